@@ -1,0 +1,63 @@
+"""Cards as numbers, and sets of cards as bit masks.
+
+Card `13 * suit + rank` is bit `13 * suit + rank` of a mask, so the order of the bits is the
+protocol's order: by suit, then by rank.
+"""
+
+from collections.abc import Iterable
+
+RANKS = "23456789TJQKA"
+SUITS = "CDHS"
+SUIT_WORDS = ("clubs", "diamonds", "hearts", "spades")
+NAMES = tuple(rank + suit for suit in SUITS for rank in RANKS)
+NUMBERS = {name: card for card, name in enumerate(NAMES)}
+
+CLUBS, DIAMONDS, HEARTS, SPADES = SUIT_MASKS = tuple(0x1FFF << 13 * suit for suit in range(4))
+TWO_OF_CLUBS = 1 << NUMBERS["2C"]
+JACK_OF_DIAMONDS = 1 << NUMBERS["JD"]
+QUEEN_OF_SPADES = 1 << NUMBERS["QS"]
+POINT_CARDS = HEARTS | QUEEN_OF_SPADES
+
+_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", " \t\ufe0e\ufe0f")
+
+
+def parse(text: str) -> int | None:
+    """The card that a person means by `qs`, `10H` or `Q♠`; None if the text is no card."""
+    return NUMBERS.get(text.translate(_SYMBOLS).upper().replace("10", "T"))
+
+
+def mask_of(cards: Iterable[int]) -> int:
+    mask = 0
+    for card in cards:
+        mask |= 1 << card
+    return mask
+
+
+def cards_of(mask: int) -> list[int]:
+    cards = []
+    while mask:
+        lowest = mask & -mask
+        cards.append(lowest.bit_length() - 1)
+        mask ^= lowest
+    return cards
+
+
+class _SuitNames(dict[int, list[str]]):
+    """The names for each holding of one suit, worked out on first use to keep start-up short."""
+
+    def __missing__(self, holding: int) -> list[str]:
+        names = self[holding] = [NAMES[card] for card in cards_of(holding)]
+        return names
+
+
+_SUIT_NAMES = _SuitNames()
+
+
+def names_of(mask: int) -> list[str]:
+    names = _SUIT_NAMES
+    return [
+        *names[mask & CLUBS],
+        *names[mask & DIAMONDS],
+        *names[mask & HEARTS],
+        *names[mask & SPADES],
+    ]

@@ -1,0 +1,119 @@
+"""The 13 tricks of one deal. This is the only place that knows which cards may be played."""
+
+from collections.abc import Sequence
+
+from arena.hearts.cards import (
+    CLUBS,
+    HEARTS,
+    JACK_OF_DIAMONDS,
+    POINT_CARDS,
+    QUEEN_OF_SPADES,
+    SUIT_MASKS,
+    SUIT_WORDS,
+    TWO_OF_CLUBS,
+)
+from arena.hearts.rules import Rules
+
+_SUIT_OF = tuple(SUIT_MASKS[card // 13] for card in range(52))
+_BARRED_ON_FIRST_TRICK = {"none": POINT_CARDS, "queen": HEARTS, "any": 0}
+
+
+def winning_index(trick: Sequence[int]) -> int:
+    """Where the highest card of the led suit lies in a trick, whole or begun."""
+    return trick.index(max(card for card in trick if _SUIT_OF[card] == _SUIT_OF[trick[0]]))
+
+
+class Deal:
+    """Starts from the hands after the pass. `play` trusts its caller to have asked `legal`."""
+
+    __slots__ = (
+        "_breakers",
+        "_led",
+        "_table",
+        "broken",
+        "hands",
+        "leader",
+        "plays",
+        "points",
+        "rules",
+        "taken",
+        "turn",
+        "winners",
+    )
+
+    def __init__(self, hands: Sequence[int], rules: Rules) -> None:
+        self.rules = rules
+        self.hands = list(hands)
+        self.turn = self.leader = next(seat for seat in range(4) if hands[seat] & TWO_OF_CLUBS)
+        self.plays = bytearray()
+        self.winners = bytearray()
+        self.taken = [0, 0, 0, 0]
+        self.points = [0, 0, 0, 0]
+        self.broken = False
+        self._breakers = POINT_CARDS if rules.queen_breaks_hearts else HEARTS
+        self._led = 0
+        self._table = 0
+
+    def legal(self) -> int:
+        """The cards open to the seat on turn. A restriction that would leave none is dropped."""
+        hand = self.hands[self.turn]
+        if self._led:
+            if self.winners:
+                return hand & self._led or hand
+            barred = _BARRED_ON_FIRST_TRICK[self.rules.first_trick_points]
+            return hand & self._led or hand & ~barred or hand
+        if not self.winners:
+            return hand & CLUBS if self.rules.lead_any_club else TWO_OF_CLUBS
+        if self.broken or not self.rules.must_break_hearts:
+            return hand
+        if hand & ~POINT_CARDS or self.rules.queen_must_lead:
+            return hand & ~HEARTS or hand
+        return hand
+
+    def objection(self, card: int) -> str:
+        """The rule that keeps this card out of `legal`."""
+        hand = self.hands[self.turn]
+        if not hand >> card & 1:
+            return "it is not in the hand"
+        if hand & self._led:
+            return f"{SUIT_WORDS[SUIT_MASKS.index(self._led)]} were led, and you must follow suit"
+        if self._led:
+            return "points may not be discarded on the first trick"
+        if not self.winners:
+            opening = "a club" if self.rules.lead_any_club else "2C"
+            return f"the first trick must open with {opening}"
+        return "a heart may not be led until hearts are broken"
+
+    def play(self, card: int) -> bool:
+        """Lays a card for the seat on turn. True if that completes a trick."""
+        bit = 1 << card
+        seat = self.turn
+        self.hands[seat] ^= bit
+        self.plays.append(card)
+        self._table |= bit
+        if bit & self._breakers:
+            self.broken = True
+        if not self._led:
+            self._led = _SUIT_OF[card]
+        self.turn = seat = (seat + 1) & 3
+        if seat != self.leader:
+            return False
+        table = self._table
+        best = (table & self._led).bit_length() - 1
+        self.turn = self.leader = winner = (seat + self.plays.rindex(best)) & 3
+        self.winners.append(winner)
+        self.taken[winner] |= table
+        self.points[winner] += (
+            (table & HEARTS).bit_count()
+            + (13 if table & QUEEN_OF_SPADES else 0)
+            + (self.rules.jack_of_diamonds if table & JACK_OF_DIAMONDS else 0)
+        )
+        self._led = self._table = 0
+        return True
+
+    def copy(self) -> "Deal":
+        twin = Deal.__new__(Deal)
+        for name in Deal.__slots__:
+            value = getattr(self, name)
+            setattr(twin, name, value.copy() if isinstance(value, list | bytearray) else value)
+        return twin

@@ -1,0 +1,63 @@
+"""What the referee needs from a seat, and the stand-in that takes over a forfeited one."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from arena.hearts.cards import NUMBERS
+from arena.hearts.record import FaultKind
+
+Message = dict[str, Any]
+"""A message of the protocol, less its id. Its lists may change once the call has returned."""
+
+
+class Forfeit(Exception):
+    """The player's own fault. A failure of the host is never one of these."""
+
+    def __init__(self, kind: FaultKind, message: str) -> None:
+        super().__init__(message)
+        self.kind: FaultKind = kind
+        self.message = message
+
+
+class Player(Protocol):
+    """`start`, both choices and `finish` may raise Forfeit. A choice comes with a note or ""."""
+
+    def start(self, message: Message) -> None: ...
+
+    def choose_pass(self, view: Message) -> tuple[Sequence[int], str]: ...
+
+    def choose_card(self, view: Message) -> tuple[int, str]: ...
+
+    def tell(self, message: Message) -> None: ...
+
+    def finish(self) -> None:
+        """The last card has been played; `game_end` follows unless this raises."""
+
+    def dismiss(self) -> None:
+        """The player has forfeited and hears no more of this game."""
+
+
+def _by_rank(names: Sequence[str]) -> list[int]:
+    return sorted((NUMBERS[name] for name in names), key=lambda card: (card % 13, card))
+
+
+class StandIn:
+    """Passes its three highest cards and plays its lowest. Stored games depend on exactly that."""
+
+    def start(self, message: Message) -> None:
+        pass
+
+    def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
+        return _by_rank(view["hand"])[-3:], ""
+
+    def choose_card(self, view: Message) -> tuple[int, str]:
+        return _by_rank(view["legal"])[0], ""
+
+    def tell(self, message: Message) -> None:
+        pass
+
+    def finish(self) -> None:
+        pass
+
+    def dismiss(self) -> None:
+        pass

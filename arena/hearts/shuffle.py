@@ -1,0 +1,45 @@
+"""Everything random in a run, derived from its seed. docs/shuffles.md states the method.
+
+Stored runs are checked against these functions, so their results must never change. Another
+method gets another METHOD.
+"""
+
+import hashlib
+import struct
+from collections.abc import Sequence
+from typing import TypeVar
+
+METHOD = 1
+_Item = TypeVar("_Item")
+_BITS = tuple(1 << card for card in range(52))
+
+
+def _words(seed: str, label: str, count: int) -> tuple[int, ...]:
+    key = hashlib.sha256(seed.encode()).digest()
+    stream = hashlib.shake_256(key + f"arena/{METHOD}/{label}".encode()).digest(8 * count)
+    return struct.unpack(f">{count}Q", stream)
+
+
+def shuffled(items: Sequence[_Item], seed: str, label: str) -> list[_Item]:
+    """Fisher-Yates. With 64-bit words, the bias of the remainder is below 2^-58 for a deck."""
+    result = list(items)
+    for last, word in zip(
+        range(len(result) - 1, 0, -1), _words(seed, label, len(result)), strict=False
+    ):
+        other = word % (last + 1)
+        result[last], result[other] = result[other], result[last]
+    return result
+
+
+def hands(seed: str, block: int, deal: int) -> tuple[int, ...]:
+    deck = shuffled(_BITS, seed, f"deal/{block}/{deal}")
+    return sum(deck[:13]), sum(deck[13:26]), sum(deck[26:39]), sum(deck[39:])
+
+
+def bot_seed(seed: str, block: int, seat: int) -> int:
+    return _words(seed, f"bot/{block}/{seat}", 1)[0] >> 33
+
+
+def commitment(seed: str) -> str:
+    """Can be published before the seed is. The prefix keeps it apart from the shuffles' key."""
+    return hashlib.sha256(b"arena/commitment/" + seed.encode()).hexdigest()
