@@ -1,0 +1,156 @@
+"""Runs an entry's build step, and says why a command can't start before it is tried."""
+
+import os
+import shutil
+import stat
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from arena.errors import HostError, did_you_mean
+from arena.hearts.player import Forfeit
+from arena.host import files
+from arena.host.clock import Clock
+from arena.host.files import BrokenEntry
+from arena.host.launch import Launcher
+from arena.host.process import Nursery, Process
+from arena.host.system import Usage
+from arena.host.watchdog import Watchdog
+from arena.limits import MB, Limits
+from arena.text import one_line
+
+_TICK_S = 0.1
+# Compilers need more room than bots.
+_LEAST_MEMORY_MB = 2048
+_LEAST_SCRATCH_MB = 512
+
+
+def build(
+    folder: Path,
+    command: Sequence[str],
+    limits: Limits,
+    launcher: Launcher,
+    nursery: Nursery,
+    patrol: Callable[[], None],
+) -> None:
+    """Builds in place, in the sandbox, and holds the result to the rules for an entry."""
+    check_command(folder, command, launcher)
+    limits = limits._replace(
+        memory_mb=max(limits.memory_mb, _LEAST_MEMORY_MB),
+        scratch_mb=max(limits.scratch_mb, _LEAST_SCRATCH_MB),
+        processes=max(limits.processes, Limits().processes),
+    )
+    user = launcher.sandbox.new_user() if launcher.sandbox else None
+    _reset(folder, user)
+    process = nursery.start(launcher.launch(str(folder), command, limits, user, writable=True))
+    try:
+        process.close_stdin()
+        problem = _supervise(process, folder, limits, patrol)
+    except Forfeit as forfeit:
+        problem = forfeit.message.rstrip(".")
+    finally:
+        nursery.kill(process)
+        _reset(folder, None if user is None else 0)
+    if problem:
+        if shutil.disk_usage(folder).free < MB:
+            raise HostError("The disk is full. Free some space, then run the same command again.")
+        globbed = any("*" in word for word in command) and "sh" not in command[0]
+        hint = " No shell expands * here; for that, write sh -c '...'." if globbed else ""
+        shown = one_line(" ".join(command))
+        raise BrokenEntry(f"the build `{shown}` {problem}.{hint}{process.log.ending()}")
+    try:
+        files.everything_in(folder)
+    except BrokenEntry as error:
+        raise BrokenEntry(f"after the build, {error}") from None
+
+
+def _supervise(
+    process: Process, folder: Path, limits: Limits, patrol: Callable[[], None]
+) -> str | None:
+    watchdog = Watchdog(process, limits)
+    clock = Clock(limits.build_ms / 1000, Usage())
+    while not (fate := process.fate()):
+        patrol()
+        until = time.monotonic() + _TICK_S
+        while time.monotonic() < until and process.child.poll() is None:
+            for descriptor, _ in process.poller.poll(10):
+                process.log.add(process.read(descriptor) or b"")
+        clock.tick(watchdog.inspect(), _TICK_S)
+        if clock.out_of_time or clock.past_deadline:
+            return f"did not end within {limits.build_ms} ms (limits.build_ms)"
+        if _is_overgrown(folder):
+            return f"passed the limit of {files.MAX_BYTES // MB} MB or {files.MAX_FILES:,} files"
+    process.log.add(process.read(process.stdout) or b"")
+    return fate if process.child.returncode else None
+
+
+def _is_overgrown(folder: Path) -> bool:
+    size = number = 0
+    for inner, folders, names in os.walk(folder):
+        number += len(folders) + len(names)
+        for name in names:
+            with suppress(OSError):
+                size += os.lstat(os.path.join(inner, name)).st_size
+        too_deep = len(Path(inner).parts) - len(folder.parts) > files.MAX_DEPTH
+        if size > files.MAX_BYTES or number > 2 * files.MAX_FILES or too_deep:
+            return True
+    return False
+
+
+def _reset(folder: Path, owner: int | None) -> None:
+    """Gives everything plain modes and, under root, this owner. Never follows a link."""
+    paths = [str(folder)]
+    for path in paths:
+        with suppress(OSError):
+            if owner is not None:
+                os.chown(path, owner, owner, follow_symlinks=False)
+            mode = os.lstat(path).st_mode
+            if not stat.S_ISLNK(mode):
+                os.chmod(path, 0o755 if stat.S_ISDIR(mode) or mode & 0o100 else 0o644)
+            if stat.S_ISDIR(mode):
+                paths += (os.path.join(path, name) for name in os.listdir(path))
+
+
+def check_command(folder: Path, command: Sequence[str], launcher: Launcher) -> None:
+    word = launcher.command(command)[0]
+    shown = one_line(word)
+    if "/" not in word:
+        _check_installed(word, folder, launcher)
+        return
+    path = folder / word
+    if not Path(os.path.normpath(path)).is_relative_to(folder):
+        return
+    if not os.path.isfile(path):
+        nearest = did_you_mean(word, (f"./{one_line(name)}" for name in os.listdir(folder)))
+        raise BrokenEntry(f"there is no file {shown} in the bot's folder.{nearest}")
+    if not path.stat().st_mode & 0o100:
+        raise BrokenEntry(f"{shown} has no run bit. Run `chmod +x {shown}`.")
+    with path.open("rb") as file:
+        first = file.readline(512)
+    if first.startswith(b"#!") and first.endswith(b"\r\n"):
+        raise BrokenEntry(
+            f"the #! line of {shown} ends in CRLF, as Windows saves it. Save it with LF line ends."
+        )
+    interpreter = os.fsdecode([*first[2:].split(), b""][0]) if first.startswith(b"#!") else ""
+    if interpreter.startswith("/") and not os.path.exists(interpreter):
+        raise BrokenEntry(
+            f"the #! line of {shown} names {one_line(interpreter)}, which this machine lacks. "
+            "Use a line such as `#!/usr/bin/env python3`."
+        )
+
+
+def _check_installed(word: str, folder: Path, launcher: Launcher) -> None:
+    if shutil.which(word, path=launcher.search_path):
+        return
+    shown = one_line(word)
+    if os.path.isfile(folder / word):
+        raise BrokenEntry(f"the command {shown} is not found. For the bot's file, write ./{shown}.")
+    if hidden := shutil.which(word):
+        raise BrokenEntry(
+            f"the command {shown} is at {hidden}, which the sandbox does not show. The organiser "
+            "can add its folder to `mounts`."
+        )
+    known = ("python", "python3", "node", "java", "javac", "cc", "gcc", "g++", "make", "sh", "bash")
+    nearest = "" if word in known else did_you_mean(word, known)
+    raise BrokenEntry(f"the command {shown} is not installed on this machine.{nearest}")

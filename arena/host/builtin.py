@@ -1,0 +1,27 @@
+"""Where the built-in bots are. They are entered like anyone else's."""
+
+import ast
+from pathlib import Path
+
+NAMES = ("random", "duck", "heuristic", "moon")
+
+
+def path_of(name: str) -> Path:
+    package = Path(__file__).resolve().parents[1]
+    # A wheel carries them in the package; an editable install finds them in the checkout.
+    folder = package / "bundled" if (package / "bundled").is_dir() else package.parent / "bots"
+    return folder / f"{name}_bot.py"
+
+
+def describe(name: str) -> tuple[str, dict[str, object]]:
+    """The first line of the bot's docstring, and its options with their defaults."""
+    module = ast.parse(path_of(name).read_bytes())
+    options: dict[str, object] = next(
+        (
+            ast.literal_eval(node.value)
+            for node in module.body
+            if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "OPTIONS"
+        ),
+        {},
+    )
+    return (ast.get_docstring(module) or "").splitlines()[0], options

@@ -1,0 +1,229 @@
+"""Requests and replies with one running bot.
+
+- No read or write blocks, and no buffer grows without bound.
+- A reply that comes at once and flawless costs three system calls. Anything else goes to `_await`,
+  which runs the clock and the watchdog.
+- After a Forfeit the process must be killed, so a late reply can never answer a later request.
+"""
+
+import fcntl
+import math
+import os
+import select
+import signal
+import termios
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from arena import protocol
+from arena.hearts.player import Forfeit
+from arena.host.clock import Clock
+from arena.host.process import CHUNK_BYTES, Process
+from arena.host.system import Usage
+from arena.host.watchdog import Watchdog
+from arena.limits import MB, Limits
+from arena.protocol import MAX_REPLY_BYTES, REPLY_START, Reply
+
+QUICK_MS = 10
+"""A reply within this time is charged its wall time, with no sample taken."""
+_TICK_S = 0.02
+_EXIT_PATIENCE_S = 1.0
+_SHUTDOWN_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGKILL)
+
+
+class Channel:
+    def __init__(self, process: Process, limits: Limits, patrol: Callable[[], None]) -> None:
+        """`patrol` is called during long waits, so that the other bots stay watched."""
+        self.process = process
+        self.watchdog = Watchdog(process, limits)
+        self.busy = False
+        self.charged_s = 0.0
+        """For the last request."""
+        self._limits = limits
+        self._patrol = patrol
+        self._reply_waiting = [(process.stdout, select.POLLIN)]
+        self._unsent = b""
+        self._partial = b""
+        self._in_log_line = False
+        self._buried_reply = b""
+        self._unmeasured_s = 0.0
+
+    def ask_quickly(self, data: bytes, request_id: int, limit_s: float, limit: str) -> Reply:
+        """For limits well above QUICK_MS. `limit` names the limit in a fault's message."""
+        if self._unsent or self._partial or self._in_log_line:
+            return self.ask(data, request_id, limit_s, limit)
+        process = self.process
+        chunk = b""
+        started = time.monotonic()
+        try:
+            sent = os.write(process.stdin, data)
+        except (BlockingIOError, BrokenPipeError):
+            sent = 0
+        if sent == len(data) and process.poller.poll(QUICK_MS) == self._reply_waiting:
+            chunk = os.read(process.stdout, CHUNK_BYTES)
+        reply = protocol.quick_reply(chunk, request_id)
+        self._unsent = data[sent:]
+        written = 0
+        # A bot that logs and then answers is still quick.
+        while reply is None:
+            reply = self._take(chunk, request_id)
+            if reply or self._unsent or time.monotonic() - started >= QUICK_MS / 1000:
+                break
+            chunk, size = self._collect(1)
+            written += size
+        elapsed_s = time.monotonic() - started
+        self._unmeasured_s += elapsed_s
+        self.charged_s = elapsed_s if elapsed_s < QUICK_MS / 1000 else QUICK_MS / 1000
+        if reply:
+            return reply
+        return self._await(Clock(limit_s, self.audit(), self.charged_s), request_id, limit, written)
+
+    def ask(self, data: bytes, request_id: int, limit_s: float, limit: str) -> Reply:
+        """Runs the fair clock from the first moment."""
+        usage = self.audit() if self.watchdog.usage.tasks else Usage()
+        self._unsent += data
+        return self._await(Clock(limit_s, usage), request_id, limit, 0)
+
+    def tell(self, data: bytes) -> None:
+        """Sends what fits now and the rest with the next request, which also finds a dead bot."""
+        self._unsent += data
+        with suppress(BlockingIOError, BrokenPipeError):
+            self._unsent = self._unsent[os.write(self.process.stdin, self._unsent) :]
+
+    def audit(self) -> Usage:
+        unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
+        return self.watchdog.audit(unmeasured_s)
+
+    def expect_silence(self) -> None:
+        """Logs what the bot has written since its last reply, which must not hold another."""
+        for descriptor, _ in self.process.poller.poll(0):
+            if descriptor == self.process.stderr:
+                self.process.read_stderr()
+            else:
+                self._take(self.process.read(descriptor) or b"", None)
+
+    def _await(self, clock: Clock, request_id: int, limit: str, written: int) -> Reply:
+        self.busy = True
+        try:
+            reply = None
+            while True:
+                wait_s = min(_TICK_S, max(clock.left_s, 0.001))
+                until = time.monotonic() + wait_s
+                while (reply is None or self._unsent) and (left_s := until - time.monotonic()) > 0:
+                    chunk, size = self._collect(math.ceil(1000 * left_s))
+                    written += size
+                    reply = self._take(chunk, None if reply else request_id) or reply
+                    if written > self._limits.output_mb * MB:
+                        raise Forfeit(
+                            "resource",
+                            f"wrote more than {self._limits.output_mb} MB in one turn "
+                            "(limits.output_mb). Print less.",
+                        )
+                clock.tick(self.watchdog.inspect(), _TICK_S)
+                # The reply may have come while this process itself was kept waiting.
+                if reply is None and (clock.out_of_time or clock.past_deadline):
+                    reply = self._take(self._collect(0)[0], request_id)
+                if reply and not self._unsent and not clock.out_of_cpu:
+                    self.charged_s = clock.charged_s + min(0.0, clock.left_s)
+                    self.watchdog.earn(clock.cpu_s)
+                    return reply
+                if clock.out_of_time or clock.past_deadline:
+                    raise Forfeit("timeout", f"did not answer within {limit}. {self._why(clock)}")
+                if self.process.fate() and not self.process.poller.poll(0):
+                    raise self._crash("exited")
+                self._patrol()
+        finally:
+            self.busy = False
+
+    def _collect(self, wait_ms: int) -> tuple[bytes, int]:
+        """Writes what is unsent, waits, and returns new stdout and the size of all new output."""
+        process = self.process
+        if self._unsent:
+            try:
+                self._unsent = self._unsent[os.write(process.stdin, self._unsent) :]
+            except BlockingIOError:
+                pass
+            except BrokenPipeError:
+                raise self._crash("closed its stdin") from None
+        chunk, size = b"", 0
+        for descriptor, _ in process.poller.poll(min(wait_ms, 1) if self._unsent else wait_ms):
+            if descriptor == process.stderr:
+                size += process.read_stderr()
+            elif (data := process.read(descriptor)) is None:
+                raise self._crash("closed its stdout")
+            else:
+                chunk = data
+        return chunk, size + len(chunk)
+
+    def _take(self, chunk: bytes, request_id: int | None) -> Reply | None:
+        """Sorts new stdout into log lines and the reply. With no id, none is due."""
+        if self._in_log_line:
+            rest_of_line, newline, chunk = chunk.partition(b"\n")
+            self._log(rest_of_line + newline)
+            self._in_log_line = not newline
+        data, self._partial = self._partial + chunk, b""
+        reply = None
+        while found := REPLY_START.search(data):
+            self._log(data[: found.start()])
+            line, newline, data = data[found.start() :].partition(b"\n")
+            if len(line) > MAX_REPLY_BYTES:
+                raise Forfeit(
+                    "protocol" if newline else "resource",
+                    f"sent a reply longer than the limit of {MAX_REPLY_BYTES // 1024} KB: "
+                    f"`{protocol.quote(line)}`.",
+                )
+            if not newline:
+                self._partial = line
+                return reply
+            if reply or request_id is None:
+                raise protocol.unasked_reply(line)
+            reply = protocol.read_reply(line, request_id)
+        lines, newline, last = data.rpartition(b"\n")
+        # Blanks and a byte-order mark may yet turn out to start a reply.
+        if len(last) < 256 and not last.strip(b" \t\r\xef\xbb\xbf"):
+            self._partial, data = last, lines + newline
+        else:
+            self._in_log_line = True
+        self._log(data)
+        return reply
+
+    def _log(self, data: bytes) -> None:
+        self.process.log.add(data)
+        if b'{"id"' in data:
+            self._buried_reply = data[data.rfind(b"\n", 0, data.rfind(b'{"id"')) + 1 :][:200]
+
+    def _crash(self, symptom: str) -> Forfeit:
+        process = self.process
+        fate = process.fate(_EXIT_PATIENCE_S)
+        if process.signal in _SHUTDOWN_SIGNALS:
+            # A shutdown signals every process. Let the runner get its signal before this forfeit.
+            time.sleep(0.25)
+        if fate is None:
+            fate = f"{symptom}, which must stay open"
+        elif process.child.returncode == 0:
+            fate += " too early. Keep reading until stdin closes"
+        process.log.add(self._partial + (process.read(process.stdout) or b""))
+        return Forfeit("crash", f"{fate}.{process.log.ending()}")
+
+    def _why(self, clock: Clock) -> str:
+        if self._partial.strip():
+            return (
+                f"It sent `{protocol.quote(self._partial)}` and no newline. End replies with one."
+            )
+        if self._buried_reply:
+            line = protocol.quote(self._buried_reply)
+            return f"A reply must start its line, so `{line}` went to the log."
+        if clock.out_of_cpu or self.watchdog.usage.runnable:
+            return "It was still computing. Think less, or look for an endless loop."
+        if self._unsent or self._unread_bytes():
+            return "It had stopped reading stdin. Go back to reading after each reply."
+        return (
+            "It was asleep or waiting. If it had answered, the reply is stuck in a buffer: flush "
+            "stdout after each reply (in C, fflush(stdout))."
+        )
+
+    def _unread_bytes(self) -> bool:
+        with suppress(OSError):
+            return any(fcntl.ioctl(self.process.stdin, termios.FIONREAD, bytes(4)))
+        return False

@@ -1,0 +1,189 @@
+"""A bot as the referee's Player: its process, its time budget, and its log of the game."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from arena import protocol
+from arena.hearts.cards import NUMBERS
+from arena.hearts.player import Forfeit, Message
+from arena.hearts.rules import Rules
+from arena.host.channel import QUICK_MS, Channel
+from arena.host.launch import Launcher, Program
+from arena.host.process import Nursery
+from arena.limits import Limits
+from arena.protocol import Reply, encode
+
+_HELLO_ID = 1
+
+
+class ProcessPlayer:
+    """Starts its process when a game first needs it, and keeps it for later games."""
+
+    def __init__(
+        self,
+        program: Program,
+        rules: Rules,
+        limits: Limits,
+        launcher: Launcher,
+        nursery: Nursery,
+        patrol: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._program = program
+        self._rules = rules
+        self._limits = limits
+        self._launcher = launcher
+        self._nursery = nursery
+        self._patrol = patrol
+        self._move_limit = limits.move_ms / 1000, f"{limits.move_ms} ms (limits.move_ms)"
+        # A quick turn's wall time may include the host's delays, which tight limits can't afford.
+        self._quick = limits.deal_ms is None and limits.move_ms >= 20 * QUICK_MS
+        self._channel: Channel | None = None
+        self._pending: Forfeit | None = None
+        self._reused = False
+        self._queued = b""
+        self._request = b""
+        self._request_id = _HELLO_ID
+        self._deal = 0
+        self._deal_left_s = 0.0
+        self._log = ""
+        self.think_times_s: list[float] = []
+
+    @property
+    def alive(self) -> bool:
+        """True too of a killed process whose fault is still to be raised."""
+        return self._channel is not None
+
+    @property
+    def resident_bytes(self) -> int:
+        return self._channel.watchdog.usage.resident_bytes if self._channel else 0
+
+    def greet(self) -> None:
+        """Starts the process and waits for its answer to hello."""
+        program, limits = self._program, self._limits
+        launch = self._launcher.launch(program.folder, program.command, limits)
+        self._channel = Channel(self._nursery.start(launch), limits, self._patrol)
+        hello = protocol.hello(self._rules, limits, program.options)
+        self._request = encode({"type": "hello", "id": _HELLO_ID} | hello) + b"\n"
+        limit = f"{limits.startup_ms} ms (limits.startup_ms)"
+        try:
+            self._channel.ask(self._request, _HELLO_ID, limits.startup_ms / 1000, limit)
+        except Forfeit as forfeit:
+            ending = "" if forfeit.kind == "crash" else self._channel.process.log.ending()
+            raise Forfeit("startup", f"at hello it {forfeit.message}{ending}") from None
+
+    def start(self, message: Message) -> None:
+        # Ids start again in each game, so that its messages don't depend on the games before it.
+        self._request_id = _HELLO_ID
+        self._deal = 0
+        self.think_times_s = []
+        self._queued = encode(message) + b"\n"
+        self._reused = self._channel is not None
+        if self._channel is None:
+            self.greet()
+        else:
+            self._channel.watchdog.new_game()
+
+    def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
+        reply = self._ask(view)
+        return protocol.pass_of(reply), protocol.note_of(reply)
+
+    def choose_card(self, view: Message) -> tuple[int, str]:
+        reply = self._ask(view)
+        try:
+            card = NUMBERS[reply.card]
+        except (KeyError, TypeError):
+            card = protocol.card_of(reply)
+        return card, "" if reply.note is None else protocol.note_of(reply)
+
+    def tell(self, message: Message) -> None:
+        """A notification travels with the next request; the game's last has none to wait for."""
+        self._queued += encode(message) + b"\n"
+        if message["type"] == "game_end" and self._channel:
+            self._channel.tell(self._queued)
+            self._queued = b""
+
+    def finish(self) -> None:
+        if self._pending:
+            raise self._pending
+        assert self._channel
+        self._channel.expect_silence()
+
+    def dismiss(self) -> None:
+        if self._channel:
+            process = self._channel.process
+            if not self._pending:
+                process.read_stderr()
+            self._log = (
+                f"{self._log}{process.log.text().rstrip()}\n\n"
+                f"[arena] The last request:\n{self._request.decode()}"
+            ).lstrip("\n")
+        self.kill()
+
+    def take_log(self) -> str:
+        text, self._log = self._log, ""
+        if self._channel:
+            text += self._channel.process.log.text()
+            self._channel.process.log.clear()
+        return text
+
+    def watch(self) -> None:
+        """Checks the limits outside the bot's turn. A fault is raised when it is next needed."""
+        channel = self._channel
+        if channel and not channel.busy and not self._pending and channel.process.meter.has_run():
+            try:
+                channel.audit()
+            except Forfeit as forfeit:
+                self._pending = forfeit
+                channel.process.read_stderr()
+                self._nursery.kill(channel.process)
+
+    def kill(self) -> None:
+        if self._channel:
+            self._nursery.kill(self._channel.process)
+        self._channel = self._pending = None
+
+    def close_stdin(self) -> None:
+        if self._channel:
+            self._channel.process.close_stdin()
+
+    def wait_for_exit(self, deadline: float) -> bool:
+        """After `close_stdin`: true if it has ended by this time on the monotonic clock."""
+        if self._channel is None or self._pending:
+            return True
+        return self._channel.process.fate(deadline - time.monotonic()) is not None
+
+    def _ask(self, view: Message) -> Reply:
+        if self._pending:
+            raise self._pending
+        request_id = view["id"] = self._request_id = self._request_id + 1
+        limit = self._move_limit if self._limits.deal_ms is None else self._budget(view)
+        self._request = encode(view) + b"\n"
+        data, self._queued = self._queued + self._request, b""
+        channel = self._channel
+        assert channel
+        try:
+            if self._quick:
+                reply = channel.ask_quickly(data, request_id, *limit)
+            else:
+                reply = channel.ask(data, request_id, *limit)
+        except Forfeit as forfeit:
+            if forfeit.kind != "crash" or request_id != _HELLO_ID + 1 or not self._reused:
+                raise
+            # It may have ended after its last game, which is no fault in this one.
+            self.kill()
+            self.greet()
+            self._request = encode(view) + b"\n"
+            channel = self._channel
+            assert channel
+            reply = channel.ask(data, request_id, *limit)
+        self.think_times_s.append(channel.charged_s)
+        self._deal_left_s -= channel.charged_s
+        return reply
+
+    def _budget(self, view: Message) -> tuple[float, str]:
+        deal_ms = self._limits.deal_ms or 0
+        if view["deal"] != self._deal:
+            self._deal, self._deal_left_s = view["deal"], deal_ms / 1000
+        view["time_left_ms"] = max(0, int(1000 * self._deal_left_s))
+        whole_deal = self._deal_left_s, f"what was left of {deal_ms} ms a deal (limits.deal_ms)"
+        return min(self._move_limit, whole_deal)

@@ -1,0 +1,34 @@
+"""What a process and all its descendants have used."""
+
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    cpu_s: float = 0.0
+    """Since the start. Never falls, also when a child ends."""
+    queued_s: float = 0.0
+    """Time spent ready to run while the core was busy, since the start."""
+    runnable: bool = False
+    tasks: int = 0
+    """Processes and threads."""
+    resident_bytes: int = 0
+    """Counts a page once for each process that shares it."""
+    peak_bytes: int = 0
+    """The most that any one process has held."""
+
+
+class CpuLedger:
+    """Keeps the CPU time of processes that have gone."""
+
+    def __init__(self) -> None:
+        self.by_pid: dict[int, float] = {}
+        self._gone_s = 0.0
+        self._reaped_s = 0.0
+
+    def total(self, by_pid: dict[int, float], reaped_s: float) -> float:
+        # The kernel's count for ended children misses those that nobody waited for, and ours
+        # misses those that lived between two samples. Each is a lower bound.
+        self._gone_s += sum(cpu for pid, cpu in self.by_pid.items() if pid not in by_pid)
+        self._reaped_s = max(self._reaped_s, reaped_s)
+        self.by_pid = by_pid
+        return sum(by_pid.values()) + max(self._gone_s, self._reaped_s)

@@ -1,0 +1,64 @@
+"""Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
+
+from arena.hearts.player import Forfeit
+from arena.host.process import Process
+from arena.host.system import Usage
+from arena.limits import MB, Limits
+
+# A process earns back this share of its thinking time, and of the allowance with every game.
+# Compilers and garbage collectors stay within that; thinking ahead does not.
+_EARNED_SHARE = 0.1
+
+
+class Watchdog:
+    def __init__(self, process: Process, limits: Limits) -> None:
+        self._process = process
+        self._limits = limits
+        self._allowance_s = limits.out_of_turn_ms / 1000
+        self.usage = Usage()
+
+    def inspect(self) -> Usage:
+        """Samples the tree in the bot's own turn. Raises Forfeit if it holds too much."""
+        meter, limits = self._process.meter, self._limits
+        usage = self.usage = meter.sample()
+        if usage.tasks > limits.processes:
+            raise Forfeit(
+                "resource",
+                f"ran more than {limits.processes} processes and threads (limits.processes). "
+                "A bot has one core, so more of them gain nothing.",
+            )
+        most = limits.memory_mb * MB
+        if usage.peak_bytes > most or (usage.resident_bytes > most and meter.own_bytes() > most):
+            raise Forfeit(
+                "resource", f"used more than {limits.memory_mb} MB of memory (limits.memory_mb)."
+            )
+        if self._process.sandboxed and meter.scratch_bytes() > limits.scratch_mb * MB:
+            raise Forfeit(
+                "resource", f"kept more than {limits.scratch_mb} MB in /tmp (limits.scratch_mb)."
+            )
+        return usage
+
+    def audit(self, unmeasured_turns_s: float) -> Usage:
+        """Like `inspect`, but CPU since the last sample counts as out of turn.
+
+        Quick turns are not sampled. Their wall time bounds their CPU, and is taken off.
+        """
+        before_s = self.usage.cpu_s
+        usage = self.inspect()
+        self._allowance_s -= max(0.0, usage.cpu_s - before_s - unmeasured_turns_s)
+        self.earn(unmeasured_turns_s)
+        if self._allowance_s < 0:
+            raise Forfeit(
+                "resource",
+                f"used more than its {self._limits.out_of_turn_ms} ms of CPU out of turn "
+                "(limits.out_of_turn_ms). Think only between a request and its reply, and wait "
+                "for input with a blocking read.",
+            )
+        return usage
+
+    def earn(self, thinking_s: float) -> None:
+        full_s = self._limits.out_of_turn_ms / 1000
+        self._allowance_s = min(full_s, self._allowance_s + _EARNED_SHARE * thinking_s)
+
+    def new_game(self) -> None:
+        self.earn(self._limits.out_of_turn_ms / 1000)

@@ -1,0 +1,17 @@
+"""What a bot may use. docs/limits.md explains each."""
+
+from typing import NamedTuple
+
+MB = 1 << 20
+
+
+class Limits(NamedTuple):
+    move_ms: int = 1000
+    startup_ms: int = 10_000
+    memory_mb: int = 1024
+    deal_ms: int | None = None
+    out_of_turn_ms: int = 1000
+    processes: int = 128
+    scratch_mb: int = 64
+    output_mb: int = 8
+    build_ms: int = 120_000

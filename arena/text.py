@@ -1,0 +1,29 @@
+"""Keeps other people's text harmless and short."""
+
+import re
+
+# Controls, lone surrogates, line separators and the marks that reverse the direction of text.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Spells out what a terminal would obey or a file could not hold. Keeps tabs and newlines."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, most: int = 200) -> str:
+    shown = printable(text[: most + 1]).replace("\n", "\\n").replace("\t", "\\t")
+    return shown if len(shown) <= most else shown[: most - 3] + "..."
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(words: list[str], most: int = 6) -> str:
+    """`a, b and c`, or `a, b and 9 more`."""
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
