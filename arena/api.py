@@ -1,0 +1,195 @@
+"""arena from Python: `run`, `compare` and `load`. docs/api.md is the guide."""
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from arena import comparing, store
+from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_error
+from arena.plan import Question
+from arena.progress import Progress
+from arena.report import export, files, publish, wording
+from arena.schema import keyword
+from arena.stats import comparison
+from arena.stats.results import Results, analyse
+from arena.store import Store
+from arena.tournament import config as configs
+from arena.tournament import entries, folder, runner
+
+__all__ = ["ArenaError", "Comparison", "HostError", "InputError", "Run", "compare", "load", "run"]
+
+PathLike = str | os.PathLike[str]
+
+
+class Run:
+    """A stored run. Its tables are the CSV files of the same names, unrounded."""
+
+    def __init__(self, folder: Path, results: Results) -> None:
+        self.folder = folder
+        self.name = results.plan.name
+        self.complete = results.complete
+        self.summary = wording.verdict(results)
+        self.cautions = wording.cautions(results)
+        self._results = results
+        tables = files.tables(results)
+        self.standings = tables["standings"]
+        self.games = tables["games"]
+        self.head_to_head = tables["head_to_head"]
+        self.stats = tables["stats"]
+        self.faults = tables["faults"]
+        self.timing = tables["timing"]
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Every game, as `arena export` prints it."""
+        with Store(self.folder) as reader:
+            for game in reader.games():
+                yield export.game_data(reader.plan, game)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} in {self.folder}: {self.summary}>"
+
+
+class Comparison(Run):
+    """A run with a verdict. A positive difference means that NEW is better, on every metric."""
+
+    def __init__(self, folder: Path, results: Results) -> None:
+        super().__init__(folder, results)
+        assert results.tally
+        self._tally = results.tally
+        self.new, self.old = (bot.name for bot in results.plan.bots[:2])
+        self.metric, self.margin = self._tally.question.metric, self._tally.question.margin
+        self.verdict = self._tally.decision()[0]
+        estimate = self._tally.estimate(self.metric)
+        self.difference, self.low, self.high = estimate.difference, estimate.low, estimate.high
+        self.games_played = len(results.stored.id)
+        self.swings = pd.DataFrame(self._tally.swings, columns=list(comparison.Swing._fields))
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """`difference`, `low` and `high`, indexed by metric."""
+        estimates = [asdict(self._tally.estimate(metric)) for metric in comparison.METRICS]
+        return pd.DataFrame(estimates, index=pd.Index(comparison.METRICS, name="metric"))
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, after the finished games have been stored in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"the finished games are in {folder}")
+        self.folder = folder
+
+
+def load(run: PathLike) -> Run:
+    """Reads a run's folder, finished or not. A comparison's gives a Comparison."""
+    with _host_errors(), Store(Path(run)) as reader:
+        return _wrapped(reader.folder, analyse(reader.plan, reader.games()))
+
+
+def run(
+    config: PathLike,
+    *,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    games: int | None = None,
+    seed: str | int | None = None,
+    fresh: bool = False,
+    frozen: bool = False,
+    skip_broken: bool = False,
+    progress: Progress | None = None,
+) -> Run:
+    """Plays or resumes a tournament and writes its files, as `arena run` does."""
+    choices = runner.Choices(fresh, frozen, skip_broken)
+    progress = progress or Progress()
+    with _host_errors():
+        settings, where = runner.settle(Path(config), _path(out), choices, workers, games, seed)
+        with _interruptible(where):
+            with runner.opened(settings, where, choices, progress) as ready:
+                for _ in ready.play(progress):
+                    pass
+            return _published(where, progress)
+
+
+def compare(
+    new: PathLike,
+    old: PathLike,
+    *,
+    field: Sequence[PathLike] | None = None,
+    metric: str = "score",
+    margin: float | None = None,
+    max_games: int = comparing.DEFAULT_MAX_GAMES,
+    seed: str | int | None = None,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    new_options: Mapping[str, Any] | None = None,
+    old_options: Mapping[str, Any] | None = None,
+    config: PathLike | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Plays until there is a verdict, as `arena compare` does. Each call gets a new folder."""
+    question = _question(keyword(metric), margin)
+    progress = progress or Progress()
+    if field is not None and (isinstance(field, str) or len(field) != 3):
+        raise InputError("The field is three bots, such as heuristic, heuristic and moon.")
+    with _host_errors():
+        settings = configs.override(configs.conditions(_path(config)), workers, None, seed)
+        opponents = [entries.named(each) for each in field] if field else entries.default_field()
+        pair = entries.named(new, new_options), entries.named(old, old_options)
+        settings = comparing.line_up(settings, *pair, opponents)
+        where = comparing.new_folder(settings.name, _path(out))
+        with _interruptible(where), folder.removed_if_empty(where):
+            comparing.play(settings, question, max_games, where, progress)
+            result = _published(where, progress)
+    assert isinstance(result, Comparison)
+    return result
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _question(metric: str, margin: float | None) -> Question:
+    if metric not in comparison.METRICS:
+        hint = did_you_mean(metric, comparison.METRICS)
+        raise InputError(f"The metric must be score, win_rate or points.{hint}")
+    margin = comparison.DEFAULT_MARGINS[metric] if margin is None else float(margin)
+    most = {"score": 6, "win_rate": 1, "points": 26}[metric]
+    if not (math.isfinite(margin) and 0 <= margin < most):
+        example = comparison.DEFAULT_MARGINS[metric]
+        raise InputError(
+            f"The margin for {metric} must be from 0 to under {most}, such as {example}."
+        )
+    return Question(metric, margin)
+
+
+def _published(where: Path, progress: Progress) -> Run:
+    progress.say("Writing the results.")
+    return _wrapped(where, publish.write_all(where))
+
+
+def _wrapped(where: Path, results: Results) -> Run:
+    return (Comparison if results.tally else Run)(where, results)
+
+
+@contextmanager
+def _interruptible(where: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if store.is_run(where):
+            raise Interrupted(where) from None
+        raise
+
+
+@contextmanager
+def _host_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise host_error(error) from error

@@ -1,0 +1,117 @@
+"""`arena compare`."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from arena.cli import options
+from arena.cli.terminal import Display, tell
+
+if TYPE_CHECKING:
+    from arena.api import Comparison
+
+
+def compare(
+    new: Annotated[str, typer.Argument(help="The bot to judge.")],
+    old: Annotated[str, typer.Argument(help="The bot to judge it against.")],
+    field: Annotated[
+        tuple[str, str, str] | None,
+        typer.Option(metavar="A B C", help="The opponents. [default: heuristic heuristic moon]"),
+    ] = None,
+    metric: Annotated[
+        str, typer.Option(metavar="score|win_rate|points", help="What decides.")
+    ] = "score",
+    margin: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X",
+            help="Too small to matter. [default: 0.15 score, 0.025 win_rate, 0.25 points]",
+        ),
+    ] = None,
+    max_games: Annotated[
+        int, typer.Option(metavar="N", parser=options.whole, help="Both bots' games together.")
+    ] = 19_200,
+    new_option: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option for NEW. Repeatable.")
+    ] = None,
+    old_option: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option for OLD. Repeatable.")
+    ] = None,
+    seed: options.Seed = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The run's folder. [default: new, in results]"),
+    ] = None,
+    workers: options.Workers = None,
+    config: options.Conditions = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Find out whether NEW is better than OLD."""
+    from arena import api
+    from arena.cli.summary import show_results
+    from arena.report import publish
+
+    interrupted = False
+    result: api.Run
+    try:
+        with Display(open_ended=True) as display:
+            result = api.compare(
+                new,
+                old,
+                field=field,
+                metric=metric,
+                margin=margin,
+                max_games=max_games,
+                seed=seed,
+                out=out,
+                workers=workers,
+                new_options=options.bot_options(new_option, "--new-option"),
+                old_options=options.bot_options(old_option, "--old-option"),
+                config=config,
+                progress=display,
+            )
+    except api.Interrupted as stop:
+        tell("Interrupted. The interval holds for the games so far.")
+        interrupted, result = True, api.Comparison(stop.folder, publish.write_all(stop.folder))
+    assert isinstance(result, api.Comparison)
+    if as_json:
+        for caution in result.cautions:
+            tell(f"Warning: {caution}")
+        print(json.dumps(_data(result)))
+    else:
+        show_results(result)
+    if interrupted:
+        raise typer.Exit(130)
+
+
+def _data(result: "Comparison") -> dict[str, Any]:
+    from arena.cli.summary import replay_command
+
+    forfeits = Counter(result.faults["bot"])
+    own = {"new": forfeits[result.new], "old": forfeits[result.old]}
+    return {
+        "verdict": result.verdict,
+        "difference": result.difference,
+        "low": result.low,
+        "high": result.high,
+        "games": result.games_played,
+        "metric": result.metric,
+        "margin": result.margin,
+        "new": result.new,
+        "old": result.old,
+        "metrics": result.metrics.to_dict("index"),
+        "forfeits": own | {"field": forfeits.total() - sum(own.values())},
+        "swings": [
+            swing
+            | {
+                f"{s}_replay": replay_command(result, swing[f"{s}_game"], swing["deal"])
+                for s in own
+            }
+            for swing in result.swings.to_dict("records")
+        ],
+        "seed": result._results.plan.seed,
+        "folder": str(result.folder),
+    }

@@ -1,0 +1,49 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def whole(text: str | int) -> int:
+    from arena.schema import whole_number
+
+    number = whole_number(str(text))
+    if number is None:
+        raise typer.BadParameter("give a whole number, such as 240.")
+    return number
+
+
+def bot_options(pairs: list[str] | None, flag: str) -> dict[str, Any]:
+    """`KEY=VALUE` words, their values typed as in a config."""
+    from arena import yamlfile
+    from arena.errors import InputError
+    from arena.schema import Reader
+
+    reader = Reader(flag)
+    found = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not key or not equals or key in found:
+            raise InputError(f"{flag} takes KEY=VALUE, such as risk=0.8, and each key once.")
+        data = value.encode(errors="replace")
+        found[key] = reader.typed(yamlfile.parse(data, flag)) if value.strip() else ""
+    reader.finish()
+    return found
+
+
+Workers = Annotated[
+    int | None,
+    typer.Option("--workers", "-j", metavar="N", help="Games at once. [default: the usable cores]"),
+]
+Seed = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Fixes the shuffles. [default: random]")
+]
+Conditions = Annotated[
+    Path | None,
+    typer.Option(
+        "--config", metavar="FILE", help="Take rules, limits and sandbox from this config."
+    ),
+]
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]

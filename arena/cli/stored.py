@@ -1,0 +1,57 @@
+"""Commands that read a stored run: `report`, `export` and `verify`."""
+
+import itertools
+import json
+import signal
+
+import typer
+
+from arena.cli.options import RunFolder
+from arena.cli.terminal import Display, show
+from arena.text import count
+
+_MOST_PROBLEMS = 50
+
+
+def report(run: RunFolder) -> None:
+    """Write a run's CSV files and page again, finished or not."""
+    from arena import api
+    from arena.cli.summary import show_results
+    from arena.report import publish
+
+    results = publish.write_all(run)
+    show_results((api.Comparison if results.tally else api.Run)(run, results))
+
+
+def export(run: RunFolder) -> None:
+    """Print every game as a line of JSON."""
+    from arena.report.export import game_data
+    from arena.store import Store
+
+    # End quietly when the reader has had enough, as `head` does.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    with Store(run) as store:
+        for game in store.games():
+            print(json.dumps(game_data(store.plan, game), separators=(",", ":")))
+
+
+def verify(run: RunFolder) -> None:
+    """Referee every stored game again; check shuffles and standings."""
+    from arena.hearts.shuffle import commitment
+    from arena.store import Store
+    from arena.verify import problems
+
+    with Store(run) as store, Display() as display:
+        found = list(itertools.islice(problems(store, display), _MOST_PROBLEMS))
+        played, plan = store.tally()[0], store.plan
+    for problem in found:
+        show(problem)
+    if found:
+        more = " or more" if len(found) == _MOST_PROBLEMS else ""
+        show(f"FAILED: {count(len(found), 'problem')}{more} in {run}.")
+        raise typer.Exit(1)
+    show(f"Seed commitment: {commitment(plan.seed)}")
+    show(
+        f"Verified {played:,} of {plan.games:,} games: the bots' copies, seating, shuffles, moves, "
+        "totals and CSV files all agree."
+    )

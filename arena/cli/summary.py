@@ -1,0 +1,91 @@
+"""A run's or a comparison's results in the terminal."""
+
+import shlex
+from collections import Counter
+
+from arena.api import Comparison, Run
+from arena.cli.terminal import paragraph, show, table
+from arena.report.wording import METRIC_WORDS, figure, ranks, span
+from arena.text import count, one_line
+
+_MOST_FORFEITERS = 10
+
+
+def show_results(run: Run) -> None:
+    if isinstance(run, Comparison):
+        _show_differences(run)
+    else:
+        _show_standings(run)
+    _show_faults(run)
+    for skipped in run._results.plan.skipped:
+        show(f"Left out: {skipped.name}: {one_line(skipped.reason.splitlines()[0])}")
+    show(f"Report: {run.folder / 'report.html'}")
+    show()
+    for caution in run.cautions:
+        paragraph(f"Note: {caution}")
+    paragraph(run.summary)
+
+
+def _show_standings(run: Run) -> None:
+    metric = run._results.plan.rank_by
+    other = "win_rate" if metric == "score" else "score"
+    heading = {"score": "score", "win_rate": "wins"}
+    rows = [
+        (
+            row["rank"],
+            row["bot"],
+            f"{row['games']:,}",
+            figure(row[metric], metric),
+            span(row[f"{metric}_low"], row[f"{metric}_high"], metric),
+            ranks(row["rank_low"], row["rank_high"]),
+            figure(row[other], other),
+            figure(row["points_per_deal"], "points"),
+            row["forfeits"],
+        )
+        for row in run.standings.to_dict("records")
+    ]
+    headers = ["#", "bot", "games", heading[metric], "95% interval", "ranks", heading[other]]
+    table([*headers, "pts/deal", "forfeits"], rows, left=[1])
+    show()
+
+
+def _show_differences(result: Comparison) -> None:
+    show(f"{result.new} against {result.old}. Positive means that {result.new} is better.")
+    rows = [
+        (
+            METRIC_WORDS[str(metric)] + (" (decides)" if metric == result.metric else ""),
+            figure(row["difference"], str(metric), signed=True),
+            span(row["low"], row["high"], str(metric), signed=True),
+        )
+        for metric, row in result.metrics.iterrows()
+    ]
+    table(["metric", "difference", "95% interval"], rows, left=[0])
+    show()
+    if len(result.swings):
+        show("The deals where they differed most:")
+    width = max(len(result.new), len(result.old))
+    for swing in result.swings.to_dict("records"):
+        for name, side in ((result.new, "new"), (result.old, "old")):
+            command = replay_command(result, swing[f"{side}_game"], swing["deal"])
+            bullet = "-" if side == "new" else " "
+            show(f"{bullet} {name:<{width}} took {swing[f'{side}_points']:>2}: {command}")
+    if len(result.swings):
+        show()
+
+
+def replay_command(run: Run, game: int, deal: int) -> str:
+    return shlex.join(["arena", "replay", str(run.folder), str(game), "--deal", str(deal)])
+
+
+def _show_faults(run: Run) -> None:
+    forfeits = Counter(run.faults["bot"])
+    firsts = run.faults.drop_duplicates("bot").to_dict("records")
+    for fault in firsts[:_MOST_FORFEITERS]:
+        lines = fault["message"].splitlines()
+        gist = " ".join(lines) if len(lines) < 3 else f"{lines[0]} ... {lines[-1].strip()}"
+        games = count(forfeits[fault["bot"]], "game")
+        show(f"{fault['bot']} forfeited {games}. The first was game {fault['game']}:")
+        show(f"  {fault['kind']}: {one_line(gist, 300)}")
+        show(f"  log: {run.folder / fault['log']}")
+    if firsts:
+        show(f"All forfeits: {run.folder / 'faults.csv'}")

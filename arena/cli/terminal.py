@@ -1,0 +1,126 @@
+"""Progress and warnings on stderr, tables and sentences on stdout. Users' text stays text."""
+
+import shutil
+import sys
+import textwrap
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, Self
+
+from arena.progress import Progress
+from arena.text import count, printable
+
+_PLAIN_LINE_S = 10
+
+
+def tell(text: str) -> None:
+    """To stderr, which may be gone after a hang-up."""
+    with suppress(OSError):
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def complain(text: str) -> None:
+    tell(f"Error: {text}")
+
+
+def show(text: str = "") -> None:
+    print(printable(text))
+
+
+def paragraph(text: str) -> None:
+    """Wrapped on a terminal, and one line in a pipe."""
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size().columns, 100)
+        text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+    show(text)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int]) -> None:
+    """Columns are aligned right, but for those in `left`. No cell is ever cut short."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, header in enumerate(headers):
+        grid.add_column(Text(header), justify="left" if column in left else "right", no_wrap=True)
+    for row in rows:
+        grid.add_row(*(Text(printable(str(cell))) for cell in row))
+    Console(width=1000).print(grid)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return count(round(seconds), "second")
+
+
+class Display(Progress):
+    """A bar on a terminal; a plain line now and then in a log."""
+
+    def __init__(self, open_ended: bool = False) -> None:
+        self._open_ended = open_ended
+        self._bar: Any = None
+        self._estimate = ""
+        self._first: tuple[float, int] | None = None
+        self._last_line = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._close_bar()
+
+    def say(self, text: str) -> None:
+        self._close_bar()
+        tell(text)
+
+    def warn(self, text: str) -> None:
+        self.say(f"Warning: {text}")
+
+    def estimate(self, text: str) -> None:
+        self._estimate = text
+
+    def games(self, played: int, planned: int, forfeits: int) -> None:
+        state = ", ".join(filter(None, [self._estimate, count(forfeits, "forfeit")]))
+        if sys.stderr.isatty():
+            with suppress(OSError):
+                self._draw(played, planned, state)
+            return
+        now = time.monotonic()
+        if self._first is None:
+            self._first, self._last_line = (now, played), now
+        started, before = self._first
+        if played > before and (now - self._last_line > _PLAIN_LINE_S or played == planned):
+            self._last_line = now
+            left = duration((now - started) / (played - before) * (planned - played))
+            ending = "" if self._open_ended or played == planned else f", about {left} left"
+            most = "at most " if self._open_ended else ""
+            tell(f"{played:,} of {most}{planned:,} games, {state}{ending}")
+
+    def _draw(self, played: int, planned: int, state: str) -> None:
+        if self._bar is None:
+            from tqdm import tqdm
+
+            tqdm.monitor_interval = 0
+            layout = "{percentage:3.0f}% |{bar}| {n:,}/{total:,} games, {remaining} left{postfix}"
+            self._bar = tqdm(
+                total=planned,
+                initial=played,
+                bar_format="{n:,} games in {elapsed}{postfix}" if self._open_ended else layout,
+                dynamic_ncols=True,
+                miniters=0,
+                smoothing=0.02,
+                leave=False,
+            )
+        self._bar.set_postfix_str(state, refresh=False)
+        self._bar.update(played - self._bar.n)
+
+    def _close_bar(self) -> None:
+        if self._bar is not None:
+            with suppress(OSError):
+                self._bar.close()
+            self._bar = None

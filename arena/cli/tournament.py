@@ -1,0 +1,103 @@
+"""`arena run`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.terminal import Display, duration, show, table, tell
+from arena.text import count
+
+if TYPE_CHECKING:
+    from arena.tournament.config import Config
+    from arena.tournament.runner import Choices
+
+
+def run(
+    config: Annotated[Path, typer.Argument(help="The tournament's YAML file.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: results/NAME]")
+    ] = None,
+    workers: options.Workers = None,
+    games: Annotated[
+        int | None,
+        typer.Option(metavar="N", parser=options.whole, help="Games a bot. More extends a run."),
+    ] = None,
+    seed: options.Seed = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan; run no bot.")] = False,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Move the old run aside and start again.")
+    ] = False,
+    frozen: Annotated[
+        bool, typer.Option("--frozen", help="Resume with the bots as first entered.")
+    ] = False,
+    skip_broken: Annotated[
+        bool, typer.Option("--skip-broken", help="Leave out the bots that can't start.")
+    ] = False,
+) -> None:
+    """Play a tournament, or resume it."""
+    if dry_run:
+        from arena.tournament import runner
+
+        choices = runner.Choices(fresh, frozen, skip_broken)
+        _show_plan(*runner.settle(config, out, choices, workers, games, seed), choices)
+        return
+
+    from arena import api
+    from arena.cli.summary import show_results
+
+    try:
+        with Display() as display:
+            result = api.run(
+                config,
+                out=out,
+                workers=workers,
+                games=games,
+                seed=seed,
+                fresh=fresh,
+                frozen=frozen,
+                skip_broken=skip_broken,
+                progress=display,
+            )
+    except api.Interrupted as stop:
+        again = shlex.join(["arena", *(word for word in sys.argv[1:] if word != "--fresh")])
+        tell(f"Interrupted. The finished games are kept in {stop.folder}.\nTo resume: {again}")
+        raise typer.Exit(130) from None
+    except KeyboardInterrupt:
+        tell("Interrupted before the first game. Run the same command to start.")
+        raise typer.Exit(130) from None
+    show_results(result)
+
+
+def _show_plan(config: "Config", out: Path, choices: "Choices") -> None:
+    from arena.tournament import planning, runner, schedule
+
+    plan, played = runner.preview(config, out, choices)
+    for warning in (*config.warnings, *planning.cautions(plan, config)):
+        tell(f"Warning: {warning}")
+    rows = [(bot.name, bot.author, shlex.join(bot.run), bot.hash[:12]) for bot in plan.bots]
+    table(["bot", "author", "command", "hash"], rows, left=range(4))
+    show()
+    for skipped in plan.skipped:
+        show(f"Left out: {skipped.name}: {skipped.reason}")
+    show(f"Run:     {plan.name}, format {plan.format}, into {out}")
+    show(
+        f"Games:   {plan.games:,} in all, {schedule.games_per_bot(plan):,} for each of "
+        f"{count(plan.entrants, 'bot')}" + (f"; {played:,} are played" if played else "")
+    )
+    if plan.format == "gauntlet":
+        show("Pairs:   entrants do not meet; all play the same shuffles against the field")
+    else:
+        met = schedule.meetings(plan)
+        each = f"{min(met)} to {max(met)}" if min(met) < max(met) else str(min(met))
+        show(
+            f"Pairs:   {sum(map(bool, met)):,} of {len(met):,} meet, in {each} matches of 12 games"
+        )
+    workers = runner.workers_for(config)
+    show(
+        f"Longest: {duration(planning.longest_s(plan, workers))} on {count(workers, 'worker')}, "
+        "if every bot always used all its time"
+    )

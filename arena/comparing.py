@@ -1,0 +1,97 @@
+"""Plays a comparison: a gauntlet of two that stops at its verdict."""
+
+import itertools
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from arena.errors import InputError
+from arena.plan import Game, Plan, Question
+from arena.progress import Progress
+from arena.report import wording
+from arena.stats.comparison import Tally
+from arena.stats.sequential import BLOCKS_PER_LOOK
+from arena.store import decode_game
+from arena.tournament import entries, folder, runner, schedule
+from arena.tournament.config import Config
+from arena.tournament.entries import Entry
+
+GAMES_PER_BLOCK = 8
+DEFAULT_MAX_GAMES = 19_200
+
+
+def line_up(config: Config, new: Entry, old: Entry, field: Sequence[Entry]) -> Config:
+    """Two bots of one name, or of a name that the field has, are told apart."""
+    field = entries.as_field(list(field))
+    if new.name == old.name or {new.name, old.name} & {each.name for each in field}:
+        new, old = (
+            replace(new, name=f"{new.name[:70]} (new)"),
+            replace(old, name=f"{old.name[:70]} (old)"),
+        )
+    return replace(
+        config,
+        name=f"{new.name} vs {old.name}",
+        format="gauntlet",
+        bots=(new, old),
+        field=tuple(field),
+        games_per_bot=None,
+        rank_by="score",
+        warnings=(),
+    )
+
+
+def new_folder(name: str, out: Path | None) -> Path:
+    """A folder that no other call has. One that the user names is used if it is new or empty."""
+    if out and not (out.is_dir() and any(out.iterdir())):
+        return out
+    if out and not folder.holds_run(out):
+        parent, stem = out, folder.safe_name(name, set())
+    elif out:
+        parent, stem = out.absolute().parent, out.absolute().name
+    else:
+        stamp = time.strftime("%Y%m%d-%H%M%S")
+        parent, stem = Path("results"), f"{folder.safe_name(name.replace(' ', '-'), set())}-{stamp}"
+    parent.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        path = parent / (stem if number == 1 else f"{stem}-{number}")
+        with suppress(FileExistsError):
+            path.mkdir()
+            return path
+    raise AssertionError
+
+
+def play(config: Config, question: Question, max_games: int, out: Path, progress: Progress) -> None:
+    if not GAMES_PER_BLOCK <= max_games <= schedule.MAX_GAMES:
+        raise InputError(
+            f"The most games must be from {GAMES_PER_BLOCK} (one block) to {schedule.MAX_GAMES:,}."
+        )
+
+    def amend(plan: Plan) -> Plan:
+        by_name = {bot.name: bot for bot in plan.bots}
+        bots = tuple(by_name[each.name] for each in (*config.bots, *config.field))
+        return structs.replace(
+            plan, bots=bots, blocks=max_games // GAMES_PER_BLOCK, question=question
+        )
+
+    tally = Tally(question, config.rules)
+    waiting: defaultdict[int, list[Game]] = defaultdict(list)
+    with runner.opened(config, out, runner.Choices(), progress, amend) as run:
+        with closing(run.play(progress)) as batches:
+            for result in itertools.chain.from_iterable(batches):
+                waiting[result.block].append(decode_game(result.game))
+                looks = tally.blocks // BLOCKS_PER_LOOK
+                while len(waiting[tally.blocks + 1]) == GAMES_PER_BLOCK:
+                    tally.add(sorted(waiting.pop(tally.blocks + 1), key=lambda game: game.id))
+                if tally.blocks // BLOCKS_PER_LOOK > looks:
+                    progress.estimate(
+                        wording.interval(tally.estimate(question.metric), question.metric)
+                    )
+                    if tally.decision()[0] != "undecided":
+                        break
+        # Workers run ahead of the verdict by chance. Dropping those games makes the run repeatable.
+        run.store.replace_plan(structs.replace(run.store.plan, blocks=tally.decision()[1]))

@@ -1,0 +1,19 @@
+"""How work in hand tells the command line, or a notebook, what is going on."""
+
+import warnings
+
+
+class Progress:
+    """Silent but for warnings, which become Python warnings."""
+
+    def say(self, text: str) -> None:
+        pass
+
+    def warn(self, text: str) -> None:
+        warnings.warn(text, stacklevel=2)
+
+    def games(self, played: int, planned: int, forfeits: int) -> None:
+        pass
+
+    def estimate(self, text: str) -> None:
+        """A comparison's figure so far."""

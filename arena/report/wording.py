@@ -1,0 +1,72 @@
+"""Figures and sentences that the terminal and the page share."""
+
+import math
+
+from arena.stats.results import Results
+from arena.stats.sequential import Estimate
+from arena.text import count
+
+METRIC_WORDS = {"score": "score a game", "win_rate": "win rate", "points": "points a deal"}
+
+
+def figure(value: float, metric: str, signed: bool = False) -> str:
+    """A dash where there is nothing to count."""
+    if math.isnan(value):
+        return "-"
+    sign = "+" if signed or metric == "score" else ""
+    if metric == "win_rate":
+        return f"{round(value, 3) + 0.0:{sign}.1%}"
+    digits = 0 if metric == "rating" else 2
+    return f"{round(value, digits) + 0.0:{sign}.{digits}f}"
+
+
+def span(low: float, high: float, metric: str, signed: bool = False) -> str:
+    return f"{figure(low, metric, signed)} to {figure(high, metric, signed)}"
+
+
+def interval(estimate: Estimate, metric: str) -> str:
+    bounds = span(estimate.low, estimate.high, metric, signed=True)
+    return f"{figure(estimate.difference, metric, signed=True)} ({bounds})"
+
+
+def ranks(low: int, high: int) -> str:
+    return str(low) if low == high else f"{low}-{high}"
+
+
+def margin(value: float, metric: str) -> str:
+    return f"{100 * value:g}%" if metric == "win_rate" else f"{value:g}"
+
+
+def verdict(results: Results) -> str:
+    tally = results.tally
+    if tally is None:
+        return results.verdict
+    new, old = (bot.name for bot in results.plan.bots[:2])
+    metric = tally.question.metric
+    within = f"{margin(tally.question.margin, metric)} {METRIC_WORDS[metric]}"
+    claim = {
+        "better": f"{new} is better than {old}",
+        "worse": f"{new} is worse than {old}",
+        "equivalent": f"{new} and {old} are equivalent, to within {within}",
+        "undecided": f"It is undecided whether {new} or {old} is better",
+    }[tally.decision()[0]]
+    games = count(len(results.counted.id), "game")
+    difference = interval(tally.estimate(metric), metric)
+    return f"{claim}: the difference in {METRIC_WORDS[metric]} is {difference}, after {games}."
+
+
+def cautions(results: Results) -> list[str]:
+    """What must stand beside the figures."""
+    plan, found = results.plan, list(results.caveats)
+    forfeits = results.stored.by_bot(results.stored.forfeited, len(plan.bots))
+    for bot, number in zip(plan.bots, forfeits, strict=True):
+        if number and (plan.question or not bot.ranked):
+            effect = (
+                "Each counts as last place, and as 26 points a deal from the fault on"
+                if bot.ranked
+                else "A stand-in finished them, so the field was weaker than you meant"
+            )
+            found.append(f"{bot.name} FORFEITED {count(int(number), 'game')}. {effect}.")
+    if plan.unsandboxed:
+        found.append(f"Bots ran with no sandbox, so they could have cheated: {plan.unsandboxed}")
+    return found

@@ -1,0 +1,59 @@
+"""95% intervals for bounded means, and rank ranges. docs/statistics.md gives the reasons."""
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from arena.stats.outcomes import Flags, Floats, Integers
+
+ALPHA = 0.05
+# A little imagined data, as noisy as four independent games, keeps a variance from being zero.
+_PRIOR_WEIGHT = 0.25
+_PRIOR_DISPERSION = 0.25
+
+
+def wilson(
+    share: Floats, variance: Floats, blocks: Floats, freedom: Floats
+) -> tuple[Floats, Floats]:
+    """Wilson's interval for a mean from 0 to 1, at the sample size that its variance implies.
+
+    With less than one degree of freedom, it is the whole range.
+    """
+    blocks = np.maximum(blocks, 1)
+    dispersion = (variance * blocks**2 + _PRIOR_WEIGHT * _PRIOR_DISPERSION) / (
+        blocks * share * (1 - share) + _PRIOR_WEIGHT
+    )
+    k = stdtrit(np.maximum(freedom, 1), 1 - ALPHA / 2) ** 2 * dispersion / blocks
+    centre = (share + k / 2) / (1 + k)
+    reach = np.sqrt(k * share * (1 - share) + k**2 / 4) / (1 + k)
+    known = freedom >= 1
+    return np.where(known, (centre - reach).clip(0), 0), np.where(
+        known, (centre + reach).clip(max=1), 1
+    )
+
+
+def gap_errors(covariance: Floats, blocks: Floats) -> Floats:
+    """The standard error of every difference between two means from 0 to 1."""
+    own = np.diag(covariance) + _PRIOR_WEIGHT * _PRIOR_DISPERSION / np.maximum(blocks, 1) ** 2
+    errors: Floats = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
+    return errors
+
+
+def surely_ahead(means: Floats, errors: Floats, freedom: Floats) -> Flags:
+    """Row ahead of column, by t tests of all pairs under Holm's correction."""
+    one, other = np.triu_indices(len(means), 1)
+    gaps = means[one] - means[other]
+    least = np.minimum(freedom[one], freedom[other])
+    chance = np.where(
+        least >= 1, 2 * stdtr(np.maximum(least, 1), -abs(gaps) / errors[one, other]), 1
+    )
+    order = np.argsort(chance, kind="stable")
+    passed = np.logical_and.accumulate(chance[order] <= ALPHA / np.arange(len(order), 0, -1))
+    sure = order[passed]
+    ahead = np.zeros(errors.shape, dtype=bool)
+    ahead[one[sure], other[sure]] = gaps[sure] > 0
+    ahead[other[sure], one[sure]] = gaps[sure] < 0
+    return ahead
+
+
+def rank_ranges(ahead: Flags) -> tuple[Integers, Integers]:
+    return 1 + ahead.sum(axis=0), len(ahead) - ahead.sum(axis=1)

@@ -1,0 +1,110 @@
+"""Intervals that stay valid however often one looks. docs/statistics.md has the formulas.
+
+Two tests look at the same differences, one a block. A normal mixture finds a winner quickly, but
+learns the variance from the data, so it can't rule out rare, large differences. A bet relies on
+the metric's range alone, and so it is the bet that must prove two bots equivalent.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.stats.outcomes import Floats
+
+ALPHA = 0.05
+BLOCKS_PER_LOOK = 6
+"""One block for each order of the field."""
+# The shares of its wealth that each of six gamblers puts at risk on every block.
+_STAKES = np.array([0.99, 0.9, 0.6, 0.35, 0.18, 0.08])
+
+
+@dataclass(frozen=True)
+class Scale:
+    reach: float
+    """No block's difference is further from zero than this."""
+    prior: float
+    """About ten blocks' worth of variance. It affects the speed of a verdict, not its validity."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    difference: float
+    low: float
+    high: float
+
+
+def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
+    """The first verdict that any look gives, and the blocks that it took."""
+    looks = slice(BLOCKS_PER_LOOK - 1, None, BLOCKS_PER_LOOK)
+    sums = differences.cumsum()[looks]
+    winner = abs(sums) > _boundary((differences**2).cumsum()[looks], scale)
+    equivalent = np.ones(len(sums), dtype=bool)
+    for side in (differences, -differences):
+        gains = _log_gains(side, -min(margin, scale.reach * 0.999), scale).cumsum(axis=0)[looks]
+        equivalent &= _has_won(gains)
+    decided = np.flatnonzero(winner | equivalent)
+    if not len(decided):
+        return "undecided", len(differences)
+    look = int(decided[0])
+    verdict = ("better" if sums[look] > 0 else "worse") if winner[look] else "equivalent"
+    return verdict, (look + 1) * BLOCKS_PER_LOOK
+
+
+def estimate(differences: Floats, scale: Scale) -> Estimate:
+    """The mixture's interval if it names a winner; otherwise wide enough for both tests."""
+    if not len(differences):
+        return Estimate(0.0, -scale.reach, scale.reach)
+    low, high = _mixture_low(differences, scale), -_mixture_low(-differences, scale)
+    if low <= 0 <= high:
+        low = min(low, _betting_low(differences, scale))
+        high = max(high, -_betting_low(-differences, scale))
+    return Estimate(float(differences.mean()), low, high)
+
+
+def _boundary(squares: Floats, scale: Scale) -> Floats:
+    spread = squares + scale.prior
+    boundary: Floats = np.sqrt(spread * np.log(spread / (scale.prior * ALPHA**2)))
+    return boundary
+
+
+def _mixture_low(differences: Floats, scale: Scale) -> float:
+    def refuted(mean: float) -> bool:
+        off = differences - mean
+        return bool(off.sum() > _boundary((off**2).sum(), scale))
+
+    # Very far from the data the sum of squares outgrows the sum, so go outwards in steps.
+    centre = float(differences.mean())
+    outwards = sorted([0.0, *np.linspace(centre, -scale.reach, 24)], reverse=True)
+    outer = next((mean for mean in outwards if mean < centre and refuted(mean)), None)
+    return -scale.reach if outer is None else _edge(refuted, outer, centre)
+
+
+def _betting_low(differences: Floats, scale: Scale) -> float:
+    values, counts = np.unique(differences, return_counts=True)
+
+    def refuted(mean: float) -> bool:
+        return bool(_has_won(counts @ _log_gains(values, mean, scale)))
+
+    centre = float(differences.mean())
+    return _edge(refuted, -scale.reach, centre) if centre > -scale.reach else centre
+
+
+def _log_gains(differences: Floats, mean: float, scale: Scale) -> Floats:
+    """By block and gambler, for bets that the true difference lies above `mean`."""
+    gains: Floats = np.log1p(np.outer((differences - mean) / (mean + scale.reach), _STAKES))
+    return gains
+
+
+def _has_won(log_wealth: Floats) -> np.ndarray:
+    """By Ville's inequality, a fair bet ever grows this much with chance ALPHA / 2 at most."""
+    mean_wealth = np.logaddexp.reduce(log_wealth, axis=-1) - math.log(len(_STAKES))
+    return np.asarray(mean_wealth >= math.log(2 / ALPHA))
+
+
+def _edge(refuted: Callable[[float], bool], outside: float, inside: float) -> float:
+    for _ in range(24):
+        middle = (outside + inside) / 2
+        outside, inside = (middle, inside) if refuted(middle) else (outside, middle)
+    return float(outside)

@@ -1,0 +1,93 @@
+"""A run's folder: claiming it, moving an old run aside, and naming what lies in it."""
+
+import fcntl
+import itertools
+import os
+import re
+import shutil
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from arena import store
+from arena.errors import InputError
+from arena.host.files import is_clutter
+
+BOTS = "bots"
+WORK = "work"
+_LOCK = ".arena-lock"
+
+
+def safe_name(name: str, taken: set[str]) -> str:
+    """A file name for this text that is new to `taken` even where case is ignored. Adds it."""
+    stem = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", name)).strip(".-")[:48] or "_"
+    options = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+    chosen = next(option for option in options if option.casefold() not in taken)
+    taken.add(chosen.casefold())
+    return chosen
+
+
+def holds_run(folder: Path) -> bool:
+    """True too of a run that is still admitting its bots."""
+    return store.is_run(folder) or (folder / _LOCK).exists()
+
+
+@contextmanager
+def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
+    """Holds the folder against other runs. Yields where `fresh` has moved an old run, if it did."""
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Choose a folder with --out.")
+    existed = folder.exists()
+    if existed and not holds_run(folder) and not all(map(is_clutter, os.listdir(folder))):
+        raise InputError(f"{folder} holds other files and no run. Choose a new folder with --out.")
+    aside = None
+    if fresh and store.is_run(folder):
+        real = folder.resolve()
+        with _locked(folder):
+            names = (real.with_name(f"{real.name}.old-{n}") for n in itertools.count(1))
+            aside = real.rename(next(name for name in names if not os.path.lexists(name)))
+        real.mkdir()
+    folder.mkdir(parents=True, exist_ok=True)
+    with _locked(folder):
+        if not store.is_run(folder):
+            _clear(folder)
+        try:
+            yield aside
+        finally:
+            if not store.is_run(folder):
+                _clear(folder)
+                (folder / _LOCK).unlink()
+                with suppress(OSError):
+                    if aside:
+                        aside.replace(folder.resolve())
+                    elif not existed:
+                        folder.rmdir()
+
+
+@contextmanager
+def removed_if_empty(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with (folder / _LOCK).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"Another arena is already running in {folder}. Wait for it, or choose another "
+                "folder with --out."
+            ) from None
+        yield
+
+
+def _clear(folder: Path) -> None:
+    """Removes the copies made for a run that never began."""
+    for name in (BOTS, WORK):
+        shutil.rmtree(folder / name, ignore_errors=True)

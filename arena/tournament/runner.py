@@ -1,0 +1,221 @@
+"""A run from start to finish: claim the folder, admit the bots, play what is not yet stored."""
+
+import shutil
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from msgspec.structs import replace
+
+from arena import store
+from arena.errors import InputError
+from arena.host import machine, system
+from arena.host.launch import Launcher
+from arena.plan import Bot, Plan, Result, Skipped
+from arena.progress import Progress
+from arena.store import Store
+from arena.text import count
+from arena.tournament import admission, folder, planning, schedule
+from arena.tournament import config as configs
+from arena.tournament.config import Config
+from arena.tournament.entries import Entry
+from arena.tournament.pool import Pool
+from arena.tournament.roster import Setup
+
+# Processes that wait for their next game may hold this share of the memory that is free.
+_IDLE_MEMORY_SHARE = 0.3
+_MOST_IDLE_PROCESSES = 512
+
+
+@dataclass(frozen=True)
+class Choices:
+    """How to treat a run's folder and its entries."""
+
+    fresh: bool = False
+    frozen: bool = False
+    skip_broken: bool = False
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run that is ready to play."""
+
+    store: Store
+    launcher: Launcher
+    workers: int
+
+    def play(self, progress: Progress) -> Generator[list[Result], None, None]:
+        """Plays the games that the store lacks, and yields them once they are stored."""
+        plan = self.store.plan
+        played, forfeits, _ = self.store.tally()
+        progress.games(played, plan.games, forfeits)
+        with Pool(self._setup(), self.workers) as pool:
+            for results in pool.play(schedule.jobs(plan, self.store.stored())):
+                new = self.store.add(results)
+                played += len(new)
+                forfeits += sum(result.forfeits for result in new)
+                progress.games(played, plan.games, forfeits)
+                yield new
+
+    def _setup(self) -> Setup:
+        plan = self.store.plan
+        return Setup(
+            plan.seed,
+            plan.rules,
+            plan.limits,
+            self.launcher,
+            tuple(admission.program_of(bot, self.store.folder) for bot in plan.bots),
+            idle_bytes=int(psutil.virtual_memory().available * _IDLE_MEMORY_SHARE / self.workers),
+            idle_processes=min(_MOST_IDLE_PROCESSES, (machine.claim_descriptors() - 64) // 3),
+        )
+
+
+def settle(
+    file: Path,
+    out: Path | None,
+    choices: Choices,
+    workers: int | None,
+    games: int | None,
+    seed: str | int | None,
+) -> tuple[Config, Path]:
+    """The config with the command's own choices applied, and the run's folder."""
+    if choices.fresh and choices.frozen:
+        raise InputError("--fresh starts again and --frozen goes on. Choose one.")
+    config = configs.load(file, with_bots=not choices.frozen)
+    out = out or Path("results", folder.safe_name(config.name, set()))
+    if choices.frozen and not store.is_run(out):
+        config = configs.load(file)
+    return configs.override(config, workers, games, seed), out
+
+
+def workers_for(config: Config) -> int:
+    return config.workers or system.usable_cores()
+
+
+@contextmanager
+def opened(
+    config: Config,
+    out: Path,
+    choices: Choices,
+    progress: Progress,
+    amend: Callable[[Plan], Plan] = lambda plan: plan,
+) -> Iterator[Run]:
+    """Begins or resumes a run. `amend` has the last word on a new run's plan."""
+    machine.claim_descriptors()
+    for warning in config.warnings:
+        progress.warn(warning)
+    with folder.claimed(out, choices.fresh) as aside:
+        if store.is_run(out):
+            plan, launcher = _resume(config, out, choices, progress)
+        else:
+            plan, launcher = _begin(config, out, choices, progress)
+            plan = amend(plan)
+            store.create(out, plan)
+        if aside:
+            progress.say(f"The old run is now in {aside}.")
+        for each in plan.skipped:
+            progress.warn(f"{each.name} is left out: {each.reason}")
+        for caution in planning.cautions(plan, config):
+            progress.warn(caution)
+        with Store(out, write=True) as writer:
+            writer.replace_plan(plan)
+            yield Run(writer, launcher, workers_for(config))
+
+
+def preview(config: Config, out: Path, choices: Choices) -> tuple[Plan, int]:
+    """The plan, and how many of its games are stored. Runs no bot and writes nothing."""
+    if store.is_run(out) and not choices.fresh:
+        with Store(out) as reader:
+            played, _, last_block = reader.tally()
+            return planning.resumed(reader.plan, config, out, choices.frozen, last_block), played
+    private = planning.private_paths(config, out)
+    bots, broken = _split([admission.examine(e, private) for e in (*config.bots, *config.field)])
+    planning.refuse_broken(config, broken, choices.skip_broken)
+    bots += _split([admission.examine(e, private) for e in planning.fillers(config, bots)])[0]
+    return planning.make(config, bots, broken), 0
+
+
+def _begin(
+    config: Config, out: Path, choices: Choices, progress: Progress
+) -> tuple[Plan, Launcher]:
+    schedule.blocks_for(config.format, max(4, len(config.bots)), config.games_per_bot or 1)
+    launcher, unsandboxed = _prepare(config, out, progress)
+    private = planning.private_paths(config, out)
+    taken: set[str] = set()
+
+    def admit(candidates: Sequence[Entry]) -> tuple[list[Bot], list[Skipped]]:
+        bots, broken = _split(
+            [
+                admission.examine(e, private, folder.safe_name(e.name, taken), out)
+                for e in candidates
+            ]
+        )
+        broken += admission.try_out(
+            bots, out, config.rules, config.limits, launcher, workers_for(config)
+        )
+        failed = {each.name for each in broken}
+        for bot in bots:
+            if bot.name in failed:
+                shutil.rmtree(admission.program_of(bot, out).folder, ignore_errors=True)
+        return [bot for bot in bots if bot.name not in failed], broken
+
+    candidates = [*sorted(config.bots, key=lambda each: each.name), *config.field]
+    progress.say(f"Copying, building and starting {count(len(candidates), 'bot')}.")
+    bots, broken = admit(candidates)
+    planning.refuse_broken(config, broken, choices.skip_broken)
+    house, broken_house = admit(planning.fillers(config, bots))
+    planning.refuse_broken(config, broken_house, skip_broken=False)
+    return replace(planning.make(config, bots + house, broken), unsandboxed=unsandboxed), launcher
+
+
+def _resume(
+    config: Config, out: Path, choices: Choices, progress: Progress
+) -> tuple[Plan, Launcher]:
+    plan, played = preview(config, out, choices)
+    if config.games_per_bot and plan.blocks > schedule.blocks_for(
+        plan.format, plan.entrants, config.games_per_bot
+    ):
+        progress.warn(
+            f"The run has got further than {config.games_per_bot:,} games a bot, so it keeps "
+            f"{schedule.games_per_bot(plan):,}. For a shorter run, use --fresh."
+        )
+    if played == plan.games:
+        progress.say(f"All {played:,} games in {out} are played. To play again, use --fresh.")
+        return plan, Launcher("", "", "", "", None, "")
+    progress.say(f"Resuming {out}: {played:,} of {plan.games:,} games are played.")
+    launcher, unsandboxed = _prepare(config, out, progress)
+    broken = admission.try_out(
+        plan.bots, out, plan.rules, plan.limits, launcher, workers_for(config)
+    )
+    planning.refuse_broken(config, broken, choices.skip_broken)
+    for each in broken:
+        progress.warn(
+            f"{each.name} is already in the run, and forfeits if this goes on: {each.reason}"
+        )
+    return replace(plan, unsandboxed=plan.unsandboxed or unsandboxed), launcher
+
+
+def _prepare(config: Config, out: Path, progress: Progress) -> tuple[Launcher, str]:
+    sources = {each.source.resolve() for each in (*config.bots, *config.field) if not each.builtin}
+    # An entry that holds a mount or the Python can't be hidden without hiding those.
+    needed = [path.resolve() for path in (*config.mounts, Path(config.python or "/").parent)]
+    hidden = {source for source in sources if not any(p.is_relative_to(source) for p in needed)}
+    launcher, unsandboxed = machine.prepare(
+        out.resolve() / folder.WORK,
+        config.sandbox,
+        config.python,
+        config.mounts,
+        planning.private_paths(config, out) | hidden,
+    )
+    if unsandboxed:
+        progress.warn(f"Bots run with no sandbox, and can do all that you can: {unsandboxed}")
+    return launcher, unsandboxed
+
+
+def _split(examined: Sequence[Bot | Skipped]) -> tuple[list[Bot], list[Skipped]]:
+    return (
+        [each for each in examined if isinstance(each, Bot)],
+        [each for each in examined if isinstance(each, Skipped)],
+    )
