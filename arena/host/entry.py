@@ -77,7 +77,9 @@ def read_manifest(source: Path, members: list[Member]) -> Manifest:
         for member in members:
             if member.path.lower() in _MANIFESTS and member.link is None:
                 return _parse(member)
-        members = [m for m in members if not is_no_entry(Path("/nowhere", m.path))]
+        members = [
+            m for m in members if m.link is None and not is_no_entry(Path("/nowhere", m.path))
+        ]
         if source.is_dir() or len(members) != 1:
             raise BrokenEntry(
                 "has no bot.yaml at its top. Add one with a line such as `run: python bot.py`."

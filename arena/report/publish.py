@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from arena.report import files
+from arena.report import feedback, files, page
 from arena.stats.results import Results, analyse
 from arena.store import Store
 
@@ -10,6 +10,11 @@ from arena.store import Store
 def write_all(folder: Path) -> Results:
     with Store(folder) as store:
         results = analyse(store.plan, store.games())
-        files.write_tables(folder, results)
+        tables = files.tables(results)
+        for name, table in tables.items():
+            files.write(folder / f"{name}.csv", files.csv_text(table))
         files.write_logs(store)
+        files.write(folder / "report.html", page.report(store, results))
+        if not store.plan.question:
+            feedback.write_all(store, results, tables)
     return results

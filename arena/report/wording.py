@@ -2,6 +2,7 @@
 
 import math
 
+from arena.hearts.record import AFTER_GAME, BEFORE_GAME, Fault
 from arena.stats.results import Results
 from arena.stats.sequential import Estimate
 from arena.text import count
@@ -14,10 +15,12 @@ def figure(value: float, metric: str, signed: bool = False) -> str:
     if math.isnan(value):
         return "-"
     sign = "+" if signed or metric == "score" else ""
-    if metric == "win_rate":
-        return f"{round(value, 3) + 0.0:{sign}.1%}"
-    digits = 0 if metric == "rating" else 2
-    return f"{round(value, digits) + 0.0:{sign}.{digits}f}"
+    unit, digits = ("%", 1) if metric == "win_rate" else ("", 0 if metric == "rating" else 2)
+    value *= 100 if unit else 1
+    # A difference's bound that is just clear of zero must not be shown as zero.
+    while signed and abs(value) > 1e-6 and not round(value, digits):
+        digits += 1
+    return f"{round(value, digits) + 0.0:{sign}.{digits}f}{unit}"
 
 
 def span(low: float, high: float, metric: str, signed: bool = False) -> str:
@@ -31,6 +34,16 @@ def interval(estimate: Estimate, metric: str) -> str:
 
 def ranks(low: int, high: int) -> str:
     return str(low) if low == high else f"{low}-{high}"
+
+
+def moment(fault: Fault) -> str:
+    if fault.move in (BEFORE_GAME, AFTER_GAME):
+        return "at the start" if fault.move == BEFORE_GAME else "after the last card"
+    return f"in deal {fault.deal}, " + (f"trick {fault.trick}" if fault.trick else "at the pass")
+
+
+def milliseconds(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:,.{2 if value < 10 else 0}f} ms"
 
 
 def margin(value: float, metric: str) -> str:

@@ -43,6 +43,14 @@ class Results:
         return standings.head_to_head(self.plan, self.counted)
 
     @cached_property
+    def faults_by_bot(self) -> dict[int, list[tuple[int, Fault]]]:
+        """With their games."""
+        found: dict[int, list[tuple[int, Fault]]] = {}
+        for game, bot, fault in self.faults:
+            found.setdefault(bot, []).append((game, fault))
+        return found
+
+    @cached_property
     def verdict(self) -> str:
         return standings.verdict(self.plan, self.counted, self.standings)
 

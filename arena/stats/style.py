@@ -69,7 +69,7 @@ class Style:
             "voids", np.any([(passes & s > 0) & (hands & ~passes & s == 0) for s in SUIT_MASKS], 0)
         )
         for word, suit in zip(SUIT_WORDS, SUIT_MASKS, strict=True):
-            count(word, np.bitwise_count(passes & suit))
+            count(f"passed_{word}", np.bitwise_count(passes & suit))
         of_rank = sum(1 << 13 * suit for suit in range(4))
         ranks = [(r + 2) * np.bitwise_count(passes & of_rank << r).astype(int) for r in range(13)]
         count("ranks", np.sum(ranks, axis=0))
@@ -103,7 +103,7 @@ class Style:
                 "moons_shot": sums("shot").astype(int),
                 "moons_suffered": sums("suffered").astype(int),
                 **{f"points_{d}": rate(f"points_{d}", f"deals_{d}") for d in PASS_STEPS},
-                **{f"passed_{word}": rate(word, "passes") for word in SUIT_WORDS},
+                **{f"passed_{word}": rate(f"passed_{word}", "passes") for word in SUIT_WORDS},
                 "passed_mean_rank": rate("ranks", "passes") / 3,
                 "queen_pass_rate": rate("queen_passed", "queen_held"),
                 "void_pass_rate": rate("voids", "passes"),

@@ -1,0 +1,103 @@
+"""A folder for each entrant, fit to hand to them: nothing of other bots' output, and no seed."""
+
+import shutil
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+
+from arena.plan import Plan
+from arena.report import files, pack, profiles, wording
+from arena.report.pack import Pack, Played
+from arena.report.profiles import Profile
+from arena.stats.results import Results
+from arena.store import Store
+from arena.text import count
+
+FOLDER = "feedback"
+MOST_GAMES = 500
+_MOST_FORFEITS = 100
+_MOST_BYTES = pack.MAX_BYTES // 2
+_OWN_TABLES = ("standings", "head_to_head", "stats", "timing", "faults")
+
+
+def write_all(store: Store, results: Results, tables: dict[str, pd.DataFrame]) -> None:
+    plan = store.plan
+    for profile in profiles.of_all(results)[: plan.entrants]:
+        bot = profile.bot
+        folder = store.folder / FOLDER / bot.folder
+        games = _games(store, profile)
+        own = Pack(plan.name, plan.rules, plan.limits, {bot.name: bot.options}, games, bot.name)
+        files.write(folder / pack.FILE, msgspec.msgpack.encode(own))
+        for name in _OWN_TABLES:
+            rows = tables[name][tables[name]["bot"] == bot.name]
+            files.write(folder / f"{name}.csv", files.csv_text(rows))
+        seats = tables["games"][tables["games"]["game"].isin([game.id for game in games])]
+        files.write(folder / "games.csv", files.csv_text(seats))
+        logs = Path("logs", bot.folder)
+        if (store.folder / logs).is_dir():
+            shutil.copytree(store.folder / logs, folder / logs, dirs_exist_ok=True)
+        files.write(folder / "README.txt", _letter(plan, results, profile, games))
+
+
+def _games(store: Store, profile: Profile) -> tuple[Played, ...]:
+    """All of them, or else its first forfeits and then its worst and best in turn."""
+    extremes = zip(reversed(profile.games), profile.games, strict=True)
+    wanted = [game for game, _ in profile.faults[:_MOST_FORFEITS]]
+    wanted += [game for pair in extremes for game in pair]
+    games, room = [], _MOST_BYTES
+    for number in list(dict.fromkeys(wanted))[:MOST_GAMES]:
+        game = store.game(number)
+        seat, record = game.bots.index(profile.number), game.record
+        # Another bot's fault message may quote its log, and its notes are its own too.
+        record = record._replace(
+            faults=tuple(f if f.seat == seat else f._replace(message="") for f in record.faults),
+            notes=tuple(note for note in record.notes if note.seat == seat),
+        )
+        room -= len(msgspec.msgpack.encode(record))
+        if room < 0:
+            break
+        games.append(pack.played(store.plan, msgspec.structs.replace(game, record=record)))
+    return tuple(sorted(games, key=lambda game: game.id))
+
+
+def _letter(plan: Plan, results: Results, profile: Profile, games: tuple[Played, ...]) -> str:
+    bot, row = profile.bot, profile.standing
+    assert row
+    lines = [
+        f"{bot.name} in {plan.name}" + ("" if results.complete else " (unfinished)"),
+        f"Entry hash: {bot.hash}",
+        "",
+        f"Rank {row['rank']} of {plan.entrants}, after {count(row['games'], 'game')}. The games "
+        f"allow rank {wording.ranks(row['rank_low'], row['rank_high'])}.",
+        *(
+            f"{wording.METRIC_WORDS[m].capitalize()}: {wording.figure(row[m], m)} "
+            f"(95% interval {wording.span(row[f'{m}_low'], row[f'{m}_high'], m)})"
+            for m in ("score", "win_rate")
+        ),
+        "",
+        f"{'How it plays':<36}{'yours':>8}{'others':>8}",
+        *(f"{label:<36}{own:>8}{others:>8}" for label, own, others in profile.traits),
+        "",
+    ]
+    if profile.faults:
+        example, fault = profile.faults[0]
+        lines += [
+            f"It forfeited {count(len(profile.faults), 'game')}; faults.csv lists them. The first "
+            f"was game {example} ({fault.kind}):",
+            f"  {fault.message}".replace("\n", "\n  "),
+            f"Its log is in {bot.log_of(example)}",
+            "",
+        ]
+    elif profile.games:
+        example = profile.games[-1]
+        lines += [f"No forfeit. Its best game was {profile.games[0]}, its worst {example}.", ""]
+    if games:
+        which = "all its games" if len(games) == len(profile.games) else "its forfeits and extremes"
+        lines += [
+            f"games.csv lists the {count(len(games), 'game')} kept here: {which}. In this folder:",
+            f"  arena replay . {example}",
+            f"  arena replay . {example} --html game.html",
+            f"  arena replay . {example} --ask PATH/TO/YOUR/BOT",
+        ]
+    return "\n".join([*lines, ""])

@@ -1,0 +1,101 @@
+"""report.html and a single game's page: one file each, with nothing to fetch."""
+
+import base64
+import hashlib
+import shlex
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from arena import __version__
+from arena.hearts.rules import Rules
+from arena.hearts.shuffle import commitment
+from arena.report import highlights, plots, positions, profiles, wording
+from arena.report.axis import Axis
+from arena.report.pack import Pack, Played
+from arena.stats.comparison import METRICS
+from arena.stats.results import Results
+from arena.store import Store
+from arena.text import count
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def report(store: Store, results: Results) -> str:
+    plan, tally = results.plan, results.tally
+    chosen = highlights.choose(store, results)
+    everyone = profiles.of_all(results)
+    metric = plan.rank_by
+    bounds = results.standings[[f"{metric}_low", f"{metric}_high"]].to_numpy().ravel()
+    gauntlet = plan.format == "gauntlet"
+    context: dict[str, Any] = {
+        "plan": plan,
+        "results": results,
+        "verdict": wording.verdict(results),
+        "cautions": wording.cautions(results),
+        "everyone": everyone,
+        "entrants": everyone[: plan.entrants],
+        "by_number": {each.number: each for each in everyone},
+        "gauntlet": gauntlet,
+        "metric": metric,
+        "scores": Axis.around(bounds, plots.axis_style(metric)),
+        "times": Axis.of_times(plan.limits.move_ms),
+        "commitment": commitment(plan.seed),
+        "seed": plan.seed if results.complete else None,
+        "embedded": chosen.reasons,
+    }
+    if tally:
+        estimates = {each: tally.estimate(each) for each in METRICS}
+        reach = {each: 1.1 * max(-e.low, e.high) for each, e in estimates.items()}
+        context |= {
+            "tally": tally,
+            "differences": [(m, e, Axis(-reach[m], reach[m], ())) for m, e in estimates.items()],
+            "narrowing": plots.narrowing(tally, plan.games_per_block),
+        }
+        return _render("comparison.html", chosen.data, context)
+    context |= {
+        "settling": plots.settling(results),
+        "head_to_head": plots.head_to_head(results),
+        "gaps": plots.paired_gaps(results) if gauntlet and plan.entrants > 1 else None,
+    }
+    return _render("tournament.html", chosen.data, context)
+
+
+def replay(pack: Pack, game: Played, deal: int = 1) -> str:
+    data = highlights.as_json(positions.of_game(game, pack.rules))
+    context = {"name": pack.name, "game": game, "embedded": {game.id: []}, "first_deal": deal}
+    return _render("game.html", [data], context)
+
+
+def _render(template: str, games: list[str], context: dict[str, Any]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {
+        "wording": wording,
+        "count": count,
+        "command": shlex.join,
+        "standard_rules": Rules()._asdict(),
+        "step_of_fault": positions.step_of_fault,
+        "faults_shown": highlights.FAULTS_PER_BOT,
+        "version": __version__,
+    }
+    script = _joined("page.js", "replay.js")
+    cards = highlights.as_json(positions.CARD_OF_LETTER)
+    return environment.get_template(template).render(
+        context,
+        style=Markup(_joined("page.css", "plots.css", "replay.css")),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        replay_data=Markup(f'{{"cards":{cards},"games":[{",".join(games)}]}}'),
+    )
+
+
+def _joined(*names: str) -> str:
+    return "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names)

@@ -1,0 +1,93 @@
+"""What the page and the feedback folders say of each bot."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from arena.hearts.record import Fault
+from arena.plan import Bot
+from arena.report import highlights
+from arena.stats.results import Results
+
+_OPPONENTS = 3
+# A column of stats.csv, its label and its format.
+_TRAITS = (
+    ("queens_per_deal", "Deals in which it takes the queen", ".1%"),
+    ("hearts_per_deal", "Hearts taken a deal", ".2f"),
+    ("clean_deal_rate", "Deals with no points", ".1%"),
+    ("shot_rate", "Deals in which it shoots the moon", ".1%"),
+    ("suffered_rate", "Deals in which it suffers a moon", ".1%"),
+    ("points_left", "Points after passing left", ".2f"),
+    ("points_right", "Points after passing right", ".2f"),
+    ("points_across", "Points after passing across", ".2f"),
+    ("points_hold", "Points with no pass", ".2f"),
+    ("queen_pass_rate", "Passes the queen, when dealt it", ".0%"),
+    ("void_pass_rate", "Passes that empty a suit", ".0%"),
+    ("passed_hearts", "Hearts in a pass", ".2f"),
+    ("passed_mean_rank", "Mean rank passed (ace 14)", ".1f"),
+)
+
+
+@dataclass(frozen=True)
+class Profile:
+    number: int
+    """Its place in the plan."""
+    bot: Bot
+    standing: dict[Any, Any] | None
+    """None for a gauntlet's field."""
+    places: list[float]
+    """The share of its games in each place."""
+    timing: dict[Any, Any]
+    traits: list[tuple[str, str, str]]
+    """A label, its own figure, and the mean of the others (in a gauntlet, of the field)."""
+    easiest: list[dict[Any, Any]]
+    hardest: list[dict[Any, Any]]
+    faults: list[tuple[int, Fault]]
+    games: list[int]
+    """From its best to its worst."""
+
+
+def of_all(results: Results) -> list[Profile]:
+    """Best first, and a gauntlet's field last."""
+    plan, stats = results.plan, results.stats
+    deals = stats["deals"].where(stats["deals"] > 0)
+    style = stats.assign(
+        shot_rate=stats["moons_shot"] / deals, suffered_rate=stats["moons_suffered"] / deals
+    )[[column for column, _, _ in _TRAITS]]
+    places = stats[["first", "second", "third", "fourth"]].div(stats["games"].clip(1), axis=0)
+    standings = results.standings.to_dict("index")
+    timing = results.timing.to_dict("records")
+    met: dict[str, list[dict[Any, Any]]] = {bot.name: [] for bot in plan.bots}
+    for row in results.head_to_head.sort_values("ahead_rate", kind="stable").to_dict("records"):
+        met[row["bot"]].append(row)
+
+    profiles = []
+    for number in [*results.standings.index, *range(plan.entrants, len(plan.bots))]:
+        bot = plan.bots[number]
+        field = style.iloc[plan.entrants :]
+        own, others = style.iloc[number], (field if len(field) else style.drop(number)).mean()
+        opponents = met[bot.name]
+        hard = min(_OPPONENTS, len(opponents) // 2)
+        profiles.append(
+            Profile(
+                number,
+                bot,
+                standings.get(number),
+                list(places.iloc[number]),
+                timing[number],
+                [
+                    (label, _figure(own[column], form), _figure(others[column], form))
+                    for column, label, form in _TRAITS
+                    if not math.isnan(own[column])
+                ],
+                opponents[hard:][::-1][:_OPPONENTS],
+                opponents[:hard],
+                results.faults_by_bot.get(number, []),
+                highlights.best_to_worst(results.stored, number).tolist(),
+            )
+        )
+    return profiles
+
+
+def _figure(value: float, form: str) -> str:
+    return "-" if math.isnan(value) else format(value, form)

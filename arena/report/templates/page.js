@@ -1,0 +1,46 @@
+"use strict";
+// Sorting, the theme, and the read-out of a heat map.
+
+document.getElementById("theme").addEventListener("click", () => {
+  const root = document.documentElement;
+  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  root.dataset.theme = (root.dataset.theme ?? preferred) === "dark" ? "light" : "dark";
+});
+
+function sortBy(header) {
+  const body = header.closest("table").tBodies[0];
+  const reversed = { ascending: "descending", descending: "ascending" };
+  const order = reversed[header.getAttribute("aria-sort")] ?? header.dataset.first ?? "ascending";
+  for (const other of header.parentElement.cells) other.removeAttribute("aria-sort");
+  header.setAttribute("aria-sort", order);
+  const sign = order === "ascending" ? 1 : -1;
+  const rows = [...body.rows].sort((...pair) => {
+    const [a, b] = pair.map((row) => row.cells[header.cellIndex]);
+    if (a.dataset.value === undefined) {
+      return sign * a.textContent.localeCompare(b.textContent, "en", { numeric: true });
+    }
+    const [x, y] = [Number(a.dataset.value), Number(b.dataset.value)];
+    // A figure that is missing goes last, whichever way the rest are sorted.
+    return isNaN(x) || isNaN(y) ? isNaN(x) - isNaN(y) : sign * (x - y);
+  });
+  body.append(...rows);
+}
+
+for (const header of document.querySelectorAll(".sortable thead th")) {
+  header.addEventListener("click", () => sortBy(header));
+}
+
+for (const map of document.querySelectorAll(".heat")) {
+  map.addEventListener("pointerover", ({ target }) => {
+    if (!target.matches("td[title]")) return;
+    const row = target.parentElement.cells[0].title;
+    const column = map.rows[0].cells[target.cellIndex].title;
+    map.closest("figure").querySelector("output").value = `${row} against ${column}: ${target.title}`;
+  });
+}
+
+function openLinkedBot() {
+  document.getElementById(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
+}
+addEventListener("hashchange", openLinkedBot);
+openLinkedBot();

@@ -1,0 +1,242 @@
+// The replay viewer. It knows no rules: positions.py says who plays, what is legal and who wins.
+// Text from bots reaches the page through textContent alone.
+
+(function viewer() {
+  const root = document.getElementById("viewer");
+  if (!root) return;
+  const { cards, games } = JSON.parse(document.getElementById("replay-data").textContent);
+  const find = (selector) => root.querySelector(selector);
+  const SEATS = [0, 1, 2, 3];
+  const SIDES = ["south", "west", "north", "east"];
+  const SUITS = { C: "♣", D: "♦", H: "♥", S: "♠" };
+
+  let game, deal, step, view;
+
+  const lastStep = (number) => game.deals[number].firstCard + 52;
+  const within = (value, most) => Math.min(Math.max(Math.trunc(value) || 0, 0), most);
+  const visible = (seat) => view === null || view === seat;
+
+  function element(tag, text = "", className = "") {
+    return Object.assign(document.createElement(tag), { textContent: text, className });
+  }
+
+  function spelt(letter, between = "") {
+    const [rank, suit] = cards[letter];
+    // The variation selector keeps phones from drawing a suit as an emoji.
+    return `${rank === "T" ? "10" : rank}${between}${SUITS[suit]}\ufe0e`;
+  }
+
+  function card(letter, marked = false, barred = false) {
+    const face = element("span", spelt(letter, "\n"), "card");
+    face.dataset.card = cards[letter];
+    face.classList.toggle("red", "DH".includes(cards[letter][1]));
+    face.classList.toggle("marked", marked);
+    face.classList.toggle("barred", barred);
+    return face;
+  }
+
+  function position() {
+    const data = game.deals[deal];
+    const laid = within(step - data.firstCard + 1, 52);
+    const over = step === lastStep(deal);
+    const playing = step >= data.firstCard - 1;
+    const tricks = Math.floor(laid / 4);
+    const trickStart = over ? laid : 4 * Math.floor(Math.max(laid - 1, 0) / 4);
+    const gone = data.cards.slice(0, laid);
+    return {
+      data, laid, over, trickStart,
+      hands: (playing ? data.held : data.dealt).map((h) => [...h].filter((c) => !gone.includes(c))),
+      marked: step === 0 || laid ? null : playing ? data.received : data.passed,
+      turn: playing && laid < 52 ? Number(data.seats[laid]) : null,
+      winner: laid && laid % 4 === 0 && !over ? Number(data.winners[tricks - 1]) : null,
+      points: over ? data.points : (data.taken[tricks - 1] ?? [0, 0, 0, 0]),
+    };
+  }
+
+  function forfeited(seat) {
+    return game.faults.some(
+      (f) => f.seat === seat && (f.deal - 1 < deal || (f.deal - 1 === deal && f.step < step)),
+    );
+  }
+
+  function drawSeat(at, seat) {
+    const side = SIDES[(seat - (view ?? 0) + 4) % 4];
+    const box = find(`.seat.${side}`);
+    box.classList.toggle("on-turn", seat === at.turn);
+    box.querySelector(".who").replaceChildren(
+      element("b", game.names[seat]),
+      `${forfeited(seat) ? "stand-in" : `seat ${seat}`} · ${at.points[seat]} pts`,
+    );
+    const legal = seat === at.turn ? at.data.legal.split(" ")[at.laid] : null;
+    box.querySelector(".hand").replaceChildren(
+      ...at.hands[seat].map((letter) =>
+        visible(seat)
+          ? card(letter, Boolean(at.marked?.[seat].includes(letter)), legal?.includes(letter) === false)
+          : element("span", "", "card back"),
+      ),
+    );
+    const move = at.data.seats.indexOf(seat, at.trickStart);
+    const shown = move >= 0 && move < at.laid ? [card(at.data.cards[move], seat === at.winner)] : [];
+    find(`.trick .${side}`).replaceChildren(...shown);
+  }
+
+  function story(at) {
+    const { data, laid } = at;
+    if (at.over) {
+      const moon = data.moon === null ? "" : `${game.names[data.moon]} shoots the moon. `;
+      return `${moon}The ${deal === game.deals.length - 1 ? "game" : "deal"} is over.`;
+    }
+    if (laid) {
+      const taken = at.winner === null ? "" : ` ${game.names[at.winner]} takes the trick.`;
+      return `${game.names[data.seats[laid - 1]]} plays ${spelt(data.cards[laid - 1])}.${taken}`;
+    }
+    const opening = at.turn === null ? "" : ` ${game.names[at.turn]} leads.`;
+    const passing = `The marked cards go ${data.direction}.`;
+    return ["The cards are dealt.", passing, "The marked cards have arrived."][step] + opening;
+  }
+
+  function remarks(at) {
+    const faults = game.faults.filter((fault) => fault.deal - 1 === deal && fault.step === step);
+    const notes = at.data.notes.filter(([when, seat]) => when === step && visible(seat));
+    return [
+      ...faults.flatMap(({ seat, kind, message }) => [
+        element("p", `${game.names[seat]} forfeits here (${kind}). A stand-in plays on.`, "bad"),
+        ...(message ? [element("pre", message)] : []),
+      ]),
+      ...notes.map(([, seat, text]) => element("p", `${game.names[seat]}: ${text}`, "note")),
+      ...game.faults.filter((fault) => !faults.includes(fault)).map((fault) => {
+        const link = element("a", `Go to the forfeit of ${game.names[fault.seat]}`);
+        link.href = address(fault.deal - 1, fault.step);
+        const line = element("p");
+        line.append(link);
+        return line;
+      }),
+    ];
+  }
+
+  function row(tag, label, values, className = "") {
+    const line = element("tr", "", className);
+    line.append(...[label, ...values].map((text) => Object.assign(element(tag, text), { title: text })));
+    return line;
+  }
+
+  function drawSheet(at) {
+    find("#sheet thead").replaceChildren(row("th", "Deal", game.names));
+    find("#sheet tbody").replaceChildren(
+      ...game.deals.slice(0, deal).map((earlier, n) => row("td", n + 1, earlier.points)),
+      row("td", deal + 1, at.points, "current"),
+    );
+    const totals = at.over ? at.data.after : at.data.before.map((t, seat) => t + at.points[seat]);
+    const ended = at.over && deal === game.deals.length - 1;
+    find("#sheet tfoot").replaceChildren(
+      row("td", "Total", totals, "totals"),
+      ...(ended ? [row("td", "Place", game.places, "places")] : []),
+    );
+    for (const button of root.querySelectorAll("[data-move]")) {
+      const stuck = button.dataset.move.startsWith("next") ? ended : !deal && !step;
+      // A disabled button would swallow the keys.
+      if (stuck && button === document.activeElement) root.focus({ preventScroll: true });
+      button.disabled = stuck;
+    }
+  }
+
+  function address(number, at) {
+    return `#game=${game.id}&deal=${number + 1}&step=${at}${view === null ? "" : `&seat=${view}`}`;
+  }
+
+  function draw() {
+    const at = position();
+    for (const seat of SEATS) drawSeat(at, seat);
+    const pass = at.data.direction === "hold" ? "no pass" : `pass ${at.data.direction}`;
+    const trick = at.laid && !at.over ? ` · trick ${at.trickStart / 4 + 1}` : "";
+    find("#where").textContent = `Deal ${deal + 1} of ${game.deals.length} · ${pass}${trick}`;
+    find("#what").textContent = story(at);
+    find("#remarks").replaceChildren(...remarks(at));
+    find("#here").href = address(deal, step);
+    drawSheet(at);
+  }
+
+  function open(wanted) {
+    game = games.find((each) => each.id === Number(wanted.get("game"))) ?? games[0];
+    deal = within(Number(wanted.get("deal") ?? root.dataset.deal) - 1, game.deals.length - 1);
+    step = within(Number(wanted.get("step")), lastStep(deal));
+    view = wanted.has("seat") ? within(Number(wanted.get("seat")), 3) : null;
+    find("#game").value = game.id;
+    find("#view").replaceChildren(
+      new Option("all hands", ""),
+      ...SEATS.map((seat) => new Option(`what ${game.names[seat]} sees`, seat)),
+    );
+    find("#view").value = view ?? "";
+    draw();
+  }
+
+  function go(target) {
+    if (target > lastStep(deal) && deal < game.deals.length - 1) [deal, step] = [deal + 1, 0];
+    else if (target < 0 && deal > 0) [deal, step] = [deal - 1, lastStep(deal - 1)];
+    else step = within(target, lastStep(deal));
+  }
+
+  function trickEnds() {
+    const ends = Array.from({ length: 14 }, (_, n) => game.deals[deal].firstCard - 1 + 4 * n);
+    return [-1, 0, ...ends, lastStep(deal), lastStep(deal) + 1];
+  }
+
+  const moves = {
+    nextCard: () => go(step + 1),
+    previousCard: () => go(step - 1),
+    nextTrick: () => go(trickEnds().find((end) => end > step)),
+    previousTrick: () => go(trickEnds().findLast((end) => end < step)),
+    nextDeal: () => go(Infinity),
+    previousDeal: () => ([deal, step] = [step ? deal : Math.max(deal - 1, 0), 0]),
+    start: () => ([deal, step] = [0, 0]),
+    end: () => ([deal, step] = [game.deals.length - 1, lastStep(game.deals.length - 1)]),
+  };
+  const KEYS = {
+    ArrowRight: "nextCard", ArrowLeft: "previousCard", ArrowDown: "nextTrick",
+    ArrowUp: "previousTrick", PageDown: "nextDeal", PageUp: "previousDeal", Home: "start", End: "end",
+  };
+
+  function act(move) {
+    move();
+    draw();
+    history.replaceState(null, "", address(deal, step));
+  }
+
+  function followLink() {
+    const wanted = new URLSearchParams(location.hash.slice(1));
+    if (!wanted.has("game")) return;
+    open(wanted);
+    if (game.id !== Number(wanted.get("game"))) {
+      find("#remarks").prepend(element("p", `This page does not hold that game. This is game ${game.id}.`, "bad"));
+    }
+    root.scrollIntoView();
+    root.focus({ preventScroll: true });
+  }
+
+  for (const button of root.querySelectorAll("[data-move]")) {
+    button.addEventListener("click", () => act(moves[button.dataset.move]));
+  }
+  addEventListener("keydown", (event) => {
+    const move = moves[KEYS[event.key]];
+    if (!move || event.altKey || event.ctrlKey || event.metaKey || event.target.matches("select")) return;
+    // Keys that scroll the page are taken only while the viewer has the focus.
+    const { top, bottom } = root.getBoundingClientRect();
+    const sideways = /Left|Right/.test(event.key) && top < innerHeight && bottom > 0;
+    if (!sideways && !root.contains(event.target)) return;
+    event.preventDefault();
+    act(move);
+  });
+  find("#game").addEventListener("change", ({ target }) => {
+    act(() => open(new URLSearchParams({ game: target.value })));
+  });
+  find("#view").addEventListener("change", ({ target }) => {
+    act(() => (view = target.value === "" ? null : Number(target.value)));
+  });
+  addEventListener("hashchange", followLink);
+  // A link to the position that the address already names fires no hashchange.
+  addEventListener("click", ({ target }) => target.hash === location.hash && followLink());
+
+  open(new URLSearchParams());
+  if (root.parentElement.matches("main")) root.focus({ preventScroll: true });
+  followLink();
+})();

@@ -1,0 +1,48 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from arena.host import machine
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def sandboxed(tmp_path_factory):
+    launcher, reason = machine.prepare(tmp_path_factory.mktemp("sandboxed"))
+    if reason:
+        pytest.skip(f"no sandbox: {reason}")
+    return launcher
+
+
+@pytest.fixture(scope="session")
+def plain(tmp_path_factory):
+    return machine.prepare(tmp_path_factory.mktemp("plain"), "off")[0]
+
+
+@pytest.fixture(params=["sandboxed", "plain"])
+def launcher(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty current folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

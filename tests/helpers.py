@@ -1,0 +1,144 @@
+"""Ways to drive arena that many tests share."""
+
+import csv
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import psutil
+import pytest
+
+from arena import api
+from arena.hearts import shuffle
+from arena.hearts.cards import NUMBERS, mask_of
+from arena.hearts.player import StandIn
+from arena.hearts.referee import play_game
+from arena.hearts.rules import Rules
+from arena.host import system
+from arena.host.player import ProcessPlayer
+from arena.host.process import Nursery
+from arena.limits import Limits
+from arena.progress import Progress
+from arena.tournament import admission, entries
+
+ROOT = Path(__file__).parents[1]
+ARENA = [sys.executable, "-P", "-m", "arena"]
+SAME_IN_EQUAL_RUNS = ("standings", "games", "head_to_head", "stats", "faults")
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"{', '.join(missing)} is not installed")
+
+
+def mask(text):
+    return mask_of(NUMBERS[name] for name in text.split())
+
+
+def write(path, text, executable=False):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    if executable:
+        path.chmod(0o755)
+    return path
+
+
+def cli(*words, code=0, **options):
+    result = subprocess.run(
+        [*ARENA, *map(str, words)], capture_output=True, text=True, timeout=240, **options
+    )
+    assert result.returncode == code, result.stdout + result.stderr
+    assert 'arena/cli/main.py", line' not in result.stderr, result.stderr
+    return result
+
+
+class Heard(Progress):
+    def __init__(self):
+        self.warnings = []
+
+    def warn(self, text):
+        self.warnings.append(text)
+
+
+def run(config, **options):
+    """Runs this text as cup.yaml in the current folder. The result has the warnings too."""
+    heard = Heard()
+    result = api.run(write("cup.yaml", config), progress=heard, **options)
+    result.warnings = "\n".join(heard.warnings)
+    return result
+
+
+def rows(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def csv_files(folder):
+    return {name: (Path(folder) / f"{name}.csv").read_bytes() for name in SAME_IN_EQUAL_RUNS}
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+def processes_of(folder):
+    """The live processes that work in this folder or name it, as bubblewrap does."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process != psutil.Process() and str(folder) in " ".join(
+                [*process.cmdline(), process.cwd()]
+            ):
+                found.append(process)
+    return found
+
+
+class Scribe(StandIn):
+    """An in-process player that chooses at random and keeps a copy of all that it is told."""
+
+    def __init__(self, seed=0):
+        self.rng = random.Random(seed)
+        self.heard = []
+
+    def tell(self, message):
+        self.heard.append(repr(message))
+
+    start = tell
+
+    def choose_pass(self, view):
+        self.tell(view)
+        return [NUMBERS[name] for name in self.rng.sample(view["hand"], 3)], ""
+
+    def choose_card(self, view):
+        self.tell(view)
+        return NUMBERS[self.rng.choice(view["legal"])], ""
+
+
+def game_of(players, rules=Rules(), block=1):
+    return play_game(players, rules, partial(shuffle.hands, "tests", block), [1, 2, 3, 4])
+
+
+def play_alone(source, launcher, rules=Rules(target=1), options=None, games=1, **limits):
+    """Enters a bot and plays it as a real process in seat 0. Returns the last record and log."""
+    limits = Limits(**limits)
+    with tempfile.TemporaryDirectory() as folder, system.own_core(), Nursery() as nursery:
+        bot = admission.examine(entries.named(source, options), (), "bot", Path(folder))
+        assert not hasattr(bot, "reason"), bot.reason
+        admission.install(bot, Path(folder), limits, launcher, nursery, lambda: None)
+        program = admission.program_of(bot, Path(folder))
+        player = ProcessPlayer(program, rules, limits, launcher, nursery)
+        for block in range(1, games + 1):
+            record = game_of([player, *[StandIn()] * 3], rules, block)
+            log = player.take_log()
+        return record, log

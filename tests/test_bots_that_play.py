@@ -1,0 +1,187 @@
+"""Odd bots that must play with no fault."""
+
+import subprocess
+import sys
+import time
+
+import pytest
+import zoo
+from helpers import needs, play_alone, write
+
+from arena.hearts.rules import Rules
+from arena.host import channel, system
+from arena.host.system import portable
+
+NODE = """
+require('readline').createInterface({input: process.stdin}).on('line', line => {
+  const m = JSON.parse(line);
+  const garbage = Array.from({length: 100000}, (_, i) => ({i}));
+  if (m.id) console.log(JSON.stringify({id: m.id, cards: m.hand?.slice(0, 3), card: m.legal?.[0]}));
+});
+"""
+JAVA = r"""
+public class Main {
+  static byte[] garbage;
+  public static void main(String[] a) throws Exception {
+    var in = new java.io.BufferedReader(new java.io.InputStreamReader(System.in));
+    for (String s; (s = in.readLine()) != null; ) {
+      if (!s.contains("\"id\":")) continue;
+      for (int i = 0; i < 60; i++) garbage = new byte[1 << 20];
+      int legal = s.indexOf("\"legal\":["), hand = s.indexOf("\"hand\":[");
+      System.out.println("{\"id\":" + s.replaceAll(".*\"id\":(\\d+).*", "$1")
+        + (legal > 0 ? ",\"card\":" + s.substring(legal + 9, legal + 13)
+        : hand > 0 ? ",\"cards\":[" + s.substring(hand + 8, hand + 22) + "]" : "") + "}");
+    }
+  }
+}
+"""
+SPELT = """
+def spelt(card):
+    return card.replace('T', '10').replace('S', '♠').lower()
+"""
+
+
+def instead(action):
+    return zoo.python(f"if 'id' in m:\n    {action}\n    continue")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        instead("print(json.dumps(reply))"),
+        instead("out('\\ufeff  ' + json.dumps(reply) + '\\r\\n')"),
+        instead("for byte in ('\\ufeff' + json.dumps(reply) + '\\n').encode(): out(bytes([byte]))"),
+        zoo.python("if trick: reply['card'] = spelt(reply['card'])", SPELT),
+        zoo.python("if kind == 'pass': reply['cards'] = [*map(spelt, m['hand'][-3:])]", SPELT),
+        zoo.python("reply.update(note=[1], extra={'depth': float('nan')})"),
+        zoo.python("open('/dev/stderr', 'w').write('by name')"),
+        zoo.python(top="import numpy"),
+        pytest.param(zoo.c(), marks=needs("cc")),
+    ],
+    ids="unflushed bom-crlf bytewise card pass extra-fields dev-stderr numpy c".split(),
+)
+def test_replies_are_read_kindly(source, launcher, tmp_path):
+    record, _ = play_alone(zoo.save(source, tmp_path), launcher, memory_mb=512)
+    assert record.faults == ()
+
+
+def test_start_up_has_its_own_limit(sandboxed, tmp_path):
+    bot = zoo.save(zoo.python(top="time.sleep(3)"), tmp_path)
+    assert play_alone(bot, sandboxed, move_ms=200)[0].faults == ()
+    (fault,) = play_alone(bot, sandboxed, startup_ms=300)[0].faults
+    assert (fault.kind, fault.trick) == ("startup", 0)
+    assert "300 ms" in fault.message
+
+
+def test_the_log_keeps_a_bounded_head_and_tail(launcher, tmp_path):
+    each = "sys.stderr.buffer.write(b'\\xff\\x1b[2J' * 40000 + b'end of turn')"
+    source = zoo.python(each, top="print('first words', file=sys.stderr)")
+    record, log = play_alone(zoo.save(source, tmp_path), launcher)
+    assert record.faults == ()
+    assert log.startswith("first words")
+    assert "bytes left out" in log
+    assert "end of turn" in log[-100:]
+    assert "\x1b" not in log
+    assert len(log) < 30_000
+
+
+def test_other_lines_on_stdout_go_to_the_log(launcher, tmp_path):
+    source = zoo.python("if 'id' in m: out('thinking...\\n\\n42\\n')")
+    record, log = play_alone(zoo.save(source, tmp_path), launcher)
+    assert record.faults == ()
+    assert log.startswith("thinking...\n\n42\nthinking")
+
+
+def test_a_note_is_cut_short_and_made_harmless(sandboxed, tmp_path):
+    source = zoo.python("reply['note'] = '\\ud800\\x1b[31m\\n' + 'x' * 999")
+    record, _ = play_alone(zoo.save(source, tmp_path), sandboxed)
+    assert record.faults == ()
+    assert record.notes[0].text.startswith("\\ud800\\x1b[31m\\nxxx")
+    assert {len(note.text) for note in record.notes} == {200}
+
+
+@needs("node")
+def test_node_plays_in_512_mb(sandboxed, tmp_path):
+    assert play_alone(write(tmp_path / "b.js", NODE), sandboxed, memory_mb=512)[0].faults == ()
+
+
+@needs("javac")
+def test_java_plays_in_512_mb(sandboxed, tmp_path):
+    source = {"bot.yaml": "build: javac Main.java\nrun: java Main", "Main.java": JAVA}
+    assert play_alone(zoo.save(source, tmp_path), sandboxed, memory_mb=512)[0].faults == ()
+
+
+def test_a_bot_in_an_awkward_folder_is_started_by_a_script(launcher, home):
+    source = {
+        "bot.yaml": "run: sh run.sh",
+        "run.sh": "python3 'el bot.py'",
+        "el bot.py": zoo.python(),
+    }
+    assert play_alone(zoo.save(source, home / "my bots", "día 1"), launcher)[0].faults == ()
+
+
+def test_a_lone_file_may_have_a_standard_modules_name(launcher, tmp_path):
+    assert play_alone(zoo.save(zoo.python(), tmp_path, "json"), launcher)[0].faults == ()
+
+
+def test_a_bot_may_exit_after_every_game(launcher, tmp_path):
+    source = zoo.python("if kind == 'game_end': time.sleep(0.05); sys.exit()")
+    assert play_alone(zoo.save(source, tmp_path), launcher, games=2)[0].faults == ()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts the wait for a core")
+@pytest.mark.parametrize("limits", [{"move_ms": 200}, {"move_ms": 100, "deal_ms": 900}])
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
+    source = zoo.python(f"if 0 < trick < 5: burn({limits['move_ms'] / 2000})")
+    if wrapped:
+        source = {"bot.yaml": "run: sh -c 'python b.py; true'", "b.py": source}
+    spin = "import time\nend = time.time() + 30\nwhile time.time() < end: pass"
+    with system.own_core():
+        loops = [
+            subprocess.Popen([sys.executable, "-c", spin], start_new_session=True) for _ in range(4)
+        ]
+        try:
+            record, _ = play_alone(zoo.save(source, tmp_path), sandboxed, **limits)
+        finally:
+            for loop in loops:
+                loop.kill()
+                loop.wait()
+    assert record.faults == ()
+
+
+def test_a_stall_of_the_referee_is_not_charged(sandboxed, tmp_path, monkeypatch):
+    collect = channel.Channel._collect
+    stalls = [0.5]
+
+    def stalling(self, wait_ms):
+        result = collect(self, wait_ms)
+        if self.busy and self.charged_s == channel.QUICK_MS / 1000 and stalls:
+            time.sleep(stalls.pop())
+        return result
+
+    monkeypatch.setattr(channel.Channel, "_collect", stalling)
+    bot = zoo.save(zoo.on_pass("time.sleep(0.1)"), tmp_path)
+    assert play_alone(bot, sandboxed, move_ms=300)[0].faults == ()
+    assert not stalls
+
+
+def test_deal_ms_is_a_budget_for_each_deal(sandboxed, tmp_path):
+    source = zoo.python("if 'hand' in m: reply['note'] = m['time_left_ms']; time.sleep(0.02)")
+    bot = zoo.save(source, tmp_path)
+    record, _ = play_alone(bot, sandboxed, Rules(max_deals=2), deal_ms=2000)
+    left = [[int(note.text) for note in record.notes if note.deal == deal] for deal in (1, 2)]
+    assert record.faults == ()
+    assert [each[0] for each in left] == [2000, 2000]
+    assert left[0] == sorted(set(left[0]), reverse=True)
+    (fault,) = play_alone(bot, sandboxed, deal_ms=70)[0].faults
+    assert fault.kind == "timeout"
+    assert "70 ms a deal" in fault.message
+
+
+def test_the_portable_meter_also_holds_bots_to_their_limits(plain, tmp_path, monkeypatch):
+    monkeypatch.setattr("arena.host.process.Meter", portable.Meter)
+    honest = zoo.save(zoo.on_pass("burn(0.05)"), tmp_path, "honest")
+    hog = zoo.save(zoo.on_pass("hog = b'x' * (128 << 20); time.sleep(0.3)"), tmp_path, "hog")
+    assert play_alone(honest, plain)[0].faults == ()
+    assert [fault.kind for fault in play_alone(hog, plain, memory_mb=64)[0].faults] == ["resource"]

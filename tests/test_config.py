@@ -1,0 +1,191 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import ROOT, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from arena.errors import InputError
+from arena.tournament.config import load
+
+CLEAN = "name: Zoë's cup\nbots:\n  - duck\n  - {name: café, path: moon}\ngames_per_bot: 24\n"
+
+
+def read(text):
+    return load(write("cup.yaml", text))
+
+
+def refusal(text):
+    with pytest.raises(InputError) as caught:
+        read(text)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-be"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\t\t\n"),
+        CLEAN.replace("bot: ", "bot:\t"),
+        f"---\n{CLEAN}...\n",
+    ],
+    ids=range(9),
+)
+def test_however_it_is_saved_it_reads_as_the_clean_file(saved, home):
+    assert read(saved) == read(CLEAN)
+    assert read(saved).name == "Zoë's cup"
+
+
+@pytest.mark.parametrize(
+    ("line", "key", "meant"),
+    [
+        ("sandbox: off", "sandbox", "off"),
+        ("rules: {moon: off}", "rules.moon", "off"),
+        ("rules: {Lead-Any-Club: yes}", "rules.lead_any_club", True),
+        ("rules: {passing: hold}", "rules.passing", ("hold",)),
+        ("rules: {jack_of_diamonds: -10}", "rules.jack_of_diamonds", -10),
+        ("limits: {deal_ms: none}", "limits.deal_ms", None),
+        ("Format: All-Tables", "format", "all_tables"),
+        ("Format: Round-Robin", "format", "round_robin"),
+        ("games_per_bot: 1e3", "games_per_bot", 1000),
+        ('games_per_bot: "240"', "games_per_bot", 240),
+        ("games_per_bot: 1,000", "games_per_bot", 1000),
+        ("games_per_bot: 010", "games_per_bot", 10),
+        ("seed: 1.10", "seed", "1.10"),
+        ("seed:", "seed", None),
+    ],
+)
+def test_a_value_means_what_its_writer_meant(line, key, meant, home):
+    value = read(f"bots: [duck]\n{line}")
+    for part in key.split("."):
+        value = getattr(value, part)
+    assert value == meant
+
+
+@pytest.mark.parametrize(
+    "path", [r"bots\a.py", r'"bots\a.py"', r"bots\*.py", "./bots/../bots/a.py"]
+)
+def test_paths_start_at_the_config_and_may_use_backslashes(path, home):
+    write("cup[1]/bots/a.py", "")
+    config = load(write("cup[1]/c.yaml", f"bots:\n  - {path}"))
+    assert [bot.source for bot in config.bots] == [home / "cup[1]/bots/a.py"]
+
+
+def test_a_path_that_exists_comes_before_a_built_in_or_a_glob(home):
+    write("duck/bot.yaml", "run: python b.py")
+    write("bot[v2].py", "")
+    bots = read("bots: [duck, moon, 'bot[v2].py']").bots
+    assert [(b.name, b.builtin) for b in bots] == [
+        ("duck", False),
+        ("moon", True),
+        ("bot[v2]", False),
+    ]
+
+
+def test_options_are_typed_as_yaml_1_2(home):
+    text = "{a: no, b: 010, c: 1e3, d: '5', e: ~, f: [true, 0x1F], g: 1:30, Big-Key: 1.10}"
+    (bot,) = read(f"bots: [{{path: duck, options: {text}}}]").bots
+    meant = {"a": "no", "b": 10, "c": 1000.0, "d": "5", "e": None, "f": [True, 31], "g": "1:30"}
+    assert repr(bot.options) == repr(meant | {"Big-Key": 1.1})
+
+
+def test_all_errors_come_at_once_with_file_line_and_nearest_choice(home):
+    lines = refusal(
+        "bots:\n  - duck\n  - duck\n  - entries/*\n  - heurstic\n  - {name: =1+1, path: moon}\n"
+        "games_per_bot: -1\nsede: 1\nformat: round_robbin\nformat: gauntlet\nrules: {mon: add}\n"
+    ).splitlines()
+    expected = [
+        "3: two bots are named `duck`",
+        "4: `entries/\\*` matches no bot",
+        "5: .*Did you mean heuristic",
+        "6: .*can't be empty or start with =",
+        "7: games_per_bot must be a whole number from 1",
+        "8: .*Did you mean seed",
+        "9: .*Did you mean round_robin",
+        "10: format is already set on line 9",
+        "11: .*Did you mean moon",
+    ]
+    for line, pattern in zip(lines, expected, strict=True):
+        assert re.match(f"cup.yaml:{pattern}", line)
+
+
+BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
+    f"{new}: &{new} [{f'*{old},' * 9}]\n" for old, new in zip("abcdefghi", "bcdefghij", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("bots:\n\t- duck", "cup.yaml:2: a tab is used as an indent"),
+        ("", "`bots` is missing"),
+        ("bots: []", "bots is empty"),
+        ("- duck", "must be lines of `key: value`"),
+        ("bots:\n  - *.py", "needs quotes"),
+        ("bots: [duck]\nfield: [duck, duck, duck]", "only a gauntlet"),
+        ("bots: [duck]\nformat: gauntlet\nfield: [duck]", "three bots"),
+        ("bots: [duck]\nmounts: [nowhere]", "does not exist"),
+        ("bots: [duck]\npython: nowhere/python", "no program"),
+        ("bots: [{path: duck, options: {a: .inf}}]", "64-bit"),
+        ("bots: !!python/object/apply:os.system [ls]", "tags"),
+        ('bots: ["\\ud800"]', "no character"),
+        ("bots: &a [*a]", "cup.yaml:1"),
+        (BOMB, "limit of 20,000 values"),
+        ("bots: " + "[" * 2000 + "]" * 2000, "limit of 32 levels"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_bad_config_is_refused_with_its_cause(text, said, home):
+    assert said in refusal(text)
+
+
+def test_a_huge_config_is_refused_unread(home):
+    os.truncate(write("cup.yaml", "bots: [duck]"), 100 << 20)
+    with pytest.raises(InputError, match="limit of 512 KB"):
+        load(Path("cup.yaml"))
+
+
+def test_a_glob_passes_over_clutter_and_warns_of_what_may_be_an_entry(home):
+    for name in (".DS_Store", "README.md", "__pycache__/a.pyc", "loose/main.py", "lone.c"):
+        write(f"entries/{name}", "x")
+    zoo.save({"bot.yaml": "name: owl\nrun: ./bot"}, home / "entries")
+    config = read("bots: [entries/*]")
+    assert [bot.name for bot in config.bots] == ["owl"]
+    assert [warning.split()[0] for warning in config.warnings] == [
+        "entries/lone.c",
+        "entries/loose",
+    ]
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda p: p.name)
+def test_the_shipped_configs_load(path):
+    assert load(path).bots
+
+
+WORDS = "bots name path options rules limits seed field format mounts python passing target duck"
+TOKENS = [
+    *WORDS.split(),
+    *": |\n|\n  |- |[|]|{|}|, |&a |*a|'|\"|\\|!|<<|? |1e999|~|*|\t".split("|"),
+]
+
+
+@settings(max_examples=600)
+@given(
+    st.binary(max_size=60) | st.lists(st.sampled_from(TOKENS) | st.text(max_size=2)).map("".join)
+)
+def test_any_text_gives_a_config_or_a_clear_refusal(tmp_path_factory, text):
+    path = write(tmp_path_factory.getbasetemp() / "fuzz" / "cup.yaml", text)
+    for start in (b"", b"bots: [duck]\n", b"bots:\n- "):
+        path.write_bytes(start + (text if isinstance(text, bytes) else text.encode()))
+        try:
+            assert load(path).bots
+        except InputError as error:
+            assert str(error).startswith(str(path))

@@ -1,0 +1,137 @@
+import hashlib
+import random
+from collections import Counter
+
+import pytest
+from helpers import Scribe, game_of
+
+from arena.hearts import shuffle
+from arena.hearts.cards import NUMBERS, SUIT_MASKS, cards_of, names_of
+from arena.hearts.player import Forfeit, StandIn
+from arena.hearts.referee import play_game
+from arena.hearts.rules import Rules
+from arena.hearts.script import ScriptedPlayer
+
+
+def scribes(seed=0):
+    return [Scribe(4 * seed + seat) for seat in range(4)]
+
+
+def test_a_game_ends_with_the_deal_that_reaches_the_target():
+    for block in range(20):
+        record = game_of(scribes(block), block=block)
+        before = [t - p for t, p in zip(record.totals, record.deals[-1].points, strict=True)]
+        assert max(before) < 100 <= max(record.totals)
+        assert [any(deal.passes) for deal in record.deals[:4]] == [True, True, True, False]
+
+
+def test_a_moon_that_takes_the_others_to_exactly_the_target_ends_the_game():
+    def game(target):
+        rules = Rules(target=target, passing=("hold",))
+        return play_game([StandIn()] * 4, rules, lambda deal: SUIT_MASKS, [0] * 4)
+
+    assert game(52).totals == (0, 52, 52, 52)
+    assert game(52).places == (1, 3, 3, 3)
+    assert len(game(53).deals) == 3
+
+
+def test_play_on_breaks_a_tie_for_first_and_max_deals_ends_an_endless_game():
+    shared = [game_of(scribes(b), Rules(target=1), b).places for b in range(60)]
+    played_on = [game_of(scribes(b), Rules(target=1, ties="play_on"), b).places for b in range(60)]
+    assert any(min(places) > 1 for places in shared)
+    assert all(min(places) == 1 for places in played_on)
+    endless = Rules(moon="subtract", passing=("hold",), max_deals=7)
+    record = play_game([StandIn()] * 4, endless, lambda deal: SUIT_MASKS, [0] * 4)
+    assert record.totals == (-7 * 26, 0, 0, 0)
+
+
+def test_swapping_unseen_cards_leaves_a_seats_messages_unchanged():
+    """Two opponents trade a card that each plays late. Until then, seat 0 must hear the same."""
+    rng, compared = random.Random(5), 0
+    for block in range(200):
+        rules = Rules(target=1, passing=(rng.choice(["left", "right", "across", "hold"]),))
+        first = scribes(block)
+        record = game_of(first, rules, block)
+        deal = record.deals[0]
+        one, other = rng.sample([1, 2, 3], 2)
+        late = [card for card in deal.plays[32:] if card != NUMBERS["QS"]]
+        owned = [
+            [c for c in late if (deal.hands[s] & ~deal.passes[s]) >> c & 1] for s in (one, other)
+        ]
+        pairs = [(a, b) for a in owned[0] for b in owned[1] if a // 13 == b // 13]
+        if not pairs:
+            continue
+        swap = sum(1 << card for card in pairs[0])
+        hands = [hand ^ swap * (seat in (one, other)) for seat, hand in enumerate(deal.hands)]
+        second = [Scribe(4 * block), *(ScriptedPlayer(record, seat) for seat in (1, 2, 3))]
+        play_game(second, rules, lambda number, hands=hands: hands, [1, 2, 3, 4])
+        early = [message for message in first[0].heard if message.count("winner") < 8]
+        assert second[0].heard[: len(early) - 1] == early[:-1]
+        assert hands != list(deal.hands)
+        compared += len(early)
+    assert compared > 500
+
+
+def test_a_view_holds_the_documented_fields_and_a_forced_card_is_not_asked_for():
+    players = scribes()
+    game_of(players)
+    messages = [eval(text) for text in players[2].heard]
+    fields = {message["type"]: " ".join(sorted(message)) for message in messages}
+    assert fields == {
+        "game_start": "seat seed type",
+        "pass": "deal direction hand seat totals type",
+        "play": "deal direction hand hearts_broken leader legal passed points received seat "
+        "totals trick tricks type",
+        "deal_end": "deal moon points totals tricks type",
+        "game_end": "places totals type",
+    }
+    for view in (message for message in messages if message["type"] == "play"):
+        assert len(view["legal"]) > 1
+        assert len(view["hand"]) == 13 - len(view["tricks"])
+        assert (view["leader"] + len(view["trick"])) % 4 == 2
+        for name in ("hand", "legal", "passed", "received"):
+            assert view[name] == sorted(view[name], key=NUMBERS.get)
+
+
+class Quitter(Scribe):
+    def choose_card(self, view):
+        if view["deal"] == 2:
+            raise Forfeit("crash", "gone")
+        return super().choose_card(view)
+
+
+@pytest.mark.parametrize("quitters", [1, 2, 4])
+def test_a_stand_in_finishes_a_forfeited_seat_and_the_game_replays(quitters):
+    players = [Quitter(seat) if seat < quitters else Scribe(seat) for seat in range(4)]
+    record = game_of(players)
+    assert max(record.totals) >= 100
+    assert record.places[:quitters] == (4,) * quitters
+    assert sum(record.places[quitters:]) == sum(range(5 - quitters))
+    assert sorted((f.seat, f.deal) for f in record.faults) == [(s, 2) for s in range(quitters)]
+    assert "game_end" not in players[0].heard[-1]
+    assert game_of([ScriptedPlayer(record, seat) for seat in range(4)]) == record
+
+
+def test_shuffles_follow_the_documented_method():
+    key = hashlib.sha256(b"4242").digest()
+    stream = hashlib.shake_256(key + b"arena/1/deal/5/2").digest(8 * 51)
+    deck = list(range(52))
+    for step, last in enumerate(range(51, 0, -1)):
+        other = int.from_bytes(stream[8 * step : 8 * step + 8], "big") % (last + 1)
+        deck[last], deck[other] = deck[other], deck[last]
+    dealt = [cards_of(hand) for hand in shuffle.hands("4242", 5, 2)]
+    assert dealt == [sorted(deck[13 * seat : 13 * seat + 13]) for seat in range(4)]
+    seed = int.from_bytes(hashlib.shake_256(key + b"arena/1/bot/5/3").digest(8), "big") >> 33
+    assert shuffle.bot_seed("4242", 5, 3) == seed < 2**31
+
+
+def test_every_card_reaches_every_seat_about_equally_often():
+    held = Counter(
+        (seat, name)
+        for block in range(4000)
+        for seat, hand in enumerate(shuffle.hands("fair", block, 1))
+        for name in names_of(hand)
+    )
+    assert len(held) == 208
+    assert min(held.values()) > 890
+    assert max(held.values()) < 1110

@@ -1,0 +1,104 @@
+import hashlib
+import itertools
+from collections import Counter
+
+import pytest
+
+from arena.errors import InputError
+from arena.hearts.rules import Rules
+from arena.limits import Limits
+from arena.plan import Bot, Plan
+from arena.tournament import schedule, tables
+
+
+def plan_of(entrants, games=None, format="round_robin", seed="s"):
+    field = 3 * (format == "gauntlet")
+    bots = [
+        Bot(f"b{n:02}", f"b{n:02}", "", (), ranked=n < entrants) for n in range(entrants + field)
+    ]
+    blocks = schedule.blocks_for(format, entrants, games)
+    return Plan("cup", format, seed, Rules(), Limits(), tuple(bots), blocks)
+
+
+def fixtures(plan):
+    return list(itertools.chain.from_iterable(schedule.blocks(plan)))
+
+
+@pytest.mark.parametrize("bots", range(4, 65))
+def test_after_every_round_all_have_played_equally_and_pairs_are_within_three(bots):
+    played, met = Counter(), dict.fromkeys(itertools.combinations(range(bots), 2), 0)
+    for one_round in tables.rounds(bots):
+        for table in one_round:
+            assert len(set(table)) == 4
+            played.update(table)
+            for pair in itertools.combinations(table, 2):
+                met[pair] += 1
+        assert len(played) == bots
+        assert len(set(played.values())) == 1
+        assert max(met.values()) - min(met.values()) <= 3
+        if played[0] >= 32:
+            break
+    assert min(met.values()) > 0
+
+
+@pytest.mark.parametrize(
+    ("bots", "format"), [(4, "round_robin"), (7, "round_robin"), (6, "all_tables")]
+)
+def test_each_match_is_balanced(bots, format):
+    plan = plan_of(bots, 100, format)
+    games = fixtures(plan)
+    assert [game.id for game in games] == list(range(1, plan.games + 1))
+    assert set(Counter(b for g in games for b in g.bots).values()) == {schedule.games_per_bot(plan)}
+    assert schedule.games_per_bot(plan) >= 100
+    for start in range(0, len(games), 12):
+        match = games[start : start + 12]
+        seats = itertools.permutations(range(4), 2)
+        assert len({(s, t, g.bots[s], g.bots[t]) for s, t in seats for g in match}) == 144
+        assert len({(g.block, *each) for g in match for each in enumerate(g.bots)}) == 48
+        assert len({bot for game in match for bot in game.bots}) == 4
+
+
+def test_all_tables_has_every_set_of_four_once():
+    sets = Counter(frozenset(game.bots) for game in fixtures(plan_of(7, 1, "all_tables")))
+    assert (len(sets), set(sets.values())) == (35, {12})
+    with pytest.raises(InputError, match="round_robin"):
+        schedule.blocks_for("all_tables", 100, None)
+
+
+def test_the_default_length_lets_all_of_sixty_bots_meet():
+    plan = plan_of(60)
+    assert 240 < schedule.games_per_bot(plan) <= 360
+    assert min(schedule.meetings(plan)) == 1
+    assert schedule.games_per_bot(plan_of(8)) == 240
+
+
+@pytest.mark.parametrize("format", ["round_robin", "all_tables", "gauntlet"])
+def test_a_longer_schedule_starts_with_the_shorter(format):
+    short, long = fixtures(plan_of(6, 100, format)), fixtures(plan_of(6, 300, format))
+    assert len(long) > len(short)
+    assert long[: len(short)] == short
+
+
+def test_a_gauntlet_gives_every_entrant_the_same_seats_and_every_order_of_the_field():
+    games = fixtures(plan_of(2, 1, "gauntlet"))
+    seen = [
+        [(g.block, *(b if b > 1 else "me" for b in g.bots)) for g in games if entrant in g.bots]
+        for entrant in (0, 1)
+    ]
+    assert seen[0] == seen[1]
+    assert len({seating[1:] for seating in seen[0]}) == len(seen[0]) == 24
+
+
+def test_jobs_hold_each_missing_game_once_and_never_two_of_a_block():
+    plan = plan_of(5, 48)
+    stored = bytearray(number % 5 == 0 for number in range(plan.games + 1))
+    jobs = list(schedule.jobs(plan, stored))
+    assert sorted(itertools.chain(*jobs)) == [game for game in fixtures(plan) if game.id % 5]
+    assert all(len({game.block for game in job}) == len(job) for job in jobs)
+
+
+def test_the_schedule_never_changes():
+    """Stored runs are resumed and verified against it."""
+    plans = [plan_of(n, 96) for n in (5, 6, 8, 23)] + [plan_of(6, 1, "all_tables")]
+    text = repr([tuple(game) for plan in plans for game in fixtures(plan)])
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "a4e306d2a0681e4e"

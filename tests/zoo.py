@@ -1,0 +1,183 @@
+"""Odd and misbehaving bots. Each is bounded, and stops by itself."""
+
+import textwrap
+
+from helpers import write
+
+_PYTHON = """\
+import json, os, signal, subprocess, sys, threading, time
+signal.alarm(100)
+
+def out(text):
+    os.write(1, text if isinstance(text, bytes) else text.encode())
+
+def burn(seconds, clock=time.thread_time):
+    until = clock() + seconds
+    while clock() < until:
+        pass
+
+{top}
+for line in sys.stdin:
+    m = json.loads(line)
+    kind = m["type"]
+    trick = len(m["tricks"]) + 1 if kind == "play" else 0
+    reply = {{"id": m.get("id")}}
+    if kind == "pass":
+        reply["cards"] = m["hand"][:3]
+    elif kind == "play":
+        reply["card"] = m["legal"][0]
+{each}
+    if "id" in m:
+        out(json.dumps(reply) + "\\n")
+"""
+
+_C = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int main(void) {
+    static char line[65536];
+    char *at;
+    while (fgets(line, sizeof line, stdin)) {
+        if (!(at = strstr(line, "\"id\":"))) continue;
+        printf("{\"id\":%d", atoi(at + 5));
+        if ((at = strstr(line, "\"legal\":["))) printf(",\"card\":%.4s", at + 9);
+        else if ((at = strstr(line, "\"hand\":["))) printf(",\"cards\":[%.14s]", at + 8);
+        puts("}");
+        FLUSH;
+    }
+}
+"""
+
+
+def python(each="", top=""):
+    """A bot that plays its first legal card, and runs `each` on every message before it answers."""
+    return _PYTHON.format(top=top, each=textwrap.indent(each, "    "))
+
+
+def c(flush="fflush(stdout)"):
+    return {"bot.yaml": "build: cc -o bot bot.c\nrun: ./bot\n", "bot.c": _C.replace("FLUSH", flush)}
+
+
+def save(source, folder, name="bot"):
+    """A text becomes a .py file, and a dict of texts a folder."""
+    if isinstance(source, str):
+        return write(folder / f"{name}.py", source)
+    for path, text in source.items():
+        write(folder / name / path, text)
+    return folder / name
+
+
+def on_pass(action):
+    return python(f"if kind == 'pass':\n{textwrap.indent(action, '    ')}")
+
+
+def on_play(action):
+    return python(f"if kind == 'play':\n{textwrap.indent(action, '    ')}")
+
+
+def says(text):
+    return on_pass(f"out({text})\ncontinue")
+
+
+LIMITS = {"move_ms": 300, "memory_mb": 64, "processes": 32, "out_of_turn_ms": 100}
+_SPINNER = "subprocess.Popen(['sh', '-c', 'i=0; while [ $i -lt 9000000 ]; do i=$((i+1)); done'])"
+
+# Name: the bot, the kinds of fault that are right under LIMITS, and a pattern for the message.
+FORFEITERS = {
+    "raises": (
+        python("if trick >= 7: raise ValueError('no plan')"),
+        "crash",
+        r'(?s)code 1.*Traceback.*File "\w+.py", line.*ValueError: no plan$',
+    ),
+    "exits": (on_play("sys.exit(0)"), "crash", "exited with code 0"),
+    "segfaults": (on_play("os.kill(os.getpid(), signal.SIGSEGV)"), "crash", "SIGSEGV"),
+    "closes-stdout": (on_play("os.close(1); time.sleep(5)"), "crash", "closed its stdout"),
+    "closes-stdin": (
+        on_pass("os.close(0); out(json.dumps(reply) + '\\n'); time.sleep(5)"),
+        "crash",
+        "closed its stdin",
+    ),
+    "sleeps": (
+        on_play("signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(60)"),
+        "timeout",
+        "within 300 ms",
+    ),
+    "late": (on_play("time.sleep(0.45)"), "timeout", "within 300 ms"),
+    "thinks-too-long": (on_play("burn(0.45)"), "timeout", "within 300 ms.*computing"),
+    "thinks-in-children": (
+        on_pass(
+            "for _ in range(4):\n    if not os.fork(): burn(0.15); os._exit(0)\n"
+            "for _ in range(4): os.wait()"
+        ),
+        "timeout",
+        "within 300 ms",
+    ),
+    "stops-itself": (on_play("os.kill(os.getpid(), signal.SIGSTOP)"), "timeout", "within 300 ms"),
+    "no-flush": (c('if (strstr(line, "hello")) fflush(stdout)'), "timeout", "fflush"),
+    "no-newline": (says("json.dumps(reply)"), "timeout", "no newline"),
+    "buried-reply": (says("'hmm...' + json.dumps(reply) + '\\n'"), "timeout", "start its line"),
+    "stops-reading": (
+        on_pass("out(json.dumps(reply) + '\\n'); time.sleep(60)"),
+        "timeout",
+        "stopped reading",
+    ),
+    "python-dict": (says("str(reply) + '\\n'"), "protocol", r"\{'id': 2.*json.dumps"),
+    "wrong-id": (on_pass("reply['id'] = 77"), "protocol", 'wrong id.*"id": 77.*"id":2'),
+    "text-id": (on_pass("reply['id'] = '2'"), "protocol", "wrong id"),
+    "no-id": (on_pass("del reply['id']"), "protocol", "no id"),
+    "two-replies": (on_pass("out(json.dumps(reply) + '\\n')"), "protocol", "id.*once"),
+    "brackets": (
+        says("""'{"id":2,"x":' + '[' * 20000 + ']' * 20000 + '}\\n'"""),
+        "protocol",
+        r"brackets: `.{100,120}\.\.\.`",
+    ),
+    "no-card": (on_play("reply['card'] = 'joker'"), "protocol", "joker"),
+    "lacks-card": (
+        on_play("reply['card'] = m['passed'][0]"),
+        "illegal",
+        r"not in the hand. Legal cards: \w\w",
+    ),
+    "revokes": (
+        on_play(
+            "if m['trick'] and m['legal'][0][1] == m['trick'][0][1]:\n"
+            "    reply['card'] = min(m['hand'], key=lambda card: card in m['legal'])"
+        ),
+        "illegal",
+        r"follow suit. Legal cards: \w\w",
+    ),
+    "passes-two": (on_pass("reply['cards'].pop()"), "illegal", "three cards, not 2. Legal cards"),
+    "passes-one-thrice": (
+        on_pass("reply['cards'] = m['hand'][:1] * 3"),
+        "illegal",
+        "three different cards. Legal cards",
+    ),
+    "floods-lines": (
+        on_play("for _ in range(9999): out('y\\n' * 9999)"),
+        "resource timeout",
+        "limits",
+    ),
+    "floods": (on_play("for _ in range(9999): out('y' * 9999)"), "resource timeout", "limits"),
+    "floods-reply": (on_play("for _ in range(9999): out('{' * 9999)"), "resource", "64 KB"),
+    "floods-stderr": (
+        on_play("for _ in range(9999): os.write(2, b'y' * 9999)"),
+        "resource timeout",
+        "limits",
+    ),
+    "memory": (on_play("hog = b'x' * (128 << 20); del hog"), "resource", "64 MB"),
+    "memory-in-children": (
+        on_pass(
+            "for _ in range(4):\n"
+            "    if not os.fork(): hog = b'x' * (24 << 20); time.sleep(9); os._exit(0)\n"
+            "time.sleep(0.25)"
+        ),
+        "resource",
+        "64 MB",
+    ),
+    "children": (
+        on_pass("for _ in range(500): subprocess.Popen(['sleep', '9'])"),
+        "resource",
+        "32 processes",
+    ),
+    "spins": (on_pass(_SPINNER), "resource", "100 ms of CPU out of turn"),
+}
