@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from arena import comparing, store
+from arena import comparing, finals, store
 from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_error
 from arena.plan import Question
 from arena.progress import Progress
@@ -102,13 +102,15 @@ def run(
     fresh: bool = False,
     frozen: bool = False,
     skip_broken: bool = False,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Run:
     """Plays or resumes a tournament and writes its files, as `arena run` does."""
-    choices = runner.Choices(fresh, frozen, skip_broken)
+    choices = runner.Choices(fresh, frozen, skip_broken, cluster)
     progress = progress or Progress()
     with _host_errors():
         settings, where = runner.settle(Path(config), _path(out), choices, workers, games, seed)
+        settings = finals.seated(settings)
         with _interruptible(where):
             with runner.opened(settings, where, choices, progress) as ready:
                 for _ in ready.play(progress):
@@ -130,6 +132,7 @@ def compare(
     new_options: Mapping[str, Any] | None = None,
     old_options: Mapping[str, Any] | None = None,
     config: PathLike | None = None,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
     """Plays until there is a verdict, as `arena compare` does. Each call gets a new folder."""
@@ -144,7 +147,7 @@ def compare(
         settings = comparing.line_up(settings, *pair, opponents)
         where = comparing.new_folder(settings.name, _path(out))
         with _interruptible(where), folder.removed_if_empty(where):
-            comparing.play(settings, question, max_games, where, progress)
+            comparing.play(settings, question, max_games, where, cluster, progress)
             result = _published(where, progress)
     assert isinstance(result, Comparison)
     return result

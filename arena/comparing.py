@@ -65,7 +65,14 @@ def new_folder(name: str, out: Path | None) -> Path:
     raise AssertionError
 
 
-def play(config: Config, question: Question, max_games: int, out: Path, progress: Progress) -> None:
+def play(
+    config: Config,
+    question: Question,
+    max_games: int,
+    out: Path,
+    cluster: str | None,
+    progress: Progress,
+) -> None:
     if not GAMES_PER_BLOCK <= max_games <= schedule.MAX_GAMES:
         raise InputError(
             f"The most games must be from {GAMES_PER_BLOCK} (one block) to {schedule.MAX_GAMES:,}."
@@ -80,7 +87,7 @@ def play(config: Config, question: Question, max_games: int, out: Path, progress
 
     tally = Tally(question, config.rules)
     waiting: defaultdict[int, list[Game]] = defaultdict(list)
-    with runner.opened(config, out, runner.Choices(), progress, amend) as run:
+    with runner.opened(config, out, runner.Choices(cluster=cluster), progress, amend) as run:
         with closing(run.play(progress)) as batches:
             for result in itertools.chain.from_iterable(batches):
                 waiting[result.block].append(decode_game(result.game))

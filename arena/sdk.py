@@ -221,7 +221,7 @@ class Bot:
 def run(bot: Bot | type[Bot]) -> None:
     """Plays for arena until it closes stdin. From here on, all that is printed goes to the log."""
     if sys.stdin.isatty():
-        sys.exit("This is a Hearts bot. List it under `bots` in a config, and use `arena run`.")
+        sys.exit("This is a Hearts bot. Try it with `arena check`, or `arena play`.")
     sys.stdout.flush()
     replies = os.dup(1)
     os.dup2(2, 1)

@@ -108,6 +108,8 @@ class _Builder:
             node, values, characters, height = self._anchors[event.anchor]
             self._grow(line, values, characters, depth + height)
             return replace(node, line=line)
+        if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+            raise self._refusal(line, "tags are not supported. Quote a value that starts with !.")
         values, characters, deepest = self._values, self._characters, self._deepest
         self._deepest = 0
         self._grow(line, 1, 0, depth)
@@ -129,8 +131,6 @@ class _Builder:
 
     def _scalar(self, event: yaml.ScalarEvent, line: int) -> Node:
         self._grow(line, 0, len(event.value), 0)
-        if event.tag not in (None, "tag:yaml.org,2002:str"):
-            raise self._refusal(line, "tags are not supported. Quote a value that starts with !.")
         try:
             text = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeDecodeError:

@@ -47,6 +47,7 @@ def compare(
     ] = None,
     workers: options.Workers = None,
     config: options.Conditions = None,
+    cluster: options.Cluster = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Find out whether NEW is better than OLD."""
@@ -71,6 +72,7 @@ def compare(
                 new_options=options.bot_options(new_option, "--new-option"),
                 old_options=options.bot_options(old_option, "--old-option"),
                 config=config,
+                cluster=cluster,
                 progress=display,
             )
     except api.Interrupted as stop:

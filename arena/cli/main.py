@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from arena import __version__
-from arena.cli import compare, machine, stored, tournament
+from arena.cli import compare, competition, machine, play, replay, stored, tournament
 from arena.cli.terminal import complain
 from arena.errors import ArenaError, InputError, host_error
 
@@ -24,6 +24,12 @@ app = typer.Typer(
 for command in (
     tournament.run,
     compare.compare,
+    competition.new,
+    competition.check,
+    competition.submit,
+    competition.init,
+    play.play,
+    replay.replay,
     stored.report,
     stored.export,
     stored.verify,

@@ -46,4 +46,7 @@ Conditions = Annotated[
         "--config", metavar="FILE", help="Take rules, limits and sandbox from this config."
     ),
 ]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]

@@ -5,6 +5,7 @@ from collections import Counter
 
 from arena.api import Comparison, Run
 from arena.cli.terminal import paragraph, show, table
+from arena.report import feedback
 from arena.report.wording import METRIC_WORDS, figure, ranks, span
 from arena.text import count, one_line
 
@@ -19,6 +20,8 @@ def show_results(run: Run) -> None:
     _show_faults(run)
     for skipped in run._results.plan.skipped:
         show(f"Left out: {skipped.name}: {one_line(skipped.reason.splitlines()[0])}")
+    if not isinstance(run, Comparison):
+        show(f"Feedback for each entrant: {run.folder / feedback.FOLDER}")
     show(f"Report: {run.folder / 'report.html'}")
     show()
     for caution in run.cautions:

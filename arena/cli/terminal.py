@@ -28,6 +28,16 @@ def show(text: str = "") -> None:
     print(printable(text))
 
 
+def read_line(prompt: str) -> str:
+    """With its newline, so that nothing at all is the end of the input."""
+    try:
+        return input(prompt) + "\n"
+    except EOFError:
+        return ""
+    except UnicodeError:
+        return "\ufffd\n"
+
+
 def paragraph(text: str) -> None:
     """Wrapped on a terminal, and one line in a pipe."""
     if sys.stdout.isatty():

@@ -37,13 +37,16 @@ def run(
     skip_broken: Annotated[
         bool, typer.Option("--skip-broken", help="Leave out the bots that can't start.")
     ] = False,
+    cluster: options.Cluster = None,
 ) -> None:
     """Play a tournament, or resume it."""
     if dry_run:
+        from arena import finals
         from arena.tournament import runner
 
         choices = runner.Choices(fresh, frozen, skip_broken)
-        _show_plan(*runner.settle(config, out, choices, workers, games, seed), choices)
+        settings, where = runner.settle(config, out, choices, workers, games, seed)
+        _show_plan(finals.seated(settings), where, choices)
         return
 
     from arena import api
@@ -60,6 +63,7 @@ def run(
                 fresh=fresh,
                 frozen=frozen,
                 skip_broken=skip_broken,
+                cluster=cluster,
                 progress=display,
             )
     except api.Interrupted as stop:

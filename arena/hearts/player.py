@@ -33,7 +33,7 @@ class Player(Protocol):
     def finish(self) -> None:
         """The last card has been played; `game_end` follows unless this raises."""
 
-    def dismiss(self) -> None:
+    def dismiss(self, forfeit: Forfeit) -> None:
         """The player has forfeited and hears no more of this game."""
 
 
@@ -59,5 +59,5 @@ class StandIn:
     def finish(self) -> None:
         pass
 
-    def dismiss(self) -> None:
+    def dismiss(self, forfeit: Forfeit) -> None:
         pass

@@ -112,7 +112,7 @@ class _Game:
         }
         try:
             cards, note = self.players[seat].choose_pass(view)
-            _check_pass(cards, hand)
+            check_pass(cards, hand)
         except Forfeit as forfeit:
             cards, note = self._replace(seat, PASSING, forfeit).choose_pass(view)
         if note:
@@ -169,7 +169,7 @@ class _Game:
 
     def _replace(self, seat: int, move: int, forfeit: Forfeit) -> Player:
         self.faults.append(Fault(seat, forfeit.kind, self.number, move, forfeit.message))
-        self.players[seat].dismiss()
+        self.players[seat].dismiss(forfeit)
         self.players[seat] = StandIn()
         return self.players[seat]
 
@@ -179,7 +179,7 @@ def plain(placed: Sequence[float]) -> list[float]:
     return [int(place) if place.is_integer() else place for place in placed]
 
 
-def _check_pass(cards: Sequence[int], hand: int) -> None:
+def check_pass(cards: Sequence[int], hand: int) -> None:
     chosen = mask_of(cards)
     if len(cards) != 3:
         rule = f"a pass is exactly three cards, not {len(cards)}"

@@ -3,19 +3,20 @@
 import ast
 from pathlib import Path
 
-NAMES = ("random", "duck", "heuristic", "moon")
+NAMES = ("random", "duck", "heuristic", "moon", "expert")
 
 
 def path_of(name: str) -> Path:
     package = Path(__file__).resolve().parents[1]
     # A wheel carries them in the package; an editable install finds them in the checkout.
     folder = package / "bundled" if (package / "bundled").is_dir() else package.parent / "bots"
-    return folder / f"{name}_bot.py"
+    return folder / name if (folder / name).is_dir() else folder / f"{name}_bot.py"
 
 
 def describe(name: str) -> tuple[str, dict[str, object]]:
     """The first line of the bot's docstring, and its options with their defaults."""
-    module = ast.parse(path_of(name).read_bytes())
+    path = path_of(name)
+    module = ast.parse((path / f"{name}.py" if path.is_dir() else path).read_bytes())
     options: dict[str, object] = next(
         (
             ast.literal_eval(node.value)

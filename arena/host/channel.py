@@ -40,6 +40,8 @@ class Channel:
         self.busy = False
         self.charged_s = 0.0
         """For the last request."""
+        self.heard = b""
+        """The reply to the last request, whole or begun."""
         self._limits = limits
         self._patrol = patrol
         self._reply_waiting = [(process.stdout, select.POLLIN)]
@@ -64,6 +66,7 @@ class Channel:
             chunk = os.read(process.stdout, CHUNK_BYTES)
         reply = protocol.quick_reply(chunk, request_id)
         self._unsent = data[sent:]
+        self.heard = chunk if reply else b""
         written = 0
         # A bot that logs and then answers is still quick.
         while reply is None:
@@ -83,6 +86,7 @@ class Channel:
         """Runs the fair clock from the first moment."""
         usage = self.audit() if self.watchdog.usage.tasks else Usage()
         self._unsent += data
+        self.heard = b""
         return self._await(Clock(limit_s, usage), request_id, limit, 0)
 
     def tell(self, data: bytes) -> None:
@@ -167,6 +171,7 @@ class Channel:
         while found := REPLY_START.search(data):
             self._log(data[: found.start()])
             line, newline, data = data[found.start() :].partition(b"\n")
+            self.heard = line
             if len(line) > MAX_REPLY_BYTES:
                 raise Forfeit(
                     "protocol" if newline else "resource",

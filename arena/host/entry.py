@@ -16,7 +16,7 @@ from arena.yamlfile import Node
 MAX_NAME_CHARACTERS = 80
 MAX_COMMAND_CHARACTERS = 8000
 
-_MANIFESTS = ("bot.yaml", "bot.yml")
+MANIFESTS = ("bot.yaml", "bot.yml")
 _INTERPRETERS = {".py": "python", ".js": "node", ".mjs": "node", ".cjs": "node"}
 _READING_MATTER = (".md", ".txt", ".rst", ".pdf", ".html", ".pyc", ".log", ".csv", ".png", ".jpg")
 _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "<", "2>", "2>&1", "&")
@@ -61,7 +61,7 @@ def is_entry(path: Path) -> bool:
     """True of what has the form of a bot, whether or not it works."""
     try:
         if path.is_dir():
-            return any(name.lower() in _MANIFESTS for name in os.listdir(path))
+            return any(name.lower() in MANIFESTS for name in os.listdir(path))
         if path.suffix.lower() in (*_INTERPRETERS, ".zip"):
             return True
         if not path.is_file():
@@ -75,7 +75,7 @@ def is_entry(path: Path) -> bool:
 def read_manifest(source: Path, members: list[Member]) -> Manifest:
     if source.is_dir() or source.suffix.lower() == ".zip":
         for member in members:
-            if member.path.lower() in _MANIFESTS and member.link is None:
+            if member.path.lower() in MANIFESTS and member.link is None:
                 return _parse(member)
         members = [
             m for m in members if m.link is None and not is_no_entry(Path("/nowhere", m.path))

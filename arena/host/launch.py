@@ -40,6 +40,8 @@ class Launch:
     environment: dict[str, str]
     folder: str
     sandboxed: bool
+    descriptors: tuple[int, ...]
+    """What it inherits beside its three pipes."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Launcher:
     sdk: str
     sandbox: Sandbox | None
     seccomp_file: str
+    debugger: int | None = None
+    """The descriptor through which arena.debugger asks for a line."""
 
     def command(self, words: Sequence[str]) -> list[str]:
         return [self.python if words[0] in ("python", "python3") else words[0], *words[1:]]
@@ -60,9 +64,10 @@ class Launcher:
     ) -> Launch:  # fmt: skip
         """A build asks for a writable folder, and for the user to whom it has given that folder."""
         environment = self._environment(folder, limits)
+        inherited = () if self.debugger is None else (self.debugger,)
         if self.sandbox is None:
             argv = ["/bin/sh", "-c", _BEGIN, "arena", *self.command(words)]
-            return Launch(argv, environment, folder, sandboxed=False)
+            return Launch(argv, environment, folder, False, inherited)
         user = builder or self.sandbox.new_user()
         cap = limits.processes + _SPARE_PROCESSES
         # dash calls this limit -p and bash calls it -u.
@@ -73,7 +78,7 @@ class Launcher:
             folder, self.sdk, limits.scratch_mb, user, writable, bool(self.seccomp_file)
         )
         argv += ["/bin/sh", "-c", inside, "arena", *self.command(words)]
-        return Launch(argv, environment, folder, sandboxed=True)
+        return Launch(argv, environment, folder, True, inherited)
 
     @property
     def caps_processes(self) -> bool:
@@ -94,7 +99,11 @@ class Launcher:
         if len(os.listdir(folder)) == 1:
             # A lone file has nothing to import, and may be called random.py or json.py.
             environment["PYTHONSAFEPATH"] = "1"
+        if self.debugger is not None:
+            environment["ARENA_DEBUGGER"] = str(self.debugger)
         return environment | {
+            # Otherwise a forgotten breakpoint() would take the protocol for its commands.
+            "PYTHONBREAKPOINT": "0" if self.debugger is None else "arena.debugger.set_trace",
             "PATH": self.search_path,
             "PYTHONPATH": os.pathsep.join(filter(None, packages)),
             "PYTHONUNBUFFERED": "1",

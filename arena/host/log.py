@@ -1,21 +1,29 @@
 """What a bot printed during one game, in bounded memory."""
 
+from collections.abc import Callable
+
 from arena.text import printable
 
 HEAD_BYTES = 4096
 TAIL_BYTES = 8192
 _ENDING_LINES = 20
 _ENDING_CHARACTERS = 1500
+ENDING = " Its last output:\n"
+
+Echo = Callable[[bytes], None]
 
 
 class Log:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, echo: Echo | None = None) -> None:
+        self._echo = echo
         # Paths in tracebacks are cut to the bot's own, so that they read the same in every run.
         self._folder = folder.rstrip("/") + "/"
         self._kept = bytearray()
         self._dropped = 0
 
     def add(self, data: bytes) -> None:
+        if self._echo and data:
+            self._echo(data)
         self._kept += data
         excess = len(self._kept) - HEAD_BYTES - TAIL_BYTES
         if excess > 0:
@@ -33,7 +41,7 @@ class Log:
     def ending(self) -> str:
         """The last lines, to follow a sentence; nothing if the log is empty."""
         lines = self.text().rstrip().splitlines()[-_ENDING_LINES:]
-        return " Its last output:\n" + "\n".join(lines)[-_ENDING_CHARACTERS:] if lines else ""
+        return ENDING + "\n".join(lines)[-_ENDING_CHARACTERS:] if lines else ""
 
     def clear(self) -> None:
         self._kept.clear()

@@ -16,11 +16,13 @@ from arena.host.launch import Launcher
 from arena.limits import Limits
 from arena.text import one_line
 
+NO_SANDBOX = "Bots run with no sandbox, and can do all that you can"
 FEWEST_DESCRIPTORS = 128
 _ENOUGH_DESCRIPTORS = 8192
 _SDK_FILES = (
     "__init__.py",
     "sdk.py",
+    "debugger.py",
     "hearts/__init__.py",
     "hearts/cards.py",
     "hearts/deal.py",

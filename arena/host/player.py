@@ -1,7 +1,9 @@
 """A bot as the referee's Player: its process, its time budget, and its log of the game."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from arena import protocol
 from arena.hearts.cards import NUMBERS
@@ -10,10 +12,19 @@ from arena.hearts.rules import Rules
 from arena.host.channel import QUICK_MS, Channel
 from arena.host.launch import Launcher, Program
 from arena.host.process import Nursery
+from arena.host.system import Usage
 from arena.limits import Limits
 from arena.protocol import Reply, encode
 
 _HELLO_ID = 1
+
+
+class Evidence(NamedTuple):
+    """How things stood at a forfeit."""
+
+    request: str
+    reply: str
+    output: str
 
 
 class ProcessPlayer:
@@ -35,6 +46,10 @@ class ProcessPlayer:
         self._nursery = nursery
         self._patrol = patrol
         self._move_limit = limits.move_ms / 1000, f"{limits.move_ms} ms (limits.move_ms)"
+        self._startup_limit = (
+            limits.startup_ms / 1000,
+            f"{limits.startup_ms} ms (limits.startup_ms)",
+        )
         # A quick turn's wall time may include the host's delays, which tight limits can't afford.
         self._quick = limits.deal_ms is None and limits.move_ms >= 20 * QUICK_MS
         self._channel: Channel | None = None
@@ -45,8 +60,9 @@ class ProcessPlayer:
         self._request_id = _HELLO_ID
         self._deal = 0
         self._deal_left_s = 0.0
-        self._log = ""
+        self.evidence: Evidence | None = None
         self.think_times_s: list[float] = []
+        self.on_forfeit: Callable[[Forfeit], None] = lambda forfeit: None
 
     @property
     def alive(self) -> bool:
@@ -54,8 +70,14 @@ class ProcessPlayer:
         return self._channel is not None
 
     @property
-    def resident_bytes(self) -> int:
-        return self._channel.watchdog.usage.resident_bytes if self._channel else 0
+    def usage(self) -> Usage:
+        """At the last sample."""
+        return self._channel.watchdog.usage if self._channel else Usage()
+
+    def lift_time_limits(self, patrol: Callable[[], None]) -> None:
+        """Waits as long as the bot takes, and calls `patrol` meanwhile. It is told the same."""
+        self._patrol = patrol
+        self._move_limit = self._startup_limit = math.inf, "no limit"
 
     def greet(self) -> None:
         """Starts the process and waits for its answer to hello."""
@@ -64,9 +86,8 @@ class ProcessPlayer:
         self._channel = Channel(self._nursery.start(launch), limits, self._patrol)
         hello = protocol.hello(self._rules, limits, program.options)
         self._request = encode({"type": "hello", "id": _HELLO_ID} | hello) + b"\n"
-        limit = f"{limits.startup_ms} ms (limits.startup_ms)"
         try:
-            self._channel.ask(self._request, _HELLO_ID, limits.startup_ms / 1000, limit)
+            self._channel.ask(self._request, _HELLO_ID, *self._startup_limit)
         except Forfeit as forfeit:
             ending = "" if forfeit.kind == "crash" else self._channel.process.log.ending()
             raise Forfeit("startup", f"at hello it {forfeit.message}{ending}") from None
@@ -108,22 +129,31 @@ class ProcessPlayer:
         assert self._channel
         self._channel.expect_silence()
 
-    def dismiss(self) -> None:
+    def dismiss(self, forfeit: Forfeit) -> None:
         if self._channel:
             process = self._channel.process
             if not self._pending:
                 process.read_stderr()
-            self._log = (
-                f"{self._log}{process.log.text().rstrip()}\n\n"
-                f"[arena] The last request:\n{self._request.decode()}"
-            ).lstrip("\n")
+            self.evidence = Evidence(
+                self._request.decode().strip(),
+                protocol.quote(self._channel.heard),
+                process.log.text().rstrip(),
+            )
         self.kill()
+        self.on_forfeit(forfeit)
 
     def take_log(self) -> str:
-        text, self._log = self._log, ""
-        if self._channel:
-            text += self._channel.process.log.text()
-            self._channel.process.log.clear()
+        """What it has printed since the last call, and what led to a forfeit."""
+        if evidence := self.evidence:
+            self.evidence = None
+            return (
+                f"{evidence.output}\n\n[arena] The last request:\n{evidence.request}\n"
+                f"[arena] The reply:\n{evidence.reply or '(none)'}\n"
+            ).lstrip("\n")
+        if self._channel is None:
+            return ""
+        text = self._channel.process.log.text()
+        self._channel.process.log.clear()
         return text
 
     def watch(self) -> None:
@@ -186,4 +216,5 @@ class ProcessPlayer:
             self._deal, self._deal_left_s = view["deal"], deal_ms / 1000
         view["time_left_ms"] = max(0, int(1000 * self._deal_left_s))
         whole_deal = self._deal_left_s, f"what was left of {deal_ms} ms a deal (limits.deal_ms)"
-        return min(self._move_limit, whole_deal)
+        lifted = self._move_limit[0] == math.inf
+        return self._move_limit if lifted else min(self._move_limit, whole_deal)

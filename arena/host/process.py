@@ -13,7 +13,7 @@ from typing import Self
 from arena.errors import HostError
 from arena.host import sandbox
 from arena.host.launch import Launch
-from arena.host.log import Log
+from arena.host.log import Echo, Log
 from arena.host.system import Meter
 
 CHUNK_BYTES = 65536
@@ -24,7 +24,9 @@ _BURIAL_S = 5
 class Nursery:
     """Starts processes, and sees that none outlives it. Use it from the thread that made it."""
 
-    def __init__(self) -> None:
+    def __init__(self, echo: Echo | None = None) -> None:
+        """`echo` gets all that goes to a log, as it comes."""
+        self._echo = echo
         self._living: set[Process] = set()
         self._dying: list[subprocess.Popen[bytes]] = []
         self._janitor = subprocess.Popen(
@@ -50,7 +52,7 @@ class Nursery:
     def start(self, launch: Launch) -> "Process":
         """Returns once the set-up is done and the program itself is about to run."""
         self._reap()
-        process = Process(launch)
+        process = Process(launch, self._echo)
         self._living.add(process)
         self._tell_janitor(f"+{process.child.pid}\n")
         waiting = select.poll()
@@ -101,11 +103,12 @@ def _is_buried(child: subprocess.Popen[bytes]) -> bool:
 
 
 class Process:
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, echo: Echo | None) -> None:
         self.child = subprocess.Popen(
             launch.argv,
             env=launch.environment,
             cwd=launch.folder,
+            pass_fds=launch.descriptors,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -121,7 +124,7 @@ class Process:
                 os.fchmod(descriptor, 0o666)
         self.sandboxed = launch.sandboxed
         self.meter = Meter(self.child.pid, sandbox.WRAPPERS if launch.sandboxed else 0)
-        self.log = Log(sandbox.BOT_FOLDER if launch.sandboxed else launch.folder)
+        self.log = Log(sandbox.BOT_FOLDER if launch.sandboxed else launch.folder, echo)
         self.poller = select.poll()
         self.poller.register(self.stdout, select.POLLIN)
         self.poller.register(self.stderr, select.POLLIN)

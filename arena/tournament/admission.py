@@ -7,17 +7,24 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+import psutil
+
 from arena.hearts.player import Forfeit
 from arena.hearts.rules import Rules
-from arena.host import build, entry, files, system
+from arena.host import build, entry, files, machine, system
 from arena.host.files import BrokenEntry
 from arena.host.launch import Launcher, Program
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
 from arena.limits import Limits
-from arena.plan import Bot, Skipped
+from arena.plan import Bot, Plan, Skipped
 from arena.tournament.entries import Entry
 from arena.tournament.folder import BOTS, WORK
+from arena.tournament.roster import Setup
+
+# Processes that wait for their next game may hold this share of the memory that is free.
+_IDLE_MEMORY_SHARE = 0.3
+_MOST_IDLE_PROCESSES = 512
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
@@ -36,7 +43,7 @@ def examine(
             # What counts is the copy, whatever happens to the source meanwhile.
             held = files.everything_in(run / BOTS / name) if run else members
             digest = files.digest(held)
-            manifest = entry.read_manifest(candidate.source, held)
+            manifest = candidate.manifest or entry.read_manifest(candidate.source, held)
         if problem := entry.name_problem(candidate.name):
             raise BrokenEntry(problem)
     except BrokenEntry as error:
@@ -49,6 +56,18 @@ def examine(
 
 def program_of(bot: Bot, run: Path) -> Program:
     return Program(str(run.resolve() / WORK / BOTS / bot.folder), bot.run, bot.options)
+
+
+def setup_for(plan: Plan, run: Path, launcher: Launcher, workers: int) -> Setup:
+    return Setup(
+        plan.seed,
+        plan.rules,
+        plan.limits,
+        launcher,
+        tuple(program_of(bot, run) for bot in plan.bots),
+        idle_bytes=int(psutil.virtual_memory().available * _IDLE_MEMORY_SHARE / workers),
+        idle_processes=min(_MOST_IDLE_PROCESSES, (machine.claim_descriptors() - 64) // 3),
+    )
 
 
 def install(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena import yamlfile
+from arena import store, yamlfile
 from arena.errors import InputError, did_you_mean
 from arena.hearts.rules import PASS_STEPS, Rules
 from arena.host.entry import MAX_NAME_CHARACTERS
@@ -23,7 +23,7 @@ MAX_SEED_CHARACTERS = 1000
 
 _KEYS = (
     *("bots", "name", "format", "field", "games_per_bot", "rank_by", "seed", "workers"),
-    *("sandbox", "mounts", "python", "limits", "rules"),
+    *("sandbox", "mounts", "python", "limits", "rules", "final"),
 )
 _HOUR_MS = 3_600_000
 _RANGES = {
@@ -52,6 +52,14 @@ _CHOICES = {
 
 
 @dataclass(frozen=True)
+class Final:
+    """The best of an earlier run, who join the bots once that run has been ranked."""
+
+    run: Path
+    top: int
+
+
+@dataclass(frozen=True)
 class Config:
     name: str
     base: Path
@@ -59,6 +67,7 @@ class Config:
     file: Path | None = None
     bots: tuple[Entry, ...] = ()
     field: tuple[Entry, ...] = ()
+    final: Final | None = None
     format: str = "round_robin"
     games_per_bot: int | None = None
     rank_by: str = "score"
@@ -150,7 +159,7 @@ def _line_up(
     field: list[Entry] = []
     if "bots" in nodes:
         bots = entries.read_bots(reader, nodes["bots"], base, warnings)
-    else:
+    elif "final" not in nodes:
         reader.problem(
             root, "`bots` is missing. Add a list, such as `bots: [heuristic, mybot.py]`."
         )
@@ -162,7 +171,32 @@ def _line_up(
         field = entries.default_field()
     elif "field" in nodes:
         reader.problem(nodes["field"], "only a gauntlet has a field. Add `format: gauntlet`.")
-    return {"bots": tuple(bots), "field": tuple(field), "warnings": tuple(warnings)}
+    return {
+        "bots": tuple(bots),
+        "field": tuple(field),
+        "final": _final(reader, nodes["final"], base) if "final" in nodes else None,
+        "warnings": tuple(warnings),
+    }
+
+
+def _final(reader: Reader, node: Node, base: Path) -> Final | None:
+    fields = reader.mapping(node, "final", ("of", "top"))
+    if len(fields) < 2:
+        reader.problem(node, "final needs both keys, as in `final: {of: results/cup, top: 4}`.")
+        return None
+    run = _path(reader, fields["of"], "of", base)
+    if not store.is_run(run):
+        reader.problem(
+            fields["of"],
+            f"{one_line(str(run))} is not a run. Give the folder that `arena run` wrote; paths "
+            "start at the config's folder.",
+        )
+    return Final(run, reader.whole(fields["top"], "top", 1, entries.MAX_BOTS))
+
+
+def _path(reader: Reader, node: Node, what: str, base: Path) -> Path:
+    text = reader.path(node, what).replace("\\", "/")
+    return Path(os.path.abspath(base / os.path.expanduser(text)))
 
 
 def _section(reader: Reader, node: Node | None, what: str, keys: tuple[str, ...]) -> dict[str, Any]:
@@ -192,8 +226,7 @@ def _name(reader: Reader, node: Node | None, path: Path) -> str:
 
 
 def _mount(reader: Reader, node: Node, base: Path) -> Path:
-    text = reader.path(node, "a mount")
-    path = Path(os.path.abspath(base / os.path.expanduser(text.replace("\\", "/"))))
+    path = _path(reader, node, "a mount", base)
     top = path.parts[1] if len(path.parts) > 1 else ""
     if top in ("", "proc", "dev", "sys", "bot", "sdk") or path == Path("/tmp"):
         reader.problem(

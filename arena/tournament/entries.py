@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,8 @@ class Entry:
     options: dict[str, Any] = field(default_factory=dict)
     builtin: bool = False
     ranked: bool = True
+    manifest: entry.Manifest | None = None
+    """Known already for a bot that comes from an earlier run."""
 
 
 def locate(text: str, base: Path) -> Entry | None:
@@ -55,6 +57,13 @@ def named(text: str | os.PathLike[str], options: Mapping[str, Any] | None = None
     typed = reader.typed(yamlfile.parse(plain.encode(), reader.label))
     reader.finish()
     return replace(found, options=typed)
+
+
+def all_named(texts: Sequence[str]) -> list[Entry]:
+    """Bots from the command line, where a shell's glob may have caught other files too."""
+    clutter = [text for text in texts if os.path.exists(text) and entry.is_no_entry(Path(text))]
+    wanted = [text for text in texts if text not in clutter] or texts
+    return [named(text) for text in wanted]
 
 
 def built_in(name: str) -> Entry:

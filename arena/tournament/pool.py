@@ -7,6 +7,7 @@ whose end tells of its death, and its unfinished games go to a new worker.
 import os
 import signal
 import sys
+import threading
 import types
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ from arena.tournament.roster import Setup
 from arena.tournament.schedule import Job
 
 MAX_ATTEMPTS = 3
+_starting = threading.Lock()
 _decode = msgspec.msgpack.Decoder(Result | str).decode
 
 
@@ -36,7 +38,7 @@ class _Worker:
         self.connection, theirs = context.Pipe()
         self.jobs: deque[Job] = deque()
         self.process = context.Process(target=worker.main, args=(theirs, os.getpid()), daemon=True)
-        with theirs, _clean_start():
+        with theirs, _starting, _clean_start():
             self.process.start()
         self.send(setup)
 
@@ -66,6 +68,9 @@ class Pool:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         for each in self._workers:
             if each.jobs:
                 each.process.terminate()

@@ -101,8 +101,8 @@ class Roster:
         return kept
 
     def _trim(self) -> None:
-        held = sum(kept.player.resident_bytes for kept in self._idle)
+        held = sum(kept.player.usage.resident_bytes for kept in self._idle)
         while held > self._setup.idle_bytes or len(self._idle) > self._setup.idle_processes:
             oldest = self._idle.pop(0).player
-            held -= oldest.resident_bytes
+            held -= oldest.usage.resident_bytes
             oldest.kill()

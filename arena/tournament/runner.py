@@ -2,11 +2,11 @@
 
 import shutil
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import psutil
 from msgspec.structs import replace
 
 from arena import store
@@ -22,20 +22,19 @@ from arena.tournament import config as configs
 from arena.tournament.config import Config
 from arena.tournament.entries import Entry
 from arena.tournament.pool import Pool
-from arena.tournament.roster import Setup
 
-# Processes that wait for their next game may hold this share of the memory that is free.
-_IDLE_MEMORY_SHARE = 0.3
-_MOST_IDLE_PROCESSES = 512
+if TYPE_CHECKING:
+    from arena.tournament.cluster import Cluster
 
 
 @dataclass(frozen=True)
 class Choices:
-    """How to treat a run's folder and its entries."""
+    """How to treat a run's folder and its entries, and where to play."""
 
     fresh: bool = False
     frozen: bool = False
     skip_broken: bool = False
+    cluster: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,14 +43,16 @@ class Run:
 
     store: Store
     launcher: Launcher
-    workers: int
+    config: Config
+    client: Any
+    """Dask's, or None to play on this machine."""
 
     def play(self, progress: Progress) -> Generator[list[Result], None, None]:
         """Plays the games that the store lacks, and yields them once they are stored."""
         plan = self.store.plan
         played, forfeits, _ = self.store.tally()
         progress.games(played, plan.games, forfeits)
-        with Pool(self._setup(), self.workers) as pool:
+        with self._pool(progress) as pool:
             for results in pool.play(schedule.jobs(plan, self.store.stored())):
                 new = self.store.add(results)
                 played += len(new)
@@ -59,17 +60,19 @@ class Run:
                 progress.games(played, plan.games, forfeits)
                 yield new
 
-    def _setup(self) -> Setup:
-        plan = self.store.plan
-        return Setup(
-            plan.seed,
-            plan.rules,
-            plan.limits,
-            self.launcher,
-            tuple(admission.program_of(bot, self.store.folder) for bot in plan.bots),
-            idle_bytes=int(psutil.virtual_memory().available * _IDLE_MEMORY_SHARE / self.workers),
-            idle_processes=min(_MOST_IDLE_PROCESSES, (machine.claim_descriptors() - 64) // 3),
-        )
+    def _pool(self, progress: Progress) -> "Pool | Cluster":
+        plan, run = self.store.plan, self.store.folder
+        if self.client is None:
+            workers = workers_for(self.config)
+            return Pool(admission.setup_for(plan, run, self.launcher, workers), workers)
+        from arena.tournament.cluster import Cluster
+
+        def unsandboxed(reason: str) -> None:
+            progress.warn(f"{machine.NO_SANDBOX}: {reason}")
+            if not self.store.plan.unsandboxed:
+                self.store.replace_plan(replace(self.store.plan, unsandboxed=reason))
+
+        return Cluster(self.client, plan, self.config, run, progress, unsandboxed)
 
 
 def settle(
@@ -106,7 +109,7 @@ def opened(
     machine.claim_descriptors()
     for warning in config.warnings:
         progress.warn(warning)
-    with folder.claimed(out, choices.fresh) as aside:
+    with _client(choices.cluster) as client, folder.claimed(out, choices.fresh) as aside:
         if store.is_run(out):
             plan, launcher = _resume(config, out, choices, progress)
         else:
@@ -121,7 +124,7 @@ def opened(
             progress.warn(caution)
         with Store(out, write=True) as writer:
             writer.replace_plan(plan)
-            yield Run(writer, launcher, workers_for(config))
+            yield Run(writer, launcher, config, client)
 
 
 def preview(config: Config, out: Path, choices: Choices) -> tuple[Plan, int]:
@@ -135,6 +138,18 @@ def preview(config: Config, out: Path, choices: Choices) -> tuple[Plan, int]:
     planning.refuse_broken(config, broken, choices.skip_broken)
     bots += _split([admission.examine(e, private) for e in planning.fillers(config, bots)])[0]
     return planning.make(config, bots, broken), 0
+
+
+def _client(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    try:
+        from arena.tournament.cluster import connected
+    except ImportError:
+        raise InputError(
+            "--cluster needs Dask. Install arena with its extra: pip install '.[cluster]'"
+        ) from None
+    return connected(address)
 
 
 def _begin(
@@ -210,7 +225,7 @@ def _prepare(config: Config, out: Path, progress: Progress) -> tuple[Launcher, s
         planning.private_paths(config, out) | hidden,
     )
     if unsandboxed:
-        progress.warn(f"Bots run with no sandbox, and can do all that you can: {unsandboxed}")
+        progress.warn(f"{machine.NO_SANDBOX}: {unsandboxed}")
     return launcher, unsandboxed
 
 

@@ -1,0 +1,78 @@
+"""What a bot answers under `arena replay --ask`, in the terminal."""
+
+import codecs
+import sys
+
+from rich.text import Text
+
+from arena.cli.cards import draw, faces
+from arena.cli.terminal import read_line, show, tell
+from arena.cli.verdicts import show_evidence
+from arena.errors import InputError
+from arena.host import log
+from arena.report import wording
+from arena.report.pack import Pack, Played
+from arena.text import count, printable
+from arena.trial.ask import Answers, Choice
+
+
+def own_seat(pack: Pack, game: Played, name: str) -> int:
+    for known in (pack.owner, name):
+        if known in game.names:
+            return game.names.index(known)
+    seats = ", ".join(f"{seat} is {each}" for seat, each in enumerate(game.names))
+    raise InputError(f"Say whose requests to ask with --seat: {seats}.")
+
+
+class Printer:
+    def __init__(self, pack: Pack, game: Played, seat: int, name: str, deal: int | None) -> None:
+        self._name, self._only_deal, self._limit_ms = name, deal, pack.limits.move_ms
+        self._stored = next((f for f in game.record.faults if f.seat == seat), None)
+        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        show(f"Asking {name} as seat {seat} ({game.names[seat]}) of game {game.id}.")
+        sys.stdout.flush()
+
+    def echo(self, output: bytes) -> None:
+        print(printable(self._decode(output)), end="", file=sys.stderr, flush=True)
+
+    def read_line(self) -> str:
+        return read_line("")
+
+    def overdue(self, deal: int, move: int) -> None:
+        tell(
+            f"{_moment(deal, move)}: no answer within {self._limit_ms:,} ms, which in a run is a "
+            "timeout. Still waiting; Ctrl-C stops."
+        )
+
+    def choice(self, choice: Choice) -> None:
+        if choice.before == choice.now or self._only_deal not in (None, choice.deal):
+            return
+        table: list[str | Text] = [", after ", faces(choice.trick)] if choice.trick else []
+        before = faces(choice.before) if choice.before else "a forfeit"
+        note = f"  ({choice.note})" if choice.note else ""
+        where = _moment(choice.deal, choice.move)
+        draw(where, *table, ": was ", before, ", now ", faces(choice.now), note)
+
+    def sum_up(self, answers: Answers) -> None:
+        differing = sum(choice.before != choice.now for choice in answers.choices)
+        slow = [choice for choice in answers.choices if choice.think_ms > self._limit_ms]
+        choices = count(len(answers.choices), "choice")
+        show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
+        for choice in slow:
+            show(
+                f"{_moment(choice.deal, choice.move)} took {choice.think_ms:,.0f} ms. The limit is "
+                f"{self._limit_ms:,}, so in a run that is a timeout."
+            )
+        fault, stored = answers.fault, self._stored
+        if fault:
+            again = " again" if stored and stored[:4] == fault[:4] else ""
+            problem = fault.message.partition(log.ENDING)[0]
+            show(f"{self._name} forfeits{again} {wording.moment(fault)}. {fault.kind}: {problem}")
+            if answers.evidence:
+                show_evidence(answers.evidence, with_output=False)
+        elif stored and not slow:
+            show(f"The stored forfeit ({stored.kind} {wording.moment(stored)}) did not recur.")
+
+
+def _moment(deal: int, move: int) -> str:
+    return f"Deal {deal}, " + ("pass" if move < 0 else f"trick {move // 4 + 1}")

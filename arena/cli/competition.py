@@ -1,0 +1,127 @@
+"""The commands around a competition: `new`, `check`, `submit` and `init`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.terminal import Display, show
+from arena.errors import InputError
+
+Author = Annotated[str, typer.Option(metavar="TEXT", help="Your name or your team's.")]
+
+
+def new(
+    path: Annotated[Path, typer.Argument(help="The folder to make. It names the bot.")],
+    lang: Annotated[str, typer.Option(metavar="python|javascript|c|java")] = "python",
+    author: Author = "",
+) -> None:
+    """Make a starter bot."""
+    from arena.scaffold import create
+
+    source, bot = create.bot(path, lang, author), shlex.quote(str(path))
+    show(f"Made {path}. It plays as it is; the function to improve is `play` in {source}.\n")
+    show(f"  arena check {bot}\n  arena compare {bot} duck\n  arena play {bot}")
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to make.")],
+    update: Annotated[
+        bool, typer.Option("--update", help="Only write the entrants' page again from the config.")
+    ] = False,
+) -> None:
+    """Make a competition folder."""
+    from arena.scaffold import create
+
+    if update:
+        aside = create.update_page(folder)
+        show(f"Wrote {folder / create.PAGE}." + (f" The old page is {aside}." if aside else ""))
+        return
+    create.competition(folder)
+    show(f"Made {folder}, with config.yaml, entries/ and a page for entrants, {create.PAGE}.\n")
+    show(f"  cd {shlex.quote(str(folder))}")
+    show("  arena check entries/* --config config.yaml\n  arena run config.yaml")
+
+
+def check(
+    bots: Annotated[list[str], typer.Argument(metavar="BOT...", help="Files, folders or zips.")],
+    config: options.Conditions = None,
+    workers: options.Workers = None,
+) -> None:
+    """Vet bots: build them, play them, and say what to mend."""
+    from arena.cli import verdicts
+    from arena.tournament import config as configs
+    from arena.tournament import entries
+    from arena.trial.check import check_all
+    from arena.trial.stage import staged
+
+    settings = configs.override(configs.conditions(config), workers, None, None)
+    found = entries.all_named(bots)
+    with staged(settings, Display()) as stage:
+        reports = check_all(stage, found, verdicts.tick if len(found) > 1 else lambda report: None)
+    if len(reports) == 1:
+        verdicts.show_steps(reports[0])
+    else:
+        verdicts.show_class(reports)
+    if any(report.failure for report in reports):
+        raise typer.Exit(1)
+
+
+def submit(
+    bot: Annotated[str, typer.Argument(help="A file, folder or zip.")],
+    to: Annotated[
+        Path, typer.Option(metavar="DIR|FILE.zip", help="A competition folder, or a zip to write.")
+    ],
+    name: Annotated[str, typer.Option(metavar="TEXT", help="[default: the bot's own]")] = "",
+    author: Author = "",
+    take_over: Annotated[
+        bool, typer.Option("--take-over", help="Replace another author's entry of this name.")
+    ] = False,
+    config: options.Conditions = None,
+) -> None:
+    """Check a bot, pack it, and hand it in."""
+    from dataclasses import replace
+
+    from arena.cli import verdicts
+    from arena.host.files import BrokenEntry
+    from arena.tournament import config as configs
+    from arena.tournament import entries
+    from arena.trial import submit as handing
+    from arena.trial.check import check_all
+    from arena.trial.stage import staged
+
+    only_zip = to.suffix.lower() == ".zip" and not to.is_dir()
+    if not only_zip:
+        handing.require_competition(to)
+    elif not to.parent.is_dir():
+        raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
+    settings = configs.conditions(config or (None if only_zip else to / handing.CONFIG))
+    # It is the entrant's own bot, and their machine may have no sandbox.
+    settings = replace(settings, sandbox="off" if settings.sandbox == "off" else "auto")
+    source = entries.named(bot)
+    with staged(settings, Display()) as stage:
+        packed = stage.folder / "entry.zip"
+        try:
+            manifest = handing.pack(source, packed, {*stage.private, to.resolve()}, name, author)
+        except BrokenEntry as error:
+            raise InputError(f"{source.name}: {error}") from None
+        entry = entries.Entry(manifest.name or (to.stem if only_zip else source.name), packed)
+        (report,) = check_all(stage, [entry])
+        verdicts.show_steps(report)
+        if report.failure:
+            show("Nothing was submitted.")
+            raise typer.Exit(1)
+        if only_zip:
+            handing.put(packed, to)
+            filed = handing.Filed(to, [])
+        else:
+            filed = handing.file_entry(packed, entry.name, manifest, to, take_over)
+    show(f"\nReceipt\n  bot:    {entry.name}\n  author: {manifest.author or '(none given)'}")
+    show(f"  file:   {filed.path}\n  hash:   {report.hash}")
+    for path in filed.aside:
+        show(f"The entry that it replaces is now {path}.")
+    show("The report will show this hash.")
+    if not only_zip and (to / ".git").exists():
+        show("Commit and push the file to hand it in.")

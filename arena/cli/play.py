@@ -1,0 +1,65 @@
+"""`arena play`."""
+
+import secrets
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.terminal import Display, show
+from arena.errors import InputError
+from arena.text import listing
+
+
+def play(
+    bots: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[BOT BOT BOT]", help="From your left. [default: heuristic]"),
+    ] = None,
+    hint: Annotated[str, typer.Option(metavar="BOT", help="Who gives the hints.")] = "expert",
+    seed: options.Seed = None,
+    config: options.Conditions = None,
+) -> None:
+    """Play a game yourself against three bots."""
+    from arena.cli.human import Human, Left
+    from arena.hearts import shuffle
+    from arena.hearts.player import Forfeit
+    from arena.hearts.referee import play_game
+    from arena.host.process import Nursery
+    from arena.tournament import config as configs
+    from arena.tournament import entries
+    from arena.trial.stage import staged
+
+    if len(bots or ()) > 3:
+        raise InputError("A table has room for three bots beside you. Name three at most.")
+    settings = configs.override(configs.conditions(config), None, None, seed)
+    opponents = [entries.named(bot) for bot in [*(bots or ()), *["heuristic"] * 3][:3]]
+    adviser = entries.named(hint)
+    names = ["you", *(each.name for each in opponents)]
+    names[1:] = [f"{n}-{s}" if names.count(n) > 1 else n for s, n in enumerate(names) if s]
+    key = settings.seed or secrets.token_hex(16)
+
+    def announce(name: str, forfeit: Forfeit) -> None:
+        show(f"{name} forfeits, and a stand-in plays on. It {forfeit.message}")
+
+    with staged(settings, Display()) as stage, Nursery() as nursery:
+        players = [stage.ready(each, nursery) for each in opponents]
+        for name, player in zip(names[1:], players, strict=True):
+            try:
+                player.greet()
+            except Forfeit as forfeit:
+                raise InputError(f"{name}: {forfeit.message}") from None
+            player.on_forfeit = partial(announce, name)
+        human = Human(names, (adviser.name, stage.ready(adviser, nursery)))
+        seeds = [shuffle.bot_seed(key, 1, seat) for seat in range(4)]
+        try:
+            record = play_game(
+                [human, *players], settings.rules, partial(shuffle.hands, key, 1), seeds
+            )
+        except Left:
+            show("\nYou left the game.")
+            return
+    best = min(record.places)
+    winners = [name for name, place in zip(names, record.places, strict=True) if place == best]
+    show(f"\nGame over: {listing(winners)} won. Your place is {record.places[0]:g} of 4.")

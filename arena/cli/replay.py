@@ -1,0 +1,58 @@
+"""`arena replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.cli.terminal import Display, show
+from arena.errors import InputError
+
+
+def replay(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's or a feedback folder.")],
+    game: Annotated[int, typer.Argument(metavar="GAME", help="Its number in games.csv.")],
+    deal: Annotated[int | None, typer.Option(metavar="N", help="Show only this deal.")] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it as a page.")] = None,
+    ask: Annotated[
+        str | None, typer.Option(metavar="BOT", help="Put a seat's requests to this bot again.")
+    ] = None,
+    seat: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=3, help="For --ask. [default: the bot's own]"),
+    ] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For --ask: take python, mounts and sandbox from it."),
+    ] = None,
+) -> None:
+    """Show a stored game, or put it to a bot again."""
+    from arena.cli import transcript
+    from arena.report import pack
+
+    source, played = pack.find(run, game)
+    deals = len(played.record.deals)
+    if deal is not None and not 1 <= deal <= deals:
+        raise InputError(f"Game {game} has deals 1 to {deals}. Give one of those to --deal.")
+    if ask is None and seat is not None:
+        raise InputError("--seat says whose requests --ask puts to a bot. Add --ask BOT.")
+    if html:
+        from arena.report import files, page
+
+        if html.is_dir():
+            raise InputError(f"{html} is a folder. Give --html a file, such as game.html.")
+        files.write(html, page.replay(source, played, deal or 1))
+        show(f"Wrote {html}")
+    if ask is not None:
+        from arena.cli.answers import Printer, own_seat
+        from arena.tournament import config as configs
+        from arena.tournament import entries
+        from arena.trial import ask as asking
+
+        entry = entries.named(ask)
+        seat = own_seat(source, played, entry.name) if seat is None else seat
+        printer = Printer(source, played, seat, entry.name, deal)
+        settings = configs.conditions(config)
+        printer.sum_up(asking.ask(source, played, seat, entry, settings, printer, Display()))
+    elif not html:
+        transcript.show_game(source, played, deal)

@@ -1,0 +1,80 @@
+"""A stored game in the terminal."""
+
+import textwrap
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from arena.cli.cards import draw, face, faces
+from arena.cli.terminal import table
+from arena.hearts.cards import names_of
+from arena.hearts.record import PASSING
+from arena.report import wording
+from arena.report.export import tricks_of
+from arena.report.pack import Pack, Played
+from arena.text import one_line
+
+_COLUMN = 14
+
+
+def show_game(pack: Pack, game: Played, only_deal: int | None) -> None:
+    record = game.record
+    draw(Text(f"{pack.name}, game {game.id}", "bold"))
+    draw("In a trick, > marks the lead and * the card that takes it.")
+    totals = [0, 0, 0, 0]
+    for number, deal in enumerate(record.deals, start=1):
+        totals = [total + points for total, points in zip(totals, deal.points, strict=True)]
+        if only_deal in (None, number):
+            _show_deal(pack, game, number)
+            for label, values in (("points", deal.points), ("totals", totals)):
+                draw(f"{label:<7}", *(f"{value:>5}".ljust(_COLUMN) for value in values))
+    draw()
+    faults = {fault.seat: f"{fault.kind} {wording.moment(fault)}" for fault in record.faults}
+    rows = [
+        (seat, name, record.totals[seat], f"{record.places[seat]:g}", faults.get(seat, ""))
+        for seat, name in enumerate(game.names)
+    ]
+    table(["seat", "bot", "total", "place", "forfeit" if faults else ""], rows, left=[1, 4])
+
+
+def _show_deal(pack: Pack, game: Played, number: int) -> None:
+    deal, direction = game.record.deals[number - 1], pack.rules.direction(number)
+    draw()
+    draw(
+        Text(f"Deal {number}, {'no pass' if direction == 'hold' else 'pass ' + direction}", "bold")
+    )
+    width = max(map(len, game.names))
+    for seat, name in enumerate(game.names):
+        hand, passed = faces(names_of(deal.hands[seat])), faces(names_of(deal.passes[seat]))
+        draw(f"{name:<{width}}  ", hand, "  passes " if passed else "", passed)
+    for remark in _remarks(game, number, range(-2, 0)):
+        draw(remark)
+    draw("trick    ", *(one_line(name, _COLUMN - 1).ljust(_COLUMN) for name in game.names))
+    for index, trick in enumerate(tricks_of(deal)):
+        cells = (
+            Text.assemble(
+                " >" if seat == trick["leader"] else "  ",
+                face(trick["cards"][(seat - trick["leader"]) % 4], 3),
+                ("*" if seat == trick["winner"] else "").ljust(_COLUMN - 5),
+            )
+            for seat in range(4)
+        )
+        draw(f"{index + 1:>5}  ", *cells)
+        for remark in _remarks(game, number, range(4 * index, 4 * index + 4 + (index == 12))):
+            draw(remark)
+    if deal.moon is not None:
+        draw(f"{game.names[deal.moon]} shoots the moon.")
+
+
+def _remarks(game: Played, deal: int, moves: range) -> Iterator[Text]:
+    for note in game.record.notes:
+        if note.deal == deal and note.move in moves:
+            about = " (pass)" if note.move == PASSING else ""
+            yield Text(f"         {game.names[note.seat]}{about}: {one_line(note.text)}", "dim")
+    for fault in game.record.faults:
+        if fault.deal == deal and fault.move in moves:
+            yield Text(
+                f"FORFEIT by {game.names[fault.seat]} ({fault.kind}); a stand-in plays on.", "bold"
+            )
+            if fault.message:
+                yield Text(textwrap.indent(fault.message, "  "))

@@ -1,0 +1,52 @@
+"""A final: the best bots of a finished run, exactly as they were entered in it."""
+
+from dataclasses import replace
+
+from arena.errors import InputError
+from arena.host import files
+from arena.host.entry import Manifest
+from arena.stats.results import analyse
+from arena.store import Store
+from arena.text import listing
+from arena.tournament.config import Config
+from arena.tournament.entries import Entry
+from arena.tournament.folder import BOTS
+
+
+def seated(config: Config) -> Config:
+    """The config with its finalists among its bots."""
+    if config.final is None:
+        return config
+    run, top = config.final.run, config.final.top
+    with Store(run) as store:
+        plan, results = store.plan, analyse(store.plan, store.games())
+    if not results.complete:
+        raise InputError(f"final: {run} is unfinished. Resume it with `arena run` first.")
+    if config.seed == plan.seed:
+        raise InputError(f"A final needs new shuffles, and {run} had this seed. Leave `seed` out.")
+    if top > plan.entrants:
+        raise InputError(f"final: {run} has only {plan.entrants} bots. Lower `top`.")
+
+    standings = results.standings
+    finalists = []
+    for bot in (plan.bots[number] for number in standings.index[standings["rank"] <= top]):
+        source = run / BOTS / bot.folder
+        if not source.is_dir() or files.digest(files.everything_in(source)) != bot.hash:
+            raise InputError(f"final: {source} is not the bot that was entered. Put it back.")
+        if any(other.name == bot.name for other in (*config.bots, *config.field)):
+            raise InputError(f"{bot.name} is in the final already. Take it out of `bots`.")
+        manifest = Manifest(bot.run, bot.build, bot.name, bot.author)
+        finalists.append(Entry(bot.name, source, bot.options, bot.builtin, manifest=manifest))
+
+    warnings = list(config.warnings)
+    if len(finalists) > top:
+        warnings.append(f"Bots are level at rank {top}, so the final has {len(finalists)}.")
+    unlucky = standings["bot"][(standings["rank"] > top) & (standings["rank_low"] <= top)]
+    if len(unlucky):
+        warnings.append(
+            f"The games of {plan.name} do not rule out that {listing(list(unlucky))} belong in "
+            f"the top {top}. Raise `top` to take in more."
+        )
+    if (config.rules, config.limits) != (plan.rules, plan.limits):
+        warnings.append(f"The final's rules or limits differ from those of {plan.name}.")
+    return replace(config, bots=(*config.bots, *finalists), warnings=tuple(warnings))

@@ -1,0 +1,1 @@
+"""Starter bots and competition folders."""

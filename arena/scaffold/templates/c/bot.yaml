@@ -1,0 +1,2 @@
+build: cc -O2 -o bot bot.c -lm
+run: ./bot

@@ -1,0 +1,29 @@
+# `arena run config.yaml` plays this competition. Paths start at this file's folder.
+name: {{ name }}
+
+bots:
+  - entries/*        # delete entries/example.py once real entries have come
+  # - heuristic      # a built-in bot as a baseline; `arena bots` lists them
+
+# `required` refuses to run bots with no sandbox; `arena doctor` says how to get one.
+# If you trust every bot, `auto` uses a sandbox where there is one, and `off` never does.
+sandbox: required
+
+# In a round robin the entrants play each other. In a gauntlet each plays the same
+# shuffles against three fixed bots, which suits grading and rules out accomplices.
+format: round_robin
+# format: gauntlet
+# field: [heuristic, heuristic, moon]
+
+# games_per_bot: 240   # the default, or more if every pair needs more to meet
+# rank_by: score       # or win_rate
+
+# After changing limits or rules, `arena init . --update` writes ENTRANTS.md again.
+limits:
+  move_ms: 1000
+  startup_ms: 10000
+  memory_mb: 1024
+rules:
+  target: 100
+
+# Set no seed here: a bot that knows it knows every hand. arena draws one and stores it.

@@ -1,0 +1,2 @@
+build: javac Bot.java Arena.java
+run: java -XX:+UseSerialGC -cp . Bot

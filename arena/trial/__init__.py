@@ -1,0 +1,1 @@
+"""Bots outside a tournament: checked, submitted, asked again, or played against."""

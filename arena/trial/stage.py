@@ -1,0 +1,63 @@
+"""A scratch folder in which bots are copied, built and started just as in a run."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arena.errors import InputError
+from arena.host import machine
+from arena.host.files import BrokenEntry
+from arena.host.launch import Launcher
+from arena.host.player import ProcessPlayer
+from arena.host.process import Nursery
+from arena.plan import Bot, Skipped
+from arena.progress import Progress
+from arena.tournament import admission, folder, planning
+from arena.tournament.admission import Patrol
+from arena.tournament.config import Config
+from arena.tournament.entries import Entry
+
+
+@dataclass
+class Stage:
+    config: Config
+    folder: Path
+    launcher: Launcher
+    private: set[Path]
+    _taken: set[str] = field(default_factory=set)
+
+    def copy(self, entry: Entry) -> Bot | Skipped:
+        name = folder.safe_name(entry.name, self._taken)
+        return admission.examine(entry, self.private, name, self.folder)
+
+    def install(self, bot: Bot, nursery: Nursery, patrol: Patrol) -> None:
+        admission.install(bot, self.folder, self.config.limits, self.launcher, nursery, patrol)
+
+    def player(self, bot: Bot, nursery: Nursery, patrol: Patrol) -> ProcessPlayer:
+        program, config = admission.program_of(bot, self.folder), self.config
+        return ProcessPlayer(program, config.rules, config.limits, self.launcher, nursery, patrol)
+
+    def ready(self, entry: Entry, nursery: Nursery, patrol: Patrol = lambda: None) -> ProcessPlayer:
+        """A player whose process is yet to start. Raises InputError if it can't be built."""
+        bot = self.copy(entry)
+        if isinstance(bot, Skipped):
+            raise InputError(f"{entry.name}: {bot.reason}")
+        try:
+            self.install(bot, nursery, patrol)
+        except BrokenEntry as error:
+            raise InputError(f"{entry.name}: {error}") from None
+        return self.player(bot, nursery, patrol)
+
+
+@contextmanager
+def staged(config: Config, progress: Progress) -> Iterator[Stage]:
+    with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
+        private = planning.private_paths(config, Path("results", "any"))
+        launcher, unsandboxed = machine.prepare(
+            Path(scratch, folder.WORK), config.sandbox, config.python, config.mounts, private
+        )
+        if unsandboxed:
+            progress.warn(f"{machine.NO_SANDBOX}: {unsandboxed}")
+        yield Stage(config, Path(scratch), launcher, private)

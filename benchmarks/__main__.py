@@ -1,0 +1,23 @@
+"""`python -m benchmarks [NAME ...]`, from the checkout."""
+
+import argparse
+import importlib
+import platform
+import tempfile
+from pathlib import Path
+
+from arena.host import system
+
+NAMES = ("speed", "growth", "reporting", "simulation", "pairing", "ladder")
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; default speed")
+names = parser.parse_args().names or ["speed"]
+if unknown := set(names) - set(NAMES):
+    parser.error(f"there is no benchmark {unknown.pop()}. Choose from {', '.join(NAMES)}.")
+print(f"Python {platform.python_version()}, {platform.platform()}, {system.usable_cores()} cores")
+for name in names:
+    module = importlib.import_module(f"benchmarks.{name}")
+    print(f"\n{name}: {(module.__doc__ or '').splitlines()[0]}", flush=True)
+    with tempfile.TemporaryDirectory(prefix="arena-benchmark-") as scratch:
+        module.measure(Path(scratch))

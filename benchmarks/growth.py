@@ -1,0 +1,81 @@
+"""Time, memory and descriptors as a run grows, and the rate at which games can be stored."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+from msgspec.msgpack import encode
+from msgspec.structs import replace
+
+from arena import store
+from arena.limits import MB
+from arena.plan import Result
+from benchmarks import runs
+
+MARKS = (1_000, 10_000, 100_000)
+
+
+def measure(scratch: Path) -> None:
+    """Games of one deal, which have all the costs that come with a game and few others."""
+    games = MARKS[-1] * 51 // 50
+    command = runs.config(
+        scratch / "long", runs.BOTS / "c", 4, games_per_bot=games, workers=2, rules={"target": 1}
+    )
+    run = scratch / "long" / "run"
+    print(f"{'games':>8}{'ms a game':>11}{'runner MB':>11}{'workers MB':>12}{'descriptors':>13}")
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        runner = psutil.Process(child.pid)
+        before = _wait_for(run, 1, child)
+        for mark in MARKS:
+            now = _wait_for(run, mark, child)
+            workers = [each for each in runner.children() if "spawn_main" in str(each.cmdline())]
+            print(
+                f"{now[0]:8,}{1000 * (now[1] - before[1]) / (now[0] - before[0]):11.2f}"
+                f"{runner.memory_info().rss / MB:11.1f}"
+                f"{sum(each.memory_info().rss for each in workers) / MB:12.1f}"
+                f"{sum(each.num_fds() for each in (runner, *workers)):13}",
+                flush=True,
+            )
+            before = now
+    _coordinator(scratch)
+
+
+def _wait_for(run: Path, games: int, child: "subprocess.Popen[bytes]") -> tuple[int, float]:
+    while child.poll() is None:
+        if store.is_run(run):
+            with store.Store(run) as reader:
+                played = reader.tally()[0]
+            if played >= games:
+                return played, time.perf_counter()
+            time.sleep(min(5, (games - played) / 10_000))
+        time.sleep(0.05)
+    sys.exit("The run ended early.")
+
+
+def _coordinator(scratch: Path) -> None:
+    """The runner's own CPU for each full game while it plays, and the store's rate alone."""
+    folder, games = scratch / "full", 3000
+    command = runs.config(folder, runs.BOTS / "plain.py", 4, games_per_bot=games, workers=2)
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        marks = []
+        for mark in (100, games - 300):
+            played, now = _wait_for(folder / "run", mark, child)
+            marks.append((played, now, sum(psutil.Process(child.pid).cpu_times()[:2])))
+    played_games, taken_s, cpu_s = (end - start for start, end in zip(*marks, strict=True))
+    print(
+        f"The runner takes in and stores {played_games / cpu_s:,.0f} full games a second of its "
+        f"CPU. A core plays {played_games / taken_s / 2:,.0f} with plain Python bots, so one run "
+        f"feeds {2 * taken_s / cpu_s:,.0f} cores."
+    )
+    with store.Store(folder / "run") as reader:
+        plan, data = replace(reader.plan, blocks=10**6), encode(reader.game(1))
+    (scratch / "store").mkdir()
+    store.create(scratch / "store", plan)
+    started = time.perf_counter()
+    with store.Store(scratch / "store", write=True) as writer:
+        for first in range(1, 100_001, 20):
+            writer.add(Result(game, game // 4, 0, data, ()) for game in range(first, first + 20))
+    rate = 100_000 / (time.perf_counter() - started)
+    print(f"The store alone takes {rate:,.0f} full games a second, in batches of 20.")

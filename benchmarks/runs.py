@@ -1,0 +1,37 @@
+"""Runs arena as its users do: a whole process, with the sandbox on."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from arena.store import Store
+
+BOTS = Path(__file__).with_name("bots")
+ARENA = [sys.executable, "-P", "-m", "arena"]
+
+
+def config(folder: Path, bot: Path, copies: int, **more: Any) -> list[str]:
+    """Writes a config in a new folder, and returns the command that runs it into `run` there."""
+    folder.mkdir()
+    bots = [{"name": f"bot-{number:02}", "path": str(bot)} for number in range(copies)]
+    (folder / "config.yaml").write_text(json.dumps({"bots": bots, "sandbox": "required", **more}))
+    return [*ARENA, "run", str(folder / "config.yaml"), "--out", str(folder / "run")]
+
+
+def timed(command: list[str]) -> float:
+    started = time.perf_counter()
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        sys.exit(result.stderr)
+    return time.perf_counter() - started
+
+
+def deals_per_second(folder: Path, bot: Path, copies: int, **more: Any) -> float:
+    taken_s = timed(config(folder, bot, copies, **more))
+    with Store(folder / "run") as store:
+        if store.tally()[1]:
+            sys.exit(f"{bot.name} forfeited, so its rate means nothing.")
+        return sum(len(game.record.deals) for game in store.games()) / taken_s

@@ -1,0 +1,126 @@
+"""Simulated runs whose truth is known, through arena's own schedule and statistics.
+
+A bot's result in a game is its skill, plus the luck of its seat's cards in that block, plus noise.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from arena.hearts.rules import Rules
+from arena.limits import Limits
+from arena.plan import Bot, Plan
+from arena.stats import sequential, standings
+from arena.stats.comparison import DEFAULT_MARGINS, scale_of
+from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
+from arena.tournament import schedule
+
+_CARD_LUCK = 0.6
+Draw = Callable[[np.random.Generator, int], Floats]
+
+
+def _places(skill: Floats, luck: Floats, rng: np.random.Generator) -> Floats:
+    merit = skill + _CARD_LUCK * luck + rng.standard_normal(skill.shape)
+    places: Floats = 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2)
+    return places
+
+
+def _truth(skills: Floats, entrants: int, rng: np.random.Generator) -> dict[str, Floats]:
+    games = 200_000
+    found: dict[str, list[float]] = {"score": [], "win_rate": []}
+    for bot in range(entrants):
+        others = skills[entrants:] if len(skills) > entrants else np.delete(skills, bot)
+        met = others[rng.random((games, len(others))).argpartition(2, axis=1)[:, :3]]
+        table = np.column_stack([np.full(games, skills[bot]), met])
+        places = _places(table, rng.standard_normal(table.shape), rng)
+        found["score"].append(score_of(places)[:, 0].mean())
+        found["win_rate"].append(wins_of(places)[:, 0].mean())
+    return {metric: np.array(values) for metric, values in found.items()}
+
+
+def coverage(
+    entrants: int, blocks_each: int, runs: int, spread: float = 1.5, format: str = "round_robin"
+) -> dict[str, float]:
+    """The share of intervals that hold the truth, and of runs in which all rank ranges do."""
+    rng = np.random.default_rng([entrants, blocks_each])
+    skills = np.linspace(-spread / 2, spread / 2, entrants)
+    skills = np.append(skills, [0.0, 0.0, -0.3] if format == "gauntlet" else [])
+    truth = _truth(skills, entrants, rng)
+    bots = tuple(Bot(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
+    blocks = schedule.blocks_for(format, entrants, 4 * blocks_each)
+    plan = Plan("simulated", format, "", Rules(), Limits(), bots, blocks)
+    fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))
+    seated: Integers = np.array([fixture.bots for fixture in fixtures])
+    block = np.array([fixture.block for fixture in fixtures])
+    empty = replace(Outcomes.of([]), block=block)
+    true_rank = entrants - np.arange(entrants)
+    hits: Counter[str] = Counter()
+    for _ in range(runs):
+        lots = np.append(rng.permutation(entrants), np.arange(entrants, len(skills)))
+        drawn = seated if format == "gauntlet" else lots[seated]
+        luck = rng.standard_normal((blocks + 1, 4))[block]
+        outcomes = replace(empty, bots=drawn, places=_places(skills[drawn], luck, rng))
+        for metric in ("win_rate", "score"):
+            strength = standings.strength_of(plan, outcomes, metric)
+            low, high = strength.bounds()
+            hits[metric] += int(((low <= truth[metric]) & (truth[metric] <= high)).sum())
+        best, worst = strength.rank_ranges()
+        hits["ranks"] += entrants * bool(((best <= true_rank) & (true_rank <= worst)).all())
+    return {key: hits[key] / runs / entrants for key in ("score", "win_rate", "ranks")}
+
+
+def differences(share: float, lead: float) -> Draw:
+    """Blocks in which each game differs with this chance, and NEW leads by `lead` on average."""
+    steps = np.array([2.0, 4.0, 6.0])
+    odds = np.array([0.55, 0.3, 0.15])
+
+    def draw(rng: np.random.Generator, blocks: int) -> Floats:
+        size = rng.choice(steps, (blocks, 4), p=odds) * (rng.random((blocks, 4)) < share)
+        gains = rng.random((blocks, 4)) < 0.5 + lead / share / (steps @ odds) / 2
+        means: Floats = np.where(gains, size, -size).mean(axis=1)
+        return means
+
+    return draw
+
+
+def rare_disasters(lead: float) -> Draw:
+    """Bots that are the same but for rare blocks, all of whose games one loses outright."""
+    return lambda rng, blocks: np.sign(lead) * 6.0 * (rng.random(blocks) < abs(lead) / 6)
+
+
+def verdicts(draw: Draw, runs: int, blocks: int = 2400) -> tuple[dict[str, float], float]:
+    """The share of each verdict at the default margin and length, and the median games."""
+    rng, scale = np.random.default_rng(0), scale_of("score", Rules())
+    ends = [
+        sequential.decide(draw(rng, blocks), scale, DEFAULT_MARGINS["score"]) for _ in range(runs)
+    ]
+    found = Counter(verdict for verdict, _ in ends)
+    names = ("better", "worse", "equivalent", "undecided")
+    return {name: found[name] / runs for name in names}, 8 * float(np.median([n for _, n in ends]))
+
+
+def measure(scratch: Path) -> None:
+    runs, margin = 2000, DEFAULT_MARGINS["score"]
+    for format, entrants, blocks in itertools.product(
+        ("round_robin", "gauntlet"), (4, 20), (6, 12, 30, 60, 240)
+    ):
+        shares = coverage(entrants, blocks, runs, format=format)
+        close = coverage(entrants, blocks, runs, spread=0.01, format=format)["ranks"]
+        figures = ", ".join(f"{key} {share:.1%}" for key, share in shares.items())
+        print(f"{format}, {entrants} bots, {blocks} blocks: {figures}, close ranks {close:.1%}")
+    for name, draw in {
+        "equal, 60% of games differ": differences(0.6, 0),
+        "equal, 10% of games differ": differences(0.1, 0),
+        "equal, 1% of games differ": differences(0.01, 0),
+        "better by the margin, 60% differ": differences(0.6, margin),
+        "better by the margin, 5% differ": differences(0.05, margin),
+        "worse by the margin, in rare blocks": rare_disasters(-margin),
+        "better by 0.5": differences(0.6, 0.5),
+    }.items():
+        shares, games = verdicts(draw, runs)
+        figures = ", ".join(f"{key} {share:.1%}" for key, share in shares.items())
+        print(f"{name}: {figures}; median {games:,.0f} games", flush=True)
