@@ -73,9 +73,10 @@ class Comparison(Run):
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
-        """`difference`, `low` and `high`, indexed by metric."""
+        """`difference`, `low`, `high` and `standard_error`, indexed by metric."""
         estimates = [asdict(self._tally.estimate(metric)) for metric in comparison.METRICS]
-        return pd.DataFrame(estimates, index=pd.Index(comparison.METRICS, name="metric"))
+        index = pd.Index(comparison.METRICS, name="metric")
+        return pd.DataFrame(estimates, index=index, dtype=float)
 
 
 class Interrupted(KeyboardInterrupt):

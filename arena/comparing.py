@@ -1,6 +1,7 @@
 """Plays a comparison: a gauntlet of two that stops at its verdict."""
 
 import itertools
+import re
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -49,13 +50,14 @@ def new_folder(name: str, out: Path | None) -> Path:
     """A folder that no other call has. One that the user names is used if it is new or empty."""
     if out and not (out.is_dir() and any(out.iterdir())):
         return out
+    plain = folder.safe_name(re.sub(r"[ ()]+", "-", name), set())
     if out and not folder.holds_run(out):
-        parent, stem = out, folder.safe_name(name, set())
+        parent, stem = out, plain
     elif out:
         parent, stem = out.absolute().parent, out.absolute().name
     else:
         stamp = time.strftime("%Y%m%d-%H%M%S")
-        parent, stem = Path("results"), f"{folder.safe_name(name.replace(' ', '-'), set())}-{stamp}"
+        parent, stem = Path("results"), f"{plain}-{stamp}"
     parent.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
         path = parent / (stem if number == 1 else f"{stem}-{number}")

@@ -179,5 +179,5 @@ FORFEITERS = {
         "resource",
         "32 processes",
     ),
-    "spins": (on_pass(_SPINNER), "resource", "100 ms of CPU out of turn"),
+    "spins": (on_pass(f"if m['id'] == 2: {_SPINNER}"), "resource", "100 ms of CPU out of turn"),
 }

@@ -1,6 +1,7 @@
 """`arena compare`."""
 
 import json
+import math
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -104,7 +105,10 @@ def _data(result: "Comparison") -> dict[str, Any]:
         "margin": result.margin,
         "new": result.new,
         "old": result.old,
-        "metrics": result.metrics.to_dict("index"),
+        "metrics": {
+            metric: {key: None if math.isnan(value) else value for key, value in figures.items()}
+            for metric, figures in result.metrics.to_dict("index").items()
+        },
         "forfeits": own | {"field": forfeits.total() - sum(own.values())},
         "swings": [
             swing

@@ -1,5 +1,6 @@
 """A run's or a comparison's results in the terminal."""
 
+import json
 import shlex
 from collections import Counter
 
@@ -54,15 +55,19 @@ def _show_standings(run: Run) -> None:
 
 def _show_differences(result: Comparison) -> None:
     show(f"{result.new} against {result.old}. Positive means that {result.new} is better.")
+    for bot in result._results.plan.bots[:2]:
+        if bot.options:
+            show(f"Options of {bot.name}: {one_line(json.dumps(bot.options, ensure_ascii=False))}")
     rows = [
         (
             METRIC_WORDS[str(metric)] + (" (decides)" if metric == result.metric else ""),
             figure(row["difference"], str(metric), signed=True),
             span(row["low"], row["high"], str(metric), signed=True),
+            figure(row["standard_error"], str(metric), signed=True).lstrip("+"),
         )
         for metric, row in result.metrics.iterrows()
     ]
-    table(["metric", "difference", "95% interval"], rows, left=[0])
+    table(["metric", "difference", "95% interval", "standard error"], rows, left=[0])
     show()
     if len(result.swings):
         show("The deals where they differed most:")

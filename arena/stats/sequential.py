@@ -33,6 +33,8 @@ class Estimate:
     difference: float
     low: float
     high: float
+    standard_error: float | None = None
+    """A guide to the noise, with no allowance for looking. None while no block differs."""
 
 
 def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
@@ -43,7 +45,9 @@ def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
     equivalent = np.ones(len(sums), dtype=bool)
     for side in (differences, -differences):
         gains = _log_gains(side, -min(margin, scale.reach * 0.999), scale).cumsum(axis=0)[looks]
+        off = side + margin
         equivalent &= _has_won(gains)
+        equivalent &= off.cumsum()[looks] > _boundary((off**2).cumsum()[looks], scale)
     decided = np.flatnonzero(winner | equivalent)
     if not len(decided):
         return "undecided", len(differences)
@@ -60,7 +64,8 @@ def estimate(differences: Floats, scale: Scale) -> Estimate:
     if low <= 0 <= high:
         low = min(low, _betting_low(differences, scale))
         high = max(high, -_betting_low(-differences, scale))
-    return Estimate(float(differences.mean()), low, high)
+    error = float(differences.std()) / math.sqrt(max(len(differences) - 1, 1))
+    return Estimate(float(differences.mean()), low, high, error if error > 1e-9 else None)
 
 
 def _boundary(squares: Floats, scale: Scale) -> Floats:

@@ -33,14 +33,15 @@ from arena.tournament.remote import Answer, Order
 from arena.tournament.schedule import Job
 
 MAX_ATTEMPTS = 5
-_CONNECT_S = 5
+_CONNECT_S = 4
 _SILENT_SCHEDULER_S = 30
 _ROLL_CALL_S = 0.5
 # A nanny takes a few seconds to restart its worker.
-_ALL_REFUSED_S = 8
+_ALL_REFUSED_S = 5
 # Long enough to hide Dask's cost for a task, and short enough that little is lost with a worker.
 _TASK_S = 1.0
 _MOST_JOBS_PER_TASK = 64
+_DASK_LOGS = ("distributed", "distributed.client", "tornado.application")
 _RESUME = "The same command resumes the run, with or without --cluster."
 
 _Client = Any
@@ -51,9 +52,10 @@ _decode = msgspec.msgpack.Decoder(Answer).decode
 @contextmanager
 def connected(address: str) -> Iterator[_Client]:
     """TLS follows Dask's own configuration."""
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL + 1)
+    # Dask logs a traceback for each failure that arena reports in a sentence.
+    levels = {log: log.level for log in map(logging.getLogger, _DASK_LOGS)}
+    for log in levels:
+        log.setLevel(logging.CRITICAL + 1)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="distributed")
@@ -64,7 +66,8 @@ def connected(address: str) -> Iterator[_Client]:
                 with suppress(Exception):
                     client.close(timeout=2)
     finally:
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 def _connect(address: str) -> _Client:
@@ -78,7 +81,7 @@ def _connect(address: str) -> _Client:
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"Dask can't use the address {shown}: {one_line(str(error))}") from None
     except OSError as error:
-        cause = one_line(str(error.__cause__ or error), 300)
+        cause = one_line(str(error.__cause__ or error).rpartition(">: ")[2], 300)
         raise HostError(
             f"No Dask scheduler answers at {shown} ({cause}). Start one with `dask scheduler` and "
             "give the address that it prints, or leave --cluster out to play on this machine."

@@ -81,4 +81,5 @@ def race(
     found = {int(alive[0]): float((sums[alive[0]] / _MILLION - leanings[alive[0]]) / weight)}
     for choice, rival, gap in behind:
         found[int(choice)] = found[int(rival)] - gap
-    return list(found.items())
+    winner, *others = found.items()
+    return [winner, *sorted(others, key=lambda other: -other[1])]

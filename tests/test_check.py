@@ -1,0 +1,80 @@
+import re
+
+import pytest
+import zoo
+from helpers import cli, needs, write
+
+from arena.cli import verdicts
+from arena.limits import Limits
+from arena.progress import Progress
+from arena.tournament import entries
+from arena.tournament.config import Config
+from arena.trial.check import check_all
+from arena.trial.stage import staged
+
+
+def checked(home, sources, **limits):
+    found = [entries.named(zoo.save(source, home, name)) for name, source in sources.items()]
+    with staged(Config("", home, workers=2, limits=Limits(**limits)), Progress()) as stage:
+        return dict(zip(sources, check_all(stage, found), strict=True))
+
+
+@pytest.fixture(scope="module")
+def forfeiters(sandboxed, tmp_path_factory):
+    sources = {name: source for name, (source, _, _) in zoo.FORFEITERS.items()}
+    return checked(tmp_path_factory.mktemp("zoo"), sources, **zoo.LIMITS)
+
+
+@needs("cc")
+@pytest.mark.parametrize("name", zoo.FORFEITERS)
+def test_each_forfeiting_bot_fails_with_what_it_takes_to_mend_it(name, forfeiters, capsys):
+    _, kinds, pattern = zoo.FORFEITERS[name]
+    failure = forfeiters[name].failure
+    assert failure.problem.split(":")[0] in kinds.split()
+    assert re.search(pattern, f"{failure.problem}\n{failure.evidence.output}".strip())
+    verdicts.show_steps(forfeiters[name])
+    said = capsys.readouterr().out
+    assert re.search(r'arena sent: +\{"type":"(pass|play)"', said)
+    assert "Likely fix" in said
+
+
+def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
+    reports = checked(
+        home,
+        {
+            "strict": zoo.python("assert kind in 'hello game_start pass play deal_end game_end'"),
+            "thirteen": zoo.on_play("assert len({c[1] for c in m['hand']}) > 1 or trick > 2"),
+            "stays": zoo.python() + "time.sleep(20)",
+            "dice": zoo.on_play("reply['card'] = m['legal'][-(os.urandom(1)[0] % 2)]"),
+            "slow": zoo.python("if m.get('id') == 1: time.sleep(0.8)"),
+            "ponders": zoo.python("if m.get('id') == 9 and not m['seat']: time.sleep(0.23)"),
+        },
+        startup_ms=1100,
+        move_ms=300,
+    )
+    assert "must ignore" in reports["strict"].failure.problem
+    assert "dealt nothing but" in reports["thirteen"].failure.problem
+    assert reports["stays"].failure.step == "exit"
+    for name, warning in (("dice", "for one seed"), ("slow", "startup_ms"), ("ponders", "move_ms")):
+        assert reports[name].failure is None
+        assert [warning in each for each in reports[name].warnings] == [True]
+
+
+def test_a_class_is_vetted_under_the_config_and_ends_with_one_table(home):
+    zoo.save(zoo.python(), home / "entries", "good")
+    zoo.save(zoo.on_pass("reply['cards'].pop()"), home / "entries", "short")
+    zoo.save(zoo.on_pass("time.sleep(0.3)"), home / "entries", "slow")
+    write("entries/typo/bot.yaml", "run: pyhton bot.py")
+    write("entries/README.md", "")
+    write("cup.yaml", "bots: [entries/*]\nlimits: {move_ms: 100}")
+    said = cli("check", *sorted(home.glob("entries/*")), "--config", "cup.yaml", code=1).stdout
+    assert "Did you mean python?" in said
+    assert re.search(r'Its reply: +\{"id": 2, "cards": \["\w\w", "\w\w"\]\}', said)
+    assert [line.split()[:2] for line in said.splitlines()[-6:-2]] == [
+        ["good", "ok"],
+        ["short", "FAIL:"],
+        ["slow", "FAIL:"],
+        ["typo", "FAIL:"],
+    ]
+    assert said.endswith("1 of 4 bots passed.\n")
+    assert "is no file" in cli("check", "absent.py", code=2).stderr

@@ -1,0 +1,185 @@
+"""A real Dask scheduler and real worker processes, on 127.0.0.1 only."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import zipfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+import zoo
+from helpers import ARENA, cli, csv_files, needs, processes_of, rows, wait_for, write
+
+from arena import store
+
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+CONFIG = "bots: [bot.zip, native, duck, random]\nseed: 5\ngames_per_bot: 360\nrules: {target: 30}\n"
+
+pytestmark = needs("cc")
+
+
+@contextmanager
+def dask(folder, *words, **environment):
+    folder.mkdir(exist_ok=True)
+    with (
+        (folder / "log").open("w") as log,
+        subprocess.Popen(
+            [sys.executable, "-m", "dask", *map(str, words), *LOCAL],
+            cwd=folder,
+            env=os.environ | environment,
+            stdout=log,
+            stderr=log,
+        ) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def scheduler(folder):
+    file = folder / "scheduler.json"
+    with dask(folder, "scheduler", "--port", "0", "--scheduler-file", file) as process:
+        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        yield json.loads(file.read_text())["address"], process
+
+
+@contextmanager
+def worker(folder, address, *words, **environment):
+    options = ["--nthreads", "1", "--no-nanny", "--local-directory", folder]
+    with dask(folder, "worker", address, *options, *words, **environment) as process:
+        wait_for(lambda: "Registered to" in (folder / "log").read_text())
+        yield process
+
+
+def set_up(folder):
+    """The zip's bot needs a run bit and a folder called `tests` to arrive whole."""
+    with zipfile.ZipFile(folder / "bot.zip", "w") as archive:
+        archive.writestr("bot.yaml", "run: ./go")
+        archive.writestr("go", "#!/bin/sh\nexec python tests/bot.py")
+        archive.writestr("tests/bot.py", zoo.python())
+    zoo.save(zoo.c(), folder, "native")
+    write(folder / "cup.yaml", CONFIG + "sandbox: required")
+
+
+@pytest.fixture(scope="module")
+def local(sandboxed, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("local")
+    set_up(folder)
+    cli("run", "cup.yaml", cwd=folder)
+    return csv_files(folder / "results/cup")
+
+
+def stored():
+    if not store.is_run(Path("results/cup")):
+        return 0
+    with store.Store(Path("results/cup")) as reader:
+        return reader.tally()[0]
+
+
+@contextmanager
+def running(address):
+    words = [*ARENA, "run", "cup.yaml", "--cluster", address]
+    with subprocess.Popen(
+        words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as run:
+        try:
+            yield run
+        finally:
+            run.kill()
+
+
+def test_two_workers_give_the_local_result_and_unfit_ones_are_named(local, home):
+    set_up(home)
+    for program in ("bwrap", "sh"):
+        (home / f"only-{program}").mkdir()
+        (home / f"only-{program}" / program).symlink_to(shutil.which(program))
+    old = ["--preload", "import arena; arena.__version__ = '0.0.1'"]
+    with scheduler(home / "scheduler") as (address, _), ExitStack() as workers:
+        for name, words, environment in (
+            ("one", [], {}),
+            ("two", [], {}),
+            ("old", old, {}),
+            ("bare", [], {"PATH": str(home / "only-sh")}),
+        ):
+            workers.enter_context(worker(home / name, address, *words, **environment))
+        said = cli("run", "cup.yaml", "--cluster", address).stderr
+        assert said.count("plays 1 game at a time") == 2
+        assert "is not used: it has arena 0.0.1" in said
+        assert "is not used: The config says `sandbox: required`" in said
+        assert csv_files("results/cup") == local
+        archives = {path: path.stat().st_mtime_ns for path in home.glob("one/**/archives/*")}
+        assert len(archives) == 4
+
+        words = ["compare", "duck", "random", "--field", *["random"] * 3, "--seed", "1", "--json"]
+        there, here = (json.loads(cli(*words, *way).stdout) for way in (["--cluster", address], []))
+        assert csv_files(there["folder"]) == csv_files(here["folder"])
+        assert archives == {
+            path: path.stat().st_mtime_ns for path in home.glob("one/**/archives/*")
+        }
+        wait_for(lambda: not list(home.glob("one/**/work")))
+
+
+def test_workers_may_die_and_join(local, home):
+    set_up(home)
+    with (
+        scheduler(home / "scheduler") as (address, _),
+        worker(home / "one", address) as first,
+        running(address) as run,
+    ):
+        wait_for(stored)
+        family = psutil.Process(first.pid).children(recursive=True)
+        first.kill()
+        assert stored() < 360
+        with worker(home / "two", address):
+            said = run.communicate()[1]
+    assert (run.returncode, "has gone" in said, "Traceback" in said) == (0, True, False), said
+    assert csv_files("results/cup") == local
+    assert family
+    wait_for(lambda: not processes_of(home))
+
+
+def test_a_worker_that_lacks_a_runtime_causes_no_forfeit(home):
+    """The runtime is a program that only the coordinator has on its PATH."""
+    write("tools/runtime", '#!/bin/sh\nexec python "$@"', executable=True)
+    zoo.save({"bot.yaml": "run: runtime b.py", "b.py": zoo.python()}, home)
+    write("cup.yaml", "bots: [bot]\ngames_per_bot: 1\nsandbox: off")
+    environment = os.environ | {"PATH": f"{home / 'tools'}:{os.environ['PATH']}"}
+    with scheduler(home / "scheduler") as (address, _), worker(home / "one", address):
+        said = cli("run", "cup.yaml", "--cluster", address, code=1, env=environment).stderr
+    assert "bot can't play there: the command runtime is not installed" in said
+    assert stored() == 0
+
+
+def test_a_run_resumes_locally_when_its_scheduler_has_died(local, home):
+    set_up(home)
+    with (
+        scheduler(home / "scheduler") as (address, process),
+        worker(home / "one", address),
+        running(address) as run,
+    ):
+        wait_for(stored)
+        process.kill()
+        said = run.communicate()[1]
+    assert (run.returncode, "stopped answering" in said, "Traceback" in said) == (1, True, False), (
+        said
+    )
+    cli("run", "cup.yaml")
+    assert csv_files("results/cup") == local
+    assert rows("results/cup/faults.csv") == []
+
+
+def test_an_address_with_no_scheduler_is_an_error_before_anything_is_written(home):
+    write("cup.yaml", "bots: [duck]")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        assert "No Dask scheduler" in cli("run", "cup.yaml", "--cluster", address, code=1).stderr
+    assert "host and port" in cli("run", "cup.yaml", "--cluster", "127.0.0.1", code=2).stderr
+    assert os.listdir() == ["cup.yaml"]

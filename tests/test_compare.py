@@ -1,0 +1,101 @@
+import json
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import ARENA, cli, csv_files, wait_for, write
+
+from arena import api, store
+from arena.errors import InputError
+from benchmarks import pairing
+
+
+@pytest.fixture
+def short(home):
+    return write("short.yaml", "rules: {target: 15}")
+
+
+def test_one_seed_gives_one_verdict_with_any_number_of_workers(short):
+    words = ["compare", "random", "heuristic", "--seed", "1", "--config", short, "--json"]
+    one, two = (json.loads(cli(*words, "-j", n).stdout) for n in (1, 2))
+    assert one["folder"] != two["folder"]
+    assert csv_files(one["folder"]) == csv_files(two["folder"])
+    for key in ("verdict", "difference", "low", "high", "games", "metrics"):
+        assert one[key] == two[key]
+    assert one["verdict"] == "worse"
+    assert all(figures["difference"] < 0 for figures in one["metrics"].values())
+    swing = one["swings"][0]
+    shown = cli(*shlex.split(swing["new_replay"])[1:]).stdout
+    points = next(line for line in shown.splitlines() if line.startswith("points")).split()[1:]
+    assert int(points[swing["seat"]]) == swing["new_points"] != swing["old_points"]
+    again = api.load(one["folder"])
+    assert (again.verdict, again.low, again.games_played) == ("worse", one["low"], one["games"])
+    assert "Verified" in cli("verify", one["folder"]).stdout
+
+
+def test_a_deterministic_bot_is_equivalent_to_itself(home):
+    config = write("one.yaml", "rules: {target: 1}")
+    result = api.compare("duck", "duck", field=["random"] * 3, config=config)
+    assert (result.verdict, result.difference) == ("equivalent", 0)
+    assert -result.margin <= result.low < 0 < result.high <= result.margin
+    assert result.swings.empty
+
+
+def test_options_tell_one_file_apart_and_forfeits_are_loud(short, home):
+    zoo.save(
+        zoo.python("if kind == 'hello': risk = m['options']['risk']\nif trick: 1 / risk"), home
+    )
+    options = ["--new-option", "risk=0.5", "--old-option", "risk=0", "--metric", "points"]
+    said = cli("compare", "bot.py", "bot.py", *options, "--config", short).stdout
+    assert "bot (old) FORFEITED" in said
+    assert said.splitlines()[-1].startswith("bot (new) is better than bot (old)")
+
+
+def test_the_most_games_and_ctrl_c_end_undecided(short):
+    result = api.compare("duck", "moon", max_games=20, config=short, margin=0)
+    assert (result.verdict, result.games_played) == ("undecided", 16)
+    words = [
+        "compare",
+        "duck",
+        "duck",
+        "--margin",
+        "0",
+        "--out",
+        "out",
+        "--config",
+        short,
+        "--json",
+    ]
+    with subprocess.Popen([*ARENA, *words], stdout=subprocess.PIPE) as child:
+        wait_for(lambda: store.is_run(Path("out")))
+        wait_for(lambda: len(api.load("out").games) > 4 * 100)
+        child.send_signal(signal.SIGINT)
+        found = json.loads(child.communicate()[0])
+    assert (child.returncode, found["verdict"]) == (130, "undecided")
+    assert found["low"] < 0 < found["high"] < 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ({"metric": "scores"}, "Did you mean score"),
+        ({"margin": float("nan")}, "margin"),
+        ({"max_games": 3}, "one block"),
+        ({"field": ["duck"]}, "three bots"),
+        ({"new_options": {"guards": 1}}, "bad option guards"),
+    ],
+)
+def test_bad_arguments_leave_no_folder(arguments, said, home):
+    with pytest.raises(InputError, match=said):
+        api.compare("heuristic", "duck", **arguments)
+    assert not list(home.glob("results/*"))
+
+
+def test_pairing_saves_games(tmp_path):
+    """Too few games for the true ratios, but enough to notice if the pairing were lost."""
+    ratios = pairing.measure(tmp_path, games_each=72)["another passing rule"]
+    assert 0.25 < ratios["passes that differ"] < 0.4
+    assert min(ratios["score"], ratios["points"]) > 2

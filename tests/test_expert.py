@@ -1,0 +1,156 @@
+"""The expert and the bridge to OpenSpiel. `python -m benchmarks ladder` measures their strength."""
+
+import hashlib
+import random
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+from helpers import ROOT, game_of, play_alone, run
+
+from arena import sdk
+from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
+from arena.hearts.deal import Deal
+from arena.hearts.player import StandIn
+from arena.hearts.rules import Rules, settle
+
+sys.path.append(str(ROOT / "bots/expert"))
+import deals
+import expert
+import policy
+import search
+import worlds
+
+HOUSE = Rules(
+    moon="subtract",
+    queen_breaks_hearts=True,
+    first_trick_points="queen",
+    lead_any_club=True,
+    jack_of_diamonds=-10,
+    no_tricks=-5,
+)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules(),
+        HOUSE,
+        Rules(moon="off", queen_must_lead=True),
+        Rules(must_break_hearts=False, first_trick_points="any"),
+    ],
+)
+def test_batched_playouts_keep_the_referees_rules(rules):
+    rng, size = random.Random(1), 300
+    # Barely shuffled decks give the long suits that reach rare rules and moons.
+    decks = [sorted(range(52), key=lambda c: c + rng.gauss(0, 1 + n % 30)) for n in range(size)]
+    hands = [rng.sample([deck[s : s + 13] for s in range(0, 52, 13)], 4) for deck in decks]
+    single = [Deal([mask_of(hand) for hand in four], rules) for four in hands]
+    sets = np.array([[deals.set_of(names_of(hand)) for hand in deal.hands] for deal in single])
+    batch = deals.Deals(sets.T.copy(), np.zeros((4, size), bool), rules)
+    for _ in range(52):
+        legal = [names_of(deal.legal()) for deal in single]
+        assert [expert.names(cards) for cards in batch.legal()] == legal
+        assert list(batch.turn) == [deal.turn for deal in single]
+        cards = [rng.choice(names) for names in legal]
+        batch.play(np.array([deals.set_of([card]) for card in cards]))
+        for deal, card in zip(single, cards, strict=True):
+            deal.play(NUMBERS[card])
+    settled = [settle(deal.taken, deal.points, rules) for deal in single]
+    assert batch.result()[0].T.tolist() == [points for points, _ in settled]
+    assert any(moon is not None for _, moon in settled)
+
+
+def test_worlds_fit_all_that_the_seat_knows():
+    weights, seen = policy.load(), Counter()
+
+    class Watcher(StandIn):
+        def choose_card(self, message):
+            view = sdk.PlayView(dict(message))
+            found, _ = worlds.likely(view, Rules(), weights, 20, 1, worlds.Chance(1))
+            for world in found.hands.T:
+                held = [expert.names(world[(seat - view.leader) % 4]) for seat in range(4)]
+                assert sdk.Position(view, held, Rules()).legal == view.legal
+                assert not any(c[1] in view.voids[s] for s in range(4) for c in held[s])
+                given = set(view.passed) & set(view.unseen)
+                assert given <= set(held[deals.STEPS[view.direction]])
+                seen.update(voids=any(view.voids[1:]), given=bool(given))
+            return super().choose_card(message)
+
+    game_of([Watcher(), *[StandIn()] * 3])
+    assert min(seen.values()) > 100
+
+
+def test_worlds_are_drawn_evenly():
+    """Seat 1 has no clubs, so of six ways to deal 2C 2D 2H, four are left."""
+    rest = [card for card in NAMES if card not in ("2C", "2D", "2H")]
+    known = [deals.set_of(rest[a:b]) for a, b in ((0, 13), (13, 25), (25, 37), (37, 49))]
+    hands = worlds.dealt(known, [set(), {"C"}, set(), set()], 0, 4000, worlds.Chance(1))
+    assert np.unique(hands, axis=1, return_counts=True)[1] == pytest.approx([1000] * 4, abs=90)
+
+
+def test_it_plays_for_its_place_when_totals_near_the_target():
+    """Seat 0 may take two points and end the game on seat 1, or take none and play on."""
+    ends, goes_on = np.array([[2, 0], [24, 0], [0, 13], [0, 13]]).T[:, :, None]
+
+    def prefers_to_end(totals):
+        values = [search.prospects(points, totals, 0, Rules(), 0.3) for points in (ends, goes_on)]
+        return values[0] > values[1]
+
+    assert prefers_to_end([60, 80, 63, 63])
+    assert not prefers_to_end([60, 80, 61, 61])
+
+
+def test_it_is_clearly_stronger_than_heuristic_with_little_effort(home):
+    config = "bots: [{path: expert, options: {playouts: 100}}]\nrules: {max_deals: 4}\nseed: 1"
+    result = run(config, games=12)
+    table = result.standings.set_index("bot")
+    assert table["points_per_deal"].drop("expert").mean() - table["points_per_deal"]["expert"] > 1.5
+    assert result.faults.empty
+
+
+def test_a_seed_gives_the_same_game_on_every_machine_and_the_note_values_each_card(sandboxed):
+    record, _ = play_alone("expert", sandboxed, Rules(max_deals=2), {"playouts": 300})
+    assert not record.faults
+    for note in record.notes[1:]:
+        if note.move >= 0:
+            valued = [each.split() for each in note.text.split(", ")]
+            assert valued[0][0] == NAMES[record.deals[note.deal - 1].plays[note.move]]
+            assert len(valued) > 1
+            values = [float(value) for _, value in valued]
+            assert values[0] == max(values)
+    assert hashlib.sha256(repr(record).encode()).hexdigest()[:16] == "PIN"
+
+
+@pytest.mark.parametrize("rules", [Rules(max_deals=4), HOUSE._replace(max_deals=4)])
+@pytest.mark.parametrize(
+    ("bot", "options"),
+    [
+        ("expert", {"playouts": 1}),
+        ("bots/openspiel_bot.py", {"simulations": 30}),
+        ("bots/openspiel_bot.py", {"simulations": 30, "bot": "mcts"}),
+    ],
+)
+def test_both_play_under_house_rules_with_no_fault(bot, options, rules, sandboxed, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert play_alone(bot, sandboxed, rules, options)[0].faults == ()
+
+
+def test_the_bridge_beats_random_play_from_every_seat(home):
+    bots = [f"{{name: r{n}, path: random}}" for n in range(3)]
+    bots.append(f"{{path: '{ROOT}/bots/openspiel_bot.py', options: {{simulations: 100}}}}")
+    result = run(f"bots: [{', '.join(bots)}]\nrules: {{max_deals: 4}}", games=24)
+    assert result.faults.empty
+    assert result.standings.set_index("bot")["points_per_deal"]["openspiel_bot"] < 5.5
+
+
+def test_the_training_script_makes_weights_that_the_bot_can_load(tmp_path):
+    shutil.copytree(ROOT / "bots/expert", tmp_path, dirs_exist_ok=True)
+    subprocess.run([sys.executable, tmp_path / "train.py", "6"], check=True, capture_output=True)
+    made, shipped = np.load(tmp_path / "weights.npz")["weights"], policy.load()
+    assert (made.shape, made.dtype) == (shipped.shape, shipped.dtype)
+    assert 0 < abs(made).max() < abs(shipped).max()
+    assert policy.WEIGHTS.stat().st_size < 2_000_000

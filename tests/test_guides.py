@@ -1,0 +1,62 @@
+"""The commands in the guides and on the entrants' page, run as a reader would."""
+
+import os
+import re
+import subprocess
+import sysconfig
+from pathlib import Path
+
+from helpers import ROOT, cli, needs, rows
+
+
+def follow(page, cwd="."):
+    blocks = re.findall(r"^```sh\n(.*?)^```", Path(page).read_text(), re.DOTALL | re.MULTILINE)
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    result = subprocess.run(
+        ["sh", "-ec", "".join(blocks)],
+        env=os.environ | {"PATH": path},
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@needs("node", "cc", "javac")
+def test_the_organisers_guide_runs_a_competition_in_four_languages(sandboxed, home):
+    said = follow(ROOT / "docs/organisers.md")
+    assert "4 of 4 bots passed" in said
+    assert "Warning" not in said
+    receipts = re.findall(r"hash: +(\w{64})", said)
+    assert len(set(receipts)) == 4
+    for name in ("winter-cup", "final"):
+        folder = home / "winter-cup/results" / name
+        assert {row["bot"]: row["forfeits"] for row in rows(folder / "standings.csv")} == {
+            f"{language}-owl": "0" for language in ("python", "javascript", "c", "java")
+        }
+        page = (folder / "report.html").read_text()
+        assert "on for every game" in page
+        assert all(receipt in page for receipt in receipts)
+
+
+def test_the_entrants_guide(home):
+    said = follow(ROOT / "docs/entrants.md")
+    assert "owl is ready to play" in said
+    assert re.search(r"The same \d+ choices", said)
+    assert {"game.html", "owl.zip"} < set(os.listdir())
+
+
+def test_a_new_competition_runs_as_it_is_and_its_page_follows_the_config(sandboxed, home):
+    cli("init", "cup")
+    cli("run", "cup/config.yaml", "--games", "1")
+    assert len(rows("results/cup/standings.csv")) == 4
+    assert "Receipt" in follow("cup/ENTRANTS.md", cwd="cup")
+    assert "exists already" in cli("init", "cup", code=2).stderr
+    config = Path("cup/config.yaml")
+    config.write_text(config.read_text().replace("1000", "250").replace("target: 100", "moon: off"))
+    cli("init", "cup", "--update")
+    page = Path("cup/ENTRANTS.md").read_text()
+    assert "| 250 ms" in page
+    assert "`moon: off`" in page
+    assert "| 1000 ms, on one core" in Path("cup/ENTRANTS.md.old-1").read_text()

@@ -1,0 +1,211 @@
+"""report.html in a real browser."""
+
+import shutil
+import sqlite3
+
+import pytest
+import zoo
+from helpers import cli, needs, rows, write
+from playwright.sync_api import sync_playwright
+
+from arena import api
+from arena.hearts.shuffle import commitment
+from arena.report import highlights, publish
+
+pytestmark = needs("chromium")
+
+SEED = "a seed that nobody could ever guess 8411"
+HOSTILE = "</script><img src=x onerror=alert(1)>\"'{{7*7}}<!--"
+QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
+
+
+@pytest.fixture(scope="module")
+def cup(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cup")
+    source = zoo.on_play(
+        f"reply['note'] = {HOSTILE!r}\nif m['deal'] == 2 and trick > 3: sys.exit({HOSTILE!r})"
+    )
+    name = "'" + HOSTILE.replace("'", "''") + "'"
+    zoo.save(
+        {"bot.yaml": f"name: {name}\nauthor: {name}\nrun: python b.py", "b.py": source}, folder
+    )
+    bots = f"[{{path: bot, options: {{x: {name}}}}}, heuristic, duck, moon, random]"
+    config = f"name: {name}\nbots: {bots}\nseed: {SEED}\ngames_per_bot: 1\nrules: {{target: 60}}"
+    return api.run(write(folder / "cup.yaml", config), out=folder / "run")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"),
+            args=[*QUIET.split(), "--disable-component-update"],
+        )
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file. The test fails on any error, dialog or request, and on sideways scrolling."""
+    trouble = []
+    context = browser.new_context()
+
+    def opened(path, fragment="", width=1440):
+        page = context.new_page()
+        page.set_viewport_size({"width": width, "height": 900})
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda what: trouble.append(what))
+        page.on("request", lambda r: r.url.startswith(path.as_uri()) or trouble.append(r.url))
+        page.goto(path.as_uri() + fragment)
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        return page
+
+    yield opened
+    context.close()
+    assert trouble == []
+
+
+def cells(page, selector):
+    return page.eval_on_selector_all(
+        selector, "rs => rs.map(r => [...r.cells].map(c => c.innerText))"
+    )
+
+
+def hand(page, side):
+    return page.eval_on_selector_all(f".seat.{side} .card", "cs => cs.map(c => c.dataset.card)")
+
+
+def test_the_figures_are_those_of_the_csv_files(cup, visit):
+    page = visit(cup.folder / "report.html")
+    assert page.inner_text("#verdict") == cup.summary
+    table = rows(cup.folder / "standings.csv")
+    for shown, row in zip(cells(page, "#standings tbody tr"), table, strict=True):
+        rank, bot, score, interval, ranks, wins, rating, place, points, games, forfeits = shown
+        assert [rank, bot, games, forfeits] == [
+            row[k] for k in ("rank", "bot", "games", "forfeits")
+        ]
+        assert [ranks.split("-")[end] for end in (0, -1)] == [row["rank_low"], row["rank_high"]]
+        columns = ("score", "score_low", "score_high", "mean_place", "points_per_deal")
+        figures = map(float, (score, *interval.split(" to "), place, points))
+        assert list(figures) == pytest.approx([float(row[k]) for k in columns], abs=0.0051)
+        assert float(wins[:-1]) == pytest.approx(100 * float(row["win_rate"]), abs=0.056)
+        assert float(rating) == pytest.approx(float(row["rating"]), abs=0.51)
+    order = [row["bot"] for row in table]
+    for pair in rows(cup.folder / "head_to_head.csv"):
+        row = page.locator("#head-to-head tbody tr").nth(order.index(pair["bot"]))
+        cell = row.locator("td").nth(order.index(pair["opponent"]))
+        assert float(cell.inner_text()[:-1]) == pytest.approx(
+            100 * float(pair["ahead_rate"]), abs=0.51
+        )
+        sure = not float(pair["low"]) <= 0.5 <= float(pair["high"])
+        assert ("sure" in cell.get_attribute("class")) == sure
+    cell.hover()
+    assert page.inner_text("#head-to-head output").startswith(f"{pair['bot']} against")
+    for figure in ("scores", "places", "times", "settling"):
+        assert page.locator(f"#{figure}").is_visible()
+
+
+def test_sorting(cup, visit):
+    page = visit(cup.folder / "report.html")
+    expected = list(cup.standings.sort_values("points_per_deal")["bot"])
+    for order in (expected, expected[::-1]):
+        page.get_by_role("button", name="Points a deal").click()
+        assert [row[1] for row in cells(page, "#standings tbody tr")] == order
+    page.get_by_role("button", name="Bot", exact=True).click()
+    assert [row[1] for row in cells(page, "#standings tbody tr")] == sorted(expected)
+
+
+def test_stepping_through_a_game_shows_its_cards_and_ends_on_its_totals(cup, visit):
+    page = visit(cup.folder / "report.html", width=390)
+    game = next(g for g in cup.records() if g["game"] == int(page.input_value("#game")))
+    first = game["deals"][0]
+    assert [hand(page, side) for side in ("south", "west", "north", "east")] == first["hands"]
+    for _ in range(2):
+        page.get_by_label("Next Card").click()
+    assert set(hand(page, "west")) >= set(first["passes"][0])
+    for trick in first["tricks"]:
+        page.keyboard.press("ArrowDown")
+        laid = page.eval_on_selector_all(".trick .card", "cs => cs.map(c => c.dataset.card)")
+        assert laid[trick["leader"] :] + laid[: trick["leader"]] == trick["cards"]
+        assert page.get_attribute(".trick .marked", "data-card") == laid[trick["winner"]]
+    for _ in range(1 + 56):
+        page.keyboard.press("ArrowRight")
+    assert cells(page, "#sheet tbody tr")[1][1:] == list(map(str, game["deals"][1]["points"]))
+    for _ in game["deals"] * 2:
+        page.keyboard.press("PageDown")
+    assert cells(page, "#sheet tfoot tr") == [
+        ["Total", *map(str, game["totals"])],
+        ["Place", *map(str, game["places"])],
+    ]
+    assert page.get_by_label("Next Card").is_disabled()
+
+
+def test_a_link_opens_a_position_and_a_seat_sees_only_its_own_cards(cup, visit, tmp_path):
+    cli("replay", cup.folder, 7, "--html", tmp_path / "game.html")
+    page = visit(tmp_path / "game.html")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
+    own = hand(page, "north")
+    page.select_option("#view", "2")
+    again = visit(tmp_path / "game.html", page.get_attribute("#here", "href"))
+    assert hand(again, "south") == own
+    assert hand(again, "north") == hand(again, "west") == hand(again, "east") == [None] * 12
+
+
+def test_hostile_text_stays_text_and_a_forfeit_has_its_moment(cup, visit):
+    page = visit(cup.folder / "report.html", width=390)
+    assert page.title() == page.inner_text("h1") == HOSTILE
+    section = page.locator("details", has=page.locator("pre"))
+    assert section.locator("pre").first.inner_text().endswith(HOSTILE)
+    section.locator("p a").first.click()
+    page.wait_for_selector("#remarks pre")
+    assert page.inner_text("#remarks pre").endswith(HOSTILE)
+    assert page.inner_text(".on-turn b") == HOSTILE
+    while not page.locator(".note", has_text=HOSTILE).count():
+        assert page.get_by_label("Previous Card").is_enabled()
+        page.keyboard.press("ArrowLeft")
+    assert page.locator("img").count() == 0
+    assert page.locator("script").count() == 2
+
+
+@pytest.mark.parametrize("kept", [0, 3, 4, 30])
+def test_an_unfinished_run_commits_to_its_seed_and_does_not_show_it(kept, cup, visit, tmp_path):
+    assert SEED in (cup.folder / "report.html").read_text()
+    shutil.copy(cup.folder / "run.sqlite", tmp_path)
+    with sqlite3.connect(tmp_path / "run.sqlite") as database:
+        database.execute("DELETE FROM games WHERE id > ?", [kept])
+    publish.write_all(tmp_path)
+    page = visit(tmp_path / "report.html")
+    assert SEED not in page.content()
+    assert commitment(SEED) in page.inner_text("#record")
+    assert f"{kept} played of 60 planned" in page.inner_text("#record")
+    assert kept > 4 or "too few games" in page.inner_text("#verdict")
+    assert not {"nan", "inf", "+nan"} & set(page.inner_text("main").split())
+
+
+def test_the_embedded_games_are_bounded_and_the_page_says_so(cup, visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(highlights, "MOST_BYTES", 30_000)
+    shutil.copy(cup.folder / "run.sqlite", tmp_path)
+    publish.write_all(tmp_path)
+    page = visit(tmp_path / "report.html")
+    assert len(page.text_content("#replay-data")) < 31_000
+    assert f"holds {page.locator('#game option').count()} of the 60" in page.inner_text("#replays")
+
+
+def test_a_gauntlet_and_a_comparison_get_their_own_pages(visit, home):
+    config = write("cup.yaml", "bots: [duck, random]\nformat: gauntlet\nrules: {target: 1}")
+    page = visit(api.run(config, games=24).folder.absolute() / "report.html", width=390)
+    assert cells(page, "#head-to-head thead tr") == [["", "field-1", "field-2", "field-3"]]
+    assert page.locator("#gaps td[title]").count() == 2
+    result = api.compare("duck", "moon", config=config, max_games=192, margin=0, seed=1)
+    page = visit(result.folder.absolute() / "report.html", width=390)
+    shown = [float(row[1].strip("%")) for row in cells(page, "#differences tbody tr")]
+    assert shown == pytest.approx(list(result.metrics["difference"] * [1, 100, 1]), abs=0.051)
+    band = [
+        float(p.split(",")[1]) for p in page.get_attribute("#narrowing polygon", "points").split()
+    ]
+    middle = len(band) // 2
+    assert band[0] - band[-1] > band[middle - 1] - band[middle] > 0
+    page.locator("#swings a").first.click()
+    page.wait_for_selector("#viewer:focus")
+    assert int(page.input_value("#game")) == result.swings["new_game"][0]

@@ -1,0 +1,123 @@
+"""`arena replay`, the feedback folders that it reads, and finals."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pexpect
+import pytest
+import zoo
+from helpers import ARENA, cli, rows, run, write
+
+from arena import api
+from arena.errors import InputError
+
+SEED = "a seed that nobody could ever guess 8411"
+MINE = zoo.on_play(
+    "print('my diary', m['id'], file=sys.stderr)\nif trick >= 7 and m['deal'] == 2: 1 / 0"
+)
+RIVAL = zoo.on_play("reply['note'] = 'rival note'\nif m['deal'] == 3: sys.exit('rival diary')")
+
+
+@pytest.fixture(scope="module")
+def cup(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cup")
+    zoo.save(MINE, folder, "mine")
+    zoo.save(RIVAL, folder, "rival")
+    config = f"bots: [mine.py, rival.py, random, duck]\nseed: {SEED}\ngames_per_bot: 12"
+    return api.run(write(folder / "cup.yaml", config), out=folder / "run")
+
+
+def test_the_terminal_shows_every_trick_the_notes_and_the_forfeits(cup):
+    game, said = next(cup.records()), cli("replay", cup.folder, 1).stdout
+    shown = [
+        re.findall(r"(>?) ?(\w+[♣♦♥♠])(\*?)", line)
+        for line in re.findall(r"(?m)^ +\d+ .*♣.*|^ +\d+ .*[♦♥♠].*", said)
+    ]
+    tricks = [trick for deal in game["deals"] for trick in deal["tricks"]]
+    assert len(shown) == len(tricks)
+    letters = str.maketrans("♣♦♥♠", "CDHS")
+    for seats, trick in zip(shown, tricks, strict=True):
+        cards = [card.replace("10", "T").translate(letters) for _, card, _ in seats]
+        assert cards[trick["leader"] :] + cards[: trick["leader"]] == trick["cards"]
+        assert (seats[trick["leader"]][0], seats[trick["winner"]][2]) == (">", "*")
+    assert all(text in said for text in ("rival note", "FORFEIT by mine", "ZeroDivisionError"))
+    assert re.findall(r"(?m)^Deal (\d)", cli("replay", cup.folder, 1, "--deal", 2).stdout) == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [("13", "no game 13"), ("1 --deal 99", "deals 1 to"), ("1 --ask moon", "--seat: 0 is")],
+)
+def test_what_is_not_there_is_named(words, said, cup):
+    assert said in cli("replay", cup.folder, *words.split(), code=2).stderr
+
+
+def test_a_seeded_bot_answers_as_before_and_another_differs(cup):
+    assert re.search(
+        r"The same \d+ choices", cli("replay", cup.folder, 5, "--ask", "random").stdout
+    )
+    seat = list(cup.games.query("game == 5")["bot"]).index("random")
+    said = cli("replay", cup.folder, 5, "--ask", "duck", "--seat", seat).stdout
+    assert f"\n{said.count(': was ')} of " in said
+
+
+def test_feedback_holds_nothing_of_other_bots_and_not_the_seed(cup):
+    folder = cup.folder / "feedback/mine"
+    everything = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    for secret in (SEED, "rival note", "rival diary", "signal.alarm"):
+        assert secret.encode() not in everything
+        assert any(secret.encode() in p.read_bytes() for p in cup.folder.rglob("*") if p.is_file())
+    faults = rows(folder / "faults.csv")
+    assert [fault["bot"] for fault in faults] == ["mine"] * 12
+    assert "my diary" in (folder / faults[0]["log"]).read_text()
+    assert rows(folder / "standings.csv")[0] in rows(cup.folder / "standings.csv")
+
+
+def test_feedback_alone_reproduces_a_forfeit_and_shows_it_mended(cup, home):
+    shutil.copytree(cup.folder / "feedback/mine", "feedback")
+    result = cli("replay", "feedback", 1, "--ask", write("copy.py", MINE))
+    assert "copy forfeits again in deal 2" in result.stdout
+    assert "my diary" in result.stderr
+    assert "ZeroDivisionError" in result.stderr
+    result = cli(
+        "replay", "feedback", 1, "--ask", write("copy.py", MINE.replace("1 / 0", "burn(1.2)"))
+    )
+    assert "was a forfeit, now" in result.stdout
+    assert "in a run that is a timeout" in result.stdout
+    write("copy.py", MINE.replace("1 / 0", "reply['card'] = m['passed'][0]"))
+    assert "not in the hand" in cli("replay", "feedback", 1, "--ask", "copy.py").stdout
+    write("feedback/games.msgpack", b"\x81")
+    assert "damaged" in cli("replay", "feedback", 1, code=2).stderr
+
+
+def test_a_python_bot_stops_in_the_debugger_only_when_asked(cup, home):
+    write("mine.py", MINE.replace("1 / 0", "breakpoint()"))
+    words = [*ARENA[1:], "replay", str(cup.folder), "1", "--ask", "mine.py"]
+    terminal = pexpect.spawn(ARENA[0], words, timeout=60, encoding="utf-8")
+    terminal.expect_exact("(Pdb) ")
+    terminal.sendline("p m['deal'] * 111")
+    terminal.expect_exact("222")
+    terminal.sendline("c")
+    terminal.expect_exact("did not recur")
+    assert run("bots: [mine.py]\ngames_per_bot: 1\nrules: {max_deals: 2}").faults.empty
+
+
+def test_a_final_takes_the_best_as_entered_on_new_shuffles(cup, home):
+    shutil.copytree(cup.folder, "first")
+    config = "final: {of: first, top: 2}\ngames_per_bot: 1\nrules: {target: 1}\n"
+    final = run(config)
+    assert set(final.standings["bot"]) == {"duck", "random", "house-1", "house-2"}
+    assert next(final.records())["deals"][0]["hands"] != next(cup.records())["deals"][0]["hands"]
+    assert "rules or limits differ" in final.warnings
+    assert run(config).complete
+    for changed, said in (
+        (f"{config}seed: {SEED}", "new shuffles"),
+        (config.replace("top: 2", "top: 5"), "only 4 bots"),
+        (config.replace("first", "absent"), "cup.yaml:1: .* is not a run"),
+    ):
+        with pytest.raises(InputError, match=said):
+            run(changed, out="other")
+    Path("first/bots/duck/duck_bot.py").write_text("")
+    with pytest.raises(InputError, match="not the bot that was entered"):
+        run(config, out="other")
