@@ -38,8 +38,9 @@ def kaggle() -> float | None:
     def agent(observation: Any) -> dict[str, int]:
         return {"submission": [*observation.get("legalActions", ()), -1][0]}
 
+    table = kaggle_environments.make("open_spiel_hearts", {"includeLegalActions": True})
+
     def deal() -> None:
-        table = kaggle_environments.make("open_spiel_hearts", {"includeLegalActions": True})
         last = table.run([agent] * 4)[-1]
         assert len(table.steps) > 52 and all(seat["status"] == "DONE" for seat in last)
 

@@ -23,6 +23,8 @@ _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", " \t\ufe0e\ufe0
 
 def parse(text: str) -> int | None:
     """The card that a person means by `qs`, `10H` or `Q♠`; None if the text is no card."""
+    if text in NUMBERS:
+        return NUMBERS[text]
     return NUMBERS.get(text.translate(_SYMBOLS).upper().replace("10", "T"))
 
 
@@ -50,11 +52,12 @@ class _SuitNames(dict[int, list[str]]):
         return names
 
 
-_SUIT_NAMES = _SuitNames()
+SUIT_NAMES = _SuitNames()
+"""Its lists are shared: never change one."""
 
 
 def names_of(mask: int) -> list[str]:
-    names = _SUIT_NAMES
+    names = SUIT_NAMES
     return [
         *names[mask & CLUBS],
         *names[mask & DIAMONDS],

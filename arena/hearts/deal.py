@@ -28,11 +28,11 @@ class Deal:
 
     __slots__ = (
         "_breakers",
-        "_led",
         "_table",
         "broken",
         "hands",
         "leader",
+        "led",
         "plays",
         "points",
         "rules",
@@ -51,17 +51,17 @@ class Deal:
         self.points = [0, 0, 0, 0]
         self.broken = False
         self._breakers = POINT_CARDS if rules.queen_breaks_hearts else HEARTS
-        self._led = 0
+        self.led = 0
         self._table = 0
 
     def legal(self) -> int:
         """The cards open to the seat on turn. A restriction that would leave none is dropped."""
         hand = self.hands[self.turn]
-        if self._led:
+        if self.led:
             if self.winners:
-                return hand & self._led or hand
+                return hand & self.led or hand
             barred = _BARRED_ON_FIRST_TRICK[self.rules.first_trick_points]
-            return hand & self._led or hand & ~barred or hand
+            return hand & self.led or hand & ~barred or hand
         if not self.winners:
             return hand & CLUBS if self.rules.lead_any_club else TWO_OF_CLUBS
         if self.broken or not self.rules.must_break_hearts:
@@ -75,9 +75,9 @@ class Deal:
         hand = self.hands[self.turn]
         if not hand >> card & 1:
             return "it is not in the hand"
-        if hand & self._led:
-            return f"{SUIT_WORDS[SUIT_MASKS.index(self._led)]} were led, and you must follow suit"
-        if self._led:
+        if hand & self.led:
+            return f"{SUIT_WORDS[SUIT_MASKS.index(self.led)]} were led, and you must follow suit"
+        if self.led:
             return "points may not be discarded on the first trick"
         if not self.winners:
             opening = "a club" if self.rules.lead_any_club else "2C"
@@ -93,13 +93,13 @@ class Deal:
         self._table |= bit
         if bit & self._breakers:
             self.broken = True
-        if not self._led:
-            self._led = _SUIT_OF[card]
+        if not self.led:
+            self.led = _SUIT_OF[card]
         self.turn = seat = (seat + 1) & 3
         if seat != self.leader:
             return False
         table = self._table
-        best = (table & self._led).bit_length() - 1
+        best = (table & self.led).bit_length() - 1
         self.turn = self.leader = winner = (seat + self.plays.rindex(best)) & 3
         self.winners.append(winner)
         self.taken[winner] |= table
@@ -108,7 +108,7 @@ class Deal:
             + (13 if table & QUEEN_OF_SPADES else 0)
             + (self.rules.jack_of_diamonds if table & JACK_OF_DIAMONDS else 0)
         )
-        self._led = self._table = 0
+        self.led = self._table = 0
         return True
 
     def copy(self) -> "Deal":

@@ -8,7 +8,7 @@
 
 from collections.abc import Callable, Sequence
 
-from arena.hearts.cards import NAMES, mask_of, names_of
+from arena.hearts.cards import NAMES, SUIT_NAMES, mask_of, names_of
 from arena.hearts.deal import Deal
 from arena.hearts.player import Forfeit, Message, Player, StandIn
 from arena.hearts.record import (
@@ -142,7 +142,8 @@ class _Game:
             seat, leader, legal = deal.turn, deal.leader, deal.legal()
             view = views[seat]
             if legal & legal - 1:
-                view["legal"] = names_of(legal)
+                following = legal & deal.led
+                view["legal"] = SUIT_NAMES[legal] if following else names_of(legal)
                 view["leader"] = leader
                 view["trick"] = trick
                 view["hearts_broken"] = deal.broken
@@ -156,8 +157,9 @@ class _Game:
                     self.notes.append(Note(seat, self.number, move, note))
             else:
                 card = legal.bit_length() - 1
-            trick.append(NAMES[card])
-            view["hand"].remove(NAMES[card])
+            name = NAMES[card]
+            trick.append(name)
+            view["hand"].remove(name)
             if deal.play(card):
                 tricks.append({"leader": leader, "cards": trick, "winner": deal.leader})
                 trick = []

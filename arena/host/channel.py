@@ -15,11 +15,12 @@ import termios
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from arena import protocol
 from arena.hearts.player import Forfeit
 from arena.host.clock import Clock
-from arena.host.process import CHUNK_BYTES, Process
+from arena.host.process import Process
 from arena.host.system import Usage
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
@@ -27,9 +28,18 @@ from arena.protocol import MAX_REPLY_BYTES, REPLY_START, Reply
 
 QUICK_MS = 10
 """A reply within this time is charged its wall time, with no sample taken."""
+_QUICK_S = QUICK_MS / 1000
+# Python takes a buffer this small from its own pool. The rest of a longer reply is read after it.
+_QUICK_BYTES = 448
 _TICK_S = 0.02
 _EXIT_PATIENCE_S = 1.0
 _SHUTDOWN_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGKILL)
+
+
+class Limit(NamedTuple):
+    seconds: float
+    words: str
+    """How a fault's message names it."""
 
 
 class Channel:
@@ -51,10 +61,10 @@ class Channel:
         self._buried_reply = b""
         self._unmeasured_s = 0.0
 
-    def ask_quickly(self, data: bytes, request_id: int, limit_s: float, limit: str) -> Reply:
-        """For limits well above QUICK_MS. `limit` names the limit in a fault's message."""
+    def ask_quickly(self, data: bytes, request_id: int, limit: Limit) -> Reply:
+        """For limits well above QUICK_MS."""
         if self._unsent or self._partial or self._in_log_line:
-            return self.ask(data, request_id, limit_s, limit)
+            return self.ask(data, request_id, limit)
         process = self.process
         chunk = b""
         started = time.monotonic()
@@ -63,31 +73,33 @@ class Channel:
         except (BlockingIOError, BrokenPipeError):
             sent = 0
         if sent == len(data) and process.poller.poll(QUICK_MS) == self._reply_waiting:
-            chunk = os.read(process.stdout, CHUNK_BYTES)
-        reply = protocol.quick_reply(chunk, request_id)
-        self._unsent = data[sent:]
-        self.heard = chunk if reply else b""
-        written = 0
+            self.heard = chunk = os.read(process.stdout, _QUICK_BYTES)
+            reply = protocol.quick_reply(chunk, request_id)
+            if reply is not None and (elapsed_s := time.monotonic() - started) < _QUICK_S:
+                self._unmeasured_s += elapsed_s
+                self.charged_s = elapsed_s
+                return reply
+        self._unsent, self.heard, written = data[sent:], b"", 0
         # A bot that logs and then answers is still quick.
-        while reply is None:
-            reply = self._take(chunk, request_id)
-            if reply or self._unsent or time.monotonic() - started >= QUICK_MS / 1000:
+        while not (reply := self._take(chunk, request_id)):
+            if self._unsent or time.monotonic() - started >= _QUICK_S:
                 break
             chunk, size = self._collect(1)
             written += size
         elapsed_s = time.monotonic() - started
         self._unmeasured_s += elapsed_s
-        self.charged_s = elapsed_s if elapsed_s < QUICK_MS / 1000 else QUICK_MS / 1000
+        self.charged_s = min(elapsed_s, _QUICK_S)
         if reply:
             return reply
-        return self._await(Clock(limit_s, self.audit(), self.charged_s), request_id, limit, written)
+        clock = Clock(limit.seconds, self.audit(), self.charged_s)
+        return self._await(clock, request_id, limit.words, written)
 
-    def ask(self, data: bytes, request_id: int, limit_s: float, limit: str) -> Reply:
+    def ask(self, data: bytes, request_id: int, limit: Limit) -> Reply:
         """Runs the fair clock from the first moment."""
         usage = self.audit() if self.watchdog.usage.tasks else Usage()
         self._unsent += data
         self.heard = b""
-        return self._await(Clock(limit_s, usage), request_id, limit, 0)
+        return self._await(Clock(limit.seconds, usage), request_id, limit.words, 0)
 
     def tell(self, data: bytes) -> None:
         """Sends what fits now and the rest with the next request, which also finds a dead bot."""

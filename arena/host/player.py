@@ -9,7 +9,7 @@ from arena import protocol
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Forfeit, Message
 from arena.hearts.rules import Rules
-from arena.host.channel import QUICK_MS, Channel
+from arena.host.channel import QUICK_MS, Channel, Limit
 from arena.host.launch import Launcher, Program
 from arena.host.process import Nursery
 from arena.host.system import Usage
@@ -45,10 +45,9 @@ class ProcessPlayer:
         self._launcher = launcher
         self._nursery = nursery
         self._patrol = patrol
-        self._move_limit = limits.move_ms / 1000, f"{limits.move_ms} ms (limits.move_ms)"
-        self._startup_limit = (
-            limits.startup_ms / 1000,
-            f"{limits.startup_ms} ms (limits.startup_ms)",
+        self._move_limit = Limit(limits.move_ms / 1000, f"{limits.move_ms} ms (limits.move_ms)")
+        self._startup_limit = Limit(
+            limits.startup_ms / 1000, f"{limits.startup_ms} ms (limits.startup_ms)"
         )
         # A quick turn's wall time may include the host's delays, which tight limits can't afford.
         self._quick = limits.deal_ms is None and limits.move_ms >= 20 * QUICK_MS
@@ -77,7 +76,7 @@ class ProcessPlayer:
     def lift_time_limits(self, patrol: Callable[[], None]) -> None:
         """Waits as long as the bot takes, and calls `patrol` meanwhile. It is told the same."""
         self._patrol = patrol
-        self._move_limit = self._startup_limit = math.inf, "no limit"
+        self._move_limit = self._startup_limit = Limit(math.inf, "no limit")
 
     def greet(self) -> None:
         """Starts the process and waits for its answer to hello."""
@@ -87,7 +86,7 @@ class ProcessPlayer:
         hello = protocol.hello(self._rules, limits, program.options)
         self._request = encode({"type": "hello", "id": _HELLO_ID} | hello) + b"\n"
         try:
-            self._channel.ask(self._request, _HELLO_ID, *self._startup_limit)
+            self._channel.ask(self._request, _HELLO_ID, self._startup_limit)
         except Forfeit as forfeit:
             ending = "" if forfeit.kind == "crash" else self._channel.process.log.ending()
             raise Forfeit("startup", f"at hello it {forfeit.message}{ending}") from None
@@ -193,9 +192,9 @@ class ProcessPlayer:
         assert channel
         try:
             if self._quick:
-                reply = channel.ask_quickly(data, request_id, *limit)
+                reply = channel.ask_quickly(data, request_id, limit)
             else:
-                reply = channel.ask(data, request_id, *limit)
+                reply = channel.ask(data, request_id, limit)
         except Forfeit as forfeit:
             if forfeit.kind != "crash" or request_id != _HELLO_ID + 1 or not self._reused:
                 raise
@@ -205,16 +204,18 @@ class ProcessPlayer:
             self._request = encode(view) + b"\n"
             channel = self._channel
             assert channel
-            reply = channel.ask(data, request_id, *limit)
+            reply = channel.ask(data, request_id, limit)
         self.think_times_s.append(channel.charged_s)
         self._deal_left_s -= channel.charged_s
         return reply
 
-    def _budget(self, view: Message) -> tuple[float, str]:
+    def _budget(self, view: Message) -> Limit:
         deal_ms = self._limits.deal_ms or 0
         if view["deal"] != self._deal:
             self._deal, self._deal_left_s = view["deal"], deal_ms / 1000
         view["time_left_ms"] = max(0, int(1000 * self._deal_left_s))
-        whole_deal = self._deal_left_s, f"what was left of {deal_ms} ms a deal (limits.deal_ms)"
-        lifted = self._move_limit[0] == math.inf
+        whole_deal = Limit(
+            self._deal_left_s, f"what was left of {deal_ms} ms a deal (limits.deal_ms)"
+        )
+        lifted = self._move_limit.seconds == math.inf
         return self._move_limit if lifted else min(self._move_limit, whole_deal)
