@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arena.host import system
 
-NAMES = ("speed", "growth", "reporting", "simulation", "pairing", "ladder")
+NAMES = ("speed", "growth", "reporting", "simulation", "pairing", "ladder", "rehearsal")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; default speed")

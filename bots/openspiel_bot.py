@@ -17,7 +17,7 @@ OPTIONS: dict[str, Any] = {
     "bot": "ismcts",
     "simulations": 1000,
     # How much the search explores. Rewards run from 0 to 26.
-    "uct_c": 12,
+    "uct_c": 20,
 }
 ACTIONS = {card: 4 * (number % 13) + number // 13 for number, card in enumerate(DECK)}
 CARDS = {action: card for card, action in ACTIONS.items()}

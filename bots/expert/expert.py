@@ -90,7 +90,7 @@ class Expert(Bot):
 
     def play(self, view: PlayView) -> str:
         chance, place = self.chance(view, len(view.played)), len(view.trick)
-        pool = max(1, self.playouts // 3)
+        pool = max(1, self.playouts // 2)
         deals, belief = worlds.likely(
             view, self.rules, self.weights, pool, self.options["doubt"], chance
         )

@@ -9,6 +9,7 @@ from deals import ALL, BIT_OF, ONE, STEPS, Array, Deals, Sets, set_of, suits_of
 from arena.sdk import PlayView, Rules
 
 _ROW = 15
+_EFFECTIVE_SHARE = 0.25
 _ODDS = np.array([round(1e6 * math.exp(-gap / policy.UNIT)) for gap in range(14 * policy.UNIT)])
 
 
@@ -88,18 +89,20 @@ def likely(
     known[played[0][0] if played else view.leader] |= set_of(["2C"])
     hands = dealt(known, view.voids, seat, size, chance)
     deals = Deals(hands, boldness(hands, chance), rules)
-    belief = np.ones(size)
+    belief, possible = np.ones(size), np.ones(size, bool)
     for by, card in played:
         cards = np.full(size, ONE << np.uint64(BIT_OF[card]))
         if by != seat:
-            possible = deals.legal() & cards != 0
-            belief *= np.where(possible, 1, 1e-9)
+            possible &= deals.legal() & cards != 0
             if doubt < 1 and deals.move:
                 options = policy.to_play(deals)
                 seen = options.bit == BIT_OF[card]
                 belief[options.deal[seen]] *= chances(options, weights, doubt)[seen]
         deals.play(cards)
-    return deals, belief
+    # If a few worlds had all the weight, their luck would decide. Each root evens the weights out.
+    while belief.cumsum()[-1] ** 2 < _EFFECTIVE_SHARE * size * (belief * belief).cumsum()[-1]:
+        belief = np.sqrt(belief)
+    return deals, np.where(possible, belief, 1e-9 * belief)
 
 
 def chances(options: policy.Options, weights: Array, doubt: float) -> Array:

@@ -1,0 +1,72 @@
+"""The docs' examples run, their links lead somewhere, and their tables are complete."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+import typer
+from helpers import ROOT, play_alone, write
+
+from arena.cli.main import app
+from arena.hearts import shuffle
+from arena.hearts.cards import NUMBERS, mask_of
+from arena.hearts.rules import Rules
+from arena.limits import Limits
+from arena.tournament import config
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page, language="python"):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
+
+
+@pytest.mark.parametrize(
+    "source",
+    [code for page in ("README.md", "docs/protocol.md", "docs/sdk.md") for code in examples(page)],
+    ids=lambda source: str(len(source)),
+)
+def test_the_example_bots_play(source, sandboxed, home):
+    assert play_alone(write("bot.py", source), sandboxed)[0].faults == ()
+
+
+def test_the_documented_shuffle_is_arenas():
+    names = {}
+    exec(examples("docs/shuffles.md")[0], names)
+    hands = [mask_of(NUMBERS[card] for card in hand) for hand in names["hands"]("Zoë", 3, 2)]
+    assert tuple(hands) == shuffle.hands("Zoë", 3, 2)
+    assert names["bot_seed"]("Zoë", 3, 2) == shuffle.bot_seed("Zoë", 3, 2)
+
+
+def test_the_api_example_runs_as_a_script_with_no_guard(home):
+    script = write("tune.py", examples("docs/api.md")[0])
+    result = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert result.stdout.count("undecided") == 2
+
+
+def test_the_configs_load(home):
+    write("entries/a.py", "")
+    write("mybot.py", "")
+    files = [write("cup.yaml", examples("docs/config.md", "yaml")[0]), *ROOT.glob("configs/*")]
+    assert all(len(config.load(file).bots) >= 3 for file in files)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_setting_command_flag_and_page_is_mentioned():
+    text = "".join(page.read_text() for page in PAGES)
+    commands = typer.main.get_command(app).commands
+    options = [each.opts for command in commands.values() for each in command.params]
+    assert [flags for flags in options if not any(flag in text for flag in flags)] == []
+    assert [key for key in (*Rules._fields, *Limits._fields) if f"`{key}`" not in text] == []
+    assert [name for name in commands if f"`{name}" not in text] == []
+    assert [page for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []

@@ -1,0 +1,48 @@
+"""Runs that released versions stored must open for ever. Never change a file in tests/stored."""
+
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, cli, rows
+
+from arena import api, store
+from arena.errors import InputError
+
+
+@pytest.fixture(params=range(1, store.FORMAT + 1))
+def old(request, home):
+    shutil.unpack_archive(ROOT / f"tests/stored/format-{request.param}.zip", home)
+
+
+def test_an_old_run_opens_whole(old):
+    then = [json.loads(line) for line in Path("export.jsonl").read_text().splitlines()]
+    now = list(api.load("cup").records())
+    assert [{key: game[key] for key in then[0]} for game in now] == then
+    assert any(game["faults"] for game in then)
+    assert any(game["notes"] for game in then)
+    assert "FORFEIT" in cli("replay", "cup/feedback/shaky", 1).stdout
+    standings, log = rows("cup/standings.csv"), Path("cup/logs/shaky/game-1.log").read_text()
+    shutil.rmtree("cup/logs")
+    cli("report", "cup")
+    assert [
+        {key: row[key] for key in standings[0]} for row in rows("cup/standings.csv")
+    ] == standings
+    assert Path("cup/logs/shaky/game-1.log").read_text() == log
+    assert "Verified 12 of 12" in cli("verify", "cup").stdout
+    comparison = api.load("comparison")
+    assert (comparison.verdict, comparison.games_played) == ("undecided", 8)
+
+
+def test_an_old_run_can_be_extended(old):
+    extended = api.run("cup.yaml", out="cup", frozen=True, games=24)
+    assert len(extended.games) == 4 * 24
+
+
+def test_a_run_from_a_later_version_asks_for_an_upgrade(old):
+    with sqlite3.connect("cup/run.sqlite") as database:
+        database.execute(f"PRAGMA user_version = {store.FORMAT + 1}")
+    with pytest.raises(InputError, match="Upgrade"):
+        api.load("cup")
