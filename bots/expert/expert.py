@@ -12,7 +12,7 @@ from arena.sdk import Bot, PassView, PlayView, of_suit, points, rank, run, suit
 
 OPTIONS = {
     # Its effort for one card. A pass gets twice as many.
-    "playouts": 2000,
+    "playouts": 1400,
     # The share of the others' choices that it reads nothing into. 1 infers only from voids.
     "doubt": 0.3,
     # The weight of winning the game, against that of each place being one better.
