@@ -111,7 +111,7 @@ def run(
     progress = progress or Progress()
     with _host_errors():
         settings, where = runner.settle(Path(config), _path(out), choices, workers, games, seed)
-        settings = finals.seated(settings)
+        settings = finals.seated(settings, where)
         with _interruptible(where):
             with runner.opened(settings, where, choices, progress) as ready:
                 for _ in ready.play(progress):

@@ -18,6 +18,7 @@ from arena.report import wording
 from arena.stats.comparison import Tally
 from arena.stats.sequential import BLOCKS_PER_LOOK
 from arena.store import decode_game
+from arena.text import safe_name
 from arena.tournament import entries, folder, runner, schedule
 from arena.tournament.config import Config
 from arena.tournament.entries import Entry
@@ -42,7 +43,6 @@ def line_up(config: Config, new: Entry, old: Entry, field: Sequence[Entry]) -> C
         field=tuple(field),
         games_per_bot=None,
         rank_by="score",
-        warnings=(),
     )
 
 
@@ -50,7 +50,7 @@ def new_folder(name: str, out: Path | None) -> Path:
     """A folder that no other call has. One that the user names is used if it is new or empty."""
     if out and not (out.is_dir() and any(out.iterdir())):
         return out
-    plain = folder.safe_name(re.sub(r"[ ()]+", "-", name), set())
+    plain = safe_name(re.sub(r"[ ()]+", "-", name), set())
     if out and not folder.holds_run(out):
         parent, stem = out, plain
     elif out:

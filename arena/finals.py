@@ -1,6 +1,7 @@
 """A final: the best bots of a finished run, exactly as they were entered in it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from arena.errors import InputError
 from arena.host import files
@@ -13,11 +14,13 @@ from arena.tournament.entries import Entry
 from arena.tournament.folder import BOTS
 
 
-def seated(config: Config) -> Config:
+def seated(config: Config, out: Path) -> Config:
     """The config with its finalists among its bots."""
     if config.final is None:
         return config
     run, top = config.final.run, config.final.top
+    if out.resolve() == run.resolve():
+        raise InputError(f"A final needs a folder other than {out}. Give it a `name` of its own.")
     with Store(run) as store:
         plan, results = store.plan, analyse(store.plan, store.games())
     if not results.complete:
@@ -47,6 +50,8 @@ def seated(config: Config) -> Config:
             f"The games of {plan.name} do not rule out that {listing(list(unlucky))} belong in "
             f"the top {top}. Raise `top` to take in more."
         )
-    if (config.rules, config.limits) != (plan.rules, plan.limits):
-        warnings.append(f"The final's rules or limits differ from those of {plan.name}.")
-    return replace(config, bots=(*config.bots, *finalists), warnings=tuple(warnings))
+    keys = ("format", "rank_by", "rules", "limits")
+    if changed := [key for key in keys if getattr(config, key) != getattr(plan, key)]:
+        warnings.append(f"The final differs from {plan.name} in its {listing(changed)}.")
+    bots = (*config.bots, *finalists)
+    return replace(config, bots=bots, earlier_sources=plan.sources, warnings=tuple(warnings))

@@ -68,6 +68,8 @@ class Plan(Struct, frozen=True):
     earlier_blocks: tuple[int, ...] = ()
     """The lengths that were planned before, each changed after results could be seen."""
     question: Question | None = None
+    sources: tuple[str, ...] = ()
+    """Where the entries came from, from the config's folder, so that a sandbox can hide them."""
 
     @property
     def entrants(self) -> int:

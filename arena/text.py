@@ -1,6 +1,8 @@
 """Keeps other people's text harmless and short."""
 
+import itertools
 import re
+import unicodedata
 
 # Controls, lone surrogates, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(
@@ -27,3 +29,12 @@ def listing(words: list[str], most: int = 6) -> str:
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def safe_name(name: str, taken: set[str]) -> str:
+    """A file name for this text that is new to `taken` even where case is ignored. Adds it."""
+    stem = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", name)).strip(".-")[:48] or "_"
+    options = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+    chosen = next(option for option in options if option.casefold() not in taken)
+    taken.add(chosen.casefold())
+    return chosen

@@ -147,6 +147,9 @@ def test_all_broken_bots_are_named_at_once_before_any_game_or_are_skipped(sandbo
         *sorted(BROKEN)[1:],
     ]
     assert "no run bit" in (result.folder / "report.html").read_text()
+    letters = "".join(path.read_text() for path in result.folder.glob("feedback/*/README.txt"))
+    assert all(reason in letters for reason in reasons.values())
+    assert "Its last output" not in (result.folder / "report.html").read_text()
     assert run(config).complete
 
 

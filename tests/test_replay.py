@@ -84,11 +84,17 @@ def test_feedback_alone_reproduces_a_forfeit_and_shows_it_mended(cup, home):
         "replay", "feedback", 1, "--ask", write("copy.py", MINE.replace("1 / 0", "burn(1.2)"))
     )
     assert "was a forfeit, now" in result.stdout
-    assert "in a run that is a timeout" in result.stdout
+    assert "(limits.move_ms), so in a run that is a forfeit" in result.stdout
     write("copy.py", MINE.replace("1 / 0", "reply['card'] = m['passed'][0]"))
     assert "not in the hand" in cli("replay", "feedback", 1, "--ask", "copy.py").stdout
     write("feedback/games.msgpack", b"\x81")
     assert "damaged" in cli("replay", "feedback", 1, code=2).stderr
+
+
+def test_asking_again_names_a_budget_for_the_deal_that_is_passed(home):
+    zoo.save(zoo.on_pass("time.sleep(0.06)"), home)
+    run("bots: [bot.py]\ngames_per_bot: 1\nrules: {target: 1}\nlimits: {deal_ms: 20}")
+    assert "(limits.deal_ms)" in cli("replay", "results/cup", 1, "--ask", "bot.py").stdout
 
 
 def test_a_python_bot_stops_in_the_debugger_only_when_asked(cup, home):
@@ -109,7 +115,7 @@ def test_a_final_takes_the_best_as_entered_on_new_shuffles(cup, home):
     final = run(config)
     assert set(final.standings["bot"]) == {"duck", "random", "house-1", "house-2"}
     assert next(final.records())["deals"][0]["hands"] != next(cup.records())["deals"][0]["hands"]
-    assert "rules or limits differ" in final.warnings
+    assert "differs from cup in its rules" in final.warnings
     assert run(config).complete
     for changed, said in (
         (f"{config}seed: {SEED}", "new shuffles"),
@@ -118,6 +124,8 @@ def test_a_final_takes_the_best_as_entered_on_new_shuffles(cup, home):
     ):
         with pytest.raises(InputError, match=said):
             run(changed, out="other")
+    with pytest.raises(InputError, match="a `name` of its own"):
+        run(config, out="first", fresh=True)
     Path("first/bots/duck/duck_bot.py").write_text("")
     with pytest.raises(InputError, match="not the bot that was entered"):
         run(config, out="other")

@@ -177,3 +177,20 @@ def test_doctor_passes_on_what_a_refused_bubblewrap_says(home):
 
 def test_doctor_finds_the_sandbox(sandboxed):
     assert "The sandbox works" in cli("doctor").stdout
+
+
+def test_other_entries_stay_hidden_inside_a_mount_however_the_bot_is_run(sandboxed, home):
+    home.chmod(0o755)
+    secrets = [str(zoo.save(zoo.python(), home / folder)) for folder in ("class", "replaced")]
+    write("shown.txt", "x")
+    source = zoo.python(
+        top=f"assert open('{home}/shown.txt').read()\n"
+        f"assert not any(os.access(p, os.R_OK) and open(p).read() for p in {secrets})"
+    )
+    zoo.save(source, home, "nosy")
+    common = "mounts: [.]\nrules: {target: 1}\ngames_per_bot: 1\n"
+    config = f"bots: [nosy.py, class/*]\n{common}"
+    assert run(config).faults.empty
+    assert run(config, frozen=True, games=24).faults.empty
+    assert run(f"final: {{of: results/cup, top: 4}}\n{common}", out="final").faults.empty
+    cli("check", "nosy.py", "class/bot.py", "--config", "cup.yaml")

@@ -1,4 +1,5 @@
 import os
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -28,10 +29,13 @@ def test_the_zip_is_reproducible_and_free_of_clutter(home):
     cli("submit", "owl", "--to", "one.zip")
     for clutter in (".git/HEAD", "env/pyvenv.cfg", "__pycache__/bot.pyc", ".DS_Store"):
         write(Path("owl", clutter), "")
+    shutil.make_archive("by-hand", "zip", ".", "owl")
+    cli("submit", "by-hand.zip", "--to", "three.zip")
     os.utime("owl/bot.py", (1e9, 1e9))
     for _ in range(2):
         cli("submit", ".", "--to", "two.zip", cwd="owl")
     assert Path("one.zip").read_bytes() == Path("owl/two.zip").read_bytes()
+    assert Path("one.zip").read_bytes() == Path("three.zip").read_bytes()
     assert zipfile.ZipFile("one.zip").namelist() == ["bot.py", "bot.yaml"]
 
 
@@ -47,6 +51,8 @@ def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(ho
     assert kept.read_bytes() == before != first.path.read_bytes()
     with pytest.raises(InputError, match=r"taken by Team 7.*--take-over"):
         hand_in("b/night owl")
+    with pytest.raises(InputError, match="gave no author"):
+        hand_in("b/night owl", name="example")
     assert names() == {"example", "Night Owl"}
     hand_in("b/night owl", take_over=True)
     assert names() == {"example", "night owl"}
@@ -71,6 +77,23 @@ def test_a_bot_that_fails_its_check_is_not_filed(home):
     assert "Nothing was submitted" in cli("submit", bot, "--to", "cup", code=1).stdout
     assert os.listdir("cup/entries") == ["example.py"]
     assert "arena init" in cli("submit", bot, "--to", "elsewhere", code=2).stderr
+
+
+def test_an_entrant_can_submit_without_the_organisers_mounts_and_keeps_a_results_folder(home):
+    write(
+        "cup/config.yaml", "bots: [entries/*]\nmounts: [/absent/models]\npython: .venv/bin/python"
+    )
+    create.bot(Path("owl"), "python", "")
+    write("owl/results/weights.json", "{}")
+    assert cli("submit", ".", "--to", "../cup", cwd="owl").stderr.count("run without it") == 2
+    assert "results/weights.json" in zipfile.ZipFile("cup/entries/owl.zip").namelist()
+
+
+def test_two_entries_of_one_name_are_told_apart_by_naming_one(home):
+    for folder in ("a", "b"):
+        write(f"cup/entries/{folder}/bot.yaml", "name: owl\nrun: ./bot")
+    write("cup/config.yaml", "bots: [entries/*, {name: owl-2, path: entries/b}]")
+    assert names() == {"owl", "owl-2"}
 
 
 def test_new_overwrites_nothing(home):

@@ -2,6 +2,8 @@
 
 import codecs
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
 
 from rich.text import Text
 
@@ -9,6 +11,7 @@ from arena.cli.cards import draw, faces
 from arena.cli.terminal import read_line, show, tell
 from arena.cli.verdicts import show_evidence
 from arena.errors import InputError
+from arena.hearts.record import BEFORE_GAME
 from arena.host import log
 from arena.report import wording
 from arena.report.pack import Pack, Played
@@ -26,7 +29,7 @@ def own_seat(pack: Pack, game: Played, name: str) -> int:
 
 class Printer:
     def __init__(self, pack: Pack, game: Played, seat: int, name: str, deal: int | None) -> None:
-        self._name, self._only_deal, self._limit_ms = name, deal, pack.limits.move_ms
+        self._name, self._only_deal, self._limits = name, deal, pack.limits
         self._stored = next((f for f in game.record.faults if f.seat == seat), None)
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         show(f"Asking {name} as seat {seat} ({game.names[seat]}) of game {game.id}.")
@@ -38,10 +41,10 @@ class Printer:
     def read_line(self) -> str:
         return read_line("")
 
-    def overdue(self, deal: int, move: int) -> None:
+    def overdue(self, deal: int, move: int, limit_ms: int) -> None:
         tell(
-            f"{_moment(deal, move)}: no answer within {self._limit_ms:,} ms, which in a run is a "
-            "timeout. Still waiting; Ctrl-C stops."
+            f"{_moment(deal, move)}: no answer within {limit_ms:,} ms, which in a run is a "
+            "forfeit. Still waiting; Ctrl-C stops."
         )
 
     def choice(self, choice: Choice) -> None:
@@ -55,14 +58,11 @@ class Printer:
 
     def sum_up(self, answers: Answers) -> None:
         differing = sum(choice.before != choice.now for choice in answers.choices)
-        slow = [choice for choice in answers.choices if choice.think_ms > self._limit_ms]
+        slow = list(self._overruns(answers))
         choices = count(len(answers.choices), "choice")
         show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
-        for choice in slow:
-            show(
-                f"{_moment(choice.deal, choice.move)} took {choice.think_ms:,.0f} ms. The limit is "
-                f"{self._limit_ms:,}, so in a run that is a timeout."
-            )
+        for overrun in slow:
+            show(overrun)
         fault, stored = answers.fault, self._stored
         if fault:
             again = " again" if stored and stored[:4] == fault[:4] else ""
@@ -72,7 +72,27 @@ class Printer:
                 show_evidence(answers.evidence, with_output=False)
         elif stored and not slow:
             show(f"The stored forfeit ({stored.kind} {wording.moment(stored)}) did not recur.")
+            if stored.kind in ("startup", "timeout", "resource"):
+                show(
+                    "Such a fault may depend on the machine or on earlier games: try `arena check`."
+                )
+
+    def _overruns(self, answers: Answers) -> Iterator[str]:
+        by_deal: defaultdict[int, float] = defaultdict(float)
+        spent = [("Starting", answers.hello_ms, "startup_ms")]
+        for choice in answers.choices:
+            spent.append((_moment(choice.deal, choice.move), choice.think_ms, "move_ms"))
+            by_deal[choice.deal] += choice.think_ms
+        spent += [(f"Deal {deal}", taken_ms, "deal_ms") for deal, taken_ms in by_deal.items()]
+        for what, taken_ms, key in spent:
+            if (limit_ms := getattr(self._limits, key)) and taken_ms > limit_ms:
+                yield (
+                    f"{what} took {taken_ms:,.0f} ms. The limit is {limit_ms:,} (limits.{key}), so "
+                    "in a run that is a forfeit."
+                )
 
 
 def _moment(deal: int, move: int) -> str:
+    if move == BEFORE_GAME:
+        return "Hello"
     return f"Deal {deal}, " + ("pass" if move < 0 else f"trick {move // 4 + 1}")

@@ -1,6 +1,7 @@
 """The commands around a competition: `new`, `check`, `submit` and `init`."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -49,6 +50,9 @@ def check(
     bots: Annotated[list[str], typer.Argument(metavar="BOT...", help="Files, folders or zips.")],
     config: options.Conditions = None,
     workers: options.Workers = None,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Go on with no sandbox where a config requires one.")
+    ] = False,
 ) -> None:
     """Vet bots: build them, play them, and say what to mend."""
     from arena.cli import verdicts
@@ -59,6 +63,7 @@ def check(
 
     settings = configs.override(configs.conditions(config), workers, None, None)
     found = entries.all_named(bots)
+    settings = replace(configs.trusting(settings) if trust else settings, bots=tuple(found))
     with staged(settings, Display()) as stage:
         reports = check_all(stage, found, verdicts.tick if len(found) > 1 else lambda report: None)
     if len(reports) == 1:
@@ -82,8 +87,6 @@ def submit(
     config: options.Conditions = None,
 ) -> None:
     """Check a bot, pack it, and hand it in."""
-    from dataclasses import replace
-
     from arena.cli import verdicts
     from arena.host.files import BrokenEntry
     from arena.tournament import config as configs
@@ -98,10 +101,8 @@ def submit(
     elif not to.parent.is_dir():
         raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
     settings = configs.conditions(config or (None if only_zip else to / handing.CONFIG))
-    # It is the entrant's own bot, and their machine may have no sandbox.
-    settings = replace(settings, sandbox="off" if settings.sandbox == "off" else "auto")
     source = entries.named(bot)
-    with staged(settings, Display()) as stage:
+    with staged(configs.trusting(settings), Display()) as stage:
         packed = stage.folder / "entry.zip"
         try:
             manifest = handing.pack(source, packed, {*stage.private, to.resolve()}, name, author)

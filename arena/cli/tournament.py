@@ -46,7 +46,7 @@ def run(
 
         choices = runner.Choices(fresh, frozen, skip_broken)
         settings, where = runner.settle(config, out, choices, workers, games, seed)
-        _show_plan(finals.seated(settings), where, choices)
+        _show_plan(finals.seated(settings, where), where, choices)
         return
 
     from arena import api

@@ -8,7 +8,7 @@ from pathlib import Path
 from arena import yamlfile
 from arena.errors import InputError
 from arena.host import files
-from arena.host.files import BrokenEntry, Member
+from arena.host.files import MANIFESTS, BrokenEntry, Member
 from arena.schema import Reader
 from arena.text import one_line
 from arena.yamlfile import Node
@@ -16,7 +16,6 @@ from arena.yamlfile import Node
 MAX_NAME_CHARACTERS = 80
 MAX_COMMAND_CHARACTERS = 8000
 
-MANIFESTS = ("bot.yaml", "bot.yml")
 _INTERPRETERS = {".py": "python", ".js": "node", ".mjs": "node", ".cjs": "node"}
 _READING_MATTER = (".md", ".txt", ".rst", ".pdf", ".html", ".pyc", ".log", ".csv", ".png", ".jpg")
 _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "<", "2>", "2>&1", "&")

@@ -24,11 +24,14 @@ from arena.text import one_line
 MAX_BYTES = 256 * MB
 MAX_FILES = 20_000
 MAX_DEPTH = 32
+MANIFESTS = ("bot.yaml", "bot.yml")
 
 _CLUTTER = frozenset(
     ".git .hg .svn .venv .idea .vscode .mypy_cache .pytest_cache .ruff_cache .ipynb_checkpoints "
     "__pycache__ __MACOSX .DS_Store Thumbs.db desktop.ini".split()
 )
+# A folder with one of these is a virtual environment or a run.
+_MARKS = ("pyvenv.cfg", STORE_FILE)
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _MOST_LINK_HOPS = 40
 _MOST_PATH_BYTES = 800
@@ -118,7 +121,7 @@ def digest(members: list[Member]) -> str:
 
 
 def _is_left_out(path: Path, private: Collection[Path]) -> bool:
-    marked = any(os.path.exists(path / mark) for mark in ("pyvenv.cfg", STORE_FILE))
+    marked = any(os.path.exists(path / mark) for mark in _MARKS)
     return is_clutter(path.name) or path in private or marked
 
 
@@ -157,12 +160,17 @@ def _zipped(archive: zipfile.ZipFile) -> Iterator[Member]:
 
     if len(archive.infolist()) > 2 * MAX_FILES:
         raise _too_many()
-    for info in archive.infolist():
-        name = _zip_name(info)
+    named = [(_zip_name(info), info) for info in archive.infolist()]
+    places = {name.rpartition("/")[::2] for name, _ in named}
+    marked = {folder for folder, file in places if file in _MARKS and folder}
+    marked -= {folder for folder, file in places if file.lower() in MANIFESTS}
+    for name, info in named:
         parts = [part for part in name.split("/") if part not in ("", ".")]
         if name.startswith("/") or ".." in parts or re.match("[A-Za-z]:", name):
             raise BrokenEntry(f"{one_line(name)} lies outside the zip. Zip the bot's folder again.")
         if not parts or name.endswith("/") or any(map(is_clutter, parts)):
+            continue
+        if any(name.rsplit("/", depth)[0] in marked for depth in range(1, MAX_DEPTH + 1)):
             continue
         # The standard library can't bound the memory that bzip2 and LZMA unpack into.
         if info.flag_bits & 1 or info.compress_type not in (

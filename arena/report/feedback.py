@@ -12,7 +12,7 @@ from arena.report.pack import Pack, Played
 from arena.report.profiles import Profile
 from arena.stats.results import Results
 from arena.store import Store
-from arena.text import count
+from arena.text import count, safe_name
 
 FOLDER = "feedback"
 MOST_GAMES = 500
@@ -38,6 +38,13 @@ def write_all(store: Store, results: Results, tables: dict[str, pd.DataFrame]) -
         if (store.folder / logs).is_dir():
             shutil.copytree(store.folder / logs, folder / logs, dirs_exist_ok=True)
         files.write(folder / "README.txt", _letter(plan, results, profile, games))
+    taken = {bot.folder.casefold() for bot in plan.bots}
+    for each in plan.skipped:
+        files.write(
+            store.folder / FOLDER / safe_name(each.name, taken) / "README.txt",
+            f"{each.name} was left out of {plan.name}, because it could not start:\n\n"
+            f"{each.reason}\n\n`arena check` finds such faults on your own machine.\n",
+        )
 
 
 def _games(store: Store, profile: Profile) -> tuple[Played, ...]:

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from arena import __version__
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
+from arena.host import log
 from arena.report import highlights, plots, positions, profiles, wording
 from arena.report.axis import Axis
 from arena.report.pack import Pack, Played
@@ -84,6 +85,7 @@ def _render(template: str, games: list[str], context: dict[str, Any]) -> str:
         "standard_rules": Rules()._asdict(),
         "step_of_fault": positions.step_of_fault,
         "faults_shown": highlights.FAULTS_PER_BOT,
+        "log_ending": log.ENDING,
         "version": __version__,
     }
     script = _joined("page.js", "replay.js")

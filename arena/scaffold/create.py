@@ -47,14 +47,14 @@ def competition(path: Path) -> None:
         "entries/example.py": (_TEMPLATES / "python" / "bot.py").read_text(encoding="utf-8"),
         PAGE: _page(configs.Config(name, path, sandbox="required")),
     }
-    if not os.path.lexists(path / ".gitignore"):
-        texts[".gitignore"] = "# A run holds its seed and every bot's code and logs.\nresults/\n"
     _write_all(path, texts)
+    with (path / ".gitignore").open("a") as ignored:
+        ignored.write("\n# A run holds its seed and every bot's code and logs.\nresults/\n")
 
 
 def update_page(path: Path) -> Path | None:
     """Writes the page again from the config. Returns where a page that differed has gone."""
-    text = _page(configs.load(path / "config.yaml", with_bots=False))
+    text = _page(configs.conditions(path / "config.yaml"))
     page, aside = path / PAGE, None
     if page.exists() and page.read_bytes() != text.encode():
         names = (path / f"{PAGE}.old-{number}" for number in itertools.count(1))

@@ -88,6 +88,18 @@ def _connect(address: str) -> _Client:
         ) from None
 
 
+def order_for(
+    plan: Plan, config: Config, run: Path, failing: list[str]
+) -> tuple[Order, dict[str, Path]]:
+    """What workers are told, and the bots' folders by the hashes of their archives."""
+    folders = [run / BOTS / bot.folder for bot in plan.bots]
+    hashes = [hashlib.sha256(remote.archive(folder)).hexdigest() for folder in folders]
+    mounts = [str(path) for path in config.mounts]
+    hidden = [str(path) for path in planning.hidden_paths(config, run, plan.sources)]
+    order = Order(plan, hashes, config.sandbox, config.python, mounts, hidden, failing)
+    return order, dict(zip(hashes, folders, strict=True))
+
+
 @dataclass
 class _Member:
     threads: int
@@ -102,17 +114,13 @@ class Cluster:
     """Has the interface of a Pool. `unsandboxed` hears of each worker that has no sandbox."""
 
     def __init__(
-        self, client: _Client, plan: Plan, config: Config, run: Path, progress: Progress,
+        self, client: _Client, order: Order, folders: dict[str, Path], progress: Progress,
         unsandboxed: Callable[[str], None],
     ) -> None:  # fmt: skip
         self._client, self._progress, self._unsandboxed = client, progress, unsandboxed
         self._token = secrets.token_hex(8)
-        folders = [run / BOTS / bot.folder for bot in plan.bots]
-        hashes = [hashlib.sha256(remote.archive(folder)).hexdigest() for folder in folders]
-        self._folders = dict(zip(hashes, folders, strict=True))
-        private = planning.private_paths(config, run)
-        paths = [[str(path) for path in each] for each in (config.mounts, private)]
-        order = Order(plan, hashes, config.sandbox, config.python, *paths)
+        self._folders = folders
+        self._lost_enlisting = 0
         self._order = msgspec.msgpack.encode(order)
         self._members: dict[str, _Member] = {}
         self._again: deque[Job] = deque()
@@ -241,6 +249,7 @@ class Cluster:
             else:
                 del member.tasks[future]
                 results += answer.results
+                self._lost_enlisting = 0
                 # It has waited for one task before it ran.
                 quick = time.monotonic() - sent < 2 * _TASK_S
                 size = len(jobs) * 2 if quick else len(jobs) * 2 // 3
@@ -259,6 +268,13 @@ class Cluster:
         self._take_back(self._members[address], lost=False)
 
     def _take_back(self, member: _Member, lost: bool) -> None:
+        self._lost_enlisting += lost and bool(member.enlisting)
+        working = any(not m.enlisting and not m.refusal for m in self._members.values())
+        if self._lost_enlisting >= MAX_ATTEMPTS and not working:
+            raise HostError(
+                f"{self._lost_enlisting} workers died while they fetched and built the bots. See "
+                f"their logs; they may be short of memory. {_RESUME}"
+            )
         for future, (jobs, _) in member.tasks.items():
             future.release()
             self._again.extend(jobs)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ _KEYS = (
     *("bots", "name", "format", "field", "games_per_bot", "rank_by", "seed", "workers"),
     *("sandbox", "mounts", "python", "limits", "rules", "final"),
 )
+_Missing = Callable[[Node, str, str], None]
 _HOUR_MS = 3_600_000
 _RANGES = {
     "target": (1, 100_000),
@@ -68,6 +70,8 @@ class Config:
     bots: tuple[Entry, ...] = ()
     field: tuple[Entry, ...] = ()
     final: Final | None = None
+    earlier_sources: tuple[str, ...] = ()
+    """Those of the run that a final is of."""
     format: str = "round_robin"
     games_per_bot: int | None = None
     rank_by: str = "score"
@@ -81,16 +85,28 @@ class Config:
     warnings: tuple[str, ...] = ()
 
 
-def load(path: Path, with_bots: bool = True) -> Config:
-    """Raises InputError with every problem at once. Without bots, `bots` and `field` go unread."""
+def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
+    """Raises InputError with every problem at once. Without bots, `bots` and `field` go unread.
+
+    `elsewhere` than on the organiser's machine, a missing mount or Python is only a warning.
+    """
     reader = Reader(one_line(str(path)))
     root = yamlfile.parse(_read(path), reader.label)
     nodes = reader.mapping(root, "the config", _KEYS)
     file = Path(os.path.abspath(path))
     base = file.parent
+    warnings: list[str] = []
+
+    def missing(node: Node, what: str, fix: str) -> None:
+        if elsewhere:
+            warnings.append(f"On this machine {what}, so bots run without it.")
+        else:
+            reader.problem(node, f"{what}. {fix}.")
+
+    mounts = [_mount(reader, node, base, missing) for node in reader.sequence(nodes.get("mounts"))]
     values: dict[str, Any] = {
         "name": _name(reader, nodes.get("name"), path),
-        "mounts": tuple(_mount(reader, n, base) for n in reader.sequence(nodes.get("mounts"))),
+        "mounts": tuple(filter(os.path.exists, mounts)),
         "limits": Limits(**_section(reader, nodes.get("limits"), "limits", Limits._fields)),
         "rules": Rules(**_section(reader, nodes.get("rules"), "rules", Rules._fields)),
     }
@@ -101,7 +117,7 @@ def load(path: Path, with_bots: bool = True) -> Config:
             most = MAX_WORKERS if key == "workers" else MAX_GAMES_PER_BOT
             values[key] = reader.whole(node, key, 1, most)
         elif key == "python":
-            values[key] = _python(reader, node, base)
+            values[key] = _python(reader, node, base, missing)
         elif key == "seed" and not (node.text in ("null", "~") and not node.quoted):
             values[key] = reader.text(node, key)
             if len(values[key]) > MAX_SEED_CHARACTERS:
@@ -109,12 +125,19 @@ def load(path: Path, with_bots: bool = True) -> Config:
     if with_bots and root.pairs is not None:
         values |= _line_up(reader, root, nodes, base, values.get("format") == "gauntlet")
     reader.finish()
-    return Config(base=base, file=file, **values)
+    return Config(base=base, file=file, **({"warnings": tuple(warnings)} | values))
 
 
 def conditions(path: Path | None) -> Config:
     """A competition's rules, limits and sandbox, or the defaults, for games outside it."""
-    return replace(load(path, with_bots=False), seed=None) if path else Config("", Path.cwd())
+    if path is None:
+        return Config("", Path.cwd())
+    return replace(load(path, with_bots=False, elsewhere=True), seed=None)
+
+
+def trusting(config: Config) -> Config:
+    """For one's own bot, on a machine that may have no sandbox."""
+    return replace(config, sandbox="auto") if config.sandbox == "required" else config
 
 
 def override(
@@ -225,7 +248,7 @@ def _name(reader: Reader, node: Node | None, path: Path) -> str:
     return one_line(name.strip())
 
 
-def _mount(reader: Reader, node: Node, base: Path) -> Path:
+def _mount(reader: Reader, node: Node, base: Path, missing: _Missing) -> Path:
     path = _path(reader, node, "a mount", base)
     top = path.parts[1] if len(path.parts) > 1 else ""
     if top in ("", "proc", "dev", "sys", "bot", "sdk") or path == Path("/tmp"):
@@ -233,18 +256,16 @@ def _mount(reader: Reader, node: Node, base: Path) -> Path:
             node, f"the sandbox has its own {one_line(str(path))}. Mount another folder."
         )
     elif not os.path.exists(path):
-        reader.problem(
-            node, f"the mount {one_line(str(path))} does not exist. Create or remove it."
-        )
+        missing(node, f"the mount {one_line(str(path))} does not exist", "Create or remove it")
     return path
 
 
-def _python(reader: Reader, node: Node, base: Path) -> str:
+def _python(reader: Reader, node: Node, base: Path, missing: _Missing) -> str | None:
     text = os.path.expanduser(reader.path(node, "python").replace("\\", "/"))
     # Not resolved: a virtual environment's python is a link, and is itself only by that path.
     path = os.path.abspath(base / text)
     found = shutil.which(os.path.join(path, "bin", "python")) or shutil.which(path)
     found = found or ("/" not in text and shutil.which(text)) or ""
     if text and not found:
-        reader.problem(node, f"there is no program {one_line(text)}. Give a Python's path.")
-    return found
+        missing(node, f"there is no program {one_line(text)}", "Give a Python's path")
+    return found or None

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -83,21 +84,28 @@ def not_found(text: str, base: Path) -> str:
 
 
 def read_bots(reader: Reader, node: Node, base: Path, warnings: list[str]) -> list[Entry]:
-    found: dict[str, tuple[Entry, Node]] = {}
+    listed: list[tuple[str, Entry, Node]] = []
     for item in reader.sequence(node):
         for each in _read_item(reader, item, base, warnings):
-            key = unicodedata.normalize("NFC", each.name)
-            if key in found:
-                other, there = found[key]
-                reader.problem(
-                    item,
-                    f"two bots are named `{each.name}`: {_origin(other, base)} (line {there.line}) "
-                    f"and {_origin(each, base)}. Name one with `{{name: ..., path: ...}}`.",
-                )
-            found.setdefault(key, (each, item))
-        if len(found) > MAX_BOTS:
+            listed.append((unicodedata.normalize("NFC", each.name), each, item))
+        if len(listed) > MAX_BOTS:
             reader.problem(item, f"that passes the limit of {MAX_BOTS} bots. Split the tournament.")
             break
+    uses = Counter(key for key, _, _ in listed)
+    renamed = {each.source for key, each, item in listed if item.pairs and uses[key] == 1}
+    found: dict[str, tuple[Entry, Node]] = {}
+    for key, each, item in listed:
+        # A clash within a glob is settled by listing one of its bots under another name.
+        if uses[key] > 1 and each.source in renamed and glob.has_magic(item.text or ""):
+            continue
+        if key in found:
+            other, there = found[key]
+            reader.problem(
+                item,
+                f"two bots are named `{each.name}`: {_origin(other, base)} (line {there.line}) "
+                f"and {_origin(each, base)}. Name one with `{{name: ..., path: ...}}`.",
+            )
+        found.setdefault(key, (each, item))
     if node.items == ():
         reader.problem(node, "bots is empty. List at least one, such as `- heuristic`.")
     return [each for each, _ in found.values()]

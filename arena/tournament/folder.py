@@ -3,9 +3,7 @@
 import fcntl
 import itertools
 import os
-import re
 import shutil
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,18 +17,9 @@ WORK = "work"
 _LOCK = ".arena-lock"
 
 
-def safe_name(name: str, taken: set[str]) -> str:
-    """A file name for this text that is new to `taken` even where case is ignored. Adds it."""
-    stem = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", name)).strip(".-")[:48] or "_"
-    options = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-    chosen = next(option for option in options if option.casefold() not in taken)
-    taken.add(chosen.casefold())
-    return chosen
-
-
 def holds_run(folder: Path) -> bool:
     """True too of a run that is still admitting its bots."""
-    return store.is_run(folder) or (folder / _LOCK).exists()
+    return store.is_run(folder) or os.path.exists(folder / _LOCK)
 
 
 @contextmanager

@@ -1,36 +1,50 @@
 """Makes a run's plan from a config, and holds a config to the plan of a run that has begun."""
 
 import math
+import os
 import secrets
+import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from arena import store
 from arena.errors import InputError
 from arena.host import files
 from arena.plan import Bot, Plan, Skipped
 from arena.text import count, listing
 from arena.tournament import admission, entries, schedule
 from arena.tournament.config import Config
-from arena.tournament.folder import BOTS
+from arena.tournament.folder import BOTS, holds_run
 
 _UNGUESSABLE_CHARACTERS = 24
 
 
 def private_paths(config: Config, run: Path) -> set[Path]:
-    """What holds a seed: the config, this run and the runs beside it."""
+    """What holds a seed, and is no part of any entry: the config, this run and those beside it."""
     beside = run.parent.iterdir() if run.parent.is_dir() else ()
-    paths = [
-        run,
-        Path("results"),
-        config.base / "results",
-        config.base / ".git",
-        *filter(store.is_run, beside),
-    ]
+    paths = [run, config.base / ".git", *filter(holds_run, beside)]
     return {path.resolve() for path in [*paths, *filter(None, [config.file])]}
+
+
+def hidden_paths(config: Config, run: Path, sources: Iterable[str] = ()) -> set[Path]:
+    """What a sandbox must cover where a mount or a runtime would show it."""
+    names = ("results", "entries", "replaced", *sources, *_sources(config))
+    paths = {path.resolve() for path in (Path("results"), *(config.base / name for name in names))}
+    # What holds a mount or the Python can't be hidden without hiding those.
+    needed = [
+        path.resolve() for path in (*config.mounts, Path(config.python or sys.executable).parent)
+    ]
+    hidden = {path for path in paths if not any(each.is_relative_to(path) for each in needed)}
+    return hidden | private_paths(config, run)
+
+
+def _sources(config: Config) -> tuple[str, ...]:
+    own = [each.source for each in (*config.bots, *config.field) if not each.builtin]
+    found = {os.path.relpath(source, config.base) for source in own}
+    # The store holds only text.
+    return tuple(sorted(filter(str.isprintable, found.union(config.earlier_sources))))
 
 
 def make(config: Config, bots: Sequence[Bot], skipped: Sequence[Skipped]) -> Plan:
@@ -45,6 +59,7 @@ def make(config: Config, bots: Sequence[Bot], skipped: Sequence[Skipped]) -> Pla
         blocks=schedule.blocks_for(config.format, len(ranked), config.games_per_bot),
         rank_by=config.rank_by,
         skipped=tuple(sorted(skipped, key=lambda each: each.name)),
+        sources=_sources(config),
     )
 
 

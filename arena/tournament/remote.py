@@ -31,6 +31,8 @@ from arena.tournament.schedule import Fixture
 
 # A run that has sent no job for this long has lost its coordinator.
 _ABANDONED_S = 60
+# One bot that only sometimes starts must not rule out every worker.
+_TRIES = 5
 _PLAYING_CODE = ("hearts", "host", "tournament", "limits.py", "plan.py", "protocol.py", "sdk.py")
 _Files = list[tuple[str, bool, str | None, bytes]]
 
@@ -44,7 +46,9 @@ class Order(msgspec.Struct):
     sandbox: str
     python: str | None
     mounts: list[str]
-    private: list[str]
+    hidden: list[str]
+    failing: list[str]
+    """Bots that fail to start on the coordinator too, which says nothing about a worker."""
 
 
 class Answer(msgspec.Struct):
@@ -139,7 +143,7 @@ def _prepare(token: str, order: Order) -> Answer:
             order.sandbox,
             order.python,
             [Path(mount) for mount in order.mounts],
-            [_home().resolve(), *map(Path, order.private)],
+            [_home().resolve(), *map(Path, order.hidden)],
         )
         for bot, name in zip(plan.bots, order.archives, strict=True):
             held = msgspec.msgpack.decode((_home() / "archives" / name).read_bytes(), type=_Files)
@@ -148,7 +152,11 @@ def _prepare(token: str, order: Order) -> Answer:
                 for path, runs, link, data in held
             ]
             files.write(members, folder / BOTS / bot.folder)
-        broken = admission.try_out(plan.bots, folder, plan.rules, plan.limits, launcher, workers)
+        untried = list(plan.bots)
+        for _ in range(_TRIES):
+            broken = admission.try_out(untried, folder, plan.rules, plan.limits, launcher, workers)
+            broken = [each for each in broken if each.name not in order.failing]
+            untried = [bot for bot in untried if any(bot.name == each.name for each in broken)]
         if broken:
             return Answer(problem=f"{broken[0].name} can't play there: {broken[0].reason}")
         on_failure.pop_all()

@@ -16,7 +16,7 @@ from arena.host.launch import Launcher
 from arena.plan import Bot, Plan, Result, Skipped
 from arena.progress import Progress
 from arena.store import Store
-from arena.text import count
+from arena.text import count, safe_name
 from arena.tournament import admission, folder, planning, schedule
 from arena.tournament import config as configs
 from arena.tournament.config import Config
@@ -46,6 +46,8 @@ class Run:
     config: Config
     client: Any
     """Dask's, or None to play on this machine."""
+    failing: list[str]
+    """Bots that are in the run but no longer start here."""
 
     def play(self, progress: Progress) -> Generator[list[Result], None, None]:
         """Plays the games that the store lacks, and yields them once they are stored."""
@@ -65,14 +67,15 @@ class Run:
         if self.client is None:
             workers = workers_for(self.config)
             return Pool(admission.setup_for(plan, run, self.launcher, workers), workers)
-        from arena.tournament.cluster import Cluster
+        from arena.tournament.cluster import Cluster, order_for
 
         def unsandboxed(reason: str) -> None:
             progress.warn(f"{machine.NO_SANDBOX}: {reason}")
             if not self.store.plan.unsandboxed:
                 self.store.replace_plan(replace(self.store.plan, unsandboxed=reason))
 
-        return Cluster(self.client, plan, self.config, run, progress, unsandboxed)
+        order, folders = order_for(plan, self.config, run, self.failing)
+        return Cluster(self.client, order, folders, progress, unsandboxed)
 
 
 def settle(
@@ -87,7 +90,7 @@ def settle(
     if choices.fresh and choices.frozen:
         raise InputError("--fresh starts again and --frozen goes on. Choose one.")
     config = configs.load(file, with_bots=not choices.frozen)
-    out = out or Path("results", folder.safe_name(config.name, set()))
+    out = out or Path("results", safe_name(config.name, set()))
     if choices.frozen and not store.is_run(out):
         config = configs.load(file)
     return configs.override(config, workers, games, seed), out
@@ -110,8 +113,9 @@ def opened(
     for warning in config.warnings:
         progress.warn(warning)
     with _client(choices.cluster) as client, folder.claimed(out, choices.fresh) as aside:
+        failing: list[str] = []
         if store.is_run(out):
-            plan, launcher = _resume(config, out, choices, progress)
+            plan, launcher, failing = _resume(config, out, choices, progress)
         else:
             plan, launcher = _begin(config, out, choices, progress)
             plan = amend(plan)
@@ -124,7 +128,7 @@ def opened(
             progress.warn(caution)
         with Store(out, write=True) as writer:
             writer.replace_plan(plan)
-            yield Run(writer, launcher, config, client)
+            yield Run(writer, launcher, config, client, failing)
 
 
 def preview(config: Config, out: Path, choices: Choices) -> tuple[Plan, int]:
@@ -162,10 +166,7 @@ def _begin(
 
     def admit(candidates: Sequence[Entry]) -> tuple[list[Bot], list[Skipped]]:
         bots, broken = _split(
-            [
-                admission.examine(e, private, folder.safe_name(e.name, taken), out)
-                for e in candidates
-            ]
+            [admission.examine(e, private, safe_name(e.name, taken), out) for e in candidates]
         )
         broken += admission.try_out(
             bots, out, config.rules, config.limits, launcher, workers_for(config)
@@ -187,7 +188,7 @@ def _begin(
 
 def _resume(
     config: Config, out: Path, choices: Choices, progress: Progress
-) -> tuple[Plan, Launcher]:
+) -> tuple[Plan, Launcher, list[str]]:
     plan, played = preview(config, out, choices)
     if config.games_per_bot and plan.blocks > schedule.blocks_for(
         plan.format, plan.entrants, config.games_per_bot
@@ -198,9 +199,9 @@ def _resume(
         )
     if played == plan.games:
         progress.say(f"All {played:,} games in {out} are played. To play again, use --fresh.")
-        return plan, Launcher("", "", "", "", None, "")
+        return plan, Launcher("", "", "", "", None, ""), []
     progress.say(f"Resuming {out}: {played:,} of {plan.games:,} games are played.")
-    launcher, unsandboxed = _prepare(config, out, progress)
+    launcher, unsandboxed = _prepare(config, out, progress, plan.sources)
     broken = admission.try_out(
         plan.bots, out, plan.rules, plan.limits, launcher, workers_for(config)
     )
@@ -209,20 +210,19 @@ def _resume(
         progress.warn(
             f"{each.name} is already in the run, and forfeits if this goes on: {each.reason}"
         )
-    return replace(plan, unsandboxed=plan.unsandboxed or unsandboxed), launcher
+    plan = replace(plan, unsandboxed=plan.unsandboxed or unsandboxed)
+    return plan, launcher, [each.name for each in broken]
 
 
-def _prepare(config: Config, out: Path, progress: Progress) -> tuple[Launcher, str]:
-    sources = {each.source.resolve() for each in (*config.bots, *config.field) if not each.builtin}
-    # An entry that holds a mount or the Python can't be hidden without hiding those.
-    needed = [path.resolve() for path in (*config.mounts, Path(config.python or "/").parent)]
-    hidden = {source for source in sources if not any(p.is_relative_to(source) for p in needed)}
+def _prepare(
+    config: Config, out: Path, progress: Progress, sources: Sequence[str] = ()
+) -> tuple[Launcher, str]:
     launcher, unsandboxed = machine.prepare(
         out.resolve() / folder.WORK,
         config.sandbox,
         config.python,
         config.mounts,
-        planning.private_paths(config, out) | hidden,
+        planning.hidden_paths(config, out, sources),
     )
     if unsandboxed:
         progress.warn(f"{machine.NO_SANDBOX}: {unsandboxed}")

@@ -18,6 +18,7 @@ from arena.hearts.referee import check_pass, play_game
 from arena.hearts.script import ScriptedPlayer
 from arena.host.player import Evidence, ProcessPlayer
 from arena.host.process import Nursery
+from arena.limits import Limits
 from arena.progress import Progress
 from arena.report.pack import Pack, Played
 from arena.tournament.config import Config
@@ -41,6 +42,7 @@ class Choice:
 
 @dataclass
 class Answers:
+    hello_ms: float = 0
     choices: list[Choice] = field(default_factory=list)
     fault: Fault | None = None
     evidence: Evidence | None = None
@@ -55,7 +57,7 @@ class Console(Protocol):
 
     def choice(self, choice: Choice) -> None: ...
 
-    def overdue(self, deal: int, move: int) -> None:
+    def overdue(self, deal: int, move: int, limit_ms: int) -> None:
         """The run's time limit has passed, and arena waits on."""
 
 
@@ -77,7 +79,7 @@ def ask(
             asked.wait()
 
         player = stage.ready(entry, nursery)
-        asked = _Asked(player, game, seat, console, pack.limits.move_ms)
+        asked = _Asked(player, game, seat, console, pack.limits)
         player.lift_time_limits(patrol)
         players: list[Player] = [ScriptedPlayer(game.record, each) for each in range(4)]
         players[seat] = asked
@@ -105,9 +107,9 @@ class _Over(Exception):
 
 class _Asked:
     def __init__(
-        self, player: ProcessPlayer, game: Played, seat: int, console: Console, move_ms: int
+        self, player: ProcessPlayer, game: Played, seat: int, console: Console, limits: Limits
     ) -> None:
-        self._player, self._seat, self._console, self._move_ms = player, seat, console, move_ms
+        self._player, self._seat, self._console, self._limits = player, seat, console, limits
         self._script = ScriptedPlayer(game.record, seat)
         self._deal, self._move, self._waited_ms = 1, BEFORE_GAME, 0
         self.debugged = False
@@ -115,6 +117,7 @@ class _Asked:
 
     def start(self, message: Message) -> None:
         self._player.start(message)
+        self.answers.hello_ms = 0 if self.debugged else self._waited_ms
         try:
             self._script.start(message)
         except Forfeit:
@@ -150,9 +153,9 @@ class _Asked:
 
     def wait(self) -> None:
         before_ms, self._waited_ms = self._waited_ms, self._waited_ms + _PATROL_MS
-        overdue = before_ms <= self._move_ms < self._waited_ms
-        if overdue and self._move != BEFORE_GAME and not self.debugged:
-            self._console.overdue(self._deal, self._move)
+        limit_ms = self._limits.startup_ms if self._move == BEFORE_GAME else self._limits.move_ms
+        if before_ms <= limit_ms < self._waited_ms and not self.debugged:
+            self._console.overdue(self._deal, self._move, limit_ms)
 
     def _compare(
         self, view: Message, now: Sequence[int], note: str, stored: Callable[[], Sequence[int]]

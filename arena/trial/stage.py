@@ -14,6 +14,7 @@ from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
 from arena.plan import Bot, Skipped
 from arena.progress import Progress
+from arena.text import safe_name
 from arena.tournament import admission, folder, planning
 from arena.tournament.admission import Patrol
 from arena.tournament.config import Config
@@ -29,7 +30,7 @@ class Stage:
     _taken: set[str] = field(default_factory=set)
 
     def copy(self, entry: Entry) -> Bot | Skipped:
-        name = folder.safe_name(entry.name, self._taken)
+        name = safe_name(entry.name, self._taken)
         return admission.examine(entry, self.private, name, self.folder)
 
     def install(self, bot: Bot, nursery: Nursery, patrol: Patrol) -> None:
@@ -53,11 +54,14 @@ class Stage:
 
 @contextmanager
 def staged(config: Config, progress: Progress) -> Iterator[Stage]:
+    for warning in config.warnings:
+        progress.warn(warning)
     with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
-        private = planning.private_paths(config, Path("results", "any"))
+        nowhere = Path("results", ".none")
+        hidden = planning.hidden_paths(config, nowhere)
         launcher, unsandboxed = machine.prepare(
-            Path(scratch, folder.WORK), config.sandbox, config.python, config.mounts, private
+            Path(scratch, folder.WORK), config.sandbox, config.python, config.mounts, hidden
         )
         if unsandboxed:
             progress.warn(f"{machine.NO_SANDBOX}: {unsandboxed}")
-        yield Stage(config, Path(scratch), launcher, private)
+        yield Stage(config, Path(scratch), launcher, planning.private_paths(config, nowhere))

@@ -17,8 +17,7 @@ from arena.errors import InputError
 from arena.host import builtin, entry, files
 from arena.host.entry import Manifest
 from arena.host.files import BrokenEntry, Member
-from arena.text import one_line
-from arena.tournament import folder
+from arena.text import one_line, safe_name
 from arena.tournament.entries import Entry
 
 ENTRIES = "entries"
@@ -44,7 +43,7 @@ def pack(
                 name=entry.tidy_name(name) or candidate.name,
                 author=one_line(author) or manifest.author,
             )
-            members = [m for m in members if m.path.lower() not in entry.MANIFESTS]
+            members = [m for m in members if m.path.lower() not in files.MANIFESTS]
             members = sorted([*members, _as_member(manifest)], key=lambda member: member.path)
         if problem := entry.name_problem(manifest.name or candidate.name):
             raise BrokenEntry(problem)
@@ -96,7 +95,7 @@ def file_entry(
                 _require_same_author(path, present[path], manifest.author)
         taken = {path.stem.casefold() for path in present if path not in earlier}
         # With no name in a bot.yaml, the file's name is the bot's.
-        target = entries / f"{folder.safe_name(name, taken) if manifest.name else name}.zip"
+        target = entries / f"{safe_name(name, taken) if manifest.name else name}.zip"
         if target in present and target not in earlier:
             raise InputError(f"{target} is another bot's file. Choose a name with --name.")
         if earlier == [target] and target.read_bytes() == packed.read_bytes():
@@ -137,19 +136,22 @@ def _identity(path: Path) -> Manifest:
 
 
 def _require_same_author(path: Path, earlier: Manifest, author: str) -> None:
-    if earlier.author:
+    if earlier.author or author:
         same = earlier.author.casefold().split() == author.casefold().split()
     else:
         same = path.lstat().st_uid == os.getuid()
     if not same:
         raise InputError(
-            f"The name {earlier.name} is taken by {earlier.author or 'another user'} ({path}). "
+            f"The name {earlier.name} is taken by {earlier.author or 'someone who gave no author'} ({path}). "
             "Choose another with --name or, if that entry is yours to replace, add --take-over."
         )
 
 
 def _free_name(parent: Path, path: Path) -> Path:
-    parent.mkdir(exist_ok=True)
+    with suppress(FileExistsError):
+        parent.mkdir()
+        # On a shared drive, whoever may file an entry must be able to put one aside.
+        shutil.copymode(path.parent, parent)
     names = (parent / f"{path.stem}.{number}{path.suffix}" for number in itertools.count(1))
     return next(name for name in names if not os.path.lexists(name))
 
