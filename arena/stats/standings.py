@@ -114,8 +114,8 @@ def verdict(plan: Plan, outcomes: Outcomes, standings: pd.DataFrame) -> str:
     else:
         rounded = max(24, int(round(needed, 1 - int(math.log10(needed)))))
         final = (
-            f"If its lead over {names[1]} is real, a final on new shuffles would need about "
-            f"{rounded:,} games each to show it."
+            f"If its lead over {names[1]} is real, a small final on new shuffles would need "
+            f"about {rounded:,} games each to show it."
         )
     return f"{opening}, but its lead is not significant: {doubt}. {final}"
 

@@ -125,7 +125,8 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
     if with_bots and root.pairs is not None:
         values |= _line_up(reader, root, nodes, base, values.get("format") == "gauntlet")
     reader.finish()
-    return Config(base=base, file=file, **({"warnings": tuple(warnings)} | values))
+    values.setdefault("warnings", tuple(warnings))
+    return Config(base=base, file=file, **values)
 
 
 def conditions(path: Path | None) -> Config:

@@ -141,8 +141,9 @@ def _require_same_author(path: Path, earlier: Manifest, author: str) -> None:
     else:
         same = path.lstat().st_uid == os.getuid()
     if not same:
+        holder = earlier.author or "someone who gave no author"
         raise InputError(
-            f"The name {earlier.name} is taken by {earlier.author or 'someone who gave no author'} ({path}). "
+            f"The name {earlier.name} is taken by {holder} ({path}). "
             "Choose another with --name or, if that entry is yours to replace, add --take-over."
         )
 

@@ -65,7 +65,7 @@
     box.classList.toggle("on-turn", seat === at.turn);
     box.querySelector(".who").replaceChildren(
       element("b", game.names[seat]),
-      `${forfeited(seat) ? "stand-in" : `seat ${seat}`} · ${at.points[seat]} pts`,
+      `${forfeited(seat) ? "stand-in" : `seat ${seat}`} · ${at.points[seat]} taken`,
     );
     const legal = seat === at.turn ? at.data.legal.split(" ")[at.laid] : null;
     box.querySelector(".hand").replaceChildren(
