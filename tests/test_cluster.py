@@ -182,4 +182,5 @@ def test_an_address_with_no_scheduler_is_an_error_before_anything_is_written(hom
         address = f"127.0.0.1:{closed.getsockname()[1]}"
         assert "No Dask scheduler" in cli("run", "cup.yaml", "--cluster", address, code=1).stderr
     assert "host and port" in cli("run", "cup.yaml", "--cluster", "127.0.0.1", code=2).stderr
+    assert "TLS settings" in cli("run", "cup.yaml", "--cluster", f"tls://{address}", code=2).stderr
     assert os.listdir() == ["cup.yaml"]

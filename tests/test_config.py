@@ -34,6 +34,7 @@ def refusal(text):
         CLEAN.encode("utf-16-be"),
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\t\t\n"),
+        CLEAN.replace(" ", "\xa0"),
         CLEAN.replace("bot: ", "bot:\t"),
         f"---\n{CLEAN}...\n",
     ],
@@ -125,6 +126,7 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
 @pytest.mark.parametrize(
     ("text", "said"),
     [
+        ("```yaml\nbots: [duck]\n```", "cup.yaml:1: ``` belongs to the page"),
         ("bots:\n\t- duck", "cup.yaml:2: a tab is used as an indent"),
         ("", "`bots` is missing"),
         ("bots: []", "bots is empty"),

@@ -6,15 +6,13 @@ carries the tasks: what to do when a worker goes is decided here.
 
 import hashlib
 import itertools
-import logging
 import secrets
 import threading
 import time
-import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -22,7 +20,7 @@ from typing import Any, Self
 import distributed
 import msgspec
 
-from arena.errors import HostError, InputError
+from arena.errors import HostError
 from arena.plan import Plan, Result
 from arena.progress import Progress
 from arena.text import count, one_line
@@ -33,7 +31,6 @@ from arena.tournament.remote import Answer, Order
 from arena.tournament.schedule import Job
 
 MAX_ATTEMPTS = 5
-_CONNECT_S = 4
 _SILENT_SCHEDULER_S = 30
 _ROLL_CALL_S = 0.5
 # A nanny takes a few seconds to restart its worker.
@@ -41,51 +38,11 @@ _ALL_REFUSED_S = 5
 # Long enough to hide Dask's cost for a task, and short enough that little is lost with a worker.
 _TASK_S = 1.0
 _MOST_JOBS_PER_TASK = 64
-_DASK_LOGS = ("distributed", "distributed.client", "tornado.application")
 _RESUME = "The same command resumes the run, with or without --cluster."
 
 _Client = Any
 _Steps = Generator[tuple[Any, ...], Any, str]
 _decode = msgspec.msgpack.Decoder(Answer).decode
-
-
-@contextmanager
-def connected(address: str) -> Iterator[_Client]:
-    """TLS follows Dask's own configuration."""
-    # Dask logs a traceback for each failure that arena reports in a sentence.
-    levels = {log: log.level for log in map(logging.getLogger, _DASK_LOGS)}
-    for log in levels:
-        log.setLevel(logging.CRITICAL + 1)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="distributed")
-            client = _connect(address)
-            try:
-                yield client
-            finally:
-                with suppress(Exception):
-                    client.close(timeout=2)
-    finally:
-        for log, level in levels.items():
-            log.setLevel(level)
-
-
-def _connect(address: str) -> _Client:
-    shown = one_line(address)
-    port = address.rpartition(":")[2]
-    if ":" not in address or not (port.isascii() and port.isdigit() and 0 < int(port) < 65536):
-        raise InputError(f"--cluster takes a host and port, such as tcp://host:8786, not {shown}.")
-    client: Callable[..., _Client] = distributed.Client
-    try:
-        return client(address, timeout=_CONNECT_S, set_as_default=False)
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"Dask can't use the address {shown}: {one_line(str(error))}") from None
-    except OSError as error:
-        cause = one_line(str(error.__cause__ or error).rpartition(">: ")[2], 300)
-        raise HostError(
-            f"No Dask scheduler answers at {shown} ({cause}). Start one with `dask scheduler` and "
-            "give the address that it prints, or leave --cluster out to play on this machine."
-        ) from None
 
 
 def order_for(

@@ -148,7 +148,7 @@ def _client(address: str | None) -> AbstractContextManager[Any]:
     if address is None:
         return nullcontext()
     try:
-        from arena.tournament.cluster import connected
+        from arena.tournament.dask_link import connected
     except ImportError:
         raise InputError(
             "--cluster needs Dask. Install arena with its extra: pip install '.[cluster]'"
