@@ -147,6 +147,8 @@ def compare(
         pair = entries.named(new, new_options), entries.named(old, old_options)
         settings = comparing.line_up(settings, *pair, opponents)
         where = comparing.new_folder(settings.name, _path(out))
+        if out is not None and where != Path(out):
+            progress.warn(f"{out} is in use, so this comparison goes to {where}.")
         with _interruptible(where), folder.removed_if_empty(where):
             comparing.play(settings, question, max_games, where, cluster, progress)
             result = _published(where, progress)

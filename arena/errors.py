@@ -39,5 +39,7 @@ def host_error(error: OSError) -> HostError:
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, with a space before it, or nothing."""
-    nearest = get_close_matches(word[:200], sorted(choices), n=1)
+    choices = sorted(choices)
+    longer = [choice for choice in choices if choice.startswith(f"{word}_")]
+    nearest = longer or get_close_matches(word[:200], choices, n=1)
     return f" Did you mean {nearest[0]}?" if nearest else ""

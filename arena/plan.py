@@ -32,6 +32,11 @@ class Bot(Struct, frozen=True):
     builtin: bool = False
     ranked: bool = True
 
+    @property
+    def is_house(self) -> bool:
+        """True of a bot that only fills a table."""
+        return self.builtin and self.name.startswith("house-")
+
     def log_of(self, forfeited_game: int) -> str:
         """Where the log of a forfeited game lies, from the run's folder."""
         return f"logs/{self.folder}/game-{forfeited_game}.log"
@@ -68,6 +73,8 @@ class Plan(Struct, frozen=True):
     earlier_blocks: tuple[int, ...] = ()
     """The lengths that were planned before, each changed after results could be seen."""
     question: Question | None = None
+    passed_over: tuple[str, ...] = ()
+    """A sentence for each file that a glob matched, and that may have been meant as an entry."""
     sources: tuple[str, ...] = ()
     """Where the entries came from, from the config's folder, so that a sandbox can hide them."""
 

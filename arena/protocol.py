@@ -83,7 +83,7 @@ def read_reply(line: bytes, request_id: int) -> Reply:
 def card_of(reply: Reply) -> int:
     card = cards.parse(reply.card) if isinstance(reply.card, str) else None
     if card is None:
-        raise _bad_field(reply, 'A play needs a card from "legal", such as "card":"QS".')
+        raise _bad_field(reply, "card", 'A play needs a card from "legal", such as "card":"QS".')
     return card
 
 
@@ -91,7 +91,9 @@ def pass_of(reply: Reply) -> list[int]:
     named = reply.cards if isinstance(reply.cards, list) else [None]
     chosen = [cards.parse(name) if isinstance(name, str) else None for name in named]
     if None in chosen:
-        raise _bad_field(reply, 'A pass needs cards from "hand", such as "cards":["QS","AH","KH"].')
+        raise _bad_field(
+            reply, "cards", 'A pass needs cards from "hand", such as "cards":["QS","AH","KH"].'
+        )
     return [card for card in chosen if card is not None]
 
 
@@ -114,7 +116,9 @@ def quote(line: bytes) -> str:
     return one_line(line[:1000].decode("utf-8", "replace").strip(), 120)
 
 
-def _bad_field(reply: Reply, advice: str) -> Forfeit:
+def _bad_field(reply: Reply, needed: str, advice: str) -> Forfeit:
     fields = {"id": reply.id, "card": reply.card, "cards": reply.cards}
-    line = json.dumps({key: value for key, value in fields.items() if value is not None})
+    line = json.dumps(
+        {key: value for key, value in fields.items() if value is not None or key == needed}
+    )
     return bad_reply("a reply that names no card", line.encode(), advice)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -51,8 +51,14 @@ class Reader:
         if lines:
             raise InputError("\n".join(lines))
 
-    def mapping(self, node: Node | None, what: str, keys: Sequence[str]) -> dict[str, Node]:
-        """A key with nothing after it counts as absent."""
+    def mapping(
+        self,
+        node: Node | None,
+        what: str,
+        keys: Sequence[str],
+        inner: Mapping[str, str] | None = None,
+    ) -> dict[str, Node]:
+        """A key with nothing after it counts as absent. `inner` has the keys of inner mappings."""
         if node is None:
             return {}
         if node.pairs is None:
@@ -64,6 +70,8 @@ class Reader:
             name = keyword(key.text or "")
             if name not in keys:
                 hint = did_you_mean(name, keys) or f" The keys are {', '.join(keys)}."
+                if inner and name in inner:
+                    hint = f" Put it under `{inner[name]}`."
                 self.problem(key, f"{what} has no key {_shown(key)}.{hint}")
             elif name in lines:
                 self.problem(key, f"{name} is already set on line {lines[name]}. Keep one.")

@@ -11,6 +11,7 @@
 Every bot process loads this module, so it keeps to the quickest parts of the standard library.
 """
 
+import io
 import json
 import os
 import random
@@ -225,9 +226,11 @@ def run(bot: Bot | type[Bot]) -> None:
     sys.stdout.flush()
     replies = os.dup(1)
     os.dup2(2, 1)
+    # So that input() fails at once, and does not wait for arena's next message.
+    requests, sys.stdin = sys.stdin.buffer, io.StringIO()
     player = bot() if isinstance(bot, type) else bot
     decode = json.JSONDecoder().raw_decode
-    for line in sys.stdin.buffer:
+    for line in requests:
         message = decode(line.decode())[0]
         if message["type"] == "play":
             request = message["id"]

@@ -53,7 +53,7 @@ class Store:
         if not is_run(folder):
             raise InputError(
                 f"{folder} is not a run: it has no {STORE_FILE}. Give the folder that `arena run` "
-                "wrote, such as results/NAME."
+                "wrote, such as results/NAME. `arena replay` also takes one bot's feedback folder."
             )
         with _errors(self._path):
             # Even a reader may have to roll back what a killed writer left.

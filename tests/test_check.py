@@ -60,6 +60,22 @@ def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
         assert [warning in each for each in reports[name].warnings] == [True]
 
 
+def test_a_beginners_slips_on_the_sdk_get_their_own_advice(sandboxed, home):
+    good = "from arena.sdk import *\nclass B(Bot):\n def play(s, v): return v.legal[0]\nrun(B)"
+    slips = {
+        "return ": ("", "`return` missing"),
+        "[0]": ("", "not a list"),
+        "run(B)": ("", "run(YourBot)"),
+        "v.legal[0]": ("input()", "input()"),
+        "from": ("import helper\nfrom", "enter a folder"),
+        "class": ("open('log', 'w')\nclass", "/tmp"),
+        "\nrun": ("\n def pass_card(s, v): pass\nrun", "Did you mean `pass_cards`"),
+    }
+    sources = {f"b{n}": good.replace(old, new) for n, (old, (new, _)) in enumerate(slips.items())}
+    for report, (_, said) in zip(checked(home, sources).values(), slips.values(), strict=True):
+        assert said in (report.failure.fix if report.failure else report.warnings[0])
+
+
 def test_a_class_is_vetted_under_the_config_and_ends_with_one_table(home):
     zoo.save(zoo.python(), home / "entries", "good")
     zoo.save(zoo.on_pass("reply['cards'].pop()"), home / "entries", "short")

@@ -38,7 +38,7 @@ def refusal(text):
         CLEAN.replace("bot: ", "bot:\t"),
         f"---\n{CLEAN}...\n",
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_however_it_is_saved_it_reads_as_the_clean_file(saved, home):
     assert read(saved) == read(CLEAN)
@@ -127,6 +127,8 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
     ("text", "said"),
     [
         ("```yaml\nbots: [duck]\n```", "cup.yaml:1: ``` belongs to the page"),
+        ("bots: [duck]\ngames: 12", "Did you mean games_per_bot?"),
+        ("bots: [duck]\ntarget: 20", "Put it under `rules`"),
         ("bots:\n\t- duck", "cup.yaml:2: a tab is used as an indent"),
         ("", "`bots` is missing"),
         ("bots: []", "bots is empty"),

@@ -8,7 +8,7 @@ import pytest
 import typer
 from helpers import ROOT, play_alone, write
 
-from arena.cli.main import app
+from arena.cli.app import app
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.rules import Rules

@@ -122,7 +122,7 @@ def test_a_seed_gives_the_same_game_on_every_machine_and_the_note_values_each_ca
             assert len(valued) > 1
             values = [float(value) for _, value in valued]
             assert values[0] == max(values)
-    assert hashlib.sha256(repr(record).encode()).hexdigest()[:16] == "PIN"
+    assert hashlib.sha256(repr(record).encode()).hexdigest()[:16] == "25106e37c7fd6406"
 
 
 @pytest.mark.parametrize("rules", [Rules(max_deals=4), HOUSE._replace(max_deals=4)])

@@ -46,7 +46,7 @@ def test_a_whole_game_in_a_real_terminal(home):
         hand = screen.rpartition("Your hand: ")[2].splitlines()[0].split()
         legal = [card.strip("[]") for card in hand if card.startswith("[")]
         if legal and len(legal) < len(hand) and not refused:
-            refused = "rules don't allow" in answer(next(c for c in hand if c[0] != "["))[1]
+            refused = "must follow suit" in answer(next(c for c in hand if c[0] != "["))[1]
         over, screen = answer(legal[0] if legal else " ".join(hand[-3:]))
     assert refused
     assert max(map(int, re.search(r"total +(.*)", screen)[1].split())) >= 100

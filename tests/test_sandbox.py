@@ -185,7 +185,7 @@ def test_other_entries_stay_hidden_inside_a_mount_however_the_bot_is_run(sandbox
     write("shown.txt", "x")
     source = zoo.python(
         top=f"assert open('{home}/shown.txt').read()\n"
-        f"assert not any(os.access(p, os.R_OK) and open(p).read() for p in {secrets})"
+        f"assert not subprocess.run(['cat', *{secrets}], capture_output=True).stdout"
     )
     zoo.save(source, home, "nosy")
     common = "mounts: [.]\nrules: {target: 1}\ngames_per_bot: 1\n"

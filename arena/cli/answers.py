@@ -60,11 +60,14 @@ class Printer:
         differing = sum(choice.before != choice.now for choice in answers.choices)
         slow = list(self._overruns(answers))
         choices = count(len(answers.choices), "choice")
-        show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
+        if answers.choices:
+            show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
         for overrun in slow:
             show(overrun)
         fault, stored = answers.fault, self._stored
-        if fault:
+        if answers.evidence and answers.evidence.output.endswith("BdbQuit"):
+            show("You left the debugger.")
+        elif fault:
             again = " again" if stored and stored[:4] == fault[:4] else ""
             problem = fault.message.partition(log.ENDING)[0]
             show(f"{self._name} forfeits{again} {wording.moment(fault)}. {fault.kind}: {problem}")

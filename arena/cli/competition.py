@@ -10,6 +10,7 @@ import typer
 from arena.cli import options
 from arena.cli.terminal import Display, show
 from arena.errors import InputError
+from arena.text import listing
 
 Author = Annotated[str, typer.Option(metavar="TEXT", help="Your name or your team's.")]
 
@@ -20,8 +21,11 @@ def new(
     author: Author = "",
 ) -> None:
     """Make a starter bot."""
+    from arena.host import builtin
     from arena.scaffold import create
 
+    if path.name.lower() in builtin.NAMES:
+        Display().warn(f"{path.name} is a built-in bot's name. Where both are, it means yours.")
     source, bot = create.bot(path, lang, author), shlex.quote(str(path))
     show(f"Made {path}. It plays as it is; the function to improve is `play` in {source}.\n")
     show(f"  arena check {bot}\n  arena compare {bot} duck\n  arena play {bot}")
@@ -87,6 +91,8 @@ def submit(
     config: options.Conditions = None,
 ) -> None:
     """Check a bot, pack it, and hand it in."""
+    import zipfile
+
     from arena.cli import verdicts
     from arena.host.files import BrokenEntry
     from arena.tournament import config as configs
@@ -110,17 +116,21 @@ def submit(
             raise InputError(f"{source.name}: {error}") from None
         entry = entries.Entry(manifest.name or (to.stem if only_zip else source.name), packed)
         (report,) = check_all(stage, [entry])
-        verdicts.show_steps(report)
         if report.failure:
+            verdicts.show_steps(report)
             show("Nothing was submitted.")
             raise typer.Exit(1)
+        with zipfile.ZipFile(packed) as archive:
+            held = archive.namelist()
         if only_zip:
             handing.put(packed, to)
             filed = handing.Filed(to, [])
         else:
             filed = handing.file_entry(packed, entry.name, manifest, to, take_over)
-    show(f"\nReceipt\n  bot:    {entry.name}\n  author: {manifest.author or '(none given)'}")
-    show(f"  file:   {filed.path}\n  hash:   {report.hash}")
+    verdicts.show_steps(report)
+    author = manifest.author or "none, so anyone's entry of this name replaces it. Give --author"
+    show(f"\nReceipt\n  bot:    {entry.name}\n  author: {author}")
+    show(f"  file:   {filed.path}\n  holds:  {listing(held, 12)}\n  hash:   {report.hash}")
     for path in filed.aside:
         show(f"The entry that it replaces is now {path}.")
     show("The report will show this hash.")

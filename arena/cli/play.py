@@ -51,7 +51,7 @@ def play(
             except Forfeit as forfeit:
                 raise InputError(f"{name}: {forfeit.message}") from None
             player.on_forfeit = partial(announce, name)
-        human = Human(names, (adviser.name, stage.ready(adviser, nursery)))
+        human = Human(names, (adviser.name, stage.ready(adviser, nursery)), settings.rules)
         seeds = [shuffle.bot_seed(key, 1, seat) for seat in range(4)]
         try:
             record = play_game(

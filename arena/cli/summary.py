@@ -20,7 +20,7 @@ def show_results(run: Run) -> None:
         _show_standings(run)
     _show_faults(run)
     for skipped in run._results.plan.skipped:
-        show(f"Left out: {skipped.name}: {one_line(skipped.reason.splitlines()[0])}")
+        show(f"Left out: {skipped.name}: {_gist(skipped.reason)}")
     if not isinstance(run, Comparison):
         show(f"Feedback for each entrant: {run.folder / feedback.FOLDER}")
     show(f"Report: {run.folder / 'report.html'}")
@@ -85,15 +85,20 @@ def replay_command(run: Run, game: int, deal: int) -> str:
     return shlex.join(["arena", "replay", str(run.folder), str(game), "--deal", str(deal)])
 
 
+def _gist(message: str) -> str:
+    lines = message.splitlines()
+    return one_line(
+        " ".join(lines) if len(lines) < 3 else f"{lines[0]} ... {lines[-1].strip()}", 300
+    )
+
+
 def _show_faults(run: Run) -> None:
     forfeits = Counter(run.faults["bot"])
     firsts = run.faults.drop_duplicates("bot").to_dict("records")
     for fault in firsts[:_MOST_FORFEITERS]:
-        lines = fault["message"].splitlines()
-        gist = " ".join(lines) if len(lines) < 3 else f"{lines[0]} ... {lines[-1].strip()}"
         games = count(forfeits[fault["bot"]], "game")
         show(f"{fault['bot']} forfeited {games}. The first was game {fault['game']}:")
-        show(f"  {fault['kind']}: {one_line(gist, 300)}")
+        show(f"  {fault['kind']}: {_gist(fault['message'])}")
         show(f"  log: {run.folder / fault['log']}")
     if firsts:
         show(f"All forfeits: {run.folder / 'faults.csv'}")

@@ -96,10 +96,8 @@ def _show_plan(config: "Config", out: Path, choices: "Choices") -> None:
         show("Pairs:   entrants do not meet; all play the same shuffles against the field")
     else:
         met = schedule.meetings(plan)
-        each = f"{min(met)} to {max(met)}" if min(met) < max(met) else str(min(met))
-        show(
-            f"Pairs:   {sum(map(bool, met)):,} of {len(met):,} meet, in {each} matches of 12 games"
-        )
+        each = f"{min(met)} to " * (min(met) < max(met)) + count(max(met), "match", "matches")
+        show(f"Pairs:   {sum(map(bool, met)):,} of {len(met):,} meet, in {each} of 12 games")
     workers = runner.workers_for(config)
     show(
         f"Longest: {duration(planning.longest_s(plan, workers))} on {count(workers, 'worker')}, "

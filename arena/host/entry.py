@@ -51,7 +51,8 @@ def is_no_entry(path: Path) -> bool:
     name = path.name.lower()
     if files.is_clutter(path.name) or name.startswith(".") or name.endswith("~"):
         return True
-    return not path.is_dir() and (
+    # Notepad saves bot.py as bot.py.txt.
+    return not (path.is_dir() or Path(path.stem).suffix.lower() in _INTERPRETERS) and (
         name.endswith(_READING_MATTER) or name in ("readme", "license", "__init__.py")
     )
 
@@ -81,9 +82,12 @@ def read_manifest(source: Path, members: list[Member]) -> Manifest:
         ]
         if source.is_dir() or len(members) != 1:
             raise BrokenEntry(
-                "has no bot.yaml at its top. Add one with a line such as `run: python bot.py`."
+                "it has no bot.yaml at its top. Add one with a line such as `run: python bot.py`; "
+                "or, if it holds several bots, name them all with /* after it."
             )
     path = members[0].path
+    if path.lower() in MANIFESTS:
+        raise BrokenEntry(f"{path} alone is no bot. Give the folder that holds it.")
     interpreter = _INTERPRETERS.get(Path(path).suffix.lower())
     if interpreter:
         return Manifest((interpreter, f"./{path}" if path.startswith("-") else path))

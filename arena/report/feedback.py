@@ -83,7 +83,7 @@ def _letter(plan: Plan, results: Results, profile: Profile, games: tuple[Played,
             for m in ("score", "win_rate")
         ),
         "",
-        f"{'How it plays':<36}{'yours':>8}{'others':>8}",
+        f"{'How it plays':<36}{'yours':>8}{'median':>8}",
         *(f"{label:<36}{own:>8}{others:>8}" for label, own, others in profile.traits),
         "",
     ]

@@ -39,7 +39,7 @@ class Profile:
     """The share of its games in each place."""
     timing: dict[Any, Any]
     traits: list[tuple[str, str, str]]
-    """A label, its own figure, and the mean of the others (in a gauntlet, of the field)."""
+    """A label, its own figure, and the median of the others (in a gauntlet, of the field)."""
     easiest: list[dict[Any, Any]]
     hardest: list[dict[Any, Any]]
     faults: list[tuple[int, Fault]]
@@ -65,7 +65,7 @@ def of_all(results: Results) -> list[Profile]:
     for number in [*results.standings.index, *range(plan.entrants, len(plan.bots))]:
         bot = plan.bots[number]
         field = style.iloc[plan.entrants :]
-        own, others = style.iloc[number], (field if len(field) else style.drop(number)).mean()
+        own, others = style.iloc[number], (field if len(field) else style.drop(number)).median()
         opponents = met[bot.name]
         hard = min(_OPPONENTS, len(opponents) // 2)
         profiles.append(

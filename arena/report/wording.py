@@ -7,6 +7,7 @@ from arena.stats.results import Results
 from arena.stats.sequential import Estimate
 from arena.text import count
 
+_MOST_PASSED_OVER = 5
 METRIC_WORDS = {"score": "score a game", "win_rate": "win rate", "points": "points a deal"}
 
 
@@ -80,6 +81,11 @@ def cautions(results: Results) -> list[str]:
                 else "A stand-in finished them, so the field was weaker than you meant"
             )
             found.append(f"{bot.name} FORFEITED {count(int(number), 'game')}. {effect}.")
+    if plan.passed_over:
+        more = len(plan.passed_over) - _MOST_PASSED_OVER
+        found.append(
+            " ".join(plan.passed_over[:_MOST_PASSED_OVER]) + f" So are {more} more." * (more > 0)
+        )
     if plan.unsandboxed:
         found.append(f"Bots ran with no sandbox, so they could have cheated: {plan.unsandboxed}")
     return found

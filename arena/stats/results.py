@@ -52,7 +52,8 @@ class Results:
 
     @cached_property
     def verdict(self) -> str:
-        return standings.verdict(self.plan, self.counted, self.standings)
+        facts = self.plan, self.counted, self.standings
+        return standings.verdict(*facts) + standings.verdict_without_house(*facts)
 
     @property
     def caveats(self) -> list[str]:

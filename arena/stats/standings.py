@@ -120,6 +120,21 @@ def verdict(plan: Plan, outcomes: Outcomes, standings: pd.DataFrame) -> str:
     return f"{opening}, but its lead is not significant: {doubt}. {final}"
 
 
+def verdict_without_house(plan: Plan, outcomes: Outcomes, standings: pd.DataFrame) -> str:
+    """When a house bot is on top, how the two best of the real entrants compare."""
+    entrants = [bot for bot in standings.index if not plan.bots[bot].is_house]
+    if len(entrants) < 2 or entrants[0] == standings.index[0] or not len(outcomes.id):
+        return ""
+    first, second = entrants[:2]
+    names = plan.bots[first].name, plan.bots[second].name
+    if standings["rank"][first] == standings["rank"][second]:
+        return f" Of the entrants, {names[0]} and {names[1]} are level."
+    deciding = strength_of(plan, outcomes, plan.rank_by)
+    ahead = intervals.surely_ahead(deciding.share, deciding.gap_errors(), deciding.freedom)
+    sure = "significantly" if ahead[first, second] else "but not significantly"
+    return f" Of the entrants, {names[0]} is ahead of {names[1]}, {sure}."
+
+
 def caveats(plan: Plan, outcomes: Outcomes) -> list[str]:
     """What a reader must know before trusting the intervals."""
     found = []

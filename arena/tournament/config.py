@@ -27,6 +27,7 @@ _KEYS = (
     *("sandbox", "mounts", "python", "limits", "rules", "final"),
 )
 _Missing = Callable[[Node, str, str], None]
+_SECTION_OF = dict.fromkeys(Rules._fields, "rules") | dict.fromkeys(Limits._fields, "limits")
 _HOUR_MS = 3_600_000
 _RANGES = {
     "target": (1, 100_000),
@@ -83,6 +84,7 @@ class Config:
     limits: Limits = Limits()
     rules: Rules = Rules()
     warnings: tuple[str, ...] = ()
+    passed_over: tuple[str, ...] = ()
 
 
 def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
@@ -92,7 +94,7 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
     """
     reader = Reader(one_line(str(path)))
     root = yamlfile.parse(_read(path), reader.label)
-    nodes = reader.mapping(root, "the config", _KEYS)
+    nodes = reader.mapping(root, "the config", _KEYS, _SECTION_OF)
     file = Path(os.path.abspath(path))
     base = file.parent
     warnings: list[str] = []
@@ -200,6 +202,7 @@ def _line_up(
         "field": tuple(field),
         "final": _final(reader, nodes["final"], base) if "final" in nodes else None,
         "warnings": tuple(warnings),
+        "passed_over": tuple(warnings),
     }
 
 

@@ -59,6 +59,7 @@ def make(config: Config, bots: Sequence[Bot], skipped: Sequence[Skipped]) -> Pla
         blocks=schedule.blocks_for(config.format, len(ranked), config.games_per_bot),
         rank_by=config.rank_by,
         skipped=tuple(sorted(skipped, key=lambda each: each.name)),
+        passed_over=config.passed_over,
         sources=_sources(config),
     )
 
@@ -79,9 +80,10 @@ def refuse_broken(config: Config, broken: Sequence[Skipped], skip_broken: bool) 
         f"{each.name}: {each.reason}".replace("\n", "\n    ")
         for each in sorted(broken, key=lambda each: each.name)
     ]
-    way_out = "" if needed or nobody_left else ", or leave them out with --skip-broken"
+    them = "it" if len(broken) == 1 else "them"
+    way_out = "" if needed or nobody_left else f", or leave {them} out with --skip-broken"
     raise InputError(
-        "\n".join([f"{count(len(broken), 'bot')} can't play. Mend them{way_out}.", *reports])
+        "\n".join([f"{count(len(broken), 'bot')} can't play. Mend {them}{way_out}.", *reports])
     )
 
 
@@ -143,7 +145,7 @@ def _changed_bots(plan: Plan, config: Config, run: Path) -> list[str]:
     return changes + [
         f"the bot {name} is gone"
         for name, before in known.items()
-        if isinstance(before, Bot) and not (before.builtin and name.startswith("house-"))
+        if isinstance(before, Bot) and not before.is_house
     ]
 
 

@@ -120,6 +120,9 @@ def opened(
             plan, launcher = _begin(config, out, choices, progress)
             plan = amend(plan)
             store.create(out, plan)
+        each_plays = schedule.games_per_bot(plan)
+        if config.games_per_bot and config.games_per_bot < each_plays:
+            progress.say(f"Each bot plays {each_plays:,} games, so that all play equally often.")
         if aside:
             progress.say(f"The old run is now in {aside}.")
         for each in plan.skipped:

@@ -4,6 +4,7 @@ import shlex
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from arena.hearts.player import Forfeit
 from arena.hearts.record import GameRecord
@@ -18,7 +19,7 @@ from arena.text import count
 from arena.tournament import admission, runner
 from arena.tournament.admission import Patrol
 from arena.tournament.entries import Entry
-from arena.trial import sparring
+from arena.trial import advice, sparring
 from arena.trial.stage import Stage
 
 _GAMES = 8
@@ -26,18 +27,6 @@ _ENOUGH_THINKING_S = 5
 _NEAR_LIMIT = 0.7
 _EXIT_PATIENCE_S = 3
 _IDLE_TICK_S = 0.05
-_FIXES = {
-    "startup": 'Answer the first line, hello, with {"id":1} and a newline, and flush. If its '
-    "output shows an error, mend that first.",
-    "timeout": "Answer every message that has an id with one line, in time, and flush it.",
-    "crash": "Mend the error that its output shows, if any. Keep stdin and stdout open, and read "
-    "until stdin closes.",
-    "protocol": 'Write one JSON object a request, with that request\'s id: {"id":4,"card":"QS"} or '
-    '{"id":2,"cards":["QS","AH","KH"]}. Print all else to stderr.',
-    "illegal": 'Play a card from the request\'s "legal" list. Pass three different cards from its '
-    '"hand".',
-    "resource": 'Use less of what the message names. Hello\'s "limits" has each limit.',
-}
 
 
 @dataclass(frozen=True)
@@ -109,13 +98,17 @@ class _Check:
         except Forfeit as forfeit:
             self._player.dismiss(forfeit)
             problem = f"{forfeit.kind}: {self._setting}{forfeit.message.partition(log.ENDING)[0]}"
-            report.failure = Failure(name, problem, _FIXES[forfeit.kind], self._player.evidence)
+            evidence = self._player.evidence
+            fix = advice.likely_fix(forfeit.kind, problem, evidence)
+            report.failure = Failure(name, problem, fix, evidence)
         finally:
             self._player.kill()
         return report
 
     def _build(self) -> str:
         self._stage.install(self._bot, self._nursery, self._patrol)
+        folder = admission.program_of(self._bot, self._stage.folder).folder
+        self._report.warnings += advice.misspelt_methods(Path(folder))
         return f"`{shlex.join(self._bot.build)}`" if self._bot.build else "nothing to build"
 
     def _hello(self) -> str:

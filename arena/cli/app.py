@@ -1,0 +1,47 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from arena import __version__
+from arena.cli import compare, competition, machine, play, replay, stored, tournament
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    tournament.run,
+    compare.compare,
+    competition.new,
+    competition.check,
+    competition.submit,
+    competition.init,
+    play.play,
+    replay.replay,
+    stored.report,
+    stored.export,
+    stored.verify,
+    machine.bots,
+    machine.doctor,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"arena {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _arena(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """A tournament runner for Hearts bots."""
