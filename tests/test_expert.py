@@ -150,7 +150,7 @@ def test_the_bridge_beats_random_play_from_every_seat(home):
 def test_the_training_script_makes_weights_that_the_bot_can_load(tmp_path):
     shutil.copytree(ROOT / "bots/expert", tmp_path, dirs_exist_ok=True)
     subprocess.run([sys.executable, tmp_path / "train.py", "6"], check=True, capture_output=True)
-    made, shipped = np.load(tmp_path / "weights.npz")["weights"], policy.load()
+    made, shipped = np.load(tmp_path / "weights.npz")["weights"], np.load(policy.WEIGHTS)["weights"]
     assert (made.shape, made.dtype) == (shipped.shape, shipped.dtype)
     assert 0 < abs(made).max() < abs(shipped).max()
     assert policy.WEIGHTS.stat().st_size < 2_000_000

@@ -22,7 +22,11 @@ CARD_AT = {bit: card for card, bit in BIT_OF.items()}
 ONE = np.uint64(1)
 SUIT_AT = np.array([0x1FFF << (bit & 48) for bit in range(64)], np.uint64)
 STEPS = {"hold": 0, "left": 1, "across": 2, "right": 3}
+NOBODY, SEVERAL = 4, 5
 _SEATS = np.arange(4)[:, None]
+_PLACE_BITS = np.array([1, 2, 4, 8], np.uint8)
+_HOLDER = np.full(16, SEVERAL, np.uint8)
+_HOLDER[[1, 2, 4, 8, 0]] = 0, 1, 2, 3, NOBODY
 
 
 def set_of(cards: Iterable[str]) -> np.uint64:
@@ -70,6 +74,9 @@ class Deals:
         self.unplayed = np.full(size, ALL)
         self.table = self.led = self.top = np.zeros(size, np.uint64)
         self.winning = np.zeros(size, np.intp)
+        self.points_out = np.zeros(size, np.uint8)
+        self.holder = np.full(size, NOBODY, np.uint8)
+        """The place that has taken all the points so far, or NOBODY, or SEVERAL."""
         self._rotate((hands & TWO_OF_CLUBS).argmax(axis=0))
 
     @property
@@ -108,6 +115,9 @@ class Deals:
         if place == 3:
             self._rotate(self.winning)
             self.taken[0] |= self.table
+            points = points_in(self.taken)
+            self.points_out = points.sum(axis=0, dtype=np.uint8)
+            self.holder = _HOLDER.take(_PLACE_BITS @ (points != 0))
             self.table = self.led = self.top = np.zeros_like(cards)
             self.winning = np.zeros_like(self.winning)
 

@@ -1,10 +1,11 @@
 """How every seat plays in a playout: a card's score is a sum of entries in ten small tables.
 
 A table is indexed by a few features of the card and of what its player can see. train.py fills the
-tables by self-play. All scores are whole numbers, so they are the same on every machine.
+tables by self-play. All scores are small whole numbers, which floats add up exactly on every machine.
 """
 
 import math
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +13,13 @@ import numpy as np
 from deals import (
     ALL,
     HEARTS,
+    NOBODY,
     ONE,
     QUEEN,
     STEPS,
     Array,
     Deals,
     Sets,
-    points_in,
     suits_of,
 )
 
@@ -78,10 +79,17 @@ def _layout() -> tuple[Array, Array, int]:
         for number, name in enumerate(names):
             strides[row, list(sizes).index(name)] = math.prod(sizes[n] for n in names[:number])
         starts.append(starts[-1] + math.prod(sizes[name] for name in names))
-    return strides, np.array(starts[:-1], np.float32)[:, None], starts[-1]
+    return strides, np.array(starts[:-1], np.float32), starts[-1]
 
 
 _STRIDES, _STARTS, SIZE = _layout()
+_SITUATION_STRIDES, _CARD_STRIDES = (
+    part.copy() for part in np.split(_STRIDES.T, [len(_SITUATION)])
+)
+_EACH_TABLE = np.ones(len(_TABLES), np.float32)
+_SITUATION_CAPS, _CARD_CAPS = (
+    np.array([[size - 1] for size in sizes.values()], np.uint8) for sizes in (_SITUATION, _CARD)
+)
 # Once glibc has freed a block this large, it stops handing smaller ones back to the kernel, which
 # would cost a page fault for each 4 KB of every large array.
 np.empty(30 << 20, np.uint8)
@@ -89,6 +97,20 @@ _KIND_AT = np.array([0] * 32 + [1] * 16 + [2] * 10 + [3] + [4] * 5, np.uint8)
 _UP_TO_HIGHEST = np.array([(1 << n.bit_length()) - 1 for n in range(1 << 13)], np.uint16)
 _FOLLOWING, _DISCARDING, _PASSING = 1, 4, 6
 _NO_POINTS, _ONLY_MINE, _SPLIT, _HOLDER_WINNING, _HOLDER_BEATEN, _HOLDER_TO_PLAY = range(6)
+
+
+def _moon_state_of(place: int, holder: int, winning: int) -> int:
+    if holder > 3:
+        return _NO_POINTS if holder == NOBODY else _SPLIT
+    if holder < place:
+        return _HOLDER_WINNING if holder == winning else _HOLDER_BEATEN
+    return _ONLY_MINE if holder == place else _HOLDER_TO_PLAY
+
+
+_MOON_STATES = np.array(
+    [[_moon_state_of(place, *divmod(code, 4)) for code in range(24)] for place in range(4)],
+    np.uint8,
+)
 
 
 class Options(NamedTuple):
@@ -99,7 +121,7 @@ class Options(NamedTuple):
     first: Array
     """By deal, where its cards begin."""
     entries: Array
-    """By table and card, a place in the weights."""
+    """By card and table, a place in the weights."""
 
     def best(self, scores: Array) -> Sets:
         keys = np.maximum.reduceat(scores.astype(np.int32) * 64 + self.bit, self.first)
@@ -109,12 +131,12 @@ class Options(NamedTuple):
 
 def load() -> Array:
     with np.load(WEIGHTS) as file:
-        weights: Array = file["weights"]
+        weights: Array = file["weights"].astype(np.float32)
     return weights
 
 
 def scores_of(options: Options, weights: Array) -> Array:
-    scores: Array = weights.take(options.entries, mode="wrap").sum(axis=0, dtype=weights.dtype)
+    scores: Array = weights.take(options.entries) @ _EACH_TABLE
     return scores
 
 
@@ -160,18 +182,9 @@ def to_pass(dealt: Sets, passed: Sets, bold: Array, direction: str) -> Options:
 
 def _moon_state(deals: Deals, place: int) -> tuple[Array, Array]:
     """Who, if anyone, has taken all the points so far; and how many those are."""
-    points = points_in(deals.taken)
-    total = points.sum(axis=0, dtype=np.uint8)
-    state = np.full(len(total), _SPLIT, np.uint8)
-    for other in range(4):
-        if other < place:
-            if_holder = np.where(deals.winning == other, _HOLDER_WINNING, _HOLDER_BEATEN)
-        else:
-            if_holder = np.array(_ONLY_MINE if other == place else _HOLDER_TO_PLAY)
-        np.copyto(state, if_holder, "unsafe", where=points[other] == total)
     if deals.rules.moon == "off":
-        return np.full_like(state, _SPLIT), total
-    return state * (total > 0), total
+        return np.full_like(deals.points_out, _SPLIT), deals.points_out
+    return _MOON_STATES[place].take(deals.winning + 4 * deals.holder), deals.points_out
 
 
 def _options(
@@ -213,11 +226,11 @@ def _options(
         + (winning & itself != 0) * (np.uint8(2) + (winning & below != 0)),
         "voids": suits_of(voids).take(suit),
     }
-    split = len(_SITUATION)
-    entries = (_STRIDES[:, :split] @ _matrix(situation, _SITUATION, len(hand)) + _STARTS).take(
-        deal, axis=1
+    bases = (
+        _matrix(situation, _SITUATION, _SITUATION_CAPS, len(hand)).T @ _SITUATION_STRIDES + _STARTS
     )
-    entries += _STRIDES[:, split:] @ _matrix(card, _CARD, len(flat))
+    entries = _matrix(card, _CARD, _CARD_CAPS, len(flat)).T @ _CARD_STRIDES
+    entries += bases.take(deal, axis=0)
     sizes = count(legal)
     return Options(deal, bit, sizes.cumsum(dtype=np.intp) - sizes, entries.astype(np.intp))
 
@@ -228,11 +241,8 @@ def _over_suits(values: Array) -> Array:
     return sums
 
 
-def _matrix(
-    values: dict[str, Array | int] | dict[str, Array], sizes: dict[str, int], n: int
-) -> Array:
-    rows = np.empty((len(sizes), n), np.uint8)
-    for row, name in zip(rows, sizes, strict=True):
-        row[:] = values[name]
-    highest = np.array([[size - 1] for size in sizes.values()], np.uint8)
-    return np.minimum(rows, highest, out=rows).astype(np.float32)
+def _matrix(values: Mapping[str, Array | int], names: Iterable[str], caps: Array, n: int) -> Array:
+    rows = np.empty((len(caps), n), np.uint8)
+    for row, name in enumerate(names):
+        rows[row] = values[name]
+    return np.minimum(rows, caps, out=rows).astype(np.float32)

@@ -46,11 +46,11 @@ class Batch:
             gain = advantage[seats, np.arange(len(seats)) % advantage.shape[1]]
             pull = surprise * gain.take(options.deal) + TEMPERATURE * spread
             felt = np.flatnonzero(abs(pull) > 1e-3)
-            entries.append(options.entries.take(felt, axis=1))
+            entries.append(options.entries.take(felt, axis=0))
             pulls.append(pull.take(felt))
         pull = np.concatenate(pulls)
         gradient = np.zeros(policy.SIZE, np.float32)
-        for table in np.concatenate(entries, axis=1):
+        for table in np.concatenate(entries).T.copy():
             sums = np.bincount(table - table.min(), pull)
             gradient[table.min() :][: len(sums)] += sums
         return gradient

@@ -109,8 +109,8 @@ def chances(options: policy.Options, weights: Array, doubt: float) -> Array:
     """For each card, the chance that it is chosen."""
     scores = policy.scores_of(options, weights)
     gaps = np.maximum.reduceat(scores, options.first).take(options.deal) - scores
-    odds = _ODDS.take(gaps, mode="clip")
+    odds = _ODDS.take(gaps.astype(np.intp), mode="clip")
     planned = (1 - doubt) / np.add.reduceat(odds, options.first)
-    unplanned = doubt / np.diff(options.first, append=len(scores))
+    unplanned = doubt / np.bincount(options.deal)
     found: Array = odds * planned.take(options.deal) + unplanned.take(options.deal)
     return found
