@@ -1,4 +1,4 @@
-"""How strong the built-in bots are. It takes about an hour on two cores."""
+"""How strong the built-in bots are. It takes about 40 minutes on two cores."""
 
 import json
 from pathlib import Path

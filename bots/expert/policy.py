@@ -1,7 +1,7 @@
 """How every seat plays in a playout: a card's score is a sum of entries in ten small tables.
 
 A table is indexed by a few features of the card and of what its player can see. train.py fills the
-tables by self-play. All scores are small whole numbers, which floats add up exactly on every machine.
+tables by self-play. Scores are small whole numbers, which floats add up exactly on any machine.
 """
 
 import math
