@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/arena run configs/quickstart.yaml
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

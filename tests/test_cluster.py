@@ -18,7 +18,7 @@ from helpers import ARENA, cli, csv_files, needs, processes_of, rows, wait_for, 
 from arena import store
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-CONFIG = "bots: [bot.zip, native, duck, random]\nseed: 5\ngames_per_bot: 360\nrules: {target: 30}\n"
+CONFIG = "bots: [bot.zip, native, duck, random]\nseed: 5\ngames_per_bot: 180\nrules: {target: 30}\n"
 
 pytestmark = needs("cc")
 
@@ -136,7 +136,7 @@ def test_workers_may_die_and_join(local, home):
         wait_for(stored)
         family = psutil.Process(first.pid).children(recursive=True)
         first.kill()
-        assert stored() < 360
+        assert stored() < 180
         with worker(home / "two", address):
             said = run.communicate()[1]
     assert (run.returncode, "has gone" in said, "Traceback" in said) == (0, True, False), said
