@@ -71,7 +71,7 @@ def test_the_most_games_and_ctrl_c_end_undecided(short):
     ]
     with subprocess.Popen([*ARENA, *words], stdout=subprocess.PIPE) as child:
         wait_for(lambda: store.is_run(Path("out")))
-        wait_for(lambda: len(api.load("out").games) > 4 * 100)
+        wait_for(lambda: api.load("out").standings["games"].min() > 48)
         child.send_signal(signal.SIGINT)
         found = json.loads(child.communicate()[0])
     assert (child.returncode, found["verdict"]) == (130, "undecided")
