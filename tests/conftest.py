@@ -5,6 +5,10 @@ from hypothesis import HealthCheck, settings
 
 from arena.host import machine
 
+# The tests start arena hundreds of times. Spare each start the compiling and the idle threads.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -1,6 +1,7 @@
 """report.html and a single game's page: one file each, with nothing to fetch."""
 
 import base64
+import functools
 import hashlib
 import shlex
 from pathlib import Path
@@ -70,7 +71,8 @@ def replay(pack: Pack, game: Played, deal: int = 1) -> str:
     return _render("game.html", [data], context)
 
 
-def _render(template: str, games: list[str], context: dict[str, Any]) -> str:
+@functools.cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -88,14 +90,22 @@ def _render(template: str, games: list[str], context: dict[str, Any]) -> str:
         "log_ending": log.ENDING,
         "version": __version__,
     }
+    return environment
+
+
+def _render(template: str, games: list[str], context: dict[str, Any]) -> str:
     script = _joined("page.js", "replay.js")
     cards = highlights.as_json(positions.CARD_OF_LETTER)
-    return environment.get_template(template).render(
-        context,
-        style=Markup(_joined("page.css", "plots.css", "replay.css")),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        replay_data=Markup(f'{{"cards":{cards},"games":[{",".join(games)}]}}'),
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            context,
+            style=Markup(_joined("page.css", "plots.css", "replay.css")),
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            replay_data=Markup(f'{{"cards":{cards},"games":[{",".join(games)}]}}'),
+        )
     )
 
 
