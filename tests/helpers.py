@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from arena import api
+from arena import api, store
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.player import StandIn
@@ -82,6 +82,15 @@ def rows(path):
 
 def csv_files(folder):
     return {name: (Path(folder) / f"{name}.csv").read_bytes() for name in SAME_IN_EQUAL_RUNS}
+
+
+def stored():
+    """How many games the run in results/cup has stored so far."""
+    folder = Path("results/cup")
+    if not store.is_run(folder):
+        return 0
+    with store.Store(folder) as reader:
+        return reader.tally()[0]
 
 
 def wait_for(condition, seconds=60):

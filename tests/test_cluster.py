@@ -8,14 +8,11 @@ import subprocess
 import sys
 import zipfile
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import psutil
 import pytest
 import zoo
-from helpers import ARENA, cli, csv_files, needs, processes_of, rows, wait_for, write
-
-from arena import store
+from helpers import ARENA, cli, csv_files, needs, processes_of, rows, stored, wait_for, write
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 CONFIG = "bots: [bot.zip, native, duck, random]\nseed: 5\ngames_per_bot: 180\nrules: {target: 30}\n"
@@ -74,13 +71,6 @@ def local(sandboxed, tmp_path_factory):
     set_up(folder)
     cli("run", "cup.yaml", cwd=folder)
     return csv_files(folder / "results/cup")
-
-
-def stored():
-    if not store.is_run(Path("results/cup")):
-        return 0
-    with store.Store(Path("results/cup")) as reader:
-        return reader.tally()[0]
 
 
 @contextmanager

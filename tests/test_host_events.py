@@ -13,9 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 import zoo
-from helpers import ARENA, cli, csv_files, processes_of, rows, wait_for, write
-
-from arena import store
+from helpers import ARENA, cli, csv_files, processes_of, rows, stored, wait_for, write
 
 CONFIG = "bots: [bot.py, duck, random, moon]\nseed: 5\ngames_per_bot: 144\nrules: {target: 30}\n"
 FOLDER = Path("results/cup")
@@ -32,13 +30,6 @@ def unbroken(tmp_path_factory):
     set_up(folder)
     cli("run", "cup.yaml", cwd=folder)
     return csv_files(folder / FOLDER)
-
-
-def stored():
-    if not store.is_run(FOLDER):
-        return 0
-    with store.Store(FOLDER) as reader:
-        return reader.tally()[0]
 
 
 @contextmanager

@@ -69,7 +69,7 @@ class Printer:
             show("You left the debugger.")
         elif fault:
             again = " again" if stored and stored[:4] == fault[:4] else ""
-            problem = fault.message.partition(log.ENDING)[0]
+            problem = log.without_ending(fault.message)
             show(f"{self._name} forfeits{again} {wording.moment(fault)}. {fault.kind}: {problem}")
             if answers.evidence:
                 show_evidence(answers.evidence, with_output=False)

@@ -8,9 +8,14 @@ HEAD_BYTES = 4096
 TAIL_BYTES = 8192
 _ENDING_LINES = 20
 _ENDING_CHARACTERS = 1500
-ENDING = " Its last output:\n"
+_ENDING = " Its last output:\n"
 
 Echo = Callable[[bytes], None]
+
+
+def without_ending(message: str) -> str:
+    """A message less the bot's own output, which `Log.ending` added to it."""
+    return message.partition(_ENDING)[0]
 
 
 class Log:
@@ -41,7 +46,7 @@ class Log:
     def ending(self) -> str:
         """The last lines, to follow a sentence; nothing if the log is empty."""
         lines = self.text().rstrip().splitlines()[-_ENDING_LINES:]
-        return ENDING + "\n".join(lines)[-_ENDING_CHARACTERS:] if lines else ""
+        return _ENDING + "\n".join(lines)[-_ENDING_CHARACTERS:] if lines else ""
 
     def clear(self) -> None:
         self._kept.clear()

@@ -7,7 +7,7 @@ import msgspec
 import pandas as pd
 
 from arena.plan import Plan
-from arena.report import files, pack, profiles, wording
+from arena.report import files, pack, wording
 from arena.report.pack import Pack, Played
 from arena.report.profiles import Profile
 from arena.stats.results import Results
@@ -21,9 +21,11 @@ _MOST_BYTES = pack.MAX_BYTES // 2
 _OWN_TABLES = ("standings", "head_to_head", "stats", "timing", "faults")
 
 
-def write_all(store: Store, results: Results, tables: dict[str, pd.DataFrame]) -> None:
+def write_all(
+    store: Store, results: Results, tables: dict[str, pd.DataFrame], everyone: list[Profile]
+) -> None:
     plan = store.plan
-    for profile in profiles.of_all(results)[: plan.entrants]:
+    for profile in everyone[: plan.entrants]:
         bot = profile.bot
         folder = store.folder / FOLDER / bot.folder
         games = _games(store, profile)

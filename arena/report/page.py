@@ -14,9 +14,10 @@ from arena import __version__
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
 from arena.host import log
-from arena.report import highlights, plots, positions, profiles, wording
+from arena.report import highlights, plots, positions, wording
 from arena.report.axis import Axis
 from arena.report.pack import Pack, Played
+from arena.report.profiles import Profile
 from arena.stats.comparison import METRICS
 from arena.stats.results import Results
 from arena.store import Store
@@ -25,10 +26,9 @@ from arena.text import count
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def report(store: Store, results: Results) -> str:
+def report(store: Store, results: Results, everyone: list[Profile]) -> str:
     plan, tally = results.plan, results.tally
     chosen = highlights.choose(store, results)
-    everyone = profiles.of_all(results)
     metric = plan.rank_by
     bounds = results.standings[[f"{metric}_low", f"{metric}_high"]].to_numpy().ravel()
     gauntlet = plan.format == "gauntlet"
@@ -87,7 +87,7 @@ def _environment() -> jinja2.Environment:
         "standard_rules": Rules()._asdict(),
         "step_of_fault": positions.step_of_fault,
         "faults_shown": highlights.FAULTS_PER_BOT,
-        "log_ending": log.ENDING,
+        "without_ending": log.without_ending,
         "version": __version__,
     }
     return environment

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from arena.report import feedback, files, page
+from arena.report import feedback, files, page, profiles
 from arena.stats.results import Results, analyse
 from arena.store import Store
 
@@ -14,7 +14,8 @@ def write_all(folder: Path) -> Results:
         for name, table in tables.items():
             files.write(folder / f"{name}.csv", files.csv_text(table))
         files.write_logs(store)
-        files.write(folder / "report.html", page.report(store, results))
+        everyone = profiles.of_all(results)
+        files.write(folder / "report.html", page.report(store, results, everyone))
         if not store.plan.question:
-            feedback.write_all(store, results, tables)
+            feedback.write_all(store, results, tables, everyone)
     return results

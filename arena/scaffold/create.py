@@ -1,6 +1,5 @@
 """Fills new folders from the templates. Nothing that exists is overwritten."""
 
-import itertools
 import json
 import os
 from pathlib import Path
@@ -12,6 +11,7 @@ from arena.hearts.rules import Rules
 from arena.host import entry
 from arena.text import one_line
 from arena.tournament import config as configs
+from arena.tournament.folder import move_aside
 
 LANGUAGES = {"python": "bot.py", "javascript": "bot.js", "c": "bot.c", "java": "Bot.java"}
 """With the file to improve."""
@@ -57,8 +57,7 @@ def update_page(path: Path) -> Path | None:
     text = _page(configs.conditions(path / "config.yaml"))
     page, aside = path / PAGE, None
     if page.exists() and page.read_bytes() != text.encode():
-        names = (path / f"{PAGE}.old-{number}" for number in itertools.count(1))
-        aside = page.rename(next(name for name in names if not os.path.lexists(name)))
+        aside = move_aside(page)
     page.write_text(text, encoding="utf-8")
     return aside
 

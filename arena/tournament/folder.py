@@ -22,6 +22,12 @@ def holds_run(folder: Path) -> bool:
     return store.is_run(folder) or os.path.exists(folder / _LOCK)
 
 
+def move_aside(path: Path) -> Path:
+    """Renames a file or folder to the first free `NAME.old-N`, and returns that."""
+    names = (path.with_name(f"{path.name}.old-{n}") for n in itertools.count(1))
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
+
+
 @contextmanager
 def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
     """Holds the folder against other runs. Yields where `fresh` has moved an old run, if it did."""
@@ -34,8 +40,7 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
     if fresh and store.is_run(folder):
         real = folder.resolve()
         with _locked(folder):
-            names = (real.with_name(f"{real.name}.old-{n}") for n in itertools.count(1))
-            aside = real.rename(next(name for name in names if not os.path.lexists(name)))
+            aside = move_aside(real)
         real.mkdir()
     folder.mkdir(parents=True, exist_ok=True)
     with _locked(folder):

@@ -97,7 +97,7 @@ class _Check:
             report.failure = Failure(name, str(error))
         except Forfeit as forfeit:
             self._player.dismiss(forfeit)
-            problem = f"{forfeit.kind}: {self._setting}{forfeit.message.partition(log.ENDING)[0]}"
+            problem = f"{forfeit.kind}: {self._setting}{log.without_ending(forfeit.message)}"
             evidence = self._player.evidence
             fix = advice.likely_fix(forfeit.kind, problem, evidence)
             report.failure = Failure(name, problem, fix, evidence)
