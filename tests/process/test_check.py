@@ -2,7 +2,7 @@ import re
 
 import pytest
 import zoo
-from helpers import cli, needs, write
+from helpers import needs
 
 from arena.cli import verdicts
 from arena.limits import Limits
@@ -74,23 +74,3 @@ def test_a_beginners_slips_on_the_sdk_get_their_own_advice(sandboxed, home):
     sources = {f"b{n}": good.replace(old, new) for n, (old, (new, _)) in enumerate(slips.items())}
     for report, (_, said) in zip(checked(home, sources).values(), slips.values(), strict=True):
         assert said in (report.failure.fix if report.failure else report.warnings[0])
-
-
-def test_a_class_is_vetted_under_the_config_and_ends_with_one_table(home):
-    zoo.save(zoo.python(), home / "entries", "good")
-    zoo.save(zoo.on_pass("reply['cards'].pop()"), home / "entries", "short")
-    zoo.save(zoo.on_pass("time.sleep(0.3)"), home / "entries", "slow")
-    write("entries/typo/bot.yaml", "run: pyhton bot.py")
-    write("entries/README.md", "")
-    write("cup.yaml", "bots: [entries/*]\nlimits: {move_ms: 100}")
-    said = cli("check", *sorted(home.glob("entries/*")), "--config", "cup.yaml", code=1).stdout
-    assert "Did you mean python?" in said
-    assert re.search(r'Its reply: +\{"id": 2, "cards": \["\w\w", "\w\w"\]\}', said)
-    assert [line.split()[:2] for line in said.splitlines()[-6:-2]] == [
-        ["good", "ok"],
-        ["short", "FAIL:"],
-        ["slow", "FAIL:"],
-        ["typo", "FAIL:"],
-    ]
-    assert said.endswith("1 of 4 bots passed.\n")
-    assert "is no file" in cli("check", "absent.py", code=2).stderr

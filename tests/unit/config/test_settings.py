@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.errors import InputError
+from arena.tournament import config
 from arena.tournament.config import load
 
 CLEAN = "name: Zoë's cup\nbots:\n  - duck\n  - {name: café, path: moon}\ngames_per_bot: 24\n"
@@ -193,3 +194,14 @@ def test_any_text_gives_a_config_or_a_clear_refusal(tmp_path_factory, text):
             assert load(path).bots
         except InputError as error:
             assert str(error).startswith(str(path))
+
+
+def names():
+    return {each.name for each in config.load(Path("cup/config.yaml")).bots}
+
+
+def test_two_entries_of_one_name_are_told_apart_by_naming_one(home):
+    for folder in ("a", "b"):
+        write(f"cup/entries/{folder}/bot.yaml", "name: owl\nrun: ./bot")
+    write("cup/config.yaml", "bots: [entries/*, {name: owl-2, path: entries/b}]")
+    assert names() == {"owl", "owl-2"}

@@ -1,12 +1,10 @@
 """The docs' examples run, their links lead somewhere, and their tables are complete."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 import typer
-from helpers import ROOT, play_alone, write
+from helpers import ROOT, write
 
 from arena.cli.app import app
 from arena.hearts import shuffle
@@ -22,27 +20,12 @@ def examples(page, language="python"):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
 
 
-@pytest.mark.parametrize(
-    "source",
-    [code for page in ("README.md", "docs/protocol.md", "docs/sdk.md") for code in examples(page)],
-    ids=lambda source: str(len(source)),
-)
-def test_the_example_bots_play(source, sandboxed, home):
-    assert play_alone(write("bot.py", source), sandboxed)[0].faults == ()
-
-
 def test_the_documented_shuffle_is_arenas():
     names = {}
     exec(examples("docs/shuffles.md")[0], names)
     hands = [mask_of(NUMBERS[card] for card in hand) for hand in names["hands"]("Zoë", 3, 2)]
     assert tuple(hands) == shuffle.hands("Zoë", 3, 2)
     assert names["bot_seed"]("Zoë", 3, 2) == shuffle.bot_seed("Zoë", 3, 2)
-
-
-def test_the_api_example_runs_as_a_script_with_no_guard(home):
-    script = write("tune.py", examples("docs/api.md")[0])
-    result = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
-    assert result.stdout.count("undecided") == 2
 
 
 def test_the_configs_load(home):

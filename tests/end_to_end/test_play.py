@@ -2,26 +2,10 @@ import os
 import re
 
 import pexpect
-import pytest
 import zoo
 from helpers import ARENA, cli, write
 
-from arena.cli.cards import typed
-
 COLOUR = re.compile(r"\x1b\[[\d;?]*[a-z]")
-
-
-@pytest.mark.parametrize(
-    ("text", "cards"),
-    [
-        *((text, ["QS"]) for text in ("qs", " Q S ", "sq", "Q♠", "queen of spades", "q", "spade")),
-        *((text, ["TH"]) for text in ("10h", "th", "h10", "ten hearts", "10")),
-        *((text, ["QS", "AH", "2C"]) for text in ("qs, ah, 2c", "qsah2c")),
-        *((text, None) for text in ("h", "qx", "", "1s", "qs a")),
-    ],
-)
-def test_typos_are_forgiven(text, cards):
-    assert typed(text, ["2H", "TH", "QS"]) == cards
 
 
 def test_a_whole_game_in_a_real_terminal(home):

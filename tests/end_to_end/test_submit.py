@@ -1,0 +1,42 @@
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import zoo
+from helpers import cli, write
+
+from arena.scaffold import create
+
+
+def test_the_zip_is_reproducible_and_free_of_clutter(home):
+    create.bot(Path("owl"), "python", "")
+    cli("submit", "owl", "--to", "one.zip")
+    for clutter in (".git/HEAD", "env/pyvenv.cfg", "__pycache__/bot.pyc", ".DS_Store"):
+        write(Path("owl", clutter), "")
+    shutil.make_archive("by-hand", "zip", ".", "owl")
+    cli("submit", "by-hand.zip", "--to", "three.zip")
+    os.utime("owl/bot.py", (1e9, 1e9))
+    for _ in range(2):
+        cli("submit", ".", "--to", "two.zip", cwd="owl")
+    assert Path("one.zip").read_bytes() == Path("owl/two.zip").read_bytes()
+    assert Path("one.zip").read_bytes() == Path("three.zip").read_bytes()
+    assert zipfile.ZipFile("one.zip").namelist() == ["bot.py", "bot.yaml"]
+
+
+def test_a_bot_that_fails_its_check_is_not_filed(home):
+    create.competition(Path("cup"))
+    bot = zoo.save(zoo.on_pass("1 / 0"), home, "example")
+    assert "Nothing was submitted" in cli("submit", bot, "--to", "cup", code=1).stdout
+    assert os.listdir("cup/entries") == ["example.py"]
+    assert "arena init" in cli("submit", bot, "--to", "elsewhere", code=2).stderr
+
+
+def test_an_entrant_can_submit_without_the_organisers_mounts_and_keeps_a_results_folder(home):
+    write(
+        "cup/config.yaml", "bots: [entries/*]\nmounts: [/absent/models]\npython: .venv/bin/python"
+    )
+    create.bot(Path("owl"), "python", "")
+    write("owl/results/weights.json", "{}")
+    assert cli("submit", ".", "--to", "../cup", cwd="owl").stderr.count("run without it") == 2
+    assert "results/weights.json" in zipfile.ZipFile("cup/entries/owl.zip").namelist()

@@ -1,0 +1,43 @@
+"""Bots that forfeit that game, and nothing more."""
+
+import re
+import shutil
+import tracemalloc
+
+import pytest
+import zoo
+from helpers import play_alone
+
+from arena.hearts.rules import Rules
+
+
+@pytest.mark.parametrize("name", [name for name in zoo.FORFEITERS if name != "spins"])
+def test_one_fault_of_the_right_kind_says_what_happened(name, launcher, tmp_path):
+    source, kinds, pattern = zoo.FORFEITERS[name]
+    if isinstance(source, dict) and not shutil.which("cc"):
+        pytest.skip("cc is not installed")
+    tracemalloc.start()
+    record, log = play_alone(zoo.save(source, tmp_path), launcher, Rules(max_deals=2), **zoo.LIMITS)
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    (fault,) = record.faults
+    assert fault.kind in kinds.split(), fault
+    assert re.search(pattern, fault.message), fault.message
+    assert record.places[0] == 4
+    assert len(record.deals) == 2
+    assert "The last request:\n{" in log
+    assert peak_bytes < 4 << 20
+
+
+def test_a_bot_that_answers_without_reading_never_blocks_the_referee(launcher, tmp_path):
+    source = zoo.python(top="out('{\"id\":1}\\n'); time.sleep(20)")
+    bot = zoo.save(source, tmp_path)
+    big = {"filler": "x" * 200_000}
+    (fault,) = play_alone(bot, launcher, options=big, startup_ms=500)[0].faults
+    assert "stopped reading" in fault.message
+
+
+def test_scratch_space_is_limited(sandboxed, tmp_path):
+    source = zoo.on_pass("open('/tmp/hoard', 'wb').write(bytes(4_500_000)); time.sleep(0.05)")
+    (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, scratch_mb=4)[0].faults
+    assert (fault.kind, "4 MB" in fault.message) == ("resource", True)

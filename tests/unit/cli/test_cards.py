@@ -1,0 +1,16 @@
+import pytest
+
+from arena.cli.cards import typed
+
+
+@pytest.mark.parametrize(
+    ("text", "cards"),
+    [
+        *((text, ["QS"]) for text in ("qs", " Q S ", "sq", "Q♠", "queen of spades", "q", "spade")),
+        *((text, ["TH"]) for text in ("10h", "th", "h10", "ten hearts", "10")),
+        *((text, ["QS", "AH", "2C"]) for text in ("qs, ah, 2c", "qsah2c")),
+        *((text, None) for text in ("h", "qx", "", "1s", "qs a")),
+    ],
+)
+def test_typos_are_forgiven(text, cards):
+    assert typed(text, ["2H", "TH", "QS"]) == cards

@@ -1,0 +1,54 @@
+import os
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import write
+
+from arena.errors import InputError
+from arena.scaffold import create
+from arena.tournament import config, entries
+from arena.trial import submit
+
+
+def hand_in(source, take_over=False, **labels):
+    entry = entries.named(source)
+    manifest = submit.pack(entry, Path("packed.zip"), (), **labels)
+    name = manifest.name or entry.name
+    return submit.file_entry(Path("packed.zip"), name, manifest, Path("cup"), take_over)
+
+
+def names():
+    return {each.name for each in config.load(Path("cup/config.yaml")).bots}
+
+
+def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(home):
+    create.competition(Path("cup"))
+    create.bot(Path("a/Night Owl"), "python", "Team 7")
+    create.bot(Path("b/night owl"), "python", "Team 8")
+    first = hand_in("a/Night Owl")
+    before = first.path.read_bytes()
+    assert hand_in("a/Night Owl").aside == []
+    write("a/Night Owl/more.py", "")
+    (kept,) = hand_in("a/Night Owl").aside
+    assert kept.read_bytes() == before != first.path.read_bytes()
+    with pytest.raises(InputError, match=r"taken by Team 7.*--take-over"):
+        hand_in("b/night owl")
+    with pytest.raises(InputError, match="gave no author"):
+        hand_in("b/night owl", name="example")
+    assert names() == {"example", "Night Owl"}
+    hand_in("b/night owl", take_over=True)
+    assert names() == {"example", "night owl"}
+    assert len(os.listdir("cup/replaced")) == 2
+
+
+def test_a_name_is_kept_whatever_the_form_and_never_leaves_the_folder(home):
+    create.competition(Path("cup"))
+    hand_in(zoo.save(zoo.python(), home, "example"))
+    hand_in("example.py", name="../../x: #1", author="Zoë")
+    hand_in("example.py", name="../../x; #1")
+    assert names() == {"example", "../../x: #1", "../../x; #1"}
+    assert len(os.listdir("cup/entries")) == 3
+    assert os.listdir("cup/replaced") == ["example.1.py"]
+    with pytest.raises(InputError, match="built-in"):
+        hand_in("example.py", name="duck")
