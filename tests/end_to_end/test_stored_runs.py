@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, cli, rows
+from helpers import ROOT, Heard, cli, rows
 
 from arena import api, store
 from arena.errors import InputError
@@ -46,3 +46,21 @@ def test_a_run_from_a_later_version_asks_for_an_upgrade(old):
         database.execute(f"PRAGMA user_version = {store.FORMAT + 1}")
     with pytest.raises(InputError, match="Upgrade"):
         api.load("cup")
+
+
+@pytest.fixture
+def each_kind(home):
+    """Finished and interrupted runs of the first release, with their bots and configs."""
+    shutil.unpack_archive(ROOT / "tests/stored/format-1-each-kind.zip", home)
+
+
+def play(kind, out, **options):
+    if kind != "comparison":
+        return api.run(f"{kind}.yaml", out=out, skip_broken=True, progress=Heard())
+    question = {"field": ["dice.py", "first.py", "last.py"], "metric": "points", "seed": "sample"}
+    return api.compare("low.py", "shaky.py", config="gauntlet.yaml", out=out, **question, **options)
+
+
+@pytest.mark.parametrize("kind", ["round-robin", "gauntlet", "comparison"])
+def test_a_seed_gives_the_games_that_it_gave_in_the_first_release(kind, each_kind):
+    assert list(play(kind, "new").records()) == list(api.load(kind).records())

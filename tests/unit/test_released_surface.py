@@ -1,0 +1,209 @@
+"""All that a release has promised (docs/compatibility.md). Add to these lists; never take away."""
+
+import inspect
+import shutil
+
+import pytest
+import typer
+from helpers import ROOT, Scribe, game_of, write
+
+from arena import api, protocol, sdk
+from arena.cli.app import app
+from arena.cli.compare import _data
+from arena.host import builtin
+from arena.limits import Limits
+from arena.report import publish
+from arena.tournament import config, entries
+
+FLAGS = {
+    "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster",
+    "compare": "--field --metric --margin --max-games --new-option --old-option --seed --out "
+    "--workers -j --config --cluster --json",
+    "new": "--lang --author",
+    "check": "--config --workers -j --trust",
+    "submit": "--to --name --author --take-over --config",
+    "init": "--update",
+    "play": "--hint --seed --config",
+    "replay": "--deal --html --ask --seat --config",
+    "report": "",
+    "export": "",
+    "verify": "",
+    "bots": "",
+    "doctor": "",
+}
+RULES = (
+    "target passing moon ties queen_breaks_hearts queen_must_lead must_break_hearts "
+    "first_trick_points lead_any_club jack_of_diamonds no_tricks max_deals"
+)
+LIMITS = (
+    "move_ms startup_ms memory_mb deal_ms out_of_turn_ms processes scratch_mb output_mb build_ms"
+)
+EVERY_KEY = """
+name: cup
+bots: [{path: owl, name: tawny, options: {risk: 1}}]
+final: {of: gauntlet, top: 1}
+format: gauntlet
+field: [duck, duck, duck]
+games_per_bot: 24
+rank_by: score
+seed: x
+workers: 1
+sandbox: auto
+mounts: [owl]
+python: owl/python
+limits: {move_ms: 1, startup_ms: 1, memory_mb: 1, deal_ms: 1, out_of_turn_ms: 10, processes: 1,
+  scratch_mb: 1, output_mb: 1, build_ms: 1}
+rules: {target: 1, passing: [left, right, across, hold], moon: add, ties: share,
+  queen_breaks_hearts: true, queen_must_lead: true, must_break_hearts: true,
+  first_trick_points: none, lead_any_club: true, jack_of_diamonds: 1, no_tricks: 1, max_deals: 1}
+"""
+CHOICES = {
+    "format: %s": "round_robin all_tables gauntlet",
+    "rank_by: %s": "score win_rate",
+    "sandbox: %s": "auto required off",
+    "rules: {moon: %s}": "add subtract off",
+    "rules: {ties: %s}": "share play_on",
+    "rules: {first_trick_points: %s}": "none queen any",
+}
+COLUMNS = {
+    "standings": "rank bot games score score_low score_high rank_low rank_high rating win_rate "
+    "win_rate_low win_rate_high mean_place points_per_deal forfeits",
+    "games": "game block seat bot total place deals fault",
+    "head_to_head": "bot opponent games ahead_rate low high",
+    "stats": "bot games deals first second third fourth queens_per_deal hearts_per_deal "
+    "clean_deal_rate moons_shot moons_suffered points_left points_right points_across points_hold "
+    "passed_clubs passed_diamonds passed_hearts passed_spades passed_mean_rank queen_pass_rate "
+    "void_pass_rate",
+    "faults": "game bot kind deal trick message log",
+    "timing": "bot moves mean_ms median_ms p99_ms max_ms",
+    "skipped": "bot reason",
+}
+MESSAGES = {
+    "hello": "protocol rules limits options",
+    "game_start": "seat seed",
+    "pass": "seat deal direction hand totals",
+    "play": "seat deal direction hand totals legal leader trick tricks passed received "
+    "hearts_broken points",
+    "deal_end": "deal tricks points moon totals",
+    "game_end": "totals places",
+}
+SDK = {
+    sdk: "DECK Bot PassView PlayView Position Rules Trick of_suit points rank run suit "
+    "winning_card",
+    sdk.Bot: "setup game_start pass_cards play deal_end game_end rules note",
+    sdk.PassView: "time_left_ms",
+    sdk.PlayView: "tricks played unseen voids time_left_ms",
+    sdk.Position: "turn legal trick over points play copy",
+    sdk.Trick: "leader cards winner",
+    sdk.Rules: RULES,
+}
+KEYWORDS = {
+    api.run: "config out workers games seed fresh frozen skip_broken cluster progress",
+    api.compare: "new old field metric margin max_games seed out workers new_options old_options "
+    "config cluster progress",
+    api.load: "run",
+    sdk.Position: "view hands rules",
+}
+BUILT_IN = {
+    "random": "",
+    "duck": "",
+    "heuristic": "spade_guards high_heart void_bonus moon_alarm",
+    "moon": "",
+    "expert": "playouts doubt greed trust",
+}
+
+
+def gone(released, present):
+    return [name for name in released.split() if name not in present]
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    shutil.unpack_archive(ROOT / "tests/stored/format-1-each-kind.zip", folder)
+    return folder
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_commands_and_flags(name):
+    command = typer.main.get_command(app).commands[name]
+    assert gone(FLAGS[name], [flag for each in command.params for flag in each.opts]) == []
+
+
+def test_the_keys_of_a_config_and_of_bot_yaml(runs):
+    write(runs / "owl/bot.yaml", "name: owl\nauthor: Team 7\nbuild: make\nrun: ./bot")
+    write(runs / "owl/python", "", executable=True)
+    assert config.load(write(runs / "cup.yaml", EVERY_KEY)).name == "cup"
+    assert entries.named(runs / "owl").name == "owl"
+    for line, words in CHOICES.items():
+        files = (write(runs / "cup.yaml", f"bots: [duck]\n{line % word}") for word in words.split())
+        assert len({repr(config.load(file)) for file in files}) == len(words.split())
+
+
+def test_csv_files_keep_their_columns_in_their_order(runs):
+    for path in runs.glob("round-robin/*.csv"):
+        path.unlink()
+    publish.write_all(runs / "round-robin")
+    for name, columns in COLUMNS.items():
+        header = (runs / f"round-robin/{name}.csv").read_text().splitlines()[0]
+        assert header.split(",")[: len(columns.split())] == columns.split()
+
+
+def test_the_fields_of_export(runs):
+    games = list(api.load(runs / "round-robin").records())
+    assert gone("game block bots totals places deals faults notes", games[0]) == []
+    for key, fields in {
+        "deals": "direction hands passes tricks points moon",
+        "faults": "seat bot kind deal trick message",
+        "notes": "seat deal trick note",
+    }.items():
+        assert gone(fields, next(each for game in games for each in game[key])) == []
+
+
+def test_the_fields_of_compare_json(runs):
+    data = _data(api.load(runs / "comparison"))
+    fields = "verdict difference low high games metric margin new old metrics forfeits swings seed"
+    assert gone(f"{fields} folder", data) == []
+    assert gone("score win_rate points", data["metrics"]) == []
+    assert gone("difference low high standard_error", data["metrics"]["score"]) == []
+    assert gone("new old field", data["forfeits"]) == []
+    swing = "deal seat new_game old_game new_points old_points new_replay old_replay"
+    assert gone(swing, data["swings"][0]) == []
+
+
+def test_the_protocol():
+    player = Scribe()
+    game_of([player, Scribe(), Scribe(), Scribe()])
+    hello = protocol.hello(sdk.Rules(), Limits(deal_ms=1), {})
+    heard = {message["type"]: message for message in [hello, *map(eval, player.heard)]}
+    assert {kind: gone(fields, heard[kind]) for kind, fields in MESSAGES.items()} == {
+        kind: [] for kind in MESSAGES
+    }
+    assert (hello["protocol"], gone(RULES, hello["rules"]), gone(LIMITS, hello["limits"])) == (
+        1,
+        [],
+        [],
+    )
+
+
+def test_the_sdk():
+    assert [name for owner, names in SDK.items() for name in gone(names, dir(owner))] == []
+    assert gone(SDK[sdk], sdk.__all__) == []
+
+
+def test_the_api(runs):
+    names = "ArenaError Comparison HostError InputError Interrupted Progress Run compare load run"
+    assert gone(names, dir(api)) == []
+    assert gone("say warn games estimate", dir(api.Progress)) == []
+    for function, keywords in KEYWORDS.items():
+        assert gone(keywords, inspect.signature(function).parameters) == []
+    of_a_run = "standings games head_to_head stats faults timing summary cautions folder name"
+    assert gone(f"{of_a_run} complete records", dir(api.load(runs / "gauntlet"))) == []
+    added = "verdict difference low high metric margin new old games_played metrics swings"
+    assert gone(f"{of_a_run} {added}", dir(api.load(runs / "comparison"))) == []
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_built_in_bots_and_their_options(name):
+    assert name in builtin.NAMES
+    assert gone(BUILT_IN[name], builtin.describe(name)[1]) == []
