@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -50,12 +51,17 @@ def write(path, text, executable=False):
     return path
 
 
+def own_frames(said):
+    """The lines of a traceback in arena or a library. A bot's own traceback may be quoted."""
+    return re.findall(rf'File "(?:{re.escape(str(ROOT))}/arena|[^"]*/site-packages)/.*', said)
+
+
 def cli(*words, code=0, **options):
     result = subprocess.run(
         [*ARENA, *map(str, words)], capture_output=True, text=True, timeout=240, **options
     )
     assert result.returncode == code, result.stdout + result.stderr
-    assert 'arena/cli/main.py", line' not in result.stderr, result.stderr
+    assert not own_frames(result.stdout + result.stderr), result.stdout + result.stderr
     return result
 
 

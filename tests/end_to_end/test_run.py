@@ -11,7 +11,7 @@ import msgspec
 import pexpect
 import pytest
 import zoo
-from helpers import ARENA, ROOT, cli, csv_files, rows, run, write
+from helpers import ARENA, ROOT, cli, csv_files, own_frames, rows, run, write
 
 from arena import api
 from arena.errors import InputError
@@ -254,3 +254,8 @@ def test_help_and_the_list_of_bots_load_no_heavy_library():
     assert "spade_guards=4" in result.stdout
     assert "typer" in result.stderr
     assert "pandas" not in result.stderr
+
+
+def test_these_tests_would_notice_a_traceback():
+    code = "from arena.hearts import cards; cards.parse(None)"
+    assert own_frames(subprocess.run([ARENA[0], "-c", code], capture_output=True, text=True).stderr)

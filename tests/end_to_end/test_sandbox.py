@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,7 +16,6 @@ import zoo
 from helpers import ROOT, cli, play_alone, run, write
 
 from arena import api
-from arena.host import sandbox
 
 NOSY = """
 import fcntl, socket
@@ -172,7 +172,8 @@ def test_doctor_passes_on_what_a_refused_bubblewrap_says(home):
     write("bwrap", f'#!/bin/sh\n[ "$1" = --version ] && echo 0.8.0 && exit\n{refusal}', True)
     said = cli("doctor", env=os.environ | {"PATH": str(home)}).stdout
     assert "No permissions" in said
-    assert sandbox.remedy("namespace") in said
+    assert re.search("seccomp=unconfined|sysctl", said)
+    assert "The sandbox works" not in said
 
 
 def test_doctor_finds_the_sandbox(sandboxed):

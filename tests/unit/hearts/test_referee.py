@@ -3,7 +3,7 @@ import random
 import pytest
 from helpers import Scribe, game_of
 
-from arena.hearts.cards import NUMBERS, SUIT_MASKS
+from arena.hearts.cards import NAMES, NUMBERS, SUIT_MASKS
 from arena.hearts.player import Forfeit, StandIn
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules
@@ -42,6 +42,14 @@ def test_play_on_breaks_a_tie_for_first_and_max_deals_ends_an_endless_game():
     assert record.totals == (-7 * 26, 0, 0, 0)
 
 
+class Repeater(ScriptedPlayer):
+    first_hand = ()
+
+    def choose_card(self, view):
+        self.first_hand = self.first_hand or list(view["hand"])
+        return super().choose_card(view)
+
+
 def test_swapping_unseen_cards_leaves_a_seats_messages_unchanged():
     """Two opponents trade a card that each plays late. Until then, seat 0 must hear the same."""
     rng, compared = random.Random(5), 0
@@ -60,11 +68,13 @@ def test_swapping_unseen_cards_leaves_a_seats_messages_unchanged():
             continue
         swap = sum(1 << card for card in pairs[0])
         hands = [hand ^ swap * (seat in (one, other)) for seat, hand in enumerate(deal.hands)]
-        second = [Scribe(4 * block), *(ScriptedPlayer(record, seat) for seat in (1, 2, 3))]
+        second = [Scribe(4 * block), *(Repeater(record, seat) for seat in (1, 2, 3))]
         play_game(second, rules, lambda number, hands=hands: hands, [1, 2, 3, 4])
         early = [message for message in first[0].heard if message.count("winner") < 8]
         assert second[0].heard[: len(early) - 1] == early[:-1]
-        assert hands != list(deal.hands)
+        # The control: a seat that does hold a swapped card is shown another hand.
+        assert NAMES[pairs[0][1]] in second[one].first_hand
+        assert NAMES[pairs[0][0]] not in second[one].first_hand
         compared += len(early)
     assert compared > 500
 
