@@ -11,17 +11,18 @@ from typing import Any
 
 import pandas as pd
 
-from arena import comparing, finals, store
+from arena.config import lineup
+from arena.config import settings as configs
+from arena.config.schema import keyword
 from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_error
-from arena.plan import Question
 from arena.progress import Progress
-from arena.report import export, files, publish, wording
-from arena.schema import keyword
+from arena.report import csvfiles, export, publish, wording
+from arena.runs import comparing, finals, runner
 from arena.stats import comparison
-from arena.stats.results import Results, analyse
-from arena.store import Store
-from arena.tournament import config as configs
-from arena.tournament import entries, folder, runner
+from arena.stats.analysis import Analysis, analyse
+from arena.store import folder
+from arena.store.database import Store, is_run
+from arena.store.plan import Question
 
 __all__ = ["ArenaError", "Comparison", "HostError", "InputError", "Run", "compare", "load", "run"]
 
@@ -31,14 +32,14 @@ PathLike = str | os.PathLike[str]
 class Run:
     """A stored run. Its tables are the CSV files of the same names, unrounded."""
 
-    def __init__(self, folder: Path, results: Results) -> None:
+    def __init__(self, folder: Path, results: Analysis) -> None:
         self.folder = folder
         self.name = results.plan.name
         self.complete = results.complete
         self.summary = wording.verdict(results)
         self.cautions = wording.cautions(results)
         self._results = results
-        tables = files.tables(results)
+        tables = csvfiles.tables(results)
         self.standings = tables["standings"]
         self.games = tables["games"]
         self.head_to_head = tables["head_to_head"]
@@ -59,10 +60,10 @@ class Run:
 class Comparison(Run):
     """A run with a verdict. A positive difference means that NEW is better, on every metric."""
 
-    def __init__(self, folder: Path, results: Results) -> None:
+    def __init__(self, folder: Path, results: Analysis) -> None:
         super().__init__(folder, results)
-        assert results.tally
-        self._tally = results.tally
+        assert results.pairing
+        self._tally = results.pairing
         self.new, self.old = (bot.name for bot in results.plan.bots[:2])
         self.metric, self.margin = self._tally.question.metric, self._tally.question.margin
         self.verdict = self._tally.decision()[0]
@@ -143,8 +144,8 @@ def compare(
         raise InputError("The field is three bots, such as heuristic, heuristic and moon.")
     with _host_errors():
         settings = configs.override(configs.conditions(_path(config)), workers, None, seed)
-        opponents = [entries.named(each) for each in field] if field else entries.default_field()
-        pair = entries.named(new, new_options), entries.named(old, old_options)
+        opponents = [lineup.named(each) for each in field] if field else lineup.default_field()
+        pair = lineup.named(new, new_options), lineup.named(old, old_options)
         settings = comparing.line_up(settings, *pair, opponents)
         where = comparing.new_folder(settings.name, _path(out))
         if out is not None and where != Path(out):
@@ -179,8 +180,8 @@ def _published(where: Path, progress: Progress) -> Run:
     return _wrapped(where, publish.write_all(where))
 
 
-def _wrapped(where: Path, results: Results) -> Run:
-    return (Comparison if results.tally else Run)(where, results)
+def _wrapped(where: Path, results: Analysis) -> Run:
+    return (Comparison if results.pairing else Run)(where, results)
 
 
 @contextmanager
@@ -188,7 +189,7 @@ def _interruptible(where: Path) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        if store.is_run(where):
+        if is_run(where):
             raise Interrupted(where) from None
         raise
 

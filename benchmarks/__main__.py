@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from arena.host import system
+from arena.host.os import usable_cores
 
 NAMES = ("speed", "growth", "reporting", "simulation", "pairing", "ladder", "rehearsal")
 
@@ -15,7 +15,7 @@ parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)
 names = parser.parse_args().names or ["speed"]
 if unknown := set(names) - set(NAMES):
     parser.error(f"there is no benchmark {unknown.pop()}. Choose from {', '.join(NAMES)}.")
-print(f"Python {platform.python_version()}, {platform.platform()}, {system.usable_cores()} cores")
+print(f"Python {platform.python_version()}, {platform.platform()}, {usable_cores()} cores")
 for name in names:
     module = importlib.import_module(f"benchmarks.{name}")
     print(f"\n{name}: {(module.__doc__ or '').splitlines()[0]}", flush=True)

@@ -22,7 +22,7 @@ from arena.hearts.cards import (
     SUIT_MASKS,
     names_of,
 )
-from arena.host import system
+from arena.host.os import own_core
 
 _PASSES = (("left", 1), ("right", 3), ("across", 2), ("hold", 0))
 _encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
@@ -46,7 +46,7 @@ class _Seat:
 
 def deals_per_second(command: Sequence[str], games: int) -> float:
     rng, deals = random.Random(0), 0
-    with system.own_core():
+    with own_core():
         seats = [_Seat(command) for _ in range(4)]
         for seat in seats:
             seat.ask({"type": "hello", "id": 1})

@@ -9,10 +9,10 @@ import numpy as np
 
 from arena import api
 from arena.hearts.cards import SUIT_MASKS
-from arena.plan import Game, Question
-from arena.stats.comparison import Tally
+from arena.stats.comparison import Pairing
 from arena.stats.outcomes import Floats, score_of
-from arena.store import Store
+from arena.store.database import Store
+from arena.store.plan import Question, StoredGame
 
 RIVALS: dict[str, dict[str, object]] = {
     "another passing rule": {"path": "heuristic", "options": {"void_bonus": 0}},
@@ -30,21 +30,21 @@ def measure(scratch: Path, games_each: int = 4800) -> dict[str, dict[str, float]
     found = {}
     for name in RIVALS:
         new, old = played["heuristic"], played[name]
-        tally = Tally(Question("score", 0), plan.rules)
+        pairing = Pairing(Question("score", 0), plan.rules)
         for start in range(0, len(new), 4):
-            tally.add(new[start : start + 4] + old[start : start + 4])
+            pairing.add(new[start : start + 4] + old[start : start + 4])
         luck = _luck(new) - _luck(old)
         found[name] = ratios = {"passes that differ": _share_of_passes(new, old)}
         for metric in ("score", "points"):
             alone = _variance(new, metric) + _variance(old, metric)
-            paired = tally.differences(metric)
+            paired = pairing.differences(metric)
             ratios[metric] = alone / (4 * paired.var())
             ratios[f"{metric} with control variates"] = alone / (4 * _residuals(paired, luck).var())
         print(f"heuristic against {name}: " + ", ".join(f"{k} {v:.2f}" for k, v in ratios.items()))
     return found
 
 
-def _variance(games: Sequence[Game], metric: str) -> float:
+def _variance(games: Sequence[StoredGame], metric: str) -> float:
     """Of one game's figure, were each on shuffles of its own. Game n has the bot in seat n % 4."""
     records = [(game.record, number % 4) for number, game in enumerate(games)]
     if metric == "score":
@@ -53,7 +53,7 @@ def _variance(games: Sequence[Game], metric: str) -> float:
     return float((totals - deals * totals.sum() / deals.sum()).var() / deals.mean() ** 2)
 
 
-def _share_of_passes(new: Sequence[Game], old: Sequence[Game]) -> float:
+def _share_of_passes(new: Sequence[StoredGame], old: Sequence[StoredGame]) -> float:
     differ = [
         one.passes[number % 4] != other.passes[number % 4]
         for number, pair in enumerate(zip(new, old, strict=True))
@@ -63,7 +63,7 @@ def _share_of_passes(new: Sequence[Game], old: Sequence[Game]) -> float:
     return float(np.mean(differ))
 
 
-def _luck(games: Sequence[Game]) -> Floats:
+def _luck(games: Sequence[StoredGame]) -> Floats:
     """By block, control variates: sums whose true mean is zero whatever the bots do.
 
     Each is a count of cards dealt, less its expectation, times a weight known before the deal.

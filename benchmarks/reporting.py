@@ -10,27 +10,27 @@ from pathlib import Path
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from arena import store
+from arena.formats import schedule
 from arena.limits import MB
-from arena.plan import Result
-from arena.tournament import schedule
+from arena.store.database import Store, create
+from arena.store.plan import Delivery
 from benchmarks import runs
 
 
 def measure(scratch: Path) -> None:
     """Real games with the notes of a real bot, seated again and again by a real schedule."""
     runs.timed(runs.config(scratch / "real", Path("moon"), 60, games_per_bot=24))
-    with store.Store(scratch / "real" / "run") as reader:
+    with Store(scratch / "real" / "run") as reader:
         plan, real = reader.plan, list(reader.games())
     rng = random.Random(0)
     for games in (5_000, 50_000):
         folder = scratch / str(games)
         folder.mkdir()
         longer = replace(plan, blocks=schedule.blocks_for(plan.format, 60, games * 4 // 60))
-        store.create(folder, longer)
-        with store.Store(folder, write=True) as writer:
+        create(folder, longer)
+        with Store(folder, write=True) as writer:
             writer.add(
-                Result(n, b, 0, encode(replace(rng.choice(real), id=n, block=b, bots=bots)), ())
+                Delivery(n, b, 0, encode(replace(rng.choice(real), id=n, block=b, bots=bots)), ())
                 for n, b, bots in itertools.chain.from_iterable(schedule.blocks(longer))
             )
         started = time.perf_counter()

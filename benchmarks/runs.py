@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from arena.store import Store
+from arena.store.database import Store
 
 BOTS = Path(__file__).with_name("bots")
 ARENA = [sys.executable, "-P", "-m", "arena"]
@@ -32,6 +32,6 @@ def timed(command: list[str]) -> float:
 def deals_per_second(folder: Path, bot: Path, copies: int, **more: Any) -> float:
     taken_s = timed(config(folder, bot, copies, **more))
     with Store(folder / "run") as store:
-        if store.tally()[1]:
+        if store.counts()[1]:
             sys.exit(f"{bot.name} forfeited, so its rate means nothing.")
         return sum(len(game.record.deals) for game in store.games()) / taken_s

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from arena.formats import schedule
 from arena.hearts.rules import Rules
 from arena.limits import Limits
-from arena.plan import Bot, Plan
 from arena.stats import sequential, standings
 from arena.stats.comparison import DEFAULT_MARGINS, scale_of
 from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
-from arena.tournament import schedule
+from arena.store.plan import Contestant, Plan
 
 _CARD_LUCK = 0.6
 Draw = Callable[[np.random.Generator, int], Floats]
@@ -50,7 +50,7 @@ def coverage(
     skills = np.linspace(-spread / 2, spread / 2, entrants)
     skills = np.append(skills, [0.0, 0.0, -0.3] if format == "gauntlet" else [])
     truth = _truth(skills, entrants, rng)
-    bots = tuple(Bot(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
+    bots = tuple(Contestant(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
     blocks = schedule.blocks_for(format, entrants, 4 * blocks_each)
     plan = Plan("simulated", format, "", Rules(), Limits(), bots, blocks)
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))

@@ -15,18 +15,20 @@ from pathlib import Path
 import psutil
 import pytest
 
-from arena import api, store
+from arena import api
+from arena.config import lineup
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules
-from arena.host import system
+from arena.host import workspace
+from arena.host.os import own_core
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
 from arena.limits import Limits
 from arena.progress import Progress
-from arena.tournament import admission, entries
+from arena.store.database import Store, is_run
 
 ROOT = Path(__file__).parents[1]
 ARENA = [sys.executable, "-P", "-m", "arena"]
@@ -93,10 +95,10 @@ def csv_files(folder):
 def stored():
     """How many games the run in results/cup has stored so far."""
     folder = Path("results/cup")
-    if not store.is_run(folder):
+    if not is_run(folder):
         return 0
-    with store.Store(folder) as reader:
-        return reader.tally()[0]
+    with Store(folder) as reader:
+        return reader.counts()[0]
 
 
 def wait_for(condition, seconds=60):
@@ -147,11 +149,11 @@ def game_of(players, rules=Rules(), block=1):
 def play_alone(source, launcher, rules=Rules(target=1), options=None, games=1, **limits):
     """Enters a bot and plays it as a real process in seat 0. Returns the last record and log."""
     limits = Limits(**limits)
-    with tempfile.TemporaryDirectory() as folder, system.own_core(), Nursery() as nursery:
-        bot = admission.examine(entries.named(source, options), (), "bot", Path(folder))
+    with tempfile.TemporaryDirectory() as folder, own_core(), Nursery() as nursery:
+        bot = workspace.examine(lineup.named(source, options), (), "bot", Path(folder))
         assert not hasattr(bot, "reason"), bot.reason
-        admission.install(bot, Path(folder), limits, launcher, nursery, lambda: None)
-        program = admission.program_of(bot, Path(folder))
+        workspace.install(bot, Path(folder), limits, launcher, nursery, lambda: None)
+        program = workspace.program_of(bot, Path(folder))
         player = ProcessPlayer(program, rules, limits, launcher, nursery)
         for block in range(1, games + 1):
             record = game_of([player, *[StandIn()] * 3], rules, block)

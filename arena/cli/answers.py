@@ -12,11 +12,11 @@ from arena.cli.terminal import read_line, show, tell
 from arena.cli.verdicts import show_evidence
 from arena.errors import InputError
 from arena.hearts.record import BEFORE_GAME
-from arena.host import log
+from arena.host import output
 from arena.report import wording
-from arena.report.pack import Pack, Played
+from arena.store.pack import Pack, Played
 from arena.text import count, printable
-from arena.trial.ask import Answers, Choice
+from arena.workshop.ask import Answers, Choice
 
 
 def own_seat(pack: Pack, game: Played, name: str) -> int:
@@ -69,7 +69,7 @@ class Printer:
             show("You left the debugger.")
         elif fault:
             again = " again" if stored and stored[:4] == fault[:4] else ""
-            problem = log.without_ending(fault.message)
+            problem = output.without_ending(fault.message)
             show(f"{self._name} forfeits{again} {wording.moment(fault)}. {fault.kind}: {problem}")
             if answers.evidence:
                 show_evidence(answers.evidence, with_output=False)

@@ -21,12 +21,12 @@ def new(
     author: Author = "",
 ) -> None:
     """Make a starter bot."""
-    from arena.host import builtin
-    from arena.scaffold import create
+    from arena.entries import builtin
+    from arena.workshop import starters
 
     if path.name.lower() in builtin.NAMES:
         Display().warn(f"{path.name} is a built-in bot's name. Where both are, it means yours.")
-    source, bot = create.bot(path, lang, author), shlex.quote(str(path))
+    source, bot = starters.bot(path, lang, author), shlex.quote(str(path))
     show(f"Made {path}. It plays as it is; the function to improve is `play` in {source}.\n")
     show(f"  arena check {bot}\n  arena compare {bot} duck\n  arena play {bot}")
 
@@ -38,7 +38,7 @@ def init(
     ] = False,
 ) -> None:
     """Make a competition folder."""
-    from arena.scaffold import create
+    from arena.competition import create
 
     if update:
         aside = create.update_page(folder)
@@ -60,16 +60,16 @@ def check(
 ) -> None:
     """Vet bots: build them, play them, and say what to mend."""
     from arena.cli import verdicts
-    from arena.tournament import config as configs
-    from arena.tournament import entries
-    from arena.trial.check import check_all
-    from arena.trial.stage import staged
+    from arena.config import lineup
+    from arena.config import settings as configs
+    from arena.workshop.bench import bench_for
+    from arena.workshop.check import check_all
 
     settings = configs.override(configs.conditions(config), workers, None, None)
-    found = entries.all_named(bots)
+    found = lineup.all_named(bots)
     settings = replace(configs.trusting(settings) if trust else settings, bots=tuple(found))
-    with staged(settings, Display()) as stage:
-        reports = check_all(stage, found, verdicts.tick if len(found) > 1 else lambda report: None)
+    with bench_for(settings, Display()) as bench:
+        reports = check_all(bench, found, verdicts.tick if len(found) > 1 else lambda report: None)
     if len(reports) == 1:
         verdicts.show_steps(reports[0])
     else:
@@ -94,12 +94,12 @@ def submit(
     import zipfile
 
     from arena.cli import verdicts
-    from arena.host.files import BrokenEntry
-    from arena.tournament import config as configs
-    from arena.tournament import entries
-    from arena.trial import submit as handing
-    from arena.trial.check import check_all
-    from arena.trial.stage import staged
+    from arena.competition import submit as handing
+    from arena.config import lineup
+    from arena.config import settings as configs
+    from arena.entries.contents import BrokenEntry
+    from arena.workshop.bench import bench_for
+    from arena.workshop.check import check_all
 
     only_zip = to.suffix.lower() == ".zip" and not to.is_dir()
     if not only_zip:
@@ -107,15 +107,15 @@ def submit(
     elif not to.parent.is_dir():
         raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
     settings = configs.conditions(config or (None if only_zip else to / handing.CONFIG))
-    source = entries.named(bot)
-    with staged(configs.trusting(settings), Display()) as stage:
-        packed = stage.folder / "entry.zip"
+    source = lineup.named(bot)
+    with bench_for(configs.trusting(settings), Display()) as bench:
+        packed = bench.folder / "entry.zip"
         try:
-            manifest = handing.pack(source, packed, {*stage.private, to.resolve()}, name, author)
+            manifest = handing.pack(source, packed, {*bench.private, to.resolve()}, name, author)
         except BrokenEntry as error:
             raise InputError(f"{source.name}: {error}") from None
-        entry = entries.Entry(manifest.name or (to.stem if only_zip else source.name), packed)
-        (report,) = check_all(stage, [entry])
+        entry = lineup.Entry(manifest.name or (to.stem if only_zip else source.name), packed)
+        (report,) = check_all(bench, [entry])
         if report.failure:
             verdicts.show_steps(report)
             show("Nothing was submitted.")

@@ -12,7 +12,7 @@ from arena.cli.terminal import paragraph, show, table
 
 def bots() -> None:
     """List the built-in bots."""
-    from arena.host import builtin
+    from arena.entries import builtin
 
     for name in builtin.NAMES:
         summary, options = builtin.describe(name)
@@ -24,7 +24,8 @@ def bots() -> None:
 
 def doctor() -> None:
     """Say what this machine can enforce, and how to get the rest."""
-    from arena.host import machine, system
+    from arena.host import machine
+    from arena.host.os import usable_cores
 
     with tempfile.TemporaryDirectory(prefix="arena-") as folder:
         launcher, unsandboxed = machine.prepare(Path(folder))
@@ -49,7 +50,7 @@ def doctor() -> None:
     ]
     show(
         f"arena {__version__}, Python {platform.python_version()}, {platform.system()} "
-        f"{platform.release()}, {system.usable_cores()} usable cores\n"
+        f"{platform.release()}, {usable_cores()} usable cores\n"
     )
     rows = [("yes" if holds else "NO", what, "" if holds else need) for what, holds, need in checks]
     table(["", "protection", ""], rows, left=range(3))

@@ -7,7 +7,7 @@ import typer
 
 
 def whole(text: str | int) -> int:
-    from arena.schema import whole_number
+    from arena.config.schema import whole_number
 
     number = whole_number(str(text))
     if number is None:
@@ -17,9 +17,9 @@ def whole(text: str | int) -> int:
 
 def bot_options(pairs: list[str] | None, flag: str) -> dict[str, Any]:
     """`KEY=VALUE` words, their values typed as in a config."""
-    from arena import yamlfile
+    from arena.config import yamlfile
+    from arena.config.schema import Reader
     from arena.errors import InputError
-    from arena.schema import Reader
 
     reader = Reader(flag)
     found = {}

@@ -23,19 +23,19 @@ def play(
 ) -> None:
     """Play a game yourself against three bots."""
     from arena.cli.human import Human, Left
+    from arena.config import lineup
+    from arena.config import settings as configs
     from arena.hearts import shuffle
     from arena.hearts.player import Forfeit
     from arena.hearts.referee import play_game
     from arena.host.process import Nursery
-    from arena.tournament import config as configs
-    from arena.tournament import entries
-    from arena.trial.stage import staged
+    from arena.workshop.bench import bench_for
 
     if len(bots or ()) > 3:
         raise InputError("A table has room for three bots beside you. Name three at most.")
     settings = configs.override(configs.conditions(config), None, None, seed)
-    opponents = [entries.named(bot) for bot in [*(bots or ()), *["heuristic"] * 3][:3]]
-    adviser = entries.named(hint)
+    opponents = [lineup.named(bot) for bot in [*(bots or ()), *["heuristic"] * 3][:3]]
+    adviser = lineup.named(hint)
     names = ["you", *(each.name for each in opponents)]
     names[1:] = [f"{n}-{s}" if names.count(n) > 1 else n for s, n in enumerate(names) if s]
     key = settings.seed or secrets.token_hex(16)
@@ -43,15 +43,15 @@ def play(
     def announce(name: str, forfeit: Forfeit) -> None:
         show(f"{name} forfeits, and a stand-in plays on. It {forfeit.message}")
 
-    with staged(settings, Display()) as stage, Nursery() as nursery:
-        players = [stage.ready(each, nursery) for each in opponents]
+    with bench_for(settings, Display()) as bench, Nursery() as nursery:
+        players = [bench.ready(each, nursery) for each in opponents]
         for name, player in zip(names[1:], players, strict=True):
             try:
                 player.greet()
             except Forfeit as forfeit:
                 raise InputError(f"{name}: {forfeit.message}") from None
             player.on_forfeit = partial(announce, name)
-        human = Human(names, (adviser.name, stage.ready(adviser, nursery)), settings.rules)
+        human = Human(names, (adviser.name, bench.ready(adviser, nursery)), settings.rules)
         seeds = [shuffle.bot_seed(key, 1, seat) for seat in range(4)]
         try:
             record = play_game(

@@ -28,7 +28,7 @@ def replay(
 ) -> None:
     """Show a stored game, or put it to a bot again."""
     from arena.cli import transcript
-    from arena.report import pack
+    from arena.store import pack
 
     source, played = pack.find(run, game)
     deals = len(played.record.deals)
@@ -37,19 +37,20 @@ def replay(
     if ask is None and seat is not None:
         raise InputError("--seat says whose requests --ask puts to a bot. Add --ask BOT.")
     if html:
-        from arena.report import files, page
+        from arena.report import csvfiles
+        from arena.report.html import page
 
         if html.is_dir():
             raise InputError(f"{html} is a folder. Give --html a file, such as game.html.")
-        files.write(html, page.replay(source, played, deal or 1))
+        csvfiles.write(html, page.replay(source, played, deal or 1))
         show(f"Wrote {html}")
     if ask is not None:
         from arena.cli.answers import Printer, own_seat
-        from arena.tournament import config as configs
-        from arena.tournament import entries
-        from arena.trial import ask as asking
+        from arena.config import lineup
+        from arena.config import settings as configs
+        from arena.workshop import ask as asking
 
-        entry = entries.named(ask)
+        entry = lineup.named(ask)
         seat = own_seat(source, played, entry.name) if seat is None else seat
         printer = Printer(source, played, seat, entry.name, deal)
         settings = configs.conditions(config)

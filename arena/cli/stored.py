@@ -19,14 +19,14 @@ def report(run: RunFolder) -> None:
     from arena.cli.summary import show_results
     from arena.report import publish
 
-    results = publish.write_all(run)
-    show_results((api.Comparison if results.tally else api.Run)(run, results))
+    analysis = publish.write_all(run)
+    show_results((api.Comparison if analysis.pairing else api.Run)(run, analysis))
 
 
 def export(run: RunFolder) -> None:
     """Print every game as a line of JSON."""
     from arena.report.export import game_data
-    from arena.store import Store
+    from arena.store.database import Store
 
     # End quietly when the reader has had enough, as `head` does.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
@@ -38,12 +38,12 @@ def export(run: RunFolder) -> None:
 def verify(run: RunFolder) -> None:
     """Referee every stored game again; check shuffles and standings."""
     from arena.hearts.shuffle import commitment
-    from arena.store import Store
-    from arena.verify import problems
+    from arena.runs.verify import problems
+    from arena.store.database import Store
 
     with Store(run) as store, Display() as display:
         found = list(itertools.islice(problems(store, display), _MOST_PROBLEMS))
-        played, plan = store.tally()[0], store.plan
+        played, plan = store.counts()[0], store.plan
     for problem in found:
         show(problem)
     if found:

@@ -12,8 +12,8 @@ from arena.cli.terminal import Display, duration, show, table, tell
 from arena.text import count
 
 if TYPE_CHECKING:
-    from arena.tournament.config import Config
-    from arena.tournament.runner import Choices
+    from arena.config.settings import Config
+    from arena.runs.runner import Choices
 
 
 def run(
@@ -41,8 +41,7 @@ def run(
 ) -> None:
     """Play a tournament, or resume it."""
     if dry_run:
-        from arena import finals
-        from arena.tournament import runner
+        from arena.runs import finals, runner
 
         choices = runner.Choices(fresh, frozen, skip_broken)
         settings, where = runner.settle(config, out, choices, workers, games, seed)
@@ -77,7 +76,8 @@ def run(
 
 
 def _show_plan(config: "Config", out: Path, choices: "Choices") -> None:
-    from arena.tournament import planning, runner, schedule
+    from arena.formats import schedule
+    from arena.runs import planning, runner
 
     plan, played = runner.preview(config, out, choices)
     for warning in (*config.warnings, *planning.cautions(plan, config)):

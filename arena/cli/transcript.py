@@ -11,7 +11,7 @@ from arena.hearts.cards import names_of
 from arena.hearts.record import PASSING
 from arena.report import wording
 from arena.report.export import tricks_of
-from arena.report.pack import Pack, Played
+from arena.store.pack import Pack, Played
 from arena.text import one_line
 
 _COLUMN = 14

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from arena.cli.terminal import paragraph, show, table, tell
 from arena.host.player import Evidence
 from arena.text import count, one_line
-from arena.trial.check import Failure, Report
+from arena.workshop.check import Checkup, Failure
 
 _OUTPUT_LINES = 20
 
 
-def tick(report: Report) -> None:
+def tick(report: Checkup) -> None:
     tell(f"{'FAIL' if report.failure else 'ok':<4} {report.name}")
 
 
-def show_steps(report: Report) -> None:
+def show_steps(report: Checkup) -> None:
     for step, found in report.passed:
         show(f"ok    {step:<18} {found}")
     if report.failure:
@@ -31,7 +31,7 @@ def show_steps(report: Report) -> None:
         show(f"{report.name} is ready to play. Its longest move took {report.longest_ms:,.1f} ms.")
 
 
-def show_class(reports: Sequence[Report]) -> None:
+def show_class(reports: Sequence[Checkup]) -> None:
     for report in reports:
         if report.failure:
             show(f"{report.name} failed at: {report.failure.step}")
@@ -64,7 +64,7 @@ def _show_failure(failure: Failure) -> None:
         show(f"  Likely fix:    {failure.fix}")
 
 
-def _row(report: Report) -> list[str]:
+def _row(report: Checkup) -> list[str]:
     failure = report.failure
     result = f"FAIL: {failure.step}" if failure else "warning" if report.warnings else "ok"
     problem = failure.problem if failure else "".join(report.warnings[:1])

@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from arena.entries import contents
+from arena.entries.contents import BrokenEntry
 from arena.errors import HostError, did_you_mean
 from arena.hearts.player import Forfeit
-from arena.host import files
 from arena.host.clock import Clock
-from arena.host.files import BrokenEntry
 from arena.host.launch import Launcher
+from arena.host.os import Usage
 from arena.host.process import Nursery, Process
-from arena.host.system import Usage
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
 from arena.text import one_line
@@ -60,7 +60,7 @@ def build(
         shown = one_line(" ".join(command))
         raise BrokenEntry(f"the build `{shown}` {problem}.{hint}{process.log.ending()}")
     try:
-        files.everything_in(folder)
+        contents.everything_in(folder)
     except BrokenEntry as error:
         raise BrokenEntry(f"after the build, {error}") from None
 
@@ -80,7 +80,9 @@ def _supervise(
         if clock.out_of_time or clock.past_deadline:
             return f"did not end within {limits.build_ms} ms (limits.build_ms)"
         if _is_overgrown(folder):
-            return f"passed the limit of {files.MAX_BYTES // MB} MB or {files.MAX_FILES:,} files"
+            return (
+                f"passed the limit of {contents.MAX_BYTES // MB} MB or {contents.MAX_FILES:,} files"
+            )
     process.log.add(process.read(process.stdout) or b"")
     return fate if process.child.returncode else None
 
@@ -92,8 +94,8 @@ def _is_overgrown(folder: Path) -> bool:
         for name in names:
             with suppress(OSError):
                 size += os.lstat(os.path.join(inner, name)).st_size
-        too_deep = len(Path(inner).parts) - len(folder.parts) > files.MAX_DEPTH
-        if size > files.MAX_BYTES or number > 2 * files.MAX_FILES or too_deep:
+        too_deep = len(Path(inner).parts) - len(folder.parts) > contents.MAX_DEPTH
+        if size > contents.MAX_BYTES or number > 2 * contents.MAX_FILES or too_deep:
             return True
     return False
 

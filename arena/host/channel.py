@@ -20,8 +20,8 @@ from typing import NamedTuple
 from arena import protocol
 from arena.hearts.player import Forfeit
 from arena.host.clock import Clock
+from arena.host.os import Usage
 from arena.host.process import Process
-from arena.host.system import Usage
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
 from arena.protocol import MAX_REPLY_BYTES, REPLY_START, Reply

@@ -7,7 +7,7 @@ host or opponent costs nothing.
 
 import time
 
-from arena.host.system import Usage
+from arena.host.os import Usage
 
 # The kernel adds a wait to its count only when the wait is over. A bot that is queueing now may be
 # owed this much.

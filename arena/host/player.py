@@ -11,8 +11,8 @@ from arena.hearts.player import Forfeit, Message
 from arena.hearts.rules import Rules
 from arena.host.channel import QUICK_MS, Channel, Limit
 from arena.host.launch import Launcher, Program
+from arena.host.os import Usage
 from arena.host.process import Nursery
-from arena.host.system import Usage
 from arena.limits import Limits
 from arena.protocol import Reply, encode
 

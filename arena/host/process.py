@@ -13,8 +13,8 @@ from typing import Self
 from arena.errors import HostError
 from arena.host import sandbox
 from arena.host.launch import Launch
-from arena.host.log import Echo, Log
-from arena.host.system import Meter
+from arena.host.os import Meter
+from arena.host.output import Echo, Output
 
 CHUNK_BYTES = 65536
 _SET_UP_MS = 60_000
@@ -124,7 +124,7 @@ class Process:
                 os.fchmod(descriptor, 0o666)
         self.sandboxed = launch.sandboxed
         self.meter = Meter(self.child.pid, sandbox.WRAPPERS if launch.sandboxed else 0)
-        self.log = Log(sandbox.BOT_FOLDER if launch.sandboxed else launch.folder, echo)
+        self.log = Output(sandbox.BOT_FOLDER if launch.sandboxed else launch.folder, echo)
         self.poller = select.poll()
         self.poller.register(self.stdout, select.POLLIN)
         self.poller.register(self.stderr, select.POLLIN)

@@ -1,8 +1,8 @@
 """Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
 
 from arena.hearts.player import Forfeit
+from arena.host.os import Usage
 from arena.host.process import Process
-from arena.host.system import Usage
 from arena.limits import MB, Limits
 
 # A process earns back this share of its thinking time, and of the allowance with every game.

@@ -5,10 +5,10 @@ from typing import Any
 from arena.hearts.cards import NAMES, names_of
 from arena.hearts.record import PASSING, DealRecord
 from arena.hearts.referee import plain
-from arena.plan import Game, Plan
+from arena.store.plan import Plan, StoredGame
 
 
-def game_data(plan: Plan, game: Game) -> dict[str, Any]:
+def game_data(plan: Plan, game: StoredGame) -> dict[str, Any]:
     record = game.record
     names = [plan.bots[bot].name for bot in game.bots]
     return {

@@ -6,12 +6,13 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
-from arena.plan import Plan
-from arena.report import files, pack, wording
-from arena.report.pack import Pack, Played
+from arena.report import csvfiles, wording
 from arena.report.profiles import Profile
-from arena.stats.results import Results
-from arena.store import Store
+from arena.stats.analysis import Analysis
+from arena.store import pack
+from arena.store.database import Store
+from arena.store.pack import Pack, Played
+from arena.store.plan import Plan
 from arena.text import count, safe_name
 
 FOLDER = "feedback"
@@ -22,7 +23,7 @@ _OWN_TABLES = ("standings", "head_to_head", "stats", "timing", "faults")
 
 
 def write_all(
-    store: Store, results: Results, tables: dict[str, pd.DataFrame], everyone: list[Profile]
+    store: Store, analysis: Analysis, tables: dict[str, pd.DataFrame], everyone: list[Profile]
 ) -> None:
     plan = store.plan
     for profile in everyone[: plan.entrants]:
@@ -30,19 +31,19 @@ def write_all(
         folder = store.folder / FOLDER / bot.folder
         games = _games(store, profile)
         own = Pack(plan.name, plan.rules, plan.limits, {bot.name: bot.options}, games, bot.name)
-        files.write(folder / pack.FILE, msgspec.msgpack.encode(own))
+        csvfiles.write(folder / pack.FILE, msgspec.msgpack.encode(own))
         for name in _OWN_TABLES:
             rows = tables[name][tables[name]["bot"] == bot.name]
-            files.write(folder / f"{name}.csv", files.csv_text(rows))
+            csvfiles.write(folder / f"{name}.csv", csvfiles.csv_text(rows))
         seats = tables["games"][tables["games"]["game"].isin([game.id for game in games])]
-        files.write(folder / "games.csv", files.csv_text(seats))
+        csvfiles.write(folder / "games.csv", csvfiles.csv_text(seats))
         logs = Path("logs", bot.folder)
         if (store.folder / logs).is_dir():
             shutil.copytree(store.folder / logs, folder / logs, dirs_exist_ok=True)
-        files.write(folder / "README.txt", _letter(plan, results, profile, games))
+        csvfiles.write(folder / "README.txt", _letter(plan, analysis, profile, games))
     taken = {bot.folder.casefold() for bot in plan.bots}
     for each in plan.skipped:
-        files.write(
+        csvfiles.write(
             store.folder / FOLDER / safe_name(each.name, taken) / "README.txt",
             f"{each.name} was left out of {plan.name}, because it could not start:\n\n"
             f"{each.reason}\n\n`arena check` finds such faults on your own machine.\n",
@@ -70,11 +71,11 @@ def _games(store: Store, profile: Profile) -> tuple[Played, ...]:
     return tuple(sorted(games, key=lambda game: game.id))
 
 
-def _letter(plan: Plan, results: Results, profile: Profile, games: tuple[Played, ...]) -> str:
+def _letter(plan: Plan, analysis: Analysis, profile: Profile, games: tuple[Played, ...]) -> str:
     bot, row = profile.bot, profile.standing
     assert row
     lines = [
-        f"{bot.name} in {plan.name}" + ("" if results.complete else " (unfinished)"),
+        f"{bot.name} in {plan.name}" + ("" if analysis.complete else " (unfinished)"),
         f"Entry hash: {bot.hash}",
         "",
         f"Rank {row['rank']} of {plan.entrants}, after {count(row['games'], 'game')}. The games "

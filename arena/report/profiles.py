@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from arena.hearts.record import Fault
-from arena.plan import Bot
-from arena.report import highlights
-from arena.stats.results import Results
+from arena.stats.analysis import Analysis
+from arena.stats.outcomes import Integers, Outcomes
+from arena.store.plan import Contestant
 
 _OPPONENTS = 3
 # A column of stats.csv, its label and its format.
@@ -32,7 +34,7 @@ _TRAITS = (
 class Profile:
     number: int
     """Its place in the plan."""
-    bot: Bot
+    bot: Contestant
     standing: dict[Any, Any] | None
     """None for a gauntlet's field."""
     places: list[float]
@@ -47,22 +49,22 @@ class Profile:
     """From its best to its worst."""
 
 
-def of_all(results: Results) -> list[Profile]:
+def of_all(analysis: Analysis) -> list[Profile]:
     """Best first, and a gauntlet's field last."""
-    plan, stats = results.plan, results.stats
+    plan, stats = analysis.plan, analysis.stats
     deals = stats["deals"].where(stats["deals"] > 0)
     style = stats.assign(
         shot_rate=stats["moons_shot"] / deals, suffered_rate=stats["moons_suffered"] / deals
     )[[column for column, _, _ in _TRAITS]]
     places = stats[["first", "second", "third", "fourth"]].div(stats["games"].clip(1), axis=0)
-    standings = results.standings.to_dict("index")
-    timing = results.timing.to_dict("records")
+    standings = analysis.standings.to_dict("index")
+    timing = analysis.timing.to_dict("records")
     met: dict[str, list[dict[Any, Any]]] = {bot.name: [] for bot in plan.bots}
-    for row in results.head_to_head.sort_values("ahead_rate", kind="stable").to_dict("records"):
+    for row in analysis.head_to_head.sort_values("ahead_rate", kind="stable").to_dict("records"):
         met[row["bot"]].append(row)
 
     profiles = []
-    for number in [*results.standings.index, *range(plan.entrants, len(plan.bots))]:
+    for number in [*analysis.standings.index, *range(plan.entrants, len(plan.bots))]:
         bot = plan.bots[number]
         field = style.iloc[plan.entrants :]
         own, others = style.iloc[number], (field if len(field) else style.drop(number)).median()
@@ -82,11 +84,20 @@ def of_all(results: Results) -> list[Profile]:
                 ],
                 opponents[hard:][::-1][:_OPPONENTS],
                 opponents[:hard],
-                results.faults_by_bot.get(number, []),
-                highlights.best_to_worst(results.stored, number).tolist(),
+                analysis.faults_by_bot.get(number, []),
+                best_to_worst(analysis.stored, number).tolist(),
             )
         )
     return profiles
+
+
+def best_to_worst(games: Outcomes, bot: int) -> Integers:
+    """The ids of a bot's games: by place, then by its lead over the best of the others."""
+    rows, seats = np.nonzero(games.bots == bot)
+    others = np.where(games.bots[rows] == bot, np.inf, games.totals[rows]).min(axis=1)
+    order = np.lexsort((games.points[rows, seats] - others, games.places[rows, seats]))
+    ids: Integers = games.id[rows[order]]
+    return ids
 
 
 def _figure(value: float, form: str) -> str:

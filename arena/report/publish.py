@@ -2,20 +2,21 @@
 
 from pathlib import Path
 
-from arena.report import feedback, files, page, profiles
-from arena.stats.results import Results, analyse
-from arena.store import Store
+from arena.report import csvfiles, feedback, profiles
+from arena.report.html import page
+from arena.stats.analysis import Analysis, analyse
+from arena.store.database import Store
 
 
-def write_all(folder: Path) -> Results:
+def write_all(folder: Path) -> Analysis:
     with Store(folder) as store:
-        results = analyse(store.plan, store.games())
-        tables = files.tables(results)
+        analysis = analyse(store.plan, store.games())
+        tables = csvfiles.tables(analysis)
         for name, table in tables.items():
-            files.write(folder / f"{name}.csv", files.csv_text(table))
-        files.write_logs(store)
-        everyone = profiles.of_all(results)
-        files.write(folder / "report.html", page.report(store, results, everyone))
+            csvfiles.write(folder / f"{name}.csv", csvfiles.csv_text(table))
+        csvfiles.write_logs(store)
+        everyone = profiles.of_all(analysis)
+        csvfiles.write(folder / "report.html", page.report(store, analysis, everyone))
         if not store.plan.question:
-            feedback.write_all(store, results, tables, everyone)
-    return results
+            feedback.write_all(store, analysis, tables, everyone)
+    return analysis

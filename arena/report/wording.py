@@ -3,7 +3,7 @@
 import math
 
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, Fault
-from arena.stats.results import Results
+from arena.stats.analysis import Analysis
 from arena.stats.sequential import Estimate
 from arena.text import count
 
@@ -51,28 +51,28 @@ def margin(value: float, metric: str) -> str:
     return f"{100 * value:g}%" if metric == "win_rate" else f"{value:g}"
 
 
-def verdict(results: Results) -> str:
-    tally = results.tally
-    if tally is None:
-        return results.verdict
-    new, old = (bot.name for bot in results.plan.bots[:2])
-    metric = tally.question.metric
-    within = f"{margin(tally.question.margin, metric)} {METRIC_WORDS[metric]}"
+def verdict(analysis: Analysis) -> str:
+    pairing = analysis.pairing
+    if pairing is None:
+        return analysis.verdict
+    new, old = (bot.name for bot in analysis.plan.bots[:2])
+    metric = pairing.question.metric
+    within = f"{margin(pairing.question.margin, metric)} {METRIC_WORDS[metric]}"
     claim = {
         "better": f"{new} is better than {old}",
         "worse": f"{new} is worse than {old}",
         "equivalent": f"{new} and {old} are equivalent, to within {within}",
         "undecided": f"It is undecided whether {new} or {old} is better",
-    }[tally.decision()[0]]
-    games = count(len(results.counted.id), "game")
-    difference = interval(tally.estimate(metric), metric)
+    }[pairing.decision()[0]]
+    games = count(len(analysis.counted.id), "game")
+    difference = interval(pairing.estimate(metric), metric)
     return f"{claim}: the difference in {METRIC_WORDS[metric]} is {difference}, after {games}."
 
 
-def cautions(results: Results) -> list[str]:
+def cautions(analysis: Analysis) -> list[str]:
     """What must stand beside the figures."""
-    plan, found = results.plan, list(results.caveats)
-    forfeits = results.stored.by_bot(results.stored.forfeited, len(plan.bots))
+    plan, found = analysis.plan, list(analysis.caveats)
+    forfeits = analysis.stored.by_bot(analysis.stored.forfeited, len(plan.bots))
     for bot, number in zip(plan.bots, forfeits, strict=True):
         if number and (plan.question or not bot.ranked):
             effect = (

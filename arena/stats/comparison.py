@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.hearts.rules import ALL_POINTS, Rules
-from arena.plan import Game, Question
 from arena.stats import sequential
 from arena.stats.outcomes import Floats, charged_points, score_of, wins_of
 from arena.stats.sequential import Estimate, Scale
+from arena.store.plan import Question, StoredGame
 
 METRICS = ("score", "win_rate", "points")
 DEFAULT_MARGINS = {"score": 0.15, "win_rate": 0.025, "points": 0.25}
@@ -34,7 +34,7 @@ def scale_of(metric: str, rules: Rules) -> Scale:
     return {"score": Scale(6, 10), "win_rate": Scale(1, 0.4), "points": Scale(spread, 8)}[metric]
 
 
-class Tally:
+class Pairing:
     """Takes whole blocks in the order of the schedule. Positive always means that NEW is better."""
 
     def __init__(self, question: Question, rules: Rules) -> None:
@@ -47,7 +47,7 @@ class Tally:
     def blocks(self) -> int:
         return len(self._differences["score"])
 
-    def add(self, block: Sequence[Game]) -> None:
+    def add(self, block: Sequence[StoredGame]) -> None:
         places = np.array([game.record.places for game in block])
         for metric, values in (("score", score_of(places)), ("win_rate", wins_of(places))):
             self._differences[metric].append(float(values[:4].trace() - values[4:].trace()) / 4)

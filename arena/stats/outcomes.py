@@ -9,7 +9,7 @@ import numpy.typing as npt
 
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import ALL_POINTS
-from arena.plan import Game
+from arena.store.plan import StoredGame
 
 Floats = npt.NDArray[np.float64]
 Integers = npt.NDArray[np.int64]
@@ -53,7 +53,7 @@ class Outcomes:
     forfeited: Flags
 
     @classmethod
-    def of(cls, games: Sequence[Game]) -> "Outcomes":
+    def of(cls, games: Sequence[StoredGame]) -> "Outcomes":
         def by_seat(rows: list[Any], kind: type) -> Any:
             return np.array(rows, dtype=kind).reshape(-1, 4)
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pandas as pd
 
-from arena.plan import Plan
 from arena.stats import intervals, ratings, strength
 from arena.stats.outcomes import Floats, Integers, Outcomes
 from arena.stats.strength import Strength
+from arena.store.plan import Plan
 from arena.text import listing
 
 # Standard errors for a two-sided test at 5% to succeed four times in five.

@@ -8,8 +8,8 @@ import pandas as pd
 
 from arena.hearts.cards import NUMBERS, QUEEN_OF_SPADES, SUIT_MASKS, SUIT_WORDS
 from arena.hearts.rules import PASS_STEPS
-from arena.plan import BUCKETS_PER_DOUBLING, Game, Plan
 from arena.stats.outcomes import Floats, Outcomes, charged_points
+from arena.store.plan import BUCKETS_PER_DOUBLING, Plan, StoredGame
 
 _IS_HEART = np.arange(52) // 13 == 2
 
@@ -21,7 +21,7 @@ class Style:
         self._plan = plan
         self._sums: dict[str, Floats] = {}
 
-    def add(self, games: Sequence[Game]) -> None:
+    def add(self, games: Sequence[StoredGame]) -> None:
         deals = [deal for game in games for deal in game.record.deals]
         if not deals:
             return
@@ -118,7 +118,7 @@ class Timing:
         self._total_us = [0] * len(plan.bots)
         self._longest_us = [0] * len(plan.bots)
 
-    def add(self, games: Sequence[Game]) -> None:
+    def add(self, games: Sequence[StoredGame]) -> None:
         for game in games:
             for bot, times in zip(game.bots, game.think_times, strict=True):
                 self._buckets[bot].update(times.buckets)

@@ -8,8 +8,9 @@ import pytest
 import zoo
 from helpers import ARENA, cli, csv_files, wait_for, write
 
-from arena import api, store
+from arena import api
 from arena.errors import InputError
+from arena.store.database import is_run
 from benchmarks import pairing
 
 
@@ -70,7 +71,7 @@ def test_the_most_games_and_ctrl_c_end_undecided(short):
         "--json",
     ]
     with subprocess.Popen([*ARENA, *words], stdout=subprocess.PIPE) as child:
-        wait_for(lambda: store.is_run(Path("out")))
+        wait_for(lambda: is_run(Path("out")))
         wait_for(lambda: api.load("out").standings["games"].min() > 48)
         child.send_signal(signal.SIGINT)
         found = json.loads(child.communicate()[0])

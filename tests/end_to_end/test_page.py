@@ -10,7 +10,8 @@ from playwright.sync_api import sync_playwright
 
 from arena import api
 from arena.hearts.shuffle import commitment
-from arena.report import highlights, publish
+from arena.report import publish
+from arena.report.html import highlights
 
 pytestmark = needs("chromium")
 

@@ -15,7 +15,7 @@ from helpers import ARENA, ROOT, cli, csv_files, own_frames, rows, run, write
 
 from arena import api
 from arena.errors import InputError
-from arena.store import decode_game
+from arena.store.database import decode_game
 
 SHORT = "games_per_bot: 12\nrules: {target: 20}\nseed: 7\n"
 

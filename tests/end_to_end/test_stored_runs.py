@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, Heard, cli, rows
 
-from arena import api, store
+from arena import api
 from arena.errors import InputError
+from arena.store.database import FORMAT
 
 
-@pytest.fixture(params=range(1, store.FORMAT + 1))
+@pytest.fixture(params=range(1, FORMAT + 1))
 def old(request, home):
     shutil.unpack_archive(ROOT / f"tests/stored/format-{request.param}.zip", home)
 
@@ -43,7 +44,7 @@ def test_an_old_run_can_be_extended(old):
 
 def test_a_run_from_a_later_version_asks_for_an_upgrade(old):
     with sqlite3.connect("cup/run.sqlite") as database:
-        database.execute(f"PRAGMA user_version = {store.FORMAT + 1}")
+        database.execute(f"PRAGMA user_version = {FORMAT + 1}")
     with pytest.raises(InputError, match="Upgrade"):
         api.load("cup")
 

@@ -6,11 +6,12 @@ from pathlib import Path
 import zoo
 from helpers import cli, write
 
-from arena.scaffold import create
+from arena.competition import create
+from arena.workshop import starters
 
 
 def test_the_zip_is_reproducible_and_free_of_clutter(home):
-    create.bot(Path("owl"), "python", "")
+    starters.bot(Path("owl"), "python", "")
     cli("submit", "owl", "--to", "one.zip")
     for clutter in (".git/HEAD", "env/pyvenv.cfg", "__pycache__/bot.pyc", ".DS_Store"):
         write(Path("owl", clutter), "")
@@ -36,7 +37,7 @@ def test_an_entrant_can_submit_without_the_organisers_mounts_and_keeps_a_results
     write(
         "cup/config.yaml", "bots: [entries/*]\nmounts: [/absent/models]\npython: .venv/bin/python"
     )
-    create.bot(Path("owl"), "python", "")
+    starters.bot(Path("owl"), "python", "")
     write("owl/results/weights.json", "{}")
     assert cli("submit", ".", "--to", "../cup", cwd="owl").stderr.count("run without it") == 2
     assert "results/weights.json" in zipfile.ZipFile("cup/entries/owl.zip").namelist()

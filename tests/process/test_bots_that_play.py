@@ -9,8 +9,8 @@ import zoo
 from helpers import needs, play_alone, write
 
 from arena.hearts.rules import Rules
-from arena.host import channel, system
-from arena.host.system import portable
+from arena.host import channel
+from arena.host.os import own_core, portable
 
 NODE = """
 require('readline').createInterface({input: process.stdin}).on('line', line => {
@@ -137,7 +137,7 @@ def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
     if wrapped:
         source = {"bot.yaml": "run: sh -c 'python b.py; true'", "b.py": source}
     spin = "import time\nend = time.time() + 30\nwhile time.time() < end: pass"
-    with system.own_core():
+    with own_core():
         loops = [
             subprocess.Popen([sys.executable, "-c", spin], start_new_session=True) for _ in range(4)
         ]

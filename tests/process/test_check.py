@@ -5,18 +5,18 @@ import zoo
 from helpers import needs
 
 from arena.cli import verdicts
+from arena.config import lineup
+from arena.config.settings import Config
 from arena.limits import Limits
 from arena.progress import Progress
-from arena.tournament import entries
-from arena.tournament.config import Config
-from arena.trial.check import check_all
-from arena.trial.stage import staged
+from arena.workshop.bench import bench_for
+from arena.workshop.check import check_all
 
 
 def checked(home, sources, **limits):
-    found = [entries.named(zoo.save(source, home, name)) for name, source in sources.items()]
-    with staged(Config("", home, workers=2, limits=Limits(**limits)), Progress()) as stage:
-        return dict(zip(sources, check_all(stage, found), strict=True))
+    found = [lineup.named(zoo.save(source, home, name)) for name, source in sources.items()]
+    with bench_for(Config("", home, workers=2, limits=Limits(**limits)), Progress()) as bench:
+        return dict(zip(sources, check_all(bench, found), strict=True))
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,11 @@ import typer
 from helpers import ROOT, write
 
 from arena.cli.app import app
+from arena.config import settings
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.rules import Rules
 from arena.limits import Limits
-from arena.tournament import config
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -32,7 +32,7 @@ def test_the_configs_load(home):
     write("entries/a.py", "")
     write("mybot.py", "")
     files = [write("cup.yaml", examples("docs/config.md", "yaml")[0]), *ROOT.glob("configs/*")]
-    assert all(len(config.load(file).bots) >= 3 for file in files)
+    assert all(len(settings.load(file).bots) >= 3 for file in files)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from arena import protocol
 from arena.hearts.player import Forfeit
 from arena.host.channel import Channel
-from arena.host.log import Log
+from arena.host.output import Output
 from arena.limits import Limits
 
 VALUES = st.recursive(
@@ -24,7 +24,7 @@ PIECES = st.sampled_from([b"\n", b"{", b" ", b"\r", b"\xef\xbb\xbf", b'"\\ud800"
 
 def outcome(chunks):
     """What a channel makes of this output when request 2 is open."""
-    channel = Channel(SimpleNamespace(stdout=0, log=Log("/bot")), Limits(), lambda: None)
+    channel = Channel(SimpleNamespace(stdout=0, log=Output("/bot")), Limits(), lambda: None)
     reply = None
     try:
         for chunk in chunks:

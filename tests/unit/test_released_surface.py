@@ -10,10 +10,10 @@ from helpers import ROOT, Scribe, game_of, write
 from arena import api, protocol, sdk
 from arena.cli.app import app
 from arena.cli.compare import _data
-from arena.host import builtin
+from arena.config import lineup, settings
+from arena.entries import builtin
 from arena.limits import Limits
 from arena.report import publish
-from arena.tournament import config, entries
 
 FLAGS = {
     "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster",
@@ -133,11 +133,11 @@ def test_commands_and_flags(name):
 def test_the_keys_of_a_config_and_of_bot_yaml(runs):
     write(runs / "owl/bot.yaml", "name: owl\nauthor: Team 7\nbuild: make\nrun: ./bot")
     write(runs / "owl/python", "", executable=True)
-    assert config.load(write(runs / "cup.yaml", EVERY_KEY)).name == "cup"
-    assert entries.named(runs / "owl").name == "owl"
+    assert settings.load(write(runs / "cup.yaml", EVERY_KEY)).name == "cup"
+    assert lineup.named(runs / "owl").name == "owl"
     for line, words in CHOICES.items():
         files = (write(runs / "cup.yaml", f"bots: [duck]\n{line % word}") for word in words.split())
-        assert len({repr(config.load(file)) for file in files}) == len(words.split())
+        assert len({repr(settings.load(file)) for file in files}) == len(words.split())
 
 
 def test_csv_files_keep_their_columns_in_their_order(runs):

@@ -5,27 +5,27 @@ import pytest
 import zoo
 from helpers import write
 
+from arena.competition import create, submit
+from arena.config import lineup, settings
 from arena.errors import InputError
-from arena.scaffold import create
-from arena.tournament import config, entries
-from arena.trial import submit
+from arena.workshop import starters
 
 
 def hand_in(source, take_over=False, **labels):
-    entry = entries.named(source)
+    entry = lineup.named(source)
     manifest = submit.pack(entry, Path("packed.zip"), (), **labels)
     name = manifest.name or entry.name
     return submit.file_entry(Path("packed.zip"), name, manifest, Path("cup"), take_over)
 
 
 def names():
-    return {each.name for each in config.load(Path("cup/config.yaml")).bots}
+    return {each.name for each in settings.load(Path("cup/config.yaml")).bots}
 
 
 def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(home):
     create.competition(Path("cup"))
-    create.bot(Path("a/Night Owl"), "python", "Team 7")
-    create.bot(Path("b/night owl"), "python", "Team 8")
+    starters.bot(Path("a/Night Owl"), "python", "Team 7")
+    starters.bot(Path("b/night owl"), "python", "Team 8")
     first = hand_in("a/Night Owl")
     before = first.path.read_bytes()
     assert hand_in("a/Night Owl").aside == []

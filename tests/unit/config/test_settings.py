@@ -8,9 +8,8 @@ from helpers import ROOT, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena.config.settings import load
 from arena.errors import InputError
-from arena.tournament import config
-from arena.tournament.config import load
 
 CLEAN = "name: Zoë's cup\nbots:\n  - duck\n  - {name: café, path: moon}\ngames_per_bot: 24\n"
 
@@ -197,7 +196,7 @@ def test_any_text_gives_a_config_or_a_clear_refusal(tmp_path_factory, text):
 
 
 def names():
-    return {each.name for each in config.load(Path("cup/config.yaml")).bots}
+    return {each.name for each in load(Path("cup/config.yaml")).bots}
 
 
 def test_two_entries_of_one_name_are_told_apart_by_naming_one(home):

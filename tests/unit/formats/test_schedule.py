@@ -5,16 +5,17 @@ from collections import Counter
 import pytest
 
 from arena.errors import InputError
+from arena.formats import rounds, schedule
 from arena.hearts.rules import Rules
 from arena.limits import Limits
-from arena.plan import Bot, Plan
-from arena.tournament import schedule, tables
+from arena.store.plan import Contestant, Plan
 
 
 def plan_of(entrants, games=None, format="round_robin", seed="s"):
     field = 3 * (format == "gauntlet")
     bots = [
-        Bot(f"b{n:02}", f"b{n:02}", "", (), ranked=n < entrants) for n in range(entrants + field)
+        Contestant(f"b{n:02}", f"b{n:02}", "", (), ranked=n < entrants)
+        for n in range(entrants + field)
     ]
     blocks = schedule.blocks_for(format, entrants, games)
     return Plan("cup", format, seed, Rules(), Limits(), tuple(bots), blocks)
@@ -27,7 +28,7 @@ def fixtures(plan):
 @pytest.mark.parametrize("bots", range(4, 65))
 def test_after_every_round_all_have_played_equally_and_pairs_are_within_three(bots):
     played, met = Counter(), dict.fromkeys(itertools.combinations(range(bots), 2), 0)
-    for one_round in tables.rounds(bots):
+    for one_round in rounds.rounds(bots):
         for table in one_round:
             assert len(set(table)) == 4
             played.update(table)

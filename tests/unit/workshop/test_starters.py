@@ -5,12 +5,12 @@ import pytest
 from helpers import write
 
 from arena.errors import InputError
-from arena.scaffold import create
+from arena.workshop import starters
 
 
 def test_new_overwrites_nothing(home):
     write("owl/bot.c", "mine")
     for language, said in (("c", "exists already"), ("jav", "Did you mean java")):
         with pytest.raises(InputError, match=said):
-            create.bot(Path("owl"), language, "")
+            starters.bot(Path("owl"), language, "")
     assert os.listdir("owl") == ["bot.c"]

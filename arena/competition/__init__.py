@@ -1,0 +1,1 @@
+"""A competition's folder: making it, and handing in to it."""

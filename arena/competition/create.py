@@ -1,0 +1,58 @@
+"""Makes a competition's folder, and its page for entrants."""
+
+import os
+from pathlib import Path
+
+import jinja2
+
+from arena.config import manifests
+from arena.config import settings as configs
+from arena.hearts.rules import Rules
+from arena.store.folder import move_aside
+from arena.text import one_line
+from arena.workshop import starters
+
+PAGE = "ENTRANTS.md"
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def competition(path: Path) -> None:
+    name = (
+        one_line(Path(os.path.abspath(path)).name, manifests.MAX_NAME_CHARACTERS).strip() or "cup"
+    )
+    texts = {
+        "config.yaml": _render("config.yaml", name=starters.quoted(name)),
+        "entries/example.py": (starters.TEMPLATES / "python" / "bot.py").read_text(
+            encoding="utf-8"
+        ),
+        PAGE: _page(configs.Config(name, path, sandbox="required")),
+    }
+    starters.write_all(path, texts)
+    with (path / ".gitignore").open("a") as ignored:
+        ignored.write("\n# A run holds its seed and every bot's code and logs.\nresults/\n")
+
+
+def update_page(path: Path) -> Path | None:
+    """Writes the page again from the config. Returns where a page that differed has gone."""
+    text = _page(configs.conditions(path / "config.yaml"))
+    page, aside = path / PAGE, None
+    if page.exists() and page.read_bytes() != text.encode():
+        aside = move_aside(page)
+    page.write_text(text, encoding="utf-8")
+    return aside
+
+
+def _page(config: configs.Config) -> str:
+    standard = Rules()._asdict()
+    house = {key: value for key, value in config.rules._asdict().items() if value != standard[key]}
+    return _render("entrants.md", config=config, house_rules=house)
+
+
+def _render(template: str, **context: object) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(template).render(context)

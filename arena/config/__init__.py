@@ -1,0 +1,1 @@
+"""All that people type: the config, bot.yaml and options."""

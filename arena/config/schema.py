@@ -1,0 +1,170 @@
+"""Turns YAML source text into values of the kind expected, and gathers all that is wrong."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from arena.config.yamlfile import Node
+from arena.errors import InputError, did_you_mean
+from arena.text import one_line
+
+_NUMBER = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([eE][-+]?[0-9]{1,3})?")
+_GROUPED = re.compile(r"[-+]?[0-9]{1,3}([,_ ][0-9]{3})+")
+_INTEGER = re.compile(r"[-+]?[0-9]{1,30}|0o[0-7]{1,30}|0x[0-9a-fA-F]{1,30}")
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_MOST_PROBLEMS = 50
+_MOST_PATH_CHARACTERS = 800
+
+
+def keyword(text: str) -> str:
+    return re.sub(r"[-\s]+", "_", text.strip().lower())
+
+
+def whole_number(text: str) -> int | None:
+    """Reads `240`, `1e3` and `1,000`."""
+    text = text.strip()
+    if _GROUPED.fullmatch(text):
+        text = re.sub("[,_ ]", "", text)
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = Decimal(text)
+    return int(number) if number == number.to_integral_value() else None
+
+
+class Reader:
+    """A method that meets a bad value notes the problem and returns something harmless."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self._problems: list[tuple[int, str]] = []
+
+    def problem(self, node: Node, message: str) -> None:
+        self._problems.append((node.line, message))
+
+    def finish(self) -> None:
+        """Raises all problems at once, in the order of their lines."""
+        lines = [f"{self.label}:{line}: {text}" for line, text in sorted(set(self._problems))]
+        if len(lines) > _MOST_PROBLEMS:
+            lines[_MOST_PROBLEMS:] = [f"... and {len(lines) - _MOST_PROBLEMS} more problems."]
+        if lines:
+            raise InputError("\n".join(lines))
+
+    def mapping(
+        self,
+        node: Node | None,
+        what: str,
+        keys: Sequence[str],
+        inner: Mapping[str, str] | None = None,
+    ) -> dict[str, Node]:
+        """A key with nothing after it counts as absent. `inner` has the keys of inner mappings."""
+        if node is None:
+            return {}
+        if node.pairs is None:
+            self.problem(node, f"{what} must be lines of `key: value`, such as `{keys[0]}: ...`.")
+            return {}
+        found: dict[str, Node] = {}
+        lines: dict[str, int] = {}
+        for key, value in node.pairs:
+            name = keyword(key.text or "")
+            if name not in keys:
+                hint = did_you_mean(name, keys) or f" The keys are {', '.join(keys)}."
+                if inner and name in inner:
+                    hint = f" Put it under `{inner[name]}`."
+                self.problem(key, f"{what} has no key {_shown(key)}.{hint}")
+            elif name in lines:
+                self.problem(key, f"{name} is already set on line {lines[name]}. Keep one.")
+            else:
+                lines[name] = key.line
+                if not value.empty:
+                    found[name] = value
+        return found
+
+    def sequence(self, node: Node | None) -> tuple[Node, ...]:
+        """A single value counts as a list of one."""
+        if node is None:
+            return ()
+        return (node,) if node.items is None else node.items
+
+    def text(self, node: Node, what: str) -> str:
+        if node.text is None or not node.text.strip():
+            self.problem(node, f"{what} must be text, not {_shown(node)}. Put it in quotes.")
+            return ""
+        return node.text
+
+    def path(self, node: Node, what: str) -> str:
+        text = self.text(node, what)
+        if len(text) > _MOST_PATH_CHARACTERS:
+            self.problem(node, f"{what} passes the limit of {_MOST_PATH_CHARACTERS} characters.")
+            return ""
+        # In double quotes, YAML takes the \a of "bots\a.py" for a bell.
+        return node.source if node.source and not text.isprintable() else text
+
+    def whole(self, node: Node, what: str, low: int, high: int) -> int:
+        number = whole_number(node.text or "")
+        if number is None or not low <= number <= high:
+            self.problem(
+                node, f"{what} must be a whole number from {low:,} to {high:,}, not {_shown(node)}."
+            )
+            return low
+        return number
+
+    def choice(self, node: Node, what: str, choices: Sequence[str]) -> str:
+        word = keyword(node.text or "")
+        if "off" in choices and _FLAGS.get(word) is False:
+            return "off"
+        if word not in choices:
+            self.problem(
+                node,
+                f"{what} must be {', '.join(choices[:-1])} or {choices[-1]}, not {_shown(node)}."
+                + did_you_mean(word, choices),
+            )
+            return choices[0]
+        return word
+
+    def flag(self, node: Node, what: str) -> bool:
+        word = keyword(node.text or "")
+        if word not in _FLAGS:
+            self.problem(node, f"{what} must be true or false, not {_shown(node)}.")
+        return _FLAGS.get(word, False)
+
+    def typed(self, node: Node) -> Any:
+        """A value with no schema, typed by YAML 1.2's core rules and fit for JSON."""
+        if node.items is not None:
+            return [self.typed(item) for item in node.items]
+        if node.text is not None:
+            return node.text if node.quoted else self._scalar(node, node.text)
+        values = {}
+        for key, value in node.pairs or ():
+            name = self.text(key, "a key")
+            if name in values:
+                self.problem(key, f"{_shown(key)} is set twice. Keep one.")
+            values[name] = self.typed(value)
+        return values
+
+    def _scalar(self, node: Node, text: str) -> Any:
+        if text in ("", "~", "null", "Null", "NULL"):
+            return None
+        if text in ("true", "True", "TRUE", "false", "False", "FALSE"):
+            return _FLAGS[text.lower()]
+        number: float
+        if _INTEGER.fullmatch(text):
+            number = int(text, 0 if text[:2] in ("0o", "0x") else 10)
+            fits = -(2**63) <= number < 2**63
+        elif _NUMBER.fullmatch(text):
+            number = float(text)
+            fits = math.isfinite(number)
+        elif re.fullmatch(r"[-+]?(\.inf|\.Inf|\.INF|[0-9]+)|\.nan|\.NaN|\.NAN", text):
+            number, fits = 0, False
+        else:
+            return text
+        if not fits:
+            self.problem(node, f"{_shown(node)} does not fit a 64-bit number. Put it in quotes.")
+        return number
+
+
+def _shown(node: Node) -> str:
+    if node.text is None:
+        return "a list" if node.items is not None else "a mapping"
+    return f"`{one_line(node.text, 60)}`" if node.text.strip() else "nothing"

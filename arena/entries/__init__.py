@@ -1,0 +1,1 @@
+"""What is handed in: its files, its language, and what is wrong with it."""

@@ -1,0 +1,78 @@
+"""Chooses the games that a page embeds."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from jinja2.utils import htmlsafe_json_dumps
+
+from arena.limits import MB
+from arena.report.html import positions
+from arena.report.profiles import best_to_worst
+from arena.stats.analysis import Analysis
+from arena.store import pack
+from arena.store.database import Store
+from arena.text import count
+
+MOST_GAMES = 250
+MOST_BYTES = 2 * MB
+FAULTS_PER_BOT = 3
+_OF_EACH_KIND = 5
+
+
+@dataclass
+class Highlights:
+    reasons: dict[int, list[str]] = field(default_factory=dict)
+    """By game, the most telling first."""
+    data: list[str] = field(default_factory=list)
+    """Each game's positions, as JSON that is safe inside a page."""
+
+
+def choose(store: Store, analysis: Analysis) -> Highlights:
+    wanted: dict[int, list[str]] = {}
+    for game, reason in _candidates(analysis):
+        if reason not in wanted.setdefault(game, []):
+            wanted[game].append(reason)
+    chosen, room = Highlights(), MOST_BYTES
+    for number, reasons in itertools.islice(wanted.items(), MOST_GAMES):
+        played = pack.played(store.plan, store.game(number))
+        text = as_json(positions.of_game(played, store.plan.rules))
+        if len(text) <= room:
+            room -= len(text)
+            chosen.reasons[number] = reasons
+            chosen.data.append(text)
+    return chosen
+
+
+def as_json(value: object) -> str:
+    return str(htmlsafe_json_dumps(value, separators=(",", ":")))
+
+
+def _candidates(analysis: Analysis) -> Iterator[tuple[int, str]]:
+    games, bots = analysis.stored, analysis.plan.bots
+    if analysis.pairing:
+        for swing in analysis.pairing.swings:
+            yield swing.new_game, f"{bots[0].name} took {swing.new_points} in deal {swing.deal}"
+            yield swing.old_game, f"{bots[1].name} took {swing.old_points} in deal {swing.deal}"
+    clean = games.rows(games.forfeited.sum(axis=1) == 0)
+    totals = np.sort(clean.totals, axis=1)
+    for row in np.lexsort((totals[:, 3] - totals[:, 0], totals[:, 1] - totals[:, 0]))[
+        :_OF_EACH_KIND
+    ]:
+        yield int(clean.id[row]), "a close finish"
+    for row in np.argsort(-clean.moons, kind="stable")[:_OF_EACH_KIND]:
+        if clean.moons[row]:
+            yield int(clean.id[row]), count(int(clean.moons[row]), "moon")
+
+    def forfeits(first: int, last: int) -> Iterator[tuple[int, str]]:
+        for bot, faults in analysis.faults_by_bot.items():
+            for game, _ in faults[first:last]:
+                yield game, f"{bots[bot].name} forfeits"
+
+    yield from forfeits(0, 1)
+    for bot in analysis.standings.index:
+        if len(ids := best_to_worst(games, bot)):
+            yield int(ids[0]), f"the best of {bots[bot].name}"
+            yield int(ids[-1]), f"the worst of {bots[bot].name}"
+    yield from forfeits(1, FAULTS_PER_BOT)

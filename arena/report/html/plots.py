@@ -1,0 +1,143 @@
+"""The geometry of the page's line plots and heat maps."""
+
+import bisect
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.report import wording
+from arena.report.html.axis import Axis
+from arena.stats import intervals
+from arena.stats.analysis import Analysis
+from arena.stats.comparison import Pairing
+from arena.stats.outcomes import Floats
+from arena.stats.sequential import BLOCKS_PER_LOOK
+from arena.stats.standings import strength_of
+
+_CHECKPOINTS = 30
+_NAMED_LINES = 5
+# The edges between a heat map's seven shades.
+_RATE_EDGES = (0.3, 0.4, 0.47, 0.53, 0.6, 0.7)
+_GAP_EDGES = (-0.2, -0.1, -0.03, 0.03, 0.1, 0.2)
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    colour: int
+    """From 1. The many lines that the legend leaves out have 0."""
+    points: str
+    band: str
+
+
+@dataclass(frozen=True)
+class Lines:
+    across: Axis
+    up: Axis
+    lines: list[Line]
+
+
+@dataclass(frozen=True)
+class Cell:
+    shade: int
+    label: str
+    detail: str
+    significant: bool
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    rows: list[int]
+    columns: list[int]
+    cells: dict[tuple[int, int], Cell]
+
+
+def settling(analysis: Analysis) -> Lines | None:
+    """Every entrant's estimate on the first so many blocks."""
+    plan, games = analysis.plan, analysis.counted
+    ends = plan.games_per_block * _checkpoints(len(games.id) // plan.games_per_block, 3)
+    if len(ends) < 2:
+        return None
+    steps = [strength_of(plan, games.rows(slice(end)), plan.rank_by) for end in ends]
+    means = np.array([np.where(step.blocks > 0, step.mean, np.nan) for step in steps])
+    lows, highs = np.array([step.bounds() for step in steps]).transpose(1, 0, 2)
+    late = len(ends) // 4
+    across = Axis.of_games(len(games.id))
+    up = Axis.around([*lows[late:].ravel(), *highs[late:].ravel()], axis_style(plan.rank_by))
+    lines = []
+    for place, bot in enumerate(analysis.standings.index):
+        banded = place == 0 or plan.entrants <= _NAMED_LINES
+        lines.append(
+            Line(
+                plan.bots[bot].name,
+                place + 1 if place < _NAMED_LINES else 0,
+                _points(across, up, ends, means[:, bot]),
+                _band(across, up, ends, lows[:, bot], highs[:, bot]) if banded else "",
+            )
+        )
+    return Lines(across, up, lines)
+
+
+def narrowing(pairing: Pairing, games_per_block: int) -> Lines | None:
+    """A comparison's interval, as it stood at some of its looks."""
+    blocks = _checkpoints(pairing.blocks, BLOCKS_PER_LOOK)
+    if len(blocks) < 2:
+        return None
+    metric, margin = pairing.question.metric, pairing.question.margin
+    steps = [pairing.estimate(metric, int(end)) for end in blocks]
+    means, lows, highs = np.array([[e.difference, e.low, e.high] for e in steps]).T
+    ends, late = blocks * games_per_block, len(blocks) // 5
+    across = Axis.of_games(int(ends[-1]))
+    up = Axis.around([*lows[late:], *highs[late:], -margin, margin], axis_style(metric, True))
+    line = _points(across, up, ends, means), _band(across, up, ends, lows, highs)
+    return Lines(across, up, [Line("the difference", 1, *line)])
+
+
+def head_to_head(analysis: Analysis) -> HeatMap:
+    """In a gauntlet, the columns are the field."""
+    plan, ranked = analysis.plan, list(analysis.standings.index)
+    number = {bot.name: index for index, bot in enumerate(plan.bots)}
+    cells = {
+        (number[row["bot"]], number[row["opponent"]]): Cell(
+            bisect.bisect(_RATE_EDGES, row["ahead_rate"]),
+            f"{row['ahead_rate']:.0%}",
+            f"ahead in {row['ahead_rate']:.1%} of {row['games']:,} games "
+            f"({row['low']:.1%} to {row['high']:.1%})",
+            not row["low"] <= 0.5 <= row["high"],
+        )
+        for row in analysis.head_to_head.to_dict("records")
+    }
+    field = list(range(plan.entrants, len(plan.bots)))
+    return HeatMap(ranked, field or ranked, cells)
+
+
+def paired_gaps(analysis: Analysis) -> HeatMap:
+    """A gauntlet's entrants against each other, on the same shuffles."""
+    plan, ranked = analysis.plan, list(analysis.standings.index)
+    strength = strength_of(plan, analysis.counted, plan.rank_by)
+    ahead = intervals.surely_ahead(strength.share, strength.gap_errors(), strength.freedom)
+    means, cells = strength.mean, {}
+    for row, column in np.argwhere(1 - np.eye(plan.entrants)).tolist():
+        gap = wording.figure(means[row] - means[column], plan.rank_by, signed=True)
+        shade = bisect.bisect(_GAP_EDGES, strength.share[row] - strength.share[column])
+        cells[row, column] = Cell(shade, gap, gap, bool(ahead[row, column] or ahead[column, row]))
+    return HeatMap(ranked, ranked, cells)
+
+
+def axis_style(metric: str, signed: bool = False) -> str:
+    return ("+%" if signed else "%") if metric == "win_rate" else "+g"
+
+
+def _checkpoints(blocks: int, stride: int) -> np.ndarray:
+    even = np.ceil(np.linspace(0, blocks, _CHECKPOINTS + 1)[1:] / stride) * stride
+    return np.unique(even.clip(max=blocks).astype(int))
+
+
+def _points(across: Axis, up: Axis, xs: Iterable[float], ys: Iterable[float]) -> str:
+    pairs = zip(xs, ys, strict=True)
+    return " ".join(f"{across.at(x):.1f},{100 - up.at(y):.1f}" for x, y in pairs if not np.isnan(y))
+
+
+def _band(across: Axis, up: Axis, xs: Sequence[int] | np.ndarray, low: Floats, high: Floats) -> str:
+    return _points(across, up, [*xs, *xs[::-1]], [*low, *high[::-1]])

@@ -1,1 +1,0 @@
-"""Starter bots and competition folders."""

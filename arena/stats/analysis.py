@@ -1,0 +1,118 @@
+"""All figures of a run, as a pure function of its plan and its games in the order of their ids."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from arena.hearts.record import Fault
+from arena.stats import standings
+from arena.stats.comparison import Pairing
+from arena.stats.outcomes import Flags, Outcomes
+from arena.stats.style import Style, Timing
+from arena.store.plan import Plan, StoredGame
+
+_GAMES_PER_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class Analysis:
+    plan: Plan
+    stored: Outcomes
+    counted: Outcomes
+    """The games of complete blocks. Only these enter a figure."""
+    faults: list[tuple[int, int, Fault]]
+    """With game and bot."""
+    stats: pd.DataFrame
+    timing: pd.DataFrame
+    pairing: Pairing | None
+
+    @property
+    def complete(self) -> bool:
+        return len(self.stored.id) == self.plan.games
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        return standings.table(self.plan, self.counted)
+
+    @cached_property
+    def head_to_head(self) -> pd.DataFrame:
+        return standings.head_to_head(self.plan, self.counted)
+
+    @cached_property
+    def faults_by_bot(self) -> dict[int, list[tuple[int, Fault]]]:
+        """With their games."""
+        found: dict[int, list[tuple[int, Fault]]] = {}
+        for game, bot, fault in self.faults:
+            found.setdefault(bot, []).append((game, fault))
+        return found
+
+    @cached_property
+    def verdict(self) -> str:
+        facts = self.plan, self.counted, self.standings
+        return standings.verdict(*facts) + standings.verdict_without_house(*facts)
+
+    @property
+    def caveats(self) -> list[str]:
+        return standings.caveats(self.plan, self.counted)
+
+    def games_table(self) -> pd.DataFrame:
+        games = self.stored
+        kinds = np.full(games.bots.shape, "", dtype=object)
+        for game, _, fault in self.faults:
+            kinds[np.searchsorted(games.id, game), fault.seat] = fault.kind
+        names = np.array([bot.name for bot in self.plan.bots], dtype=object)
+        return pd.DataFrame(
+            {
+                "game": games.id.repeat(4),
+                "block": games.block.repeat(4),
+                "seat": np.tile(np.arange(4), len(games.id)),
+                "bot": names[games.bots.ravel()],
+                "total": games.totals.ravel(),
+                "place": games.places.ravel(),
+                "deals": games.deals.repeat(4),
+                "fault": kinds.ravel(),
+            }
+        )
+
+    def faults_table(self) -> pd.DataFrame:
+        bots = self.plan.bots
+        return pd.DataFrame(
+            [
+                (game, bots[bot].name, f.kind, f.deal, f.trick, f.message, bots[bot].log_of(game))
+                for game, bot, f in self.faults
+            ],
+            columns=["game", "bot", "kind", "deal", "trick", "message", "log"],
+        )
+
+
+def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
+    """Reads the games once, and holds only a batch of them at a time."""
+    style, timing = Style(plan), Timing(plan)
+    pairing = Pairing(plan.question, plan.rules) if plan.question else None
+    parts: list[Outcomes] = []
+    counted: list[bool] = []
+    faults: list[tuple[int, int, Fault]] = []
+    blocks = (list(block) for _, block in itertools.groupby(games, key=lambda game: game.block))
+    while batch := list(itertools.islice(blocks, 1 + _GAMES_PER_BATCH // plan.games_per_block)):
+        whole: list[StoredGame] = []
+        for block in batch:
+            # A comparison stops at the first gap: quick games finish first, and are not typical.
+            in_turn = pairing is None or block[0].block == pairing.blocks + 1
+            counts = len(block) == plan.games_per_block and in_turn
+            counted += [counts] * len(block)
+            whole += block if counts else []
+            if counts and pairing:
+                pairing.add(block)
+        every = [game for block in batch for game in block]
+        parts.append(Outcomes.of(every))
+        faults += [(g.id, g.bots[f.seat], f) for g in every for f in g.record.faults]
+        timing.add(every)
+        style.add(whole)
+    stored = Outcomes.joined(parts)
+    chosen: Flags = np.array(counted, dtype=bool)
+    outcomes = stored.rows(chosen)
+    return Analysis(plan, stored, outcomes, faults, style.table(outcomes), timing.table(), pairing)

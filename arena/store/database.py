@@ -1,0 +1,177 @@
+"""One SQLite file a run: its plan, its games and the bots' logs. Facts only, and one writer."""
+
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from arena.errors import HostError, InputError
+from arena.store.plan import STORE_FILE, Delivery, Log, Plan, StoredGame
+
+FORMAT = 1
+LOG_CHARACTERS_PER_BOT = 1_000_000
+"""Beyond this, only the logs of forfeited games are kept."""
+
+_SCHEMA = f"""
+    PRAGMA user_version = {FORMAT};
+    CREATE TABLE plan (json TEXT NOT NULL);
+    CREATE TABLE games (id INTEGER PRIMARY KEY, block INTEGER, forfeits INTEGER, msgpack BLOB);
+    CREATE TABLE logs (
+        bot INTEGER, game INTEGER, forfeited INTEGER, text TEXT, PRIMARY KEY (bot, game)
+    );
+"""
+decode_game = msgspec.msgpack.Decoder(StoredGame).decode
+
+
+def is_run(folder: Path) -> bool:
+    return os.path.isfile(folder / STORE_FILE)
+
+
+def create(folder: Path, plan: Plan) -> None:
+    """The file appears whole or not at all."""
+    draft = folder / f".{STORE_FILE}.new"
+    draft.unlink(missing_ok=True)
+    with _errors(draft), closing(sqlite3.connect(draft)) as database:
+        database.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
+        with database:
+            database.execute("INSERT INTO plan VALUES (?)", [msgspec.json.encode(plan).decode()])
+    draft.rename(folder / STORE_FILE)
+
+
+class Store:
+    """A reader sees the run as it was when it opened the store, even while the run goes on."""
+
+    def __init__(self, folder: Path, write: bool = False) -> None:
+        self.folder = folder
+        self._path = folder / STORE_FILE
+        self._write = write
+        if not is_run(folder):
+            raise InputError(
+                f"{folder} is not a run: it has no {STORE_FILE}. Give the folder that `arena run` "
+                "wrote, such as results/NAME. `arena replay` also takes one bot's feedback folder."
+            )
+        with _errors(self._path):
+            # Even a reader may have to roll back what a killed writer left.
+            mode = "rw" if write or os.access(self._path, os.W_OK) else "ro"
+            self._database = sqlite3.connect(
+                f"{self._path.absolute().as_uri()}?mode={mode}", uri=True, timeout=60
+            )
+            try:
+                self.plan = self._open()
+            except BaseException:
+                self._database.close()
+                raise
+
+    def _open(self) -> Plan:
+        database = self._database
+        (stored,) = database.execute("PRAGMA user_version").fetchone()
+        if stored > FORMAT:
+            raise InputError(f"{self.folder} was written by a later arena. Upgrade hearts-arena.")
+        self._logged: Counter[int] = Counter()
+        if self._write:
+            database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            sizes = database.execute("SELECT bot, sum(length(text)) FROM logs GROUP BY bot")
+            self._logged.update(dict(sizes.fetchall()))
+        else:
+            database.execute("BEGIN")
+        (text,) = database.execute("SELECT json FROM plan").fetchone() or ("",)
+        return msgspec.json.decode(text, type=Plan)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._write:
+            # A run at rest is a single file, which opens on read-only media too.
+            with suppress(sqlite3.Error):
+                self._database.executescript(
+                    "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE"
+                )
+        self._database.close()
+
+    def replace_plan(self, plan: Plan) -> None:
+        """Games beyond the plan's end go with it."""
+        with _errors(self._path), self._database as database:
+            database.execute("UPDATE plan SET json = ?", [msgspec.json.encode(plan).decode()])
+            if plan.games < self.plan.games:
+                database.execute("DELETE FROM games WHERE id > ?", [plan.games])
+                database.execute("DELETE FROM logs WHERE game > ?", [plan.games])
+        self.plan = plan
+
+    def add(self, results: Iterable[Delivery]) -> list[Delivery]:
+        """Stores games in one transaction, and returns those that were new."""
+        new = []
+        with _errors(self._path), self._database as database:
+            for result in results:
+                row = result.id, result.block, result.forfeits, result.game
+                if not database.execute(
+                    "INSERT OR IGNORE INTO games VALUES (?,?,?,?)", row
+                ).rowcount:
+                    continue
+                new.append(result)
+                for log in result.logs:
+                    if log.forfeited or self._logged[log.bot] < LOG_CHARACTERS_PER_BOT:
+                        self._logged[log.bot] += len(log.text)
+                        entry = log.bot, log.game, log.forfeited, log.text
+                        database.execute("INSERT INTO logs VALUES (?,?,?,?)", entry)
+        return new
+
+    def stored(self) -> bytearray:
+        """By game id, 1 if the game is stored."""
+        marks = bytearray(self.plan.games + 1)
+        with _errors(self._path):
+            for (game,) in self._database.execute("SELECT id FROM games"):
+                marks[game] = 1
+        return marks
+
+    def counts(self) -> tuple[int, int, int]:
+        """The number of games and of forfeits, and the last block begun."""
+        with _errors(self._path):
+            query = "SELECT count(*), total(forfeits), coalesce(max(block), 0) FROM games"
+            games, forfeits, block = self._database.execute(query).fetchone()
+        return games, int(forfeits), block
+
+    def games(self) -> Iterator[StoredGame]:
+        with _errors(self._path):
+            for (data,) in self._database.execute("SELECT msgpack FROM games ORDER BY id"):
+                yield decode_game(data)
+
+    def game(self, number: int) -> StoredGame:
+        with _errors(self._path):
+            query = "SELECT msgpack FROM games WHERE id = ?"
+            in_range = 0 < number <= self.plan.games
+            if in_range and (row := self._database.execute(query, [number]).fetchone()):
+                return decode_game(row[0])
+        raise InputError(f"{self.folder} holds no game {number}. Its games.csv lists its games.")
+
+    def logs(self, bot: int) -> Iterator[Log]:
+        with _errors(self._path):
+            query = "SELECT game, text, forfeited FROM logs WHERE bot = ? ORDER BY game"
+            for game, text, forfeited in self._database.execute(query, [bot]):
+                yield Log(game, bot, text, bool(forfeited))
+
+
+@contextmanager
+def _errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, msgspec.DecodeError, IndexError) as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise HostError(
+                f"Can't write {path}: {error}. The disk is probably full. Free some space, then "
+                "run the same command again."
+            ) from None
+        if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")):
+            raise HostError(
+                f"Can't use {path}: {error}. Check the folder's permissions and the disk's free "
+                "space, and close other programs that have the file open."
+            ) from None
+        raise InputError(
+            f"{path} is damaged ({error}). Restore it from a copy, or run again with --fresh."
+        ) from None

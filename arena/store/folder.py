@@ -1,0 +1,87 @@
+"""A run's folder: claiming it, moving an old run aside, and naming what lies in it."""
+
+import fcntl
+import itertools
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from arena.disk import is_clutter
+from arena.errors import InputError
+from arena.store.database import is_run
+
+BOTS = "bots"
+WORK = "work"
+_LOCK = ".arena-lock"
+
+
+def holds_run(folder: Path) -> bool:
+    """True too of a run that is still admitting its bots."""
+    return is_run(folder) or os.path.exists(folder / _LOCK)
+
+
+def move_aside(path: Path) -> Path:
+    """Renames a file or folder to the first free `NAME.old-N`, and returns that."""
+    names = (path.with_name(f"{path.name}.old-{n}") for n in itertools.count(1))
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
+
+
+@contextmanager
+def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
+    """Holds the folder against other runs. Yields where `fresh` has moved an old run, if it did."""
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Choose a folder with --out.")
+    existed = folder.exists()
+    if existed and not holds_run(folder) and not all(map(is_clutter, os.listdir(folder))):
+        raise InputError(f"{folder} holds other files and no run. Choose a new folder with --out.")
+    aside = None
+    if fresh and is_run(folder):
+        real = folder.resolve()
+        with _locked(folder):
+            aside = move_aside(real)
+        real.mkdir()
+    folder.mkdir(parents=True, exist_ok=True)
+    with _locked(folder):
+        if not is_run(folder):
+            _clear(folder)
+        try:
+            yield aside
+        finally:
+            if not is_run(folder):
+                _clear(folder)
+                (folder / _LOCK).unlink()
+                with suppress(OSError):
+                    if aside:
+                        aside.replace(folder.resolve())
+                    elif not existed:
+                        folder.rmdir()
+
+
+@contextmanager
+def removed_if_empty(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with (folder / _LOCK).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"Another arena is already running in {folder}. Wait for it, or choose another "
+                "folder with --out."
+            ) from None
+        yield
+
+
+def _clear(folder: Path) -> None:
+    """Removes the copies made for a run that never began."""
+    for name in (BOTS, WORK):
+        shutil.rmtree(folder / name, ignore_errors=True)

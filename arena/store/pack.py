@@ -1,0 +1,80 @@
+"""Games with all that it takes to show them or put them to a bot again, but not the run's seed.
+
+A feedback folder holds one Pack in a file. docs/results.md has the rules for changing its format.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from arena.errors import InputError
+from arena.hearts import shuffle
+from arena.hearts.record import GameRecord
+from arena.hearts.rules import Rules
+from arena.limits import MB, Limits
+from arena.store.database import Store, is_run
+from arena.store.plan import Plan, StoredGame
+
+FILE = "games.msgpack"
+FORMAT = 1
+MAX_BYTES = 64 * MB
+
+
+class Played(Struct, frozen=True):
+    id: int
+    names: tuple[str, str, str, str]
+    seeds: tuple[int, int, int, int]
+    """The bots' own, which give no way to the shuffles."""
+    record: GameRecord
+
+
+class Pack(Struct, frozen=True):
+    name: str
+    rules: Rules
+    limits: Limits
+    options: dict[str, dict[str, Any]]
+    """By bot."""
+    games: tuple[Played, ...]
+    owner: str = ""
+    """The entrant whose feedback this is."""
+    format: int = FORMAT
+
+
+class _Header(Struct):
+    format: int
+
+
+def played(plan: Plan, game: StoredGame) -> Played:
+    a, b, c, d = (plan.bots[bot].name for bot in game.bots)
+    w, x, y, z = (shuffle.bot_seed(plan.seed, game.block, seat) for seat in range(4))
+    return Played(game.id, (a, b, c, d), (w, x, y, z), game.record)
+
+
+def find(folder: Path, number: int) -> tuple[Pack, Played]:
+    """One game from a run's folder or a feedback folder."""
+    if is_run(folder) or not (folder / FILE).is_file():
+        with Store(folder) as reader:
+            plan = reader.plan
+            game = played(plan, reader.game(number))
+        options = {bot.name: bot.options for bot in plan.bots}
+        return Pack(plan.name, plan.rules, plan.limits, options, (game,)), game
+    pack = _read(folder / FILE)
+    for game in pack.games:
+        if game.id == number:
+            return pack, game
+    raise InputError(f"{folder} holds no game {number}. Its games.csv lists its games.")
+
+
+def _read(path: Path) -> Pack:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES)
+    try:
+        if msgspec.msgpack.decode(data, type=_Header).format > FORMAT:
+            raise InputError(f"{path} was written by a later arena. Upgrade hearts-arena.")
+        return msgspec.msgpack.decode(data, type=Pack)
+    except (ValueError, RecursionError):
+        raise InputError(
+            f"{path} is damaged, or over the limit of {MAX_BYTES // MB} MB. Ask for it again."
+        ) from None

@@ -1,0 +1,132 @@
+"""What a run is, and the games that it is made of. These types are the store's format.
+
+A field that is added needs a default and goes last. docs/results.md has the rules for changes.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from arena import __version__
+from arena.hearts import shuffle
+from arena.hearts.record import GameRecord
+from arena.hearts.rules import Rules
+from arena.limits import Limits
+
+STORE_FILE = "run.sqlite"
+BUCKETS_PER_DOUBLING = 8
+
+
+class Contestant(Struct, frozen=True):
+    name: str
+    folder: str
+    """Its name in the run's `bots` and `logs` folders."""
+    hash: str
+    run: tuple[str, ...]
+    build: tuple[str, ...] = ()
+    options: dict[str, Any] = {}
+    author: str = ""
+    builtin: bool = False
+    ranked: bool = True
+
+    @property
+    def is_house(self) -> bool:
+        """True of a bot that only fills a table."""
+        return self.builtin and self.name.startswith("house-")
+
+    def log_of(self, forfeited_game: int) -> str:
+        """Where the log of a forfeited game lies, from the run's folder."""
+        return f"logs/{self.folder}/game-{forfeited_game}.log"
+
+
+class Skipped(Struct, frozen=True):
+    name: str
+    hash: str
+    reason: str
+
+
+class Question(Struct, frozen=True):
+    """What a comparison asks about its first bot against its second."""
+
+    metric: str
+    margin: float
+
+
+class Plan(Struct, frozen=True):
+    name: str
+    format: str
+    seed: str
+    rules: Rules
+    limits: Limits
+    bots: tuple[Contestant, ...]
+    """The ranked bots come first. Games name bots by their place here."""
+    blocks: int
+    rank_by: str = "score"
+    version: str = __version__
+    shuffle_method: int = shuffle.METHOD
+    unsandboxed: str = ""
+    """Why games were played with no sandbox, if any were."""
+    skipped: tuple[Skipped, ...] = ()
+    earlier_blocks: tuple[int, ...] = ()
+    """The lengths that were planned before, each changed after results could be seen."""
+    question: Question | None = None
+    passed_over: tuple[str, ...] = ()
+    """A sentence for each file that a glob matched, and that may have been meant as an entry."""
+    sources: tuple[str, ...] = ()
+    """Where the entries came from, from the config's folder, so that a sandbox can hide them."""
+
+    @property
+    def entrants(self) -> int:
+        return sum(bot.ranked for bot in self.bots)
+
+    @property
+    def games_per_block(self) -> int:
+        return 4 * self.entrants if self.format == "gauntlet" else 4
+
+    @property
+    def games(self) -> int:
+        return self.blocks * self.games_per_block
+
+
+class ThinkTimes(Struct, frozen=True, array_like=True):
+    """One seat's turns in one game. Bucket b starts at 2^(b / BUCKETS_PER_DOUBLING) µs."""
+
+    buckets: dict[int, int]
+    total_us: int
+    longest_us: int
+
+    @classmethod
+    def of(cls, times_s: Sequence[float]) -> "ThinkTimes":
+        log2 = math.log2
+        buckets = Counter([int(BUCKETS_PER_DOUBLING * log2(1e6 * each + 1)) for each in times_s])
+        return cls(dict(buckets), round(1e6 * sum(times_s)), round(1e6 * max(times_s, default=0)))
+
+
+class StoredGame(Struct, frozen=True, array_like=True):
+    id: int
+    block: int
+    bots: tuple[int, ...]
+    record: GameRecord
+    think_times: tuple[ThinkTimes, ...]
+
+
+class Log(Struct, frozen=True, array_like=True):
+    """What a bot printed in one game."""
+
+    game: int
+    bot: int
+    text: str
+    forfeited: bool
+
+
+class Delivery(Struct, frozen=True, array_like=True):
+    """A game on its way to the store, which need not decode it."""
+
+    id: int
+    block: int
+    forfeits: int
+    game: bytes
+    logs: tuple[Log, ...]

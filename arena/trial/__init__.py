@@ -1,1 +1,0 @@
-"""Bots outside a tournament: checked, submitted, asked again, or played against."""

@@ -1,0 +1,206 @@
+"""What a Dask worker does for a run: keeps its bots, builds them, and plays jobs in local workers.
+
+Every function here is a task. Nothing is written but in the Dask worker's own folder.
+"""
+
+import hashlib
+import os
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from distributed import get_worker
+
+import arena
+from arena.entries import contents
+from arena.entries.contents import Member
+from arena.errors import ArenaError, host_error
+from arena.formats.schedule import Fixture
+from arena.host import machine, workspace
+from arena.store.folder import BOTS, WORK
+from arena.store.plan import Delivery, Plan
+from arena.text import one_line
+from arena.workers.pool import Pool
+from arena.workers.roster import Setup
+from arena.workers.setup import setup_for
+
+# A run that has sent no job for this long has lost its coordinator.
+_ABANDONED_S = 60
+# One bot that only sometimes starts must not rule out every worker.
+_TRIES = 5
+_PLAYING_CODE = ("hearts", "host", "workers", "store", "limits.py", "protocol.py", "sdk.py")
+_Files = list[tuple[str, bool, str | None, bytes]]
+
+
+class Order(msgspec.Struct):
+    """All that a machine needs for a run, but for the bots' files."""
+
+    plan: Plan
+    archives: list[str]
+    """The hash of each bot's archive."""
+    sandbox: str
+    python: str | None
+    mounts: list[str]
+    hidden: list[str]
+    failing: list[str]
+    """Bots that fail to start on the coordinator too, which says nothing about a worker."""
+
+
+class Answer(msgspec.Struct):
+    results: list[Delivery] = []
+    problem: str = ""
+    """Why this worker can't be used."""
+    unsandboxed: str = ""
+    forgotten: bool = False
+    """The worker no longer knows the run, and must be prepared again."""
+
+
+@dataclass
+class _Site:
+    folder: Path
+    setup: Setup
+    idle: list[Pool] = field(default_factory=list)
+    playing: int = 0
+    used: float = field(default_factory=time.monotonic)
+    closing: bool = False
+
+
+_sites: dict[str, _Site] = {}
+_lock = threading.Lock()
+
+
+def identity() -> str:
+    """The version, and a hash of the code that plays, since a checkout can differ within one."""
+    package, digest = Path(arena.__file__).parent, hashlib.sha256()
+    for name in _PLAYING_CODE:
+        for path in sorted((package / name).rglob("*.py")) or [package / name]:
+            digest.update(path.read_bytes())
+    return f"{arena.__version__} ({digest.hexdigest()[:8]})"
+
+
+def archive(folder: Path) -> bytes:
+    members = contents.everything_in(folder)
+    return msgspec.msgpack.encode(
+        [(m.path, m.executable, m.link, b"" if m.link else b"".join(m.chunks())) for m in members]
+    )
+
+
+def lacking(hashes: list[str]) -> list[str]:
+    return [each for each in hashes if not (_home() / "archives" / each).exists()]
+
+
+def receive(data: bytes) -> None:
+    target = _home() / "archives" / hashlib.sha256(data).hexdigest()
+    target.parent.mkdir(exist_ok=True)
+    draft = target.with_suffix(f".{threading.get_ident()}")
+    draft.write_bytes(data)
+    draft.replace(target)
+
+
+def prepare(token: str, order: bytes) -> bytes:
+    """Builds and starts every bot, so that what this machine lacks is never a bot's forfeit."""
+    return _answer(partial(_prepare, token, msgspec.msgpack.decode(order, type=Order)))
+
+
+def play(token: str, jobs: bytes) -> bytes:
+    return _answer(partial(_play, token, msgspec.msgpack.decode(jobs, type=list[list[Fixture]])))
+
+
+def close(token: str) -> None:
+    with _lock:
+        if site := _sites.get(token):
+            site.closing = True
+
+
+def _home() -> Path:
+    home = Path(get_worker().local_directory, "arena")
+    home.mkdir(mode=0o700, exist_ok=True)
+    return home
+
+
+def _answer(work: Callable[[], Answer]) -> bytes:
+    try:
+        answer = work()
+    except (ArenaError, OSError) as error:
+        answer = Answer(problem=str(host_error(error) if isinstance(error, OSError) else error))
+    return msgspec.msgpack.encode(answer)
+
+
+def _prepare(token: str, order: Order) -> Answer:
+    plan, folder = order.plan, _home() / f"{token}-{os.urandom(4).hex()}"
+    workers = get_worker().state.nthreads
+    if absent := [mount for mount in order.mounts if not os.path.exists(mount)]:
+        return Answer(problem=f"the mount {one_line(absent[0])} does not exist there.")
+    with ExitStack() as on_failure:
+        on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+        launcher, unsandboxed = machine.prepare(
+            folder / WORK,
+            order.sandbox,
+            order.python,
+            [Path(mount) for mount in order.mounts],
+            [_home().resolve(), *map(Path, order.hidden)],
+        )
+        for bot, name in zip(plan.bots, order.archives, strict=True):
+            held = msgspec.msgpack.decode((_home() / "archives" / name).read_bytes(), type=_Files)
+            members = [
+                Member(path, len(data), runs, link, partial(iter, [data]))
+                for path, runs, link, data in held
+            ]
+            contents.write(members, folder / BOTS / bot.folder)
+        untried = list(plan.bots)
+        for _ in range(_TRIES):
+            broken = workspace.try_out(untried, folder, plan.rules, plan.limits, launcher, workers)
+            broken = [each for each in broken if each.name not in order.failing]
+            untried = [bot for bot in untried if any(bot.name == each.name for each in broken)]
+        if broken:
+            return Answer(problem=f"{broken[0].name} can't play there: {broken[0].reason}")
+        on_failure.pop_all()
+    site = _Site(folder, setup_for(plan, folder, launcher, workers))
+    close(token)
+    with _lock:
+        _sites[token] = site
+    threading.Thread(target=_clear_when_done, args=(token, site), daemon=True).start()
+    return Answer(unsandboxed=unsandboxed)
+
+
+def _play(token: str, jobs: list[list[Fixture]]) -> Answer:
+    with _lock:
+        site = _sites.get(token)
+        if site is None or site.closing:
+            return Answer(forgotten=True)
+        pool = site.idle.pop() if site.idle else Pool(site.setup, 1)
+        site.playing += 1
+    try:
+        with ExitStack() as on_failure:
+            on_failure.enter_context(pool)
+            results: list[Delivery] = []
+            for batch in pool.play(iter(jobs)):
+                results += batch
+                if site.closing:
+                    return Answer(forgotten=True)
+            on_failure.pop_all()
+        site.idle.append(pool)
+        return Answer(results)
+    finally:
+        with _lock:
+            site.playing -= 1
+            site.used = time.monotonic()
+
+
+def _clear_when_done(token: str, site: _Site) -> None:
+    while True:
+        time.sleep(0.1)
+        with _lock:
+            if not site.playing and (site.closing or time.monotonic() - site.used > _ABANDONED_S):
+                if _sites.get(token) is site:
+                    del _sites[token]
+                break
+    for pool in site.idle:
+        pool.close()
+    shutil.rmtree(site.folder, ignore_errors=True)

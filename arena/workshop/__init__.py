@@ -1,0 +1,1 @@
+"""One bot on the bench: started, checked, or asked again."""

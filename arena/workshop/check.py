@@ -1,0 +1,203 @@
+"""Vets a bot in named steps, and stops at the first that fails."""
+
+import shlex
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arena.config.lineup import Entry
+from arena.entries import diagnosis
+from arena.entries.contents import BrokenEntry
+from arena.hearts.player import Forfeit
+from arena.hearts.record import GameRecord
+from arena.hearts.referee import check_pass
+from arena.host import output, workspace
+from arena.host.player import Evidence
+from arena.host.process import Nursery
+from arena.host.workspace import Patrol
+from arena.limits import MB
+from arena.runs import runner
+from arena.store.plan import Contestant, Skipped
+from arena.text import count
+from arena.workshop import sparring
+from arena.workshop.bench import Bench
+
+_GAMES = 8
+_ENOUGH_THINKING_S = 5
+_NEAR_LIMIT = 0.7
+_EXIT_PATIENCE_S = 3
+_IDLE_TICK_S = 0.05
+
+
+@dataclass(frozen=True)
+class Failure:
+    step: str
+    problem: str
+    fix: str = ""
+    evidence: Evidence | None = None
+
+
+@dataclass
+class Checkup:
+    name: str
+    hash: str = ""
+    passed: list[tuple[str, str]] = field(default_factory=list)
+    """Steps, each with what it found."""
+    warnings: list[str] = field(default_factory=list)
+    failure: Failure | None = None
+    longest_ms: float | None = None
+
+
+def check_all(
+    bench: Bench, entries: Sequence[Entry], done: Callable[[Checkup], None] = lambda report: None
+) -> list[Checkup]:
+    def one(bot: Contestant | Skipped, nursery: Nursery, patrol: Patrol) -> Checkup:
+        if isinstance(bot, Skipped):
+            report = Checkup(bot.name, bot.hash, failure=Failure("manifest", bot.reason))
+        else:
+            report = _Check(bench, bot, nursery, patrol).run()
+        done(report)
+        return report
+
+    bots = [bench.copy(entry) for entry in entries]
+    return workspace.in_parallel(one, bots, runner.workers_for(bench.config))
+
+
+class _Check:
+    """Each step returns what it found, or raises."""
+
+    def __init__(self, bench: Bench, bot: Contestant, nursery: Nursery, patrol: Patrol) -> None:
+        self._bench, self._bot, self._nursery, self._patrol = bench, bot, nursery, patrol
+        self._rules, self._limits = bench.config.rules, bench.config.limits
+        self._player = bench.player(bot, nursery, patrol)
+        self._report = Checkup(bot.name, bot.hash)
+        self._setting = ""
+        self._games: list[GameRecord] = []
+        self._times_s: list[float] = []
+
+    def run(self) -> Checkup:
+        report = self._report
+        steps = {
+            "manifest": lambda: f"runs `{shlex.join(self._bot.run)}`",
+            "build": self._build,
+            "hello": self._hello,
+            "a pass": self._pass,
+            "whole games": self._whole_games,
+            "awkward positions": self._awkward_positions,
+            "waiting": self._waiting,
+            "exit": self._exit,
+            "same seed": self._same_seed,
+        }
+        try:
+            for name, step in steps.items():
+                self._setting = ""
+                self._patrol()
+                report.passed.append((name, step()))
+        except BrokenEntry as error:
+            report.failure = Failure(name, str(error))
+        except Forfeit as forfeit:
+            self._player.dismiss(forfeit)
+            problem = f"{forfeit.kind}: {self._setting}{output.without_ending(forfeit.message)}"
+            evidence = self._player.evidence
+            fix = diagnosis.likely_fix(forfeit.kind, problem, evidence.output if evidence else "")
+            report.failure = Failure(name, problem, fix, evidence)
+        finally:
+            self._player.kill()
+        return report
+
+    def _build(self) -> str:
+        self._bench.install(self._bot, self._nursery, self._patrol)
+        folder = workspace.program_of(self._bot, self._bench.folder).folder
+        self._report.warnings += diagnosis.misspelt_methods(Path(folder))
+        return f"`{shlex.join(self._bot.build)}`" if self._bot.build else "nothing to build"
+
+    def _hello(self) -> str:
+        started = time.monotonic()
+        self._player.greet()
+        taken_ms = 1000 * (time.monotonic() - started)
+        self._warn_if_near("It took", taken_ms, "ms to start", "startup_ms")
+        return f"answered in {taken_ms:,.0f} ms"
+
+    def _pass(self) -> str:
+        if set(self._rules.passing) == {"hold"}:
+            return "these rules have none"
+        view, hand = sparring.first_pass(self._rules, 0)
+        self._player.start({"type": "game_start", "seat": 0, "seed": 1})
+        check_pass(self._player.choose_pass(view)[0], hand)
+        # A bot with a memory must not be left in the middle of a game.
+        self._player.finish()
+        self._player.kill()
+        return "three cards from its hand"
+
+    def _whole_games(self) -> str:
+        while len(self._games) < _GAMES and sum(self._times_s) < _ENOUGH_THINKING_S:
+            self._games.append(sparring.game(self._player, self._rules, len(self._games)))
+            self._times_s += self._player.think_times_s
+            self._player.watch()
+            self._patrol()
+        return f"{count(len(self._games), 'game')}, {count(len(self._times_s), 'decision')}"
+
+    def _awkward_positions(self) -> str:
+        for number, (words, hand) in enumerate(sparring.AWKWARD_HANDS.items()):
+            self._setting = f"dealt {words}, it "
+            sparring.awkward_game(self._player, self._rules, number, hand)
+            self._times_s += self._player.think_times_s
+        self._setting = "given a message type and a field that are new, which bots must ignore, it "
+        one_deal = self._rules._replace(max_deals=1)
+        sparring.game(self._player, one_deal, 0, extras={"from_a_later_version": [1]})
+        self._report.longest_ms = 1000 * max(self._times_s, default=0)
+        self._warn_if_near("It took", self._report.longest_ms, "ms over one move", "move_ms")
+        return f"{len(sparring.AWKWARD_HANDS)} extreme hands, and messages that it does not know"
+
+    def _waiting(self) -> str:
+        """Leaves it alone, as slow opponents would, until it is quiet or has passed its limit."""
+        quiet_ticks = 0
+        for _ in range(round(min(30, self._limits.out_of_turn_ms / 100 + 2) / _IDLE_TICK_S)):
+            before_s = self._player.usage.cpu_s
+            time.sleep(_IDLE_TICK_S)
+            self._patrol()
+            self._player.watch()
+            self._player.finish()
+            quiet = self._player.usage.cpu_s - before_s < _IDLE_TICK_S / 20
+            quiet_ticks = quiet_ticks + 1 if quiet else 0
+            if quiet_ticks == 3:
+                break
+        else:
+            self._report.warnings.append(
+                "It keeps using CPU out of turn, and may pass limits.out_of_turn_ms."
+            )
+        memory_mb = max(self._player.usage.peak_bytes, self._player.usage.resident_bytes) / MB
+        self._warn_if_near("It held", memory_mb, "MB of memory", "memory_mb")
+        return f"within its limits out of turn, with {memory_mb:,.0f} MB of memory"
+
+    def _exit(self) -> str:
+        self._player.close_stdin()
+        if not self._player.wait_for_exit(time.monotonic() + _EXIT_PATIENCE_S):
+            raise BrokenEntry(
+                f"still ran {_EXIT_PATIENCE_S} s after its stdin was closed. Leave the loop and "
+                "exit when reading a line gives the end of the input."
+            )
+        self._player.kill()
+        return "ends when stdin closes"
+
+    def _same_seed(self) -> str:
+        """The last game again in a new process, so that a memory of earlier games shows too."""
+        first = self._games[-1].deals[:4]
+        rules = self._rules._replace(max_deals=len(first))
+        if sparring.game(self._player, rules, len(self._games) - 1).deals == first:
+            return "the same choices"
+        self._report.warnings.append(
+            "It answers differently for one seed, so its games can't be repeated and comparisons "
+            "need more of them. Seed its randomness from game_start, do a fixed amount of work "
+            "rather than watch the clock, and carry nothing over from earlier games."
+        )
+        return "other choices"
+
+    def _warn_if_near(self, verb: str, used: float, what: str, key: str) -> None:
+        limit = getattr(self._limits, key)
+        if used > _NEAR_LIMIT * limit:
+            self._report.warnings.append(
+                f"{verb} {used:,.0f} {what}, near the limit of {limit:,} (limits.{key}). Leave "
+                "room: another machine or position may need more."
+            )
