@@ -19,6 +19,7 @@ from arena import api
 from arena.config import lineup
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
+from arena.hearts.game import Game
 from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules
@@ -143,7 +144,7 @@ class Scribe(StandIn):
 
 
 def game_of(players, rules=Rules(), block=1):
-    return play_game(players, rules, partial(shuffle.hands, "tests", block), [1, 2, 3, 4])
+    return play_game(Game(rules, partial(shuffle.hands, "tests", block)), players, [1, 2, 3, 4])
 
 
 def play_alone(source, launcher, rules=Rules(target=1), options=None, games=1, **limits):

@@ -7,9 +7,9 @@ from rich.text import Text
 from arena.cli.cards import draw, face, faces, typed
 from arena.cli.terminal import read_line, table
 from arena.hearts.cards import NAMES, NUMBERS
+from arena.hearts.game import Game
 from arena.hearts.player import Forfeit, Message, StandIn
 from arena.host.player import ProcessPlayer
-from arena.sdk import PlayView, Position, Rules
 
 _HELP = "Type a card such as qs or 10h, ? for a hint, or quit."
 
@@ -20,9 +20,9 @@ class Left(Exception):
 
 class Human(StandIn):
     def __init__(
-        self, names: Sequence[str], adviser: tuple[str, ProcessPlayer], rules: Rules
+        self, names: Sequence[str], adviser: tuple[str, ProcessPlayer], game: Game
     ) -> None:
-        self._rules = rules
+        self._game = game
         self._names = names
         self._adviser_name, self._adviser = adviser
         self._start: Message = {}
@@ -124,24 +124,10 @@ class Human(StandIn):
             elif len(cards) != number or len(set(cards)) != number:
                 draw("Name one card." if number == 1 else "Name three different cards.")
             elif cards[0] not in choices:
-                why = self._objection(view, cards[0])
+                why = self._game.objection(NUMBERS[cards[0]])
                 draw(f"The rules don't allow that: {why}. You may play ", faces(choices), ".")
             else:
                 return cards
-
-    def _objection(self, message: Message, card: str) -> str:
-        """The referee's own words, from a deal in which the hidden cards lie anywhere."""
-        view = PlayView(dict(message))
-        unseen, by = view.unseen, [seat for seat, _ in view.played]
-        hands = [
-            view.hand if seat == view.seat else [unseen.pop() for _ in range(13 - by.count(seat))]
-            for seat in range(4)
-        ]
-        try:
-            Position(view, hands, self._rules).play(card)
-        except ValueError as error:
-            return str(error).partition(": ")[2]
-        raise AssertionError
 
     def _hint(
         self, view: Message, advice: Callable[[Message], tuple[Sequence[int], str]]

@@ -26,6 +26,7 @@ def play(
     from arena.config import lineup
     from arena.config import settings as configs
     from arena.hearts import shuffle
+    from arena.hearts.game import Game
     from arena.hearts.player import Forfeit
     from arena.hearts.referee import play_game
     from arena.host.process import Nursery
@@ -51,12 +52,11 @@ def play(
             except Forfeit as forfeit:
                 raise InputError(f"{name}: {forfeit.message}") from None
             player.on_forfeit = partial(announce, name)
-        human = Human(names, (adviser.name, bench.ready(adviser, nursery)), settings.rules)
+        game = Game(settings.rules, partial(shuffle.hands, key, 1))
+        human = Human(names, (adviser.name, bench.ready(adviser, nursery)), game)
         seeds = [shuffle.bot_seed(key, 1, seat) for seat in range(4)]
         try:
-            record = play_game(
-                [human, *players], settings.rules, partial(shuffle.hands, key, 1), seeds
-            )
+            record = play_game(game, [human, *players], seeds)
         except Left:
             show("\nYou left the game.")
             return

@@ -7,6 +7,7 @@ from functools import partial
 from arena.entries import contents
 from arena.formats import schedule
 from arena.hearts import shuffle
+from arena.hearts.game import Game
 from arena.hearts.referee import play_game
 from arena.hearts.script import ScriptedPlayer
 from arena.progress import Progress
@@ -62,7 +63,7 @@ def _referee_again(plan: Plan, game: StoredGame) -> str | None:
             return f"deal {number} is not the shuffle that the seed gives"
     players = [ScriptedPlayer(record, seat) for seat in range(4)]
     try:
-        again = play_game(players, plan.rules, hands_for, [0] * 4)
+        again = play_game(Game(plan.rules, hands_for), players, [0] * 4)
     except IndexError:
         return "the record is cut short or holds something that is no card"
     for fault in again.faults:

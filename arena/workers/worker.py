@@ -11,6 +11,7 @@ import msgspec
 
 from arena.errors import HostError, host_error
 from arena.hearts import shuffle
+from arena.hearts.game import Game
 from arena.hearts.referee import play_game
 from arena.host.os import adopt_orphans, own_core
 from arena.host.process import Nursery
@@ -53,7 +54,7 @@ def _serve(connection: Connection) -> None:
 def play(setup: Setup, roster: Roster, game: int, block: int, bots: tuple[int, ...]) -> Delivery:
     players = roster.seat(bots, block)
     seeds = [shuffle.bot_seed(setup.seed, block, seat) for seat in range(4)]
-    record = play_game(players, setup.rules, partial(shuffle.hands, setup.seed, block), seeds)
+    record = play_game(Game(setup.rules, partial(shuffle.hands, setup.seed, block)), players, seeds)
     forfeited = {fault.seat for fault in record.faults}
     logs = tuple(
         Log(game, bots[seat], text, seat in forfeited)

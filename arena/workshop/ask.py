@@ -14,9 +14,10 @@ from typing import Protocol
 from arena.config.lineup import Entry
 from arena.config.settings import Config
 from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
+from arena.hearts.game import Game, check_pass
 from arena.hearts.player import Forfeit, Message, Player
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, Fault
-from arena.hearts.referee import check_pass, play_game
+from arena.hearts.referee import play_game
 from arena.hearts.script import ScriptedPlayer
 from arena.host.player import Evidence, ProcessPlayer
 from arena.host.process import Nursery
@@ -88,7 +89,9 @@ def ask(
         players: list[Player] = [ScriptedPlayer(game.record, each) for each in range(4)]
         players[seat] = asked
         with suppress(_Over):
-            play_game(players, pack.rules, lambda n: game.record.deals[n - 1].hands, game.seeds)
+            play_game(
+                Game(pack.rules, lambda n: game.record.deals[n - 1].hands), players, game.seeds
+            )
         return asked.answers
 
 

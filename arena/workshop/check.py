@@ -11,7 +11,6 @@ from arena.entries import diagnosis
 from arena.entries.contents import BrokenEntry
 from arena.hearts.player import Forfeit
 from arena.hearts.record import GameRecord
-from arena.hearts.referee import check_pass
 from arena.host import output, workspace
 from arena.host.player import Evidence
 from arena.host.process import Nursery
@@ -122,9 +121,7 @@ class _Check:
     def _pass(self) -> str:
         if set(self._rules.passing) == {"hold"}:
             return "these rules have none"
-        view, hand = sparring.first_pass(self._rules, 0)
-        self._player.start({"type": "game_start", "seat": 0, "seed": 1})
-        check_pass(self._player.choose_pass(view)[0], hand)
+        sparring.one_pass(self._player, self._rules)
         # A bot with a memory must not be left in the middle of a game.
         self._player.finish()
         self._player.kill()

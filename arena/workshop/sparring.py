@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from arena.hearts import shuffle
-from arena.hearts.cards import NUMBERS, mask_of, names_of
+from arena.hearts.cards import NUMBERS, mask_of
+from arena.hearts.game import Game
 from arena.hearts.player import Forfeit, Message, Player, StandIn
 from arena.hearts.record import GameRecord
 from arena.hearts.referee import play_game
@@ -64,12 +65,13 @@ class _Candidate:
         raise forfeit
 
 
-def first_pass(rules: Rules, seat: int) -> tuple[Message, int]:
-    """A request for a pass, and the hand that it is about."""
-    hand = shuffle.hands(_SEED, 0, 1)[seat]
-    deal = 1 + [each != "hold" for each in rules.passing].index(True)
-    view = {"type": "pass", "seat": seat, "deal": deal, "direction": rules.direction(deal)}
-    return view | {"hand": names_of(hand), "totals": [0, 0, 0, 0]}, hand
+def one_pass(player: ProcessPlayer, rules: Rules) -> None:
+    """Asks for the first pass that these rules have. Raises the bot's Forfeit."""
+    passing = tuple(each for each in rules.passing if each != "hold")
+    opening = Game(rules._replace(passing=passing), partial(shuffle.hands, _SEED, 0))
+    opening.view["deal"] = 1 + rules.passing.index(passing[0])
+    player.start({"type": "game_start", "seat": 0, "seed": 1})
+    opening.give(player.choose_pass(opening.view)[0])
 
 
 def game(
@@ -83,7 +85,9 @@ def game(
     players: list[Player] = [_Dice(4 * number + seat) for seat in range(4)]
     players[number % 4] = _Candidate(player, extras or {})
     seeds = [shuffle.bot_seed(_SEED, number, seat) for seat in range(4)]
-    return play_game(players, rules, hands_for or partial(shuffle.hands, _SEED, number), seeds)
+    return play_game(
+        Game(rules, hands_for or partial(shuffle.hands, _SEED, number)), players, seeds
+    )
 
 
 def awkward_game(player: ProcessPlayer, rules: Rules, number: int, hand: str) -> None:

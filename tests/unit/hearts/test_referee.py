@@ -4,6 +4,7 @@ import pytest
 from helpers import Scribe, game_of
 
 from arena.hearts.cards import NAMES, NUMBERS, SUIT_MASKS
+from arena.hearts.game import Game
 from arena.hearts.player import Forfeit, StandIn
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules
@@ -25,7 +26,7 @@ def test_a_game_ends_with_the_deal_that_reaches_the_target():
 def test_a_moon_that_takes_the_others_to_exactly_the_target_ends_the_game():
     def game(target):
         rules = Rules(target=target, passing=("hold",))
-        return play_game([StandIn()] * 4, rules, lambda deal: SUIT_MASKS, [0] * 4)
+        return play_game(Game(rules, lambda deal: SUIT_MASKS), [StandIn()] * 4, [0] * 4)
 
     assert game(52).totals == (0, 52, 52, 52)
     assert game(52).places == (1, 3, 3, 3)
@@ -38,7 +39,7 @@ def test_play_on_breaks_a_tie_for_first_and_max_deals_ends_an_endless_game():
     assert any(min(places) > 1 for places in shared)
     assert all(min(places) == 1 for places in played_on)
     endless = Rules(moon="subtract", passing=("hold",), max_deals=7)
-    record = play_game([StandIn()] * 4, endless, lambda deal: SUIT_MASKS, [0] * 4)
+    record = play_game(Game(endless, lambda deal: SUIT_MASKS), [StandIn()] * 4, [0] * 4)
     assert record.totals == (-7 * 26, 0, 0, 0)
 
 
@@ -69,7 +70,7 @@ def test_swapping_unseen_cards_leaves_a_seats_messages_unchanged():
         swap = sum(1 << card for card in pairs[0])
         hands = [hand ^ swap * (seat in (one, other)) for seat, hand in enumerate(deal.hands)]
         second = [Scribe(4 * block), *(Repeater(record, seat) for seat in (1, 2, 3))]
-        play_game(second, rules, lambda number, hands=hands: hands, [1, 2, 3, 4])
+        play_game(Game(rules, lambda number, hands=hands: hands), second, [1, 2, 3, 4])
         early = [message for message in first[0].heard if message.count("winner") < 8]
         assert second[0].heard[: len(early) - 1] == early[:-1]
         # The control: a seat that does hold a swapped card is shown another hand.

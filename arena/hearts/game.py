@@ -1,0 +1,188 @@
+"""One game, a decision at a time: whose turn it is, what that seat sees, and what its choice does.
+
+- A view is built from the seat's own cards and from what lies open, never by hiding parts of the
+  whole state.
+- Every choice is checked before it changes anything.
+- A card that is the only legal one is laid without a turn, so `turn` always has a choice to make.
+"""
+
+from collections.abc import Callable, Sequence
+
+from arena.hearts.cards import NAMES, SUIT_NAMES, mask_of, names_of
+from arena.hearts.deal import Deal
+from arena.hearts.player import Forfeit, Message
+from arena.hearts.record import PASSING, DealRecord
+from arena.hearts.rules import PASS_STEPS, Rules, exchange, settle
+
+
+class Game:
+    turn: int
+    view: Message
+    """The request for the seat on turn. It changes in place as the game goes on."""
+    passing: bool
+    """True if that seat is to `give` three cards, and false if it is to `play` one."""
+
+    def __init__(self, rules: Rules, hands_for: Callable[[int], Sequence[int]]) -> None:
+        """`hands_for(n)` deals the nth deal, counted from 1."""
+        self.rules = rules
+        self.over = False
+        self.number = 0
+        """Of the deal in hand, or of the last one once the game is over."""
+        self.totals = [0, 0, 0, 0]
+        self.deals: list[DealRecord] = []
+        self.news: list[Message] = []
+        """What every seat is to be told. Whoever tells them clears the list."""
+        self._hands_for = hands_for
+        self._target_reached = False
+        self._legal = 0
+        self._begin_deal()
+
+    @property
+    def move(self) -> int:
+        return PASSING if self.passing else len(self._deal.plays)
+
+    def give(self, cards: Sequence[int]) -> None:
+        """Takes the pass of the seat on turn. An illegal one raises Forfeit and changes nothing."""
+        if not self.passing:
+            raise ValueError("no pass is due")
+        check_pass(cards, self._dealt[self.turn])
+        self._passes[self.turn] = mask_of(cards)
+        if self.turn < 3:
+            self._ask_for_pass(self.turn + 1)
+        else:
+            self._begin_tricks()
+
+    def play(self, card: int) -> None:
+        """Lays a card for the seat on turn. An illegal one raises Forfeit and changes nothing."""
+        if not self._legal >> card & 1:
+            rule, legal = self.objection(card), " ".join(names_of(self._legal))
+            raise Forfeit("illegal", f"played {NAMES[card]}, but {rule}. Legal cards: {legal}")
+        deal, views, trick = self._deal, self._views, self._trick
+        while True:
+            name, leader = NAMES[card], deal.leader
+            trick.append(name)
+            views[deal.turn]["hand"].remove(name)
+            if deal.play(card):
+                self._tricks.append({"leader": leader, "cards": trick, "winner": deal.leader})
+                trick = self._trick = []
+                if len(self._tricks) == 13:
+                    self._end_deal()
+                    return
+            legal = deal.legal()
+            if legal & legal - 1:
+                self._ask_for_card(legal)
+                return
+            card = legal.bit_length() - 1
+
+    def objection(self, card: int) -> str:
+        """The rule that keeps the seat on turn from playing this card."""
+        if not self._legal:
+            raise ValueError("no card is due")
+        return self._deal.objection(card)
+
+    def _begin_deal(self) -> None:
+        self.number += 1
+        self._dealt = tuple(self._hands_for(self.number))
+        self._direction = self.rules.direction(self.number)
+        self._passes = [0, 0, 0, 0]
+        if self._direction == "hold":
+            self._begin_tricks()
+        else:
+            self._ask_for_pass(0)
+
+    def _ask_for_pass(self, seat: int) -> None:
+        self.turn, self.passing = seat, True
+        self.view = {
+            "type": "pass",
+            "seat": seat,
+            "deal": self.number,
+            "direction": self._direction,
+            "hand": names_of(self._dealt[seat]),
+            "totals": self.totals,
+        }
+
+    def _begin_tricks(self) -> None:
+        direction, passes = self._direction, self._passes
+        deal = self._deal = Deal(exchange(self._dealt, passes, direction), self.rules)
+        self.passing = False
+        self._first_leader = deal.leader
+        self._tricks: list[Message] = []
+        self._trick: list[str] = []
+        # One view a seat lasts the whole deal: refreshing five fields beats building fourteen.
+        self._views: list[Message] = [
+            {
+                "type": "play",
+                "seat": seat,
+                "deal": self.number,
+                "direction": direction,
+                "hand": names_of(deal.hands[seat]),
+                "tricks": self._tricks,
+                "passed": names_of(passes[seat]),
+                "received": names_of(passes[seat - PASS_STEPS[direction]]),
+                "points": deal.points,
+                "totals": self.totals,
+            }
+            for seat in range(4)
+        ]
+        legal = self._legal = deal.legal()
+        if legal & legal - 1:
+            self._ask_for_card(legal)
+        else:
+            self.play(legal.bit_length() - 1)
+
+    def _ask_for_card(self, legal: int) -> None:
+        deal = self._deal
+        self._legal = legal
+        self.turn = seat = deal.turn
+        self.view = view = self._views[seat]
+        view["legal"] = SUIT_NAMES[legal] if legal & deal.led else names_of(legal)
+        view["leader"] = deal.leader
+        view["trick"] = self._trick
+        view["hearts_broken"] = deal.broken
+
+    def _end_deal(self) -> None:
+        deal, rules = self._deal, self.rules
+        points, moon = settle(deal.taken, deal.points, rules)
+        self._legal = 0
+        self.totals = [total + added for total, added in zip(self.totals, points, strict=True)]
+        self.news.append(
+            {
+                "type": "deal_end",
+                "deal": self.number,
+                "tricks": self._tricks,
+                "points": points,
+                "moon": moon,
+                "totals": self.totals,
+            }
+        )
+        self.deals.append(
+            DealRecord(
+                self._dealt,
+                tuple(self._passes),
+                bytes(deal.plays),
+                self._first_leader,
+                bytes(deal.winners),
+                tuple(points),
+                moon,
+            )
+        )
+        # Totals can fall under some house rules, and the target stays reached if they do.
+        self._target_reached = self._target_reached or max(self.totals) >= rules.target
+        tied = rules.ties == "play_on" and self.totals.count(min(self.totals)) > 1
+        self.over = (self._target_reached and not tied) or self.number == rules.max_deals
+        if not self.over:
+            self._begin_deal()
+
+
+def check_pass(cards: Sequence[int], hand: int) -> None:
+    chosen = mask_of(cards)
+    if len(cards) != 3:
+        rule = f"a pass is exactly three cards, not {len(cards)}"
+    elif chosen.bit_count() != 3:
+        rule = "a pass is three different cards"
+    elif chosen & ~hand:
+        rule = f"the hand has no {' or '.join(names_of(chosen & ~hand))}"
+    else:
+        return
+    shown = " ".join(NAMES[card] for card in cards[:13]) or "nothing"
+    raise Forfeit("illegal", f"passed {shown}, but {rule}. Legal cards: {' '.join(names_of(hand))}")
