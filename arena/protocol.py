@@ -1,16 +1,19 @@
 """Protocol 1 as bytes, with no I/O. Every reply is treated as hostile.
 
-`quick_reply` accepts only flawless replies, and never objects. `read_reply` is the judge.
+`quick_reply` accepts only flawless replies, and never objects. All other output goes through a
+`Framer`, which is the judge.
 """
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
+from arena.faults import Forfeit
 from arena.hearts import cards
-from arena.hearts.player import Forfeit, Message
+from arena.hearts.player import Message
 from arena.hearts.rules import Rules
 from arena.limits import Limits
 from arena.text import one_line
@@ -19,9 +22,8 @@ VERSION = 1
 MAX_REPLY_BYTES = 64 * 1024
 MAX_BRACKETS = 256
 MAX_NOTE_CHARACTERS = 200
-REPLY_START = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\r]*\{", re.MULTILINE)
 
-_ANSWER_ONCE = "Answer each message that has an id once, and no other."
+_REPLY_START = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\r]*\{", re.MULTILINE)
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 
 
@@ -58,32 +60,83 @@ def quick_reply(chunk: bytes, request_id: int) -> Reply | None:
     return None
 
 
-def read_reply(line: bytes, request_id: int) -> Reply:
-    """Reads a line that matches REPLY_START."""
+class Framer:
+    """Sorts a bot's stdout, in whatever pieces it comes, into replies and lines for its log."""
+
+    def __init__(self, log: Callable[[bytes], None]) -> None:
+        self._sink = log
+        self._in_log_line = False
+        self.partial = b""
+        """The start of a line that is a reply, or may yet turn out to be one."""
+        self.mid_line = False
+        self.heard = b""
+        """The last reply, whole or begun."""
+        self.buried = b""
+        """The last log line that had a reply in its middle."""
+
+    def feed(self, chunk: bytes, request_id: int | None) -> Reply | None:
+        """The reply to this request, once it is whole. With no id, none is due."""
+        if self._in_log_line:
+            rest_of_line, newline, chunk = chunk.partition(b"\n")
+            self._log(rest_of_line + newline)
+            self._in_log_line = not newline
+        data, self.partial = self.partial + chunk, b""
+        reply = None
+        while found := _REPLY_START.search(data):
+            self._log(data[: found.start()])
+            line, newline, data = data[found.start() :].partition(b"\n")
+            self.heard = line
+            if len(line) > MAX_REPLY_BYTES:
+                cause = "long_reply" if newline else "endless_reply"
+                raise Forfeit.because(cause, line=quote(line), most=MAX_REPLY_BYTES // 1024)
+            if not newline:
+                self.partial, self.mid_line = line, True
+                return reply
+            if reply or request_id is None:
+                raise Forfeit.because("unasked", line=quote(line))
+            reply = _read_reply(line, request_id)
+        lines, newline, last = data.rpartition(b"\n")
+        # Blanks and a byte-order mark may yet turn out to start a reply.
+        if len(last) < 256 and not last.strip(b" \t\r\xef\xbb\xbf"):
+            self.partial, data = last, lines + newline
+        else:
+            self._in_log_line = True
+        self.mid_line = self._in_log_line or bool(self.partial)
+        self._log(data)
+        return reply
+
+    def overhear(self, chunk: bytes) -> None:
+        """Logs this and any line that was begun, for a bot that has nothing more to answer."""
+        self._sink(self.partial + chunk)
+        self.partial, self._in_log_line, self.mid_line = b"", False, False
+
+    def _log(self, data: bytes) -> None:
+        self._sink(data)
+        if b'{"id"' in data:
+            self.buried = data[data.rfind(b"\n", 0, data.rfind(b'{"id"')) + 1 :][:200]
+
+
+def _read_reply(line: bytes, request_id: int) -> Reply:
     text = line.decode("utf-8-sig", "replace").strip()
     bare = _STRING.sub("", text)
     if bare.count("[") + bare.count("{") > MAX_BRACKETS:
-        raise bad_reply(f"a reply with more than {MAX_BRACKETS} brackets", line)
+        raise Forfeit.because("brackets", line=quote(line), most=MAX_BRACKETS)
     try:
         fields = json.loads(text)
     except ValueError:
-        hint = "JSON needs double quotes: use json.dumps. " if "'" in bare else ""
-        advice = f"{hint}A line that starts with {{ must be one whole reply."
-        raise bad_reply("a line that is not JSON", line, advice) from None
+        cause = "single_quotes" if "'" in bare else "not_json"
+        raise Forfeit.because(cause, line=quote(line)) from None
     answered = fields.get("id")
     if type(answered) is not int or answered != request_id:
-        raise bad_reply(
-            f"a reply with {'the wrong' if 'id' in fields else 'no'} id",
-            line,
-            f'It must have "id":{request_id}. {_ANSWER_ONCE}',
-        )
+        cause = "wrong_id" if "id" in fields else "no_id"
+        raise Forfeit.because(cause, line=quote(line), id=request_id)
     return Reply(request_id, fields.get("card"), fields.get("cards"), fields.get("note"))
 
 
 def card_of(reply: Reply) -> int:
     card = cards.parse(reply.card) if isinstance(reply.card, str) else None
     if card is None:
-        raise _bad_field(reply, "card", 'A play needs a card from "legal", such as "card":"QS".')
+        raise _bad_field(reply, "card")
     return card
 
 
@@ -91,9 +144,7 @@ def pass_of(reply: Reply) -> list[int]:
     named = reply.cards if isinstance(reply.cards, list) else [None]
     chosen = [cards.parse(name) if isinstance(name, str) else None for name in named]
     if None in chosen:
-        raise _bad_field(
-            reply, "cards", 'A pass needs cards from "hand", such as "cards":["QS","AH","KH"].'
-        )
+        raise _bad_field(reply, "cards")
     return [card for card in chosen if card is not None]
 
 
@@ -104,21 +155,15 @@ def note_of(reply: Reply) -> str:
     return one_line(str(reply.note), MAX_NOTE_CHARACTERS)
 
 
-def unasked_reply(line: bytes) -> Forfeit:
-    return bad_reply("a reply that nothing asked for", line, _ANSWER_ONCE)
-
-
-def bad_reply(what: str, line: bytes, advice: str = "") -> Forfeit:
-    return Forfeit("protocol", f"sent {what}: `{quote(line)}`. {advice}".strip())
-
-
 def quote(line: bytes) -> str:
     return one_line(line[:1000].decode("utf-8", "replace").strip(), 120)
 
 
-def _bad_field(reply: Reply, needed: str, advice: str) -> Forfeit:
+def _bad_field(reply: Reply, needed: str) -> Forfeit:
     fields = {"id": reply.id, "card": reply.card, "cards": reply.cards}
     line = json.dumps(
         {key: value for key, value in fields.items() if value is not None or key == needed}
     )
-    return bad_reply("a reply that names no card", line.encode(), advice)
+    given = {type(None): "nothing", list: "a list"}.get(type(fields[needed]), "something else")
+    cause = "no_card" if needed == "card" else "no_cards"
+    return Forfeit.because(cause, line=quote(line.encode()), given=given)

@@ -12,7 +12,6 @@ from arena.cli.terminal import read_line, show, tell
 from arena.cli.verdicts import show_evidence
 from arena.errors import InputError
 from arena.hearts.record import BEFORE_GAME
-from arena.host import output
 from arena.report import wording
 from arena.store.pack import Pack, Played
 from arena.text import count, printable
@@ -69,8 +68,8 @@ class Printer:
             show("You left the debugger.")
         elif fault:
             again = " again" if stored and stored[:4] == fault[:4] else ""
-            problem = output.without_ending(fault.message)
-            show(f"{self._name} forfeits{again} {wording.moment(fault)}. {fault.kind}: {problem}")
+            where = wording.moment(fault)
+            show(f"{self._name} forfeits{again} {where}. {fault.kind}: {fault.message}")
             if answers.evidence:
                 show_evidence(answers.evidence, with_output=False)
         elif stored and not slow:

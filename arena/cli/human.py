@@ -6,9 +6,10 @@ from rich.text import Text
 
 from arena.cli.cards import draw, face, faces, typed
 from arena.cli.terminal import read_line, table
+from arena.faults import Forfeit
 from arena.hearts.cards import NAMES, NUMBERS
 from arena.hearts.game import Game
-from arena.hearts.player import Forfeit, Message, StandIn
+from arena.hearts.player import Message, StandIn
 from arena.host.player import ProcessPlayer
 
 _HELP = "Type a card such as qs or 10h, ? for a hint, or quit."
@@ -138,7 +139,7 @@ class Human(StandIn):
             numbers, note = advice(dict(view))
         except Forfeit as forfeit:
             self._adviser.dismiss(forfeit)
-            draw(f"{self._adviser_name} has no hint: it {forfeit.message}")
+            draw(f"{self._adviser_name} has no hint: it {forfeit.full_message}")
             return None
         cards = [NAMES[card] for card in numbers[:3]]
         draw(f"{self._adviser_name} suggests ", faces(cards), ". Press Enter to follow it.")

@@ -25,9 +25,9 @@ def play(
     from arena.cli.human import Human, Left
     from arena.config import lineup
     from arena.config import settings as configs
+    from arena.faults import Forfeit
     from arena.hearts import shuffle
     from arena.hearts.game import Game
-    from arena.hearts.player import Forfeit
     from arena.hearts.referee import play_game
     from arena.host.process import Nursery
     from arena.workshop.bench import bench_for
@@ -42,7 +42,7 @@ def play(
     key = settings.seed or secrets.token_hex(16)
 
     def announce(name: str, forfeit: Forfeit) -> None:
-        show(f"{name} forfeits, and a stand-in plays on. It {forfeit.message}")
+        show(f"{name} forfeits, and a stand-in plays on. It {forfeit.full_message}")
 
     with bench_for(settings, Display()) as bench, Nursery() as nursery:
         players = [bench.ready(each, nursery) for each in opponents]
@@ -50,7 +50,7 @@ def play(
             try:
                 player.greet()
             except Forfeit as forfeit:
-                raise InputError(f"{name}: {forfeit.message}") from None
+                raise InputError(f"{name}: {forfeit.full_message}") from None
             player.on_forfeit = partial(announce, name)
         game = Game(settings.rules, partial(shuffle.hands, key, 1))
         human = Human(names, (adviser.name, bench.ready(adviser, nursery)), game)

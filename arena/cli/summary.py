@@ -20,7 +20,7 @@ def show_results(run: Run) -> None:
         _show_standings(run)
     _show_faults(run)
     for skipped in run._results.plan.skipped:
-        show(f"Left out: {skipped.name}: {_gist(skipped.reason)}")
+        show(f"Left out: {skipped.name}: {_gist(skipped.full_reason)}")
     if not isinstance(run, Comparison):
         show(f"Feedback for each entrant: {run.folder / feedback.FOLDER}")
     show(f"Report: {run.folder / 'report.html'}")

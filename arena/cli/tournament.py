@@ -86,7 +86,7 @@ def _show_plan(config: "Config", out: Path, choices: "Choices") -> None:
     table(["bot", "author", "command", "hash"], rows, left=range(4))
     show()
     for skipped in plan.skipped:
-        show(f"Left out: {skipped.name}: {skipped.reason}")
+        show(f"Left out: {skipped.name}: {skipped.full_reason}")
     show(f"Run:     {plan.name}, format {plan.format}, into {out}")
     show(
         f"Games:   {plan.games:,} in all, {schedule.games_per_bot(plan):,} for each of "

@@ -76,5 +76,5 @@ def _remarks(game: Played, deal: int, moves: range) -> Iterator[Text]:
             yield Text(
                 f"FORFEIT by {game.names[fault.seat]} ({fault.kind}); a stand-in plays on.", "bold"
             )
-            if fault.message:
-                yield Text(textwrap.indent(fault.message, "  "))
+            if fault.full_message:
+                yield Text(textwrap.indent(fault.full_message, "  "))

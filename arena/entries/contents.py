@@ -37,6 +37,12 @@ _MOST_PATH_BYTES = 800
 class BrokenEntry(InputError):
     """An entry that can't play. The message reads on from the bot's name and a colon."""
 
+    def __init__(self, message: str, output: str = "") -> None:
+        """`output` is the end of what its build printed."""
+        super().__init__(message)
+        self.message = message
+        self.output = output
+
 
 @dataclass(frozen=True)
 class Member:

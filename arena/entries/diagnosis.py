@@ -6,20 +6,17 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
+from arena.faults import Forfeit
 from arena.sdk import Bot
 from arena.text import one_line
 
 _MOST_SOURCE_BYTES = 500_000
-# The first pattern that the fault's message or a dead bot's output matches.
-_BY_SYMPTOM = {
+# The first pattern that a dead bot's last output matches.
+_BY_OUTPUT = {
     "ModuleNotFoundError": "Only what is entered comes along. For several files, enter a folder "
     "with a bot.yaml. Copy a package into it, or ask the organiser to install it.",
     "Read-only file system": "A bot can write only to /tmp. What it prints goes to its log.",
     "EOFError": "A bot has no keyboard, so it can't call input(). Stdin carries arena's messages.",
-    r'"cards?": ?null': "The function that chooses returned nothing. Is a `return` missing?",
-    r'"card": ?\[': "Return one card, such as `view.legal[0]`, and not a list.",
-    "at hello it exited with code 0": "It ended before it answered. On the SDK, end the file with "
-    "`run(YourBot)`; otherwise, read stdin line by line until it closes.",
     "Traceback|Exception|Error": "Mend the error that its stderr shows.",
 }
 _BY_KIND = {
@@ -35,11 +32,21 @@ _BY_KIND = {
 }
 
 
-def likely_fix(kind: str, problem: str, output: str) -> str:
-    ended = kind in ("startup", "crash")
-    symptoms = problem + (output[-1000:] if ended else "")
-    found = (fix for pattern, fix in _BY_SYMPTOM.items() if re.search(pattern, symptoms))
-    return next(found, _BY_KIND[kind])
+def likely_fix(forfeit: Forfeit) -> str:
+    match forfeit:
+        case Forfeit(cause="no_card" | "no_cards", details={"given": "nothing"}):
+            return "The function that chooses returned nothing. Is a `return` missing?"
+        case Forfeit(cause="no_card", details={"given": "a list"}):
+            return "Return one card, such as `view.legal[0]`, and not a list."
+    for pattern, fix in _BY_OUTPUT.items():
+        if re.search(pattern, forfeit.output):
+            return fix
+    if (forfeit.kind, forfeit.cause) == ("startup", "exited_early"):
+        return (
+            "It ended before it answered. On the SDK, end the file with `run(YourBot)`; "
+            "otherwise, read stdin line by line until it closes."
+        )
+    return _BY_KIND[forfeit.kind]
 
 
 def misspelt_methods(folder: Path) -> Iterator[str]:

@@ -8,9 +8,10 @@
 
 from collections.abc import Callable, Sequence
 
+from arena.faults import Forfeit
 from arena.hearts.cards import NAMES, SUIT_NAMES, mask_of, names_of
 from arena.hearts.deal import Deal
-from arena.hearts.player import Forfeit, Message
+from arena.hearts.player import Message
 from arena.hearts.record import PASSING, DealRecord
 from arena.hearts.rules import PASS_STEPS, Rules, exchange, settle
 
@@ -35,6 +36,8 @@ class Game:
         self._hands_for = hands_for
         self._target_reached = False
         self._legal = 0
+        self._tricks: list[Message] = []
+        self._trick: list[str] = []
         self._begin_deal()
 
     @property
@@ -55,8 +58,8 @@ class Game:
     def play(self, card: int) -> None:
         """Lays a card for the seat on turn. An illegal one raises Forfeit and changes nothing."""
         if not self._legal >> card & 1:
-            rule, legal = self.objection(card), " ".join(names_of(self._legal))
-            raise Forfeit("illegal", f"played {NAMES[card]}, but {rule}. Legal cards: {legal}")
+            rule, shown = self.objection(card), " ".join(names_of(self._legal))
+            raise Forfeit.because("barred_card", card=NAMES[card], rule=rule, legal=shown)
         deal, views, trick = self._deal, self._views, self._trick
         while True:
             name, leader = NAMES[card], deal.leader
@@ -106,8 +109,7 @@ class Game:
         deal = self._deal = Deal(exchange(self._dealt, passes, direction), self.rules)
         self.passing = False
         self._first_leader = deal.leader
-        self._tricks: list[Message] = []
-        self._trick: list[str] = []
+        self._tricks = []
         # One view a seat lasts the whole deal: refreshing five fields beats building fourteen.
         self._views: list[Message] = [
             {
@@ -176,13 +178,13 @@ class Game:
 
 def check_pass(cards: Sequence[int], hand: int) -> None:
     chosen = mask_of(cards)
-    if len(cards) != 3:
-        rule = f"a pass is exactly three cards, not {len(cards)}"
-    elif chosen.bit_count() != 3:
-        rule = "a pass is three different cards"
-    elif chosen & ~hand:
-        rule = f"the hand has no {' or '.join(names_of(chosen & ~hand))}"
-    else:
+    if len(cards) == chosen.bit_count() == 3 and not chosen & ~hand:
         return
     shown = " ".join(NAMES[card] for card in cards[:13]) or "nothing"
-    raise Forfeit("illegal", f"passed {shown}, but {rule}. Legal cards: {' '.join(names_of(hand))}")
+    legal = " ".join(names_of(hand))
+    if len(cards) != 3:
+        raise Forfeit.because("pass_size", cards=shown, size=len(cards), legal=legal)
+    if chosen.bit_count() != 3:
+        raise Forfeit.because("pass_repeats", cards=shown, legal=legal)
+    lacking = " or ".join(names_of(chosen & ~hand))
+    raise Forfeit.because("pass_not_held", cards=shown, lacking=lacking, legal=legal)

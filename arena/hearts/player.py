@@ -3,20 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from arena.faults import Forfeit
 from arena.hearts.cards import NUMBERS
-from arena.hearts.record import FaultKind
 
 Message = dict[str, Any]
 """A message of the protocol, less its id. Its lists may change once the call has returned."""
-
-
-class Forfeit(Exception):
-    """The player's own fault. A failure of the host is never one of these."""
-
-    def __init__(self, kind: FaultKind, message: str) -> None:
-        super().__init__(message)
-        self.kind: FaultKind = kind
-        self.message = message
 
 
 class Player(Protocol):

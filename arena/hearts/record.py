@@ -1,8 +1,8 @@
 """What happened in one game. The store keeps these fields by position: add only at the end."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-FaultKind = Literal["startup", "timeout", "crash", "protocol", "illegal", "resource"]
+from arena.faults import Details, Forfeit, Kind, with_output
 
 # A move is the number of cards already played in the deal, or one of these.
 BEFORE_GAME = -2
@@ -23,11 +23,34 @@ class DealRecord(NamedTuple):
 
 
 class Fault(NamedTuple):
+    """A Forfeit, with where it happened."""
+
     seat: int
-    kind: FaultKind
+    kind: Kind
     deal: int
     move: int
     message: str
+    """As the entrant was told it, so a later release's wording changes no stored run."""
+    cause: str = ""
+    """Empty in a game of format 1, which kept only the message."""
+    details: Details = {}
+    output: str = ""
+
+    @classmethod
+    def of(cls, forfeit: Forfeit, seat: int, deal: int, move: int) -> "Fault":
+        why = forfeit.message, forfeit.cause, forfeit.details, forfeit.output
+        return cls(seat, forfeit.kind, deal, move, *why)
+
+    def again(self) -> Forfeit:
+        return Forfeit(self.kind, self.message, self.cause, self.details, self.output)
+
+    def for_others(self) -> "Fault":
+        """Less all that could quote the bot."""
+        return Fault(self.seat, self.kind, self.deal, self.move, "")
+
+    @property
+    def full_message(self) -> str:
+        return with_output(self.message, self.output)
 
     @property
     def trick(self) -> int:

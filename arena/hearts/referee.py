@@ -5,8 +5,9 @@ A player that forfeits is replaced on the spot, so the others always get a real 
 
 from collections.abc import Sequence
 
+from arena.faults import Forfeit
 from arena.hearts.game import Game
-from arena.hearts.player import Forfeit, Player, StandIn
+from arena.hearts.player import Player, StandIn
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, Fault, GameRecord, Note
 from arena.hearts.rules import places
 
@@ -18,7 +19,7 @@ def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> Gam
     notes: list[Note] = []
 
     def replace(seat: int, move: int, forfeit: Forfeit) -> None:
-        faults.append(Fault(seat, forfeit.kind, game.number, move, forfeit.message))
+        faults.append(Fault.of(forfeit, seat, game.number, move))
         players[seat].dismiss(forfeit)
         players[seat] = StandIn()
 

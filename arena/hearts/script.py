@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from arena.hearts.cards import cards_of
-from arena.hearts.player import Forfeit, Message, StandIn
+from arena.hearts.player import Message, StandIn
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, GameRecord
 
 
@@ -35,5 +35,5 @@ class ScriptedPlayer(StandIn):
 
     def _reach(self, deal: int, move: int) -> str:
         if self._fault and (self._fault.deal, self._fault.move) == (deal, move):
-            raise Forfeit(self._fault.kind, self._fault.message)
+            raise self._fault.again()
         return self._notes.get((deal, move), "")

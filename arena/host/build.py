@@ -11,7 +11,7 @@ from pathlib import Path
 from arena.entries import contents
 from arena.entries.contents import BrokenEntry
 from arena.errors import HostError, did_you_mean
-from arena.hearts.player import Forfeit
+from arena.faults import Forfeit
 from arena.host.clock import Clock
 from arena.host.launch import Launcher
 from arena.host.os import Usage
@@ -48,7 +48,7 @@ def build(
         process.close_stdin()
         problem = _supervise(process, folder, limits, patrol)
     except Forfeit as forfeit:
-        problem = forfeit.message.rstrip(".")
+        problem = forfeit.message
     finally:
         nursery.kill(process)
         _reset(folder, None if user is None else 0)
@@ -58,7 +58,7 @@ def build(
         globbed = any("*" in word for word in command) and "sh" not in command[0]
         hint = " No shell expands * here; for that, write sh -c '...'." if globbed else ""
         shown = one_line(" ".join(command))
-        raise BrokenEntry(f"the build `{shown}` {problem}.{hint}{process.log.ending()}")
+        raise BrokenEntry(f"the build `{shown}` {problem}{hint}", process.output.ending())
     try:
         contents.everything_in(folder)
     except BrokenEntry as error:
@@ -70,21 +70,20 @@ def _supervise(
 ) -> str | None:
     watchdog = Watchdog(process, limits)
     clock = Clock(limits.build_ms / 1000, Usage())
-    while not (fate := process.fate()):
+    while not process.has_ended():
         patrol()
         until = time.monotonic() + _TICK_S
         while time.monotonic() < until and process.child.poll() is None:
             for descriptor, _ in process.poller.poll(10):
-                process.log.add(process.read(descriptor) or b"")
+                process.output.add(process.read(descriptor) or b"")
         clock.tick(watchdog.inspect(), _TICK_S)
         if clock.out_of_time or clock.past_deadline:
-            return f"did not end within {limits.build_ms} ms (limits.build_ms)"
+            return f"did not end within {limits.build_ms} ms (limits.build_ms)."
         if _is_overgrown(folder):
-            return (
-                f"passed the limit of {contents.MAX_BYTES // MB} MB or {contents.MAX_FILES:,} files"
-            )
-    process.log.add(process.read(process.stdout) or b"")
-    return fate if process.child.returncode else None
+            most_mb = contents.MAX_BYTES // MB
+            return f"passed the limit of {most_mb} MB or {contents.MAX_FILES:,} files."
+    process.output.add(process.read(process.stdout) or b"")
+    return process.how_it_ended().message if process.child.returncode else None
 
 
 def _is_overgrown(folder: Path) -> bool:

@@ -15,16 +15,17 @@ import termios
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from arena import protocol
-from arena.hearts.player import Forfeit
+from arena.faults import Forfeit
 from arena.host.clock import Clock
 from arena.host.os import Usage
 from arena.host.process import Process
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
-from arena.protocol import MAX_REPLY_BYTES, REPLY_START, Reply
+from arena.protocol import Framer, Reply
 
 QUICK_MS = 10
 """A reply within this time is charged its wall time, with no sample taken."""
@@ -38,8 +39,8 @@ _SHUTDOWN_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGKIL
 
 class Limit(NamedTuple):
     seconds: float
-    words: str
-    """How a fault's message names it."""
+    key: str
+    """Which of the limits it comes from."""
 
 
 class Channel:
@@ -50,20 +51,16 @@ class Channel:
         self.busy = False
         self.charged_s = 0.0
         """For the last request."""
-        self.heard = b""
-        """The reply to the last request, whole or begun."""
+        self.framer = Framer(process.output.add)
         self._limits = limits
         self._patrol = patrol
         self._reply_waiting = [(process.stdout, select.POLLIN)]
         self._unsent = b""
-        self._partial = b""
-        self._in_log_line = False
-        self._buried_reply = b""
         self._unmeasured_s = 0.0
 
     def ask_quickly(self, data: bytes, request_id: int, limit: Limit) -> Reply:
         """For limits well above QUICK_MS."""
-        if self._unsent or self._partial or self._in_log_line:
+        if self._unsent or self.framer.mid_line:
             return self.ask(data, request_id, limit)
         process = self.process
         chunk = b""
@@ -73,15 +70,15 @@ class Channel:
         except (BlockingIOError, BrokenPipeError):
             sent = 0
         if sent == len(data) and process.poller.poll(QUICK_MS) == self._reply_waiting:
-            self.heard = chunk = os.read(process.stdout, _QUICK_BYTES)
+            self.framer.heard = chunk = os.read(process.stdout, _QUICK_BYTES)
             reply = protocol.quick_reply(chunk, request_id)
             if reply is not None and (elapsed_s := time.monotonic() - started) < _QUICK_S:
                 self._unmeasured_s += elapsed_s
                 self.charged_s = elapsed_s
                 return reply
-        self._unsent, self.heard, written = data[sent:], b"", 0
+        self._unsent, self.framer.heard, written = data[sent:], b"", 0
         # A bot that logs and then answers is still quick.
-        while not (reply := self._take(chunk, request_id)):
+        while not (reply := self.framer.feed(chunk, request_id)):
             if self._unsent or time.monotonic() - started >= _QUICK_S:
                 break
             chunk, size = self._collect(1)
@@ -92,14 +89,14 @@ class Channel:
         if reply:
             return reply
         clock = Clock(limit.seconds, self.audit(), self.charged_s)
-        return self._await(clock, request_id, limit.words, written)
+        return self._await(clock, request_id, limit.key, written)
 
     def ask(self, data: bytes, request_id: int, limit: Limit) -> Reply:
         """Runs the fair clock from the first moment."""
         usage = self.audit() if self.watchdog.usage.tasks else Usage()
         self._unsent += data
-        self.heard = b""
-        return self._await(Clock(limit.seconds, usage), request_id, limit.words, 0)
+        self.framer.heard = b""
+        return self._await(Clock(limit.seconds, usage), request_id, limit.key, 0)
 
     def tell(self, data: bytes) -> None:
         """Sends what fits now and the rest with the next request, which also finds a dead bot."""
@@ -117,7 +114,7 @@ class Channel:
             if descriptor == self.process.stderr:
                 self.process.read_stderr()
             else:
-                self._take(self.process.read(descriptor) or b"", None)
+                self.framer.feed(self.process.read(descriptor) or b"", None)
 
     def _await(self, clock: Clock, request_id: int, limit: str, written: int) -> Reply:
         self.busy = True
@@ -129,25 +126,21 @@ class Channel:
                 while (reply is None or self._unsent) and (left_s := until - time.monotonic()) > 0:
                     chunk, size = self._collect(math.ceil(1000 * left_s))
                     written += size
-                    reply = self._take(chunk, None if reply else request_id) or reply
+                    reply = self.framer.feed(chunk, None if reply else request_id) or reply
                     if written > self._limits.output_mb * MB:
-                        raise Forfeit(
-                            "resource",
-                            f"wrote more than {self._limits.output_mb} MB in one turn "
-                            "(limits.output_mb). Print less.",
-                        )
+                        raise Forfeit.because("output", most=self._limits.output_mb)
                 clock.tick(self.watchdog.inspect(), _TICK_S)
                 # The reply may have come while this process itself was kept waiting.
                 if reply is None and (clock.out_of_time or clock.past_deadline):
-                    reply = self._take(self._collect(0)[0], request_id)
+                    reply = self.framer.feed(self._collect(0)[0], request_id)
                 if reply and not self._unsent and not clock.out_of_cpu:
                     self.charged_s = clock.charged_s + min(0.0, clock.left_s)
                     self.watchdog.earn(clock.cpu_s)
                     return reply
                 if clock.out_of_time or clock.past_deadline:
-                    raise Forfeit("timeout", f"did not answer within {limit}. {self._why(clock)}")
-                if self.process.fate() and not self.process.poller.poll(0):
-                    raise self._crash("exited")
+                    raise self._timeout(clock, limit)
+                if self.process.has_ended() and not self.process.poller.poll(0):
+                    raise self._crash("stdout")
                 self._patrol()
         finally:
             self.busy = False
@@ -161,84 +154,37 @@ class Channel:
             except BlockingIOError:
                 pass
             except BrokenPipeError:
-                raise self._crash("closed its stdin") from None
+                raise self._crash("stdin") from None
         chunk, size = b"", 0
         for descriptor, _ in process.poller.poll(min(wait_ms, 1) if self._unsent else wait_ms):
             if descriptor == process.stderr:
                 size += process.read_stderr()
             elif (data := process.read(descriptor)) is None:
-                raise self._crash("closed its stdout")
+                raise self._crash("stdout")
             else:
                 chunk = data
         return chunk, size + len(chunk)
 
-    def _take(self, chunk: bytes, request_id: int | None) -> Reply | None:
-        """Sorts new stdout into log lines and the reply. With no id, none is due."""
-        if self._in_log_line:
-            rest_of_line, newline, chunk = chunk.partition(b"\n")
-            self._log(rest_of_line + newline)
-            self._in_log_line = not newline
-        data, self._partial = self._partial + chunk, b""
-        reply = None
-        while found := REPLY_START.search(data):
-            self._log(data[: found.start()])
-            line, newline, data = data[found.start() :].partition(b"\n")
-            self.heard = line
-            if len(line) > MAX_REPLY_BYTES:
-                raise Forfeit(
-                    "protocol" if newline else "resource",
-                    f"sent a reply longer than the limit of {MAX_REPLY_BYTES // 1024} KB: "
-                    f"`{protocol.quote(line)}`.",
-                )
-            if not newline:
-                self._partial = line
-                return reply
-            if reply or request_id is None:
-                raise protocol.unasked_reply(line)
-            reply = protocol.read_reply(line, request_id)
-        lines, newline, last = data.rpartition(b"\n")
-        # Blanks and a byte-order mark may yet turn out to start a reply.
-        if len(last) < 256 and not last.strip(b" \t\r\xef\xbb\xbf"):
-            self._partial, data = last, lines + newline
-        else:
-            self._in_log_line = True
-        self._log(data)
-        return reply
-
-    def _log(self, data: bytes) -> None:
-        self.process.log.add(data)
-        if b'{"id"' in data:
-            self._buried_reply = data[data.rfind(b"\n", 0, data.rfind(b'{"id"')) + 1 :][:200]
-
-    def _crash(self, symptom: str) -> Forfeit:
+    def _crash(self, pipe: str) -> Forfeit:
         process = self.process
-        fate = process.fate(_EXIT_PATIENCE_S)
+        ended = process.has_ended(_EXIT_PATIENCE_S)
         if process.signal in _SHUTDOWN_SIGNALS:
             # A shutdown signals every process. Let the runner get its signal before this forfeit.
             time.sleep(0.25)
-        if fate is None:
-            fate = f"{symptom}, which must stay open"
-        elif process.child.returncode == 0:
-            fate += " too early. Keep reading until stdin closes"
-        process.log.add(self._partial + (process.read(process.stdout) or b""))
-        return Forfeit("crash", f"{fate}.{process.log.ending()}")
+        self.framer.overhear(process.read(process.stdout) or b"")
+        if ended:
+            return process.how_it_ended()
+        return Forfeit.because("closed_pipe", process.output.ending(), pipe=pipe)
 
-    def _why(self, clock: Clock) -> str:
-        if self._partial.strip():
-            return (
-                f"It sent `{protocol.quote(self._partial)}` and no newline. End replies with one."
-            )
-        if self._buried_reply:
-            line = protocol.quote(self._buried_reply)
-            return f"A reply must start its line, so `{line}` went to the log."
+    def _timeout(self, clock: Clock, limit: str) -> Forfeit:
+        because = partial(Forfeit.because, limit=limit, most=getattr(self._limits, limit))
+        if self.framer.partial.strip():
+            return because("no_newline", line=protocol.quote(self.framer.partial))
+        if self.framer.buried:
+            return because("buried_reply", line=protocol.quote(self.framer.buried))
         if clock.out_of_cpu or self.watchdog.usage.runnable:
-            return "It was still computing. Think less, or look for an endless loop."
-        if self._unsent or self._unread_bytes():
-            return "It had stopped reading stdin. Go back to reading after each reply."
-        return (
-            "It was asleep or waiting. If it had answered, the reply is stuck in a buffer: flush "
-            "stdout after each reply (in C, fflush(stdout))."
-        )
+            return because("computing")
+        return because("not_reading" if self._unsent or self._unread_bytes() else "asleep")
 
     def _unread_bytes(self) -> bool:
         with suppress(OSError):

@@ -8,14 +8,8 @@ HEAD_BYTES = 4096
 TAIL_BYTES = 8192
 _ENDING_LINES = 20
 _ENDING_CHARACTERS = 1500
-_ENDING = " Its last output:\n"
 
 Echo = Callable[[bytes], None]
-
-
-def without_ending(message: str) -> str:
-    """A message less the bot's own output, which `Log.ending` added to it."""
-    return message.partition(_ENDING)[0]
 
 
 class Output:
@@ -44,9 +38,9 @@ class Output:
         return printable(text.replace(f'"{self._folder}', '"'))
 
     def ending(self) -> str:
-        """The last lines, to follow a sentence; nothing if the log is empty."""
+        """The last lines, which go with a fault."""
         lines = self.text().rstrip().splitlines()[-_ENDING_LINES:]
-        return _ENDING + "\n".join(lines)[-_ENDING_CHARACTERS:] if lines else ""
+        return "\n".join(lines)[-_ENDING_CHARACTERS:]
 
     def clear(self) -> None:
         self._kept.clear()

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from arena import protocol
+from arena.faults import Forfeit
 from arena.hearts.cards import NUMBERS
-from arena.hearts.player import Forfeit, Message
+from arena.hearts.player import Message
 from arena.hearts.rules import Rules
 from arena.host.channel import QUICK_MS, Channel, Limit
 from arena.host.launch import Launcher, Program
@@ -45,10 +46,8 @@ class ProcessPlayer:
         self._launcher = launcher
         self._nursery = nursery
         self._patrol = patrol
-        self._move_limit = Limit(limits.move_ms / 1000, f"{limits.move_ms} ms (limits.move_ms)")
-        self._startup_limit = Limit(
-            limits.startup_ms / 1000, f"{limits.startup_ms} ms (limits.startup_ms)"
-        )
+        self._move_limit = Limit(limits.move_ms / 1000, "move_ms")
+        self._startup_limit = Limit(limits.startup_ms / 1000, "startup_ms")
         # A quick turn's wall time may include the host's delays, which tight limits can't afford.
         self._quick = limits.deal_ms is None and limits.move_ms >= 20 * QUICK_MS
         self._channel: Channel | None = None
@@ -76,7 +75,8 @@ class ProcessPlayer:
     def lift_time_limits(self, patrol: Callable[[], None]) -> None:
         """Waits as long as the bot takes, and calls `patrol` meanwhile. It is told the same."""
         self._patrol = patrol
-        self._move_limit = self._startup_limit = Limit(math.inf, "no limit")
+        self._move_limit = self._move_limit._replace(seconds=math.inf)
+        self._startup_limit = self._startup_limit._replace(seconds=math.inf)
 
     def greet(self) -> None:
         """Starts the process and waits for its answer to hello."""
@@ -88,8 +88,7 @@ class ProcessPlayer:
         try:
             self._channel.ask(self._request, _HELLO_ID, self._startup_limit)
         except Forfeit as forfeit:
-            ending = "" if forfeit.kind == "crash" else self._channel.process.log.ending()
-            raise Forfeit("startup", f"at hello it {forfeit.message}{ending}") from None
+            raise forfeit.at_hello(self._channel.process.output.ending()) from None
 
     def start(self, message: Message) -> None:
         # Ids start again in each game, so that its messages don't depend on the games before it.
@@ -135,8 +134,8 @@ class ProcessPlayer:
                 process.read_stderr()
             self.evidence = Evidence(
                 self._request.decode().strip(),
-                protocol.quote(self._channel.heard),
-                process.log.text().rstrip(),
+                protocol.quote(self._channel.framer.heard),
+                process.output.text().rstrip(),
             )
         self.kill()
         self.on_forfeit(forfeit)
@@ -151,8 +150,8 @@ class ProcessPlayer:
             ).lstrip("\n")
         if self._channel is None:
             return ""
-        text = self._channel.process.log.text()
-        self._channel.process.log.clear()
+        text = self._channel.process.output.text()
+        self._channel.process.output.clear()
         return text
 
     def watch(self) -> None:
@@ -179,7 +178,7 @@ class ProcessPlayer:
         """After `close_stdin`: true if it has ended by this time on the monotonic clock."""
         if self._channel is None or self._pending:
             return True
-        return self._channel.process.fate(deadline - time.monotonic()) is not None
+        return self._channel.process.has_ended(deadline - time.monotonic())
 
     def _ask(self, view: Message) -> Reply:
         if self._pending:
@@ -214,8 +213,6 @@ class ProcessPlayer:
         if view["deal"] != self._deal:
             self._deal, self._deal_left_s = view["deal"], deal_ms / 1000
         view["time_left_ms"] = max(0, int(1000 * self._deal_left_s))
-        whole_deal = Limit(
-            self._deal_left_s, f"what was left of {deal_ms} ms a deal (limits.deal_ms)"
-        )
+        whole_deal = Limit(self._deal_left_s, "deal_ms")
         lifted = self._move_limit.seconds == math.inf
         return self._move_limit if lifted else min(self._move_limit, whole_deal)

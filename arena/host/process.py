@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from arena.errors import HostError
+from arena.faults import Forfeit, with_output
 from arena.host import sandbox
 from arena.host.launch import Launch
 from arena.host.os import Meter
@@ -60,7 +61,9 @@ class Nursery:
         if not waiting.poll(_SET_UP_MS) or not os.read(process.stdout, 1):
             process.read_stderr()
             self.kill(process)
-            raise HostError(f"This machine failed to start a process.{process.log.ending()}")
+            raise HostError(
+                with_output("This machine failed to start a process.", process.output.ending())
+            )
         return process
 
     def kill(self, process: "Process") -> None:
@@ -124,7 +127,7 @@ class Process:
                 os.fchmod(descriptor, 0o666)
         self.sandboxed = launch.sandboxed
         self.meter = Meter(self.child.pid, sandbox.WRAPPERS if launch.sandboxed else 0)
-        self.log = Output(sandbox.BOT_FOLDER if launch.sandboxed else launch.folder, echo)
+        self.output = Output(sandbox.BOT_FOLDER if launch.sandboxed else launch.folder, echo)
         self.poller = select.poll()
         self.poller.register(self.stdout, select.POLLIN)
         self.poller.register(self.stderr, select.POLLIN)
@@ -143,21 +146,26 @@ class Process:
     def read_stderr(self) -> int:
         """Moves what is waiting into the log, and returns its size."""
         data = self.read(self.stderr) or b""
-        self.log.add(data)
+        self.output.add(data)
         return len(data)
 
-    def fate(self, patience_s: float = 0.0) -> str | None:
-        """How it ended, in words. None if it is still running after that long."""
+    def has_ended(self, patience_s: float = 0.0) -> bool:
+        """Waits that long at most, and logs its stderr meanwhile."""
         deadline = time.monotonic() + patience_s
         while self.child.poll() is None:
             if time.monotonic() >= deadline:
-                return None
+                return False
             if not self.read_stderr():
                 time.sleep(0.002)
         self.read_stderr()
+        return True
+
+    def how_it_ended(self) -> Forfeit:
+        output, code = self.output.ending(), self.child.returncode
         if self.signal:
-            return f"was killed by {self.signal.name} ({signal.strsignal(self.signal)})"
-        return f"exited with code {self.child.returncode}"
+            meaning = str(signal.strsignal(self.signal))
+            return Forfeit.because("killed", output, signal=self.signal.name, meaning=meaning)
+        return Forfeit.because("exited" if code else "exited_early", output, code=code)
 
     @property
     def signal(self) -> signal.Signals | None:

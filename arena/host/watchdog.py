@@ -1,6 +1,6 @@
 """Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
 
-from arena.hearts.player import Forfeit
+from arena.faults import Forfeit
 from arena.host.os import Usage
 from arena.host.process import Process
 from arena.limits import MB, Limits
@@ -22,20 +22,12 @@ class Watchdog:
         meter, limits = self._process.meter, self._limits
         usage = self.usage = meter.sample()
         if usage.tasks > limits.processes:
-            raise Forfeit(
-                "resource",
-                f"ran more than {limits.processes} processes and threads (limits.processes). "
-                "A bot has one core, so more of them gain nothing.",
-            )
+            raise Forfeit.because("processes", most=limits.processes)
         most = limits.memory_mb * MB
         if usage.peak_bytes > most or (usage.resident_bytes > most and meter.own_bytes() > most):
-            raise Forfeit(
-                "resource", f"used more than {limits.memory_mb} MB of memory (limits.memory_mb)."
-            )
+            raise Forfeit.because("memory", most=limits.memory_mb)
         if self._process.sandboxed and meter.scratch_bytes() > limits.scratch_mb * MB:
-            raise Forfeit(
-                "resource", f"kept more than {limits.scratch_mb} MB in /tmp (limits.scratch_mb)."
-            )
+            raise Forfeit.because("scratch", most=limits.scratch_mb)
         return usage
 
     def audit(self, unmeasured_turns_s: float) -> Usage:
@@ -48,12 +40,7 @@ class Watchdog:
         self._allowance_s -= max(0.0, usage.cpu_s - before_s - unmeasured_turns_s)
         self.earn(unmeasured_turns_s)
         if self._allowance_s < 0:
-            raise Forfeit(
-                "resource",
-                f"used more than its {self._limits.out_of_turn_ms} ms of CPU out of turn "
-                "(limits.out_of_turn_ms). Think only between a request and its reply, and wait "
-                "for input with a blocking read.",
-            )
+            raise Forfeit.because("out_of_turn", most=self._limits.out_of_turn_ms)
         return usage
 
     def earn(self, thinking_s: float) -> None:

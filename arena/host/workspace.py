@@ -11,7 +11,7 @@ from arena.config import manifests
 from arena.config.lineup import Entry
 from arena.entries import contents
 from arena.entries.contents import BrokenEntry
-from arena.hearts.player import Forfeit
+from arena.faults import Forfeit
 from arena.hearts.rules import Rules
 from arena.host import build
 from arena.host.launch import Launcher, Program
@@ -87,7 +87,7 @@ def try_out(
             install(bot, run, limits, launcher, nursery, patrol)
             player.greet()
         except (BrokenEntry, Forfeit) as error:
-            return Skipped(bot.name, bot.hash, str(error))
+            return Skipped(bot.name, bot.hash, error.message, error.output)
         finally:
             player.kill()
         return None

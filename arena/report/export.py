@@ -24,7 +24,7 @@ def game_data(plan: Plan, game: StoredGame) -> dict[str, Any]:
                 "kind": fault.kind,
                 "deal": fault.deal,
                 "trick": fault.trick,
-                "message": fault.message,
+                "message": fault.full_message,
             }
             for fault in record.faults
         ],

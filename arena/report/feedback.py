@@ -46,7 +46,7 @@ def write_all(
         csvfiles.write(
             store.folder / FOLDER / safe_name(each.name, taken) / "README.txt",
             f"{each.name} was left out of {plan.name}, because it could not start:\n\n"
-            f"{each.reason}\n\n`arena check` finds such faults on your own machine.\n",
+            f"{each.full_reason}\n\n`arena check` finds such faults on your own machine.\n",
         )
 
 
@@ -61,7 +61,7 @@ def _games(store: Store, profile: Profile) -> tuple[Played, ...]:
         seat, record = game.bots.index(profile.number), game.record
         # Another bot's fault message may quote its log, and its notes are its own too.
         record = record._replace(
-            faults=tuple(f if f.seat == seat else f._replace(message="") for f in record.faults),
+            faults=tuple(f if f.seat == seat else f.for_others() for f in record.faults),
             notes=tuple(note for note in record.notes if note.seat == seat),
         )
         room -= len(msgspec.msgpack.encode(record))
@@ -95,7 +95,7 @@ def _letter(plan: Plan, analysis: Analysis, profile: Profile, games: tuple[Playe
         lines += [
             f"It forfeited {count(len(profile.faults), 'game')}; faults.csv lists them. The first "
             f"was game {example} ({fault.kind}):",
-            f"  {fault.message}".replace("\n", "\n  "),
+            f"  {fault.full_message}".replace("\n", "\n  "),
             f"Its log is in {bot.log_of(example)}",
             "",
         ]

@@ -51,7 +51,7 @@ def refuse_broken(config: Config, broken: Sequence[Skipped], skip_broken: bool) 
     if not broken or (skip_broken and not needed and not nobody_left):
         return
     reports = [
-        f"{each.name}: {each.reason}".replace("\n", "\n    ")
+        f"{each.name}: {each.full_reason}".replace("\n", "\n    ")
         for each in sorted(broken, key=lambda each: each.name)
     ]
     them = "it" if len(broken) == 1 else "them"

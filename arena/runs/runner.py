@@ -129,7 +129,7 @@ def opened(
         if aside:
             progress.say(f"The old run is now in {aside}.")
         for each in plan.skipped:
-            progress.warn(f"{each.name} is left out: {each.reason}")
+            progress.warn(f"{each.name} is left out: {each.full_reason}")
         for caution in planning.cautions(plan, config):
             progress.warn(caution)
         with Store(out, write=True) as writer:
@@ -214,7 +214,7 @@ def _resume(
     planning.refuse_broken(config, broken, choices.skip_broken)
     for each in broken:
         progress.warn(
-            f"{each.name} is already in the run, and forfeits if this goes on: {each.reason}"
+            f"{each.name} is already in the run, and forfeits if this goes on: {each.full_reason}"
         )
     plan = replace(plan, unsandboxed=plan.unsandboxed or unsandboxed)
     return plan, launcher, [each.name for each in broken]

@@ -82,7 +82,15 @@ class Analysis:
         bots = self.plan.bots
         return pd.DataFrame(
             [
-                (game, bots[bot].name, f.kind, f.deal, f.trick, f.message, bots[bot].log_of(game))
+                (
+                    game,
+                    bots[bot].name,
+                    f.kind,
+                    f.deal,
+                    f.trick,
+                    f.full_message,
+                    bots[bot].log_of(game),
+                )
                 for game, bot, f in self.faults
             ],
             columns=["game", "bot", "kind", "deal", "trick", "message", "log"],

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from arena.errors import HostError, InputError
+from arena.store import migration
 from arena.store.plan import STORE_FILE, Delivery, Log, Plan, StoredGame
 
-FORMAT = 1
+FORMAT = 2
 LOG_CHARACTERS_PER_BOT = 1_000_000
 """Beyond this, only the logs of forfeited games are kept."""
 
@@ -25,7 +27,12 @@ _SCHEMA = f"""
         bot INTEGER, game INTEGER, forfeited INTEGER, text TEXT, PRIMARY KEY (bot, game)
     );
 """
-decode_game = msgspec.msgpack.Decoder(StoredGame).decode
+_decode_game = msgspec.msgpack.Decoder(StoredGame).decode
+
+
+def decode_game(data: bytes) -> StoredGame:
+    game = _decode_game(data)
+    return replace(game, record=migration.of_record(game.record)) if game.record.faults else game
 
 
 def is_run(folder: Path) -> bool:
@@ -69,8 +76,8 @@ class Store:
 
     def _open(self) -> Plan:
         database = self._database
-        (stored,) = database.execute("PRAGMA user_version").fetchone()
-        if stored > FORMAT:
+        (self._format,) = database.execute("PRAGMA user_version").fetchone()
+        if self._format > FORMAT:
             raise InputError(f"{self.folder} was written by a later arena. Upgrade hearts-arena.")
         self._logged: Counter[int] = Counter()
         if self._write:
@@ -80,7 +87,7 @@ class Store:
         else:
             database.execute("BEGIN")
         (text,) = database.execute("SELECT json FROM plan").fetchone() or ("",)
-        return msgspec.json.decode(text, type=Plan)
+        return migration.of_plan(msgspec.json.decode(text, type=Plan), self._format)
 
     def __enter__(self) -> Self:
         return self
@@ -95,16 +102,19 @@ class Store:
         self._database.close()
 
     def replace_plan(self, plan: Plan) -> None:
-        """Games beyond the plan's end go with it."""
+        """Games beyond the plan's end go with it. From here on the run is of today's format."""
         with _errors(self._path), self._database as database:
             database.execute("UPDATE plan SET json = ?", [msgspec.json.encode(plan).decode()])
+            database.execute(f"PRAGMA user_version = {FORMAT}")
             if plan.games < self.plan.games:
                 database.execute("DELETE FROM games WHERE id > ?", [plan.games])
                 database.execute("DELETE FROM logs WHERE game > ?", [plan.games])
-        self.plan = plan
+        self.plan, self._format = plan, FORMAT
 
     def add(self, results: Iterable[Delivery]) -> list[Delivery]:
         """Stores games in one transaction, and returns those that were new."""
+        if self._format < FORMAT:
+            self.replace_plan(self.plan)
         new = []
         with _errors(self._path), self._database as database:
             for result in results:

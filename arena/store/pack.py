@@ -8,17 +8,19 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from arena.errors import InputError
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
 from arena.limits import MB, Limits
+from arena.store import migration
 from arena.store.database import Store, is_run
 from arena.store.plan import Plan, StoredGame
 
 FILE = "games.msgpack"
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 64 * MB
 
 
@@ -63,7 +65,7 @@ def find(folder: Path, number: int) -> tuple[Pack, Played]:
     pack = _read(folder / FILE)
     for game in pack.games:
         if game.id == number:
-            return pack, game
+            return pack, replace(game, record=migration.of_record(game.record))
     raise InputError(f"{folder} holds no game {number}. Its games.csv lists its games.")
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from arena import __version__
+from arena.faults import with_output
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
@@ -46,6 +47,12 @@ class Skipped(Struct, frozen=True):
     name: str
     hash: str
     reason: str
+    output: str = ""
+    """The end of what it or its build printed."""
+
+    @property
+    def full_reason(self) -> str:
+        return with_output(self.reason, self.output)
 
 
 class Question(Struct, frozen=True):

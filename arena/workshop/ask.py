@@ -13,9 +13,10 @@ from typing import Protocol
 
 from arena.config.lineup import Entry
 from arena.config.settings import Config
+from arena.faults import Forfeit
 from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
 from arena.hearts.game import Game, check_pass
-from arena.hearts.player import Forfeit, Message, Player
+from arena.hearts.player import Message, Player
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, Fault
 from arena.hearts.referee import play_game
 from arena.hearts.script import ScriptedPlayer
@@ -154,7 +155,7 @@ class _Asked:
 
     def dismiss(self, forfeit: Forfeit) -> None:
         self._player.dismiss(forfeit)
-        self.answers.fault = Fault(self._seat, forfeit.kind, self._deal, self._move, str(forfeit))
+        self.answers.fault = Fault.of(forfeit, self._seat, self._deal, self._move)
         self.answers.evidence = self._player.evidence
         raise _Over
 

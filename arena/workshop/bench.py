@@ -10,6 +10,7 @@ from arena.config.lineup import Entry
 from arena.config.settings import Config
 from arena.entries.contents import BrokenEntry
 from arena.errors import InputError
+from arena.faults import with_output
 from arena.host import machine, privacy, workspace
 from arena.host.launch import Launcher
 from arena.host.player import ProcessPlayer
@@ -48,7 +49,7 @@ class Bench:
         try:
             self.install(bot, nursery, patrol)
         except BrokenEntry as error:
-            raise InputError(f"{entry.name}: {error}") from None
+            raise InputError(f"{entry.name}: {with_output(error.message, error.output)}") from None
         return self.player(bot, nursery, patrol)
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from arena.config.lineup import Entry
 from arena.entries import diagnosis
 from arena.entries.contents import BrokenEntry
-from arena.hearts.player import Forfeit
+from arena.faults import Forfeit, with_output
 from arena.hearts.record import GameRecord
-from arena.host import output, workspace
+from arena.host import workspace
 from arena.host.player import Evidence
 from arena.host.process import Nursery
 from arena.host.workspace import Patrol
@@ -94,12 +94,12 @@ class _Check:
                 self._patrol()
                 report.passed.append((name, step()))
         except BrokenEntry as error:
-            report.failure = Failure(name, str(error))
+            report.failure = Failure(name, with_output(error.message, error.output))
         except Forfeit as forfeit:
             self._player.dismiss(forfeit)
-            problem = f"{forfeit.kind}: {self._setting}{output.without_ending(forfeit.message)}"
+            problem = f"{forfeit.kind}: {self._setting}{forfeit.message}"
             evidence = self._player.evidence
-            fix = diagnosis.likely_fix(forfeit.kind, problem, evidence.output if evidence else "")
+            fix = diagnosis.likely_fix(forfeit)
             report.failure = Failure(name, problem, fix, evidence)
         finally:
             self._player.kill()

@@ -4,10 +4,11 @@ import random
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from arena.faults import Forfeit
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.game import Game
-from arena.hearts.player import Forfeit, Message, Player, StandIn
+from arena.hearts.player import Message, Player, StandIn
 from arena.hearts.record import GameRecord
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules

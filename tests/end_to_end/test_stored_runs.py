@@ -13,7 +13,7 @@ from arena.errors import InputError
 from arena.store.database import FORMAT
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=[1])
 def old(request, home):
     shutil.unpack_archive(ROOT / f"tests/stored/format-{request.param}.zip", home)
 

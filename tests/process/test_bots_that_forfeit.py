@@ -22,7 +22,7 @@ def test_one_fault_of_the_right_kind_says_what_happened(name, launcher, tmp_path
     tracemalloc.stop()
     (fault,) = record.faults
     assert fault.kind in kinds.split(), fault
-    assert re.search(pattern, fault.message), fault.message
+    assert re.search(pattern, fault.full_message), fault.full_message
     assert record.places[0] == 4
     assert len(record.deals) == 2
     assert "The last request:\n{" in log

@@ -1,15 +1,11 @@
 import itertools
 import json
-from types import SimpleNamespace
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from arena import protocol
-from arena.hearts.player import Forfeit
-from arena.host.channel import Channel
-from arena.host.output import Output
-from arena.limits import Limits
+from arena.faults import Forfeit
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.just("qs"),
@@ -23,15 +19,15 @@ PIECES = st.sampled_from([b"\n", b"{", b" ", b"\r", b"\xef\xbb\xbf", b'"\\ud800"
 
 
 def outcome(chunks):
-    """What a channel makes of this output when request 2 is open."""
-    channel = Channel(SimpleNamespace(stdout=0, log=Output("/bot")), Limits(), lambda: None)
-    reply = None
+    """What a framer makes of this output when request 2 is open."""
+    log, reply = bytearray(), None
+    framer = protocol.Framer(log.extend)
     try:
         for chunk in chunks:
-            reply = channel._take(chunk, None if reply else 2) or reply
+            reply = framer.feed(chunk, None if reply else 2) or reply
     except Forfeit as forfeit:
         return forfeit.kind, forfeit.message.encode()
-    return meaning(reply), channel.process.log.text().encode()
+    return meaning(reply), log
 
 
 def meaning(reply):

@@ -13,7 +13,6 @@ from markupsafe import Markup
 from arena import __version__
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.host import output
 from arena.report import wording
 from arena.report.html import highlights, plots, positions
 from arena.report.html.axis import Axis
@@ -88,7 +87,6 @@ def _environment() -> jinja2.Environment:
         "standard_rules": Rules()._asdict(),
         "step_of_fault": positions.step_of_fault,
         "faults_shown": highlights.FAULTS_PER_BOT,
-        "without_ending": output.without_ending,
         "version": __version__,
     }
     return environment

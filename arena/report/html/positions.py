@@ -35,7 +35,14 @@ def of_game(game: Played, rules: Rules) -> dict[str, Any]:
         step = 1 if note.move == PASSING else _first_card_step(rules, note.deal) + note.move
         deals[note.deal - 1]["notes"].append([step, note.seat, note.text])
     faults = [
-        fault._asdict() | {"step": step_of_fault(fault, rules), "trick": fault.trick}
+        {
+            "seat": fault.seat,
+            "kind": fault.kind,
+            "deal": fault.deal,
+            "step": step_of_fault(fault, rules),
+            "trick": fault.trick,
+            "message": fault.full_message,
+        }
         for fault in record.faults
     ]
     return {

@@ -159,7 +159,7 @@ def _prepare(token: str, order: Order) -> Answer:
             broken = [each for each in broken if each.name not in order.failing]
             untried = [bot for bot in untried if any(bot.name == each.name for each in broken)]
         if broken:
-            return Answer(problem=f"{broken[0].name} can't play there: {broken[0].reason}")
+            return Answer(problem=f"{broken[0].name} can't play there: {broken[0].full_reason}")
         on_failure.pop_all()
     site = _Site(folder, setup_for(plan, folder, launcher, workers))
     close(token)

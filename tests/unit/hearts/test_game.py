@@ -4,10 +4,10 @@ from functools import partial
 import pytest
 from helpers import Scribe, game_of
 
+from arena.faults import Forfeit
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS
 from arena.hearts.game import Game
-from arena.hearts.player import Forfeit
 from arena.hearts.rules import Rules
 
 

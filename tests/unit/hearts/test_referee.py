@@ -3,9 +3,10 @@ import random
 import pytest
 from helpers import Scribe, game_of
 
+from arena.faults import Forfeit
 from arena.hearts.cards import NAMES, NUMBERS, SUIT_MASKS
 from arena.hearts.game import Game
-from arena.hearts.player import Forfeit, StandIn
+from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules
 from arena.hearts.script import ScriptedPlayer
@@ -104,7 +105,7 @@ def test_a_view_holds_the_documented_fields_and_a_forced_card_is_not_asked_for()
 class Quitter(Scribe):
     def choose_card(self, view):
         if view["deal"] == 2:
-            raise Forfeit("crash", "gone")
+            raise Forfeit.because("exited", "my last words", code=1)
         return super().choose_card(view)
 
 

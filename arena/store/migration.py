@@ -1,0 +1,34 @@
+"""Brings what an earlier format stored up to today's, as it is read.
+
+Format 1 kept a bot's last output inside the message of its fault.
+"""
+
+from msgspec.structs import replace
+
+from arena.faults import LAST_OUTPUT
+from arena.hearts.record import Fault, GameRecord
+from arena.store.plan import Plan, Skipped
+
+
+def of_plan(plan: Plan, format: int) -> Plan:
+    if format > 1:
+        return plan
+    skipped = [Skipped(each.name, each.hash, *_apart(each.reason)) for each in plan.skipped]
+    return replace(plan, skipped=tuple(skipped))
+
+
+def of_record(record: GameRecord) -> GameRecord:
+    """Games are never rewritten, so a run that was resumed may hold those of several formats."""
+    return record._replace(faults=tuple(map(_of_fault, record.faults)))
+
+
+def _of_fault(fault: Fault) -> Fault:
+    if fault.cause or fault.output:
+        return fault
+    message, output = _apart(fault.message)
+    return fault._replace(message=message, output=output)
+
+
+def _apart(text: str) -> tuple[str, str]:
+    message, _, output = text.partition(LAST_OUTPUT)
+    return message, output
