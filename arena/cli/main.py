@@ -2,16 +2,14 @@
 
 import io
 import os
-import signal
 import sys
 from contextlib import suppress
 
+from arena.host.os import interrupt_when_stopped
+
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # Under nohup, a hang-up stays ignored.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+    interrupt_when_stopped()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -37,13 +35,3 @@ def _run() -> None:
     except (ArenaError, OSError) as error:
         complain(str(host_error(error) if isinstance(error, OSError) else error))
         sys.exit(2 if isinstance(error, InputError) else 1)
-
-
-def _interrupt(number: int, frame: object) -> None:
-    """A second Ctrl-C ends the command at once. The workers then clear up by themselves."""
-    signal.signal(signal.SIGINT, lambda number, frame: os._exit(130))
-    for other in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(other, lambda number, frame: None)
-    with suppress(OSError):
-        os.write(2, b"\n" * os.isatty(2))
-    raise KeyboardInterrupt

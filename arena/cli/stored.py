@@ -2,12 +2,12 @@
 
 import itertools
 import json
-import signal
 
 import typer
 
 from arena.cli.options import RunFolder
 from arena.cli.terminal import Display, show
+from arena.host.os import end_on_closed_pipe
 from arena.text import count
 
 _MOST_PROBLEMS = 50
@@ -28,8 +28,7 @@ def export(run: RunFolder) -> None:
     from arena.report.export import game_data
     from arena.store.database import Store
 
-    # End quietly when the reader has had enough, as `head` does.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    end_on_closed_pipe()
     with Store(run) as store:
         for game in store.games():
             print(json.dumps(game_data(store.plan, game), separators=(",", ":")))

@@ -19,6 +19,7 @@ from arena.config.manifests import Manifest
 from arena.entries import builtin, contents
 from arena.entries.contents import BrokenEntry, Member
 from arena.errors import InputError
+from arena.host.os import is_mine
 from arena.text import one_line, safe_name
 
 ENTRIES = "entries"
@@ -142,7 +143,7 @@ def _require_same_author(path: Path, earlier: Manifest, author: str) -> None:
     if earlier.author or author:
         same = earlier.author.casefold().split() == author.casefold().split()
     else:
-        same = path.lstat().st_uid == os.getuid()
+        same = is_mine(path)
     if not same:
         holder = earlier.author or "someone who gave no author"
         raise InputError(

@@ -14,7 +14,7 @@ from arena.errors import HostError, did_you_mean
 from arena.faults import Forfeit
 from arena.host.clock import Clock
 from arena.host.launch import Launcher
-from arena.host.os import Usage
+from arena.host.os import Usage, set_owner
 from arena.host.process import Nursery, Process
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
@@ -45,7 +45,7 @@ def build(
     _reset(folder, user)
     process = nursery.start(launcher.launch(str(folder), command, limits, user, writable=True))
     try:
-        process.close_stdin()
+        process.child.close_stdin()
         problem = _supervise(process, folder, limits, patrol)
     except Forfeit as forfeit:
         problem = forfeit.message
@@ -73,17 +73,16 @@ def _supervise(
     while not process.has_ended():
         patrol()
         until = time.monotonic() + _TICK_S
-        while time.monotonic() < until and process.child.poll() is None:
-            for descriptor, _ in process.poller.poll(10):
-                process.output.add(process.read(descriptor) or b"")
+        while time.monotonic() < until and process.child.exit_code() is None:
+            process.output.add(process.read(10)[0])
         clock.tick(watchdog.inspect(), _TICK_S)
         if clock.out_of_time or clock.past_deadline:
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."
         if _is_overgrown(folder):
             most_mb = contents.MAX_BYTES // MB
             return f"passed the limit of {most_mb} MB or {contents.MAX_FILES:,} files."
-    process.output.add(process.read(process.stdout) or b"")
-    return process.how_it_ended().message if process.child.returncode else None
+    process.output.add(process.read(0)[0])
+    return process.how_it_ended().message if process.child.exit_code() else None
 
 
 def _is_overgrown(folder: Path) -> bool:
@@ -105,7 +104,7 @@ def _reset(folder: Path, owner: int | None) -> None:
     for path in paths:
         with suppress(OSError):
             if owner is not None:
-                os.chown(path, owner, owner, follow_symlinks=False)
+                set_owner(path, owner)
             mode = os.lstat(path).st_mode
             if not stat.S_ISLNK(mode):
                 os.chmod(path, 0o755 if stat.S_ISDIR(mode) or mode & 0o100 else 0o644)

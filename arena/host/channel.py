@@ -6,12 +6,7 @@
 - After a Forfeit the process must be killed, so a late reply can never answer a later request.
 """
 
-import fcntl
 import math
-import os
-import select
-import signal
-import termios
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,11 +25,8 @@ from arena.protocol import Framer, Reply
 QUICK_MS = 10
 """A reply within this time is charged its wall time, with no sample taken."""
 _QUICK_S = QUICK_MS / 1000
-# Python takes a buffer this small from its own pool. The rest of a longer reply is read after it.
-_QUICK_BYTES = 448
 _TICK_S = 0.02
 _EXIT_PATIENCE_S = 1.0
-_SHUTDOWN_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGKILL)
 
 
 class Limit(NamedTuple):
@@ -54,7 +46,7 @@ class Channel:
         self.framer = Framer(process.output.add)
         self._limits = limits
         self._patrol = patrol
-        self._reply_waiting = [(process.stdout, select.POLLIN)]
+        self._exchange = process.child.exchange
         self._unsent = b""
         self._unmeasured_s = 0.0
 
@@ -62,20 +54,14 @@ class Channel:
         """For limits well above QUICK_MS."""
         if self._unsent or self.framer.mid_line:
             return self.ask(data, request_id, limit)
-        process = self.process
-        chunk = b""
         started = time.monotonic()
-        try:
-            sent = os.write(process.stdin, data)
-        except (BlockingIOError, BrokenPipeError):
-            sent = 0
-        if sent == len(data) and process.poller.poll(QUICK_MS) == self._reply_waiting:
-            self.framer.heard = chunk = os.read(process.stdout, _QUICK_BYTES)
-            reply = protocol.quick_reply(chunk, request_id)
-            if reply is not None and (elapsed_s := time.monotonic() - started) < _QUICK_S:
-                self._unmeasured_s += elapsed_s
-                self.charged_s = elapsed_s
-                return reply
+        sent, chunk = self._exchange(data, QUICK_MS)
+        reply = protocol.quick_reply(chunk, request_id)
+        if reply is not None and (elapsed_s := time.monotonic() - started) < _QUICK_S:
+            self.framer.heard = chunk
+            self._unmeasured_s += elapsed_s
+            self.charged_s = elapsed_s
+            return reply
         self._unsent, self.framer.heard, written = data[sent:], b"", 0
         # A bot that logs and then answers is still quick.
         while not (reply := self.framer.feed(chunk, request_id)):
@@ -101,8 +87,8 @@ class Channel:
     def tell(self, data: bytes) -> None:
         """Sends what fits now and the rest with the next request, which also finds a dead bot."""
         self._unsent += data
-        with suppress(BlockingIOError, BrokenPipeError):
-            self._unsent = self._unsent[os.write(self.process.stdin, self._unsent) :]
+        with suppress(BrokenPipeError):
+            self._unsent = self._unsent[self.process.child.write(self._unsent) :]
 
     def audit(self) -> Usage:
         unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
@@ -110,11 +96,7 @@ class Channel:
 
     def expect_silence(self) -> None:
         """Logs what the bot has written since its last reply, which must not hold another."""
-        for descriptor, _ in self.process.poller.poll(0):
-            if descriptor == self.process.stderr:
-                self.process.read_stderr()
-            else:
-                self.framer.feed(self.process.read(descriptor) or b"", None)
+        self.framer.feed(self.process.read(0)[0], None)
 
     def _await(self, clock: Clock, request_id: int, limit: str, written: int) -> Reply:
         self.busy = True
@@ -139,7 +121,7 @@ class Channel:
                     return reply
                 if clock.out_of_time or clock.past_deadline:
                     raise self._timeout(clock, limit)
-                if self.process.has_ended() and not self.process.poller.poll(0):
+                if self.process.has_ended() and not self.process.child.has_output():
                     raise self._crash("stdout")
                 self._patrol()
         finally:
@@ -150,28 +132,21 @@ class Channel:
         process = self.process
         if self._unsent:
             try:
-                self._unsent = self._unsent[os.write(process.stdin, self._unsent) :]
-            except BlockingIOError:
-                pass
+                self._unsent = self._unsent[process.child.write(self._unsent) :]
             except BrokenPipeError:
                 raise self._crash("stdin") from None
-        chunk, size = b"", 0
-        for descriptor, _ in process.poller.poll(min(wait_ms, 1) if self._unsent else wait_ms):
-            if descriptor == process.stderr:
-                size += process.read_stderr()
-            elif (data := process.read(descriptor)) is None:
-                raise self._crash("stdout")
-            else:
-                chunk = data
-        return chunk, size + len(chunk)
+        chunk, size = process.read(min(wait_ms, 1) if self._unsent else wait_ms)
+        if process.child.closed_stdout:
+            raise self._crash("stdout")
+        return chunk, size
 
     def _crash(self, pipe: str) -> Forfeit:
         process = self.process
         ended = process.has_ended(_EXIT_PATIENCE_S)
-        if process.signal in _SHUTDOWN_SIGNALS:
+        if process.child.was_told_to_stop():
             # A shutdown signals every process. Let the runner get its signal before this forfeit.
             time.sleep(0.25)
-        self.framer.overhear(process.read(process.stdout) or b"")
+        self.framer.overhear(process.read(0)[0])
         if ended:
             return process.how_it_ended()
         return Forfeit.because("closed_pipe", process.output.ending(), pipe=pipe)
@@ -184,9 +159,5 @@ class Channel:
             return because("buried_reply", line=protocol.quote(self.framer.buried))
         if clock.out_of_cpu or self.watchdog.usage.runnable:
             return because("computing")
-        return because("not_reading" if self._unsent or self._unread_bytes() else "asleep")
-
-    def _unread_bytes(self) -> bool:
-        with suppress(OSError):
-            return any(fcntl.ioctl(self.process.stdin, termios.FIONREAD, bytes(4)))
-        return False
+        unread = self._unsent or self.process.child.has_unread_input()
+        return because("not_reading" if unread else "asleep")

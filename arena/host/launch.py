@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from arena.host import sandbox
+from arena.host.os import announcing
 from arena.host.sandbox import Sandbox
 from arena.limits import Limits
 
@@ -19,8 +20,6 @@ _OUTSIDE = (
     f'exec "$@" 3<&0 4>&1 {sandbox.SECCOMP_DESCRIPTOR}<"$0" </dev/null >&2'
 )
 _INTO_SANDBOX = "exec <&3 >&4 3<&- 4>&-; "
-# The empty line tells the host that all set-up has worked, and that the rest is the bot's doing.
-_BEGIN = 'echo; exec "$@"'
 # The watchdog names the limit. The kernel's cap, this far above it, stops a fork bomb.
 _SPARE_PROCESSES = 256
 
@@ -66,18 +65,18 @@ class Launcher:
         environment = self._environment(folder, limits)
         inherited = () if self.debugger is None else (self.debugger,)
         if self.sandbox is None:
-            argv = ["/bin/sh", "-c", _BEGIN, "arena", *self.command(words)]
+            argv = announcing(self.command(words))
             return Launch(argv, environment, folder, False, inherited)
         user = builder or self.sandbox.new_user()
         cap = limits.processes + _SPARE_PROCESSES
         # dash calls this limit -p and bash calls it -u.
         capping = f"{{ ulimit -u {cap} || ulimit -p {cap}; }} 2>/dev/null; "
-        inside = _INTO_SANDBOX + (capping if self.caps_processes else "") + _BEGIN
+        inside = _INTO_SANDBOX + (capping if self.caps_processes else "")
         argv = ["/bin/sh", "-c", _OUTSIDE, self.seccomp_file or os.devnull]
         argv += self.sandbox.command(
             folder, self.sdk, limits.scratch_mb, user, writable, bool(self.seccomp_file)
         )
-        argv += ["/bin/sh", "-c", inside, "arena", *self.command(words)]
+        argv += announcing(self.command(words), inside)
         return Launch(argv, environment, folder, True, inherited)
 
     @property

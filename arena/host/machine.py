@@ -2,23 +2,20 @@
 
 import os
 import py_compile
-import resource
 import shutil
 import subprocess
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import HostError, InputError
 from arena.host import runtime, sandbox, seccomp
 from arena.host.launch import Launcher
+from arena.host.os import claim_descriptors
 from arena.limits import Limits
 from arena.text import one_line
 
 NO_SANDBOX = "Bots run with no sandbox, and can do all that you can"
-FEWEST_DESCRIPTORS = 128
-_ENOUGH_DESCRIPTORS = 8192
 _SDK_FILES = (
     "__init__.py",
     "sdk.py",
@@ -76,22 +73,6 @@ def prepare(
             "If you trust every bot, set `sandbox: auto` instead."
         )
     return plain, reason
-
-
-def claim_descriptors() -> int:
-    """Raises the soft limit on open files, and returns it."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _ENOUGH_DESCRIPTORS if hard < 0 else min(hard, _ENOUGH_DESCRIPTORS)
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-            soft = wanted
-    if 0 <= soft < FEWEST_DESCRIPTORS:
-        raise HostError(
-            f"This shell allows only {soft} open files, and arena needs {FEWEST_DESCRIPTORS}. "
-            "Run the same command where `ulimit -n` is higher."
-        )
-    return soft if soft > 0 else wanted
 
 
 def _copy_sdk(folder: Path) -> Path:

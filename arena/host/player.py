@@ -172,7 +172,7 @@ class ProcessPlayer:
 
     def close_stdin(self) -> None:
         if self._channel:
-            self._channel.process.close_stdin()
+            self._channel.process.child.close_stdin()
 
     def wait_for_exit(self, deadline: float) -> bool:
         """After `close_stdin`: true if it has ended by this time on the monotonic clock."""

@@ -3,11 +3,8 @@
 The game always goes on as it was stored, whatever the bot now answers, so it needs no opponent.
 """
 
-import fcntl
-import os
-import socket
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -20,6 +17,7 @@ from arena.hearts.player import Message, Player
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, Fault
 from arena.hearts.referee import play_game
 from arena.hearts.script import ScriptedPlayer
+from arena.host.os import debugger_link
 from arena.host.player import Evidence, ProcessPlayer
 from arena.host.process import Nursery
 from arena.limits import Limits
@@ -72,7 +70,7 @@ def ask(
     with (
         bench_for(config, progress) as bench,
         Nursery(console.echo) as nursery,
-        _keyboard() as ends,
+        debugger_link() as ends,
     ):
         ours, theirs = ends
         bench.launcher = replace(bench.launcher, debugger=theirs)
@@ -94,19 +92,6 @@ def ask(
                 Game(pack.rules, lambda n: game.record.deals[n - 1].hands), players, game.seeds
             )
         return asked.answers
-
-
-@contextmanager
-def _keyboard() -> Iterator[tuple[socket.socket, int]]:
-    ours, theirs = socket.socketpair()
-    with ours, theirs:
-        ours.setblocking(False)
-        # Above the descriptors that the launcher's shell rearranges.
-        descriptor = fcntl.fcntl(theirs, fcntl.F_DUPFD_CLOEXEC, 20)
-        try:
-            yield ours, descriptor
-        finally:
-            os.close(descriptor)
 
 
 class _Over(Exception):

@@ -1,7 +1,13 @@
-"""The seam between operating systems. Linux's own calls are used nowhere else."""
+"""The seam between operating systems. Outside this folder and the sandboxes, arena makes no system
+call that Windows lacks, and `make lint` holds that.
+"""
 
 import sys
 
+from arena.host.os.accounts import claim_descriptors, is_mine, set_owner
+from arena.host.os.children import Child, Janitor, announcing, start_helper
+from arena.host.os.keyboard import debugger_link
+from arena.host.os.signals import end_on_closed_pipe, exit_when_stopped, interrupt_when_stopped
 from arena.host.os.usage import Usage
 
 if sys.platform == "linux":
@@ -9,4 +15,21 @@ if sys.platform == "linux":
 else:
     from arena.host.os.portable import Meter, adopt_orphans, own_core, usable_cores
 
-__all__ = ["Meter", "Usage", "adopt_orphans", "own_core", "usable_cores"]
+__all__ = [
+    "Child",
+    "Janitor",
+    "Meter",
+    "Usage",
+    "adopt_orphans",
+    "announcing",
+    "claim_descriptors",
+    "debugger_link",
+    "end_on_closed_pipe",
+    "exit_when_stopped",
+    "interrupt_when_stopped",
+    "is_mine",
+    "own_core",
+    "set_owner",
+    "start_helper",
+    "usable_cores",
+]

@@ -1,0 +1,203 @@
+"""Child processes on POSIX: pipes that never block, and the ending of a whole tree."""
+
+import fcntl
+import os
+import select
+import signal
+import subprocess
+import sys
+import termios
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from arena.host.os.signals import STOP_SIGNALS
+
+_CHUNK_BYTES = 65536
+# Python takes a buffer this small from its own pool. The rest of a longer reply is read after it.
+_QUICK_BYTES = 448
+
+
+def announcing(command: Sequence[str], set_up: str = "") -> list[str]:
+    """The command, after a shell's `set_up` and one empty line.
+
+    That line tells `Child.wait_for_start` that all set-up has worked, and that the rest is the
+    program's doing. The command's words are only ever "$@": no shell reads them.
+    """
+    return ["/bin/sh", "-c", f'{set_up}echo; exec "$@"', "arena", *command]
+
+
+def start_helper(arguments: Sequence[str], handle: int) -> "subprocess.Popen[bytes]":
+    """Starts this Python with the handle of a pipe, and out of the terminal's reach.
+
+    So on Ctrl-C it is the parent that decides what stops, and when.
+    """
+    return subprocess.Popen(
+        [sys.executable, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        pass_fds=[handle],
+        start_new_session=True,
+    )
+
+
+class Child:
+    """A process that leads a group of its own, with its three pipes."""
+
+    def __init__(
+        self,
+        argv: Sequence[str],
+        environment: Mapping[str, str],
+        folder: str,
+        inherited: Sequence[int],
+    ) -> None:
+        process = self._process = subprocess.Popen(
+            argv,
+            env=environment,
+            cwd=folder,
+            pass_fds=inherited,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+        )
+        self.pid = process.pid
+        self.closed_stdout = False
+        self._pipes = [pipe for pipe in (process.stdin, process.stdout, process.stderr) if pipe]
+        self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
+        for pipe in self._pipes:
+            os.set_blocking(pipe.fileno(), False)
+        self._poller = select.poll()
+        self._poller.register(self._stdout, select.POLLIN)
+        self._poller.register(self._stderr, select.POLLIN)
+        self._only_stdout = [(self._stdout, select.POLLIN)]
+
+    def share_pipes(self) -> None:
+        """A program that runs as another user must still be able to open /dev/stdin."""
+        for pipe in self._pipes:
+            os.fchmod(pipe.fileno(), 0o666)
+
+    def wait_for_start(self, wait_ms: int) -> bool:
+        """True once the line of `announcing` has come."""
+        waiting = select.poll()
+        waiting.register(self._stdout, select.POLLIN)
+        return bool(waiting.poll(wait_ms) and os.read(self._stdout, 1))
+
+    def exchange(self, data: bytes, wait_ms: int) -> tuple[int, bytes]:
+        """A request and a quick answer in three system calls: the bytes sent, and those read.
+
+        It reads nothing unless all was sent and the child has written to stdout alone.
+        """
+        try:
+            sent = os.write(self._stdin, data)
+        except (BlockingIOError, BrokenPipeError):
+            return 0, b""
+        if sent == len(data) and self._poller.poll(wait_ms) == self._only_stdout:
+            return sent, os.read(self._stdout, _QUICK_BYTES)
+        return sent, b""
+
+    def write(self, data: bytes) -> int:
+        """Sends what fits. Raises BrokenPipeError if the child has closed its stdin."""
+        try:
+            return os.write(self._stdin, data)
+        except BlockingIOError:
+            return 0
+
+    def read(self, wait_ms: int) -> tuple[bytes, bytes]:
+        """Waits for output, and returns a piece of stdout and one of stderr."""
+        ready = {descriptor: self._read(descriptor) for descriptor, _ in self._poller.poll(wait_ms)}
+        return ready.get(self._stdout, b""), ready.get(self._stderr, b"")
+
+    def read_stderr(self) -> bytes:
+        return self._read(self._stderr)
+
+    def has_output(self) -> bool:
+        return bool(self._poller.poll(0))
+
+    def has_unread_input(self) -> bool:
+        with suppress(OSError):
+            return any(fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4)))
+        return False
+
+    def exit_code(self) -> int | None:
+        return self._process.poll()
+
+    def fatal_signal(self) -> tuple[str, str] | None:
+        """The name and the meaning of the signal that ended it, if one did."""
+        number = self._signal()
+        return (number.name, str(signal.strsignal(number))) if number else None
+
+    def was_told_to_stop(self) -> bool:
+        """True if it ended as every process does when the machine shuts down."""
+        return self._signal() in (*STOP_SIGNALS, signal.SIGKILL)
+
+    def close_stdin(self) -> None:
+        self._pipes[0].close()
+
+    def kill(self, strays: Iterable[int]) -> None:
+        """Ends its group and these descendants, which may have left the group. Does not wait."""
+        for pid in strays:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+        for pipe in self._pipes:
+            pipe.close()
+
+    def is_buried(self) -> bool:
+        """Reaps what it can of the group. True once nothing is left."""
+        if self.exit_code() is None:
+            return False
+        try:
+            while os.waitpid(-self.pid, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
+            return True
+        return False
+
+    def _read(self, descriptor: int) -> bytes:
+        try:
+            data = os.read(descriptor, _CHUNK_BYTES)
+        except BlockingIOError:
+            return b""
+        if not data:
+            self.closed_stdout |= descriptor == self._stdout
+            with suppress(KeyError):
+                self._poller.unregister(descriptor)
+        return data
+
+    def _signal(self) -> signal.Signals | None:
+        code = self._process.returncode or 0
+        with suppress(ValueError):
+            # Sandboxes and shells report a signal as 128 plus its number.
+            return signal.Signals(-code if code < 0 else code - 128)
+        return None
+
+
+class Janitor:
+    """Ends the children in its care if this process is killed before it can."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-S", str(Path(__file__).with_name("janitor.py"))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+    def mind(self, child: Child) -> None:
+        self._tell(f"+{child.pid}\n")
+
+    def forget(self, child: Child) -> None:
+        self._tell(f"-{child.pid}\n")
+
+    def close(self) -> None:
+        self._process.communicate()
+
+    def _tell(self, line: str) -> None:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(line.encode())

@@ -1,0 +1,56 @@
+import pytest
+
+from arena.host import clock
+from arena.host.os import Usage
+
+TICK_S = 0.02
+
+
+@pytest.fixture
+def turn(monkeypatch):
+    """Runs a clock with a limit of 1 s. `cpu` and `queued` are shares of the wall time."""
+    now = [100.0]
+    monkeypatch.setattr(clock.time, "monotonic", lambda: now[0])
+
+    def run(wall_s, cpu=0, queued=0, runnable=False, head_start_s=0, step_s=TICK_S):
+        timer = clock.Clock(1.0, Usage(cpu_s=7, queued_s=9), head_start_s)
+        for step in range(1, round(wall_s / step_s) + 1):
+            now[0] += step_s
+            so_far_s = step * step_s
+            timer.tick(Usage(7 + cpu * so_far_s, 9 + queued * so_far_s, runnable), TICK_S)
+        return timer
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("how", "charged_s"),
+    [
+        ({"wall_s": 0.5, "cpu": 1}, 0.5),
+        ({"wall_s": 0.5}, 0.5),
+        ({"wall_s": 0.2, "cpu": 4}, 0.8),
+        ({"wall_s": 2, "cpu": 0.25, "queued": 0.75}, 0.5),
+        ({"wall_s": 0.5, "cpu": 1, "queued": 3}, 0.5),
+        ({"wall_s": 5, "step_s": 5}, 2 * TICK_S),
+        ({"wall_s": 0.5, "head_start_s": 0.01}, 0.51),
+    ],
+    ids="thinking sleeping other-cores busy-host own-threads host-stood-still head-start".split(),
+)
+def test_what_a_turn_is_charged(how, charged_s, turn):
+    timer = turn(**how)
+    assert (timer.charged_s, timer.left_s) == pytest.approx((charged_s, 1 - charged_s))
+    assert not timer.out_of_time
+
+
+def test_a_bot_that_waits_for_the_core_may_be_owed_time_but_never_cpu(turn):
+    assert turn(1.06).out_of_time
+    assert not turn(1.06, runnable=True).out_of_time
+    assert turn(1.12, runnable=True).out_of_time
+    over = turn(1.02, cpu=1, runnable=True)
+    assert (over.out_of_cpu, over.out_of_time) == (True, True)
+
+
+def test_a_starved_turn_still_ends_at_ten_times_its_limit_and_two_seconds(turn):
+    assert not turn(11.9, queued=1).past_deadline
+    starved = turn(12.1, queued=1)
+    assert (starved.out_of_time, starved.past_deadline) == (False, True)
