@@ -30,7 +30,9 @@ def measure(scratch: Path) -> None:
         before = _wait_for(run, 1, child)
         for mark in MARKS:
             now = _wait_for(run, mark, child)
-            workers = [each for each in runner.children() if "spawn_main" in str(each.cmdline())]
+            workers = [
+                each for each in runner.children() if "arena.workers.worker" in str(each.cmdline())
+            ]
             print(
                 f"{now[0]:8,}{1000 * (now[1] - before[1]) / (now[0] - before[0]):11.2f}"
                 f"{runner.memory_info().rss / MB:11.1f}"

@@ -5,12 +5,11 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from arena.errors import InputError
 from arena.formats import rounds
 from arena.hearts.shuffle import shuffled
-from arena.store.plan import Plan
+from arena.store.plan import Fixture, Job, Plan
 
 DEFAULT_GAMES_PER_BOT = 240
 MAX_GAMES = 10_000_000
@@ -22,16 +21,6 @@ _MATCH = [
     for block in ("ABCD BADC CDAB DCBA", "ACDB CABD DBAC BDCA", "ADBC DACB BCAD CBDA")
 ]
 _FIELD_ORDERS = list(itertools.permutations(range(3)))
-
-
-class Fixture(NamedTuple):
-    id: int
-    block: int
-    bots: tuple[int, ...]
-
-
-Job = list[Fixture]
-"""Games from different blocks with the same bots, which the same four processes can play."""
 
 
 def cycle(format: str, entrants: int) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from arena.errors import InputError
 from arena.formats import schedule
 from arena.host import machine, privacy, workspace
 from arena.host.launch import Launcher
-from arena.host.os import usable_cores
+from arena.host.os import claim_descriptors, usable_cores
 from arena.progress import Progress
 from arena.runs import planning
 from arena.store import folder
@@ -24,6 +24,7 @@ from arena.store.database import Store, create, is_run
 from arena.store.plan import Contestant, Delivery, Plan, Skipped
 from arena.text import count, safe_name
 from arena.workers.pool import Pool
+from arena.workers.queue import JobQueue
 from arena.workers.setup import setup_for
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Run:
         played, forfeits, _ = self.store.counts()
         progress.games(played, plan.games, forfeits)
         with self._pool(progress) as pool:
-            for results in pool.play(schedule.jobs(plan, self.store.stored())):
+            for results in JobQueue(schedule.jobs(plan, self.store.stored())).play(pool):
                 new = self.store.add(results)
                 played += len(new)
                 forfeits += sum(result.forfeits for result in new)
@@ -70,15 +71,16 @@ class Run:
         if self.client is None:
             workers = workers_for(self.config)
             return Pool(setup_for(plan, run, self.launcher, workers), workers)
-        from arena.workers.dask.cluster import Cluster, order_for
+        from arena.workers.dask.cluster import Cluster
+        from arena.workers.dask.enlisting import kit_for
 
         def unsandboxed(reason: str) -> None:
             progress.warn(f"{machine.NO_SANDBOX}: {reason}")
             if not self.store.plan.unsandboxed:
                 self.store.replace_plan(replace(self.store.plan, unsandboxed=reason))
 
-        order, folders = order_for(plan, self.config, run, self.failing)
-        return Cluster(self.client, order, folders, progress, unsandboxed)
+        kit = kit_for(plan, self.config, run, self.failing)
+        return Cluster(self.client, kit, progress, unsandboxed)
 
 
 def settle(
@@ -112,7 +114,7 @@ def opened(
     amend: Callable[[Plan], Plan] = lambda plan: plan,
 ) -> Iterator[Run]:
     """Begins or resumes a run. `amend` has the last word on a new run's plan."""
-    machine.claim_descriptors()
+    claim_descriptors()
     for warning in config.warnings:
         progress.warn(warning)
     with _client(choices.cluster) as client, folder.claimed(out, choices.fresh) as aside:

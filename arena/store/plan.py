@@ -6,7 +6,7 @@ A field that is added needs a default and goes last. docs/results.md has the rul
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -98,6 +98,16 @@ class Plan(Struct, frozen=True):
         return self.blocks * self.games_per_block
 
 
+class Fixture(NamedTuple):
+    id: int
+    block: int
+    bots: tuple[int, ...]
+
+
+Job = list[Fixture]
+"""Games from different blocks with the same bots, which the same four processes can play."""
+
+
 class ThinkTimes(Struct, frozen=True, array_like=True):
     """One seat's turns in one game. Bucket b starts at 2^(b / BUCKETS_PER_DOUBLING) µs."""
 
@@ -129,7 +139,7 @@ class Log(Struct, frozen=True, array_like=True):
     forfeited: bool
 
 
-class Delivery(Struct, frozen=True, array_like=True):
+class Delivery(Struct, frozen=True, array_like=True, tag=True):
     """A game on its way to the store, which need not decode it."""
 
     id: int

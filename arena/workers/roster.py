@@ -5,31 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from arena.hearts.rules import Rules
-from arena.host.launch import Launcher, Program
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
-from arena.limits import Limits
+from arena.workers.messages import Setup
 
 _PATROL_S = 0.05
 _IDLE_PATROL_S = 0.5
 _FAREWELL_S = 0.3
 # Bounds what a process remembers of blocks, and what a slow leak in a bot can add up to.
 _GAMES_PER_PROCESS = 2000
-
-
-@dataclass(frozen=True)
-class Setup:
-    """All that a worker needs to play any game of a run."""
-
-    seed: str
-    rules: Rules
-    limits: Limits
-    launcher: Launcher
-    programs: tuple[Program, ...]
-    idle_bytes: int
-    """The memory that processes waiting for their next game may hold."""
-    idle_processes: int
 
 
 @dataclass(eq=False)

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import psutil
 
-from arena.host import machine
 from arena.host.launch import Launcher
+from arena.host.os import claim_descriptors
 from arena.host.workspace import program_of
 from arena.store.plan import Plan
-from arena.workers.roster import Setup
+from arena.workers.messages import Setup
 
 # Processes that wait for their next game may hold this share of the memory that is free.
 _IDLE_MEMORY_SHARE = 0.3
@@ -21,5 +21,5 @@ def setup_for(plan: Plan, run: Path, launcher: Launcher, workers: int) -> Setup:
         launcher,
         tuple(program_of(bot, run) for bot in plan.bots),
         idle_bytes=int(psutil.virtual_memory().available * _IDLE_MEMORY_SHARE / workers),
-        idle_processes=min(_MOST_IDLE_PROCESSES, (machine.claim_descriptors() - 64) // 3),
+        idle_processes=min(_MOST_IDLE_PROCESSES, (claim_descriptors() - 64) // 3),
     )

@@ -1,79 +1,53 @@
 """A worker process: takes jobs from a pipe, referees their games, and sends each one back."""
 
-import os
-import signal
-import threading
-import time
+from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import Connection
 
-import msgspec
+from multiprocess.connection import Connection
 
 from arena.errors import HostError, host_error
 from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
-from arena.host.os import adopt_orphans, own_core
+from arena.host.os import adopt_orphans, exit_when_stopped, own_core
 from arena.host.process import Nursery
-from arena.store.plan import Delivery, Log, StoredGame, ThinkTimes
-from arena.workers.roster import Roster, Setup
-
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-Fixtures = list[tuple[int, int, tuple[int, ...]]]
+from arena.store.plan import Delivery, Fixture, Log, StoredGame, ThinkTimes
+from arena.workers.messages import Breakdown, Setup, encode, read_job, read_setup
+from arena.workers.roster import Roster
 
 
-def main(connection: Connection, runner: int) -> None:
-    """Gets a Setup, then jobs, then an empty job. Sends Results, or the text of a HostError."""
-    # Out of the terminal's reach: on Ctrl-C it is the runner that decides what stops, and when.
-    os.setsid()
-    for number in STOP_SIGNALS:
-        signal.signal(number, _stop)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-    threading.Thread(target=_follow, args=(runner,), daemon=True).start()
-    try:
+def main(handle: int, runner: int) -> None:
+    # A pipe that has closed means that the runner has gone, and there is nobody left to tell.
+    with exit_when_stopped(runner), suppress(EOFError, ConnectionError):
+        connection = Connection(handle)
         try:
             _serve(connection)
-        except (EOFError, ConnectionError):
-            pass
         except (OSError, HostError) as error:
             failure = host_error(error) if isinstance(error, OSError) else error
-            connection.send_bytes(msgspec.msgpack.encode(str(failure)))
-    finally:
-        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+            connection.send_bytes(encode(Breakdown(str(failure))))
 
 
 def _serve(connection: Connection) -> None:
-    setup = msgspec.msgpack.decode(connection.recv_bytes(), type=Setup)
+    setup = read_setup(connection.recv_bytes())
     adopt_orphans()
     with own_core(), Nursery() as nursery, Roster(setup, nursery) as roster:
-        while job := msgspec.msgpack.decode(connection.recv_bytes(), type=Fixtures):
+        while job := read_job(connection.recv_bytes()):
             for fixture in job:
-                connection.send_bytes(msgspec.msgpack.encode(play(setup, roster, *fixture)))
+                connection.send_bytes(encode(_play(setup, roster, fixture)))
 
 
-def play(setup: Setup, roster: Roster, game: int, block: int, bots: tuple[int, ...]) -> Delivery:
+def _play(setup: Setup, roster: Roster, fixture: Fixture) -> Delivery:
+    number, block, bots = fixture
     players = roster.seat(bots, block)
+    game = Game(setup.rules, partial(shuffle.hands, setup.seed, block))
     seeds = [shuffle.bot_seed(setup.seed, block, seat) for seat in range(4)]
-    record = play_game(Game(setup.rules, partial(shuffle.hands, setup.seed, block)), players, seeds)
+    record = play_game(game, players, seeds)
     forfeited = {fault.seat for fault in record.faults}
     logs = tuple(
-        Log(game, bots[seat], text, seat in forfeited)
+        Log(number, bots[seat], text, seat in forfeited)
         for seat, player in enumerate(players)
         if (text := player.take_log())
     )
     times = tuple(ThinkTimes.of(player.think_times_s) for player in players)
-    encoded = msgspec.msgpack.encode(StoredGame(game, block, bots, record, times))
-    return Delivery(game, block, len(forfeited), encoded, logs)
-
-
-def _stop(number: int, frame: object) -> None:
-    for each in STOP_SIGNALS:
-        signal.signal(each, signal.SIG_IGN)
-    raise SystemExit(128 + number)
-
-
-def _follow(runner: int) -> None:
-    """Stops the worker in mid-game when the runner has been killed."""
-    while os.getppid() == runner:
-        time.sleep(0.2)
-    os.kill(os.getpid(), signal.SIGTERM)
+    encoded = encode(StoredGame(number, block, bots, record, times))
+    return Delivery(number, block, len(forfeited), encoded, logs)

@@ -53,7 +53,7 @@ def workers(runner):
     found = []
     for child in psutil.Process(runner.pid).children():
         with suppress(psutil.Error):
-            found += [child] * ("spawn_main" in " ".join(child.cmdline()))
+            found += [child] * ("arena.workers.worker" in " ".join(child.cmdline()))
     return found
 
 
@@ -131,7 +131,9 @@ def test_a_killed_workers_games_are_played_again_while_a_second_run_is_refused(u
 def test_a_game_that_kills_every_worker_ends_the_run_with_the_cause(home):
     set_up(home, "sandbox: off")
     zoo.save(zoo.on_pass("os.kill(os.getppid(), signal.SIGKILL)"), home)
-    assert "A worker died 3 times" in cli("run", "cup.yaml", "-j", "1", code=1).stderr
+    assert (
+        "5 workers died while they had game 1" in cli("run", "cup.yaml", "-j", "1", code=1).stderr
+    )
     assert stored() == 0
 
 

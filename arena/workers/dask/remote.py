@@ -21,13 +21,13 @@ import arena
 from arena.entries import contents
 from arena.entries.contents import Member
 from arena.errors import ArenaError, host_error
-from arena.formats.schedule import Fixture
 from arena.host import machine, workspace
 from arena.store.folder import BOTS, WORK
-from arena.store.plan import Delivery, Plan
+from arena.store.plan import Delivery, Job
 from arena.text import one_line
+from arena.workers.messages import Order, Parcel, Setup, encode, read_jobs, read_order
 from arena.workers.pool import Pool
-from arena.workers.roster import Setup
+from arena.workers.queue import JobQueue
 from arena.workers.setup import setup_for
 
 # A run that has sent no job for this long has lost its coordinator.
@@ -38,31 +38,10 @@ _PLAYING_CODE = ("hearts", "host", "workers", "store", "limits.py", "protocol.py
 _Files = list[tuple[str, bool, str | None, bytes]]
 
 
-class Order(msgspec.Struct):
-    """All that a machine needs for a run, but for the bots' files."""
-
-    plan: Plan
-    archives: list[str]
-    """The hash of each bot's archive."""
-    sandbox: str
-    python: str | None
-    mounts: list[str]
-    hidden: list[str]
-    failing: list[str]
-    """Bots that fail to start on the coordinator too, which says nothing about a worker."""
-
-
-class Answer(msgspec.Struct):
-    results: list[Delivery] = []
-    problem: str = ""
-    """Why this worker can't be used."""
-    unsandboxed: str = ""
-    forgotten: bool = False
-    """The worker no longer knows the run, and must be prepared again."""
-
-
 @dataclass
-class _Site:
+class _Visit:
+    """A run, as long as it stays on this worker."""
+
     folder: Path
     setup: Setup
     idle: list[Pool] = field(default_factory=list)
@@ -71,7 +50,7 @@ class _Site:
     closing: bool = False
 
 
-_sites: dict[str, _Site] = {}
+_visits: dict[str, _Visit] = {}
 _lock = threading.Lock()
 
 
@@ -105,17 +84,17 @@ def receive(data: bytes) -> None:
 
 def prepare(token: str, order: bytes) -> bytes:
     """Builds and starts every bot, so that what this machine lacks is never a bot's forfeit."""
-    return _answer(partial(_prepare, token, msgspec.msgpack.decode(order, type=Order)))
+    return _parcel(partial(_prepare, token, read_order(order)))
 
 
 def play(token: str, jobs: bytes) -> bytes:
-    return _answer(partial(_play, token, msgspec.msgpack.decode(jobs, type=list[list[Fixture]])))
+    return _parcel(partial(_play, token, read_jobs(jobs)))
 
 
 def close(token: str) -> None:
     with _lock:
-        if site := _sites.get(token):
-            site.closing = True
+        if visit := _visits.get(token):
+            visit.closing = True
 
 
 def _home() -> Path:
@@ -124,19 +103,19 @@ def _home() -> Path:
     return home
 
 
-def _answer(work: Callable[[], Answer]) -> bytes:
+def _parcel(work: Callable[[], Parcel]) -> bytes:
     try:
-        answer = work()
+        parcel = work()
     except (ArenaError, OSError) as error:
-        answer = Answer(problem=str(host_error(error) if isinstance(error, OSError) else error))
-    return msgspec.msgpack.encode(answer)
+        parcel = Parcel(problem=str(host_error(error) if isinstance(error, OSError) else error))
+    return encode(parcel)
 
 
-def _prepare(token: str, order: Order) -> Answer:
+def _prepare(token: str, order: Order) -> Parcel:
     plan, folder = order.plan, _home() / f"{token}-{os.urandom(4).hex()}"
     workers = get_worker().state.nthreads
     if absent := [mount for mount in order.mounts if not os.path.exists(mount)]:
-        return Answer(problem=f"the mount {one_line(absent[0])} does not exist there.")
+        return Parcel(problem=f"the mount {one_line(absent[0])} does not exist there.")
     with ExitStack() as on_failure:
         on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
         launcher, unsandboxed = machine.prepare(
@@ -159,48 +138,50 @@ def _prepare(token: str, order: Order) -> Answer:
             broken = [each for each in broken if each.name not in order.failing]
             untried = [bot for bot in untried if any(bot.name == each.name for each in broken)]
         if broken:
-            return Answer(problem=f"{broken[0].name} can't play there: {broken[0].full_reason}")
+            return Parcel(problem=f"{broken[0].name} can't play there: {broken[0].full_reason}")
         on_failure.pop_all()
-    site = _Site(folder, setup_for(plan, folder, launcher, workers))
+    visit = _Visit(folder, setup_for(plan, folder, launcher, workers))
     close(token)
     with _lock:
-        _sites[token] = site
-    threading.Thread(target=_clear_when_done, args=(token, site), daemon=True).start()
-    return Answer(unsandboxed=unsandboxed)
+        _visits[token] = visit
+    threading.Thread(target=_clear_when_done, args=(token, visit), daemon=True).start()
+    return Parcel(unsandboxed=unsandboxed)
 
 
-def _play(token: str, jobs: list[list[Fixture]]) -> Answer:
+def _play(token: str, jobs: list[Job]) -> Parcel:
     with _lock:
-        site = _sites.get(token)
-        if site is None or site.closing:
-            return Answer(forgotten=True)
-        pool = site.idle.pop() if site.idle else Pool(site.setup, 1)
-        site.playing += 1
+        visit = _visits.get(token)
+        if visit is None or visit.closing:
+            return Parcel(forgotten=True)
+        pool = visit.idle.pop() if visit.idle else Pool(visit.setup, 1)
+        visit.playing += 1
     try:
         with ExitStack() as on_failure:
             on_failure.enter_context(pool)
-            results: list[Delivery] = []
-            for batch in pool.play(iter(jobs)):
-                results += batch
-                if site.closing:
-                    return Answer(forgotten=True)
+            games: list[Delivery] = []
+            for batch in JobQueue(jobs).play(pool):
+                games += batch
+                if visit.closing:
+                    return Parcel(forgotten=True)
             on_failure.pop_all()
-        site.idle.append(pool)
-        return Answer(results)
+        visit.idle.append(pool)
+        return Parcel(games)
     finally:
         with _lock:
-            site.playing -= 1
-            site.used = time.monotonic()
+            visit.playing -= 1
+            visit.used = time.monotonic()
 
 
-def _clear_when_done(token: str, site: _Site) -> None:
+def _clear_when_done(token: str, visit: _Visit) -> None:
     while True:
         time.sleep(0.1)
         with _lock:
-            if not site.playing and (site.closing or time.monotonic() - site.used > _ABANDONED_S):
-                if _sites.get(token) is site:
-                    del _sites[token]
+            if not visit.playing and (
+                visit.closing or time.monotonic() - visit.used > _ABANDONED_S
+            ):
+                if _visits.get(token) is visit:
+                    del _visits[token]
                 break
-    for pool in site.idle:
+    for pool in visit.idle:
         pool.close()
-    shutil.rmtree(site.folder, ignore_errors=True)
+    shutil.rmtree(visit.folder, ignore_errors=True)

@@ -1,0 +1,64 @@
+"""All that arena's own processes say to each other, as MessagePack.
+
+A local worker gets a Setup, then Jobs, then an empty job. It answers each game with a Delivery, or
+ends with a Breakdown. A Dask worker gets an Order, then lists of Jobs, and answers each with a
+Parcel.
+"""
+
+from msgspec import Struct, msgpack
+
+from arena.hearts.rules import Rules
+from arena.host.launch import Launcher, Program
+from arena.limits import Limits
+from arena.store.plan import Delivery, Job, Plan
+
+
+class Setup(Struct, frozen=True):
+    """All that a worker needs to play any game of a run."""
+
+    seed: str
+    rules: Rules
+    limits: Limits
+    launcher: Launcher
+    programs: tuple[Program, ...]
+    idle_bytes: int
+    """The memory that processes waiting for their next game may hold."""
+    idle_processes: int
+
+
+class Breakdown(Struct, frozen=True, array_like=True, tag=True):
+    """The worker's machine has failed."""
+
+    message: str
+
+
+class Order(Struct, frozen=True):
+    """All that another machine needs for a run, but for the bots' files."""
+
+    plan: Plan
+    archives: list[str]
+    """The hash of each bot's archive."""
+    sandbox: str
+    python: str | None
+    mounts: list[str]
+    hidden: list[str]
+    failing: list[str]
+    """Bots that fail to start on the coordinator too, which says nothing about a worker."""
+
+
+class Parcel(Struct, frozen=True):
+    games: list[Delivery] = []
+    problem: str = ""
+    """Why this worker can't be used."""
+    unsandboxed: str = ""
+    forgotten: bool = False
+    """The worker no longer knows the run, and must be prepared again."""
+
+
+encode = msgpack.encode
+read_setup = msgpack.Decoder(Setup).decode
+read_job = msgpack.Decoder(Job).decode
+read_answer = msgpack.Decoder(Delivery | Breakdown).decode
+read_order = msgpack.Decoder(Order).decode
+read_jobs = msgpack.Decoder(list[Job]).decode
+read_parcel = msgpack.Decoder(Parcel).decode

@@ -1,0 +1,81 @@
+import random
+
+import pytest
+
+from arena.errors import HostError
+from arena.store.plan import Delivery, Fixture
+from arena.workers.queue import MAX_ATTEMPTS, JobQueue
+
+
+def queue_of(*jobs):
+    return JobQueue([Fixture(game, game, (0, 1, 2, 3)) for game in job] for job in jobs)
+
+
+def played(game):
+    return Delivery(game, game, 0, b"", ())
+
+
+def ids(jobs):
+    return [[fixture.id for fixture in job] for job in jobs]
+
+
+def test_a_dead_workers_unplayed_games_come_first_and_stay_in_their_jobs():
+    queue = queue_of([1, 5], [2, 6], [3, 7])
+    queue.lend("dead", 2)
+    queue.deliver("dead", played(1))
+    queue.lose("dead", "")
+    assert ids(queue.lend("next", 9)) == [[5], [2, 6], [3, 7]]
+
+
+def test_a_games_fifth_death_ends_the_run_and_names_it():
+    queue = queue_of([7, 8])
+    for worker in range(MAX_ATTEMPTS - 1):
+        queue.lend(worker)
+        queue.lose(worker, "")
+    queue.lend("last")
+    with pytest.raises(HostError, match=r"^5 workers died while they had game 7\. Buy memory"):
+        queue.lose("last", "Buy memory")
+
+
+def test_deaths_in_different_games_and_recalls_never_end_the_run():
+    queue = queue_of(range(1, 20))
+    for game in range(1, 19):
+        for _ in range(MAX_ATTEMPTS):
+            queue.lend("unfit")
+            queue.recall("unfit")
+        queue.lend("mortal")
+        queue.deliver("mortal", played(game))
+        queue.lose("mortal", "")
+    assert ids(queue.lend("next")) == [[19]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_game_arrives_once_whichever_workers_die(seed):
+    rng, held = random.Random(seed), {worker: [] for worker in "abc"}
+
+    class Fickle:
+        def advance(self, queue):
+            worker = rng.choice("abc")
+            if not held[worker]:
+                held[worker] = [game for job in ids(queue.lend(worker, 2)) for game in job]
+            elif rng.random() < 0.05:
+                held[worker] = []
+                queue.lose(worker, "")
+            else:
+                queue.deliver(worker, played(held[worker].pop(0)))
+
+    queue = queue_of(*(range(first, first + 3) for first in range(1, 61, 3)))
+    assert sorted(game.id for batch in queue.play(Fickle()) for game in batch) == [*range(1, 61)]
+
+
+def test_games_that_arrived_before_a_failure_are_yielded_first():
+    class Failing:
+        def advance(self, queue):
+            queue.lend("only")
+            queue.deliver("only", played(1))
+            raise HostError("the disk is full")
+
+    batches = queue_of([1, 2]).play(Failing())
+    assert next(batches) == [played(1)]
+    with pytest.raises(HostError, match="disk"):
+        next(batches)
