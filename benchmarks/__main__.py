@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arena.host.os import usable_cores
 
-NAMES = ("speed", "growth", "reporting", "simulation", "pairing", "ladder", "rehearsal")
+NAMES = ("speed", "growth", "reporting", "simulation", "pairing", "ladder", "rehearsal", "meetings")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; default speed")

@@ -26,7 +26,9 @@ def measure(scratch: Path) -> None:
     for games in (5_000, 50_000):
         folder = scratch / str(games)
         folder.mkdir()
-        longer = replace(plan, blocks=schedule.blocks_for(plan.format, 60, games * 4 // 60))
+        longer = replace(
+            plan, blocks=schedule.blocks_for(schedule.format_of(plan), 60, games * 4 // 60)
+        )
         create(folder, longer)
         with Store(folder, write=True) as writer:
             writer.add(

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from arena.formats import schedule
+from arena.formats import FORMATS, schedule
 from arena.hearts.rules import Rules
 from arena.limits import Limits
 from arena.stats import sequential, standings
@@ -51,7 +51,7 @@ def coverage(
     skills = np.append(skills, [0.0, 0.0, -0.3] if format == "gauntlet" else [])
     truth = _truth(skills, entrants, rng)
     bots = tuple(Contestant(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
-    blocks = schedule.blocks_for(format, entrants, 4 * blocks_each)
+    blocks = schedule.blocks_for(FORMATS[format], entrants, 4 * blocks_each)
     plan = Plan("simulated", format, "", Rules(), Limits(), bots, blocks)
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))
     seated: Integers = np.array([fixture.bots for fixture in fixtures])

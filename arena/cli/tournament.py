@@ -14,6 +14,7 @@ from arena.text import count
 if TYPE_CHECKING:
     from arena.config.settings import Config
     from arena.runs.runner import Choices
+    from arena.store.plan import Plan
 
 
 def run(
@@ -92,14 +93,22 @@ def _show_plan(config: "Config", out: Path, choices: "Choices") -> None:
         f"Games:   {plan.games:,} in all, {schedule.games_per_bot(plan):,} for each of "
         f"{count(plan.entrants, 'bot')}" + (f"; {played:,} are played" if played else "")
     )
-    if plan.format == "gauntlet":
-        show("Pairs:   entrants do not meet; all play the same shuffles against the field")
-    else:
-        met = schedule.meetings(plan)
-        each = f"{min(met)} to " * (min(met) < max(met)) + count(max(met), "match", "matches")
-        show(f"Pairs:   {sum(map(bool, met)):,} of {len(met):,} meet, in {each} of 12 games")
+    show(f"Pairs:   {_pairs(plan)}")
     workers = runner.workers_for(config)
     show(
         f"Longest: {duration(planning.longest_s(plan, workers))} on {count(workers, 'worker')}, "
         "if every bot always used all its time"
     )
+
+
+def _pairs(plan: "Plan") -> str:
+    from arena.formats import schedule
+
+    meetings = schedule.format_of(plan).meetings(plan.entrants, plan.blocks)
+    if meetings is None:
+        return "entrants do not meet; all play the same shuffles against the field"
+    if met := meetings.by_pair:
+        each = f"{min(met):,} to " * (min(met) < max(met)) + count(max(met), "match", "matches")
+        return f"{sum(map(bool, met)):,} of {meetings.pairs:,} meet, in {each} of 12 games"
+    who = "not all of" if schedule.some_never_meet(plan) else f"{meetings.pairs:,} of"
+    return f"{who} {meetings.pairs:,} meet, in {meetings.mean:,.1f} matches of 12 games on average"

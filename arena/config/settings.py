@@ -13,6 +13,8 @@ from arena.config.manifests import MAX_NAME_CHARACTERS
 from arena.config.schema import Reader, keyword
 from arena.config.yamlfile import Node
 from arena.errors import InputError, did_you_mean
+from arena.formats import FORMATS, ROUND_ROBIN
+from arena.formats.format import Format
 from arena.hearts.rules import PASS_STEPS, Rules
 from arena.limits import Limits
 from arena.store.database import is_run
@@ -45,7 +47,7 @@ _RANGES = {
     "output_mb": (1, 1000),
 }
 _CHOICES = {
-    "format": ("round_robin", "all_tables", "gauntlet"),
+    "format": tuple(FORMATS),
     "rank_by": ("score", "win_rate"),
     "sandbox": ("auto", "required", "off"),
     "moon": ("add", "subtract", "off"),
@@ -73,7 +75,7 @@ class Config:
     final: Final | None = None
     earlier_sources: tuple[str, ...] = ()
     """Those of the run that a final is of."""
-    format: str = "round_robin"
+    format: Format = ROUND_ROBIN
     games_per_bot: int | None = None
     rank_by: str = "score"
     seed: str | None = None
@@ -124,8 +126,9 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
             values[key] = reader.text(node, key)
             if len(values[key]) > MAX_SEED_CHARACTERS:
                 reader.problem(node, f"seed passes the limit of {MAX_SEED_CHARACTERS} characters.")
+    values["format"] = FORMATS[values.get("format", ROUND_ROBIN.name)]
     if with_bots and root.pairs is not None:
-        values |= _line_up(reader, root, nodes, base, values.get("format") == "gauntlet")
+        values |= _line_up(reader, root, nodes, base, values["format"].has_field)
     reader.finish()
     values.setdefault("warnings", tuple(warnings))
     return Config(base=base, file=file, **values)
@@ -178,7 +181,7 @@ def _read(path: Path) -> bytes:
 
 
 def _line_up(
-    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, gauntlet: bool
+    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool
 ) -> dict[str, Any]:
     warnings: list[str] = []
     bots: list[Entry] = []
@@ -189,11 +192,11 @@ def _line_up(
         reader.problem(
             root, "`bots` is missing. Add a list, such as `bots: [heuristic, mybot.py]`."
         )
-    if gauntlet and "field" in nodes:
+    if has_field and "field" in nodes:
         field = lineup.read_field(reader, nodes["field"], base, warnings)
         for name in {each.name for each in field} & {each.name for each in bots}:
             reader.problem(nodes["bots"], f"the name `{name}` is the field's. Rename that bot.")
-    elif gauntlet:
+    elif has_field:
         field = lineup.default_field()
     elif "field" in nodes:
         reader.problem(nodes["field"], "only a gauntlet has a field. Add `format: gauntlet`.")

@@ -19,11 +19,37 @@ _Counts = npt.NDArray[np.int64]
 _NEVER = 1 << 50
 _STEPS_WITHOUT_GAIN = 60
 _TABU_STEPS = 7
+# What `count_until_all_meet` gives for 4 to 256 bots. For the largest it takes a quarter of a
+# minute, and a plan can't be shown without it. `python -m benchmarks meetings` checks them all.
+_UNTIL_ALL_MEET = """
+    1 1 1 1 4 2 3 2 6 2 4 2 6 2 4 3 8 3 5 3 10 3 6 3 12 3 7 4 13 4 7 4 15 4 8 4 16 5 9 5 18 5
+    9 5 19 5 10 5 20 6 11 6 22 6 12 6 24 6 13 7 25 7 13 7 27 7 14 7 28 8 15 8 29 8 16 8 31 8
+    16 8 32 9 17 9 33 9 18 9 35 9 18 10 36 10 19 10 38 10 20 10 39 10 21 11 40 11 21 11 43 11
+    22 11 43 11 23 12 45 12 23 12 46 12 24 12 47 12 25 13 50 13 26 13 51 13 27 14 52 14 27 14
+    54 14 28 14 55 14 29 15 57 15 29 15 57 15 30 15 59 15 31 16 60 16 31 16 62 16 32 16 63 16
+    33 17 65 17 34 17 67 17 34 17 67 18 35 18 69 18 35 18 71 18 36 18 71 19 37 19 73 19 38 19
+    75 19 38 19 76 20 39 20 78 20 40 20 79 20 40 20 80 21 41 21 82 21 42 21 83 21 42 22 84 22
+    43 22 86 22 44 22 89 22 45 23 89 23 46 23 90 23 46 23 92 23 47 24 93
+""".split()
 
 
 def tables_per_round(bots: int) -> int:
     """The fewest tables at which all bots play equally often."""
     return bots // math.gcd(bots, 4)
+
+
+def until_all_meet(bots: int) -> int:
+    """The rounds after which every two bots have shared a table."""
+    return int(_UNTIL_ALL_MEET[bots - 4])
+
+
+def count_until_all_meet(bots: int) -> int:
+    unmet = set(itertools.combinations(range(bots), 2))
+    source, played = rounds(bots), 0
+    while unmet:
+        played += 1
+        unmet -= {pair for table in next(source) for pair in itertools.combinations(table, 2)}
+    return played
 
 
 def rounds(bots: int) -> Iterator[list[Table]]:

@@ -11,7 +11,7 @@ from arena.store.database import Store
 
 def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """By file name, less `.csv`. Bots come best first, and a gauntlet's field last."""
-    order = [*analysis.standings.index, *range(analysis.plan.entrants, len(analysis.plan.bots))]
+    order = [*analysis.standings.index, *analysis.plan.field]
     skipped = [(as_text(each.name), as_text(each.full_reason)) for each in analysis.plan.skipped]
     return {
         **({"skipped": pd.DataFrame(skipped, columns=["bot", "reason"])} if skipped else {}),

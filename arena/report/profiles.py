@@ -64,7 +64,7 @@ def of_all(analysis: Analysis) -> list[Profile]:
         met[row["bot"]].append(row)
 
     profiles = []
-    for number in [*analysis.standings.index, *range(plan.entrants, len(plan.bots))]:
+    for number in [*analysis.standings.index, *plan.field]:
         bot = plan.bots[number]
         field = style.iloc[plan.entrants :]
         own, others = style.iloc[number], (field if len(field) else style.drop(number)).median()

@@ -15,7 +15,7 @@ from arena.config import lineup
 from arena.config.lineup import Entry
 from arena.config.settings import Config
 from arena.errors import InputError
-from arena.formats import schedule
+from arena.formats import GAUNTLET, schedule
 from arena.progress import Progress
 from arena.report import wording
 from arena.runs import runner
@@ -41,7 +41,7 @@ def line_up(config: Config, new: Entry, old: Entry, field: Sequence[Entry]) -> C
     return replace(
         config,
         name=f"{new.name} vs {old.name}",
-        format="gauntlet",
+        format=GAUNTLET,
         bots=(new, old),
         field=tuple(field),
         games_per_bot=None,

@@ -51,7 +51,7 @@ def seated(config: Config, out: Path) -> Config:
             f"the top {top}. Raise `top` to take in more."
         )
     keys = ("format", "rank_by", "rules", "limits")
-    if changed := [key for key in keys if getattr(config, key) != getattr(plan, key)]:
+    if changed := [key for key in keys if str(getattr(config, key)) != str(getattr(plan, key))]:
         warnings.append(f"The final differs from {plan.name} in its {listing(changed)}.")
     bots = (*config.bots, *finalists)
     return replace(config, bots=bots, earlier_sources=plan.sources, warnings=tuple(warnings))

@@ -25,7 +25,7 @@ def make(config: Config, bots: Sequence[Contestant], skipped: Sequence[Skipped])
     ranked = sorted((bot for bot in bots if bot.ranked), key=lambda bot: bot.name)
     return Plan(
         name=config.name,
-        format=config.format,
+        format=config.format.name,
         seed=config.seed or secrets.token_hex(16),
         rules=config.rules,
         limits=config.limits,
@@ -39,7 +39,7 @@ def make(config: Config, bots: Sequence[Contestant], skipped: Sequence[Skipped])
 
 
 def fillers(config: Config, bots: Sequence[Contestant]) -> list[lineup.Entry]:
-    if config.format == "gauntlet":
+    if config.format.has_field:
         return []
     return lineup.house_bots(len(bots), [each.name for each in config.bots])
 
@@ -77,10 +77,10 @@ def resumed(plan: Plan, config: Config, run: Path, frozen: bool, last_block: int
                 f"The run's copy of {bot.name} in {run / BOTS / bot.folder} has been changed. "
                 "Put it back as it was, or start again with --fresh."
             )
-    cycle_blocks, _ = schedule.cycle(plan.format, plan.entrants)
+    cycle_blocks = config.format.cycle(plan.entrants).blocks
     blocks = plan.blocks
     if config.games_per_bot:
-        asked = schedule.blocks_for(plan.format, plan.entrants, config.games_per_bot)
+        asked = schedule.blocks_for(config.format, plan.entrants, config.games_per_bot)
         blocks = max(asked, math.ceil(last_block / cycle_blocks) * cycle_blocks)
     peeked = (plan.blocks,) if blocks != plan.blocks and last_block else ()
     return replace(
@@ -94,7 +94,7 @@ def resumed(plan: Plan, config: Config, run: Path, frozen: bool, last_block: int
 
 def _changed_settings(plan: Plan, config: Config) -> list[str]:
     old = {"format": plan.format} | plan.rules._asdict() | plan.limits._asdict()
-    new = {"format": config.format} | config.rules._asdict() | config.limits._asdict()
+    new = {"format": config.format.name} | config.rules._asdict() | config.limits._asdict()
     changes = [f"{key} was {old[key]} and is now {new[key]}" for key in old if old[key] != new[key]]
     if config.seed not in (None, plan.seed):
         changes.append("the seed has changed")
@@ -133,7 +133,7 @@ def cautions(plan: Plan, config: Config) -> list[str]:
             "This seed could be guessed, and a bot that guesses it knows every hand. For a real "
             "competition, leave `seed` out: arena draws one and stores it with the run."
         )
-    if plan.format != "gauntlet":
+    if not plan.field:
         by_author = defaultdict(list)
         for bot in plan.bots:
             by_author[" ".join(bot.author.casefold().split())].append(bot)
@@ -143,7 +143,7 @@ def cautions(plan: Plan, config: Config) -> list[str]:
             for author, bots in by_author.items()
             if author and len(bots) > 1
         ]
-    if config.games_per_bot and plan.format == "round_robin" and not schedule.all_meet(plan):
+    if schedule.some_never_meet(plan):
         found.append(
             "Some pairs of bots never meet in so few games. The scores allow for the opponents "
             "met; leave games_per_bot out to have every pair meet."

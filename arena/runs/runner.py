@@ -199,7 +199,7 @@ def _resume(
 ) -> tuple[Plan, Launcher, list[str]]:
     plan, played = preview(config, out, choices)
     if config.games_per_bot and plan.blocks > schedule.blocks_for(
-        plan.format, plan.entrants, config.games_per_bot
+        config.format, plan.entrants, config.games_per_bot
     ):
         progress.warn(
             f"The run has got further than {config.games_per_bot:,} games a bot, so it keeps "

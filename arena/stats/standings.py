@@ -17,7 +17,7 @@ _HOPELESS_GAMES = 1_000_000
 
 
 def strength_of(plan: Plan, outcomes: Outcomes, metric: str) -> Strength:
-    return strength.estimate(outcomes, metric, plan.entrants, plan.format == "gauntlet")
+    return strength.estimate(outcomes, metric, plan.entrants, bool(plan.field))
 
 
 def table(plan: Plan, outcomes: Outcomes) -> pd.DataFrame:

@@ -40,11 +40,11 @@ class Strength:
         return intervals.rank_ranges(ahead)
 
 
-def estimate(outcomes: Outcomes, metric: str, entrants: int, gauntlet: bool) -> Strength:
+def estimate(outcomes: Outcomes, metric: str, entrants: int, against_field: bool) -> Strength:
     """`outcomes` holds whole blocks only."""
     low, high = RANGES[metric]
     shares = (outcomes.metric(metric) - low) / (high - low)
-    if gauntlet:
+    if against_field:
         by_block = shares[outcomes.bots < entrants].reshape(-1, entrants, 4).mean(axis=2)
         return _paired(metric, by_block)
     order = outcomes.bots.argsort(axis=1)

@@ -90,8 +90,14 @@ class Plan(Struct, frozen=True):
         return sum(bot.ranked for bot in self.bots)
 
     @property
+    def field(self) -> range:
+        """The places of the bots that are only opponents."""
+        return range(self.entrants, len(self.bots))
+
+    @property
     def games_per_block(self) -> int:
-        return 4 * self.entrants if self.format == "gauntlet" else 4
+        """Four for each table. Against a field, every entrant has a table of its own."""
+        return 4 * self.entrants if self.field else 4
 
     @property
     def games(self) -> int:

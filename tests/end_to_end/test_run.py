@@ -259,3 +259,11 @@ def test_help_and_the_list_of_bots_load_no_heavy_library():
 def test_these_tests_would_notice_a_traceback():
     code = "from arena.hearts import cards; cards.parse(None)"
     assert own_frames(subprocess.run([ARENA[0], "-c", code], capture_output=True, text=True).stderr)
+
+
+def test_a_dry_run_of_the_most_bots_gives_the_mean_for_its_pairs(home):
+    for number in range(256):
+        write(f"entries/b{number}.py", "")
+    said = cli("run", write("cup.yaml", "bots: [entries/*]"), "--dry-run").stdout
+    assert "71,424 in all, 1,116 for each of 256 bots" in said
+    assert "32,640 of 32,640 meet, in 1.1 matches" in said

@@ -31,7 +31,6 @@ def report(store: Store, analysis: Analysis, everyone: list[Profile]) -> str:
     chosen = highlights.choose(store, analysis)
     metric = plan.rank_by
     bounds = analysis.standings[[f"{metric}_low", f"{metric}_high"]].to_numpy().ravel()
-    gauntlet = plan.format == "gauntlet"
     context: dict[str, Any] = {
         "plan": plan,
         "analysis": analysis,
@@ -40,7 +39,6 @@ def report(store: Store, analysis: Analysis, everyone: list[Profile]) -> str:
         "everyone": everyone,
         "entrants": everyone[: plan.entrants],
         "by_number": {each.number: each for each in everyone},
-        "gauntlet": gauntlet,
         "metric": metric,
         "scores": Axis.around(bounds, plots.axis_style(metric)),
         "times": Axis.of_times(plan.limits.move_ms),
@@ -60,7 +58,7 @@ def report(store: Store, analysis: Analysis, everyone: list[Profile]) -> str:
     context |= {
         "settling": plots.settling(analysis),
         "head_to_head": plots.head_to_head(analysis),
-        "gaps": plots.paired_gaps(analysis) if gauntlet and plan.entrants > 1 else None,
+        "gaps": plots.paired_gaps(analysis) if plan.field and plan.entrants > 1 else None,
     }
     return _render("tournament.html", chosen.data, context)
 

@@ -108,7 +108,7 @@ def head_to_head(analysis: Analysis) -> HeatMap:
         )
         for row in analysis.head_to_head.to_dict("records")
     }
-    field = list(range(plan.entrants, len(plan.bots)))
+    field = list(plan.field)
     return HeatMap(ranked, field or ranked, cells)
 
 

@@ -4,8 +4,9 @@ from collections import Counter
 
 import pytest
 
+from arena.config.lineup import MAX_BOTS
 from arena.errors import InputError
-from arena.formats import rounds, schedule
+from arena.formats import FORMATS, ROUND_ROBIN, rounds, schedule
 from arena.hearts.rules import Rules
 from arena.limits import Limits
 from arena.store.plan import Contestant, Plan
@@ -17,7 +18,7 @@ def plan_of(entrants, games=None, format="round_robin", seed="s"):
         Contestant(f"b{n:02}", f"b{n:02}", "", (), ranked=n < entrants)
         for n in range(entrants + field)
     ]
-    blocks = schedule.blocks_for(format, entrants, games)
+    blocks = schedule.blocks_for(FORMATS[format], entrants, games)
     return Plan("cup", format, seed, Rules(), Limits(), tuple(bots), blocks)
 
 
@@ -28,7 +29,7 @@ def fixtures(plan):
 @pytest.mark.parametrize("bots", range(4, 65))
 def test_after_every_round_all_have_played_equally_and_pairs_are_within_three(bots):
     played, met = Counter(), dict.fromkeys(itertools.combinations(range(bots), 2), 0)
-    for one_round in rounds.rounds(bots):
+    for number, one_round in enumerate(rounds.rounds(bots), start=1):
         for table in one_round:
             assert len(set(table)) == 4
             played.update(table)
@@ -37,6 +38,7 @@ def test_after_every_round_all_have_played_equally_and_pairs_are_within_three(bo
         assert len(played) == bots
         assert len(set(played.values())) == 1
         assert max(met.values()) - min(met.values()) <= 3
+        assert all(met.values()) == (number >= rounds.until_all_meet(bots))
         if played[0] >= 32:
             break
     assert min(met.values()) > 0
@@ -63,13 +65,13 @@ def test_all_tables_has_every_set_of_four_once():
     sets = Counter(frozenset(game.bots) for game in fixtures(plan_of(7, 1, "all_tables")))
     assert (len(sets), set(sets.values())) == (35, {12})
     with pytest.raises(InputError, match="round_robin"):
-        schedule.blocks_for("all_tables", 100, None)
+        schedule.blocks_for(FORMATS["all_tables"], 100, None)
 
 
 def test_the_default_length_lets_all_of_sixty_bots_meet():
     plan = plan_of(60)
     assert 240 < schedule.games_per_bot(plan) <= 360
-    assert min(schedule.meetings(plan)) == 1
+    assert min(ROUND_ROBIN.meetings(60, plan.blocks).by_pair) == 1
     assert schedule.games_per_bot(plan_of(8)) == 240
 
 
@@ -103,3 +105,28 @@ def test_the_schedule_never_changes():
     plans = [plan_of(n, 96) for n in (5, 6, 8, 23)] + [plan_of(6, 1, "all_tables")]
     text = repr([tuple(game) for plan in plans for game in fixtures(plan)])
     assert hashlib.sha256(text.encode()).hexdigest()[:16] == "a4e306d2a0681e4e"
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_format_seats_what_its_cycle_its_meetings_and_the_plan_say(format):
+    plan, cycle = plan_of(7, 1, format), FORMATS[format].cycle(7)
+    blocks, games = list(schedule.blocks(plan)), fixtures(plan)
+    assert cycle == (len(blocks), len(games), sum(0 in game.bots for game in games))
+    assert {len(block) for block in blocks} == {plan.games_per_block}
+    shared = [
+        sum(one in game.bots and other in game.bots for game in games) // 12
+        for one, other in itertools.combinations(range(7), 2)
+    ]
+    if meetings := FORMATS[format].meetings(7, plan.blocks):
+        assert (meetings.mean, sorted(meetings.by_pair)) == (sum(shared) / 21, sorted(shared))
+    else:
+        assert not any(shared)
+
+
+@pytest.mark.parametrize(("bots", "games"), [(MAX_BOTS, None), (MAX_BOTS - 1, 240), (60, 100_000)])
+def test_a_long_schedule_is_described_without_choosing_its_tables(bots, games, monkeypatch):
+    monkeypatch.setattr(rounds, "_seat", None)
+    plan = plan_of(bots, games)
+    meetings = ROUND_ROBIN.meetings(bots, plan.blocks)
+    assert meetings.mean == pytest.approx(schedule.games_per_bot(plan) / 4 / (bots - 1))
+    assert schedule.some_never_meet(plan) == (games == 240)
