@@ -1,4 +1,4 @@
-"""arena from Python: `run`, `compare` and `load`. docs/api.md is the guide."""
+"""arena from Python: `run`, `compare`, `load` and `report`. docs/api.md is the guide."""
 
 import math
 import os
@@ -11,20 +11,33 @@ from typing import Any
 
 import pandas as pd
 
-from arena.config import lineup
-from arena.config import settings as configs
+from arena.config import lineup, loading
 from arena.config.schema import keyword
+from arena.config.settings import seed_text
 from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_error
 from arena.progress import Progress
 from arena.report import csvfiles, export, publish, wording
-from arena.runs import comparing, finals, runner
+from arena.runs import comparing, runner, tournaments
+from arena.runs.course import Course
+from arena.runs.stopping import UntilVerdict
 from arena.stats import comparison
 from arena.stats.analysis import Analysis, analyse
-from arena.store import folder
 from arena.store.database import Store, is_run
 from arena.store.plan import Question
 
-__all__ = ["ArenaError", "Comparison", "HostError", "InputError", "Run", "compare", "load", "run"]
+__all__ = [
+    "ArenaError",
+    "Comparison",
+    "HostError",
+    "InputError",
+    "Interrupted",
+    "Progress",
+    "Run",
+    "compare",
+    "load",
+    "report",
+    "run",
+]
 
 PathLike = str | os.PathLike[str]
 
@@ -32,14 +45,15 @@ PathLike = str | os.PathLike[str]
 class Run:
     """A stored run. Its tables are the CSV files of the same names, unrounded."""
 
-    def __init__(self, folder: Path, results: Analysis) -> None:
+    def __init__(self, folder: Path, analysis: Analysis) -> None:
         self.folder = folder
-        self.name = results.plan.name
-        self.complete = results.complete
-        self.summary = wording.verdict(results)
-        self.cautions = wording.cautions(results)
-        self._results = results
-        tables = csvfiles.tables(results)
+        self.name = analysis.plan.name
+        self.complete = analysis.complete
+        self.summary = wording.verdict(analysis)
+        self.cautions = wording.cautions(analysis)
+        self.rank_by = analysis.plan.rank_by
+        self.skipped = {each.name: each.full_reason for each in analysis.plan.skipped}
+        tables = csvfiles.tables(analysis)
         self.standings = tables["standings"]
         self.games = tables["games"]
         self.head_to_head = tables["head_to_head"]
@@ -60,16 +74,18 @@ class Run:
 class Comparison(Run):
     """A run with a verdict. A positive difference means that NEW is better, on every metric."""
 
-    def __init__(self, folder: Path, results: Analysis) -> None:
-        super().__init__(folder, results)
-        assert results.pairing
-        self._tally = results.pairing
-        self.new, self.old = (bot.name for bot in results.plan.bots[:2])
+    def __init__(self, folder: Path, analysis: Analysis) -> None:
+        super().__init__(folder, analysis)
+        assert analysis.pairing
+        self._tally = analysis.pairing
+        self.new, self.old = (bot.name for bot in analysis.plan.bots[:2])
+        self.new_options, self.old_options = (bot.options for bot in analysis.plan.bots[:2])
+        self.seed = analysis.plan.seed
         self.metric, self.margin = self._tally.question.metric, self._tally.question.margin
         self.verdict = self._tally.decision()[0]
         estimate = self._tally.estimate(self.metric)
         self.difference, self.low, self.high = estimate.difference, estimate.low, estimate.high
-        self.games_played = len(results.stored.id)
+        self.games_played = len(analysis.stored.id)
         self.swings = pd.DataFrame(self._tally.swings, columns=list(comparison.Swing._fields))
 
     @cached_property
@@ -94,6 +110,12 @@ def load(run: PathLike) -> Run:
         return _wrapped(reader.folder, analyse(reader.plan, reader.games()))
 
 
+def report(run: PathLike) -> Run:
+    """Writes a run's CSV files and page again, as `arena report` does."""
+    with _host_errors():
+        return _wrapped(Path(run), publish.write_all(Path(run)))
+
+
 def run(
     config: PathLike,
     *,
@@ -108,16 +130,21 @@ def run(
     progress: Progress | None = None,
 ) -> Run:
     """Plays or resumes a tournament and writes its files, as `arena run` does."""
-    choices = runner.Choices(fresh, frozen, skip_broken, cluster)
     progress = progress or Progress()
     with _host_errors():
-        settings, where = runner.settle(Path(config), _path(out), choices, workers, games, seed)
-        settings = finals.seated(settings, where)
-        with _interruptible(where):
-            with runner.opened(settings, where, choices, progress) as ready:
-                for _ in ready.play(progress):
-                    pass
-            return _published(where, progress)
+        course = tournaments.course(
+            Path(config),
+            progress,
+            out=_path(out),
+            workers=workers,
+            games=games,
+            seed=seed,
+            fresh=fresh,
+            frozen=frozen,
+            skip_broken=skip_broken,
+            cluster=cluster,
+        )
+        return _wrapped(course.folder, _played(course, progress))
 
 
 def compare(
@@ -134,27 +161,25 @@ def compare(
     new_options: Mapping[str, Any] | None = None,
     old_options: Mapping[str, Any] | None = None,
     config: PathLike | None = None,
+    resume: bool = False,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Plays until there is a verdict, as `arena compare` does. Each call gets a new folder."""
-    question = _question(keyword(metric), margin)
+    """Plays until there is a verdict, as `arena compare` does.
+
+    Each call gets a new folder, unless it is to `resume` the comparison in `out`.
+    """
+    stopping = UntilVerdict(_question(keyword(metric), margin), max_games)
     progress = progress or Progress()
     if field is not None and (isinstance(field, str) or len(field) != 3):
         raise InputError("The field is three bots, such as heuristic, heuristic and moon.")
     with _host_errors():
-        settings = configs.override(configs.conditions(_path(config)), workers, None, seed)
+        venue = loading.venue_of(_path(config)).with_workers(workers)
         opponents = [lineup.named(each) for each in field] if field else lineup.default_field()
         pair = lineup.named(new, new_options), lineup.named(old, old_options)
-        settings = comparing.line_up(settings, *pair, opponents)
-        where = comparing.new_folder(settings.name, _path(out))
-        if out is not None and where != Path(out):
-            progress.warn(f"{out} is in use, so this comparison goes to {where}.")
-        with _interruptible(where), folder.removed_if_empty(where):
-            comparing.play(settings, question, max_games, where, cluster, progress)
-            result = _published(where, progress)
-    assert isinstance(result, Comparison)
-    return result
+        settings = comparing.config_for(*pair, opponents, venue, seed_text(seed))
+        with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
+            return Comparison(course.folder, _played(course, progress))
 
 
 def _path(path: PathLike | None) -> Path | None:
@@ -175,22 +200,16 @@ def _question(metric: str, margin: float | None) -> Question:
     return Question(metric, margin)
 
 
-def _published(where: Path, progress: Progress) -> Run:
-    progress.say("Writing the results.")
-    return _wrapped(where, publish.write_all(where))
+def _wrapped(where: Path, analysis: Analysis) -> Run:
+    return (Comparison if analysis.pairing else Run)(where, analysis)
 
 
-def _wrapped(where: Path, results: Analysis) -> Run:
-    return (Comparison if results.pairing else Run)(where, results)
-
-
-@contextmanager
-def _interruptible(where: Path) -> Iterator[None]:
+def _played(course: Course, progress: Progress) -> Analysis:
     try:
-        yield
+        return runner.play(course, progress)
     except KeyboardInterrupt:
-        if is_run(where):
-            raise Interrupted(where) from None
+        if is_run(course.folder):
+            raise Interrupted(course.folder) from None
         raise
 
 

@@ -3,7 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from arena.host import machine
+from arena.config.settings import Machine
+from arena.host import equipment
 
 # The tests start arena hundreds of times. Spare each start the compiling and the idle threads.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -29,19 +30,19 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def sandboxed(tmp_path_factory):
-    launcher, reason = machine.prepare(tmp_path_factory.mktemp("sandboxed"))
-    if reason:
-        pytest.skip(f"no sandbox: {reason}")
-    return launcher
+    equipped = equipment.prepare(tmp_path_factory.mktemp("sandboxed"), Machine())
+    if equipped.unsandboxed:
+        pytest.skip(f"no sandbox: {equipped.unsandboxed}")
+    return equipped
 
 
 @pytest.fixture(scope="session")
 def plain(tmp_path_factory):
-    return machine.prepare(tmp_path_factory.mktemp("plain"), "off")[0]
+    return equipment.prepare(tmp_path_factory.mktemp("plain"), Machine(sandbox="off"))
 
 
 @pytest.fixture(params=["sandboxed", "plain"])
-def launcher(request):
+def equipped(request):
     return request.getfixturevalue(request.param)
 
 

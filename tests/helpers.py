@@ -14,22 +14,25 @@ from pathlib import Path
 
 import psutil
 import pytest
+import typer
 
 from arena import api
+from arena.cli.app import app
 from arena.config import lineup
+from arena.config.settings import Conditions
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.game import Game
 from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules
-from arena.host import workspace
 from arena.host.os import own_core
-from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
+from arena.host.workspace import Workspace
 from arena.limits import Limits
 from arena.progress import Progress
 from arena.store.database import Store, is_run
+from arena.workshop.bench import built
 
 ROOT = Path(__file__).parents[1]
 ARENA = [sys.executable, "-P", "-m", "arena"]
@@ -65,7 +68,16 @@ def cli(*words, code=0, **options):
     )
     assert result.returncode == code, result.stdout + result.stderr
     assert not own_frames(result.stdout + result.stderr), result.stdout + result.stderr
+    if code and "Error: " in result.stderr:
+        assert foreign_flags(str(words[0]), result.stderr) == set(), result.stderr
     return result
+
+
+def foreign_flags(command, said):
+    """Flags that an error advises and the command lacks, but for those in a quoted command."""
+    own = typer.main.get_command(app).commands[command].params
+    advised = re.findall(r"--[a-z][a-z-]+", re.sub("`.*?`", "", said.partition("Error: ")[2]))
+    return set(advised) - {flag for each in own for flag in each.opts}
 
 
 class Heard(Progress):
@@ -147,15 +159,11 @@ def game_of(players, rules=Rules(), block=1):
     return play_game(Game(rules, partial(shuffle.hands, "tests", block)), players, [1, 2, 3, 4])
 
 
-def play_alone(source, launcher, rules=Rules(target=1), options=None, games=1, **limits):
+def play_alone(source, equipped, rules=Rules(target=1), options=None, games=1, **limits):
     """Enters a bot and plays it as a real process in seat 0. Returns the last record and log."""
-    limits = Limits(**limits)
     with tempfile.TemporaryDirectory() as folder, own_core(), Nursery() as nursery:
-        bot = workspace.examine(lineup.named(source, options), (), "bot", Path(folder))
-        assert not hasattr(bot, "reason"), bot.reason
-        workspace.install(bot, Path(folder), limits, launcher, nursery, lambda: None)
-        program = workspace.program_of(bot, Path(folder))
-        player = ProcessPlayer(program, rules, limits, launcher, nursery)
+        workspace = Workspace(Path(folder), Conditions(rules, Limits(**limits)), equipped, 1)
+        player = workspace.player(built(workspace, lineup.named(source, options), nursery), nursery)
         for block in range(1, games + 1):
             record = game_of([player, *[StandIn()] * 3], rules, block)
             log = player.take_log()

@@ -15,7 +15,7 @@ from arena.hearts.record import BEFORE_GAME
 from arena.report import wording
 from arena.store.pack import Pack, Played
 from arena.text import count, printable
-from arena.workshop.ask import Answers, Choice
+from arena.workshop.ask import Choice, Rerun
 
 
 def own_seat(pack: Pack, game: Played, name: str) -> int:
@@ -55,23 +55,23 @@ class Printer:
         where = _moment(choice.deal, choice.move)
         draw(where, *table, ": was ", before, ", now ", faces(choice.now), note)
 
-    def sum_up(self, answers: Answers) -> None:
-        differing = sum(choice.before != choice.now for choice in answers.choices)
-        slow = list(self._overruns(answers))
-        choices = count(len(answers.choices), "choice")
-        if answers.choices:
+    def sum_up(self, rerun: Rerun) -> None:
+        differing = sum(choice.before != choice.now for choice in rerun.choices)
+        slow = list(self._overruns(rerun))
+        choices = count(len(rerun.choices), "choice")
+        if rerun.choices:
             show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
         for overrun in slow:
             show(overrun)
-        fault, stored = answers.fault, self._stored
-        if answers.evidence and answers.evidence.output.endswith("BdbQuit"):
+        fault, stored = rerun.fault, self._stored
+        if rerun.evidence and rerun.evidence.output.endswith("BdbQuit"):
             show("You left the debugger.")
         elif fault:
             again = " again" if stored and stored[:4] == fault[:4] else ""
             where = wording.moment(fault)
             show(f"{self._name} forfeits{again} {where}. {fault.kind}: {fault.message}")
-            if answers.evidence:
-                show_evidence(answers.evidence, with_output=False)
+            if rerun.evidence:
+                show_evidence(rerun.evidence, with_output=False)
         elif stored and not slow:
             show(f"The stored forfeit ({stored.kind} {wording.moment(stored)}) did not recur.")
             if stored.kind in ("startup", "timeout", "resource"):
@@ -79,10 +79,10 @@ class Printer:
                     "Such a fault may depend on the machine or on earlier games: try `arena check`."
                 )
 
-    def _overruns(self, answers: Answers) -> Iterator[str]:
+    def _overruns(self, rerun: Rerun) -> Iterator[str]:
         by_deal: defaultdict[int, float] = defaultdict(float)
-        spent = [("Starting", answers.hello_ms, "startup_ms")]
-        for choice in answers.choices:
+        spent = [("Starting", rerun.hello_ms, "startup_ms")]
+        for choice in rerun.choices:
             spent.append((_moment(choice.deal, choice.move), choice.think_ms, "move_ms"))
             by_deal[choice.deal] += choice.think_ms
         spent += [(f"Deal {deal}", taken_ms, "deal_ms") for deal, taken_ms in by_deal.items()]

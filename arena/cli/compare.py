@@ -2,6 +2,8 @@
 
 import json
 import math
+import shlex
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -48,13 +50,15 @@ def compare(
     ] = None,
     workers: options.Workers = None,
     config: options.Conditions = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the comparison in --out.")
+    ] = False,
     cluster: options.Cluster = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Find out whether NEW is better than OLD."""
     from arena import api
     from arena.cli.summary import show_results
-    from arena.report import publish
 
     interrupted = False
     result: api.Run
@@ -73,12 +77,16 @@ def compare(
                 new_options=options.bot_options(new_option, "--new-option"),
                 old_options=options.bot_options(old_option, "--old-option"),
                 config=config,
+                resume=resume,
                 cluster=cluster,
                 progress=display,
             )
     except api.Interrupted as stop:
-        tell("Interrupted. The interval holds for the games so far.")
-        interrupted, result = True, api.Comparison(stop.folder, publish.write_all(stop.folder))
+        # Of two --out flags, the last counts.
+        more = [] if resume else ["--resume"] + ["--out", str(stop.folder)] * (stop.folder != out)
+        again = shlex.join(["arena", *sys.argv[1:], *more])
+        tell(f"Interrupted. The interval holds for the games so far.\nTo resume: {again}")
+        interrupted, result = True, api.report(stop.folder)
     assert isinstance(result, api.Comparison)
     if as_json:
         for caution in result.cautions:
@@ -118,6 +126,6 @@ def _data(result: "Comparison") -> dict[str, Any]:
             }
             for swing in result.swings.to_dict("records")
         ],
-        "seed": result._results.plan.seed,
+        "seed": result.seed,
         "folder": str(result.folder),
     }

@@ -1,7 +1,6 @@
 """The commands around a competition: `new`, `check`, `submit` and `init`."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,6 @@ import typer
 
 from arena.cli import options
 from arena.cli.terminal import Display, show
-from arena.errors import InputError
 from arena.text import listing
 
 Author = Annotated[str, typer.Option(metavar="TEXT", help="Your name or your team's.")]
@@ -60,21 +58,19 @@ def check(
 ) -> None:
     """Vet bots: build them, play them, and say what to mend."""
     from arena.cli import verdicts
-    from arena.config import lineup
-    from arena.config import settings as configs
-    from arena.workshop.bench import bench_for
+    from arena.config import lineup, loading
+    from arena.workshop.bench import bench
     from arena.workshop.check import check_all
 
-    settings = configs.override(configs.conditions(config), workers, None, None)
+    venue = loading.venue_of(config).with_workers(workers)
     found = lineup.all_named(bots)
-    settings = replace(configs.trusting(settings) if trust else settings, bots=tuple(found))
-    with bench_for(settings, Display()) as bench:
-        reports = check_all(bench, found, verdicts.tick if len(found) > 1 else lambda report: None)
-    if len(reports) == 1:
-        verdicts.show_steps(reports[0])
+    with bench(venue.trusting() if trust else venue, found, Display()) as workspace:
+        checkups = check_all(workspace, found, verdicts.tick if len(found) > 1 else lambda _: None)
+    if len(checkups) == 1:
+        verdicts.show_steps(checkups[0])
     else:
-        verdicts.show_class(reports)
-    if any(report.failure for report in reports):
+        verdicts.show_class(checkups)
+    if any(checkup.failure for checkup in checkups):
         raise typer.Exit(1)
 
 
@@ -91,48 +87,22 @@ def submit(
     config: options.Conditions = None,
 ) -> None:
     """Check a bot, pack it, and hand it in."""
-    import zipfile
-
     from arena.cli import verdicts
-    from arena.competition import submit as handing
-    from arena.config import lineup
-    from arena.config import settings as configs
-    from arena.entries.contents import BrokenEntry
-    from arena.workshop.bench import bench_for
-    from arena.workshop.check import check_all
+    from arena.competition.submit import submit
 
-    only_zip = to.suffix.lower() == ".zip" and not to.is_dir()
-    if not only_zip:
-        handing.require_competition(to)
-    elif not to.parent.is_dir():
-        raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
-    settings = configs.conditions(config or (None if only_zip else to / handing.CONFIG))
-    source = lineup.named(bot)
-    with bench_for(configs.trusting(settings), Display()) as bench:
-        packed = bench.folder / "entry.zip"
-        try:
-            manifest = handing.pack(source, packed, {*bench.private, to.resolve()}, name, author)
-        except BrokenEntry as error:
-            raise InputError(f"{source.name}: {error}") from None
-        entry = lineup.Entry(manifest.name or (to.stem if only_zip else source.name), packed)
-        (report,) = check_all(bench, [entry])
-        if report.failure:
-            verdicts.show_steps(report)
-            show("Nothing was submitted.")
-            raise typer.Exit(1)
-        with zipfile.ZipFile(packed) as archive:
-            held = archive.namelist()
-        if only_zip:
-            handing.put(packed, to)
-            filed = handing.Filed(to, [])
-        else:
-            filed = handing.file_entry(packed, entry.name, manifest, to, take_over)
-    verdicts.show_steps(report)
-    author = manifest.author or "none, so anyone's entry of this name replaces it. Give --author"
-    show(f"\nReceipt\n  bot:    {entry.name}\n  author: {author}")
-    show(f"  file:   {filed.path}\n  holds:  {listing(held, 12)}\n  hash:   {report.hash}")
+    receipt = submit(
+        bot, to, Display(), name=name, author=author, take_over=take_over, config=config
+    )
+    checkup, filed = receipt.checkup, receipt.filed
+    verdicts.show_steps(checkup)
+    if filed is None:
+        show("Nothing was submitted.")
+        raise typer.Exit(1)
+    author = receipt.author or "none. Give --author, so that the organiser knows whose it is"
+    show(f"\nReceipt\n  bot:    {checkup.name}\n  author: {author}\n  file:   {filed.path}")
+    show(f"  holds:  {listing(receipt.files, 12)}\n  hash:   {checkup.hash}")
     for path in filed.aside:
         show(f"The entry that it replaces is now {path}.")
     show("The report will show this hash.")
-    if not only_zip and (to / ".git").exists():
+    if (to / ".git").exists():
         show("Commit and push the file to hand it in.")

@@ -2,7 +2,6 @@
 
 import platform
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -24,29 +23,31 @@ def bots() -> None:
 
 def doctor() -> None:
     """Say what this machine can enforce, and how to get the rest."""
-    from arena.host import machine
-    from arena.host.os import usable_cores
+    from arena.config.settings import Machine
+    from arena.entries.languages import LANGUAGES, PYTHON
+    from arena.host import equipment
+    from arena.host.os import Meter, usable_cores
+    from arena.host.sandbox import Guard
 
     with tempfile.TemporaryDirectory(prefix="arena-") as folder:
-        launcher, unsandboxed = machine.prepare(Path(folder))
-    sandbox, linux = launcher.sandbox, sys.platform == "linux"
-    fair = linux and Path("/proc/self/schedstat").exists()
-    tree = not linux or any(Path("/proc/self/task").glob("*/children"))
+        ready = equipment.prepare(Path(folder), Machine())
+    sandbox = ready.sandbox
+    needs = {
+        Guard.SYSTEM_CALLS: "needs the sandbox, on x86-64 or ARM64",
+        Guard.FORK_BOMB: "needs the sandbox, and Linux 5.14 or (for root) setpriv",
+    }
     checks = [
-        ("Files, network and other processes are out of reach", bool(sandbox), "needs the sandbox"),
-        ("Scratch space is private and limited", bool(sandbox), "needs the sandbox"),
+        *((g.value, g in sandbox.guards, needs.get(g, "needs the sandbox")) for g in Guard),
         (
-            "A bot stays on its core; risky system calls are refused",
-            bool(launcher.seccomp_file),
-            "needs the sandbox, on x86-64 or ARM64",
+            "Time, memory, processes and output are watched",
+            Meter.sees_children(),
+            "needs CONFIG_PROC_CHILDREN",
         ),
         (
-            "The kernel stops a fork bomb",
-            launcher.caps_processes,
-            "needs the sandbox, and Linux 5.14 or (for root) setpriv",
+            "Waiting for a busy core is not charged",
+            Meter.sees_queueing(),
+            "needs Linux; keep the machine idle",
         ),
-        ("Time, memory, processes and output are watched", tree, "needs CONFIG_PROC_CHILDREN"),
-        ("Waiting for a busy core is not charged", fair, "needs Linux; keep the machine idle"),
     ]
     show(
         f"arena {__version__}, Python {platform.python_version()}, {platform.system()} "
@@ -55,11 +56,13 @@ def doctor() -> None:
     rows = [("yes" if holds else "NO", what, "" if holds else need) for what, holds, need in checks]
     table(["", "protection", ""], rows, left=range(3))
     show()
-    for language, command in (("JavaScript", "node"), ("C", "cc"), ("Java", "javac")):
-        found = shutil.which(command, path=launcher.search_path)
-        show(f"{language} bots: {found or f'no {command} found; install it to run them'}")
+    for language in LANGUAGES:
+        if language is not PYTHON:
+            command = language.programs[0]
+            found = shutil.which(command, path=sandbox.path_variable)
+            show(f"{language.title} bots: {found or f'no {command} found; install it to run them'}")
     show()
-    if sandbox is None:
-        paragraph(f"There is no sandbox: {unsandboxed} Until then, run only bots that you trust.")
+    if reason := ready.unsandboxed:
+        paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
     else:
-        paragraph(f"The sandbox works (bubblewrap {'.'.join(map(str, sandbox.version))}).")
+        paragraph(f"The sandbox works ({sandbox}).")

@@ -23,37 +23,40 @@ def play(
 ) -> None:
     """Play a game yourself against three bots."""
     from arena.cli.human import Human, Left
-    from arena.config import lineup
-    from arena.config import settings as configs
+    from arena.config import lineup, loading
+    from arena.config.settings import seed_text
     from arena.faults import Forfeit
     from arena.hearts import shuffle
     from arena.hearts.game import Game
     from arena.hearts.referee import play_game
     from arena.host.process import Nursery
-    from arena.workshop.bench import bench_for
+    from arena.workshop.bench import bench, built
 
     if len(bots or ()) > 3:
         raise InputError("A table has room for three bots beside you. Name three at most.")
-    settings = configs.override(configs.conditions(config), None, None, seed)
+    venue = loading.venue_of(config)
     opponents = [lineup.named(bot) for bot in [*(bots or ()), *["heuristic"] * 3][:3]]
     adviser = lineup.named(hint)
     names = ["you", *(each.name for each in opponents)]
     names[1:] = [f"{n}-{s}" if names.count(n) > 1 else n for s, n in enumerate(names) if s]
-    key = settings.seed or secrets.token_hex(16)
+    key = seed_text(seed) or secrets.token_hex(16)
 
     def announce(name: str, forfeit: Forfeit) -> None:
         show(f"{name} forfeits, and a stand-in plays on. It {forfeit.full_message}")
 
-    with bench_for(settings, Display()) as bench, Nursery() as nursery:
-        players = [bench.ready(each, nursery) for each in opponents]
+    with bench(venue, [*opponents, adviser], Display()) as workspace, Nursery() as nursery:
+        *players, hinter = (
+            workspace.player(built(workspace, each, nursery), nursery)
+            for each in (*opponents, adviser)
+        )
         for name, player in zip(names[1:], players, strict=True):
             try:
                 player.greet()
             except Forfeit as forfeit:
                 raise InputError(f"{name}: {forfeit.full_message}") from None
             player.on_forfeit = partial(announce, name)
-        game = Game(settings.rules, partial(shuffle.hands, key, 1))
-        human = Human(names, (adviser.name, bench.ready(adviser, nursery)), game)
+        game = Game(workspace.rules, partial(shuffle.hands, key, 1))
+        human = Human(names, (adviser.name, hinter), game)
         seeds = [shuffle.bot_seed(key, 1, seat) for seat in range(4)]
         try:
             record = play_game(game, [human, *players], seeds)

@@ -46,14 +46,13 @@ def replay(
         show(f"Wrote {html}")
     if ask is not None:
         from arena.cli.answers import Printer, own_seat
-        from arena.config import lineup
-        from arena.config import settings as configs
+        from arena.config import lineup, loading
         from arena.workshop import ask as asking
 
         entry = lineup.named(ask)
         seat = own_seat(source, played, entry.name) if seat is None else seat
         printer = Printer(source, played, seat, entry.name, deal)
-        settings = configs.conditions(config)
-        printer.sum_up(asking.ask(source, played, seat, entry, settings, printer, Display()))
+        venue = loading.venue_of(config)
+        printer.sum_up(asking.ask(source, played, seat, entry, venue, printer, Display()))
     elif not html:
         transcript.show_game(source, played, deal)

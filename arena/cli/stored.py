@@ -17,10 +17,8 @@ def report(run: RunFolder) -> None:
     """Write a run's CSV files and page again, finished or not."""
     from arena import api
     from arena.cli.summary import show_results
-    from arena.report import publish
 
-    analysis = publish.write_all(run)
-    show_results((api.Comparison if analysis.pairing else api.Run)(run, analysis))
+    show_results(api.report(run))
 
 
 def export(run: RunFolder) -> None:

@@ -19,8 +19,8 @@ def show_results(run: Run) -> None:
     else:
         _show_standings(run)
     _show_faults(run)
-    for skipped in run._results.plan.skipped:
-        show(f"Left out: {skipped.name}: {_gist(skipped.full_reason)}")
+    for name, reason in run.skipped.items():
+        show(f"Left out: {name}: {_gist(reason)}")
     if not isinstance(run, Comparison):
         show(f"Feedback for each entrant: {run.folder / feedback.FOLDER}")
     show(f"Report: {run.folder / 'report.html'}")
@@ -31,7 +31,7 @@ def show_results(run: Run) -> None:
 
 
 def _show_standings(run: Run) -> None:
-    metric = run._results.plan.rank_by
+    metric = run.rank_by
     other = "win_rate" if metric == "score" else "score"
     heading = {"score": "score", "win_rate": "wins"}
     rows = [
@@ -55,9 +55,9 @@ def _show_standings(run: Run) -> None:
 
 def _show_differences(result: Comparison) -> None:
     show(f"{result.new} against {result.old}. Positive means that {result.new} is better.")
-    for bot in result._results.plan.bots[:2]:
-        if bot.options:
-            show(f"Options of {bot.name}: {one_line(json.dumps(bot.options, ensure_ascii=False))}")
+    for name, options in ((result.new, result.new_options), (result.old, result.old_options)):
+        if options:
+            show(f"Options of {name}: {one_line(json.dumps(options, ensure_ascii=False))}")
     rows = [
         (
             METRIC_WORDS[str(metric)] + (" (decides)" if metric == result.metric else ""),

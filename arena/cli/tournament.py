@@ -3,7 +3,7 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,8 +12,7 @@ from arena.cli.terminal import Display, duration, show, table, tell
 from arena.text import count
 
 if TYPE_CHECKING:
-    from arena.config.settings import Config
-    from arena.runs.runner import Choices
+    from arena.runs.course import Course
     from arena.store.plan import Plan
 
 
@@ -41,31 +40,18 @@ def run(
     cluster: options.Cluster = None,
 ) -> None:
     """Play a tournament, or resume it."""
-    if dry_run:
-        from arena.runs import finals, runner
-
-        choices = runner.Choices(fresh, frozen, skip_broken)
-        settings, where = runner.settle(config, out, choices, workers, games, seed)
-        _show_plan(finals.seated(settings, where), where, choices)
-        return
-
     from arena import api
     from arena.cli.summary import show_results
+    from arena.runs import tournaments
 
+    flags: dict[str, Any] = {"out": out, "workers": workers, "games": games, "seed": seed}
+    flags |= {"fresh": fresh, "frozen": frozen, "skip_broken": skip_broken, "cluster": cluster}
+    if dry_run:
+        _show_plan(tournaments.course(config, Display(), **flags))
+        return
     try:
         with Display() as display:
-            result = api.run(
-                config,
-                out=out,
-                workers=workers,
-                games=games,
-                seed=seed,
-                fresh=fresh,
-                frozen=frozen,
-                skip_broken=skip_broken,
-                cluster=cluster,
-                progress=display,
-            )
+            result = api.run(config, progress=display, **flags)
     except api.Interrupted as stop:
         again = shlex.join(["arena", *(word for word in sys.argv[1:] if word != "--fresh")])
         tell(f"Interrupted. The finished games are kept in {stop.folder}.\nTo resume: {again}")
@@ -76,25 +62,26 @@ def run(
     show_results(result)
 
 
-def _show_plan(config: "Config", out: Path, choices: "Choices") -> None:
+def _show_plan(course: "Course") -> None:
     from arena.formats import schedule
+    from arena.host.workspace import workers_at
     from arena.runs import planning, runner
 
-    plan, played = runner.preview(config, out, choices)
-    for warning in (*config.warnings, *planning.cautions(plan, config)):
-        tell(f"Warning: {warning}")
+    runner.warn_of_config(course, Display())
+    plan, played = runner.preview(course)
+    runner.warn_of_plan(course, plan, Display())
     rows = [(bot.name, bot.author, shlex.join(bot.run), bot.hash[:12]) for bot in plan.bots]
     table(["bot", "author", "command", "hash"], rows, left=range(4))
     show()
     for skipped in plan.skipped:
         show(f"Left out: {skipped.name}: {skipped.full_reason}")
-    show(f"Run:     {plan.name}, format {plan.format}, into {out}")
+    show(f"Run:     {plan.name}, format {plan.format}, into {course.folder}")
     show(
         f"Games:   {plan.games:,} in all, {schedule.games_per_bot(plan):,} for each of "
         f"{count(plan.entrants, 'bot')}" + (f"; {played:,} are played" if played else "")
     )
     show(f"Pairs:   {_pairs(plan)}")
-    workers = runner.workers_for(config)
+    workers = workers_at(course.config.venue)
     show(
         f"Longest: {duration(planning.longest_s(plan, workers))} on {count(workers, 'worker')}, "
         "if every bot always used all its time"

@@ -12,40 +12,42 @@ from arena.workshop.check import Checkup, Failure
 _OUTPUT_LINES = 20
 
 
-def tick(report: Checkup) -> None:
-    tell(f"{'FAIL' if report.failure else 'ok':<4} {report.name}")
+def tick(checkup: Checkup) -> None:
+    tell(f"{'FAIL' if checkup.failure else 'ok':<4} {checkup.name}")
 
 
-def show_steps(report: Checkup) -> None:
-    for step, found in report.passed:
+def show_steps(checkup: Checkup) -> None:
+    for step, found in checkup.passed:
         show(f"ok    {step:<18} {found}")
-    if report.failure:
-        show(f"FAIL  {report.failure.step}\n")
-        _show_failure(report.failure)
+    if checkup.failure:
+        show(f"FAIL  {checkup.failure.step}\n")
+        _show_failure(checkup.failure)
     show()
-    for warning in report.warnings:
+    for warning in checkup.warnings:
         paragraph(f"Warning: {warning}")
-    if report.failure:
-        show(f"{report.name} failed at: {report.failure.step}.")
+    if checkup.failure:
+        show(f"{checkup.name} failed at: {checkup.failure.step}.")
     else:
-        show(f"{report.name} is ready to play. Its longest move took {report.longest_ms:,.1f} ms.")
+        show(
+            f"{checkup.name} is ready to play. Its longest move took {checkup.longest_ms:,.1f} ms."
+        )
 
 
-def show_class(reports: Sequence[Checkup]) -> None:
-    for report in reports:
-        if report.failure:
-            show(f"{report.name} failed at: {report.failure.step}")
-            _show_failure(report.failure)
+def show_class(checkups: Sequence[Checkup]) -> None:
+    for checkup in checkups:
+        if checkup.failure:
+            show(f"{checkup.name} failed at: {checkup.failure.step}")
+            _show_failure(checkup.failure)
             show()
-        for warning in report.warnings:
-            paragraph(f"{report.name}: {warning}")
+        for warning in checkup.warnings:
+            paragraph(f"{checkup.name}: {warning}")
             show()
-    for name, number in Counter(report.name for report in reports).items():
+    for name, number in Counter(checkup.name for checkup in checkups).items():
         if number > 1:
             show(f"Warning: {number} bots are named {name}. A run needs a name for each.\n")
-    table(["bot", "result", "longest move", "hash", "problem"], map(_row, reports), [0, 1, 3, 4])
-    failed = sum(bool(report.failure) for report in reports)
-    show(f"\n{len(reports) - failed} of {count(len(reports), 'bot')} passed.")
+    table(["bot", "result", "longest move", "hash", "problem"], map(_row, checkups), [0, 1, 3, 4])
+    failed = sum(bool(checkup.failure) for checkup in checkups)
+    show(f"\n{len(checkups) - failed} of {count(len(checkups), 'bot')} passed.")
 
 
 def show_evidence(evidence: Evidence, with_output: bool = True) -> None:
@@ -64,9 +66,9 @@ def _show_failure(failure: Failure) -> None:
         show(f"  Likely fix:    {failure.fix}")
 
 
-def _row(report: Checkup) -> list[str]:
-    failure = report.failure
-    result = f"FAIL: {failure.step}" if failure else "warning" if report.warnings else "ok"
-    problem = failure.problem if failure else "".join(report.warnings[:1])
-    longest = "" if report.longest_ms is None else f"{report.longest_ms:,.1f} ms"
-    return [report.name, result, longest, report.hash[:12], one_line(problem.split("\n")[0], 50)]
+def _row(checkup: Checkup) -> list[str]:
+    failure = checkup.failure
+    result = f"FAIL: {failure.step}" if failure else "warning" if checkup.warnings else "ok"
+    problem = failure.problem if failure else "".join(checkup.warnings[:1])
+    longest = "" if checkup.longest_ms is None else f"{checkup.longest_ms:,.1f} ms"
+    return [checkup.name, result, longest, checkup.hash[:12], one_line(problem.split("\n")[0], 50)]

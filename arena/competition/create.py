@@ -5,27 +5,27 @@ from pathlib import Path
 
 import jinja2
 
-from arena.config import manifests
-from arena.config import settings as configs
+from arena.config import loading
+from arena.config.settings import Config, Machine, Venue
+from arena.entries.entry import MAX_NAME_CHARACTERS
 from arena.hearts.rules import Rules
 from arena.store.folder import move_aside
 from arena.text import one_line
 from arena.workshop import starters
 
+CONFIG = "config.yaml"
 PAGE = "ENTRANTS.md"
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def competition(path: Path) -> None:
-    name = (
-        one_line(Path(os.path.abspath(path)).name, manifests.MAX_NAME_CHARACTERS).strip() or "cup"
-    )
+    name = one_line(Path(os.path.abspath(path)).name, MAX_NAME_CHARACTERS).strip() or "cup"
     texts = {
-        "config.yaml": _render("config.yaml", name=starters.quoted(name)),
+        CONFIG: _render("config.yaml", name=starters.quoted(name)),
         "entries/example.py": (starters.TEMPLATES / "python" / "bot.py").read_text(
             encoding="utf-8"
         ),
-        PAGE: _page(configs.Config(name, path, sandbox="required")),
+        PAGE: _page(Config(name, Venue(machine=Machine(sandbox="required")), line_up=None)),
     }
     starters.write_all(path, texts)
     with (path / ".gitignore").open("a") as ignored:
@@ -34,7 +34,7 @@ def competition(path: Path) -> None:
 
 def update_page(path: Path) -> Path | None:
     """Writes the page again from the config. Returns where a page that differed has gone."""
-    text = _page(configs.conditions(path / "config.yaml"))
+    text = _page(loading.load(path / CONFIG, with_bots=False, elsewhere=True))
     page, aside = path / PAGE, None
     if page.exists() and page.read_bytes() != text.encode():
         aside = move_aside(page)
@@ -42,9 +42,13 @@ def update_page(path: Path) -> Path | None:
     return aside
 
 
-def _page(config: configs.Config) -> str:
+def _page(config: Config) -> str:
     standard = Rules()._asdict()
-    house = {key: value for key, value in config.rules._asdict().items() if value != standard[key]}
+    house = {
+        key: value
+        for key, value in config.venue.conditions.rules._asdict().items()
+        if value != standard[key]
+    }
     return _render("entrants.md", config=config, house_rules=house)
 
 

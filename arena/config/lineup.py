@@ -7,30 +7,21 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from arena.config import manifests, yamlfile
 from arena.config.schema import Reader
 from arena.config.yamlfile import Node
-from arena.entries import builtin, contents
-from arena.errors import InputError, did_you_mean
+from arena.entries import builtin
+from arena.entries.entry import Entry, name_problem, tidy_name
+from arena.entries.finding import is_aside, is_entry, not_found
+from arena.errors import InputError
 from arena.text import one_line
 
 MAX_BOTS = 256
 _MOST_MATCHES = 10_000
-
-
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    source: Path
-    options: dict[str, Any] = field(default_factory=dict)
-    builtin: bool = False
-    ranked: bool = True
-    manifest: manifests.Manifest | None = None
-    """Known already for a bot that comes from an earlier run."""
 
 
 def locate(text: str, base: Path) -> Entry | None:
@@ -62,25 +53,15 @@ def named(text: str | os.PathLike[str], options: Mapping[str, Any] | None = None
 
 def all_named(texts: Sequence[str]) -> list[Entry]:
     """Bots from the command line, where a shell's glob may have caught other files too."""
-    clutter = [text for text in texts if os.path.exists(text) and manifests.is_no_entry(Path(text))]
+    clutter = [
+        text for text in texts if os.path.exists(text) and is_aside(Path(text), os.path.isdir(text))
+    ]
     wanted = [text for text in texts if text not in clutter] or texts
     return [named(text) for text in wanted]
 
 
 def built_in(name: str) -> Entry:
     return Entry(name, builtin.path_of(name), builtin=True)
-
-
-def not_found(text: str, base: Path) -> str:
-    folder, _ = os.path.split(text.replace("\\", "/"))
-    try:
-        beside = [os.path.join(folder, name) for name in os.listdir(base / folder)[:1000]]
-    except OSError:
-        beside = []
-    nearest = one_line(did_you_mean(text, [*beside, *builtin.NAMES]))
-    return f"`{one_line(text)}` is no file, folder or built-in bot." + (
-        nearest or f" The built-in bots are {', '.join(builtin.NAMES)}."
-    )
 
 
 def read_bots(reader: Reader, node: Node, base: Path, warnings: list[str]) -> list[Entry]:
@@ -147,8 +128,8 @@ def _read_item(reader: Reader, item: Node, base: Path, warnings: list[str]) -> l
             reader.problem(options, "options must be a mapping, such as {risk: 0.8}.")
         else:
             found = [replace(each, options=reader.typed(options)) for each in found]
-    if "name" in fields and (name := manifests.tidy_name(reader.text(fields["name"], "name"))):
-        if problem := manifests.name_problem(name):
+    if "name" in fields and (name := tidy_name(reader.text(fields["name"], "name"))):
+        if problem := name_problem(name):
             reader.problem(fields["name"], problem)
         found = [replace(each, name=name) for each in found]
     return found
@@ -168,9 +149,9 @@ def _find(reader: Reader, node: Node, base: Path, warnings: list[str]) -> list[E
     found: list[Entry] = []
     for match in sorted(matches):
         path = Path(os.path.abspath(base / match))
-        if manifests.is_no_entry(path) or path.name == os.path.basename(reader.label):
+        if is_aside(path, path.is_dir()) or path.name == os.path.basename(reader.label):
             continue
-        if not manifests.is_entry(path):
+        if not is_entry(path):
             lack = (
                 "a folder needs a bot.yaml"
                 if path.is_dir()
@@ -189,14 +170,7 @@ def _find(reader: Reader, node: Node, base: Path, warnings: list[str]) -> list[E
 
 
 def _at(path: Path) -> Entry:
-    """An entry that can't be read keeps its file's name, and is reported with the broken ones."""
-    name = ""
-    try:
-        with contents.listing(path) as members:
-            name = manifests.read_manifest(path, members).name
-    except contents.BrokenEntry:
-        pass
-    return Entry(name or manifests.tidy_name(manifests.default_name(path)), path)
+    return Entry(manifests.identify(path).name, path)
 
 
 def _origin(each: Entry, base: Path) -> str:

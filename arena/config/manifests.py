@@ -1,76 +1,23 @@
-"""What an entry is called and how it is built and run."""
+"""Reads an entry's bot.yaml, or works out what a lone file's would say."""
 
-import os
 import shlex
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePath
 
 from arena.config import yamlfile
 from arena.config.schema import Reader
 from arena.config.yamlfile import Node
-from arena.disk import is_clutter
-from arena.entries import contents
+from arena.entries import contents, languages
 from arena.entries.contents import MANIFESTS, BrokenEntry, Member
+from arena.entries.entry import Manifest, default_name, name_problem, tidy_name
+from arena.entries.finding import is_aside
 from arena.errors import InputError
 from arena.text import one_line
 
-MAX_NAME_CHARACTERS = 80
 MAX_COMMAND_CHARACTERS = 8000
 
-_INTERPRETERS = {".py": "python", ".js": "node", ".mjs": "node", ".cjs": "node"}
-_READING_MATTER = (".md", ".txt", ".rst", ".pdf", ".html", ".pyc", ".log", ".csv", ".png", ".jpg")
 _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "<", "2>", "2>&1", "&")
-
-
-@dataclass(frozen=True)
-class Manifest:
-    run: tuple[str, ...]
-    build: tuple[str, ...] = ()
-    name: str = ""
-    author: str = ""
-
-
-def default_name(source: Path) -> str:
-    return source.name if source.is_dir() else source.stem
-
-
-def tidy_name(name: str) -> str:
-    """The name as every output shows it. Leaves room for `name_problem` to see a long one."""
-    return one_line(name.strip(), 10 * MAX_NAME_CHARACTERS)
-
-
-def name_problem(name: str) -> str | None:
-    if not name or name[0] in "=+-@":
-        return f"the name `{name}` can't be empty or start with =, +, - or @. Choose another."
-    if len(name) > MAX_NAME_CHARACTERS:
-        return f"the name `{name[:20]}...` passes the limit of {MAX_NAME_CHARACTERS} characters."
-    return None
-
-
-def is_no_entry(path: Path) -> bool:
-    """True of what a glob may pass over in silence."""
-    name = path.name.lower()
-    if is_clutter(path.name) or name.startswith(".") or name.endswith("~"):
-        return True
-    # Notepad saves bot.py as bot.py.txt.
-    return not (path.is_dir() or Path(path.stem).suffix.lower() in _INTERPRETERS) and (
-        name.endswith(_READING_MATTER) or name in ("readme", "license", "__init__.py")
-    )
-
-
-def is_entry(path: Path) -> bool:
-    """True of what has the form of a bot, whether or not it works."""
-    try:
-        if path.is_dir():
-            return any(name.lower() in MANIFESTS for name in os.listdir(path))
-        if path.suffix.lower() in (*_INTERPRETERS, ".zip"):
-            return True
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            return contents.is_program(file.read(4))
-    except PermissionError:
-        return True
 
 
 def read_manifest(source: Path, members: list[Member]) -> Manifest:
@@ -79,7 +26,7 @@ def read_manifest(source: Path, members: list[Member]) -> Manifest:
             if member.path.lower() in MANIFESTS and member.link is None:
                 return _parse(member)
         members = [
-            m for m in members if m.link is None and not is_no_entry(Path("/nowhere", m.path))
+            m for m in members if m.link is None and not is_aside(PurePath(m.path), is_folder=False)
         ]
         if source.is_dir() or len(members) != 1:
             raise BrokenEntry(
@@ -89,15 +36,22 @@ def read_manifest(source: Path, members: list[Member]) -> Manifest:
     path = members[0].path
     if path.lower() in MANIFESTS:
         raise BrokenEntry(f"{path} alone is no bot. Give the folder that holds it.")
-    interpreter = _INTERPRETERS.get(Path(path).suffix.lower())
-    if interpreter:
-        return Manifest((interpreter, f"./{path}" if path.startswith("-") else path))
+    if language := languages.of_script(path):
+        return language.manifest([f"./{path}" if path.startswith("-") else path])
     if not contents.is_program(members[0].head()):
         raise BrokenEntry(
             f"{one_line(path)} is not a .py or .js file, a program or a script that starts with "
             "#!. Put it in a folder with a bot.yaml that says how to build and run it."
         )
     return Manifest((f"./{path}",))
+
+
+def identify(source: Path) -> Manifest:
+    """Who an entry says it is. One that can't be read has its file's name, and runs nothing."""
+    manifest = Manifest(run=())
+    with suppress(BrokenEntry), contents.listing(source) as members:
+        manifest = read_manifest(source, members)
+    return replace(manifest, name=manifest.name or tidy_name(default_name(source)))
 
 
 def _parse(member: Member) -> Manifest:

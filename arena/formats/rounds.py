@@ -40,7 +40,8 @@ def tables_per_round(bots: int) -> int:
 
 def until_all_meet(bots: int) -> int:
     """The rounds after which every two bots have shared a table."""
-    return int(_UNTIL_ALL_MEET[bots - 4])
+    known = bots - 4 < len(_UNTIL_ALL_MEET)
+    return int(_UNTIL_ALL_MEET[bots - 4]) if known else count_until_all_meet(bots)
 
 
 def count_until_all_meet(bots: int) -> int:

@@ -13,9 +13,9 @@ from arena.entries.contents import BrokenEntry
 from arena.errors import HostError, did_you_mean
 from arena.faults import Forfeit
 from arena.host.clock import Clock
-from arena.host.launch import Launcher
 from arena.host.os import Usage, set_owner
 from arena.host.process import Nursery, Process
+from arena.host.sandbox import Program, Sandbox
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
 from arena.text import one_line
@@ -26,24 +26,30 @@ _LEAST_MEMORY_MB = 2048
 _LEAST_SCRATCH_MB = 512
 
 
-def build(
-    folder: Path,
-    command: Sequence[str],
-    limits: Limits,
-    launcher: Launcher,
-    nursery: Nursery,
-    patrol: Callable[[], None],
-) -> None:
-    """Builds in place, in the sandbox, and holds the result to the rules for an entry."""
-    check_command(folder, command, launcher)
-    limits = limits._replace(
+def with_room(limits: Limits) -> Limits:
+    return limits._replace(
         memory_mb=max(limits.memory_mb, _LEAST_MEMORY_MB),
         scratch_mb=max(limits.scratch_mb, _LEAST_SCRATCH_MB),
         processes=max(limits.processes, Limits().processes),
     )
-    user = launcher.sandbox.new_user() if launcher.sandbox else None
+
+
+def build(
+    command: Sequence[str],
+    program: Program,
+    limits: Limits,
+    sandbox: Sandbox,
+    nursery: Nursery,
+    patrol: Callable[[], None],
+) -> None:
+    """Builds in place, and holds the result to the rules for an entry.
+
+    `command` is the program as the entry wrote it.
+    """
+    check_command(program, sandbox)
+    folder, user = Path(program.folder), sandbox.new_user()
     _reset(folder, user)
-    process = nursery.start(launcher.launch(str(folder), command, limits, user, writable=True))
+    process = nursery.start(sandbox.launch_build(program, limits, user))
     try:
         process.child.close_stdin()
         problem = _supervise(process, folder, limits, patrol)
@@ -68,7 +74,7 @@ def build(
 def _supervise(
     process: Process, folder: Path, limits: Limits, patrol: Callable[[], None]
 ) -> str | None:
-    watchdog = Watchdog(process, limits)
+    watchdog = Watchdog(process.meter, process.guards, limits)
     clock = Clock(limits.build_ms / 1000, Usage())
     while not process.has_ended():
         patrol()
@@ -112,11 +118,11 @@ def _reset(folder: Path, owner: int | None) -> None:
                 paths += (os.path.join(path, name) for name in os.listdir(path))
 
 
-def check_command(folder: Path, command: Sequence[str], launcher: Launcher) -> None:
-    word = launcher.command(command)[0]
+def check_command(program: Program, sandbox: Sandbox) -> None:
+    folder, word = Path(program.folder), program.command[0]
     shown = one_line(word)
     if "/" not in word:
-        _check_installed(word, folder, launcher)
+        _check_installed(word, folder, sandbox)
         return
     path = folder / word
     if not Path(os.path.normpath(path)).is_relative_to(folder):
@@ -140,8 +146,8 @@ def check_command(folder: Path, command: Sequence[str], launcher: Launcher) -> N
         )
 
 
-def _check_installed(word: str, folder: Path, launcher: Launcher) -> None:
-    if shutil.which(word, path=launcher.search_path):
+def _check_installed(word: str, folder: Path, sandbox: Sandbox) -> None:
+    if shutil.which(word, path=sandbox.path_variable):
         return
     shown = one_line(word)
     if os.path.isfile(folder / word):

@@ -39,7 +39,7 @@ class Channel:
     def __init__(self, process: Process, limits: Limits, patrol: Callable[[], None]) -> None:
         """`patrol` is called during long waits, so that the other bots stay watched."""
         self.process = process
-        self.watchdog = Watchdog(process, limits)
+        self.watchdog = Watchdog(process.meter, process.guards, limits)
         self.busy = False
         self.charged_s = 0.0
         """For the last request."""

@@ -11,9 +11,9 @@ from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Message
 from arena.hearts.rules import Rules
 from arena.host.channel import QUICK_MS, Channel, Limit
-from arena.host.launch import Launcher, Program
 from arena.host.os import Usage
 from arena.host.process import Nursery
+from arena.host.sandbox import Program, Sandbox
 from arena.limits import Limits
 from arena.protocol import Reply, encode
 
@@ -36,14 +36,14 @@ class ProcessPlayer:
         program: Program,
         rules: Rules,
         limits: Limits,
-        launcher: Launcher,
+        sandbox: Sandbox,
         nursery: Nursery,
         patrol: Callable[[], None] = lambda: None,
     ) -> None:
         self._program = program
         self._rules = rules
         self._limits = limits
-        self._launcher = launcher
+        self._sandbox = sandbox
         self._nursery = nursery
         self._patrol = patrol
         self._move_limit = Limit(limits.move_ms / 1000, "move_ms")
@@ -81,7 +81,7 @@ class ProcessPlayer:
     def greet(self) -> None:
         """Starts the process and waits for its answer to hello."""
         program, limits = self._program, self._limits
-        launch = self._launcher.launch(program.folder, program.command, limits)
+        launch = self._sandbox.launch(program, limits)
         self._channel = Channel(self._nursery.start(launch), limits, self._patrol)
         hello = protocol.hello(self._rules, limits, program.options)
         self._request = encode({"type": "hello", "id": _HELLO_ID} | hello) + b"\n"

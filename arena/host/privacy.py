@@ -5,31 +5,30 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from arena.config.settings import Config
-from arena.store.folder import holds_run
+from arena.config.settings import Venue
+from arena.entries.entry import Entry
+from arena.store.folder import RESULTS, holds_run
 
 
-def private_paths(config: Config, run: Path) -> set[Path]:
+def private_paths(venue: Venue, run: Path | None) -> set[Path]:
     """What holds a seed, and is no part of any entry: the config, this run and those beside it."""
-    beside = run.parent.iterdir() if run.parent.is_dir() else ()
-    paths = [run, config.base / ".git", *filter(holds_run, beside)]
-    return {path.resolve() for path in [*paths, *filter(None, [config.file])]}
+    parent = run.parent if run else RESULTS
+    runs = filter(holds_run, parent.iterdir() if parent.is_dir() else ())
+    return {path.resolve() for path in (run, venue.file, venue.base / ".git", *runs) if path}
 
 
-def hidden_paths(config: Config, run: Path, sources: Iterable[str] = ()) -> set[Path]:
+def hidden_paths(venue: Venue, run: Path | None, sources: Iterable[str]) -> set[Path]:
     """What a sandbox must cover where a mount or a runtime would show it."""
-    names = ("results", "entries", "replaced", *sources, *sources_of(config))
-    paths = {path.resolve() for path in (Path("results"), *(config.base / name for name in names))}
+    names = (RESULTS.name, "entries", "replaced", *sources)
+    paths = {path.resolve() for path in (RESULTS, *(venue.base / name for name in names))}
     # What holds a mount or the Python can't be hidden without hiding those.
-    needed = [
-        path.resolve() for path in (*config.mounts, Path(config.python or sys.executable).parent)
-    ]
+    python = Path(venue.machine.python or sys.executable)
+    needed = [path.resolve() for path in (*venue.machine.mounts, python.parent)]
     hidden = {path for path in paths if not any(each.is_relative_to(path) for each in needed)}
-    return hidden | private_paths(config, run)
+    return hidden | private_paths(venue, run)
 
 
-def sources_of(config: Config) -> tuple[str, ...]:
-    own = [each.source for each in (*config.bots, *config.field) if not each.builtin]
-    found = {os.path.relpath(source, config.base) for source in own}
-    # The store holds only text.
-    return tuple(sorted(filter(str.isprintable, found.union(config.earlier_sources))))
+def sources_of(entries: Iterable[Entry], venue: Venue) -> set[str]:
+    """Where entries lie, from the config's folder, as text that the store can hold."""
+    found = {os.path.relpath(each.source, venue.base) for each in entries if not each.builtin}
+    return set(filter(str.isprintable, found))

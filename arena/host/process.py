@@ -5,10 +5,9 @@ from typing import Self
 
 from arena.errors import HostError
 from arena.faults import Forfeit, with_output
-from arena.host import sandbox
-from arena.host.launch import Launch
 from arena.host.os import Child, Janitor, Meter
 from arena.host.output import Echo, Output
+from arena.host.sandbox import Guard, Launch
 
 _SET_UP_MS = 60_000
 _BURIAL_S = 5
@@ -16,12 +15,13 @@ _BURIAL_S = 5
 
 class Process:
     def __init__(self, launch: Launch, echo: Echo | None) -> None:
-        self.child = Child(launch.argv, launch.environment, launch.folder, launch.descriptors)
-        if launch.sandboxed:
+        program = launch.program
+        self.child = Child(launch.argv, launch.environment, program.folder, program.handles)
+        if Guard.ISOLATION in launch.guards:
             self.child.share_pipes()
-        self.sandboxed = launch.sandboxed
-        self.meter = Meter(self.child.pid, sandbox.WRAPPERS if launch.sandboxed else 0)
-        self.output = Output(sandbox.BOT_FOLDER if launch.sandboxed else launch.folder, echo)
+        self.guards = launch.guards
+        self.meter = Meter(self.child.pid, launch.wrappers)
+        self.output = Output(launch.folder_inside, echo)
 
     def read(self, wait_ms: int) -> tuple[bytes, int]:
         """Waits for output and keeps what came on stderr. Returns stdout, and the size of both."""
@@ -92,7 +92,7 @@ class Nursery:
         if process not in self._living:
             return
         strays = []
-        if not process.sandboxed and process.child.exit_code() is None:
+        if Guard.ISOLATION not in process.guards and process.child.exit_code() is None:
             # Where nothing else ends them, children that left the group are found through the tree.
             process.meter.sample()
             strays = process.meter.pids

@@ -1,8 +1,8 @@
 """Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
 
 from arena.faults import Forfeit
-from arena.host.os import Usage
-from arena.host.process import Process
+from arena.host.os import Meter, Usage
+from arena.host.sandbox import Guard
 from arena.limits import MB, Limits
 
 # A process earns back this share of its thinking time, and of the allowance with every game.
@@ -11,22 +11,23 @@ _EARNED_SHARE = 0.1
 
 
 class Watchdog:
-    def __init__(self, process: Process, limits: Limits) -> None:
-        self._process = process
+    def __init__(self, meter: Meter, guards: frozenset[Guard], limits: Limits) -> None:
+        self._meter = meter
+        self._has_own_scratch = Guard.SCRATCH in guards
         self._limits = limits
         self._allowance_s = limits.out_of_turn_ms / 1000
         self.usage = Usage()
 
     def inspect(self) -> Usage:
         """Samples the tree in the bot's own turn. Raises Forfeit if it holds too much."""
-        meter, limits = self._process.meter, self._limits
+        meter, limits = self._meter, self._limits
         usage = self.usage = meter.sample()
         if usage.tasks > limits.processes:
             raise Forfeit.because("processes", most=limits.processes)
         most = limits.memory_mb * MB
         if usage.peak_bytes > most or (usage.resident_bytes > most and meter.own_bytes() > most):
             raise Forfeit.because("memory", most=limits.memory_mb)
-        if self._process.sandboxed and meter.scratch_bytes() > limits.scratch_mb * MB:
+        if self._has_own_scratch and meter.scratch_bytes() > limits.scratch_mb * MB:
             raise Forfeit.because("scratch", most=limits.scratch_mb)
         return usage
 

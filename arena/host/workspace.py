@@ -1,125 +1,162 @@
-"""Before any game: each entry is copied, hashed, built once and started once."""
+"""The one way from an entry to a running program: copy, hash, build, start.
 
+A run, the bench and a cluster's worker each have a workspace. `bots/` in its folder holds the bots
+as they were entered, and `work/` the copies that are built and played.
+"""
+
+import os
 import shutil
-import threading
-from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Self
+
+from msgspec.structs import replace
 
 from arena.config import manifests
-from arena.config.lineup import Entry
+from arena.config.settings import Conditions, Venue
 from arena.entries import contents
-from arena.entries.contents import BrokenEntry
+from arena.entries.contents import BrokenEntry, Member
+from arena.entries.entry import Entry, name_problem
 from arena.faults import Forfeit
-from arena.hearts.rules import Rules
-from arena.host import build
-from arena.host.launch import Launcher, Program
-from arena.host.os import own_core
+from arena.host import build, equipment, privacy
+from arena.host.equipment import Equipment
+from arena.host.os import usable_cores
+from arena.host.parallel import Patrol, in_parallel
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
-from arena.limits import Limits
+from arena.host.sandbox import Program
+from arena.progress import Progress
 from arena.store.folder import BOTS, WORK
 from arena.store.plan import Contestant, Skipped
+from arena.text import safe_name
 
-_Item = TypeVar("_Item")
-_Outcome = TypeVar("_Outcome")
-Patrol = Callable[[], None]
+
+class Workspace:
+    def __init__(
+        self,
+        folder: Path,
+        conditions: Conditions,
+        equipment: Equipment,
+        workers: int,
+        private: Collection[Path] = (),
+    ) -> None:
+        """No entry takes what is `private` with it."""
+        self.folder = folder.resolve()
+        self.rules, self.limits = conditions.rules, conditions.limits
+        self.equipment = equipment
+        self.workers = workers
+        self.private = private
+        self._taken: set[str] = set()
+
+    @classmethod
+    def at(
+        cls,
+        venue: Venue,
+        folder: Path,
+        run: Path | None,
+        sources: Iterable[str],
+        progress: Progress,
+    ) -> Self:
+        """Gets this machine ready. `run` and the entries' `sources` are kept from bots' sight."""
+        hidden = privacy.hidden_paths(venue, run, sources)
+        ready = equipment.prepare(folder.resolve() / WORK, venue.machine, hidden)
+        if ready.unsandboxed:
+            progress.warn(equipment.no_sandbox(ready.unsandboxed))
+        private = privacy.private_paths(venue, run)
+        return cls(folder, venue.conditions, ready, workers_at(venue), private)
+
+    def copy(self, entry: Entry) -> Contestant | Skipped:
+        return examine(entry, self.private, self._taken, self.folder / BOTS)
+
+    def receive(self, bot: Contestant, members: list[Member]) -> None:
+        """Takes the files of a bot that was entered on another machine."""
+        contents.write(members, self.folder / BOTS / bot.folder)
+
+    def install(self, bot: Contestant, nursery: Nursery, patrol: Patrol) -> Program:
+        """Makes the working copy, which a build and a bot with no sandbox may change."""
+        folder, built = self._working_copy(bot), self.folder / WORK / "built" / bot.folder
+        sandbox = self.equipment.sandbox
+        if not (built.exists() and folder.exists()):
+            built.unlink(missing_ok=True)
+            self.uninstall(bot)
+            contents.write(contents.everything_in(self.folder / BOTS / bot.folder), folder)
+            if bot.build:
+                limits = build.with_room(self.limits)
+                builder = self.equipment.program(folder, bot.build, limits)
+                build.build(bot.build, builder, limits, sandbox, nursery, patrol)
+                built.parent.mkdir(exist_ok=True)
+                built.touch()
+        program = self.program(bot)
+        build.check_command(program, sandbox)
+        return program
+
+    def uninstall(self, bot: Contestant) -> None:
+        shutil.rmtree(self._working_copy(bot), ignore_errors=True)
+
+    def program(self, bot: Contestant) -> Program:
+        lone_file = len(os.listdir(self.folder / BOTS / bot.folder)) == 1
+        program = self.equipment.program(self._working_copy(bot), bot.run, self.limits, lone_file)
+        return replace(program, options=bot.options)
+
+    def player(
+        self, program: Program, nursery: Nursery, patrol: Patrol = lambda: None
+    ) -> ProcessPlayer:
+        """Its process is yet to start."""
+        sandbox = self.equipment.sandbox
+        return ProcessPlayer(program, self.rules, self.limits, sandbox, nursery, patrol)
+
+    def try_out(self, bots: Sequence[Contestant]) -> list[Skipped]:
+        """Builds and greets all bots, and returns those that fail."""
+
+        def one(bot: Contestant, nursery: Nursery, patrol: Patrol) -> Skipped | None:
+            player = self.player(self.program(bot), nursery, patrol)
+            try:
+                self.install(bot, nursery, patrol)
+                player.greet()
+            except (BrokenEntry, Forfeit) as error:
+                return Skipped(bot.name, bot.hash, error.message, error.output)
+            finally:
+                player.kill()
+            return None
+
+        return [failure for failure in in_parallel(one, bots, self.workers) if failure]
+
+    def _working_copy(self, bot: Contestant) -> Path:
+        return self.folder / WORK / BOTS / bot.folder
+
+
+def workers_at(venue: Venue) -> int:
+    return venue.machine.workers or usable_cores()
 
 
 def examine(
-    candidate: Entry, private: Collection[Path], name: str = "", run: Path | None = None
+    entry: Entry, private: Collection[Path], taken: set[str], copies: Path | None = None
 ) -> Contestant | Skipped:
-    """Reads an entry. Given a run's folder, it also copies the entry there under `name`."""
-    digest = ""
+    """Reads and hashes an entry, and gives it a folder's name that is not yet `taken`.
+
+    It writes nothing, unless it is given the folder for `copies`.
+    """
+    name, digest = safe_name(entry.name, taken), ""
     try:
-        with contents.listing(candidate.source, private) as members:
-            if run:
-                contents.write(members, run / BOTS / name)
+        with contents.listing(entry.source, private) as members:
+            if copies:
+                contents.write(members, copies / name)
             # What counts is the copy, whatever happens to the source meanwhile.
-            held = contents.everything_in(run / BOTS / name) if run else members
+            held = contents.everything_in(copies / name) if copies else members
             digest = contents.digest(held)
-            manifest = candidate.manifest or manifests.read_manifest(candidate.source, held)
-        if problem := manifests.name_problem(candidate.name):
+            manifest = entry.manifest or manifests.read_manifest(entry.source, held)
+        if problem := name_problem(entry.name):
             raise BrokenEntry(problem)
     except BrokenEntry as error:
-        return Skipped(candidate.name, digest, str(error))
+        return Skipped(entry.name, digest, error.message)
     return Contestant(
-        candidate.name, name, digest, manifest.run, manifest.build, candidate.options,
-        manifest.author, candidate.builtin, candidate.ranked,
-    )  # fmt: skip
-
-
-def program_of(bot: Contestant, run: Path) -> Program:
-    return Program(str(run.resolve() / WORK / BOTS / bot.folder), bot.run, bot.options)
-
-
-def install(
-    bot: Contestant, run: Path, limits: Limits, launcher: Launcher, nursery: Nursery, patrol: Patrol
-) -> None:
-    """Makes the working copy, which a build and a bot with no sandbox may change."""
-    folder = Path(program_of(bot, run).folder)
-    built = run / WORK / "built" / bot.folder
-    if not (built.exists() and folder.exists()):
-        built.unlink(missing_ok=True)
-        shutil.rmtree(folder, ignore_errors=True)
-        contents.write(contents.everything_in(run / BOTS / bot.folder), folder)
-        if bot.build:
-            build.build(folder, bot.build, limits, launcher, nursery, patrol)
-            built.parent.mkdir(exist_ok=True)
-            built.touch()
-    build.check_command(folder, bot.run, launcher)
-
-
-def try_out(
-    bots: Sequence[Contestant],
-    run: Path,
-    rules: Rules,
-    limits: Limits,
-    launcher: Launcher,
-    workers: int,
-) -> list[Skipped]:
-    """Builds and greets all bots, and returns those that fail."""
-
-    def one(bot: Contestant, nursery: Nursery, patrol: Patrol) -> Skipped | None:
-        player = ProcessPlayer(program_of(bot, run), rules, limits, launcher, nursery, patrol)
-        try:
-            install(bot, run, limits, launcher, nursery, patrol)
-            player.greet()
-        except (BrokenEntry, Forfeit) as error:
-            return Skipped(bot.name, bot.hash, error.message, error.output)
-        finally:
-            player.kill()
-        return None
-
-    return [failure for failure in in_parallel(one, bots, workers) if failure]
-
-
-def in_parallel(
-    task: Callable[[_Item, Nursery, Patrol], _Outcome], items: Sequence[_Item], workers: int
-) -> list[_Outcome]:
-    """Runs tasks that start bots, each on a core. Their `patrol` ends them after a Ctrl-C."""
-    stopping = threading.Event()
-    waiting = list(enumerate(items))[::-1]
-    outcomes: dict[int, _Outcome] = {}
-
-    def patrol() -> None:
-        if stopping.is_set():
-            raise CancelledError
-
-    def work() -> None:
-        with own_core(), Nursery() as nursery:
-            while not stopping.is_set():
-                try:
-                    index, item = waiting.pop()
-                except IndexError:
-                    return
-                outcomes[index] = task(item, nursery, patrol)
-
-    with ThreadPoolExecutor(workers) as threads:
-        try:
-            for future in [threads.submit(work) for _ in items[:workers]]:
-                future.result()
-        finally:
-            stopping.set()
-    return [outcomes[index] for index in range(len(items))]
+        name=entry.name,
+        folder=name,
+        hash=digest,
+        run=manifest.run,
+        build=manifest.build,
+        options=entry.options,
+        author=manifest.author,
+        builtin=entry.builtin,
+        ranked=entry.ranked,
+    )

@@ -1,66 +1,78 @@
-"""Plays a comparison: a gauntlet of two that stops at its verdict."""
+"""The course of `arena compare`: a gauntlet of two that stops at its verdict."""
 
 import itertools
 import re
 import time
-from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from msgspec import structs
-
 from arena.config import lineup
-from arena.config.lineup import Entry
-from arena.config.settings import Config
+from arena.config.settings import Config, LineUp, Venue
+from arena.entries.entry import Entry
 from arena.errors import InputError
-from arena.formats import GAUNTLET, schedule
+from arena.formats import GAUNTLET
 from arena.progress import Progress
-from arena.report import wording
-from arena.runs import runner
-from arena.stats.comparison import Pairing
-from arena.stats.sequential import BLOCKS_PER_LOOK
-from arena.store import folder
-from arena.store.database import decode_game
-from arena.store.plan import Plan, Question, StoredGame
+from arena.runs.course import Course, WaysOut
+from arena.runs.stopping import UntilVerdict
+from arena.store.database import is_run
+from arena.store.folder import RESULTS, holds_run
 from arena.text import safe_name
 
-GAMES_PER_BLOCK = 8
 DEFAULT_MAX_GAMES = 19_200
+_WAYS_OUT = WaysOut(restart="without --resume, it starts again in a new folder")
 
 
-def line_up(config: Config, new: Entry, old: Entry, field: Sequence[Entry]) -> Config:
+def config_for(
+    new: Entry, old: Entry, field: Sequence[Entry], venue: Venue, seed: str | None
+) -> Config:
     """Two bots of one name, or of a name that the field has, are told apart."""
     field = lineup.as_field(list(field))
     if new.name == old.name or {new.name, old.name} & {each.name for each in field}:
-        new, old = (
-            replace(new, name=f"{new.name[:70]} (new)"),
-            replace(old, name=f"{old.name[:70]} (old)"),
-        )
-    return replace(
-        config,
-        name=f"{new.name} vs {old.name}",
-        format=GAUNTLET,
-        bots=(new, old),
-        field=tuple(field),
-        games_per_bot=None,
-        rank_by="score",
-    )
+        new = replace(new, name=f"{new.name[:70]} (new)")
+        old = replace(old, name=f"{old.name[:70]} (old)")
+    line_up = LineUp((new, old), tuple(field), in_order=True)
+    return Config(f"{new.name} vs {old.name}", venue, line_up, GAUNTLET, seed=seed)
 
 
-def new_folder(name: str, out: Path | None) -> Path:
+@contextmanager
+def course(
+    config: Config,
+    stopping: UntilVerdict,
+    out: Path | None,
+    resume: bool,
+    cluster: str | None,
+    progress: Progress,
+) -> Iterator[Course]:
+    """A folder that was made for it is taken away again if the comparison never begins."""
+    if resume and out is None:
+        raise InputError("--resume goes on with the comparison in --out. Add --out and its folder.")
+    if resume and out and not is_run(out):
+        progress.say(f"{out} holds nothing to resume, so the comparison starts there.")
+    where = out if resume and out else _new_folder(config.name, out)
+    if out and where != out:
+        progress.warn(f"{out} is in use, so this comparison goes to {where}.")
+    try:
+        yield Course(config, stopping, where, _WAYS_OUT, cluster=cluster)
+    finally:
+        if where != out:
+            with suppress(OSError):
+                where.rmdir()
+
+
+def _new_folder(name: str, out: Path | None) -> Path:
     """A folder that no other call has. One that the user names is used if it is new or empty."""
     if out and not (out.is_dir() and any(out.iterdir())):
         return out
     plain = safe_name(re.sub(r"[ ()]+", "-", name), set())
-    if out and not folder.holds_run(out):
+    if out and not holds_run(out):
         parent, stem = out, plain
     elif out:
         parent, stem = out.absolute().parent, out.absolute().name
     else:
         stamp = time.strftime("%Y%m%d-%H%M%S")
-        parent, stem = Path("results"), f"{plain}-{stamp}"
+        parent, stem = RESULTS, f"{plain}-{stamp}"
     parent.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
         path = parent / (stem if number == 1 else f"{stem}-{number}")
@@ -68,42 +80,3 @@ def new_folder(name: str, out: Path | None) -> Path:
             path.mkdir()
             return path
     raise AssertionError
-
-
-def play(
-    config: Config,
-    question: Question,
-    max_games: int,
-    out: Path,
-    cluster: str | None,
-    progress: Progress,
-) -> None:
-    if not GAMES_PER_BLOCK <= max_games <= schedule.MAX_GAMES:
-        raise InputError(
-            f"The most games must be from {GAMES_PER_BLOCK} (one block) to {schedule.MAX_GAMES:,}."
-        )
-
-    def amend(plan: Plan) -> Plan:
-        by_name = {bot.name: bot for bot in plan.bots}
-        bots = tuple(by_name[each.name] for each in (*config.bots, *config.field))
-        return structs.replace(
-            plan, bots=bots, blocks=max_games // GAMES_PER_BLOCK, question=question
-        )
-
-    pairing = Pairing(question, config.rules)
-    waiting: defaultdict[int, list[StoredGame]] = defaultdict(list)
-    with runner.opened(config, out, runner.Choices(cluster=cluster), progress, amend) as run:
-        with closing(run.play(progress)) as batches:
-            for result in itertools.chain.from_iterable(batches):
-                waiting[result.block].append(decode_game(result.game))
-                looks = pairing.blocks // BLOCKS_PER_LOOK
-                while len(waiting[pairing.blocks + 1]) == GAMES_PER_BLOCK:
-                    pairing.add(sorted(waiting.pop(pairing.blocks + 1), key=lambda game: game.id))
-                if pairing.blocks // BLOCKS_PER_LOOK > looks:
-                    progress.estimate(
-                        wording.interval(pairing.estimate(question.metric), question.metric)
-                    )
-                    if pairing.decision()[0] != "undecided":
-                        break
-        # Workers run ahead of the verdict by chance. Dropping those games makes the run repeatable.
-        run.store.replace_plan(structs.replace(run.store.plan, blocks=pairing.decision()[1]))

@@ -3,22 +3,23 @@
 from dataclasses import replace
 from pathlib import Path
 
-from arena.config.lineup import Entry
-from arena.config.manifests import Manifest
 from arena.config.settings import Config
 from arena.entries import contents
+from arena.entries.entry import Entry, Manifest
 from arena.errors import InputError
+from arena.progress import Progress
 from arena.stats.analysis import analyse
 from arena.store.database import Store
 from arena.store.folder import BOTS
 from arena.text import listing
 
 
-def seated(config: Config, out: Path) -> Config:
+def seated(config: Config, out: Path, progress: Progress) -> Config:
     """The config with its finalists among its bots."""
-    if config.final is None:
+    line_up = config.line_up
+    if line_up is None or line_up.final is None:
         return config
-    run, top = config.final.run, config.final.top
+    run, top = line_up.final.run, line_up.final.top
     if out.resolve() == run.resolve():
         raise InputError(f"A final needs a folder other than {out}. Give it a `name` of its own.")
     with Store(run) as store:
@@ -36,22 +37,27 @@ def seated(config: Config, out: Path) -> Config:
         source = run / BOTS / bot.folder
         if not source.is_dir() or contents.digest(contents.everything_in(source)) != bot.hash:
             raise InputError(f"final: {source} is not the bot that was entered. Put it back.")
-        if any(other.name == bot.name for other in (*config.bots, *config.field)):
+        if any(other.name == bot.name for other in line_up.everyone):
             raise InputError(f"{bot.name} is in the final already. Take it out of `bots`.")
         manifest = Manifest(bot.run, bot.build, bot.name, bot.author)
         finalists.append(Entry(bot.name, source, bot.options, bot.builtin, manifest=manifest))
 
-    warnings = list(config.warnings)
     if len(finalists) > top:
-        warnings.append(f"Bots are level at rank {top}, so the final has {len(finalists)}.")
+        progress.warn(f"Bots are level at rank {top}, so the final has {len(finalists)}.")
     unlucky = standings["bot"][(standings["rank"] > top) & (standings["rank_low"] <= top)]
     if len(unlucky):
-        warnings.append(
+        progress.warn(
             f"The games of {plan.name} do not rule out that {listing(list(unlucky))} belong in "
             f"the top {top}. Raise `top` to take in more."
         )
-    keys = ("format", "rank_by", "rules", "limits")
-    if changed := [key for key in keys if str(getattr(config, key)) != str(getattr(plan, key))]:
-        warnings.append(f"The final differs from {plan.name} in its {listing(changed)}.")
-    bots = (*config.bots, *finalists)
-    return replace(config, bots=bots, earlier_sources=plan.sources, warnings=tuple(warnings))
+    conditions = config.venue.conditions
+    pairs = {
+        "format": (config.format.name, plan.format),
+        "rank_by": (config.rank_by, plan.rank_by),
+        "rules": (conditions.rules, plan.rules),
+        "limits": (conditions.limits, plan.limits),
+    }
+    if changed := [key for key, (now, before) in pairs.items() if now != before]:
+        progress.warn(f"The final differs from {plan.name} in its {listing(changed)}.")
+    bots = (*line_up.bots, *finalists)
+    return replace(config, line_up=replace(line_up, bots=bots, earlier_sources=plan.sources))

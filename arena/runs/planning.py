@@ -1,129 +1,81 @@
-"""Makes a run's plan from a config, and holds a config to the plan of a run that has begun."""
+"""Makes a new run's plan from its line-up, and says what to expect of a plan."""
 
 import math
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
-from pathlib import Path
-
-from msgspec.structs import replace
+from collections.abc import Callable, Sequence
 
 from arena.config import lineup
-from arena.config.settings import Config
-from arena.entries import contents
+from arena.config.settings import LineUp
+from arena.entries.entry import Entry
 from arena.errors import InputError
 from arena.formats import schedule
-from arena.host import privacy, workspace
-from arena.store.folder import BOTS
+from arena.host import privacy
+from arena.runs.course import Course
 from arena.store.plan import Contestant, Plan, Skipped
 from arena.text import count, listing
 
 _UNGUESSABLE_CHARACTERS = 24
 
+Admission = Callable[[Sequence[Entry]], list[Contestant | Skipped]]
 
-def make(config: Config, bots: Sequence[Contestant], skipped: Sequence[Skipped]) -> Plan:
-    ranked = sorted((bot for bot in bots if bot.ranked), key=lambda bot: bot.name)
+
+def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
+    """`admit` says which entries can play: by reading them, or by building and starting them."""
+    config = course.config
+    entrants = line_up.bots if line_up.in_order else sorted(line_up.bots, key=_name)
+    bots, broken = _split(admit([*entrants, *line_up.field]))
+    refuse_broken(broken, line_up.everyone, course)
+    if not config.format.has_field:
+        fillers = lineup.house_bots(len(bots), [each.name for each in entrants])
+        house, broken_house = _split(admit(fillers))
+        refuse_broken(broken_house, (), course)
+        bots = sorted(bots + house, key=_name)
     return Plan(
         name=config.name,
         format=config.format.name,
         seed=config.seed or secrets.token_hex(16),
-        rules=config.rules,
-        limits=config.limits,
-        bots=(*ranked, *(bot for bot in bots if not bot.ranked)),
-        blocks=schedule.blocks_for(config.format, len(ranked), config.games_per_bot),
+        rules=config.venue.conditions.rules,
+        limits=config.venue.conditions.limits,
+        bots=tuple(bots),
+        blocks=course.stopping.blocks(config.format, sum(bot.ranked for bot in bots)),
         rank_by=config.rank_by,
-        skipped=tuple(sorted(skipped, key=lambda each: each.name)),
-        passed_over=config.passed_over,
-        sources=privacy.sources_of(config),
+        skipped=tuple(sorted(broken, key=_name)),
+        question=course.stopping.question,
+        passed_over=line_up.passed_over,
+        sources=tuple(sorted(sources(course))),
     )
 
 
-def fillers(config: Config, bots: Sequence[Contestant]) -> list[lineup.Entry]:
-    if config.format.has_field:
-        return []
-    return lineup.house_bots(len(bots), [each.name for each in config.bots])
+def sources(course: Course) -> set[str]:
+    """Where the line-up's entries lie, and for a final those of the run before it."""
+    venue, line_up = course.config.venue, course.config.line_up
+    if line_up is None:
+        return set()
+    return privacy.sources_of(line_up.everyone, venue).union(line_up.earlier_sources)
 
 
-def refuse_broken(config: Config, broken: Sequence[Skipped], skip_broken: bool) -> None:
+def refuse_broken(
+    broken: Sequence[Skipped], everyone: Sequence[Entry | Contestant], course: Course
+) -> None:
+    """Raises InputError, unless the broken ones are to be left out and can be."""
     names = {each.name for each in broken}
-    needed = any(each.name in names for each in config.field)
-    nobody_left = bool(config.bots) and all(each.name in names for each in config.bots)
-    if not broken or (skip_broken and not needed and not nobody_left):
+    field_works = all(each.ranked for each in everyone if each.name in names)
+    can_go_on = field_works and any(each.ranked and each.name not in names for each in everyone)
+    if not broken or (can_go_on and course.skip_broken):
         return
     reports = [
         f"{each.name}: {each.full_reason}".replace("\n", "\n    ")
-        for each in sorted(broken, key=lambda each: each.name)
+        for each in sorted(broken, key=_name)
     ]
-    them = "it" if len(broken) == 1 else "them"
-    way_out = "" if needed or nobody_left else f", or leave {them} out with --skip-broken"
+    them, flag = "it" if len(broken) == 1 else "them", course.ways_out.skip
+    way_out = f", or leave {them} out with {flag}" if can_go_on and flag else ""
     raise InputError(
         "\n".join([f"{count(len(broken), 'bot')} can't play. Mend {them}{way_out}.", *reports])
     )
 
 
-def resumed(plan: Plan, config: Config, run: Path, frozen: bool, last_block: int) -> Plan:
-    """The plan to go on with. Only the length and the ranking may differ from the stored one."""
-    changes = _changed_settings(plan, config)
-    bots = [] if frozen else _changed_bots(plan, config, run)
-    if changes or bots:
-        ways = "--fresh moves this run aside and starts again"
-        if not changes:
-            ways += "; --frozen goes on with the bots as first entered"
-        lines = [f"{run} holds a run that began differently:", *changes, *bots]
-        raise InputError("\n  ".join(lines) + f"\nUndo that, or choose: {ways}.")
-    for bot in plan.bots:
-        if contents.digest(contents.everything_in(run / BOTS / bot.folder)) != bot.hash:
-            raise InputError(
-                f"The run's copy of {bot.name} in {run / BOTS / bot.folder} has been changed. "
-                "Put it back as it was, or start again with --fresh."
-            )
-    cycle_blocks = config.format.cycle(plan.entrants).blocks
-    blocks = plan.blocks
-    if config.games_per_bot:
-        asked = schedule.blocks_for(config.format, plan.entrants, config.games_per_bot)
-        blocks = max(asked, math.ceil(last_block / cycle_blocks) * cycle_blocks)
-    peeked = (plan.blocks,) if blocks != plan.blocks and last_block else ()
-    return replace(
-        plan,
-        name=config.name,
-        blocks=blocks,
-        rank_by=config.rank_by,
-        earlier_blocks=plan.earlier_blocks + peeked,
-    )
-
-
-def _changed_settings(plan: Plan, config: Config) -> list[str]:
-    old = {"format": plan.format} | plan.rules._asdict() | plan.limits._asdict()
-    new = {"format": config.format.name} | config.rules._asdict() | config.limits._asdict()
-    changes = [f"{key} was {old[key]} and is now {new[key]}" for key in old if old[key] != new[key]]
-    if config.seed not in (None, plan.seed):
-        changes.append("the seed has changed")
-    if plan.question:
-        changes.append("it is a comparison")
-    return changes
-
-
-def _changed_bots(plan: Plan, config: Config, run: Path) -> list[str]:
-    private = privacy.private_paths(config, run)
-    known: dict[str, Contestant | Skipped] = {each.name: each for each in plan.skipped}
-    known |= {bot.name: bot for bot in plan.bots}
-    changes = []
-    for candidate in (*config.bots, *config.field):
-        now, before = workspace.examine(candidate, private), known.pop(candidate.name, None)
-        if before is None:
-            changes.append(f"the bot {now.name} is new")
-        elif before.hash != now.hash:
-            changes.append(f"the files of {now.name} have changed")
-        elif isinstance(before, Contestant) and before.options != candidate.options:
-            changes.append(f"the options of {now.name} have changed")
-    return changes + [
-        f"the bot {name} is gone"
-        for name, before in known.items()
-        if isinstance(before, Contestant) and not before.is_house
-    ]
-
-
-def cautions(plan: Plan, config: Config) -> list[str]:
+def cautions(plan: Plan) -> list[str]:
     """What may make the result unfair."""
     found = []
     strangers = not all(bot.builtin for bot in plan.bots)
@@ -161,3 +113,14 @@ def longest_s(plan: Plan, workers: int) -> float:
     # A pass and twelve plays: the last card is never asked for.
     deal_ms = min(13 * limits.move_ms, limits.deal_ms or math.inf)
     return math.ceil(plan.games / workers) * 4 * (limits.startup_ms + deals * deal_ms) / 1000
+
+
+def _name(bot: Entry | Contestant | Skipped) -> str:
+    return bot.name
+
+
+def _split(examined: Sequence[Contestant | Skipped]) -> tuple[list[Contestant], list[Skipped]]:
+    return (
+        [each for each in examined if isinstance(each, Contestant)],
+        [each for each in examined if isinstance(each, Skipped)],
+    )

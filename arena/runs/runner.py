@@ -1,244 +1,170 @@
-"""A run from start to finish: claim the folder, admit the bots, play what is not yet stored."""
+"""The one runner: claim the folder, admit the bots, play what is not yet stored, write it up.
 
-import shutil
+Who sits where is the format's business, and when to stop is the stopping rule's.
+"""
+
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from arena.config import settings as configs
-from arena.config.lineup import Entry
-from arena.config.settings import Config
+from arena.config.settings import LineUp
+from arena.entries.entry import Entry
 from arena.errors import InputError
 from arena.formats import schedule
-from arena.host import machine, privacy, workspace
-from arena.host.launch import Launcher
-from arena.host.os import claim_descriptors, usable_cores
+from arena.host import equipment, privacy
+from arena.host.os import claim_descriptors
+from arena.host.workspace import Workspace, examine
 from arena.progress import Progress
-from arena.runs import planning
+from arena.report import publish
+from arena.runs import planning, resuming
+from arena.runs.course import Course
+from arena.stats.analysis import Analysis
 from arena.store import folder
 from arena.store.database import Store, create, is_run
 from arena.store.plan import Contestant, Delivery, Plan, Skipped
-from arena.text import count, safe_name
-from arena.workers.pool import Pool
+from arena.text import count
+from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
-from arena.workers.setup import setup_for
 
 if TYPE_CHECKING:
     from arena.workers.dask.cluster import Cluster
 
-
-@dataclass(frozen=True)
-class Choices:
-    """How to treat a run's folder and its entries, and where to play."""
-
-    fresh: bool = False
-    frozen: bool = False
-    skip_broken: bool = False
-    cluster: str | None = None
+_Executors = Callable[[Store, Workspace, list[str]], "Pool | Cluster"]
 
 
-@dataclass(frozen=True)
-class Run:
-    """A run that is ready to play."""
-
-    store: Store
-    launcher: Launcher
-    config: Config
-    client: Any
-    """Dask's, or None to play on this machine."""
-    failing: list[str]
-    """Bots that are in the run but no longer start here."""
-
-    def play(self, progress: Progress) -> Generator[list[Delivery], None, None]:
-        """Plays the games that the store lacks, and yields them once they are stored."""
-        plan = self.store.plan
-        played, forfeits, _ = self.store.counts()
-        progress.games(played, plan.games, forfeits)
-        with self._pool(progress) as pool:
-            for results in JobQueue(schedule.jobs(plan, self.store.stored())).play(pool):
-                new = self.store.add(results)
-                played += len(new)
-                forfeits += sum(result.forfeits for result in new)
-                progress.games(played, plan.games, forfeits)
-                yield new
-
-    def _pool(self, progress: Progress) -> "Pool | Cluster":
-        plan, run = self.store.plan, self.store.folder
-        if self.client is None:
-            workers = workers_for(self.config)
-            return Pool(setup_for(plan, run, self.launcher, workers), workers)
-        from arena.workers.dask.cluster import Cluster
-        from arena.workers.dask.enlisting import kit_for
-
-        def unsandboxed(reason: str) -> None:
-            progress.warn(f"{machine.NO_SANDBOX}: {reason}")
-            if not self.store.plan.unsandboxed:
-                self.store.replace_plan(replace(self.store.plan, unsandboxed=reason))
-
-        kit = kit_for(plan, self.config, run, self.failing)
-        return Cluster(self.client, kit, progress, unsandboxed)
-
-
-def settle(
-    file: Path,
-    out: Path | None,
-    choices: Choices,
-    workers: int | None,
-    games: int | None,
-    seed: str | int | None,
-) -> tuple[Config, Path]:
-    """The config with the command's own choices applied, and the run's folder."""
-    if choices.fresh and choices.frozen:
-        raise InputError("--fresh starts again and --frozen goes on. Choose one.")
-    config = configs.load(file, with_bots=not choices.frozen)
-    out = out or Path("results", safe_name(config.name, set()))
-    if choices.frozen and not is_run(out):
-        config = configs.load(file)
-    return configs.override(config, workers, games, seed), out
-
-
-def workers_for(config: Config) -> int:
-    return config.workers or usable_cores()
-
-
-@contextmanager
-def opened(
-    config: Config,
-    out: Path,
-    choices: Choices,
-    progress: Progress,
-    amend: Callable[[Plan], Plan] = lambda plan: plan,
-) -> Iterator[Run]:
-    """Begins or resumes a run. `amend` has the last word on a new run's plan."""
+def play(course: Course, progress: Progress) -> Analysis:
+    """Begins or resumes a run, and plays it to its end."""
     claim_descriptors()
-    for warning in config.warnings:
-        progress.warn(warning)
-    with _client(choices.cluster) as client, folder.claimed(out, choices.fresh) as aside:
-        failing: list[str] = []
-        if is_run(out):
-            plan, launcher, failing = _resume(config, out, choices, progress)
-        else:
-            plan, launcher = _begin(config, out, choices, progress)
-            plan = amend(plan)
-            create(out, plan)
-        each_plays = schedule.games_per_bot(plan)
-        if config.games_per_bot and config.games_per_bot < each_plays:
-            progress.say(f"Each bot plays {each_plays:,} games, so that all play equally often.")
+    warn_of_config(course, progress)
+    out = course.folder
+    with _executors(course, progress) as executor, folder.claimed(out, course.fresh) as aside:
+        plan, workspace, failing = (_resume if is_run(out) else _begin)(course, progress)
         if aside:
             progress.say(f"The old run is now in {aside}.")
         for each in plan.skipped:
             progress.warn(f"{each.name} is left out: {each.full_reason}")
-        for caution in planning.cautions(plan, config):
-            progress.warn(caution)
-        with Store(out, write=True) as writer:
-            writer.replace_plan(plan)
-            yield Run(writer, launcher, config, client, failing)
+        warn_of_plan(course, plan, progress)
+        with Store(out, write=True) as store:
+            store.replace_plan(plan)
+            if workspace:
+                playing = _playing(store, executor(store, workspace, failing), progress)
+                with closing(playing):
+                    blocks = course.stopping.follow(store, playing, progress)
+                # Workers run ahead by chance. Dropping those games makes the run repeatable.
+                store.replace_plan(replace(store.plan, blocks=blocks))
+        progress.say("Writing the results.")
+        return publish.write_all(out)
 
 
-def preview(config: Config, out: Path, choices: Choices) -> tuple[Plan, int]:
+def preview(course: Course) -> tuple[Plan, int]:
     """The plan, and how many of its games are stored. Runs no bot and writes nothing."""
-    if is_run(out) and not choices.fresh:
-        with Store(out) as reader:
-            played, _, last_block = reader.counts()
-            return planning.resumed(reader.plan, config, out, choices.frozen, last_block), played
-    private = privacy.private_paths(config, out)
-    bots, broken = _split([workspace.examine(e, private) for e in (*config.bots, *config.field)])
-    planning.refuse_broken(config, broken, choices.skip_broken)
-    bots += _split([workspace.examine(e, private) for e in planning.fillers(config, bots)])[0]
-    return planning.make(config, bots, broken), 0
+    if is_run(course.folder) and not course.fresh:
+        with Store(course.folder) as store:
+            plan = resuming.plan_for(course, store)
+            return plan, min(store.counts().games, plan.games)
+    private = privacy.private_paths(course.config.venue, course.folder)
+    read = partial(examine, private=private, taken=set())
+    return planning.make(course, _line_up(course), lambda entries: [*map(read, entries)]), 0
 
 
-def _client(address: str | None) -> AbstractContextManager[Any]:
-    if address is None:
-        return nullcontext()
-    try:
-        from arena.workers.dask.link import connected
-    except ImportError:
-        raise InputError(
-            "--cluster needs Dask. Install arena with its extra: pip install '.[cluster]'"
-        ) from None
-    return connected(address)
+def warn_of_config(course: Course, progress: Progress) -> None:
+    venue, line_up = course.config.venue, course.config.line_up
+    for warning in (*venue.warnings, *(line_up.passed_over if line_up else ())):
+        progress.warn(warning)
 
 
-def _begin(
-    config: Config, out: Path, choices: Choices, progress: Progress
-) -> tuple[Plan, Launcher]:
-    schedule.blocks_for(config.format, max(4, len(config.bots)), config.games_per_bot or 1)
-    launcher, unsandboxed = _prepare(config, out, progress)
-    private = privacy.private_paths(config, out)
-    taken: set[str] = set()
+def warn_of_plan(course: Course, plan: Plan, progress: Progress) -> None:
+    course.stopping.announce(plan, progress)
+    for caution in planning.cautions(plan):
+        progress.warn(caution)
 
-    def admit(candidates: Sequence[Entry]) -> tuple[list[Contestant], list[Skipped]]:
-        bots, broken = _split(
-            [workspace.examine(e, private, safe_name(e.name, taken), out) for e in candidates]
-        )
-        broken += workspace.try_out(
-            bots, out, config.rules, config.limits, launcher, workers_for(config)
-        )
-        failed = {each.name for each in broken}
+
+def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
+    line_up, out = _line_up(course), course.folder
+    # A run that would be too long is refused before anything is built.
+    course.stopping.blocks(course.config.format, max(4, len(line_up.bots)))
+    workspace = Workspace.at(course.config.venue, out, out, planning.sources(course), progress)
+
+    def admit(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
+        copied = [workspace.copy(entry) for entry in entries]
+        bots = [each for each in copied if isinstance(each, Contestant)]
+        failed = {each.name: each for each in workspace.try_out(bots)}
         for bot in bots:
             if bot.name in failed:
-                shutil.rmtree(workspace.program_of(bot, out).folder, ignore_errors=True)
-        return [bot for bot in bots if bot.name not in failed], broken
+                workspace.uninstall(bot)
+        return [failed.get(each.name, each) for each in copied]
 
-    candidates = [*sorted(config.bots, key=lambda each: each.name), *config.field]
-    progress.say(f"Copying, building and starting {count(len(candidates), 'bot')}.")
-    bots, broken = admit(candidates)
-    planning.refuse_broken(config, broken, choices.skip_broken)
-    house, broken_house = admit(planning.fillers(config, bots))
-    planning.refuse_broken(config, broken_house, skip_broken=False)
-    return replace(planning.make(config, bots + house, broken), unsandboxed=unsandboxed), launcher
+    progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
+    plan = planning.make(course, line_up, admit)
+    plan = replace(plan, unsandboxed=workspace.equipment.unsandboxed)
+    create(out, plan)
+    return plan, workspace, []
 
 
-def _resume(
-    config: Config, out: Path, choices: Choices, progress: Progress
-) -> tuple[Plan, Launcher, list[str]]:
-    plan, played = preview(config, out, choices)
-    if config.games_per_bot and plan.blocks > schedule.blocks_for(
-        config.format, plan.entrants, config.games_per_bot
-    ):
-        progress.warn(
-            f"The run has got further than {config.games_per_bot:,} games a bot, so it keeps "
-            f"{schedule.games_per_bot(plan):,}. For a shorter run, use --fresh."
-        )
+def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
+    """With no workspace if nothing is left to play, and with the bots that no longer start."""
+    (plan, played), out = preview(course), course.folder
     if played == plan.games:
-        progress.say(f"All {played:,} games in {out} are played. To play again, use --fresh.")
-        return plan, Launcher("", "", "", "", None, ""), []
+        again = course.ways_out.restart
+        progress.say(f"All {played:,} games in {out} are played. To play again: {again}.")
+        return plan, None, []
     progress.say(f"Resuming {out}: {played:,} of {plan.games:,} games are played.")
-    launcher, unsandboxed = _prepare(config, out, progress, plan.sources)
-    broken = workspace.try_out(
-        plan.bots, out, plan.rules, plan.limits, launcher, workers_for(config)
-    )
-    planning.refuse_broken(config, broken, choices.skip_broken)
+    sources = planning.sources(course).union(plan.sources)
+    workspace = Workspace.at(course.config.venue, out, out, sources, progress)
+    broken = workspace.try_out(plan.bots)
+    planning.refuse_broken(broken, plan.bots, course)
     for each in broken:
         progress.warn(
             f"{each.name} is already in the run, and forfeits if this goes on: {each.full_reason}"
         )
-    plan = replace(plan, unsandboxed=plan.unsandboxed or unsandboxed)
-    return plan, launcher, [each.name for each in broken]
+    plan = replace(plan, unsandboxed=plan.unsandboxed or workspace.equipment.unsandboxed)
+    return plan, workspace, [each.name for each in broken]
 
 
-def _prepare(
-    config: Config, out: Path, progress: Progress, sources: Sequence[str] = ()
-) -> tuple[Launcher, str]:
-    launcher, unsandboxed = machine.prepare(
-        out.resolve() / folder.WORK,
-        config.sandbox,
-        config.python,
-        config.mounts,
-        privacy.hidden_paths(config, out, sources),
-    )
-    if unsandboxed:
-        progress.warn(f"{machine.NO_SANDBOX}: {unsandboxed}")
-    return launcher, unsandboxed
+def _line_up(course: Course) -> LineUp:
+    if course.config.line_up is None:
+        raise InputError(f"{course.folder} no longer holds the run. Give the same command again.")
+    return course.config.line_up
 
 
-def _split(examined: Sequence[Contestant | Skipped]) -> tuple[list[Contestant], list[Skipped]]:
-    return (
-        [each for each in examined if isinstance(each, Contestant)],
-        [each for each in examined if isinstance(each, Skipped)],
-    )
+def _playing(
+    store: Store, executor: "Pool | Cluster", progress: Progress
+) -> Generator[list[Delivery], None, None]:
+    """Plays the games that the store lacks, and yields them once they are stored."""
+    plan, (played, forfeits, _) = store.plan, store.counts()
+    progress.games(played, plan.games, forfeits)
+    with executor:
+        for games in JobQueue(schedule.jobs(plan, store.stored())).play(executor):
+            new = store.add(games)
+            played += len(new)
+            forfeits += sum(game.forfeits for game in new)
+            progress.games(played, plan.games, forfeits)
+            yield new
+
+
+@contextmanager
+def _executors(course: Course, progress: Progress) -> Iterator[_Executors]:
+    """Connects at once, so that a wrong address is refused before anything is written."""
+    if course.cluster is None:
+        yield lambda store, space, _: Pool(setup_for(store.plan, space), space.workers)
+        return
+    try:
+        from arena.workers.dask import cluster, enlisting, link
+    except ImportError:
+        raise InputError(
+            "--cluster needs Dask. Install arena with its extra: pip install '.[cluster]'"
+        ) from None
+
+    def on_cluster(store: Store, workspace: Workspace, failing: list[str]) -> "Cluster":
+        def unsandboxed(reason: str) -> None:
+            progress.warn(equipment.no_sandbox(reason))
+            store.replace_plan(replace(store.plan, unsandboxed=store.plan.unsandboxed or reason))
+
+        kit = enlisting.kit_for(store.plan, course.config.venue, store.folder, failing)
+        return cluster.Cluster(client, kit, progress, unsandboxed)
+
+    with link.connected(course.cluster) as client:
+        yield on_cluster

@@ -14,6 +14,7 @@ from arena.store.plan import Question, StoredGame
 
 METRICS = ("score", "win_rate", "points")
 DEFAULT_MARGINS = {"score": 0.15, "win_rate": 0.025, "points": 0.25}
+GAMES_PER_BLOCK = 8
 _SWINGS_KEPT = 5
 
 

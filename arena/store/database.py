@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -33,6 +33,13 @@ _decode_game = msgspec.msgpack.Decoder(StoredGame).decode
 def decode_game(data: bytes) -> StoredGame:
     game = _decode_game(data)
     return replace(game, record=migration.of_record(game.record)) if game.record.faults else game
+
+
+class Counts(NamedTuple):
+    games: int
+    forfeits: int
+    last_block: int
+    """The last that was begun."""
 
 
 def is_run(folder: Path) -> bool:
@@ -102,7 +109,11 @@ class Store:
         self._database.close()
 
     def replace_plan(self, plan: Plan) -> None:
-        """Games beyond the plan's end go with it. From here on the run is of today's format."""
+        """Games beyond the plan's end go with it. Any change makes the run today's format."""
+        if plan != self.plan:
+            self._write_plan(plan)
+
+    def _write_plan(self, plan: Plan) -> None:
         with _errors(self._path), self._database as database:
             database.execute("UPDATE plan SET json = ?", [msgspec.json.encode(plan).decode()])
             database.execute(f"PRAGMA user_version = {FORMAT}")
@@ -114,7 +125,7 @@ class Store:
     def add(self, results: Iterable[Delivery]) -> list[Delivery]:
         """Stores games in one transaction, and returns those that were new."""
         if self._format < FORMAT:
-            self.replace_plan(self.plan)
+            self._write_plan(self.plan)
         new = []
         with _errors(self._path), self._database as database:
             for result in results:
@@ -139,12 +150,11 @@ class Store:
                 marks[game] = 1
         return marks
 
-    def counts(self) -> tuple[int, int, int]:
-        """The number of games and of forfeits, and the last block begun."""
+    def counts(self) -> Counts:
         with _errors(self._path):
             query = "SELECT count(*), total(forfeits), coalesce(max(block), 0) FROM games"
             games, forfeits, block = self._database.execute(query).fetchone()
-        return games, int(forfeits), block
+        return Counts(games, int(forfeits), block)
 
     def games(self) -> Iterator[StoredGame]:
         with _errors(self._path):
@@ -183,5 +193,6 @@ def _errors(path: Path) -> Iterator[None]:
                 "space, and close other programs that have the file open."
             ) from None
         raise InputError(
-            f"{path} is damaged ({error}). Restore it from a copy, or run again with --fresh."
+            f"{path} is damaged ({error}). Restore it from a copy, or "
+            "play it again with `arena run --fresh`."
         ) from None

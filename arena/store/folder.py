@@ -12,6 +12,8 @@ from arena.disk import is_clutter
 from arena.errors import InputError
 from arena.store.database import is_run
 
+RESULTS = Path("results")
+"""Where runs go, unless they are sent elsewhere."""
 BOTS = "bots"
 WORK = "work"
 _LOCK = ".arena-lock"
@@ -57,15 +59,6 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
                         aside.replace(folder.resolve())
                     elif not existed:
                         folder.rmdir()
-
-
-@contextmanager
-def removed_if_empty(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            folder.rmdir()
 
 
 @contextmanager

@@ -8,7 +8,7 @@ Parcel.
 from msgspec import Struct, msgpack
 
 from arena.hearts.rules import Rules
-from arena.host.launch import Launcher, Program
+from arena.host.sandbox import AnySandbox, Program
 from arena.limits import Limits
 from arena.store.plan import Delivery, Job, Plan
 
@@ -19,7 +19,7 @@ class Setup(Struct, frozen=True):
     seed: str
     rules: Rules
     limits: Limits
-    launcher: Launcher
+    sandbox: AnySandbox
     programs: tuple[Program, ...]
     idle_bytes: int
     """The memory that processes waiting for their next game may hold."""

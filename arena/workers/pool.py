@@ -13,12 +13,14 @@ from pathlib import Path
 from typing import Self
 
 import multiprocess
+import psutil
 from multiprocess.connection import wait
 
 import arena
 from arena.errors import HostError
-from arena.host.os import start_helper
-from arena.store.plan import Job
+from arena.host.os import claim_descriptors, start_helper
+from arena.host.workspace import Workspace
+from arena.store.plan import Job, Plan
 from arena.workers.messages import Breakdown, Setup, encode, read_answer
 from arena.workers.queue import JobQueue
 
@@ -27,6 +29,21 @@ _START = (
     "main(*map(int, sys.argv[1:3]))"
 )
 _PATIENCE_S = 10
+# Processes that wait for their next game may hold this share of the memory that is free.
+_IDLE_MEMORY_SHARE = 0.3
+_MOST_IDLE_PROCESSES = 512
+
+
+def setup_for(plan: Plan, workspace: Workspace) -> Setup:
+    return Setup(
+        plan.seed,
+        plan.rules,
+        plan.limits,
+        workspace.equipment.sandbox,
+        tuple(map(workspace.program, plan.bots)),
+        idle_bytes=int(psutil.virtual_memory().available * _IDLE_MEMORY_SHARE / workspace.workers),
+        idle_processes=min(_MOST_IDLE_PROCESSES, (claim_descriptors() - 64) // 3),
+    )
 
 
 class _Worker:

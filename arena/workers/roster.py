@@ -77,7 +77,7 @@ class Roster:
         else:
             setup = self._setup
             player = ProcessPlayer(
-                setup.programs[bot], setup.rules, setup.limits, setup.launcher, self._nursery,
+                setup.programs[bot], setup.rules, setup.limits, setup.sandbox, self._nursery,
                 self.patrol,
             )  # fmt: skip
             kept = _Kept(bot, player)

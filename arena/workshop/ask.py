@@ -8,8 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from arena.config.lineup import Entry
-from arena.config.settings import Config
+from msgspec import structs
+
+from arena.config.settings import Conditions, Venue
+from arena.entries.entry import Entry
 from arena.faults import Forfeit
 from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
 from arena.hearts.game import Game, check_pass
@@ -20,10 +22,11 @@ from arena.hearts.script import ScriptedPlayer
 from arena.host.os import debugger_link
 from arena.host.player import Evidence, ProcessPlayer
 from arena.host.process import Nursery
+from arena.host.sandbox import Program
 from arena.limits import Limits
 from arena.progress import Progress
 from arena.store.pack import Pack, Played
-from arena.workshop.bench import bench_for
+from arena.workshop.bench import bench, built
 
 _PATROL_MS = 20
 
@@ -41,7 +44,7 @@ class Choice:
 
 
 @dataclass
-class Answers:
+class Rerun:
     hello_ms: float = 0
     choices: list[Choice] = field(default_factory=list)
     fault: Fault | None = None
@@ -62,18 +65,16 @@ class Console(Protocol):
 
 
 def ask(
-    pack: Pack, game: Played, seat: int, entry: Entry, config: Config, console: Console,
+    pack: Pack, game: Played, seat: int, entry: Entry, venue: Venue, console: Console,
     progress: Progress,
-) -> Answers:  # fmt: skip
-    config = replace(config, rules=pack.rules, limits=pack.limits)
+) -> Rerun:  # fmt: skip
+    venue = replace(venue, conditions=Conditions(pack.rules, pack.limits))
     entry = replace(entry, options=pack.options.get(game.names[seat], {}) | entry.options)
     with (
-        bench_for(config, progress) as bench,
+        bench(venue, [entry], progress) as workspace,
         Nursery(console.echo) as nursery,
-        debugger_link() as ends,
+        debugger_link() as (ours, theirs),
     ):
-        ours, theirs = ends
-        bench.launcher = replace(bench.launcher, debugger=theirs)
 
         def patrol() -> None:
             with suppress(BlockingIOError):
@@ -82,7 +83,7 @@ def ask(
                 asked.debugged = True
             asked.wait()
 
-        player = bench.ready(entry, nursery)
+        player = workspace.player(_debuggable(built(workspace, entry, nursery), theirs), nursery)
         asked = _Asked(player, game, seat, console, pack.limits)
         player.lift_time_limits(patrol)
         players: list[Player] = [ScriptedPlayer(game.record, each) for each in range(4)]
@@ -91,7 +92,12 @@ def ask(
             play_game(
                 Game(pack.rules, lambda n: game.record.deals[n - 1].hands), players, game.seeds
             )
-        return asked.answers
+        return asked.rerun
+
+
+def _debuggable(program: Program, link: int) -> Program:
+    hooks = {"PYTHONBREAKPOINT": "arena.debugger.set_trace", "ARENA_DEBUGGER": str(link)}
+    return structs.replace(program, environment=program.environment | hooks, handles=(link,))
 
 
 class _Over(Exception):
@@ -106,11 +112,11 @@ class _Asked:
         self._script = ScriptedPlayer(game.record, seat)
         self._deal, self._move, self._waited_ms = 1, BEFORE_GAME, 0
         self.debugged = False
-        self.answers = Answers()
+        self.rerun = Rerun()
 
     def start(self, message: Message) -> None:
         self._player.start(message)
-        self.answers.hello_ms = 0 if self.debugged else self._waited_ms
+        self.rerun.hello_ms = 0 if self.debugged else self._waited_ms
         try:
             self._script.start(message)
         except Forfeit:
@@ -140,8 +146,8 @@ class _Asked:
 
     def dismiss(self, forfeit: Forfeit) -> None:
         self._player.dismiss(forfeit)
-        self.answers.fault = Fault.of(forfeit, self._seat, self._deal, self._move)
-        self.answers.evidence = self._player.evidence
+        self.rerun.fault = Fault.of(forfeit, self._seat, self._deal, self._move)
+        self.rerun.evidence = self._player.evidence
         raise _Over
 
     def wait(self) -> None:
@@ -167,7 +173,7 @@ class _Asked:
             0 if self.debugged else 1000 * self._player.think_times_s[-1],
         )
         self.debugged = False
-        self.answers.choices.append(choice)
+        self.rerun.choices.append(choice)
         self._console.choice(choice)
         if not before:
             raise _Over

@@ -6,21 +6,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from arena.config.lineup import Entry
 from arena.entries import diagnosis
 from arena.entries.contents import BrokenEntry
+from arena.entries.entry import Entry
 from arena.faults import Forfeit, with_output
 from arena.hearts.record import GameRecord
-from arena.host import workspace
+from arena.host.parallel import Patrol, in_parallel
 from arena.host.player import Evidence
 from arena.host.process import Nursery
-from arena.host.workspace import Patrol
+from arena.host.workspace import Workspace
 from arena.limits import MB
-from arena.runs import runner
 from arena.store.plan import Contestant, Skipped
 from arena.text import count
 from arena.workshop import sparring
-from arena.workshop.bench import Bench
 
 _GAMES = 8
 _ENOUGH_THINKING_S = 5
@@ -49,34 +47,36 @@ class Checkup:
 
 
 def check_all(
-    bench: Bench, entries: Sequence[Entry], done: Callable[[Checkup], None] = lambda report: None
+    bench: Workspace,
+    entries: Sequence[Entry],
+    done: Callable[[Checkup], None] = lambda checkup: None,
 ) -> list[Checkup]:
     def one(bot: Contestant | Skipped, nursery: Nursery, patrol: Patrol) -> Checkup:
         if isinstance(bot, Skipped):
-            report = Checkup(bot.name, bot.hash, failure=Failure("manifest", bot.reason))
+            checkup = Checkup(bot.name, bot.hash, failure=Failure("manifest", bot.reason))
         else:
-            report = _Check(bench, bot, nursery, patrol).run()
-        done(report)
-        return report
+            checkup = _Check(bench, bot, nursery, patrol).run()
+        done(checkup)
+        return checkup
 
     bots = [bench.copy(entry) for entry in entries]
-    return workspace.in_parallel(one, bots, runner.workers_for(bench.config))
+    return in_parallel(one, bots, bench.workers)
 
 
 class _Check:
     """Each step returns what it found, or raises."""
 
-    def __init__(self, bench: Bench, bot: Contestant, nursery: Nursery, patrol: Patrol) -> None:
+    def __init__(self, bench: Workspace, bot: Contestant, nursery: Nursery, patrol: Patrol) -> None:
         self._bench, self._bot, self._nursery, self._patrol = bench, bot, nursery, patrol
-        self._rules, self._limits = bench.config.rules, bench.config.limits
-        self._player = bench.player(bot, nursery, patrol)
-        self._report = Checkup(bot.name, bot.hash)
+        self._rules, self._limits = bench.rules, bench.limits
+        self._player = bench.player(bench.program(bot), nursery, patrol)
+        self._checkup = Checkup(bot.name, bot.hash)
         self._setting = ""
         self._games: list[GameRecord] = []
         self._times_s: list[float] = []
 
     def run(self) -> Checkup:
-        report = self._report
+        checkup = self._checkup
         steps = {
             "manifest": lambda: f"runs `{shlex.join(self._bot.run)}`",
             "build": self._build,
@@ -92,23 +92,22 @@ class _Check:
             for name, step in steps.items():
                 self._setting = ""
                 self._patrol()
-                report.passed.append((name, step()))
+                checkup.passed.append((name, step()))
         except BrokenEntry as error:
-            report.failure = Failure(name, with_output(error.message, error.output))
+            checkup.failure = Failure(name, with_output(error.message, error.output))
         except Forfeit as forfeit:
             self._player.dismiss(forfeit)
             problem = f"{forfeit.kind}: {self._setting}{forfeit.message}"
             evidence = self._player.evidence
             fix = diagnosis.likely_fix(forfeit)
-            report.failure = Failure(name, problem, fix, evidence)
+            checkup.failure = Failure(name, problem, fix, evidence)
         finally:
             self._player.kill()
-        return report
+        return checkup
 
     def _build(self) -> str:
-        self._bench.install(self._bot, self._nursery, self._patrol)
-        folder = workspace.program_of(self._bot, self._bench.folder).folder
-        self._report.warnings += diagnosis.misspelt_methods(Path(folder))
+        program = self._bench.install(self._bot, self._nursery, self._patrol)
+        self._checkup.warnings += diagnosis.misspelt_methods(Path(program.folder))
         return f"`{shlex.join(self._bot.build)}`" if self._bot.build else "nothing to build"
 
     def _hello(self) -> str:
@@ -143,8 +142,8 @@ class _Check:
         self._setting = "given a message type and a field that are new, which bots must ignore, it "
         one_deal = self._rules._replace(max_deals=1)
         sparring.game(self._player, one_deal, 0, extras={"from_a_later_version": [1]})
-        self._report.longest_ms = 1000 * max(self._times_s, default=0)
-        self._warn_if_near("It took", self._report.longest_ms, "ms over one move", "move_ms")
+        self._checkup.longest_ms = 1000 * max(self._times_s, default=0)
+        self._warn_if_near("It took", self._checkup.longest_ms, "ms over one move", "move_ms")
         return f"{len(sparring.AWKWARD_HANDS)} extreme hands, and messages that it does not know"
 
     def _waiting(self) -> str:
@@ -161,7 +160,7 @@ class _Check:
             if quiet_ticks == 3:
                 break
         else:
-            self._report.warnings.append(
+            self._checkup.warnings.append(
                 "It keeps using CPU out of turn, and may pass limits.out_of_turn_ms."
             )
         memory_mb = max(self._player.usage.peak_bytes, self._player.usage.resident_bytes) / MB
@@ -184,7 +183,7 @@ class _Check:
         rules = self._rules._replace(max_deals=len(first))
         if sparring.game(self._player, rules, len(self._games) - 1).deals == first:
             return "the same choices"
-        self._report.warnings.append(
+        self._checkup.warnings.append(
             "It answers differently for one seed, so its games can't be repeated and comparisons "
             "need more of them. Seed its randomness from game_start, do a fixed amount of work "
             "rather than watch the clock, and carry nothing over from earlier games."
@@ -194,7 +193,7 @@ class _Check:
     def _warn_if_near(self, verb: str, used: float, what: str, key: str) -> None:
         limit = getattr(self._limits, key)
         if used > _NEAR_LIMIT * limit:
-            self._report.warnings.append(
+            self._checkup.warnings.append(
                 f"{verb} {used:,.0f} {what}, near the limit of {limit:,} (limits.{key}). Leave "
                 "room: another machine or position may need more."
             )

@@ -1,37 +1,36 @@
-"""Fills new folders from the templates. Nothing that exists is overwritten."""
+"""Starter bots. Nothing that exists is overwritten."""
 
 import json
 import os
 from pathlib import Path
 
-from arena.config import manifests
-from arena.errors import InputError, did_you_mean
+from arena.entries import languages
+from arena.entries.entry import name_problem, tidy_name
+from arena.errors import InputError
 from arena.text import one_line
 
-LANGUAGES = {"python": "bot.py", "javascript": "bot.js", "c": "bot.c", "java": "Bot.java"}
-"""With the file to improve."""
-_NICKNAMES = {"py": "python", "python3": "python", "js": "javascript", "node": "javascript"}
 TEMPLATES = Path(__file__).with_name("templates")
 
 
-def bot(path: Path, language: str, author: str) -> Path:
+def bot(path: Path, word: str, author: str) -> Path:
     """Returns the file to improve."""
-    language = _NICKNAMES.get(language.lower(), language.lower())
-    if language not in LANGUAGES:
-        hint = did_you_mean(language, LANGUAGES)
-        raise InputError(f"--lang must be python, javascript, c or java.{hint}")
-    name = manifests.tidy_name(Path(os.path.abspath(path)).name)
-    if problem := manifests.name_problem(name):
+    language = languages.called(word)
+    name = tidy_name(Path(os.path.abspath(path)).name)
+    if problem := name_problem(name):
         raise InputError(f"The folder gives the bot its name, and {problem}")
     texts = {
         source.name: source.read_text(encoding="utf-8")
-        for source in (TEMPLATES / language).iterdir()
+        for source in (TEMPLATES / language.name).iterdir()
         if source.is_file()
     }
     signed = f"author: {quoted(one_line(author))}" if author else "# author: your name or team"
-    texts["bot.yaml"] = f"name: {quoted(name)}\n{signed}\n{texts['bot.yaml']}"
+    others = sorted(each for each in texts if each.endswith(language.suffixes))
+    manifest = language.manifest(list(dict.fromkeys([language.main_file, *others])))
+    build = f"build: {' '.join(manifest.build)}\n" if manifest.build else ""
+    run = " ".join(manifest.run)
+    texts["bot.yaml"] = f"name: {quoted(name)}\n{signed}\n{build}run: {run}\n"
     write_all(path, texts)
-    return path / LANGUAGES[language]
+    return path / language.main_file
 
 
 def quoted(text: str) -> str:

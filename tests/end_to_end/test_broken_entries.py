@@ -40,7 +40,7 @@ def test_all_broken_bots_are_named_at_once_before_any_game_or_are_skipped(sandbo
     said = cli("run", write("cup.yaml", config), code=2).stderr
     assert not Path("results/cup").exists()
     result = run(config, skip_broken=True)
-    reasons = {each.name: each.full_reason for each in result._results.plan.skipped}
+    reasons = result.skipped
     for name, (_, pattern) in BROKEN.items():
         assert f"\n{name}: " in said
         assert re.search(pattern, reasons[name]), reasons[name]

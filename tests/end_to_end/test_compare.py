@@ -70,11 +70,15 @@ def test_the_most_games_and_ctrl_c_end_undecided(short):
         short,
         "--json",
     ]
-    with subprocess.Popen([*ARENA, *words], stdout=subprocess.PIPE) as child:
+    with subprocess.Popen(
+        [*ARENA, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as child:
         wait_for(lambda: is_run(Path("out")))
         wait_for(lambda: api.load("out").standings["games"].min() > 48)
         child.send_signal(signal.SIGINT)
-        found = json.loads(child.communicate()[0])
+        printed, said = child.communicate()
+    found = json.loads(printed)
+    assert f"To resume: arena {shlex.join(map(str, words))} --resume" in said.decode()
     assert (child.returncode, found["verdict"]) == (130, "undecided")
     assert found["low"] < 0 < found["high"] < 6
 
@@ -100,3 +104,31 @@ def test_pairing_saves_games(tmp_path):
     ratios = pairing.measure(tmp_path, games_each=72)["another passing rule"]
     assert 0.25 < ratios["passes that differ"] < 0.4
     assert min(ratios["score"], ratios["points"]) > 2
+
+
+def test_a_comparison_resumes_only_as_it_began_and_advises_only_its_own_flags(home):
+    same = {"field": ["random"] * 3, "config": write("one.yaml", "rules: {target: 1}"), "seed": 1}
+    api.compare("duck", "random", max_games=8, out="out", **same)
+    for changed, said in (
+        ({"metric": "points"}, "metric was score and is now points"),
+        ({"new_options": {"a": 1}}, "options of duck have changed"),
+        ({"seed": 2}, "the seed has changed"),
+    ):
+        with pytest.raises(InputError, match=f"(?s){said}.*without --resume"):
+            api.compare("duck", "random", out="out", resume=True, **same | changed)
+    with pytest.raises(InputError, match="duck came first"):
+        api.compare("random", "duck", out="out", resume=True, **same)
+    with pytest.raises(InputError, match="Add --out"):
+        api.compare("duck", "random", resume=True)
+    with pytest.raises(InputError, match="it is a comparison"):
+        api.run(write("cup.yaml", "bots: [duck]"), out="out")
+    longer = api.compare("duck", "random", max_games=16, out="out", resume=True, **same)
+    assert (longer.games_played, longer.folder) == (16, Path("out"))
+    assert not any("peeking" in caution for caution in longer.cautions)
+
+
+def test_a_comparison_that_cannot_begin_leaves_the_users_folder_and_offers_no_skipping(home):
+    Path("mine").mkdir()
+    said = cli("compare", write("bad.py", "("), "duck", "--out", "mine", code=2).stderr
+    assert "1 bot can't play. Mend it.\n" in said
+    assert list(Path("mine").iterdir()) == []

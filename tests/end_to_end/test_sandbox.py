@@ -144,14 +144,14 @@ def test_a_folder_entry_does_not_take_the_config_or_results_with_it(sandboxed, h
     assert sorted(os.listdir(result.folder / "bots" / "here")) == ["b.py", "bot.yaml"]
 
 
-def test_a_build_is_sandboxed_too(launcher, tmp_path):
+def test_a_build_is_sandboxed_too(equipped, tmp_path):
     secret = write(tmp_path / "secret.txt", "the answers")
     source = {
         "bot.yaml": f"build: sh -c 'cat {secret} > loot; true'\nrun: python b.py",
         "b.py": zoo.python(top="print(open('loot').read())"),
     }
-    _, log = play_alone(zoo.save(source, tmp_path), launcher)
-    assert ("the answers" in log) == (launcher.sandbox is None)
+    _, log = play_alone(zoo.save(source, tmp_path), equipped)
+    assert ("the answers" in log) == bool(equipped.unsandboxed)
 
 
 def test_with_no_bubblewrap_auto_warns_and_required_refuses(home):

@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, Heard, cli, rows
+from helpers import ROOT, Heard, cli, csv_files, rows
 
 from arena import api
 from arena.errors import InputError
@@ -65,3 +65,13 @@ def play(kind, out, **options):
 @pytest.mark.parametrize("kind", ["round-robin", "gauntlet", "comparison"])
 def test_a_seed_gives_the_games_that_it_gave_in_the_first_release(kind, each_kind):
     assert list(play(kind, "new").records()) == list(api.load(kind).records())
+
+
+@pytest.mark.parametrize("kind", ["round-robin", "gauntlet", "comparison"])
+def test_an_interrupted_run_of_the_first_release_resumes_to_its_finished_twin(kind, each_kind):
+    assert 0 < len(api.load(f"half-{kind}").games) < len(api.load(kind).games)
+    play(kind, f"half-{kind}", resume=True)
+    assert csv_files(f"half-{kind}") == csv_files(kind)
+    before = Path(kind, "run.sqlite").read_bytes()
+    assert play(kind, kind, resume=True).complete
+    assert Path(kind, "run.sqlite").read_bytes()[100:] == before[100:]

@@ -12,12 +12,12 @@ from arena.hearts.rules import Rules
 
 
 @pytest.mark.parametrize("name", [name for name in zoo.FORFEITERS if name != "spins"])
-def test_one_fault_of_the_right_kind_says_what_happened(name, launcher, tmp_path):
+def test_one_fault_of_the_right_kind_says_what_happened(name, equipped, tmp_path):
     source, kinds, pattern = zoo.FORFEITERS[name]
     if isinstance(source, dict) and not shutil.which("cc"):
         pytest.skip("cc is not installed")
     tracemalloc.start()
-    record, log = play_alone(zoo.save(source, tmp_path), launcher, Rules(max_deals=2), **zoo.LIMITS)
+    record, log = play_alone(zoo.save(source, tmp_path), equipped, Rules(max_deals=2), **zoo.LIMITS)
     _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     (fault,) = record.faults
@@ -29,11 +29,11 @@ def test_one_fault_of_the_right_kind_says_what_happened(name, launcher, tmp_path
     assert peak_bytes < 4 << 20
 
 
-def test_a_bot_that_answers_without_reading_never_blocks_the_referee(launcher, tmp_path):
+def test_a_bot_that_answers_without_reading_never_blocks_the_referee(equipped, tmp_path):
     source = zoo.python(top="out('{\"id\":1}\\n'); time.sleep(20)")
     bot = zoo.save(source, tmp_path)
     big = {"filler": "x" * 200_000}
-    (fault,) = play_alone(bot, launcher, options=big, startup_ms=500)[0].faults
+    (fault,) = play_alone(bot, equipped, options=big, startup_ms=500)[0].faults
     assert "stopped reading" in fault.message
 
 

@@ -60,8 +60,8 @@ def instead(action):
     ],
     ids="unflushed bom-crlf bytewise card pass extra-fields dev-stderr numpy c".split(),
 )
-def test_replies_are_read_kindly(source, launcher, tmp_path):
-    record, _ = play_alone(zoo.save(source, tmp_path), launcher, memory_mb=512)
+def test_replies_are_read_kindly(source, equipped, tmp_path):
+    record, _ = play_alone(zoo.save(source, tmp_path), equipped, memory_mb=512)
     assert record.faults == ()
 
 
@@ -73,10 +73,10 @@ def test_start_up_has_its_own_limit(sandboxed, tmp_path):
     assert "300 ms" in fault.message
 
 
-def test_the_log_keeps_a_bounded_head_and_tail(launcher, tmp_path):
+def test_the_log_keeps_a_bounded_head_and_tail(equipped, tmp_path):
     each = "sys.stderr.buffer.write(b'\\xff\\x1b[2J' * 40000 + b'end of turn')"
     source = zoo.python(each, top="print('first words', file=sys.stderr)")
-    record, log = play_alone(zoo.save(source, tmp_path), launcher)
+    record, log = play_alone(zoo.save(source, tmp_path), equipped)
     assert record.faults == ()
     assert log.startswith("first words")
     assert "bytes left out" in log
@@ -85,9 +85,9 @@ def test_the_log_keeps_a_bounded_head_and_tail(launcher, tmp_path):
     assert len(log) < 30_000
 
 
-def test_other_lines_on_stdout_go_to_the_log(launcher, tmp_path):
+def test_other_lines_on_stdout_go_to_the_log(equipped, tmp_path):
     source = zoo.python("if 'id' in m: out('thinking...\\n\\n42\\n')")
-    record, log = play_alone(zoo.save(source, tmp_path), launcher)
+    record, log = play_alone(zoo.save(source, tmp_path), equipped)
     assert record.faults == ()
     assert log.startswith("thinking...\n\n42\nthinking")
 
@@ -111,22 +111,22 @@ def test_java_plays_in_512_mb(sandboxed, tmp_path):
     assert play_alone(zoo.save(source, tmp_path), sandboxed, memory_mb=512)[0].faults == ()
 
 
-def test_a_bot_in_an_awkward_folder_is_started_by_a_script(launcher, home):
+def test_a_bot_in_an_awkward_folder_is_started_by_a_script(equipped, home):
     source = {
         "bot.yaml": "run: sh run.sh",
         "run.sh": "python3 'el bot.py'",
         "el bot.py": zoo.python(),
     }
-    assert play_alone(zoo.save(source, home / "my bots", "día 1"), launcher)[0].faults == ()
+    assert play_alone(zoo.save(source, home / "my bots", "día 1"), equipped)[0].faults == ()
 
 
-def test_a_lone_file_may_have_a_standard_modules_name(launcher, tmp_path):
-    assert play_alone(zoo.save(zoo.python(), tmp_path, "json"), launcher)[0].faults == ()
+def test_a_lone_file_may_have_a_standard_modules_name(equipped, tmp_path):
+    assert play_alone(zoo.save(zoo.python(), tmp_path, "json"), equipped)[0].faults == ()
 
 
-def test_a_bot_may_exit_after_every_game(launcher, tmp_path):
+def test_a_bot_may_exit_after_every_game(equipped, tmp_path):
     source = zoo.python("if kind == 'game_end': time.sleep(0.05); sys.exit()")
-    assert play_alone(zoo.save(source, tmp_path), launcher, games=2)[0].faults == ()
+    assert play_alone(zoo.save(source, tmp_path), equipped, games=2)[0].faults == ()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts the wait for a core")

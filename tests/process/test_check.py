@@ -6,17 +6,18 @@ from helpers import needs
 
 from arena.cli import verdicts
 from arena.config import lineup
-from arena.config.settings import Config
+from arena.config.settings import Conditions, Machine, Venue
 from arena.limits import Limits
 from arena.progress import Progress
-from arena.workshop.bench import bench_for
+from arena.workshop.bench import bench
 from arena.workshop.check import check_all
 
 
 def checked(home, sources, **limits):
     found = [lineup.named(zoo.save(source, home, name)) for name, source in sources.items()]
-    with bench_for(Config("", home, workers=2, limits=Limits(**limits)), Progress()) as bench:
-        return dict(zip(sources, check_all(bench, found), strict=True))
+    venue = Venue(Conditions(limits=Limits(**limits)), Machine(workers=2))
+    with bench(venue, found, Progress()) as workspace:
+        return dict(zip(sources, check_all(workspace, found), strict=True))
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import typer
 from helpers import ROOT, write
 
 from arena.cli.app import app
-from arena.config import settings
+from arena.config import loading
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.rules import Rules
@@ -32,7 +32,7 @@ def test_the_configs_load(home):
     write("entries/a.py", "")
     write("mybot.py", "")
     files = [write("cup.yaml", examples("docs/config.md", "yaml")[0]), *ROOT.glob("configs/*")]
-    assert all(len(settings.load(file).bots) >= 3 for file in files)
+    assert all(len(loading.load(file).line_up.bots) >= 3 for file in files)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

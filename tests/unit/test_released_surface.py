@@ -10,7 +10,7 @@ from helpers import ROOT, Scribe, game_of, write
 from arena import api, protocol, sdk
 from arena.cli.app import app
 from arena.cli.compare import _data
-from arena.config import lineup, settings
+from arena.config import lineup, loading
 from arena.entries import builtin
 from arena.limits import Limits
 from arena.report import publish
@@ -133,11 +133,11 @@ def test_commands_and_flags(name):
 def test_the_keys_of_a_config_and_of_bot_yaml(runs):
     write(runs / "owl/bot.yaml", "name: owl\nauthor: Team 7\nbuild: make\nrun: ./bot")
     write(runs / "owl/python", "", executable=True)
-    assert settings.load(write(runs / "cup.yaml", EVERY_KEY)).name == "cup"
+    assert loading.load(write(runs / "cup.yaml", EVERY_KEY)).name == "cup"
     assert lineup.named(runs / "owl").name == "owl"
     for line, words in CHOICES.items():
         files = (write(runs / "cup.yaml", f"bots: [duck]\n{line % word}") for word in words.split())
-        assert len({repr(settings.load(file)) for file in files}) == len(words.split())
+        assert len({repr(loading.load(file)) for file in files}) == len(words.split())
 
 
 def test_csv_files_keep_their_columns_in_their_order(runs):

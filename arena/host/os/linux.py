@@ -32,6 +32,14 @@ class Meter:
         self._queued_ns = 0
         self._resident: dict[int, int] = {}
 
+    @staticmethod
+    def sees_children() -> bool:
+        return any(Path("/proc/self/task").glob("*/children"))
+
+    @staticmethod
+    def sees_queueing() -> bool:
+        return Path("/proc/self/schedstat").exists()
+
     @property
     def pids(self) -> list[int]:
         """The bot's processes at the last sample."""

@@ -15,6 +15,14 @@ class Meter:
         self._cpu = CpuLedger()
         self._resident_bytes = 0
 
+    @staticmethod
+    def sees_children() -> bool:
+        return True
+
+    @staticmethod
+    def sees_queueing() -> bool:
+        return False
+
     @property
     def pids(self) -> list[int]:
         return list(self._cpu.by_pid)

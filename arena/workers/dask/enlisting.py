@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arena.config.settings import Config
+from arena.config.settings import Venue
 from arena.host import privacy
 from arena.store.folder import BOTS
 from arena.store.plan import Plan
@@ -26,12 +26,14 @@ class Kit:
     """The bots' folders, by the hashes of their archives."""
 
 
-def kit_for(plan: Plan, config: Config, run: Path, failing: list[str]) -> Kit:
+def kit_for(plan: Plan, venue: Venue, run: Path, failing: list[str]) -> Kit:
     folders = [run / BOTS / bot.folder for bot in plan.bots]
     hashes = [hashlib.sha256(remote.archive(folder)).hexdigest() for folder in folders]
-    mounts = [str(path) for path in config.mounts]
-    hidden = [str(path) for path in privacy.hidden_paths(config, run, plan.sources)]
-    order = Order(plan, hashes, config.sandbox, config.python, mounts, hidden, failing)
+    mounts = [str(path) for path in venue.machine.mounts]
+    hidden = [str(path) for path in privacy.hidden_paths(venue, run, plan.sources)]
+    order = Order(
+        plan, hashes, venue.machine.sandbox, venue.machine.python, mounts, hidden, failing
+    )
     return Kit(order, dict(zip(hashes, folders, strict=True)))
 
 

@@ -18,23 +18,24 @@ import msgspec
 from distributed import get_worker
 
 import arena
+from arena.config.settings import Conditions, Machine
 from arena.entries import contents
 from arena.entries.contents import Member
 from arena.errors import ArenaError, host_error
-from arena.host import machine, workspace
-from arena.store.folder import BOTS, WORK
+from arena.host import equipment
+from arena.host.workspace import Workspace
+from arena.store.folder import WORK
 from arena.store.plan import Delivery, Job
 from arena.text import one_line
 from arena.workers.messages import Order, Parcel, Setup, encode, read_jobs, read_order
-from arena.workers.pool import Pool
+from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
-from arena.workers.setup import setup_for
 
 # A run that has sent no job for this long has lost its coordinator.
 _ABANDONED_S = 60
 # One bot that only sometimes starts must not rule out every worker.
 _TRIES = 5
-_PLAYING_CODE = ("hearts", "host", "workers", "store", "limits.py", "protocol.py", "sdk.py")
+_PLAYING_CODE = "entries hearts host store workers faults.py limits.py protocol.py sdk.py".split()
 _Files = list[tuple[str, bool, str | None, bytes]]
 
 
@@ -118,34 +119,31 @@ def _prepare(token: str, order: Order) -> Parcel:
         return Parcel(problem=f"the mount {one_line(absent[0])} does not exist there.")
     with ExitStack() as on_failure:
         on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-        launcher, unsandboxed = machine.prepare(
-            folder / WORK,
-            order.sandbox,
-            order.python,
-            [Path(mount) for mount in order.mounts],
-            [_home().resolve(), *map(Path, order.hidden)],
-        )
+        machine = Machine(order.sandbox, tuple(map(Path, order.mounts)), order.python)
+        hidden = [_home().resolve(), *map(Path, order.hidden)]
+        ready = equipment.prepare(folder / WORK, machine, hidden)
+        workspace = Workspace(folder, Conditions(plan.rules, plan.limits), ready, workers)
         for bot, name in zip(plan.bots, order.archives, strict=True):
             held = msgspec.msgpack.decode((_home() / "archives" / name).read_bytes(), type=_Files)
             members = [
                 Member(path, len(data), runs, link, partial(iter, [data]))
                 for path, runs, link, data in held
             ]
-            contents.write(members, folder / BOTS / bot.folder)
+            workspace.receive(bot, members)
         untried = list(plan.bots)
         for _ in range(_TRIES):
-            broken = workspace.try_out(untried, folder, plan.rules, plan.limits, launcher, workers)
+            broken = workspace.try_out(untried)
             broken = [each for each in broken if each.name not in order.failing]
             untried = [bot for bot in untried if any(bot.name == each.name for each in broken)]
         if broken:
             return Parcel(problem=f"{broken[0].name} can't play there: {broken[0].full_reason}")
         on_failure.pop_all()
-    visit = _Visit(folder, setup_for(plan, folder, launcher, workers))
+    visit = _Visit(folder, setup_for(plan, workspace))
     close(token)
     with _lock:
         _visits[token] = visit
     threading.Thread(target=_clear_when_done, args=(token, visit), daemon=True).start()
-    return Parcel(unsandboxed=unsandboxed)
+    return Parcel(unsandboxed=ready.unsandboxed)
 
 
 def _play(token: str, jobs: list[Job]) -> Parcel:

@@ -32,7 +32,7 @@ def zipped(members):
 
 
 def enter(source, run):
-    return workspace.examine(lineup.named(source), (), "bot", run)
+    return workspace.examine(lineup.named(source), (), set(), run and run / "bots")
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_any_zip_is_unpacked_within_its_folder_or_refused(members, damage):
         data[place % len(data)] = byte
     with tempfile.TemporaryDirectory() as folder:
         outcome = enter(write(Path(folder, "b.zip"), bytes(data)), Path(folder, "run"))
-        inside = Path(folder, "run/bots/bot").resolve()
+        inside = Path(folder, "run/bots/b").resolve()
         assert outcome.reason if isinstance(outcome, Skipped) else outcome.run
         for path in Path(folder).rglob("*"):
             real = Path(os.path.realpath(path))

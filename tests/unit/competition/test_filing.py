@@ -5,21 +5,21 @@ import pytest
 import zoo
 from helpers import write
 
-from arena.competition import create, submit
-from arena.config import lineup, settings
+from arena.competition import create, filing, packing
+from arena.config import lineup, loading
 from arena.errors import InputError
 from arena.workshop import starters
 
 
 def hand_in(source, take_over=False, **labels):
     entry = lineup.named(source)
-    manifest = submit.pack(entry, Path("packed.zip"), (), **labels)
+    manifest = packing.pack(entry, Path("packed.zip"), (), **labels)
     name = manifest.name or entry.name
-    return submit.file_entry(Path("packed.zip"), name, manifest, Path("cup"), take_over)
+    return filing.file_entry(Path("packed.zip"), name, manifest, Path("cup"), take_over)
 
 
 def names():
-    return {each.name for each in settings.load(Path("cup/config.yaml")).bots}
+    return {each.name for each in loading.load(Path("cup/config.yaml")).line_up.bots}
 
 
 def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(home):

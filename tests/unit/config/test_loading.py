@@ -8,7 +8,7 @@ from helpers import ROOT, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.config.settings import load
+from arena.config.loading import load
 from arena.errors import InputError
 
 CLEAN = "name: Zoë's cup\nbots:\n  - duck\n  - {name: café, path: moon}\ngames_per_bot: 24\n"
@@ -48,12 +48,12 @@ def test_however_it_is_saved_it_reads_as_the_clean_file(saved, home):
 @pytest.mark.parametrize(
     ("line", "key", "meant"),
     [
-        ("sandbox: off", "sandbox", "off"),
-        ("rules: {moon: off}", "rules.moon", "off"),
-        ("rules: {Lead-Any-Club: yes}", "rules.lead_any_club", True),
-        ("rules: {passing: hold}", "rules.passing", ("hold",)),
-        ("rules: {jack_of_diamonds: -10}", "rules.jack_of_diamonds", -10),
-        ("limits: {deal_ms: none}", "limits.deal_ms", None),
+        ("sandbox: off", "venue.machine.sandbox", "off"),
+        ("rules: {moon: off}", "venue.conditions.rules.moon", "off"),
+        ("rules: {Lead-Any-Club: yes}", "venue.conditions.rules.lead_any_club", True),
+        ("rules: {passing: hold}", "venue.conditions.rules.passing", ("hold",)),
+        ("rules: {jack_of_diamonds: -10}", "venue.conditions.rules.jack_of_diamonds", -10),
+        ("limits: {deal_ms: none}", "venue.conditions.limits.deal_ms", None),
         ("Format: All-Tables", "format.name", "all_tables"),
         ("Format: Round-Robin", "format.name", "round_robin"),
         ("games_per_bot: 1e3", "games_per_bot", 1000),
@@ -77,13 +77,13 @@ def test_a_value_means_what_its_writer_meant(line, key, meant, home):
 def test_paths_start_at_the_config_and_may_use_backslashes(path, home):
     write("cup[1]/bots/a.py", "")
     config = load(write("cup[1]/c.yaml", f"bots:\n  - {path}"))
-    assert [bot.source for bot in config.bots] == [home / "cup[1]/bots/a.py"]
+    assert [bot.source for bot in config.line_up.bots] == [home / "cup[1]/bots/a.py"]
 
 
 def test_a_path_that_exists_comes_before_a_built_in_or_a_glob(home):
     write("duck/bot.yaml", "run: python b.py")
     write("bot[v2].py", "")
-    bots = read("bots: [duck, moon, 'bot[v2].py']").bots
+    bots = read("bots: [duck, moon, 'bot[v2].py']").line_up.bots
     assert [(b.name, b.builtin) for b in bots] == [
         ("duck", False),
         ("moon", True),
@@ -93,7 +93,7 @@ def test_a_path_that_exists_comes_before_a_built_in_or_a_glob(home):
 
 def test_options_are_typed_as_yaml_1_2(home):
     text = "{a: no, b: 010, c: 1e3, d: '5', e: ~, f: [true, 0x1F], g: 1:30, Big-Key: 1.10}"
-    (bot,) = read(f"bots: [{{path: duck, options: {text}}}]").bots
+    (bot,) = read(f"bots: [{{path: duck, options: {text}}}]").line_up.bots
     meant = {"a": "no", "b": 10, "c": 1000.0, "d": "5", "e": None, "f": [True, 31], "g": "1:30"}
     assert repr(bot.options) == repr(meant | {"Big-Key": 1.1})
 
@@ -162,8 +162,8 @@ def test_a_glob_passes_over_clutter_and_warns_of_what_may_be_an_entry(home):
         write(f"entries/{name}", "x")
     zoo.save({"bot.yaml": "name: owl\nrun: ./bot"}, home / "entries")
     config = read("bots: [entries/*]")
-    assert [bot.name for bot in config.bots] == ["owl"]
-    assert [warning.split()[0] for warning in config.warnings] == [
+    assert [bot.name for bot in config.line_up.bots] == ["owl"]
+    assert [warning.split()[0] for warning in config.line_up.passed_over] == [
         "entries/lone.c",
         "entries/loose",
     ]
@@ -171,7 +171,7 @@ def test_a_glob_passes_over_clutter_and_warns_of_what_may_be_an_entry(home):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda p: p.name)
 def test_the_shipped_configs_load(path):
-    assert load(path).bots
+    assert load(path).line_up.bots
 
 
 WORDS = "bots name path options rules limits seed field format mounts python passing target duck"
@@ -190,13 +190,13 @@ def test_any_text_gives_a_config_or_a_clear_refusal(tmp_path_factory, text):
     for start in (b"", b"bots: [duck]\n", b"bots:\n- "):
         path.write_bytes(start + (text if isinstance(text, bytes) else text.encode()))
         try:
-            assert load(path).bots
+            assert load(path).line_up.bots
         except InputError as error:
             assert str(error).startswith(str(path))
 
 
 def names():
-    return {each.name for each in load(Path("cup/config.yaml")).bots}
+    return {each.name for each in load(Path("cup/config.yaml")).line_up.bots}
 
 
 def test_two_entries_of_one_name_are_told_apart_by_naming_one(home):

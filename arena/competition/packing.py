@@ -1,0 +1,55 @@
+"""Packs a bot into a zip that is the same whenever its files are."""
+
+import json
+import os
+import stat
+import zipfile
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from arena.config import manifests
+from arena.entries import contents
+from arena.entries.contents import BrokenEntry, Member
+from arena.entries.entry import Entry, Manifest, name_problem, tidy_name
+from arena.text import one_line
+
+
+def pack(
+    entry: Entry, target: Path, private: Collection[Path], name: str = "", author: str = ""
+) -> Manifest:
+    """The zip's bytes follow from the files' names, contents and run bits alone."""
+    with contents.listing(entry.source, private) as members:
+        manifest = manifests.read_manifest(entry.source, members)
+        if name or author:
+            manifest = replace(
+                manifest,
+                name=tidy_name(name) or entry.name,
+                author=one_line(author) or manifest.author,
+            )
+            members = [m for m in members if m.path.lower() not in contents.MANIFESTS]
+            members = sorted([*members, _as_member(manifest)], key=lambda member: member.path)
+        if problem := name_problem(manifest.name or entry.name):
+            raise BrokenEntry(problem)
+        with zipfile.ZipFile(target, "w") as archive:
+            for member in members:
+                _add(archive, member)
+    return manifest
+
+
+def _as_member(manifest: Manifest) -> Member:
+    fields = {key: value for key, value in asdict(manifest).items() if value}
+    lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
+    data = "".join(lines).encode(errors="replace")
+    return Member("bot.yaml", len(data), False, None, lambda: iter([data]))
+
+
+def _add(archive: zipfile.ZipFile, member: Member) -> None:
+    if "\\" in member.path or one_line(member.path, 1000) != member.path:
+        raise BrokenEntry(f"a zip can't hold the name {one_line(member.path)}. Rename that file.")
+    info = zipfile.ZipInfo(member.path)
+    kind = stat.S_IFREG if member.link is None else stat.S_IFLNK
+    info.external_attr = (kind | (0o755 if member.executable else 0o644)) << 16
+    info.compress_type, info.create_system = zipfile.ZIP_DEFLATED, 3
+    with archive.open(info, "w") as file:
+        file.writelines(member.chunks() if member.link is None else [os.fsencode(member.link)])

@@ -1,0 +1,219 @@
+"""Reads a config file, and names all that is wrong with it at once."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from arena.config import lineup, yamlfile
+from arena.config.schema import Reader, keyword
+from arena.config.settings import (
+    MAX_GAMES_PER_BOT,
+    MAX_SEED_CHARACTERS,
+    MAX_WORKERS,
+    Conditions,
+    Config,
+    Final,
+    LineUp,
+    Machine,
+    Venue,
+)
+from arena.config.yamlfile import Node
+from arena.entries.entry import MAX_NAME_CHARACTERS, Entry
+from arena.errors import InputError, did_you_mean
+from arena.formats import FORMATS, ROUND_ROBIN
+from arena.hearts.rules import PASS_STEPS, Rules
+from arena.limits import Limits
+from arena.store.database import is_run
+from arena.text import one_line
+
+_KEYS = (
+    *("bots", "name", "format", "field", "games_per_bot", "rank_by", "seed", "workers"),
+    *("sandbox", "mounts", "python", "limits", "rules", "final"),
+)
+_Missing = Callable[[Node, str, str], None]
+_SECTION_OF = dict.fromkeys(Rules._fields, "rules") | dict.fromkeys(Limits._fields, "limits")
+_HOUR_MS = 3_600_000
+_RANGES = {
+    "target": (1, 100_000),
+    "jack_of_diamonds": (-100, 100),
+    "no_tricks": (-100, 100),
+    "max_deals": (1, 10_000),
+    "move_ms": (1, _HOUR_MS),
+    "startup_ms": (1, _HOUR_MS),
+    "deal_ms": (1, _HOUR_MS),
+    "out_of_turn_ms": (10, _HOUR_MS),
+    "build_ms": (1, _HOUR_MS),
+    "memory_mb": (1, 1_000_000),
+    "processes": (1, 10_000),
+    "scratch_mb": (1, 100_000),
+    "output_mb": (1, 1000),
+}
+_CHOICES = {
+    "format": tuple(FORMATS),
+    "rank_by": ("score", "win_rate"),
+    "sandbox": ("auto", "required", "off"),
+    "moon": ("add", "subtract", "off"),
+    "ties": ("share", "play_on"),
+    "first_trick_points": ("none", "queen", "any"),
+}
+
+
+def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
+    """Without bots, `bots`, `field` and `final` go unread.
+
+    `elsewhere` than on the organiser's machine, a missing mount or Python is only a warning.
+    """
+    reader = Reader(one_line(str(path)))
+    root = yamlfile.parse(_read(path), reader.label)
+    nodes = reader.mapping(root, "the config", _KEYS, _SECTION_OF)
+    file = Path(os.path.abspath(path))
+    base = file.parent
+    warnings: list[str] = []
+
+    def missing(node: Node, what: str, fix: str) -> None:
+        if elsewhere:
+            warnings.append(f"On this machine {what}, so bots run without it.")
+        else:
+            reader.problem(node, f"{what}. {fix}.")
+
+    mounts = [_mount(reader, node, base, missing) for node in reader.sequence(nodes.get("mounts"))]
+    conditions = Conditions(
+        Rules(**_section(reader, nodes.get("rules"), "rules", Rules._fields)),
+        Limits(**_section(reader, nodes.get("limits"), "limits", Limits._fields)),
+    )
+    values: dict[str, Any] = {"name": _name(reader, nodes.get("name"), path)}
+    for key, node in nodes.items():
+        if key in _CHOICES:
+            values[key] = reader.choice(node, key, _CHOICES[key])
+        elif key in ("games_per_bot", "workers"):
+            most = MAX_WORKERS if key == "workers" else MAX_GAMES_PER_BOT
+            values[key] = reader.whole(node, key, 1, most)
+        elif key == "python":
+            values[key] = _python(reader, node, base, missing)
+        elif key == "seed" and not (node.text in ("null", "~") and not node.quoted):
+            values[key] = reader.text(node, key)
+            if len(values[key]) > MAX_SEED_CHARACTERS:
+                reader.problem(node, f"seed passes the limit of {MAX_SEED_CHARACTERS} characters.")
+    format = FORMATS[values.pop("format", ROUND_ROBIN.name)]
+    line_up = None
+    if with_bots and root.pairs is not None:
+        line_up = _line_up(reader, root, nodes, base, format.has_field)
+    reader.finish()
+    own = {key: values.pop(key) for key in ("sandbox", "python", "workers") if key in values}
+    machine = Machine(mounts=tuple(filter(os.path.exists, mounts)), **own)
+    venue = Venue(conditions, machine, file, tuple(warnings))
+    return Config(venue=venue, line_up=line_up, format=format, **values)
+
+
+def venue_of(path: Path | None) -> Venue:
+    """A competition's, or the defaults, for games outside it."""
+    return load(path, with_bots=False, elsewhere=True).venue if path else Venue()
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(yamlfile.MAX_BYTES + 1)
+    except IsADirectoryError:
+        raise InputError(
+            f"{path} is a folder. Give a config, such as {path}/config.yaml."
+        ) from None
+    except OSError as error:
+        beside = (str(other) for other in path.parent.glob("*.y*ml") if other != path)
+        hint = did_you_mean(str(path), beside) if isinstance(error, FileNotFoundError) else ""
+        raise InputError(f"Can't read the config {path}: {error.strerror}.{hint}") from None
+
+
+def _line_up(
+    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool
+) -> LineUp:
+    warnings: list[str] = []
+    bots: list[Entry] = []
+    field: list[Entry] = []
+    if "bots" in nodes:
+        bots = lineup.read_bots(reader, nodes["bots"], base, warnings)
+    elif "final" not in nodes:
+        reader.problem(
+            root, "`bots` is missing. Add a list, such as `bots: [heuristic, mybot.py]`."
+        )
+    if has_field and "field" in nodes:
+        field = lineup.read_field(reader, nodes["field"], base, warnings)
+        for name in {each.name for each in field} & {each.name for each in bots}:
+            reader.problem(nodes["bots"], f"the name `{name}` is the field's. Rename that bot.")
+    elif has_field:
+        field = lineup.default_field()
+    elif "field" in nodes:
+        reader.problem(nodes["field"], "only a gauntlet has a field. Add `format: gauntlet`.")
+    final = _final(reader, nodes["final"], base) if "final" in nodes else None
+    return LineUp(tuple(bots), tuple(field), final=final, passed_over=tuple(warnings))
+
+
+def _final(reader: Reader, node: Node, base: Path) -> Final | None:
+    fields = reader.mapping(node, "final", ("of", "top"))
+    if len(fields) < 2:
+        reader.problem(node, "final needs both keys, as in `final: {of: results/cup, top: 4}`.")
+        return None
+    run = _path(reader, fields["of"], "of", base)
+    if not is_run(run):
+        reader.problem(
+            fields["of"],
+            f"{one_line(str(run))} is not a run. Give the folder that `arena run` wrote; paths "
+            "start at the config's folder.",
+        )
+    return Final(run, reader.whole(fields["top"], "top", 1, lineup.MAX_BOTS))
+
+
+def _path(reader: Reader, node: Node, what: str, base: Path) -> Path:
+    text = reader.path(node, what).replace("\\", "/")
+    return Path(os.path.abspath(base / os.path.expanduser(text)))
+
+
+def _section(reader: Reader, node: Node | None, what: str, keys: tuple[str, ...]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in reader.mapping(node, what, keys).items():
+        if key == "deal_ms" and keyword(value.text or "") in ("none", "null", "~", "off"):
+            continue
+        if key in _RANGES:
+            values[key] = reader.whole(value, key, *_RANGES[key])
+        elif key in _CHOICES:
+            values[key] = reader.choice(value, key, _CHOICES[key])
+        elif key == "passing":
+            steps = reader.sequence(value)
+            values[key] = tuple(reader.choice(step, "a pass", list(PASS_STEPS)) for step in steps)
+            if not 0 < len(steps) <= 100:
+                reader.problem(value, "passing must list 1 to 100 passes. For none, write [hold].")
+        else:
+            values[key] = reader.flag(value, key)
+    return values
+
+
+def _name(reader: Reader, node: Node | None, path: Path) -> str:
+    name = one_line(path.stem, MAX_NAME_CHARACTERS) if node is None else reader.text(node, "name")
+    if node and len(name) > MAX_NAME_CHARACTERS:
+        reader.problem(node, f"name passes the limit of {MAX_NAME_CHARACTERS} characters.")
+    return one_line(name.strip())
+
+
+def _mount(reader: Reader, node: Node, base: Path, missing: _Missing) -> Path:
+    path = _path(reader, node, "a mount", base)
+    top = path.parts[1] if len(path.parts) > 1 else ""
+    if top in ("", "proc", "dev", "sys", "bot", "sdk") or path == Path("/tmp"):
+        reader.problem(
+            node, f"the sandbox has its own {one_line(str(path))}. Mount another folder."
+        )
+    elif not os.path.exists(path):
+        missing(node, f"the mount {one_line(str(path))} does not exist", "Create or remove it")
+    return path
+
+
+def _python(reader: Reader, node: Node, base: Path, missing: _Missing) -> str | None:
+    text = os.path.expanduser(reader.path(node, "python").replace("\\", "/"))
+    # Not resolved: a virtual environment's python is a link, and is itself only by that path.
+    path = os.path.abspath(base / text)
+    found = shutil.which(os.path.join(path, "bin", "python")) or shutil.which(path)
+    found = found or ("/" not in text and shutil.which(text)) or ""
+    if text and not found:
+        missing(node, f"there is no program {one_line(text)}", "Give a Python's path")
+    return found or None

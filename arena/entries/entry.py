@@ -1,0 +1,45 @@
+"""What is entered, what it is called, and how it is built and run."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from arena.text import one_line
+
+MAX_NAME_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class Manifest:
+    run: tuple[str, ...]
+    build: tuple[str, ...] = ()
+    name: str = ""
+    author: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    source: Path
+    options: dict[str, Any] = field(default_factory=dict)
+    builtin: bool = False
+    ranked: bool = True
+    manifest: Manifest | None = None
+    """Known already for a bot that comes from an earlier run."""
+
+
+def default_name(source: Path) -> str:
+    return source.name if source.is_dir() else source.stem
+
+
+def tidy_name(name: str) -> str:
+    """The name as every output shows it. Leaves room for `name_problem` to see a long one."""
+    return one_line(name.strip(), 10 * MAX_NAME_CHARACTERS)
+
+
+def name_problem(name: str) -> str | None:
+    if not name or name[0] in "=+-@":
+        return f"the name `{name}` can't be empty or start with =, +, - or @. Choose another."
+    if len(name) > MAX_NAME_CHARACTERS:
+        return f"the name `{name[:20]}...` passes the limit of {MAX_NAME_CHARACTERS} characters."
+    return None

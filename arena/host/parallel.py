@@ -1,0 +1,44 @@
+"""Runs tasks that start bots side by side, each on a core."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import TypeVar
+
+from arena.host.os import own_core
+from arena.host.process import Nursery
+
+_Item = TypeVar("_Item")
+_Outcome = TypeVar("_Outcome")
+Patrol = Callable[[], None]
+"""What a task calls during a long wait."""
+
+
+def in_parallel(
+    task: Callable[[_Item, Nursery, Patrol], _Outcome], items: Sequence[_Item], workers: int
+) -> list[_Outcome]:
+    """The outcomes, in order. After a Ctrl-C, its `patrol` ends each task."""
+    stopping = threading.Event()
+    waiting = list(enumerate(items))[::-1]
+    outcomes: dict[int, _Outcome] = {}
+
+    def patrol() -> None:
+        if stopping.is_set():
+            raise CancelledError
+
+    def work() -> None:
+        with own_core(), Nursery() as nursery:
+            while not stopping.is_set():
+                try:
+                    index, item = waiting.pop()
+                except IndexError:
+                    return
+                outcomes[index] = task(item, nursery, patrol)
+
+    with ThreadPoolExecutor(workers) as threads:
+        try:
+            for future in [threads.submit(work) for _ in items[:workers]]:
+                future.result()
+        finally:
+            stopping.set()
+    return [outcomes[index] for index in range(len(items))]

@@ -1,0 +1,87 @@
+"""Holds a config to the plan of a run that has begun."""
+
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from arena.config.settings import LineUp
+from arena.entries import contents
+from arena.errors import InputError
+from arena.hearts.rules import Rules
+from arena.host import privacy
+from arena.host.workspace import examine
+from arena.limits import Limits
+from arena.runs.course import Course
+from arena.store.database import Store
+from arena.store.folder import BOTS
+from arena.store.plan import Contestant, Plan, Question, Skipped
+
+
+def plan_for(course: Course, store: Store) -> Plan:
+    """The plan to go on with. Only its name, length and ranking may differ from the stored one."""
+    config, run = course.config, course.folder
+    _refuse_changes(course, store.plan)
+    for bot in store.plan.bots:
+        if contents.digest(contents.everything_in(run / BOTS / bot.folder)) != bot.hash:
+            raise InputError(
+                f"The run's copy of {bot.name} in {run / BOTS / bot.folder} has been changed. "
+                f"Put it back as it was, or choose: {course.ways_out.restart}."
+            )
+    return replace(course.stopping.resumed(store), name=config.name, rank_by=config.rank_by)
+
+
+def _refuse_changes(course: Course, plan: Plan) -> None:
+    line_up, ways = course.config.line_up, [course.ways_out.restart]
+    settings = _changed_settings(course, plan)
+    bots = _changed_bots(course, line_up, plan) if line_up else []
+    if not settings and not bots:
+        return
+    if not settings and course.ways_out.freeze:
+        ways.append(course.ways_out.freeze)
+    lines = [f"{course.folder} holds a run that began differently:", *settings, *bots]
+    raise InputError("\n  ".join(lines) + f"\nUndo that, or choose: {'; '.join(ways)}.")
+
+
+def _changed_settings(course: Course, plan: Plan) -> list[str]:
+    config, question = course.config, course.stopping.question
+    conditions = config.venue.conditions
+    old = _settings(plan.format, plan.rules, plan.limits, plan.question)
+    new = _settings(config.format.name, conditions.rules, conditions.limits, question)
+    changed = [key for key in old if old[key] != new.get(key, old[key])]
+    changes = [f"{key} was {old[key]} and is now {new[key]}" for key in changed]
+    if config.seed not in (None, plan.seed):
+        changes.append("the seed has changed")
+    if old.keys() != new.keys():
+        changes.append(f"it is a {'comparison' if plan.question else 'tournament'}")
+    return changes
+
+
+def _settings(
+    format: str, rules: Rules, limits: Limits, question: Question | None
+) -> dict[str, Any]:
+    asked = asdict(question) if question else {}
+    return {"format": format} | rules._asdict() | limits._asdict() | asked
+
+
+def _changed_bots(course: Course, line_up: LineUp, plan: Plan) -> list[str]:
+    private = privacy.private_paths(course.config.venue, course.folder)
+    known: dict[str, Contestant | Skipped] = {each.name: each for each in plan.skipped}
+    known |= {bot.name: bot for bot in plan.bots}
+    changes = []
+    for entry in line_up.everyone:
+        before = known.pop(entry.name, None)
+        if before is None:
+            changes.append(f"the bot {entry.name} is new")
+        elif before.hash != examine(entry, private, set()).hash:
+            changes.append(f"the files of {entry.name} have changed")
+        elif isinstance(before, Contestant) and before.options != entry.options:
+            changes.append(f"the options of {entry.name} have changed")
+    changes += [
+        f"the bot {name} is gone"
+        for name, before in known.items()
+        if isinstance(before, Contestant) and not before.is_house
+    ]
+    order = [bot.name for bot in plan.bots[: plan.entrants]]
+    if line_up.in_order and not changes and order != [entry.name for entry in line_up.bots]:
+        changes.append(f"{order[0]} came first")
+    return changes

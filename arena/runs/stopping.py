@@ -1,0 +1,117 @@
+"""When a run ends: at a length that was fixed beforehand, or at its verdict."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from arena.errors import InputError
+from arena.formats import schedule
+from arena.formats.format import Format
+from arena.progress import Progress
+from arena.report import wording
+from arena.stats.comparison import GAMES_PER_BLOCK, Pairing
+from arena.stats.sequential import BLOCKS_PER_LOOK
+from arena.store.database import Store, decode_game
+from arena.store.plan import Delivery, Plan, Question, StoredGame
+
+
+class Stopping(Protocol):
+    @property
+    def question(self) -> Question | None:
+        """What the run is to decide, if it is not just to rank."""
+
+    def blocks(self, format: Format, entrants: int) -> int:
+        """The most that a new run plays."""
+
+    def resumed(self, store: Store) -> Plan:
+        """The stored plan, at the length that it is to have now."""
+
+    def announce(self, plan: Plan, progress: Progress) -> None:
+        """Says why the plan's length is not the one that was asked for, if it is not."""
+
+    def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
+        """Takes games from `playing` until the run is over. Returns its last block."""
+
+
+@dataclass(frozen=True)
+class FixedLength:
+    games_per_bot: int | None
+    question: None = None
+
+    def blocks(self, format: Format, entrants: int) -> int:
+        return schedule.blocks_for(format, entrants, self.games_per_bot)
+
+    def resumed(self, store: Store) -> Plan:
+        plan, begun = store.plan, store.counts().last_block
+        if self.games_per_bot is None:
+            return plan
+        format = schedule.format_of(plan)
+        cycle = format.cycle(plan.entrants).blocks
+        blocks = max(self.blocks(format, plan.entrants), math.ceil(begun / cycle) * cycle)
+        peeked = (plan.blocks,) if blocks != plan.blocks and begun else ()
+        return replace(plan, blocks=blocks, earlier_blocks=plan.earlier_blocks + peeked)
+
+    def announce(self, plan: Plan, progress: Progress) -> None:
+        asked, each_plays = self.games_per_bot, schedule.games_per_bot(plan)
+        if asked and plan.blocks > self.blocks(schedule.format_of(plan), plan.entrants):
+            progress.warn(
+                f"The run has got further than {asked:,} games a bot, so it keeps {each_plays:,}. "
+                "For a shorter run, use --fresh."
+            )
+        elif asked and asked < each_plays:
+            progress.say(f"Each bot plays {each_plays:,} games, so that all play equally often.")
+
+    def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
+        for _ in playing:
+            pass
+        return store.plan.blocks
+
+
+@dataclass(frozen=True)
+class UntilVerdict:
+    """The test is valid at every look, so resuming with more games is no peeking."""
+
+    question: Question
+    max_games: int
+
+    def __post_init__(self) -> None:
+        if not GAMES_PER_BLOCK <= self.max_games <= schedule.MAX_GAMES:
+            raise InputError(
+                f"The most games must be from {GAMES_PER_BLOCK} (one block) to "
+                f"{schedule.MAX_GAMES:,}."
+            )
+
+    def blocks(self, format: Format, entrants: int) -> int:
+        return self.max_games // GAMES_PER_BLOCK
+
+    def resumed(self, store: Store) -> Plan:
+        plan = store.plan
+        most = max(self.max_games // GAMES_PER_BLOCK, store.counts().last_block)
+        return replace(plan, blocks=self._verdict_at(plan, store.games(), Progress()) or most)
+
+    def announce(self, plan: Plan, progress: Progress) -> None:
+        pass
+
+    def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
+        new = (decode_game(each.game) for batch in playing for each in batch)
+        plan = store.plan
+        return self._verdict_at(plan, chain(store.games(), new), progress) or plan.blocks
+
+    def _verdict_at(self, plan: Plan, games: Iterable[StoredGame], progress: Progress) -> int:
+        """Takes games in any order, but looks at them in the schedule's. 0 if none decides."""
+        pairing, metric = Pairing(self.question, plan.rules), self.question.metric
+        waiting: defaultdict[int, list[StoredGame]] = defaultdict(list)
+        for game in games:
+            waiting[game.block].append(game)
+            while len(waiting[pairing.blocks + 1]) == GAMES_PER_BLOCK:
+                pairing.add(sorted(waiting.pop(pairing.blocks + 1), key=lambda game: game.id))
+                if pairing.blocks % BLOCKS_PER_LOOK == 0:
+                    progress.estimate(wording.interval(pairing.estimate(metric), metric))
+                    if pairing.decision()[0] != "undecided":
+                        return pairing.blocks
+        return 0

@@ -1,2 +1,0 @@
-build: cc -O2 -o bot bot.c -lm
-run: ./bot

@@ -1,2 +1,0 @@
-build: javac Bot.java Arena.java
-run: java -XX:+UseSerialGC -cp . Bot

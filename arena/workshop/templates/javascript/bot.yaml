@@ -1,1 +1,0 @@
-run: node bot.js

@@ -1,0 +1,82 @@
+import pytest
+
+from arena.faults import Forfeit
+from arena.host.os import Usage
+from arena.host.sandbox import Guard
+from arena.host.watchdog import Watchdog
+from arena.limits import MB, Limits
+
+LIMITS = Limits(memory_mb=64, processes=8, scratch_mb=4, out_of_turn_ms=100)
+
+
+class Dial:
+    """A meter that reads what it is set to."""
+
+    def __init__(self, own=0, scratch=0, **usage):
+        self.usage = Usage(**usage)
+        self.own_bytes, self.scratch_bytes = lambda: own, lambda: scratch
+
+    def sample(self):
+        return self.usage
+
+    def burn(self, seconds):
+        self.usage = self.usage._replace(cpu_s=self.usage.cpu_s + seconds)
+
+
+def cause_of(check):
+    try:
+        check()
+    except Forfeit as forfeit:
+        return forfeit.cause
+    return None
+
+
+@pytest.mark.parametrize(
+    ("reading", "cause"),
+    [
+        ({"tasks": 8, "peak_bytes": 64 * MB, "scratch": 4 * MB}, None),
+        ({"tasks": 9}, "processes"),
+        ({"peak_bytes": 64 * MB + 1}, "memory"),
+        ({"resident_bytes": 200 * MB, "own": 65 * MB}, "memory"),
+        ({"resident_bytes": 200 * MB, "own": 60 * MB}, None),
+        ({"scratch": 4 * MB + 1}, "scratch"),
+    ],
+    ids="at-the-limits tasks past-peak children shared-pages scratch".split(),
+)
+def test_what_a_tree_may_hold(reading, cause):
+    assert cause_of(Watchdog(Dial(**reading), frozenset(Guard), LIMITS).inspect) == cause
+
+
+def test_a_tmp_that_the_bot_shares_with_the_machine_is_not_held_against_it():
+    assert cause_of(Watchdog(Dial(scratch=99 * MB), frozenset(), LIMITS).inspect) is None
+
+
+def out_of_turn(*steps):
+    """A step is CPU seconds out of turn, or something to do to the watchdog and its meter."""
+    dial = Dial()
+    watchdog = Watchdog(dial, frozenset(), LIMITS)
+
+    def run():
+        for step in steps:
+            if callable(step):
+                step(watchdog, dial)
+            else:
+                dial.burn(step)
+                watchdog.audit(0)
+
+    return cause_of(run)
+
+
+def test_cpu_out_of_turn_adds_up_and_cpu_in_turn_does_not_count():
+    assert out_of_turn(0.04, 0.05) is None
+    assert out_of_turn(0.04, 0.05, 0.02) == "out_of_turn"
+    assert out_of_turn(lambda dog, dial: (dial.burn(9), dog.inspect()), 0.09) is None
+    assert out_of_turn(lambda dog, dial: (dial.burn(9), dog.audit(8.95))) is None
+    assert out_of_turn(lambda dog, dial: (dial.burn(9), dog.audit(8))) == "out_of_turn"
+
+
+def test_a_tenth_is_earned_back_but_never_more_than_the_whole_allowance():
+    assert out_of_turn(0.1, lambda dog, dial: dog.new_game(), 0.009) is None
+    assert out_of_turn(0.1, lambda dog, dial: dog.new_game(), 0.011) == "out_of_turn"
+    assert out_of_turn(0.1, lambda dog, dial: dog.earn(0.5), 0.049) is None
+    assert out_of_turn(lambda dog, dial: dog.earn(1000), 0.101) == "out_of_turn"
