@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.terminal import Display, show
+from arena.cli.terminal import Display, show, tell
+from arena.disk import write_where_asked
 from arena.errors import InputError
 
 
@@ -37,13 +38,13 @@ def replay(
     if ask is None and seat is not None:
         raise InputError("--seat says whose requests --ask puts to a bot. Add --ask BOT.")
     if html:
-        from arena.report import csvfiles
         from arena.report.html import page
 
         if html.is_dir():
             raise InputError(f"{html} is a folder. Give --html a file, such as game.html.")
-        csvfiles.write(html, page.replay(source, played, deal or 1))
-        show(f"Wrote {html}")
+        write_where_asked(html, page.replay(source, played, deal or 1).encode())
+        # A link or a device may lead to stdout, where the page is.
+        (show if html.is_file() and not html.is_symlink() else tell)(f"Wrote {html}")
     if ask is not None:
         from arena.cli.answers import Printer, own_seat
         from arena.config import lineup, loading

@@ -7,6 +7,7 @@ import jinja2
 
 from arena.config import loading
 from arena.config.settings import Config, Machine, Venue
+from arena.disk import write
 from arena.entries.entry import MAX_NAME_CHARACTERS
 from arena.hearts.rules import Rules
 from arena.store.folder import move_aside
@@ -14,6 +15,7 @@ from arena.text import one_line
 from arena.workshop import starters
 
 CONFIG = "config.yaml"
+LOCK = ".filing-lock"
 PAGE = "ENTRANTS.md"
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -30,6 +32,7 @@ def competition(path: Path) -> None:
     starters.write_all(path, texts)
     with (path / ".gitignore").open("a") as ignored:
         ignored.write("\n# A run holds its seed and every bot's code and logs.\nresults/\n")
+        ignored.write(f"{LOCK}\n")
 
 
 def update_page(path: Path) -> Path | None:
@@ -38,7 +41,7 @@ def update_page(path: Path) -> Path | None:
     page, aside = path / PAGE, None
     if page.exists() and page.read_bytes() != text.encode():
         aside = move_aside(page)
-    page.write_text(text, encoding="utf-8")
+    write(page, text)
     return aside
 
 

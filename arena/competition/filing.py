@@ -1,17 +1,19 @@
 """Files a packed bot in a competition folder."""
 
-import fcntl
 import itertools
 import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.competition.create import CONFIG
+from filelock import FileLock
+
+from arena.competition.create import CONFIG, LOCK
 from arena.config import manifests
+from arena.disk import replacing
 from arena.entries import builtin
 from arena.entries.entry import Manifest
 from arena.entries.finding import is_aside, is_entry
@@ -62,24 +64,14 @@ def file_entry(
         for path, kept in zip(earlier, aside, strict=True):
             if path == target:
                 shutil.copyfile(path, kept)
-        put(packed, target)
+        with replacing(target, durable=True) as draft:
+            shutil.copyfile(packed, draft)
+            # The organiser must be able to read it, whatever the entrant's umask.
+            draft.chmod(0o644)
         for path, kept in zip(earlier, aside, strict=True):
             if path != target and not (path.exists() and path.samefile(target)):
                 shutil.move(path, kept)
     return Filed(target, aside)
-
-
-def put(packed: Path, target: Path) -> None:
-    draft = target.with_name(f".{os.getpid()}-{os.urandom(4).hex()}.part")
-    try:
-        with packed.open("rb") as source, draft.open("xb") as copy:
-            shutil.copyfileobj(source, copy)
-            copy.flush()
-            os.fsync(copy.fileno())
-        draft.chmod(0o644)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _counts(path: Path) -> bool:
@@ -110,11 +102,8 @@ def _free_name(parent: Path, path: Path) -> Path:
 
 @contextmanager
 def _locked(entries: Path) -> Iterator[None]:
-    descriptor = os.open(entries, os.O_RDONLY)
-    try:
+    with ExitStack() as held:
         # Some shared drives have no locks. The file's own replacement is atomic even there.
-        with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        with suppress(OSError, NotImplementedError):
+            held.enter_context(FileLock(entries / LOCK, mode=0o666, fallback_to_soft=False))
         yield
-    finally:
-        os.close(descriptor)

@@ -8,6 +8,7 @@ from arena.competition import filing, packing
 from arena.competition.create import CONFIG
 from arena.competition.filing import Filed
 from arena.config import lineup, loading
+from arena.disk import write_where_asked
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry
 from arena.errors import InputError
@@ -54,7 +55,7 @@ def submit(
         if checkup.failure:
             filed = None
         elif only_zip:
-            filing.put(packed, to)
+            write_where_asked(to, packed.read_bytes())
             filed = Filed(to, [])
         else:
             filed = filing.file_entry(packed, entry.name, manifest, to, take_over)

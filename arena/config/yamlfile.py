@@ -4,12 +4,13 @@ PyYAML's own loaders guess types (`off`, `010`, `1.10`) and keep the last of two
 this takes only its parser's events, and leaves it to `arena.schema` to say what the text means.
 """
 
-import codecs
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import yaml
+from bs4 import UnicodeDammit
 
 from arena.errors import InputError
 from arena.text import one_line
@@ -38,8 +39,9 @@ def parse(data: bytes, label: str) -> Node:
     """`data` need be no more than the first MAX_BYTES + 1 bytes of the file."""
     if len(data) > MAX_BYTES:
         raise InputError(f"{label}: is larger than the limit of {MAX_BYTES // 1024} KB.")
+    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])
     # Text that is copied from a page often has no-break spaces for plain ones.
-    source = _decode(data).replace("\xa0", " ")
+    source = (decoded.unicode_markup or "").replace("\xa0", " ")
     lines = [line.rstrip(" \t") for line in re.split("\r\n|\r|\n", source)]
     # A tab between a key and its value is legal YAML that PyYAML refuses.
     text = "\n".join(re.sub(r"^( *(?:- +)?[\w-]+:| *-)\t+", r"\1 ", line) for line in lines)
@@ -53,17 +55,6 @@ def parse(data: bytes, label: str) -> Node:
         raise InputError(f"{label}:{line}: holds a control character. Save it as text.") from None
     except (ValueError, OverflowError):
         raise InputError(f"{label}: holds a \\U escape that is no character. Remove it.") from None
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if 0 in data[:2]:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
 
 
 def _explain(error: yaml.MarkedYAMLError, line: str) -> str:

@@ -1,12 +1,8 @@
-"""Writes a run's CSV files and logs. Each file appears whole or not at all."""
-
-import os
-from pathlib import Path
+"""A run's CSV files."""
 
 import pandas as pd
 
 from arena.stats.analysis import Analysis
-from arena.store.database import Store
 
 
 def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
@@ -33,25 +29,3 @@ def csv_text(table: pd.DataFrame) -> str:
     figures = table.select_dtypes("float").columns
     rounded = table.assign(**{name: table[name].round(4) + 0.0 for name in figures})
     return rounded.to_csv(index=False, lineterminator="\n", float_format="%.10g")
-
-
-def write_logs(store: Store) -> None:
-    for number, bot in enumerate(store.plan.bots):
-        output = []
-        for log in store.logs(number):
-            if log.forfeited:
-                write(store.folder / bot.log_of(log.game), log.text)
-            else:
-                output.append(f"=== game {log.game} ===\n{log.text.rstrip()}\n")
-        if output:
-            write(store.folder / "logs" / bot.folder / "output.log", "".join(output))
-
-
-def write(path: Path, content: str | bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
+from arena import disk
 from arena.report import csvfiles, wording
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis
@@ -31,19 +32,19 @@ def write_all(
         folder = store.folder / FOLDER / bot.folder
         games = _games(store, profile)
         own = Pack(plan.name, plan.rules, plan.limits, {bot.name: bot.options}, games, bot.name)
-        csvfiles.write(folder / pack.FILE, msgspec.msgpack.encode(own))
+        disk.write(folder / pack.FILE, msgspec.msgpack.encode(own))
         for name in _OWN_TABLES:
             rows = tables[name][tables[name]["bot"] == bot.name]
-            csvfiles.write(folder / f"{name}.csv", csvfiles.csv_text(rows))
+            disk.write(folder / f"{name}.csv", csvfiles.csv_text(rows))
         seats = tables["games"][tables["games"]["game"].isin([game.id for game in games])]
-        csvfiles.write(folder / "games.csv", csvfiles.csv_text(seats))
+        disk.write(folder / "games.csv", csvfiles.csv_text(seats))
         logs = Path("logs", bot.folder)
         if (store.folder / logs).is_dir():
             shutil.copytree(store.folder / logs, folder / logs, dirs_exist_ok=True)
-        csvfiles.write(folder / "README.txt", _letter(plan, analysis, profile, games))
+        disk.write(folder / "README.txt", _letter(plan, analysis, profile, games))
     taken = {bot.folder.casefold() for bot in plan.bots}
     for each in plan.skipped:
-        csvfiles.write(
+        disk.write(
             store.folder / FOLDER / safe_name(each.name, taken) / "README.txt",
             f"{each.name} was left out of {plan.name}, because it could not start:\n\n"
             f"{each.full_reason}\n\n`arena check` finds such faults on your own machine.\n",

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from arena.report import csvfiles, feedback, profiles
+from arena import disk
+from arena.report import csvfiles, feedback, logs, profiles
 from arena.report.html import page
 from arena.stats.analysis import Analysis, analyse
 from arena.store.database import Store
@@ -13,10 +14,10 @@ def write_all(folder: Path) -> Analysis:
         analysis = analyse(store.plan, store.games())
         tables = csvfiles.tables(analysis)
         for name, table in tables.items():
-            csvfiles.write(folder / f"{name}.csv", csvfiles.csv_text(table))
-        csvfiles.write_logs(store)
+            disk.write(folder / f"{name}.csv", csvfiles.csv_text(table))
+        logs.write_all(store)
         everyone = profiles.of_all(analysis)
-        csvfiles.write(folder / "report.html", page.report(store, analysis, everyone))
+        disk.write(folder / "report.html", page.report(store, analysis, everyone))
         if not store.plan.question:
             feedback.write_all(store, analysis, tables, everyone)
     return analysis

@@ -46,7 +46,7 @@ def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
     for side in (differences, -differences):
         gains = _log_gains(side, -min(margin, scale.reach * 0.999), scale).cumsum(axis=0)[looks]
         off = side + margin
-        equivalent &= _has_won(gains)
+        equivalent &= _winnings(gains) >= 0
         equivalent &= off.cumsum()[looks] > _boundary((off**2).cumsum()[looks], scale)
     decided = np.flatnonzero(winner | equivalent)
     if not len(decided):
@@ -75,25 +75,28 @@ def _boundary(squares: Floats, scale: Scale) -> Floats:
 
 
 def _mixture_low(differences: Floats, scale: Scale) -> float:
-    def refuted(mean: float) -> bool:
+    def evidence(mean: float) -> float:
         off = differences - mean
-        return bool(off.sum() > _boundary((off**2).sum(), scale))
+        return float(off.sum() - _boundary((off**2).sum(), scale))
 
     # Very far from the data the sum of squares outgrows the sum, so go outwards in steps.
     centre = float(differences.mean())
     outwards = sorted([0.0, *np.linspace(centre, -scale.reach, 24)], reverse=True)
-    outer = next((mean for mean in outwards if mean < centre and refuted(mean)), None)
-    return -scale.reach if outer is None else _edge(refuted, outer, centre)
+    outer = next((mean for mean in outwards if mean < centre and evidence(mean) > 0), None)
+    return -scale.reach if outer is None else _root(evidence, outer, centre)
 
 
 def _betting_low(differences: Floats, scale: Scale) -> float:
     values, counts = np.unique(differences, return_counts=True)
 
-    def refuted(mean: float) -> bool:
-        return bool(_has_won(counts @ _log_gains(values, mean, scale)))
+    def evidence(mean: float) -> float:
+        return float(_winnings(counts @ _log_gains(values, mean, scale)))
 
-    centre = float(differences.mean())
-    return _edge(refuted, -scale.reach, centre) if centre > -scale.reach else centre
+    # At the very end of the range, a stake would be divided by zero.
+    centre, outer = float(differences.mean()), -scale.reach * (1 - 1e-9)
+    if outer < centre and evidence(outer) > 0:
+        return _root(evidence, outer, centre)
+    return -scale.reach
 
 
 def _log_gains(differences: Floats, mean: float, scale: Scale) -> Floats:
@@ -102,14 +105,14 @@ def _log_gains(differences: Floats, mean: float, scale: Scale) -> Floats:
     return gains
 
 
-def _has_won(log_wealth: Floats) -> np.ndarray:
-    """By Ville's inequality, a fair bet ever grows this much with chance ALPHA / 2 at most."""
+def _winnings(log_wealth: Floats) -> Floats:
+    """By Ville's inequality, a fair bet takes this above zero with chance ALPHA / 2 at most."""
     mean_wealth = np.logaddexp.reduce(log_wealth, axis=-1) - math.log(len(_STAKES))
-    return np.asarray(mean_wealth >= math.log(2 / ALPHA))
+    return np.asarray(mean_wealth - math.log(2 / ALPHA))
 
 
-def _edge(refuted: Callable[[float], bool], outside: float, inside: float) -> float:
-    for _ in range(24):
-        middle = (outside + inside) / 2
-        outside, inside = (middle, inside) if refuted(middle) else (outside, middle)
-    return float(outside)
+def _root(evidence: Callable[[float], float], outside: float, inside: float) -> float:
+    # Imported here because it takes a while, and only a comparison needs it.
+    from scipy.optimize import brentq
+
+    return float(brentq(evidence, outside, inside))

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import msgspec
 from msgspec.structs import replace
 
+from arena.disk import replacing
 from arena.errors import HostError, InputError
 from arena.store import migration
 from arena.store.plan import STORE_FILE, Delivery, Log, Plan, StoredGame
@@ -48,13 +49,11 @@ def is_run(folder: Path) -> bool:
 
 def create(folder: Path, plan: Plan) -> None:
     """The file appears whole or not at all."""
-    draft = folder / f".{STORE_FILE}.new"
-    draft.unlink(missing_ok=True)
-    with _errors(draft), closing(sqlite3.connect(draft)) as database:
+    path = folder / STORE_FILE
+    with replacing(path) as draft, _errors(path), closing(sqlite3.connect(draft)) as database:
         database.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
         with database:
             database.execute("INSERT INTO plan VALUES (?)", [msgspec.json.encode(plan).decode()])
-    draft.rename(folder / STORE_FILE)
 
 
 class Store:

@@ -1,12 +1,13 @@
 """A run's folder: claiming it, moving an old run aside, and naming what lies in it."""
 
-import fcntl
 import itertools
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from arena.disk import is_clutter
 from arena.errors import InputError
@@ -53,7 +54,7 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
         finally:
             if not is_run(folder):
                 _clear(folder)
-                (folder / _LOCK).unlink()
+                (folder / _LOCK).unlink(missing_ok=True)
                 with suppress(OSError):
                     if aside:
                         aside.replace(folder.resolve())
@@ -61,17 +62,15 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
                         folder.rmdir()
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    with (folder / _LOCK).open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                f"Another arena is already running in {folder}. Wait for it, or choose another "
-                "folder with --out."
-            ) from None
-        yield
+def _locked(folder: Path) -> AbstractContextManager[object]:
+    try:
+        # Long enough to outwait somebody who only looks whether the run is going on.
+        return FileLock(folder / _LOCK).acquire(timeout=0.5)
+    except Timeout:
+        raise InputError(
+            f"Another arena is already running in {folder}. Wait for it, or choose another "
+            "folder with --out."
+        ) from None
 
 
 def _clear(folder: Path) -> None:

@@ -1,7 +1,9 @@
 """`arena replay`, the feedback folders that it reads, and finals."""
 
+import os
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pexpect
@@ -129,3 +131,15 @@ def test_a_final_takes_the_best_as_entered_on_new_shuffles(cup, home):
     Path("first/bots/duck/duck_bot.py").write_text("")
     with pytest.raises(InputError, match="not the bot that was entered"):
         run(config, out="other")
+
+
+def test_a_page_goes_through_a_pipe_or_a_device_and_replaces_neither(cup, home):
+    os.mkfifo("pipe")
+    with ThreadPoolExecutor() as threads, open("pipe", "rb+", buffering=0) as held_open:
+        page = threads.submit(Path("pipe").read_text)
+        cli("replay", cup.folder, 1, "--html", "pipe")
+        held_open.close()
+    assert Path("pipe").is_fifo()
+    Path("stdout").symlink_to("/dev/stdout")
+    assert cli("replay", cup.folder, 1, "--html", "stdout").stdout == page.result()
+    assert page.result().rstrip().endswith("</html>")

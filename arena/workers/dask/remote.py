@@ -18,6 +18,7 @@ import msgspec
 from distributed import get_worker
 
 import arena
+from arena import disk
 from arena.config.settings import Conditions, Machine
 from arena.entries import contents
 from arena.entries.contents import Member
@@ -76,11 +77,7 @@ def lacking(hashes: list[str]) -> list[str]:
 
 
 def receive(data: bytes) -> None:
-    target = _home() / "archives" / hashlib.sha256(data).hexdigest()
-    target.parent.mkdir(exist_ok=True)
-    draft = target.with_suffix(f".{threading.get_ident()}")
-    draft.write_bytes(data)
-    draft.replace(target)
+    disk.write(_home() / "archives" / hashlib.sha256(data).hexdigest(), data)
 
 
 def prepare(token: str, order: bytes) -> bytes:

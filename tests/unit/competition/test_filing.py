@@ -48,7 +48,7 @@ def test_a_name_is_kept_whatever_the_form_and_never_leaves_the_folder(home):
     hand_in("example.py", name="../../x: #1", author="Zoë")
     hand_in("example.py", name="../../x; #1")
     assert names() == {"example", "../../x: #1", "../../x; #1"}
-    assert len(os.listdir("cup/entries")) == 3
+    assert len(list(Path("cup/entries").glob("[!.]*"))) == 3
     assert os.listdir("cup/replaced") == ["example.1.py"]
     with pytest.raises(InputError, match="built-in"):
         hand_in("example.py", name="duck")
