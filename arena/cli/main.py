@@ -10,9 +10,7 @@ from arena.host.os import interrupt_when_stopped
 
 def main() -> None:
     interrupt_when_stopped()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _mend_streams()
     # The sums are small, and a thread for each core would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
@@ -22,6 +20,18 @@ def main() -> None:
     finally:
         with suppress(OSError):
             sys.stdout.flush()
+
+
+def _mend_streams() -> None:
+    """One that the shell has closed leads nowhere, and its number goes to no other file."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def _run() -> None:

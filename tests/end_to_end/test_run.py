@@ -267,3 +267,13 @@ def test_a_dry_run_of_the_most_bots_gives_the_mean_for_its_pairs(home):
     said = cli("run", write("cup.yaml", "bots: [entries/*]"), "--dry-run").stdout
     assert "71,424 in all, 1,116 for each of 256 bots" in said
     assert "32,640 of 32,640 meet, in 1.1 matches" in said
+
+
+@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_run_goes_on_with_its_streams_closed(closed, home):
+    write("cup.yaml", "bots: [duck]\ngames_per_bot: 1\nrules: {target: 1}")
+    shell = ["sh", "-c", f'exec "$@" run cup.yaml {closed}', "sh", *ARENA]
+    result = subprocess.run(shell, capture_output=True, text=True)
+    assert (result.returncode, own_frames(result.stdout + result.stderr)) == (0, [])
+    assert "Writing the results" not in result.stdout
+    assert len(rows("results/cup/games.csv")) == 48
