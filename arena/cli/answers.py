@@ -56,10 +56,15 @@ class Printer:
         draw(where, *table, ": was ", before, ", now ", faces(choice.now), note)
 
     def sum_up(self, rerun: Rerun) -> None:
-        differing = sum(choice.before != choice.now for choice in rerun.choices)
+        shown = [choice for choice in rerun.choices if self._only_deal in (None, choice.deal)]
+        differing = sum(choice.before != choice.now for choice in shown)
         slow = list(self._overruns(rerun))
-        choices = count(len(rerun.choices), "choice")
-        if rerun.choices:
+        choices = count(len(shown), "choice")
+        if self._only_deal:
+            choices += f" in deal {self._only_deal}"
+        if self._only_deal and not shown:
+            show(f"\nIt made no choice in deal {self._only_deal}.")
+        elif shown:
             show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
         for overrun in slow:
             show(overrun)

@@ -143,3 +143,11 @@ def test_a_page_goes_through_a_pipe_or_a_device_and_replaces_neither(cup, home):
     Path("stdout").symlink_to("/dev/stdout")
     assert cli("replay", cup.folder, 1, "--html", "stdout").stdout == page.result()
     assert page.result().rstrip().endswith("</html>")
+
+
+def test_asking_about_one_deal_counts_that_deals_choices(cup):
+    game = next(game for game in cup.records() if game["game"] == 5)
+    words = ["replay", cup.folder, 5, "--ask", "duck", "--seat", game["bots"].index("random")]
+    said = cli(*words, "--deal", 2).stdout
+    differing, choices = map(int, re.search(r"(\d+) of (\d+) choices in deal 2", said).groups())
+    assert 0 < differing == said.count("Deal 2, ") == said.count(": was ") <= choices <= 13
