@@ -80,6 +80,12 @@ def says(text):
     return on_pass(f"out({text})\ncontinue")
 
 
+DIARIST = python(
+    "if kind == 'game_end': print('totals', m['totals'])",
+    top="import atexit; atexit.register(print, 'goodbye')",
+)
+
+
 LIMITS = {"move_ms": 300, "memory_mb": 64, "processes": 32, "out_of_turn_ms": 100}
 _SPINNER = "subprocess.Popen(['sh', '-c', 'i=0; while [ $i -lt 9000000 ]; do i=$((i+1)); done'])"
 

@@ -1,9 +1,19 @@
 """Requests and replies with one running bot.
 
-- No read or write blocks, and no buffer grows without bound.
-- A reply that comes at once and flawless costs three system calls. Anything else goes to `_await`,
-  which runs the clock and the watchdog.
-- After a Forfeit the process must be killed, so a late reply can never answer a later request.
+Theory of operation. A worker has one thread for all its bots, so no read or write may block, and no
+buffer may grow without bound. Three things follow.
+
+The clock. A reply that comes at once and flawless costs three system calls, and is charged its wall
+time with nothing measured. Anything else goes to `_await`, which samples the bot every tick for the
+fair clock and the watchdog. The wall time of unmeasured turns is saved up, so that the next audit
+can tell their CPU from CPU that was used out of turn.
+
+The patrol. While one bot thinks, nobody is looking at the others. So `_await` calls `patrol` every
+tick, and the roster does so between games. The patrol audits the bots that are not `busy`.
+
+Pending faults. What the patrol finds can't be raised in another bot's turn. The culprit's process
+is killed at once, and its ProcessPlayer raises the Forfeit when the referee next needs it. After
+any Forfeit the process is killed, so a late reply can never answer a later request.
 """
 
 import math
@@ -27,6 +37,9 @@ QUICK_MS = 10
 _QUICK_S = QUICK_MS / 1000
 _TICK_S = 0.02
 _EXIT_PATIENCE_S = 1.0
+_SETTLING_S = 0.5
+# A bot that so often in a row has not come to rest may never do so, and is not waited for.
+_MOST_RESTLESS = 3
 
 
 class Limit(NamedTuple):
@@ -49,6 +62,7 @@ class Channel:
         self._exchange = process.child.exchange
         self._unsent = b""
         self._unmeasured_s = 0.0
+        self._restless = 0
 
     def ask_quickly(self, data: bytes, request_id: int, limit: Limit) -> Reply:
         """For limits well above QUICK_MS."""
@@ -98,6 +112,29 @@ class Channel:
         """Logs what the bot has written since its last reply, which must not hold another."""
         self.framer.feed(self.process.read(0)[0], None)
 
+    def settle(self, told_at: float) -> None:
+        """Logs what the bot prints over a message that gets no reply, until it waits for the next.
+
+        That time is the bot's turn, as it would be had the next request followed at once.
+        """
+        patience_s = min(_SETTLING_S, self._limits.move_ms / 1000)
+        if self._restless >= _MOST_RESTLESS:
+            patience_s = 0.0
+        pause_s = 0.0001
+        while not (rests := self.process.meter.is_at_rest()):
+            if time.monotonic() - told_at >= patience_s:
+                break
+            time.sleep(pause_s)
+            pause_s = min(2 * pause_s, _TICK_S)
+            self.overhear()
+        self.overhear()
+        self._restless = 0 if rests else self._restless + 1
+        self._unmeasured_s += min(time.monotonic() - told_at, patience_s)
+
+    def overhear(self) -> None:
+        """Logs all that is waiting, from a bot of which nothing is asked."""
+        self.framer.overhear(self.process.read(0)[0])
+
     def _await(self, clock: Clock, request_id: int, limit: str, written: int) -> Reply:
         self.busy = True
         try:
@@ -146,7 +183,7 @@ class Channel:
         if process.child.was_told_to_stop():
             # A shutdown signals every process. Let the runner get its signal before this forfeit.
             time.sleep(0.25)
-        self.framer.overhear(process.read(0)[0])
+        self.overhear()
         if ended:
             return process.how_it_ended()
         return Forfeit.because("closed_pipe", process.output.ending(), pipe=pipe)

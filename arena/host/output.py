@@ -31,6 +31,8 @@ class Output:
 
     def text(self) -> str:
         kept = self._kept
+        if not kept:
+            return ""
         if self._dropped:
             gap = f"\n[{self._dropped:,} bytes left out]\n".encode()
             kept = kept[:HEAD_BYTES] + gap + kept[HEAD_BYTES:]

@@ -58,6 +58,7 @@ class ProcessPlayer:
         self._request_id = _HELLO_ID
         self._deal = 0
         self._deal_left_s = 0.0
+        self._ended_at: float | None = None
         self.evidence: Evidence | None = None
         self.think_times_s: list[float] = []
         self.on_forfeit: Callable[[Forfeit], None] = lambda forfeit: None
@@ -119,7 +120,7 @@ class ProcessPlayer:
         self._queued += encode(message) + b"\n"
         if message["type"] == "game_end" and self._channel:
             self._channel.tell(self._queued)
-            self._queued = b""
+            self._queued, self._ended_at = b"", time.monotonic()
 
     def finish(self) -> None:
         if self._pending:
@@ -140,6 +141,12 @@ class ProcessPlayer:
         self.kill()
         self.on_forfeit(forfeit)
 
+    def settle(self) -> None:
+        """Lets it finish with `game_end`, so that what it prints there stays with that game."""
+        ended_at, self._ended_at = self._ended_at, None
+        if self._channel and ended_at is not None and not self._pending:
+            self._channel.settle(ended_at)
+
     def take_log(self) -> str:
         """What it has printed since the last call, and what led to a forfeit."""
         if evidence := self.evidence:
@@ -150,6 +157,7 @@ class ProcessPlayer:
             ).lstrip("\n")
         if self._channel is None:
             return ""
+        self.settle()
         text = self._channel.process.output.text()
         self._channel.process.output.clear()
         return text
@@ -178,7 +186,9 @@ class ProcessPlayer:
         """After `close_stdin`: true if it has ended by this time on the monotonic clock."""
         if self._channel is None or self._pending:
             return True
-        return self._channel.process.has_ended(deadline - time.monotonic())
+        ended = self._channel.process.has_ended(deadline - time.monotonic())
+        self._channel.overhear()
+        return ended
 
     def _ask(self, view: Message) -> Reply:
         if self._pending:

@@ -143,6 +143,7 @@ def _playing(
             forfeits += sum(game.forfeits for game in new)
             progress.games(played, plan.games, forfeits)
             yield new
+        store.add_to_logs(executor.close())
 
 
 @contextmanager

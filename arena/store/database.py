@@ -135,11 +135,23 @@ class Store:
                     continue
                 new.append(result)
                 for log in result.logs:
-                    if log.forfeited or self._logged[log.bot] < LOG_CHARACTERS_PER_BOT:
-                        self._logged[log.bot] += len(log.text)
-                        entry = log.bot, log.game, log.forfeited, log.text
-                        database.execute("INSERT INTO logs VALUES (?,?,?,?)", entry)
+                    self._keep(log)
         return new
+
+    def add_to_logs(self, logs: Iterable[Log]) -> None:
+        """For output that came after its game was stored."""
+        with _errors(self._path), self._database:
+            for log in logs:
+                self._keep(log)
+
+    def _keep(self, log: Log) -> None:
+        if log.forfeited or self._logged[log.bot] < LOG_CHARACTERS_PER_BOT:
+            self._logged[log.bot] += len(log.text)
+            self._database.execute(
+                "INSERT INTO logs VALUES (?,?,?,?) "
+                "ON CONFLICT (bot, game) DO UPDATE SET text = text || excluded.text",
+                (log.bot, log.game, log.forfeited, log.text),
+            )
 
     def stored(self) -> bytearray:
         """By game id, 1 if the game is stored."""

@@ -1,8 +1,8 @@
 """All that arena's own processes say to each other, as MessagePack.
 
-A local worker gets a Setup, then Jobs, then an empty job. It answers each game with a Delivery, or
-ends with a Breakdown. A Dask worker gets an Order, then lists of Jobs, and answers each with a
-Parcel.
+A local worker gets a Setup, then Jobs, then an empty job. It answers each game with a Delivery and
+the empty job with a Farewell, or ends with a Breakdown. A Dask worker gets an Order, then lists of
+Jobs, and answers each with a Parcel. It too ends with a Farewell.
 """
 
 from msgspec import Struct, msgpack
@@ -10,7 +10,7 @@ from msgspec import Struct, msgpack
 from arena.hearts.rules import Rules
 from arena.host.sandbox import AnySandbox, Program
 from arena.limits import Limits
-from arena.store.plan import Delivery, Job, Plan
+from arena.store.plan import Delivery, Job, Log, Plan
 
 
 class Setup(Struct, frozen=True):
@@ -30,6 +30,11 @@ class Breakdown(Struct, frozen=True, array_like=True, tag=True):
     """The worker's machine has failed."""
 
     message: str
+
+
+class Farewell(Struct, frozen=True, array_like=True, tag=True):
+    logs: list[Log]
+    """What bots printed as they exited, each for the last game of its process."""
 
 
 class Order(Struct, frozen=True):
@@ -59,6 +64,7 @@ encode = msgpack.encode
 read_setup = msgpack.Decoder(Setup).decode
 read_job = msgpack.Decoder(Job).decode
 read_answer = msgpack.Decoder(Delivery | Breakdown).decode
+read_farewell = msgpack.Decoder(Farewell).decode
 read_order = msgpack.Decoder(Order).decode
 read_jobs = msgpack.Decoder(list[Job]).decode
 read_parcel = msgpack.Decoder(Parcel).decode

@@ -14,21 +14,22 @@ from typing import Self
 
 import multiprocess
 import psutil
+from msgspec import ValidationError
 from multiprocess.connection import wait
 
 import arena
 from arena.errors import HostError
 from arena.host.os import claim_descriptors, start_helper
 from arena.host.workspace import Workspace
-from arena.store.plan import Job, Plan
-from arena.workers.messages import Breakdown, Setup, encode, read_answer
+from arena.store.plan import Job, Log, Plan
+from arena.workers.messages import Breakdown, Setup, encode, read_answer, read_farewell
 from arena.workers.queue import JobQueue
 
 _START = (
     "import sys; sys.path[:] = sys.argv[3:]; from arena.workers.worker import main; "
     "main(*map(int, sys.argv[1:3]))"
 )
-_PATIENCE_S = 10
+_PATIENCE_S = 15
 # Processes that wait for their next game may hold this share of the memory that is free.
 _IDLE_MEMORY_SHARE = 0.3
 _MOST_IDLE_PROCESSES = 512
@@ -85,14 +86,21 @@ class Pool:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        for worker in self._workers:
+    def close(self) -> list[Log]:
+        """Ends the workers. Returns what the idle ones' bots printed as they exited."""
+        workers, self._workers = self._workers, []
+        logs: list[Log] = []
+        for worker in workers:
             if worker.owed:
                 worker.process.terminate()
             else:
                 worker.send([])
-        while self._workers:
-            self._workers.pop().bury()
+        for worker in workers:
+            with suppress(EOFError, OSError, ValidationError):
+                if not worker.owed and worker.connection.poll(_PATIENCE_S):
+                    logs += read_farewell(worker.connection.recv_bytes()).logs
+            worker.bury()
+        return logs
 
     def advance(self, queue: JobQueue) -> None:
         self._hand_out(queue)

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Protocol
 
 from arena.errors import HostError
-from arena.store.plan import Delivery, Fixture, Job
+from arena.store.plan import Delivery, Fixture, Job, Log
 
 MAX_ATTEMPTS = 5
 
@@ -21,6 +21,9 @@ class Executor(Protocol):
 
     def advance(self, queue: "JobQueue") -> None:
         """Borrows jobs for idle workers, waits a second at most, and tells the queue the news."""
+
+    def close(self) -> list[Log]:
+        """Lets the bots end, and returns what they printed as they did."""
 
 
 class JobQueue:

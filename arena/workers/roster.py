@@ -1,17 +1,17 @@
 """The bot processes of one worker. They outlive games, but none plays two games of one block."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
 
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
+from arena.store.plan import Fixture, Log
 from arena.workers.messages import Setup
 
 _PATROL_S = 0.05
 _IDLE_PATROL_S = 0.5
 _FAREWELL_S = 0.3
+_FAREWELL_EACH_S = 0.02
 # Bounds what a process remembers of blocks, and what a slow leak in a bot can add up to.
 _GAMES_PER_PROCESS = 2000
 
@@ -20,6 +20,7 @@ _GAMES_PER_PROCESS = 2000
 class _Kept:
     bot: int
     player: ProcessPlayer
+    last_game: int
     blocks: set[int] = field(default_factory=set)
 
 
@@ -32,20 +33,21 @@ class Roster:
         """The longest idle first."""
         self._patrolled = self._idle_patrolled = time.monotonic()
 
-    def __enter__(self) -> Self:
-        return self
+    def dismiss(self) -> list[Log]:
+        """Lets the bots end by themselves, and returns what each printed after its last game."""
+        everyone = self._seated + self._idle
+        for kept in everyone:
+            kept.player.close_stdin()
+        # They all wind up on one core.
+        deadline = time.monotonic() + _FAREWELL_S + _FAREWELL_EACH_S * len(everyone)
+        logs = []
+        for kept in everyone:
+            kept.player.wait_for_exit(deadline)
+            if text := kept.player.take_log():
+                logs.append(Log(kept.last_game, kept.bot, text, forfeited=False))
+        return logs
 
-    def __exit__(self, kind: object, *error: object) -> None:
-        """After a whole run, lets bots end by themselves. The nursery kills what remains."""
-        if kind is None:
-            players = [kept.player for kept in self._seated + self._idle]
-            for player in players:
-                player.close_stdin()
-            deadline = time.monotonic() + _FAREWELL_S
-            for player in players:
-                player.wait_for_exit(deadline)
-
-    def seat(self, bots: Sequence[int], block: int) -> list[ProcessPlayer]:
+    def seat(self, fixture: Fixture) -> list[ProcessPlayer]:
         """Players for one game. They must not be used once this is called again."""
         self.patrol()
         for kept in self._seated:
@@ -53,7 +55,7 @@ class Roster:
                 self._idle.append(kept)
             else:
                 kept.player.kill()
-        self._seated = [self._take(bot, block) for bot in bots]
+        self._seated = [self._take(bot, fixture) for bot in fixture.bots]
         self._trim()
         return [kept.player for kept in self._seated]
 
@@ -69,9 +71,9 @@ class Roster:
         for kept in watched:
             kept.player.watch()
 
-    def _take(self, bot: int, block: int) -> _Kept:
+    def _take(self, bot: int, fixture: Fixture) -> _Kept:
         for kept in reversed(self._idle):
-            if kept.bot == bot and block not in kept.blocks:
+            if kept.bot == bot and fixture.block not in kept.blocks:
                 self._idle.remove(kept)
                 break
         else:
@@ -80,8 +82,9 @@ class Roster:
                 setup.programs[bot], setup.rules, setup.limits, setup.sandbox, self._nursery,
                 self.patrol,
             )  # fmt: skip
-            kept = _Kept(bot, player)
-        kept.blocks.add(block)
+            kept = _Kept(bot, player, fixture.id)
+        kept.blocks.add(fixture.block)
+        kept.last_game = fixture.id
         return kept
 
     def _trim(self) -> None:

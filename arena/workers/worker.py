@@ -12,7 +12,7 @@ from arena.hearts.referee import play_game
 from arena.host.os import adopt_orphans, exit_when_stopped, own_core
 from arena.host.process import Nursery
 from arena.store.plan import Delivery, Fixture, Log, StoredGame, ThinkTimes
-from arena.workers.messages import Breakdown, Setup, encode, read_job, read_setup
+from arena.workers.messages import Breakdown, Farewell, Setup, encode, read_job, read_setup
 from arena.workers.roster import Roster
 
 
@@ -30,15 +30,17 @@ def main(handle: int, runner: int) -> None:
 def _serve(connection: Connection) -> None:
     setup = read_setup(connection.recv_bytes())
     adopt_orphans()
-    with own_core(), Nursery() as nursery, Roster(setup, nursery) as roster:
+    with own_core(), Nursery() as nursery:
+        roster = Roster(setup, nursery)
         while job := read_job(connection.recv_bytes()):
             for fixture in job:
                 connection.send_bytes(encode(_play(setup, roster, fixture)))
+        connection.send_bytes(encode(Farewell(roster.dismiss())))
 
 
 def _play(setup: Setup, roster: Roster, fixture: Fixture) -> Delivery:
     number, block, bots = fixture
-    players = roster.seat(bots, block)
+    players = roster.seat(fixture)
     game = Game(setup.rules, partial(shuffle.hands, setup.seed, block))
     seeds = [shuffle.bot_seed(setup.seed, block, seat) for seat in range(4)]
     record = play_game(game, players, seeds)

@@ -92,6 +92,7 @@ def ask(
             play_game(
                 Game(pack.rules, lambda n: game.record.deals[n - 1].hands), players, game.seeds
             )
+        player.settle()
         return asked.rerun
 
 

@@ -60,7 +60,7 @@ def set_up(folder):
     with zipfile.ZipFile(folder / "bot.zip", "w") as archive:
         archive.writestr("bot.yaml", "run: ./go")
         archive.writestr("go", "#!/bin/sh\nexec python tests/bot.py")
-        archive.writestr("tests/bot.py", zoo.python())
+        archive.writestr("tests/bot.py", zoo.DIARIST)
     zoo.save(zoo.c(), folder, "native")
     write(folder / "cup.yaml", CONFIG + "sandbox: required")
 
@@ -104,6 +104,7 @@ def test_two_workers_give_the_local_result_and_unfit_ones_are_named(local, home)
         assert "is not used: it has arena 0.0.1" in said
         assert "is not used: The config says `sandbox: required`" in said
         assert csv_files("results/cup") == local
+        assert "goodbye" in (home / "results/cup/logs/bot/output.log").read_text()
         archives = {path: path.stat().st_mtime_ns for path in home.glob("one/**/archives/*")}
         assert len(archives) == 4
 

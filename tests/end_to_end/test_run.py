@@ -277,3 +277,14 @@ def test_a_run_goes_on_with_its_streams_closed(closed, home):
     assert (result.returncode, own_frames(result.stdout + result.stderr)) == (0, [])
     assert "Writing the results" not in result.stdout
     assert len(rows("results/cup/games.csv")) == 48
+
+
+def test_each_games_log_has_its_end_and_a_last_game_has_the_exit(home):
+    zoo.save(zoo.DIARIST, home)
+    result = run("bots: [bot.py, duck]\ngames_per_bot: 24\nrules: {target: 1}", workers=1)
+    log = (result.folder / "logs/bot/output.log").read_text()
+    assert log.replace("goodbye\n", "") == "".join(
+        f"=== game {game['game']} ===\ntotals {game['totals']}\n" for game in result.records()
+    )
+    # A block's four games need four processes, which all play on to the last block.
+    assert log.partition("=== game 21 ===")[2].count("goodbye") == log.count("goodbye") == 4

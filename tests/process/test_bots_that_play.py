@@ -1,5 +1,6 @@
 """Odd bots that must play with no fault."""
 
+import re
 import subprocess
 import sys
 import time
@@ -185,3 +186,32 @@ def test_the_portable_meter_also_holds_bots_to_their_limits(plain, tmp_path, mon
     hog = zoo.save(zoo.on_pass("hog = b'x' * (128 << 20); time.sleep(0.3)"), tmp_path, "hog")
     assert play_alone(honest, plain)[0].faults == ()
     assert [fault.kind for fault in play_alone(hog, plain, memory_mb=64)[0].faults] == ["resource"]
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "print('the end', file=sys.stderr)",
+        "print({'the end': 1})",
+        "burn(0.05); print('the end')",
+        "time.sleep(0.05); print('the end')",
+        "os.system('sleep 0.05; echo the end')",
+        "sys.exit('the end')",
+    ],
+)
+def test_what_a_bot_prints_at_the_end_of_a_game_is_in_that_games_log(action, equipped, tmp_path):
+    each = f"if kind == 'game_start': print('the start')\nif kind == 'game_end': {action}"
+    record, log = play_alone(zoo.save(zoo.python(each), tmp_path), equipped, games=2)
+    assert (record.faults, re.findall("the (start|end)", log)) == ((), ["start", "end"])
+
+
+@needs("node")
+def test_so_is_what_an_event_loop_prints(sandboxed, tmp_path):
+    source = NODE.replace("if (m.id)", "if (m.places) console.log('the end');\n  if (m.id)")
+    assert play_alone(write(tmp_path / "b.js", source), sandboxed, games=2)[1] == "the end\n"
+
+
+def test_thinking_at_the_end_of_a_game_is_not_out_of_turn(sandboxed, tmp_path):
+    source = zoo.python("if kind == 'game_end': burn(0.08)\nif kind == 'pass': burn(0.02)")
+    bot = zoo.save(source, tmp_path)
+    assert play_alone(bot, sandboxed, games=2, out_of_turn_ms=50)[0].faults == ()

@@ -18,6 +18,8 @@ _TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 _PR_SET_CHILD_SUBREAPER = 36
 _MEMORY = re.compile(rb"VmHWM:\s*(\d+).*?VmRSS:\s*(\d+).*?VmSwap:\s*(\d+)", re.DOTALL)
 _SHARE = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
+_READING = re.compile(rb"pipe_(read|wait)|poll|select")
+_NAPPING = re.compile(rb"nanosleep|do_wait")
 _GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
 
@@ -93,6 +95,20 @@ class Meter:
             return any(_cpu_s(pid) != cpu_s for pid, cpu_s in self._cpu.by_pid.items())
         except ProcessLookupError:
             return True
+
+    def is_at_rest(self) -> bool:
+        """True unless a task of the last sample is running, or will go on without more input."""
+        reading = napping = False
+        for task in self._queued_by_task:
+            call = _read(f"{task}/wchan")
+            # The kernel names no call for a task that is running, nor for one that it hides.
+            if call == b"0" and _read(f"{task}/stat").rpartition(b")")[2][:2] in (b" R", b" D"):
+                return False
+            if b"pipe_write" in call:
+                return False
+            reading = reading or bool(_READING.search(call))
+            napping = napping or bool(_NAPPING.search(call))
+        return reading or not napping
 
     def own_bytes(self) -> int:
         """Resident memory with shared pages split among their sharers. Slow."""

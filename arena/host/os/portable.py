@@ -47,6 +47,11 @@ class Meter:
     def has_run(self) -> bool:
         return True
 
+    def is_at_rest(self) -> bool:
+        with suppress(psutil.Error):
+            return all(psutil.Process(pid).status() != psutil.STATUS_RUNNING for pid in self.pids)
+        return True
+
     def own_bytes(self) -> int:
         return self._resident_bytes
 

@@ -18,9 +18,10 @@ import distributed
 
 from arena.errors import HostError
 from arena.progress import Progress
+from arena.store.plan import Log
 from arena.text import count, one_line
 from arena.workers.dask import enlisting, remote
-from arena.workers.messages import Parcel, encode, read_parcel
+from arena.workers.messages import Parcel, encode, read_farewell, read_parcel
 from arena.workers.queue import MAX_ATTEMPTS, JobQueue
 
 _SILENT_SCHEDULER_S = 30
@@ -84,6 +85,19 @@ class Cluster:
         with suppress(Exception):
             if used and self._client.status == "running":
                 self._client.sync(close, callback_timeout=3)
+
+    def close(self) -> list[Log]:
+        """Every game is in, so a worker that fails now costs only its bots' last words."""
+        logs: list[Log] = []
+        with suppress(Exception):
+            futures = [
+                self._client.submit(remote.farewell, self._token, workers=[address], pure=False)
+                for address, node in self._nodes.items()
+                if node.ready
+            ]
+            for future in futures:
+                logs += read_farewell(future.result(_SILENT_SCHEDULER_S)).logs
+        return logs
 
     def advance(self, queue: JobQueue) -> None:
         try:

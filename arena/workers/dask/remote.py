@@ -9,6 +9,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -28,7 +29,7 @@ from arena.host.workspace import Workspace
 from arena.store.folder import WORK
 from arena.store.plan import Delivery, Job
 from arena.text import one_line
-from arena.workers.messages import Order, Parcel, Setup, encode, read_jobs, read_order
+from arena.workers.messages import Farewell, Order, Parcel, Setup, encode, read_jobs, read_order
 from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
 
@@ -87,6 +88,14 @@ def prepare(token: str, order: bytes) -> bytes:
 
 def play(token: str, jobs: bytes) -> bytes:
     return _parcel(partial(_play, token, read_jobs(jobs)))
+
+
+def farewell(token: str) -> bytes:
+    with _lock:
+        idle = _visits[token].idle if token in _visits else []
+        pools = [idle.pop() for _ in range(len(idle))]
+    with ThreadPoolExecutor() as threads:
+        return encode(Farewell([log for logs in threads.map(Pool.close, pools) for log in logs]))
 
 
 def close(token: str) -> None:
