@@ -112,7 +112,8 @@ def as_field(entries: list[Entry]) -> list[Entry]:
 def house_bots(present: int, taken: list[str]) -> list[Entry]:
     """Copies of `heuristic` to fill a table."""
     names = (name for n in itertools.count(1) if (name := f"house-{n}") not in taken)
-    return [replace(built_in("heuristic"), name=next(names)) for _ in range(4 - present)]
+    filler = replace(built_in("heuristic"), is_house=True)
+    return [replace(filler, name=next(names)) for _ in range(4 - present)]
 
 
 def _read_item(reader: Reader, item: Node, base: Path, warnings: list[str]) -> list[Entry]:

@@ -24,6 +24,7 @@ class Entry:
     options: dict[str, Any] = field(default_factory=dict)
     builtin: bool = False
     ranked: bool = True
+    is_house: bool = False
     manifest: Manifest | None = None
     """Known already for a bot that comes from an earlier run."""
 

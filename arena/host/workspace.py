@@ -159,4 +159,5 @@ def examine(
         author=manifest.author,
         builtin=entry.builtin,
         ranked=entry.ranked,
+        is_house=entry.is_house,
     )

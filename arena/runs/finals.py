@@ -8,9 +8,10 @@ from arena.entries import contents
 from arena.entries.entry import Entry, Manifest
 from arena.errors import InputError
 from arena.progress import Progress
-from arena.stats.analysis import analyse
+from arena.stats.analysis import Analysis, analyse
 from arena.store.database import Store
 from arena.store.folder import BOTS
+from arena.store.plan import Contestant
 from arena.text import listing
 
 
@@ -31,9 +32,9 @@ def seated(config: Config, out: Path, progress: Progress) -> Config:
     if top > plan.entrants:
         raise InputError(f"final: {run} has only {plan.entrants} bots. Lower `top`.")
 
-    standings = analysis.standings
+    through, unlucky = _cut(analysis, top)
     finalists = []
-    for bot in (plan.bots[number] for number in standings.index[standings["rank"] <= top]):
+    for bot in through:
         source = run / BOTS / bot.folder
         if not source.is_dir() or contents.digest(contents.everything_in(source)) != bot.hash:
             raise InputError(f"final: {source} is not the bot that was entered. Put it back.")
@@ -44,10 +45,9 @@ def seated(config: Config, out: Path, progress: Progress) -> Config:
 
     if len(finalists) > top:
         progress.warn(f"Bots are level at rank {top}, so the final has {len(finalists)}.")
-    unlucky = standings["bot"][(standings["rank"] > top) & (standings["rank_low"] <= top)]
-    if len(unlucky):
+    if unlucky:
         progress.warn(
-            f"The games of {plan.name} do not rule out that {listing(list(unlucky))} belong in "
+            f"The games of {plan.name} do not rule out that {listing(unlucky)} belong in "
             f"the top {top}. Raise `top` to take in more."
         )
     conditions = config.venue.conditions
@@ -61,3 +61,15 @@ def seated(config: Config, out: Path, progress: Progress) -> Config:
         progress.warn(f"The final differs from {plan.name} in its {listing(changed)}.")
     bots = (*line_up.bots, *finalists)
     return replace(config, line_up=replace(line_up, bots=bots, earlier_sources=plan.sources))
+
+
+def _cut(analysis: Analysis, top: int) -> tuple[list[Contestant], list[str]]:
+    """Who goes through, and who else might have. House bots take nobody's place."""
+    entered, bots = analysis.without_house, analysis.plan.bots
+    ranks, ahead = analysis.standings["rank"], analysis.strength.surely_ahead()
+    last = ranks[entered[:top][-1]]
+    out = [bot for bot in entered if ranks[bot] > last]
+    return (
+        [bots[bot] for bot in entered if bot not in out],
+        [bots[bot].name for bot in out if ahead[entered, bot].sum() < top],
+    )

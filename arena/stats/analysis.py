@@ -12,6 +12,7 @@ from arena.hearts.record import Fault
 from arena.stats import standings
 from arena.stats.comparison import Pairing
 from arena.stats.outcomes import Flags, Outcomes
+from arena.stats.strength import Strength
 from arena.stats.style import Style, Timing
 from arena.store.plan import Plan, StoredGame
 
@@ -37,6 +38,16 @@ class Analysis:
     @cached_property
     def standings(self) -> pd.DataFrame:
         return standings.table(self.plan, self.counted)
+
+    @cached_property
+    def strength(self) -> Strength:
+        """On the metric that ranks."""
+        return standings.strength_of(self.plan, self.counted, self.plan.rank_by)
+
+    @property
+    def without_house(self) -> list[int]:
+        """The places in the plan of the bots that somebody entered, best first."""
+        return [bot for bot in self.standings.index if not self.plan.bots[bot].is_house]
 
     @cached_property
     def head_to_head(self) -> pd.DataFrame:

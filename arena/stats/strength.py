@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arena.stats import intervals
-from arena.stats.outcomes import RANGES, Floats, Integers, Outcomes
+from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,12 @@ class Strength:
     def gap_errors(self) -> Floats:
         return intervals.gap_errors(self.covariance, self.blocks)
 
+    def surely_ahead(self) -> Flags:
+        """Row ahead of column."""
+        return intervals.surely_ahead(self.share, self.gap_errors(), self.freedom)
+
     def rank_ranges(self) -> tuple[Integers, Integers]:
-        ahead = intervals.surely_ahead(self.share, self.gap_errors(), self.freedom)
-        return intervals.rank_ranges(ahead)
+        return intervals.rank_ranges(self.surely_ahead())
 
 
 def estimate(outcomes: Outcomes, metric: str, entrants: int, against_field: bool) -> Strength:

@@ -22,6 +22,8 @@ BUCKETS_PER_DOUBLING = 8
 
 
 class Contestant(Struct, frozen=True):
+    """An entry as it was frozen for a run."""
+
     name: str
     folder: str
     """Its name in the run's `bots` and `logs` folders."""
@@ -32,11 +34,8 @@ class Contestant(Struct, frozen=True):
     author: str = ""
     builtin: bool = False
     ranked: bool = True
-
-    @property
-    def is_house(self) -> bool:
-        """True of a bot that only fills a table."""
-        return self.builtin and self.name.startswith("house-")
+    is_house: bool = False
+    """True of a bot that arena added to fill a table."""
 
     def log_of(self, forfeited_game: int) -> str:
         """Where the log of a forfeited game lies, from the run's folder."""

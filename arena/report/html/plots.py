@@ -8,7 +8,6 @@ import numpy as np
 
 from arena.report import wording
 from arena.report.html.axis import Axis
-from arena.stats import intervals
 from arena.stats.analysis import Analysis
 from arena.stats.comparison import Pairing
 from arena.stats.outcomes import Floats
@@ -115,8 +114,8 @@ def head_to_head(analysis: Analysis) -> HeatMap:
 def paired_gaps(analysis: Analysis) -> HeatMap:
     """A gauntlet's entrants against each other, on the same shuffles."""
     plan, ranked = analysis.plan, list(analysis.standings.index)
-    strength = strength_of(plan, analysis.counted, plan.rank_by)
-    ahead = intervals.surely_ahead(strength.share, strength.gap_errors(), strength.freedom)
+    strength = analysis.strength
+    ahead = strength.surely_ahead()
     means, cells = strength.mean, {}
     for row, column in np.argwhere(1 - np.eye(plan.entrants)).tolist():
         gap = wording.figure(means[row] - means[column], plan.rank_by, signed=True)
