@@ -16,12 +16,12 @@ from arena.config.schema import keyword
 from arena.config.settings import seed_text
 from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_error
 from arena.progress import Progress
-from arena.report import csvfiles, export, publish, wording
+from arena.report import csvfiles, export, publish, verdict
 from arena.runs import comparing, runner, tournaments
 from arena.runs.course import Course
 from arena.runs.stopping import UntilVerdict
 from arena.stats import comparison
-from arena.stats.analysis import Analysis, analyse
+from arena.stats.analysis import Analysis, PairedAnalysis, analyse
 from arena.store.database import Store, is_run
 from arena.store.plan import Question
 
@@ -49,8 +49,8 @@ class Run:
         self.folder = folder
         self.name = analysis.plan.name
         self.complete = analysis.complete
-        self.summary = wording.verdict(analysis)
-        self.cautions = wording.cautions(analysis)
+        self.summary = verdict.summary(analysis)
+        self.cautions = verdict.cautions(analysis)
         self.rank_by = analysis.plan.rank_by
         self.skipped = {each.name: each.full_reason for each in analysis.plan.skipped}
         tables = csvfiles.tables(analysis)
@@ -74,9 +74,8 @@ class Run:
 class Comparison(Run):
     """A run with a verdict. A positive difference means that NEW is better, on every metric."""
 
-    def __init__(self, folder: Path, analysis: Analysis) -> None:
+    def __init__(self, folder: Path, analysis: PairedAnalysis) -> None:
         super().__init__(folder, analysis)
-        assert analysis.pairing
         self._tally = analysis.pairing
         self.new, self.old = (bot.name for bot in analysis.plan.bots[:2])
         self.new_options, self.old_options = (bot.options for bot in analysis.plan.bots[:2])
@@ -179,7 +178,9 @@ def compare(
         pair = lineup.named(new, new_options), lineup.named(old, old_options)
         settings = comparing.config_for(*pair, opponents, venue, seed_text(seed))
         with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
-            return Comparison(course.folder, _played(course, progress))
+            analysis = _played(course, progress)
+    assert isinstance(analysis, PairedAnalysis)
+    return Comparison(course.folder, analysis)
 
 
 def _path(path: PathLike | None) -> Path | None:
@@ -201,7 +202,9 @@ def _question(metric: str, margin: float | None) -> Question:
 
 
 def _wrapped(where: Path, analysis: Analysis) -> Run:
-    return (Comparison if analysis.pairing else Run)(where, analysis)
+    if isinstance(analysis, PairedAnalysis):
+        return Comparison(where, analysis)
+    return Run(where, analysis)
 
 
 def _played(course: Course, progress: Progress) -> Analysis:

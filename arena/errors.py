@@ -37,6 +37,10 @@ def host_error(error: OSError) -> HostError:
     return HostError(f"{cause}{where}. {remedy}, then run the same command again.")
 
 
+def later_release(what: object) -> InputError:
+    return InputError(f"{what} was written by a later arena. Upgrade hearts-arena.")
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, with a space before it, or nothing."""
     choices = sorted(choices)

@@ -14,9 +14,10 @@ import numpy as np
 from arena.formats import FORMATS, schedule
 from arena.hearts.rules import Rules
 from arena.limits import Limits
-from arena.stats import sequential, standings
+from arena.stats import sequential
 from arena.stats.comparison import DEFAULT_MARGINS, scale_of
 from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
+from arena.stats.strength import NEWEST_ESTIMATOR, estimate
 from arena.store.plan import Contestant, Plan
 
 _CARD_LUCK = 0.6
@@ -52,7 +53,9 @@ def coverage(
     truth = _truth(skills, entrants, rng)
     bots = tuple(Contestant(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
     blocks = schedule.blocks_for(FORMATS[format], entrants, 4 * blocks_each)
-    plan = Plan("simulated", format, "", Rules(), Limits(), bots, blocks)
+    plan = Plan(
+        "simulated", format, "", Rules(), Limits(), bots, blocks, estimator=NEWEST_ESTIMATOR
+    )
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))
     seated: Integers = np.array([fixture.bots for fixture in fixtures])
     block = np.array([fixture.block for fixture in fixtures])
@@ -65,7 +68,7 @@ def coverage(
         luck = rng.standard_normal((blocks + 1, 4))[block]
         outcomes = replace(empty, bots=drawn, places=_places(skills[drawn], luck, rng))
         for metric in ("win_rate", "score"):
-            strength = standings.strength_of(plan, outcomes, metric)
+            strength = estimate(plan, outcomes, metric)
             low, high = strength.bounds()
             hits[metric] += int(((low <= truth[metric]) & (truth[metric] <= high)).sum())
         best, worst = strength.rank_ranges()
@@ -112,6 +115,10 @@ def measure(scratch: Path) -> None:
         close = coverage(entrants, blocks, runs, spread=0.01, format=format)["ranks"]
         figures = ", ".join(f"{key} {share:.1%}" for key, share in shares.items())
         print(f"{format}, {entrants} bots, {blocks} blocks: {figures}, close ranks {close:.1%}")
+    for entrants, blocks in itertools.product((8, 20), (12, 60, 240)):
+        shares = coverage(entrants, blocks, runs, spread=5)
+        figures = ", ".join(f"{key} {share:.1%}" for key, share in shares.items())
+        print(f"round_robin, {entrants} bots far apart, {blocks} blocks: {figures}", flush=True)
     for name, draw in {
         "equal, 60% of games differ": differences(0.6, 0),
         "equal, 10% of games differ": differences(0.1, 0),

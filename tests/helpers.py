@@ -4,11 +4,12 @@ import csv
 import random
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from arena import api
 from arena.cli.app import app
 from arena.config import lineup
 from arena.config.settings import Conditions
+from arena.formats import FORMATS, schedule
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.game import Game
@@ -31,7 +33,9 @@ from arena.host.process import Nursery
 from arena.host.workspace import Workspace
 from arena.limits import Limits
 from arena.progress import Progress
+from arena.stats.strength import NEWEST_ESTIMATOR
 from arena.store.database import Store, is_run
+from arena.store.plan import Contestant, Plan
 from arena.workshop.bench import built
 
 ROOT = Path(__file__).parents[1]
@@ -168,3 +172,25 @@ def play_alone(source, equipped, rules=Rules(target=1), options=None, games=1, *
             record = game_of([player, *[StandIn()] * 3], rules, block)
             log = player.take_log()
         return record, log
+
+
+def unpack(sample, folder):
+    shutil.unpack_archive(ROOT / f"tests/stored/{sample}.zip", folder)
+    return folder
+
+
+def edit_store(run, statement, *values):
+    with closing(sqlite3.connect(Path(run, "run.sqlite"))) as database, database:
+        return database.execute(statement, values).fetchall()
+
+
+def plan_of(entrants, games=None, format="round_robin", seed="s", house=0):
+    everyone = range(entrants + 3 * FORMATS[format].has_field)
+    bots = [
+        Contestant(f"b{n:02}", f"b{n:02}", "", (), ranked=n < entrants, is_house=n < house)
+        for n in everyone
+    ]
+    blocks = schedule.blocks_for(FORMATS[format], entrants, games)
+    return Plan(
+        "cup", format, seed, Rules(), Limits(), tuple(bots), blocks, estimator=NEWEST_ESTIMATOR
+    )

@@ -21,8 +21,8 @@ def show_results(run: Run) -> None:
     _show_faults(run)
     for name, reason in run.skipped.items():
         show(f"Left out: {name}: {_gist(reason)}")
-    if not isinstance(run, Comparison):
-        show(f"Feedback for each entrant: {run.folder / feedback.FOLDER}")
+    if (letters := run.folder / feedback.FOLDER).is_dir():
+        show(f"Feedback for each entrant: {letters}")
     show(f"Report: {run.folder / 'report.html'}")
     show()
     for caution in run.cautions:

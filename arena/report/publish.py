@@ -5,7 +5,7 @@ from pathlib import Path
 from arena import disk
 from arena.report import csvfiles, feedback, logs, profiles
 from arena.report.html import page
-from arena.stats.analysis import Analysis, analyse
+from arena.stats.analysis import Analysis, PairedAnalysis, analyse
 from arena.store.database import Store
 
 
@@ -17,7 +17,9 @@ def write_all(folder: Path) -> Analysis:
             disk.write(folder / f"{name}.csv", csvfiles.csv_text(table))
         logs.write_all(store)
         everyone = profiles.of_all(analysis)
-        disk.write(folder / "report.html", page.report(store, analysis, everyone))
-        if not store.plan.question:
+        if isinstance(analysis, PairedAnalysis):
+            disk.write(folder / "report.html", page.comparison(store, analysis, everyone))
+        else:
+            disk.write(folder / "report.html", page.tournament(store, analysis, everyone))
             feedback.write_all(store, analysis, tables, everyone)
     return analysis

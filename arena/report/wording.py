@@ -1,13 +1,10 @@
-"""Figures and sentences that the terminal and the page share."""
+"""Figures as the terminal and the page both show them."""
 
 import math
 
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, Fault
-from arena.stats.analysis import Analysis
 from arena.stats.sequential import Estimate
-from arena.text import count
 
-_MOST_PASSED_OVER = 5
 METRIC_WORDS = {"score": "score a game", "win_rate": "win rate", "points": "points a deal"}
 
 
@@ -49,43 +46,3 @@ def milliseconds(value: float) -> str:
 
 def margin(value: float, metric: str) -> str:
     return f"{100 * value:g}%" if metric == "win_rate" else f"{value:g}"
-
-
-def verdict(analysis: Analysis) -> str:
-    pairing = analysis.pairing
-    if pairing is None:
-        return analysis.verdict
-    new, old = (bot.name for bot in analysis.plan.bots[:2])
-    metric = pairing.question.metric
-    within = f"{margin(pairing.question.margin, metric)} {METRIC_WORDS[metric]}"
-    claim = {
-        "better": f"{new} is better than {old}",
-        "worse": f"{new} is worse than {old}",
-        "equivalent": f"{new} and {old} are equivalent, to within {within}",
-        "undecided": f"It is undecided whether {new} or {old} is better",
-    }[pairing.decision()[0]]
-    games = count(len(analysis.counted.id), "game")
-    difference = interval(pairing.estimate(metric), metric)
-    return f"{claim}: the difference in {METRIC_WORDS[metric]} is {difference}, after {games}."
-
-
-def cautions(analysis: Analysis) -> list[str]:
-    """What must stand beside the figures."""
-    plan, found = analysis.plan, list(analysis.caveats)
-    forfeits = analysis.stored.by_bot(analysis.stored.forfeited, len(plan.bots))
-    for bot, number in zip(plan.bots, forfeits, strict=True):
-        if number and (plan.question or not bot.ranked):
-            effect = (
-                "Each counts as last place, and as 26 points a deal from the fault on"
-                if bot.ranked
-                else "A stand-in finished them, so the field was weaker than you meant"
-            )
-            found.append(f"{bot.name} FORFEITED {count(int(number), 'game')}. {effect}.")
-    if plan.passed_over:
-        more = len(plan.passed_over) - _MOST_PASSED_OVER
-        found.append(
-            " ".join(plan.passed_over[:_MOST_PASSED_OVER]) + f" So are {more} more." * (more > 0)
-        )
-    if plan.unsandboxed:
-        found.append(f"Bots ran with no sandbox, so they could have cheated: {plan.unsandboxed}")
-    return found

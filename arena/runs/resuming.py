@@ -27,7 +27,10 @@ def plan_for(course: Course, store: Store) -> Plan:
                 f"The run's copy of {bot.name} in {run / BOTS / bot.folder} has been changed. "
                 f"Put it back as it was, or choose: {course.ways_out.restart}."
             )
-    return replace(course.stopping.resumed(store), name=config.name, rank_by=config.rank_by)
+    plan = course.stopping.resumed(store)
+    if config.rank_by != plan.rank_by and store.counts().games:
+        plan = replace(plan, earlier_rank_by=(*plan.earlier_rank_by, plan.rank_by))
+    return replace(plan, name=config.name, rank_by=config.rank_by)
 
 
 def _refuse_changes(course: Course, plan: Plan) -> None:

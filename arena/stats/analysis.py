@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from arena.errors import later_release
 from arena.hearts.record import Fault
 from arena.stats import standings
-from arena.stats.comparison import Pairing
-from arena.stats.outcomes import Flags, Outcomes
-from arena.stats.strength import Strength
+from arena.stats.comparison import METRICS, Pairing
+from arena.stats.outcomes import RANGES, Flags, Outcomes
+from arena.stats.strength import ESTIMATORS, Strength, estimate
 from arena.stats.style import Style, Timing
 from arena.store.plan import Plan, StoredGame
 
@@ -29,7 +30,6 @@ class Analysis:
     """With game and bot."""
     stats: pd.DataFrame
     timing: pd.DataFrame
-    pairing: Pairing | None
 
     @property
     def complete(self) -> bool:
@@ -42,7 +42,7 @@ class Analysis:
     @cached_property
     def strength(self) -> Strength:
         """On the metric that ranks."""
-        return standings.strength_of(self.plan, self.counted, self.plan.rank_by)
+        return estimate(self.plan, self.counted, self.plan.rank_by)
 
     @property
     def without_house(self) -> list[int]:
@@ -60,15 +60,6 @@ class Analysis:
         for game, bot, fault in self.faults:
             found.setdefault(bot, []).append((game, fault))
         return found
-
-    @cached_property
-    def verdict(self) -> str:
-        facts = self.plan, self.counted, self.standings
-        return standings.verdict(*facts) + standings.verdict_without_house(*facts)
-
-    @property
-    def caveats(self) -> list[str]:
-        return standings.caveats(self.plan, self.counted)
 
     def games_table(self) -> pd.DataFrame:
         games = self.stored
@@ -108,8 +99,18 @@ class Analysis:
         )
 
 
+@dataclass(frozen=True)
+class PairedAnalysis(Analysis):
+    """Of a run that asks a question, with the sequential estimates that answer it."""
+
+    pairing: Pairing
+
+
 def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
     """Reads the games once, and holds only a batch of them at a time."""
+    known = not plan.question or plan.question.metric in METRICS
+    if not (known and plan.rank_by in RANGES and plan.estimator in ESTIMATORS):
+        raise later_release(f"The run {plan.name}")
     style, timing = Style(plan), Timing(plan)
     pairing = Pairing(plan.question, plan.rules) if plan.question else None
     parts: list[Outcomes] = []
@@ -119,13 +120,9 @@ def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
     while batch := list(itertools.islice(blocks, 1 + _GAMES_PER_BATCH // plan.games_per_block)):
         whole: list[StoredGame] = []
         for block in batch:
-            # A comparison stops at the first gap: quick games finish first, and are not typical.
-            in_turn = pairing is None or block[0].block == pairing.blocks + 1
-            counts = len(block) == plan.games_per_block and in_turn
+            counts = len(block) == plan.games_per_block and (not pairing or pairing.add(block))
             counted += [counts] * len(block)
             whole += block if counts else []
-            if counts and pairing:
-                pairing.add(block)
         every = [game for block in batch for game in block]
         parts.append(Outcomes.of(every))
         faults += [(g.id, g.bots[f.seat], f) for g in every for f in g.record.faults]
@@ -134,4 +131,5 @@ def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
     stored = Outcomes.joined(parts)
     chosen: Flags = np.array(counted, dtype=bool)
     outcomes = stored.rows(chosen)
-    return Analysis(plan, stored, outcomes, faults, style.table(outcomes), timing.table(), pairing)
+    found = plan, stored, outcomes, faults, style.table(outcomes), timing.table()
+    return PairedAnalysis(*found, pairing) if pairing else Analysis(*found)

@@ -48,7 +48,10 @@ class Pairing:
     def blocks(self) -> int:
         return len(self._differences["score"])
 
-    def add(self, block: Sequence[StoredGame]) -> None:
+    def add(self, block: Sequence[StoredGame]) -> bool:
+        """Takes nothing after a gap, and says so: quick games finish first, and are not typical."""
+        if block[0].block != self.blocks + 1:
+            return False
         places = np.array([game.record.places for game in block])
         for metric, values in (("score", score_of(places)), ("win_rate", wins_of(places))):
             self._differences[metric].append(float(values[:4].trace() - values[4:].trace()) / 4)
@@ -69,6 +72,7 @@ class Pairing:
         self.swings = heapq.nlargest(
             _SWINGS_KEPT, self.swings + differing, key=lambda s: abs(s.old_points - s.new_points)
         )
+        return True
 
     def differences(self, metric: str) -> Floats:
         return np.array(self._differences[metric])

@@ -1,11 +1,19 @@
 """Each entrant's mean result against typical opponents, with the block as the sample."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from arena.stats import intervals
 from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes
+from arena.store.plan import Plan
+
+# Standard errors: for significance among the six pairs at a table, and for a power of 80%.
+_ERRORS_FOR_POWER = 2.64 + 0.84
+# Keeps the odds' factor in bounds when nearly every bot always wins or always loses.
+_LEAST_ROOM = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,21 +47,56 @@ class Strength:
         """Row ahead of column."""
         return intervals.surely_ahead(self.share, self.gap_errors(), self.freedom)
 
+    def games_to_part(self, leader: int, rival: int) -> float:
+        """The games each that a final needs to show this lead four times in five, if it is real."""
+        errors = (self.share[leader] - self.share[rival]) / self.gap_errors()[leader, rival]
+        # These games did not show it, so as many again would be a coin's toss at best.
+        return float(4 * self.blocks[leader] * max(2, (_ERRORS_FOR_POWER / errors) ** 2))
+
     def rank_ranges(self) -> tuple[Integers, Integers]:
         return intervals.rank_ranges(self.surely_ahead())
 
 
-def estimate(outcomes: Outcomes, metric: str, entrants: int, against_field: bool) -> Strength:
+class _Adjusted(NamedTuple):
+    share: Floats
+    by_mean: Floats
+    """How far the share moves with the bot's plain mean."""
+    by_shift: Floats
+    """How far it moves with the strength of the bot's opponents."""
+
+
+def _on_the_share(mean: Floats, shift: Floats, blocks: Floats) -> _Adjusted:
+    """Credits a bot that never wins with wins. Runs that began with it keep it."""
+    return _Adjusted((mean + shift).clip(0, 1), np.ones_like(mean), np.ones_like(mean))
+
+
+def _on_the_odds(mean: Floats, shift: Floats, blocks: Floats) -> _Adjusted:
+    """Moves a typical share by `shift`, one near 0 or 1 by less, and 0 and 1 not at all."""
+    typical = max(float(mean * (1 - mean) @ blocks / max(blocks.sum(), 1)), _LEAST_ROOM)
+    factor = np.exp(shift / typical)
+    whole = mean * factor + (1 - mean)
+    share = mean * factor / whole
+    return _Adjusted(share, factor / whole**2, share * (1 - share) / typical)
+
+
+_Adjustment = Callable[[Floats, Floats, Floats], _Adjusted]
+ESTIMATORS: dict[int, _Adjustment] = {1: _on_the_share, 2: _on_the_odds}
+"""By `Plan.estimator`. A stored run's figures never change, so another way gets a new number."""
+NEWEST_ESTIMATOR = max(ESTIMATORS)
+
+
+def estimate(plan: Plan, outcomes: Outcomes, metric: str) -> Strength:
     """`outcomes` holds whole blocks only."""
+    entrants = plan.entrants
     low, high = RANGES[metric]
     shares = (outcomes.metric(metric) - low) / (high - low)
-    if against_field:
+    if plan.field:
         by_block = shares[outcomes.bots < entrants].reshape(-1, entrants, 4).mean(axis=2)
         return _paired(metric, by_block)
     order = outcomes.bots.argsort(axis=1)
     tables = np.take_along_axis(outcomes.bots, order, axis=1)[::4]
     by_block = np.take_along_axis(shares, order, axis=1).reshape(-1, 4, 4).mean(axis=1)
-    return _adjusted(metric, tables, by_block, entrants)
+    return _adjusted(metric, tables, by_block, entrants, ESTIMATORS[plan.estimator])
 
 
 def _paired(metric: str, by_block: Floats) -> Strength:
@@ -66,10 +109,12 @@ def _paired(metric: str, by_block: Floats) -> Strength:
     return Strength(metric, share, covariance, each, each - 1)
 
 
-def _adjusted(metric: str, tables: Integers, results: Floats, entrants: int) -> Strength:
+def _adjusted(
+    metric: str, tables: Integers, results: Floats, entrants: int, adjust: _Adjustment
+) -> Strength:
     """Fits `result = own level - mean level of the other three` by least squares.
 
-    A bot's figure is its plain mean, plus how much stronger its opponents were than the average.
+    A bot's figure is its plain mean, adjusted for how much stronger its opponents were than usual.
     """
     met = np.zeros((entrants, entrants))
     np.add.at(met, (tables[:, :, None], tables[:, None, :]), 1)
@@ -87,7 +132,9 @@ def _adjusted(metric: str, tables: Integers, results: Floats, entrants: int) -> 
         return np.bincount(tables.ravel(), values.ravel(), minlength=entrants).astype(float)
 
     centred = results - results.mean(axis=1, keepdims=True)
-    share = summed(results) / played + correction @ summed(centred)
+    share, by_mean, by_shift = adjust(
+        summed(results) / played, correction @ summed(centred), blocks
+    )
 
     levels = (inverse @ summed(centred))[tables]
     residuals = centred - 4 / 3 * (levels - levels.mean(axis=1, keepdims=True))
@@ -96,8 +143,8 @@ def _adjusted(metric: str, tables: Integers, results: Floats, entrants: int) -> 
     drift = table_means - (summed(table_means) / played)[tables]
     covariance = np.zeros((entrants, entrants))
     for part, weights in (
-        (residuals, np.diag(1 / played) + correction),
-        (drift, np.diag(1 / played)),
+        (residuals, np.diag(by_mean / played) + by_shift[:, None] * correction),
+        (drift, np.diag(by_mean / played)),
     ):
         products = np.zeros((entrants, entrants))
         outer = part[:, :, None] * part[:, None, :]
@@ -108,4 +155,4 @@ def _adjusted(metric: str, tables: Integers, results: Floats, entrants: int) -> 
     linked = known.sum() == entrants - 1
     unfitted = 1 - (entrants - 1) / (3 * len(tables)) if linked else 0.0
     freedom = np.round(blocks * unfitted, 9)
-    return Strength(metric, share.clip(0, 1), covariance / (unfitted or 1), blocks, freedom)
+    return Strength(metric, share, covariance / (unfitted or 1), blocks, freedom)

@@ -1,6 +1,6 @@
 """What a run is, and the games that it is made of. These types are the store's format.
 
-A field that is added needs a default and goes last. docs/results.md has the rules for changes.
+A field that is added needs a default and goes last. docs/compatibility.md has the rules.
 """
 
 import math
@@ -21,7 +21,11 @@ STORE_FILE = "run.sqlite"
 BUCKETS_PER_DOUBLING = 8
 
 
-class Contestant(Struct, frozen=True):
+class Stored(Struct, frozen=True, forbid_unknown_fields=True):
+    """Part of the store's format."""
+
+
+class Contestant(Stored, frozen=True):
     """An entry as it was frozen for a run."""
 
     name: str
@@ -42,7 +46,7 @@ class Contestant(Struct, frozen=True):
         return f"logs/{self.folder}/game-{forfeited_game}.log"
 
 
-class Skipped(Struct, frozen=True):
+class Skipped(Stored, frozen=True):
     name: str
     hash: str
     reason: str
@@ -54,14 +58,14 @@ class Skipped(Struct, frozen=True):
         return with_output(self.reason, self.output)
 
 
-class Question(Struct, frozen=True):
+class Question(Stored, frozen=True):
     """What a comparison asks about its first bot against its second."""
 
     metric: str
     margin: float
 
 
-class Plan(Struct, frozen=True):
+class Plan(Stored, frozen=True):
     name: str
     format: str
     seed: str
@@ -83,6 +87,10 @@ class Plan(Struct, frozen=True):
     """A sentence for each file that a glob matched, and that may have been meant as an entry."""
     sources: tuple[str, ...] = ()
     """Where the entries came from, from the config's folder, so that a sandbox can hide them."""
+    earlier_rank_by: tuple[str, ...] = ()
+    """The rankings that were planned before, each changed after results could be seen."""
+    estimator: int = 1
+    """How opponents are allowed for. Like the length, it is fixed before any result is seen."""
 
     @property
     def entrants(self) -> int:
@@ -113,7 +121,7 @@ Job = list[Fixture]
 """Games from different blocks with the same bots, which the same four processes can play."""
 
 
-class ThinkTimes(Struct, frozen=True, array_like=True):
+class ThinkTimes(Stored, frozen=True, array_like=True):
     """One seat's turns in one game. Bucket b starts at 2^(b / BUCKETS_PER_DOUBLING) µs."""
 
     buckets: dict[int, int]
@@ -127,7 +135,7 @@ class ThinkTimes(Struct, frozen=True, array_like=True):
         return cls(dict(buckets), round(1e6 * sum(times_s)), round(1e6 * max(times_s, default=0)))
 
 
-class StoredGame(Struct, frozen=True, array_like=True):
+class StoredGame(Stored, frozen=True, array_like=True):
     id: int
     block: int
     bots: tuple[int, ...]

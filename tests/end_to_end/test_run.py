@@ -288,3 +288,12 @@ def test_each_games_log_has_its_end_and_a_last_game_has_the_exit(home):
     )
     # A block's four games need four processes, which all play on to the last block.
     assert log.partition("=== game 21 ===")[2].count("goodbye") == log.count("goodbye") == 4
+
+
+def test_ranking_by_another_metric_afterwards_is_peeking_too(home):
+    config = "bots: [duck, random]\ngames_per_bot: 12\nrules: {target: 1}\nrank_by: "
+    assert not any("peeking" in caution for caution in run(config + "win_rate").cautions)
+    changed = run(config + "score")
+    assert any("by win_rate, then by score. That is peeking" in each for each in changed.cautions)
+    assert "then by score" in (changed.folder / "report.html").read_text()
+    assert run(config + "score").cautions == changed.cautions

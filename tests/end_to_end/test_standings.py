@@ -30,3 +30,10 @@ def test_a_gauntlet_pairs_its_entrants_and_does_not_rank_the_field(home):
     assert set(result.head_to_head.query("bot == 'twin'")["opponent"]) == {
         f"field-{n}" for n in (1, 2, 3)
     }
+
+
+def test_forfeiting_every_game_is_the_least_there_is_whoever_was_met(home):
+    zoo.save(zoo.on_pass("sys.exit(1)"), home)
+    bots = "[bot.py, {name: too, path: bot.py}, heuristic, duck, random, moon]"
+    table = run(f"bots: {bots}\ngames_per_bot: 1\nrules: {{target: 1}}").standings.set_index("bot")
+    assert table.loc[["bot", "too"], ["score", "win_rate"]].values.tolist() == [[-3, 0]] * 2

@@ -1,7 +1,7 @@
 """Chooses the games that a page embeds."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +10,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from arena.limits import MB
 from arena.report.html import positions
 from arena.report.profiles import best_to_worst
-from arena.stats.analysis import Analysis
+from arena.stats.analysis import Analysis, PairedAnalysis
 from arena.store import pack
 from arena.store.database import Store
 from arena.text import count
@@ -29,9 +29,10 @@ class Highlights:
     """Each game's positions, as JSON that is safe inside a page."""
 
 
-def choose(store: Store, analysis: Analysis) -> Highlights:
+def choose(store: Store, candidates: Iterable[tuple[int, str]]) -> Highlights:
+    """`candidates` are games with a reason to show them, the most wanted first."""
     wanted: dict[int, list[str]] = {}
-    for game, reason in _candidates(analysis):
+    for game, reason in candidates:
         if reason not in wanted.setdefault(game, []):
             wanted[game].append(reason)
     chosen, room = Highlights(), MOST_BYTES
@@ -49,12 +50,15 @@ def as_json(value: object) -> str:
     return str(htmlsafe_json_dumps(value, separators=(",", ":")))
 
 
-def _candidates(analysis: Analysis) -> Iterator[tuple[int, str]]:
+def swings(analysis: PairedAnalysis) -> Iterator[tuple[int, str]]:
+    new, old = analysis.plan.bots[:2]
+    for swing in analysis.pairing.swings:
+        yield swing.new_game, f"{new.name} took {swing.new_points} in deal {swing.deal}"
+        yield swing.old_game, f"{old.name} took {swing.old_points} in deal {swing.deal}"
+
+
+def of_any_run(analysis: Analysis) -> Iterator[tuple[int, str]]:
     games, bots = analysis.stored, analysis.plan.bots
-    if analysis.pairing:
-        for swing in analysis.pairing.swings:
-            yield swing.new_game, f"{bots[0].name} took {swing.new_points} in deal {swing.deal}"
-            yield swing.old_game, f"{bots[1].name} took {swing.old_points} in deal {swing.deal}"
     clean = games.rows(games.forfeited.sum(axis=1) == 0)
     totals = np.sort(clean.totals, axis=1)
     for row in np.lexsort((totals[:, 3] - totals[:, 0], totals[:, 1] - totals[:, 0]))[

@@ -13,11 +13,12 @@ from markupsafe import Markup
 from arena import __version__
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.report import wording
+from arena.report import verdict, wording
 from arena.report.html import highlights, plots, positions
 from arena.report.html.axis import Axis
+from arena.report.html.highlights import Highlights
 from arena.report.profiles import Profile
-from arena.stats.analysis import Analysis
+from arena.stats.analysis import Analysis, PairedAnalysis
 from arena.stats.comparison import METRICS
 from arena.store.database import Store
 from arena.store.pack import Pack, Played
@@ -26,41 +27,52 @@ from arena.text import count
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def report(store: Store, analysis: Analysis, everyone: list[Profile]) -> str:
-    plan, pairing = analysis.plan, analysis.pairing
-    chosen = highlights.choose(store, analysis)
-    metric = plan.rank_by
-    bounds = analysis.standings[[f"{metric}_low", f"{metric}_high"]].to_numpy().ravel()
-    context: dict[str, Any] = {
+def tournament(store: Store, analysis: Analysis, everyone: list[Profile]) -> str:
+    plan = analysis.plan
+    bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
+    context = {
+        "metric": plan.rank_by,
+        "scores": Axis.around(bounds, plots.axis_style(plan.rank_by)),
+        "settling": plots.settling(analysis),
+        "head_to_head": plots.head_to_head(analysis),
+        "gaps": plots.paired_gaps(analysis) if plan.field and plan.entrants > 1 else None,
+        "shows_ranks": True,
+    }
+    chosen = highlights.choose(store, highlights.of_any_run(analysis))
+    return _render("tournament.html", chosen.data, _common(analysis, everyone, chosen) | context)
+
+
+def comparison(store: Store, analysis: PairedAnalysis, everyone: list[Profile]) -> str:
+    pairing = analysis.pairing
+    estimates = {each: pairing.estimate(each) for each in METRICS}
+    reach = {each: 1.1 * max(-e.low, e.high) for each, e in estimates.items()}
+    context = {
+        "pairing": pairing,
+        "differences": [(m, e, Axis(-reach[m], reach[m], ())) for m, e in estimates.items()],
+        "narrowing": plots.narrowing(pairing, analysis.plan.games_per_block),
+        "shows_ranks": False,
+    }
+    chosen = highlights.choose(
+        store, [*highlights.swings(analysis), *highlights.of_any_run(analysis)]
+    )
+    return _render("comparison.html", chosen.data, _common(analysis, everyone, chosen) | context)
+
+
+def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> dict[str, Any]:
+    plan = analysis.plan
+    return {
         "plan": plan,
         "analysis": analysis,
-        "verdict": wording.verdict(analysis),
-        "cautions": wording.cautions(analysis),
+        "verdict": verdict.summary(analysis),
+        "cautions": verdict.cautions(analysis),
         "everyone": everyone,
         "entrants": everyone[: plan.entrants],
         "by_number": {each.number: each for each in everyone},
-        "metric": metric,
-        "scores": Axis.around(bounds, plots.axis_style(metric)),
         "times": Axis.of_times(plan.limits.move_ms),
         "commitment": commitment(plan.seed),
         "seed": plan.seed if analysis.complete else None,
         "embedded": chosen.reasons,
     }
-    if pairing:
-        estimates = {each: pairing.estimate(each) for each in METRICS}
-        reach = {each: 1.1 * max(-e.low, e.high) for each, e in estimates.items()}
-        context |= {
-            "pairing": pairing,
-            "differences": [(m, e, Axis(-reach[m], reach[m], ())) for m, e in estimates.items()],
-            "narrowing": plots.narrowing(pairing, plan.games_per_block),
-        }
-        return _render("comparison.html", chosen.data, context)
-    context |= {
-        "settling": plots.settling(analysis),
-        "head_to_head": plots.head_to_head(analysis),
-        "gaps": plots.paired_gaps(analysis) if plan.field and plan.entrants > 1 else None,
-    }
-    return _render("tournament.html", chosen.data, context)
 
 
 def replay(pack: Pack, game: Played, deal: int = 1) -> str:

@@ -12,7 +12,7 @@ from arena.stats.analysis import Analysis
 from arena.stats.comparison import Pairing
 from arena.stats.outcomes import Floats
 from arena.stats.sequential import BLOCKS_PER_LOOK
-from arena.stats.standings import strength_of
+from arena.stats.strength import estimate
 
 _CHECKPOINTS = 30
 _NAMED_LINES = 5
@@ -58,7 +58,7 @@ def settling(analysis: Analysis) -> Lines | None:
     ends = plan.games_per_block * _checkpoints(len(games.id) // plan.games_per_block, 3)
     if len(ends) < 2:
         return None
-    steps = [strength_of(plan, games.rows(slice(end)), plan.rank_by) for end in ends]
+    steps = [estimate(plan, games.rows(slice(end)), plan.rank_by) for end in ends]
     means = np.array([np.where(step.blocks > 0, step.mean, np.nan) for step in steps])
     lows, highs = np.array([step.bounds() for step in steps]).transpose(1, 0, 2)
     late = len(ends) // 4

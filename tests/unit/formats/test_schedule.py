@@ -3,23 +3,11 @@ import itertools
 from collections import Counter
 
 import pytest
+from helpers import plan_of
 
 from arena.config.lineup import MAX_BOTS
 from arena.errors import InputError
 from arena.formats import FORMATS, ROUND_ROBIN, rounds, schedule
-from arena.hearts.rules import Rules
-from arena.limits import Limits
-from arena.store.plan import Contestant, Plan
-
-
-def plan_of(entrants, games=None, format="round_robin", seed="s"):
-    field = 3 * (format == "gauntlet")
-    bots = [
-        Contestant(f"b{n:02}", f"b{n:02}", "", (), ranked=n < entrants)
-        for n in range(entrants + field)
-    ]
-    blocks = schedule.blocks_for(FORMATS[format], entrants, games)
-    return Plan("cup", format, seed, Rules(), Limits(), tuple(bots), blocks)
 
 
 def fixtures(plan):
