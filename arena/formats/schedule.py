@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from arena.errors import InputError
+from arena.errors import InputError, later_release
 from arena.formats import FORMATS
 from arena.formats.format import Format
 from arena.store.plan import Fixture, Job, Plan
@@ -14,6 +14,8 @@ MAX_GAMES = 10_000_000
 
 
 def format_of(plan: Plan) -> Format:
+    if plan.format not in FORMATS:
+        raise later_release(f"The run {plan.name}")
     return FORMATS[plan.format]
 
 

@@ -1,6 +1,7 @@
 """One SQLite file a run: its plan, its games and the bots' logs. Facts only, and one writer."""
 
 import os
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,23 +13,24 @@ import msgspec
 from msgspec.structs import replace
 
 from arena.disk import replacing
-from arena.errors import HostError, InputError
+from arena.errors import HostError, InputError, later_release
+from arena.hearts import shuffle
 from arena.store import migration
+from arena.store.decoding import Decoder, Unknown
 from arena.store.plan import STORE_FILE, Delivery, Log, Plan, StoredGame
 
 FORMAT = 2
 LOG_CHARACTERS_PER_BOT = 1_000_000
 """Beyond this, only the logs of forfeited games are kept."""
 
-_SCHEMA = f"""
-    PRAGMA user_version = {FORMAT};
-    CREATE TABLE plan (json TEXT NOT NULL);
-    CREATE TABLE games (id INTEGER PRIMARY KEY, block INTEGER, forfeits INTEGER, msgpack BLOB);
-    CREATE TABLE logs (
-        bot INTEGER, game INTEGER, forfeited INTEGER, text TEXT, PRIMARY KEY (bot, game)
-    );
-"""
-_decode_game = msgspec.msgpack.Decoder(StoredGame).decode
+_TABLES = {
+    "plan": "json TEXT NOT NULL",
+    "games": "id INTEGER PRIMARY KEY, block INTEGER, forfeits INTEGER, msgpack BLOB",
+    "logs": "bot INTEGER, game INTEGER, forfeited INTEGER, text TEXT, PRIMARY KEY (bot, game)",
+}
+_COLUMNS = {table: re.findall("[a-z]+", columns) for table, columns in _TABLES.items()}
+_decode_game = Decoder(StoredGame)
+_decode_plan = Decoder(Plan, msgspec.json)
 
 
 def decode_game(data: bytes) -> StoredGame:
@@ -51,9 +53,16 @@ def create(folder: Path, plan: Plan) -> None:
     """The file appears whole or not at all."""
     path = folder / STORE_FILE
     with replacing(path) as draft, _errors(path), closing(sqlite3.connect(draft)) as database:
-        database.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
+        database.execute("PRAGMA journal_mode = OFF")
         with database:
+            _make_current(database)
             database.execute("INSERT INTO plan VALUES (?)", [msgspec.json.encode(plan).decode()])
+
+
+def _make_current(database: sqlite3.Connection) -> None:
+    database.execute(f"PRAGMA user_version = {FORMAT}")
+    for table, columns in _TABLES.items():
+        database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
 
 
 class Store:
@@ -83,8 +92,12 @@ class Store:
     def _open(self) -> Plan:
         database = self._database
         (self._format,) = database.execute("PRAGMA user_version").fetchone()
-        if self._format > FORMAT:
-            raise InputError(f"{self.folder} was written by a later arena. Upgrade hearts-arena.")
+        columns = database.execute(
+            "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c"
+        ).fetchall()
+        unknown = [name for table, name in columns if name not in _COLUMNS.get(table, [name])]
+        if self._format > FORMAT or unknown:
+            raise Unknown
         self._logged: Counter[int] = Counter()
         if self._write:
             database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
@@ -93,7 +106,10 @@ class Store:
         else:
             database.execute("BEGIN")
         (text,) = database.execute("SELECT json FROM plan").fetchone() or ("",)
-        return migration.of_plan(msgspec.json.decode(text, type=Plan), self._format)
+        plan = _decode_plan(text)
+        if plan.shuffle_method != shuffle.METHOD:
+            raise Unknown
+        return migration.of_plan(plan, self._format)
 
     def __enter__(self) -> Self:
         return self
@@ -115,7 +131,7 @@ class Store:
     def _write_plan(self, plan: Plan) -> None:
         with _errors(self._path), self._database as database:
             database.execute("UPDATE plan SET json = ?", [msgspec.json.encode(plan).decode()])
-            database.execute(f"PRAGMA user_version = {FORMAT}")
+            _make_current(database)
             if plan.games < self.plan.games:
                 database.execute("DELETE FROM games WHERE id > ?", [plan.games])
                 database.execute("DELETE FROM logs WHERE game > ?", [plan.games])
@@ -191,6 +207,8 @@ class Store:
 def _errors(path: Path) -> Iterator[None]:
     try:
         yield
+    except Unknown:
+        raise later_release(path.parent) from None
     except (sqlite3.Error, msgspec.DecodeError, IndexError) as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):

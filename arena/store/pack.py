@@ -1,6 +1,6 @@
 """Games with all that it takes to show them or put them to a bot again, but not the run's seed.
 
-A feedback folder holds one Pack in a file. docs/results.md has the rules for changing its format.
+A feedback folder holds one Pack in a file. docs/compatibility.md has the rules for its format.
 """
 
 from pathlib import Path
@@ -10,21 +10,22 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.errors import InputError
+from arena.errors import InputError, later_release
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
 from arena.limits import MB, Limits
 from arena.store import migration
 from arena.store.database import Store, is_run
-from arena.store.plan import Plan, StoredGame
+from arena.store.decoding import Decoder, Unknown
+from arena.store.plan import Plan, Stored, StoredGame
 
 FILE = "games.msgpack"
 FORMAT = 2
 MAX_BYTES = 64 * MB
 
 
-class Played(Struct, frozen=True):
+class Played(Stored, frozen=True):
     id: int
     names: tuple[str, str, str, str]
     seeds: tuple[int, int, int, int]
@@ -32,7 +33,7 @@ class Played(Struct, frozen=True):
     record: GameRecord
 
 
-class Pack(Struct, frozen=True):
+class Pack(Stored, frozen=True):
     name: str
     rules: Rules
     limits: Limits
@@ -74,8 +75,10 @@ def _read(path: Path) -> Pack:
         data = file.read(MAX_BYTES)
     try:
         if msgspec.msgpack.decode(data, type=_Header).format > FORMAT:
-            raise InputError(f"{path} was written by a later arena. Upgrade hearts-arena.")
-        return msgspec.msgpack.decode(data, type=Pack)
+            raise Unknown
+        return Decoder(Pack)(data)
+    except Unknown:
+        raise later_release(path) from None
     except (ValueError, RecursionError):
         raise InputError(
             f"{path} is damaged, or over the limit of {MAX_BYTES // MB} MB. Ask for it again."

@@ -2,15 +2,12 @@
 
 import json
 import shutil
-import sqlite3
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, Heard, cli, csv_files, rows
 
 from arena import api
-from arena.errors import InputError
-from arena.store.database import FORMAT
 
 
 @pytest.fixture(params=[1])
@@ -40,13 +37,6 @@ def test_an_old_run_opens_whole(old):
 def test_an_old_run_can_be_extended(old):
     extended = api.run("cup.yaml", out="cup", frozen=True, games=24)
     assert len(extended.games) == 4 * 24
-
-
-def test_a_run_from_a_later_version_asks_for_an_upgrade(old):
-    with sqlite3.connect("cup/run.sqlite") as database:
-        database.execute(f"PRAGMA user_version = {FORMAT + 1}")
-    with pytest.raises(InputError, match="Upgrade"):
-        api.load("cup")
 
 
 @pytest.fixture

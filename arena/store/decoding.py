@@ -1,0 +1,50 @@
+"""Reads stored data, and tells what a later release wrote from what is damaged.
+
+A field that the data lacks takes its default. One that this release does not know may change what
+the others mean, so it is never passed over.
+"""
+
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+_Stored = TypeVar("_Stored")
+
+
+class Unknown(Exception):
+    """The data is sound, but holds a field or a value that this release does not know."""
+
+
+class Decoder(Generic[_Stored]):
+    def __init__(self, kind: type[_Stored], codec: Any = msgspec.msgpack) -> None:
+        self._kind = kind
+        self._strictly = codec.Decoder(kind).decode
+        self._plainly = codec.decode
+
+    def __call__(self, data: bytes | str) -> _Stored:
+        """Raises Unknown, or msgspec's DecodeError for damage."""
+        try:
+            decoded: _Stored = self._strictly(data)
+        except msgspec.ValidationError:
+            if _has_unknown(self._plainly(data), inspect.type_info(self._kind)):
+                raise Unknown from None
+            raise
+        return decoded
+
+
+def _has_unknown(value: object, kind: inspect.Type) -> bool:
+    match kind, value:
+        case inspect.StructType(fields=fields), dict(by_name):
+            known = {field.name: field.type for field in fields}
+            return any(k not in known or _has_unknown(v, known[k]) for k, v in by_name.items())
+        case inspect.StructType(fields=fields) | inspect.NamedTupleType(fields=fields), list(row):
+            kinds = [field.type for field in fields]
+            return len(row) > len(kinds) or any(map(_has_unknown, row, kinds))
+        case inspect.VarTupleType(item_type=each), list(items):
+            return any(_has_unknown(item, each) for item in items)
+        case inspect.UnionType(types=options), _:
+            return any(_has_unknown(value, option) for option in options)
+        case inspect.LiteralType(values=words), str():
+            return value not in words
+    return False

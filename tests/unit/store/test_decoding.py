@@ -1,0 +1,100 @@
+"""A store may lack what came later, and may never be taken for damaged if it holds more."""
+
+import json
+
+import pytest
+from helpers import edit_store, unpack
+from msgspec import msgpack
+
+from arena import api
+from arena.errors import InputError
+from arena.formats import schedule
+from arena.store import pack
+from arena.store.database import FORMAT, Store
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    return unpack("format-1-each-kind", tmp_path_factory.mktemp("sample"))
+
+
+@pytest.fixture
+def run(sample, tmp_path):
+    (tmp_path / "run.sqlite").write_bytes((sample / "gauntlet/run.sqlite").read_bytes())
+    return tmp_path
+
+
+def change_plan(run, change):
+    plan = json.loads(edit_store(run, "SELECT json FROM plan")[0][0])
+    change(plan)
+    edit_store(run, "UPDATE plan SET json = ?", json.dumps(plan))
+
+
+def change_a_forfeit(run, change):
+    number, data = edit_store(run, "SELECT id, msgpack FROM games WHERE forfeits")[0]
+    change(game := msgpack.decode(data))
+    edit_store(run, "UPDATE games SET msgpack = ? WHERE id = ?", msgpack.encode(game), number)
+
+
+def refusal(run):
+    with pytest.raises(InputError) as caught, Store(run) as store:
+        schedule.format_of(store.plan)
+        api.load(run)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("edit", "change"),
+    [
+        (change_plan, lambda plan: plan.update(stages=[])),
+        (change_plan, lambda plan: plan["bots"][0].update(packages=[])),
+        (change_plan, lambda plan: plan["limits"].append(0)),
+        (change_plan, lambda plan: plan.update(question={"metric": "score", "margin": 1, "a": 1})),
+        (change_plan, lambda plan: plan.update(format="swiss")),
+        (change_plan, lambda plan: plan.update(rank_by="charm")),
+        (change_plan, lambda plan: plan.update(estimator=99)),
+        (change_plan, lambda plan: plan.update(shuffle_method=99)),
+        (change_a_forfeit, lambda game: game.append(0)),
+        (change_a_forfeit, lambda game: game[3][0][0].append(0)),
+        (change_a_forfeit, lambda game: game[3][3][0].extend(["", {}, "", 0])),
+        (change_a_forfeit, lambda game: game[3][3][0].__setitem__(1, "rudeness")),
+        (edit_store, "ALTER TABLE games ADD COLUMN stage"),
+        (edit_store, f"PRAGMA user_version = {FORMAT + 1}"),
+    ],
+    ids=range(14),
+)
+def test_what_is_unknown_asks_for_an_upgrade(edit, change, run):
+    edit(run, change)
+    assert refusal(run).endswith("was written by a later arena. Upgrade hearts-arena.")
+
+
+@pytest.mark.parametrize(
+    ("edit", "change"),
+    [
+        (change_plan, lambda plan: plan.update(blocks="six")),
+        (change_plan, lambda plan: plan.pop("seed")),
+        (change_a_forfeit, lambda game: game.pop()),
+        (edit_store, "UPDATE games SET msgpack = substr(msgpack, 1, 40)"),
+    ],
+    ids=range(4),
+)
+def test_damage_is_called_damage(edit, change, run):
+    edit(run, change)
+    assert "is damaged" in refusal(run)
+
+
+def test_a_field_that_is_lacking_takes_its_default(run):
+    before = api.load(run).standings
+    change_plan(run, lambda plan: (plan.pop("sources"), plan["limits"].pop()))
+    assert api.load(run).standings.equals(before)
+
+
+def test_feedback_follows_the_same_rules(sample, tmp_path):
+    folder = sample / "round-robin/feedback/shaky"
+    (fault,) = pack.find(folder, 14)[1].record.faults
+    assert (fault.message, fault.output) == ("exited with code 1.", "the queen again")
+    stored = msgpack.decode((folder / pack.FILE).read_bytes())
+    for later in ({"versions": []}, {"format": pack.FORMAT + 1}):
+        (tmp_path / pack.FILE).write_bytes(msgpack.encode(stored | later))
+        with pytest.raises(InputError, match="Upgrade"):
+            pack.find(tmp_path, 14)
