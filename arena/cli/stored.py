@@ -1,6 +1,5 @@
 """Commands that read a stored run: `report`, `export` and `verify`."""
 
-import itertools
 import json
 
 import typer
@@ -9,8 +8,6 @@ from arena.cli.options import RunFolder
 from arena.cli.terminal import Display, show
 from arena.host.os import end_on_closed_pipe
 from arena.text import count
-
-_MOST_PROBLEMS = 50
 
 
 def report(run: RunFolder) -> None:
@@ -35,20 +32,19 @@ def export(run: RunFolder) -> None:
 def verify(run: RunFolder) -> None:
     """Referee every stored game again; check shuffles and standings."""
     from arena.hearts.shuffle import commitment
-    from arena.runs.verify import problems
-    from arena.store.database import Store
+    from arena.runs.verify import MOST_PROBLEMS, verify
 
-    with Store(run) as store, Display() as display:
-        found = list(itertools.islice(problems(store, display), _MOST_PROBLEMS))
-        played, plan = store.counts()[0], store.plan
-    for problem in found:
-        show(problem)
-    if found:
-        more = " or more" if len(found) == _MOST_PROBLEMS else ""
-        show(f"FAILED: {count(len(found), 'problem')}{more} in {run}.")
+    with Display() as display:
+        found = verify(run, display)
+    for line in (*found.problems, *found.remarks):
+        show(line)
+    if found.problems:
+        more = " or more" if len(found.problems) == MOST_PROBLEMS else ""
+        show(f"FAILED: {count(len(found.problems), 'problem')}{more} in {run}.")
         raise typer.Exit(1)
-    show(f"Seed commitment: {commitment(plan.seed)}")
+    checked = "moves, totals and CSV files" if found.files_checked else "moves and totals"
+    show(f"Seed commitment: {commitment(found.plan.seed)}")
     show(
-        f"Verified {played:,} of {plan.games:,} games: the bots' copies, seating, shuffles, moves, "
-        "totals and CSV files all agree."
+        f"Verified {found.games:,} of {found.plan.games:,} games: the bots' copies, seating, "
+        f"shuffles, {checked} all agree."
     )

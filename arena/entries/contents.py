@@ -19,7 +19,7 @@ from pathlib import Path
 from arena.disk import is_clutter
 from arena.errors import InputError
 from arena.limits import MB
-from arena.store.plan import STORE_FILE
+from arena.store.plan import STORE_FILE, FileMark
 from arena.text import one_line
 
 MAX_BYTES = 256 * MB
@@ -107,15 +107,23 @@ def everything_in(folder: Path) -> list[Member]:
     return _checked(_walk(folder, lambda path: False))
 
 
-def digest(members: list[Member]) -> str:
+def marks(members: list[Member]) -> list[FileMark]:
+    found = []
+    for member in members:
+        link, part = None if member.link is None else os.fsencode(member.link), hashlib.sha256()
+        for chunk in member.chunks() if link is None else [link]:
+            part.update(chunk)
+        found.append(FileMark(os.fsencode(member.path), part.digest(), member.executable, link))
+    return found
+
+
+def digest(files: list[FileMark]) -> str:
     """SHA-256 over paths and contents, so a folder and a zip of it have the same."""
     whole = hashlib.sha256()
-    for member in members:
-        part = hashlib.sha256()
-        for chunk in member.chunks() if member.link is None else [os.fsencode(member.link)]:
-            part.update(chunk)
-        kind = b"file" if member.link is None else b"link"
-        whole.update(b"\0".join([kind, os.fsencode(member.path), part.digest()]))
+    for file in files:
+        whole.update(
+            b"\0".join([b"file" if file.link is None else b"link", file.path, file.digest])
+        )
     return whole.hexdigest()
 
 

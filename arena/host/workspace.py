@@ -143,7 +143,7 @@ def examine(
                 contents.write(members, copies / name)
             # What counts is the copy, whatever happens to the source meanwhile.
             held = contents.everything_in(copies / name) if copies else members
-            digest = contents.digest(held)
+            digest = contents.digest(contents.marks(held))
             manifest = entry.manifest or manifests.read_manifest(entry.source, held)
         if problem := name_problem(entry.name):
             raise BrokenEntry(problem)

@@ -1,5 +1,8 @@
 """A run's CSV files."""
 
+from pathlib import Path
+from typing import TextIO
+
 import pandas as pd
 
 from arena.stats.analysis import Analysis
@@ -29,3 +32,11 @@ def csv_text(table: pd.DataFrame) -> str:
     figures = table.select_dtypes("float").columns
     rounded = table.assign(**{name: table[name].round(4) + 0.0 for name in figures})
     return rounded.to_csv(index=False, lineterminator="\n", float_format="%.10g")
+
+
+def read(source: Path | TextIO, only: str | None = None) -> pd.DataFrame:
+    """A file's cells as text, or one column of them. What can't be read has no columns."""
+    try:
+        return pd.read_csv(source, dtype=str, na_filter=False, usecols=[only] if only else None)
+    except (FileNotFoundError, ValueError):
+        return pd.DataFrame()

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.config.settings import Config
-from arena.entries import contents
 from arena.entries.entry import Entry, Manifest
 from arena.errors import InputError
 from arena.progress import Progress
+from arena.runs.copies import Copy
 from arena.stats.analysis import Analysis, analyse
 from arena.store.database import Store
 from arena.store.folder import BOTS
@@ -25,6 +25,8 @@ def seated(config: Config, out: Path, progress: Progress) -> Config:
         raise InputError(f"A final needs a folder other than {out}. Give it a `name` of its own.")
     with Store(run) as store:
         plan, analysis = store.plan, analyse(store.plan, store.games())
+        through, unlucky = _cut(analysis, top)
+        changed = {bot.name: Copy(store, plan.bots.index(bot)).problem() for bot in through}
     if not analysis.complete:
         raise InputError(f"final: {run} is unfinished. Resume it with `arena run` first.")
     if config.seed == plan.seed:
@@ -32,16 +34,16 @@ def seated(config: Config, out: Path, progress: Progress) -> Config:
     if top > plan.entrants:
         raise InputError(f"final: {run} has only {plan.entrants} bots. Lower `top`.")
 
-    through, unlucky = _cut(analysis, top)
     finalists = []
     for bot in through:
-        source = run / BOTS / bot.folder
-        if not source.is_dir() or contents.digest(contents.everything_in(source)) != bot.hash:
-            raise InputError(f"final: {source} is not the bot that was entered. Put it back.")
+        if problem := changed.get(bot.name):
+            raise InputError(f"final: in {run}, {problem}\nPut it back as it was.")
         if any(other.name == bot.name for other in line_up.everyone):
             raise InputError(f"{bot.name} is in the final already. Take it out of `bots`.")
         manifest = Manifest(bot.run, bot.build, bot.name, bot.author)
-        finalists.append(Entry(bot.name, source, bot.options, bot.builtin, manifest=manifest))
+        finalists.append(
+            Entry(bot.name, run / BOTS / bot.folder, bot.options, bot.builtin, manifest=manifest)
+        )
 
     if len(finalists) > top:
         progress.warn(f"Bots are level at rank {top}, so the final has {len(finalists)}.")
@@ -57,8 +59,8 @@ def seated(config: Config, out: Path, progress: Progress) -> Config:
         "rules": (conditions.rules, plan.rules),
         "limits": (conditions.limits, plan.limits),
     }
-    if changed := [key for key, (now, before) in pairs.items() if now != before]:
-        progress.warn(f"The final differs from {plan.name} in its {listing(changed)}.")
+    if differing := [key for key, (now, before) in pairs.items() if now != before]:
+        progress.warn(f"The final differs from {plan.name} in its {listing(differing)}.")
     bots = (*line_up.bots, *finalists)
     return replace(config, line_up=replace(line_up, bots=bots, earlier_sources=plan.sources))
 

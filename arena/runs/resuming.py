@@ -5,26 +5,25 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from arena.config.settings import LineUp
-from arena.entries import contents
 from arena.errors import InputError
 from arena.hearts.rules import Rules
 from arena.host import privacy
 from arena.host.workspace import examine
 from arena.limits import Limits
+from arena.runs.copies import Copy
 from arena.runs.course import Course
 from arena.store.database import Store
-from arena.store.folder import BOTS
 from arena.store.plan import Contestant, Plan, Question, Skipped
 
 
 def plan_for(course: Course, store: Store) -> Plan:
     """The plan to go on with. Only its name, length and ranking may differ from the stored one."""
-    config, run = course.config, course.folder
+    config = course.config
     _refuse_changes(course, store.plan)
-    for bot in store.plan.bots:
-        if contents.digest(contents.everything_in(run / BOTS / bot.folder)) != bot.hash:
+    for number in range(len(store.plan.bots)):
+        if problem := Copy(store, number).problem():
             raise InputError(
-                f"The run's copy of {bot.name} in {run / BOTS / bot.folder} has been changed. "
+                f"In {course.folder}, {problem}\n"
                 f"Put it back as it was, or choose: {course.ways_out.restart}."
             )
     plan = course.stopping.resumed(store)

@@ -19,7 +19,7 @@ from arena.host.os import claim_descriptors
 from arena.host.workspace import Workspace, examine
 from arena.progress import Progress
 from arena.report import publish
-from arena.runs import planning, resuming
+from arena.runs import copies, planning, resuming
 from arena.runs.course import Course
 from arena.stats.analysis import Analysis
 from arena.store import folder
@@ -100,7 +100,7 @@ def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, 
     progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
     plan = planning.make(course, line_up, admit)
     plan = replace(plan, unsandboxed=workspace.equipment.unsandboxed)
-    create(out, plan)
+    create(out, plan, (copies.files_of(out, bot) for bot in plan.bots))
     return plan, workspace, []
 
 

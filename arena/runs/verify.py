@@ -1,58 +1,76 @@
-"""Checks a run from its seed up: the bots' copies, the seating, every game, and the CSV files."""
+"""Checks a run from its seed up, as it lies: the bots' copies, every game, and the CSV files."""
 
+import io
 import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
-from arena.entries import contents
+import pandas as pd
+
+from arena.errors import InputError
 from arena.formats import schedule
 from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
 from arena.hearts.script import ScriptedPlayer
 from arena.progress import Progress
-from arena.report.csvfiles import csv_text, tables
+from arena.report import csvfiles
+from arena.runs.copies import Copy
 from arena.stats.analysis import analyse
-from arena.store.database import Store
-from arena.store.folder import BOTS
-from arena.store.plan import Plan, StoredGame
+from arena.store.database import Store, is_run
+from arena.store.folder import is_running
+from arena.store.plan import STORE_FILE, Plan, StoredGame
+from arena.text import count, listing, one_line
+
+MOST_PROBLEMS = 50
+_REPORT = "`arena report` writes it again."
 
 
-def problems(store: Store, progress: Progress) -> Iterator[str]:
-    plan = store.plan
-    for bot in plan.bots:
-        try:
-            same = (
-                contents.digest(contents.everything_in(store.folder / BOTS / bot.folder))
-                == bot.hash
+@dataclass
+class Findings:
+    plan: Plan
+    games: int
+    problems: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """What is worth knowing, and no reason to doubt the result."""
+    files_checked: bool = False
+
+
+def verify(run: Path, progress: Progress) -> Findings:
+    running = is_running(run)
+    if running and not is_run(run):
+        raise InputError(f"{run} is still running, and has no game yet. Verify it later.")
+    with Store(run) as store:
+        found = Findings(store.plan, store.counts().games)
+        for number in range(len(store.plan.bots)):
+            copy = Copy(store, number)
+            found.problems += filter(None, [copy.problem()])
+            found.remarks += filter(None, [copy.remark()])
+        unsound = list(itertools.islice(_game_problems(store, progress), MOST_PROBLEMS))
+        found.problems += unsound
+        if running or is_running(run):
+            found.remarks.append(
+                "The run is still running, so its CSV files are not checked. Verify it again when "
+                "it has ended."
             )
-        except contents.BrokenEntry:
-            same = False
-        if not same:
-            yield f"{BOTS}/{bot.folder} is missing or is not the bot that was entered."
+        elif not unsound:
+            _check_files(store, found)
+    del found.problems[MOST_PROBLEMS:]
+    return found
 
+
+def _game_problems(store: Store, progress: Progress) -> Iterator[str]:
     stored, forfeits, _ = store.counts()
-    fixtures = itertools.chain.from_iterable(schedule.blocks(plan))
-    sound = True
+    fixtures = itertools.chain.from_iterable(schedule.blocks(store.plan))
     for checked, game in enumerate(store.games(), start=1):
         due = next((fixture for fixture in fixtures if fixture.id >= game.id), None)
         if due != (game.id, game.block, game.bots):
-            problem: str | None = "its seating or block is not the schedule's"
-        else:
-            problem = _referee_again(plan, game)
-        if problem:
-            sound = False
+            yield f"Game {game.id}: its seating or block is not the schedule's."
+        elif problem := _referee_again(store.plan, game):
             yield f"Game {game.id}: {problem}."
         progress.games(checked, stored, forfeits)
-
-    if sound:
-        for name, table in tables(analyse(plan, store.games())).items():
-            path = store.folder / f"{name}.csv"
-            if not path.is_file() or path.read_bytes() != csv_text(table).encode():
-                yield (
-                    f"{path.name} is missing or does not follow from the stored games. "
-                    "`arena report` writes it again."
-                )
 
 
 def _referee_again(plan: Plan, game: StoredGame) -> str | None:
@@ -69,7 +87,58 @@ def _referee_again(plan: Plan, game: StoredGame) -> str | None:
     for fault in again.faults:
         if fault not in record.faults:
             return f"in deal {fault.deal}, seat {fault.seat} {fault.message}"
-    for field in record._fields:
-        if getattr(again, field) != getattr(record, field):
-            return f"the stored {field} are not what the rules give"
+    for name in record._fields:
+        if getattr(again, name) != getattr(record, name):
+            return f"the stored {name} are not what the rules give"
     return None
+
+
+def _check_files(store: Store, found: Findings) -> None:
+    """An unfinished run may have no files yet, or files from when it had fewer games."""
+    run, unfinished = store.folder, found.games < store.plan.games
+    if unfinished and not any(run.glob("*.csv")):
+        found.remarks.append(
+            "The run is unfinished and has no CSV files. `arena report` writes them."
+        )
+        return
+    games = store.games()
+    listed = _games_listed(run)
+    stored = {number for number, mark in enumerate(store.stored()) if mark}
+    if lost := listed - stored:
+        found.problems.append(
+            f"games.csv lists {count(len(lost), 'game')} that {STORE_FILE} lacks. A copy that was "
+            f"made while the run went on needs {STORE_FILE}-wal too."
+        )
+        return
+    if unfinished and listed < stored:
+        games = (game for game in games if game.id in listed)
+        found.remarks.append(f"The CSV files were written after {count(len(listed), 'game')}.")
+    found.files_checked = True
+    for name, table in csvfiles.tables(analyse(store.plan, games)).items():
+        _check_file(run / f"{name}.csv", table, found)
+
+
+def _games_listed(run: Path) -> set[int]:
+    cells = csvfiles.read(run / "games.csv", only="game")
+    return {int(text) for text in cells.get("game", ()) if text.isdecimal()}
+
+
+def _check_file(path: Path, table: pd.DataFrame, found: Findings) -> None:
+    """Only the columns that the file has: an earlier release wrote fewer."""
+    if not path.is_file():
+        found.problems.append(f"{path.name} is missing. {_REPORT}")
+        return
+    due = csvfiles.csv_text(table)
+    if path.read_bytes() == due.encode():
+        return
+    cells, due_cells = csvfiles.read(path), csvfiles.read(io.StringIO(due))
+    known = [column for column in cells if column in due_cells]
+    if known and (unknown := [one_line(str(column)) for column in cells if column not in known]):
+        found.problems.append(
+            f"{path.name} has {listing(unknown)}, which this arena does not write. If a later "
+            f"arena wrote the file, upgrade hearts-arena. If it was edited, {_REPORT}"
+        )
+    elif not known or not cells[known].equals(due_cells[known]):
+        found.problems.append(f"{path.name} does not follow from the stored games. {_REPORT}")
+    elif lacking := [str(column) for column in due_cells if column not in known]:
+        found.remarks.append(f"{path.name} agrees, but lacks {listing(lacking)}. {_REPORT}")

@@ -17,7 +17,7 @@ from arena.errors import HostError, InputError, later_release
 from arena.hearts import shuffle
 from arena.store import migration
 from arena.store.decoding import Decoder, Unknown
-from arena.store.plan import STORE_FILE, Delivery, Log, Plan, StoredGame
+from arena.store.plan import STORE_FILE, Delivery, FileMark, Log, Plan, StoredGame
 
 FORMAT = 2
 LOG_CHARACTERS_PER_BOT = 1_000_000
@@ -27,9 +27,11 @@ _TABLES = {
     "plan": "json TEXT NOT NULL",
     "games": "id INTEGER PRIMARY KEY, block INTEGER, forfeits INTEGER, msgpack BLOB",
     "logs": "bot INTEGER, game INTEGER, forfeited INTEGER, text TEXT, PRIMARY KEY (bot, game)",
+    "files": "bot INTEGER PRIMARY KEY, msgpack BLOB",
 }
 _COLUMNS = {table: re.findall("[a-z]+", columns) for table, columns in _TABLES.items()}
 _decode_game = Decoder(StoredGame)
+_decode_files = Decoder(tuple[FileMark, ...])
 _decode_plan = Decoder(Plan, msgspec.json)
 
 
@@ -49,14 +51,16 @@ def is_run(folder: Path) -> bool:
     return os.path.isfile(folder / STORE_FILE)
 
 
-def create(folder: Path, plan: Plan) -> None:
-    """The file appears whole or not at all."""
+def create(folder: Path, plan: Plan, files: Iterable[list[FileMark]] = ()) -> None:
+    """The file appears whole or not at all. `files` go by bot."""
     path = folder / STORE_FILE
     with replacing(path) as draft, _errors(path), closing(sqlite3.connect(draft)) as database:
         database.execute("PRAGMA journal_mode = OFF")
         with database:
             _make_current(database)
             database.execute("INSERT INTO plan VALUES (?)", [msgspec.json.encode(plan).decode()])
+            rows = enumerate(map(msgspec.msgpack.encode, files))
+            database.executemany("INSERT INTO files VALUES (?,?)", rows)
 
 
 def _make_current(database: sqlite3.Connection) -> None:
@@ -98,6 +102,7 @@ class Store:
         unknown = [name for table, name in columns if name not in _COLUMNS.get(table, [name])]
         if self._format > FORMAT or unknown:
             raise Unknown
+        self._has_files = ("files", "bot") in columns
         self._logged: Counter[int] = Counter()
         if self._write:
             database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
@@ -195,6 +200,13 @@ class Store:
             if in_range and (row := self._database.execute(query, [number]).fetchone()):
                 return decode_game(row[0])
         raise InputError(f"{self.folder} holds no game {number}. Its games.csv lists its games.")
+
+    def files(self, bot: int) -> list[FileMark] | None:
+        """None for a run that began in format 1."""
+        with _errors(self._path):
+            query = "SELECT msgpack FROM files WHERE bot = ?"
+            row = self._database.execute(query, [bot]).fetchone() if self._has_files else None
+            return list(_decode_files(row[0])) if row else None
 
     def logs(self, bot: int) -> Iterator[Log]:
         with _errors(self._path):

@@ -25,6 +25,19 @@ def holds_run(folder: Path) -> bool:
     return is_run(folder) or os.path.exists(folder / _LOCK)
 
 
+def is_running(folder: Path) -> bool:
+    if not os.path.exists(folder / _LOCK):
+        return False
+    try:
+        # Long enough to outwait somebody else who only looks.
+        with FileLock(folder / _LOCK).acquire(timeout=0.1):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return False
+
+
 def move_aside(path: Path) -> Path:
     """Renames a file or folder to the first free `NAME.old-N`, and returns that."""
     names = (path.with_name(f"{path.name}.old-{n}") for n in itertools.count(1))

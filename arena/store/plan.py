@@ -46,6 +46,15 @@ class Contestant(Stored, frozen=True):
         return f"logs/{self.folder}/game-{forfeited_game}.log"
 
 
+class FileMark(Stored, frozen=True, array_like=True):
+    """One file of a contestant. Its hash proves a copy whole; these say what a copy lacks."""
+
+    path: bytes
+    digest: bytes
+    executable: bool
+    link: bytes | None
+
+
 class Skipped(Stored, frozen=True):
     name: str
     hash: str

@@ -121,6 +121,7 @@ def test_a_killed_workers_games_are_played_again_while_a_second_run_is_refused(u
         runner.send_signal(signal.SIGSTOP)
         workers(runner)[0].kill()
         assert "already running" in cli("run", "cup.yaml", code=2).stderr
+        assert "is still running" in cli("verify", FOLDER).stdout
         write("bot.py", "edited(during the run")
         assert stored() < 144
         runner.send_signal(signal.SIGCONT)

@@ -2,12 +2,10 @@
 
 import json
 import os
-import sqlite3
 import subprocess
 from collections import Counter
 from pathlib import Path
 
-import msgspec
 import pexpect
 import pytest
 import zoo
@@ -15,7 +13,6 @@ from helpers import ARENA, ROOT, cli, csv_files, own_frames, rows, run, write
 
 from arena import api
 from arena.errors import InputError
-from arena.store.database import decode_game
 
 SHORT = "games_per_bot: 12\nrules: {target: 20}\nseed: 7\n"
 
@@ -187,42 +184,6 @@ def test_a_folder_with_other_files_is_left_alone(home):
     with pytest.raises(InputError, match="holds other files"):
         run("bots: [duck]", out="mine", fresh=True)
     assert os.listdir("mine") == ["bots"]
-
-
-def test_verify_finds_each_kind_of_tampering(home):
-    folder = run(f"bots: [duck]\n{SHORT}").folder
-    assert "Verified 12 of 12" in cli("verify", folder).stdout
-    good = (folder / "standings.csv").read_text()
-    write(folder / "standings.csv", good.replace("1,house", "1,mouse"))
-    assert "standings.csv" in cli("verify", folder, code=1).stdout
-    cli("report", folder)
-    assert (folder / "standings.csv").read_text() == good
-
-    def first_deal(game, **changes):
-        deal, *rest = game.record.deals
-        changed = deal._replace(
-            **{key: change(getattr(deal, key)) for key, change in changes.items()}
-        )
-        return {"record": game.record._replace(deals=(changed, *rest))}
-
-    tamperings = {
-        "seating": lambda game: {"bots": game.bots[::-1]},
-        "shuffle": lambda game: first_deal(game, hands=lambda hands: hands[::-1]),
-        "not in the hand": lambda game: first_deal(game, plays=lambda plays: bytes(52)),
-        "totals": lambda game: {"record": game.record._replace(totals=(0, 0, 0, 99))},
-    }
-    with sqlite3.connect(folder / "run.sqlite") as database:
-        for number, tamper in enumerate(tamperings.values(), start=1):
-            (data,) = database.execute(
-                "SELECT msgpack FROM games WHERE id = ?", [number]
-            ).fetchone()
-            forged = msgspec.structs.replace(decode_game(data), **tamper(decode_game(data)))
-            row = [msgspec.msgpack.encode(forged), number]
-            database.execute("UPDATE games SET msgpack = ? WHERE id = ?", row)
-    write(folder / "bots/duck/duck_bot.py", "")
-    lines = cli("verify", folder, code=1).stdout.splitlines()
-    for line, said in zip(lines, ["bots/duck", *tamperings, "FAILED: 5"], strict=True):
-        assert said in line
 
 
 @pytest.mark.parametrize(

@@ -5,44 +5,53 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, Heard, cli, csv_files, rows
+from helpers import Heard, cli, csv_files, edit_store, rows, unpack
 
 from arena import api
+from arena.runs.verify import verify
+from arena.store.database import FORMAT
 
 
-@pytest.fixture(params=[1])
+@pytest.fixture(params=range(1, FORMAT + 1))
 def old(request, home):
-    shutil.unpack_archive(ROOT / f"tests/stored/format-{request.param}.zip", home)
+    unpack(f"format-{request.param}", home)
 
 
-def test_an_old_run_opens_whole(old):
+def test_an_old_run_verifies_as_it_lies_and_opens_whole(old):
+    lying = {path: path.read_bytes() for path in Path("cup").glob("*.*")}
+    assert "Verified 12 of 12" in cli("verify", "cup").stdout
     then = [json.loads(line) for line in Path("export.jsonl").read_text().splitlines()]
     now = list(api.load("cup").records())
     assert [{key: game[key] for key in then[0]} for game in now] == then
     assert any(game["faults"] for game in then)
     assert any(game["notes"] for game in then)
     assert "FORFEIT" in cli("replay", "cup/feedback/shaky", 1).stdout
-    standings, log = rows("cup/standings.csv"), Path("cup/logs/shaky/game-1.log").read_text()
-    shutil.rmtree("cup/logs")
-    cli("report", "cup")
-    assert [
-        {key: row[key] for key in standings[0]} for row in rows("cup/standings.csv")
-    ] == standings
-    assert Path("cup/logs/shaky/game-1.log").read_text() == log
-    assert "Verified 12 of 12" in cli("verify", "cup").stdout
+    assert {path: path.read_bytes() for path in lying} == lying
     comparison = api.load("comparison")
     assert (comparison.verdict, comparison.games_played) == ("undecided", 8)
+
+
+def test_an_old_runs_files_can_be_written_again(old):
+    standings, log = rows("cup/standings.csv"), Path("cup/logs/shaky/game-1.log").read_text()
+    shutil.rmtree("cup/logs")
+    Path("cup/standings.csv").unlink()
+    api.report("cup")
+    again = rows("cup/standings.csv")
+    assert [{key: row[key] for key in standings[0]} for row in again] == standings
+    assert Path("cup/logs/shaky/game-1.log").read_text() == log
 
 
 def test_an_old_run_can_be_extended(old):
     extended = api.run("cup.yaml", out="cup", frozen=True, games=24)
     assert len(extended.games) == 4 * 24
+    assert edit_store("cup", "PRAGMA user_version") == [(FORMAT,)]
+    assert verify(extended.folder, Heard()).problems == []
 
 
 @pytest.fixture
 def each_kind(home):
     """Finished and interrupted runs of the first release, with their bots and configs."""
-    shutil.unpack_archive(ROOT / "tests/stored/format-1-each-kind.zip", home)
+    unpack("format-1-each-kind", home)
 
 
 def play(kind, out, **options):

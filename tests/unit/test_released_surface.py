@@ -1,11 +1,10 @@
 """All that a release has promised (docs/compatibility.md). Add to these lists; never take away."""
 
 import inspect
-import shutil
 
 import pytest
 import typer
-from helpers import ROOT, Scribe, game_of, write
+from helpers import Scribe, game_of, unpack, write
 
 from arena import api, protocol, sdk
 from arena.cli.app import app
@@ -119,9 +118,7 @@ def gone(released, present):
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runs")
-    shutil.unpack_archive(ROOT / "tests/stored/format-1-each-kind.zip", folder)
-    return folder
+    return unpack("format-1-each-kind", tmp_path_factory.mktemp("runs"))
 
 
 @pytest.mark.parametrize("name", FLAGS)

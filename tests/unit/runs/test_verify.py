@@ -1,0 +1,128 @@
+"""Runs are verified as they lie. The sample is the first release's, so nothing here rewrites it."""
+
+import shutil
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+import pytest
+from helpers import edit_store, unpack, write
+
+from arena import api
+from arena.errors import InputError
+from arena.progress import Progress
+from arena.runs.verify import verify
+from arena.store.database import decode_game
+from arena.store.folder import claimed
+
+KINDS = ["round-robin", "gauntlet", "comparison"]
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    return unpack("format-1-each-kind", tmp_path_factory.mktemp("sample"))
+
+
+@pytest.fixture
+def run(sample, tmp_path):
+    return Path(shutil.copytree(sample / "gauntlet", tmp_path / "run"))
+
+
+def outcome(run):
+    found = verify(run, Progress())
+    return "\n".join(found.problems), "\n".join(found.remarks)
+
+
+def change_columns(path, change):
+    change(pd.read_csv(path, dtype=str, na_filter=False)).to_csv(path, index=False)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_first_releases_runs_verify_finished_or_not(kind, sample):
+    assert outcome(sample / kind) == ("", "")
+    assert verify(sample / kind, Progress()).files_checked
+    problems, remarks = outcome(sample / f"half-{kind}")
+    assert (problems, "unfinished and has no CSV files" in remarks) == ("", True)
+
+
+def test_an_old_run_verifies_because_it_keeps_its_estimator(sample, tmp_path):
+    run = shutil.copytree(sample / "round-robin", tmp_path / "run")
+    edit_store(run, "UPDATE plan SET json = json_set(json, '$.estimator', 2)")
+    assert outcome(run)[0].startswith("standings.csv does not follow")
+
+
+def test_a_file_may_lack_a_later_column_but_the_rest_must_agree(run):
+    change_columns(run / "standings.csv", lambda table: table.drop(columns="forfeits"))
+    problems, remarks = outcome(run)
+    assert (problems, "lacks forfeits" in remarks) == ("", True)
+    change_columns(run / "standings.csv", lambda table: table.assign(rank="1"))
+    assert "standings.csv does not follow" in outcome(run)[0]
+
+
+def test_an_unknown_column_asks_for_an_upgrade(run):
+    change_columns(run / "stats.csv", lambda table: table.assign(blunders="0"))
+    problems, _ = outcome(run)
+    assert "stats.csv has blunders" in problems
+    assert "upgrade hearts-arena" in problems
+
+
+def test_line_ends_and_a_byte_order_mark_are_no_change(run):
+    for name in ("standings.csv", "games.csv"):
+        write(run / name, (run / name).read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    assert outcome(run) == ("", "")
+
+
+@pytest.mark.parametrize("text", [b"", b"\xff\x00", b"rank,bot\n", b"other\n1\n", b'rank\n"1\n'])
+def test_a_file_that_says_nothing_does_not_pass(text, run):
+    write(run / "standings.csv", text)
+    assert "standings.csv does not follow" in outcome(run)[0]
+
+
+def test_a_finished_run_needs_its_files(run):
+    (run / "games.csv").unlink()
+    assert outcome(run)[0].startswith("games.csv is missing")
+
+
+def test_an_unfinished_runs_files_are_held_to_the_games_that_they_list(sample, run):
+    edit_store(run, "DELETE FROM games WHERE id > 16")
+    assert "lists 32 games that run.sqlite lacks" in outcome(run)[0]
+    api.report(run)
+    shutil.copy(sample / "gauntlet/run.sqlite", run)
+    assert "games.csv does not follow" in outcome(run)[0]
+    edit_store(run, "DELETE FROM games WHERE id > 40")
+    assert outcome(run) == ("", "The CSV files were written after 16 games.")
+
+
+def test_each_kind_of_tampering_is_found(run):
+    def first_deal(game, **changes):
+        deal, *rest = game.record.deals
+        changed = deal._replace(
+            **{key: change(getattr(deal, key)) for key, change in changes.items()}
+        )
+        return {"record": game.record._replace(deals=(changed, *rest))}
+
+    tamperings = {
+        "seating": lambda game: {"bots": game.bots[::-1]},
+        "shuffle": lambda game: first_deal(game, hands=lambda hands: hands[::-1]),
+        "not in the hand": lambda game: first_deal(game, plays=lambda plays: bytes(52)),
+        "totals": lambda game: {"record": game.record._replace(totals=(0, 0, 0, 99))},
+    }
+    for number, tamper in enumerate(tamperings.values(), start=1):
+        game = decode_game(edit_store(run, "SELECT msgpack FROM games WHERE id = ?", number)[0][0])
+        forged = msgspec.msgpack.encode(msgspec.structs.replace(game, **tamper(game)))
+        edit_store(run, "UPDATE games SET msgpack = ? WHERE id = ?", forged, number)
+    write(run / "bots/low/low.py", "")
+    shutil.rmtree(run / "bots/shaky")
+    expected = ["bots/low is not", "can't read shaky", *tamperings]
+    for line, said in zip(outcome(run)[0].splitlines(), expected, strict=True):
+        assert said in line
+
+
+def test_a_run_that_is_held_is_still_running_even_before_its_first_game(run, tmp_path):
+    (run / "standings.csv").unlink()
+    with claimed(run, fresh=False):
+        problems, remarks = outcome(run)
+    assert (problems, "is still running" in remarks) == ("", True)
+    assert "standings.csv is missing" in outcome(run)[0]
+    with claimed(tmp_path / "new", fresh=False), pytest.raises(InputError, match="still running"):
+        outcome(tmp_path / "new")
