@@ -24,6 +24,7 @@ MAX_BRACKETS = 256
 MAX_NOTE_CHARACTERS = 200
 
 _REPLY_START = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\r]*\{", re.MULTILINE)
+_NEWLINE = ord("\n")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 
 
@@ -36,6 +37,7 @@ class Reply(msgspec.Struct, gc=False):
 
 encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Reply).decode
+_last_notice: tuple[Message | None, bytes] = None, b""
 
 
 def hello(rules: Rules, limits: Limits, options: dict[str, Any]) -> Message:
@@ -48,9 +50,18 @@ def hello(rules: Rules, limits: Limits, options: dict[str, Any]) -> Message:
     }
 
 
+def notice(message: Message) -> bytes:
+    """A message with no id as a line. One that four seats are told in a row is encoded once."""
+    global _last_notice
+    last = _last_notice
+    if last[0] is not message:
+        last = _last_notice = message, encode(message) + b"\n"
+    return last[1]
+
+
 def quick_reply(chunk: bytes, request_id: int) -> Reply | None:
     """The reply, if the chunk is one short, whole line that answers this request."""
-    if 0 < len(chunk) <= MAX_BRACKETS and chunk.find(b"\n") == len(chunk) - 1:
+    if 0 < (size := len(chunk)) <= MAX_BRACKETS and chunk.find(_NEWLINE) == size - 1:
         try:
             reply = _decode(chunk)
         except ValueError:

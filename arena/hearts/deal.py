@@ -14,6 +14,7 @@ from arena.hearts.cards import (
 )
 from arena.hearts.rules import Rules
 
+_COUNTING = POINT_CARDS | JACK_OF_DIAMONDS
 _SUIT_OF = tuple(SUIT_MASKS[card // 13] for card in range(52))
 _BARRED_ON_FIRST_TRICK = {"none": POINT_CARDS, "queen": HEARTS, "any": 0}
 
@@ -103,11 +104,12 @@ class Deal:
         self.turn = self.leader = winner = (seat + self.plays.rindex(best)) & 3
         self.winners.append(winner)
         self.taken[winner] |= table
-        self.points[winner] += (
-            (table & HEARTS).bit_count()
-            + (13 if table & QUEEN_OF_SPADES else 0)
-            + (self.rules.jack_of_diamonds if table & JACK_OF_DIAMONDS else 0)
-        )
+        if table & _COUNTING:
+            self.points[winner] += (
+                (table & HEARTS).bit_count()
+                + (13 if table & QUEEN_OF_SPADES else 0)
+                + (self.rules.jack_of_diamonds if table & JACK_OF_DIAMONDS else 0)
+            )
         self.led = self._table = 0
         return True
 

@@ -61,21 +61,31 @@ class Game:
             rule, shown = self.objection(card), " ".join(names_of(self._legal))
             raise Forfeit.because("barred_card", card=NAMES[card], rule=rule, legal=shown)
         deal, views, trick = self._deal, self._views, self._trick
+        view = self.view
         while True:
             name, leader = NAMES[card], deal.leader
             trick.append(name)
-            views[deal.turn]["hand"].remove(name)
+            view["hand"].remove(name)
             if deal.play(card):
                 self._tricks.append({"leader": leader, "cards": trick, "winner": deal.leader})
                 trick = self._trick = []
                 if len(self._tricks) == 13:
                     self._end_deal()
                     return
-            legal = deal.legal()
+            view, legal = views[deal.turn], deal.legal()
             if legal & legal - 1:
-                self._ask_for_card(legal)
-                return
+                break
             card = legal.bit_length() - 1
+        self.turn, self.view, self._legal = deal.turn, view, legal
+        if legal & deal.led:
+            view["legal"] = SUIT_NAMES[legal]
+        elif legal == deal.hands[deal.turn]:
+            view["legal"] = view["hand"].copy()
+        else:
+            view["legal"] = names_of(legal)
+        view["leader"] = deal.leader
+        view["trick"] = trick
+        view["hearts_broken"] = deal.broken
 
     def objection(self, card: int) -> str:
         """The rule that keeps the seat on turn from playing this card."""
@@ -110,6 +120,7 @@ class Game:
         self.passing = False
         self._first_leader = deal.leader
         self._tricks = []
+        passed = [names_of(cards) for cards in passes]
         # One view a seat lasts the whole deal: refreshing five fields beats building fourteen.
         self._views: list[Message] = [
             {
@@ -119,28 +130,20 @@ class Game:
                 "direction": direction,
                 "hand": names_of(deal.hands[seat]),
                 "tricks": self._tricks,
-                "passed": names_of(passes[seat]),
-                "received": names_of(passes[seat - PASS_STEPS[direction]]),
+                "passed": passed[seat],
+                "received": passed[seat - PASS_STEPS[direction]].copy(),
                 "points": deal.points,
                 "totals": self.totals,
             }
             for seat in range(4)
         ]
-        legal = self._legal = deal.legal()
+        self.turn, self.view, legal = deal.turn, self._views[deal.turn], deal.legal()
+        self._legal = legal
         if legal & legal - 1:
-            self._ask_for_card(legal)
+            self.view["legal"], self.view["leader"] = names_of(legal), deal.leader
+            self.view["trick"], self.view["hearts_broken"] = self._trick, False
         else:
             self.play(legal.bit_length() - 1)
-
-    def _ask_for_card(self, legal: int) -> None:
-        deal = self._deal
-        self._legal = legal
-        self.turn = seat = deal.turn
-        self.view = view = self._views[seat]
-        view["legal"] = SUIT_NAMES[legal] if legal & deal.led else names_of(legal)
-        view["leader"] = deal.leader
-        view["trick"] = self._trick
-        view["hearts_broken"] = deal.broken
 
     def _end_deal(self) -> None:
         deal, rules = self._deal, self.rules

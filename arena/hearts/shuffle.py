@@ -4,6 +4,7 @@ Stored runs are checked against these functions, so their results must never cha
 method gets another METHOD.
 """
 
+import functools
 import hashlib
 import struct
 from collections.abc import Sequence
@@ -31,11 +32,14 @@ def shuffled(items: Sequence[_Item], seed: str, label: str) -> list[_Item]:
     return result
 
 
+# A worker deals each block's shuffles four times or more, within a few dozen games.
+@functools.lru_cache(256)
 def hands(seed: str, block: int, deal: int) -> tuple[int, ...]:
     deck = shuffled(_BITS, seed, f"deal/{block}/{deal}")
     return sum(deck[:13]), sum(deck[13:26]), sum(deck[26:39]), sum(deck[39:])
 
 
+@functools.lru_cache(256)
 def bot_seed(seed: str, block: int, seat: int) -> int:
     return _words(seed, f"bot/{block}/{seat}", 1)[0] >> 33
 

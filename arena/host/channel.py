@@ -17,10 +17,10 @@ any Forfeit the process is killed, so a late reply can never answer a later requ
 """
 
 import math
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from time import monotonic, sleep
 from typing import NamedTuple
 
 from arena import protocol
@@ -30,7 +30,7 @@ from arena.host.os import Usage
 from arena.host.process import Process
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
-from arena.protocol import Framer, Reply
+from arena.protocol import Framer, Reply, quick_reply
 
 QUICK_MS = 10
 """A reply within this time is charged its wall time, with no sample taken."""
@@ -68,10 +68,10 @@ class Channel:
         """For limits well above QUICK_MS."""
         if self._unsent or self.framer.mid_line:
             return self.ask(data, request_id, limit)
-        started = time.monotonic()
+        started = monotonic()
         sent, chunk = self._exchange(data, QUICK_MS)
-        reply = protocol.quick_reply(chunk, request_id)
-        if reply is not None and (elapsed_s := time.monotonic() - started) < _QUICK_S:
+        reply = quick_reply(chunk, request_id)
+        if reply is not None and (elapsed_s := monotonic() - started) < _QUICK_S:
             self.framer.heard = chunk
             self._unmeasured_s += elapsed_s
             self.charged_s = elapsed_s
@@ -79,11 +79,11 @@ class Channel:
         self._unsent, self.framer.heard, written = data[sent:], b"", 0
         # A bot that logs and then answers is still quick.
         while not (reply := self.framer.feed(chunk, request_id)):
-            if self._unsent or time.monotonic() - started >= _QUICK_S:
+            if self._unsent or monotonic() - started >= _QUICK_S:
                 break
             chunk, size = self._collect(1)
             written += size
-        elapsed_s = time.monotonic() - started
+        elapsed_s = monotonic() - started
         self._unmeasured_s += elapsed_s
         self.charged_s = min(elapsed_s, _QUICK_S)
         if reply:
@@ -122,14 +122,14 @@ class Channel:
             patience_s = 0.0
         pause_s = 0.0001
         while not (rests := self.process.meter.is_at_rest()):
-            if time.monotonic() - told_at >= patience_s:
+            if monotonic() - told_at >= patience_s:
                 break
-            time.sleep(pause_s)
+            sleep(pause_s)
             pause_s = min(2 * pause_s, _TICK_S)
             self.overhear()
         self.overhear()
         self._restless = 0 if rests else self._restless + 1
-        self._unmeasured_s += min(time.monotonic() - told_at, patience_s)
+        self._unmeasured_s += min(monotonic() - told_at, patience_s)
 
     def overhear(self) -> None:
         """Logs all that is waiting, from a bot of which nothing is asked."""
@@ -141,8 +141,8 @@ class Channel:
             reply = None
             while True:
                 wait_s = min(_TICK_S, max(clock.left_s, 0.001))
-                until = time.monotonic() + wait_s
-                while (reply is None or self._unsent) and (left_s := until - time.monotonic()) > 0:
+                until = monotonic() + wait_s
+                while (reply is None or self._unsent) and (left_s := until - monotonic()) > 0:
                     chunk, size = self._collect(math.ceil(1000 * left_s))
                     written += size
                     reply = self.framer.feed(chunk, None if reply else request_id) or reply
@@ -182,7 +182,7 @@ class Channel:
         ended = process.has_ended(_EXIT_PATIENCE_S)
         if process.child.was_told_to_stop():
             # A shutdown signals every process. Let the runner get its signal before this forfeit.
-            time.sleep(0.25)
+            sleep(0.25)
         self.overhear()
         if ended:
             return process.how_it_ended()

@@ -48,6 +48,7 @@ class ProcessPlayer:
         self._patrol = patrol
         self._move_limit = Limit(limits.move_ms / 1000, "move_ms")
         self._startup_limit = Limit(limits.startup_ms / 1000, "startup_ms")
+        self._has_budget = limits.deal_ms is not None
         # A quick turn's wall time may include the host's delays, which tight limits can't afford.
         self._quick = limits.deal_ms is None and limits.move_ms >= 20 * QUICK_MS
         self._channel: Channel | None = None
@@ -57,7 +58,7 @@ class ProcessPlayer:
         self._request = b""
         self._request_id = _HELLO_ID
         self._deal = 0
-        self._deal_left_s = 0.0
+        self._turns_before_deal = 0
         self._ended_at: float | None = None
         self.evidence: Evidence | None = None
         self.think_times_s: list[float] = []
@@ -117,7 +118,7 @@ class ProcessPlayer:
 
     def tell(self, message: Message) -> None:
         """A notification travels with the next request; the game's last has none to wait for."""
-        self._queued += encode(message) + b"\n"
+        self._queued += protocol.notice(message)
         if message["type"] == "game_end" and self._channel:
             self._channel.tell(self._queued)
             self._queued, self._ended_at = b"", time.monotonic()
@@ -194,9 +195,10 @@ class ProcessPlayer:
         if self._pending:
             raise self._pending
         request_id = view["id"] = self._request_id = self._request_id + 1
-        limit = self._move_limit if self._limits.deal_ms is None else self._budget(view)
-        self._request = encode(view) + b"\n"
-        data, self._queued = self._queued + self._request, b""
+        limit = self._budget(view) if self._has_budget else self._move_limit
+        data = self._request = encode(view) + b"\n"
+        if self._queued:
+            data, self._queued = self._queued + data, b""
         channel = self._channel
         assert channel
         try:
@@ -215,14 +217,14 @@ class ProcessPlayer:
             assert channel
             reply = channel.ask(data, request_id, limit)
         self.think_times_s.append(channel.charged_s)
-        self._deal_left_s -= channel.charged_s
         return reply
 
     def _budget(self, view: Message) -> Limit:
         deal_ms = self._limits.deal_ms or 0
         if view["deal"] != self._deal:
-            self._deal, self._deal_left_s = view["deal"], deal_ms / 1000
-        view["time_left_ms"] = max(0, int(1000 * self._deal_left_s))
-        whole_deal = Limit(self._deal_left_s, "deal_ms")
+            self._deal, self._turns_before_deal = view["deal"], len(self.think_times_s)
+        left_s = deal_ms / 1000 - sum(self.think_times_s[self._turns_before_deal :])
+        view["time_left_ms"] = max(0, int(1000 * left_s))
+        whole_deal = Limit(left_s, "deal_ms")
         lifted = self._move_limit.seconds == math.inf
         return self._move_limit if lifted else min(self._move_limit, whole_deal)

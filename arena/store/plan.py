@@ -3,9 +3,10 @@
 A field that is added needs a default and goes last. docs/compatibility.md has the rules.
 """
 
-import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -19,6 +20,8 @@ from arena.limits import Limits
 
 STORE_FILE = "run.sqlite"
 BUCKETS_PER_DOUBLING = 8
+_BUCKET_ENDS_S = [(2 ** (bucket / BUCKETS_PER_DOUBLING) - 1) / 1e6 for bucket in range(1, 320)]
+_bucket_of = partial(bisect, _BUCKET_ENDS_S)
 
 
 class Stored(Struct, frozen=True, forbid_unknown_fields=True):
@@ -139,8 +142,7 @@ class ThinkTimes(Stored, frozen=True, array_like=True):
 
     @classmethod
     def of(cls, times_s: Sequence[float]) -> "ThinkTimes":
-        log2 = math.log2
-        buckets = Counter([int(BUCKETS_PER_DOUBLING * log2(1e6 * each + 1)) for each in times_s])
+        buckets = Counter(map(_bucket_of, times_s))
         return cls(dict(buckets), round(1e6 * sum(times_s)), round(1e6 * max(times_s, default=0)))
 
 

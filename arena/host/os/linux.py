@@ -101,6 +101,10 @@ class Meter:
         reading = napping = False
         for task in self._queued_by_task:
             call = _read(f"{task}/wchan")
+            if call == b"0":
+                # It shares our core, and most often needs only a moment of it.
+                os.sched_yield()
+                call = _read(f"{task}/wchan")
             # The kernel names no call for a task that is running, nor for one that it hides.
             if call == b"0" and _read(f"{task}/stat").rpartition(b")")[2][:2] in (b" R", b" D"):
                 return False
