@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test unit lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/arena run configs/quickstart.yaml
@@ -10,11 +10,20 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist loadfile
 
+unit: .venv/installed-dev
+	$(BIN)/pytest tests/unit
+
+# The second mypy finds system calls that Windows lacks, outside the two folders that may make them.
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy arena --platform win32 --cache-dir .mypy_cache/win32 \
+		--exclude '^arena/host/(os|sandbox)/' --follow-imports silent
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python -m arena.cli.reference docs/commands.md
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks

@@ -15,7 +15,9 @@ Author = Annotated[str, typer.Option(metavar="TEXT", help="Your name or your tea
 
 def new(
     path: Annotated[Path, typer.Argument(help="The folder to make. It names the bot.")],
-    lang: Annotated[str, typer.Option(metavar="python|javascript|c|java")] = "python",
+    lang: Annotated[
+        str, typer.Option(metavar="python|javascript|c|java", help="Its language.")
+    ] = "python",
     author: Author = "",
 ) -> None:
     """Make a starter bot."""
@@ -79,7 +81,9 @@ def submit(
     to: Annotated[
         Path, typer.Option(metavar="DIR|FILE.zip", help="A competition folder, or a zip to write.")
     ],
-    name: Annotated[str, typer.Option(metavar="TEXT", help="[default: the bot's own]")] = "",
+    name: Annotated[
+        str, typer.Option(metavar="TEXT", help="The entry's name. [default: the bot's own]")
+    ] = "",
     author: Author = "",
     take_over: Annotated[
         bool, typer.Option("--take-over", help="Replace another author's entry of this name.")
@@ -98,7 +102,7 @@ def submit(
     if filed is None:
         show("Nothing was submitted.")
         raise typer.Exit(1)
-    author = receipt.author or "none. Give --author, so that the organiser knows whose it is"
+    author = receipt.author or "none, so any entry of this name from this account replaces it"
     show(f"\nReceipt\n  bot:    {checkup.name}\n  author: {author}\n  file:   {filed.path}")
     show(f"  holds:  {listing(receipt.files, 12)}\n  hash:   {checkup.hash}")
     for path in filed.aside:

@@ -30,7 +30,7 @@ def export(run: RunFolder) -> None:
 
 
 def verify(run: RunFolder) -> None:
-    """Referee every stored game again; check shuffles and standings."""
+    """Check the bots' copies, the shuffles, every move and the CSV files."""
     from arena.hearts.shuffle import commitment
     from arena.runs.verify import MOST_PROBLEMS, verify
 

@@ -24,18 +24,29 @@ def run(
     workers: options.Workers = None,
     games: Annotated[
         int | None,
-        typer.Option(metavar="N", parser=options.whole, help="Games a bot. More extends a run."),
+        typer.Option(
+            metavar="N",
+            parser=options.whole,
+            help="Games a bot. More extends a run. [default: games_per_bot]",
+        ),
     ] = None,
     seed: options.Seed = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan; run no bot.")] = False,
+    dry_run: Annotated[
+        bool,
+        typer.Option(
+            "--dry-run",
+            help="Show the bots, the games, how often pairs meet and the longest it can take.",
+        ),
+    ] = False,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Move the old run aside and start again.")
+        bool, typer.Option("--fresh", help="Move the old run to NAME.old-1 and start again.")
     ] = False,
     frozen: Annotated[
         bool, typer.Option("--frozen", help="Resume with the bots as first entered.")
     ] = False,
     skip_broken: Annotated[
-        bool, typer.Option("--skip-broken", help="Leave out the bots that can't start.")
+        bool,
+        typer.Option("--skip-broken", help="Leave out the bots that can't start, and list them."),
     ] = False,
     cluster: options.Cluster = None,
 ) -> None:

@@ -28,7 +28,7 @@ from arena.limits import Limits
 from arena.store.database import is_run
 from arena.text import one_line
 
-_KEYS = (
+KEYS = (
     *("bots", "name", "format", "field", "games_per_bot", "rank_by", "seed", "workers"),
     *("sandbox", "mounts", "python", "limits", "rules", "final"),
 )
@@ -67,7 +67,7 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
     """
     reader = Reader(one_line(str(path)))
     root = yamlfile.parse(_read(path), reader.label)
-    nodes = reader.mapping(root, "the config", _KEYS, _SECTION_OF)
+    nodes = reader.mapping(root, "the config", KEYS, _SECTION_OF)
     file = Path(os.path.abspath(path))
     base = file.parent
     warnings: list[str] = []

@@ -1,12 +1,15 @@
 """The docs' examples run, their links lead somewhere, and their tables are complete."""
 
+import inspect
 import re
 
 import pytest
 import typer
 from helpers import ROOT, write
 
+from arena import api
 from arena.cli.app import app
+from arena.cli.reference import with_reference
 from arena.config import loading
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
@@ -45,11 +48,31 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-def test_every_setting_command_flag_and_page_is_mentioned():
-    text = "".join(page.read_text() for page in PAGES)
-    commands = typer.main.get_command(app).commands
-    options = [each.opts for command in commands.values() for each in command.params]
-    assert [flags for flags in options if not any(flag in text for flag in flags)] == []
-    assert [key for key in (*Rules._fields, *Limits._fields) if f"`{key}`" not in text] == []
-    assert [name for name in commands if f"`{name}" not in text] == []
+def test_the_command_reference_is_the_codes_and_explains_every_flag():
+    page = (ROOT / "docs/commands.md").read_text()
+    assert page == with_reference(page), "run `make docs`"
+    sections = dict(re.findall(r"(?s)## `arena (\w+)`(.*?)(?=\n## |$)", page))
+    for name, command in typer.main.get_command(app).commands.items():
+        for flag in (flag for each in command.params for flag in each.opts if flag[0] == "-"):
+            assert re.search(rf"(?m)^\| `.*{flag}\b.*?` \| \w", sections[name]), (name, flag)
+
+
+@pytest.mark.parametrize(
+    ("page", "keys"),
+    [("config.md", loading.KEYS), ("rules.md", Rules._fields), ("limits.md", Limits._fields)],
+)
+def test_every_key_has_a_row_on_its_page(page, keys):
+    assert set(keys) <= set(re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs" / page).read_text()))
+
+
+def test_the_api_page_has_every_name_and_keyword():
+    page = (ROOT / "docs/api.md").read_text()
+    functions = [getattr(api, name) for name in api.__all__ if name.islower()]
+    keywords = [word for each in functions for word in [*inspect.signature(each).parameters][2:]]
+    assert [name for name in (*api.__all__, *keywords) if not re.search(rf"`{name}\b", page)] == []
+
+
+def test_every_page_is_in_the_readme_and_the_code_points_to_pages_that_exist():
     assert [page for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
+    code = "".join(path.read_text() for path in (ROOT / "arena").rglob("*.py"))
+    assert set(re.findall(r"docs/([\w-]+\.md)", code)) <= {page.name for page in PAGES}

@@ -17,7 +17,7 @@ from arena.report import publish
 FLAGS = {
     "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster",
     "compare": "--field --metric --margin --max-games --new-option --old-option --seed --out "
-    "--workers -j --config --cluster --json",
+    "--workers -j --config --resume --cluster --json",
     "new": "--lang --author",
     "check": "--config --workers -j --trust",
     "submit": "--to --name --author --take-over --config",
@@ -99,8 +99,9 @@ SDK = {
 KEYWORDS = {
     api.run: "config out workers games seed fresh frozen skip_broken cluster progress",
     api.compare: "new old field metric margin max_games seed out workers new_options old_options "
-    "config cluster progress",
+    "config resume cluster progress",
     api.load: "run",
+    api.report: "run",
     sdk.Position: "view hands rules",
 }
 BUILT_IN = {
@@ -195,9 +196,11 @@ def test_the_api(runs):
     for function, keywords in KEYWORDS.items():
         assert gone(keywords, inspect.signature(function).parameters) == []
     of_a_run = "standings games head_to_head stats faults timing summary cautions folder name"
-    assert gone(f"{of_a_run} complete records", dir(api.load(runs / "gauntlet"))) == []
+    assert (
+        gone(f"{of_a_run} complete records rank_by skipped", dir(api.load(runs / "gauntlet"))) == []
+    )
     added = "verdict difference low high metric margin new old games_played metrics swings"
-    assert gone(f"{of_a_run} {added}", dir(api.load(runs / "comparison"))) == []
+    assert gone(f"{added} new_options old_options seed", dir(api.load(runs / "comparison"))) == []
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

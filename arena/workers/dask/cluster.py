@@ -36,7 +36,7 @@ _SEE_LOGS = f"See their logs; they may be short of memory. {_RESUME}"
 
 
 @dataclass(eq=False)
-class _Node:
+class _Station:
     """One of Dask's workers."""
 
     address: str
@@ -66,7 +66,7 @@ class Cluster:
         self._progress = progress
         self._unsandboxed = unsandboxed
         self._token = secrets.token_hex(8)
-        self._nodes: dict[str, _Node] = {}
+        self._stations: dict[str, _Station] = {}
         self._died_proving = 0
         self._news = threading.Event()
         self._called = 0.0
@@ -77,7 +77,7 @@ class Cluster:
 
     def __exit__(self, *error: object) -> None:
         """A worker that this does not reach clears up by itself, a minute later."""
-        used = [node.address for node in self._nodes.values() if not node.refused]
+        used = [station.address for station in self._stations.values() if not station.refused]
 
         async def close() -> None:
             await self._client.run(remote.close, self._token, workers=used, on_error="ignore")
@@ -92,8 +92,8 @@ class Cluster:
         with suppress(Exception):
             futures = [
                 self._client.submit(remote.farewell, self._token, workers=[address], pure=False)
-                for address, node in self._nodes.items()
-                if node.ready
+                for address, station in self._stations.items()
+                if station.ready
             ]
             for future in futures:
                 logs += read_farewell(future.result(_SILENT_SCHEDULER_S)).logs
@@ -105,8 +105,8 @@ class Cluster:
             self._hand_out(queue)
             self._news.wait(_ROLL_CALL_S)
             self._news.clear()
-            for node in self._nodes.values():
-                self._collect(node, queue)
+            for station in self._stations.values():
+                self._collect(station, queue)
         except (OSError, CancelledError, distributed.client.ClosedClientError):
             raise HostError(f"The Dask scheduler has stopped answering. {_RESUME}") from None
 
@@ -120,97 +120,97 @@ class Cluster:
         present = self._client.sync(
             self._client.scheduler.ncores, callback_timeout=_SILENT_SCHEDULER_S
         )
-        for address in self._nodes.keys() - present.keys():
+        for address in self._stations.keys() - present.keys():
             self._progress.say(f"The worker {address} has gone.")
-            self._take_back(self._nodes.pop(address), queue, died=True)
-        for address in sorted(present.keys() - self._nodes.keys()):
-            self._nodes[address] = _Node(address, present[address])
-            self._enlist(self._nodes[address])
-        if not all(node.refused for node in self._nodes.values()):
+            self._take_back(self._stations.pop(address), queue, died=True)
+        for address in sorted(present.keys() - self._stations.keys()):
+            self._stations[address] = _Station(address, present[address])
+            self._enlist(self._stations[address])
+        if not all(station.refused for station in self._stations.values()):
             self._useless_since = None
         elif self._useless_since is None:
             self._useless_since = now
             self._progress.say("Waiting for a worker. Start one with `dask worker ADDRESS`.")
-        elif self._nodes and now - self._useless_since > _ALL_REFUSED_S:
+        elif self._stations and now - self._useless_since > _ALL_REFUSED_S:
             raise HostError(f"No worker of the cluster can play this run; see above. {_RESUME}")
 
-    def _enlist(self, node: _Node) -> None:
-        node.proving = enlisting.steps(self._kit, self._token)
-        self._submit(node, 0, *next(node.proving))
+    def _enlist(self, station: _Station) -> None:
+        station.proving = enlisting.steps(self._kit, self._token)
+        self._submit(station, 0, *next(station.proving))
 
-    def _prove(self, node: _Node, steps: enlisting.Steps, outcome: object) -> None:
+    def _prove(self, station: _Station, steps: enlisting.Steps, outcome: object) -> None:
         try:
-            self._submit(node, 0, *steps.send(outcome))
+            self._submit(station, 0, *steps.send(outcome))
         except StopIteration as end:
             parcel: Parcel = end.value
-            node.proving = None
+            station.proving = None
             if parcel.unsandboxed:
-                self._unsandboxed(f"on the worker {node.address}, {parcel.unsandboxed}")
+                self._unsandboxed(f"on the worker {station.address}, {parcel.unsandboxed}")
             if parcel.problem:
-                self._refuse(node, parcel.problem)
+                self._refuse(station, parcel.problem)
             else:
-                games = count(node.threads, "game")
-                self._progress.say(f"The worker {node.address} plays {games} at a time.")
+                games = count(station.threads, "game")
+                self._progress.say(f"The worker {station.address} plays {games} at a time.")
 
     def _hand_out(self, queue: JobQueue) -> None:
         """Every thread gets a task before any gets a second to follow it."""
-        ready = [node for node in self._nodes.values() if node.ready]
-        for depth, node in itertools.product((1, 2), ready):
-            while len(node.tasks) < depth * node.threads and queue.has_waiting():
-                jobs = queue.lend(node, node.jobs_per_task)
-                self._submit(node, len(jobs), remote.play, self._token, encode(jobs))
+        ready = [station for station in self._stations.values() if station.ready]
+        for depth, station in itertools.product((1, 2), ready):
+            while len(station.tasks) < depth * station.threads and queue.has_waiting():
+                jobs = queue.lend(station, station.jobs_per_task)
+                self._submit(station, len(jobs), remote.play, self._token, encode(jobs))
 
-    def _submit(self, node: _Node, jobs: int, *task: Any) -> None:
-        future = self._client.submit(*task, workers=[node.address], pure=False)
-        node.tasks[future] = jobs, time.monotonic()
+    def _submit(self, station: _Station, jobs: int, *task: Any) -> None:
+        future = self._client.submit(*task, workers=[station.address], pure=False)
+        station.tasks[future] = jobs, time.monotonic()
         future.add_done_callback(lambda future: self._news.set())
 
-    def _collect(self, node: _Node, queue: JobQueue) -> None:
-        while future := next((each for each in node.tasks if each.done()), None):
-            jobs, sent = node.tasks.pop(future)
+    def _collect(self, station: _Station, queue: JobQueue) -> None:
+        while future := next((each for each in station.tasks if each.done()), None):
+            jobs, sent = station.tasks.pop(future)
             try:
                 outcome = future.result(_SILENT_SCHEDULER_S)
             except (distributed.KilledWorker, CancelledError, TimeoutError):
                 if self._client.status != "running":
                     raise ConnectionError from None
-                self._take_back(node, queue, died=True)
-                self._enlist(node)
+                self._take_back(station, queue, died=True)
+                self._enlist(station)
                 return
             except Exception as error:
                 cause = one_line(f"{type(error).__name__}: {error}")
-                self._refuse(node, f"{cause}. Is the same hearts-arena installed there?")
-                self._take_back(node, queue, died=False)
+                self._refuse(station, f"{cause}. Is the same hearts-arena installed there?")
+                self._take_back(station, queue, died=False)
                 return
-            if node.proving:
-                self._prove(node, node.proving, outcome)
+            if station.proving:
+                self._prove(station, station.proving, outcome)
             elif (parcel := read_parcel(outcome)).problem:
-                self._refuse(node, parcel.problem)
-                self._take_back(node, queue, died=False)
+                self._refuse(station, parcel.problem)
+                self._take_back(station, queue, died=False)
             elif parcel.forgotten:
-                self._take_back(node, queue, died=False)
-                self._enlist(node)
+                self._take_back(station, queue, died=False)
+                self._enlist(station)
             else:
                 for game in parcel.games:
-                    queue.deliver(node, game)
+                    queue.deliver(station, game)
                 self._died_proving = 0
                 # It has waited for one task before it ran.
                 quick = time.monotonic() - sent < 2 * _TASK_S
                 size = jobs * 2 if quick else jobs * 2 // 3
-                node.jobs_per_task = min(max(size, 1), _MOST_JOBS_PER_TASK)
+                station.jobs_per_task = min(max(size, 1), _MOST_JOBS_PER_TASK)
 
-    def _refuse(self, node: _Node, reason: str) -> None:
-        self._progress.warn(f"The worker {node.address} is not used: {reason}")
-        node.refused, node.proving = True, None
+    def _refuse(self, station: _Station, reason: str) -> None:
+        self._progress.warn(f"The worker {station.address} is not used: {reason}")
+        station.refused, station.proving = True, None
 
-    def _take_back(self, node: _Node, queue: JobQueue, died: bool) -> None:
-        while node.tasks:
-            node.tasks.popitem()[0].release()
+    def _take_back(self, station: _Station, queue: JobQueue, died: bool) -> None:
+        while station.tasks:
+            station.tasks.popitem()[0].release()
         if not died:
-            queue.recall(node)
+            queue.recall(station)
             return
-        queue.lose(node, _SEE_LOGS)
-        self._died_proving += bool(node.proving)
-        working = any(other.ready for other in self._nodes.values())
+        queue.lose(station, _SEE_LOGS)
+        self._died_proving += bool(station.proving)
+        working = any(other.ready for other in self._stations.values())
         if self._died_proving >= MAX_ATTEMPTS and not working:
             raise HostError(
                 f"{self._died_proving} workers died while they fetched and built the bots. "
