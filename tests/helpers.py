@@ -174,6 +174,10 @@ def play_alone(source, equipped, rules=Rules(target=1), options=None, games=1, *
         return record, log
 
 
+def examples(page, language="python"):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
+
+
 def unpack(sample, folder):
     shutil.unpack_archive(ROOT / f"tests/stored/{sample}.zip", folder)
     return folder

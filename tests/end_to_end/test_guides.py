@@ -6,7 +6,7 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
-from helpers import ROOT, cli, needs, rows
+from helpers import ROOT, cli, examples, needs, rows, write
 
 
 def follow(page, cwd="."):
@@ -60,3 +60,9 @@ def test_a_new_competition_runs_as_it_is_and_its_page_follows_the_config(sandbox
     assert "| 250 ms" in page
     assert "`moon: off`" in page
     assert "| 1000 ms, on one core" in Path("cup/ENTRANTS.md.old-1").read_text()
+
+
+def test_the_worked_example_shows_what_its_config_gives(home):
+    (config,), shown = (examples("docs/standings.md", kind) for kind in ("yaml", "text"))
+    said = cli("run", write("cup.yaml", config)).stdout
+    assert [line for line in "".join(shown).splitlines() if line not in said] == []

@@ -1,13 +1,8 @@
-import re
 import subprocess
 import sys
 
 import pytest
-from helpers import ROOT, play_alone, write
-
-
-def examples(page, language="python"):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
+from helpers import examples, play_alone, write
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import re
 
 import pytest
 import typer
-from helpers import ROOT, write
+from helpers import ROOT, examples, write
 
 from arena import api
 from arena.cli.app import app
@@ -17,10 +17,6 @@ from arena.hearts.rules import Rules
 from arena.limits import Limits
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def examples(page, language="python"):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
 
 
 def test_the_documented_shuffle_is_arenas():
