@@ -7,8 +7,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/arena run configs/quickstart.yaml
 
+# In the order of the folders, so that the slow files start first and the quick ones fill the gaps.
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 unit: .venv/installed-dev
 	$(BIN)/pytest tests/unit

@@ -1,6 +1,9 @@
 """Odd and misbehaving bots. Each is bounded, and stops by itself."""
 
+import io
+import stat
 import textwrap
+import zipfile
 
 from helpers import write
 
@@ -187,3 +190,17 @@ FORFEITERS = {
     ),
     "spins": (on_pass(f"if m['id'] == 2: {_SPINNER}"), "resource", "100 ms of CPU out of turn"),
 }
+
+SCRIPT = "#!/usr/bin/env python3\n" + python()
+FOLDER = {"bot.yaml": "name: owl\nrun: ./bin/go", "bin/go": SCRIPT}
+
+
+def zipped(members):
+    """A text that starts with `->` makes a link."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, text in members.items():
+            info = zipfile.ZipInfo(name)
+            info.external_attr = (stat.S_IFLNK if text[:2] == "->" else 0o644) << 16
+            archive.writestr(info, text.removeprefix("->"), zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

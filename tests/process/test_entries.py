@@ -1,24 +1,7 @@
-import io
-import stat
-import zipfile
-
 import pytest
 import zoo
 from helpers import play_alone, write
-
-SCRIPT = "#!/usr/bin/env python3\n" + zoo.python()
-FOLDER = {"bot.yaml": "name: owl\nrun: ./bin/go", "bin/go": SCRIPT}
-
-
-def zipped(members):
-    """A text that starts with `->` makes a link."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, text in members.items():
-            info = zipfile.ZipInfo(name)
-            info.external_attr = (stat.S_IFLNK if text[:2] == "->" else 0o644) << 16
-            archive.writestr(info, text.removeprefix("->"), zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+from zoo import FOLDER, SCRIPT, zipped
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,5 @@
-import io
 import os
-import stat
 import tempfile
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -10,25 +7,12 @@ import zoo
 from helpers import write
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from zoo import FOLDER, SCRIPT, zipped
 
 from arena.config import lineup
 from arena.entries import contents
 from arena.host import workspace
 from arena.store.plan import Skipped
-
-SCRIPT = "#!/usr/bin/env python3\n" + zoo.python()
-FOLDER = {"bot.yaml": "name: owl\nrun: ./bin/go", "bin/go": SCRIPT}
-
-
-def zipped(members):
-    """A text that starts with `->` makes a link."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, text in members.items():
-            info = zipfile.ZipInfo(name)
-            info.external_attr = (stat.S_IFLNK if text[:2] == "->" else 0o644) << 16
-            archive.writestr(info, text.removeprefix("->"), zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 def enter(source, run):
