@@ -117,9 +117,11 @@ class Framer:
         return reply
 
     def overhear(self, chunk: bytes) -> None:
-        """Logs this and any line that was begun, for a bot that has nothing more to answer."""
-        self._sink(self.partial + chunk)
-        self.partial, self._in_log_line, self.mid_line = b"", False, False
+        """Logs this and any line that was begun, for a bot that has nothing to answer."""
+        if data := self.partial + chunk:
+            self._sink(data)
+            self.partial = b""
+            self._in_log_line = self.mid_line = not data.endswith(b"\n")
 
     def _log(self, data: bytes) -> None:
         self._sink(data)

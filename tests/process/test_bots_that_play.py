@@ -215,3 +215,8 @@ def test_thinking_at_the_end_of_a_game_is_not_out_of_turn(sandboxed, tmp_path):
     source = zoo.python("if kind == 'game_end': burn(0.08)\nif kind == 'pass': burn(0.02)")
     bot = zoo.save(source, tmp_path)
     assert play_alone(bot, sandboxed, games=2, out_of_turn_ms=50)[0].faults == ()
+
+
+def test_a_line_that_game_end_takes_long_over_is_never_taken_for_a_reply(sandboxed, tmp_path):
+    source = zoo.python("if kind == 'game_end': out('learnt: '); time.sleep(0.6); print({'w': 1})")
+    assert play_alone(zoo.save(source, tmp_path), sandboxed, games=2)[0].faults == ()
