@@ -76,21 +76,21 @@ class Comparison(Run):
 
     def __init__(self, folder: Path, analysis: PairedAnalysis) -> None:
         super().__init__(folder, analysis)
-        self._tally = analysis.pairing
+        self._pairing = analysis.pairing
         self.new, self.old = (bot.name for bot in analysis.plan.bots[:2])
         self.new_options, self.old_options = (bot.options for bot in analysis.plan.bots[:2])
         self.seed = analysis.plan.seed
-        self.metric, self.margin = self._tally.question.metric, self._tally.question.margin
-        self.verdict = self._tally.decision()[0]
-        estimate = self._tally.estimate(self.metric)
+        self.metric, self.margin = self._pairing.question.metric, self._pairing.question.margin
+        self.verdict = self._pairing.decision()[0]
+        estimate = self._pairing.estimate(self.metric)
         self.difference, self.low, self.high = estimate.difference, estimate.low, estimate.high
         self.games_played = len(analysis.stored.id)
-        self.swings = pd.DataFrame(self._tally.swings, columns=list(comparison.Swing._fields))
+        self.swings = pd.DataFrame(self._pairing.swings, columns=list(comparison.Swing._fields))
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """`difference`, `low`, `high` and `standard_error`, indexed by metric."""
-        estimates = [asdict(self._tally.estimate(metric)) for metric in comparison.METRICS]
+        estimates = [asdict(self._pairing.estimate(metric)) for metric in comparison.METRICS]
         index = pd.Index(comparison.METRICS, name="metric")
         return pd.DataFrame(estimates, index=index, dtype=float)
 

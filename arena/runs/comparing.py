@@ -16,12 +16,11 @@ from arena.formats import GAUNTLET
 from arena.progress import Progress
 from arena.runs.course import Course, WaysOut
 from arena.runs.stopping import UntilVerdict
-from arena.store.database import is_run
 from arena.store.folder import RESULTS, holds_run
 from arena.text import safe_name
 
 DEFAULT_MAX_GAMES = 19_200
-_WAYS_OUT = WaysOut(restart="without --resume, it starts again in a new folder")
+_WAYS_OUT = WaysOut(restart="leave out --resume, which starts again in a new folder")
 
 
 def config_for(
@@ -48,7 +47,7 @@ def course(
     """A folder that was made for it is taken away again if the comparison never begins."""
     if resume and out is None:
         raise InputError("--resume goes on with the comparison in --out. Add --out and its folder.")
-    if resume and out and not is_run(out):
+    if resume and out and _is_free(out):
         progress.say(f"{out} holds nothing to resume, so the comparison starts there.")
     where = out if resume and out else _new_folder(config.name, out)
     if out and where != out:
@@ -61,9 +60,13 @@ def course(
                 where.rmdir()
 
 
+def _is_free(folder: Path) -> bool:
+    return not (folder.is_dir() and any(folder.iterdir()))
+
+
 def _new_folder(name: str, out: Path | None) -> Path:
     """A folder that no other call has. One that the user names is used if it is new or empty."""
-    if out and not (out.is_dir() and any(out.iterdir())):
+    if out and _is_free(out):
         return out
     plain = safe_name(re.sub(r"[ ()]+", "-", name), set())
     if out and not holds_run(out):

@@ -9,14 +9,14 @@ from arena.errors import InputError
 from arena.progress import Progress
 from arena.runs.copies import Copy
 from arena.stats.analysis import Analysis, analyse
-from arena.store.database import Store
+from arena.store.database import Store, is_run
 from arena.store.folder import BOTS
 from arena.store.plan import Contestant
-from arena.text import listing
+from arena.text import count, listing
 
 
-def seated(config: Config, out: Path, progress: Progress) -> Config:
-    """The config with its finalists among its bots."""
+def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config:
+    """The config with its finalists among its bots. House bots take nobody's place."""
     line_up = config.line_up
     if line_up is None or line_up.final is None:
         return config
@@ -25,7 +25,13 @@ def seated(config: Config, out: Path, progress: Progress) -> Config:
         raise InputError(f"A final needs a folder other than {out}. Give it a `name` of its own.")
     with Store(run) as store:
         plan, analysis = store.plan, analyse(store.plan, store.games())
-        through, unlucky = _cut(analysis, top)
+        eligible = analysis.without_house
+        if not fresh and _began_in_format_1(out):
+            # It was seated when house bots could take a place, and goes on as it began.
+            eligible = list(analysis.standings.index)
+        if not eligible:
+            raise InputError(f"final: {run} has only house bots. Give another run.")
+        through, unlucky = _cut(analysis, eligible, top)
         changed = {bot.name: Copy(store, plan.bots.index(bot)).problem() for bot in through}
     if not analysis.complete:
         raise InputError(f"final: {run} is unfinished. Resume it with `arena run` first.")
@@ -45,6 +51,9 @@ def seated(config: Config, out: Path, progress: Progress) -> Config:
             Entry(bot.name, run / BOTS / bot.folder, bot.options, bot.builtin, manifest=manifest)
         )
 
+    if len(finalists) < top:
+        entrants = count(len(finalists), "entrant")
+        progress.warn(f"{plan.name} has only {entrants}, so fewer than {top} go through.")
     if len(finalists) > top:
         progress.warn(f"Bots are level at rank {top}, so the final has {len(finalists)}.")
     if unlucky:
@@ -65,9 +74,16 @@ def seated(config: Config, out: Path, progress: Progress) -> Config:
     return replace(config, line_up=replace(line_up, bots=bots, earlier_sources=plan.sources))
 
 
-def _cut(analysis: Analysis, top: int) -> tuple[list[Contestant], list[str]]:
-    """Who goes through, and who else might have. House bots take nobody's place."""
-    entered, bots = analysis.without_house, analysis.plan.bots
+def _began_in_format_1(run: Path) -> bool:
+    if not is_run(run):
+        return False
+    with Store(run) as store:
+        return store.files(0) is None
+
+
+def _cut(analysis: Analysis, entered: list[int], top: int) -> tuple[list[Contestant], list[str]]:
+    """Which of these bots, best first, go through, and which others might have."""
+    bots = analysis.plan.bots
     ranks, ahead = analysis.standings["rank"], analysis.strength.surely_ahead()
     last = ranks[entered[:top][-1]]
     out = [bot for bot in entered if ranks[bot] > last]

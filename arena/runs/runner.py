@@ -109,7 +109,7 @@ def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None,
     (plan, played), out = preview(course), course.folder
     if played == plan.games:
         again = course.ways_out.restart
-        progress.say(f"All {played:,} games in {out} are played. To play again: {again}.")
+        progress.say(f"All {played:,} games in {out} are played. If you want new ones: {again}.")
         return plan, None, []
     progress.say(f"Resuming {out}: {played:,} of {plan.games:,} games are played.")
     sources = planning.sources(course).union(plan.sources)

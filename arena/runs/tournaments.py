@@ -38,6 +38,6 @@ def course(
     out = out or RESULTS / safe_name(config.name, set())
     if frozen and not is_run(out):
         config = loading.load(file)
-    config = finals.seated(config.overridden(workers, games, seed), out, progress)
+    config = finals.seated(config.overridden(workers, games, seed), out, fresh, progress)
     stopping = FixedLength(config.games_per_bot)
     return Course(config, stopping, out, _WAYS_OUT, fresh, skip_broken, cluster)

@@ -25,6 +25,8 @@ from arena.store.plan import STORE_FILE, Plan, StoredGame
 from arena.text import count, listing, one_line
 
 MOST_PROBLEMS = 50
+# The first columns of each file say whose row it is, so no release has been without them.
+_NAMING_COLUMNS = 2
 _REPORT = "`arena report` writes it again."
 
 
@@ -138,7 +140,9 @@ def _check_file(path: Path, table: pd.DataFrame, found: Findings) -> None:
             f"{path.name} has {listing(unknown)}, which this arena does not write. If a later "
             f"arena wrote the file, upgrade hearts-arena. If it was edited, {_REPORT}"
         )
-    elif not known or not cells[known].equals(due_cells[known]):
+    elif not {*due_cells.columns[:_NAMING_COLUMNS]} <= {*known} or not cells[known].equals(
+        due_cells[known]
+    ):
         found.problems.append(f"{path.name} does not follow from the stored games. {_REPORT}")
     elif lacking := [str(column) for column in due_cells if column not in known]:
         found.remarks.append(f"{path.name} agrees, but lacks {listing(lacking)}. {_REPORT}")

@@ -30,7 +30,7 @@ def is_running(folder: Path) -> bool:
         return False
     try:
         # Long enough to outwait somebody else who only looks.
-        with FileLock(folder / _LOCK).acquire(timeout=0.1):
+        with _lock_of(folder).acquire(timeout=0.1):
             return False
     except Timeout:
         return True
@@ -75,10 +75,15 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
                         folder.rmdir()
 
 
+def _lock_of(folder: Path) -> FileLock:
+    # The file also marks the folder as a run's, so its mere presence must not count as a lock.
+    return FileLock(folder / _LOCK, fallback_to_soft=False)
+
+
 def _locked(folder: Path) -> AbstractContextManager[object]:
     try:
         # Long enough to outwait somebody who only looks whether the run is going on.
-        return FileLock(folder / _LOCK).acquire(timeout=0.5)
+        return _lock_of(folder).acquire(timeout=0.5)
     except Timeout:
         raise InputError(
             f"Another arena is already running in {folder}. Wait for it, or choose another "

@@ -114,7 +114,7 @@ def test_a_comparison_resumes_only_as_it_began_and_advises_only_its_own_flags(ho
         ({"new_options": {"a": 1}}, "options of duck have changed"),
         ({"seed": 2}, "the seed has changed"),
     ):
-        with pytest.raises(InputError, match=f"(?s){said}.*without --resume"):
+        with pytest.raises(InputError, match=f"(?s){said}.*leave out --resume"):
             api.compare("duck", "random", out="out", resume=True, **same | changed)
     with pytest.raises(InputError, match="duck came first"):
         api.compare("random", "duck", out="out", resume=True, **same)

@@ -1,6 +1,6 @@
 import pytest
 import zoo
-from helpers import Heard, run, write
+from helpers import Heard, run, unpack, write
 
 from arena import api
 from arena.errors import InputError
@@ -24,6 +24,7 @@ def test_house_bots_take_no_entrants_place(top, through, weak_cup, home):
     assert list(weak_cup.standings["bot"][2:]) == entrants
     assert {*final.standings["bot"]} & {*entrants} == {*entrants[:through]}
     assert "house" not in final.warnings
+    assert ("has only 2 entrants" in final.warnings) == (top == 4)
 
 
 def test_a_built_in_with_a_house_bots_name_is_an_entrant(home):
@@ -33,3 +34,13 @@ def test_a_built_in_with_a_house_bots_name_is_an_entrant(home):
     assert {"house-cat", "house-1", "random"} < {*final.standings["bot"]}
     with pytest.raises(InputError, match=r"(?s)house-1 is gone.*house-cat is gone"):
         run(f"bots: [random]\n{SHORT}", out="first")
+
+
+def test_a_final_of_the_first_release_goes_on_with_the_house_bots_that_it_took(home):
+    unpack("format-1-final", home)
+    before = set(api.load("final").standings["bot"])
+    assert "weak" not in before
+    longer = api.run("final.yaml", out="final", games=24, progress=Heard())
+    assert (set(longer.standings["bot"]), longer.complete) == (before, True)
+    again = api.run("final.yaml", out="final", fresh=True, progress=Heard())
+    assert "weak" in set(again.standings["bot"])

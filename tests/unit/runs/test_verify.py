@@ -72,7 +72,9 @@ def test_line_ends_and_a_byte_order_mark_are_no_change(run):
     assert outcome(run) == ("", "")
 
 
-@pytest.mark.parametrize("text", [b"", b"\xff\x00", b"rank,bot\n", b"other\n1\n", b'rank\n"1\n'])
+@pytest.mark.parametrize(
+    "text", [b"", b"\xff\x00", b"rank,bot\n", b"other\n1\n", b"games\n24\n24\n", b'rank\n"1\n']
+)
 def test_a_file_that_says_nothing_does_not_pass(text, run):
     write(run / "standings.csv", text)
     assert "standings.csv does not follow" in outcome(run)[0]
