@@ -1,7 +1,7 @@
 """A run's CSV files."""
 
+import io
 from pathlib import Path
-from typing import TextIO
 
 import pandas as pd
 
@@ -34,9 +34,15 @@ def csv_text(table: pd.DataFrame) -> str:
     return rounded.to_csv(index=False, lineterminator="\n", float_format="%.10g")
 
 
-def read(source: Path | TextIO, only: str | None = None) -> pd.DataFrame:
-    """A file's cells as text, or one column of them. What can't be read has no columns."""
+def read(path: Path, only: str | None = None) -> pd.DataFrame:
+    """A file's cells, whatever its line ends. What can't be read has no columns."""
     try:
-        return pd.read_csv(source, dtype=str, na_filter=False, usecols=[only] if only else None)
+        return cells(path.read_text(encoding="utf-8-sig"), only)
     except (FileNotFoundError, ValueError):
         return pd.DataFrame()
+
+
+def cells(text: str, only: str | None = None) -> pd.DataFrame:
+    """As text: all columns, or `only` one."""
+    columns = [only] if only else None
+    return pd.read_csv(io.StringIO(text), dtype=str, na_filter=False, usecols=columns)

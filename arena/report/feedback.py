@@ -7,7 +7,7 @@ import msgspec
 import pandas as pd
 
 from arena import disk
-from arena.report import csvfiles, wording
+from arena.report import csvfiles, verdict, wording
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis
 from arena.store import pack
@@ -86,6 +86,7 @@ def _letter(plan: Plan, analysis: Analysis, profile: Profile, games: tuple[Playe
             f"(95% interval {wording.span(row[f'{m}_low'], row[f'{m}_high'], m)})"
             for m in ("score", "win_rate")
         ),
+        *(f"Note: {caution}" for caution in verdict.on_the_ranking(analysis)),
         "",
         f"{'How it plays':<36}{'yours':>8}{'median':>8}",
         *(f"{label:<36}{own:>8}{others:>8}" for label, own, others in profile.traits),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from arena.report.wording import METRIC_WORDS, figure, interval, margin, span
 from arena.stats.analysis import Analysis, PairedAnalysis
-from arena.store.plan import Plan
+from arena.stats.strength import NEWEST_ESTIMATOR
 from arena.text import count, listing
 
 _MOST_PASSED_OVER = 5
@@ -35,7 +35,7 @@ def cautions(analysis: Analysis) -> list[str]:
             if bot in forfeits
         ]
     else:
-        found += _peeking(plan, len(analysis.counted.id))
+        found += on_the_ranking(analysis)
     found += [
         f"{plan.bots[bot].name} FORFEITED {count(len(forfeits[bot]), 'game')}. A stand-in finished "
         "them, so the field was weaker than you meant."
@@ -119,7 +119,7 @@ def _advice(analysis: Analysis) -> str:
         f"{needed:,} games each to show it."
     )
     if needed > _LONG_FINAL * analysis.standings["games"][entered[0]]:
-        advice += " They are so close that it may be fairer to call them level."
+        advice += " Unless so long a final is worth it, call them level."
     return advice
 
 
@@ -129,7 +129,9 @@ def _rivals(analysis: Analysis, best_first: list[int]) -> list[int]:
     return [bot for bot in best_first[1:] if not ahead[best_first[0], bot]]
 
 
-def _peeking(plan: Plan, counted: int) -> Iterator[str]:
+def on_the_ranking(analysis: Analysis) -> Iterator[str]:
+    """The cautions that every entrant should see. They quote nobody's files."""
+    plan, counted = analysis.plan, len(analysis.counted.id)
     if counted < plan.games:
         yield (
             f"The run is unfinished: the figures use the {counted:,} games of its complete blocks, "
@@ -148,4 +150,11 @@ def _peeking(plan: Plan, counted: int) -> Iterator[str]:
         yield (
             f"The ranking (rank_by) was changed after results could be seen: it was by {history}. "
             f"That is peeking, and can choose the winner. {_SETTLE_IT}"
+        )
+    # With a field, or with four bots, everyone has met the same opponents.
+    if plan.estimator < NEWEST_ESTIMATOR and not plan.field and plan.entrants > 4:
+        yield (
+            "This run began under an earlier arena, and keeps its way of allowing for opponents so "
+            "that its figures don't change. That way can credit a very weak bot with wins or a "
+            "score that it never had; mean place and forfeits are plain counts."
         )

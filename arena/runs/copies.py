@@ -21,6 +21,7 @@ class Copy:
     def __init__(self, store: Store, number: int) -> None:
         self._bot, self._entered = store.plan.bots[number], store.files(number)
         self._where = f"{BOTS}/{self._bot.folder}"
+        self._exists = (store.folder / self._where).is_dir()
         self._unreadable = ""
         try:
             self._now = {file.path: file for file in files_of(store.folder, self._bot)}
@@ -30,7 +31,9 @@ class Copy:
     def problem(self) -> str | None:
         if contents.digest(list(self._now.values())) == self._bot.hash:
             return None
-        if self._unreadable:
+        if not self._exists:
+            why = "its folder is missing."
+        elif self._unreadable:
             why = self._unreadable
         elif self._entered is None:
             why = f"a file was changed, added or lost. {_KEEP_LINKS}."

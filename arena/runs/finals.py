@@ -58,8 +58,8 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
         progress.warn(f"Bots are level at rank {top}, so the final has {len(finalists)}.")
     if unlucky:
         progress.warn(
-            f"The games of {plan.name} do not rule out that {listing(unlucky)} belong in "
-            f"the top {top}. Raise `top` to take in more."
+            f"The games of {plan.name} do not rule out a place in the top {top} for "
+            f"{listing(unlucky)}. Raise `top` to take in more."
         )
     conditions = config.venue.conditions
     pairs = {

@@ -1,17 +1,20 @@
 """Holds a config to the plan of a run that has begun."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from arena.config.settings import LineUp
 from arena.errors import InputError
+from arena.formats import schedule
 from arena.hearts.rules import Rules
 from arena.host import privacy
 from arena.host.workspace import examine
 from arena.limits import Limits
 from arena.runs.copies import Copy
 from arena.runs.course import Course
+from arena.stats.analysis import require_known
 from arena.store.database import Store
 from arena.store.plan import Contestant, Plan, Question, Skipped
 
@@ -19,6 +22,8 @@ from arena.store.plan import Contestant, Plan, Question, Skipped
 def plan_for(course: Course, store: Store) -> Plan:
     """The plan to go on with. Only its name, length and ranking may differ from the stored one."""
     config = course.config
+    schedule.format_of(store.plan)
+    require_known(store.plan)
     _refuse_changes(course, store.plan)
     for number in range(len(store.plan.bots)):
         if problem := Copy(store, number).problem():
@@ -32,8 +37,18 @@ def plan_for(course: Course, store: Store) -> Plan:
     return replace(plan, name=config.name, rank_by=config.rank_by)
 
 
+def require_readable(run: Path) -> None:
+    """Nothing is added to a run whose games are damaged, or are a later release's."""
+    with Store(run) as store:
+        for _ in store.games():
+            pass
+
+
 def _refuse_changes(course: Course, plan: Plan) -> None:
     line_up, ways = course.config.line_up, [course.ways_out.restart]
+    if (plan.question is None) != (course.stopping.question is None):
+        kind = "comparison" if plan.question else "tournament"
+        raise InputError(f"{course.folder} holds a {kind}. Choose another folder with --out.")
     settings = _changed_settings(course, plan)
     bots = _changed_bots(course, line_up, plan) if line_up else []
     if not settings and not bots:
@@ -49,12 +64,10 @@ def _changed_settings(course: Course, plan: Plan) -> list[str]:
     conditions = config.venue.conditions
     old = _settings(plan.format, plan.rules, plan.limits, plan.question)
     new = _settings(config.format.name, conditions.rules, conditions.limits, question)
-    changed = [key for key in old if old[key] != new.get(key, old[key])]
+    changed = [key for key in old if old[key] != new[key]]
     changes = [f"{key} was {old[key]} and is now {new[key]}" for key in changed]
     if config.seed not in (None, plan.seed):
         changes.append("the seed has changed")
-    if old.keys() != new.keys():
-        changes.append(f"it is a {'comparison' if plan.question else 'tournament'}")
     return changes
 
 

@@ -107,6 +107,7 @@ def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, 
 def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
     """With no workspace if nothing is left to play, and with the bots that no longer start."""
     (plan, played), out = preview(course), course.folder
+    resuming.require_readable(out)
     if played == plan.games:
         again = course.ways_out.restart
         progress.say(f"All {played:,} games in {out} are played. If you want new ones: {again}.")

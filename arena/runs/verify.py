@@ -1,6 +1,5 @@
 """Checks a run from its seed up, as it lies: the bots' copies, every game, and the CSV files."""
 
-import io
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -133,7 +132,7 @@ def _check_file(path: Path, table: pd.DataFrame, found: Findings) -> None:
     due = csvfiles.csv_text(table)
     if path.read_bytes() == due.encode():
         return
-    cells, due_cells = csvfiles.read(path), csvfiles.read(io.StringIO(due))
+    cells, due_cells = csvfiles.read(path), csvfiles.cells(due)
     known = [column for column in cells if column in due_cells]
     if known and (unknown := [one_line(str(column)) for column in cells if column not in known]):
         found.problems.append(

@@ -106,11 +106,16 @@ class PairedAnalysis(Analysis):
     pairing: Pairing
 
 
-def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
-    """Reads the games once, and holds only a batch of them at a time."""
+def require_known(plan: Plan) -> None:
+    """Refuses a plan that names a metric or an estimator of a later release."""
     known = not plan.question or plan.question.metric in METRICS
     if not (known and plan.rank_by in RANGES and plan.estimator in ESTIMATORS):
         raise later_release(f"The run {plan.name}")
+
+
+def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
+    """Reads the games once, and holds only a batch of them at a time."""
+    require_known(plan)
     style, timing = Style(plan), Timing(plan)
     pairing = Pairing(plan.question, plan.rules) if plan.question else None
     parts: list[Outcomes] = []

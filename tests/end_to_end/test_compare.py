@@ -120,7 +120,7 @@ def test_a_comparison_resumes_only_as_it_began_and_advises_only_its_own_flags(ho
         api.compare("random", "duck", out="out", resume=True, **same)
     with pytest.raises(InputError, match="Add --out"):
         api.compare("duck", "random", resume=True)
-    with pytest.raises(InputError, match="it is a comparison"):
+    with pytest.raises(InputError, match="holds a comparison"):
         api.run(write("cup.yaml", "bots: [duck]"), out="out")
     longer = api.compare("duck", "random", max_games=16, out="out", resume=True, **same)
     assert (longer.games_played, longer.folder) == (16, Path("out"))

@@ -256,5 +256,6 @@ def test_ranking_by_another_metric_afterwards_is_peeking_too(home):
     assert not any("peeking" in caution for caution in run(config + "win_rate").cautions)
     changed = run(config + "score")
     assert any("by win_rate, then by score. That is peeking" in each for each in changed.cautions)
-    assert "then by score" in (changed.folder / "report.html").read_text()
+    for name in ("report.html", "feedback/duck/README.txt"):
+        assert "then by score" in (changed.folder / name).read_text()
     assert run(config + "score").cautions == changed.cautions

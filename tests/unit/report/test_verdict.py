@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import plan_of
+from msgspec import structs
 
 from arena.formats import schedule
 from arena.report import verdict
@@ -62,3 +63,11 @@ def test_a_final_is_advised_only_between_bots_that_can_enter_one(skills, final):
     said = verdict.summary(simulated(plan, skills, 1))
     assert "Of the entrants" in said
     assert bool(re.search(r"If b0[23]'s lead over b0[23]", said)) == final == bool(advised(said))
+
+
+def test_a_run_that_keeps_the_first_estimator_says_so_where_that_matters():
+    def noted(bots, estimator):
+        plan = structs.replace(plan_of(bots, 24), estimator=estimator)
+        return "earlier arena" in "".join(verdict.cautions(simulated(plan, [0] * bots, 1)))
+
+    assert (noted(6, 1), noted(4, 1), noted(6, 2)) == (True, False, False)

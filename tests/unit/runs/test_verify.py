@@ -67,7 +67,7 @@ def test_an_unknown_column_asks_for_an_upgrade(run):
 
 
 def test_line_ends_and_a_byte_order_mark_are_no_change(run):
-    for name in ("standings.csv", "games.csv"):
+    for name in ("standings.csv", "games.csv", "faults.csv"):
         write(run / name, (run / name).read_text().replace("\n", "\r\n").encode("utf-8-sig"))
     assert outcome(run) == ("", "")
 
@@ -115,7 +115,7 @@ def test_each_kind_of_tampering_is_found(run):
         edit_store(run, "UPDATE games SET msgpack = ? WHERE id = ?", forged, number)
     write(run / "bots/low/low.py", "")
     shutil.rmtree(run / "bots/shaky")
-    expected = ["bots/low is not", "can't read shaky", *tamperings]
+    expected = ["bots/low is not", "its folder is missing", *tamperings]
     for line, said in zip(outcome(run)[0].splitlines(), expected, strict=True):
         assert said in line
 

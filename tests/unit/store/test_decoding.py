@@ -1,6 +1,7 @@
 """A store may lack what came later, and may never be taken for damaged if it holds more."""
 
 import json
+import shutil
 
 import pytest
 from helpers import edit_store, unpack
@@ -98,3 +99,21 @@ def test_feedback_follows_the_same_rules(sample, tmp_path):
         (tmp_path / pack.FILE).write_bytes(msgpack.encode(stored | later))
         with pytest.raises(InputError, match="Upgrade"):
             pack.find(tmp_path, 14)
+
+
+@pytest.mark.parametrize(
+    ("edit", "change"),
+    [
+        (change_a_forfeit, lambda game: game.append(0)),
+        (change_plan, lambda plan: plan.update(rank_by="charm")),
+        (change_plan, lambda plan: plan.update(format="swiss")),
+    ],
+    ids=range(3),
+)
+def test_a_later_releases_run_is_not_played_on(edit, change, sample, run):
+    shutil.copytree(sample / "gauntlet/bots", run / "bots")
+    edit(run, change)
+    before = (run / "run.sqlite").read_bytes()
+    with pytest.raises(InputError, match="Upgrade"):
+        api.run(sample / "gauntlet.yaml", out=run, games=48)
+    assert (run / "run.sqlite").read_bytes() == before
