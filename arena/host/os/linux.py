@@ -19,7 +19,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 _MEMORY = re.compile(rb"VmHWM:\s*(\d+).*?VmRSS:\s*(\d+).*?VmSwap:\s*(\d+)", re.DOTALL)
 _SHARE = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
 _READING = re.compile(rb"pipe_(read|wait)|poll|select")
-_NAPPING = re.compile(rb"nanosleep|do_wait")
+_NAPPING = re.compile(rb"nanosleep|do_wait|clone|fork")
 _GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
 
@@ -100,13 +100,14 @@ class Meter:
         """True unless a task of the last sample is running, or will go on without more input."""
         reading = napping = False
         for task in self._queued_by_task:
-            call = _read(f"{task}/wchan")
-            if call == b"0":
+            # The kernel names no call for a task that is running, nor for one that it hides.
+            if (call := _read(f"{task}/wchan")) == b"0":
                 # It shares our core, and most often needs only a moment of it.
                 os.sched_yield()
+                if _is_running(task):
+                    return False
                 call = _read(f"{task}/wchan")
-            # The kernel names no call for a task that is running, nor for one that it hides.
-            if call == b"0" and _read(f"{task}/stat").rpartition(b")")[2][:2] in (b" R", b" D"):
+            if call == b"0" and _is_running(task):
                 return False
             if b"pipe_write" in call:
                 return False
@@ -141,6 +142,10 @@ def _read(path: str) -> bytes:
             os.close(descriptor)
     except _GONE:
         return b""
+
+
+def _is_running(task: str) -> bool:
+    return _read(f"{task}/stat").rpartition(b")")[2][:2] in (b" R", b" D")
 
 
 def _cpu_s(pid: int) -> float:
