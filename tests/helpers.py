@@ -93,9 +93,12 @@ class Heard(Progress):
 
 
 def run(config, **options):
-    """Runs this text as cup.yaml in the current folder. The result has the warnings too."""
+    """Runs this text as cup.yaml in the current folder. The result has the warnings too.
+
+    Tests run side by side, so one worker is enough unless a test asks for more.
+    """
     heard = Heard()
-    result = api.run(write("cup.yaml", config), progress=heard, **options)
+    result = api.run(write("cup.yaml", config), progress=heard, **{"workers": 1} | options)
     result.warnings = "\n".join(heard.warnings)
     return result
 
@@ -122,7 +125,7 @@ def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+        time.sleep(0.04)
     return result
 
 

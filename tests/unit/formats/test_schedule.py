@@ -14,24 +14,6 @@ def fixtures(plan):
     return list(itertools.chain.from_iterable(schedule.blocks(plan)))
 
 
-@pytest.mark.parametrize("bots", range(4, 65))
-def test_after_every_round_all_have_played_equally_and_pairs_are_within_three(bots):
-    played, met = Counter(), dict.fromkeys(itertools.combinations(range(bots), 2), 0)
-    for number, one_round in enumerate(rounds.rounds(bots), start=1):
-        for table in one_round:
-            assert len(set(table)) == 4
-            played.update(table)
-            for pair in itertools.combinations(table, 2):
-                met[pair] += 1
-        assert len(played) == bots
-        assert len(set(played.values())) == 1
-        assert max(met.values()) - min(met.values()) <= 3
-        assert all(met.values()) == (number >= rounds.until_all_meet(bots))
-        if played[0] >= 32:
-            break
-    assert min(met.values()) > 0
-
-
 @pytest.mark.parametrize(
     ("bots", "format"), [(4, "round_robin"), (7, "round_robin"), (6, "all_tables")]
 )

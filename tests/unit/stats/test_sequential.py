@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 
 from arena.hearts.rules import Rules
 from arena.stats import sequential
@@ -7,24 +6,6 @@ from arena.stats.comparison import DEFAULT_MARGINS, scale_of
 from benchmarks import simulation
 
 MARGIN = DEFAULT_MARGINS["score"]
-
-
-@pytest.mark.parametrize("share", [0.6, 0.1, 0.01])
-def test_equal_bots_are_seldom_given_a_winner(share):
-    found, _ = simulation.verdicts(simulation.differences(share, 0), 500)
-    assert found["better"] + found["worse"] <= 0.05
-    assert found["equivalent"] > 0.9
-
-
-@pytest.mark.parametrize(
-    "draw",
-    [simulation.differences(0.6, MARGIN), simulation.rare_disasters(-MARGIN)],
-    ids=["often", "rarely"],
-)
-def test_bots_a_margin_apart_are_seldom_called_equivalent(draw):
-    found, _ = simulation.verdicts(draw, 500)
-    assert found["equivalent"] <= 0.05
-    assert max(found["better"], found["worse"]) > 0.9
 
 
 def test_the_interval_agrees_with_the_verdict_and_holds_at_every_look():

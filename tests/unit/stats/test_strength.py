@@ -1,5 +1,3 @@
-"""The statistics against known truths. `python -m benchmarks simulation` is the larger version."""
-
 from dataclasses import replace
 
 import numpy as np
@@ -10,28 +8,6 @@ from msgspec import structs
 from arena.formats import schedule
 from arena.stats import strength
 from arena.stats.outcomes import Outcomes
-from benchmarks import simulation
-
-
-@pytest.mark.parametrize(
-    ("bots", "blocks", "format", "runs"),
-    [
-        (4, 6, "round_robin", 500),
-        (4, 30, "round_robin", 2000),
-        (20, 6, "round_robin", 200),
-        (20, 30, "round_robin", 400),
-        (4, 60, "gauntlet", 1000),
-    ],
-)
-def test_intervals_cover_the_truth(bots, blocks, format, runs):
-    shares = simulation.coverage(bots, blocks, runs, format=format)
-    for metric in ("score", "win_rate"):
-        assert 0.93 <= shares[metric] <= (0.97 if blocks >= 30 else 1)
-    assert shares["ranks"] >= 0.95
-
-
-def test_rank_ranges_cover_the_truth_when_bots_are_all_but_equal():
-    assert 0.95 <= simulation.coverage(4, 30, 1000, spread=0.01)["ranks"] < 1
 
 
 def test_the_score_allows_for_the_opponents_met():
@@ -46,11 +22,6 @@ def test_the_score_allows_for_the_opponents_met():
     assert strength.estimate(plan, games, "score").mean == pytest.approx(truth, abs=0.05)
     first = structs.replace(plan, estimator=1)
     assert strength.estimate(first, games, "score").mean == pytest.approx(truth)
-
-
-def test_intervals_cover_the_truth_for_bots_that_are_far_apart():
-    shares = simulation.coverage(8, 12, 300, spread=5)
-    assert min(shares["score"], shares["win_rate"]) >= 0.94
 
 
 @pytest.mark.parametrize("seed", range(10))

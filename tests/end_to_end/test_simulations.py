@@ -1,0 +1,53 @@
+"""The statistics against known truths. `python -m benchmarks simulation` is the larger version."""
+
+import pytest
+
+from arena.stats.comparison import DEFAULT_MARGINS
+from benchmarks import simulation
+
+
+@pytest.mark.parametrize(
+    ("bots", "blocks", "format", "runs"),
+    [
+        (4, 6, "round_robin", 500),
+        (4, 30, "round_robin", 2000),
+        (20, 6, "round_robin", 200),
+        (20, 30, "round_robin", 400),
+        (4, 60, "gauntlet", 1000),
+    ],
+)
+def test_intervals_cover_the_truth(bots, blocks, format, runs):
+    shares = simulation.coverage(bots, blocks, runs, format=format)
+    for metric in ("score", "win_rate"):
+        assert 0.93 <= shares[metric] <= (0.97 if blocks >= 30 else 1)
+    assert shares["ranks"] >= 0.95
+
+
+def test_rank_ranges_cover_the_truth_when_bots_are_all_but_equal():
+    assert 0.95 <= simulation.coverage(4, 30, 1000, spread=0.01)["ranks"] < 1
+
+
+def test_intervals_cover_the_truth_for_bots_that_are_far_apart():
+    shares = simulation.coverage(8, 12, 300, spread=5)
+    assert min(shares["score"], shares["win_rate"]) >= 0.94
+
+
+MARGIN = DEFAULT_MARGINS["score"]
+
+
+@pytest.mark.parametrize("share", [0.6, 0.1, 0.01])
+def test_equal_bots_are_seldom_given_a_winner(share):
+    found, _ = simulation.verdicts(simulation.differences(share, 0), 500)
+    assert found["better"] + found["worse"] <= 0.05
+    assert found["equivalent"] > 0.9
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [simulation.differences(0.6, MARGIN), simulation.rare_disasters(-MARGIN)],
+    ids=["often", "rarely"],
+)
+def test_bots_a_margin_apart_are_seldom_called_equivalent(draw):
+    found, _ = simulation.verdicts(draw, 500)
+    assert found["equivalent"] <= 0.05
+    assert max(found["better"], found["worse"]) > 0.9
