@@ -1,5 +1,6 @@
 """How every command starts and ends."""
 
+import gc
 import io
 import os
 import sys
@@ -13,6 +14,8 @@ def main() -> None:
     _mend_streams()
     # The sums are small, and a thread for each core would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing pandas makes many objects and no garbage, so looking for it less often is quicker.
+    gc.set_threshold(20_000)
     try:
         _run()
     except KeyboardInterrupt:
@@ -20,6 +23,8 @@ def main() -> None:
     finally:
         with suppress(OSError):
             sys.stdout.flush()
+        # Nor is it worth a last search at the exit.
+        gc.freeze()
 
 
 def _mend_streams() -> None:

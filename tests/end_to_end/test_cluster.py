@@ -109,6 +109,7 @@ def test_two_workers_give_the_local_result_and_unfit_ones_are_named(local, home)
         assert len(archives) == 4
 
         words = ["compare", "duck", "random", "--field", *["random"] * 3, "--seed", "1", "--json"]
+        words += ["--config", write("short.yaml", "rules: {target: 30}\nworkers: 1")]
         there, here = (json.loads(cli(*words, *way).stdout) for way in (["--cluster", address], []))
         assert csv_files(there["folder"]) == csv_files(here["folder"])
         assert archives == {

@@ -16,7 +16,7 @@ from benchmarks import pairing
 
 @pytest.fixture
 def short(home):
-    return write("short.yaml", "rules: {target: 15}")
+    return write("short.yaml", "rules: {target: 15}\nworkers: 1")
 
 
 def test_one_seed_gives_one_verdict_with_any_number_of_workers(short):
@@ -38,7 +38,7 @@ def test_one_seed_gives_one_verdict_with_any_number_of_workers(short):
 
 
 def test_a_deterministic_bot_is_equivalent_to_itself(home):
-    config = write("one.yaml", "rules: {target: 1}")
+    config = write("one.yaml", "rules: {target: 1}\nworkers: 1")
     result = api.compare("duck", "duck", field=["random"] * 3, config=config)
     assert (result.verdict, result.difference) == ("equivalent", 0)
     assert -result.margin <= result.low < 0 < result.high <= result.margin
@@ -107,7 +107,11 @@ def test_pairing_saves_games(tmp_path):
 
 
 def test_a_comparison_resumes_only_as_it_began_and_advises_only_its_own_flags(home):
-    same = {"field": ["random"] * 3, "config": write("one.yaml", "rules: {target: 1}"), "seed": 1}
+    same = {
+        "field": ["random"] * 3,
+        "config": write("one.yaml", "rules: {target: 1}\nworkers: 1"),
+        "seed": 1,
+    }
     api.compare("duck", "random", max_games=8, out="out", **same)
     for changed, said in (
         ({"metric": "points"}, "metric was score and is now points"),

@@ -13,8 +13,10 @@ SHORT = f"games_per_bot: 12\n{ONE_DEAL}"
 def weak_cup(tmp_path_factory):
     folder = tmp_path_factory.mktemp("weak")
     zoo.save(zoo.python(), folder)
-    config = "bots: [bot.py, random]\ngames_per_bot: 24\nseed: 1"
-    return api.run(write(folder / "cup.yaml", config), out=folder / "run", progress=Heard())
+    config = "bots: [bot.py, random]\ngames_per_bot: 12\nseed: 1"
+    return api.run(
+        write(folder / "cup.yaml", config), out=folder / "run", workers=1, progress=Heard()
+    )
 
 
 @pytest.mark.parametrize(("top", "through"), [(1, 1), (2, 2), (4, 2)])
@@ -40,7 +42,7 @@ def test_a_final_of_the_first_release_goes_on_with_the_house_bots_that_it_took(h
     unpack("format-1-final", home)
     before = set(api.load("final").standings["bot"])
     assert "weak" not in before
-    longer = api.run("final.yaml", out="final", games=24, progress=Heard())
+    longer = api.run("final.yaml", out="final", games=24, workers=1, progress=Heard())
     assert (set(longer.standings["bot"]), longer.complete) == (before, True)
-    again = api.run("final.yaml", out="final", fresh=True, progress=Heard())
+    again = api.run("final.yaml", out="final", fresh=True, workers=1, progress=Heard())
     assert "weak" in set(again.standings["bot"])

@@ -49,7 +49,7 @@ def test_the_entrants_guide(home):
 
 def test_a_new_competition_runs_as_it_is_and_its_page_follows_the_config(sandboxed, home):
     cli("init", "cup")
-    cli("run", "cup/config.yaml", "--games", "1")
+    cli("run", "cup/config.yaml", "--games", "1", "-j", 1)
     assert len(rows("results/cup/standings.csv")) == 4
     assert "Receipt" in follow("cup/ENTRANTS.md", cwd="cup")
     assert "exists already" in cli("init", "cup", code=2).stderr
@@ -64,5 +64,5 @@ def test_a_new_competition_runs_as_it_is_and_its_page_follows_the_config(sandbox
 
 def test_the_worked_example_shows_what_its_config_gives(home):
     (config,), shown = (examples("docs/standings.md", kind) for kind in ("yaml", "text"))
-    said = cli("run", write("cup.yaml", config)).stdout
+    said = cli("run", write("cup.yaml", config), "-j", 1).stdout
     assert [line for line in "".join(shown).splitlines() if line not in said] == []

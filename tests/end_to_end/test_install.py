@@ -51,6 +51,6 @@ def test_an_installed_arena_runs_in_an_empty_folder(way, tmp_path):
     write(home / "random.py", MINE)
     write(home / "cup.yaml", "bots: [{name: mine, path: random.py}, duck, moon]\ngames_per_bot: 1")
     assert str(packages) in call(venv / "bin/arena", "bots", cwd=home)
-    call(venv / "bin/arena", "run", "cup.yaml", cwd=home)
+    call(venv / "bin/arena", "run", "cup.yaml", "-j", 1, cwd=home)
     table = {row["bot"]: row["forfeits"] for row in rows(home / "results/cup/standings.csv")}
     assert table == dict.fromkeys(["mine", "duck", "moon", "house-1"], "0")

@@ -32,7 +32,7 @@ def cup(tmp_path_factory):
     )
     bots = f"[{{path: bot, options: {{x: {name}}}}}, heuristic, duck, moon, random]"
     config = f"name: {name}\nbots: {bots}\nseed: {SEED}\ngames_per_bot: 1\nrules: {{target: 60}}"
-    return api.run(write(folder / "cup.yaml", config), out=folder / "run")
+    return api.run(write(folder / "cup.yaml", config), out=folder / "run", workers=1)
 
 
 @pytest.fixture(scope="module")
@@ -195,10 +195,10 @@ def test_the_embedded_games_are_bounded_and_the_page_says_so(cup, visit, tmp_pat
 
 def test_a_gauntlet_and_a_comparison_get_their_own_pages(visit, home):
     config = write("cup.yaml", "bots: [duck, random]\nformat: gauntlet\nrules: {target: 1}")
-    page = visit(api.run(config, games=24).folder.absolute() / "report.html", width=390)
+    page = visit(api.run(config, games=24, workers=1).folder.absolute() / "report.html", width=390)
     assert cells(page, "#head-to-head thead tr") == [["", "field-1", "field-2", "field-3"]]
     assert page.locator("#gaps td[title]").count() == 2
-    result = api.compare("duck", "moon", config=config, max_games=192, margin=0, seed=1)
+    result = api.compare("duck", "moon", config=config, max_games=192, margin=0, seed=1, workers=1)
     page = visit(result.folder.absolute() / "report.html", width=390)
     shown = [float(row[1].strip("%")) for row in cells(page, "#differences tbody tr")]
     assert shown == pytest.approx(list(result.metrics["difference"] * [1, 100, 1]), abs=0.051)

@@ -27,7 +27,7 @@ def cup(tmp_path_factory):
     zoo.save(MINE, folder, "mine")
     zoo.save(RIVAL, folder, "rival")
     config = f"bots: [mine.py, rival.py, random, duck]\nseed: {SEED}\ngames_per_bot: 12"
-    return api.run(write(folder / "cup.yaml", config), out=folder / "run")
+    return api.run(write(folder / "cup.yaml", config), out=folder / "run", workers=1)
 
 
 def test_the_terminal_shows_every_trick_the_notes_and_the_forfeits(cup):

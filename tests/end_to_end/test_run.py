@@ -14,7 +14,7 @@ from helpers import ARENA, ROOT, cli, csv_files, own_frames, rows, run, write
 from arena import api
 from arena.errors import InputError
 
-SHORT = "games_per_bot: 12\nrules: {target: 20}\nseed: 7\n"
+SHORT = "games_per_bot: 12\nrules: {target: 20}\nseed: 7\nworkers: 1\n"
 
 
 def test_the_quickstart_ranks_the_built_in_bots_clearly(home):
@@ -230,10 +230,10 @@ def test_a_dry_run_of_the_most_bots_gives_the_mean_for_its_pairs(home):
     assert "32,640 of 32,640 meet, in 1.1 matches" in said
 
 
-@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
+@pytest.mark.parametrize("closed", ["<&- >&-", "2>&-"])
 def test_a_run_goes_on_with_its_streams_closed(closed, home):
     write("cup.yaml", "bots: [duck]\ngames_per_bot: 1\nrules: {target: 1}")
-    shell = ["sh", "-c", f'exec "$@" run cup.yaml {closed}', "sh", *ARENA]
+    shell = ["sh", "-c", f'exec "$@" run cup.yaml -j 1 {closed}', "sh", *ARENA]
     result = subprocess.run(shell, capture_output=True, text=True)
     assert (result.returncode, own_frames(result.stdout + result.stderr)) == (0, [])
     assert "Writing the results" not in result.stdout

@@ -82,7 +82,11 @@ def doors_opened(home, mode, arena, extra="", **options):
             os.environ | {"TEST_SECRET": "1", "TMPDIR": str(home)} | options.pop("env", {})
         )
         done = subprocess.run(
-            [*arena, "run", "cup.yaml"], cwd=home, env=environment, capture_output=True, **options
+            [*arena, "run", "cup.yaml", "-j", "1"],
+            cwd=home,
+            env=environment,
+            capture_output=True,
+            **options,
         )
     assert done.returncode == 0, done.stderr
     result = api.load(home / "results" / "cup")

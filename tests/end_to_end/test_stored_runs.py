@@ -42,7 +42,7 @@ def test_an_old_runs_files_can_be_written_again(old):
 
 
 def test_an_old_run_can_be_extended(old):
-    extended = api.run("cup.yaml", out="cup", frozen=True, games=24)
+    extended = api.run("cup.yaml", out="cup", frozen=True, games=24, workers=1)
     assert len(extended.games) == 4 * 24
     assert edit_store("cup", "PRAGMA user_version") == [(FORMAT,)]
     assert verify(extended.folder, Heard()).problems == []
@@ -56,9 +56,10 @@ def each_kind(home):
 
 def play(kind, out, **options):
     if kind != "comparison":
-        return api.run(f"{kind}.yaml", out=out, skip_broken=True, progress=Heard())
+        return api.run(f"{kind}.yaml", out=out, skip_broken=True, workers=1, progress=Heard())
     question = {"field": ["dice.py", "first.py", "last.py"], "metric": "points", "seed": "sample"}
-    return api.compare("low.py", "shaky.py", config="gauntlet.yaml", out=out, **question, **options)
+    options |= {"config": "gauntlet.yaml", "out": out, "workers": 1}
+    return api.compare("low.py", "shaky.py", **question, **options)
 
 
 @pytest.mark.parametrize("kind", ["round-robin", "gauntlet", "comparison"])
