@@ -193,9 +193,9 @@ def test_the_portable_meter_also_holds_bots_to_their_limits(plain, tmp_path, mon
     [
         "print('the end', file=sys.stderr)",
         "print({'the end': 1})",
-        "burn(0.05); print('the end')",
+        "burn(0.01); print('the end')",
         "time.sleep(0.05); print('the end')",
-        "os.system('sleep 0.05; echo the end')",
+        "os.system('sleep 0.02; echo the end')",
         "sys.exit('the end')",
     ],
 )
