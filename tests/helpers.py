@@ -41,6 +41,14 @@ from arena.workshop.bench import built
 ROOT = Path(__file__).parents[1]
 ARENA = [sys.executable, "-P", "-m", "arena"]
 SAME_IN_EQUAL_RUNS = ("standings", "games", "head_to_head", "stats", "faults")
+HOUSE = Rules(
+    moon="subtract",
+    queen_breaks_hearts=True,
+    first_trick_points="queen",
+    lead_any_club=True,
+    jack_of_diamonds=-10,
+    no_tricks=-5,
+)
 
 
 def needs(*programs):

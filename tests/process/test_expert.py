@@ -5,22 +5,13 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import ROOT, play_alone, run
+from helpers import HOUSE, ROOT, play_alone, run
 
 from arena.hearts.cards import NAMES
 from arena.hearts.rules import Rules
 
 sys.path.append(str(ROOT / "bots/expert"))
 import policy
-
-HOUSE = Rules(
-    moon="subtract",
-    queen_breaks_hearts=True,
-    first_trick_points="queen",
-    lead_any_club=True,
-    jack_of_diamonds=-10,
-    no_tricks=-5,
-)
 
 
 def test_it_is_clearly_stronger_than_heuristic_with_little_effort(home):

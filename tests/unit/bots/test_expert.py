@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import ROOT, game_of
+from helpers import HOUSE, ROOT, game_of
 
 from arena import sdk
 from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
@@ -20,15 +20,6 @@ import expert
 import policy
 import search
 import worlds
-
-HOUSE = Rules(
-    moon="subtract",
-    queen_breaks_hearts=True,
-    first_trick_points="queen",
-    lead_any_club=True,
-    jack_of_diamonds=-10,
-    no_tricks=-5,
-)
 
 
 @pytest.mark.parametrize(
