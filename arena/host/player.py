@@ -148,6 +148,11 @@ class ProcessPlayer:
         if self._channel and ended_at is not None and not self._pending:
             self._channel.settle(ended_at)
 
+    def read_stderr(self) -> None:
+        """Logs what is waiting there. Unlike stdout, it can be read in the middle of a turn."""
+        if self._channel:
+            self._channel.process.read_stderr()
+
     def take_log(self) -> str:
         """What it has printed since the last call, and what led to a forfeit."""
         if evidence := self.evidence:

@@ -79,6 +79,8 @@ def ask(
         def patrol() -> None:
             with suppress(BlockingIOError):
                 ours.recv(1)
+                # The prompt was printed first, but on another pipe, and may not have been read.
+                player.read_stderr()
                 ours.send((console.read_line() or "continue\n").encode(errors="replace"))
                 asked.debugged = True
             asked.wait()

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,7 +13,11 @@ import zoo
 from helpers import ARENA, cli, rows, run, write
 
 from arena import api
+from arena.config import lineup, loading
 from arena.errors import InputError
+from arena.progress import Progress
+from arena.store import pack
+from arena.workshop.ask import ask
 
 SEED = "a seed that nobody could ever guess 8411"
 MINE = zoo.on_play(
@@ -109,6 +114,29 @@ def test_a_python_bot_stops_in_the_debugger_only_when_asked(cup, home):
     terminal.sendline("c")
     terminal.expect_exact("did not recur")
     assert run("bots: [mine.py]\ngames_per_bot: 1\nrules: {max_deals: 2}").faults.empty
+
+
+def test_the_debuggers_prompt_is_shown_before_a_line_is_read_however_slow_arena_is(cup, home):
+    shown, at_each_line = bytearray(), []
+
+    class Stalling:
+        choice = overdue = lambda *_: None
+
+        def echo(self, output):
+            shown.extend(output)
+            if output.endswith(b"soon\n"):
+                time.sleep(1)
+
+        def read_line(self):
+            at_each_line.append(bytes(shown[-6:]))
+            return "c\n"
+
+    stop = "time.sleep(0.1); os.write(2, b'soon\\n'); time.sleep(0.1); breakpoint()"
+    write("mine.py", MINE.replace("1 / 0", stop))
+    source, played = pack.find(cup.folder, 1)
+    seat, entry = played.names.index("mine"), lineup.named("mine.py")
+    ask(source, played, seat, entry, loading.venue_of(None), Stalling(), Progress())
+    assert set(at_each_line) == {b"(Pdb) "}
 
 
 def test_a_final_takes_the_best_as_entered_on_new_shuffles(cup, home):
