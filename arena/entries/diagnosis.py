@@ -2,6 +2,8 @@
 
 import ast
 import re
+import threading
+import warnings
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,6 +13,8 @@ from arena.sdk import Bot
 from arena.text import one_line
 
 _MOST_SOURCE_BYTES = 500_000
+# Bots are checked in threads, and two parses at once can end in a SystemError on Python 3.11.
+_PARSING = threading.Lock()
 # The first pattern that a dead bot's last output matches.
 _BY_OUTPUT = {
     "ModuleNotFoundError": "Only what is entered comes along. For several files, enter a folder "
@@ -54,7 +58,7 @@ def misspelt_methods(folder: Path) -> Iterator[str]:
     hooks = {name for name, value in vars(Bot).items() if callable(value) and name[0] != "_"}
     for path in sorted(folder.glob("*.py"))[:20]:
         try:
-            with path.open("rb") as file:
+            with path.open("rb") as file, _PARSING, warnings.catch_warnings(action="ignore"):
                 nodes = list(ast.walk(ast.parse(file.read(_MOST_SOURCE_BYTES))))
         except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
             continue

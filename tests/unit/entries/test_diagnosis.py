@@ -1,8 +1,15 @@
+import gc
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from arena import protocol
-from arena.entries.diagnosis import likely_fix
+from arena.entries.diagnosis import likely_fix, misspelt_methods
 from arena.faults import Forfeit
+
+MISSPELT = "class Mine(Bot):\n    def pass_card(self, view): pass\n"
+ADVICE = ["Nothing calls its method `pass_card`. Did you mean `pass_cards`?"]
 
 
 def fix_for_reply(card):
@@ -17,3 +24,24 @@ def test_the_fix_follows_the_faults_data_and_not_words_that_a_reply_happens_to_h
     assert "one JSON object a request" in fix_for_reply("ModuleNotFoundError")
     assert "input()" in likely_fix(Forfeit.because("exited", "EOFError: EOF", code=1))
     assert "run(YourBot)" in likely_fix(Forfeit.because("exited_early").at_hello(""))
+
+
+def test_bots_are_read_side_by_side_even_if_threads_switch_in_the_middle(tmp_path):
+    (tmp_path / "bot.py").write_text(MISSPELT + "x = [[[[1], 2], 3], 4]\n" * 100)
+
+    def switch_threads(phase, details):
+        time.sleep(0.001)
+
+    gc.callbacks.append(switch_threads)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            found = list(threads.map(lambda _: list(misspelt_methods(tmp_path)), range(8)))
+    finally:
+        gc.callbacks.remove(switch_threads)
+    assert found == [ADVICE] * 8
+
+
+def test_reading_a_bots_source_raises_no_warning_in_arena(tmp_path, recwarn):
+    (tmp_path / "bot.py").write_text(MISSPELT + r"folder = 'C:\data'")
+    assert list(misspelt_methods(tmp_path)) == ADVICE
+    assert not recwarn.list
