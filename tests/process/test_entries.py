@@ -1,7 +1,20 @@
+import subprocess
+import threading
+import time
+from functools import partial
+from pathlib import Path
+
 import pytest
 import zoo
 from helpers import play_alone, write
 from zoo import FOLDER, SCRIPT, zipped
+
+from arena.config import lineup
+from arena.config.settings import Conditions
+from arena.hearts.rules import Rules
+from arena.host.os import Janitor
+from arena.host.workspace import Workspace
+from arena.limits import Limits
 
 
 @pytest.mark.parametrize(
@@ -18,3 +31,27 @@ from zoo import FOLDER, SCRIPT, zipped
 )
 def test_a_zip_plays_however_it_was_packed(members, sandboxed, tmp_path):
     assert play_alone(write(tmp_path / "b.zip", zipped(members)), sandboxed)[0].faults == ()
+
+
+def test_a_program_starts_though_another_thread_forked_as_it_was_written(
+    equipped, tmp_path, monkeypatch
+):
+    """The fork inherits the open file, and Linux won't run a file that is open for writing."""
+    workspace = Workspace(tmp_path / "space", Conditions(Rules(), Limits()), equipped, 1)
+    bot = workspace.copy(lineup.named(write(tmp_path / "go", SCRIPT, executable=True)))
+    neighbour = threading.Thread(target=lambda: Janitor().close())
+    slow_to_start = partial(subprocess.Popen, preexec_fn=lambda: time.sleep(0.7))
+    really_open = Path.open
+
+    def open_and_fork(path, mode="r", *more, **keys):
+        file = really_open(path, mode, *more, **keys)
+        if mode == "xb":
+            with monkeypatch.context() as for_now:
+                for_now.setattr(subprocess, "Popen", slow_to_start)
+                neighbour.start()
+                time.sleep(0.1)
+        return file
+
+    monkeypatch.setattr(Path, "open", open_and_fork)
+    assert workspace.try_out([bot]) == []
+    neighbour.join()

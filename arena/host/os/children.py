@@ -7,15 +7,18 @@ import signal
 import subprocess
 import sys
 import termios
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from arena.host.os.signals import STOP_SIGNALS
 
 _CHUNK_BYTES = 65536
 # Python takes a buffer this small from its own pool. The rest of a longer reply is read after it.
 _QUICK_BYTES = 448
+_STARTING = threading.Lock()
 
 
 def announcing(command: Sequence[str], set_up: str = "") -> list[str]:
@@ -32,13 +35,23 @@ def start_helper(arguments: Sequence[str], handle: int) -> "subprocess.Popen[byt
 
     So on Ctrl-C it is the parent that decides what stops, and when.
     """
-    return subprocess.Popen(
+    return _start(
         [sys.executable, *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         pass_fds=[handle],
         start_new_session=True,
     )
+
+
+def _start(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """Starts one child at a time, whatever the number of threads.
+
+    Until Popen returns, a child holds every file that was open at its fork. That may be a program
+    that another thread has just written, which the system would then refuse as "Text file busy".
+    """
+    with _STARTING:
+        return subprocess.Popen(argv, **options)
 
 
 class Child:
@@ -51,7 +64,7 @@ class Child:
         folder: str,
         inherited: Sequence[int],
     ) -> None:
-        process = self._process = subprocess.Popen(
+        process = self._process = _start(
             argv,
             env=environment,
             cwd=folder,
@@ -179,7 +192,7 @@ class Janitor:
     """Ends the children in its care if this process is killed before it can."""
 
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
+        self._process = _start(
             [sys.executable, "-I", "-S", str(Path(__file__).with_name("janitor.py"))],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
