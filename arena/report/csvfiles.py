@@ -15,10 +15,10 @@ def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     return {
         **({"skipped": pd.DataFrame(skipped, columns=["bot", "reason"])} if skipped else {}),
         "standings": analysis.standings.reset_index(drop=True),
-        "games": analysis.games_table(),
+        "games": analysis.games_table,
         "head_to_head": analysis.head_to_head,
         "stats": analysis.stats.iloc[order].reset_index(drop=True),
-        "faults": analysis.faults_table(),
+        "faults": analysis.faults_table,
         "timing": analysis.timing.iloc[order].reset_index(drop=True),
     }
 

@@ -61,6 +61,7 @@ class Analysis:
             found.setdefault(bot, []).append((game, fault))
         return found
 
+    @cached_property
     def games_table(self) -> pd.DataFrame:
         games = self.stored
         kinds = np.full(games.bots.shape, "", dtype=object)
@@ -80,6 +81,7 @@ class Analysis:
             }
         )
 
+    @cached_property
     def faults_table(self) -> pd.DataFrame:
         bots = self.plan.bots
         return pd.DataFrame(
