@@ -9,7 +9,8 @@ from helpers import rows, run
 def test_a_bot_that_forfeits_every_game_has_finite_figures(format, home):
     zoo.save(zoo.on_pass("sys.exit(1)"), home)
     config = f"bots: [bot.py, duck]\nformat: {format}\ngames_per_bot: 1\nrules: {{target: 1}}"
-    result = run(config + "\nrank_by: win_rate")
+    # With some seeds duck wins no game either, and the two are level.
+    result = run(config + "\nrank_by: win_rate\nseed: 1")
     last = rows(result.folder / "standings.csv")[-1]
     assert (last["bot"], last["score"], last["points_per_deal"]) == ("bot", "-3", "26")
     assert float(last["score_high"]) > -3
