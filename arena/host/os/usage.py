@@ -22,13 +22,17 @@ class CpuLedger:
 
     def __init__(self) -> None:
         self.by_pid: dict[int, float] = {}
+        self._just_gone: dict[int, float] = {}
         self._gone_s = 0.0
         self._reaped_s = 0.0
 
     def total(self, by_pid: dict[int, float], reaped_s: float) -> float:
+        # A sample can miss a live process while it gets a new parent. That one must count once.
+        self._gone_s -= sum(cpu for pid, cpu in self._just_gone.items() if pid in by_pid)
+        self._just_gone = {pid: cpu for pid, cpu in self.by_pid.items() if pid not in by_pid}
+        self._gone_s += sum(self._just_gone.values())
         # The kernel's count for ended children misses those that nobody waited for, and ours
         # misses those that lived between two samples. Each is a lower bound.
-        self._gone_s += sum(cpu for pid, cpu in self.by_pid.items() if pid not in by_pid)
         self._reaped_s = max(self._reaped_s, reaped_s)
         self.by_pid = by_pid
         return sum(by_pid.values()) + max(self._gone_s, self._reaped_s)
