@@ -80,8 +80,8 @@ class ProcessPlayer:
         self._move_limit = self._move_limit._replace(seconds=math.inf)
         self._startup_limit = self._startup_limit._replace(seconds=math.inf)
 
-    def greet(self) -> None:
-        """Starts the process and waits for its answer to hello."""
+    def greet(self) -> float:
+        """Starts the process and waits for its answer to hello. Returns the seconds charged."""
         program, limits = self._program, self._limits
         launch = self._sandbox.launch(program, limits)
         self._channel = Channel(self._nursery.start(launch), limits, self._patrol)
@@ -91,6 +91,7 @@ class ProcessPlayer:
             self._channel.ask(self._request, _HELLO_ID, self._startup_limit)
         except Forfeit as forfeit:
             raise forfeit.at_hello(self._channel.process.output.ending()) from None
+        return self._channel.charged_s
 
     def start(self, message: Message) -> None:
         # Ids start again in each game, so that its messages don't depend on the games before it.

@@ -111,9 +111,7 @@ class _Check:
         return f"`{shlex.join(self._bot.build)}`" if self._bot.build else "nothing to build"
 
     def _hello(self) -> str:
-        started = time.monotonic()
-        self._player.greet()
-        taken_ms = 1000 * (time.monotonic() - started)
+        taken_ms = 1000 * self._player.greet()
         self._warn_if_near("It took", taken_ms, "ms to start", "startup_ms")
         return f"answered in {taken_ms:,.0f} ms"
 

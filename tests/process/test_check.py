@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 import zoo
@@ -7,6 +8,7 @@ from helpers import needs
 from arena.cli import verdicts
 from arena.config import lineup
 from arena.config.settings import Conditions, Machine, Venue
+from arena.host.process import Nursery
 from arena.limits import Limits
 from arena.progress import Progress
 from arena.workshop.bench import bench
@@ -59,6 +61,18 @@ def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
     for name, warning in (("dice", "for one seed"), ("slow", "startup_ms"), ("ponders", "move_ms")):
         assert reports[name].failure is None
         assert [warning in each for each in reports[name].warnings] == [True]
+
+
+def test_the_hosts_delay_in_starting_a_bot_brings_it_no_warning(sandboxed, home, monkeypatch):
+    start, delays = Nursery.start, [1.0]
+
+    def start_slowly(nursery, launch):
+        time.sleep(delays.pop() if delays else 0)
+        return start(nursery, launch)
+
+    monkeypatch.setattr(Nursery, "start", start_slowly)
+    report = checked(home, {"quick": zoo.python()}, startup_ms=1100)["quick"]
+    assert (report.failure, report.warnings, delays) == (None, [], [])
 
 
 def test_a_beginners_slips_on_the_sdk_get_their_own_advice(sandboxed, home):
