@@ -12,7 +12,10 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 import zoo
-from helpers import ARENA, cli, csv_files, needs, processes_of, rows, stored, wait_for, write
+from helpers import ARENA, Heard, cli, csv_files, needs, processes_of, rows, stored, wait_for, write
+
+from arena import api
+from arena.errors import HostError
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 CONFIG = "bots: [bot.zip, native, duck, random]\nseed: 5\ngames_per_bot: 180\nrules: {target: 30}\n"
@@ -165,6 +168,22 @@ def test_a_run_resumes_locally_when_its_scheduler_has_died(local, home):
     cli("run", "cup.yaml")
     assert csv_files("results/cup") == local
     assert rows("results/cup/faults.csv") == []
+
+
+def test_no_worker_is_blamed_when_the_scheduler_dies_as_a_result_is_fetched(home, monkeypatch):
+    import distributed
+
+    fetch, heard = distributed.Future.result, Heard()
+    with scheduler(home / "scheduler") as (address, process), worker(home / "one", address):
+
+        def kill_and_fetch(future, *patience):
+            process.kill()
+            return fetch(future, *patience)
+
+        monkeypatch.setattr(distributed.Future, "result", kill_and_fetch)
+        with pytest.raises(HostError, match="scheduler has stopped answering"):
+            api.run(write("cup.yaml", "bots: [duck]"), cluster=address, progress=heard)
+    assert heard.warnings == []
 
 
 def test_an_address_with_no_scheduler_is_an_error_before_anything_is_written(home):

@@ -176,6 +176,8 @@ class Cluster:
                 self._take_back(station, queue, died=True)
                 self._enlist(station)
                 return
+            except distributed.comm.core.CommClosedError:
+                raise  # The scheduler has gone, which is no fault of this worker.
             except Exception as error:
                 cause = one_line(f"{type(error).__name__}: {error}")
                 self._refuse(station, f"{cause}. Is the same hearts-arena installed there?")
