@@ -7,10 +7,11 @@ from arena.report import csvfiles, feedback, logs, profiles
 from arena.report.html import page
 from arena.stats.analysis import Analysis, PairedAnalysis, analyse
 from arena.store.database import Store
+from arena.store.folder import reporting
 
 
 def write_all(folder: Path) -> Analysis:
-    with Store(folder) as store:
+    with reporting(folder), Store(folder) as store:
         analysis = analyse(store.plan, store.games())
         tables = csvfiles.tables(analysis)
         for name, table in tables.items():

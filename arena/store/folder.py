@@ -4,7 +4,7 @@ import itertools
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -18,6 +18,7 @@ RESULTS = Path("results")
 BOTS = "bots"
 WORK = "work"
 _LOCK = ".arena-lock"
+_REPORT_LOCK = ".arena-report-lock"
 
 
 def holds_run(folder: Path) -> bool:
@@ -73,6 +74,11 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
                         aside.replace(folder.resolve())
                     elif not existed:
                         folder.rmdir()
+
+
+def reporting(folder: Path) -> AbstractContextManager[object]:
+    """Waits for whoever is writing this run's files, so that the last writer saw the most games."""
+    return FileLock(folder / _REPORT_LOCK) if is_run(folder) else nullcontext()
 
 
 def _lock_of(folder: Path) -> FileLock:

@@ -1,10 +1,15 @@
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 import zoo
-from helpers import cli, run, write
+from helpers import cli, rows, run, stored, wait_for, write
 
+from arena import api
 from arena.errors import InputError
+from arena.report import publish
+from arena.store.database import Store
 
 CONFIG = "bots: [owl, duck]\ngames_per_bot: 1\nrules: {target: 1}"
 
@@ -29,3 +34,27 @@ def test_a_run_that_was_zipped_and_unzipped_names_what_it_lost(home):
     ]
     with pytest.raises(InputError, match="DS_Store was added"):
         run(CONFIG, out="received", games=24)
+
+
+def test_a_slow_report_does_not_put_old_figures_over_the_runs_own(home, monkeypatch):
+    folder, analyse = run(CONFIG.replace("owl, ", "")).folder, publish.analyse
+    has_read, may_write = threading.Event(), threading.Event()
+
+    def dawdle(*given):
+        analysis = analyse(*given)
+        if not has_read.is_set():
+            has_read.set()
+            may_write.wait(60)
+        return analysis
+
+    monkeypatch.setattr(publish, "analyse", dawdle)
+    # The store is open for writing, as it is during a run.
+    with ThreadPoolExecutor() as threads, Store(folder, write=True):
+        report = threads.submit(api.report, folder)
+        assert has_read.wait(60)
+        longer = threads.submit(api.run, "cup.yaml", games=24, workers=1)
+        wait_for(lambda: stored() == 24)
+        wait([longer], timeout=2)
+        may_write.set()
+    assert (len(report.result().games), len(longer.result().games)) == (4 * 12, 4 * 24)
+    assert len(rows(folder / "games.csv")) == 4 * 24
