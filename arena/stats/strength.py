@@ -75,7 +75,8 @@ def _on_the_odds(mean: Floats, shift: Floats, blocks: Floats) -> _Adjusted:
     typical = max(float(mean * (1 - mean) @ blocks / max(blocks.sum(), 1)), _LEAST_ROOM)
     factor = np.exp(shift / typical)
     whole = mean * factor + (1 - mean)
-    share = mean * factor / whole
+    # The last bits depend on the processor, and must not decide a tie or a printed digit.
+    share = (mean * factor / whole).round(12)
     return _Adjusted(share, factor / whole**2, share * (1 - share) / typical)
 
 

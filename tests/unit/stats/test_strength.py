@@ -24,6 +24,19 @@ def test_the_score_allows_for_the_opponents_met():
     assert strength.estimate(first, games, "score").mean == pytest.approx(truth)
 
 
+@pytest.mark.parametrize("entrants", [4, 5, 9])
+def test_figures_do_not_depend_on_the_order_of_the_arithmetic(entrants):
+    """Numbering the bots backwards changes that order, as another processor does."""
+    plan, rng = plan_of(entrants, 48), np.random.default_rng(entrants)
+    bots = np.array([game.bots for block in schedule.blocks(plan) for game in block])
+    places = rng.permuted(np.tile([1.0, 2, 3, 4], (len(bots), 1)), axis=1)
+    games = replace(Outcomes.of([]), bots=bots, places=places)
+    backwards = replace(games, bots=entrants - 1 - bots)
+    for metric in ("score", "win_rate"):
+        one, other = (strength.estimate(plan, each, metric).mean for each in (games, backwards))
+        assert list(one) == list(other[::-1])
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_figures_stay_plausible_at_the_ends(seed):
     """Of 20 bots, 0 and 1 forfeit every game, 2 wins every game, and 3 wins a single one."""
