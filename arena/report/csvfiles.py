@@ -28,9 +28,10 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell
 
 
-def csv_text(table: pd.DataFrame) -> str:
+def csv_text(table: pd.DataFrame, nudge: float = 0.0) -> str:
+    """`nudge` is added to each figure before it is rounded."""
     figures = table.select_dtypes("float").columns
-    rounded = table.assign(**{name: table[name].round(4) + 0.0 for name in figures})
+    rounded = table.assign(**{name: (table[name] + nudge).round(4) + 0.0 for name in figures})
     return rounded.to_csv(index=False, lineterminator="\n", float_format="%.10g")
 
 

@@ -26,6 +26,8 @@ from arena.text import count, listing, one_line
 MOST_PROBLEMS = 50
 # The first columns of each file say whose row it is, so no release has been without them.
 _NAMING_COLUMNS = 2
+# Processors differ in the last bits, so a figure this near to halfway may be rounded either way.
+_NOISE = 1e-10
 _REPORT = "`arena report` writes it again."
 
 
@@ -129,19 +131,21 @@ def _check_file(path: Path, table: pd.DataFrame, found: Findings) -> None:
     if not path.is_file():
         found.problems.append(f"{path.name} is missing. {_REPORT}")
         return
-    due = csvfiles.csv_text(table)
-    if path.read_bytes() == due.encode():
+    if path.read_bytes() == csvfiles.csv_text(table).encode():
         return
-    cells, due_cells = csvfiles.read(path), csvfiles.cells(due)
-    known = [column for column in cells if column in due_cells]
+    cells = csvfiles.read(path)
+    known = [column for column in cells if column in table]
     if known and (unknown := [one_line(str(column)) for column in cells if column not in known]):
         found.problems.append(
             f"{path.name} has {listing(unknown)}, which this arena does not write. If a later "
             f"arena wrote the file, upgrade hearts-arena. If it was edited, {_REPORT}"
         )
-    elif not {*due_cells.columns[:_NAMING_COLUMNS]} <= {*known} or not cells[known].equals(
-        due_cells[known]
-    ):
+    elif not {*table.columns[:_NAMING_COLUMNS]} <= {*known} or not _agree(cells, table[known]):
         found.problems.append(f"{path.name} does not follow from the stored games. {_REPORT}")
-    elif lacking := [str(column) for column in due_cells if column not in known]:
+    elif lacking := [str(column) for column in table if column not in known]:
         found.remarks.append(f"{path.name} agrees, but lacks {listing(lacking)}. {_REPORT}")
+
+
+def _agree(cells: pd.DataFrame, table: pd.DataFrame) -> bool:
+    down, up = (csvfiles.cells(csvfiles.csv_text(table, nudge)) for nudge in (-_NOISE, _NOISE))
+    return cells.index.equals(up.index) and bool((cells.eq(down) | cells.eq(up)).all(axis=None))

@@ -4,12 +4,19 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from helpers import Heard, cli, csv_files, edit_store, rows, unpack
+from helpers import SAME_IN_EQUAL_RUNS, Heard, cli, edit_store, unpack
 
 from arena import api
 from arena.runs.verify import verify
 from arena.store.database import FORMAT
+
+
+def assert_written_again(then, path):
+    """The samples come from another processor, which may round a halfway figure the other way."""
+    now = pd.read_csv(path)[then.columns]
+    pd.testing.assert_frame_equal(now, then, rtol=0, atol=0.00011)
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -32,12 +39,12 @@ def test_an_old_run_verifies_as_it_lies_and_opens_whole(old):
 
 
 def test_an_old_runs_files_can_be_written_again(old):
-    standings, log = rows("cup/standings.csv"), Path("cup/logs/shaky/game-1.log").read_text()
+    standings = pd.read_csv("cup/standings.csv")
+    log = Path("cup/logs/shaky/game-1.log").read_text()
     shutil.rmtree("cup/logs")
     Path("cup/standings.csv").unlink()
     api.report("cup")
-    again = rows("cup/standings.csv")
-    assert [{key: row[key] for key in standings[0]} for row in again] == standings
+    assert_written_again(standings, "cup/standings.csv")
     assert Path("cup/logs/shaky/game-1.log").read_text() == log
 
 
@@ -71,7 +78,8 @@ def test_a_seed_gives_the_games_that_it_gave_in_the_first_release(kind, each_kin
 def test_an_interrupted_run_of_the_first_release_resumes_to_its_finished_twin(kind, each_kind):
     assert 0 < len(api.load(f"half-{kind}").games) < len(api.load(kind).games)
     play(kind, f"half-{kind}", resume=True)
-    assert csv_files(f"half-{kind}") == csv_files(kind)
+    for name in SAME_IN_EQUAL_RUNS:
+        assert_written_again(pd.read_csv(f"{kind}/{name}.csv"), f"half-{kind}/{name}.csv")
     before = Path(kind, "run.sqlite").read_bytes()
     assert play(kind, kind, resume=True).complete
     assert Path(kind, "run.sqlite").read_bytes()[100:] == before[100:]

@@ -59,6 +59,28 @@ def test_a_file_may_lack_a_later_column_but_the_rest_must_agree(run):
     assert "standings.csv does not follow" in outcome(run)[0]
 
 
+@pytest.mark.parametrize(
+    ("written", "instead", "sound"),
+    [
+        ("0.1562", "0.1562", True),
+        ("0.1562", "0.1563", True),
+        ("0.1562", "0.1561", False),
+        ("0.1562", "0.1564", False),
+        ("0.1625", "0.1624", False),
+        ("0.1625", "0.1626", False),
+    ],
+)
+def test_only_a_figure_that_lies_halfway_may_be_rounded_either_way(
+    written, instead, sound, sample, tmp_path
+):
+    """These win rates are 0.15625 and 0.1625, but for a last bit that depends on the processor."""
+    run = shutil.copytree(sample / "round-robin", tmp_path / "run")
+    text = (run / "standings.csv").read_text()
+    assert text.count(written) == 1
+    write(run / "standings.csv", text.replace(written, instead))
+    assert (outcome(run) == ("", "")) == sound
+
+
 def test_an_unknown_column_asks_for_an_upgrade(run):
     change_columns(run / "stats.csv", lambda table: table.assign(blunders="0"))
     problems, _ = outcome(run)
@@ -78,6 +100,13 @@ def test_line_ends_and_a_byte_order_mark_are_no_change(run):
 def test_a_file_that_says_nothing_does_not_pass(text, run):
     write(run / "standings.csv", text)
     assert "standings.csv does not follow" in outcome(run)[0]
+
+
+def test_a_file_may_not_lose_or_gain_a_row(run):
+    header, *lines = (run / "standings.csv").read_text().splitlines(keepends=True)
+    for changed in (lines[:-1], [*lines, lines[-1]], [f"0,{line}" for line in lines]):
+        write(run / "standings.csv", "".join([header, *changed]))
+        assert "standings.csv does not follow" in outcome(run)[0]
 
 
 def test_a_finished_run_needs_its_files(run):
