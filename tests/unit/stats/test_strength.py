@@ -24,7 +24,7 @@ def test_the_score_allows_for_the_opponents_met():
     assert strength.estimate(first, games, "score").mean == pytest.approx(truth)
 
 
-@pytest.mark.parametrize("entrants", [4, 5, 9])
+@pytest.mark.parametrize("entrants", [8, 9, 20])
 def test_figures_do_not_depend_on_the_order_of_the_arithmetic(entrants):
     """Numbering the bots backwards changes that order, as another processor does."""
     plan, rng = plan_of(entrants, 48), np.random.default_rng(entrants)
