@@ -4,19 +4,23 @@ import json
 import shutil
 from pathlib import Path
 
-import pandas as pd
 import pytest
-from helpers import SAME_IN_EQUAL_RUNS, Heard, cli, edit_store, unpack
+from helpers import Heard, cli, csv_files, edit_store, unpack
 
 from arena import api
 from arena.runs.verify import verify
 from arena.store.database import FORMAT
 
 
-def assert_written_again(then, path):
-    """The samples come from another processor, which may round a halfway figure the other way."""
-    now = pd.read_csv(path)[then.columns]
-    pd.testing.assert_frame_equal(now, then, rtol=0, atol=0.00011)
+def assert_written_again(run, sample):
+    """Another processor wrote `sample`, so halfway figures may differ, as `verify` allows."""
+    assert verify(Path(run), Heard()).problems == []
+    for name, then in sample.items():
+        path = Path(run, f"{name}.csv")
+        assert path.read_bytes().splitlines()[0] == then.splitlines()[0]
+        path.write_bytes(then)
+    found = verify(Path(run), Heard())
+    assert (found.files_checked, found.problems) == (True, [])
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -39,12 +43,11 @@ def test_an_old_run_verifies_as_it_lies_and_opens_whole(old):
 
 
 def test_an_old_runs_files_can_be_written_again(old):
-    standings = pd.read_csv("cup/standings.csv")
-    log = Path("cup/logs/shaky/game-1.log").read_text()
+    sample, log = csv_files("cup"), Path("cup/logs/shaky/game-1.log").read_text()
     shutil.rmtree("cup/logs")
     Path("cup/standings.csv").unlink()
     api.report("cup")
-    assert_written_again(standings, "cup/standings.csv")
+    assert_written_again("cup", sample)
     assert Path("cup/logs/shaky/game-1.log").read_text() == log
 
 
@@ -78,8 +81,7 @@ def test_a_seed_gives_the_games_that_it_gave_in_the_first_release(kind, each_kin
 def test_an_interrupted_run_of_the_first_release_resumes_to_its_finished_twin(kind, each_kind):
     assert 0 < len(api.load(f"half-{kind}").games) < len(api.load(kind).games)
     play(kind, f"half-{kind}", resume=True)
-    for name in SAME_IN_EQUAL_RUNS:
-        assert_written_again(pd.read_csv(f"{kind}/{name}.csv"), f"half-{kind}/{name}.csv")
+    assert_written_again(f"half-{kind}", csv_files(kind))
     before = Path(kind, "run.sqlite").read_bytes()
     assert play(kind, kind, resume=True).complete
     assert Path(kind, "run.sqlite").read_bytes()[100:] == before[100:]
