@@ -15,3 +15,4 @@ class Limits(NamedTuple):
     scratch_mb: int = 64
     output_mb: int = 8
     build_ms: int = 120_000
+    stack_mb: int = 64

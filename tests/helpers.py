@@ -21,6 +21,7 @@ from arena import api
 from arena.cli.app import app
 from arena.config import lineup
 from arena.config.settings import Conditions
+from arena.entries.languages import LANGUAGES
 from arena.formats import FORMATS, schedule
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
@@ -40,6 +41,7 @@ from arena.workshop.bench import built
 
 ROOT = Path(__file__).parents[1]
 ARENA = [sys.executable, "-P", "-m", "arena"]
+PROGRAMS = [language.programs[0] for language in LANGUAGES[1:]]
 SAME_IN_EQUAL_RUNS = ("standings", "games", "head_to_head", "stats", "faults")
 HOUSE = Rules(
     moon="subtract",

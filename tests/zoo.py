@@ -2,6 +2,7 @@
 
 import io
 import stat
+import tarfile
 import textwrap
 import zipfile
 
@@ -201,6 +202,23 @@ def zipped(members):
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, text in members.items():
             info = zipfile.ZipInfo(name)
-            info.external_attr = (stat.S_IFLNK if text[:2] == "->" else 0o644) << 16
-            archive.writestr(info, text.removeprefix("->"), zipfile.ZIP_DEFLATED)
+            data = text if isinstance(text, bytes) else text.encode()
+            info.external_attr = (stat.S_IFLNK if data[:2] == b"->" else 0o644) << 16
+            archive.writestr(info, data.removeprefix(b"->"), zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def tarred(members, compression="gz", headers=None):
+    """A text that starts with `->` makes a link, with `=>` a hard link, and with `|>` a pipe."""
+    buffer = io.BytesIO()
+    kinds = {b"->": tarfile.SYMTYPE, b"=>": tarfile.LNKTYPE, b"|>": tarfile.FIFOTYPE}
+    with tarfile.open(fileobj=buffer, mode=f"w:{compression}") as archive:
+        for name, text in members.items():
+            info, data = tarfile.TarInfo(name), text if isinstance(text, bytes) else text.encode()
+            if data[:2] in kinds:
+                info.type, info.linkname = kinds[data[:2]], data[2:].decode()
+            else:
+                info.size = len(data)
+            info.pax_headers = headers or {}
+            archive.addfile(info, io.BytesIO(data))
     return buffer.getvalue()

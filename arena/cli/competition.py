@@ -16,7 +16,8 @@ Author = Annotated[str, typer.Option(metavar="TEXT", help="Your name or your tea
 def new(
     path: Annotated[Path, typer.Argument(help="The folder to make. It names the bot.")],
     lang: Annotated[
-        str, typer.Option(metavar="python|javascript|c|java", help="Its language.")
+        str,
+        typer.Option(metavar="NAME", help="python, javascript, c, cpp, java, rust, go or csharp."),
     ] = "python",
     author: Author = "",
 ) -> None:
@@ -27,7 +28,7 @@ def new(
     if path.name.lower() in builtin.NAMES:
         Display().warn(f"{path.name} is a built-in bot's name. Where both are, it means yours.")
     source, bot = starters.bot(path, lang, author), shlex.quote(str(path))
-    show(f"Made {path}. It plays as it is; the function to improve is `play` in {source}.\n")
+    show(f"Made {path}. It plays as it is; the function to improve is marked in {source}.\n")
     show(f"  arena check {bot}\n  arena compare {bot} duck\n  arena play {bot}")
 
 

@@ -1,12 +1,15 @@
 """Commands about this installation: `bots` and `doctor`."""
 
 import platform
-import shutil
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from arena import __version__
-from arena.cli.terminal import paragraph, show, table
+from arena.cli.terminal import paragraph, show, table, tell
+
+if TYPE_CHECKING:
+    from arena.host.sandbox import Sandbox
 
 
 def bots() -> None:
@@ -22,16 +25,31 @@ def bots() -> None:
 
 
 def doctor() -> None:
-    """Say what this machine can enforce, and how to get the rest."""
-    from arena.config.settings import Machine
-    from arena.entries.languages import LANGUAGES, PYTHON
+    """Say what this machine enforces, which languages work, and how to get the rest."""
+    from arena.config.settings import Conditions, Machine
     from arena.host import equipment
+    from arena.host.os import usable_cores
+    from arena.host.workspace import Workspace
+    from arena.workshop import starters
+
+    with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as folder:
+        ready = equipment.prepare(Path(folder), Machine())
+        _show_protections(ready.sandbox)
+        tell("Building a starter in each language.")
+        tried = starters.try_all(Workspace(Path(folder), Conditions(), ready, usable_cores()))
+    rows = [("NO" if problem else "yes", each.title, problem) for each, problem in tried.items()]
+    table(["", "language", ""], rows, left=range(3))
+    show()
+    if reason := ready.unsandboxed:
+        paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
+    else:
+        paragraph(f"The sandbox works ({ready.sandbox}).")
+
+
+def _show_protections(sandbox: "Sandbox") -> None:
     from arena.host.os import Meter, usable_cores
     from arena.host.sandbox import Guard
 
-    with tempfile.TemporaryDirectory(prefix="arena-") as folder:
-        ready = equipment.prepare(Path(folder), Machine())
-    sandbox = ready.sandbox
     needs = {
         Guard.SYSTEM_CALLS: "needs the sandbox, on x86-64 or ARM64",
         Guard.FORK_BOMB: "needs the sandbox, and Linux 5.14 or (for root) setpriv",
@@ -56,13 +74,3 @@ def doctor() -> None:
     rows = [("yes" if holds else "NO", what, "" if holds else need) for what, holds, need in checks]
     table(["", "protection", ""], rows, left=range(3))
     show()
-    for language in LANGUAGES:
-        if language is not PYTHON:
-            command = language.programs[0]
-            found = shutil.which(command, path=sandbox.path_variable)
-            show(f"{language.title} bots: {found or f'no {command} found; install it to run them'}")
-    show()
-    if reason := ready.unsandboxed:
-        paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
-    else:
-        paragraph(f"The sandbox works ({sandbox}).")

@@ -17,6 +17,8 @@ def tick(checkup: Checkup) -> None:
 
 
 def show_steps(checkup: Checkup) -> None:
+    for remark in checkup.remarks:
+        paragraph(remark)
     for step, found in checkup.passed:
         show(f"ok    {step:<18} {found}")
     if checkup.failure:

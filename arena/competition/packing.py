@@ -9,36 +9,40 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from arena.config import manifests
-from arena.entries import contents
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import Entry, Manifest, name_problem, tidy_name
+from arena.entries.finding import is_manifest
 from arena.text import one_line
 
 
 def pack(
     entry: Entry, target: Path, private: Collection[Path], name: str = "", author: str = ""
 ) -> Manifest:
-    """The zip's bytes follow from the files' names, contents and run bits alone."""
-    with contents.listing(entry.source, private) as members:
-        manifest = manifests.read_manifest(entry.source, members)
+    """A `name` or an `author` goes into the zip's bot.yaml."""
+    with manifests.opened(entry.source, private) as (members, manifest):
         if name or author:
             manifest = replace(
                 manifest,
                 name=tidy_name(name) or entry.name,
                 author=one_line(author) or manifest.author,
             )
-            members = [m for m in members if m.path.lower() not in contents.MANIFESTS]
+            members = [m for m in members if not is_manifest(m.path)]
             members = sorted([*members, _as_member(manifest)], key=lambda member: member.path)
         if problem := name_problem(manifest.name or entry.name):
             raise BrokenEntry(problem)
-        with zipfile.ZipFile(target, "w") as archive:
-            for member in members:
-                _add(archive, member)
+        write_zip(members, target)
     return manifest
 
 
+def write_zip(members: list[Member], target: Path) -> None:
+    """Its bytes follow from the files' names, contents and run bits alone."""
+    with zipfile.ZipFile(target, "w") as archive:
+        for member in members:
+            _add(archive, member)
+
+
 def _as_member(manifest: Manifest) -> Member:
-    fields = {key: value for key, value in asdict(manifest).items() if value}
+    fields = {key: value for key, value in asdict(replace(manifest, remarks=())).items() if value}
     lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
     data = "".join(lines).encode(errors="replace")
     return Member("bot.yaml", len(data), False, None, lambda: iter([data]))

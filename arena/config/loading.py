@@ -49,6 +49,7 @@ _RANGES = {
     "processes": (1, 10_000),
     "scratch_mb": (1, 100_000),
     "output_mb": (1, 1000),
+    "stack_mb": (1, 4096),
 }
 _CHOICES = {
     "format": tuple(FORMATS),

@@ -1,17 +1,17 @@
-"""Reads an entry's bot.yaml, or works out what a lone file's would say."""
+"""Opens an entry: the bot's files, and what its bot.yaml says or would say."""
 
 import shlex
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from arena.config import yamlfile
 from arena.config.schema import Reader
 from arena.config.yamlfile import Node
-from arena.entries import contents, languages
-from arena.entries.contents import MANIFESTS, BrokenEntry, Member
-from arena.entries.entry import Manifest, default_name, name_problem, tidy_name
-from arena.entries.finding import is_aside
+from arena.entries import contents, leftovers, mending, recognition, sources
+from arena.entries.contents import BrokenEntry, Member
+from arena.entries.entry import Manifest, name_problem, tidy_name
 from arena.errors import InputError
 from arena.text import one_line
 
@@ -20,38 +20,30 @@ MAX_COMMAND_CHARACTERS = 8000
 _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "<", "2>", "2>&1", "&")
 
 
-def read_manifest(source: Path, members: list[Member]) -> Manifest:
-    if source.is_dir() or source.suffix.lower() == ".zip":
-        for member in members:
-            if member.path.lower() in MANIFESTS and member.link is None:
-                return _parse(member)
-        members = [
-            m for m in members if m.link is None and not is_aside(PurePath(m.path), is_folder=False)
-        ]
-        if source.is_dir() or len(members) != 1:
-            raise BrokenEntry(
-                "it has no bot.yaml at its top. Add one with a line such as `run: python bot.py`; "
-                "or, if it holds several bots, name them all with /* after it."
-            )
-    path = members[0].path
-    if path.lower() in MANIFESTS:
-        raise BrokenEntry(f"{path} alone is no bot. Give the folder that holds it.")
-    if language := languages.of_script(path):
-        return language.manifest([f"./{path}" if path.startswith("-") else path])
-    if not contents.is_program(members[0].head()):
-        raise BrokenEntry(
-            f"{one_line(path)} is not a .py or .js file, a program or a script that starts with "
-            "#!. Put it in a folder with a bot.yaml that says how to build and run it."
-        )
-    return Manifest((f"./{path}",))
+@contextmanager
+def opened(source: Path, private: Collection[Path] = ()) -> Iterator[tuple[list[Member], Manifest]]:
+    """The files are checked, and can be read within the block. Raises BrokenEntry."""
+    if source.name.lower() in contents.MANIFESTS and not source.is_dir():
+        raise BrokenEntry(f"{source.name} alone is no bot. Give the folder that holds it.")
+    with ExitStack() as held:
+        yield understood(sources.gather(source, held, private), held)
+
+
+def understood(gathered: list[Member], held: ExitStack) -> tuple[list[Member], Manifest]:
+    members, manifest, remarks = recognition.find(contents.sound(gathered), held)
+    if isinstance(manifest, Member):
+        manifest = _parse(manifest)
+        members = leftovers.without(members, manifest.build)
+        manifest = mending.respelt(manifest, members)
+    return contents.checked(members), replace(manifest, remarks=(*remarks, *manifest.remarks))
 
 
 def identify(source: Path) -> Manifest:
     """Who an entry says it is. One that can't be read has its file's name, and runs nothing."""
     manifest = Manifest(run=())
-    with suppress(BrokenEntry), contents.listing(source) as members:
-        manifest = read_manifest(source, members)
-    return replace(manifest, name=manifest.name or tidy_name(default_name(source)))
+    with suppress(BrokenEntry), opened(source) as (_, stated):
+        manifest = stated
+    return replace(manifest, name=manifest.name or tidy_name(sources.default_name(source)))
 
 
 def _parse(member: Member) -> Manifest:

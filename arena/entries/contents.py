@@ -1,22 +1,20 @@
-"""An entry's files: listing them from a file, folder or zip, copying and hashing them.
+"""An entry's files: listing a folder's, checking, copying and hashing them.
 
 A listing is checked whole before anything is written.
 """
 
 import hashlib
+import itertools
 import os
 import posixpath
-import re
 import shutil
 import stat
-import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
-from arena.disk import is_clutter
 from arena.errors import InputError
 from arena.limits import MB
 from arena.store.plan import STORE_FILE, FileMark
@@ -25,13 +23,15 @@ from arena.text import one_line
 MAX_BYTES = 256 * MB
 MAX_FILES = 20_000
 MAX_DEPTH = 32
+MAX_PATH_BYTES = 800
 MANIFESTS = ("bot.yaml", "bot.yml")
+NO_PART = ("pyvenv.cfg", STORE_FILE)
+"""A folder with one of these is a virtual environment or a run."""
 
-# A folder with one of these is a virtual environment or a run.
-_MARKS = ("pyvenv.cfg", STORE_FILE)
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _MOST_LINK_HOPS = 40
-_MOST_PATH_BYTES = 800
+# A local build that is left out may be several times as large as any entry.
+_LISTED_PER_KEPT = 8
 
 
 class BrokenEntry(InputError):
@@ -47,10 +47,14 @@ class BrokenEntry(InputError):
 @dataclass(frozen=True)
 class Member:
     path: str
-    size: int
-    executable: bool
-    link: str | None
-    chunks: Callable[[], Iterator[bytes]]
+    size: int = 0
+    executable: bool = False
+    link: str | None = None
+    chunks: Callable[[], Iterator[bytes]] = lambda: iter(())
+    problem: str = ""
+    """Why no entry may hold it. In a class's export, that must stop only its owner."""
+    ignored: bool = False
+    """True of a folder and of clutter. They only show that somebody has handed something in."""
 
     def head(self) -> bytes:
         """The first megabyte."""
@@ -59,25 +63,6 @@ class Member:
 
 def is_program(start: bytes) -> bool:
     return start.startswith(_PROGRAM_STARTS)
-
-
-@contextmanager
-def listing(source: Path, private: Collection[Path] = ()) -> Iterator[list[Member]]:
-    """An entry's files, less clutter, virtual environments, runs and `private` (real paths)."""
-    name, linked, source = source.name, source.is_symlink(), Path(os.path.realpath(source))
-    if linked and any(source.is_relative_to(path) for path in private):
-        raise BrokenEntry("is a link to the config or the results. Enter the bot's own files.")
-    if source.is_dir():
-        yield _checked(_walk(source, lambda path: _is_left_out(path, private)))
-    elif not name.lower().endswith(".zip"):
-        yield _checked(iter([_on_disk(source, name)]))
-    else:
-        with _reading(source.name):
-            if source.stat().st_size > MAX_BYTES:
-                raise _too_large()
-            archive = zipfile.ZipFile(source)
-        with archive:
-            yield _checked(iter(_unwrapped(_checked(_zipped(archive), follow_links=False))))
 
 
 def write(members: list[Member], folder: Path) -> None:
@@ -104,7 +89,7 @@ def write(members: list[Member], folder: Path) -> None:
 
 def everything_in(folder: Path) -> list[Member]:
     """All files of a folder that arena or a build wrote, under the same checks as an entry's."""
-    return _checked(_walk(folder, lambda path: False))
+    return checked(sound(walk(folder, lambda path: False)))
 
 
 def marks(members: list[Member]) -> list[FileMark]:
@@ -127,99 +112,91 @@ def digest(files: list[FileMark]) -> str:
     return whole.hexdigest()
 
 
-def _is_left_out(path: Path, private: Collection[Path]) -> bool:
-    marked = any(os.path.exists(path / mark) for mark in _MARKS)
-    return is_clutter(path.name) or path in private or marked
+def inside(members: Iterable[Member], folder: str) -> list[Member]:
+    """Those in this folder, with their paths from there."""
+    start = f"{folder}/" if folder else ""
+    held = (member for member in members if member.path.startswith(start))
+    return [replace(member, path=member.path.removeprefix(start)) for member in held]
 
 
-def _walk(root: Path, left_out: Callable[[Path], bool]) -> Iterator[Member]:
-    folders = [root]
-    for folder in folders:
-        if len(folder.parts) - len(root.parts) > MAX_DEPTH or len(folders) > MAX_FILES:
-            raise _too_many()
-        with _reading(folder.name):
-            paths = [path for path in sorted(folder.iterdir()) if not left_out(path)]
-            inner = {path for path in paths if path.is_dir() and not path.is_symlink()}
-        folders.extend(sorted(inner))
-        yield from (_on_disk(p, p.relative_to(root).as_posix()) for p in paths if p not in inner)
+def walk(root: Path, left_out: Callable[[Path], bool], entries: int = 1) -> list[Member]:
+    """Unchecked, unless it is far more than so many `entries` may hold."""
+    found: list[Member] = []
+    folders, size = [(root, "")], 0
+    for folder, prefix in folders:
+        try:
+            if prefix.count("/") > MAX_DEPTH:
+                raise too_many()
+            with reading(folder.name), os.scandir(folder) as scan:
+                items = list(itertools.islice(scan, most_names(entries) + 1))
+        except BrokenEntry as error:
+            found.append(Member(prefix.rstrip("/") or ".", problem=error.message))
+            continue
+        if len(found) + len(items) > most_names(entries):
+            raise too_many(entries, _most_of(found, lambda member: 1) if found else "")
+        for item in items:
+            path, name = folder / item.name, prefix + item.name
+            if left_out(path):
+                found.append(Member(name, ignored=True))
+            elif item.is_dir(follow_symlinks=False):
+                found.append(Member(name, ignored=True))
+                folders.append((path, f"{name}/"))
+            else:
+                found.append(on_disk(path, name))
+                size += found[-1].size
+        if size > _LISTED_PER_KEPT * entries * MAX_BYTES:
+            raise too_large(entries, _most_of(found, lambda member: member.size))
+    return found
 
 
-def _on_disk(path: Path, name: str) -> Member:
-    with _reading(name):
-        status = path.lstat()
-        link = os.readlink(path) if stat.S_ISLNK(status.st_mode) else None
+def on_disk(path: Path, name: str) -> Member:
+    try:
+        with reading(name):
+            status = path.lstat()
+            link = os.readlink(path) if stat.S_ISLNK(status.st_mode) else None
+    except BrokenEntry as error:
+        return Member(name, problem=error.message)
     if link is None and not stat.S_ISREG(status.st_mode):
-        raise BrokenEntry(f"{one_line(name)} is a pipe, socket or device. Remove it.")
+        return special(name)
 
     def chunks() -> Iterator[bytes]:
-        with _reading(name), path.open("rb") as file:
+        with reading(name), path.open("rb") as file:
             # Never more than was counted, even if the file grows.
             for start in range(0, status.st_size, MB):
                 yield file.read(min(MB, status.st_size - start))
 
-    return Member(name, status.st_size, bool(status.st_mode & 0o100), link, chunks)
+    if link is not None:
+        return Member(name, status.st_size, bool(status.st_mode & 0o100), link)
+    return Member(name, status.st_size, bool(status.st_mode & 0o100), None, chunks)
 
 
-def _zipped(archive: zipfile.ZipFile) -> Iterator[Member]:
-    def chunks(info: zipfile.ZipInfo) -> Iterator[bytes]:
-        with _reading(info.filename), archive.open(info) as file:
-            yield from iter(lambda: file.read(MB), b"")
-
-    if len(archive.infolist()) > 2 * MAX_FILES:
-        raise _too_many()
-    named = [(_zip_name(info), info) for info in archive.infolist()]
-    places = {name.rpartition("/")[::2] for name, _ in named}
-    marked = {folder for folder, file in places if file in _MARKS and folder}
-    marked -= {folder for folder, file in places if file.lower() in MANIFESTS}
-    for name, info in named:
-        parts = [part for part in name.split("/") if part not in ("", ".")]
-        if name.startswith("/") or ".." in parts or re.match("[A-Za-z]:", name):
-            raise BrokenEntry(f"{one_line(name)} lies outside the zip. Zip the bot's folder again.")
-        if not parts or name.endswith("/") or any(map(is_clutter, parts)):
-            continue
-        if any(name.rsplit("/", depth)[0] in marked for depth in range(1, MAX_DEPTH + 1)):
-            continue
-        # The standard library can't bound the memory that bzip2 and LZMA unpack into.
-        if info.flag_bits & 1 or info.compress_type not in (
-            zipfile.ZIP_STORED,
-            zipfile.ZIP_DEFLATED,
-        ):
-            raise BrokenEntry("the zip has a password or rare compression. Make an ordinary zip.")
-        mode = info.external_attr >> 16
-        with _reading(name), archive.open(info) as file:
-            start = file.read(_MOST_PATH_BYTES + 1 if stat.S_ISLNK(mode) else 4)
-        link = os.fsdecode(start) if stat.S_ISLNK(mode) else None
-        runs = bool(mode & 0o100) or is_program(start)
-        yield Member("/".join(parts), info.file_size, runs, link, partial(chunks, info))
+def special(name: str) -> Member:
+    return Member(name, problem=f"{one_line(name)} is a pipe, socket or device. Remove it.")
 
 
-def _zip_name(info: zipfile.ZipInfo) -> str:
-    name = info.filename.replace("\\", "/")
-    try:
-        # Many tools write UTF-8 names without setting the flag that says so.
-        return name if info.flag_bits & 0x800 else name.encode("cp437").decode()
-    except UnicodeError:
-        return name
-
-
-def _unwrapped(members: list[Member]) -> list[Member]:
-    """Takes off the folder or folders that hold everything else."""
-    while members and all(m.path.startswith(members[0].path.split("/")[0] + "/") for m in members):
-        members = [replace(member, path=member.path.split("/", 1)[1]) for member in members]
+def sound(found: Iterable[Member]) -> list[Member]:
+    """The files and links, in order. Raises the first problem."""
+    members = sorted((m for m in found if not m.ignored), key=lambda member: member.path)
+    for member in members:
+        if member.problem:
+            raise BrokenEntry(member.problem)
+        if member.path.count("/") > 2 * MAX_DEPTH:
+            raise too_many()
     return members
 
 
-def _checked(found: Iterator[Member], follow_links: bool = True) -> list[Member]:
+def checked(found: list[Member]) -> list[Member]:
+    """Holds sound members to the limits, and to a tree that stays within its folder."""
+    if sum(member.size for member in found) > MAX_BYTES:
+        raise too_large(most=_most_of(found, lambda member: member.size))
+    if len(found) > MAX_FILES:
+        raise too_many(most=_most_of(found, lambda member: 1))
     members: dict[str, Member] = {}
-    size = 0
     for member in found:
-        size += member.size
-        if size > MAX_BYTES:
-            raise _too_large()
-        if len(members) == MAX_FILES or member.path.count("/") > MAX_DEPTH:
-            raise _too_many()
+        if member.path.count("/") > MAX_DEPTH:
+            raise too_many()
         path = os.fsencode(member.path)
-        if len(path) > _MOST_PATH_BYTES or max(map(len, path.split(b"/"))) > 255:
+        if len(path) > MAX_PATH_BYTES or max(map(len, path.split(b"/"))) > 255:
             raise BrokenEntry(f"the name {one_line(member.path, 60)} is too long. Shorten it.")
         if member.path in members:
             raise BrokenEntry(f"holds {one_line(member.path)} twice. Zip the bot's folder again.")
@@ -231,12 +208,20 @@ def _checked(found: Iterator[Member], follow_links: bool = True) -> list[Member]
         while folder := posixpath.dirname(folder):
             if folder in members or folder.casefold() in links:
                 raise BrokenEntry(f"holds {one_line(folder)} twice. Zip the bot's folder again.")
-        if follow_links and member.link is not None and _leaves(member.path, links):
+        if member.link is not None and _leaves(member.path, links):
             raise BrokenEntry(
                 f"{one_line(member.path)} is a link to {one_line(member.link)}, which leaves the "
                 "entry. Put a copy of the file in its place."
             )
     return [members[path] for path in sorted(members)]
+
+
+def _most_of(members: list[Member], weight: Callable[[Member], int]) -> str:
+    """The file or folder at the top that weighs most."""
+    weights: Counter[str] = Counter()
+    for member in members:
+        weights["".join(member.path.partition("/")[:2])] += weight(member)
+    return one_line(weights.most_common(1)[0][0], 60)
 
 
 def _leaves(path: str, links: dict[str, str]) -> bool:
@@ -252,7 +237,7 @@ def _leaves(path: str, links: dict[str, str]) -> bool:
             here.pop()
         elif (target := links.get("/".join([*here, step]).casefold())) is not None:
             hops += 1
-            malformed = not 0 < len(os.fsencode(target)) <= _MOST_PATH_BYTES or "\0" in target
+            malformed = not 0 < len(os.fsencode(target)) <= MAX_PATH_BYTES or "\0" in target
             if malformed or target.startswith("/") or hops > _MOST_LINK_HOPS:
                 return True
             ahead[:0] = target.split("/")
@@ -262,7 +247,7 @@ def _leaves(path: str, links: dict[str, str]) -> bool:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading(name: str) -> Iterator[None]:
     try:
         yield
     except (BrokenEntry, MemoryError):
@@ -270,7 +255,7 @@ def _reading(name: str) -> Iterator[None]:
     except (PermissionError, FileNotFoundError) as error:
         raise BrokenEntry(f"can't read {one_line(name)}: {error.strerror}.") from None
     except Exception as error:
-        # A damaged zip raises errors of many kinds, among them OSError for a bad offset.
+        # A damaged archive raises errors of many kinds, among them OSError for a bad offset.
         if isinstance(error, OSError) and error.errno not in (None, 22):
             raise
         raise BrokenEntry(
@@ -278,15 +263,22 @@ def _reading(name: str) -> Iterator[None]:
         ) from None
 
 
-def _too_large() -> BrokenEntry:
+def most_names(entries: int) -> int:
+    """In a listing, where folders and what will be left out count too."""
+    return 2 * MAX_FILES * entries
+
+
+def too_large(entries: int = 1, most: str = "") -> BrokenEntry:
+    advice = f"The largest part is {most}; leave out" if most else "Leave out"
     return BrokenEntry(
-        f"is larger than the limit of {MAX_BYTES // MB} MB. The organiser can offer large data "
-        "under `mounts`."
+        f"is larger than the limit of {entries * MAX_BYTES // MB:,} MB. {advice} what the bot does "
+        "not need. The organiser can offer large data under `mounts`."
     )
 
 
-def _too_many() -> BrokenEntry:
+def too_many(entries: int = 1, most: str = "") -> BrokenEntry:
+    advice = f"The largest part is {most}; leave out" if most else "Leave out"
     return BrokenEntry(
-        f"passes the limit of {MAX_FILES:,} files in {MAX_DEPTH} levels of folders. Leave out "
-        "what the bot does not need."
+        f"passes the limit of {entries * MAX_FILES:,} files in {MAX_DEPTH} levels of folders. "
+        f"{advice} what the bot does not need."
     )

@@ -15,6 +15,8 @@ class Manifest:
     build: tuple[str, ...] = ()
     name: str = ""
     author: str = ""
+    remarks: tuple[str, ...] = ()
+    """How the entry was understood, where its bot.yaml does not say it all."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,6 @@ class Entry:
     is_house: bool = False
     manifest: Manifest | None = None
     """Known already for a bot that comes from an earlier run."""
-
-
-def default_name(source: Path) -> str:
-    return source.name if source.is_dir() else source.stem
 
 
 def tidy_name(name: str) -> str:

@@ -1,14 +1,32 @@
 """Tells what may be an entry from what merely lies beside one."""
 
 import os
+import posixpath
 from pathlib import Path, PurePath
 
 from arena.disk import is_clutter
-from arena.entries import builtin, contents, languages
+from arena.entries import archives, builtin, contents, languages
 from arena.errors import did_you_mean
-from arena.text import one_line
+from arena.store.folder import RESULTS, holds_run
+from arena.text import listing, one_line
 
 _READING_MATTER = (".md", ".txt", ".rst", ".pdf", ".html", ".pyc", ".log", ".csv", ".png", ".jpg")
+_DOCUMENTS = tuple(".md .rst .pdf .html .doc .docx .odt .rtf .pptx .png .jpg .jpeg .mp4".split())
+# By suffix: what people hand in that can't play as it is.
+_NO_BOTS = {
+    ".ipynb": "is a notebook, which can't be run as a bot. Export it as a .py file that ends with "
+    "`run(YourBot)`, and hand that in.",
+    ".rar .7z .dmg .sit": "is a kind of archive that arena can't open. Make a zip.",
+    ".gz .bz2 .xz .zst": "is compressed in a way that arena can't open. Make a zip.",
+    ".exe .dll .bat .cmd .ps1 .msi": "is for Windows. Hand in the source, which is built here.",
+    ".lnk .url .webloc .gdoc": "is only a shortcut. Hand in the files that it points to.",
+    ".class .o": "is what a compiler made. Hand in the source, which is built here.",
+    ".h .hpp .csproj .sln .toml .mod": "is only a part of a program. Hand in the whole folder.",
+    ".ts .kt .scala .rb .pl .php .lua .hs .ml .swift .jl .r .m .sh .zig .dart": "is in a language "
+    "that arena does not know by itself. Add a bot.yaml that says how to build and run it.",
+    ".doc .docx .odt .rtf .pages": "is a document. Hand in the source file itself, such as bot.py.",
+}
+_WHY_NOT = {suffix: why for suffixes, why in _NO_BOTS.items() for suffix in suffixes.split()}
 
 
 def is_aside(path: PurePath, is_folder: bool) -> bool:
@@ -22,8 +40,22 @@ def is_aside(path: PurePath, is_folder: bool) -> bool:
     )
 
 
+def is_document(path: str, home: str) -> bool:
+    """True of a report or the like, which a bot in the folder `home` would not read."""
+    name = posixpath.basename(path).lower()
+    for_people = name.startswith((".", "readme", "license")) or name.endswith(_DOCUMENTS)
+    return (for_people or path.startswith(".")) and not path.startswith(f"{home}/")
+
+
+def is_manifest(name: str) -> bool:
+    """Also as an editor on Windows saves it."""
+    stem, suffix = posixpath.splitext(name.lower())
+    twice = suffix in (".txt", ".yaml", ".yml") and stem in contents.MANIFESTS
+    return twice or name.lower() in contents.MANIFESTS
+
+
 def is_entry(path: Path) -> bool:
-    """True of what has the form of a bot, whether or not it works."""
+    """True of what declares itself a bot, whether or not it works."""
     try:
         if path.is_dir():
             return any(name.lower() in contents.MANIFESTS for name in os.listdir(path))
@@ -35,6 +67,29 @@ def is_entry(path: Path) -> bool:
             return contents.is_program(file.read(4))
     except PermissionError:
         return True
+
+
+def may_be_entry(path: Path) -> bool:
+    """True too of what somebody may well have handed in as one."""
+    if is_entry(path):
+        return True
+    if path.is_dir():
+        return not (path.name == RESULTS.name or holds_run(path) or (path / "pyvenv.cfg").exists())
+    source = languages.of_source(path.name) or languages.of_script(path.stem)
+    return bool(source) or archives.is_archive(path.name) or path.suffix.lower() in _WHY_NOT
+
+
+def why_no_bot(paths: list[str]) -> str:
+    """Of an entry with these files, none of which is a program."""
+    if not paths:
+        return "it holds no file. Hand in the bot's source."
+    for suffix, why in _WHY_NOT.items():
+        if named := [path for path in paths if path.lower().endswith(suffix)]:
+            return f"{one_line(named[0])} {why}"
+    return (
+        f"it holds no program, only {listing([one_line(path, 60) for path in paths])}. Hand in the "
+        "bot's source, with a bot.yaml if that is in no usual language."
+    )
 
 
 def not_found(text: str, base: Path) -> str:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.config.settings import Machine
-from arena.entries.languages import LANGUAGES, PYTHON, Toolchain
+from arena.entries.languages import LANGUAGES, PYTHON, Language, Toolchain
 from arena.errors import HostError
 from arena.host.os import claim_descriptors
 from arena.host.sandbox import AnySandbox, Program, Sandbox, Unavailable, Unconfined, bubblewrap
@@ -38,16 +38,26 @@ class Equipment:
         """Why there is no sandbox, if there is none."""
         return self.sandbox.reason if isinstance(self.sandbox, Unconfined) else ""
 
-    def program(
-        self, folder: Path, words: Sequence[str], limits: Limits, lone_file: bool = False
-    ) -> Program:
+    def toolchain(self, language: Language) -> Toolchain:
+        return self.toolchains[LANGUAGES.index(language)]
+
+    def program(self, folder: Path, words: Sequence[str], limits: Limits) -> Program:
         """What a bot.yaml's command means on this machine."""
         first = words[0]
         environment: dict[str, str] = {}
         for language, toolchain in zip(LANGUAGES, self.toolchains, strict=True):
             first = toolchain.commands.get(first, first)
-            environment |= toolchain.environment | language.environment(limits, lone_file)
+            environment |= toolchain.environment | language.environment(limits)
         return Program(str(folder), (first, *words[1:]), environment)
+
+    def builder(self, folder: Path, words: Sequence[str], limits: Limits) -> Program:
+        """A build's program. The folder is first fitted to this machine's toolchains."""
+        program = self.program(folder, words, limits)
+        for language, toolchain in zip(LANGUAGES, self.toolchains, strict=True):
+            language.adapt(folder, words, toolchain)
+            if not self.unsandboxed:
+                program.environment.update(language.offline)
+        return program
 
 
 def prepare(folder: Path, machine: Machine, hidden: Iterable[Path] = ()) -> Equipment:
@@ -55,9 +65,7 @@ def prepare(folder: Path, machine: Machine, hidden: Iterable[Path] = ()) -> Equi
     claim_descriptors()
     toolchains = [each.locate(machine.python if each is PYTHON else None) for each in LANGUAGES]
     sdk = _copy_sdk(folder / "sdk")
-    chosen = [os.path.dirname(path) for each in toolchains for path in each.commands.values()]
-    folders = [*chosen, *os.get_exec_path(), "/usr/bin", "/bin"]
-    search_path = tuple(dict.fromkeys(filter(os.path.isabs, folders)))
+    search_path = _search_path(toolchains)
     plain = Unconfined(str(sdk), search_path, "the config says `sandbox: off`.")
     if machine.sandbox == "off":
         return Equipment(plain, toolchains)
@@ -80,6 +88,14 @@ def prepare(folder: Path, machine: Machine, hidden: Iterable[Path] = ()) -> Equi
 
 def no_sandbox(reason: str) -> str:
     return f"Bots run with no sandbox, and can do all that you can: {reason}"
+
+
+def _search_path(toolchains: Sequence[Toolchain]) -> tuple[str, ...]:
+    """The user's own, after the chosen Python and the toolchains that lie off it."""
+    usual = [*os.get_exec_path(), "/usr/bin", "/bin"]
+    chosen = [os.path.dirname(path) for each in toolchains for path in each.commands.values()]
+    apart = [each.folder for each in toolchains if each.folder not in usual]
+    return tuple(dict.fromkeys(filter(os.path.isabs, [*chosen, *apart, *usual])))
 
 
 def _copy_sdk(folder: Path) -> Path:

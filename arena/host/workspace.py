@@ -7,6 +7,7 @@ as they were entered, and `work/` the copies that are built and played.
 import os
 import shutil
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
@@ -14,13 +15,14 @@ from msgspec.structs import replace
 
 from arena.config import manifests
 from arena.config.settings import Conditions, Venue
-from arena.entries import contents
+from arena.entries import contents, mending, sources
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import Entry, name_problem
+from arena.entries.languages import PYTHON
 from arena.faults import Forfeit
 from arena.host import build, equipment, privacy
 from arena.host.equipment import Equipment
-from arena.host.os import usable_cores
+from arena.host.os import largest_stack_kb, usable_cores
 from arena.host.parallel import Patrol, in_parallel
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
@@ -54,14 +56,20 @@ class Workspace:
         venue: Venue,
         folder: Path,
         run: Path | None,
-        sources: Iterable[str],
+        origins: Iterable[str],
         progress: Progress,
     ) -> Self:
-        """Gets this machine ready. `run` and the entries' `sources` are kept from bots' sight."""
-        hidden = privacy.hidden_paths(venue, run, sources)
+        """Gets this machine ready. `run` and the entries' `origins` are kept from bots' sight."""
+        hidden = privacy.hidden_paths(venue, run, origins)
         ready = equipment.prepare(folder.resolve() / WORK, venue.machine, hidden)
         if ready.unsandboxed:
             progress.warn(equipment.no_sandbox(ready.unsandboxed))
+        wanted, most = venue.conditions.limits.stack_mb, round(largest_stack_kb() / 1024)
+        if most < wanted:
+            progress.warn(
+                f"This shell allows a stack of only {most} MB, so bots don't get their {wanted} MB "
+                "(limits.stack_mb). Use a shell where `ulimit -Hs` is higher, or lower that limit."
+            )
         private = privacy.private_paths(venue, run)
         return cls(folder, venue.conditions, ready, workers_at(venue), private)
 
@@ -80,9 +88,10 @@ class Workspace:
             built.unlink(missing_ok=True)
             self.uninstall(bot)
             contents.write(contents.everything_in(self.folder / BOTS / bot.folder), folder)
+            mending.mend_scripts(folder, (bot.build, bot.run))
             if bot.build:
                 limits = build.with_room(self.limits)
-                builder = self.equipment.program(folder, bot.build, limits)
+                builder = self.equipment.builder(folder, bot.build, limits)
                 build.build(bot.build, builder, limits, sandbox, nursery, patrol)
                 built.parent.mkdir(exist_ok=True)
                 built.touch()
@@ -94,9 +103,9 @@ class Workspace:
         shutil.rmtree(self._working_copy(bot), ignore_errors=True)
 
     def program(self, bot: Contestant) -> Program:
-        lone_file = len(os.listdir(self.folder / BOTS / bot.folder)) == 1
-        program = self.equipment.program(self._working_copy(bot), bot.run, self.limits, lone_file)
-        return replace(program, options=bot.options)
+        program = self.equipment.program(self._working_copy(bot), bot.run, self.limits)
+        own = PYTHON.isolation(os.listdir(self.folder / BOTS / bot.folder), bot.run)
+        return replace(program, options=bot.options, environment=program.environment | own)
 
     def player(
         self, program: Program, nursery: Nursery, patrol: Patrol = lambda: None
@@ -138,17 +147,20 @@ def examine(
     """
     name, digest = safe_name(entry.name, taken), ""
     try:
-        with contents.listing(entry.source, private) as members:
+        with ExitStack() as held:
+            if entry.manifest:
+                members, manifest = sources.whole(entry.source, held, private), entry.manifest
+            else:
+                members, manifest = held.enter_context(manifests.opened(entry.source, private))
             if copies:
                 contents.write(members, copies / name)
-            # What counts is the copy, whatever happens to the source meanwhile.
-            held = contents.everything_in(copies / name) if copies else members
-            digest = contents.digest(contents.marks(held))
-            manifest = entry.manifest or manifests.read_manifest(entry.source, held)
+                # What counts is the copy, whatever happens to the source meanwhile.
+                members = contents.everything_in(copies / name)
+            digest = contents.digest(contents.marks(members))
         if problem := name_problem(entry.name):
             raise BrokenEntry(problem)
     except BrokenEntry as error:
-        return Skipped(entry.name, digest, error.message)
+        return Skipped(entry.name, digest or sources.digest(entry.source, private), error.message)
     return Contestant(
         name=entry.name,
         folder=name,
@@ -160,4 +172,5 @@ def examine(
         builtin=entry.builtin,
         ranked=entry.ranked,
         is_house=entry.is_house,
+        remarks=manifest.remarks,
     )

@@ -91,6 +91,9 @@ def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, 
     def admit(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
         copied = [workspace.copy(entry) for entry in entries]
         bots = [each for each in copied if isinstance(each, Contestant)]
+        for bot in bots:
+            if bot.remarks:
+                progress.say(f"{bot.name}: {' '.join(bot.remarks)}")
         failed = {each.name: each for each in workspace.try_out(bots)}
         for bot in bots:
             if bot.name in failed:

@@ -43,6 +43,8 @@ class Contestant(Stored, frozen=True):
     ranked: bool = True
     is_house: bool = False
     """True of a bot that arena added to fill a table."""
+    remarks: tuple[str, ...] = ()
+    """How the entry was understood, where its bot.yaml does not say it all."""
 
     def log_of(self, forfeited_game: int) -> str:
         """Where the log of a forfeited game lies, from the run's folder."""

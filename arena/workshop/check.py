@@ -44,6 +44,8 @@ class Checkup:
     warnings: list[str] = field(default_factory=list)
     failure: Failure | None = None
     longest_ms: float | None = None
+    remarks: tuple[str, ...] = ()
+    """How the entry was understood."""
 
 
 def check_all(
@@ -70,7 +72,7 @@ class _Check:
         self._bench, self._bot, self._nursery, self._patrol = bench, bot, nursery, patrol
         self._rules, self._limits = bench.rules, bench.limits
         self._player = bench.player(bench.program(bot), nursery, patrol)
-        self._checkup = Checkup(bot.name, bot.hash)
+        self._checkup = Checkup(bot.name, bot.hash, remarks=bot.remarks)
         self._setting = ""
         self._games: list[GameRecord] = []
         self._times_s: list[float] = []

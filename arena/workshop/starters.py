@@ -2,11 +2,16 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
-from arena.entries import languages
-from arena.entries.entry import name_problem, tidy_name
+from arena.disk import is_clutter
+from arena.entries import contents, languages
+from arena.entries.entry import Entry, name_problem, tidy_name
+from arena.entries.languages import Language
 from arena.errors import InputError
+from arena.host.workspace import Workspace
+from arena.store.plan import Contestant
 from arena.text import one_line
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -18,19 +23,34 @@ def bot(path: Path, word: str, author: str) -> Path:
     name = tidy_name(Path(os.path.abspath(path)).name)
     if problem := name_problem(name):
         raise InputError(f"The folder gives the bot its name, and {problem}")
-    texts = {
-        source.name: source.read_text(encoding="utf-8")
-        for source in (TEMPLATES / language.name).iterdir()
-        if source.is_file()
-    }
+    members = contents.sound(contents.walk(TEMPLATES / language.name, lambda p: is_clutter(p.name)))
+    files = {member.path: member for member in members}
+    texts = {member.path: member.head().decode() for member in members}
     signed = f"author: {quoted(one_line(author))}" if author else "# author: your name or team"
-    others = sorted(each for each in texts if each.endswith(language.suffixes))
-    manifest = language.manifest(list(dict.fromkeys([language.main_file, *others])))
+    manifest = language.manifest([*language.projects(files), language.main_file][0], files)
     build = f"build: {' '.join(manifest.build)}\n" if manifest.build else ""
     run = " ".join(manifest.run)
     texts["bot.yaml"] = f"name: {quoted(name)}\n{signed}\n{build}run: {run}\n"
     write_all(path, texts)
     return path / language.main_file
+
+
+def try_all(workspace: Workspace) -> dict[Language, str]:
+    """Builds and greets each language's starter. Returns what is wrong, or nothing, for each."""
+    problems, bots = {}, []
+    for language in languages.LANGUAGES:
+        path, program = workspace.folder / "starters" / language.name, language.programs[0]
+        if language is languages.PYTHON or shutil.which(
+            program, path=workspace.equipment.sandbox.path_variable
+        ):
+            bot(path, language.name, "")
+            bots.append(workspace.copy(Entry(language.name, path)))
+        else:
+            problems[language.name] = f"install {program}"
+    for failure in workspace.try_out([each for each in bots if isinstance(each, Contestant)]):
+        last = failure.output.strip().rpartition("\n")[2]
+        problems[failure.name] = one_line(f"{failure.reason} {last}", 300)
+    return {language: problems.get(language.name, "") for language in languages.LANGUAGES}
 
 
 def quoted(text: str) -> str:

@@ -11,7 +11,6 @@ BROKEN = {
     "misspelt": ({"bot.yaml": "run: pyhton b.py"}, "pyhton is not installed.*Did you mean python"),
     "no-dot": ({"bot.yaml": "run: go", "go": SCRIPT}, r"write \./go"),
     "no-run-bit": ({"bot.yaml": "run: ./go", "go": SCRIPT}, r"no run bit.*chmod \+x"),
-    "crlf": ({"bot.yaml": "run: ./go", "go": SCRIPT.replace("\n", "\r\n")}, "CRLF"),
     "bad-build": (
         {"bot.yaml": "build: sh -c 'echo oops >&2; exit 3'\nrun: ./go"},
         "build .* exited with code 3.*\n.*oops",
@@ -34,7 +33,6 @@ BROKEN = {
 def test_all_broken_bots_are_named_at_once_before_any_game_or_are_skipped(sandboxed, home):
     for name, (source, _) in BROKEN.items():
         zoo.save(source, home / "entries", name)
-    (home / "entries/crlf/go").chmod(0o755)
     (home / "entries/link/out").symlink_to("../../cup.yaml")
     config = "bots: [duck, entries/*]\nlimits: {startup_ms: 1500, build_ms: 1000}\ngames_per_bot: 1"
     said = cli("run", write("cup.yaml", config), code=2).stderr

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import pytest
 import zoo
-from helpers import ROOT, cli, play_alone, run, write
+from helpers import PROGRAMS, ROOT, cli, needs, play_alone, run, write
 
 from arena import api
+from arena.entries.languages import LANGUAGES
 
 NOSY = """
 import fcntl, socket
@@ -180,8 +181,11 @@ def test_doctor_passes_on_what_a_refused_bubblewrap_says(home):
     assert "The sandbox works" not in said
 
 
-def test_doctor_finds_the_sandbox(sandboxed):
-    assert "The sandbox works" in cli("doctor").stdout
+@needs(*PROGRAMS)
+def test_doctor_finds_the_sandbox_and_the_languages(sandboxed):
+    said = cli("doctor").stdout
+    assert "The sandbox works" in said
+    assert [each.title for each in LANGUAGES] == re.findall(r"(?m)^yes +(\S+) *$", said)
 
 
 def test_other_entries_stay_hidden_inside_a_mount_however_the_bot_is_run(sandboxed, home):

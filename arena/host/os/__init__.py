@@ -4,7 +4,7 @@ call that Windows lacks, and `make lint` holds that.
 
 import sys
 
-from arena.host.os.accounts import claim_descriptors, is_mine, set_owner
+from arena.host.os.accounts import claim_descriptors, is_mine, largest_stack_kb, set_owner
 from arena.host.os.children import Child, Janitor, announcing, start_helper
 from arena.host.os.keyboard import debugger_link
 from arena.host.os.signals import end_on_closed_pipe, exit_when_stopped, interrupt_when_stopped
@@ -28,6 +28,7 @@ __all__ = [
     "exit_when_stopped",
     "interrupt_when_stopped",
     "is_mine",
+    "largest_stack_kb",
     "own_core",
     "set_owner",
     "start_helper",

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +19,12 @@ def is_mine(path: Path) -> bool:
 def set_owner(path: str, user: int) -> None:
     """For root. Never follows a link."""
     os.chown(path, user, user, follow_symlinks=False)
+
+
+def largest_stack_kb() -> int:
+    """That a child can be given."""
+    hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
+    return (sys.maxsize if hard < 0 else hard) // 1024
 
 
 def claim_descriptors() -> int:

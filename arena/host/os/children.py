@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from arena.host.os.accounts import largest_stack_kb
 from arena.host.os.signals import STOP_SIGNALS
 
 _CHUNK_BYTES = 65536
@@ -21,13 +22,14 @@ _QUICK_BYTES = 448
 _STARTING = threading.Lock()
 
 
-def announcing(command: Sequence[str], set_up: str = "") -> list[str]:
-    """The command, after a shell's `set_up` and one empty line.
+def announcing(command: Sequence[str], stack_mb: int, set_up: str = "") -> list[str]:
+    """The command with this stack, after a shell's `set_up` and one empty line.
 
     That line tells `Child.wait_for_start` that all set-up has worked, and that the rest is the
     program's doing. The command's words are only ever "$@": no shell reads them.
     """
-    return ["/bin/sh", "-c", f'{set_up}echo; exec "$@"', "arena", *command]
+    stack = f"ulimit -S -s {min(stack_mb * 1024, largest_stack_kb())}; "
+    return ["/bin/sh", "-c", f'{stack}{set_up}echo; exec "$@"', "arena", *command]
 
 
 def start_helper(arguments: Sequence[str], handle: int) -> "subprocess.Popen[bytes]":

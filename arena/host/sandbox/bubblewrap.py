@@ -23,6 +23,8 @@ _SDK_FOLDER = "/sdk"
 # bubblewrap itself, and the first process of the PID namespace.
 _WRAPPERS = 2
 _FILTER_DESCRIPTOR = 5
+_USER_DESCRIPTOR = 6
+_USER = "bot"
 # bubblewrap's own processes keep descriptors 0 to 2 open, which would hide a bot closing its stdin
 # or stdout. So the pipes cross the sandbox as 3 and 4.
 _OUTSIDE = (
@@ -72,10 +74,13 @@ class Bubblewrap(Sandbox, frozen=True):
             cap = limits.processes + _SPARE_PROCESSES
             # dash calls this limit -p and bash calls it -u.
             set_up += f"{{ ulimit -u {cap} || ulimit -p {cap}; }} 2>/dev/null; "
-        argv = ["/bin/sh", "-c", _OUTSIDE, self.filter_file or os.devnull]
+        # Many runtimes and libraries fail for a user who has no name.
+        ids = f"{user}:{user}" if user else f"{os.getuid()}:{os.getgid()}"
+        account = f" {_USER_DESCRIPTOR}<<END\n{_USER}:x:{ids}::/tmp:/bin/sh\nEND\n"
+        argv = ["/bin/sh", "-c", _OUTSIDE + account, self.filter_file or os.devnull]
         argv += self._arguments(program.folder, limits.scratch_mb, user, writable)
-        argv += announcing(program.command, set_up)
-        own = {"HOME": "/tmp", "TMPDIR": "/tmp", "LANG": "C.UTF-8"}
+        argv += announcing(program.command, limits.stack_mb, set_up)
+        own = {"HOME": "/tmp", "TMPDIR": "/tmp", "LANG": "C.UTF-8", "USER": _USER, "LOGNAME": _USER}
         own |= {"PATH": self.path_variable, "PYTHONPATH": _SDK_FOLDER}
         return Launch(program, argv, own | program.environment, guards, _BOT_FOLDER, _WRAPPERS)
 
@@ -102,6 +107,15 @@ class Bubblewrap(Sandbox, frozen=True):
             words.append(system)
         for parent in sorted({str(p) for path in self.shown for p in Path(path).parents}):
             words += ["--dir", parent]
+        words += [
+            "--dir",
+            "/etc",
+            "--perms",
+            "0644",
+            "--file",
+            str(_USER_DESCRIPTOR),
+            "/etc/passwd",
+        ]
         for path in self.shown:
             words += ["--ro-bind", path, path]
         words += [*self.masks, "--ro-bind", self.sdk, _SDK_FOLDER]

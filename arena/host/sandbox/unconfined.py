@@ -18,6 +18,5 @@ class Unconfined(Sandbox, frozen=True):
         packages = os.pathsep.join(filter(None, [self.sdk, os.environ.get("PYTHONPATH")]))
         own = {"PATH": self.path_variable, "PYTHONPATH": packages}
         environment = dict(os.environ) | own | program.environment
-        return Launch(
-            program, announcing(program.command), environment, self.guards, program.folder, 0
-        )
+        argv = announcing(program.command, limits.stack_mb)
+        return Launch(program, argv, environment, self.guards, program.folder, 0)

@@ -1,6 +1,7 @@
 import os
 import re
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import zoo
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.config.loading import load
+from arena.entries import contents
 from arena.errors import InputError
 
 CLEAN = "name: Zoë's cup\nbots:\n  - duck\n  - {name: café, path: moon}\ngames_per_bot: 24\n"
@@ -190,7 +192,9 @@ def test_any_text_gives_a_config_or_a_clear_refusal(tmp_path_factory, text):
     for start in (b"", b"bots: [duck]\n", b"bots:\n- "):
         path.write_bytes(start + (text if isinstance(text, bytes) else text.encode()))
         try:
-            assert load(path).line_up.bots
+            # `/` and `~` are entries too, and would be listed up to the limit.
+            with mock.patch.object(contents, "MAX_FILES", 100):
+                assert load(path).line_up.bots
         except InputError as error:
             assert str(error).startswith(str(path))
 

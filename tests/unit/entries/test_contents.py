@@ -1,5 +1,6 @@
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -7,12 +8,14 @@ import zoo
 from helpers import write
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from zoo import FOLDER, SCRIPT, zipped
+from zoo import FOLDER, SCRIPT, tarred, zipped
 
 from arena.config import lineup
 from arena.entries import contents
 from arena.host import workspace
 from arena.store.plan import Skipped
+
+PACKERS = {"b.zip": zipped, "b.tar.gz": tarred, "b.tar": partial(tarred, compression="")}
 
 
 def enter(source, run):
@@ -36,11 +39,48 @@ def enter(source, run):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_hostile_zip_is_refused_and_nothing_is_written(extra, said, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", PACKERS)
+def test_a_hostile_archive_is_refused_and_nothing_is_written(
+    name, extra, said, tmp_path, monkeypatch
+):
     monkeypatch.setattr(contents, "MAX_BYTES", 1 << 20)
-    outcome = enter(write(tmp_path / "b.zip", zipped(FOLDER | extra)), tmp_path / "run")
+    outcome = enter(write(tmp_path / name, PACKERS[name](FOLDER | extra)), tmp_path / "run")
     assert said in outcome.reason
-    assert os.listdir(tmp_path) == ["b.zip"]
+    assert os.listdir(tmp_path) == [name]
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (tarred(FOLDER | {"secret": "=>/etc/passwd"}), "leaves the entry"),
+        (tarred(FOLDER | {"secret": "=>../secret"}), "leaves the entry"),
+        (tarred(FOLDER | {"pipe": "|>"}), "pipe, socket or device"),
+        (tarred(FOLDER, headers={"comment": "1" * 50_000}), "oversized"),
+        (tarred(FOLDER, headers={"path": "a\0b"}), "outside"),
+        (tarred(FOLDER)[:-30], "damaged"),
+        (b"Rar!\x1a\x07", "really a RAR archive"),
+        (b"", "is empty"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_only_a_tar_can_hold_is_refused(data, said, tmp_path):
+    assert said in enter(write(tmp_path / "b.tgz", data), tmp_path / "run").reason
+    assert os.listdir(tmp_path) == ["b.tgz"]
+
+
+@pytest.mark.parametrize("compression", ["", "gz", "bz2", "xz"])
+def test_a_tar_has_the_hash_and_the_name_of_its_zip(compression, tmp_path):
+    members = {"./a/bot.py": SCRIPT, "./a/copy": "=>./a/bot.py", "./a/alias": "->copy"}
+    tar = write(tmp_path / f"b.tar.{compression}".rstrip("."), tarred(members, compression))
+    twin = write(tmp_path / "b.zip", zipped(members | {"./a/copy": SCRIPT}))
+    assert enter(tar, tmp_path / "run") == enter(twin, None)
+    assert (tmp_path / "run/bots/b/alias").read_text() == SCRIPT
+
+
+def test_the_refusal_of_a_large_entry_names_its_largest_part(tmp_path, monkeypatch):
+    monkeypatch.setattr(contents, "MAX_BYTES", 10_000)
+    folder = zoo.save(FOLDER | {"logs/a": "x" * 6000, "logs/b": "x" * 6000}, tmp_path)
+    assert "The largest part is logs/" in enter(folder, None).reason
 
 
 def test_a_folder_and_its_zip_have_one_hash_which_ignores_clutter(tmp_path):
@@ -50,23 +90,27 @@ def test_a_folder_and_its_zip_have_one_hash_which_ignores_clutter(tmp_path):
     assert enter(folder, None).hash == enter(archive, None).hash != enter(other, None).hash
 
 
-NAMES = st.lists(st.sampled_from(["a", "A", "..", ".", "", "bot.yaml", "b.py", "é"]), max_size=4)
-PATHS = NAMES.map("/".join).filter(bool)
+WORDS = ["a", "A", "..", ".", "", "bot.yaml", "b.py", "é", "in.zip", "Cargo.toml", "bot.c", "\\"]
+PATHS = st.lists(st.sampled_from(WORDS), max_size=4).map("/".join).filter(bool)
+LINKS = st.builds(str.__add__, st.sampled_from(["->", "=>"]), PATHS)
+TEXTS = st.sampled_from(["run: x", "", "stdin main() {", "[package]"]) | LINKS
+FLAT = st.dictionaries(PATHS, TEXTS, max_size=5)
 
 
-@settings(max_examples=400)
+@settings(max_examples=500)
 @given(
-    st.dictionaries(PATHS, st.sampled_from(["run: x", ""]) | PATHS.map("->".__add__), max_size=5),
-    st.lists(st.tuples(st.integers(0, 9999), st.integers(0, 255)), max_size=3),
+    st.sampled_from(list(PACKERS)),
+    st.dictionaries(PATHS, TEXTS | FLAT.map(zipped) | FLAT.map(tarred), max_size=5),
+    st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 255)), max_size=3),
 )
-def test_any_zip_is_unpacked_within_its_folder_or_refused(members, damage):
-    data = bytearray(zipped(members))
+def test_any_archive_is_unpacked_within_its_folder_or_refused(name, members, damage):
+    data = bytearray(PACKERS[name](members))
     for place, byte in damage:
         data[place % len(data)] = byte
     with tempfile.TemporaryDirectory() as folder:
-        outcome = enter(write(Path(folder, "b.zip"), bytes(data)), Path(folder, "run"))
+        outcome = enter(write(Path(folder, name), bytes(data)), Path(folder, "run"))
         inside = Path(folder, "run/bots/b").resolve()
         assert outcome.reason if isinstance(outcome, Skipped) else outcome.run
         for path in Path(folder).rglob("*"):
             real = Path(os.path.realpath(path))
-            assert path.name == "b.zip" or real in inside.parents or real.is_relative_to(inside)
+            assert path.name == name or real in inside.parents or real.is_relative_to(inside)

@@ -1,7 +1,6 @@
 import pytest
 
 from arena.entries import languages
-from arena.entries.entry import Manifest
 from arena.limits import Limits
 
 
@@ -13,16 +12,10 @@ def test_only_a_file_that_needs_no_build_is_a_script(name, language):
     assert getattr(languages.of_script(name), "name", None) == language
 
 
-def test_a_language_says_how_to_build_and_start_its_files():
-    assert languages.called("JS").manifest(["b.js"]) == Manifest(("node", "b.js"))
-    java = languages.called("java").manifest(["Owl.java", "Cards.java"])
-    assert (java.build, java.run[-1]) == (("javac", "Owl.java", "Cards.java"), "Owl")
-
-
 def test_heaps_are_sized_within_the_limit_on_memory():
     limits = Limits(memory_mb=100)
-    assert "-Xmx60m" in languages.called("java").environment(limits, False)["JAVA_TOOL_OPTIONS"]
-    assert languages.called("node").environment(limits, False)["NODE_OPTIONS"].endswith("=70")
+    assert "-Xmx60m" in languages.called("java").environment(limits)["JAVA_TOOL_OPTIONS"]
+    assert languages.called("node").environment(limits)["NODE_OPTIONS"].endswith("=70")
 
 
 def test_a_toolchain_shows_its_links_and_its_own_parts_but_not_what_lies_beside_them(
@@ -31,6 +24,7 @@ def test_a_toolchain_shows_its_links_and_its_own_parts_but_not_what_lies_beside_
     program = tmp_path / "opt/bin/node"
     program.parent.mkdir(parents=True)
     program.touch(mode=0o755)
+    (tmp_path / "opt/lib").mkdir()
     (tmp_path / "node").symlink_to("opt/bin/node")
     monkeypatch.setenv("PATH", str(tmp_path))
     paths = languages.called("node").locate(None).paths

@@ -48,8 +48,8 @@ def refusal(run):
     ("edit", "change"),
     [
         (change_plan, lambda plan: plan.update(stages=[])),
-        (change_plan, lambda plan: plan["bots"][0].update(packages=[])),
-        (change_plan, lambda plan: plan["limits"].append(0)),
+        (change_plan, lambda plan: plan["bots"][0].update(mood=[])),
+        (change_plan, lambda plan: plan["limits"].extend([1] * 20)),
         (change_plan, lambda plan: plan.update(question={"metric": "score", "margin": 1, "a": 1})),
         (change_plan, lambda plan: plan.update(format="swiss")),
         (change_plan, lambda plan: plan.update(rank_by="charm")),

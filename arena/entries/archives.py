@@ -1,0 +1,195 @@
+"""Lists zip and tar archives under the same guards. Nothing here writes where a name says."""
+
+import bz2
+import gzip
+import lzma
+import os
+import re
+import stat
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import IO, Any, Self
+
+from arena.disk import is_clutter
+from arena.entries import contents
+from arena.entries.contents import MANIFESTS, MAX_PATH_BYTES, NO_PART, BrokenEntry, Member, reading
+from arena.limits import MB
+from arena.text import one_line
+
+_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_UNREADABLE = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip"}
+# Python parses a tar's extended header in a time that grows as the square of its size.
+_MOST_HEADER_WORK = 32_768**2
+_EXTENDED = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE)
+_LONG_NAMES = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK)
+
+_Listed = tuple[str, Callable[[str], Member] | None]
+"""A name as the archive spells it and, but for a folder, what makes its Member."""
+
+
+def is_archive(name: str) -> bool:
+    return bool(_SUFFIX.search(name))
+
+
+def stem_of(name: str) -> str:
+    """Less its suffix, which for an archive may be two."""
+    return _SUFFIX.sub("", name) if is_archive(name) else os.path.splitext(name)[0]
+
+
+def listed(file: IO[bytes], name: str, held: ExitStack, entries: int = 1) -> list[Member]:
+    """By its contents, whatever its suffix. The members can be read as long as `held` is."""
+    with reading(name):
+        if file.seek(0, os.SEEK_END) > entries * contents.MAX_BYTES:
+            raise contents.too_large(entries)
+        file.seek(0)
+        start = file.read(tarfile.BLOCKSIZE)
+        file.seek(0)
+        if not start:
+            raise BrokenEntry(f"{one_line(name)} is empty, as after a failed upload. Zip it again.")
+        if kind := _UNREADABLE.get(start[:4]):
+            raise BrokenEntry(f"{one_line(name)} is really a {kind} archive. Make an ordinary zip.")
+        unpack = next(
+            (way for magic, way in _COMPRESSIONS.items() if start.startswith(magic)), None
+        )
+        if start[257:262] == b"ustar" and not start.startswith(b"PK\3\4"):
+            names = _in_tar(file, held, entries)
+        elif unpack:
+            stream = held.enter_context(unpack(file))
+            names = _in_tar(spooled(_pieces(stream), held, entries), held, entries)
+        else:
+            names = _in_zip(held.enter_context(zipfile.ZipFile(file)), entries)
+    return list(_members(names))
+
+
+def spooled(chunks: Iterable[bytes], held: ExitStack, entries: int = 1) -> IO[bytes]:
+    """In a file with no name, which can be read in any order."""
+    file = held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    for chunk in chunks:
+        file.write(chunk)
+        if file.tell() > entries * contents.MAX_BYTES:
+            raise contents.too_large(entries)
+    file.seek(0)
+    return file
+
+
+def _members(names: list[_Listed]) -> Iterator[Member]:
+    names = [(name.replace("\\", "/"), make) for name, make in names]
+    places = {name.rpartition("/")[::2] for name, _ in names}
+    marked = {folder for folder, file in places if file in NO_PART and folder not in ("", ".")}
+    marked -= {folder for folder, file in places if file.lower() in MANIFESTS}
+    for name, make in names:
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        path = "/".join(parts)
+        folders = (name.rsplit("/", depth)[0] for depth in range(1, contents.MAX_DEPTH + 1))
+        if name.startswith("/") or ".." in parts or "\0" in name or re.match("[A-Za-z]:", name):
+            problem = f"{one_line(name)} lies outside the zip. Zip the bot's folder again."
+            yield Member(path or name, problem=problem)
+        elif not parts:
+            continue
+        elif (
+            name.endswith("/")
+            or not make
+            or any(map(is_clutter, parts))
+            or not marked.isdisjoint(folders)
+        ):
+            yield Member(path, ignored=True)
+        else:
+            try:
+                with reading(name):
+                    member = make(path)
+            except BrokenEntry as error:
+                member = Member(path, problem=error.message)
+            yield member
+
+
+def _file(path: str, size: int, mode: int, opener: Callable[[], IO[bytes] | None]) -> Member:
+    def chunks(step: int = MB) -> Iterator[bytes]:
+        with reading(path):
+            file = opener()
+            assert file
+            with file:
+                yield from _pieces(file, step)
+
+    runs = bool(mode & 0o100) or contents.is_program(next(chunks(4), b""))
+    return Member(path, size, runs, None, chunks)
+
+
+def _pieces(file: IO[bytes], step: int = MB) -> Iterator[bytes]:
+    return iter(partial(file.read, step), b"")
+
+
+def _in_zip(archive: zipfile.ZipFile, entries: int) -> list[_Listed]:
+    def member(info: zipfile.ZipInfo, path: str) -> Member:
+        # The zipfile module can't bound the memory that bzip2 and LZMA unpack into.
+        usual = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if info.flag_bits & 1 or not usual:
+            raise BrokenEntry("the zip has a password or rare compression. Make an ordinary zip.")
+        mode = info.external_attr >> 16
+        if not stat.S_ISLNK(mode):
+            return _file(path, info.file_size, mode, partial(archive.open, info))
+        with archive.open(info) as file:
+            target = os.fsdecode(file.read(MAX_PATH_BYTES + 1))
+        return Member(path, info.file_size, bool(mode & 0o100), target)
+
+    if len(archive.infolist()) > contents.most_names(entries):
+        raise contents.too_many(entries)
+    return [(_zip_name(info), partial(member, info)) for info in archive.infolist()]
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    try:
+        # Many tools write UTF-8 names without setting the flag that says so.
+        return info.filename if info.flag_bits & 0x800 else info.filename.encode("cp437").decode()
+    except UnicodeError:
+        return info.filename
+
+
+def _in_tar(file: IO[bytes], held: ExitStack, entries: int) -> list[_Listed]:
+    work = 0
+
+    class Header(tarfile.TarInfo):
+        @classmethod
+        def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+            """Looks at each header before the library acts on it."""
+            nonlocal work
+            at = file.tell()
+            info = cls.frombuf(file.read(tarfile.BLOCKSIZE), archive.encoding, archive.errors)
+            file.seek(at)
+            if info.type in (*_EXTENDED, *_LONG_NAMES):
+                work += max(0, info.size - tarfile.BLOCKSIZE) ** 2
+            if work > _MOST_HEADER_WORK or info.size < 0 or info.type == tarfile.GNUTYPE_SPARSE:
+                raise BrokenEntry("the tar archive has oversized or rare headers. Make a zip.")
+            return super().fromtarfile(archive)
+
+    archive = held.enter_context(tarfile.open(fileobj=file, mode="r:", tarinfo=Header))  # noqa: SIM115
+    plain: dict[str, tarfile.TarInfo] = {}
+
+    def member(info: tarfile.TarInfo, path: str) -> Member:
+        if info.issym():
+            return Member(path, len(info.linkname), True, info.linkname)
+        if info.islnk():
+            # A hard link becomes a copy. One to nothing in the archive is a link that leaves it.
+            if info.linkname not in plain:
+                return Member(path, link=f"/{info.linkname.lstrip('/')}")
+            return member(plain[info.linkname], path)
+        if not info.isreg() or info.size < 0:
+            return contents.special(path)
+        return _file(path, info.size, info.mode, partial(archive.extractfile, info))
+
+    names: list[_Listed] = []
+    for info in archive:
+        if len(names) == contents.most_names(entries):
+            raise contents.too_many(entries)
+        if info.isreg():
+            plain[info.name] = info
+        names.append((info.name, None if info.isdir() else partial(member, info)))
+    return names

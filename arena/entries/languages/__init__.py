@@ -1,0 +1,50 @@
+"""The languages that arena knows: how to recognise, build, mount and start a bot in each.
+
+Any other language works through a bot.yaml, with what the system's own folders hold.
+"""
+
+from pathlib import PurePath
+
+from arena.entries.languages.c import C, Cpp
+from arena.entries.languages.csharp import CSharp
+from arena.entries.languages.go import Go
+from arena.entries.languages.java import Java
+from arena.entries.languages.javascript import JavaScript
+from arena.entries.languages.language import Files, Language, Toolchain
+from arena.entries.languages.python import Python
+from arena.entries.languages.rust import Rust
+from arena.errors import InputError, did_you_mean
+
+__all__ = [
+    "LANGUAGES",
+    "PYTHON",
+    "Files",
+    "Language",
+    "Toolchain",
+    "called",
+    "of_script",
+    "of_source",
+]
+
+PYTHON = Python()
+LANGUAGES: tuple[Language, ...] = (PYTHON, JavaScript(), C(), Cpp(), Java(), Rust(), Go(), CSharp())
+
+
+def called(word: str) -> Language:
+    for language in LANGUAGES:
+        if word.lower() in (language.name, *language.nicknames):
+            return language
+    *names, last = (language.name for language in LANGUAGES)
+    hint = did_you_mean(word.lower(), [*names, last])
+    raise InputError(f"--lang must be {', '.join(names)} or {last}.{hint}")
+
+
+def of_source(name: str) -> Language | None:
+    suffix = PurePath(name).suffix.lower()
+    return next((each for each in LANGUAGES if suffix in each.suffixes), None)
+
+
+def of_script(name: str) -> Language | None:
+    """The language that runs a file of this name as it is."""
+    language = of_source(name)
+    return language if language and not language.compiled else None

@@ -1,0 +1,36 @@
+"""C and C++, with whichever compiler is installed as cc and c++."""
+
+import posixpath
+import re
+
+from arena.entries.entry import Manifest
+from arena.entries.languages.language import Files, Language, output
+
+
+class C(Language):
+    name, title, main_file = "c", "C", "bot.c"
+    suffixes: tuple[str, ...] = (".c",)
+    programs: tuple[str, ...] = ("cc", "gcc")
+    # The starters have main() in their header.
+    start = rb'\bmain\s{0,9}\([^)]{0,200}\)\s{0,99}[{/]|#include "arena\.h(?:pp)?"'
+    # A compiler from conda has its own copy of the system's headers and libraries.
+    parts = (*Language.parts, "include", "*-linux-gnu")
+    flags: tuple[str, ...] = ("-O2",)
+
+    def manifest(self, main: str, files: Files) -> Manifest:
+        included = re.findall(rb'#include "([^"\n]{1,200})"', files[main].head())
+        sources = [
+            path
+            for path in self.linked(main, files)
+            if path.encode(errors="replace") not in included
+        ]
+        headers = {posixpath.dirname(path) for path in files if path.endswith((".h", ".hpp"))}
+        folders = [f"-I./{folder}" for folder in sorted(headers) if folder]
+        build = self.programs[0], *self.flags, *folders, "-o", output(files), *sources, "-lm"
+        return Manifest((f"./{output(files)}",), build)
+
+
+class Cpp(C):
+    name, title, nicknames, main_file = "cpp", "C++", ("c++", "cxx"), "bot.cpp"
+    suffixes, programs = (".cpp", ".cc", ".cxx"), ("c++", "g++")
+    flags = ("-O2", "-std=c++20")

@@ -1,0 +1,87 @@
+"""C#, on the .NET SDK."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+from arena.entries.entry import Manifest
+from arena.entries.languages.language import Files, Language, Toolchain, answer, operand
+from arena.limits import MB, Limits
+
+_FOLDERS = (
+    *("$DOTNET_ROOT", "$CONDA_PREFIX/lib/dotnet", "~/.dotnet"),
+    *("/usr/lib/dotnet", "/usr/share/dotnet", "/usr/local/share/dotnet"),
+)
+_OWN_PROJECT = "arena-bot.csproj"
+_INSTALLED = b"net$(BundledNETCoreAppTargetFrameworkVersion)"
+_PROJECT = b"""<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
+<OutputType>Exe</OutputType><TargetFramework>%b</TargetFramework>
+<ImplicitUsings>enable</ImplicitUsings>
+</PropertyGroup></Project>
+"""
+
+
+class CSharp(Language):
+    name, title, nicknames = "csharp", "C#", ("c#", "cs", "dotnet")
+    suffixes, main_file, programs = (".cs",), "Bot.cs", ("dotnet",)
+    start, project = rb"\bMain\s{0,9}\(|(?m:^(?:while\b|Arena\.Run\())", "*.csproj"
+    parts = ("dotnet", "host", "packs", "sdk", "sdk-manifests", "shared", "metadata")
+    # MSBuild takes the environment for properties. No helper may outlive the build.
+    offline = {
+        "NuGetAudit": "false",
+        "UseAppHost": "false",
+        "UseSharedCompilation": "false",
+        "MSBUILDDISABLENODEREUSE": "1",
+        "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+        "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
+        "DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK": "1",
+        "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
+        "DOTNET_NOLOGO": "1",
+        "NUGET_ENHANCED_MAX_NETWORK_TRY_COUNT": "1",
+    }
+
+    def projects(self, files: Files) -> list[str]:
+        """Not those of libraries."""
+        return [path for path in super().projects(files) if b"Exe<" in files[path].head()]
+
+    def manifest(self, main: str, files: Files) -> Manifest:
+        project = main if PurePath(main).match(self.project) else _OWN_PROJECT
+        named = re.search(rb"<AssemblyName>([\w. -]+)<", files[main].head())
+        assembly = named[1].decode() if named else PurePath(project).stem
+        build = "dotnet", "build", operand(project), "-c", "Release", "-o", "out"
+        return Manifest(("dotnet", f"out/{assembly}.dll"), build)
+
+    def locate(self, chosen: str | None) -> Toolchain:
+        sdks = re.findall(r"(?m)^(\d+\.\d+)\S* \[(.*)\]", answer("dotnet", _FOLDERS, "--list-sdks"))
+        if not sdks:
+            return Toolchain()
+        version, root = sdks[-1][0], Path(sdks[-1][1]).parent
+        # conda's .NET loads the libraries that lie beside it.
+        beside = [str(root.parent)] * (root.parent.parent / "conda-meta").is_dir()
+        paths = self.installation([], [str(root)]) + beside
+        return Toolchain(paths, {}, {"DOTNET_ROOT": str(root)}, str(root), version)
+
+    def environment(self, limits: Limits) -> dict[str, str]:
+        return {
+            # .NET sizes its heap by the machine's memory unless it is told less.
+            "DOTNET_GCTotalPhysicalMemory": f"{max(64, limits.memory_mb) * MB:x}",
+            # That guard needs memory of a kind that the sandbox refuses.
+            "DOTNET_EnableWriteXorExecute": "0",
+            "DOTNET_EnableDiagnostics": "0",
+            "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+            "DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY": "0",
+        }
+
+    def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
+        """Loose sources get a project. One for a .NET that would be downloaded gets this one."""
+        if not toolchain.folder:
+            return
+        if _OWN_PROJECT in build:
+            (folder / _OWN_PROJECT).write_bytes(_PROJECT % _INSTALLED)
+        packs = Path(toolchain.folder, "packs").glob("Microsoft.NETCore.App.Ref/*/ref/*")
+        at_hand = {pack.name.encode() for pack in packs}
+        for project in folder.rglob(self.project):
+            text = project.read_bytes() if project.is_file() else b""
+            wanted = re.search(rb"<TargetFramework>(net\d+\.\d+)<", text)
+            if wanted and wanted[1] not in at_hand:
+                project.write_bytes(text[: wanted.start(1)] + _INSTALLED + text[wanted.end(1) :])

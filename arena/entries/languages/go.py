@@ -1,0 +1,32 @@
+"""Go, as a module or as loose files."""
+
+import os
+import posixpath
+
+from arena.entries.entry import Manifest
+from arena.entries.languages.language import Files, Language, Toolchain, answer, operand, output
+
+
+class Go(Language):
+    name, title, nicknames = "go", "Go", ("golang",)
+    suffixes, main_file, programs = (".go",), "bot.go", ("go",)
+    start, project = rb"\bfunc main\(", "go.mod"
+    parts = ("bin", "pkg", "src", "lib", "go.env", "VERSION")
+    offline = {"GOPROXY": "off", "GOTOOLCHAIN": "local"}
+
+    def manifest(self, main: str, files: Files) -> Manifest:
+        if posixpath.basename(main) == self.project:
+            what = [f"./{posixpath.dirname([*self.mains(files), self.project][0])}".rstrip("/")]
+        else:
+            folder = posixpath.dirname(operand(main))
+            what = [path for path in self.linked(main, files) if posixpath.dirname(path) == folder]
+        return Manifest((f"./{output(files)}",), ("go", "build", "-o", output(files), *what))
+
+    def locate(self, chosen: str | None) -> Toolchain:
+        root = answer("go", ["$GOROOT/bin", "/usr/local/go/bin"], "env", "GOROOT")
+        if not root:
+            return Toolchain()
+        # conda keeps the program apart from its root, and the root's bin may hold only a link.
+        program = os.path.join(root, "bin", "go")
+        paths = self.installation([program], [root])
+        return Toolchain(paths, environment={"GOROOT": root}, folder=os.path.dirname(program))

@@ -1,0 +1,34 @@
+"""Java, built with javac alone."""
+
+import re
+from pathlib import PurePath
+
+from arena.entries.entry import Manifest
+from arena.entries.languages.language import Files, Language, operand
+from arena.limits import Limits
+
+_JAVA = "java", "-XX:+UseSerialGC"
+
+
+class Java(Language):
+    name, title = "java", "Java"
+    suffixes, main_file, programs = (".java", ".jar"), "Bot.java", ("javac", "java")
+    start = rb"\bvoid\s{1,9}main\s{0,9}\("
+    settings = ("java*", "crypto-policies")
+
+    def manifest(self, main: str, files: Files) -> Manifest:
+        if main.lower().endswith(".jar"):
+            return Manifest((*_JAVA, "-jar", operand(main)))
+        package = re.search(rb"(?m)^[ \t]{0,9}package +([\w.]+) *;", files[main].head())
+        called = f"{package[1].decode()}." if package else ""
+        linked = [path for path in self.linked(main, files) if "module-info" not in path]
+        jars = [path for path in linked if path.lower().endswith(".jar")]
+        classes = ":".join([".", *jars])
+        flags = ("-cp", classes, "-d", ".") if jars or package or "/" in main else ()
+        build = "javac", *flags, *(path for path in linked if path not in jars)
+        return Manifest((*_JAVA, "-cp", classes, operand(called + PurePath(main).stem)), build)
+
+    def environment(self, limits: Limits) -> dict[str, str]:
+        """Java sizes its heap by the machine's memory unless it is told less."""
+        heap_mb = max(16, limits.memory_mb * 6 // 10)
+        return {"JAVA_TOOL_OPTIONS": f"-Xmx{heap_mb}m -XX:-UsePerfData"}

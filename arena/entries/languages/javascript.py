@@ -1,0 +1,19 @@
+"""JavaScript, on Node."""
+
+from arena.entries.entry import Manifest
+from arena.entries.languages.language import Files, Language, operand
+from arena.limits import Limits
+
+
+class JavaScript(Language):
+    name, title, nicknames, compiled = "javascript", "JavaScript", ("js", "node"), False
+    suffixes, main_file, programs = (".js", ".mjs", ".cjs"), "bot.js", ("node",)
+    start = rb"\bstdin\b|read(?:File)?Sync\(0"
+    offline = {"npm_config_offline": "true"}
+
+    def manifest(self, main: str, files: Files) -> Manifest:
+        return Manifest(("node", operand(main)))
+
+    def environment(self, limits: Limits) -> dict[str, str]:
+        """Node sizes its heap by the machine's memory unless it is told less."""
+        return {"NODE_OPTIONS": f"--max-old-space-size={max(16, limits.memory_mb * 7 // 10)}"}

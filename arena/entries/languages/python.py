@@ -1,0 +1,90 @@
+"""Python, run by the config's interpreter."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import PurePath
+
+from arena.entries.entry import Manifest
+from arena.entries.languages.language import Files, Language, Toolchain, operand
+from arena.errors import InputError
+from arena.limits import Limits
+from arena.text import one_line
+
+_QUESTION = (
+    "import json, site, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, "
+    "site.getuserbase(), site.getusersitepackages() if site.ENABLE_USER_SITE else '', "
+    "'%d.%d.%d' % sys.version_info[:3]]))"
+)
+
+
+class Python(Language):
+    name, title, nicknames, compiled = "python", "Python", ("py", "python3"), False
+    suffixes, main_file, programs = (".py",), "bot.py", ("python", "python3")
+    start = (
+        rb"(?m)(?:^|:)[ \t]{0,80}(?:[\w.]{0,20}sdk\.)?run\(|\bstdin\b(?!=)|\binput\(\)|\bopen\(0"
+    )
+    offline = {"PIP_RETRIES": "0"}
+
+    def manifest(self, main: str, files: Files) -> Manifest:
+        return Manifest(("python", operand(main)))
+
+    def mains(self, files: Files) -> list[str]:
+        """A main.py that imports the file with the loop is what starts it."""
+        found = super().mains(files)
+        for path in ("main.py", "__main__.py"):
+            imports = re.findall(
+                rb"(?:from|import) ([\w.]+)", files[path].head() if path in files else b""
+            )
+            used = {f"{name.decode().replace('.', '/')}.py" for name in imports}
+            if used.intersection(found):
+                return [path, *(each for each in found if each not in {path, *used})]
+        return found
+
+    def locate(self, chosen: str | None) -> Toolchain:
+        try:
+            answer = subprocess.run(
+                [chosen or sys.executable, "-E", "-c", _QUESTION],
+                stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True, cwd="/",
+            )  # fmt: skip
+            facts = json.loads(answer.stdout.splitlines()[-1])
+            executable, prefix, base_prefix, user_base, user_packages, version = facts
+        except (subprocess.SubprocessError, ValueError, IndexError, TypeError, OSError) as error:
+            if not chosen and isinstance(error, OSError):
+                raise
+            raise InputError(
+                f"python: {one_line(chosen or sys.executable)} does not run as Python 3. Give the "
+                "path of an interpreter, such as .venv/bin/python."
+            ) from None
+        return Toolchain(
+            [*self.installation([executable], [prefix, base_prefix]), user_packages],
+            # Windows calls it py.
+            dict.fromkeys([*self.programs, "py"], executable),
+            # So that what `pip install --user` put there is found from a sandbox's other home.
+            {"PYTHONUSERBASE": user_base},
+            version=version,
+        )
+
+    def environment(self, limits: Limits) -> dict[str, str]:
+        return {
+            "PYTHONSAFEPATH": "",
+            # Otherwise a forgotten breakpoint() would take the protocol for its commands.
+            "PYTHONBREAKPOINT": "0",
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONHASHSEED": "0",
+            "PYTHONUTF8": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "OMP_NUM_THREADS": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+            "MKL_NUM_THREADS": "1",
+        }
+
+    def isolation(self, names: list[str], run: tuple[str, ...]) -> dict[str, str]:
+        """A script with nothing to import may be called random.py or json.py.
+
+        `names` is what the entry's folder holds.
+        """
+        scripts = [PurePath(name) for name in names if name.endswith(".py")]
+        shadows = [each.stem in sys.stdlib_module_names and each.name in run for each in scripts]
+        return {"PYTHONSAFEPATH": "1"} if len(names) == 1 or shadows == [True] else {}

@@ -1,0 +1,43 @@
+"""Rust, with Cargo where there is a Cargo.toml."""
+
+import os
+import posixpath
+import tomllib
+
+from arena.entries.contents import BrokenEntry
+from arena.entries.entry import Manifest
+from arena.entries.languages.language import Files, Language, Toolchain, answer, operand, output
+from arena.text import one_line
+
+
+class Rust(Language):
+    name, title, nicknames = "rust", "Rust", ("rs",)
+    suffixes, main_file, programs = (".rs",), "src/main.rs", ("rustc", "cargo")
+    start, project = rb"\bfn\s{1,9}main\s{0,9}\(", "Cargo.toml"
+    offline = {"CARGO_NET_OFFLINE": "true"}
+
+    def manifest(self, main: str, files: Files) -> Manifest:
+        if posixpath.basename(main) != self.project:
+            build = "rustc", "--edition=2021", "-O", "-o", output(files), operand(main)
+            return Manifest((f"./{output(files)}",), build)
+        try:
+            cargo = tomllib.loads(files[main].head().decode("utf-8-sig"))
+            package = cargo["package"]
+            program = package.get("default-run") or cargo.get("bin", [package])[0]["name"]
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise BrokenEntry(
+                f"{one_line(main)} names no program, or is not TOML. Mend it, or add a bot.yaml "
+                "that says how to build and run the bot."
+            ) from None
+        where = ("--manifest-path", operand(main)) if "/" in main else ()
+        built = posixpath.join(
+            ".", posixpath.dirname(main), f"target/release/{one_line(str(program))}"
+        )
+        return Manifest((built,), ("cargo", "build", "--release", *where))
+
+    def locate(self, chosen: str | None) -> Toolchain:
+        """Only the toolchain that rustup would choose, and not ~/.cargo with its credentials."""
+        root = answer("rustc", ["$CARGO_HOME/bin", "~/.cargo/bin"], "--print", "sysroot")
+        if not root:
+            return Toolchain()
+        return Toolchain(self.installation([], [root]), folder=os.path.join(root, "bin"))

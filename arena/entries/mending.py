@@ -1,0 +1,60 @@
+"""Mends what only Windows or macOS forgives, where that is safe and has one meaning.
+
+The bot as it was entered, and so its hash, never changes.
+"""
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from arena.entries import contents, languages
+from arena.entries.contents import Member
+from arena.entries.entry import Manifest
+from arena.text import one_line
+
+_SHELLS = ("sh", "bash", "dash", "zsh")
+
+
+def respelt(manifest: Manifest, members: list[Member]) -> Manifest:
+    """Commands name a source as the entry spells it, whatever the case and the slashes."""
+    paths = {member.path for member in members}
+    alike = defaultdict(list)
+    for path in paths:
+        if languages.of_source(path) or path.endswith(".sh"):
+            alike[_loosely(path)].append(path)
+    changes = {}
+    for word in (*manifest.build, *manifest.run):
+        # Unquoted, `src\bot.py` has lost its backslash by now.
+        found = alike.get(_loosely(word), [])
+        if len(found) == 1 and posixpath.normpath(word) not in paths and word[0] != "/":
+            changes[word] = "./" * word.startswith(".") + found[0]
+    return replace(
+        manifest,
+        run=tuple(changes.get(word, word) for word in manifest.run),
+        build=tuple(changes.get(word, word) for word in manifest.build),
+        remarks=tuple(f"{one_line(a)} is taken to mean {one_line(b)}." for a, b in changes.items()),
+    )
+
+
+def mend_scripts(folder: Path, commands: Iterable[Sequence[str]]) -> None:
+    """In a working copy, gives scripts the line ends without which no shell runs them."""
+    read = {posixpath.normpath(w) for words in commands if _is_shell(words) for w in words[1:]}
+    for member in contents.everything_in(folder):
+        for_a_shell = member.path in read or member.path.endswith(".sh")
+        if member.link is None and (for_a_shell or member.executable):
+            text = member.head()
+            is_script = (for_a_shell or text.startswith(b"#!")) and b"\0" not in text
+            if is_script and len(text) == member.size and text.split(b"\n", 1)[0].endswith(b"\r"):
+                mended = text.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+                (folder / member.path).write_bytes(mended)
+
+
+def _loosely(path: str) -> str:
+    return path.replace("/", "").replace("\\", "").removeprefix(".").casefold()
+
+
+def _is_shell(words: Sequence[str]) -> bool:
+    return bool(words) and os.path.basename(words[0]) in _SHELLS

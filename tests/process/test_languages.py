@@ -1,0 +1,122 @@
+"""Real compilers and runtimes in the real sandbox, with no mounts."""
+
+import os
+import resource
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import cli, needs, play_alone, write
+
+from arena.config import lineup
+from arena.config.settings import Machine, Venue
+from arena.entries.languages import LANGUAGES
+from arena.hearts.cards import NAMES
+from arena.hearts.rules import Rules
+from arena.host import equipment
+from arena.progress import Progress
+from arena.workshop import starters
+from arena.workshop.bench import bench
+from arena.workshop.check import check_all
+
+EACH = [
+    pytest.param(each, id=each.name, marks=needs(each.programs[0]) if each.name != "python" else ())
+    for each in LANGUAGES
+]
+
+
+@pytest.mark.parametrize("language", EACH)
+def test_each_starter_passes_its_check_with_no_warning(language, sandboxed, home):
+    starters.bot(Path("owl"), language.name, "")
+    owl = lineup.named("owl", {"text": '"]},\\ é', "nested": [{"id": 1.5}, None]})
+    with bench(Venue(machine=Machine(sandbox="required")), [owl], Progress()) as workspace:
+        (checkup,) = check_all(workspace, [owl])
+    assert (checkup.failure, checkup.warnings) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("language", "lost"),
+    [
+        pytest.param("go", "go.mod", marks=needs("go")),
+        pytest.param("rust", "Cargo.toml", marks=needs("rustc")),
+        pytest.param("csharp", "bot.csproj", marks=needs("dotnet")),
+    ],
+)
+def test_loose_sources_build_with_no_project_and_play_the_lowest_card(
+    language, lost, sandboxed, home
+):
+    starters.bot(Path("owl"), language, "")
+    for name in ("bot.yaml", lost):
+        Path("owl", name).unlink()
+    record, _ = play_alone("owl", sandboxed, Rules(target=1))
+    assert record.faults == ()
+    (deal,) = record.deals
+    held = sorted("23456789TJQKA".index(NAMES[c][0]) for c in range(52) if deal.hands[0] >> c & 1)
+    passed = sorted(
+        "23456789TJQKA".index(NAMES[c][0]) for c in range(52) if deal.passes[0] >> c & 1
+    )
+    assert passed == held[-3:]
+
+
+@needs("dotnet")
+def test_a_project_for_another_dotnet_is_built_for_this_one(sandboxed, home):
+    starters.bot(Path("owl"), "csharp", "")
+    project = Path("owl/bot.csproj")
+    write(project, project.read_text().replace("$(BundledNETCoreAppTargetFrameworkVersion)", "5.0"))
+    assert play_alone("owl", sandboxed)[0].faults == ()
+
+
+@needs("go")
+def test_a_toolchain_behind_a_link_or_a_shim_is_found(sandboxed, home, monkeypatch):
+    real = subprocess.run(["go", "env", "GOROOT"], capture_output=True, text=True).stdout.strip()
+    shutil.copytree(Path(real, "bin"), home / "sdk/go/bin")
+    for part in {*os.listdir(real)} - {"bin"}:
+        (home / "sdk/go" / part).symlink_to(Path(real, part).resolve())
+    write("shims/go", f'#!/bin/sh\nexec {home}/sdk/go/bin/go "$@"', executable=True)
+    monkeypatch.setenv("PATH", f"{home}/shims:{os.environ['PATH']}")
+    monkeypatch.delenv("GOROOT", raising=False)
+    starters.bot(Path("owl"), "go", "")
+    build = f"sh -c 'test $(command -v go) = {home}/sdk/go/bin/go && go build -o bot .'"
+    write("owl/bot.yaml", f"build: {build}\nrun: ./bot")
+    assert play_alone("owl", equipment.prepare(home / "work", Machine()))[0].faults == ()
+
+
+def test_a_bot_has_a_user_name(sandboxed, home):
+    top = "import getpass, pwd; assert pwd.getpwuid(os.getuid()).pw_name == getpass.getuser()"
+    assert play_alone(zoo.save(zoo.python(top=top), home), sandboxed)[0].faults == ()
+
+
+@pytest.mark.parametrize("shell_mb", [2, 8, 200])
+def test_the_stack_is_the_stated_one_whatever_the_shells(shell_mb, equipped, home):
+    top = "import resource; assert resource.getrlimit(resource.RLIMIT_STACK)[0] == 24 << 20"
+    before = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (shell_mb << 20, before[1]))
+    try:
+        record, _ = play_alone(zoo.save(zoo.python(top=top), home), equipped, stack_mb=24)
+    finally:
+        resource.setrlimit(resource.RLIMIT_STACK, before)
+    assert record.faults == ()
+
+
+def test_a_shell_that_cannot_give_the_stack_is_named(home):
+    def lower():
+        resource.setrlimit(resource.RLIMIT_STACK, (8 << 20, 8 << 20))
+
+    assert "a stack of only 8 MB" in cli("check", "random", preexec_fn=lower).stderr
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"bot.yaml": "run: sh run.sh", "run.sh": "#!/bin/sh\r\nexec python3 b.py\r\n"},
+        {"bot.yaml": "build: sh make\nrun: python c.py", "make": "\ufeffcp b.py c.py\r\n"},
+        {"bot.yaml": "run: ./go", "go": zoo.SCRIPT.replace("\n", "\r\n")},
+        {"bot.yaml": "run: py B.PY"},
+    ],
+    ids=["run", "build", "shebang", "launcher"],
+)
+def test_what_was_written_on_windows_plays(members, sandboxed, home):
+    source = write("b.zip", zoo.zipped(members | {"b.py": zoo.python()}))
+    assert play_alone(source, sandboxed)[0].faults == ()

@@ -1,0 +1,140 @@
+import shlex
+
+import pytest
+import zoo
+from helpers import write
+from zoo import SCRIPT, tarred, zipped
+
+from arena.config import manifests
+from arena.entries.contents import BrokenEntry
+
+PY = "import sys\nfor line in sys.stdin: pass"
+SDK = "from arena.sdk import *\nif __name__ == '__main__':\n    run(Mine)"
+C = "int main(void) {\n}"
+JAVA = "class Owl { public static void main(String[] a) {} }"
+CARGO = '[package]\nname = "owl"'
+PROJECT = "<Project><OutputType>Exe</OutputType></Project>"
+STATED = {"bot.yaml": "run: python go.py", "go.py": PY}
+
+
+def under(folder, members):
+    return {f"{folder}/{name}": text for name, text in members.items()}
+
+
+@pytest.fixture(params=["folder", "zip"])
+def read(request, tmp_path):
+    """Gives the build, the command and the files."""
+
+    def read(members):
+        if request.param == "zip":
+            source = write(tmp_path / "b.zip", zipped(members))
+        else:
+            source = zoo.save(members, tmp_path)
+        with manifests.opened(source) as (files, manifest):
+            commands = " && ".join(map(shlex.join, filter(None, [manifest.build, manifest.run])))
+            return commands, [each.path for each in files]
+
+    return read
+
+
+PLAIN = {
+    "named": ({"bot.py": PY, "cards.py": ""}, "python bot.py"),
+    "by-its-loop": ({"main.py": "print('Hi, PyCharm')", "owl.py": SDK}, "python owl.py"),
+    "beside-old-versions": ({"bot.py": SDK, "bot_old.py": SDK}, "python bot.py"),
+    "main-imports-it": ({"bot.py": PY, "main.py": "from bot import go"}, "python main.py"),
+    "beside-tests": ({"owl.py": PY, "test_owl.py": PY, "tests/a.py": PY}, "python owl.py"),
+    "with-data": ({"src/bot.py": PY, "src/a.py": "", "data/w.csv": ""}, "python src/bot.py"),
+    "with-a-report": ({"o/bot.py": PY, "o/w.json": "", "report.docx": ""}, "python bot.py"),
+    "notepad": ({"bot.py.txt": PY}, "python bot.py"),
+    "no-start": ({"bot.py": "", "cards.py": ""}, "python bot.py"),
+    "above-examples": ({"bot.py": PY, "a.py": ""} | under("x/y", STATED), "python bot.py"),
+    "node": ({"index.js": "process.stdin", "node_modules/a/main.js": "stdin"}, "node index.js"),
+    "c": (
+        {"owl.c": C, "a.c": "", "old/x.c": C, "inc/a.h": ""},
+        "cc -O2 -I./inc -o bot owl.c a.c -lm && ./bot",
+    ),
+    "cpp": ({"-a.cpp": C}, "c++ -O2 -std=c++20 -o bot ./-a.cpp -lm && ./bot"),
+    "java": ({"Owl.java": JAVA}, "javac Owl.java && java -XX:+UseSerialGC -cp . Owl"),
+    "java-package": (
+        {"pom.xml": "", "src/a/Owl.java": f"package a;\n{JAVA}", "src/test/T.java": ""},
+        "javac -cp . -d . src/a/Owl.java && java -XX:+UseSerialGC -cp . a.Owl",
+    ),
+    "jar": ({"owl.jar": ""}, "java -XX:+UseSerialGC -jar owl.jar"),
+    "cargo": (
+        under("code", {"Cargo.toml": CARGO, "src/main.rs": "fn main() {}"}) | {"plot/a.py": ""},
+        "cargo build --release && ./target/release/owl",
+    ),
+    "rust": ({"main.rs": "fn main() {}"}, "rustc --edition=2021 -O -o bot main.rs && ./bot"),
+    "go-module": ({"go.mod": "", "cmd/o/m.go": "func main()"}, "go build -o bot ./cmd/o && ./bot"),
+    "go": (
+        {"m.go": "func main()", "a.go": "", "a_test.go": ""},
+        "go build -o bot m.go a.go && ./bot",
+    ),
+    "csharp": (
+        {"a.sln": "", "Owl/Owl.csproj": PROJECT, "Owl/Program.cs": ""},
+        "dotnet build Owl.csproj -c Release -o out && dotnet out/Owl.dll",
+    ),
+    "manifest-one-down": (under("owl", STATED) | {"README.md": "", "a.pdf": ""}, "python go.py"),
+    "manifest-txt": ({"bot.yaml.txt": "run: python a.py", "a.py": "", "b.py": PY}, "python a.py"),
+    "zip-in-zip": ({"owl.zip": zipped(under("owl", STATED)), "a.pdf": ""}, "python go.py"),
+    "tar-in-zip": ({"owl.tar.gz": tarred(STATED), "notes.py": "", "a.py": ""}, "python go.py"),
+    "letter-case": ({"bot.yaml": "run: python bot.py", "Bot.py": ""}, "python Bot.py"),
+    "backslash": ({"bot.yaml": "run: python src\\bot.py", "src/bot.py": ""}, "python src/bot.py"),
+}
+
+
+@pytest.mark.parametrize("name", PLAIN)
+def test_the_way_to_run_it_is_found_where_it_is_plain(name, read):
+    members, commands = PLAIN[name]
+    assert read(members)[0] == commands
+
+
+UNCLEAR = {
+    "two-mains": ({"a.py": PY, "b.py": SDK}, "a.py and b.py could each be the bot"),
+    "two-languages": ({"bot.py": PY, "bot.c": C}, "bot.py and bot.c could each"),
+    "a-class": (under("ann", STATED) | under("bo", STATED), "ann and bo.*arena import"),
+    "a-class-of-zips": ({"a.zip": zipped(STATED), "b.zip": zipped(STATED)}, "arena import"),
+    "a-class-of-scripts": ({"ann/bot.py": PY, "bo/bot.py": PY}, "several bots.*arena import"),
+    "notebook": ({"bot.ipynb": "{}", "a.pdf": ""}, "bot.ipynb is a notebook"),
+    "rar": ({"bot.rar": "Rar!"}, "Make a zip"),
+    "exe": ({"bot.exe": "MZ"}, "is for Windows"),
+    "ruby": ({"bot.rb": ""}, "Add a bot.yaml"),
+    "report": ({"report.pdf": "", "notes.txt": ""}, "no program, only notes.txt and report.pdf"),
+    "clutter": ({".DS_Store": ""}, "holds no file"),
+    "workspace": ({"Cargo.toml": "[workspace]", "a.rs": ""}, "Cargo.toml names no program"),
+    "nested": (
+        {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped(STATED)})})})},
+        "limit of 3",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNCLEAR)
+def test_otherwise_the_cause_or_the_candidates_are_named(name, read):
+    members, said = UNCLEAR[name]
+    with pytest.raises(BrokenEntry, match=said):
+        read(members)
+
+
+def test_a_program_with_its_data_is_found_in_a_zip(tmp_path):
+    source = write(tmp_path / "b.zip", zipped({"go": SCRIPT, "weights.bin": ""}))
+    with manifests.opened(source) as (_, manifest):
+        assert (manifest.run, "no bot.yaml" in manifest.remarks[0]) == (("./go",), True)
+
+
+@pytest.mark.parametrize(
+    ("build", "stale"),
+    [
+        ("sh -c 'cmake -B build'", ["build/CMakeCache.txt", "build/bot"]),
+        ("cmake .", ["CMakeCache.txt", "CMakeFiles/a.c"]),
+        ("cargo build", ["target/CACHEDIR.TAG", "target/debug/owl"]),
+        ("dotnet build", ["obj/project.assets.json", "bin/Debug/owl.dll"]),
+    ],
+)
+@pytest.mark.parametrize("stated", ["it builds", "it runs what was built", "nothing"])
+def test_a_local_build_is_left_out_unless_the_bot_may_need_it(build, stale, stated, read):
+    own = {"bot.c": C, "builder/a.h": ""}
+    if stated != "nothing":
+        own["bot.yaml"] = "run: ./go\n" + f"build: {build}" * (stated == "it builds")
+    kept = stale * (stated == "it runs what was built")
+    assert read(own | dict.fromkeys(stale, ""))[1] == sorted([*own, *kept])
