@@ -16,3 +16,4 @@ class Limits(NamedTuple):
     output_mb: int = 8
     build_ms: int = 120_000
     stack_mb: int = 64
+    packages_mb: int = 1024

@@ -1,5 +1,7 @@
 import os
+from pathlib import Path
 
+import package_index
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -9,6 +11,10 @@ from arena.host import equipment
 # The tests start arena hundreds of times. Spare each start the compiling and the idle threads.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# No test may reach a real package index.
+os.environ["UV_DEFAULT_INDEX"] = Path(__file__).with_name("no-index").as_uri()
+for name in ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"):
+    os.environ.pop(name, None)
 
 settings.register_profile(
     "seeded",
@@ -51,3 +57,12 @@ def home(tmp_path, monkeypatch):
     """An empty current folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def index(tmp_path_factory, monkeypatch):
+    """The organiser's package index, and an empty cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    with package_index.serving() as served:
+        monkeypatch.setenv("UV_DEFAULT_INDEX", served.url)
+        yield served

@@ -19,13 +19,15 @@ def tick(checkup: Checkup) -> None:
 def show_steps(checkup: Checkup) -> None:
     for remark in checkup.remarks:
         paragraph(remark)
+    if checkup.packages:
+        paragraph(f"Its packages: {', '.join(checkup.packages)}")
     for step, found in checkup.passed:
         show(f"ok    {step:<18} {found}")
     if checkup.failure:
         show(f"FAIL  {checkup.failure.step}\n")
         _show_failure(checkup.failure)
     show()
-    for warning in checkup.warnings:
+    for warning in _warnings(checkup):
         paragraph(f"Warning: {warning}")
     if checkup.failure:
         show(f"{checkup.name} failed at: {checkup.failure.step}.")
@@ -41,7 +43,7 @@ def show_class(checkups: Sequence[Checkup]) -> None:
             show(f"{checkup.name} failed at: {checkup.failure.step}")
             _show_failure(checkup.failure)
             show()
-        for warning in checkup.warnings:
+        for warning in _warnings(checkup):
             paragraph(f"{checkup.name}: {warning}")
             show()
     for name, number in Counter(checkup.name for checkup in checkups).items():
@@ -58,6 +60,12 @@ def show_evidence(evidence: Evidence, with_output: bool = True) -> None:
     if with_output:
         lines = [one_line(line, 300) for line in evidence.output.splitlines()[-_OUTPUT_LINES:]]
         show("  Its stderr:    " + ("".join(f"\n    {line}" for line in lines) or "(nothing)"))
+
+
+def _warnings(checkup: Checkup) -> list[str]:
+    """Less those that have been given as the cause of its failure."""
+    told = checkup.failure.problem + checkup.failure.fix if checkup.failure else ""
+    return [warning for warning in checkup.warnings if warning not in told]
 
 
 def _show_failure(failure: Failure) -> None:

@@ -1,8 +1,10 @@
 """Reads a config file, and names all that is wrong with it at once."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +32,7 @@ from arena.text import one_line
 
 KEYS = (
     *("bots", "name", "format", "field", "games_per_bot", "rank_by", "seed", "workers"),
-    *("sandbox", "mounts", "python", "limits", "rules", "final"),
+    *("sandbox", "mounts", "python", "package_index", "limits", "rules", "final"),
 )
 _Missing = Callable[[Node, str, str], None]
 _SECTION_OF = dict.fromkeys(Rules._fields, "rules") | dict.fromkeys(Limits._fields, "limits")
@@ -49,6 +51,7 @@ _RANGES = {
     "processes": (1, 10_000),
     "scratch_mb": (1, 100_000),
     "output_mb": (1, 1000),
+    "packages_mb": (0, 1_000_000),
     "stack_mb": (1, 4096),
 }
 _CHOICES = {
@@ -93,6 +96,10 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
             values[key] = reader.whole(node, key, 1, most)
         elif key == "python":
             values[key] = _python(reader, node, base, missing)
+        elif key == "package_index":
+            values[key] = reader.path(node, key).strip()
+            if not re.fullmatch(r"(https?|file)://\S+", values[key]):
+                reader.problem(node, "package_index must be an address that starts with https://.")
         elif key == "seed" and not (node.text in ("null", "~") and not node.quoted):
             values[key] = reader.text(node, key)
             if len(values[key]) > MAX_SEED_CHARACTERS:
@@ -102,7 +109,7 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
     if with_bots and root.pairs is not None:
         line_up = _line_up(reader, root, nodes, base, format.has_field)
     reader.finish()
-    own = {key: values.pop(key) for key in ("sandbox", "python", "workers") if key in values}
+    own = {each.name: values.pop(each.name) for each in fields(Machine) if each.name in values}
     machine = Machine(mounts=tuple(filter(os.path.exists, mounts)), **own)
     venue = Venue(conditions, machine, file, tuple(warnings))
     return Config(venue=venue, line_up=line_up, format=format, **values)
@@ -152,18 +159,18 @@ def _line_up(
 
 
 def _final(reader: Reader, node: Node, base: Path) -> Final | None:
-    fields = reader.mapping(node, "final", ("of", "top"))
-    if len(fields) < 2:
+    given = reader.mapping(node, "final", ("of", "top"))
+    if len(given) < 2:
         reader.problem(node, "final needs both keys, as in `final: {of: results/cup, top: 4}`.")
         return None
-    run = _path(reader, fields["of"], "of", base)
+    run = _path(reader, given["of"], "of", base)
     if not is_run(run):
         reader.problem(
-            fields["of"],
+            given["of"],
             f"{one_line(str(run))} is not a run. Give the folder that `arena run` wrote; paths "
             "start at the config's folder.",
         )
-    return Final(run, reader.whole(fields["top"], "top", 1, lineup.MAX_BOTS))
+    return Final(run, reader.whole(given["top"], "top", 1, lineup.MAX_BOTS))
 
 
 def _path(reader: Reader, node: Node, what: str, base: Path) -> Path:

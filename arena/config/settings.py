@@ -32,6 +32,7 @@ class Machine:
     mounts: tuple[Path, ...] = ()
     python: str | None = None
     workers: int | None = None
+    package_index: str | None = None
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,13 @@ PyYAML's own loaders guess types (`off`, `010`, `1.10`) and keep the last of two
 this takes only its parser's events, and leaves it to `arena.schema` to say what the text means.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import yaml
-from bs4 import UnicodeDammit
 
+from arena.entries.decoding import text_of
 from arena.errors import InputError
 from arena.text import one_line
 
@@ -39,10 +38,7 @@ def parse(data: bytes, label: str) -> Node:
     """`data` need be no more than the first MAX_BYTES + 1 bytes of the file."""
     if len(data) > MAX_BYTES:
         raise InputError(f"{label}: is larger than the limit of {MAX_BYTES // 1024} KB.")
-    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])
-    # Text that is copied from a page often has no-break spaces for plain ones.
-    source = (decoded.unicode_markup or "").replace("\xa0", " ")
-    lines = [line.rstrip(" \t") for line in re.split("\r\n|\r|\n", source)]
+    lines = [line.rstrip(" \t") for line in re.split("\r\n|\r|\n", text_of(data))]
     # A tab between a key and its value is legal YAML that PyYAML refuses.
     text = "\n".join(re.sub(r"^( *(?:- +)?[\w-]+:| *-)\t+", r"\1 ", line) for line in lines)
     try:

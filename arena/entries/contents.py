@@ -37,11 +37,12 @@ _LISTED_PER_KEPT = 8
 class BrokenEntry(InputError):
     """An entry that can't play. The message reads on from the bot's name and a colon."""
 
-    def __init__(self, message: str, output: str = "") -> None:
-        """`output` is the end of what its build printed."""
+    def __init__(self, message: str, output: str = "", hosts: bool = False) -> None:
+        """`output` is the end of what its build printed. `hosts`: this machine lacks something."""
         super().__init__(message)
         self.message = message
         self.output = output
+        self.hosts = hosts
 
 
 @dataclass(frozen=True)

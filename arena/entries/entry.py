@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from arena.store.plan import Contestant
 from arena.text import one_line
 
 MAX_NAME_CHARACTERS = 80
@@ -27,8 +28,8 @@ class Entry:
     builtin: bool = False
     ranked: bool = True
     is_house: bool = False
-    manifest: Manifest | None = None
-    """Known already for a bot that comes from an earlier run."""
+    earlier: Contestant | None = None
+    """How it was frozen in the run that it comes from, which holds here too."""
 
 
 def tidy_name(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Runs an entry's build step, and says why a command can't start before it is tried."""
+"""Runs an entry's build step, and tells whether a command can start before it is tried."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from arena.entries import contents
 from arena.entries.contents import BrokenEntry
-from arena.errors import HostError, did_you_mean
+from arena.errors import HostError
 from arena.faults import Forfeit
 from arena.host.clock import Clock
 from arena.host.os import Usage, set_owner
@@ -46,7 +46,6 @@ def build(
 
     `command` is the program as the entry wrote it.
     """
-    check_command(program, sandbox)
     folder, user = Path(program.folder), sandbox.new_user()
     _reset(folder, user)
     process = nursery.start(sandbox.launch_build(program, limits, user))
@@ -118,45 +117,10 @@ def _reset(folder: Path, owner: int | None) -> None:
                 paths += (os.path.join(path, name) for name in os.listdir(path))
 
 
-def check_command(program: Program, sandbox: Sandbox) -> None:
+def can_start(program: Program, sandbox: Sandbox) -> bool:
     folder, word = Path(program.folder), program.command[0]
-    shown = one_line(word)
     if "/" not in word:
-        _check_installed(word, folder, sandbox)
-        return
+        return bool(shutil.which(word, path=sandbox.path_variable))
     path = folder / word
-    if not Path(os.path.normpath(path)).is_relative_to(folder):
-        return
-    if not os.path.isfile(path):
-        nearest = did_you_mean(word, (f"./{one_line(name)}" for name in os.listdir(folder)))
-        raise BrokenEntry(f"there is no file {shown} in the bot's folder.{nearest}")
-    if not path.stat().st_mode & 0o100:
-        raise BrokenEntry(f"{shown} has no run bit. Run `chmod +x {shown}`.")
-    with path.open("rb") as file:
-        first = file.readline(512)
-    if first.startswith(b"#!") and first.endswith(b"\r\n"):
-        raise BrokenEntry(
-            f"the #! line of {shown} ends in CRLF, as Windows saves it. Save it with LF line ends."
-        )
-    interpreter = os.fsdecode([*first[2:].split(), b""][0]) if first.startswith(b"#!") else ""
-    if interpreter.startswith("/") and not os.path.exists(interpreter):
-        raise BrokenEntry(
-            f"the #! line of {shown} names {one_line(interpreter)}, which this machine lacks. "
-            "Use a line such as `#!/usr/bin/env python3`."
-        )
-
-
-def _check_installed(word: str, folder: Path, sandbox: Sandbox) -> None:
-    if shutil.which(word, path=sandbox.path_variable):
-        return
-    shown = one_line(word)
-    if os.path.isfile(folder / word):
-        raise BrokenEntry(f"the command {shown} is not found. For the bot's file, write ./{shown}.")
-    if hidden := shutil.which(word):
-        raise BrokenEntry(
-            f"the command {shown} is at {hidden}, which the sandbox does not show. The organiser "
-            "can add its folder to `mounts`."
-        )
-    known = ("python", "python3", "node", "java", "javac", "cc", "gcc", "g++", "make", "sh", "bash")
-    nearest = "" if word in known else did_you_mean(word, known)
-    raise BrokenEntry(f"the command {shown} is not installed on this machine.{nearest}")
+    outside = not Path(os.path.normpath(path)).is_relative_to(folder)
+    return outside or (os.path.isfile(path) and bool(path.stat().st_mode & 0o100))

@@ -13,7 +13,15 @@ from arena.config.settings import Machine
 from arena.entries.languages import LANGUAGES, PYTHON, Language, Toolchain
 from arena.errors import HostError
 from arena.host.os import claim_descriptors
-from arena.host.sandbox import AnySandbox, Program, Sandbox, Unavailable, Unconfined, bubblewrap
+from arena.host.sandbox import (
+    PACKAGES,
+    AnySandbox,
+    Program,
+    Sandbox,
+    Unavailable,
+    Unconfined,
+    bubblewrap,
+)
 from arena.limits import Limits
 from arena.text import one_line
 
@@ -32,6 +40,7 @@ _SDK_FILES = (
 class Equipment:
     sandbox: AnySandbox
     toolchains: Sequence[Toolchain]
+    package_index: str | None
 
     @property
     def unsandboxed(self) -> str:
@@ -67,10 +76,11 @@ def prepare(folder: Path, machine: Machine, hidden: Iterable[Path] = ()) -> Equi
     sdk = _copy_sdk(folder / "sdk")
     search_path = _search_path(toolchains)
     plain = Unconfined(str(sdk), search_path, "the config says `sandbox: off`.")
+    equipped = partial(Equipment, toolchains=toolchains, package_index=machine.package_index)
     if machine.sandbox == "off":
-        return Equipment(plain, toolchains)
+        return equipped(plain)
 
-    probe = Equipment(plain, toolchains).program(sdk, ["python", "-c", "import arena"], Limits())
+    probe = equipped(plain).program(sdk, ["python", "-c", "import arena"], Limits())
     runtimes = [path for each in toolchains for path in each.paths]
     try:
         sandbox = bubblewrap.working(
@@ -82,8 +92,8 @@ def prepare(folder: Path, machine: Machine, hidden: Iterable[Path] = ()) -> Equi
                 f"The config says `sandbox: required`, but {error}\n"
                 "If you trust every bot, set `sandbox: auto` instead."
             ) from None
-        return Equipment(Unconfined(plain.sdk, search_path, str(error)), toolchains)
-    return Equipment(sandbox, toolchains)
+        return equipped(Unconfined(plain.sdk, search_path, str(error)))
+    return equipped(sandbox)
 
 
 def no_sandbox(reason: str) -> str:
@@ -106,6 +116,7 @@ def _copy_sdk(folder: Path) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(Path(__file__).parents[1] / name, target)
         py_compile.compile(str(target))
+    (folder / PACKAGES).mkdir()
     for path in (folder, *folder.rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)
     return folder

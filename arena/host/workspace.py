@@ -1,4 +1,4 @@
-"""The one way from an entry to a running program: copy, hash, build, start.
+"""The one way from an admitted bot to a running program: install, build, start.
 
 A run, the bench and a cluster's worker each have a workspace. `bots/` in its folder holds the bots
 as they were entered, and `work/` the copies that are built and played.
@@ -7,22 +7,23 @@ as they were entered, and `work/` the copies that are built and played.
 import os
 import shutil
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 from msgspec.structs import replace
 
-from arena.config import manifests
 from arena.config.settings import Conditions, Venue
-from arena.entries import contents, mending, sources
+from arena.entries import contents, diagnosis, mending
 from arena.entries.contents import BrokenEntry, Member
-from arena.entries.entry import Entry, name_problem
+from arena.entries.diagnosis import Symptoms
 from arena.entries.languages import PYTHON
+from arena.errors import HostError
 from arena.faults import Forfeit
 from arena.host import build, equipment, privacy
 from arena.host.equipment import Equipment
 from arena.host.os import largest_stack_kb, usable_cores
+from arena.host.packages.depot import Depot
+from arena.host.packages.installer import NotInstalled
 from arena.host.parallel import Patrol, in_parallel
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
@@ -30,7 +31,6 @@ from arena.host.sandbox import Program
 from arena.progress import Progress
 from arena.store.folder import BOTS, WORK
 from arena.store.plan import Contestant, Skipped
-from arena.text import safe_name
 
 
 class Workspace:
@@ -41,6 +41,7 @@ class Workspace:
         equipment: Equipment,
         workers: int,
         private: Collection[Path] = (),
+        progress: Progress | None = None,
     ) -> None:
         """No entry takes what is `private` with it."""
         self.folder = folder.resolve()
@@ -48,7 +49,10 @@ class Workspace:
         self.equipment = equipment
         self.workers = workers
         self.private = private
-        self._taken: set[str] = set()
+        self.taken: set[str] = set()
+        """The names of the folders in `bots/`."""
+        python, index = equipment.toolchain(PYTHON), equipment.package_index
+        self.depot = Depot(python, index, self.limits.packages_mb, progress or Progress())
 
     @classmethod
     def at(
@@ -71,10 +75,7 @@ class Workspace:
                 "(limits.stack_mb). Use a shell where `ulimit -Hs` is higher, or lower that limit."
             )
         private = privacy.private_paths(venue, run)
-        return cls(folder, venue.conditions, ready, workers_at(venue), private)
-
-    def copy(self, entry: Entry) -> Contestant | Skipped:
-        return examine(entry, self.private, self._taken, self.folder / BOTS)
+        return cls(folder, venue.conditions, ready, workers_at(venue), private, progress)
 
     def receive(self, bot: Contestant, members: list[Member]) -> None:
         """Takes the files of a bot that was entered on another machine."""
@@ -83,20 +84,17 @@ class Workspace:
     def install(self, bot: Contestant, nursery: Nursery, patrol: Patrol) -> Program:
         """Makes the working copy, which a build and a bot with no sandbox may change."""
         folder, built = self._working_copy(bot), self.folder / WORK / "built" / bot.folder
-        sandbox = self.equipment.sandbox
         if not (built.exists() and folder.exists()):
             built.unlink(missing_ok=True)
             self.uninstall(bot)
             contents.write(contents.everything_in(self.folder / BOTS / bot.folder), folder)
             mending.mend_scripts(folder, (bot.build, bot.run))
             if bot.build:
-                limits = build.with_room(self.limits)
-                builder = self.equipment.builder(folder, bot.build, limits)
-                build.build(bot.build, builder, limits, sandbox, nursery, patrol)
+                self._build(bot, nursery, patrol)
                 built.parent.mkdir(exist_ok=True)
                 built.touch()
         program = self.program(bot)
-        build.check_command(program, sandbox)
+        self._require_start(bot, bot.run, program)
         return program
 
     def uninstall(self, bot: Contestant) -> None:
@@ -105,7 +103,12 @@ class Workspace:
     def program(self, bot: Contestant) -> Program:
         program = self.equipment.program(self._working_copy(bot), bot.run, self.limits)
         own = PYTHON.isolation(os.listdir(self.folder / BOTS / bot.folder), bot.run)
-        return replace(program, options=bot.options, environment=program.environment | own)
+        return replace(
+            program,
+            options=bot.options,
+            environment=program.environment | own,
+            packages=self._packages(bot),
+        )
 
     def player(
         self, program: Program, nursery: Nursery, patrol: Patrol = lambda: None
@@ -122,55 +125,58 @@ class Workspace:
             try:
                 self.install(bot, nursery, patrol)
                 player.greet()
-            except (BrokenEntry, Forfeit) as error:
-                return Skipped(bot.name, bot.hash, error.message, error.output)
+                return None
+            except BrokenEntry as error:
+                failure = error
+            except Forfeit as forfeit:
+                failure = _explained(forfeit.message, self.symptoms(bot, forfeit))
             finally:
                 player.kill()
-            return None
+            return Skipped(bot.name, bot.hash, failure.message, failure.output, failure.hosts)
 
+        for bot in bots:
+            self._stock(bot)
         return [failure for failure in in_parallel(one, bots, self.workers) if failure]
+
+    def symptoms(self, bot: Contestant, forfeit: Forfeit) -> Symptoms:
+        fault = forfeit.cause, forfeit.output, forfeit.details
+        return Symptoms(self._working_copy(bot), bot, self.limits, bot.run, *fault)
+
+    def _stock(self, bot: Contestant) -> None:
+        """It was admitted with these very versions, so it never plays without them."""
+        try:
+            if bot.packages and not self.depot.folder_of(bot.packages).exists():
+                self.depot.stock(bot.packages)
+        except NotInstalled as error:
+            raise HostError(f"The packages of {bot.name} are not installed: {error}") from None
+
+    def _packages(self, bot: Contestant) -> str:
+        return str(self.depot.folder_of(bot.packages)) if bot.packages else ""
+
+    def _build(self, bot: Contestant, nursery: Nursery, patrol: Patrol) -> None:
+        folder, limits = self._working_copy(bot), build.with_room(self.limits)
+        builder = self.equipment.builder(folder, bot.build, limits)
+        builder = replace(builder, packages=self._packages(bot))
+        self._require_start(bot, bot.build, builder)
+        try:
+            build.build(bot.build, builder, limits, self.equipment.sandbox, nursery, patrol)
+        except BrokenEntry as error:
+            symptoms = Symptoms(folder, bot, limits, bot.build, diagnosis.BUILD, error.output)
+            raise _explained(error.message, symptoms) from None
+
+    def _require_start(self, bot: Contestant, command: tuple[str, ...], program: Program) -> None:
+        if not build.can_start(program, self.equipment.sandbox):
+            folder = Path(program.folder)
+            raise _explained("", Symptoms(folder, bot, self.limits, command, diagnosis.UNSTARTED))
 
     def _working_copy(self, bot: Contestant) -> Path:
         return self.folder / WORK / BOTS / bot.folder
 
 
+def _explained(symptom: str, symptoms: Symptoms) -> BrokenEntry:
+    text, hosts = diagnosis.true_cause(symptoms) or ("", False)
+    return BrokenEntry(f"{symptom} {text}".strip(), symptoms.output, hosts)
+
+
 def workers_at(venue: Venue) -> int:
     return venue.machine.workers or usable_cores()
-
-
-def examine(
-    entry: Entry, private: Collection[Path], taken: set[str], copies: Path | None = None
-) -> Contestant | Skipped:
-    """Reads and hashes an entry, and gives it a folder's name that is not yet `taken`.
-
-    It writes nothing, unless it is given the folder for `copies`.
-    """
-    name, digest = safe_name(entry.name, taken), ""
-    try:
-        with ExitStack() as held:
-            if entry.manifest:
-                members, manifest = sources.whole(entry.source, held, private), entry.manifest
-            else:
-                members, manifest = held.enter_context(manifests.opened(entry.source, private))
-            if copies:
-                contents.write(members, copies / name)
-                # What counts is the copy, whatever happens to the source meanwhile.
-                members = contents.everything_in(copies / name)
-            digest = contents.digest(contents.marks(members))
-        if problem := name_problem(entry.name):
-            raise BrokenEntry(problem)
-    except BrokenEntry as error:
-        return Skipped(entry.name, digest or sources.digest(entry.source, private), error.message)
-    return Contestant(
-        name=entry.name,
-        folder=name,
-        hash=digest,
-        run=manifest.run,
-        build=manifest.build,
-        options=entry.options,
-        author=manifest.author,
-        builtin=entry.builtin,
-        ranked=entry.ranked,
-        is_house=entry.is_house,
-        remarks=manifest.remarks,
-    )

@@ -12,7 +12,9 @@ def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """By file name, less `.csv`. Bots come best first, and a gauntlet's field last."""
     order = [*analysis.standings.index, *analysis.plan.field]
     skipped = [(as_text(each.name), as_text(each.full_reason)) for each in analysis.plan.skipped]
+    pins = [(bot.name, *pin.split("==")) for bot in analysis.plan.bots for pin in bot.packages]
     return {
+        **({"packages": pd.DataFrame(pins, columns=["bot", "package", "version"])} if pins else {}),
         **({"skipped": pd.DataFrame(skipped, columns=["bot", "reason"])} if skipped else {}),
         "standings": analysis.standings.reset_index(drop=True),
         "games": analysis.games_table,

@@ -1,5 +1,6 @@
 """A folder for each entrant, fit to hand to them: nothing of other bots' output, and no seed."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -7,14 +8,15 @@ import msgspec
 import pandas as pd
 
 from arena import disk
+from arena.entries.diagnosis import Symptoms, likely_fix
 from arena.report import csvfiles, verdict, wording
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis
 from arena.store import pack
 from arena.store.database import Store
+from arena.store.folder import BOTS
 from arena.store.pack import Pack, Played
-from arena.store.plan import Plan
-from arena.text import count, safe_name
+from arena.text import count, one_line, safe_name
 
 FOLDER = "feedback"
 MOST_GAMES = 500
@@ -41,7 +43,7 @@ def write_all(
         logs = Path("logs", bot.folder)
         if (store.folder / logs).is_dir():
             shutil.copytree(store.folder / logs, folder / logs, dirs_exist_ok=True)
-        disk.write(folder / "README.txt", _letter(plan, analysis, profile, games))
+        disk.write(folder / "README.txt", _letter(store.folder, analysis, profile, games))
     taken = {bot.folder.casefold() for bot in plan.bots}
     for each in plan.skipped:
         disk.write(
@@ -72,12 +74,16 @@ def _games(store: Store, profile: Profile) -> tuple[Played, ...]:
     return tuple(sorted(games, key=lambda game: game.id))
 
 
-def _letter(plan: Plan, analysis: Analysis, profile: Profile, games: tuple[Played, ...]) -> str:
-    bot, row = profile.bot, profile.standing
+def _letter(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played, ...]) -> str:
+    plan, bot, row = analysis.plan, profile.bot, profile.standing
     assert row
     lines = [
         f"{bot.name} in {plan.name}" + ("" if analysis.complete else " (unfinished)"),
         f"Entry hash: {bot.hash}",
+        f"It ran as: {one_line(shlex.join(bot.run))}",
+        *[f"Its packages: {', '.join(bot.packages)}"] * bool(bot.packages),
+        *bot.remarks,
+        *bot.unmet,
         "",
         f"Rank {row['rank']} of {plan.entrants}, after {count(row['games'], 'game')}. The games "
         f"allow rank {wording.ranks(row['rank_low'], row['rank_high'])}.",
@@ -94,10 +100,13 @@ def _letter(plan: Plan, analysis: Analysis, profile: Profile, games: tuple[Playe
     ]
     if profile.faults:
         example, fault = profile.faults[0]
+        known = fault.cause, fault.output, fault.details
+        symptoms = Symptoms(run / BOTS / bot.folder, bot, plan.limits, bot.run, *known)
         lines += [
             f"It forfeited {count(len(profile.faults), 'game')}; faults.csv lists them. The first "
             f"was game {example} ({fault.kind}):",
             f"  {fault.full_message}".replace("\n", "\n  "),
+            f"Likely fix: {likely_fix(fault.kind, symptoms)}",
             f"Its log is in {bot.log_of(example)}",
             "",
         ]

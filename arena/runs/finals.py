@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.config.settings import Config
-from arena.entries.entry import Entry, Manifest
+from arena.entries.entry import Entry
 from arena.errors import InputError
 from arena.progress import Progress
 from arena.runs.copies import Copy
@@ -46,9 +46,8 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
             raise InputError(f"final: in {run}, {problem}\nPut it back as it was.")
         if any(other.name == bot.name for other in line_up.everyone):
             raise InputError(f"{bot.name} is in the final already. Take it out of `bots`.")
-        manifest = Manifest(bot.run, bot.build, bot.name, bot.author)
         finalists.append(
-            Entry(bot.name, run / BOTS / bot.folder, bot.options, bot.builtin, manifest=manifest)
+            Entry(bot.name, run / BOTS / bot.folder, bot.options, bot.builtin, earlier=bot)
         )
 
     if len(finalists) < top:

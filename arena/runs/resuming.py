@@ -10,7 +10,7 @@ from arena.errors import InputError
 from arena.formats import schedule
 from arena.hearts.rules import Rules
 from arena.host import privacy
-from arena.host.workspace import examine
+from arena.host.admission import examine
 from arena.limits import Limits
 from arena.runs.copies import Copy
 from arena.runs.course import Course

@@ -14,9 +14,9 @@ from arena.config.settings import LineUp
 from arena.entries.entry import Entry
 from arena.errors import InputError
 from arena.formats import schedule
-from arena.host import equipment, privacy
+from arena.host import admission, equipment, privacy
 from arena.host.os import claim_descriptors
-from arena.host.workspace import Workspace, examine
+from arena.host.workspace import Workspace
 from arena.progress import Progress
 from arena.report import publish
 from arena.runs import copies, planning, resuming
@@ -66,7 +66,7 @@ def preview(course: Course) -> tuple[Plan, int]:
             plan = resuming.plan_for(course, store)
             return plan, min(store.counts().games, plan.games)
     private = privacy.private_paths(course.config.venue, course.folder)
-    read = partial(examine, private=private, taken=set())
+    read = partial(admission.examine, private=private, taken=set())
     return planning.make(course, _line_up(course), lambda entries: [*map(read, entries)]), 0
 
 
@@ -89,15 +89,16 @@ def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, 
     workspace = Workspace.at(course.config.venue, out, out, planning.sources(course), progress)
 
     def admit(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
-        copied = [workspace.copy(entry) for entry in entries]
+        copied = admission.admit(workspace, entries)
         bots = [each for each in copied if isinstance(each, Contestant)]
+        failed = {each.name: each for each in workspace.try_out(bots)}
         for bot in bots:
             if bot.remarks:
                 progress.say(f"{bot.name}: {' '.join(bot.remarks)}")
-        failed = {each.name: each for each in workspace.try_out(bots)}
-        for bot in bots:
             if bot.name in failed:
                 workspace.uninstall(bot)
+            elif bot.unmet:
+                progress.warn(f"{bot.name}: {' '.join(bot.unmet)}")
         return [failed.get(each.name, each) for each in copied]
 
     progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")

@@ -45,6 +45,12 @@ class Contestant(Stored, frozen=True):
     """True of a bot that arena added to fill a table."""
     remarks: tuple[str, ...] = ()
     """How the entry was understood, where its bot.yaml does not say it all."""
+    packages: tuple[str, ...] = ()
+    """Its own Python packages, each as `name==version`."""
+    unmet: tuple[str, ...] = ()
+    """A sentence for what it asks for and did not get."""
+    index_failed: bool = False
+    """True where that was the host's failure."""
 
     def log_of(self, forfeited_game: int) -> str:
         """Where the log of a forfeited game lies, from the run's folder."""
@@ -66,6 +72,8 @@ class Skipped(Stored, frozen=True):
     reason: str
     output: str = ""
     """The end of what it or its build printed."""
+    hosts: bool = False
+    """True if the machine lacked something, such as a compiler."""
 
     @property
     def full_reason(self) -> str:

@@ -45,6 +45,7 @@ class Order(Struct, frozen=True):
     """The hash of each bot's archive."""
     sandbox: str
     python: str | None
+    package_index: str | None
     mounts: list[str]
     hidden: list[str]
     failing: list[str]

@@ -11,6 +11,7 @@ from arena.entries.entry import Entry
 from arena.errors import InputError
 from arena.faults import with_output
 from arena.host import privacy
+from arena.host.admission import admit
 from arena.host.process import Nursery
 from arena.host.sandbox import Program
 from arena.host.workspace import Workspace
@@ -29,7 +30,7 @@ def bench(venue: Venue, entries: Iterable[Entry], progress: Progress) -> Iterato
 
 def built(workspace: Workspace, entry: Entry, nursery: Nursery) -> Program:
     """Raises InputError if the entry can't be read or built."""
-    bot = workspace.copy(entry)
+    (bot,) = admit(workspace, [entry])
     if isinstance(bot, Skipped):
         raise InputError(f"{entry.name}: {bot.reason}")
     try:

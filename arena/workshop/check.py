@@ -11,6 +11,7 @@ from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry
 from arena.faults import Forfeit, with_output
 from arena.hearts.record import GameRecord
+from arena.host.admission import admit
 from arena.host.parallel import Patrol, in_parallel
 from arena.host.player import Evidence
 from arena.host.process import Nursery
@@ -46,6 +47,7 @@ class Checkup:
     longest_ms: float | None = None
     remarks: tuple[str, ...] = ()
     """How the entry was understood."""
+    packages: tuple[str, ...] = ()
 
 
 def check_all(
@@ -61,8 +63,7 @@ def check_all(
         done(checkup)
         return checkup
 
-    bots = [bench.copy(entry) for entry in entries]
-    return in_parallel(one, bots, bench.workers)
+    return in_parallel(one, admit(bench, entries), bench.workers)
 
 
 class _Check:
@@ -72,7 +73,9 @@ class _Check:
         self._bench, self._bot, self._nursery, self._patrol = bench, bot, nursery, patrol
         self._rules, self._limits = bench.rules, bench.limits
         self._player = bench.player(bench.program(bot), nursery, patrol)
-        self._checkup = Checkup(bot.name, bot.hash, remarks=bot.remarks)
+        self._checkup = Checkup(
+            bot.name, bot.hash, warnings=[*bot.unmet], remarks=bot.remarks, packages=bot.packages
+        )
         self._setting = ""
         self._games: list[GameRecord] = []
         self._times_s: list[float] = []
@@ -101,7 +104,7 @@ class _Check:
             self._player.dismiss(forfeit)
             problem = f"{forfeit.kind}: {self._setting}{forfeit.message}"
             evidence = self._player.evidence
-            fix = diagnosis.likely_fix(forfeit)
+            fix = diagnosis.likely_fix(forfeit.kind, self._bench.symptoms(self._bot, forfeit))
             checkup.failure = Failure(name, problem, fix, evidence)
         finally:
             self._player.kill()

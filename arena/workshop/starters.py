@@ -10,6 +10,7 @@ from arena.entries import contents, languages
 from arena.entries.entry import Entry, name_problem, tidy_name
 from arena.entries.languages import Language
 from arena.errors import InputError
+from arena.host.admission import admit
 from arena.host.workspace import Workspace
 from arena.store.plan import Contestant
 from arena.text import one_line
@@ -44,7 +45,7 @@ def try_all(workspace: Workspace) -> dict[Language, str]:
             program, path=workspace.equipment.sandbox.path_variable
         ):
             bot(path, language.name, "")
-            bots.append(workspace.copy(Entry(language.name, path)))
+            bots += admit(workspace, [Entry(language.name, path)])
         else:
             problems[language.name] = f"install {program}"
     for failure in workspace.try_out([each for each in bots if isinstance(each, Contestant)]):

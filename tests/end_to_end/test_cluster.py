@@ -88,6 +88,20 @@ def running(address):
             run.kill()
 
 
+def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, home):
+    index.wheel("perch", "1.0")
+    source = zoo.python(top="import perch; assert perch.VERSION == '1.0'")
+    write("owl.py", f"# /// script\n# dependencies = ['perch']\n# ///\n{source}")
+    write("cup.yaml", f"bots: [owl.py]\nrules: {{target: 1}}\npackage_index: {index.url}")
+    api.run("cup.yaml", games=12, workers=1)
+    index.wheel("perch", "2.0")
+    own = {"XDG_CACHE_HOME": str(home / "far-cache"), "UV_DEFAULT_INDEX": ""}
+    with scheduler(home / "scheduler") as (address, _), worker(home / "far", address, **own):
+        result = api.run("cup.yaml", games=24, cluster=address, progress=Heard())
+    assert (len(result.games), result.faults.empty) == (4 * 24, True)
+    assert [path.name for path in home.glob("far-cache/**/wheels/perch*")] == ["perch==1.0"]
+
+
 def test_two_workers_give_the_local_result_and_unfit_ones_are_named(local, home):
     set_up(home)
     for program in ("bwrap", "sh"):

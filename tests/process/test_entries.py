@@ -12,6 +12,7 @@ from zoo import FOLDER, SCRIPT, zipped
 from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.hearts.rules import Rules
+from arena.host.admission import admit
 from arena.host.os import Janitor
 from arena.host.workspace import Workspace
 from arena.limits import Limits
@@ -38,7 +39,7 @@ def test_a_program_starts_though_another_thread_forked_as_it_was_written(
 ):
     """The fork inherits the open file, and Linux won't run a file that is open for writing."""
     workspace = Workspace(tmp_path / "space", Conditions(Rules(), Limits()), equipped, 1)
-    bot = workspace.copy(lineup.named(write(tmp_path / "go", SCRIPT, executable=True)))
+    (bot,) = admit(workspace, [lineup.named(write(tmp_path / "go", SCRIPT, executable=True))])
     neighbour = threading.Thread(target=lambda: Janitor().close())
     slow_to_start = partial(subprocess.Popen, preexec_fn=lambda: time.sleep(0.7))
     really_open = Path.open

@@ -13,13 +13,14 @@ from pathlib import Path
 from arena.errors import InputError
 from arena.host.os import announcing
 from arena.host.sandbox import seccomp
-from arena.host.sandbox.interface import Guard, Launch, Program, Sandbox, Unavailable
+from arena.host.sandbox.interface import PACKAGES, Guard, Launch, Program, Sandbox, Unavailable
 from arena.limits import MB, Limits
 
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
 _SYSTEM_SETTINGS = ("ld.so.*", "alternatives", "ssl/openssl.cnf")
 _BOT_FOLDER = "/bot"
 _SDK_FOLDER = "/sdk"
+_PACKAGES_FOLDER = f"{_SDK_FOLDER}/{PACKAGES}"
 # bubblewrap itself, and the first process of the PID namespace.
 _WRAPPERS = 2
 _FILTER_DESCRIPTOR = 5
@@ -78,14 +79,16 @@ class Bubblewrap(Sandbox, frozen=True):
         ids = f"{user}:{user}" if user else f"{os.getuid()}:{os.getgid()}"
         account = f" {_USER_DESCRIPTOR}<<END\n{_USER}:x:{ids}::/tmp:/bin/sh\nEND\n"
         argv = ["/bin/sh", "-c", _OUTSIDE + account, self.filter_file or os.devnull]
-        argv += self._arguments(program.folder, limits.scratch_mb, user, writable)
+        argv += self._arguments(program, limits.scratch_mb, user, writable)
         argv += announcing(program.command, limits.stack_mb, set_up)
         own = {"HOME": "/tmp", "TMPDIR": "/tmp", "LANG": "C.UTF-8", "USER": _USER, "LOGNAME": _USER}
         own |= {"PATH": self.path_variable, "PYTHONPATH": _SDK_FOLDER}
+        if program.packages:
+            own["PYTHONPATH"] += f":{_PACKAGES_FOLDER}"
         return Launch(program, argv, own | program.environment, guards, _BOT_FOLDER, _WRAPPERS)
 
     def _arguments(
-        self, folder: str, scratch_mb: int, user: int | None, writable: bool
+        self, program: Program, scratch_mb: int, user: int | None, writable: bool
     ) -> list[str]:
         words = [self.bwrap, "--die-with-parent", "--cap-drop", "ALL"]
         words += ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-cgroup-try"]
@@ -119,7 +122,9 @@ class Bubblewrap(Sandbox, frozen=True):
         for path in self.shown:
             words += ["--ro-bind", path, path]
         words += [*self.masks, "--ro-bind", self.sdk, _SDK_FOLDER]
-        words += ["--bind" if writable else "--ro-bind", folder, _BOT_FOLDER]
+        if program.packages:
+            words += ["--ro-bind", program.packages, _PACKAGES_FOLDER]
+        words += ["--bind" if writable else "--ro-bind", program.folder, _BOT_FOLDER]
         words += ["--chdir", _BOT_FOLDER, "--remount-ro", "/dev", "--remount-ro", "/", "--"]
         if self.setpriv:
             words += [self.setpriv, f"--reuid={user}", f"--regid={user}", "--clear-groups"]

@@ -8,6 +8,9 @@ from msgspec import Struct
 
 from arena.limits import Limits
 
+PACKAGES = "site-packages"
+"""An empty folder in the SDK's copy, at which a sandbox can show a program's packages."""
+
 
 class Guard(Enum):
     ISOLATION = "Files, network and other processes are out of reach"
@@ -30,6 +33,8 @@ class Program(Struct, frozen=True):
     options: dict[str, Any] = {}
     handles: tuple[int, ...] = ()
     """What it inherits beside its three pipes."""
+    packages: str = ""
+    """The folder of its own Python packages, if it has any."""
 
 
 class Launch(NamedTuple):

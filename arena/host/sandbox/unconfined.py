@@ -15,7 +15,9 @@ class Unconfined(Sandbox, frozen=True):
         return frozenset()
 
     def launch(self, program: Program, limits: Limits) -> Launch:
-        packages = os.pathsep.join(filter(None, [self.sdk, os.environ.get("PYTHONPATH")]))
+        packages = os.pathsep.join(
+            filter(None, [self.sdk, program.packages, os.environ.get("PYTHONPATH")])
+        )
         own = {"PATH": self.path_variable, "PYTHONPATH": packages}
         environment = dict(os.environ) | own | program.environment
         argv = announcing(program.command, limits.stack_mb)

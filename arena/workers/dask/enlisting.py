@@ -31,9 +31,12 @@ def kit_for(plan: Plan, venue: Venue, run: Path, failing: list[str]) -> Kit:
     hashes = [hashlib.sha256(remote.archive(folder)).hexdigest() for folder in folders]
     mounts = [str(path) for path in venue.machine.mounts]
     hidden = [str(path) for path in privacy.hidden_paths(venue, run, plan.sources)]
-    order = Order(
-        plan, hashes, venue.machine.sandbox, venue.machine.python, mounts, hidden, failing
+    sandbox, python, index = (
+        venue.machine.sandbox,
+        venue.machine.python,
+        venue.machine.package_index,
     )
+    order = Order(plan, hashes, sandbox, python, index, mounts, hidden, failing)
     return Kit(order, dict(zip(hashes, folders, strict=True)))
 
 

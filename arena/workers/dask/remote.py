@@ -1,6 +1,7 @@
 """What a Dask worker does for a run: keeps its bots, builds them, and plays jobs in local workers.
 
-Every function here is a task. Nothing is written but in the Dask worker's own folder.
+Every function here is a task. Nothing is written but in the Dask worker's own folder and
+its user's cache of packages.
 """
 
 import hashlib
@@ -125,7 +126,8 @@ def _prepare(token: str, order: Order) -> Parcel:
         return Parcel(problem=f"the mount {one_line(absent[0])} does not exist there.")
     with ExitStack() as on_failure:
         on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-        machine = Machine(order.sandbox, tuple(map(Path, order.mounts)), order.python)
+        mounts = tuple(map(Path, order.mounts))
+        machine = Machine(order.sandbox, mounts, order.python, package_index=order.package_index)
         hidden = [_home().resolve(), *map(Path, order.hidden)]
         ready = equipment.prepare(folder / WORK, machine, hidden)
         workspace = Workspace(folder, Conditions(plan.rules, plan.limits), ready, workers)

@@ -12,14 +12,14 @@ from zoo import FOLDER, SCRIPT, tarred, zipped
 
 from arena.config import lineup
 from arena.entries import contents
-from arena.host import workspace
+from arena.host import admission
 from arena.store.plan import Skipped
 
 PACKERS = {"b.zip": zipped, "b.tar.gz": tarred, "b.tar": partial(tarred, compression="")}
 
 
 def enter(source, run):
-    return workspace.examine(lineup.named(source), (), set(), run and run / "bots")
+    return admission.examine(lineup.named(source), (), set(), run and run / "bots")
 
 
 @pytest.mark.parametrize(

@@ -1,29 +1,40 @@
 import gc
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from arena import protocol
-from arena.entries.diagnosis import likely_fix, misspelt_methods
+from arena.entries.diagnosis import Symptoms, likely_fix, misspelt_methods
 from arena.faults import Forfeit
+from arena.limits import Limits
+from arena.store.plan import Contestant
 
 MISSPELT = "class Mine(Bot):\n    def pass_card(self, view): pass\n"
 ADVICE = ["Nothing calls its method `pass_card`. Did you mean `pass_cards`?"]
 
 
+def fix_for(forfeit):
+    bot, known = (
+        Contestant("b", "b", "", ("./b",)),
+        (forfeit.cause, forfeit.output, forfeit.details),
+    )
+    return likely_fix(forfeit.kind, Symptoms(Path("absent"), bot, Limits(), bot.run, *known))
+
+
 def fix_for_reply(card):
     with pytest.raises(Forfeit) as caught:
         protocol.card_of(protocol.Reply(2, card))
-    return likely_fix(caught.value)
+    return fix_for(caught.value)
 
 
 def test_the_fix_follows_the_faults_data_and_not_words_that_a_reply_happens_to_hold():
     assert "`return` missing" in fix_for_reply(None)
     assert "not a list" in fix_for_reply(["QS"])
     assert "one JSON object a request" in fix_for_reply("ModuleNotFoundError")
-    assert "input()" in likely_fix(Forfeit.because("exited", "EOFError: EOF", code=1))
-    assert "run(YourBot)" in likely_fix(Forfeit.because("exited_early").at_hello(""))
+    assert "input()" in fix_for(Forfeit.because("exited", "EOFError: EOF", code=1))
+    assert "run(YourBot)" in fix_for(Forfeit.because("exited_early").at_hello(""))
 
 
 def test_bots_are_read_side_by_side_even_if_threads_switch_in_the_middle(tmp_path):

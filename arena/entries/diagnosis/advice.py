@@ -1,28 +1,21 @@
-"""What probably mends a bot, judged by its symptoms and its source."""
+"""What probably mends a bot when no true cause can be told, and slips that are no fault."""
 
 import ast
-import re
 import threading
 import warnings
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
-from arena.faults import Forfeit
+from arena.entries.diagnosis.causes import true_cause
+from arena.entries.diagnosis.symptoms import Symptoms
+from arena.faults import CAUSES, Kind
 from arena.sdk import Bot
 from arena.text import one_line
 
 _MOST_SOURCE_BYTES = 500_000
 # Bots are checked in threads, and two parses at once can end in a SystemError on Python 3.11.
 _PARSING = threading.Lock()
-# The first pattern that a dead bot's last output matches.
-_BY_OUTPUT = {
-    "ModuleNotFoundError": "Only what is entered comes along. For several files, enter a folder "
-    "with a bot.yaml. Copy a package into it, or ask the organiser to install it.",
-    "Read-only file system": "A bot can write only to /tmp. What it prints goes to its log.",
-    "EOFError": "A bot has no keyboard, so it can't call input(). Stdin carries arena's messages.",
-    "Traceback|Exception|Error": "Mend the error that its stderr shows.",
-}
 _BY_KIND = {
     "startup": 'Answer the first line, hello, with {"id":1} and a newline, and flush.',
     "timeout": "Answer every message that has an id with one line, in time, and flush it.",
@@ -36,21 +29,23 @@ _BY_KIND = {
 }
 
 
-def likely_fix(forfeit: Forfeit) -> str:
-    match forfeit:
-        case Forfeit(cause="no_card" | "no_cards", details={"given": "nothing"}):
+def likely_fix(kind: Kind, symptoms: Symptoms) -> str:
+    match symptoms:
+        case Symptoms(cause="no_card" | "no_cards", details={"given": "nothing"}):
             return "The function that chooses returned nothing. Is a `return` missing?"
-        case Forfeit(cause="no_card", details={"given": "a list"}):
+        case Symptoms(cause="no_card", details={"given": "a list"}):
             return "Return one card, such as `view.legal[0]`, and not a list."
-    for pattern, fix in _BY_OUTPUT.items():
-        if re.search(pattern, forfeit.output):
-            return fix
-    if (forfeit.kind, forfeit.cause) == ("startup", "exited_early"):
+    if cause := true_cause(symptoms):
+        return cause.text
+    if symptoms.said("Traceback|Exception|Error|panic"):
+        return "Mend the error that its stderr shows."
+    if (kind, symptoms.cause) == ("startup", "exited_early"):
         return (
             "It ended before it answered. On the SDK, end the file with `run(YourBot)`; "
             "otherwise, read stdin line by line until it closes."
         )
-    return _BY_KIND[forfeit.kind]
+    # One that has died needs no lesson in answering.
+    return _BY_KIND["crash" if symptoms.cause in CAUSES["crash"] else kind]
 
 
 def misspelt_methods(folder: Path) -> Iterator[str]:

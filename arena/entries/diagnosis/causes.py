@@ -1,0 +1,283 @@
+"""The causes that arena can tell. The first that fits is the answer."""
+
+import os
+import platform
+import posixpath
+import re
+import shutil
+import sys
+from collections.abc import Callable
+
+from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Cause, Symptoms
+from arena.entries.languages import LANGUAGES
+from arena.errors import did_you_mean
+from arena.text import one_line
+
+_Rule = Callable[[Symptoms], Cause | str | None]
+_RULES: list[_Rule] = []
+
+_SOURCE = "Hand in the source, which is built here."
+_PLAIN_TEXT = "Save it as plain text in UTF-8, with a code editor."
+_PROCESSORS = {3: "i686", 40: "armv7l", 62: "x86_64", 183: "aarch64", 243: "riscv64"}
+# How a source file starts, or what it holds, when it is not what it is meant to be.
+_BY_SOURCE = {
+    rb"\A\s*\Z": "is empty. Save it, and hand it in again.",
+    rb"\A(\xff\xfe|\xfe\xff)": f"is in UTF-16, as PowerShell's > writes it. {_PLAIN_TEXT}",
+    rb"\A(\{\\rtf|PK\x03\x04|%PDF)": f"is a document under a program's name. {_PLAIN_TEXT}",
+    rb'\A\{\s*"(cells|nbformat)"': "is a notebook under another name. Export it as a .py file.",
+    rb"(?i)\A\s*<(!doctype )?html": "is a web page. Download the raw file, and hand that in.",
+    rb"(?m)^<<<<<<< ": "holds git's marks of a merge conflict. Resolve the conflict.",
+    rb"(?m)^```": "holds ``` from the page that it was copied from. Remove those lines.",
+    rb"(?m)^(!pip|%pip|%%\w|get_ipython\(|(from|import) google\.colab)": "holds lines that only a "
+    "notebook runs, such as !pip. Remove them, and list packages in requirements.txt.",
+}
+_BY_OUTPUT = {
+    "CMakeCache.txt.* is different|CMakeCache.txt.*does not match": "A CMakeCache.txt from "
+    "another machine came along. Delete the local build folder, and hand in the rest.",
+    r"invalid go version|requires go >=|module requires Go|feature `edition20|lock file version"
+    "|UnsupportedClassVersionError|NETSDK1045|requires rustc": "It asks for a later version of "
+    "its language than this machine has. Lower that in its project file, or ask for an upgrade.",
+    "error while loading shared libraries|GLIBC(XX)?_[\\d.]+' not found": "The program was built "
+    f"for another Linux, whose libraries this one lacks. {_SOURCE}",
+    "Missing parentheses in call to 'print'": "It is in Python 2, and bots run on Python 3.",
+    "attempted relative import": "A script can't use `from . import`. Import its files by name.",
+    "Read-only file system": "A bot can write only to /tmp. What it prints goes to its log.",
+    "EOFError": "A bot has no keyboard, so it can't call input(). Stdin carries arena's messages.",
+    "no display name|No available video device|HeadlessException": "A bot has no screen. Leave "
+    "out the windows.",
+    "Found no NVIDIA driver|on a CUDA device|not compiled with CUDA": "A bot has no GPU. Load the "
+    "model on the CPU.",
+}
+_NO_NETWORK = (
+    "name resolution|Network is unreachable|Could not resolve host|UnknownHost|EAI_AGAIN|ENOTCACHED"
+    "|No matching distribution|No module named pip|GOPROXY=off|missing go.sum|no required module"
+    "|offline mode|--offline was specified|NU1301|Could not transfer artifact|dial tcp"
+)
+_NO_FILE = (
+    r"No such file or directory: ['\"]([^'\"\n]+)|open ['\"]([^'\"\n]+)['\"]|NotFoundException: "
+    r"(\S+) \(|NotFoundError: (\S+) not found|find module '(\.[^'\n]+)'|error: (\S+): No such file"
+    r"|open (\S+): no such file|Could not find file '([^'\n]+)'|can't open file '([^'\n]+)'"
+)
+_NO_MODULE = r"No module named '([\w.]+)'"
+_NO_HELPER = (
+    r"arena\.h(pp)?: No such file|package Arena does not|symbol: +(variable|class) Arena"
+    r"|undefined: View|not found for module `arena`|name 'View' could not be found"
+)
+_PACKAGE_OF = {
+    "sklearn": "scikit-learn",
+    "cv2": "opencv-python-headless",
+    "PIL": "pillow",
+    "yaml": "pyyaml",
+}
+_USUAL_COMMANDS = (*(name for each in LANGUAGES for name in each.programs), "make", "sh", "bash")
+
+
+def true_cause(symptoms: Symptoms) -> Cause | None:
+    found = next(filter(None, (rule(symptoms) for rule in _RULES)), None)
+    return Cause(found) if isinstance(found, str) else found
+
+
+def _rule(rule: _Rule) -> _Rule:
+    _RULES.append(rule)
+    return rule
+
+
+@_rule
+def _foreign_program(s: Symptoms) -> str | None:
+    for path, start in s.involved.items():
+        system = ""
+        if start.startswith(b"MZ") and b"\0" in start and not path.endswith(".dll"):
+            system = "Windows" * (sys.platform != "win32")
+        elif start.startswith((b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe\0\0\0\2")):
+            system = "macOS" * (sys.platform != "darwin")
+        elif start.startswith(b"\x7fELF"):
+            processor = _PROCESSORS.get(int.from_bytes(start[18:20], "little"), "unknown")
+            if (sys.platform, processor) != ("linux", platform.machine()):
+                system = f"Linux on another processor architecture ({processor})"
+        # A build makes the program anew.
+        if system and s.cause != BUILD:
+            return f"{one_line(path)} is a program for {system}, and can't run here. {_SOURCE}"
+    return None
+
+
+@_rule
+def _pointer_file(s: Symptoms) -> str | None:
+    for path, start in s.files.items():
+        if start.startswith(b"version https://git-lfs") and not _missing(s):
+            name = os.fsencode(posixpath.basename(path))
+            if path in s.involved or any(name in text for text in s.sources.values()):
+                return (
+                    f"{one_line(path)} is only a Git LFS pointer, and not the file itself. Run "
+                    "`git lfs pull` in the checkout, and hand that in."
+                )
+    return None
+
+
+@_rule
+def _command_not_found(s: Symptoms) -> Cause | str | None:
+    word, shown = s.command[0], one_line(s.command[0])
+    if s.cause != UNSTARTED or "/" in word:
+        return None
+    if word in s.files:
+        return f"the command {shown} is not found. For the bot's file, write ./{shown}."
+    if re.search(r"python[\d.]*(\.exe)?$", word, re.IGNORECASE):
+        return f"the command {shown} is not on this machine. Write plain `python`."
+    if hidden := shutil.which(word):
+        text = f"the command {shown} is at {hidden}, which the sandbox does not show."
+        return Cause(f"{text} The organiser can add its folder to `mounts`.", hosts=True)
+    text = f"the command {shown} is not installed on this machine."
+    if word in _USUAL_COMMANDS:
+        return Cause(
+            f"{text} Install it; `arena doctor` lists the languages that work.", hosts=True
+        )
+    return text + did_you_mean(word, _USUAL_COMMANDS)
+
+
+@_rule
+def _file_cannot_start(s: Symptoms) -> str | None:
+    if s.cause != UNSTARTED:
+        return None
+    path, shown = os.path.normpath(s.command[0]), one_line(s.command[0])
+    if not (s.folder / path).is_file():
+        if "python" in path.lower():
+            return f"there is no file {shown}: a virtual environment is left out. Write `python`."
+        spellings = {name.casefold(): f"./{one_line(name)}" for name in s.files}
+        if twin := spellings.get(path.casefold()):
+            return f"there is no file {shown}, and letter case matters here. Write {twin}."
+        nearest = did_you_mean(shown, spellings.values())
+        return f"there is no file {shown} in the bot's folder.{nearest}"
+    if not (s.folder / path).stat().st_mode & 0o100:
+        return f"{shown} has no run bit. Run `chmod +x {shown}`."
+    return None
+
+
+@_rule
+def _no_interpreter(s: Symptoms) -> str | None:
+    start = s.files.get(os.path.normpath(s.command[0]), b"")
+    named = re.match(rb"#! *(/\S+)", start)
+    if named and not os.path.exists(named[1].replace(b"\0", b"")):
+        return (
+            f"the #! line of {one_line(s.command[0])} names {one_line(os.fsdecode(named[1]))}, "
+            "which this machine lacks. Use a line such as `#!/usr/bin/env python3`."
+        )
+    return None
+
+
+@_rule
+def _no_source(s: Symptoms) -> str | None:
+    for path in filter(s.sources.__contains__, s.involved):
+        for pattern, problem in _BY_SOURCE.items():
+            if not path.endswith(".jar") and re.search(pattern, s.sources[path][:20_000]):
+                return f"{one_line(path)} {problem}"
+    return None
+
+
+@_rule
+def _shadowed_module(s: Symptoms) -> str | None:
+    for path in s.sources:
+        name = path.removesuffix(".py")
+        taken = name in (*sys.stdlib_module_names, "arena", "numpy")
+        if taken and s.said(rf"(module|from) '{name}'|'{name}' is not a package"):
+            return (
+                f"Its own file {path} has the name of the module `{name}`, and Python loads it in "
+                f"that one's place. Rename it, such as to my_{path}."
+            )
+    return None
+
+
+@_rule
+def _no_network(s: Symptoms) -> str | None:
+    if not s.said(_NO_NETWORK):
+        return None
+    if s.cause != BUILD:
+        return "A bot has no network. Hand in the files that it would download."
+    return (
+        "A build has no network, so it can't download. List Python packages in requirements.txt, "
+        "which arena installs, and drop pip from the build. Hand in other libraries with the bot, "
+        "as `cargo vendor` and `go mod vendor` do."
+    )
+
+
+@_rule
+def _helper_left_behind(s: Symptoms) -> str | None:
+    helpers = [path for path in s.files if posixpath.basename(path).lower().startswith("arena.")]
+    if s.cause == BUILD and not helpers and s.said(_NO_HELPER):
+        return "The starter's file that speaks the protocol is missing. Hand in the whole folder."
+    return None
+
+
+@_rule
+def _missing_file(s: Symptoms) -> str | None:
+    wanted = _missing(s)
+    if not wanted:
+        return None
+    shown, name = one_line(wanted, 80), re.split(r"[\\/]+", wanted)[-1]
+    twins = [p for p in s.files if name.casefold() in _names_of(p.casefold())]
+    if re.match(r"[A-Za-z]:|/(Users|home|content|mnt)/", wanted):
+        return f"{shown} is a path on its author's machine. Give it from the bot's own folder."
+    if twins and "\\" in wanted:
+        return f"It asks for {shown}, and only Windows takes a backslash for /. Write /."
+    if twins and (name not in _names_of(twins[0]) or twins[0].casefold() == wanted.casefold()):
+        return (
+            f"It asks for {shown}, but the file is {one_line(twins[0])}: letter case matters here."
+        )
+    if twins:
+        return f"It asks for {shown}, but that lies at {one_line(twins[0])} in the bot's folder."
+    if not s.said(_NO_MODULE):
+        return f"{shown} was not handed in. Enter a folder or a zip with all that the bot needs."
+    return None
+
+
+@_rule
+def _package_not_installed(s: Symptoms) -> Cause | None:
+    if s.bot.unmet and s.said("ModuleNotFoundError|ImportError"):
+        return Cause(" ".join(s.bot.unmet), hosts=s.bot.index_failed)
+    return None
+
+
+@_rule
+def _missing_module(s: Symptoms) -> str | None:
+    if module := s.said(_NO_MODULE):
+        top = one_line(module.partition(".")[0], 60)
+        return (
+            f"If `{top}` is a package, list `{_PACKAGE_OF.get(top, top)}` in a requirements.txt "
+            "beside the bot. If it is your own file, enter a folder or a zip that holds both."
+        )
+    return None
+
+
+@_rule
+def _by_output(s: Symptoms) -> str | None:
+    return next((text for pattern, text in _BY_OUTPUT.items() if s.said(pattern)), None)
+
+
+@_rule
+def _bad_memory(s: Symptoms) -> str | None:
+    if s.details.get("signal") == "SIGSEGV" or s.said("overflowed its stack|Stack overflow"):
+        return (
+            "Look for a bad pointer or index, or for recursion or local arrays that pass the stack "
+            f"of {s.limits.stack_mb} MB (limits.stack_mb)."
+        )
+    return None
+
+
+@_rule
+def _never_ran(s: Symptoms) -> str | None:
+    if s.details.get("code") in (126, 127):
+        return "A program that it runs could not be found or started. Its last output says which."
+    return None
+
+
+def _missing(s: Symptoms) -> str | None:
+    """The file or the module that it could not find, from the bot's folder."""
+    wanted = s.said(_NO_FILE) or (s.said(_NO_MODULE) or "").replace(".", "/")
+    return wanted.removeprefix(f"{s.folder}/").removeprefix("/bot/").removeprefix("./") or None
+
+
+def _names_of(path: str) -> list[str]:
+    """By which code may ask for this file: a module has no suffix, and a package is a folder."""
+    *folders, name = path.split("/")
+    return [
+        name,
+        *([re.sub(r"\.\w+$", "", name), *folders] if name.endswith((".py", ".js")) else []),
+    ]

@@ -1,0 +1,123 @@
+"""Freezes entries as contestants: their files, their hashes and the versions of their packages."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
+from functools import cache, partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from arena.config import manifests
+from arena.entries import contents, requirements, sources
+from arena.entries.contents import BrokenEntry
+from arena.entries.entry import Entry, name_problem
+from arena.entries.languages import PYTHON
+from arena.host.packages.depot import Pins
+from arena.host.packages.installer import NotInstalled, Unreachable
+from arena.host.workspace import Workspace
+from arena.store.folder import BOTS
+from arena.store.plan import Contestant, Skipped
+from arena.text import safe_name
+
+_Supply = tuple[Pins, list[str], bool]
+"""The versions that are installed, what is not, and whether that is this machine's failure."""
+_PIP_INSTALL = re.compile(
+    r"(\w+ -m )?pip3? install (?!.*(--no-index|-f |--find-links)).*-r \S*requirements\.txt"
+)
+
+
+def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[Contestant | Skipped]:
+    """Copies them into the workspace and installs their packages. They are yet to be tried."""
+    copies = workspace.folder / BOTS
+    copied = [examine(entry, workspace.private, workspace.taken, copies) for entry in entries]
+    plain = [
+        bot
+        for entry, bot in zip(entries, copied, strict=True)
+        if isinstance(bot, Contestant) and not (entry.builtin or entry.earlier)
+    ]
+    supply = cache(partial(_supply, workspace))
+    supplied = {bot.folder: _with_packages(workspace, bot, supply) for bot in plain}
+    # A bot that plays on the Python's own packages must not be lost to a stale list of others.
+    failing = _failing(workspace, [bot for bot in supplied.values() if bot.packages])
+    suspects = [bot for bot in plain if bot.folder in failing]
+    hopeless = _failing(workspace, suspects)
+    for bot in suspects:
+        if bot.folder not in hopeless:
+            unmet = "It does not start with the packages that it lists, so it plays without them."
+            supplied[bot.folder] = replace(bot, unmet=(unmet,))
+    return [supplied.get(b.folder, b) if isinstance(b, Contestant) else b for b in copied]
+
+
+def examine(
+    entry: Entry, private: Collection[Path], taken: set[str], copies: Path | None = None
+) -> Contestant | Skipped:
+    """Reads and hashes an entry, and gives it a folder's name that is not yet `taken`.
+
+    It writes nothing, unless it is given the folder for `copies`.
+    """
+    name, digest = safe_name(entry.name, taken), ""
+    try:
+        with ExitStack() as held:
+            if entry.earlier:
+                members, bot = sources.whole(entry.source, held, private), entry.earlier
+            else:
+                members, manifest = held.enter_context(manifests.opened(entry.source, private))
+                bot = Contestant(
+                    "", "", "", manifest.run, manifest.build,
+                    author=manifest.author, remarks=manifest.remarks,
+                )  # fmt: skip
+            if copies:
+                contents.write(members, copies / name)
+                # What counts is the copy, whatever happens to the source meanwhile.
+                members = contents.everything_in(copies / name)
+            digest = contents.digest(contents.marks(members))
+        if problem := name_problem(entry.name):
+            raise BrokenEntry(problem)
+    except BrokenEntry as error:
+        return Skipped(entry.name, digest or sources.digest(entry.source, private), error.message)
+    return replace(
+        bot,
+        name=entry.name,
+        folder=name,
+        hash=digest,
+        options=entry.options,
+        builtin=entry.builtin,
+        ranked=entry.ranked,
+        is_house=entry.is_house,
+    )
+
+
+def _with_packages(
+    workspace: Workspace,
+    bot: Contestant,
+    supply: Callable[[tuple[str, ...]], _Supply],
+) -> Contestant:
+    """What can't be installed is only noted, since the bot may well play without it."""
+    version = workspace.equipment.toolchain(PYTHON).version
+    wanted = requirements.of(workspace.folder / BOTS / bot.folder, bot.run, version)
+    pins, unmet, hosts = supply(wanted.lines) if wanted.lines else ((), [], False)
+    bot = replace(bot, packages=pins, unmet=(*wanted.unmet, *unmet), index_failed=hosts)
+    if pins and _PIP_INSTALL.match(" ".join(bot.build)):
+        remark = "Its build only runs pip, which has no network, so arena installs the packages."
+        return replace(bot, build=(), remarks=(*bot.remarks, remark))
+    return bot
+
+
+def _supply(workspace: Workspace, lines: tuple[str, ...]) -> _Supply:
+    try:
+        pins, unmet = workspace.depot.resolve(lines)
+        workspace.depot.stock(pins)
+    except NotInstalled as error:
+        return (), [f"Its packages are not installed: {error}"], isinstance(error, Unreachable)
+    return pins, unmet, False
+
+
+def _failing(workspace: Workspace, bots: Sequence[Contestant]) -> set[str]:
+    """By folder, since two bots that are checked may have one name."""
+    failures = workspace.try_out([replace(bot, name=bot.folder) for bot in bots])
+    failing = {each.name for each in failures}
+    for bot in bots:
+        if bot.folder in failing:
+            workspace.uninstall(bot)
+    return failing

@@ -1,0 +1,1 @@
+"""Entries' Python packages, fetched outside the sandbox and run only inside it."""

@@ -1,0 +1,115 @@
+"""What students really hand in, and the cause that a run gives for each."""
+
+import re
+
+import pytest
+import zoo
+from helpers import needs, write
+
+from arena.config import lineup
+from arena.config.settings import Venue
+from arena.host.admission import admit
+from arena.progress import Progress
+from arena.workshop.bench import bench
+from arena.workshop.starters import TEMPLATES
+
+POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
+OTHER_ELF = b"\x7fELF\2\1\1" + bytes(9) + b"\2\0\xf3\0" + bytes(44)
+SDK = (TEMPLATES / "python/bot.py").read_text()
+
+
+def python(top, **files):
+    return {"bot.py": zoo.python(top=top)} | {
+        name.replace("_", "."): t for name, t in files.items()
+    }
+
+
+def program(name, data):
+    return {"bot.yaml": f"run: ./{name}", name: data}
+
+
+def case(members, said, *programs):
+    return pytest.param(members, said, marks=needs(*programs))
+
+
+CASES = {
+    "data-case": case(python("open('w.json')", W_json=""), "the file is W.json: letter case"),
+    "import-case": case(python("import helper", Helper_py=""), "Helper.py: letter case"),
+    "program-case": case(program("Bot", zoo.SCRIPT) | {"bot.yaml": "run: ./bot"}, r"Write \./Bot"),
+    "backslash": case(python(r"open('d\\w.bin')") | {"d/w.bin": ""}, "only Windows"),
+    "elsewhere": case(python("open('w.bin')") | {"d/w.bin": ""}, "lies at d/w.bin"),
+    "own-path": case(python(r"open('C:\\Users\\a\\w.bin')", w_bin=""), "its author's machine"),
+    "forgotten": case(python("open('w.bin')"), "w.bin was not handed in"),
+    "package": case(python("import cv2"), "list `opencv-python-headless` in a requirements.txt"),
+    "pointer": case(
+        python("import pickle; pickle.load(open('m.pkl', 'rb'))", m_pkl=POINTER), "m.pkl .* Git LFS"
+    ),
+    "idle-pointer": case(python("1 / 0", report_pdf=POINTER), r"exited with code 1\.$"),
+    "windows": case(program("bot.exe", b"MZ\0\0"), "^bot.exe is a program for Windows"),
+    "macos": case(program("bot", b"\xcf\xfa\xed\xfe" + bytes(99)), "program for macOS"),
+    "riscv": case(program("bot", OTHER_ELF), r"another processor architecture \(riscv64\)"),
+    "wrapped": case({"bot.yaml": "run: sh -c ./b", "b": OTHER_ELF}, "another processor"),
+    "venv": case({"bot.yaml": r"run: .venv\Scripts\python.exe bot.py"}, "Write plain `python`"),
+    "interpreter": case({"go": "#!/opt/homebrew/bin/python3\n"}, "which this machine lacks"),
+    "shadow": case({"bot.py": SDK, "random.py": ""}, "own file random.py .* Rename"),
+    "shadow-sdk": case({"bot.py": SDK, "arena.py": ""}, "own file arena.py"),
+    "empty": case({"bot.py": ""}, "bot.py is empty"),
+    "utf-16": case({"bot.py": SDK.encode("utf-16")}, "is in UTF-16"),
+    "rich-text": case({"bot.py": r"{\rtf1\ansi import sys}"}, "document under a program's name"),
+    "renamed-notebook": case({"bot.py": '{\n "cells": []}'}, "notebook under another name"),
+    "colab": case({"bot.py": f"!pip install numpy\n{SDK}"}, "only a notebook runs"),
+    "web-page": case({"bot.py": "\n<!DOCTYPE html>"}, "is a web page"),
+    "conflict": case(python("import a", a_py="<<<<<<< HEAD\n"), "a.py .* merge conflict"),
+    "python-2": case(python("print 'hi'"), "Python 2"),
+    "relative": case(python("from . import a", a_py=""), "from . import"),
+    "download": case(
+        python("")
+        | {"bot.yaml": "build: python -m pip install --no-index six\nrun: python bot.py"},
+        "A build has no network.*requirements.txt",
+    ),
+    "crate": case(
+        {"Cargo.toml": "[package]\nname='a'\nversion='0.1.0'\n[dependencies]\nrand='0.8'"}
+        | {"src/main.rs": "fn main() {}"},
+        "A build has no network.*cargo vendor",
+        "cargo",
+    ),
+    "module": case(
+        {
+            "go.mod": "module a\ngo 1.18",
+            "a.go": 'package main\nimport _ "a.invalid/b"\nfunc main(){}',
+        },
+        "A build has no network",
+        "go",
+    ),
+    "later-go": case(
+        {"go.mod": "module a\ngo 1.99.1", "a.go": "package main\nfunc main(){}"},
+        "later version",
+        "go",
+    ),
+    "half-a-starter": case({"bot.c": (TEMPLATES / "c/bot.c").read_text()}, "whole folder", "cc"),
+    "half-in-java": case(
+        {"Bot.java": (TEMPLATES / "java/Bot.java").read_text()}, "whole folder", "javac"
+    ),
+    "recursion": case(
+        {
+            "a.c": "int f(int n) { volatile char a[999]; a[0] = n; return f(n + 1) + a[0]; }\n"
+            "int main() { return f(0); }"
+        },
+        "stack of 64 MB",
+        "cc",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def workspace(sandboxed):
+    with bench(Venue(), [], Progress()) as ready:
+        yield ready
+
+
+@pytest.mark.parametrize(("members", "said"), CASES.values(), ids=CASES)
+def test_the_reason_names_the_true_cause(members, said, workspace, home):
+    bots = admit(workspace, [lineup.named(write("b.zip", zoo.zipped(members)))])
+    (failure,) = workspace.try_out(bots)
+    assert re.search(said, failure.reason), failure.full_reason
+    assert not failure.hosts

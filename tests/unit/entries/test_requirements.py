@@ -1,0 +1,72 @@
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+import zoo
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from arena.entries import requirements
+
+TEXT = "# mine\nScikit_Learn >= 1.5 # why\nnumpy[Extra]==2.1.0 \\\n  --hash=sha256:00\n\n"
+LINES = ("numpy[extra]==2.1.0", "scikit-learn>=1.5")
+LISTED = '["scikit-learn>=1.5", "numpy[extra]==2.1.0"]'
+
+
+def wanted(folder, files):
+    return requirements.of(zoo.save({"bot.py": ""} | files, folder), ("python", "bot.py"), "3.12.1")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": TEXT},
+        {"requirements.txt": TEXT.replace("\n", "\r\n").encode("utf-16")},
+        {"Requirements.txt.txt": TEXT.encode("utf-8-sig")},
+        {"requirements.txt": ("# café\n" + TEXT).encode("cp1252")},
+        {"pyproject.toml": f"[project]\ndependencies = {LISTED}", "requirements.txt": ""},
+        {
+            "bot.py": f"# /// script\r\n# dependencies = {LISTED}\r\n# ///\r\n",
+            "requirements.txt": "a",
+        },
+        {"requirements.txt": f"{TEXT}hearts-arena @ file:///C:/arena\narena"},
+        {"requirements.txt": f"{TEXT}old; python_version < '3.12'\nw; os_name == 'java'"},
+    ],
+    ids="plain powershell notepad ansi pyproject header freeze markers".split(),
+)
+def test_each_way_to_list_packages_gives_the_same(files, tmp_path):
+    assert wanted(tmp_path, files) == requirements.Wanted(LINES)
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"pyproject.toml": "[project"}, "is not TOML"),
+        ({"pyproject.toml": "project.dependencies = 'numpy'"}, "must be a list"),
+        ({"pyproject.toml": "a = " + "[" * 5000}, "not installed"),
+        ({"requirements.txt": "a\n" * 301}, "limit of 300"),
+        ({"requirements.txt": "#" * 300_000}, "limit of 256 KB"),
+        ({"requirements.txt": "pip install numpy"}, "`pip install numpy`"),
+    ],
+)
+def test_a_list_that_cannot_be_used_is_explained(files, said, tmp_path):
+    found = wanted(tmp_path, files)
+    assert (found.lines, said in found.unmet[0]) == ((), True)
+
+
+def test_a_bot_with_no_python_gets_no_packages(tmp_path):
+    folder = zoo.save({"bot.c": "", "requirements.txt": "numpy"}, tmp_path)
+    assert requirements.of(folder, ("./bot",), "3.12.1") == requirements.Wanted()
+
+
+PIECES = "a|1|==|===|>=|.|.zip|.whl|[|]|,|;| |@|/|-e|-r|${HOME}|http://x|\\|\n|'|+|*|os_name|(|#"
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES.split("|")) | st.text(max_size=1), max_size=9).map("".join))
+def test_whatever_the_text_only_names_and_versions_come_out(text):
+    with tempfile.TemporaryDirectory() as folder:
+        for line in wanted(Path(folder), {"requirements.txt": f"a{text}\n{text}"}).lines:
+            assert re.fullmatch(r"\w[\w\[\],.<>=!~*+-]*", line)
+            assert not line.endswith((".zip", ".whl"))
