@@ -12,7 +12,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 unit: .venv/installed-dev
-	$(BIN)/pytest tests/unit
+	$(BIN)/pytest -n 2 tests/unit
 
 # The second mypy finds system calls that Windows lacks, outside the two folders that may make them.
 lint: .venv/installed-dev

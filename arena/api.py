@@ -60,6 +60,8 @@ class Run:
         self.stats = tables["stats"]
         self.faults = tables["faults"]
         self.timing = tables["timing"]
+        self.entrants = tables.get("entrants", pd.DataFrame())
+        self.differences = tables.get("differences", pd.DataFrame())
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Every game, as `arena export` prints it."""

@@ -20,6 +20,16 @@ def one_line(text: str, most: int = 200) -> str:
     return shown if len(shown) <= most else shown[: most - 3] + "..."
 
 
+def composed(text: str) -> str:
+    """macOS spells ë in a file's name as an e and two dots."""
+    return unicodedata.normalize("NFC", text)
+
+
+def as_cell(text: str) -> str:
+    """Keeps a spreadsheet from taking somebody's text for a formula."""
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
@@ -33,7 +43,7 @@ def listing(words: list[str], most: int = 6) -> str:
 
 def safe_name(name: str, taken: set[str]) -> str:
     """A file name for this text that is new to `taken` even where case is ignored. Adds it."""
-    stem = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", name)).strip(".-")[:48] or "_"
+    stem = re.sub(r"[^\w.-]+", "_", composed(name)).strip(".-")[:48] or "_"
     options = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
     chosen = next(option for option in options if option.casefold() not in taken)
     taken.add(chosen.casefold())

@@ -8,7 +8,17 @@ from pathlib import Path
 
 from arena.host.os import usable_cores
 
-NAMES = ("speed", "growth", "reporting", "simulation", "pairing", "ladder", "rehearsal", "meetings")
+NAMES = (
+    "speed",
+    "growth",
+    "reporting",
+    "simulation",
+    "pairing",
+    "ladder",
+    "rehearsal",
+    "meetings",
+    "packages",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; default speed")

@@ -4,7 +4,7 @@ A bot's result in a game is its skill, plus the luck of its seat's cards in that
 """
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -61,7 +61,7 @@ def coverage(
     block = np.array([fixture.block for fixture in fixtures])
     empty = replace(Outcomes.of([]), block=block)
     true_rank = entrants - np.arange(entrants)
-    hits: Counter[str] = Counter()
+    hits: defaultdict[str, float] = defaultdict(float)
     for _ in range(runs):
         lots = np.append(rng.permutation(entrants), np.arange(entrants, len(skills)))
         drawn = seated if format == "gauntlet" else lots[seated]
@@ -71,9 +71,14 @@ def coverage(
             strength = estimate(plan, outcomes, metric)
             low, high = strength.bounds()
             hits[metric] += int(((low <= truth[metric]) & (truth[metric] <= high)).sum())
+        _, low, high = strength.gaps()
+        gaps, pairs = truth["score"][:, None] - truth["score"], ~np.eye(entrants, dtype=bool)
+        hits["differences"] += float(((low <= gaps) & (gaps <= high))[pairs].sum()) / (entrants - 1)
         best, worst = strength.rank_ranges()
         hits["ranks"] += entrants * bool(((best <= true_rank) & (true_rank <= worst)).all())
-    return {key: hits[key] / runs / entrants for key in ("score", "win_rate", "ranks")}
+    return {
+        key: hits[key] / runs / entrants for key in ("score", "win_rate", "differences", "ranks")
+    }
 
 
 def differences(share: float, lead: float) -> Draw:

@@ -21,6 +21,7 @@ for command in (
     competition.check,
     competition.submit,
     competition.init,
+    competition.import_class,
     play.play,
     replay.replay,
     stored.report,
@@ -29,7 +30,7 @@ for command in (
     machine.bots,
     machine.doctor,
 ):
-    app.command()(command)
+    app.command("import" if command is competition.import_class else None)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,14 +1,16 @@
-"""The commands around a competition: `new`, `check`, `submit` and `init`."""
+"""The commands around a competition: `new`, `check`, `submit`, `import` and `init`."""
 
+import json
 import shlex
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
 from arena.cli import options
-from arena.cli.terminal import Display, show
-from arena.text import listing
+from arena.cli.terminal import Display, show, table
+from arena.text import listing, one_line
 
 Author = Annotated[str, typer.Option(metavar="TEXT", help="Your name or your team's.")]
 
@@ -58,6 +60,11 @@ def check(
     trust: Annotated[
         bool, typer.Option("--trust", help="Go on with no sandbox where a config requires one.")
     ] = False,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="An option for each bot. Repeatable."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Vet bots: build them, play them, and say what to mend."""
     from arena.cli import verdicts
@@ -66,10 +73,12 @@ def check(
     from arena.workshop.check import check_all
 
     venue = loading.venue_of(config).with_workers(workers)
-    found = lineup.all_named(bots)
+    found = lineup.all_named(bots, options.bot_options(option, "--option"))
     with bench(venue.trusting() if trust else venue, found, Display()) as workspace:
         checkups = check_all(workspace, found, verdicts.tick if len(found) > 1 else lambda _: None)
-    if len(checkups) == 1:
+    if as_json:
+        print(json.dumps(verdicts.data(checkups)))
+    elif len(checkups) == 1:
         verdicts.show_steps(checkups[0])
     else:
         verdicts.show_class(checkups)
@@ -111,3 +120,31 @@ def submit(
     show("The report will show this hash.")
     if (to / ".git").exists():
         show("Commit and push the file to hand it in.")
+
+
+def import_class(
+    source: Annotated[Path, typer.Argument(help="A class's hand-ins, as an archive or a folder.")],
+    to: Annotated[Path, typer.Option(metavar="DIR", help="The competition's folder.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would be filed, and change nothing.")
+    ] = False,
+) -> None:
+    """File a class's hand-ins, one entry a person."""
+    from arena.competition import create, importing
+
+    imported = importing.import_class(source, to, dry_run, Display())
+    for remark in imported.remarks:
+        show(remark)
+    rows = []
+    for row in imported.rows:
+        given = row.label.hand_in
+        if row.outcome == "unusable":
+            show(f"{row.label.name}: {row.note}")
+        note = one_line(row.note.split("\n")[0], 50)
+        rows.append((row.label.name, given.id, "late" if given.late else "", row.outcome, note))
+    show()
+    table(["entry", "id", "", "result", "runs, or why not"], rows, left=range(5))
+    outcomes = Counter(row.outcome for row in imported.rows)
+    totals = ", ".join(f"{outcomes[each]} {each}" for each in get_args(importing.Outcome))
+    config = shlex.quote(str(to / create.CONFIG))
+    show(f"\n{totals}. " + ("Nothing was changed." if dry_run else f"Next: arena run {config}"))

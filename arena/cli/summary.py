@@ -23,6 +23,8 @@ def show_results(run: Run) -> None:
         show(f"Left out: {name}: {_gist(reason)}")
     if (letters := run.folder / feedback.FOLDER).is_dir():
         show(f"Feedback for each entrant: {letters}")
+    if len(run.entrants) and run.entrants["source"].any():
+        show(f"Grades: {run.folder / 'entrants.csv'}")
     show(f"Report: {run.folder / 'report.html'}")
     show()
     for caution in run.cautions:

@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from arena.cli.terminal import paragraph, show, table, tell
 from arena.host.player import Evidence
@@ -54,6 +55,34 @@ def show_class(checkups: Sequence[Checkup]) -> None:
     show(f"\n{len(checkups) - failed} of {count(len(checkups), 'bot')} passed.")
 
 
+def data(checkups: Sequence[Checkup]) -> dict[str, Any]:
+    """For `--json`. docs/entrants.md lists the fields."""
+    bots = [
+        {
+            "name": each.name,
+            "hash": each.hash,
+            "ok": each.failure is None,
+            "steps": [{"step": step, "found": found} for step, found in each.passed],
+            "failure": each.failure and _failure_data(each.failure),
+            "warnings": each.warnings,
+            "remarks": each.remarks,
+            "packages": each.packages,
+            "longest_move_ms": each.longest_ms,
+        }
+        for each in checkups
+    ]
+    return {"ok": all(bot["ok"] for bot in bots), "bots": bots}
+
+
+def _failure_data(failure: Failure) -> dict[str, str]:
+    evidence = failure.evidence or Evidence("", "", "")
+    return {
+        "step": failure.step,
+        "problem": failure.problem,
+        "fix": failure.fix,
+    } | evidence._asdict()
+
+
 def show_evidence(evidence: Evidence, with_output: bool = True) -> None:
     show(f"  arena sent:    {one_line(evidence.request, 3000)}")
     show(f"  Its reply:     {evidence.reply or '(none)'}")
@@ -79,6 +108,6 @@ def _show_failure(failure: Failure) -> None:
 def _row(checkup: Checkup) -> list[str]:
     failure = checkup.failure
     result = f"FAIL: {failure.step}" if failure else "warning" if checkup.warnings else "ok"
-    problem = failure.problem if failure else "".join(checkup.warnings[:1])
+    problem = (failure.cause or failure.problem) if failure else "".join(checkup.warnings[:1])
     longest = "" if checkup.longest_ms is None else f"{checkup.longest_ms:,.1f} ms"
     return [checkup.name, result, longest, checkup.hash[:12], one_line(problem.split("\n")[0], 50)]

@@ -15,6 +15,7 @@ from arena.text import one_line
 from arena.workshop import starters
 
 CONFIG = "config.yaml"
+EXAMPLE = "entries/example.py"
 LOCK = ".filing-lock"
 PAGE = "ENTRANTS.md"
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -24,15 +25,17 @@ def competition(path: Path) -> None:
     name = one_line(Path(os.path.abspath(path)).name, MAX_NAME_CHARACTERS).strip() or "cup"
     texts = {
         CONFIG: _render("config.yaml", name=starters.quoted(name)),
-        "entries/example.py": (starters.TEMPLATES / "python" / "bot.py").read_text(
-            encoding="utf-8"
-        ),
+        EXAMPLE: example(),
         PAGE: _page(Config(name, Venue(machine=Machine(sandbox="required")), line_up=None)),
     }
     starters.write_all(path, texts)
     with (path / ".gitignore").open("a") as ignored:
         ignored.write("\n# A run holds its seed and every bot's code and logs.\nresults/\n")
         ignored.write(f"{LOCK}\n")
+
+
+def example() -> str:
+    return (starters.TEMPLATES / "python" / "bot.py").read_text(encoding="utf-8")
 
 
 def update_page(path: Path) -> Path | None:

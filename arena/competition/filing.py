@@ -1,24 +1,28 @@
-"""Files a packed bot in a competition folder."""
+"""Files a packed bot in a competition folder. What it replaces is kept."""
 
 import itertools
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
+from msgspec import structs
 
 from arena.competition.create import CONFIG, LOCK
 from arena.config import manifests
 from arena.disk import replacing
-from arena.entries import builtin
-from arena.entries.entry import Manifest
-from arena.entries.finding import is_aside, is_entry
+from arena.entries import sources
+from arena.entries.entry import Manifest, is_reserved, name_key
+from arena.entries.finding import is_aside, may_be_entry
 from arena.errors import InputError
 from arena.host.os import is_mine
+from arena.store import labels
+from arena.store.labels import Label
+from arena.store.plan import HandIn
 from arena.text import safe_name
 
 ENTRIES = "entries"
@@ -31,79 +35,162 @@ class Filed:
     aside: list[Path]
 
 
-def require_competition(path: Path) -> None:
+class Drawer:
+    """A competition's entries. A run sees an old entry or the new one, never a part of either."""
+
+    def __init__(self, competition: Path, dry_run: bool) -> None:
+        """In a `dry_run` it keeps track of changes, and makes none."""
+        self.folder, self._dry_run = competition / ENTRIES, dry_run
+        self.labels = labels.all_in(self.folder)
+        paths = sorted(self.folder.iterdir()) if self.folder.is_dir() else []
+        self.present = {
+            path: self._as_labelled(path, manifests.identify(path))
+            for path in paths
+            if not is_aside(path, path.is_dir()) and may_be_entry(path)
+        }
+
+    def named(self, name: str) -> list[Path]:
+        return [
+            path for path, each in self.present.items() if name_key(each.name) == name_key(name)
+        ]
+
+    def names(self, but: Path | None) -> set[str]:
+        """The keys of all that are in use. That of somebody who has withdrawn stays theirs."""
+        known = {path: each.name for path, each in self.labels.items() if each.person}
+        known |= {path: each.name for path, each in self.present.items()}
+        return {name_key(name) for path, name in known.items() if path != but}
+
+    def of_person(self, person: str) -> Path | None:
+        return next((path for path, each in self.labels.items() if each.person == person), None)
+
+    def unclaimed(self, name: str) -> Path | None:
+        """An entry of this person's name that no import brought, and that names nobody else."""
+        for path in self.named(name):
+            imported = path in self.labels and self.labels[path].person
+            if not imported and name_key(self.present[path].author) in ("", name_key(name)):
+                return path
+        return None
+
+    def free_path(self, name: str, but: list[Path] | None = None) -> Path:
+        held = {*self.present, *(path for path, each in self.labels.items() if each.person)}
+        taken = {sources.default_name(path).casefold() for path in held - {*(but or ())}}
+        return self.folder / f"{safe_name(name, taken)}.zip"
+
+    def put(self, packed: Path, target: Path, label: Label, earlier: list[Path]) -> list[Path]:
+        """Returns where the `earlier` entries have gone."""
+        aside = []
+        if not self._dry_run and os.path.lexists(target):
+            aside.append(self._free_name(target))
+            (shutil.move if target.is_dir() else shutil.copyfile)(target, aside[0])
+        # The label comes first, so that no entry is ever there without its owner.
+        self.relabel(target, label)
+        if not self._dry_run:
+            with replacing(target, durable=True) as draft:
+                shutil.copyfile(packed, draft)
+                # The organiser must be able to read it, whatever the entrant's umask.
+                draft.chmod(0o644)
+        self.present[target] = Manifest((), name=label.name, author=label.author)
+        for path in earlier:
+            # Where case is ignored, another spelling may be the very same file.
+            if path != target and (self._dry_run or not path.samefile(target)):
+                aside.append(self.put_aside(path))
+        return aside
+
+    def relabel(self, path: Path, label: Label) -> None:
+        if not self._dry_run and self.labels.get(path) != label:
+            self._shared(labels.path_of(path).parent)
+            labels.write(path, label)
+        self.labels[path] = label
+
+    def put_aside(self, path: Path) -> Path:
+        del self.present[path]
+        self.labels.pop(path, None)
+        if self._dry_run:
+            return path
+        kept = Path(shutil.move(path, self._free_name(path)))
+        labels.path_of(path).unlink(missing_ok=True)
+        return kept
+
+    def _as_labelled(self, path: Path, manifest: Manifest) -> Manifest:
+        label = self.labels.get(path)
+        return (
+            replace(manifest, name=label.name, author=label.author)
+            if label and label.person
+            else manifest
+        )
+
+    def _free_name(self, path: Path) -> Path:
+        parent = self._shared(self.folder.with_name(REPLACED))
+        stem = sources.default_name(path)
+        names = (parent / f"{stem}.{n}{path.name.removeprefix(stem)}" for n in itertools.count(1))
+        return next(name for name in names if not os.path.lexists(name))
+
+    def _shared(self, folder: Path) -> Path:
+        """On a shared drive, whoever may file an entry must be able to write here too."""
+        with suppress(FileExistsError):
+            folder.mkdir()
+            shutil.copymode(self.folder, folder)
+        return folder
+
+
+@contextmanager
+def opened(competition: Path, dry_run: bool = False) -> Iterator[Drawer]:
+    """Nobody else files an entry meanwhile."""
+    with ExitStack() as held:
+        if not dry_run:
+            (competition / ENTRIES).mkdir(exist_ok=True)
+            # Some shared drives have no locks. The file's own replacement is atomic even there.
+            with suppress(OSError, NotImplementedError):
+                lock = FileLock(competition / ENTRIES / LOCK, mode=0o666, fallback_to_soft=False)
+                held.enter_context(lock)
+        yield Drawer(competition, dry_run)
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def require_competition(path: Path, otherwise: str) -> None:
     if not (path / CONFIG).is_file():
         raise InputError(
             f"{path} is not a competition folder: it has no {CONFIG}. Give the folder that "
-            "`arena init` made, or FILE.zip to write only the zip."
+            f"`arena init` made{otherwise}."
         )
 
 
 def file_entry(
     packed: Path, name: str, manifest: Manifest, competition: Path, take_over: bool
 ) -> Filed:
-    """A run sees the old entry or the new one, never a part of either."""
-    if name.lower() in builtin.NAMES or re.fullmatch(r"(house|field)-\d+", name):
+    """Under the name that the entrant chose."""
+    if is_reserved(name):
         raise InputError(f"The name {name} is a built-in bot's. Choose another with --name.")
-    entries = competition / ENTRIES
-    entries.mkdir(exist_ok=True)
-    with _locked(entries):
-        present = {path: manifests.identify(path) for path in entries.iterdir() if _counts(path)}
-        earlier = [p for p, other in present.items() if other.name.casefold() == name.casefold()]
+    with opened(competition) as drawer:
+        earlier = drawer.named(name)
         for path in earlier:
             if not take_over:
-                _require_same_author(path, present[path], manifest.author)
-        taken = {path.stem.casefold() for path in present if path not in earlier}
+                _require_same_author(path, drawer.present[path], manifest.author)
         # With no name in a bot.yaml, the file's name is the bot's.
-        target = entries / f"{safe_name(name, taken) if manifest.name else name}.zip"
-        if target in present and target not in earlier:
+        target = drawer.free_path(name, earlier) if manifest.name else drawer.folder / f"{name}.zip"
+        if target in drawer.present and target not in earlier:
             raise InputError(f"{target} is another bot's file. Choose a name with --name.")
         if earlier == [target] and target.read_bytes() == packed.read_bytes():
             return Filed(target, [])
-        aside = [_free_name(competition / REPLACED, path) for path in earlier]
-        for path, kept in zip(earlier, aside, strict=True):
-            if path == target:
-                shutil.copyfile(path, kept)
-        with replacing(target, durable=True) as draft:
-            shutil.copyfile(packed, draft)
-            # The organiser must be able to read it, whatever the entrant's umask.
-            draft.chmod(0o644)
-        for path, kept in zip(earlier, aside, strict=True):
-            if path != target and not (path.exists() and path.samefile(target)):
-                shutil.move(path, kept)
-    return Filed(target, aside)
-
-
-def _counts(path: Path) -> bool:
-    return not is_aside(path, path.is_dir()) and is_entry(path)
+        hand_in = HandIn(source=f"{ENTRIES}/{target.name}", submitted=now())
+        label = Label(name, manifest.author, sources.digest(packed), hand_in)
+        for known in filter(None, map(drawer.labels.get, earlier)):
+            if name_key(known.author) == name_key(label.author):
+                hand_in = structs.replace(hand_in, id=known.hand_in.id)
+                label = structs.replace(
+                    label, hand_in=hand_in, person=known.person, order=known.order
+                )
+        return Filed(target, drawer.put(packed, target, label, earlier))
 
 
 def _require_same_author(path: Path, earlier: Manifest, author: str) -> None:
-    if earlier.author or author:
-        same = earlier.author.casefold().split() == author.casefold().split()
-    else:
-        same = is_mine(path)
-    if not same:
+    """Whoever gave no author may give one later."""
+    if not (name_key(earlier.author) == name_key(author) if earlier.author else is_mine(path)):
         holder = earlier.author or "someone who gave no author"
         raise InputError(
             f"The name {earlier.name} is taken by {holder} ({path}). "
             "Choose another with --name or, if that entry is yours to replace, add --take-over."
         )
-
-
-def _free_name(parent: Path, path: Path) -> Path:
-    with suppress(FileExistsError):
-        parent.mkdir()
-        # On a shared drive, whoever may file an entry must be able to put one aside.
-        shutil.copymode(path.parent, parent)
-    names = (parent / f"{path.stem}.{number}{path.suffix}" for number in itertools.count(1))
-    return next(name for name in names if not os.path.lexists(name))
-
-
-@contextmanager
-def _locked(entries: Path) -> Iterator[None]:
-    with ExitStack() as held:
-        # Some shared drives have no locks. The file's own replacement is atomic even there.
-        with suppress(OSError, NotImplementedError):
-            held.enter_context(FileLock(entries / LOCK, mode=0o666, fallback_to_soft=False))
-        yield

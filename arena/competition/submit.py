@@ -10,9 +10,10 @@ from arena.competition.filing import Filed
 from arena.config import lineup, loading
 from arena.disk import write_where_asked
 from arena.entries.contents import BrokenEntry
-from arena.entries.entry import Entry
+from arena.entries.entry import Entry, is_reserved
 from arena.errors import InputError
 from arena.progress import Progress
+from arena.text import one_line
 from arena.workshop.bench import bench
 from arena.workshop.check import Checkup, check_all
 
@@ -39,11 +40,13 @@ def submit(
     """`to` is a competition folder, or the zip to write."""
     only_zip = to.suffix.lower() == ".zip" and not to.is_dir()
     if not only_zip:
-        filing.require_competition(to)
+        filing.require_competition(to, ", or FILE.zip to write only the zip")
     elif not to.parent.is_dir():
         raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
     venue = loading.venue_of(config or (None if only_zip else to / CONFIG)).trusting()
     source = lineup.named(bot)
+    if author and not (name or only_zip or source.builtin) and is_reserved(source.name):
+        name = f"{source.name} ({one_line(author.strip(), 60)})"
     with bench(venue, [source], progress) as workspace:
         packed, private = workspace.folder / "entry.zip", {*workspace.private, to.resolve()}
         try:

@@ -1,27 +1,39 @@
-"""Turns a config's `bots` and `field` into named entries."""
+"""Turns a config's `bots`, `baselines` and `field` into named entries."""
 
 import glob
 import itertools
 import json
 import os
-import unicodedata
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from arena.config import manifests, yamlfile
+from arena.config import clashes, manifests, yamlfile
+from arena.config.clashes import Mention
 from arena.config.schema import Reader
 from arena.config.yamlfile import Node
-from arena.entries import builtin
+from arena.entries import builtin, sources
 from arena.entries.entry import Entry, name_problem, tidy_name
-from arena.entries.finding import is_aside, is_entry, not_found
+from arena.entries.finding import is_aside, is_entry, may_be_entry, not_found
 from arena.errors import InputError
+from arena.store import labels
+from arena.store.plan import HandIn, Skipped
 from arena.text import one_line
 
 MAX_BOTS = 256
 _MOST_MATCHES = 10_000
+_TAKEN_OUT = "its file was taken out of the competition's entries."
+
+
+@dataclass
+class Asides:
+    """What is found beside the bots. LineUp explains each."""
+
+    passed_over: list[str] = field(default_factory=list)
+    renamed: list[str] = field(default_factory=list)
+    withdrawn: list[Skipped] = field(default_factory=list)
 
 
 def locate(text: str, base: Path) -> Entry | None:
@@ -29,7 +41,7 @@ def locate(text: str, base: Path) -> Entry | None:
     for spelling in (text, text.replace("\\", "/")):
         path = Path(os.path.abspath(base / os.path.expanduser(spelling)))
         if os.path.exists(path):
-            return _at(path)
+            return _at(path, base)
     if (name := text.strip().lower()) in builtin.NAMES:
         return built_in(name)
     return None
@@ -51,51 +63,57 @@ def named(text: str | os.PathLike[str], options: Mapping[str, Any] | None = None
     return replace(found, options=typed)
 
 
-def all_named(texts: Sequence[str]) -> list[Entry]:
+def all_named(texts: Sequence[str], options: Mapping[str, Any]) -> list[Entry]:
     """Bots from the command line, where a shell's glob may have caught other files too."""
     clutter = [
         text for text in texts if os.path.exists(text) and is_aside(Path(text), os.path.isdir(text))
     ]
     wanted = [text for text in texts if text not in clutter] or texts
-    return [named(text) for text in wanted]
+    return [named(text, options) for text in wanted]
 
 
 def built_in(name: str) -> Entry:
     return Entry(name, builtin.path_of(name), builtin=True)
 
 
-def read_bots(reader: Reader, node: Node, base: Path, warnings: list[str]) -> list[Entry]:
-    listed: list[tuple[str, Entry, Node]] = []
-    for item in reader.sequence(node):
-        for each in _read_item(reader, item, base, warnings):
-            listed.append((unicodedata.normalize("NFC", each.name), each, item))
-        if len(listed) > MAX_BOTS:
+def read_bots(
+    reader: Reader,
+    node: Node | None,
+    baselines: Node | None,
+    opponents: Sequence[Entry],
+    base: Path,
+    asides: Asides,
+) -> list[Entry]:
+    mentions: list[Mention] = []
+    items = [
+        (item, listed is baselines)
+        for listed in (node, baselines)
+        for item in reader.sequence(listed)
+    ]
+    for item, baseline in items:
+        for each, globbed in _read_item(reader, item, base, asides):
+            # Nobody has said that it is a bot, or its owner is not the one who runs arena.
+            optional = not baseline and (each.imported or (globbed and not is_entry(each.source)))
+            each = replace(each, baseline=baseline, optional=optional)
+            mentions.append(Mention(each, item, globbed))
+        if len(mentions) > MAX_BOTS:
             reader.problem(item, f"that passes the limit of {MAX_BOTS} bots. Split the tournament.")
             break
-    uses = Counter(key for key, _, _ in listed)
-    renamed = {each.source for key, each, item in listed if item.pairs and uses[key] == 1}
-    found: dict[str, tuple[Entry, Node]] = {}
-    for key, each, item in listed:
-        # A clash within a glob is settled by listing one of its bots under another name.
-        if uses[key] > 1 and each.source in renamed and glob.has_magic(item.text or ""):
-            continue
-        if key in found:
-            other, there = found[key]
-            reader.problem(
-                item,
-                f"two bots are named `{each.name}`: {_origin(other, base)} (line {there.line}) "
-                f"and {_origin(each, base)}. Name one with `{{name: ..., path: ...}}`.",
-            )
-        found.setdefault(key, (each, item))
-    if node.items == ():
+    if node and node.items == ():
         reader.problem(node, "bots is empty. List at least one, such as `- heuristic`.")
-    return [each for each, _ in found.values()]
+    reserved = [each.name for each in opponents]
+    for each, item, globbed in mentions:
+        if each.name in reserved and not globbed:
+            reader.problem(item, f"the name `{each.name}` is the field's. Rename that bot.")
+    return clashes.settled(reader, mentions, reserved, base, asides.renamed)
 
 
-def read_field(reader: Reader, node: Node, base: Path, warnings: list[str]) -> list[Entry]:
+def read_field(reader: Reader, node: Node, base: Path, asides: Asides) -> list[Entry]:
     items = reader.sequence(node)[:4]
-    groups = [_read_item(reader, item, base, warnings) for item in items]
-    found = [each for group in groups for each in group]
+    groups = [_read_item(reader, item, base, Asides(asides.passed_over)) for item in items]
+    found = [
+        each for group in groups for each, globbed in group if not globbed or is_entry(each.source)
+    ]
     if len(found) != 3 and all(groups):
         reader.problem(node, "field must list three bots, such as [heuristic, heuristic, moon].")
     return as_field(found)
@@ -116,32 +134,33 @@ def house_bots(present: int, taken: list[str]) -> list[Entry]:
     return [replace(filler, name=next(names)) for _ in range(4 - present)]
 
 
-def _read_item(reader: Reader, item: Node, base: Path, warnings: list[str]) -> list[Entry]:
+def _read_item(reader: Reader, item: Node, base: Path, asides: Asides) -> list[tuple[Entry, bool]]:
+    """Each with whether a glob found it."""
     fields = {"path": item}
     if item.pairs is not None:
-        fields = reader.mapping(item, "a bot", ("path", "name", "options"))
+        fields = reader.mapping(item, "a bot", ("path", "name", "author", "options"))
         if "path" not in fields:
             reader.problem(item, "this bot has no `path`. Write {name: bold, path: mybot.py}.")
             return []
-    found = _find(reader, fields["path"], base, warnings)
+    text = reader.path(fields["path"], "a bot")
+    one = locate(text, base) if text else None
+    found = [one] if one else _matches(reader, fields["path"], text, base, asides) if text else []
     if options := fields.get("options"):
         if options.pairs is None:
             reader.problem(options, "options must be a mapping, such as {risk: 0.8}.")
         else:
             found = [replace(each, options=reader.typed(options)) for each in found]
+    if "author" in fields:
+        author = one_line(reader.text(fields["author"], "author").strip())
+        found = [replace(each, author=author) for each in found]
     if "name" in fields and (name := tidy_name(reader.text(fields["name"], "name"))):
         if problem := name_problem(name):
             reader.problem(fields["name"], problem)
         found = [replace(each, name=name) for each in found]
-    return found
+    return [(each, one is None) for each in found]
 
 
-def _find(reader: Reader, node: Node, base: Path, warnings: list[str]) -> list[Entry]:
-    text = reader.path(node, "a bot")
-    if not text:
-        return []
-    if one := locate(text, base):
-        return [one]
+def _matches(reader: Reader, node: Node, text: str, base: Path, asides: Asides) -> list[Entry]:
     if not glob.has_magic(text):
         reader.problem(node, not_found(text, base))
         return []
@@ -152,27 +171,36 @@ def _find(reader: Reader, node: Node, base: Path, warnings: list[str]) -> list[E
         path = Path(os.path.abspath(base / match))
         if is_aside(path, path.is_dir()) or path.name == os.path.basename(reader.label):
             continue
-        if not is_entry(path):
-            lack = (
-                "a folder needs a bot.yaml"
-                if path.is_dir()
-                else "it is no .py, .js, zip or program"
-            )
-            warnings.append(f"{one_line(match)} is left out: {lack}.")
+        if not may_be_entry(path):
+            asides.passed_over.append(f"{one_line(match)} is left out: it looks like no entry.")
         elif len(found) <= MAX_BOTS:
-            found.append(_at(path))
+            found.append(_at(path, base))
     if not found:
         reader.problem(
             node,
             f"`{one_line(text)}` matches no bot. Paths start at the config's folder, and a bot is "
-            "a .py or .js file, a program, a zip, or a folder with a bot.yaml.",
+            "a source file, a program, an archive or a folder.",
         )
+    folder, names = os.path.split(pattern)
+    asides.withdrawn += [
+        Skipped(
+            one_line(each.name), each.hash, _TAKEN_OUT, author=each.author, hand_in=each.hand_in
+        )
+        for path, each in labels.all_in(base / folder).items()
+        if fnmatch(path.name, names) and not os.path.lexists(path)
+    ]
     return found
 
 
-def _at(path: Path) -> Entry:
-    return Entry(manifests.identify(path).name, path)
-
-
-def _origin(each: Entry, base: Path) -> str:
-    return "the built-in" if each.builtin else one_line(os.path.relpath(each.source, base))
+def _at(path: Path, base: Path) -> Entry:
+    label = labels.of(path)
+    if label and label.person:
+        # The organiser may since have put a mended file in its place.
+        problem = label.problem if label.problem and sources.digest(path) == label.hash else ""
+        name, author = tidy_name(label.name), one_line(label.author)
+        return Entry(
+            name, path, author=author, hand_in=label.hand_in, imported=True, problem=problem
+        )
+    manifest = manifests.identify(path)
+    hand_in = label.hand_in if label else HandIn(source=one_line(os.path.relpath(path, base), 1000))
+    return Entry(manifest.name, path, author=manifest.author, hand_in=hand_in)

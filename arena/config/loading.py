@@ -31,7 +31,17 @@ from arena.store.database import is_run
 from arena.text import one_line
 
 KEYS = (
-    *("bots", "name", "format", "field", "games_per_bot", "rank_by", "seed", "workers"),
+    *(
+        "bots",
+        "baselines",
+        "name",
+        "format",
+        "field",
+        "games_per_bot",
+        "rank_by",
+        "seed",
+        "workers",
+    ),
     *("sandbox", "mounts", "python", "package_index", "limits", "rules", "final"),
 )
 _Missing = Callable[[Node, str, str], None]
@@ -65,7 +75,7 @@ _CHOICES = {
 
 
 def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
-    """Without bots, `bots`, `field` and `final` go unread.
+    """Without bots, `bots`, `baselines`, `field` and `final` go unread.
 
     `elsewhere` than on the organiser's machine, a missing mount or Python is only a warning.
     """
@@ -137,25 +147,27 @@ def _read(path: Path) -> bytes:
 def _line_up(
     reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool
 ) -> LineUp:
-    warnings: list[str] = []
-    bots: list[Entry] = []
-    field: list[Entry] = []
-    if "bots" in nodes:
-        bots = lineup.read_bots(reader, nodes["bots"], base, warnings)
-    elif "final" not in nodes:
+    asides, field = lineup.Asides(), list[Entry]()
+    if "bots" not in nodes and "final" not in nodes:
         reader.problem(
             root, "`bots` is missing. Add a list, such as `bots: [heuristic, mybot.py]`."
         )
     if has_field and "field" in nodes:
-        field = lineup.read_field(reader, nodes["field"], base, warnings)
-        for name in {each.name for each in field} & {each.name for each in bots}:
-            reader.problem(nodes["bots"], f"the name `{name}` is the field's. Rename that bot.")
+        field = lineup.read_field(reader, nodes["field"], base, asides)
     elif has_field:
         field = lineup.default_field()
     elif "field" in nodes:
         reader.problem(nodes["field"], "only a gauntlet has a field. Add `format: gauntlet`.")
-    final = _final(reader, nodes["final"], base) if "final" in nodes else None
-    return LineUp(tuple(bots), tuple(field), final=final, passed_over=tuple(warnings))
+    bots = lineup.read_bots(reader, nodes.get("bots"), nodes.get("baselines"), field, base, asides)
+    names = {each.name for each in bots}
+    return LineUp(
+        tuple(bots),
+        tuple(field),
+        final=_final(reader, nodes["final"], base) if "final" in nodes else None,
+        passed_over=tuple(asides.passed_over),
+        renamed=tuple(asides.renamed),
+        withdrawn=tuple(each for each in dict.fromkeys(asides.withdrawn) if each.name not in names),
+    )
 
 
 def _final(reader: Reader, node: Node, base: Path) -> Final | None:

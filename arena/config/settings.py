@@ -10,6 +10,7 @@ from arena.formats import ROUND_ROBIN
 from arena.formats.format import Format
 from arena.hearts.rules import Rules
 from arena.limits import Limits
+from arena.store.plan import Skipped
 
 MAX_GAMES_PER_BOT = 10_000_000
 MAX_WORKERS = 1024
@@ -82,6 +83,9 @@ class LineUp:
     """A sentence for each file that a glob matched, and that may have been meant as an entry."""
     earlier_sources: tuple[str, ...] = ()
     """Where the entries came from in the run that a final is of."""
+    renamed: tuple[str, ...] = ()
+    """A sentence for each bot whose name another has too."""
+    withdrawn: tuple[Skipped, ...] = ()
 
     @property
     def everyone(self) -> tuple[Entry, ...]:

@@ -260,7 +260,7 @@ def reading(name: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno not in (None, 22):
             raise
         raise BrokenEntry(
-            f"{one_line(name)} is damaged ({one_line(str(error), 80)}). Zip the bot again."
+            f"{one_line(name)} is damaged ({one_line(str(error), 80)}). Zip or download it again."
         ) from None
 
 
@@ -270,16 +270,16 @@ def most_names(entries: int) -> int:
 
 
 def too_large(entries: int = 1, most: str = "") -> BrokenEntry:
-    advice = f"The largest part is {most}; leave out" if most else "Leave out"
-    return BrokenEntry(
-        f"is larger than the limit of {entries * MAX_BYTES // MB:,} MB. {advice} what the bot does "
-        "not need. The organiser can offer large data under `mounts`."
-    )
+    offer = " The organiser can offer large data under `mounts`." * (entries == 1)
+    limit = f"{entries * MAX_BYTES // MB:,} MB"
+    return BrokenEntry(f"is larger than the limit of {limit}. {_way_out(entries, most)}{offer}")
 
 
 def too_many(entries: int = 1, most: str = "") -> BrokenEntry:
-    advice = f"The largest part is {most}; leave out" if most else "Leave out"
-    return BrokenEntry(
-        f"passes the limit of {entries * MAX_FILES:,} files in {MAX_DEPTH} levels of folders. "
-        f"{advice} what the bot does not need."
-    )
+    limit = f"{entries * MAX_FILES:,} files in {MAX_DEPTH} levels of folders"
+    return BrokenEntry(f"passes the limit of {limit}. {_way_out(entries, most)}")
+
+
+def _way_out(entries: int, most: str) -> str:
+    advice = "Leave out what the bot does not need." if entries == 1 else "Take it in parts."
+    return f"The largest part is {most}. {advice}" if most else advice

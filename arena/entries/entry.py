@@ -1,11 +1,13 @@
 """What is entered, what it is called, and how it is built and run."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from arena.store.plan import Contestant
-from arena.text import one_line
+from arena.entries import builtin as built_in
+from arena.store.plan import Contestant, HandIn
+from arena.text import composed, one_line
 
 MAX_NAME_CHARACTERS = 80
 
@@ -28,6 +30,14 @@ class Entry:
     builtin: bool = False
     ranked: bool = True
     is_house: bool = False
+    baseline: bool = False
+    author: str = ""
+    hand_in: HandIn = HandIn()
+    imported: bool = False
+    optional: bool = False
+    """If it is broken through its own fault, the run goes on without it."""
+    problem: str = ""
+    """Why it is broken, where only the competition's folder knows."""
     earlier: Contestant | None = None
     """How it was frozen in the run that it comes from, which holds here too."""
 
@@ -35,6 +45,15 @@ class Entry:
 def tidy_name(name: str) -> str:
     """The name as every output shows it. Leaves room for `name_problem` to see a long one."""
     return one_line(name.strip(), 10 * MAX_NAME_CHARACTERS)
+
+
+def name_key(name: str) -> str:
+    """The same for all spellings that a person would take for one name."""
+    return " ".join(composed(name).casefold().split())
+
+
+def is_reserved(name: str) -> bool:
+    return name.lower() in built_in.NAMES or bool(re.fullmatch(r"(house|field)-\d+", name))
 
 
 def name_problem(name: str) -> str | None:

@@ -63,10 +63,8 @@ def examine(
                 members, bot = sources.whole(entry.source, held, private), entry.earlier
             else:
                 members, manifest = held.enter_context(manifests.opened(entry.source, private))
-                bot = Contestant(
-                    "", "", "", manifest.run, manifest.build,
-                    author=manifest.author, remarks=manifest.remarks,
-                )  # fmt: skip
+                run, build, remarks = manifest.run, manifest.build, manifest.remarks
+                bot = Contestant(entry.name, name, digest, run, build, remarks=remarks)
             if copies:
                 contents.write(members, copies / name)
                 # What counts is the copy, whatever happens to the source meanwhile.
@@ -75,16 +73,20 @@ def examine(
         if problem := name_problem(entry.name):
             raise BrokenEntry(problem)
     except BrokenEntry as error:
-        return Skipped(entry.name, digest or sources.digest(entry.source, private), error.message)
+        digest = digest or sources.digest(entry.source, private)
+        reason = entry.problem or error.message
+        return Skipped(entry.name, digest, reason, author=entry.author, hand_in=entry.hand_in)
     return replace(
         bot,
-        name=entry.name,
         folder=name,
         hash=digest,
         options=entry.options,
         builtin=entry.builtin,
         ranked=entry.ranked,
         is_house=entry.is_house,
+        baseline=entry.baseline,
+        author=entry.author,
+        hand_in=entry.hand_in,
     )
 
 

@@ -132,7 +132,7 @@ class Workspace:
                 failure = _explained(forfeit.message, self.symptoms(bot, forfeit))
             finally:
                 player.kill()
-            return Skipped(bot.name, bot.hash, failure.message, failure.output, failure.hosts)
+            return bot.skipped(failure.message, failure.output, failure.hosts)
 
         for bot in bots:
             self._stock(bot)

@@ -5,15 +5,26 @@ from pathlib import Path
 
 import pandas as pd
 
+from arena.report import grades
 from arena.stats.analysis import Analysis
+from arena.text import as_cell
+
+ADDED_IN_FORMAT_2 = ("entrants", "differences")
 
 
 def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """By file name, less `.csv`. Bots come best first, and a gauntlet's field last."""
     order = [*analysis.standings.index, *analysis.plan.field]
-    skipped = [(as_text(each.name), as_text(each.full_reason)) for each in analysis.plan.skipped]
+    skipped = [(as_cell(each.name), as_cell(each.full_reason)) for each in analysis.plan.skipped]
     pins = [(bot.name, *pin.split("==")) for bot in analysis.plan.bots for pin in bot.packages]
+    # A comparison stops when it has seen enough, and only its own intervals allow for that.
+    fixed = analysis.plan.question is None
     return {
+        **(
+            {"entrants": grades.entrants(analysis), "differences": analysis.differences}
+            if fixed
+            else {}
+        ),
         **({"packages": pd.DataFrame(pins, columns=["bot", "package", "version"])} if pins else {}),
         **({"skipped": pd.DataFrame(skipped, columns=["bot", "reason"])} if skipped else {}),
         "standings": analysis.standings.reset_index(drop=True),
@@ -23,11 +34,6 @@ def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
         "faults": analysis.faults_table,
         "timing": analysis.timing.iloc[order].reset_index(drop=True),
     }
-
-
-def as_text(cell: str) -> str:
-    """Keeps a spreadsheet from taking the name of a refused entry or file for a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell
 
 
 def csv_text(table: pd.DataFrame, nudge: float = 0.0) -> str:

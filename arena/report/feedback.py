@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -16,13 +17,14 @@ from arena.store import pack
 from arena.store.database import Store
 from arena.store.folder import BOTS
 from arena.store.pack import Pack, Played
+from arena.store.plan import Contestant
 from arena.text import count, one_line, safe_name
 
 FOLDER = "feedback"
 MOST_GAMES = 500
 _MOST_FORFEITS = 100
 _MOST_BYTES = pack.MAX_BYTES // 2
-_OWN_TABLES = ("standings", "head_to_head", "stats", "timing", "faults")
+_OWN_TABLES = ("standings", "head_to_head", "stats", "timing", "faults", "differences")
 
 
 def write_all(
@@ -48,7 +50,7 @@ def write_all(
     for each in plan.skipped:
         disk.write(
             store.folder / FOLDER / safe_name(each.name, taken) / "README.txt",
-            f"{each.name} was left out of {plan.name}, because it could not start:\n\n"
+            f"{each.name} was left out of {plan.name}, because it could not play:\n\n"
             f"{each.full_reason}\n\n`arena check` finds such faults on your own machine.\n",
         )
 
@@ -74,6 +76,15 @@ def _games(store: Store, profile: Profile) -> tuple[Played, ...]:
     return tuple(sorted(games, key=lambda game: game.id))
 
 
+def _against_baselines(analysis: Analysis, bot: Contestant) -> Iterator[str]:
+    plan, pairs = analysis.plan, analysis.differences
+    for baseline in (each.name for each in plan.bots if each.baseline and each != bot):
+        pair = pairs[(pairs["bot"] == bot.name) & (pairs["other"] == baseline)].iloc[0]
+        figure = wording.figure(pair["difference"], plan.rank_by, signed=True)
+        span = wording.span(pair["low"], pair["high"], plan.rank_by, signed=True)
+        yield f"Lead over the baseline {baseline}: {figure} (95% interval {span})"
+
+
 def _letter(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played, ...]) -> str:
     plan, bot, row = analysis.plan, profile.bot, profile.standing
     assert row
@@ -92,6 +103,7 @@ def _letter(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played
             f"(95% interval {wording.span(row[f'{m}_low'], row[f'{m}_high'], m)})"
             for m in ("score", "win_rate")
         ),
+        *_against_baselines(analysis, bot),
         *(f"Note: {caution}" for caution in verdict.on_the_ranking(analysis)),
         "",
         f"{'How it plays':<36}{'yours':>8}{'median':>8}",

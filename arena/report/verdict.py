@@ -89,7 +89,7 @@ def _who_won(analysis: Analysis) -> str:
 
 def _beside_house(analysis: Analysis) -> str:
     """When a house bot is on top, how the two best of the real entrants compare."""
-    entered, ranks = analysis.without_house, analysis.standings["rank"]
+    entered, ranks = analysis.entered, analysis.standings["rank"]
     if len(entered) < 2 or entered[0] == ranks.index[0]:
         return ""
     first, second = entered[:2]
@@ -102,7 +102,7 @@ def _beside_house(analysis: Analysis) -> str:
 
 def _advice(analysis: Analysis) -> str:
     """What it would take to part the best entrant from its nearest rival, once the run is over."""
-    entered, ranks = analysis.without_house, analysis.standings["rank"]
+    entered, ranks = analysis.entered, analysis.standings["rank"]
     if not analysis.complete or analysis.strength.freedom.min() < 1:
         return ""
     rivals = _rivals(analysis, entered)

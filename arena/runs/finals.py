@@ -16,7 +16,7 @@ from arena.text import count, listing
 
 
 def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config:
-    """The config with its finalists among its bots. House bots take nobody's place."""
+    """With its finalists among its bots. House bots and baselines take nobody's place."""
     line_up = config.line_up
     if line_up is None or line_up.final is None:
         return config
@@ -25,7 +25,7 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
         raise InputError(f"A final needs a folder other than {out}. Give it a `name` of its own.")
     with Store(run) as store:
         plan, analysis = store.plan, analyse(store.plan, store.games())
-        eligible = analysis.without_house
+        eligible = analysis.entered
         if not fresh and _began_in_format_1(out):
             # It was seated when house bots could take a place, and goes on as it began.
             eligible = list(analysis.standings.index)
@@ -46,8 +46,17 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
             raise InputError(f"final: in {run}, {problem}\nPut it back as it was.")
         if any(other.name == bot.name for other in line_up.everyone):
             raise InputError(f"{bot.name} is in the final already. Take it out of `bots`.")
+        source = run / BOTS / bot.folder
         finalists.append(
-            Entry(bot.name, run / BOTS / bot.folder, bot.options, bot.builtin, earlier=bot)
+            Entry(
+                bot.name,
+                source,
+                bot.options,
+                bot.builtin,
+                author=bot.author,
+                hand_in=bot.hand_in,
+                earlier=bot,
+            )
         )
 
     if len(finalists) < top:
@@ -77,7 +86,7 @@ def _began_in_format_1(run: Path) -> bool:
     if not is_run(run):
         return False
     with Store(run) as store:
-        return store.files(0) is None
+        return store.began_in_format_1
 
 
 def _cut(analysis: Analysis, entered: list[int], top: int) -> tuple[list[Contestant], list[str]]:

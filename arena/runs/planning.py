@@ -3,11 +3,11 @@
 import math
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from arena.config import lineup
 from arena.config.settings import LineUp
-from arena.entries.entry import Entry
+from arena.entries.entry import Entry, name_key
 from arena.errors import InputError
 from arena.formats import schedule
 from arena.host import privacy
@@ -26,7 +26,7 @@ def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
     config = course.config
     entrants = line_up.bots if line_up.in_order else sorted(line_up.bots, key=_name)
     bots, broken = _split(admit([*entrants, *line_up.field]))
-    refuse_broken(broken, line_up.everyone, course)
+    refuse_broken(broken, line_up.everyone, course, {e.name for e in entrants if e.optional})
     if not config.format.has_field:
         fillers = lineup.house_bots(len(bots), [each.name for each in entrants])
         house, broken_house = _split(admit(fillers))
@@ -45,6 +45,7 @@ def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
         question=course.stopping.question,
         passed_over=line_up.passed_over,
         sources=tuple(sorted(sources(course))),
+        withdrawn=line_up.withdrawn,
         estimator=NEWEST_ESTIMATOR,
     )
 
@@ -58,12 +59,18 @@ def sources(course: Course) -> set[str]:
 
 
 def refuse_broken(
-    broken: Sequence[Skipped], everyone: Sequence[Entry | Contestant], course: Course
+    broken: Sequence[Skipped],
+    everyone: Sequence[Entry | Contestant],
+    course: Course,
+    optional: Collection[str] = (),
 ) -> None:
     """Raises InputError, unless the broken ones are to be left out and can be."""
     names = {each.name for each in broken}
-    field_works = all(each.ranked for each in everyone if each.name in names)
-    can_go_on = field_works and any(each.ranked and each.name not in names for each in everyone)
+    entrants = {each.name for each in everyone if each.ranked and not each.baseline}
+    can_go_on = names < entrants
+    if can_go_on:
+        # An entrant's own fault is their grade. What this machine lacks is the organiser's to mend.
+        broken = [each for each in broken if each.hosts or each.name not in optional]
     if not broken or (can_go_on and course.skip_broken):
         return
     reports = [
@@ -90,11 +97,11 @@ def cautions(plan: Plan) -> list[str]:
     if not plan.field:
         by_author = defaultdict(list)
         for bot in plan.bots:
-            by_author[" ".join(bot.author.casefold().split())].append(bot)
+            by_author[name_key(bot.author), bot.hand_in.id].append(bot)
         found += [
             f"{listing([bot.name for bot in bots])} share the author {bots[0].author}. Accomplices "
             "can signal through their play; `format: gauntlet` rules that out."
-            for author, bots in by_author.items()
+            for (author, _), bots in by_author.items()
             if author and len(bots) > 1
         ]
     if schedule.some_never_meet(plan):

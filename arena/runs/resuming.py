@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from arena.config.settings import LineUp
+from arena.entries import sources
 from arena.errors import InputError
 from arena.formats import schedule
 from arena.hearts.rules import Rules
@@ -20,11 +21,11 @@ from arena.store.plan import Contestant, Plan, Question, Skipped
 
 
 def plan_for(course: Course, store: Store) -> Plan:
-    """The plan to go on with. Only its name, length and ranking may differ from the stored one."""
+    """The plan to go on with. Only its name, length, ranking and baselines may be new."""
     config = course.config
     schedule.format_of(store.plan)
     require_known(store.plan)
-    _refuse_changes(course, store.plan)
+    _refuse_changes(course, store)
     for number in range(len(store.plan.bots)):
         if problem := Copy(store, number).problem():
             raise InputError(
@@ -34,6 +35,11 @@ def plan_for(course: Course, store: Store) -> Plan:
     plan = course.stopping.resumed(store)
     if config.rank_by != plan.rank_by and store.counts().games:
         plan = replace(plan, earlier_rank_by=(*plan.earlier_rank_by, plan.rank_by))
+    if config.line_up:
+        baselines = {each.name for each in config.line_up.bots if each.baseline}
+        plan = replace(
+            plan, bots=tuple(replace(b, baseline=b.name in baselines) for b in plan.bots)
+        )
     return replace(plan, name=config.name, rank_by=config.rank_by)
 
 
@@ -44,13 +50,13 @@ def require_readable(run: Path) -> None:
             pass
 
 
-def _refuse_changes(course: Course, plan: Plan) -> None:
-    line_up, ways = course.config.line_up, [course.ways_out.restart]
+def _refuse_changes(course: Course, store: Store) -> None:
+    plan, line_up, ways = store.plan, course.config.line_up, [course.ways_out.restart]
     if (plan.question is None) != (course.stopping.question is None):
         kind = "comparison" if plan.question else "tournament"
         raise InputError(f"{course.folder} holds a {kind}. Choose another folder with --out.")
     settings = _changed_settings(course, plan)
-    bots = _changed_bots(course, line_up, plan) if line_up else []
+    bots = _changed_bots(course, line_up, plan, store.began_in_format_1) if line_up else []
     if not settings and not bots:
         return
     if not settings and course.ways_out.freeze:
@@ -78,16 +84,24 @@ def _settings(
     return {"format": format} | rules._asdict() | limits._asdict() | asked
 
 
-def _changed_bots(course: Course, line_up: LineUp, plan: Plan) -> list[str]:
+def _changed_bots(course: Course, line_up: LineUp, plan: Plan, early: bool) -> list[str]:
+    """An `early` run took fewer forms of entry, and took each whole."""
     private = privacy.private_paths(course.config.venue, course.folder)
     known: dict[str, Contestant | Skipped] = {each.name: each for each in plan.skipped}
     known |= {bot.name: bot for bot in plan.bots}
     changes = []
     for entry in line_up.everyone:
         before = known.pop(entry.name, None)
+        hashes = {examine(entry, private, set()).hash} if before else set()
+        if early and not (before and before.hash in hashes):
+            hashes.add(sources.digest(entry.source, private))
+            unread = isinstance(before, Skipped) and not before.hash
+            was_skipped = any(each.hash in hashes for each in plan.skipped)
+            if unread or (before is None and (was_skipped or entry.optional)):
+                continue
         if before is None:
             changes.append(f"the bot {entry.name} is new")
-        elif before.hash != examine(entry, private, set()).hash:
+        elif before.hash not in hashes:
             changes.append(f"the files of {entry.name} have changed")
         elif isinstance(before, Contestant) and before.options != entry.options:
             changes.append(f"the options of {entry.name} have changed")

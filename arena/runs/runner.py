@@ -72,7 +72,10 @@ def preview(course: Course) -> tuple[Plan, int]:
 
 def warn_of_config(course: Course, progress: Progress) -> None:
     venue, line_up = course.config.venue, course.config.line_up
-    for warning in (*venue.warnings, *(line_up.passed_over if line_up else ())):
+    for warning in (
+        *venue.warnings,
+        *((*line_up.passed_over, *line_up.renamed) if line_up else ()),
+    ):
         progress.warn(warning)
 
 

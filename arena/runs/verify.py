@@ -118,7 +118,9 @@ def _check_files(store: Store, found: Findings) -> None:
         found.remarks.append(f"The CSV files were written after {count(len(listed), 'game')}.")
     found.files_checked = True
     for name, table in csvfiles.tables(analyse(store.plan, games)).items():
-        _check_file(run / f"{name}.csv", table, found)
+        path = run / f"{name}.csv"
+        if path.exists() or not (store.began_in_format_1 and name in csvfiles.ADDED_IN_FORMAT_2):
+            _check_file(path, table, found)
 
 
 def _games_listed(run: Path) -> set[int]:

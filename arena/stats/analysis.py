@@ -45,9 +45,14 @@ class Analysis:
         return estimate(self.plan, self.counted, self.plan.rank_by)
 
     @property
-    def without_house(self) -> list[int]:
+    def entered(self) -> list[int]:
         """The places in the plan of the bots that somebody entered, best first."""
-        return [bot for bot in self.standings.index if not self.plan.bots[bot].is_house]
+        bots = self.plan.bots
+        return [n for n in self.standings.index if not (bots[n].is_house or bots[n].baseline)]
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        return standings.differences(self.plan, self.strength, list(self.standings.index))
 
     @cached_property
     def head_to_head(self) -> pd.DataFrame:

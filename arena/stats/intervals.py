@@ -38,6 +38,13 @@ def gap_errors(covariance: Floats, blocks: Floats) -> Floats:
     return errors
 
 
+def gap_bounds(gaps: Floats, errors: Floats, freedom: Floats) -> tuple[Floats, Floats]:
+    """Each pair's own t interval. With less than one degree of freedom, it is the whole range."""
+    least = np.minimum.outer(freedom, freedom)
+    reach = np.where(least >= 1, stdtrit(np.maximum(least, 1), 1 - ALPHA / 2) * errors, 2)
+    return (gaps - reach).clip(-1, 1), (gaps + reach).clip(-1, 1)
+
+
 def surely_ahead(means: Floats, errors: Floats, freedom: Floats) -> Flags:
     """Row ahead of column, by t tests of all pairs under Holm's correction."""
     one, other = np.triu_indices(len(means), 1)

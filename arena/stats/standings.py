@@ -5,7 +5,7 @@ import pandas as pd
 
 from arena.stats import intervals, ratings
 from arena.stats.outcomes import Floats, Integers, Outcomes
-from arena.stats.strength import estimate
+from arena.stats.strength import Strength, estimate
 from arena.store.plan import Plan
 
 
@@ -43,6 +43,22 @@ def table(plan: Plan, outcomes: Outcomes) -> pd.DataFrame:
         "forfeits": outcomes.by_bot(outcomes.forfeited, everyone)[:entrants].astype(int),
     }
     return pd.DataFrame(columns).sort_values("rank", kind="stable")
+
+
+def differences(plan: Plan, strength: Strength, order: list[int]) -> pd.DataFrame:
+    """Every ordered pair, on the metric that ranks. Significance is that of the rank ranges."""
+    bot, other = (np.array(order)[each] for each in np.nonzero(1 - np.eye(len(order))))
+    names = np.array([each.name for each in plan.bots], dtype=object)
+    gap, low, high = (each[bot, other] for each in strength.gaps())
+    ahead = strength.surely_ahead()
+    columns = {
+        "bot": names[bot],
+        "other": names[other],
+        "difference": gap,
+        "low": low,
+        "high": high,
+    }
+    return pd.DataFrame(columns | {"significant": (ahead | ahead.T)[bot, other]})
 
 
 def head_to_head(plan: Plan, outcomes: Outcomes) -> pd.DataFrame:

@@ -43,6 +43,14 @@ class Strength:
     def gap_errors(self) -> Floats:
         return intervals.gap_errors(self.covariance, self.blocks)
 
+    def gaps(self) -> tuple[Floats, Floats, Floats]:
+        """Row less column, with its bounds. There is no gap to a bot that has not played."""
+        low, high = RANGES[self.metric]
+        share = np.where(self.blocks > 0, self.share, np.nan)
+        gaps = share[:, None] - share
+        least, most = intervals.gap_bounds(gaps, self.gap_errors(), self.freedom)
+        return (high - low) * gaps, (high - low) * least, (high - low) * most
+
     def surely_ahead(self) -> Flags:
         """Row ahead of column."""
         return intervals.surely_ahead(self.share, self.gap_errors(), self.freedom)

@@ -201,6 +201,10 @@ class Store:
                 return decode_game(row[0])
         raise InputError(f"{self.folder} holds no game {number}. Its games.csv lists its games.")
 
+    @property
+    def began_in_format_1(self) -> bool:
+        return self.files(0) is None
+
     def files(self, bot: int) -> list[FileMark] | None:
         """None for a run that began in format 1."""
         with _errors(self._path):

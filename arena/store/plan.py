@@ -28,6 +28,17 @@ class Stored(Struct, frozen=True, forbid_unknown_fields=True):
     """Part of the store's format."""
 
 
+class HandIn(Stored, frozen=True):
+    """Where an entry came from, as far as is known."""
+
+    id: str = ""
+    """Its owner's, in the system that the class was exported from."""
+    source: str = ""
+    submitted: str = ""
+    """When it was filed in the competition's folder, in ISO 8601."""
+    late: bool | None = None
+
+
 class Contestant(Stored, frozen=True):
     """An entry as it was frozen for a run."""
 
@@ -51,6 +62,12 @@ class Contestant(Stored, frozen=True):
     """A sentence for what it asks for and did not get."""
     index_failed: bool = False
     """True where that was the host's failure."""
+    baseline: bool = False
+    """True of a bot that every entrant is measured against."""
+    hand_in: HandIn = HandIn()
+
+    def skipped(self, reason: str, output: str = "", hosts: bool = False) -> "Skipped":
+        return Skipped(self.name, self.hash, reason, output, hosts, self.author, self.hand_in)
 
     def log_of(self, forfeited_game: int) -> str:
         """Where the log of a forfeited game lies, from the run's folder."""
@@ -74,6 +91,8 @@ class Skipped(Stored, frozen=True):
     """The end of what it or its build printed."""
     hosts: bool = False
     """True if the machine lacked something, such as a compiler."""
+    author: str = ""
+    hand_in: HandIn = HandIn()
 
     @property
     def full_reason(self) -> str:
@@ -113,6 +132,8 @@ class Plan(Stored, frozen=True):
     """The rankings that were planned before, each changed after results could be seen."""
     estimator: int = 1
     """How opponents are allowed for. Like the length, it is fixed before any result is seen."""
+    withdrawn: tuple[Skipped, ...] = ()
+    """Entries that were filed, and taken out again before the run."""
 
     @property
     def entrants(self) -> int:

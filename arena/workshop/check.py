@@ -34,6 +34,8 @@ class Failure:
     problem: str
     fix: str = ""
     evidence: Evidence | None = None
+    cause: str = ""
+    """What lies behind the problem, where that can be told. The fix then says so too."""
 
 
 @dataclass
@@ -104,8 +106,12 @@ class _Check:
             self._player.dismiss(forfeit)
             problem = f"{forfeit.kind}: {self._setting}{forfeit.message}"
             evidence = self._player.evidence
-            fix = diagnosis.likely_fix(forfeit.kind, self._bench.symptoms(self._bot, forfeit))
-            checkup.failure = Failure(name, problem, fix, evidence)
+            symptoms = self._bench.symptoms(self._bot, forfeit)
+            fix, cause = (
+                diagnosis.likely_fix(forfeit.kind, symptoms),
+                diagnosis.true_cause(symptoms),
+            )
+            checkup.failure = Failure(name, problem, fix, evidence, cause.text if cause else "")
         finally:
             self._player.kill()
         return checkup

@@ -1,3 +1,4 @@
+import json
 import re
 
 import zoo
@@ -22,3 +23,16 @@ def test_a_class_is_vetted_under_the_config_and_ends_with_one_table(home):
     ]
     assert said.endswith("1 of 4 bots passed.\n")
     assert "is no file" in cli("check", "absent.py", code=2).stderr
+
+
+def test_json_has_all_that_the_terminal_shows_and_options_reach_the_bot(home):
+    picky = zoo.python("if kind == 'hello': assert m['options'] == {'risk': 0.5}, 'no risk'")
+    zoo.save({"main.py": picky, "cards.py": ""}, home, "owl")
+    data = json.loads(cli("check", "owl", "--json", "--option", "risk=0.5").stdout)
+    (owl,) = data["bots"]
+    assert (data["ok"], owl["name"], owl["failure"], len(owl["steps"])) == (True, "owl", None, 9)
+    assert "main.py is taken for" in owl["remarks"][0]
+    data = json.loads(cli("check", "owl", write("a.ipynb", "{}"), "--json", code=1).stdout)
+    failed, notebook = (bot["failure"] for bot in data["bots"])
+    assert (data["ok"], failed["step"], notebook["step"]) == (False, "hello", "manifest")
+    assert "no risk" in failed["output"]

@@ -172,9 +172,9 @@ def test_a_change_is_named_and_fresh_and_frozen_lead_on(home):
 
 def test_the_results_name_a_file_that_was_passed_over_and_the_best_beside_the_house(home):
     zoo.save(zoo.python(), home / "entries")
-    write("entries/late.py.txt", "")
+    write("entries/late.xyz", "")
     result = run(f"bots: [entries/*, random]\n{SHORT}")
-    assert "late.py.txt is left out" in (result.folder / "report.html").read_text()
+    assert "late.xyz is left out" in (result.folder / "report.html").read_text()
     first, second = (bot for bot in result.standings["bot"] if not bot.startswith("house"))
     assert f"Of the entrants, {first} is ahead of {second}" in result.summary
 

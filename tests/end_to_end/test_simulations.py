@@ -18,7 +18,7 @@ from benchmarks import simulation
 )
 def test_intervals_cover_the_truth(bots, blocks, format, runs):
     shares = simulation.coverage(bots, blocks, runs, format=format)
-    for metric in ("score", "win_rate"):
+    for metric in ("score", "win_rate", "differences"):
         assert 0.93 <= shares[metric] <= (0.97 if blocks >= 30 else 1)
     assert shares["ranks"] >= 0.95
 

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import Heard, cli, csv_files, edit_store, unpack
+from helpers import Heard, cli, csv_files, edit_store, unpack, write
 
 from arena import api
 from arena.runs.verify import verify
@@ -85,3 +85,14 @@ def test_an_interrupted_run_of_the_first_release_resumes_to_its_finished_twin(ki
     before = Path(kind, "run.sqlite").read_bytes()
     assert play(kind, kind, resume=True).complete
     assert Path(kind, "run.sqlite").read_bytes()[100:] == before[100:]
+
+
+def test_a_run_of_the_first_release_resumes_beside_what_that_release_passed_over(each_kind):
+    config = Path("round-robin.yaml")
+    config.write_text(config.read_text().replace("bots: [", "bots: [extra/*, "))
+    for name in ("notes.ipynb", "loose/bot.py"):
+        write(f"extra/{name}", "")
+    assert play("round-robin", "half-round-robin").complete
+    write("extra/new.py", "")
+    with pytest.raises(api.InputError, match="the bot new is new"):
+        play("round-robin", "half-round-robin")

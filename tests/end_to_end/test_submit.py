@@ -41,3 +41,15 @@ def test_an_entrant_can_submit_without_the_organisers_mounts_and_keeps_a_results
     write("owl/results/weights.json", "{}")
     assert cli("submit", ".", "--to", "../cup", cwd="owl").stderr.count("run without it") == 2
     assert "results/weights.json" in zipfile.ZipFile("cup/entries/owl.zip").namelist()
+
+
+def test_a_lone_file_with_a_modules_name_can_be_signed(home):
+    create.competition(Path("cup"))
+    write("random.py", create.example())
+    assert (
+        "bot:    random (Ann)"
+        in cli("submit", "random.py", "--author", "Ann", "--to", "cup").stdout
+    )
+    assert (
+        "bot:    random\n" in cli("submit", "random.py", "--author", "Ann", "--to", "a.zip").stdout
+    )

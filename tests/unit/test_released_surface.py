@@ -19,7 +19,8 @@ FLAGS = {
     "compare": "--field --metric --margin --max-games --new-option --old-option --seed --out "
     "--workers -j --config --resume --cluster --json",
     "new": "--lang --author",
-    "check": "--config --workers -j --trust",
+    "check": "--config --workers -j --trust --option --json",
+    "import": "--to --dry-run",
     "submit": "--to --name --author --take-over --config",
     "init": "--update",
     "play": "--hint --seed --config",
@@ -35,11 +36,14 @@ RULES = (
     "first_trick_points lead_any_club jack_of_diamonds no_tricks max_deals"
 )
 LIMITS = (
-    "move_ms startup_ms memory_mb deal_ms out_of_turn_ms processes scratch_mb output_mb build_ms"
+    "move_ms startup_ms memory_mb deal_ms out_of_turn_ms processes scratch_mb output_mb build_ms "
+    "stack_mb packages_mb"
 )
 EVERY_KEY = """
 name: cup
-bots: [{path: owl, name: tawny, options: {risk: 1}}]
+bots: [{path: owl, name: tawny, author: Team 7, options: {risk: 1}}]
+baselines: [moon]
+package_index: https://index.invalid/simple
 final: {of: gauntlet, top: 1}
 format: gauntlet
 field: [duck, duck, duck]
@@ -51,7 +55,7 @@ sandbox: auto
 mounts: [owl]
 python: owl/python
 limits: {move_ms: 1, startup_ms: 1, memory_mb: 1, deal_ms: 1, out_of_turn_ms: 10, processes: 1,
-  scratch_mb: 1, output_mb: 1, build_ms: 1}
+  scratch_mb: 1, output_mb: 1, build_ms: 1, stack_mb: 1, packages_mb: 0}
 rules: {target: 1, passing: [left, right, across, hold], moon: add, ties: share,
   queen_breaks_hearts: true, queen_must_lead: true, must_break_hearts: true,
   first_trick_points: none, lead_any_club: true, jack_of_diamonds: 1, no_tricks: 1, max_deals: 1}
@@ -76,6 +80,8 @@ COLUMNS = {
     "faults": "game bot kind deal trick message log",
     "timing": "bot moves mean_ms median_ms p99_ms max_ms",
     "skipped": "bot reason",
+    "entrants": "bot author id source hash submitted late status reason rank score",
+    "differences": "bot other difference low high significant",
 }
 MESSAGES = {
     "hello": "protocol rules limits options",
@@ -197,7 +203,11 @@ def test_the_api(runs):
         assert gone(keywords, inspect.signature(function).parameters) == []
     of_a_run = "standings games head_to_head stats faults timing summary cautions folder name"
     assert (
-        gone(f"{of_a_run} complete records rank_by skipped", dir(api.load(runs / "gauntlet"))) == []
+        gone(
+            f"{of_a_run} complete records rank_by skipped entrants differences",
+            dir(api.load(runs / "gauntlet")),
+        )
+        == []
     )
     added = "verdict difference low high metric margin new old games_played metrics swings"
     assert gone(f"{added} new_options old_options seed", dir(api.load(runs / "comparison"))) == []

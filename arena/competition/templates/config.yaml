@@ -2,8 +2,10 @@
 name: {{ name }}
 
 bots:
-  - entries/*        # delete entries/example.py once real entries have come
-  # - heuristic      # a built-in bot as a baseline; `arena bots` lists them
+  - entries/*        # `arena import` fills it from a class's download; or delete example.py
+
+# Bots to measure every entrant against, in entrants.csv. `arena bots` lists the built-in ones.
+# baselines: [duck, heuristic]
 
 # `required` refuses to run bots with no sandbox; `arena doctor` says how to get one.
 # If you trust every bot, `auto` uses a sandbox where there is one, and `off` never does.
@@ -23,6 +25,7 @@ limits:
   move_ms: 1000
   startup_ms: 10000
   memory_mb: 1024
+  # packages_mb: 1024   # for the packages in an entry's requirements.txt
 rules:
   target: 100
 

@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import zoo
@@ -34,7 +35,10 @@ def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(ho
     assert kept.read_bytes() == before != first.path.read_bytes()
     with pytest.raises(InputError, match=r"taken by Team 7.*--take-over"):
         hand_in("b/night owl")
-    with pytest.raises(InputError, match="gave no author"):
+    with (
+        mock.patch.object(filing, "is_mine", return_value=False),
+        pytest.raises(InputError, match="gave no author"),
+    ):
         hand_in("b/night owl", name="example")
     assert names() == {"example", "Night Owl"}
     hand_in("b/night owl", take_over=True)
@@ -52,3 +56,14 @@ def test_a_name_is_kept_whatever_the_form_and_never_leaves_the_folder(home):
     assert os.listdir("cup/replaced") == ["example.1.py"]
     with pytest.raises(InputError, match="built-in"):
         hand_in("example.py", name="duck")
+
+
+def test_an_author_can_be_given_later_and_is_one_person_however_the_letters_are_composed(home):
+    create.competition(Path("cup"))
+    bot = zoo.save(zoo.python(), home)
+    hand_in(bot, name="Zoë")
+    hand_in(bot, name="Zoë", author="Zoë")
+    hand_in(bot, name="Zoe\u0308", author="Zoe\u0308")
+    assert names() == {"example", "Zoe\u0308"}
+    with pytest.raises(InputError, match="taken by Zo"):
+        hand_in(bot, name="Zoë")

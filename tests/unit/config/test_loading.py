@@ -159,15 +159,17 @@ def test_a_huge_config_is_refused_unread(home):
         load(Path("cup.yaml"))
 
 
-def test_a_glob_passes_over_clutter_and_warns_of_what_may_be_an_entry(home):
-    for name in (".DS_Store", "README.md", "__pycache__/a.pyc", "loose/main.py", "lone.c"):
+def test_a_glob_passes_over_clutter_and_takes_what_may_be_an_entry(home):
+    clutter = ".DS_Store", "README.md", "__pycache__/a.pyc", "env/pyvenv.cfg", "weights.npz"
+    for name in (*clutter, "loose/main.py", "lone.c", "notes.ipynb", "late.py.txt"):
         write(f"entries/{name}", "x")
     zoo.save({"bot.yaml": "name: owl\nrun: ./bot"}, home / "entries")
-    config = read("bots: [entries/*]")
-    assert [bot.name for bot in config.line_up.bots] == ["owl"]
-    assert [warning.split()[0] for warning in config.line_up.passed_over] == [
-        "entries/lone.c",
-        "entries/loose",
+    line_up = read("bots: [entries/*]").line_up
+    optional = dict.fromkeys(["loose", "lone", "notes", "late"], True)
+    assert {bot.name: bot.optional for bot in line_up.bots} == {"owl": False} | optional
+    assert [each.split()[0] for each in line_up.passed_over] == [
+        "entries/env",
+        "entries/weights.npz",
     ]
 
 
@@ -208,3 +210,28 @@ def test_two_entries_of_one_name_are_told_apart_by_naming_one(home):
         write(f"cup/entries/{folder}/bot.yaml", "name: owl\nrun: ./bot")
     write("cup/config.yaml", "bots: [entries/*, {name: owl-2, path: entries/b}]")
     assert names() == {"owl", "owl-2"}
+
+
+def test_a_clash_within_a_glob_never_stops_the_class(home):
+    for folder, name in {"a": "Zoë", "b": "Zoe\u0308", "c": "duck", "d": "field-1"}.items():
+        write(f"entries/{folder}/bot.yaml", f"name: {name}\nrun: ./bot")
+    for file in ("owl.py", "owl.js"):
+        write(f"entries/{file}", "")
+    line_up = read("bots: [entries/*]\nbaselines: [duck]\nformat: gauntlet").line_up
+    renamed = [
+        "Zoë (a)",
+        "Zoe\u0308 (b)",
+        "duck (c)",
+        "field-1 (d)",
+        "owl (owl.js)",
+        "owl (owl.py)",
+    ]
+    assert [bot.name for bot in line_up.bots] == [*renamed, "duck"]
+    assert line_up.renamed[2] == "entries/c plays as duck (c), since another bot is duck."
+
+
+def test_a_bot_beside_its_glob_gets_an_author_and_one_among_the_baselines_plays_once(home):
+    write("entries/a.py", "")
+    text = "bots: [entries/*, {path: entries/a.py, author: Team 7}, duck]\nbaselines: [duck, moon]"
+    found = [(bot.name, bot.author, bot.baseline) for bot in read(text).line_up.bots]
+    assert found == [("a", "Team 7", False), ("duck", "", True), ("moon", "", True)]

@@ -73,7 +73,8 @@ def test_a_tar_has_the_hash_and_the_name_of_its_zip(compression, tmp_path):
     members = {"./a/bot.py": SCRIPT, "./a/copy": "=>./a/bot.py", "./a/alias": "->copy"}
     tar = write(tmp_path / f"b.tar.{compression}".rstrip("."), tarred(members, compression))
     twin = write(tmp_path / "b.zip", zipped(members | {"./a/copy": SCRIPT}))
-    assert enter(tar, tmp_path / "run") == enter(twin, None)
+    one, other = enter(tar, tmp_path / "run"), enter(twin, None)
+    assert (one.name, one.hash) == (other.name, other.hash)
     assert (tmp_path / "run/bots/b/alias").read_text() == SCRIPT
 
 

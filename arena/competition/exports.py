@@ -1,0 +1,211 @@
+"""Sorts a class's export by person. docs/importing.md has the forms, and their sources."""
+
+import itertools
+import os
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from arena.disk import is_clutter
+from arena.entries import archives, contents, finding, languages, sources
+from arena.entries.contents import Member
+from arena.text import composed
+
+_CANVAS = re.compile(
+    r"(?:(?!LATE_|anon_\w{5}_\d+_)(?P<name>.*?)_)?(?P<late>(?:LATE|late)_)?"
+    r"(?P<id>\d{1,20}|anon_[a-zA-Z0-9]{5})_"
+    r"(?:(?P<order>\d{1,18})_(?P<file>.+)|(?P<page>(?:text|link)\.html))",
+    re.DOTALL,
+)
+_MOODLE = re.compile(
+    r"(?P<name>.*?)(?:_(?P<id>\d{1,20}))?_assignsubmission_(?P<kind>[a-z]+)_?(?P<file>.*)",
+    re.DOTALL,
+)
+# Canvas adds -2 to a name that its user has uploaded before, and a browser adds (2).
+_COPY_NUMBER = re.compile(r"(?:-\d{1,3}| ?\(\d{1,3}\))+(?=(?:\.tar)?\.\w+$|$)")
+_NOBODYS = re.compile(r"(?i)(readme|licen[cs]e)(\.\w+)?|index\.html|.*\.(csv|xlsx?|ods)")
+_CLASSROOM_FOLDER = "-submissions"
+_MOST_FILES_READ = 100
+
+_Items = dict[str, list[Member]]
+"""What lies at the top of an export, each with all that is in it."""
+
+
+@dataclass
+class Work:
+    """What one person handed in."""
+
+    person: str
+    """The same in every export of the class, and for nobody else."""
+    name: str
+    source: str
+    id: str = ""
+    late: bool | None = None
+    order: int = 0
+    members: list[Member] = field(default_factory=list)
+    """Unchecked."""
+
+
+@dataclass(frozen=True)
+class Export:
+    form: str
+    works: list[Work]
+    passed_over: list[str]
+
+
+def sort(name: str, members: list[Member]) -> Export:
+    """`name` is that of the zip or folder which held these."""
+    items = _items(members)
+    while wrapper := _wrapper(items):
+        name, items = wrapper, _items(contents.inside(items[wrapper], wrapper))
+    passed_over = [item for item, held in items.items() if _is_nobodys(item, held)]
+    items = {item: held for item, held in items.items() if item not in passed_over}
+    form, works = "one file or folder a person", list[Work]()
+    if from_moodle := _taken(items, _MOODLE, least=1):
+        form, works = "Moodle", _from_moodle(from_moodle)
+    elif from_canvas := _taken(items, _CANVAS, least=len(items) // 2 + 1):
+        form, works = "Canvas", _from_canvas(from_canvas)
+    elif assignment := _assignment(name, items):
+        form = "GitHub Classroom"
+        for item in [item for item in items if item.startswith(assignment) and item != assignment]:
+            login, files = item.removeprefix(assignment), contents.inside(items.pop(item), item)
+            works.append(Work(_by_name(item), login, item, login, members=files))
+    return Export(form, [*works, *_from_names(items)], passed_over)
+
+
+def is_one_bot(members: list[Member]) -> bool:
+    """True if a bot's own files, and not people's, lie at the top."""
+    top = [PurePosixPath(member.path) for member in members if "/" not in member.path]
+    return any(
+        finding.is_manifest(path.name)
+        or (path.stem.lower() in ("bot", "main") and languages.of_source(path.name))
+        or path.name in ("Cargo.toml", "go.mod")
+        for path in top
+    )
+
+
+def _items(members: list[Member]) -> _Items:
+    items = defaultdict(list)
+    for member in members:
+        top = member.path.split("/")[0]
+        if top == ".." or not (is_clutter(top) or top.startswith(".")):
+            items[top].append(member)
+    return dict(sorted(items.items()))
+
+
+def _is_folder(item: str, held: list[Member]) -> bool:
+    return any(member.path != item or member.ignored for member in held)
+
+
+def _is_nobodys(item: str, held: list[Member]) -> bool:
+    """Such as a roster. A name that leads out of the export is never anybody's."""
+    if item in ("", ".."):
+        return True
+    exported = _CANVAS.fullmatch(item) or _MOODLE.fullmatch(item)
+    return bool(_NOBODYS.fullmatch(item)) and not (exported or _is_folder(item, held))
+
+
+def _wrapper(items: _Items) -> str | None:
+    """The one folder that holds everybody, as after unzipping."""
+    names = [item for item, held in items.items() if not _is_nobodys(item, held)]
+    if len(names) != 1 or _MOODLE.fullmatch(names[0]):
+        return None
+    inner = contents.inside(items[names[0]], names[0])
+    checkout = any(member.path.split("/")[0] == ".git" for member in inner)
+    if any(member.path.count("/") > 2 * contents.MAX_DEPTH for member in inner):
+        return None
+    return names[0] if _items(inner) and not (checkout or is_one_bot(inner)) else None
+
+
+def _taken(
+    items: _Items, pattern: re.Pattern[str], least: int
+) -> list[tuple[re.Match[str], list[Member]]]:
+    """Takes out the items of this form, if so many have it."""
+    matches = [match for item in items if (match := pattern.fullmatch(item))]
+    return [(match, items.pop(match[0])) for match in matches] if len(matches) >= least else []
+
+
+def _files(item: str, held: list[Member], name: str) -> list[Member]:
+    """A folder's contents, or the file under this name."""
+    if not _is_folder(item, held):
+        return [replace(member, path=name if name.strip(".") else item) for member in held]
+    return [*contents.inside(held, item), *(m for m in held if m.path == item and m.problem)]
+
+
+def _from_moodle(items: list[tuple[re.Match[str], list[Member]]]) -> list[Work]:
+    works: dict[str, Work] = {}
+    # Text that was typed into the page counts only for somebody who sent no file.
+    for match, held in sorted(items, key=lambda item: item[0]["kind"] != "file"):
+        person = f"moodle:{match['id'] or match['name']}"
+        work = works.setdefault(person, Work(person, match["name"], match[0], match["id"] or ""))
+        if match["kind"] == "file" or not work.members:
+            work.members += _files(match[0], held, match["file"])
+    return list(works.values())
+
+
+def _from_canvas(items: list[tuple[re.Match[str], list[Member]]]) -> list[Work]:
+    works: dict[str, Work] = {}
+    for match, held in sorted(items, key=lambda item: int(item[0]["order"] or 0)):
+        person = f"canvas:{match['id']}"
+        work = works.setdefault(person, Work(person, match["name"] or match["id"], "", match["id"]))
+        work.source = "; ".join(filter(None, [work.source, match[0]]))
+        work.late, work.order = bool(match["late"]), int(match["order"] or 0)
+        work.members += _files(match[0], held, match["file"] or match["page"])
+    return [replace(work, members=_as_uploaded(work.members)) for work in works.values()]
+
+
+def _as_uploaded(members: list[Member]) -> list[Member]:
+    """Takes the copy numbers off. Of two versions of one file, the later is kept."""
+    readable = [
+        m for m in members[:_MOST_FILES_READ] if not (m.problem or archives.is_archive(m.path))
+    ]
+    try:
+        text = b"\n".join(member.head() for member in readable)
+    except contents.BrokenEntry:
+        return members
+    uses = Counter(_COPY_NUMBER.sub("", member.path) for member in members)
+    kept = {}
+    for member in members:
+        plain = _COPY_NUMBER.sub("", member.path)
+        code = (
+            languages.of_source(plain) or archives.is_archive(plain) or finding.is_manifest(plain)
+        )
+        # The number is the entrant's own in weights-2.json if the code says so, or in a series.
+        meant = os.fsencode(member.path) in text or (uses[plain] > 1 and not code)
+        path = member.path if meant or not posixpath.basename(plain).split(".")[0] else plain
+        kept[path] = replace(member, path=path)
+    return list(kept.values())
+
+
+def _assignment(name: str, items: _Items) -> str:
+    """What the name of each of Classroom's repositories starts with, before its owner's login."""
+    folders = [item for item, held in items.items() if _is_folder(item, held)]
+    stated = name.removesuffix(_CLASSROOM_FOLDER) + "-"
+    if name.endswith(_CLASSROOM_FOLDER) and any(item.startswith(stated) for item in folders):
+        return stated
+    cloned = [i for i in folders if any(m.path.split("/")[1:2] == [".git"] for m in items[i])]
+    words = zip(*(item.split("-")[:-1] for item in cloned), strict=False)
+    shared = itertools.takewhile(lambda each: len(set(each)) == 1, words)
+    return "".join(f"{each[0]}-" for each in shared) if len(cloned) > 1 else ""
+
+
+def _from_names(items: _Items) -> Iterator[Work]:
+    """Files of one stem are one person's, unless each could be a bot."""
+    alike = defaultdict(list)
+    for item, held in items.items():
+        alike[composed(item if _is_folder(item, held) else sources.stem_of(item))].append(item)
+    for name, own in alike.items():
+        bots = [i for i in own if _is_folder(i, items[i]) or not finding.is_document(i, "-")]
+        for item in bots or own[:1]:
+            files = _files(item, items[item], item)
+            if len(bots) > 1:
+                yield Work(f"file:{item}", name, item, item, members=files)
+            else:
+                yield Work(_by_name(name), name, item, members=files)
+
+
+def _by_name(name: str) -> str:
+    return f"name:{composed(name)}"

@@ -1,0 +1,159 @@
+"""Files a class's hand-ins in a competition folder, one entry a person. It runs none of them."""
+
+import itertools
+import os
+import tempfile
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from arena.competition import create, exports, filing, packing
+from arena.competition.exports import Work
+from arena.competition.filing import Drawer
+from arena.config import lineup, manifests
+from arena.entries import archives, contents, sources
+from arena.entries.contents import BrokenEntry
+from arena.entries.entry import is_reserved, name_key
+from arena.errors import InputError
+from arena.progress import Progress
+from arena.store.labels import Label
+from arena.store.plan import HandIn
+from arena.text import composed, count, one_line
+
+MAX_PEOPLE = 2000
+ROOM = 16
+"""An export may hold as much as so many entries at their limits."""
+_MOST_NAME_CHARACTERS = 50
+
+Outcome = Literal["added", "replaced", "unchanged", "unusable"]
+
+
+@dataclass(frozen=True)
+class Row:
+    outcome: Outcome
+    label: Label
+    note: str
+    """How it runs, or why it can't."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    form: str
+    rows: list[Row]
+    remarks: list[str]
+
+
+def import_class(source: Path, competition: Path, dry_run: bool, progress: Progress) -> Imported:
+    filing.require_competition(competition, "")
+    with ExitStack() as held:
+        export = _read(source, competition, held)
+        progress.say(f"Reading {count(len(export.works), 'hand-in')} ({export.form}).")
+        scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
+        drawer = held.enter_context(filing.opened(competition, dry_run))
+        namesakes = Counter(name_key(_plain_name(work.name)) for work in export.works)
+        rows = [
+            _file(
+                work,
+                drawer,
+                Path(scratch, "entry.zip"),
+                namesakes[name_key(_plain_name(work.name))] > 1,
+            )
+            for work in export.works
+        ]
+        remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.passed_over]
+        example = competition / create.EXAMPLE
+        if example in drawer.present and example.read_text(errors="replace") == create.example():
+            drawer.put_aside(example)
+            remarks.append(f"{create.EXAMPLE} is nobody's, so it goes to {filing.REPLACED}/.")
+        if len(drawer.present) > lineup.MAX_BOTS:
+            progress.warn(f"A run takes {lineup.MAX_BOTS} bots at most. Split the class.")
+    return Imported(export.form, sorted(rows, key=lambda row: name_key(row.label.name)), remarks)
+
+
+def _read(source: Path, competition: Path, held: ExitStack) -> exports.Export:
+    source, own = Path(os.path.abspath(source)), competition.resolve()
+    if not source.exists():
+        raise InputError(f"There is no {source}. Give the zip that you downloaded, or a folder.")
+    if not (source.is_dir() or archives.is_archive(source.name)):
+        raise InputError(
+            f"{source} is no zip, tar archive or folder. Unpack it, and give its folder."
+        )
+    if source.resolve() in (own, own / filing.ENTRIES, own / filing.REPLACED):
+        raise InputError(f"{source} is the competition's own. Give a folder of hand-ins.")
+    try:
+        members = sources.gather(source, held, {own}, ROOM)
+    except BrokenEntry as error:
+        raise InputError(f"{source.name} can't be imported: {error}") from None
+    members = [m for m in members if not (m.ignored and source.resolve() / m.path == own)]
+    if any(member.path.lower() in contents.MANIFESTS for member in members):
+        raise InputError(f"{source} is one bot, not a class. Hand it in with `arena submit`.")
+    export = exports.sort(sources.default_name(source), members)
+    if not export.works:
+        raise InputError(f"{source} holds no hand-in. Give one with a file or folder a person.")
+    if len(export.works) > MAX_PEOPLE:
+        raise InputError(f"{source} passes the limit of {MAX_PEOPLE:,} people. Split it.")
+    return export
+
+
+def _file(work: Work, drawer: Drawer, packed: Path, has_namesake: bool) -> Row:
+    person, author = one_line(work.person, 1000), _plain_name(work.name)
+    earlier = drawer.of_person(person) or (None if has_namesake else drawer.unclaimed(author))
+    before = drawer.labels.get(earlier) if earlier else None
+    name = (
+        before.name if before and before.person else _free_name(work, drawer, earlier, has_namesake)
+    )
+    usable, note, problem = _pack(work, packed)
+    hand_in = HandIn(one_line(work.id), one_line(work.source, 1000), filing.now(), work.late)
+    label = Label(name, author, sources.digest(packed), hand_in, person, work.order, problem)
+    exists = earlier in drawer.present
+    if before and exists and label.hash == before.hash == sources.digest(earlier or packed):
+        hand_in = replace(hand_in, submitted=before.hand_in.submitted)
+        label = replace(label, hand_in=hand_in, order=max(work.order, before.order))
+        drawer.relabel(earlier or packed, label)
+        return Row("unchanged" if usable else "unusable", label, note)
+    if before and exists and 0 < work.order < before.order:
+        return Row("unchanged", before, "The entry is from a later hand-in than this one.")
+    if earlier and exists and not usable and drawer.present[earlier].run:
+        return Row("unusable", label, f"{note} The earlier entry stays.")
+    target = earlier if earlier and earlier.suffix == ".zip" else drawer.free_path(name)
+    drawer.put(packed, target, label, [earlier] if earlier and exists else [])
+    return Row("unusable" if not usable else "replaced" if exists else "added", label, note)
+
+
+def _pack(work: Work, packed: Path) -> tuple[bool, str, str]:
+    """Whether it can be run; how, or why not; and why it is not even kept, if it is not."""
+    try:
+        with ExitStack() as held:
+            members, manifest = manifests.understood(work.members, held)
+            packing.write_zip(members, packed)
+        return True, one_line(" ".join(manifest.run)), ""
+    except BrokenEntry as error:
+        note = error.message
+    try:
+        packing.write_zip(contents.checked(contents.sound(work.members)), packed)
+        return False, note, ""
+    except BrokenEntry:
+        packing.write_zip([], packed)
+        return False, note, note
+
+
+def _plain_name(name: str) -> str:
+    """Fit to name a bot."""
+    shown = one_line(" ".join(name.split()), _MOST_NAME_CHARACTERS)
+    return composed(shown).lstrip("=+-@ ") or "nameless"
+
+
+def _free_name(work: Work, drawer: Drawer, own: Path | None, has_namesake: bool) -> str:
+    """The person's. Where that is not enough, with their id or else a number."""
+    name, taken = _plain_name(work.name), drawer.names(but=own)
+    marks = itertools.chain(
+        [one_line(work.id, 24)] * (work.id not in ("", name)), itertools.count(2)
+    )
+    options = itertools.chain(
+        [name] * (not (has_namesake and work.id)), (f"{name} ({m})" for m in marks)
+    )
+    return next(each for each in options if name_key(each) not in taken and not is_reserved(each))

@@ -1,0 +1,83 @@
+"""Gives every bot of a line-up a name of its own. What a glob found never stops the run."""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.config.schema import Reader
+from arena.config.yamlfile import Node
+from arena.entries import sources
+from arena.entries.entry import MAX_NAME_CHARACTERS, Entry
+from arena.text import composed, one_line
+
+
+class Mention(NamedTuple):
+    entry: Entry
+    item: Node
+    globbed: bool
+
+    @property
+    def key(self) -> str:
+        return composed(self.entry.name)
+
+
+def settled(
+    reader: Reader, mentions: list[Mention], reserved: Iterable[str], base: Path, said: list[str]
+) -> list[Entry]:
+    """Adds to `said` a sentence for each bot that gets another name."""
+    mentions = _once_each(mentions)
+    uses = Counter([*(each.key for each in mentions), *reserved])
+    # An import has named its entries after their owners, so the others give way.
+    owners = Counter(each.key for each in mentions if each.entry.imported or not each.globbed)
+    owners.update(reserved)
+    found: dict[str, Mention] = {}
+    for each in mentions:
+        entry = each.entry
+        if each.globbed and (owners if entry.imported else uses)[each.key] > 1:
+            name = _other_name(entry, {*uses, *found})
+            said.append(
+                f"{_origin(entry, base)} plays as {name}, since another bot is {entry.name}."
+            )
+            each = each._replace(entry=replace(entry, name=name))
+        if other := found.get(each.key):
+            reader.problem(
+                each.item,
+                f"two bots are named `{entry.name}`: {_origin(other.entry, base)} (line "
+                f"{other.item.line}) and {_origin(entry, base)}. Name one with "
+                "`{name: ..., path: ...}`.",
+            )
+        found.setdefault(each.key, each)
+    return [each.entry for each in found.values()]
+
+
+def _once_each(mentions: list[Mention]) -> list[Mention]:
+    """A bot may be listed beside its glob, to give it an author or to settle a clash."""
+    uses = Counter(each.key for each in mentions)
+    baselines = {(each.key, each.entry.source) for each in mentions if each.entry.baseline}
+    seen = {each.entry.source for each in mentions if not each.globbed}
+    kept = []
+    for each in mentions:
+        source = each.entry.source
+        again = each.globbed and uses[each.key] > 1 and source in seen
+        if each.entry.baseline or not (again or (each.key, source) in baselines):
+            kept.append(each)
+        seen.add(source)
+    return kept
+
+
+def _other_name(entry: Entry, taken: set[str]) -> str:
+    stem = one_line(sources.default_name(entry.source), 30)
+    marks = [stem] if composed(stem) != composed(entry.name) else [one_line(entry.source.name, 30)]
+    for mark in itertools.chain(marks, map(str, itertools.count(2))):
+        name = f"{entry.name[: MAX_NAME_CHARACTERS - len(mark) - 3]} ({mark})"
+        if composed(name) not in taken:
+            return name
+    raise AssertionError
+
+
+def _origin(each: Entry, base: Path) -> str:
+    return "the built-in" if each.builtin else one_line(os.path.relpath(each.source, base))

@@ -1,0 +1,45 @@
+"""The table that a teacher grades by: a row for everyone who handed anything in."""
+
+from typing import Any
+
+import pandas as pd
+
+from arena.stats.analysis import Analysis
+from arena.store.plan import Contestant, Skipped
+from arena.text import as_cell, one_line
+
+_COLUMNS = "bot author id source hash submitted late status reason rank score".split()
+_BOUNDS = {"": "difference", "_low": "low", "_high": "high"}
+
+
+def entrants(analysis: Analysis) -> pd.DataFrame:
+    """Best first, and then those who did not play. Baselines and house bots have no row."""
+    plan, standings = analysis.plan, analysis.standings
+    baselines = [bot.name for bot in plan.bots if bot.baseline]
+    pairs = analysis.differences[analysis.differences["other"].isin(baselines)]
+    versus = {(pair["bot"], pair["other"]): pair for pair in pairs.to_dict("records")}
+    figures = [(f"vs_{name}{end}", name, key) for name in baselines for end, key in _BOUNDS.items()]
+    rows = []
+    for number in analysis.entered:
+        bot = plan.bots[number]
+        row = _row(bot, "ranked") | {key: standings.at[number, key] for key in ("rank", "score")}
+        rows.append(row | {column: versus[bot.name, name][key] for column, name, key in figures})
+    rows += [_row(each, "broken", _reason(each)) for each in plan.skipped]
+    rows += [_row(each, "withdrawn", each.reason) for each in plan.withdrawn]
+    numbers = ["score", *(column for column, _, _ in figures)]
+    table = pd.DataFrame(rows, columns=list(dict.fromkeys([*_COLUMNS, *numbers])))
+    return table.astype({"rank": "Int64", "late": "boolean"} | dict.fromkeys(numbers, "float64"))
+
+
+def _row(bot: Contestant | Skipped, status: str, reason: str = "") -> dict[str, Any]:
+    given = bot.hand_in
+    texts = bot.name, bot.author, given.id, given.source, bot.hash, given.submitted
+    return dict(
+        zip(_COLUMNS, [*map(as_cell, texts), given.late, status, as_cell(reason)], strict=False)
+    )
+
+
+def _reason(broken: Skipped) -> str:
+    """On one line. skipped.csv has more of what it printed."""
+    last = one_line(broken.output.strip().rpartition("\n")[2].strip())
+    return " ".join([*broken.reason.splitlines(), *[f"Its last line: {last}"] * bool(last)])

@@ -1,0 +1,67 @@
+"""What a competition folder knows of each entry that it filed: whose it is, and when it came.
+
+A label lies beside its entry and not in it, so the hash stays that of the entrant's own files.
+"""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from arena import disk
+from arena.errors import InputError, later_release
+from arena.store.decoding import Decoder, Unknown
+from arena.store.plan import HandIn, Stored
+
+FOLDER = ".labels"
+FORMAT = 1
+_MOST_BYTES = 64 * 1024
+
+
+class Label(Stored, frozen=True):
+    name: str
+    author: str
+    hash: str
+    hand_in: HandIn
+    person: str = ""
+    """Tells an imported entry's owner from all others, also in a later export."""
+    order: int = 0
+    """Higher for a later hand-in, where the export says which is later."""
+    problem: str = ""
+    """Why the entry is empty, if its files could not even be kept."""
+    format: int = FORMAT
+
+
+def path_of(entry: Path) -> Path:
+    return entry.parent / FOLDER / f"{entry.name}.json"
+
+
+def of(entry: Path) -> Label | None:
+    path = path_of(entry)
+    if not os.path.isfile(path):
+        return None
+    with path.open("rb") as file:
+        data = file.read(_MOST_BYTES)
+    try:
+        label = Decoder(Label, msgspec.json)(data)
+        if label.format > FORMAT:
+            raise Unknown
+    except Unknown:
+        raise later_release(path) from None
+    except (ValueError, RecursionError):
+        raise InputError(
+            f"{path} is damaged. Delete it and {entry.name}, and file that hand-in again."
+        ) from None
+    return label
+
+
+def all_in(folder: Path) -> dict[Path, Label]:
+    """By entry. An entry that has been taken out leaves its label."""
+    entries = (folder / path.stem for path in sorted((folder / FOLDER).glob("[!.]*.json")))
+    return {entry: label for entry in entries if (label := of(entry))}
+
+
+def write(entry: Path, label: Label) -> None:
+    with disk.replacing(path_of(entry), durable=True) as draft:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(label)) + b"\n")
+        draft.chmod(0o644)

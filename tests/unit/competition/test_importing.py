@@ -1,0 +1,234 @@
+import os
+import tempfile
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import classes
+import pytest
+import zoo
+from helpers import write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from arena.competition import create
+from arena.competition.importing import import_class
+from arena.config import loading
+from arena.entries import contents, sources
+from arena.errors import InputError
+from arena.host.admission import examine
+from arena.progress import Progress
+from arena.store import labels
+
+BOT = classes.PLAIN
+
+
+@pytest.fixture(autouse=True)
+def cup(home):
+    create.competition(Path("cup"))
+
+
+def bring(source, dry_run=False):
+    """By entry, what became of it."""
+    if isinstance(source, dict):
+        source = write("class.zip", zoo.zipped(source))
+    rows = import_class(Path(source), Path("cup"), dry_run, Progress()).rows
+    assert len({row.label.name for row in rows}) == len(rows)
+    return {row.label.name: row.outcome for row in rows}
+
+
+def line_up():
+    return loading.load(Path("cup/config.yaml")).line_up
+
+
+def files_of(name):
+    (entry,) = (each for each in line_up().bots if each.name == name)
+    return zipfile.ZipFile(entry.source).namelist()
+
+
+def state():
+    return {path: path.is_file() and path.read_bytes() for path in Path("cup").rglob("*")}
+
+
+@pytest.mark.parametrize("form", classes.FORMS)
+def test_importing_again_changes_only_what_is_new_and_deletes_nothing(form, home):
+    export, everyone, empty = classes.FORMS[form], classes.people(12), state()
+    source = export(home, everyone[:11])
+    planned = bring(source, dry_run=True)
+    assert state() == empty
+    assert bring(source) == planned
+    assert sorted(planned.values()) == ["added"] * 10 + ["unusable"]
+    filed = state()
+    assert sorted(bring(source).values()) == ["unchanged"] * 10 + ["unusable"]
+    assert state() == filed
+    everyone[6] = (*everyone[6][:2], {"main.py": BOT}, "")
+    more = {"first_file": 950_000} if form == "Canvas" else {}
+    again = bring(export(home, everyone[1:], **more))
+    assert sorted(again.values()) == ["added", "replaced", *["unchanged"] * 8, "unusable"]
+    assert {each.name for each in line_up().bots} == {*planned, *again}
+    assert len(line_up().bots) == 12
+    assert {data for path, data in filed.items() if path.suffix == ".zip"} <= {*state().values()}
+    assert Path("cup/replaced/example.1.py").read_text() == create.example()
+
+
+def test_the_person_names_the_entry_and_its_hash_is_that_of_their_own_files(home):
+    bring(classes.moodle(home, classes.people(6)))
+    found = {each.hand_in.id: each for each in line_up().bots}
+    names = "Same Name (7000)", "Same Name (7001)", "Zoë Ångström", "学生 三", "Moon (7004)", "Sum"
+    assert tuple(found[id].name for id in sorted(found)) == names
+    assert found["7002"].author == "Zoë Ångström"
+    own = zoo.save(classes.STATED, home, "own") / "owl"
+    assert examine(found["7002"], (), set()).hash == sources.digest(own)
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("doejo_12_345_bot.py", ("doejo", "12", False)),
+        ("doejo_LATE_12_345_my_2_bot-2.py", ("doejo", "12", True)),
+        ("doe--jo_late_12_345_bot.py", ("doe--jo", "12", True)),
+        ("team_red2_12_345_bot.py", ("team_red2", "12", False)),
+        ("late_12_345_bot.py", ("late", "12", False)),
+        ("LATE_anon_Ab3xY_345_bot.py", ("anon_Ab3xY", "anon_Ab3xY", True)),
+        ("doejo_12_link.html", ("doejo", "12", False)),
+        ("Jo Doe_12_assignsubmission_file_/bot.py", ("Jo Doe", "12", None)),
+        ("Jo Doe_12_assignsubmission_file_bot.py", ("Jo Doe", "12", None)),
+        ("Jo Doe_12_assignsubmission_onlinetext/onlinetext.html", ("Jo Doe", "12", None)),
+        ("Default group_assignsubmission_file/bot.py", ("Default group", "", None)),
+        ("export/Jo Doe_12_assignsubmission_file/bot.py", ("Jo Doe", "12", None)),
+        ("hw-1-submissions/hw-1-jo-doe/bot.py", ("jo-doe", "jo-doe", None)),
+        ("jo/bot.py", ("jo", "", None)),
+        ("class/Jo Doe.tar.gz", ("Jo Doe", "", None)),
+    ],
+)
+def test_names_are_read_as_each_system_writes_them(name, read):
+    bring({name: BOT})
+    (entry,) = line_up().bots
+    assert (entry.name, entry.hand_in.id, entry.hand_in.late) == read
+
+
+def test_canvas_copy_numbers_go_and_the_entrants_own_stay():
+    own = (
+        "bot-3.py",
+        "bot-10.py",
+        "helper (1).py",
+        "w-2.json",
+        "q-1.json",
+        "part-1.txt",
+        "part-2.txt",
+    )
+    bring({f"jo_1_{n}_{name}": f"{BOT}\n'w-2.json' # {name}"[:-3] for n, name in enumerate(own, 8)})
+    assert files_of("jo") == [
+        "bot.py",
+        "helper.py",
+        "part-1.txt",
+        "part-2.txt",
+        "q.json",
+        "w-2.json",
+    ]
+    assert zipfile.ZipFile("cup/entries/jo.zip").read("bot.py").endswith(b"bot-10")
+
+
+def test_a_working_entry_gives_way_to_no_older_or_unusable_one():
+    bring({"jo_1_20_bot.py": BOT})
+    before = state()
+    assert bring({"jo_1_10_main.py": BOT}) == {"jo": "unchanged"}
+    assert bring({"jo_1_30_bot.ipynb": "{}"}) == {"jo": "unusable"}
+    assert state() == before
+
+
+def test_in_a_plain_folder_nobody_is_missing_or_stops_the_others(home, monkeypatch):
+    monkeypatch.setattr(contents, "MAX_BYTES", 10_000)
+    for name in ("a.py", "a.pdf", "b/main.py", "twin.py", "twin.js", "Zoë.py", "link/bot.py"):
+        write(f"class/{name}", BOT)
+    for name in ("README.md", "roster.csv", ".DS_Store", "essay.pdf", "bare/.git/HEAD"):
+        write(f"class/{name}", "")
+    write("class/large/bot.py", "#" * 20_000)
+    Path("class/link/secret").symlink_to(home / "cup/config.yaml")
+    os.mkfifo("class/pipe.py")
+    usable = dict.fromkeys(["a", "b", "twin (twin.js)", "twin (twin.py)", "Zoë"], "added")
+    assert bring("class") == usable | dict.fromkeys(
+        ["essay", "bare", "large", "link", "pipe"], "unusable"
+    )
+    reasons = {e.name: getattr(examine(e, (), set()), "reason", "") for e in line_up().bots}
+    assert "leaves the entry" in reasons["link"]
+    assert "larger than the limit" in reasons["large"]
+    assert bring({"Zoe\u0308/bot.py": BOT, "b.py": BOT}) == {"Zoë": "replaced", "b": "replaced"}
+
+
+def test_checkouts_are_named_by_login_in_a_folder_of_any_name(home):
+    classes.classroom(home, classes.people(2)).rename("repos")
+    assert bring("repos") == {"7000": "added", "7001": "added"}
+
+
+def test_an_entry_that_was_dropped_in_by_hand_is_replaced_only_by_its_own_person():
+    write("cup/entries/jo.py", "")
+    zoo.save({"bot.yaml": "name: al\nauthor: Team 7\nrun: ./go"}, Path("cup/entries"))
+    write("cup/entries/example.py", "# The organiser's own by now.")
+    assert bring({"jo.py": BOT, "al.py": BOT}) == {"jo": "replaced", "al (2)": "added"}
+    assert {each.name for each in line_up().bots} == {"jo", "al", "al (2)", "example"}
+
+
+def test_an_entry_that_is_taken_out_is_known_as_withdrawn():
+    bring({"jo.py": BOT, "al.py": BOT})
+    Path("cup/entries/jo.zip").unlink()
+    assert [each.name for each in line_up().withdrawn] == ["jo"]
+    assert bring({"jo.py": BOT}) == {"jo": "added"}
+    assert line_up().withdrawn == ()
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("absent", "There is no"),
+        ("cup/entries", "the competition's own"),
+        ("cup/ENTRANTS.md", "is no zip"),
+        ({"bot.yaml": "", "bot.py": ""}, "one bot.*arena submit"),
+        ({"README.md": ""}, "holds no hand-in"),
+    ],
+)
+def test_what_is_no_class_is_refused(source, said):
+    with pytest.raises(InputError, match=said):
+        bring(source)
+
+
+def test_a_label_of_format_1_opens_and_a_later_one_asks_for_an_upgrade():
+    stored = (Path(__file__).parents[2] / "stored/label-format-1.json").read_text()
+    path = write(labels.path_of(write("cup/entries/a.zip", zoo.zipped({"bot.py": BOT}))), stored)
+    (entry, _) = line_up().bots
+    assert (entry.name, entry.hand_in.id, entry.hand_in.late) == ("student", "12", True)
+    for text, said in ((stored.replace('"format": 1', '"format": 2'), "Upgrade"), ("{", "damaged")):
+        path.write_text(text)
+        with pytest.raises(InputError, match=said):
+            line_up()
+
+
+PIECES = (
+    "a|A|_|1|_1_|_2_|LATE_|_assignsubmission_file|_onlinetext|/|/|..|.|\\|-|-2|.py|.zip|bot|=| "
+)
+PIECES += "|\n|é|e\u0308|duck|.git|-submissions|bot.yaml|" + "long" * 30
+NAMES = st.lists(st.sampled_from(PIECES.split("|")) | st.text(max_size=1), min_size=1, max_size=7)
+TEXTS = st.sampled_from(["stdin", "", "->..", "->a", zoo.zipped({"../a": "", "b.py": ""})])
+
+
+@settings(max_examples=250)
+@given(st.dictionaries(NAMES.map("".join).filter(bool), TEXTS, max_size=4), st.booleans())
+def test_any_export_is_filed_within_the_entries_once_a_person_or_refused(members, as_tar):
+    with tempfile.TemporaryDirectory() as folder, suppress(InputError):
+        cup = Path(folder, "deep/er/cup")
+        write(cup / "config.yaml", "bots: [entries/*]")
+        source = write(Path(folder, "a.zip"), (zoo.tarred if as_tar else zoo.zipped)(members))
+        try:
+            rows = import_class(source, cup, False, Progress()).rows
+        finally:
+            for path in Path(folder).rglob("*"):
+                inside = path.is_relative_to(cup / "entries") and not path.is_symlink()
+                assert inside or path in (source, cup, *cup.parents, cup / "config.yaml")
+        try:
+            bots = loading.load(cup / "config.yaml").line_up.bots
+            again = import_class(source, cup, False, Progress()).rows
+        except InputError as error:
+            pytest.fail(str(error))
+        assert sorted(each.name for each in bots) == sorted(row.label.name for row in rows)
+        assert {row.outcome for row in again} <= {"unchanged", "unusable"}
+        assert [row.label for row in again] == [row.label for row in rows]
