@@ -6,11 +6,12 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from arena.disk import is_clutter
-from arena.entries import archives, contents, finding, languages, sources
+from arena.entries import archives, contents, finding, languages, recognition, sources
 from arena.entries.contents import Member
 from arena.text import composed
 
@@ -64,10 +65,10 @@ def sort(name: str, members: list[Member]) -> Export:
     passed_over = [item for item, held in items.items() if _is_nobodys(item, held)]
     items = {item: held for item, held in items.items() if item not in passed_over}
     form, works = "one file or folder a person", list[Work]()
-    if from_moodle := _taken(items, _MOODLE, least=1):
+    if from_moodle := _taken(items, _MOODLE):
         form, works = "Moodle", _from_moodle(from_moodle)
-    elif from_canvas := _taken(items, _CANVAS, least=len(items) // 2 + 1):
-        form, works = "Canvas", _from_canvas(from_canvas)
+    elif _is_from_canvas(items):
+        form, works = "Canvas", _from_canvas(_taken(items, _CANVAS))
     elif assignment := _assignment(name, items):
         form = "GitHub Classroom"
         for item in [item for item in items if item.startswith(assignment) and item != assignment]:
@@ -76,15 +77,19 @@ def sort(name: str, members: list[Member]) -> Export:
     return Export(form, [*works, *_from_names(items)], passed_over)
 
 
-def is_one_bot(members: list[Member]) -> bool:
+def _is_one_bot(members: list[Member]) -> bool:
     """True if a bot's own files, and not people's, lie at the top."""
-    top = [PurePosixPath(member.path) for member in members if "/" not in member.path]
-    return any(
-        finding.is_manifest(path.name)
-        or (path.stem.lower() in ("bot", "main") and languages.of_source(path.name))
-        or path.name in ("Cargo.toml", "go.mod")
-        for path in top
-    )
+    top = {m.path: m for m in members if not ("/" in m.path or m.ignored or m.problem)}
+    code = [PurePosixPath(path) for path in top if languages.of_source(path)]
+    if any(map(_CANVAS.fullmatch, top)) or any(map(_MOODLE.fullmatch, top)):
+        return False
+    if any(finding.is_manifest(path) or path in ("Cargo.toml", "go.mod") for path in top):
+        return True
+    if any(path.stem.lower() in recognition.USUAL_NAMES for path in code):
+        return True
+    with suppress(contents.BrokenEntry):
+        return len(code) > 1 and sum(len(each.mains(top)) for each in languages.LANGUAGES) == 1
+    return False
 
 
 def _items(members: list[Member]) -> _Items:
@@ -117,15 +122,20 @@ def _wrapper(items: _Items) -> str | None:
     checkout = any(member.path.split("/")[0] == ".git" for member in inner)
     if any(member.path.count("/") > 2 * contents.MAX_DEPTH for member in inner):
         return None
-    return names[0] if _items(inner) and not (checkout or is_one_bot(inner)) else None
+    return names[0] if _items(inner) and not (checkout or _is_one_bot(inner)) else None
 
 
-def _taken(
-    items: _Items, pattern: re.Pattern[str], least: int
-) -> list[tuple[re.Match[str], list[Member]]]:
-    """Takes out the items of this form, if so many have it."""
-    matches = [match for item in items if (match := pattern.fullmatch(item))]
-    return [(match, items.pop(match[0])) for match in matches] if len(matches) >= least else []
+def _is_from_canvas(items: _Items) -> bool:
+    """Not ann_2026_10_bot.py beside bob_2026_10_bot.py: an id is one person's."""
+    matches = list(filter(None, map(_CANVAS.fullmatch, items)))
+    people = {(match["id"], composed(match["name"] or "")) for match in matches}
+    return 2 * len(matches) > len(items) and len(people) == len(dict(people))
+
+
+def _taken(items: _Items, pattern: re.Pattern[str]) -> list[tuple[re.Match[str], list[Member]]]:
+    """Takes out the items of this form."""
+    matches = list(filter(None, map(pattern.fullmatch, items)))
+    return [(match, items.pop(match[0])) for match in matches]
 
 
 def _files(item: str, held: list[Member], name: str) -> list[Member]:
@@ -198,13 +208,28 @@ def _from_names(items: _Items) -> Iterator[Work]:
     for item, held in items.items():
         alike[composed(item if _is_folder(item, held) else sources.stem_of(item))].append(item)
     for name, own in alike.items():
-        bots = [i for i in own if _is_folder(i, items[i]) or not finding.is_document(i, "-")]
-        for item in bots or own[:1]:
-            files = _files(item, items[item], item)
-            if len(bots) > 1:
-                yield Work(f"file:{item}", name, item, item, members=files)
-            else:
-                yield Work(_by_name(name), name, item, members=files)
+        bots = [item for item in own if _could_be_a_bot(item, items[item])]
+        if len(bots) > 1:
+            for item in bots:
+                yield Work(
+                    f"file:{item}", name, item, item, members=_files(item, items[item], item)
+                )
+        else:
+            kept = [
+                item for item in own if not finding.is_document(item, "-") or item in bots
+            ] or own
+            files = [member for item in kept for member in _files(item, items[item], item)]
+            yield Work(_by_name(name), name, [*bots, *kept][0], members=files)
+
+
+def _could_be_a_bot(item: str, held: list[Member]) -> bool:
+    packed = _is_folder(item, held) or archives.is_archive(item)
+    return packed or bool(languages.of_source(item))
+
+
+def by_name_alone(person: str) -> bool:
+    """True of a `Work.person` that no system has given an id."""
+    return person.startswith(("name:", "file:"))
 
 
 def _by_name(name: str) -> str:

@@ -60,17 +60,6 @@ class Drawer:
         known |= {path: each.name for path, each in self.present.items()}
         return {name_key(name) for path, name in known.items() if path != but}
 
-    def of_person(self, person: str) -> Path | None:
-        return next((path for path, each in self.labels.items() if each.person == person), None)
-
-    def unclaimed(self, name: str) -> Path | None:
-        """An entry of this person's name that no import brought, and that names nobody else."""
-        for path in self.named(name):
-            imported = path in self.labels and self.labels[path].person
-            if not imported and name_key(self.present[path].author) in ("", name_key(name)):
-                return path
-        return None
-
     def free_path(self, name: str, but: list[Path] | None = None) -> Path:
         held = {*self.present, *(path for path, each in self.labels.items() if each.person)}
         taken = {sources.default_name(path).casefold() for path in held - {*(but or ())}}
@@ -181,7 +170,7 @@ def file_entry(
             if name_key(known.author) == name_key(label.author):
                 hand_in = structs.replace(hand_in, id=known.hand_in.id)
                 label = structs.replace(
-                    label, hand_in=hand_in, person=known.person, order=known.order
+                    known, name=name, hash=label.hash, hand_in=hand_in, problem=""
                 )
         return Filed(target, drawer.put(packed, target, label, earlier))
 

@@ -1,7 +1,9 @@
 """Files a class's hand-ins in a competition folder, one entry a person. It runs none of them."""
 
+import dataclasses
 import itertools
 import os
+import re
 import tempfile
 from collections import Counter
 from contextlib import ExitStack
@@ -16,7 +18,7 @@ from arena.competition.exports import Work
 from arena.competition.filing import Drawer
 from arena.config import lineup, manifests
 from arena.entries import archives, contents, sources
-from arena.entries.contents import BrokenEntry
+from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import is_reserved, name_key
 from arena.errors import InputError
 from arena.progress import Progress
@@ -54,16 +56,13 @@ def import_class(source: Path, competition: Path, dry_run: bool, progress: Progr
         progress.say(f"Reading {count(len(export.works), 'hand-in')} ({export.form}).")
         scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
         drawer = held.enter_context(filing.opened(competition, dry_run))
-        namesakes = Counter(name_key(_plain_name(work.name)) for work in export.works)
-        rows = [
-            _file(
-                work,
-                drawer,
-                Path(scratch, "entry.zip"),
-                namesakes[name_key(_plain_name(work.name))] > 1,
-            )
-            for work in export.works
-        ]
+        namesakes = Counter(map(_namesake_key, export.works))
+        everyone = {_person(work) for work in export.works}
+        rows, packed = [], Path(scratch, "entry.zip")
+        for work in export.works:
+            has_namesake = namesakes[_namesake_key(work)] > 1
+            earlier = _entry_of(work, drawer, everyone, has_namesake)
+            rows.append(_file(work, drawer, earlier, packed, has_namesake))
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.passed_over]
         example = competition / create.EXAMPLE
         if example in drawer.present and example.read_text(errors="replace") == create.example():
@@ -88,7 +87,7 @@ def _read(source: Path, competition: Path, held: ExitStack) -> exports.Export:
         members = sources.gather(source, held, {own}, ROOM)
     except BrokenEntry as error:
         raise InputError(f"{source.name} can't be imported: {error}") from None
-    members = [m for m in members if not (m.ignored and source.resolve() / m.path == own)]
+    members = [_legible(m) for m in members if not (m.ignored and source.resolve() / m.path == own)]
     if any(member.path.lower() in contents.MANIFESTS for member in members):
         raise InputError(f"{source} is one bot, not a class. Hand it in with `arena submit`.")
     export = exports.sort(sources.default_name(source), members)
@@ -99,29 +98,60 @@ def _read(source: Path, competition: Path, held: ExitStack) -> exports.Export:
     return export
 
 
-def _file(work: Work, drawer: Drawer, packed: Path, has_namesake: bool) -> Row:
-    person, author = one_line(work.person, 1000), _plain_name(work.name)
-    earlier = drawer.of_person(person) or (None if has_namesake else drawer.unclaimed(author))
+def _entry_of(work: Work, drawer: Drawer, everyone: set[str], has_namesake: bool) -> Path | None:
+    """The person's own, be it filed or withdrawn. No id ever leads to another id's entry."""
+    name = _namesake_key(work)
+    known = {label.person: path for path, label in drawer.labels.items() if label.person}
+    if _person(work) in known:
+        return known[_person(work)]
+    for person, path in known.items():
+        label = drawer.labels[path]
+        if (
+            exports.by_name_alone(person)
+            and exports.by_name_alone(work.person)
+            and person not in everyone
+        ):
+            same_file = composed(label.hand_in.source) == composed(work.source)
+            if same_file or (not has_namesake and name_key(label.author) == name):
+                return path
+    # One that was submitted or dropped in under their name, and names nobody else.
+    for path in [] if has_namesake else drawer.named(name):
+        if path not in known.values() and name_key(drawer.present[path].author) in ("", name):
+            return path
+    return None
+
+
+def _file(
+    work: Work, drawer: Drawer, earlier: Path | None, packed: Path, has_namesake: bool
+) -> Row:
     before = drawer.labels.get(earlier) if earlier else None
-    name = (
-        before.name if before and before.person else _free_name(work, drawer, earlier, has_namesake)
-    )
+    keeps_name = before and before.person
+    name = before.name if before and keeps_name else _free_name(work, drawer, earlier, has_namesake)
     usable, note, problem = _pack(work, packed)
+    digest = sources.digest(packed)
     hand_in = HandIn(one_line(work.id), one_line(work.source, 1000), filing.now(), work.late)
-    label = Label(name, author, sources.digest(packed), hand_in, person, work.order, problem)
-    exists = earlier in drawer.present
-    if before and exists and label.hash == before.hash == sources.digest(earlier or packed):
+    label = Label(
+        name, _plain_name(work.name), digest, hand_in, _person(work), digest, work.order, problem
+    )
+    if earlier is None or earlier not in drawer.present:
+        drawer.put(packed, earlier or drawer.free_path(name), label, [])
+        return Row("added" if usable else "unusable", label, note)
+    standing = one_line(" ".join(drawer.present[earlier].run))
+    if before and before.exported == digest:
+        # The entry stays as it is, even if it has been mended or submitted anew since.
         hand_in = replace(hand_in, submitted=before.hand_in.submitted)
-        label = replace(label, hand_in=hand_in, order=max(work.order, before.order))
-        drawer.relabel(earlier or packed, label)
-        return Row("unchanged" if usable else "unusable", label, note)
-    if before and exists and 0 < work.order < before.order:
+        label = replace(
+            label, hash=before.hash, hand_in=hand_in, order=max(work.order, before.order)
+        )
+        drawer.relabel(earlier, label)
+        return Row("unchanged" if standing else "unusable", label, standing or note)
+    if before and 0 < work.order < before.order:
         return Row("unchanged", before, "The entry is from a later hand-in than this one.")
-    if earlier and exists and not usable and drawer.present[earlier].run:
+    if standing and not usable:
         return Row("unusable", label, f"{note} The earlier entry stays.")
-    target = earlier if earlier and earlier.suffix == ".zip" else drawer.free_path(name)
-    drawer.put(packed, target, label, [earlier] if earlier and exists else [])
-    return Row("unusable" if not usable else "replaced" if exists else "added", label, note)
+    target = earlier if earlier.suffix == ".zip" else drawer.free_path(name, [earlier])
+    drawer.put(packed, target, label, [earlier])
+    return Row("replaced" if usable else "unusable", label, note)
 
 
 def _pack(work: Work, packed: Path) -> tuple[bool, str, str]:
@@ -139,6 +169,20 @@ def _pack(work: Work, packed: Path) -> tuple[bool, str, str]:
     except BrokenEntry:
         packing.write_zip([], packed)
         return False, note, note
+
+
+def _person(work: Work) -> str:
+    return one_line(work.person, 1000)
+
+
+def _namesake_key(work: Work) -> str:
+    return name_key(_plain_name(work.name))
+
+
+def _legible(member: Member) -> Member:
+    """An old archive may spell names in Latin-1, which no zip that arena writes can hold."""
+    path = re.sub("[\udc80-\udcff]", lambda raw: os.fsencode(raw[0]).decode("latin-1"), member.path)
+    return dataclasses.replace(member, path=path)
 
 
 def _plain_name(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,8 @@ from arena.entries import sources
 from arena.entries.entry import MAX_NAME_CHARACTERS, Entry
 from arena.text import composed, one_line
 
+_GUESSED, _DECLARED, _IMPORTED, _LISTED = range(4)
+
 
 class Mention(NamedTuple):
     entry: Entry
@@ -24,21 +26,27 @@ class Mention(NamedTuple):
     def key(self) -> str:
         return composed(self.entry.name)
 
+    @property
+    def claim(self) -> int:
+        """Of two bots of one name, that with the higher claim keeps it."""
+        if not self.globbed:
+            return _LISTED
+        return _IMPORTED if self.entry.imported else _GUESSED if self.entry.optional else _DECLARED
+
 
 def settled(
     reader: Reader, mentions: list[Mention], reserved: Iterable[str], base: Path, said: list[str]
 ) -> list[Entry]:
     """Adds to `said` a sentence for each bot that gets another name."""
     mentions = _once_each(mentions)
-    uses = Counter([*(each.key for each in mentions), *reserved])
-    # An import has named its entries after their owners, so the others give way.
-    owners = Counter(each.key for each in mentions if each.entry.imported or not each.globbed)
-    owners.update(reserved)
+    claims = defaultdict(list, {name: [_LISTED] for name in reserved})
+    for each in mentions:
+        claims[each.key].append(each.claim)
     found: dict[str, Mention] = {}
     for each in mentions:
         entry = each.entry
-        if each.globbed and (owners if entry.imported else uses)[each.key] > 1:
-            name = _other_name(entry, {*uses, *found})
+        if each.globbed and sum(claim >= each.claim for claim in claims[each.key]) > 1:
+            name = _other_name(entry, {*claims, *found})
             said.append(
                 f"{_origin(entry, base)} plays as {name}, since another bot is {entry.name}."
             )

@@ -186,12 +186,16 @@ def sound(found: Iterable[Member]) -> list[Member]:
     return members
 
 
+def require_room(members: list[Member]) -> None:
+    if sum(member.size for member in members) > MAX_BYTES:
+        raise too_large(most=_most_of(members, lambda member: member.size))
+    if len(members) > MAX_FILES:
+        raise too_many(most=_most_of(members, lambda member: 1))
+
+
 def checked(found: list[Member]) -> list[Member]:
     """Holds sound members to the limits, and to a tree that stays within its folder."""
-    if sum(member.size for member in found) > MAX_BYTES:
-        raise too_large(most=_most_of(found, lambda member: member.size))
-    if len(found) > MAX_FILES:
-        raise too_many(most=_most_of(found, lambda member: 1))
+    require_room(found)
     members: dict[str, Member] = {}
     for member in found:
         if member.path.count("/") > MAX_DEPTH:

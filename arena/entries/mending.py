@@ -26,9 +26,10 @@ def respelt(manifest: Manifest, members: list[Member]) -> Manifest:
         if languages.of_source(path) or path.endswith(".sh"):
             alike[_loosely(path)].append(path)
     changes = {}
-    for word in (*manifest.build, *manifest.run):
+    words = *manifest.build, *manifest.run
+    for word in words:
         # Unquoted, `src\bot.py` has lost its backslash by now.
-        found = alike.get(_loosely(word), [])
+        found = [path for path in alike.get(_loosely(word), []) if path not in words]
         if len(found) == 1 and posixpath.normpath(word) not in paths and word[0] != "/":
             changes[word] = "./" * word.startswith(".") + found[0]
     return replace(

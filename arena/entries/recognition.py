@@ -44,11 +44,20 @@ class _Main(NamedTuple):
 def find(members: list[Member], held: ExitStack) -> Found:
     """`members` are sound. Archives among them stay open as long as `held` does."""
     remarks: tuple[str, ...] = ()
+    beside: list[Member] = []
     for _ in range(MAX_NESTING + 1):
         members = sources.unwrapped(members)
         found = _as_it_lies(members) or _by_looking(members)
         if isinstance(found, Found):
-            return found._replace(remarks=(*remarks, *found.remarks))
+            taken = {member.path.split("/")[0] for member in found.members}
+            more = {m.path: m for m in beside if m.path.split("/")[0] not in taken}
+            return Found(
+                [*found.members, *more.values()], found.manifest, (*remarks, *found.remarks)
+            )
+        # Such as a requirements.txt that was uploaded with the archive, and not in it.
+        beside += [
+            m for m in members if m.path != found.path and not finding.is_document(m.path, "-")
+        ]
         remarks += (f"The bot is taken from {one_line(found.path)}.",)
         file = archives.spooled(found.chunks(), held)
         members = contents.sound(archives.listed(file, found.path, held))
@@ -78,6 +87,7 @@ def _as_it_lies(members: list[Member]) -> Found | None:
 def _by_looking(members: list[Member]) -> Found | Member:
     """A Member is the archive to look into next."""
     own = _as_meant(leftovers.without(members))
+    contents.require_room(own)
     files = _authored(own)
     stated = [path for path in files if finding.is_manifest(posixpath.basename(path))]
     depth = min((path.count("/") for path in stated), default=contents.MAX_DEPTH + 1)

@@ -24,9 +24,7 @@ _MOST_LINE_CHARACTERS = 300
 _FILES = ("requirements.txt", "requirements.txt.txt", "requirement.txt", "pyproject.toml")
 # `pip freeze` lists arena itself. Its SDK is always there, and the index has others of these names.
 _PROVIDED = ("arena", "hearts-arena")
-_SAFE = re.compile(
-    r"[a-z0-9][a-z0-9-]*(\[[a-z0-9,-]+\])?([<>=!~]=?[a-z0-9.*+!]+,?)*", re.IGNORECASE
-)
+_SAFE = re.compile(r"[a-z0-9][a-z0-9-]*+(\[[a-z0-9,-]++\])?+([<>=!~]=?+[a-z0-9.*+!]++,?+)*+", re.I)
 _ARCHIVE = re.compile(
     r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma|zst|egg)(\W|$)", re.IGNORECASE
 )

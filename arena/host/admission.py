@@ -13,8 +13,13 @@ from arena.entries import contents, requirements, sources
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry, name_problem
 from arena.entries.languages import PYTHON
+from arena.hearts import shuffle
+from arena.hearts.game import Game
+from arena.hearts.player import StandIn
+from arena.hearts.referee import play_game
 from arena.host.packages.depot import Pins
 from arena.host.packages.installer import NotInstalled, Unreachable
+from arena.host.player import ProcessPlayer
 from arena.host.workspace import Workspace
 from arena.store.folder import BOTS
 from arena.store.plan import Contestant, Skipped
@@ -22,9 +27,8 @@ from arena.text import safe_name
 
 _Supply = tuple[Pins, list[str], bool]
 """The versions that are installed, what is not, and whether that is this machine's failure."""
-_PIP_INSTALL = re.compile(
-    r"(\w+ -m )?pip3? install (?!.*(--no-index|-f |--find-links)).*-r \S*requirements\.txt"
-)
+_PIP_FLAGS = r"( (-q|--quiet|--user|-U|--upgrade|--no-cache-dir|(-t|--target|--retries) \S+))*"
+_PIP_INSTALL = re.compile(rf"(\w+ -m )?pip3? install{_PIP_FLAGS} -r requirements\.txt{_PIP_FLAGS}")
 
 
 def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[Contestant | Skipped]:
@@ -38,15 +42,21 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[Contestant | S
     ]
     supply = cache(partial(_supply, workspace))
     supplied = {bot.folder: _with_packages(workspace, bot, supply) for bot in plain}
+    doubtful = [bot for bot in supplied.values() if bot.packages or bot.index_failed]
+    failures = _failures(workspace, doubtful)
     # A bot that plays on the Python's own packages must not be lost to a stale list of others.
-    failing = _failing(workspace, [bot for bot in supplied.values() if bot.packages])
-    suspects = [bot for bot in plain if bot.folder in failing]
-    hopeless = _failing(workspace, suspects)
+    suspects = [bot for bot in plain if bot.folder in failures and supplied[bot.folder].packages]
+    hopeless = _failures(workspace, suspects)
+    outcomes: dict[str, Contestant | Skipped] = {**supplied}
     for bot in suspects:
         if bot.folder not in hopeless:
-            unmet = "It does not start with the packages that it lists, so it plays without them."
-            supplied[bot.folder] = replace(bot, unmet=(unmet,))
-    return [supplied.get(b.folder, b) if isinstance(b, Contestant) else b for b in copied]
+            unmet = "It fails with the packages that it lists, so it plays without them."
+            outcomes[bot.folder] = replace(bot, unmet=(unmet,))
+    # One that needs a package only once it plays must not forfeit because the index is down.
+    for folder, failure in failures.items():
+        if failure.hosts and supplied[folder].index_failed:
+            outcomes[folder] = replace(failure, name=supplied[folder].name)
+    return [outcomes.get(b.folder, b) if isinstance(b, Contestant) else b for b in copied]
 
 
 def examine(
@@ -100,7 +110,7 @@ def _with_packages(
     wanted = requirements.of(workspace.folder / BOTS / bot.folder, bot.run, version)
     pins, unmet, hosts = supply(wanted.lines) if wanted.lines else ((), [], False)
     bot = replace(bot, packages=pins, unmet=(*wanted.unmet, *unmet), index_failed=hosts)
-    if pins and _PIP_INSTALL.match(" ".join(bot.build)):
+    if pins and _PIP_INSTALL.fullmatch(" ".join(bot.build)):
         remark = "Its build only runs pip, which has no network, so arena installs the packages."
         return replace(bot, build=(), remarks=(*bot.remarks, remark))
     return bot
@@ -115,11 +125,17 @@ def _supply(workspace: Workspace, lines: tuple[str, ...]) -> _Supply:
     return pins, unmet, False
 
 
-def _failing(workspace: Workspace, bots: Sequence[Contestant]) -> set[str]:
-    """By folder, since two bots that are checked may have one name."""
-    failures = workspace.try_out([replace(bot, name=bot.folder) for bot in bots])
-    failing = {each.name for each in failures}
+def _failures(workspace: Workspace, bots: Sequence[Contestant]) -> dict[str, Skipped]:
+    """In one deal. By folder, since two bots that are checked may have one name."""
+
+    def one_deal(player: ProcessPlayer) -> None:
+        game = Game(workspace.rules._replace(max_deals=1), partial(shuffle.hands, "admission", 0))
+        for fault in play_game(game, [player, StandIn(), StandIn(), StandIn()], [0] * 4).faults:
+            raise fault.again()
+
+    found = workspace.try_out([replace(bot, name=bot.folder) for bot in bots], one_deal)
+    failures = {each.name: each for each in found}
     for bot in bots:
-        if bot.folder in failing:
+        if bot.folder in failures:
             workspace.uninstall(bot)
-    return failing
+    return failures

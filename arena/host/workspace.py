@@ -6,7 +6,7 @@ as they were entered, and `work/` the copies that are built and played.
 
 import os
 import shutil
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -117,14 +117,18 @@ class Workspace:
         sandbox = self.equipment.sandbox
         return ProcessPlayer(program, self.rules, self.limits, sandbox, nursery, patrol)
 
-    def try_out(self, bots: Sequence[Contestant]) -> list[Skipped]:
-        """Builds and greets all bots, and returns those that fail."""
+    def try_out(
+        self,
+        bots: Sequence[Contestant],
+        trial: Callable[[ProcessPlayer], object] = ProcessPlayer.greet,
+    ) -> list[Skipped]:
+        """Builds all bots and puts them to the `trial`. Returns those that fail."""
 
         def one(bot: Contestant, nursery: Nursery, patrol: Patrol) -> Skipped | None:
             player = self.player(self.program(bot), nursery, patrol)
             try:
                 self.install(bot, nursery, patrol)
-                player.greet()
+                trial(player)
                 return None
             except BrokenEntry as error:
                 failure = error

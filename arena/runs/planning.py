@@ -26,7 +26,10 @@ def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
     config = course.config
     entrants = line_up.bots if line_up.in_order else sorted(line_up.bots, key=_name)
     bots, broken = _split(admit([*entrants, *line_up.field]))
-    refuse_broken(broken, line_up.everyone, course, {e.name for e in entrants if e.optional})
+    # An entrant's own fault is their grade. What this machine lacks is the organiser's to mend.
+    blocked = {each.name for each in broken if each.hosts}
+    optional = {e.name for e in entrants if e.optional and not (e.imported and e.name in blocked)}
+    refuse_broken(broken, line_up.everyone, course, optional)
     if not config.format.has_field:
         fillers = lineup.house_bots(len(bots), [each.name for each in entrants])
         house, broken_house = _split(admit(fillers))
@@ -64,13 +67,12 @@ def refuse_broken(
     course: Course,
     optional: Collection[str] = (),
 ) -> None:
-    """Raises InputError, unless the broken ones are to be left out and can be."""
+    """Raises InputError, unless the broken ones are `optional` or to be left out, and can be."""
     names = {each.name for each in broken}
     entrants = {each.name for each in everyone if each.ranked and not each.baseline}
     can_go_on = names < entrants
     if can_go_on:
-        # An entrant's own fault is their grade. What this machine lacks is the organiser's to mend.
-        broken = [each for each in broken if each.hosts or each.name not in optional]
+        broken = [each for each in broken if each.name not in optional]
     if not broken or (can_go_on and course.skip_broken):
         return
     reports = [

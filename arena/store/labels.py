@@ -25,6 +25,8 @@ class Label(Stored, frozen=True):
     hand_in: HandIn
     person: str = ""
     """Tells an imported entry's owner from all others, also in a later export."""
+    exported: str = ""
+    """The hash of what the last import brought. The entry may have been replaced since."""
     order: int = 0
     """Higher for a later hand-in, where the export says which is later."""
     problem: str = ""

@@ -59,7 +59,8 @@ def check_all(
 ) -> list[Checkup]:
     def one(bot: Contestant | Skipped, nursery: Nursery, patrol: Patrol) -> Checkup:
         if isinstance(bot, Skipped):
-            checkup = Checkup(bot.name, bot.hash, failure=Failure("manifest", bot.reason))
+            step = "build" if bot.hosts else "manifest"
+            checkup = Checkup(bot.name, bot.hash, failure=Failure(step, bot.full_reason))
         else:
             checkup = _Check(bench, bot, nursery, patrol).run()
         done(checkup)

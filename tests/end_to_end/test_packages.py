@@ -119,14 +119,20 @@ def test_a_bot_that_plays_without_its_list_keeps_playing(index, sandboxed, home)
     index.wheel("huge", "1.0", {"huge/zeros": "0" * (3 << 20)})
     enter("frozen", "pywin32==1.0\nperch==1.0\nabsent\nhearts-arena==0.1.0", needing("1.0"))
     enter("conflict", "twig\nperch==2.0", "")
-    enter("stale", "numpy", "import numpy")
+    write(enter("stale", "numpy", "") / "bot.py", zoo.on_play("import numpy"))
+    index.wheel("dataclasses", "0.6", {"dataclasses/__init__.py": "1 / 0"})
+    enter("backport", "dataclasses\nperch==1.0", f"import dataclasses; {needing('1.0')}")
     enter("large", "huge", "")
     enter("prose", "Python 3 and a pack of cards", "")
     pip = "build: python -m pip install --target . -r requirements.txt\nrun: python bot.py"
     write(enter("piped", "perch", needing("2.0")) / "bot.yaml", pip)
     result = run(f"bots: [entries/*]\nlimits: {{packages_mb: 2}}\n{SHORT}")
     assert (result.skipped, result.faults.empty) == ({}, True)
-    assert versions(result) == {("frozen", "perch", "1.0"), ("piped", "perch", "2.0")}
+    assert {(bot, version) for bot, package, version in versions(result) if package == "perch"} == {
+        ("frozen", "1.0"),
+        ("piped", "2.0"),
+        ("backport", "1.0"),
+    }
     warnings = dict(line.split(": ", 1) for line in result.warnings.splitlines())
     assert "absent and pywin32==1.0" in warnings["frozen"]
     assert "versions conflict" in warnings["conflict"]
@@ -156,3 +162,10 @@ def test_check_and_compare_install_with_progress_and_say_when_offline(
     assert "1 of 2 bots passed" in said
     assert "hushhush" not in said
     assert "offline" in cli("compare", owl, "duck", *config, code=2).stderr
+
+
+def test_a_bot_that_imports_late_does_not_forfeit_for_an_index_that_is_down(index, home):
+    write(enter("owl", "perch", "") / "bot.py", zoo.on_play("import perch"))
+    index.stop()
+    with pytest.raises(api.InputError, match=r"owl: .*can't be reached"):
+        run("bots: [entries/*, duck]")

@@ -27,8 +27,9 @@ from arena.limits import Limits
         FOLDER | {"bot.yaml": "run: ./alias", "alias": "->bin/go"},
         {"mine/bot.py": zoo.python(), "mine/README.md": "hello"},
         {"go": SCRIPT},
+        {"bot.yaml": "run: python code.py", "code.py": zoo.python(top="import a.b"), "a/b.py": ""},
     ],
-    ids="flat top-folder backslashes inner-link one-file program".split(),
+    ids="flat top-folder backslashes inner-link one-file program own-package".split(),
 )
 def test_a_zip_plays_however_it_was_packed(members, sandboxed, tmp_path):
     assert play_alone(write(tmp_path / "b.zip", zipped(members)), sandboxed)[0].faults == ()

@@ -45,6 +45,10 @@ CASES = {
         python("import pickle; pickle.load(open('m.pkl', 'rb'))", m_pkl=POINTER), "m.pkl .* Git LFS"
     ),
     "idle-pointer": case(python("1 / 0", report_pdf=POINTER), r"exited with code 1\.$"),
+    "idle-init": case(python("json.loads('')") | {"a/__init__.py": ""}, r"code 1\.$"),
+    "idle-fence": case(python('"""\n```\n"""\n1 / 0'), r"code 1\.$"),
+    "empty-pickle": case(python("import pickle; pickle.loads(b'')"), r"code 1\.$"),
+    "long-name": case({"bot.yaml": "run: ./" + "a" * 300}, "there is no file"),
     "windows": case(program("bot.exe", b"MZ\0\0"), "^bot.exe is a program for Windows"),
     "macos": case(program("bot", b"\xcf\xfa\xed\xfe" + bytes(99)), "program for macOS"),
     "riscv": case(program("bot", OTHER_ELF), r"another processor architecture \(riscv64\)"),

@@ -21,11 +21,13 @@ _PLAIN_TEXT = "Save it as plain text in UTF-8, with a code editor."
 _PROCESSORS = {3: "i686", 40: "armv7l", 62: "x86_64", 183: "aarch64", 243: "riscv64"}
 # How a source file starts, or what it holds, when it is not what it is meant to be.
 _BY_SOURCE = {
-    rb"\A\s*\Z": "is empty. Save it, and hand it in again.",
     rb"\A(\xff\xfe|\xfe\xff)": f"is in UTF-16, as PowerShell's > writes it. {_PLAIN_TEXT}",
     rb"\A(\{\\rtf|PK\x03\x04|%PDF)": f"is a document under a program's name. {_PLAIN_TEXT}",
     rb'\A\{\s*"(cells|nbformat)"': "is a notebook under another name. Export it as a .py file.",
     rb"(?i)\A\s*<(!doctype )?html": "is a web page. Download the raw file, and hand that in.",
+}
+# What sound code may hold too, in a comment or a text.
+_BY_BAD_SYNTAX = {
     rb"(?m)^<<<<<<< ": "holds git's marks of a merge conflict. Resolve the conflict.",
     rb"(?m)^```": "holds ``` from the page that it was copied from. Remove those lines.",
     rb"(?m)^(!pip|%pip|%%\w|get_ipython\(|(from|import) google\.colab)": "holds lines that only a "
@@ -42,7 +44,8 @@ _BY_OUTPUT = {
     "Missing parentheses in call to 'print'": "It is in Python 2, and bots run on Python 3.",
     "attempted relative import": "A script can't use `from . import`. Import its files by name.",
     "Read-only file system": "A bot can write only to /tmp. What it prints goes to its log.",
-    "EOFError": "A bot has no keyboard, so it can't call input(). Stdin carries arena's messages.",
+    "EOF when reading a line": "A bot has no keyboard, so it can't call input(). Stdin "
+    "carries arena's messages.",
     "no display name|No available video device|HeadlessException": "A bot has no screen. Leave "
     "out the windows.",
     "Found no NVIDIA driver|on a CUDA device|not compiled with CUDA": "A bot has no GPU. Load the "
@@ -59,6 +62,7 @@ _NO_FILE = (
     r"|open (\S+): no such file|Could not find file '([^'\n]+)'|can't open file '([^'\n]+)'"
 )
 _NO_MODULE = r"No module named '([\w.]+)'"
+_NO_IMPORT = "ModuleNotFoundError|ImportError"
 _NO_HELPER = (
     r"arena\.h(pp)?: No such file|package Arena does not|symbol: +(variable|class) Arena"
     r"|undefined: View|not found for module `arena`|name 'View' could not be found"
@@ -80,6 +84,14 @@ def true_cause(symptoms: Symptoms) -> Cause | None:
 def _rule(rule: _Rule) -> _Rule:
     _RULES.append(rule)
     return rule
+
+
+@_rule
+def _index_failed(s: Symptoms) -> Cause | None:
+    """It comes first, so that no guess lays this machine's failure on the entrant."""
+    if s.bot.index_failed and s.said(_NO_IMPORT):
+        return Cause(" ".join(s.bot.unmet), hosts=True)
+    return None
 
 
 @_rule
@@ -138,7 +150,7 @@ def _file_cannot_start(s: Symptoms) -> str | None:
     if s.cause != UNSTARTED:
         return None
     path, shown = os.path.normpath(s.command[0]), one_line(s.command[0])
-    if not (s.folder / path).is_file():
+    if not os.path.isfile(s.folder / path):
         if "python" in path.lower():
             return f"there is no file {shown}: a virtual environment is left out. Write `python`."
         spellings = {name.casefold(): f"./{one_line(name)}" for name in s.files}
@@ -165,8 +177,11 @@ def _no_interpreter(s: Symptoms) -> str | None:
 
 @_rule
 def _no_source(s: Symptoms) -> str | None:
+    unparsed = s.said(r"SyntaxError|\berror\b|'get_ipython'|'google")
     for path in filter(s.sources.__contains__, s.involved):
-        for pattern, problem in _BY_SOURCE.items():
+        if not s.sources[path].strip() and path in map(s.within, s.command):
+            return f"{one_line(path)} is empty. Save it, and hand it in again."
+        for pattern, problem in (_BY_SOURCE | (_BY_BAD_SYNTAX if unparsed else {})).items():
             if not path.endswith(".jar") and re.search(pattern, s.sources[path][:20_000]):
                 return f"{one_line(path)} {problem}"
     return None
@@ -229,10 +244,8 @@ def _missing_file(s: Symptoms) -> str | None:
 
 
 @_rule
-def _package_not_installed(s: Symptoms) -> Cause | None:
-    if s.bot.unmet and s.said("ModuleNotFoundError|ImportError"):
-        return Cause(" ".join(s.bot.unmet), hosts=s.bot.index_failed)
-    return None
+def _package_not_installed(s: Symptoms) -> str | None:
+    return " ".join(s.bot.unmet) if s.said(_NO_IMPORT) else None
 
 
 @_rule
@@ -271,7 +284,7 @@ def _never_ran(s: Symptoms) -> str | None:
 def _missing(s: Symptoms) -> str | None:
     """The file or the module that it could not find, from the bot's folder."""
     wanted = s.said(_NO_FILE) or (s.said(_NO_MODULE) or "").replace(".", "/")
-    return wanted.removeprefix(f"{s.folder}/").removeprefix("/bot/").removeprefix("./") or None
+    return s.within(wanted) if wanted else None
 
 
 def _names_of(path: str) -> list[str]:

@@ -58,13 +58,14 @@ class Symptoms:
     @cached_property
     def involved(self) -> dict[str, bytes]:
         """The files that the command or the output names."""
-        words = {os.path.normpath(word) for word in self.command}
-        words.update(re.findall(r"[\w.-]+", self.output))
-        return {
-            path: start
-            for path, start in self.files.items()
-            if path in words or os.path.basename(path) in words
-        }
+        words = {*self.command, *re.findall(r"[\w./-]+", self.output)}
+        words.update(re.findall(r'File "([^"]+)"', self.output))
+        paths = set(map(self.within, words))
+        return {path: start for path, start in self.files.items() if path in paths}
+
+    def within(self, path: str) -> str:
+        """From the bot's folder, if it lies there."""
+        return os.path.normpath(path).removeprefix(f"{self.folder}/").removeprefix("/bot/")
 
     def said(self, pattern: str) -> str | None:
         """The pattern's last match in the output, or the group of it that matched."""

@@ -1,5 +1,6 @@
 """C#, on the .NET SDK."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath
@@ -76,12 +77,12 @@ class CSharp(Language):
         """Loose sources get a project. One for a .NET that would be downloaded gets this one."""
         if not toolchain.folder:
             return
-        if _OWN_PROJECT in build:
+        if _OWN_PROJECT in build and not os.path.lexists(folder / _OWN_PROJECT):
             (folder / _OWN_PROJECT).write_bytes(_PROJECT % _INSTALLED)
         packs = Path(toolchain.folder, "packs").glob("Microsoft.NETCore.App.Ref/*/ref/*")
         at_hand = {pack.name.encode() for pack in packs}
         for project in folder.rglob(self.project):
-            text = project.read_bytes() if project.is_file() else b""
+            text = project.read_bytes() if os.path.isfile(project) else b""
             wanted = re.search(rb"<TargetFramework>(net\d+\.\d+)<", text)
             if wanted and wanted[1] not in at_hand:
                 project.write_bytes(text[: wanted.start(1)] + _INSTALLED + text[wanted.end(1) :])

@@ -17,6 +17,7 @@ Files = Mapping[str, Member]
 """By path: the files that an entry's author wrote, less tests and other people's libraries."""
 
 _MOST_SOURCES_READ = 300
+_MOST_BYTES_READ = 200_000
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,12 @@ class Language(ABC):
     def mains(self, files: Files) -> list[str]:
         """The sources that start a program."""
         sources = self.sources(files)[:_MOST_SOURCES_READ]
-        return [path for path in sources if re.search(self.start, files[path].head())]
+        starts = re.compile(self.start).search
+        return [path for path in sources if starts(files[path].head(), 0, _MOST_BYTES_READ)]
 
     def projects(self, files: Files) -> list[str]:
-        return [path for path in files if self.project and PurePath(path).match(self.project)]
+        found = [path for path in files if self.project and PurePath(path).match(self.project)]
+        return found[:_MOST_SOURCES_READ]
 
     def linked(self, main: str, files: Files) -> list[str]:
         """The main file, and the sources that are no programs of their own."""

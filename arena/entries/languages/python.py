@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import PurePath
 
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, Toolchain, operand
@@ -85,6 +84,8 @@ class Python(Language):
 
         `names` is what the entry's folder holds.
         """
-        scripts = [PurePath(name) for name in names if name.endswith(".py")]
-        shadows = [each.stem in sys.stdlib_module_names and each.name in run for each in scripts]
+        code = [name for name in names if not name.endswith((".yaml", ".yml", ".txt", ".md"))]
+        shadows = [
+            name in run and name.removesuffix(".py") in sys.stdlib_module_names for name in code
+        ]
         return {"PYTHONSAFEPATH": "1"} if len(names) == 1 or shadows == [True] else {}

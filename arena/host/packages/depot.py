@@ -7,6 +7,7 @@ files, named after its versions. Every folder appears whole or not at all.
 import hashlib
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -149,7 +150,7 @@ def _solved(lines: Sequence[str], solve: _Solver) -> tuple[dict[str, int], list[
         raise NotInstalled(f"their versions conflict. {error}") from None
     unmet = (
         f"The index has no wheel for this machine that meets {listing([*problems], 4)}. Check the "
-        "name, or ask for another version."
+        "name and the version; the organiser can check `package_index`."
     )
     return sizes, [f"{unmet} {error}" for error in problems.values()][:1]
 
@@ -183,7 +184,11 @@ def _size(folder: Path) -> int:
 
 def _link(package: Path, target: Path) -> None:
     """Where two packages have a file of one name, the first keeps it."""
-    for inner, _, names in os.walk(package):
+    for inner, folders, names in os.walk(package):
+        if inner == str(package):
+            # They come before the standard library here, which an old backport must not replace.
+            for each in (folders, names):
+                each[:] = [n for n in each if n.removesuffix(".py") not in sys.stdlib_module_names]
         folder = target / os.path.relpath(inner, package)
         folder.mkdir(exist_ok=True)
         for name in names:

@@ -21,7 +21,7 @@ _INDEXES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"
 _ABOUT_THE_NETWORK = re.compile("UV_(INDEX_|HTTP_|OFFLINE|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST)")
 _UNREACHABLE = re.compile(
     "error sending request|Request failed|server error|timed out|network timeout|network was "
-    "disabled|connectivity is disabled|could not be queried|Too Many Requests",
+    "disabled|connectivity is disabled|could not be queried|Too Many Requests|os error",
     re.IGNORECASE,
 )
 
@@ -66,7 +66,11 @@ class Installer:
         """
         words = ["install", "--no-deps", "--compile-bytecode", "--link-mode", "hardlink"]
         words += ["--cache-dir", str(cache), "--target", str(target), "--", pin]
-        self._run(words, "", watch)
+        try:
+            self._run(words, "", watch)
+        except NoSolution as error:
+            # The index has offered this very version, so the entry is not to blame.
+            raise Unreachable(f"{pin} could not be fetched. {error}") from None
 
     def _run(self, words: list[str], typed: str, watch: Watch) -> str:
         own = ["--no-config", "--only-binary", ":all:", "--no-python-downloads", "--color", "never"]

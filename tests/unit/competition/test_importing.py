@@ -11,9 +11,9 @@ from helpers import write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.competition import create
+from arena.competition import create, filing, packing
 from arena.competition.importing import import_class
-from arena.config import loading
+from arena.config import lineup, loading
 from arena.entries import contents, sources
 from arena.errors import InputError
 from arena.host.admission import examine
@@ -232,3 +232,61 @@ def test_any_export_is_filed_within_the_entries_once_a_person_or_refused(members
         assert sorted(each.name for each in bots) == sorted(row.label.name for row in rows)
         assert {row.outcome for row in again} <= {"unchanged", "unusable"}
         assert [row.label for row in again] == [row.label for row in rows]
+
+
+def test_a_mend_or_a_later_submission_outlasts_the_same_export():
+    export = {"jo_1_20_bot.py": "def broken(:", "al_2_21_bot.ipynb": "{}"}
+    bring(export)
+    write("cup/entries/al.zip", zoo.zipped({"bot.py": BOT}))
+    manifest = packing.pack(lineup.named(write("b.py", BOT)), Path("b.zip"), (), "jo", "jo")
+    filing.file_entry(Path("b.zip"), "jo", manifest, Path("cup"), take_over=False)
+    assert bring(export) == {"jo": "unchanged", "al": "unchanged"}
+    assert (files_of("jo"), files_of("al")) == (["b.py", "bot.yaml"], ["bot.py"])
+    assert [each.hand_in.id for each in line_up().bots] == ["2", "1"]
+
+
+def test_a_person_stays_one_as_their_files_come_and_go():
+    bring({"Ann.py": BOT})
+    assert bring({"ann.py": BOT, "ann.txt": ""}) == {"Ann": "replaced"}
+    assert files_of("Ann") == ["ann.py", "ann.txt"]
+    assert bring({"ann.py": BOT, "ann.js": ""}) == {"Ann": "replaced", "ann (ann.js)": "added"}
+    assert bring({"ann/player.py": BOT, "ann/helper.py": ""}) == {"Ann": "replaced"}
+
+
+def test_what_is_uploaded_beside_an_archive_comes_along_whatever_its_names_encoding():
+    packed = zoo.tarred({"owl/bot.py": BOT, "owl/a.txt": "own"})
+    files = {
+        "bot.tgz": packed,
+        "requirements.txt": "",
+        "a.txt": "",
+        "caf\udce9.bin": "",
+        "r.pdf": "",
+    }
+    bring(write("class.tgz", zoo.tarred({f"jo_1_20_{name}": t for name, t in files.items()})))
+    assert files_of("jo") == ["a.txt", "bot.py", "café.bin", "requirements.txt"]
+
+
+WORDS = st.sampled_from(
+    ["ann", "Ann", "bo", "2026", "10", "LATE", "é", "a-b", "moon", "bot", "x y"]
+)
+PEOPLE = st.lists(st.lists(WORDS, min_size=1, max_size=4).map("_".join), min_size=2, max_size=4)
+FORMS = {
+    "canvas": lambda n, name: f"{name.replace('_', '').lower()}_{n}_9{n}_bot.py",
+    "moodle": lambda n, name: f"{name.replace('_', ' ')}_{n}_assignsubmission_file_/bot.py",
+    "folders": lambda n, name: f"{name}{n}/bot.py",
+    "dated": lambda n, name: f"{name.replace('_', '')}{n}_2026_10_bot.py",
+}
+
+
+@settings(max_examples=60)
+@given(PEOPLE, st.sampled_from(list(FORMS)))
+def test_each_person_gets_one_entry_with_their_own_code(names, form):
+    files = {FORMS[form](n, name): f"stdin = {n}" for n, name in enumerate(names)}
+    with tempfile.TemporaryDirectory() as folder:
+        config = write(Path(folder, "config.yaml"), "bots: [entries/*]")
+        import_class(write("a.zip", zoo.zipped(files)), Path(folder), False, Progress())
+        bots = loading.load(config).line_up.bots
+        held = {each.hand_in.source: zipfile.ZipFile(each.source) for each in bots}
+        assert {
+            source: each.read(each.namelist()[0]).decode() for source, each in held.items()
+        } == {path.split("/")[0]: text for path, text in files.items()}

@@ -235,3 +235,10 @@ def test_a_bot_beside_its_glob_gets_an_author_and_one_among_the_baselines_plays_
     text = "bots: [entries/*, {path: entries/a.py, author: Team 7}, duck]\nbaselines: [duck, moon]"
     found = [(bot.name, bot.author, bot.baseline) for bot in read(text).line_up.bots]
     assert found == [("a", "Team 7", False), ("duck", "", True), ("moon", "", True)]
+
+
+def test_a_bot_keeps_its_name_beside_a_folder_or_a_source_of_that_name(home):
+    for name in ("owl.py", "owl.c", "owl/weights.json"):
+        write(f"bots/{name}", "")
+    found = {bot.source.name: bot.name for bot in read("bots: [bots/*]").line_up.bots}
+    assert found == {"owl.py": "owl", "owl.c": "owl (owl.c)", "owl": "owl (owl)"}

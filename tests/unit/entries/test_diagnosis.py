@@ -33,7 +33,9 @@ def test_the_fix_follows_the_faults_data_and_not_words_that_a_reply_happens_to_h
     assert "`return` missing" in fix_for_reply(None)
     assert "not a list" in fix_for_reply(["QS"])
     assert "one JSON object a request" in fix_for_reply("ModuleNotFoundError")
-    assert "input()" in fix_for(Forfeit.because("exited", "EOFError: EOF", code=1))
+    assert "input()" in fix_for(
+        Forfeit.because("exited", "EOFError: EOF when reading a line", code=1)
+    )
     assert "run(YourBot)" in fix_for(Forfeit.because("exited_early").at_hello(""))
 
 

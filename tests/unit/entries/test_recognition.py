@@ -79,6 +79,10 @@ PLAIN = {
     "zip-in-zip": ({"owl.zip": zipped(under("owl", STATED)), "a.pdf": ""}, "python go.py"),
     "tar-in-zip": ({"owl.tar.gz": tarred(STATED), "notes.py": "", "a.py": ""}, "python go.py"),
     "letter-case": ({"bot.yaml": "run: python bot.py", "Bot.py": ""}, "python Bot.py"),
+    "both-spellings": (
+        {"bot.yaml": "build: cp Bot.py bot.py\nrun: python bot.py", "Bot.py": ""},
+        "cp Bot.py bot.py && python bot.py",
+    ),
     "backslash": ({"bot.yaml": "run: python src\\bot.py", "src/bot.py": ""}, "python src/bot.py"),
 }
 

@@ -47,6 +47,7 @@ def test_each_way_to_list_packages_gives_the_same(files, tmp_path):
         ({"pyproject.toml": "a = " + "[" * 5000}, "not installed"),
         ({"requirements.txt": "a\n" * 301}, "limit of 300"),
         ({"requirements.txt": "#" * 300_000}, "limit of 256 KB"),
+        ({"requirements.txt": "a" + "".join(f"!=1!{n}," for n in range(40)) + "===x"}, "1 line"),
         ({"requirements.txt": "pip install numpy"}, "`pip install numpy`"),
     ],
 )
