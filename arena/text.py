@@ -20,6 +20,14 @@ def one_line(text: str, most: int = 200) -> str:
     return shown if len(shown) <= most else shown[: most - 3] + "..."
 
 
+def telling_line(output: str) -> str:
+    """Of what a program printed as it failed: a compiler's first error, or the last exception."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    errors = [line for line in lines if re.search(r"\berror[:\[]|: error ", line)]
+    thrown = [line for line in lines if re.search(r"(Error|Exception)(:|$)", line)]
+    return one_line([*errors[:1], *thrown[-1:], *lines[-1:], ""][0])
+
+
 def composed(text: str) -> str:
     """macOS spells ë in a file's name as an e and two dots."""
     return unicodedata.normalize("NFC", text)

@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
@@ -13,6 +13,7 @@ from pathlib import PurePosixPath
 from arena.disk import is_clutter
 from arena.entries import archives, contents, finding, languages, recognition, sources
 from arena.entries.contents import Member
+from arena.store.plan import HandIn
 from arena.text import composed
 
 _CANVAS = re.compile(
@@ -57,8 +58,8 @@ class Export:
     passed_over: list[str]
 
 
-def sort(name: str, members: list[Member]) -> Export:
-    """`name` is that of the zip or folder which held these."""
+def sort(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export:
+    """`name` is that of the zip or folder which held these. `earlier` imports brought those."""
     items = _items(members)
     while wrapper := _wrapper(items):
         name, items = wrapper, _items(contents.inside(items[wrapper], wrapper))
@@ -69,7 +70,7 @@ def sort(name: str, members: list[Member]) -> Export:
         form, works = "Moodle", _from_moodle(from_moodle)
     elif _is_from_canvas(items):
         form, works = "Canvas", _from_canvas(_taken(items, _CANVAS))
-    elif assignment := _assignment(name, items):
+    elif assignment := _assignment(name, items, earlier):
         form = "GitHub Classroom"
         for item in [item for item in items if item.startswith(assignment) and item != assignment]:
             login, files = item.removeprefix(assignment), contents.inside(items.pop(item), item)
@@ -77,7 +78,7 @@ def sort(name: str, members: list[Member]) -> Export:
     return Export(form, [*works, *_from_names(items)], passed_over)
 
 
-def _is_one_bot(members: list[Member]) -> bool:
+def is_one_bot(members: list[Member]) -> bool:
     """True if a bot's own files, and not people's, lie at the top."""
     top = {m.path: m for m in members if not ("/" in m.path or m.ignored or m.problem)}
     code = [PurePosixPath(path) for path in top if languages.of_source(path)]
@@ -122,7 +123,7 @@ def _wrapper(items: _Items) -> str | None:
     checkout = any(member.path.split("/")[0] == ".git" for member in inner)
     if any(member.path.count("/") > 2 * contents.MAX_DEPTH for member in inner):
         return None
-    return names[0] if _items(inner) and not (checkout or _is_one_bot(inner)) else None
+    return names[0] if _items(inner) and not (checkout or is_one_bot(inner)) else None
 
 
 def _is_from_canvas(items: _Items) -> bool:
@@ -190,12 +191,17 @@ def _as_uploaded(members: list[Member]) -> list[Member]:
     return list(kept.values())
 
 
-def _assignment(name: str, items: _Items) -> str:
+def _assignment(name: str, items: _Items, earlier: Iterable[HandIn]) -> str:
     """What the name of each of Classroom's repositories starts with, before its owner's login."""
     folders = [item for item, held in items.items() if _is_folder(item, held)]
     stated = name.removesuffix(_CLASSROOM_FOLDER) + "-"
     if name.endswith(_CLASSROOM_FOLDER) and any(item.startswith(stated) for item in folders):
         return stated
+    # A few repositories may have more in common than the whole class had.
+    for each in earlier:
+        known = each.source.removesuffix(each.id)
+        if each.id and known.endswith("-") and any(item.startswith(known) for item in folders):
+            return known
     cloned = [i for i in folders if any(m.path.split("/")[1:2] == [".git"] for m in items[i])]
     words = zip(*(item.split("-")[:-1] for item in cloned), strict=False)
     shared = itertools.takewhile(lambda each: len(set(each)) == 1, words)

@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import is_reserved, name_key
 from arena.errors import InputError
 from arena.progress import Progress
+from arena.store import labels
 from arena.store.labels import Label
 from arena.store.plan import HandIn
 from arena.text import composed, count, one_line
@@ -62,7 +64,7 @@ def import_class(source: Path, competition: Path, dry_run: bool, progress: Progr
         for work in export.works:
             has_namesake = namesakes[_namesake_key(work)] > 1
             earlier = _entry_of(work, drawer, everyone, has_namesake)
-            rows.append(_file(work, drawer, earlier, packed, has_namesake))
+            rows.append(_file(work, drawer, earlier, packed, has_namesake, progress))
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.passed_over]
         example = competition / create.EXAMPLE
         if example in drawer.present and example.read_text(errors="replace") == create.example():
@@ -88,9 +90,13 @@ def _read(source: Path, competition: Path, held: ExitStack) -> exports.Export:
     except BrokenEntry as error:
         raise InputError(f"{source.name} can't be imported: {error}") from None
     members = [_legible(m) for m in members if not (m.ignored and source.resolve() / m.path == own)]
-    if any(member.path.lower() in contents.MANIFESTS for member in members):
-        raise InputError(f"{source} is one bot, not a class. Hand it in with `arena submit`.")
-    export = exports.sort(sources.default_name(source), members)
+    top = {member.path.lower() for member in members}
+    if top & {*contents.MANIFESTS} or (".git" in top and exports.is_one_bot(members)):
+        raise InputError(
+            f"{source} is one bot, not a class. Give the folder above it, or use `arena submit`."
+        )
+    earlier = [label.hand_in for label in labels.all_in(own / filing.ENTRIES).values()]
+    export = exports.sort(sources.default_name(source), members, earlier)
     if not export.works:
         raise InputError(f"{source} holds no hand-in. Give one with a file or folder a person.")
     if len(export.works) > MAX_PEOPLE:
@@ -122,12 +128,17 @@ def _entry_of(work: Work, drawer: Drawer, everyone: set[str], has_namesake: bool
 
 
 def _file(
-    work: Work, drawer: Drawer, earlier: Path | None, packed: Path, has_namesake: bool
+    work: Work,
+    drawer: Drawer,
+    earlier: Path | None,
+    packed: Path,
+    has_namesake: bool,
+    progress: Progress,
 ) -> Row:
     before = drawer.labels.get(earlier) if earlier else None
     keeps_name = before and before.person
     name = before.name if before and keeps_name else _free_name(work, drawer, earlier, has_namesake)
-    usable, note, problem = _pack(work, packed)
+    usable, note, problem = _pack(work, packed, lambda text: progress.warn(f"{name}: {text}"))
     digest = sources.digest(packed)
     hand_in = HandIn(one_line(work.id), one_line(work.source, 1000), filing.now(), work.late)
     label = Label(
@@ -154,12 +165,14 @@ def _file(
     return Row("replaced" if usable else "unusable", label, note)
 
 
-def _pack(work: Work, packed: Path) -> tuple[bool, str, str]:
+def _pack(work: Work, packed: Path, warn: Callable[[str], None]) -> tuple[bool, str, str]:
     """Whether it can be run; how, or why not; and why it is not even kept, if it is not."""
     try:
         with ExitStack() as held:
             members, manifest = manifests.understood(work.members, held)
             packing.write_zip(members, packed)
+        if manifest.doubt:
+            warn(manifest.doubt)
         return True, one_line(" ".join(manifest.run)), ""
     except BrokenEntry as error:
         note = error.message

@@ -42,7 +42,11 @@ def write_zip(members: list[Member], target: Path) -> None:
 
 
 def _as_member(manifest: Manifest) -> Member:
-    fields = {key: value for key, value in asdict(replace(manifest, remarks=())).items() if value}
+    fields = {
+        key: value
+        for key, value in asdict(replace(manifest, remarks=(), doubt="")).items()
+        if value
+    }
     lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
     data = "".join(lines).encode(errors="replace")
     return Member("bot.yaml", len(data), False, None, lambda: iter([data]))

@@ -13,7 +13,7 @@ from arena.entries import contents, leftovers, mending, recognition, sources
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import Manifest, name_problem, tidy_name
 from arena.errors import InputError
-from arena.text import one_line
+from arena.text import listing, one_line
 
 MAX_COMMAND_CHARACTERS = 8000
 
@@ -30,12 +30,15 @@ def opened(source: Path, private: Collection[Path] = ()) -> Iterator[tuple[list[
 
 
 def understood(gathered: list[Member], held: ExitStack) -> tuple[list[Member], Manifest]:
-    members, manifest, remarks = recognition.find(contents.sound(gathered), held)
+    members, manifest, remarks, rivals = recognition.find(contents.sound(gathered), held)
     if isinstance(manifest, Member):
         manifest = _parse(manifest)
         members = leftovers.without(members, manifest.build)
         manifest = mending.respelt(manifest, members)
-    return contents.checked(members), replace(manifest, remarks=(*remarks, *manifest.remarks))
+    others = listing([one_line(path, 60) for path in rivals])
+    doubt = f"Also in it, and not played: {others}." if rivals else ""
+    remarks = tuple(filter(None, [*remarks, *manifest.remarks, doubt]))
+    return contents.checked(members), replace(manifest, remarks=remarks, doubt=doubt)
 
 
 def identify(source: Path) -> Manifest:

@@ -38,7 +38,9 @@ def parse(data: bytes, label: str) -> Node:
     """`data` need be no more than the first MAX_BYTES + 1 bytes of the file."""
     if len(data) > MAX_BYTES:
         raise InputError(f"{label}: is larger than the limit of {MAX_BYTES // 1024} KB.")
-    lines = [line.rstrip(" \t") for line in re.split("\r\n|\r|\n", text_of(data))]
+    # Text that is copied from a page often has no-break spaces for plain ones.
+    source = text_of(data).replace("\xa0", " ")
+    lines = [line.rstrip(" \t") for line in re.split("\r\n|\r|\n", source)]
     # A tab between a key and its value is legal YAML that PyYAML refuses.
     text = "\n".join(re.sub(r"^( *(?:- +)?[\w-]+:| *-)\t+", r"\1 ", line) for line in lines)
     try:

@@ -10,6 +10,6 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def text_of(data: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252. What is copied from a page often has no-break spaces."""
+    """UTF-8, UTF-16 or Windows-1252."""
     decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])
-    return (decoded.unicode_markup or "").replace("\xa0", " ")
+    return decoded.unicode_markup or ""

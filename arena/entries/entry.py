@@ -20,6 +20,8 @@ class Manifest:
     author: str = ""
     remarks: tuple[str, ...] = ()
     """How the entry was understood, where its bot.yaml does not say it all."""
+    doubt: str = ""
+    """The remark, if any, on other programs in the entry that may have been meant."""
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,15 @@ from arena.text import listing, one_line
 MAX_NESTING = 3
 USUAL_NAMES = ("bot", "main", "__main__", "index", "program")
 
+_NOT_ITS_OWN = re.compile(r"(^|/)(\.|(node_modules|site-packages|vendor|third_party)/)")
 _NOT_THE_BOT = re.compile(
-    r"(^|/)(\.|(node_modules|site-packages|vendor|third_party|tests?|examples?|benches|build|target"
-    r"|obj)/|test_|(setup|conftest)\.py$|build\.rs$)|(_test|\.test|Tests?)\.\w+$"
+    rf"{_NOT_ITS_OWN.pattern}|^examples?/|(_test|\.test|Tests?)\.\w+$"
+    r"|(^|/)((tests?|benches|build|target|obj)/|test_|(setup|conftest)\.py$|build\.rs$)"
 )
-_IMPORT = "If each is somebody's hand-in, file them with `arena import`"
+_LISTENS = re.compile(rb"[aA]rena|[sS]tdin|System\.in|\bcin\b|scanf|ReadLine|input\(")
+# An IDE puts such a program into each new project.
+_GREETING = re.compile(rb"Hello,? ([wW]orld|and welcome)")
+_IMPORT = "If it is a whole class, file it with `arena import`"
 
 
 class Found(NamedTuple):
@@ -32,11 +36,17 @@ class Found(NamedTuple):
     """The bot.yaml, or else what it would say."""
     remarks: tuple[str, ...] = ()
     """How the entry was understood, where that is not plain from its form."""
+    rivals: tuple[str, ...] = ()
+    """The other bots in it."""
 
 
 class _Main(NamedTuple):
+    """The lower its first four fields, the likelier it is the bot's."""
+
+    boilerplate: bool
     depth: int
     unusual: bool
+    deaf: bool
     path: str
     language: Language
 
@@ -51,9 +61,8 @@ def find(members: list[Member], held: ExitStack) -> Found:
         if isinstance(found, Found):
             taken = {member.path.split("/")[0] for member in found.members}
             more = {m.path: m for m in beside if m.path.split("/")[0] not in taken}
-            return Found(
-                [*found.members, *more.values()], found.manifest, (*remarks, *found.remarks)
-            )
+            members = [*found.members, *more.values()]
+            return found._replace(members=members, remarks=(*remarks, *found.remarks))
         # Such as a requirements.txt that was uploaded with the archive, and not in it.
         beside += [
             m for m in members if m.path != found.path and not finding.is_document(m.path, "-")
@@ -73,7 +82,8 @@ def _as_it_lies(members: list[Member]) -> Found | None:
         files = [m for m in files if not finding.is_aside(PurePosixPath(m.path), is_folder=False)]
     for member in files:
         if member.path.lower() in contents.MANIFESTS:
-            return Found(members, member)
+            deeper = [p for p in _authored(members) if finding.is_manifest(posixpath.basename(p))]
+            return Found(members, member, rivals=tuple(path for path in deeper if "/" in path))
     if len(files) != 1:
         return None
     path = files[0].path
@@ -91,10 +101,12 @@ def _by_looking(members: list[Member]) -> Found | Member:
     files = _authored(own)
     stated = [path for path in files if finding.is_manifest(posixpath.basename(path))]
     depth = min((path.count("/") for path in stated), default=contents.MAX_DEPTH + 1)
-    best = [each for each in _best(files) if each.depth < depth]
+    mains = _mains(files)
+    best = [each for each in mains if each[:4] == mains[0][:4] and each.depth < depth]
     packed = [member for path, member in files.items() if archives.is_archive(path)]
     if stated and not best:
-        return _at_manifest(members, [path for path in stated if path.count("/") == depth])
+        level = [each.path for each in mains if each.depth == depth and not each.unusual]
+        return _at_manifest(members, [path for path in stated if path.count("/") == depth], level)
     if len(packed) > 1 and all(each.unusual for each in best):
         raise _several([member.path for member in packed])
     if packed and not best:
@@ -103,7 +115,8 @@ def _by_looking(members: list[Member]) -> Found | Member:
     if len(best) > 1:
         raise _unclear([each.path for each in best])
     if best:
-        return _from_main(own, best[0])
+        rivals = [each.path for each in mains if each != best[0] and not each.boilerplate]
+        return _from_main(own, best[0])._replace(rivals=(*rivals, *stated))
     programs = [p for p, m in files.items() if m.executable and contents.is_program(m.head())]
     if len(programs) > 1:
         raise _unclear(programs)
@@ -126,36 +139,41 @@ def _as_meant(members: list[Member]) -> list[Member]:
 
 
 def _authored(members: list[Member]) -> Files:
+    """Less tests, examples and other people's code, unless there is no other source."""
     files = {member.path: member for member in members if member.link is None}
-    return (
-        files if len(files) == 1 else {p: m for p, m in files.items() if not _NOT_THE_BOT.search(p)}
-    )
+    own = {path: member for path, member in files.items() if not _NOT_THE_BOT.search(path)}
+    has_bot = any(languages.of_source(p) or finding.is_manifest(posixpath.basename(p)) for p in own)
+    return own if has_bot else {p: m for p, m in files.items() if not _NOT_ITS_OWN.search(p)}
 
 
-def _best(files: Files) -> list[_Main]:
-    """Of the projects and main files: the nearest to the top, and then the usually named."""
+def _mains(files: Files) -> list[_Main]:
+    """The projects and the main files, the likeliest first."""
     found = []
     for language in LANGUAGES:
         projects = language.projects(files)
-        found += [_Main(path.count("/"), False, path, language) for path in projects]
-        found += [_main(path, language) for path in ([] if projects else language.mains(files))]
-    least = min((each[:2] for each in found), default=None)
-    return [each for each in found if each[:2] == least]
+        found += [_Main(False, path.count("/"), False, False, path, language) for path in projects]
+        found += [
+            _main(files[path], language) for path in ([] if projects else language.mains(files))
+        ]
+    return sorted(found, key=lambda each: each[:4])
 
 
 def _last_resort(files: Files) -> list[_Main]:
     """No file looks like a program's start. One is tried, so that its own error can be shown."""
-    found = [_main(path, each) for each in LANGUAGES for path in each.sources(files)]
+    found = [_main(Member(path), each) for each in LANGUAGES for path in each.sources(files)]
     return [each for each in found if not each.unusual] or found
 
 
-def _main(path: str, language: Language) -> _Main:
-    usual = PurePosixPath(path).stem.lower() in USUAL_NAMES
-    return _Main(path.count("/"), not usual, path, language)
+def _main(source: Member, language: Language) -> _Main:
+    text = source.head()
+    usual, deaf = PurePosixPath(source.path).stem.lower() in USUAL_NAMES, not _LISTENS.search(text)
+    boilerplate = deaf and bool(_GREETING.search(text))
+    return _Main(boilerplate, source.path.count("/"), not usual, deaf, source.path, language)
 
 
-def _at_manifest(members: list[Member], paths: list[str]) -> Found:
-    folders = sorted({posixpath.dirname(path) for path in paths})
+def _at_manifest(members: list[Member], paths: list[str], mains: list[str]) -> Found:
+    """`mains` lie as deep as these, and so may be a bot beside a copy of the starter."""
+    folders = sorted({posixpath.dirname(path) for path in (*paths, *mains)})
     if len(folders) > 1:
         raise _several(folders)
     members = contents.inside(members, folders[0])
@@ -185,8 +203,8 @@ def _unclear(paths: list[str]) -> BrokenEntry:
     if len({path.split("/")[0] for path in paths if "/" in path}) == len(paths):
         return _several(paths)
     return BrokenEntry(
-        f"it has no bot.yaml, and {_names(paths)} could each be the bot. Say which in a bot.yaml, "
-        f"with a line such as `run: python bot.py`, or leave the others out. {_IMPORT}."
+        f"it has no bot.yaml, and {_names(paths)} could each be the bot. Leave the others out, or "
+        f"add a bot.yaml that says what to run. {_IMPORT}."
     )
 
 

@@ -5,6 +5,7 @@ Each line is parsed here, and only a name with its extras and versions is writte
 """
 
 import re
+import sys
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,10 +21,20 @@ from arena.text import count, listing, one_line
 
 MAX_BYTES = 256 * 1024
 MAX_LINES = 300
+PACKAGE_OF = {
+    "sklearn": "scikit-learn",
+    "cv2": "opencv-python-headless",
+    "PIL": "pillow",
+    "yaml": "pyyaml",
+}
+"""By the name that it is imported under, which people list by mistake."""
 _MOST_LINE_CHARACTERS = 300
 _FILES = ("requirements.txt", "requirements.txt.txt", "requirement.txt", "pyproject.toml")
 # `pip freeze` lists arena itself. Its SDK is always there, and the index has others of these names.
 _PROVIDED = ("arena", "hearts-arena")
+# As `pip freeze` and `conda list --export` write a package that conda has installed.
+_CONDA_PATH = re.compile(r" @ file:///\S*(/croot/|/conda|/ci[/_])\S*$")
+_CONDA_PIN = re.compile(r"^([\w.-]+)=([\w.]+)(=\w+)?$")
 _SAFE = re.compile(r"[a-z0-9][a-z0-9-]*+(\[[a-z0-9,-]++\])?+([<>=!~]=?+[a-z0-9.*+!]++,?+)*+", re.I)
 _ARCHIVE = re.compile(
     r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma|zst|egg)(\W|$)", re.IGNORECASE
@@ -65,7 +76,7 @@ def _lines(member: Member) -> list[str]:
     name = member.path.lower()
     if member.size > MAX_BYTES and not name.endswith(".py"):
         raise ValueError(f"it passes the limit of {MAX_BYTES // 1024} KB")
-    text = "\n".join(text_of(member.head()[:MAX_BYTES]).splitlines())
+    text = "\n".join(text_of(member.head()[:MAX_BYTES]).replace("\xa0", " ").splitlines())
     if name.endswith(".txt"):
         lines = (
             re.split(r"(?:^|\s)#|\s--hash", line)[0]
@@ -122,9 +133,11 @@ def _plain(line: str, environment: dict[str, str]) -> list[str]:
     """Nothing for what this machine does not need. Raises ValueError for what can't be allowed."""
     if len(line) > _MOST_LINE_CHARACTERS:
         raise ValueError
-    wanted = Requirement(line)
-    name = canonicalize_name(wanted.name)
-    if name in _PROVIDED or (wanted.marker and not wanted.marker.evaluate(environment)):
+    wanted = Requirement(_CONDA_PIN.sub(r"\1==\2", _CONDA_PATH.sub("", line)))
+    name = canonicalize_name(PACKAGE_OF.get(wanted.name, wanted.name))
+    if name in (*_PROVIDED, *sys.stdlib_module_names) or (
+        wanted.marker and not wanted.marker.evaluate(environment)
+    ):
         return []
     extras = ",".join(sorted(map(canonicalize_name, wanted.extras)))
     plain = f"{name}[{extras}]{wanted.specifier}".replace("[]", "")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from arena.stats.analysis import Analysis
 from arena.store.plan import Contestant, Skipped
-from arena.text import as_cell, one_line
+from arena.text import as_cell, telling_line
 
 _COLUMNS = "bot author id source hash submitted late status reason rank score".split()
 _BOUNDS = {"": "difference", "_low": "low", "_high": "high"}
@@ -41,5 +41,5 @@ def _row(bot: Contestant | Skipped, status: str, reason: str = "") -> dict[str, 
 
 def _reason(broken: Skipped) -> str:
     """On one line. skipped.csv has more of what it printed."""
-    last = one_line(broken.output.strip().rpartition("\n")[2].strip())
-    return " ".join([*broken.reason.splitlines(), *[f"Its last line: {last}"] * bool(last)])
+    last = telling_line(broken.output)
+    return " ".join([*broken.reason.splitlines(), *[f"It printed: {last}"] * bool(last)])

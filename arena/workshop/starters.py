@@ -13,7 +13,7 @@ from arena.errors import InputError
 from arena.host.admission import admit
 from arena.host.workspace import Workspace
 from arena.store.plan import Contestant
-from arena.text import one_line
+from arena.text import one_line, telling_line
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -49,7 +49,7 @@ def try_all(workspace: Workspace) -> dict[Language, str]:
         else:
             problems[language.name] = f"install {program}"
     for failure in workspace.try_out([each for each in bots if isinstance(each, Contestant)]):
-        last = failure.output.strip().rpartition("\n")[2]
+        last = telling_line(failure.output)
         problems[failure.name] = one_line(f"{failure.reason} {last}", 300)
     return {language: problems.get(language.name, "") for language in languages.LANGUAGES}
 

@@ -60,6 +60,21 @@ def test_loose_sources_build_with_no_project_and_play_the_lowest_card(
     assert passed == held[-3:]
 
 
+@needs("cargo")
+def test_the_rust_starter_plays_when_its_files_were_uploaded_one_by_one(sandboxed, home):
+    starters.bot(Path("owl"), "rust", "")
+    flat = {path.name: path.read_bytes() for path in Path("owl").rglob("*.*")}
+    assert play_alone(write("b.zip", zoo.zipped(flat)), sandboxed)[0].faults == ()
+
+
+@needs("javac")
+def test_java_plays_as_windows_saves_it(sandboxed, home):
+    starters.bot(Path("owl"), "java", "")
+    for path, encoding in ((Path("owl/Bot.java"), "cp1252"), (Path("owl/Arena.java"), "utf-8-sig")):
+        path.write_text(f"// Größe\n{path.read_text()}", encoding=encoding)
+    assert play_alone("owl", sandboxed)[0].faults == ()
+
+
 @needs("dotnet")
 def test_a_project_for_another_dotnet_is_built_for_this_one(sandboxed, home):
     starters.bot(Path("owl"), "csharp", "")

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Cause, Symptoms
 from arena.entries.languages import LANGUAGES
+from arena.entries.requirements import PACKAGE_OF
 from arena.errors import did_you_mean
 from arena.text import one_line
 
@@ -42,6 +43,13 @@ _BY_OUTPUT = {
     "error while loading shared libraries|GLIBC(XX)?_[\\d.]+' not found": "The program was built "
     f"for another Linux, whose libraries this one lacks. {_SOURCE}",
     "Missing parentheses in call to 'print'": "It is in Python 2, and bots run on Python 3.",
+    "Non-UTF-8 code|SyntaxError.*'utf-8' codec": f"A source file is not UTF-8. {_PLAIN_TEXT}",
+    "undefined reference to": "A function is in none of the files that are built. Name every "
+    "source file in the `build` line of bot.yaml.",
+    "MSB3644": "Its project is for the .NET Framework, which only Windows has. Make a project for "
+    ".NET, as `arena new --lang csharp` does.",
+    r"Cannot find (module|package) '[@\w]": "arena installs no npm packages. Hand in node_modules.",
+    r"\AHello,? [wW]orld!?\Z": "What ran is a new project's Hello World. Remove that file.",
     "attempted relative import": "A script can't use `from . import`. Import its files by name.",
     "Read-only file system": "A bot can write only to /tmp. What it prints goes to its log.",
     "EOF when reading a line": "A bot has no keyboard, so it can't call input(). Stdin "
@@ -58,8 +66,10 @@ _NO_NETWORK = (
 )
 _NO_FILE = (
     r"No such file or directory: ['\"]([^'\"\n]+)|open ['\"]([^'\"\n]+)['\"]|NotFoundException: "
-    r"(\S+) \(|NotFoundError: (\S+) not found|find module '(\.[^'\n]+)'|error: (\S+): No such file"
+    r"(\S+) \(|NotFoundError: (\S+) not found|find module '([./][^'\n]+)'"
+    r"|error: (\S+): No such file"
     r"|open (\S+): no such file|Could not find file '([^'\n]+)'|can't open file '([^'\n]+)'"
+    r"|file not found: (\S+)"
 )
 _NO_MODULE = r"No module named '([\w.]+)'"
 _NO_IMPORT = "ModuleNotFoundError|ImportError"
@@ -67,12 +77,6 @@ _NO_HELPER = (
     r"arena\.h(pp)?: No such file|package Arena does not|symbol: +(variable|class) Arena"
     r"|undefined: View|not found for module `arena`|name 'View' could not be found"
 )
-_PACKAGE_OF = {
-    "sklearn": "scikit-learn",
-    "cv2": "opencv-python-headless",
-    "PIL": "pillow",
-    "yaml": "pyyaml",
-}
 _USUAL_COMMANDS = (*(name for each in LANGUAGES for name in each.programs), "make", "sh", "bash")
 
 
@@ -130,8 +134,8 @@ def _command_not_found(s: Symptoms) -> Cause | str | None:
     word, shown = s.command[0], one_line(s.command[0])
     if s.cause != UNSTARTED or "/" in word:
         return None
-    if word in s.files:
-        return f"the command {shown} is not found. For the bot's file, write ./{shown}."
+    if own := next((name for name in (word, word.removesuffix(".exe")) if name in s.files), None):
+        return f"the command {shown} is not found. For the bot's file, write ./{one_line(own)}."
     if re.search(r"python[\d.]*(\.exe)?$", word, re.IGNORECASE):
         return f"the command {shown} is not on this machine. Write plain `python`."
     if hidden := shutil.which(word):
@@ -222,6 +226,35 @@ def _helper_left_behind(s: Symptoms) -> str | None:
 
 
 @_rule
+def _for_windows(s: Symptoms) -> str | None:
+    if name := s.said(
+        r"\b((?i:windows|conio)\.h): No such|module named '(msvcrt|winsound|winreg)'"
+    ):
+        return f"{name} exists only on Windows, and bots run on Linux. Do without it."
+    return None
+
+
+@_rule
+def _import_from_above(s: Symptoms) -> str | None:
+    """PyCharm lets src/bot.py import src.cards."""
+    top = s.said(r"No module named '(\w+)'")
+    inner = s.said(rf"(?:from|import) {top}\.(\w+)") if top else None
+    if inner and any(posixpath.basename(path) == f"{inner}.py" for path in s.sources):
+        return (
+            f"Python looks for modules in the script's own folder. Write {inner} for {top}.{inner}."
+        )
+    return None
+
+
+@_rule
+def _never_calls_run(s: Symptoms) -> str | None:
+    scripts = [text for path, text in s.involved.items() if path.endswith(".py")]
+    if s.cause == "exited_early" and any(b"arena.sdk" in t and b"run(" not in t for t in scripts):
+        return "It never starts its bot. End the file with `run(YourBot)`."
+    return None
+
+
+@_rule
 def _missing_file(s: Symptoms) -> str | None:
     wanted = _missing(s)
     if not wanted:
@@ -238,6 +271,9 @@ def _missing_file(s: Symptoms) -> str | None:
         )
     if twins:
         return f"It asks for {shown}, but that lies at {one_line(twins[0])} in the bot's folder."
+    if wanted in map(s.within, s.command):
+        nearest = did_you_mean(shown, map(one_line, s.files))
+        return f"Its bot.yaml names {shown}, and there is no such file.{nearest}"
     if not s.said(_NO_MODULE):
         return f"{shown} was not handed in. Enter a folder or a zip with all that the bot needs."
     return None
@@ -253,8 +289,8 @@ def _missing_module(s: Symptoms) -> str | None:
     if module := s.said(_NO_MODULE):
         top = one_line(module.partition(".")[0], 60)
         return (
-            f"If `{top}` is a package, list `{_PACKAGE_OF.get(top, top)}` in a requirements.txt "
-            "beside the bot. If it is your own file, enter a folder or a zip that holds both."
+            f"If `{top}` is a package, list `{PACKAGE_OF.get(top, top)}` in a requirements.txt. "
+            "Only what is entered comes along, so enter a folder or a zip with all its files."
         )
     return None
 

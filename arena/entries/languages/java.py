@@ -1,10 +1,13 @@
 """Java, built with javac alone."""
 
+import os
 import re
-from pathlib import PurePath
+from collections.abc import Sequence
+from pathlib import Path, PurePath
 
+from arena.entries.decoding import text_of
 from arena.entries.entry import Manifest
-from arena.entries.languages.language import Files, Language, operand
+from arena.entries.languages.language import Files, Language, Toolchain, operand
 from arena.limits import Limits
 
 _JAVA = "java", "-XX:+UseSerialGC"
@@ -32,3 +35,10 @@ class Java(Language):
         """Java sizes its heap by the machine's memory unless it is told less."""
         heap_mb = max(16, limits.memory_mb * 6 // 10)
         return {"JAVA_TOOL_OPTIONS": f"-Xmx{heap_mb}m -XX:-UsePerfData"}
+
+    def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
+        """javac refuses a byte-order mark, and Windows-1252 even in a comment."""
+        if build[0] == "javac" and "-encoding" not in build:
+            for path in filter(os.path.isfile, folder.rglob("*.java")):
+                if not (data := path.read_bytes()).isascii():
+                    path.write_bytes(text_of(data).encode(errors="replace"))

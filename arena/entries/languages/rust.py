@@ -3,6 +3,8 @@
 import os
 import posixpath
 import tomllib
+from collections.abc import Sequence
+from pathlib import Path
 
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Manifest
@@ -41,3 +43,14 @@ class Rust(Language):
         if not root:
             return Toolchain()
         return Toolchain(self.installation([], [root]), folder=os.path.join(root, "bin"))
+
+    def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
+        """Files that were uploaded one by one have lost their folder."""
+        project = folder / self.project
+        if build[0] != "cargo" or os.path.lexists(folder / "src") or not os.path.isfile(project):
+            return
+        if os.path.isfile(folder / "main.rs") and b"path" not in project.read_bytes():
+            (folder / "src").mkdir()
+            for source in [*folder.glob("*.rs")]:
+                if not source.is_symlink():
+                    source.rename(folder / "src" / source.name)

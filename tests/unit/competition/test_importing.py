@@ -1,4 +1,5 @@
 import os
+import shutil
 import tempfile
 import zipfile
 from contextlib import suppress
@@ -117,7 +118,7 @@ def test_canvas_copy_numbers_go_and_the_entrants_own_stay():
         "part-1.txt",
         "part-2.txt",
     )
-    bring({f"jo_1_{n}_{name}": f"{BOT}\n'w-2.json' # {name}"[:-3] for n, name in enumerate(own, 8)})
+    bring({f"jo_1_{n}_{name}": f"'w-2.json' # {name}"[:-3] for n, name in enumerate(own, 8)})
     assert files_of("jo") == [
         "bot.py",
         "helper.py",
@@ -158,7 +159,13 @@ def test_in_a_plain_folder_nobody_is_missing_or_stops_the_others(home, monkeypat
 
 def test_checkouts_are_named_by_login_in_a_folder_of_any_name(home):
     classes.classroom(home, classes.people(2)).rename("repos")
-    assert bring("repos") == {"7000": "added", "7001": "added"}
+    zoo.save({"bot.py": BOT, ".git/HEAD": ""}, home / "repos", "hearts-bot-lee")
+    assert bring("repos") == dict.fromkeys(["user-7000", "user-7001", "lee"], "added")
+    with pytest.raises(InputError, match="folder above"):
+        bring("repos/hearts-bot-lee")
+    shutil.rmtree("repos/hearts-bot-lee")
+    bring("repos")
+    assert [each.hand_in.id for each in line_up().bots] == ["lee", "user-7000", "user-7001"]
 
 
 def test_an_entry_that_was_dropped_in_by_hand_is_replaced_only_by_its_own_person():

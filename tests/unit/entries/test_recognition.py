@@ -59,6 +59,15 @@ PLAIN = {
         {"pom.xml": "", "src/a/Owl.java": f"package a;\n{JAVA}", "src/test/T.java": ""},
         "javac -cp . -d . src/a/Owl.java && java -XX:+UseSerialGC -cp . a.Owl",
     ),
+    "intellij": (
+        {"README.md": "", "src/org/example/Owl.java": f"package org.example;\n{JAVA}"}
+        | {"src/org/example/Main.java": f"{JAVA} // Hello and welcome!"},
+        "javac -cp . -d . Owl.java && java -XX:+UseSerialGC -cp . org.example.Owl",
+    ),
+    "clion": (
+        {"bot.cpp": '#include "arena.hpp"', "main.cpp": C},
+        "c++ -O2 -std=c++20 -o bot bot.cpp -lm && ./bot",
+    ),
     "jar": ({"owl.jar": ""}, "java -XX:+UseSerialGC -jar owl.jar"),
     "cargo": (
         under("code", {"Cargo.toml": CARGO, "src/main.rs": "fn main() {}"}) | {"plot/a.py": ""},
@@ -95,10 +104,11 @@ def test_the_way_to_run_it_is_found_where_it_is_plain(name, read):
 
 UNCLEAR = {
     "two-mains": ({"a.py": PY, "b.py": SDK}, "a.py and b.py could each be the bot"),
-    "two-languages": ({"bot.py": PY, "bot.c": C}, "bot.py and bot.c could each"),
+    "two-languages": ({"bot.py": PY, "bot.c": f"{C} // stdin"}, "bot.py and bot.c could each"),
     "a-class": (under("ann", STATED) | under("bo", STATED), "ann and bo.*arena import"),
     "a-class-of-zips": ({"a.zip": zipped(STATED), "b.zip": zipped(STATED)}, "arena import"),
     "a-class-of-scripts": ({"ann/bot.py": PY, "bo/bot.py": PY}, "several bots.*arena import"),
+    "beside-the-starter": (under("starter", STATED) | {"mine/bot.py": PY}, "mine and starter"),
     "notebook": ({"bot.ipynb": "{}", "a.pdf": ""}, "bot.ipynb is a notebook"),
     "rar": ({"bot.rar": "Rar!"}, "Make a zip"),
     "exe": ({"bot.exe": "MZ"}, "is for Windows"),
@@ -142,3 +152,15 @@ def test_a_local_build_is_left_out_unless_the_bot_may_need_it(build, stale, stat
         own["bot.yaml"] = "run: ./go\n" + f"build: {build}" * (stated == "it builds")
     kept = stale * (stated == "it runs what was built")
     assert read(own | dict.fromkeys(stale, ""))[1] == sorted([*own, *kept])
+
+
+@pytest.mark.parametrize(
+    ("members", "rival"),
+    [
+        ({"bot.py": PY, "final.py": PY}, "final.py"),
+        (STATED | under("mine", STATED), "mine/bot.yaml"),
+    ],
+)
+def test_another_bot_in_the_entry_is_named(members, rival, tmp_path):
+    with manifests.opened(zoo.save(members, tmp_path)) as (_, manifest):
+        assert manifest.remarks[-1] == manifest.doubt == f"Also in it, and not played: {rival}."

@@ -56,6 +56,12 @@ def test_a_list_that_cannot_be_used_is_explained(files, said, tmp_path):
     assert (found.lines, said in found.unmet[0]) == ((), True)
 
 
+def test_condas_lines_and_names_for_importing_are_taken_for_what_they_mean(tmp_path):
+    listed = "six @ file:///C:/b/abs_1/croot/six_17/work\nidna=3.4=py311_0\nsklearn\nrandom"
+    expected = requirements.Wanted(("idna==3.4", "scikit-learn", "six"))
+    assert wanted(tmp_path, {"requirements.txt": listed}) == expected
+
+
 def test_a_bot_with_no_python_gets_no_packages(tmp_path):
     folder = zoo.save({"bot.c": "", "requirements.txt": "numpy"}, tmp_path)
     assert requirements.of(folder, ("./bot",), "3.12.1") == requirements.Wanted()
