@@ -280,7 +280,7 @@ PEOPLE = st.lists(st.lists(WORDS, min_size=1, max_size=4).map("_".join), min_siz
 FORMS = {
     "canvas": lambda n, name: f"{name.replace('_', '').lower()}_{n}_9{n}_bot.py",
     "moodle": lambda n, name: f"{name.replace('_', ' ')}_{n}_assignsubmission_file_/bot.py",
-    "folders": lambda n, name: f"{name}{n}/bot.py",
+    "folders": lambda n, name: f"{n}{name.replace('_', '-')}/bot.py",
     "dated": lambda n, name: f"{name.replace('_', '')}{n}_2026_10_bot.py",
 }
 
