@@ -30,6 +30,7 @@ _MOODLE = re.compile(
 _COPY_NUMBER = re.compile(r"(?:-\d{1,3}| ?\(\d{1,3}\))+(?=(?:\.tar)?\.\w+$|$)")
 _NOBODYS = re.compile(r"(?i)(readme|licen[cs]e)(\.\w+)?|index\.html|.*\.(csv|xlsx?|ods)")
 _CLASSROOM_FOLDER = "-submissions"
+_MOST_VERSIONS = 3
 _MOST_FILES_READ = 100
 
 _Items = dict[str, list[Member]]
@@ -66,10 +67,10 @@ def sort(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export:
     passed_over = [item for item, held in items.items() if _is_nobodys(item, held)]
     items = {item: held for item, held in items.items() if item not in passed_over}
     form, works = "one file or folder a person", list[Work]()
-    if from_moodle := _taken(items, _MOODLE):
-        form, works = "Moodle", _from_moodle(from_moodle)
-    elif _is_from_canvas(items):
+    if _is_from_canvas(items):
         form, works = "Canvas", _from_canvas(_taken(items, _CANVAS))
+    elif from_moodle := _taken(items, _MOODLE):
+        form, works = "Moodle", _from_moodle(from_moodle)
     elif assignment := _assignment(name, items, earlier):
         form = "GitHub Classroom"
         for item in [item for item in items if item.startswith(assignment) and item != assignment]:
@@ -86,10 +87,12 @@ def is_one_bot(members: list[Member]) -> bool:
         return False
     if any(finding.is_manifest(path) or path in ("Cargo.toml", "go.mod") for path in top):
         return True
-    if any(path.stem.lower() in recognition.USUAL_NAMES for path in code):
-        return True
+    named = any(path.stem.lower() in recognition.USUAL_NAMES for path in code)
     with suppress(contents.BrokenEntry):
-        return len(code) > 1 and sum(len(each.mains(top)) for each in languages.LANGUAGES) == 1
+        mains = sum(len(each.mains(top)) for each in languages.LANGUAGES)
+        bots = mains + sum(map(archives.is_archive, top))
+        # One person may keep an old version or two, and one of a class may have sent a bot.py.
+        return (named and bots <= _MOST_VERSIONS) or (len(code) > 1 and mains == bots == 1)
     return False
 
 
@@ -130,7 +133,9 @@ def _is_from_canvas(items: _Items) -> bool:
     """Not ann_2026_10_bot.py beside bob_2026_10_bot.py: an id is one person's."""
     matches = list(filter(None, map(_CANVAS.fullmatch, items)))
     people = {(match["id"], composed(match["name"] or "")) for match in matches}
-    return 2 * len(matches) > len(items) and len(people) == len(dict(people))
+    # A file's own name may look like the other system's.
+    rivals = max(len(items) // 2, sum(bool(_MOODLE.fullmatch(item)) for item in items))
+    return len(matches) > rivals and len(people) == len(dict(people))
 
 
 def _taken(items: _Items, pattern: re.Pattern[str]) -> list[tuple[re.Match[str], list[Member]]]:

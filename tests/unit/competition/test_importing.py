@@ -297,3 +297,11 @@ def test_each_person_gets_one_entry_with_their_own_code(names, form):
         assert {
             source: each.read(each.namelist()[0]).decode() for source, each in held.items()
         } == {path.split("/")[0]: text for path, text in files.items()}
+
+
+def test_no_one_persons_file_changes_how_the_class_is_read():
+    canvas = {"jo_1_8_a_assignsubmission_file.py": BOT, "al_2_9_bot.py": BOT}
+    assert bring(canvas, dry_run=True) == {"jo": "added", "al": "added"}
+    assert bring({"Jo_1_assignsubmission_file_a_2_3_b.py": BOT}, dry_run=True) == {"Jo": "added"}
+    names = "bot", "ann", "bo", "cy"
+    assert bring({f"class/{name}.py": BOT for name in names}) == dict.fromkeys(names, "added")
