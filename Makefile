@@ -2,14 +2,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test unit lint docs benchmark
+.PHONY: demo test slow unit lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/arena run configs/quickstart.yaml
 
 # In the order of the folders, so that the slow files start first and the quick ones fill the gaps.
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m 'not slow'
+
+slow: .venv/installed-dev
+	$(BIN)/pytest -n 2 -m slow
 
 unit: .venv/installed-dev
 	$(BIN)/pytest -n 2 tests/unit

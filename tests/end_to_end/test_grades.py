@@ -14,6 +14,7 @@ from arena import api
 SHORT = "rules: {target: 1}\ngames_per_bot: 1\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", classes.FORMS)
 def test_a_class_of_sixty_has_one_row_a_person(form, sandboxed, home):
     everyone = classes.people(60)

@@ -181,6 +181,7 @@ def test_doctor_passes_on_what_a_refused_bubblewrap_says(home):
     assert "The sandbox works" not in said
 
 
+@pytest.mark.slow
 @needs(*PROGRAMS)
 def test_doctor_finds_the_sandbox_and_the_languages(sandboxed):
     said = cli("doctor").stdout

@@ -36,6 +36,7 @@ def test_each_starter_passes_its_check_with_no_warning(language, sandboxed, home
     assert (checkup.failure, checkup.warnings) == (None, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "lost"),
     [
@@ -75,6 +76,7 @@ def test_java_plays_as_windows_saves_it(sandboxed, home):
     assert play_alone("owl", sandboxed)[0].faults == ()
 
 
+@pytest.mark.slow
 @needs("dotnet")
 def test_a_project_for_another_dotnet_is_built_for_this_one(sandboxed, home):
     starters.bot(Path("owl"), "csharp", "")
