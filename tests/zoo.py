@@ -5,6 +5,7 @@ import stat
 import tarfile
 import textwrap
 import zipfile
+from functools import partial
 
 from helpers import write
 
@@ -222,3 +223,6 @@ def tarred(members, compression="gz", headers=None):
             info.pax_headers = headers or {}
             archive.addfile(info, io.BytesIO(data))
     return buffer.getvalue()
+
+
+PACKERS = {"b.zip": zipped, "b.tar.gz": tarred, "b.tar": partial(tarred, compression="")}

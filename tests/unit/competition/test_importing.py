@@ -2,7 +2,6 @@ import os
 import shutil
 import tempfile
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 import classes
@@ -208,37 +207,6 @@ def test_a_label_of_format_1_opens_and_a_later_one_asks_for_an_upgrade():
         path.write_text(text)
         with pytest.raises(InputError, match=said):
             line_up()
-
-
-PIECES = (
-    "a|A|_|1|_1_|_2_|LATE_|_assignsubmission_file|_onlinetext|/|/|..|.|\\|-|-2|.py|.zip|bot|=| "
-)
-PIECES += "|\n|é|e\u0308|duck|.git|-submissions|bot.yaml|" + "long" * 30
-NAMES = st.lists(st.sampled_from(PIECES.split("|")) | st.text(max_size=1), min_size=1, max_size=7)
-TEXTS = st.sampled_from(["stdin", "", "->..", "->a", zoo.zipped({"../a": "", "b.py": ""})])
-
-
-@settings(max_examples=250)
-@given(st.dictionaries(NAMES.map("".join).filter(bool), TEXTS, max_size=4), st.booleans())
-def test_any_export_is_filed_within_the_entries_once_a_person_or_refused(members, as_tar):
-    with tempfile.TemporaryDirectory() as folder, suppress(InputError):
-        cup = Path(folder, "deep/er/cup")
-        write(cup / "config.yaml", "bots: [entries/*]")
-        source = write(Path(folder, "a.zip"), (zoo.tarred if as_tar else zoo.zipped)(members))
-        try:
-            rows = import_class(source, cup, False, Progress()).rows
-        finally:
-            for path in Path(folder).rglob("*"):
-                inside = path.is_relative_to(cup / "entries") and not path.is_symlink()
-                assert inside or path in (source, cup, *cup.parents, cup / "config.yaml")
-        try:
-            bots = loading.load(cup / "config.yaml").line_up.bots
-            again = import_class(source, cup, False, Progress()).rows
-        except InputError as error:
-            pytest.fail(str(error))
-        assert sorted(each.name for each in bots) == sorted(row.label.name for row in rows)
-        assert {row.outcome for row in again} <= {"unchanged", "unusable"}
-        assert [row.label for row in again] == [row.label for row in rows]
 
 
 def test_a_mend_or_a_later_submission_outlasts_the_same_export():

@@ -1,21 +1,13 @@
 import os
-import tempfile
-from functools import partial
-from pathlib import Path
 
 import pytest
 import zoo
 from helpers import write
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from zoo import FOLDER, SCRIPT, tarred, zipped
+from zoo import FOLDER, PACKERS, SCRIPT, tarred, zipped
 
 from arena.config import lineup
 from arena.entries import contents
 from arena.host import admission
-from arena.store.plan import Skipped
-
-PACKERS = {"b.zip": zipped, "b.tar.gz": tarred, "b.tar": partial(tarred, compression="")}
 
 
 def enter(source, run):
@@ -89,29 +81,3 @@ def test_a_folder_and_its_zip_have_one_hash_which_ignores_clutter(tmp_path):
     archive = write(tmp_path / "b.zip", zipped(FOLDER))
     other = write(tmp_path / "c.zip", zipped(FOLDER | {"bin/go": SCRIPT + " "}))
     assert enter(folder, None).hash == enter(archive, None).hash != enter(other, None).hash
-
-
-WORDS = ["a", "A", "..", ".", "", "bot.yaml", "b.py", "é", "in.zip", "Cargo.toml", "bot.c", "\\"]
-PATHS = st.lists(st.sampled_from(WORDS), max_size=4).map("/".join).filter(bool)
-LINKS = st.builds(str.__add__, st.sampled_from(["->", "=>"]), PATHS)
-TEXTS = st.sampled_from(["run: x", "", "stdin main() {", "[package]"]) | LINKS
-FLAT = st.dictionaries(PATHS, TEXTS, max_size=5)
-
-
-@settings(max_examples=500)
-@given(
-    st.sampled_from(list(PACKERS)),
-    st.dictionaries(PATHS, TEXTS | FLAT.map(zipped) | FLAT.map(tarred), max_size=5),
-    st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 255)), max_size=3),
-)
-def test_any_archive_is_unpacked_within_its_folder_or_refused(name, members, damage):
-    data = bytearray(PACKERS[name](members))
-    for place, byte in damage:
-        data[place % len(data)] = byte
-    with tempfile.TemporaryDirectory() as folder:
-        outcome = enter(write(Path(folder, name), bytes(data)), Path(folder, "run"))
-        inside = Path(folder, "run/bots/b").resolve()
-        assert outcome.reason if isinstance(outcome, Skipped) else outcome.run
-        for path in Path(folder).rglob("*"):
-            real = Path(os.path.realpath(path))
-            assert path.name == name or real in inside.parents or real.is_relative_to(inside)

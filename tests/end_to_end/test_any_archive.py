@@ -1,0 +1,76 @@
+"""Generated archives and exports give no traceback, and write nothing outside their folder."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import Heard, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from zoo import PACKERS, tarred, zipped
+
+from arena.competition.importing import import_class
+from arena.config import lineup, loading
+from arena.errors import InputError
+from arena.host.admission import examine
+from arena.store.plan import Skipped
+
+WORDS = ["a", "A", "..", ".", "", "bot.yaml", "b.py", "é", "in.zip", "Cargo.toml", "bot.c", "\\"]
+PATHS = st.lists(st.sampled_from(WORDS), max_size=4).map("/".join).filter(bool)
+LINKS = st.builds(str.__add__, st.sampled_from(["->", "=>"]), PATHS)
+TEXTS = st.sampled_from(["run: x", "", "stdin main() {", "[package]"]) | LINKS
+FLAT = st.dictionaries(PATHS, TEXTS, max_size=5)
+
+
+@settings(max_examples=500)
+@given(
+    st.sampled_from(list(PACKERS)),
+    st.dictionaries(PATHS, TEXTS | FLAT.map(zipped) | FLAT.map(tarred), max_size=5),
+    st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 255)), max_size=3),
+)
+def test_any_archive_is_unpacked_within_its_folder_or_refused(name, members, damage):
+    data = bytearray(PACKERS[name](members))
+    for place, byte in damage:
+        data[place % len(data)] = byte
+    with tempfile.TemporaryDirectory() as folder:
+        entry = lineup.named(write(Path(folder, name), bytes(data)))
+        outcome = examine(entry, (), set(), Path(folder, "run/bots"))
+        inside = Path(folder, "run/bots/b").resolve()
+        assert outcome.reason if isinstance(outcome, Skipped) else outcome.run
+        for path in Path(folder).rglob("*"):
+            real = Path(os.path.realpath(path))
+            assert path.name == name or real in inside.parents or real.is_relative_to(inside)
+
+
+PIECES = (
+    "a|A|_|1|_1_|_2_|LATE_|_assignsubmission_file|_onlinetext|/|/|..|.|\\|-|-2|.py|.zip|bot|=| "
+)
+PIECES += "|\n|é|e\u0308|duck|.git|-submissions|bot.yaml|" + "long" * 30
+NAMES = st.lists(st.sampled_from(PIECES.split("|")) | st.text(max_size=1), min_size=1, max_size=7)
+CONTENTS = st.sampled_from(["stdin", "", "->..", "->a", zoo.zipped({"../a": "", "b.py": ""})])
+
+
+@settings(max_examples=250)
+@given(st.dictionaries(NAMES.map("".join).filter(bool), CONTENTS, max_size=4), st.booleans())
+def test_any_export_is_filed_within_the_entries_once_a_person_or_refused(members, as_tar):
+    with tempfile.TemporaryDirectory() as folder, suppress(InputError):
+        cup = Path(folder, "deep/er/cup")
+        write(cup / "config.yaml", "bots: [entries/*]")
+        source = write(Path(folder, "a.zip"), (zoo.tarred if as_tar else zoo.zipped)(members))
+        try:
+            rows = import_class(source, cup, False, Heard()).rows
+        finally:
+            for path in Path(folder).rglob("*"):
+                inside = path.is_relative_to(cup / "entries") and not path.is_symlink()
+                assert inside or path in (source, cup, *cup.parents, cup / "config.yaml")
+        try:
+            bots = loading.load(cup / "config.yaml").line_up.bots
+            again = import_class(source, cup, False, Heard()).rows
+        except InputError as error:
+            pytest.fail(str(error))
+        assert sorted(each.name for each in bots) == sorted(row.label.name for row in rows)
+        assert {row.outcome for row in again} <= {"unchanged", "unusable"}
+        assert [row.label for row in again] == [row.label for row in rows]
