@@ -4,10 +4,13 @@ A field that the data lacks takes its default. One that this release does not kn
 the others mean, so it is never passed over.
 """
 
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import inspect
+
+from arena.errors import InputError, later_release
 
 _Stored = TypeVar("_Stored")
 
@@ -31,6 +34,26 @@ class Decoder(Generic[_Stored]):
                 raise Unknown from None
             raise
         return decoded
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def from_file(
+    path: Path, kind: type[_Stored], codec: Any, *, newest: int, most_bytes: int, damaged: str
+) -> _Stored:
+    """One value with a `format` of its own. `damaged` reads on from the file's path."""
+    with path.open("rb") as file:
+        data = file.read(most_bytes)
+    try:
+        if codec.decode(data, type=_Header).format > newest:
+            raise Unknown
+        return Decoder(kind, codec)(data)
+    except Unknown:
+        raise later_release(path) from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path} {damaged}") from None
 
 
 def _has_unknown(value: object, kind: inspect.Type) -> bool:

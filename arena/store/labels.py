@@ -9,8 +9,7 @@ from pathlib import Path
 import msgspec
 
 from arena import disk
-from arena.errors import InputError, later_release
-from arena.store.decoding import Decoder, Unknown
+from arena.store.decoding import from_file
 from arena.store.plan import HandIn, Stored
 
 FOLDER = ".labels"
@@ -42,19 +41,10 @@ def of(entry: Path) -> Label | None:
     path = path_of(entry)
     if not os.path.isfile(path):
         return None
-    with path.open("rb") as file:
-        data = file.read(_MOST_BYTES)
-    try:
-        label = Decoder(Label, msgspec.json)(data)
-        if label.format > FORMAT:
-            raise Unknown
-    except Unknown:
-        raise later_release(path) from None
-    except (ValueError, RecursionError):
-        raise InputError(
-            f"{path} is damaged. Delete it and {entry.name}, and file that hand-in again."
-        ) from None
-    return label
+    damaged = f"is damaged. Delete it and {entry.name}, and file that hand-in again."
+    return from_file(
+        path, Label, msgspec.json, newest=FORMAT, most_bytes=_MOST_BYTES, damaged=damaged
+    )
 
 
 def all_in(folder: Path) -> dict[Path, Label]:

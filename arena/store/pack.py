@@ -7,17 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.errors import InputError, later_release
+from arena.errors import InputError
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
 from arena.limits import MB, Limits
 from arena.store import migration
 from arena.store.database import Store, is_run
-from arena.store.decoding import Decoder, Unknown
+from arena.store.decoding import from_file
 from arena.store.plan import Plan, Stored, StoredGame
 
 FILE = "games.msgpack"
@@ -45,10 +44,6 @@ class Pack(Stored, frozen=True):
     format: int = FORMAT
 
 
-class _Header(Struct):
-    format: int
-
-
 def played(plan: Plan, game: StoredGame) -> Played:
     a, b, c, d = (plan.bots[bot].name for bot in game.bots)
     w, x, y, z = (shuffle.bot_seed(plan.seed, game.block, seat) for seat in range(4))
@@ -71,15 +66,7 @@ def find(folder: Path, number: int) -> tuple[Pack, Played]:
 
 
 def _read(path: Path) -> Pack:
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES)
-    try:
-        if msgspec.msgpack.decode(data, type=_Header).format > FORMAT:
-            raise Unknown
-        return Decoder(Pack)(data)
-    except Unknown:
-        raise later_release(path) from None
-    except (ValueError, RecursionError):
-        raise InputError(
-            f"{path} is damaged, or over the limit of {MAX_BYTES // MB} MB. Ask for it again."
-        ) from None
+    damaged = f"is damaged, or over the limit of {MAX_BYTES // MB} MB. Ask for it again."
+    return from_file(
+        path, Pack, msgspec.msgpack, newest=FORMAT, most_bytes=MAX_BYTES, damaged=damaged
+    )
