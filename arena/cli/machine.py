@@ -30,13 +30,13 @@ def doctor() -> None:
     from arena.host import equipment
     from arena.host.os import usable_cores
     from arena.host.workspace import Workspace
-    from arena.workshop import starters
+    from arena.workshop import survey
 
     with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as folder:
         ready = equipment.prepare(Path(folder), Machine())
         _show_protections(ready.sandbox)
         tell("Building a starter in each language.")
-        tried = starters.try_all(Workspace(Path(folder), Conditions(), ready, usable_cores()))
+        tried = survey.problems(Workspace(Path(folder), Conditions(), ready, usable_cores()))
     rows = [("NO" if problem else "yes", each.title, problem) for each, problem in tried.items()]
     table(["", "language", ""], rows, left=range(3))
     show()

@@ -2,18 +2,13 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 from arena.disk import is_clutter
 from arena.entries import contents, languages
-from arena.entries.entry import Entry, name_problem, tidy_name
-from arena.entries.languages import Language
+from arena.entries.entry import name_problem, tidy_name
 from arena.errors import InputError
-from arena.host.admission import admit
-from arena.host.workspace import Workspace
-from arena.store.plan import Contestant
-from arena.text import one_line, telling_line
+from arena.text import one_line
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -34,24 +29,6 @@ def bot(path: Path, word: str, author: str) -> Path:
     texts["bot.yaml"] = f"name: {quoted(name)}\n{signed}\n{build}run: {run}\n"
     write_all(path, texts)
     return path / language.main_file
-
-
-def try_all(workspace: Workspace) -> dict[Language, str]:
-    """Builds and greets each language's starter. Returns what is wrong, or nothing, for each."""
-    problems, bots = {}, []
-    for language in languages.LANGUAGES:
-        path, program = workspace.folder / "starters" / language.name, language.programs[0]
-        if language is languages.PYTHON or shutil.which(
-            program, path=workspace.equipment.sandbox.path_variable
-        ):
-            bot(path, language.name, "")
-            bots += admit(workspace, [Entry(language.name, path)])
-        else:
-            problems[language.name] = f"install {program}"
-    for failure in workspace.try_out([each for each in bots if isinstance(each, Contestant)]):
-        last = telling_line(failure.output)
-        problems[failure.name] = one_line(f"{failure.reason} {last}", 300)
-    return {language: problems.get(language.name, "") for language in languages.LANGUAGES}
 
 
 def quoted(text: str) -> str:

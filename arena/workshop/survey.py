@@ -1,0 +1,27 @@
+"""Which languages work on this machine, judged by building and greeting their starters."""
+
+import shutil
+
+from arena.entries.entry import Entry
+from arena.entries.languages import LANGUAGES, PYTHON, Language
+from arena.host.admission import admit
+from arena.host.workspace import Workspace
+from arena.store.plan import Contestant
+from arena.text import one_line, telling_line
+from arena.workshop import starters
+
+
+def problems(workspace: Workspace) -> dict[Language, str]:
+    """What is wrong, or nothing, for each language."""
+    found, bots = {}, []
+    search_path = workspace.equipment.sandbox.path_variable
+    for language in LANGUAGES:
+        path, program = workspace.folder / "starters" / language.name, language.programs[0]
+        if language is PYTHON or shutil.which(program, path=search_path):
+            starters.bot(path, language.name, "")
+            bots += admit(workspace, [Entry(language.name, path)])
+        else:
+            found[language.name] = f"install {program}"
+    for failure in workspace.try_out([each for each in bots if isinstance(each, Contestant)]):
+        found[failure.name] = one_line(f"{failure.reason} {telling_line(failure.output)}", 300)
+    return {language: found.get(language.name, "") for language in LANGUAGES}
