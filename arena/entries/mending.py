@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from arena.entries import contents, languages
+from arena.entries import languages
 from arena.entries.contents import Member
 from arena.entries.entry import Manifest
 from arena.text import one_line
@@ -40,10 +40,10 @@ def respelt(manifest: Manifest, members: list[Member]) -> Manifest:
     )
 
 
-def mend_scripts(folder: Path, commands: Iterable[Sequence[str]]) -> None:
-    """In a working copy, gives scripts the line ends without which no shell runs them."""
+def mend_scripts(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
+    """In their working copy, gives scripts the line ends without which no shell runs them."""
     read = {posixpath.normpath(w) for words in commands if _is_shell(words) for w in words[1:]}
-    for member in contents.everything_in(folder):
+    for member in members:
         for_a_shell = member.path in read or member.path.endswith(".sh")
         if member.link is None and (for_a_shell or member.executable):
             text = member.head()

@@ -133,9 +133,4 @@ def _failures(workspace: Workspace, bots: Sequence[Contestant]) -> dict[str, Ski
         for fault in play_game(game, [player, StandIn(), StandIn(), StandIn()], [0] * 4).faults:
             raise fault.again()
 
-    found = workspace.try_out([replace(bot, name=bot.folder) for bot in bots], one_deal)
-    failures = {each.name: each for each in found}
-    for bot in bots:
-        if bot.folder in failures:
-            workspace.uninstall(bot)
-    return failures
+    return workspace.weed_out([replace(bot, name=bot.folder) for bot in bots], one_deal)

@@ -32,6 +32,8 @@ from arena.progress import Progress
 from arena.store.folder import BOTS, WORK
 from arena.store.plan import Contestant, Skipped
 
+_Trial = Callable[[ProcessPlayer], object]
+
 
 class Workspace:
     def __init__(
@@ -60,11 +62,11 @@ class Workspace:
         venue: Venue,
         folder: Path,
         run: Path | None,
-        origins: Iterable[str],
+        sources: Iterable[str],
         progress: Progress,
     ) -> Self:
-        """Gets this machine ready. `run` and the entries' `origins` are kept from bots' sight."""
-        hidden = privacy.hidden_paths(venue, run, origins)
+        """Gets this machine ready. `run` and the entries' `sources` are kept from bots' sight."""
+        hidden = privacy.hidden_paths(venue, run, sources)
         ready = equipment.prepare(folder.resolve() / WORK, venue.machine, hidden)
         if ready.unsandboxed:
             progress.warn(equipment.no_sandbox(ready.unsandboxed))
@@ -86,9 +88,10 @@ class Workspace:
         folder, built = self._working_copy(bot), self.folder / WORK / "built" / bot.folder
         if not (built.exists() and folder.exists()):
             built.unlink(missing_ok=True)
-            self.uninstall(bot)
-            contents.write(contents.everything_in(self.folder / BOTS / bot.folder), folder)
-            mending.mend_scripts(folder, (bot.build, bot.run))
+            self._uninstall(bot)
+            members = contents.everything_in(self.folder / BOTS / bot.folder)
+            contents.write(members, folder)
+            mending.mend_scripts(members, folder, (bot.build, bot.run))
             if bot.build:
                 self._build(bot, nursery, patrol)
                 built.parent.mkdir(exist_ok=True)
@@ -96,9 +99,6 @@ class Workspace:
         program = self.program(bot)
         self._require_start(bot, bot.run, program)
         return program
-
-    def uninstall(self, bot: Contestant) -> None:
-        shutil.rmtree(self._working_copy(bot), ignore_errors=True)
 
     def program(self, bot: Contestant) -> Program:
         program = self.equipment.program(self._working_copy(bot), bot.run, self.limits)
@@ -118,9 +118,7 @@ class Workspace:
         return ProcessPlayer(program, self.rules, self.limits, sandbox, nursery, patrol)
 
     def try_out(
-        self,
-        bots: Sequence[Contestant],
-        trial: Callable[[ProcessPlayer], object] = ProcessPlayer.greet,
+        self, bots: Sequence[Contestant], trial: _Trial = ProcessPlayer.greet
     ) -> list[Skipped]:
         """Builds all bots and puts them to the `trial`. Returns those that fail."""
 
@@ -141,6 +139,16 @@ class Workspace:
         for bot in bots:
             self._stock(bot)
         return [failure for failure in in_parallel(one, bots, self.workers) if failure]
+
+    def weed_out(
+        self, bots: Sequence[Contestant], trial: _Trial = ProcessPlayer.greet
+    ) -> dict[str, Skipped]:
+        """By name, those that fail `try_out`. Their working copies go."""
+        failures = {each.name: each for each in self.try_out(bots, trial)}
+        for bot in bots:
+            if bot.name in failures:
+                self._uninstall(bot)
+        return failures
 
     def symptoms(self, bot: Contestant, forfeit: Forfeit) -> Symptoms:
         fault = forfeit.cause, forfeit.output, forfeit.details
@@ -172,6 +180,9 @@ class Workspace:
         if not build.can_start(program, self.equipment.sandbox):
             folder = Path(program.folder)
             raise _explained("", Symptoms(folder, bot, self.limits, command, diagnosis.UNSTARTED))
+
+    def _uninstall(self, bot: Contestant) -> None:
+        shutil.rmtree(self._working_copy(bot), ignore_errors=True)
 
     def _working_copy(self, bot: Contestant) -> Path:
         return self.folder / WORK / BOTS / bot.folder

@@ -94,13 +94,11 @@ def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, 
     def admit(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
         copied = admission.admit(workspace, entries)
         bots = [each for each in copied if isinstance(each, Contestant)]
-        failed = {each.name: each for each in workspace.try_out(bots)}
+        failed = workspace.weed_out(bots)
         for bot in bots:
             if bot.remarks:
                 progress.say(f"{bot.name}: {' '.join(bot.remarks)}")
-            if bot.name in failed:
-                workspace.uninstall(bot)
-            elif bot.unmet:
+            if bot.unmet and bot.name not in failed:
                 progress.warn(f"{bot.name}: {' '.join(bot.unmet)}")
         return [failed.get(each.name, each) for each in copied]
 
