@@ -21,7 +21,7 @@ for command in (
     competition.check,
     competition.submit,
     competition.init,
-    competition.import_class,
+    competition.import_,
     play.play,
     replay.replay,
     stored.report,
@@ -30,7 +30,7 @@ for command in (
     machine.bots,
     machine.doctor,
 ):
-    app.command("import" if command is competition.import_class else None)(command)
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -122,7 +122,7 @@ def submit(
         show("Commit and push the file to hand it in.")
 
 
-def import_class(
+def import_(
     source: Annotated[Path, typer.Argument(help="A class's hand-ins, as an archive or a folder.")],
     to: Annotated[Path, typer.Option(metavar="DIR", help="The competition's folder.")],
     dry_run: Annotated[

@@ -226,9 +226,7 @@ def _from_names(items: _Items) -> Iterator[Work]:
                     f"file:{item}", name, item, item, members=_files(item, items[item], item)
                 )
         else:
-            kept = [
-                item for item in own if not finding.is_document(item, "-") or item in bots
-            ] or own
+            kept = [item for item in own if not finding.is_document(item) or item in bots] or own
             files = [member for item in kept for member in _files(item, items[item], item)]
             yield Work(_by_name(name), name, [*bots, *kept][0], members=files)
 

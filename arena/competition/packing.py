@@ -5,7 +5,7 @@ import os
 import stat
 import zipfile
 from collections.abc import Collection
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from arena.config import manifests
@@ -42,11 +42,7 @@ def write_zip(members: list[Member], target: Path) -> None:
 
 
 def _as_member(manifest: Manifest) -> Member:
-    fields = {
-        key: value
-        for key, value in asdict(replace(manifest, remarks=(), doubt="")).items()
-        if value
-    }
+    fields = {key: value for key in manifests.KEYS if (value := getattr(manifest, key))}
     lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
     data = "".join(lines).encode(errors="replace")
     return Member("bot.yaml", len(data), False, None, lambda: iter([data]))

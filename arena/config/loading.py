@@ -31,17 +31,8 @@ from arena.store.database import is_run
 from arena.text import one_line
 
 KEYS = (
-    *(
-        "bots",
-        "baselines",
-        "name",
-        "format",
-        "field",
-        "games_per_bot",
-        "rank_by",
-        "seed",
-        "workers",
-    ),
+    *("bots", "baselines", "name", "format", "field"),
+    *("games_per_bot", "rank_by", "seed", "workers"),
     *("sandbox", "mounts", "python", "package_index", "limits", "rules", "final"),
 )
 _Missing = Callable[[Node, str, str], None]

@@ -15,6 +15,7 @@ from arena.entries.entry import Manifest, name_problem, tidy_name
 from arena.errors import InputError
 from arena.text import listing, one_line
 
+KEYS = ("run", "build", "name", "author")
 MAX_COMMAND_CHARACTERS = 8000
 
 _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "<", "2>", "2>&1", "&")
@@ -53,7 +54,7 @@ def _parse(member: Member) -> Manifest:
     reader = Reader(member.path)
     try:
         root = yamlfile.parse(member.head(), member.path)
-        fields = reader.mapping(root, member.path, ("run", "build", "name", "author"))
+        fields = reader.mapping(root, member.path, KEYS)
         if "run" not in fields:
             reader.problem(root, "`run` is missing. Add a line such as `run: python bot.py`.")
         name = tidy_name(reader.text(fields["name"], "name")) if "name" in fields else ""

@@ -40,11 +40,11 @@ def is_aside(path: PurePath, is_folder: bool) -> bool:
     )
 
 
-def is_document(path: str, home: str) -> bool:
-    """True of a report or the like, which a bot in the folder `home` would not read."""
+def is_document(path: str) -> bool:
+    """True of a report or the like, which is for people and not for the bot."""
     name = posixpath.basename(path).lower()
-    for_people = name.startswith((".", "readme", "license")) or name.endswith(_DOCUMENTS)
-    return (for_people or path.startswith(".")) and not path.startswith(f"{home}/")
+    named_so = name.startswith((".", "readme", "license")) or name.endswith(_DOCUMENTS)
+    return named_so or path.startswith(".")
 
 
 def is_manifest(name: str) -> bool:

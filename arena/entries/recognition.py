@@ -64,9 +64,7 @@ def find(members: list[Member], held: ExitStack) -> Found:
             members = [*found.members, *more.values()]
             return found._replace(members=members, remarks=(*remarks, *found.remarks))
         # Such as a requirements.txt that was uploaded with the archive, and not in it.
-        beside += [
-            m for m in members if m.path != found.path and not finding.is_document(m.path, "-")
-        ]
+        beside += [m for m in members if m.path != found.path and not finding.is_document(m.path)]
         remarks += (f"The bot is taken from {one_line(found.path)}.",)
         file = archives.spooled(found.chunks(), held)
         members = contents.sound(archives.listed(file, found.path, held))
@@ -187,7 +185,7 @@ def _from_main(members: list[Member], main: _Main) -> Found:
     files = _authored(members)
     # A project may refer to one that lies beside it.
     if main.path not in main.language.projects(files) or b'"..' in files[main.path].head():
-        needed = [m.path for m in members if not finding.is_document(m.path, home)]
+        needed = [m.path for m in members if not finding.is_document(m.path)]
         home = posixpath.commonpath([home, *map(posixpath.dirname, needed)])
     members = contents.inside(members, home)
     files = {member.path: member for member in contents.inside(files.values(), home)}

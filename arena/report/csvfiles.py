@@ -17,16 +17,15 @@ def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     order = [*analysis.standings.index, *analysis.plan.field]
     skipped = [(as_cell(each.name), as_cell(each.full_reason)) for each in analysis.plan.skipped]
     pins = [(bot.name, *pin.split("==")) for bot in analysis.plan.bots for pin in bot.packages]
+    found = {}
     # A comparison stops when it has seen enough, and only its own intervals allow for that.
-    fixed = analysis.plan.question is None
-    return {
-        **(
-            {"entrants": grades.entrants(analysis), "differences": analysis.differences}
-            if fixed
-            else {}
-        ),
-        **({"packages": pd.DataFrame(pins, columns=["bot", "package", "version"])} if pins else {}),
-        **({"skipped": pd.DataFrame(skipped, columns=["bot", "reason"])} if skipped else {}),
+    if analysis.plan.question is None:
+        found = {"entrants": grades.entrants(analysis), "differences": analysis.differences}
+    if pins:
+        found["packages"] = pd.DataFrame(pins, columns=["bot", "package", "version"])
+    if skipped:
+        found["skipped"] = pd.DataFrame(skipped, columns=["bot", "reason"])
+    return found | {
         "standings": analysis.standings.reset_index(drop=True),
         "games": analysis.games_table,
         "head_to_head": analysis.head_to_head,

@@ -108,10 +108,8 @@ class _Check:
             problem = f"{forfeit.kind}: {self._setting}{forfeit.message}"
             evidence = self._player.evidence
             symptoms = self._bench.symptoms(self._bot, forfeit)
-            fix, cause = (
-                diagnosis.likely_fix(forfeit.kind, symptoms),
-                diagnosis.true_cause(symptoms),
-            )
+            fix = diagnosis.likely_fix(forfeit.kind, symptoms)
+            cause = diagnosis.true_cause(symptoms)
             checkup.failure = Failure(name, problem, fix, evidence, cause.text if cause else "")
         finally:
             self._player.kill()

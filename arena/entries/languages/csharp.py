@@ -53,14 +53,14 @@ class CSharp(Language):
         return Manifest(("dotnet", f"out/{assembly}.dll"), build)
 
     def locate(self, chosen: str | None) -> Toolchain:
-        sdks = re.findall(r"(?m)^(\d+\.\d+)\S* \[(.*)\]", answer("dotnet", _FOLDERS, "--list-sdks"))
+        sdks = re.findall(r"(?m)^\d+\.\d+\S* \[(.*)\]", answer("dotnet", _FOLDERS, "--list-sdks"))
         if not sdks:
             return Toolchain()
-        version, root = sdks[-1][0], Path(sdks[-1][1]).parent
+        root = Path(sdks[-1]).parent
         # conda's .NET loads the libraries that lie beside it.
         beside = [str(root.parent)] * (root.parent.parent / "conda-meta").is_dir()
         paths = self.installation([], [str(root)]) + beside
-        return Toolchain(paths, {}, {"DOTNET_ROOT": str(root)}, str(root), version)
+        return Toolchain(paths, environment={"DOTNET_ROOT": str(root)}, folder=str(root))
 
     def environment(self, limits: Limits) -> dict[str, str]:
         return {

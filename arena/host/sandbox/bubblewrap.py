@@ -110,15 +110,8 @@ class Bubblewrap(Sandbox, frozen=True):
             words.append(system)
         for parent in sorted({str(p) for path in self.shown for p in Path(path).parents}):
             words += ["--dir", parent]
-        words += [
-            "--dir",
-            "/etc",
-            "--perms",
-            "0644",
-            "--file",
-            str(_USER_DESCRIPTOR),
-            "/etc/passwd",
-        ]
+        words += ["--dir", "/etc"]
+        words += ["--perms", "0644", "--file", str(_USER_DESCRIPTOR), "/etc/passwd"]
         for path in self.shown:
             words += ["--ro-bind", path, path]
         words += [*self.masks, "--ro-bind", self.sdk, _SDK_FOLDER]
