@@ -169,3 +169,14 @@ def test_a_bot_that_imports_late_does_not_forfeit_for_an_index_that_is_down(inde
     index.stop()
     with pytest.raises(api.InputError, match=r"owl: .*can't be reached"):
         run("bots: [entries/*, duck]")
+
+
+def test_a_user_with_no_home_for_the_cache_can_still_run(home, monkeypatch):
+    """As in a container that is started under a bare user id."""
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    enter("owl", "perch", "")
+    result = run("bots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 1")
+    assert result.faults.empty
+    assert "owl: Its packages are not installed" in result.warnings

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -39,9 +39,18 @@ class Depot:
         self._most_mb = most_mb
         self._progress = progress
         # Another index may have other files of the same name and version.
-        key = _key([os.path.realpath(program), python.version, *self._installer.indexes.values()])
-        self._home = user_cache_path("hearts-arena").absolute() / "packages" / key
+        self._kind = [os.path.realpath(program), python.version, *self._installer.indexes.values()]
         self._unreachable: Unreachable | None = None
+
+    @cached_property
+    def _home(self) -> Path:
+        """Is looked for only once a bot has packages, since a user may have no home folder."""
+        try:
+            return user_cache_path("hearts-arena").absolute() / "packages" / _key(self._kind)
+        except RuntimeError:
+            raise Unreachable(
+                "this user has no home to keep them in. Set XDG_CACHE_HOME."
+            ) from None
 
     def folder_of(self, pins: Pins) -> Path:
         return self._home / "sets" / _key(pins)
