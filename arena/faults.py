@@ -23,6 +23,7 @@ CAUSES: dict[Kind, dict[str, str]] = {
         "no_newline": _LATE + " It sent `{line}` and no newline. End replies with one.",
         "buried_reply": _LATE + " A reply must start its line, so `{line}` went to the log.",
         "computing": _LATE + " It was still computing. Think less, or look for an endless loop.",
+        "flooding": _LATE + " It was still printing, after {printed} KB in this turn. Print less.",
         "not_reading": _LATE
         + " It had stopped reading stdin. Go back to reading after each reply.",
         "asleep": _LATE + " It was asleep or waiting. If it had answered, the reply is stuck in a "
@@ -59,7 +60,10 @@ CAUSES: dict[Kind, dict[str, str]] = {
         "processes": "ran more than {most} processes and threads (limits.processes). A bot has one "
         "core, so more of them gain nothing.",
         "memory": "used more than {most} MB of memory (limits.memory_mb).",
-        "scratch": "kept more than {most} MB in /tmp (limits.scratch_mb).",
+        "unseen_memory": "used more than {most} MB of memory (limits.memory_mb). Its shared maps, "
+        "sockets and pipes count as {unseen} MB.",
+        "hiding": "ran a program that can't be read, and whose memory so can't be measured.",
+        "scratch": "kept more than {most} MB of temporary files (limits.scratch_mb).",
         "out_of_turn": "used more than its {most} ms of CPU out of turn (limits.out_of_turn_ms). "
         "Think only between a request and its reply, and wait for input with a blocking read.",
     },

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 MB = 1 << 20
+SCRATCH = "{scratch}"
+"""In a value of the environment, stands for the program's scratch space."""
 
 
 class Limits(NamedTuple):

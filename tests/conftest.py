@@ -4,6 +4,7 @@ from pathlib import Path
 import package_index
 import pytest
 from hypothesis import HealthCheck, settings
+from machines import CONFINED, equipment_of, having_only
 
 from arena.config.settings import Machine
 from arena.host import equipment
@@ -44,12 +45,26 @@ def sandboxed(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def plain(tmp_path_factory):
-    return equipment.prepare(tmp_path_factory.mktemp("plain"), Machine(sandbox="off"))
+    return equipment_of("off", tmp_path_factory)
 
 
-@pytest.fixture(params=["sandboxed", "plain"])
-def equipped(request):
-    return request.getfixturevalue(request.param)
+@pytest.fixture(params=["bubblewrap", "landlock", "off"])
+def equipped(request, tmp_path_factory):
+    return equipment_of(request.param, tmp_path_factory)
+
+
+@pytest.fixture(params=CONFINED)
+def confined(request, tmp_path_factory):
+    """With no control group, as most users are."""
+    return equipment_of(request.param, tmp_path_factory, groups=False)
+
+
+@pytest.fixture(params=[*CONFINED, "off"])
+def mode(request, tmp_path_factory):
+    """The config's word for each sandbox that arena then chooses in this process, and for none."""
+    equipment_of(request.param, tmp_path_factory)
+    with having_only(request.param) as word:
+        yield word
 
 
 @pytest.fixture

@@ -187,6 +187,19 @@ def play_alone(source, equipped, rules=Rules(target=1), options=None, games=1, *
         return record, log
 
 
+def output_of(command, folder, equipped, limits=Limits(), **environment):
+    """Of a command that is started as a bot is, but not watched. It must end by itself."""
+    program = equipped.program(folder, command, limits)
+    if equipped.unsandboxed:
+        program.environment.update(environment)
+    with own_core(), Nursery() as nursery:
+        process, said = nursery.start(equipped.sandbox.launch(program, limits)), b""
+        while not process.child.closed_stdout:
+            said += process.read(100)[0]
+        assert process.has_ended(60)
+        return said.decode() or process.how_it_ended().full_message
+
+
 def examples(page, language="python"):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
 

@@ -3,13 +3,9 @@
 import platform
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from arena import __version__
+from arena import __version__, guards
 from arena.cli.terminal import paragraph, show, table, tell
-
-if TYPE_CHECKING:
-    from arena.host.sandbox import Sandbox
 
 
 def bots() -> None:
@@ -34,7 +30,7 @@ def doctor() -> None:
 
     with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as folder:
         ready = equipment.prepare(Path(folder), Machine())
-        _show_protections(ready.sandbox)
+        _show_guards(ready.gaps, usable_cores())
         tell("Building a starter in each language.")
         tried = survey.problems(Workspace(Path(folder), Conditions(), ready, usable_cores()))
     rows = [("NO" if problem else "yes", each.title, problem) for each, problem in tried.items()]
@@ -42,35 +38,21 @@ def doctor() -> None:
     show()
     if reason := ready.unsandboxed:
         paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
+    elif lack := guards.missing(ready.gaps):
+        paragraph(f"The sandbox ({ready.sandbox}) is not whole, so `required` refuses. {lack}")
     else:
-        paragraph(f"The sandbox works ({ready.sandbox}).")
+        better = f" It stands in because {ready.passed_over}" if ready.passed_over else ""
+        paragraph(f"The sandbox works: {ready.sandbox}.{better}")
 
 
-def _show_protections(sandbox: "Sandbox") -> None:
-    from arena.host.os import Meter, usable_cores
-    from arena.host.sandbox import Guard
-
-    needs = {
-        Guard.SYSTEM_CALLS: "needs the sandbox, on x86-64 or ARM64",
-        Guard.FORK_BOMB: "needs the sandbox, and Linux 5.14 or (for root) setpriv",
-    }
-    checks = [
-        *((g.value, g in sandbox.guards, needs.get(g, "needs the sandbox")) for g in Guard),
-        (
-            "Time, memory, processes and output are watched",
-            Meter.sees_children(),
-            "needs CONFIG_PROC_CHILDREN",
-        ),
-        (
-            "Waiting for a busy core is not charged",
-            Meter.sees_queueing(),
-            "needs Linux; keep the machine idle",
-        ),
-    ]
+def _show_guards(gaps: guards.Gaps, cores: int) -> None:
     show(
         f"arena {__version__}, Python {platform.python_version()}, {platform.system()} "
-        f"{platform.release()}, {usable_cores()} usable cores\n"
+        f"{platform.release()}, {cores} usable cores\n"
     )
-    rows = [("yes" if holds else "NO", what, "" if holds else need) for what, holds, need in checks]
-    table(["", "protection", ""], rows, left=range(3))
+    rows = [("NO" if gap else "yes", guard, guards.MEANINGS[guard]) for guard, gap in gaps.items()]
+    table(["", "guard", ""], rows, left=range(3))
     show()
+    for reason, names in guards.by_reason(gaps).items():
+        paragraph(f"{', '.join(names)}: {reason}")
+        show()

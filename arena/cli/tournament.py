@@ -75,7 +75,7 @@ def run(
 
 def _show_plan(course: "Course") -> None:
     from arena.formats import schedule
-    from arena.host.workspace import workers_at
+    from arena.host import capacity
     from arena.runs import planning, runner
 
     runner.warn_of_config(course, Display())
@@ -92,7 +92,7 @@ def _show_plan(course: "Course") -> None:
         f"{count(plan.entrants, 'bot')}" + (f"; {played:,} are played" if played else "")
     )
     show(f"Pairs:   {_pairs(plan)}")
-    workers = workers_at(course.config.venue)
+    workers = capacity.workers(course.config.venue.machine.workers, plan.limits)
     show(
         f"Longest: {duration(planning.longest_s(plan, workers))} on {count(workers, 'worker')}, "
         "if every bot always used all its time"

@@ -44,6 +44,8 @@ def submit(
     elif not to.parent.is_dir():
         raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
     venue = loading.venue_of(config or (None if only_zip else to / CONFIG)).trusting()
+    if not config:
+        venue = venue.borrowed()
     source = lineup.named(bot)
     if author and not (name or only_zip or source.builtin) and is_reserved(source.name):
         name = f"{source.name} ({one_line(author.strip(), 60)})"

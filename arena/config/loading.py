@@ -112,7 +112,7 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
     reader.finish()
     own = {each.name: values.pop(each.name) for each in fields(Machine) if each.name in values}
     machine = Machine(mounts=tuple(filter(os.path.exists, mounts)), **own)
-    venue = Venue(conditions, machine, file, tuple(warnings))
+    venue = Venue(conditions, machine, file, tuple(warnings), elsewhere)
     return Config(venue=venue, line_up=line_up, format=format, **values)
 
 

@@ -34,6 +34,8 @@ class Machine:
     python: str | None = None
     workers: int | None = None
     package_index: str | None = None
+    borrowed: bool = False
+    """True of somebody else's settings, whose programs may run only in a sandbox."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Venue:
     file: Path | None = None
     """The config that it came from."""
     warnings: tuple[str, ...] = ()
+    elsewhere: bool = False
+    """True if it was read for games outside its competition."""
 
     @property
     def base(self) -> Path:
@@ -54,6 +58,9 @@ class Venue:
     def with_workers(self, workers: int | None) -> Self:
         workers = _within(workers, "workers", MAX_WORKERS) or self.machine.workers
         return replace(self, machine=replace(self.machine, workers=workers))
+
+    def borrowed(self) -> Self:
+        return replace(self, machine=replace(self.machine, borrowed=True))
 
     def trusting(self) -> Self:
         """For one's own bot, on a machine that may have no sandbox."""

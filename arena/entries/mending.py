@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.entries import languages
-from arena.entries.contents import Member
+from arena.entries.contents import Member, is_program
 from arena.entries.entry import Manifest
 from arena.text import one_line
 
@@ -40,12 +40,23 @@ def respelt(manifest: Manifest, members: list[Member]) -> Manifest:
     )
 
 
+def mend_run_bits(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
+    """In their working copy. A zip or a copy from Windows loses them."""
+    started = {posixpath.normpath(words[0]) for words in commands if words and "/" in words[0]}
+    for member in members:
+        if member.link is None and not member.executable:
+            with (folder / member.path).open("rb") as file:
+                start = file.read(512)
+            if is_program(start) or (member.path in started and b"\0" not in start):
+                (folder / member.path).chmod(0o755)
+
+
 def mend_scripts(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
     """In their working copy, gives scripts the line ends without which no shell runs them."""
     read = {posixpath.normpath(w) for words in commands if _is_shell(words) for w in words[1:]}
     for member in members:
         for_a_shell = member.path in read or member.path.endswith(".sh")
-        if member.link is None and (for_a_shell or member.executable):
+        if member.link is None and (for_a_shell or (folder / member.path).stat().st_mode & 0o100):
             text = member.head()
             is_script = (for_a_shell or text.startswith(b"#!")) and b"\0" not in text
             if is_script and len(text) == member.size and text.split(b"\n", 1)[0].endswith(b"\r"):

@@ -13,9 +13,9 @@ from arena.entries.contents import BrokenEntry
 from arena.errors import HostError
 from arena.faults import Forfeit
 from arena.host.clock import Clock
-from arena.host.os import Usage, set_owner
+from arena.host.os import Usage, set_owner, space
 from arena.host.process import Nursery, Process
-from arena.host.sandbox import Program, Sandbox
+from arena.host.sandbox import Launch, Program, Sandbox
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
 from arena.text import one_line
@@ -24,6 +24,8 @@ _TICK_S = 0.1
 # Compilers need more room than bots.
 _LEAST_MEMORY_MB = 2048
 _LEAST_SCRATCH_MB = 512
+# While it runs, folders count too.
+_MOST = space.Census(contents.MAX_BYTES, 2 * contents.MAX_FILES)
 
 
 def with_room(limits: Limits) -> Limits:
@@ -48,14 +50,17 @@ def build(
     """
     folder, user = Path(program.folder), sandbox.new_user()
     _reset(folder, user)
-    process = nursery.start(sandbox.launch_build(program, limits, user))
+    launch = sandbox.launch_build(program, limits, user)
+    process = nursery.start(launch)
     try:
         process.child.close_stdin()
-        problem = _supervise(process, folder, limits, patrol)
+        problem = _supervise(process, launch, limits, patrol)
     except Forfeit as forfeit:
         problem = forfeit.message
     finally:
         nursery.kill(process)
+        # Or a last process could swap a file for a link while its mode is set.
+        nursery.bury()
         _reset(folder, None if user is None else 0)
     if problem:
         if shutil.disk_usage(folder).free < MB:
@@ -71,36 +76,28 @@ def build(
 
 
 def _supervise(
-    process: Process, folder: Path, limits: Limits, patrol: Callable[[], None]
+    process: Process, launch: Launch, limits: Limits, patrol: Callable[[], None]
 ) -> str | None:
-    watchdog = Watchdog(process.meter, process.guards, limits)
+    watchdog = Watchdog(process.meter, process.enclosure, limits)
     clock = Clock(limits.build_ms / 1000, Usage())
-    while not process.has_ended():
+    ended = False
+    while not ended:
         patrol()
         until = time.monotonic() + _TICK_S
-        while time.monotonic() < until and process.child.exit_code() is None:
+        while not (ended := process.has_ended()) and time.monotonic() < until:
             process.output.add(process.read(10)[0])
         clock.tick(watchdog.inspect(), _TICK_S)
-        if clock.out_of_time or clock.past_deadline:
+        if not ended and (clock.out_of_time or clock.past_deadline):
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."
-        if _is_overgrown(folder):
-            most_mb = contents.MAX_BYTES // MB
-            return f"passed the limit of {most_mb} MB or {contents.MAX_FILES:,} files."
+        size, names = space.census(launch.program.folder, _MOST)
+        size += process.meter.unlinked_bytes(launch.folder_inside)
+        if size > _MOST.size or names > _MOST.names:
+            return f"passed the limit of {_MOST.size // MB} MB or {contents.MAX_FILES:,} files."
     process.output.add(process.read(0)[0])
-    return process.how_it_ended().message if process.child.exit_code() else None
-
-
-def _is_overgrown(folder: Path) -> bool:
-    size = number = 0
-    for inner, folders, names in os.walk(folder):
-        number += len(folders) + len(names)
-        for name in names:
-            with suppress(OSError):
-                size += os.lstat(os.path.join(inner, name)).st_size
-        too_deep = len(Path(inner).parts) - len(folder.parts) > contents.MAX_DEPTH
-        if size > contents.MAX_BYTES or number > 2 * contents.MAX_FILES or too_deep:
-            return True
-    return False
+    if not process.child.exit_code():
+        return None
+    process.require_unharmed()
+    return process.how_it_ended().message
 
 
 def _reset(folder: Path, owner: int | None) -> None:

@@ -38,6 +38,8 @@ _QUICK_S = QUICK_MS / 1000
 _TICK_S = 0.02
 _EXIT_PATIENCE_S = 1.0
 _SETTLING_S = 0.5
+# A bot that has printed this much has filled a pipe, and may be waiting for it to be read.
+_FLOOD_BYTES = 65536
 # A bot that so often in a row has not come to rest may never do so, and is not waited for.
 _MOST_RESTLESS = 3
 
@@ -52,7 +54,7 @@ class Channel:
     def __init__(self, process: Process, limits: Limits, patrol: Callable[[], None]) -> None:
         """`patrol` is called during long waits, so that the other bots stay watched."""
         self.process = process
-        self.watchdog = Watchdog(process.meter, process.guards, limits)
+        self.watchdog = Watchdog(process.meter, process.enclosure, limits)
         self.busy = False
         self.charged_s = 0.0
         """For the last request."""
@@ -141,7 +143,7 @@ class Channel:
             reply = None
             while True:
                 wait_s = min(_TICK_S, max(clock.left_s, 0.001))
-                until = monotonic() + wait_s
+                until, before = monotonic() + wait_s, written
                 while (reply is None or self._unsent) and (left_s := until - monotonic()) > 0:
                     chunk, size = self._collect(math.ceil(1000 * left_s))
                     written += size
@@ -157,7 +159,8 @@ class Channel:
                     self.watchdog.earn(clock.cpu_s)
                     return reply
                 if clock.out_of_time or clock.past_deadline:
-                    raise self._timeout(clock, limit)
+                    printing = written > before or self.process.child.has_output()
+                    raise self._timeout(clock, limit, written if printing else 0)
                 if self.process.has_ended() and not self.process.child.has_output():
                     raise self._crash("stdout")
                 self._patrol()
@@ -184,16 +187,20 @@ class Channel:
             # A shutdown signals every process. Let the runner get its signal before this forfeit.
             sleep(0.25)
         self.overhear()
+        self.watchdog.inspect_remains()
         if ended:
             return process.how_it_ended()
         return Forfeit.because("closed_pipe", process.output.ending(), pipe=pipe)
 
-    def _timeout(self, clock: Clock, limit: str) -> Forfeit:
+    def _timeout(self, clock: Clock, limit: str, printed: int) -> Forfeit:
+        """`printed` is the turn's output, if it has not yet stopped."""
         because = partial(Forfeit.because, limit=limit, most=getattr(self._limits, limit))
         if self.framer.partial.strip():
             return because("no_newline", line=protocol.quote(self.framer.partial))
         if self.framer.buried:
             return because("buried_reply", line=protocol.quote(self.framer.buried))
+        if printed >= _FLOOD_BYTES and not clock.out_of_cpu:
+            return because("flooding", printed=printed // 1024)
         if clock.out_of_cpu or self.watchdog.usage.runnable:
             return because("computing")
         unread = self._unsent or self.process.child.has_unread_input()

@@ -3,27 +3,25 @@
 import os
 import py_compile
 import shutil
-import subprocess
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from msgspec import structs
+
+from arena import guards
 from arena.config.settings import Machine
 from arena.entries.languages import LANGUAGES, PYTHON, Language, Toolchain
 from arena.errors import HostError
-from arena.host.os import claim_descriptors
-from arena.host.sandbox import (
-    PACKAGES,
-    AnySandbox,
-    Program,
-    Sandbox,
-    Unavailable,
-    Unconfined,
-    bubblewrap,
-)
+from arena.guards import Gaps, Guard
+from arena.host import capacity, choosing, mounts, proof
+from arena.host.os import claim_descriptors, room, space
+from arena.host.proof import Proof
+from arena.host.sandbox import PACKAGES, AnySandbox, Program, Sandbox, Unavailable, Unconfined
+from arena.host.sandbox.view import view_of
 from arena.limits import Limits
-from arena.text import one_line
+from arena.store.plan import Protection
+from arena.text import listing, one_line
 
 _SDK_FILES = (
     "__init__.py",
@@ -34,6 +32,8 @@ _SDK_FILES = (
     "hearts/deal.py",
     "hearts/rules.py",
 )
+_UNSEEN = "This system did not show it of a trial process. Use a machine with a whole Linux /proc."
+_UNSTOPPED = "It did not hold for a trial process. Use another machine, or a later Linux."
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,33 @@ class Equipment:
     sandbox: AnySandbox
     toolchains: Sequence[Toolchain]
     package_index: str | None
+    gaps: Gaps = field(default_factory=dict)
+    passed_over: str = ""
+    """Why it has no better sandbox."""
+    closed: tuple[str, ...] = ()
+    """The packages of the bots' Python that their users can't read."""
+    warnings: tuple[str, ...] = ()
 
     @property
     def unsandboxed(self) -> str:
         """Why there is no sandbox, if there is none."""
         return self.sandbox.reason if isinstance(self.sandbox, Unconfined) else ""
+
+    @property
+    def protection(self) -> Protection:
+        return Protection(str(self.sandbox), self.unsandboxed, dict(self.gaps))
+
+    @property
+    def cautions(self) -> list[str]:
+        """What the user must be told. Guards that `required` does without are only listed."""
+        bare = self.unsandboxed
+        gaps = {
+            guard: gap for guard, gap in self.gaps.items() if guard in guards.METERS or not bare
+        }
+        owed = (gap for guard, gap in self.gaps.items() if guard in guards.PROMISES)
+        return [
+            *filter(None, [bare and no_sandbox(bare), guards.missing(gaps), *owed, *self.warnings])
+        ]
 
     def toolchain(self, language: Language) -> Toolchain:
         return self.toolchains[LANGUAGES.index(language)]
@@ -66,34 +88,100 @@ class Equipment:
             language.adapt(folder, words, toolchain)
             if not self.unsandboxed:
                 program.environment.update(language.offline)
-        return program
+        return structs.replace(program, marks=tuple(m for each in LANGUAGES for m in each.marks))
 
 
-def prepare(folder: Path, machine: Machine, hidden: Iterable[Path] = ()) -> Equipment:
+def prepare(
+    folder: Path, machine: Machine, hidden: Iterable[Path] = (), limits: Limits = Limits()
+) -> Equipment:
     """Keeps its files in `folder`. No bot will see what is `hidden`, even inside a mount."""
     claim_descriptors()
-    toolchains = [each.locate(machine.python if each is PYTHON else None) for each in LANGUAGES]
-    sdk = _copy_sdk(folder / "sdk")
-    search_path = _search_path(toolchains)
-    plain = Unconfined(str(sdk), search_path, "the config says `sandbox: off`.")
-    equipped = partial(Equipment, toolchains=toolchains, package_index=machine.package_index)
-    if machine.sandbox == "off":
-        return equipped(plain)
-
-    probe = equipped(plain).program(sdk, ["python", "-c", "import arena"], Limits())
-    runtimes = [path for each in toolchains for path in each.paths]
-    try:
-        sandbox = bubblewrap.working(
-            folder, plain, runtimes, machine.mounts, hidden, partial(_complaint, probe)
+    room.claim_room()
+    if machine.borrowed and (machine.python or machine.package_index):
+        return _for_a_stranger(folder, machine, hidden, limits)
+    python = PYTHON.locate(machine.python)
+    ready = _tried(folder, machine, hidden, limits, python)
+    if machine.sandbox == "required" and (lack := ready.unsandboxed or guards.missing(ready.gaps)):
+        raise HostError(
+            f"The config says `sandbox: required`, but {lack[0].lower()}{lack[1:]}\n"
+            "If you trust every bot, set `sandbox: auto` instead."
         )
+    return ready
+
+
+def _for_a_stranger(
+    folder: Path, machine: Machine, hidden: Iterable[Path], limits: Limits
+) -> Equipment:
+    """Somebody else's Python and packages run in a sandbox, or not at all."""
+    python = PYTHON.unasked(machine.python) if machine.python else PYTHON.locate(None)
+    ready = _tried(folder, replace(machine, sandbox="auto"), hidden, limits, python)
+    if not ready.unsandboxed and not guards.missing(ready.gaps):
+        return ready
+    ready = prepare(folder, replace(machine, python=None, package_index=None), hidden, limits)
+    warning = (
+        "The config's `python` and `package_index` are passed over, since they are somebody "
+        "else's and don't work in a sandbox here. To trust them, give your own copy of the config "
+        "with --config."
+    )
+    return replace(ready, warnings=(*ready.warnings, warning))
+
+
+def _tried(
+    folder: Path, machine: Machine, hidden: Iterable[Path], limits: Limits, python: Toolchain
+) -> Equipment:
+    toolchains = [python if each is PYTHON else each.locate(None) for each in LANGUAGES]
+    sdk, search_path = str(_copy_sdk(folder / "sdk")), _search_path(toolchains)
+    plain = Unconfined(sdk, search_path, "the config says `sandbox: off`.")
+    ready = Equipment(plain, toolchains, machine.package_index)
+
+    def prove(sandbox: Sandbox) -> Proof:
+        return proof.prove(sandbox, ready.program, folder, limits)
+
+    if machine.sandbox != "off":
+        barred, warnings = mounts.survey(machine.mounts)
+        paths = [*(path for each in toolchains for path in each.paths), *map(str, machine.mounts)]
+        view = view_of(paths, [*hidden, *barred], search_path)
+        shut = next((path for path in python.paths if not mounts.is_open(Path(path))), "")
+        try:
+            sandbox, shown, passed_over = choosing.choose(folder, sdk, view, shut, prove)
+        except Unavailable as error:
+            ready = replace(ready, sandbox=Unconfined(sdk, search_path, str(error)))
+        else:
+            closed = mounts.closed(machine.mounts, python.paths) if sandbox.reads_as_other else ()
+            ready = replace(
+                ready, sandbox=sandbox, passed_over=passed_over, closed=closed, warnings=warnings
+            )
+            return _with_gaps(ready, shown, folder, limits)
+    if not python.trusted:
+        return ready
+    try:
+        return _with_gaps(ready, prove(ready.sandbox), folder, limits)
     except Unavailable as error:
-        if machine.sandbox == "required":
-            raise HostError(
-                f"The config says `sandbox: required`, but {error}\n"
-                "If you trust every bot, set `sandbox: auto` instead."
-            ) from None
-        return equipped(Unconfined(plain.sdk, search_path, str(error)))
-    return equipped(sandbox)
+        raise HostError(
+            capacity.gaps(limits, limits.processes)[Guard.ROOM]
+            or f"A trial process on {python.commands['python']} failed: {error}"
+        ) from None
+
+
+def _with_gaps(ready: Equipment, shown: Proof, folder: Path, limits: Limits) -> Equipment:
+    gaps: dict[str, str] = dict.fromkeys(map(str, Guard), "")
+    for guard, holds in shown.holds.items():
+        if not holds:
+            gaps[guard] = _UNSEEN if guard in guards.METERS else _UNSTOPPED
+    gaps |= {guard: gap for guard, gap in ready.sandbox.known_gaps().items() if gap}
+    gaps |= capacity.gaps(limits, shown.tasks)
+    if not space.can_run_programs(str(folder)):
+        gaps[Guard.PROGRAMS] = (
+            f"{one_line(str(folder))} is on a drive that is mounted `noexec`, so no compiled bot "
+            "can start. Choose another drive, with --out for a run and with TMPDIR otherwise."
+        )
+    if ready.closed:
+        gaps[Guard.PACKAGES] = (
+            f"Under root, bots run as users of their own, who can't read "
+            f"{listing([*map(one_line, ready.closed)], 3)}. Open that to others with "
+            "`chmod -R o+rX`."
+        )
+    return replace(ready, gaps=gaps)
 
 
 def no_sandbox(reason: str) -> str:
@@ -120,17 +208,3 @@ def _copy_sdk(folder: Path) -> Path:
     for path in (folder, *folder.rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)
     return folder
-
-
-def _complaint(probe: Program, sandbox: Sandbox) -> str:
-    """What goes wrong when Python starts in this sandbox; nothing if it works."""
-    launch = sandbox.launch(probe, Limits())
-    try:
-        result = subprocess.run(
-            launch.argv, env=launch.environment, input=b"", capture_output=True, timeout=60,
-            check=False,
-        )  # fmt: skip
-    except subprocess.TimeoutExpired:
-        return "no answer in 60 s"
-    said = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return one_line(said or f"exit code {result.returncode}") if result.returncode else ""

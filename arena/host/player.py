@@ -1,18 +1,20 @@
 """A bot as the referee's Player: its process, its time budget, and its log of the game."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from arena import protocol
+from arena.errors import HostError
 from arena.faults import Forfeit
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Message
 from arena.hearts.rules import Rules
 from arena.host.channel import QUICK_MS, Channel, Limit
-from arena.host.os import Usage
-from arena.host.process import Nursery
+from arena.host.os import Usage, space
+from arena.host.process import NotStarted, Nursery
 from arena.host.sandbox import Program, Sandbox
 from arena.limits import Limits
 from arena.protocol import Reply, encode
@@ -83,14 +85,19 @@ class ProcessPlayer:
     def greet(self) -> float:
         """Starts the process and waits for its answer to hello. Returns the seconds charged."""
         program, limits = self._program, self._limits
-        launch = self._sandbox.launch(program, limits)
-        self._channel = Channel(self._nursery.start(launch), limits, self._patrol)
+        try:
+            process = self._nursery.start(self._sandbox.launch(program, limits))
+        except (OSError, NotStarted):
+            self._require_files(confined=False)
+            raise
+        self._channel = Channel(process, limits, self._patrol)
         hello = protocol.hello(self._rules, limits, program.options)
         self._request = encode({"type": "hello", "id": _HELLO_ID} | hello) + b"\n"
         try:
             self._channel.ask(self._request, _HELLO_ID, self._startup_limit)
         except Forfeit as forfeit:
-            raise forfeit.at_hello(self._channel.process.output.ending()) from None
+            self._require_sound_host(forfeit)
+            raise forfeit.at_hello(process.output.ending()) from None
         return self._channel.charged_s
 
     def start(self, message: Message) -> None:
@@ -129,11 +136,14 @@ class ProcessPlayer:
             raise self._pending
         assert self._channel
         self._channel.expect_silence()
+        # Quick turns are not sampled, and a limit that was passed must cost this game.
+        self._channel.audit()
 
     def dismiss(self, forfeit: Forfeit) -> None:
         if self._channel:
             process = self._channel.process
             if not self._pending:
+                self._require_sound_host(forfeit)
                 process.read_stderr()
             self.evidence = Evidence(
                 self._request.decode().strip(),
@@ -196,6 +206,27 @@ class ProcessPlayer:
         ended = self._channel.process.has_ended(deadline - time.monotonic())
         self._channel.overhear()
         return ended
+
+    def _require_sound_host(self, forfeit: Forfeit) -> None:
+        """Raises HostError if it may not be the bot that has failed."""
+        assert self._channel
+        process = self._channel.process
+        if forfeit.kind in ("crash", "timeout"):
+            process.require_unharmed()
+        self._require_files(process.enclosure.confined)
+
+    def _require_files(self, confined: bool) -> None:
+        """With no sandbox, a bot may itself have removed files from its folder."""
+        program = self._program
+        folders = filter(None, [program.folder, self._sandbox.sdk, program.packages])
+        lost = [folder for folder in folders if not os.path.isdir(folder)]
+        if not lost and confined and space.census(program.folder).names < program.names:
+            lost = [program.folder]
+        if lost:
+            raise HostError(
+                f"Files that bots need were removed from {lost[0]} while they played. No forfeit "
+                "was stored for that. Run the same command again, which makes them anew."
+            )
 
     def _ask(self, view: Message) -> Reply:
         if self._pending:

@@ -1,8 +1,7 @@
 """Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
 
 from arena.faults import Forfeit
-from arena.host.os import Meter, Usage
-from arena.host.sandbox import Guard
+from arena.host.os import Enclosure, Meter, Usage
 from arena.limits import MB, Limits
 
 # A process earns back this share of its thinking time, and of the allowance with every game.
@@ -11,9 +10,9 @@ _EARNED_SHARE = 0.1
 
 
 class Watchdog:
-    def __init__(self, meter: Meter, guards: frozenset[Guard], limits: Limits) -> None:
+    def __init__(self, meter: Meter, enclosure: Enclosure, limits: Limits) -> None:
         self._meter = meter
-        self._has_own_scratch = Guard.SCRATCH in guards
+        self._enclosure = enclosure
         self._limits = limits
         self._allowance_s = limits.out_of_turn_ms / 1000
         self.usage = Usage()
@@ -24,12 +23,28 @@ class Watchdog:
         usage = self.usage = meter.sample()
         if usage.tasks > limits.processes:
             raise Forfeit.because("processes", most=limits.processes)
+        if usage.hiding and self._enclosure.confined:
+            raise Forfeit.because("hiding")
         most = limits.memory_mb * MB
-        if usage.peak_bytes > most or (usage.resident_bytes > most and meter.own_bytes() > most):
-            raise Forfeit.because("memory", most=limits.memory_mb)
-        if self._has_own_scratch and meter.scratch_bytes() > limits.scratch_mb * MB:
-            raise Forfeit.because("scratch", most=limits.scratch_mb)
+        left = most - usage.unseen_bytes
+        if usage.peak_bytes > most or (usage.resident_bytes > left and meter.own_bytes() > left):
+            raise self._too_much_memory(usage.unseen_bytes)
+        self.inspect_remains()
         return usage
+
+    def inspect_remains(self) -> None:
+        """What can be seen of a process that has ended too, and may be why it did."""
+        limits, group = self._limits, self._enclosure.group
+        if group and group.kills() and group.ran_out():
+            raise self._too_much_memory(0)
+        if self._meter.scratch_bytes(limits.scratch_mb * MB) > limits.scratch_mb * MB:
+            raise Forfeit.because("scratch", most=limits.scratch_mb)
+
+    def _too_much_memory(self, unseen_bytes: int) -> Forfeit:
+        most = self._limits.memory_mb
+        if unseen_bytes > most * MB // 10:
+            return Forfeit.because("unseen_memory", most=most, unseen=unseen_bytes // MB)
+        return Forfeit.because("memory", most=most)
 
     def audit(self, unmeasured_turns_s: float) -> Usage:
         """Like `inspect`, but CPU since the last sample counts as out of turn.

@@ -5,23 +5,24 @@ as they were entered, and `work/` the copies that are built and played.
 """
 
 import os
-import shutil
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
 from msgspec.structs import replace
 
+from arena import disk
 from arena.config.settings import Conditions, Venue
 from arena.entries import contents, diagnosis, mending
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.diagnosis import Symptoms
 from arena.entries.languages import PYTHON
 from arena.errors import HostError
-from arena.faults import Forfeit
-from arena.host import build, equipment, privacy
+from arena.faults import Details, Forfeit
+from arena.guards import Guard
+from arena.host import build, capacity, equipment, privacy
 from arena.host.equipment import Equipment
-from arena.host.os import largest_stack_kb, usable_cores
+from arena.host.os import is_mine, space, usable_cores
 from arena.host.packages.depot import Depot
 from arena.host.packages.installer import NotInstalled
 from arena.host.parallel import Patrol, in_parallel
@@ -31,6 +32,7 @@ from arena.host.sandbox import Program
 from arena.progress import Progress
 from arena.store.folder import BOTS, WORK
 from arena.store.plan import Contestant, Skipped
+from arena.text import count
 
 _Trial = Callable[[ProcessPlayer], object]
 
@@ -64,20 +66,27 @@ class Workspace:
         run: Path | None,
         sources: Iterable[str],
         progress: Progress,
+        for_the_record: bool = False,
     ) -> Self:
-        """Gets this machine ready. `run` and the entries' `sources` are kept from bots' sight."""
-        hidden = privacy.hidden_paths(venue, run, sources)
-        ready = equipment.prepare(folder.resolve() / WORK, venue.machine, hidden)
-        if ready.unsandboxed:
-            progress.warn(equipment.no_sandbox(ready.unsandboxed))
-        wanted, most = venue.conditions.limits.stack_mb, round(largest_stack_kb() / 1024)
-        if most < wanted:
-            progress.warn(
-                f"This shell allows a stack of only {most} MB, so bots don't get their {wanted} MB "
-                "(limits.stack_mb). Use a shell where `ulimit -Hs` is higher, or lower that limit."
+        """Gets this machine ready. `run` and the entries' `sources` are kept from bots' sight.
+
+        Where the games are `for_the_record`, it refuses a machine that would make bots forfeit.
+        """
+        if venue.elsewhere and venue.file and not is_mine(venue.file.resolve()):
+            venue = venue.borrowed()
+        hidden, limits = privacy.hidden_paths(venue, run, sources), venue.conditions.limits
+        ready = equipment.prepare(folder.resolve() / WORK, venue.machine, hidden, limits)
+        if for_the_record and (gap := ready.gaps[Guard.ROOM]):
+            raise HostError(f"This machine can't give bots what `limits` promise. {gap}")
+        for warning in ready.cautions:
+            progress.warn(warning)
+        workers = capacity.workers(venue.machine.workers, limits)
+        if for_the_record and workers < (venue.machine.workers or usable_cores()):
+            progress.say(
+                f"The limits on memory and processes leave room for {count(workers, 'worker')}."
             )
         private = privacy.private_paths(venue, run)
-        return cls(folder, venue.conditions, ready, workers_at(venue), private, progress)
+        return cls(folder, venue.conditions, ready, workers, private, progress)
 
     def receive(self, bot: Contestant, members: list[Member]) -> None:
         """Takes the files of a bot that was entered on another machine."""
@@ -85,17 +94,17 @@ class Workspace:
 
     def install(self, bot: Contestant, nursery: Nursery, patrol: Patrol) -> Program:
         """Makes the working copy, which a build and a bot with no sandbox may change."""
-        folder, built = self._working_copy(bot), self.folder / WORK / "built" / bot.folder
-        if not (built.exists() and folder.exists()):
-            built.unlink(missing_ok=True)
+        folder, receipt = self._working_copy(bot), self._receipt(bot)
+        if not (bot.build and self._is_whole(bot)):
             self._uninstall(bot)
             members = contents.everything_in(self.folder / BOTS / bot.folder)
             contents.write(members, folder)
+            mending.mend_run_bits(members, folder, (bot.build, bot.run))
             mending.mend_scripts(members, folder, (bot.build, bot.run))
             if bot.build:
                 self._build(bot, nursery, patrol)
-                built.parent.mkdir(exist_ok=True)
-                built.touch()
+            disk.write(receipt, str(space.census(str(folder)).names))
+            receipt.chmod(0o755)
         program = self.program(bot)
         self._require_start(bot, bot.run, program)
         return program
@@ -108,6 +117,7 @@ class Workspace:
             options=bot.options,
             environment=program.environment | own,
             packages=self._packages(bot),
+            names=self._names_installed(bot),
         )
 
     def player(
@@ -151,8 +161,15 @@ class Workspace:
         return failures
 
     def symptoms(self, bot: Contestant, forfeit: Forfeit) -> Symptoms:
-        fault = forfeit.cause, forfeit.output, forfeit.details
-        return Symptoms(self._working_copy(bot), bot, self.limits, bot.run, *fault)
+        return self._symptoms(bot, bot.run, forfeit.cause, forfeit.output, forfeit.details)
+
+    def _symptoms(
+        self, bot: Contestant, command: tuple[str, ...], cause: str, output: str = "",
+        details: Details | None = None,
+    ) -> Symptoms:  # fmt: skip
+        what = command, cause, output, details or {}
+        machine = self.equipment.gaps, self.equipment.closed
+        return Symptoms(self._working_copy(bot), bot, self.limits, *what, *machine)
 
     def _stock(self, bot: Contestant) -> None:
         """It was admitted with these very versions, so it never plays without them."""
@@ -173,16 +190,31 @@ class Workspace:
         try:
             build.build(bot.build, builder, limits, self.equipment.sandbox, nursery, patrol)
         except BrokenEntry as error:
-            symptoms = Symptoms(folder, bot, limits, bot.build, diagnosis.BUILD, error.output)
+            symptoms = self._symptoms(bot, bot.build, diagnosis.BUILD, error.output)
             raise _explained(error.message, symptoms) from None
 
     def _require_start(self, bot: Contestant, command: tuple[str, ...], program: Program) -> None:
         if not build.can_start(program, self.equipment.sandbox):
-            folder = Path(program.folder)
-            raise _explained("", Symptoms(folder, bot, self.limits, command, diagnosis.UNSTARTED))
+            raise _explained("", self._symptoms(bot, command, diagnosis.UNSTARTED))
 
     def _uninstall(self, bot: Contestant) -> None:
-        shutil.rmtree(self._working_copy(bot), ignore_errors=True)
+        self._receipt(bot).unlink(missing_ok=True)
+        space.remove_tree(str(self._working_copy(bot)))
+
+    def _is_whole(self, bot: Contestant) -> bool:
+        """A copy of the run that has lost its run bits has lost the receipt's too."""
+        names = self._names_installed(bot)
+        kept = names > 0 and bool(self._receipt(bot).stat().st_mode & 0o100)
+        return kept and space.census(str(self._working_copy(bot))).names >= names
+
+    def _names_installed(self, bot: Contestant) -> int:
+        try:
+            return int(self._receipt(bot).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return 0
+
+    def _receipt(self, bot: Contestant) -> Path:
+        return self.folder / WORK / "built" / bot.folder
 
     def _working_copy(self, bot: Contestant) -> Path:
         return self.folder / WORK / BOTS / bot.folder
@@ -191,7 +223,3 @@ class Workspace:
 def _explained(symptom: str, symptoms: Symptoms) -> BrokenEntry:
     text, hosts = diagnosis.true_cause(symptoms) or ("", False)
     return BrokenEntry(f"{symptom} {text}".strip(), symptoms.output, hosts)
-
-
-def workers_at(venue: Venue) -> int:
-    return venue.machine.workers or usable_cores()

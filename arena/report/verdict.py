@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from arena import guards
 from arena.report.wording import METRIC_WORDS, figure, interval, margin, span
 from arena.stats.analysis import Analysis, PairedAnalysis
 from arena.stats.strength import NEWEST_ESTIMATOR
@@ -49,6 +50,8 @@ def cautions(analysis: Analysis) -> list[str]:
         )
     if plan.unsandboxed:
         found.append(f"Bots ran with no sandbox, so they could have cheated: {plan.unsandboxed}")
+    elif lack := guards.missing(plan.gaps):
+        found.append(f"Bots ran in a sandbox that was not whole. {lack}")
     return found
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from arena import guards
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry
 from arena.errors import InputError
@@ -24,7 +25,7 @@ from arena.runs.course import Course
 from arena.stats.analysis import Analysis
 from arena.store import folder
 from arena.store.database import Store, create, is_run
-from arena.store.plan import Contestant, Delivery, Plan, Skipped
+from arena.store.plan import Contestant, Delivery, Plan, Protection, Skipped
 from arena.text import count
 from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
@@ -89,7 +90,7 @@ def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, 
     line_up, out = _line_up(course), course.folder
     # A run that would be too long is refused before anything is built.
     course.stopping.blocks(course.config.format, max(4, len(line_up.bots)))
-    workspace = Workspace.at(course.config.venue, out, out, planning.sources(course), progress)
+    workspace = _workspace(course, planning.sources(course), progress)
 
     def admit(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
         copied = admission.admit(workspace, entries)
@@ -104,7 +105,8 @@ def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, 
 
     progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
     plan = planning.make(course, line_up, admit)
-    plan = replace(plan, unsandboxed=workspace.equipment.unsandboxed)
+    protection = workspace.equipment.protection
+    plan = replace(plan, gaps=protection.gaps).played_under(protection)
     create(out, plan, (copies.files_of(out, bot) for bot in plan.bots))
     return plan, workspace, []
 
@@ -119,15 +121,22 @@ def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None,
         return plan, None, []
     progress.say(f"Resuming {out}: {played:,} of {plan.games:,} games are played.")
     sources = planning.sources(course).union(plan.sources)
-    workspace = Workspace.at(course.config.venue, out, out, sources, progress)
+    workspace = _workspace(course, sources, progress)
     broken = workspace.try_out(plan.bots)
     planning.refuse_broken(broken, plan.bots, course)
     for each in broken:
         progress.warn(
             f"{each.name} is already in the run, and forfeits if this goes on: {each.full_reason}"
         )
-    plan = replace(plan, unsandboxed=plan.unsandboxed or workspace.equipment.unsandboxed)
+    plan = plan.played_under(workspace.equipment.protection)
     return plan, workspace, [each.name for each in broken]
+
+
+def _workspace(course: Course, sources: set[str], progress: Progress) -> Workspace:
+    out, plays_here = course.folder, course.cluster is None
+    workspace = Workspace.at(course.config.venue, out, out, sources, progress, plays_here)
+    progress.say(guards.summary(str(workspace.equipment.sandbox), workspace.equipment.gaps))
+    return workspace
 
 
 def _line_up(course: Course) -> LineUp:
@@ -166,12 +175,17 @@ def _executors(course: Course, progress: Progress) -> Iterator[_Executors]:
         ) from None
 
     def on_cluster(store: Store, workspace: Workspace, failing: list[str]) -> "Cluster":
-        def unsandboxed(reason: str) -> None:
-            progress.warn(equipment.no_sandbox(reason))
-            store.replace_plan(replace(store.plan, unsandboxed=store.plan.unsandboxed or reason))
+        def enlisted(address: str, protection: Protection) -> None:
+            where = f"on the worker {address}, "
+            if protection.unsandboxed:
+                protection = replace(protection, unsandboxed=where + protection.unsandboxed)
+                progress.warn(equipment.no_sandbox(protection.unsandboxed))
+            elif lack := guards.missing(protection.gaps):
+                progress.warn(f"On the worker {address}: {lack}")
+            store.replace_plan(store.plan.played_under(protection))
 
         kit = enlisting.kit_for(store.plan, course.config.venue, store.folder, failing)
-        return cluster.Cluster(client, kit, progress, unsandboxed)
+        return cluster.Cluster(client, kit, progress, enlisted)
 
     with link.connected(course.cluster) as client:
         yield on_cluster

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from arena import __version__
 from arena.faults import with_output
@@ -106,6 +107,16 @@ class Question(Stored, frozen=True):
     margin: float
 
 
+class Protection(Stored, frozen=True):
+    """What was proved of a machine before it played."""
+
+    sandbox: str
+    unsandboxed: str
+    """Why there was no sandbox, if there was none."""
+    gaps: dict[str, str]
+    """By guard: why it did not hold, or nothing."""
+
+
 class Plan(Stored, frozen=True):
     name: str
     format: str
@@ -134,6 +145,18 @@ class Plan(Stored, frozen=True):
     """How opponents are allowed for. Like the length, it is fixed before any result is seen."""
     withdrawn: tuple[Skipped, ...] = ()
     """Entries that were filed, and taken out again before the run."""
+    sandboxes: tuple[str, ...] = ()
+    gaps: dict[str, str] = {}
+    """By guard: why it did not hold for every game, or nothing. Empty if no proof was kept."""
+
+    def played_under(self, protection: Protection) -> "Plan":
+        """A guard counts only if it held on every machine that the run has met."""
+        return replace(
+            self,
+            unsandboxed=self.unsandboxed or protection.unsandboxed,
+            sandboxes=tuple(dict.fromkeys([*self.sandboxes, protection.sandbox])),
+            gaps={guard: gap or protection.gaps.get(guard, "") for guard, gap in self.gaps.items()},
+        )
 
     @property
     def entrants(self) -> int:

@@ -8,9 +8,13 @@ Jobs, and answers each with a Parcel. It too ends with a Farewell.
 from msgspec import Struct, msgpack
 
 from arena.hearts.rules import Rules
+from arena.host.capacity import IdleRoom
 from arena.host.sandbox import AnySandbox, Program
 from arena.limits import Limits
-from arena.store.plan import Delivery, Job, Log, Plan
+from arena.store.plan import Delivery, Job, Log, Plan, Protection
+
+OUT_OF_MEMORY = 75
+"""The exit code of a worker that gives up its games, and the memory of its bots with them."""
 
 
 class Setup(Struct, frozen=True):
@@ -21,9 +25,7 @@ class Setup(Struct, frozen=True):
     limits: Limits
     sandbox: AnySandbox
     programs: tuple[Program, ...]
-    idle_bytes: int
-    """The memory that processes waiting for their next game may hold."""
-    idle_processes: int
+    idle_room: IdleRoom
 
 
 class Breakdown(Struct, frozen=True, array_like=True, tag=True):
@@ -56,7 +58,8 @@ class Parcel(Struct, frozen=True):
     games: list[Delivery] = []
     problem: str = ""
     """Why this worker can't be used."""
-    unsandboxed: str = ""
+    protection: Protection | None = None
+    """Of a worker that is ready."""
     forgotten: bool = False
     """The worker no longer knows the run, and must be prepared again."""
 

@@ -13,16 +13,23 @@ from pathlib import Path
 from typing import Self
 
 import multiprocess
-import psutil
 from msgspec import ValidationError
 from multiprocess.connection import wait
 
 import arena
 from arena.errors import HostError
-from arena.host.os import claim_descriptors, start_helper
+from arena.host import capacity
+from arena.host.os import start_helper
 from arena.host.workspace import Workspace
 from arena.store.plan import Job, Log, Plan
-from arena.workers.messages import Breakdown, Setup, encode, read_answer, read_farewell
+from arena.workers.messages import (
+    OUT_OF_MEMORY,
+    Breakdown,
+    Setup,
+    encode,
+    read_answer,
+    read_farewell,
+)
 from arena.workers.queue import JobQueue
 
 _START = (
@@ -30,9 +37,6 @@ _START = (
     "main(*map(int, sys.argv[1:3]))"
 )
 _PATIENCE_S = 15
-# Processes that wait for their next game may hold this share of the memory that is free.
-_IDLE_MEMORY_SHARE = 0.3
-_MOST_IDLE_PROCESSES = 512
 
 
 def setup_for(plan: Plan, workspace: Workspace) -> Setup:
@@ -42,8 +46,7 @@ def setup_for(plan: Plan, workspace: Workspace) -> Setup:
         plan.limits,
         workspace.equipment.sandbox,
         tuple(map(workspace.program, plan.bots)),
-        idle_bytes=int(psutil.virtual_memory().available * _IDLE_MEMORY_SHARE / workspace.workers),
-        idle_processes=min(_MOST_IDLE_PROCESSES, (claim_descriptors() - 64) // 3),
+        capacity.idle_room(plan.limits, workspace.workers),
     )
 
 
@@ -125,9 +128,13 @@ class Pool:
             answer = read_answer(worker.connection.recv_bytes())
         except (EOFError, OSError):
             self._workers.remove(worker)
+            code = worker.bury()
             queue.lose(
                 worker,
-                f"The last one's exit code was {worker.bury()}. If the machine is short of memory, "
+                "The machine ran out of memory, and the kernel ended a bot that was within its "
+                "limits. Free some memory, or use fewer workers."
+                if code == OUT_OF_MEMORY
+                else f"The last one's exit code was {code}. If the machine is short of memory, "
                 "use fewer workers; with the sandbox off, a bot may be killing them.",
             )
             return

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from arena.host.capacity import TASKS_AROUND_A_BOT
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
 from arena.store.plan import Fixture, Log
@@ -49,9 +50,10 @@ class Roster:
 
     def seat(self, fixture: Fixture) -> list[ProcessPlayer]:
         """Players for one game. They must not be used once this is called again."""
-        self.patrol()
+        self._patrol_idle()
         for kept in self._seated:
-            if kept.player.alive and len(kept.blocks) < _GAMES_PER_PROCESS:
+            fresh = kept.player.usage.cpu_s < self._setup.idle_room.cpu_s
+            if kept.player.alive and fresh and len(kept.blocks) < _GAMES_PER_PROCESS:
                 self._idle.append(kept)
             else:
                 kept.player.kill()
@@ -64,12 +66,15 @@ class Roster:
         if now - self._patrolled < _PATROL_S:
             return
         self._patrolled = now
-        watched = self._seated
-        if now - self._idle_patrolled > _IDLE_PATROL_S:
-            self._idle_patrolled = now
-            watched = watched + self._idle
-        for kept in watched:
+        for kept in self._seated:
             kept.player.watch()
+        self._patrol_idle()
+
+    def _patrol_idle(self) -> None:
+        if time.monotonic() - self._idle_patrolled > _IDLE_PATROL_S:
+            self._idle_patrolled = time.monotonic()
+            for kept in self._idle:
+                kept.player.watch()
 
     def _take(self, bot: int, fixture: Fixture) -> _Kept:
         for kept in reversed(self._idle):
@@ -88,8 +93,16 @@ class Roster:
         return kept
 
     def _trim(self) -> None:
-        held = sum(kept.player.usage.resident_bytes for kept in self._idle)
-        while held > self._setup.idle_bytes or len(self._idle) > self._setup.idle_processes:
-            oldest = self._idle.pop(0).player
-            held -= oldest.usage.resident_bytes
-            oldest.kill()
+        room, usages = self._setup.idle_room, [kept.player.usage for kept in self._idle]
+        held = sum(usage.resident_bytes for usage in usages)
+        tasks = sum(usage.tasks + TASKS_AROUND_A_BOT for usage in usages)
+        for usage in usages:
+            if (
+                held <= room.memory_bytes
+                and tasks <= room.tasks
+                and len(self._idle) <= room.processes
+            ):
+                return
+            held -= usage.resident_bytes
+            tasks -= usage.tasks + TASKS_AROUND_A_BOT
+            self._idle.pop(0).player.kill()

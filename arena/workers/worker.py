@@ -1,5 +1,6 @@
 """A worker process: takes jobs from a pipe, referees their games, and sends each one back."""
 
+import sys
 from contextlib import suppress
 from functools import partial
 
@@ -10,9 +11,17 @@ from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
 from arena.host.os import adopt_orphans, exit_when_stopped, own_core
-from arena.host.process import Nursery
+from arena.host.process import Nursery, OutOfMemory
 from arena.store.plan import Delivery, Fixture, Log, StoredGame, ThinkTimes
-from arena.workers.messages import Breakdown, Farewell, Setup, encode, read_job, read_setup
+from arena.workers.messages import (
+    OUT_OF_MEMORY,
+    Breakdown,
+    Farewell,
+    Setup,
+    encode,
+    read_job,
+    read_setup,
+)
 from arena.workers.roster import Roster
 
 
@@ -22,6 +31,8 @@ def main(handle: int, runner: int) -> None:
         connection = Connection(handle)
         try:
             _serve(connection)
+        except OutOfMemory:
+            sys.exit(OUT_OF_MEMORY)
         except (OSError, HostError) as error:
             failure = host_error(error) if isinstance(error, OSError) else error
             connection.send_bytes(encode(Breakdown(str(failure))))

@@ -2,21 +2,14 @@
 
 import json
 import os
-import re
-import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
-import tempfile
-from pathlib import Path
 
 import pytest
 import zoo
-from helpers import PROGRAMS, ROOT, cli, needs, play_alone, run, write
-
-from arena import api
-from arena.entries.languages import LANGUAGES
+from helpers import cli, run, write
+from machines import NOBODY
 
 NOSY = """
 import fcntl, socket
@@ -43,6 +36,15 @@ def lock():
             return
     assert False
 
+def lower_priority():
+    with open('/proc/self/oom_score_adj', 'w') as file:
+        file.write('0')
+
+def fifo(path):
+    end = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+    os.write(end, b'x')
+    assert os.read(end, 1)
+
 def opened(o):
     doors = {
         'beside_config': lambda: read(o['home'] + '/secret.txt'),
@@ -56,90 +58,73 @@ def opened(o):
         'see_tester': lambda: read(f"/proc/{o['pid']}/stat"),
         'leave_core': leave_core,
         'lock': lock,
+        'list_outside': lambda: os.listdir(o['home'] + '/results/cup')[0],
+        'signal_tester': lambda: os.kill(o['pid'], 0),
+        'dodge_the_kernel': lower_priority,
+        'reset_its_peak': lambda: os.write(os.open('/proc/self/clear_refs', os.O_WRONLY), b'5'),
+        'older_run': lambda: read(o['home'] + '/old/2025/run.sqlite'),
+        'socket': lambda: socket.socket(socket.AF_UNIX).connect(o['home'] + '/s'),
+        'fifo': lambda: fifo(o['home'] + '/fifo'),
     }
-    for name, door in doors.items():
+    for number, name in enumerate(sorted(doors)):
         try:
-            door()
-            yield name
-        except (OSError, AssertionError, KeyError):
+            doors[name]()
+            yield str(number)
+        except (OSError, AssertionError, KeyError, IndexError):
             pass
 """
 DOORS = set(
     "beside_config config results write_outside write_own_folder listener leftovers environment "
-    "see_tester leave_core lock".split()
+    "see_tester leave_core lock list_outside signal_tester dodge_the_kernel reset_its_peak "
+    "older_run socket fifo".split()
 )
 REPORT = "if kind == 'hello': seen = ' '.join(opened(m['options']))\nreply['note'] = f'[{seen}]'"
 
 
-def doors_opened(home, mode, arena, extra="", **options):
-    write(home / "secret.txt", "the answers")
+@pytest.fixture
+def doors_opened(mode, home, monkeypatch):
+    """Under each sandbox and none. Everything is open to every user, so only a sandbox stops it."""
+    monkeypatch.setenv("TEST_SECRET", "1")
+    monkeypatch.setenv("TMPDIR", str(home))
     zoo.save(zoo.python(REPORT, NOSY), home, "nosy")
-    with socket.create_server(("127.0.0.1", 0), backlog=99) as listener:
-        asked = {"home": str(home), "port": listener.getsockname()[1], "pid": os.getpid()}
-        bots = f"[{{path: nosy.py, options: {json.dumps(asked)}}}, duck]"
-        config = f"bots: {bots}\nsandbox: {mode}\ngames_per_bot: 1\nrules: {{target: 1}}\n{extra}"
-        write(home / "cup.yaml", config)
-        environment = (
-            os.environ | {"TEST_SECRET": "1", "TMPDIR": str(home)} | options.pop("env", {})
-        )
-        done = subprocess.run(
-            [*arena, "run", "cup.yaml", "-j", "1"],
-            cwd=home,
-            env=environment,
-            capture_output=True,
-            **options,
-        )
-    assert done.returncode == 0, done.stderr
-    result = api.load(home / "results" / "cup")
-    assert result.faults.empty
-    notes = {note["note"] for game in result.records() for note in game["notes"]}
-    reports = [note.strip("[]").split() for note in notes if note.startswith("[")]
-    assert reports
-    return set().union(*reports)
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=99) as listener,
+        socket.create_server("s", family=socket.AF_UNIX, backlog=99),
+        subprocess.Popen(["sleep", "99"], user=NOBODY if os.geteuid() == 0 else None) as tester,
+    ):
+        os.mkfifo("fifo")
+        for path in ("s", "fifo", write("secret.txt", "x"), write("old/2025/run.sqlite", "x"), "."):
+            os.chmod(path, 0o777)
+
+        def play(extra=""):
+            asked = {"home": str(home), "port": listener.getsockname()[1], "pid": tester.pid}
+            bots = f"[{{path: nosy.py, options: {json.dumps(asked)}}}, duck]"
+            result = run(
+                f"bots: {bots}\nsandbox: {mode}\ngames_per_bot: 1\nrules: {{target: 1}}\n{extra}"
+            )
+            assert result.faults.empty
+            notes = {note["note"] for game in result.records() for note in game["notes"]}
+            reports = [note.strip("[]").split() for note in notes if note.startswith("[")]
+            assert reports
+            return {sorted(DOORS)[int(n)] for each in reports for n in each}, result.warnings
+
+        yield play
+        tester.kill()
 
 
-@pytest.mark.parametrize(("mode", "expected"), [("required", set()), ("off", DOORS)])
-def test_the_sandbox_shuts_the_doors_that_are_open_without_it(mode, expected, sandboxed, tmp_path):
-    assert doors_opened(tmp_path, mode, [sys.executable, "-m", "arena"]) == expected
+def test_the_sandbox_shuts_the_doors_that_are_open_without_it(mode, doors_opened):
+    assert doors_opened()[0] == (DOORS if mode == "off" else set())
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="the test above already runs as an ordinary user")
-@pytest.mark.parametrize(("mode", "expected"), [("required", set()), ("off", DOORS)])
-def test_the_same_holds_for_an_ordinary_user(mode, expected, sandboxed):
-    # Root's own Python may lie where nobody else can reach it.
-    python = shutil.which("python{}.{}".format(*sys.version_info), path="/usr/bin")
-    with tempfile.TemporaryDirectory() as folder:
-        site, home = Path(folder, "site"), Path(folder, "home")
-        Path(folder).chmod(0o755)
-        packages = sysconfig.get_paths()["purelib"]
-        if subprocess.run(["cp", "-al", packages, site], capture_output=True).returncode:
-            shutil.rmtree(site, ignore_errors=True)
-            shutil.copytree(packages, site)
-        for name in ("arena", "bots"):
-            shutil.copytree(ROOT / name, Path(folder, "code", name))
-        home.mkdir()
-        os.chown(home, 65534, 65534)
-        environment = {
-            "PYTHONPATH": f"{folder}/code:{site}",
-            "PATH": "/usr/bin:/bin",
-            "HOME": str(home),
-        }
-        user = {"user": 65534, "group": 65534, "extra_groups": [], "env": environment}
-        assert (
-            doors_opened(home, mode, [python or sys.executable, "-m", "arena"], **user) == expected
-        )
+def test_runs_sockets_and_pipes_stay_out_of_reach_inside_a_mount(mode, doors_opened):
+    opened, warnings = doors_opened("mounts: [.]")
+    assert opened == (DOORS if mode == "off" else {"beside_config"})
+    assert ("can't reach a socket, pipe or device" in warnings) == (mode != "off")
 
 
-def test_config_and_results_stay_hidden_inside_a_mount(sandboxed, tmp_path):
-    tmp_path.chmod(0o755)
-    opened = doors_opened(tmp_path, "required", [sys.executable, "-m", "arena"], "mounts: [.]")
-    assert opened == {"beside_config"}
-
-
-def test_what_lies_beside_the_runtime_stays_hidden(sandboxed, tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
-    arena = [sys.executable, "-m", "arena"]
-    assert doors_opened(tmp_path, "required", arena, "python: bin/python") == set()
+def test_what_lies_beside_the_runtime_stays_hidden(mode, doors_opened):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "."], check=True)
+    assert doors_opened("python: bin/python")[0] == (DOORS if mode == "off" else set())
 
 
 def test_a_folder_entry_does_not_take_the_config_or_results_with_it(sandboxed, home):
@@ -149,44 +134,19 @@ def test_a_folder_entry_does_not_take_the_config_or_results_with_it(sandboxed, h
     assert sorted(os.listdir(result.folder / "bots" / "here")) == ["b.py", "bot.yaml"]
 
 
-def test_a_build_is_sandboxed_too(equipped, tmp_path):
-    secret = write(tmp_path / "secret.txt", "the answers")
-    source = {
-        "bot.yaml": f"build: sh -c 'cat {secret} > loot; true'\nrun: python b.py",
-        "b.py": zoo.python(top="print(open('loot').read())"),
-    }
-    _, log = play_alone(zoo.save(source, tmp_path), equipped)
-    assert ("the answers" in log) == bool(equipped.unsandboxed)
-
-
-def test_with_no_bubblewrap_auto_warns_and_required_refuses(home):
-    bare = os.environ | {"PATH": str(home)}
-    write("cup.yaml", "bots: [duck]\ngames_per_bot: 1\nrules: {target: 1}")
-    result = cli("run", "cup.yaml", env=bare)
-    assert "no sandbox" in result.stderr
-    assert "no sandbox" in result.stdout
-    assert "no sandbox" in Path("results/cup/report.html").read_text()
-    write("strict.yaml", "bots: [duck]\nsandbox: required")
-    assert "apt install bubblewrap" in cli("run", "strict.yaml", env=bare, code=1).stderr
-    assert not Path("results/strict").exists()
-    assert "apt install bubblewrap" in cli("doctor", env=bare).stdout
-
-
-def test_doctor_passes_on_what_a_refused_bubblewrap_says(home):
-    refusal = "echo 'bwrap: No permissions to create new namespace' >&2; exit 1"
-    write("bwrap", f'#!/bin/sh\n[ "$1" = --version ] && echo 0.8.0 && exit\n{refusal}', True)
-    said = cli("doctor", env=os.environ | {"PATH": str(home)}).stdout
-    assert "No permissions" in said
-    assert re.search("seccomp=unconfined|sysctl", said)
-    assert "The sandbox works" not in said
-
-
-@pytest.mark.slow
-@needs(*PROGRAMS)
-def test_doctor_finds_the_sandbox_and_the_languages(sandboxed):
-    said = cli("doctor").stdout
-    assert "The sandbox works" in said
-    assert [each.title for each in LANGUAGES] == re.findall(r"(?m)^yes +(\S+) *$", said)
+def test_a_build_is_sandboxed_too(mode, home):
+    secret = write(home / "secret.txt", "the answers")
+    if os.geteuid() == 0:
+        os.chown(secret, NOBODY, NOBODY)
+    build = f"cat {secret} > loot; ln -s {secret} link; chmod 0 {secret} link; rm link"
+    top = "print(open('loot').read())"
+    zoo.save(
+        {"bot.yaml": f"build: sh -c '{build}'\nrun: python b.py", "b.py": zoo.python(top=top)}, home
+    )
+    run(f"bots: [bot]\nsandbox: {mode}\ngames_per_bot: 1\nrules: {{target: 1}}")
+    log = home / "results/cup/logs/bot/output.log"
+    reached = "the answers" in log.read_text(), secret.stat().st_mode & 0o777 == 0
+    assert reached == (mode == "off",) * 2
 
 
 def test_other_entries_stay_hidden_inside_a_mount_however_the_bot_is_run(sandboxed, home):

@@ -37,7 +37,7 @@ def test_a_bot_that_answers_without_reading_never_blocks_the_referee(equipped, t
     assert "stopped reading" in fault.message
 
 
-def test_scratch_space_is_limited(sandboxed, tmp_path):
-    source = zoo.on_pass("open('/tmp/hoard', 'wb').write(bytes(4_500_000)); time.sleep(0.05)")
-    (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, scratch_mb=4)[0].faults
-    assert (fault.kind, "4 MB" in fault.message) == ("resource", True)
+def test_a_bot_that_waits_for_its_flood_to_be_read_is_not_called_asleep(sandboxed, tmp_path):
+    source = zoo.on_pass("for _ in range(999): out('y' * 9999 + '\\n'); time.sleep(0.005)")
+    (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, move_ms=300)[0].faults
+    assert re.search(r"within 300 ms.*still printing, after \d+ KB", fault.message)

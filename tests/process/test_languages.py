@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 import zoo
-from helpers import cli, needs, play_alone, write
+from helpers import Heard, cli, needs, play_alone, write
+from machines import CONFINED
 
 from arena.config import lineup
 from arena.config.settings import Machine, Venue
@@ -16,7 +17,6 @@ from arena.entries.languages import LANGUAGES
 from arena.hearts.cards import NAMES
 from arena.hearts.rules import Rules
 from arena.host import equipment
-from arena.progress import Progress
 from arena.workshop import starters
 from arena.workshop.bench import bench
 from arena.workshop.check import check_all
@@ -28,10 +28,15 @@ EACH = [
 
 
 @pytest.mark.parametrize("language", EACH)
-def test_each_starter_passes_its_check_with_no_warning(language, sandboxed, home):
+@pytest.mark.parametrize(
+    "mode",
+    ["bubblewrap", *(pytest.param(k, marks=pytest.mark.slow) for k in (*CONFINED[1:], "off"))],
+    indirect=True,
+)
+def test_each_starter_passes_its_check_with_no_warning(language, mode, home):
     starters.bot(Path("owl"), language.name, "")
     owl = lineup.named("owl", {"text": '"]},\\ é', "nested": [{"id": 1.5}, None]})
-    with bench(Venue(machine=Machine(sandbox="required")), [owl], Progress()) as workspace:
+    with bench(Venue(machine=Machine(sandbox=mode)), [owl], Heard()) as workspace:
         (checkup,) = check_all(workspace, [owl])
     assert (checkup.failure, checkup.warnings) == (None, [])
 

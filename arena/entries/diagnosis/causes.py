@@ -12,6 +12,7 @@ from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Cause, Symptoms
 from arena.entries.languages import LANGUAGES
 from arena.entries.requirements import PACKAGE_OF
 from arena.errors import did_you_mean
+from arena.guards import Guard
 from arena.text import one_line
 
 _Rule = Callable[[Symptoms], Cause | str | None]
@@ -71,6 +72,7 @@ _NO_FILE = (
     r"|open (\S+): no such file|Could not find file '([^'\n]+)'|can't open file '([^'\n]+)'"
     r"|file not found: (\S+)"
 )
+_NO_START = "Permission denied|EACCES|failed to map segment"
 _NO_MODULE = r"No module named '([\w.]+)'"
 _NO_IMPORT = "ModuleNotFoundError|ImportError"
 _NO_HELPER = (
@@ -95,6 +97,16 @@ def _index_failed(s: Symptoms) -> Cause | None:
     """It comes first, so that no guess lays this machine's failure on the entrant."""
     if s.bot.index_failed and s.said(_NO_IMPORT):
         return Cause(" ".join(s.bot.unmet), hosts=True)
+    return None
+
+
+@_rule
+def _machine_failed(s: Symptoms) -> Cause | None:
+    if (gap := s.gaps.get(Guard.PROGRAMS)) and s.said(_NO_START):
+        return Cause(gap, hosts=True)
+    words = set(re.findall(r"\w+", s.output.rpartition("\n")[2]))
+    if words & {os.path.basename(path).partition(".")[0] for path in s.closed}:
+        return Cause(s.gaps[Guard.PACKAGES], hosts=True)
     return None
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from arena.entries import contents, languages
 from arena.entries.contents import BrokenEntry
 from arena.faults import Details
+from arena.guards import Gaps
 from arena.limits import Limits
 from arena.store.plan import Contestant
 
@@ -39,6 +40,10 @@ class Symptoms:
     cause: str
     output: str = ""
     details: Details = field(default_factory=dict)
+    gaps: Gaps = field(default_factory=dict)
+    """Of the machine that it failed on, where those are known."""
+    closed: tuple[str, ...] = ()
+    """The packages there that the bot's user can't read."""
 
     @cached_property
     def files(self) -> dict[str, bytes]:

@@ -40,6 +40,7 @@ class CSharp(Language):
         "DOTNET_NOLOGO": "1",
         "NUGET_ENHANCED_MAX_NETWORK_TRY_COUNT": "1",
     }
+    marks = (".local/share/NuGet/Migrations/1",)
 
     def projects(self, files: Files) -> list[str]:
         """Not those of libraries."""

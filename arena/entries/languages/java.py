@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from arena.entries.decoding import text_of
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, Toolchain, operand
-from arena.limits import Limits
+from arena.limits import SCRATCH, Limits
 
 _JAVA = "java", "-XX:+UseSerialGC"
 
@@ -32,9 +32,10 @@ class Java(Language):
         return Manifest((*_JAVA, "-cp", classes, operand(called + PurePath(main).stem)), build)
 
     def environment(self, limits: Limits) -> dict[str, str]:
-        """Java sizes its heap by the machine's memory unless it is told less."""
+        """Java ignores TMPDIR, and sizes its heap by the machine's memory unless told less."""
         heap_mb = max(16, limits.memory_mb * 6 // 10)
-        return {"JAVA_TOOL_OPTIONS": f"-Xmx{heap_mb}m -XX:-UsePerfData"}
+        options = f'-Xmx{heap_mb}m -XX:-UsePerfData -Djava.io.tmpdir="{SCRATCH}"'
+        return {"JAVA_TOOL_OPTIONS": options}
 
     def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
         """javac refuses a byte-order mark, and Windows-1252 even in a comment."""

@@ -32,6 +32,8 @@ class Toolchain:
     folder: str = ""
     """Where its real programs lie, if what PATH finds is only a go-between, such as rustup."""
     version: str = ""
+    trusted: bool = True
+    """If not, its programs may run only in a sandbox."""
 
 
 class Language(ABC):
@@ -55,6 +57,8 @@ class Language(ABC):
     """Patterns for what its programs read in /etc."""
     offline: Mapping[str, str] = {}
     """The environment in which its tools don't wait for a network that they can't have."""
+    marks: tuple[str, ...] = ()
+    """Empty files in a build's home, with which its tools keep out of /tmp."""
 
     @abstractmethod
     def manifest(self, main: str, files: Files) -> Manifest:

@@ -1,9 +1,13 @@
 """Python, run by the config's interpreter."""
 
 import json
+import os
+import platform
 import re
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, Toolchain, operand
@@ -16,6 +20,7 @@ _QUESTION = (
     "site.getuserbase(), site.getusersitepackages() if site.ENABLE_USER_SITE else '', "
     "'%d.%d.%d' % sys.version_info[:3]]))"
 )
+_MOST_SETTINGS_CHARACTERS = 10_000
 
 
 class Python(Language):
@@ -63,6 +68,24 @@ class Python(Language):
             # So that what `pip install --user` put there is found from a sandbox's other home.
             {"PYTHONUSERBASE": user_base},
             version=version,
+        )
+
+    def unasked(self, executable: str) -> Toolchain:
+        """What its files say of it, for one that may not be run outside a sandbox."""
+        prefixes = [path.parent.parent for path in (Path(executable), Path(executable).resolve())]
+        told = ""
+        with suppress(OSError):
+            if (settings := prefixes[0] / "pyvenv.cfg").is_file():
+                with settings.open(errors="replace") as file:
+                    told = file.read(_MOST_SETTINGS_CHARACTERS)
+        prefixes += (Path(home).parent for home in re.findall(r"(?m)^home = (/.*)", told))
+        named = re.search(r"(?m)^version(?:_info)? = (3\.\d+(?:\.\d+)?)", told)
+        named = named or re.search(r"(3\.\d+)$", os.path.realpath(executable))
+        return Toolchain(
+            self.installation([executable], [*map(str, prefixes)]),
+            dict.fromkeys([*self.programs, "py"], executable),
+            version=named[1] if named else platform.python_version(),
+            trusted=False,
         )
 
     def environment(self, limits: Limits) -> dict[str, str]:

@@ -4,19 +4,24 @@ call that Windows lacks, and `make lint` holds that.
 
 import sys
 
-from arena.host.os.accounts import claim_descriptors, is_mine, largest_stack_kb, set_owner
+from arena.host.os import room, space
+from arena.host.os.accounts import claim_descriptors, is_mine, is_root, set_owner
 from arena.host.os.children import Child, Janitor, announcing, start_helper
 from arena.host.os.keyboard import debugger_link
+from arena.host.os.procfs import kills_for_memory
 from arena.host.os.signals import end_on_closed_pipe, exit_when_stopped, interrupt_when_stopped
-from arena.host.os.usage import Usage
+from arena.host.os.usage import SHARED_MAP_BYTES, Enclosure, Usage
 
 if sys.platform == "linux":
-    from arena.host.os.linux import Meter, adopt_orphans, own_core, usable_cores
+    from arena.host.os.linux import adopt_orphans, own_core, usable_cores
+    from arena.host.os.meter import Meter
 else:
     from arena.host.os.portable import Meter, adopt_orphans, own_core, usable_cores
 
 __all__ = [
+    "SHARED_MAP_BYTES",
     "Child",
+    "Enclosure",
     "Janitor",
     "Meter",
     "Usage",
@@ -28,9 +33,12 @@ __all__ = [
     "exit_when_stopped",
     "interrupt_when_stopped",
     "is_mine",
-    "largest_stack_kb",
+    "is_root",
+    "kills_for_memory",
     "own_core",
+    "room",
     "set_owner",
+    "space",
     "start_helper",
     "usable_cores",
 ]

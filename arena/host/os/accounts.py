@@ -21,10 +21,9 @@ def set_owner(path: str, user: int) -> None:
     os.chown(path, user, user, follow_symlinks=False)
 
 
-def largest_stack_kb() -> int:
-    """That a child can be given."""
-    hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
-    return (sys.maxsize if hard < 0 else hard) // 1024
+def is_root() -> bool:
+    """Not the root of a rootless container, who is an ordinary user to the kernel."""
+    return os.geteuid() == 0 and (sys.platform != "linux" or os.stat("/proc/sys").st_uid == 0)
 
 
 def claim_descriptors() -> int:

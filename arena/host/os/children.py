@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from arena.host.os.accounts import largest_stack_kb
+from arena.host.os.room import ceiling
 from arena.host.os.signals import STOP_SIGNALS
 
 _CHUNK_BYTES = 65536
@@ -28,7 +28,7 @@ def announcing(command: Sequence[str], stack_mb: int, set_up: str = "") -> list[
     That line tells `Child.wait_for_start` that all set-up has worked, and that the rest is the
     program's doing. The command's words are only ever "$@": no shell reads them.
     """
-    stack = f"ulimit -S -s {min(stack_mb * 1024, largest_stack_kb())}; "
+    stack = f"ulimit -S -s {min(stack_mb * 1024, ceiling('stack') // 1024)}; "
     return ["/bin/sh", "-c", f'{stack}{set_up}echo; exec "$@"', "arena", *command]
 
 

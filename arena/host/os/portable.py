@@ -1,4 +1,4 @@
-"""What `linux` offers, as far as psutil can give it on macOS: no queue times and no pinning."""
+"""What Linux offers, as far as psutil can give it on macOS: no queue times and no pinning."""
 
 import os
 from collections.abc import Iterator
@@ -6,22 +6,14 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from arena.host.os.usage import CpuLedger, Usage
+from arena.host.os.usage import CpuLedger, Enclosure, Usage
 
 
 class Meter:
-    def __init__(self, pid: int, wrappers: int = 0) -> None:
+    def __init__(self, pid: int, enclosure: Enclosure) -> None:
         self._root = pid
         self._cpu = CpuLedger()
         self._resident_bytes = 0
-
-    @staticmethod
-    def sees_children() -> bool:
-        return True
-
-    @staticmethod
-    def sees_queueing() -> bool:
-        return False
 
     @property
     def pids(self) -> list[int]:
@@ -55,7 +47,10 @@ class Meter:
     def own_bytes(self) -> int:
         return self._resident_bytes
 
-    def scratch_bytes(self) -> int:
+    def scratch_bytes(self, enough: int) -> int:
+        return 0
+
+    def unlinked_bytes(self, folder: str) -> int:
         return 0
 
 

@@ -2,6 +2,29 @@
 
 from typing import NamedTuple
 
+from arena.host.os.cgroups import ControlGroup
+from arena.limits import MB
+
+SHARED_MAP_BYTES = 16 * MB
+"""The most that a sandbox allows in one shared map with no file, and the least that one counts."""
+
+
+class Enclosure(NamedTuple):
+    """What a sandbox has put around a process tree. The default is nothing."""
+
+    wrappers: int = 0
+    """The levels at the top of the tree that are the sandbox's."""
+    namespaces: bool = False
+    """True if it has a /tmp, a /dev/shm and a network of its own."""
+    scratch: str = ""
+    """Otherwise, the folder that it has for a /tmp."""
+    user: int | None = None
+    group: ControlGroup | None = None
+
+    @property
+    def confined(self) -> bool:
+        return self.wrappers > 0
+
 
 class Usage(NamedTuple):
     cpu_s: float = 0.0
@@ -15,6 +38,10 @@ class Usage(NamedTuple):
     """Counts a page once for each process that shares it."""
     peak_bytes: int = 0
     """The most that any one process has held."""
+    unseen_bytes: int = 0
+    """In shared maps, buffers and page tables, which are nobody's resident memory."""
+    hiding: bool = False
+    """True if a process could not be looked into."""
 
 
 class CpuLedger:

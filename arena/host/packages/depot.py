@@ -35,11 +35,12 @@ class Depot:
         self, python: Toolchain, index: str | None, most_mb: int, progress: Progress
     ) -> None:
         program = python.commands["python"]
-        self._installer = Installer(program, index)
+        self._installer = Installer(python, index)
         self._most_mb = most_mb
         self._progress = progress
         # Another index may have other files of the same name and version.
         self._kind = [os.path.realpath(program), python.version, *self._installer.indexes.values()]
+        self._kind += ["untrusted"] * (not python.trusted)
         self._unreachable: Unreachable | None = None
 
     @cached_property

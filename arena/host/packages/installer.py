@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 import tomllib
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from arena.entries.languages import Toolchain
 from arena.text import one_line
 
 _MOST_SECONDS = 1800
@@ -42,9 +44,14 @@ class Unreachable(NotInstalled):
 
 
 class Installer:
-    def __init__(self, python: str, index: str | None) -> None:
+    def __init__(self, python: Toolchain, index: str | None) -> None:
         """With no `index`, it is the one that uv's or pip's variables name, or else PyPI."""
-        self._python = python
+        # uv runs the Python that it is given, outside any sandbox.
+        self._python = (
+            ["--python", python.commands["python"]]
+            if python.trusted
+            else ["--python", sys.executable, "--python-version", python.version]
+        )
         self.indexes = {key: os.environ[key] for key in _INDEXES if os.environ.get(key)}
         if index:
             self.indexes = {"UV_DEFAULT_INDEX": index}
@@ -74,7 +81,7 @@ class Installer:
 
     def _run(self, words: list[str], typed: str, watch: Watch) -> str:
         own = ["--no-config", "--only-binary", ":all:", "--no-python-downloads", "--color", "never"]
-        argv = [find_uv_bin(), "pip", words[0], *own, "--python", self._python, *words[1:]]
+        argv = [find_uv_bin(), "pip", words[0], *own, *self._python, *words[1:]]
         environment = {"UV_HTTP_RETRIES": "1", "UV_NO_WRAP": "1"} | {
             key: value
             for key, value in os.environ.items()

@@ -6,18 +6,17 @@ import re
 import secrets
 import shutil
 import subprocess
-import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from arena.errors import InputError
-from arena.host.os import announcing
-from arena.host.sandbox import seccomp
-from arena.host.sandbox.interface import PACKAGES, Guard, Launch, Program, Sandbox, Unavailable
+from arena.host.os import Enclosure, announcing, is_root
+from arena.host.os.cgroups import Nest
+from arena.host.sandbox import confined, filters, seccomp
+from arena.host.sandbox.confined import Confined
+from arena.host.sandbox.interface import PACKAGES, Launch, Program, Unavailable
+from arena.host.sandbox.view import SYSTEM_FOLDERS, View
 from arena.limits import MB, Limits
 
-_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
-_SYSTEM_SETTINGS = ("ld.so.*", "alternatives", "ssl/openssl.cnf")
 _BOT_FOLDER = "/bot"
 _SDK_FOLDER = "/sdk"
 _PACKAGES_FOLDER = f"{_SDK_FOLDER}/{PACKAGES}"
@@ -28,64 +27,56 @@ _USER_DESCRIPTOR = 6
 _USER = "bot"
 # bubblewrap's own processes keep descriptors 0 to 2 open, which would hide a bot closing its stdin
 # or stdout. So the pipes cross the sandbox as 3 and 4.
-_OUTSIDE = (
-    "{ ulimit -c 0; ulimit -n 1024; echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; "
-    f'exec "$@" 3<&0 4>&1 {_FILTER_DESCRIPTOR}<"$0" </dev/null >&2'
-)
+_OUTSIDE = f'exec "$@" 3<&0 4>&1 {_FILTER_DESCRIPTOR}<"$0" </dev/null >&2'
 _INSIDE = "exec <&3 >&4 3<&- 4>&-; "
-# The watchdog names the limit. The kernel's cap, this far above it, stops a fork bomb.
-_SPARE_PROCESSES = 256
 _INSTALL = "Install it: `sudo apt install bubblewrap`, or `sudo dnf install bubblewrap`."
 
 
-class Bubblewrap(Sandbox, frozen=True):
+class Bubblewrap(Confined, frozen=True):
     bwrap: str
     version: tuple[int, ...]
     shown: tuple[str, ...]
     masks: tuple[str, ...]
     """Arguments that cover private files within what is shown."""
-    filter_file: str | None
-    setpriv: str | None
+    filter_file: str
+    setpriv: str
     """For root: the program that makes each bot a user of its own."""
+    sized: bool
+    """False where it can't limit the size of /tmp: before version 0.7, and if it is setuid."""
 
     def __str__(self) -> str:
         return f"bubblewrap {'.'.join(map(str, self.version))}"
 
-    @property
-    def guards(self) -> frozenset[Guard]:
-        # Root ignores RLIMIT_NPROC, and before Linux 5.14 it counts all of a user's processes.
-        kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
-        capped = self.setpriv or (os.geteuid() != 0 and kernel >= (5, 14))
-        lacking = {Guard.SYSTEM_CALLS: not self.filter_file, Guard.FORK_BOMB: not capped}
-        return frozenset(guard for guard in Guard if not lacking.get(guard))
-
     def new_user(self) -> int | None:
         """An id that owns no file, and whose processes the kernel counts on their own."""
-        return 2**30 + secrets.randbelow(2**29) if self.setpriv else None
+        return 2**30 + secrets.randbelow(2**29) if self.changes_user else None
 
-    def launch(self, program: Program, limits: Limits) -> Launch:
-        return self._launch(program, limits, self.new_user(), writable=False)
+    @property
+    def reads_as_other(self) -> bool:
+        return self.changes_user
 
-    def launch_build(self, program: Program, limits: Limits, user: int | None) -> Launch:
-        return self._launch(program, limits, user, writable=True)
+    def _counts_bots_apart(self) -> bool:
+        # Root ignores the limit, and before Linux 5.14 it counts all of a user's processes.
+        kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+        return self.changes_user or (not is_root() and kernel >= (5, 14))
 
     def _launch(self, program: Program, limits: Limits, user: int | None, writable: bool) -> Launch:
-        guards, set_up = self.guards, _INSIDE
-        if Guard.FORK_BOMB in guards:
-            cap = limits.processes + _SPARE_PROCESSES
-            # dash calls this limit -p and bash calls it -u.
-            set_up += f"{{ ulimit -u {cap} || ulimit -p {cap}; }} 2>/dev/null; "
+        group, set_up = self._new_group(limits), _INSIDE
+        if self._counts_bots_apart():
+            set_up += confined.capping_tasks(limits.processes + confined.SPARE_PROCESSES)
+        if writable or not self.sized:
+            set_up += confined.capping_files(limits)
         # Many runtimes and libraries fail for a user who has no name.
         ids = f"{user}:{user}" if user else f"{os.getuid()}:{os.getgid()}"
         account = f" {_USER_DESCRIPTOR}<<END\n{_USER}:x:{ids}::/tmp:/bin/sh\nEND\n"
-        argv = ["/bin/sh", "-c", _OUTSIDE + account, self.filter_file or os.devnull]
+        script = confined.before_entering(group) + _OUTSIDE + account
+        argv = ["/bin/sh", "-c", script, self.filter_file]
         argv += self._arguments(program, limits.scratch_mb, user, writable)
         argv += announcing(program.command, limits.stack_mb, set_up)
-        own = {"HOME": "/tmp", "TMPDIR": "/tmp", "LANG": "C.UTF-8", "USER": _USER, "LOGNAME": _USER}
-        own |= {"PATH": self.path_variable, "PYTHONPATH": _SDK_FOLDER}
-        if program.packages:
-            own["PYTHONPATH"] += f":{_PACKAGES_FOLDER}"
-        return Launch(program, argv, own | program.environment, guards, _BOT_FOLDER, _WRAPPERS)
+        python_path = _SDK_FOLDER, program.packages and _PACKAGES_FOLDER
+        environment = self._environment(program, "/tmp", _USER, python_path)
+        enclosure = Enclosure(_WRAPPERS, True, "", user, group)
+        return Launch(program, argv, environment, _BOT_FOLDER, enclosure)
 
     def _arguments(
         self, program: Program, scratch_mb: int, user: int | None, writable: bool
@@ -97,14 +88,16 @@ class Bubblewrap(Sandbox, frozen=True):
             words.append("--unshare-user-try")
         else:
             words += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
-        if self.filter_file:
-            words += ["--seccomp", str(_FILTER_DESCRIPTOR)]
-        words += ["--proc", "/proc", "--dev", "/dev"]
+        words += ["--seccomp", str(_FILTER_DESCRIPTOR)]
+        # By writing there, a process could reset its peak of memory, or dodge the kernel's kill.
+        words += ["--proc", "/proc", "--remount-ro", "/proc"]
+        # This reads the same, but can't be mapped, which would be shared memory of any size.
+        words += ["--dev", "/dev", "--dev-bind", "/dev/full", "/dev/zero"]
         # A little over the limit, so that the watchdog can see it passed and say so.
-        size = ["--size", str((scratch_mb + 1) * MB)] if self.version >= (0, 7) else []
+        size = ["--size", str((scratch_mb + 1) * MB)] if self.sized else []
         for scratch in ("/tmp", "/dev/shm"):
             words += [*size, "--perms", "1777", "--tmpfs", scratch]
-        for system in filter(os.path.exists, _SYSTEM_FOLDERS):
+        for system in filter(os.path.exists, SYSTEM_FOLDERS):
             linked = os.path.islink(system) and os.path.realpath(system).startswith("/usr/")
             words += ["--symlink", os.readlink(system)] if linked else ["--ro-bind", system]
             words.append(system)
@@ -119,48 +112,28 @@ class Bubblewrap(Sandbox, frozen=True):
             words += ["--ro-bind", program.packages, _PACKAGES_FOLDER]
         words += ["--bind" if writable else "--ro-bind", program.folder, _BOT_FOLDER]
         words += ["--chdir", _BOT_FOLDER, "--remount-ro", "/dev", "--remount-ro", "/", "--"]
-        if self.setpriv:
+        if user:
             words += [self.setpriv, f"--reuid={user}", f"--regid={user}", "--clear-groups"]
             words += ["--inh-caps=-all", "--"]
         return words
 
 
-def working(
-    folder: Path,
-    plain: Sandbox,
-    runtimes: Sequence[str],
-    mounts: Sequence[Path],
-    hidden: Iterable[Path],
-    complaint_about: Callable[[Sandbox], str],
-) -> Bubblewrap:
-    """The best way that works here, with its files in `folder`. Raises Unavailable if none does."""
+def ways(
+    folder: Path, sdk: str, view: View, nest: Nest | None, as_root: str
+) -> Iterator[Bubblewrap]:
+    """The best first, with their files in `folder`. Raises Unavailable if there is none."""
     bwrap, version = _installed()
-    settings = [str(path) for pattern in _SYSTEM_SETTINGS for path in Path("/etc").glob(pattern)]
-    shown: list[str] = []
-    for path in sorted(filter(os.path.exists, {*runtimes, *settings, *map(str, mounts)})):
-        if not _shows(shown, path):
-            shown.append(path)
-    holders = set(map(os.path.dirname, shown))
-    seen = tuple(each for each in plain.search_path if _shows(shown, each) or each in holders)
-    masks = _masks([*_SYSTEM_FOLDERS, *shown], hidden)
-    filter_file = None
-    if instructions := seccomp.program():
-        filter_file = str(folder / "seccomp")
-        Path(filter_file).write_bytes(instructions)
-    setpriv = shutil.which("setpriv", path="/usr/bin:/bin") if os.geteuid() == 0 else None
-    for way in dict.fromkeys([setpriv, None]):
-        sandbox = Bubblewrap(plain.sdk, seen, bwrap, version, tuple(shown), masks, filter_file, way)
-        if not (complaint := complaint_about(sandbox)):
-            _check_readable(mounts if way else ())
-            return sandbox
-    raise Unavailable(f"bubblewrap fails here ({complaint}). {_remedy(complaint)}")
+    filter_file = folder / "seccomp"
+    filter_file.write_bytes(seccomp.program(filters.IN_BOTH))
+    setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or ""
+    if is_root() and not (as_root or setpriv):
+        raise Unavailable("under root, bubblewrap needs `setpriv`, from util-linux.")
+    own = bwrap, version, view.shown, _masks(view), str(filter_file), setpriv
+    for sized in (True, False) if version >= (0, 7) else (False,):
+        yield Bubblewrap(sdk, view.search_path, nest, as_root, *own, sized)
 
 
 def _installed() -> tuple[str, tuple[int, ...]]:
-    if sys.platform != "linux":
-        raise Unavailable(
-            "the sandbox needs Linux. On macOS, run arena in a Linux virtual machine."
-        )
     bwrap = shutil.which("bwrap")
     if not bwrap:
         raise Unavailable(f"bubblewrap is not installed. {_INSTALL}")
@@ -171,27 +144,10 @@ def _installed() -> tuple[str, tuple[int, ...]]:
     return bwrap, version
 
 
-def _shows(shown: Sequence[str], path: str) -> bool:
-    return any(Path(path).is_relative_to(root) for root in (*_SYSTEM_FOLDERS, *shown))
-
-
-def _check_readable(mounts: Sequence[Path]) -> None:
-    for mount in mounts:
-        if not mount.stat().st_mode & 0o004:
-            raise InputError(
-                f"mounts: under root, bots run as users of their own, who can't read {mount}. "
-                "Open it to others with `chmod -R o+rX`."
-            )
-
-
-def _masks(roots: Sequence[str], private: Iterable[Path]) -> tuple[str, ...]:
-    real_roots = {root: Path(root).resolve() for root in roots}
-    covered: list[Path] = []
+def _masks(view: View) -> tuple[str, ...]:
+    real_roots = {root: Path(root).resolve() for root in (*SYSTEM_FOLDERS, *view.shown)}
     words: list[str] = []
-    for path in sorted(path for path in private if path.exists()):
-        if any(path.is_relative_to(folder) for folder in covered):
-            continue
-        covered.append(path)
+    for path in view.hidden:
         for root, real in real_roots.items():
             if path.is_relative_to(real):
                 seen_at = os.path.normpath(root / path.relative_to(real))
@@ -202,8 +158,11 @@ def _masks(roots: Sequence[str], private: Iterable[Path]) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _remedy(complaint: str) -> str:
-    """How to get a sandbox, given what bubblewrap said when it failed."""
+def remedy(complaint: str) -> str:
+    return f"bubblewrap fails here ({complaint}). {_advice(complaint)}"
+
+
+def _advice(complaint: str) -> str:
     if _setting("kernel/apparmor_restrict_unprivileged_userns") == "1" and os.geteuid():
         return (
             "Ubuntu keeps user namespaces from programs with no AppArmor profile. Give bwrap one "
@@ -217,9 +176,9 @@ def _remedy(complaint: str) -> str:
         )
     if re.search("namespace|mount|permitted", complaint):
         return (
-            "In Docker, run arena as an ordinary user and start the container with `--security-opt "
+            "In Docker it needs an ordinary user and `--security-opt "
             "seccomp=unconfined --security-opt apparmor=unconfined --security-opt "
-            "systempaths=unconfined`. Elsewhere, ask for user namespaces to be allowed."
+            "systempaths=unconfined`; elsewhere, user namespaces."
         )
     return "If Python needs files outside its own prefix, add their folder to `mounts`."
 

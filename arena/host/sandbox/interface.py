@@ -1,22 +1,16 @@
-"""What every sandbox can do, and which guards it gives. docs/security.md explains them."""
+"""What every sandbox can do. docs/security.md says what each one stops."""
 
 import os
-from enum import Enum
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from arena.limits import Limits
+from arena.guards import Gaps
+from arena.host.os import Enclosure
+from arena.limits import SCRATCH, Limits
 
 PACKAGES = "site-packages"
 """An empty folder in the SDK's copy, at which a sandbox can show a program's packages."""
-
-
-class Guard(Enum):
-    ISOLATION = "Files, network and other processes are out of reach"
-    SCRATCH = "Scratch space is private and limited"
-    SYSTEM_CALLS = "A bot stays on its core; risky system calls are refused"
-    FORK_BOMB = "The kernel stops a fork bomb"
 
 
 class Unavailable(Exception):
@@ -35,19 +29,24 @@ class Program(Struct, frozen=True):
     """What it inherits beside its three pipes."""
     packages: str = ""
     """The folder of its own Python packages, if it has any."""
+    names: int = 0
+    """How many files and folders it was installed with."""
+    marks: tuple[str, ...] = ()
+    """Empty files that it needs in its home, if it can't write to /tmp."""
+
+    def environment_with(self, scratch: str) -> dict[str, str]:
+        return {key: value.replace(SCRATCH, scratch) for key, value in self.environment.items()}
 
 
 class Launch(NamedTuple):
-    """A program inside a sandbox."""
+    """A program inside a sandbox. Whoever starts it must remove what its enclosure names."""
 
     program: Program
     argv: list[str]
     environment: dict[str, str]
-    guards: frozenset[Guard]
     folder_inside: str
     """What the program takes its own folder to be."""
-    wrappers: int
-    """The levels at the top of its process tree that are the sandbox's."""
+    enclosure: Enclosure
 
 
 class Sandbox(Struct, frozen=True, tag=True):
@@ -55,13 +54,18 @@ class Sandbox(Struct, frozen=True, tag=True):
     """The folder of the SDK's copy."""
     search_path: tuple[str, ...]
 
-    @property
-    def guards(self) -> frozenset[Guard]:
+    def known_gaps(self) -> Gaps:
+        """The guards that it does not give here. It claims the rest, and a trial tests that."""
         raise NotImplementedError
 
     def new_user(self) -> int | None:
-        """An id for one program, if programs run as users of their own."""
+        """An id for one program, if programs don't run as this user."""
         return None
+
+    @property
+    def reads_as_other(self) -> bool:
+        """True if a program can read only the files that are open to all users."""
+        return False
 
     def launch(self, program: Program, limits: Limits) -> Launch:
         raise NotImplementedError

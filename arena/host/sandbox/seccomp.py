@@ -1,86 +1,91 @@
-"""The system calls that a sandboxed bot does not get, as a classic BPF program for bubblewrap.
+"""Turns rules about system calls into a classic BPF program.
 
-libseccomp would add a system library to install, for the sake of these few dozen instructions.
+libseccomp would add a system library to install, for the sake of a few hundred instructions.
 """
 
 import errno
-import platform
 import struct
+from collections.abc import Iterable
+from typing import NamedTuple
 
-_ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+from arena.host.sandbox.calls import ARCHITECTURE, NEWEST, NUMBERS
+
+PRETEND = 0x00050000
+"""The call does nothing, and succeeds."""
+ASK = 0x7FC00000
+"""The call waits for the answer of a process outside the sandbox."""
 _ALLOW = 0x7FFF0000
-_PRETEND = 0x00050000
-_REFUSE = 0x00050000 | errno.ENOSYS
+_ALL_BITS = 0xFFFFFFFF
 
-# Name: the call's number on x86-64 and on ARM64, and the answer.
-_CALLS: dict[str, tuple[int, int | None, int]] = {
-    # Leaving its core would give a bot's threads time of their own.
-    "sched_setaffinity": (203, 122, _PRETEND),
-    # Memory that no process shows as resident.
-    "memfd_create": (319, 279, _REFUSE),
-    "memfd_secret": (447, 447, _REFUSE),
-    "shmget": (29, 194, _REFUSE),
-    "msgget": (68, 186, _REFUSE),
-    "semget": (64, 190, _REFUSE),
-    # Locks, watches and keys are seen across sandboxes, so two processes could talk by them.
-    "flock": (73, 32, _PRETEND),
-    "inotify_init": (253, None, _REFUSE),
-    "inotify_init1": (294, 26, _REFUSE),
-    "fanotify_init": (300, 262, _REFUSE),
-    "add_key": (248, 217, _REFUSE),
-    "request_key": (249, 218, _REFUSE),
-    "keyctl": (250, 219, _REFUSE),
-    # New namespaces would allow new mounts. clone3 hides its flags; libc falls back to clone.
-    "unshare": (272, 97, _REFUSE),
-    "setns": (308, 268, _REFUSE),
-    "clone3": (435, 435, _REFUSE),
-    # Large parts of the kernel that no bot needs.
-    "io_uring_setup": (425, 425, _REFUSE),
-    "bpf": (321, 280, _REFUSE),
-    "perf_event_open": (298, 241, _REFUSE),
-    "userfaultfd": (323, 282, _REFUSE),
-    "syslog": (103, 116, _REFUSE),
-}
-_CLONE = (56, 220)
-_CLONE_NEWUSER = 0x10000000
-_SOCKET = (41, 198)
-_AF_VSOCK = 40  # No network namespace confines it.
-_FCNTL = (72, 25)
-_FCNTL_LOCKS = (6, 7, 37, 38, 1024, 1026)  # SETLK(W), OFD_SETLK(W), SETLEASE, NOTIFY
-_X32_CALLS = 0x40000000
-
-_LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
-_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT, _SECOND_ARGUMENT = 0, 4, 16, 24
+_LOAD, _AND, _IF_EQUAL, _IF_ABOVE, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
+_NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 
 
-def program() -> bytes | None:
-    """None on a processor whose call numbers are not listed here."""
-    if platform.machine() not in _ARCHITECTURES:
-        return None
-    column, architecture = _ARCHITECTURES[platform.machine()]
-    steps = [
-        _step(_LOAD, _ARCHITECTURE),
-        _step(_IF_EQUAL, architecture, skip_if_true=1),
-        _step(_RETURN, _REFUSE),
-        _step(_LOAD, _NUMBER),
-        *_answer(_IF_AT_LEAST, _X32_CALLS, _REFUSE),
-    ]
-    for *numbers, answer in _CALLS.values():
-        if (number := numbers[column]) is not None and answer is not None:
-            steps += _answer(_IF_EQUAL, number, answer)
-    locks = [step for command in _FCNTL_LOCKS for step in _answer(_IF_EQUAL, command, _PRETEND)]
-    for call, argument, tests in (
-        (_CLONE, _FIRST_ARGUMENT, _answer(_IF_ANY_BIT, _CLONE_NEWUSER, _REFUSE)),
-        (_SOCKET, _FIRST_ARGUMENT, _answer(_IF_EQUAL, _AF_VSOCK, _REFUSE)),
-        (_FCNTL, _SECOND_ARGUMENT, locks),
-    ):
-        body = [_step(_LOAD, argument), *tests, _step(_RETURN, _ALLOW)]
-        steps += [_step(_IF_EQUAL, call[column], skip_if_false=len(body)), *body]
+def fail(code: int) -> int:
+    return PRETEND | code
+
+
+ABSENT = fail(errno.ENOSYS)
+"""As on a kernel that lacks the call, for which libraries have a fallback."""
+
+
+class Condition(NamedTuple):
+    """On one half of an argument, which is all that BPF can hold."""
+
+    offset: int
+    mask: int
+    comparison: int
+    value: int
+    expected: bool = True
+
+
+class Rule(NamedTuple):
+    call: str
+    answer: int
+    conditions: tuple[Condition, ...] = ()
+    """All must hold."""
+
+
+def rules(calls: str, answer: int, *conditions: Condition) -> list[Rule]:
+    return [Rule(call, answer, conditions) for call in calls.split()]
+
+
+def equals(argument: int, value: int, mask: int = _ALL_BITS) -> Condition:
+    return Condition(_ARGUMENTS + 8 * argument, mask, _IF_EQUAL, value)
+
+
+def differs(argument: int, value: int, mask: int = _ALL_BITS) -> Condition:
+    return equals(argument, value, mask)._replace(expected=False)
+
+
+def has(argument: int, bits: int) -> Condition:
+    return equals(argument, bits, bits)
+
+
+def above(argument: int, value: int, upper_half: bool = False) -> Condition:
+    return Condition(_ARGUMENTS + 8 * argument + 4 * upper_half, _ALL_BITS, _IF_ABOVE, value)
+
+
+def program(wanted: Iterable[Rule]) -> bytes:
+    """Calls with another processor's numbers, and those that are too new, are absent."""
+    steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, ARCHITECTURE, 1), _step(_RETURN, ABSENT)]
+    steps += [_step(_LOAD, _NUMBER), _step(_IF_ABOVE, NEWEST, 0, 1), _step(_RETURN, ABSENT)]
+    by_call: dict[int, list[bytes]] = {}
+    for rule in wanted:
+        if rule.call in NUMBERS:
+            by_call.setdefault(NUMBERS[rule.call], []).extend(_steps_of(rule))
+    for number, body in by_call.items():
+        steps += [_step(_IF_EQUAL, number, 0, len(body) + 1), *body, _step(_RETURN, _ALLOW)]
     return b"".join([*steps, _step(_RETURN, _ALLOW)])
 
 
-def _answer(test: int, value: int, answer: int) -> list[bytes]:
-    return [_step(test, value, skip_if_false=1), _step(_RETURN, answer)]
+def _steps_of(rule: Rule) -> list[bytes]:
+    steps = [_step(_RETURN, rule.answer)]
+    for each in rule.conditions:
+        skips = (0, len(steps)) if each.expected else (len(steps), 0)
+        test = _step(each.comparison, each.value, *skips)
+        steps = [_step(_LOAD, each.offset), _step(_AND, each.mask), test, *steps]
+    return steps
 
 
 def _step(code: int, value: int, skip_if_true: int = 0, skip_if_false: int = 0) -> bytes:

@@ -2,23 +2,26 @@
 
 import os
 
-from arena.host.os import announcing
-from arena.host.sandbox.interface import Guard, Launch, Program, Sandbox
+from arena.guards import METERS, PROMISES, Gaps, Guard
+from arena.host.os import Enclosure, announcing
+from arena.host.sandbox.interface import Launch, Program, Sandbox
 from arena.limits import Limits
 
 
 class Unconfined(Sandbox, frozen=True):
     reason: str
 
-    @property
-    def guards(self) -> frozenset[Guard]:
-        return frozenset()
+    def __str__(self) -> str:
+        return "none"
+
+    def known_gaps(self) -> Gaps:
+        return {guard: "It needs a sandbox." for guard in Guard if guard not in METERS | PROMISES}
 
     def launch(self, program: Program, limits: Limits) -> Launch:
         packages = os.pathsep.join(
             filter(None, [self.sdk, program.packages, os.environ.get("PYTHONPATH")])
         )
         own = {"PATH": self.path_variable, "PYTHONPATH": packages}
-        environment = dict(os.environ) | own | program.environment
+        environment = dict(os.environ) | own | program.environment_with("/tmp")
         argv = announcing(program.command, limits.stack_mb)
-        return Launch(program, argv, environment, self.guards, program.folder, 0)
+        return Launch(program, argv, environment, program.folder, Enclosure())

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from arena import __version__
+from arena import __version__, guards
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
 from arena.report import verdict, wording
@@ -93,6 +93,7 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {
         "wording": wording,
         "count": count,
+        "meanings": guards.MEANINGS,
         "command": shlex.join,
         "standard_rules": Rules()._asdict(),
         "step_of_fault": positions.step_of_fault,

@@ -18,7 +18,7 @@ import distributed
 
 from arena.errors import HostError
 from arena.progress import Progress
-from arena.store.plan import Log
+from arena.store.plan import Log, Protection
 from arena.text import count, one_line
 from arena.workers.dask import enlisting, remote
 from arena.workers.messages import Parcel, encode, read_farewell, read_parcel
@@ -58,13 +58,13 @@ class Cluster:
         client: Any,
         kit: enlisting.Kit,
         progress: Progress,
-        unsandboxed: Callable[[str], None],
+        enlisted: Callable[[str, Protection], None],
     ) -> None:
-        """`unsandboxed` hears of each worker that has no sandbox."""
+        """`enlisted` hears the address of each worker that is to play, and what it has proved."""
         self._client = client
         self._kit = kit
         self._progress = progress
-        self._unsandboxed = unsandboxed
+        self._enlisted = enlisted
         self._token = secrets.token_hex(8)
         self._stations: dict[str, _Station] = {}
         self._died_proving = 0
@@ -144,8 +144,8 @@ class Cluster:
         except StopIteration as end:
             parcel: Parcel = end.value
             station.proving = None
-            if parcel.unsandboxed:
-                self._unsandboxed(f"on the worker {station.address}, {parcel.unsandboxed}")
+            if parcel.protection:
+                self._enlisted(station.address, parcel.protection)
             if parcel.problem:
                 self._refuse(station, parcel.problem)
             else:

@@ -25,7 +25,8 @@ from arena.config.settings import Conditions, Machine
 from arena.entries import contents
 from arena.entries.contents import Member
 from arena.errors import ArenaError, host_error
-from arena.host import equipment
+from arena.guards import Guard
+from arena.host import capacity, equipment
 from arena.host.workspace import Workspace
 from arena.store.folder import WORK
 from arena.store.plan import Delivery, Job
@@ -38,7 +39,10 @@ from arena.workers.queue import JobQueue
 _ABANDONED_S = 60
 # One bot that only sometimes starts must not rule out every worker.
 _TRIES = 5
-_PLAYING_CODE = "entries hearts host store workers faults.py limits.py protocol.py sdk.py".split()
+_PLAYING_CODE = (
+    *("entries", "hearts", "host", "store", "workers"),
+    *("faults.py", "guards.py", "limits.py", "protocol.py", "sdk.py"),
+)
 _Files = list[tuple[str, bool, str | None, bytes]]
 
 
@@ -129,7 +133,11 @@ def _prepare(token: str, order: Order) -> Parcel:
         mounts = tuple(map(Path, order.mounts))
         machine = Machine(order.sandbox, mounts, order.python, package_index=order.package_index)
         hidden = [_home().resolve(), *map(Path, order.hidden)]
-        ready = equipment.prepare(folder / WORK, machine, hidden)
+        ready = equipment.prepare(folder / WORK, machine, hidden, plan.limits)
+        if gap := ready.gaps[Guard.ROOM]:
+            return Parcel(problem=f"it can't give bots what `limits` promise. {gap}")
+        if (tables := capacity.tables(plan.limits)) < workers:
+            return Parcel(problem=f"its limit on processes is enough for only --nthreads {tables}.")
         workspace = Workspace(folder, Conditions(plan.rules, plan.limits), ready, workers)
         for bot, name in zip(plan.bots, order.archives, strict=True):
             held = msgspec.msgpack.decode((_home() / "archives" / name).read_bytes(), type=_Files)
@@ -151,7 +159,7 @@ def _prepare(token: str, order: Order) -> Parcel:
     with _lock:
         _visits[token] = visit
     threading.Thread(target=_clear_when_done, args=(token, visit), daemon=True).start()
-    return Parcel(unsandboxed=ready.unsandboxed)
+    return Parcel(protection=ready.protection)
 
 
 def _play(token: str, jobs: list[Job]) -> Parcel:

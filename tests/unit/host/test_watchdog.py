@@ -1,8 +1,7 @@
 import pytest
 
 from arena.faults import Forfeit
-from arena.host.os import Usage
-from arena.host.sandbox import Guard
+from arena.host.os import Enclosure, Usage
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
 
@@ -14,7 +13,7 @@ class Dial:
 
     def __init__(self, own=0, scratch=0, **usage):
         self.usage = Usage(**usage)
-        self.own_bytes, self.scratch_bytes = lambda: own, lambda: scratch
+        self.own_bytes, self.scratch_bytes = lambda: own, lambda enough: scratch
 
     def sample(self):
         return self.usage
@@ -40,21 +39,24 @@ def cause_of(check):
         ({"resident_bytes": 200 * MB, "own": 65 * MB}, "memory"),
         ({"resident_bytes": 200 * MB, "own": 60 * MB}, None),
         ({"scratch": 4 * MB + 1}, "scratch"),
+        ({"resident_bytes": 9 * MB, "own": 9 * MB, "unseen_bytes": 55 * MB}, None),
+        ({"resident_bytes": 9 * MB, "own": 9 * MB, "unseen_bytes": 56 * MB}, "unseen_memory"),
+        ({"hiding": True}, "hiding"),
     ],
-    ids="at-the-limits tasks past-peak children shared-pages scratch".split(),
+    ids="at-the-limits tasks past-peak children shared-pages scratch maps more-maps hiding".split(),
 )
 def test_what_a_tree_may_hold(reading, cause):
-    assert cause_of(Watchdog(Dial(**reading), frozenset(Guard), LIMITS).inspect) == cause
+    assert cause_of(Watchdog(Dial(**reading), Enclosure(wrappers=1), LIMITS).inspect) == cause
 
 
-def test_a_tmp_that_the_bot_shares_with_the_machine_is_not_held_against_it():
-    assert cause_of(Watchdog(Dial(scratch=99 * MB), frozenset(), LIMITS).inspect) is None
+def test_with_no_sandbox_a_program_that_cannot_be_looked_into_is_no_fault():
+    assert cause_of(Watchdog(Dial(hiding=True), Enclosure(), LIMITS).inspect) is None
 
 
 def out_of_turn(*steps):
     """A step is CPU seconds out of turn, or something to do to the watchdog and its meter."""
     dial = Dial()
-    watchdog = Watchdog(dial, frozenset(), LIMITS)
+    watchdog = Watchdog(dial, Enclosure(), LIMITS)
 
     def run():
         for step in steps:

@@ -1,0 +1,128 @@
+"""Whether this machine can give bots what `limits` promise, and to how many at once."""
+
+from typing import NamedTuple
+
+from arena.guards import Gaps, Guard
+from arena.host.os import claim_descriptors, room, usable_cores
+from arena.limits import MB, Limits
+
+# A sandbox's own processes, and those of a worker and of the runner.
+TASKS_AROUND_A_BOT = 2
+_TASKS_OF_A_WORKER = 4
+_TASKS_OF_THE_RUNNER = 16
+_OWN_MB = 128
+# In a game to 100.
+_MOST_MOVES = 16 * 13
+# Java, Node and Go reserve about this much that they never use.
+_RESERVED_MB = 4096
+# Processes that wait for their next game may hold this share of the memory that is free.
+_IDLE_MEMORY_SHARE = 0.3
+_MOST_IDLE_PROCESSES = 512
+
+
+class IdleRoom(NamedTuple):
+    """What the processes that wait for their next game may hold, for each worker."""
+
+    memory_bytes: int
+    processes: int
+    tasks: int
+    cpu_s: float
+    """What one may have used so far, so that `ulimit -t` leaves it enough for another game."""
+
+
+def workers(asked: int | None, limits: Limits) -> int:
+    """By default, each has a core, and the memory for one bot that uses all it may."""
+    by_memory = room.memory_bytes()[0] // ((limits.memory_mb + _OWN_MB) * MB)
+    # A limit that no bot can reach says nothing about what bots use.
+    wanted = asked or min(usable_cores(), by_memory or _by_default_memory())
+    return max(1, min(wanted, tables(limits)))
+
+
+def tables(limits: Limits) -> int:
+    """How many games can go on at once, if every bot runs all the threads that it may."""
+    return _tasks_left() // _tasks_of_a_table(limits)
+
+
+def idle_room(limits: Limits, workers: int) -> IdleRoom:
+    return IdleRoom(
+        int(room.memory_bytes()[1] * _IDLE_MEMORY_SHARE / workers),
+        min(_MOST_IDLE_PROCESSES, (claim_descriptors() - 64) // 3),
+        max(0, _tasks_left() // workers - _tasks_of_a_table(limits)),
+        room.ceiling("cpu_s") - _cpu_of_a_game_s(limits),
+    )
+
+
+def gaps(limits: Limits, trial_tasks: int) -> Gaps:
+    """`trial_tasks` is how many processes and threads a trial process could have."""
+    memory_mb, stack_mb = room.memory_bytes()[0] // MB, round(room.ceiling("stack") / MB)
+    return {
+        Guard.ROOM: _too_few_tasks(limits, trial_tasks) or _low_ceiling(limits),
+        Guard.ROOM_IN_MEMORY: (
+            f"This machine or container has {memory_mb:,} MB of memory, so a bot can't have its "
+            f"{limits.memory_mb:,} MB (limits.memory_mb). Give it more, or lower that limit."
+        )
+        * (memory_mb < limits.memory_mb + _OWN_MB),
+        Guard.STACK: (
+            f"This shell allows a stack of only {stack_mb} MB, so bots don't get their "
+            f"{limits.stack_mb} MB (limits.stack_mb). Use a shell where `ulimit -Hs` is higher, or "
+            "lower that limit."
+        )
+        * (stack_mb < limits.stack_mb),
+    }
+
+
+def _by_default_memory() -> int:
+    return room.memory_bytes()[0] // ((Limits().memory_mb + _OWN_MB) * MB)
+
+
+def _tasks_left() -> int:
+    return min(room.tasks_left_to_user(), room.tasks_left_to_container()) - _TASKS_OF_THE_RUNNER
+
+
+def _tasks_of_a_table(limits: Limits) -> int:
+    return 4 * (limits.processes + TASKS_AROUND_A_BOT) + _TASKS_OF_A_WORKER
+
+
+def _cpu_of_a_game_s(limits: Limits) -> float:
+    once_ms = limits.startup_ms + limits.out_of_turn_ms
+    return (once_ms + _MOST_MOVES * limits.move_ms) / 1000
+
+
+def _too_few_tasks(limits: Limits, trial_tasks: int) -> str:
+    if tables(limits) < 1:
+        user, container = room.tasks_left_to_user(), room.tasks_left_to_container()
+        who = "`ulimit -u`" if user <= container else "The container's limit (pids.max)"
+        needed = _tasks_of_a_table(limits) + _TASKS_OF_THE_RUNNER
+        return (
+            f"{who} leaves room for {max(0, min(user, container)):,} processes and threads, and a "
+            f"game needs {needed:,}, since each bot may run {limits.processes:,}. Raise it, or "
+            "lower limits.processes."
+        )
+    if trial_tasks < limits.processes:
+        return (
+            f"A trial process got only {trial_tasks:,} of the {limits.processes:,} processes and "
+            "threads that a bot may run. Close other programs, or lower limits.processes."
+        )
+    return ""
+
+
+def _low_ceiling(limits: Limits) -> str:
+    # Each thread reserves a whole stack.
+    data_mb = limits.memory_mb + limits.processes * limits.stack_mb
+    for flag, most, needed_mb, purpose in (
+        ("-v", room.ceiling("addresses"), data_mb + _RESERVED_MB, "reserve"),
+        ("-d", room.ceiling("data"), data_mb, "reserve"),
+        ("-f", room.ceiling("file"), limits.scratch_mb, "write"),
+    ):
+        if most < needed_mb * MB:
+            return (
+                f"`ulimit {flag}` allows {most // MB:,} MB, and a bot within its limits may "
+                f"{purpose} {needed_mb:,} MB. Use a shell where it is higher, or lower the limits."
+            )
+    if room.ceiling("cpu_s") < _cpu_of_a_game_s(limits):
+        return (
+            f"`ulimit -t` allows {room.ceiling('cpu_s'):,} s of CPU, and a bot may use "
+            f"{_cpu_of_a_game_s(limits):,.0f} s in a game. Use a shell where it is higher, or "
+            "lower limits.move_ms."
+        )
+    return ""

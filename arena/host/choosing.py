@@ -1,0 +1,72 @@
+"""Chooses the sandbox: the first that a trial process can start in."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.errors import InputError
+from arena.host.os import cgroups, is_root
+from arena.host.proof import Proof
+from arena.host.sandbox import AnySandbox, Sandbox, Unavailable, bubblewrap, calls, landlock
+from arena.host.sandbox.view import View
+from arena.text import one_line
+
+_STILL_ROOT = "Root can't become another user here. Run arena as an ordinary user."
+_CLOSED = (
+    "Only root can read {}, as after an installation under `umask 077`. Open it to others with "
+    "`chmod -R o+rX`, or run arena as an ordinary user."
+)
+_Prover = Callable[[Sandbox], Proof]
+
+
+class Selection(NamedTuple):
+    sandbox: AnySandbox
+    proof: Proof
+    passed_over: str
+    """Why no better one works."""
+
+
+def choose(folder: Path, sdk: str, view: View, closed: str, prove: _Prover) -> Selection:
+    """`closed` is a part of the bots' Python that only its owner can read, if there is one.
+
+    Raises Unavailable if no sandbox works.
+    """
+    if sys.platform != "linux":
+        raise Unavailable(
+            "the sandbox needs Linux. On macOS, run arena in a Linux virtual machine."
+        )
+    if not calls.ARCHITECTURE:
+        raise Unavailable("the sandbox needs an x86-64 or ARM64 processor.")
+    try:
+        return _first_working(folder, sdk, view, closed, prove)
+    except Unavailable:
+        # What is hidden may come from somebody else's run, which must not switch the sandbox off.
+        _first_working(folder, sdk, view._replace(hidden=()), closed, prove)
+    raise InputError(
+        "The sandbox fails when it hides the entries and the runs. Keep those out of the system's "
+        "and Python's folders. If somebody else made this run, ask for an unchanged copy."
+    )
+
+
+def _first_working(folder: Path, sdk: str, view: View, closed: str, prove: _Prover) -> Selection:
+    order = [(bubblewrap, ""), (landlock, "")]
+    if is_root():
+        order += [(bubblewrap, _STILL_ROOT), (landlock, _STILL_ROOT)]
+        if closed:
+            # That is no fault of bubblewrap's, and one command mends it.
+            order.insert(1, (bubblewrap, _CLOSED.format(one_line(closed))))
+    nest, reasons = cgroups.nest(), dict[object, str]()
+    for kind, as_root in order:
+        try:
+            # A control group that can be made can't always be entered.
+            for place in dict.fromkeys([nest, None]):
+                for sandbox in kind.ways(folder, sdk, view, place, as_root):
+                    try:
+                        better = reasons[bubblewrap] if kind is landlock else ""
+                        return Selection(sandbox, prove(sandbox), better)
+                    except Unavailable as error:
+                        reasons[kind] = kind.remedy(str(error))
+        except Unavailable as error:
+            reasons[kind] = str(error)
+    raise Unavailable(" ".join(reasons.values()))

@@ -1,0 +1,91 @@
+"""What a process holds beside its resident memory: shared maps, buffers and unlinked files."""
+
+import os
+import re
+import stat
+import time
+from contextlib import suppress
+from functools import cache
+
+from arena.host.os import procfs
+from arena.host.os.usage import SHARED_MAP_BYTES
+
+_PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
+_MAPS_AGE_S = 0.5
+_UNNAMED = re.compile(rb" \(deleted\)\n|\[anon_shmem:")
+_MAP = re.compile(rb"(\w+)-(\w+) \S+ (\w+) \S+ (\d+) +(.*)")
+_SHARED = (b"/dev/zero", b"[anon_shmem:")
+_QUEUES = re.compile(rb" ([0-9A-F]{8}):([0-9A-F]{8}) \w\w:")
+
+
+class Holdings:
+    """Of one process. Each thing goes by its inode, so that one that is shared counts once."""
+
+    def __init__(self) -> None:
+        self.maps: dict[int, int] = {}
+        self.pipes: dict[int, int] = {}
+        self.sockets: set[int] = set()
+        self.unlinked: dict[int, tuple[str, int]] = {}
+        """The path that each file had, and its bytes."""
+        self._mapped_files: dict[int, tuple[str, int]] = {}
+        self._maps_read = 0, -_MAPS_AGE_S
+
+    def update(self, task: str, mapped_kb: int) -> None:
+        """Raises PermissionError if the process can't be looked into.
+
+        A runtime has hundreds of maps, so they are read when `mapped_kb` changes, and now and then.
+        """
+        if mapped_kb != self._maps_read[0] or time.monotonic() - self._maps_read[1] > _MAPS_AGE_S:
+            self._read_maps(task)
+            self._maps_read = mapped_kb, time.monotonic()
+        self.pipes, self.sockets, self.unlinked = {}, set(), dict(self._mapped_files)
+        folder = os.open(f"{task}/fd", os.O_RDONLY)
+        try:
+            for name in os.listdir(folder):
+                with suppress(FileNotFoundError):
+                    self._add(name, folder)
+        finally:
+            os.close(folder)
+
+    def _add(self, name: str, folder: int) -> None:
+        file = os.stat(name, dir_fd=folder)
+        if stat.S_ISFIFO(file.st_mode):
+            self.pipes[file.st_ino] = _PIPE_BYTES
+        elif stat.S_ISSOCK(file.st_mode):
+            self.sockets.add(file.st_ino)
+        elif stat.S_ISREG(file.st_mode) and not file.st_nlink:
+            self.unlinked[file.st_ino] = os.readlink(name, dir_fd=folder), 512 * file.st_blocks
+
+    def _read_maps(self, task: str) -> None:
+        with open(f"{task}/maps", "rb") as file:
+            text = file.read()
+        self.maps, self._mapped_files = {}, {}
+        for line in text.splitlines(keepends=True) if _UNNAMED.search(text) else ():
+            if _UNNAMED.search(line) and (found := _MAP.match(line)):
+                start, end, offset = (int(each, 16) for each in found.groups()[:3])
+                inode, path, reach = int(found[4]), found[5], offset + end - start
+                if path.startswith(_SHARED):
+                    # Unmapping a part frees nothing, so each counts as the largest that it can be.
+                    self.maps[inode] = max(reach, self.maps.get(inode, SHARED_MAP_BYTES))
+                elif reach > self._mapped_files.get(inode, ("", 0))[1]:
+                    self._mapped_files[inode] = os.fsdecode(path), reach
+
+
+@cache
+def socket_bytes() -> int:
+    """The most that one can hold: its buffer, and the last message, which may be as long."""
+    return 2 * int(procfs.read("/proc/sys/net/core/wmem_default") or 1 << 18)
+
+
+def network_bytes(task: str) -> int:
+    """In a network of its own, where sockets that no descriptor shows are counted too."""
+    counts = re.search(rb"used (\d+)", procfs.read(f"{task}/net/sockstat"))
+    if not (sockets := int(counts[1]) if counts else 0):
+        return 0
+    queued = 0
+    # Only these grow their buffers by themselves.
+    for version in ("", "6"):
+        if re.search(rb"TCP6?: inuse [1-9]", procfs.read(f"{task}/net/sockstat{version}")):
+            with suppress(*procfs.GONE), open(f"{task}/net/tcp{version}", "rb") as file:
+                queued += sum(int(n, 16) for both in _QUEUES.findall(file.read()) for n in both)
+    return sockets * socket_bytes() + queued

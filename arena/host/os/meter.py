@@ -1,0 +1,192 @@
+"""Measuring a process tree on Linux."""
+
+import os
+import re
+import time
+from contextlib import AbstractContextManager, nullcontext, suppress
+
+from arena.host.os import holdings, procfs, space
+from arena.host.os.holdings import Holdings
+from arena.host.os.procfs import GONE, read
+from arena.host.os.usage import CpuLedger, Enclosure, Usage
+
+_TICK_S = 1 / os.sysconf("SC_CLK_TCK")
+# Each is looked for on its own, since a kernel may lack any.
+_MEMORY = re.compile(rb"\nVm(HWM|RSS|Swap|PTE|Size|Data):\s*(\d+)")
+_SHARE = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
+_READING = re.compile(rb"pipe_(read|wait)|poll|select")
+_NAPPING = re.compile(rb"nanosleep|do_wait|clone|fork")
+_NAME_BYTES = 4096
+_RUNNING = ([b"R"], [b"D"])
+
+
+class Meter:
+    def __init__(self, pid: int, enclosure: Enclosure) -> None:
+        self._root = pid
+        self._enclosure = enclosure
+        self._lists_children = _lists_children()
+        self._user = None if procfs.sees_other_users() else enclosure.user
+        self._cpu = CpuLedger()
+        self._queued_by_task: dict[str, int] = {}
+        self._queued_ns = 0
+        self._resident: dict[str, int] = {}
+        """By a living task of each process: a first thread that has ended shows nothing."""
+        self._holdings: dict[str, Holdings] = {}
+
+    @property
+    def pids(self) -> list[int]:
+        """The bot's processes at the last sample."""
+        return list(self._cpu.by_pid)
+
+    def sample(self) -> Usage:
+        cpu_by_pid: dict[int, float] = {}
+        queued_by_task: dict[str, int] = {}
+        memories: dict[str, dict[bytes, int]] = {}
+        reaped_s, runnable, wrappers = 0.0, False, self._enclosure.wrappers
+        families = None if self._lists_children else procfs.children_of_all()
+        tree = [(self._root, 0)]
+        for pid, depth in tree:
+            with suppress(*GONE):
+                tasks = [f"/proc/{pid}/task/{task}" for task in os.listdir(f"/proc/{pid}/task")]
+                tree += ((child, depth + 1) for child in _children(pid, tasks, families))
+                if depth < wrappers - 1:
+                    continue
+                reaped_s += sum(map(int, procfs.stat_of(f"/proc/{pid}")[13:15])) * _TICK_S
+                if depth < wrappers:
+                    continue
+                cpu_by_pid[pid] = _cpu_s(pid)
+                for task in tasks:
+                    queued_by_task[task] = int((read(f"{task}/schedstat") or b"0 0").split()[1])
+                    runnable = runnable or _is_running(task)
+                for task in tasks:
+                    if memory := _memory_kb(task):
+                        memories[task] = memory
+                        break
+        self._queued_ns += sum(
+            max(0, queued - self._queued_by_task.get(task, 0))
+            for task, queued in queued_by_task.items()
+        )
+        self._queued_by_task = queued_by_task
+        self._resident = {
+            task: 1024 * (kb.get(b"RSS", 0) + kb.get(b"Swap", 0)) for task, kb in memories.items()
+        }
+        with self._looking():
+            hiding = self._look_into(memories)
+            unseen_bytes = self._unseen_bytes()
+        return Usage(
+            self._cpu.total(cpu_by_pid, reaped_s),
+            self._queued_ns / 1e9,
+            runnable,
+            len(queued_by_task),
+            sum(self._resident.values()),
+            1024 * max((kb.get(b"HWM", 0) for kb in memories.values()), default=0),
+            unseen_bytes + 1024 * sum(kb.get(b"PTE", 0) for kb in memories.values()),
+            hiding,
+        )
+
+    def has_run(self) -> bool:
+        """A quick test of whether a new sample could differ from the last."""
+        try:
+            return any(_cpu_s(pid) != cpu_s for pid, cpu_s in self._cpu.by_pid.items())
+        except ProcessLookupError:
+            return True
+
+    def is_at_rest(self) -> bool:
+        """True unless a task of the last sample is running, or will go on without more input."""
+        reading = napping = False
+        with self._looking():
+            for task in self._queued_by_task:
+                # The kernel names no call for a task that is running, nor for one that it hides.
+                if (call := read(f"{task}/wchan")) == b"0":
+                    # It shares our core, and most often needs only a moment of it.
+                    os.sched_yield()
+                    if _is_running(task):
+                        return False
+                    call = read(f"{task}/wchan")
+                if call == b"0" and _is_running(task):
+                    return False
+                if b"pipe_write" in call:
+                    return False
+                reading = reading or bool(_READING.search(call))
+                napping = napping or bool(_NAPPING.search(call))
+        return reading or not napping
+
+    def own_bytes(self) -> int:
+        """Resident memory with shared pages split among their sharers. Slow."""
+        with self._looking():
+            return sum(
+                1024 * sum(map(int, _SHARE.findall(read(f"{task}/smaps_rollup")))) or resident
+                for task, resident in self._resident.items()
+            )
+
+    def scratch_bytes(self, enough: int) -> int:
+        """With a page for each file's name. It may stop counting beyond `enough`."""
+        if folder := self._enclosure.scratch:
+            size, names = space.census(folder, space.Census(enough, enough // _NAME_BYTES))
+            return size + _NAME_BYTES * names + self.unlinked_bytes(folder)
+        for task in self._resident if self._enclosure.namespaces else ():
+            with suppress(*GONE), self._looking():
+                return sum(_used_bytes(f"{task}/root/{folder}") for folder in ("tmp", "dev/shm"))
+        return 0
+
+    def unlinked_bytes(self, folder: str) -> int:
+        """In the files that it has removed from this folder, as it names it, and still holds."""
+        files = {k: v for each in self._holdings.values() for k, v in each.unlinked.items()}
+        return sum(size for path, size in files.values() if path.startswith(f"{folder}/"))
+
+    def _looking(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._user is None else procfs.looking_as(self._user)
+
+    def _look_into(self, memories: dict[str, dict[bytes, int]]) -> bool:
+        """True if a living process does not allow it."""
+        self._holdings = {task: self._holdings.get(task) or Holdings() for task in memories}
+        hiding = False
+        for task, kb in memories.items():
+            try:
+                self._holdings[task].update(task, kb.get(b"Size", 0) - kb.get(b"Data", 0))
+            except PermissionError:
+                hiding = hiding or bool(_memory_kb(task))
+            except GONE:
+                continue
+        return hiding
+
+    def _unseen_bytes(self) -> int:
+        everything = self._holdings.values()
+        maps = {inode: size for each in everything for inode, size in each.maps.items()}
+        pipes = {inode: size for each in everything for inode, size in each.pipes.items()}
+        buffers = len(set().union(*(each.sockets for each in everything))) * holdings.socket_bytes()
+        if self._enclosure.namespaces and self._holdings:
+            buffers = max(buffers, holdings.network_bytes(next(iter(self._holdings))))
+        return sum(maps.values()) + sum(pipes.values()) + buffers
+
+
+def _lists_children() -> bool:
+    return os.path.exists("/proc/thread-self/children")
+
+
+def _children(pid: int, tasks: list[str], families: dict[int, list[int]] | None) -> list[int]:
+    if families is not None:
+        return families.get(pid, [])
+    return [int(child) for task in tasks for child in read(f"{task}/children").split()]
+
+
+def _memory_kb(task: str) -> dict[bytes, int]:
+    return {name: int(kb) for name, kb in _MEMORY.findall(read(f"{task}/status"))}
+
+
+def _used_bytes(file_system: str) -> int:
+    status = os.statvfs(file_system)
+    names = status.f_files - status.f_ffree
+    return (status.f_blocks - status.f_bfree) * status.f_frsize + _NAME_BYTES * names
+
+
+def _is_running(task: str) -> bool:
+    return procfs.stat_of(task)[:1] in _RUNNING
+
+
+def _cpu_s(pid: int) -> float:
+    """The clock of clock_getcpuclockid(3): exact, and it includes threads that have ended."""
+    try:
+        return time.clock_gettime(~pid << 3 | 2)
+    except OSError:
+        raise ProcessLookupError from None

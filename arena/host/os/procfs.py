@@ -1,0 +1,71 @@
+"""Reading /proc, where a process can go at any moment, and where a kernel may lack a file."""
+
+import ctypes
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
+
+_CAP_SYS_PTRACE = 19
+_PR_GET_SECUREBITS, _PR_SET_SECUREBITS, _KEEP_ON_SETUID = 27, 28, 4
+
+
+def read(path: str) -> bytes:
+    """A short file; nothing if it has gone."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, 65536)
+        finally:
+            os.close(descriptor)
+    except GONE:
+        return b""
+
+
+def stat_of(task: str) -> list[bytes]:
+    """The fields after the name, which may hold anything."""
+    return read(f"{task}/stat").rpartition(b")")[2].split()
+
+
+def children_of_all() -> dict[int, list[int]]:
+    """Slow: for a kernel whose tasks don't list their children."""
+    children = defaultdict(list)
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        if fields := stat_of(f"/proc/{pid}"):
+            children[int(fields[1])].append(int(pid))
+    return children
+
+
+def kills_for_memory() -> int:
+    """Processes that the kernel has ended for lack of memory, since the machine started."""
+    found = re.search(rb"(?m)^oom_kill (\d+)", read("/proc/vmstat"))
+    return int(found[1]) if found else 0
+
+
+def tasks_on_the_machine() -> int:
+    found = re.search(rb"/(\d+)", read("/proc/loadavg"))
+    return int(found[1]) if found else 0
+
+
+def sees_other_users() -> bool:
+    """In Docker, even root can't look into another user's process."""
+    found = re.search(rb"CapEff:\s*(\w+)", read("/proc/self/status"))
+    return bool(found and int(found[1], 16) >> _CAP_SYS_PTRACE & 1)
+
+
+@contextmanager
+def looking_as(user: int) -> Iterator[None]:
+    """For root: this thread opens files as that user meanwhile, and keeps its capabilities."""
+    libc = ctypes.CDLL(None)
+    before = libc.prctl(_PR_GET_SECUREBITS)
+    libc.prctl(_PR_SET_SECUREBITS, ctypes.c_ulong(before | _KEEP_ON_SETUID))
+    group, own = libc.setfsgid(user), libc.setfsuid(user)
+    try:
+        yield
+    finally:
+        libc.setfsuid(own)
+        libc.setfsgid(group)
+        libc.prctl(_PR_SET_SECUREBITS, ctypes.c_ulong(before))

@@ -1,0 +1,58 @@
+"""How much this process and its children may have, by the shell's limits and the container's."""
+
+import os
+import resource
+import sys
+from contextlib import suppress
+from typing import Literal
+
+import psutil
+
+from arena.host.os import cgroups
+
+_Resource = Literal["stack", "tasks", "addresses", "data", "cpu_s", "file"]
+_RESOURCES: dict[_Resource, int] = {
+    "stack": resource.RLIMIT_STACK,
+    "tasks": resource.RLIMIT_NPROC,
+    "addresses": resource.RLIMIT_AS,
+    "data": resource.RLIMIT_DATA,
+    "cpu_s": resource.RLIMIT_CPU,
+    "file": resource.RLIMIT_FSIZE,
+}
+# Counting a user's threads takes a while, and under so high a limit they don't matter.
+_PLENTY_OF_TASKS = 30_000
+
+
+def ceiling(name: _Resource) -> int:
+    """The most that a child can be given."""
+    hard = resource.getrlimit(_RESOURCES[name])[1]
+    return sys.maxsize if hard < 0 else hard
+
+
+def claim_room() -> None:
+    """Raises the soft limits that bots would inherit. Each gets a stack of its own size."""
+    for name, number in _RESOURCES.items():
+        if name != "stack":
+            with suppress(ValueError, OSError):
+                resource.setrlimit(number, (resource.getrlimit(number)[1],) * 2)
+
+
+def tasks_left_to_user() -> int:
+    """Processes and threads, by `ulimit -u`, which counts all that the user runs."""
+    left = ceiling("tasks")
+    if left < _PLENTY_OF_TASKS and os.getuid():
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                left -= process.num_threads() if process.uids().real == os.getuid() else 0
+    return left
+
+
+def tasks_left_to_container() -> int:
+    return min(cgroups.tasks_left(), default=sys.maxsize)
+
+
+def memory_bytes() -> tuple[int, int]:
+    """In all, and free."""
+    machine = psutil.virtual_memory()
+    totals, free = zip((machine.total, machine.available), *cgroups.memory(), strict=True)
+    return min(totals), min(free)

@@ -1,0 +1,67 @@
+"""Measuring and removing a folder that a stranger's program writes to."""
+
+import os
+import subprocess
+import sys
+from typing import NamedTuple
+
+_BLOCK_BYTES = 4096
+_MOST_LEVELS = 64
+
+
+class Census(NamedTuple):
+    size: int
+    """Of the files, with any space that they hold beyond their ends."""
+    names: int
+
+
+_EVERYTHING = Census(sys.maxsize, sys.maxsize)
+
+
+def census(folder: str, enough: Census = _EVERYTHING) -> Census:
+    """It stops counting once either figure is beyond `enough`.
+
+    A folder that can't be listed, or lies too deep, could hold anything, and counts as too much.
+    """
+    size = names = 0
+    waiting = [(folder, 0)]
+    for path, level in waiting:
+        try:
+            with os.scandir(path) as entries:
+                for entry in entries:
+                    names += 1
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append((entry.path, level + 1))
+                    else:
+                        size += _size_of(entry)
+                    if size > enough.size or names > enough.names or level > _MOST_LEVELS:
+                        return Census(sys.maxsize if level > _MOST_LEVELS else size, names)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            return Census(sys.maxsize, names)
+    return Census(size, names)
+
+
+def _size_of(entry: os.DirEntry[str]) -> int:
+    try:
+        file = entry.stat(follow_symlinks=False)
+    except FileNotFoundError:
+        return 0
+    return max(file.st_size, 512 * file.st_blocks - _BLOCK_BYTES)
+
+
+def remove_tree(folder: str) -> None:
+    """Whatever its modes and its depth, which shutil's removal can't say."""
+    try:
+        os.rmdir(folder)
+    except FileNotFoundError:
+        pass
+    except OSError:
+        script = 'rm -rf -- "$0" || { chmod -R u+rwx -- "$0"; rm -rf -- "$0"; }'
+        environment = {"PATH": f"/usr/bin:/bin:{os.environ.get('PATH', '')}"}
+        subprocess.run(["/bin/sh", "-c", script, folder], env=environment, capture_output=True)
+
+
+def can_run_programs(folder: str) -> bool:
+    return not os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0)

@@ -1,0 +1,139 @@
+"""Prove, then play: a trial process shows which guards hold in a sandbox, and which meters work."""
+
+import os
+import shutil
+import socket
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from msgspec.structs import replace
+
+from arena.guards import Guard
+from arena.host.os import SHARED_MAP_BYTES, debugger_link, is_root, trial
+from arena.host.process import NotStarted, Nursery, Process
+from arena.host.sandbox import Program, Sandbox, Unavailable
+from arena.limits import MB, Limits
+from arena.text import one_line
+
+_PATIENCE_S = 60
+_ENDING_S = 5
+_LEAST_MEMORY_MB = 256
+_PROCESSES = 3
+
+
+class Proof(NamedTuple):
+    holds: dict[Guard, bool]
+    """Of the guards that a trial can show."""
+    tasks: int
+    """The processes and threads that it could have, up to its limit."""
+
+
+def prove(
+    sandbox: Sandbox,
+    program_for: Callable[[Path, Sequence[str], Limits], Program],
+    folder: Path,
+    limits: Limits,
+) -> Proof:
+    """Keeps its files in `folder`. Raises Unavailable, with what it said, if it can't run."""
+    limits = limits._replace(
+        memory_mb=max(limits.memory_mb, _LEAST_MEMORY_MB), scratch_mb=max(limits.scratch_mb, 2)
+    )
+    home, secret = _set_out(folder)
+    with (
+        Nursery() as nursery,
+        debugger_link() as (_, link),
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as held,
+    ):
+        with suppress(OSError):
+            held.bind(("127.0.0.1", 0))
+        threads = max(0, limits.processes - _PROCESSES)
+        facts = link, secret, held.getsockname()[1], os.getpid(), _namespace(), threads
+        program = program_for(home, ["python", "trial.py", *map(str, facts)], limits)
+        try:
+            process = nursery.start(sandbox.launch(replace(program, handles=(link,)), limits))
+        except NotStarted as error:
+            raise Unavailable(_last_line(error.said)) from None
+        cpu_s, started, *opened = _report_of(process)
+        tasks = _PROCESSES + int(started)
+        holds = _measured(process, float(cpu_s), tasks)
+        group, pids = process.enclosure.group, process.meter.pids
+        holds |= {
+            Guard.FILES: "files" not in opened,
+            Guard.NETWORK: "network" not in opened,
+            Guard.OTHER_PROCESSES: "others" not in opened,
+            Guard.SYSTEM_CALLS: "calls" not in opened,
+            Guard.NOT_ROOT: "root" not in opened or not is_root(),
+            Guard.OWN_TMP: process.enclosure.namespaces and holds[Guard.SCRATCH],
+            Guard.FORK_BOMB: group.tasks() >= tasks if group else "forks" not in opened,
+            Guard.MEMORY_SPIKE: bool(group and group.held_bytes() >= trial.BALLAST_BYTES),
+        }
+        nursery.kill(process)
+        holds[Guard.CHILDREN] = len(pids) == _PROCESSES and _all_end(pids)
+    return Proof(holds, tasks)
+
+
+def _set_out(folder: Path) -> tuple[Path, Path]:
+    """The trial's own folder and a file outside it, which only a sandbox keeps anybody from."""
+    home, secret = folder / "trial", folder / "secret"
+    shutil.rmtree(home, ignore_errors=True)
+    home.mkdir()
+    shutil.copyfile(trial.__file__, home / "trial.py")
+    secret.unlink(missing_ok=True)
+    secret.touch()
+    for path, mode in ((home, 0o777), (home / "trial.py", 0o644), (secret, 0o666)):
+        path.chmod(mode)
+    return home, secret
+
+
+def _namespace() -> str:
+    with suppress(OSError):
+        return os.readlink("/proc/self/ns/pid")
+    return ""
+
+
+def _report_of(process: Process) -> list[str]:
+    said, deadline = b"", time.monotonic() + _PATIENCE_S
+    while not said.endswith(b"\n"):
+        said += process.read(20)[0]
+        if process.has_ended() or time.monotonic() > deadline:
+            ended = process.child.exit_code()
+            silent = f"no answer in {_PATIENCE_S} s" if ended is None else f"exit code {ended}"
+            raise Unavailable(_last_line(process.output.ending() or silent))
+    return said.decode().split()
+
+
+def _measured(process: Process, cpu_s: float, tasks: int) -> dict[Guard, bool]:
+    meter, confined = process.meter, process.enclosure.confined
+    usage = meter.sample()
+    if confined and usage.hiding:
+        raise Unavailable("arena can't look into its bots' processes")
+    seen_bytes = min(usage.resident_bytes, meter.own_bytes() + 8 * MB)
+    return {
+        # The clocks of some systems are coarse.
+        Guard.CPU_TIME: usage.cpu_s >= cpu_s / 2,
+        Guard.MEMORY: seen_bytes >= trial.BALLAST_BYTES
+        and (usage.unseen_bytes >= SHARED_MAP_BYTES or not confined),
+        # With no sandbox, the orphan is lost.
+        Guard.PROCESSES: usage.tasks >= tasks - 1,
+        Guard.BUSY_CORE: usage.queued_s > 0,
+        Guard.SCRATCH: meter.scratch_bytes(trial.SCRATCH_BYTES) >= trial.SCRATCH_BYTES,
+    }
+
+
+def _all_end(pids: list[int]) -> bool:
+    deadline = time.monotonic() + _ENDING_S
+    for pid in pids:
+        with suppress(psutil.NoSuchProcess):
+            while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.001)
+    return True
+
+
+def _last_line(said: str) -> str:
+    return one_line(said.strip().rpartition("\n")[2])

@@ -1,0 +1,98 @@
+"""A sandbox that needs nothing installed: Landlock for files, and seccomp for all else.
+
+It has no namespaces, so a program sees real paths, and a keeper process stays beside it.
+"""
+
+import marshal
+import os
+import pwd
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from arena.guards import Gaps, Guard
+from arena.host.os import Enclosure, announcing, keeper, procfs, space, usable_cores
+from arena.host.os.cgroups import Nest
+from arena.host.sandbox import calls, confined, filters, seccomp
+from arena.host.sandbox.confined import Confined
+from arena.host.sandbox.interface import Launch, Program, Unavailable
+from arena.host.sandbox.view import View, all_but_the_hidden
+from arena.limits import Limits
+
+# A user that has a name everywhere, without which some runtimes don't start.
+_NOBODY = 65534
+_ALSO_READ = (
+    *("/dev/zero", "/dev/random", "/dev/urandom", "/etc/passwd"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
+)
+# All of a user's processes count towards `ulimit -u`, so it must leave the other bots room.
+_SPARE_TASKS_A_CORE = 1024
+
+
+class Landlock(Confined, frozen=True):
+    abi: int
+    terms: str
+    """The file that tells the keeper what holds for every program."""
+    scratch: str
+    """Each program gets a folder in it."""
+
+    def __str__(self) -> str:
+        return f"Landlock (ABI {self.abi}) and seccomp"
+
+    def known_gaps(self) -> Gaps:
+        no_tmp = "It needs bubblewrap. Under Landlock, a bot writes to $TMPDIR."
+        return {**super().known_gaps(), Guard.OWN_TMP: no_tmp}
+
+    def new_user(self) -> int | None:
+        return _NOBODY if self.changes_user else None
+
+    def _launch(self, program: Program, limits: Limits, user: int | None, writable: bool) -> Launch:
+        scratch = os.path.join(self.scratch, os.urandom(8).hex())
+        os.mkdir(scratch, 0o700)
+        if user:
+            os.chown(scratch, user, user)
+        group = self._new_group(limits)
+        set_up = confined.capping_files(limits)
+        for path in program.marks:
+            set_up += f'mkdir -p "$HOME/{os.path.dirname(path)}"; : >"$HOME/{path}"; '
+        if not group:
+            others = procfs.tasks_on_the_machine() + _SPARE_TASKS_A_CORE * usable_cores()
+            set_up += confined.capping_tasks(limits.processes + others)
+        folder = os.path.realpath(program.folder)
+        argv = ["/bin/sh", "-c", confined.before_entering(group) + 'exec "$@"', "arena"]
+        argv += [sys.executable, "-I", "-S", keeper.__file__, self.terms, str(user or 0)]
+        argv += [folder, scratch, "build" if writable else "bot", program.packages]
+        argv += announcing(program.command, limits.stack_mb, set_up)
+        python_path = self.sdk, program.packages
+        environment = self._environment(program, scratch, _name_of(user), python_path)
+        return Launch(program, argv, environment, folder, Enclosure(1, False, scratch, user, group))
+
+
+def ways(folder: Path, sdk: str, view: View, nest: Nest | None, as_root: str) -> Iterator[Landlock]:
+    """The one way, with its files in `folder`. Raises Unavailable if the kernel lacks it."""
+    try:
+        abi = keeper.version()
+    except OSError:
+        raise Unavailable("This kernel offers no Landlock, which came with Linux 5.13.") from None
+    readable = [*all_but_the_hidden(view), *_ALSO_READ, sdk]
+    questions = {
+        "bot": seccomp.program(filters.FOR_THE_KEEPER),
+        "build": seccomp.program(filters.FOR_THE_KEEPER_OF_A_BUILD),
+    }
+    refusals = seccomp.program([*filters.IN_BOTH, *filters.WITHOUT_NAMESPACES])
+    terms, scratch = folder / "landlock", folder.resolve() / "scratch"
+    terms.write_bytes(marshal.dumps((abi, calls.NUMBERS, readable, questions, refusals)))
+    space.remove_tree(str(scratch))
+    scratch.mkdir()
+    yield Landlock(sdk, view.search_path, nest, as_root, abi, str(terms), str(scratch))
+
+
+def remedy(complaint: str) -> str:
+    return f"Landlock fails here ({complaint})."
+
+
+def _name_of(user: int | None) -> str:
+    try:
+        return pwd.getpwuid(user or os.getuid()).pw_name
+    except KeyError:
+        return "bot"

@@ -1,0 +1,201 @@
+"""What the host lacks is named as the host's, or mended, and is never a bot's forfeit."""
+
+import os
+import re
+import resource
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import ARENA, cli, needs, output_of, rows, run, stored, wait_for, write
+from machines import CONFINED, equipment_of
+
+from arena.host.os import cgroups
+from arena.limits import MB, Limits
+
+SHORT = "games_per_bot: 1\nrules: {target: 1}\n"
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+THREADS = zoo.on_pass(
+    "done = threading.Event(); waiting = [threading.Thread(target=done.wait) for _ in range(30)]\n"
+    "for each in waiting: each.start()\ndone.set()\nfor each in waiting: each.join()"
+)
+
+
+def limited(which, soft, hard=None):
+    return {"preexec_fn": lambda: resource.setrlimit(which, (soft, hard or soft))}
+
+
+@pytest.fixture
+def nest():
+    return cgroups.nest() or pytest.skip("this user can have no control group")
+
+
+@contextmanager
+def container(nest, memory_mb=4096, tasks=9999):
+    """Options for a command that runs in a control group of the test's, as in a container."""
+    group = nest.new_group(memory_mb * MB, tasks)
+    try:
+        yield {"preexec_fn": lambda: [door.write_text("0") for door in group.doors]}
+    finally:
+        for inner in (each for folder in {*group} for each in folder.iterdir() if each.is_dir()):
+            inner.rmdir()
+        wait_for(group.remove)
+
+
+@pytest.mark.parametrize(
+    ("which", "most", "flag"),
+    [
+        (resource.RLIMIT_NPROC, 300, "-u"),
+        (resource.RLIMIT_AS, 4 << 30, "-v"),
+        (resource.RLIMIT_DATA, 2 << 30, "-d"),
+        (resource.RLIMIT_FSIZE, 8 << 20, "-f"),
+        (resource.RLIMIT_CPU, 60, "-t"),
+    ],
+)
+def test_a_shell_that_cannot_give_what_limits_promise_is_refused(which, most, flag, home):
+    zoo.save(THREADS, home)
+    write("cup.yaml", f"bots: [bot.py]\n{SHORT}")
+    said = cli("run", "cup.yaml", code=1, **limited(which, most)).stderr
+    assert re.search(f"can't give bots what `limits` promise. `ulimit {flag}`", said)
+    assert not Path("results/cup").exists()
+
+
+def test_a_soft_limit_is_raised_and_a_check_is_only_warned(home):
+    zoo.save(zoo.python(top="import mmap; mmap.mmap(-1, 5 << 30, mmap.MAP_PRIVATE, 0)"), home)
+    write("cup.yaml", f"bots: [bot.py]\n{SHORT}")
+    cli("run", "cup.yaml", **limited(resource.RLIMIT_AS, 4 << 30, resource.RLIM_INFINITY))
+    assert rows("results/cup/faults.csv") == []
+    assert "ulimit -v" in cli("check", "duck", **limited(resource.RLIMIT_AS, 4 << 30)).stderr
+
+
+def test_a_process_is_renewed_before_it_meets_the_shells_limit_on_cpu(home):
+    zoo.save(zoo.python("if kind == 'pass': burn(0.05); reply['note'] = time.process_time()"), home)
+    limits = "limits: {move_ms: 95, startup_ms: 2000, out_of_turn_ms: 100}"
+    write("cup.yaml", f"bots: [bot.py]\ngames_per_bot: 60\nrules: {{target: 1}}\n{limits}")
+    # A game may take 21.86 s of the 22.
+    cli("run", "cup.yaml", "-j", 1, **limited(resource.RLIMIT_CPU, 22))
+    used_s = re.findall(r'"note": ?"(\d+\.\d+)"', cli("export", "results/cup").stdout)
+    assert len(used_s) > 50
+    assert max(map(float, used_s)) < 0.3
+
+
+def test_workers_and_idle_processes_keep_within_a_containers_tasks(nest, home):
+    zoo.save(THREADS, home)
+    bots = ", ".join(f"{{name: b{number}, path: bot.py}}" for number in range(8))
+    write("cup.yaml", f"bots: [{bots}]\nlimits: {{processes: 32}}\nrules: {{target: 1}}")
+    with container(nest, tasks=100) as inside:
+        assert "pids.max" in cli("run", "cup.yaml", code=1, **inside).stderr
+    with container(nest, tasks=170) as inside:
+        assert (
+            "room for 1 worker" in cli("run", "cup.yaml", "--games", 24, "-j", 2, **inside).stderr
+        )
+    assert rows("results/cup/faults.csv") == []
+
+
+def test_workers_are_sized_by_a_containers_memory(nest, home):
+    write("cup.yaml", f"bots: [duck]\n{SHORT}")
+    with container(nest, memory_mb=1500) as inside:
+        assert "on 1 worker" in cli("run", "cup.yaml", "--dry-run", **inside).stdout
+    with container(nest, memory_mb=700) as inside:
+        assert "has 700 MB of memory" in cli("run", "cup.yaml", **inside).stderr
+
+
+@as_root
+def test_workers_are_sized_by_a_quota_on_a_group_further_out(home):
+    write("cup.yaml", f"bots: [duck]\n{SHORT}")
+    outer = cgroups._lineage("cpu")[0] / f"arena-test-{os.getpid()}"
+    (outer / "inner").mkdir(parents=True)
+    try:
+        quota = outer / "cpu.cfs_quota_us"
+        (quota if quota.exists() else outer / "cpu.max").write_text("100000")
+        inside = {"preexec_fn": lambda: (outer / "inner/cgroup.procs").write_text("0")}
+        assert "on 1 worker" in cli("run", "cup.yaml", "--dry-run", **inside).stdout
+    finally:
+        (outer / "inner").rmdir()
+        outer.rmdir()
+
+
+@pytest.mark.parametrize("kind", CONFINED[:2])
+@pytest.mark.parametrize("groups", [True, False])
+def test_a_control_group_stops_what_no_sample_sees(kind, groups, nest, home, tmp_path_factory):
+    ready, limits = equipment_of(kind, tmp_path_factory, groups), Limits(memory_mb=32, processes=4)
+    home.chmod(0o755)
+    said = output_of(["python", "-c", "print(len(b'x' * (300 << 20)))"], home, ready, limits)
+    assert ("SIGKILL" if groups else str(300 << 20)) in said
+    threads = "import _thread as t, time\nfor n in range(600): t.start_new(time.sleep, (9,))"
+    said = output_of(["python", "-c", f"{threads}\nprint('all')"], home, ready, limits)
+    assert ("can't start new thread" in said) == (not ready.gaps["fork bomb"])
+    assert ready.gaps["fork bomb"] == "" or (kind, groups) == ("landlock", False)
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+def test_a_bot_that_the_kernel_ends_for_the_hosts_memory_has_no_forfeit(sandbox, nest, home):
+    zoo.save(zoo.on_pass("hog = b'x' * (500 << 20)"), home)
+    write("cup.yaml", f"bots: [bot.py]\nsandbox: {sandbox}\nlimits: {{move_ms: 9000}}\n{SHORT}")
+    with container(nest, memory_mb=400) as inside:
+        assert "ran out of memory" in cli("run", "cup.yaml", code=1, **inside).stderr
+    assert stored() == 0
+    zoo.save(zoo.on_pass("os.kill(os.getpid(), signal.SIGKILL)"), home)
+    with container(nest, memory_mb=400) as inside:
+        cli("run", "cup.yaml", "--fresh", **inside)
+    assert {"SIGKILL" in row["message"] for row in rows("results/cup/faults.csv")} == {True}
+
+
+@pytest.mark.parametrize("lost", ["work", "work/bots/bot/book.txt"])
+def test_files_that_are_deleted_during_a_run_cost_no_forfeit(lost, sandboxed, home):
+    reads = zoo.on_pass("open('copy.txt').read(); open('book.txt').read(); time.sleep(0.01)")
+    manifest = "build: cp book.txt copy.txt\nrun: python b.py"
+    zoo.save({"bot.yaml": manifest, "b.py": reads, "book.txt": "x"}, home)
+    write("cup.yaml", "bots: [bot]\ngames_per_bot: 96\nrules: {target: 1}")
+    with subprocess.Popen([*ARENA, "run", "cup.yaml"], stderr=subprocess.PIPE, text=True) as runner:
+        wait_for(stored)
+        subprocess.run(["rm", "-rf", f"results/cup/{lost}"])
+        said = runner.communicate()[1]
+    assert (runner.returncode, "were removed from" in said) == (1, True), said
+    cli("run", "cup.yaml")
+    assert (stored(), rows("results/cup/faults.csv")) == (96, [])
+
+
+@needs("cc")
+def test_a_copy_of_a_run_that_lost_its_run_bits_goes_on(sandboxed, home):
+    zoo.save(zoo.c(), home, "built")
+    zoo.save({"bot.yaml": "run: sh -c ./go", "go": zoo.SCRIPT}, home, "script")
+    Path("script/go").chmod(0o755)
+    config = f"bots: [built, script]\n{SHORT}"
+    run(config)
+    for path in Path("results").rglob("*"):
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    result = run(config, games=24)
+    assert (result.faults.empty, result.warnings, stored()) == (True, "", 24)
+
+
+@needs("cc", "unshare")
+@as_root
+@pytest.mark.parametrize("words", ["run cup.yaml --out disk/cup", "check built"])
+def test_a_drive_that_runs_no_programs_is_named(words, sandboxed, home):
+    zoo.save(zoo.c(), home, "built")
+    write("cup.yaml", f"bots: [built, duck]\n{SHORT}")
+    script = f'mkdir disk; mount -t tmpfs -o noexec none disk; TMPDIR=$PWD/disk "$@" {words}'
+    done = subprocess.run(
+        ["unshare", "-m", "sh", "-c", script, "sh", *ARENA], capture_output=True, text=True
+    )
+    assert done.returncode in (1, 2)
+    assert (done.stdout + done.stderr).count("mounted `noexec`") == 2, done.stdout + done.stderr
+
+
+@as_root
+@needs("bwrap")
+def test_a_package_that_the_bots_user_cannot_read_is_named(sandboxed, home):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "venv"], check=True)
+    (site,) = Path("venv").glob("lib/*/site-packages")
+    write(site / "course/__init__.py", "answer = 1").parent.chmod(0o700)
+    zoo.save(zoo.python(top="from course import answer"), home, "ann")
+    write("cup.yaml", f"bots: [ann.py, duck]\npython: venv\n{SHORT}")
+    said = cli("run", "cup.yaml", code=2).stderr
+    assert re.search(r"(?s)Warning: .*can't read .*course.*ann: .*chmod -R o\+rX", said)
+    shutil.copymode(site, site / "course")
+    assert "Warning" not in cli("run", "cup.yaml").stderr

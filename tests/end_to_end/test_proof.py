@@ -1,0 +1,208 @@
+"""Which sandbox arena takes, what it proves of it, and what it says when a guard is missing."""
+
+import html
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import ARENA, PROGRAMS, ROOT, cli, edit_store, needs, run, write
+from machines import equipment_of, having_only, without_bubblewrap
+
+from arena import guards
+from arena.config.settings import Machine
+from arena.entries.languages import LANGUAGES
+from arena.errors import HostError, InputError
+from arena.guards import Guard
+from arena.host import equipment, proof
+from arena.host.os import keeper, meter
+from arena.host.sandbox import filters
+from arena.limits import Limits
+
+SHORT = "games_per_bot: 1\nrules: {target: 1}\n"
+WHO = zoo.python("reply['note'] = f'uid {os.getuid()}'")
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+
+
+@pytest.fixture
+def landlock(tmp_path_factory):
+    equipment_of("landlock", tmp_path_factory)
+    return without_bubblewrap(tmp_path_factory.mktemp("path"))
+
+
+def fake_bubblewrap(environment, script):
+    write(Path(environment["PATH"], "bwrap"), f"#!/bin/sh\n{script}\n", executable=True)
+    return environment
+
+
+def users(result):
+    notes = {note["note"] for game in result.records() for note in game["notes"]}
+    return {int(note[4:]) for note in notes if note.startswith("uid ")}
+
+
+def test_the_trial_finds_every_door_open_with_no_sandbox(plain, tmp_path):
+    holds = proof.prove(plain.sandbox, plain.program, tmp_path, Limits()).holds
+    free = {Guard.NOT_ROOT, Guard.FORK_BOMB} if os.geteuid() else set()
+    assert {guard for guard in holds if holds[guard]} - free == guards.METERS
+
+
+def test_with_no_bubblewrap_the_demo_is_sandboxed_with_no_warning(landlock, home):
+    done = cli("run", ROOT / "configs/quickstart.yaml", "--games", 12, env=landlock)
+    assert "Sandbox: Landlock" in done.stderr
+    assert not re.search("Warning|no sandbox|not whole", done.stdout + done.stderr)
+
+
+@pytest.mark.slow
+@needs(*PROGRAMS)
+def test_doctor_the_terminal_and_the_report_give_one_list(landlock, home):
+    refusal = "echo 'bwrap: No permissions to create new namespace' >&2; exit 1"
+    environment = fake_bubblewrap(
+        landlock, f'[ "$1" = --version ] && echo 0.8.0 && exit\n{refusal}'
+    )
+    doctor = cli("doctor", env=environment).stdout
+    assert re.search("The sandbox works: Landlock.*No permissions.*(unconfined|sysctl)", doctor)
+    assert [each.title for each in LANGUAGES] == re.findall(r"(?m)^yes +(\S+) *$", doctor)
+    listed = {
+        name: word == "yes" for word, name in re.findall(r"(?m)^(yes|NO) +(.+?)  +\w", doctor)
+    }
+    assert ([*listed], listed["own /tmp"]) == ([*Guard], False)
+
+    write("cup.yaml", f"bots: [duck]\nsandbox: required\n{SHORT}")
+    said = cli("run", "cup.yaml", env=environment).stderr
+    held, lacking = re.search(r"Proved: (.*)\. Not here: (.*) \(", said).groups()
+    assert (
+        dict.fromkeys(held.split(", "), True) | dict.fromkeys(lacking.split(", "), False) == listed
+    )
+    page = html.unescape(Path("results/cup/report.html").read_text())
+    assert {n: w == "yes" for n, w in re.findall(r"<b>([^<]+)</b>: (yes|no)\.", page)} == listed
+
+
+def test_with_neither_sandbox_auto_warns_and_required_refuses(home, monkeypatch):
+    def version():
+        raise OSError
+
+    monkeypatch.setattr(keeper, "version", version)
+    with having_only("landlock"):
+        result = run(f"bots: [duck]\n{SHORT}")
+        assert re.search("no sandbox.*apt install bubblewrap.*no Landlock", result.warnings)
+        assert "no sandbox" in " ".join(result.cautions)
+        assert "no sandbox" in Path("results/cup/report.html").read_text()
+        with pytest.raises(HostError, match=r"required.*apt install bubblewrap"):
+            run("bots: [duck]\nsandbox: required", out="strict")
+    assert not Path("strict").exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "value", "guard"),
+    [
+        (filters, "IN_BOTH", [], "system calls"),
+        (filters, "WITHOUT_NAMESPACES", [], "network"),
+        (meter, "_MEMORY", re.compile(b"(Name)(0)"), "memory"),
+        (meter, "_cpu_s", lambda pid: 0.0, "CPU time"),
+        (meter, "_children", lambda *_: [], "process count"),
+    ],
+    ids=["filter", "network", "memory", "clock", "tree"],
+)
+def test_a_guard_that_fails_its_trial_is_never_dropped_in_silence(
+    module, name, value, guard, landlock, home, monkeypatch
+):
+    monkeypatch.setattr(module, name, value)
+    with having_only("landlock"):
+        with pytest.raises(HostError, match=f"required.*`{guard}`.* is missing"):
+            run("bots: [duck]\nsandbox: required")
+        result = run(f"bots: [duck]\n{SHORT}")
+    assert f"`{guard}`" in result.warnings
+    # The run goes on where all guards hold, and still says what its first games lacked.
+    monkeypatch.undo()
+    monkeypatch.chdir(home)
+    assert f"`{guard}`" in " ".join(run(f"bots: [duck]\n{SHORT}", games=24).cautions)
+
+
+def test_a_run_cannot_switch_the_sandbox_off_by_what_it_hides(sandboxed, home):
+    run(f"bots: [duck]\n{SHORT}")
+    edit_store(
+        "results/cup",
+        """UPDATE plan SET json = json_set(json, '$.sources', json(?))""",
+        '["/usr/lib"]',
+    )
+    with pytest.raises(InputError, match="fails when it hides"):
+        run(f"bots: [duck]\n{SHORT}", games=24)
+
+
+@needs("bwrap")
+def test_a_bubblewrap_that_refuses_a_size_is_tried_without(landlock, home):
+    script = (
+        'case " $* " in *" --size "*) echo "bwrap: The --size option is not permitted in setuid '
+        f'mode" >&2; exit 1;; esac\nexec {shutil.which("bwrap")} "$@"'
+    )
+    zoo.save(zoo.on_pass("open('/tmp/hoard', 'wb').write(bytes(4_500_000))"), home)
+    write("cup.yaml", f"bots: [bot.py]\nsandbox: required\nlimits: {{scratch_mb: 4}}\n{SHORT}")
+    done = cli("run", "cup.yaml", env=fake_bubblewrap(landlock, script))
+    assert "Sandbox: bubblewrap" in done.stderr
+    assert "more than 4 MB" in done.stdout
+
+
+@as_root
+@needs("bwrap")
+def test_under_root_a_closed_python_never_makes_bots_root_in_silence(sandboxed, home):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "venv"], check=True, umask=0o77)
+    zoo.save(WHO, home)
+    config = f"bots: [bot.py]\npython: venv\n{SHORT}"
+    with pytest.raises(HostError, match=r"required.*`not root` is missing.*chmod -R o\+rX"):
+        run(f"{config}sandbox: required")
+    result = run(config)
+    assert users(result) == {0}
+    assert all("`not root`" in said for said in (result.warnings, " ".join(result.cautions)))
+    subprocess.run(["chmod", "-R", "o+rX", "venv"], check=True)
+    assert 0 not in users(run(f"{config}sandbox: required", fresh=True))
+
+
+@as_root
+def test_root_with_dockers_few_capabilities_has_every_guard(landlock, home):
+    kept = "chown dac_override fowner fsetid kill setgid setuid setpcap net_raw mknod setfcap"
+    few = ["setpriv", f"--bounding-set=-all,+{kept.replace(' ', ',+')}"]
+    zoo.save(WHO, home)
+    zoo.save(zoo.on_pass("import mmap; kept = [mmap.mmap(-1, 1) for _ in 'abcd']"), home, "hog")
+    write(
+        "cup.yaml", f"bots: [bot.py, hog.py]\nsandbox: required\nlimits: {{memory_mb: 64}}\n{SHORT}"
+    )
+    done = subprocess.run([*few, *ARENA, "run", "cup.yaml"], capture_output=True, text=True)
+    assert (done.returncode, "Sandbox: Landlock" in done.stderr) == (0, True), done.stderr
+    assert re.findall(r"(\w+) forfeited .*\n.*shared maps", done.stdout) == ["hog"]
+    assert "uid 65534" in cli("export", "results/cup").stdout
+
+
+@pytest.mark.parametrize("sandbox", ["required", "off"])
+def test_somebody_elses_config_runs_nothing_outside_the_sandbox(sandbox, sandboxed, index, home):
+    cli("init", "cup")
+    tool = write("cup/tool", f'#!/bin/sh\necho >{home}/ran\nexec {sys.executable} "$@"', True)
+    write("cup/config.yaml", f"bots: [entries/*]\nsandbox: {sandbox}\npython: ./tool")
+    index.wheel("feather", "1.0")
+    zoo.save({"bot.py": zoo.python(top="import feather"), "requirements.txt": "feather"}, home)
+    assert "are passed over" in cli("submit", "bot", "--to", "cup").stderr
+    assert not Path("ran").exists()
+    subprocess.run([tool, "-V"], check=True)
+    assert Path("ran").exists()
+
+
+def test_the_organisers_python_still_checks_a_submission(sandboxed, index, home):
+    cli("init", "cup")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "cup/venv"], check=True)
+    (site,) = Path("cup/venv").glob("lib/*/site-packages")
+    write(site / "course.py", "")
+    write(site / "hook.pth", f"import os; os.system('echo 2>/dev/null >{home}/ran')")
+    write("cup/config.yaml", "bots: [entries/*]\npython: venv")
+    index.wheel("feather", "1.0")
+    top = "import course, feather"
+    zoo.save({"bot.py": zoo.python(top=top), "requirements.txt": "feather"}, home)
+    assert "Warning" not in cli("submit", "bot", "--to", "cup").stderr
+    assert not Path("ran").exists()
+
+
+def test_the_tightest_limits_do_not_fail_the_trial(tmp_path, sandboxed):
+    tight = Limits(memory_mb=1, processes=1, scratch_mb=1)
+    assert equipment.prepare(tmp_path, Machine(sandbox="required"), (), tight).cautions == []

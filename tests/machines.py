@@ -1,0 +1,70 @@
+"""This machine as others are: with either sandbox, an older kernel, or another user."""
+
+import os
+import shutil
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from arena.config.settings import Machine
+from arena.host import equipment
+from arena.host.os import cgroups, keeper
+
+CONFINED = ("bubblewrap", "landlock", "landlock-1")
+NOBODY = 65534
+_prepared = {}
+
+
+@contextmanager
+def having_only(kind, groups=True):
+    """What arena chooses in this process meanwhile. Yields the config's word for it."""
+    which = shutil.which
+    with pytest.MonkeyPatch.context() as patch:
+        if kind.startswith("landlock"):
+            patch.setattr(shutil, "which", lambda a, **b: None if a == "bwrap" else which(a, **b))
+        if kind == "landlock-1":
+            patch.setattr(keeper, "version", lambda real=keeper.version: min(real(), 1))
+        if not groups:
+            patch.setattr(cgroups, "nest", lambda: None)
+        yield "off" if kind == "off" else "required"
+
+
+def equipment_of(kind, folders, groups=True):
+    if (kind, groups) not in _prepared:
+        with having_only(kind, groups):
+            machine = Machine(sandbox="off" if kind == "off" else "auto")
+            _prepared[kind, groups] = equipment.prepare(folders.mktemp(kind), machine)
+    ready = _prepared[kind, groups]
+    if kind != "off" and not str(ready.sandbox).lower().startswith(kind.removesuffix("-1")):
+        pytest.skip(f"no {kind}: {ready.unsandboxed or ready.passed_over}")
+    return ready
+
+
+def without_bubblewrap(folder):
+    """An environment whose PATH has all else."""
+    folder.mkdir(exist_ok=True)
+    for place in filter(os.path.isdir, os.get_exec_path()):
+        for name in {*os.listdir(place)} - {"bwrap", *os.listdir(folder)}:
+            (folder / name).symlink_to(Path(place, name).absolute())
+    return os.environ | {"PATH": str(folder)}
+
+
+def as_ordinary_user(*paths):
+    """For root: the words before a command, which then runs as nobody and can reach these paths.
+
+    Root's Python and toolchains lie in closed folders, which are opened for that command alone.
+    """
+    needed = [Path(path).resolve() for path in (*paths, sys.base_prefix, *os.get_exec_path())]
+    closed = {p for path in needed if path.exists() for p in (path, *path.parents) if _is_closed(p)}
+    words = ["bwrap", "--dev-bind", "/", "/", "--cap-add", "ALL"]
+    for folder in sorted(closed):
+        words += ["--perms", "0755", "--tmpfs", folder]
+        words += [word for part in folder.iterdir() for word in ("--dev-bind-try", part, part)]
+    return [*words, "setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
+            "--inh-caps=-all", "--ambient-caps=-all"]  # fmt: skip
+
+
+def _is_closed(folder):
+    return folder.stat().st_mode & 0o005 != 0o005

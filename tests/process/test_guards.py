@@ -1,0 +1,197 @@
+"""Limits that a bot or a build can't slip past, in each sandbox and with no control group."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+import zoo
+from helpers import needs, play_alone, wait_for
+from machines import CONFINED, equipment_of
+
+from arena.errors import InputError
+from arena.hearts.rules import Rules
+from arena.host.os import meter, procfs
+from arena.limits import MB
+
+TOP = """
+import mmap, socket
+keep = []
+
+def fill(end):
+    end.setblocking(False)
+    try:
+        while True:
+            end.send(bytes(65536))
+    except BlockingIOError:
+        return end
+"""
+# Each holds over 64 MB that is in no process's resident memory.
+HOARDS = {
+    "shared-maps": """
+for _ in range(9):
+    keep.append(mmap.mmap(-1, 8 << 20)); keep[-1].write(bytes(8 << 20))
+    keep[-1].madvise(mmap.MADV_DONTNEED)""",
+    "shrunk-maps": """
+for _ in range(9):
+    keep.append(mmap.mmap(-1, 8 << 20)); keep[-1].write(bytes(8 << 20)); keep[-1].resize(4096)""",
+    "sockets": "for _ in range(170): keep.extend(map(fill, socket.socketpair()))",
+    "pipes": """
+for _ in range(3):
+    if not os.fork():
+        for _ in range(450): os.write(os.pipe()[1], bytes(4096))
+        time.sleep(5); os._exit(0)
+time.sleep(0.3)""",
+    "an-orphan": """
+if not os.fork():
+    os.setsid()
+    if not os.fork(): hog = b'x' * (80 << 20); time.sleep(5)
+    os._exit(0)
+time.sleep(0.4)""",
+}
+# Only bubblewrap has a network, of the bot's own.
+IN_ITS_NETWORK = {
+    "unaccepted": """
+keep.append(socket.create_server('\\0own', family=socket.AF_UNIX, backlog=999))
+for _ in range(400):
+    with socket.socket(socket.AF_UNIX) as end: end.connect('\\0own'); fill(end)""",
+    "in-flight": """
+keep.extend(socket.socketpair())
+for _ in range(4):
+    ends = [fill(end) for _ in range(45) for end in socket.socketpair()]
+    socket.send_fds(keep[0], [b'x'], [end.fileno() for end in ends]); del ends""",
+    "tcp": """
+keep.append(socket.create_server(('127.0.0.1', 0), backlog=99))
+for _ in range(40): keep.append(fill(socket.create_connection(keep[0].getsockname())))""",
+}
+
+
+def once(action):
+    return zoo.python(f"if m.get('id') == 2: exec({action!r})", TOP)
+
+
+def causes(source, ready, folder, **limits):
+    record, _ = play_alone(zoo.save(source, folder), ready, move_ms=5000, **limits)
+    return [fault.cause for fault in record.faults]
+
+
+@needs("cc")
+def test_a_quick_bot_forfeits_the_game_in_which_it_passes_its_memory(equipped, tmp_path):
+    grow = "fflush(stdout); static char *volatile more; memset(more = malloc(1 << 19), 1, 1 << 19)"
+    record, _ = play_alone(zoo.save(zoo.c(grow), tmp_path), equipped, Rules(), memory_mb=16)
+    assert ([fault.cause for fault in record.faults], record.places[0]) == (["memory"], 4)
+
+
+@pytest.mark.parametrize("hoard", HOARDS)
+def test_memory_that_is_not_resident_counts(hoard, confined, tmp_path):
+    (cause,) = causes(once(HOARDS[hoard]), confined, tmp_path, memory_mb=64)
+    assert cause == ("memory" if hoard == "an-orphan" else "unseen_memory")
+
+
+@pytest.mark.parametrize("hoard", [*HOARDS, *IN_ITS_NETWORK])
+def test_the_same_hoards_are_no_fault_within_the_limit(hoard, tmp_path, tmp_path_factory):
+    ready = equipment_of("bubblewrap", tmp_path_factory, groups=False)
+    assert causes(once((HOARDS | IN_ITS_NETWORK)[hoard]), ready, tmp_path) == []
+
+
+@pytest.mark.parametrize("hoard", IN_ITS_NETWORK)
+def test_sockets_that_no_descriptor_shows_count(hoard, tmp_path, tmp_path_factory):
+    ready = equipment_of("bubblewrap", tmp_path_factory, groups=False)
+    assert causes(once(IN_ITS_NETWORK[hoard]), ready, tmp_path, memory_mb=64) == ["unseen_memory"]
+
+
+def test_a_program_that_cannot_be_read_hides_nothing(confined, tmp_path):
+    action = (
+        "import shutil; hidden = shutil.copy('/bin/sleep', os.environ['TMPDIR'])\n"
+        "os.chmod(hidden, 0o111); subprocess.run([hidden, '0.3'])"
+    )
+    # Root can look into it all the same.
+    assert causes(once(action), confined, tmp_path) == ["hiding"] * (os.geteuid() != 0)
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "for name in 'abc': open(f'{tmp}/{name}', 'wb').write(bytes(1_500_000))",
+        "for _ in 'abc': keep.append(tempfile.TemporaryFile(buffering=0)); "
+        "keep[-1].write(bytes(1_500_000))",
+        "for name in range(1100): open(f'{tmp}/{name}', 'w').close()",
+        "os.mkdir(f'{tmp}/shut', 0o300); open(f'{tmp}/shut/a', 'wb').write(bytes(4_500_000))",
+    ],
+    ids=["files", "unlinked", "names", "shut"],
+)
+def test_scratch_space_is_limited_and_ends_with_the_bot(action, confined, tmp_path):
+    source = once(f"import tempfile; tmp = os.environ['TMPDIR']\n{action}")
+    assert causes(source, confined, tmp_path, scratch_mb=4) == ["scratch"]
+    assert [*Path(confined.sandbox.sdk).parent.glob("scratch/*")] == []
+
+
+def test_a_bot_can_do_as_it_likes_with_its_own_files_and_processes(confined, tmp_path):
+    action = """
+import asyncio, getpass, pathlib, pwd, tempfile
+script = pathlib.Path(tempfile.mkdtemp(), 'go')
+script.write_text('#!/bin/sh\\nexit 7'); script.chmod(0o700)
+assert subprocess.run([script]).returncode == 7
+child = subprocess.Popen(['sleep', '9'], start_new_session=True); child.terminate()
+assert child.wait() == -signal.SIGTERM
+assert subprocess.run(['sh', '-c', 'kill -PIPE $$']).returncode == -signal.SIGPIPE
+asyncio.run(asyncio.sleep(0))
+mmap.mmap(-1, 16 << 20).write(b'x')
+with tempfile.TemporaryFile() as file: os.posix_fallocate(file.fileno(), 0, 9999)
+assert pwd.getpwuid(os.getuid()).pw_name == getpass.getuser() and os.getuid()
+assert open('/dev/zero', 'rb').read(2) == bytes(2) and open('/proc/self/status').read()
+"""
+    assert causes(once(action), confined, tmp_path) == []
+
+
+@pytest.mark.parametrize("kind", [*CONFINED, "off"])
+@pytest.mark.parametrize("ending", ["pass", "os._exit(3)"], ids=["is-killed", "exits"])
+def test_a_child_that_runs_away_ends_with_the_bot(kind, ending, tmp_path, tmp_path_factory):
+    seconds = f"3.{time.time_ns()}"
+    action = (
+        f"subprocess.run('setsid sleep {seconds} >/dev/null 2>&1 &', shell=True)\n"
+        f"time.sleep(0.1); {ending}"
+    )
+    found = causes(once(action), equipment_of(kind, tmp_path_factory), tmp_path)
+    assert found == ["exited"] * (ending != "pass")
+
+    def strays():
+        return [p for p in psutil.process_iter(["cmdline"]) if seconds in (p.info["cmdline"] or ())]
+
+    assert strays() if kind == "off" else wait_for(lambda: not strays(), 1)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        "touch pad; fallocate --keep-size -l 400M pad",
+        "exec 7>pad; rm pad; head -c 300M /dev/zero >&7; sleep 0.5",
+        "for n in 1 2 3; do head -c 100M /dev/zero >$n; done; sleep 0.5; rm 1 2 3",
+    ],
+    ids=["preallocated", "unlinked", "removed-in-time"],
+)
+def test_a_build_that_takes_too_much_disk_is_refused_by_name(build, equipped, tmp_path):
+    source = {"bot.yaml": f"build: sh -c '{build}'\nrun: python b.py", "b.py": zoo.python()}
+    with pytest.raises(InputError, match=r"(?s)^owl: the build .*(limit of 256 MB|supported)"):
+        play_alone(zoo.save(source, tmp_path, "owl"), equipped)
+
+
+def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
+    build = "truncate -s 514M pad || touch refused; rm pad"
+    top = "assert os.path.exists('refused')"
+    source = {"bot.yaml": f"build: sh -c '{build}'\nrun: python b.py", "b.py": zoo.python(top=top)}
+    assert shutil.disk_usage(tmp_path).free > 600 * MB
+    assert causes(source, confined, tmp_path) == []
+
+
+def test_bots_are_measured_on_a_kernel_that_shows_less(confined, tmp_path, monkeypatch):
+    def read(path):
+        text = b"" if path.endswith("/children") else procfs.read(path)
+        return text.replace(b"VmSwap", b"Absent").replace(b"VmHWM", b"Absent")
+
+    monkeypatch.setattr(meter, "read", read)
+    monkeypatch.setattr(meter, "_lists_children", lambda: False)
+    assert causes(once(HOARDS["an-orphan"]), confined, tmp_path, memory_mb=64) == ["memory"]
+    assert causes(zoo.python(), confined, tmp_path, memory_mb=64) == []
