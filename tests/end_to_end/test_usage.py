@@ -1,0 +1,40 @@
+"""Help and mistakes on the command line, which lean hardest on typer and the click beneath it."""
+
+import pytest
+from helpers import cli, write
+
+from arena import __version__
+from arena.cli.app import app
+
+COMMANDS = [command.name for command in app.registered_commands]
+
+
+def test_help_lists_the_commands_and_the_version_needs_none():
+    listed = cli("--help").stdout.partition("Commands:\n")[2]
+    assert {line.split()[0] for line in listed.splitlines()} == set(COMMANDS)
+    assert cli("--version").stdout == f"arena {__version__}\n"
+    assert "Commands:" in cli(code=2).stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_has_help(command):
+    assert cli(command, "--help").stdout.startswith(f"Usage: arena {command} ")
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("run", "Missing argument"),
+        ("compare duck", "Missing argument"),
+        ("run cup.yaml --games", "requires an argument"),
+        ("run cup.yaml --games many", "Invalid value"),
+        ("run cup.yaml -z", "No such option"),
+    ],
+)
+def test_a_usage_error_is_explained(words, said, home):
+    assert said in cli(*words.split(), code=2).stderr
+
+
+def test_a_mistake_in_a_config_in_utf_16_is_named(home):
+    write("cup.yaml", "bots: [duck]\r\nsandbocks: off\r\n".encode("utf-16"))
+    assert "sandbocks" in cli("run", "cup.yaml", code=2).stderr
