@@ -1,8 +1,9 @@
 # Needs only Python 3.11 or later. Everything is installed into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 
-.PHONY: demo test slow unit lint docs benchmark
+.PHONY: demo test slow unit lowest lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/arena run configs/quickstart.yaml
@@ -16,6 +17,18 @@ slow: .venv/installed-dev
 
 unit: .venv/installed-dev
 	$(BIN)/pytest -n 2 tests/unit
+
+# The wheel in real use, with each direct dependency at its floor and the indirect ones at their
+# newest. Wheels only, since users need no compiler. The checkout is kept off pytest's path.
+lowest: .venv/installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	grep -o 'hatchling>=[0-9.]*' pyproject.toml | tr '>' = >$(LOWEST)/backend.txt
+	$(BIN)/uv build --quiet --wheel --python $(LOWEST) --out-dir $(LOWEST) \
+		--build-constraints $(LOWEST)/backend.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		--requirements pyproject.toml --extra cluster --extra openspiel
+	$(BIN)/uv pip install --quiet --python $(LOWEST) $(LOWEST)/*.whl hypothesis pexpect pytest pytest-xdist
+	$(LOWEST)/bin/pytest -n 2 -o pythonpath=tests @tests/lowest.txt
 
 # The second mypy finds system calls that Windows lacks, outside the two folders that may make them.
 lint: .venv/installed-dev
