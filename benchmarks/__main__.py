@@ -18,6 +18,7 @@ NAMES = (
     "rehearsal",
     "meetings",
     "packages",
+    "guards",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -1,0 +1,213 @@
+"""What the guards cost honest bots: forfeits and speed, beside the first release.
+
+A machine's speed drifts by more than is to be measured. So the set-ups run together on one core
+and take turns of a tenth of a second, and each is timed only in its own turns. Other cores play
+other rounds.
+"""
+
+import csv
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+from scipy import stats
+
+from arena.host.os import own_core, usable_cores
+from benchmarks import runs
+
+RELEASE = "829eeca"
+CHECKOUT = Path(__file__).parents[1]
+ROUNDS = 6
+GAMES = 336
+# The bots start and warm up in the first games, and must still be alive for the last reading.
+READ_AT = (32, GAMES - 16)
+# A pause is charged to the bot that is to move, so two turns must stay well under `move_ms`.
+TURN_S = 0.1
+
+
+class SetUp(NamedTuple):
+    name: str
+    code: Path
+    search_path: str
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return os.environ | {"PYTHONPATH": str(self.code), "PATH": self.search_path}
+
+
+class Reading(NamedTuple):
+    games: int
+    wall_s: float
+    cpu_s: float
+
+
+class Run:
+    """An `arena run` that goes on only in its turns."""
+
+    def __init__(self, set_up: SetUp, process: psutil.Popen, folder: Path) -> None:
+        self.set_up, self.process, self.folder = set_up, process, folder
+        self._workers: list[psutil.Process] = []
+        self._wall_s = 0.0
+        self._readings: list[Reading] = []
+
+    def pause(self) -> None:
+        """Not the bots, which then simply wait for a request."""
+        for process in (self.process, *self._workers):
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+
+    def resume(self) -> None:
+        for process in (self.process, *self._workers):
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+
+    def take_turn(self) -> None:
+        started = time.perf_counter()
+        self.resume()
+        time.sleep(TURN_S)
+        due = READ_AT[len(self._readings) :]
+        # Before the pause, which might catch the runner with the store locked.
+        games = self._stored() if due else 0
+        self.pause()
+        self._wall_s += time.perf_counter() - started
+        if games and not self._workers:
+            self._workers = self.process.children()
+            self.pause()
+        if due and due[0] <= games < GAMES:
+            tree = [self.process, *self.process.children(recursive=True)]
+            cpu_s = sum(sum(process.cpu_times()[:4]) for process in tree)
+            self._readings.append(Reading(games, self._wall_s, cpu_s))
+
+    def _stored(self) -> int:
+        """By plain SQL, which every release's store answers. It has a log while games are added."""
+        if not (self.folder / "run.sqlite-wal").exists():
+            return 0
+        with closing(sqlite3.connect(self.folder / "run.sqlite")) as database:
+            return int(database.execute("SELECT count(*) FROM games").fetchone()[0])
+
+    def rates(self) -> tuple[float, float]:
+        """Games a second of wall time, and of CPU time."""
+        if len(self._readings) < len(READ_AT):
+            sys.exit(f"{self.set_up.name}: the games ended before the last reading.")
+        games, wall_s, cpu_s = np.subtract(self._readings[1], self._readings[0])
+        return games / wall_s, games / cpu_s
+
+    def seats(self) -> list[dict[str, str]]:
+        with (self.folder / "games.csv").open(newline="") as file:
+            return list(csv.DictReader(file))
+
+
+def set_ups(scratch: Path) -> list[SetUp]:
+    release, links = scratch / "release", scratch / "links"
+    archive = scratch / "release.tar"
+    subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=CHECKOUT, check=True)
+    shutil.unpack_archive(archive, release)
+    links.mkdir()
+    for folder in os.get_exec_path():
+        for program in Path(folder).absolute().glob("*"):
+            if program.name != "bwrap":
+                with suppress(FileExistsError):
+                    (links / program.name).symlink_to(program)
+    if not shutil.which("bwrap"):
+        sys.exit("The release needs bubblewrap for its sandbox. Install it.")
+    all_three = [
+        SetUp("the release", release, os.environ["PATH"]),
+        SetUp("this checkout", CHECKOUT, os.environ["PATH"]),
+        SetUp("this checkout, no bwrap", CHECKOUT, str(links)),
+    ]
+    for each in all_three:
+        ask = [sys.executable, "-P", "-c", "import arena; print(arena.__file__)"]
+        found = subprocess.check_output(ask, env=each.environment, text=True).strip()
+        if not Path(found).is_relative_to(each.code):
+            sys.exit(f"{each.name} would run {found}.")
+    return all_three
+
+
+def table(scratch: Path) -> list[dict[str, str]]:
+    bots = [{"name": f"numpy-{n}", "path": str(runs.BOTS / "on_numpy.py")} for n in (1, 2)]
+    for language in ("java", "javascript"):
+        folder = str(scratch / language)
+        runs.timed([*runs.ARENA, "new", folder, "--lang", language])
+        bots.append({"name": language, "path": folder})
+    return bots
+
+
+@contextmanager
+def started(set_up: SetUp, config: Path, folder: Path) -> Iterator[Run]:
+    command = [*runs.ARENA, "run", str(config), "--out", str(folder)]
+    with folder.with_suffix(".log").open("w") as log:
+        process = psutil.Popen(command, env=set_up.environment, stdout=log, stderr=log)
+    run = Run(set_up, process, folder)
+    try:
+        yield run
+    finally:
+        if process.poll() is None:
+            process.terminate()
+            run.resume()
+            process.wait()
+
+
+def play_round(order: list[SetUp], config: Path) -> dict[SetUp, Run]:
+    with own_core(), ExitStack() as stack:
+        together = {
+            set_up: stack.enter_context(started(set_up, config, config.with_name(f"run-{place}")))
+            for place, set_up in enumerate(order)
+        }
+        while going := [run for run in together.values() if run.process.poll() != 0]:
+            for run in going:
+                if run.process.returncode:
+                    sys.exit(f"{run.set_up.name}: {run.folder.with_suffix('.log').read_text()}")
+                run.take_turn()
+    return together
+
+
+def ratio(rates: list[float], base: list[float]) -> str:
+    """The geometric mean over the rounds, with its 95% interval."""
+    logs = np.log(np.divide(rates, base))
+    half = stats.t.ppf(0.975, len(logs) - 1) * stats.sem(logs)
+    mean, low, high = np.exp(logs.mean() + np.array([0, -half, half]))
+    return f"{mean:.3f} times the release ({low:.3f} to {high:.3f})"
+
+
+def measure(scratch: Path) -> None:
+    # Under root, bots run as users of their own, who must reach the links.
+    scratch.chmod(0o755)
+    all_three, bots = set_ups(scratch), table(scratch)
+    settings = {"bots": bots, "games_per_bot": GAMES, "sandbox": "required", "workers": 1}
+
+    def numbered(number: int) -> dict[SetUp, Run]:
+        config = scratch / f"round-{number}" / "config.yaml"
+        config.parent.mkdir()
+        config.write_text(json.dumps(settings | {"seed": f"guards-{number}"}))
+        first = number % len(all_three)
+        played = play_round(all_three[first:] + all_three[:first], config)
+        rates = ", ".join(f"{played[each].rates()[0]:.2f}" for each in all_three)
+        print(f"round {number + 1} of {ROUNDS}: {rates} games/s", flush=True)
+        return played
+
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        rounds = list(pool.map(numbered, range(ROUNDS)))
+    release = all_three[0]
+    for set_up in all_three:
+        seats = [seat for each in rounds for seat in each[set_up].seats()]
+        forfeits = sum(bool(seat["fault"]) for seat in seats)
+        print(f"{set_up.name}: {len(seats) // 4:,} games, {forfeits:,} forfeits")
+        for index, clock in enumerate(("wall time", "CPU time")):
+            own, base = ([each[who].rates()[index] for each in rounds] for who in (set_up, release))
+            beside = f", {ratio(own, base)}" if set_up != release else ""
+            print(f"  by {clock:<10}{stats.gmean(own):7.2f} games/s{beside}")
+    for number, each in enumerate(rounds, 1):
+        if len({(run.folder / "games.csv").read_bytes() for run in each.values()}) > 1:
+            sys.exit(f"games.csv differs between the set-ups in round {number}.")
+    print("games.csv is the same in all set-ups.")
