@@ -31,6 +31,8 @@ def faces(cards: Iterable[str]) -> Text:
 def draw(*parts: str | Text) -> None:
     """One line. Plain text stays text; colour goes only to a terminal that wants it."""
     line = Text.assemble(*(printable(part) if isinstance(part, str) else part for part in parts))
+    # Styled text may come from a folder that somebody else made.
+    line.plain = printable(line.plain)
     Console(soft_wrap=True).print(line)
 
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from arena.disk import replacing
 from arena.errors import HostError, InputError, later_release
 from arena.hearts import shuffle
-from arena.store import migration
+from arena.store import migration, received
 from arena.store.decoding import Decoder, Unknown
 from arena.store.plan import STORE_FILE, Delivery, FileMark, Log, Plan, StoredGame
 
@@ -81,6 +81,7 @@ class Store:
                 f"{folder} is not a run: it has no {STORE_FILE}. Give the folder that `arena run` "
                 "wrote, such as results/NAME. `arena replay` also takes one bot's feedback folder."
             )
+        received.check_folder(folder)
         with _errors(self._path):
             # Even a reader may have to roll back what a killed writer left.
             mode = "rw" if write or os.access(self._path, os.W_OK) else "ro"
@@ -114,6 +115,7 @@ class Store:
         plan = _decode_plan(text)
         if plan.shuffle_method != shuffle.METHOD:
             raise Unknown
+        received.check_plan(self.folder, plan)
         return migration.of_plan(plan, self._format)
 
     def __enter__(self) -> Self:
@@ -216,7 +218,8 @@ class Store:
         with _errors(self._path):
             query = "SELECT game, text, forfeited FROM logs WHERE bot = ? ORDER BY game"
             for game, text, forfeited in self._database.execute(query, [bot]):
-                yield Log(game, bot, text, bool(forfeited))
+                # SQLite lets any column hold text, and the game's number goes into a file's name.
+                yield msgspec.convert((game, bot, text, bool(forfeited)), Log)
 
 
 @contextmanager

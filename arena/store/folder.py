@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from arena.disk import is_clutter
 from arena.errors import InputError
+from arena.store import received
 from arena.store.database import is_run
 
 RESULTS = Path("results")
@@ -29,6 +30,7 @@ def holds_run(folder: Path) -> bool:
 def is_running(folder: Path) -> bool:
     if not os.path.exists(folder / _LOCK):
         return False
+    received.check_folder(folder)
     try:
         # Long enough to outwait somebody else who only looks.
         with _lock_of(folder).acquire(timeout=0.1):
@@ -53,6 +55,7 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
     existed = folder.exists()
     if existed and not holds_run(folder) and not all(map(is_clutter, os.listdir(folder))):
         raise InputError(f"{folder} holds other files and no run. Choose a new folder with --out.")
+    received.check_folder(folder)
     aside = None
     if fresh and is_run(folder):
         real = folder.resolve()
@@ -78,7 +81,10 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
 
 def reporting(folder: Path) -> AbstractContextManager[object]:
     """Waits for whoever is writing this run's files, so that the last writer saw the most games."""
-    return FileLock(folder / _REPORT_LOCK) if is_run(folder) else nullcontext()
+    if not is_run(folder):
+        return nullcontext()
+    received.check_folder(folder)
+    return FileLock(folder / _REPORT_LOCK)
 
 
 def _lock_of(folder: Path) -> FileLock:

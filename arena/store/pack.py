@@ -14,7 +14,7 @@ from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
 from arena.limits import MB, Limits
-from arena.store import migration
+from arena.store import migration, received
 from arena.store.database import Store, is_run
 from arena.store.decoding import from_file
 from arena.store.plan import Plan, Stored, StoredGame
@@ -58,6 +58,7 @@ def find(folder: Path, number: int) -> tuple[Pack, Played]:
             game = played(plan, reader.game(number))
         options = {bot.name: bot.options for bot in plan.bots}
         return Pack(plan.name, plan.rules, plan.limits, options, (game,)), game
+    received.check_folder(folder)
     pack = _read(folder / FILE)
     for game in pack.games:
         if game.id == number:
