@@ -27,6 +27,7 @@ _REMEDIES = {
     errno.EAGAIN: "Raise the limit on processes (ulimit -u) or use fewer workers",
     errno.EACCES: "Check its permissions",
     errno.EROFS: "Choose a folder that can be written",
+    errno.ENOLCK: "Its drive can't lock files, as some network drives can't. Use a local disk",
 }
 
 

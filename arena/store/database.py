@@ -13,9 +13,9 @@ import msgspec
 from msgspec.structs import replace
 
 from arena.disk import replacing
-from arena.errors import HostError, InputError, later_release
+from arena.errors import InputError, later_release
 from arena.hearts import shuffle
-from arena.store import migration, received
+from arena.store import drive, migration, received
 from arena.store.decoding import Decoder, Unknown
 from arena.store.plan import STORE_FILE, Delivery, FileMark, Log, Plan, StoredGame
 
@@ -83,11 +83,7 @@ class Store:
             )
         received.check_folder(folder)
         with _errors(self._path):
-            # Even a reader may have to roll back what a killed writer left.
-            mode = "rw" if write or os.access(self._path, os.W_OK) else "ro"
-            self._database = sqlite3.connect(
-                f"{self._path.absolute().as_uri()}?mode={mode}", uri=True, timeout=60
-            )
+            self._database = drive.connect(self._path, write)
             try:
                 self.plan = self._open()
             except BaseException:
@@ -106,7 +102,6 @@ class Store:
         self._has_files = ("files", "bot") in columns
         self._logged: Counter[int] = Counter()
         if self._write:
-            database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             sizes = database.execute("SELECT bot, sum(length(text)) FROM logs GROUP BY bot")
             self._logged.update(dict(sizes.fetchall()))
         else:
@@ -229,18 +224,7 @@ def _errors(path: Path) -> Iterator[None]:
     except Unknown:
         raise later_release(path.parent) from None
     except (sqlite3.Error, msgspec.DecodeError, IndexError) as error:
-        name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            raise HostError(
-                f"Can't write {path}: {error}. The disk is probably full. Free some space, then "
-                "run the same command again."
-            ) from None
-        if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")):
-            raise HostError(
-                f"Can't use {path}: {error}. Check the folder's permissions and the disk's free "
-                "space, and close other programs that have the file open."
-            ) from None
-        raise InputError(
+        raise drive.failure(path, error) or InputError(
             f"{path} is damaged ({error}). Restore it from a copy, or "
             "play it again with `arena run --fresh`."
         ) from None

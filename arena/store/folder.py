@@ -4,14 +4,14 @@ import itertools
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from arena.disk import is_clutter
 from arena.errors import InputError
-from arena.store import received
+from arena.store import drive, received
 from arena.store.database import is_run
 
 RESULTS = Path("results")
@@ -33,11 +33,11 @@ def is_running(folder: Path) -> bool:
     received.check_folder(folder)
     try:
         # Long enough to outwait somebody else who only looks.
-        with _lock_of(folder).acquire(timeout=0.1):
+        with drive.locked(folder / _LOCK, wait_s=0.1):
             return False
     except Timeout:
         return True
-    except OSError:
+    except (OSError, drive.NoLocks):
         return False
 
 
@@ -79,28 +79,32 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
                         folder.rmdir()
 
 
-def reporting(folder: Path) -> AbstractContextManager[object]:
+@contextmanager
+def reporting(folder: Path) -> Iterator[None]:
     """Waits for whoever is writing this run's files, so that the last writer saw the most games."""
-    if not is_run(folder):
-        return nullcontext()
-    received.check_folder(folder)
-    return FileLock(folder / _REPORT_LOCK)
+    with ExitStack() as held:
+        if is_run(folder):
+            received.check_folder(folder)
+            # No run goes on where there are no locks, so all writers see the same games.
+            with suppress(drive.NoLocks):
+                held.enter_context(drive.locked(folder / _REPORT_LOCK))
+        yield
 
 
-def _lock_of(folder: Path) -> FileLock:
-    # The file also marks the folder as a run's, so its mere presence must not count as a lock.
-    return FileLock(folder / _LOCK, fallback_to_soft=False)
-
-
-def _locked(folder: Path) -> AbstractContextManager[object]:
-    try:
-        # Long enough to outwait somebody who only looks whether the run is going on.
-        return _lock_of(folder).acquire(timeout=0.5)
-    except Timeout:
-        raise InputError(
-            f"Another arena is already running in {folder}. Wait for it, or choose another "
-            "folder with --out."
-        ) from None
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            # Long enough to outwait somebody who only looks whether the run is going on.
+            held.enter_context(drive.locked(folder / _LOCK, wait_s=0.5))
+        except Timeout:
+            raise InputError(
+                f"Another arena is already running in {folder}. Wait for it, or choose another "
+                "folder with --out."
+            ) from None
+        if not drive.has_database_locks(folder):
+            raise drive.NoLocks(folder)
+        yield
 
 
 def _clear(folder: Path) -> None:

@@ -1,0 +1,140 @@
+"""A drive that lacks something either works or is named. A preloaded library plays the drive."""
+
+import errno
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import cli, csv_files, needs, run, unpack, write
+from msgspec.structs import replace
+
+from arena import api
+from arena.store.database import Store
+
+pytestmark = [needs("cc"), pytest.mark.skipif(sys.platform != "linux", reason="needs LD_PRELOAD")]
+
+CONFIG = "bots: [duck, random]\nseed: s\ngames_per_bot: 8\nrules: {target: 1}\nsandbox: off"
+SHIM = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+
+static int fails(const char *what, int fd) {
+    char link[64], path[4096] = "";
+    const char *code = getenv(what), *drive = getenv("DRIVE");
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    if (!code || readlink(link, path, sizeof path - 1) < 0) return 0;
+    if (strncmp(path, drive, strlen(drive))) return 0;
+    errno = atoi(code);
+    return 1;
+}
+int flock(int fd, int how) {
+    int reading = (REAL(fcntl64)(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
+    if (fails("FLOCK", fd) || (reading && fails("FLOCK_READ_ONLY", fd))) return -1;
+    return REAL(flock)(fd, how);
+}
+int fcntl64(int fd, int command, ...) {
+    va_list more;
+    va_start(more, command);
+    void *argument = va_arg(more, void *);
+    va_end(more);
+    int locks = command == F_SETLK || command == F_SETLKW || command == F_GETLK;
+    return locks && fails("FCNTL", fd) ? -1 : REAL(fcntl64)(fd, command, argument);
+}
+void *mmap64(void *at, size_t size, int access, int flags, int fd, off64_t offset) {
+    if (flags & MAP_SHARED && fails("MMAP", fd)) return MAP_FAILED;
+    return REAL(mmap64)(at, size, access, flags, fd, offset);
+}
+ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset) {
+    return fails("PWRITE", fd) ? -1 : REAL(pwrite64)(fd, data, size, offset);
+}
+"""
+NO_LOCKS = {"FLOCK": "ENOLCK", "FCNTL": "ENOLCK"}
+
+
+@pytest.fixture(scope="module")
+def shim(tmp_path_factory):
+    source = write(tmp_path_factory.mktemp("shim") / "shim.c", SHIM)
+    library = source.with_suffix(".so")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    return library
+
+
+@pytest.fixture
+def on_drive(shim, home):
+    """Runs a command while the calls that are named fail for all in `drive/`."""
+    write("cup.yaml", CONFIG)
+
+    def command(words, failing, code=0):
+        own = {call: str(getattr(errno, name)) for call, name in failing.items()}
+        own |= {"LD_PRELOAD": str(shim), "DRIVE": str(home.resolve() / "drive")}
+        result = cli(*words.split(), code=code, env=os.environ | own)
+        return result.stdout + result.stderr
+
+    return command
+
+
+def killed_run():
+    """Its plan has a new name, which only the write-ahead log knows."""
+    unpack("format-2", "sample")
+    with Store(Path("sample/cup"), write=True) as store:
+        store.replace_plan(replace(store.plan, name="renamed"))
+        shutil.copytree("sample/cup", "drive/cup")
+
+
+def test_a_run_needs_no_shared_memory_and_no_lock_on_a_read_only_descriptor(on_drive):
+    on_drive("run cup.yaml --out drive/cup", {"MMAP": "ENODEV", "FLOCK_READ_ONLY": "EBADF"})
+    assert [path.name for path in Path("drive/cup").glob("run.*")] == ["run.sqlite"]
+    assert csv_files("drive/cup") == csv_files(run(CONFIG).folder)
+
+
+def test_a_killed_run_is_read_whole_with_no_shared_memory(on_drive):
+    killed_run()
+    assert "renamed, game 1" in on_drive("replay drive/cup 1", {"MMAP": "ENODEV"})
+
+
+@pytest.mark.parametrize("failing", [NO_LOCKS, {"FLOCK": "ENOSYS"}, {"FCNTL": "ENOLCK"}], ids=str)
+def test_no_run_begins_with_no_locks(on_drive, failing):
+    said = on_drive("run cup.yaml --out drive/cup", failing, code=1)
+    assert "drive/cup is on a drive that can't lock files" in said
+    assert "--out" in said
+    assert "Copying" not in said
+
+
+@pytest.mark.parametrize(("command", "code"), [("report", "ENOLCK"), ("verify", "ENOSYS")])
+def test_a_run_at_rest_is_read_with_no_locks(on_drive, command, code):
+    unpack("format-2", "drive")
+    said = on_drive(f"{command} drive/cup", dict.fromkeys(NO_LOCKS, code))
+    assert {"report": "Report: ", "verify": "Verified 12 of 12"}[command] in said
+
+
+def test_a_killed_run_is_not_read_in_part_with_no_locks(on_drive):
+    killed_run()
+    assert "can't lock files" in on_drive("replay drive/cup 1", NO_LOCKS, code=1)
+    assert api.load("drive/cup").name == "renamed"
+
+
+@pytest.mark.parametrize(("code", "cause"), [("EIO", "its drive refused"), ("ENOSPC", "is full")])
+def test_only_a_full_disk_is_called_full(on_drive, code, cause):
+    said = on_drive("run cup.yaml --out drive/cup", {"PWRITE": code}, code=1)
+    assert cause in said
+    assert ("full" in said) == (code == "ENOSPC")
+
+
+def test_an_entry_is_filed_with_no_locks(on_drive, home):
+    cli("init", "drive/cup")
+    zoo.save(zoo.python(), home, "owl")
+    on_drive("submit owl.py --to drive/cup", NO_LOCKS)
+    assert Path("drive/cup/entries/owl.zip").is_file()
