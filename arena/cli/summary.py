@@ -8,6 +8,7 @@ from arena.api import Comparison, Run
 from arena.cli.terminal import paragraph, show, table
 from arena.report import feedback
 from arena.report.wording import METRIC_WORDS, figure, ranks, span
+from arena.store.allowance import FORFEIT_LOGS
 from arena.text import count, one_line
 
 _MOST_FORFEITERS = 10
@@ -102,5 +103,7 @@ def _show_faults(run: Run) -> None:
         show(f"{fault['bot']} forfeited {games}. The first was game {fault['game']}:")
         show(f"  {fault['kind']}: {_gist(fault['message'])}")
         show(f"  log: {run.folder / fault['log']}")
+        if forfeits[fault["bot"]] > FORFEIT_LOGS:
+            show(f"  Only its first {FORFEIT_LOGS} forfeits have a log.")
     if firsts:
         show(f"All forfeits: {run.folder / 'faults.csv'}")

@@ -30,7 +30,7 @@ def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
         "games": analysis.games_table,
         "head_to_head": analysis.head_to_head,
         "stats": analysis.stats.iloc[order].reset_index(drop=True),
-        "faults": analysis.faults_table,
+        "faults": analysis.faults_table(),
         "timing": analysis.timing.iloc[order].reset_index(drop=True),
     }
 

@@ -1,7 +1,6 @@
 """A folder for each entrant, fit to hand to them: nothing of other bots' output, and no seed."""
 
 import shlex
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,10 +9,12 @@ import pandas as pd
 
 from arena import disk
 from arena.entries.diagnosis import Symptoms, likely_fix
-from arena.report import csvfiles, verdict, wording
+from arena.limits import MB
+from arena.report import csvfiles, logs, verdict, wording
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis
 from arena.store import pack
+from arena.store.allowance import FORFEIT_LOGS, Shares, wordless
 from arena.store.database import Store
 from arena.store.folder import BOTS
 from arena.store.pack import Pack, Played
@@ -22,8 +23,8 @@ from arena.text import count, one_line, safe_name
 
 FOLDER = "feedback"
 MOST_GAMES = 500
-_MOST_FORFEITS = 100
 _MOST_BYTES = pack.MAX_BYTES // 2
+MOST_WORD_BYTES = 24 * MB
 _OWN_TABLES = ("standings", "head_to_head", "stats", "timing", "faults", "differences")
 
 
@@ -34,7 +35,8 @@ def write_all(
     for profile in everyone[: plan.entrants]:
         bot = profile.bot
         folder = store.folder / FOLDER / bot.folder
-        games = _games(store, profile)
+        shares = Shares(MOST_WORD_BYTES, _size)
+        games = _games(store, profile, shares)
         own = Pack(plan.name, plan.rules, plan.limits, {bot.name: bot.options}, games, bot.name)
         disk.write(folder / pack.FILE, msgspec.msgpack.encode(own))
         for name in _OWN_TABLES:
@@ -42,10 +44,11 @@ def write_all(
             disk.write(folder / f"{name}.csv", csvfiles.csv_text(rows))
         seats = tables["games"][tables["games"]["game"].isin([game.id for game in games])]
         disk.write(folder / "games.csv", csvfiles.csv_text(seats))
-        logs = Path("logs", bot.folder)
-        if (store.folder / logs).is_dir():
-            shutil.copytree(store.folder / logs, folder / logs, dirs_exist_ok=True)
-        disk.write(folder / "README.txt", _letter(store.folder, analysis, profile, games))
+        logs.write_own(store, profile.number, folder)
+        letter = _letter(store.folder, analysis, profile, games)
+        if shares.exceeded:
+            letter += f"Its notes pass {MOST_WORD_BYTES // MB} MB, so some games here lack them.\n"
+        disk.write(folder / "README.txt", letter)
     taken = {bot.folder.casefold() for bot in plan.bots}
     for each in plan.skipped:
         disk.write(
@@ -55,10 +58,14 @@ def write_all(
         )
 
 
-def _games(store: Store, profile: Profile) -> tuple[Played, ...]:
+def _size(value: object) -> int:
+    return len(msgspec.msgpack.encode(value))
+
+
+def _games(store: Store, profile: Profile, shares: Shares) -> tuple[Played, ...]:
     """All of them, or else its first forfeits and then its worst and best in turn."""
     extremes = zip(reversed(profile.games), profile.games, strict=True)
-    wanted = [game for game, _ in profile.faults[:_MOST_FORFEITS]]
+    wanted = [game for game, _ in profile.faults[:FORFEIT_LOGS]]
     wanted += [game for pair in extremes for game in pair]
     games, room = [], _MOST_BYTES
     for number in list(dict.fromkeys(wanted))[:MOST_GAMES]:
@@ -69,10 +76,11 @@ def _games(store: Store, profile: Profile) -> tuple[Played, ...]:
             faults=tuple(f if f.seat == seat else f.for_others() for f in record.faults),
             notes=tuple(note for note in record.notes if note.seat == seat),
         )
-        room -= len(msgspec.msgpack.encode(record))
+        room -= _size(wordless(record))
         if room < 0:
             break
-        games.append(pack.played(store.plan, msgspec.structs.replace(game, record=record)))
+        played = pack.played(store.plan, game)
+        games.append(msgspec.structs.replace(played, record=shares.fit(record, played.names)))
     return tuple(sorted(games, key=lambda game: game.id))
 
 
@@ -120,6 +128,8 @@ def _letter(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played
             f"  {fault.full_message}".replace("\n", "\n  "),
             f"Likely fix: {likely_fix(fault.kind, symptoms)}",
             f"Its log is in {bot.log_of(example)}",
+            *[f"Only its first {FORFEIT_LOGS} forfeits have a log."]
+            * (len(profile.faults) > FORFEIT_LOGS),
             "",
         ]
     elif profile.games:

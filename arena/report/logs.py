@@ -1,16 +1,36 @@
 """Writes what the bots printed."""
 
+from pathlib import Path
+
 from arena.disk import write
+from arena.store.allowance import LOG_BYTES, size_of
 from arena.store.database import Store
 
 
 def write_all(store: Store) -> None:
-    for number, bot in enumerate(store.plan.bots):
-        output = []
-        for log in store.logs(number):
-            if log.forfeited:
-                write(store.folder / bot.log_of(log.game), log.text)
-            else:
-                output.append(f"=== game {log.game} ===\n{log.text.rstrip()}\n")
-        if output:
-            write(store.folder / "logs" / bot.folder / "output.log", "".join(output))
+    for number in range(len(store.plan.bots)):
+        write_own(store, number, store.folder)
+
+
+def write_own(store: Store, number: int, folder: Path) -> None:
+    """One bot's, into a run's folder or its feedback folder."""
+    bot = store.plan.bots[number]
+    own = folder / "logs" / bot.folder
+    # An earlier forfeit may have taken a log's place since the files were last written.
+    stale = set(own.glob("game-*.log"))
+    output, size = [], 0
+    for log in store.logs(number):
+        if log.forfeited:
+            write(path := folder / bot.log_of(log.game), log.text)
+            stale.discard(path)
+        else:
+            output.append(f"=== game {log.game} ===\n{log.text.rstrip()}\n")
+            size += size_of(log.text)
+    if size >= LOG_BYTES:
+        output.append(
+            f"[arena] This passes {LOG_BYTES:,} bytes, so any other game's is left out.\n"
+        )
+    if output:
+        write(own / "output.log", "".join(output))
+    for path in stale:
+        path.unlink(missing_ok=True)

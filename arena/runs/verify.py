@@ -117,7 +117,11 @@ def _check_files(store: Store, found: Findings) -> None:
         games = (game for game in games if game.id in listed)
         found.remarks.append(f"The CSV files were written after {count(len(listed), 'game')}.")
     found.files_checked = True
-    for name, table in csvfiles.tables(analyse(store.plan, games)).items():
+    analysis = analyse(store.plan, games)
+    tables = csvfiles.tables(analysis)
+    if store.began_in_format_1 and all(csvfiles.read(run / "faults.csv", "log").get("log", ())):
+        tables["faults"] = analysis.faults_table(every_log=True)
+    for name, table in tables.items():
         path = run / f"{name}.csv"
         if path.exists() or not (store.began_in_format_1 and name in csvfiles.ADDED_IN_FORMAT_2):
             _check_file(path, table, found)

@@ -15,6 +15,7 @@ from arena.stats.comparison import METRICS, Pairing
 from arena.stats.outcomes import RANGES, Flags, Outcomes
 from arena.stats.strength import ESTIMATORS, Strength, estimate
 from arena.stats.style import Style, Timing
+from arena.store.allowance import FORFEIT_LOGS
 from arena.store.plan import Plan, StoredGame
 
 _GAMES_PER_BATCH = 1000
@@ -86,9 +87,10 @@ class Analysis:
             }
         )
 
-    @cached_property
-    def faults_table(self) -> pd.DataFrame:
+    def faults_table(self, every_log: bool = False) -> pd.DataFrame:
+        """Only a bot's first forfeits have a log. Format 1 kept `every_log`."""
         bots = self.plan.bots
+        last_logged = {bot: own[:FORFEIT_LOGS][-1][0] for bot, own in self.faults_by_bot.items()}
         return pd.DataFrame(
             [
                 (
@@ -98,7 +100,7 @@ class Analysis:
                     f.deal,
                     f.trick,
                     f.full_message,
-                    bots[bot].log_of(game),
+                    bots[bot].log_of(game) if every_log or game <= last_logged[bot] else "",
                 )
                 for game, bot, f in self.faults
             ],

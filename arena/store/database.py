@@ -3,7 +3,8 @@
 import os
 import re
 import sqlite3
-from collections import Counter
+from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -15,13 +16,11 @@ from msgspec.structs import replace
 from arena.disk import replacing
 from arena.errors import InputError, later_release
 from arena.hearts import shuffle
-from arena.store import drive, migration, received
+from arena.store import allowance, drive, migration, received
 from arena.store.decoding import Decoder, Unknown
 from arena.store.plan import STORE_FILE, Delivery, FileMark, Log, Plan, StoredGame
 
 FORMAT = 2
-LOG_CHARACTERS_PER_BOT = 1_000_000
-"""Beyond this, only the logs of forfeited games are kept."""
 
 _TABLES = {
     "plan": "json TEXT NOT NULL",
@@ -38,6 +37,14 @@ _decode_plan = Decoder(Plan, msgspec.json)
 def decode_game(data: bytes) -> StoredGame:
     game = _decode_game(data)
     return replace(game, record=migration.of_record(game.record)) if game.record.faults else game
+
+
+def _within_allowance(data: bytes) -> bytes:
+    if len(data) <= allowance.NOTE_BYTES_PER_DEAL:
+        return data
+    game = _decode_game(data)
+    notes = allowance.notes_to_store(game.record.notes)
+    return msgspec.msgpack.encode(replace(game, record=game.record._replace(notes=notes)))
 
 
 class Counts(NamedTuple):
@@ -101,9 +108,14 @@ class Store:
             raise Unknown
         self._has_files = ("files", "bot") in columns
         self._logged: Counter[int] = Counter()
+        self._forfeits_logged: defaultdict[int, list[int]] = defaultdict(list)
         if self._write:
-            sizes = database.execute("SELECT bot, sum(length(text)) FROM logs GROUP BY bot")
-            self._logged.update(dict(sizes.fetchall()))
+            query = "SELECT bot, game, forfeited, length(CAST(text AS BLOB)) FROM logs"
+            for bot, game, forfeited, size in database.execute(f"{query} ORDER BY bot, game"):
+                if forfeited:
+                    self._forfeits_logged[bot].append(game)
+                else:
+                    self._logged[bot] += size
         else:
             database.execute("BEGIN")
         (text,) = database.execute("SELECT json FROM plan").fetchone() or ("",)
@@ -146,7 +158,7 @@ class Store:
         new = []
         with _errors(self._path), self._database as database:
             for result in results:
-                row = result.id, result.block, result.forfeits, result.game
+                row = result.id, result.block, result.forfeits, _within_allowance(result.game)
                 if not database.execute(
                     "INSERT OR IGNORE INTO games VALUES (?,?,?,?)", row
                 ).rowcount:
@@ -163,13 +175,27 @@ class Store:
                 self._keep(log)
 
     def _keep(self, log: Log) -> None:
-        if log.forfeited or self._logged[log.bot] < LOG_CHARACTERS_PER_BOT:
-            self._logged[log.bot] += len(log.text)
+        if self._makes_room(log):
             self._database.execute(
                 "INSERT INTO logs VALUES (?,?,?,?) "
                 "ON CONFLICT (bot, game) DO UPDATE SET text = text || excluded.text",
                 (log.bot, log.game, log.forfeited, log.text),
             )
+
+    def _makes_room(self, log: Log) -> bool:
+        """faults.csv names the logs of the first forfeits, whichever game has finished first."""
+        if not log.forfeited:
+            before = self._logged[log.bot]
+            self._logged[log.bot] += allowance.size_of(log.text)
+            return before < allowance.LOG_BYTES
+        games = self._forfeits_logged[log.bot]
+        if (place := bisect(games, log.game)) >= allowance.FORFEIT_LOGS:
+            return False
+        games.insert(place, log.game)
+        if len(games) > allowance.FORFEIT_LOGS:
+            last = log.bot, games.pop()
+            self._database.execute("DELETE FROM logs WHERE bot = ? AND game = ?", last)
+        return True
 
     def stored(self) -> bytearray:
         """By game id, 1 if the game is stored."""

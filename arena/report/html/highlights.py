@@ -6,17 +6,21 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
+from msgspec.structs import replace
 
 from arena.limits import MB
 from arena.report.html import positions
 from arena.report.profiles import best_to_worst
 from arena.stats.analysis import Analysis, PairedAnalysis
 from arena.store import pack
+from arena.store.allowance import Shares, wordless
 from arena.store.database import Store
 from arena.text import count
 
 MOST_GAMES = 250
 MOST_BYTES = 2 * MB
+MOST_WORD_BYTES = 2 * MB
+"""For notes and fault messages, beside the games, in equal shares for all bots."""
 FAULTS_PER_BOT = 3
 _OF_EACH_KIND = 5
 
@@ -27,6 +31,8 @@ class Highlights:
     """By game, the most telling first."""
     data: list[str] = field(default_factory=list)
     """Each game's positions, as JSON that is safe inside a page."""
+    abridged: list[str] = field(default_factory=list)
+    """The bots whose notes or fault messages are not all there."""
 
 
 def choose(store: Store, candidates: Iterable[tuple[int, str]]) -> Highlights:
@@ -36,13 +42,20 @@ def choose(store: Store, candidates: Iterable[tuple[int, str]]) -> Highlights:
         if reason not in wanted.setdefault(game, []):
             wanted[game].append(reason)
     chosen, room = Highlights(), MOST_BYTES
+    rules = store.plan.rules
+    shares = Shares(MOST_WORD_BYTES // len(store.plan.bots), lambda words: len(as_json(words)))
     for number, reasons in itertools.islice(wanted.items(), MOST_GAMES):
         played = pack.played(store.plan, store.game(number))
-        text = as_json(positions.of_game(played, store.plan.rules))
+        bare = replace(played, record=wordless(played.record))
+        text = as_json(positions.of_game(bare, rules))
         if len(text) <= room:
             room -= len(text)
+            if played != bare:
+                fitted = replace(played, record=shares.fit(played.record, played.names))
+                text = as_json(positions.of_game(fitted, rules))
             chosen.reasons[number] = reasons
             chosen.data.append(text)
+    chosen.abridged = sorted(shares.exceeded)
     return chosen
 
 

@@ -22,7 +22,7 @@ from arena.stats.analysis import Analysis, PairedAnalysis
 from arena.stats.comparison import METRICS
 from arena.store.database import Store
 from arena.store.pack import Pack, Played
-from arena.text import count
+from arena.text import count, listing
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -72,6 +72,7 @@ def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> 
         "commitment": commitment(plan.seed),
         "seed": plan.seed if analysis.complete else None,
         "embedded": chosen.reasons,
+        "abridged": listing(chosen.abridged),
     }
 
 
