@@ -77,5 +77,7 @@ def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
         for pin in bot.packages:
             if not _PIN.fullmatch(pin):
                 yield pin, "a package, which must be name==version"
+        if not bot.run:
+            yield "", "a command"
         yield from ((word, "part of a command") for word in (*bot.run, *bot.build) if "\0" in word)
     yield from ((path, "an entry's source") for path in plan.sources if not path.isprintable())

@@ -87,6 +87,7 @@ def test_a_package_is_a_name_and_a_version(pin):
     ("change", "cause"),
     [
         (lambda plan: plan["bots"][0].update(run=["python", "\0"]), "a command"),
+        (lambda plan: plan["bots"][0].update(run=[]), "a command"),
         (lambda plan: plan["bots"][0].update(build=["\0"]), "a command"),
         (lambda plan: plan.update(sources=["\0"]), "an entry's source"),
     ],
