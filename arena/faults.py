@@ -106,4 +106,7 @@ def with_output(message: str, output: str) -> str:
 def _allowed(details: Details) -> str:
     if details["limit"] == "deal_ms":
         return f"what was left of {details['most']} ms a deal (limits.deal_ms)"
-    return f"{details['most']} ms (limits.{details['limit']})"
+    allowed = f"{details['most']} ms (limits.{details['limit']})"
+    if "bank" in details:
+        return f"{allowed} and the {details['bank']} ms left in its bank (limits.bank_ms)"
+    return allowed

@@ -1,5 +1,6 @@
 """What a bot may use. docs/limits.md explains each."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 MB = 1 << 20
@@ -19,3 +20,8 @@ class Limits(NamedTuple):
     build_ms: int = 120_000
     stack_mb: int = 64
     packages_mb: int = 1024
+    bank_ms: int = 0
+
+    def drawn_ms(self, moves_ms: Iterable[float]) -> float:
+        """What these moves of one game take from the bank."""
+        return sum(max(0.0, move_ms - self.move_ms) for move_ms in moves_ms)

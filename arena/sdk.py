@@ -85,6 +85,7 @@ class PassView:
     hand: list[str]
     totals: list[int]
     time_left_ms: int | None = None
+    bank_left_ms: int | None = None
 
     def __init__(self, message: dict[str, Any]) -> None:
         self.__dict__ = message

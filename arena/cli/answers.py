@@ -88,8 +88,12 @@ class Printer:
         by_deal: defaultdict[int, float] = defaultdict(float)
         spent = [("Starting", rerun.hello_ms, "startup_ms")]
         for choice in rerun.choices:
-            spent.append((_moment(choice.deal, choice.move), choice.think_ms, "move_ms"))
             by_deal[choice.deal] += choice.think_ms
+        if self._limits.bank_ms:
+            drawn_ms = self._limits.drawn_ms(choice.think_ms for choice in rerun.choices)
+            spent.append(("Beyond limits.move_ms, its slow moves", drawn_ms, "bank_ms"))
+        else:
+            spent += [(_moment(c.deal, c.move), c.think_ms, "move_ms") for c in rerun.choices]
         spent += [(f"Deal {deal}", taken_ms, "deal_ms") for deal, taken_ms in by_deal.items()]
         for what, taken_ms, key in spent:
             if (limit_ms := getattr(self._limits, key)) and taken_ms > limit_ms:

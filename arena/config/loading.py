@@ -46,6 +46,7 @@ _RANGES = {
     "move_ms": (1, _HOUR_MS),
     "startup_ms": (1, _HOUR_MS),
     "deal_ms": (1, _HOUR_MS),
+    "bank_ms": (0, _HOUR_MS),
     "out_of_turn_ms": (10, _HOUR_MS),
     "build_ms": (1, _HOUR_MS),
     "memory_mb": (1, 1_000_000),

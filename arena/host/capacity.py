@@ -84,7 +84,7 @@ def _tasks_of_a_table(limits: Limits) -> int:
 
 
 def _cpu_of_a_game_s(limits: Limits) -> float:
-    once_ms = limits.startup_ms + limits.out_of_turn_ms
+    once_ms = limits.startup_ms + limits.bank_ms + limits.out_of_turn_ms
     return (once_ms + _MOST_MOVES * limits.move_ms) / 1000
 
 

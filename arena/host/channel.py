@@ -48,6 +48,8 @@ class Limit(NamedTuple):
     seconds: float
     key: str
     """Which of the limits it comes from."""
+    bank_ms: int | None = None
+    """How much of it is the bank's, where there is one."""
 
 
 class Channel:
@@ -91,14 +93,14 @@ class Channel:
         if reply:
             return reply
         clock = Clock(limit.seconds, self.audit(), self.charged_s)
-        return self._await(clock, request_id, limit.key, written)
+        return self._await(clock, request_id, limit, written)
 
     def ask(self, data: bytes, request_id: int, limit: Limit) -> Reply:
         """Runs the fair clock from the first moment."""
         usage = self.audit() if self.watchdog.usage.tasks else Usage()
         self._unsent += data
         self.framer.heard = b""
-        return self._await(Clock(limit.seconds, usage), request_id, limit.key, 0)
+        return self._await(Clock(limit.seconds, usage), request_id, limit, 0)
 
     def tell(self, data: bytes) -> None:
         """Sends what fits now and the rest with the next request, which also finds a dead bot."""
@@ -137,7 +139,7 @@ class Channel:
         """Logs all that is waiting, from a bot of which nothing is asked."""
         self.framer.overhear(self.process.read(0)[0])
 
-    def _await(self, clock: Clock, request_id: int, limit: str, written: int) -> Reply:
+    def _await(self, clock: Clock, request_id: int, limit: Limit, written: int) -> Reply:
         self.busy = True
         try:
             reply = None
@@ -192,9 +194,11 @@ class Channel:
             return process.how_it_ended()
         return Forfeit.because("closed_pipe", process.output.ending(), pipe=pipe)
 
-    def _timeout(self, clock: Clock, limit: str, printed: int) -> Forfeit:
+    def _timeout(self, clock: Clock, limit: Limit, printed: int) -> Forfeit:
         """`printed` is the turn's output, if it has not yet stopped."""
-        because = partial(Forfeit.because, limit=limit, most=getattr(self._limits, limit))
+        because = partial(Forfeit.because, limit=limit.key, most=getattr(self._limits, limit.key))
+        if limit.bank_ms is not None:
+            because = partial(because, bank=limit.bank_ms)
         if self.framer.partial.strip():
             return because("no_newline", line=protocol.quote(self.framer.partial))
         if self.framer.buried:

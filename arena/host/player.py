@@ -50,7 +50,7 @@ class ProcessPlayer:
         self._patrol = patrol
         self._move_limit = Limit(limits.move_ms / 1000, "move_ms")
         self._startup_limit = Limit(limits.startup_ms / 1000, "startup_ms")
-        self._has_budget = limits.deal_ms is not None
+        self._has_budget = limits.deal_ms is not None or limits.bank_ms > 0
         # A quick turn's wall time may include the host's delays, which tight limits can't afford.
         self._quick = limits.deal_ms is None and limits.move_ms >= 20 * QUICK_MS
         self._channel: Channel | None = None
@@ -61,6 +61,7 @@ class ProcessPlayer:
         self._request_id = _HELLO_ID
         self._deal = 0
         self._turns_before_deal = 0
+        self._drawn_ms = 0.0
         self._ended_at: float | None = None
         self.evidence: Evidence | None = None
         self.think_times_s: list[float] = []
@@ -104,6 +105,7 @@ class ProcessPlayer:
         # Ids start again in each game, so that its messages don't depend on the games before it.
         self._request_id = _HELLO_ID
         self._deal = 0
+        self._drawn_ms = 0.0
         self.think_times_s = []
         self._queued = encode(message) + b"\n"
         self._reused = self._channel is not None
@@ -257,11 +259,17 @@ class ProcessPlayer:
         return reply
 
     def _budget(self, view: Message) -> Limit:
-        deal_ms = self._limits.deal_ms or 0
+        """The limit for this request, which is told what is left."""
+        limits, limit = self._limits, self._move_limit
+        if limits.bank_ms:
+            self._drawn_ms += limits.drawn_ms(1000 * last_s for last_s in self.think_times_s[-1:])
+            left_ms = view["bank_left_ms"] = max(0, int(limits.bank_ms - self._drawn_ms))
+            limit = Limit(limit.seconds + left_ms / 1000, limit.key, left_ms)
+        if limits.deal_ms is None:
+            return limit
         if view["deal"] != self._deal:
             self._deal, self._turns_before_deal = view["deal"], len(self.think_times_s)
-        left_s = deal_ms / 1000 - sum(self.think_times_s[self._turns_before_deal :])
+        left_s = limits.deal_ms / 1000 - sum(self.think_times_s[self._turns_before_deal :])
         view["time_left_ms"] = max(0, int(1000 * left_s))
-        whole_deal = Limit(left_s, "deal_ms")
-        lifted = self._move_limit.seconds == math.inf
-        return self._move_limit if lifted else min(self._move_limit, whole_deal)
+        lifted = limit.seconds == math.inf
+        return limit if lifted or limit.seconds <= left_s else Limit(left_s, "deal_ms")

@@ -123,7 +123,8 @@ def longest_s(plan: Plan, workers: int) -> float:
         deals = min(deals, 4 * (rules.target - 1) // 26 + 1)
     # A pass and twelve plays: the last card is never asked for.
     deal_ms = min(13 * limits.move_ms, limits.deal_ms or math.inf)
-    return math.ceil(plan.games / workers) * 4 * (limits.startup_ms + deals * deal_ms) / 1000
+    seat_ms = limits.startup_ms + limits.bank_ms + deals * deal_ms
+    return math.ceil(plan.games / workers) * 4 * seat_ms / 1000
 
 
 def _name(bot: Entry | Contestant | Skipped) -> str:

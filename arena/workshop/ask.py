@@ -144,7 +144,6 @@ class _Asked:
 
     def finish(self) -> None:
         self._move = AFTER_GAME
-        self._player.watch()
         self._player.finish()
 
     def dismiss(self, forfeit: Forfeit) -> None:
@@ -155,7 +154,10 @@ class _Asked:
 
     def wait(self) -> None:
         before_ms, self._waited_ms = self._waited_ms, self._waited_ms + _PATROL_MS
-        limit_ms = self._limits.startup_ms if self._move == BEFORE_GAME else self._limits.move_ms
+        limits = self._limits
+        drawn_ms = limits.drawn_ms(choice.think_ms for choice in self.rerun.choices)
+        move_ms = limits.move_ms + max(0, int(limits.bank_ms - drawn_ms))
+        limit_ms = limits.startup_ms if self._move == BEFORE_GAME else move_ms
         if before_ms <= limit_ms < self._waited_ms and not self.debugged:
             self._console.overdue(self._deal, self._move, limit_ms)
 

@@ -82,6 +82,7 @@ class _Check:
         self._setting = ""
         self._games: list[GameRecord] = []
         self._times_s: list[float] = []
+        self._drawn_ms = 0.0
 
     def run(self) -> Checkup:
         checkup = self._checkup
@@ -137,8 +138,7 @@ class _Check:
     def _whole_games(self) -> str:
         while len(self._games) < _GAMES and sum(self._times_s) < _ENOUGH_THINKING_S:
             self._games.append(sparring.game(self._player, self._rules, len(self._games)))
-            self._times_s += self._player.think_times_s
-            self._player.watch()
+            self._note_times()
             self._patrol()
         return f"{count(len(self._games), 'game')}, {count(len(self._times_s), 'decision')}"
 
@@ -146,12 +146,15 @@ class _Check:
         for number, (words, hand) in enumerate(sparring.AWKWARD_HANDS.items()):
             self._setting = f"dealt {words}, it "
             sparring.awkward_game(self._player, self._rules, number, hand)
-            self._times_s += self._player.think_times_s
+            self._note_times()
         self._setting = "given a message type and a field that are new, which bots must ignore, it "
         one_deal = self._rules._replace(max_deals=1)
         sparring.game(self._player, one_deal, 0, extras={"from_a_later_version": [1]})
         self._checkup.longest_ms = 1000 * max(self._times_s, default=0)
-        self._warn_if_near("It took", self._checkup.longest_ms, "ms over one move", "move_ms")
+        if self._limits.bank_ms:
+            self._warn_if_near("It drew", self._drawn_ms, "ms from its bank in one game", "bank_ms")
+        else:
+            self._warn_if_near("It took", self._checkup.longest_ms, "ms over one move", "move_ms")
         return f"{len(sparring.AWKWARD_HANDS)} extreme hands, and messages that it does not know"
 
     def _waiting(self) -> str:
@@ -161,7 +164,6 @@ class _Check:
             before_s = self._player.usage.cpu_s
             time.sleep(_IDLE_TICK_S)
             self._patrol()
-            self._player.watch()
             self._player.finish()
             quiet = self._player.usage.cpu_s - before_s < _IDLE_TICK_S / 20
             quiet_ticks = quiet_ticks + 1 if quiet else 0
@@ -197,6 +199,11 @@ class _Check:
             "rather than watch the clock, and carry nothing over from earlier games."
         )
         return "other choices"
+
+    def _note_times(self) -> None:
+        times_s = self._player.think_times_s
+        self._times_s += times_s
+        self._drawn_ms = max(self._drawn_ms, self._limits.drawn_ms(1000 * t for t in times_s))
 
     def _warn_if_near(self, verb: str, used: float, what: str, key: str) -> None:
         limit = getattr(self._limits, key)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pexpect
 import pytest
 import zoo
-from helpers import ARENA, cli, rows, run, write
+from helpers import ARENA, cli, edit_store, rows, run, write
 
 from arena import api
 from arena.config import lineup, loading
@@ -102,6 +102,17 @@ def test_asking_again_names_a_budget_for_the_deal_that_is_passed(home):
     zoo.save(zoo.on_pass("time.sleep(0.06)"), home)
     run("bots: [bot.py]\ngames_per_bot: 1\nrules: {target: 1}\nlimits: {deal_ms: 20}")
     assert "(limits.deal_ms)" in cli("replay", "results/cup", 1, "--ask", "bot.py").stdout
+
+
+def test_asking_again_and_checking_know_the_bank(home):
+    zoo.save(zoo.python("if m.get('id') == 2: time.sleep(0.4)"), home)
+    limits = "limits: {move_ms: 100, bank_ms: 9000}"
+    assert run(f"bots: [bot.py]\ngames_per_bot: 1\nrules: {{target: 1}}\n{limits}").faults.empty
+    assert "forfeit" not in cli("replay", "results/cup", 1, "--ask", "bot.py").stdout
+    edit_store("results/cup", "UPDATE plan SET json = replace(json, ',9000]', ',200]')")
+    assert "200 (limits.bank_ms)" in cli("replay", "results/cup", 1, "--ask", "bot.py").stdout
+    write("tight.yaml", "limits: {move_ms: 100, bank_ms: 420}\nrules: {target: 1}")
+    assert "from its bank in one game" in cli("check", "bot.py", "--config", "tight.yaml").stdout
 
 
 def test_a_python_bot_stops_in_the_debugger_only_when_asked(cup, home):

@@ -23,6 +23,7 @@ format: round_robin
 # After changing limits or rules, `arena init . --update` writes ENTRANTS.md again.
 limits:
   move_ms: 1000
+  # bank_ms: 2000       # a reserve for each game, which forgives a few slow moves
   startup_ms: 10000
   memory_mb: 1024
   # packages_mb: 1024   # for the packages in an entry's requirements.txt
