@@ -121,7 +121,7 @@ def _letter(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played
     if profile.faults:
         example, fault = profile.faults[0]
         known = fault.cause, fault.output, fault.details
-        symptoms = Symptoms(run / BOTS / bot.folder, bot, plan.limits, bot.run, *known)
+        symptoms = Symptoms(run / BOTS / bot.folder, bot, plan.limits, bot.run, *known, plan.gaps)
         lines += [
             f"It forfeited {count(len(profile.faults), 'game')}; faults.csv lists them. The first "
             f"was game {example} ({fault.kind}):",

@@ -11,9 +11,13 @@ import zoo
 from helpers import needs, play_alone, wait_for
 from machines import CONFINED, equipment_of
 
+from arena.config import lineup
+from arena.config.settings import Conditions
 from arena.errors import InputError
 from arena.hearts.rules import Rules
+from arena.host.admission import admit
 from arena.host.os import meter, procfs
+from arena.host.workspace import Workspace
 from arena.limits import MB
 
 TOP = """
@@ -184,6 +188,20 @@ def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
     source = {"bot.yaml": f"build: sh -c '{build}'\nrun: python b.py", "b.py": zoo.python(top=top)}
     assert shutil.disk_usage(tmp_path).free > 600 * MB
     assert causes(source, confined, tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("top", "advice"),
+    [
+        ("open('/tmp/log', 'w')", "TMPDIR names, and not to /tmp"),
+        ("import multiprocessing; multiprocessing.Lock()", "no /dev/shm"),
+        ("import mmap; mmap.mmap(-1, 300 << 20)", "may have 16 MB"),
+    ],
+)
+def test_a_bot_that_landlock_stops_is_told_what_to_do(top, advice, home, tmp_path_factory):
+    workspace = Workspace(home / "w", Conditions(), equipment_of("landlock", tmp_path_factory), 1)
+    bots = admit(workspace, [lineup.named(zoo.save(zoo.python(top=top), home))])
+    assert [advice in failure.reason for failure in workspace.try_out(bots)] == [True]
 
 
 def test_bots_are_measured_on_a_kernel_that_shows_less(confined, tmp_path, monkeypatch):

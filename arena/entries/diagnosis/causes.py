@@ -20,6 +20,9 @@ _RULES: list[_Rule] = []
 
 _SOURCE = "Hand in the source, which is built here."
 _PLAIN_TEXT = "Save it as plain text in UTF-8, with a code editor."
+_OWN_SPACE = (
+    "A bot can write only to the folder that TMPDIR names{}. What it prints goes to its log."
+)
 _PROCESSORS = {3: "i686", 40: "armv7l", 62: "x86_64", 183: "aarch64", 243: "riscv64"}
 # How a source file starts, or what it holds, when it is not what it is meant to be.
 _BY_SOURCE = {
@@ -52,7 +55,9 @@ _BY_OUTPUT = {
     r"Cannot find (module|package) '[@\w]": "arena installs no npm packages. Hand in node_modules.",
     r"\AHello,? [wW]orld!?\Z": "What ran is a new project's Hello World. Remove that file.",
     "attempted relative import": "A script can't use `from . import`. Import its files by name.",
-    "Read-only file system": "A bot can write only to /tmp. What it prints goes to its log.",
+    "Read-only file system": _OWN_SPACE.format(", which here is /tmp"),
+    r"mmap\(-1.*\n.*\n?.*Cannot allocate memory": "A shared map with no file may have 16 MB. Use "
+    "a bytearray, or MAP_PRIVATE.",
     "EOF when reading a line": "A bot has no keyboard, so it can't call input(). Stdin "
     "carries arena's messages.",
     "no display name|No available video device|HeadlessException": "A bot has no screen. Leave "
@@ -310,6 +315,19 @@ def _missing_module(s: Symptoms) -> str | None:
 @_rule
 def _by_output(s: Symptoms) -> str | None:
     return next((text for pattern, text in _BY_OUTPUT.items() if s.said(pattern)), None)
+
+
+@_rule
+def _no_namespaces(s: Symptoms) -> str | None:
+    if not s.gaps.get(Guard.OWN_TMP) or s.gaps.get(Guard.FILES):
+        return None
+    if s.said("Failed to create CoreCLR"):
+        return "In this machine's sandbox, a script must start .NET with `exec dotnet ...`."
+    if s.said(r"SemLock\("):
+        return "This machine's sandbox has no /dev/shm for multiprocessing. A bot has one core."
+    if s.said("Permission denied|EACCES"):
+        return "This machine's sandbox allows no sockets. " + _OWN_SPACE.format(", and not to /tmp")
+    return None
 
 
 @_rule
