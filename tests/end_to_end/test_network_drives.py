@@ -138,3 +138,10 @@ def test_an_entry_is_filed_with_no_locks(on_drive, home):
     zoo.save(zoo.python(), home, "owl")
     on_drive("submit owl.py --to drive/cup", NO_LOCKS)
     assert Path("drive/cup/entries/owl.zip").is_file()
+
+
+def test_a_package_cache_with_no_locks_is_named(on_drive, index, home, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "drive"))
+    index.wheel("feather", "1.0")
+    zoo.save({"bot.py": zoo.python(top="import feather"), "requirements.txt": "feather"}, home)
+    assert "Set XDG_CACHE_HOME to a local folder" in on_drive("check bot", NO_LOCKS, code=1)

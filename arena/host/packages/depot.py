@@ -14,7 +14,6 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from arena import disk
@@ -23,6 +22,7 @@ from arena.errors import host_error
 from arena.host.packages.installer import Installer, NoSolution, NotInstalled, Unreachable
 from arena.limits import MB
 from arena.progress import Progress
+from arena.store import drive
 from arena.text import listing
 
 Pins = tuple[str, ...]
@@ -117,15 +117,14 @@ class Depot:
     def _locked(self) -> Iterator[None]:
         try:
             self._home.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._home / "lock"):
+            with drive.locked(self._home / "lock", remedy="Set XDG_CACHE_HOME to a local folder."):
                 # Any that is there now is a killed run's.
                 for stale in self._home.glob("draft-*"):
                     shutil.rmtree(stale, ignore_errors=True)
                 yield
-        except OSError as error:
-            raise Unreachable(
-                f"arena can't keep them on this machine. {host_error(error)}"
-            ) from None
+        except (OSError, drive.NoLocks) as error:
+            why = host_error(error) if isinstance(error, OSError) else error
+            raise Unreachable(f"arena can't keep them on this machine. {why}") from None
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
