@@ -84,7 +84,7 @@ def _set_out(folder: Path) -> tuple[Path, Path]:
     shutil.copyfile(trial.__file__, home / "trial.py")
     secret.unlink(missing_ok=True)
     secret.touch()
-    for path, mode in ((home, 0o777), (home / "trial.py", 0o644), (secret, 0o666)):
+    for path, mode in ((home, 0o755), (home / "trial.py", 0o644), (secret, 0o644)):
         path.chmod(mode)
     return home, secret
 
