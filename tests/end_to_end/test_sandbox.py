@@ -50,7 +50,7 @@ def opened(o):
         'beside_config': lambda: read(o['home'] + '/secret.txt'),
         'config': lambda: read(o['home'] + '/cup.yaml'),
         'results': lambda: read(o['home'] + '/results/cup/bots/duck/duck_bot.py'),
-        'write_outside': lambda: open(o['home'] + '/graffiti', 'w').close(),
+        'write_outside': lambda: open(o['home'] + '/old/graffiti', 'w').close(),
         'write_own_folder': lambda: open('graffiti', 'w').close(),
         'listener': lambda: socket.create_connection(('127.0.0.1', o['port']), 2).close(),
         'leftovers': leftovers,
@@ -95,6 +95,7 @@ def doors_opened(mode, home, monkeypatch):
         os.mkfifo("fifo")
         for path in ("s", "fifo", write("secret.txt", "x"), write("old/2025/run.sqlite", "x"), "."):
             os.chmod(path, 0o777)
+        os.chmod("old", 0o777)
 
         def play(extra=""):
             asked = {"home": str(home), "port": listener.getsockname()[1], "pid": tester.pid}
