@@ -9,7 +9,7 @@ fair clock and the watchdog. The wall time of unmeasured turns is saved up, so t
 can tell their CPU from CPU that was used out of turn.
 
 The patrol. While one bot thinks, nobody is looking at the others. So `_await` calls `patrol` every
-tick, and the roster does so between games. The patrol audits the bots that are not `busy`.
+tick. The patrol audits the bots that are not `busy`, and each bot is audited after the last card.
 
 Pending faults. What the patrol finds can't be raised in another bot's turn. The culprit's process
 is killed at once, and its ProcessPlayer raises the Forfeit when the referee next needs it. After
@@ -108,9 +108,10 @@ class Channel:
         with suppress(BrokenPipeError):
             self._unsent = self._unsent[self.process.child.write(self._unsent) :]
 
-    def audit(self) -> Usage:
+    def audit(self, timed: bool = True) -> Usage:
+        """A clock can start only from a sample that is `timed`."""
         unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
-        return self.watchdog.audit(unmeasured_s)
+        return self.watchdog.audit(unmeasured_s, timed)
 
     def expect_silence(self) -> None:
         """Logs what the bot has written since its last reply, which must not hold another."""

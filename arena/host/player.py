@@ -139,7 +139,7 @@ class ProcessPlayer:
         assert self._channel
         self._channel.expect_silence()
         # Quick turns are not sampled, and a limit that was passed must cost this game.
-        self._channel.audit()
+        self._channel.audit(timed=False)
 
     def dismiss(self, forfeit: Forfeit) -> None:
         if self._channel:
@@ -186,7 +186,7 @@ class ProcessPlayer:
         channel = self._channel
         if channel and not channel.busy and not self._pending and channel.process.meter.has_run():
             try:
-                channel.audit()
+                channel.audit(timed=False)
             except Forfeit as forfeit:
                 self._pending = forfeit
                 channel.process.read_stderr()

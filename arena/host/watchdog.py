@@ -17,10 +17,10 @@ class Watchdog:
         self._allowance_s = limits.out_of_turn_ms / 1000
         self.usage = Usage()
 
-    def inspect(self) -> Usage:
+    def inspect(self, timed: bool = True) -> Usage:
         """Samples the tree in the bot's own turn. Raises Forfeit if it holds too much."""
         meter, limits = self._meter, self._limits
-        usage = self.usage = meter.sample()
+        usage = self.usage = meter.sample(timed)
         if usage.tasks > limits.processes:
             raise Forfeit.because("processes", most=limits.processes)
         if usage.hiding and self._enclosure.confined:
@@ -46,13 +46,13 @@ class Watchdog:
             return Forfeit.because("unseen_memory", most=most, unseen=unseen_bytes // MB)
         return Forfeit.because("memory", most=most)
 
-    def audit(self, unmeasured_turns_s: float) -> Usage:
+    def audit(self, unmeasured_turns_s: float, timed: bool = True) -> Usage:
         """Like `inspect`, but CPU since the last sample counts as out of turn.
 
         Quick turns are not sampled. Their wall time bounds their CPU, and is taken off.
         """
         before_s = self.usage.cpu_s
-        usage = self.inspect()
+        usage = self.inspect(timed)
         self._allowance_s -= max(0.0, usage.cpu_s - before_s - unmeasured_turns_s)
         self.earn(unmeasured_turns_s)
         if self._allowance_s < 0:

@@ -14,7 +14,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-_SELF = Path("/proc/self")
+from arena.host.os import procfs
+
+_SELF = "/proc/self"
 _CONTROLLERS = ("memory", "pids")
 _LEAF = "arena"
 _PREFIX = "arena-bot-"
@@ -149,9 +151,9 @@ def tasks_left() -> Iterator[int]:
 
 def _lineage(controller: str) -> list[Path]:
     """This process's group and those around it, as far as they are mounted."""
-    groups = [line.split(":", 2) for line in _text(_SELF, "cgroup").splitlines()]
+    groups = [line.split(":", 2) for line in procfs.lines_of(f"{_SELF}/cgroup")]
     own = {name: path for _, names, path in groups for name in names.split(",")}
-    for line in _text(_SELF, "mountinfo").splitlines():
+    for line in procfs.lines_of(f"{_SELF}/mountinfo"):
         where, _, what = line.partition(" - ")
         (_, _, _, root, top, *_), (kind, *_, options) = where.split(), what.split()
         first = kind == "cgroup" and controller in options.split(",")
@@ -165,10 +167,7 @@ def _lineage(controller: str) -> list[Path]:
 
 def _text(folder: Path, *names: str) -> str:
     """Of the first of these files that there is."""
-    for name in names:
-        with suppress(OSError):
-            return os.fsdecode((folder / name).read_bytes())
-    return ""
+    return next(filter(None, (procfs.read(f"{folder}/{name}") for name in names)), b"").decode()
 
 
 def _number(folder: Path, *names: str) -> int | None:

@@ -38,13 +38,14 @@ class Meter:
         """The bot's processes at the last sample."""
         return list(self._cpu.by_pid)
 
-    def sample(self) -> Usage:
+    def sample(self, timed: bool = True) -> Usage:
+        """Only a clock needs each thread's state and its wait for the core, and they cost most."""
         cpu_by_pid: dict[int, float] = {}
         queued_by_task: dict[str, int] = {}
         memories: dict[str, dict[bytes, int]] = {}
         reaped_s, runnable, wrappers = 0.0, False, self._enclosure.wrappers
         families = None if self._lists_children else procfs.children_of_all()
-        tree = [(self._root, 0)]
+        tree, before = [(self._root, 0)], self._queued_by_task
         for pid, depth in tree:
             with suppress(*GONE):
                 tasks = [f"/proc/{pid}/task/{task}" for task in os.listdir(f"/proc/{pid}/task")]
@@ -56,15 +57,14 @@ class Meter:
                     continue
                 cpu_by_pid[pid] = _cpu_s(pid)
                 for task in tasks:
-                    queued_by_task[task] = int((read(f"{task}/schedstat") or b"0 0").split()[1])
-                    runnable = runnable or _is_running(task)
+                    queued_by_task[task] = _queued_ns(task) if timed else before.get(task, 0)
+                    runnable = runnable or (timed and _is_running(task))
                 for task in tasks:
                     if memory := _memory_kb(task):
                         memories[task] = memory
                         break
         self._queued_ns += sum(
-            max(0, queued - self._queued_by_task.get(task, 0))
-            for task, queued in queued_by_task.items()
+            max(0, queued - before.get(task, 0)) for task, queued in queued_by_task.items()
         )
         self._queued_by_task = queued_by_task
         self._resident = {
@@ -168,6 +168,10 @@ def _children(pid: int, tasks: list[str], families: dict[int, list[int]] | None)
     if families is not None:
         return families.get(pid, [])
     return [int(child) for task in tasks for child in read(f"{task}/children").split()]
+
+
+def _queued_ns(task: str) -> int:
+    return int((read(f"{task}/schedstat") or b"0 0").split()[1])
 
 
 def _memory_kb(task: str) -> dict[bytes, int]:

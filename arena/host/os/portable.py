@@ -19,7 +19,7 @@ class Meter:
     def pids(self) -> list[int]:
         return list(self._cpu.by_pid)
 
-    def sample(self) -> Usage:
+    def sample(self, timed: bool = True) -> Usage:
         tree = []
         with suppress(psutil.Error):
             root = psutil.Process(self._root)

@@ -25,6 +25,15 @@ def read(path: str) -> bytes:
         return b""
 
 
+def lines_of(path: str) -> list[str]:
+    """A file that may be longer than the page that one read gives."""
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read()).split("\n")[:-1]
+    except GONE:
+        return []
+
+
 def stat_of(task: str) -> list[bytes]:
     """The fields after the name, which may hold anything."""
     return read(f"{task}/stat").rpartition(b")")[2].split()
@@ -41,8 +50,7 @@ def children_of_all() -> dict[int, list[int]]:
 
 def kills_for_memory() -> int:
     """Processes that the kernel has ended for lack of memory, since the machine started."""
-    found = re.search(rb"(?m)^oom_kill (\d+)", read("/proc/vmstat"))
-    return int(found[1]) if found else 0
+    return int(dict(map(str.split, lines_of("/proc/vmstat"))).get("oom_kill", 0))
 
 
 def tasks_on_the_machine() -> int:

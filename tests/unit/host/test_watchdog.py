@@ -15,7 +15,7 @@ class Dial:
         self.usage = Usage(**usage)
         self.own_bytes, self.scratch_bytes = lambda: own, lambda enough: scratch
 
-    def sample(self):
+    def sample(self, timed):
         return self.usage
 
     def burn(self, seconds):

@@ -1,0 +1,53 @@
+"""Version 2, as files, for machines that have only version 1."""
+
+import os
+
+import pytest
+from helpers import write
+
+from arena.host.os import cgroups
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    """This process is in pod/job, of which a container sees only what lies inside /kube."""
+    top = tmp_path / "fs"
+    write(tmp_path / "cgroup", "0::/kube/pod/job\n")
+    write(tmp_path / "mountinfo", f"9 1 0:7 /kube {top} rw shared:4 - cgroup2 none rw,nsdelegate\n")
+    monkeypatch.setattr(cgroups, "_SELF", str(tmp_path))
+
+    def fill(folder, **files):
+        for name, text in files.items():
+            write(top / folder / name.replace("_", ".", 1), f"{text}\n")
+        return top / folder
+
+    return fill
+
+
+def test_the_limits_of_groups_further_out_count(tree):
+    tree("pod/job", cpu_max="max 100000", memory_max="max", pids_max="max")
+    stat = "anon 400\nactive_file 100\ninactive_file 200"
+    tree("pod", cpu_max="150000 100000", memory_max=1000, memory_current=700, memory_stat=stat)
+    tree(".", pids_max=90, pids_current=20)
+    found = [*cgroups.cores()], [*cgroups.memory()], [*cgroups.tasks_left()]
+    assert found == ([2], [(1000, 600)], [70])
+
+
+@pytest.mark.parametrize(
+    ("others", "offered", "steps_in"),
+    [("", "cpu memory pids", True), ("\n1", "cpu memory pids", False), ("", "pids", False)],
+    ids=["alone", "beside-a-shell", "no-memory"],
+)
+def test_arena_divides_only_a_group_that_it_has_to_itself(others, offered, steps_in, tree):
+    procs = f"{os.getpid()}{others}"
+    own = tree("pod/job", cgroup_procs=procs, cgroup_controllers=offered, cgroup_subtree_control="")
+    assert cgroups.nest() == (cgroups.Nest(str(own), str(own)) if steps_in else None)
+    assert (own / "arena/cgroup.procs").exists() == steps_in
+    assert ("+memory +pids" in (own / "cgroup.subtree_control").read_text()) == steps_in
+
+
+@pytest.mark.parametrize(("own_limit", "ran_out"), [(0, False), (1, True)])
+def test_a_kill_is_laid_to_the_limit_that_was_met(own_limit, ran_out, tree):
+    folder = tree("bot", memory_events=f"max 5\noom {own_limit}\noom_kill 2\noom_group_kill 0")
+    group = cgroups.ControlGroup(folder, folder)
+    assert (group.kills(), group.ran_out()) == (2, ran_out)
