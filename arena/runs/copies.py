@@ -57,7 +57,7 @@ class Copy:
             return None
         return (
             f"This copy of {self._where} has lost the run bit of {listing(lost)}, as unzipping may "
-            "do. To play the bot again, give it back with `chmod +x`."
+            "do. When the bot plays again, its programs and scripts get theirs back."
         )
 
     def _changes(self, entered: list[FileMark]) -> Iterator[str]:

@@ -10,7 +10,7 @@ SCRIPT = "#!/usr/bin/env python3\n" + zoo.python()
 BROKEN = {
     "misspelt": ({"bot.yaml": "run: pyhton b.py"}, "pyhton is not installed.*Did you mean python"),
     "no-dot": ({"bot.yaml": "run: owl", "owl": SCRIPT}, r"write \./owl"),
-    "no-run-bit": ({"bot.yaml": "run: ./go", "go": SCRIPT}, r"no run bit.*chmod \+x"),
+    "no-run-bit": ({"bot.yaml": "build: touch go\nrun: ./go"}, r"no run bit.*chmod \+x"),
     "bad-build": (
         {"bot.yaml": "build: sh -c 'echo oops >&2; exit 3'\nrun: ./go"},
         "build .* exited with code 3.*\n.*oops",
