@@ -3,6 +3,7 @@
 It has no namespaces, so a program sees real paths, and a keeper process stays beside it.
 """
 
+import errno
 import marshal
 import os
 import pwd
@@ -88,6 +89,8 @@ def ways(folder: Path, sdk: str, view: View, nest: Nest | None, as_root: str) ->
 
 
 def remedy(complaint: str) -> str:
+    if f"[Errno {errno.EBUSY}]" in complaint:
+        complaint = "a seccomp listener is in use already, as in WSL with mirrored networking"
     return f"Landlock fails here ({complaint})."
 
 
