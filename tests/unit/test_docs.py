@@ -11,6 +11,7 @@ from arena import api
 from arena.cli.app import app
 from arena.cli.reference import with_reference
 from arena.config import loading
+from arena.guards import Guard
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.rules import Rules
@@ -55,10 +56,17 @@ def test_the_command_reference_is_the_codes_and_explains_every_flag():
 
 @pytest.mark.parametrize(
     ("page", "keys"),
-    [("config.md", loading.KEYS), ("rules.md", Rules._fields), ("limits.md", Limits._fields)],
+    [
+        ("config.md", loading.KEYS),
+        ("rules.md", Rules._fields),
+        ("limits.md", Limits._fields),
+        ("guards.md", Guard),
+    ],
 )
 def test_every_key_has_a_row_on_its_page(page, keys):
-    assert set(keys) <= set(re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs" / page).read_text()))
+    assert set(keys) <= set(
+        re.findall(r"(?m)^\| `([\w /]+)` \|", (ROOT / "docs" / page).read_text())
+    )
 
 
 def test_the_api_page_has_every_name_and_keyword():
