@@ -90,7 +90,7 @@ def _supervise(
         if not ended and (clock.out_of_time or clock.past_deadline):
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."
         size, names = space.census(launch.program.folder, _MOST)
-        size += process.meter.unlinked_bytes(launch.folder_inside)
+        size += process.meter.unlinked_bytes(launch.program.folder, launch.folder_inside)
         if size > _MOST.size or names > _MOST.names:
             return f"passed the limit of {_MOST.size // MB} MB or {contents.MAX_FILES:,} files."
     process.output.add(process.read(0)[0])

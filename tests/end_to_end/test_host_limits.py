@@ -187,6 +187,28 @@ def test_a_drive_that_runs_no_programs_is_named(words, sandboxed, home):
     assert (done.stdout + done.stderr).count("mounted `noexec`") == 2, done.stdout + done.stderr
 
 
+HOARDER = """
+import ctypes, os, time
+for _ in range(20):
+    with open('pad', 'wb+', buffering=0) as file:
+        os.unlink('pad')
+        file.write(bytes(50 << 20))
+        ctypes.CDLL(None).mmap(None, 4096, 1, 1, file.fileno(), None)
+    time.sleep(0.1)
+"""
+
+
+@needs("unshare")
+@as_root
+def test_a_build_cannot_fill_the_disk_with_files_whose_size_nothing_shows(sandboxed, home):
+    zoo.save({"bot.yaml": "build: python b.py\nrun: python b.py", "b.py": HOARDER}, home, "owl")
+    script = 'mkdir disk; mount -t tmpfs -o size=900m none disk; TMPDIR=$PWD/disk "$@" check owl'
+    done = subprocess.run(
+        ["unshare", "-m", "sh", "-c", script, "sh", *ARENA], capture_output=True, text=True
+    )
+    assert "passed the limit of 256 MB" in done.stdout
+
+
 @as_root
 @needs("bwrap")
 def test_a_package_that_the_bots_user_cannot_read_is_named(sandboxed, home):

@@ -27,7 +27,8 @@ class Holdings:
         self.sockets: set[int] = set()
         self.unlinked: dict[int, tuple[str, int]] = {}
         """The path that each file had, and its bytes."""
-        self._mapped_files: dict[int, tuple[str, int]] = {}
+        self.mapped_files: dict[int, tuple[str, int]] = {}
+        """Those of them that are mapped, as far as they are. They may be larger."""
         self._maps_read = 0, -_MAPS_AGE_S
 
     def update(self, task: str, mapped_kb: int) -> None:
@@ -38,7 +39,7 @@ class Holdings:
         if mapped_kb != self._maps_read[0] or time.monotonic() - self._maps_read[1] > _MAPS_AGE_S:
             self._read_maps(task)
             self._maps_read = mapped_kb, time.monotonic()
-        self.pipes, self.sockets, self.unlinked = {}, set(), dict(self._mapped_files)
+        self.pipes, self.sockets, self.unlinked = {}, set(), dict(self.mapped_files)
         folder = os.open(f"{task}/fd", os.O_RDONLY)
         try:
             for name in os.listdir(folder):
@@ -59,7 +60,7 @@ class Holdings:
     def _read_maps(self, task: str) -> None:
         with open(f"{task}/maps", "rb") as file:
             text = file.read()
-        self.maps, self._mapped_files = {}, {}
+        self.maps, self.mapped_files = {}, {}
         for line in text.splitlines(keepends=True) if _UNNAMED.search(text) else ():
             if _UNNAMED.search(line) and (found := _MAP.match(line)):
                 start, end, offset = (int(each, 16) for each in found.groups()[:3])
@@ -67,8 +68,8 @@ class Holdings:
                 if path.startswith(_SHARED):
                     # Unmapping a part frees nothing, so each counts as the largest that it can be.
                     self.maps[inode] = max(reach, self.maps.get(inode, SHARED_MAP_BYTES))
-                elif reach > self._mapped_files.get(inode, ("", 0))[1]:
-                    self._mapped_files[inode] = os.fsdecode(path), reach
+                elif reach > self.mapped_files.get(inode, ("", 0))[1]:
+                    self.mapped_files[inode] = os.fsdecode(path), reach
 
 
 @cache

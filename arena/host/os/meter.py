@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import time
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 
 from arena.host.os import holdings, procfs, space
@@ -10,6 +12,7 @@ from arena.host.os.holdings import Holdings
 from arena.host.os.procfs import GONE, read
 from arena.host.os.usage import CpuLedger, Enclosure, Usage
 
+LOW_BYTES = 2 << 30
 _TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 # Each is looked for on its own, since a kernel may lack any.
 _MEMORY = re.compile(rb"\nVm(HWM|RSS|Swap|PTE|Size|Data):\s*(\d+)")
@@ -32,6 +35,7 @@ class Meter:
         self._resident: dict[str, int] = {}
         """By a living task of each process: a first thread that has ended shows nothing."""
         self._holdings: dict[str, Holdings] = {}
+        self._most_free: dict[str, int] = {}
 
     @property
     def pids(self) -> list[int]:
@@ -123,16 +127,33 @@ class Meter:
         """With a page for each file's name. It may stop counting beyond `enough`."""
         if folder := self._enclosure.scratch:
             size, names = space.census(folder, space.Census(enough, enough // _NAME_BYTES))
-            return size + _NAME_BYTES * names + self.unlinked_bytes(folder)
+            return size + _NAME_BYTES * names + self.unlinked_bytes(folder, folder)
         for task in self._resident if self._enclosure.namespaces else ():
             with suppress(*GONE), self._looking():
                 return sum(_used_bytes(f"{task}/root/{folder}") for folder in ("tmp", "dev/shm"))
         return 0
 
-    def unlinked_bytes(self, folder: str) -> int:
-        """In the files that it has removed from this folder, as it names it, and still holds."""
-        files = {k: v for each in self._holdings.values() for k, v in each.unlinked.items()}
-        return sum(size for path, size in files.values() if path.startswith(f"{folder}/"))
+    def unlinked_bytes(self, folder: str, inside: str) -> int:
+        """In the files that it has removed from a folder, which it calls `inside`, and still holds.
+
+        Nothing shows the size of one that is only mapped, or is on its way through a socket. So
+        when the drive runs low, a process that may have one is held to all that the drive has lost.
+        """
+        everything = self._holdings.values()
+
+        def within(files: Iterable[dict[int, tuple[str, int]]]) -> dict[int, int]:
+            found = (item for each in files for item in each.items())
+            return {inode: size for inode, (path, size) in found if path.startswith(f"{inside}/")}
+
+        seen = sum(within(each.unlinked for each in everything).values())
+        free = LOW_BYTES
+        with suppress(FileNotFoundError):
+            free = shutil.disk_usage(folder).free
+        most_free = self._most_free[folder] = max(free, self._most_free.get(folder, 0))
+        can_send = self._enclosure.namespaces and any(each.sockets for each in everything)
+        if free < LOW_BYTES and (can_send or within(each.mapped_files for each in everything)):
+            return max(seen, most_free - free)
+        return seen
 
     def _looking(self) -> AbstractContextManager[None]:
         return nullcontext() if self._user is None else procfs.looking_as(self._user)

@@ -50,7 +50,7 @@ class Meter:
     def scratch_bytes(self, enough: int) -> int:
         return 0
 
-    def unlinked_bytes(self, folder: str) -> int:
+    def unlinked_bytes(self, folder: str, inside: str) -> int:
         return 0
 
 
