@@ -108,6 +108,9 @@ class ProcessPlayer:
         self._drawn_ms = 0.0
         self.think_times_s = []
         self._queued = encode(message) + b"\n"
+        if self._channel and not self._pending and self._channel.process.has_ended():
+            # Whatever may still answer is measured by nobody.
+            self.kill()
         self._reused = self._channel is not None
         if self._channel is None:
             self.greet()

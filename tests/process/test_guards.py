@@ -106,6 +106,21 @@ def test_sockets_that_no_descriptor_shows_count(hoard, tmp_path, tmp_path_factor
     assert causes(once(IN_ITS_NETWORK[hoard]), ready, tmp_path, memory_mb=64) == ["unseen_memory"]
 
 
+@pytest.mark.parametrize("target", ["0", "-os.getpgrp()", "os.getppid()"])
+@pytest.mark.parametrize("kind", CONFINED[1:])
+def test_a_bot_cannot_end_the_process_that_it_is_measured_through(
+    kind, target, tmp_path, tmp_path_factory
+):
+    # libc lets nobody block signal 32, but the kernel lets a process ignore it.
+    action = (
+        "import ctypes; libc = ctypes.CDLL(None); ignore = (ctypes.c_long * 4)(1)\n"
+        "libc.syscall({'x86_64': 13, 'aarch64': 134}[os.uname().machine], 32, ignore, None, 8)\n"
+        f"libc.kill({target}, 32); time.sleep(0.01); keep.append(b'x' * (80 << 20))"
+    )
+    ready = equipment_of(kind, tmp_path_factory, groups=False)
+    assert causes(once(action), ready, tmp_path, memory_mb=64) == ["memory"]
+
+
 def test_a_program_that_cannot_be_read_hides_nothing(confined, tmp_path):
     action = (
         "import shutil; hidden = shutil.copy('/bin/sleep', os.environ['TMPDIR'])\n"
@@ -140,6 +155,11 @@ script.write_text('#!/bin/sh\\nexit 7'); script.chmod(0o700)
 assert subprocess.run([script]).returncode == 7
 child = subprocess.Popen(['sleep', '9'], start_new_session=True); child.terminate()
 assert child.wait() == -signal.SIGTERM
+assert subprocess.run(['timeout', '0.05', 'sleep', '9']).returncode == 124
+for group_of in (os.getpgid, int):
+    child = subprocess.Popen(['sleep', '9'], start_new_session=True)
+    os.killpg(group_of(child.pid), signal.SIGKILL)
+    assert child.wait() == -signal.SIGKILL
 assert subprocess.run(['sh', '-c', 'kill -PIPE $$']).returncode == -signal.SIGPIPE
 asyncio.run(asyncio.sleep(0))
 mmap.mmap(-1, 16 << 20).write(b'x')

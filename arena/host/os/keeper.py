@@ -42,12 +42,12 @@ _KEEP_ON_SETUID = 4
 _CAPABILITIES_VERSION = 0x20080522
 _CAP_DAC_OVERRIDE, _CAP_DAC_READ_SEARCH = 1, 2
 
-_SET_FILTER, _WITH_LISTENER = 1, 8
+_SET_FILTER, _WITH_LISTENER, _PATIENT = 1, 8, 32
 _RECEIVE, _SEND, _HAND_OVER = 0xC0502100, 0xC0182101, 0x40182103
 _QUESTION, _ANSWER = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
 _GO_AHEAD = 1
 _AT_FDCWD = -100
-_SIGKILL, _SIGPIPE, _SIGXFSZ, _SIG_SETMASK = 9, 13, 25, 2
+_SIGKILL, _SIGPIPE, _SIGXFSZ = 9, 13, 25
 
 
 def version() -> int:
@@ -63,11 +63,12 @@ def main(terms: str, user: str, folder: str, scratch: str, role: str, *rest: str
     _check(_libc.prctl, _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     _check(_libc.prctl, _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _become(int(user), numbers["capset"])
-    # The program may signal its whole group, and must not be rid of this process by that.
-    _check(_libc.sigprocmask, _SIG_SETMASK, b"\xff" * 128, 0)
     ours, theirs = _socket.socketpair()
     if not (child := os.fork()):
-        listener = _install(numbers["seccomp"], questions[role], _WITH_LISTENER)
+        # So that a signal does not interrupt a call that is being answered. It came with ABI 2.
+        listener = _install(
+            numbers["seccomp"], questions[role], _WITH_LISTENER | _PATIENT * (abi > 1)
+        )
         rights = _socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener)
         theirs.sendmsg([b"."], [rights])
         _confine(abi, [*readable, folder, packages], writable)
@@ -75,7 +76,6 @@ def main(terms: str, user: str, folder: str, scratch: str, role: str, *rest: str
         # Python ignores these two, and the program would inherit that.
         for number in (_SIGPIPE, _SIGXFSZ):
             _libc.signal(number, None)
-        _check(_libc.sigprocmask, _SIG_SETMASK, bytes(128), 0)
         os.execv(command[0], command)
     theirs.close()
     # Or nobody could tell when the program closes its ends.
@@ -140,12 +140,14 @@ def _answer(listener: int, names: dict[int, str], writable: list[str]) -> None:
         if _libc.ioctl(listener, ctypes.c_ulong(_RECEIVE), question):
             continue
         key, pid, _, number, _, _, *arguments = _QUESTION.unpack(question)
-        result, failure, flags = 0, 0, 0
+        result, failure, flags, first = 0, 0, 0, ctypes.c_int(arguments[0]).value
         try:
             if "chmod" in names[number]:
                 _chmod(pid, names[number], arguments, writable)
+            elif names[number] == "kill" and first <= 0:
+                _signal_group(pid, -first, ctypes.c_int(arguments[1]).value)
             elif names[number] != "openat":
-                _require_own_process(ctypes.c_int(arguments[0]).value)
+                _require_own_process(first)
                 flags = _GO_AHEAD
             elif (path := _path_at(pid, arguments[1])) in _ABOUT_ITSELF:
                 result = _hand_over(listener, key, path.replace("self", str(pid)))
@@ -174,11 +176,40 @@ def _hand_over(listener: int, key: int, path: str) -> int:
 
 
 def _require_own_process(target: int) -> None:
-    """To the program, all others don't exist. A number below 1 names a group."""
+    """To the program, all others don't exist, and nor does this one."""
     keeper = os.getpid()
-    group = os.getpgid(target) if target >= 0 else -target
-    if group != keeper or os.path.exists(f"/proc/{keeper}/task/{target}"):
+    if target <= 0 or os.getpgid(target) != keeper or os.path.exists(f"/proc/self/task/{target}"):
         raise OSError(errno.ESRCH, "")
+
+
+def _signal_group(sender: int, group: int, number: int) -> None:
+    """The groups that it thinks it has made don't exist, so a process's descendants stand for one.
+
+    Otherwise `timeout` would end the whole program along with its own child.
+    """
+    if group in (0, os.getpid()):
+        members = _children(sender)
+    else:
+        _require_own_process(group)
+        members = [group]
+    for member in members:
+        members += _children(member)
+        try:
+            _require_own_process(member)
+            os.kill(member, number)
+        except ProcessLookupError:
+            continue
+
+
+def _children(pid: int) -> list[int]:
+    found: list[int] = []
+    try:
+        for task in os.listdir(f"/proc/{pid}/task"):
+            with open(f"/proc/{pid}/task/{task}/children", "rb") as file:
+                found += map(int, file.read().split())
+    except (FileNotFoundError, ProcessLookupError):
+        pass
+    return found
 
 
 def _chmod(pid: int, call: str, arguments: list[int], writable: list[str]) -> None:
