@@ -43,6 +43,8 @@ IN_BOTH = [
     *rules("prctl", PRETEND, equals(0, _PR_SET_DUMPABLE)),
     *rules("clone", ABSENT, equals(0, _CLONE_THREAD, _CLONE_THREAD | _CLONE_FILES)),
     *rules("close_range", ABSENT, has(2, _CLOSE_RANGE_UNSHARE)),
+    # By these it could keep memory in the sandbox's own first process, which is not measured.
+    *rules("ptrace process_vm_readv process_vm_writev", ABSENT),
     # These take disk space faster than it can be sampled. libc falls back to writing.
     *rules("fallocate", fail(EOPNOTSUPP)),
     *rules(
