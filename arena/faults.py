@@ -61,8 +61,9 @@ CAUSES: dict[Kind, dict[str, str]] = {
         "core, so more of them gain nothing.",
         "memory": "used more than {most} MB of memory (limits.memory_mb).",
         "unseen_memory": "used more than {most} MB of memory (limits.memory_mb). Its shared maps, "
-        "sockets and pipes count as {unseen} MB.",
-        "hiding": "ran a program that can't be read, and whose memory so can't be measured.",
+        "sockets and pipes count as {unseen} MB; each map as 16 MB at least.",
+        "hiding": "could not be measured. It ran a program that can't be read, held a removed file "
+        "with too long a path, or mapped files too many times.",
         "scratch": "kept more than {most} MB of temporary files (limits.scratch_mb).",
         "out_of_turn": "used more than its {most} ms of CPU out of turn (limits.out_of_turn_ms). "
         "Think only between a request and its reply, and wait for input with a blocking read.",

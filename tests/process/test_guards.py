@@ -121,6 +121,22 @@ def test_a_bot_cannot_end_the_process_that_it_is_measured_through(
     assert causes(once(action), ready, tmp_path, memory_mb=64) == ["memory"]
 
 
+@pytest.mark.parametrize(
+    "action",
+    [
+        "for _ in range(18): os.mkdir('x' * 250); os.chdir('x' * 250)\n"
+        "keep.append(open('f', 'w')); os.unlink('f')",
+        "import ctypes; name = 'x' * 250; file = open(name, 'w+')\n"
+        "for _ in range(16000): ctypes.CDLL(None).mmap(None, 1, 1, 1, file.fileno(), None)",
+    ],
+    ids=["long-path", "many-maps"],
+)
+def test_a_bot_that_breaks_the_meter_forfeits_and_stops_nothing(action, confined, tmp_path):
+    assert causes(once(f"os.chdir(os.environ['TMPDIR'])\n{action}"), confined, tmp_path) == [
+        "hiding"
+    ]
+
+
 def test_a_program_that_cannot_be_read_hides_nothing(confined, tmp_path):
     action = (
         "import shutil; hidden = shutil.copy('/bin/sleep', os.environ['TMPDIR'])\n"

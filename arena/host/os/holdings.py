@@ -1,5 +1,6 @@
 """What a process holds beside its resident memory: shared maps, buffers and unlinked files."""
 
+import errno
 import os
 import re
 import stat
@@ -7,11 +8,13 @@ import time
 from contextlib import suppress
 from functools import cache
 
-from arena.host.os import procfs
+from arena.host.os import procfs, space
 from arena.host.os.usage import SHARED_MAP_BYTES
 
 _PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
 _MAPS_AGE_S = 0.5
+# Enough for as many maps without a file as the kernel allows.
+_MOST_MAPS_BYTES = 4 << 20
 _UNNAMED = re.compile(rb" \(deleted\)\n|\[anon_shmem:")
 _MAP = re.compile(rb"(\w+)-(\w+) \S+ (\w+) \S+ (\d+) +(.*)")
 _SHARED = (b"/dev/zero", b"[anon_shmem:")
@@ -32,7 +35,7 @@ class Holdings:
         self._maps_read = 0, -_MAPS_AGE_S
 
     def update(self, task: str, mapped_kb: int) -> None:
-        """Raises PermissionError if the process can't be looked into.
+        """Raises OSError if the process can't be looked into.
 
         A runtime has hundreds of maps, so they are read when `mapped_kb` changes, and now and then.
         """
@@ -55,11 +58,13 @@ class Holdings:
         elif stat.S_ISSOCK(file.st_mode):
             self.sockets.add(file.st_ino)
         elif stat.S_ISREG(file.st_mode) and not file.st_nlink:
-            self.unlinked[file.st_ino] = os.readlink(name, dir_fd=folder), 512 * file.st_blocks
+            self.unlinked[file.st_ino] = os.readlink(name, dir_fd=folder), space.size_of(file)
 
     def _read_maps(self, task: str) -> None:
         with open(f"{task}/maps", "rb") as file:
-            text = file.read()
+            text = file.read(_MOST_MAPS_BYTES)
+        if len(text) == _MOST_MAPS_BYTES:
+            raise OSError(errno.EFBIG, "too many maps")
         self.maps, self.mapped_files = {}, {}
         for line in text.splitlines(keepends=True) if _UNNAMED.search(text) else ():
             if _UNNAMED.search(line) and (found := _MAP.match(line)):
@@ -68,7 +73,13 @@ class Holdings:
                 if path.startswith(_SHARED):
                     # Unmapping a part frees nothing, so each counts as the largest that it can be.
                     self.maps[inode] = max(reach, self.maps.get(inode, SHARED_MAP_BYTES))
-                elif reach > self.mapped_files.get(inode, ("", 0))[1]:
+                    continue
+                if inode not in self.mapped_files:
+                    # Only root may ask for its size.
+                    with suppress(OSError):
+                        mapped = f"/proc/{os.path.basename(task)}/map_files/{start:x}-{end:x}"
+                        reach = space.size_of(os.stat(mapped))
+                if reach > self.mapped_files.get(inode, ("", -1))[1]:
                     self.mapped_files[inode] = os.fsdecode(path), reach
 
 

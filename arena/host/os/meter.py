@@ -1,5 +1,6 @@
 """Measuring a process tree on Linux."""
 
+import errno
 import os
 import re
 import shutil
@@ -20,6 +21,7 @@ _SHARE = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
 _READING = re.compile(rb"pipe_(read|wait)|poll|select")
 _NAPPING = re.compile(rb"nanosleep|do_wait|clone|fork")
 _NAME_BYTES = 4096
+_OF_THE_HOST = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 _RUNNING = ([b"R"], [b"D"])
 
 
@@ -165,10 +167,12 @@ class Meter:
         for task, kb in memories.items():
             try:
                 self._holdings[task].update(task, kb.get(b"Size", 0) - kb.get(b"Data", 0))
-            except PermissionError:
-                hiding = hiding or bool(_memory_kb(task))
-            except GONE:
+            except (FileNotFoundError, ProcessLookupError):
                 continue
+            except OSError as error:
+                if error.errno in _OF_THE_HOST:
+                    raise
+                hiding = hiding or bool(_memory_kb(task))
         return hiding
 
     def _unseen_bytes(self) -> int:

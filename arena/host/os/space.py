@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from typing import NamedTuple
 
 _BLOCK_BYTES = 4096
@@ -33,7 +34,8 @@ def census(folder: str, enough: Census = _EVERYTHING) -> Census:
                     if entry.is_dir(follow_symlinks=False):
                         waiting.append((entry.path, level + 1))
                     else:
-                        size += _size_of(entry)
+                        with suppress(FileNotFoundError):
+                            size += size_of(entry.stat(follow_symlinks=False))
                     if size > enough.size or names > enough.names or level > _MOST_LEVELS:
                         return Census(sys.maxsize if level > _MOST_LEVELS else size, names)
         except (FileNotFoundError, NotADirectoryError):
@@ -43,11 +45,8 @@ def census(folder: str, enough: Census = _EVERYTHING) -> Census:
     return Census(size, names)
 
 
-def _size_of(entry: os.DirEntry[str]) -> int:
-    try:
-        file = entry.stat(follow_symlinks=False)
-    except FileNotFoundError:
-        return 0
+def size_of(file: os.stat_result) -> int:
+    """Its length too, since some file systems count a file's blocks only seconds later."""
     return max(file.st_size, 512 * file.st_blocks - _BLOCK_BYTES)
 
 
