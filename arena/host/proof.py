@@ -111,7 +111,7 @@ def _measured(process: Process, cpu_s: float, tasks: int) -> dict[Guard, bool]:
     usage = meter.sample()
     if confined and usage.hiding:
         raise Unavailable("arena can't look into its bots' processes")
-    seen_bytes = min(usage.resident_bytes, meter.own_bytes() + 8 * MB)
+    seen_bytes = min(usage.resident_bytes, meter.own_bytes(usage.resident_bytes) + 8 * MB)
     return {
         # The clocks of some systems are coarse.
         Guard.CPU_TIME: usage.cpu_s >= cpu_s / 2,

@@ -27,7 +27,9 @@ class Watchdog:
             raise Forfeit.because("hiding")
         most = limits.memory_mb * MB
         left = most - usage.unseen_bytes
-        if usage.peak_bytes > most or (usage.resident_bytes > left and meter.own_bytes() > left):
+        if usage.peak_bytes > most or (
+            usage.resident_bytes > left and meter.own_bytes(left) > left
+        ):
             raise self._too_much_memory(usage.unseen_bytes)
         self.inspect_remains()
         return usage

@@ -137,6 +137,11 @@ def test_a_bot_that_breaks_the_meter_forfeits_and_stops_nothing(action, confined
     ]
 
 
+def test_a_bot_that_starts_programs_is_not_charged_its_memory_twice(equipped, tmp_path):
+    action = "keep.append(b'x' * (100 << 20))\nfor _ in range(600): subprocess.run(['true'])"
+    assert causes(once(action), equipped, tmp_path, memory_mb=160) == []
+
+
 def test_a_program_that_cannot_be_read_hides_nothing(confined, tmp_path):
     action = (
         "import shutil; hidden = shutil.copy('/bin/sleep', os.environ['TMPDIR'])\n"

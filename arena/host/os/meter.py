@@ -20,6 +20,7 @@ _MEMORY = re.compile(rb"\nVm(HWM|RSS|Swap|PTE|Size|Data):\s*(\d+)")
 _SHARE = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
 _READING = re.compile(rb"pipe_(read|wait)|poll|select")
 _NAPPING = re.compile(rb"nanosleep|do_wait|clone|fork")
+_LASTING_S = 0.1
 _NAME_BYTES = 4096
 _OF_THE_HOST = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 _RUNNING = ([b"R"], [b"D"])
@@ -73,9 +74,7 @@ class Meter:
             max(0, queued - before.get(task, 0)) for task, queued in queued_by_task.items()
         )
         self._queued_by_task = queued_by_task
-        self._resident = {
-            task: 1024 * (kb.get(b"RSS", 0) + kb.get(b"Swap", 0)) for task, kb in memories.items()
-        }
+        self._resident = {task: _resident_bytes(kb) for task, kb in memories.items()}
         with self._looking():
             hiding = self._look_into(memories)
             unseen_bytes = self._unseen_bytes()
@@ -117,13 +116,19 @@ class Meter:
                 napping = napping or bool(_NAPPING.search(call))
         return reading or not napping
 
-    def own_bytes(self) -> int:
-        """Resident memory with shared pages split among their sharers. Slow."""
+    def own_bytes(self, enough: int) -> int:
+        """Resident memory with shared pages split among their sharers. Slow.
+
+        A child that is about to run another program shows all of its parent's memory as its own,
+        so more than `enough` among several processes is believed only if it lasts.
+        """
+        deadline = time.monotonic() + _LASTING_S * (len(self._resident) > 1)
         with self._looking():
-            return sum(
-                1024 * sum(map(int, _SHARE.findall(read(f"{task}/smaps_rollup")))) or resident
-                for task, resident in self._resident.items()
-            )
+            while (held := sum(map(_share_bytes, self._resident))) > enough:
+                if time.monotonic() >= deadline:
+                    break
+                time.sleep(0.001)
+        return held
 
     def scratch_bytes(self, enough: int) -> int:
         """With a page for each file's name. It may stop counting beyond `enough`."""
@@ -201,6 +206,15 @@ def _queued_ns(task: str) -> int:
 
 def _memory_kb(task: str) -> dict[bytes, int]:
     return {name: int(kb) for name, kb in _MEMORY.findall(read(f"{task}/status"))}
+
+
+def _resident_bytes(kb: dict[bytes, int]) -> int:
+    return 1024 * (kb.get(b"RSS", 0) + kb.get(b"Swap", 0))
+
+
+def _share_bytes(task: str) -> int:
+    shares = _SHARE.findall(read(f"{task}/smaps_rollup"))
+    return 1024 * sum(map(int, shares)) or _resident_bytes(_memory_kb(task))
 
 
 def _used_bytes(file_system: str) -> int:

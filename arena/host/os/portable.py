@@ -44,7 +44,7 @@ class Meter:
             return all(psutil.Process(pid).status() != psutil.STATUS_RUNNING for pid in self.pids)
         return True
 
-    def own_bytes(self) -> int:
+    def own_bytes(self, enough: int) -> int:
         return self._resident_bytes
 
     def scratch_bytes(self, enough: int) -> int:

@@ -13,7 +13,7 @@ class Dial:
 
     def __init__(self, own=0, scratch=0, **usage):
         self.usage = Usage(**usage)
-        self.own_bytes, self.scratch_bytes = lambda: own, lambda enough: scratch
+        self.own_bytes, self.scratch_bytes = lambda enough: own, lambda enough: scratch
 
     def sample(self, timed):
         return self.usage
