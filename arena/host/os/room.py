@@ -38,8 +38,8 @@ def claim_room() -> None:
 
 
 def tasks_left_to_user() -> int:
-    """Processes and threads, by `ulimit -u`, which counts all that the user runs."""
-    left = ceiling("tasks")
+    """By `ulimit -u`, which counts all that the user runs. Only on Linux does it count threads."""
+    left = ceiling("tasks") if sys.platform == "linux" else sys.maxsize
     if left < _PLENTY_OF_TASKS and os.getuid():
         for process in psutil.process_iter():
             with suppress(psutil.Error):
