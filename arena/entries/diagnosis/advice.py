@@ -44,8 +44,9 @@ def likely_fix(kind: Kind, symptoms: Symptoms) -> str:
             "It ended before it answered. On the SDK, end the file with `run(YourBot)`; "
             "otherwise, read stdin line by line until it closes."
         )
-    # One that has died needs no lesson in answering.
-    return _BY_KIND["crash" if symptoms.cause in CAUSES["crash"] else kind]
+    # One that has died or used too much at hello needs no lesson in answering.
+    beneath: tuple[Kind, ...] = "crash", "resource"
+    return _BY_KIND[next((each for each in beneath if symptoms.cause in CAUSES[each]), kind)]
 
 
 def misspelt_methods(folder: Path) -> Iterator[str]:

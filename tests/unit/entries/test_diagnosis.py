@@ -58,3 +58,7 @@ def test_reading_a_bots_source_raises_no_warning_in_arena(tmp_path, recwarn):
     (tmp_path / "bot.py").write_text(MISSPELT + r"folder = 'C:\data'")
     assert list(misspelt_methods(tmp_path)) == ADVICE
     assert not recwarn.list
+
+
+def test_a_bot_that_passes_a_limit_at_hello_is_not_told_to_answer_it():
+    assert "Use less" in fix_for(Forfeit.because("memory", most=64).at_hello(""))
