@@ -200,11 +200,14 @@ for _ in range(20):
 
 @needs("unshare")
 @as_root
-def test_a_build_cannot_fill_the_disk_with_files_whose_size_nothing_shows(sandboxed, home):
+@pytest.mark.parametrize("sees_sizes", [True, False])
+def test_a_build_cannot_fill_the_disk_with_files_that_it_only_maps(sees_sizes, sandboxed, home):
     zoo.save({"bot.yaml": "build: python b.py\nrun: python b.py", "b.py": HOARDER}, home, "owl")
-    script = 'mkdir disk; mount -t tmpfs -o size=900m none disk; TMPDIR=$PWD/disk "$@" check owl'
+    mount = f"mount -t tmpfs -o size={'9g' if sees_sizes else '900m'} none disk"
+    script = f'mkdir disk; {mount}; TMPDIR=$PWD/disk "$@" check owl'
+    blind = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"] * (not sees_sizes)
     done = subprocess.run(
-        ["unshare", "-m", "sh", "-c", script, "sh", *ARENA], capture_output=True, text=True
+        ["unshare", "-m", "sh", "-c", script, "sh", *blind, *ARENA], capture_output=True, text=True
     )
     assert "passed the limit of 256 MB" in done.stdout
 

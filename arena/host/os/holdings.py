@@ -61,26 +61,26 @@ class Holdings:
             self.unlinked[file.st_ino] = os.readlink(name, dir_fd=folder), space.size_of(file)
 
     def _read_maps(self, task: str) -> None:
-        with open(f"{task}/maps", "rb") as file:
-            text = file.read(_MOST_MAPS_BYTES)
-        if len(text) == _MOST_MAPS_BYTES:
-            raise OSError(errno.EFBIG, "too many maps")
         self.maps, self.mapped_files = {}, {}
-        for line in text.splitlines(keepends=True) if _UNNAMED.search(text) else ():
-            if _UNNAMED.search(line) and (found := _MAP.match(line)):
-                start, end, offset = (int(each, 16) for each in found.groups()[:3])
-                inode, path, reach = int(found[4]), found[5], offset + end - start
-                if path.startswith(_SHARED):
-                    # Unmapping a part frees nothing, so each counts as the largest that it can be.
-                    self.maps[inode] = max(reach, self.maps.get(inode, SHARED_MAP_BYTES))
-                    continue
-                if inode not in self.mapped_files:
-                    # Only root may ask for its size.
-                    with suppress(OSError):
-                        mapped = f"/proc/{os.path.basename(task)}/map_files/{start:x}-{end:x}"
-                        reach = space.size_of(os.stat(mapped))
-                if reach > self.mapped_files.get(inode, ("", -1))[1]:
-                    self.mapped_files[inode] = os.fsdecode(path), reach
+        with open(f"{task}/maps", "rb") as file:
+            lines = file.readlines(_MOST_MAPS_BYTES)
+        if sum(map(len, lines)) >= _MOST_MAPS_BYTES:
+            raise OSError(errno.EFBIG, "too many maps")
+        for found in filter(None, map(_MAP.match, filter(_UNNAMED.search, lines))):
+            start, end, offset = (int(each, 16) for each in found.groups()[:3])
+            inode, path, size = int(found[4]), found[5], offset + end - start
+            if path.startswith(_SHARED):
+                # Unmapping a part frees nothing, so each counts as the largest that it can be.
+                self.maps[inode] = max(size, self.maps.get(inode, SHARED_MAP_BYTES))
+                continue
+            if inode in self.mapped_files:
+                size = max(size, self.mapped_files[inode][1])
+            else:
+                # Only root may ask for its size.
+                with suppress(OSError):
+                    mapped = f"/proc/{os.path.basename(task)}/map_files/{start:x}-{end:x}"
+                    size = space.size_of(os.stat(mapped))
+            self.mapped_files[inode] = os.fsdecode(path), size
 
 
 @cache
