@@ -13,7 +13,7 @@ import psutil
 from msgspec.structs import replace
 
 from arena.guards import Guard
-from arena.host.os import SHARED_MAP_BYTES, debugger_link, is_root, trial
+from arena.host.os import debugger_link, is_root, trial
 from arena.host.process import NotStarted, Nursery, Process
 from arena.host.sandbox import Program, Sandbox, Unavailable
 from arena.limits import MB, Limits
@@ -116,7 +116,7 @@ def _measured(process: Process, cpu_s: float, tasks: int) -> dict[Guard, bool]:
         # The clocks of some systems are coarse.
         Guard.CPU_TIME: usage.cpu_s >= cpu_s / 2,
         Guard.MEMORY: seen_bytes >= trial.BALLAST_BYTES
-        and (usage.unseen_bytes >= SHARED_MAP_BYTES or not confined),
+        and (usage.unseen_bytes >= trial.SHARED_BYTES or not confined),
         # With no sandbox, the orphan is lost.
         Guard.PROCESSES: usage.tasks >= tasks - 1,
         Guard.BUSY_CORE: usage.queued_s > 0,

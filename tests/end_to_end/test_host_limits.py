@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import zoo
-from helpers import ARENA, cli, needs, output_of, rows, run, stored, wait_for, write
+from helpers import ARENA, cli, needs, output_of, play_alone, rows, run, stored, wait_for, write
 from machines import CONFINED, equipment_of
 
 from arena.host.os import cgroups
@@ -130,6 +130,29 @@ def test_a_control_group_stops_what_no_sample_sees(kind, groups, nest, home, tmp
     said = output_of(["python", "-c", f"{threads}\nprint('all')"], home, ready, limits)
     assert ("can't start new thread" in said) == (not ready.gaps["fork bomb"])
     assert ready.gaps["fork bomb"] == "" or (kind, groups) == ("landlock", False)
+
+
+@pytest.mark.parametrize(
+    ("action", "causes"),
+    [
+        ("kept = [mmap.mmap(-1, 1) for _ in range(99)] + [filled(70)]", []),
+        ("kept = mmap.mmap(-1, 300 << 20)", ["unseen_memory"]),
+        ("kept = [filled(40, shrunk=True) for _ in 'abcd']", ["unseen_memory"]),
+    ],
+    ids=["honest", "large", "shrunk"],
+)
+@pytest.mark.parametrize("kind", CONFINED[:2])
+def test_with_a_control_group_shared_maps_count_as_what_they_hold(
+    kind, action, causes, nest, home, tmp_path_factory
+):
+    top = (
+        "import mmap\ndef filled(mb, shrunk=False):\n    shared = mmap.mmap(-1, mb << 20)\n"
+        "    for _ in range(mb): shared.write(bytes(1 << 20))\n"
+        "    if shrunk: shared.resize(4096)\n    return shared"
+    )
+    bot = zoo.save(zoo.python(f"if kind == 'pass': {action}", top), home)
+    record, _ = play_alone(bot, equipment_of(kind, tmp_path_factory), memory_mb=100, move_ms=9000)
+    assert [fault.cause for fault in record.faults] == causes
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "off"])

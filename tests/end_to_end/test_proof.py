@@ -166,7 +166,9 @@ def test_root_with_dockers_few_capabilities_has_every_guard(landlock, home):
     kept = "chown dac_override fowner fsetid kill setgid setuid setpcap net_raw mknod setfcap"
     few = ["setpriv", f"--bounding-set=-all,+{kept.replace(' ', ',+')}"]
     zoo.save(WHO, home)
-    zoo.save(zoo.on_pass("import mmap; kept = [mmap.mmap(-1, 1) for _ in 'abcd']"), home, "hog")
+    zoo.save(
+        zoo.on_pass("import mmap; kept = [mmap.mmap(-1, 16 << 20) for _ in 'abcd']"), home, "hog"
+    )
     write(
         "cup.yaml", f"bots: [bot.py, hog.py]\nsandbox: required\nlimits: {{memory_mb: 64}}\n{SHORT}"
     )

@@ -240,7 +240,8 @@ def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
     ],
 )
 def test_a_bot_that_landlock_stops_is_told_what_to_do(top, advice, home, tmp_path_factory):
-    workspace = Workspace(home / "w", Conditions(), equipment_of("landlock", tmp_path_factory), 1)
+    ready = equipment_of("landlock", tmp_path_factory, groups=False)
+    workspace = Workspace(home / "w", Conditions(), ready, 1)
     bots = admit(workspace, [lineup.named(zoo.save(zoo.python(top=top), home))])
     assert [advice in failure.reason for failure in workspace.try_out(bots)] == [True]
 

@@ -59,7 +59,7 @@ def effects(tmp_path_factory):
             facts = json.dumps([numbers_in("sys/syscall.h"), "target", victim.pid, names])
             try:
                 command = ["python", "probes.py", facts]
-                ready = equipment_of(kind, tmp_path_factory)
+                ready = equipment_of(kind, tmp_path_factory, groups=False)
                 return set(json.loads(output_of(command, folder, ready, TMPDIR=str(folder))))
             finally:
                 victim.kill()
@@ -88,7 +88,7 @@ def test_landlock_also_refuses(kind, name, effects):
 @pytest.mark.parametrize(
     ("rules", "tried"),
     [
-        (filters.IN_BOTH, probes.IN_BOTH),
+        (filters.in_any_sandbox(has_group=False), probes.IN_BOTH),
         ([*filters.WITHOUT_NAMESPACES, *filters.FOR_THE_KEEPER], probes.WITHOUT_NAMESPACES),
     ],
     ids=["both", "landlock"],

@@ -56,8 +56,8 @@ _BY_OUTPUT = {
     r"\AHello,? [wW]orld!?\Z": "What ran is a new project's Hello World. Remove that file.",
     "attempted relative import": "A script can't use `from . import`. Import its files by name.",
     "Read-only file system": _OWN_SPACE.format(", which here is /tmp"),
-    r"mmap\(-1.*\n.*\n?.*Cannot allocate memory": "A shared map with no file may have 16 MB. Use "
-    "a bytearray, or MAP_PRIVATE.",
+    r"mmap\(-1.*\n.*\n?.*Cannot allocate memory": "Here a shared map with no file may have 16 MB. "
+    "Use a bytearray, or MAP_PRIVATE.",
     "EOF when reading a line": "A bot has no keyboard, so it can't call input(). Stdin "
     "carries arena's messages.",
     "no display name|No available video device|HeadlessException": "A bot has no screen. Leave "

@@ -39,6 +39,10 @@ class ControlGroup(NamedTuple):
     def held_bytes(self) -> int:
         return _number(self.memory, "memory.current", "memory.usage_in_bytes") or 0
 
+    def shared_bytes(self) -> int:
+        """In shared maps, and in files that live in memory."""
+        return _field(self.memory, "shmem", "memory.stat")
+
     def tasks(self) -> int:
         return _number(self.pids, "pids.current") or 0
 

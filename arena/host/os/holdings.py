@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import cache
 
 from arena.host.os import procfs, space
-from arena.host.os.usage import SHARED_MAP_BYTES
 
 _PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
 _MAPS_AGE_S = 0.5
@@ -70,8 +69,7 @@ class Holdings:
             start, end, offset = (int(each, 16) for each in found.groups()[:3])
             inode, path, size = int(found[4]), found[5], offset + end - start
             if path.startswith(_SHARED):
-                # Unmapping a part frees nothing, so each counts as the largest that it can be.
-                self.maps[inode] = max(size, self.maps.get(inode, SHARED_MAP_BYTES))
+                self.maps[inode] = max(size, self.maps.get(inode, 0))
                 continue
             if inode in self.mapped_files:
                 size = max(size, self.mapped_files[inode][1])

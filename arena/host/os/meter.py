@@ -11,12 +11,12 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from arena.host.os import holdings, procfs, space
 from arena.host.os.holdings import Holdings
 from arena.host.os.procfs import GONE, read
-from arena.host.os.usage import CpuLedger, Enclosure, Usage
+from arena.host.os.usage import SHARED_MAP_BYTES, CpuLedger, Enclosure, Usage
 
 LOW_BYTES = 2 << 30
 _TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 # Each is looked for on its own, since a kernel may lack any.
-_MEMORY = re.compile(rb"\nVm(HWM|RSS|Swap|PTE|Size|Data):\s*(\d+)")
+_MEMORY = re.compile(rb"\n(?:Vm|Rss)(HWM|RSS|Swap|PTE|Size|Data|Shmem):\s*(\d+)")
 _SHARE = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
 _READING = re.compile(rb"pipe_(read|wait)|poll|select")
 _NAPPING = re.compile(rb"nanosleep|do_wait|clone|fork")
@@ -77,7 +77,9 @@ class Meter:
         self._resident = {task: _resident_bytes(kb) for task, kb in memories.items()}
         with self._looking():
             hiding = self._look_into(memories)
-            unseen_bytes = self._unseen_bytes()
+            buffers = self._buffer_bytes()
+        in_sight = 1024 * max((kb.get(b"Shmem", 0) for kb in memories.values()), default=0)
+        page_tables = 1024 * sum(kb.get(b"PTE", 0) for kb in memories.values())
         return Usage(
             self._cpu.total(cpu_by_pid, reaped_s),
             self._queued_ns / 1e9,
@@ -85,7 +87,7 @@ class Meter:
             len(queued_by_task),
             sum(self._resident.values()),
             1024 * max((kb.get(b"HWM", 0) for kb in memories.values()), default=0),
-            unseen_bytes + 1024 * sum(kb.get(b"PTE", 0) for kb in memories.values()),
+            max(0, self._shared_map_bytes() - in_sight) + buffers + page_tables,
             hiding,
         )
 
@@ -180,14 +182,23 @@ class Meter:
                 hiding = hiding or bool(_memory_kb(task))
         return hiding
 
-    def _unseen_bytes(self) -> int:
+    def _shared_map_bytes(self) -> int:
+        """Unmapping a part of one frees nothing, so what is mapped is only the least they hold."""
+        maps = (item for each in self._holdings.values() for item in each.maps.items())
+        sizes = dict(sorted(maps)).values()
+        if not (sizes and self._enclosure.confined):
+            return sum(sizes)
+        if group := self._enclosure.group:
+            return max(sum(sizes), group.shared_bytes() - self.scratch_bytes(sum(sizes)))
+        return SHARED_MAP_BYTES * len(sizes)
+
+    def _buffer_bytes(self) -> int:
         everything = self._holdings.values()
-        maps = {inode: size for each in everything for inode, size in each.maps.items()}
         pipes = {inode: size for each in everything for inode, size in each.pipes.items()}
         buffers = len(set().union(*(each.sockets for each in everything))) * holdings.socket_bytes()
         if self._enclosure.namespaces and self._holdings:
             buffers = max(buffers, holdings.network_bytes(next(iter(self._holdings))))
-        return sum(maps.values()) + sum(pipes.values()) + buffers
+        return sum(pipes.values()) + buffers
 
 
 def _lists_children() -> bool:

@@ -14,6 +14,7 @@ import sys
 import time
 
 BALLAST_BYTES = 24 << 20
+SHARED_BYTES = 16 << 20
 SCRATCH_BYTES = 1 << 20
 
 
@@ -39,7 +40,8 @@ def others(arena: int, namespace: str) -> bool:
 
 
 def calls() -> bool:
-    return sys.platform != "linux" or _succeeds(mmap.mmap, -1, 1 << 30)
+    """The kernel would object to running on no core at all."""
+    return sys.platform != "linux" or not _succeeds(os.sched_setaffinity, 0, ())
 
 
 def forks() -> bool:
@@ -68,7 +70,7 @@ def main(link: str, secret: str, port: str, arena: str, namespace: str, threads:
         rest()
     os.close(report)
     cpu_s = float(os.read(ready, 64))
-    _shared = mmap.mmap(-1, 1)
+    _shared = mmap.mmap(-1, SHARED_BYTES)
     if os.environ.get("HOME") == os.environ.get("TMPDIR", ""):
         with open(os.path.join(os.environ["TMPDIR"], "arena-trial"), "wb") as file:
             file.write(bytes(SCRATCH_BYTES))

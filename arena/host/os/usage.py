@@ -6,7 +6,7 @@ from arena.host.os.cgroups import ControlGroup
 from arena.limits import MB
 
 SHARED_MAP_BYTES = 16 * MB
-"""The most that a sandbox allows in one shared map with no file, and the least that one counts."""
+"""In a sandbox with no control group: the most for a shared map, and what each counts as."""
 
 
 class Enclosure(NamedTuple):

@@ -91,8 +91,10 @@ class Bubblewrap(Confined, frozen=True):
         words += ["--seccomp", str(_FILTER_DESCRIPTOR)]
         # By writing there, a process could reset its peak of memory, or dodge the kernel's kill.
         words += ["--proc", "/proc", "--remount-ro", "/proc"]
-        # This reads the same, but can't be mapped, which would be shared memory of any size.
-        words += ["--dev", "/dev", "--dev-bind", "/dev/full", "/dev/zero"]
+        words += ["--dev", "/dev"]
+        if not self.nest:
+            # This reads the same, but can't be mapped, which would be shared memory of any size.
+            words += ["--dev-bind", "/dev/full", "/dev/zero"]
         # A little over the limit, so that the watchdog can see it passed and say so.
         size = ["--size", str((scratch_mb + 1) * MB)] if self.sized else []
         for scratch in ("/tmp", "/dev/shm"):
@@ -124,7 +126,7 @@ def ways(
     """The best first, with their files in `folder`. Raises Unavailable if there is none."""
     bwrap, version = _installed()
     filter_file = folder / "seccomp"
-    filter_file.write_bytes(seccomp.program(filters.IN_BOTH))
+    filter_file.write_bytes(seccomp.program(filters.in_any_sandbox(bool(nest))))
     setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or ""
     if is_root() and not (as_root or setpriv):
         raise Unavailable("under root, bubblewrap needs `setpriv`, from util-linux.")

@@ -7,6 +7,7 @@ from arena.host.sandbox.seccomp import (
     ABSENT,
     ASK,
     PRETEND,
+    Rule,
     above,
     differs,
     equals,
@@ -33,8 +34,6 @@ IN_BOTH = [
     *rules("sched_setaffinity", PRETEND),
     # Memory that no process shows as resident is refused, or kept to a size that can be counted.
     *rules("memfd_create memfd_secret shmget msgget semget vmsplice", ABSENT),
-    *rules("mmap", fail(ENOMEM), has(3, _SHARED_AND_ANONYMOUS), above(1, SHARED_MAP_BYTES)),
-    *rules("mmap", fail(ENOMEM), has(3, _SHARED_AND_ANONYMOUS), above(1, 0, upper_half=True)),
     *rules("mmap", fail(ENOMEM), has(3, _MAP_HUGETLB)),
     *rules("setsockopt", PRETEND, equals(1, _SOL_SOCKET), equals(2, _SO_SNDBUF)),
     *rules("setsockopt", PRETEND, equals(1, _SOL_SOCKET), equals(2, _SO_RCVBUF)),
@@ -64,6 +63,12 @@ IN_BOTH = [
     *rules("socket", fail(EACCES), equals(0, _AF_VSOCK)),
     # Large parts of the kernel that no bot needs.
     *rules("io_uring_setup bpf perf_event_open userfaultfd syslog", ABSENT),
+]
+
+WITHOUT_A_GROUP = [
+    # Nothing else shows how much a shared map still holds once a part of it is unmapped.
+    *rules("mmap", fail(ENOMEM), has(3, _SHARED_AND_ANONYMOUS), above(1, SHARED_MAP_BYTES)),
+    *rules("mmap", fail(ENOMEM), has(3, _SHARED_AND_ANONYMOUS), above(1, 0, upper_half=True)),
 ]
 
 WITHOUT_NAMESPACES = [
@@ -106,3 +111,7 @@ FOR_THE_KEEPER = rules(
 """Right for a program's own files and processes, and wrong for others, which BPF can't tell."""
 FOR_THE_KEEPER_OF_A_BUILD = [*FOR_THE_KEEPER, *rules("openat", ASK, equals(2, _O_CLOEXEC))]
 """A compiler's helpers read /proc/self in this mode. To ask at every opening would slow a bot."""
+
+
+def in_any_sandbox(has_group: bool) -> list[Rule]:
+    return IN_BOTH if has_group else IN_BOTH + WITHOUT_A_GROUP

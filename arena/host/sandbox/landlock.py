@@ -80,7 +80,7 @@ def ways(folder: Path, sdk: str, view: View, nest: Nest | None, as_root: str) ->
         "bot": seccomp.program(filters.FOR_THE_KEEPER),
         "build": seccomp.program(filters.FOR_THE_KEEPER_OF_A_BUILD),
     }
-    refusals = seccomp.program([*filters.IN_BOTH, *filters.WITHOUT_NAMESPACES])
+    refusals = seccomp.program([*filters.in_any_sandbox(bool(nest)), *filters.WITHOUT_NAMESPACES])
     terms, scratch = folder / "landlock", folder.resolve() / "scratch"
     terms.write_bytes(marshal.dumps((abi, calls.NUMBERS, readable, questions, refusals)))
     space.remove_tree(str(scratch))
