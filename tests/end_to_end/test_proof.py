@@ -19,7 +19,7 @@ from arena.entries.languages import LANGUAGES
 from arena.errors import HostError, InputError
 from arena.guards import Guard
 from arena.host import equipment, proof
-from arena.host.os import keeper, meter
+from arena.host.os import keeper, meter, procfs
 from arena.host.sandbox import filters
 from arena.limits import Limits
 
@@ -101,7 +101,7 @@ def test_with_neither_sandbox_auto_warns_and_required_refuses(home, monkeypatch)
     [
         (filters, "IN_BOTH", [], "system calls"),
         (filters, "WITHOUT_NAMESPACES", [], "network"),
-        (meter, "_MEMORY", re.compile(b"(Name)(0)"), "memory"),
+        (procfs, "_MEMORY", re.compile(b"(Name)(0)"), "memory"),
         (meter, "_cpu_s", lambda pid: 0.0, "CPU time"),
         (meter, "_children", lambda *_: [], "process count"),
     ],

@@ -247,11 +247,12 @@ def test_a_bot_that_landlock_stops_is_told_what_to_do(top, advice, home, tmp_pat
 
 
 def test_bots_are_measured_on_a_kernel_that_shows_less(confined, tmp_path, monkeypatch):
-    def read(path):
-        text = b"" if path.endswith("/children") else procfs.read(path)
+    def read(path, whole=procfs.read):
+        text = b"" if path.endswith("/children") else whole(path)
         return text.replace(b"VmSwap", b"Absent").replace(b"VmHWM", b"Absent")
 
-    monkeypatch.setattr(meter, "read", read)
+    for module in (meter, procfs):
+        monkeypatch.setattr(module, "read", read)
     monkeypatch.setattr(meter, "_lists_children", lambda: False)
     assert causes(once(HOARDS["an-orphan"]), confined, tmp_path, memory_mb=64) == ["memory"]
     assert causes(zoo.python(), confined, tmp_path, memory_mb=64) == []

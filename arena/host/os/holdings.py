@@ -1,4 +1,4 @@
-"""What a process holds beside its resident memory: shared maps, buffers and unlinked files."""
+"""What one process holds beside its resident memory: shared maps, buffers and unlinked files."""
 
 import errno
 import os
@@ -10,7 +10,7 @@ from functools import cache
 
 from arena.host.os import procfs, space
 
-_PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
+PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
 _MAPS_AGE_S = 0.5
 # Enough for as many maps without a file as the kernel allows.
 _MOST_MAPS_BYTES = 4 << 20
@@ -25,7 +25,7 @@ class Holdings:
 
     def __init__(self) -> None:
         self.maps: dict[int, int] = {}
-        self.pipes: dict[int, int] = {}
+        self.pipes: set[int] = set()
         self.sockets: set[int] = set()
         self.unlinked: dict[int, tuple[str, int]] = {}
         """The path that each file had, and its bytes."""
@@ -41,7 +41,7 @@ class Holdings:
         if mapped_kb != self._maps_read[0] or time.monotonic() - self._maps_read[1] > _MAPS_AGE_S:
             self._read_maps(task)
             self._maps_read = mapped_kb, time.monotonic()
-        self.pipes, self.sockets, self.unlinked = {}, set(), dict(self.mapped_files)
+        self.pipes, self.sockets, self.unlinked = set(), set(), dict(self.mapped_files)
         folder = os.open(f"{task}/fd", os.O_RDONLY)
         try:
             for name in os.listdir(folder):
@@ -53,7 +53,7 @@ class Holdings:
     def _add(self, name: str, folder: int) -> None:
         file = os.stat(name, dir_fd=folder)
         if stat.S_ISFIFO(file.st_mode):
-            self.pipes[file.st_ino] = _PIPE_BYTES
+            self.pipes.add(file.st_ino)
         elif stat.S_ISSOCK(file.st_mode):
             self.sockets.add(file.st_ino)
         elif stat.S_ISREG(file.st_mode) and not file.st_nlink:

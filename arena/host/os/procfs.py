@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
+# Each is looked for on its own, since a kernel may lack any.
+_MEMORY = re.compile(rb"\n(?:Vm|Rss)(HWM|RSS|Swap|PTE|Size|Data|Shmem):\s*(\d+)")
 _CAP_SYS_PTRACE = 19
 _PR_GET_SECUREBITS, _PR_SET_SECUREBITS, _KEEP_ON_SETUID = 27, 28, 4
 
@@ -37,6 +39,11 @@ def lines_of(path: str) -> list[str]:
 def stat_of(task: str) -> list[bytes]:
     """The fields after the name, which may hold anything."""
     return read(f"{task}/stat").rpartition(b")")[2].split()
+
+
+def memory_kb(task: str) -> dict[bytes, int]:
+    """Nothing for one that has ended."""
+    return {name: int(kb) for name, kb in _MEMORY.findall(read(f"{task}/status"))}
 
 
 def children_of_all() -> dict[int, list[int]]:
