@@ -37,7 +37,7 @@ RULES = (
 )
 LIMITS = (
     "move_ms startup_ms memory_mb deal_ms out_of_turn_ms processes scratch_mb output_mb build_ms "
-    "stack_mb packages_mb"
+    "stack_mb packages_mb bank_ms"
 )
 EVERY_KEY = """
 name: cup
@@ -55,7 +55,7 @@ sandbox: auto
 mounts: [owl]
 python: owl/python
 limits: {move_ms: 1, startup_ms: 1, memory_mb: 1, deal_ms: 1, out_of_turn_ms: 10, processes: 1,
-  scratch_mb: 1, output_mb: 1, build_ms: 1, stack_mb: 1, packages_mb: 0}
+  scratch_mb: 1, output_mb: 1, build_ms: 1, stack_mb: 1, packages_mb: 0, bank_ms: 0}
 rules: {target: 1, passing: [left, right, across, hold], moon: add, ties: share,
   queen_breaks_hearts: true, queen_must_lead: true, must_break_hearts: true,
   first_trick_points: none, lead_any_club: true, jack_of_diamonds: 1, no_tricks: 1, max_deals: 1}
@@ -96,8 +96,8 @@ SDK = {
     sdk: "DECK Bot PassView PlayView Position Rules Trick of_suit points rank run suit "
     "winning_card",
     sdk.Bot: "setup game_start pass_cards play deal_end game_end rules note",
-    sdk.PassView: "time_left_ms",
-    sdk.PlayView: "tricks played unseen voids time_left_ms",
+    sdk.PassView: "time_left_ms bank_left_ms",
+    sdk.PlayView: "tricks played unseen voids time_left_ms bank_left_ms",
     sdk.Position: "turn legal trick over points play copy",
     sdk.Trick: "leader cards winner",
     sdk.Rules: RULES,
