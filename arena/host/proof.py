@@ -1,6 +1,7 @@
 """Prove, then play: a trial process shows which guards hold in a sandbox, and which meters work."""
 
 import os
+import re
 import shutil
 import socket
 import time
@@ -23,6 +24,7 @@ _PATIENCE_S = 60
 _ENDING_S = 5
 _LEAST_MEMORY_MB = 256
 _PROCESSES = 3
+_REPORT = re.compile(r"trial (\d+\.\d+) (\d{1,9})([a-z ]*)\n")
 
 
 class Proof(NamedTuple):
@@ -57,9 +59,9 @@ def prove(
             process = nursery.start(sandbox.launch(replace(program, handles=(link,)), limits))
         except NotStarted as error:
             raise Unavailable(_last_line(error.said)) from None
-        cpu_s, started, *opened = _report_of(process)
-        tasks = _PROCESSES + int(started)
-        holds = _measured(process, float(cpu_s), tasks)
+        cpu_s, started, opened = _report_of(process)
+        tasks = _PROCESSES + started
+        holds = _measured(process, cpu_s, tasks)
         group, pids = process.enclosure.group, process.meter.pids
         holds |= {
             Guard.FILES: "files" not in opened,
@@ -95,15 +97,16 @@ def _namespace() -> str:
     return ""
 
 
-def _report_of(process: Process) -> list[str]:
-    said, deadline = b"", time.monotonic() + _PATIENCE_S
-    while not said.endswith(b"\n"):
-        said += process.read(20)[0]
+def _report_of(process: Process) -> tuple[float, int, list[str]]:
+    """A Python may print lines of its own as it starts."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while not (report := _REPORT.search(process.output.text())):
+        process.output.add(process.read(20)[0])
         if process.has_ended() or time.monotonic() > deadline:
             ended = process.child.exit_code()
             silent = f"no answer in {_PATIENCE_S} s" if ended is None else f"exit code {ended}"
             raise Unavailable(_last_line(process.output.ending() or silent))
-    return said.decode().split()
+    return float(report[1]), int(report[2]), report[3].split()
 
 
 def _measured(process: Process, cpu_s: float, tasks: int) -> dict[Guard, bool]:

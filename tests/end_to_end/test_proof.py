@@ -205,6 +205,13 @@ def test_the_organisers_python_still_checks_a_submission(sandboxed, index, home)
     assert not Path("ran").exists()
 
 
+def test_a_python_that_prints_as_it_starts_passes_the_trial(sandboxed, home):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "venv"], check=True)
+    (site,) = Path("venv").glob("lib/*/site-packages")
+    write(site / "hello.pth", "import sys; print('Welcome to the course')")
+    assert run(f"bots: [duck]\nsandbox: required\npython: venv\n{SHORT}").faults.empty
+
+
 def test_the_tightest_limits_do_not_fail_the_trial(tmp_path, sandboxed):
     tight = Limits(memory_mb=1, processes=1, scratch_mb=1)
     assert equipment.prepare(tmp_path, Machine(sandbox="required"), (), tight).cautions == []

@@ -84,7 +84,7 @@ def main(link: str, secret: str, port: str, arena: str, namespace: str, threads:
         "root": os.getuid() == 0,
         "forks": forks(),
     }
-    words = [str(cpu_s + time.process_time()), str(started), *filter(doors.get, doors)]
+    words = ["trial", f"{cpu_s + time.process_time():f}", str(started), *filter(doors.get, doors)]
     os.write(1, " ".join(words).encode() + b"\n")
     rest()
 
