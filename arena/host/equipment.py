@@ -141,7 +141,7 @@ def _tried(
         barred, warnings = mounts.survey(machine.mounts)
         paths = [*(path for each in toolchains for path in each.paths), *map(str, machine.mounts)]
         view = view_of(paths, [*hidden, *barred], search_path)
-        shut = next((path for path in python.paths if not mounts.is_open(Path(path))), "")
+        shut = next((path for path in python.paths if path and not mounts.is_open(Path(path))), "")
         try:
             sandbox, shown, passed_over = choosing.choose(folder, sdk, view, shut, prove)
         except Unavailable as error:

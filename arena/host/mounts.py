@@ -23,8 +23,8 @@ def survey(mounts: Sequence[Path]) -> tuple[list[Path], tuple[str, ...]]:
     waiting, names = [mount.resolve() for mount in mounts], 0
     while waiting and names <= MOST_NAMES:
         path = waiting.pop()
-        if not path.is_dir():
-            special += [path] * (not path.is_file())
+        if not os.path.isdir(path):
+            special += [path] * (os.path.exists(path) and not os.path.isfile(path))
         elif holds_run(path):
             barred.append(path)
         else:
@@ -53,7 +53,7 @@ def closed(mounts: Sequence[Path], python: Sequence[str]) -> tuple[str, ...]:
                 f"mounts: under root, bots run as users of their own, who can't read {mount}. "
                 "Open it to others with `chmod -R o+rX`."
             )
-    paths = {Path(path).resolve() for path in python}
+    paths = {Path(path).resolve() for path in python if path}
     return tuple(sorted(str(package) for path in paths for package in _closed_in(path)))
 
 
@@ -70,6 +70,6 @@ def _closed_in(path: Path) -> Iterator[Path]:
 
 def is_open(path: Path) -> bool:
     """To all users. So is what does not exist."""
-    mode = path.stat().st_mode if path.exists() else 0o777
+    mode = path.stat().st_mode if os.path.exists(path) else 0o777
     needed = 0o005 if stat.S_ISDIR(mode) else 0o004
     return mode & needed == needed

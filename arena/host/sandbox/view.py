@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,8 @@ def all_but_the_hidden(view: View) -> Iterator[str]:
     for path in waiting:
         if path in holders:
             # What a link leads to is shown, or not, on its own account.
-            waiting += (each for each in path.iterdir() if not each.is_symlink())
+            with suppress(PermissionError):
+                waiting += [each for each in path.iterdir() if not each.is_symlink()]
         elif path not in hidden:
             yield str(path)
 
