@@ -1,10 +1,13 @@
 """Whether this machine can give bots what `limits` promise, and to how many at once."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from arena.guards import Gaps, Guard
-from arena.host.os import claim_descriptors, room, usable_cores
+from arena.host.os import claim_descriptors, room, space, usable_cores
 from arena.limits import MB, Limits
+from arena.text import listing, one_line
 
 # A sandbox's own processes, and those of a worker and of the runner.
 TASKS_AROUND_A_BOT = 2
@@ -32,10 +35,10 @@ class IdleRoom(NamedTuple):
 
 def workers(asked: int | None, limits: Limits) -> int:
     """By default, each has a core, and the memory for one bot that uses all it may."""
-    by_memory = room.memory_bytes()[0] // ((limits.memory_mb + _OWN_MB) * MB)
+    total_mb = room.memory_bytes()[0] // MB
     # A limit that no bot can reach says nothing about what bots use.
-    wanted = asked or min(usable_cores(), by_memory or _by_default_memory())
-    return max(1, min(wanted, tables(limits)))
+    each_mb = _OWN_MB + (limits if limits.memory_mb < total_mb else Limits()).memory_mb
+    return max(1, min(asked or min(usable_cores(), total_mb // each_mb), tables(limits)))
 
 
 def tables(limits: Limits) -> int:
@@ -52,27 +55,36 @@ def idle_room(limits: Limits, workers: int) -> IdleRoom:
     )
 
 
-def gaps(limits: Limits, trial_tasks: int) -> Gaps:
-    """`trial_tasks` is how many processes and threads a trial process could have."""
-    memory_mb, stack_mb = room.memory_bytes()[0] // MB, round(room.ceiling("stack") / MB)
-    return {
-        Guard.ROOM: _too_few_tasks(limits, trial_tasks) or _low_ceiling(limits),
-        Guard.ROOM_IN_MEMORY: (
+def gaps(limits: Limits, trial_tasks: int, folder: Path, closed: Sequence[str]) -> Gaps:
+    """Bots are built in `folder`, and can't read the packages that are `closed`."""
+    found: dict[str, str] = {Guard.ROOM: lack_of_room(limits, trial_tasks)}
+    if (memory_mb := room.memory_bytes()[0] // MB) < limits.memory_mb + _OWN_MB:
+        found[Guard.ROOM_IN_MEMORY] = (
             f"This machine or container has {memory_mb:,} MB of memory, so a bot can't have its "
             f"{limits.memory_mb:,} MB (limits.memory_mb). Give it more, or lower that limit."
         )
-        * (memory_mb < limits.memory_mb + _OWN_MB),
-        Guard.STACK: (
+    if (stack_mb := round(room.ceiling("stack") / MB)) < limits.stack_mb:
+        found[Guard.STACK] = (
             f"This shell allows a stack of only {stack_mb} MB, so bots don't get their "
             f"{limits.stack_mb} MB (limits.stack_mb). Use a shell where `ulimit -Hs` is higher, or "
             "lower that limit."
         )
-        * (stack_mb < limits.stack_mb),
-    }
+    if not space.can_run_programs(str(folder)):
+        found[Guard.PROGRAMS] = (
+            f"{one_line(str(folder))} is on a drive that is mounted `noexec`, so no compiled bot "
+            "can start. Choose another drive, with --out for a run and with TMPDIR otherwise."
+        )
+    if closed:
+        found[Guard.PACKAGES] = (
+            "Under root, bots run as users of their own, who can't read "
+            f"{listing([*map(one_line, closed)], 3)}. Open that to others with `chmod -R o+rX`."
+        )
+    return found
 
 
-def _by_default_memory() -> int:
-    return room.memory_bytes()[0] // ((Limits().memory_mb + _OWN_MB) * MB)
+def lack_of_room(limits: Limits, trial_tasks: int) -> str:
+    """What would make honest bots forfeit. A trial process could have `trial_tasks`."""
+    return _too_few_tasks(limits, trial_tasks) or _low_ceiling(limits)
 
 
 def _tasks_left() -> int:

@@ -15,13 +15,12 @@ from arena.entries.languages import LANGUAGES, PYTHON, Language, Toolchain
 from arena.errors import HostError
 from arena.guards import Gaps, Guard
 from arena.host import capacity, choosing, mounts, proof
-from arena.host.os import claim_descriptors, room, space
+from arena.host.os import claim_descriptors, room
 from arena.host.proof import Proof
 from arena.host.sandbox import PACKAGES, AnySandbox, Program, Sandbox, Unavailable, Unconfined
 from arena.host.sandbox.view import view_of
 from arena.limits import Limits
 from arena.store.plan import Protection
-from arena.text import listing, one_line
 
 _SDK_FILES = (
     "__init__.py",
@@ -32,8 +31,6 @@ _SDK_FILES = (
     "hearts/deal.py",
     "hearts/rules.py",
 )
-_UNSEEN = "This system did not show it of a trial process. Use a machine with a whole Linux /proc."
-_UNSTOPPED = "It did not hold for a trial process. Use another machine, or a later Linux."
 
 
 @dataclass(frozen=True)
@@ -158,29 +155,15 @@ def _tried(
         return _with_gaps(ready, prove(ready.sandbox), folder, limits)
     except Unavailable as error:
         raise HostError(
-            capacity.gaps(limits, limits.processes)[Guard.ROOM]
+            capacity.lack_of_room(limits, limits.processes)
             or f"A trial process on {python.commands['python']} failed: {error}"
         ) from None
 
 
 def _with_gaps(ready: Equipment, shown: Proof, folder: Path, limits: Limits) -> Equipment:
-    gaps: dict[str, str] = dict.fromkeys(map(str, Guard), "")
-    for guard, holds in shown.holds.items():
-        if not holds:
-            gaps[guard] = _UNSEEN if guard in guards.METERS else _UNSTOPPED
-    gaps |= {guard: gap for guard, gap in ready.sandbox.known_gaps().items() if gap}
-    gaps |= capacity.gaps(limits, shown.tasks)
-    if not space.can_run_programs(str(folder)):
-        gaps[Guard.PROGRAMS] = (
-            f"{one_line(str(folder))} is on a drive that is mounted `noexec`, so no compiled bot "
-            "can start. Choose another drive, with --out for a run and with TMPDIR otherwise."
-        )
-    if ready.closed:
-        gaps[Guard.PACKAGES] = (
-            f"Under root, bots run as users of their own, who can't read "
-            f"{listing([*map(one_line, ready.closed)], 3)}. Open that to others with "
-            "`chmod -R o+rX`."
-        )
+    known = {guard: gap for guard, gap in ready.sandbox.known_gaps().items() if gap}
+    owed = capacity.gaps(limits, shown.tasks, folder, ready.closed)
+    gaps = {**dict.fromkeys(map(str, Guard), ""), **shown.gaps, **known, **owed}
     return replace(ready, gaps=gaps)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import psutil
 from msgspec.structs import replace
 
-from arena.guards import Guard
+from arena.guards import METERS, Gaps, Guard
 from arena.host.os import debugger_link, is_root, trial
 from arena.host.process import NotStarted, Nursery, Process
 from arena.host.sandbox import Program, Sandbox, Unavailable
@@ -25,6 +25,8 @@ _ENDING_S = 5
 _LEAST_MEMORY_MB = 256
 _PROCESSES = 3
 _REPORT = re.compile(r"trial (\d+\.\d+) (\d{1,9})([a-z ]*)\n")
+_UNSEEN = "This system did not show it of a trial process. Use a machine with a whole Linux /proc."
+_UNSTOPPED = "It did not hold for a trial process. Use another machine, or a later Linux."
 
 
 class Proof(NamedTuple):
@@ -32,6 +34,11 @@ class Proof(NamedTuple):
     """Of the guards that a trial can show."""
     tasks: int
     """The processes and threads that it could have, up to its limit."""
+
+    @property
+    def gaps(self) -> Gaps:
+        failed = (guard for guard, holds in self.holds.items() if not holds)
+        return {guard: _UNSEEN if guard in METERS else _UNSTOPPED for guard in failed}
 
 
 def prove(
