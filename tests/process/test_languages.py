@@ -105,6 +105,15 @@ def test_a_toolchain_behind_a_link_or_a_shim_is_found(sandboxed, home, monkeypat
     assert play_alone("owl", equipment.prepare(home / "work", Machine()))[0].faults == ()
 
 
+@needs("cc")
+def test_a_compiler_behind_a_link_in_another_folder_finds_its_parts(sandboxed, home, monkeypatch):
+    (home / "bin").mkdir()
+    (home / "bin/cc").symlink_to(shutil.which("cc"))
+    monkeypatch.setenv("PATH", f"{home}/bin:{os.environ['PATH']}")
+    ready = equipment.prepare(home / "work", Machine())
+    assert play_alone(zoo.save(zoo.c(), home), ready)[0].faults == ()
+
+
 def test_a_bot_has_a_user_name(sandboxed, home):
     top = "import getpass, pwd; assert pwd.getpwuid(os.getuid()).pw_name == getpass.getuser()"
     assert play_alone(zoo.save(zoo.python(top=top), home), sandboxed)[0].faults == ()

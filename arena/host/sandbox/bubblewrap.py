@@ -14,7 +14,7 @@ from arena.host.os.cgroups import Nest
 from arena.host.sandbox import confined, filters, seccomp
 from arena.host.sandbox.confined import Confined
 from arena.host.sandbox.interface import PACKAGES, Launch, Program, Unavailable
-from arena.host.sandbox.view import SYSTEM_FOLDERS, View
+from arena.host.sandbox.view import SYSTEM_FOLDERS, View, shows
 from arena.limits import MB, Limits
 
 _BOT_FOLDER = "/bot"
@@ -108,7 +108,10 @@ class Bubblewrap(Confined, frozen=True):
         words += ["--dir", "/etc"]
         words += ["--perms", "0644", "--file", str(_USER_DESCRIPTOR), "/etc/passwd"]
         for path in self.shown:
-            words += ["--ro-bind", path, path]
+            # A link to a program stays one, since gcc finds its parts by where it really lies.
+            real = os.path.realpath(path) if os.path.islink(path) else ""
+            linked = os.path.isfile(real) and shows(self.shown, real)
+            words += ["--symlink", real, path] if linked else ["--ro-bind", path, path]
         words += [*self.masks, "--ro-bind", self.sdk, _SDK_FOLDER]
         if program.packages:
             words += ["--ro-bind", program.packages, _PACKAGES_FOLDER]

@@ -22,10 +22,10 @@ def view_of(paths: Iterable[str], hidden: Iterable[Path], search_path: Sequence[
     settings = [str(path) for pattern in _SYSTEM_SETTINGS for path in Path("/etc").glob(pattern)]
     shown: list[str] = []
     for path in sorted(filter(os.path.exists, {*paths, *settings})):
-        if not _shows(shown, path):
+        if not shows(shown, path):
             shown.append(path)
     holders = set(map(os.path.dirname, shown))
-    seen = tuple(each for each in search_path if _shows(shown, each) or each in holders)
+    seen = tuple(each for each in search_path if shows(shown, each) or each in holders)
     covered: list[Path] = []
     for private in sorted(filter(os.path.exists, hidden)):
         if not (covered and private.is_relative_to(covered[-1])):
@@ -47,5 +47,5 @@ def all_but_the_hidden(view: View) -> Iterator[str]:
             yield str(path)
 
 
-def _shows(shown: Sequence[str], path: str) -> bool:
+def shows(shown: Sequence[str], path: str) -> bool:
     return any(Path(path).is_relative_to(root) for root in (*SYSTEM_FOLDERS, *shown))
