@@ -234,7 +234,9 @@ def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
 @pytest.mark.parametrize(
     ("top", "advice"),
     [
-        ("open('/tmp/log', 'w')", "TMPDIR names, and not to /tmp"),
+        ("open('/tmp/log', 'w')", "code 1. A bot can write only to the folder that TMPDIR names"),
+        ("import socket; socket.socket()", "allows no sockets"),
+        ("subprocess.run(['cat', '/proc/self/statm'], check=True)", "with `exec`"),
         ("import multiprocessing; multiprocessing.Lock()", "no /dev/shm"),
         ("import mmap; mmap.mmap(-1, 300 << 20)", "may have 16 MB"),
     ],

@@ -21,7 +21,8 @@ _RULES: list[_Rule] = []
 _SOURCE = "Hand in the source, which is built here."
 _PLAIN_TEXT = "Save it as plain text in UTF-8, with a code editor."
 _OWN_SPACE = (
-    "A bot can write only to the folder that TMPDIR names{}. What it prints goes to its log."
+    "A bot can write only to the folder that TMPDIR names, which is not /tmp on every machine. To "
+    "log, print to stderr."
 )
 _PROCESSORS = {3: "i686", 40: "armv7l", 62: "x86_64", 183: "aarch64", 243: "riscv64"}
 # How a source file starts, or what it holds, when it is not what it is meant to be.
@@ -55,7 +56,8 @@ _BY_OUTPUT = {
     r"Cannot find (module|package) '[@\w]": "arena installs no npm packages. Hand in node_modules.",
     r"\AHello,? [wW]orld!?\Z": "What ran is a new project's Hello World. Remove that file.",
     "attempted relative import": "A script can't use `from . import`. Import its files by name.",
-    "Read-only file system": _OWN_SPACE.format(", which here is /tmp"),
+    "Read-only file system": _OWN_SPACE,
+    "fallocate failed": "A sandbox lets no program reserve disk space. Write the file instead.",
     r"mmap\(-1.*\n.*\n?.*Cannot allocate memory": "Here a shared map with no file may have 16 MB. "
     "Use a bytearray, or MAP_PRIVATE.",
     "EOF when reading a line": "A bot has no keyboard, so it can't call input(). Stdin "
@@ -64,6 +66,16 @@ _BY_OUTPUT = {
     "out the windows.",
     "Found no NVIDIA driver|on a CUDA device|not compiled with CUDA": "A bot has no GPU. Load the "
     "model on the CPU.",
+}
+# The first that fits is the answer.
+_UNDER_LANDLOCK = {
+    "Failed to create CoreCLR|uv_resident_set_memory|/proc/self": "In this machine's sandbox only "
+    "a bot's first process can read /proc/self. In a script, start the bot with `exec`.",
+    r"SemLock\(": "This machine's sandbox has no /dev/shm for multiprocessing. A bot has one "
+    "core, so use a plain loop or `map`.",
+    r"(?is)socket.*(Permission denied|EACCES)|(listen|connect) EACCES": "This machine's sandbox "
+    "allows no sockets. A bot talks only through stdin and stdout.",
+    "Permission denied|EACCES": _OWN_SPACE,
 }
 _NO_NETWORK = (
     "name resolution|Network is unreachable|Could not resolve host|UnknownHost|EAI_AGAIN|ENOTCACHED"
@@ -321,13 +333,10 @@ def _by_output(s: Symptoms) -> str | None:
 def _no_namespaces(s: Symptoms) -> str | None:
     if not s.gaps.get(Guard.OWN_TMP) or s.gaps.get(Guard.FILES):
         return None
-    if s.said("Failed to create CoreCLR"):
-        return "In this machine's sandbox, a script must start .NET with `exec dotnet ...`."
-    if s.said(r"SemLock\("):
-        return "This machine's sandbox has no /dev/shm for multiprocessing. A bot has one core."
-    if s.said("Permission denied|EACCES"):
-        return "This machine's sandbox allows no sockets. " + _OWN_SPACE.format(", and not to /tmp")
-    return None
+    found = next((text for pattern, text in _UNDER_LANDLOCK.items() if s.said(pattern)), None)
+    if not found and s.details.get("signal") and any(b"tmpfile(" in t for t in s.sources.values()):
+        return f"In this machine's sandbox tmpfile() gives NULL. {_OWN_SPACE}"
+    return found
 
 
 @_rule
