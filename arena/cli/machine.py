@@ -41,8 +41,9 @@ def doctor() -> None:
     elif lack := guards.missing(ready.gaps):
         paragraph(f"The sandbox ({ready.sandbox}) is not whole, so `required` refuses. {lack}")
     else:
-        better = f" It stands in because {ready.passed_over}" if ready.passed_over else ""
-        paragraph(f"The sandbox works: {ready.sandbox}.{better}")
+        paragraph(f"The sandbox works: {ready.sandbox}. That is enough for `sandbox: required`.")
+        if ready.passed_over:
+            paragraph(f"For the rest: {ready.passed_over}")
 
 
 def _show_guards(gaps: guards.Gaps, cores: int) -> None:
@@ -50,7 +51,10 @@ def _show_guards(gaps: guards.Gaps, cores: int) -> None:
         f"arena {__version__}, Python {platform.python_version()}, {platform.system()} "
         f"{platform.release()}, {cores} usable cores\n"
     )
-    rows = [("NO" if gap else "yes", guard, guards.MEANINGS[guard]) for guard, gap in gaps.items()]
+    rows = [
+        ("NO", guard, "See below") if gap else ("yes", guard, guards.MEANINGS[guard])
+        for guard, gap in gaps.items()
+    ]
     table(["", "guard", ""], rows, left=range(3))
     show()
     for reason, names in guards.by_reason(gaps).items():

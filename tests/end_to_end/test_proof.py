@@ -64,7 +64,7 @@ def test_doctor_the_terminal_and_the_report_give_one_list(landlock, home):
         landlock, f'[ "$1" = --version ] && echo 0.8.0 && exit\n{refusal}'
     )
     doctor = cli("doctor", env=environment).stdout
-    assert re.search("The sandbox works: Landlock.*No permissions.*(unconfined|sysctl)", doctor)
+    assert re.search("(?s)The sandbox works: Landlock.*No permissions.*(unconfined|sysctl)", doctor)
     assert [each.title for each in LANGUAGES] == re.findall(r"(?m)^yes +(\S+) *$", doctor)
     listed = {
         name: word == "yes" for word, name in re.findall(r"(?m)^(yes|NO) +(.+?)  +\w", doctor)

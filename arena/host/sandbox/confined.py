@@ -13,9 +13,14 @@ from arena.limits import MB, Limits
 # for the watchdog.
 SPARE_PROCESSES = 256
 _SPARE_MB = 64
-_NO_GROUP = (
-    "It needs a control group of arena's own. With systemd, put `systemd-run --user --scope -p "
-    "Delegate=yes` before `arena`."
+_SPIKE = (
+    "A bot that passes its memory limit keeps the memory until the next sample. A control group "
+    "would stop it at once: with systemd, put `systemd-run --user --scope -p Delegate=yes` before "
+    "`arena`."
+)
+_BOMB = (
+    "Other bots may feel a fork bomb until the next sample. A control group prevents that, and so "
+    "does bubblewrap on Linux 5.14 or later."
 )
 
 
@@ -27,8 +32,8 @@ class Confined(Sandbox, frozen=True):
     def known_gaps(self) -> Gaps:
         gaps: dict[str, str] = {Guard.NOT_ROOT: self.as_root}
         if not self.nest:
-            gaps[Guard.MEMORY_SPIKE] = _NO_GROUP
-            gaps[Guard.FORK_BOMB] = "" if self._counts_bots_apart() else _NO_GROUP
+            gaps[Guard.MEMORY_SPIKE] = _SPIKE
+            gaps[Guard.FORK_BOMB] = "" if self._counts_bots_apart() else _BOMB
         return gaps
 
     def launch(self, program: Program, limits: Limits) -> Launch:

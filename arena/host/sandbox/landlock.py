@@ -28,6 +28,10 @@ _ALSO_READ = (
 )
 # All of a user's processes count towards `ulimit -u`, so it must leave the other bots room.
 _SPARE_TASKS_A_CORE = 1024
+_NO_TMP = (
+    "/tmp and /dev/shm are closed, which is no risk, and bots must use TMPDIR. With bubblewrap "
+    "each has its own."
+)
 
 
 class Landlock(Confined, frozen=True):
@@ -41,8 +45,7 @@ class Landlock(Confined, frozen=True):
         return f"Landlock (ABI {self.abi}) and seccomp"
 
     def known_gaps(self) -> Gaps:
-        no_tmp = "It needs bubblewrap. Under Landlock, a bot writes to $TMPDIR."
-        return {**super().known_gaps(), Guard.OWN_TMP: no_tmp}
+        return {**super().known_gaps(), Guard.OWN_TMP: _NO_TMP}
 
     def new_user(self) -> int | None:
         return _NOBODY if self.changes_user else None

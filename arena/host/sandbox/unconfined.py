@@ -3,7 +3,7 @@
 import os
 
 from arena.guards import METERS, PROMISES, Gaps, Guard
-from arena.host.os import Enclosure, announcing
+from arena.host.os import Enclosure, announcing, is_root
 from arena.host.sandbox.interface import Launch, Program, Sandbox
 from arena.limits import Limits
 
@@ -15,7 +15,8 @@ class Unconfined(Sandbox, frozen=True):
         return "none"
 
     def known_gaps(self) -> Gaps:
-        return {guard: "It needs a sandbox." for guard in Guard if guard not in METERS | PROMISES}
+        free = METERS | PROMISES | (set() if is_root() else {Guard.NOT_ROOT})
+        return {guard: "There is no sandbox." for guard in Guard if guard not in free}
 
     def launch(self, program: Program, limits: Limits) -> Launch:
         packages = os.pathsep.join(
