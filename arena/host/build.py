@@ -1,8 +1,10 @@
 """Runs an entry's build step, and tells whether a command can start before it is tried."""
 
 import os
+import shlex
 import shutil
 import stat
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -67,7 +69,7 @@ def build(
             raise HostError("The disk is full. Free some space, then run the same command again.")
         globbed = any("*" in word for word in command) and "sh" not in command[0]
         hint = " No shell expands * here; for that, write sh -c '...'." if globbed else ""
-        shown = one_line(" ".join(command))
+        shown = one_line(shlex.join(command))
         raise BrokenEntry(f"the build `{shown}` {problem}{hint}", process.output.ending())
     try:
         contents.everything_in(folder)
@@ -91,8 +93,12 @@ def _supervise(
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."
         size, names = space.census(launch.program.folder, _MOST)
         size += process.meter.unlinked_bytes(launch.program.folder, launch.folder_inside)
-        if size > _MOST.size or names > _MOST.names:
-            return f"passed the limit of {_MOST.size // MB} MB or {contents.MAX_FILES:,} files."
+        if names > _MOST.names:
+            return f"passed the limit of {contents.MAX_FILES:,} files."
+        if size == sys.maxsize:
+            return "made a folder that can't be listed, or that lies too deep."
+        if size > _MOST.size:
+            return f"passed the limit of {_MOST.size // MB} MB in its folder."
     process.output.add(process.read(0)[0])
     if not process.child.exit_code():
         return None

@@ -121,15 +121,19 @@ def _too_few_tasks(limits: Limits, trial_tasks: int) -> str:
 def _low_ceiling(limits: Limits) -> str:
     # Each thread reserves a whole stack.
     data_mb = limits.memory_mb + limits.processes * limits.stack_mb
-    for flag, most, needed_mb, purpose in (
-        ("-v", room.ceiling("addresses"), data_mb + _RESERVED_MB, "reserve"),
-        ("-d", room.ceiling("data"), data_mb, "reserve"),
-        ("-f", room.ceiling("file"), limits.scratch_mb, "write"),
+    lower = "limits.memory_mb, processes or stack_mb"
+    for flag, most, fixed_mb, own_mb, purpose, keys in (
+        ("-v", room.ceiling("addresses"), _RESERVED_MB, data_mb, "reserve", lower),
+        ("-d", room.ceiling("data"), 0, data_mb, "reserve", lower),
+        ("-f", room.ceiling("file"), 0, limits.scratch_mb, "write", "limits.scratch_mb"),
     ):
-        if most < needed_mb * MB:
+        if most < (fixed_mb + own_mb) * MB:
+            way_out = (
+                f", or lower {keys}" if most > (fixed_mb + _OWN_MB) * MB or not fixed_mb else ""
+            )
             return (
                 f"`ulimit {flag}` allows {most // MB:,} MB, and a bot within its limits may "
-                f"{purpose} {needed_mb:,} MB. Use a shell where it is higher, or lower the limits."
+                f"{purpose} {fixed_mb + own_mb:,} MB. Use a shell where it is higher{way_out}."
             )
     if room.ceiling("cpu_s") < _cpu_of_a_game_s(limits):
         return (

@@ -61,6 +61,8 @@ def test_a_shell_that_cannot_give_what_limits_promise_is_refused(which, most, fl
     write("cup.yaml", f"bots: [bot.py]\n{SHORT}")
     said = cli("run", "cup.yaml", code=1, **limited(which, most)).stderr
     assert re.search(f"can't give bots what `limits` promise. `ulimit {flag}`", said)
+    # No limit is low enough for 4 GB of addresses.
+    assert ("or lower limits." in said) == (flag != "-v")
     assert not Path("results/cup").exists()
 
 
