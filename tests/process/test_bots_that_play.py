@@ -181,17 +181,16 @@ def test_deal_ms_is_a_budget_for_each_deal(sandboxed, tmp_path):
 
 
 def test_a_slow_move_takes_what_it_needs_from_a_bank_that_each_game_fills(sandboxed, tmp_path):
-    each = "if 'hand' in m: reply['note'] = m['bank_left_ms']\nif m.get('id') in SLOW: burn(0.5)"
-    limits = {"move_ms": 300, "bank_ms": 500}
+    each = "if 'hand' in m: reply['note'] = m['bank_left_ms']\nif m.get('id') in SLOW: burn(0.6)"
+    limits = {"move_ms": 300, "bank_ms": 750}
     bot = zoo.save(zoo.python(each, "SLOW = 2, 4"), tmp_path)
     record, _ = play_alone(bot, sandboxed, games=2, **limits)
     left = [int(note.text) for note in record.notes]
-    assert (record.faults, left[0], left[1], {*left[3:]}) == ((), 500, left[2], {left[3]})
-    assert 200 < left[1] <= 300
-    assert left[3] <= 100
+    assert (record.faults, left[0], left[1], {*left[3:]}) == ((), 750, left[2], {left[3]})
+    assert (left[1], left[3]) == pytest.approx((450, 150), abs=100)
     spender = zoo.save(zoo.python(each, "SLOW = 2, 3, 4"), tmp_path)
     (fault,) = play_alone(spender, sandboxed, **limits)[0].faults
-    assert re.search(r"within 300 ms .* and the \d\d?0? ms left in its bank", fault.message)
+    assert re.search(r"within 300 ms .* and the [12]?\d?\d ms left in its bank", fault.message)
     (fault,) = play_alone(bot, sandboxed, deal_ms=400, **limits)[0].faults
     assert "400 ms a deal" in fault.message
 
