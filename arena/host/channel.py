@@ -38,6 +38,7 @@ _QUICK_S = QUICK_MS / 1000
 _TICK_S = 0.02
 _EXIT_PATIENCE_S = 1.0
 _SETTLING_S = 0.5
+_LONGEST_PAUSE_S = 0.001
 # A bot that has printed this much has filled a pipe, and may be waiting for it to be read.
 _FLOOD_BYTES = 65536
 # A bot that so often in a row has not come to rest may never do so, and is not waited for.
@@ -130,7 +131,8 @@ class Channel:
             if monotonic() - told_at >= patience_s:
                 break
             sleep(pause_s)
-            pause_s = min(2 * pause_s, _TICK_S)
+            # The core stands idle for whatever is left of the last pause.
+            pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
             self.overhear()
         self.overhear()
         self._restless = 0 if rests else self._restless + 1

@@ -142,7 +142,8 @@ class ProcessPlayer:
         assert self._channel
         self._channel.expect_silence()
         # Quick turns are not sampled, and a limit that was passed must cost this game.
-        self._channel.audit(timed=False)
+        if not self._channel.watchdog.glance():
+            self._channel.audit(timed=False)
 
     def dismiss(self, forfeit: Forfeit) -> None:
         if self._channel:

@@ -19,8 +19,16 @@ class Watchdog:
 
     def inspect(self, timed: bool = True) -> Usage:
         """Samples the tree in the bot's own turn. Raises Forfeit if it holds too much."""
-        meter, limits = self._meter, self._limits
-        usage = self.usage = meter.sample(timed)
+        return self._judge(self._meter.sample(timed))
+
+    def glance(self) -> bool:
+        """Like `inspect`, for a tree that has hardly changed. False if it needs a whole sample."""
+        if usage := self._meter.glance(self.usage):
+            self._judge(usage)
+        return usage is not None
+
+    def _judge(self, usage: Usage) -> Usage:
+        meter, limits, self.usage = self._meter, self._limits, usage
         if usage.tasks > limits.processes:
             raise Forfeit.because("processes", most=limits.processes)
         if usage.hiding and self._enclosure.confined:

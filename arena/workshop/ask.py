@@ -144,6 +144,7 @@ class _Asked:
 
     def finish(self) -> None:
         self._move = AFTER_GAME
+        self._player.watch()
         self._player.finish()
 
     def dismiss(self, forfeit: Forfeit) -> None:

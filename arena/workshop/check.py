@@ -164,6 +164,7 @@ class _Check:
             before_s = self._player.usage.cpu_s
             time.sleep(_IDLE_TICK_S)
             self._patrol()
+            self._player.watch()
             self._player.finish()
             quiet = self._player.usage.cpu_s - before_s < _IDLE_TICK_S / 20
             quiet_ticks = quiet_ticks + 1 if quiet else 0

@@ -21,13 +21,13 @@ class Belongings:
         self._by_task: dict[str, Holdings] = {}
         self._most_free: dict[str, int] = {}
 
-    def update(self, memories: Mapping[str, Mapping[bytes, int]]) -> bool:
-        """Takes a task of each process, with its `memory_kb`. False if one can't be looked into."""
-        self._by_task = {task: self._by_task.get(task) or Holdings() for task in memories}
+    def update(self, mapped_kb: Mapping[str, int]) -> bool:
+        """Takes a task of each process, with what it maps. False if one can't be looked into."""
+        self._by_task = {task: self._by_task.get(task) or Holdings() for task in mapped_kb}
         all_seen = True
-        for task, kb in memories.items():
+        for task, kb in mapped_kb.items():
             try:
-                self._by_task[task].update(task, kb.get(b"Size", 0) - kb.get(b"Data", 0))
+                self._by_task[task].update(task, kb)
             except (FileNotFoundError, ProcessLookupError):
                 continue
             except OSError as error:

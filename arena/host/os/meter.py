@@ -15,6 +15,7 @@ _SHARE = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
 _READING = re.compile(rb"pipe_(read|wait)|poll|select")
 _NAPPING = re.compile(rb"nanosleep|do_wait|clone|fork")
 _LASTING_S = 0.1
+_FRESH_S = 0.5
 _RUNNING = ([b"R"], [b"D"])
 
 
@@ -24,6 +25,9 @@ class Meter:
         self._enclosure = enclosure
         self._lists_children = _lists_children()
         self._user = None if procfs.sees_other_users() else enclosure.user
+        self._sampled_at, self._newest_task = 0.0, 0
+        self._mapped_kb: dict[str, int] = {}
+        self._descriptors: list[int] = []
         self._cpu = CpuLedger()
         self._queued_by_task: dict[str, int] = {}
         self._queued_ns = 0
@@ -42,6 +46,7 @@ class Meter:
         queued_by_task: dict[str, int] = {}
         memories: dict[str, dict[bytes, int]] = {}
         reaped_s, runnable, wrappers = 0.0, False, self._enclosure.wrappers
+        self._sampled_at, self._newest_task = time.monotonic(), procfs.newest_task()
         families = None if self._lists_children else procfs.children_of_all()
         tree, before = [(self._root, 0)], self._queued_by_task
         for pid, depth in tree:
@@ -66,8 +71,10 @@ class Meter:
         )
         self._queued_by_task = queued_by_task
         self._resident = {task: _resident_bytes(kb) for task, kb in memories.items()}
+        self._mapped_kb = _mapped_kb(memories)
+        self._descriptors = [*map(procfs.descriptors_of, memories)]
         with self._looking():
-            all_seen = self._belongings.update(memories)
+            all_seen = self._belongings.update(self._mapped_kb)
             shared, buffers = self._belongings.shared_map_bytes(), self._belongings.buffer_bytes()
         in_sight = 1024 * max((kb.get(b"Shmem", 0) for kb in memories.values()), default=0)
         page_tables = 1024 * sum(kb.get(b"PTE", 0) for kb in memories.values())
@@ -77,10 +84,25 @@ class Meter:
             runnable,
             len(queued_by_task),
             sum(self._resident.values()),
-            1024 * max((kb.get(b"HWM", 0) for kb in memories.values()), default=0),
+            _peak_bytes(memories),
             max(0, shared - in_sight) + buffers + page_tables,
             not all_seen,
         )
+
+    def glance(self, last: Usage) -> Usage | None:
+        """The `last` sample with its resident memory read anew, at a fraction of a sample's cost.
+
+        None if that sample is old, or if the tree may have a new task, shared map or descriptor.
+        """
+        fresh = time.monotonic() - self._sampled_at < _FRESH_S
+        if not (fresh and 0 < self._newest_task == procfs.newest_task()):
+            return None
+        memories = {task: procfs.memory_kb(task) for task in self._resident}
+        descriptors = [*map(procfs.descriptors_of, memories)]
+        if (_mapped_kb(memories), descriptors) != (self._mapped_kb, self._descriptors):
+            return None
+        resident_bytes = sum(map(_resident_bytes, memories.values()))
+        return last._replace(resident_bytes=resident_bytes, peak_bytes=_peak_bytes(memories))
 
     def has_run(self) -> bool:
         """A quick test of whether a new sample could differ from the last."""
@@ -150,6 +172,15 @@ def _queued_ns(task: str) -> int:
 
 def _resident_bytes(kb: dict[bytes, int]) -> int:
     return 1024 * (kb.get(b"RSS", 0) + kb.get(b"Swap", 0))
+
+
+def _peak_bytes(memories: dict[str, dict[bytes, int]]) -> int:
+    return 1024 * max((kb.get(b"HWM", 0) for kb in memories.values()), default=0)
+
+
+def _mapped_kb(memories: dict[str, dict[bytes, int]]) -> dict[str, int]:
+    """All but private data, so that it changes with a shared map and not with the heap."""
+    return {task: kb.get(b"Size", 0) - kb.get(b"Data", 0) for task, kb in memories.items()}
 
 
 def _share_bytes(task: str) -> int:

@@ -36,6 +36,9 @@ class Meter:
         cpu_s = self._cpu.total(cpu_by_pid, reaped_s)
         return Usage(cpu_s, 0.0, False, tasks, self._resident_bytes, max(resident))
 
+    def glance(self, last: Usage) -> Usage | None:
+        return None
+
     def has_run(self) -> bool:
         return True
 

@@ -46,6 +46,14 @@ def memory_kb(task: str) -> dict[bytes, int]:
     return {name: int(kb) for name, kb in _MEMORY.findall(read(f"{task}/status"))}
 
 
+def descriptors_of(task: str) -> int:
+    """How many it has open. Before Linux 6.2 this is always 0."""
+    try:
+        return os.stat(f"{task}/fd").st_size
+    except GONE:
+        return 0
+
+
 def children_of_all() -> dict[int, list[int]]:
     """Slow: for a kernel whose tasks don't list their children."""
     children = defaultdict(list)
@@ -62,6 +70,12 @@ def kills_for_memory() -> int:
 
 def tasks_on_the_machine() -> int:
     found = re.search(rb"/(\d+)", read("/proc/loadavg"))
+    return int(found[1]) if found else 0
+
+
+def newest_task() -> int:
+    """The id that was last given to a process or thread; 0 if that is not shown."""
+    found = re.search(rb"(\d+)\n", read("/proc/loadavg"))
     return int(found[1]) if found else 0
 
 
