@@ -65,10 +65,11 @@ def main(terms: str, user: str, folder: str, scratch: str, role: str, *rest: str
     _become(int(user), numbers["capset"])
     ours, theirs = _socket.socketpair()
     if not (child := os.fork()):
-        # So that a signal does not interrupt a call that is being answered. It came with ABI 2.
-        listener = _install(
-            numbers["seccomp"], questions[role], _WITH_LISTENER | _PATIENT * (abi > 1)
-        )
+        try:
+            # So that a signal does not interrupt a call that is being answered, from Linux 5.19 on.
+            listener = _install(numbers["seccomp"], questions[role], _WITH_LISTENER | _PATIENT)
+        except OSError:
+            listener = _install(numbers["seccomp"], questions[role], _WITH_LISTENER)
         rights = _socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener)
         theirs.sendmsg([b"."], [rights])
         _confine(abi, [*readable, folder, packages], writable)
