@@ -108,12 +108,13 @@ def test_two_workers_give_the_local_result_and_unfit_ones_are_named(local, home)
         (home / f"only-{program}").mkdir()
         (home / f"only-{program}" / program).symlink_to(shutil.which(program))
     old = ["--preload", "import arena; arena.__version__ = '0.0.1'"]
+    no_landlock = "from arena.host.os import keeper; keeper.version = lambda: open('')"
     with scheduler(home / "scheduler") as (address, _), ExitStack() as workers:
         for name, words, environment in (
             ("one", [], {}),
             ("two", [], {}),
             ("old", old, {}),
-            ("bare", [], {"PATH": str(home / "only-sh")}),
+            ("bare", ["--preload", no_landlock], {"PATH": str(home / "only-sh")}),
         ):
             workers.enter_context(worker(home / name, address, *words, **environment))
         said = cli("run", "cup.yaml", "--cluster", address).stderr
