@@ -59,7 +59,7 @@ def confined(request, tmp_path_factory):
     return equipment_of(request.param, tmp_path_factory, groups=False)
 
 
-@pytest.fixture(params=[*CONFINED, "off"])
+@pytest.fixture(params=[*CONFINED[:2], pytest.param(CONFINED[2], marks=pytest.mark.slow), "off"])
 def mode(request, tmp_path_factory):
     """The config's word for each sandbox that arena then chooses in this process, and for none."""
     equipment_of(request.param, tmp_path_factory)

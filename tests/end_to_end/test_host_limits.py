@@ -74,6 +74,7 @@ def test_a_soft_limit_is_raised_and_a_check_is_only_warned(home):
     assert "ulimit -v" in cli("check", "duck", **limited(resource.RLIMIT_AS, 4 << 30)).stderr
 
 
+@pytest.mark.slow
 def test_a_process_is_renewed_before_it_meets_the_shells_limit_on_cpu(home):
     zoo.save(zoo.python("if kind == 'pass': burn(0.05); reply['note'] = time.process_time()"), home)
     limits = "limits: {move_ms: 95, startup_ms: 2000, out_of_turn_ms: 100}"
@@ -85,6 +86,7 @@ def test_a_process_is_renewed_before_it_meets_the_shells_limit_on_cpu(home):
     assert max(map(float, used_s)) < 0.3
 
 
+@pytest.mark.slow
 def test_workers_and_idle_processes_keep_within_a_containers_tasks(nest, home):
     zoo.save(THREADS, home)
     bots = ", ".join(f"{{name: b{number}, path: bot.py}}" for number in range(8))
@@ -157,6 +159,7 @@ def test_with_a_control_group_shared_maps_count_as_what_they_hold(
     assert [fault.cause for fault in record.faults] == causes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sandbox", ["auto", "off"])
 def test_a_bot_that_the_kernel_ends_for_the_hosts_memory_has_no_forfeit(sandbox, nest, home):
     zoo.save(zoo.on_pass("hog = b'x' * (500 << 20)"), home)

@@ -96,6 +96,7 @@ def test_with_neither_sandbox_auto_warns_and_required_refuses(home, monkeypatch)
     assert not Path("strict").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "name", "value", "guard"),
     [
