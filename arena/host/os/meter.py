@@ -27,12 +27,11 @@ class Meter:
         self._user = None if procfs.sees_other_users() else enclosure.user
         self._sampled_at, self._newest_task = 0.0, 0
         self._mapped_kb: dict[str, int] = {}
+        """By a living task of each process: a first thread that has ended shows nothing."""
         self._descriptors: list[int] = []
         self._cpu = CpuLedger()
         self._queued_by_task: dict[str, int] = {}
         self._queued_ns = 0
-        self._resident: dict[str, int] = {}
-        """By a living task of each process: a first thread that has ended shows nothing."""
         self._belongings = Belongings(enclosure)
 
     @property
@@ -70,7 +69,6 @@ class Meter:
             max(0, queued - before.get(task, 0)) for task, queued in queued_by_task.items()
         )
         self._queued_by_task = queued_by_task
-        self._resident = {task: _resident_bytes(kb) for task, kb in memories.items()}
         self._mapped_kb = _mapped_kb(memories)
         self._descriptors = [*map(procfs.descriptors_of, memories)]
         with self._looking():
@@ -83,7 +81,7 @@ class Meter:
             self._queued_ns / 1e9,
             runnable,
             len(queued_by_task),
-            sum(self._resident.values()),
+            sum(map(_resident_bytes, memories.values())),
             _peak_bytes(memories),
             max(0, shared - in_sight) + buffers + page_tables,
             not all_seen,
@@ -97,7 +95,7 @@ class Meter:
         fresh = time.monotonic() - self._sampled_at < _FRESH_S
         if not (fresh and 0 < self._newest_task == procfs.newest_task()):
             return None
-        memories = {task: procfs.memory_kb(task) for task in self._resident}
+        memories = {task: procfs.memory_kb(task) for task in self._mapped_kb}
         descriptors = [*map(procfs.descriptors_of, memories)]
         if (_mapped_kb(memories), descriptors) != (self._mapped_kb, self._descriptors):
             return None
@@ -137,9 +135,9 @@ class Meter:
         A child that is about to run another program shows all of its parent's memory as its own,
         so more than `enough` among several processes is believed only if it lasts.
         """
-        deadline = time.monotonic() + _LASTING_S * (len(self._resident) > 1)
+        deadline = time.monotonic() + _LASTING_S * (len(self._mapped_kb) > 1)
         with self._looking():
-            while (held := sum(map(_share_bytes, self._resident))) > enough:
+            while (held := sum(map(_share_bytes, self._mapped_kb))) > enough:
                 if time.monotonic() >= deadline:
                     break
                 time.sleep(0.001)
