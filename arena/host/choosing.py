@@ -1,7 +1,7 @@
 """Chooses the sandbox: the first that a trial process can start in."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +41,8 @@ def choose(folder: Path, sdk: str, view: View, closed: str, prove: _Prover) -> S
     try:
         return _first_working(folder, sdk, view, closed, prove)
     except Unavailable:
+        if not view.hidden:
+            raise
         # What is hidden may come from somebody else's run, which must not switch the sandbox off.
         _first_working(folder, sdk, view._replace(hidden=()), closed, prove)
     raise InputError(
@@ -56,17 +58,25 @@ def _first_working(folder: Path, sdk: str, view: View, closed: str, prove: _Prov
         if closed:
             # That is no fault of bubblewrap's, and one command mends it.
             order.insert(1, (bubblewrap, _CLOSED.format(one_line(closed))))
-    nest, reasons = cgroups.nest(), dict[object, str]()
+    # A control group that can be made can't always be entered.
+    nests, reasons = dict.fromkeys([cgroups.nest(), None]), dict[object, str]()
     for kind, as_root in order:
+        ways = (way for nest in nests for way in kind.ways(folder, sdk, view, nest, as_root))
         try:
-            # A control group that can be made can't always be entered.
-            for place in dict.fromkeys([nest, None]):
-                for sandbox in kind.ways(folder, sdk, view, place, as_root):
-                    try:
-                        better = reasons[bubblewrap] if kind is landlock else ""
-                        return Selection(sandbox, prove(sandbox), better)
-                    except Unavailable as error:
-                        reasons[kind] = kind.remedy(str(error))
+            sandbox, shown = _first_proved(ways, prove, kind.remedy)
+            return Selection(sandbox, shown, reasons[bubblewrap] if kind is landlock else "")
         except Unavailable as error:
             reasons[kind] = str(error)
     raise Unavailable(" ".join(reasons.values()))
+
+
+def _first_proved(
+    ways: Iterable[AnySandbox], prove: _Prover, remedy: Callable[[str], str]
+) -> tuple[AnySandbox, Proof]:
+    complaint = ""
+    for sandbox in ways:
+        try:
+            return sandbox, prove(sandbox)
+        except Unavailable as error:
+            complaint = str(error)
+    raise Unavailable(remedy(complaint))
