@@ -81,6 +81,8 @@ def _show_plan(course: "Course") -> None:
     runner.warn_of_config(course, Display())
     plan, played = runner.preview(course)
     runner.warn_of_plan(course, plan, Display())
+    if not course.cluster and (lack := capacity.lack_of_room(plan.limits)):
+        Display().warn(f"This machine will refuse to play. {lack}")
     rows = [(bot.name, bot.author, shlex.join(bot.run), bot.hash[:12]) for bot in plan.bots]
     table(["bot", "author", "command", "hash"], rows, left=range(4))
     show()

@@ -57,7 +57,7 @@ def idle_room(limits: Limits, workers: int) -> IdleRoom:
 
 def gaps(limits: Limits, trial_tasks: int, folder: Path, closed: Sequence[str]) -> Gaps:
     """Bots are built in `folder`, and can't read the packages that are `closed`."""
-    found: dict[str, str] = {Guard.ROOM: lack_of_room(limits, trial_tasks)}
+    found: dict[str, str] = {Guard.ROOM: lack_of_room(limits) or _cut_short(limits, trial_tasks)}
     if (memory_mb := room.memory_bytes()[0] // MB) < limits.memory_mb + _OWN_MB:
         found[Guard.ROOM_IN_MEMORY] = (
             f"This machine or container has {memory_mb:,} MB of memory, so a bot can't have its "
@@ -82,9 +82,9 @@ def gaps(limits: Limits, trial_tasks: int, folder: Path, closed: Sequence[str]) 
     return found
 
 
-def lack_of_room(limits: Limits, trial_tasks: int) -> str:
-    """What would make honest bots forfeit. A trial process could have `trial_tasks`."""
-    return _too_few_tasks(limits, trial_tasks) or _low_ceiling(limits)
+def lack_of_room(limits: Limits) -> str:
+    """What would make honest bots forfeit, as far as that is known with no trial."""
+    return _too_few_tasks(limits) or _low_ceiling(limits)
 
 
 def _tasks_left() -> int:
@@ -100,7 +100,7 @@ def _cpu_of_a_game_s(limits: Limits) -> float:
     return (once_ms + _MOST_MOVES * limits.move_ms) / 1000
 
 
-def _too_few_tasks(limits: Limits, trial_tasks: int) -> str:
+def _too_few_tasks(limits: Limits) -> str:
     if tables(limits) < 1:
         user, container = room.tasks_left_to_user(), room.tasks_left_to_container()
         who = "`ulimit -u`" if user <= container else "The container's limit (pids.max)"
@@ -110,6 +110,10 @@ def _too_few_tasks(limits: Limits, trial_tasks: int) -> str:
             f"game needs {needed:,}, since each bot may run {limits.processes:,}. Raise it, or "
             "lower limits.processes."
         )
+    return ""
+
+
+def _cut_short(limits: Limits, trial_tasks: int) -> str:
     if trial_tasks < limits.processes:
         return (
             f"A trial process got only {trial_tasks:,} of the {limits.processes:,} processes and "

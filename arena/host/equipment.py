@@ -155,7 +155,7 @@ def _tried(
         return _with_gaps(ready, prove(ready.sandbox), folder, limits)
     except Unavailable as error:
         raise HostError(
-            capacity.lack_of_room(limits, limits.processes)
+            capacity.lack_of_room(limits)
             or f"A trial process on {python.commands['python']} failed: {error}"
         ) from None
 

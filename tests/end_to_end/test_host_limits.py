@@ -66,6 +66,14 @@ def test_a_shell_that_cannot_give_what_limits_promise_is_refused(which, most, fl
     assert not Path("results/cup").exists()
 
 
+def test_a_dry_run_foretells_that_refusal(home):
+    write("cup.yaml", f"bots: [duck]\n{SHORT}")
+    words, tight = ("run", "cup.yaml", "--dry-run"), limited(resource.RLIMIT_NPROC, 300)
+    assert "will refuse to play. `ulimit -u`" in cli(*words, **tight).stderr
+    assert "refuse" not in cli(*words).stderr
+    assert "refuse" not in cli(*words, "--cluster", "tcp://127.0.0.1:1", **tight).stderr
+
+
 def test_a_soft_limit_is_raised_and_a_check_is_only_warned(home):
     zoo.save(zoo.python(top="import mmap; mmap.mmap(-1, 5 << 30, mmap.MAP_PRIVATE, 0)"), home)
     write("cup.yaml", f"bots: [bot.py]\n{SHORT}")
