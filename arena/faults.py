@@ -61,7 +61,10 @@ CAUSES: dict[Kind, dict[str, str]] = {
         "core, so more of them gain nothing.",
         "memory": "used more than {most} MB of memory (limits.memory_mb).",
         "unseen_memory": "used more than {most} MB of memory (limits.memory_mb). Its shared maps, "
-        "sockets and pipes count as {unseen} MB. With no control group, each map counts as 16 MB.",
+        "sockets and pipes count as {unseen} MB.",
+        "opaque_maps": "used more than {most} MB of memory (limits.memory_mb). This machine can't "
+        "see how much a shared map holds, so each counts as {each} MB, and it has {maps}. Use "
+        "private memory, such as a bytearray or MAP_PRIVATE.",
         "hiding": "could not be measured. It ran a program that can't be read, held a removed file "
         "with too long a path, or mapped files too many times.",
         "scratch": "kept more than {most} MB of temporary files (limits.scratch_mb).",

@@ -1,7 +1,7 @@
 """Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
 
 from arena.faults import Forfeit
-from arena.host.os import Enclosure, Meter, Usage
+from arena.host.os import SHARED_MAP_BYTES, Enclosure, Meter, Usage
 from arena.limits import MB, Limits
 
 # A process earns back this share of its thinking time, and of the allowance with every game.
@@ -38,7 +38,7 @@ class Watchdog:
         if usage.peak_bytes > most or (
             usage.resident_bytes > left and meter.own_bytes(left) > left
         ):
-            raise self._too_much_memory(usage.unseen_bytes)
+            raise self._too_much_memory(usage)
         self.inspect_remains()
         return usage
 
@@ -46,15 +46,17 @@ class Watchdog:
         """What can be seen of a process that has ended too, and may be why it did."""
         limits, group = self._limits, self._enclosure.group
         if group and group.kills() and group.ran_out():
-            raise self._too_much_memory(0)
+            raise self._too_much_memory(Usage())
         if self._meter.scratch_bytes(limits.scratch_mb * MB) > limits.scratch_mb * MB:
             raise Forfeit.because("scratch", most=limits.scratch_mb)
 
-    def _too_much_memory(self, unseen_bytes: int) -> Forfeit:
-        most = self._limits.memory_mb
-        if unseen_bytes > most * MB // 10:
-            return Forfeit.because("unseen_memory", most=most, unseen=unseen_bytes // MB)
-        return Forfeit.because("memory", most=most)
+    def _too_much_memory(self, usage: Usage) -> Forfeit:
+        most, maps = self._limits.memory_mb, usage.opaque_maps
+        if usage.unseen_bytes <= most * MB // 10:
+            return Forfeit.because("memory", most=most)
+        if maps * SHARED_MAP_BYTES > usage.unseen_bytes // 2:
+            return Forfeit.because("opaque_maps", most=most, maps=maps, each=SHARED_MAP_BYTES // MB)
+        return Forfeit.because("unseen_memory", most=most, unseen=usage.unseen_bytes // MB)
 
     def audit(self, unmeasured_turns_s: float, timed: bool = True) -> Usage:
         """Like `inspect`, but CPU since the last sample counts as out of turn.

@@ -91,7 +91,8 @@ def test_a_quick_bot_forfeits_the_game_in_which_it_passes_its_memory(equipped, t
 @pytest.mark.parametrize("hoard", HOARDS)
 def test_memory_that_is_not_resident_counts(hoard, confined, tmp_path):
     (cause,) = causes(once(HOARDS[hoard]), confined, tmp_path, memory_mb=64)
-    assert cause == ("memory" if hoard == "an-orphan" else "unseen_memory")
+    others = {"an-orphan": "memory", "sockets": "unseen_memory", "pipes": "unseen_memory"}
+    assert cause == others.get(hoard, "opaque_maps")
 
 
 @pytest.mark.parametrize("hoard", [*HOARDS, *IN_ITS_NETWORK])

@@ -47,6 +47,12 @@ class Belongings:
             return max(sum(sizes), group.shared_bytes() - self.scratch_bytes(sum(sizes)))
         return SHARED_MAP_BYTES * len(sizes)
 
+    def opaque_maps(self) -> int:
+        """How many shared maps count at their most, for lack of a control group."""
+        if self._enclosure.group or not self._enclosure.confined:
+            return 0
+        return len(set().union(*(each.maps for each in self._by_task.values())))
+
     def buffer_bytes(self) -> int:
         everything = self._by_task.values()
         pipes = len(set().union(*(each.pipes for each in everything))) * holdings.PIPE_BYTES

@@ -85,6 +85,7 @@ class Meter:
             _peak_bytes(memories),
             max(0, shared - in_sight) + buffers + page_tables,
             not all_seen,
+            self._belongings.opaque_maps(),
         )
 
     def glance(self, last: Usage) -> Usage | None:

@@ -42,6 +42,8 @@ class Usage(NamedTuple):
     """In shared maps, buffers and page tables, which are nobody's resident memory."""
     hiding: bool = False
     """True if a process could not be looked into."""
+    opaque_maps: int = 0
+    """Shared maps whose content nothing shows. Each is among the unseen bytes at its most."""
 
 
 class CpuLedger:
