@@ -1,8 +1,8 @@
 """A fair clock for one turn.
 
 A bot is charged the greater of two times: the CPU of all its processes, and the wall time less
-what they spent queueing for the core. So threads gain nothing, sleeping is not free, and a busy
-host or opponent costs nothing.
+what they spent queueing for the core and what a hypervisor stole from them. So threads gain
+nothing, sleeping is not free, and a busy host or opponent costs nothing.
 """
 
 import time
@@ -42,7 +42,18 @@ class Clock:
     @property
     def charged_s(self) -> float:
         unqueued_s = self._wall_s - (self._last.queued_s - self._first.queued_s)
-        return self._head_start_s + max(self.cpu_s, unqueued_s)
+        return self._head_start_s + max(self.cpu_s, unqueued_s - self._stolen_s)
+
+    @property
+    def _stolen_s(self) -> float:
+        """Stolen time is counted by core. The bot lost as much of it as it did of the core's work.
+
+        The rest went while it slept, or while it queued, which is taken off already.
+        """
+        first, last = self._first, self._last
+        worked_s = last.core_worked_s - first.core_worked_s
+        share = self.cpu_s / worked_s if worked_s > self.cpu_s else 1.0
+        return share * (last.core_stolen_s - first.core_stolen_s)
 
     @property
     def left_s(self) -> float:

@@ -1,5 +1,6 @@
 """Odd bots that must play with no fault."""
 
+import os
 import re
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from helpers import needs, play_alone, write
 
 from arena.hearts.rules import Rules
 from arena.host import channel
-from arena.host.os import own_core, portable
+from arena.host.os import own_core, portable, procfs
 
 NODE = """
 require('readline').createInterface({input: process.stdin}).on('line', line => {
@@ -149,6 +150,23 @@ def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
                 loop.kill()
                 loop.wait()
     assert record.faults == ()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts stolen time")
+def test_time_that_a_hypervisor_steals_is_not_charged(sandboxed, tmp_path, monkeypatch):
+    """No test can make one steal. So a bot naps for three quarters of its turn, shown as stolen."""
+    bot = zoo.save(zoo.on_pass("for _ in range(10): burn(0.015); time.sleep(0.045)"), tmp_path)
+    (fault,) = play_alone(bot, sandboxed, move_ms=300)[0].faults
+    assert fault.kind == "timeout"
+
+    def read(path, truly=procfs.read):
+        if path != "/proc/stat":
+            return truly(path)
+        counts = f"0 0 0 0 0 0 0 {int(75 * time.monotonic())} 0 0"
+        return f"cpu  0\ncpu{min(os.sched_getaffinity(0))} {counts}\n".encode()
+
+    monkeypatch.setattr(procfs, "read", read)
+    assert play_alone(bot, sandboxed, move_ms=300)[0].faults == ()
 
 
 def test_a_stall_of_the_referee_is_not_charged(sandboxed, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from contextlib import AbstractContextManager, nullcontext, suppress
+from operator import sub
 
 from arena.host.os import procfs
 from arena.host.os.belongings import Belongings
@@ -32,6 +33,8 @@ class Meter:
         self._cpu = CpuLedger()
         self._queued_by_task: dict[str, int] = {}
         self._queued_ns = 0
+        self._cores = os.sched_getaffinity(0)
+        self._ticks_at_start = self._ticks = procfs.core_ticks(self._cores)
         self._belongings = Belongings(enclosure)
 
     @property
@@ -69,6 +72,9 @@ class Meter:
             max(0, queued - before.get(task, 0)) for task, queued in queued_by_task.items()
         )
         self._queued_by_task = queued_by_task
+        if timed:
+            self._ticks = procfs.core_ticks(self._cores)
+        worked, stolen = map(sub, self._ticks, self._ticks_at_start)
         self._mapped_kb = _mapped_kb(memories)
         self._descriptors = [*map(procfs.descriptors_of, memories)]
         with self._looking():
@@ -86,6 +92,8 @@ class Meter:
             max(0, shared - in_sight) + buffers + page_tables,
             not all_seen,
             self._belongings.opaque_maps(),
+            worked * _TICK_S,
+            stolen * _TICK_S,
         )
 
     def glance(self, last: Usage) -> Usage | None:

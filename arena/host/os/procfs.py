@@ -4,13 +4,14 @@ import ctypes
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 
 GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
 # Each is looked for on its own, since a kernel may lack any.
 _MEMORY = re.compile(rb"\n(?:Vm|Rss)(HWM|RSS|Swap|PTE|Size|Data|Shmem):\s*(\d+)")
+_CORES = re.compile(rb"\ncpu(\d+)((?: \d+){8})")
 _CAP_SYS_PTRACE = 19
 _PR_GET_SECUREBITS, _PR_SET_SECUREBITS, _KEEP_ON_SETUID = 27, 28, 4
 
@@ -77,6 +78,17 @@ def newest_task() -> int:
     """The id that was last given to a process or thread; 0 if that is not shown."""
     found = re.search(rb"(\d+)\n", read("/proc/loadavg"))
     return int(found[1]) if found else 0
+
+
+def core_ticks(cores: Set[int]) -> tuple[int, int]:
+    """How long these cores have worked, and how long a hypervisor has kept them from it."""
+    worked = stolen = 0
+    for core, counts in _CORES.findall(read("/proc/stat")):
+        if int(core) in cores:
+            user, nice, system, _, _, irq, softirq, steal = map(int, counts.split())
+            worked += user + nice + system + irq + softirq
+            stolen += steal
+    return worked, stolen
 
 
 def sees_other_users() -> bool:

@@ -44,6 +44,10 @@ class Usage(NamedTuple):
     """True if a process could not be looked into."""
     opaque_maps: int = 0
     """Shared maps whose content nothing shows. Each is among the unseen bytes at its most."""
+    core_worked_s: float = 0.0
+    """Time that the core ran anything at all, since the start."""
+    core_stolen_s: float = 0.0
+    """Time that the core had work, and a hypervisor ran another machine on it, since the start."""
 
 
 class CpuLedger:

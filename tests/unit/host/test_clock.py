@@ -8,16 +8,19 @@ TICK_S = 0.02
 
 @pytest.fixture
 def turn(monkeypatch):
-    """Runs a clock with a limit of 1 s. `cpu` and `queued` are shares of the wall time."""
+    """Runs a clock with a limit of 1 s. What is counted is given as a share of the wall time."""
     now = [100.0]
     monkeypatch.setattr(clock.time, "monotonic", lambda: now[0])
 
-    def run(wall_s, cpu=0, queued=0, runnable=False, head_start_s=0, step_s=TICK_S):
-        timer = clock.Clock(1.0, Usage(cpu_s=7, queued_s=9), head_start_s)
+    def run(wall_s, runnable=False, head_start_s=0, step_s=TICK_S, **shares):
+        def usage(after_s):
+            counts = {f"{name}_s": 7 + share * after_s for name, share in shares.items()}
+            return Usage(runnable=runnable, **counts)
+
+        timer = clock.Clock(1.0, usage(0), head_start_s)
         for step in range(1, round(wall_s / step_s) + 1):
             now[0] += step_s
-            so_far_s = step * step_s
-            timer.tick(Usage(7 + cpu * so_far_s, 9 + queued * so_far_s, runnable), TICK_S)
+            timer.tick(usage(step * step_s), TICK_S)
         return timer
 
     return run
@@ -40,6 +43,22 @@ def test_what_a_turn_is_charged(how, charged_s, turn):
     timer = turn(**how)
     assert (timer.charged_s, timer.left_s) == pytest.approx((charged_s, 1 - charged_s))
     assert not timer.out_of_time
+
+
+@pytest.mark.parametrize(
+    ("cpu", "queued", "core_worked", "charged_s"),
+    [
+        (0.6, 0, 0.6, 0.6),
+        (0.3, 0.5, 0.6, 0.3),
+        (0, 0, 0.6, 1),
+        (0.15, 0, 0.6, 0.9),
+        (0.6, 0, 0, 0.6),
+    ],
+    ids="alone sharing-the-core sleeping mostly-sleeping work-not-yet-counted".split(),
+)
+def test_what_a_hypervisor_steals_from_a_bot_is_free(cpu, queued, core_worked, charged_s, turn):
+    timer = turn(1, cpu=cpu, queued=queued, core_worked=core_worked, core_stolen=0.4)
+    assert timer.charged_s == pytest.approx(charged_s)
 
 
 def test_a_bot_that_waits_for_the_core_may_be_owed_time_but_never_cpu(turn):
