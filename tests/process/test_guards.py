@@ -101,6 +101,26 @@ def test_the_same_hoards_are_no_fault_within_the_limit(hoard, tmp_path, tmp_path
     assert causes(once((HOARDS | IN_ITS_NETWORK)[hoard]), ready, tmp_path) == []
 
 
+# Shared maps take the place of a reservation, so that the total of what is mapped stays the same.
+SWAP = """
+import ctypes, mmap
+call = ctypes.CDLL(None).mmap
+call.restype, call.argtypes = ctypes.c_long, [ctypes.c_long] * 6
+reserved = call(0, 72 << 20, 0, mmap.MAP_PRIVATE | mmap.MAP_ANON, -1, 0)
+
+def swap(fixed=0x10):
+    for at in range(reserved, reserved + (72 << 20), 8 << 20):
+        assert call(at, 8 << 20, 3, mmap.MAP_SHARED | mmap.MAP_ANON | fixed, -1, 0) == at
+"""
+
+
+@pytest.mark.parametrize("then", ["burn(0.6)", "time.sleep(2.1)"], ids=["busy", "quiet"])
+def test_maps_that_are_swapped_in_at_the_same_size_count(then, tmp_path, tmp_path_factory):
+    ready = equipment_of("landlock", tmp_path_factory, groups=False)
+    source = zoo.python(f"if m.get('id') == 2: swap(); {then}", SWAP)
+    assert causes(source, ready, tmp_path, memory_mb=64) == ["opaque_maps"]
+
+
 @pytest.mark.parametrize("hoard", IN_ITS_NETWORK)
 def test_sockets_that_no_descriptor_shows_count(hoard, tmp_path, tmp_path_factory):
     ready = equipment_of("bubblewrap", tmp_path_factory, groups=False)

@@ -21,13 +21,13 @@ class Belongings:
         self._by_task: dict[str, Holdings] = {}
         self._most_free: dict[str, int] = {}
 
-    def update(self, mapped_kb: Mapping[str, int]) -> bool:
+    def update(self, mapped_kb: Mapping[str, int], cpu_s: float) -> bool:
         """Takes a task of each process, with what it maps. False if one can't be looked into."""
         self._by_task = {task: self._by_task.get(task) or Holdings() for task in mapped_kb}
         all_seen = True
         for task, kb in mapped_kb.items():
             try:
-                self._by_task[task].update(task, kb)
+                self._by_task[task].update(task, kb, cpu_s)
             except (FileNotFoundError, ProcessLookupError):
                 continue
             except OSError as error:

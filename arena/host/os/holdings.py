@@ -1,6 +1,7 @@
 """What one process holds beside its resident memory: shared maps, buffers and unlinked files."""
 
 import errno
+import math
 import os
 import re
 import stat
@@ -11,10 +12,13 @@ from functools import cache
 from arena.host.os import procfs, space
 
 PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
-_MAPS_AGE_S = 0.5
+_MAPS_AGE_S, _QUIET_MAPS_AGE_S = 0.5, 2.0
+_QUIET_CPU_S = 0.05
 # Enough for as many maps without a file as the kernel allows.
 _MOST_MAPS_BYTES = 4 << 20
 _UNNAMED = re.compile(rb" \(deleted\)\n|\[anon_shmem:")
+# A quicker test, which few other lines pass.
+_ENDINGS = (b")\n", b"]\n")
 _MAP = re.compile(rb"(\w+)-(\w+) \S+ (\w+) \S+ (\d+) +(.*)")
 _SHARED = (b"/dev/zero", b"[anon_shmem:")
 _QUEUES = re.compile(rb" ([0-9A-F]{8}):([0-9A-F]{8}) \w\w:")
@@ -31,16 +35,13 @@ class Holdings:
         """The path that each file had, and its bytes."""
         self.mapped_files: dict[int, tuple[str, int]] = {}
         """Those of them that are mapped, as far as they are. They may be larger."""
-        self._maps_read = 0, -_MAPS_AGE_S
+        self._maps_read = 0, 0.0, -math.inf
 
-    def update(self, task: str, mapped_kb: int) -> None:
-        """Raises OSError if the process can't be looked into.
-
-        A runtime has hundreds of maps, so they are read when `mapped_kb` changes, and now and then.
-        """
-        if mapped_kb != self._maps_read[0] or time.monotonic() - self._maps_read[1] > _MAPS_AGE_S:
+    def update(self, task: str, mapped_kb: int, cpu_s: float) -> None:
+        """`cpu_s` is its whole tree's. Raises OSError if the process can't be looked into."""
+        if self._maps_are_due(mapped_kb, cpu_s):
             self._read_maps(task)
-            self._maps_read = mapped_kb, time.monotonic()
+            self._maps_read = mapped_kb, cpu_s, time.monotonic()
         self.pipes, self.sockets, self.unlinked = set(), set(), dict(self.mapped_files)
         folder = os.open(f"{task}/fd", os.O_RDONLY)
         try:
@@ -49,6 +50,16 @@ class Holdings:
                     self._add(name, folder)
         finally:
             os.close(folder)
+
+    def _maps_are_due(self, mapped_kb: int, cpu_s: float) -> bool:
+        """A runtime has hundreds, and they are the dearest part of a sample.
+
+        Their total misses a swap at the same size, a file's removal and a private map that can be
+        written. To hide much in those ways takes CPU, so a tree that has used little waits longer.
+        """
+        read_kb, read_cpu_s, read_at = self._maps_read
+        age_s = _QUIET_MAPS_AGE_S if cpu_s - read_cpu_s < _QUIET_CPU_S else _MAPS_AGE_S
+        return mapped_kb != read_kb or time.monotonic() - read_at > age_s
 
     def _add(self, name: str, folder: int) -> None:
         file = os.stat(name, dir_fd=folder)
@@ -65,7 +76,8 @@ class Holdings:
             lines = file.readlines(_MOST_MAPS_BYTES)
         if sum(map(len, lines)) >= _MOST_MAPS_BYTES:
             raise OSError(errno.EFBIG, "too many maps")
-        for found in filter(None, map(_MAP.match, filter(_UNNAMED.search, lines))):
+        likely = [line for line in lines if line.endswith(_ENDINGS)]
+        for found in filter(None, map(_MAP.match, filter(_UNNAMED.search, likely))):
             start, end, offset = (int(each, 16) for each in found.groups()[:3])
             inode, path, size = int(found[4]), found[5], offset + end - start
             if path.startswith(_SHARED):

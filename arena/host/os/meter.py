@@ -77,13 +77,14 @@ class Meter:
         worked, stolen = map(sub, self._ticks, self._ticks_at_start)
         self._mapped_kb = _mapped_kb(memories)
         self._descriptors = [*map(procfs.descriptors_of, memories)]
+        cpu_s = self._cpu.total(cpu_by_pid, reaped_s)
         with self._looking():
-            all_seen = self._belongings.update(self._mapped_kb)
+            all_seen = self._belongings.update(self._mapped_kb, cpu_s)
             shared, buffers = self._belongings.shared_map_bytes(), self._belongings.buffer_bytes()
         in_sight = 1024 * max((kb.get(b"Shmem", 0) for kb in memories.values()), default=0)
         page_tables = 1024 * sum(kb.get(b"PTE", 0) for kb in memories.values())
         return Usage(
-            self._cpu.total(cpu_by_pid, reaped_s),
+            cpu_s,
             self._queued_ns / 1e9,
             runnable,
             len(queued_by_task),

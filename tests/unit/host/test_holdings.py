@@ -1,0 +1,33 @@
+import os
+import sys
+
+import pytest
+
+if sys.platform != "linux":
+    pytest.skip("it reads Linux's /proc", allow_module_level=True)
+
+from arena.host.os import holdings
+
+TASK = f"/proc/{os.getpid()}"
+
+
+@pytest.mark.parametrize(
+    ("after_s", "mapped_kb", "cpu_s", "again"),
+    [
+        (0, 104, 7, True),
+        (0.4, 100, 7.4, False),
+        (0.6, 100, 7.06, True),
+        (1.9, 100, 7.04, False),
+        (2.1, 100, 7, True),
+    ],
+    ids="new-total soon busy quiet late".split(),
+)
+def test_when_maps_are_read_again(after_s, mapped_kb, cpu_s, again, monkeypatch):
+    # The test runner may have maps of its own.
+    monkeypatch.setattr(holdings.Holdings, "_read_maps", lambda self, task: reads.append(task))
+    monkeypatch.setattr(holdings.time, "monotonic", lambda: now)
+    held, reads, now = holdings.Holdings(), [], 0
+    held.update(TASK, 100, 7)
+    now = after_s
+    held.update(TASK, mapped_kb, cpu_s)
+    assert len(reads) == 1 + again
