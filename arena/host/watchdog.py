@@ -1,5 +1,7 @@
 """Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
 
+from contextlib import suppress
+
 from arena.faults import Forfeit
 from arena.host.os import SHARED_MAP_BYTES, Enclosure, Meter, Usage
 from arena.limits import MB, Limits
@@ -22,10 +24,15 @@ class Watchdog:
         return self._judge(self._meter.sample(timed))
 
     def glance(self) -> bool:
-        """Like `inspect`, for a tree that has hardly changed. False if it needs a whole sample."""
-        if usage := self._meter.glance(self.usage):
-            self._judge(usage)
-        return usage is not None
+        """True if a tree has hardly changed, and is within its limits. If not, sample it.
+
+        A glance adds new figures to old ones, so no forfeit may rest on it.
+        """
+        with suppress(Forfeit):
+            if usage := self._meter.glance(self.usage):
+                self._judge(usage)
+                return True
+        return False
 
     def _judge(self, usage: Usage) -> Usage:
         meter, limits, self.usage = self._meter, self._limits, usage

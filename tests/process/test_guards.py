@@ -121,6 +121,17 @@ def test_maps_that_are_swapped_in_at_the_same_size_count(then, tmp_path, tmp_pat
     assert causes(source, ready, tmp_path, memory_mb=64) == ["opaque_maps"]
 
 
+def test_a_mapped_file_that_was_given_up_does_not_count(tmp_path, tmp_path_factory):
+    action = """
+import tempfile
+for file in tempfile.TemporaryFile(), tempfile.TemporaryFile():
+    file.truncate(40 << 20)
+    with file, mmap.mmap(file.fileno(), 0): time.sleep(0.1)"""
+    ready = equipment_of("landlock", tmp_path_factory, groups=False)
+    assert causes(once(action), ready, tmp_path, scratch_mb=64) == []
+    assert causes(once(action), ready, tmp_path, scratch_mb=32) != []
+
+
 @pytest.mark.parametrize("hoard", IN_ITS_NETWORK)
 def test_sockets_that_no_descriptor_shows_count(hoard, tmp_path, tmp_path_factory):
     ready = equipment_of("bubblewrap", tmp_path_factory, groups=False)

@@ -56,10 +56,12 @@ class Holdings:
 
         Their total misses a swap at the same size, a file's removal and a private map that can be
         written. To hide much in those ways takes CPU, so a tree that has used little waits longer.
+        What counts against it is always read again, since it may have been given up.
         """
         read_kb, read_cpu_s, read_at = self._maps_read
         age_s = _QUIET_MAPS_AGE_S if cpu_s - read_cpu_s < _QUIET_CPU_S else _MAPS_AGE_S
-        return mapped_kb != read_kb or time.monotonic() - read_at > age_s
+        counting = bool(self.maps or self.mapped_files)
+        return counting or mapped_kb != read_kb or time.monotonic() - read_at > age_s
 
     def _add(self, name: str, folder: int) -> None:
         file = os.stat(name, dir_fd=folder)

@@ -23,7 +23,6 @@ TASK = f"/proc/{os.getpid()}"
     ids="new-total soon busy quiet late".split(),
 )
 def test_when_maps_are_read_again(after_s, mapped_kb, cpu_s, again, monkeypatch):
-    # The test runner may have maps of its own.
     monkeypatch.setattr(holdings.Holdings, "_read_maps", lambda self, task: reads.append(task))
     monkeypatch.setattr(holdings.time, "monotonic", lambda: now)
     held, reads, now = holdings.Holdings(), [], 0

@@ -18,6 +18,9 @@ class Dial:
     def sample(self, timed):
         return self.usage
 
+    def glance(self, last):
+        return self.usage
+
     def burn(self, seconds):
         self.usage = self.usage._replace(cpu_s=self.usage.cpu_s + seconds)
 
@@ -51,6 +54,11 @@ def test_what_a_tree_may_hold(reading, cause):
 
 def test_with_no_sandbox_a_program_that_cannot_be_looked_into_is_no_fault():
     assert cause_of(Watchdog(Dial(hiding=True), Enclosure(), LIMITS).inspect) is None
+
+
+def test_a_glance_clears_a_bot_but_only_a_sample_condemns_it():
+    assert Watchdog(Dial(scratch=4 * MB), Enclosure(), LIMITS).glance()
+    assert not Watchdog(Dial(scratch=5 * MB), Enclosure(), LIMITS).glance()
 
 
 def out_of_turn(*steps):
