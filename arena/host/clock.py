@@ -12,6 +12,8 @@ from arena.host.os import Usage
 # The kernel adds a wait to its count only when the wait is over. A bot that is queueing now may be
 # owed this much.
 _UNCOUNTED_QUEUE_S = 0.1
+# A core's work is counted in steps of this size.
+_CORE_STEP_S = 0.01
 
 
 def hard_deadline_s(limit_s: float) -> float:
@@ -52,8 +54,9 @@ class Clock:
         """
         first, last = self._first, self._last
         worked_s = last.core_worked_s - first.core_worked_s
-        share = self.cpu_s / worked_s if worked_s > self.cpu_s else 1.0
-        return share * (last.core_stolen_s - first.core_stolen_s)
+        share = self.cpu_s / max(self.cpu_s, worked_s, _CORE_STEP_S)
+        # A core that is switched off shows nothing.
+        return max(0.0, share * (last.core_stolen_s - first.core_stolen_s))
 
     @property
     def left_s(self) -> float:

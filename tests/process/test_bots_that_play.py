@@ -153,20 +153,26 @@ def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts stolen time")
-def test_time_that_a_hypervisor_steals_is_not_charged(sandboxed, tmp_path, monkeypatch):
-    """No test can make one steal. So a bot naps for three quarters of its turn, shown as stolen."""
+@pytest.mark.parametrize(
+    ("worked", "stolen", "faults"),
+    [(0, 80, []), (0, 0, ["timeout"]), (2000, 80, ["timeout"])],
+    ids=["from-the-bot", "nothing", "from-others"],
+)
+def test_time_that_a_hypervisor_steals_is_not_charged(
+    worked, stolen, faults, sandboxed, tmp_path, monkeypatch
+):
+    """No test can make one steal. So a bot naps for most of its turn, and the counts are set."""
     bot = zoo.save(zoo.on_pass("for _ in range(10): burn(0.015); time.sleep(0.045)"), tmp_path)
-    (fault,) = play_alone(bot, sandboxed, move_ms=300)[0].faults
-    assert fault.kind == "timeout"
 
     def read(path, truly=procfs.read):
         if path != "/proc/stat":
             return truly(path)
-        counts = f"0 0 0 0 0 0 0 {int(75 * time.monotonic())} 0 0"
+        now = time.monotonic()
+        counts = f"{int(worked * now)} 0 0 0 0 0 0 {int(stolen * now)} 0 0"
         return f"cpu  0\ncpu{min(os.sched_getaffinity(0))} {counts}\n".encode()
 
     monkeypatch.setattr(procfs, "read", read)
-    assert play_alone(bot, sandboxed, move_ms=300)[0].faults == ()
+    assert [fault.kind for fault in play_alone(bot, sandboxed, move_ms=300)[0].faults] == faults
 
 
 def test_a_stall_of_the_referee_is_not_charged(sandboxed, tmp_path, monkeypatch):

@@ -53,12 +53,17 @@ def test_what_a_turn_is_charged(how, charged_s, turn):
         (0, 0, 0.6, 1),
         (0.15, 0, 0.6, 0.9),
         (0.6, 0, 0, 0.6),
+        (0, 0, 0, 1),
     ],
-    ids="alone sharing-the-core sleeping mostly-sleeping work-not-yet-counted".split(),
+    ids="alone sharing-the-core sleeping mostly-sleeping work-not-yet-counted idle-core".split(),
 )
 def test_what_a_hypervisor_steals_from_a_bot_is_free(cpu, queued, core_worked, charged_s, turn):
     timer = turn(1, cpu=cpu, queued=queued, core_worked=core_worked, core_stolen=0.4)
     assert timer.charged_s == pytest.approx(charged_s)
+
+
+def test_a_count_of_stolen_time_that_falls_costs_nothing(turn):
+    assert turn(1, cpu=0.6, core_stolen=-7).charged_s == pytest.approx(1)
 
 
 def test_a_bot_that_waits_for_the_core_may_be_owed_time_but_never_cpu(turn):
