@@ -28,7 +28,7 @@ from benchmarks import runs
 
 RELEASE = "829eeca"
 CHECKOUT = Path(__file__).parents[1]
-ROUNDS = 6
+ROUNDS = 18
 GAMES = 336
 # The bots start and warm up in the first games, and must still be alive for the last reading.
 READ_AT = (32, GAMES - 16)
