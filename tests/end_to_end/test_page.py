@@ -1,12 +1,12 @@
 """report.html in a real browser."""
 
 import shutil
-import sqlite3
 
+import pages
 import pytest
 import zoo
 from helpers import cli, needs, rows, write
-from playwright.sync_api import sync_playwright
+from pages import PHONE, cells, hand
 
 from arena import api
 from arena.hearts.shuffle import commitment
@@ -14,10 +14,10 @@ from arena.report import publish
 from arena.report.html import highlights
 
 pytestmark = needs("chromium")
+browser, visit = pages.browser, pages.visit
 
 SEED = "a seed that nobody could ever guess 8411"
 HOSTILE = "</script><img src=x onerror=alert(1)>\"'{{7*7}}<!--"
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
 
 
 @pytest.fixture(scope="module")
@@ -33,47 +33,6 @@ def cup(tmp_path_factory):
     bots = f"[{{path: bot, options: {{x: {name}}}}}, heuristic, duck, moon, random]"
     config = f"name: {name}\nbots: {bots}\nseed: {SEED}\ngames_per_bot: 1\nrules: {{target: 60}}"
     return api.run(write(folder / "cup.yaml", config), out=folder / "run", workers=1)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            args=[*QUIET.split(), "--disable-component-update"],
-        )
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file. The test fails on any error, dialog or request, and on sideways scrolling."""
-    trouble = []
-    context = browser.new_context()
-
-    def opened(path, fragment="", width=1440):
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 900})
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda what: trouble.append(what))
-        page.on("request", lambda r: r.url.startswith(path.as_uri()) or trouble.append(r.url))
-        page.goto(path.as_uri() + fragment)
-        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        return page
-
-    yield opened
-    context.close()
-    assert trouble == []
-
-
-def cells(page, selector):
-    return page.eval_on_selector_all(
-        selector, "rs => rs.map(r => [...r.cells].map(c => c.innerText))"
-    )
-
-
-def hand(page, side):
-    return page.eval_on_selector_all(f".seat.{side} .card", "cs => cs.map(c => c.dataset.card)")
 
 
 def test_the_figures_are_those_of_the_csv_files(cup, visit):
@@ -117,7 +76,7 @@ def test_sorting(cup, visit):
 
 
 def test_stepping_through_a_game_shows_its_cards_and_ends_on_its_totals(cup, visit):
-    page = visit(cup.folder / "report.html", width=390)
+    page = visit(cup.folder / "report.html", screen=PHONE)
     game = next(g for g in cup.records() if g["game"] == int(page.input_value("#game")))
     first = game["deals"][0]
     assert [hand(page, side) for side in ("south", "west", "north", "east")] == first["hands"]
@@ -154,7 +113,7 @@ def test_a_link_opens_a_position_and_a_seat_sees_only_its_own_cards(cup, visit, 
 
 
 def test_hostile_text_stays_text_and_a_forfeit_has_its_moment(cup, visit):
-    page = visit(cup.folder / "report.html", width=390)
+    page = visit(cup.folder / "report.html", screen=PHONE)
     assert page.title() == page.inner_text("h1") == HOSTILE
     section = page.locator("details", has=page.locator("pre"))
     assert section.locator("pre").first.inner_text().endswith(HOSTILE)
@@ -172,11 +131,7 @@ def test_hostile_text_stays_text_and_a_forfeit_has_its_moment(cup, visit):
 @pytest.mark.parametrize("kept", [0, 3, 4, 30])
 def test_an_unfinished_run_commits_to_its_seed_and_does_not_show_it(kept, cup, visit, tmp_path):
     assert SEED in (cup.folder / "report.html").read_text()
-    shutil.copy(cup.folder / "run.sqlite", tmp_path)
-    with sqlite3.connect(tmp_path / "run.sqlite") as database:
-        database.execute("DELETE FROM games WHERE id > ?", [kept])
-    publish.write_all(tmp_path)
-    page = visit(tmp_path / "report.html")
+    page = visit(pages.unfinished(cup, kept, tmp_path))
     assert SEED not in page.content()
     assert commitment(SEED) in page.inner_text("#record")
     assert f"{kept} played of 60 planned" in page.inner_text("#record")
@@ -196,11 +151,13 @@ def test_the_embedded_games_are_bounded_and_the_page_says_so(cup, visit, tmp_pat
 
 def test_a_gauntlet_and_a_comparison_get_their_own_pages(visit, home):
     config = write("cup.yaml", "bots: [duck, random]\nformat: gauntlet\nrules: {target: 1}")
-    page = visit(api.run(config, games=24, workers=1).folder.absolute() / "report.html", width=390)
+    page = visit(
+        api.run(config, games=24, workers=1).folder.absolute() / "report.html", screen=PHONE
+    )
     assert cells(page, "#head-to-head thead tr") == [["", "field-1", "field-2", "field-3"]]
     assert page.locator("#gaps td[title]").count() == 2
     result = api.compare("duck", "moon", config=config, max_games=192, margin=0, seed=1, workers=1)
-    page = visit(result.folder.absolute() / "report.html", width=390)
+    page = visit(result.folder.absolute() / "report.html", screen=PHONE)
     shown = [float(row[1].strip("%")) for row in cells(page, "#differences tbody tr")]
     assert shown == pytest.approx(list(result.metrics["difference"] * [1, 100, 1]), abs=0.051)
     band = [
