@@ -22,6 +22,7 @@ OPTIONS = {
 }
 _RANGES = {"playouts": (1, 100_000), "doubt": (0.01, 1), "greed": (0, 1), "trust": (0, 100)}
 _PASSES_TRIED = {False: 9, True: 3}
+_FACES = str.maketrans({"T": "10", "C": "♣", "D": "♦", "H": "♥", "S": "♠"})
 
 
 class Expert(Bot):
@@ -62,9 +63,8 @@ class Expert(Bot):
         shares = np.split(np.arange(sum(amounts)), np.cumsum(amounts)[:-1])
         counts = np.ones(sum(amounts), np.int64)
         ranked = search.race(sizes, shares, counts, self.leanings(liking, own_bold), values_of)
-        self.note = ", ".join(
-            f"{' '.join(names(own_passes[plan]))} {value:+.2f}{' moon' * bool(own_bold[plan])}"
-            for plan, value in ranked[:6]
+        self.note = note_on(
+            [(names(own_passes[plan]), value, bool(own_bold[plan])) for plan, value in ranked[:6]]
         )
         return names(own_passes[ranked[0][0]])
 
@@ -127,7 +127,7 @@ class Expert(Bot):
         for plan, value in ranked:
             for card in reversed(plans[plan][0]):
                 seen.setdefault(card, value)
-        self.note = ", ".join(f"{card} {value:+.2f}" for card, value in seen.items())
+        self.note = note_on([([card], value, False) for card, value in seen.items()])
         return next(iter(seen))
 
     def alike(self, view: PlayView) -> list[list[str]]:
@@ -158,6 +158,18 @@ class Expert(Bot):
 
 def names(cards: np.uint64) -> list[str]:
     return [card for bit, card in CARD_AT.items() if int(cards) >> bit & 1]
+
+
+def note_on(choices: list[tuple[list[str], float, bool]]) -> str:
+    """Each choice has its cards, its value, and whether it is for a moon. The first was made."""
+    # An estimate may pass the ends of the scale, which no game can.
+    values = [round(min(max(float(value), -3), 3), 2) + 0.0 for _, value, _ in choices]
+    parts = [
+        f"{' '.join(cards).translate(_FACES)} {value:+.2f}{' moon' * bold}"
+        for (cards, _, bold), value in zip(choices, values, strict=True)
+    ]
+    parts[0] += " (by its policy)" * (values[0] < max(values))
+    return f"Expected game score (-3 to +3): {', '.join(parts)}"
 
 
 if __name__ == "__main__":

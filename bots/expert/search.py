@@ -57,14 +57,15 @@ def race(
     sizes: Sequence[int], shares: Sequence[Array], counts: Array, leanings: Array,
     values_of: Callable[[Array, Array], Array],
 ) -> list[tuple[int, float]]:  # fmt: skip
-    """Choices with their values, best first. `values_of` takes a choice and a world a playout.
+    """Choices with their values, winner first. `values_of` takes a choice and a world a playout.
 
     `shares` has each round's worlds, and `counts` the weight of every world. All choices of a round
     meet the same worlds, so that luck cancels between them. A choice's sum starts at its leaning,
-    which decides between those that the playouts can't tell apart.
+    which decides between those that the playouts can't tell apart, and is no part of its value.
     """
     alive = np.arange(sizes[0])
-    sums = np.round(_MILLION * leanings).astype(np.int64)
+    starts = np.round(_MILLION * leanings).astype(np.int64)
+    sums = starts.copy()
     weight = 0
     behind: list[tuple[int, int, float]] = []
     for worlds, kept in zip(shares, [*sizes[1:], 1], strict=True):
@@ -74,11 +75,12 @@ def race(
             sums[alive] += whole @ counts[worlds]
             weight += int(counts[worlds].sum())
         alive = alive[np.argsort(-sums[alive], kind="stable")]
-        gaps = (sums[alive[kept - 1]] - sums[alive[kept:]]) / weight / _MILLION
+        means = (sums - starts) / weight / _MILLION
+        gaps = means[alive[kept - 1]] - means[alive[kept:]]
         behind[:0] = [(c, alive[kept - 1], gap) for c, gap in zip(alive[kept:], gaps, strict=True)]
         alive = alive[:kept]
     # A choice that dropped out is valued by how far it trailed the last one that stayed in.
-    found = {int(alive[0]): float((sums[alive[0]] / _MILLION - leanings[alive[0]]) / weight)}
+    found = {int(alive[0]): float(means[alive[0]])}
     for choice, rival, gap in behind:
         found[int(choice)] = found[int(rival)] - gap
     winner, *others = found.items()

@@ -23,7 +23,7 @@ def test_a_whole_game_in_a_real_terminal(home):
 
     terminal.expect_exact("left> ")
     assert "can't read" in answer("banana")[1]
-    assert re.search(r"expert suggests .*\n.*\w\w \w\w \w\w [-+]\d", answer("?")[1])
+    assert re.search(r"expert suggests .*\n.*(\w+[♣♦♥♠] ){3}[-+]\d", answer("?")[1])
     over, screen = answer("")
     refused = False
     while not over:

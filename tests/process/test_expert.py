@@ -1,4 +1,5 @@
 import hashlib
+import re
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import HOUSE, ROOT, play_alone, run
 
-from arena.hearts.cards import NAMES
+from arena.hearts.cards import parse
 from arena.hearts.rules import Rules
 
 sys.path.append(str(ROOT / "bots/expert"))
@@ -22,17 +23,28 @@ def test_it_is_clearly_stronger_than_heuristic_with_little_effort(home):
     assert result.faults.empty
 
 
-def test_a_seed_gives_the_same_game_on_every_machine_and_the_note_values_each_card(sandboxed):
+def test_a_seed_gives_the_same_game_on_every_machine(sandboxed):
     record, _ = play_alone("expert", sandboxed, Rules(max_deals=2), {"playouts": 300})
-    assert not record.faults
-    for note in record.notes[1:]:
-        if note.move >= 0:
-            valued = [each.split() for each in note.text.split(", ")]
-            assert valued[0][0] == NAMES[record.deals[note.deal - 1].plays[note.move]]
-            assert len(valued) > 1
-            values = [float(value) for _, value in valued]
-            assert values[0] == max(values)
-    assert hashlib.sha256(repr(record).encode()).hexdigest()[:16] == "25106e37c7fd6406"
+    choices = repr(record._replace(notes=()))
+    assert hashlib.sha256(choices.encode()).hexdigest()[:16] == "0418397b217891c2"
+
+
+def test_the_note_values_each_choice_on_the_scale_that_it_names(sandboxed):
+    """With so few playouts, its leanings are far larger than any value."""
+    record, _ = play_alone("expert", sandboxed, Rules(max_deals=2), {"playouts": 10})
+    assert len(record.notes) > 15
+    for note in record.notes:
+        scale, _, listed = note.text.partition(": ")
+        assert scale == "Expected game score (-3 to +3)"
+        form = r"((?:(?:10|[2-9JQKA])[♣♦♥♠] )+)([+-]\d\.\d\d)(?: moon)?( \(by its policy\))?"
+        choices = [re.fullmatch(form, each) for each in listed.split(", ")]
+        deal = record.deals[note.deal - 1]
+        made = deal.passes[0] if note.move < 0 else 1 << deal.plays[note.move]
+        assert sum(1 << parse(card) for card in choices[0][1].split()) == made
+        values = [float(choice[2]) for choice in choices]
+        assert len(values) > 1
+        assert all(-3 <= value <= 3 for value in values)
+        assert bool(choices[0][3]) == (values[0] < max(values))
 
 
 @pytest.mark.parametrize("rules", [Rules(max_deals=4), HOUSE._replace(max_deals=4)])

@@ -13,6 +13,7 @@ from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
 from arena.hearts.deal import Deal
 from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules, settle
+from arena.protocol import MAX_NOTE_CHARACTERS
 
 sys.path.append(str(ROOT / "bots/expert"))
 import deals
@@ -90,3 +91,17 @@ def test_it_plays_for_its_place_when_totals_near_the_target():
 
     assert prefers_to_end([60, 80, 63, 63])
     assert not prefers_to_end([60, 80, 61, 61])
+
+
+def test_a_leaning_decides_the_race_and_is_no_part_of_a_value():
+    worth, leanings = np.array([1.0, 1.25, -0.5]), np.array([0.0, -10.0, -12.0])
+    one_world = [np.array([0])], np.array([1])
+    ranked = search.race([3], *one_world, leanings, lambda choice, _: worth[choice])
+    assert ranked == [(0, 1.0), (1, 1.25), (2, -0.5)]
+
+
+def test_the_longest_note_is_not_cut_and_stays_on_its_scale():
+    tens = ["TC", "TD", "TH"]
+    note = expert.note_on([(tens, -3.4, True), *[(tens, 3.1, True)] * 5])
+    assert "10♣ 10♦ 10♥ -3.00 moon (by its policy), 10♣ 10♦ 10♥ +3.00 moon," in note
+    assert len(note) <= MAX_NOTE_CHARACTERS
