@@ -6,7 +6,7 @@ import pages
 import pytest
 import zoo
 from helpers import cli, needs, rows, write
-from pages import PHONE, cells, hand
+from pages import PHONE, cells, hand, in_sight, on_every_screen
 
 from arena import api
 from arena.hearts.shuffle import commitment
@@ -73,6 +73,21 @@ def test_sorting(cup, visit):
         assert [row[1] for row in cells(page, "#standings tbody tr")] == order
     page.get_by_role("button", name="Bot", exact=True).click()
     assert [row[1] for row in cells(page, "#standings tbody tr")] == sorted(expected)
+
+
+@on_every_screen
+def test_every_column_can_be_reached_and_sorted(screen, cup, visit):
+    page = visit(cup.folder / "report.html", screen=screen)
+    headers = page.locator("#standings thead th").all()
+    assert len(headers) == 11
+    for header in headers:
+        header.locator("button").click()
+        assert header.get_attribute("aria-sort")
+    first = page.locator("#standings tbody tr").first
+    assert first.locator("td").last.inner_text() == str(cup.standings["forfeits"].max())
+    first.locator("td").last.scroll_into_view_if_needed()
+    assert in_sight(first.locator("td").last)
+    assert in_sight(first.locator("th"))
 
 
 def test_stepping_through_a_game_shows_its_cards_and_ends_on_its_totals(cup, visit):

@@ -221,7 +221,7 @@
     if (!move || event.altKey || event.ctrlKey || event.metaKey || event.target.matches("select")) return;
     // Keys that scroll the page are taken only while the viewer has the focus.
     const { top, bottom } = root.getBoundingClientRect();
-    const sideways = /Left|Right/.test(event.key) && top < innerHeight && bottom > 0;
+    const sideways = /Left|Right/.test(event.key) && top < innerHeight && bottom > 0 && !event.target.closest(".scroll");
     if (!sideways && !root.contains(event.target)) return;
     event.preventDefault();
     act(move);
