@@ -90,6 +90,15 @@ def test_every_column_can_be_reached_and_sorted(screen, cup, visit):
     assert in_sight(first.locator("th"))
 
 
+def test_a_bots_section_says_who_was_ahead_of_whom(cup, visit):
+    page = visit(cup.folder / "report.html")
+    winner, *_, loser = cup.standings["bot"]
+    pair = cup.head_to_head.set_index(["bot", "opponent"]).loc[winner, loser]
+    assert pair["ahead_rate"] > 0.5
+    said = f"ahead of {loser} in {pair['ahead_rate']:.0%} of {pair['games']:.0f} games"
+    assert said in page.locator("#bots details").first.inner_text()
+
+
 def test_stepping_through_a_game_shows_its_cards_and_ends_on_its_totals(cup, visit):
     page = visit(cup.folder / "report.html", screen=PHONE)
     game = next(g for g in cup.records() if g["game"] == int(page.input_value("#game")))
