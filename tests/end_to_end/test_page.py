@@ -35,6 +35,16 @@ def cup(tmp_path_factory):
     return api.run(write(folder / "cup.yaml", config), out=folder / "run", workers=1)
 
 
+@pytest.fixture(scope="module")
+def gauntlet(tmp_path_factory):
+    """With more entrants than a phone has room for."""
+    folder = tmp_path_factory.mktemp("gauntlet")
+    zoo.save(zoo.python(), folder)
+    bots = ", ".join(f"{{name: entrant-number-{n}, path: bot.py}}" for n in range(8))
+    config = f"bots: [{bots}]\nformat: gauntlet\nrules: {{target: 1}}\nsandbox: off"
+    return api.run(write(folder / "cup.yaml", config), out=folder / "run", games=24, workers=1)
+
+
 def test_the_figures_are_those_of_the_csv_files(cup, visit):
     page = visit(cup.folder / "report.html")
     assert page.inner_text("#verdict") == cup.summary
@@ -173,13 +183,26 @@ def test_the_embedded_games_are_bounded_and_the_page_says_so(cup, visit, tmp_pat
     assert f"holds {page.locator('#game option').count()} of the 60" in page.inner_text("#replays")
 
 
-def test_a_gauntlet_and_a_comparison_get_their_own_pages(visit, home):
-    config = write("cup.yaml", "bots: [duck, random]\nformat: gauntlet\nrules: {target: 1}")
-    page = visit(
-        api.run(config, games=24, workers=1).folder.absolute() / "report.html", screen=PHONE
-    )
+@on_every_screen
+def test_a_heat_maps_columns_are_named_and_keys_reach_its_last_cell(screen, gauntlet, visit):
+    page = visit(gauntlet.folder / "report.html", screen=screen)
+    names = list(gauntlet.standings["bot"])
     assert cells(page, "#head-to-head thead tr") == [["", "field-1", "field-2", "field-3"]]
-    assert page.locator("#gaps td[title]").count() == 2
+    assert cells(page, "#gaps thead tr") == [["", *names]]
+    assert page.locator("#gaps td[title]").count() == 8 * 7
+    cut = "es => es.filter(e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight)"
+    assert page.eval_on_selector_all(".heat th, .heat th span", cut) == []
+    page.locator("#head-to-head tbody td").first.focus()
+    for key in ("Tab", "ArrowDown", *["ArrowRight"] * 9):
+        page.keyboard.press(key)
+    assert page.inner_text("#gaps output").startswith(f"{names[1]} against {names[7]}: +0.00")
+    assert in_sight(page.locator("#gaps td:focus"))
+    assert in_sight(page.locator("#gaps tbody th").nth(1))
+    assert "#" not in page.url
+
+
+def test_a_comparison_gets_its_own_page(visit, home):
+    config = write("cup.yaml", "rules: {target: 1}")
     result = api.compare("duck", "moon", config=config, max_games=192, margin=0, seed=1, workers=1)
     page = visit(result.folder.absolute() / "report.html", screen=PHONE)
     shown = [float(row[1].strip("%")) for row in cells(page, "#differences tbody tr")]

@@ -30,12 +30,30 @@ for (const header of document.querySelectorAll(".sortable thead th")) {
   header.addEventListener("click", () => sortBy(header));
 }
 
+const STRIDES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+
 for (const map of document.querySelectorAll(".heat")) {
-  map.addEventListener("pointerover", ({ target }) => {
-    if (!target.matches("td[title]")) return;
+  function readOut({ target }) {
+    if (!target.matches("tbody td")) return;
     const row = target.parentElement.cells[0].title;
     const column = map.rows[0].cells[target.cellIndex].title;
-    map.closest("figure").querySelector("output").value = `${row} against ${column}: ${target.title}`;
+    map.closest("figure").querySelector("output").value = `${row} against ${column}: ${target.title || "no games"}`;
+  }
+  map.addEventListener("pointerover", readOut);
+  map.addEventListener("focusin", readOut);
+  // One cell at a time is a stop for Tab, however many there are.
+  map.querySelector("tbody td").tabIndex = 0;
+  map.addEventListener("keydown", (event) => {
+    const { target, key } = event;
+    if (!STRIDES[key] || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    const [down, across] = STRIDES[key];
+    const next = map.rows[target.parentElement.rowIndex + down]?.cells[target.cellIndex + across];
+    if (!next?.matches("tbody td")) return;
+    next.tabIndex = 0;
+    next.focus({ preventScroll: true });
+    next.scrollIntoView({ block: "nearest", inline: "nearest" });
+    target.removeAttribute("tabindex");
   });
 }
 
