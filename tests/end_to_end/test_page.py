@@ -215,3 +215,25 @@ def test_a_comparison_gets_its_own_page(visit, home):
     page.locator("#swings a").first.click()
     page.wait_for_selector("#viewer:focus")
     assert int(page.input_value("#game")) == result.swings["new_game"][0]
+
+
+def paper(page):
+    return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+
+def test_the_theme_is_remembered(cup, visit):
+    page = visit(cup.folder / "report.html")
+    light = paper(page)
+    page.click("#theme")
+    dark = paper(page)
+    page.reload()
+    assert paper(page) == dark != light
+
+
+def test_the_page_works_where_storage_is_refused(cup, visit):
+    refusal = "Object.defineProperty(window, 'localStorage', {get() { throw Error('refused') }})"
+    page = visit(cup.folder / "report.html", before=refusal)
+    light = paper(page)
+    page.click("#theme")
+    assert paper(page) != light
+    assert len(hand(page, "south")) == 13

@@ -1,11 +1,22 @@
 "use strict";
 // Sorting, the theme, and the read-out of a heat map.
 
-document.getElementById("theme").addEventListener("click", () => {
+(function theme() {
   const root = document.documentElement;
-  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  root.dataset.theme = (root.dataset.theme ?? preferred) === "dark" ? "light" : "dark";
-});
+  const KEY = "arena-theme";
+  // A browser may refuse storage to a file. The choice then lasts as long as the page.
+  try {
+    const kept = localStorage.getItem(KEY);
+    if (kept === "dark" || kept === "light") root.dataset.theme = kept;
+  } catch {}
+  document.getElementById("theme").addEventListener("click", () => {
+    const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    root.dataset.theme = (root.dataset.theme ?? preferred) === "dark" ? "light" : "dark";
+    try {
+      localStorage.setItem(KEY, root.dataset.theme);
+    } catch {}
+  });
+})();
 
 function sortBy(header) {
   const body = header.closest("table").tBodies[0];
