@@ -204,7 +204,12 @@
 
   function followLink() {
     const wanted = new URLSearchParams(location.hash.slice(1));
-    if (!wanted.has("game")) return;
+    if (!wanted.has("game")) {
+      // An address that names no position keeps the one that it was first seen with.
+      if (history.state?.position) open(new URLSearchParams(history.state.position.slice(1)));
+      else history.replaceState({ position: address(deal, step) }, "");
+      return;
+    }
     open(wanted);
     if (game.id !== Number(wanted.get("game"))) {
       find("#remarks").prepend(element("p", `This page does not hold that game. This is game ${game.id}.`, "bad"));

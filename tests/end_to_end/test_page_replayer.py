@@ -1,0 +1,59 @@
+"""The page's replayer in a real browser."""
+
+import pages
+import pytest
+import zoo
+from helpers import cli, needs, write
+from playwright.sync_api import expect
+
+from arena import api
+
+pytestmark = needs("chromium")
+browser, visit = pages.browser, pages.visit
+
+CRASHY = """\
+reply['note'] = 'TD or Q♠, not STDS'
+if trick > 7 and not m['trick']: sys.exit(f'cannot lead trick {trick}')
+"""
+
+
+@pytest.fixture(scope="module")
+def cup(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cup")
+    zoo.save(zoo.python(CRASHY), folder, "crashy")
+    config = "bots: [crashy.py, moon, duck, random]\nseed: 1\nrules: {target: 50, no_tricks: -5}"
+    return api.run(write(folder / "cup.yaml", config), out=folder / "run", games=12, workers=1)
+
+
+@pytest.fixture(scope="module")
+def forfeit(cup):
+    """A row of faults.csv: on the lead to trick 8."""
+    return cup.faults.query("trick == 8").iloc[0]
+
+
+@pytest.fixture(scope="module")
+def game_page(cup, forfeit):
+    path = cup.folder.parent / "game.html"
+    cli("replay", cup.folder, forfeit["game"], "--html", path)
+    return path
+
+
+def test_the_board_follows_back_and_forward(game_page, visit):
+    page = visit(game_page)
+    page.get_by_text("Go to the forfeit").click()
+    expect(page.locator("#remarks")).to_contain_text("forfeits here")
+    page.go_back()
+    expect(page.locator("#what")).to_have_text("The cards are dealt.")
+    page.go_forward()
+    expect(page.locator("#remarks")).to_contain_text("forfeits here")
+
+
+def test_back_to_a_sections_address_restores_the_board_that_it_had(cup, visit):
+    page = visit(cup.folder / "report.html")
+    page.get_by_label("Next Trick").click()
+    before = page.inner_text(".felt")
+    page.click("nav >> text=Bots")
+    page.locator("#bots p a").first.click()
+    expect(page.locator("#remarks")).to_contain_text("forfeits here")
+    page.go_back()
+    expect(page.locator(".felt")).to_have_text(before, use_inner_text=True)
