@@ -57,3 +57,18 @@ def test_back_to_a_sections_address_restores_the_board_that_it_had(cup, visit):
     expect(page.locator("#remarks")).to_contain_text("forfeits here")
     page.go_back()
     expect(page.locator(".felt")).to_have_text(before, use_inner_text=True)
+
+
+@pytest.mark.parametrize("picked", [True, False], ids=["picked", "left-as-it-was"])
+@pytest.mark.parametrize("choice", ["#game", "#view"])
+def test_keys_step_after_a_list_was_used(choice, picked, cup, visit):
+    page = visit(cup.folder / "report.html")
+    page.focus(choice)
+    if picked:
+        page.select_option(choice, index=1)
+    chosen, before = page.input_value(choice), page.inner_text("#what")
+    for key in ("ArrowDown", "ArrowRight"):
+        page.keyboard.press(key)
+        assert page.inner_text("#what") != before
+        before = page.inner_text("#what")
+    assert page.input_value(choice) == chosen

@@ -15,6 +15,7 @@
   const lastStep = (number) => game.deals[number].firstCard + 52;
   const within = (value, most) => Math.min(Math.max(Math.trunc(value) || 0, 0), most);
   const visible = (seat) => view === null || view === seat;
+  const focus = () => root.focus({ preventScroll: true });
 
   function element(tag, text = "", className = "") {
     return Object.assign(document.createElement(tag), { textContent: text, className });
@@ -135,7 +136,7 @@
     for (const button of root.querySelectorAll("[data-move]")) {
       const stuck = button.dataset.move.startsWith("next") ? ended : !deal && !step;
       // A disabled button would swallow the keys.
-      if (stuck && button === document.activeElement) root.focus({ preventScroll: true });
+      if (stuck && button === document.activeElement) focus();
       button.disabled = stuck;
     }
   }
@@ -215,7 +216,7 @@
       find("#remarks").prepend(element("p", `This page does not hold that game. This is game ${game.id}.`, "bad"));
     }
     root.scrollIntoView();
-    root.focus({ preventScroll: true });
+    focus();
   }
 
   for (const button of root.querySelectorAll("[data-move]")) {
@@ -223,25 +224,28 @@
   }
   addEventListener("keydown", (event) => {
     const move = moves[KEYS[event.key]];
-    if (!move || event.altKey || event.ctrlKey || event.metaKey || event.target.matches("select")) return;
+    if (!move || event.altKey || event.ctrlKey || event.metaKey) return;
     // Keys that scroll the page are taken only while the viewer has the focus.
     const { top, bottom } = root.getBoundingClientRect();
     const sideways = /Left|Right/.test(event.key) && top < innerHeight && bottom > 0 && !event.target.closest(".scroll");
     if (!sideways && !root.contains(event.target)) return;
     event.preventDefault();
+    if (event.target.matches("select, input")) focus();
     act(move);
   });
   find("#game").addEventListener("change", ({ target }) => {
     act(() => open(new URLSearchParams({ game: target.value })));
+    focus();
   });
   find("#view").addEventListener("change", ({ target }) => {
     act(() => (view = target.value === "" ? null : Number(target.value)));
+    focus();
   });
   addEventListener("hashchange", followLink);
   // A link to the position that the address already names fires no hashchange.
   addEventListener("click", ({ target }) => target.hash === location.hash && followLink());
 
   open(new URLSearchParams());
-  if (root.parentElement.matches("main")) root.focus({ preventScroll: true });
+  if (root.parentElement.matches("main")) focus();
   followLink();
 })();
