@@ -72,3 +72,28 @@ def test_keys_step_after_a_list_was_used(choice, picked, cup, visit):
         assert page.inner_text("#what") != before
         before = page.inner_text("#what")
     assert page.input_value(choice) == chosen
+
+
+def test_the_link_is_copied_and_the_page_says_so(game_page, visit):
+    page = visit(game_page)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.keyboard.press("ArrowDown")
+    page.click("#here")
+    expect(page.locator("#copied")).to_have_text("Link copied.")
+    address, mark, position = page.evaluate("navigator.clipboard.readText()").partition("#")
+    assert address == game_page.as_uri()
+    assert visit(game_page, mark + position).inner_text(".felt") == page.inner_text(".felt")
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#copied") == ""
+
+
+@pytest.mark.parametrize("clipboard", ["undefined", "{writeText: () => Promise.reject(Error())}"])
+def test_a_link_that_cannot_be_copied_is_shown_and_selected(clipboard, game_page, visit):
+    refusal = f"Object.defineProperty(navigator, 'clipboard', {{value: {clipboard}}})"
+    page = visit(game_page, screen=pages.PHONE, before=refusal)
+    page.click("#here")
+    expect(page.locator("#copied")).to_contain_text("Copy it from here")
+    assert page.evaluate("getSelection().toString()") == page.url
+    assert "#game=" in page.url
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#what").startswith("The marked cards go")

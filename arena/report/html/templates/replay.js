@@ -154,6 +154,8 @@
     find("#what").textContent = story(at);
     find("#remarks").replaceChildren(...remarks(at));
     find("#here").href = address(deal, step);
+    find("#copied").value = "";
+    find("#link").hidden = true;
     drawSheet(at);
   }
 
@@ -219,6 +221,21 @@
     focus();
   }
 
+  async function copyLink(event) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const link = find("#here").href;
+    history.replaceState(null, "", link);
+    try {
+      await navigator.clipboard.writeText(link);
+      find("#copied").value = "Link copied.";
+    } catch {
+      Object.assign(find("#link"), { value: link, hidden: false }).select();
+      find("#copied").value = "The browser would not copy it. Copy it from here:";
+    }
+  }
+
+  find("#here").addEventListener("click", copyLink);
   for (const button of root.querySelectorAll("[data-move]")) {
     button.addEventListener("click", () => act(moves[button.dataset.move]));
   }
@@ -243,7 +260,9 @@
   });
   addEventListener("hashchange", followLink);
   // A link to the position that the address already names fires no hashchange.
-  addEventListener("click", ({ target }) => target.hash === location.hash && followLink());
+  addEventListener("click", ({ target, defaultPrevented }) => {
+    if (target.hash === location.hash && !defaultPrevented) followLink();
+  });
 
   open(new URLSearchParams());
   if (root.parentElement.matches("main")) focus();
