@@ -97,3 +97,14 @@ def test_a_link_that_cannot_be_copied_is_shown_and_selected(clipboard, game_page
     assert "#game=" in page.url
     page.keyboard.press("ArrowRight")
     assert page.inner_text("#what").startswith("The marked cards go")
+
+
+def test_a_forfeit_on_the_lead_opens_in_its_own_trick(game_page, visit):
+    page = visit(game_page)
+    page.get_by_text("Go to the forfeit").click()
+    expect(page.locator("#remarks pre")).to_contain_text("cannot lead trick 8")
+    assert page.inner_text("#where").endswith("trick 8")
+    assert page.inner_text("#what").endswith("crashy takes trick 7 and is to lead.")
+    assert page.inner_text(".on-turn b") == "crashy"
+    page.keyboard.press("ArrowLeft")
+    assert page.inner_text("#where").endswith("trick 7")

@@ -44,8 +44,12 @@
     const tricks = Math.floor(laid / 4);
     const trickStart = over ? laid : 4 * Math.floor(Math.max(laid - 1, 0) / 4);
     const gone = data.cards.slice(0, laid);
+    const faults = game.faults.filter((fault) => fault.deal - 1 === deal && fault.step === step);
+    // A bot that forfeits on the lead is in the next trick, while the last one still lies there.
+    const leadFails = laid % 4 === 0 && faults.some((fault) => fault.trick === tricks + 1);
     return {
-      data, laid, over, trickStart,
+      data, laid, over, trickStart, faults, leadFails,
+      trick: leadFails ? tricks + 1 : over ? 0 : Math.ceil(laid / 4),
       hands: (playing ? data.held : data.dealt).map((h) => [...h].filter((c) => !gone.includes(c))),
       marked: step === 0 || laid ? null : playing ? data.received : data.passed,
       turn: playing && laid < 52 ? Number(data.seats[laid]) : null,
@@ -88,7 +92,8 @@
       return `${moon}The ${deal === game.deals.length - 1 ? "game" : "deal"} is over.`;
     }
     if (laid) {
-      const taken = at.winner === null ? "" : ` ${game.names[at.winner]} takes the trick.`;
+      const won = at.leadFails ? `trick ${laid / 4} and is to lead` : "the trick";
+      const taken = at.winner === null ? "" : ` ${game.names[at.winner]} takes ${won}.`;
       return `${game.names[data.seats[laid - 1]]} plays ${spelt(data.cards[laid - 1])}.${taken}`;
     }
     const opening = at.turn === null ? "" : ` ${game.names[at.turn]} leads.`;
@@ -97,7 +102,7 @@
   }
 
   function remarks(at) {
-    const faults = game.faults.filter((fault) => fault.deal - 1 === deal && fault.step === step);
+    const { faults } = at;
     const notes = at.data.notes.filter(([when, seat]) => when === step && visible(seat));
     return [
       ...faults.flatMap(({ seat, kind, message }) => [
@@ -149,7 +154,8 @@
     const at = position();
     for (const seat of SEATS) drawSeat(at, seat);
     const pass = at.data.direction === "hold" ? "no pass" : `pass ${at.data.direction}`;
-    const trick = at.laid && !at.over ? ` · trick ${at.trickStart / 4 + 1}` : "";
+    const trick = at.trick ? ` · trick ${at.trick}` : "";
+    find(".trick").classList.toggle("past", at.leadFails);
     find("#where").textContent = `Deal ${deal + 1} of ${game.deals.length} · ${pass}${trick}`;
     find("#what").textContent = story(at);
     find("#remarks").replaceChildren(...remarks(at));
