@@ -108,3 +108,12 @@ def test_a_forfeit_on_the_lead_opens_in_its_own_trick(game_page, visit):
     assert page.inner_text(".on-turn b") == "crashy"
     page.keyboard.press("ArrowLeft")
     assert page.inner_text("#where").endswith("trick 7")
+
+
+def test_cards_in_a_note_are_drawn_as_on_the_table(game_page, visit):
+    page = visit(game_page)
+    page.keyboard.press("ArrowRight")
+    note = page.locator(".note", has_text="crashy")
+    assert note.inner_text().replace("\ufe0e", "") == "crashy: 10♦ or Q♠, not STDS"
+    assert note.locator(".card").count() == 2
+    assert note.locator(".card.red").get_attribute("data-card") == "TD"

@@ -1,5 +1,5 @@
 // The replay viewer. It knows no rules: positions.py says who plays, what is legal and who wins.
-// Text from bots reaches the page through textContent alone.
+// Text from bots reaches the page as text nodes alone.
 
 (function viewer() {
   const root = document.getElementById("viewer");
@@ -21,6 +21,12 @@
     return Object.assign(document.createElement(tag), { textContent: text, className });
   }
 
+  function holding(tag, children, className = "") {
+    const parent = element(tag, "", className);
+    parent.append(...children);
+    return parent;
+  }
+
   function spelt(letter, between = "") {
     const [rank, suit] = cards[letter];
     // The variation selector keeps phones from drawing a suit as an emoji.
@@ -34,6 +40,25 @@
     face.classList.toggle("marked", marked);
     face.classList.toggle("barred", barred);
     return face;
+  }
+
+  function smallCard(letter) {
+    const face = card(letter);
+    face.classList.add("small");
+    face.textContent = spelt(letter);
+    return face;
+  }
+
+  // A card in a note, as the protocol names it or as the table draws it.
+  const CARD_IN_TEXT = /(?<![\p{L}\p{N}_])((?:10|[2-9TJQKA])(?:[CDHS](?![\p{L}\p{N}_])|[♣♦♥♠][\ufe0e\ufe0f]?))/u;
+
+  function withCards(text) {
+    return text.split(CARD_IN_TEXT).map((part, index) => {
+      if (index % 2 === 0) return part;
+      const [rank, suit] = part.replace("10", "T");
+      const name = rank + (Object.keys(SUITS).find((each) => SUITS[each] === suit) ?? suit);
+      return smallCard(Object.keys(cards).find((letter) => cards[letter] === name));
+    });
   }
 
   function position() {
@@ -109,21 +134,18 @@
         element("p", `${game.names[seat]} forfeits here (${kind}). A stand-in plays on.`, "bad"),
         ...(message ? [element("pre", message)] : []),
       ]),
-      ...notes.map(([, seat, text]) => element("p", `${game.names[seat]}: ${text}`, "note")),
+      ...notes.map(([, seat, text]) => holding("p", [`${game.names[seat]}: `, ...withCards(text)], "note")),
       ...game.faults.filter((fault) => !faults.includes(fault)).map((fault) => {
         const link = element("a", `Go to the forfeit of ${game.names[fault.seat]}`);
         link.href = address(fault.deal - 1, fault.step);
-        const line = element("p");
-        line.append(link);
-        return line;
+        return holding("p", [link]);
       }),
     ];
   }
 
   function row(tag, label, values, className = "") {
-    const line = element("tr", "", className);
-    line.append(...[label, ...values].map((text) => Object.assign(element(tag, text), { title: text })));
-    return line;
+    const cell = (text) => Object.assign(element(tag, text), { title: text });
+    return holding("tr", [label, ...values].map(cell), className);
   }
 
   function drawSheet(at) {
