@@ -4,6 +4,7 @@ import pages
 import pytest
 import zoo
 from helpers import cli, needs, write
+from pages import in_sight, on_every_screen
 from playwright.sync_api import expect
 
 from arena import api
@@ -117,3 +118,12 @@ def test_cards_in_a_note_are_drawn_as_on_the_table(game_page, visit):
     assert note.inner_text().replace("\ufe0e", "") == "crashy: 10♦ or Q♠, not STDS"
     assert note.locator(".card").count() == 2
     assert note.locator(".card.red").get_attribute("data-card") == "TD"
+
+
+@on_every_screen
+def test_the_table_and_its_buttons_are_in_sight_together(screen, cup, forfeit, game_page, visit):
+    report = visit(cup.folder / "report.html", f"#game={forfeit['game']}&step=2", screen)
+    for page in (report, visit(game_page, screen=screen)):
+        parts = page.locator(".who, .hand, .buttons button, #what").all()
+        assert len(parts) == 15
+        assert [part for part in parts if not in_sight(part)] == []
