@@ -7,7 +7,8 @@ from collections import Counter
 from arena.api import Comparison, Run
 from arena.cli.terminal import paragraph, show, table
 from arena.report import feedback
-from arena.report.wording import METRIC_WORDS, figure, ranks, span
+from arena.report.wording import METRIC_WORDS, figure, ranks, scored, span
+from arena.store import pack
 from arena.store.allowance import FORFEIT_LOGS
 from arena.text import count, one_line
 
@@ -74,12 +75,11 @@ def _show_differences(result: Comparison) -> None:
     show()
     if len(result.swings):
         show("The deals where they differed most:")
-    width = max(len(result.new), len(result.old))
     for swing in result.swings.to_dict("records"):
-        for name, side in ((result.new, "new"), (result.old, "old")):
-            command = replay_command(result, swing[f"{side}_game"], swing["deal"])
-            bullet = "-" if side == "new" else " "
-            show(f"{bullet} {name:<{width}} took {swing[f'{side}_points']:>2}: {command}")
+        for bullet, name, side in (("-", result.new, "new"), (" ", result.old, "old")):
+            source, game = pack.find(result.folder, swing[f"{side}_game"])
+            points = scored(game, swing["seat"], swing["deal"], source.rules)
+            show(f"{bullet} {name} {points}: {replay_command(result, game.id, swing['deal'])}")
     if len(result.swings):
         show()
 

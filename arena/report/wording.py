@@ -3,7 +3,10 @@
 import math
 
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, Fault
+from arena.hearts.rules import Rules
+from arena.stats.outcomes import charged_points
 from arena.stats.sequential import Estimate
+from arena.store.pack import Played
 
 METRIC_WORDS = {"score": "score a game", "win_rate": "win rate", "points": "points a deal"}
 
@@ -38,6 +41,17 @@ def moment(fault: Fault) -> str:
     if fault.move in (BEFORE_GAME, AFTER_GAME):
         return "at the start" if fault.move == BEFORE_GAME else "after the last card"
     return f"in deal {fault.deal}, " + (f"trick {fault.trick}" if fault.trick else "at the pass")
+
+
+def scored(game: Played, seat: int, deal: int, rules: Rules) -> str:
+    """A seat's points as a comparison counts them, and why, where it did not simply take them."""
+    record = game.record
+    points, shooter = charged_points(record, seat)[deal - 1], record.deals[deal - 1].moon
+    if any(fault.seat == seat and fault.deal <= deal for fault in record.faults):
+        return f"was charged {points} for its forfeit"
+    if shooter is None or rules.moon == "off":
+        return f"scored {points}"
+    return f"scored {points} as {'it' if shooter == seat else game.names[shooter]} shot the moon"
 
 
 def milliseconds(value: float) -> str:

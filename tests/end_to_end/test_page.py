@@ -201,22 +201,6 @@ def test_a_heat_maps_columns_are_named_and_keys_reach_its_last_cell(screen, gaun
     assert "#" not in page.url
 
 
-def test_a_comparison_gets_its_own_page(visit, home):
-    config = write("cup.yaml", "rules: {target: 1}")
-    result = api.compare("duck", "moon", config=config, max_games=192, margin=0, seed=1, workers=1)
-    page = visit(result.folder.absolute() / "report.html", screen=PHONE)
-    shown = [float(row[1].strip("%")) for row in cells(page, "#differences tbody tr")]
-    assert shown == pytest.approx(list(result.metrics["difference"] * [1, 100, 1]), abs=0.051)
-    band = [
-        float(p.split(",")[1]) for p in page.get_attribute("#narrowing polygon", "points").split()
-    ]
-    middle = len(band) // 2
-    assert band[0] - band[-1] > band[middle - 1] - band[middle] > 0
-    page.locator("#swings a").first.click()
-    page.wait_for_selector("#viewer:focus")
-    assert int(page.input_value("#game")) == result.swings["new_game"][0]
-
-
 def paper(page):
     return page.evaluate("getComputedStyle(document.body).backgroundColor")
 

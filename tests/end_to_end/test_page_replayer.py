@@ -127,3 +127,17 @@ def test_the_table_and_its_buttons_are_in_sight_together(screen, cup, forfeit, g
         parts = page.locator(".who, .hand, .buttons button, #what").all()
         assert len(parts) == 15
         assert [part for part in parts if not in_sight(part)] == []
+
+
+def test_after_a_moon_each_seat_shows_what_it_scored_and_who_shot(cup, visit):
+    game, number, shooter = next(
+        (game, number, deal["moon"])
+        for game in cup.records()
+        for number, deal in enumerate(game["deals"], start=1)
+        if deal["moon"] is not None
+    )
+    page = visit(cup.folder / "report.html", f"#game={game['game']}&deal={number}&step=99")
+    expected = ["scored 26"] * 4
+    expected[shooter] = "shot the moon, scored 0"
+    assert [who.split(" · ")[1] for who in page.locator(".who").all_inner_texts()] == expected
+    assert page.inner_text("#what").startswith(f"{game['bots'][shooter]} shoots the moon")

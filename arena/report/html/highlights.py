@@ -9,6 +9,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from msgspec.structs import replace
 
 from arena.limits import MB
+from arena.report import wording
 from arena.report.html import positions
 from arena.report.profiles import best_to_worst
 from arena.stats.analysis import Analysis, PairedAnalysis
@@ -63,11 +64,12 @@ def as_json(value: object) -> str:
     return str(htmlsafe_json_dumps(value, separators=(",", ":")))
 
 
-def swings(analysis: PairedAnalysis) -> Iterator[tuple[int, str]]:
-    new, old = analysis.plan.bots[:2]
+def swings(store: Store, analysis: PairedAnalysis) -> Iterator[tuple[int, str]]:
     for swing in analysis.pairing.swings:
-        yield swing.new_game, f"{new.name} took {swing.new_points} in deal {swing.deal}"
-        yield swing.old_game, f"{old.name} took {swing.old_points} in deal {swing.deal}"
+        for number in (swing.new_game, swing.old_game):
+            game = pack.played(store.plan, store.game(number))
+            points = wording.scored(game, swing.seat, swing.deal, store.plan.rules)
+            yield number, f"deal {swing.deal}, {game.names[swing.seat]} {points}"
 
 
 def of_any_run(analysis: Analysis) -> Iterator[tuple[int, str]]:

@@ -20,6 +20,7 @@ from arena.report.html.highlights import Highlights
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis, PairedAnalysis
 from arena.stats.comparison import METRICS
+from arena.store import pack
 from arena.store.database import Store
 from arena.store.pack import Pack, Played
 from arena.text import count, listing
@@ -51,9 +52,10 @@ def comparison(store: Store, analysis: PairedAnalysis, everyone: list[Profile]) 
         "differences": [(m, e, Axis(-reach[m], reach[m], ())) for m, e in estimates.items()],
         "narrowing": plots.narrowing(pairing, analysis.plan.games_per_block),
         "shows_ranks": False,
+        "played": lambda number: pack.played(store.plan, store.game(number)),
     }
     chosen = highlights.choose(
-        store, [*highlights.swings(analysis), *highlights.of_any_run(analysis)]
+        store, [*highlights.swings(store, analysis), *highlights.of_any_run(analysis)]
     )
     return _render("comparison.html", chosen.data, _common(analysis, everyone, chosen) | context)
 

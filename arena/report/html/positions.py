@@ -77,7 +77,7 @@ def _of_deal(record: DealRecord, number: int, rules: Rules) -> dict[str, Any]:
         "winners": "".join(map(str, record.winners)),
         "taken": taken,
         "points": record.points,
-        "moon": record.moon,
+        "moon": None if rules.moon == "off" else record.moon,
         "notes": [],
     }
 

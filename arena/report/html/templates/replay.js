@@ -89,13 +89,19 @@
     );
   }
 
+  // A moon or a house rule parts what a seat scores from what it took.
+  function tally(at, seat) {
+    if (!at.over) return `${at.points[seat]} taken`;
+    return `${seat === at.data.moon ? "shot the moon, " : ""}scored ${at.points[seat]}`;
+  }
+
   function drawSeat(at, seat) {
     const side = SIDES[(seat - (view ?? 0) + 4) % 4];
     const box = find(`.seat.${side}`);
     box.classList.toggle("on-turn", seat === at.turn);
     box.querySelector(".who").replaceChildren(
       element("b", game.names[seat]),
-      `${forfeited(seat) ? "stand-in" : `seat ${seat}`} · ${at.points[seat]} taken`,
+      `${forfeited(seat) ? "stand-in" : `seat ${seat}`} · ${tally(at, seat)}`,
     );
     const legal = seat === at.turn ? at.data.legal.split(" ")[at.laid] : null;
     box.querySelector(".hand").replaceChildren(

@@ -1,0 +1,24 @@
+import pytest
+
+from arena.hearts.record import DealRecord, Fault, GameRecord
+from arena.hearts.rules import Rules
+from arena.report.wording import scored
+from arena.store.pack import Played
+
+
+@pytest.mark.parametrize(
+    ("seat", "deal", "rules", "said"),
+    [
+        (0, 1, Rules(), "scored 26 as b shot the moon"),
+        (1, 1, Rules(), "scored 0 as it shot the moon"),
+        (0, 1, Rules(moon="off"), "scored 26"),
+        (0, 2, Rules(), "scored 3"),
+        (3, 1, Rules(), "scored 26 as b shot the moon"),
+        (3, 2, Rules(), "was charged 26 for its forfeit"),
+    ],
+)
+def test_points_that_a_seat_did_not_take_come_with_their_cause(seat, deal, rules, said):
+    results = [((26, 0, 26, 26), 1), ((3, 13, 10, 0), None)]
+    deals = tuple(DealRecord((), (), b"", 0, b"", *result) for result in results)
+    record = GameRecord(deals, (), (), (Fault(3, "crash", 2, 5, ""),), ())
+    assert scored(Played(1, tuple("abcd"), (0,) * 4, record), seat, deal, rules) == said
