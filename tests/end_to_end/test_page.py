@@ -180,7 +180,8 @@ def test_the_embedded_games_are_bounded_and_the_page_says_so(cup, visit, tmp_pat
     publish.write_all(tmp_path)
     page = visit(tmp_path / "report.html")
     assert len(page.text_content("#replay-data")) < 32_000
-    assert f"holds {page.locator('#game option').count()} of the 60" in page.inner_text("#replays")
+    listed = set(page.eval_on_selector_all("#game option", "os => os.map(o => o.value)"))
+    assert f"holds {len(listed)} of the 60" in page.inner_text("#replays")
 
 
 @on_every_screen

@@ -141,3 +141,23 @@ def test_after_a_moon_each_seat_shows_what_it_scored_and_who_shot(cup, visit):
     expected[shooter] = "shot the moon, scored 0"
     assert [who.split(" · ")[1] for who in page.locator(".who").all_inner_texts()] == expected
     assert page.inner_text("#what").startswith(f"{game['bots'][shooter]} shoots the moon")
+
+
+def test_a_forfeit_that_is_picked_from_the_list_opens_at_its_moment(cup, visit):
+    page = visit(cup.folder / "report.html")
+    label = page.locator("#game option", has_text="crashy forfeits").last.text_content()
+    page.select_option("#game", label=label)
+    assert "crashy forfeits here" in page.inner_text("#remarks")
+    assert page.text_content("#game option:checked") == label
+
+
+def test_a_page_from_a_feedback_folder_opens_at_its_deal_and_lacks_only_the_message(
+    cup, forfeit, visit, tmp_path
+):
+    words = [forfeit["game"], "--deal", 2, "--html", tmp_path / "game.html"]
+    cli("replay", cup.folder / "feedback/duck", *words)
+    page = visit(tmp_path / "game.html")
+    assert page.inner_text("#where").startswith("Deal 2 of")
+    page.get_by_text("Go to the forfeit").click()
+    expect(page.locator("#remarks")).to_contain_text("crashy forfeits here (crash).")
+    assert page.locator("pre").count() == 0

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
@@ -26,22 +27,32 @@ FAULTS_PER_BOT = 3
 _OF_EACH_KIND = 5
 
 
+class Pick(NamedTuple):
+    """A game with a reason to show it, and the position at which that is seen."""
+
+    game: int
+    reason: str
+    deal: int = 1
+    step: int = 0
+
+
 @dataclass
 class Highlights:
-    reasons: dict[int, list[str]] = field(default_factory=dict)
-    """By game, the most telling first."""
+    reasons: dict[int, dict[tuple[int, int], list[str]]] = field(default_factory=dict)
+    """By game, then by deal and step, the most telling first."""
     data: list[str] = field(default_factory=list)
     """Each game's positions, as JSON that is safe inside a page."""
     abridged: list[str] = field(default_factory=list)
     """The bots whose notes or fault messages are not all there."""
 
 
-def choose(store: Store, candidates: Iterable[tuple[int, str]]) -> Highlights:
-    """`candidates` are games with a reason to show them, the most wanted first."""
-    wanted: dict[int, list[str]] = {}
-    for game, reason in candidates:
-        if reason not in wanted.setdefault(game, []):
-            wanted[game].append(reason)
+def choose(store: Store, candidates: Iterable[Pick]) -> Highlights:
+    """The most wanted candidates come first."""
+    wanted: dict[int, dict[tuple[int, int], list[str]]] = {}
+    for pick in candidates:
+        known = wanted.setdefault(pick.game, {}).setdefault((pick.deal, pick.step), [])
+        if pick.reason not in known:
+            known.append(pick.reason)
     chosen, room = Highlights(), MOST_BYTES
     rules = store.plan.rules
     shares = Shares(MOST_WORD_BYTES // len(store.plan.bots), lambda words: len(as_json(words)))
@@ -64,34 +75,35 @@ def as_json(value: object) -> str:
     return str(htmlsafe_json_dumps(value, separators=(",", ":")))
 
 
-def swings(store: Store, analysis: PairedAnalysis) -> Iterator[tuple[int, str]]:
+def swings(store: Store, analysis: PairedAnalysis) -> Iterator[Pick]:
     for swing in analysis.pairing.swings:
         for number in (swing.new_game, swing.old_game):
             game = pack.played(store.plan, store.game(number))
             points = wording.scored(game, swing.seat, swing.deal, store.plan.rules)
-            yield number, f"deal {swing.deal}, {game.names[swing.seat]} {points}"
+            yield Pick(number, f"deal {swing.deal}, {game.names[swing.seat]} {points}", swing.deal)
 
 
-def of_any_run(analysis: Analysis) -> Iterator[tuple[int, str]]:
+def of_any_run(analysis: Analysis) -> Iterator[Pick]:
     games, bots = analysis.stored, analysis.plan.bots
     clean = games.rows(games.forfeited.sum(axis=1) == 0)
     totals = np.sort(clean.totals, axis=1)
     for row in np.lexsort((totals[:, 3] - totals[:, 0], totals[:, 1] - totals[:, 0]))[
         :_OF_EACH_KIND
     ]:
-        yield int(clean.id[row]), "a close finish"
+        yield Pick(int(clean.id[row]), "a close finish")
     for row in np.argsort(-clean.moons, kind="stable")[:_OF_EACH_KIND]:
         if clean.moons[row]:
-            yield int(clean.id[row]), count(int(clean.moons[row]), "moon")
+            yield Pick(int(clean.id[row]), count(int(clean.moons[row]), "moon"))
 
-    def forfeits(first: int, last: int) -> Iterator[tuple[int, str]]:
+    def forfeits(first: int, last: int) -> Iterator[Pick]:
         for bot, faults in analysis.faults_by_bot.items():
-            for game, _ in faults[first:last]:
-                yield game, f"{bots[bot].name} forfeits"
+            for game, fault in faults[first:last]:
+                step = positions.step_of_fault(fault, analysis.plan.rules)
+                yield Pick(game, f"{bots[bot].name} forfeits", fault.deal, step)
 
     yield from forfeits(0, 1)
     for bot in analysis.standings.index:
         if len(ids := best_to_worst(games, bot)):
-            yield int(ids[0]), f"the best of {bots[bot].name}"
-            yield int(ids[-1]), f"the worst of {bots[bot].name}"
+            yield Pick(int(ids[0]), f"the best of {bots[bot].name}")
+            yield Pick(int(ids[-1]), f"the worst of {bots[bot].name}")
     yield from forfeits(1, FAULTS_PER_BOT)

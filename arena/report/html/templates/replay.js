@@ -195,16 +195,23 @@
 
   function open(wanted) {
     game = games.find((each) => each.id === Number(wanted.get("game"))) ?? games[0];
-    deal = within(Number(wanted.get("deal") ?? root.dataset.deal) - 1, game.deals.length - 1);
+    deal = within(Number(wanted.get("deal")) - 1, game.deals.length - 1);
     step = within(Number(wanted.get("step")), lastStep(deal));
     view = wanted.has("seat") ? within(Number(wanted.get("seat")), 3) : null;
-    find("#game").value = game.id;
+    const listed = [...find("#game").options].filter(({ value }) => Number(value) === game.id);
+    const inDeal = listed.filter(({ dataset }) => Number(dataset.deal) === deal + 1);
+    (inDeal.find(({ dataset }) => Number(dataset.step) === step) ?? inDeal[0] ?? listed[0]).selected = true;
     find("#view").replaceChildren(
       new Option("all hands", ""),
       ...SEATS.map((seat) => new Option(`what ${game.names[seat]} sees`, seat)),
     );
     find("#view").value = view ?? "";
     draw();
+  }
+
+  function openPicked() {
+    const [{ value, dataset }] = find("#game").selectedOptions;
+    open(new URLSearchParams({ game: value, ...dataset }));
   }
 
   function go(target) {
@@ -284,8 +291,8 @@
     if (event.target.matches("select, input")) focus();
     act(move);
   });
-  find("#game").addEventListener("change", ({ target }) => {
-    act(() => open(new URLSearchParams({ game: target.value })));
+  find("#game").addEventListener("change", () => {
+    act(openPicked);
     focus();
   });
   find("#view").addEventListener("change", ({ target }) => {
@@ -298,7 +305,7 @@
     if (target.hash === location.hash && !defaultPrevented) followLink();
   });
 
-  open(new URLSearchParams());
+  openPicked();
   if (root.parentElement.matches("main")) focus();
   followLink();
 })();
