@@ -7,6 +7,7 @@ from arena.hearts.rules import Rules
 from arena.stats.outcomes import charged_points
 from arena.stats.sequential import Estimate
 from arena.store.pack import Played
+from arena.text import one_line, telling_line
 
 METRIC_WORDS = {"score": "score a game", "win_rate": "win rate", "points": "points a deal"}
 
@@ -41,6 +42,10 @@ def moment(fault: Fault) -> str:
     if fault.move in (BEFORE_GAME, AFTER_GAME):
         return "at the start" if fault.move == BEFORE_GAME else "after the last card"
     return f"in deal {fault.deal}, " + (f"trick {fault.trick}" if fault.trick else "at the pass")
+
+
+def in_brief(fault: Fault) -> str:
+    return f"{one_line(fault.message)}\n{telling_line(fault.output)}".strip()
 
 
 def scored(game: Played, seat: int, deal: int, rules: Rules) -> str:

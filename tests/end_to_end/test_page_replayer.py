@@ -1,13 +1,19 @@
 """The page's replayer in a real browser."""
 
+import shutil
+
+import msgspec
 import pages
 import pytest
 import zoo
-from helpers import cli, needs, write
+from helpers import cli, edit_store, needs, write
 from pages import in_sight, on_every_screen
 from playwright.sync_api import expect
 
 from arena import api
+from arena.report.html import highlights
+from arena.store.allowance import wordless
+from arena.store.database import Store
 
 pytestmark = needs("chromium")
 browser, visit = pages.browser, pages.visit
@@ -161,3 +167,36 @@ def test_a_page_from_a_feedback_folder_opens_at_its_deal_and_lacks_only_the_mess
     page.get_by_text("Go to the forfeit").click()
     expect(page.locator("#remarks")).to_contain_text("crashy forfeits here (crash).")
     assert page.locator("pre").count() == 0
+
+
+def test_every_forfeit_of_a_bot_is_listed_with_a_link(cup, visit):
+    page = visit(cup.folder / "report.html")
+    assert len(cup.faults) > 6
+    expected = [f"game {game}" for game in cup.faults["game"]]
+    assert page.locator(".forfeits a").all_inner_texts() == expected
+    last = cup.faults.iloc[-1]
+    assert page.locator(".forfeits pre").last.inner_text().endswith(f"lead trick {last['trick']}")
+    page.locator(".forfeits a").last.click()
+    expect(page.locator("#remarks")).to_contain_text("crashy forfeits here")
+    assert page.input_value("#game") == str(last["game"])
+
+
+def test_the_list_of_forfeits_states_its_bound(cup, visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(highlights, "FAULTS_LISTED", 5)
+    page = visit(pages.unfinished(cup, 12, tmp_path))
+    assert page.locator(".forfeits p").count() == 5
+    assert f"the first 5. faults.csv lists all {len(cup.faults)}." in page.inner_text("#bots")
+
+
+def test_a_run_with_no_messages_and_no_notes_leaves_no_empty_box(cup, visit, tmp_path):
+    shutil.copy(cup.folder / "run.sqlite", tmp_path)
+    with Store(cup.folder) as store:
+        for game in store.games():
+            bare = msgspec.structs.replace(game, record=wordless(game.record))
+            statement = "UPDATE games SET msgpack = ? WHERE id = ?"
+            edit_store(tmp_path, statement, msgspec.msgpack.encode(bare), game.id)
+    page = visit(api.report(tmp_path).folder / "report.html")
+    page.locator(".forfeits a").first.click()
+    expect(page.locator("#remarks")).to_contain_text("crashy forfeits here")
+    assert page.locator("pre, .note").count() == 0
+    assert "message" not in page.inner_text("#bots")

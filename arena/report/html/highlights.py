@@ -23,7 +23,10 @@ MOST_GAMES = 250
 MOST_BYTES = 2 * MB
 MOST_WORD_BYTES = 2 * MB
 """For notes and fault messages, beside the games, in equal shares for all bots."""
-FAULTS_PER_BOT = 3
+FAULTS_LISTED = 100
+"""In a bot's section."""
+_FAULTS_EMBEDDED = 20
+"""For each bot, in turns, with the room that the other games leave."""
 _OF_EACH_KIND = 5
 
 
@@ -95,15 +98,16 @@ def of_any_run(analysis: Analysis) -> Iterator[Pick]:
         if clean.moons[row]:
             yield Pick(int(clean.id[row]), count(int(clean.moons[row]), "moon"))
 
-    def forfeits(first: int, last: int) -> Iterator[Pick]:
+    def forfeits(nth: int) -> Iterator[Pick]:
         for bot, faults in analysis.faults_by_bot.items():
-            for game, fault in faults[first:last]:
+            for game, fault in faults[nth : nth + 1]:
                 step = positions.step_of_fault(fault, analysis.plan.rules)
                 yield Pick(game, f"{bots[bot].name} forfeits", fault.deal, step)
 
-    yield from forfeits(0, 1)
+    yield from forfeits(0)
     for bot in analysis.standings.index:
         if len(ids := best_to_worst(games, bot)):
             yield Pick(int(ids[0]), f"the best of {bots[bot].name}")
             yield Pick(int(ids[-1]), f"the worst of {bots[bot].name}")
-    yield from forfeits(1, FAULTS_PER_BOT)
+    for nth in range(1, _FAULTS_EMBEDDED):
+        yield from forfeits(nth)

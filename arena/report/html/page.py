@@ -74,6 +74,7 @@ def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> 
         "commitment": commitment(plan.seed),
         "seed": plan.seed if analysis.complete else None,
         "embedded": chosen.reasons,
+        "faults_shown": highlights.FAULTS_LISTED,
         "abridged": listing(chosen.abridged),
     }
 
@@ -100,7 +101,6 @@ def _environment() -> jinja2.Environment:
         "command": shlex.join,
         "standard_rules": Rules()._asdict(),
         "step_of_fault": positions.step_of_fault,
-        "faults_shown": highlights.FAULTS_PER_BOT,
         "version": __version__,
     }
     return environment
