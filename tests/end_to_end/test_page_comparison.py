@@ -2,8 +2,10 @@
 
 import pages
 import pytest
+import zoo
 from helpers import cli, needs, write
-from pages import cells, on_every_screen
+from pages import cards, cells, in_sight, on_every_screen
+from playwright.sync_api import expect
 
 from arena import api
 
@@ -52,3 +54,78 @@ def test_the_page_and_the_terminal_say_who_shot_the_moon(undecided, games, visit
     assert f"game {game['game']}: {said}" in cells(page, "#swings tbody tr")[0]
     assert f"{said}: arena replay {undecided.folder} {game['game']} " in undecided.said
     assert "took" not in page.inner_text("#swings") + page.text_content("#game") + undecided.said
+
+
+def choices(deal, seat):
+    """Who chose what, in order, with this seat's pass first."""
+    passes = [(each, deal["passes"][each]) for each in (seat, *range(4))] if deal["passes"] else []
+    return passes + [
+        ((trick["leader"] + place) % 4, [card])
+        for trick in deal["tricks"]
+        for place, card in enumerate(trick["cards"])
+    ]
+
+
+@on_every_screen
+def test_a_swing_opens_at_the_first_decision_that_differed(screen, undecided, games, visit):
+    page = visit(undecided.folder / "report.html", screen=screen)
+    buttons = page.locator("#fork button").all()
+    assert undecided.swings["deal"].max() > 1
+    for row, swing in enumerate(undecided.swings.to_dict("records")):
+        pair = [games[swing[f"{side}_game"]] for side in ("new", "old")]
+        made = [choices(game["deals"][swing["deal"] - 1], swing["seat"]) for game in pair]
+        first = next(both for both in zip(*made, strict=True) if both[0] != both[1])
+        if row % 2:
+            page.locator("#swings tbody tr").nth(row).locator("a").first.click()
+        else:
+            page.locator("#viewer").evaluate("viewer => viewer.scrollIntoView()")
+            label = f"{swing['new_game']}: deal {swing['deal']}, duck"
+            option = page.locator("#game option").get_by_text(label).first
+            page.select_option("#game", label=option.text_content())
+        expect(page.locator("#game")).to_have_value(str(swing["new_game"]))
+        expect(page.locator("#where")).to_contain_text(f"Deal {swing['deal']} of")
+        assert all(map(in_sight, buttons))
+        for side in (1, 0):
+            seat, chosen = first[side]
+            assert cards(page, f"#fork button:nth-of-type({side + 1})") == chosen
+            buttons[side].click()
+            assert buttons[side].get_attribute("aria-pressed") == "true"
+            assert page.input_value("#game") == str(pair[side]["game"])
+            place = ("south", "west", "north", "east")[seat]
+            shown = f".trick .{place} .card" if len(chosen) == 1 else f".seat.{place} .marked"
+            assert [each.get_attribute("data-card") for each in page.locator(shown).all()] == chosen
+
+
+def test_a_card_and_a_forfeit_are_decisions_too(visit, home):
+    """Both bots pass alike. From trick 5, NEW plays its last card in seat 0, and else crashes."""
+    zoo.save(zoo.python(), home, "old")
+    late = "if trick > 4: reply['card'] = m['legal'][-1 if m['seat'] == 0 else 99]"
+    zoo.save(zoo.python(late), home, "new")
+    config = write("cup.yaml", "rules: {target: 1}\nworkers: 1")
+    result = api.compare("new.py", "old.py", config=config, max_games=8, seed=1)
+    page = visit(result.folder.absolute() / "report.html")
+    games = {game["game"]: game for game in result.records()}
+    assert 0 in set(result.swings["seat"]) != {0}
+    for row, swing in enumerate(result.swings.to_dict("records")):
+        page.locator("#swings tbody tr").nth(row).locator("a").first.click()
+        expect(page.locator("#game")).to_have_value(str(swing["new_game"]))
+        new, old = page.locator("#fork button").all_inner_texts()
+        assert old.startswith("old\nplays ")
+        trick = int(page.inner_text("#where").split()[-1])
+        assert f"differs is in trick {trick}." in page.inner_text("#fork p")
+        if swing["seat"]:
+            assert new.split("\n") == ["new", "forfeits", "was charged 26 for its forfeit"]
+            assert "new forfeits here" in page.inner_text("#remarks")
+        else:
+            one, other = (games[swing[f"{s}_game"]]["deals"][0]["tricks"] for s in ("new", "old"))
+            assert one[: trick - 1] == other[: trick - 1]
+            laid = [each[trick - 1]["cards"][-each[trick - 1]["leader"]] for each in (one, other)]
+            assert cards(page, "#fork") == laid
+            assert cards(page, ".trick .south") == laid[:1] != laid[1:]
+
+
+@pytest.mark.parametrize("kept", [0, 12])
+def test_a_comparison_that_was_stopped_early_has_a_page(kept, undecided, visit, tmp_path):
+    page = visit(pages.unfinished(undecided, kept, tmp_path), screen=pages.PHONE)
+    assert not {"nan", "inf", "+nan"} & set(page.inner_text("main").split())
+    assert page.locator("#fork").is_visible() == bool(kept)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from arena.limits import MB
 from arena.report import wording
 from arena.report.html import positions
+from arena.report.html.positions import Twin
 from arena.report.profiles import best_to_worst
 from arena.stats.analysis import Analysis, PairedAnalysis
 from arena.store import pack
@@ -37,6 +38,7 @@ class Pick(NamedTuple):
     reason: str
     deal: int = 1
     step: int = 0
+    twin: Twin | None = None
 
 
 @dataclass
@@ -52,7 +54,10 @@ class Highlights:
 def choose(store: Store, candidates: Iterable[Pick]) -> Highlights:
     """The most wanted candidates come first."""
     wanted: dict[int, dict[tuple[int, int], list[str]]] = {}
+    twins: dict[int, Twin] = {}
     for pick in candidates:
+        if pick.twin:
+            twins[pick.game] = pick.twin
         known = wanted.setdefault(pick.game, {}).setdefault((pick.deal, pick.step), [])
         if pick.reason not in known:
             known.append(pick.reason)
@@ -62,12 +67,12 @@ def choose(store: Store, candidates: Iterable[Pick]) -> Highlights:
     for number, reasons in itertools.islice(wanted.items(), MOST_GAMES):
         played = pack.played(store.plan, store.game(number))
         bare = replace(played, record=wordless(played.record))
-        text = as_json(positions.of_game(bare, rules))
+        text = as_json(positions.of_game(bare, rules, twins.get(number)))
         if len(text) <= room:
             room -= len(text)
             if played != bare:
                 fitted = replace(played, record=shares.fit(played.record, played.names))
-                text = as_json(positions.of_game(fitted, rules))
+                text = as_json(positions.of_game(fitted, rules, twins.get(number)))
             chosen.reasons[number] = reasons
             chosen.data.append(text)
     chosen.abridged = sorted(shares.exceeded)
@@ -79,11 +84,15 @@ def as_json(value: object) -> str:
 
 
 def swings(store: Store, analysis: PairedAnalysis) -> Iterator[Pick]:
+    """Each swing as NEW and as OLD played it, at the first decision that differed."""
+    plan = analysis.plan
     for swing in analysis.pairing.swings:
-        for number in (swing.new_game, swing.old_game):
-            game = pack.played(store.plan, store.game(number))
-            points = wording.scored(game, swing.seat, swing.deal, store.plan.rules)
-            yield Pick(number, f"deal {swing.deal}, {game.names[swing.seat]} {points}", swing.deal)
+        new, old = (pack.played(plan, store.game(n)) for n in (swing.new_game, swing.old_game))
+        for game, twin in ((new, Twin(old, swing.seat)), (old, Twin(new, swing.seat))):
+            points = wording.scored(game, swing.seat, swing.deal, plan.rules)
+            reason = f"deal {swing.deal}, {game.names[swing.seat]} {points}"
+            fork = positions.fork(game, twin, swing.deal, plan.rules)
+            yield Pick(game.id, reason, swing.deal, fork.step if fork else 0, twin)
 
 
 def of_any_run(analysis: Analysis) -> Iterator[Pick]:

@@ -20,7 +20,6 @@ from arena.report.html.highlights import Highlights
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis, PairedAnalysis
 from arena.stats.comparison import METRICS
-from arena.store import pack
 from arena.store.database import Store
 from arena.store.pack import Pack, Played
 from arena.text import count, listing
@@ -46,17 +45,16 @@ def tournament(store: Store, analysis: Analysis, everyone: list[Profile]) -> str
 def comparison(store: Store, analysis: PairedAnalysis, everyone: list[Profile]) -> str:
     pairing = analysis.pairing
     estimates = {each: pairing.estimate(each) for each in METRICS}
+    swings = list(highlights.swings(store, analysis))
     reach = {each: 1.1 * max(-e.low, e.high) for each, e in estimates.items()}
     context = {
         "pairing": pairing,
         "differences": [(m, e, Axis(-reach[m], reach[m], ())) for m, e in estimates.items()],
         "narrowing": plots.narrowing(pairing, analysis.plan.games_per_block),
         "shows_ranks": False,
-        "played": lambda number: pack.played(store.plan, store.game(number)),
+        "swings": swings,
     }
-    chosen = highlights.choose(
-        store, [*highlights.swings(store, analysis), *highlights.of_any_run(analysis)]
-    )
+    chosen = highlights.choose(store, [*swings, *highlights.of_any_run(analysis)])
     return _render("comparison.html", chosen.data, _common(analysis, everyone, chosen) | context)
 
 

@@ -5,17 +5,34 @@ each card, and the deal's end. To keep a page small, a card is one letter, and a
 what changes.
 """
 
+import math
 import string
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.hearts.cards import NAMES, cards_of
 from arena.hearts.deal import Deal
-from arena.hearts.record import PASSING, DealRecord, Fault
+from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, DealRecord, Fault
 from arena.hearts.referee import plain
 from arena.hearts.rules import PASS_STEPS, Rules, exchange
+from arena.report import wording
 from arena.store.pack import Played
 
 CARD_OF_LETTER = dict(zip(string.ascii_letters, NAMES, strict=True))
+
+
+class Twin(NamedTuple):
+    """The game in which a comparison's other bot had the same seat and shuffles."""
+
+    game: Played
+    seat: int
+
+
+class Fork(NamedTuple):
+    """The first decision of a deal that went differently in a game and its twin."""
+
+    seat: int
+    move: int
+    step: int
 
 
 def step_of_fault(fault: Fault, rules: Rules) -> int:
@@ -23,7 +40,27 @@ def step_of_fault(fault: Fault, rules: Rules) -> int:
     return 0 if fault.move < 0 else _first_card_step(rules, fault.deal) + fault.move - 1
 
 
-def of_game(game: Played, rules: Rules) -> dict[str, Any]:
+def fork(game: Played, twin: Twin, deal: int, rules: Rules) -> Fork | None:
+    """A forfeit is a decision too. Of passes, which are made at once, the compared seat's leads."""
+    one, other = (each.record.deals[deal - 1] for each in (game, twin.game))
+    found = [Fork(seat, PASSING, 1) for seat in range(4) if one.passes[seat] != other.passes[seat]]
+    if not found and one.plays != other.plays:
+        move = next(move for move in range(52) if one.plays[move] != other.plays[move])
+        leader = [one.leader, *one.winners][move // 4]
+        found = [Fork((leader + move) % 4, move, _first_card_step(rules, deal) + move)]
+    own, others = (
+        {
+            Fork(f.seat, f.move, step_of_fault(f, rules))
+            for f in each.record.faults
+            if f.deal == deal
+        }
+        for each in (game, twin.game)
+    )
+    found += own ^ others
+    return min(found, key=lambda f: (f.move, f.seat != twin.seat, f.step, f.seat), default=None)
+
+
+def of_game(game: Played, rules: Rules, twin: Twin | None = None) -> dict[str, Any]:
     record = game.record
     deals: list[dict[str, Any]] = []
     totals = [0, 0, 0, 0]
@@ -31,6 +68,9 @@ def of_game(game: Played, rules: Rules) -> dict[str, Any]:
         after = [total + points for total, points in zip(totals, deal.points, strict=True)]
         deals.append(_of_deal(deal, number, rules) | {"before": totals, "after": after})
         totals = after
+    if twin:
+        for number in range(1, min(len(deals), len(twin.game.record.deals)) + 1):
+            deals[number - 1]["twin"] = _against(game, twin, number, rules)
     for note in record.notes:
         step = 1 if note.move == PASSING else _first_card_step(rules, note.deal) + note.move
         deals[note.deal - 1]["notes"].append([step, note.seat, note.text])
@@ -52,6 +92,28 @@ def of_game(game: Played, rules: Rules) -> dict[str, Any]:
         "faults": faults,
         "deals": deals,
     }
+
+
+def _against(game: Played, twin: Twin, deal: int, rules: Rules) -> dict[str, Any]:
+    """This game's side of a deal that its twin has too."""
+    outcome = wording.scored(game, twin.seat, deal, rules)
+    side = {"game": twin.game.id, "seat": twin.seat, "outcome": outcome, "fork": None}
+    found = fork(game, twin, deal, rules)
+    if not found:
+        return side
+    record = game.record.deals[deal - 1]
+    fault = next((f for f in game.record.faults if f.seat == found.seat), None)
+    since = (fault.deal, fault.move) if fault else (math.inf, 0)
+    if since == (deal, found.move):
+        does, cards = "forfeits", 0
+    elif found.move in (BEFORE_GAME, AFTER_GAME):
+        does, cards = "does not forfeit here", 0
+    elif found.move == PASSING:
+        does, cards = "passes", record.passes[found.seat]
+    else:
+        does, cards = "plays", 1 << record.plays[found.move]
+    choice = {"does": does, "cards": _letters(cards), "standIn": since < (deal, found.move)}
+    return side | {"fork": found._asdict() | choice}
 
 
 def _of_deal(record: DealRecord, number: int, rules: Rules) -> dict[str, Any]:

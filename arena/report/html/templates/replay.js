@@ -174,8 +174,42 @@
     }
   }
 
-  function address(number, at) {
-    return `#game=${game.id}&deal=${number + 1}&step=${at}${view === null ? "" : `&seat=${view}`}`;
+  // A comparison's two games of this deal, NEW's first. Empty unless the page has both.
+  function twins() {
+    const other = games.find((each) => each.id === game.deals[deal].twin?.game);
+    return other ? [game, other].sort((a, b) => a.id - b.id) : [];
+  }
+
+  function forkStory({ seat, fork }) {
+    if (!fork) return ["Both games have the same choices in this deal."];
+    const moment = { "-2": "at the start", "-1": "at the pass", 52: "after the last card" }[fork.move];
+    const link = element("a", moment ?? `in trick ${Math.floor(fork.move / 4) + 1}`);
+    link.href = address(deal, fork.step);
+    const whose = fork.seat === seat ? "." : `, and is that of ${game.names[fork.seat]}.`;
+    return ["The first decision that differs is ", link, whose];
+  }
+
+  function choiceAt(fork, own) {
+    const chooser = fork.standIn ? "a stand-in " : own ? "" : `${game.names[fork.seat]} `;
+    return [`${chooser}${fork.does} `, ...[...fork.cards].map(smallCard)];
+  }
+
+  function drawFork() {
+    const pair = twins();
+    find("#fork").hidden = !pair.length;
+    if (!pair.length) return;
+    find("#fork p").replaceChildren(...forkStory(game.deals[deal].twin));
+    root.querySelectorAll("#fork button").forEach((button, side) => {
+      const { names, deals } = pair[side];
+      const { seat, fork, outcome } = deals[deal].twin;
+      const choice = holding("span", fork ? choiceAt(fork, fork.seat === seat) : []);
+      button.replaceChildren(element("b", names[seat]), choice, element("span", outcome, "muted"));
+      button.setAttribute("aria-pressed", pair[side] === game);
+    });
+  }
+
+  function address(number, at, of = game) {
+    return `#game=${of.id}&deal=${number + 1}&step=${at}${view === null ? "" : `&seat=${view}`}`;
   }
 
   function draw() {
@@ -190,6 +224,7 @@
     find("#here").href = address(deal, step);
     find("#copied").value = "";
     find("#link").hidden = true;
+    drawFork();
     drawSheet(at);
   }
 
@@ -277,6 +312,11 @@
   }
 
   find("#here").addEventListener("click", copyLink);
+  root.querySelectorAll("#fork button").forEach((button, side) => {
+    button.addEventListener("click", () => {
+      act(() => open(new URLSearchParams(address(deal, step, twins()[side]).slice(1))));
+    });
+  });
   for (const button of root.querySelectorAll("[data-move]")) {
     button.addEventListener("click", () => act(moves[button.dataset.move]));
   }

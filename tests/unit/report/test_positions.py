@@ -1,0 +1,57 @@
+import pytest
+from helpers import game_of
+
+from arena.faults import Forfeit
+from arena.hearts.cards import NUMBERS
+from arena.hearts.player import StandIn
+from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING
+from arena.hearts.rules import Rules
+from arena.report.html.positions import Fork, Twin, fork, of_game
+from arena.store.pack import Played
+
+RULES = Rules(max_deals=2)
+
+
+class OtherPass(StandIn):
+    def choose_pass(self, view):
+        return [NUMBERS[card] for card in view["hand"][:3]], ""
+
+
+class Stillborn(StandIn):
+    def start(self, message):
+        raise Forfeit.because("exited", code=1)
+
+
+class LateCrash(StandIn):
+    def finish(self):
+        raise Forfeit.because("exited", code=1)
+
+
+def pair(**players):
+    """A game with these players by seat, and its twin of stand-ins. Seat 2 is compared."""
+    seated = [players.get(name, StandIn)() for name in "abcd"]
+    one, other = (
+        Played(number, tuple("abcd"), (0,) * 4, game_of(each, RULES))
+        for number, each in enumerate((seated, [StandIn()] * 4))
+    )
+    return one, Twin(other, 2)
+
+
+@pytest.mark.parametrize(
+    ("players", "deal", "expected"),
+    [
+        ({}, 1, None),
+        ({"a": OtherPass}, 1, Fork(0, PASSING, 1)),
+        ({"a": OtherPass, "c": OtherPass}, 2, Fork(2, PASSING, 1)),
+        ({"a": OtherPass, "c": Stillborn}, 1, Fork(2, BEFORE_GAME, 0)),
+        ({"c": Stillborn}, 2, None),
+        ({"c": LateCrash}, 2, Fork(2, AFTER_GAME, 54)),
+    ],
+)
+def test_the_first_decision_that_differs_is_the_same_from_both_sides(players, deal, expected):
+    game, twin = pair(**players)
+    sides = (game, twin), (twin.game, Twin(game, twin.seat))
+    for own, other in sides:
+        assert fork(own, other, deal, RULES) == expected
+        drawn = of_game(own, RULES, other)["deals"][deal - 1]["twin"]["fork"]
+        assert (drawn and drawn["step"]) == (expected and expected.step)
