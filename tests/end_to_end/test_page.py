@@ -6,10 +6,12 @@ import pages
 import pytest
 import zoo
 from helpers import cli, needs, rows, write
-from pages import PHONE, cells, hand, in_sight, on_every_screen
+from pages import DESKTOP, PHONE, SIDEWAYS, cells, hand, in_sight, on_every_screen
 
 from arena import api
+from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
+from arena.limits import Limits
 from arena.report import publish
 from arena.report.html import highlights
 
@@ -109,6 +111,28 @@ def test_a_bots_section_says_who_was_ahead_of_whom(cup, visit):
     assert said in page.locator("#bots details").first.inner_text()
 
 
+def meanings(page, selector):
+    terms, texts = (page.locator(f"{selector} {tag}").all_inner_texts() for tag in ("dt", "dd"))
+    return dict(zip(terms, texts, strict=True))
+
+
+def test_figures_rules_and_limits_are_explained_where_they_stand(cup, gauntlet, visit):
+    page = visit(cup.folder / "report.html")
+    columns = meanings(page, "#columns")
+    assert "can differ from its share of firsts" in columns["Wins"]
+    assert "Elo" in columns["Rating"]
+    assert "place 4, whatever the points" in columns["Forfeits"]
+    firsts = cup.stats.set_index("bot").loc[cup.standings["bot"].iloc[0]]
+    own = meanings(page, "#bots details:first-of-type")
+    assert own["Win rate"].endswith(f"it came first in {firsts['first'] / firsts['games']:.1%}")
+    assert meanings(page, "#rules")["moon"].endswith("scores 0, and the others 26 each.")
+    explained = page.locator(".settings dd .muted").all_inner_texts()
+    assert len(explained) == len(Rules._fields + Limits._fields)
+    assert all(" " in text for text in explained)
+    columns = meanings(visit(gauntlet.folder / "report.html"), "#columns")
+    assert columns["Wins"].startswith("The share of first places")
+
+
 def test_stepping_through_a_game_shows_its_cards_and_ends_on_its_totals(cup, visit):
     page = visit(cup.folder / "report.html", screen=PHONE)
     game = next(g for g in cup.records() if g["game"] == int(page.input_value("#game")))
@@ -162,10 +186,12 @@ def test_hostile_text_stays_text_and_a_forfeit_has_its_moment(cup, visit):
     assert page.locator("script").count() == 2
 
 
-@pytest.mark.parametrize("kept", [0, 3, 4, 30])
-def test_an_unfinished_run_commits_to_its_seed_and_does_not_show_it(kept, cup, visit, tmp_path):
+@pytest.mark.parametrize(("kept", "screen"), [(0, PHONE), (3, DESKTOP), (4, SIDEWAYS), (30, PHONE)])
+def test_an_unfinished_run_commits_to_its_seed_and_does_not_show_it(
+    kept, screen, cup, visit, tmp_path
+):
     assert SEED in (cup.folder / "report.html").read_text()
-    page = visit(pages.unfinished(cup, kept, tmp_path))
+    page = visit(pages.unfinished(cup, kept, tmp_path), screen=screen)
     assert SEED not in page.content()
     assert commitment(SEED) in page.inner_text("#record")
     assert f"{kept} played of 60 planned" in page.inner_text("#record")

@@ -200,3 +200,12 @@ def test_a_run_with_no_messages_and_no_notes_leaves_no_empty_box(cup, visit, tmp
     expect(page.locator("#remarks")).to_contain_text("crashy forfeits here")
     assert page.locator("pre, .note").count() == 0
     assert "message" not in page.inner_text("#bots")
+
+
+def test_a_forfeiters_place_and_the_house_rules_are_explained_beside_the_sheet(game_page, visit):
+    page = visit(game_page)
+    assert page.inner_text("#footnotes") == ""
+    page.keyboard.press("End")
+    assert "crashy forfeited, so its place is 4 whatever its total" in page.inner_text("#footnotes")
+    assert page.locator("#rules dt").all_inner_texts() == ["target", "no_tricks"]
+    assert "-5 (house rule) Points for taking no trick" in page.inner_text("#rules")

@@ -80,7 +80,7 @@ def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> 
 def replay(pack: Pack, game: Played, deal: int = 1) -> str:
     data = highlights.as_json(positions.of_game(game, pack.rules))
     context = {"name": pack.name, "game": game, "embedded": {game.id: {(deal, 0): []}}}
-    return _render("game.html", [data], context)
+    return _render("game.html", [data], context | {"rules": pack.rules})
 
 
 @functools.cache

@@ -154,6 +154,15 @@
     return holding("tr", [label, ...values].map(cell), className);
   }
 
+  function footnotes(ended) {
+    const forfeits = SEATS.filter(forfeited).map(
+      (seat) => `${game.names[seat]} forfeited, so its place is 4 whatever its total, which a stand-in finished.`,
+    );
+    const places = game.places.filter((_, seat) => !forfeited(seat));
+    const shared = ended && new Set(places).size < places.length;
+    return shared ? [...forfeits, "Equal totals share the mean of their places."] : forfeits;
+  }
+
   function drawSheet(at) {
     find("#sheet thead").replaceChildren(row("th", "Deal", game.names));
     find("#sheet tbody").replaceChildren(
@@ -166,6 +175,7 @@
       row("td", "Total", totals, "totals"),
       ...(ended ? [row("td", "Place", game.places, "places")] : []),
     );
+    find("#footnotes").textContent = footnotes(ended).join(" ");
     for (const button of root.querySelectorAll("[data-move]")) {
       const stuck = button.dataset.move.startsWith("next") ? ended : !deal && !step;
       // A disabled button would swallow the keys.
