@@ -17,15 +17,15 @@ from arena.limits import Limits
 from arena.stats import sequential
 from arena.stats.comparison import DEFAULT_MARGINS, scale_of
 from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
-from arena.stats.strength import NEWEST_ESTIMATOR, estimate
+from arena.stats.strength import NEW_RUNS_ESTIMATOR, estimate
 from arena.store.plan import Contestant, Plan
 
-_CARD_LUCK = 0.6
+CARD_LUCK = 0.6
 Draw = Callable[[np.random.Generator, int], Floats]
 
 
-def _places(skill: Floats, luck: Floats, rng: np.random.Generator) -> Floats:
-    merit = skill + _CARD_LUCK * luck + rng.standard_normal(skill.shape)
+def places_of(skill: Floats, luck: Floats, rng: np.random.Generator) -> Floats:
+    merit = skill + CARD_LUCK * luck + rng.standard_normal(skill.shape)
     places: Floats = 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2)
     return places
 
@@ -37,7 +37,7 @@ def _truth(skills: Floats, entrants: int, rng: np.random.Generator) -> dict[str,
         others = skills[entrants:] if len(skills) > entrants else np.delete(skills, bot)
         met = others[rng.random((games, len(others))).argpartition(2, axis=1)[:, :3]]
         table = np.column_stack([np.full(games, skills[bot]), met])
-        places = _places(table, rng.standard_normal(table.shape), rng)
+        places = places_of(table, rng.standard_normal(table.shape), rng)
         found["score"].append(score_of(places)[:, 0].mean())
         found["win_rate"].append(wins_of(places)[:, 0].mean())
     return {metric: np.array(values) for metric, values in found.items()}
@@ -54,7 +54,7 @@ def coverage(
     bots = tuple(Contestant(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
     blocks = schedule.blocks_for(FORMATS[format], entrants, 4 * blocks_each)
     plan = Plan(
-        "simulated", format, "", Rules(), Limits(), bots, blocks, estimator=NEWEST_ESTIMATOR
+        "simulated", format, "", Rules(), Limits(), bots, blocks, estimator=NEW_RUNS_ESTIMATOR
     )
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))
     seated: Integers = np.array([fixture.bots for fixture in fixtures])
@@ -66,9 +66,9 @@ def coverage(
         lots = np.append(rng.permutation(entrants), np.arange(entrants, len(skills)))
         drawn = seated if format == "gauntlet" else lots[seated]
         luck = rng.standard_normal((blocks + 1, 4))[block]
-        outcomes = replace(empty, bots=drawn, places=_places(skills[drawn], luck, rng))
+        outcomes = replace(empty, bots=drawn, places=places_of(skills[drawn], luck, rng))
         for metric in ("win_rate", "score"):
-            strength = estimate(plan, outcomes, metric)
+            strength = estimate(plan, outcomes, metric).among(plan.active)
             low, high = strength.bounds()
             hits[metric] += int(((low <= truth[metric]) & (truth[metric] <= high)).sum())
         _, low, high = strength.gaps()

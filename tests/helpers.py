@@ -16,13 +16,14 @@ from pathlib import Path
 import psutil
 import pytest
 import typer
+from msgspec import structs
 
 from arena import api
 from arena.cli.app import app
 from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.entries.languages import LANGUAGES
-from arena.formats import FORMATS, schedule
+from arena.formats import FORMATS, schedule, stages
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.game import Game
@@ -34,7 +35,7 @@ from arena.host.process import Nursery
 from arena.host.workspace import Workspace
 from arena.limits import Limits
 from arena.progress import Progress
-from arena.stats.strength import NEWEST_ESTIMATOR
+from arena.stats.strength import NEW_RUNS_ESTIMATOR, UPDATED_RUNS_ESTIMATOR
 from arena.store.database import Store, is_run
 from arena.store.plan import Contestant, Plan
 from arena.workshop.bench import built
@@ -222,5 +223,18 @@ def plan_of(entrants, games=None, format="round_robin", seed="s", house=0):
     ]
     blocks = schedule.blocks_for(FORMATS[format], entrants, games)
     return Plan(
-        "cup", format, seed, Rules(), Limits(), tuple(bots), blocks, estimator=NEWEST_ESTIMATOR
+        "cup", format, seed, Rules(), Limits(), tuple(bots), blocks, estimator=NEW_RUNS_ESTIMATOR
     )
+
+
+def all_played(plan):
+    return bytearray(b"\0" + b"\1" * plan.last_game)
+
+
+def updated(plan, entering=(), removed=(), stored=None):
+    """The plan after bots of these names have entered, or entered again, and others have left."""
+    new = [Contestant(name, f"{name}-{len(plan.bots)}", "", ()) for name in entering]
+    retired = [bot for bot in plan.active if plan.bots[bot].name in entering]
+    gone = [n for n, bot in enumerate(plan.bots) if bot.name in removed and n not in plan.void]
+    plan = stages.added(plan, stored or all_played(plan), new, retired, gone)
+    return structs.replace(plan, estimator=UPDATED_RUNS_ESTIMATOR)

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,7 +21,7 @@ from arena.errors import InputError
 from arena.host.os import is_mine
 from arena.store import labels
 from arena.store.labels import Label
-from arena.store.plan import HandIn
+from arena.store.plan import HandIn, now
 from arena.text import safe_name
 
 ENTRIES = "entries"
@@ -133,10 +132,6 @@ def opened(competition: Path, dry_run: bool = False) -> Iterator[Drawer]:
                 lock = FileLock(competition / ENTRIES / LOCK, mode=0o666, fallback_to_soft=False)
                 held.enter_context(lock)
         yield Drawer(competition, dry_run)
-
-
-def now() -> str:
-    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 def require_competition(path: Path, otherwise: str) -> None:

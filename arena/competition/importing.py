@@ -25,7 +25,7 @@ from arena.errors import InputError
 from arena.progress import Progress
 from arena.store import labels
 from arena.store.labels import Label
-from arena.store.plan import HandIn
+from arena.store.plan import HandIn, now
 from arena.text import composed, count, one_line
 
 MAX_PEOPLE = 2000
@@ -140,7 +140,7 @@ def _file(
     name = before.name if before and keeps_name else _free_name(work, drawer, earlier, has_namesake)
     usable, note, problem = _pack(work, packed, lambda text: progress.warn(f"{name}: {text}"))
     digest = sources.digest(packed)
-    hand_in = HandIn(one_line(work.id), one_line(work.source, 1000), filing.now(), work.late)
+    hand_in = HandIn(one_line(work.id), one_line(work.source, 1000), now(), work.late)
     label = Label(
         name, _plain_name(work.name), digest, hand_in, _person(work), digest, work.order, problem
     )

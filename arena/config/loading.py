@@ -152,13 +152,14 @@ def _line_up(
         reader.problem(nodes["field"], "only a gauntlet has a field. Add `format: gauntlet`.")
     bots = lineup.read_bots(reader, nodes.get("bots"), nodes.get("baselines"), field, base, asides)
     names = {each.name for each in bots}
+    withdrawn = {(each.name, each.hand_in): each for each in asides.withdrawn}
     return LineUp(
         tuple(bots),
         tuple(field),
         final=_final(reader, nodes["final"], base) if "final" in nodes else None,
         passed_over=tuple(asides.passed_over),
         renamed=tuple(asides.renamed),
-        withdrawn=tuple(each for each in dict.fromkeys(asides.withdrawn) if each.name not in names),
+        withdrawn=tuple(each for each in withdrawn.values() if each.name not in names),
     )
 
 

@@ -5,7 +5,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 Seating = tuple[int, ...]
-"""By seat, a bot's place in the plan: the entrants first, and then the field."""
+"""By seat, a bot's place in the plan."""
+Group = tuple[int, ...]
+"""The entrants that are seated together for `blocks_per_job` blocks."""
+
+
+class Shortfall(NamedTuple):
+    """What an update has to make up for. Entrants are numbered from 0, among the active ones."""
+
+    groups: list[int]
+    """By entrant, in how many more groups it has to be."""
+    is_new: list[bool]
+    met: list[list[int]]
+    """The tables that two entrants share. For an entrant and itself, all of its own."""
 
 
 class Cycle(NamedTuple):
@@ -34,13 +46,26 @@ class Format(ABC):
     blocks_per_job: int
     """So many blocks in a row seat the same bots."""
     if_too_long = "Lower games_per_bot"
+    can_update = True
 
     @abstractmethod
     def cycle(self, entrants: int) -> Cycle: ...
 
     @abstractmethod
-    def blocks(self, entrants: int, seed: str) -> Iterator[list[Seating]]:
-        """Without end, so a longer schedule starts with a shorter one."""
+    def groups(self, entrants: int, seed: str) -> Iterator[Group]:
+        """The first stage's. Without end, so a longer schedule starts with a shorter one."""
+
+    @abstractmethod
+    def catch_up(self, shortfall: Shortfall, seed: str) -> Iterator[Group]:
+        """A later stage's."""
+
+    @abstractmethod
+    def seat(self, group: Group, field: range) -> list[list[Seating]]:
+        """Its blocks, in which the games of a table follow each other."""
+
+    def groups_to_meet_all(self, entrants: int) -> int:
+        """For a newcomer."""
+        return 1
 
     def fewest_cycles(self, entrants: int) -> int:
         """What it takes for every two entrants to meet, if they are ever to."""

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from arena.formats.format import Cycle, Format, Seating
+from arena.formats.format import Cycle, Format, Group, Seating, Shortfall
 
 _FIELD_ORDERS = list(itertools.permutations(range(3)))
 
@@ -17,11 +17,19 @@ class Gauntlet(Format):
         blocks = len(_FIELD_ORDERS)
         return Cycle(blocks, 4 * blocks * entrants, 4 * blocks)
 
-    def blocks(self, entrants: int, seed: str) -> Iterator[list[Seating]]:
-        for order in itertools.cycle(_FIELD_ORDERS):
-            clockwise = [(bot, *(entrants + place for place in order)) for bot in range(entrants)]
-            yield [
-                tuple(table[place - seat] for place in range(4))
-                for table in clockwise
+    def groups(self, entrants: int, seed: str) -> Iterator[Group]:
+        return itertools.repeat(tuple(range(entrants)))
+
+    def catch_up(self, shortfall: Shortfall, seed: str) -> Iterator[Group]:
+        for played in range(max(shortfall.groups)):
+            yield tuple(bot for bot, due in enumerate(shortfall.groups) if due > played)
+
+    def seat(self, group: Group, field: range) -> list[list[Seating]]:
+        return [
+            [
+                tuple(clockwise[place - seat] for place in range(4))
+                for clockwise in [(bot, *(field[place] for place in order)) for bot in group]
                 for seat in range(4)
             ]
+            for order in _FIELD_ORDERS
+        ]

@@ -6,8 +6,8 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 
-from arena.formats import rounds
-from arena.formats.format import Cycle, Format, Meetings, Seating
+from arena.formats import latecomers, rounds
+from arena.formats.format import Cycle, Format, Group, Meetings, Seating, Shortfall
 from arena.formats.rounds import Table
 from arena.hearts.shuffle import shuffled
 
@@ -35,12 +35,21 @@ class _Matches(Format):
         blocks = len(_MATCH) * self._tables_per_cycle(entrants)
         return Cycle(blocks, 4 * blocks, 16 * blocks // entrants)
 
-    def blocks(self, entrants: int, seed: str) -> Iterator[list[Seating]]:
+    def groups(self, entrants: int, seed: str) -> Iterator[Group]:
         # The seed draws the lots, so a bot's name does not choose its opponents.
         lots = shuffled(range(entrants), seed, "lots")
-        for table in self._tables(entrants):
-            for block in _MATCH:
-                yield [tuple(lots[table[place]] for place in seating) for seating in block]
+        return (tuple(lots[place] for place in table) for table in self._tables(entrants))
+
+    def catch_up(self, shortfall: Shortfall, seed: str) -> Iterator[Group]:
+        return latecomers.matches(shortfall, len(_MATCH), seed)
+
+    def seat(self, group: Group, field: range) -> list[list[Seating]]:
+        return [
+            [(group[a], group[b], group[c], group[d]) for a, b, c, d in block] for block in _MATCH
+        ]
+
+    def groups_to_meet_all(self, entrants: int) -> int:
+        return math.ceil((entrants - 1) / 3)
 
     def meetings(self, entrants: int, blocks: int) -> Meetings:
         matches, pairs = blocks // len(_MATCH), math.comb(entrants, 2)
@@ -76,6 +85,7 @@ class RoundRobin(_Matches):
 class AllTables(_Matches):
     name = "all_tables"
     if_too_long = "Use `format: round_robin`"
+    can_update = False
 
     def _tables_per_cycle(self, entrants: int) -> int:
         return math.comb(entrants, 4)

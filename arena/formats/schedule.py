@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from arena.errors import InputError, later_release
 from arena.formats import FORMATS
-from arena.formats.format import Format
-from arena.store.plan import Fixture, Job, Plan
+from arena.formats.format import Format, Group
+from arena.store.plan import Fixture, Job, Plan, Stage
 
 DEFAULT_GAMES_PER_BOT = 240
 MAX_GAMES = 10_000_000
@@ -24,36 +24,78 @@ def blocks_for(format: Format, entrants: int, games_per_bot: int | None) -> int:
     cycles = math.ceil((games_per_bot or DEFAULT_GAMES_PER_BOT) / cycle.games_each)
     if games_per_bot is None:
         cycles = max(cycles, format.fewest_cycles(entrants))
-    if (games := cycles * cycle.games) > MAX_GAMES:
-        raise InputError(
-            f"That is {games:,} games, and the limit is {MAX_GAMES:,} a run. {format.if_too_long}."
-        )
+    refuse_too_many(cycles * cycle.games, format)
     return cycles * cycle.blocks
 
 
+def refuse_too_many(games: int, format: Format) -> None:
+    if games > MAX_GAMES:
+        raise InputError(
+            f"That is {games:,} games, and the limit is {MAX_GAMES:,} a run. {format.if_too_long}."
+        )
+
+
 def games_per_bot(plan: Plan) -> int:
+    """After an update, the least that an active bot has."""
+    if plan.updates:
+        return plan.updates[-1].games_each
     cycle = format_of(plan).cycle(plan.entrants)
     return plan.blocks * cycle.games_each // cycle.blocks
 
 
 def some_never_meet(plan: Plan) -> bool:
     """True if a longer run would bring together entrants whom this one does not."""
+    if plan.updates:
+        return False
     format = format_of(plan)
     cycles = math.ceil(plan.blocks / format.cycle(plan.entrants).blocks)
     return cycles < format.fewest_cycles(plan.entrants)
 
 
-def blocks(plan: Plan) -> Iterator[list[Fixture]]:
-    seatings = format_of(plan).blocks(plan.entrants, plan.seed)
-    ids = itertools.count(1)
-    for block, games in zip(range(1, plan.blocks + 1), seatings, strict=False):
-        yield [Fixture(next(ids), block, bots) for bots in games]
+def groups(plan: Plan, stage: Stage) -> Iterator[Group]:
+    if stage.number > 1:
+        return iter(plan.updates[stage.number - 2].groups)
+    return format_of(plan).groups(plan.first_entrants, plan.seed)
+
+
+def blocks(plan: Plan, stage: Stage | None = None) -> Iterator[list[Fixture]]:
+    """Of one stage or of all, with the games that were called off."""
+    format = format_of(plan)
+    for each in [stage] if stage else plan.stages:
+        seated = (format.seat(group, plan.field) for group in groups(plan, each))
+        ids = itertools.count(each.games.start)
+        for block, games in zip(each.blocks, itertools.chain.from_iterable(seated), strict=False):
+            yield [Fixture(next(ids), block, bots) for bots in games]
+
+
+def settled(plan: Plan, stored: bytearray) -> bytearray:
+    """By game id, 1 if the game is stored or called off. The plan may have grown since."""
+    marks = stored.ljust(plan.last_game + 1, b"\0")
+    for games in plan.called_off:
+        marks[games.start : games.stop] = b"\1" * len(games)
+    return marks
+
+
+def unfinished(plan: Plan, stored: bytearray) -> list[Stage]:
+    marks = settled(plan, stored)
+    return [each for each in plan.stages if 0 in marks[each.games.start : each.games.stop]]
+
+
+def yet_to_play(plan: Plan, stored: bytearray) -> list[int]:
+    """The places of the bots that have to be ready."""
+    stages = unfinished(plan, stored)
+    if any(stage.number == 1 for stage in stages):
+        return plan.playing
+    seated = {bot for stage in stages for group in groups(plan, stage) for bot in group}
+    return [bot for bot in plan.playing if bot in seated or (seated and bot in plan.field)]
 
 
 def jobs(plan: Plan, stored: bytearray) -> Iterator[Job]:
-    """The games that are not yet stored, in about the order of their ids."""
-    source = blocks(plan)
-    while batch := list(itertools.islice(source, format_of(plan).blocks_per_job)):
-        for lane in zip(*batch, strict=True):
-            if job := [fixture for fixture in lane if not stored[fixture.id]]:
-                yield job
+    """The games that are yet to be played, in about the order of their ids."""
+    done = settled(plan, stored)
+    for stage in unfinished(plan, stored):
+        source = blocks(plan, stage)
+        while batch := list(itertools.islice(source, format_of(plan).blocks_per_job)):
+            for lane in zip(*batch, strict=True):
+                if job := [fixture for fixture in lane if not done[fixture.id]]:
+                    yield job

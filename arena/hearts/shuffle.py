@@ -6,8 +6,9 @@ method gets another METHOD.
 
 import functools
 import hashlib
+import json
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 METHOD = 1
@@ -42,6 +43,12 @@ def hands(seed: str, block: int, deal: int) -> tuple[int, ...]:
 @functools.lru_cache(256)
 def bot_seed(seed: str, block: int, seat: int) -> int:
     return _words(seed, f"bot/{block}/{seat}", 1)[0] >> 33
+
+
+def next_seed(previous: str, secret: str, versions: Iterable[tuple[str, object]]) -> str:
+    """A later stage's. It hangs on each new version's hash and options, so those came first."""
+    text = json.dumps([previous, secret, *versions], sort_keys=True)
+    return hashlib.sha256(b"arena/stage/" + text.encode()).hexdigest()
 
 
 def commitment(seed: str) -> str:

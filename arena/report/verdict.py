@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from arena import guards
 from arena.report.wording import METRIC_WORDS, figure, interval, margin, span
 from arena.stats.analysis import Analysis, PairedAnalysis
-from arena.stats.strength import NEWEST_ESTIMATOR
+from arena.stats.strength import FIRST_ESTIMATOR
+from arena.store.plan import Plan, Skipped
 from arena.text import count, listing
 
 _MOST_PASSED_OVER = 5
@@ -55,6 +56,13 @@ def cautions(analysis: Analysis) -> list[str]:
     return found
 
 
+def rejection(plan: Plan, broken: Skipped) -> str:
+    standing = next(bot for bot in plan.active if plan.bots[bot].name == broken.name)
+    return (
+        f"The new version of {broken.name} can't play, so version {plan.versions[standing]} stands"
+    )
+
+
 def _which_is_better(analysis: PairedAnalysis) -> str:
     pairing = analysis.pairing
     new, old = (bot.name for bot in analysis.plan.bots[:2])
@@ -75,14 +83,16 @@ def _who_won(analysis: Analysis) -> str:
     plan, standings, strength = analysis.plan, analysis.standings, analysis.strength
     names, metric = list(standings["bot"]), plan.rank_by
     if len(names) == 1:
+        strength = strength.among(plan.active)
         (low,), (high,) = strength.bounds()
         figures = f"{figure(strength.mean[0], metric)} (95% interval {span(low, high, metric)})"
         return f"{names[0]} has a {metric.replace('_', ' ')} of {figures} against the field."
     first = list(standings["bot"][standings["rank"] == 1])
     if len(first) > 1:
         return f"{listing(first)} are level at the top: these games do not tell them apart."
-    opening = f"{names[0]} {'won' if analysis.complete else 'leads so far'}"
-    if strength.freedom.min() < 1:
+    ended = "leads" if plan.updates else "won"
+    opening = f"{names[0]} {ended if analysis.complete else 'leads so far'}"
+    if not strength.has_intervals:
         return f"{opening}, but there are too few games to say whether that is more than luck."
     rivals = [plan.bots[bot].name for bot in _rivals(analysis, list(standings.index))]
     if not rivals:
@@ -106,7 +116,7 @@ def _beside_house(analysis: Analysis) -> str:
 def _advice(analysis: Analysis) -> str:
     """What it would take to part the best entrant from its nearest rival, once the run is over."""
     entered, ranks = analysis.entered, analysis.standings["rank"]
-    if not analysis.complete or analysis.strength.freedom.min() < 1:
+    if not analysis.complete or not analysis.strength.has_intervals:
         return ""
     rivals = _rivals(analysis, entered)
     if not rivals or ranks[rivals[0]] == ranks[entered[0]]:
@@ -135,18 +145,21 @@ def _rivals(analysis: Analysis, best_first: list[int]) -> list[int]:
 def on_the_ranking(analysis: Analysis) -> Iterator[str]:
     """The cautions that every entrant should see. They quote nobody's files."""
     plan, counted = analysis.plan, len(analysis.counted.id)
-    if counted < plan.games:
+    if plan.updates:
+        yield from _on_an_open_run(analysis)
+    elif counted < plan.games:
         yield (
             f"The run is unfinished: the figures use the {counted:,} games of its complete blocks, "
             f"of {plan.games:,} planned. To stop when a lead looks significant is peeking."
         )
     if plan.earlier_blocks:
         before = plan.earlier_blocks[0] * plan.games_per_block
-        change = "extended" if plan.games > before else "changed in length"
+        planned = len(plan.stages[0].games)
+        change = "extended" if planned > before else "changed in length"
         yield (
             f"This run was {change} after results could be seen: it was planned at {before:,} "
-            f"games and now has {plan.games:,}. That is peeking, and the intervals do not allow "
-            f"for it. {_SETTLE_IT}"
+            f"games and {'then had' if plan.updates else 'now has'} {planned:,}. That is peeking, "
+            f"and the intervals do not allow for it. {_SETTLE_IT}"
         )
     if plan.earlier_rank_by:
         history = ", then by ".join([*plan.earlier_rank_by, plan.rank_by])
@@ -155,9 +168,29 @@ def on_the_ranking(analysis: Analysis) -> Iterator[str]:
             f"That is peeking, and can choose the winner. {_SETTLE_IT}"
         )
     # With a field, or with four bots, everyone has met the same opponents.
-    if plan.estimator < NEWEST_ESTIMATOR and not plan.field and plan.entrants > 4:
+    if plan.estimator == FIRST_ESTIMATOR and not plan.field and plan.entrants > 4:
         yield (
             "This run began under an earlier arena, and keeps its way of allowing for opponents so "
             "that its figures don't change. That way can credit a very weak bot with wins or a "
             "score that it never had; mean place and forfeits are plain counts."
         )
+
+
+def _on_an_open_run(analysis: Analysis) -> Iterator[str]:
+    plan = analysis.plan
+    if not analysis.complete:
+        yield (
+            f"The run is unfinished: {count(plan.games - len(analysis.stored.id), 'game')} of its "
+            "updates remain, and the figures use the blocks that are complete."
+        )
+    if any(update.extended for update in plan.updates):
+        yield (
+            "More games a bot were asked for after results could be seen. That is peeking, and "
+            "the intervals do not allow for it."
+        )
+    yield (
+        "Entries have changed while this run was open, and each bot's latest version counts. "
+        "Resubmitting can buy luck: whoever enters the same bot until it does well keeps its "
+        "luckiest score, and the intervals do not allow for that. A final on new shuffles "
+        "settles it."
+    )

@@ -12,7 +12,7 @@ from arena.errors import InputError
 from arena.formats import schedule
 from arena.host import privacy
 from arena.runs.course import Course
-from arena.stats.strength import NEWEST_ESTIMATOR
+from arena.stats.strength import NEW_RUNS_ESTIMATOR
 from arena.store.plan import Contestant, Plan, Skipped
 from arena.text import count, listing
 
@@ -49,7 +49,7 @@ def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
         passed_over=line_up.passed_over,
         sources=tuple(sorted(sources(course))),
         withdrawn=line_up.withdrawn,
-        estimator=NEWEST_ESTIMATOR,
+        estimator=NEW_RUNS_ESTIMATOR,
     )
 
 

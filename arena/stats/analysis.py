@@ -1,7 +1,7 @@
 """All figures of a run, as a pure function of its plan and its games in the order of their ids."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,15 +10,22 @@ import pandas as pd
 
 from arena.errors import later_release
 from arena.hearts.record import Fault
-from arena.stats import standings
+from arena.stats import ratings, standings
 from arena.stats.comparison import METRICS, Pairing
-from arena.stats.outcomes import RANGES, Flags, Outcomes
+from arena.stats.digest import Digest, digests
+from arena.stats.outcomes import RANGES, Flags, Floats, Outcomes
 from arena.stats.strength import ESTIMATORS, Strength, estimate
-from arena.stats.style import Style, Timing
+from arena.stats.style import style_table, summed_times, timing_table
 from arena.store.allowance import FORFEIT_LOGS
-from arena.store.plan import Plan, StoredGame
+from arena.store.plan import GAMES_PER_TABLE, Plan, StoredGame
 
-_GAMES_PER_BATCH = 1000
+
+class Fits:
+    """The dear part of the arithmetic. It knows no names, so an anonymous page can share it."""
+
+    def __init__(self, plan: Plan, counted: Outcomes) -> None:
+        self.strengths = {metric: estimate(plan, counted, metric) for metric in RANGES}
+        self.log_strengths: Floats = ratings.fit(counted.bots, counted.places, len(plan.bots))
 
 
 @dataclass(frozen=True)
@@ -26,10 +33,12 @@ class Analysis:
     plan: Plan
     stored: Outcomes
     counted: Outcomes
-    """The games of complete blocks. Only these enter a figure."""
+    """Only these enter a figure."""
+    fits: Fits
     faults: list[tuple[int, int, Fault]]
-    """With game and bot."""
+    """Of all versions, with game and bot."""
     stats: pd.DataFrame
+    """Like `timing`, a row for each place in the plan."""
     timing: pd.DataFrame
 
     @property
@@ -37,13 +46,24 @@ class Analysis:
         return len(self.stored.id) == self.plan.games
 
     @cached_property
-    def standings(self) -> pd.DataFrame:
-        return standings.table(self.plan, self.counted)
+    def upheld(self) -> Outcomes:
+        """The stored games, less those of bots that were withdrawn."""
+        return self.stored.rows(_without_withdrawn(self.plan, self.stored))
 
     @cached_property
+    def standings(self) -> pd.DataFrame:
+        return standings.table(
+            self.plan, self.counted, self.fits.strengths, self.fits.log_strengths
+        )
+
+    @cached_property
+    def versions(self) -> pd.DataFrame:
+        return standings.versions(self.plan, self.counted, self.fits.strengths["score"])
+
+    @property
     def strength(self) -> Strength:
         """On the metric that ranks."""
-        return estimate(self.plan, self.counted, self.plan.rank_by)
+        return self.fits.strengths[self.plan.rank_by]
 
     @property
     def entered(self) -> list[int]:
@@ -61,10 +81,12 @@ class Analysis:
 
     @cached_property
     def faults_by_bot(self) -> dict[int, list[tuple[int, Fault]]]:
-        """With their games."""
+        """Of those that are still playing, with their games."""
         found: dict[int, list[tuple[int, Fault]]] = {}
+        playing = set(self.plan.playing)
         for game, bot, fault in self.faults:
-            found.setdefault(bot, []).append((game, fault))
+            if bot in playing:
+                found.setdefault(bot, []).append((game, fault))
         return found
 
     @cached_property
@@ -74,7 +96,7 @@ class Analysis:
         for game, _, fault in self.faults:
             kinds[np.searchsorted(games.id, game), fault.seat] = fault.kind
         names = np.array([bot.name for bot in self.plan.bots], dtype=object)
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "game": games.id.repeat(4),
                 "block": games.block.repeat(4),
@@ -86,6 +108,12 @@ class Analysis:
                 "fault": kinds.ravel(),
             }
         )
+        if self.plan.updates:
+            firsts = [stage.games.start for stage in self.plan.stages]
+            table["version"] = np.array(self.plan.versions)[games.bots.ravel()]
+            table["stage"] = np.searchsorted(firsts, games.id, side="right").repeat(4)
+            table["counts"] = np.isin(games.id, self.counted.id).repeat(4)
+        return table
 
     def faults_table(self, every_log: bool = False) -> pd.DataFrame:
         """Only a bot's first forfeits have a log. Format 1 kept `every_log`."""
@@ -103,6 +131,7 @@ class Analysis:
                     bots[bot].log_of(game) if every_log or game <= last_logged[bot] else "",
                 )
                 for game, bot, f in self.faults
+                if bot in last_logged
             ],
             columns=["game", "bot", "kind", "deal", "trick", "message", "log"],
         )
@@ -123,27 +152,42 @@ def require_known(plan: Plan) -> None:
 
 
 def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
-    """Reads the games once, and holds only a batch of them at a time."""
+    """Reads the games once."""
     require_known(plan)
-    style, timing = Style(plan), Timing(plan)
     pairing = Pairing(plan.question, plan.rules) if plan.question else None
-    parts: list[Outcomes] = []
-    counted: list[bool] = []
-    faults: list[tuple[int, int, Fault]] = []
-    blocks = (list(block) for _, block in itertools.groupby(games, key=lambda game: game.block))
-    while batch := list(itertools.islice(blocks, 1 + _GAMES_PER_BATCH // plan.games_per_block)):
-        whole: list[StoredGame] = []
-        for block in batch:
-            counts = len(block) == plan.games_per_block and (not pairing or pairing.add(block))
-            counted += [counts] * len(block)
-            whole += block if counts else []
-        every = [game for block in batch for game in block]
-        parts.append(Outcomes.of(every))
-        faults += [(g.id, g.bots[f.seat], f) for g in every for f in g.record.faults]
-        timing.add(every)
-        style.add(whole)
-    stored = Outcomes.joined(parts)
-    chosen: Flags = np.array(counted, dtype=bool)
-    outcomes = stored.rows(chosen)
-    found = plan, stored, outcomes, faults, style.table(outcomes), timing.table()
+    parts = list(digests(plan, _through(pairing, plan, games) if pairing else games))
+    return of_digests(plan, parts, pairing)
+
+
+def of_digests(plan: Plan, parts: Sequence[Digest], pairing: Pairing | None = None) -> Analysis:
+    stored = Outcomes.joined([part.outcomes for part in parts])
+    chosen = stored.block <= pairing.blocks if pairing else counting(plan, stored)
+    counted = stored.rows(chosen)
+    tables = np.zeros(int(stored.id.max(initial=0)) // GAMES_PER_TABLE + 1, dtype=bool)
+    tables[(counted.id - 1) // GAMES_PER_TABLE] = True
+    stats = style_table(plan, [part.style for part in parts], tables, counted)
+    playing = set(plan.playing)
+    times = (each for part in parts for each in part.times.items() if each[0] in playing)
+    faults = [fault for part in parts for fault in part.faults]
+    timing = timing_table(plan, summed_times(times))
+    found = plan, stored, counted, Fits(plan, counted), faults, stats, timing
     return PairedAnalysis(*found, pairing) if pairing else Analysis(*found)
+
+
+def counting(plan: Plan, stored: Outcomes) -> Flags:
+    """Complete blocks count; once a run is updated, complete tables with no withdrawn bot."""
+    size = GAMES_PER_TABLE if plan.updates else plan.games_per_block
+    unit = (stored.id - 1) // size
+    whole: Flags = np.bincount(unit)[unit] == size
+    return whole & _without_withdrawn(plan, stored)
+
+
+def _without_withdrawn(plan: Plan, games: Outcomes) -> Flags:
+    return np.asarray(~np.isin(games.bots, list(plan.void)).any(axis=1))
+
+
+def _through(pairing: Pairing, plan: Plan, games: Iterable[StoredGame]) -> Iterator[StoredGame]:
+    for _, group in itertools.groupby(games, key=lambda game: game.block):
+        if len(block := list(group)) == plan.games_per_block:
+            pairing.add(block)
+        yield from block

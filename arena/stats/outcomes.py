@@ -1,7 +1,7 @@
 """How each seat did in each game, as arrays. All rankings and verdicts start from these."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -84,6 +84,11 @@ class Outcomes:
 
     def rows(self, chosen: Flags | slice) -> "Outcomes":
         return Outcomes(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    def with_ties_shared(self) -> "Outcomes":
+        """Seats that forfeit together share the last places, so every game's places sum to 10."""
+        behind = np.sign(self.places[:, :, None] - self.places[:, None, :]).sum(axis=2)
+        return replace(self, places=2.5 + behind / 2)
 
     def metric(self, name: str) -> Floats:
         return score_of(self.places) if name == "score" else wins_of(self.places)

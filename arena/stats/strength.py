@@ -1,12 +1,12 @@
 """Each entrant's mean result against typical opponents, with the block as the sample."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from arena.stats import intervals
+from arena.stats import intervals, levels
 from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes
 from arena.store.plan import Plan
 
@@ -18,13 +18,28 @@ _LEAST_ROOM = 0.05
 
 @dataclass(frozen=True)
 class Strength:
-    """By entrant. `share` and `covariance` are scaled so that the metric runs from 0 to 1."""
+    """By place in the plan. In `share` and `covariance`, the metric runs from 0 to 1.
+
+    A version with no `blocks` has no figure.
+    """
 
     metric: str
     share: Floats
     covariance: Floats
     blocks: Floats
     freedom: Floats
+    active: list[int]
+    """Those who are compared with each other. The covariances of others may be missing."""
+
+    def among(self, bots: Sequence[int]) -> "Strength":
+        """Of these active bots alone, numbered in this order."""
+        rows = list(bots)
+        each = self.share[rows], self.covariance[np.ix_(rows, rows)], self.blocks[rows]
+        return Strength(self.metric, *each, self.freedom[rows], list(range(len(rows))))
+
+    @property
+    def has_intervals(self) -> bool:
+        return bool(self.freedom[self.active].min() >= 1)
 
     @property
     def mean(self) -> Floats:
@@ -53,11 +68,15 @@ class Strength:
 
     def surely_ahead(self) -> Flags:
         """Row ahead of column."""
-        return intervals.surely_ahead(self.share, self.gap_errors(), self.freedom)
+        own, ahead = self.among(self.active), np.zeros(self.covariance.shape, dtype=bool)
+        among_active = np.ix_(self.active, self.active)
+        ahead[among_active] = intervals.surely_ahead(own.share, own.gap_errors(), own.freedom)
+        return ahead
 
     def games_to_part(self, leader: int, rival: int) -> float:
         """The games each that a final needs to show this lead four times in five, if it is real."""
-        errors = (self.share[leader] - self.share[rival]) / self.gap_errors()[leader, rival]
+        error = self.among([leader, rival]).gap_errors()[0, 1]
+        errors = (self.share[leader] - self.share[rival]) / error
         # These games did not show it, so as many again would be a coin's toss at best.
         return float(4 * self.blocks[leader] * max(2, (_ERRORS_FOR_POWER / errors) ** 2))
 
@@ -89,33 +108,45 @@ def _on_the_odds(mean: Floats, shift: Floats, blocks: Floats) -> _Adjusted:
 
 
 _Adjustment = Callable[[Floats, Floats, Floats], _Adjusted]
-ESTIMATORS: dict[int, _Adjustment] = {1: _on_the_share, 2: _on_the_odds}
+_ADJUSTMENTS: dict[int, _Adjustment] = {1: _on_the_share, 2: _on_the_odds}
+ESTIMATORS = FIRST_ESTIMATOR, NEW_RUNS_ESTIMATOR, UPDATED_RUNS_ESTIMATOR = 1, 2, 3
 """By `Plan.estimator`. A stored run's figures never change, so another way gets a new number."""
-NEWEST_ESTIMATOR = max(ESTIMATORS)
 
 
 def estimate(plan: Plan, outcomes: Outcomes, metric: str) -> Strength:
-    """`outcomes` holds whole blocks only."""
-    entrants = plan.entrants
+    """`outcomes` holds whole tables only."""
     low, high = RANGES[metric]
-    shares = (outcomes.metric(metric) - low) / (high - low)
-    if plan.field:
-        by_block = shares[outcomes.bots < entrants].reshape(-1, entrants, 4).mean(axis=2)
-        return _paired(metric, by_block)
     order = outcomes.bots.argsort(axis=1)
     tables = np.take_along_axis(outcomes.bots, order, axis=1)[::4]
-    by_block = np.take_along_axis(shares, order, axis=1).reshape(-1, 4, 4).mean(axis=1)
-    return _adjusted(metric, tables, by_block, entrants, ESTIMATORS[plan.estimator])
+
+    def by_table(values: Floats) -> Floats:
+        shares = np.take_along_axis((values - low) / (high - low), order, axis=1)
+        means: Floats = shares.reshape(-1, 4, 4).mean(axis=1)
+        return means
+
+    results = by_table(outcomes.metric(metric))
+    if plan.field:
+        own = ~np.isin(tables, plan.field)
+        return _paired(metric, plan, tables[own], outcomes.block[::4], results[own])
+    if plan.estimator in _ADJUSTMENTS:
+        return _adjusted(metric, tables, results, plan.entrants, _ADJUSTMENTS[plan.estimator])
+    shared = by_table(outcomes.with_ties_shared().metric(metric))
+    return Strength(metric, *levels.figures(plan, metric, tables, results, shared), plan.active)
 
 
-def _paired(metric: str, by_block: Floats) -> Strength:
-    """All entrants played the same blocks, so the covariance carries the pairing."""
-    blocks, entrants = by_block.shape
-    share = by_block.sum(axis=0) / max(blocks, 1)
-    residuals = by_block - share
-    covariance = residuals.T @ residuals / max(blocks * (blocks - 1), 1)
-    each = np.full(entrants, float(blocks))
-    return Strength(metric, share, covariance, each, each - 1)
+def _paired(metric: str, plan: Plan, bots: Integers, block: Integers, results: Floats) -> Strength:
+    """By table. The covariance carries the pairing of those who played the same blocks."""
+    everyone, active = len(plan.bots), plan.active
+    blocks = np.bincount(bots, minlength=everyone).astype(float)
+    share = np.bincount(bots, results, everyone) / np.maximum(blocks, 1)
+    residuals = (results - share[bots]) / np.sqrt(np.maximum(blocks * (blocks - 1), 1))[bots]
+    covariance = np.diag(np.bincount(bots, residuals**2, everyone).astype(float))
+    chosen = np.isin(bots, active)
+    distinct, rows = np.unique(block[chosen], return_inverse=True)
+    by_block = np.zeros((len(distinct), len(active)))
+    by_block[rows, np.searchsorted(active, bots[chosen])] = residuals[chosen]
+    covariance[np.ix_(active, active)] = by_block.T @ by_block
+    return Strength(metric, share, covariance, blocks, blocks - 1, active)
 
 
 def _adjusted(
@@ -164,4 +195,5 @@ def _adjusted(
     linked = known.sum() == entrants - 1
     unfitted = 1 - (entrants - 1) / (3 * len(tables)) if linked else 0.0
     freedom = np.round(blocks * unfitted, 9)
-    return Strength(metric, share, covariance / (unfitted or 1), blocks, freedom)
+    covariance /= unfitted or 1
+    return Strength(metric, share, covariance, blocks, freedom, list(range(entrants)))

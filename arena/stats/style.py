@@ -1,45 +1,56 @@
 """How each bot plays, and how long it thinks."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
 
 import numpy as np
+import numpy.typing as npt
 import pandas as pd
 
 from arena.hearts.cards import NUMBERS, QUEEN_OF_SPADES, SUIT_MASKS, SUIT_WORDS
-from arena.hearts.rules import PASS_STEPS
-from arena.stats.outcomes import Floats, Outcomes, charged_points
-from arena.store.plan import BUCKETS_PER_DOUBLING, Plan, StoredGame
+from arena.hearts.rules import PASS_STEPS, Rules
+from arena.stats.outcomes import Flags, Floats, Integers, Outcomes, charged_points
+from arena.store.plan import BUCKETS_PER_DOUBLING, GAMES_PER_TABLE, Plan, StoredGame, ThinkTimes
 
 _IS_HEART = np.arange(52) // 13 == 2
 
 
+@dataclass(frozen=True)
 class Style:
-    """Sums over deals, fed in batches. The stand-in's play is not counted as the bot's."""
+    """Sums over deals, for each bot at each table, since a table may cease to count.
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._sums: dict[str, Floats] = {}
+    The stand-in's play is not counted as the bot's.
+    """
 
-    def add(self, games: Sequence[StoredGame]) -> None:
+    tables: Integers
+    bots: Integers
+    sums: dict[str, npt.NDArray[np.int32]]
+
+    @classmethod
+    def of(cls, games: Sequence[StoredGame], rules: Rules) -> Self:
+        """Of at least one game."""
         deals = [deal for game in games for deal in game.record.deals]
-        if not deals:
-            return
         lengths = np.array([len(game.record.deals) for game in games])
         starts = lengths.cumsum() - lengths
         bots = np.repeat([game.bots for game in games], lengths, axis=0)
+        tables = np.repeat([(game.id - 1) // GAMES_PER_TABLE for game in games], lengths)
+        stride = int(bots.max()) + 1
+        keys, rows = np.unique((tables[:, None] * stride + bots).ravel(), return_inverse=True)
         points = np.array([deal.points for deal in deals])
         own = np.ones(bots.shape, dtype=bool)
         for game, start, length in zip(games, starts, lengths, strict=True):
             for fault in game.record.faults:
                 points[start : start + length, fault.seat] = charged_points(game.record, fault.seat)
                 own[start + fault.deal - 1 : start + length, fault.seat] = False
+        sums = {}
 
         def count(name: str, values: np.ndarray) -> None:
-            sums = np.bincount(bots.ravel(), values.ravel(), len(self._plan.bots))
-            self._sums[name] = self._sums.get(name, 0) + sums.astype(float)
+            sums[name] = np.bincount(rows, values.ravel()).astype(np.int32)
 
-        cycle = np.array(self._plan.rules.passing)
+        cycle = np.array(rules.passing)
         directions = cycle[(np.arange(len(deals)) - np.repeat(starts, lengths)) % len(cycle)]
         for direction in PASS_STEPS:
             these = np.repeat(directions == direction, 4).reshape(-1, 4)
@@ -73,70 +84,84 @@ class Style:
         of_rank = sum(1 << 13 * suit for suit in range(4))
         ranks = [(r + 2) * np.bitwise_count(passes & of_rank << r).astype(int) for r in range(13)]
         count("ranks", np.sum(ranks, axis=0))
+        return cls(keys // stride, keys % stride, sums)
 
-    def table(self, outcomes: Outcomes) -> pd.DataFrame:
-        """A row a bot, in the plan's order. A rate with nothing to count is missing."""
-        everyone = len(self._plan.bots)
 
-        def sums(name: str) -> Floats:
-            return self._sums.get(name, np.zeros(everyone))
+def style_table(
+    plan: Plan, parts: Sequence[Style], counts: Flags, outcomes: Outcomes
+) -> pd.DataFrame:
+    """A row a bot, in the plan's order, from the tables that `counts` marks.
 
-        def rate(name: str, per: str) -> Floats:
-            return sums(name) / np.where(sums(per) > 0, sums(per), np.nan)
+    A rate with nothing to count is missing.
+    """
+    everyone = len(plan.bots)
 
-        # Seats that tie share the places that they cover.
-        tied = (outcomes.places[:, :, None] == outcomes.places[:, None, :]).sum(axis=2)
-        tied[outcomes.forfeited] = 1
-        places = {
-            word: outcomes.by_bot((abs(outcomes.places - place) < tied / 2) / tied, everyone)
-            for place, word in enumerate(("first", "second", "third", "fourth"), start=1)
+    @cache
+    def sums(name: str) -> Floats:
+        values = np.concatenate([[], *(part.sums[name] for part in parts)])
+        return np.bincount(bots, values * chosen, everyone).astype(float)
+
+    bots = np.concatenate([np.empty(0, int), *(part.bots for part in parts)])
+    chosen = np.concatenate([[], *(counts[part.tables] for part in parts)])
+
+    def rate(name: str, per: str) -> Floats:
+        return sums(name) / np.where(sums(per) > 0, sums(per), np.nan)
+
+    # Seats that tie share the places that they cover.
+    tied = (outcomes.places[:, :, None] == outcomes.places[:, None, :]).sum(axis=2)
+    tied[outcomes.forfeited] = 1
+    places = {
+        word: outcomes.by_bot((abs(outcomes.places - place) < tied / 2) / tied, everyone)
+        for place, word in enumerate(("first", "second", "third", "fourth"), start=1)
+    }
+    return pd.DataFrame(
+        {
+            "bot": [bot.name for bot in plan.bots],
+            "games": outcomes.by_bot(1, everyone).astype(int),
+            "deals": sums("deals").astype(int),
+            **places,
+            "queens_per_deal": rate("queens", "deals"),
+            "hearts_per_deal": rate("hearts", "deals"),
+            "clean_deal_rate": rate("clean", "deals"),
+            "moons_shot": sums("shot").astype(int),
+            "moons_suffered": sums("suffered").astype(int),
+            **{f"points_{d}": rate(f"points_{d}", f"deals_{d}") for d in PASS_STEPS},
+            **{f"passed_{word}": rate(f"passed_{word}", "passes") for word in SUIT_WORDS},
+            "passed_mean_rank": rate("ranks", "passes") / 3,
+            "queen_pass_rate": rate("queen_passed", "queen_held"),
+            "void_pass_rate": rate("voids", "passes"),
         }
-        return pd.DataFrame(
-            {
-                "bot": [bot.name for bot in self._plan.bots],
-                "games": outcomes.by_bot(1, everyone).astype(int),
-                "deals": sums("deals").astype(int),
-                **places,
-                "queens_per_deal": rate("queens", "deals"),
-                "hearts_per_deal": rate("hearts", "deals"),
-                "clean_deal_rate": rate("clean", "deals"),
-                "moons_shot": sums("shot").astype(int),
-                "moons_suffered": sums("suffered").astype(int),
-                **{f"points_{d}": rate(f"points_{d}", f"deals_{d}") for d in PASS_STEPS},
-                **{f"passed_{word}": rate(f"passed_{word}", "passes") for word in SUIT_WORDS},
-                "passed_mean_rank": rate("ranks", "passes") / 3,
-                "queen_pass_rate": rate("queen_passed", "queen_held"),
-                "void_pass_rate": rate("voids", "passes"),
-            }
-        )
+    )
 
 
-class Timing:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._buckets: list[Counter[int]] = [Counter() for _ in plan.bots]
-        self._total_us = [0] * len(plan.bots)
-        self._longest_us = [0] * len(plan.bots)
+def summed_times(times: Iterable[tuple[int, ThinkTimes]]) -> dict[int, ThinkTimes]:
+    """By bot."""
+    by_bot: defaultdict[int, list[ThinkTimes]] = defaultdict(list)
+    for bot, each in times:
+        by_bot[bot].append(each)
+    found = {}
+    for bot, own in by_bot.items():
+        buckets: Counter[int] = Counter()
+        for each in own:
+            buckets.update(each.buckets)
+        total_us, longest_us = sum(e.total_us for e in own), max(e.longest_us for e in own)
+        found[bot] = ThinkTimes(dict(buckets), total_us, longest_us)
+    return found
 
-    def add(self, games: Sequence[StoredGame]) -> None:
-        for game in games:
-            for bot, times in zip(game.bots, game.think_times, strict=True):
-                self._buckets[bot].update(times.buckets)
-                self._total_us[bot] += times.total_us
-                self._longest_us[bot] = max(self._longest_us[bot], times.longest_us)
 
-    def table(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            [self._row(bot) for bot in range(len(self._plan.bots))],
-            columns=["bot", "moves", "mean_ms", "median_ms", "p99_ms", "max_ms"],
-        )
+def timing_table(plan: Plan, times: dict[int, ThinkTimes]) -> pd.DataFrame:
+    """A row a bot, in the plan's order."""
+    return pd.DataFrame(
+        [[bot.name, *_figures(times.get(n, ThinkTimes.of([])))] for n, bot in enumerate(plan.bots)],
+        columns=["bot", "moves", "mean_ms", "median_ms", "p99_ms", "max_ms"],
+    )
 
-    def _row(self, bot: int) -> list[object]:
-        name, moves = self._plan.bots[bot].name, self._buckets[bot].total()
-        if not moves:
-            return [name, 0, np.nan, np.nan, np.nan, np.nan]
-        buckets, counts = zip(*sorted(self._buckets[bot].items()), strict=True)
-        at = np.array(buckets)[np.searchsorted(np.cumsum(counts), [0.5 * moves, 0.99 * moves])]
-        middles_us = np.minimum(2 ** ((at + 0.5) / BUCKETS_PER_DOUBLING) - 1, self._longest_us[bot])
-        times_us = [self._total_us[bot] / moves, *middles_us, self._longest_us[bot]]
-        return [name, moves, *(each / 1000 for each in times_us)]
+
+def _figures(times: ThinkTimes) -> list[float]:
+    if not (moves := sum(times.buckets.values())):
+        return [0, np.nan, np.nan, np.nan, np.nan]
+    buckets, counts = zip(*sorted(times.buckets.items()), strict=True)
+    at = np.array(buckets)[np.searchsorted(np.cumsum(counts), [0.5 * moves, 0.99 * moves])]
+    middles_us = np.minimum(2 ** ((at + 0.5) / BUCKETS_PER_DOUBLING) - 1, times.longest_us)
+    times_us = [times.total_us / moves, *middles_us, times.longest_us]
+    return [moves, *(each / 1000 for each in times_us)]

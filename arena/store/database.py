@@ -66,14 +66,20 @@ def create(folder: Path, plan: Plan, files: Iterable[list[FileMark]] = ()) -> No
         with database:
             _make_current(database)
             database.execute("INSERT INTO plan VALUES (?)", [msgspec.json.encode(plan).decode()])
-            rows = enumerate(map(msgspec.msgpack.encode, files))
-            database.executemany("INSERT INTO files VALUES (?,?)", rows)
+            _add_files(database, 0, files)
+
+
+def _add_files(database: sqlite3.Connection, first: int, files: Iterable[list[FileMark]]) -> None:
+    rows = enumerate(map(msgspec.msgpack.encode, files), start=first)
+    database.executemany("INSERT INTO files VALUES (?,?)", rows)
 
 
 def _make_current(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA user_version = {FORMAT}")
     for table, columns in _TABLES.items():
         database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
+    # Counting the games would otherwise read them all.
+    database.execute("CREATE INDEX IF NOT EXISTS tally ON games (block, forfeits)")
 
 
 class Store:
@@ -107,22 +113,22 @@ class Store:
         if self._format > FORMAT or unknown:
             raise Unknown
         self._has_files = ("files", "bot") in columns
-        self._logged: Counter[int] = Counter()
-        self._forfeits_logged: defaultdict[int, list[int]] = defaultdict(list)
-        if self._write:
-            query = "SELECT bot, game, forfeited, length(CAST(text AS BLOB)) FROM logs"
-            for bot, game, forfeited, size in database.execute(f"{query} ORDER BY bot, game"):
-                if forfeited:
-                    self._forfeits_logged[bot].append(game)
-                else:
-                    self._logged[bot] += size
-        else:
+        if not self._write:
             database.execute("BEGIN")
         (text,) = database.execute("SELECT json FROM plan").fetchone() or ("",)
         plan = _decode_plan(text)
         if plan.shuffle_method != shuffle.METHOD:
             raise Unknown
         received.check_plan(self.folder, plan)
+        self._logged: Counter[int] = Counter()
+        self._forfeits_logged: defaultdict[int, list[int]] = defaultdict(list)
+        query = "SELECT game, forfeited, length(CAST(text AS BLOB)) FROM logs WHERE bot = ?"
+        for bot in plan.playing if self._write else ():
+            for game, forfeited, size in database.execute(f"{query} ORDER BY game", [bot]):
+                if forfeited:
+                    self._forfeits_logged[bot].append(game)
+                else:
+                    self._logged[bot] += size
         return migration.of_plan(plan, self._format)
 
     def __enter__(self) -> Self:
@@ -137,19 +143,23 @@ class Store:
                 )
         self._database.close()
 
-    def replace_plan(self, plan: Plan) -> None:
-        """Games beyond the plan's end go with it. Any change makes the run today's format."""
-        if plan != self.plan:
-            self._write_plan(plan)
+    def replace_plan(self, plan: Plan, files: Iterable[list[FileMark]] = ()) -> None:
+        """In one transaction, with the `files` of the bots that it adds.
 
-    def _write_plan(self, plan: Plan) -> None:
+        Games beyond the plan's end go with it. Any change makes the run today's format.
+        """
+        if plan != self.plan:
+            self._write_plan(plan, files)
+
+    def _write_plan(self, plan: Plan, files: Iterable[list[FileMark]] = ()) -> None:
         with _errors(self._path), self._database as database:
             database.execute("UPDATE plan SET json = ?", [msgspec.json.encode(plan).decode()])
             _make_current(database)
-            if plan.games < self.plan.games:
-                database.execute("DELETE FROM games WHERE id > ?", [plan.games])
-                database.execute("DELETE FROM logs WHERE game > ?", [plan.games])
-        self.plan, self._format = plan, FORMAT
+            _add_files(database, len(self.plan.bots), files)
+            if plan.last_game < self.plan.last_game:
+                database.execute("DELETE FROM games WHERE id > ?", [plan.last_game])
+                database.execute("DELETE FROM logs WHERE game > ?", [plan.last_game])
+        self.plan, self._format, self._has_files = plan, FORMAT, True
 
     def add(self, results: Iterable[Delivery]) -> list[Delivery]:
         """Stores games in one transaction, and returns those that were new."""
@@ -199,7 +209,7 @@ class Store:
 
     def stored(self) -> bytearray:
         """By game id, 1 if the game is stored."""
-        marks = bytearray(self.plan.games + 1)
+        marks = bytearray(self.plan.last_game + 1)
         with _errors(self._path):
             for (game,) in self._database.execute("SELECT id FROM games"):
                 marks[game] = 1
@@ -211,15 +221,19 @@ class Store:
             games, forfeits, block = self._database.execute(query).fetchone()
         return Counts(games, int(forfeits), block)
 
-    def games(self) -> Iterator[StoredGame]:
+    def games(self, among: range | None = None) -> Iterator[StoredGame]:
+        where, ends = (
+            ("", ()) if among is None else ("WHERE id >= ? AND id < ?", (among.start, among.stop))
+        )
+        query = f"SELECT msgpack FROM games {where} ORDER BY id"
         with _errors(self._path):
-            for (data,) in self._database.execute("SELECT msgpack FROM games ORDER BY id"):
+            for (data,) in self._database.execute(query, ends):
                 yield decode_game(data)
 
     def game(self, number: int) -> StoredGame:
         with _errors(self._path):
             query = "SELECT msgpack FROM games WHERE id = ?"
-            in_range = 0 < number <= self.plan.games
+            in_range = 0 < number <= self.plan.last_game
             if in_range and (row := self._database.execute(query, [number]).fetchone()):
                 return decode_game(row[0])
         raise InputError(f"{self.folder} holds no game {number}. Its games.csv lists its games.")
@@ -229,7 +243,7 @@ class Store:
         return self.files(0) is None
 
     def files(self, bot: int) -> list[FileMark] | None:
-        """None for a run that began in format 1."""
+        """None for a bot that was entered in format 1."""
         with _errors(self._path):
             query = "SELECT msgpack FROM files WHERE bot = ?"
             row = self._database.execute(query, [bot]).fetchone() if self._has_files else None

@@ -46,7 +46,8 @@ class Pack(Stored, frozen=True):
 
 def played(plan: Plan, game: StoredGame) -> Played:
     a, b, c, d = (plan.bots[bot].name for bot in game.bots)
-    w, x, y, z = (shuffle.bot_seed(plan.seed, game.block, seat) for seat in range(4))
+    seed = plan.stage_of(game.block).seed
+    w, x, y, z = (shuffle.bot_seed(seed, game.block, seat) for seat in range(4))
     return Played(game.id, (a, b, c, d), (w, x, y, z), game.record)
 
 
@@ -54,9 +55,9 @@ def find(folder: Path, number: int) -> tuple[Pack, Played]:
     """One game from a run's folder or a feedback folder."""
     if is_run(folder) or not (folder / FILE).is_file():
         with Store(folder) as reader:
-            plan = reader.plan
-            game = played(plan, reader.game(number))
-        options = {bot.name: bot.options for bot in plan.bots}
+            plan, stored = reader.plan, reader.game(number)
+        game = played(plan, stored)
+        options = {plan.bots[bot].name: plan.bots[bot].options for bot in stored.bots}
         return Pack(plan.name, plan.rules, plan.limits, options, (game,)), game
     received.check_folder(folder)
     pack = _read(folder / FILE)

@@ -6,8 +6,9 @@ A field that is added needs a default and goes last. docs/compatibility.md has t
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from datetime import datetime
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,9 +21,17 @@ from arena.hearts.rules import Rules
 from arena.limits import Limits
 
 STORE_FILE = "run.sqlite"
+Audience = Literal["full", "public", "anonymous"]
+GAMES_PER_TABLE = 4
+"""The same four bots play a block's shuffles so often, in games that are numbered in a row."""
 BUCKETS_PER_DOUBLING = 8
 _BUCKET_ENDS_S = [(2 ** (bucket / BUCKETS_PER_DOUBLING) - 1) / 1e6 for bucket in range(1, 320)]
 _bucket_of = partial(bisect, _BUCKET_ENDS_S)
+
+
+def now() -> str:
+    """As times are stored: ISO 8601, with the zone."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 class Stored(Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,7 +50,7 @@ class HandIn(Stored, frozen=True):
 
 
 class Contestant(Stored, frozen=True):
-    """An entry as it was frozen for a run."""
+    """An entry as it was frozen for a run: one version of the bot of that name."""
 
     name: str
     folder: str
@@ -68,7 +77,8 @@ class Contestant(Stored, frozen=True):
     hand_in: HandIn = HandIn()
 
     def skipped(self, reason: str, output: str = "", hosts: bool = False) -> "Skipped":
-        return Skipped(self.name, self.hash, reason, output, hosts, self.author, self.hand_in)
+        whose = self.author, self.hand_in, self.options
+        return Skipped(self.name, self.hash, reason, output, hosts, *whose)
 
     def log_of(self, forfeited_game: int) -> str:
         """Where the log of a forfeited game lies, from the run's folder."""
@@ -94,6 +104,7 @@ class Skipped(Stored, frozen=True):
     """True if the machine lacked something, such as a compiler."""
     author: str = ""
     hand_in: HandIn = HandIn()
+    options: dict[str, Any] = {}
 
     @property
     def full_reason(self) -> str:
@@ -117,14 +128,52 @@ class Protection(Stored, frozen=True):
     """By guard: why it did not hold, or nothing."""
 
 
-class Plan(Stored, frozen=True):
+class Update(Stored, frozen=True):
+    """A stage after the first: how the line-up changed, and the games that make up for that."""
+
+    at: str
+    secret: str
+    """Drawn once the versions that enter were frozen."""
+    seed: str
+    """Follows from the secret and from those versions."""
+    games_each: int
+    """What every active bot has, at the least, once this stage is played."""
+    entered: tuple[int, ...] = ()
+    retired: tuple[int, ...] = ()
+    """Replaced versions, and house bots that are no longer needed. Their games still count."""
+    withdrawn: tuple[int, ...] = ()
+    """Every version of the bots that were removed. Their tables no longer count."""
+    called_off: tuple[tuple[int, int], ...] = ()
+    """The first and last of each stretch of games that those who left had yet to play."""
+    extended: bool = False
+    """True if more games were asked for than before, after results could be seen."""
+    groups: tuple[tuple[int, ...], ...] = ()
+    """The bots that the format seats together, in turn."""
+    blocks: int = 0
+    games: int = 0
+
+
+class Stage(NamedTuple):
+    """A part of a run with one line-up and one seed. Games and blocks are numbered throughout."""
+
+    number: int
+    at: str
+    seed: str
+    entered: Sequence[int]
+    blocks: range
+    games: range
+
+
+class Plan(Stored, frozen=True, dict=True):
+    """`seed` and `blocks` are the first stage's. A run that is never updated has no other."""
+
     name: str
     format: str
     seed: str
     rules: Rules
     limits: Limits
     bots: tuple[Contestant, ...]
-    """The ranked bots come first. Games name bots by their place here."""
+    """The first stage's ranked bots, a field, then later versions. Games name them by place."""
     blocks: int
     rank_by: str = "score"
     version: str = __version__
@@ -144,10 +193,21 @@ class Plan(Stored, frozen=True):
     estimator: int = 1
     """How opponents are allowed for. Like the length, it is fixed before any result is seen."""
     withdrawn: tuple[Skipped, ...] = ()
-    """Entries that were filed, and taken out again before the run."""
+    """Entries that were taken out again, before the run or by an update."""
     sandboxes: tuple[str, ...] = ()
     gaps: dict[str, str] = {}
     """By guard: why it did not hold for every game, or nothing. Empty if no proof was kept."""
+    begun: str = ""
+    seed_drawn: bool = False
+    """True if it is known that arena drew the seed, once the bots were frozen."""
+    is_open: bool = False
+    """True once an update has begun or changed it. A config's seed then means nothing."""
+    updates: tuple[Update, ...] = ()
+    rejected: tuple[Skipped, ...] = ()
+    """New versions that could not play, of bots whose active version therefore stands."""
+    report: Audience = "full"
+    pseudonyms: dict[str, str] = {}
+    """By name."""
 
     def played_under(self, protection: Protection) -> "Plan":
         """A guard counts only if it held on every machine that the run has met."""
@@ -158,23 +218,88 @@ class Plan(Stored, frozen=True):
             gaps={guard: gap or protection.gaps.get(guard, "") for guard, gap in self.gaps.items()},
         )
 
-    @property
-    def entrants(self) -> int:
-        return sum(bot.ranked for bot in self.bots)
-
-    @property
+    @cached_property
     def field(self) -> range:
         """The places of the bots that are only opponents."""
-        return range(self.entrants, len(self.bots))
+        first = len(self.bots) - sum(len(update.entered) for update in self.updates)
+        return range(sum(bot.ranked for bot in self.bots[:first]), first)
+
+    @property
+    def first_entrants(self) -> int:
+        return self.field.start
+
+    @cached_property
+    def void(self) -> frozenset[int]:
+        """The places of the versions that were withdrawn."""
+        return frozenset(bot for update in self.updates for bot in update.withdrawn)
+
+    @cached_property
+    def active(self) -> list[int]:
+        """The places of the versions that are in the standings."""
+        gone = self.void.union(*(update.retired for update in self.updates))
+        return [n for n, bot in enumerate(self.bots) if bot.ranked and n not in gone]
+
+    @property
+    def entrants(self) -> int:
+        return len(self.active)
+
+    @property
+    def playing(self) -> list[int]:
+        """The active versions and the field. No two have one name."""
+        return [*self.active, *self.field]
+
+    @property
+    def names(self) -> list[str]:
+        """Of all who have handed anything in, and of the run's other bots."""
+        absent = [each.name for each in (*self.skipped, *self.withdrawn)]
+        return list(dict.fromkeys([*(bot.name for bot in self.bots), *absent]))
+
+    @cached_property
+    def versions(self) -> list[int]:
+        """By place, which version of its name a bot is, from 1."""
+        seen: Counter[str] = Counter()
+        numbers = []
+        for bot in self.bots:
+            seen[bot.name] += 1
+            numbers.append(seen[bot.name])
+        return numbers
 
     @property
     def games_per_block(self) -> int:
-        """Four for each table. Against a field, every entrant has a table of its own."""
-        return 4 * self.entrants if self.field else 4
+        """In the first stage. Against a field, every entrant has a table of its own."""
+        return GAMES_PER_TABLE * (self.first_entrants if self.field else 1)
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        blocks, games = range(1, self.blocks + 1), range(1, self.blocks * self.games_per_block + 1)
+        found = [Stage(1, self.begun, self.seed, range(self.field.stop), blocks, games)]
+        for number, update in enumerate(self.updates, start=2):
+            blocks = range(blocks.stop, blocks.stop + update.blocks)
+            games = range(games.stop, games.stop + update.games)
+            found.append(Stage(number, update.at, update.seed, update.entered, blocks, games))
+        return found
+
+    def stage_of(self, block: int) -> Stage:
+        return self.stages[bisect(self.stages, block, key=lambda stage: stage.blocks.start) - 1]
 
     @property
+    def last_game(self) -> int:
+        return self.stages[-1].games.stop - 1
+
+    @cached_property
+    def called_off(self) -> list[range]:
+        return [range(a, b + 1) for update in self.updates for a, b in update.called_off]
+
+    @cached_property
     def games(self) -> int:
-        return self.blocks * self.games_per_block
+        """How many the run holds once it is complete."""
+        return self.last_game - sum(map(len, self.called_off))
+
+    def as_of(self, stage: int) -> "Plan":
+        """With the bots and the games that it had up to that stage."""
+        later = sum(len(update.entered) for update in self.updates[stage - 1 :])
+        bots = self.bots[: len(self.bots) - later]
+        return replace(self, bots=bots, updates=self.updates[: stage - 1])
 
 
 class Fixture(NamedTuple):

@@ -3,6 +3,7 @@
 Other code may then join a bot's folder to a path, and hand its packages to the installer.
 """
 
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -80,4 +81,11 @@ def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
         if not bot.run:
             yield "", "a command"
         yield from ((word, "part of a command") for word in (*bot.run, *bot.build) if "\0" in word)
+    for number, update in enumerate(plan.updates, start=2):
+        named = itertools.chain(update.entered, update.retired, update.withdrawn, *update.groups)
+        games = itertools.chain(*update.called_off)
+        if not all(0 <= bot < len(plan.bots) for bot in named):
+            yield str(number), "a stage with a bot that the run lacks"
+        if min(update.blocks, update.games) < 0 or not all(0 < n <= plan.last_game for n in games):
+            yield str(number), "a stage with games that the run lacks"
     yield from ((path, "an entry's source") for path in plan.sources if not path.isprintable())

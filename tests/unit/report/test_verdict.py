@@ -9,7 +9,7 @@ from msgspec import structs
 
 from arena.formats import schedule
 from arena.report import verdict
-from arena.stats.analysis import analyse
+from arena.stats.analysis import Fits, analyse
 from arena.stats.outcomes import Outcomes
 
 
@@ -21,7 +21,7 @@ def simulated(plan, skills, seed, games=None):
     outcomes = Outcomes(
         ids, blocks, ids * 0 + 1, ids * 0, bots, bots * 0, places, bots * 0, bots < 0
     )
-    return replace(analyse(plan, []), stored=outcomes, counted=outcomes)
+    return replace(analyse(plan, []), stored=outcomes, counted=outcomes, fits=Fits(plan, outcomes))
 
 
 def advised(summary):

@@ -1,0 +1,34 @@
+"""Chooses the matches of an update to a round robin, a seat at a time.
+
+`verify` chooses them again, so the results must never change. Only integers are used.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from arena.formats.format import Group, Shortfall
+from arena.hearts.shuffle import shuffled
+
+
+def matches(shortfall: Shortfall, tables_per_match: int, seed: str) -> Iterator[Group]:
+    """A newcomer meets all others evenly. Those who only lack games play each other."""
+    due, is_new, met = (np.array(each, dtype=np.int64) for each in shortfall)
+    played = met.diagonal().copy()
+    # Nobody is the one that it has met least.
+    np.fill_diagonal(met, 1 << 40)
+    least = met.min(axis=1)
+    lots = np.array(shuffled(range(len(due)), seed, "lots"))
+    while due.any():
+        table = [int(np.lexsort((lots, -due, -is_new * (due > 0)))[0])]
+        while len(table) < 4:
+            meetings = met[table]
+            for_the_seated = is_new[table] @ (meetings - least[table, None])
+            uneven = for_the_seated + is_new * (meetings - least).sum(axis=0)
+            order = np.lexsort((lots, played, meetings.sum(axis=0), -due, uneven))
+            table.append(next(int(bot) for bot in order if bot not in table))
+        met[np.ix_(table, table)] += tables_per_match
+        least[table] = met[table].min(axis=1)
+        played[table] += tables_per_match
+        due[table] = np.maximum(due[table] - 1, 0)
+        yield tuple(table)

@@ -1,0 +1,52 @@
+import hashlib
+import json
+
+import pytest
+from helpers import all_played, plan_of, updated
+from msgspec.structs import replace
+
+from arena.runs import audit
+
+
+@pytest.fixture(scope="module")
+def plan():
+    return updated(updated(plan_of(6, 24), ["b01"]), ["late"])
+
+
+def problems(plan, **changes):
+    forged = replace(plan, updates=(plan.updates[0], replace(plan.updates[1], **changes)))
+    return "\n".join(audit.problems(forged, all_played(plan)))
+
+
+def test_a_stages_seed_is_made_as_the_manual_says(plan):
+    first, second = plan.updates
+    text = json.dumps([first.seed, second.secret, [plan.bots[-1].hash, {}]], sort_keys=True)
+    assert second.seed == hashlib.sha256(f"arena/stage/{text}".encode()).hexdigest()
+    assert problems(plan) == ""
+
+
+def test_a_seed_or_a_secret_that_was_known_is_found(plan):
+    assert "Stage 3: its secret was not newly drawn" in problems(plan, seed=plan.seed)
+    assert "not newly drawn" in problems(plan, seed=plan.updates[0].seed)
+    assert "not newly drawn" in problems(plan, secret=plan.updates[0].secret)
+    assert "not newly drawn" in problems(plan, secret="1")
+    assert "not made from the versions that entered" in problems(plan, seed="chosen")
+
+
+@pytest.mark.parametrize("change", [{"hash": "another"}, {"options": {"deck": "known"}}])
+def test_a_version_that_was_swapped_once_its_seed_was_drawn_is_found(plan, change):
+    swapped = replace(plan, bots=(*plan.bots[:-1], replace(plan.bots[-1], **change)))
+    assert "could have known its shuffles" in problems(swapped)
+
+
+def test_chosen_opponents_and_games_that_were_wrongly_called_off_are_found(plan):
+    groups = plan.updates[1].groups
+    assert "its seating is not" in problems(plan, groups=(groups[0],) * len(groups))
+    assert "not those of its seating" in problems(plan, groups=groups[1:])
+    assert "not those of its seating" in problems(plan, groups=((0, 2), *groups[1:]))
+    assert "games 1 to 4 are called off" in problems(plan, called_off=((1, 4),))
+
+
+def test_a_first_seed_that_arena_did_not_draw_is_remarked_on(plan):
+    assert "came from the organiser" in "".join(audit.remarks(replace(plan, begun="2026")))
+    assert list(audit.remarks(replace(plan, seed_drawn=True))) == []
