@@ -13,6 +13,7 @@ NAMES = (
     "growth",
     "reporting",
     "simulation",
+    "seasons",
     "pairing",
     "ladder",
     "rehearsal",

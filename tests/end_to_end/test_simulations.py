@@ -3,7 +3,7 @@
 import pytest
 
 from arena.stats.comparison import DEFAULT_MARGINS
-from benchmarks import simulation
+from benchmarks import seasons, simulation
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,24 @@ def test_rank_ranges_cover_the_truth_when_bots_are_all_but_equal():
 def test_intervals_cover_the_truth_for_bots_that_are_far_apart():
     shares = simulation.coverage(8, 12, 300, spread=5)
     assert min(shares["score"], shares["win_rate"]) >= 0.94
+
+
+@pytest.mark.parametrize(
+    ("kind", "runs"),
+    [
+        (seasons.Season(bots=8, weeks=5), 200),
+        (seasons.Season(format="gauntlet", weeks=4), 100),
+        pytest.param(seasons.Season(), 2000, marks=pytest.mark.slow),
+    ],
+)
+def test_intervals_cover_the_truth_after_a_season_and_it_is_fair_to_latecomers(kind, runs):
+    found = seasons.figures(kind, runs)
+    for metric in ("score", "win_rate", "differences"):
+        assert 0.93 <= found[metric] <= 0.98
+    assert found["ranks"] >= 0.95
+    assert abs(found["lead"]) < 3 * found["error"]
+    if kind.format == "round_robin":
+        assert found["plain lead"] > 6 * found["error"]
 
 
 MARGIN = DEFAULT_MARGINS["score"]

@@ -1,0 +1,154 @@
+"""Simulated seasons, in which bots arrive, improve and leave, through arena's own updates.
+
+Games are drawn as in `simulation`. The truth is a bot's mean against the last day's opponents.
+"""
+
+import copy
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+from msgspec import structs
+from scipy.special import ndtr
+
+from arena.formats import FORMATS, rounds, schedule, stages
+from arena.hearts.rules import Rules
+from arena.limits import Limits
+from arena.stats.analysis import counting
+from arena.stats.outcomes import Floats, Outcomes, score_of
+from arena.stats.strength import UPDATED_RUNS_ESTIMATOR, estimate
+from arena.store.plan import Contestant, Plan
+from benchmarks.simulation import CARD_LUCK, places_of
+
+_search = rounds.rounds
+_FIELD = [0.0, 0.0, -0.3]
+_FORMS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(48)
+
+
+class Season(NamedTuple):
+    """`progress` is how much skill a new version gains on average, and `spread` how bots differ."""
+
+    bots: int = 12
+    weeks: int = 8
+    games_each: int = 120
+    progress: float = 0.3
+    spread: float = 0.5
+    format: str = "round_robin"
+
+
+def _planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
+    """With each version's skill. The first bot never changes, and the last is its equal."""
+    format = FORMATS[kind.format]
+    skills = [0.0, *kind.spread * rng.standard_normal(kind.bots - 1)]
+    skills += _FIELD * format.has_field
+    bots = [Contestant(str(n), "", "", (), ranked=n < kind.bots) for n in range(len(skills))]
+    blocks = schedule.blocks_for(format, kind.bots, kind.games_each)
+    plan = Plan("season", kind.format, str(rng.random()), Rules(), Limits(), tuple(bots), blocks)
+    for week in range(1, kind.weeks + 1):
+        others = rng.permutation(plan.active[1:]).tolist()
+        leaving = others[:1] if rng.random() < 0.4 and len(others) > 4 else []
+        improving = others[1 : 1 + rng.binomial(len(others) - 1, 0.35)]
+        gains = kind.progress * (1 + rng.standard_normal(len(improving)))
+        new = {
+            plan.bots[n].name: skills[n] + gain for n, gain in zip(improving, gains, strict=True)
+        }
+        if rng.random() < 0.5:
+            level = float(np.mean([skills[bot] for bot in plan.active]))
+            new[f"late-{week}"] = level + kind.spread * rng.standard_normal()
+        if week == kind.weeks:
+            new["twin"] = 0.0
+        gone = {plan.bots[bot].name for bot in leaving}
+        withdrawn = [n for n, bot in enumerate(plan.bots) if bot.name in gone]
+        entering = [Contestant(name, "", "", ()) for name in new]
+        played = bytearray(b"\1" * (plan.last_game + 1))
+        secret = rng.bytes(stages.SECRET_BYTES).hex()
+        plan = stages.added(plan, played, entering, improving, withdrawn, secret=secret)
+        skills += new.values()
+    return structs.replace(plan, estimator=UPDATED_RUNS_ESTIMATOR), np.array(skills)
+
+
+@cache
+def _first_rounds(bots: int) -> Iterator[list[rounds.Table]]:
+    return itertools.tee(_search(bots), 1)[0]
+
+
+def _remembered(bots: int) -> Iterator[list[rounds.Table]]:
+    """Every season begins with the same search for tables, which would take most of the time."""
+    return copy.copy(_first_rounds(bots))
+
+
+def _truth(plan: Plan, skills: Floats) -> dict[str, Floats]:
+    """Of the active bots. A seat's merit is normal, so this integrates over its own."""
+    noise = np.hypot(1, CARD_LUCK)
+    found: dict[str, list[float]] = {"score": [], "win_rate": []}
+    for bot in plan.active:
+        others = list(plan.field) or [other for other in plan.active if other != bot]
+        beats = ndtr((skills[bot] - skills[others, None]) / noise + _FORMS)
+        one, two, three = ((beats**power).sum(axis=0) for power in (1, 2, 3))
+        n = len(others)
+        all_three = (one**3 - 3 * one * two + 2 * three) / (n * (n - 1) * (n - 2))
+        found["score"].append(6 * np.average(one / n, weights=_WEIGHTS) - 3)
+        found["win_rate"].append(np.average(all_three, weights=_WEIGHTS))
+    return {metric: np.array(values) for metric, values in found.items()}
+
+
+def _played(plan: Plan, skills: Floats, rng: np.random.Generator) -> Outcomes:
+    fixtures = itertools.chain.from_iterable(schedule.blocks(plan))
+    ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
+    luck = rng.standard_normal((blocks.max() + 1, 4))[blocks]
+    places = places_of(skills[bots], luck, rng)
+    chosen = counting(plan, replace(Outcomes.of([]), id=ids, bots=bots))
+    return replace(Outcomes.of([]), block=blocks[chosen], bots=bots[chosen], places=places[chosen])
+
+
+@mock.patch.object(rounds, "rounds", _remembered)
+def figures(kind: Season, seasons: int) -> dict[str, float]:
+    """Shares that hold the truth, and the early twin's lead over the late one, with its error."""
+    rng = np.random.default_rng(kind[:3])
+    found: defaultdict[str, list[float]] = defaultdict(list)
+    for _ in range(seasons):
+        plan, skills = _planned(kind, rng)
+        outcomes, truth = _played(plan, skills, rng), _truth(plan, skills)
+        for metric in ("win_rate", "score"):
+            strength = estimate(plan, outcomes, metric).among(plan.active)
+            low, high = strength.bounds()
+            holds = (low <= truth[metric]) & (truth[metric] <= high)
+            found[metric] += holds.tolist()
+        true_gaps, pairs = truth["score"][:, None] - truth["score"], ~np.eye(len(low), dtype=bool)
+        _, least, most = strength.gaps()
+        found["differences"] += ((least <= true_gaps) & (true_gaps <= most))[pairs].tolist()
+        best, worst = strength.rank_ranges()
+        highest, lowest = (1 + (true_gaps < -1e-9).sum(axis=1), (true_gaps < 1e-9).sum(axis=1))
+        found["ranks"].append(bool(((best <= highest) & (lowest <= worst)).all()))
+        found["early twin"].append(holds[0])
+        found["lead"].append(strength.mean[0] - strength.mean[-1])
+        scores = score_of(outcomes.places)
+        early, late = (scores[outcomes.bots == bot].mean() for bot in (0, len(skills) - 1))
+        found["plain lead"].append(early - late)
+    error = float(np.std(found["lead"]) / np.sqrt(seasons))
+    return {key: float(np.mean(values)) for key, values in found.items()} | {"error": error}
+
+
+def measure(scratch: Path) -> None:
+    for name, kind in {
+        "12 bots, 8 weeks": Season(),
+        "6 bots, 48 games each": Season(bots=6, games_each=48),
+        "12 bots, all but equal": Season(progress=0.005, spread=0.005),
+        "12 bots, steep progress": Season(progress=0.8, spread=1, games_each=240),
+        "60 bots, 288 games each": Season(bots=60, weeks=5, games_each=288),
+        "a gauntlet of 12": Season(format="gauntlet"),
+    }.items():
+        found = figures(kind, 2000)
+        shares = ("score", "win_rate", "differences", "ranks", "early twin")
+        print(
+            f"{name}: {', '.join(f'{key} {found[key]:.1%}' for key in shares)}; the early twin "
+            f"leads by {found['lead']:+.3f} ± {found['error']:.3f}, and by plain means "
+            f"{found['plain lead']:+.3f}",
+            flush=True,
+        )
