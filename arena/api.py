@@ -53,6 +53,7 @@ class Run:
         self.cautions = verdict.cautions(analysis)
         self.rank_by = analysis.plan.rank_by
         self.skipped = {each.name: each.full_reason for each in analysis.plan.skipped}
+        self.rejected = {each.name: each.full_reason for each in analysis.plan.rejected}
         tables = csvfiles.tables(analysis)
         self.standings = tables["standings"]
         self.games = tables["games"]
@@ -62,6 +63,7 @@ class Run:
         self.timing = tables["timing"]
         self.entrants = tables.get("entrants", pd.DataFrame())
         self.differences = tables.get("differences", pd.DataFrame())
+        self.versions = tables.get("versions", pd.DataFrame())
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Every game, as `arena export` prints it."""
@@ -127,10 +129,11 @@ def run(
     fresh: bool = False,
     frozen: bool = False,
     skip_broken: bool = False,
+    update: bool = False,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Plays or resumes a tournament and writes its files, as `arena run` does."""
+    """Plays, resumes or updates a tournament and writes its files, as `arena run` does."""
     progress = progress or Progress()
     with _host_errors():
         course = tournaments.course(
@@ -143,6 +146,7 @@ def run(
             fresh=fresh,
             frozen=frozen,
             skip_broken=skip_broken,
+            update=update,
             cluster=cluster,
         )
         return _wrapped(course.folder, _played(course, progress))

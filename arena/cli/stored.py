@@ -44,6 +44,12 @@ def verify(run: RunFolder) -> None:
         raise typer.Exit(1)
     checked = "moves, totals and CSV files" if found.files_checked else "moves and totals"
     show(f"Seed commitment: {commitment(found.plan.seed)}")
+    if found.plan.updates:
+        last = found.plan.stages[-1]
+        show(f"Seed commitment of stage {last.number}, the latest: {commitment(last.seed)}")
+        show(
+            "Each later stage's seed was made after its versions were entered, and none is reused."
+        )
     show(
         f"Verified {found.games:,} of {found.plan.games:,} games: the bots' copies, seating, "
         f"shuffles, {checked} all agree."

@@ -23,6 +23,8 @@ def show_results(run: Run) -> None:
     _show_faults(run)
     for name, reason in run.skipped.items():
         show(f"Left out: {name}: {_gist(reason)}")
+    for name, reason in run.rejected.items():
+        show(f"The new version of {name} is left out, and the old one stands: {_gist(reason)}")
     if (letters := run.folder / feedback.FOLDER).is_dir():
         show(f"Feedback for each entrant: {letters}")
     if len(run.entrants) and run.entrants["source"].any():

@@ -38,11 +38,17 @@ def run(
             help="Show the bots, the games, how often pairs meet and the longest it can take.",
         ),
     ] = False,
+    update: Annotated[
+        bool,
+        typer.Option(
+            "--update", help="Take in added, changed and removed entries, and keep the games."
+        ),
+    ] = False,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Move the old run to NAME.old-1 and start again.")
     ] = False,
     frozen: Annotated[
-        bool, typer.Option("--frozen", help="Resume with the bots as first entered.")
+        bool, typer.Option("--frozen", help="Resume with the bots that the run has.")
     ] = False,
     skip_broken: Annotated[
         bool,
@@ -50,12 +56,13 @@ def run(
     ] = False,
     cluster: options.Cluster = None,
 ) -> None:
-    """Play a tournament, or resume it."""
+    """Play a tournament, resume it, or update it."""
     from arena import api
     from arena.cli.summary import show_results
     from arena.runs import tournaments
 
     flags: dict[str, Any] = {"out": out, "workers": workers, "games": games, "seed": seed}
+    flags |= {"update": update}
     flags |= {"fresh": fresh, "frozen": frozen, "skip_broken": skip_broken, "cluster": cluster}
     if dry_run:
         _show_plan(tournaments.course(config, Display(), **flags))
@@ -76,27 +83,36 @@ def run(
 def _show_plan(course: "Course") -> None:
     from arena.formats import schedule
     from arena.host import capacity
+    from arena.report import verdict
     from arena.runs import planning, runner
 
     runner.warn_of_config(course, Display())
-    plan, played = runner.preview(course)
+    plan, played = runner.preview(course, Display())
     runner.warn_of_plan(course, plan, Display())
     if not course.cluster and (lack := capacity.lack_of_room(plan.limits)):
         Display().warn(f"This machine will refuse to play. {lack}")
-    rows = [(bot.name, bot.author, shlex.join(bot.run), bot.hash[:12]) for bot in plan.bots]
+    bots = [plan.bots[place] for place in plan.playing]
+    rows = [(bot.name, bot.author, shlex.join(bot.run), bot.hash[:12]) for bot in bots]
     table(["bot", "author", "command", "hash"], rows, left=range(4))
     show()
     for skipped in plan.skipped:
         show(f"Left out: {skipped.name}: {skipped.full_reason}")
+    for each in plan.rejected:
+        show(f"{verdict.rejection(plan, each)}: {each.full_reason}")
     show(f"Run:     {plan.name}, format {plan.format}, into {course.folder}")
     show(
-        f"Games:   {plan.games:,} in all, {schedule.games_per_bot(plan):,} for each of "
+        f"Games:   {plan.games:,} in all, {schedule.games_per_bot(plan):,}"
+        f"{' or more' * bool(plan.updates)} for each of "
         f"{count(plan.entrants, 'bot')}" + (f"; {played:,} are played" if played else "")
     )
-    show(f"Pairs:   {_pairs(plan)}")
+    if plan.updates:
+        show(f"To play: {count(plan.games - played, 'game')}")
+    else:
+        show(f"Pairs:   {_pairs(plan)}")
     workers = capacity.workers(course.config.venue.machine.workers, plan.limits)
+    longest_s = planning.longest_s(plan, plan.games - played * bool(plan.updates), workers)
     show(
-        f"Longest: {duration(planning.longest_s(plan, workers))} on {count(workers, 'worker')}, "
+        f"Longest: {duration(longest_s)} on {count(workers, 'worker')}, "
         "if every bot always used all its time"
     )
 

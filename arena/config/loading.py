@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from arena.config import lineup, yamlfile
 from arena.config.schema import Reader, keyword
@@ -28,11 +28,12 @@ from arena.formats import FORMATS, ROUND_ROBIN
 from arena.hearts.rules import PASS_STEPS, Rules
 from arena.limits import Limits
 from arena.store.database import is_run
+from arena.store.plan import Audience
 from arena.text import one_line
 
 KEYS = (
     *("bots", "baselines", "name", "format", "field"),
-    *("games_per_bot", "rank_by", "seed", "workers"),
+    *("games_per_bot", "rank_by", "seed", "workers", "report"),
     *("sandbox", "mounts", "python", "package_index", "limits", "rules", "final"),
 )
 _Missing = Callable[[Node, str, str], None]
@@ -59,6 +60,7 @@ _RANGES = {
 _CHOICES = {
     "format": tuple(FORMATS),
     "rank_by": ("score", "win_rate"),
+    "report": get_args(Audience),
     "sandbox": ("auto", "required", "off"),
     "moon": ("add", "subtract", "off"),
     "ties": ("share", "play_on"),

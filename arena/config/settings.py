@@ -10,7 +10,7 @@ from arena.formats import ROUND_ROBIN
 from arena.formats.format import Format
 from arena.hearts.rules import Rules
 from arena.limits import Limits
-from arena.store.plan import Skipped
+from arena.store.plan import Audience, Skipped
 
 MAX_GAMES_PER_BOT = 10_000_000
 MAX_WORKERS = 1024
@@ -109,6 +109,7 @@ class Config:
     games_per_bot: int | None = None
     rank_by: str = "score"
     seed: str | None = None
+    report: Audience | None = None
 
     def overridden(self, workers: int | None, games: int | None, seed: str | int | None) -> Self:
         return replace(

@@ -66,7 +66,8 @@ def examine(
 
     It writes nothing, unless it is given the folder for `copies`.
     """
-    name, digest = safe_name(entry.name, taken), ""
+    stem = entry.name if entry.version == 1 else f"{entry.name[:40]}.v{entry.version}"
+    name, digest = safe_name(stem, taken), ""
     try:
         with ExitStack() as held:
             if entry.earlier:
@@ -85,7 +86,9 @@ def examine(
     except BrokenEntry as error:
         digest = digest or sources.digest(entry.source, private)
         reason = entry.problem or error.message
-        return Skipped(entry.name, digest, reason, author=entry.author, hand_in=entry.hand_in)
+        return Skipped(
+            entry.name, digest, reason, "", False, entry.author, entry.hand_in, entry.options
+        )
     return replace(
         bot,
         folder=name,

@@ -32,7 +32,7 @@ from arena.host.sandbox import Program
 from arena.progress import Progress
 from arena.store.folder import BOTS, WORK
 from arena.store.plan import Contestant, Skipped
-from arena.text import count
+from arena.text import composed, count
 
 _Trial = Callable[[ProcessPlayer], object]
 
@@ -91,6 +91,24 @@ class Workspace:
     def receive(self, bot: Contestant, members: list[Member]) -> None:
         """Takes the files of a bot that was entered on another machine."""
         contents.write(members, self.folder / BOTS / bot.folder)
+
+    def keep_only(self, entered: Sequence[Contestant], playing: Sequence[Contestant]) -> None:
+        """Clears away copies that were never entered, and the builds of those who have left."""
+        self.taken = {bot.folder.casefold() for bot in entered}
+        needed = {bot.folder.casefold() for bot in playing}
+        work = self.folder / WORK
+        for parent, kept in (
+            (work / "built", needed),
+            (work / BOTS, needed),
+            (self.folder / BOTS, self.taken),
+        ):
+            for path in parent.glob("*"):
+                if composed(path.name).casefold() in kept:
+                    continue
+                if path.is_dir():
+                    space.remove_tree(str(path))
+                else:
+                    path.unlink()
 
     def install(self, bot: Contestant, nursery: Nursery, patrol: Patrol) -> Program:
         """Makes the working copy, which a build and a bot with no sandbox may change."""

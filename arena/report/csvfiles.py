@@ -5,22 +5,25 @@ from pathlib import Path
 
 import pandas as pd
 
-from arena.report import grades
+from arena.report import grades, history
 from arena.stats.analysis import Analysis
 from arena.text import as_cell
 
-ADDED_IN_FORMAT_2 = ("entrants", "differences")
+ADDED_IN_FORMAT_2 = ("entrants", "differences", "versions")
+ONLY_WITH_ROWS = ("packages", "skipped")
 
 
 def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """By file name, less `.csv`. Bots come best first, and a gauntlet's field last."""
     order = [*analysis.standings.index, *analysis.plan.field]
     skipped = [(as_cell(each.name), as_cell(each.full_reason)) for each in analysis.plan.skipped]
-    pins = [(bot.name, *pin.split("==")) for bot in analysis.plan.bots for pin in bot.packages]
+    bots = [analysis.plan.bots[place] for place in analysis.plan.playing]
+    pins = [(bot.name, *pin.split("==")) for bot in bots for pin in bot.packages]
     found = {}
     # A comparison stops when it has seen enough, and only its own intervals allow for that.
     if analysis.plan.question is None:
         found = {"entrants": grades.entrants(analysis), "differences": analysis.differences}
+        found["versions"] = history.table(analysis)
     if pins:
         found["packages"] = pd.DataFrame(pins, columns=["bot", "package", "version"])
     if skipped:

@@ -11,10 +11,13 @@ from arena.store.plan import Plan, StoredGame
 def game_data(plan: Plan, game: StoredGame) -> dict[str, Any]:
     record = game.record
     names = [plan.bots[bot].name for bot in game.bots]
+    versions = [plan.versions[bot] for bot in game.bots]
+    staged = {"stage": plan.stage_of(game.block).number, "versions": versions}
     return {
         "game": game.id,
         "block": game.block,
         "bots": names,
+        **(staged if plan.updates else {}),
         "totals": list(record.totals),
         "places": plain(record.places),
         "faults": [

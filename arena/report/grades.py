@@ -15,14 +15,18 @@ _BOUNDS = {"": "difference", "_low": "low", "_high": "high"}
 def entrants(analysis: Analysis) -> pd.DataFrame:
     """Best first, and then those who did not play. Baselines and house bots have no row."""
     plan, standings = analysis.plan, analysis.standings
-    baselines = [bot.name for bot in plan.bots if bot.baseline]
+    baselines = [plan.bots[place].name for place in plan.active if plan.bots[place].baseline]
     pairs = analysis.differences[analysis.differences["other"].isin(baselines)]
     versus = {(pair["bot"], pair["other"]): pair for pair in pairs.to_dict("records")}
     figures = [(f"vs_{name}{end}", name, key) for name in baselines for end, key in _BOUNDS.items()]
+    rejected = {
+        each.name: f"Its newest version could not play: {_reason(each)}" for each in plan.rejected
+    }
     rows = []
     for number in analysis.entered:
         bot = plan.bots[number]
-        row = _row(bot, "ranked") | {key: standings.at[number, key] for key in ("rank", "score")}
+        row = _row(bot, "ranked", rejected.get(bot.name, ""))
+        row |= {key: standings.at[number, key] for key in ("rank", "score")}
         rows.append(row | {column: versus[bot.name, name][key] for column, name, key in figures})
     rows += [_row(each, "broken", _reason(each)) for each in plan.skipped]
     rows += [_row(each, "withdrawn", each.reason) for each in plan.withdrawn]

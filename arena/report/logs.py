@@ -8,8 +8,12 @@ from arena.store.database import Store
 
 
 def write_all(store: Store) -> None:
-    for number in range(len(store.plan.bots)):
-        write_own(store, number, store.folder)
+    """The logs of a version that has left are written once."""
+    playing = set(store.plan.playing)
+    leaving = {bot for each in store.plan.updates[-1:] for bot in (*each.retired, *each.withdrawn)}
+    for number, bot in enumerate(store.plan.bots):
+        if number in playing | leaving or not (store.folder / "logs" / bot.folder).exists():
+            write_own(store, number, store.folder)
 
 
 def write_own(store: Store, number: int, folder: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from arena.hearts.record import Fault
+from arena.report import history
 from arena.stats.analysis import Analysis
 from arena.stats.outcomes import Integers, Outcomes
 from arena.store.plan import Contestant
@@ -47,6 +48,8 @@ class Profile:
     faults: list[tuple[int, Fault]]
     games: list[int]
     """From its best to its worst."""
+    history: list[dict[Any, Any]]
+    """Its versions, the earliest first."""
 
 
 def of_all(analysis: Analysis) -> list[Profile]:
@@ -60,14 +63,14 @@ def of_all(analysis: Analysis) -> list[Profile]:
     standings = analysis.standings.to_dict("index")
     timing = analysis.timing.to_dict("records")
     met: dict[str, list[dict[Any, Any]]] = {bot.name: [] for bot in plan.bots}
-    for row in analysis.head_to_head.sort_values("ahead_rate", kind="stable").to_dict("records"):
+    for row in analysis.head_to_head.sort_values(["ahead_rate", "opponent"]).to_dict("records"):
         met[row["bot"]].append(row)
 
-    profiles = []
+    profiles, versions = [], history.by_name(analysis)
     for number in [*analysis.standings.index, *plan.field]:
         bot = plan.bots[number]
-        field = style.iloc[plan.entrants :]
-        own, others = style.iloc[number], (field if len(field) else style.drop(number)).median()
+        peers = list(plan.field) or [other for other in plan.active if other != number]
+        own, others = style.iloc[number], style.iloc[peers].median()
         opponents = met[bot.name]
         hard = min(_OPPONENTS, len(opponents) // 2)
         profiles.append(
@@ -85,7 +88,8 @@ def of_all(analysis: Analysis) -> list[Profile]:
                 opponents[hard:][::-1][:_OPPONENTS],
                 opponents[:hard],
                 analysis.faults_by_bot.get(number, []),
-                best_to_worst(analysis.stored, number).tolist(),
+                best_to_worst(analysis.upheld, number).tolist(),
+                versions.get(bot.name, []),
             )
         )
     return profiles

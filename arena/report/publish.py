@@ -1,26 +1,41 @@
 """Writes all that a run leaves for its readers."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from arena import disk
 from arena.report import csvfiles, feedback, logs, profiles
+from arena.report.audience import PublicRun
 from arena.report.html import page
 from arena.stats.analysis import Analysis, PairedAnalysis, analyse
 from arena.store.database import Store
 from arena.store.folder import reporting
 
 
-def write_all(folder: Path) -> Analysis:
+def _from_every_game(store: Store) -> Analysis:
+    return analyse(store.plan, store.games())
+
+
+def write_all(folder: Path, analysed: Callable[[Store], Analysis] = _from_every_game) -> Analysis:
     with reporting(folder), Store(folder) as store:
-        analysis = analyse(store.plan, store.games())
+        analysis = analysed(store)
         tables = csvfiles.tables(analysis)
         for name, table in tables.items():
             disk.write(folder / f"{name}.csv", csvfiles.csv_text(table))
+        for name in {*csvfiles.ONLY_WITH_ROWS} - {*tables}:
+            (folder / f"{name}.csv").unlink(missing_ok=True)
         logs.write_all(store)
         everyone = profiles.of_all(analysis)
         if isinstance(analysis, PairedAnalysis):
             disk.write(folder / "report.html", page.comparison(store, analysis, everyone))
         else:
-            disk.write(folder / "report.html", page.tournament(store, analysis, everyone))
+            disk.write(folder / "report.html", _page(store, analysis, everyone))
             feedback.write_all(store, analysis, tables, everyone)
     return analysis
+
+
+def _page(store: Store, analysis: Analysis, everyone: list[profiles.Profile]) -> str:
+    if store.plan.report == "full":
+        return page.tournament(store, analysis, everyone)
+    public = PublicRun(store, analysis)
+    return page.tournament(public, public.analysis, profiles.of_all(public.analysis))

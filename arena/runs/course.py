@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.config.settings import Config
+from arena.config.settings import Config, LineUp
 from arena.runs.stopping import Stopping
 
 
@@ -14,6 +14,7 @@ class WaysOut(NamedTuple):
     restart: str
     freeze: str | None = None
     skip: str | None = None
+    update: str | None = None
 
 
 @dataclass(frozen=True)
@@ -25,3 +26,6 @@ class Course:
     fresh: bool = False
     skip_broken: bool = False
     cluster: str | None = None
+    update: bool = False
+    unheeded: LineUp | None = None
+    """What the config lists, where the run goes on with the bots that it has."""

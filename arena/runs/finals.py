@@ -1,4 +1,4 @@
-"""A final: the best bots of a finished run, exactly as they were entered in it."""
+"""A final: the best bots of a finished run, exactly as their latest versions were entered in it."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,6 @@ from arena.runs.copies import Copy
 from arena.stats.analysis import Analysis, analyse
 from arena.store.database import Store, is_run
 from arena.store.folder import BOTS
-from arena.store.plan import Contestant
 from arena.text import count, listing
 
 
@@ -32,17 +31,18 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
         if not eligible:
             raise InputError(f"final: {run} has only house bots. Give another run.")
         through, unlucky = _cut(analysis, eligible, top)
-        changed = {bot.name: Copy(store, plan.bots.index(bot)).problem() for bot in through}
+        changed = {place: Copy(store, place).problem() for place in through}
     if not analysis.complete:
         raise InputError(f"final: {run} is unfinished. Resume it with `arena run` first.")
-    if config.seed == plan.seed:
+    if any(config.seed == stage.seed for stage in plan.stages):
         raise InputError(f"A final needs new shuffles, and {run} had this seed. Leave `seed` out.")
     if top > plan.entrants:
         raise InputError(f"final: {run} has only {plan.entrants} bots. Lower `top`.")
 
     finalists = []
-    for bot in through:
-        if problem := changed.get(bot.name):
+    for place in through:
+        bot = plan.bots[place]
+        if problem := changed[place]:
             raise InputError(f"final: in {run}, {problem}\nPut it back as it was.")
         if any(other.name == bot.name for other in line_up.everyone):
             raise InputError(f"{bot.name} is in the final already. Take it out of `bots`.")
@@ -79,7 +79,8 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
     if differing := [key for key, (now, before) in pairs.items() if now != before]:
         progress.warn(f"The final differs from {plan.name} in its {listing(differing)}.")
     bots = (*line_up.bots, *finalists)
-    return replace(config, line_up=replace(line_up, bots=bots, earlier_sources=plan.sources))
+    line_up = replace(line_up, bots=bots, earlier_sources=plan.sources)
+    return replace(config, line_up=line_up, report=config.report or plan.report)
 
 
 def _began_in_format_1(run: Path) -> bool:
@@ -89,13 +90,13 @@ def _began_in_format_1(run: Path) -> bool:
         return store.began_in_format_1
 
 
-def _cut(analysis: Analysis, entered: list[int], top: int) -> tuple[list[Contestant], list[str]]:
+def _cut(analysis: Analysis, entered: list[int], top: int) -> tuple[list[int], list[str]]:
     """Which of these bots, best first, go through, and which others might have."""
     bots = analysis.plan.bots
     ranks, ahead = analysis.standings["rank"], analysis.strength.surely_ahead()
     last = ranks[entered[:top][-1]]
     out = [bot for bot in entered if ranks[bot] > last]
     return (
-        [bots[bot] for bot in entered if bot not in out],
+        [bot for bot in entered if bot not in out],
         [bots[bot].name for bot in out if ahead[entered, bot].sum() < top],
     )

@@ -13,7 +13,8 @@ from arena.formats import schedule
 from arena.host import privacy
 from arena.runs.course import Course
 from arena.stats.strength import NEW_RUNS_ESTIMATOR
-from arena.store.plan import Contestant, Plan, Skipped
+from arena.store import pseudonyms
+from arena.store.plan import Contestant, Plan, Skipped, now
 from arena.text import count, listing
 
 _UNGUESSABLE_CHARACTERS = 24
@@ -25,17 +26,19 @@ def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
     """`admit` says which entries can play: by reading them, or by building and starting them."""
     config = course.config
     entrants = line_up.bots if line_up.in_order else sorted(line_up.bots, key=_name)
-    bots, broken = _split(admit([*entrants, *line_up.field]))
+    bots, broken = split(admit([*entrants, *line_up.field]))
     # An entrant's own fault is their grade. What this machine lacks is the organiser's to mend.
     blocked = {each.name for each in broken if each.hosts}
     optional = {e.name for e in entrants if e.optional and not (e.imported and e.name in blocked)}
+    if course.update:
+        optional = {entry.name for entry in entrants if not entry.baseline}
     refuse_broken(broken, line_up.everyone, course, optional)
     if not config.format.has_field:
         fillers = lineup.house_bots(len(bots), [each.name for each in entrants])
-        house, broken_house = _split(admit(fillers))
+        house, broken_house = split(admit(fillers))
         refuse_broken(broken_house, (), course)
         bots = sorted(bots + house, key=_name)
-    return Plan(
+    plan = Plan(
         name=config.name,
         format=config.format.name,
         seed=config.seed or secrets.token_hex(16),
@@ -50,7 +53,12 @@ def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
         sources=tuple(sorted(sources(course))),
         withdrawn=line_up.withdrawn,
         estimator=NEW_RUNS_ESTIMATOR,
+        begun=now(),
+        seed_drawn=not config.seed,
+        is_open=course.update,
+        report=config.report or "full",
     )
+    return pseudonyms.drawn(plan)
 
 
 def sources(course: Course) -> set[str]:
@@ -91,14 +99,14 @@ def cautions(plan: Plan) -> list[str]:
     found = []
     strangers = not all(bot.builtin for bot in plan.bots)
     weak = len(plan.seed) < _UNGUESSABLE_CHARACTERS or len(set(plan.seed)) < 10
-    if strangers and weak and not plan.question:
+    if strangers and weak and not (plan.question or plan.updates):
         found.append(
             "This seed could be guessed, and a bot that guesses it knows every hand. For a real "
             "competition, leave `seed` out: arena draws one and stores it with the run."
         )
     if not plan.field:
         by_author = defaultdict(list)
-        for bot in plan.bots:
+        for bot in (plan.bots[place] for place in plan.active):
             by_author[name_key(bot.author), bot.hand_in.id].append(bot)
         found += [
             f"{listing([bot.name for bot in bots])} share the author {bots[0].author}. Accomplices "
@@ -114,8 +122,8 @@ def cautions(plan: Plan) -> list[str]:
     return found
 
 
-def longest_s(plan: Plan, workers: int) -> float:
-    """How long the run takes if every game is as long as it can be and all bots use all time."""
+def longest_s(plan: Plan, games: int, workers: int) -> float:
+    """How long so many games take if each is as long as it can be and all bots use all time."""
     rules, limits = plan.rules, plan.limits
     deals = rules.max_deals
     falls = rules.moon == "subtract" or min(rules.jack_of_diamonds, rules.no_tricks) < 0
@@ -124,14 +132,14 @@ def longest_s(plan: Plan, workers: int) -> float:
     # A pass and twelve plays: the last card is never asked for.
     deal_ms = min(13 * limits.move_ms, limits.deal_ms or math.inf)
     seat_ms = limits.startup_ms + limits.bank_ms + deals * deal_ms
-    return math.ceil(plan.games / workers) * 4 * seat_ms / 1000
+    return math.ceil(games / workers) * 4 * seat_ms / 1000
 
 
 def _name(bot: Entry | Contestant | Skipped) -> str:
     return bot.name
 
 
-def _split(examined: Sequence[Contestant | Skipped]) -> tuple[list[Contestant], list[Skipped]]:
+def split(examined: Sequence[Contestant | Skipped]) -> tuple[list[Contestant], list[Skipped]]:
     return (
         [each for each in examined if isinstance(each, Contestant)],
         [each for each in examined if isinstance(each, Skipped)],

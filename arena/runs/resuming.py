@@ -1,68 +1,102 @@
 """Holds a config to the plan of a run that has begun."""
 
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from arena.config.settings import LineUp
-from arena.entries import sources
 from arena.errors import InputError
 from arena.formats import schedule
 from arena.hearts.rules import Rules
 from arena.host import privacy
-from arena.host.admission import examine
 from arena.limits import Limits
+from arena.progress import Progress
+from arena.runs import changes, planning, updating
+from arena.runs.changes import Changes
 from arena.runs.copies import Copy
 from arena.runs.course import Course
 from arena.stats.analysis import require_known
+from arena.store import pseudonyms
 from arena.store.database import Store
-from arena.store.plan import Contestant, Plan, Question, Skipped
+from arena.store.plan import Plan, Question
+from arena.text import listing
 
 
-def plan_for(course: Course, store: Store) -> Plan:
-    """The plan to go on with. Only its name, length, ranking and baselines may be new."""
-    config = course.config
-    schedule.format_of(store.plan)
-    require_known(store.plan)
-    _refuse_changes(course, store)
-    for number in range(len(store.plan.bots)):
-        if problem := Copy(store, number).problem():
+def plan_for(course: Course, store: Store, admit: planning.Admission, progress: Progress) -> Plan:
+    """The plan to go on with. Only an update changes its bots, and nothing its rules or limits."""
+    config, plan, stored = course.config, store.plan, store.stored()
+    schedule.format_of(plan)
+    require_known(plan)
+    found = _allowed_changes(course, store)
+    leaving = found.removed if found else []
+    for number in plan.playing:
+        if number not in leaving and (problem := Copy(store, number).problem()):
             raise InputError(
                 f"In {course.folder}, {problem}\n"
                 f"Put it back as it was, or choose: {course.ways_out.restart}."
             )
-    plan = course.stopping.resumed(store)
-    if config.rank_by != plan.rank_by and store.counts().games:
-        plan = replace(plan, earlier_rank_by=(*plan.earlier_rank_by, plan.rank_by))
-    if config.line_up:
+    if course.update and found and config.line_up:
+        plan = updating.updated(course, config.line_up, found, stored, admit)
+    elif config.line_up:
         baselines = {each.name for each in config.line_up.bots if each.baseline}
         plan = replace(
             plan, bots=tuple(replace(b, baseline=b.name in baselines) for b in plan.bots)
         )
-    return replace(plan, name=config.name, rank_by=config.rank_by)
+    plan = course.stopping.resumed(plan, store)
+    for line in updating.news(store.plan, plan):
+        progress.say(line)
+    if course.unheeded:
+        _say_what_is_unheeded(_changes(course, course.unheeded, store), course.unheeded, progress)
+    if config.rank_by != plan.rank_by and 1 in stored:
+        plan = replace(plan, earlier_rank_by=(*plan.earlier_rank_by, plan.rank_by))
+    report = config.report or ("full" if config.line_up else plan.report)
+    return pseudonyms.drawn(replace(plan, name=config.name, rank_by=config.rank_by, report=report))
 
 
-def require_readable(run: Path) -> None:
-    """Nothing is added to a run whose games are damaged, or are a later release's."""
-    with Store(run) as store:
-        for _ in store.games():
-            pass
+def require_readable(store: Store) -> None:
+    """Nothing is added to a run whose latest stage is damaged, or is a later release's."""
+    for _ in store.games(store.plan.stages[-1].games):
+        pass
 
 
-def _refuse_changes(course: Course, store: Store) -> None:
-    plan, line_up, ways = store.plan, course.config.line_up, [course.ways_out.restart]
+def _changes(course: Course, line_up: LineUp, store: Store) -> Changes:
+    private = privacy.private_paths(course.config.venue, course.folder)
+    early = store.began_in_format_1
+    return changes.between(store.plan, line_up, private, early=early, updating=course.update)
+
+
+def _allowed_changes(course: Course, store: Store) -> Changes | None:
+    """Refuses all others."""
+    plan, line_up, ways = store.plan, course.config.line_up, course.ways_out
     if (plan.question is None) != (course.stopping.question is None):
         kind = "comparison" if plan.question else "tournament"
         raise InputError(f"{course.folder} holds a {kind}. Choose another folder with --out.")
     settings = _changed_settings(course, plan)
-    bots = _changed_bots(course, line_up, plan, store.began_in_format_1) if line_up else []
+    found = _changes(course, line_up, store) if line_up else None
+    bots = list(found.sentences()) if found else []
+    if line_up and line_up.in_order and not bots and plan.bots[0].name != line_up.bots[0].name:
+        bots.append(f"{plan.bots[0].name} came first")
+    new_field = found and not all(entry.ranked for entry in found.entering)
+    if course.update:
+        bots = ["the field has changed, and every score is against it"] * bool(new_field)
     if not settings and not bots:
-        return
-    if not settings and course.ways_out.freeze:
-        ways.append(course.ways_out.freeze)
+        return found
+    choices = [ways.restart]
+    if not settings and not course.update:
+        choices = [*filter(None, [None if new_field else ways.update, *choices, ways.freeze])]
     lines = [f"{course.folder} holds a run that began differently:", *settings, *bots]
-    raise InputError("\n  ".join(lines) + f"\nUndo that, or choose: {'; '.join(ways)}.")
+    raise InputError("\n  ".join(lines) + f"\nUndo that, or choose: {'; '.join(choices)}.")
+
+
+def _say_what_is_unheeded(found: Changes, line_up: LineUp, progress: Progress) -> None:
+    new = [entry.name for entry in found.added]
+    new += [f"the new version of {entry.name}" for entry in found.replaced.values()]
+    # Finalists are listed nowhere.
+    gone = [] if line_up.final else [found.plan.bots[bot].name for bot in found.removed]
+    if new:
+        progress.warn(f"--frozen leaves out {listing(new, 20)}.")
+    if gone:
+        progress.warn(f"--frozen keeps {listing(gone, 20)}, which the config no longer lists.")
 
 
 def _changed_settings(course: Course, plan: Plan) -> list[str]:
@@ -71,10 +105,10 @@ def _changed_settings(course: Course, plan: Plan) -> list[str]:
     old = _settings(plan.format, plan.rules, plan.limits, plan.question)
     new = _settings(config.format.name, conditions.rules, conditions.limits, question)
     changed = [key for key in old if old[key] != new[key]]
-    changes = [f"{key} was {old[key]} and is now {new[key]}" for key in changed]
-    if config.seed not in (None, plan.seed):
-        changes.append("the seed has changed")
-    return changes
+    found = [f"{key} was {old[key]} and is now {new[key]}" for key in changed]
+    if config.seed not in (None, plan.seed) and not plan.is_open:
+        found.append("the seed has changed")
+    return found
 
 
 def _settings(
@@ -82,35 +116,3 @@ def _settings(
 ) -> dict[str, Any]:
     asked = asdict(question) if question else {}
     return {"format": format} | rules._asdict() | limits._asdict() | asked
-
-
-def _changed_bots(course: Course, line_up: LineUp, plan: Plan, early: bool) -> list[str]:
-    """An `early` run took fewer forms of entry, and took each whole."""
-    private = privacy.private_paths(course.config.venue, course.folder)
-    known: dict[str, Contestant | Skipped] = {each.name: each for each in plan.skipped}
-    known |= {bot.name: bot for bot in plan.bots}
-    changes = []
-    for entry in line_up.everyone:
-        before = known.pop(entry.name, None)
-        hashes = {examine(entry, private, set()).hash} if before else set()
-        if early and not (before and before.hash in hashes):
-            hashes.add(sources.digest(entry.source, private))
-            unread = isinstance(before, Skipped) and not before.hash
-            was_skipped = any(each.hash in hashes for each in plan.skipped)
-            if unread or (before is None and (was_skipped or entry.optional)):
-                continue
-        if before is None:
-            changes.append(f"the bot {entry.name} is new")
-        elif before.hash not in hashes:
-            changes.append(f"the files of {entry.name} have changed")
-        elif isinstance(before, Contestant) and before.options != entry.options:
-            changes.append(f"the options of {entry.name} have changed")
-    changes += [
-        f"the bot {name} is gone"
-        for name, before in known.items()
-        if isinstance(before, Contestant) and not before.is_house
-    ]
-    order = [bot.name for bot in plan.bots[: plan.entrants]]
-    if line_up.in_order and not changes and order != [entry.name for entry in line_up.bots]:
-        changes.append(f"{order[0]} came first")
-    return changes

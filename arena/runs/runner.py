@@ -5,7 +5,7 @@ Who sits where is the format's business, and when to stop is the stopping rule's
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from arena.host import admission, equipment, privacy
 from arena.host.os import claim_descriptors
 from arena.host.workspace import Workspace
 from arena.progress import Progress
-from arena.report import publish
+from arena.report import publish, recall, verdict
 from arena.runs import copies, planning, resuming
 from arena.runs.course import Course
 from arena.stats.analysis import Analysis
@@ -47,9 +47,13 @@ def play(course: Course, progress: Progress) -> Analysis:
             progress.say(f"The old run is now in {aside}.")
         for each in plan.skipped:
             progress.warn(f"{each.name} is left out: {each.full_reason}")
+        for each in plan.rejected:
+            progress.warn(f"{verdict.rejection(plan, each)}: {each.full_reason}")
         warn_of_plan(course, plan, progress)
         with Store(out, write=True) as store:
-            store.replace_plan(plan)
+            recall.forget_unfinished(store)
+            entering = plan.bots[len(store.plan.bots) :]
+            store.replace_plan(plan, [copies.files_of(out, bot) for bot in entering])
             if workspace:
                 playing = _playing(store, executor(store, workspace, failing), progress)
                 with closing(playing):
@@ -57,18 +61,21 @@ def play(course: Course, progress: Progress) -> Analysis:
                 # Workers run ahead by chance. Dropping those games makes the run repeatable.
                 store.replace_plan(replace(store.plan, blocks=blocks))
         progress.say("Writing the results.")
-        return publish.write_all(out)
+        return publish.write_all(out, recall.analysis)
 
 
-def preview(course: Course) -> tuple[Plan, int]:
+def preview(course: Course, progress: Progress) -> tuple[Plan, int]:
     """The plan, and how many of its games are stored. Runs no bot and writes nothing."""
+    private = privacy.private_paths(course.config.venue, course.folder)
+
+    def read(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
+        return [admission.examine(entry, private, set()) for entry in entries]
+
     if is_run(course.folder) and not course.fresh:
         with Store(course.folder) as store:
-            plan = resuming.plan_for(course, store)
+            plan = resuming.plan_for(course, store, read, progress)
             return plan, min(store.counts().games, plan.games)
-    private = privacy.private_paths(course.config.venue, course.folder)
-    read = partial(admission.examine, private=private, taken=set())
-    return planning.make(course, _line_up(course), lambda entries: [*map(read, entries)]), 0
+    return planning.make(course, _line_up(course), read), 0
 
 
 def warn_of_config(course: Course, progress: Progress) -> None:
@@ -91,20 +98,8 @@ def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, 
     # A run that would be too long is refused before anything is built.
     course.stopping.blocks(course.config.format, max(4, len(line_up.bots)))
     workspace = _workspace(course, planning.sources(course), progress)
-
-    def admit(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
-        copied = admission.admit(workspace, entries)
-        bots = [each for each in copied if isinstance(each, Contestant)]
-        failed = workspace.weed_out(bots)
-        for bot in bots:
-            if bot.remarks:
-                progress.say(f"{bot.name}: {' '.join(bot.remarks)}")
-            if bot.unmet and bot.name not in failed:
-                progress.warn(f"{bot.name}: {' '.join(bot.unmet)}")
-        return [failed.get(each.name, each) for each in copied]
-
     progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
-    plan = planning.make(course, line_up, admit)
+    plan = planning.make(course, line_up, partial(_admit, workspace, progress))
     protection = workspace.equipment.protection
     plan = replace(plan, gaps=protection.gaps).played_under(protection)
     create(out, plan, (copies.files_of(out, bot) for bot in plan.bots))
@@ -113,23 +108,53 @@ def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, 
 
 def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
     """With no workspace if nothing is left to play, and with the bots that no longer start."""
-    (plan, played), out = preview(course), course.folder
-    resuming.require_readable(out)
+    out = course.folder
+    with Store(out) as store:
+        before, stored = store.plan, store.stored()
+
+        @cache
+        def workspace() -> Workspace:
+            ready = _workspace(course, planning.sources(course).union(before.sources), progress)
+            if course.update:
+                ready.keep_only(before.bots, [before.bots[bot] for bot in before.playing])
+            return ready
+
+        def admit(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
+            return _admit(workspace(), progress, entries) if entries else []
+
+        resuming.require_readable(store)
+        plan = resuming.plan_for(course, store, admit, progress)
+    played = min(stored.count(1), plan.games)
     if played == plan.games:
         again = course.ways_out.restart
-        progress.say(f"All {played:,} games in {out} are played. If you want new ones: {again}.")
+        advice = "" if course.update else f" If you want new ones: {again}."
+        progress.say(f"All {played:,} games in {out} are played.{advice}")
         return plan, None, []
-    progress.say(f"Resuming {out}: {played:,} of {plan.games:,} games are played.")
-    sources = planning.sources(course).union(plan.sources)
-    workspace = _workspace(course, sources, progress)
-    broken = workspace.try_out(plan.bots)
-    planning.refuse_broken(broken, plan.bots, course)
+    doing = "Updating" if len(plan.updates) > len(before.updates) else "Resuming"
+    progress.say(f"{doing} {out}: {played:,} of {plan.games:,} games are played.")
+    waiting = [plan.bots[n] for n in schedule.yet_to_play(plan, stored) if n < len(before.bots)]
+    broken = workspace().try_out(waiting)
+    planning.refuse_broken(broken, [plan.bots[bot] for bot in plan.playing], course)
     for each in broken:
         progress.warn(
             f"{each.name} is already in the run, and forfeits if this goes on: {each.full_reason}"
         )
-    plan = plan.played_under(workspace.equipment.protection)
-    return plan, workspace, [each.name for each in broken]
+    plan = plan.played_under(workspace().equipment.protection)
+    return plan, workspace(), [each.name for each in broken]
+
+
+def _admit(
+    workspace: Workspace, progress: Progress, entries: Sequence[Entry]
+) -> list[Contestant | Skipped]:
+    copied = admission.admit(workspace, entries)
+    bots = [each for each in copied if isinstance(each, Contestant)]
+    failed = workspace.weed_out(bots)
+    for bot in bots:
+        if bot.remarks:
+            progress.say(f"{bot.name}: {' '.join(bot.remarks)}")
+        if bot.unmet and bot.name not in failed:
+            progress.warn(f"{bot.name}: {' '.join(bot.unmet)}")
+    return [failed.get(each.name, each) for each in copied]
 
 
 def _workspace(course: Course, sources: set[str], progress: Progress) -> Workspace:
@@ -161,11 +186,17 @@ def _playing(
         store.add_to_logs(executor.close())
 
 
+def _yet_to_play(store: Store) -> list[int]:
+    return schedule.yet_to_play(store.plan, store.stored())
+
+
 @contextmanager
 def _executors(course: Course, progress: Progress) -> Iterator[_Executors]:
     """Connects at once, so that a wrong address is refused before anything is written."""
     if course.cluster is None:
-        yield lambda store, space, _: Pool(setup_for(store.plan, space), space.workers)
+        yield lambda store, space, _: Pool(
+            setup_for(store.plan, _yet_to_play(store), space), space.workers
+        )
         return
     try:
         from arena.workers.dask import cluster, enlisting, link
@@ -184,7 +215,8 @@ def _executors(course: Course, progress: Progress) -> Iterator[_Executors]:
                 progress.warn(f"On the worker {address}: {lack}")
             store.replace_plan(store.plan.played_under(protection))
 
-        kit = enlisting.kit_for(store.plan, course.config.venue, store.folder, failing)
+        venue, bots = course.config.venue, _yet_to_play(store)
+        kit = enlisting.kit_for(store.plan, bots, venue, store.folder, failing)
         return cluster.Cluster(client, kit, progress, enlisted)
 
     with link.connected(course.cluster) as client:

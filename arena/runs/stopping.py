@@ -10,7 +10,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from arena.errors import InputError
-from arena.formats import schedule
+from arena.formats import schedule, stages
 from arena.formats.format import Format
 from arena.progress import Progress
 from arena.report import wording
@@ -28,8 +28,8 @@ class Stopping(Protocol):
     def blocks(self, format: Format, entrants: int) -> int:
         """The most that a new run plays."""
 
-    def resumed(self, store: Store) -> Plan:
-        """The stored plan, at the length that it is to have now."""
+    def resumed(self, plan: Plan, store: Store) -> Plan:
+        """The plan of this run, at the length that it is to have now."""
 
     def announce(self, plan: Plan, progress: Progress) -> None:
         """Says why the plan's length is not the one that was asked for, if it is not."""
@@ -46,11 +46,13 @@ class FixedLength:
     def blocks(self, format: Format, entrants: int) -> int:
         return schedule.blocks_for(format, entrants, self.games_per_bot)
 
-    def resumed(self, store: Store) -> Plan:
-        plan, begun = store.plan, store.counts().last_block
+    def resumed(self, plan: Plan, store: Store) -> Plan:
         if self.games_per_bot is None:
             return plan
-        format = schedule.format_of(plan)
+        if plan.updates:
+            longer = self.games_per_bot > schedule.games_per_bot(plan)
+            return stages.added(plan, store.stored(), asked=self.games_per_bot) if longer else plan
+        format, begun = schedule.format_of(plan), store.counts().last_block
         cycle = format.cycle(plan.entrants).blocks
         blocks = max(self.blocks(format, plan.entrants), math.ceil(begun / cycle) * cycle)
         peeked = (plan.blocks,) if blocks != plan.blocks and begun else ()
@@ -58,12 +60,16 @@ class FixedLength:
 
     def announce(self, plan: Plan, progress: Progress) -> None:
         asked, each_plays = self.games_per_bot, schedule.games_per_bot(plan)
-        if asked and plan.blocks > self.blocks(schedule.format_of(plan), plan.entrants):
+        if plan.updates:
+            longer = each_plays - stages.games_per_group(schedule.format_of(plan)) >= (asked or 0)
+        else:
+            longer = plan.blocks > self.blocks(schedule.format_of(plan), plan.entrants)
+        if asked and longer:
             progress.warn(
                 f"The run has got further than {asked:,} games a bot, so it keeps {each_plays:,}. "
                 "For a shorter run, use --fresh."
             )
-        elif asked and asked < each_plays:
+        elif asked and asked < each_plays and not plan.updates:
             progress.say(f"Each bot plays {each_plays:,} games, so that all play equally often.")
 
     def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
@@ -89,8 +95,7 @@ class UntilVerdict:
     def blocks(self, format: Format, entrants: int) -> int:
         return self.max_games // GAMES_PER_BLOCK
 
-    def resumed(self, store: Store) -> Plan:
-        plan = store.plan
+    def resumed(self, plan: Plan, store: Store) -> Plan:
         most = max(self.max_games // GAMES_PER_BLOCK, store.counts().last_block)
         return replace(plan, blocks=self._verdict_at(plan, store.games(), Progress()) or most)
 

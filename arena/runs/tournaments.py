@@ -1,8 +1,10 @@
 """The course of `arena run`: a config's bots, for a fixed number of games."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from arena.config import loading
+from arena.config.settings import Config, LineUp
 from arena.errors import InputError
 from arena.progress import Progress
 from arena.runs import finals
@@ -14,8 +16,9 @@ from arena.text import safe_name
 
 _WAYS_OUT = WaysOut(
     restart="--fresh moves this run aside and starts again",
-    freeze="--frozen goes on with the bots as first entered",
+    freeze="--frozen goes on with the bots that the run has",
     skip="--skip-broken",
+    update="--update takes in these changes and keeps the games played",
 )
 
 
@@ -31,13 +34,46 @@ def course(
     frozen: bool,
     skip_broken: bool,
     cluster: str | None,
+    update: bool,
 ) -> Course:
     if fresh and frozen:
         raise InputError("--fresh starts again and --frozen goes on. Choose one.")
+    if update and frozen:
+        raise InputError(
+            "--update takes in changed entries and --frozen leaves them out. Choose one."
+        )
     config = loading.load(file, with_bots=not frozen)
     out = out or RESULTS / safe_name(config.name, set())
     if frozen and not is_run(out):
         config = loading.load(file)
-    config = finals.seated(config.overridden(workers, games, seed), out, fresh, progress)
+    config, ways_out = config.overridden(workers, games, seed), _WAYS_OUT
+    if obstacle := _why_no_update(config):
+        if update:
+            raise InputError(obstacle)
+        ways_out = ways_out._replace(update=None)
+    if update and config.seed:
+        progress.warn("--update ignores the seed that is set: a new bot could have known it.")
+        config = replace(config, seed=None)
+    unheeded = None if config.line_up else _listed(file, progress)
+    config = finals.seated(config, out, fresh, progress)
     stopping = FixedLength(config.games_per_bot)
-    return Course(config, stopping, out, _WAYS_OUT, fresh, skip_broken, cluster)
+    return Course(config, stopping, out, ways_out, fresh, skip_broken, cluster, update, unheeded)
+
+
+def _why_no_update(config: Config) -> str:
+    if config.line_up and config.line_up.final:
+        return "A final's bots are fixed, so it takes no --update. Play it again with --fresh."
+    if not config.format.can_update:
+        return (
+            f"--update is for round robins and gauntlets, and not for {config.format.name}. "
+            "Leave it out, or start again with --fresh and another format."
+        )
+    return ""
+
+
+def _listed(file: Path, progress: Progress) -> LineUp | None:
+    try:
+        return loading.load(file).line_up
+    except InputError:
+        progress.say("The config's bots can't be read, so --frozen can't say whom it leaves out.")
+        return None

@@ -16,6 +16,7 @@ from arena.hearts.referee import play_game
 from arena.hearts.script import ScriptedPlayer
 from arena.progress import Progress
 from arena.report import csvfiles
+from arena.runs import audit
 from arena.runs.copies import Copy
 from arena.stats.analysis import analyse
 from arena.store.database import Store, is_run
@@ -51,7 +52,9 @@ def verify(run: Path, progress: Progress) -> Findings:
             copy = Copy(store, number)
             found.problems += filter(None, [copy.problem()])
             found.remarks += filter(None, [copy.remark()])
-        unsound = list(itertools.islice(_game_problems(store, progress), MOST_PROBLEMS))
+        found.remarks += audit.remarks(store.plan)
+        unsound = list(itertools.islice(audit.problems(store.plan, store.stored()), MOST_PROBLEMS))
+        unsound += itertools.islice(_game_problems(store, progress), MOST_PROBLEMS)
         found.problems += unsound
         if running or is_running(run):
             found.remarks.append(
@@ -78,7 +81,7 @@ def _game_problems(store: Store, progress: Progress) -> Iterator[str]:
 
 def _referee_again(plan: Plan, game: StoredGame) -> str | None:
     record = game.record
-    hands_for = partial(shuffle.hands, plan.seed, game.block)
+    hands_for = partial(shuffle.hands, plan.stage_of(game.block).seed, game.block)
     for number, deal in enumerate(record.deals, start=1):
         if deal.hands != hands_for(number):
             return f"deal {number} is not the shuffle that the seed gives"

@@ -5,6 +5,8 @@ the empty job with a Farewell, or ends with a Breakdown. A Dask worker gets an O
 Jobs, and answers each with a Parcel. It too ends with a Farewell.
 """
 
+from bisect import bisect
+
 from msgspec import Struct, msgpack
 
 from arena.hearts.rules import Rules
@@ -20,12 +22,17 @@ OUT_OF_MEMORY = 75
 class Setup(Struct, frozen=True):
     """All that a worker needs to play any game of a run."""
 
-    seed: str
+    seeds: list[tuple[int, str]]
+    """Each stage's first block, and its seed."""
     rules: Rules
     limits: Limits
     sandbox: AnySandbox
-    programs: tuple[Program, ...]
+    programs: dict[int, Program]
+    """Of the bots that have yet to play, by their places in the plan."""
     idle_room: IdleRoom
+
+    def seed_of(self, block: int) -> str:
+        return self.seeds[bisect(self.seeds, block, key=lambda stage: stage[0]) - 1][1]
 
 
 class Breakdown(Struct, frozen=True, array_like=True, tag=True):
@@ -43,8 +50,8 @@ class Order(Struct, frozen=True):
     """All that another machine needs for a run, but for the bots' files."""
 
     plan: Plan
-    archives: list[str]
-    """The hash of each bot's archive."""
+    archives: dict[int, str]
+    """By the place of each bot that has yet to play, the hash of its archive."""
     sandbox: str
     python: str | None
     package_index: str | None

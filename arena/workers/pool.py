@@ -8,6 +8,7 @@ would first run the caller's script in it, and with it a researcher's whole tuni
 import os
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -39,13 +40,13 @@ _START = (
 _PATIENCE_S = 15
 
 
-def setup_for(plan: Plan, workspace: Workspace) -> Setup:
+def setup_for(plan: Plan, bots: Iterable[int], workspace: Workspace) -> Setup:
     return Setup(
-        plan.seed,
+        [(stage.blocks.start, stage.seed) for stage in plan.stages],
         plan.rules,
         plan.limits,
         workspace.equipment.sandbox,
-        tuple(map(workspace.program, plan.bots)),
+        {bot: workspace.program(plan.bots[bot]) for bot in bots},
         capacity.idle_room(plan.limits, workspace.workers),
     )
 

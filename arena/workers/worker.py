@@ -52,8 +52,9 @@ def _serve(connection: Connection) -> None:
 def _play(setup: Setup, roster: Roster, fixture: Fixture) -> Delivery:
     number, block, bots = fixture
     players = roster.seat(fixture)
-    game = Game(setup.rules, partial(shuffle.hands, setup.seed, block))
-    seeds = [shuffle.bot_seed(setup.seed, block, seat) for seat in range(4)]
+    seed = setup.seed_of(block)
+    game = Game(setup.rules, partial(shuffle.hands, seed, block))
+    seeds = [shuffle.bot_seed(seed, block, seat) for seat in range(4)]
     record = play_game(game, players, seeds)
     forfeited = {fault.seat for fault in record.faults}
     logs = tuple(

@@ -210,3 +210,18 @@ def test_an_address_with_no_scheduler_is_an_error_before_anything_is_written(hom
     assert "host and port" in cli("run", "cup.yaml", "--cluster", "127.0.0.1", code=2).stderr
     assert "TLS settings" in cli("run", "cup.yaml", "--cluster", f"tls://{address}", code=2).stderr
     assert os.listdir() == ["cup.yaml"]
+
+
+def test_an_update_plays_on_a_cluster_which_gets_only_the_bots_that_it_needs(sandboxed, home):
+    config = (
+        "bots: [ant.py, bee.py]\nformat: gauntlet\nfield: [duck, duck, duck]\nrules: {target: 1}"
+    )
+    for name in ("ant", "bee"):
+        zoo.save(zoo.python(top=f"# {name}"), home, name)
+    api.run(write("cup.yaml", config), games=24, workers=1)
+    zoo.save(zoo.DIARIST, home, "bee")
+    with scheduler(home / "scheduler") as (address, _), worker(home / "far", address):
+        cli("run", "cup.yaml", "--update", "--cluster", address)
+        assert len(list(home.glob("far/**/archives/*"))) == 2
+    assert "Verified 72 of 72" in cli("verify", "results/cup").stdout
+    assert "totals" in (home / "results/cup/logs/bee.v2/output.log").read_text()

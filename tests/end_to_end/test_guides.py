@@ -29,7 +29,8 @@ def test_the_organisers_guide_runs_a_competition_in_four_languages(sandboxed, ho
     assert "4 of 4 bots passed" in said
     assert "Warning" not in said
     receipts = re.findall(r"hash: +(\w{64})", said)
-    assert len(set(receipts)) == 4
+    assert len(set(receipts)) == 5
+    assert "Replaced: python-owl (version 2)." in said
     for name in ("winter-cup", "final"):
         folder = home / "winter-cup/results" / name
         assert {row["bot"]: row["forfeits"] for row in rows(folder / "standings.csv")} == {
@@ -37,7 +38,7 @@ def test_the_organisers_guide_runs_a_competition_in_four_languages(sandboxed, ho
         }
         page = (folder / "report.html").read_text()
         assert "on for every game" in page
-        assert all(receipt in page for receipt in receipts)
+        assert all(receipt in page for receipt in receipts[1:])
 
 
 def test_the_entrants_guide(home):

@@ -15,7 +15,8 @@ from arena.limits import Limits
 from arena.report import publish
 
 FLAGS = {
-    "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster",
+    "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster "
+    "--update",
     "compare": "--field --metric --margin --max-games --new-option --old-option --seed --out "
     "--workers -j --config --resume --cluster --json",
     "new": "--lang --author",
@@ -50,6 +51,7 @@ field: [duck, duck, duck]
 games_per_bot: 24
 rank_by: score
 seed: x
+report: full
 workers: 1
 sandbox: auto
 mounts: [owl]
@@ -63,6 +65,7 @@ rules: {target: 1, passing: [left, right, across, hold], moon: add, ties: share,
 CHOICES = {
     "format: %s": "round_robin all_tables gauntlet",
     "rank_by: %s": "score win_rate",
+    "report: %s": "full public anonymous",
     "sandbox: %s": "auto required off",
     "rules: {moon: %s}": "add subtract off",
     "rules: {ties: %s}": "share play_on",
@@ -82,6 +85,7 @@ COLUMNS = {
     "skipped": "bot reason",
     "entrants": "bot author id source hash submitted late status reason rank score",
     "differences": "bot other difference low high significant",
+    "versions": "bot version hash entered games score score_low score_high active",
 }
 MESSAGES = {
     "hello": "protocol rules limits options",
@@ -103,7 +107,7 @@ SDK = {
     sdk.Rules: RULES,
 }
 KEYWORDS = {
-    api.run: "config out workers games seed fresh frozen skip_broken cluster progress",
+    api.run: "config out workers games seed fresh frozen skip_broken cluster progress update",
     api.compare: "new old field metric margin max_games seed out workers new_options old_options "
     "config resume cluster progress",
     api.load: "run",

@@ -1,4 +1,5 @@
 # `arena run config.yaml` plays this competition. Paths start at this file's folder.
+# Add --update to take in late, changed and removed entries.
 name: {{ name }}
 
 bots:
@@ -16,6 +17,10 @@ sandbox: required
 format: round_robin
 # format: gauntlet
 # field: [heuristic, heuristic, moon]
+
+# `public` keeps all that bots printed out of report.html, so that you can publish it.
+# `anonymous` hides the names too, and `full` shows everything.
+report: public
 
 # games_per_bot: 240   # the default, or more if every pair needs more to meet
 # rank_by: score       # or win_rate

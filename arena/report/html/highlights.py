@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from arena.limits import MB
 from arena.report import wording
+from arena.report.audience import PublicRun
 from arena.report.html import positions
 from arena.report.html.positions import Twin
 from arena.report.profiles import best_to_worst
@@ -51,7 +52,7 @@ class Highlights:
     """The bots whose notes or fault messages are not all there."""
 
 
-def choose(store: Store, candidates: Iterable[Pick]) -> Highlights:
+def choose(store: Store | PublicRun, candidates: Iterable[Pick]) -> Highlights:
     """The most wanted candidates come first."""
     wanted: dict[int, dict[tuple[int, int], list[str]]] = {}
     twins: dict[int, Twin] = {}
@@ -63,7 +64,7 @@ def choose(store: Store, candidates: Iterable[Pick]) -> Highlights:
             known.append(pick.reason)
     chosen, room = Highlights(), MOST_BYTES
     rules = store.plan.rules
-    shares = Shares(MOST_WORD_BYTES // len(store.plan.bots), lambda words: len(as_json(words)))
+    shares = Shares(MOST_WORD_BYTES // len(store.plan.playing), lambda words: len(as_json(words)))
     for number, reasons in itertools.islice(wanted.items(), MOST_GAMES):
         played = pack.played(store.plan, store.game(number))
         bare = replace(played, record=wordless(played.record))
@@ -96,7 +97,7 @@ def swings(store: Store, analysis: PairedAnalysis) -> Iterator[Pick]:
 
 
 def of_any_run(analysis: Analysis) -> Iterator[Pick]:
-    games, bots = analysis.stored, analysis.plan.bots
+    games, bots = analysis.upheld, analysis.plan.bots
     clean = games.rows(games.forfeited.sum(axis=1) == 0)
     totals = np.sort(clean.totals, axis=1)
     for row in np.lexsort((totals[:, 3] - totals[:, 0], totals[:, 1] - totals[:, 0]))[

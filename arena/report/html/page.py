@@ -13,13 +13,15 @@ from markupsafe import Markup
 from arena import __version__, guards
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.report import verdict, wording
+from arena.report import history, verdict, wording
+from arena.report.audience import PublicRun
 from arena.report.html import highlights, plots, positions
 from arena.report.html.axis import Axis
 from arena.report.html.highlights import Highlights
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis, PairedAnalysis
 from arena.stats.comparison import METRICS
+from arena.stats.outcomes import RANGES
 from arena.store.database import Store
 from arena.store.pack import Pack, Played
 from arena.text import count, listing
@@ -27,7 +29,7 @@ from arena.text import count, listing
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def tournament(store: Store, analysis: Analysis, everyone: list[Profile]) -> str:
+def tournament(store: Store | PublicRun, analysis: Analysis, everyone: list[Profile]) -> str:
     plan = analysis.plan
     bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
     context = {
@@ -37,6 +39,8 @@ def tournament(store: Store, analysis: Analysis, everyone: list[Profile]) -> str
         "head_to_head": plots.head_to_head(analysis),
         "gaps": plots.paired_gaps(analysis) if plan.field and plan.entrants > 1 else None,
         "shows_ranks": True,
+        "stages": list(history.chapters(plan, store.stored())),
+        "any_score": Axis(*RANGES["score"], ()),
     }
     chosen = highlights.choose(store, highlights.of_any_run(analysis))
     return _render("tournament.html", chosen.data, _common(analysis, everyone, chosen) | context)
@@ -59,7 +63,7 @@ def comparison(store: Store, analysis: PairedAnalysis, everyone: list[Profile]) 
 
 
 def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> dict[str, Any]:
-    plan = analysis.plan
+    plan, anonymous = analysis.plan, analysis.plan.report == "anonymous"
     return {
         "plan": plan,
         "analysis": analysis,
@@ -69,8 +73,13 @@ def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> 
         "entrants": everyone[: plan.entrants],
         "by_number": {each.number: each for each in everyone},
         "times": Axis.of_times(plan.limits.move_ms),
+        # Places in the plan go by the true names.
+        "anchors": {
+            each.number: n if anonymous else each.number for n, each in enumerate(everyone)
+        },
+        "anonymous": anonymous,
         "commitment": commitment(plan.seed),
-        "seed": plan.seed if analysis.complete else None,
+        "seed": plan.seed if analysis.complete and not anonymous else None,
         "embedded": chosen.reasons,
         "faults_shown": highlights.FAULTS_LISTED,
         "abridged": listing(chosen.abridged),
@@ -94,6 +103,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals |= {
         "wording": wording,
+        "history": history,
         "count": count,
         "meanings": guards.MEANINGS,
         "command": shlex.join,

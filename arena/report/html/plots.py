@@ -1,6 +1,7 @@
 """The geometry of the page's line plots and heat maps."""
 
 import bisect
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -53,8 +54,10 @@ class HeatMap:
 
 
 def settling(analysis: Analysis) -> Lines | None:
-    """Every entrant's estimate on the first so many blocks."""
+    """Every entrant's estimate on the first so many blocks, if all have been there throughout."""
     plan, games = analysis.plan, analysis.counted
+    if plan.updates:
+        return None
     ends = plan.games_per_block * _checkpoints(len(games.id) // plan.games_per_block, 3)
     if len(ends) < 2:
         return None
@@ -96,7 +99,7 @@ def narrowing(pairing: Pairing, games_per_block: int) -> Lines | None:
 def head_to_head(analysis: Analysis) -> HeatMap:
     """In a gauntlet, the columns are the field."""
     plan, ranked = analysis.plan, list(analysis.standings.index)
-    number = {bot.name: index for index, bot in enumerate(plan.bots)}
+    number = {plan.bots[place].name: place for place in plan.playing}
     cells = {
         (number[row["bot"]], number[row["opponent"]]): Cell(
             bisect.bisect(_RATE_EDGES, row["ahead_rate"]),
@@ -117,7 +120,7 @@ def paired_gaps(analysis: Analysis) -> HeatMap:
     strength = analysis.strength
     ahead = strength.surely_ahead()
     means, cells = strength.mean, {}
-    for row, column in np.argwhere(1 - np.eye(plan.entrants)).tolist():
+    for row, column in itertools.permutations(ranked, 2):
         gap = wording.figure(means[row] - means[column], plan.rank_by, signed=True)
         shade = bisect.bisect(_GAP_EDGES, strength.share[row] - strength.share[column])
         cells[row, column] = Cell(shade, gap, gap, bool(ahead[row, column] or ahead[column, row]))

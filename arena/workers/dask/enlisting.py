@@ -26,8 +26,8 @@ class Kit:
     """The bots' folders, by the hashes of their archives."""
 
 
-def kit_for(plan: Plan, venue: Venue, run: Path, failing: list[str]) -> Kit:
-    folders = [run / BOTS / bot.folder for bot in plan.bots]
+def kit_for(plan: Plan, bots: list[int], venue: Venue, run: Path, failing: list[str]) -> Kit:
+    folders = [run / BOTS / plan.bots[bot].folder for bot in bots]
     hashes = [hashlib.sha256(remote.archive(folder)).hexdigest() for folder in folders]
     mounts = [str(path) for path in venue.machine.mounts]
     hidden = [str(path) for path in privacy.hidden_paths(venue, run, plan.sources)]
@@ -36,7 +36,8 @@ def kit_for(plan: Plan, venue: Venue, run: Path, failing: list[str]) -> Kit:
         venue.machine.python,
         venue.machine.package_index,
     )
-    order = Order(plan, hashes, sandbox, python, index, mounts, hidden, failing)
+    archives = dict(zip(bots, hashes, strict=True))
+    order = Order(plan, archives, sandbox, python, index, mounts, hidden, failing)
     return Kit(order, dict(zip(hashes, folders, strict=True)))
 
 

@@ -139,14 +139,14 @@ def _prepare(token: str, order: Order) -> Parcel:
         if (tables := capacity.tables(plan.limits)) < workers:
             return Parcel(problem=f"its limit on processes is enough for only --nthreads {tables}.")
         workspace = Workspace(folder, Conditions(plan.rules, plan.limits), ready, workers)
-        for bot, name in zip(plan.bots, order.archives, strict=True):
+        for place, name in order.archives.items():
             held = msgspec.msgpack.decode((_home() / "archives" / name).read_bytes(), type=_Files)
             members = [
                 Member(path, len(data), runs, link, partial(iter, [data]))
                 for path, runs, link, data in held
             ]
-            workspace.receive(bot, members)
-        untried = list(plan.bots)
+            workspace.receive(plan.bots[place], members)
+        untried = [plan.bots[place] for place in order.archives]
         for _ in range(_TRIES):
             broken = workspace.try_out(untried)
             broken = [each for each in broken if each.name not in order.failing]
@@ -154,7 +154,7 @@ def _prepare(token: str, order: Order) -> Parcel:
         if broken:
             return Parcel(problem=f"{broken[0].name} can't play there: {broken[0].full_reason}")
         on_failure.pop_all()
-    visit = _Visit(folder, setup_for(plan, workspace))
+    visit = _Visit(folder, setup_for(plan, order.archives, workspace))
     close(token)
     with _lock:
         _visits[token] = visit

@@ -1,0 +1,80 @@
+"""A run's stages and each bot's versions, as the terminal, the page and the feedback tell them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from arena.formats import schedule
+from arena.hearts.shuffle import commitment
+from arena.report import wording
+from arena.stats.analysis import Analysis
+from arena.store.plan import Plan, Update
+from arena.text import count, listing
+
+_COLUMNS = "bot version hash entered games score score_low score_high active".split()
+
+
+class Chapter(NamedTuple):
+    """A stage, for readers."""
+
+    number: int
+    at: str
+    changes: str
+    played: int
+    planned: int
+    commitment: str
+    seed: str
+    """Empty while a game of it is yet to be played, and on an anonymous page."""
+
+
+def chapters(plan: Plan, stored: bytearray) -> Iterator[Chapter]:
+    unfinished = {stage.number for stage in schedule.unfinished(plan, stored)}
+    opening = f"{count(plan.first_entrants, 'bot')} began."
+    told = [opening, *(" ".join(changes(plan, each)) or "More games." for each in plan.updates)]
+    for stage, text in zip(plan.stages, told, strict=True):
+        # A seed gives the seating, and that gives the order of the true names.
+        secret = stage.number in unfinished or plan.report == "anonymous"
+        played, seed = stored.count(1, stage.games.start, stage.games.stop), stage.seed
+        shown = commitment(seed), "" if secret else seed
+        yield Chapter(stage.number, stage.at, text, played, len(stage.games), *shown)
+
+
+def changes(plan: Plan, update: Update) -> Iterator[str]:
+    retired = {plan.bots[bot].name for bot in update.retired}
+    entered = {plan.bots[bot].name: plan.versions[bot] for bot in update.entered}
+    lists = {
+        "Added": entered.keys() - retired,
+        "Replaced": {f"{name} (version {entered[name]})" for name in entered.keys() & retired},
+        "Removed": {plan.bots[bot].name for bot in update.withdrawn},
+        "No longer needed": retired - entered.keys(),
+    }
+    return (f"{what}: {listing(sorted(names), 12)}." for what, names in lists.items() if names)
+
+
+def table(analysis: Analysis) -> pd.DataFrame:
+    versions = analysis.versions.sort_values(["bot", "version"], kind="stable")
+    return versions[_COLUMNS].reset_index(drop=True)
+
+
+def by_name(analysis: Analysis) -> dict[str, list[dict[Any, Any]]]:
+    """The earliest first."""
+    found = defaultdict(list)
+    for row in analysis.versions.to_dict("records"):
+        found[row["bot"]].append(row)
+    return found
+
+
+def interval(row: dict[Any, Any]) -> str:
+    """Of a version's score, or why it has none."""
+    if row["withdrawn"]:
+        return "withdrawn"
+    if pd.isna(row["score"]):
+        return "too few of its games count"
+    return wording.span(row["score_low"], row["score_high"], "score")
+
+
+def day(stored_time: str) -> str:
+    """To the minute, by the organiser's clock. A run of format 1 did not note when it began."""
+    return stored_time[:16].replace("T", " ") or "-"

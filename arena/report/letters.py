@@ -1,0 +1,125 @@
+"""The README.txt of a feedback folder."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from arena.entries.diagnosis import Symptoms, likely_fix
+from arena.report import history, verdict, wording
+from arena.report.audience import names_for_others
+from arena.report.profiles import Profile
+from arena.stats.analysis import Analysis
+from arena.store.allowance import FORFEIT_LOGS
+from arena.store.folder import BOTS
+from arena.store.pack import Played
+from arena.store.plan import Contestant, Plan, Skipped
+from arena.text import count, one_line
+
+_CHECK = "`arena check` finds such faults on your own machine."
+
+
+def left_out(plan: Plan, broken: Skipped) -> str:
+    opening = f"{broken.name} was left out of {plan.name}, because it could not play:"
+    return "\n".join([opening, "", broken.full_reason, "", _CHECK, *_alias(plan, broken.name), ""])
+
+
+def removed(plan: Plan, gone: Skipped) -> str:
+    lines = [
+        f"{gone.name} is no longer in {plan.name}: {gone.reason}",
+        "Its games no longer count, for it or for anybody else.",
+    ]
+    return "\n".join([*lines, *_alias(plan, gone.name), ""])
+
+
+def _alias(plan: Plan, name: str) -> Iterator[str]:
+    if plan.report == "anonymous" and (alias := names_for_others(plan)[name]) != name:
+        yield f"On the published page it is called: {alias}"
+
+
+def _rejection(plan: Plan, bot: Contestant) -> Iterator[str]:
+    for each in plan.rejected:
+        if each.name == bot.name:
+            yield f"YOUR NEWEST VERSION (hash {each.hash or 'unknown'}) COULD NOT PLAY:"
+            yield f"  {each.full_reason}".replace("\n", "\n  ")
+            yield f"The version before it stands, and all below is about that. {_CHECK}"
+            yield ""
+
+
+def _history(profile: Profile) -> Iterator[str]:
+    if len(profile.history) < 2:
+        return
+    yield "Its versions, each against today's opponents. Only the latest is ranked."
+    yield f"{'version':>7}  {'hash':<14}{'entered':<18}{'games':>6}{'score':>7}  95% interval"
+    for row in profile.history:
+        yield (
+            f"{row['version']:>7}  {row['hash'][:12]:<14}{history.day(row['entered']):<18}"
+            f"{row['games']:>6,}{wording.figure(row['score'], 'score'):>7}  "
+            + history.interval(row)
+        )
+    yield ""
+
+
+def _against_baselines(analysis: Analysis, bot: Contestant) -> Iterator[str]:
+    plan, pairs = analysis.plan, analysis.differences
+    active = [plan.bots[place] for place in plan.active]
+    for baseline in (each.name for each in active if each.baseline and each != bot):
+        pair = pairs[(pairs["bot"] == bot.name) & (pairs["other"] == baseline)].iloc[0]
+        figure = wording.figure(pair["difference"], plan.rank_by, signed=True)
+        span = wording.span(pair["low"], pair["high"], plan.rank_by, signed=True)
+        yield f"Lead over the baseline {baseline}: {figure} (95% interval {span})"
+
+
+def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played, ...]) -> str:
+    plan, bot, row = analysis.plan, profile.bot, profile.standing
+    assert row
+    lines = [
+        f"{bot.name} in {plan.name}" + ("" if analysis.complete else " (unfinished)"),
+        *_alias(plan, bot.name),
+        *_rejection(plan, bot),
+        f"Entry hash: {bot.hash}",
+        f"It ran as: {one_line(shlex.join(bot.run))}",
+        *[f"Its packages: {', '.join(bot.packages)}"] * bool(bot.packages),
+        *bot.remarks,
+        *bot.unmet,
+        "",
+        f"Rank {row['rank']} of {plan.entrants}, after {count(row['games'], 'game')}. The games "
+        f"allow rank {wording.ranks(row['rank_low'], row['rank_high'])}.",
+        *(
+            f"{wording.METRIC_WORDS[m].capitalize()}: {wording.figure(row[m], m)} "
+            f"(95% interval {wording.span(row[f'{m}_low'], row[f'{m}_high'], m)})"
+            for m in ("score", "win_rate")
+        ),
+        *_against_baselines(analysis, bot),
+        *(f"Note: {caution}" for caution in verdict.on_the_ranking(analysis)),
+        "",
+        *_history(profile),
+        f"{'How it plays':<36}{'yours':>8}{'median':>8}",
+        *(f"{label:<36}{own:>8}{others:>8}" for label, own, others in profile.traits),
+        "",
+    ]
+    if profile.faults:
+        example, fault = profile.faults[0]
+        known = fault.cause, fault.output, fault.details
+        symptoms = Symptoms(run / BOTS / bot.folder, bot, plan.limits, bot.run, *known, plan.gaps)
+        lines += [
+            f"It forfeited {count(len(profile.faults), 'game')}; faults.csv lists them. The first "
+            f"was game {example} ({fault.kind}):",
+            f"  {fault.full_message}".replace("\n", "\n  "),
+            f"Likely fix: {likely_fix(fault.kind, symptoms)}",
+            f"Its log is in {bot.log_of(example)}",
+            *[f"Only its first {FORFEIT_LOGS} forfeits have a log."]
+            * (len(profile.faults) > FORFEIT_LOGS),
+            "",
+        ]
+    elif profile.games:
+        example = profile.games[-1]
+        lines += [f"No forfeit. Its best game was {profile.games[0]}, its worst {example}.", ""]
+    if games:
+        which = "all its games" if len(games) == len(profile.games) else "its forfeits and extremes"
+        lines += [
+            f"games.csv lists the {count(len(games), 'game')} kept here: {which}. In this folder:",
+            f"  arena replay . {example}",
+            f"  arena replay . {example} --html game.html",
+            f"  arena replay . {example} --ask PATH/TO/YOUR/BOT",
+        ]
+    return "\n".join([*lines, ""])

@@ -1,0 +1,65 @@
+"""Keeps each finished stage's digest, so that an update need not read all earlier games again.
+
+The files are working files, which may be lost. `report`, `verify` and `load` never use them.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from arena import __version__, disk
+from arena.formats import schedule
+from arena.hearts.shuffle import commitment
+from arena.stats.analysis import Analysis, analyse, of_digests
+from arena.stats.digest import Digest, digests
+from arena.store.database import Store
+from arena.store.folder import WORK
+from arena.store.plan import Stage
+
+
+def _array_to_parts(array: Any) -> tuple[str, tuple[int, ...], bytes]:
+    return array.dtype.str, array.shape, array.tobytes()
+
+
+def _array_of_parts(_: type, parts: Any) -> object:
+    kind, shape, data = parts
+    return np.frombuffer(data, kind).reshape(shape)
+
+
+_encode = msgspec.msgpack.Encoder(enc_hook=_array_to_parts).encode
+_decode = msgspec.msgpack.Decoder(list[Digest], dec_hook=_array_of_parts).decode
+
+
+def analysis(store: Store) -> Analysis:
+    """The same as `analyse` gives."""
+    plan = store.plan
+    if not plan.updates:
+        return analyse(plan, store.games())
+    unfinished = schedule.unfinished(plan, store.stored())
+    parts = [each for stage in plan.stages for each in _of(store, stage, stage not in unfinished)]
+    return of_digests(plan, parts)
+
+
+def forget_unfinished(store: Store) -> None:
+    """A run that is put back from a copy plays games again, perhaps with other results."""
+    for stage in schedule.unfinished(store.plan, store.stored()):
+        _path(store, stage).unlink(missing_ok=True)
+
+
+def _of(store: Store, stage: Stage, finished: bool) -> list[Digest]:
+    path = _path(store, stage)
+    if finished:
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            return _decode(path.read_bytes())
+    parts = list(digests(store.plan, store.games(stage.games)))
+    if finished:
+        disk.write(path, _encode(parts))
+    return parts
+
+
+def _path(store: Store, stage: Stage) -> Path:
+    name = f"{stage.number}-{commitment(stage.seed)[:16]}-{__version__}"
+    return store.folder / WORK / "digests" / name

@@ -1,0 +1,332 @@
+"""`arena run --update`, with real bots."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import Heard, cli, csv_files, edit_store, rows, run, unpack, write
+from msgspec import msgpack
+
+from arena import api
+from arena.hearts import shuffle
+from arena.hearts.cards import names_of
+from arena.runs.verify import verify
+from arena.store.database import FORMAT, Store
+from arena.store.pack import Pack
+
+CONFIG = "bots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 24\nsandbox: off\n"
+CUP = Path("results/cup")
+PLAIN = zoo.python()
+BROKEN = "raise SystemExit('no brain')"
+
+
+def enter(*names, source=PLAIN, note=""):
+    for name in names:
+        write(f"entries/{name}.py", f"{source}# {name} {note}\n")
+
+
+def update(config=CONFIG, **options):
+    return run(config, update=True, **options)
+
+
+def versions():
+    return [(row["bot"], int(row["version"]), row["active"]) for row in rows(CUP / "versions.csv")]
+
+
+def letter(name):
+    return (CUP / "feedback" / name / "README.txt").read_text()
+
+
+def assert_sound(folder=CUP):
+    found = verify(folder, Heard())
+    assert (found.problems, found.files_checked) == ([], True)
+
+
+@pytest.fixture(scope="module")
+def first_stage(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        enter("ant", "bee", "cat", "dog", "eel", "fox")
+        run(CONFIG)
+    return folder
+
+
+@pytest.fixture
+def cup(first_stage, home):
+    shutil.copytree(first_stage, home, dirs_exist_ok=True)
+    return api.load(CUP)
+
+
+def test_a_changed_line_up_is_refused_previewed_and_then_taken_in(cup):
+    played = list(cup.records())
+    enter("bee", "gnu", note="again")
+    Path("entries/cat.py").unlink()
+    lying = {path: path.read_bytes() for path in CUP.rglob("*") if path.is_file()}
+    said = cli("run", "cup.yaml", code=2).stderr
+    for words in ("files of bee have changed", "gnu is new", "cat is gone", "--update takes in"):
+        assert words in said
+    preview = cli("run", "cup.yaml", "--update", "--dry-run")
+    assert "Added: gnu.\nReplaced: bee (version 2).\nRemoved: cat.\n" in preview.stderr
+    assert "To play: " in preview.stdout
+    assert {path: path.read_bytes() for path in CUP.rglob("*") if path.is_file()} == lying
+
+    said = cli("run", "cup.yaml", "--frozen").stderr
+    assert "--frozen leaves out gnu and the new version of bee." in said
+    assert "--frozen keeps cat" in said
+
+    assert "Resubmitting can buy luck" in cli("run", "cup.yaml", "--update").stdout
+    after = api.load(CUP)
+    assert list(after.records())[:36] == [
+        game | {"stage": 1, "versions": [1] * 4} for game in played
+    ]
+    assert sorted(after.standings["bot"]) == ["ant", "bee", "dog", "eel", "fox", "gnu"]
+    assert after.standings["games"].min() >= 24
+    assert [each for each in versions() if each[0] in ("bee", "cat")] == [
+        ("bee", 1, "False"),
+        ("bee", 2, "True"),
+        ("cat", 1, "False"),
+    ]
+    assert "Verified" in cli("verify", CUP).stdout
+    assert "All " in cli("run", "cup.yaml").stderr
+
+
+def test_a_new_version_inherits_nothing_and_the_old_ones_games_count_for_its_opponents(cup):
+    enter("bee", source=zoo.on_play("sys.exit('lost')"))
+    after = update()
+    bee = after.standings.set_index("bot").loc["bee"]
+    assert (bee["games"], bee["forfeits"], bee["score"], bee["rank"]) == (24, 24, -3, 6)
+    assert after.games["counts"].all()
+    assert after.standings["games"].sum() == len(after.games) - 24
+    assert set(after.differences["other"]) == set(after.standings["bot"])
+    assert "Its versions" in letter("bee")
+    assert [row["version"] for row in rows(CUP / "feedback/bee/versions.csv")] == ["1", "2"]
+    assert (CUP / after.faults["log"][0]).read_text().startswith("lost")
+
+    enter("bee", note="mended")
+    assert update().faults.empty
+    assert not list((CUP / "feedback/bee").glob("logs/*"))
+    assert (CUP / after.faults["log"][0]).exists()
+    assert_sound()
+
+
+def test_a_removed_bot_and_its_blocks_count_for_nobody(cup):
+    Path("entries/cat.py").unlink()
+    after = update()
+    with_cat = after.games["game"].isin(after.games.query("bot == 'cat'")["game"])
+    assert list(after.games["counts"]) == list(~with_cat)
+    counted = after.games[~with_cat].groupby("bot").size()
+    assert after.standings.set_index("bot")["games"].to_dict() == counted.to_dict()
+    assert after.stats.set_index("bot")["deals"].to_dict() == counted.to_dict()
+    assert counted.min() >= 24
+    assert "cat" not in {*after.head_to_head["opponent"], *after.timing["bot"]}
+    assert after.entrants.set_index("bot").loc["cat", "status"] == "withdrawn"
+    assert [path.name for path in (CUP / "feedback/cat").iterdir()] == ["README.txt"]
+    assert "no longer in cup" in letter("cat")
+
+    enter("cat")
+    back = update()
+    assert [each for each in versions() if each[0] == "cat"] == [
+        ("cat", 1, "False"),
+        ("cat", 2, "True"),
+    ]
+    assert set(back.entrants["status"]) == {"ranked"}
+    assert_sound()
+
+
+def test_a_broken_new_version_leaves_the_old_one_standing_and_holds_nobody_up(cup):
+    enter("bee", "hen", source=BROKEN)
+    enter("gnu")
+    after = update()
+    assert "The new version of bee can't play, so version 1 stands" in after.warnings
+    assert (list(after.rejected), list(after.skipped)) == (["bee"], ["hen"])
+    assert {"bee", "gnu"} <= set(after.standings["bot"])
+    assert "no brain" in letter("bee")
+    assert "no brain" in after.entrants.set_index("bot").loc["bee", "reason"]
+    before = csv_files(CUP)
+    for again in (update(), run(CONFIG)):
+        assert (list(again.rejected), csv_files(CUP)) == (["bee"], before)
+
+    enter("bee", "hen", note="mended")
+    mended = update()
+    assert (mended.rejected, mended.skipped, (CUP / "skipped.csv").exists()) == ({}, {}, False)
+    assert {("bee", 2, "True"), ("hen", 1, "True")} <= set(versions())
+    assert "Rank" in letter("hen")
+    assert_sound()
+
+
+def test_other_options_make_a_new_version_and_another_name_does_not(cup):
+    listed = "['entries/[b-f]*', {path: entries/ant.py, %s}]"
+    renamed = update(CONFIG.replace("[entries/*]", listed % "name: queen"))
+    assert renamed.games.equals(cup.games.replace("ant", "queen"))
+    update(CONFIG.replace("[entries/*]", listed % "name: queen, options: {bold: 1}"))
+    assert [each for each in versions() if each[0] in ("ant", "queen")] == [
+        ("queen", 1, "False"),
+        ("queen", 2, "True"),
+    ]
+    assert letter("ant").startswith("queen in cup")
+
+
+def test_house_bots_come_and_go_with_the_need_for_them(home):
+    enter("ant")
+    seen = [sorted(update().standings["bot"])]
+    enter("bee", "cat", "dog")
+    seen.append(sorted(update().standings["bot"]))
+    Path("entries/dog.py").unlink()
+    seen.append(sorted(update().standings["bot"]))
+    assert [" ".join(each) for each in seen] == [
+        "ant house-1 house-2 house-3",
+        "ant bee cat dog",
+        "ant bee cat house-1",
+    ]
+    assert_sound()
+
+
+def test_a_gauntlet_plays_only_the_newcomer_and_keeps_everybody_elses_figures(home):
+    config = CONFIG + "format: gauntlet\nfield: [duck, duck, random]\nbaselines: [duck]\n"
+    enter("ant", "bee", "cat")
+    before = run(config).standings.set_index("bot")
+    enter("bee", note="again")
+    Path("entries/cat.py").unlink()
+    after = update(config)
+    assert set(after.games.query("stage == 2")["bot"]) == {"bee", "field-1", "field-2", "field-3"}
+    kept = ["ant", "duck"], ["games", "score", "score_low", "score_high", "win_rate"]
+    assert after.standings.set_index("bot").loc[kept].equals(before.loc[kept])
+    assert after.entrants["vs_duck_low"].notna().sum() == 2
+    assert_sound()
+    with pytest.raises(api.InputError, match="the field has changed"):
+        update(config.replace("duck, random", "duck, moon"))
+
+
+def test_more_games_after_an_update_are_a_stage_and_are_called_peeking(cup):
+    enter("gnu")
+    assert not any("peeking" in each for each in update().cautions)
+    longer = run(CONFIG, games=48)
+    assert (longer.standings["games"].min(), longer.games["stage"].max()) == (48, 3)
+    assert any("peeking" in each for each in longer.cautions)
+    assert "so it keeps 48" in run(CONFIG).warnings
+    assert_sound()
+
+
+def test_what_an_update_keeps_of_earlier_stages_changes_no_figure_and_may_be_lost(cup):
+    enter("bee", source=zoo.on_play("if trick == 9 and m['hand'][0] < '5': sys.exit('lost')"))
+    update()
+    Path("entries/cat.py").unlink()
+    update()
+    kept = {path.name: path.read_bytes() for path in CUP.glob("*.csv")}
+    for spoil in (lambda path: path.write_bytes(path.read_bytes()[:99]), Path.unlink):
+        assert len([spoil(path) for path in CUP.glob("work/digests/*")]) == 3
+        update()
+        assert {path.name: path.read_bytes() for path in CUP.glob("*.csv")} == kept
+
+
+def test_a_store_that_is_put_back_from_a_copy_is_not_reported_from_what_was_kept(cup):
+    enter("bee", note="again")
+    update()
+    edit_store(CUP, "DELETE FROM games WHERE id > 40")
+    enter("bee", note="a third time")
+    update()
+    assert_sound()
+
+
+def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
+    enter("ant", source=zoo.on_play("sys.exit()"))
+    enter("bee", note="again")
+    Path("entries/cat.py").unlink()
+    season = update(CONFIG + "report: public")
+    text = "final: {of: results/cup, top: 4}\nrules: {target: 1}\ngames_per_bot: 12\nsandbox: off"
+    final = api.run(write("final.yaml", text), workers=1, progress=Heard())
+    active = season.versions.query("active and bot != 'ant'")
+    assert list(final.versions["hash"]) == list(active["hash"])
+    with Store(CUP) as store, Store(final.folder) as later:
+        assert later.plan.report == "public"
+        seed = store.plan.updates[0].seed
+    with pytest.raises(api.InputError, match="needs new shuffles"):
+        api.run("final.yaml", seed=seed, fresh=True)
+    with pytest.raises(api.InputError, match="A final's bots are fixed"):
+        api.run("final.yaml", update=True)
+
+
+@pytest.mark.parametrize(
+    ("config", "options", "words"),
+    [
+        (CONFIG, {"frozen": True}, "Choose one"),
+        (CONFIG.replace("target: 1", "target: 2"), {}, "target was 1 and is now 2"),
+        (CONFIG + "format: all_tables", {}, "for round robins and gauntlets"),
+        (CONFIG.replace("entries/*", "broken.py"), {}, "no brain"),
+    ],
+)
+def test_an_update_that_cannot_be_is_refused_and_loses_nothing(cup, config, options, words):
+    write("broken.py", BROKEN)
+    before = edit_store(CUP, "SELECT * FROM plan")
+    with pytest.raises(api.InputError, match=words):
+        update(config, **options)
+    assert edit_store(CUP, "SELECT * FROM plan") == before
+    assert_sound()
+
+
+def test_verify_fails_a_version_that_played_the_seed_of_an_earlier_stage(cup):
+    enter("bee", note="again")
+    update()
+    plan = json.loads(edit_store(CUP, "SELECT json FROM plan")[0][0])
+    plan["updates"][0]["seed"] = plan["seed"]
+    edit_store(CUP, "UPDATE plan SET json = ?", json.dumps(plan))
+    assert "its shuffles could have been known" in cli("verify", CUP, code=1).stdout
+
+
+@pytest.mark.parametrize("sample", ["round-robin", "half-round-robin", "gauntlet", "half-gauntlet"])
+def test_a_run_of_the_first_release_can_be_updated(sample, home):
+    unpack("format-1-each-kind", home)
+    config, before = Path(f"{sample.removeprefix('half-')}.yaml"), list(api.load(sample).records())
+    config.write_text(config.read_text().replace("bots: [", "bots: [entries/*, "))
+    enter("late")
+    write("low.py", Path("low.py").read_text() + "# again\n")
+    after = api.run(config, out=sample, update=True, workers=1, progress=Heard())
+    assert after.complete
+    assert after.versions.query("active").set_index("bot")["version"][["late", "low"]].sum() == 3
+    games = {game["game"]: game for game in after.records()}
+    assert [{key: games[then["game"]][key] for key in then} for then in before] == before
+    assert edit_store(sample, "PRAGMA user_version") == [(FORMAT,)]
+    assert_sound(Path(sample))
+
+
+CHEAT = zoo.python(
+    "if kind == 'pass' and ' '.join(sorted(m['hand'])) in KNOWN: reply['note'] = 'I know it'",
+    top="KNOWN = set(open('known.txt').read().splitlines())",
+)
+
+
+def all_that_can_be_learnt(name):
+    """Every hand in the feedback, and every hand of any seed-like word there or on the page."""
+    page, folder = (CUP / "report.html").read_text(), CUP / "feedback" / name
+    games = msgpack.decode((folder / "games.msgpack").read_bytes(), type=Pack).games
+    seeds = {*re.findall(r"<code[^>]*>([^<]+)</code>", page), *re.findall(r"\w{32,}", letter(name))}
+    seeds |= {str(seed) for game in games for seed in game.seeds}
+    hands = {hand for game in games for deal in game.record.deals for hand in deal.hands}
+    hands |= {hand for s in seeds for block in range(1, 80) for hand in shuffle.hands(s, block, 1)}
+    return "\n".join(" ".join(sorted(names_of(hand))) for hand in hands)
+
+
+@pytest.mark.parametrize("format", ["round_robin", "gauntlet\nfield: [duck, duck, duck]"])
+def test_a_new_version_that_carries_every_published_hand_and_seed_knows_no_deal(format, home):
+    config = f"{CONFIG}seed: chosen by the organiser\nformat: {format}\n"
+    enter("ant", "bee", "cat")
+    zoo.save({"bot.yaml": "run: python bot.py", "bot.py": CHEAT, "known.txt": ""}, home / "entries")
+    run(config)
+    for _ in range(2):
+        write("entries/bot/known.txt", all_that_can_be_learnt("bot"))
+        season = update(config)
+    assert "--update ignores the seed" in season.warnings
+    assert list(season.versions.query("bot == 'bot'")["games"]) == [24] * 3
+    assert [game["notes"] for game in season.records() if game["notes"]] == []
+    assert_sound()
+
+    # The same bot, where a seed is played again.
+    again = run(config, fresh=True)
+    own = [game for game in again.records() if "bot" in game["bots"]]
+    assert [len(game["notes"]) for game in own] == [1] * 24
+    begun_open = update(config, fresh=True)
+    assert not any(game["notes"] for game in begun_open.records())

@@ -1,0 +1,78 @@
+from pathlib import Path
+
+import pytest
+from helpers import plan_of, write
+from msgspec.structs import replace
+
+from arena.config import loading
+from arena.host.admission import examine
+from arena.runs import changes
+
+pytestmark = pytest.mark.usefixtures("home")
+
+
+def line_up(bots):
+    return loading.load(write("cup.yaml", f"bots: {bots}")).line_up
+
+
+def plan_for(bots):
+    for name in "abc":
+        write(f"{name}.py", f"# {name}")
+    frozen = [examine(entry, (), set()) for entry in line_up(bots).bots]
+    return replace(plan_of(4), bots=tuple(frozen))
+
+
+def said(plan, bots, updating=True):
+    found = changes.between(plan, line_up(bots), (), early=False, updating=updating)
+    return "; ".join(found.sentences()).replace("the ", "")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ("[a.py, b.py]", "[b.py, a.py]", ""),
+        ("[a.py]", "[{path: a.py, author: Team 7}]", ""),
+        ("[a.py]", "[{path: a.py, options: {x: 1}}]", "options of a have changed"),
+        ("[a.py]", "[{path: a.py, name: z}]", "bot a is now called z"),
+        ("[a.py]", "[{path: a.py, name: z, author: Team 7}]", "bot z is new; bot a is gone"),
+        ("[a.py]", "[a.py, {path: a.py, name: z}]", "bot z is new"),
+        ("[a.py, b.py]", "[{path: b.py, name: a}]", "files of a have changed; bot b is gone"),
+        (
+            "[{name: champion, path: a.py}, {name: rival, path: b.py}]",
+            "[{name: champion, path: b.py}, {name: rival, path: c.py}]",
+            "files of champion have changed; files of rival have changed",
+        ),
+        (
+            "['a.p*']",
+            "['a.p*', {path: b.py, name: a}]",
+            "bot a is new; bot a is now called a (a.py)",
+        ),
+        (
+            "['a.p*', {path: b.py, name: a}]",
+            "['a.p*']",
+            "bot a (a.py) is now called a; bot a is gone",
+        ),
+        ("[{name: x, path: duck}]", "[{name: x, path: moon}]", "files of x have changed"),
+    ],
+)
+def test_which_bot_is_which(before, after, words):
+    assert said(plan_for(before), after) == words
+
+
+def test_a_built_in_bot_of_an_earlier_arena_is_no_new_version():
+    plan = plan_for("[duck, a.py]")
+    older = replace(plan, bots=tuple(replace(bot, hash="earlier") for bot in plan.bots))
+    assert said(older, "[duck, a.py]") == "files of a have changed"
+
+
+def test_a_broken_entry_is_tried_again_if_it_changes_or_the_machine_was_at_fault():
+    plan = plan_for("[a.py, b.py, c.py]")
+    a, b, c = plan.bots
+    plan = replace(
+        plan, bots=(a,), skipped=(b.skipped("its own"), c.skipped("no java", hosts=True))
+    )
+    assert said(plan, "[a.py, b.py, c.py]", updating=False) == ""
+    assert said(plan, "[a.py, b.py, c.py]") == "files of c have changed"
+    assert said(plan, "[a.py, {path: b.py, options: {x: 1}}]") == "files of b have changed"
+    Path("b.py").write_text("# mended")
+    assert said(plan, "[a.py, b.py]", updating=False) == "files of b have changed"
