@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import Heard, cli, csv_files, edit_store, unpack, write
+from helpers import Heard, cli, csv_files, edit_store, rows, unpack, write
 
 from arena import api
 from arena.runs.verify import verify
@@ -56,6 +56,22 @@ def test_an_old_run_can_be_extended(old):
     assert len(extended.games) == 4 * 24
     assert edit_store("cup", "PRAGMA user_version") == [(FORMAT,)]
     assert verify(extended.folder, Heard()).problems == []
+
+
+def test_a_run_that_was_updated_opens_whole_and_takes_another_update(home):
+    unpack("format-2-updated", home)
+    assert "Verified" in cli("verify", "season").stdout
+    then = [json.loads(line) for line in Path("export.jsonl").read_text().splitlines()]
+    now = list(api.load("season").records())[-len(then) :]
+    assert [{key: game[key] for key in then[0]} for game in now] == then
+    game = rows("season/feedback/ant/faults.csv")[0]["game"]
+    assert "FORFEIT" in cli("replay", "season/feedback/ant", game).stdout
+    alias = Path("season/feedback/ant/README.txt").read_text().splitlines()[1]
+    write("entries/ant.py", Path("entries/cat.py").read_text())
+    later = api.run("season.yaml", out="season", update=True, workers=1, progress=Heard())
+    assert (later.games["stage"].max(), list(later.rejected)) == (4, ["bee"])
+    assert alias in Path("season/feedback/ant/README.txt").read_text()
+    assert verify(later.folder, Heard()).problems == []
 
 
 @pytest.fixture
