@@ -14,6 +14,7 @@ NAMES = (
     "reporting",
     "simulation",
     "seasons",
+    "updates",
     "pairing",
     "ladder",
     "rehearsal",
