@@ -30,7 +30,8 @@ def test_the_organisers_guide_runs_a_competition_in_four_languages(sandboxed, ho
     assert "Warning" not in said
     receipts = re.findall(r"hash: +(\w{64})", said)
     assert len(set(receipts)) == 5
-    assert "Replaced: python-owl (version 2)." in said
+    versions = rows(home / "winter-cup/results/winter-cup/versions.csv")
+    assert [row["hash"] for row in versions if row["bot"] == "python-owl"] == receipts[::4]
     for name in ("winter-cup", "final"):
         folder = home / "winter-cup/results" / name
         assert {row["bot"]: row["forfeits"] for row in rows(folder / "standings.csv")} == {
