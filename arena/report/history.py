@@ -71,7 +71,7 @@ def interval(row: dict[Any, Any]) -> str:
     if row["withdrawn"]:
         return "withdrawn"
     if pd.isna(row["score"]):
-        return "too few of its games count"
+        return "no game links it to today's bots" if row["games"] else "none of its games count"
     return wording.span(row["score_low"], row["score_high"], "score")
 
 

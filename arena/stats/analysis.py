@@ -1,6 +1,7 @@
 """All figures of a run, as a pure function of its plan and its games in the order of their ids."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,13 +82,17 @@ class Analysis:
 
     @cached_property
     def faults_by_bot(self) -> dict[int, list[tuple[int, Fault]]]:
-        """Of those that are still playing, with their games."""
+        """Those that stand, with their games."""
         found: dict[int, list[tuple[int, Fault]]] = {}
-        playing = set(self.plan.playing)
-        for game, bot, fault in self.faults:
-            if bot in playing:
-                found.setdefault(bot, []).append((game, fault))
+        for game, bot, fault in self._standing_faults():
+            found.setdefault(bot, []).append((game, fault))
         return found
+
+    def _standing_faults(self) -> Iterator[tuple[int, int, Fault]]:
+        """Of bots that are still playing, in games that are upheld."""
+        playing, games = set(self.plan.playing), self.upheld
+        upheld = set(games.id[games.forfeited.any(axis=1)].tolist())
+        return (each for each in self.faults if each[0] in upheld and each[1] in playing)
 
     @cached_property
     def games_table(self) -> pd.DataFrame:
@@ -118,7 +123,10 @@ class Analysis:
     def faults_table(self, every_log: bool = False) -> pd.DataFrame:
         """Only a bot's first forfeits have a log. Format 1 kept `every_log`."""
         bots = self.plan.bots
-        last_logged = {bot: own[:FORFEIT_LOGS][-1][0] for bot, own in self.faults_by_bot.items()}
+        logged: defaultdict[int, set[int]] = defaultdict(set)
+        for game, bot, _ in self.faults:
+            if len(logged[bot]) < FORFEIT_LOGS:
+                logged[bot].add(game)
         return pd.DataFrame(
             [
                 (
@@ -128,10 +136,9 @@ class Analysis:
                     f.deal,
                     f.trick,
                     f.full_message,
-                    bots[bot].log_of(game) if every_log or game <= last_logged[bot] else "",
+                    bots[bot].log_of(game) if every_log or game in logged[bot] else "",
                 )
-                for game, bot, f in self.faults
-                if bot in last_logged
+                for game, bot, f in self._standing_faults()
             ],
             columns=["game", "bot", "kind", "deal", "trick", "message", "log"],
         )

@@ -137,6 +137,17 @@ def test_a_removed_bot_and_its_blocks_count_for_nobody(cup):
     assert_sound()
 
 
+def test_a_forfeit_beside_a_bot_that_was_removed_is_held_against_nobody(home):
+    enter("ant", "cat", "dog", "eel")
+    enter("bee", source=zoo.on_play("sys.exit('lost')"))
+    run(CONFIG)
+    Path("entries/cat.py").unlink()
+    after = update()
+    bee = after.standings.set_index("bot").loc["bee"]
+    assert len(after.faults) == bee["forfeits"] < (after.games["fault"] == "crash").sum()
+    assert f"It forfeited {len(after.faults)} games" in letter("bee")
+
+
 def test_a_broken_new_version_leaves_the_old_one_standing_and_holds_nobody_up(cup):
     enter("bee", "hen", source=BROKEN)
     enter("gnu")
