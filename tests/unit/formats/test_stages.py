@@ -46,6 +46,14 @@ def test_replacing_one_of_sixty_in_a_gauntlet_plays_a_sixtieth():
     assert {frozenset(game.bots) for game in games} == {frozenset({60, 61, 62, 63})}
 
 
+@pytest.mark.parametrize(("bots", "games", "new"), [(8, 12, 4), (30, 48, 16), (60, 120, 40)])
+def test_many_newcomers_meet_the_bots_that_were_there_in_proportion(bots, games, new):
+    plan = updated(plan_of(bots, games), [f"b{n:02}" for n in range(new)])
+    pairs = [pair for group in plan.updates[0].groups for pair in itertools.permutations(group, 2)]
+    old = [other < bots for bot, other in pairs if bot >= bots]
+    assert sum(old) / len(old) == pytest.approx((bots - new) / (bots - 1), abs=0.12)
+
+
 def test_a_withdrawal_tops_up_only_those_who_lost_games():
     before = plan_of(20, 24)
     plan = updated(before, removed=["b03"])
