@@ -131,6 +131,8 @@ def import_(
 ) -> None:
     """File a class's hand-ins, one entry a person."""
     from arena.competition import create, importing
+    from arena.store.database import is_run
+    from arena.store.folder import RESULTS
 
     imported = importing.import_class(source, to, dry_run, Display())
     for remark in imported.remarks:
@@ -147,4 +149,6 @@ def import_(
     outcomes = Counter(row.outcome for row in imported.rows)
     totals = ", ".join(f"{outcomes[each]} {each}" for each in get_args(importing.Outcome))
     config = shlex.quote(str(to / create.CONFIG))
-    show(f"\n{totals}. " + ("Nothing was changed." if dry_run else f"Next: arena run {config}"))
+    under_way = any(map(is_run, (to / RESULTS).glob("*")))
+    after = f"Next: arena run {config}" + " --update" * under_way
+    show(f"\n{totals}. " + ("Nothing was changed." if dry_run else after))

@@ -145,6 +145,10 @@ def _file(
         name, _plain_name(work.name), digest, hand_in, _person(work), digest, work.order, problem
     )
     if earlier is None or earlier not in drawer.present:
+        if earlier:
+            progress.warn(
+                f"{name} was taken out, and is in this export. To keep it out, delete {earlier}."
+            )
         drawer.put(packed, earlier or drawer.free_path(name), label, [])
         return Row("added" if usable else "unusable", label, note)
     standing = one_line(" ".join(drawer.present[earlier].run))

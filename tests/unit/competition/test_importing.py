@@ -179,7 +179,8 @@ def test_an_entry_that_is_taken_out_is_known_as_withdrawn():
     bring({"jo.py": BOT, "al.py": BOT})
     Path("cup/entries/jo.zip").unlink()
     assert [each.name for each in line_up().withdrawn] == ["jo"]
-    assert bring({"jo.py": BOT}) == {"jo": "added"}
+    with pytest.warns(match="jo was taken out, and is in this export"):
+        assert bring({"jo.py": BOT}) == {"jo": "added"}
     assert line_up().withdrawn == ()
 
 
