@@ -50,7 +50,7 @@ def settled(
             said.append(
                 f"{_origin(entry, base)} plays as {name}, since another bot is {entry.name}."
             )
-            each = each._replace(entry=replace(entry, name=name))
+            each = each._replace(entry=replace(entry, name=name, wanted=entry.name))
         if other := found.get(each.key):
             reader.problem(
                 each.item,

@@ -42,6 +42,8 @@ class Entry:
     """Why it is broken, where only the competition's folder knows."""
     earlier: Contestant | None = None
     """How it was frozen in the run that it comes from, which holds here too."""
+    wanted: str = ""
+    """The name that it claimed, if another entry has that."""
     version: int = 1
     """Among those of its name in a run."""
 

@@ -74,6 +74,13 @@ def added(
     return replace(grown, updates=(*plan.updates, seated(grown, tables)))
 
 
+def voided(plan: Plan, stored: bytearray, withdrawn: Sequence[int]) -> int:
+    """How many stored games cease to count if these bots are withdrawn."""
+    tables = tables_of(plan)
+    hit = np.isin(tables, withdrawn).any(axis=1) & ~np.isin(tables, list(plan.void)).any(axis=1)
+    return int(np.frombuffer(stored, np.uint8)[1:][hit.repeat(GAMES_PER_TABLE)].sum())
+
+
 def seed_after(plan: Plan, secret: str, entering: Sequence[Contestant]) -> str:
     versions = [(bot.hash, bot.options) for bot in entering]
     return shuffle.next_seed(plan.stages[-1].seed, secret, versions)

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import pandas as pd
+from msgspec.structs import replace
 
 from arena.formats import schedule
 from arena.hearts.shuffle import commitment
@@ -23,6 +25,7 @@ class Chapter(NamedTuple):
     at: str
     changes: str
     played: int
+    called_off: int
     planned: int
     commitment: str
     seed: str
@@ -32,13 +35,24 @@ class Chapter(NamedTuple):
 def chapters(plan: Plan, stored: bytearray) -> Iterator[Chapter]:
     unfinished = {stage.number for stage in schedule.unfinished(plan, stored)}
     opening = f"{count(plan.first_entrants, 'bot')} began."
-    told = [opening, *(" ".join(changes(plan, each)) or "More games." for each in plan.updates)]
+    told = [opening, *(_told(plan, each) for each in plan.updates)]
+    settled = schedule.settled(plan, stored)
     for stage, text in zip(plan.stages, told, strict=True):
         # A seed gives the seating, and that gives the order of the true names.
         secret = stage.number in unfinished or plan.report == "anonymous"
-        played, seed = stored.count(1, stage.games.start, stage.games.stop), stage.seed
-        shown = commitment(seed), "" if secret else seed
-        yield Chapter(stage.number, stage.at, text, played, len(stage.games), *shown)
+        played, over = (
+            marks.count(1, stage.games.start, stage.games.stop) for marks in (stored, settled)
+        )
+        seed = commitment(stage.seed), "" if secret else stage.seed
+        yield Chapter(stage.number, stage.at, text, played, over - played, len(stage.games), *seed)
+
+
+def _told(plan: Plan, update: Update) -> str:
+    """A page for the class does not say for ever who was thrown out."""
+    if plan.report == "full" or not update.withdrawn:
+        return " ".join(changes(plan, update)) or "More games."
+    gone = count(len({plan.bots[bot].name for bot in update.withdrawn}), "bot")
+    return " ".join([*changes(plan, replace(update, withdrawn=())), f"Removed: {gone}."])
 
 
 def changes(plan: Plan, update: Update) -> Iterator[str]:
@@ -77,4 +91,4 @@ def interval(row: dict[Any, Any]) -> str:
 
 def day(stored_time: str) -> str:
     """To the minute, by the organiser's clock. A run of format 1 did not note when it began."""
-    return stored_time[:16].replace("T", " ") or "-"
+    return f"{datetime.fromisoformat(stored_time):%Y-%m-%d %H:%M %Z}" if stored_time else "-"

@@ -49,10 +49,10 @@ def _history(profile: Profile) -> Iterator[str]:
     if len(profile.history) < 2:
         return
     yield "Its versions, each against today's opponents. Only the latest is ranked."
-    yield f"{'version':>7}  {'hash':<14}{'entered':<18}{'games':>6}{'score':>7}  95% interval"
+    yield f"{'version':>7}  {'hash':<14}{'entered':<28}{'games':>6}{'score':>7}  95% interval"
     for row in profile.history:
         yield (
-            f"{row['version']:>7}  {row['hash'][:12]:<14}{history.day(row['entered']):<18}"
+            f"{row['version']:>7}  {row['hash'][:12]:<14}{history.day(row['entered']):<28}"
             f"{row['games']:>6,}{wording.figure(row['score'], 'score'):>7}  "
             + history.interval(row)
         )
@@ -66,7 +66,8 @@ def _against_baselines(analysis: Analysis, bot: Contestant) -> Iterator[str]:
         pair = pairs[(pairs["bot"] == bot.name) & (pairs["other"] == baseline)].iloc[0]
         figure = wording.figure(pair["difference"], plan.rank_by, signed=True)
         span = wording.span(pair["low"], pair["high"], plan.rank_by, signed=True)
-        yield f"Lead over the baseline {baseline}: {figure} (95% interval {span})"
+        name = names_for_others(plan)[baseline]
+        yield f"Lead over the baseline {name}: {figure} (95% interval {span})"
 
 
 def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played, ...]) -> str:

@@ -1,5 +1,6 @@
 """Writes what the bots printed."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from arena.disk import write
@@ -7,12 +8,9 @@ from arena.store.allowance import LOG_BYTES, size_of
 from arena.store.database import Store
 
 
-def write_all(store: Store) -> None:
-    """The logs of a version that has left are written once."""
-    playing = set(store.plan.playing)
-    leaving = {bot for each in store.plan.updates[-1:] for bot in (*each.retired, *each.withdrawn)}
-    for number, bot in enumerate(store.plan.bots):
-        if number in playing | leaving or not (store.folder / "logs" / bot.folder).exists():
+def write_all(store: Store, but: Collection[int] = ()) -> None:
+    for number in range(len(store.plan.bots)):
+        if number not in but:
             write_own(store, number, store.folder)
 
 

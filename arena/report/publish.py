@@ -1,10 +1,9 @@
 """Writes all that a run leaves for its readers."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from arena import disk
-from arena.report import csvfiles, feedback, logs, profiles
+from arena.report import csvfiles, feedback, logs, profiles, recall
 from arena.report.audience import PublicRun
 from arena.report.html import page
 from arena.stats.analysis import Analysis, PairedAnalysis, analyse
@@ -12,19 +11,16 @@ from arena.store.database import Store
 from arena.store.folder import reporting
 
 
-def _from_every_game(store: Store) -> Analysis:
-    return analyse(store.plan, store.games())
-
-
-def write_all(folder: Path, analysed: Callable[[Store], Analysis] = _from_every_game) -> Analysis:
+def write_all(folder: Path, recalling: bool = False) -> Analysis:
+    """`recalling` spares the work that earlier updates have done."""
     with reporting(folder), Store(folder) as store:
-        analysis = analysed(store)
+        analysis = recall.analysis(store) if recalling else analyse(store.plan, store.games())
         tables = csvfiles.tables(analysis)
         for name, table in tables.items():
             disk.write(folder / f"{name}.csv", csvfiles.csv_text(table))
         for name in {*csvfiles.ONLY_WITH_ROWS} - {*tables}:
             (folder / f"{name}.csv").unlink(missing_ok=True)
-        logs.write_all(store)
+        (recall.write_logs if recalling else logs.write_all)(store)
         everyone = profiles.of_all(analysis)
         if isinstance(analysis, PairedAnalysis):
             disk.write(folder / "report.html", page.comparison(store, analysis, everyone))

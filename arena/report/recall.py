@@ -1,8 +1,9 @@
-"""Keeps each finished stage's digest, so that an update need not read all earlier games again.
+"""Remembers what is done with each stage, so that an update need not go through them all again.
 
 The files are working files, which may be lost. `report`, `verify` and `load` never use them.
 """
 
+import itertools
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 from arena import __version__, disk
 from arena.formats import schedule
 from arena.hearts.shuffle import commitment
+from arena.report import logs
 from arena.stats.analysis import Analysis, analyse, of_digests
 from arena.stats.digest import Digest, digests
 from arena.store.database import Store
@@ -43,6 +45,16 @@ def analysis(store: Store) -> Analysis:
     return of_digests(plan, parts)
 
 
+def write_logs(store: Store) -> None:
+    """Those of a version that has left are written once."""
+    plan = store.plan
+    marks = [_path(store, stage).with_suffix(".logged") for stage in plan.stages[1:]]
+    done = [update for update, mark in zip(plan.updates, marks, strict=True) if mark.exists()]
+    logs.write_all(store, but={bot for each in done for bot in (*each.retired, *each.withdrawn)})
+    for mark in itertools.filterfalse(Path.exists, marks):
+        disk.write(mark, "")
+
+
 def forget_unfinished(store: Store) -> None:
     """A run that is put back from a copy plays games again, perhaps with other results."""
     for stage in schedule.unfinished(store.plan, store.stored()):
@@ -61,5 +73,5 @@ def _of(store: Store, stage: Stage, finished: bool) -> list[Digest]:
 
 
 def _path(store: Store, stage: Stage) -> Path:
-    name = f"{stage.number}-{commitment(stage.seed)[:16]}-{__version__}"
+    name = f"{stage.number}-{commitment(stage.seed)[:16]}-{__version__}.digest"
     return store.folder / WORK / "digests" / name

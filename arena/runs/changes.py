@@ -1,18 +1,15 @@
 """How a config's line-up differs from the one that a run has."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 from arena.config.settings import LineUp
 from arena.entries import sources
 from arena.entries.entry import Entry
 from arena.host.admission import examine
+from arena.runs import identity
 from arena.store.plan import Contestant, Plan, Skipped
-
-_Key = TypeVar("_Key")
 
 
 @dataclass
@@ -60,15 +57,19 @@ def between(
 
     Only `updating` takes in what such a run passed over, and what this machine once failed.
     """
-    place_of = _places(plan, line_up.everyone)
-    found = Changes(plan, {place_of[e.name]: e for e in line_up.everyone if e.name in place_of})
-    found.removed = [n for n in plan.playing if n not in found.known and not plan.bots[n].is_house]
+    read = {entry.name: examine(entry, private, set()) for entry in line_up.everyone}
+    digests = {name: each.hash for name, each in read.items()}
+    place_of, found = identity.places(plan, line_up.everyone, digests), Changes(plan)
     broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}
     for entry in line_up.everyone:
-        place, tried = place_of.get(entry.name), broken.get(entry.name)
+        place, now = place_of.get(entry.name), read[entry.name]
         before = None if place is None else plan.bots[place]
-        now = examine(entry, private, set()) if before or tried else None
-        hashes = {now.hash} if now else set()
+        if before and isinstance(now, Skipped) and before.name not in read:
+            # A bot.yaml that can't be read gives no name.
+            entry = replace(entry, name=before.name)
+        if place is not None:
+            found.known[place] = entry
+        tried, hashes = broken.get(entry.name), {now.hash}
         if early and not (before and before.hash in hashes):
             hashes.add(sources.digest(entry.source, private))
         if place is not None and before and (before.hash in hashes or _same_built_in(before, now)):
@@ -81,44 +82,11 @@ def between(
             found.replaced[place] = entry
         elif updating or plan.is_open or not (early and _passed_over(plan, entry, tried, hashes)):
             found.added.append(entry)
+    found.removed = [n for n in plan.playing if n not in found.known and not plan.bots[n].is_house]
     return found
 
 
-def _places(plan: Plan, entries: Sequence[Entry]) -> dict[str, int]:
-    """By an entry's name: the bot that it renames, or else the one of that name."""
-    by_name = {plan.bots[place].name: place for place in plan.playing}
-    by_origin = _alone({place: _origin(plan.bots[place]) for place in plan.active})
-    listed = {entry.name for entry in entries}
-    found = {}
-    for origin, name in _alone({e.name: _origin(e) for e in entries if e.ranked}).items():
-        if origin in by_origin:
-            old = plan.bots[by_origin[origin]].name
-            # Where two entries claim one name, a bot plays as `NAME (its file)`.
-            clash = name.startswith(f"{old} (") or old.startswith(f"{name} (")
-            if clash or (old not in listed and name not in by_name):
-                found[name] = by_origin[origin]
-    free = set(by_name.values()) - set(found.values())
-    for entry in entries:
-        place = by_name.get(entry.name)
-        if place is not None and place in free and (entry.builtin or not plan.bots[place].is_house):
-            found.setdefault(entry.name, place)
-    return found
-
-
-def _origin(bot: Entry | Contestant) -> str:
-    """Its file, owner and options. Nothing if it is built in, or was entered in format 1."""
-    return bot.hand_in.source and repr(
-        (bot.hand_in.source, bot.hand_in.id, bot.author, bot.options)
-    )
-
-
-def _alone(origins: dict[_Key, str]) -> dict[str, _Key]:
-    """Turned round, less those that are unknown or shared."""
-    uses = Counter(origins.values())
-    return {origin: key for key, origin in origins.items() if origin and uses[origin] == 1}
-
-
-def _same_built_in(before: Contestant, now: Contestant | Skipped | None) -> bool:
+def _same_built_in(before: Contestant, now: Contestant | Skipped) -> bool:
     """Upgrading arena is no entrant's new version. The run plays on with its own copy."""
     return before.builtin and isinstance(now, Contestant) and now.builtin and now.run == before.run
 

@@ -8,6 +8,7 @@ from arena.entries.entry import Entry
 from arena.errors import InputError
 from arena.progress import Progress
 from arena.runs.copies import Copy
+from arena.runs.resuming import changed_settings
 from arena.stats.analysis import Analysis, analyse
 from arena.store.database import Store, is_run
 from arena.store.folder import BOTS
@@ -69,15 +70,11 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
             f"The games of {plan.name} do not rule out a place in the top {top} for "
             f"{listing(unlucky)}. Raise `top` to take in more."
         )
-    conditions = config.venue.conditions
-    pairs = {
-        "format": (config.format.name, plan.format),
-        "rank_by": (config.rank_by, plan.rank_by),
-        "rules": (conditions.rules, plan.rules),
-        "limits": (conditions.limits, plan.limits),
-    }
-    if differing := [key for key, (now, before) in pairs.items() if now != before]:
-        progress.warn(f"The final differs from {plan.name} in its {listing(differing)}.")
+    differing = changed_settings(config, None, plan)
+    if config.rank_by != plan.rank_by:
+        differing.append(f"rank_by was {plan.rank_by} and is now {config.rank_by}")
+    if differing:
+        progress.warn(f"The final differs from {plan.name}: {'; '.join(differing)}.")
     bots = (*line_up.bots, *finalists)
     line_up = replace(line_up, bots=bots, earlier_sources=plan.sources)
     return replace(config, line_up=line_up, report=config.report or plan.report)

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from arena.config.settings import LineUp
+from arena.config.settings import Config, LineUp
 from arena.errors import InputError
 from arena.formats import schedule
 from arena.hearts.rules import Rules
@@ -37,13 +37,16 @@ def plan_for(course: Course, store: Store, admit: planning.Admission, progress: 
             )
     if course.update and found and config.line_up:
         plan = updating.updated(course, config.line_up, found, stored, admit)
-    elif config.line_up:
+        if not any(found.sentences()):
+            progress.say("No entry has changed.")
+    elif found and config.line_up:
+        plan = replace(plan, rejected=tuple(e for e in plan.rejected if e in found.still_broken))
         baselines = {each.name for each in config.line_up.bots if each.baseline}
         plan = replace(
             plan, bots=tuple(replace(b, baseline=b.name in baselines) for b in plan.bots)
         )
     plan = course.stopping.resumed(plan, store)
-    for line in updating.news(store.plan, plan):
+    for line in updating.news(store.plan, plan, stored):
         progress.say(line)
     if course.unheeded:
         _say_what_is_unheeded(_changes(course, course.unheeded, store), course.unheeded, progress)
@@ -71,7 +74,9 @@ def _allowed_changes(course: Course, store: Store) -> Changes | None:
     if (plan.question is None) != (course.stopping.question is None):
         kind = "comparison" if plan.question else "tournament"
         raise InputError(f"{course.folder} holds a {kind}. Choose another folder with --out.")
-    settings = _changed_settings(course, plan)
+    settings = changed_settings(course.config, course.stopping.question, plan)
+    if course.config.seed not in (None, plan.seed) and not plan.is_open:
+        settings.append("the seed has changed")
     found = _changes(course, line_up, store) if line_up else None
     bots = list(found.sentences()) if found else []
     if line_up and line_up.in_order and not bots and plan.bots[0].name != line_up.bots[0].name:
@@ -99,16 +104,11 @@ def _say_what_is_unheeded(found: Changes, line_up: LineUp, progress: Progress) -
         progress.warn(f"--frozen keeps {listing(gone, 20)}, which the config no longer lists.")
 
 
-def _changed_settings(course: Course, plan: Plan) -> list[str]:
-    config, question = course.config, course.stopping.question
+def changed_settings(config: Config, question: Question | None, plan: Plan) -> list[str]:
     conditions = config.venue.conditions
     old = _settings(plan.format, plan.rules, plan.limits, plan.question)
     new = _settings(config.format.name, conditions.rules, conditions.limits, question)
-    changed = [key for key in old if old[key] != new[key]]
-    found = [f"{key} was {old[key]} and is now {new[key]}" for key in changed]
-    if config.seed not in (None, plan.seed) and not plan.is_open:
-        found.append("the seed has changed")
-    return found
+    return [f"{key} was {old[key]} and is now {new[key]}" for key in new if old[key] != new[key]]
 
 
 def _settings(

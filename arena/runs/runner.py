@@ -4,8 +4,9 @@ Who sits where is the format's business, and when to stop is the stopping rule's
 """
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -26,7 +27,7 @@ from arena.stats.analysis import Analysis
 from arena.store import folder
 from arena.store.database import Store, create, is_run
 from arena.store.plan import Contestant, Delivery, Plan, Protection, Skipped
-from arena.text import count
+from arena.text import count, listing
 from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
 
@@ -45,6 +46,7 @@ def play(course: Course, progress: Progress) -> Analysis:
         plan, workspace, failing = (_resume if is_run(out) else _begin)(course, progress)
         if aside:
             progress.say(f"The old run is now in {aside}.")
+            _warn_of_known_shuffles(aside, plan, progress)
         for each in plan.skipped:
             progress.warn(f"{each.name} is left out: {each.full_reason}")
         for each in plan.rejected:
@@ -61,7 +63,7 @@ def play(course: Course, progress: Progress) -> Analysis:
                 # Workers run ahead by chance. Dropping those games makes the run repeatable.
                 store.replace_plan(replace(store.plan, blocks=blocks))
         progress.say("Writing the results.")
-        return publish.write_all(out, recall.analysis)
+        return publish.write_all(out, recalling=True)
 
 
 def preview(course: Course, progress: Progress) -> tuple[Plan, int]:
@@ -91,6 +93,17 @@ def warn_of_plan(course: Course, plan: Plan, progress: Progress) -> None:
     course.stopping.announce(plan, progress)
     for caution in planning.cautions(plan):
         progress.warn(caution)
+
+
+def _warn_of_known_shuffles(earlier: Path, plan: Plan, progress: Progress) -> None:
+    with suppress(InputError), Store(earlier) as store:
+        known = {bot.hash for bot in store.plan.bots}
+        new = [bot.name for bot in plan.bots if not (bot.builtin or bot.hash in known)]
+        if new and any(stage.seed == plan.seed for stage in store.plan.stages):
+            progress.warn(
+                f"The old run had this seed, and its page and feedback show the hands, so "
+                f"{listing(new)} could know them. For a real competition, leave `seed` out."
+            )
 
 
 def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:

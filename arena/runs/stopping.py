@@ -61,15 +61,14 @@ class FixedLength:
     def announce(self, plan: Plan, progress: Progress) -> None:
         asked, each_plays = self.games_per_bot, schedule.games_per_bot(plan)
         if plan.updates:
-            longer = each_plays - stages.games_per_group(schedule.format_of(plan)) >= (asked or 0)
-        else:
-            longer = plan.blocks > self.blocks(schedule.format_of(plan), plan.entrants)
-        if asked and longer:
+            if asked and asked < each_plays:
+                progress.say(f"Each bot plays {each_plays:,} games or more, as it has so far.")
+        elif asked and plan.blocks > self.blocks(schedule.format_of(plan), plan.entrants):
             progress.warn(
                 f"The run has got further than {asked:,} games a bot, so it keeps {each_plays:,}. "
                 "For a shorter run, use --fresh."
             )
-        elif asked and asked < each_plays and not plan.updates:
+        elif asked and asked < each_plays:
             progress.say(f"Each bot plays {each_plays:,} games, so that all play equally often.")
 
     def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:

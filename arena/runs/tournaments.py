@@ -54,6 +54,8 @@ def course(
     if update and config.seed:
         progress.warn("--update ignores the seed that is set: a new bot could have known it.")
         config = replace(config, seed=None)
+    if update and not is_run(out):
+        progress.say(f"{out} holds no run, so this begins one. To update another, give --out.")
     unheeded = None if config.line_up else _listed(file, progress)
     config = finals.seated(config, out, fresh, progress)
     stopping = FixedLength(config.games_per_bot)

@@ -1,5 +1,6 @@
 """Takes a changed line-up into a run that has begun."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace as with_fields
@@ -12,12 +13,12 @@ from arena.entries.entry import Entry
 from arena.errors import InputError
 from arena.formats import schedule, stages
 from arena.report import history
-from arena.runs import planning
+from arena.runs import identity, planning
 from arena.runs.changes import Changes
 from arena.runs.course import Course
 from arena.stats.strength import UPDATED_RUNS_ESTIMATOR
-from arena.store.plan import Contestant, Plan, Skipped
-from arena.text import count
+from arena.store.plan import Plan, Skipped
+from arena.text import count, listing
 
 MAX_VERSIONS = 3000
 _REMOVED = "it was taken out of the line-up."
@@ -27,6 +28,7 @@ def updated(
     course: Course, line_up: LineUp, changes: Changes, stored: bytearray, admit: planning.Admission
 ) -> Plan:
     """With a new stage if anybody enters or leaves. A broken entry holds nobody else up."""
+    _refuse_to_remove_all(course, changes)
     plan = _relabelled(changes)
     if len(plan.bots) + len(changes.entering) > MAX_VERSIONS:
         raise InputError(
@@ -36,8 +38,8 @@ def updated(
     entering, broken = planning.split(admit(_numbered(plan, changes.entering)))
     names = {bot.name for bot in entering}
     retired = [bot for bot, entry in changes.replaced.items() if entry.name in names]
-    gone = {changes.plan.bots[bot].name for bot in changes.removed}
-    withdrawn = [n for n, bot in _standing(changes.plan) if bot.name in gone and not bot.is_house]
+    gone = {plan.bots[bot].name for bot in changes.removed}
+    withdrawn = [n for n, bot in enumerate(plan.bots) if bot.name in gone and n not in plan.void]
 
     staying = [plan.bots[n] for n in plan.active if n in changes.known and n not in retired]
     if not (present := [*staying, *entering]):
@@ -60,7 +62,7 @@ def updated(
         is_open=True,
         skipped=tuple(each for each in broken if each.name not in standing),
         rejected=tuple(each for each in broken if each.name in standing),
-        withdrawn=_withdrawn(changes, line_up),
+        withdrawn=_withdrawn(plan, changes, line_up),
         passed_over=line_up.passed_over,
         sources=tuple(sorted(planning.sources(course).union(plan.sources))),
     )
@@ -70,41 +72,72 @@ def updated(
     return replace(plan, estimator=UPDATED_RUNS_ESTIMATOR)
 
 
-def news(before: Plan, plan: Plan) -> Iterator[str]:
+def news(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
     """What an update has done, or would do."""
-    for bot in before.active:
+    for bot in set(before.active) - plan.void:
         if (old := before.bots[bot].name) != plan.bots[bot].name:
             yield f"Renamed: {old} is now called {plan.bots[bot].name}."
     if len(plan.updates) == len(before.updates):
         return
     update, stage = plan.updates[-1], plan.stages[-1]
     yield from history.changes(plan, update)
+    if update.withdrawn:
+        void = count(stages.voided(before, stored, update.withdrawn), "game")
+        yield f"A removal can't be undone. It makes {void} count for nobody."
     if dropped := sum(last - first + 1 for first, last in update.called_off):
-        yield f"Called off: {count(dropped, 'game')} that those who left had yet to play."
-    yield (
-        f"Stage {stage.number} has {count(update.games, 'game')} on new shuffles, after which "
-        f"each bot has {schedule.games_per_bot(plan):,} or more."
-    )
+        yield f"Called off: {count(dropped, 'game')} that replaced or removed bots had yet to play."
+    if update.games:
+        yield (
+            f"Stage {stage.number} has {count(update.games, 'game')} on new shuffles, after which "
+            f"each bot has {schedule.games_per_bot(plan):,} or more."
+        )
 
 
-def _standing(plan: Plan) -> Iterator[tuple[int, Contestant]]:
-    """The entrants' versions that have not been withdrawn."""
-    return ((n, bot) for n, bot in enumerate(plan.bots) if bot.ranked and n not in plan.void)
+def _refuse_to_remove_all(course: Course, changes: Changes) -> None:
+    """That is a folder that was moved, or the wrong config, and it would void every game."""
+    bots = changes.plan.bots
+    handed_in = {n for n in changes.plan.active if not (bots[n].builtin or bots[n].baseline)}
+    if len(handed_in) > 1 and handed_in <= set(changes.removed):
+        names = listing(sorted(bots[n].name for n in handed_in))
+        raise InputError(
+            f"The config lists none of the entries in {course.folder}: {names}. Removing them all "
+            f"would leave no game that counts. Put them back, or choose: {course.ways_out.restart}."
+        )
 
 
 def _relabelled(changes: Changes) -> Plan:
     """Names, owners and baselines are as listed now. None of them changes how a bot plays."""
-    plan, renamed = changes.plan, changes.renamed
-    bots = list(plan.bots)
-    for n, bot in _standing(plan):
-        bots[n] = replace(bot, name=renamed.get(bot.name, bot.name))
+    plan = changes.plan
+    renamed = changes.renamed | _giving_way(changes)
+    bots = [replace(bot, name=renamed.get(bot.name, bot.name)) for bot in plan.bots]
     for n, entry in changes.known.items():
         bots[n] = replace(bots[n], baseline=entry.baseline)
-        if n not in changes.replaced:
+        if n in changes.same_files and n not in changes.replaced:
             bots[n] = replace(bots[n], author=entry.author, hand_in=entry.hand_in)
     kept = {name: alias for name, alias in plan.pseudonyms.items() if name not in renamed}
     moved = {new: plan.pseudonyms[old] for old, new in renamed.items() if old in plan.pseudonyms}
-    return replace(plan, bots=tuple(bots), pseudonyms=kept | moved)
+    gone = [replace(each, name=renamed.get(each.name, each.name)) for each in plan.withdrawn]
+    return replace(plan, bots=tuple(bots), pseudonyms=kept | moved, withdrawn=tuple(gone))
+
+
+def _giving_way(changes: Changes) -> dict[str, str]:
+    """New names for those who have left, where somebody else now has theirs.
+
+    All versions of one name are one entrant's, with one history and one feedback folder.
+    """
+    plan = changes.plan
+    staying = {plan.bots[n].name for n in changes.known}
+    left = {bot.name: bot for bot in plan.bots if bot.name not in staying}
+    wanted = [name for name in changes.renamed.values() if name in left]
+    for entry in changes.added:
+        if (bot := left.get(entry.name)) and (bot.is_house or identity.are_strangers(bot, entry)):
+            wanted.append(entry.name)
+    taken = {*plan.names, *(entry.name for entry in (*changes.added, *changes.known.values()))}
+    found = {}
+    for name in wanted:
+        options = (f"{name} (earlier{f' {n}' * (n > 1)})" for n in itertools.count(1))
+        found[name] = next(option for option in options if option not in taken)
+    return found
 
 
 def _numbered(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
@@ -112,9 +145,9 @@ def _numbered(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
     return [with_fields(entry, version=earlier[entry.name] + 1) for entry in entries]
 
 
-def _withdrawn(changes: Changes, line_up: LineUp) -> tuple[Skipped, ...]:
+def _withdrawn(plan: Plan, changes: Changes, line_up: LineUp) -> tuple[Skipped, ...]:
     """Whoever has handed something in keeps a row in the grades."""
-    plan, listed = changes.plan, {entry.name for entry in line_up.bots}
+    listed = {entry.name for entry in (*changes.added, *changes.known.values(), *line_up.bots)}
     removed = [plan.bots[bot].skipped(_REMOVED) for bot in changes.removed]
     unlisted = [replace(each, reason=_REMOVED, output="") for each in plan.skipped]
     found = {each.name: each for each in (*plan.withdrawn, *unlisted, *removed, *line_up.withdrawn)}

@@ -116,6 +116,16 @@ def _check_files(store: Store, found: Findings) -> None:
             f"made while the run went on needs {STORE_FILE}-wal too."
         )
         return
+    if (
+        unfinished
+        and store.plan.updates
+        and max(listed, default=0) not in store.plan.stages[-1].games
+    ):
+        found.remarks.append(
+            "The last update is unfinished, and the CSV files have none of its games, so they are "
+            "not checked. Finish it with `arena run`, and verify again."
+        )
+        return
     if unfinished and listed < stored:
         games = (game for game in games if game.id in listed)
         found.remarks.append(f"The CSV files were written after {count(len(listed), 'game')}.")

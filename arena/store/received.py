@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from arena.errors import InputError
@@ -88,4 +89,9 @@ def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
             yield str(number), "a stage with a bot that the run lacks"
         if min(update.blocks, update.games) < 0 or not all(0 < n <= plan.last_game for n in games):
             yield str(number), "a stage with games that the run lacks"
+    for time in filter(None, (plan.begun, *(update.at for update in plan.updates))):
+        try:
+            datetime.fromisoformat(time)
+        except ValueError:
+            yield time, "the time of a stage"
     yield from ((path, "an entry's source") for path in plan.sources if not path.isprintable())

@@ -17,7 +17,7 @@ browser, visit = pages.browser, pages.visit
 
 NAMES = [f"{letter}name7" for letter in "abcdefg"]
 PRINTED = ["printed7", "noted7", "thrown7", "sourceline7", "replied7", "unstarted7", "rejected7"]
-PERSONAL = [*NAMES, "author7", "option7", "fieldfile7", "oldname7"]
+PERSONAL = [*NAMES, "author7", "option7", "fieldfile7", "stray7", "baseline7"]
 TALKER = zoo.on_play(
     "print('printed7', file=sys.stderr); reply['note'] = 'noted7'\n"
     "if trick == 9 and m['seat'] == 0: raise ValueError('thrown7')  # sourceline7\n"
@@ -29,7 +29,8 @@ def play(folder, report, format="round_robin"):
     field = "field: [fieldfile7.py, duck, duck]\n" * (format == "gauntlet")
     listed = f"{{path: entries/{NAMES[1]}.py, author: author7, options: {{x: option7}}}}"
     config = (
-        f"bots: [entries/*, {listed}]\nbaselines: [duck]\nformat: {format}\n{field}"
+        f"bots: [entries/*, {listed}]\nformat: {format}\n{field}"
+        "baselines: [duck, {name: baseline7, path: random}]\n"
         f"report: {report}\nrules: {{target: 1}}\ngames_per_bot: 24\nsandbox: off"
     )
     file = write(folder / "cup.yaml", config)
@@ -40,7 +41,7 @@ def season(folder, format):
     """The first is replaced, the third's new version and the sixth fail, the fourth leaves."""
     entries = folder / "entries"
     zoo.save(TALKER, folder, "fieldfile7")
-    write(entries / "oldname7.docx", "")
+    write(entries / "stray7.docx", "")
     for name in NAMES[:5]:
         zoo.save(TALKER if name in NAMES[:2] else zoo.python(top=f"# {name}"), entries, name)
     zoo.save(zoo.python("reply['id'] = 'unstarted7'"), entries, NAMES[5])
@@ -73,7 +74,7 @@ def pseudonym(run, name):
 def test_planted_secrets_are_only_on_a_page_that_may_show_them(runs):
     assert shown(PRINTED, runs["full"]) == PRINTED
     assert shown(PRINTED, runs["public"]) == []
-    assert shown([*NAMES, "author7"], runs["public"]) == [*NAMES, "author7"]
+    assert shown([*NAMES, "author7"], runs["public"]) == [*NAMES[:3], *NAMES[4:], "author7"]
     with Store(runs["full"]) as store:
         seeds = [stage.seed for stage in store.plan.stages]
         hashes = [bot.hash[:12] for bot in store.plan.bots]
@@ -92,11 +93,11 @@ def test_the_organisers_own_files_and_each_entrants_own_words_are_not_hidden(run
 def test_anonymous_feedback_tells_its_owners_pseudonym_and_nobody_elses_name(runs):
     run = runs["anonymous"]
     aliases = [pseudonym(run, name) for name in NAMES]
-    assert shown(aliases, run) == aliases
+    assert shown(aliases, run) == aliases[:3] + aliases[4:]
     assert len(set(aliases)) == len(NAMES)
     for name in NAMES:
         held = b"".join(p.read_bytes() for p in (run / "feedback" / name).rglob("*") if p.is_file())
-        assert [other for other in NAMES if other.encode() in held] == [name]
+        assert [other for other in (*NAMES, "baseline7") if other.encode() in held] == [name]
     game = rows(run / "feedback" / NAMES[0] / "games.csv")[0]["game"]
     assert NAMES[0] in cli("replay", run / "feedback" / NAMES[0], game).stdout
     page = (run / "report.html").read_bytes()
@@ -110,7 +111,12 @@ def test_an_anonymous_page_has_the_true_figures_and_games_and_not_the_order_of_t
 ):
     run = runs["anonymous"]
     page, table = visit(run / "report.html"), rows(run / "standings.csv")
-    true = {"duck" if r["bot"] == "duck" else pseudonym(run, r["bot"]): r["rank"] for r in table}
+    with Store(run) as store:
+        names = store.plan.pseudonyms | {"duck": "duck"}
+    letter = (run / "feedback" / NAMES[0] / "README.txt").read_text()
+    assert f"baseline {names['baseline7']}:" in letter
+    assert names[NAMES[0]] == pseudonym(run, NAMES[0])
+    true = {names[row["bot"]]: row["rank"] for row in table}
     listed = [(row[0], row[1]) for row in cells(page, "#standings tbody tr")]
     assert listed == sorted(
         ((r, name) for name, r in true.items()), key=lambda e: (int(e[0]), e[1])
@@ -136,7 +142,7 @@ def test_the_page_has_each_bots_history_and_says_what_resubmitting_buys(runs, vi
         assert (cell[0], cell[3], cell[-1]) == (row["version"], row["games"], row["hash"][:12])
         score = pytest.approx(float(row["score"] or "nan"), abs=0.0051, nan_ok=True)
         assert float("nan" if cell[1] == "-" else cell[1]) == score
-    said = f"Added: {NAMES[6]}. Replaced: {NAMES[0]} (version 2). Removed: {NAMES[3]}."
+    said = f"Added: {NAMES[6]}. Replaced: {NAMES[0]} (version 2). Removed: 1 bot."
     assert said in page.inner_text("#stages summary >> nth=0")
     assert NAMES[2] in page.inner_text("#rejected + p")
 

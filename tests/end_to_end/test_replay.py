@@ -156,7 +156,7 @@ def test_a_final_takes_the_best_as_entered_on_new_shuffles(cup, home):
     final = run(config)
     assert set(final.standings["bot"]) == {"duck", "random", "house-1", "house-2"}
     assert next(final.records())["deals"][0]["hands"] != next(cup.records())["deals"][0]["hands"]
-    assert "differs from cup in its rules" in final.warnings
+    assert "differs from cup: target was" in final.warnings
     assert run(config).complete
     for changed, said in (
         (f"{config}seed: {SEED}", "new shuffles"),

@@ -71,6 +71,7 @@ def test_a_changed_line_up_is_refused_previewed_and_then_taken_in(cup):
         assert words in said
     preview = cli("run", "cup.yaml", "--update", "--dry-run")
     assert "Added: gnu.\nReplaced: bee (version 2).\nRemoved: cat.\n" in preview.stderr
+    assert "It makes 24 games count for nobody" in preview.stderr
     assert "To play: " in preview.stdout
     assert {path: path.read_bytes() for path in CUP.rglob("*") if path.is_file()} == lying
 
@@ -109,7 +110,12 @@ def test_a_new_version_inherits_nothing_and_the_old_ones_games_count_for_its_opp
     enter("bee", note="mended")
     assert update().faults.empty
     assert not list((CUP / "feedback/bee").glob("logs/*"))
-    assert (CUP / after.faults["log"][0]).exists()
+    log = CUP / after.faults["log"][0]
+    log.unlink()
+    update()
+    assert not log.exists()
+    api.report(CUP)
+    assert log.exists()
     assert_sound()
 
 
@@ -181,6 +187,29 @@ def test_other_options_make_a_new_version_and_another_name_does_not(cup):
     assert letter("ant").startswith("queen in cup")
 
 
+def test_whoever_takes_the_name_of_a_bot_that_left_gets_nothing_else_of_it(cup):
+    listed = "['entries/[b-d]*', entries/fox.py, {path: entries/eel.py, name: %s}]"
+    update(CONFIG.replace("[entries/*]", listed % "eel"))
+    after = update(CONFIG.replace("[entries/*]", listed % "ant"))
+    assert [each for each in versions() if each[0].startswith(("ant", "eel"))] == [
+        ("ant", 1, "True"),
+        ("ant (earlier)", 1, "False"),
+    ]
+    assert letter("eel").startswith("ant in cup")
+    assert letter("ant").startswith("ant (earlier) is no longer in cup")
+    assert after.entrants.set_index("bot").loc["ant (earlier)", "status"] == "withdrawn"
+    assert_sound()
+
+
+def test_a_grade_stays_with_the_hand_in_that_earned_it(cup):
+    listed = "['entries/[b-f]*', {name: ant, path: %s}]"
+    write("late.py", BROKEN)
+    for _ in range(2):
+        after = update(CONFIG.replace("[entries/*]", listed % "late.py"))
+        assert after.entrants.set_index("bot").loc["ant", "source"] == "entries/ant.py"
+    assert run(CONFIG).rejected == {}
+
+
 def test_house_bots_come_and_go_with_the_need_for_them(home):
     enter("ant")
     seen = [sorted(update().standings["bot"])]
@@ -218,7 +247,7 @@ def test_more_games_after_an_update_are_a_stage_and_are_called_peeking(cup):
     longer = run(CONFIG, games=48)
     assert (longer.standings["games"].min(), longer.games["stage"].max()) == (48, 3)
     assert any("peeking" in each for each in longer.cautions)
-    assert "so it keeps 48" in run(CONFIG).warnings
+    assert run(CONFIG).games.equals(longer.games)
     assert_sound()
 
 
@@ -229,7 +258,7 @@ def test_what_an_update_keeps_of_earlier_stages_changes_no_figure_and_may_be_los
     update()
     kept = {path.name: path.read_bytes() for path in CUP.glob("*.csv")}
     for spoil in (lambda path: path.write_bytes(path.read_bytes()[:99]), Path.unlink):
-        assert len([spoil(path) for path in CUP.glob("work/digests/*")]) == 3
+        assert len([spoil(path) for path in CUP.glob("work/digests/*.digest")]) == 3
         update()
         assert {path.name: path.read_bytes() for path in CUP.glob("*.csv")} == kept
 
@@ -240,6 +269,23 @@ def test_a_store_that_is_put_back_from_a_copy_is_not_reported_from_what_was_kept
     edit_store(CUP, "DELETE FROM games WHERE id > 40")
     enter("bee", note="a third time")
     update()
+    assert_sound()
+
+
+def test_an_interrupted_update_verifies_beside_the_files_of_the_stage_before(cup):
+    class Impatient(Heard):
+        def games(self, played, planned, forfeits):
+            if played > 40:
+                raise KeyboardInterrupt
+
+    enter("bee", note="again")
+    with pytest.raises(api.Interrupted):
+        api.run("cup.yaml", update=True, workers=1, progress=Impatient())
+    found = verify(CUP, Heard())
+    assert (found.problems, found.files_checked) == ([], False)
+    assert not api.report(CUP).complete
+    assert_sound()
+    assert run(CONFIG).complete
     assert_sound()
 
 
@@ -267,7 +313,7 @@ def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
         (CONFIG, {"frozen": True}, "Choose one"),
         (CONFIG.replace("target: 1", "target: 2"), {}, "target was 1 and is now 2"),
         (CONFIG + "format: all_tables", {}, "for round robins and gauntlets"),
-        (CONFIG.replace("entries/*", "broken.py"), {}, "no brain"),
+        (CONFIG.replace("entries/*", "broken.py"), {}, "lists none of the entries"),
     ],
 )
 def test_an_update_that_cannot_be_is_refused_and_loses_nothing(cup, config, options, words):
@@ -337,7 +383,10 @@ def test_a_new_version_that_carries_every_published_hand_and_seed_knows_no_deal(
 
     # The same bot, where a seed is played again.
     again = run(config, fresh=True)
+    assert "so bot could know them" not in again.warnings
     own = [game for game in again.records() if "bot" in game["bots"]]
     assert [len(game["notes"]) for game in own] == [1] * 24
+    write("entries/bot/more.txt", "")
+    assert "so bot could know them" in run(config, fresh=True).warnings
     begun_open = update(config, fresh=True)
     assert not any(game["notes"] for game in begun_open.records())

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from arena.config import loading
 from arena.host.admission import examine
 from arena.runs import changes
+from arena.store.plan import HandIn
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -34,7 +35,27 @@ def said(plan, bots, updating=True):
         ("[a.py]", "[{path: a.py, author: Team 7}]", ""),
         ("[a.py]", "[{path: a.py, options: {x: 1}}]", "options of a have changed"),
         ("[a.py]", "[{path: a.py, name: z}]", "bot a is now called z"),
-        ("[a.py]", "[{path: a.py, name: z, author: Team 7}]", "bot z is new; bot a is gone"),
+        ("[a.py]", "[{path: a.py, name: z, author: Team 7}]", "bot a is now called z"),
+        (
+            "[{path: a.py, name: x}]",
+            "[{path: a.py, name: y, options: {x: 1}}]",
+            "bot y is new; bot x is gone",
+        ),
+        (
+            "[{path: a.py, author: Al}]",
+            "[{path: b.py, name: a, author: al}]",
+            "files of a have changed",
+        ),
+        (
+            "[{path: a.py, author: Al}]",
+            "[{path: b.py, name: a, author: Bo}]",
+            "bot a is new; bot a is gone",
+        ),
+        (
+            "[{path: a.py, name: x (1)}]",
+            "[{path: b.py, name: x (2)}]",
+            "bot x (2) is new; bot x (1) is gone",
+        ),
         ("[a.py]", "[a.py, {path: a.py, name: z}]", "bot z is new"),
         ("[a.py, b.py]", "[{path: b.py, name: a}]", "files of a have changed; bot b is gone"),
         (
@@ -57,6 +78,27 @@ def said(plan, bots, updating=True):
 )
 def test_which_bot_is_which(before, after, words):
     assert said(plan_for(before), after) == words
+
+
+def test_a_bot_whose_bot_yaml_can_no_longer_be_read_keeps_its_name():
+    write("bee/main.py", "")
+    write("bee/bot.yaml", "name: Busy Bee\nauthor: Bea\nrun: python main.py")
+    plan = plan_for("[bee]")
+    write("bee/bot.yaml", "name: [Busy Bee\nauthor: Bea\nrun: python main.py")
+    assert said(plan, "[bee]") == "files of Busy Bee have changed"
+
+
+def test_a_stranger_who_claims_a_bots_name_does_not_become_that_bot():
+    plan = plan_for("[a.py]")
+    claimed = "['%s', {path: b.py, name: a%s}]"
+    first_release = replace(plan, bots=(replace(plan.bots[0], hand_in=HandIn()),))
+    assert (
+        said(first_release, claimed % ("a.p*", "")) == "bot a is new; bot a is now called a (a.py)"
+    )
+    write("moved/a.py", "# better")
+    assert said(plan, claimed % ("moved/*", ", author: Zed")) == (
+        "bot a is new; files of a (a.py) have changed; bot a is now called a (a.py)"
+    )
 
 
 def test_a_built_in_bot_of_an_earlier_arena_is_no_new_version():
