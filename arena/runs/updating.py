@@ -46,14 +46,10 @@ def updated(
         planning.refuse_broken(broken, (), course)
         raise InputError("That leaves no bot in the run. List at least one that can play.")
     if not plan.field:
-        fillers = lineup.house_bots(len(present), [entry.name for entry in line_up.bots])
-        house = {plan.bots[n].name: n for n in plan.active if plan.bots[n].is_house}
-        house = {name: n for name, n in house.items() if n not in changes.known}
-        retired += [n for name, n in house.items() if name not in {each.name for each in fillers}]
-        lacking = [each for each in fillers if each.name not in house]
+        spare, lacking = _house_bots(plan, changes, line_up, len(present))
         more, broken_house = planning.split(admit(_numbered(plan, lacking)))
         planning.refuse_broken(broken_house, (), course)
-        entering += more
+        retired, entering = retired + spare, entering + more
 
     broken = sorted([*broken, *changes.still_broken], key=lambda each: each.name)
     standing = {bot.name for bot in staying}
@@ -74,7 +70,7 @@ def updated(
 
 def news(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
     """What an update has done, or would do."""
-    for bot in set(before.active) - plan.void:
+    for bot in sorted(set(before.active) - plan.void):
         if (old := before.bots[bot].name) != plan.bots[bot].name:
             yield f"Renamed: {old} is now called {plan.bots[bot].name}."
     if len(plan.updates) == len(before.updates):
@@ -138,6 +134,17 @@ def _giving_way(changes: Changes) -> dict[str, str]:
         options = (f"{name} (earlier{f' {n}' * (n > 1)})" for n in itertools.count(1))
         found[name] = next(option for option in options if option not in taken)
     return found
+
+
+def _house_bots(
+    plan: Plan, changes: Changes, line_up: LineUp, present: int
+) -> tuple[list[int], list[Entry]]:
+    """The places of those that are no longer needed, and those that are lacking."""
+    needed = {e.name: e for e in lineup.house_bots(present, [e.name for e in line_up.bots])}
+    unlisted = (n for n in plan.active if plan.bots[n].is_house and n not in changes.known)
+    seated = {plan.bots[n].name: n for n in unlisted}
+    spare = [place for name, place in seated.items() if name not in needed]
+    return spare, [entry for name, entry in needed.items() if name not in seated]
 
 
 def _numbered(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:

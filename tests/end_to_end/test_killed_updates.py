@@ -100,6 +100,7 @@ def test_kills_and_overtaking_updates_lose_no_game_and_count_none_twice(seed, ho
     assert (found.problems, found.files_checked) == ([], True)
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_of_the_migration_leaves_a_whole_run_of_one_format(home):
     unpack("format-1-each-kind", home)
     config = Path("round-robin.yaml")

@@ -57,7 +57,9 @@ def season(folder, format):
     return found
 
 
-@pytest.fixture(scope="module", params=["round_robin", "gauntlet"])
+@pytest.fixture(
+    scope="module", params=["round_robin", pytest.param("gauntlet", marks=pytest.mark.slow)]
+)
 def runs(request, tmp_path_factory):
     return season(tmp_path_factory.mktemp(request.param), request.param)
 

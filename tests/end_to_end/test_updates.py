@@ -13,6 +13,7 @@ from msgspec import msgpack
 from arena import api
 from arena.hearts import shuffle
 from arena.hearts.cards import names_of
+from arena.runs import updating
 from arena.runs.verify import verify
 from arena.store.database import FORMAT, Store
 from arena.store.pack import Pack
@@ -325,6 +326,15 @@ def test_an_update_that_cannot_be_is_refused_and_loses_nothing(cup, config, opti
     assert_sound()
 
 
+def test_an_update_that_would_pass_the_limit_on_versions_is_refused(cup, monkeypatch):
+    monkeypatch.setattr(updating, "MAX_VERSIONS", 7)
+    enter("ant", "bee", note="again")
+    with pytest.raises(api.InputError, match="the limit of 7 versions"):
+        update()
+    enter("ant")
+    assert len(update().versions) == 7
+
+
 def test_verify_fails_a_version_that_played_the_seed_of_an_earlier_stage(cup):
     enter("bee", note="again")
     update()
@@ -367,7 +377,9 @@ def all_that_can_be_learnt(name):
     return "\n".join(" ".join(sorted(names_of(hand))) for hand in hands)
 
 
-@pytest.mark.parametrize("format", ["round_robin", "gauntlet\nfield: [duck, duck, duck]"])
+@pytest.mark.parametrize(
+    "format", ["round_robin", pytest.param("gauntlet", marks=pytest.mark.slow)]
+)
 def test_a_new_version_that_carries_every_published_hand_and_seed_knows_no_deal(format, home):
     config = f"{CONFIG}seed: chosen by the organiser\nformat: {format}\n"
     enter("ant", "bee", "cat")

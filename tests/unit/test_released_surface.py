@@ -208,7 +208,7 @@ def test_the_api(runs):
     of_a_run = "standings games head_to_head stats faults timing summary cautions folder name"
     assert (
         gone(
-            f"{of_a_run} complete records rank_by skipped entrants differences",
+            f"{of_a_run} complete records rank_by skipped entrants differences versions rejected",
             dir(api.load(runs / "gauntlet")),
         )
         == []
