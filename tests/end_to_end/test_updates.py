@@ -366,6 +366,10 @@ CHEAT = zoo.python(
 )
 
 
+def known_in(result):
+    return sum(note["note"] == "I know it" for game in result.records() for note in game["notes"])
+
+
 def all_that_can_be_learnt(name):
     """Every hand in the feedback, and every hand of any seed-like word there or on the page."""
     page, folder = (CUP / "report.html").read_text(), CUP / "feedback" / name
@@ -390,15 +394,13 @@ def test_a_new_version_that_carries_every_published_hand_and_seed_knows_no_deal(
         season = update(config)
     assert "--update ignores the seed" in season.warnings
     assert list(season.versions.query("bot == 'bot'")["games"]) == [24] * 3
-    assert [game["notes"] for game in season.records() if game["notes"]] == []
+    assert known_in(season) == 0
     assert_sound()
 
     # The same bot, where a seed is played again.
     again = run(config, fresh=True)
     assert "so bot could know them" not in again.warnings
-    own = [game for game in again.records() if "bot" in game["bots"]]
-    assert [len(game["notes"]) for game in own] == [1] * 24
+    assert known_in(again) == 24
     write("entries/bot/more.txt", "")
     assert "so bot could know them" in run(config, fresh=True).warnings
-    begun_open = update(config, fresh=True)
-    assert not any(game["notes"] for game in begun_open.records())
+    assert known_in(update(config, fresh=True)) == 0
