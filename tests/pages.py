@@ -11,7 +11,9 @@ from arena.report import publish
 
 DESKTOP, PHONE, SIDEWAYS = (1440, 900), (390, 844), (844, 390)
 on_every_screen = pytest.mark.parametrize(
-    "screen", [DESKTOP, PHONE, SIDEWAYS], ids=["desktop", "phone", "sideways"]
+    "screen",
+    [DESKTOP, PHONE, pytest.param(SIDEWAYS, marks=pytest.mark.slow)],
+    ids=["desktop", "phone", "sideways"],
 )
 _QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync "

@@ -212,6 +212,7 @@ def test_an_address_with_no_scheduler_is_an_error_before_anything_is_written(hom
     assert os.listdir() == ["cup.yaml"]
 
 
+@pytest.mark.slow
 def test_an_update_plays_on_a_cluster_which_gets_only_the_bots_that_it_needs(sandboxed, home):
     config = (
         "bots: [ant.py, bee.py]\nformat: gauntlet\nfield: [duck, duck, duck]\nrules: {target: 1}"

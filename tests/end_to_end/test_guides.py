@@ -6,6 +6,7 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import pytest
 from helpers import ROOT, cli, examples, needs, rows, write
 
 
@@ -23,6 +24,7 @@ def follow(page, cwd="."):
     return result.stdout
 
 
+@pytest.mark.slow
 @needs("node", "cc", "javac")
 def test_the_organisers_guide_runs_a_competition_in_four_languages(sandboxed, home):
     said = follow(ROOT / "docs/organisers.md")

@@ -15,6 +15,8 @@ from arena import api
 from arena.runs.verify import verify
 from arena.store.database import FORMAT, Store
 
+pytestmark = pytest.mark.slow
+
 # Runs an update, and kills itself just before the nth SQL statement or change to a file that
 # matches a pattern. So a moment is the same on a fast machine and a slow one.
 DOOMED = """
@@ -58,7 +60,7 @@ def enter(name, mark):
     write(f"entries/{name}.py", f"{source}# {mark}")
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
+@pytest.mark.parametrize("seed", range(3))
 def test_kills_and_overtaking_updates_lose_no_game_and_count_none_twice(seed, home):
     rng, names = random.Random(seed), ["ant", "bee", "cat", "dog", "eel", "fox"]
     for name in names:
@@ -100,7 +102,6 @@ def test_kills_and_overtaking_updates_lose_no_game_and_count_none_twice(seed, ho
     assert (found.problems, found.files_checked) == ([], True)
 
 
-@pytest.mark.slow
 def test_a_kill_at_any_step_of_the_migration_leaves_a_whole_run_of_one_format(home):
     unpack("format-1-each-kind", home)
     config = Path("round-robin.yaml")

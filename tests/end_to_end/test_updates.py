@@ -144,6 +144,7 @@ def test_a_removed_bot_and_its_blocks_count_for_nobody(cup):
     assert_sound()
 
 
+@pytest.mark.slow
 def test_a_forfeit_beside_a_bot_that_was_removed_is_held_against_nobody(home):
     enter("ant", "cat", "dog", "eel")
     enter("bee", source=zoo.on_play("sys.exit('lost')"))
@@ -176,6 +177,7 @@ def test_a_broken_new_version_leaves_the_old_one_standing_and_holds_nobody_up(cu
     assert_sound()
 
 
+@pytest.mark.slow
 def test_other_options_make_a_new_version_and_another_name_does_not(cup):
     listed = "['entries/[b-f]*', {path: entries/ant.py, %s}]"
     renamed = update(CONFIG.replace("[entries/*]", listed % "name: queen"))
@@ -188,6 +190,7 @@ def test_other_options_make_a_new_version_and_another_name_does_not(cup):
     assert letter("ant").startswith("queen in cup")
 
 
+@pytest.mark.slow
 def test_whoever_takes_the_name_of_a_bot_that_left_gets_nothing_else_of_it(cup):
     listed = "['entries/[b-d]*', entries/fox.py, {path: entries/eel.py, name: %s}]"
     update(CONFIG.replace("[entries/*]", listed % "eel"))
@@ -202,6 +205,7 @@ def test_whoever_takes_the_name_of_a_bot_that_left_gets_nothing_else_of_it(cup):
     assert_sound()
 
 
+@pytest.mark.slow
 def test_a_grade_stays_with_the_hand_in_that_earned_it(cup):
     listed = "['entries/[b-f]*', {name: ant, path: %s}]"
     write("late.py", BROKEN)
@@ -211,6 +215,7 @@ def test_a_grade_stays_with_the_hand_in_that_earned_it(cup):
     assert run(CONFIG).rejected == {}
 
 
+@pytest.mark.slow
 def test_house_bots_come_and_go_with_the_need_for_them(home):
     enter("ant")
     seen = [sorted(update().standings["bot"])]
@@ -242,6 +247,7 @@ def test_a_gauntlet_plays_only_the_newcomer_and_keeps_everybody_elses_figures(ho
         update(config.replace("duck, random", "duck, moon"))
 
 
+@pytest.mark.slow
 def test_more_games_after_an_update_are_a_stage_and_are_called_peeking(cup):
     enter("gnu")
     assert not any("peeking" in each for each in update().cautions)
@@ -252,6 +258,7 @@ def test_more_games_after_an_update_are_a_stage_and_are_called_peeking(cup):
     assert_sound()
 
 
+@pytest.mark.slow
 def test_what_an_update_keeps_of_earlier_stages_changes_no_figure_and_may_be_lost(cup):
     enter("bee", source=zoo.on_play("if trick == 9 and m['hand'][0] < '5': sys.exit('lost')"))
     update()
@@ -264,6 +271,7 @@ def test_what_an_update_keeps_of_earlier_stages_changes_no_figure_and_may_be_los
         assert {path.name: path.read_bytes() for path in CUP.glob("*.csv")} == kept
 
 
+@pytest.mark.slow
 def test_a_store_that_is_put_back_from_a_copy_is_not_reported_from_what_was_kept(cup):
     enter("bee", note="again")
     update()
@@ -326,6 +334,7 @@ def test_an_update_that_cannot_be_is_refused_and_loses_nothing(cup, config, opti
     assert_sound()
 
 
+@pytest.mark.slow
 def test_an_update_that_would_pass_the_limit_on_versions_is_refused(cup, monkeypatch):
     monkeypatch.setattr(updating, "MAX_VERSIONS", 7)
     enter("ant", "bee", note="again")
@@ -344,7 +353,16 @@ def test_verify_fails_a_version_that_played_the_seed_of_an_earlier_stage(cup):
     assert "its shuffles could have been known" in cli("verify", CUP, code=1).stdout
 
 
-@pytest.mark.parametrize("sample", ["round-robin", "half-round-robin", "gauntlet", "half-gauntlet"])
+@pytest.mark.parametrize(
+    "sample",
+    [
+        "half-round-robin",
+        *(
+            pytest.param(each, marks=pytest.mark.slow)
+            for each in ("round-robin", "gauntlet", "half-gauntlet")
+        ),
+    ],
+)
 def test_a_run_of_the_first_release_can_be_updated(sample, home):
     unpack("format-1-each-kind", home)
     config, before = Path(f"{sample.removeprefix('half-')}.yaml"), list(api.load(sample).records())
