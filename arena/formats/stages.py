@@ -3,7 +3,7 @@
 import itertools
 import math
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -32,6 +32,16 @@ def tables_of(plan: Plan) -> Tables:
     return np.concatenate(parts).reshape(-1, 4)
 
 
+def seat_any(tables: Tables, bots: Iterable[int]) -> npt.NDArray[np.bool_]:
+    """By table."""
+    return np.asarray(np.isin(tables, list(bots)).any(axis=1))
+
+
+def rows_of(first_game: int, last_game: int) -> slice:
+    """The tables at which these games and those between them are played."""
+    return slice((first_game - 1) // GAMES_PER_TABLE, (last_game - 1) // GAMES_PER_TABLE + 1)
+
+
 def games_each(plan: Plan, entrants: int, asked: int | None) -> int:
     """Never fewer than before. A default length grows with the field, as it does in a new run."""
     format, before = schedule.format_of(plan), schedule.games_per_bot(plan)
@@ -55,7 +65,7 @@ def added(
     """`entering` are frozen already, since this draws their `secret`. Simulations give one."""
     tables, leaving = tables_of(plan), {*retired, *withdrawn}
     unplayed = np.frombuffer(schedule.settled(plan, stored), np.uint8)[1:] == 0
-    deserted = np.isin(tables, list(leaving)).any(axis=1).repeat(GAMES_PER_TABLE)
+    deserted = seat_any(tables, leaving).repeat(GAMES_PER_TABLE)
     edges = np.flatnonzero(np.diff(unplayed & deserted, prepend=False, append=False)).tolist()
     secret = secret or secrets.token_hex(SECRET_BYTES)
     each = games_each(plan, len(set(plan.active) - leaving) + len(entering), asked)
@@ -77,7 +87,7 @@ def added(
 def voided(plan: Plan, stored: bytearray, withdrawn: Sequence[int]) -> int:
     """How many stored games cease to count if these bots are withdrawn."""
     tables = tables_of(plan)
-    hit = np.isin(tables, withdrawn).any(axis=1) & ~np.isin(tables, list(plan.void)).any(axis=1)
+    hit = seat_any(tables, withdrawn) & ~seat_any(tables, plan.void)
     return int(np.frombuffer(stored, np.uint8)[1:][hit.repeat(GAMES_PER_TABLE)].sum())
 
 
@@ -122,9 +132,9 @@ def games_per_group(format: Format) -> int:
 
 def _meetings(plan: Plan, tables: Tables) -> npt.NDArray[np.int64]:
     """Among the active bots, at the tables that count or will once they are played."""
-    counting = np.asarray(~np.isin(tables, list(plan.void)).any(axis=1))
+    counting = ~seat_any(tables, plan.void)
     for games in plan.called_off:
-        counting[(games[0] - 1) // GAMES_PER_TABLE : (games[-1] - 1) // GAMES_PER_TABLE + 1] = False
+        counting[rows_of(games[0], games[-1])] = False
     size = plan.entrants + 1
     # All other bots share the last row and column, which are then dropped.
     row_of = np.full(len(plan.bots), plan.entrants)

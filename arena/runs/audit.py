@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
-
 from arena.formats import stages
-from arena.store.plan import GAMES_PER_TABLE, Plan
+from arena.store.plan import Plan
 
 _SECRET = re.compile(f"[0-9a-f]{{{2 * stages.SECRET_BYTES}}}")
 
@@ -35,8 +33,8 @@ def problems(plan: Plan, stored: bytearray) -> Iterator[str]:
         elif then.entrants < (1 if plan.field else 4) or update != stages.seated(then, tables):
             yield f"{where} its seating is not the one that its seed and line-up give."
         for first, last in update.called_off:
-            seats = tables[(first - 1) // GAMES_PER_TABLE : (last - 1) // GAMES_PER_TABLE + 1]
-            deserted = np.isin(seats, [*update.retired, *update.withdrawn]).any(axis=1).all()
+            seats = tables[stages.rows_of(first, last)]
+            deserted = stages.seat_any(seats, [*update.retired, *update.withdrawn]).all()
             if 1 in stored[first : last + 1] or not deserted:
                 yield f"{where} games {first} to {last} are called off, and should not be."
                 break
