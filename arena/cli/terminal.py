@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from arena.progress import Progress
 from arena.text import count, printable
+from arena.times import duration
 
 _PLAIN_LINE_S = 10
 
@@ -59,13 +60,6 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequen
     for row in rows:
         grid.add_row(*(Text(printable(str(cell))) for cell in row))
     Console(width=1000).print(grid)
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return count(round(seconds), "second")
 
 
 class Display(Progress):

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli import options
-from arena.cli.terminal import Display, duration, show, table, tell
+from arena.cli.terminal import Display, show, table, tell
 from arena.text import count
+from arena.times import duration
 
 if TYPE_CHECKING:
     from arena.runs.course import Course

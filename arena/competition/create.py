@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jinja2
 
+from arena import times
 from arena.config import loading
 from arena.config.settings import Config, Machine, Venue
 from arena.disk import write
@@ -55,7 +56,7 @@ def _page(config: Config) -> str:
         for key, value in config.venue.conditions.rules._asdict().items()
         if value != standard[key]
     }
-    return _render("entrants.md", config=config, house_rules=house)
+    return _render("entrants.md", config=config, house_rules=house, spelt=times.spelt)
 
 
 def _render(template: str, **context: object) -> str:

@@ -4,6 +4,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from arena import times
 from arena.competition import filing, packing
 from arena.competition.create import CONFIG
 from arena.competition.filing import Filed
@@ -41,6 +42,7 @@ def submit(
     only_zip = to.suffix.lower() == ".zip" and not to.is_dir()
     if not only_zip:
         filing.require_competition(to, ", or FILE.zip to write only the zip")
+        _require_in_time(to / CONFIG)
     elif not to.parent.is_dir():
         raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
     venue = loading.venue_of(config or (None if only_zip else to / CONFIG)).trusting()
@@ -66,3 +68,12 @@ def submit(
             filed = filing.file_entry(packed, entry.name, manifest, to, take_over)
         with zipfile.ZipFile(packed) as archive:
             return Receipt(checkup, manifest.author, archive.namelist(), filed)
+
+
+def _require_in_time(config: Path) -> None:
+    deadline = loading.load(config, with_bots=False, elsewhere=True).terms.deadline
+    if deadline and times.present() > deadline:
+        raise InputError(
+            f"The deadline was {times.spelt(deadline)}, so nothing was submitted. If the organiser "
+            "will still take it, give them the file that --to NAME.zip writes."
+        )

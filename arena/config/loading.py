@@ -5,20 +5,24 @@ import re
 import shutil
 from collections.abc import Callable
 from dataclasses import fields
+from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
+from arena import times
 from arena.config import lineup, yamlfile
 from arena.config.schema import Reader, keyword
 from arena.config.settings import (
     MAX_GAMES_PER_BOT,
     MAX_SEED_CHARACTERS,
+    MAX_UPLOAD_MB,
     MAX_WORKERS,
     Conditions,
     Config,
     Final,
     LineUp,
     Machine,
+    Terms,
     Venue,
 )
 from arena.config.yamlfile import Node
@@ -35,9 +39,11 @@ KEYS = (
     *("bots", "baselines", "name", "format", "field"),
     *("games_per_bot", "rank_by", "seed", "workers", "report"),
     *("sandbox", "mounts", "python", "package_index", "limits", "rules", "final"),
+    *("deadline", "submissions_per_day", "upload_mb", "stored_mb"),
 )
 _Missing = Callable[[Node, str, str], None]
 _SECTION_OF = dict.fromkeys(Rules._fields, "rules") | dict.fromkeys(Limits._fields, "limits")
+_NOTHING = ("none", "null", "~", "off")
 _HOUR_MS = 3_600_000
 _RANGES = {
     "target": (1, 100_000),
@@ -56,6 +62,11 @@ _RANGES = {
     "output_mb": (1, 1000),
     "packages_mb": (0, 1_000_000),
     "stack_mb": (1, 4096),
+    "games_per_bot": (1, MAX_GAMES_PER_BOT),
+    "workers": (1, MAX_WORKERS),
+    "submissions_per_day": (1, 1000),
+    "upload_mb": (1, MAX_UPLOAD_MB),
+    "stored_mb": (1, 1_000_000),
 }
 _CHOICES = {
     "format": tuple(FORMATS),
@@ -95,9 +106,10 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
     for key, node in nodes.items():
         if key in _CHOICES:
             values[key] = reader.choice(node, key, _CHOICES[key])
-        elif key in ("games_per_bot", "workers"):
-            most = MAX_WORKERS if key == "workers" else MAX_GAMES_PER_BOT
-            values[key] = reader.whole(node, key, 1, most)
+        elif key in _RANGES:
+            values[key] = reader.whole(node, key, *_RANGES[key])
+        elif key == "deadline":
+            values[key] = _deadline(reader, node)
         elif key == "python":
             values[key] = _python(reader, node, base, missing)
         elif key == "package_index":
@@ -113,15 +125,28 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
     if with_bots and root.pairs is not None:
         line_up = _line_up(reader, root, nodes, base, format.has_field)
     reader.finish()
-    own = {each.name: values.pop(each.name) for each in fields(Machine) if each.name in values}
-    machine = Machine(mounts=tuple(filter(os.path.exists, mounts)), **own)
+
+    def taken_for(part: type[Machine | Terms]) -> dict[str, Any]:
+        return {each.name: values.pop(each.name) for each in fields(part) if each.name in values}
+
+    machine = Machine(mounts=tuple(filter(os.path.exists, mounts)), **taken_for(Machine))
+    terms = Terms(**taken_for(Terms))
     venue = Venue(conditions, machine, file, tuple(warnings), elsewhere)
-    return Config(venue=venue, line_up=line_up, format=format, **values)
+    return Config(venue=venue, line_up=line_up, format=format, terms=terms, **values)
 
 
 def venue_of(path: Path | None) -> Venue:
     """A competition's, or the defaults, for games outside it."""
     return load(path, with_bots=False, elsewhere=True).venue if path else Venue()
+
+
+def paths_of_bots(path: Path) -> list[str]:
+    """What a config lists under `bots`, as absolute paths and globs, whether or not they match."""
+    reader = Reader(one_line(str(path)))
+    nodes = reader.mapping(yamlfile.parse(_read(path), reader.label), "the config", KEYS)
+    items = reader.sequence(nodes.get("bots"))
+    paths = [reader.mapping(item, "a bot", ("path",)).get("path", item) for item in items]
+    return [str(_path(reader, node, "a bot", path.parent)) for node in paths]
 
 
 def _read(path: Path) -> bytes:
@@ -188,7 +213,7 @@ def _path(reader: Reader, node: Node, what: str, base: Path) -> Path:
 def _section(reader: Reader, node: Node | None, what: str, keys: tuple[str, ...]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in reader.mapping(node, what, keys).items():
-        if key == "deal_ms" and keyword(value.text or "") in ("none", "null", "~", "off"):
+        if key == "deal_ms" and keyword(value.text or "") in _NOTHING:
             continue
         if key in _RANGES:
             values[key] = reader.whole(value, key, *_RANGES[key])
@@ -209,6 +234,17 @@ def _name(reader: Reader, node: Node | None, path: Path) -> str:
     if node and len(name) > MAX_NAME_CHARACTERS:
         reader.problem(node, f"name passes the limit of {MAX_NAME_CHARACTERS} characters.")
     return one_line(name.strip())
+
+
+def _deadline(reader: Reader, node: Node) -> datetime | None:
+    moment = times.typed(node.text or "")
+    if moment is None and keyword(node.text or "") not in _NOTHING:
+        reader.problem(
+            node,
+            f"deadline must be a time that exists, written as {times.EXAMPLE}. The zone may "
+            "also be a name such as Europe/Berlin, or be left out for this machine's.",
+        )
+    return moment
 
 
 def _mount(reader: Reader, node: Node, base: Path, missing: _Missing) -> Path:

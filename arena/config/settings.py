@@ -1,6 +1,7 @@
 """What a config says, in parts that can be used alone. docs/config.md lists its keys."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +16,7 @@ from arena.store.plan import Audience, Skipped
 MAX_GAMES_PER_BOT = 10_000_000
 MAX_WORKERS = 1024
 MAX_SEED_CHARACTERS = 1000
+MAX_UPLOAD_MB = 256
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,16 @@ class Venue:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """Until when entrants may hand in, and how much. These may change at any time."""
+
+    deadline: datetime | None = None
+    submissions_per_day: int = 5
+    upload_mb: int = 64
+    stored_mb: int = 1024
+
+
+@dataclass(frozen=True)
 class Final:
     """The best of an earlier run, who join the bots once that run has been ranked."""
 
@@ -110,6 +122,7 @@ class Config:
     rank_by: str = "score"
     seed: str | None = None
     report: Audience | None = None
+    terms: Terms = Terms()
 
     def overridden(self, workers: int | None, games: int | None, seed: str | int | None) -> Self:
         return replace(

@@ -53,3 +53,12 @@ def test_a_lone_file_with_a_modules_name_can_be_signed(home):
     assert (
         "bot:    random\n" in cli("submit", "random.py", "--author", "Ann", "--to", "a.zip").stdout
     )
+
+
+def test_a_folder_takes_nothing_after_the_deadline_and_a_zip_can_still_be_written(home):
+    write("cup/config.yaml", "bots: [entries/*]\ndeadline: 2020-03-01 23:59 +01:00")
+    write("owl.py", create.example())
+    said = cli("submit", "owl.py", "--to", "cup", code=2).stderr
+    assert "The deadline was 2020-03-01 23:59 +01:00" in said
+    assert not Path("cup/entries").exists()
+    cli("submit", "owl.py", "--to", "owl.zip", "--config", "cup/config.yaml")

@@ -242,3 +242,14 @@ def test_a_bot_keeps_its_name_beside_a_folder_or_a_source_of_that_name(home):
         write(f"bots/{name}", "")
     found = {bot.source.name: bot.name for bot in read("bots: [bots/*]").line_up.bots}
     assert found == {"owl.py": "owl", "owl.c": "owl (owl.c)", "owl": "owl (owl)"}
+
+
+def test_the_terms_of_handing_in(home):
+    terms = read(CLEAN + "deadline: 2027-03-01 23:59 +01:00\nsubmissions_per_day: 2\n").terms
+    assert (terms.deadline.isoformat(), terms.submissions_per_day) == (
+        "2027-03-01T23:59:00+01:00",
+        2,
+    )
+    assert read(CLEAN + "deadline: none").terms.deadline is None
+    assert "cup.yaml:6: deadline must be a time" in refusal(CLEAN + "deadline: 1 March")
+    assert "upload_mb must be a whole number from 1 to 256" in refusal(CLEAN + "upload_mb: 300")

@@ -1,0 +1,55 @@
+import time
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+
+from arena import times
+
+DUE = datetime(2027, 3, 1, 22, 59, tzinfo=UTC)
+
+
+@pytest.fixture
+def in_new_york(monkeypatch):
+    monkeypatch.setenv("TZ", "America/New_York")
+    time.tzset()
+    yield
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2027-03-01 23:59 +01:00",
+        "2027-03-01T23:59:00+01:00",
+        " 2027-3-1  23:59 +0100 ",
+        "2027-03-01, 23:59 UTC+1",
+        "2027-03-01 23:59 Europe/Berlin",
+        "2027-03-01T22:59:00.000Z",
+        "2027-03-01 22:59 utc",
+        "2027-03-01 19:29 -03:30",
+        "2027-03-01 17:59",
+    ],
+)
+def test_one_moment_as_people_type_it(text, in_new_york):
+    assert times.typed(text) == DUE
+    assert times.typed(times.spelt(times.typed(text))) == DUE
+
+
+def test_a_time_with_no_zone_takes_the_one_that_holds_on_its_day(in_new_york):
+    assert times.spelt(times.typed("2027-01-15 12:00")) == "2027-01-15 12:00 -05:00"
+    assert times.spelt(times.typed("2027-07-15")) == "2027-07-15 23:59:59 -04:00"
+    given = timezone(timedelta(hours=1))
+    assert times.typed("2027-03-01 23:59", given) == DUE
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "friday", "01/03/2027", "2027-02-30", "2027-03-01 24:30", "2027-03-01 11:59 pm"),
+        *("2027-03-01 23:59 Europe", "2027-03-01 23:59 ../../etc/passwd", "2027-03-01 23:59 +25"),
+        *("9999-12-31 23:59 -10:00", "2027-03-0123:59", "2027-03-01 23"),
+    ],
+)
+def test_what_is_no_time(text):
+    assert times.typed(text) is None
