@@ -92,10 +92,16 @@ def yet_to_play(plan: Plan, stored: bytearray) -> list[int]:
 
 def jobs(plan: Plan, stored: bytearray) -> Iterator[Job]:
     """The games that are yet to be played, in about the order of their ids."""
+    return itertools.chain.from_iterable(jobs_by_stage(plan, stored))
+
+
+def jobs_by_stage(plan: Plan, stored: bytearray) -> list[Iterator[Job]]:
     done = settled(plan, stored)
-    for stage in unfinished(plan, stored):
-        source = blocks(plan, stage)
+
+    def left(source: Iterator[list[Fixture]]) -> Iterator[Job]:
         while batch := list(itertools.islice(source, format_of(plan).blocks_per_job)):
             for lane in zip(*batch, strict=True):
                 if job := [fixture for fixture in lane if not done[fixture.id]]:
                     yield job
+
+    return [left(blocks(plan, stage)) for stage in unfinished(plan, stored)]

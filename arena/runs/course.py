@@ -1,11 +1,14 @@
 """What the runner is asked to do."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from arena.config.settings import Config, LineUp
+from arena.formats import schedule
 from arena.runs.stopping import Stopping
+from arena.store.plan import Job, Plan
 
 
 class WaysOut(NamedTuple):
@@ -29,3 +32,5 @@ class Course:
     update: bool = False
     unheeded: LineUp | None = None
     """What the config lists, where the run goes on with the bots that it has."""
+    order: Callable[[Plan, bytearray], Iterator[Job]] = schedule.jobs
+    """Of the games that are not yet stored. It changes none of them."""

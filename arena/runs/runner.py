@@ -57,7 +57,7 @@ def play(course: Course, progress: Progress) -> Analysis:
             entering = plan.bots[len(store.plan.bots) :]
             store.replace_plan(plan, [copies.files_of(out, bot) for bot in entering])
             if workspace:
-                playing = _playing(store, executor(store, workspace, failing), progress)
+                playing = _playing(course, store, executor(store, workspace, failing), progress)
                 with closing(playing):
                     blocks = course.stopping.follow(store, playing, progress)
                 # Workers run ahead by chance. Dropping those games makes the run repeatable.
@@ -184,13 +184,13 @@ def _line_up(course: Course) -> LineUp:
 
 
 def _playing(
-    store: Store, executor: "Pool | Cluster", progress: Progress
+    course: Course, store: Store, executor: "Pool | Cluster", progress: Progress
 ) -> Generator[list[Delivery], None, None]:
     """Plays the games that the store lacks, and yields them once they are stored."""
     plan, (played, forfeits, _) = store.plan, store.counts()
     progress.games(played, plan.games, forfeits)
     with executor:
-        for games in JobQueue(schedule.jobs(plan, store.stored())).play(executor):
+        for games in JobQueue(course.order(plan, store.stored())).play(executor):
             new = store.add(games)
             played += len(new)
             forfeits += sum(game.forfeits for game in new)
