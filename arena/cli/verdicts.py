@@ -8,7 +8,7 @@ from typing import Any
 from arena.cli.terminal import paragraph, show, table, tell
 from arena.host.player import Evidence
 from arena.text import count, one_line
-from arena.workshop.check import Checkup, Failure
+from arena.workshop.checkup import Checkup, Failure
 
 _OUTPUT_LINES = 20
 
@@ -28,7 +28,7 @@ def show_steps(checkup: Checkup) -> None:
         show(f"FAIL  {checkup.failure.step}\n")
         _show_failure(checkup.failure)
     show()
-    for warning in _warnings(checkup):
+    for warning in checkup.other_warnings:
         paragraph(f"Warning: {warning}")
     if checkup.failure:
         show(f"{checkup.name} failed at: {checkup.failure.step}.")
@@ -44,7 +44,7 @@ def show_class(checkups: Sequence[Checkup]) -> None:
             show(f"{checkup.name} failed at: {checkup.failure.step}")
             _show_failure(checkup.failure)
             show()
-        for warning in _warnings(checkup):
+        for warning in checkup.other_warnings:
             paragraph(f"{checkup.name}: {warning}")
             show()
     for name, number in Counter(checkup.name for checkup in checkups).items():
@@ -56,31 +56,9 @@ def show_class(checkups: Sequence[Checkup]) -> None:
 
 
 def data(checkups: Sequence[Checkup]) -> dict[str, Any]:
-    """For `--json`. docs/entrants.md lists the fields."""
-    bots = [
-        {
-            "name": each.name,
-            "hash": each.hash,
-            "ok": each.failure is None,
-            "steps": [{"step": step, "found": found} for step, found in each.passed],
-            "failure": each.failure and _failure_data(each.failure),
-            "warnings": each.warnings,
-            "remarks": each.remarks,
-            "packages": each.packages,
-            "longest_move_ms": each.longest_ms,
-        }
-        for each in checkups
-    ]
+    """For `--json`."""
+    bots = [each.as_data() for each in checkups]
     return {"ok": all(bot["ok"] for bot in bots), "bots": bots}
-
-
-def _failure_data(failure: Failure) -> dict[str, str]:
-    evidence = failure.evidence or Evidence("", "", "")
-    return {
-        "step": failure.step,
-        "problem": failure.problem,
-        "fix": failure.fix,
-    } | evidence._asdict()
 
 
 def show_evidence(evidence: Evidence, with_output: bool = True) -> None:
@@ -89,12 +67,6 @@ def show_evidence(evidence: Evidence, with_output: bool = True) -> None:
     if with_output:
         lines = [one_line(line, 300) for line in evidence.output.splitlines()[-_OUTPUT_LINES:]]
         show("  Its stderr:    " + ("".join(f"\n    {line}" for line in lines) or "(nothing)"))
-
-
-def _warnings(checkup: Checkup) -> list[str]:
-    """Less those that have been given as the cause of its failure."""
-    told = checkup.failure.problem + checkup.failure.fix if checkup.failure else ""
-    return [warning for warning in checkup.warnings if warning not in told]
 
 
 def _show_failure(failure: Failure) -> None:

@@ -16,7 +16,8 @@ from arena.errors import InputError
 from arena.progress import Progress
 from arena.text import one_line
 from arena.workshop.bench import bench
-from arena.workshop.check import Checkup, check_all
+from arena.workshop.check import check_all
+from arena.workshop.checkup import Checkup
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import shlex
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from arena.entries import diagnosis
@@ -13,43 +12,19 @@ from arena.faults import Forfeit, with_output
 from arena.hearts.record import GameRecord
 from arena.host.admission import admit
 from arena.host.parallel import Patrol, in_parallel
-from arena.host.player import Evidence
 from arena.host.process import Nursery
 from arena.host.workspace import Workspace
 from arena.limits import MB
 from arena.store.plan import Contestant, Skipped
 from arena.text import count
 from arena.workshop import sparring
+from arena.workshop.checkup import Checkup, Failure
 
 _GAMES = 8
 _ENOUGH_THINKING_S = 5
 _NEAR_LIMIT = 0.7
 _EXIT_PATIENCE_S = 3
 _IDLE_TICK_S = 0.05
-
-
-@dataclass(frozen=True)
-class Failure:
-    step: str
-    problem: str
-    fix: str = ""
-    evidence: Evidence | None = None
-    cause: str = ""
-    """What lies behind the problem, where that can be told. The fix then says so too."""
-
-
-@dataclass
-class Checkup:
-    name: str
-    hash: str = ""
-    passed: list[tuple[str, str]] = field(default_factory=list)
-    """Steps, each with what it found."""
-    warnings: list[str] = field(default_factory=list)
-    failure: Failure | None = None
-    longest_ms: float | None = None
-    remarks: tuple[str, ...] = ()
-    """How the entry was understood."""
-    packages: tuple[str, ...] = ()
 
 
 def check_all(
@@ -140,6 +115,7 @@ class _Check:
             self._games.append(sparring.game(self._player, self._rules, len(self._games)))
             self._note_times()
             self._patrol()
+        self._checkup.thinking_s = sum(self._times_s) / len(self._games)
         return f"{count(len(self._games), 'game')}, {count(len(self._times_s), 'decision')}"
 
     def _awkward_positions(self) -> str:
