@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.entries.entry import is_reserved
+from arena.hearts.record import GameRecord
 from arena.stats.analysis import Analysis
 from arena.store.allowance import wordless
 from arena.store.database import Store
@@ -26,22 +27,34 @@ def names_for_others(plan: Plan) -> dict[str, str]:
     return {name: name if name in own else plan.pseudonyms.get(name, "?") for name in names}
 
 
-class PublicRun:
-    """Stands in for the store."""
+def as_seen_from(seat: int, record: GameRecord) -> GameRecord:
+    """Another bot's fault message may quote its log, and its notes are its own too."""
+    return record._replace(
+        faults=tuple(f if f.seat == seat else f.for_others() for f in record.faults),
+        notes=tuple(note for note in record.notes if note.seat == seat),
+    )
 
-    def __init__(self, store: Store, analysis: Analysis) -> None:
+
+class PublicRun:
+    """Stands in for the store. It hides at least what `report: public` does."""
+
+    def __init__(self, store: Store) -> None:
         self._store = store
         self.plan = _public(store.plan)
         self._shown_as = np.arange(store.plan.last_game + 1)
         if self.plan.report == "anonymous":
             self.plan = _anonymous(self.plan)
             # Games go in the order of the true names, so their numbers would give those away.
-            key = hashlib.sha256(repr((store.plan.seed, store.plan.pseudonyms)).encode()).digest()
-            np.random.default_rng(list(key)).shuffle(self._shown_as[1:])
-        self._stored_as = self._shown_as.argsort()
+            # Each stage is numbered by itself, so that a link to a game outlasts an update.
+            for stage in store.plan.stages:
+                secret = stage.seed, [self.plan.bots[bot].name for bot in stage.entered]
+                lots = np.random.default_rng(list(hashlib.sha256(repr(secret).encode()).digest()))
+                lots.shuffle(self._shown_as[stage.games.start : stage.games.stop])
+
+    def shown(self, analysis: Analysis) -> Analysis:
         names = [bot.name for bot in self.plan.bots]
         faults = [(int(self._shown_as[n]), bot, f.for_others()) for n, bot, f in analysis.faults]
-        self.analysis = dataclasses.replace(
+        return dataclasses.replace(
             analysis,
             plan=self.plan,
             stored=dataclasses.replace(analysis.stored, id=self._shown_as[analysis.stored.id]),
@@ -54,7 +67,7 @@ class PublicRun:
         return self._store.stored()
 
     def game(self, number: int) -> StoredGame:
-        game = self._store.game(int(self._stored_as[number]))
+        game = self._store.game(int(np.argmax(self._shown_as == number)))
         return replace(game, id=number, record=wordless(game.record))
 
 
@@ -69,6 +82,7 @@ def _public(plan: Plan) -> Plan:
         rejected=unexplained(plan.rejected),
         withdrawn=unexplained(plan.withdrawn),
         passed_over=(),
+        report="public" if plan.report == "full" else plan.report,
         unsandboxed=plan.unsandboxed and _ASK.lower(),
         gaps={guard: gap and _ASK for guard, gap in plan.gaps.items()},
     )

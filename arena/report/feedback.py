@@ -10,7 +10,7 @@ import pandas as pd
 from arena import disk
 from arena.limits import MB
 from arena.report import csvfiles, letters, logs
-from arena.report.audience import names_for_others
+from arena.report.audience import as_seen_from, names_for_others
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis
 from arena.store import pack
@@ -107,12 +107,7 @@ def _games(
     games, room = [], _MOST_BYTES
     for number in list(dict.fromkeys(wanted))[:MOST_GAMES]:
         game = store.game(number)
-        seat, record = game.bots.index(profile.number), game.record
-        # Another bot's fault message may quote its log, and its notes are its own too.
-        record = record._replace(
-            faults=tuple(f if f.seat == seat else f.for_others() for f in record.faults),
-            notes=tuple(note for note in record.notes if note.seat == seat),
-        )
+        record = as_seen_from(game.bots.index(profile.number), game.record)
         room -= _size(wordless(record))
         if room < 0:
             break

@@ -33,5 +33,10 @@ def write_all(folder: Path, recalling: bool = False) -> Analysis:
 def _page(store: Store, analysis: Analysis, everyone: list[profiles.Profile]) -> str:
     if store.plan.report == "full":
         return page.tournament(store, analysis, everyone)
-    public = PublicRun(store, analysis)
-    return page.tournament(public, public.analysis, profiles.of_all(public.analysis))
+    return public_page(store, analysis)
+
+
+def public_page(store: Store, analysis: Analysis) -> str:
+    public = PublicRun(store)
+    shown = public.shown(analysis)
+    return page.tournament(public, shown, profiles.of_all(shown))

@@ -35,14 +35,22 @@ _encode = msgspec.msgpack.Encoder(enc_hook=_array_to_parts).encode
 _decode = msgspec.msgpack.Decoder(list[Digest], dec_hook=_array_of_parts).decode
 
 
-def analysis(store: Store) -> Analysis:
+Memory = dict[tuple[str, range, int], list[Digest]]
+"""For whoever follows a run as it goes on: by seed, a stage's games, and how many were stored."""
+
+
+def analysis(store: Store, memory: Memory | None = None) -> Analysis:
     """The same as `analyse` gives."""
     plan = store.plan
     if not plan.updates:
         return analyse(plan, store.games())
-    unfinished = schedule.unfinished(plan, store.stored())
-    parts = [each for stage in plan.stages for each in _of(store, stage, stage not in unfinished)]
-    return of_digests(plan, parts)
+    stored, memory = store.stored(), {} if memory is None else memory
+    unfinished, known = schedule.unfinished(plan, stored), memory.copy()
+    memory.clear()
+    for stage in plan.stages:
+        key = stage.seed, stage.games, stored.count(1, stage.games.start, stage.games.stop)
+        memory[key] = known.get(key) or _of(store, stage, stage not in unfinished)
+    return of_digests(plan, [each for parts in memory.values() for each in parts])
 
 
 def write_logs(store: Store) -> None:

@@ -24,23 +24,19 @@ from arena.stats.comparison import METRICS
 from arena.stats.outcomes import RANGES
 from arena.store.database import Store
 from arena.store.pack import Pack, Played
-from arena.text import count, listing
+from arena.text import count, listing, printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def tournament(store: Store | PublicRun, analysis: Analysis, everyone: list[Profile]) -> str:
     plan = analysis.plan
-    bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
     context = {
-        "metric": plan.rank_by,
-        "scores": Axis.around(bounds, plots.axis_style(plan.rank_by)),
         "settling": plots.settling(analysis),
         "head_to_head": plots.head_to_head(analysis),
         "gaps": plots.paired_gaps(analysis) if plan.field and plan.entrants > 1 else None,
         "shows_ranks": True,
         "stages": list(history.chapters(plan, store.stored())),
-        "any_score": Axis(*RANGES["score"], ()),
     }
     chosen = highlights.choose(store, highlights.of_any_run(analysis))
     return _render("tournament.html", chosen.data, _common(analysis, everyone, chosen) | context)
@@ -62,8 +58,10 @@ def comparison(store: Store, analysis: PairedAnalysis, everyone: list[Profile]) 
     return _render("comparison.html", chosen.data, _common(analysis, everyone, chosen) | context)
 
 
-def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> dict[str, Any]:
-    plan, anonymous = analysis.plan, analysis.plan.report == "anonymous"
+def for_parts(analysis: Analysis, everyone: list[Profile]) -> dict[str, Any]:
+    """What the standings and a bot's section need, but for `bot_link` and `game_link`."""
+    plan = analysis.plan
+    bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
     return {
         "plan": plan,
         "analysis": analysis,
@@ -71,63 +69,92 @@ def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> 
         "cautions": verdict.cautions(analysis),
         "everyone": everyone,
         "entrants": everyone[: plan.entrants],
+        "metric": plan.rank_by,
+        "scores": Axis.around(bounds, plots.axis_style(plan.rank_by)),
+        "any_score": Axis(*RANGES["score"], ()),
+        "anonymous": plan.report == "anonymous",
+        "faults_shown": highlights.FAULTS_LISTED,
+        "games_due": 0,
+    }
+
+
+def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> dict[str, Any]:
+    plan, anonymous = analysis.plan, analysis.plan.report == "anonymous"
+    # Places in the plan go by the true names.
+    anchors = {each.number: n if anonymous else each.number for n, each in enumerate(everyone)}
+    return for_parts(analysis, everyone) | {
         "by_number": {each.number: each for each in everyone},
         "times": Axis.of_times(plan.limits.move_ms),
-        # Places in the plan go by the true names.
-        "anchors": {
-            each.number: n if anonymous else each.number for n, each in enumerate(everyone)
-        },
-        "anonymous": anonymous,
+        "anchors": anchors,
+        "bot_link": lambda each: f"#bot-{anchors[each.number]}",
+        "game_link": lambda number: "" if number in chosen.reasons else None,
         "commitment": commitment(plan.seed),
         "seed": plan.seed if analysis.complete and not anonymous else None,
         "embedded": chosen.reasons,
-        "faults_shown": highlights.FAULTS_LISTED,
         "abridged": listing(chosen.abridged),
     }
 
 
 def replay(pack: Pack, game: Played, deal: int = 1) -> str:
-    data = highlights.as_json(positions.of_game(game, pack.rules))
-    context = {"name": pack.name, "game": game, "embedded": {game.id: {(deal, 0): []}}}
-    return _render("game.html", [data], context | {"rules": pack.rules})
+    return _render("game.html", [], {"name": pack.name} | for_viewer(game, pack.rules, deal))
+
+
+def for_viewer(game: Played, rules: Rules, deal: int = 1) -> dict[str, Any]:
+    """What it takes to show one game."""
+    data = _replay_data([highlights.as_json(positions.of_game(game, rules))])
+    embedded: dict[int, Any] = {game.id: {(deal, 0): []}}
+    return {"game": game, "rules": rules, "embedded": embedded, "replay_data": data}
 
 
 @functools.cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
+def environment(*more_templates: Path) -> jinja2.Environment:
+    found = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([_TEMPLATES, *more_templates]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
-    environment.globals |= {
+    found.globals |= {
         "wording": wording,
         "history": history,
         "count": count,
+        "printable": printable,
         "meanings": guards.MEANINGS,
         "command": shlex.join,
         "standard_rules": Rules()._asdict(),
         "step_of_fault": positions.step_of_fault,
         "version": __version__,
     }
-    return environment
+    return found
+
+
+def style() -> str:
+    return _joined("page.css", "plots.css", "replay.css")
+
+
+def script() -> str:
+    return _joined("page.js", "replay.js")
+
+
+def policy() -> str:
+    """The content security policy of a page that is one file."""
+    digest = base64.b64encode(hashlib.sha256(script().encode()).digest()).decode()
+    own = f"style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    return f"default-src 'none'; img-src data:; {own}"
 
 
 def _render(template: str, games: list[str], context: dict[str, Any]) -> str:
-    script = _joined("page.js", "replay.js")
+    inline = {"style": style(), "script": script(), "policy": policy()}
+    given = {key: Markup(text) for key, text in inline.items()}
+    given["replay_data"] = _replay_data(games)
+    return environment().get_template(template).render(given | context)
+
+
+def _replay_data(games: list[str]) -> Markup:
     cards = highlights.as_json(positions.CARD_OF_LETTER)
-    return (
-        _environment()
-        .get_template(template)
-        .render(
-            context,
-            style=Markup(_joined("page.css", "plots.css", "replay.css")),
-            script=Markup(script),
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            replay_data=Markup(f'{{"cards":{cards},"games":[{",".join(games)}]}}'),
-        )
-    )
+    return Markup(f'{{"cards":{cards},"games":[{",".join(games)}]}}')
 
 
 def _joined(*names: str) -> str:

@@ -18,10 +18,8 @@
   });
 })();
 
-function sortBy(header) {
+function sortBy(header, order) {
   const body = header.closest("table").tBodies[0];
-  const reversed = { ascending: "descending", descending: "ascending" };
-  const order = reversed[header.getAttribute("aria-sort")] ?? header.dataset.first ?? "ascending";
   for (const other of header.parentElement.cells) other.removeAttribute("aria-sort");
   header.setAttribute("aria-sort", order);
   const sign = order === "ascending" ? 1 : -1;
@@ -37,9 +35,12 @@ function sortBy(header) {
   body.append(...rows);
 }
 
-for (const header of document.querySelectorAll(".sortable thead th")) {
-  header.addEventListener("click", () => sortBy(header));
-}
+addEventListener("click", ({ target }) => {
+  const header = target.closest(".sortable thead th");
+  if (!header) return;
+  const reversed = { ascending: "descending", descending: "ascending" };
+  sortBy(header, reversed[header.getAttribute("aria-sort")] ?? header.dataset.first ?? "ascending");
+});
 
 const STRIDES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
