@@ -7,17 +7,14 @@ would first run the caller's script in it, and with it a researcher's whole tuni
 
 import os
 import subprocess
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
 import multiprocess
 from msgspec import ValidationError
 from multiprocess.connection import wait
 
-import arena
 from arena.errors import HostError
 from arena.host import capacity
 from arena.host.os import start_helper
@@ -33,10 +30,6 @@ from arena.workers.messages import (
 )
 from arena.workers.queue import JobQueue
 
-_START = (
-    "import sys; sys.path[:] = sys.argv[3:]; from arena.workers.worker import main; "
-    "main(*map(int, sys.argv[1:3]))"
-)
 _PATIENCE_S = 15
 
 
@@ -56,11 +49,9 @@ class _Worker:
         self.owed = 0
         """The games that it has yet to deliver."""
         self.connection, theirs = multiprocess.Pipe()
-        # Not the current folder, where a bot called random.py would shadow the standard module.
-        paths = [*filter(None, map(str, sys.path)), str(Path(arena.__file__).parents[1])]
         with theirs:
-            words = ["-P", "-c", _START, str(theirs.fileno()), str(os.getpid()), *paths]
-            self.process = start_helper(words, theirs.fileno())
+            handle = theirs.fileno()
+            self.process = start_helper("arena.workers.worker", [handle, os.getpid()], [handle])
         self.send(setup)
 
     def send(self, message: Setup | Job) -> None:

@@ -1,6 +1,7 @@
 """Child processes on POSIX: pipes that never block, and the ending of a whole tree."""
 
 import fcntl
+import json
 import os
 import select
 import signal
@@ -13,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import arena
 from arena.host.os.room import ceiling
 from arena.host.os.signals import STOP_SIGNALS
 
@@ -32,16 +34,24 @@ def announcing(command: Sequence[str], stack_mb: int, set_up: str = "") -> list[
     return ["/bin/sh", "-c", f'{stack}{set_up}echo; exec "$@"', "arena", *command]
 
 
-def start_helper(arguments: Sequence[str], handle: int) -> "subprocess.Popen[bytes]":
-    """Starts this Python with the handle of a pipe, and out of the terminal's reach.
+def start_helper(
+    module: str, arguments: Sequence[object], handles: Sequence[int] = ()
+) -> "subprocess.Popen[bytes]":
+    """Calls a module's `main` in a new Python, with these pipes and out of the terminal's reach.
 
-    So on Ctrl-C it is the parent that decides what stops, and when.
+    So on Ctrl-C it is the parent that decides what stops, and when. The `arguments` go as JSON.
     """
+    # Not the current folder, where a bot called random.py would shadow the standard module.
+    paths = [*filter(None, map(str, sys.path)), str(Path(arena.__file__).parents[1])]
+    program = (
+        "import json, sys; sys.path[:], arguments = json.loads(sys.argv[1]); "
+        f"from {module} import main; main(*arguments)"
+    )
     return _start(
-        [sys.executable, *arguments],
+        [sys.executable, "-P", "-c", program, json.dumps([paths, arguments])],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
-        pass_fds=[handle],
+        pass_fds=handles,
         start_new_session=True,
     )
 
