@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from arena import __version__
-from arena.cli import compare, competition, machine, play, replay, stored, tournament
+from arena.cli import compare, competition, machine, play, replay, site, stored, tournament
 
 app = typer.Typer(
     add_completion=False,
@@ -22,6 +22,8 @@ for command in (
     competition.submit,
     competition.init,
     competition.import_,
+    site.invite,
+    site.serve,
     play.play,
     replay.replay,
     stored.report,

@@ -10,6 +10,7 @@ import typer
 
 from arena.cli import options
 from arena.cli.terminal import Display, show, table
+from arena.errors import InputError
 from arena.text import listing, one_line
 
 Author = Annotated[str, typer.Option(metavar="TEXT", help="Your name or your team's.")]
@@ -89,7 +90,11 @@ def check(
 def submit(
     bot: Annotated[str, typer.Argument(help="A file, folder or zip.")],
     to: Annotated[
-        Path, typer.Option(metavar="DIR|FILE.zip", help="A competition folder, or a zip to write.")
+        str,
+        typer.Option(
+            metavar="LINK|DIR|FILE.zip",
+            help="Your link to a site, a competition folder, or a zip to write.",
+        ),
     ],
     name: Annotated[
         str, typer.Option(metavar="TEXT", help="The entry's name. [default: the bot's own]")
@@ -102,10 +107,19 @@ def submit(
 ) -> None:
     """Check a bot, pack it, and hand it in."""
     from arena.cli import verdicts
+    from arena.competition import client
     from arena.competition.submit import submit
 
+    if client.is_link(bot):
+        raise InputError("The link goes after --to, as in `arena submit mybot --to LINK`.")
+    if client.is_link(to):
+        given = {"--name": name, "--author": author, "--take-over": take_over, "--config": config}
+        if unused := [flag for flag, value in given.items() if value]:
+            Display().warn(f"The site has your name and its own config. Unused: {listing(unused)}.")
+        _submit_to_site(bot, to)
+        return
     receipt = submit(
-        bot, to, Display(), name=name, author=author, take_over=take_over, config=config
+        bot, Path(to), Display(), name=name, author=author, take_over=take_over, config=config
     )
     checkup, filed = receipt.checkup, receipt.filed
     verdicts.show_steps(checkup)
@@ -118,8 +132,23 @@ def submit(
     for path in filed.aside:
         show(f"The entry that it replaces is now {path}.")
     show("The report will show this hash.")
-    if (to / ".git").exists():
+    if Path(to, ".git").exists():
         show("Commit and push the file to hand it in.")
+
+
+def _submit_to_site(bot: str, link: str) -> None:
+    from arena.cli import verdicts
+    from arena.competition.client import Courier
+
+    courier = Courier(link, Display())
+    status, checkup, files = courier.hand_in(bot)
+    verdicts.show_steps(checkup)
+    if status is None or checkup.failure:
+        show(status.says if status else "Nothing was submitted.")
+        raise typer.Exit(1)
+    show(f"\nReceipt\n  bot:    {checkup.name}\n  upload: {status.number}, at {status.at}")
+    show(f"  holds:  {listing(files, 12)}\n  hash:   {checkup.hash}")
+    show(f"The ladder is at {courier.address}/, and your link leads to your games.")
 
 
 def import_(

@@ -11,7 +11,8 @@ from pathlib import Path
 from filelock import FileLock
 from msgspec import structs
 
-from arena.competition.create import CONFIG, LOCK
+from arena.competition import create
+from arena.competition.create import CONFIG, EXAMPLE, LOCK
 from arena.config import manifests
 from arena.disk import replacing
 from arena.entries import sources
@@ -98,6 +99,14 @@ class Drawer:
         kept = Path(shutil.move(path, self._free_name(path)))
         labels.path_of(path).unlink(missing_ok=True)
         return kept
+
+    def clear_example(self) -> list[str]:
+        """Puts aside the one that `arena init` wrote, if nobody has changed it, and says so."""
+        path = self.folder.parent / EXAMPLE
+        if path not in self.present or path.read_text(errors="replace") != create.example():
+            return []
+        self.put_aside(path)
+        return [f"{EXAMPLE} is nobody's, so it goes to {REPLACED}/."]
 
     def _as_labelled(self, path: Path, manifest: Manifest) -> Manifest:
         label = self.labels.get(path)

@@ -14,7 +14,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from arena.competition import create, exports, filing, packing
+from arena.competition import exports, filing, packing
 from arena.competition.exports import Work
 from arena.competition.filing import Drawer
 from arena.config import lineup, manifests
@@ -66,10 +66,7 @@ def import_class(source: Path, competition: Path, dry_run: bool, progress: Progr
             earlier = _entry_of(work, drawer, everyone, has_namesake)
             rows.append(_file(work, drawer, earlier, packed, has_namesake, progress))
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.passed_over]
-        example = competition / create.EXAMPLE
-        if example in drawer.present and example.read_text(errors="replace") == create.example():
-            drawer.put_aside(example)
-            remarks.append(f"{create.EXAMPLE} is nobody's, so it goes to {filing.REPLACED}/.")
+        remarks += drawer.clear_example()
         if len(drawer.present) > lineup.MAX_BOTS:
             progress.warn(f"A run takes {lineup.MAX_BOTS} bots at most. Split the class.")
     return Imported(export.form, sorted(rows, key=lambda row: name_key(row.label.name)), remarks)
@@ -108,6 +105,7 @@ def _entry_of(work: Work, drawer: Drawer, everyone: set[str], has_namesake: bool
     """The person's own, be it filed or withdrawn. No id ever leads to another id's entry."""
     name = _namesake_key(work)
     known = {label.person: path for path, label in drawer.labels.items() if label.person}
+    known.pop(labels.INVITED, None)
     if _person(work) in known:
         return known[_person(work)]
     for person, path in known.items():

@@ -34,6 +34,8 @@ class Asides:
     passed_over: list[str] = field(default_factory=list)
     renamed: list[str] = field(default_factory=list)
     withdrawn: list[Skipped] = field(default_factory=list)
+    awaiting: bool = False
+    """True if a glob may match nothing."""
 
 
 def locate(text: str, base: Path) -> Entry | None:
@@ -175,7 +177,7 @@ def _matches(reader: Reader, node: Node, text: str, base: Path, asides: Asides) 
             asides.passed_over.append(f"{one_line(match)} is left out: it looks like no entry.")
         elif len(found) <= MAX_BOTS:
             found.append(_at(path, base))
-    if not found:
+    if not found and not asides.awaiting:
         reader.problem(
             node,
             f"`{one_line(text)}` matches no bot. Paths start at the config's folder, and a bot is "

@@ -79,10 +79,13 @@ _CHOICES = {
 }
 
 
-def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
+def load(
+    path: Path, with_bots: bool = True, elsewhere: bool = False, awaiting: bool = False
+) -> Config:
     """Without bots, `bots`, `baselines`, `field` and `final` go unread.
 
     `elsewhere` than on the organiser's machine, a missing mount or Python is only a warning.
+    While it is `awaiting` entries, a glob may match nothing.
     """
     reader = Reader(one_line(str(path)))
     root = yamlfile.parse(_read(path), reader.label)
@@ -123,7 +126,7 @@ def load(path: Path, with_bots: bool = True, elsewhere: bool = False) -> Config:
     format = FORMATS[values.pop("format", ROUND_ROBIN.name)]
     line_up = None
     if with_bots and root.pairs is not None:
-        line_up = _line_up(reader, root, nodes, base, format.has_field)
+        line_up = _line_up(reader, root, nodes, base, format.has_field, awaiting)
     reader.finish()
 
     def taken_for(part: type[Machine | Terms]) -> dict[str, Any]:
@@ -164,9 +167,9 @@ def _read(path: Path) -> bytes:
 
 
 def _line_up(
-    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool
+    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool, awaiting: bool
 ) -> LineUp:
-    asides, field = lineup.Asides(), list[Entry]()
+    asides, field = lineup.Asides(awaiting=awaiting), list[Entry]()
     if "bots" not in nodes and "final" not in nodes:
         reader.problem(
             root, "`bots` is missing. Add a list, such as `bots: [heuristic, mybot.py]`."

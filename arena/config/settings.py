@@ -80,6 +80,10 @@ class Terms:
     upload_mb: int = 64
     stored_mb: int = 1024
 
+    def on_the_clock(self, moment: datetime) -> datetime:
+        """In the deadline's zone, so that the two can be compared at a glance."""
+        return moment.astimezone(self.deadline.tzinfo if self.deadline else None)
+
 
 @dataclass(frozen=True)
 class Final:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.config.settings import Venue
 from arena.entries.entry import Entry
-from arena.store.folder import RESULTS, holds_run
+from arena.store.folder import RESULTS, SITE, holds_run
 
 
 def private_paths(venue: Venue, run: Path | None) -> set[Path]:
@@ -19,7 +19,7 @@ def private_paths(venue: Venue, run: Path | None) -> set[Path]:
 
 def hidden_paths(venue: Venue, run: Path | None, sources: Iterable[str]) -> set[Path]:
     """What a sandbox must cover where a mount or a runtime would show it."""
-    names = (RESULTS.name, "entries", "replaced", *sources)
+    names = (RESULTS.name, "entries", "replaced", SITE, *sources)
     paths = {path.resolve() for path in (RESULTS, *(venue.base / name for name in names))}
     # What holds a mount or the Python can't be hidden without hiding those.
     python = Path(venue.machine.python or sys.executable)

@@ -34,3 +34,5 @@ class Course:
     """What the config lists, where the run goes on with the bots that it has."""
     order: Callable[[Plan, bytearray], Iterator[Job]] = schedule.jobs
     """Of the games that are not yet stored. It changes none of them."""
+    expelled: frozenset[str] = frozenset()
+    """The `name_key` of each bot that is known to be removed on purpose."""

@@ -4,10 +4,10 @@ Who sits where is the format's business, and when to stop is the stopping rule's
 """
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -211,26 +211,37 @@ def _executors(course: Course, progress: Progress) -> Iterator[_Executors]:
             setup_for(store.plan, _yet_to_play(store), space), space.workers
         )
         return
+    with _connected(course.cluster) as client:
+        from arena.workers.dask import cluster, enlisting
+
+        def on_cluster(store: Store, workspace: Workspace, failing: list[str]) -> "Cluster":
+            def enlisted(address: str, protection: Protection) -> None:
+                where = f"on the worker {address}, "
+                if protection.unsandboxed:
+                    protection = replace(protection, unsandboxed=where + protection.unsandboxed)
+                    progress.warn(equipment.no_sandbox(protection.unsandboxed))
+                elif lack := guards.missing(protection.gaps):
+                    progress.warn(f"On the worker {address}: {lack}")
+                store.replace_plan(store.plan.played_under(protection))
+
+            venue, bots = course.config.venue, _yet_to_play(store)
+            kit = enlisting.kit_for(store.plan, bots, venue, store.folder, failing)
+            return cluster.Cluster(client, kit, progress, enlisted)
+
+        yield on_cluster
+
+
+def try_cluster(address: str) -> None:
+    """Raises if no run could play there."""
+    with _connected(address):
+        pass
+
+
+def _connected(address: str) -> AbstractContextManager[Any]:
     try:
-        from arena.workers.dask import cluster, enlisting, link
+        from arena.workers.dask import link
     except ImportError:
         raise InputError(
             "--cluster needs Dask. Install arena with its extra: pip install '.[cluster]'"
         ) from None
-
-    def on_cluster(store: Store, workspace: Workspace, failing: list[str]) -> "Cluster":
-        def enlisted(address: str, protection: Protection) -> None:
-            where = f"on the worker {address}, "
-            if protection.unsandboxed:
-                protection = replace(protection, unsandboxed=where + protection.unsandboxed)
-                progress.warn(equipment.no_sandbox(protection.unsandboxed))
-            elif lack := guards.missing(protection.gaps):
-                progress.warn(f"On the worker {address}: {lack}")
-            store.replace_plan(store.plan.played_under(protection))
-
-        venue, bots = course.config.venue, _yet_to_play(store)
-        kit = enlisting.kit_for(store.plan, bots, venue, store.folder, failing)
-        return cluster.Cluster(client, kit, progress, enlisted)
-
-    with link.connected(course.cluster) as client:
-        yield on_cluster
+    return link.connected(address)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from arena.config import lineup
 from arena.config.settings import LineUp
-from arena.entries.entry import Entry
+from arena.entries.entry import Entry, name_key
 from arena.errors import InputError
 from arena.formats import schedule, stages
 from arena.report import history
@@ -93,6 +93,7 @@ def _refuse_to_remove_all(course: Course, changes: Changes) -> None:
     """That is a folder that was moved, or the wrong config, and it would void every game."""
     bots = changes.plan.bots
     handed_in = {n for n in changes.plan.active if not (bots[n].builtin or bots[n].baseline)}
+    handed_in = {n for n in handed_in if name_key(bots[n].name) not in course.expelled}
     if len(handed_in) > 1 and handed_in <= set(changes.removed):
         names = listing(sorted(bots[n].name for n in handed_in))
         raise InputError(

@@ -16,6 +16,8 @@ from arena.store.database import is_run
 
 RESULTS = Path("results")
 """Where runs go, unless they are sent elsewhere."""
+SITE = "site"
+"""Where a competition's site keeps its books and the uploads."""
 BOTS = "bots"
 WORK = "work"
 _LOCK = ".arena-lock"

@@ -14,6 +14,8 @@ from arena.store.plan import HandIn, Stored
 
 FOLDER = ".labels"
 FORMAT = 1
+INVITED = "invited"
+"""The `person` of an entry that came by the site, and whose owner no export has named."""
 _MOST_BYTES = 64 * 1024
 
 

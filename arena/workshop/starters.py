@@ -19,6 +19,12 @@ def bot(path: Path, word: str, author: str) -> Path:
     name = tidy_name(Path(os.path.abspath(path)).name)
     if problem := name_problem(name):
         raise InputError(f"The folder gives the bot its name, and {problem}")
+    write_all(path, texts_of(language, name, author))
+    return path / language.main_file
+
+
+def texts_of(language: languages.Language, name: str, author: str) -> dict[str, str]:
+    """By path."""
     members = contents.sound(contents.walk(TEMPLATES / language.name, lambda p: is_clutter(p.name)))
     files = {member.path: member for member in members}
     texts = {member.path: member.head().decode() for member in members}
@@ -26,9 +32,7 @@ def bot(path: Path, word: str, author: str) -> Path:
     manifest = language.manifest([*language.projects(files), language.main_file][0], files)
     build = f"build: {' '.join(manifest.build)}\n" if manifest.build else ""
     run = " ".join(manifest.run)
-    texts["bot.yaml"] = f"name: {quoted(name)}\n{signed}\n{build}run: {run}\n"
-    write_all(path, texts)
-    return path / language.main_file
+    return texts | {"bot.yaml": f"name: {quoted(name)}\n{signed}\n{build}run: {run}\n"}
 
 
 def quoted(text: str) -> str:

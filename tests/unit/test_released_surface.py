@@ -23,6 +23,8 @@ FLAGS = {
     "check": "--config --workers -j --trust --option --json",
     "import": "--to --dry-run",
     "submit": "--to --name --author --take-over --config",
+    "invite": "--url --from --renew --organiser",
+    "serve": "--host --port --workers -j --cluster",
     "init": "--update",
     "play": "--hint --seed --config",
     "replay": "--deal --html --ask --seat --config",
@@ -52,6 +54,10 @@ games_per_bot: 24
 rank_by: score
 seed: x
 report: full
+deadline: 2027-03-01 23:59 +01:00
+submissions_per_day: 5
+upload_mb: 64
+stored_mb: 1024
 workers: 1
 sandbox: auto
 mounts: [owl]

@@ -47,7 +47,7 @@ _Files = list[tuple[str, bool, str | None, bytes]]
 
 
 @dataclass
-class _Visit:
+class _Stay:
     """A run, as long as it stays on this worker."""
 
     folder: Path
@@ -58,7 +58,7 @@ class _Visit:
     closing: bool = False
 
 
-_visits: dict[str, _Visit] = {}
+_stays: dict[str, _Stay] = {}
 _lock = threading.Lock()
 
 
@@ -97,7 +97,7 @@ def play(token: str, jobs: bytes) -> bytes:
 
 def farewell(token: str) -> bytes:
     with _lock:
-        idle = _visits[token].idle if token in _visits else []
+        idle = _stays[token].idle if token in _stays else []
         pools = [idle.pop() for _ in range(len(idle))]
     with ThreadPoolExecutor() as threads:
         return encode(Farewell([log for logs in threads.map(Pool.close, pools) for log in logs]))
@@ -105,8 +105,8 @@ def farewell(token: str) -> bytes:
 
 def close(token: str) -> None:
     with _lock:
-        if visit := _visits.get(token):
-            visit.closing = True
+        if stay := _stays.get(token):
+            stay.closing = True
 
 
 def _home() -> Path:
@@ -154,48 +154,46 @@ def _prepare(token: str, order: Order) -> Parcel:
         if broken:
             return Parcel(problem=f"{broken[0].name} can't play there: {broken[0].full_reason}")
         on_failure.pop_all()
-    visit = _Visit(folder, setup_for(plan, order.archives, workspace))
+    stay = _Stay(folder, setup_for(plan, order.archives, workspace))
     close(token)
     with _lock:
-        _visits[token] = visit
-    threading.Thread(target=_clear_when_done, args=(token, visit), daemon=True).start()
+        _stays[token] = stay
+    threading.Thread(target=_clear_when_done, args=(token, stay), daemon=True).start()
     return Parcel(protection=ready.protection)
 
 
 def _play(token: str, jobs: list[Job]) -> Parcel:
     with _lock:
-        visit = _visits.get(token)
-        if visit is None or visit.closing:
+        stay = _stays.get(token)
+        if stay is None or stay.closing:
             return Parcel(forgotten=True)
-        pool = visit.idle.pop() if visit.idle else Pool(visit.setup, 1)
-        visit.playing += 1
+        pool = stay.idle.pop() if stay.idle else Pool(stay.setup, 1)
+        stay.playing += 1
     try:
         with ExitStack() as on_failure:
             on_failure.enter_context(pool)
             games: list[Delivery] = []
             for batch in JobQueue(jobs).play(pool):
                 games += batch
-                if visit.closing:
+                if stay.closing:
                     return Parcel(forgotten=True)
             on_failure.pop_all()
-        visit.idle.append(pool)
+        stay.idle.append(pool)
         return Parcel(games)
     finally:
         with _lock:
-            visit.playing -= 1
-            visit.used = time.monotonic()
+            stay.playing -= 1
+            stay.used = time.monotonic()
 
 
-def _clear_when_done(token: str, visit: _Visit) -> None:
+def _clear_when_done(token: str, stay: _Stay) -> None:
     while True:
         time.sleep(0.1)
         with _lock:
-            if not visit.playing and (
-                visit.closing or time.monotonic() - visit.used > _ABANDONED_S
-            ):
-                if _visits.get(token) is visit:
-                    del _visits[token]
+            if not stay.playing and (stay.closing or time.monotonic() - stay.used > _ABANDONED_S):
+                if _stays.get(token) is stay:
+                    del _stays[token]
                 break
-    for pool in visit.idle:
+    for pool in stay.idle:
         pool.close()
-    shutil.rmtree(visit.folder, ignore_errors=True)
+    shutil.rmtree(stay.folder, ignore_errors=True)

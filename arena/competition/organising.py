@@ -1,0 +1,114 @@
+"""What an organiser can do on the site. Each act goes into the record, or is refused whole."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from arena import times
+from arena.competition import uploads
+from arena.config import lineup
+from arena.config.settings import MAX_GAMES_PER_BOT, Terms
+from arena.errors import InputError
+from arena.store.desk import UNCHECKED, Desk, FinalOrder, Person
+from arena.store.folder import RESULTS
+from arena.text import count, listing, safe_name
+
+
+def withdraw(desk: Desk, by: Person, entrant: int) -> None:
+    with desk.changing():
+        _require_no_final(desk)
+        person = desk.person(entrant)
+        desk.put(replace(person, withdrawn=True, leaving=True))
+        for upload in desk.uploads_of(entrant):
+            if upload.state != "failed":
+                desk.put(replace(upload, state="withdrawn"))
+        desk.record(by.name, "withdrew the entry", person.name)
+
+
+def readmit(desk: Desk, by: Person, entrant: int) -> None:
+    with desk.changing():
+        person = desk.person(entrant)
+        desk.put(replace(person, withdrawn=False))
+        desk.record(by.name, "allowed uploads again", person.name)
+
+
+def extend(desk: Desk, by: Person, entrant: int, until: str, terms: Terms) -> None:
+    """With no `until`, the entrant's deadline is everybody's again."""
+    if not terms.deadline:
+        raise InputError("There is no deadline to extend. Set `deadline` in config.yaml.")
+    moment = times.typed(until, terms.deadline.tzinfo)
+    if until.strip() and not (moment and moment > terms.deadline):
+        raise InputError(
+            f"Give a time that is later than everybody's deadline, {times.spelt(terms.deadline)}, "
+            "and written like it."
+        )
+    with desk.changing():
+        _require_no_final(desk)
+        person = desk.person(entrant)
+        desk.put(replace(person, deadline=moment.isoformat() if moment else ""))
+        what = f"gave time until {times.spelt(moment)}" if moment else "ended the later deadline"
+        desk.record(by.name, what, person.name)
+
+
+def check_again(desk: Desk, by: Person, entrant: int, number: int) -> None:
+    """For an upload that failed because the machine lacked something. It keeps its time."""
+    with desk.changing():
+        _require_no_final(desk)
+        person = desk.person(entrant)
+        found = [each for each in desk.uploads_of(entrant) if each.number == number]
+        if person.withdrawn or not found or found[0].state != "failed":
+            raise InputError("Only a failed upload of somebody who takes part is checked again.")
+        desk.put(replace(found[0], state="waiting"))
+        desk.record(by.name, f"had upload {number} checked again", person.name)
+
+
+def why_no_final(desk: Desk, terms: Terms, at: datetime) -> str:
+    """With no deadline, the final itself closes the uploads."""
+    if terms.deadline and at <= terms.deadline:
+        return f"The final comes after the deadline, {times.spelt(terms.deadline)}."
+    entrants = [each for each in desk.people() if not each.withdrawn]
+    ends = {each.name: uploads.deadline_of(each, terms) for each in entrants}
+    late = [f"{name} until {times.spelt(end)}" for name, end in ends.items() if end and at <= end]
+    return f"Some may still upload: {listing(late)}. Wait, or end that." if late else ""
+
+
+def call_final(desk: Desk, by: Person, top: int, games: int, terms: Terms) -> None:
+    """It is played once all uploads have been checked, and the ladder has had their games."""
+    if not (1 <= top <= lineup.MAX_BOTS and 1 <= games <= MAX_GAMES_PER_BOT):
+        raise InputError(
+            f"A final has 1 to {lineup.MAX_BOTS} bots, and 1 to {MAX_GAMES_PER_BOT:,} games a bot."
+        )
+    with desk.changing():
+        _require_no_final(desk)
+        if obstacle := why_no_final(desk, terms, times.present()):
+            raise InputError(obstacle)
+        results = desk.competition / RESULTS
+        if not (desk.uploads(*UNCHECKED, "passed") or (results / desk.memo("run")).exists()):
+            raise InputError("Nobody has handed in a bot that plays, so there can be no final.")
+        taken = {path.name.casefold() for path in results.glob("*")}
+        taken |= {each.run.casefold() for each in desk.finals()}
+        run = safe_name(f"{desk.memo('run')[:40]}-final", taken)
+        desk.put(FinalOrder(desk.next_id(FinalOrder), top, games, run))
+        desk.record(by.name, f"called a final of the top {top}, {count(games, 'game')} each")
+
+
+def set_final_aside(desk: Desk, by: Person) -> None:
+    with desk.changing():
+        if final := desk.final():
+            desk.put(replace(final, state="set aside"))
+            desk.record(by.name, f"set the final aside; its games stay in {RESULTS / final.run}")
+
+
+def note_terms(desk: Desk, terms: Terms) -> None:
+    """The config can be edited at any time, and the record must show what held when."""
+    deadline = f"the deadline is {times.spelt(terms.deadline)}" if terms.deadline else "no deadline"
+    text = f"{deadline}; {count(terms.submissions_per_day, 'upload')} a day"
+    if text != desk.memo("terms"):
+        with desk.changing():
+            desk.keep_memo("terms", text)
+            desk.record("config.yaml", text)
+
+
+def _require_no_final(desk: Desk) -> None:
+    if desk.final():
+        raise InputError("A final has been called, and fixes the entries. Set it aside first.")

@@ -1,0 +1,84 @@
+"""A competition's folder as its site uses it, and what must hold before the site opens."""
+
+import os
+import tempfile
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from pathlib import Path
+
+from arena import guards
+from arena.competition import filing
+from arena.competition.create import CONFIG
+from arena.config import loading
+from arena.config.settings import Config
+from arena.errors import HostError, InputError
+from arena.host import equipment, privacy
+from arena.progress import Progress
+from arena.store.database import is_run
+from arena.store.desk import Desk, FinalOrder, furnish
+from arena.store.folder import RESULTS
+from arena.text import safe_name
+
+
+@dataclass(frozen=True)
+class Premises:
+    folder: Path
+    """Absolute."""
+    workers: int | None = None
+    cluster: str | None = None
+
+    def config(self, with_bots: bool = False) -> Config:
+        """As the file is now, but that the sandbox is required and no seed is set."""
+        file = self.folder / CONFIG
+        config = loading.load(file, with_bots, awaiting=True).overridden(self.workers, None, None)
+        if config.venue.machine.sandbox == "off":
+            raise InputError(
+                f"{file} says `sandbox: off`, and the site runs strangers' code only in a sandbox. "
+                "Set `sandbox: required`."
+            )
+        if not config.format.can_update:
+            raise InputError(
+                f"A ladder can't be played as {config.format.name}. Take `format` out of {file}."
+            )
+        example = str(self.folder / filing.ENTRIES / "an entrant.zip")
+        if not any(fnmatch(example, each) for each in loading.paths_of_bots(file)):
+            raise InputError(
+                f"Uploads go into {filing.ENTRIES}/, and {file} would not play them. Add "
+                f"`- {filing.ENTRIES}/*` to its `bots`."
+            )
+        if config.line_up and config.line_up.final:
+            raise InputError(f"The site holds its own final. Take `final` out of {file}.")
+        machine = replace(config.venue.machine, sandbox="required")
+        return replace(config, venue=replace(config.venue, machine=machine), seed=None)
+
+    def run(self, desk: Desk, final: FinalOrder | None = None) -> Path:
+        """The ladder's folder, or that final's."""
+        return self.folder / RESULTS / (final.run if final else desk.memo("run"))
+
+    def make_ready(self, progress: Progress) -> Config:
+        filing.require_competition(self.folder, "")
+        config = self.config(with_bots=True)
+        progress.say(self._prove_sandbox(config))
+        furnish(self.folder)
+        with Desk(self.folder) as desk, desk.changing():
+            # The ladder keeps its folder, whatever the competition is called later.
+            desk.keep_memo("run", desk.memo("run") or safe_name(config.name, set()))
+            begun = is_run(self.run(desk))
+        with filing.opened(self.folder) as drawer:
+            for remark in () if begun else drawer.clear_example():
+                progress.say(remark)
+        return config
+
+    def _prove_sandbox(self, config: Config) -> str:
+        venue = config.venue
+        machine = replace(venue.machine, sandbox="auto")
+        hidden = privacy.hidden_paths(venue, None, ())
+        with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
+            folder = Path(os.path.realpath(scratch))
+            ready = equipment.prepare(folder, machine, hidden, venue.conditions.limits)
+        if lack := ready.unsandboxed or guards.missing(ready.gaps):
+            raise HostError(
+                f"The site runs strangers' code, so it does not start without a whole sandbox: "
+                f"{lack[0].lower()}{lack[1:]}\n`arena doctor` says more."
+            )
+        return guards.summary(str(ready.sandbox), ready.gaps)

@@ -1,0 +1,221 @@
+"""Keeps the ladder up to date, and plays the final. It alone writes the site's runs.
+
+Theory of operation. The steward files what has passed its check, and then plays an update, as
+`arena run --update` would. When there is news, it breaks the update off and begins the next, which
+goes on with the games that are left. All that it must remember is in the desk or the run, and each
+step can be repeated, so it may be killed at any moment.
+"""
+
+import os
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from arena.competition import filing
+from arena.competition.create import CONFIG
+from arena.competition.premises import Premises
+from arena.config.settings import Config, Final, LineUp
+from arena.entries.entry import name_key
+from arena.errors import ArenaError, InputError
+from arena.progress import Progress
+from arena.report import publish
+from arena.runs import finals, runner
+from arena.runs.course import Course, WaysOut
+from arena.runs.turns import Overtaken, Pace, UntilOvertaken
+from arena.store import folder
+from arena.store.database import Store, is_run
+from arena.store.desk import UNCHECKED, Desk, FinalOrder, Person, Upload
+from arena.store.labels import INVITED, Label
+from arena.store.plan import HandIn
+
+# Beginning an update costs some seconds, and uploads that enter together share their games.
+_SHORTEST_TURN_S = 3
+_SHORTEST_IN_A_RUSH_S = 20
+# A file that the organiser is replacing must not be taken for one that is gone for good.
+_SETTLING_S = 5
+_LOOK_S = 0.5
+_WAYS_OUT = WaysOut(
+    "stop the site, and `arena run config.yaml --update --fresh` in its folder starts a new ladder"
+)
+_Survey = list[tuple[str, int, int]]
+
+
+class Steward:
+    def __init__(self, premises: Premises, desk: Desk, progress: Progress) -> None:
+        self._premises, self._desk, self._progress = premises, desk, progress
+        self._pace = Pace()
+        for upload in desk.uploads("filed"):
+            self._pace.note(upload.hash, upload.thinking_s)
+        self._held = ExitStack()
+        self._open_runs: set[Path] = set()
+        self._unpublished: Path | None = None
+        self._final: FinalOrder | None = None
+        self._surveyed, self._changed_at = self._survey(), time.monotonic() - _SETTLING_S
+        self._entered: _Survey | None = None
+        """The files as they were when the last update began."""
+        self._turn_began = self._looked = 0.0
+        self._overtaken = False
+
+    def has_news(self) -> bool:
+        if (survey := self._survey()) != self._surveyed:
+            self._surveyed, self._changed_at = survey, time.monotonic()
+        if self._due_final() != self._final:
+            return True
+        settled = time.monotonic() - self._changed_at >= _SETTLING_S
+        leaving = any(person.leaving for person in self._desk.people())
+        to_file = leaving or bool(self._desk.uploads("passed"))
+        return self._overtaken or (settled and (survey != self._entered or to_file))
+
+    def close(self) -> None:
+        """Leaves the CSV files as the games stand, so that `arena verify` can check them."""
+        with self._held, suppress(ArenaError, OSError):
+            if self._unpublished and is_run(self._unpublished):
+                with folder.claimed(self._unpublished, fresh=False):
+                    publish.write_all(self._unpublished, recalling=True)
+
+    def take_turn(self) -> None:
+        """Until all is played, or there is news. Raises ArenaError or OSError if it can't play."""
+        self._overtaken = False
+        try:
+            self._catch_up()
+        except Overtaken:
+            self._overtaken = True
+
+    def _due_final(self) -> FinalOrder | None:
+        return None if self._desk.uploads(*UNCHECKED) else self._desk.final()
+
+    def _catch_up(self) -> None:
+        desk, ladder = self._desk, self._premises.run(self._desk)
+        self._final = final = self._due_final()
+        with filing.opened(self._premises.folder) as drawer:
+            try:
+                self._file(drawer)
+            finally:
+                self._entered = self._surveyed = self._survey()
+            config = self._premises.config(with_bots=True)
+        assert config.line_up
+        if not config.line_up.bots:
+            self._clear(ladder)
+            return
+        # Once the final has begun, the ladder stands still.
+        if not (final and is_run(self._premises.run(desk, final))):
+            self._play(config, ladder, update=True)
+        if final and final.state == "ordered":
+            self._play_final(config, ladder, final)
+
+    def _file(self, drawer: filing.Drawer) -> None:
+        desk = self._desk
+        for person in (each for each in desk.people() if each.leaving):
+            for path in drawer.named(person.name):
+                drawer.put_aside(path)
+            with desk.changing():
+                desk.put(structs.replace(desk.person(person.id), leaving=False))
+        for upload in desk.uploads("passed"):
+            latest = [each for each in desk.uploads_of(upload.person) if each.is_good][-1:]
+            if latest == [upload]:
+                _put(drawer, desk.person(upload.person), upload, desk.packed(upload))
+                self._pace.note(upload.hash, upload.thinking_s)
+            with desk.changing():
+                if desk.upload(upload.id) == upload:
+                    state = "filed" if latest == [upload] else "overtaken"
+                    desk.put(structs.replace(upload, state=state))
+
+    def _expelled(self) -> frozenset[str]:
+        ever = {upload.person for upload in self._desk.uploads("withdrawn")}
+        people = self._desk.people()
+        return frozenset(
+            name_key(each.name) for each in people if each.withdrawn or each.id in ever
+        )
+
+    def _clear(self, ladder: Path) -> None:
+        """A run can't be left with no bot, and after the last withdrawal no game counts."""
+        if not is_run(ladder):
+            return
+        with Store(ladder) as store:
+            bots = [store.plan.bots[place] for place in store.plan.active]
+        if {name_key(bot.name) for bot in bots if not bot.is_house} - self._expelled():
+            raise InputError(
+                f"{filing.ENTRIES}/ is empty, and the ladder has bots that nobody has withdrawn. "
+                f"Put them back, or {_WAYS_OUT.restart}."
+            )
+        self._held.close()
+        self._open_runs.clear()
+        self._progress.say(f"No entry is left. The ladder is now in {folder.move_aside(ladder)}.")
+
+    def _play(self, config: Config, run: Path, update: bool) -> None:
+        self._turn_began = 0.0
+        self._keep_open(run)
+        stopping = UntilOvertaken(config.games_per_bot, news=self._should_yield, pace=self._pace)
+        course = Course(
+            config, stopping, run, _WAYS_OUT, skip_broken=True, cluster=self._premises.cluster,
+            update=update, order=self._pace.jobs, expelled=self._expelled(),
+        )  # fmt: skip
+        self._unpublished = run
+        runner.play(course, self._progress)
+        self._unpublished = None
+        self._keep_open(run)
+
+    def _play_final(self, config: Config, ladder: Path, final: FinalOrder) -> None:
+        assert config.line_up
+        with Store(ladder) as store:
+            bots = [store.plan.bots[place] for place in store.plan.active]
+        entrants = sum(not (bot.is_house or bot.baseline) for bot in bots)
+        baselines = tuple(bot for bot in config.line_up.bots if bot.baseline)
+        cut = Final(ladder, max(1, min(final.top, entrants)))
+        line_up = LineUp(baselines, config.line_up.field, final=cut)
+        config = replace(
+            config, name=f"{config.name}: the final", line_up=line_up, games_per_bot=final.games
+        )
+        run = self._premises.run(self._desk, final)
+        self._play(finals.seated(config, run, False, self._progress), run, update=False)
+        with self._desk.changing():
+            if self._desk.final() == final:
+                self._final = structs.replace(final, state="played")
+                self._desk.put(self._final)
+                self._desk.record("", "the final is over")
+
+    def _should_yield(self) -> bool:
+        now = time.monotonic()
+        self._turn_began = self._turn_began or now
+        if now - self._turn_began < _SHORTEST_TURN_S or now - self._looked < _LOOK_S:
+            return False
+        self._looked = now
+        rush = now - self._turn_began < _SHORTEST_IN_A_RUSH_S and self._desk.uploads("waiting")
+        return self.has_news() and not rush
+
+    def _keep_open(self, run: Path) -> None:
+        """A run that no writer has open must wait for all its readers before it can go on."""
+        if run not in self._open_runs and is_run(run):
+            self._held.enter_context(Store(run, write=True))
+            self._open_runs.add(run)
+
+    def _survey(self) -> _Survey:
+        base, found = self._premises.folder, []
+        for path in (base / CONFIG, *sorted((base / filing.ENTRIES).glob("[!.]*"))):
+            with suppress(FileNotFoundError):
+                status = os.stat(path)
+                found.append((path.name, status.st_mtime_ns, status.st_size))
+        return found
+
+
+def _put(drawer: filing.Drawer, person: Person, upload: Upload, packed: Path) -> None:
+    """In the place of any entry of that name, whose owner's details it keeps."""
+    earlier = drawer.named(person.name)
+    left = (p for p, each in drawer.labels.items() if name_key(each.name) == name_key(person.name))
+    own = [*earlier, *left]
+    target = next((path for path in own if path.suffix == ".zip"), None)
+    target = target or drawer.free_path(person.name, own)
+    if earlier == [target] and target.read_bytes() == packed.read_bytes():
+        return
+    label = next(filter(None, map(drawer.labels.get, own)), None)
+    if label is None:
+        known = drawer.present[earlier[0]] if earlier else None
+        name, author = (known.name, known.author) if known else (person.name, "")
+        label = Label(name, author or name, "", HandIn())
+    hand_in = HandIn(label.hand_in.id, f"{filing.ENTRIES}/{target.name}", upload.at)
+    owner = label.person or INVITED
+    label = structs.replace(label, hash=upload.hash, hand_in=hand_in, person=owner, problem="")
+    drawer.put(packed, target, label, earlier)

@@ -1,0 +1,223 @@
+"""Takes an upload or refuses it, and says whose turn it is. It opens no uploaded file."""
+
+import errno
+import re
+import secrets
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import IO, Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from arena import disk, times
+from arena.config.settings import Terms
+from arena.errors import HostError, InputError
+from arena.limits import MB
+from arena.store.desk import UNCHECKED, Desk, Person, Upload
+from arena.text import count, listing, safe_name
+
+MOST_FILES = 100
+MOST_UNCHECKED = 3
+MOST_AN_HOUR = 30
+RESERVE_BYTES = 200 * MB
+"""Left free for the games and the site's own books. On a small disk, a twentieth of it."""
+NO_ROOM = (
+    "The site's disk is full, so this upload was not stored. Your earlier ones are safe. Tell the "
+    "organiser, and try again later."
+)
+_DAY, _HOUR = timedelta(days=1), timedelta(hours=1)
+
+
+class Refused(InputError):
+    """Nothing was stored."""
+
+    def __init__(self, kind: Literal["closed", "empty", "size", "rate", "disk"], text: str) -> None:
+        super().__init__(text)
+        self.kind = kind
+
+
+class SentFile(NamedTuple):
+    name: str
+    data: IO[bytes]
+    size: int
+
+
+@dataclass(frozen=True)
+class Account:
+    """What one entrant may still upload, at one moment."""
+
+    desk: Desk
+    terms: Terms
+    person: Person
+    at: datetime
+
+    @cached_property
+    def uploads(self) -> list[Upload]:
+        return self.desk.uploads_of(self.person.id)
+
+    @property
+    def deadline(self) -> datetime | None:
+        return deadline_of(self.person, self.terms)
+
+    @property
+    def left_today(self) -> int:
+        return max(0, self.terms.submissions_per_day - len(self._counted_today))
+
+    @property
+    def stored_bytes(self) -> int:
+        return sum(upload.size for upload in self.uploads)
+
+    @property
+    def last_hour(self) -> list[datetime]:
+        return self._within(_HOUR, self.uploads)
+
+    def obstacle(self, size: int = 0) -> Refused | None:
+        """To an upload of so many bytes."""
+        return self._closed() or self._too_large(size) or self._too_soon() or self._no_room(size)
+
+    def _closed(self) -> Refused | None:
+        if self.person.withdrawn:
+            return Refused("closed", "The organiser has withdrawn your entry. Ask them why.")
+        if self.deadline and self.at > self.deadline:
+            return Refused(
+                "closed",
+                f"The deadline was {times.spelt(self.deadline)}, so uploads are closed. Only the "
+                "organiser can give you a later one.",
+            )
+        if self.desk.final():
+            return Refused("closed", "The final has been called, so uploads are closed.")
+        return None
+
+    def _too_large(self, size: int) -> Refused | None:
+        if size > self.terms.upload_mb * MB:
+            return Refused("size", too_large(self.terms))
+        if self.stored_bytes + size > self.terms.stored_mb * MB:
+            return Refused("size", too_much_stored(self.terms))
+        return None
+
+    def _too_soon(self) -> Refused | None:
+        most = self.terms.submissions_per_day
+        if not self.left_today:
+            unchecked = any(upload.state in UNCHECKED for upload in self.uploads)
+            return Refused(
+                "rate",
+                f"You have had your {count(most, 'upload')} in 24 hours (submissions_per_day). "
+                f"The next can come at {self._spelt(self._counted_today[-most] + _DAY)}"
+                + (", or at once if one that is waiting fails its check." if unchecked else "."),
+            )
+        if sum(upload.state in UNCHECKED for upload in self.uploads) >= MOST_UNCHECKED:
+            return Refused(
+                "rate", f"{MOST_UNCHECKED} of your uploads wait for their check. Wait for one."
+            )
+        if len(self.last_hour) >= MOST_AN_HOUR:
+            return Refused(
+                "rate",
+                f"You have sent {MOST_AN_HOUR} uploads in an hour. The next can come at "
+                f"{self._spelt(self.last_hour[-MOST_AN_HOUR] + _HOUR)}. `arena check` finds most "
+                "faults on your own machine.",
+            )
+        return None
+
+    def _no_room(self, size: int) -> Refused | None:
+        return None if has_room(self.desk, size) else Refused("disk", NO_ROOM)
+
+    @property
+    def _counted_today(self) -> list[datetime]:
+        return self._within(_DAY, [upload for upload in self.uploads if upload.counts])
+
+    def _within(self, span: timedelta, uploads: list[Upload]) -> list[datetime]:
+        moments = sorted(datetime.fromisoformat(upload.at) for upload in uploads)
+        return [moment for moment in moments if moment > self.at - span]
+
+    def _spelt(self, moment: datetime) -> str:
+        return times.spelt(self.terms.on_the_clock(moment))
+
+
+def deadline_of(person: Person, terms: Terms) -> datetime | None:
+    if terms.deadline and person.deadline:
+        return max(terms.deadline, datetime.fromisoformat(person.deadline))
+    return terms.deadline
+
+
+def too_large(terms: Terms) -> str:
+    return (
+        f"That passes the limit of {terms.upload_mb} MB for an upload (upload_mb). Leave out "
+        "virtual environments, builds and data that the bot does not need."
+    )
+
+
+def too_much_stored(terms: Terms) -> str:
+    return (
+        f"With this one, your uploads pass the limit of {terms.stored_mb:,} MB in all "
+        "(stored_mb). Send a smaller one, or ask the organiser to raise the limit."
+    )
+
+
+def has_room(desk: Desk, size: int = 0) -> bool:
+    usage = shutil.disk_usage(desk.folder)
+    # Some network drives give no size at all.
+    return not usage.total or usage.free > size + min(RESERVE_BYTES, usage.total // 20)
+
+
+def accept(
+    desk: Desk, terms: Terms, person: Person, files: Sequence[SentFile], at: datetime
+) -> Upload:
+    """It is on the disk when this returns. `at` is when its last byte came. Raises Refused."""
+    try:
+        return _accepted(Account(desk, terms, person, at), files)
+    except Refused as refusal:
+        with suppress(HostError), desk.changing():
+            desk.record(person.name, f"was refused an upload: {refusal}")
+        raise
+
+
+def queue(desk: Desk) -> list[Upload]:
+    """Those that wait, in their order. Whoever has sent fewer of late goes first."""
+    return sorted(desk.uploads("waiting"), key=lambda upload: (upload.eagerness, upload.id))
+
+
+def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
+    desk, size = account.desk, sum(file.size for file in files)
+    if refusal := account.obstacle(size):
+        raise refusal
+    if not size:
+        raise Refused("empty", "That is no file, or an empty one. Choose your bot's file or zip.")
+    if len(files) > MOST_FILES:
+        raise Refused("size", f"That passes the limit of {MOST_FILES} files. Send them as a zip.")
+    taken: set[str] = set()
+    # The end of a name is kept, since its suffix says what the file is.
+    names = tuple(safe_name(re.split(r"[/\\]", file.name)[-1][-44:], taken) for file in files)
+    folder = f"{account.at:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
+    at, person = account.at.isoformat(timespec="seconds"), account.person
+    draft = Upload(0, person.id, 0, at, folder, names, size, 0)
+    try:
+        _store(desk, draft, files)
+        with desk.changing():
+            # Others may have come in while the files were written.
+            account = Account(desk, account.terms, desk.person(person.id), account.at)
+            if (refusal := account.obstacle(size)) and refusal.kind != "disk":
+                raise refusal
+            number, eagerness = len(account.uploads) + 1, len(account.last_hour)
+            upload = replace(draft, id=desk.next_id(Upload), number=number, eagerness=eagerness)
+            desk.put(upload)
+            desk.record(person.name, f"sent upload {number}: {listing([*names])}, {size:,} bytes")
+    except (Refused, OSError, HostError) as error:
+        full = getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) or not has_room(desk)
+        shutil.rmtree(desk.files_of(draft).parent, ignore_errors=True)
+        if full and not isinstance(error, Refused):
+            raise Refused("disk", NO_ROOM) from None
+        raise
+    return upload
+
+
+def _store(desk: Desk, upload: Upload, files: Sequence[SentFile]) -> None:
+    folder = desk.files_of(upload)
+    for name, file in zip(upload.files, files, strict=True):
+        with disk.replacing(folder / name, durable=True) as draft, draft.open("wb") as target:
+            shutil.copyfileobj(file.data, target)
+    for parent in folder.parents[:3]:
+        disk.sync_folder(parent)

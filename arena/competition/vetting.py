@@ -1,0 +1,72 @@
+"""Checks one upload in the sandbox, as `arena submit` would, and notes what came of it."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from arena import disk
+from arena.competition import packing, uploads
+from arena.competition.premises import Premises
+from arena.entries.contents import BrokenEntry
+from arena.entries.entry import Entry
+from arena.errors import HostError
+from arena.host.workspace import Workspace
+from arena.limits import MB
+from arena.progress import Progress
+from arena.store.desk import Desk, Upload
+from arena.workshop.bench import bench
+from arena.workshop.check import check_all
+from arena.workshop.checkup import Checkup, Failure
+
+
+def vet(premises: Premises, number: int, progress: Progress) -> None:
+    """Where the machine fails, this raises and the upload stays unchecked."""
+    config = premises.config()
+    with Desk(premises.folder) as desk:
+        upload = desk.upload(number)
+        files, name = desk.files_of(upload), desk.person(upload.person).name
+        entry = Entry(name, files / upload.files[0] if len(upload.files) == 1 else files)
+        stored = sum(each.size for each in desk.uploads_of(upload.person))
+        with bench(config.venue, [], progress) as workspace:
+            packed, size = workspace.folder / "entry.zip", 0
+            try:
+                size = _pack(workspace, entry, packed)
+                if stored + size > config.terms.stored_mb * MB:
+                    raise BrokenEntry(uploads.too_much_stored(config.terms))
+                (checkup,) = check_all(workspace, [Entry(name, packed)])
+            except BrokenEntry as error:
+                checkup = Checkup(name, failure=Failure("manifest", error.message))
+            if checkup.failure and shutil.disk_usage(workspace.folder).free < MB:
+                raise HostError(f"The disk of {workspace.folder.parent} is full. Free some space.")
+            if not checkup.failure:
+                with disk.replacing(desk.packed(upload), durable=True) as draft:
+                    shutil.copyfile(packed, draft)
+        _conclude(desk, upload, checkup, size)
+
+
+def _pack(workspace: Workspace, entry: Entry, packed: Path) -> int:
+    """Returns its size when it is unpacked."""
+    packing.pack(entry, packed, workspace.private)
+    with zipfile.ZipFile(packed) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def _conclude(desk: Desk, upload: Upload, checkup: Checkup, size: int) -> None:
+    with desk.changing():
+        if desk.upload(upload.id).state != "checking":
+            return
+        good = [each.hash for each in desk.uploads_of(upload.person) if each.is_good]
+        upload = replace(upload, hash=checkup.hash, thinking_s=checkup.thinking_s)
+        if checkup.failure:
+            upload = replace(upload, state="failed", counts=False)
+            outcome = f"failed at: {checkup.failure.step}"
+        else:
+            changed = good[-1:] != [checkup.hash]
+            size = upload.size + size * changed
+            upload = replace(upload, state="passed", counts=changed, size=size)
+            outcome = f"passed, with the hash {checkup.hash}"
+        desk.put(upload)
+        desk.keep_check(upload, checkup.as_data())
+        desk.record("", f"upload {upload.number} {outcome}", checkup.name)

@@ -1,0 +1,80 @@
+"""What the site shows of a run, drawn ahead by the scribe so that no reader waits for a figure.
+
+A board is a working file. It may be lost, and is then drawn again.
+"""
+
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from arena import __version__
+from arena.competition.filing import ENTRIES
+from arena.entries.entry import name_key
+from arena.store.folder import SITE, WORK
+from arena.store.plan import Contestant, Plan, Skipped
+
+Part = Literal["ladder", "final"]
+PARTS: tuple[Part, ...] = ("final", "ladder")
+
+
+class Sheet(Struct, frozen=True):
+    """For one entrant's eyes."""
+
+    html: str
+    hash: str = ""
+    """Of the version that is ranked."""
+    rank: int = 0
+    unplayable: str = ""
+    """The hash of an entry that the run could not start."""
+
+
+class Board(Struct, frozen=True):
+    """The texts are HTML, but for `standings`."""
+
+    table: str
+    replays: str
+    bots: dict[str, str]
+    """By the name that everybody sees."""
+    sheets: dict[str, Sheet]
+    """By the `name_key` of the true name."""
+    standings: str
+    played: int
+    planned: int
+
+
+def path_of(competition: Path, run: Path) -> Path:
+    return competition / SITE / WORK / f"{run.name}-{__version__}.board"
+
+
+def report_of(competition: Path, run: Path) -> Path:
+    return path_of(competition, run).with_suffix(".html")
+
+
+def read(path: Path) -> Board | None:
+    with suppress(FileNotFoundError):
+        status = path.stat()
+        return _decoded(path, status.st_ino, status.st_mtime_ns)
+    return None
+
+
+@lru_cache(maxsize=4)
+def _decoded(path: Path, *stamp: int) -> Board | None:
+    with suppress(msgspec.DecodeError):
+        return msgspec.msgpack.decode(path.read_bytes(), type=Board)
+    return None
+
+
+def was_handed_in(bot: Contestant | Skipped) -> bool:
+    """Only such a bot is its namesake's. Any other is the organiser's, whatever its name."""
+    return bool(bot.hand_in.submitted) or bot.hand_in.source.startswith(f"{ENTRIES}/")
+
+
+def places_of(plan: Plan, entrant: str) -> list[int]:
+    """Of all of that person's versions."""
+    own = {bot.name for bot in plan.bots if name_key(bot.name) == name_key(entrant)}
+    own &= {bot.name for bot in plan.bots if was_handed_in(bot)}
+    return [place for place, bot in enumerate(plan.bots) if bot.name in own]

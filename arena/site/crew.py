@@ -1,0 +1,135 @@
+"""Keeps the site's other processes going, and starts one for each upload whose turn has come."""
+
+import os
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+from msgspec.structs import replace
+
+from arena.competition import uploads
+from arena.competition.premises import Premises
+from arena.errors import ArenaError
+from arena.host.os import start_helper, usable_cores
+from arena.site.journal import log
+from arena.store.desk import Desk, State
+
+_LOOK_S = 0.2
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30
+# A check that takes longer than this no longer takes up one of the lanes.
+_SLOW_CHECK_S = 10
+_MOST_SLOW_CHECKS = 8
+_PATIENCE_S = 60
+
+
+class _Hand(NamedTuple):
+    process: "subprocess.Popen[bytes]"
+    began: float
+    person: int = 0
+
+
+class _Pauses:
+    """What fails again and again is tried less and less often."""
+
+    def __init__(self) -> None:
+        self._pauses: dict[object, tuple[float, float]] = {}
+
+    def failed(self, what: object, began: float) -> None:
+        now, (last_s, _) = time.monotonic(), self._pauses.get(what, (0.0, 0.0))
+        pause_s = 2 * last_s * (now - began < _LONGEST_PAUSE_S)
+        pause_s = min(max(pause_s, _FIRST_PAUSE_S), _LONGEST_PAUSE_S)
+        self._pauses[what] = pause_s, now + pause_s
+
+    def is_over(self, what: object) -> bool:
+        return time.monotonic() >= self._pauses.get(what, (0.0, 0.0))[1]
+
+
+class Crew:
+    def __init__(self, premises: Premises, workers: int | None) -> None:
+        self._premises = premises
+        self._lanes = max(2, min(workers or usable_cores(), usable_cores()))
+        self._standing: dict[str, _Hand] = {}
+        self._checks: dict[int, _Hand] = {}
+        """By upload."""
+        self._pauses = _Pauses()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._oversee, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stopping.set()
+        self._thread.join()
+        processes = [hand.process for hand in (*self._standing.values(), *self._checks.values())]
+        for process in processes:
+            process.terminate()
+        for process in processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_PATIENCE_S)
+            process.kill()
+
+    def _oversee(self) -> None:
+        told = ""
+        while not self._stopping.wait(_LOOK_S):
+            try:
+                self._keep_standing()
+                with Desk(self._premises.folder) as desk:
+                    self._take_back(desk)
+                    self._hand_out(desk)
+            except (ArenaError, OSError) as error:
+                if str(error) != told:
+                    log.error(f"The queue is held up: {(told := str(error))}")
+
+    def _keep_standing(self) -> None:
+        for role in ("steward", "scribe"):
+            if (hand := self._standing.get(role)) and hand.process.poll() is not None:
+                log.error(
+                    f"The {role} ended with code {hand.process.returncode}, and starts again."
+                )
+                self._pauses.failed(role, self._standing.pop(role).began)
+            if role not in self._standing and self._pauses.is_over(role):
+                self._standing[role] = self._started(role)
+
+    def _take_back(self, desk: Desk) -> None:
+        """An upload whose check came to no result waits again. That is never held against it."""
+        for upload, hand in list(self._checks.items()):
+            if hand.process.poll() is not None:
+                del self._checks[upload]
+                if hand.process.returncode:
+                    self._pauses.failed(upload, hand.began)
+        for each in desk.uploads("checking"):
+            if each.id not in self._checks:
+                _move(desk, each.id, "checking", "waiting")
+
+    def _hand_out(self, desk: Desk) -> None:
+        """One at a time of each entrant's, in the order in which they came."""
+        queue = uploads.queue(desk)
+        first = {each.person: each for each in sorted(queue, key=lambda each: -each.id)}
+        for upload in queue:
+            hands, now = self._checks.values(), time.monotonic()
+            quick = sum(now - hand.began < _SLOW_CHECK_S for hand in hands)
+            if quick >= self._lanes or len(hands) >= self._lanes + _MOST_SLOW_CHECKS:
+                return
+            free = all(hand.person != upload.person for hand in hands)
+            due = free and first[upload.person] == upload and self._pauses.is_over(upload.id)
+            if due and _move(desk, upload.id, "waiting", "checking"):
+                hand = self._started("check", upload.id)
+                self._checks[upload.id] = hand._replace(person=upload.person)
+
+    def _started(self, role: str, *more: int) -> _Hand:
+        premises = self._premises
+        where = str(premises.folder), premises.workers, premises.cluster
+        process = start_helper("arena.site.hands", [role, os.getpid(), *where, *more])
+        return _Hand(process, time.monotonic())
+
+
+def _move(desk: Desk, number: int, before: State, after: State) -> bool:
+    with desk.changing():
+        upload = desk.upload(number)
+        if upload.state == before:
+            desk.put(replace(upload, state=after))
+    return upload.state == before

@@ -1,0 +1,210 @@
+"""The organiser's routes."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import flask
+
+from arena.competition import organising, uploads
+from arena.config.schema import whole_number
+from arena.errors import InputError
+from arena.formats.schedule import DEFAULT_GAMES_PER_BOT
+from arena.site import board, entrant, stories
+from arena.site.access import PART, Access, Routes
+from arena.site.board import Part
+from arena.site.hands import TROUBLES, WARNINGS
+from arena.site.stories import Story
+from arena.site.visit import Visit, download, see
+from arena.store.desk import Person
+from arena.text import as_cell
+
+HOME = "/organiser"
+_PERSON = f"{HOME}/entrants/<int:number>"
+_EVENTS_AT_HOME, _EVENTS_ON_A_PAGE = 12, 1000
+_FINALISTS = 8
+routes = Routes()
+
+
+class ListedEntrant(NamedTuple):
+    """Of the class list."""
+
+    person: Person
+    status: str
+    stories: list[Story]
+    rank: int
+
+
+@routes.get(HOME, Access.ORGANISER)
+def home(visit: Visit) -> flask.Response:
+    desk, lines = visit.desk, list(_lines(visit))
+    playing = sum(bool(line.rank) for line in lines)
+    return visit.page(
+        "organiser.html",
+        lines=lines,
+        names={line.person.id: line.person.name for line in lines},
+        queue=[*desk.uploads("checking"), *uploads.queue(desk)],
+        troubles=list(_troubles(visit)),
+        warnings=list(filter(None, desk.memo(WARNINGS).split("\n\n"))),
+        events=desk.events(_EVENTS_AT_HOME),
+        files={part: _csv_files(visit, part) for part in board.PARTS if visit.board(part)},
+        no_final=organising.why_no_final(desk, visit.config.terms, visit.at),
+        top=min(_FINALISTS, playing) or _FINALISTS,
+        games=visit.config.games_per_bot or DEFAULT_GAMES_PER_BOT,
+    )
+
+
+@routes.get(_PERSON, Access.ORGANISER)
+def person_page(visit: Visit, number: int) -> flask.Response:
+    person = _entrant(visit, number)
+    return visit.page(
+        "person.html",
+        owner=person,
+        account=visit.account(person),
+        stories=stories.all_of(visit, person),
+        sheet=stories.sheet_of(visit, person),
+        events=[each for each in visit.desk.events() if person.name in (each.who, each.whom)],
+    )
+
+
+@routes.get(f"{_PERSON}/uploads/<int:upload>", Access.ORGANISER)
+def upload_page(visit: Visit, number: int, upload: int) -> flask.Response:
+    return entrant.page_of_upload(visit, _entrant(visit, number), upload)
+
+
+@routes.post(f"{_PERSON}/withdraw", Access.ORGANISER)
+def withdraw(visit: Visit, number: int) -> flask.Response:
+    _require_sure()
+    return _act_on(visit, number, organising.withdraw)
+
+
+@routes.post(f"{_PERSON}/readmit", Access.ORGANISER)
+def readmit(visit: Visit, number: int) -> flask.Response:
+    return _act_on(visit, number, organising.readmit)
+
+
+@routes.post(f"{_PERSON}/extend", Access.ORGANISER)
+def extend(visit: Visit, number: int) -> flask.Response:
+    until = flask.request.form.get("until", "")
+    return _act_on(visit, number, organising.extend, until, visit.config.terms)
+
+
+@routes.post(f"{_PERSON}/uploads/<int:upload>/again", Access.ORGANISER)
+def check_again(visit: Visit, number: int, upload: int) -> flask.Response:
+    return _act_on(visit, number, organising.check_again, upload)
+
+
+@routes.post(f"{HOME}/final", Access.ORGANISER)
+def call_final(visit: Visit) -> flask.Response:
+    top, games = (whole_number(flask.request.form.get(key, "")) or 0 for key in ("top", "games"))
+    _act(visit, organising.call_final, top, games, visit.config.terms)
+    return see("/")
+
+
+@routes.post(f"{HOME}/final/aside", Access.ORGANISER)
+def set_final_aside(visit: Visit) -> flask.Response:
+    _require_sure()
+    _act(visit, organising.set_final_aside)
+    return see(HOME)
+
+
+@routes.get(f"{HOME}/record", Access.ORGANISER)
+def record_page(visit: Visit) -> flask.Response:
+    return visit.page("events.html", events=visit.desk.events(_EVENTS_ON_A_PAGE))
+
+
+@routes.get(f"{HOME}/record.csv", Access.ORGANISER)
+def record(visit: Visit) -> flask.Response:
+    rows = ((each.at, each.who, each.what, each.whom) for each in reversed(visit.desk.events()))
+    return _csv("record.csv", ("at", "who", "what", "whom"), rows)
+
+
+@routes.get(f"{HOME}/invited.csv", Access.ORGANISER)
+def invited(visit: Visit) -> flask.Response:
+    def row(line: ListedEntrant) -> tuple[str, ...]:
+        last = line.stories[0].upload.at if line.stories else ""
+        deadline = uploads.deadline_of(line.person, visit.config.terms)
+        facts = len(line.stories), last, deadline.isoformat() if deadline else "", line.rank or ""
+        return line.person.name, line.status, *map(str, facts)
+
+    header = "name", "status", "uploads", "last_upload", "deadline", "ladder_rank"
+    return _csv("invited.csv", header, map(row, _lines(visit)))
+
+
+@routes.get(f"{HOME}/{PART}/<name>.csv", Access.ORGANISER)
+def run_file(visit: Visit, part: Part, name: str) -> flask.Response:
+    if name not in _csv_files(visit, part):
+        flask.abort(404, "The run has no such file.")
+    return download((visit.run(part) / f"{name}.csv").read_bytes(), "text/csv", f"{name}.csv")
+
+
+def _lines(visit: Visit) -> Iterator[ListedEntrant]:
+    sent, queue = defaultdict(list), uploads.queue(visit.desk)
+    for upload in visit.desk.uploads():
+        sent[upload.person].append(upload)
+    for person in sorted(visit.desk.people(), key=lambda each: each.name.casefold()):
+        if person.organiser:
+            continue
+        told, sheet = (
+            stories.of(visit, person, sent[person.id], queue),
+            stories.sheet_of(visit, person),
+        )
+        rank, words = sheet.rank if sheet else 0, {story.word for story in told}
+        if person.withdrawn:
+            status = "withdrawn"
+        elif rank:
+            status = "playing"
+        elif words & {"waiting", "checking", "entering"}:
+            status = "waiting"
+        else:
+            status = "failed" if words & {"failed", "unplayable"} else "nothing"
+        yield ListedEntrant(person, status, told, rank)
+
+
+def _troubles(visit: Visit) -> Iterator[tuple[str, str]]:
+    if mistake := visit.grounds.config_trouble:
+        yield (
+            "config.yaml can't be used, so nothing is checked or entered until it is mended",
+            mistake,
+        )
+    if not uploads.has_room(visit.desk):
+        yield "The disk is full, so uploads are refused", f"Free some space in {visit.desk.folder}."
+    for role, title in TROUBLES.items():
+        if (text := visit.desk.memo(role)) and text != mistake:
+            yield title, text
+
+
+def _csv_files(visit: Visit, part: Part) -> list[str]:
+    return sorted(path.stem for path in visit.run(part).glob("[a-z]*.csv"))
+
+
+def _csv(name: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> flask.Response:
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerows([header, *([as_cell(cell) for cell in row] for row in rows)])
+    return download(text.getvalue(), "text/csv", name)
+
+
+def _entrant(visit: Visit, number: int) -> Person:
+    found = (each for each in visit.desk.people() if each.id == number and not each.organiser)
+    return next(found, None) or flask.abort(404, "There is no such entrant.")
+
+
+def _require_sure() -> None:
+    if not flask.request.form.get("sure"):
+        flask.abort(400, "Tick the box to say that you are sure.")
+
+
+def _act_on(
+    visit: Visit, number: int, act: Callable[..., None], *details: object
+) -> flask.Response:
+    _act(visit, act, _entrant(visit, number).id, *details)
+    return see(f"{HOME}/entrants/{number}")
+
+
+def _act(visit: Visit, act: Callable[..., None], *details: object) -> None:
+    try:
+        act(visit.desk, visit.member, *details)
+    except InputError as error:
+        flask.abort(400, str(error))

@@ -1,0 +1,137 @@
+"""The routes for everyone, and the way in and out for those with a link."""
+
+import io
+import zipfile
+
+import flask
+import yaml
+
+from arena.competition import invitations, uploads
+from arena.entries.languages import LANGUAGES
+from arena.errors import InputError
+from arena.report.audience import PublicRun
+from arena.report.html import page
+from arena.site import board, look
+from arena.site.access import NO_SUCH_LINK, PART, Access, Routes
+from arena.site.board import Part
+from arena.site.visit import Visit, download, see
+from arena.store import pack
+from arena.workshop import starters
+
+NO_STANDINGS = (
+    "rank,bot,games,score,score_low,score_high,rank_low,rank_high,rating,win_rate,win_rate_low,"
+    "win_rate_high,mean_place,points_per_deal,forfeits\n"
+)
+routes = Routes()
+
+
+def _in_front(visit: Visit) -> Part:
+    return "final" if visit.board("final") else "ladder"
+
+
+@routes.get("/", Access.ANYONE)
+@routes.get(f"/{PART}", Access.ANYONE)
+def table(visit: Visit, part: Part | None = None) -> flask.Response:
+    part = part or _in_front(visit)
+    visit.run(part)
+    set_aside = sum(each.state == "set aside" for each in visit.desk.finals())
+    return visit.page("table.html", part=part, board=visit.board(part), set_aside=set_aside)
+
+
+@routes.get("/standings.csv", Access.ANYONE)
+@routes.get(f"/{PART}/standings.csv", Access.ANYONE)
+def standings(visit: Visit, part: Part | None = None) -> flask.Response:
+    drawn = visit.board(part or _in_front(visit))
+    return download(drawn.standings if drawn else NO_STANDINGS, "text/csv", "standings.csv")
+
+
+@routes.get(f"/{PART}/bot", Access.ANYONE)
+def bot(visit: Visit, part: Part) -> flask.Response:
+    drawn, name = visit.board(part), flask.request.args.get("name", "")
+    if not drawn or name not in drawn.bots:
+        flask.abort(404, f"No bot of that name is in the {part}.")
+    return visit.page("bot-page.html", name=name, content=drawn.bots[name])
+
+
+@routes.get("/replays", Access.ANYONE)
+def replays(visit: Visit) -> flask.Response:
+    boards = list(filter(None, [visit.board("final"), visit.board("ladder")]))
+    return visit.page("replays.html", boards=boards)
+
+
+@routes.get(f"/{PART}/games/<int:number>", Access.ANYONE)
+def game(visit: Visit, part: Part, number: int) -> flask.Response:
+    with visit.store(part) as store:
+        public = PublicRun(store)
+        try:
+            played = pack.played(public.plan, public.game(min(number, 2**31)))
+        except InputError:
+            flask.abort(404, "That game has not been played.")
+        return visit.replay(store, played, own=False)
+
+
+@routes.get(f"/{PART}/report", Access.ANYONE)
+def report(visit: Visit, part: Part) -> flask.Response:
+    path = board.report_of(visit.desk.competition, visit.run(part))
+    if not (visit.board(part) and path.exists()):
+        flask.abort(404, "The report comes with the first games.")
+    policy = {"Content-Security-Policy": f"{page.policy()}; frame-ancestors 'none'"}
+    return flask.Response(path.read_bytes(), headers=policy)
+
+
+@routes.get("/rules", Access.ANYONE)
+def rules(visit: Visit) -> flask.Response:
+    return visit.page("rules.html", languages=LANGUAGES, uploads=uploads)
+
+
+@routes.get("/rules.yaml", Access.ANYONE)
+def conditions(visit: Visit) -> flask.Response:
+    """For `arena check --config`."""
+    rules, limits = visit.config.venue.conditions.rules, visit.config.venue.conditions.limits
+    given = {"rules": rules._asdict(), "limits": limits._asdict()}
+    return download(yaml.safe_dump(given, sort_keys=False), "application/yaml", "rules.yaml")
+
+
+@routes.get("/starters/<name>.zip", Access.ANYONE)
+def starter(visit: Visit, name: str) -> flask.Response:
+    language = next((each for each in LANGUAGES if each.name == name), None)
+    if language is None:
+        flask.abort(404, "There is no starter in that language.")
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for path, text in starters.texts_of(language, "mybot", "").items():
+            archive.writestr(f"mybot/{path}", text)
+    return download(buffer.getvalue(), "application/zip", f"mybot-{language.name}.zip")
+
+
+@routes.get("/site.css", Access.ANYONE)
+def style(visit: Visit) -> flask.Response:
+    return flask.Response(look.style(), mimetype="text/css")
+
+
+@routes.get("/site.js", Access.ANYONE)
+def script(visit: Visit) -> flask.Response:
+    return flask.Response(look.script(), mimetype="text/javascript")
+
+
+@routes.get(f"{invitations.JOIN}<secret>", Access.ANYONE)
+def join(visit: Visit, secret: str) -> flask.Response:
+    """It leads on at once, so that the secret stays in no page and no address bar."""
+    if person := invitations.holder_of_link(visit.desk, secret):
+        visit.count_act(person)
+    if not person or not (session := invitations.begin_session(visit.desk, secret)):
+        flask.abort(403, NO_SUCH_LINK)
+    response = see("/organiser" if person.organiser else "/me")
+    secure = person.address.startswith("https:")
+    response.set_cookie(
+        visit.grounds.cookie, session, invitations.SESSION_S,
+        secure=secure, httponly=True, samesite="Lax",
+    )  # fmt: skip
+    return response
+
+
+@routes.post("/leave", Access.MEMBER)
+def leave(visit: Visit) -> flask.Response:
+    invitations.end_session(visit.desk, visit.session)
+    response = see("/")
+    response.delete_cookie(visit.grounds.cookie)
+    return response

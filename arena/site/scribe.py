@@ -1,0 +1,173 @@
+"""Follows the site's runs as their games come in, and draws their boards."""
+
+import itertools
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+import msgspec
+import numpy as np
+
+from arena import disk
+from arena.competition.premises import Premises
+from arena.entries.entry import name_key
+from arena.formats import schedule
+from arena.report import csvfiles, history, profiles, publish, recall
+from arena.report.audience import PublicRun, names_for_others
+from arena.report.html import highlights, page
+from arena.site import board, look
+from arena.site.board import Board, Part, Sheet
+from arena.stats.analysis import Analysis
+from arena.store.database import Store, is_run
+from arena.store.desk import Desk
+from arena.store.plan import STORE_FILE, Contestant, Skipped
+
+_LATEST_GAMES = 12
+_REPLAYS = 60
+# The steward writes a run's files when an update ends, which a slow bot can put off for hours.
+_FILES_EVERY_S = 120
+
+
+class GameLine(NamedTuple):
+    number: int
+    place: int
+    total: int
+    forfeited: bool
+    opponents: list[str]
+
+
+@dataclass
+class _Followed:
+    stamp: object = None
+    memory: recall.Memory = field(default_factory=dict)
+    reported: str = ""
+    """The audience of the last public page."""
+    reported_at: float = 0.0
+    files_lag_since: float | None = None
+
+
+class Scribe:
+    def __init__(self, premises: Premises, desk: Desk) -> None:
+        self._premises, self._desk = premises, desk
+        self._followed: dict[Path, _Followed] = {}
+
+    def catch_up(self) -> None:
+        self._follow("ladder", self._premises.run(self._desk))
+        if final := self._desk.final():
+            self._follow("final", self._premises.run(self._desk, final))
+
+    def _follow(self, part: Part, run: Path) -> None:
+        known = self._followed.setdefault(run, _Followed())
+        path = board.path_of(self._premises.folder, run)
+        if not is_run(run):
+            path.unlink(missing_ok=True)
+            return
+        if (stamp := _stamp(run)) != known.stamp or not path.exists():
+            with Store(run) as store:
+                analysis = recall.analysis(store, known.memory)
+                disk.write(path, msgspec.msgpack.encode(drawn(store, analysis, part)))
+                self._report(store, analysis, known)
+            lag = None if analysis.complete else known.files_lag_since or time.monotonic()
+            known.stamp, known.files_lag_since = stamp, lag
+        if known.files_lag_since and time.monotonic() - known.files_lag_since > _FILES_EVERY_S:
+            known.files_lag_since = None
+            publish.write_all(run, recalling=True)
+
+    def _report(self, store: Store, analysis: Analysis, known: _Followed) -> None:
+        """A copy of its own, since the run's page may be meant for the organiser alone."""
+        stale = time.monotonic() - known.reported_at > _FILES_EVERY_S
+        if analysis.complete or stale or known.reported != store.plan.report:
+            path = board.report_of(self._premises.folder, store.folder)
+            disk.write(path, publish.public_page(store, analysis))
+            known.reported, known.reported_at = store.plan.report, time.monotonic()
+
+
+def drawn(store: Store, analysis: Analysis, part: Part) -> Board:
+    """All but the sheets is made from the public run alone, so no template can give more away."""
+    shown = PublicRun(store).shown(analysis)
+    everyone, plan = profiles.of_all(shown), shown.plan
+    context = page.for_parts(shown, everyone) | {
+        "part": part,
+        "games_due": 0 if shown.complete else schedule.games_per_bot(plan),
+        "bot_link": lambda each: bot_link(part, each.bot.name),
+        "game_link": lambda number: f"/{part}/games/{number}",
+    }
+    names = [bot.name for bot in plan.bots]
+    picks = list(itertools.islice(highlights.of_any_run(shown), _REPLAYS))
+    bots = {
+        each.bot.name: look.rendered(
+            "board-bot.html", context, each=each, latest=_latest(shown, each.number, names)
+        )
+        for each in everyone
+    }
+    return Board(
+        table=look.rendered("board-table.html", context),
+        replays=look.rendered("board-replays.html", context, picks=picks),
+        bots=bots,
+        sheets=_sheets(analysis, context),
+        standings=csvfiles.csv_text(shown.standings),
+        played=len(shown.stored.id),
+        planned=plan.games,
+    )
+
+
+def bot_link(part: Part, name: str) -> str:
+    return f"/{part}/bot?{urlencode({'name': name})}"
+
+
+def _sheets(analysis: Analysis, public: dict[str, Any]) -> dict[str, Sheet]:
+    plan, part = analysis.plan, public["part"]
+    aliases, versions = names_for_others(plan), history.by_name(analysis)
+    names = [aliases[bot.name] for bot in plan.bots]
+    standings = analysis.standings.to_dict("index")
+    active = {plan.bots[place].name: place for place in plan.active}
+    broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}
+    context = public | {"anonymous": False, "game_link": lambda n: f"/me/{part}/games/{n}"}
+    sheets = {}
+    known: list[Contestant | Skipped] = [*plan.bots, *broken.values()]
+    for name in {bot.name for bot in known if board.was_handed_in(bot)}:
+        place, unplayable = active.get(name, -1), broken.get(name)
+        row = standings.get(place)
+        html = look.rendered(
+            "board-sheet.html",
+            context,
+            name=name,
+            alias=aliases[name],
+            page=bot_link(part, aliases[name]),
+            row=row,
+            unplayable=unplayable,
+            own_versions=versions.get(name, []),
+            faults=analysis.faults_by_bot.get(place, []),
+            latest=_latest(analysis, place, names),
+        )
+        digest, rank = (plan.bots[place].hash, row["rank"]) if row else ("", 0)
+        sheets[name_key(name)] = Sheet(html, digest, rank, unplayable.hash if unplayable else "")
+    return sheets
+
+
+def _latest(analysis: Analysis, bot: int, names: list[str]) -> list[GameLine]:
+    games = analysis.upheld
+    rows, seats = np.nonzero(games.bots == bot)
+    chosen = np.argsort(-games.id[rows])[:_LATEST_GAMES]
+    return [
+        GameLine(
+            int(games.id[row]),
+            int(games.places[row, seat]),
+            int(games.totals[row, seat]),
+            bool(games.forfeited[row, seat]),
+            [names[other] for other in games.bots[row] if other != bot],
+        )
+        for row, seat in zip(rows[chosen], seats[chosen], strict=True)
+    ]
+
+
+def _stamp(run: Path) -> list[tuple[int, int]]:
+    found = []
+    for name in (STORE_FILE, f"{STORE_FILE}-wal"):
+        with suppress(FileNotFoundError):
+            status = (run / name).stat()
+            found += [(status.st_mtime_ns, status.st_size)] * bool(status.st_size)
+    return found

@@ -1,0 +1,66 @@
+"""How each of an entrant's uploads stands, in the words of the pages and of `arena submit`."""
+
+from typing import NamedTuple
+
+from arena.competition import uploads
+from arena.competition.wire import Status
+from arena.entries.entry import name_key
+from arena.site.board import Part, Sheet
+from arena.site.visit import Visit
+from arena.store.desk import UNCHECKED, Person, Upload
+from arena.workshop.checkup import Checkup
+
+
+class Story(NamedTuple):
+    upload: Upload
+    word: str
+    says: str
+
+
+def sheet_of(visit: Visit, person: Person, part: Part = "ladder") -> Sheet | None:
+    drawn = visit.board(part)
+    return drawn.sheets.get(name_key(person.name)) if drawn else None
+
+
+def of(visit: Visit, person: Person, own: list[Upload], queue: list[Upload]) -> list[Story]:
+    """The latest first."""
+    sheet = sheet_of(visit, person) or Sheet("")
+    good = next((upload for upload in reversed(own) if upload.is_good), None)
+
+    def told(upload: Upload) -> tuple[str, str]:
+        if upload.state == "waiting":
+            place = next((n for n, each in enumerate(queue, 1) if each.id == upload.id), 1)
+            return "waiting", f"It is number {place} of {max(len(queue), 1)} in the queue."
+        if upload.state == "checking":
+            return "checking", "It is being built and tried in the sandbox."
+        if upload.state == "withdrawn":
+            return "withdrawn", "The organiser has withdrawn it."
+        if upload.state == "failed":
+            stands = " The last good version goes on playing." * bool(good or sheet.hash)
+            return "failed", f"It failed its check, and is not counted against the quota.{stands}"
+        if upload != good:
+            return "replaced", "It passed its check, and a later upload has taken its place."
+        if upload.hash == sheet.unplayable:
+            return "unplayable", "It passed its check, but could not start for its games."
+        same = " Its files are those of the one before." * (not upload.counts)
+        if upload.hash == sheet.hash:
+            return "playing", f"It passed its check, and is on the ladder.{same}"
+        return "entering", "It passed its check, and is about to enter the ladder."
+
+    return [Story(upload, *told(upload)) for upload in reversed(own)]
+
+
+def all_of(visit: Visit, person: Person) -> list[Story]:
+    return of(visit, person, visit.desk.uploads_of(person.id), uploads.queue(visit.desk))
+
+
+def checkup_of(visit: Visit, story: Story) -> Checkup | None:
+    data = visit.desk.check_of(story.upload)
+    return Checkup.from_data(data) if data else None
+
+
+def status_of(visit: Visit, story: Story) -> Status:
+    upload = story.upload
+    check = None if upload.state == "withdrawn" else visit.desk.check_of(upload)
+    done = upload.state not in UNCHECKED
+    return Status(upload.number, visit.when(upload.at), done, story.says, check)

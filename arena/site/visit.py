@@ -1,0 +1,124 @@
+"""One request: who has come, and what a view needs to answer them."""
+
+import hashlib
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import flask
+import msgspec
+from markupsafe import Markup
+
+from arena import times
+from arena.competition import invitations, uploads
+from arena.competition.wire import API
+from arena.report.html import page
+from arena.site import board, look
+from arena.site.board import Board, Part
+from arena.site.grounds import Grounds
+from arena.store.database import Store, is_run
+from arena.store.desk import Desk, FinalOrder, Person
+from arena.store.pack import Played
+
+ARRIVED = "ARENA_ARRIVED"
+"""A header that the server sets when a request's last byte has come."""
+
+
+def bearer_of(header: str) -> str:
+    kind, _, secret = header.partition(" ")
+    return secret.strip() if kind.lower() == "bearer" else ""
+
+
+class Visit:
+    def __init__(self, grounds: Grounds, desk: Desk) -> None:
+        self.grounds, self.desk, self.config = grounds, desk, grounds.config()
+        self.session = flask.request.cookies.get(grounds.cookie, "")
+        arrived = flask.request.environ.get(f"HTTP_{ARRIVED}")
+        self.at = datetime.fromisoformat(arrived) if arrived else times.present()
+        self.person: Person | None = None
+        """Set once the route's rule of access has been applied."""
+
+    @property
+    def member(self) -> Person:
+        assert self.person
+        return self.person
+
+    def by_cookie(self) -> Person | None:
+        return invitations.holder_of_session(self.desk, self.session) if self.session else None
+
+    def by_header(self) -> Person | None:
+        secret = bearer_of(flask.request.headers.get("Authorization", ""))
+        return invitations.holder_of_link(self.desk, secret)
+
+    @property
+    def form_token(self) -> str:
+        """Another site can't read the cookie, and so can't work this out."""
+        return hashlib.sha256(f"form/{self.session}".encode(errors="replace")).hexdigest()
+
+    def count_act(self, person: Person) -> None:
+        if not self.grounds.allows_act(person):
+            raise uploads.Refused("rate", "That is too much at once. Wait a minute.")
+
+    def account(self, person: Person) -> uploads.Account:
+        return uploads.Account(self.desk, self.config.terms, person, self.at)
+
+    @cached_property
+    def final(self) -> FinalOrder | None:
+        return self.desk.final()
+
+    def run(self, part: Part) -> Path:
+        if part == "final" and not self.final:
+            flask.abort(404, "There is no final.")
+        return self.grounds.premises.run(self.desk, self.final if part == "final" else None)
+
+    def board(self, part: Part) -> Board | None:
+        if part == "final" and not self.final:
+            return None
+        return board.read(board.path_of(self.desk.competition, self.run(part)))
+
+    def store(self, part: Part) -> Store:
+        if not is_run(run := self.run(part)):
+            flask.abort(404, "No game has been played yet.")
+        return Store(run)
+
+    def when(self, stored: str) -> str:
+        return times.spelt(self.config.terms.on_the_clock(datetime.fromisoformat(stored)))
+
+    def closing(self, deadline: datetime | None) -> str:
+        """A sentence on the time that is left."""
+        if deadline and self.at > deadline:
+            return f"Uploads closed at {times.spelt(deadline)}."
+        if self.final:
+            return "Uploads are closed."
+        if not deadline:
+            return "Open for uploads, with no deadline."
+        left_s = (deadline - self.at).total_seconds()
+        left = "under 2 minutes" if left_s < 120 else times.duration(left_s)
+        return f"Uploads close at {times.spelt(deadline)}, in {left}."
+
+    def page(self, template: str, status: int = 200, **context: Any) -> flask.Response:
+        given = {"visit": self, "config": self.config, "html": Markup, "spelt": times.spelt}
+        return flask.Response(look.rendered(template, given, **context), status)
+
+    def replay(self, store: Store, game: Played, own: bool) -> flask.Response:
+        return self.page("replay.html", own=own, **page.for_viewer(game, store.plan.rules))
+
+
+def wants_json() -> bool:
+    request = flask.request
+    return request.path.startswith(f"{API}/") or request.headers.get("Accept") == "application/json"
+
+
+def as_json(value: object, status: int = 200) -> flask.Response:
+    return flask.Response(msgspec.json.encode(value), status, mimetype="application/json")
+
+
+def download(content: str | bytes, kind: str, name: str) -> flask.Response:
+    """`name` is arena's own text."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return flask.Response(content, mimetype=kind, headers=headers)
+
+
+def see(path: str) -> flask.Response:
+    return flask.Response(status=303, headers={"Location": path})
