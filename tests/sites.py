@@ -4,6 +4,7 @@ import csv
 import http.client
 import io
 import json
+import random
 import re
 import subprocess
 from contextlib import suppress
@@ -12,12 +13,19 @@ from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import psutil
-from helpers import ARENA, Heard, own_frames, wait_for, write
+from helpers import ARENA, Heard, own_frames, rows, wait_for, write
 
 from arena.competition import create, invitations
+from arena.hearts import shuffle
 from arena.store.desk import Desk
+from arena.store.folder import is_running
 
 QUICK = "name: cup\nbots: [entries/*]\ngames_per_bot: 12\nrules: {target: 20}\n"
+_CHECKS_SEEDS = [1, *(shuffle.bot_seed("arena check", n, n % 4) for n in range(8))]
+IN_ITS_CHECK = "self.rng.getstate()[1][1] in " + str(
+    [random.Random(seed).getstate()[1][1] for seed in _CHECKS_SEEDS]
+)
+"""An expression for `good`, so that a bot can pass its check and misbehave later."""
 
 
 def good(mark="", before=""):
@@ -169,15 +177,15 @@ class Site:
                 if desk.uploads("waiting", "checking", "passed"):
                     return False
                 filed = {each.person: each.hash for each in desk.uploads("filed")}
-            versions = self.ladder / "versions.csv"
-            written = versions.read_text() if versions.exists() else ""
-            shown = Guest(self).get("/ladder/standings.csv").text
+            if not (self.ladder / "report.html").exists():
+                return False
+            shown, written = self.standings("/ladder/standings.csv"), self.ladder / "standings.csv"
             return (
-                all(digest in written for digest in filed.values())
-                and written
-                and shown == (self.ladder / "standings.csv").read_text()
+                all(each in (self.ladder / "versions.csv").read_text() for each in filed.values())
+                and set(names) <= set(shown)
+                and [row["score"] for row in shown.values()] == [r["score"] for r in rows(written)]
                 and " played ·" in Guest(self).get("/ladder").text
-                and set(names) <= set(self.standings("/ladder/standings.csv"))
+                and not is_running(self.ladder)
             )
 
         wait_for(settled, seconds)

@@ -60,7 +60,7 @@ class Courier:
     def __init__(self, link: str, progress: Progress) -> None:
         found, host = _LINK.fullmatch(link.strip().strip("<>'\"")), None
         with suppress(ValueError):
-            host = found and urlsplit(found[1]).hostname
+            host = found and urlsplit(found[1]).port != 0 and urlsplit(found[1]).hostname
         if not found or not host:
             raise InputError(
                 f"That is no personal link. Give the whole of yours: https://HOST{JOIN}SECRET."

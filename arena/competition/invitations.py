@@ -29,6 +29,8 @@ SESSION_S = 30 * 24 * 3600
 MAX_PEOPLE = 1000
 _SECRET_BYTES = 20
 _ADDRESS = re.compile(r"(https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?)(/.*)?", re.IGNORECASE)
+# A comma and a space may well be in one name.
+_ANOTHER_COLUMN = re.compile(r"\t|[,;](\S|.*@)")
 
 
 class Invitation(NamedTuple):
@@ -78,7 +80,7 @@ def names_in(path: Path) -> list[str]:
     cells = (line.strip().rstrip(",;").strip() for line in text.splitlines())
     names = [re.sub(r'^"(.*)"$', lambda m: m[1].replace('""', '"'), cell) for cell in cells]
     names = [name for name in names if name.strip() and not name.startswith(("#", "sep="))]
-    if any("\t" in name or '","' in name for name in names):
+    if any(map(_ANOTHER_COLUMN.search, names)):
         raise InputError(f"{path} has several columns. Keep only the names, a name a line.")
     return names[1:] if names and name_key(names[0]) in ("name", "names") else names
 

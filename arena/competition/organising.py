@@ -9,6 +9,7 @@ from arena.competition import uploads
 from arena.config import lineup
 from arena.config.settings import MAX_GAMES_PER_BOT, Terms
 from arena.errors import InputError
+from arena.store.database import is_run
 from arena.store.desk import UNCHECKED, Desk, FinalOrder, Person
 from arena.store.folder import RESULTS
 from arena.text import count, listing, safe_name
@@ -66,6 +67,10 @@ def why_no_final(desk: Desk, terms: Terms, at: datetime) -> str:
     """With no deadline, the final itself closes the uploads."""
     if terms.deadline and at <= terms.deadline:
         return f"The final comes after the deadline, {times.spelt(terms.deadline)}."
+    if not (
+        desk.uploads(*UNCHECKED, "passed") or is_run(desk.competition / RESULTS / desk.memo("run"))
+    ):
+        return "There can be a final once somebody has handed in a bot that plays."
     entrants = [each for each in desk.people() if not each.withdrawn]
     ends = {each.name: uploads.deadline_of(each, terms) for each in entrants}
     late = [f"{name} until {times.spelt(end)}" for name, end in ends.items() if end and at <= end]
@@ -83,8 +88,6 @@ def call_final(desk: Desk, by: Person, top: int, games: int, terms: Terms) -> No
         if obstacle := why_no_final(desk, terms, times.present()):
             raise InputError(obstacle)
         results = desk.competition / RESULTS
-        if not (desk.uploads(*UNCHECKED, "passed") or (results / desk.memo("run")).exists()):
-            raise InputError("Nobody has handed in a bot that plays, so there can be no final.")
         taken = {path.name.casefold() for path in results.glob("*")}
         taken |= {each.run.casefold() for each in desk.finals()}
         run = safe_name(f"{desk.memo('run')[:40]}-final", taken)

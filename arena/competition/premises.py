@@ -3,7 +3,6 @@
 import os
 import tempfile
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from pathlib import Path
 
 from arena import guards
@@ -40,8 +39,7 @@ class Premises:
             raise InputError(
                 f"A ladder can't be played as {config.format.name}. Take `format` out of {file}."
             )
-        example = str(self.folder / filing.ENTRIES / "an entrant.zip")
-        if not any(fnmatch(example, each) for each in loading.paths_of_bots(file)):
+        if not loading.would_enter(file, self.folder / filing.ENTRIES / "an entrant.zip"):
             raise InputError(
                 f"Uploads go into {filing.ENTRIES}/, and {file} would not play them. Add "
                 f"`- {filing.ENTRIES}/*` to its `bots`."

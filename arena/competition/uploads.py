@@ -1,9 +1,11 @@
 """Takes an upload or refuses it, and says whose turn it is. It opens no uploaded file."""
 
 import errno
+import os
 import re
 import secrets
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -188,9 +190,7 @@ def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
         raise Refused("empty", "That is no file, or an empty one. Choose your bot's file or zip.")
     if len(files) > MOST_FILES:
         raise Refused("size", f"That passes the limit of {MOST_FILES} files. Send them as a zip.")
-    taken: set[str] = set()
-    # The end of a name is kept, since its suffix says what the file is.
-    names = tuple(safe_name(re.split(r"[/\\]", file.name)[-1][-44:], taken) for file in files)
+    names = _plain_names(files)
     folder = f"{account.at:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
     at, person = account.at.isoformat(timespec="seconds"), account.person
     draft = Upload(0, person.id, 0, at, folder, names, size, 0)
@@ -212,6 +212,14 @@ def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
             raise Refused("disk", NO_ROOM) from None
         raise
     return upload
+
+
+def _plain_names(files: Sequence[SentFile]) -> tuple[str, ...]:
+    """The end of a name is kept, since its suffix says what the file is."""
+    taken: defaultdict[str, set[str]] = defaultdict(set)
+    names = (safe_name(re.split(r"[/\\]", file.name)[-1][-44:], set()) for file in files)
+    parts = map(os.path.splitext, names)
+    return tuple(safe_name(stem, taken[suffix.casefold()]) + suffix for stem, suffix in parts)
 
 
 def _store(desk: Desk, upload: Upload, files: Sequence[SentFile]) -> None:

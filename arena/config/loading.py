@@ -1,5 +1,6 @@
 """Reads a config file, and names all that is wrong with it at once."""
 
+import glob
 import os
 import re
 import shutil
@@ -143,13 +144,14 @@ def venue_of(path: Path | None) -> Venue:
     return load(path, with_bots=False, elsewhere=True).venue if path else Venue()
 
 
-def paths_of_bots(path: Path) -> list[str]:
-    """What a config lists under `bots`, as absolute paths and globs, whether or not they match."""
-    reader = Reader(one_line(str(path)))
-    nodes = reader.mapping(yamlfile.parse(_read(path), reader.label), "the config", KEYS)
+def would_enter(config: Path, entry: Path) -> bool:
+    """Whether its `bots` would find a file there."""
+    reader = Reader(one_line(str(config)))
+    nodes = reader.mapping(yamlfile.parse(_read(config), reader.label), "the config", KEYS)
     items = reader.sequence(nodes.get("bots"))
     paths = [reader.mapping(item, "a bot", ("path",)).get("path", item) for item in items]
-    return [str(_path(reader, node, "a bot", path.parent)) for node in paths]
+    base = Path(glob.escape(os.path.abspath(config.parent)))
+    return any(entry.match(str(_path(reader, node, "a bot", base))) for node in paths)
 
 
 def _read(path: Path) -> bytes:

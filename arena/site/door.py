@@ -49,7 +49,7 @@ class _Drain(wasyncore.dispatcher):
 
     def __init__(self, connection: socket.socket, channels: Any) -> None:
         super().__init__(connection, channels)
-        self._until = time.monotonic() + _LINGER_S
+        self.connected, self._until = True, time.monotonic() + _LINGER_S
 
     def readable(self) -> bool:
         if time.monotonic() > self._until:

@@ -159,7 +159,7 @@ def _lines(visit: Visit) -> Iterator[ListedEntrant]:
         elif words & {"waiting", "checking", "entering"}:
             status = "waiting"
         else:
-            status = "failed" if words & {"failed", "unplayable"} else "nothing"
+            status = "failed" if words & {"failed", "unplayable"} else "no upload"
         yield ListedEntrant(person, status, told, rank)
 
 

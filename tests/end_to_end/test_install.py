@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 from helpers import ROOT, needs, rows, write
+from sites import QUICK, Site
 
 MINE = """from arena.sdk import Bot, run
 class Mine(Bot):
@@ -24,8 +25,8 @@ def call(*words, **options):
 
 
 @needs("git")
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_installed_arena_runs_in_an_empty_folder(way, tmp_path):
+@pytest.mark.parametrize("way", [pytest.param("wheel", marks=pytest.mark.slow), "git"])
+def test_an_installed_arena_runs_in_an_empty_folder(way, tmp_path, request):
     source, venv, home = (tmp_path / name for name in ("source", "venv", "home"))
     for name in ("arena", "bots"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -54,3 +55,13 @@ def test_an_installed_arena_runs_in_an_empty_folder(way, tmp_path):
     call(venv / "bin/arena", "run", "cup.yaml", "-j", 1, cwd=home)
     table = {row["bot"]: row["forfeits"] for row in rows(home / "results/cup/standings.csv")}
     assert table == dict.fromkeys(["mine", "duck", "moon", "house-1"], "0")
+
+    if way == "wheel":
+        request.getfixturevalue("sandboxed")
+        call(venv / "bin/arena", "init", "cup", cwd=home)
+        with Site(home / "cup", QUICK, command=[venv / "bin/arena"]) as site:
+            ann = site.guest("Ann")
+            assert ann.checked(ann.get("/starters/python.zip").body, "bot.zip")["check"]["ok"]
+            site.wait_for_games("Ann")
+            pages = ("/", "/me", "/rules", "/site.css", "/site.js", "/ladder/games/1")
+            assert {ann.get(path).status for path in pages} == {200}

@@ -1,0 +1,198 @@
+"""Every route of a real site, asked by everybody who should get nothing private from it."""
+
+import io
+import re
+import sqlite3
+import zipfile
+from contextlib import closing
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pytest
+from helpers import edit_store, wait_for
+from sites import IN_ITS_CHECK, QUICK, Guest, Site, good
+
+from arena.competition.premises import Premises
+from arena.site import app
+from arena.site.grounds import Grounds
+from arena.store.database import Store
+
+# Written out here, and not taken from the code: a new route fails until somebody has decided.
+PART = "<any(ladder, final):part>"
+PERSON = "/organiser/entrants/<int:number>"
+RULES = {
+    "anyone": f"""GET /|GET /{PART}|GET /standings.csv|GET /{PART}/standings.csv|GET /{PART}/bot
+        |GET /replays|GET /{PART}/games/<int:number>|GET /{PART}/report|GET /rules|GET /rules.yaml
+        |GET /starters/<name>.zip|GET /site.css|GET /site.js|GET /join/<secret>""",
+    "member": "POST /leave",
+    "entrant": f"""GET /me|POST /me/uploads|GET /me/uploads/<int:number>
+        |GET /me/{PART}/games/<int:number>|GET /me/{PART}/logs/<int:version>
+        |GET /me/{PART}/feedback.zip""",
+    "program": "GET /api/me|POST /api/uploads|GET /api/uploads/<int:number>",
+    "organiser": f"""GET /organiser|GET {PERSON}|GET {PERSON}/uploads/<int:upload>
+        |POST {PERSON}/withdraw|POST {PERSON}/readmit|POST {PERSON}/extend
+        |POST {PERSON}/uploads/<int:upload>/again|POST /organiser/final|POST /organiser/final/aside
+        |GET /organiser/record|GET /organiser/record.csv|GET /organiser/invited.csv
+        |GET /organiser/{PART}/<name>.csv""",
+}
+RULE_OF = {route.strip(): who for who, routes in RULES.items() for route in routes.split("|")}
+HOSTILE = "<img src=x onerror=alert(1)>&"
+ANN = f"Ann {HOSTILE}"
+TELLING = good(
+    "ANNS-CODE",
+    f"print('ANNS-OUTPUT {HOSTILE}'); self.note = 'ANNS-NOTE {HOSTILE}'; "
+    f"assert view.deal < 2 or {IN_ITS_CHECK}, 'ANNS-' + 'FORFEIT {HOSTILE}'",
+)
+PRIVATE = ["ANNS-CODE", "ANNS-OUTPUT", "ANNS-NOTE", "ANNS-FORFEIT", "ANNS-FAILURE", "ANNS-FILE"]
+
+
+@pytest.fixture(scope="module")
+def cup(tmp_path_factory, sandboxed):
+    """After a final, with the last games of both runs missing so that their seeds are in use."""
+    site = Site(tmp_path_factory.mktemp("site") / "cup", QUICK + "report: full\n")
+    with site:
+        ann, bob, chief = site.guest(ANN), site.guest("Bob"), site.guest("Chief", organiser=True)
+        ann.checked(good(before=f"exit('ANNS-' + 'FAILURE {HOSTILE}')"), "ANNS-FILE.py")
+        ann.checked(TELLING)
+        site.wait_for_games(ANN)
+        bob.checked(good("bob"))
+        site.wait_for_games("Bob")
+        assert chief.post("/organiser/final", top=2, games=12).status == 303
+        wait_for(lambda: "is over" in chief.get("/organiser").text)
+    seeds = []
+    for run in (site.ladder, site.ladder.with_name("cup-final")):
+        edit_store(run, "DELETE FROM games WHERE id = (SELECT max(id) FROM games)")
+        with Store(run) as store:
+            seeds += [store.plan.stages[-1].seed, *(each.secret for each in store.plan.updates)]
+    for path in site.folder.glob("site/work/*"):
+        path.unlink()
+    with site:
+        renewed = ann
+        ann = Guest(site, site.link(ANN, renew=True))
+        wait_for(lambda: all(ann.get(f"/{p}/report").status == 200 for p in ("ladder", "final")))
+        people = {"ann": ann, "bob": bob, "chief": chief, "renewed": renewed}
+        yield SimpleNamespace(site=site, seeds=seeds, nobody=Guest(site), **people)
+
+
+def paths_of(route):
+    """With every value that leads to something of Ann's."""
+    path = route.partition(" ")[2]
+    names = ["python"] if "starters" in path else ["faults", "entrants", "../../site/site"]
+    values = {
+        PART: ["ladder", "final"],
+        "<int:number>": ["1", "2", "3", "13", "9" * 30],
+        "<int:upload>": ["1", "2"],
+        "<int:version>": ["1"],
+        "<name>": names,
+        "<secret>": ["0" * 40],
+    }
+    paths = [path + "?name=Ann+%3Cimg+src%3Dx+onerror%3Dalert%281%29%3E%26" * ("/bot" in path)]
+    for mark, options in values.items():
+        paths = [each.replace(mark, option) for each in paths for option in options]
+    return sorted(set(paths))
+
+
+def everything_in(answer):
+    if answer.headers["Content-Type"] != "application/zip":
+        return answer.text
+    archive = zipfile.ZipFile(io.BytesIO(answer.body))
+    return "".join(archive.read(name).decode("latin-1") for name in archive.namelist())
+
+
+def asked(guest, route):
+    """With all that the guest has: a cookie, a form's token and a link."""
+    for path in paths_of(route):
+        headers = {"Authorization": f"Bearer {getattr(guest, 'secret', '')}"}
+        form = f"token={getattr(guest, 'token', '')}&sure=1&top=2&games=12&until=2999-01-01"
+        if route.startswith("POST"):
+            headers["Content-Type"] = "application/x-www-form-urlencoded"
+        method = route.partition(" ")[0]
+        yield path, guest.ask(method, path, form if method == "POST" else None, headers)
+
+
+def books(site):
+    with closing(sqlite3.connect(site.folder / "site/site.sqlite")) as database:
+        tables = ("people", "uploads", "finals", "sessions")
+        return [database.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
+
+
+def test_every_route_has_a_rule_and_one_without_serves_nobody(cup):
+    site = app.make(Grounds(Premises(cup.site.folder)))
+    routes = {
+        f"{method} {rule}"
+        for rule in site.url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+    }
+    assert routes == set(RULE_OF)
+    assert {key: route.access.name.lower() for key, route in app.ROUTES.items()} == RULE_OF
+    site.add_url_rule("/forgotten", view_func=lambda: "private")
+    assert site.test_client().get("/forgotten").status_code == 404
+
+
+@pytest.mark.parametrize("who", ["nobody", "renewed", "bob"])
+def test_no_route_gives_or_changes_anything_private(cup, who):
+    before, guest = books(cup.site), getattr(cup, who)
+    allowed = {"anyone", "entrant", "program"} if who == "bob" else {"anyone"}
+    secrets = [*PRIVATE, *cup.seeds, cup.ann.secret, cup.chief.secret, str(cup.site.folder)]
+    for route, rule in RULE_OF.items():
+        for path, answer in () if (who, rule) == ("bob", "member") else asked(guest, route):
+            text = everything_in(answer)
+            assert [secret for secret in secrets if secret in text] == [], path
+            assert answer.status in ((200, 400, 403, 404) if rule in allowed else (403, 404)), path
+            assert rule in allowed or answer.status == 403 or "../" in path, path
+    assert books(cup.site) == before
+
+
+def test_the_owner_and_the_organiser_do_get_what_the_others_were_searched_for(cup):
+    for guest, wanted in ((cup.ann, PRIVATE[1:]), (cup.chief, PRIVATE[3:])):
+        reading = [route for route in RULE_OF if route.startswith("GET")]
+        answers = [answer for route in reading for _, answer in asked(guest, route)]
+        text = "".join(map(everything_in, answers))
+        assert [each for each in wanted if each not in text] == []
+        assert [each for each in ("ANNS-CODE", *cup.seeds) if each in text] == []
+        assert {answer.status for answer in answers} <= {200, 403, 404}
+        for answer in answers:
+            assert "frame-ancestors 'none'" in answer.headers["Content-Security-Policy"]
+            assert answer.headers["X-Content-Type-Options"] == "nosniff"
+            if "text/html" in answer.headers["Content-Type"]:
+                assert "<img" not in answer.text
+
+
+def test_public_routes_answer_and_private_pages_are_not_cached(cup):
+    for route in (route for route, rule in RULE_OF.items() if rule == "anyone"):
+        statuses = {answer.status for _, answer in asked(cup.nobody, route)}
+        assert (403 if "join" in route else 200) in statuses, route
+    for path in ("/me", "/me/ladder/logs/1", "/me/ladder/feedback.zip"):
+        assert cup.ann.get(path).headers["Cache-Control"] == "no-store"
+    tag = {"If-None-Match": cup.nobody.get("/").headers["ETag"]}
+    assert cup.nobody.ask("GET", "/", None, tag).status == 304
+
+
+def test_a_form_from_elsewhere_does_nothing_and_a_cookie_opens_no_api(cup):
+    before = books(cup.site)
+    for route in (route for route in RULE_OF if route.startswith("POST")):
+        guest = cup.chief if "organiser" in route else cup.ann
+        for token in ("", cup.bob.token, "é"):
+            assert guest.post(paths_of(route)[0], token=token, sure=1).status == 403, route
+    assert cup.ann.get("/api/me").status == 403
+    assert books(cup.site) == before
+
+
+def test_a_renewed_link_and_a_session_that_was_left_are_dead(cup):
+    assert cup.nobody.get(urlsplit(cup.renewed.link).path).status == 403
+    second = Guest(cup.site, cup.bob.link)
+    assert second.post("/leave").status == 303
+    assert (second.get("/me").status, cup.bob.get("/me").status) == (403, 200)
+
+
+def test_a_link_sets_a_safe_cookie_and_is_neither_stored_nor_logged(cup):
+    answer = cup.nobody.get(urlsplit(cup.bob.link).path)
+    cookie = answer.headers["Set-Cookie"]
+    assert "HttpOnly" in cookie and "SameSite=Lax" in cookie and "Secure" not in cookie
+    cup.nobody.ask("POST", urlsplit(cup.bob.link).path, "x" * 100_000)
+    secrets = [re.search("=(\\w+)", cookie)[1]]
+    secrets += [each.secret for each in (cup.ann, cup.bob, cup.chief, cup.renewed)]
+    files = [path for path in cup.site.folder.parent.rglob("*") if path.is_file()]
+    assert {"site.sqlite", "cup.log"} <= {path.name for path in files}
+    assert [p for p in files for secret in secrets if secret.encode() in p.read_bytes()] == []
+    assert (cup.site.folder / "site").stat().st_mode & 0o077 == 0

@@ -1,0 +1,167 @@
+"""The site as entrants and organisers use it, in Chromium."""
+
+import zipfile
+from datetime import timedelta
+
+import pages
+import pytest
+from helpers import cli, needs, write
+from pages import DESKTOP, PHONE, in_sight
+from playwright.sync_api import expect
+from sites import QUICK, Site, good
+
+from arena import times
+
+browser = pages.browser
+pytestmark = needs("chromium")
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture
+def tab(browser):
+    """Opens a page for a new person. Any error, dialog or request elsewhere fails the test."""
+    trouble, contexts = [], []
+
+    def opened(url, screen=DESKTOP, **options):
+        size = dict(zip(("width", "height"), screen, strict=True))
+        touch = {"is_mobile": screen == PHONE, "has_touch": screen == PHONE}
+        contexts.append(browser.new_context(viewport=size, **touch, **options))
+        page = contexts[-1].new_page()
+        for event in ("pageerror", "dialog"):
+            page.on(event, lambda what: trouble.append(what))
+        page.on("console", lambda m: "Failed to load" in m.text or trouble.append(m.text))
+        page.on("request", lambda r: "//127.0.0.1:" in r.url or trouble.append(r.url))
+        page.goto(url)
+        if options.get("java_script_enabled", True):
+            page.evaluate("window.neverReloaded = true")
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert trouble == []
+
+
+def upload(page, *paths):
+    page.set_input_files("#files", paths)
+    page.get_by_role("button", name="Upload").click()
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+@pytest.mark.parametrize(
+    "screen", [DESKTOP, pytest.param(PHONE, marks=pytest.mark.slow)], ids=["desktop", "phone"]
+)
+def test_from_a_broken_bot_to_the_ladder_with_no_reload(home, sandboxed, tab, screen):
+    with Site("cup") as site:
+        ladder, own = tab(site.url, screen), tab(site.link("Zoë <b>"), screen)
+        assert own.url == f"{site.url}/me"
+        expect(ladder.locator("#board")).to_contain_text("No bot is playing yet")
+        assert in_sight(own.get_by_role("button", name="Upload"))
+
+        upload(own, write("my bot (1).py", good(before="return view.legl[0]")))
+        failure = own.locator(".failure")
+        expect(failure).to_contain_text("It failed at: whole games")
+        expect(failure).to_contain_text("has no attribute 'legl'")
+        expect(own.locator("#allowance")).to_contain_text("You have 5 uploads left")
+        assert fits(own)
+
+        with own.expect_download() as starter:
+            own.get_by_role("link", name="Python").click()
+        zipfile.ZipFile(starter.value.path()).extractall()
+        upload(own, *sorted((home / "mybot").iterdir()))
+        expect(ladder.locator("#standings")).to_contain_text("Zoë <b>")
+        expect(own.locator("#latest")).to_contain_text("is on the ladder")
+        expect(own.locator(".standing")).to_contain_text("after 12 games")
+        expect(ladder.locator("#tally")).to_contain_text("12 games played")
+        assert [row[1] for row in pages.cells(own, "#uploads tbody tr")] == ["playing", "failed"]
+
+        ladder.get_by_role("button", name="Bot", exact=True).click()
+        site.guest("Abe").checked(good("abe"))
+        expect(ladder.locator("#standings tbody th").first).to_contain_text("Abe")
+        assert all(page.evaluate("neverReloaded") and fits(page) for page in (own, ladder))
+
+        ladder.get_by_role("link", name="Zoë <b>").click()
+        ladder.locator(".list a").first.click()
+        expect(ladder.locator("#viewer .seat.south .card")).to_have_count(13)
+        assert fits(ladder)
+        site.wait_for_games("Abe")
+        with own.expect_download() as feedback:
+            own.get_by_role("link", name="The feedback folder").click()
+        zipfile.ZipFile(feedback.value.path()).extractall()
+    assert "Zoë <b>" in cli("replay", "feedback", 1).stdout
+    expect(ladder.locator("#stale")).to_be_hidden()
+    expect(own.locator("#stale")).to_contain_text("does not answer")
+    assert "CSV files all agree" in cli("verify", site.ladder).stdout
+
+
+@pytest.mark.slow
+def test_refusals_are_read_on_the_page_also_with_no_script(home, sandboxed, tab):
+    with Site("cup", QUICK + "upload_mb: 1\nsubmissions_per_day: 1\n") as site:
+        link, large = site.link("Ann"), write("large.zip", bytes(3 << 20))
+        for script in (True, False):
+            page = tab(link, java_script_enabled=script)
+            upload(page, large)
+            expect(page.locator("body")).to_contain_text("passes the limit of 1 MB")
+        page.goto(f"{site.url}/me")
+        upload(page, write("bot.py", good()))
+        expect(page.locator("#latest")).to_contain_text("Upload 1.")
+        page = tab(link)
+        upload(page, write("bot.py", good("again")))
+        expect(page.locator("#answer")).to_contain_text("your 1 upload in 24 hours")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab, screen):
+    def closing(**when):
+        deadline = times.spelt(times.present() + timedelta(**when))
+        site.configure(f"{QUICK}deadline: {deadline}\n")
+
+    with Site("cup") as site:
+        closing(hours=1)
+        people = {name: site.guest(name) for name in ("Ann", "Bob", "Cheat", "Ill", "Lazy")}
+        for name in ("Ann", "Bob", "Cheat"):
+            people[name].checked(good(name))
+        site.wait_for_games("Ann", "Bob", "Cheat")
+        front, page = tab(site.url, screen), tab(site.link("Chief", organiser=True), screen)
+        expect(page.locator("#verdict")).to_contain_text("3 of 5 entrants on the ladder, 2 with no")
+        expect(page.locator("#final")).to_contain_text("comes after the deadline")
+        closing(seconds=-5)
+        assert people["Ill"].upload(good("ill")).status == 403
+
+        page.get_by_role("link", name="Ill", exact=True).click()
+        page.get_by_label("Until").fill(times.spelt(times.present() + timedelta(days=1)))
+        page.get_by_role("button", name="Set the deadline").click()
+        assert fits(page)
+        assert people["Ill"].checked(good("ill"))["check"]["ok"]
+        page.get_by_role("link", name="Organiser").click()
+        expect(page.locator("#final")).to_contain_text("Some may still upload: Ill")
+        page.get_by_role("link", name="Ill", exact=True).click()
+        page.get_by_label("Until").fill("")
+        page.get_by_role("button", name="Set the deadline").click()
+
+        page.get_by_role("link", name="Organiser").click()
+        page.get_by_role("link", name="Cheat", exact=True).click()
+        page.get_by_label("I am sure").check()
+        page.get_by_role("button", name="Withdraw").click()
+        page.get_by_role("link", name="Organiser").click()
+        assert fits(page)
+        page.get_by_label("The top").fill("8")
+        page.get_by_role("button", name="Play the final").click()
+        expect(front.locator("#board h2")).to_have_text("The final")
+        expect(front.locator("#tally")).to_contain_text("12 games played")
+        assert front.evaluate("neverReloaded")
+        assert set(site.standings()) == {"Ann", "Bob", "Ill", "house-1"}
+
+        page.get_by_role("link", name="Organiser").click()
+        expect(page.locator("#final")).to_contain_text("is over")
+        with page.expect_download() as record:
+            page.get_by_role("link", name="record.csv").click()
+        told = record.value.path().read_text()
+        for line in ('Ill,"was refused an upload', "Chief,gave time", "withdrew the entry,Cheat"):
+            assert line in told
+    for run in ("cup", "cup-final"):
+        assert "CSV files all agree" in cli("verify", f"cup/results/{run}").stdout

@@ -1,0 +1,202 @@
+"""`arena serve` and `arena submit --to LINK` as commands, and a ladder that changes as it runs."""
+
+import http.server
+import io
+import random
+import socket
+import threading
+import zipfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from helpers import cli, processes_of, rows, unpack, wait_for, write
+from sites import QUICK, Guest, Site, good
+
+from arena.competition import create
+from arena.errors import HostError
+from arena.host import choosing
+from arena.host.sandbox import Unavailable
+from arena.progress import Progress
+from arena.site import public, server
+
+pytestmark = pytest.mark.usefixtures("home", "sandboxed")
+SECRET = "0123456789abcdef0123456789abcdef01234567"
+
+
+@contextmanager
+def stranger(status, headers=()):
+    """Some other server, which notes the requests that it gets."""
+    seen = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append(self.path)
+            self.send_response(status)
+            for name, value in headers:
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(b"<html>")
+
+        def log_message(self, *words):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{other.server_port}", seen
+        other.shutdown()
+
+
+def test_submit_gives_the_check_and_its_exit_codes():
+    create.competition(Path("cup"))
+    with Site("cup", QUICK + "submissions_per_day: 2\nupload_mb: 1\n") as site:
+        said = cli("invite", "cup", "Lee, Ann", "--url", site.url).stdout
+        link = rows(write("links.csv", said))[0]["link"]
+        done = cli("submit", write("owl.py", good()), "--to", link, "--name", "x")
+        assert "bot:    Lee, Ann" in done.stdout and "Unused: --name" in done.stderr
+        site.wait_for_games("Lee, Ann")
+        (version,) = [row for row in rows(site.ladder / "versions.csv") if "Ann" in row["bot"]]
+        assert f"hash:   {version['hash']}" in done.stdout
+
+        failed = cli("submit", write("owl.py", good(before="1 / 0")), "--to", link, code=1)
+        assert "ZeroDivisionError" in failed.stdout and "goes on playing" in failed.stdout
+        large = write("large/bot.py", good()).with_name("weights")
+        write(large, random.Random(0).randbytes(2 << 20))
+        assert "limit of 1 MB" in cli("submit", "large", "--to", link, code=2).stderr
+        wrong = cli("submit", "owl.py", "--to", link[:-3], code=2)
+        assert "This link does not work" in wrong.stderr
+        assert not any(link[-30:-3] in each.stdout + each.stderr for each in (done, failed, wrong))
+        assert "Another arena serves" in cli("serve", "cup", "--port", 0, code=2).stderr
+        assert set(site.standings()) == {"Lee, Ann", "house-1", "house-2", "house-3"}
+        assert Guest(site).get("/standings.csv").text.startswith(public.NO_STANDINGS)
+        assert "CSV files all agree" in cli("verify", site.ladder).stdout
+    assert site.process.returncode == 0 and not processes_of(site.folder)
+    assert len(rows(site.ladder / "versions.csv")) == 4
+    assert "Can't reach" in cli("submit", "owl.py", "--to", link, code=2).stderr
+
+
+def test_the_client_follows_no_redirect_and_knows_a_stranger():
+    write("owl.py", good())
+    with stranger(200) as (elsewhere, followed):
+        with stranger(307, [("Location", f"{elsewhere}/api/me")]) as (url, asked):
+            said = cli("submit", "owl.py", "--to", f"{url}/join/{SECRET}", code=2).stderr
+        assert "takes your secret nowhere else" in said and (asked, followed) == (["/api/me"], [])
+        said = cli("submit", "owl.py", "--to", f"{elsewhere}/join/{SECRET}", code=2).stderr
+        assert "does not answer as arena's site does" in said
+
+
+def test_the_site_does_not_start_without_a_sandbox(monkeypatch):
+    write("cup/config.yaml", QUICK + "sandbox: off")
+    assert "only in a sandbox" in cli("serve", "cup", "--port", 0, code=2).stderr
+    write("cup/config.yaml", QUICK + "sandbox: auto")
+
+    def none_works(*arguments):
+        raise Unavailable("install bubblewrap.")
+
+    monkeypatch.setattr(choosing, "choose", none_works)
+    with pytest.raises(HostError, match="without a whole sandbox: install bubblewrap"):
+        server.serve(Path("cup"), "127.0.0.1", 0, 1, None, Progress())
+    assert not Path("cup/site").exists()
+
+
+def test_a_port_that_is_taken_is_named():
+    write("cup/config.yaml", QUICK)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        said = cli("serve", "cup", "--port", taken.getsockname()[1], code=2).stderr
+    assert "Another program has that port" in said
+
+
+@pytest.mark.slow
+def test_a_large_body_is_refused_by_its_headers_and_also_when_it_is_sent_whole():
+    with Site("cup", QUICK + "upload_mb: 1\n") as site:
+        ann = site.guest("Ann")
+        promise = {"Content-Length": str(10**12)}
+        link = {"Authorization": f"Bearer {ann.secret}"}
+        assert Guest(site).ask("POST", "/api/uploads", None, promise).status == 403
+        assert ann.ask("POST", "/api/uploads", None, promise | link).status == 413
+        chunks = (bytes(1 << 16) for _ in range(300))
+        for body in (bytes(20 << 20), chunks, bytes((1 << 20) + 1)):
+            assert "limit of 1 MB" in ann.api("POST", "/uploads", body).json["error"]
+        assert not list(site.folder.glob("site/uploads/*"))
+
+        with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("bot.py", good())
+            archive.writestr("zeros", bytes(20 << 20))
+        site.configure(QUICK + "stored_mb: 10\n")
+        failure = ann.checked(bomb.getvalue(), "bot.zip")["check"]["failure"]
+        assert "limit of 10 MB in all" in failure["problem"]
+        statuses = [ann.upload("").status for _ in range(60)]
+        assert (statuses[0], statuses[-1]) == (400, 429)
+
+
+@pytest.mark.slow
+def test_withdrawing_everybody_empties_the_ladder_and_an_imported_entry_is_its_namesakes():
+    write("class/Ann/bot.py", good("imported", "print('imported')"))
+    write("cup/config.yaml", QUICK)
+    cli("import", "class", "--to", "cup")
+    with Site("cup") as site:
+        ann, bob, chief = site.guest("ann"), site.guest("Bob"), site.guest("Chief", organiser=True)
+        site.wait_for_games("Ann")
+        assert "imported" in ann.get("/me/ladder/logs/1").text
+        assert bob.get("/me/ladder/logs/1").status == 404
+        for guest in (ann, bob):
+            guest.checked(good("uploaded"))
+        site.wait_for_games("Ann", "Bob")
+        versions = [(r["bot"], r["version"]) for r in rows(site.ladder / "versions.csv")]
+        assert versions[:3] == [("Ann", "1"), ("Ann", "2"), ("Bob", "1")]
+
+        for number in (1, 2):
+            assert chief.post(f"/organiser/entrants/{number}/withdraw", sure=1).status == 303
+        wait_for(lambda: not site.standings())
+        assert "has withdrawn your entry" in bob.upload(good()).json["error"]
+        chief.post("/organiser/entrants/2/readmit")
+        bob.checked(good("uploaded"))
+        wait_for(lambda: set(site.standings()) == {"Bob", "house-1", "house-2", "house-3"})
+        statuses = [row["status"] for row in chief.get("/organiser/invited.csv").rows]
+        assert statuses == ["withdrawn", "playing"]
+
+
+@pytest.mark.slow
+def test_a_mistake_in_the_config_is_shown_and_costs_no_upload():
+    with Site("cup") as site:
+        ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
+        site.configure(QUICK + "dedline: 2999-01-01\n")
+        assert ann.upload(good()).status == 201
+        assert "Did you mean deadline?" in chief.get("/organiser").text
+        wait_for(lambda: "An upload could not be checked" in site.log)
+        site.configure(QUICK + "deadline: 2999-01-01\n")
+        site.wait_for_games("Ann")
+        assert 'class="failure"' not in chief.get("/organiser").text
+        site.configure(QUICK.replace("target: 20", "target: 30"))
+        wait_for(lambda: "target was 20 and is now 30" in chief.get("/organiser").text)
+
+
+@pytest.mark.slow
+def test_an_anonymous_site_names_nobody_but_to_themselves():
+    with Site("cup", QUICK + "report: anonymous\n") as site:
+        ann, bob = site.guest("Annabel"), site.guest("Roberto")
+        for guest in (ann, bob):
+            guest.checked(good(guest.secret))
+        site.wait_for_games()
+        aliases = [name for name in site.standings() if "house" not in name]
+        paths = ["/", "/replays", "/standings.csv", "/ladder/report", "/ladder/games/13"]
+        paths += [f"/ladder/bot?name={alias.replace(' ', '+')}" for alias in aliases]
+        answers = [Guest(site).get(path) for path in paths]
+        assert len(aliases) == 2 and {answer.status for answer in answers} == {200}
+        assert not any(name in each.text for each in answers for name in ("Annabel", "Roberto"))
+        for path in ("/me", "/me/ladder/games/13"):
+            text = bob.get(path).text
+            assert "Roberto" in text and "Annabel" not in text
+
+
+@pytest.mark.slow
+def test_a_stored_competition_is_served_whole():
+    unpack("site-1", Path("cup"))
+    links = {row["name"]: row["link"] for row in rows("cup/links.csv")}
+    with Site("cup", config=None) as site:
+        ann, chief = Guest(site, links["Ann"]), Guest(site, links["Chief"])
+        assert "ZeroDivisionError" in ann.get("/me/uploads/1").text
+        assert "withdrew the entry" in chief.get("/organiser/record.csv").text
+        wait_for(lambda: "Ann" in site.standings("/final/standings.csv"))
+        assert "Ann" in site.standings("/ladder/standings.csv")
+    assert "CSV files all agree" in cli("verify", site.ladder).stdout

@@ -1,0 +1,161 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from helpers import Heard, write
+
+from arena.competition import client, invitations
+from arena.errors import HostError, InputError
+from arena.store.desk import SESSIONS_EACH, Desk
+
+CUP, URL = Path("cup"), "https://hearts.example.org"
+
+
+@pytest.fixture(autouse=True)
+def cup(home):
+    write("cup/config.yaml", "bots: [entries/*, {path: duck, name: Teacher}]")
+
+
+def invite(*names, url=URL, **how):
+    return dict(invitations.invite(CUP, names, url, Heard(), **how))
+
+
+def refusal(*names, **how):
+    with pytest.raises(InputError) as caught:
+        invite(*names, **how)
+    return str(caught.value)
+
+
+def holder(link):
+    with Desk(CUP) as desk:
+        person = invitations.holder_of_link(desk, link.rpartition("/")[2])
+    return person and person.name
+
+
+def test_a_longer_list_invites_only_the_new_and_keeps_the_address():
+    first = invite(" Zoe\u0308  Ng ", url="HTTPS://Hearts.example.org/")
+    second = invite("zoë ng", "Bob", url=None)
+    assert list(second) == ["Bob"] and second["Bob"].startswith(f"{URL}/join/")
+    assert holder(first["Zoë Ng"]) == "Zoë Ng"
+    assert "--renew gives a new one" in refusal("Bob")
+
+
+def test_renewing_ends_the_link_and_its_sessions_and_nobody_elses():
+    links = invite("Ann", "Bob")
+    with Desk(CUP) as desk:
+        ann, bob = (invitations.begin_session(desk, link[-40:]) for link in links.values())
+        new = invite("ann", renew=True)["Ann"]
+        assert (holder(links["Ann"]), holder(new)) == (None, "Ann")
+        assert invitations.holder_of_session(desk, ann) is None
+        assert invitations.holder_of_session(desk, bob).name == "Bob"
+        assert invitations.holder_of_session(desk, new[-40:]) is None
+        assert invitations.holder_of_link(desk, bob) is None
+
+
+def test_a_session_ends_with_age_or_to_make_room(monkeypatch):
+    secret = invite("Ann")["Ann"][-40:]
+    with Desk(CUP) as desk:
+        sessions = [invitations.begin_session(desk, secret) for _ in range(SESSIONS_EACH + 1)]
+        alive = [bool(invitations.holder_of_session(desk, each)) for each in sessions]
+        assert alive == [False] + [True] * SESSIONS_EACH
+        later = invitations.time.time() + invitations.SESSION_S + 1
+        monkeypatch.setattr(invitations.time, "time", lambda: later)
+        assert invitations.holder_of_session(desk, sessions[-1]) is None
+
+
+@pytest.mark.parametrize(
+    ("names", "how", "said"),
+    [
+        ([], {}, "Name whom to invite"),
+        (["New", "=cmd()"], {}, "can't be empty or start with"),
+        (["New", "x" * 81], {}, "limit of 80 characters"),
+        (["New", "Lee", "LEE"], {}, "stand twice: LEE and Lee"),
+        (["New", "Duck"], {}, "built-in bots or the config's own: Duck"),
+        (["New", "teacher"], {}, "the config's own: teacher"),
+        (["New", "Chief"], {}, "Chief is an organiser"),
+        (["Chief"], {"renew": True}, "Chief is an organiser"),
+        (["Ann"], {"organiser": True, "renew": True}, "Ann is an entrant"),
+        (["Ann", "Anm"], {"renew": True}, "nothing to end: Anm. Did you mean Ann?"),
+        (["New"], {"url": "hearts.example.org"}, "such as https://"),
+        (["New"], {"url": f"{URL}/cup"}, f"with no path, such as {URL}."),
+    ],
+)
+def test_a_refusal_invites_and_renews_nobody(names, how, said):
+    link = invite("Ann")["Ann"]
+    invite("Chief", organiser=True)
+    assert said in refusal(*names, **how)
+    with Desk(CUP) as desk:
+        assert len(desk.people()) == 2 and holder(link) == "Ann"
+
+
+def test_the_first_invitation_needs_an_address():
+    assert "--url" in refusal("Ann", url=None)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "Zoë Ng\nLee, Ann\n".encode(),
+        "Zoë Ng\r\n\r\n  Lee, Ann ".encode("utf-8-sig"),
+        "Zoë Ng\rLee, Ann\r".encode("utf-16"),
+        'Name\r\nZoë Ng\r\n"Lee, Ann"\r\n'.encode("cp1252"),
+        'sep=;\n# class 7\n"Zoë Ng";;\n"Lee, Ann";;\n;;\n'.encode(),
+    ],
+)
+def test_a_list_of_names_as_people_save_it(saved):
+    assert invitations.names_in(write("names.txt", saved)) == ["Zoë Ng", "Lee, Ann"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "said"),
+    [
+        (b"PK\3\4\0\0\1", "Save it as text"),
+        (b"a\n" * 600_000, "under 1 MB"),
+        (b"Ann\tann@example.org\n", "several columns"),
+        (b"name,email\nAnn,ann@example.org\n", "several columns"),
+        (b"Ann;ann@example.org\n", "several columns"),
+        (b"name,link\nAnn,https://hearts.example.org/join/abc\n", "several columns"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_is_no_list_of_names(saved, said):
+    with pytest.raises(InputError, match=said):
+        invitations.names_in(write("names.txt", saved))
+
+
+def test_a_folder_that_is_not_arenas_or_is_a_later_arenas_is_left_alone():
+    page = write("cup/site/index.html", "mine")
+    assert "move it away" in refusal("Ann")
+    page.unlink()
+    invite("Ann")
+    with closing(sqlite3.connect("cup/site/site.sqlite")) as database:
+        database.execute("PRAGMA user_version = 2")
+    assert "Upgrade" in refusal("Bob")
+    write("cup/site/site.sqlite", "not a database" * 100)
+    with pytest.raises(HostError, match="Restore it from a backup"):
+        invite("Bob")
+
+
+@pytest.mark.parametrize(
+    ("address", "warned"),
+    [
+        ("http://hearts.example.org", True),
+        ("http://127.0.0.1.example.org:8000", True),
+        ("https://hearts.example.org", False),
+        ("http://127.0.0.1:8000", False),
+        ("http://LOCALHOST", False),
+        ("http://[::1]:8000", False),
+    ],
+)
+def test_the_client_warns_of_plain_http_to_another_machine(address, warned):
+    client.Courier(f"<{address}/join/{'a' * 40}> ", heard := Heard())
+    assert ["plain HTTP" in text for text in heard.warnings] == [True] * warned
+
+
+@pytest.mark.parametrize("text", [f"example.org/join/{'a' * 40}", URL, f"{URL}:x/join/{'a' * 40}"])
+def test_a_mangled_link_is_not_repeated(text):
+    assert client.is_link(text)
+    with pytest.raises(InputError, match="no personal link") as caught:
+        client.Courier(text, Heard())
+    assert "aaaa" not in str(caught.value)

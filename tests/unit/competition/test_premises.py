@@ -1,0 +1,31 @@
+import pytest
+from helpers import write
+
+from arena.competition.premises import Premises
+from arena.errors import InputError
+
+
+@pytest.mark.parametrize(
+    "bots", ["entries/*", "[duck, ./entries/*.zip]", r"[{path: entries\*, options: {a: 1}}]"]
+)
+def test_a_config_awaits_entries_with_the_sandbox_required_and_no_seed(tmp_path, bots):
+    folder = tmp_path / "cup [7a]"
+    write(folder / "config.yaml", f"bots: {bots}\nseed: known\nsandbox: auto")
+    config = Premises(folder).config(with_bots=True)
+    assert (config.seed, config.venue.machine.sandbox) == (None, "required")
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("bots: [entries/*]\nsandbox: off", "only in a sandbox"),
+        ("bots: [entries/*]\nformat: all_tables", "can't be played as all_tables"),
+        ("bots: [duck, entries/*.py]", "Add `- entries/[*]`"),
+        ("bots: ['*']", "Add `- entries/[*]`"),
+        ("name: cup", "Add `- entries/[*]`"),
+    ],
+)
+def test_a_config_that_no_site_can_run(tmp_path, text, said):
+    write(tmp_path / "config.yaml", text)
+    with pytest.raises(InputError, match=said):
+        Premises(tmp_path).config()
