@@ -132,7 +132,7 @@ def test_a_final_waits_for_every_deadline_and_then_fixes_the_entries(desk):
     send(desk)
     assert "after the deadline" in organising.why_no_final(desk, TERMS, DUE)
     organising.extend(desk, chief, BOB, "2999-01-01", TERMS)
-    with pytest.raises(InputError, match="Bob until 2999-01-01 23:59:59 [+]01:00"):
+    with pytest.raises(InputError, match=r"Bob until 2999-01-01 23:59:59 [+]01:00"):
         organising.call_final(desk, chief, 4, 12, TERMS)
     organising.call_final(desk, chief, 4, 12, still_open)
     assert "final has been called" in refusal(desk, BOB, terms=still_open)
