@@ -46,6 +46,15 @@ def vet(premises: Premises, number: int, progress: Progress) -> None:
         _conclude(desk, upload, checkup, size)
 
 
+def give_up(desk: Desk, upload: Upload) -> None:
+    """It would otherwise hold up its owner's later uploads, and the final, for ever."""
+    problem = "arena's own process ended, each time that it tried this upload."
+    failure = Failure(
+        "the check itself", problem, "Tell the organiser, who can have it tried again."
+    )
+    _conclude(desk, upload, Checkup(desk.person(upload.person).name, failure=failure), 0)
+
+
 def _pack(workspace: Workspace, entry: Entry, packed: Path) -> int:
     """Returns its size when it is unpacked."""
     packing.pack(entry, packed, workspace.private)

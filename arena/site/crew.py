@@ -4,17 +4,20 @@ import os
 import subprocess
 import threading
 import time
+from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
-from arena.competition import uploads
+from arena.competition import uploads, vetting
 from arena.competition.premises import Premises
 from arena.errors import ArenaError
 from arena.host.os import start_helper, usable_cores
+from arena.site.hands import HELD_UP
 from arena.site.journal import log
 from arena.store.desk import Desk, State
+from arena.workers.queue import MAX_ATTEMPTS
 
 _LOOK_S = 0.2
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30
@@ -54,6 +57,7 @@ class Crew:
         self._checks: dict[int, _Hand] = {}
         """By upload."""
         self._pauses = _Pauses()
+        self._deaths: Counter[int] = Counter()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._oversee, daemon=True)
 
@@ -95,14 +99,18 @@ class Crew:
                 self._standing[role] = self._started(role)
 
     def _take_back(self, desk: Desk) -> None:
-        """An upload whose check came to no result waits again. That is never held against it."""
+        """An upload whose check came to no result waits again, unless it keeps ending checks."""
         for upload, hand in list(self._checks.items()):
             if hand.process.poll() is not None:
                 del self._checks[upload]
-                if hand.process.returncode:
+                if code := hand.process.returncode:
                     self._pauses.failed(upload, hand.began)
+                    self._deaths[upload] += code != HELD_UP
         for each in desk.uploads("checking"):
-            if each.id not in self._checks:
+            if self._deaths[each.id] >= MAX_ATTEMPTS:
+                vetting.give_up(desk, each)
+                del self._deaths[each.id]
+            elif each.id not in self._checks:
                 _move(desk, each.id, "checking", "waiting")
 
     def _hand_out(self, desk: Desk) -> None:

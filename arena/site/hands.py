@@ -22,6 +22,8 @@ TROUBLES = {
 }
 """By role. The desk has a memo of that name while the trouble lasts."""
 WARNINGS = "warnings"
+HELD_UP = 75
+"""The exit code of a check that the machine or the config has kept from its result."""
 _LOOK_S = 0.25
 _RETRY_S = 10
 # The scribe rests so many times as long as it has worked, to leave the machine to the games.
@@ -72,7 +74,7 @@ def _check(premises: Premises, desk: Desk, upload: int) -> int:
     with _attempt(desk, "check"):
         vet(premises, upload, Journal())
         return 0
-    return 1
+    return HELD_UP
 
 
 def _steward(premises: Premises, desk: Desk) -> None:

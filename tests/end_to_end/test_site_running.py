@@ -6,9 +6,10 @@ import random
 import socket
 import threading
 import zipfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from helpers import cli, processes_of, rows, unpack, wait_for, write
 from sites import QUICK, Guest, Site, good
@@ -169,6 +170,23 @@ def test_a_mistake_in_the_config_is_shown_and_costs_no_upload():
         assert 'class="failure"' not in chief.get("/organiser").text
         site.configure(QUICK.replace("target: 20", "target: 30"))
         wait_for(lambda: "target was 20 and is now 30" in chief.get("/organiser").text)
+
+
+@pytest.mark.slow
+def test_an_upload_whose_check_keeps_dying_fails_and_can_be_checked_again():
+    with Site("cup") as site:
+        ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
+        ann.upload(good())
+
+        def killed_for_good():
+            if check := site.crew().get("check 1"):
+                with suppress(psutil.Error):
+                    check.kill()
+            return ann.api("GET", "/uploads/1").json["check"]
+
+        assert wait_for(killed_for_good)["failure"]["step"] == "the check itself"
+        assert chief.post("/organiser/entrants/1/uploads/1/again").status == 303
+        site.wait_for_games("Ann")
 
 
 @pytest.mark.slow
