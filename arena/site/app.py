@@ -7,7 +7,7 @@ from werkzeug.exceptions import HTTPException, NotFound
 
 from arena.competition import uploads
 from arena.competition.wire import Complaint
-from arena.errors import HostError, InputError
+from arena.errors import ArenaError, HostError, InputError
 from arena.site import access, entrant, organiser, public
 from arena.site.grounds import Grounds
 from arena.site.journal import log
@@ -56,6 +56,12 @@ def make(grounds: Grounds) -> flask.Flask:
                 if not _is_full(visit, error):
                     return _complaint(visit, 500, _FAILED)
                 return _complaint(visit, 507, "The site's disk is full, so that was not stored.")
+
+    @app.errorhandler(ArenaError)
+    def without_desk(error: ArenaError) -> flask.Response:
+        """Not even a page can be made."""
+        log.error(str(error))
+        return flask.Response(_FAILED, 500, mimetype="text/plain")
 
     @app.after_request
     def guard(response: flask.Response) -> flask.Response:

@@ -30,6 +30,12 @@ class Sheet(Struct, frozen=True):
     rank: int = 0
     unplayable: str = ""
     """The hash of an entry that the run could not start."""
+    page: str = ""
+    """The address of its public page."""
+
+    def linked_from(self, home: str) -> str:
+        """For the organiser. Nobody's text is taken for a link, since its quotes are escaped."""
+        return self.html.replace('href="/me/', f'href="{home}/')
 
 
 class Board(Struct, frozen=True):
@@ -44,6 +50,11 @@ class Board(Struct, frozen=True):
     standings: str
     played: int
     planned: int
+
+    def table_for(self, reader: Sheet | None) -> str:
+        """With the reader's own bot marked."""
+        link = f'href="{reader.page}"' if reader else ""
+        return self.table.replace(link, f'class="you" {link}') if reader else self.table
 
 
 def path_of(competition: Path, run: Path) -> Path:

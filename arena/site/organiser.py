@@ -12,7 +12,7 @@ from arena.competition import organising, uploads
 from arena.config.schema import whole_number
 from arena.errors import InputError
 from arena.formats.schedule import DEFAULT_GAMES_PER_BOT
-from arena.site import board, entrant, stories
+from arena.site import board, papers, stories
 from arena.site.access import PART, Access, Routes
 from arena.site.board import Part
 from arena.site.hands import TROUBLES, WARNINGS
@@ -64,14 +64,29 @@ def person_page(visit: Visit, number: int) -> flask.Response:
         owner=person,
         account=visit.account(person),
         stories=stories.all_of(visit, person),
-        sheet=stories.sheet_of(visit, person),
+        sheets={part: stories.sheet_of(visit, person, part) for part in board.PARTS},
         events=[each for each in visit.desk.events() if person.name in (each.who, each.whom)],
     )
 
 
 @routes.get(f"{_PERSON}/uploads/<int:upload>", Access.ORGANISER)
 def upload_page(visit: Visit, number: int, upload: int) -> flask.Response:
-    return entrant.page_of_upload(visit, _entrant(visit, number), upload)
+    return papers.upload(visit, _entrant(visit, number), upload)
+
+
+@routes.get(f"{_PERSON}/{PART}/games/<int:game>", Access.ORGANISER)
+def game_page(visit: Visit, number: int, part: Part, game: int) -> flask.Response:
+    return papers.game(visit, _entrant(visit, number), part, game)
+
+
+@routes.get(f"{_PERSON}/{PART}/logs/<int:version>", Access.ORGANISER)
+def logs(visit: Visit, number: int, part: Part, version: int) -> flask.Response:
+    return papers.logs(visit, _entrant(visit, number), part, version)
+
+
+@routes.get(f"{_PERSON}/{PART}/feedback.zip", Access.ORGANISER)
+def feedback(visit: Visit, number: int, part: Part) -> flask.Response:
+    return papers.feedback_zip(visit, _entrant(visit, number), part)
 
 
 @routes.post(f"{_PERSON}/withdraw", Access.ORGANISER)

@@ -14,6 +14,7 @@ from arena.report.html import page
 from arena.site import board, look
 from arena.site.access import NO_SUCH_LINK, PART, Access, Routes
 from arena.site.board import Part
+from arena.site.stories import sheet_of
 from arena.site.visit import Visit, download, see
 from arena.store import pack
 from arena.workshop import starters
@@ -35,7 +36,11 @@ def table(visit: Visit, part: Part | None = None) -> flask.Response:
     part = part or _in_front(visit)
     visit.run(part)
     set_aside = sum(each.state == "set aside" for each in visit.desk.finals())
-    return visit.page("table.html", part=part, board=visit.board(part), set_aside=set_aside)
+    sheet = visit.person and not visit.person.organiser and sheet_of(visit, visit.person, part)
+    drawn = visit.board(part)
+    return visit.page(
+        "table.html", part=part, board=drawn, sheet=sheet or None, set_aside=set_aside
+    )
 
 
 @routes.get("/standings.csv", Access.ANYONE)
@@ -67,7 +72,7 @@ def game(visit: Visit, part: Part, number: int) -> flask.Response:
             played = pack.played(public.plan, public.game(min(number, 2**31)))
         except InputError:
             flask.abort(404, "That game has not been played.")
-        return visit.replay(store, played, own=False)
+        return visit.replay(store, played)
 
 
 @routes.get(f"/{PART}/report", Access.ANYONE)
@@ -121,7 +126,9 @@ def join(visit: Visit, secret: str) -> flask.Response:
     if not person or not (session := invitations.begin_session(visit.desk, secret)):
         flask.abort(403, NO_SUCH_LINK)
     response = see("/organiser" if person.organiser else "/me")
-    secure = person.address.startswith("https:")
+    # Anybody can send that header, and gets a stricter cookie for it.
+    proxied = flask.request.headers.get("X-Forwarded-Proto") == "https"
+    secure = proxied or person.address.startswith("https:")
     response.set_cookie(
         visit.grounds.cookie, session, invitations.SESSION_S,
         secure=secure, httponly=True, samesite="Lax",

@@ -26,6 +26,7 @@ from arena.store.desk import Desk
 from arena.store.plan import STORE_FILE, Contestant, Skipped
 
 _LATEST_GAMES = 12
+_FORFEITS = 5
 _REPLAYS = 60
 # The steward writes a run's files when an update ends, which a slow bot can put off for hours.
 _FILES_EVERY_S = 120
@@ -33,7 +34,7 @@ _FILES_EVERY_S = 120
 
 class GameLine(NamedTuple):
     number: int
-    place: int
+    place: float
     total: int
     forfeited: bool
     opponents: list[str]
@@ -91,6 +92,7 @@ def drawn(store: Store, analysis: Analysis, part: Part) -> Board:
     everyone, plan = profiles.of_all(shown), shown.plan
     context = page.for_parts(shown, everyone) | {
         "part": part,
+        "faults_shown": _FORFEITS,
         "games_due": 0 if shown.complete else schedule.games_per_bot(plan),
         "bot_link": lambda each: bot_link(part, each.bot.name),
         "game_link": lambda number: f"/{part}/games/{number}",
@@ -130,13 +132,13 @@ def _sheets(analysis: Analysis, public: dict[str, Any]) -> dict[str, Sheet]:
     known: list[Contestant | Skipped] = [*plan.bots, *broken.values()]
     for name in {bot.name for bot in known if board.was_handed_in(bot)}:
         place, unplayable = active.get(name, -1), broken.get(name)
-        row = standings.get(place)
+        row, link = standings.get(place), bot_link(part, aliases[name])
         html = look.rendered(
             "board-sheet.html",
             context,
             name=name,
             alias=aliases[name],
-            page=bot_link(part, aliases[name]),
+            page=link,
             row=row,
             unplayable=unplayable,
             own_versions=versions.get(name, []),
@@ -144,7 +146,9 @@ def _sheets(analysis: Analysis, public: dict[str, Any]) -> dict[str, Sheet]:
             latest=_latest(analysis, place, names),
         )
         digest, rank = (plan.bots[place].hash, row["rank"]) if row else ("", 0)
-        sheets[name_key(name)] = Sheet(html, digest, rank, unplayable.hash if unplayable else "")
+        sheets[name_key(name)] = Sheet(
+            html, digest, rank, unplayable.hash if unplayable else "", link
+        )
     return sheets
 
 
@@ -155,7 +159,7 @@ def _latest(analysis: Analysis, bot: int, names: list[str]) -> list[GameLine]:
     return [
         GameLine(
             int(games.id[row]),
-            int(games.places[row, seat]),
+            float(games.places[row, seat]),
             int(games.totals[row, seat]),
             bool(games.forfeited[row, seat]),
             [names[other] for other in games.bots[row] if other != bot],

@@ -55,6 +55,7 @@ def serve(
             app.make(grounds), channels, sockets=[listener], threads=_THREADS, ident="arena",
             connection_limit=connections, asyncore_use_poll=True, recv_bytes=64 * 1024,
             max_request_body_size=2 * MAX_UPLOAD_MB * MB, max_request_header_size=32 * 1024,
+            clear_untrusted_proxy_headers=False,
         )  # fmt: skip
         server.channel_class = door.channel_for(grounds, channels)  # type: ignore[union-attr]
         _announce(premises, folder, listener, progress)

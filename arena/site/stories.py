@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import flask
+
 from arena.competition import uploads
 from arena.competition.wire import Status
 from arena.entries.entry import name_key
@@ -52,6 +54,11 @@ def of(visit: Visit, person: Person, own: list[Upload], queue: list[Upload]) -> 
 
 def all_of(visit: Visit, person: Person) -> list[Story]:
     return of(visit, person, visit.desk.uploads_of(person.id), uploads.queue(visit.desk))
+
+
+def numbered(visit: Visit, person: Person, number: int) -> Story:
+    found = (each for each in all_of(visit, person) if each.upload.number == number)
+    return next(found, None) or flask.abort(404, "There is no upload of that number.")
 
 
 def checkup_of(visit: Visit, story: Story) -> Checkup | None:

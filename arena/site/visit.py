@@ -101,8 +101,9 @@ class Visit:
         given = {"visit": self, "config": self.config, "html": Markup, "spelt": times.spelt}
         return flask.Response(look.rendered(template, given, **context), status)
 
-    def replay(self, store: Store, game: Played, own: bool) -> flask.Response:
-        return self.page("replay.html", own=own, **page.for_viewer(game, store.plan.rules))
+    def replay(self, store: Store, game: Played, speaker: str = "") -> flask.Response:
+        """`speaker` is the bot whose notes and messages the game has."""
+        return self.page("replay.html", speaker=speaker, **page.for_viewer(game, store.plan.rules))
 
 
 def wants_json() -> bool:

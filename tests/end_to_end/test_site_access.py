@@ -33,7 +33,8 @@ RULES = {
         |POST {PERSON}/withdraw|POST {PERSON}/readmit|POST {PERSON}/extend
         |POST {PERSON}/uploads/<int:upload>/again|POST /organiser/final|POST /organiser/final/aside
         |GET /organiser/record|GET /organiser/record.csv|GET /organiser/invited.csv
-        |GET /organiser/{PART}/<name>.csv""",
+        |GET {PERSON}/{PART}/games/<int:game>|GET {PERSON}/{PART}/logs/<int:version>
+        |GET {PERSON}/{PART}/feedback.zip|GET /organiser/{PART}/<name>.csv""",
 }
 RULE_OF = {route.strip(): who for who, routes in RULES.items() for route in routes.split("|")}
 HOSTILE = "<img src=x onerror=alert(1)>&"
@@ -82,6 +83,7 @@ def paths_of(route):
         PART: ["ladder", "final"],
         "<int:number>": ["1", "2", "3", "13", "9" * 30],
         "<int:upload>": ["1", "2"],
+        "<int:game>": ["1"],
         "<int:version>": ["1"],
         "<name>": names,
         "<secret>": ["0" * 40],
@@ -144,11 +146,11 @@ def test_no_route_gives_or_changes_anything_private(cup, who):
 
 
 def test_the_owner_and_the_organiser_do_get_what_the_others_were_searched_for(cup):
-    for guest, wanted in ((cup.ann, PRIVATE[1:]), (cup.chief, PRIVATE[3:])):
+    for guest in (cup.ann, cup.chief):
         reading = [route for route in RULE_OF if route.startswith("GET")]
         answers = [answer for route in reading for _, answer in asked(guest, route)]
         text = "".join(map(everything_in, answers))
-        assert [each for each in wanted if each not in text] == []
+        assert [each for each in PRIVATE[1:] if each not in text] == []
         assert [each for each in ("ANNS-CODE", *cup.seeds) if each in text] == []
         assert {answer.status for answer in answers} <= {200, 403, 404}
         for answer in answers:
@@ -189,6 +191,10 @@ def test_a_link_sets_a_safe_cookie_and_is_neither_stored_nor_logged(cup):
     answer = cup.nobody.get(urlsplit(cup.bob.link).path)
     cookie = answer.headers["Set-Cookie"]
     assert "HttpOnly" in cookie and "SameSite=Lax" in cookie and "Secure" not in cookie
+    proxied = cup.nobody.ask(
+        "GET", urlsplit(cup.bob.link).path, None, {"X-Forwarded-Proto": "https"}
+    )
+    assert "Secure" in proxied.headers["Set-Cookie"]
     cup.nobody.ask("POST", urlsplit(cup.bob.link).path, "x" * 100_000)
     secrets = [re.search("=(\\w+)", cookie)[1]]
     secrets += [each.secret for each in (cup.ann, cup.bob, cup.chief, cup.renewed)]

@@ -78,6 +78,7 @@ def test_from_a_broken_bot_to_the_ladder_with_no_reload(home, sandboxed, tab, sc
         expect(ladder.locator("#tally")).to_contain_text("12 games played")
         assert [row[1] for row in pages.cells(own, "#uploads tbody tr")] == ["playing", "failed"]
 
+        assert own.request.get(site.url).text().count('class="you"') == 1
         ladder.get_by_role("button", name="Bot", exact=True).click()
         site.guest("Abe").checked(good("abe"))
         expect(ladder.locator("#standings tbody th").first).to_contain_text("Abe")
