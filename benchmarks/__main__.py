@@ -21,6 +21,7 @@ NAMES = (
     "meetings",
     "packages",
     "guards",
+    "site",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

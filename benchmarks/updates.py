@@ -4,17 +4,13 @@ import json
 import random
 import shutil
 import statistics
+from functools import partial
 from pathlib import Path
 
-from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from arena.formats import schedule, stages
-from arena.runs import copies
 from arena.store.database import Store
-from arena.store.folder import BOTS
-from arena.store.plan import Delivery
-from benchmarks import runs
+from benchmarks import ageing, runs
 
 _BOTS, _EARLY, _LATE, _TRIALS = 60, 10, 601, 3
 
@@ -28,22 +24,14 @@ def _resubmit(folder: Path, number: int) -> None:
 
 def _skip_ahead(folder: Path, updates: range) -> None:
     """Adds real stages and copies of bots, with the first stage's real games seated again."""
-    run, rng = folder / "run", random.Random(0)
-    with Store(run, write=True) as store:
+    rng = random.Random(0)
+    with Store(folder / "run", write=True) as store:
         real = list(store.games(store.plan.stages[0].games))
         for number in updates:
             _resubmit(folder, number)
-            plan, name = store.plan, f"bot-{number % _BOTS:02}"
-            old = next(bot for bot in plan.active if plan.bots[bot].name == name)
-            new = replace(plan.bots[old], folder=f"{name}.u{number}", options={"try": number})
-            shutil.copytree(run / BOTS / plan.bots[old].folder, run / BOTS / new.folder)
-            plan = stages.added(plan, store.stored(), [new], [old])
-            store.replace_plan(plan, [copies.files_of(run, new)])
-            store.add(
-                Delivery(n, b, 0, encode(replace(rng.choice(real), id=n, block=b, bots=bots)), ())
-                for block in schedule.blocks(plan, plan.stages[-1])
-                for n, b, bots in block
-            )
+            changed = partial(replace, options={"try": number})
+            ageing.enter_again(store, f"bot-{number % _BOTS:02}", number, changed)
+            ageing.fill_last_stage(store, lambda _: rng.choice(real))
 
 
 def measure(scratch: Path) -> None:

@@ -1,0 +1,35 @@
+"""Gives a run a long past cheaply: real stages, filled with real games that are seated again."""
+
+import shutil
+from collections.abc import Callable
+
+from msgspec.msgpack import encode
+from msgspec.structs import replace
+
+from arena.formats import schedule, stages
+from arena.runs import copies
+from arena.store.database import Store
+from arena.store.folder import BOTS
+from arena.store.plan import Contestant, Delivery, StoredGame
+
+
+def enter_again(
+    store: Store, name: str, number: int, changed: Callable[[Contestant], Contestant]
+) -> None:
+    """Adds a stage for a copy of that bot, once it has been `changed`."""
+    plan, bots = store.plan, store.folder / BOTS
+    old = next(bot for bot in plan.active if plan.bots[bot].name == name)
+    new = replace(plan.bots[old], folder=f"{name}.u{number}")
+    shutil.copytree(bots / plan.bots[old].folder, bots / new.folder)
+    new = changed(new)
+    plan = stages.added(plan, store.stored(), [new], [old])
+    store.replace_plan(plan, [copies.files_of(store.folder, new)])
+
+
+def fill_last_stage(store: Store, game_for: Callable[[tuple[int, ...]], StoredGame]) -> None:
+    """`game_for` is given the bots of a table. Games that are stored already stay."""
+    store.add(
+        Delivery(n, b, 0, encode(replace(game_for(bots), id=n, block=b, bots=bots)), ())
+        for block in schedule.blocks(store.plan, store.plan.stages[-1])
+        for n, b, bots in block
+    )
