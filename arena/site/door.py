@@ -102,6 +102,11 @@ def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]
         parser_class = Parser
         _turned = False
 
+        def writable(self) -> bool:
+            """A request's thread sends by itself, and the server's loop would spin meanwhile."""
+            waits_for_room = self.total_outbufs_len > self.adj.outbuf_high_watermark
+            return super().writable() and (not self.requests or waits_for_room or self.will_close)
+
         def service(self) -> None:
             self._turned |= bool(self.requests and self.requests[0].error)
             super().service()
