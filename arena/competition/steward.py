@@ -17,7 +17,7 @@ from msgspec import structs
 from arena.competition import filing
 from arena.competition.create import CONFIG
 from arena.competition.premises import Premises
-from arena.config.settings import Config, Final, LineUp
+from arena.config.settings import Config, Final, LineUp, Venue
 from arena.entries.entry import name_key
 from arena.errors import ArenaError, InputError
 from arena.progress import Progress
@@ -58,6 +58,8 @@ class Steward:
         """The files as they were when the last update began."""
         self._turn_began = self._looked = 0.0
         self._overtaken = False
+        self._broken_off: tuple[Path, Venue, set[str]] | None = None
+        """The last update, if it was, with the bots that it had tried out."""
 
     def has_news(self) -> bool:
         if (survey := self._survey()) != self._surveyed:
@@ -149,12 +151,19 @@ class Steward:
         self._turn_began = 0.0
         self._keep_open(run)
         stopping = UntilOvertaken(config.games_per_bot, news=self._should_yield, pace=self._pace)
+        # Starting every opponent once more would take longer than a short turn's games.
+        last, self._broken_off = self._broken_off, None
+        tried = last[2] if last and last[:2] == (run, config.venue) else set()
         course = Course(
             config, stopping, run, _WAYS_OUT, skip_broken=True, cluster=self._premises.cluster,
-            update=update, order=self._pace.jobs, expelled=self._expelled(),
+            update=update, order=self._pace.jobs, expelled=self._expelled(), tried=tried,
         )  # fmt: skip
         self._unpublished = run
-        runner.play(course, self._progress)
+        try:
+            runner.play(course, self._progress)
+        except Overtaken:
+            self._broken_off = run, config.venue, tried
+            raise
         self._unpublished = None
         self._keep_open(run)
 

@@ -127,6 +127,11 @@ class Workspace:
         self._require_start(bot, bot.run, program)
         return program
 
+    def has_ready(self, bot: Contestant) -> bool:
+        """True if all that `try_out` has installed for it is still there."""
+        stocked = not bot.packages or self.depot.folder_of(bot.packages).exists()
+        return stocked and self._is_whole(bot)
+
     def program(self, bot: Contestant) -> Program:
         program = self.equipment.program(self._working_copy(bot), bot.run, self.limits)
         own = PYTHON.isolation(os.listdir(self.folder / BOTS / bot.folder), bot.run)

@@ -1,7 +1,7 @@
 """What the runner is asked to do."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,3 +36,5 @@ class Course:
     """Of the games that are not yet stored. It changes none of them."""
     expelled: frozenset[str] = frozenset()
     """The `name_key` of each bot that is known to be removed on purpose."""
+    tried: set[str] = field(default_factory=set)
+    """The folders of the bots that are known to start. The runner adds those that it tries out."""

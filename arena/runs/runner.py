@@ -146,14 +146,17 @@ def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None,
     doing = "Updating" if len(plan.updates) > len(before.updates) else "Resuming"
     progress.say(f"{doing} {out}: {played:,} of {plan.games:,} games are played.")
     waiting = [plan.bots[n] for n in schedule.yet_to_play(plan, stored) if n < len(before.bots)]
-    broken = workspace().try_out(waiting)
+    doubtful = [b for b in waiting if not (b.folder in course.tried and workspace().has_ready(b))]
+    broken = workspace().try_out(doubtful)
+    failing = [each.name for each in broken]
+    course.tried.update(bot.folder for bot in doubtful if bot.name not in failing)
     planning.refuse_broken(broken, [plan.bots[bot] for bot in plan.playing], course)
     for each in broken:
         progress.warn(
             f"{each.name} is already in the run, and forfeits if this goes on: {each.full_reason}"
         )
     plan = plan.played_under(workspace().equipment.protection)
-    return plan, workspace(), [each.name for each in broken]
+    return plan, workspace(), failing
 
 
 def _admit(

@@ -1,0 +1,44 @@
+"""The steward's turns, in this process."""
+
+import shutil
+from contextlib import closing
+
+import pytest
+from helpers import Heard, write
+from sites import QUICK, good
+
+from arena.competition.premises import Premises
+from arena.competition.steward import Steward
+from arena.host.workspace import Workspace
+from arena.store.desk import Desk
+
+
+@pytest.mark.slow
+def test_an_update_that_goes_on_tries_out_only_what_is_in_doubt(home, sandboxed, monkeypatch):
+    names = ["a", "b", "c", "d"]
+    config = QUICK.replace("games_per_bot: 12", "games_per_bot: 2000")
+    write("config.yaml", config)
+    for name in names:
+        write(f"entries/{name}.py", good(name))
+    premises, tried, try_out = Premises(home, workers=1), [], Workspace.try_out
+    premises.make_ready(Heard())
+
+    def noting(workspace, bots, *trial):
+        tried.extend(bot.name for bot in bots)
+        return try_out(workspace, bots, *trial)
+
+    monkeypatch.setattr(Workspace, "try_out", noting)
+    monkeypatch.setattr(Steward, "_should_yield", lambda self: True)
+    with Desk(home) as desk, closing(Steward(premises, desk, Heard())) as steward:
+
+        def turn():
+            tried.clear()
+            steward.take_turn()
+            return sorted(tried)
+
+        assert [turn(), turn(), turn()] == [names, names, []]
+        shutil.rmtree("results/cup/work/bots/b")
+        assert turn() == ["b"]
+        write("shared/table.txt", "")
+        write("config.yaml", f"{config}mounts: [shared]\n")
+        assert turn() == names
