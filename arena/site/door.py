@@ -84,6 +84,11 @@ def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]
                 self.headers = {**self.headers, ARRIVED: times.present().isoformat()}
             return len(data) if self.error else taken
 
+        def close(self) -> None:
+            # On a full disk, the body's file fails once more to write what it has buffered.
+            with suppress(OSError):
+                super().close()
+
         def _weigh(self) -> None:
             terms = grounds.config().terms
             if self._most == FORM_BYTES and not _is_invited(grounds, self.headers):
