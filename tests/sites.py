@@ -13,7 +13,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import psutil
-from helpers import ARENA, Heard, own_frames, rows, wait_for, write
+from helpers import ARENA, Heard, cli, own_frames, processes_of, rows, wait_for, write
 
 from arena.competition import create, invitations
 from arena.hearts import shuffle
@@ -133,6 +133,13 @@ class Site:
             for process in (self.process, *family):
                 with suppress(psutil.Error):
                     process.kill()
+
+    def stop_and_verify(self):
+        """It must clear up unaided, and leave a ladder whose CSV files are sound."""
+        self.process.terminate()
+        self.process.wait(90)
+        wait_for(lambda: not processes_of(self.folder), 20)
+        assert "totals and CSV files" in " ".join(cli("verify", self.ladder).stdout.split())
 
     def __exit__(self, *error):
         self.stop()
