@@ -12,6 +12,7 @@ from arena.errors import InputError
 from arena.faults import with_output
 from arena.host import privacy
 from arena.host.admission import admit
+from arena.host.os import space
 from arena.host.process import Nursery
 from arena.host.sandbox import Program
 from arena.host.workspace import Workspace
@@ -24,8 +25,11 @@ def bench(venue: Venue, entries: Iterable[Entry], progress: Progress) -> Iterato
     """The sources of `entries` are kept from each other's sight."""
     for warning in venue.warnings:
         progress.warn(warning)
-    with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
+    scratch = tempfile.mkdtemp(prefix="arena-")
+    try:
         yield Workspace.at(venue, Path(scratch), None, privacy.sources_of(entries, venue), progress)
+    finally:
+        space.remove_tree(scratch)
 
 
 def built(workspace: Workspace, entry: Entry, nursery: Nursery) -> Program:

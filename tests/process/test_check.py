@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import time
 
 import pytest
@@ -89,3 +91,10 @@ def test_a_beginners_slips_on_the_sdk_get_their_own_advice(sandboxed, home):
     sources = {f"b{n}": good.replace(old, new) for n, (old, (new, _)) in enumerate(slips.items())}
     for report, (_, said) in zip(checked(home, sources).values(), slips.values(), strict=True):
         assert said in (report.failure.fix if report.failure else report.warnings[0])
+
+
+def test_the_bench_clears_away_a_folder_of_any_depth(sandboxed):
+    with bench(Venue(), [], Progress()) as workspace:
+        deep = "import os\nfor _ in range(1500): os.mkdir('a'); os.chdir('a')"
+        subprocess.run([sys.executable, "-c", deep], cwd=workspace.folder, check=True)
+    assert not workspace.folder.exists()
