@@ -45,7 +45,7 @@ class _NoRedirect(urllib.request.HTTPRedirectHandler):
 
 def is_link(text: str) -> bool:
     """Also one that is mistyped, so that it is never repeated as a folder's name."""
-    return bool(re.search(rf"(?i)^\W*https?:|{JOIN}\w{{16}}", text))
+    return bool(re.search(rf"(?i)^\W*https?:|{JOIN}[0-9a-f]{{16}}", text))
 
 
 def is_this_machine(host: str) -> bool:

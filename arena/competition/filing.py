@@ -22,7 +22,7 @@ from arena.errors import InputError
 from arena.host.os import is_mine
 from arena.store import labels
 from arena.store.labels import Label
-from arena.store.plan import HandIn, now
+from arena.store.plan import Contestant, HandIn, Skipped, now
 from arena.text import safe_name
 
 ENTRIES = "entries"
@@ -92,13 +92,16 @@ class Drawer:
         self.labels[path] = label
 
     def put_aside(self, path: Path) -> Path:
-        del self.present[path]
+        kept = self.take_out(path)
         self.labels.pop(path, None)
-        if self._dry_run:
-            return path
-        kept = Path(shutil.move(path, self._free_name(path)))
-        labels.path_of(path).unlink(missing_ok=True)
+        if not self._dry_run:
+            labels.path_of(path).unlink(missing_ok=True)
         return kept
+
+    def take_out(self, path: Path) -> Path:
+        """Its label stays, so that its name and its file's stay its owner's."""
+        del self.present[path]
+        return path if self._dry_run else Path(shutil.move(path, self._free_name(path)))
 
     def clear_example(self) -> list[str]:
         """Puts aside the one that `arena init` wrote, if nobody has changed it, and says so."""
@@ -141,6 +144,11 @@ def opened(competition: Path, dry_run: bool = False) -> Iterator[Drawer]:
                 lock = FileLock(competition / ENTRIES / LOCK, mode=0o666, fallback_to_soft=False)
                 held.enter_context(lock)
         yield Drawer(competition, dry_run)
+
+
+def was_handed_in(bot: Contestant | Skipped) -> bool:
+    """Only such a bot is its namesake's. Any other is the organiser's, whatever its name."""
+    return bool(bot.hand_in.submitted) or bot.hand_in.source.startswith(f"{ENTRIES}/")
 
 
 def require_competition(path: Path, otherwise: str) -> None:

@@ -105,9 +105,11 @@ def _entry_of(work: Work, drawer: Drawer, everyone: set[str], has_namesake: bool
     """The person's own, be it filed or withdrawn. No id ever leads to another id's entry."""
     name = _namesake_key(work)
     known = {label.person: path for path, label in drawer.labels.items() if label.person}
-    known.pop(labels.INVITED, None)
     if _person(work) in known:
         return known[_person(work)]
+    for path, label in [] if has_namesake else drawer.labels.items():
+        if label.person == labels.INVITED and name_key(label.name) == name:
+            return path
     for person, path in known.items():
         label = drawer.labels[path]
         if (
@@ -134,6 +136,8 @@ def _file(
     progress: Progress,
 ) -> Row:
     before = drawer.labels.get(earlier) if earlier else None
+    if before and before.on_site:
+        return Row("unchanged", before, "What was done on the site stands.")
     keeps_name = before and before.person
     name = before.name if before and keeps_name else _free_name(work, drawer, earlier, has_namesake)
     usable, note, problem = _pack(work, packed, lambda text: progress.warn(f"{name}: {text}"))

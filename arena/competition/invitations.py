@@ -96,7 +96,7 @@ def begin_session(desk: Desk, secret: str) -> str | None:
         if not (person := holder_of_link(desk, secret)):
             return None
         desk.begin_session(person, _hashed(session), time.time() + SESSION_S)
-        desk.record(person.name, "opened their link")
+        desk.record_sparingly(person.name, "opened their link")
     return session
 
 

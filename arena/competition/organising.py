@@ -78,8 +78,8 @@ def why_no_final(desk: Desk, terms: Terms, at: datetime) -> str:
 
 
 def call_final(desk: Desk, by: Person, top: int, games: int, terms: Terms) -> None:
-    """It is played once all uploads have been checked, and the ladder has had their games."""
-    if not (1 <= top <= lineup.MAX_BOTS and 1 <= games <= MAX_GAMES_PER_BOT):
+    """Of all entrants, with a `top` of 0. The last uploads are checked and played first."""
+    if not (0 <= top <= lineup.MAX_BOTS and 1 <= games <= MAX_GAMES_PER_BOT):
         raise InputError(
             f"A final has 1 to {lineup.MAX_BOTS} bots, and 1 to {MAX_GAMES_PER_BOT:,} games a bot."
         )
@@ -91,8 +91,9 @@ def call_final(desk: Desk, by: Person, top: int, games: int, terms: Terms) -> No
         taken = {path.name.casefold() for path in results.glob("*")}
         taken |= {each.run.casefold() for each in desk.finals()}
         run = safe_name(f"{desk.memo('run')[:40]}-final", taken)
+        whom = f"the top {top}" if top else "all entrants"
         desk.put(FinalOrder(desk.next_id(FinalOrder), top, games, run))
-        desk.record(by.name, f"called a final of the top {top}, {count(games, 'game')} each")
+        desk.record(by.name, f"called a final of {whom}, {count(games, 'game')} each")
 
 
 def set_final_aside(desk: Desk, by: Person) -> None:

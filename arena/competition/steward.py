@@ -14,10 +14,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from arena.competition import filing
+from arena.competition import filing, shelving
 from arena.competition.create import CONFIG
 from arena.competition.premises import Premises
-from arena.config.settings import Config, Final, LineUp, Venue
+from arena.config.settings import Config, Final, LineUp
 from arena.entries.entry import name_key
 from arena.errors import ArenaError, InputError
 from arena.progress import Progress
@@ -25,11 +25,10 @@ from arena.report import publish
 from arena.runs import finals, runner
 from arena.runs.course import Course, WaysOut
 from arena.runs.turns import Overtaken, Pace, UntilOvertaken
-from arena.store import folder
+from arena.store import folder, pseudonyms
 from arena.store.database import Store, is_run
-from arena.store.desk import UNCHECKED, Desk, FinalOrder, Person, Upload
-from arena.store.labels import INVITED, Label
-from arena.store.plan import HandIn
+from arena.store.desk import UNCHECKED, Desk, FinalOrder
+from arena.store.plan import Audience
 
 # Beginning an update costs some seconds, and uploads that enter together share their games.
 _SHORTEST_TURN_S = 3
@@ -37,6 +36,7 @@ _SHORTEST_IN_A_RUSH_S = 20
 # A file that the organiser is replacing must not be taken for one that is gone for good.
 _SETTLING_S = 5
 _LOOK_S = 0.5
+_TRUSTED_S = 3600
 _WAYS_OUT = WaysOut(
     "stop the site, and `arena run config.yaml --update --fresh` in its folder starts a new ladder"
 )
@@ -47,8 +47,6 @@ class Steward:
     def __init__(self, premises: Premises, desk: Desk, progress: Progress) -> None:
         self._premises, self._desk, self._progress = premises, desk, progress
         self._pace = Pace()
-        for upload in desk.uploads("filed"):
-            self._pace.note(upload.hash, upload.thinking_s)
         self._held = ExitStack()
         self._open_runs: set[Path] = set()
         self._unpublished: Path | None = None
@@ -58,18 +56,25 @@ class Steward:
         """The files as they were when the last update began."""
         self._turn_began = self._looked = 0.0
         self._overtaken = False
-        self._broken_off: tuple[Path, Venue, set[str]] | None = None
-        """The last update, if it was, with the bots that it had tried out."""
+        self._tried: tuple[object, set[str]] = None, set()
+        """The bots that are known to start, and for which run, machine and hour that holds."""
 
     def has_news(self) -> bool:
-        if (survey := self._survey()) != self._surveyed:
-            self._surveyed, self._changed_at = survey, time.monotonic()
-        if self._due_final() != self._final:
+        if self._overtaken or self._due_final() != self._final:
             return True
-        settled = time.monotonic() - self._changed_at >= _SETTLING_S
         leaving = any(person.leaving for person in self._desk.people())
         to_file = leaving or bool(self._desk.uploads("passed"))
-        return self._overtaken or (settled and (survey != self._entered or to_file))
+        return self._has_settled() and (to_file or self._surveyed != self._entered)
+
+    def take_turn(self) -> None:
+        """Until all is played, or there is news. Raises ArenaError or OSError if it can't play."""
+        self._overtaken = False
+        while not self._has_settled():
+            time.sleep(_LOOK_S)
+        try:
+            self._catch_up()
+        except Overtaken:
+            self._overtaken = True
 
     def close(self) -> None:
         """Leaves the CSV files as the games stand, so that `arena verify` can check them."""
@@ -78,26 +83,19 @@ class Steward:
                 with folder.claimed(self._unpublished, fresh=False):
                     publish.write_all(self._unpublished, recalling=True)
 
-    def take_turn(self) -> None:
-        """Until all is played, or there is news. Raises ArenaError or OSError if it can't play."""
-        self._overtaken = False
-        try:
-            self._catch_up()
-        except Overtaken:
-            self._overtaken = True
-
-    def _due_final(self) -> FinalOrder | None:
-        return None if self._desk.uploads(*UNCHECKED) else self._desk.final()
-
     def _catch_up(self) -> None:
         desk, ladder = self._desk, self._premises.run(self._desk)
         self._final = final = self._due_final()
         with filing.opened(self._premises.folder) as drawer:
             try:
-                self._file(drawer)
+                shelving.bring_up_to_date(desk, drawer, _entrants_of(ladder))
             finally:
                 self._entered = self._surveyed = self._survey()
             config = self._premises.config(with_bots=True)
+        for upload in desk.uploads("filed"):
+            self._pace.note(upload.hash, upload.pace_s)
+        for run in {ladder, self._premises.run(desk, final)}:
+            _set_audience(run, config.report or "full")
         assert config.line_up
         if not config.line_up.bots:
             self._clear(ladder)
@@ -105,75 +103,47 @@ class Steward:
         # Once the final has begun, the ladder stands still.
         if not (final and is_run(self._premises.run(desk, final))):
             self._play(config, ladder, update=True)
-        if final and final.state == "ordered":
+        if final and final.state == "ordered" and not desk.uploads("passed"):
             self._play_final(config, ladder, final)
-
-    def _file(self, drawer: filing.Drawer) -> None:
-        desk = self._desk
-        for person in (each for each in desk.people() if each.leaving):
-            for path in drawer.named(person.name):
-                drawer.put_aside(path)
-            with desk.changing():
-                desk.put(structs.replace(desk.person(person.id), leaving=False))
-        for upload in desk.uploads("passed"):
-            latest = [each for each in desk.uploads_of(upload.person) if each.is_good][-1:]
-            if latest == [upload]:
-                _put(drawer, desk.person(upload.person), upload, desk.packed(upload))
-                self._pace.note(upload.hash, upload.thinking_s)
-            with desk.changing():
-                if desk.upload(upload.id) == upload:
-                    state = "filed" if latest == [upload] else "overtaken"
-                    desk.put(structs.replace(upload, state=state))
-
-    def _expelled(self) -> frozenset[str]:
-        ever = {upload.person for upload in self._desk.uploads("withdrawn")}
-        people = self._desk.people()
-        return frozenset(
-            name_key(each.name) for each in people if each.withdrawn or each.id in ever
-        )
 
     def _clear(self, ladder: Path) -> None:
         """A run can't be left with no bot, and after the last withdrawal no game counts."""
         if not is_run(ladder):
             return
-        with Store(ladder) as store:
-            bots = [store.plan.bots[place] for place in store.plan.active]
-        if {name_key(bot.name) for bot in bots if not bot.is_house} - self._expelled():
+        if {*map(name_key, _entrants_of(ladder))} - shelving.expelled(self._desk):
             raise InputError(
                 f"{filing.ENTRIES}/ is empty, and the ladder has bots that nobody has withdrawn. "
                 f"Put them back, or {_WAYS_OUT.restart}."
             )
         self._held.close()
         self._open_runs.clear()
+        self._tried = None, set()
         self._progress.say(f"No entry is left. The ladder is now in {folder.move_aside(ladder)}.")
 
     def _play(self, config: Config, run: Path, update: bool) -> None:
         self._turn_began = 0.0
         self._keep_open(run)
-        stopping = UntilOvertaken(config.games_per_bot, news=self._should_yield, pace=self._pace)
         # Starting every opponent once more would take longer than a short turn's games.
-        last, self._broken_off = self._broken_off, None
-        tried = last[2] if last and last[:2] == (run, config.venue) else set()
+        if (occasion := (run, config.venue, time.monotonic() // _TRUSTED_S)) != self._tried[0]:
+            self._tried = occasion, set()
+        stopping = UntilOvertaken(config.games_per_bot, news=self._should_yield, pace=self._pace)
         course = Course(
             config, stopping, run, _WAYS_OUT, skip_broken=True, cluster=self._premises.cluster,
-            update=update, order=self._pace.jobs, expelled=self._expelled(), tried=tried,
+            update=update, order=self._pace.jobs, expelled=shelving.expelled(self._desk),
+            tried=self._tried[1],
         )  # fmt: skip
         self._unpublished = run
-        try:
-            runner.play(course, self._progress)
-        except Overtaken:
-            self._broken_off = run, config.venue, tried
-            raise
+        runner.play(course, self._progress)
         self._unpublished = None
         self._keep_open(run)
 
     def _play_final(self, config: Config, ladder: Path, final: FinalOrder) -> None:
+        """Of the config's own bots, only the baselines play, and they take nobody's place."""
         assert config.line_up
-        with Store(ladder) as store:
-            bots = [store.plan.bots[place] for place in store.plan.active]
-        entrants = sum(not (bot.is_house or bot.baseline) for bot in bots)
+        if not (entrants := _entrants_of(ladder)):
+            raise InputError("No entrant's bot is on the ladder. Set the final aside.")
         baselines = tuple(bot for bot in config.line_up.bots if bot.baseline)
-        cut = Final(ladder, max(1, min(final.top, entrants)))
+        cut = Final(ladder, min(final.top or len(entrants), len(entrants)), entrants)
         line_up = LineUp(baselines, config.line_up.field, final=cut)
         config = replace(
             config, name=f"{config.name}: the final", line_up=line_up, games_per_bot=final.games
@@ -185,6 +155,9 @@ class Steward:
                 self._final = structs.replace(final, state="played")
                 self._desk.put(self._final)
                 self._desk.record("", "the final is over")
+
+    def _due_final(self) -> FinalOrder | None:
+        return None if self._desk.uploads(*UNCHECKED) else self._desk.final()
 
     def _should_yield(self) -> bool:
         now = time.monotonic()
@@ -201,6 +174,11 @@ class Steward:
             self._held.enter_context(Store(run, write=True))
             self._open_runs.add(run)
 
+    def _has_settled(self) -> bool:
+        if (survey := self._survey()) != self._surveyed:
+            self._surveyed, self._changed_at = survey, time.monotonic()
+        return time.monotonic() - self._changed_at >= _SETTLING_S
+
     def _survey(self) -> _Survey:
         base, found = self._premises.folder, []
         for path in (base / CONFIG, *sorted((base / filing.ENTRIES).glob("[!.]*"))):
@@ -210,21 +188,22 @@ class Steward:
         return found
 
 
-def _put(drawer: filing.Drawer, person: Person, upload: Upload, packed: Path) -> None:
-    """In the place of any entry of that name, whose owner's details it keeps."""
-    earlier = drawer.named(person.name)
-    left = (p for p, each in drawer.labels.items() if name_key(each.name) == name_key(person.name))
-    own = [*earlier, *left]
-    target = next((path for path in own if path.suffix == ".zip"), None)
-    target = target or drawer.free_path(person.name, own)
-    if earlier == [target] and target.read_bytes() == packed.read_bytes():
+def _entrants_of(run: Path) -> frozenset[str]:
+    if not is_run(run):
+        return frozenset()
+    with Store(run) as store:
+        bots = [store.plan.bots[place] for place in store.plan.active]
+    return frozenset(bot.name for bot in bots if filing.was_handed_in(bot) and not bot.baseline)
+
+
+def _set_audience(run: Path, audience: Audience) -> None:
+    """An update would do that too, but none may come: after the final, or under other rules."""
+    if not is_run(run):
         return
-    label = next(filter(None, map(drawer.labels.get, own)), None)
-    if label is None:
-        known = drawer.present[earlier[0]] if earlier else None
-        name, author = (known.name, known.author) if known else (person.name, "")
-        label = Label(name, author or name, "", HandIn())
-    hand_in = HandIn(label.hand_in.id, f"{filing.ENTRIES}/{target.name}", upload.at)
-    owner = label.person or INVITED
-    label = structs.replace(label, hash=upload.hash, hand_in=hand_in, person=owner, problem="")
-    drawer.put(packed, target, label, earlier)
+    with Store(run) as store:
+        if store.plan.report == audience:
+            return
+    with folder.claimed(run, fresh=False):
+        with Store(run, write=True) as store:
+            store.replace_plan(pseudonyms.drawn(structs.replace(store.plan, report=audience)))
+        publish.write_all(run, recalling=True)

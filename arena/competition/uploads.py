@@ -173,7 +173,7 @@ def accept(
         return _accepted(Account(desk, terms, person, at), files)
     except Refused as refusal:
         with suppress(HostError), desk.changing():
-            desk.record(person.name, f"was refused an upload: {refusal}")
+            desk.record_sparingly(person.name, f"was refused an upload: {refusal}")
         raise
 
 

@@ -67,7 +67,7 @@ def _conclude(desk: Desk, upload: Upload, checkup: Checkup, size: int) -> None:
         if desk.upload(upload.id).state != "checking":
             return
         good = [each.hash for each in desk.uploads_of(upload.person) if each.is_good]
-        upload = replace(upload, hash=checkup.hash, thinking_s=checkup.thinking_s)
+        upload = replace(upload, hash=checkup.hash, pace_s=checkup.pace_s)
         if checkup.failure:
             upload = replace(upload, state="failed", counts=False)
             outcome = f"failed at: {checkup.failure.step}"

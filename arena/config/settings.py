@@ -91,6 +91,8 @@ class Final:
 
     run: Path
     top: int
+    among: frozenset[str] | None = None
+    """The names of those who can go through, if not all can."""
 
 
 @dataclass(frozen=True)

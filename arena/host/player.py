@@ -65,6 +65,8 @@ class ProcessPlayer:
         self._ended_at: float | None = None
         self.evidence: Evidence | None = None
         self.think_times_s: list[float] = []
+        self.starting_s = 0.0
+        """What this game has waited for its process to start."""
         self.on_forfeit: Callable[[Forfeit], None] = lambda forfeit: None
 
     @property
@@ -91,7 +93,7 @@ class ProcessPlayer:
         except (OSError, NotStarted):
             self._require_files(confined=False)
             raise
-        self._channel = Channel(process, limits, self._patrol)
+        self._channel, began = Channel(process, limits, self._patrol), time.monotonic()
         hello = protocol.hello(self._rules, limits, program.options)
         self._request = encode({"type": "hello", "id": _HELLO_ID} | hello) + b"\n"
         try:
@@ -99,13 +101,14 @@ class ProcessPlayer:
         except Forfeit as forfeit:
             self._require_sound_host(forfeit)
             raise forfeit.at_hello(process.output.ending()) from None
+        self.starting_s += time.monotonic() - began
         return self._channel.charged_s
 
     def start(self, message: Message) -> None:
         # Ids start again in each game, so that its messages don't depend on the games before it.
         self._request_id = _HELLO_ID
         self._deal = 0
-        self._drawn_ms = 0.0
+        self._drawn_ms = self.starting_s = 0.0
         self.think_times_s = []
         self._queued = encode(message) + b"\n"
         if self._channel and not self._pending and self._channel.process.has_ended():

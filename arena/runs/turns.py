@@ -1,8 +1,8 @@
 """Shares the workers out among the bots of an open run, so that nobody waits behind a slow one.
 
-Each bot has a clock for each stage, which only its own thinking moves. A table's turn comes at the
-latest of its entrants' clocks. So a newcomer's games with quick opponents come first, whatever is
-left of earlier stages, and a slow bot's games take the time that the others leave.
+Each bot has a clock for each stage, which moves only while a game waits for that bot. A table's
+turn comes at the latest of its entrants' clocks. So a newcomer's games with quick opponents come
+first, whatever is left of earlier stages, and a slow bot's games take the time that others leave.
 """
 
 import heapq
@@ -15,10 +15,10 @@ from operator import itemgetter
 from arena.formats import schedule
 from arena.progress import Progress
 from arena.runs.stopping import FixedLength
-from arena.store.database import Store, decode_game
+from arena.store.database import Store
 from arena.store.plan import Delivery, Job, Plan
 
-# Thinking for a whole game. Below this, a game's time is mostly the referee's.
+# For a whole game. Below this, a game's time is mostly the referee's.
 _QUICK_S = 0.25
 _MISJUDGED = 8
 # A stage may have millions of games, so it is put in order a part at a time.
@@ -30,7 +30,7 @@ class Overtaken(Exception):
 
 
 class Pace:
-    """How long each bot has been seen to think in a game, at the most. By hash."""
+    """The longest that a game has waited for each bot to start and to think. By hash."""
 
     def __init__(self) -> None:
         self._seconds: defaultdict[str, float] = defaultdict(lambda: _QUICK_S)
@@ -71,11 +71,8 @@ class UntilOvertaken(FixedLength):
     def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
         bots = store.plan.bots
         for batch in playing:
-            misjudged = [
-                self.pace.note(bots[bot].hash, times.total_us / 1e6)
-                for game in (decode_game(each.game) for each in batch)
-                for bot, times in zip(game.bots, game.think_times, strict=True)
-            ]
+            waits = (wait for game in batch for wait in game.waits)
+            misjudged = [self.pace.note(bots[bot].hash, seconds) for bot, seconds in waits]
             if any(misjudged) or self.news():
                 raise Overtaken
         return store.plan.blocks

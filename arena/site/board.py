@@ -12,10 +12,10 @@ import msgspec
 from msgspec import Struct
 
 from arena import __version__
-from arena.competition.filing import ENTRIES
+from arena.competition.filing import was_handed_in
 from arena.entries.entry import name_key
 from arena.store.folder import SITE, WORK
-from arena.store.plan import Contestant, Plan, Skipped
+from arena.store.plan import Plan
 
 Part = Literal["ladder", "final"]
 PARTS: tuple[Part, ...] = ("final", "ladder")
@@ -48,6 +48,7 @@ class Board(Struct, frozen=True):
     sheets: dict[str, Sheet]
     """By the `name_key` of the true name."""
     standings: str
+    anonymous: bool
     played: int
     planned: int
 
@@ -77,11 +78,6 @@ def _decoded(path: Path, *stamp: int) -> Board | None:
     with suppress(msgspec.DecodeError):
         return msgspec.msgpack.decode(path.read_bytes(), type=Board)
     return None
-
-
-def was_handed_in(bot: Contestant | Skipped) -> bool:
-    """Only such a bot is its namesake's. Any other is the organiser's, whatever its name."""
-    return bool(bot.hand_in.submitted) or bot.hand_in.source.startswith(f"{ENTRIES}/")
 
 
 def places_of(plan: Plan, entrant: str) -> list[int]:

@@ -30,6 +30,10 @@ from arena.store.desk import Desk
 FORM_BYTES = 64 * 1024
 """The most that a stranger can send. An upload may have as much beside its files."""
 _LINGER_S = 30
+_TOO_MANY = (
+    "Several of your uploads are still on their way. Let them end. One that has broken off is "
+    "forgotten within three minutes."
+)
 
 
 class _Turned(Error):
@@ -71,6 +75,8 @@ def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]
 
     class Parser(HTTPRequestParser):
         _most = FORM_BYTES
+        sender = 0
+        """Of a body that is larger than a stranger's may be."""
 
         def received(self, data: bytes) -> int:
             try:
@@ -91,12 +97,18 @@ def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]
 
         def _weigh(self) -> None:
             terms = grounds.config().terms
-            if self._most == FORM_BYTES and not _is_invited(grounds, self.headers):
-                self._turn_away(403, NO_SUCH_LINK)
-                return
+            if not self.sender:
+                self.sender = _sender(grounds, self.headers)
+                begun = (getattr(each, "request", None) for each in list(channels.values()))
+                others = [each for each in begun if isinstance(each, Parser) and each is not self]
+                if not self.sender:
+                    return self._turn_away(403, NO_SUCH_LINK)
+                if sum(each.sender == self.sender for each in others) >= uploads.MOST_UNCHECKED:
+                    return self._turn_away(429, _TOO_MANY)
             self._most = terms.upload_mb * MB + FORM_BYTES
             if max(self.content_length, self.body_bytes_received) > self._most:
                 self._turn_away(413, uploads.too_large(terms))
+            return None
 
         def _turn_away(self, code: int, text: str) -> None:
             for_a_program = "text/html" not in self.headers.get("ACCEPT", "")
@@ -126,11 +138,12 @@ def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]
     return Connection
 
 
-def _is_invited(grounds: Grounds, headers: Any) -> bool:
-    """In doubt the application decides, as it does in any case."""
+def _sender(grounds: Grounds, headers: Any) -> int:
+    """The person's id, or 0. In doubt the application decides, as it does in any case."""
     session = parse_cookie(headers.get("COOKIE", "")).get(grounds.cookie, "")
     secret = bearer_of(headers.get("AUTHORIZATION", ""))
     with suppress(ArenaError), Desk(grounds.premises.folder) as desk:
         by_link = invitations.holder_of_link(desk, secret)
-        return bool(by_link or invitations.holder_of_session(desk, session))
-    return True
+        person = by_link or invitations.holder_of_session(desk, session)
+        return person.id if person else 0
+    return -1

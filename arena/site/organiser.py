@@ -24,7 +24,6 @@ from arena.text import as_cell
 HOME = "/organiser"
 _PERSON = f"{HOME}/entrants/<int:number>"
 _EVENTS_AT_HOME, _EVENTS_ON_A_PAGE = 12, 1000
-_FINALISTS = 8
 routes = Routes()
 
 
@@ -40,7 +39,6 @@ class ListedEntrant(NamedTuple):
 @routes.get(HOME, Access.ORGANISER)
 def home(visit: Visit) -> flask.Response:
     desk, lines = visit.desk, list(_lines(visit))
-    playing = sum(bool(line.rank) for line in lines)
     return visit.page(
         "organiser.html",
         lines=lines,
@@ -51,7 +49,6 @@ def home(visit: Visit) -> flask.Response:
         events=desk.events(_EVENTS_AT_HOME),
         files={part: _csv_files(visit, part) for part in board.PARTS if visit.board(part)},
         no_final=organising.why_no_final(desk, visit.config.terms, visit.at),
-        top=min(_FINALISTS, playing) or _FINALISTS,
         games=visit.config.games_per_bot or DEFAULT_GAMES_PER_BOT,
     )
 
@@ -65,7 +62,7 @@ def person_page(visit: Visit, number: int) -> flask.Response:
         account=visit.account(person),
         stories=stories.all_of(visit, person),
         sheets={part: stories.sheet_of(visit, person, part) for part in board.PARTS},
-        events=[each for each in visit.desk.events() if person.name in (each.who, each.whom)],
+        events=visit.desk.events(_EVENTS_ON_A_PAGE, about=person.name),
     )
 
 
@@ -113,7 +110,8 @@ def check_again(visit: Visit, number: int, upload: int) -> flask.Response:
 
 @routes.post(f"{HOME}/final", Access.ORGANISER)
 def call_final(visit: Visit) -> flask.Response:
-    top, games = (whole_number(flask.request.form.get(key, "")) or 0 for key in ("top", "games"))
+    numbers = (whole_number(flask.request.form.get(key) or "0") for key in ("top", "games"))
+    top, games = (-1 if number is None else number for number in numbers)
     _act(visit, organising.call_final, top, games, visit.config.terms)
     return see("/")
 

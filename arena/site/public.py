@@ -17,6 +17,7 @@ from arena.site.board import Part
 from arena.site.stories import sheet_of
 from arena.site.visit import Visit, download, see
 from arena.store import pack
+from arena.store.database import is_run
 from arena.workshop import starters
 
 NO_STANDINGS = (
@@ -35,7 +36,8 @@ def _in_front(visit: Visit) -> Part:
 def table(visit: Visit, part: Part | None = None) -> flask.Response:
     part = part or _in_front(visit)
     visit.run(part)
-    set_aside = sum(each.state == "set aside" for each in visit.desk.finals())
+    earlier = [each for each in visit.desk.finals() if each.state == "set aside"]
+    set_aside = sum(is_run(visit.grounds.premises.run(visit.desk, each)) for each in earlier)
     sheet = visit.person and not visit.person.organiser and sheet_of(visit, visit.person, part)
     drawn = visit.board(part)
     return visit.page(

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from arena import disk
+from arena.competition.filing import was_handed_in
 from arena.competition.premises import Premises
 from arena.entries.entry import name_key
 from arena.formats import schedule
@@ -69,6 +70,9 @@ class Scribe:
         if (stamp := _stamp(run)) != known.stamp or not path.exists():
             with Store(run) as store:
                 analysis = recall.analysis(store, known.memory)
+                if known.reported != store.plan.report:
+                    # The board says whom the page is for, and so must not come first.
+                    board.report_of(self._premises.folder, run).unlink(missing_ok=True)
                 disk.write(path, msgspec.msgpack.encode(drawn(store, analysis, part)))
                 self._report(store, analysis, known)
             lag = None if analysis.complete else known.files_lag_since or time.monotonic()
@@ -111,6 +115,7 @@ def drawn(store: Store, analysis: Analysis, part: Part) -> Board:
         bots=bots,
         sheets=_sheets(analysis, context),
         standings=csvfiles.csv_text(shown.standings),
+        anonymous=plan.report == "anonymous",
         played=len(shown.stored.id),
         planned=plan.games,
     )
@@ -130,7 +135,7 @@ def _sheets(analysis: Analysis, public: dict[str, Any]) -> dict[str, Sheet]:
     context = public | {"anonymous": False, "game_link": lambda n: f"/me/{part}/games/{n}"}
     sheets = {}
     known: list[Contestant | Skipped] = [*plan.bots, *broken.values()]
-    for name in {bot.name for bot in known if board.was_handed_in(bot)}:
+    for name in {bot.name for bot in known if was_handed_in(bot)}:
         place, unplayable = active.get(name, -1), broken.get(name)
         row, link = standings.get(place), bot_link(part, aliases[name])
         html = look.rendered(

@@ -42,6 +42,8 @@ def of(visit: Visit, person: Person, own: list[Upload], queue: list[Upload]) -> 
             return "failed", f"It failed its check, and is not counted against the quota.{stands}"
         if upload != good:
             return "replaced", "It passed its check, and a later upload has taken its place."
+        if upload.state == "overtaken":
+            return "replaced", "It passed its check, but the organiser has replaced or removed it."
         if upload.hash == sheet.unplayable:
             return "unplayable", "It passed its check, but could not start for its games."
         same = " Its files are those of the one before." * (not upload.counts)

@@ -75,10 +75,12 @@ class Visit:
     def board(self, part: Part) -> Board | None:
         if part == "final" and not self.final:
             return None
-        return board.read(board.path_of(self.desk.competition, self.run(part)))
+        drawn = board.read(board.path_of(self.desk.competition, self.run(part)))
+        # Names are hidden from the moment that the config says so.
+        return drawn if drawn and (drawn.anonymous or self.config.report != "anonymous") else None
 
     def store(self, part: Part) -> Store:
-        if not is_run(run := self.run(part)):
+        if not (is_run(run := self.run(part)) and self.board(part)):
             flask.abort(404, "No game has been played yet.")
         return Store(run)
 

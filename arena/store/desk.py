@@ -27,7 +27,7 @@ SESSIONS_EACH = 20
 _WAIT_S = 30
 
 State = Literal["waiting", "checking", "failed", "passed", "filed", "overtaken", "withdrawn"]
-"""One that has `passed` is yet to be `filed` in the entries, unless a later one overtakes it."""
+"""One that has `passed` is yet to be `filed` in the entries, until another overtakes it."""
 UNCHECKED: tuple[State, ...] = ("waiting", "checking")
 
 
@@ -43,7 +43,7 @@ class Person(Stored, frozen=True):
     """A later one than everybody's."""
     withdrawn: bool = False
     leaving: bool = False
-    """True from a withdrawal until their entry has been taken out."""
+    """True from a withdrawal until their bot has left the ladder."""
 
 
 class Upload(Stored, frozen=True):
@@ -62,8 +62,8 @@ class Upload(Stored, frozen=True):
     counts: bool = True
     """Towards the day's quota."""
     hash: str = ""
-    thinking_s: float = 0.0
-    """In a game of its check."""
+    pace_s: float = 0.0
+    """What its check took for starting it, and for its thinking in one game."""
 
     @property
     def is_good(self) -> bool:
@@ -73,6 +73,7 @@ class Upload(Stored, frozen=True):
 class FinalOrder(Stored, frozen=True):
     id: int
     top: int
+    """0 for all entrants."""
     games: int
     run: str
     """Its folder's name in `results`."""
@@ -226,9 +227,17 @@ class Desk:
         event = msgspec.json.encode(Event(now(), who, what, whom)).decode()
         self._ask("INSERT INTO events VALUES (NULL,?)", event)
 
-    def events(self, most: int = -1) -> list[Event]:
+    def record_sparingly(self, who: str, what: str) -> None:
+        """For what anybody with a link can do again and again: once a minute is enough."""
+        known = [(each.at[:16], each.what) for each in self.events(10, about=who)]
+        if (now()[:16], what) not in known:
+            self.record(who, what)
+
+    def events(self, most: int = -1, about: str = "") -> list[Event]:
         """The latest first."""
-        return self._rows(Event, "ORDER BY id DESC LIMIT ?", most)
+        marks = [f'"{key}":{msgspec.json.encode(about).decode()}' for key in ("who", "whom")]
+        where = "WHERE ? = '' OR instr(json, ?) OR instr(json, ?)"
+        return self._rows(Event, f"{where} ORDER BY id DESC LIMIT ?", about, *marks, most)
 
     def memo(self, topic: str) -> str:
         rows = self._ask("SELECT text FROM memos WHERE topic = ?", topic)

@@ -33,6 +33,8 @@ class Label(Stored, frozen=True):
     problem: str = ""
     """Why the entry is empty, if its files could not even be kept."""
     format: int = FORMAT
+    on_site: bool = False
+    """True once its owner has uploaded to the site, or has been withdrawn there."""
 
 
 def path_of(entry: Path) -> Path:

@@ -350,3 +350,5 @@ class Delivery(Struct, frozen=True, array_like=True, tag=True):
     forfeits: int
     game: bytes
     logs: tuple[Log, ...]
+    waits: tuple[tuple[int, float], ...] = ()
+    """Each bot, with the seconds that the game waited for it. They are not stored."""

@@ -1,6 +1,7 @@
 """A worker process: takes jobs from a pipe, referees their games, and sends each one back."""
 
 import sys
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -55,8 +56,13 @@ def _play(setup: Setup, roster: Roster, fixture: Fixture) -> Delivery:
     seed = setup.seed_of(block)
     game = Game(setup.rules, partial(shuffle.hands, seed, block))
     seeds = [shuffle.bot_seed(seed, block, seat) for seat in range(4)]
+    began = time.monotonic()
     record = play_game(game, players, seeds)
     forfeited = {fault.seat for fault in record.faults}
+    waits = [sum(player.think_times_s) + player.starting_s for player in players]
+    # The rest is small, but for a turn or a start that never ended.
+    rest_s = time.monotonic() - began - sum(waits)
+    waits = [wait + rest_s * (seat in forfeited) for seat, wait in enumerate(waits)]
     logs = tuple(
         Log(number, bots[seat], text, seat in forfeited)
         for seat, player in enumerate(players)
@@ -64,4 +70,6 @@ def _play(setup: Setup, roster: Roster, fixture: Fixture) -> Delivery:
     )
     times = tuple(ThinkTimes.of(player.think_times_s) for player in players)
     encoded = encode(StoredGame(number, block, bots, record, times))
-    return Delivery(number, block, len(forfeited), encoded, logs)
+    return Delivery(
+        number, block, len(forfeited), encoded, logs, tuple(zip(bots, waits, strict=True))
+    )

@@ -98,6 +98,7 @@ class _Check:
 
     def _hello(self) -> str:
         taken_ms = 1000 * self._player.greet()
+        self._checkup.pace_s = taken_ms / 1000
         self._warn_if_near("It took", taken_ms, "ms to start", "startup_ms")
         return f"answered in {taken_ms:,.0f} ms"
 
@@ -115,7 +116,7 @@ class _Check:
             self._games.append(sparring.game(self._player, self._rules, len(self._games)))
             self._note_times()
             self._patrol()
-        self._checkup.thinking_s = sum(self._times_s) / len(self._games)
+        self._checkup.pace_s += sum(self._times_s) / len(self._games)
         return f"{count(len(self._games), 'game')}, {count(len(self._times_s), 'decision')}"
 
     def _awkward_positions(self) -> str:

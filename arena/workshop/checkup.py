@@ -37,8 +37,8 @@ class Checkup:
     remarks: tuple[str, ...] = ()
     """How the entry was understood."""
     packages: tuple[str, ...] = ()
-    thinking_s: float = 0.0
-    """In a whole game."""
+    pace_s: float = 0.0
+    """For starting, and for thinking in one game."""
 
     @property
     def other_warnings(self) -> list[str]:

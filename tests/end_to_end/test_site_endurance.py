@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import pytest
 from end_to_end.test_cluster import scheduler, worker
 from helpers import rows, wait_for
-from sites import QUICK, Site, good
+from sites import IN_ITS_CHECK, QUICK, Site, good
 
 from arena import times
 from arena.store.database import Store, is_run
@@ -102,3 +102,15 @@ def test_an_upload_reaches_the_ladder_by_a_cluster(home):
             assert site.standings()["owl"]["games"] == "12"
             site.stop_and_verify()
     assert rows(site.ladder / "faults.csv") == []
+
+
+def test_nobody_waits_behind_a_bot_that_only_starts_slowly_and_crashes(home):
+    config = "name: cup\nbots: [entries/*, heuristic, duck, random]\ngames_per_bot: 48\n"
+    with Site(home / "cup", config + "rules: {target: 1}\n", ["-j", "1"]) as site:
+        site.wait_for_games("duck")
+        source = "import time; time.sleep(3)\n" + good(before=f"assert {IN_ITS_CHECK}")
+        assert site.guest("sloth").checked(source)["check"]["ok"]
+        wait_for(lambda: games_by_name(site)["sloth"], 120)
+        site.guest("swift").checked(good("swift"))
+        wait_for(lambda: games_by_name(site)["swift"] >= 12, 120)
+        assert games_by_name(site)["sloth"] < 12

@@ -6,7 +6,7 @@ import random
 import socket
 import threading
 import zipfile
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -120,6 +120,14 @@ def test_a_large_body_is_refused_by_its_headers_and_also_when_it_is_sent_whole()
             assert "limit of 1 MB" in ann.api("POST", "/uploads", body).json["error"]
         assert not list(site.folder.glob("site/uploads/*"))
 
+        with ExitStack() as held:
+            head = f"POST /api/uploads HTTP/1.1\r\nAuthorization: {link['Authorization']}\r\n"
+            for _ in range(3):
+                stalled = held.enter_context(socket.create_connection(("127.0.0.1", site.port)))
+                stalled.sendall(f"{head}Content-Length: 900000\r\n\r\nx".encode())
+            wait_for(lambda: "still on their way" in ann.upload(bytes((1 << 20) + 1)).text)
+        wait_for(lambda: ann.upload(bytes((1 << 20) + 1)).status == 413)
+
         with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("bot.py", good())
             archive.writestr("zeros", bytes(20 << 20))
@@ -218,3 +226,24 @@ def test_a_stored_competition_is_served_whole():
         wait_for(lambda: "Ann" in site.standings("/final/standings.csv"))
         assert "Ann" in site.standings("/ladder/standings.csv")
     assert "CSV files all agree" in cli("verify", site.ladder).stdout
+
+
+@pytest.mark.slow
+def test_a_final_is_of_entrants_and_baselines_and_can_be_made_anonymous_afterwards():
+    config = QUICK.replace("[entries/*]", "[entries/*, heuristic, moon]\nbaselines: [duck]")
+    with Site("cup", config) as site:
+        chief = site.guest("Chief", organiser=True)
+        for name in ("Annabel", "Roberto"):
+            site.guest(name).upload(good(name))
+        assert chief.post("/organiser/final", top="", games=12).status == 303
+        wait_for(lambda: "is over" in chief.get("/organiser").text)
+        wait_for(lambda: set(site.standings()) == {"Annabel", "Roberto", "duck", "house-1"})
+        site.configure(f"{config}report: anonymous\n")
+        paths = [f"/{p}{page}" for p in ("ladder", "final") for page in ("", "/report", "/games/1")]
+
+        def all_answer_with_no_name():
+            answers = [Guest(site).get(path) for path in paths]
+            assert not any(name in each.text for each in answers for name in ("Annabel", "Roberto"))
+            return {each.status for each in answers} == {200}
+
+        wait_for(all_answer_with_no_name)

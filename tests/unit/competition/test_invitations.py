@@ -155,7 +155,7 @@ def test_the_client_warns_of_plain_http_to_another_machine(address, warned):
 
 @pytest.mark.parametrize("text", [f"example.org/join/{'a' * 40}", URL, f"{URL}:x/join/{'a' * 40}"])
 def test_a_mangled_link_is_not_repeated(text):
-    assert client.is_link(text)
+    assert client.is_link(text) and not client.is_link("./join/winter_competition_2027")
     with pytest.raises(InputError, match="no personal link") as caught:
         client.Courier(text, Heard())
     assert "aaaa" not in str(caught.value)

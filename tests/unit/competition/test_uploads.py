@@ -43,7 +43,7 @@ def refusal(desk, *words, **how):
     with pytest.raises(Refused) as caught:
         send(desk, *words, **how)
     assert (desk.uploads(), sorted(desk.folder.glob("uploads/*"))) == before
-    assert str(caught.value) in desk.events()[0].what
+    assert any(str(caught.value) in each.what for each in desk.events(10))
     return str(caught.value)
 
 
@@ -101,6 +101,13 @@ def test_a_disk_that_fills_while_it_is_written_leaves_nothing(desk, monkeypatch)
 
     monkeypatch.setattr(uploads.shutil, "copyfileobj", full)
     assert "disk is full" in refusal(desk)
+
+
+def test_the_record_keeps_one_of_a_run_of_refusals_and_finds_a_persons_own(desk, monkeypatch):
+    monkeypatch.setattr("arena.store.desk.now", lambda: "2020-03-02T00:59:00+01:00")
+    for who in (ANN, ANN, BOB, ANN):
+        refusal(desk, who, hours=1)
+    assert [each.who for each in desk.events(about="Ann")] == ["Ann", "arena invite"]
 
 
 def test_an_eager_entrant_goes_behind_one_who_came_later(desk):

@@ -1,0 +1,92 @@
+from pathlib import Path
+
+import pytest
+from helpers import Heard, write
+from msgspec.structs import replace
+from sites import good
+
+from arena import times
+from arena.competition import filing, importing, invitations, organising, packing, shelving
+from arena.config import loading
+from arena.entries.entry import Entry
+from arena.store.desk import Desk, Upload
+
+CUP = Path("cup")
+PLUS, SHARP, ANN, CHIEF = 1, 2, 3, 4
+
+
+@pytest.fixture
+def desk(home):
+    write("cup/config.yaml", "bots: [entries/*]")
+    invitations.invite(CUP, ["C++", "C#", "Ann"], "http://localhost", Heard())
+    invitations.invite(CUP, [], None, Heard(), organiser=True)
+    with Desk(CUP) as opened:
+        yield opened
+
+
+def passed(desk, person):
+    number = desk.next_id(Upload)
+    upload = Upload(number, person, number, times.present().isoformat(), str(number), (), 1, 0)
+    source = write(desk.files_of(upload) / "bot.py", good(number))
+    packing.pack(Entry("bot", source), desk.packed(upload), ())
+    desk.put(replace(upload, state="passed"))
+    return desk.packed(upload).read_bytes()
+
+
+def shelved(desk, playing=()):
+    """By name, each entry's file."""
+    with filing.opened(CUP) as drawer:
+        shelving.bring_up_to_date(desk, drawer, playing)
+    return {e.name: e.source for e in loading.load(CUP / "config.yaml", awaiting=True).line_up.bots}
+
+
+def imported(mark):
+    write("class/Ann/bot.py", good(mark))
+    return [row.outcome for row in importing.import_class(Path("class"), CUP, False, Heard()).rows]
+
+
+def test_only_the_latest_of_several_is_filed(desk):
+    _, latest = passed(desk, ANN), passed(desk, ANN)
+    assert shelved(desk)["Ann"].read_bytes() == latest
+    assert [each.state for each in desk.uploads()] == ["overtaken", "filed"]
+
+
+def test_a_withdrawn_entrys_file_name_goes_to_nobody_else(desk):
+    passed(desk, PLUS)
+    first = shelved(desk)["C++"]
+    organising.withdraw(desk, desk.person(CHIEF), PLUS)
+    passed(desk, SHARP)
+    now = shelved(desk, ["C++"])
+    assert list(now) == ["C#"] and now["C#"] != first
+
+
+def test_whoever_is_let_back_in_at_once_leaves_the_ladder_first(desk):
+    passed(desk, ANN)
+    shelved(desk)
+    organising.withdraw(desk, desk.person(CHIEF), ANN)
+    organising.readmit(desk, desk.person(CHIEF), ANN)
+    again = passed(desk, ANN)
+    assert shelved(desk, ["Ann"]) == {} and shelving.expelled(desk) == {"ann"}
+    assert shelved(desk)["Ann"].read_bytes() == again
+
+
+@pytest.mark.parametrize("imported_first", [False, True])
+def test_an_import_undoes_no_upload_and_no_withdrawal(desk, imported_first):
+    if imported_first:
+        imported("first")
+    uploaded = passed(desk, ANN)
+    shelved(desk)
+    assert imported("second") == ["unchanged"]
+    assert shelved(desk)["Ann"].read_bytes() == uploaded
+    organising.withdraw(desk, desk.person(CHIEF), ANN)
+    shelved(desk)
+    assert imported("third") == ["unchanged"]
+    write("cup/entries/Ann.py", good("dropped in"))
+    assert shelved(desk) == {}
+
+
+def test_an_upload_that_the_organiser_removes_by_hand_says_so_and_stays_out(desk):
+    passed(desk, ANN)
+    shelved(desk)["Ann"].unlink()
+    assert shelved(desk) == {} and desk.upload(1).state == "overtaken"
+    assert "replaced or removed" in desk.events()[0].what
