@@ -159,7 +159,7 @@ class Site:
         found = {}
         with suppress(psutil.Error):
             for child in psutil.Process(self.process.pid).children():
-                with suppress(psutil.Error, IndexError, ValueError):
+                with suppress(psutil.Error, IndexError, TypeError, ValueError):
                     role, *_, last = json.loads(child.cmdline()[-1])[1]
                     found[f"check {last}" if role == "check" else role] = child
         return found

@@ -52,6 +52,7 @@ def init(
     show(f"Made {folder}, with config.yaml, entries/ and a page for entrants, {create.PAGE}.\n")
     show(f"  cd {shlex.quote(str(folder))}")
     show("  arena check entries/* --config config.yaml\n  arena run config.yaml")
+    show("\nOr, for uploads by personal links and a live ladder:\n\n  arena serve .")
 
 
 def check(

@@ -1,7 +1,7 @@
 """The commands of the site: `invite` and `serve`."""
 
 import csv
-import sys
+import io
 from pathlib import Path
 from typing import Annotated
 
@@ -37,7 +37,8 @@ def invite(
 
     wanted = [*(names or ()), *(invitations.names_in(from_file) if from_file else ())]
     made = invitations.invite(folder, wanted, url, Display(), renew=renew, organiser=organiser)
-    csv.writer(sys.stdout, lineterminator="\n").writerows([("name", "link"), *made])
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([("name", "link"), *made])
+    typer.echo(text.getvalue().encode(), nl=False)
     tell("Give each link to its owner alone. arena keeps only a hash, and can't show it again.")
 
 

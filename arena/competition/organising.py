@@ -1,6 +1,6 @@
 """What an organiser can do on the site. Each act goes into the record, or is refused whole."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -12,10 +12,11 @@ from arena.errors import InputError
 from arena.store.database import is_run
 from arena.store.desk import UNCHECKED, Desk, FinalOrder, Person
 from arena.store.folder import RESULTS
-from arena.text import count, listing, safe_name
+from arena.store.plan import now
+from arena.text import count, listing, one_line, safe_name
 
 
-def withdraw(desk: Desk, by: Person, entrant: int) -> None:
+def withdraw(desk: Desk, by: Person, entrant: int, reason: str = "") -> None:
     with desk.changing():
         _require_no_final(desk)
         person = desk.person(entrant)
@@ -23,7 +24,7 @@ def withdraw(desk: Desk, by: Person, entrant: int) -> None:
         for upload in desk.uploads_of(entrant):
             if upload.state != "failed":
                 desk.put(replace(upload, state="withdrawn"))
-        desk.record(by.name, "withdrew the entry", person.name)
+        desk.record(by.name, _with(reason, "withdrew the entry"), person.name)
 
 
 def readmit(desk: Desk, by: Person, entrant: int) -> None:
@@ -33,8 +34,10 @@ def readmit(desk: Desk, by: Person, entrant: int) -> None:
         desk.record(by.name, "allowed uploads again", person.name)
 
 
-def extend(desk: Desk, by: Person, entrant: int, until: str, terms: Terms) -> None:
-    """With no `until`, the entrant's deadline is everybody's again."""
+def extend(
+    desk: Desk, by: Person, entrant: int, until: str, terms: Terms, reason: str = ""
+) -> None:
+    """With no `until`, the entrant's extra time ends."""
     if not terms.deadline:
         raise InputError("There is no deadline to extend. Set `deadline` in config.yaml.")
     moment = times.typed(until, terms.deadline.tzinfo)
@@ -46,9 +49,13 @@ def extend(desk: Desk, by: Person, entrant: int, until: str, terms: Terms) -> No
     with desk.changing():
         _require_no_final(desk)
         person = desk.person(entrant)
-        desk.put(replace(person, deadline=moment.isoformat() if moment else ""))
         what = f"gave time until {times.spelt(moment)}" if moment else "ended the later deadline"
-        desk.record(by.name, what, person.name)
+        past = times.present() - timedelta(seconds=1)
+        if not moment and person.deadline and past > terms.deadline:
+            # What they have sent meanwhile must not come to look late.
+            moment = terms.on_the_clock(min(past, datetime.fromisoformat(person.deadline)))
+        desk.put(replace(person, deadline=moment.isoformat() if moment else ""))
+        desk.record(by.name, _with(reason, what), person.name)
 
 
 def check_again(desk: Desk, by: Person, entrant: int, number: int) -> None:
@@ -79,7 +86,7 @@ def why_no_final(desk: Desk, terms: Terms, at: datetime) -> str:
 
 def call_final(desk: Desk, by: Person, top: int, games: int, terms: Terms) -> None:
     """Of all entrants, with a `top` of 0. The last uploads are checked and played first."""
-    if not (0 <= top <= lineup.MAX_BOTS and 1 <= games <= MAX_GAMES_PER_BOT):
+    if not (0 <= top <= lineup.MAX_BOTS and 0 <= games <= MAX_GAMES_PER_BOT):
         raise InputError(
             f"A final has 1 to {lineup.MAX_BOTS} bots, and 1 to {MAX_GAMES_PER_BOT:,} games a bot."
         )
@@ -93,7 +100,10 @@ def call_final(desk: Desk, by: Person, top: int, games: int, terms: Terms) -> No
         run = safe_name(f"{desk.memo('run')[:40]}-final", taken)
         whom = f"the top {top}" if top else "all entrants"
         desk.put(FinalOrder(desk.next_id(FinalOrder), top, games, run))
-        desk.record(by.name, f"called a final of {whom}, {count(games, 'game')} each")
+        desk.record(
+            by.name,
+            f"called a final of {whom}" + f", with {games:,} games each or more" * bool(games),
+        )
 
 
 def set_final_aside(desk: Desk, by: Person) -> None:
@@ -113,6 +123,30 @@ def note_terms(desk: Desk, terms: Terms) -> None:
             desk.record("config.yaml", text)
 
 
+def note_start(desk: Desk) -> None:
+    """So that the record can tell whether the site was there when somebody says that they tried."""
+    with desk.changing():
+        if seen := desk.memo("alive"):
+            last = times.spelt(datetime.fromisoformat(seen))
+            desk.record("", f"the site had been cut off, within a minute after {last}")
+        desk.keep_memo("alive", now())
+        desk.record("", "the site started")
+
+
+def note_alive(desk: Desk) -> None:
+    desk.keep_memo("alive", now())
+
+
+def note_stop(desk: Desk) -> None:
+    with desk.changing():
+        desk.keep_memo("alive", "")
+        desk.record("", "the site was stopped")
+
+
 def _require_no_final(desk: Desk) -> None:
     if desk.final():
         raise InputError("A final has been called, and fixes the entries. Set it aside first.")
+
+
+def _with(reason: str, what: str) -> str:
+    return f"{what}: {one_line(reason.strip())}" if reason.strip() else what

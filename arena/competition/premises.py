@@ -13,10 +13,15 @@ from arena.config.settings import Config
 from arena.errors import HostError, InputError
 from arena.host import equipment, privacy
 from arena.progress import Progress
-from arena.store.database import is_run
-from arena.store.desk import Desk, FinalOrder, furnish
-from arena.store.folder import RESULTS
+from arena.runs import conditions
+from arena.store.database import Store, is_run
+from arena.store.desk import FILE, Desk, FinalOrder, furnish
+from arena.store.folder import RESULTS, SITE
 from arena.text import safe_name
+
+
+def start_anew(ladder: Path) -> str:
+    return f"stop the site and move {ladder} away, so that all entries play a new ladder"
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,7 @@ class Premises:
             )
         if config.line_up and config.line_up.final:
             raise InputError(f"The site holds its own final. Take `final` out of {file}.")
+        self._require_same_conditions(config)
         machine = replace(config.venue.machine, sandbox="required")
         return replace(config, venue=replace(config.venue, machine=machine), seed=None)
 
@@ -66,6 +72,24 @@ class Premises:
             for remark in () if begun else drawer.clear_example():
                 progress.say(remark)
         return config
+
+    def _require_same_conditions(self, config: Config) -> None:
+        """Uploads must not be checked under other limits than they will play under."""
+        if not (self.folder / SITE / FILE).exists():
+            return
+        with Desk(self.folder) as desk:
+            desk.make_current()
+            run = self.folder / RESULTS / (desk.memo("run") or safe_name(config.name, set()))
+        if not is_run(run):
+            return
+        with Store(run) as store:
+            plan = store.plan
+        changed = conditions.changed(config, None, plan)
+        if changed and any(map(filing.was_handed_in, plan.bots)):
+            raise InputError(
+                f"Entrants have played under other conditions: {'; '.join(changed)}. Undo that in "
+                f"{CONFIG}, or {start_anew(run)}."
+            )
 
     def _prove_sandbox(self, config: Config) -> str:
         venue = config.venue

@@ -16,13 +16,13 @@ from msgspec import structs
 
 from arena.competition import filing, shelving
 from arena.competition.create import CONFIG
-from arena.competition.premises import Premises
+from arena.competition.premises import Premises, start_anew
 from arena.config.settings import Config, Final, LineUp
 from arena.entries.entry import name_key
 from arena.errors import ArenaError, InputError
 from arena.progress import Progress
 from arena.report import publish
-from arena.runs import finals, runner
+from arena.runs import conditions, finals, runner
 from arena.runs.course import Course, WaysOut
 from arena.runs.turns import Overtaken, Pace, UntilOvertaken
 from arena.store import folder, pseudonyms
@@ -37,9 +37,6 @@ _SHORTEST_IN_A_RUSH_S = 20
 _SETTLING_S = 5
 _LOOK_S = 0.5
 _TRUSTED_S = 3600
-_WAYS_OUT = WaysOut(
-    "stop the site, and `arena run config.yaml --update --fresh` in its folder starts a new ladder"
-)
 _Survey = list[tuple[str, int, int]]
 
 
@@ -100,6 +97,8 @@ class Steward:
         if not config.line_up.bots:
             self._clear(ladder)
             return
+        if _is_a_false_start(ladder, config):
+            self._put_aside(ladder, "The conditions have changed before any entrant has played")
         # Once the final has begun, the ladder stands still.
         if not (final and is_run(self._premises.run(desk, final))):
             self._play(config, ladder, update=True)
@@ -113,12 +112,15 @@ class Steward:
         if {*map(name_key, _entrants_of(ladder))} - shelving.expelled(self._desk):
             raise InputError(
                 f"{filing.ENTRIES}/ is empty, and the ladder has bots that nobody has withdrawn. "
-                f"Put them back, or {_WAYS_OUT.restart}."
+                f"Put them back, or {start_anew(ladder)}."
             )
+        self._put_aside(ladder, "No entry is left")
+
+    def _put_aside(self, ladder: Path, why: str) -> None:
         self._held.close()
         self._open_runs.clear()
         self._tried = None, set()
-        self._progress.say(f"No entry is left. The ladder is now in {folder.move_aside(ladder)}.")
+        self._progress.say(f"{why}. The old ladder is now in {folder.move_aside(ladder)}.")
 
     def _play(self, config: Config, run: Path, update: bool) -> None:
         self._turn_began = 0.0
@@ -128,8 +130,9 @@ class Steward:
             self._tried = occasion, set()
         stopping = UntilOvertaken(config.games_per_bot, news=self._should_yield, pace=self._pace)
         course = Course(
-            config, stopping, run, _WAYS_OUT, skip_broken=True, cluster=self._premises.cluster,
-            update=update, order=self._pace.jobs, expelled=shelving.expelled(self._desk),
+            config, stopping, run, WaysOut(start_anew(run)), skip_broken=True,
+            cluster=self._premises.cluster, update=update,
+            order=self._pace.jobs, expelled=shelving.expelled(self._desk),
             tried=self._tried[1],
         )  # fmt: skip
         self._unpublished = run
@@ -144,10 +147,12 @@ class Steward:
             raise InputError("No entrant's bot is on the ladder. Set the final aside.")
         baselines = tuple(bot for bot in config.line_up.bots if bot.baseline)
         cut = Final(ladder, min(final.top or len(entrants), len(entrants)), entrants)
-        line_up = LineUp(baselines, config.line_up.field, final=cut)
-        config = replace(
-            config, name=f"{config.name}: the final", line_up=line_up, games_per_bot=final.games
-        )
+        with Store(ladder) as store:
+            line_up = LineUp(
+                baselines, config.line_up.field, final=cut, withdrawn=store.plan.withdrawn
+            )
+        name, games = f"{config.name}: the final", final.games or config.games_per_bot
+        config = replace(config, name=name, line_up=line_up, games_per_bot=games)
         run = self._premises.run(self._desk, final)
         self._play(finals.seated(config, run, False, self._progress), run, update=False)
         with self._desk.changing():
@@ -194,6 +199,16 @@ def _entrants_of(run: Path) -> frozenset[str]:
     with Store(run) as store:
         bots = [store.plan.bots[place] for place in store.plan.active]
     return frozenset(bot.name for bot in bots if filing.was_handed_in(bot) and not bot.baseline)
+
+
+def _is_a_false_start(ladder: Path, config: Config) -> bool:
+    if not is_run(ladder):
+        return False
+    with Store(ladder) as store:
+        plan = store.plan
+    return bool(conditions.changed(config, None, plan)) and not any(
+        map(filing.was_handed_in, plan.bots)
+    )
 
 
 def _set_audience(run: Path, audience: Audience) -> None:

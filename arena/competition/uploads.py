@@ -1,11 +1,11 @@
 """Takes an upload or refuses it, and says whose turn it is. It opens no uploaded file."""
 
 import errno
+import itertools
 import os
 import re
 import secrets
 import shutil
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from arena.config.settings import Terms
 from arena.errors import HostError, InputError
 from arena.limits import MB
 from arena.store.desk import UNCHECKED, Desk, Person, Upload
-from arena.text import count, listing, safe_name
+from arena.text import composed, count, listing, safe_name
 
 MOST_FILES = 100
 MOST_UNCHECKED = 3
@@ -172,9 +172,13 @@ def accept(
     try:
         return _accepted(Account(desk, terms, person, at), files)
     except Refused as refusal:
-        with suppress(HostError), desk.changing():
-            desk.record_sparingly(person.name, f"was refused an upload: {refusal}")
+        note_refusal(desk, person, refusal)
         raise
+
+
+def note_refusal(desk: Desk, person: Person, refusal: Refused) -> None:
+    with suppress(HostError), desk.changing():
+        desk.record_sparingly(person.name, f"was refused an upload: {refusal}")
 
 
 def queue(desk: Desk) -> list[Upload]:
@@ -191,8 +195,8 @@ def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
     if len(files) > MOST_FILES:
         raise Refused("size", f"That passes the limit of {MOST_FILES} files. Send them as a zip.")
     names = _plain_names(files)
-    folder = f"{account.at:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
     at, person = account.at.isoformat(timespec="seconds"), account.person
+    folder = f"{safe_name(person.name, set())}-{account.at:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
     draft = Upload(0, person.id, 0, at, folder, names, size, 0)
     try:
         _store(desk, draft, files)
@@ -216,10 +220,14 @@ def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
 
 def _plain_names(files: Sequence[SentFile]) -> tuple[str, ...]:
     """The end of a name is kept, since its suffix says what the file is."""
-    taken: defaultdict[str, set[str]] = defaultdict(set)
-    names = (safe_name(re.split(r"[/\\]", file.name)[-1][-44:], set()) for file in files)
-    parts = map(os.path.splitext, names)
-    return tuple(safe_name(stem, taken[suffix.casefold()]) + suffix for stem, suffix in parts)
+    found: dict[str, str] = {}
+    for file in files:
+        last = composed(re.split(r"[/\\]", file.name)[-1])[-48:]
+        stem, suffix = os.path.splitext(re.sub(r"[^\w.()+ -]+", "_", last).strip(" .-") or "_")
+        options = (f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in itertools.count(1))
+        name = next(option for option in options if option.casefold() not in found)
+        found[name.casefold()] = name
+    return tuple(found.values())
 
 
 def _store(desk: Desk, upload: Upload, files: Sequence[SentFile]) -> None:

@@ -7,8 +7,8 @@ from arena.config.settings import Config
 from arena.entries.entry import Entry
 from arena.errors import InputError
 from arena.progress import Progress
+from arena.runs import conditions
 from arena.runs.copies import Copy
-from arena.runs.resuming import changed_settings
 from arena.stats.analysis import Analysis, analyse
 from arena.store.database import Store, is_run
 from arena.store.folder import BOTS
@@ -71,7 +71,7 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
             f"The games of {plan.name} do not rule out a place in the top {top} for "
             f"{listing(unlucky)}. Raise `top` to take in more."
         )
-    differing = changed_settings(config, None, plan)
+    differing = conditions.changed(config, None, plan)
     if config.rank_by != plan.rank_by:
         differing.append(f"rank_by was {plan.rank_by} and is now {config.rank_by}")
     if differing:

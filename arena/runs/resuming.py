@@ -1,24 +1,20 @@
 """Holds a config to the plan of a run that has begun."""
 
-from typing import Any
+from msgspec.structs import replace
 
-from msgspec.structs import asdict, replace
-
-from arena.config.settings import Config, LineUp
+from arena.config.settings import LineUp
 from arena.errors import InputError
 from arena.formats import schedule
-from arena.hearts.rules import Rules
 from arena.host import privacy
-from arena.limits import Limits
 from arena.progress import Progress
-from arena.runs import changes, planning, updating
+from arena.runs import changes, conditions, planning, updating
 from arena.runs.changes import Changes
 from arena.runs.copies import Copy
 from arena.runs.course import Course
 from arena.stats.analysis import require_known
 from arena.store import pseudonyms
 from arena.store.database import Store
-from arena.store.plan import Plan, Question
+from arena.store.plan import Plan
 from arena.text import listing
 
 
@@ -74,7 +70,7 @@ def _allowed_changes(course: Course, store: Store) -> Changes | None:
     if (plan.question is None) != (course.stopping.question is None):
         kind = "comparison" if plan.question else "tournament"
         raise InputError(f"{course.folder} holds a {kind}. Choose another folder with --out.")
-    settings = changed_settings(course.config, course.stopping.question, plan)
+    settings = conditions.changed(course.config, course.stopping.question, plan)
     if course.config.seed not in (None, plan.seed) and not plan.is_open:
         settings.append("the seed has changed")
     found = _changes(course, line_up, store) if line_up else None
@@ -102,17 +98,3 @@ def _say_what_is_unheeded(found: Changes, line_up: LineUp, progress: Progress) -
         progress.warn(f"--frozen leaves out {listing(new, 20)}.")
     if gone:
         progress.warn(f"--frozen keeps {listing(gone, 20)}, which the config no longer lists.")
-
-
-def changed_settings(config: Config, question: Question | None, plan: Plan) -> list[str]:
-    conditions = config.venue.conditions
-    old = _settings(plan.format, plan.rules, plan.limits, plan.question)
-    new = _settings(config.format.name, conditions.rules, conditions.limits, question)
-    return [f"{key} was {old[key]} and is now {new[key]}" for key in new if old[key] != new[key]]
-
-
-def _settings(
-    format: str, rules: Rules, limits: Limits, question: Question | None
-) -> dict[str, Any]:
-    asked = asdict(question) if question else {}
-    return {"format": format} | rules._asdict() | limits._asdict() | asked

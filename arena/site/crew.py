@@ -5,12 +5,13 @@ import subprocess
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
-from arena.competition import uploads, vetting
+from arena.competition import organising, uploads, vetting
 from arena.competition.premises import Premises
 from arena.errors import ArenaError
 from arena.host.os import start_helper, usable_cores
@@ -25,6 +26,7 @@ _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30
 _SLOW_CHECK_S = 10
 _MOST_SLOW_CHECKS = 8
 _PATIENCE_S = 60
+_HEARTBEAT_S = 50
 
 
 class _Hand(NamedTuple):
@@ -62,12 +64,14 @@ class Crew:
         self._thread = threading.Thread(target=self._oversee, daemon=True)
 
     def __enter__(self) -> Self:
+        self._tell(organising.note_start)
         self._thread.start()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._stopping.set()
         self._thread.join()
+        self._tell(organising.note_stop)
         processes = [hand.process for hand in (*self._standing.values(), *self._checks.values())]
         for process in processes:
             process.terminate()
@@ -76,9 +80,16 @@ class Crew:
                 process.wait(_PATIENCE_S)
             process.kill()
 
+    def _tell(self, note: Callable[[Desk], None]) -> None:
+        with suppress(ArenaError), Desk(self._premises.folder) as desk:
+            note(desk)
+
     def _oversee(self) -> None:
-        told = ""
+        told, beat = "", time.monotonic()
         while not self._stopping.wait(_LOOK_S):
+            if time.monotonic() - beat > _HEARTBEAT_S:
+                beat = time.monotonic()
+                self._tell(organising.note_alive)
             try:
                 self._keep_standing()
                 with Desk(self._premises.folder) as desk:

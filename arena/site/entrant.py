@@ -65,7 +65,10 @@ def feedback(visit: Visit, part: Part) -> flask.Response:
 
 @routes.get(f"{API}/me", Access.PROGRAM)
 def welcome(visit: Visit) -> flask.Response:
+    """The client sends nothing after a refusal here, so this is the attempt to record."""
     terms, refusal = visit.config.terms, visit.account(visit.member).obstacle()
+    if refusal:
+        uploads.note_refusal(visit.desk, visit.member, refusal)
     limit = terms.upload_mb * MB, uploads.too_large(terms)
     return as_json(Welcome(visit.member.name, str(refusal or ""), *limit))
 

@@ -2,21 +2,17 @@
 
 import csv
 import io
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import flask
 
 from arena.competition import organising, uploads
 from arena.config.schema import whole_number
 from arena.errors import InputError
-from arena.formats.schedule import DEFAULT_GAMES_PER_BOT
-from arena.site import board, papers, stories
+from arena.site import board, classlist, papers, stories
 from arena.site.access import PART, Access, Routes
 from arena.site.board import Part
 from arena.site.hands import TROUBLES, WARNINGS
-from arena.site.stories import Story
 from arena.site.visit import Visit, download, see
 from arena.store.desk import Person
 from arena.text import as_cell
@@ -27,18 +23,9 @@ _EVENTS_AT_HOME, _EVENTS_ON_A_PAGE = 12, 1000
 routes = Routes()
 
 
-class ListedEntrant(NamedTuple):
-    """Of the class list."""
-
-    person: Person
-    status: str
-    stories: list[Story]
-    rank: int
-
-
 @routes.get(HOME, Access.ORGANISER)
 def home(visit: Visit) -> flask.Response:
-    desk, lines = visit.desk, list(_lines(visit))
+    desk, lines = visit.desk, list(classlist.lines(visit))
     return visit.page(
         "organiser.html",
         lines=lines,
@@ -49,7 +36,6 @@ def home(visit: Visit) -> flask.Response:
         events=desk.events(_EVENTS_AT_HOME),
         files={part: _csv_files(visit, part) for part in board.PARTS if visit.board(part)},
         no_final=organising.why_no_final(desk, visit.config.terms, visit.at),
-        games=visit.config.games_per_bot or DEFAULT_GAMES_PER_BOT,
     )
 
 
@@ -89,7 +75,7 @@ def feedback(visit: Visit, number: int, part: Part) -> flask.Response:
 @routes.post(f"{_PERSON}/withdraw", Access.ORGANISER)
 def withdraw(visit: Visit, number: int) -> flask.Response:
     _require_sure()
-    return _act_on(visit, number, organising.withdraw)
+    return _act_on(visit, number, organising.withdraw, flask.request.form.get("reason", ""))
 
 
 @routes.post(f"{_PERSON}/readmit", Access.ORGANISER)
@@ -99,8 +85,8 @@ def readmit(visit: Visit, number: int) -> flask.Response:
 
 @routes.post(f"{_PERSON}/extend", Access.ORGANISER)
 def extend(visit: Visit, number: int) -> flask.Response:
-    until = flask.request.form.get("until", "")
-    return _act_on(visit, number, organising.extend, until, visit.config.terms)
+    until, reason = (flask.request.form.get(key, "") for key in ("until", "reason"))
+    return _act_on(visit, number, organising.extend, until, visit.config.terms, reason)
 
 
 @routes.post(f"{_PERSON}/uploads/<int:upload>/again", Access.ORGANISER)
@@ -130,20 +116,14 @@ def record_page(visit: Visit) -> flask.Response:
 
 @routes.get(f"{HOME}/record.csv", Access.ORGANISER)
 def record(visit: Visit) -> flask.Response:
-    rows = ((each.at, each.who, each.what, each.whom) for each in reversed(visit.desk.events()))
-    return _csv("record.csv", ("at", "who", "what", "whom"), rows)
+    events = reversed(visit.desk.events())
+    rows = ([*map(as_cell, (each.at, each.who, each.what, each.whom))] for each in events)
+    return _csv("record.csv", [["at", "who", "what", "whom"], *rows])
 
 
-@routes.get(f"{HOME}/invited.csv", Access.ORGANISER)
-def invited(visit: Visit) -> flask.Response:
-    def row(line: ListedEntrant) -> tuple[str, ...]:
-        last = line.stories[0].upload.at if line.stories else ""
-        deadline = uploads.deadline_of(line.person, visit.config.terms)
-        facts = len(line.stories), last, deadline.isoformat() if deadline else "", line.rank or ""
-        return line.person.name, line.status, *map(str, facts)
-
-    header = "name", "status", "uploads", "last_upload", "deadline", "ladder_rank"
-    return _csv("invited.csv", header, map(row, _lines(visit)))
+@routes.get(f"{HOME}/class.csv", Access.ORGANISER)
+def class_sheet(visit: Visit) -> flask.Response:
+    return _csv("class.csv", classlist.table(visit))
 
 
 @routes.get(f"{HOME}/{PART}/<name>.csv", Access.ORGANISER)
@@ -151,29 +131,6 @@ def run_file(visit: Visit, part: Part, name: str) -> flask.Response:
     if name not in _csv_files(visit, part):
         flask.abort(404, "The run has no such file.")
     return download((visit.run(part) / f"{name}.csv").read_bytes(), "text/csv", f"{name}.csv")
-
-
-def _lines(visit: Visit) -> Iterator[ListedEntrant]:
-    sent, queue = defaultdict(list), uploads.queue(visit.desk)
-    for upload in visit.desk.uploads():
-        sent[upload.person].append(upload)
-    for person in sorted(visit.desk.people(), key=lambda each: each.name.casefold()):
-        if person.organiser:
-            continue
-        told, sheet = (
-            stories.of(visit, person, sent[person.id], queue),
-            stories.sheet_of(visit, person),
-        )
-        rank, words = sheet.rank if sheet else 0, {story.word for story in told}
-        if person.withdrawn:
-            status = "withdrawn"
-        elif rank:
-            status = "playing"
-        elif words & {"waiting", "checking", "entering"}:
-            status = "waiting"
-        else:
-            status = "failed" if words & {"failed", "unplayable"} else "no upload"
-        yield ListedEntrant(person, status, told, rank)
 
 
 def _troubles(visit: Visit) -> Iterator[tuple[str, str]]:
@@ -190,12 +147,14 @@ def _troubles(visit: Visit) -> Iterator[tuple[str, str]]:
 
 
 def _csv_files(visit: Visit, part: Part) -> list[str]:
+    """A final has none until it is over, so that nobody grades by half of it."""
+    if part == "final" and not classlist.final_is_over(visit):
+        return []
     return sorted(path.stem for path in visit.run(part).glob("[a-z]*.csv"))
 
 
-def _csv(name: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> flask.Response:
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerows([header, *([as_cell(cell) for cell in row] for row in rows)])
+def _csv(name: str, rows: Iterable[Sequence[str]]) -> flask.Response:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
     return download(text.getvalue(), "text/csv", name)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import flask
 import yaml
@@ -89,6 +90,16 @@ def report(visit: Visit, part: Part) -> flask.Response:
 @routes.get("/rules", Access.ANYONE)
 def rules(visit: Visit) -> flask.Response:
     return visit.page("rules.html", languages=LANGUAGES, uploads=uploads)
+
+
+@routes.get("/manual/<any(sdk, protocol):topic>", Access.ANYONE)
+def manual(visit: Visit, topic: str) -> flask.Response:
+    # A wheel carries them in the package; an editable install finds them in the checkout.
+    here = Path(__file__).resolve()
+    folder = (
+        here.with_name("manual") if here.with_name("manual").is_dir() else here.parents[2] / "docs"
+    )
+    return flask.Response((folder / f"{topic}.md").read_bytes(), mimetype="text/plain")
 
 
 @routes.get("/rules.yaml", Access.ANYONE)

@@ -29,10 +29,13 @@ def of(visit: Visit, person: Person, own: list[Upload], queue: list[Upload]) -> 
     sheet = sheet_of(visit, person) or Sheet("")
     good = next((upload for upload in reversed(own) if upload.is_good), None)
 
+    stopped = visit.grounds.config_trouble or visit.desk.memo("steward")
+    delay = " The site is held up, and shows the organiser why. Nothing is lost." * bool(stopped)
+
     def told(upload: Upload) -> tuple[str, str]:
         if upload.state == "waiting":
             place = next((n for n, each in enumerate(queue, 1) if each.id == upload.id), 1)
-            return "waiting", f"It is number {place} of {max(len(queue), 1)} in the queue."
+            return "waiting", f"It is number {place} of {max(len(queue), 1)} in the queue.{delay}"
         if upload.state == "checking":
             return "checking", "It is being built and tried in the sandbox."
         if upload.state == "withdrawn":
@@ -49,7 +52,7 @@ def of(visit: Visit, person: Person, own: list[Upload], queue: list[Upload]) -> 
         same = " Its files are those of the one before." * (not upload.counts)
         if upload.hash == sheet.hash:
             return "playing", f"It passed its check, and is on the ladder.{same}"
-        return "entering", "It passed its check, and is about to enter the ladder."
+        return "entering", f"It passed its check, and is about to enter the ladder.{delay}"
 
     return [Story(upload, *told(upload)) for upload in reversed(own)]
 

@@ -75,6 +75,7 @@ class FinalOrder(Stored, frozen=True):
     top: int
     """0 for all entrants."""
     games: int
+    """A bot. 0 for as many as the config gives."""
     run: str
     """Its folder's name in `results`."""
     state: Literal["ordered", "played", "set aside"] = "ordered"

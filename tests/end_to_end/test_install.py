@@ -28,7 +28,7 @@ def call(*words, **options):
 @pytest.mark.parametrize("way", [pytest.param("wheel", marks=pytest.mark.slow), "git"])
 def test_an_installed_arena_runs_in_an_empty_folder(way, tmp_path, request):
     source, venv, home = (tmp_path / name for name in ("source", "venv", "home"))
-    for name in ("arena", "bots"):
+    for name in ("arena", "bots", "docs"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
@@ -63,5 +63,13 @@ def test_an_installed_arena_runs_in_an_empty_folder(way, tmp_path, request):
             ann = site.guest("Ann")
             assert ann.checked(ann.get("/starters/python.zip").body, "bot.zip")["check"]["ok"]
             site.wait_for_games("Ann")
-            pages = ("/", "/me", "/rules", "/site.css", "/site.js", "/ladder/games/1")
+            pages = (
+                "/",
+                "/me",
+                "/rules",
+                "/site.css",
+                "/site.js",
+                "/manual/sdk",
+                "/ladder/games/1",
+            )
             assert {ann.get(path).status for path in pages} == {200}

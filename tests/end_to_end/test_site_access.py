@@ -23,7 +23,8 @@ PERSON = "/organiser/entrants/<int:number>"
 RULES = {
     "anyone": f"""GET /|GET /{PART}|GET /standings.csv|GET /{PART}/standings.csv|GET /{PART}/bot
         |GET /replays|GET /{PART}/games/<int:number>|GET /{PART}/report|GET /rules|GET /rules.yaml
-        |GET /starters/<name>.zip|GET /site.css|GET /site.js|GET /join/<secret>""",
+        |GET /starters/<name>.zip|GET /site.css|GET /site.js
+        |GET /manual/<any(sdk, protocol):topic>|GET /join/<secret>""",
     "member": "POST /leave",
     "entrant": f"""GET /me|POST /me/uploads|GET /me/uploads/<int:number>
         |GET /me/{PART}/games/<int:number>|GET /me/{PART}/logs/<int:version>
@@ -32,7 +33,7 @@ RULES = {
     "organiser": f"""GET /organiser|GET {PERSON}|GET {PERSON}/uploads/<int:upload>
         |POST {PERSON}/withdraw|POST {PERSON}/readmit|POST {PERSON}/extend
         |POST {PERSON}/uploads/<int:upload>/again|POST /organiser/final|POST /organiser/final/aside
-        |GET /organiser/record|GET /organiser/record.csv|GET /organiser/invited.csv
+        |GET /organiser/record|GET /organiser/record.csv|GET /organiser/class.csv
         |GET {PERSON}/{PART}/games/<int:game>|GET {PERSON}/{PART}/logs/<int:version>
         |GET {PERSON}/{PART}/feedback.zip|GET /organiser/{PART}/<name>.csv""",
 }
@@ -86,6 +87,7 @@ def paths_of(route):
         "<int:game>": ["1"],
         "<int:version>": ["1"],
         "<name>": names,
+        "<any(sdk, protocol):topic>": ["sdk", "protocol"],
         "<secret>": ["0" * 40],
     }
     paths = [path + "?name=Ann+%3Cimg+src%3Dx+onerror%3Dalert%281%29%3E%26" * ("/bot" in path)]

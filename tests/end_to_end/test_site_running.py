@@ -3,6 +3,7 @@
 import http.server
 import io
 import random
+import re
 import socket
 import threading
 import zipfile
@@ -161,7 +162,7 @@ def test_withdrawing_everybody_empties_the_ladder_and_an_imported_entry_is_its_n
         chief.post("/organiser/entrants/2/readmit")
         bob.checked(good("uploaded"))
         wait_for(lambda: set(site.standings()) == {"Bob", "house-1", "house-2", "house-3"})
-        statuses = [row["status"] for row in chief.get("/organiser/invited.csv").rows]
+        statuses = [row["status"] for row in chief.get("/organiser/class.csv").rows]
         assert statuses == ["withdrawn", "playing"]
 
 
@@ -176,8 +177,33 @@ def test_a_mistake_in_the_config_is_shown_and_costs_no_upload():
         site.configure(QUICK + "deadline: 2999-01-01\n")
         site.wait_for_games("Ann")
         assert 'class="failure"' not in chief.get("/organiser").text
-        site.configure(QUICK.replace("target: 20", "target: 30"))
-        wait_for(lambda: "target was 20 and is now 30" in chief.get("/organiser").text)
+        site.configure(QUICK + "limits: {move_ms: 1}\n")
+        assert "move_ms was 1000 and is now 1" in chief.get("/organiser").text
+        assert "<dd>1,000 " in ann.get("/rules").text
+        ann.upload(good("slower", "import time; time.sleep(0.002)"))
+        wait_for(lambda: "could not be checked: Entrants have played under other" in site.log)
+        wait_for(lambda: "The site is held up" in ann.get("/me").text)
+        site.configure(QUICK)
+        assert wait_for(lambda: ann.api("GET", "/uploads/2").json["check"])["ok"]
+
+
+@pytest.mark.slow
+def test_the_set_up_may_change_until_an_entrant_has_played_and_downtime_is_recorded():
+    with Site("cup", QUICK + "baselines: [duck]\n") as site:
+        site.wait_for_games("duck")
+        ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
+        site.process.kill()
+        site.configure(QUICK + "baselines: [duck]\nformat: gauntlet\n")
+        site.start()
+        ann.checked(good())
+        wait_for(lambda: set(site.standings()) == {"Ann", "duck"})
+        site.stop()
+        site.configure(QUICK + "baselines: [duck]\nformat: gauntlet\ndeadline: 2020-01-01\n")
+        site.start()
+        cli("submit", write("owl.py", good()), "--to", ann.link, code=2)
+        told = " | ".join(row["what"] for row in chief.get("/organiser/record.csv").rows)
+    order = "started.*had been cut off.*started.*was stopped.*started.*refused an upload: The dead"
+    assert re.search(order, told)
 
 
 @pytest.mark.slow
@@ -235,9 +261,18 @@ def test_a_final_is_of_entrants_and_baselines_and_can_be_made_anonymous_afterwar
         chief = site.guest("Chief", organiser=True)
         for name in ("Annabel", "Roberto"):
             site.guest(name).upload(good(name))
-        assert chief.post("/organiser/final", top="", games=12).status == 303
+        site.link("Lazy")
+        assert chief.post("/organiser/final", top="", games="").status == 303
         wait_for(lambda: "is over" in chief.get("/organiser").text)
         wait_for(lambda: set(site.standings()) == {"Annabel", "Roberto", "duck", "house-1"})
+        sheet = {row["name"]: row for row in chief.get("/organiser/class.csv").rows}
+        assert (sheet["Lazy"]["status"], sheet["Lazy"]["final_rank"]) == ("no upload", "")
+        for row in rows("cup/results/cup-final/entrants.csv"):
+            own = sheet[row["bot"]]
+            assert [own[key] for key in ("final_rank", "final_score", "vs_duck", "hash")] == [
+                row[key] for key in ("rank", "score", "vs_duck", "hash")
+            ]
+            assert own["counted_upload"] == own["last_upload"] != ""
         site.configure(f"{config}report: anonymous\n")
         paths = [f"/{p}{page}" for p in ("ladder", "final") for page in ("", "/report", "/games/1")]
 

@@ -55,6 +55,9 @@ def test_the_deadline_holds_to_the_second_and_one_person_can_have_a_later_one(de
     assert "was 2020-03-02 12:00 +01:00" in refusal(desk, hours=13)
     assert "was 2020-03-01" in refusal(desk, BOB, hours=1)
     send(desk, hours=48, terms=with_fields(TERMS, deadline=DUE + timedelta(days=3)))
+    organising.extend(desk, desk.person(CHIEF), ANN, "", TERMS, "has handed in")
+    assert desk.person(ANN).deadline == "2020-03-02T12:00:00+01:00"
+    assert desk.events()[0].what == "ended the later deadline: has handed in"
     for until in ("soon", "2020-02-01"):
         with pytest.raises(InputError, match="later than everybody's"):
             organising.extend(desk, desk.person(CHIEF), BOB, until, TERMS)
@@ -89,9 +92,9 @@ def test_sizes(desk):
 
 
 def test_a_files_name_leads_nowhere_and_keeps_its_suffix(desk):
-    names = ["../../x.py", r"C:\Users\ann\Bot.java", "..", "é" * 300 + ".py", "X.py", "a\0\n.c"]
+    names = ["../../x.py", r"C:\Users\ann\Bot.java", "..", "é" * 300 + ".py", "X.py", "a\0\n (1).c"]
     upload = send(desk, names=names)
-    assert upload.files == ("x.py", "Bot.java", "_", "é" * 41 + ".py", "X-2.py", "a_.c")
+    assert upload.files == ("x.py", "Bot.java", "_", "é" * 45 + ".py", "X-2.py", "a_ (1).c")
     assert sorted(path.name for path in desk.files_of(upload).iterdir()) == sorted(upload.files)
 
 
