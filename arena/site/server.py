@@ -22,6 +22,7 @@ from arena.progress import Progress
 from arena.runs import runner
 from arena.site import app, door, journal
 from arena.site.crew import Crew
+from arena.site.crowd import Crowd
 from arena.site.grounds import Grounds
 from arena.store import drive
 from arena.store.desk import Desk
@@ -52,7 +53,8 @@ def serve(
         grounds.config()
         channels: dict[int, Any] = {}
         server = create_server(
-            app.make(grounds), channels, sockets=[listener], threads=_THREADS, ident="arena",
+            Crowd(app.make(grounds), premises.folder), channels,
+            sockets=[listener], threads=_THREADS, ident="arena",
             connection_limit=connections, asyncore_use_poll=True, recv_bytes=64 * 1024,
             max_request_body_size=2 * MAX_UPLOAD_MB * MB, max_request_header_size=32 * 1024,
             clear_untrusted_proxy_headers=False,
