@@ -16,7 +16,7 @@ from arena.progress import Progress
 from arena.runs import conditions
 from arena.store.database import Store, is_run
 from arena.store.desk import FILE, Desk, FinalOrder, furnish
-from arena.store.folder import RESULTS, SITE
+from arena.store.folder import RESULTS, SITE, WORK
 from arena.text import safe_name
 
 
@@ -58,6 +58,15 @@ class Premises:
     def run(self, desk: Desk, final: FinalOrder | None = None) -> Path:
         """The ladder's folder, or that final's."""
         return self.folder / RESULTS / (final.run if final else desk.memo("run"))
+
+    @property
+    def checks(self) -> Path:
+        """Where uploads are tried. That is on the runs' drive, so that a build can move there."""
+        return self.folder / SITE / WORK / "checks"
+
+    @property
+    def builds(self) -> Path:
+        return self.checks.with_name("builds")
 
     def make_ready(self, progress: Progress) -> Config:
         filing.require_competition(self.folder, "")

@@ -20,6 +20,7 @@ from arena.competition.premises import Premises, start_anew
 from arena.config.settings import Config, Final, LineUp
 from arena.entries.entry import name_key
 from arena.errors import ArenaError, InputError
+from arena.host.os import space
 from arena.progress import Progress
 from arena.report import publish
 from arena.runs import conditions, finals, runner
@@ -37,6 +38,8 @@ _SHORTEST_IN_A_RUSH_S = 20
 _SETTLING_S = 5
 _LOOK_S = 0.5
 _TRUSTED_S = 3600
+# The build of an upload that never entered.
+_UNCLAIMED_S = 3600
 _Survey = list[tuple[str, int, int]]
 
 
@@ -89,6 +92,9 @@ class Steward:
             finally:
                 self._entered = self._surveyed = self._survey()
             config = self._premises.config(with_bots=True)
+        for build in self._premises.builds.glob("*"):
+            if time.time() - build.stat().st_mtime > _UNCLAIMED_S:
+                space.remove_tree(str(build))
         for upload in desk.uploads("filed"):
             self._pace.note(upload.hash, upload.pace_s)
         for run in {ladder, self._premises.run(desk, final)}:
@@ -133,7 +139,7 @@ class Steward:
             config, stopping, run, WaysOut(start_anew(run)), skip_broken=True,
             cluster=self._premises.cluster, update=update,
             order=self._pace.jobs, expelled=shelving.expelled(self._desk),
-            tried=self._tried[1],
+            tried=self._tried[1], builds=self._premises.builds,
         )  # fmt: skip
         self._unpublished = run
         runner.play(course, self._progress)

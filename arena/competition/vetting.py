@@ -29,7 +29,9 @@ def vet(premises: Premises, number: int, progress: Progress) -> None:
         files, name = desk.files_of(upload), desk.person(upload.person).name
         entry = Entry(name, files / upload.files[0] if len(upload.files) == 1 else files)
         stored = sum(each.size for each in desk.uploads_of(upload.person))
-        with bench(config.venue, [], progress) as workspace:
+        premises.checks.mkdir(parents=True, exist_ok=True)
+        with bench(config.venue, [], progress, premises.checks) as workspace:
+            workspace.builds = premises.builds
             packed, size = workspace.folder / "entry.zip", 0
             try:
                 size = _pack(workspace, entry, packed)

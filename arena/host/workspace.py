@@ -6,6 +6,7 @@ as they were entered, and `work/` the copies that are built and played.
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -55,6 +56,8 @@ class Workspace:
         self.private = private
         self.taken: set[str] = set()
         """The names of the folders in `bots/`."""
+        self.builds: Path | None = None
+        """Where another workspace on this machine has left its builds, by hash."""
         python, index = equipment.toolchain(PYTHON), equipment.package_index
         self.depot = Depot(python, index, self.limits.packages_mb, progress or Progress())
 
@@ -115,17 +118,26 @@ class Workspace:
         folder, receipt = self._working_copy(bot), self._receipt(bot)
         if not (bot.build and self._is_whole(bot)):
             self._uninstall(bot)
-            members = contents.everything_in(self.folder / BOTS / bot.folder)
-            contents.write(members, folder)
-            mending.mend_run_bits(members, folder, (bot.build, bot.run))
-            mending.mend_scripts(members, folder, (bot.build, bot.run))
-            if bot.build:
-                self._build(bot, nursery, patrol)
+            if not self._take_build(bot):
+                members = contents.everything_in(self.folder / BOTS / bot.folder)
+                contents.write(members, folder)
+                mending.mend_run_bits(members, folder, (bot.build, bot.run))
+                mending.mend_scripts(members, folder, (bot.build, bot.run))
+                if bot.build:
+                    self._build(bot, nursery, patrol)
             disk.write(receipt, str(space.census(str(folder)).names))
             receipt.chmod(0o755)
         program = self.program(bot)
         self._require_start(bot, bot.run, program)
         return program
+
+    def leave_build(self, bot: Contestant) -> None:
+        """For the workspace that will play it, which then need not build it again."""
+        if self.builds and bot.build and self.equipment.sandbox.hides_the_path:
+            with suppress(OSError):
+                self.builds.mkdir(exist_ok=True)
+                os.utime(self._working_copy(bot))
+                self._working_copy(bot).rename(self.builds / bot.hash)
 
     def has_ready(self, bot: Contestant) -> bool:
         """True if all that `try_out` has installed for it is still there."""
@@ -204,6 +216,14 @@ class Workspace:
 
     def _packages(self, bot: Contestant) -> str:
         return str(self.depot.folder_of(bot.packages)) if bot.packages else ""
+
+    def _take_build(self, bot: Contestant) -> bool:
+        if self.builds and bot.build and self.equipment.sandbox.hides_the_path:
+            with suppress(OSError):
+                self._working_copy(bot).parent.mkdir(parents=True, exist_ok=True)
+                (self.builds / bot.hash).rename(self._working_copy(bot))
+                return True
+        return False
 
     def _build(self, bot: Contestant, nursery: Nursery, patrol: Patrol) -> None:
         folder, limits = self._working_copy(bot), build.with_room(self.limits)

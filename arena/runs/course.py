@@ -38,3 +38,5 @@ class Course:
     """The `name_key` of each bot that is known to be removed on purpose."""
     tried: set[str] = field(default_factory=set)
     """The folders of the bots that are known to start. The runner adds those that it tries out."""
+    builds: Path | None = None
+    """See `Workspace.builds`."""

@@ -176,6 +176,7 @@ def _admit(
 def _workspace(course: Course, sources: set[str], progress: Progress) -> Workspace:
     out, plays_here = course.folder, course.cluster is None
     workspace = Workspace.at(course.config.venue, out, out, sources, progress, plays_here)
+    workspace.builds = course.builds
     progress.say(guards.summary(str(workspace.equipment.sandbox), workspace.equipment.gaps))
     return workspace
 

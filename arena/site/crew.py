@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from arena.competition import organising, uploads, vetting
 from arena.competition.premises import Premises
 from arena.errors import ArenaError
-from arena.host.os import start_helper, usable_cores
+from arena.host.os import space, start_helper, usable_cores
 from arena.site.hands import HELD_UP
 from arena.site.journal import log
 from arena.store.desk import Desk, State
@@ -65,6 +65,8 @@ class Crew:
 
     def __enter__(self) -> Self:
         self._tell(organising.note_start)
+        # Checks that were killed have left their folders.
+        space.remove_tree(str(self._premises.checks))
         self._thread.start()
         return self
 

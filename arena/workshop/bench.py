@@ -21,11 +21,13 @@ from arena.store.plan import Skipped
 
 
 @contextmanager
-def bench(venue: Venue, entries: Iterable[Entry], progress: Progress) -> Iterator[Workspace]:
+def bench(
+    venue: Venue, entries: Iterable[Entry], progress: Progress, within: Path | None = None
+) -> Iterator[Workspace]:
     """The sources of `entries` are kept from each other's sight."""
     for warning in venue.warnings:
         progress.warn(warning)
-    scratch = tempfile.mkdtemp(prefix="arena-")
+    scratch = tempfile.mkdtemp(prefix="arena-", dir=within)
     try:
         yield Workspace.at(venue, Path(scratch), None, privacy.sources_of(entries, venue), progress)
     finally:

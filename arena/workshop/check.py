@@ -38,6 +38,8 @@ def check_all(
             checkup = Checkup(bot.name, bot.hash, failure=Failure(step, bot.full_reason))
         else:
             checkup = _Check(bench, bot, nursery, patrol).run()
+            if not checkup.failure:
+                bench.leave_build(bot)
         done(checkup)
         return checkup
 

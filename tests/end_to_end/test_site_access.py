@@ -66,7 +66,7 @@ def cup(tmp_path_factory, sandboxed):
         edit_store(run, "DELETE FROM games WHERE id = (SELECT max(id) FROM games)")
         with Store(run) as store:
             seeds += [store.plan.stages[-1].seed, *(each.secret for each in store.plan.updates)]
-    for path in site.folder.glob("site/work/*"):
+    for path in site.folder.glob("site/work/*.*"):
         path.unlink()
     with site:
         renewed = ann

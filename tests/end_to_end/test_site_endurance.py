@@ -1,13 +1,16 @@
 """The site under load: a rush before the deadline, a slow bot, and games on a cluster."""
 
+import io
 import threading
+import time
+import zipfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 import pytest
 from end_to_end.test_cluster import scheduler, worker
-from helpers import rows, wait_for
+from helpers import needs, rows, wait_for
 from sites import IN_ITS_CHECK, QUICK, Site, good
 
 from arena import times
@@ -114,3 +117,24 @@ def test_nobody_waits_behind_a_bot_that_only_starts_slowly_and_crashes(home):
         site.guest("swift").checked(good("swift"))
         wait_for(lambda: games_by_name(site)["swift"] >= 12, 120)
         assert games_by_name(site)["sloth"] < 12
+
+
+@needs("bwrap")
+def test_the_ladder_does_not_wait_for_a_build_that_the_check_has_made(home):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("source.py", good(before="print(open('built').read())"))
+        build = "sh -c 'cp source.py bot.py; date +%s.%N >built'"
+        archive.writestr("bot.yaml", f"build: {build}\nrun: python bot.py")
+    with Site(home / "cup") as site:
+        owl = site.guest("owl")
+        steward = wait_for(lambda: site.crew().get("steward"))
+        steward.suspend()
+        try:
+            assert owl.checked(packed.getvalue(), "bot.zip")["check"]["ok"]
+            checked_at = time.time()
+        finally:
+            steward.resume()
+        site.wait_for_games("owl")
+        assert float(owl.get("/me/ladder/logs/1").text.split()[-1]) < checked_at
+        assert not list(site.folder.glob("site/work/*/*"))
+        site.stop_and_verify()

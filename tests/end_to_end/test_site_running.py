@@ -12,7 +12,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import cli, processes_of, rows, unpack, wait_for, write
+from helpers import ARENA, cli, needs, processes_of, rows, unpack, wait_for, write
+from machines import equipment_of, without_bubblewrap
 from sites import QUICK, Guest, Site, good
 
 from arena.competition import create
@@ -282,3 +283,15 @@ def test_a_final_is_of_entrants_and_baselines_and_can_be_made_anonymous_afterwar
             return {each.status for each in answers} == {200}
 
         wait_for(all_answer_with_no_name)
+
+
+@pytest.mark.slow
+@needs("cc")
+def test_a_compiled_bot_reaches_the_ladder_with_landlock_alone(home, tmp_path_factory):
+    equipment_of("landlock", tmp_path_factory)
+    path = without_bubblewrap(home / "bin")["PATH"]
+    with Site("cup", command=["env", f"PATH={path}", *ARENA]) as site:
+        ann = site.guest("Ann")
+        assert ann.checked(ann.get("/starters/c.zip").body, "mybot-c.zip")["check"]["ok"]
+        site.wait_for_games("Ann")
+        assert "Sandbox: Landlock" in site.log and site.standings()["Ann"]["forfeits"] == "0"

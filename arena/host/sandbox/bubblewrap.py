@@ -55,6 +55,10 @@ class Bubblewrap(Confined, frozen=True):
     def reads_as_other(self) -> bool:
         return self.changes_user
 
+    @property
+    def hides_the_path(self) -> bool:
+        return True
+
     def _counts_bots_apart(self) -> bool:
         # Root ignores the limit, and before Linux 5.14 it counts all of a user's processes.
         kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))

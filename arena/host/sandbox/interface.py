@@ -67,6 +67,11 @@ class Sandbox(Struct, frozen=True, tag=True):
         """True if a program can read only the files that are open to all users."""
         return False
 
+    @property
+    def hides_the_path(self) -> bool:
+        """True if a program's folder has the same path for it wherever it lies."""
+        return False
+
     def launch(self, program: Program, limits: Limits) -> Launch:
         raise NotImplementedError
 
