@@ -12,8 +12,7 @@ from arena.errors import InputError
 from arena.store.database import is_run
 from arena.store.desk import UNCHECKED, Desk, FinalOrder, Person
 from arena.store.folder import RESULTS
-from arena.store.plan import now
-from arena.text import count, listing, one_line, safe_name
+from arena.text import listing, one_line, safe_name
 
 
 def withdraw(desk: Desk, by: Person, entrant: int, reason: str = "") -> None:
@@ -74,9 +73,8 @@ def why_no_final(desk: Desk, terms: Terms, at: datetime) -> str:
     """With no deadline, the final itself closes the uploads."""
     if terms.deadline and at <= terms.deadline:
         return f"The final comes after the deadline, {times.spelt(terms.deadline)}."
-    if not (
-        desk.uploads(*UNCHECKED, "passed") or is_run(desk.competition / RESULTS / desk.memo("run"))
-    ):
+    ladder = desk.competition / RESULTS / desk.memo("run")
+    if not (desk.uploads(*UNCHECKED, "passed") or is_run(ladder)):
         return "There can be a final once somebody has handed in a bot that plays."
     entrants = [each for each in desk.people() if not each.withdrawn]
     ends = {each.name: uploads.deadline_of(each, terms) for each in entrants}
@@ -100,10 +98,8 @@ def call_final(desk: Desk, by: Person, top: int, games: int, terms: Terms) -> No
         run = safe_name(f"{desk.memo('run')[:40]}-final", taken)
         whom = f"the top {top}" if top else "all entrants"
         desk.put(FinalOrder(desk.next_id(FinalOrder), top, games, run))
-        desk.record(
-            by.name,
-            f"called a final of {whom}" + f", with {games:,} games each or more" * bool(games),
-        )
+        length = f", with {games:,} games each or more" if games else ""
+        desk.record(by.name, f"called a final of {whom}{length}")
 
 
 def set_final_aside(desk: Desk, by: Person) -> None:
@@ -111,36 +107,6 @@ def set_final_aside(desk: Desk, by: Person) -> None:
         if final := desk.final():
             desk.put(replace(final, state="set aside"))
             desk.record(by.name, f"set the final aside; its games stay in {RESULTS / final.run}")
-
-
-def note_terms(desk: Desk, terms: Terms) -> None:
-    """The config can be edited at any time, and the record must show what held when."""
-    deadline = f"the deadline is {times.spelt(terms.deadline)}" if terms.deadline else "no deadline"
-    text = f"{deadline}; {count(terms.submissions_per_day, 'upload')} a day"
-    if text != desk.memo("terms"):
-        with desk.changing():
-            desk.keep_memo("terms", text)
-            desk.record("config.yaml", text)
-
-
-def note_start(desk: Desk) -> None:
-    """So that the record can tell whether the site was there when somebody says that they tried."""
-    with desk.changing():
-        if seen := desk.memo("alive"):
-            last = times.spelt(datetime.fromisoformat(seen))
-            desk.record("", f"the site had been cut off, within a minute after {last}")
-        desk.keep_memo("alive", now())
-        desk.record("", "the site started")
-
-
-def note_alive(desk: Desk) -> None:
-    desk.keep_memo("alive", now())
-
-
-def note_stop(desk: Desk) -> None:
-    with desk.changing():
-        desk.keep_memo("alive", "")
-        desk.record("", "the site was stopped")
 
 
 def _require_no_final(desk: Desk) -> None:

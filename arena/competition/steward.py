@@ -57,7 +57,8 @@ class Steward:
         self._turn_began = self._looked = 0.0
         self._overtaken = False
         self._tried: tuple[object, set[str]] = None, set()
-        """The bots that are known to start, and for which run, machine and hour that holds."""
+        """For which run and machine, the bots that are known to start."""
+        self._trusted_until = 0.0
 
     def has_news(self) -> bool:
         if self._overtaken or self._due_final() != self._final:
@@ -132,15 +133,23 @@ class Steward:
         self._turn_began = 0.0
         self._keep_open(run)
         # Starting every opponent once more would take longer than a short turn's games.
-        if (occasion := (run, config.venue, time.monotonic() // _TRUSTED_S)) != self._tried[0]:
-            self._tried = occasion, set()
+        if (run, config.venue) != self._tried[0] or time.monotonic() > self._trusted_until:
+            self._tried = (run, config.venue), set()
+            self._trusted_until = time.monotonic() + _TRUSTED_S
         stopping = UntilOvertaken(config.games_per_bot, news=self._should_yield, pace=self._pace)
         course = Course(
-            config, stopping, run, WaysOut(start_anew(run)), skip_broken=True,
-            cluster=self._premises.cluster, update=update,
-            order=self._pace.jobs, expelled=shelving.expelled(self._desk),
-            tried=self._tried[1], builds=self._premises.builds,
-        )  # fmt: skip
+            config,
+            stopping,
+            run,
+            WaysOut(start_anew(run) if update else "set the final aside"),
+            skip_broken=True,
+            cluster=self._premises.cluster,
+            update=update,
+            order=self._pace.jobs,
+            expelled=shelving.expelled(self._desk),
+            tried=self._tried[1],
+            builds=self._premises.builds,
+        )
         self._unpublished = run
         runner.play(course, self._progress)
         self._unpublished = None
@@ -211,10 +220,8 @@ def _is_a_false_start(ladder: Path, config: Config) -> bool:
     if not is_run(ladder):
         return False
     with Store(ladder) as store:
-        plan = store.plan
-    return bool(conditions.changed(config, None, plan)) and not any(
-        map(filing.was_handed_in, plan.bots)
-    )
+        played = any(map(filing.was_handed_in, store.plan.bots))
+        return not played and bool(conditions.changed(config, None, store.plan))
 
 
 def _set_audience(run: Path, audience: Audience) -> None:

@@ -33,7 +33,7 @@ def updated(
     if len(plan.bots) + len(changes.entering) > MAX_VERSIONS:
         raise InputError(
             f"That passes the limit of {MAX_VERSIONS:,} versions in a run. Start again with "
-            "--fresh, which takes only today's entries."
+            f"only today's entries: {course.ways_out.restart}."
         )
     entering, broken = planning.split(admit(_numbered(plan, changes.entering)))
     names = {bot.name for bot in entering}

@@ -7,11 +7,12 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
-from arena.competition import organising, uploads, vetting
+from arena.competition import logbook, uploads, vetting
 from arena.competition.premises import Premises
 from arena.errors import ArenaError
 from arena.host.os import space, start_helper, usable_cores
@@ -64,7 +65,7 @@ class Crew:
         self._thread = threading.Thread(target=self._oversee, daemon=True)
 
     def __enter__(self) -> Self:
-        self._tell(organising.note_start)
+        self._tell(logbook.note_start)
         # Checks that were killed have left their folders.
         space.remove_tree(str(self._premises.checks))
         self._thread.start()
@@ -73,7 +74,7 @@ class Crew:
     def __exit__(self, *error: object) -> None:
         self._stopping.set()
         self._thread.join()
-        self._tell(organising.note_stop)
+        self._tell(logbook.note_stop)
         processes = [hand.process for hand in (*self._standing.values(), *self._checks.values())]
         for process in processes:
             process.terminate()
@@ -91,7 +92,7 @@ class Crew:
         while not self._stopping.wait(_LOOK_S):
             if time.monotonic() - beat > _HEARTBEAT_S:
                 beat = time.monotonic()
-                self._tell(organising.note_alive)
+                self._tell(logbook.note_alive)
             try:
                 self._keep_standing()
                 with Desk(self._premises.folder) as desk:
@@ -104,9 +105,9 @@ class Crew:
     def _keep_standing(self) -> None:
         for role in ("steward", "scribe"):
             if (hand := self._standing.get(role)) and hand.process.poll() is not None:
-                log.error(
-                    f"The {role} ended with code {hand.process.returncode}, and starts again."
-                )
+                text = f"The {role} ended with code {hand.process.returncode}, and starts again."
+                log.error(text)
+                self._tell(partial(Desk.keep_memo, topic=role, text=text))
                 self._pauses.failed(role, self._standing.pop(role).began)
             if role not in self._standing and self._pauses.is_over(role):
                 self._standing[role] = self._started(role)

@@ -7,7 +7,7 @@ import time
 from collections import defaultdict, deque
 from contextlib import suppress
 
-from arena.competition import organising
+from arena.competition import logbook
 from arena.competition.create import CONFIG
 from arena.competition.premises import Premises
 from arena.config.settings import Config
@@ -55,4 +55,4 @@ class Grounds:
         except ArenaError as error:
             self.config_trouble = str(error)
         with suppress(ArenaError), Desk(self.premises.folder) as desk:
-            organising.note_terms(desk, self._config.terms)
+            logbook.note_terms(desk, self._config.terms)

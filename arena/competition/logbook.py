@@ -1,0 +1,39 @@
+"""What the site records of itself, for the day when somebody disputes a deadline."""
+
+from datetime import datetime
+
+from arena import times
+from arena.config.settings import Terms
+from arena.store.desk import Desk
+from arena.store.plan import now
+from arena.text import count
+
+
+def note_terms(desk: Desk, terms: Terms) -> None:
+    """The config can be edited at any time, and the record must show what held when."""
+    deadline = f"the deadline is {times.spelt(terms.deadline)}" if terms.deadline else "no deadline"
+    text = f"{deadline}; {count(terms.submissions_per_day, 'upload')} a day"
+    if text != desk.memo("terms"):
+        with desk.changing():
+            desk.keep_memo("terms", text)
+            desk.record("config.yaml", text)
+
+
+def note_start(desk: Desk) -> None:
+    """So that the record can tell whether the site was there when somebody says that they tried."""
+    with desk.changing():
+        if seen := desk.memo("alive"):
+            last = times.spelt(datetime.fromisoformat(seen))
+            desk.record("", f"the site had been cut off, within a minute after {last}")
+        desk.keep_memo("alive", now())
+        desk.record("", "the site started")
+
+
+def note_alive(desk: Desk) -> None:
+    desk.keep_memo("alive", now())
+
+
+def note_stop(desk: Desk) -> None:
+    with desk.changing():
+        desk.keep_memo("alive", "")
+        desk.record("", "the site was stopped")
