@@ -9,10 +9,11 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
-from helpers import edit_store, wait_for
+from helpers import edit_store, wait_for, write
 from sites import IN_ITS_CHECK, QUICK, Guest, Site, good
 
 from arena.competition.premises import Premises
+from arena.config import loading
 from arena.site import app
 from arena.site.grounds import Grounds
 from arena.store.database import Store
@@ -170,6 +171,12 @@ def test_public_routes_answer_and_private_pages_are_not_cached(cup):
         assert cup.ann.get(path).headers["Cache-Control"] == "no-store"
     tag = {"If-None-Match": cup.nobody.get("/").headers["ETag"]}
     assert cup.nobody.ask("GET", "/", None, tag).status == 304
+
+
+def test_the_rules_that_an_entrant_downloads_are_the_competitions(cup, tmp_path):
+    theirs = loading.venue_of(write(tmp_path / "rules.yaml", cup.nobody.get("/rules.yaml").body))
+    assert theirs.conditions == loading.venue_of(cup.site.folder / "config.yaml").conditions
+    assert theirs.conditions.rules.target == 20
 
 
 def test_a_form_from_elsewhere_does_nothing_and_a_cookie_opens_no_api(cup):

@@ -192,6 +192,7 @@ def test_a_mistake_in_the_config_is_shown_and_costs_no_upload():
 def test_the_set_up_may_change_until_an_entrant_has_played_and_downtime_is_recorded():
     with Site("cup", QUICK + "baselines: [duck]\n") as site:
         site.wait_for_games("duck")
+        assert "to measure entrants against: duck" in site.guest().get("/").text
         ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
         site.process.kill()
         site.configure(QUICK + "baselines: [duck]\nformat: gauntlet\n")
