@@ -162,17 +162,17 @@ def _site_address(text: str) -> str:
 def _refuse_names_of_bots(competition: Path, names: list[str], progress: Progress) -> None:
     """An entry that was imported or submitted is its namesake's. Any other bot is nobody's."""
     taken, entries = set(), (competition / filing.ENTRIES).resolve()
+    drawer = filing.Drawer(competition, dry_run=True)
     with suppress(InputError):
         line_up = loading.load(competition / CONFIG, awaiting=True).line_up
         for bot in line_up.everyone if line_up else ():
-            if bot.baseline or bot.source.parent.resolve() != entries:
+            if bot.baseline or bot.source.parent.resolve() != entries or not drawer.named(bot.name):
                 taken.add(name_key(bot.name))
     if clashing := [name for name in names if is_reserved(name) or name_key(name) in taken]:
         raise InputError(
             f"These are the names of built-in bots or the config's own: {listing(clashing)}. "
             "Invite those people under other names."
         )
-    drawer = filing.Drawer(competition, dry_run=True)
     if owners := [name for name in names if drawer.named(name)]:
         progress.say(f"An entry of their name is there already, and is theirs: {listing(owners)}.")
 

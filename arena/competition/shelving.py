@@ -40,8 +40,14 @@ def _file_latest(desk: Desk, drawer: Drawer, person: Person) -> None:
             _mark(desk, upload, "overtaken")
     for upload in good[-1:]:
         packed, entries = desk.packed(upload), drawer.named(person.name)
+        if not packed.exists():
+            # Somebody has cleared the disk. An entry that is filed plays on, and holds nobody up.
+            if upload.state == "passed":
+                _mark(desk, upload, "waiting")
+            return
         in_place = len(entries) == 1 and filecmp.cmp(entries[0], packed, shallow=False)
-        if upload.state == "passed" and not in_place:
+        label = drawer.labels.get(entries[0]) if in_place else None
+        if upload.state == "passed" and not (label and label.on_site):
             _put(drawer, person, upload, packed)
         if upload.state == "passed" or (upload.state == "overtaken" and in_place):
             _mark(desk, upload, "filed")

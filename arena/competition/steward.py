@@ -100,28 +100,32 @@ class Steward:
             self._pace.note(upload.hash, upload.pace_s)
         for run in {ladder, self._premises.run(desk, final)}:
             _set_audience(run, config.report or "full")
+        config, expelled = self._without_expelled(config), shelving.expelled(desk)
         assert config.line_up
-        if not config.line_up.bots:
-            self._clear(ladder)
-            return
-        if _is_a_false_start(ladder, config):
-            self._put_aside(ladder, "The conditions have changed before any entrant has played")
-        # Once the final has begun, the ladder stands still.
-        if not (final and is_run(self._premises.run(desk, final))):
-            self._play(config, ladder, update=True)
-        if final and final.state == "ordered" and not desk.uploads("passed"):
-            self._play_final(config, ladder, final)
-
-    def _clear(self, ladder: Path) -> None:
-        """A run can't be left with no bot, and after the last withdrawal no game counts."""
-        if not is_run(ladder):
-            return
-        if {*map(name_key, _entrants_of(ladder))} - shelving.expelled(self._desk):
+        if is_run(ladder) and (why := _why_worthless(ladder, config, expelled)):
+            self._put_aside(ladder, why)
+        if is_run(ladder) and not config.line_up.bots:
             raise InputError(
                 f"{filing.ENTRIES}/ is empty, and the ladder has bots that nobody has withdrawn. "
                 f"Put them back, or {start_anew(ladder)}."
             )
-        self._put_aside(ladder, "No entry is left")
+        # Once the final has begun, the ladder stands still.
+        if config.line_up.bots and not (final and is_run(self._premises.run(desk, final))):
+            self._play(config, ladder, update=True)
+        if final and final.state == "ordered" and not desk.uploads("passed"):
+            self._play_final(config, ladder, final)
+
+    def _without_expelled(self, config: Config) -> Config:
+        """Their files are gone, unless it is the config that gives an entry its name."""
+        assert config.line_up
+        gone, entries = shelving.expelled(self._desk), self._premises.folder / filing.ENTRIES
+        bots = config.line_up.bots
+        kept = (
+            b
+            for b in bots
+            if b.baseline or b.source.parent != entries or name_key(b.name) not in gone
+        )
+        return replace(config, line_up=replace(config.line_up, bots=tuple(kept)))
 
     def _put_aside(self, ladder: Path, why: str) -> None:
         self._held.close()
@@ -216,16 +220,20 @@ def _entrants_of(run: Path) -> frozenset[str]:
     return frozenset(bot.name for bot in bots if filing.was_handed_in(bot) and not bot.baseline)
 
 
-def _is_a_false_start(ladder: Path, config: Config) -> bool:
-    if not is_run(ladder):
-        return False
+def _why_worthless(ladder: Path, config: Config, expelled: frozenset[str]) -> str:
+    """If no update could go on with it, and no game of it would count for an entrant."""
     with Store(ladder) as store:
-        played = any(map(filing.was_handed_in, store.plan.bots))
-        return not played and bool(conditions.changed(config, None, store.plan))
+        plan = store.plan
+    if conditions.changed(config, None, plan) and not any(map(filing.was_handed_in, plan.bots)):
+        return "The conditions have changed before any entrant has played"
+    bots = [plan.bots[place] for place in plan.active if not plan.bots[place].is_house]
+    if all(filing.was_handed_in(bot) and name_key(bot.name) in expelled for bot in bots):
+        return "Every bot on the ladder is withdrawn"
+    return ""
 
 
 def _set_audience(run: Path, audience: Audience) -> None:
-    """An update would do that too, but none may come: after the final, or under other rules."""
+    """An update would do that too, but after the final none comes."""
     if not is_run(run):
         return
     with Store(run) as store:

@@ -172,11 +172,11 @@ def accept(
     try:
         return _accepted(Account(desk, terms, person, at), files)
     except Refused as refusal:
-        note_refusal(desk, person, refusal)
+        note_refusal(desk, person, str(refusal))
         raise
 
 
-def note_refusal(desk: Desk, person: Person, refusal: Refused) -> None:
+def note_refusal(desk: Desk, person: Person, refusal: str) -> None:
     with suppress(HostError), desk.changing():
         desk.record_sparingly(person.name, f"was refused an upload: {refusal}")
 

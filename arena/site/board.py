@@ -32,6 +32,8 @@ class Sheet(Struct, frozen=True):
     """The hash of an entry that the run could not start."""
     page: str = ""
     """The address of its public page."""
+    grades: dict[str, str] = {}
+    """Its row of entrants.csv, if it is ranked."""
 
     def linked_from(self, home: str) -> str:
         """For the organiser. Nobody's text is taken for a link, since its quotes are escaped."""
@@ -81,7 +83,10 @@ def _decoded(path: Path, *stamp: int) -> Board | None:
 
 
 def places_of(plan: Plan, entrant: str) -> list[int]:
-    """Of all of that person's versions."""
-    own = {bot.name for bot in plan.bots if name_key(bot.name) == name_key(entrant)}
-    own &= {bot.name for bot in plan.bots if was_handed_in(bot)}
-    return [place for place, bot in enumerate(plan.bots) if bot.name in own]
+    """Of that person's versions, under the latest spelling of their name."""
+    own = [
+        bot.name
+        for bot in plan.bots
+        if was_handed_in(bot) and name_key(bot.name) == name_key(entrant)
+    ]
+    return [place for place, bot in enumerate(plan.bots) if bot.name in own[-1:]]

@@ -6,8 +6,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 from arena.competition import uploads
-from arena.entries.entry import name_key
-from arena.report import csvfiles
 from arena.site import stories
 from arena.site.board import Part
 from arena.site.stories import Story
@@ -47,15 +45,19 @@ def lines(visit: Visit) -> Iterator[ListedEntrant]:
 
 
 def final_is_over(visit: Visit) -> bool:
-    return bool(visit.final and visit.final.state == "played")
+    """And its board has caught up with that."""
+    drawn = visit.board("final")
+    return bool(
+        visit.final and visit.final.state == "played" and drawn and drawn.played == drawn.planned
+    )
 
 
 def table(visit: Visit) -> list[list[str]]:
     """With its header. The leads over baselines are the final's, once that is over."""
-    ladder = _grades(visit, "ladder")
-    final = _grades(visit, "final") if final_is_over(visit) else {}
-    deciding = final or ladder
-    leads = [column for column in next(iter(deciding.values()), ()) if column.startswith("vs_")]
+    over = final_is_over(visit)
+    deciding = visit.board("final" if over else "ladder")
+    sheets = deciding.sheets.values() if deciding else ()
+    leads = [*{key: 0 for each in sheets for key in each.grades if key.startswith("vs_")}]
 
     def time(moment: datetime | None) -> str:
         return visit.config.terms.on_the_clock(moment).isoformat() if moment else ""
@@ -63,25 +65,18 @@ def table(visit: Visit) -> list[list[str]]:
     def sent(story: Story | None) -> str:
         return time(story and datetime.fromisoformat(story.upload.at))
 
-    rows = [[*_COLUMNS, *map(as_cell, leads)]]
-    for person, status, told, rank in lines(visit):
+    def grades(person: Person, part: Part) -> dict[str, str]:
+        sheet = stories.sheet_of(visit, person, part)
+        return sheet.grades if sheet and not person.withdrawn else {}
+
+    rows = [[*_COLUMNS, *leads]]
+    for person, status, told, _ in lines(visit):
+        ladder, final = grades(person, "ladder"), grades(person, "final") if over else {}
         last = told[0] if told else None
-        counted = next((story for story in told if story.word == "playing"), None)
+        ranked = (s for s in told if s.upload.is_good and s.upload.hash == ladder.get("hash"))
         row = [as_cell(person.name), status, time(uploads.deadline_of(person, visit.config.terms))]
-        row += [str(len(told)), sent(last), last.word if last else "", sent(counted)]
-        wanted = [
-            (ladder, ("hash", "rank", "score")),
-            (final, ("rank", "score")),
-            (deciding, leads),
-        ]
-        for grades, columns in wanted:
-            own = grades.get(name_key(person.name), {}) if status == "playing" and rank else {}
-            row += [own.get(column, "") for column in columns]
-        rows.append(row)
+        row += [str(len(told)), sent(last), last.word if last else "", sent(next(ranked, None))]
+        row += [ladder.get(key, "") for key in ("hash", "rank", "score")]
+        row += [final.get(key, "") for key in ("rank", "score")]
+        rows.append(row + [(final if over else ladder).get(key, "") for key in leads])
     return rows
-
-
-def _grades(visit: Visit, part: Part) -> dict[str, dict[str, str]]:
-    """The rows of the run's entrants.csv, by `name_key`."""
-    rows = csvfiles.read(visit.run(part) / "entrants.csv").to_dict("records")
-    return {name_key(row["bot"]): {str(key): row[key] for key in row} for row in rows}

@@ -125,7 +125,11 @@ def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]
             return super().writable() and (not self.requests or waits_for_room or self.will_close)
 
         def service(self) -> None:
-            self._turned |= bool(self.requests and self.requests[0].error)
+            for request in self.requests[:1]:
+                self._turned |= bool(request.error)
+                if isinstance(request, Parser) and request.error and request.sender > 0:
+                    with suppress(ArenaError), Desk(grounds.premises.folder) as desk:
+                        uploads.note_refusal(desk, desk.person(request.sender), request.error.body)
             super().service()
 
         def handle_close(self) -> None:

@@ -68,7 +68,7 @@ def welcome(visit: Visit) -> flask.Response:
     """The client sends nothing after a refusal here, so this is the attempt to record."""
     terms, refusal = visit.config.terms, visit.account(visit.member).obstacle()
     if refusal:
-        uploads.note_refusal(visit.desk, visit.member, refusal)
+        uploads.note_refusal(visit.desk, visit.member, str(refusal))
     limit = terms.upload_mb * MB, uploads.too_large(terms)
     return as_json(Welcome(visit.member.name, str(refusal or ""), *limit))
 

@@ -35,6 +35,7 @@ def home(visit: Visit) -> flask.Response:
         warnings=list(filter(None, desk.memo(WARNINGS).split("\n\n"))),
         events=desk.events(_EVENTS_AT_HOME),
         files={part: _csv_files(visit, part) for part in board.PARTS if visit.board(part)},
+        final_is_over=classlist.final_is_over(visit),
         no_final=organising.why_no_final(desk, visit.config.terms, visit.at),
     )
 
@@ -140,7 +141,10 @@ def _troubles(visit: Visit) -> Iterator[tuple[str, str]]:
             mistake,
         )
     if not uploads.has_room(visit.desk):
-        yield "The disk is full, so uploads are refused", f"Free some space in {visit.desk.folder}."
+        yield (
+            "The disk is full, so uploads are refused",
+            f"Free some space on the disk of {visit.desk.competition}, but not in that folder.",
+        )
     for role, title in TROUBLES.items():
         if (text := visit.desk.memo(role)) and text != mistake:
             yield title, text

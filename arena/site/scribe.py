@@ -16,7 +16,7 @@ from arena.competition.filing import was_handed_in
 from arena.competition.premises import Premises
 from arena.entries.entry import name_key
 from arena.formats import schedule
-from arena.report import csvfiles, history, profiles, publish, recall
+from arena.report import csvfiles, grades, history, profiles, publish, recall
 from arena.report.audience import PublicRun, names_for_others
 from arena.report.html import highlights, page
 from arena.site import board, look
@@ -135,7 +135,15 @@ def _sheets(analysis: Analysis, public: dict[str, Any]) -> dict[str, Sheet]:
     context = public | {"anonymous": False, "game_link": lambda n: f"/me/{part}/games/{n}"}
     sheets = {}
     known: list[Contestant | Skipped] = [*plan.bots, *broken.values()]
-    for name in {bot.name for bot in known if was_handed_in(bot)}:
+    table = csvfiles.cells(csvfiles.csv_text(grades.entrants(analysis))).to_dict("records")
+    rows = {
+        row["bot"]: {str(key): row[key] for key in row}
+        for row in table
+        if row["status"] == "ranked"
+    }
+    # Of two spellings of a name, the one that plays comes last, and so stands.
+    own = dict.fromkeys(bot.name for bot in known if was_handed_in(bot))
+    for name in sorted(own, key=active.__contains__):
         place, unplayable = active.get(name, -1), broken.get(name)
         row, link = standings.get(place), bot_link(part, aliases[name])
         html = look.rendered(
@@ -151,9 +159,8 @@ def _sheets(analysis: Analysis, public: dict[str, Any]) -> dict[str, Sheet]:
             latest=_latest(analysis, place, names),
         )
         digest, rank = (plan.bots[place].hash, row["rank"]) if row else ("", 0)
-        sheets[name_key(name)] = Sheet(
-            html, digest, rank, unplayable.hash if unplayable else "", link
-        )
+        failed = unplayable.hash if unplayable else ""
+        sheets[name_key(name)] = Sheet(html, digest, rank, failed, link, rows.get(name, {}))
     return sheets
 
 

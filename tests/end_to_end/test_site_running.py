@@ -117,6 +117,8 @@ def test_a_large_body_is_refused_by_its_headers_and_also_when_it_is_sent_whole()
         link = {"Authorization": f"Bearer {ann.secret}"}
         assert Guest(site).ask("POST", "/api/uploads", None, promise).status == 403
         assert ann.ask("POST", "/api/uploads", None, promise | link).status == 413
+        with site.desk() as desk:
+            assert "refused an upload: That passes the limit of 1 MB" in desk.events()[0].what
         chunks = (bytes(1 << 16) for _ in range(300))
         for body in (bytes(20 << 20), chunks, bytes((1 << 20) + 1)):
             assert "limit of 1 MB" in ann.api("POST", "/uploads", body).json["error"]
@@ -296,3 +298,24 @@ def test_a_compiled_bot_reaches_the_ladder_with_landlock_alone(home, tmp_path_fa
         assert ann.checked(ann.get("/starters/c.zip").body, "mybot-c.zip")["check"]["ok"]
         site.wait_for_games("Ann")
         assert "Sandbox: Landlock" in site.log and site.standings()["Ann"]["forfeits"] == "0"
+
+
+@pytest.mark.slow
+def test_grades_and_withdrawals_find_an_entrant_under_any_earlier_name():
+    write("cup/entries/x.py", good("x"))
+    write("cup/entries/ann.py", good("dropped in"))
+    with Site("cup", QUICK + "baselines: [duck]\n") as site:
+        ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
+        site.link("Cy")
+        site.configure(QUICK.replace("*]", "*, {path: entries/x.py, name: Cy}]\nbaselines: [duck]"))
+        Path("cup/entries/ann.py").unlink()
+        wait_for(lambda: "Cy" in site.standings() and "ann" not in site.standings())
+        chief.post("/organiser/entrants/3/withdraw", sure=1)
+        digest = ann.checked(good("uploaded"))["check"]["hash"]
+        wait_for(lambda: "Ann" in site.standings() and "Cy" not in site.standings())
+        site.wait_for_games("Ann")
+        own = chief.get("/organiser/class.csv").rows[0]
+        assert (own["status"], own["hash"]) == ("playing", digest)
+        assert own["ladder_score"] == site.standings()["Ann"]["score"]
+        with site.desk() as desk:
+            wait_for(lambda: not desk.person(3).leaving)

@@ -14,7 +14,9 @@ CUP, URL = Path("cup"), "https://hearts.example.org"
 
 @pytest.fixture(autouse=True)
 def cup(home):
-    write("cup/config.yaml", "bots: [entries/*, {path: duck, name: Teacher}]")
+    write("cup/entries/x.py", "")
+    listed = "{path: duck, name: Teacher}, {path: entries/x.py, name: Cy}"
+    write("cup/config.yaml", f"bots: [entries/*, {listed}]")
 
 
 def invite(*names, url=URL, **how):
@@ -73,6 +75,7 @@ def test_a_session_ends_with_age_or_to_make_room(monkeypatch):
         (["New", "Lee", "LEE"], {}, "stand twice: LEE and Lee"),
         (["New", "Duck"], {}, "built-in bots or the config's own: Duck"),
         (["New", "teacher"], {}, "the config's own: teacher"),
+        (["Cy"], {}, "the config's own: Cy"),
         (["New", "Chief"], {}, "Chief is an organiser"),
         (["Chief"], {"renew": True}, "Chief is an organiser"),
         (["Ann"], {"organiser": True, "renew": True}, "Ann is an entrant"),

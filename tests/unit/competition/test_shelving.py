@@ -90,3 +90,22 @@ def test_an_upload_that_the_organiser_removes_by_hand_says_so_and_stays_out(desk
     shelved(desk)["Ann"].unlink()
     assert shelved(desk) == {} and desk.upload(1).state == "overtaken"
     assert "replaced or removed" in desk.events()[0].what
+
+
+def test_an_upload_of_the_very_files_that_were_imported_stands_too(desk):
+    imported(1)
+    uploaded = passed(desk, ANN)
+    assert (CUP / "entries/Ann.zip").read_bytes() == uploaded
+    shelved(desk)
+    assert imported("other") == ["unchanged"]
+
+
+def test_a_deleted_upload_holds_nobody_up(desk):
+    passed(desk, ANN)
+    shelved(desk)
+    passed(desk, PLUS)
+    passed(desk, SHARP)
+    for number in (1, 2):
+        desk.packed(desk.upload(number)).unlink()
+    assert sorted(shelved(desk)) == ["Ann", "C#"]
+    assert [each.state for each in desk.uploads()] == ["filed", "waiting", "filed"]
