@@ -178,7 +178,7 @@ def test_every_forfeit_of_a_bot_is_listed_with_a_link(cup, visit):
     assert page.locator(".forfeits pre").last.inner_text().endswith(f"lead trick {last['trick']}")
     page.locator(".forfeits a").last.click()
     expect(page.locator("#remarks")).to_contain_text("crashy forfeits here")
-    assert page.input_value("#game") == str(last["game"])
+    expect(page.locator("#game")).to_have_value(str(last["game"]))
 
 
 def test_the_list_of_forfeits_states_its_bound(cup, visit, tmp_path, monkeypatch):
