@@ -133,11 +133,11 @@ class Workspace:
 
     def leave_build(self, bot: Contestant) -> None:
         """For the workspace that will play it, which then need not build it again."""
-        if self.builds and bot.build and self.equipment.sandbox.hides_the_path:
+        if left := self._left_build(bot):
             with suppress(OSError):
-                self.builds.mkdir(exist_ok=True)
+                left.parent.mkdir(exist_ok=True)
                 os.utime(self._working_copy(bot))
-                self._working_copy(bot).rename(self.builds / bot.hash)
+                self._working_copy(bot).rename(left)
 
     def has_ready(self, bot: Contestant) -> bool:
         """True if all that `try_out` has installed for it is still there."""
@@ -217,11 +217,16 @@ class Workspace:
     def _packages(self, bot: Contestant) -> str:
         return str(self.depot.folder_of(bot.packages)) if bot.packages else ""
 
+    def _left_build(self, bot: Contestant) -> Path | None:
+        """Where it lies between two workspaces, if it can be moved."""
+        movable = bot.build and self.equipment.sandbox.hides_the_path
+        return self.builds / bot.hash if self.builds and movable else None
+
     def _take_build(self, bot: Contestant) -> bool:
-        if self.builds and bot.build and self.equipment.sandbox.hides_the_path:
+        if left := self._left_build(bot):
             with suppress(OSError):
                 self._working_copy(bot).parent.mkdir(parents=True, exist_ok=True)
-                (self.builds / bot.hash).rename(self._working_copy(bot))
+                left.rename(self._working_copy(bot))
                 return True
         return False
 

@@ -215,23 +215,24 @@ def _executors(course: Course, progress: Progress) -> Iterator[_Executors]:
             setup_for(store.plan, _yet_to_play(store), space), space.workers
         )
         return
-    with _connected(course.cluster) as client:
-        from arena.workers.dask import cluster, enlisting
+    connection = _connected(course.cluster)
+    from arena.workers.dask import cluster, enlisting
 
-        def on_cluster(store: Store, workspace: Workspace, failing: list[str]) -> "Cluster":
-            def enlisted(address: str, protection: Protection) -> None:
-                where = f"on the worker {address}, "
-                if protection.unsandboxed:
-                    protection = replace(protection, unsandboxed=where + protection.unsandboxed)
-                    progress.warn(equipment.no_sandbox(protection.unsandboxed))
-                elif lack := guards.missing(protection.gaps):
-                    progress.warn(f"On the worker {address}: {lack}")
-                store.replace_plan(store.plan.played_under(protection))
+    def on_cluster(store: Store, workspace: Workspace, failing: list[str]) -> "Cluster":
+        def enlisted(address: str, protection: Protection) -> None:
+            where = f"on the worker {address}, "
+            if protection.unsandboxed:
+                protection = replace(protection, unsandboxed=where + protection.unsandboxed)
+                progress.warn(equipment.no_sandbox(protection.unsandboxed))
+            elif lack := guards.missing(protection.gaps):
+                progress.warn(f"On the worker {address}: {lack}")
+            store.replace_plan(store.plan.played_under(protection))
 
-            venue, bots = course.config.venue, _yet_to_play(store)
-            kit = enlisting.kit_for(store.plan, bots, venue, store.folder, failing)
-            return cluster.Cluster(client, kit, progress, enlisted)
+        venue, bots = course.config.venue, _yet_to_play(store)
+        kit = enlisting.kit_for(store.plan, bots, venue, store.folder, failing)
+        return cluster.Cluster(client, kit, progress, enlisted)
 
+    with connection as client:
         yield on_cluster
 
 

@@ -6,14 +6,13 @@ A field that is added needs a default and goes last. docs/compatibility.md has t
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena import __version__
+from arena import __version__, times
 from arena.faults import with_output
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
@@ -31,7 +30,7 @@ _bucket_of = partial(bisect, _BUCKET_ENDS_S)
 
 def now() -> str:
     """As times are stored: ISO 8601, with the zone."""
-    return datetime.now().astimezone().isoformat(timespec="seconds")
+    return times.present().isoformat()
 
 
 class Stored(Struct, frozen=True, forbid_unknown_fields=True):
