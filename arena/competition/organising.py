@@ -73,8 +73,7 @@ def why_no_final(desk: Desk, terms: Terms, at: datetime) -> str:
     """With no deadline, the final itself closes the uploads."""
     if terms.deadline and at <= terms.deadline:
         return f"The final comes after the deadline, {times.spelt(terms.deadline)}."
-    ladder = desk.competition / RESULTS / desk.memo("run")
-    if not (desk.uploads(*UNCHECKED, "passed") or is_run(ladder)):
+    if not (desk.uploads(*UNCHECKED, "passed") or is_run(desk.run())):
         return "There can be a final once somebody has handed in a bot that plays."
     entrants = [each for each in desk.people() if not each.withdrawn]
     ends = {each.name: uploads.deadline_of(each, terms) for each in entrants}

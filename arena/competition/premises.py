@@ -14,8 +14,8 @@ from arena.errors import HostError, InputError
 from arena.host import equipment, privacy
 from arena.progress import Progress
 from arena.runs import conditions
-from arena.store.database import Store, is_run
-from arena.store.desk import FILE, Desk, FinalOrder, furnish
+from arena.store.database import is_run, stored_plan
+from arena.store.desk import FILE, Desk, furnish
 from arena.store.folder import RESULTS, SITE, WORK
 from arena.text import safe_name
 
@@ -55,10 +55,6 @@ class Premises:
         machine = replace(config.venue.machine, sandbox="required")
         return replace(config, venue=replace(config.venue, machine=machine), seed=None)
 
-    def run(self, desk: Desk, final: FinalOrder | None = None) -> Path:
-        """The ladder's folder, or that final's."""
-        return self.folder / RESULTS / (final.run if final else desk.memo("run"))
-
     @property
     def checks(self) -> Path:
         """Where uploads are tried. That is on the runs' drive, so that a build can move there."""
@@ -76,7 +72,7 @@ class Premises:
         with Desk(self.folder) as desk, desk.changing():
             # The ladder keeps its folder, whatever the competition is called later.
             desk.keep_memo("run", desk.memo("run") or safe_name(config.name, set()))
-            begun = is_run(self.run(desk))
+            begun = is_run(desk.run())
         with filing.opened(self.folder) as drawer:
             for remark in () if begun else drawer.clear_example():
                 progress.say(remark)
@@ -89,10 +85,8 @@ class Premises:
         with Desk(self.folder) as desk:
             desk.make_current()
             run = self.folder / RESULTS / (desk.memo("run") or safe_name(config.name, set()))
-        if not is_run(run):
+        if not (plan := stored_plan(run)):
             return
-        with Store(run) as store:
-            plan = store.plan
         changed = conditions.changed(config, None, plan)
         if changed and any(map(filing.was_handed_in, plan.bots)):
             raise InputError(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from arena.competition.filing import ENTRIES, Drawer
 from arena.entries import sources
 from arena.entries.entry import name_key
-from arena.store.desk import Desk, Person, State, Upload
+from arena.store.desk import Desk, Person, Upload
 from arena.store.labels import INVITED, Label
 from arena.store.plan import HandIn
 
@@ -37,31 +37,24 @@ def _file_latest(desk: Desk, drawer: Drawer, person: Person) -> None:
     good = [each for each in desk.uploads_of(person.id) if each.is_good]
     for upload in good[:-1]:
         if upload.state != "overtaken":
-            _mark(desk, upload, "overtaken")
+            desk.move(upload, "overtaken")
     for upload in good[-1:]:
         packed, entries = desk.packed(upload), drawer.named(person.name)
         if not packed.exists():
             # Somebody has cleared the disk. An entry that is filed plays on, and holds nobody up.
             if upload.state == "passed":
-                _mark(desk, upload, "waiting")
+                desk.move(upload, "waiting")
             return
         in_place = len(entries) == 1 and filecmp.cmp(entries[0], packed, shallow=False)
         label = drawer.labels.get(entries[0]) if in_place else None
         if upload.state == "passed" and not (label and label.on_site):
             _put(drawer, person, upload, packed)
         if upload.state == "passed" or (upload.state == "overtaken" and in_place):
-            _mark(desk, upload, "filed")
+            desk.move(upload, "filed")
         elif upload.state == "filed" and not in_place:
-            _mark(desk, upload, "overtaken")
+            desk.move(upload, "overtaken")
             what = f"upload {upload.number} was replaced or removed in {ENTRIES}/"
             desk.record("", what, person.name)
-
-
-def _mark(desk: Desk, upload: Upload, state: State) -> None:
-    """Unless it has been withdrawn meanwhile."""
-    with desk.changing():
-        if desk.upload(upload.id) == upload:
-            desk.put(replace(upload, state=state))
 
 
 def _put(drawer: Drawer, person: Person, upload: Upload, packed: Path) -> None:

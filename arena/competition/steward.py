@@ -27,9 +27,9 @@ from arena.runs import conditions, finals, runner
 from arena.runs.course import Course, WaysOut
 from arena.runs.turns import Overtaken, Pace, UntilOvertaken
 from arena.store import folder, pseudonyms
-from arena.store.database import Store, is_run
+from arena.store.database import Store, is_run, stored_plan
 from arena.store.desk import UNCHECKED, Desk, FinalOrder
-from arena.store.plan import Audience
+from arena.store.plan import Audience, Plan
 
 # Beginning an update costs some seconds, and uploads that enter together share their games.
 _SHORTEST_TURN_S = 3
@@ -85,11 +85,12 @@ class Steward:
                     publish.write_all(self._unpublished, recalling=True)
 
     def _catch_up(self) -> None:
-        desk, ladder = self._desk, self._premises.run(self._desk)
+        desk, ladder = self._desk, self._desk.run()
         self._final = final = self._due_final()
+        plan = stored_plan(ladder)
         with filing.opened(self._premises.folder) as drawer:
             try:
-                shelving.bring_up_to_date(desk, drawer, _entrants_of(ladder))
+                shelving.bring_up_to_date(desk, drawer, _entrants_of(plan))
             finally:
                 self._entered = self._surveyed = self._survey()
             config = self._premises.config(with_bots=True)
@@ -98,11 +99,13 @@ class Steward:
                 space.remove_tree(str(build))
         for upload in desk.uploads("filed"):
             self._pace.note(upload.hash, upload.pace_s)
-        for run in {ladder, self._premises.run(desk, final)}:
-            _set_audience(run, config.report or "full")
-        config, expelled = self._without_expelled(config), shelving.expelled(desk)
+        _set_audience(ladder, plan, config.report or "full")
+        if final:
+            _set_audience(desk.run(final), stored_plan(desk.run(final)), config.report or "full")
+        expelled = shelving.expelled(desk)
+        config = self._without(expelled, config)
         assert config.line_up
-        if is_run(ladder) and (why := _why_worthless(ladder, config, expelled)):
+        if plan and (why := _why_worthless(plan, config, expelled)):
             self._put_aside(ladder, why)
         if is_run(ladder) and not config.line_up.bots:
             raise InputError(
@@ -110,20 +113,19 @@ class Steward:
                 f"Put them back, or {start_anew(ladder)}."
             )
         # Once the final has begun, the ladder stands still.
-        if config.line_up.bots and not (final and is_run(self._premises.run(desk, final))):
+        if config.line_up.bots and not (final and is_run(desk.run(final))):
             self._play(config, ladder, update=True)
         if final and final.state == "ordered" and not desk.uploads("passed"):
             self._play_final(config, ladder, final)
 
-    def _without_expelled(self, config: Config) -> Config:
+    def _without(self, expelled: frozenset[str], config: Config) -> Config:
         """Their files are gone, unless it is the config that gives an entry its name."""
         assert config.line_up
-        gone, entries = shelving.expelled(self._desk), self._premises.folder / filing.ENTRIES
-        bots = config.line_up.bots
+        entries, bots = self._premises.folder / filing.ENTRIES, config.line_up.bots
         kept = (
             b
             for b in bots
-            if b.baseline or b.source.parent != entries or name_key(b.name) not in gone
+            if b.baseline or b.source.parent != entries or name_key(b.name) not in expelled
         )
         return replace(config, line_up=replace(config.line_up, bots=tuple(kept)))
 
@@ -162,17 +164,14 @@ class Steward:
     def _play_final(self, config: Config, ladder: Path, final: FinalOrder) -> None:
         """Of the config's own bots, only the baselines play, and they take nobody's place."""
         assert config.line_up
-        if not (entrants := _entrants_of(ladder)):
+        if not (plan := stored_plan(ladder)) or not (entrants := _entrants_of(plan)):
             raise InputError("No entrant's bot is on the ladder. Set the final aside.")
         baselines = tuple(bot for bot in config.line_up.bots if bot.baseline)
         cut = Final(ladder, min(final.top or len(entrants), len(entrants)), entrants)
-        with Store(ladder) as store:
-            line_up = LineUp(
-                baselines, config.line_up.field, final=cut, withdrawn=store.plan.withdrawn
-            )
+        line_up = LineUp(baselines, config.line_up.field, final=cut, withdrawn=plan.withdrawn)
         name, games = f"{config.name}: the final", final.games or config.games_per_bot
         config = replace(config, name=name, line_up=line_up, games_per_bot=games)
-        run = self._premises.run(self._desk, final)
+        run = self._desk.run(final)
         self._play(finals.seated(config, run, False, self._progress), run, update=False)
         with self._desk.changing():
             if self._desk.final() == final:
@@ -212,18 +211,13 @@ class Steward:
         return found
 
 
-def _entrants_of(run: Path) -> frozenset[str]:
-    if not is_run(run):
-        return frozenset()
-    with Store(run) as store:
-        bots = [store.plan.bots[place] for place in store.plan.active]
+def _entrants_of(plan: Plan | None) -> frozenset[str]:
+    bots = [plan.bots[place] for place in plan.active] if plan else []
     return frozenset(bot.name for bot in bots if filing.was_handed_in(bot) and not bot.baseline)
 
 
-def _why_worthless(ladder: Path, config: Config, expelled: frozenset[str]) -> str:
+def _why_worthless(plan: Plan, config: Config, expelled: frozenset[str]) -> str:
     """If no update could go on with it, and no game of it would count for an entrant."""
-    with Store(ladder) as store:
-        plan = store.plan
     if conditions.changed(config, None, plan) and not any(map(filing.was_handed_in, plan.bots)):
         return "The conditions have changed before any entrant has played"
     bots = [plan.bots[place] for place in plan.active if not plan.bots[place].is_house]
@@ -232,13 +226,10 @@ def _why_worthless(ladder: Path, config: Config, expelled: frozenset[str]) -> st
     return ""
 
 
-def _set_audience(run: Path, audience: Audience) -> None:
+def _set_audience(run: Path, plan: Plan | None, audience: Audience) -> None:
     """An update would do that too, but after the final none comes."""
-    if not is_run(run):
+    if not plan or plan.report == audience:
         return
-    with Store(run) as store:
-        if store.plan.report == audience:
-            return
     with folder.claimed(run, fresh=False):
         with Store(run, write=True) as store:
             store.replace_plan(pseudonyms.drawn(structs.replace(store.plan, report=audience)))

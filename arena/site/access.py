@@ -1,6 +1,6 @@
 """Who may use each route. A route can only be added with its rule, and one with none serves nobody.
 
-Private routes name no person: each answers for whoever has come, so there is no id to guess.
+An entrant's routes name no person: each answers for whoever has come, so there is no id to guess.
 """
 
 import enum

@@ -10,15 +10,13 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Self
 
-from msgspec.structs import replace
-
 from arena.competition import logbook, uploads, vetting
 from arena.competition.premises import Premises
 from arena.errors import ArenaError
 from arena.host.os import space, start_helper, usable_cores
 from arena.site.hands import HELD_UP
 from arena.site.journal import log
-from arena.store.desk import Desk, State
+from arena.store.desk import Desk
 from arena.workers.queue import MAX_ATTEMPTS
 
 _LOOK_S = 0.2
@@ -125,7 +123,7 @@ class Crew:
                 vetting.give_up(desk, each)
                 del self._deaths[each.id]
             elif each.id not in self._checks:
-                _move(desk, each.id, "checking", "waiting")
+                desk.move(each, "waiting")
 
     def _hand_out(self, desk: Desk) -> None:
         """One at a time of each entrant's, in the order in which they came."""
@@ -138,7 +136,7 @@ class Crew:
                 return
             free = all(hand.person != upload.person for hand in hands)
             due = free and first[upload.person] == upload and self._pauses.is_over(upload.id)
-            if due and _move(desk, upload.id, "waiting", "checking"):
+            if due and desk.move(upload, "checking"):
                 hand = self._started("check", upload.id)
                 self._checks[upload.id] = hand._replace(person=upload.person)
 
@@ -147,11 +145,3 @@ class Crew:
         where = str(premises.folder), premises.workers, premises.cluster
         process = start_helper("arena.site.hands", [role, os.getpid(), *where, *more])
         return _Hand(process, time.monotonic())
-
-
-def _move(desk: Desk, number: int, before: State, after: State) -> bool:
-    with desk.changing():
-        upload = desk.upload(number)
-        if upload.state == before:
-            desk.put(replace(upload, state=after))
-    return upload.state == before

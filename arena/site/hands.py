@@ -65,7 +65,10 @@ def main(
                 sys.exit(_check(premises, desk, upload))
             # One that a killed site has left may still be clearing up.
             with drive.locked(desk.folder / f".{role}-lock"):
-                (_steward if role == "steward" else _scribe)(premises, desk)
+                if role == "steward":
+                    _steward(premises, desk)
+                else:
+                    _scribe(desk)
 
 
 def _check(premises: Premises, desk: Desk, upload: int) -> int:
@@ -93,10 +96,10 @@ def _steward(premises: Premises, desk: Desk) -> None:
             time.sleep(_RETRY_S if failed else _LOOK_S)
 
 
-def _scribe(premises: Premises, desk: Desk) -> None:
+def _scribe(desk: Desk) -> None:
     from arena.site.scribe import Scribe
 
-    scribe = Scribe(premises, desk)
+    scribe = Scribe(desk)
     while True:
         began, rest_s = time.monotonic(), float(_LONGEST_REST_S)
         with _attempt(desk, "scribe"):

@@ -46,7 +46,6 @@ def person_page(visit: Visit, number: int) -> flask.Response:
     return visit.page(
         "person.html",
         owner=person,
-        account=visit.account(person),
         stories=stories.all_of(visit, person),
         sheets={part: stories.sheet_of(visit, person, part) for part in board.PARTS},
         events=visit.desk.events(_EVENTS_ON_A_PAGE, about=person.name),

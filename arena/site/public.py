@@ -38,7 +38,7 @@ def table(visit: Visit, part: Part | None = None) -> flask.Response:
     part = part or _in_front(visit)
     visit.run(part)
     earlier = [each for each in visit.desk.finals() if each.state == "set aside"]
-    set_aside = sum(is_run(visit.grounds.premises.run(visit.desk, each)) for each in earlier)
+    set_aside = sum(is_run(visit.desk.run(each)) for each in earlier)
     sheet = visit.person and not visit.person.organiser and sheet_of(visit, visit.person, part)
     drawn = visit.board(part)
     return visit.page(

@@ -13,7 +13,6 @@ import numpy as np
 
 from arena import disk
 from arena.competition.filing import was_handed_in
-from arena.competition.premises import Premises
 from arena.entries.entry import name_key
 from arena.formats import schedule
 from arena.report import csvfiles, grades, history, profiles, publish, recall
@@ -52,18 +51,18 @@ class _Followed:
 
 
 class Scribe:
-    def __init__(self, premises: Premises, desk: Desk) -> None:
-        self._premises, self._desk = premises, desk
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
         self._followed: dict[Path, _Followed] = {}
 
     def catch_up(self) -> None:
-        self._follow("ladder", self._premises.run(self._desk))
+        self._follow("ladder", self._desk.run())
         if final := self._desk.final():
-            self._follow("final", self._premises.run(self._desk, final))
+            self._follow("final", self._desk.run(final))
 
     def _follow(self, part: Part, run: Path) -> None:
         known = self._followed.setdefault(run, _Followed())
-        path = board.path_of(self._premises.folder, run)
+        path = board.path_of(self._desk.competition, run)
         if not is_run(run):
             path.unlink(missing_ok=True)
             return
@@ -72,7 +71,7 @@ class Scribe:
                 analysis = recall.analysis(store, known.memory)
                 if known.reported != store.plan.report:
                     # The board says whom the page is for, and so must not come first.
-                    board.report_of(self._premises.folder, run).unlink(missing_ok=True)
+                    board.report_of(self._desk.competition, run).unlink(missing_ok=True)
                 disk.write(path, msgspec.msgpack.encode(drawn(store, analysis, part)))
                 self._report(store, analysis, known)
             lag = None if analysis.complete else known.files_lag_since or time.monotonic()
@@ -85,7 +84,7 @@ class Scribe:
         """A copy of its own, since the run's page may be meant for the organiser alone."""
         stale = time.monotonic() - known.reported_at > _FILES_EVERY_S
         if analysis.complete or stale or known.reported != store.plan.report:
-            path = board.report_of(self._premises.folder, store.folder)
+            path = board.report_of(self._desk.competition, store.folder)
             disk.write(path, publish.public_page(store, analysis))
             known.reported, known.reported_at = store.plan.report, time.monotonic()
 

@@ -98,7 +98,7 @@ def _announce(
             "links. docs/hosting.md shows how to put HTTPS in front."
         )
     with Desk(premises.folder) as desk:
-        run, people = folder / premises.run(desk).relative_to(premises.folder), desk.people()
+        run, people = folder / desk.run().relative_to(premises.folder), desk.people()
         url = desk.memo("address") or address
     progress.say(f"Serving {address}/ until Ctrl-C. The games go into {run}.")
     if not any(person.organiser for person in people):

@@ -38,6 +38,7 @@ class Visit:
         self.at = datetime.fromisoformat(arrived) if arrived else times.present()
         self.person: Person | None = None
         """Set once the route's rule of access has been applied."""
+        self._boards: dict[Part, Board | None] = {}
 
     @property
     def member(self) -> Person:
@@ -70,12 +71,14 @@ class Visit:
     def run(self, part: Part) -> Path:
         if part == "final" and not self.final:
             flask.abort(404, "There is no final.")
-        return self.grounds.premises.run(self.desk, self.final if part == "final" else None)
+        return self.desk.run(self.final if part == "final" else None)
 
     def board(self, part: Part) -> Board | None:
         if part == "final" and not self.final:
             return None
-        drawn = board.read(board.path_of(self.desk.competition, self.run(part)))
+        if part not in self._boards:
+            self._boards[part] = board.read(board.path_of(self.desk.competition, self.run(part)))
+        drawn = self._boards[part]
         # Names are hidden from the moment that the config says so.
         return drawn if drawn and (drawn.anonymous or self.config.report != "anonymous") else None
 

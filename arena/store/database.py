@@ -58,6 +58,14 @@ def is_run(folder: Path) -> bool:
     return os.path.isfile(folder / STORE_FILE)
 
 
+def stored_plan(folder: Path) -> Plan | None:
+    """None if there is no run yet."""
+    if not is_run(folder):
+        return None
+    with Store(folder) as store:
+        return store.plan
+
+
 def create(folder: Path, plan: Plan, files: Iterable[list[FileMark]] = ()) -> None:
     """The file appears whole or not at all. `files` go by bot."""
     path = folder / STORE_FILE

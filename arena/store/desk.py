@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from arena.disk import is_clutter
 from arena.errors import HostError, InputError, later_release
 from arena.store import drive
 from arena.store.decoding import Decoder, Unknown
-from arena.store.folder import SITE
+from arena.store.folder import RESULTS, SITE
 from arena.store.plan import Stored, now
 
 FILE = "site.sqlite"
@@ -201,6 +202,13 @@ class Desk:
     def uploads_of(self, person: int) -> list[Upload]:
         return self._rows(Upload, "WHERE person = ? ORDER BY id", person)
 
+    def move(self, upload: Upload, state: State) -> bool:
+        """Unless it has changed since it was read, as it has if it was withdrawn."""
+        with self.changing():
+            if unchanged := self.upload(upload.id) == upload:
+                self.put(replace(upload, state=state))
+        return unchanged
+
     def files_of(self, upload: Upload) -> Path:
         return self.folder / "uploads" / upload.folder / "files"
 
@@ -223,6 +231,10 @@ class Desk:
     def final(self) -> FinalOrder | None:
         """The one that stands."""
         return next((each for each in self.finals() if each.state != "set aside"), None)
+
+    def run(self, final: FinalOrder | None = None) -> Path:
+        """The ladder's folder, or that final's."""
+        return self.competition / RESULTS / (final.run if final else self.memo("run"))
 
     def record(self, who: str, what: str, whom: str = "") -> None:
         event = msgspec.json.encode(Event(now(), who, what, whom)).decode()
