@@ -19,6 +19,7 @@ from arena.config.settings import (
     MAX_SEED_CHARACTERS,
     MAX_UPLOAD_MB,
     MAX_WORKERS,
+    RANKINGS,
     Conditions,
     Config,
     Final,
@@ -78,7 +79,7 @@ _RANGES = {
 }
 _CHOICES = {
     "format": tuple(FORMATS),
-    "rank_by": ("score", "win_rate"),
+    "rank_by": RANKINGS,
     "report": get_args(Audience),
     "sandbox": ("auto", "required", "off"),
     "moon": ("add", "subtract", "off"),
