@@ -120,7 +120,7 @@ def report(run: PathLike) -> Run:
 
 
 def run(
-    config: PathLike,
+    config: PathLike | Mapping[str, Any],
     *,
     out: PathLike | None = None,
     workers: int | None = None,
@@ -133,11 +133,14 @@ def run(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Plays, resumes or updates a tournament and writes its files, as `arena run` does."""
+    """Plays, resumes or updates a tournament and writes its files, as `arena run` does.
+
+    `config` is a file, or a dict with the same keys whose paths start at the working folder.
+    """
     progress = progress or Progress()
     with _host_errors():
         course = tournaments.course(
-            Path(config),
+            config if isinstance(config, Mapping) else Path(config),
             progress,
             out=_path(out),
             workers=workers,

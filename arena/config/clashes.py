@@ -54,8 +54,8 @@ def settled(
         if other := found.get(each.key):
             reader.problem(
                 each.item,
-                f"two bots are named `{entry.name}`: {_origin(other.entry, base)} (line "
-                f"{other.item.line}) and {_origin(entry, base)}. Name one with "
+                f"two bots are named `{entry.name}`: {_origin(other.entry, base)} ("
+                f"{other.item.where}) and {_origin(entry, base)}. Name one with "
                 "`{name: ..., path: ...}`.",
             )
         found.setdefault(each.key, each)

@@ -1,18 +1,18 @@
-"""Reads a config file, and names all that is wrong with it at once."""
+"""Reads a config, from a file or a dict, and names all that is wrong with it at once."""
 
 import glob
 import os
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
 from arena import times
-from arena.config import lineup, yamlfile
+from arena.config import lineup, literals, yamlfile
 from arena.config.schema import Reader, keyword
 from arena.config.settings import (
     MAX_GAMES_PER_BOT,
@@ -44,6 +44,9 @@ KEYS = (
     *("sandbox", "mounts", "python", "package_index", "limits", "rules", "final"),
     *("deadline", "submissions_per_day", "upload_mb", "stored_mb"),
 )
+Source = Path | Mapping[str, Any]
+# It does not depend on what the dict holds, so that a changed dict finds the run to update.
+_NAME_OF_A_DICT = "tournament"
 _Missing = Callable[[Node, str, str], None]
 _SECTION_OF = dict.fromkeys(Rules._fields, "rules") | dict.fromkeys(Limits._fields, "limits")
 _NOTHING = ("none", "null", "~", "off")
@@ -89,18 +92,20 @@ _CHOICES = {
 
 
 def load(
-    path: Path, with_bots: bool = True, elsewhere: bool = False, awaiting: bool = False
+    source: Source, with_bots: bool = True, elsewhere: bool = False, awaiting: bool = False
 ) -> Config:
     """Without bots, `bots`, `baselines`, `field` and `final` go unread.
 
     `elsewhere` than on the organiser's machine, a missing mount or Python is only a warning.
     While it is `awaiting` entries, a glob may match nothing.
     """
-    reader = Reader(one_line(str(path)))
-    root = yamlfile.parse(_read(path), reader.label)
+    if isinstance(source, Path):
+        reader, file = Reader(one_line(str(source))), Path(os.path.abspath(source))
+        root, base = yamlfile.parse(_read(source), reader.label), file.parent
+    else:
+        reader, file = Reader(), None
+        root, base = literals.tree(source, "config"), Path.cwd()
     nodes = reader.mapping(root, "the config", KEYS, _SECTION_OF)
-    file = Path(os.path.abspath(path))
-    base = file.parent
     warnings: list[str] = []
 
     def missing(node: Node, what: str, fix: str) -> None:
@@ -114,7 +119,7 @@ def load(
         Rules(**_section(reader, nodes.get("rules"), "rules", Rules._fields)),
         Limits(**_section(reader, nodes.get("limits"), "limits", Limits._fields)),
     )
-    values: dict[str, Any] = {"name": _name(reader, nodes.get("name"), path)}
+    values: dict[str, Any] = {"name": _name(reader, nodes.get("name"), file)}
     for key, node in nodes.items():
         if key in _CHOICES:
             values[key] = reader.choice(node, key, _CHOICES[key])
@@ -241,8 +246,9 @@ def _section(reader: Reader, node: Node | None, what: str, keys: tuple[str, ...]
     return values
 
 
-def _name(reader: Reader, node: Node | None, path: Path) -> str:
-    name = one_line(path.stem, MAX_NAME_CHARACTERS) if node is None else reader.text(node, "name")
+def _name(reader: Reader, node: Node | None, file: Path | None) -> str:
+    default = one_line(file.stem, MAX_NAME_CHARACTERS) if file else _NAME_OF_A_DICT
+    name = default if node is None else reader.text(node, "name")
     if node and len(name) > MAX_NAME_CHARACTERS:
         reader.problem(node, f"name passes the limit of {MAX_NAME_CHARACTERS} characters.")
     return one_line(name.strip())

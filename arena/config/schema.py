@@ -36,16 +36,18 @@ def whole_number(text: str) -> int | None:
 class Reader:
     """A method that meets a bad value notes the problem and returns something harmless."""
 
-    def __init__(self, label: str) -> None:
+    def __init__(self, label: str = "") -> None:
+        """`label` names the file, if the nodes are from one."""
         self.label = label
         self._problems: list[tuple[int, str]] = []
 
     def problem(self, node: Node, message: str) -> None:
-        self._problems.append((node.line, message))
+        where = node.place or f"{self.label}:{node.line}"
+        self._problems.append((node.line, f"{where}: {message}"))
 
     def finish(self) -> None:
         """Raises all problems at once, in the order of their lines."""
-        lines = [f"{self.label}:{line}: {text}" for line, text in sorted(set(self._problems))]
+        lines = [text for _, text in sorted(set(self._problems))]
         if len(lines) > _MOST_PROBLEMS:
             lines[_MOST_PROBLEMS:] = [f"... and {len(lines) - _MOST_PROBLEMS} more problems."]
         if lines:
@@ -65,7 +67,7 @@ class Reader:
             self.problem(node, f"{what} must be lines of `key: value`, such as `{keys[0]}: ...`.")
             return {}
         found: dict[str, Node] = {}
-        lines: dict[str, int] = {}
+        seen: dict[str, Node] = {}
         for key, value in node.pairs:
             name = keyword(key.text or "")
             if name not in keys:
@@ -73,10 +75,10 @@ class Reader:
                 if inner and name in inner:
                     hint = f" Put it under `{inner[name]}`."
                 self.problem(key, f"{what} has no key {_shown(key)}.{hint}")
-            elif name in lines:
-                self.problem(key, f"{name} is already set on line {lines[name]}. Keep one.")
+            elif name in seen:
+                self.problem(key, f"{name} is already set on {seen[name].where}. Keep one.")
             else:
-                lines[name] = key.line
+                seen[name] = key
                 if not value.empty:
                     found[name] = value
         return found

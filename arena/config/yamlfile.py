@@ -22,16 +22,46 @@ MAX_VALUES = 20_000
 @dataclass(frozen=True)
 class Node:
     line: int
+    """In a tree that no file holds, its turn among the values."""
     text: str | None = None
     items: "tuple[Node, ...] | None" = None
     pairs: "tuple[tuple[Node, Node], ...] | None" = None
     quoted: bool = False
     source: str = ""
     """A double-quoted text before its escapes were applied."""
+    place: str = ""
+    """What messages call it in a tree that no file holds."""
+
+    @property
+    def where(self) -> str:
+        return self.place or f"line {self.line}"
 
     @property
     def empty(self) -> bool:
         return self.text == "" and not self.quoted
+
+
+@dataclass
+class Extent:
+    """Holds a growing tree to the limits."""
+
+    repeat: str
+    """What the user knows a repeated part as."""
+    values: int = 0
+    characters: int = 0
+    deepest: int = 0
+
+    def grow(self, where: str, values: int, characters: int, depth: int) -> None:
+        self.values += values
+        self.characters += characters
+        self.deepest = max(self.deepest, depth)
+        if depth > MAX_DEPTH:
+            raise InputError(f"{where}: is nested deeper than the limit of {MAX_DEPTH} levels.")
+        if self.values > MAX_VALUES or self.characters > MAX_BYTES:
+            raise InputError(
+                f"{where}: passes the limit of {MAX_VALUES:,} values or {MAX_BYTES // 1024} KB of "
+                f"text, counting {self.repeat} at its full size."
+            )
 
 
 def parse(data: bytes, label: str) -> Node:
@@ -80,9 +110,7 @@ class _Builder:
         self._label = label
         self._events: Iterator[yaml.Event] = yaml.parse(text, Loader=yaml.BaseLoader)
         self._anchors: dict[str, tuple[Node, int, int, int]] = {}
-        self._values = 0
-        self._characters = 0
-        self._deepest = 0
+        self._extent = Extent("an alias")
 
     def document(self) -> Node:
         roots = [
@@ -103,8 +131,9 @@ class _Builder:
             return replace(node, line=line)
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise self._refusal(line, "tags are not supported. Quote a value that starts with !.")
-        values, characters, deepest = self._values, self._characters, self._deepest
-        self._deepest = 0
+        extent = self._extent
+        values, characters, deepest = extent.values, extent.characters, extent.deepest
+        extent.deepest = 0
         self._grow(line, 1, 0, depth)
         if isinstance(event, yaml.ScalarEvent):
             node = self._scalar(event, line)
@@ -117,9 +146,9 @@ class _Builder:
             else:
                 node = Node(line, pairs=_merged(children))
         if event.anchor:
-            size = self._values - values, self._characters - characters, self._deepest - depth
+            size = extent.values - values, extent.characters - characters, extent.deepest - depth
             self._anchors[event.anchor] = node, *size
-        self._deepest = max(self._deepest, deepest)
+        extent.deepest = max(extent.deepest, deepest)
         return node
 
     def _scalar(self, event: yaml.ScalarEvent, line: int) -> Node:
@@ -136,17 +165,7 @@ class _Builder:
         return Node(line, text=text, quoted=bool(event.style or event.tag), source=source)
 
     def _grow(self, line: int, values: int, characters: int, depth: int) -> None:
-        self._values += values
-        self._characters += characters
-        self._deepest = max(self._deepest, depth)
-        if depth > MAX_DEPTH:
-            raise self._refusal(line, f"is nested deeper than the limit of {MAX_DEPTH} levels.")
-        if self._values > MAX_VALUES or self._characters > MAX_BYTES:
-            raise self._refusal(
-                line,
-                f"passes the limit of {MAX_VALUES:,} values or {MAX_BYTES // 1024} KB of text, "
-                "counting an alias at its full size.",
-            )
+        self._extent.grow(f"{self._label}:{line}", values, characters, depth)
 
     def _refusal(self, line: int, message: str) -> InputError:
         return InputError(f"{self._label}:{line}: {message}")

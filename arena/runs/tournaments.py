@@ -23,7 +23,7 @@ _WAYS_OUT = WaysOut(
 
 
 def course(
-    file: Path,
+    source: loading.Source,
     progress: Progress,
     *,
     out: Path | None,
@@ -42,10 +42,10 @@ def course(
         raise InputError(
             "--update takes in changed entries and --frozen leaves them out. Choose one."
         )
-    config = loading.load(file, with_bots=not frozen)
+    config = loading.load(source, with_bots=not frozen)
     out = out or RESULTS / folder_name(config, RESULTS)
     if frozen and not is_run(out):
-        config = loading.load(file)
+        config = loading.load(source)
     config, ways_out = config.overridden(workers, games, seed), _WAYS_OUT
     if obstacle := _why_no_update(config):
         if update:
@@ -56,7 +56,7 @@ def course(
         config = replace(config, seed=None)
     if update and not is_run(out):
         progress.say(f"{out} holds no run, so this begins one. To update another, give --out.")
-    unheeded = None if config.line_up else _listed(file, progress)
+    unheeded = None if config.line_up else _listed(source, progress)
     config = finals.seated(config, out, fresh, progress)
     stopping = FixedLength(config.games_per_bot)
     return Course(config, stopping, out, ways_out, fresh, skip_broken, cluster, update, unheeded)
@@ -79,9 +79,9 @@ def _why_no_update(config: Config) -> str:
     return ""
 
 
-def _listed(file: Path, progress: Progress) -> LineUp | None:
+def _listed(source: loading.Source, progress: Progress) -> LineUp | None:
     try:
-        return loading.load(file).line_up
+        return loading.load(source).line_up
     except InputError:
         progress.say("The config's bots can't be read, so --frozen can't say whom it leaves out.")
         return None
