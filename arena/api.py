@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from arena.config import lineup, loading
+from arena.config.arguments import checked
 from arena.config.schema import keyword
 from arena.config.settings import seed_text
 from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_error
@@ -107,18 +108,21 @@ class Interrupted(KeyboardInterrupt):
         self.folder = folder
 
 
+@checked
 def load(run: PathLike) -> Run:
     """Reads a run's folder, finished or not. A comparison's gives a Comparison."""
     with _host_errors(), Store(Path(run)) as reader:
         return _wrapped(reader.folder, analyse(reader.plan, reader.games()))
 
 
+@checked
 def report(run: PathLike) -> Run:
     """Writes a run's CSV files and page again, as `arena report` does."""
     with _host_errors():
         return _wrapped(Path(run), publish.write_all(Path(run)))
 
 
+@checked
 def run(
     config: PathLike | Mapping[str, Any],
     *,
@@ -155,6 +159,7 @@ def run(
         return _wrapped(course.folder, _played(course, progress))
 
 
+@checked
 def compare(
     new: PathLike,
     old: PathLike,
@@ -179,12 +184,15 @@ def compare(
     """
     stopping = UntilVerdict(_question(keyword(metric), margin), max_games)
     progress = progress or Progress()
-    if field is not None and (isinstance(field, str) or len(field) != 3):
+    if field is not None and len(field) != 3:
         raise InputError("The field is three bots, such as heuristic, heuristic and moon.")
     with _host_errors():
         venue = loading.venue_of(_path(config)).with_workers(workers)
         opponents = [lineup.named(each) for each in field] if field else lineup.default_field()
-        pair = lineup.named(new, new_options), lineup.named(old, old_options)
+        pair = (
+            lineup.named(new, new_options, "new_options"),
+            lineup.named(old, old_options, "old_options"),
+        )
         settings = comparing.config_for(*pair, opponents, venue, seed_text(seed))
         with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
             analysis = _played(course, progress)
@@ -200,7 +208,7 @@ def _question(metric: str, margin: float | None) -> Question:
     if metric not in comparison.METRICS:
         hint = did_you_mean(metric, comparison.METRICS)
         raise InputError(f"The metric must be score, win_rate or points.{hint}")
-    margin = comparison.DEFAULT_MARGINS[metric] if margin is None else float(margin)
+    margin = comparison.DEFAULT_MARGINS[metric] if margin is None else margin
     most = {"score": 6, "win_rate": 1, "points": 26}[metric]
     if not (math.isfinite(margin) and 0 <= margin < most):
         example = comparison.DEFAULT_MARGINS[metric]

@@ -2,7 +2,6 @@
 
 import glob
 import itertools
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from arena.config import clashes, manifests, yamlfile
+from arena.config import clashes, literals, manifests
 from arena.config.clashes import Mention
 from arena.config.schema import Reader
 from arena.config.yamlfile import Node
@@ -50,18 +49,17 @@ def locate(text: str, base: Path) -> Entry | None:
     return None
 
 
-def named(text: str | os.PathLike[str], options: Mapping[str, Any] | None = None) -> Entry:
-    """A bot from the command line or the API."""
+def named(
+    text: str | os.PathLike[str],
+    options: Mapping[str, Any] | None = None,
+    argument: str = "options",
+) -> Entry:
+    """A bot from the command line or the API. Errors call its options `argument`."""
     found = locate(os.fspath(text), Path.cwd()) if os.fspath(text) else None
     if found is None:
         raise InputError(not_found(os.fspath(text), Path.cwd()))
-    try:
-        # Through JSON as the bot will get them; `item` takes a NumPy number to a plain one.
-        plain = json.dumps(dict(options or {}), allow_nan=False, default=lambda value: value.item())
-    except (ValueError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"The options of {found.name} must be fit for JSON.") from None
-    reader = Reader(f"the options of {found.name}")
-    typed = reader.typed(yamlfile.parse(plain.encode(), reader.label))
+    reader = Reader()
+    typed = reader.typed(literals.tree(options or {}, argument))
     reader.finish()
     return replace(found, options=typed)
 

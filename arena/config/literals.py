@@ -53,6 +53,9 @@ def plain(value: object) -> object:
     if type(value).__name__ == "datetime64":
         # Its `tolist` may give a count of nanoseconds.
         return str(value)
+    if type(value).__name__ == "longdouble":
+        # Its `tolist` gives the same again.
+        return float(str(value))
     if isinstance(value, type) or not hasattr(value, "tolist") or is_bytes(value):
         return value
     return value.tolist()
