@@ -175,6 +175,7 @@ def compare(
     old_options: Mapping[str, Any] | None = None,
     config: PathLike | None = None,
     resume: bool = False,
+    trust: bool = False,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -187,7 +188,7 @@ def compare(
     if field is not None and len(field) != 3:
         raise InputError("The field is three bots, such as heuristic, heuristic and moon.")
     with _host_errors():
-        venue = loading.venue_of(_path(config)).with_workers(workers)
+        venue = loading.venue_of(_path(config)).with_workers(workers).trusting(trust)
         opponents = [lineup.named(each) for each in field] if field else lineup.default_field()
         pair = (
             lineup.named(new, new_options, "new_options"),

@@ -4,7 +4,6 @@ import json
 import math
 import sys
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -19,20 +18,9 @@ if TYPE_CHECKING:
 def compare(
     new: Annotated[str, typer.Argument(help="The bot to judge.")],
     old: Annotated[str, typer.Argument(help="The bot to judge it against.")],
-    field: Annotated[
-        tuple[str, str, str] | None,
-        typer.Option(metavar="A B C", help="The opponents. [default: heuristic heuristic moon]"),
-    ] = None,
-    metric: Annotated[
-        str, typer.Option(metavar="score|win_rate|points", help="What decides.")
-    ] = "score",
-    margin: Annotated[
-        float | None,
-        typer.Option(
-            metavar="X",
-            help="Too small to matter. [default: 0.15 score, 0.025 win_rate, 0.25 points]",
-        ),
-    ] = None,
+    field: options.Field = None,
+    metric: options.Metric = "score",
+    margin: options.Margin = None,
     max_games: Annotated[
         int, typer.Option(metavar="N", parser=options.whole, help="Both bots' games together.")
     ] = 19_200,
@@ -43,17 +31,13 @@ def compare(
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option for OLD. Repeatable.")
     ] = None,
     seed: options.Seed = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The run's folder. [default: new, in results]"),
-    ] = None,
+    out: options.NewFolder = None,
     workers: options.Workers = None,
     config: options.Conditions = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the comparison in --out.")
-    ] = False,
+    resume: options.Resume = False,
+    trust: options.Trust = False,
     cluster: options.Cluster = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Find out whether NEW is better than OLD."""
     from arena import api
@@ -77,6 +61,7 @@ def compare(
                 old_options=options.bot_options(old_option, "--old-option"),
                 config=config,
                 resume=resume,
+                trust=trust,
                 cluster=cluster,
                 progress=display,
             )

@@ -64,14 +64,12 @@ def check(
     bots: Annotated[list[str], typer.Argument(metavar="BOT...", help="Files, folders or zips.")],
     config: options.Conditions = None,
     workers: options.Workers = None,
-    trust: Annotated[
-        bool, typer.Option("--trust", help="Go on with no sandbox where a config requires one.")
-    ] = False,
+    trust: options.Trust = False,
     option: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="An option for each bot. Repeatable."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Vet bots: build them, play them, and say what to mend."""
     from arena.cli import verdicts
@@ -81,7 +79,7 @@ def check(
 
     venue = loading.venue_of(config).with_workers(workers)
     found = lineup.all_named(bots, options.bot_options(option, "--option"))
-    with bench(venue.trusting() if trust else venue, found, Display()) as workspace:
+    with bench(venue.trusting(trust), found, Display()) as workspace:
         checkups = check_all(workspace, found, verdicts.tick if len(found) > 1 else lambda _: None)
     if as_json:
         print(json.dumps(verdicts.data(checkups)))

@@ -50,3 +50,22 @@ Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
 ]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+Field = Annotated[
+    tuple[str, str, str] | None,
+    typer.Option(metavar="A B C", help="The opponents. [default: heuristic heuristic moon]"),
+]
+Metric = Annotated[str, typer.Option(metavar="score|win_rate|points", help="What decides.")]
+Margin = Annotated[
+    float | None,
+    typer.Option(
+        metavar="X", help="Too small to matter. [default: 0.15 score, 0.025 win_rate, 0.25 points]"
+    ),
+]
+NewFolder = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: new, in results]")
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")]
+Trust = Annotated[
+    bool, typer.Option("--trust", help="Go on with no sandbox where a config requires one.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

@@ -39,6 +39,8 @@ class Machine:
     package_index: str | None = None
     borrowed: bool = False
     """True of somebody else's settings, whose programs may run only in a sandbox."""
+    offers_trust: bool = False
+    """True if the command has --trust, so that a refusal may advise it."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,12 @@ class Venue:
     def borrowed(self) -> Self:
         return replace(self, machine=replace(self.machine, borrowed=True))
 
-    def trusting(self) -> Self:
-        """For one's own bot, on a machine that may have no sandbox."""
+    def trusting(self, trust: bool = True) -> Self:
+        """For one's own bots, on a machine that may have no sandbox. `trust` is the flag."""
         if self.machine.sandbox != "required":
             return self
+        if not trust:
+            return replace(self, machine=replace(self.machine, offers_trust=True))
         return replace(self, machine=replace(self.machine, sandbox="auto"))
 
 

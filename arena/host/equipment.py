@@ -111,9 +111,10 @@ def prepare(
     python = PYTHON.locate(machine.python)
     ready = _tried(folder, machine, hidden, limits, python)
     if machine.sandbox == "required" and (lack := ready.unsandboxed or guards.missing(ready.gaps)):
+        way = "add --trust" if machine.offers_trust else "set `sandbox: auto` instead"
         raise HostError(
             f"The config says `sandbox: required`, but {lack[0].lower()}{lack[1:]}\n"
-            "If you trust every bot, set `sandbox: auto` instead. `arena check --trust` does that."
+            f"If you trust every bot, {way}."
         )
     return ready
 

@@ -1,8 +1,11 @@
 from pathlib import Path
 
 import pytest
+from helpers import write
 
 from arena import api
+from arena.host import equipment
+from arena.host.sandbox import Unavailable
 
 
 def test_a_dict_is_played_resumed_and_updated(home):
@@ -15,3 +18,18 @@ def test_a_dict_is_played_resumed_and_updated(home):
     with pytest.raises(api.InputError, match="began differently"):
         api.run(config)
     assert set(api.run(config, update=True).standings["bot"]) == {"duck", "random", "moon"}
+
+
+def test_trust_goes_on_with_no_sandbox_and_is_advised_only_where_it_exists(home, monkeypatch):
+    def none(*wishes):
+        raise Unavailable("this machine has none.")
+
+    monkeypatch.setattr(equipment, "choose", none)
+    config = write("c.yaml", "bots: [duck]\nsandbox: required\nrules: {target: 1}\nworkers: 1")
+    with pytest.raises(api.HostError, match=r"every bot, set `sandbox: auto` instead\.$"):
+        api.run(config)
+    with pytest.raises(api.HostError, match=r"every bot, add --trust\.$"):
+        api.compare("duck", "random", config=config, max_games=8)
+    with pytest.warns(UserWarning, match="no sandbox"):
+        result = api.compare("duck", "random", config=config, max_games=8, trust=True)
+    assert result.games_played == 8

@@ -18,7 +18,7 @@ FLAGS = {
     "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster "
     "--update",
     "compare": "--field --metric --margin --max-games --new-option --old-option --seed --out "
-    "--workers -j --config --resume --cluster --json",
+    "--workers -j --config --resume --cluster --json --trust",
     "new": "--lang --author",
     "check": "--config --workers -j --trust --option --json",
     "import": "--to --dry-run",
@@ -115,7 +115,7 @@ SDK = {
 KEYWORDS = {
     api.run: "config out workers games seed fresh frozen skip_broken cluster progress update",
     api.compare: "new old field metric margin max_games seed out workers new_options old_options "
-    "config resume cluster progress",
+    "config resume cluster progress trust",
     api.load: "run",
     api.report: "run",
     sdk.Position: "view hands rules",
