@@ -2,13 +2,12 @@
 
 import json
 import math
-import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli import options, shell
+from arena.cli import options
 from arena.cli.terminal import Display, tell
 
 if TYPE_CHECKING:
@@ -66,11 +65,12 @@ def compare(
                 progress=display,
             )
     except api.Interrupted as stop:
-        # Of two --out flags, the last counts.
-        more = [] if resume else ["--resume"] + ["--out", str(stop.folder)] * (stop.folder != out)
-        again = shell.line("arena", *sys.argv[1:], *more)
-        tell(f"Interrupted. The interval holds for the games so far.\nTo resume: {again}")
+        tell("Interrupted. The interval holds for the games so far.")
+        tell(options.to_resume(stop.folder, out, resume))
         interrupted, result = True, api.report(stop.folder)
+    except KeyboardInterrupt:
+        tell("Interrupted before the first game. Run the same command to start.")
+        raise typer.Exit(130) from None
     assert isinstance(result, api.Comparison)
     if as_json:
         for caution in result.cautions:

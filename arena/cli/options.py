@@ -1,9 +1,12 @@
 """Arguments that several commands share."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from arena.cli import shell
 
 
 def whole(text: str | int) -> int:
@@ -31,6 +34,15 @@ def bot_options(pairs: list[str] | None, flag: str) -> dict[str, Any]:
         found[key] = reader.typed(yamlfile.parse(data, flag)) if value.strip() else ""
     reader.finish()
     return found
+
+
+def to_resume(folder: Path, out: Path | None, resume: bool) -> str:
+    """The line that gives this command again, so that it goes on in `folder`."""
+    words = sys.argv[1:]
+    # Of two --out flags the last counts, and after `--` no word is a flag.
+    more = ["--resume"] * (not resume) + ["--out", str(folder)] * (folder != out)
+    end = words.index("--") if "--" in words else len(words)
+    return f"To resume: {shell.line('arena', *words[:end], *more, *words[end:])}"
 
 
 Workers = Annotated[

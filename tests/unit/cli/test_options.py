@@ -1,0 +1,22 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+from arena.cli import options
+
+
+@pytest.mark.parametrize(
+    ("given", "out", "again"),
+    [
+        ("a b", None, "a b --resume --out run"),
+        ("a b --out run", "run", "a b --out run --resume"),
+        ("a b --out taken", "taken", "a b --out taken --resume --out run"),
+        ("a b --resume --out run", "run", "a b --resume --out run"),
+        ("-- a b", None, "--resume --out run -- a b"),
+    ],
+)
+def test_the_command_that_resumes(given, out, again, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["arena", "compare", *given.split()])
+    line = options.to_resume(Path("run"), out and Path(out), "--resume" in given)
+    assert line == f"To resume: arena compare {again}"
