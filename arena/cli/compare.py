@@ -7,11 +7,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli import options
+from arena.cli import options, streams
 from arena.cli.terminal import Display, tell
+from arena.text import count
 
 if TYPE_CHECKING:
     from arena.api import Comparison
+
+_VERDICTS_THAT_SHOW = {"better": ("better",), "not-worse": ("better", "equivalent")}
+
+
+def _expectation(text: str) -> str:
+    from arena.config.schema import keyword
+
+    word = keyword(text).replace("_", "-")
+    if word not in _VERDICTS_THAT_SHOW:
+        raise typer.BadParameter("give better or not-worse.")
+    return word
 
 
 def compare(
@@ -23,6 +35,14 @@ def compare(
     max_games: Annotated[
         int, typer.Option(metavar="N", parser=options.whole, help="Both bots' games together.")
     ] = 19_200,
+    expect: Annotated[
+        str | None,
+        typer.Option(
+            metavar="better|not-worse",
+            parser=_expectation,
+            help="Exit 1 unless the verdict shows this, and if NEW forfeited.",
+        ),
+    ] = None,
     new_option: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option for NEW. Repeatable.")
     ] = None,
@@ -80,6 +100,23 @@ def compare(
         show_results(result)
     if interrupted:
         raise typer.Exit(130)
+    if expect and (reasons := _shortfalls(result, expect)):
+        # In a log that takes both streams, the reason comes last.
+        streams.flush()
+        tell(f"--expect {expect} failed: {', and '.join(reasons)}.")
+        raise typer.Exit(1)
+
+
+def _shortfalls(result: "Comparison", expect: str) -> list[str]:
+    reasons = []
+    if forfeits := Counter(result.faults["bot"])[result.new]:
+        reasons.append(f"{result.new} forfeited {count(forfeits, 'game')}")
+    if result.verdict == "undecided":
+        games = count(result.games_played, "game")
+        reasons.append(f"the verdict is undecided after {games}. Raise --max-games")
+    elif result.verdict not in _VERDICTS_THAT_SHOW[expect]:
+        reasons.append(f"the verdict is {result.verdict}")
+    return reasons
 
 
 def _data(result: "Comparison") -> dict[str, Any]:

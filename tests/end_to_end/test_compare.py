@@ -69,6 +69,7 @@ def test_the_most_games_and_ctrl_c_end_undecided(short):
         "--config",
         short,
         "--json",
+        "--expect=better",
     ]
     with subprocess.Popen(
         [*ARENA, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE
@@ -136,3 +137,24 @@ def test_a_comparison_that_cannot_begin_leaves_the_users_folder_and_offers_no_sk
     said = cli("compare", write("bad.py", "("), "duck", "--out", "mine", code=2).stderr
     assert "1 bot can't play. Mend it.\n" in said
     assert list(Path("mine").iterdir()) == []
+
+
+def test_expect_fails_on_a_forfeit_and_on_no_verdict(short, home):
+    zoo.save(zoo.python("if trick: 1 / 0"), home)
+    words = ["compare", "bot.py", "duck", "--config", short, "--max-games", 8, "--json", "--expect"]
+    assert "better or not-worse" in cli(*words, "worse", code=2).stderr
+    assert not Path("results").exists()
+    failed = cli(*words, "not-worse", code=1)
+    assert json.loads(failed.stdout)["forfeits"]["new"] == 4
+    assert failed.stderr.splitlines()[-1] == (
+        "--expect not-worse failed: bot forfeited 4 games, and the verdict is undecided after "
+        "8 games. Raise --max-games."
+    )
+
+
+@pytest.mark.slow
+def test_an_equivalent_bot_is_not_worse_and_is_not_better(home):
+    config = write("one.yaml", "rules: {target: 1}\nworkers: 1")
+    words = ["compare", "duck", "duck", "--config", config, "--margin", 3, "--out", "o", "--resume"]
+    cli(*words, "--expect", "not-worse")
+    assert cli(*words, "--expect", "better", code=1).stderr.endswith("verdict is equivalent.\n")

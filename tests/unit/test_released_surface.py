@@ -18,7 +18,7 @@ FLAGS = {
     "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster "
     "--update",
     "compare": "--field --metric --margin --max-games --new-option --old-option --seed --out "
-    "--workers -j --config --resume --cluster --json --trust",
+    "--workers -j --config --resume --cluster --json --trust --expect",
     "new": "--lang --author",
     "check": "--config --workers -j --trust --option --json",
     "import": "--to --dry-run",
