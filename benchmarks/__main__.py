@@ -14,6 +14,7 @@ NAMES = (
     "reporting",
     "simulation",
     "seasons",
+    "racing",
     "updates",
     "pairing",
     "ladder",

@@ -3,7 +3,7 @@
 import pytest
 
 from arena.stats.comparison import DEFAULT_MARGINS
-from benchmarks import seasons, simulation
+from benchmarks import racing, seasons, simulation
 
 
 @pytest.mark.parametrize(
@@ -69,3 +69,24 @@ def test_bots_a_margin_apart_are_seldom_called_equivalent(draw):
     found, _ = simulation.verdicts(draw, 500)
     assert found["equivalent"] <= 0.05
     assert max(found["better"], found["worse"]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("candidates", "runs"), [(20, 100), pytest.param(60, 300, marks=pytest.mark.slow)]
+)
+def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, runs):
+    truth = racing.TRUTHS["a bell with a deviation of 0.4"](candidates)
+    found = racing.raced(truth, runs)
+    assert max(found.wrong, found.best_dropped, found.undecided) <= 0.05
+    assert found.covered >= 0.93
+    assert abs(found.bias) < 0.03
+    promised = racing.equal_shares(truth, -racing.hardest(candidates), 0.05)
+    assert min(found.undropped, promised) >= 3 * found.games
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["one ahead by the margin", "the same, through rare disasters"])
+def test_a_race_is_seldom_wrong_where_that_is_easiest(name):
+    found = racing.raced(racing.TRUTHS[name](20), 200)
+    assert max(found.wrong, found.best_dropped) <= 0.05
+    assert found.covered >= 0.93

@@ -1,0 +1,158 @@
+"""Simulated races whose truth is known, through arena's own rule, against equal shares.
+
+A candidate's place in a game is either the one that the cards give everybody or, with the chance
+that its play matters, one of its own. So two candidates differ in some games only, as real ones do.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.stats import norm
+
+from arena.hearts.rules import Rules
+from arena.stats.comparison import DEFAULT_MARGINS, scale_of
+from arena.stats.elimination import Elimination, confirmed, confirming_blocks
+from arena.stats.outcomes import Floats
+from arena.stats.sequential import ALPHA, BLOCKS_PER_LOOK
+
+MARGIN, SCALE = DEFAULT_MARGINS["score"], scale_of("score", Rules())
+MOST_BLOCKS = 2400
+_SCORES = np.array([3.0, 1.0, -1.0, -3.0])
+
+
+@dataclass(frozen=True)
+class Truth:
+    scores: Floats
+    """Each candidate's true mean. The first is the first bot named."""
+    matters: float = 0.5
+    disasters: bool = False
+    """True if candidates play alike but for rare blocks, all of whose games they lose outright."""
+
+    def draw(self, rng: np.random.Generator, blocks: int) -> Floats:
+        """By block and candidate, the mean of four games."""
+        shape = blocks, len(self.scores), 4
+        if self.disasters:
+            struck = rng.random(shape[:2]) < (self.scores.max() - self.scores) / 6
+            return np.where(struck, -3.0, 3.0)
+        # The chances of the four places lean by as much as gives the true mean.
+        lean = (self.scores - self.scores.mean()) / self.matters
+        edges = (0.25 + np.outer(lean, _SCORES) / 20).cumsum(axis=1)
+        assert (np.diff(edges, prepend=0) > 0).all()
+        chance = rng.random(shape, dtype=np.float32)
+        own = 3 - 2 * sum((chance > edges[:, [place]]).astype(np.int8) for place in range(3))
+        dealt = rng.choice(_SCORES.astype(np.int8), (blocks, 1, 4))
+        games = np.where(rng.random(shape, dtype=np.float32) < self.matters, own, dealt)
+        return np.asarray(games.sum(axis=2) / 4)
+
+
+class Found(NamedTuple):
+    wrong: float
+    """The share of races that name, or end undecided on, one that is over the margin behind."""
+    best_dropped: float
+    undecided: float
+    covered: float
+    bias: float
+    """Of the confirmed gain."""
+    games: float
+    confirming: float
+    undropped: float
+    """The games that the same verdict takes if nobody drops out."""
+
+
+def raced(truth: Truth, runs: int) -> Found:
+    rng, rows = np.random.default_rng(len(truth.scores)), []
+    for _ in range(runs):
+        race = Elimination(len(truth.scores), SCALE, MARGIN)
+        for results in _looks(truth, rng):
+            race.look(results[:, race.left])
+            if race.verdict != "undecided":
+                break
+        winner, blocks = race.leader, confirming_blocks(race.blocks)
+        again = truth.draw(rng, blocks)
+        gain = confirmed(again[:, winner] - again[:, 0], SCALE)
+        true_gain = truth.scores[winner] - truth.scores[0]
+        rows.append(
+            (
+                truth.scores.max() - truth.scores[winner] > MARGIN,
+                int(truth.scores.argmax()) in race.dropped,
+                race.verdict == "undecided",
+                gain.low <= true_gain <= gain.high if winner else np.nan,
+                gain.difference - true_gain,
+                4 * (sum(race.dropped.values()) + race.blocks * len(race.left)),
+                8 * blocks,
+                4 * race.blocks * len(truth.scores),
+            )
+        )
+    return Found(*np.nanmean(np.array(rows, dtype=float), axis=0))
+
+
+def _looks(truth: Truth, rng: np.random.Generator) -> Iterator[Floats]:
+    for _ in range(MOST_BLOCKS // 120):
+        yield from truth.draw(rng, 120).reshape(-1, BLOCKS_PER_LOOK, len(truth.scores))
+
+
+def equal_shares(truth: Truth, behind: Floats, error: float) -> float:
+    """The games after which the best mean is at most this often one that is over the margin behind.
+
+    By the normal approximation, with the true noise. `behind` is how far each candidate is.
+    """
+    sample = truth.draw(np.random.default_rng(0), 5000)
+    sample -= sample.mean(axis=0)
+    noise = float(np.sqrt(sample.var(axis=1, ddof=1).mean()))
+    levels = np.linspace(-8, 8, 801)[:, None]
+
+    def wrong(blocks: float) -> float:
+        own = levels + behind * np.sqrt(blocks) / noise
+        under = norm.logcdf(own)
+        on_top = norm.pdf(own) * np.exp(under.sum(axis=1, keepdims=True) - under)
+        return float(np.trapezoid(on_top[:, behind > MARGIN].sum(axis=1), levels[:, 0]))
+
+    blocks = brentq(lambda n: wrong(n) - error, 1e-3, 1e6) if wrong(1e-3) > error else 1
+    return 4 * len(behind) * float(blocks)
+
+
+def hardest(candidates: int) -> Floats:
+    """All but one are just over the margin behind."""
+    return np.append(np.full(candidates - 1, -1.01 * MARGIN), 0)
+
+
+def _spread(width: float) -> Callable[[int], Truth]:
+    return lambda n: Truth(np.linspace(-width, 0, n), matters=0.6)
+
+
+def _bell(candidates: int) -> Truth:
+    scores = norm.ppf((np.arange(candidates) + 0.5) / candidates)
+    return Truth(0.4 * scores, matters=0.6)
+
+
+TRUTHS: dict[str, Callable[[int], Truth]] = {
+    "evenly spread over 2": _spread(1.99),
+    "a bell with a deviation of 0.4": _bell,
+    "evenly spread over 1": _spread(1),
+    "evenly spread over 0.5": _spread(0.5),
+    "one ahead by the margin": lambda n: Truth(hardest(n), matters=0.6),
+    "the same, through rare disasters": lambda n: Truth(hardest(n), disasters=True),
+}
+
+
+def measure(scratch: Path, runs: int = 1000) -> None:
+    for name, make in TRUTHS.items():
+        for candidates in (20, 60):
+            truth = make(candidates)
+            found, behind = raced(truth, runs), truth.scores.max() - truth.scores
+            promised = equal_shares(truth, -hardest(candidates), ALPHA)
+            told = equal_shares(truth, behind, max(found.wrong, 1 / runs))
+            print(
+                f"{name}, {candidates} candidates: wrong {found.wrong:.1%}, best dropped "
+                f"{found.best_dropped:.1%}, undecided {found.undecided:.1%}; {found.games:,.0f} "
+                f"games and {found.confirming:,.0f} to confirm, which covers {found.covered:.1%} "
+                f"with a bias of {found.bias:+.3f}. Equal shares take "
+                f"{found.undropped / found.games:.1f} times as many under the same rule, "
+                f"{promised / found.games:.1f} times at a fixed length that promises 5%, and "
+                f"{told / found.games:.1f} times if told the truth and the race's own error.",
+                flush=True,
+            )
