@@ -72,8 +72,12 @@ def settled(plan: Plan, stored: bytearray) -> bytearray:
     """By game id, 1 if the game is stored or called off. The plan may have grown since."""
     marks = stored.ljust(plan.last_game + 1, b"\0")
     for games in plan.called_off:
-        marks[games.start : games.stop] = b"\1" * len(games)
+        marks[games.start : games.stop : games.step] = b"\1" * len(games)
     return marks
+
+
+def games_left(plan: Plan, stored: bytearray) -> int:
+    return settled(plan, stored).count(0, 1, plan.last_game + 1)
 
 
 def unfinished(plan: Plan, stored: bytearray) -> list[Stage]:

@@ -137,7 +137,7 @@ def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None,
 
         resuming.require_readable(store)
         plan = resuming.plan_for(course, store, admit, progress)
-    played = min(stored.count(1), plan.games)
+    played = plan.games - schedule.games_left(plan, stored)
     if played == plan.games:
         again = course.ways_out.restart
         advice = "" if course.update else f" If you want new ones: {again}."
@@ -190,16 +190,23 @@ def _line_up(course: Course) -> LineUp:
 def _playing(
     course: Course, store: Store, executor: "Pool | Cluster", progress: Progress
 ) -> Generator[list[Delivery], None, None]:
-    """Plays the games that the store lacks, and yields them once they are stored."""
+    """Plays the games that the store lacks, and yields them once they are stored.
+
+    Whoever takes them may change a race's heats, and play then goes by the new ones.
+    """
     plan, (played, forfeits, _) = store.plan, store.counts()
     progress.games(played, plan.games, forfeits)
+    queue = JobQueue(course.order(plan, store.stored()))
     with executor:
-        for games in JobQueue(course.order(plan, store.stored())).play(executor):
+        for games in queue.play(executor):
             new = store.add(games)
             played += len(new)
             forfeits += sum(game.forfeits for game in new)
             progress.games(played, plan.games, forfeits)
             yield new
+            if store.plan.heats != plan.heats:
+                plan, (played, forfeits, _) = store.plan, store.counts()
+                queue.reorder(course.order(plan, store.stored()))
         store.add_to_logs(executor.close())
 
 

@@ -154,7 +154,7 @@ class Store:
     def replace_plan(self, plan: Plan, files: Iterable[list[FileMark]] = ()) -> None:
         """In one transaction, with the `files` of the bots that it adds.
 
-        Games beyond the plan's end go with it. Any change makes the run today's format.
+        The games that it no longer holds go with it. Any change makes the run today's format.
         """
         if plan != self.plan:
             self._write_plan(plan, files)
@@ -164,18 +164,24 @@ class Store:
             database.execute("UPDATE plan SET json = ?", [msgspec.json.encode(plan).decode()])
             _make_current(database)
             _add_files(database, len(self.plan.bots), files)
-            if plan.last_game < self.plan.last_game:
-                database.execute("DELETE FROM games WHERE id > ?", [plan.last_game])
-                database.execute("DELETE FROM logs WHERE game > ?", [plan.last_game])
+            before = {games.start for games in self.plan.called_off}
+            newly_off = [games for games in plan.called_off if games.start not in before]
+            for games in filter(
+                None, [*newly_off, range(plan.last_game + 1, self.plan.last_game + 1)]
+            ):
+                for table, game in (("games", "id"), ("logs", "game")):
+                    among = f"{game} BETWEEN ? AND ? AND ({game} - ?) % ? = 0"
+                    values = games[0], games[-1], games[0], games.step
+                    database.execute(f"DELETE FROM {table} WHERE {among}", values)
         self.plan, self._format, self._has_files = plan, FORMAT, True
 
     def add(self, results: Iterable[Delivery]) -> list[Delivery]:
-        """Stores games in one transaction, and returns those that were new."""
+        """Stores games in one transaction, and returns those that were new and still wanted."""
         if self._format < FORMAT:
             self._write_plan(self.plan)
         new = []
         with _errors(self._path), self._database as database:
-            for result in results:
+            for result in (each for each in results if self.plan.holds(each.id)):
                 row = result.id, result.block, result.forfeits, _within_allowance(result.game)
                 if not database.execute(
                     "INSERT OR IGNORE INTO games VALUES (?,?,?,?)", row
@@ -189,7 +195,7 @@ class Store:
     def add_to_logs(self, logs: Iterable[Log]) -> None:
         """For output that came after its game was stored."""
         with _errors(self._path), self._database:
-            for log in logs:
+            for log in (each for each in logs if self.plan.holds(each.game)):
                 self._keep(log)
 
     def _keep(self, log: Log) -> None:

@@ -111,10 +111,34 @@ class Skipped(Stored, frozen=True):
 
 
 class Question(Stored, frozen=True):
-    """What a comparison asks about its first bot against its second."""
+    """What decides a comparison or a race, and how small a difference is too small to matter."""
 
     metric: str
     margin: float
+
+
+class Heats(Stored, frozen=True):
+    """Who plays which blocks of a race. It follows from the games, and no figure relies on it.
+
+    The first bot is the one that the winner is measured against, in the blocks after the race.
+    """
+
+    tried: tuple[str, ...] = ()
+    """The options that are tried. With any, the first bot has its defaults and is no candidate."""
+    dropped: dict[int, int] = {}
+    """By place, the last block that a candidate has raced in."""
+    ended: int = 0
+    """The block that gave the verdict, once there is one."""
+    winner: int = 0
+
+    def candidates(self, entrants: int) -> range:
+        return range(bool(self.tried), entrants)
+
+    def sits_out(self, bot: int, blocks: int) -> range:
+        """The blocks, of so many, in which it does not play."""
+        raced = 0 if self.tried and not bot else self.dropped.get(bot, self.ended or blocks)
+        confirms = self.winner and bot in (0, self.winner)
+        return range(raced + 1, min(self.ended if confirms else blocks, blocks) + 1)
 
 
 class Protection(Stored, frozen=True):
@@ -207,6 +231,7 @@ class Plan(Stored, frozen=True, dict=True):
     report: Audience = "full"
     pseudonyms: dict[str, str] = {}
     """By name."""
+    heats: Heats | None = None
 
     def played_under(self, protection: Protection) -> "Plan":
         """A guard counts only if it held on every machine that the run has met."""
@@ -287,7 +312,21 @@ class Plan(Stored, frozen=True, dict=True):
 
     @cached_property
     def called_off(self) -> list[range]:
-        return [range(a, b + 1) for update in self.updates for a, b in update.called_off]
+        """The games that are numbered and not played. In a race, those of a bot in one seat."""
+        if not self.heats:
+            return [range(a, b + 1) for update in self.updates for a, b in update.called_off]
+        size = self.games_per_block
+        return [
+            range(
+                (blocks[0] - 1) * size + GAMES_PER_TABLE * bot + game, blocks[-1] * size + 1, size
+            )
+            for bot in self.active
+            if (blocks := self.heats.sits_out(bot, self.blocks))
+            for game in range(1, GAMES_PER_TABLE + 1)
+        ]
+
+    def holds(self, game: int) -> bool:
+        return game <= self.last_game and not any(game in games for games in self.called_off)
 
     @cached_property
     def games(self) -> int:

@@ -98,6 +98,11 @@ def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
             yield str(number), "a stage with a bot that the run lacks"
         if min(update.blocks, update.games) < 0 or not all(0 < n <= plan.last_game for n in games):
             yield str(number), "a stage with games that the run lacks"
+    if heats := plan.heats:
+        candidates = heats.candidates(plan.first_entrants)
+        lengths = heats.ended, *heats.dropped.values()
+        if plan.updates or len(candidates) < 2 or min(lengths) < 0 or len(plan.field) != 3:
+            yield plan.name, "a race, which needs two candidates and a field"
     for time in filter(None, (plan.begun, *(update.at for update in plan.updates))):
         try:
             datetime.fromisoformat(time)

@@ -45,6 +45,12 @@ class JobQueue:
                 raise
             yield self._take_arrived()
 
+    def reorder(self, jobs: Iterable[Job]) -> None:
+        """These take the place of all that wait. A game that a worker has is not given again."""
+        lent = {game for games in self._lent.values() for game in games}
+        self._front.clear()
+        self._unseen = filter(None, ([f for f in job if f.id not in lent] for job in jobs))
+
     def has_waiting(self) -> bool:
         if not self._front:
             self._front.extend(itertools.islice(self._unseen, 1))

@@ -79,3 +79,11 @@ def test_games_that_arrived_before_a_failure_are_yielded_first():
     assert next(batches) == [played(1)]
     with pytest.raises(HostError, match="disk"):
         next(batches)
+
+
+def test_a_new_order_replaces_what_waits_and_repeats_nothing_that_is_lent():
+    queue = queue_of([1, 5], [2, 6], [3, 7])
+    queue.lend("busy")
+    assert queue.has_waiting()
+    queue.reorder(queue_of([1, 5], [3, 5], [4, 8]).lend("other", 9))
+    assert ids(queue.lend("next", 9)) == [[3], [4, 8]]
