@@ -1,0 +1,81 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from arena.config.tries import choices_of, combinations
+from arena.errors import InputError
+
+
+def options(wanted=None, **tries):
+    return [each for _, each in combinations(1, choices_of(tries), wanted)]
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted", "values"),
+    [
+        ("0,6,12", None, [0, 6, 12]),
+        (" 0.5, true ,bold,'1',[1, 2],", None, [0.5, True, "bold", "1", [1, 2]]),
+        ("1,1,1.0,true", None, [1, 1.0, True]),
+        ("a:b,'1:2'", None, ["a:b", "1:2"]),
+        ("1e-3,-2", None, [0.001, -2]),
+        ("1:4", None, [1, 2, 3, 4]),
+        ("-12 : 12", 3, [-12, 0, 12]),
+        ("0:1", 5, [0.0, 0.25, 0.5, 0.75, 1.0]),
+        ("0.0:2", 4, [0.0, 0.667, 1.333, 2.0]),
+        ("1e-6:2e-6", 3, [1e-6, 1.5e-6, 2e-6]),
+        (range(3), None, [0, 1, 2]),
+        (np.array([0.5, 1.5]), None, [0.5, 1.5]),
+    ],
+)
+def test_values_are_typed_as_in_a_config_and_ranges_have_both_ends(given, wanted, values):
+    assert repr([each["x"] for each in options(wanted, x=given)]) == repr(values)
+
+
+def test_lists_give_every_combination_for_every_bot():
+    found = combinations(2, choices_of({"a": "1,2", "b": "x,y,z"}), None)
+    assert len({repr(each) for each in found}) == len(found) == 12
+    assert Counter(bot for bot, _ in found) == {0: 6, 1: 6}
+
+
+def test_a_sample_gives_each_value_its_share_and_is_always_the_same():
+    found = options(a="0:100", b="w,x,y,z", c="true,false")
+    assert found == options(a="0:100", b="w,x,y,z", c="true,false")
+    assert len({each["a"] for each in found}) == 20
+    assert set(Counter(each["b"] for each in found).values()) == {5}
+    assert set(Counter(each["c"] for each in found).values()) == {10}
+    assert len({(each["b"], each["c"]) for each in found}) > 4
+
+
+@pytest.mark.parametrize("wanted", [2, 7, 26, 27, 100])
+def test_no_candidate_comes_twice(wanted):
+    found = options(wanted, a="1,2,3", b="1,2,3", c="1,2,3")
+    assert len({repr(each) for each in found}) == len(found) == min(wanted, 27)
+
+
+def test_a_vast_grid_is_sampled_and_never_walked():
+    assert len(options(256, **{f"key{n}": "0:1000000" for n in range(30)})) == 256
+
+
+@pytest.mark.parametrize(
+    ("tries", "wanted", "said"),
+    [
+        ({"x": "5:1"}, None, "LOW must be less"),
+        ({"x": "0:1e999"}, None, "does not fit"),
+        *(({"x": text}, None, "as LOW:HIGH") for text in ("0..5", "0-5", "0:10:2", "3:", ":3")),
+        ({"x": ""}, None, "has no values"),
+        ({"x": []}, None, "has no values"),
+        ({"x": "1,,2"}, None, "--try x"),
+        ({"x": "1]: [2"}, None, "--try x"),
+        ({"x": [1, float("nan")]}, None, "tries"),
+        ({"x": "1"}, None, "two candidates"),
+        ({}, None, "two candidates"),
+        ({}, 5, "Add --try"),
+        ({"x": "0:9"}, 1, "from 2 to 256"),
+        ({"x": "0:9"}, 257, "from 2 to 256"),
+        ({"x": range(20), "y": range(20)}, None, "--candidates 60"),
+    ],
+)
+def test_mistakes_are_named(tries, wanted, said):
+    with pytest.raises(InputError, match=said):
+        options(wanted, **tries)
