@@ -1,30 +1,30 @@
-"""arena from Python: `run`, `compare`, `load` and `report`. docs/api.md is the guide."""
+"""arena from Python: `run`, `compare`, `race`, `load` and `report`. docs/api.md is the guide."""
 
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
-from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from arena.config import lineup, loading
 from arena.config.arguments import checked
 from arena.config.schema import keyword
-from arena.config.settings import seed_text
+from arena.config.settings import Config, seed_text
+from arena.config.tries import choices_of
+from arena.entries.entry import Entry
 from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_error
+from arena.formats import GAUNTLET
 from arena.progress import Progress
-from arena.report import csvfiles, export, publish, verdict
-from arena.runs import comparing, runner, tournaments
+from arena.report import publish
+from arena.runs import comparing, races, results, runner, tournaments
 from arena.runs.course import Course
+from arena.runs.results import Comparison, Race, Run
 from arena.runs.stopping import UntilVerdict
 from arena.stats import comparison
-from arena.stats.analysis import Analysis, PairedAnalysis, analyse
+from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis, analyse
 from arena.store.database import Store, is_run
-from arena.store.plan import Question
+from arena.store.plan import Heats, Question
 
 __all__ = [
     "ArenaError",
@@ -33,71 +33,16 @@ __all__ = [
     "InputError",
     "Interrupted",
     "Progress",
+    "Race",
     "Run",
     "compare",
     "load",
+    "race",
     "report",
     "run",
 ]
 
 PathLike = str | os.PathLike[str]
-
-
-class Run:
-    """A stored run. Its tables are the CSV files of the same names, unrounded."""
-
-    def __init__(self, folder: Path, analysis: Analysis) -> None:
-        self.folder = folder
-        self.name = analysis.plan.name
-        self.complete = analysis.complete
-        self.summary = verdict.summary(analysis)
-        self.cautions = verdict.cautions(analysis)
-        self.rank_by = analysis.plan.rank_by
-        self.skipped = {each.name: each.full_reason for each in analysis.plan.skipped}
-        self.rejected = {each.name: each.full_reason for each in analysis.plan.rejected}
-        tables = csvfiles.tables(analysis)
-        self.standings = tables["standings"]
-        self.games = tables["games"]
-        self.head_to_head = tables["head_to_head"]
-        self.stats = tables["stats"]
-        self.faults = tables["faults"]
-        self.timing = tables["timing"]
-        self.entrants = tables.get("entrants", pd.DataFrame())
-        self.differences = tables.get("differences", pd.DataFrame())
-        self.versions = tables.get("versions", pd.DataFrame())
-
-    def records(self) -> Iterator[dict[str, Any]]:
-        """Every game, as `arena export` prints it."""
-        with Store(self.folder) as reader:
-            for game in reader.games():
-                yield export.game_data(reader.plan, game)
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} in {self.folder}: {self.summary}>"
-
-
-class Comparison(Run):
-    """A run with a verdict. A positive difference means that NEW is better, on every metric."""
-
-    def __init__(self, folder: Path, analysis: PairedAnalysis) -> None:
-        super().__init__(folder, analysis)
-        self._pairing = analysis.pairing
-        self.new, self.old = (bot.name for bot in analysis.plan.bots[:2])
-        self.new_options, self.old_options = (bot.options for bot in analysis.plan.bots[:2])
-        self.seed = analysis.plan.seed
-        self.metric, self.margin = self._pairing.question.metric, self._pairing.question.margin
-        self.verdict = self._pairing.decision()[0]
-        estimate = self._pairing.estimate(self.metric)
-        self.difference, self.low, self.high = estimate.difference, estimate.low, estimate.high
-        self.games_played = len(analysis.stored.id)
-        self.swings = pd.DataFrame(self._pairing.swings, columns=list(comparison.Swing._fields))
-
-    @cached_property
-    def metrics(self) -> pd.DataFrame:
-        """`difference`, `low`, `high` and `standard_error`, indexed by metric."""
-        estimates = [asdict(self._pairing.estimate(metric)) for metric in comparison.METRICS]
-        index = pd.Index(comparison.METRICS, name="metric")
-        return pd.DataFrame(estimates, index=index, dtype=float)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -110,16 +55,16 @@ class Interrupted(KeyboardInterrupt):
 
 @checked
 def load(run: PathLike) -> Run:
-    """Reads a run's folder, finished or not. A comparison's gives a Comparison."""
+    """Reads a run's folder, finished or not. It may give a Comparison or a Race."""
     with _host_errors(), Store(Path(run)) as reader:
-        return _wrapped(reader.folder, analyse(reader.plan, reader.games()))
+        return results.of(reader.folder, analyse(reader.plan, reader.games()))
 
 
 @checked
 def report(run: PathLike) -> Run:
     """Writes a run's CSV files and page again, as `arena report` does."""
     with _host_errors():
-        return _wrapped(Path(run), publish.write_all(Path(run)))
+        return results.of(Path(run), publish.write_all(Path(run)))
 
 
 @checked
@@ -156,7 +101,7 @@ def run(
             update=update,
             cluster=cluster,
         )
-        return _wrapped(course.folder, _played(course, progress))
+        return results.of(course.folder, _played(course, progress))
 
 
 @checked
@@ -185,20 +130,64 @@ def compare(
     """
     stopping = UntilVerdict(_question(keyword(metric), margin), max_games)
     progress = progress or Progress()
-    if field is not None and len(field) != 3:
-        raise InputError("The field is three bots, such as heuristic, heuristic and moon.")
     with _host_errors():
         venue = loading.venue_of(_path(config)).with_workers(workers).trusting(trust)
-        opponents = [lineup.named(each) for each in field] if field else lineup.default_field()
         pair = (
             lineup.named(new, new_options, "new_options"),
             lineup.named(old, old_options, "old_options"),
         )
-        settings = comparing.config_for(*pair, opponents, venue, seed_text(seed))
+        settings = comparing.config_for(*pair, _field(field), venue, seed_text(seed))
         with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
             analysis = _played(course, progress)
     assert isinstance(analysis, PairedAnalysis)
     return Comparison(course.folder, analysis)
+
+
+@checked
+def race(
+    bots: Sequence[PathLike] | PathLike,
+    *,
+    tries: Mapping[str, Sequence[Any] | str] | None = None,
+    candidates: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    field: Sequence[PathLike] | None = None,
+    metric: str = "score",
+    margin: float | None = None,
+    max_games: int | None = None,
+    seed: str | int | None = None,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    config: PathLike | None = None,
+    resume: bool = False,
+    trust: bool = False,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Race:
+    """Finds the best of many, as `arena race` does.
+
+    `tries` has a list of values for each option, or text as `--try` takes it, such as `"0:12"`.
+    """
+    question, tried = _question(keyword(metric), margin), choices_of(tries or {})
+    progress = progress or Progress()
+    texts = [bots] if isinstance(bots, str | os.PathLike) else bots
+    with _host_errors():
+        venue = loading.venue_of(_path(config)).with_workers(workers).trusting(trust)
+        named = lineup.all_named([os.fspath(each) for each in texts], options or {})
+        line_up = races.line_up_for(named, tried, candidates, _field(field))
+        stopping = races.UntilWinner(question, Heats(tuple(tried)), len(line_up.bots), max_games)
+        settings = Config(races.name_for(named), venue, line_up, GAUNTLET, seed=seed_text(seed))
+        with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
+            analysis = _played(course, progress)
+    assert isinstance(analysis, RaceAnalysis)
+    return Race(course.folder, analysis)
+
+
+def _field(field: Sequence[PathLike] | None) -> list[Entry]:
+    if field is None:
+        return lineup.default_field()
+    if len(field) != 3:
+        raise InputError("The field is three bots, such as heuristic, heuristic and moon.")
+    return lineup.as_field([lineup.named(each) for each in field])
 
 
 def _path(path: PathLike | None) -> Path | None:
@@ -217,12 +206,6 @@ def _question(metric: str, margin: float | None) -> Question:
             f"The margin for {metric} must be from 0 to under {most}, such as {example}."
         )
     return Question(metric, margin)
-
-
-def _wrapped(where: Path, analysis: Analysis) -> Run:
-    if isinstance(analysis, PairedAnalysis):
-        return Comparison(where, analysis)
-    return Run(where, analysis)
 
 
 def _played(course: Course, progress: Progress) -> Analysis:

@@ -1,6 +1,7 @@
 """How work in hand tells the command line, or a notebook, what is going on."""
 
 import warnings
+from collections.abc import Callable
 
 
 class Progress:
@@ -16,4 +17,11 @@ class Progress:
         pass
 
     def estimate(self, text: str) -> None:
-        """A comparison's figure so far."""
+        """A comparison's figure so far, or how a race stands."""
+
+
+class Scoreboard(Progress):
+    """For whoever can show a whole table as it changes."""
+
+    def table(self, rows: Callable[[], list[list[str]]]) -> None:
+        """How a race stands, with the headings first. They are worked out only if asked for."""

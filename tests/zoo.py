@@ -232,3 +232,21 @@ def tarred(members, compression="gz", headers=None):
 
 
 PACKERS = {"b.zip": zipped, "b.tar.gz": tarred, "b.tar": partial(tarred, compression="")}
+
+
+CARELESS = """
+from arena.sdk import Bot, rank, run, suit, winning_card
+
+class Careless(Bot):
+    def play(self, view):
+        if not view.trick:
+            return min(view.legal, key=rank)
+        top = winning_card(view.trick)
+        under = [card for card in view.legal if suit(card) != suit(top) or rank(card) < rank(top)]
+        if self.rng.random() < self.options.get("slips", 0.6):
+            return min(under, key=rank) if under == view.legal else view.legal[-1]
+        return max(under, key=rank) if under else view.legal[0]
+
+run(Careless)
+"""
+"""Ducks, but tries to take a trick with the chance `slips`."""

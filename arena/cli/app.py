@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from arena import __version__
-from arena.cli import compare, competition, machine, play, replay, site, stored, tournament
+from arena.cli import compare, competition, machine, play, race, replay, site, stored, tournament
 
 app = typer.Typer(
     add_completion=False,
@@ -17,6 +17,7 @@ app = typer.Typer(
 for command in (
     tournament.run,
     compare.compare,
+    race.race,
     competition.new,
     competition.check,
     competition.submit,

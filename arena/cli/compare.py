@@ -1,29 +1,19 @@
 """`arena compare`."""
 
-import json
-import math
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli import options, streams
-from arena.cli.terminal import Display, tell
+from arena.cli import deciding, options
+from arena.cli.terminal import Display
 from arena.text import count
 
 if TYPE_CHECKING:
     from arena.api import Comparison
 
 _VERDICTS_THAT_SHOW = {"better": ("better",), "not-worse": ("better", "equivalent")}
-
-
-def _expectation(text: str) -> str:
-    from arena.config.schema import keyword
-
-    word = keyword(text).replace("_", "-")
-    if word not in _VERDICTS_THAT_SHOW:
-        raise typer.BadParameter("give better or not-worse.")
-    return word
 
 
 def compare(
@@ -39,7 +29,7 @@ def compare(
         str | None,
         typer.Option(
             metavar="better|not-worse",
-            parser=_expectation,
+            parser=deciding.expectation,
             help="Exit 1 unless the verdict shows this, and if NEW forfeited.",
         ),
     ] = None,
@@ -60,51 +50,30 @@ def compare(
 ) -> None:
     """Find out whether NEW is better than OLD."""
     from arena import api
-    from arena.cli.summary import show_results
 
-    interrupted = False
-    result: api.Run
-    try:
-        with Display(open_ended=True) as display:
-            result = api.compare(
-                new,
-                old,
-                field=field,
-                metric=metric,
-                margin=margin,
-                max_games=max_games,
-                seed=seed,
-                out=out,
-                workers=workers,
-                new_options=options.bot_options(new_option, "--new-option"),
-                old_options=options.bot_options(old_option, "--old-option"),
-                config=config,
-                resume=resume,
-                trust=trust,
-                cluster=cluster,
-                progress=display,
-            )
-    except api.Interrupted as stop:
-        tell("Interrupted. The interval holds for the games so far.")
-        tell(options.to_resume(stop.folder, out, resume))
-        interrupted, result = True, api.report(stop.folder)
-    except KeyboardInterrupt:
-        tell("Interrupted before the first game. Run the same command to start.")
-        raise typer.Exit(130) from None
+    play = partial(
+        api.compare,
+        new,
+        old,
+        field=field,
+        metric=metric,
+        margin=margin,
+        max_games=max_games,
+        seed=seed,
+        out=out,
+        workers=workers,
+        new_options=options.bot_options(new_option, "--new-option"),
+        old_options=options.bot_options(old_option, "--old-option"),
+        config=config,
+        resume=resume,
+        trust=trust,
+        cluster=cluster,
+    )
+    result, interrupted = deciding.played(play, Display(open_ended=True), out, resume)
     assert isinstance(result, api.Comparison)
-    if as_json:
-        for caution in result.cautions:
-            tell(f"Warning: {caution}")
-        print(json.dumps(_data(result)))
-    else:
-        show_results(result)
-    if interrupted:
-        raise typer.Exit(130)
-    if expect and (reasons := _shortfalls(result, expect)):
-        # In a log that takes both streams, the reason comes last.
-        streams.flush()
-        tell(f"--expect {expect} failed: {', and '.join(reasons)}.")
-        raise typer.Exit(1)
+    deciding.present(result, _data(result) if as_json else None, interrupted)
+    if expect:
+        deciding.gate(expect, _shortfalls(result, expect))
 
 
 def _shortfalls(result: "Comparison", expect: str) -> list[str]:
@@ -134,10 +103,7 @@ def _data(result: "Comparison") -> dict[str, Any]:
         "margin": result.margin,
         "new": result.new,
         "old": result.old,
-        "metrics": {
-            metric: {key: None if math.isnan(value) else value for key, value in figures.items()}
-            for metric, figures in result.metrics.to_dict("index").items()
-        },
+        "metrics": deciding.plain(result.metrics.to_dict("index")),
         "forfeits": own | {"field": forfeits.total() - sum(own.values())},
         "swings": [
             swing

@@ -1,12 +1,9 @@
 """Arguments that several commands share."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-
-from arena.cli import shell
 
 
 def whole(text: str | int) -> int:
@@ -18,31 +15,30 @@ def whole(text: str | int) -> int:
     return number
 
 
-def bot_options(pairs: list[str] | None, flag: str) -> dict[str, Any]:
+def pairs(words: list[str] | None, flag: str, form: str) -> dict[str, str]:
+    from arena.errors import InputError
+
+    found = {}
+    for word in words or ():
+        key, equals, value = word.partition("=")
+        if not key or not equals or key in found:
+            raise InputError(f"{flag} takes {form}, and each key once.")
+        found[key] = value
+    return found
+
+
+def bot_options(words: list[str] | None, flag: str) -> dict[str, Any]:
     """`KEY=VALUE` words, their values typed as in a config."""
     from arena.config import yamlfile
     from arena.config.schema import Reader
-    from arena.errors import InputError
 
     reader = Reader(flag)
     found = {}
-    for pair in pairs or ():
-        key, equals, value = pair.partition("=")
-        if not key or not equals or key in found:
-            raise InputError(f"{flag} takes KEY=VALUE, such as risk=0.8, and each key once.")
+    for key, value in pairs(words, flag, "KEY=VALUE, such as risk=0.8").items():
         data = value.encode(errors="replace")
         found[key] = reader.typed(yamlfile.parse(data, flag)) if value.strip() else ""
     reader.finish()
     return found
-
-
-def to_resume(folder: Path, out: Path | None, resume: bool) -> str:
-    """The line that gives this command again, so that it goes on in `folder`."""
-    words = sys.argv[1:]
-    # Of two --out flags the last counts, and after `--` no word is a flag.
-    more = ["--resume"] * (not resume) + ["--out", str(folder)] * (folder != out)
-    end = words.index("--") if "--" in words else len(words)
-    return f"To resume: {shell.line('arena', *words[:end], *more, *words[end:])}"
 
 
 Workers = Annotated[

@@ -1,12 +1,12 @@
-"""A run's or a comparison's results in the terminal."""
+"""The results of a run, a comparison or a race in the terminal."""
 
 import json
 from collections import Counter
 
-from arena.api import Comparison, Run
+from arena.api import Comparison, Race, Run
 from arena.cli import shell
 from arena.cli.terminal import paragraph, show, table
-from arena.report import feedback
+from arena.report import candidates, feedback
 from arena.report.wording import METRIC_WORDS, figure, ranks, scored, span
 from arena.store import pack
 from arena.store.allowance import FORFEIT_LOGS
@@ -18,6 +18,8 @@ _MOST_FORFEITERS = 10
 def show_results(run: Run) -> None:
     if isinstance(run, Comparison):
         _show_differences(run)
+    elif isinstance(run, Race):
+        _show_race(run)
     else:
         _show_standings(run)
     _show_faults(run)
@@ -64,6 +66,20 @@ def _show_differences(result: Comparison) -> None:
     for name, options in ((result.new, result.new_options), (result.old, result.old_options)):
         if options:
             show(f"Options of {name}: {one_line(json.dumps(options, ensure_ascii=False))}")
+    _show_metrics(result, "difference")
+    _show_swings(result)
+
+
+def _show_race(race: Race) -> None:
+    headings, *rows = candidates.rows(race.candidates, race.tried, race.metric)
+    table(headings, rows, left=[0, len(headings) - 1])
+    show(f"The gap is to the first, in {METRIC_WORDS[race.metric]}, ± its standard error.\n")
+    if race.confirming_games:
+        show(f"{race.winner} against {race.first}, on new shuffles. Positive is better.")
+        _show_metrics(race, "gain")
+
+
+def _show_metrics(result: Comparison | Race, heading: str) -> None:
     rows = [
         (
             METRIC_WORDS[str(metric)] + (" (decides)" if metric == result.metric else ""),
@@ -73,8 +89,11 @@ def _show_differences(result: Comparison) -> None:
         )
         for metric, row in result.metrics.iterrows()
     ]
-    table(["metric", "difference", "95% interval", "standard error"], rows, left=[0])
+    table(["metric", heading, "95% interval", "standard error"], rows, left=[0])
     show()
+
+
+def _show_swings(result: Comparison) -> None:
     if len(result.swings):
         show("The deals where they differed most:")
     for swing in result.swings.to_dict("records"):

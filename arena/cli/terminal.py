@@ -6,11 +6,14 @@ import textwrap
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from arena.progress import Progress
 from arena.text import count, printable
 from arena.times import duration
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 _PLAIN_LINE_S = 10
 
@@ -49,21 +52,29 @@ def paragraph(text: str) -> None:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int]) -> None:
     """Columns are aligned right, but for those in `left`. No cell is ever cut short."""
-    from rich import box
     from rich.console import Console
+
+    console = Console(width=1000)
+    console.print(grid(headers, rows, left, console.options.ascii_only))
+
+
+def grid(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int], ascii_only: bool
+) -> "Table":
+    from rich import box
     from rich.table import Table
     from rich.text import Text
 
-    console, lines = Console(width=1000), box.SIMPLE_HEAD
-    if console.options.ascii_only:
+    lines = box.SIMPLE_HEAD
+    if ascii_only:
         # Left to itself, rich would change to a box with bars between the columns.
         lines = box.Box(str(lines).replace("─", "-"), ascii=True)
-    grid = Table(box=lines, show_edge=False, pad_edge=False, collapse_padding=True)
+    cells = Table(box=lines, show_edge=False, pad_edge=False, collapse_padding=True)
     for column, header in enumerate(headers):
-        grid.add_column(Text(header), justify="left" if column in left else "right", no_wrap=True)
+        cells.add_column(Text(header), justify="left" if column in left else "right", no_wrap=True)
     for row in rows:
-        grid.add_row(*(Text(printable(str(cell))) for cell in row))
-    console.print(grid)
+        cells.add_row(*(Text(printable(str(cell))) for cell in row))
+    return cells
 
 
 class Display(Progress):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from arena.report import grades, history
-from arena.stats.analysis import Analysis
+from arena.report import candidates, grades, history
+from arena.stats.analysis import Analysis, RaceAnalysis
 from arena.text import as_cell
 
 ADDED_IN_FORMAT_2 = ("entrants", "differences", "versions")
@@ -28,8 +28,11 @@ def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
         found["packages"] = pd.DataFrame(pins, columns=["bot", "package", "version"])
     if skipped:
         found["skipped"] = pd.DataFrame(skipped, columns=["bot", "reason"])
+    if isinstance(analysis, RaceAnalysis):
+        found["candidates"] = candidates.for_file(analysis.plan, analysis.racing)
+    else:
+        found["standings"] = analysis.standings.reset_index(drop=True)
     return found | {
-        "standings": analysis.standings.reset_index(drop=True),
         "games": analysis.games_table,
         "head_to_head": analysis.head_to_head,
         "stats": analysis.stats.iloc[order].reset_index(drop=True),

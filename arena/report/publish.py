@@ -8,7 +8,7 @@ from arena import disk
 from arena.report import csvfiles, feedback, logs, profiles, recall
 from arena.report.audience import PublicRun
 from arena.report.html import page
-from arena.stats.analysis import Analysis, PairedAnalysis, analyse
+from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis, analyse
 from arena.store.database import Store
 from arena.store.folder import reporting
 
@@ -29,16 +29,16 @@ def _steps(store: Store, analysis: Analysis, recalling: bool) -> Iterator[Callab
         yield partial(disk.remove, folder / f"{name}.csv")
     yield partial(recall.write_logs if recalling else logs.write_all, store)
     everyone = profiles.of_all(analysis)
-    if isinstance(analysis, PairedAnalysis):
-        yield partial(
-            disk.write, folder / "report.html", page.comparison(store, analysis, everyone)
-        )
-    else:
-        yield partial(disk.write, folder / "report.html", _page(store, analysis, everyone))
+    yield partial(disk.write, folder / "report.html", _page(store, analysis, everyone))
+    if not store.plan.question:
         yield from feedback.steps(store, analysis, tables, everyone)
 
 
 def _page(store: Store, analysis: Analysis, everyone: list[profiles.Profile]) -> str:
+    if isinstance(analysis, PairedAnalysis):
+        return page.comparison(store, analysis, everyone)
+    if isinstance(analysis, RaceAnalysis):
+        return page.race(store, analysis, everyone)
     if store.plan.report == "full":
         return page.tournament(store, analysis, everyone)
     return public_page(store, analysis)

@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterator
 
 from arena import guards
+from arena.report import candidates
 from arena.report.wording import METRIC_WORDS, figure, interval, margin, span
-from arena.stats.analysis import Analysis, PairedAnalysis
+from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
 from arena.stats.strength import FIRST_ESTIMATOR
 from arena.store.plan import Plan, Skipped
 from arena.text import count, listing
 
 _MOST_PASSED_OVER = 5
+_MOST_FORFEITERS = 3
 _HOPELESS_GAMES = 1_000_000
 # A final that is so many times as long as the run itself is seldom worth it.
 _LONG_FINAL = 20
@@ -20,6 +22,8 @@ _SETTLE_IT = "Settle a close result with a final on new shuffles."
 def summary(analysis: Analysis) -> str:
     if isinstance(analysis, PairedAnalysis):
         return _which_is_better(analysis)
+    if isinstance(analysis, RaceAnalysis):
+        return candidates.summary(analysis)
     if not len(analysis.counted.id):
         return "There are too few games to say anything: no block is complete yet."
     return " ".join(filter(None, [_who_won(analysis), _beside_house(analysis), _advice(analysis)]))
@@ -27,17 +31,14 @@ def summary(analysis: Analysis) -> str:
 
 def cautions(analysis: Analysis) -> list[str]:
     plan, forfeits = analysis.plan, analysis.faults_by_bot
-    found = []
-    if isinstance(analysis, PairedAnalysis):
+    found: list[str] = []
+    if plan.question:
         # Its intervals allow for looking, and it has no column of forfeits.
-        found += [
-            f"{plan.bots[bot].name} FORFEITED {count(len(forfeits[bot]), 'game')}. Each counts as "
-            "last place, and as 26 points a deal from the fault on."
-            for bot in range(plan.entrants)
-            if bot in forfeits
-        ]
+        found += _on_forfeits(analysis)
     else:
         found += on_the_ranking(analysis)
+    if isinstance(analysis, RaceAnalysis):
+        found += candidates.cautions(analysis)
     found += [
         f"{plan.bots[bot].name} FORFEITED {count(len(forfeits[bot]), 'game')}. A stand-in finished "
         "them, so the field was weaker than you meant."
@@ -61,6 +62,20 @@ def rejection(plan: Plan, broken: Skipped) -> str:
     return (
         f"The new version of {broken.name} can't play, so version {plan.versions[standing]} stands"
     )
+
+
+def _on_forfeits(analysis: Analysis) -> Iterator[str]:
+    """Of a race's many candidates, those that got furthest come first."""
+    plan, forfeits = analysis.plan, analysis.faults_by_bot
+    order = analysis.standings.index if plan.heats else plan.active
+    bots = [bot for bot in order if bot in forfeits]
+    for bot in bots[:_MOST_FORFEITERS]:
+        yield (
+            f"{plan.bots[bot].name} FORFEITED {count(len(forfeits[bot]), 'game')}. Each counts as "
+            "last place, and as 26 points a deal from the fault on."
+        )
+    if more := [plan.bots[bot].name for bot in bots[_MOST_FORFEITERS:]]:
+        yield f"{listing(more)} FORFEITED too."
 
 
 def _which_is_better(analysis: PairedAnalysis) -> str:

@@ -1,6 +1,10 @@
 """Figures as the terminal and the page both show them."""
 
+import json
 import math
+import re
+from collections.abc import Mapping
+from typing import Any
 
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, Fault
 from arena.hearts.rules import Rules
@@ -32,6 +36,20 @@ def span(low: float, high: float, metric: str, signed: bool = False) -> str:
 def interval(estimate: Estimate, metric: str) -> str:
     bounds = span(estimate.low, estimate.high, metric, signed=True)
     return f"{figure(estimate.difference, metric, signed=True)} ({bounds})"
+
+
+def assignments(options: Mapping[str, Any]) -> str:
+    return " ".join(f"{one_line(key, 60)}={value_of(value)}" for key, value in options.items())
+
+
+def value_of(option: Any) -> str:
+    """As one would type it, which needs no quotes for a plain word."""
+    word = isinstance(option, str) and re.fullmatch(r"(?!(?i:true|false|null)$)[^\W\d]\w*", option)
+    return one_line(option if word else json.dumps(option, ensure_ascii=False), 60)
+
+
+def with_options(name: str, options: Mapping[str, Any]) -> str:
+    return f"{name} ({one_line(assignments(options), 300)})" if options else name
 
 
 def ranks(low: int, high: int) -> str:

@@ -1,4 +1,4 @@
-"""The course of `arena compare`: a gauntlet of two that stops at its verdict."""
+"""The course of `arena compare`: a gauntlet of two that stops at its verdict. A race shares it."""
 
 import itertools
 import re
@@ -8,14 +8,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from arena.config import lineup
 from arena.config.settings import Config, LineUp, Venue
 from arena.entries.entry import Entry
 from arena.errors import InputError
 from arena.formats import GAUNTLET
 from arena.progress import Progress
 from arena.runs.course import Course, WaysOut
-from arena.runs.stopping import UntilVerdict
+from arena.runs.stopping import Stopping, kind_of
 from arena.store.folder import RESULTS, holds_run
 from arena.text import safe_name
 
@@ -27,7 +26,6 @@ def config_for(
     new: Entry, old: Entry, field: Sequence[Entry], venue: Venue, seed: str | None
 ) -> Config:
     """Two bots of one name, or of a name that the field has, are told apart."""
-    field = lineup.as_field(list(field))
     if new.name == old.name or {new.name, old.name} & {each.name for each in field}:
         new = replace(new, name=f"{new.name[:70]} (new)")
         old = replace(old, name=f"{old.name[:70]} (old)")
@@ -38,20 +36,21 @@ def config_for(
 @contextmanager
 def course(
     config: Config,
-    stopping: UntilVerdict,
+    stopping: Stopping,
     out: Path | None,
     resume: bool,
     cluster: str | None,
     progress: Progress,
 ) -> Iterator[Course]:
-    """A folder that was made for it is taken away again if the comparison never begins."""
+    """A folder that was made for it is taken away again if the run never begins."""
+    kind = kind_of(stopping)
     if resume and out is None:
-        raise InputError("--resume goes on with the comparison in --out. Add --out and its folder.")
+        raise InputError(f"--resume goes on with the {kind} in --out. Add --out and its folder.")
     if resume and out and _is_free(out):
-        progress.say(f"{out} holds nothing to resume, so the comparison starts there.")
+        progress.say(f"{out} holds nothing to resume, so the {kind} starts there.")
     where = out if resume and out else _new_folder(config.name, out)
     if out and where != out:
-        progress.warn(f"{out} is in use, so this comparison goes to {where}.")
+        progress.warn(f"{out} is in use, so this {kind} goes to {where}.")
     try:
         yield Course(config, stopping, where, _WAYS_OUT, cluster=cluster)
     finally:
@@ -68,7 +67,7 @@ def _new_folder(name: str, out: Path | None) -> Path:
     """A folder that no other call has. One that the user names is used if it is new or empty."""
     if out and _is_free(out):
         return out
-    plain = safe_name(re.sub(r"[ ()]+", "-", name), set())
+    plain = safe_name(re.sub(r"[ (),]+", "-", name), set())
     if out and not holds_run(out):
         parent, stem = out, plain
     elif out:

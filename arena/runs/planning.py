@@ -11,6 +11,7 @@ from arena.entries.entry import Entry, name_key
 from arena.errors import InputError
 from arena.formats import schedule
 from arena.host import privacy
+from arena.report.wording import with_options
 from arena.runs.course import Course
 from arena.stats.strength import NEW_RUNS_ESTIMATOR
 from arena.store import pseudonyms
@@ -49,6 +50,7 @@ def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
         rank_by=config.rank_by,
         skipped=tuple(sorted(broken, key=_name)),
         question=course.stopping.question,
+        heats=course.stopping.heats,
         passed_over=line_up.passed_over,
         sources=tuple(sorted(sources(course))),
         withdrawn=line_up.withdrawn,
@@ -83,9 +85,15 @@ def refuse_broken(
         broken = [each for each in broken if each.name not in optional]
     if not broken or (can_go_on and course.skip_broken):
         return
+    # One mistyped option breaks all of a race's candidates in the same way.
+    alike = defaultdict(list)
+    for each in sorted(broken, key=_name):
+        alike[each.hash or each.name, each.full_reason].append(
+            with_options(each.name, each.options)
+        )
     reports = [
-        f"{each.name}: {each.full_reason}".replace("\n", "\n    ")
-        for each in sorted(broken, key=_name)
+        f"{listing(bots, 3)}: {reason}".replace("\n", "\n    ")
+        for (_, reason), bots in alike.items()
     ]
     them, flag = "it" if len(broken) == 1 else "them", course.ways_out.skip
     way_out = f", or leave {them} out with {flag}" if can_go_on and flag else ""

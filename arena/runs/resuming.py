@@ -11,6 +11,7 @@ from arena.runs import changes, conditions, planning, updating
 from arena.runs.changes import Changes
 from arena.runs.copies import Copy
 from arena.runs.course import Course
+from arena.runs.stopping import kind_of
 from arena.stats.analysis import require_known
 from arena.store import pseudonyms
 from arena.store.database import Store
@@ -67,8 +68,7 @@ def _changes(course: Course, line_up: LineUp, store: Store) -> Changes:
 def _allowed_changes(course: Course, store: Store) -> Changes | None:
     """Refuses all others."""
     plan, line_up, ways = store.plan, course.config.line_up, course.ways_out
-    if (plan.question is None) != (course.stopping.question is None):
-        kind = "comparison" if plan.question else "tournament"
+    if (kind := kind_of(plan)) != kind_of(course.stopping):
         raise InputError(f"{course.folder} holds a {kind}. Choose another folder with --out.")
     settings = conditions.changed(course.config, course.stopping.question, plan)
     if course.config.seed not in (None, plan.seed) and not plan.is_open:

@@ -17,13 +17,17 @@ from arena.report import wording
 from arena.stats.comparison import GAMES_PER_BLOCK, Pairing
 from arena.stats.sequential import BLOCKS_PER_LOOK
 from arena.store.database import Store, decode_game
-from arena.store.plan import Delivery, Plan, Question, StoredGame
+from arena.store.plan import Delivery, Heats, Plan, Question, StoredGame
 
 
 class Stopping(Protocol):
     @property
     def question(self) -> Question | None:
         """What the run is to decide, if it is not just to rank."""
+
+    @property
+    def heats(self) -> Heats | None:
+        """As a race begins."""
 
     def blocks(self, format: Format, entrants: int) -> int:
         """The most that a new run plays."""
@@ -38,10 +42,15 @@ class Stopping(Protocol):
         """Takes games from `playing` until the run is over. Returns its last block."""
 
 
+def kind_of(run: Plan | Stopping) -> str:
+    return "race" if run.heats else "comparison" if run.question else "tournament"
+
+
 @dataclass(frozen=True)
 class FixedLength:
     games_per_bot: int | None
     question: None = None
+    heats: None = None
 
     def blocks(self, format: Format, entrants: int) -> int:
         return schedule.blocks_for(format, entrants, self.games_per_bot)
@@ -83,6 +92,7 @@ class UntilVerdict:
 
     question: Question
     max_games: int
+    heats: None = None
 
     def __post_init__(self) -> None:
         if not GAMES_PER_BLOCK <= self.max_games <= schedule.MAX_GAMES:

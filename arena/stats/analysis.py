@@ -15,6 +15,7 @@ from arena.stats import ratings, standings
 from arena.stats.comparison import METRICS, Pairing
 from arena.stats.digest import Digest, digests
 from arena.stats.outcomes import RANGES, Flags, Floats, Outcomes
+from arena.stats.racing import Racing
 from arena.stats.strength import ESTIMATORS, Strength, estimate
 from arena.stats.style import style_table, summed_times, timing_table
 from arena.store.allowance import FORFEIT_LOGS
@@ -151,6 +152,18 @@ class PairedAnalysis(Analysis):
     pairing: Pairing
 
 
+@dataclass(frozen=True)
+class RaceAnalysis(Analysis):
+    racing: Racing
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """In the race's order. Means over unequal shuffles can't rank the candidates."""
+        order = [runner.bot for runner in self.racing.runners()]
+        order += [bot for bot in self.plan.active if bot not in order]
+        return super().standings.loc[order]
+
+
 def require_known(plan: Plan) -> None:
     """Refuses a plan that names a metric or an estimator of a later release."""
     known = not plan.question or plan.question.metric in METRICS
@@ -161,14 +174,19 @@ def require_known(plan: Plan) -> None:
 def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
     """Reads the games once."""
     require_known(plan)
-    pairing = Pairing(plan.question, plan.rules) if plan.question else None
-    parts = list(digests(plan, _through(pairing, plan, games) if pairing else games))
-    return of_digests(plan, parts, pairing)
+    judge: Racing | Pairing | None = None
+    if plan.heats:
+        games = _through_race(judge := Racing(plan), games)
+    elif plan.question:
+        games = _through(judge := Pairing(plan.question, plan.rules), plan, games)
+    return of_digests(plan, list(digests(plan, games)), judge)
 
 
-def of_digests(plan: Plan, parts: Sequence[Digest], pairing: Pairing | None = None) -> Analysis:
+def of_digests(
+    plan: Plan, parts: Sequence[Digest], judge: Racing | Pairing | None = None
+) -> Analysis:
     stored = Outcomes.joined([part.outcomes for part in parts])
-    chosen = stored.block <= pairing.blocks if pairing else counting(plan, stored)
+    chosen = stored.block <= judge.blocks if judge else counting(plan, stored)
     counted = stored.rows(chosen)
     tables = np.zeros(int(stored.id.max(initial=0)) // GAMES_PER_TABLE + 1, dtype=bool)
     tables[(counted.id - 1) // GAMES_PER_TABLE] = True
@@ -178,7 +196,9 @@ def of_digests(plan: Plan, parts: Sequence[Digest], pairing: Pairing | None = No
     faults = [fault for part in parts for fault in part.faults]
     timing = timing_table(plan, summed_times(times))
     found = plan, stored, counted, Fits(plan, counted), faults, stats, timing
-    return PairedAnalysis(*found, pairing) if pairing else Analysis(*found)
+    if isinstance(judge, Racing):
+        return RaceAnalysis(*found, judge)
+    return PairedAnalysis(*found, judge) if judge else Analysis(*found)
 
 
 def counting(plan: Plan, stored: Outcomes) -> Flags:
@@ -198,3 +218,9 @@ def _through(pairing: Pairing, plan: Plan, games: Iterable[StoredGame]) -> Itera
         if len(block := list(group)) == plan.games_per_block:
             pairing.add(block)
         yield from block
+
+
+def _through_race(racing: Racing, games: Iterable[StoredGame]) -> Iterator[StoredGame]:
+    for game in games:
+        racing.add(game)
+        yield game

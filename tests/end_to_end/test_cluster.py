@@ -102,6 +102,22 @@ def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, 
     assert [path.name for path in home.glob("far-cache/**/wheels/perch*")] == ["perch==1.0"]
 
 
+@pytest.mark.slow
+def test_a_race_on_a_cluster_is_the_local_one(sandboxed, home):
+    write("careless.py", zoo.CARELESS)
+    config = write("one.yaml", "rules: {target: 1}\nworkers: 1")
+    same = {"tries": {"slips": [0, 0.5, 1]}, "field": ["duck"] * 3, "seed": 1, "config": config}
+    here = api.race("careless.py", **same)
+    with (
+        scheduler(home / "scheduler") as (address, _),
+        worker(home / "one", address),
+        worker(home / "two", address),
+    ):
+        there = api.race("careless.py", cluster=address, **same)
+    assert (there.verdict, there.summary) == ("best", here.summary)
+    assert there.games.equals(here.games)
+
+
 def test_two_workers_give_the_local_result_and_unfit_ones_are_named(local, home):
     set_up(home)
     for program in ("bwrap", "sh"):

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, cli, examples, needs, rows, write
 
+from arena import api
+
 
 def follow(page, cwd="."):
     blocks = re.findall(r"^```sh\n(.*?)^```", Path(page).read_text(), re.DOTALL | re.MULTILINE)
@@ -49,6 +51,15 @@ def test_the_entrants_guide(home):
     assert "owl is ready to play" in said
     assert re.search(r"The same \d+ choices", said)
     assert {"game.html", "owl.zip"} < set(os.listdir())
+
+
+@pytest.mark.slow
+def test_the_tuning_guide_finds_the_settings_that_it_goes_on_with(home):
+    write("dodger.py", examples("docs/tuning.md")[0])
+    assert "dodger (new) is better" in follow(ROOT / "docs/tuning.md")
+    wide = api.load("wide")
+    assert (wide.options["shed_high"], wide.low > 0) == (True, True)
+    assert api.load("near").verdict != "undecided"
 
 
 def test_a_new_competition_runs_as_it_is_and_its_page_follows_the_config(sandboxed, home):

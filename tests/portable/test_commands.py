@@ -28,6 +28,8 @@ def test_an_entrants_first_minutes(home):
     assert "owl is ready to play" in cli("check", "owl", *config).stdout
     cli("compare", "owl", "duck", "--max-games", 16, "--out", "first", "-j", 2, *config)
     assert "all agree" in cli("verify", "first").stdout
+    tries = "--try", "void_bonus=0:12", "--candidates", 2, "--max-games", 48
+    assert "undecided" in cli("race", "heuristic", *tries, "-j", 2, *config).stdout
     asked = "replay", "first", 1, "--ask", "owl", "--seat", 0, *config
     assert re.search(r"The same \d+ choices", cli(*asked).stdout)
     assert "You left the game" in cli("play", "owl", *config, input="?\nquit\n").stdout

@@ -9,6 +9,7 @@ from helpers import Scribe, game_of, unpack, write
 from arena import api, protocol, sdk
 from arena.cli.app import app
 from arena.cli.compare import _data
+from arena.cli.race import _data as race_data
 from arena.config import lineup, loading
 from arena.entries import builtin
 from arena.limits import Limits
@@ -19,6 +20,8 @@ FLAGS = {
     "--update",
     "compare": "--field --metric --margin --max-games --new-option --old-option --seed --out "
     "--workers -j --config --resume --cluster --json --trust --expect",
+    "race": "--try --candidates --option --field --metric --margin --max-games --expect --seed "
+    "--out --workers -j --config --resume --trust --cluster --json",
     "new": "--lang --author",
     "check": "--config --workers -j --trust --option --json",
     "import": "--to --dry-run",
@@ -116,6 +119,8 @@ KEYWORDS = {
     api.run: "config out workers games seed fresh frozen skip_broken cluster progress update",
     api.compare: "new old field metric margin max_games seed out workers new_options old_options "
     "config resume cluster progress trust",
+    api.race: "bots tries candidates options field metric margin max_games seed out workers config "
+    "resume trust cluster progress",
     api.load: "run",
     api.report: "run",
     sdk.Position: "view hands rules",
@@ -183,6 +188,17 @@ def test_the_fields_of_compare_json(runs):
     assert gone("new old field", data["forfeits"]) == []
     swing = "deal seat new_game old_game new_points old_points new_replay old_replay"
     assert gone(swing, data["swings"][0]) == []
+
+
+def test_the_fields_of_a_race(tmp_path):
+    race = api.load(unpack("format-2-race", tmp_path) / "race")
+    data, both = race_data(race), "verdict winner options candidates metric margin first gain low"
+    both += " high confirming_games metrics seed folder"
+    assert gone(f"{both} games", data) == gone(f"{both} games_played tried", dir(race)) == []
+    columns = "bot options status games gap standard_error"
+    assert gone(f"{columns} forfeits", data["candidates"][0]) == []
+    assert list(race.candidates)[:6] == columns.split()
+    assert isinstance(race, api.Race)
 
 
 def test_the_protocol():

@@ -4,6 +4,7 @@ import base64
 import functools
 import hashlib
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,16 @@ from markupsafe import Markup
 from arena import __version__, guards
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.report import history, verdict, wording
+from arena.report import candidates, history, verdict, wording
 from arena.report.audience import PublicRun
 from arena.report.html import highlights, plots, positions
 from arena.report.html.axis import Axis
 from arena.report.html.highlights import Highlights
 from arena.report.profiles import Profile
-from arena.stats.analysis import Analysis, PairedAnalysis
+from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
 from arena.stats.comparison import METRICS
 from arena.stats.outcomes import RANGES
+from arena.stats.sequential import Estimate
 from arena.store.database import Store
 from arena.store.pack import Pack, Played
 from arena.text import count, listing, printable
@@ -44,18 +46,42 @@ def tournament(store: Store | PublicRun, analysis: Analysis, everyone: list[Prof
 
 def comparison(store: Store, analysis: PairedAnalysis, everyone: list[Profile]) -> str:
     pairing = analysis.pairing
-    estimates = {each: pairing.estimate(each) for each in METRICS}
     swings = list(highlights.swings(store, analysis))
-    reach = {each: 1.1 * max(-e.low, e.high) for each, e in estimates.items()}
     context = {
         "pairing": pairing,
-        "differences": [(m, e, Axis(-reach[m], reach[m], ())) for m, e in estimates.items()],
+        "differences": _with_axes(pairing.estimate),
         "narrowing": plots.narrowing(pairing, analysis.plan.games_per_block),
         "shows_ranks": False,
         "swings": swings,
     }
     chosen = highlights.choose(store, [*swings, *highlights.of_any_run(analysis)])
     return _render("comparison.html", chosen.data, _common(analysis, everyone, chosen) | context)
+
+
+def race(store: Store, analysis: RaceAnalysis, everyone: list[Profile]) -> str:
+    plan, racing = analysis.plan, analysis.racing
+    runners = racing.runners()
+    reach = [runner.gap + side * runner.standard_error for runner in runners for side in (-1, 1)]
+    reach.append(-racing.question.margin)
+    gaps = Axis.around(reach, plots.axis_style(racing.question.metric, True))
+    context = {
+        "racing": racing,
+        "runners": runners,
+        "gaps": gaps,
+        "differences": _with_axes(racing.gain),
+        "dropouts": plots.dropouts(plan, racing, gaps),
+        "effects": list(candidates.effects(plan, racing)),
+        "shows_ranks": False,
+    }
+    chosen = highlights.choose(store, highlights.of_any_run(analysis))
+    return _render("race.html", chosen.data, _common(analysis, everyone, chosen) | context)
+
+
+def _with_axes(estimate: Callable[[str], Estimate | None]) -> list[tuple[str, Estimate, Axis]]:
+    """For each metric that has an estimate, with zero in the middle."""
+    found = [(metric, each) for metric in METRICS if (each := estimate(metric))]
+    reaches = [1.1 * max(-each.low, each.high) for _, each in found]
+    return [(*each, Axis(-reach, reach, ())) for each, reach in zip(found, reaches, strict=True)]
 
 
 def for_parts(analysis: Analysis, everyone: list[Profile]) -> dict[str, Any]:

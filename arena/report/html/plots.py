@@ -12,8 +12,10 @@ from arena.report.html.axis import Axis
 from arena.stats.analysis import Analysis
 from arena.stats.comparison import Pairing
 from arena.stats.outcomes import Floats
+from arena.stats.racing import Racing
 from arena.stats.sequential import BLOCKS_PER_LOOK
 from arena.stats.strength import estimate
+from arena.store.plan import GAMES_PER_TABLE, Plan
 
 _CHECKPOINTS = 30
 _NAMED_LINES = 5
@@ -29,6 +31,7 @@ class Line:
     """From 1. The many lines that the legend leaves out have 0."""
     points: str
     band: str
+    cut_short: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,25 @@ def narrowing(pairing: Pairing, games_per_block: int) -> Lines | None:
     up = Axis.around([*lows[late:], *highs[late:], -margin, margin], axis_style(metric, True))
     line = _points(across, up, ends, means), _band(across, up, ends, lows, highs)
     return Lines(across, up, [Line("the difference", 1, *line)])
+
+
+def dropouts(plan: Plan, racing: Racing, up: Axis) -> Lines | None:
+    """Each candidate's gap to the leader, at some of the looks that it was there for."""
+    runners = racing.runners()
+    blocks = runners[0].games // GAMES_PER_TABLE
+    if blocks < 2 * BLOCKS_PER_LOOK:
+        return None
+    across = Axis.of_games(runners[0].games)
+    lines = []
+    for place, runner in enumerate(runners):
+        trail = racing.trail(runner.bot)
+        ends = _checkpoints(len(trail), BLOCKS_PER_LOOK)
+        points = _points(across, up, GAMES_PER_TABLE * ends, trail[ends - 1])
+        colour = place + 1 if place < _NAMED_LINES else 0
+        lines.append(
+            Line(plan.bots[runner.bot].name, colour, points, "", runner.status == "dropped")
+        )
+    return Lines(across, up, lines)
 
 
 def head_to_head(analysis: Analysis) -> HeatMap:

@@ -16,6 +16,7 @@ from arena.config.arguments import checked
 NEEDED = {
     api.run: {"config": {"bots": ["duck"]}},
     api.compare: {"new": "duck", "old": "moon"},
+    api.race: {"bots": ["duck", "moon"]},
     api.load: {"run": "run"},
     api.report: {"run": "run"},
 }

@@ -1,0 +1,168 @@
+"""A race in words and tables: how its candidates stand, and what each option does."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from arena.report import wording
+from arena.report.wording import METRIC_WORDS, figure, interval, value_of, with_options
+from arena.stats.analysis import RaceAnalysis
+from arena.stats.racing import Racing, Runner
+from arena.store.plan import GAMES_PER_TABLE, Plan
+from arena.text import count, listing, one_line
+
+_MOST_LEVELS = 8
+_BANDS = 5
+
+
+class Level(NamedTuple):
+    """A value of an option, or a band of its values, with the candidates that have it."""
+
+    label: str
+    runners: list[Runner]
+
+    @property
+    def gap(self) -> float:
+        return float(np.mean([runner.gap for runner in self.runners]))
+
+
+def table(plan: Plan, racing: Racing) -> pd.DataFrame:
+    """Best first. The options are dicts."""
+    found = pd.DataFrame(racing.runners())
+    bots = [plan.bots[place] for place in found["bot"]]
+    found.insert(1, "options", pd.Series([bot.options for bot in bots]))
+    return found.assign(bot=[bot.name for bot in bots])
+
+
+def for_file(plan: Plan, racing: Racing) -> pd.DataFrame:
+    """candidates.csv, where the options are JSON."""
+    found = table(plan, racing)
+    return found.assign(options=[json.dumps(each) for each in found["options"]])
+
+
+def rows(found: pd.DataFrame, tried: Sequence[str], metric: str) -> list[list[str]]:
+    """A `table` for people, with the headings first."""
+    lines = [["candidate", *(one_line(key, 30) for key in tried), "games", "gap", "±", "status"]]
+    for place, row in enumerate(found.to_dict("records")):
+        gap, error = (figure(row[each], metric, signed=True) for each in ("gap", "standard_error"))
+        lines.append(
+            [
+                row["bot"],
+                *(value_of(row["options"].get(key)) for key in tried),
+                f"{row['games']:,}",
+                *((gap, error.lstrip("+")) if place else ("", "")),
+                row["status"].replace("_", " "),
+            ]
+        )
+    return lines
+
+
+def live_rows(plan: Plan, racing: Racing) -> list[list[str]]:
+    return rows(table(plan, racing), racing.heats.tried, racing.question.metric)
+
+
+def effects(plan: Plan, racing: Racing) -> Iterator[tuple[str, list[Level]]]:
+    """Of each option that has several values. Many numbers are gathered in bands."""
+    runners = sorted(r for r in racing.runners() if not math.isnan(r.gap))
+    for key in racing.heats.tried:
+        groups: dict[str, tuple[Any, list[Runner]]] = {}
+        for runner in runners:
+            value = plan.bots[runner.bot].options.get(key)
+            groups.setdefault(json.dumps(value), (value, []))[1].append(runner)
+        values, size = list(groups.values()), 1
+        if all(isinstance(value, int | float) for value, _ in values):
+            values.sort(key=lambda each: each[0])
+            size = math.ceil(len(values) / _BANDS) if len(values) > _MOST_LEVELS else 1
+        bands = [values[start : start + size] for start in range(0, len(values), size)]
+        if len(bands) > 1:
+            yield key, [_level(band) for band in bands]
+
+
+def _level(band: list[tuple[Any, list[Runner]]]) -> Level:
+    ends = dict.fromkeys(value_of(value) for value, _ in (band[0], band[-1]))
+    return Level(" to ".join(ends), [runner for _, runners in band for runner in runners])
+
+
+def state(plan: Plan, racing: Racing) -> str:
+    """For a line of progress."""
+    if racing.heats.ended:
+        return f"measuring the gain of {plan.bots[racing.leader].name}"
+    left = f"{len(racing.playing)} of {len(racing.candidates)} left"
+    return f"{left}, {plan.bots[racing.leader].name} leads"
+
+
+def confirming(plan: Plan, racing: Racing) -> str:
+    games = 2 * GAMES_PER_TABLE * ((racing.last_block or 0) - racing.heats.ended)
+    return (
+        f"{_described(plan, racing, racing.leader)} has won. Its gain over {_first(plan, racing)} "
+        f"is now measured on new shuffles, in {games:,} games."
+    )
+
+
+def all_alike(racing: Racing) -> str:
+    doubt = "Check that the bot reads these options, and their spelling."
+    return "No game has told any two candidates apart. " + (
+        doubt if racing.heats.tried else "Check that they are different bots."
+    )
+
+
+def summary(analysis: RaceAnalysis) -> str:
+    plan, racing = analysis.plan, analysis.racing
+    if not racing.blocks:
+        return "There are too few games to say anything: the first round is not complete."
+    metric, everyone = racing.question.metric, f"{len(racing.candidates)} candidates"
+    leader = _described(plan, racing, racing.leader)
+    rivals = [plan.bots[r.bot].name for r in racing.runners()[1:] if r.status != "dropped"]
+    within = f"{wording.margin(racing.question.margin, metric)} {METRIC_WORDS[metric]}"
+    after = f"after {count(racing.games - racing.confirming_games, 'game')}"
+    if racing.verdict == "undecided":
+        return (
+            f"It is undecided which of {everyone} is best, {after}: {leader} leads, but "
+            f"{listing(rivals, 4)} could be as good."
+        )
+    if racing.verdict == "best":
+        return f"{leader} is the best of {everyone}, {after}. {_gain(plan, racing)}".strip()
+    return (
+        f"{leader} is within {within} of the best of {everyone}, {after}; {listing(rivals, 4)} "
+        f"could be as good. {_gain(plan, racing)}"
+    ).strip()
+
+
+def cautions(analysis: RaceAnalysis) -> Iterator[str]:
+    racing = analysis.racing
+    if racing.all_alike:
+        yield all_alike(racing)
+    if racing.blocks != racing.last_block and analysis.complete:
+        what = "its gain was fully measured" if racing.heats.ended else "it had a verdict"
+        yield f"The race reached its most games before {what}. Resume it with a higher --max-games."
+
+
+def _gain(plan: Plan, racing: Racing) -> str:
+    metric, first = racing.question.metric, _first(plan, racing)
+    if not racing.heats.winner:
+        return "It is the first bot named, so there is no gain to measure."
+    if (gain := racing.gain(metric)) is None:
+        return f"Its gain over {first} is not yet measured."
+    meaning = "may be no better"
+    if gain.low > 0 or gain.high < 0:
+        meaning = "is better" if gain.low > 0 else "is worse"
+    return (
+        f"In {racing.confirming_games:,} games on new shuffles, its gain over {first} is "
+        f"{interval(gain, metric)} {METRIC_WORDS[metric]}, so it {meaning}."
+    )
+
+
+def _first(plan: Plan, racing: Racing) -> str:
+    first = plan.bots[0]
+    if racing.heats.tried and not first.options:
+        return f"{first.name} at its defaults"
+    return with_options(first.name, first.options if racing.heats.tried else {})
+
+
+def _described(plan: Plan, racing: Racing, place: int) -> str:
+    bot = plan.bots[place]
+    return with_options(bot.name, {key: bot.options.get(key) for key in racing.heats.tried})

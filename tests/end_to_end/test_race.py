@@ -1,0 +1,212 @@
+import json
+import re
+import shlex
+import signal
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+
+import pages
+import pexpect
+import pytest
+import zoo
+from helpers import ARENA, Heard, cli, needs, rows, unpack, wait_for, write
+from pages import cells, on_every_screen
+
+from arena import api
+from arena.errors import InputError
+from arena.store.database import Store, is_run
+
+browser, visit = pages.browser, pages.visit
+SAME_IN_EQUAL_RACES = ("candidates", "games", "head_to_head", "stats", "faults")
+WORDS = (
+    "race careless.py --try slips=0,0.3,1 --config one.yaml --seed 1 --field duck duck duck".split()
+)
+
+
+def set_up(folder):
+    write(folder / "careless.py", zoo.CARELESS)
+    write(folder / "one.yaml", "rules: {target: 1}\nworkers: 1")
+
+
+@pytest.fixture
+def bench(home):
+    set_up(home)
+
+
+def files(folder):
+    return {name: Path(folder, f"{name}.csv").read_bytes() for name in SAME_IN_EQUAL_RACES}
+
+
+def stored(folder):
+    if not is_run(Path(folder)):
+        return 0
+    with Store(Path(folder)) as store:
+        return store.counts().games
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """With what `--json` printed as `data`."""
+    set_up(folder := tmp_path_factory.mktemp("race"))
+    said = cli(*WORDS, "--out", "whole", "--json", "--expect", "better", cwd=folder).stdout
+    result = api.load(folder / "whole")
+    result.data = json.loads(said)
+    return result
+
+
+def test_the_best_wins_and_the_worst_drops_out_first(whole):
+    data = whole.data
+    assert (data["verdict"], data["winner"], data["options"]) == (
+        "best",
+        "careless #1",
+        {"slips": 0},
+    )
+    assert [each["options"]["slips"] for each in data["candidates"]] == [0, 0.3, 1]
+    assert [each["status"] for each in data["candidates"]] == ["winner", "dropped", "dropped"]
+    best, close, worst = (each["games"] for each in data["candidates"])
+    assert best == close > worst
+    assert data["games"] == best + close + worst + data["confirming_games"] == stored(whole.folder)
+    assert "all agree" in cli("verify", whole.folder).stdout
+
+
+def test_the_gain_is_that_of_games_on_shuffles_that_no_candidate_has_raced_on(whole):
+    places = defaultdict(dict)
+    for row in rows(whole.folder / "games.csv"):
+        places[row["bot"]].setdefault(int(row["block"]), []).append(float(row["place"]))
+    new = places["careless"]
+    assert min(new) > max([*places["careless #2"], *places["careless #3"]])
+    gains = [(sum(new[block]) - sum(places["careless #1"][block])) / 2 for block in new]
+    assert 0 < whole.low < whole.gain == pytest.approx(sum(gains) / len(gains))
+    assert 8 * len(gains) == whole.confirming_games
+    assert "its gain over careless at its defaults" in whole.summary
+
+
+def test_one_seed_gives_one_race_with_two_workers_and_however_it_is_stopped(whole, bench):
+    words = [*WORDS, "--out", "out", "--resume", "-j", "2"]
+    short = json.loads(cli(*words, "--max-games", 100, "--json").stdout)
+    assert (short["verdict"], short["games"], short["gain"]) == ("undecided", 72, None)
+    racing = whole.games_played - whole.confirming_games
+    for games, stop in ((racing // 2, signal.SIGINT), (racing, signal.SIGKILL)):
+        with subprocess.Popen(
+            [*ARENA, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        ) as child:
+            wait_for(lambda games=games: stored("out") > games)
+            child.send_signal(stop)
+            said = child.communicate()[1]
+        if stop == signal.SIGINT:
+            assert (child.returncode, f"arena {shlex.join(words)}" in said) == (130, True)
+    cli(*words)
+    assert files("out") == files(whole.folder)
+
+
+@pytest.mark.slow
+def test_two_workers_alone_and_a_budget_that_ends_in_the_confirmation(whole, bench):
+    words = [*WORDS, "--out", "out", "--resume", "-j", "2"]
+    said = cli(*words, "--max-games", whole.games_played - 50).stdout
+    assert "before its gain was fully measured" in said
+    assert stored("out") == whole.games_played - 96
+    cli(*words)
+    cli(*WORDS, "--out", "two", "-j", 2)
+    assert files("out") == files("two") == files(whole.folder)
+
+
+def test_a_race_resumes_only_as_it_began(bench):
+    same = {"config": "one.yaml", "out": "out", "resume": True, "max_games": 72}
+    api.race("careless.py", tries={"slips": [0, 1]}, **same)
+    for call, said in (
+        (lambda: api.race("careless.py", tries={"slips": [0, 0.5]}, **same), "#2 have changed"),
+        (lambda: api.race("careless.py", tries={"slips": [1, 0]}, **same), "began differently"),
+        (lambda: api.race("careless.py", tries={"slips": "0,1"}, margin=1, **same), "margin was"),
+        (lambda: api.compare("careless.py", "duck", **same), "holds a race"),
+    ):
+        with pytest.raises(InputError, match=said):
+            call()
+
+
+@pytest.mark.slow
+def test_versions_of_one_name_are_told_apart_and_a_first_bot_that_wins_needs_no_more_games(bench):
+    write("old/bot.py", zoo.CARELESS.replace("0.6", "1"))
+    write("new/bot.py", zoo.CARELESS.replace("0.6", "0"))
+    words = "race", "new/bot.py", "old/bot.py", "--config", "one.yaml", "--out", "o", "--resume"
+    said = cli(*words, "--expect", "not-worse").stdout
+    assert re.search(r"bot \(new/bot.py\) is the best of 2 .* no gain to measure", said)
+    assert api.load("o").confirming_games == 0
+    assert "no candidate beat" in cli(*words, "--expect", "better", code=1).stderr
+
+
+@pytest.mark.slow
+def test_an_option_that_the_bot_ignores_is_pointed_out_early(bench):
+    heard = Heard()
+    race = api.race(
+        "careless.py", tries={"slisp": "0,1"}, config="one.yaml", margin=1, progress=heard
+    )
+    assert (race.verdict, race.gain) == ("within_margin", 0)
+    assert list(race.candidates["status"]) == ["winner", "within_margin"]
+    assert all("their spelling" in "".join(each) for each in (heard.warnings, race.cautions))
+
+
+@pytest.mark.slow
+def test_a_candidate_that_forfeits_loses_and_is_named(bench):
+    zoo.save(
+        zoo.python("if kind == 'hello': k = m['options'].get('k', 1)\nif trick: 1 / k"), Path()
+    )
+    said = cli("race", "bot.py", "--try", "k=0,2", "--config", "one.yaml", "--out", "o").stdout
+    assert "bot #1 FORFEITED" in said
+    assert "bot #2 (k=2) is the best" in said
+    assert all(Path("o", row["log"]).is_file() for row in rows("o/faults.csv") if row["log"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ({"bots": ["duck"]}, "two candidates"),
+        ({"bots": []}, "two candidates"),
+        ({"bots": ["duck", "moon", "duck"]}, "duck is named twice"),
+        ({"bots": ["duck", "moon"], "max_games": 47}, "from 48"),
+        ({"bots": "heuristic", "tries": {"guards": "1,2"}}, r"\(guards=1\) and .*\(guards=2\): "),
+    ],
+)
+def test_bad_arguments_leave_no_folder(arguments, said, home):
+    with pytest.raises(InputError, match=said):
+        api.race(**arguments)
+    assert not list(home.glob("results/*"))
+
+
+@pytest.mark.slow
+def test_a_terminal_gets_a_live_table(bench):
+    child = pexpect.spawn(ARENA[0], [*ARENA[1:], *WORDS], encoding="utf-8", timeout=120)
+    child.expect(r"careless #1 +0 +\d+ +leader")
+    child.expect(r"careless #3 +1 +\d+ .* dropped")
+    child.expect("is the best of 3")
+    child.expect(pexpect.EOF)
+
+
+def test_a_stored_race_opens_verifies_and_is_complete(home):
+    race = api.load(unpack("format-2-race", home) / "race")
+    assert (race.verdict, race.options, race.complete) == ("best", {"slips": 0}, True)
+    assert "CSV files all agree" in cli("verify", "race").stdout
+
+
+@needs("chromium")
+@on_every_screen
+def test_the_page_shows_the_gain_the_dropouts_and_each_option(screen, whole, visit):
+    page = visit(whole.folder / "report.html", screen=screen)
+    assert page.inner_text("#verdict") == whole.summary
+    assert float(cells(page, "#differences tbody tr")[0][1]) == pytest.approx(whole.gain, abs=0.005)
+    shown = cells(page, "#candidates tbody tr")
+    assert [row[:2] for row in shown] == [
+        [f"careless #{n}", s] for n, s in enumerate(["0", "0.3", "1"], 1)
+    ]
+    assert page.locator("#dropouts .end").count() == 2
+    assert page.locator("#effects .label").all_inner_texts() == ["0", "0.3", "1"]
+    means = [each.bounding_box()["x"] for each in page.locator("#effects .diamond").all()]
+    assert means[0] > means[1] > means[2]
+
+
+@needs("chromium")
+@pytest.mark.parametrize("kept", [0, 100])
+def test_the_page_of_a_race_that_has_hardly_begun(kept, whole, visit, tmp_path):
+    page = visit(pages.unfinished(whole, kept, tmp_path))
+    assert ("undecided" if kept else "too few games") in page.inner_text("#verdict")
+    assert len(cells(page, "#candidates tbody tr")) == 3
