@@ -4,8 +4,10 @@ import itertools
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from arena.config import literals, yamlfile
@@ -16,6 +18,8 @@ from arena.text import one_line
 
 MOST_CANDIDATES = 256
 DEFAULT_CANDIDATES = 20
+MOST_OPTIONS = 20
+_ORDERS_TRIED = 30
 _NUMBER = r"\s*([-+]?(?:\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})(?:[eE][-+]?\d{1,3})?)\s*"
 _RANGE = re.compile(f"{_NUMBER}:{_NUMBER}", re.ASCII)
 _MISSPELT_RANGE = re.compile(rf"{_NUMBER}(\.\.\.?|-|:{_NUMBER}:){_NUMBER}|{_NUMBER}:|:{_NUMBER}")
@@ -41,6 +45,10 @@ Choices = Sequence[Any] | Interval
 
 
 def choices_of(tries: Mapping[str, Sequence[Any] | str]) -> dict[str, Choices]:
+    if len(tries) > MOST_OPTIONS:
+        raise InputError(
+            f"A race tries {MOST_OPTIONS} options at most. Fix the others with --option."
+        )
     reader = Reader()
     lists = {key: given for key, given in tries.items() if not isinstance(given, str)}
     typed = reader.typed(literals.tree(lists, "tries"))
@@ -122,14 +130,34 @@ def _spread(sizes: Sequence[int], wanted: int) -> Iterator[tuple[int, ...]]:
     """Latin hypercubes, in which each option's values come equally often. None comes twice."""
     seen = set()
     for attempt in itertools.count():
-        columns = [
-            shuffled(_evenly(size, wanted, attempt), "candidates", f"{attempt}/{column}")
-            for column, size in enumerate(sizes)
-        ]
+        columns: list[list[int]] = []
+        for size in sizes:
+            orders = (
+                shuffled(
+                    _evenly(size, wanted, attempt), "candidates", f"{attempt}/{len(columns)}/{n}"
+                )
+                for n in range(_ORDERS_TRIED)
+            )
+            columns.append(min(orders, key=partial(_entanglement, others=columns)))
         for picks in zip(*columns, strict=True):
             if picks not in seen:
                 seen.add(picks)
                 yield picks
+
+
+def _entanglement(column: list[int], others: list[list[int]]) -> int:
+    """Least where low and high values of one option go equally with those of each other one.
+
+    Otherwise an option's effect could not be told from another's, and a good pair might be missed.
+    """
+
+    def bands(picks: list[int]) -> list[int]:
+        size, number = max(picks) + 1, max(2, math.isqrt(len(picks)))
+        return [pick * number // size for pick in picks]
+
+    own = bands(column)
+    pairs = (Counter(zip(own, bands(other), strict=True)) for other in others)
+    return sum(times**2 for counts in pairs for times in counts.values())
 
 
 def _evenly(size: int, wanted: int, attempt: int) -> list[int]:

@@ -127,8 +127,8 @@ def summary(analysis: RaceAnalysis) -> str:
     if racing.verdict == "best":
         return f"{leader} is the best of {everyone}, {after}. {_gain(plan, racing)}".strip()
     return (
-        f"{leader} is within {within} of the best of {everyone}, {after}; {listing(rivals, 4)} "
-        f"could be as good. {_gain(plan, racing)}"
+        f"{leader} is the best of {everyone} or within {within} of it, {after}; "
+        f"{listing(rivals, 4)} could be as good. {_gain(plan, racing)}"
     ).strip()
 
 

@@ -47,6 +47,14 @@ def test_a_sample_gives_each_value_its_share_and_is_always_the_same():
     assert len({(each["b"], each["c"]) for each in found}) > 4
 
 
+@pytest.mark.parametrize("wanted", [4, 6, 8, 12, 20, 60])
+def test_no_option_goes_along_with_another(wanted):
+    found = options(wanted, a="0.0:12", b="true,false", c="0.0:1")
+    together = np.corrcoef([[float(each[key]) for each in found] for key in "abc"])
+    assert abs(together[np.triu_indices(3, 1)]).max() < (0.5 if wanted > 6 else 0.85)
+    assert len({(each["a"] > 6, each["b"]) for each in found}) == 4
+
+
 @pytest.mark.parametrize("wanted", [2, 7, 26, 27, 100])
 def test_no_candidate_comes_twice(wanted):
     found = options(wanted, a="1,2,3", b="1,2,3", c="1,2,3")
@@ -54,7 +62,7 @@ def test_no_candidate_comes_twice(wanted):
 
 
 def test_a_vast_grid_is_sampled_and_never_walked():
-    assert len(options(256, **{f"key{n}": "0:1000000" for n in range(30)})) == 256
+    assert len(options(256, **{f"key{n}": "0:1000000" for n in range(20)})) == 256
 
 
 @pytest.mark.parametrize(
@@ -68,6 +76,7 @@ def test_a_vast_grid_is_sampled_and_never_walked():
         ({"x": "1,,2"}, None, "--try x"),
         ({"x": "1]: [2"}, None, "--try x"),
         ({"x": [1, float("nan")]}, None, "tries"),
+        ({f"x{n}": "1,2" for n in range(21)}, 5, "20 options at most"),
         ({"x": "1"}, None, "two candidates"),
         ({}, None, "two candidates"),
         ({}, 5, "Add --try"),
