@@ -69,7 +69,10 @@ def settling(analysis: Analysis) -> Lines | None:
     lows, highs = np.array([step.bounds() for step in steps]).transpose(1, 0, 2)
     late = len(ends) // 4
     across = Axis.of_games(len(games.id))
-    up = Axis.around([*lows[late:].ravel(), *highs[late:].ravel()], axis_style(plan.rank_by))
+    # The whole range, which stands for no interval and for a gauntlet's field, would flatten all.
+    known = np.array([step.freedom >= 1 for step in steps])
+    shown = np.array([means, *np.where(known, [lows, highs], np.nan)])[:, late:]
+    up = Axis.around(shown.ravel(), axis_style(plan.rank_by))
     lines = []
     for place, bot in enumerate(analysis.standings.index):
         banded = place == 0 or plan.entrants <= _NAMED_LINES
