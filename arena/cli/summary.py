@@ -40,8 +40,8 @@ def show_results(run: Run) -> None:
 
 def _show_standings(run: Run) -> None:
     metric = run.rank_by
-    other = "win_rate" if metric == "score" else "score"
-    heading = {"score": "score", "win_rate": "wins"}
+    heading = {"score": "score", "win_rate": "wins", "points": "pts/deal"}
+    others = [each for each in heading if each != metric]
     rows = [
         (
             row["rank"],
@@ -50,14 +50,13 @@ def _show_standings(run: Run) -> None:
             figure(row[metric], metric),
             span(row[f"{metric}_low"], row[f"{metric}_high"], metric),
             ranks(row["rank_low"], row["rank_high"]),
-            figure(row[other], other),
-            figure(row["points_per_deal"], "points"),
+            *(figure(row["points_per_deal" if m == "points" else m], m) for m in others),
             row["forfeits"],
         )
         for row in run.standings.to_dict("records")
     ]
-    headers = ["#", "bot", "games", heading[metric], "95% interval", "ranks", heading[other]]
-    table([*headers, "pts/deal", "forfeits"], rows, left=[1])
+    headers = ["#", "bot", "games", heading[metric], "95% interval", "ranks"]
+    table([*headers, *(heading[each] for each in others), "forfeits"], rows, left=[1])
     show()
 
 

@@ -17,7 +17,7 @@ MAX_GAMES_PER_BOT = 10_000_000
 MAX_WORKERS = 1024
 MAX_SEED_CHARACTERS = 1000
 MAX_UPLOAD_MB = 256
-RANKINGS = ("score", "win_rate")
+RANKINGS = ("score", "win_rate", "points")
 
 
 @dataclass(frozen=True)

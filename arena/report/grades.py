@@ -22,15 +22,16 @@ def entrants(analysis: Analysis) -> pd.DataFrame:
     rejected = {
         each.name: f"Its newest version could not play: {_reason(each)}" for each in plan.rejected
     }
+    points = ["points"] * (plan.rank_by == "points")
     rows = []
     for number in analysis.entered:
         bot = plan.bots[number]
         row = _row(bot, "ranked", rejected.get(bot.name, ""))
-        row |= {key: standings.at[number, key] for key in ("rank", "score")}
+        row |= {key: standings.at[number, key] for key in ("rank", "score", *points)}
         rows.append(row | {column: versus[bot.name, name][key] for column, name, key in figures})
     rows += [_row(each, "broken", _reason(each)) for each in plan.skipped]
     rows += [_row(each, "withdrawn", each.reason) for each in plan.withdrawn]
-    numbers = ["score", *(column for column, _, _ in figures)]
+    numbers = ["score", *(column for column, _, _ in figures), *points]
     table = pd.DataFrame(rows, columns=list(dict.fromkeys([*_COLUMNS, *numbers])))
     return table.astype({"rank": "Int64", "late": "boolean"} | dict.fromkeys(numbers, "float64"))
 

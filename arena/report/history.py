@@ -12,6 +12,7 @@ from arena.formats import schedule
 from arena.hearts.shuffle import commitment
 from arena.report import wording
 from arena.stats.analysis import Analysis
+from arena.stats.standings import POINTS_COLUMNS
 from arena.store.plan import Plan, Update
 from arena.text import count, listing
 
@@ -69,7 +70,7 @@ def changes(plan: Plan, update: Update) -> Iterator[str]:
 
 def table(analysis: Analysis) -> pd.DataFrame:
     versions = analysis.versions.sort_values(["bot", "version"], kind="stable")
-    return versions[_COLUMNS].reset_index(drop=True)
+    return versions.filter([*_COLUMNS, *POINTS_COLUMNS]).reset_index(drop=True)
 
 
 def by_name(analysis: Analysis) -> dict[str, list[dict[Any, Any]]]:
@@ -80,13 +81,18 @@ def by_name(analysis: Analysis) -> dict[str, list[dict[Any, Any]]]:
     return found
 
 
-def interval(row: dict[Any, Any]) -> str:
-    """Of a version's score, or why it has none."""
+def metric(plan: Plan) -> str:
+    """The one that versions are shown by."""
+    return "points" if plan.rank_by == "points" else "score"
+
+
+def interval(row: dict[Any, Any], metric: str) -> str:
+    """Of a version's figure, or why it has none."""
     if row["withdrawn"]:
         return "withdrawn"
-    if pd.isna(row["score"]):
+    if pd.isna(row[metric]):
         return "no game links it to today's bots" if row["games"] else "none of its games count"
-    return wording.span(row["score_low"], row["score_high"], "score")
+    return wording.span(row[f"{metric}_low"], row[f"{metric}_high"], metric)
 
 
 def day(stored_time: str) -> str:

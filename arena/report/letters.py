@@ -9,6 +9,7 @@ from arena.report import history, verdict, wording
 from arena.report.audience import names_for_others
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis
+from arena.stats.strength import metrics_of
 from arena.store.allowance import FORFEIT_LOGS
 from arena.store.folder import BOTS
 from arena.store.pack import Played
@@ -16,6 +17,9 @@ from arena.store.plan import Contestant, Plan, Skipped
 from arena.text import count, one_line
 
 _CHECK = "`arena check` finds such faults on your own machine."
+_BY_POINTS = (
+    "Points a deal decide the rank, and fewer are better. A lead is the points saved a deal."
+)
 
 
 def left_out(plan: Plan, broken: Skipped) -> str:
@@ -45,16 +49,16 @@ def _rejection(plan: Plan, bot: Contestant) -> Iterator[str]:
             yield ""
 
 
-def _history(profile: Profile) -> Iterator[str]:
+def _history(profile: Profile, metric: str) -> Iterator[str]:
     if len(profile.history) < 2:
         return
     yield "Its versions, each against today's opponents. Only the latest is ranked."
-    yield f"{'version':>7}  {'hash':<14}{'entered':<28}{'games':>6}{'score':>7}  95% interval"
+    yield f"{'version':>7}  {'hash':<14}{'entered':<28}{'games':>6}{metric:>7}  95% interval"
     for row in profile.history:
         yield (
             f"{row['version']:>7}  {row['hash'][:12]:<14}{history.day(row['entered']):<28}"
-            f"{row['games']:>6,}{wording.figure(row['score'], 'score'):>7}  "
-            + history.interval(row)
+            f"{row['games']:>6,}{wording.figure(row[metric], metric):>7}  "
+            + history.interval(row, metric)
         )
     yield ""
 
@@ -88,12 +92,13 @@ def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played,
         *(
             f"{wording.METRIC_WORDS[m].capitalize()}: {wording.figure(row[m], m)} "
             f"(95% interval {wording.span(row[f'{m}_low'], row[f'{m}_high'], m)})"
-            for m in ("score", "win_rate")
+            for m in metrics_of(plan)
         ),
+        *[_BY_POINTS] * (plan.rank_by == "points"),
         *_against_baselines(analysis, bot),
         *(f"Note: {caution}" for caution in verdict.on_the_ranking(analysis)),
         "",
-        *_history(profile),
+        *_history(profile, history.metric(plan)),
         f"{'How it plays':<36}{'yours':>8}{'median':>8}",
         *(f"{label:<36}{own:>8}{others:>8}" for label, own, others in profile.traits),
         "",

@@ -100,13 +100,18 @@ def _who_won(analysis: Analysis) -> str:
     if len(names) == 1:
         strength = strength.among(plan.active)
         (low,), (high,) = strength.bounds()
-        figures = f"{figure(strength.mean[0], metric)} (95% interval {span(low, high, metric)})"
-        return f"{names[0]} has a {metric.replace('_', ' ')} of {figures} against the field."
+        mean = figure(strength.mean[0], metric)
+        claim = f"has a {metric.replace('_', ' ')} of {mean}"
+        if metric == "points":
+            claim = f"takes {mean} {METRIC_WORDS[metric]}"
+        return f"{names[0]} {claim} (95% interval {span(low, high, metric)}) against the field."
     first = list(standings["bot"][standings["rank"] == 1])
     if len(first) > 1:
         return f"{listing(first)} are level at the top: these games do not tell them apart."
     ended = "leads" if plan.updates else "won"
     opening = f"{names[0]} {ended if analysis.complete else 'leads so far'}"
+    if metric == "points":
+        opening += f" with the fewest {METRIC_WORDS[metric]}"
     if not strength.has_intervals:
         return f"{opening}, but there are too few games to say whether that is more than luck."
     rivals = [plan.bots[bot].name for bot in _rivals(analysis, list(standings.index))]

@@ -69,7 +69,8 @@ def table(visit: Visit) -> list[list[str]]:
         sheet = stories.sheet_of(visit, person, part)
         return sheet.grades if sheet and not person.withdrawn else {}
 
-    rows = [[*_COLUMNS, *leads]]
+    by_points = visit.config.rank_by == "points"
+    rows = [[*_COLUMNS, *leads, *["ladder_points", "final_points"] * by_points]]
     for person, status, told, _ in lines(visit):
         ladder, final = grades(person, "ladder"), grades(person, "final") if over else {}
         last = told[0] if told else None
@@ -78,5 +79,6 @@ def table(visit: Visit) -> list[list[str]]:
         row += [str(len(told)), sent(last), last.word if last else "", sent(next(ranked, None))]
         row += [ladder.get(key, "") for key in ("hash", "rank", "score")]
         row += [final.get(key, "") for key in ("rank", "score")]
-        rows.append(row + [(final if over else ladder).get(key, "") for key in leads])
+        row += [(final if over else ladder).get(key, "") for key in leads]
+        rows.append(row + [ladder.get("points", ""), final.get("points", "")] * by_points)
     return rows

@@ -17,13 +17,14 @@ from arena.site.access import NO_SUCH_LINK, PART, Access, Routes
 from arena.site.board import Part
 from arena.site.stories import sheet_of
 from arena.site.visit import Visit, download, see
+from arena.stats.standings import POINTS_COLUMNS
 from arena.store import pack
 from arena.store.database import is_run
 from arena.workshop import starters
 
 NO_STANDINGS = (
     "rank,bot,games,score,score_low,score_high,rank_low,rank_high,rating,win_rate,win_rate_low,"
-    "win_rate_high,mean_place,points_per_deal,forfeits\n"
+    "win_rate_high,mean_place,points_per_deal,forfeits"
 )
 routes = Routes()
 
@@ -50,7 +51,8 @@ def table(visit: Visit, part: Part | None = None) -> flask.Response:
 @routes.get(f"/{PART}/standings.csv", Access.ANYONE)
 def standings(visit: Visit, part: Part | None = None) -> flask.Response:
     drawn = visit.board(part or _in_front(visit))
-    return download(drawn.standings if drawn else NO_STANDINGS, "text/csv", "standings.csv")
+    header = ",".join([NO_STANDINGS, *POINTS_COLUMNS * (visit.config.rank_by == "points")])
+    return download(drawn.standings if drawn else header + "\n", "text/csv", "standings.csv")
 
 
 @routes.get(f"/{PART}/bot", Access.ANYONE)

@@ -14,9 +14,9 @@ from arena.hearts.record import Fault
 from arena.stats import ratings, standings
 from arena.stats.comparison import METRICS, Pairing
 from arena.stats.digest import Digest, digests
-from arena.stats.outcomes import RANGES, Flags, Floats, Outcomes
+from arena.stats.outcomes import Flags, Floats, Outcomes
 from arena.stats.racing import Racing
-from arena.stats.strength import ESTIMATORS, Strength, estimate
+from arena.stats.strength import ESTIMATORS, Strength, estimate, metrics_of
 from arena.stats.style import style_table, summed_times, timing_table
 from arena.store.allowance import FORFEIT_LOGS
 from arena.store.plan import GAMES_PER_TABLE, Plan, StoredGame
@@ -26,7 +26,7 @@ class Fits:
     """The dear part of the arithmetic. It knows no names, so an anonymous page can share it."""
 
     def __init__(self, plan: Plan, counted: Outcomes) -> None:
-        self.strengths = {metric: estimate(plan, counted, metric) for metric in RANGES}
+        self.strengths = {metric: estimate(plan, counted, metric) for metric in metrics_of(plan)}
         self.log_strengths: Floats = ratings.fit(counted.bots, counted.places, len(plan.bots))
 
 
@@ -60,7 +60,7 @@ class Analysis:
 
     @cached_property
     def versions(self) -> pd.DataFrame:
-        return standings.versions(self.plan, self.counted, self.fits.strengths["score"])
+        return standings.versions(self.plan, self.counted, self.fits.strengths)
 
     @property
     def strength(self) -> Strength:
@@ -167,7 +167,7 @@ class RaceAnalysis(Analysis):
 def require_known(plan: Plan) -> None:
     """Refuses a plan that names a metric or an estimator of a later release."""
     known = not plan.question or plan.question.metric in METRICS
-    if not (known and plan.rank_by in RANGES and plan.estimator in ESTIMATORS):
+    if not (known and plan.rank_by in METRICS and plan.estimator in ESTIMATORS):
         raise later_release(f"The run {plan.name}")
 
 

@@ -11,15 +11,20 @@ _PRIOR_WEIGHT = 0.25
 _PRIOR_DISPERSION = 0.25
 
 
+def _imagined_squares(noise: float) -> float:
+    return _PRIOR_WEIGHT * _PRIOR_DISPERSION * noise**2
+
+
 def wilson(
-    share: Floats, variance: Floats, blocks: Floats, freedom: Floats
+    share: Floats, variance: Floats, blocks: Floats, freedom: Floats, noise: float = 1
 ) -> tuple[Floats, Floats]:
     """Wilson's interval for a mean from 0 to 1, at the sample size that its variance implies.
 
-    With less than one degree of freedom, it is the whole range.
+    With less than one degree of freedom, it is the whole range. `noise` scales the imagined data's
+    spread, for a metric whose games keep to a small part of its range.
     """
     blocks = np.maximum(blocks, 1)
-    dispersion = (variance * blocks**2 + _PRIOR_WEIGHT * _PRIOR_DISPERSION) / (
+    dispersion = (variance * blocks**2 + _imagined_squares(noise)) / (
         blocks * share * (1 - share) + _PRIOR_WEIGHT
     )
     k = stdtrit(np.maximum(freedom, 1), 1 - ALPHA / 2) ** 2 * dispersion / blocks
@@ -31,9 +36,9 @@ def wilson(
     )
 
 
-def gap_errors(covariance: Floats, blocks: Floats) -> Floats:
+def gap_errors(covariance: Floats, blocks: Floats, noise: float = 1) -> Floats:
     """The standard error of every difference between two means from 0 to 1."""
-    own = np.diag(covariance) + _PRIOR_WEIGHT * _PRIOR_DISPERSION / np.maximum(blocks, 1) ** 2
+    own = np.diag(covariance) + _imagined_squares(noise) / np.maximum(blocks, 1) ** 2
     errors: Floats = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
     return errors
 

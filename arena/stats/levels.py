@@ -2,6 +2,7 @@
 
 Over a season the field may get far stronger, and a result can't grow beyond its end. A straight
 line through results would then be wrong, so this fits chances, by the logistic curve.
+Points are far from a straight line in any field, so every round robin by points is fitted here.
 """
 
 import math
@@ -17,6 +18,7 @@ from arena.store.plan import Plan
 # Only keeps the level of a bot that always wins finite. More would flatten a season's progress.
 _PENALTY = 0.001
 _MOST_STEPS = 100
+_TINY = 1e-9
 _OTHERS = 1 - np.eye(4)
 # The density of a bot's form on the day is nil beyond these distances from its level.
 _BELOW, _ABOVE, _GRID_STEP = 5, 25, 0.25
@@ -69,43 +71,111 @@ def _wins_against(own: Floats, others: Floats, rivals: Flags) -> tuple[Floats, F
 _MODELS = {"score": _Model(_score_at, _score_against), "win_rate": _Model(_wins_at, _wins_against)}
 
 
-def figures(
-    plan: Plan, metric: str, tables: Integers, results: Floats, shared: Floats
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """By version: its share against the active bots, their covariance, its blocks and freedom.
+Figures = tuple[Floats, Floats, Floats, Floats]
+"""By version: its share against the active bots, their covariance, its blocks and freedom."""
 
-    `results` go by table and seat. In `shared`, those who forfeit together share their places.
-    """
-    model, count = _MODELS[metric], len(plan.bots)
-    blocks = np.bincount(tables.ravel(), minlength=count).astype(float)
+
+class _Fitted(NamedTuple):
+    expected: Floats
+    """By table and seat."""
+    met: Floats
+    """By version, the model's share against the opponents that it met."""
+    target: Floats
+    """And against the active bots."""
+    gradient: Floats
+    """How each `target` moves with each level."""
+    curvature: Floats
+    played: Floats
+    unfitted: float
+    """The part of the data that is left to tell the noise by."""
+    blocks: Floats
+    """As `played`, but none for a version that nothing links to the active bots."""
+    freedom: Floats
+
+
+def figures(plan: Plan, metric: str, tables: Integers, results: Floats, shared: Floats) -> Figures:
+    """`results` go by table and seat. In `shared`, those who forfeit together share places."""
+    count = len(plan.bots)
     if not len(tables):
-        return np.zeros(count), np.zeros((count, count)), blocks, np.zeros(count)
+        return _nothing(count)
+    fit = _fitted(plan, _MODELS[metric], tables, shared)
+
+    # The plain mean moves on its odds as the model's does, so that 0 and 1 stay what they are.
+    plain = _summed(tables, results, count) / fit.played.clip(1)
+    up, down = plain * fit.target * (1 - fit.met), (1 - plain) * (1 - fit.target) * fit.met
+    share = (up / np.maximum(up + down, np.finfo(float).tiny)).round(12)
+
+    weights = np.asarray(np.linalg.solve(fit.curvature, fit.gradient.T).T, np.float64)
+    covariance = _sandwich(weights, tables, shared - fit.expected) / (fit.unfitted or 1)
+    return share, covariance, fit.blocks, fit.freedom
+
+
+def points(plan: Plan, tables: Integers, charged: Floats, taken: Floats, shared: Floats) -> Figures:
+    """By table and seat: shares with and without forfeits charged, and of the table's points.
+
+    A table's points are divided as its wins are, so a level here is a leaning to take them. The
+    fit leaves charges out, since a forfeit costs its bot far more than it saves the others.
+    """
+    count = len(plan.bots)
+    if not len(tables):
+        return _nothing(count)
+    fit = _fitted(plan, _MODELS["win_rate"], tables, shared)
+    played, met = fit.played.clip(1), fit.met.clip(_TINY)
+    plain, free = (_summed(tables, each, count) / played for each in (charged, taken))
+
+    # Points taken change in proportion to the model's. Forfeits then cost the same part of what
+    # is left as they really did, so a bot that forfeits every deal stays at the worst.
+    factor, kept = fit.target / met, plain / free.clip(_TINY)
+    left = (1 - (1 - free) * factor).clip(0, 1)
+    share = (left * kept).clip(0, 1).round(12)
+
+    # Moons and forfeits are noise that the levels don't see, so a table counts twice: for what it
+    # adds to its bots' plain means, and for how it moves the levels.
+    usual = 1 - ((1 - free) / met)[tables] * fit.expected
+    own = (kept * factor)[tables] * (taken - usual)
+    own += (left / free.clip(_TINY))[tables] * (charged - kept[tables] * taken)
+    met_gradient = (fit.curvature - _PENALTY * np.eye(count)) / played[:, None]
+    gradient = (kept * (1 - free) / met)[:, None] * (factor[:, None] * met_gradient - fit.gradient)
+    weights = np.hstack([np.diag(1 / played), np.linalg.solve(fit.curvature, gradient.T).T])
+    residuals = np.hstack([own, shared - fit.expected])
+    covariance = _sandwich(weights, np.hstack([tables, tables + count]), residuals)
+    return share, covariance / (fit.unfitted or 1), fit.blocks, fit.freedom
+
+
+def _nothing(count: int) -> Figures:
+    return np.zeros(count), np.zeros((count, count)), np.zeros(count), np.zeros(count)
+
+
+def _fitted(plan: Plan, model: _Model, tables: Integers, shared: Floats) -> _Fitted:
+    count = len(plan.bots)
+    played = np.bincount(tables.ravel(), minlength=count).astype(float)
     levels = _fit(model, tables, shared, count)
     expected, pulls = model.at_tables(levels[tables])
-    yardstick, linked = _yardstick(plan, tables, blocks)
+    yardstick, linked = _yardstick(plan, tables, played)
     # A version is never its own successor's opponent.
     names = np.unique([bot.name for bot in plan.bots], return_inverse=True)[1]
     rivals = names[:, None] != names[yardstick]
     target, slopes = model.against(levels, levels[yardstick], rivals)
-
-    # The plain mean moves on its odds as the model's does, so that 0 and 1 stay what they are.
-    plain, met = (_summed(tables, each, count) / blocks.clip(1) for each in (results, expected))
-    up, down = plain * target * (1 - met), (1 - plain) * (1 - target) * met
-    share = (up / np.maximum(up + down, np.finfo(float).tiny)).round(12)
-
     gradient = np.diag(slopes.sum(axis=1))
     gradient[:, yardstick] -= slopes
-    weights = np.linalg.solve(_curvature(tables, pulls, count), gradient.T).T
-    residuals = shared - expected
-    products = _by_pair(tables, residuals[:, :, None] * residuals[:, None, :], count)
-    unfitted = max(1 - (np.count_nonzero(blocks) - 1) / (3 * len(tables)), 0)
-    covariance = weights @ products @ weights.T / (unfitted or 1)
+    met, curvature = (
+        _summed(tables, expected, count) / played.clip(1),
+        _curvature(tables, pulls, count),
+    )
+    unfitted = max(1 - (np.count_nonzero(played) - 1) / (3 * len(tables)), 0)
 
     # Until a chain of tables links all active bots that have played, nothing compares the groups.
-    comparable = bool(linked[plan.active][blocks[plan.active] > 0].all())
-    blocks *= linked | np.isin(np.arange(count), plan.active)
+    comparable = bool(linked[plan.active][played[plan.active] > 0].all())
+    blocks = played * (linked | np.isin(np.arange(count), plan.active))
     enough = comparable and np.isin(yardstick, plan.active).all()
-    return share, covariance, blocks, np.round(blocks * unfitted * enough, 9)
+    freedom = np.round(blocks * unfitted * enough, 9)
+    return _Fitted(expected, met, target, gradient, curvature, played, unfitted, blocks, freedom)
+
+
+def _sandwich(weights: Floats, columns: Integers, residuals: Floats) -> Floats:
+    """The covariance of weighted sums of residuals, of which only a table's own go together."""
+    products = residuals[:, :, None] * residuals[:, None, :]
+    return weights @ _by_pair(columns, products, weights.shape[1]) @ weights.T
 
 
 def _fit(model: _Model, tables: Integers, results: Floats, count: int) -> Floats:

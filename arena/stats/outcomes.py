@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from arena.hearts.record import GameRecord
-from arena.hearts.rules import ALL_POINTS
+from arena.hearts.rules import ALL_POINTS, Rules
 from arena.store.plan import StoredGame
 
 Floats = npt.NDArray[np.float64]
@@ -16,6 +16,18 @@ Integers = npt.NDArray[np.int64]
 Flags = npt.NDArray[np.bool_]
 
 RANGES = {"score": (-3.0, 3.0), "win_rate": (0.0, 1.0)}
+"""Of the metrics that go by places, which every run reports."""
+
+
+def ends_of(metric: str, rules: Rules) -> tuple[float, float]:
+    """The worst figure that there can be, and the best."""
+    if metric in RANGES:
+        return RANGES[metric]
+    jack, moon = rules.jack_of_diamonds, -ALL_POINTS if rules.moon == "subtract" else 0
+    return (
+        max(ALL_POINTS + max(jack, 0), rules.no_tricks),
+        min(moon + min(jack, 0), rules.no_tricks),
+    )
 
 
 def charged_points(record: GameRecord, seat: int) -> list[int]:

@@ -8,6 +8,9 @@ from arena.stats.outcomes import Floats, Integers, Outcomes
 from arena.stats.strength import Strength
 from arena.store.plan import Plan
 
+POINTS_COLUMNS = ("points", "points_low", "points_high")
+"""A run that ranks by points has them at the end of its standings and its versions."""
+
 
 def table(
     plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength], log_strengths: Floats
@@ -44,30 +47,40 @@ def table(
         "points_per_deal": ratio(outcomes.points, outcomes.deals[:, None]),
         "forfeits": outcomes.by_bot(outcomes.forfeited, everyone)[active].astype(int),
     }
+    if plan.rank_by == "points":
+        columns |= _with_bounds("points", deciding.mean + unplayed, *deciding.bounds())
     # A comparison's NEW comes before its OLD.
     order = ["rank"] if plan.question else ["rank", "bot"]
     return pd.DataFrame(columns, index=active).sort_values(order, kind="stable")
 
 
-def versions(plan: Plan, outcomes: Outcomes, score: Strength) -> pd.DataFrame:
+def _with_bounds(metric: str, mean: Floats, low: Floats, high: Floats) -> dict[str, Floats]:
+    return {metric: mean, f"{metric}_low": low, f"{metric}_high": high}
+
+
+def versions(plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength]) -> pd.DataFrame:
     """Every version against today's opponents, in the order of entering. Indexed as `table` is."""
     stages = {bot: stage for stage in plan.stages for bot in stage.entered if plan.bots[bot].ranked}
     ranked, active, everyone = list(stages), set(plan.active), len(plan.bots)
-    unknown = np.where(score.blocks > 0, 0, np.nan)
-    mean, low, high = ((each + unknown)[ranked] for each in (score.mean, *score.bounds()))
+
+    def figures(metric: str) -> dict[str, Floats]:
+        strength = strengths[metric]
+        unknown = np.where(strength.blocks > 0, 0, np.nan)
+        found = strength.mean, *strength.bounds()
+        return _with_bounds(metric, *((each + unknown)[ranked] for each in found))
+
     columns = {
         "bot": [plan.bots[bot].name for bot in ranked],
         "version": [plan.versions[bot] for bot in ranked],
         "hash": [plan.bots[bot].hash for bot in ranked],
         "entered": [stage.at for stage in stages.values()],
         "games": outcomes.by_bot(1, everyone)[ranked].astype(int),
-        "score": mean,
-        "score_low": low,
-        "score_high": high,
+        **figures("score"),
         "active": [bot in active for bot in ranked],
         "withdrawn": [bot in plan.void for bot in ranked],
         "stage": [stage.number for stage in stages.values()],
         "forfeits": outcomes.by_bot(outcomes.forfeited, everyone)[ranked].astype(int),
+        **(figures("points") if plan.rank_by == "points" else {}),
     }
     return pd.DataFrame(columns, index=ranked)
 

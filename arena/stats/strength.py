@@ -7,23 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.stats import intervals, levels
-from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes
+from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes, ends_of
 from arena.store.plan import Plan
 
 # Standard errors: for significance among the six pairs at a table, and for a power of 80%.
 _ERRORS_FOR_POWER = 2.64 + 0.84
 # Keeps the odds' factor in bounds when nearly every bot always wins or always loses.
 _LEAST_ROOM = 0.05
+# A game's points a deal vary about as much as its score does, whose range is this wide.
+_POINTS_NOISE = 6
 
 
 @dataclass(frozen=True)
 class Strength:
-    """By place in the plan. In `share` and `covariance`, the metric runs from 0 to 1.
+    """By place in the plan. In `share` and `covariance`, the metric runs from 0 to 1, the best.
 
     A version with no `blocks` has no figure.
     """
 
     metric: str
+    ends: tuple[float, float]
+    """The figures at the shares 0 and 1. For points, the first is the greater."""
     share: Floats
     covariance: Floats
     blocks: Floats
@@ -35,7 +39,7 @@ class Strength:
         """Of these active bots alone, numbered in this order."""
         rows = list(bots)
         each = self.share[rows], self.covariance[np.ix_(rows, rows)], self.blocks[rows]
-        return Strength(self.metric, *each, self.freedom[rows], list(range(len(rows))))
+        return Strength(self.metric, self.ends, *each, self.freedom[rows], list(range(len(rows))))
 
     @property
     def has_intervals(self) -> bool:
@@ -46,25 +50,34 @@ class Strength:
         return self.unscaled(self.share)
 
     def unscaled(self, share: Floats) -> Floats:
-        low, high = RANGES[self.metric]
-        return low + (high - low) * share
+        worst, best = self.ends
+        return worst + (best - worst) * share
+
+    @property
+    def _width(self) -> float:
+        return abs(self.ends[1] - self.ends[0])
+
+    @property
+    def _noise(self) -> float:
+        return _POINTS_NOISE / self._width if self.metric == "points" else 1
 
     def bounds(self) -> tuple[Floats, Floats]:
-        low, high = intervals.wilson(
-            self.share, np.diag(self.covariance), self.blocks, self.freedom
+        """The lower figure first, whichever is the better."""
+        shares = intervals.wilson(
+            self.share, np.diag(self.covariance), self.blocks, self.freedom, self._noise
         )
-        return self.unscaled(low), self.unscaled(high)
+        low, high = np.sort(self.unscaled(np.array(shares)), axis=0)
+        return low, high
 
     def gap_errors(self) -> Floats:
-        return intervals.gap_errors(self.covariance, self.blocks)
+        return intervals.gap_errors(self.covariance, self.blocks, self._noise)
 
     def gaps(self) -> tuple[Floats, Floats, Floats]:
-        """Row less column, with its bounds. There is no gap to a bot that has not played."""
-        low, high = RANGES[self.metric]
+        """The row's lead over the column, with its bounds. A bot that has not played has none."""
         share = np.where(self.blocks > 0, self.share, np.nan)
         gaps = share[:, None] - share
         least, most = intervals.gap_bounds(gaps, self.gap_errors(), self.freedom)
-        return (high - low) * gaps, (high - low) * least, (high - low) * most
+        return self._width * gaps, self._width * least, self._width * most
 
     def surely_ahead(self) -> Flags:
         """Row ahead of column."""
@@ -113,25 +126,54 @@ ESTIMATORS = FIRST_ESTIMATOR, NEW_RUNS_ESTIMATOR, UPDATED_RUNS_ESTIMATOR = 1, 2,
 """By `Plan.estimator`. A stored run's figures never change, so another way gets a new number."""
 
 
+def metrics_of(plan: Plan) -> list[str]:
+    """Those that a run reports with intervals. Points cost a fit, so only a run by them has it."""
+    return list(dict.fromkeys([*RANGES, plan.rank_by]))
+
+
 def estimate(plan: Plan, outcomes: Outcomes, metric: str) -> Strength:
     """`outcomes` holds whole tables only."""
-    low, high = RANGES[metric]
+    worst, best = ends = ends_of(metric, plan.rules)
     order = outcomes.bots.argsort(axis=1)
     tables = np.take_along_axis(outcomes.bots, order, axis=1)[::4]
 
     def by_table(values: Floats) -> Floats:
-        shares = np.take_along_axis((values - low) / (high - low), order, axis=1)
-        means: Floats = shares.reshape(-1, 4, 4).mean(axis=1)
+        means: Floats = np.take_along_axis(values, order, axis=1).reshape(-1, 4, 4).mean(axis=1)
         return means
 
-    results = by_table(outcomes.metric(metric))
+    def shares(values: Floats) -> Floats:
+        return by_table((values - worst) / (best - worst))
+
+    by_points = metric == "points"
+    results = shares(_a_deal(outcomes, outcomes.points) if by_points else outcomes.metric(metric))
     if plan.field:
         own = ~np.isin(tables, plan.field)
         return _paired(metric, plan, tables[own], outcomes.block[::4], results[own])
+    if by_points:
+        taken = shares(_a_deal(outcomes, outcomes.totals))
+        # Counted from the best there is, since house rules can make points negative.
+        burden = by_table(outcomes.totals - np.float64(best) * outcomes.deals[:, None])
+        shared = burden / burden.sum(axis=1, keepdims=True)
+        return Strength(
+            metric, ends, *levels.points(plan, tables, results, taken, shared), plan.active
+        )
     if plan.estimator in _ADJUSTMENTS:
         return _adjusted(metric, tables, results, plan.entrants, _ADJUSTMENTS[plan.estimator])
-    shared = by_table(outcomes.with_ties_shared().metric(metric))
-    return Strength(metric, *levels.figures(plan, metric, tables, results, shared), plan.active)
+    shared = shares(outcomes.with_ties_shared().metric(metric))
+    figures = levels.figures(plan, metric, tables, results, shared)
+    return Strength(metric, ends, *figures, plan.active)
+
+
+def _a_deal(outcomes: Outcomes, points: Integers) -> Floats:
+    """By game and seat, values whose mean for a bot is all its points over all its deals.
+
+    They also vary as that ratio does. The mean of each game's own ratio would give too much
+    weight to short games, which are those in which somebody did badly.
+    """
+    bots, deals = outcomes.bots, outcomes.deals[:, None]
+    taken, dealt, games = (outcomes.by_bot(each, 0)[bots] for each in (points, deals, 1))
+    values: Floats = taken / dealt + (points - taken / dealt * deals) * games / dealt
+    return values
 
 
 def _paired(metric: str, plan: Plan, bots: Integers, block: Integers, results: Floats) -> Strength:
@@ -146,7 +188,9 @@ def _paired(metric: str, plan: Plan, bots: Integers, block: Integers, results: F
     by_block = np.zeros((len(distinct), len(active)))
     by_block[rows, np.searchsorted(active, bots[chosen])] = residuals[chosen]
     covariance[np.ix_(active, active)] = by_block.T @ by_block
-    return Strength(metric, share, covariance, blocks, blocks - 1, active)
+    return Strength(
+        metric, ends_of(metric, plan.rules), share, covariance, blocks, blocks - 1, active
+    )
 
 
 def _adjusted(
@@ -196,4 +240,6 @@ def _adjusted(
     unfitted = 1 - (entrants - 1) / (3 * len(tables)) if linked else 0.0
     freedom = np.round(blocks * unfitted, 9)
     covariance /= unfitted or 1
-    return Strength(metric, share, covariance, blocks, freedom, list(range(entrants)))
+    return Strength(
+        metric, RANGES[metric], share, covariance, blocks, freedom, list(range(entrants))
+    )

@@ -73,7 +73,7 @@ rules: {target: 1, passing: [left, right, across, hold], moon: add, ties: share,
 """
 CHOICES = {
     "format: %s": "round_robin all_tables gauntlet",
-    "rank_by: %s": "score win_rate",
+    "rank_by: %s": "score win_rate points",
     "report: %s": "full public anonymous",
     "sandbox: %s": "auto required off",
     "rules: {moon: %s}": "add subtract off",

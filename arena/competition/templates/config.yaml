@@ -23,12 +23,12 @@ format: round_robin
 report: public
 
 # games_per_bot: 240   # the default, or more if every pair needs more to meet
-# rank_by: score       # or win_rate
+# rank_by: score       # or win_rate, or points (the fewest a deal)
 
 # deadline: 2027-03-01 23:59 +01:00
 # submissions_per_day: 5   # on the site, which `arena serve .` starts
 
-# After changing the deadline, limits or rules, `arena init . --update` writes ENTRANTS.md again.
+# After changing the deadline, limits, rules or ranking, `arena init . --update` rewrites ENTRANTS.md.
 limits:
   move_ms: 1000
   # bank_ms: 2000       # a reserve for each game, which forgives a few slow moves

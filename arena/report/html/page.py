@@ -22,7 +22,7 @@ from arena.report.html.highlights import Highlights
 from arena.report.profiles import Profile
 from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
 from arena.stats.comparison import METRICS
-from arena.stats.outcomes import RANGES
+from arena.stats.outcomes import ends_of
 from arena.stats.sequential import Estimate
 from arena.store.database import Store
 from arena.store.pack import Pack, Played
@@ -88,6 +88,7 @@ def for_parts(analysis: Analysis, everyone: list[Profile]) -> dict[str, Any]:
     """What the standings and a bot's section need, but for `bot_link` and `game_link`."""
     plan = analysis.plan
     bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
+    ends = ends_of(history.metric(plan), plan.rules)
     return {
         "plan": plan,
         "analysis": analysis,
@@ -97,7 +98,7 @@ def for_parts(analysis: Analysis, everyone: list[Profile]) -> dict[str, Any]:
         "entrants": everyone[: plan.entrants],
         "metric": plan.rank_by,
         "scores": Axis.around(bounds, plots.axis_style(plan.rank_by)),
-        "any_score": Axis(*RANGES["score"], ()),
+        "any_version": Axis(min(ends), max(ends), ()),
         "anonymous": plan.report == "anonymous",
         "faults_shown": highlights.FAULTS_LISTED,
         "games_due": 0,

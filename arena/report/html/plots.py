@@ -144,16 +144,18 @@ def paired_gaps(analysis: Analysis) -> HeatMap:
     plan, ranked = analysis.plan, list(analysis.standings.index)
     strength = analysis.strength
     ahead = strength.surely_ahead()
-    means, cells = strength.mean, {}
+    leads, cells = strength.gaps()[0], {}
+    # Points keep to a small part of their range. Their gaps are about as large as those of scores.
+    shades = leads / 6 if plan.rank_by == "points" else strength.share[:, None] - strength.share
     for row, column in itertools.permutations(ranked, 2):
-        gap = wording.figure(means[row] - means[column], plan.rank_by, signed=True)
-        shade = bisect.bisect(_GAP_EDGES, strength.share[row] - strength.share[column])
+        gap = wording.figure(leads[row, column], plan.rank_by, signed=True)
+        shade = bisect.bisect(_GAP_EDGES, np.nan_to_num(shades[row, column]))
         cells[row, column] = Cell(shade, gap, gap, bool(ahead[row, column] or ahead[column, row]))
     return HeatMap(ranked, ranked, cells)
 
 
 def axis_style(metric: str, signed: bool = False) -> str:
-    return ("+%" if signed else "%") if metric == "win_rate" else "+g"
+    return "+" * (signed or metric == "score") + ("%" if metric == "win_rate" else "g")
 
 
 def _checkpoints(blocks: int, stride: int) -> np.ndarray:

@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import plan_of, updated
+from msgspec import structs
+
+from arena.formats import schedule
+from arena.hearts.rules import Rules
+from arena.stats.outcomes import Outcomes, ends_of
+from arena.stats.strength import estimate
+
+
+def games_of(plan, leanings, deals=10):
+    """Each table's points are divided exactly by these."""
+    fixtures = [game for block in schedule.blocks(plan) for game in block]
+    bots, block = np.array([f.bots for f in fixtures]), np.array([f.block for f in fixtures])
+    weights, deals = np.array(leanings)[bots], np.resize(deals, len(bots))
+    totals = 26 * deals[:, None] * weights / weights.sum(axis=1, keepdims=True)
+    return replace(
+        Outcomes.of([]), bots=bots, block=block, deals=deals, totals=totals, points=totals
+    )
+
+
+@pytest.mark.parametrize(
+    ("rules", "ends"),
+    [
+        (Rules(), (26, 0)),
+        (Rules(moon="subtract", jack_of_diamonds=-10, no_tricks=-5), (26, -36)),
+        (Rules(jack_of_diamonds=-10, no_tricks=-15), (26, -15)),
+        (Rules(jack_of_diamonds=10, no_tricks=5), (36, 0)),
+        (Rules(no_tricks=50), (50, 0)),
+    ],
+)
+def test_the_range_follows_the_house_rules(rules, ends):
+    assert ends_of("points", rules) == ends
+
+
+@pytest.mark.parametrize("format", ["round_robin", "gauntlet"])
+def test_against_the_same_opponents_the_figure_is_all_points_over_all_deals(format):
+    plan = plan_of(4, 48, format)
+    games = games_of(plan, [1, 2, 3, 4, 2, 2, 2], deals=[3, 20, 9])
+    totals = games.totals + np.random.default_rng(0).integers(0, 9, games.totals.shape)
+    games = replace(games, totals=totals, points=totals)
+    plain = games.by_bot(totals, 4) / games.by_bot(games.deals[:, None], 4)
+    strength = estimate(plan, games, "points").among(plan.active)
+    low, high = strength.bounds()
+    assert strength.mean == pytest.approx(plain[:4])
+    assert all((low < strength.mean) & (strength.mean < high))
+    assert strength.gaps()[0][0, 3] == pytest.approx(plain[3] - plain[0])
+    assert strength.surely_ahead()[0, 3]
+
+
+def test_an_early_bot_keeps_no_credit_for_opponents_that_have_since_improved():
+    plan = updated(plan_of(5, 48), ["b01", "b02", "b03", "b04"])
+    games = games_of(plan, [1] + [4] * 4 + [1] * 4)
+    assert games.totals[games.bots == 0].mean() / 10 < 5
+    assert estimate(plan, games, "points").mean[plan.active] == pytest.approx([6.5] * 5, abs=0.01)
+
+
+def test_a_forfeit_costs_its_bot_and_changes_no_other_figure():
+    plan = plan_of(9, 16)
+    games = games_of(plan, range(1, 10))
+    before = estimate(plan, games, "points").mean
+    once = games.totals.copy()
+    once[tuple(np.argwhere(games.bots == 0)[0])] += 1
+    for points in (once, np.where(games.bots == 0, 260, games.totals)):
+        after = estimate(plan, replace(games, points=points), "points").mean
+        assert after[0] > before[0]
+        assert list(after[1:]) == list(before[1:])
+    assert after[0] == 26
+
+
+def test_points_below_zero_are_figures_like_any_other():
+    plan = structs.replace(plan_of(4, 48), rules=Rules(jack_of_diamonds=-10))
+    games = games_of(plan, [1, 1, 1, 1])
+    totals = games.totals - 100 * (games.bots == 2)
+    strength = estimate(plan, replace(games, totals=totals, points=totals), "points")
+    assert strength.mean == pytest.approx([6.5, 6.5, -3.5, 6.5])
+    assert strength.bounds()[1][2] < 0
+
+
+@pytest.mark.parametrize("format", ["round_robin", "gauntlet"])
+def test_with_no_game_the_interval_is_the_whole_range(format):
+    low, high = estimate(plan_of(4, 4, format), Outcomes.of([]), "points").bounds()
+    assert (set(low), set(high)) == ({0}, {26})
