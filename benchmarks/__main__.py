@@ -15,6 +15,7 @@ NAMES = (
     "simulation",
     "seasons",
     "racing",
+    "points",
     "updates",
     "pairing",
     "ladder",

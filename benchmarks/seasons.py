@@ -42,7 +42,10 @@ class Season(NamedTuple):
     format: str = "round_robin"
 
 
-def _planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
+STEEP = Season(progress=0.8, spread=1, games_each=240)
+
+
+def planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
     """With each version's skill. The first bot never changes, and the last is its equal."""
     format = FORMATS[kind.format]
     skills = [0.0, *kind.spread * rng.standard_normal(kind.bots - 1)]
@@ -113,7 +116,7 @@ def figures(kind: Season, seasons: int) -> dict[str, float]:
     rng = np.random.default_rng(kind[:3])
     found: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(seasons):
-        plan, skills = _planned(kind, rng)
+        plan, skills = planned(kind, rng)
         outcomes, truth = _played(plan, skills, rng), _truth(plan, skills)
         for metric in ("win_rate", "score"):
             strength = estimate(plan, outcomes, metric).among(plan.active)
@@ -140,7 +143,7 @@ def measure(scratch: Path) -> None:
         "12 bots, 8 weeks": Season(),
         "6 bots, 48 games each": Season(bots=6, games_each=48),
         "12 bots, all but equal": Season(progress=0.005, spread=0.005),
-        "12 bots, steep progress": Season(progress=0.8, spread=1, games_each=240),
+        "12 bots, steep progress": STEEP,
         "60 bots, 288 games each": Season(bots=60, weeks=5, games_each=288),
         "a gauntlet of 12": Season(format="gauntlet"),
     }.items():

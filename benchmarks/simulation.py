@@ -43,19 +43,25 @@ def _truth(skills: Floats, entrants: int, rng: np.random.Generator) -> dict[str,
     return {metric: np.array(values) for metric, values in found.items()}
 
 
-def coverage(
-    entrants: int, blocks_each: int, runs: int, spread: float = 1.5, format: str = "round_robin"
-) -> dict[str, float]:
-    """The share of intervals that hold the truth, and of runs in which all rank ranges do."""
-    rng = np.random.default_rng([entrants, blocks_each])
+def planned(entrants: int, blocks_each: int, spread: float, format: str) -> tuple[Plan, Floats]:
+    """With each bot's skill."""
     skills = np.linspace(-spread / 2, spread / 2, entrants)
     skills = np.append(skills, [0.0, 0.0, -0.3] if format == "gauntlet" else [])
-    truth = _truth(skills, entrants, rng)
     bots = tuple(Contestant(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
     blocks = schedule.blocks_for(FORMATS[format], entrants, 4 * blocks_each)
     plan = Plan(
         "simulated", format, "", Rules(), Limits(), bots, blocks, estimator=NEW_RUNS_ESTIMATOR
     )
+    return plan, skills
+
+
+def coverage(
+    entrants: int, blocks_each: int, runs: int, spread: float = 1.5, format: str = "round_robin"
+) -> dict[str, float]:
+    """The share of intervals that hold the truth, and of runs in which all rank ranges do."""
+    rng = np.random.default_rng([entrants, blocks_each])
+    plan, skills = planned(entrants, blocks_each, spread, format)
+    truth = _truth(skills, entrants, rng)
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))
     seated: Integers = np.array([fixture.bots for fixture in fixtures])
     block = np.array([fixture.block for fixture in fixtures])
@@ -65,7 +71,7 @@ def coverage(
     for _ in range(runs):
         lots = np.append(rng.permutation(entrants), np.arange(entrants, len(skills)))
         drawn = seated if format == "gauntlet" else lots[seated]
-        luck = rng.standard_normal((blocks + 1, 4))[block]
+        luck = rng.standard_normal((block.max() + 1, 4))[block]
         outcomes = replace(empty, bots=drawn, places=places_of(skills[drawn], luck, rng))
         for metric in ("win_rate", "score"):
             strength = estimate(plan, outcomes, metric).among(plan.active)

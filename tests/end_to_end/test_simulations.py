@@ -1,9 +1,10 @@
 """The statistics against known truths. `python -m benchmarks simulation` is the larger version."""
 
+import numpy as np
 import pytest
 
 from arena.stats.comparison import DEFAULT_MARGINS
-from benchmarks import racing, seasons, simulation
+from benchmarks import points, racing, seasons, simulation
 
 
 @pytest.mark.parametrize(
@@ -48,6 +49,26 @@ def test_intervals_cover_the_truth_after_a_season_and_it_is_fair_to_latecomers(k
     assert abs(found["lead"]) < 3 * found["error"]
     if kind.format == "round_robin":
         assert found["plain lead"] > 6 * found["error"]
+
+
+@pytest.mark.parametrize(
+    ("format", "table"),
+    [
+        ("round_robin", points.Table(forfeits=0.05)),
+        ("round_robin", points.Table(points.HOUSE_RULES)),
+        ("gauntlet", points.Table()),
+    ],
+)
+def test_intervals_cover_the_true_points(format, table):
+    shares = points.coverage(*simulation.planned(6, 30, 1.5, format), table, 150, 5000)
+    assert 0.93 <= shares["points"] <= 0.98
+    assert 0.93 <= shares["differences"] <= 0.98
+    assert shares["ranks"] >= 0.95
+
+
+def test_intervals_cover_the_true_points_after_a_season():
+    season = seasons.planned(seasons.Season(bots=8, weeks=5), np.random.default_rng(0))
+    assert 0.92 <= points.coverage(*season, points.Table(), 100, 5000)["points"] <= 0.98
 
 
 MARGIN = DEFAULT_MARGINS["score"]

@@ -1,0 +1,123 @@
+"""Simulated runs by points whose truth is known, through arena's own schedule and statistics.
+
+In each deal the queen and three lots of hearts each go to the seat that does worst, by its skill,
+the luck of its cards in that block, and noise. All four to one seat are a moon. Games end at 100.
+"""
+
+import itertools
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from arena.formats import schedule
+from arena.hearts.rules import ALL_POINTS, Rules
+from arena.stats.analysis import counting
+from arena.stats.outcomes import Floats, Integers, Outcomes
+from arena.stats.strength import estimate
+from arena.store.plan import Plan
+from benchmarks import seasons, simulation
+
+_LOTS = np.array([13, 5, 4, 4])
+_RULES = Rules(max_deals=16)
+HOUSE_RULES = _RULES._replace(moon="subtract", jack_of_diamonds=-10, no_tricks=-5)
+# A deal is a tenth of a game, so skill tells less in it.
+_SKILL_A_DEAL = 0.4
+
+
+class Table(NamedTuple):
+    """What holds at every table. Every third bot forfeits the share `forfeits` of its games."""
+
+    rules: Rules = _RULES
+    forfeits: float = 0.0
+
+
+def _played(
+    table: Table, skills: Floats, bots: Integers, block: Integers, rng: np.random.Generator
+) -> Outcomes:
+    rules, seats, deal = table.rules, np.arange(4), np.arange(table.rules.max_deals)[:, None]
+    luck = rng.standard_normal((block.max() + 1, len(deal), 1, 4), np.float32)[block]
+    merit = rng.standard_normal((len(bots), len(deal), len(_LOTS), 4), np.float32)
+    merit += simulation.CARD_LUCK * luck + _SKILL_A_DEAL * skills[bots][:, None, None]
+    points = _LOTS @ (merit.argmin(axis=3)[..., None] == seats)
+    shot = points == ALL_POINTS
+    moon = ALL_POINTS * {"add": ~shot, "subtract": -1 * shot, "off": shot}[rules.moon]
+    trickless = (points == 0) & (rng.random(points.shape) < 0.2)
+    points = np.where(shot.any(axis=2, keepdims=True), moon, points + rules.no_tricks * trickless)
+    points += rules.jack_of_diamonds * (merit[:, :, 0].argmax(axis=2)[..., None] == seats)
+    over = np.logical_or.accumulate(points.cumsum(axis=1).max(axis=2) >= rules.target, axis=1)
+    deals = np.minimum((~over).sum(axis=1) + 1, len(deal))
+    dealt = deal < deals[:, None, None]
+    forfeited = (bots % 3 == 1) & (rng.random(bots.shape) < table.forfeits)
+    lost = forfeited[:, None] & (deal >= rng.integers(0, deals[:, None], bots.shape)[:, None])
+    totals, charged = (
+        (each * dealt).sum(axis=1) for each in (points, np.where(lost, ALL_POINTS, points))
+    )
+    return replace(
+        Outcomes.of([]), block=block, bots=bots, deals=deals, totals=totals, points=charged
+    )
+
+
+def _truth(
+    plan: Plan, skills: Floats, table: Table, games: int, rng: np.random.Generator
+) -> Floats:
+    """Each active bot's points over its deals, against the field or three others drawn by lot."""
+    found = []
+    for bot in plan.active:
+        others = np.array(plan.field or [other for other in plan.active if other != bot])
+        met = others[rng.random((games, len(others))).argpartition(2, axis=1)[:, :3]]
+        played = _played(table, skills, np.insert(met, 0, bot, axis=1), np.arange(games), rng)
+        found.append(played.points[:, 0].sum() / played.deals.sum())
+    return np.array(found)
+
+
+def coverage(
+    plan: Plan, skills: Floats, table: Table, runs: int, truth_games: int = 20_000
+) -> dict[str, float]:
+    """The share of intervals that hold the truth, and of runs in which all rank ranges do.
+
+    The schedule is the same in every run, so that no bias from the opponents met averages out.
+    """
+    rng = np.random.default_rng([plan.games, runs])
+    plan = structs.replace(plan, rules=table.rules)
+    truth = _truth(plan, skills, table, truth_games, rng)
+    leads, pairs = truth - truth[:, None], ~np.eye(len(truth), dtype=bool)
+    rank = 1 + (leads < 0).sum(axis=1)
+    fixtures = itertools.chain.from_iterable(schedule.blocks(plan))
+    ids, block, bots = map(np.array, zip(*fixtures, strict=True))
+    chosen = counting(plan, replace(Outcomes.of([]), id=ids, bots=bots))
+    found: defaultdict[str, list[float]] = defaultdict(list)
+    for _ in range(runs):
+        games = _played(table, skills, bots[chosen], block[chosen], rng)
+        strength = estimate(plan, games, "points").among(plan.active)
+        low, high = strength.bounds()
+        found["points"].append(((low <= truth) & (truth <= high)).mean())
+        _, low, high = strength.gaps()
+        found["differences"].append(((low <= leads) & (leads <= high))[pairs].mean())
+        best, worst = strength.rank_ranges()
+        found["ranks"].append(((best <= rank) & (rank <= worst)).all())
+    return {key: float(np.mean(shares)) for key, shares in found.items()}
+
+
+def measure(scratch: Path) -> None:
+    rng = np.random.default_rng(0)
+    runs = {
+        f"{format}, {bots} bots, {blocks} blocks": simulation.planned(bots, blocks, 1.5, format)
+        for format, bots in (("round_robin", 4), ("round_robin", 20), ("gauntlet", 4))
+        for blocks in (6, 60)
+    }
+    runs["round_robin, 8 bots far apart, 60 blocks"] = simulation.planned(8, 60, 5, "round_robin")
+    runs["a season"] = seasons.planned(seasons.Season(), rng)
+    runs["a season of steep progress"] = seasons.planned(seasons.STEEP, rng)
+    tables = {
+        "standard": Table(),
+        "house rules": Table(HOUSE_RULES),
+        "forfeits": Table(forfeits=0.05),
+    }
+    for (name, run), (kind, table) in itertools.product(runs.items(), tables.items()):
+        shares = coverage(*run, table, 400)
+        figures = ", ".join(f"{key} {share:.1%}" for key, share in shares.items())
+        print(f"{name}, {kind}: {figures}", flush=True)
