@@ -114,12 +114,19 @@ class Workspace:
                 else:
                     path.unlink()
 
-    def install(self, bot: Contestant, nursery: Nursery, patrol: Patrol) -> Program:
-        """Makes the working copy, which a build and a bot with no sandbox may change."""
+    def install(
+        self, bot: Contestant, nursery: Nursery, patrol: Patrol, twin: Contestant | None = None
+    ) -> Program:
+        """Makes the working copy, which a build and a bot with no sandbox may change.
+
+        A `twin` has the same files, and its build is copied if it has one.
+        """
         folder, receipt = self._working_copy(bot), self._receipt(bot)
         if not (bot.build and self._is_whole(bot)):
             self._uninstall(bot)
-            if not self._take_build(bot):
+            if twin and self._is_whole(twin):
+                contents.write(contents.everything_in(self._working_copy(twin)), folder)
+            elif not self._take_build(bot):
                 members = contents.everything_in(self.folder / BOTS / bot.folder)
                 contents.write(members, folder)
                 mending.mend_run_bits(members, folder, (bot.build, bot.run))
@@ -168,11 +175,12 @@ class Workspace:
         self, bots: Sequence[Contestant], trial: _Trial = ProcessPlayer.greet
     ) -> list[Skipped]:
         """Builds all bots and puts them to the `trial`. Returns those that fail."""
+        twins = self._twins(bots)
 
         def one(bot: Contestant, nursery: Nursery, patrol: Patrol) -> Skipped | None:
             player = self.player(self.program(bot), nursery, patrol)
             try:
-                self.install(bot, nursery, patrol)
+                self.install(bot, nursery, patrol, twins.get(bot.folder))
                 trial(player)
                 return None
             except BrokenEntry as error:
@@ -185,7 +193,10 @@ class Workspace:
 
         for bot in bots:
             self._stock(bot)
-        return [failure for failure in in_parallel(one, bots, self.workers) if failure]
+        first = [bot for bot in bots if bot.folder not in twins]
+        later = [bot for bot in bots if bot.folder in twins]
+        tried = (each for wave in (first, later) for each in in_parallel(one, wave, self.workers))
+        return [failure for failure in tried if failure]
 
     def weed_out(
         self, bots: Sequence[Contestant], trial: _Trial = ProcessPlayer.greet
@@ -219,10 +230,21 @@ class Workspace:
     def _packages(self, bot: Contestant) -> str:
         return str(self.depot.folder_of(bot.packages)) if bot.packages else ""
 
+    def _twins(self, bots: Sequence[Contestant]) -> dict[str, Contestant]:
+        """By folder, an earlier bot whose build will do. A race has many that differ in options."""
+        firsts: dict[object, Contestant] = {}
+        found = {}
+        for bot in filter(self._has_movable_build, bots):
+            if (first := firsts.setdefault((bot.hash, bot.build, bot.packages), bot)) is not bot:
+                found[bot.folder] = first
+        return found
+
+    def _has_movable_build(self, bot: Contestant) -> bool:
+        return bool(bot.build) and self.equipment.sandbox.hides_the_path
+
     def _left_build(self, bot: Contestant) -> Path | None:
         """Where it lies between two workspaces, if it can be moved."""
-        movable = bot.build and self.equipment.sandbox.hides_the_path
-        return self.builds / bot.hash if self.builds and movable else None
+        return self.builds / bot.hash if self.builds and self._has_movable_build(bot) else None
 
     def _take_build(self, bot: Contestant) -> bool:
         if left := self._left_build(bot):
