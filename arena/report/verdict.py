@@ -208,6 +208,11 @@ def _on_an_open_run(analysis: Analysis) -> Iterator[str]:
             "More games a bot were asked for after results could be seen. That is peeking, and "
             "the intervals do not allow for it."
         )
+    if plan.rank_by == "points" and not plan.field:
+        yield (
+            "Points allow only in part for opponents who have since got much stronger, so the "
+            "intervals of early bots may be off."
+        )
     yield (
         "Entries have changed while this run was open, and each bot's latest version counts. "
         "Resubmitting can buy luck: whoever enters the same bot until it does well keeps its "

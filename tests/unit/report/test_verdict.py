@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import plan_of
+from helpers import plan_of, updated
 from msgspec import structs
 
 from arena.formats import schedule
@@ -71,3 +71,10 @@ def test_a_run_that_keeps_the_first_estimator_says_so_where_that_matters():
         return "earlier arena" in "".join(verdict.cautions(simulated(plan, [0] * bots, 1)))
 
     assert (noted(6, 1), noted(4, 1), noted(6, 2)) == (True, False, False)
+
+
+@pytest.mark.parametrize("rank_by", ["points", "score"])
+def test_an_open_run_by_points_says_that_early_bots_intervals_may_be_off(rank_by):
+    plan = structs.replace(updated(plan_of(5, 24), ["late"]), rank_by=rank_by)
+    noted = "early bots" in "".join(verdict.cautions(analyse(plan, [])))
+    assert noted == (rank_by == "points")
