@@ -29,15 +29,15 @@ class Truth:
     scores: Floats
     """Each candidate's true mean. The first is the first bot named."""
     matters: float = 0.5
-    disasters: bool = False
-    """True if candidates play alike but for rare blocks, all of whose games they lose outright."""
+    usual: Floats | None = None
+    """If given, what each scores in every block but for rare ones that it loses outright."""
 
     def draw(self, rng: np.random.Generator, blocks: int) -> Floats:
         """By block and candidate, the mean of four games."""
         shape = blocks, len(self.scores), 4
-        if self.disasters:
-            struck = rng.random(shape[:2]) < (self.scores.max() - self.scores) / 6
-            return np.where(struck, -3.0, 3.0)
+        if self.usual is not None:
+            struck = rng.random(shape[:2]) < (self.usual - self.scores) / (self.usual + 3)
+            return np.where(struck, -3.0, self.usual)
         # The chances of the four places lean by as much as gives the true mean.
         lean = (self.scores - self.scores.mean()) / self.matters
         edges = (0.25 + np.outer(lean, _SCORES) / 20).cumsum(axis=1)
@@ -135,11 +135,14 @@ TRUTHS: dict[str, Callable[[int], Truth]] = {
     "evenly spread over 1": _spread(1),
     "evenly spread over 0.5": _spread(0.5),
     "one ahead by the margin": lambda n: Truth(hardest(n), matters=0.6),
-    "the same, through rare disasters": lambda n: Truth(hardest(n), disasters=True),
+    "the same, through rare disasters": lambda n: Truth(3 + hardest(n), usual=np.full(n, 3.0)),
+    "the same, with rivals that usually look better": lambda n: Truth(
+        2.5 + hardest(n), usual=np.append(np.full(n - 1, 3.0), 2.5)
+    ),
 }
 
 
-def measure(scratch: Path, runs: int = 1000) -> None:
+def measure(scratch: Path, runs: int = 500) -> None:
     for name, make in TRUTHS.items():
         for candidates in (20, 60):
             truth = make(candidates)

@@ -1,33 +1,34 @@
 """Finds the best of many from their results on the same blocks. docs/statistics.md has the method.
 
-Only one kind of mistake can mislead it: that some rival does surely better against the truly best
-candidate than it should. That could drop the best, or end the race on one that is over the margin
-behind. So each of the K candidates gets a Kth of the 5%, and the pairs need no share of their own.
+For each two candidates, one bet is that the first is ahead of the second, and another that it is
+not behind by the margin. Only bets that should lose against the truly best candidate can mislead:
+they could drop it, or end the race on one that is over the margin behind. Fewer than K rivals make
+them, so together they reach K / 5% in under 5% of races, whatever the bots do.
+
+A comparison's normal mixture would be quicker on points. But among many rivals, one that is usually
+a little better and now and then far worse would often knock the best one out.
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtrit
 
-from arena.stats import sequential
 from arena.stats.outcomes import Floats
-from arena.stats.sequential import ALPHA, BLOCKS_PER_LOOK, Estimate, Scale
+from arena.stats.sequential import ALPHA, BLOCKS_PER_LOOK, Estimate, Scale, log_gains, mean_wealth
 
-# Most of a race's games are played by a few close candidates, far into it. A larger prior than a
-# comparison's makes the boundary tighter there, and costs the hopeless ones a few more blocks.
-_PRIOR_FACTOR = 3
 _FEWEST_CONFIRMING_LOOKS = 5
+# So many times a comparison's prior is about the square of one block that is lost outright.
+_CONFIRMING_PRIORS = 3
 
 
 class Elimination:
     """Candidates are numbered from 0, and a greater result is better."""
 
     def __init__(self, candidates: int, scale: Scale, margin: float) -> None:
-        prior, alpha = _PRIOR_FACTOR * scale.prior, 2 * scale.alpha / candidates
-        self._scale = replace(scale, prior=prior, alpha=alpha)
-        self._margin = margin
+        self._scale = scale
+        self._margin = min(margin, scale.reach * 0.999)
+        self._enough = math.log(candidates / ALPHA)
         self.verdict = "undecided"
         self.blocks = 0
         self.left = list(range(candidates))
@@ -35,8 +36,8 @@ class Elimination:
         """Each with the blocks that it has played."""
         self._results = np.empty((BLOCKS_PER_LOOK, candidates))
         self._sums = np.zeros(candidates)
-        self._squares = np.zeros((candidates, candidates))
-        """Of the differences, for each pair."""
+        self._ahead = self._not_behind = log_gains(np.zeros((candidates, candidates)), 0, scale)
+        """The logarithm of each gambler's wealth, by row against column, among those left."""
 
     @property
     def leader(self) -> int:
@@ -46,11 +47,13 @@ class Elimination:
     def look(self, results: Floats) -> None:
         """Takes a row for each of the next blocks, with a column for each candidate who is left."""
         self._record(results)
-        left = self.left
-        leads = self._sums[left, None] - self._sums[left]
-        sure = leads > sequential.boundary(self._squares[np.ix_(left, left)], self._scale)
-        self.dropped |= {left[each]: self.blocks for each in np.flatnonzero(sure.any(axis=0))}
-        self.left = [each for each in left if each not in self.dropped]
+        leads = results[:, :, None] - results[:, None, :]
+        ahead = self._ahead + log_gains(leads, 0, self._scale).sum(axis=0)
+        not_behind = self._not_behind + log_gains(leads, -self._margin, self._scale).sum(axis=0)
+        stays = np.logaddexp.reduce(mean_wealth(ahead), axis=0) < self._enough
+        self.dropped |= {self.left[each]: self.blocks for each in np.flatnonzero(~stays)}
+        self.left = [each for each in self.left if each not in self.dropped]
+        self._ahead, self._not_behind = ahead[stays][:, stays], not_behind[stays][:, stays]
         if len(self.left) == 1:
             self.verdict = "best"
         elif self._within_margin():
@@ -65,27 +68,16 @@ class Elimination:
         self._results[self.blocks : self.blocks + BLOCKS_PER_LOOK, self.left] = results
         self.blocks += BLOCKS_PER_LOOK
         self._sums[self.left] += results.sum(axis=0)
-        differences = results[:, :, None] - results[:, None, :]
-        self._squares[np.ix_(self.left, self.left)] += (differences**2).sum(axis=0)
 
     def _within_margin(self) -> bool:
         """As measured, all are within the margin of the leader, and surely none is further ahead.
 
         Without the first condition, a race would often end just before it has a clear winner.
         """
-        leader, margin, blocks, scale = self.leader, self._margin, self.blocks, self._scale
-        rivals = [each for each in self.left if each != leader]
-        leads = self._sums[leader] - self._sums[rivals]
-        # The mixture's part of the test below, from the sums alone. It spares most of the work.
-        squares = self._squares[leader, rivals] + 2 * margin * leads + blocks * margin**2
-        may_pass = leads + blocks * margin > sequential.boundary(squares, scale)
-        if leads.max() > blocks * margin or not may_pass.all():
-            return False
-        own = self.results_of(leader)
-        return all(
-            sequential.not_worse(own - self.results_of(rival), scale, margin)[-1]
-            for rival in rivals
-        )
+        leader = self.left.index(self.leader)
+        wealth = np.delete(mean_wealth(self._not_behind[leader]), leader)
+        spread = round(float(np.ptp(self._sums[self.left])), 6)
+        return spread <= self.blocks * self._margin and bool(wealth.min() >= self._enough)
 
 
 def confirming_blocks(raced: int) -> int:
@@ -100,6 +92,6 @@ def confirmed(differences: Floats, scale: Scale) -> Estimate:
     """
     blocks, mean = len(differences), float(differences.mean())
     squares = float(((differences - mean) ** 2).sum())
-    error = math.sqrt((squares + _PRIOR_FACTOR * scale.prior) / (blocks * (blocks - 1)))
+    error = math.sqrt((squares + _CONFIRMING_PRIORS * scale.prior) / (blocks * (blocks - 1)))
     reach = float(stdtrit(blocks - 1, 1 - ALPHA / 2)) * error
     return Estimate(mean, mean - reach, mean + reach, error)

@@ -11,12 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.stats.outcomes import Flags, Floats
+from arena.stats.outcomes import Floats
 
 ALPHA = 0.05
 BLOCKS_PER_LOOK = 6
 """One block for each order of the field."""
-_LOOKS = slice(BLOCKS_PER_LOOK - 1, None, BLOCKS_PER_LOOK)
 # The shares of its wealth that each of six gamblers puts at risk on every block.
 _STAKES = np.array([0.99, 0.9, 0.6, 0.35, 0.18, 0.08])
 
@@ -27,8 +26,6 @@ class Scale:
     """No block's difference is further from zero than this."""
     prior: float
     """About ten blocks' worth of variance. It affects the speed of a verdict, not its validity."""
-    alpha: float = ALPHA
-    """The chance that an interval ever misses the truth, half of it on each side."""
 
 
 @dataclass(frozen=True)
@@ -42,23 +39,21 @@ class Estimate:
 
 def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
     """The first verdict that any look gives, and the blocks that it took."""
-    sums = differences.cumsum()[_LOOKS]
-    winner = abs(sums) > boundary((differences**2).cumsum()[_LOOKS], scale)
-    equivalent = not_worse(differences, scale, margin) & not_worse(-differences, scale, margin)
+    looks = slice(BLOCKS_PER_LOOK - 1, None, BLOCKS_PER_LOOK)
+    sums = differences.cumsum()[looks]
+    winner = abs(sums) > _boundary((differences**2).cumsum()[looks], scale)
+    equivalent = np.ones(len(sums), dtype=bool)
+    for side in (differences, -differences):
+        gains = log_gains(side, -min(margin, scale.reach * 0.999), scale).cumsum(axis=0)[looks]
+        off = side + margin
+        equivalent &= _winnings(gains) >= 0
+        equivalent &= off.cumsum()[looks] > _boundary((off**2).cumsum()[looks], scale)
     decided = np.flatnonzero(winner | equivalent)
     if not len(decided):
         return "undecided", len(differences)
     look = int(decided[0])
     verdict = ("better" if sums[look] > 0 else "worse") if winner[look] else "equivalent"
     return verdict, (look + 1) * BLOCKS_PER_LOOK
-
-
-def not_worse(differences: Floats, scale: Scale, margin: float) -> Flags:
-    """By look, whether both tests rule out a true difference of minus the margin, or less."""
-    gains = _log_gains(differences, -min(margin, scale.reach * 0.999), scale)
-    off = differences + margin
-    by_mixture = off.cumsum()[_LOOKS] > boundary((off**2).cumsum()[_LOOKS], scale)
-    return by_mixture & (_winnings(gains.cumsum(axis=0)[_LOOKS], scale) >= 0)
 
 
 def estimate(differences: Floats, scale: Scale) -> Estimate:
@@ -73,16 +68,16 @@ def estimate(differences: Floats, scale: Scale) -> Estimate:
     return Estimate(float(differences.mean()), low, high, error if error > 1e-9 else None)
 
 
-def boundary(squares: Floats, scale: Scale) -> Floats:
-    """What a sum of differences must pass, given the sum of their squares, to be more than luck."""
+def _boundary(squares: Floats, scale: Scale) -> Floats:
     spread = squares + scale.prior
-    return np.asarray(np.sqrt(spread * np.log(spread / (scale.prior * scale.alpha**2))))
+    boundary: Floats = np.sqrt(spread * np.log(spread / (scale.prior * ALPHA**2)))
+    return boundary
 
 
 def _mixture_low(differences: Floats, scale: Scale) -> float:
     def evidence(mean: float) -> float:
         off = differences - mean
-        return float(off.sum() - boundary((off**2).sum(), scale))
+        return float(off.sum() - _boundary((off**2).sum(), scale))
 
     # Very far from the data the sum of squares outgrows the sum, so go outwards in steps.
     centre = float(differences.mean())
@@ -95,7 +90,7 @@ def _betting_low(differences: Floats, scale: Scale) -> float:
     values, counts = np.unique(differences, return_counts=True)
 
     def evidence(mean: float) -> float:
-        return float(_winnings(counts @ _log_gains(values, mean, scale), scale))
+        return float(_winnings(counts @ log_gains(values, mean, scale)))
 
     # At the very end of the range, a stake would be divided by zero.
     centre, outer = float(differences.mean()), -scale.reach * (1 - 1e-9)
@@ -104,16 +99,20 @@ def _betting_low(differences: Floats, scale: Scale) -> float:
     return -scale.reach
 
 
-def _log_gains(differences: Floats, mean: float, scale: Scale) -> Floats:
+def log_gains(differences: Floats, mean: float, scale: Scale) -> Floats:
     """By block and gambler, for bets that the true difference lies above `mean`."""
-    gains: Floats = np.log1p(np.outer((differences - mean) / (mean + scale.reach), _STAKES))
+    gains: Floats = np.log1p(((differences - mean) / (mean + scale.reach))[..., None] * _STAKES)
     return gains
 
 
-def _winnings(log_wealth: Floats, scale: Scale) -> Floats:
-    """By Ville's inequality, a fair bet takes this above zero with chance alpha / 2 at most."""
-    mean_wealth = np.logaddexp.reduce(log_wealth, axis=-1) - math.log(len(_STAKES))
-    return np.asarray(mean_wealth - math.log(2 / scale.alpha))
+def mean_wealth(log_wealth: Floats) -> Floats:
+    """Of all gamblers, as a logarithm too."""
+    return np.asarray(np.logaddexp.reduce(log_wealth, axis=-1) - math.log(len(_STAKES)))
+
+
+def _winnings(log_wealth: Floats) -> Floats:
+    """By Ville's inequality, a fair bet takes this above zero with chance ALPHA / 2 at most."""
+    return mean_wealth(log_wealth) - math.log(2 / ALPHA)
 
 
 def _root(evidence: Callable[[float], float], outside: float, inside: float) -> float:

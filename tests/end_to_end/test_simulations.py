@@ -106,7 +106,7 @@ def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["one ahead by the margin", "the same, through rare disasters"])
+@pytest.mark.parametrize("name", list(racing.TRUTHS)[-3:])
 def test_a_race_is_seldom_wrong_where_that_is_easiest(name):
     found = racing.raced(racing.TRUTHS[name](20), 200)
     assert max(found.wrong, found.best_dropped) <= 0.05

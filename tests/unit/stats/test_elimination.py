@@ -38,6 +38,11 @@ def test_more_rivals_ask_for_more_evidence():
     assert few.blocks < many.blocks
 
 
+def test_a_rival_that_usually_looks_better_is_given_time_for_its_disasters():
+    # One block in 13 that is lost outright would undo this lead.
+    assert (1 - 1 / 13) ** raced([2.5] + [3] * 19, noise=0).dropped[0] < 0.05
+
+
 def test_a_gain_that_never_varied_still_has_an_interval():
     gain = confirmed(np.zeros(confirming_blocks(6)), SCORE)
     assert -0.5 < gain.low < gain.difference == 0 < gain.high < 0.5
