@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from arena.errors import InputError, later_release
 from arena.formats import FORMATS
 from arena.formats.format import Format, Group
-from arena.store.plan import Fixture, Job, Plan, Stage
+from arena.store.plan import GAMES_PER_TABLE, Fixture, Job, Plan, Stage
 
 DEFAULT_GAMES_PER_BOT = 240
 MAX_GAMES = 10_000_000
@@ -16,6 +16,11 @@ MAX_GAMES = 10_000_000
 def format_of(plan: Plan) -> Format:
     if plan.format not in FORMATS:
         raise later_release(f"The run {plan.name}")
+    if len(plan.field) != 3 * FORMATS[plan.format].has_field:
+        raise InputError(
+            f"The format of the run {plan.name} does not fit its bots, so arena did not write it. "
+            "Ask for an unchanged copy."
+        )
     return FORMATS[plan.format]
 
 
@@ -58,14 +63,23 @@ def groups(plan: Plan, stage: Stage) -> Iterator[Group]:
     return format_of(plan).groups(plan.first_entrants, plan.seed)
 
 
-def blocks(plan: Plan, stage: Stage | None = None) -> Iterator[list[Fixture]]:
-    """Of one stage or of all, with the games that were called off."""
+def blocks(plan: Plan, stage: Stage | None = None, since: int = 0) -> Iterator[list[Fixture]]:
+    """Of one stage or of all, with the games that were called off.
+
+    Groups that end before the game `since` are left out, which spares seating them.
+    """
     format = format_of(plan)
     for each in [stage] if stage else plan.stages:
-        seated = (format.seat(group, plan.field) for group in groups(plan, each))
-        ids = itertools.count(each.games.start)
-        for block, games in zip(each.blocks, itertools.chain.from_iterable(seated), strict=False):
-            yield [Fixture(next(ids), block, bots) for bots in games]
+        first = each.games.start
+        for start, group in zip(
+            each.blocks[:: format.blocks_per_job], groups(plan, each), strict=False
+        ):
+            ids, tables = itertools.count(first), len(group) if plan.field else 1
+            first += format.blocks_per_job * GAMES_PER_TABLE * tables
+            if first > since:
+                numbers = range(start, each.blocks.stop)
+                for block, games in zip(numbers, format.seat(group, plan.field), strict=False):
+                    yield [Fixture(next(ids), block, bots) for bots in games]
 
 
 def settled(plan: Plan, stored: bytearray) -> bytearray:
@@ -108,4 +122,7 @@ def jobs_by_stage(plan: Plan, stored: bytearray) -> list[Iterator[Job]]:
                 if job := [fixture for fixture in lane if not done[fixture.id]]:
                     yield job
 
-    return [left(blocks(plan, stage)) for stage in unfinished(plan, stored)]
+    return [
+        left(blocks(plan, stage, done.find(0, stage.games.start)))
+        for stage in unfinished(plan, stored)
+    ]

@@ -128,16 +128,19 @@ class Store:
         if plan.shuffle_method != shuffle.METHOD:
             raise Unknown
         received.check_plan(self.folder, plan)
+        self._count_logs(plan)
+        return migration.of_plan(plan, self._format)
+
+    def _count_logs(self, plan: Plan) -> None:
         self._logged: Counter[int] = Counter()
         self._forfeits_logged: defaultdict[int, list[int]] = defaultdict(list)
         query = "SELECT game, forfeited, length(CAST(text AS BLOB)) FROM logs WHERE bot = ?"
         for bot in plan.playing if self._write else ():
-            for game, forfeited, size in database.execute(f"{query} ORDER BY game", [bot]):
+            for game, forfeited, size in self._database.execute(f"{query} ORDER BY game", [bot]):
                 if forfeited:
                     self._forfeits_logged[bot].append(game)
                 else:
                     self._logged[bot] += size
-        return migration.of_plan(plan, self._format)
 
     def __enter__(self) -> Self:
         return self
@@ -164,15 +167,12 @@ class Store:
             database.execute("UPDATE plan SET json = ?", [msgspec.json.encode(plan).decode()])
             _make_current(database)
             _add_files(database, len(self.plan.bots), files)
-            before = {games.start for games in self.plan.called_off}
-            newly_off = [games for games in plan.called_off if games.start not in before]
-            for games in filter(
-                None, [*newly_off, range(plan.last_game + 1, self.plan.last_game + 1)]
-            ):
+            if gone := _no_longer_held(self.plan, plan):
                 for table, game in (("games", "id"), ("logs", "game")):
                     among = f"{game} BETWEEN ? AND ? AND ({game} - ?) % ? = 0"
-                    values = games[0], games[-1], games[0], games.step
-                    database.execute(f"DELETE FROM {table} WHERE {among}", values)
+                    stretches = ((each[0], each[-1], each[0], each.step) for each in gone)
+                    database.executemany(f"DELETE FROM {table} WHERE {among}", stretches)
+                self._count_logs(plan)
         self.plan, self._format, self._has_files = plan, FORMAT, True
 
     def add(self, results: Iterable[Delivery]) -> list[Delivery]:
@@ -269,6 +269,12 @@ class Store:
             for game, text, forfeited in self._database.execute(query, [bot]):
                 # SQLite lets any column hold text, and the game's number goes into a file's name.
                 yield msgspec.convert((game, bot, text, bool(forfeited)), Log)
+
+
+def _no_longer_held(before: Plan, plan: Plan) -> list[range]:
+    known = {games.start for games in before.called_off}
+    newly_off = [games for games in plan.called_off if games.start not in known]
+    return list(filter(None, [*newly_off, range(plan.last_game + 1, before.last_game + 1)]))
 
 
 @contextmanager

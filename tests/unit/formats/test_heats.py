@@ -7,6 +7,7 @@ from helpers import plan_of
 from msgspec.structs import replace
 
 from arena.formats import schedule
+from arena.store.allowance import FORFEIT_LOGS
 from arena.store.database import Store, create
 from arena.store.plan import Delivery, Heats, Log, Question
 
@@ -55,3 +56,17 @@ def test_games_that_were_played_ahead_go_when_a_candidate_drops_out_and_stay_awa
         kept = {game for game, mark in enumerate(store.stored()) if mark}
         assert kept == {fixture.id for fixture in fixtures(after)}
         assert {log.game for log in store.logs(1)} == kept
+
+
+def test_the_logs_of_games_that_are_gone_leave_room_for_others(tmp_path):
+    before, after = race(Heats()), race(Heats((), {0: 6, 1: 6}))
+    games = [
+        Delivery(f.id, f.block, 1, b"", (Log(f.id, 4, "oops", True),)) for f in fixtures(before)
+    ]
+    create(tmp_path, before)
+    with Store(tmp_path, write=True) as store:
+        store.add(game for game in games if not after.holds(game.id))
+        store.replace_plan(after)
+        store.add(games)
+        first = sorted(fixture.id for fixture in fixtures(after))[:FORFEIT_LOGS]
+        assert [log.game for log in store.logs(4)] == first
