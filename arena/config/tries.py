@@ -50,8 +50,7 @@ def choices_of(tries: Mapping[str, Sequence[Any] | str]) -> dict[str, Choices]:
             f"A race tries {MOST_OPTIONS} options at most. Fix the others with --option."
         )
     reader = Reader()
-    lists = {key: given for key, given in tries.items() if not isinstance(given, str)}
-    typed = reader.typed(literals.tree(lists, "tries"))
+    typed = reader.typed(literals.tree(tries, "tries"))
     reader.finish()
     return {
         key: _read(key, given) if isinstance(given, str) else typed[key]
@@ -67,9 +66,9 @@ def _read(key: str, text: str) -> Choices:
         if not 0 < high - low < 1e300:
             raise InputError(f"{label}: in LOW:HIGH, LOW must be less than HIGH, as in 0:12.")
         return Interval(low, high)
-    if _MISSPELT_RANGE.fullmatch(text):
+    if any(_RANGE.fullmatch(each) or _MISSPELT_RANGE.fullmatch(each) for each in text.split(",")):
         raise InputError(
-            f"{label}: write a range as LOW:HIGH, such as 0:12, or list the values, such as "
+            f"{label}: write a range as LOW:HIGH, such as 0:12, or else list the values, such as "
             "0,6,12. Put a value in quotes if it is meant as text."
         )
     return _typed(text, label)

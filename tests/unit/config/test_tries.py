@@ -70,7 +70,8 @@ def test_a_vast_grid_is_sampled_and_never_walked():
     [
         ({"x": "5:1"}, None, "LOW must be less"),
         ({"x": "0:1e999"}, None, "does not fit"),
-        *(({"x": text}, None, "as LOW:HIGH") for text in ("0..5", "0-5", "0:10:2", "3:", ":3")),
+        *(({"x": text}, None, "as LOW:HIGH") for text in ("0..5", "0-5", "0:10:2", "3:", "0:4,8")),
+        ({"x\udcff": "1,2"}, None, "tries"),
         ({"x": ""}, None, "has no values"),
         ({"x": []}, None, "has no values"),
         ({"x": "1,,2"}, None, "--try x"),
