@@ -85,16 +85,14 @@ def refuse_broken(
         broken = [each for each in broken if each.name not in optional]
     if not broken or (can_go_on and course.skip_broken):
         return
-    # One mistyped option breaks all of a race's candidates in the same way.
-    alike = defaultdict(list)
-    for each in sorted(broken, key=_name):
-        alike[each.hash or each.name, each.full_reason].append(
-            with_options(each.name, each.options)
-        )
-    reports = [
-        f"{listing(bots, 3)}: {reason}".replace("\n", "\n    ")
-        for (_, reason), bots in alike.items()
-    ]
+    reasons = [(each.name, each.full_reason) for each in sorted(broken, key=_name)]
+    if course.stopping.heats:
+        # One mistyped option breaks all of a race's candidates in the same way.
+        alike = defaultdict(list)
+        for each in broken:
+            alike[each.full_reason].append(with_options(each.name, each.options))
+        reasons = [(listing(bots, 3), reason) for reason, bots in alike.items()]
+    reports = [f"{who}: {reason}".replace("\n", "\n    ") for who, reason in reasons]
     them, flag = "it" if len(broken) == 1 else "them", course.ways_out.skip
     way_out = f", or leave {them} out with {flag}" if can_go_on and flag else ""
     raise InputError(
