@@ -73,7 +73,7 @@ def _show_race(race: Race) -> None:
     headings, *rows = candidates.rows(race.candidates, race.tried, race.metric)
     table(headings, rows, left=[0, len(headings) - 1])
     show(f"The gap is to the first, in {METRIC_WORDS[race.metric]}, ± its standard error.\n")
-    if race.confirming_games:
+    if race.gain is not None:
         show(f"{race.winner} against {race.first}, on new shuffles. Positive is better.")
         _show_metrics(race, "gain")
 

@@ -137,8 +137,11 @@ def cautions(analysis: RaceAnalysis) -> Iterator[str]:
     if racing.all_alike:
         yield all_alike(racing)
     if racing.blocks != racing.last_block and analysis.complete:
-        what = "its gain was fully measured" if racing.heats.ended else "it had a verdict"
-        yield f"The race reached its most games before {what}. Resume it with a higher --max-games."
+        what = "its gain was measured" if racing.heats.ended else "it had a verdict"
+        yield (
+            f"The race reached its most games before {what}. To go on, give --resume and --out, "
+            f"and a --max-games well above {racing.games:,}."
+        )
 
 
 def _gain(plan: Plan, racing: Racing) -> str:

@@ -1,10 +1,14 @@
-"""Checks that a run's stages are what its updates had to give, and that no seed was known early."""
+"""Checks that a run's stages are what its updates had to give, and that no seed was known early.
+
+In a race, it checks who dropped out.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from arena.formats import stages
-from arena.store.plan import Plan
+from arena.stats.racing import Racing
+from arena.store.plan import Plan, StoredGame
 
 _SECRET = re.compile(f"[0-9a-f]{{{2 * stages.SECRET_BYTES}}}")
 
@@ -38,6 +42,19 @@ def problems(plan: Plan, stored: bytearray) -> Iterator[str]:
             if 1 in stored[first : last + 1] or not deserted:
                 yield f"{where} games {first} to {last} are called off, and should not be."
                 break
+
+
+def of_a_race(plan: Plan, games: Iterable[StoredGame]) -> Iterator[str]:
+    """After a kill, the plan may not yet have all that the games show."""
+    if not (said := plan.heats):
+        return
+    racing = Racing(plan)
+    for game in games:
+        racing.add(game)
+    found = racing.heats
+    same_end = (said.ended, said.winner) in ((0, 0), (found.ended, found.winner))
+    if not (same_end and said.dropped.items() <= found.dropped.items()):
+        yield "The race's drop-outs or its winner are not those that its games give."
 
 
 def remarks(plan: Plan) -> Iterator[str]:

@@ -25,6 +25,8 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
         raise InputError(f"A final needs a folder other than {out}. Give it a `name` of its own.")
     with Store(run) as store:
         plan, analysis = store.plan, analyse(store.plan, store.games())
+        if plan.heats:
+            raise InputError(f"final: {run} is a race, which has its winner. Give a tournament.")
         among = line_up.final.among
         eligible = [n for n in analysis.entered if among is None or plan.bots[n].name in among]
         if not fresh and _began_in_format_1(out):

@@ -55,6 +55,7 @@ def verify(run: Path, progress: Progress) -> Findings:
         found.remarks += audit.remarks(store.plan)
         unsound = list(itertools.islice(audit.problems(store.plan, store.stored()), MOST_PROBLEMS))
         unsound += itertools.islice(_game_problems(store, progress), MOST_PROBLEMS)
+        unsound = unsound or list(audit.of_a_race(store.plan, store.games()))
         found.problems += unsound
         if running or is_running(run):
             found.remarks.append(

@@ -98,8 +98,11 @@ class Racing:
         return self.blocks > before
 
     def gain(self, metric: str) -> Estimate | None:
-        """Of the winner over the first bot, on shuffles that had no part in choosing it."""
-        if not self._gains:
+        """Of the winner over the first bot, on shuffles that had no part in choosing it.
+
+        Its interval holds only at the length that was fixed, so there is none before that.
+        """
+        if not self._gains or self.blocks != self.last_block:
             return None
         differences = np.concatenate(self._gains)[:, METRICS.index(metric)]
         return confirmed(differences, scale_of(metric, self._plan.rules))

@@ -100,9 +100,10 @@ def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
             yield str(number), "a stage with games that the run lacks"
     if heats := plan.heats:
         candidates = heats.candidates(plan.first_entrants)
-        lengths = heats.ended, *heats.dropped.values()
-        if plan.updates or len(candidates) < 2 or min(lengths) < 0 or len(plan.field) != 3:
-            yield plan.name, "a race, which needs two candidates and a field"
+        judged = {*heats.dropped, heats.winner} if heats.ended else {*heats.dropped}
+        sound = len(candidates) > 1 and judged <= {*candidates} and plan.question
+        if plan.updates or not sound or min([heats.ended, *heats.dropped.values()]) < 0:
+            yield plan.name, "a race, which needs a question and must name only its own candidates"
     for time in filter(None, (plan.begun, *(update.at for update in plan.updates))):
         try:
             datetime.fromisoformat(time)

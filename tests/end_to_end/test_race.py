@@ -10,7 +10,7 @@ import pages
 import pexpect
 import pytest
 import zoo
-from helpers import ARENA, Heard, cli, needs, rows, unpack, wait_for, write
+from helpers import ARENA, Heard, cli, edit_store, needs, rows, unpack, wait_for, write
 from pages import cells, on_every_screen
 
 from arena import api
@@ -103,8 +103,9 @@ def test_one_seed_gives_one_race_with_two_workers_and_however_it_is_stopped(whol
 @pytest.mark.slow
 def test_two_workers_alone_and_a_budget_that_ends_in_the_confirmation(whole, bench):
     words = [*WORDS, "--out", "out", "--resume", "-j", "2"]
-    said = cli(*words, "--max-games", whole.games_played - 50).stdout
-    assert "before its gain was fully measured" in said
+    cut = cli(*words, "--max-games", whole.games_played - 50, "--expect", "better", code=1)
+    assert "before its gain was measured" in cut.stdout
+    assert cut.stderr.endswith("Raise --max-games.\n")
     assert stored("out") == whole.games_played - 96
     cli(*words)
     cli(*WORDS, "--out", "two", "-j", 2)
@@ -190,6 +191,40 @@ def test_a_terminal_gets_a_live_table(bench):
     child.expect(r"careless #3 +1 +\d+ .* dropped")
     child.expect("is the best of 3")
     child.expect(pexpect.EOF)
+
+
+@pytest.mark.slow
+def test_a_first_bot_that_has_dropped_out_returns_to_be_measured(bench):
+    for name, slips in (("worst", "1"), ("best", "0"), ("fair", "0.5")):
+        write(f"{name}.py", zoo.CARELESS.replace("0.6", slips))
+    same = {"config": "one.yaml", "seed": 1, "field": ["duck"] * 3}
+    one, two = (api.race(["worst.py", "best.py", "fair.py"], workers=n, **same) for n in (1, 2))
+    games = dict(zip(one.candidates["bot"], one.candidates["games"], strict=True))
+    assert (one.winner, games["worst"] < games["best"], one.low > 0) == ("best", True, True)
+    assert files(one.folder) == files(two.folder)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "code", "said"),
+    [
+        ("$.heats.winner", 2, 1, "drop-outs or its winner"),
+        ("$.heats.dropped.2", 6, 1, "drop-outs or its winner"),
+        ("$.heats.winner", 99, 2, "arena did not write that"),
+        ("$.question", None, 2, "arena did not write that"),
+        ("$.format", "round_robin", 2, "does not fit its bots"),
+    ],
+)
+def test_a_race_whose_plan_was_edited_does_not_verify(path, value, code, said, home):
+    unpack("format-2-race", home)
+    edit_store("race", "UPDATE plan SET json = json_set(json, ?, ?)", path, value)
+    result = cli("verify", "race", code=code)
+    assert said in result.stdout + result.stderr
+
+
+def test_a_race_has_no_final(home):
+    unpack("format-2-race", home)
+    with pytest.raises(InputError, match="is a race"):
+        api.run({"final": {"of": "race", "top": 1}})
 
 
 def test_a_stored_race_opens_verifies_and_is_complete(home):
