@@ -241,12 +241,15 @@ def run(bot: Bot | type[Bot]) -> None:
             else:
                 _reply(replies, player, {"id": request, "card": card})
         else:
-            fields = _handle(player, message)
+            if message["type"] == "game_start":
+                random.seed(f"module {message['seed']}")
+            fields = handle(player, message)
             if "id" in message:
                 _reply(replies, player, {"id": message["id"], **fields})
 
 
-def _handle(bot: Bot, message: dict[str, Any]) -> dict[str, Any]:
+def handle(bot: Bot, message: dict[str, Any]) -> dict[str, Any]:
+    """For arena's own use: gives a bot any message but `play`, and returns its reply's fields."""
     kind = message["type"]
     if kind == "pass":
         cards = bot.pass_cards(PassView(message))
@@ -255,7 +258,6 @@ def _handle(bot: Bot, message: dict[str, Any]) -> dict[str, Any]:
         bot.deal_end(message)
     elif kind == "game_start":
         bot.rng.seed(message["seed"])
-        random.seed(f"module {message['seed']}")
         bot.game_start(message["seat"])
     elif kind == "game_end":
         bot.game_end(message)

@@ -3,7 +3,9 @@
 import ast
 from pathlib import Path
 
-NAMES = ("random", "duck", "heuristic", "moon", "expert")
+CHEAP = ("random", "duck", "heuristic", "moon")
+"""Each is one file with a class of its name. It is quick, prints nothing and needs no package."""
+NAMES = (*CHEAP, "expert")
 
 
 def path_of(name: str) -> Path:

@@ -30,6 +30,8 @@ class Setup(Struct, frozen=True):
     programs: dict[int, Program]
     """Of the bots that have yet to play, by their places in the plan."""
     idle_room: IdleRoom
+    residents: dict[int, str]
+    """Those that may play inside the worker, each with the name of the built-in that it is."""
 
     def seed_of(self, block: int) -> str:
         return self.seeds[bisect(self.seeds, block, key=lambda stage: stage[0]) - 1][1]

@@ -15,11 +15,12 @@ import multiprocess
 from msgspec import ValidationError
 from multiprocess.connection import wait
 
+from arena.entries import builtin, sources
 from arena.errors import HostError
 from arena.host import capacity
 from arena.host.os import start_helper
 from arena.host.workspace import Workspace
-from arena.store.plan import Job, Log, Plan
+from arena.store.plan import Contestant, Job, Log, Plan
 from arena.workers.messages import (
     OUT_OF_MEMORY,
     Breakdown,
@@ -34,14 +35,29 @@ _PATIENCE_S = 15
 
 
 def setup_for(plan: Plan, bots: Iterable[int], workspace: Workspace) -> Setup:
+    programs = {bot: workspace.program(plan.bots[bot]) for bot in bots}
     return Setup(
         [(stage.blocks.start, stage.seed) for stage in plan.stages],
         plan.rules,
         plan.limits,
         workspace.equipment.sandbox,
-        {bot: workspace.program(plan.bots[bot]) for bot in bots},
+        programs,
         capacity.idle_room(plan.limits, workspace.workers),
+        {bot: name for bot in programs if (name := resident_name(plan.bots[bot]))},
     )
+
+
+def resident_name(bot: Contestant) -> str | None:
+    """The installed bot that may play inside a worker in this one's place, if there is one.
+
+    A plan can claim anything, so it only ever chooses among arena's own files.
+    """
+    if bot.builtin and not (bot.ranked or bot.build):
+        for name in builtin.CHEAP:
+            path = builtin.path_of(name)
+            if bot.run == ("python", path.name) and bot.hash == sources.digest(path):
+                return name
+    return None
 
 
 class _Worker:

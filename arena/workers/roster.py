@@ -1,13 +1,16 @@
-"""The bot processes of one worker. They outlive games, but none plays two games of one block."""
+"""The players of one worker. Processes outlive games, but none plays two games of one block."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from arena import protocol
 from arena.host.capacity import TASKS_AROUND_A_BOT
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
 from arena.store.plan import Fixture, Log
 from arena.workers.messages import Setup
+from arena.workers.resident import ResidentPlayer, installed
 
 _PATROL_S = 0.05
 _IDLE_PATROL_S = 0.5
@@ -33,6 +36,12 @@ class Roster:
         self._idle: list[_Kept] = []
         """The longest idle first."""
         self._patrolled = self._idle_patrolled = time.monotonic()
+        self._residents: dict[int, ResidentPlayer] = {}
+        for bot, name in setup.residents.items():
+            hello = protocol.hello(setup.rules, setup.limits, setup.programs[bot].options)
+            # One that refuses its options is left to a process, whose forfeit says why.
+            with suppress(SystemExit):
+                self._residents[bot] = ResidentPlayer(installed(name), hello, self.patrol)
 
     def dismiss(self) -> list[Log]:
         """Lets the bots end by themselves, and returns what each printed after its last game."""
@@ -48,7 +57,7 @@ class Roster:
                 logs.append(Log(kept.last_game, kept.bot, text, forfeited=False))
         return logs
 
-    def seat(self, fixture: Fixture) -> list[ProcessPlayer]:
+    def seat(self, fixture: Fixture) -> list[ProcessPlayer | ResidentPlayer]:
         """Players for one game. They must not be used once this is called again."""
         self._patrol_idle()
         for kept in self._seated:
@@ -57,9 +66,10 @@ class Roster:
                 self._idle.append(kept)
             else:
                 kept.player.kill()
-        self._seated = [self._take(bot, fixture) for bot in fixture.bots]
+        self._seated = []
+        players = [self._residents.get(bot) or self._take(bot, fixture) for bot in fixture.bots]
         self._trim()
-        return [kept.player for kept in self._seated]
+        return players
 
     def patrol(self) -> None:
         now = time.monotonic()
@@ -76,7 +86,7 @@ class Roster:
             for kept in self._idle:
                 kept.player.watch()
 
-    def _take(self, bot: int, fixture: Fixture) -> _Kept:
+    def _take(self, bot: int, fixture: Fixture) -> ProcessPlayer:
         for kept in reversed(self._idle):
             if kept.bot == bot and fixture.block not in kept.blocks:
                 self._idle.remove(kept)
@@ -90,7 +100,8 @@ class Roster:
             kept = _Kept(bot, player, fixture.id)
         kept.blocks.add(fixture.block)
         kept.last_game = fixture.id
-        return kept
+        self._seated.append(kept)
+        return kept.player
 
     def _trim(self) -> None:
         room, usages = self._setup.idle_room, [kept.player.usage for kept in self._idle]

@@ -12,7 +12,19 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 import zoo
-from helpers import ARENA, Heard, cli, csv_files, needs, processes_of, rows, stored, wait_for, write
+from helpers import (
+    ARENA,
+    ROOT,
+    Heard,
+    cli,
+    csv_files,
+    needs,
+    processes_of,
+    rows,
+    stored,
+    wait_for,
+    write,
+)
 
 from arena import api
 from arena.errors import HostError
@@ -242,3 +254,18 @@ def test_an_update_plays_on_a_cluster_which_gets_only_the_bots_that_it_needs(san
         assert len(list(home.glob("far/**/archives/*"))) == 2
     assert "Verified 72 of 72" in cli("verify", "results/cup").stdout
     assert "totals" in (home / "results/cup/logs/bee.v2/output.log").read_text()
+
+
+@pytest.mark.slow
+def test_a_worker_with_other_built_in_bots_plays_the_runs_own(home):
+    """Its `duck` is the run's, and plays inside it. Its `moon` is not, and must not play."""
+    other = home / "other"
+    for name in ("arena", "bots"):
+        shutil.copytree(ROOT / name, other / name)
+    moon = other / "bots/moon_bot.py"
+    moon.write_text(moon.read_text().replace("return duck(view)", "return view.legal[0]"))
+    write("cup.yaml", "bots: [random]\nformat: gauntlet\nfield: [duck, moon, heuristic]\nseed: 5")
+    here = api.run("cup.yaml", out="here", games=24, workers=1, progress=Heard())
+    with scheduler(home / "s") as (address, _), worker(home / "w", address, PYTHONPATH=str(other)):
+        there = api.run("cup.yaml", out="there", games=24, cluster=address, progress=Heard())
+    assert list(there.records()) == list(here.records())

@@ -1,0 +1,93 @@
+"""A cheap bot of arena's own as the referee's Player, inside the worker and under no limits.
+
+It gets what its process would get, as copies, since the referee's messages are its own state.
+"""
+
+from collections.abc import Callable, Sequence
+from time import perf_counter
+from typing import Any
+
+import msgspec
+
+from arena import protocol, sdk
+from arena.entries import builtin
+from arena.faults import Forfeit
+from arena.hearts.cards import NUMBERS
+from arena.hearts.player import Message
+from arena.host.channel import QUICK_MS
+
+_QUICK_S = QUICK_MS / 1000
+
+
+def installed(name: str) -> sdk.Bot:
+    """Made from the file that came with arena, and never from a run's copy."""
+    path, names = builtin.path_of(name), dict[str, Any](__name__=name)
+    exec(compile(path.read_bytes(), path, "exec"), names)
+    bot: sdk.Bot = names[name.title()]()
+    return bot
+
+
+class ResidentPlayer:
+    starting_s = 0.0
+
+    def __init__(self, bot: sdk.Bot, hello: Message, patrol: Callable[[], None]) -> None:
+        """Raises SystemExit if the bot refuses its options."""
+        self._bot = bot
+        self._patrol = patrol
+        self._view: Message = {}
+        """The bot's copy for this deal, which is brought up to date at each of its turns."""
+        self.think_times_s: list[float] = []
+        self.tell(hello)
+
+    def start(self, message: Message) -> None:
+        self.think_times_s = []
+        self.tell(message)
+
+    def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
+        own, began = _as_sent(view), perf_counter()
+        cards = sdk.handle(self._bot, own)["cards"]
+        self.think_times_s.append(perf_counter() - began)
+        return [NUMBERS[card] for card in cards], self._take_note()
+
+    def choose_card(self, view: Message) -> tuple[int, str]:
+        own, bot = self._view, self._bot
+        if own:
+            for trick in view["tricks"][len(own["tricks"]) :]:
+                own["tricks"].append({**trick, "cards": [*trick["cards"]]})
+            own["hand"], own["legal"] = [*view["hand"]], [*view["legal"]]
+            own["trick"], own["points"] = [*view["trick"]], [*view["points"]]
+            own["leader"], own["hearts_broken"] = view["leader"], view["hearts_broken"]
+        else:
+            own = self._view = _as_sent(view)
+        began = perf_counter()
+        card = bot.play(sdk.PlayView(own))
+        self.think_times_s.append(taken_s := perf_counter() - began)
+        # It is slow only if something else has the core, which may be a bot out of its turn.
+        if taken_s > _QUICK_S:
+            self._patrol()
+        return NUMBERS[card], bot.note and self._take_note()
+
+    def tell(self, message: Message) -> None:
+        self._view = {}
+        # Copying a deal's tricks takes as long as a move, and most bots never look at them.
+        if message["type"] != "deal_end" or type(self._bot).deal_end is not sdk.Bot.deal_end:
+            sdk.handle(self._bot, _as_sent(message))
+
+    def finish(self) -> None:
+        pass
+
+    def dismiss(self, forfeit: Forfeit) -> None:
+        pass
+
+    def take_log(self) -> str:
+        """None of these bots prints."""
+        return ""
+
+    def _take_note(self) -> str:
+        note, self._bot.note = self._bot.note, ""
+        return note and protocol.note_of(protocol.Reply(0, note=note))
+
+
+def _as_sent(message: Message) -> Message:
+    copy: Message = msgspec.json.decode(protocol.encode(message))
+    return copy

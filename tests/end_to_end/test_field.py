@@ -1,0 +1,99 @@
+"""A field of arena's cheap bots plays inside the worker, and no game shows it."""
+
+from pathlib import Path
+
+import pytest
+from helpers import HOUSE, Heard, run, unpack, write
+from msgspec.structs import replace
+
+from arena import api
+from arena.config import lineup
+from arena.config.settings import Conditions
+from arena.entries import builtin
+from arena.hearts.rules import Rules
+from arena.host import admission
+from arena.host.workspace import Workspace
+from arena.limits import Limits
+from arena.runs.verify import verify
+from arena.store.database import Store, decode_game
+from arena.store.plan import Fixture, Plan
+from arena.workers.pool import Pool, setup_for
+from arena.workers.queue import JobQueue
+
+MARKED = "from arena.sdk import *\nclass B(Bot):\n def play(self, view):\n"
+MARKED += "  self.note = 'the copy'\n  return view.legal[0]\nrun(B)\n"
+
+
+def games_of(sandboxed, folder, field, edit=lambda bot: bot, rules=Rules(target=1), marked=False):
+    """Of `duck` against this field. A `marked` bot's copy says that it is one, at each move."""
+    workspace = Workspace(folder, Conditions(rules, Limits()), sandboxed, 1)
+    bots = admission.admit(workspace, [lineup.built_in("duck"), *lineup.as_field(field)])
+    for copy in folder.glob("bots/*/*.py") if marked else ():
+        copy.write_text(MARKED)
+    workspace.try_out(bots)
+    plan = Plan("cup", "gauntlet", "s", rules, Limits(), tuple(map(edit, bots)), 3)
+    job = [Fixture(n, n, tuple((seat + n) % 4 for seat in range(4))) for n in (1, 2, 3)]
+    with Pool(setup_for(plan, range(4), workspace), 1) as pool:
+        delivered = [game for batch in JobQueue([job]).play(pool) for game in batch]
+    return [decode_game(each.game) for each in delivered], [each.logs for each in delivered]
+
+
+def as_outsider(bot):
+    return replace(bot, builtin=False)
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "rules"),
+    [
+        (("random", "duck", "moon"), {}, Rules()),
+        (("heuristic", "random", "moon"), {"moon_alarm": 2, "void_bonus": 1e308}, HOUSE),
+        (("heuristic", "random", "moon"), {"no_such": 1}, Rules(target=1)),
+    ],
+)
+def test_games_are_those_that_processes_play(sandboxed, home, names, options, rules):
+    field = [lineup.named(name, options) for name in names]
+    inside, logs = games_of(sandboxed, home / "inside", field, rules=rules)
+    outside, their_logs = games_of(sandboxed, home / "outside", field, as_outsider, rules)
+    assert ([game.record for game in inside], logs) == ([g.record for g in outside], their_logs)
+    assert {bool(game.record.faults) for game in inside} == {"no_such" in options}
+
+    def turns(games):
+        return [sum(each.buckets.values()) for game in games for each in game.think_times]
+
+    assert turns(inside) == turns(outside)
+
+
+def test_only_the_installed_file_runs_in_the_worker_whatever_a_plan_claims(sandboxed, home):
+    def edit(bot):
+        return replace(bot, hash="an earlier release's") if bot.name == "field-3" else bot
+
+    field = [lineup.built_in("duck"), lineup.named(builtin.path_of("duck")), lineup.named("duck")]
+    games, _ = games_of(sandboxed, home, field, edit, marked=True)
+    assert {game.bots[note.seat] for game in games for note in game.record.notes} == {0, 2, 3}
+
+
+def test_bad_options_of_the_field_are_refused(home):
+    field = "field: [{path: heuristic, options: {no_such: 1}}, duck, moon]"
+    with pytest.raises(api.InputError, match="bad option no_such"):
+        run(f"bots: [duck]\nformat: gauntlet\n{field}")
+
+
+@pytest.mark.slow
+def test_a_comparison_that_began_with_earlier_built_ins_goes_on(home):
+    unpack("format-2-default-field", home)
+    asked = {"config": "season.yaml", "seed": "sample", "max_games": 16, "workers": 1}
+    for out in ("half", "new"):
+        api.compare("duck", "heuristic", **asked, out=out, resume=True, progress=Heard())
+        assert list(api.load(out).records()) == list(api.load("whole").records())
+
+
+def test_a_gauntlet_that_began_with_earlier_built_ins_takes_an_update(home):
+    unpack("format-2-default-field", home)
+    with Store(Path("season")) as store:
+        before = store.plan.bots
+    config = Path("season.yaml").read_text().replace("[duck,", "[duck, random,")
+    later = api.run(write("season.yaml", config), out="season", update=True, progress=Heard())
+    with Store(Path("season")) as store:
+        assert [bot.hash for bot in store.plan.bots[:-1]] == [bot.hash for bot in before]
+    assert (later.complete, len(later.faults), len(later.games)) == (True, 0, 4 * 72)
+    assert verify(later.folder, Heard()).problems == []

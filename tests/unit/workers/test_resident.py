@@ -1,0 +1,109 @@
+import json
+import random
+
+import pytest
+from helpers import HOUSE, Scribe, game_of, write
+from msgspec.structs import replace
+
+from arena import protocol, sdk
+from arena.config import lineup
+from arena.entries import builtin
+from arena.hearts.rules import Rules
+from arena.host.admission import examine
+from arena.limits import Limits
+from arena.workers import resident
+from arena.workers.pool import resident_name
+from arena.workers.resident import ResidentPlayer, installed
+
+
+def seated(bot, rules=Rules(), patrol=lambda: None):
+    return ResidentPlayer(bot, protocol.hello(rules, Limits(), {}), patrol)
+
+
+def as_field(entry):
+    return examine(lineup.as_field([entry])[0], (), set())
+
+
+class Listener(sdk.Bot):
+    """Chooses as a Scribe does."""
+
+    def setup(self):
+        self.dice, self.heard = random.Random(0), []
+
+    def hear(self, message):
+        self.heard.append(json.dumps(message, sort_keys=True))
+
+    deal_end = game_end = hear
+
+    def pass_cards(self, view):
+        cards = self.dice.sample(view.hand, 3)
+        self.hear(vars(view))
+        return cards
+
+    def play(self, view):
+        card = self.dice.choice(view.legal)
+        self.hear(vars(view))
+        return card
+
+
+class Vandal(Listener):
+    def hear(self, held):
+        for each in held.values() if isinstance(held, dict) else held:
+            if isinstance(each, dict | list):
+                self.hear(each)
+        if isinstance(held, list):
+            held.clear()
+
+    deal_end = game_end = hear
+
+
+@pytest.mark.parametrize("rules", [Rules(), HOUSE])
+def test_a_resident_hears_what_the_referee_says(rules):
+    scribe, bot = Scribe(), Listener()
+    player = seated(bot, rules)
+    for block in (1, 2):
+        game_of([scribe, *map(Scribe, (1, 2, 3))], rules, block)
+        turns = len(bot.heard)
+        record = game_of([player, *map(Scribe, (1, 2, 3))], rules, block)
+    said = [eval(text) for text in scribe.heard if "game_start" not in text]
+    assert bot.heard == [json.dumps(message, sort_keys=True) for message in said]
+    assert len(player.think_times_s) == len(bot.heard) - turns - len(record.deals) - 1
+    assert min(player.think_times_s) > 0
+
+
+def test_a_resident_shares_no_list_with_the_referee():
+    plain, others = [*map(Scribe, range(4))], [*map(Scribe, (1, 2, 3))]
+    assert game_of([seated(Vandal()), *others]) == game_of(plain)
+    assert [each.heard for each in others] == [each.heard for each in plain[1:]]
+
+
+def test_residents_leave_the_workers_random_module_alone():
+    before = random.getstate()
+    game_of([seated(installed(name)) for name in builtin.CHEAP])
+    assert random.getstate() == before
+
+
+def test_the_others_are_watched_when_a_resident_is_kept_from_the_core(monkeypatch):
+    patrols = []
+    for step_s in (0.001, 0.02):
+        assert not patrols
+        clock = (step_s * tick for tick in range(10_000))
+        monkeypatch.setattr(resident, "perf_counter", clock.__next__)
+        game_of([seated(Listener(), patrol=lambda: patrols.append(1)), *map(Scribe, (1, 2, 3))])
+    assert patrols
+
+
+def test_only_the_installed_cheap_bots_of_a_field_are_residents(home):
+    field = {name: as_field(lineup.built_in(name)) for name in builtin.NAMES}
+    assert [resident_name(bot) for bot in field.values()] == [*builtin.CHEAP, None]
+    copy = as_field(lineup.named(write("duck_bot.py", builtin.path_of("duck").read_bytes())))
+    assert (copy.hash, copy.run) == (field["duck"].hash, field["duck"].run)
+    others = [
+        copy,
+        examine(lineup.house_bots(3, [])[0], (), set()),
+        replace(field["duck"], ranked=True),
+        replace(field["duck"], hash=field["moon"].hash),
+        replace(field["duck"], run=("python", "-c", "pass")),
+        replace(field["duck"], build=("make",)),
+    ]
+    assert [resident_name(bot) for bot in others] == [None] * len(others)
