@@ -20,7 +20,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from arena.hearts import cards as _cards
-from arena.hearts.deal import Deal, winning_index
+from arena.hearts.deal import Deal
 from arena.hearts.rules import Rules, settle
 
 __all__ = [
@@ -55,17 +55,28 @@ def suit(card: str) -> str:
 
 def points(card: str) -> int:
     """13 for the queen of spades, 1 for a heart, otherwise 0."""
-    return 13 if card == "QS" else int(card[1] == "H")
+    return 13 if card == "QS" else 1 if card[1] == "H" else 0
 
 
 def of_suit(cards: Iterable[str], suit: str) -> list[str]:
     """The cards of one suit, in the order given."""
-    return [card for card in cards if card[1] == suit]
+    # Before Python 3.12, a comprehension takes far longer over so few cards.
+    found = []
+    for card in cards:
+        if card[1] == suit:
+            found.append(card)
+    return found
 
 
 def winning_card(trick: Sequence[str]) -> str:
     """The card that takes a trick, or that is winning it so far."""
-    return trick[winning_index([_cards.NUMBERS[card] for card in trick])]
+    if len(trick) == 0:
+        raise ValueError("no card is winning an empty trick")
+    best = trick[0]
+    for card in trick:
+        if _RANKS[card] > _RANKS[best] and card[1] == best[1]:
+            best = card
+    return best
 
 
 class Trick(NamedTuple):
@@ -105,34 +116,54 @@ class PlayView(PassView):
     hearts_broken: bool
     points: list[int]
 
+    # These are worked out at each use and never kept, since a bot may change what it is given.
+
     @property
     def tricks(self) -> list[Trick]:
         """The finished tricks of this deal."""
-        return [Trick(t["leader"], t["cards"], t["winner"]) for t in self.__dict__["tricks"]]
+        # Calling Trick would take twice as long.
+        new, tricks = tuple.__new__, self.__dict__["tricks"]
+        return [new(Trick, (t["leader"], t["cards"], t["winner"])) for t in tricks]
 
     @property
     def played(self) -> list[tuple[int, str]]:
         """Every card played in this deal with its seat, in order, the open trick included."""
-        tricks = [*self.tricks, Trick(self.leader, self.trick, self.leader)]
-        return [((t.leader + i) % 4, card) for t in tricks for i, card in enumerate(t.cards)]
+        played = []
+        for trick in self._with_open_trick():
+            seat = trick["leader"]
+            for card in trick["cards"]:
+                played.append((seat % 4, card))
+                seat += 1
+        return played
 
     @property
     def unseen(self) -> list[str]:
         """The cards that the other three still hold."""
-        seen = {card for trick in self.__dict__["tricks"] for card in trick["cards"]}
-        seen.update(self.hand, self.trick)
-        return [card for card in DECK if card not in seen]
+        seen = [*self.hand, *self.trick]
+        for trick in self.__dict__["tricks"]:
+            seen += trick["cards"]
+        left = _RANKS.copy()
+        for card in seen:
+            left.pop(card, None)
+        return list(left)
 
     @property
     def voids(self) -> list[set[str]]:
         """By seat, the suits that it has failed to follow."""
         voids: list[set[str]] = [set(), set(), set(), set()]
-        played = self.played
-        for move, (seat, card) in enumerate(played):
-            led = played[move - move % 4][1][1]
-            if card[1] != led:
-                voids[seat].add(led)
+        move, led = 0, ""
+        for trick in self._with_open_trick():
+            first = move
+            for card in trick["cards"]:
+                if move % 4 == 0:
+                    led = card[1]
+                elif card[1] != led:
+                    voids[(trick["leader"] + move - first) % 4].add(led)
+                move += 1
         return voids
+
+    def _with_open_trick(self) -> list[dict[str, Any]]:
+        return [*self.__dict__["tricks"], {"leader": self.leader, "cards": self.trick}]
 
 
 class Position:

@@ -19,11 +19,6 @@ _SUIT_OF = tuple(SUIT_MASKS[card // 13] for card in range(52))
 _BARRED_ON_FIRST_TRICK = {"none": POINT_CARDS, "queen": HEARTS, "any": 0}
 
 
-def winning_index(trick: Sequence[int]) -> int:
-    """Where the highest card of the led suit lies in a trick, whole or begun."""
-    return trick.index(max(card for card in trick if _SUIT_OF[card] == _SUIT_OF[trick[0]]))
-
-
 class Deal:
     """Starts from the hands after the pass. `play` trusts its caller to have asked `legal`."""
 

@@ -38,3 +38,40 @@ def test_card_helpers():
     assert [sdk.rank(card) for card in ("2C", "TH", "AS")] == [2, 10, 14]
     assert sum(map(sdk.points, sdk.DECK)) == 26
     assert sdk.winning_card(["9D", "AS", "JD"]) == "JD"
+    with pytest.raises(ValueError, match="empty"):
+        sdk.winning_card([])
+
+
+def test_the_winning_card_is_the_referees():
+    for deal in game_of([Scribe(seat) for seat in range(4)]).deals:
+        for number, leader in enumerate([deal.leader, *deal.winners[:-1]]):
+            trick = [NAMES[card] for card in deal.plays[4 * number : 4 * number + 4]]
+            assert sdk.winning_card(trick) == trick[(deal.winners[number] - leader) % 4]
+
+
+def second_trick():
+    first = {"leader": 3, "cards": ["2C", "AC", "9D", "3C"], "winner": 0}
+    return sdk.PlayView({"hand": ["4C", "QS"], "leader": 0, "trick": ["2S"], "tricks": [first]})
+
+
+def test_a_bot_may_change_what_a_view_has_worked_out():
+    view = second_trick()
+    view.voids[1].clear()
+    for name in ("tricks", "played", "unseen", "voids"):
+        getattr(view, name).clear()
+        assert getattr(view, name) == getattr(second_trick(), name) != []
+    assert view.voids == [set(), {"C"}, set(), set()]
+    assert vars(view) == vars(second_trick())
+
+
+def test_a_view_follows_a_bots_changes_to_its_fields():
+    view = second_trick()
+    before = view.unseen, view.played, view.voids
+    view.hand.remove("QS")
+    view.hand += ["2C", "no card"]
+    view.trick.append("2H")
+    assert set(view.unseen) ^ set(before[0]) == {"QS", "2H"}
+    assert view.played == [*before[1], (1, "2H")]
+    assert view.voids[1] == {"C", "S"}
+    view.tricks[0].cards[2] = "5C"
+    assert (view.voids[1], "9D" in view.unseen, view.played[2]) == ({"S"}, True, (1, "5C"))
