@@ -1,5 +1,7 @@
 """Tries to shoot the moon when its hand allows, and otherwise ducks."""
 
+from bisect import bisect
+
 from arena.sdk import Bot, PassView, PlayView, of_suit, points, rank, run, suit, winning_card
 
 # The most losers that it will attempt a moon with, before and after the pass.
@@ -8,6 +10,10 @@ LOSERS_TO_PLAY = 3
 
 
 class Moon(Bot):
+    def game_start(self, seat: int) -> None:
+        self.fit: dict[int, bool] = {}
+        """By deal, whether the hand after the pass is good enough for a moon."""
+
     def pass_cards(self, view: PassView) -> list[str]:
         weak = losers(view.hand)
         weak_hearts = of_suit(weak, "H")
@@ -25,12 +31,12 @@ class Moon(Bot):
         return duck(view)
 
     def shooting(self, view: PlayView) -> bool:
-        lost = any(t.winner != view.seat and any(map(points, t.cards)) for t in view.tricks)
-        if lost or self.rules.moon == "off":
+        if view.deal not in self.fit:
+            weak = losers(view.hand + [card for seat, card in view.played if seat == view.seat])
+            self.fit[view.deal] = len(weak) <= LOSERS_TO_PLAY and not of_suit(weak, "H")
+        if self.rules.moon == "off" or not (self.fit[view.deal] or view.points[view.seat] >= 19):
             return False
-        weak = losers(view.hand + [card for seat, card in view.played if seat == view.seat])
-        fit = len(weak) <= LOSERS_TO_PLAY and not of_suit(weak, "H")
-        return fit or view.points[view.seat] >= 19
+        return not any(t.winner != view.seat and any(map(points, t.cards)) for t in view.tricks)
 
 
 def losers(hand: list[str]) -> list[str]:
@@ -47,16 +53,14 @@ def losers(hand: list[str]) -> list[str]:
 
 
 def shoot(view: PlayView) -> str:
-    unseen = view.unseen
-    masters = [
-        card
-        for card in view.legal
-        if all(rank(other) < rank(card) for other in of_suit(unseen, suit(card)))
-    ]
+    # The cards come in order, so the last of each suit is its best.
+    best_out = {suit(card): rank(card) for card in view.unseen}
+    masters = [card for card in view.legal if rank(card) > best_out.get(suit(card), 0)]
     if not view.trick:
         # Give up the tricks that must go while they still hold no points.
-        weak = [card for card in view.legal if card in losers(view.hand) and not points(card)]
-        if len(view.hand) > 10 and weak and weak[0] not in masters:
+        losing = losers(view.hand) if len(view.hand) > 10 else []
+        weak = [card for card in view.legal if card in losing and not points(card)]
+        if weak and weak[0] not in masters:
             return weak[0]
         return max(masters or view.legal, key=lambda card: (not points(card), rank(card)))
     if suit(view.legal[0]) != suit(view.trick[0]):
@@ -66,13 +70,15 @@ def shoot(view: PlayView) -> str:
 
 
 def duck(view: PlayView) -> str:
-    if not view.trick:
-        return min(view.legal, key=lambda card: (card == "QS", rank(card)))
-    top = winning_card(view.trick)
-    safe = [card for card in view.legal if suit(card) != suit(top) or rank(card) < rank(top)]
-    if safe:
-        return max(safe, key=lambda card: (card == "QS", rank(card)))
     rest = [card for card in view.legal if card != "QS"]
+    if not view.trick:
+        return min(rest, key=rank)
+    top = winning_card(view.trick)
+    if suit(view.legal[0]) != suit(top):
+        return "QS" if "QS" in view.legal else max(rest, key=rank)
+    safe = view.legal[: bisect(view.legal, rank(top), key=rank)]
+    if safe:
+        return "QS" if "QS" in safe else safe[-1]
     return rest[-1] if len(view.trick) == 3 else rest[0]
 
 

@@ -1,0 +1,44 @@
+"""The built-in bots may get quicker, but a seed gives the games that it gave at their release."""
+
+import zipfile
+
+import pytest
+from helpers import HOUSE, ROOT, game_of
+
+from arena import protocol
+from arena.hearts.rules import Rules
+from arena.limits import Limits
+from arena.workers.resident import ResidentPlayer, installed
+
+TABLES = [("heuristic", "moon", "heuristic", "random"), ("moon", "heuristic", "duck", "duck")]
+CASES = [
+    (Rules(), {}),
+    (HOUSE, {"moon_alarm": 3, "void_bonus": 0}),
+    (Rules(jack_of_diamonds=10, first_trick_points="any"), {"moon_alarm": 0, "high_heart": 4.5}),
+    (Rules(moon="off", queen_must_lead=True), {"spade_guards": 1, "void_bonus": -3.5}),
+    (Rules(must_break_hearts=False, passing=("hold",)), {"moon_alarm": 1}),
+]
+
+
+def released(name):
+    """Only these two have changed since."""
+    folder = {"heuristic": "field-1", "moon": "field-3"}.get(name)
+    if folder is None:
+        return installed(name)
+    names = {"__name__": name}
+    with zipfile.ZipFile(ROOT / "tests/stored/format-2-default-field.zip") as sample:
+        exec(sample.read(f"whole/bots/{folder}/{name}_bot.py"), names)
+    return names[name.title()]()
+
+
+@pytest.mark.parametrize("games", [3, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("rules", "options"), CASES)
+def test_they_choose_and_note_as_they_did(rules, options, games):
+    hello = protocol.hello(rules, Limits(), options)
+    for table in TABLES:
+        then, now = (
+            [ResidentPlayer(make(name), hello, lambda: None) for name in table]
+            for make in (released, installed)
+        )
+        for block in range(games):
+            assert game_of(now, rules, block) == game_of(then, rules, block)
