@@ -23,6 +23,7 @@ NAMES = (
     "meetings",
     "packages",
     "guards",
+    "verdict",
     "site",
 )
 
