@@ -1,4 +1,4 @@
-"""The yardstick: whole games over pipes on one core, with no sandbox, clock, check or record.
+"""The yardstick: whole games over pipes, with no sandbox, clock, check or record.
 
 It has rules of its own, for the standard game only, so that the cost of arena's is measured too.
 """
@@ -8,8 +8,8 @@ import random
 import select
 import subprocess
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
 
 import msgspec
 
@@ -22,7 +22,6 @@ from arena.hearts.cards import (
     SUIT_MASKS,
     names_of,
 )
-from arena.host.os import own_core
 
 _PASSES = (("left", 1), ("right", 3), ("across", 2), ("hold", 0))
 _encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
@@ -44,23 +43,41 @@ class _Seat:
         return _decode(os.read(self.out, 4096))
 
 
-def deals_per_second(command: Sequence[str], games: int) -> float:
-    rng, deals = random.Random(0), 0
-    with own_core():
-        seats = [_Seat(command) for _ in range(4)]
-        for seat in seats:
+class Table:
+    """Four processes of one bot, and the time that their deals have taken."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        self.deals, self.wall_s = 0, 0.0
+        self._seats = [_Seat(command) for _ in range(4)]
+        for seat in self._seats:
             seat.ask({"type": "hello", "id": 1})
-        started = time.perf_counter()
-        for _ in range(games):
-            totals, number = [0, 0, 0, 0], 0
-            while max(totals) < 100:
-                number += 1
-                totals = _deal(seats, rng, number, totals)
-            deals += number
-        taken_s = time.perf_counter() - started
-        for seat in seats:
+        self._playing = _deals(self._seats)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for seat in self._seats:
             seat.child.communicate()
-    return deals / taken_s
+
+    def play_for(self, seconds: float) -> None:
+        """To the end of the deal that is then in hand."""
+        started = time.perf_counter()
+        while (taken_s := time.perf_counter() - started) < seconds:
+            next(self._playing)
+            self.deals += 1
+        self.wall_s += taken_s
+
+
+def _deals(seats: list[_Seat]) -> Iterator[None]:
+    """Plays game after game, a deal at each step."""
+    rng = random.Random(0)
+    while True:
+        totals, number = [0, 0, 0, 0], 0
+        while max(totals) < 100:
+            number += 1
+            totals = _deal(seats, rng, number, totals)
+            yield
 
 
 def _deal(seats: list[_Seat], rng: random.Random, number: int, totals: list[int]) -> list[int]:

@@ -12,19 +12,16 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import psutil
 from scipy import stats
 
 from arena.host.os import own_core, usable_cores
-from benchmarks import runs
+from benchmarks import runs, turns
 
 RELEASE = "829eeca"
 CHECKOUT = Path(__file__).parents[1]
@@ -32,8 +29,6 @@ ROUNDS = 18
 GAMES = 336
 # The bots start and warm up in the first games, and must still be alive for the last reading.
 READ_AT = (32, GAMES - 16)
-# A pause is charged to the bot that is to move, so two turns must stay well under `move_ms`.
-TURN_S = 0.1
 
 
 class SetUp(NamedTuple):
@@ -52,49 +47,29 @@ class Reading(NamedTuple):
     cpu_s: float
 
 
-class Run:
-    """An `arena run` that goes on only in its turns."""
+class Gauge:
+    """Reads a run's games and times between its turns."""
 
-    def __init__(self, set_up: SetUp, process: psutil.Popen, folder: Path) -> None:
-        self.set_up, self.process, self.folder = set_up, process, folder
-        self._workers: list[psutil.Process] = []
-        self._wall_s = 0.0
+    def __init__(self, set_up: SetUp, run: turns.Run, folder: Path) -> None:
+        self.set_up, self.run, self.folder = set_up, run, folder
+        self._games = 0
         self._readings: list[Reading] = []
 
-    def pause(self) -> None:
-        """Not the bots, which then simply wait for a request."""
-        for process in (self.process, *self._workers):
-            with suppress(psutil.NoSuchProcess):
-                process.suspend()
-
-    def resume(self) -> None:
-        for process in (self.process, *self._workers):
-            with suppress(psutil.NoSuchProcess):
-                process.resume()
-
     def take_turn(self) -> None:
-        started = time.perf_counter()
-        self.resume()
-        time.sleep(TURN_S)
-        due = READ_AT[len(self._readings) :]
-        # Before the pause, which might catch the runner with the store locked.
-        games = self._stored() if due else 0
-        self.pause()
-        self._wall_s += time.perf_counter() - started
-        if games and not self._workers:
-            self._workers = self.process.children()
-            self.pause()
-        if due and due[0] <= games < GAMES:
-            tree = [self.process, *self.process.children(recursive=True)]
+        if not (due := READ_AT[len(self._readings) :]):
+            self.run.take_turn()
+            return
+        self.run.take_turn(look=self._count_games)
+        if due[0] <= self._games < GAMES:
+            tree = [self.run.process, *self.run.process.children(recursive=True)]
             cpu_s = sum(sum(process.cpu_times()[:4]) for process in tree)
-            self._readings.append(Reading(games, self._wall_s, cpu_s))
+            self._readings.append(Reading(self._games, self.run.wall_s, cpu_s))
 
-    def _stored(self) -> int:
+    def _count_games(self) -> None:
         """By plain SQL, which every release's store answers. It has a log while games are added."""
-        if not (self.folder / "run.sqlite-wal").exists():
-            return 0
-        with closing(sqlite3.connect(self.folder / "run.sqlite")) as database:
-            return int(database.execute("SELECT count(*) FROM games").fetchone()[0])
+        if (self.folder / "run.sqlite-wal").exists():
+            with closing(sqlite3.connect(self.folder / "run.sqlite")) as database:
+                (self._games,) = database.execute("SELECT count(*) FROM games").fetchone()
 
     def rates(self) -> tuple[float, float]:
         """Games a second of wall time, and of CPU time."""
@@ -143,41 +118,18 @@ def table(scratch: Path) -> list[dict[str, str]]:
     return bots
 
 
-@contextmanager
-def started(set_up: SetUp, config: Path, folder: Path) -> Iterator[Run]:
-    command = [*runs.ARENA, "run", str(config), "--out", str(folder)]
-    with folder.with_suffix(".log").open("w") as log:
-        process = psutil.Popen(command, env=set_up.environment, stdout=log, stderr=log)
-    run = Run(set_up, process, folder)
-    try:
-        yield run
-    finally:
-        if process.poll() is None:
-            process.terminate()
-            run.resume()
-            process.wait()
-
-
-def play_round(order: list[SetUp], config: Path) -> dict[SetUp, Run]:
+def play_round(order: list[SetUp], config: Path) -> dict[SetUp, Gauge]:
+    together = {}
     with own_core(), ExitStack() as stack:
-        together = {
-            set_up: stack.enter_context(started(set_up, config, config.with_name(f"run-{place}")))
-            for place, set_up in enumerate(order)
-        }
-        while going := [run for run in together.values() if run.process.poll() != 0]:
-            for run in going:
-                if run.process.returncode:
-                    sys.exit(f"{run.set_up.name}: {run.folder.with_suffix('.log').read_text()}")
-                run.take_turn()
+        for place, set_up in enumerate(order):
+            folder = config.with_name(f"run-{place}")
+            command = [*runs.ARENA, "run", str(config), "--out", str(folder)]
+            run = turns.started(command, folder.with_suffix(".log"), set_up.environment)
+            together[set_up] = Gauge(set_up, stack.enter_context(run), folder)
+        while going := [gauge for gauge in together.values() if gauge.run.is_going()]:
+            for gauge in going:
+                gauge.take_turn()
     return together
-
-
-def ratio(rates: list[float], base: list[float]) -> str:
-    """The geometric mean over the rounds, with its 95% interval."""
-    logs = np.log(np.divide(rates, base))
-    half = stats.t.ppf(0.975, len(logs) - 1) * stats.sem(logs)
-    mean, low, high = np.exp(logs.mean() + np.array([0, -half, half]))
-    return f"{mean:.3f} times the release ({low:.3f} to {high:.3f})"
 
 
 def measure(scratch: Path) -> None:
@@ -186,7 +138,7 @@ def measure(scratch: Path) -> None:
     all_three, bots = set_ups(scratch), table(scratch)
     settings = {"bots": bots, "games_per_bot": GAMES, "sandbox": "required", "workers": 1}
 
-    def numbered(number: int) -> dict[SetUp, Run]:
+    def numbered(number: int) -> dict[SetUp, Gauge]:
         config = scratch / f"round-{number}" / "config.yaml"
         config.parent.mkdir()
         config.write_text(json.dumps(settings | {"seed": f"guards-{number}"}))
@@ -205,7 +157,7 @@ def measure(scratch: Path) -> None:
         print(f"{set_up.name}: {len(seats) // 4:,} games, {forfeits:,} forfeits")
         for index, clock in enumerate(("wall time", "CPU time")):
             own, base = ([each[who].rates()[index] for each in rounds] for who in (set_up, release))
-            beside = f", {ratio(own, base)}" if set_up != release else ""
+            beside = f", {turns.ratio(own, base, release.name)}" if set_up != release else ""
             print(f"  by {clock:<10}{stats.gmean(own):7.2f} games/s{beside}")
     for number, each in enumerate(rounds, 1):
         if len({(run.folder / "games.csv").read_bytes() for run in each.values()}) > 1:

@@ -29,9 +29,13 @@ def timed(command: list[str]) -> float:
     return time.perf_counter() - started
 
 
+def deals_played(folder: Path) -> int:
+    with Store(folder / "run") as store:
+        if store.counts().forfeits:
+            sys.exit(f"A bot forfeited in {folder.name}, so its rate means nothing.")
+        return sum(len(game.record.deals) for game in store.games())
+
+
 def deals_per_second(folder: Path, bot: Path, copies: int, **more: Any) -> float:
     taken_s = timed(config(folder, bot, copies, **more))
-    with Store(folder / "run") as store:
-        if store.counts()[1]:
-            sys.exit(f"{bot.name} forfeited, so its rate means nothing.")
-        return sum(len(game.record.deals) for game in store.games()) / taken_s
+    return deals_played(folder) / taken_s

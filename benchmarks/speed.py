@@ -1,12 +1,10 @@
-"""Deals a second: arena, the bare loop with the same bots, and the peers."""
+"""Deals a second: arena with bots of each kind, and the peers."""
 
 import subprocess
-import sys
 from pathlib import Path
 
-from benchmarks import bare, peers, runs
-
-GAMES = 2400
+from benchmarks import peers, runs
+from benchmarks.overhead import GAMES, side_by_side
 
 
 def measure(scratch: Path) -> None:
@@ -21,21 +19,15 @@ def measure(scratch: Path) -> None:
         ratio = f"{rate / base:8.2f} times {of}" if base else ""
         print(f"{what:<36}{rate:10,.1f} deals/s{ratio}", flush=True)
 
-    def beside_bare(name: str, bot: str, command: list[str]) -> float:
-        """The bare loop runs before and after, so that a machine that drifts misleads less."""
-        before = bare.deals_per_second(command, GAMES // 4)
-        rate = arena(name, bot)
-        yardstick = (before + bare.deals_per_second(command, GAMES // 4)) / 2
-        show(f"bare loop, {name} bots", yardstick)
-        show(f"arena, {name} bots", rate, yardstick, "the bare loop")
-        return rate
-
-    plain = beside_bare("plain Python", "plain.py", [sys.executable, str(runs.BOTS / "plain.py")])
+    plain = arena("plain", "plain.py")
+    show("arena, plain Python bots", plain)
     show("arena, bots on the SDK", arena("sdk", "on_sdk.py"), plain, "plain bots")
     show("arena, 2 workers", arena("two", "plain.py", workers=2), plain, "1 worker")
     show("arena, 60 bots", arena("sixty", "plain.py", copies=60), plain, "4 bots")
     subprocess.run(["cc", "-O2", "-o", scratch / "bot", runs.BOTS / "c" / "bot.c"], check=True)
-    beside_bare("C", "c", [str(scratch / "bot")])
+    in_c, yardstick = side_by_side(runs.BOTS / "c", [str(scratch / "bot")], scratch / "c")
+    show("bare loop, C bots", yardstick)
+    show("arena, C bots", in_c, yardstick, "the bare loop")
     for name, peer in (("kaggle-environments", peers.kaggle), ("OpenSpiel", peers.openspiel)):
         if rate := peer():
             print(f"{name:<36}{rate:10,.1f} deals/s; arena is {plain / rate:,.2f} times that")

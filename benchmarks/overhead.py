@@ -1,0 +1,43 @@
+"""arena beside the bare loop, in turns on one core, from start-up to the written report."""
+
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+from scipy import stats
+
+from arena.host.os import own_core, usable_cores
+from benchmarks import bare, runs, turns
+
+GAMES = 2400
+ROUNDS = 4
+# The bare loop is the same from end to end, so a fifth of the time is enough to know its rate.
+_ARENAS_TURN_S = 4 * turns.TURN_S
+
+
+def side_by_side(bot: Path, command: Sequence[str], folder: Path) -> tuple[float, float]:
+    """Deals a second of arena with this bot, and of the bare loop with the same as a `command`."""
+    arena = runs.config(folder, bot, 4, games_per_bot=GAMES, workers=1)
+    with own_core(), bare.Table(command) as table, turns.started(arena, folder / "log") as run:
+        while run.is_going():
+            table.play_for(turns.TURN_S)
+            run.take_turn(_ARENAS_TURN_S)
+    return runs.deals_played(folder) / run.wall_s, table.deals / table.wall_s
+
+
+def measure(scratch: Path) -> None:
+    bot = runs.BOTS / "plain.py"
+    play = partial(side_by_side, bot, [sys.executable, str(bot)])
+    folders = [scratch / f"round-{number}" for number in range(ROUNDS)]
+    rounds = []
+    # The bare loop plays in the process that times it, so each round needs one of its own.
+    with ProcessPoolExecutor(usable_cores(), get_context("fork")) as pool:
+        for own, yardstick in pool.map(play, folders):
+            rounds.append((own, yardstick))
+            both = f"arena {own:.1f}, bare loop {yardstick:.1f} deals/s, {own / yardstick:.3f}"
+            print(f"round {len(rounds)} of {ROUNDS}: {both}", flush=True)
+    rates, base = zip(*rounds, strict=True)
+    print(f"arena: {stats.gmean(rates):.1f} deals/s, {turns.ratio(rates, base, 'the bare loop')}")
