@@ -7,7 +7,7 @@
 import json
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -24,7 +24,8 @@ MAX_BRACKETS = 256
 MAX_NOTE_CHARACTERS = 200
 
 _REPLY_START = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\r]*\{", re.MULTILINE)
-_NEWLINE = ord("\n")
+NEWLINE = ord("\n")
+_NOTE_TYPES = str, int, float
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 
 
@@ -35,7 +36,8 @@ class Reply(msgspec.Struct, gc=False):
     note: Any = None
 
 
-encode = msgspec.json.Encoder().encode
+_ENCODER = msgspec.json.Encoder()
+encode, encode_into = _ENCODER.encode, _ENCODER.encode_into
 _decode = msgspec.json.Decoder(Reply).decode
 _last_notice: tuple[Message | None, bytes] = None, b""
 
@@ -61,9 +63,10 @@ def notice(message: Message) -> bytes:
 
 def quick_reply(chunk: bytes, request_id: int) -> Reply | None:
     """The reply, if the chunk is one short, whole line that answers this request."""
-    if 0 < (size := len(chunk)) <= MAX_BRACKETS and chunk.find(_NEWLINE) == size - 1:
+    line, newline, rest = chunk.partition(b"\n")
+    if newline and not rest and len(line) < MAX_BRACKETS:
         try:
-            reply = _decode(chunk)
+            reply = _decode(line)
         except ValueError:
             return None
         if reply.id == request_id:
@@ -154,16 +157,16 @@ def card_of(reply: Reply) -> int:
 
 
 def pass_of(reply: Reply) -> list[int]:
-    named = reply.cards if isinstance(reply.cards, list) else [None]
-    chosen = [cards.parse(name) if isinstance(name, str) else None for name in named]
-    if None in chosen:
-        raise _bad_field(reply, "cards")
-    return [card for card in chosen if card is not None]
+    if isinstance(reply.cards, list):
+        chosen = [cards.parse(name) if isinstance(name, str) else None for name in reply.cards]
+        if None not in chosen:
+            return cast("list[int]", chosen)
+    raise _bad_field(reply, "cards")
 
 
 def note_of(reply: Reply) -> str:
     """A note of the wrong type is no reason to forfeit."""
-    if not isinstance(reply.note, str | int | float):
+    if not isinstance(reply.note, _NOTE_TYPES):
         return ""
     return one_line(str(reply.note), MAX_NOTE_CHARACTERS)
 

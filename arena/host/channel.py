@@ -64,24 +64,24 @@ class Channel:
         self.framer = Framer(process.output.add)
         self._limits = limits
         self._patrol = patrol
-        self._exchange = process.child.exchange
+        self._child = process.child
         self._unsent = b""
         self._unmeasured_s = 0.0
         self._restless = 0
 
-    def ask_quickly(self, data: bytes, request_id: int, limit: Limit) -> Reply:
+    def ask_quickly(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
         """For limits well above QUICK_MS."""
         if self._unsent or self.framer.mid_line:
             return self.ask(data, request_id, limit)
         started = perf_counter()
-        sent, chunk = self._exchange(data, QUICK_MS)
+        sent, chunk = self._child.exchange(data, QUICK_MS)
         reply = quick_reply(chunk, request_id)
         if reply is not None and (elapsed_s := perf_counter() - started) < _QUICK_S:
             self.framer.heard = chunk
             self._unmeasured_s += elapsed_s
             self.charged_s = elapsed_s
             return reply
-        self._unsent, self.framer.heard, written = data[sent:], b"", 0
+        self._unsent, self.framer.heard, written = bytes(data[sent:]), b"", 0
         # A bot that logs and then answers is still quick.
         while not (reply := self.framer.feed(chunk, request_id)):
             if self._unsent or perf_counter() - started >= _QUICK_S:
@@ -96,7 +96,7 @@ class Channel:
         clock = Clock(limit.seconds, self.audit(), self.charged_s)
         return self._await(clock, request_id, limit, written)
 
-    def ask(self, data: bytes, request_id: int, limit: Limit) -> Reply:
+    def ask(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
         """Runs the fair clock from the first moment."""
         usage = self.audit() if self.watchdog.usage.tasks else Usage()
         self._unsent += data
@@ -107,7 +107,7 @@ class Channel:
         """Sends what fits now and the rest with the next request, which also finds a dead bot."""
         self._unsent += data
         with suppress(BrokenPipeError):
-            self._unsent = self._unsent[self.process.child.write(self._unsent) :]
+            self._unsent = self._unsent[self._child.write(self._unsent) :]
 
     def audit(self, timed: bool = True) -> Usage:
         """A clock can start only from a sample that is `timed`."""
@@ -164,9 +164,9 @@ class Channel:
                     self.watchdog.earn(clock.cpu_s)
                     return reply
                 if clock.out_of_time or clock.past_deadline:
-                    printing = written > before or self.process.child.has_output()
+                    printing = written > before or self._child.has_output()
                     raise self._timeout(clock, limit, written if printing else 0)
-                if self.process.has_ended() and not self.process.child.has_output():
+                if self.process.has_ended() and not self._child.has_output():
                     raise self._crash("stdout")
                 self._patrol()
         finally:
@@ -210,5 +210,5 @@ class Channel:
             return because("flooding", printed=printed // 1024)
         if clock.out_of_cpu or self.watchdog.usage.runnable:
             return because("computing")
-        unread = self._unsent or self.process.child.has_unread_input()
+        unread = self._unsent or self._child.has_unread_input()
         return because("not_reading" if unread else "asleep")

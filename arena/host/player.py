@@ -17,7 +17,7 @@ from arena.host.os import Usage, space
 from arena.host.process import NotStarted, Nursery
 from arena.host.sandbox import Program, Sandbox
 from arena.limits import Limits
-from arena.protocol import Reply, encode
+from arena.protocol import NEWLINE, Reply, encode, encode_into
 
 _HELLO_ID = 1
 
@@ -57,7 +57,8 @@ class ProcessPlayer:
         self._pending: Forfeit | None = None
         self._reused = False
         self._queued = b""
-        self._request = b""
+        self._request = bytearray()
+        """The last one. The next is written over it, which is cheaper than new memory."""
         self._request_id = _HELLO_ID
         self._deal = 0
         self._turns_before_deal = 0
@@ -95,7 +96,7 @@ class ProcessPlayer:
             raise
         self._channel, began = Channel(process, limits, self._patrol), time.perf_counter()
         hello = protocol.hello(self._rules, limits, program.options)
-        self._request = encode({"type": "hello", "id": _HELLO_ID} | hello) + b"\n"
+        self._request = bytearray(encode({"type": "hello", "id": _HELLO_ID} | hello) + b"\n")
         try:
             self._channel.ask(self._request, _HELLO_ID, self._startup_limit)
         except Forfeit as forfeit:
@@ -242,9 +243,12 @@ class ProcessPlayer:
             raise self._pending
         request_id = view["id"] = self._request_id = self._request_id + 1
         limit = self._budget(view) if self._has_budget else self._move_limit
-        data = self._request = encode(view) + b"\n"
+        request = self._request
+        encode_into(view, request)
+        request.append(NEWLINE)
+        data: bytes | bytearray = request
         if self._queued:
-            data, self._queued = self._queued + data, b""
+            data, self._queued = self._queued + request, b""
         channel = self._channel
         assert channel
         try:
@@ -258,7 +262,7 @@ class ProcessPlayer:
             # It may have ended after its last game, which is no fault in this one.
             self.kill()
             self.greet()
-            self._request = encode(view) + b"\n"
+            self._request = request
             channel = self._channel
             assert channel
             reply = channel.ask(data, request_id, limit)

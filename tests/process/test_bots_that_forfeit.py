@@ -1,5 +1,6 @@
 """Bots that forfeit that game, and nothing more."""
 
+import json
 import re
 import shutil
 import tracemalloc
@@ -27,6 +28,14 @@ def test_one_fault_of_the_right_kind_says_what_happened(name, equipped, tmp_path
     assert len(record.deals) == 2
     assert "The last request:\n{" in log
     assert peak_bytes < 4 << 20
+
+
+def test_the_log_has_the_last_request_with_nothing_of_a_longer_one(sandboxed, tmp_path):
+    last_words = "print(json.dumps(m), file=sys.stderr); sys.exit(1)"
+    source = zoo.python(f"if kind == 'pass' and m['deal'] == 2: {last_words}")
+    _, log = play_alone(zoo.save(source, tmp_path), sandboxed, Rules(max_deals=2))
+    received, logged = map(json.loads, re.findall(r"(?m)^\{.*", log))
+    assert logged == received
 
 
 def test_a_bot_that_answers_without_reading_never_blocks_the_referee(equipped, tmp_path):

@@ -57,3 +57,10 @@ def test_any_bytes_split_anywhere_mean_the_same(pieces, cuts):
 def test_true_is_not_an_id():
     assert protocol.quick_reply(b'{"id":true}\n', 1) is None
     assert outcome([b'{"id":2.0}\n'])[0] == "protocol"
+
+
+def test_only_one_short_and_whole_line_is_quick():
+    longest = b'{"id":2}'.ljust(protocol.MAX_BRACKETS - 1)
+    assert protocol.quick_reply(longest + b"\n", 2)
+    for chunk in (b"", b"\n", b'{"id":2}', b'{"id":\n2}\n', b'{"id":2}\n\n', longest + b" \n"):
+        assert protocol.quick_reply(chunk, 2) is None

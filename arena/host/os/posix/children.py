@@ -93,7 +93,6 @@ class Child:
         self._poller = select.poll()
         self._poller.register(self._stdout, select.POLLIN)
         self._poller.register(self._stderr, select.POLLIN)
-        self._only_stdout = [(self._stdout, select.POLLIN)]
 
     def wait_for_start(self, wait_ms: int) -> bool:
         """True once the line of `announcing` has come."""
@@ -101,7 +100,7 @@ class Child:
         waiting.register(self._stdout, select.POLLIN)
         return bool(waiting.poll(wait_ms) and os.read(self._stdout, 1))
 
-    def exchange(self, data: bytes, wait_ms: int) -> tuple[int, bytes]:
+    def exchange(self, data: bytes | bytearray, wait_ms: int) -> tuple[int, bytes]:
         """A request and a quick answer in three system calls: the bytes sent, and those read.
 
         It reads nothing unless all was sent and the child has written to stdout alone.
@@ -110,8 +109,10 @@ class Child:
             sent = os.write(self._stdin, data)
         except (BlockingIOError, BrokenPipeError):
             return 0, b""
-        if sent == len(data) and self._poller.poll(wait_ms) == self._only_stdout:
-            return sent, os.read(self._stdout, _QUICK_BYTES)
+        if sent == len(data):
+            ready = self._poller.poll(wait_ms)
+            if len(ready) == 1 and ready[0][0] == self._stdout:
+                return sent, os.read(self._stdout, _QUICK_BYTES)
         return sent, b""
 
     def write(self, data: bytes) -> int:

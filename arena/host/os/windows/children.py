@@ -156,13 +156,14 @@ class Child:
     def wait_for_start(self, wait_ms: int) -> bool:
         return True
 
-    def exchange(self, data: bytes, wait_ms: int) -> tuple[int, bytes]:
+    def exchange(self, data: bytes | bytearray, wait_ms: int) -> tuple[int, bytes]:
         """A request and a quick answer: the bytes sent, and those read.
 
         It reads nothing unless all was sent and the child has written to stdout alone.
         """
         try:
-            sent = self._stdin.write(data)
+            # A copy, because the write goes on after this call, and the caller reuses its buffer.
+            sent = self._stdin.write(bytes(data))
         except BrokenPipeError:
             return 0, b""
         if sent:
