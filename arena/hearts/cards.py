@@ -11,6 +11,7 @@ SUITS = "CDHS"
 SUIT_WORDS = ("clubs", "diamonds", "hearts", "spades")
 NAMES = tuple(rank + suit for suit in SUITS for rank in RANKS)
 NUMBERS = {name: card for card, name in enumerate(NAMES)}
+BITS = tuple(1 << card for card in range(52))
 
 CLUBS, DIAMONDS, HEARTS, SPADES = SUIT_MASKS = tuple(0x1FFF << 13 * suit for suit in range(4))
 TWO_OF_CLUBS = 1 << NUMBERS["2C"]
@@ -48,11 +49,12 @@ class _SuitNames(dict[int, list[str]]):
     """The names for each holding of one suit, worked out on first use to keep start-up short."""
 
     def __missing__(self, holding: int) -> list[str]:
-        names = self[holding] = [NAMES[card] for card in cards_of(holding)]
+        top = holding.bit_length() - 1
+        names = self[holding] = [*self[holding ^ BITS[top]], NAMES[top]]
         return names
 
 
-SUIT_NAMES = _SuitNames()
+SUIT_NAMES = _SuitNames({0: []})
 """Its lists are shared: never change one."""
 
 

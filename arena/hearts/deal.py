@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from arena.hearts.cards import (
+    BITS,
     CLUBS,
     HEARTS,
     JACK_OF_DIAMONDS,
@@ -82,7 +83,7 @@ class Deal:
 
     def play(self, card: int) -> bool:
         """Lays a card for the seat on turn. True if that completes a trick."""
-        bit = 1 << card
+        bit = BITS[card]
         seat = self.turn
         self.hands[seat] ^= bit
         self.plays.append(card)

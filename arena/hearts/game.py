@@ -48,8 +48,7 @@ class Game:
         """Takes the pass of the seat on turn. An illegal one raises Forfeit and changes nothing."""
         if not self.passing:
             raise ValueError("no pass is due")
-        check_pass(cards, self._dealt[self.turn])
-        self._passes[self.turn] = mask_of(cards)
+        self._passes[self.turn] = check_pass(cards, self._dealt[self.turn])
         if self.turn < 3:
             self._ask_for_pass(self.turn + 1)
         else:
@@ -73,7 +72,7 @@ class Game:
                     self._end_deal()
                     return
             view, legal = views[deal.turn], deal.legal()
-            if legal & legal - 1:
+            if legal.bit_count() > 1:
                 break
             card = legal.bit_length() - 1
         self.turn, self.view, self._legal = deal.turn, view, legal
@@ -139,7 +138,7 @@ class Game:
         ]
         self.turn, self.view, legal = deal.turn, self._views[deal.turn], deal.legal()
         self._legal = legal
-        if legal & legal - 1:
+        if legal.bit_count() > 1:
             self.view["legal"], self.view["leader"] = names_of(legal), deal.leader
             self.view["trick"], self.view["hearts_broken"] = self._trick, False
         else:
@@ -179,10 +178,11 @@ class Game:
             self._begin_deal()
 
 
-def check_pass(cards: Sequence[int], hand: int) -> None:
+def check_pass(cards: Sequence[int], hand: int) -> int:
+    """Returns the cards as a mask."""
     chosen = mask_of(cards)
     if len(cards) == chosen.bit_count() == 3 and not chosen & ~hand:
-        return
+        return chosen
     shown = " ".join(NAMES[card] for card in cards[:13]) or "nothing"
     legal = " ".join(names_of(hand))
     if len(cards) != 3:

@@ -11,9 +11,10 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from arena.hearts.cards import BITS
+
 METHOD = 1
 _Item = TypeVar("_Item")
-_BITS = tuple(1 << card for card in range(52))
 
 
 def _words(seed: str, label: str, count: int) -> tuple[int, ...]:
@@ -36,7 +37,7 @@ def shuffled(items: Sequence[_Item], seed: str, label: str) -> list[_Item]:
 # A worker deals each block's shuffles four times or more, within a few dozen games.
 @functools.lru_cache(256)
 def hands(seed: str, block: int, deal: int) -> tuple[int, ...]:
-    deck = shuffled(_BITS, seed, f"deal/{block}/{deal}")
+    deck = shuffled(BITS, seed, f"deal/{block}/{deal}")
     return sum(deck[:13]), sum(deck[13:26]), sum(deck[26:39]), sum(deck[39:])
 
 
