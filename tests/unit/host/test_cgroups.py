@@ -51,3 +51,8 @@ def test_a_kill_is_laid_to_the_limit_that_was_met(own_limit, ran_out, tree):
     folder = tree("bot", memory_events=f"max 5\noom {own_limit}\noom_kill 2\noom_group_kill 0")
     group = cgroups.ControlGroup(folder, folder)
     assert (group.kills(), group.ran_out()) == (2, ran_out)
+
+
+def test_version_1_counts_its_kills_in_another_file(tree):
+    memory = tree("memory", memory_oom_control="oom_kill_disable 0\nunder_oom 0\noom_kill 3")
+    assert cgroups.ControlGroup(memory, tree("pids")).kills() == 3

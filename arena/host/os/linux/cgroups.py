@@ -21,6 +21,7 @@ _CONTROLLERS = ("memory", "pids")
 _LEAF = "arena"
 _PREFIX = "arena-bot-"
 _STALE_S = 60
+_KILLS = re.compile(rb"^oom_kill (\d+)$", re.MULTILINE)
 
 
 class ControlGroup(NamedTuple):
@@ -48,7 +49,10 @@ class ControlGroup(NamedTuple):
 
     def kills(self) -> int:
         """Processes that the kernel has ended for lack of memory, the group's or the machine's."""
-        return _field(self.memory, "oom_kill", "memory.events", "memory.oom_control")
+        # It is read after every game, so it goes straight to its version's file.
+        name = "memory.events" if self.memory == self.pids else "memory.oom_control"
+        found = _KILLS.search(procfs.read(f"{self.memory}/{name}"))
+        return int(found[1]) if found else 0
 
     def ran_out(self) -> bool:
         """True if it was the group's own limit that they met."""
