@@ -13,8 +13,8 @@ def main() -> None:
     streams.mend()
     # The sums are small, and a thread for each core would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing pandas makes many objects and no garbage, so looking for it less often is quicker.
-    gc.set_threshold(20_000)
+    # Imports and stored games make many objects and no garbage, so looking less often is quicker.
+    gc.set_threshold(100_000)
     try:
         _run()
     except KeyboardInterrupt:

@@ -1,6 +1,6 @@
 """How each bot plays, and how long it thinks."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -141,9 +141,11 @@ def summed_times(times: Iterable[tuple[int, ThinkTimes]]) -> dict[int, ThinkTime
         by_bot[bot].append(each)
     found = {}
     for bot, own in by_bot.items():
-        buckets: Counter[int] = Counter()
+        # A Counter is much slower at this.
+        buckets: defaultdict[int, int] = defaultdict(int)
         for each in own:
-            buckets.update(each.buckets)
+            for bucket, moves in each.buckets.items():
+                buckets[bucket] += moves
         total_us, longest_us = sum(e.total_us for e in own), max(e.longest_us for e in own)
         found[bot] = ThinkTimes(dict(buckets), total_us, longest_us)
     return found

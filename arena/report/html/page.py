@@ -142,6 +142,8 @@ def environment(*more_templates: Path) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        # Folding constants costs more in compiling a template than it saves in filling it.
+        optimized=False,
     )
     found.globals |= {
         "wording": wording,

@@ -9,7 +9,7 @@ import math
 import string
 from typing import Any, NamedTuple
 
-from arena.hearts.cards import NAMES, cards_of
+from arena.hearts.cards import NAMES, names_of
 from arena.hearts.deal import Deal
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, DealRecord, Fault
 from arena.hearts.referee import plain
@@ -18,6 +18,7 @@ from arena.report import wording
 from arena.store.pack import Played
 
 CARD_OF_LETTER = dict(zip(string.ascii_letters, NAMES, strict=True))
+_LETTER_OF_CARD = {name: letter for letter, name in CARD_OF_LETTER.items()}
 
 
 class Twin(NamedTuple):
@@ -149,4 +150,4 @@ def _first_card_step(rules: Rules, deal: int) -> int:
 
 
 def _letters(mask: int) -> str:
-    return "".join(string.ascii_letters[card] for card in cards_of(mask))
+    return "".join([_LETTER_OF_CARD[name] for name in names_of(mask)])
