@@ -9,6 +9,8 @@ from pathlib import Path
 from arena.host.os import usable_cores
 
 NAMES = (
+    "verdict",
+    "overhead",
     "speed",
     "growth",
     "reporting",
@@ -23,13 +25,14 @@ NAMES = (
     "meetings",
     "packages",
     "guards",
-    "verdict",
     "site",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; default speed")
-names = parser.parse_args().names or ["speed"]
+parser.add_argument(
+    "names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; default: the first three"
+)
+names = parser.parse_args().names or NAMES[:3]
 if unknown := set(names) - set(NAMES):
     parser.error(f"there is no benchmark {unknown.pop()}. Choose from {', '.join(NAMES)}.")
 print(f"Python {platform.python_version()}, {platform.platform()}, {usable_cores()} cores")

@@ -7,18 +7,17 @@ drifts, so the two commands take turns, of lengths that let them end at about th
 import itertools
 import os
 import shutil
-import subprocess
 import sys
-import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
 
 from arena.store.database import Store
-from benchmarks import runs
+from benchmarks import runs, turns
 from benchmarks.guards import SetUp, set_ups
 
+BOTS = ("new.py", "old.py")
 GAMES = 3600
 # A pause is charged to the bot that is to move, so each must stay well under `move_ms`.
 TURNS_S = (0.3, 0.1)
@@ -27,47 +26,35 @@ PARTS = ("runner", "workers", "bots and sandboxes")
 
 
 class Comparison:
-    """An `arena compare` that goes on only in its turns."""
+    """An `arena compare` that goes on only in its turns, with the CPU that it has used."""
 
-    def __init__(self, set_up: SetUp, folder: Path, games: int) -> None:
+    def __init__(self, set_up: SetUp, folder: Path, games: int, stack: ExitStack) -> None:
         self.name, self.folder = set_up.name, folder
-        self.over = False
         self._seen: dict[psutil.Process, tuple[int, float]] = {}
         """Each process's part, and its own CPU time when it was last seen."""
-        self._workers: list[psutil.Process] = []
         self._turns = itertools.count()
         self._waited_s = 0.0
         environment = set_up.environment
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        bots = [str(folder.with_name(name)) for name in BOTS]
         # With no margin, equal bots are never found equivalent, and play all the games.
-        words = f"new.py old.py --margin 0 --max-games {games} --seed verdict --config config.yaml"
-        command = [*runs.ARENA, "compare", *words.split(), "--out", folder.name]
-        with folder.with_suffix(".log").open("w") as log:
-            self._process = psutil.Popen(
-                command, cwd=folder.parent, env=environment, stdout=log, stderr=subprocess.STDOUT
-            )
+        words = f"--margin 0 --max-games {games} --seed verdict".split()
+        places = ["--config", str(folder.with_name("config.yaml")), "--out", str(folder)]
+        command = [*runs.ARENA, "compare", *bots, *words, *places]
+        self._run = stack.enter_context(
+            turns.started(command, folder.with_suffix(".log"), environment)
+        )
 
-    def take_turn(self, seconds: float) -> None:
-        self._resume()
-        time.sleep(seconds)
-        ended, status, usage = os.wait4(self._process.pid, os.WNOHANG)
-        if ended:
-            self.over, self._waited_s = True, usage.ru_utime + usage.ru_stime
-            if status:
-                sys.exit(f"{self.name}: {self.folder.with_suffix('.log').read_text()}")
-            return
-        # Not the bots, which simply wait for a request.
-        for process in (self._process, *self._workers):
-            with suppress(psutil.NoSuchProcess):
-                process.suspend()
+    def take_turn(self, seconds: float) -> bool:
+        """False once it has ended."""
+        before = _reaped_s()
+        if not self._run.is_going():
+            self._waited_s += _reaped_s() - before
+            return False
+        self._run.take_turn(seconds)
         if next(self._turns) % TURNS_PER_SAMPLE == 0:
             self._sample()
-
-    def stop(self) -> None:
-        if not self.over:
-            self._process.terminate()
-            self._resume()
-            self._process.wait()
+        return True
 
     @property
     def parts_s(self) -> list[float]:
@@ -83,36 +70,33 @@ class Comparison:
         return max(self._waited_s, sum(self.parts_s))
 
     def _sample(self) -> None:
-        # Once the store has a log, the runner's children are workers.
-        if (self.folder / "run.sqlite-wal").exists():
-            self._workers = self._process.children()
-        for process in (self._process, *self._process.children(recursive=True)):
+        runner = self._run.process
+        workers = runner.children() if (self.folder / "run.sqlite-wal").exists() else []
+        for process in (runner, *runner.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
-                part = 0 if process == self._process else 1 if process in self._workers else 2
+                part = 0 if process == runner else 1 if process in workers else 2
                 self._seen[process] = part, sum(process.cpu_times()[:2])
 
-    def _resume(self) -> None:
-        for process in (self._process, *self._workers):
-            with suppress(psutil.NoSuchProcess):
-                process.resume()
+
+def _reaped_s() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def side_by_side(both: list[SetUp], scratch: Path, games: int) -> list[Comparison]:
     with ExitStack() as stack:
-        started = []
-        for number, set_up in enumerate(both):
-            started.append(Comparison(set_up, scratch / f"run-{games}-{number}", games))
-            stack.callback(started[-1].stop)
-        while not all(each.over for each in started):
-            for each, turn_s in zip(started, TURNS_S, strict=True):
-                if not each.over:
-                    each.take_turn(turn_s)
+        started = [
+            Comparison(set_up, scratch / f"run-{games}-{number}", games, stack)
+            for number, set_up in enumerate(both)
+        ]
+        while sum(map(Comparison.take_turn, started, TURNS_S)):
+            pass
     return started
 
 
 def measure(scratch: Path) -> None:
     both = set_ups(scratch)[:2]
-    for name in ("new.py", "old.py"):
+    for name in BOTS:
         shutil.copyfile(both[0].code / "bots/heuristic_bot.py", scratch / name)
     (scratch / "config.yaml").write_text("bots: [new.py, old.py]\nsandbox: required\n")
     # An installed arena has its bytecode compiled, so each gets one block to compile its own.
