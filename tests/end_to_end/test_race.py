@@ -82,6 +82,7 @@ def test_the_gain_is_that_of_games_on_shuffles_that_no_candidate_has_raced_on(wh
     assert "its gain over careless at its defaults" in whole.summary
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_race_with_two_workers_and_however_it_is_stopped(whole, bench):
     words = [*WORDS, "--out", "out", "--resume", "-j", "2"]
     short = json.loads(cli(*words, "--max-games", 100, "--json").stdout)
@@ -130,7 +131,7 @@ def test_versions_of_one_name_are_told_apart_and_a_first_bot_that_wins_needs_no_
     write("old/bot.py", zoo.CARELESS.replace("0.6", "1"))
     write("new/bot.py", zoo.CARELESS.replace("0.6", "0"))
     words = "race", "new/bot.py", "old/bot.py", "--config", "one.yaml", "--out", "o", "--resume"
-    said = cli(*words, "--expect", "not-worse").stdout
+    said = cli(*words, "--seed", 1, "--expect", "not-worse").stdout
     assert re.search(r"bot \(new/bot.py\) is the best of 2 .* no gain to measure", said)
     assert api.load("o").confirming_games == 0
     assert "no candidate beat" in cli(*words, "--expect", "better", code=1).stderr
@@ -152,7 +153,7 @@ def test_a_candidate_that_forfeits_loses_and_is_named(bench):
     zoo.save(
         zoo.python("if kind == 'hello': k = m['options'].get('k', 1)\nif trick: 1 / k"), Path()
     )
-    said = cli("race", "bot.py", "--try", "k=0,2", "--config", "one.yaml", "--out", "o").stdout
+    said = cli("race", "bot.py", "--try", "k=0,2", *WORDS[4:], "--out", "o").stdout
     assert "bot #1 FORFEITED" in said
     assert "bot #2 (k=2) is the best" in said
     assert all(Path("o", row["log"]).is_file() for row in rows("o/faults.csv") if row["log"])
