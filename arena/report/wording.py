@@ -22,7 +22,8 @@ def figure(value: float, metric: str, signed: bool = False) -> str:
         return "-"
     sign = "+" if signed or metric == "score" else ""
     unit, digits = ("%", 1) if metric == "win_rate" else ("", 0 if metric == "rating" else 2)
-    value *= 100 if unit else 1
+    # NumPy's numbers round differently from Python's.
+    value = float(value) * (100 if unit else 1)
     # A difference's bound that is just clear of zero must not be shown as zero.
     while signed and abs(value) > 1e-6 and not round(value, digits):
         digits += 1
