@@ -69,9 +69,9 @@ def compare(
         trust=trust,
         cluster=cluster,
     )
-    result, interrupted = deciding.played(play, Display(open_ended=True), out, resume)
+    result, way_on = deciding.played(play, Display(open_ended=True), out, resume)
     assert isinstance(result, api.Comparison)
-    deciding.present(result, _data(result) if as_json else None, interrupted)
+    deciding.present(result, _data(result) if as_json else None, way_on)
     if expect:
         deciding.gate(expect, _shortfalls(result, expect))
 
@@ -82,7 +82,8 @@ def _shortfalls(result: "Comparison", expect: str) -> list[str]:
         reasons.append(f"{result.new} forfeited {count(forfeits, 'game')}")
     if result.verdict == "undecided":
         games = count(result.games_played, "game")
-        reasons.append(f"the verdict is undecided after {games}. Raise --max-games")
+        advice = "" if forfeits else ". Raise --max-games"
+        reasons.append(f"the verdict is undecided after {games}{advice}")
     elif result.verdict not in _VERDICTS_THAT_SHOW[expect]:
         reasons.append(f"the verdict is {result.verdict}")
     return reasons

@@ -27,23 +27,22 @@ def expectation(text: str) -> str:
 
 def played(
     play: Callable[..., "Run"], display: Display, out: Path | None, resume: bool
-) -> tuple["Run", bool]:
-    """The result, and whether it was interrupted."""
+) -> tuple["Run", str]:
+    """The result, and how to go on if it was interrupted."""
     from arena import api
 
     try:
         with display:
-            return play(progress=display), False
+            return play(progress=display), ""
     except api.Interrupted as stop:
         tell("Interrupted. The figures hold for the games so far.")
-        tell(_to_resume(stop.folder, out, resume))
-        return api.report(stop.folder), True
+        return api.report(stop.folder), to_resume(stop.folder, out, resume)
     except KeyboardInterrupt:
         tell("Interrupted before the first game. Run the same command to start.")
         raise typer.Exit(130) from None
 
 
-def present(result: "Run", data: dict[str, Any] | None, interrupted: bool) -> None:
+def present(result: "Run", data: dict[str, Any] | None, way_on: str) -> None:
     """For people, unless there is `data` for `--json`."""
     from arena.cli.summary import show_results
 
@@ -53,16 +52,21 @@ def present(result: "Run", data: dict[str, Any] | None, interrupted: bool) -> No
         print(json.dumps(data))
     else:
         show_results(result)
-    if interrupted:
+    if way_on:
+        _say_last(way_on)
         raise typer.Exit(130)
 
 
 def gate(expect: str, shortfalls: list[str]) -> None:
     if shortfalls:
-        # In a log that takes both streams, the reason comes last.
-        streams.flush()
-        tell(f"--expect {expect} failed: {', and '.join(shortfalls)}.")
+        _say_last(f"--expect {expect} failed: {', and '.join(shortfalls)}.")
         raise typer.Exit(1)
+
+
+def _say_last(text: str) -> None:
+    """Also in a log that takes both streams."""
+    streams.flush()
+    tell(text)
 
 
 def plain(figures: Any) -> Any:
@@ -72,7 +76,7 @@ def plain(figures: Any) -> Any:
     return None if isinstance(figures, float) and math.isnan(figures) else figures
 
 
-def _to_resume(folder: Path, out: Path | None, resume: bool) -> str:
+def to_resume(folder: Path, out: Path | None, resume: bool) -> str:
     """The line that gives this command again, so that it goes on in `folder`."""
     words = sys.argv[1:]
     # Of two --out flags the last counts, and after `--` no word is a flag.

@@ -5,19 +5,40 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
+from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
 from arena.cli.terminal import Display, grid
 from arena.progress import Scoreboard
+from arena.report.candidates import HEADINGS
 from arena.text import printable
 from arena.times import duration
 
+MOST_ROWS = 20
+LEFT = (0, 1)
+"""The columns that hold words."""
 _REDRAW_S = 0.25
-_MOST_ROWS = 20
-# For the headings, the rule, the count of those left out, the progress and the cursor.
-_OTHER_LINES = 5
+_SHORTEST_HEADING = 5
+_GUTTER = 2
+# For the headings, the rule, the count of those left out, the progress, the cursor and a ^C.
+_OTHER_LINES = 6
+
+
+def narrowed(lines: list[list[str]], width: int) -> list[list[str]]:
+    """Where they would not fit, the options' headings are cut, and then the last options go."""
+    headings, *rows = lines
+    fixed, keys = headings[: len(HEADINGS)], headings[len(HEADINGS) :]
+    longest = max([_SHORTEST_HEADING, *map(len, keys)])
+    cuts = [(len(keys), size) for size in range(longest, _SHORTEST_HEADING, -1)]
+    cuts += [(kept, _SHORTEST_HEADING) for kept in range(len(keys), -1, -1)]
+    for kept, size in cuts:
+        shown = [*fixed, *(key[:size] for key in keys[:kept])]
+        lines = [shown, *(row[: len(shown)] for row in rows)]
+        if sum(max(map(cell_len, each)) + _GUTTER for each in zip(*lines, strict=True)) <= width:
+            break
+    return lines
 
 
 class LiveTable(Display, Scoreboard):
@@ -52,11 +73,10 @@ class LiveTable(Display, Scoreboard):
     def _standing(self) -> list[RenderableType]:
         if not (lines := self._rows()):
             return []
-        headings, *rows = lines
-        room = max(1, min(_MOST_ROWS, self._console.height - _OTHER_LINES))
-        left, ascii_only = [0, len(headings) - 1], self._console.options.ascii_only
-        more = [Text(f"and {len(rows) - room} more")] * (len(rows) > room)
-        return [grid(headings, rows[:room], left, ascii_only), *more]
+        room = max(1, min(MOST_ROWS, self._console.height - _OTHER_LINES))
+        headings, *rows = narrowed(lines[: room + 1], self._console.width)
+        more = [Text(f"and {len(lines) - 1 - room} more")] * (len(lines) - 1 > room)
+        return [grid(headings, rows, LEFT, self._console.options.ascii_only), *more]
 
     def _close_bar(self) -> None:
         if self._live is not None:

@@ -54,7 +54,7 @@ def race(
         typer.Option(
             metavar="better|not-worse",
             parser=deciding.expectation,
-            help="Exit 1 unless the winner's gain shows this, and if it forfeited.",
+            help="Exit 1 unless the winner's gain shows this, and if either bot forfeited.",
         ),
     ] = None,
     seed: options.Seed = None,
@@ -88,17 +88,18 @@ def race(
         trust=trust,
         cluster=cluster,
     )
-    result, interrupted = deciding.played(play, LiveTable(), out, resume)
+    result, way_on = deciding.played(play, LiveTable(), out, resume)
     assert isinstance(result, api.Race)
-    deciding.present(result, _data(result) if as_json else None, interrupted)
+    deciding.present(result, _data(result) if as_json else None, way_on)
     if expect:
         deciding.gate(expect, _shortfalls(result, expect))
 
 
 def _shortfalls(result: "Race", expect: str) -> list[str]:
     reasons = []
-    if forfeits := Counter(result.faults["bot"])[result.winner]:
-        reasons.append(f"{result.winner} forfeited {count(forfeits, 'game')}")
+    for name in dict.fromkeys([result.winner, result.first]):
+        if forfeits := Counter(result.faults["bot"])[name]:
+            reasons.append(f"{name} forfeited {count(forfeits, 'game')}")
     if result.verdict != "undecided" and result.winner == result.first:
         reasons += [f"no candidate beat {result.first}"] * (expect == "better")
     elif result.low is None:

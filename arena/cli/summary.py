@@ -1,10 +1,12 @@
 """The results of a run, a comparison or a race in the terminal."""
 
 import json
+import shutil
+import sys
 from collections import Counter
 
 from arena.api import Comparison, Race, Run
-from arena.cli import shell
+from arena.cli import live, shell
 from arena.cli.terminal import paragraph, show, table
 from arena.report import candidates, feedback
 from arena.report.wording import METRIC_WORDS, figure, ranks, scored, span
@@ -57,6 +59,8 @@ def _show_standings(run: Run) -> None:
     ]
     headers = ["#", "bot", "games", heading[metric], "95% interval", "ranks"]
     table([*headers, *(heading[each] for each in others), "forfeits"], rows, left=[1])
+    if metric == "points":
+        show("Ranked by points a deal, where fewer is better.")
     show()
 
 
@@ -70,9 +74,15 @@ def _show_differences(result: Comparison) -> None:
 
 
 def _show_race(race: Race) -> None:
-    headings, *rows = candidates.rows(race.candidates, race.tried, race.metric)
-    table(headings, rows, left=[0, len(headings) - 1])
-    show(f"The gap is to the first, in {METRIC_WORDS[race.metric]}, ± its standard error.\n")
+    lines = candidates.rows(race.candidates, race.tried, race.metric)
+    shown = lines
+    if sys.stdout.isatty():
+        shown = live.narrowed(lines[: live.MOST_ROWS + 1], shutil.get_terminal_size().columns)
+    table(shown[0], shown[1:], live.LEFT)
+    show(f"The gap is to the top row, in {METRIC_WORDS[race.metric]}, ± its standard error.")
+    if shown != lines:
+        show(f"The whole table: {race.folder / 'candidates.csv'}")
+    show()
     if race.gain is not None:
         show(f"{race.winner} against {race.first}, on new shuffles. Positive is better.")
         _show_metrics(race, "gain")

@@ -102,8 +102,8 @@ def combinations(
     sizes = [bots, *map(len, values)]
     if (total := math.prod(sizes)) < 2:
         raise InputError(
-            "A race needs two candidates or more. Name several bots, or try values of an option, "
-            "as in --try risk=0.2,0.5,0.8."
+            "A race needs two candidates or more. Name several bots, or try several values of an "
+            "option, as in --try risk=0.2,0.5,0.8."
         )
     if not wanted and total > MOST_CANDIDATES:
         way_out = "Race a sample with --candidates 60." if tries else "Split the race."

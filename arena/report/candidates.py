@@ -15,6 +15,7 @@ from arena.stats.racing import Racing, Runner
 from arena.store.plan import GAMES_PER_TABLE, Plan
 from arena.text import count, listing, one_line
 
+HEADINGS = ("candidate", "status", "games", "gap", "±")
 _MOST_LEVELS = 8
 _BANDS = 5
 
@@ -45,17 +46,17 @@ def for_file(plan: Plan, racing: Racing) -> pd.DataFrame:
 
 
 def rows(found: pd.DataFrame, tried: Sequence[str], metric: str) -> list[list[str]]:
-    """A `table` for people, with the headings first."""
-    lines = [["candidate", *(one_line(key, 30) for key in tried), "games", "gap", "±", "status"]]
+    """A `table` for people, with the headings first. The options come last, and may be left off."""
+    lines = [[*HEADINGS, *(one_line(key, 30) for key in tried)]]
     for place, row in enumerate(found.to_dict("records")):
         gap, error = (figure(row[each], metric, signed=True) for each in ("gap", "standard_error"))
         lines.append(
             [
                 row["bot"],
-                *(value_of(row["options"].get(key)) for key in tried),
+                row["status"].replace("_", " "),
                 f"{row['games']:,}",
                 *((gap, error.lstrip("+")) if place else ("", "")),
-                row["status"].replace("_", " "),
+                *(value_of(row["options"].get(key)) for key in tried),
             ]
         )
     return lines
@@ -104,7 +105,7 @@ def confirming(plan: Plan, racing: Racing) -> str:
 
 
 def all_alike(racing: Racing) -> str:
-    doubt = "Check that the bot reads these options, and their spelling."
+    doubt = "Check that the bot reads these options, and the spelling of their names and values."
     return "No game has told any two candidates apart. " + (
         doubt if racing.heats.tried else "Check that they are different bots."
     )
@@ -124,18 +125,25 @@ def summary(analysis: RaceAnalysis) -> str:
             f"It is undecided which of {everyone} is best, {after}: {leader} leads, but "
             f"{listing(rivals, 4)} could be as good."
         )
-    if racing.verdict == "best":
-        return f"{leader} is the best of {everyone}, {after}. {_gain(plan, racing)}".strip()
-    return (
-        f"{leader} is the best of {everyone} or within {within} of it, {after}; "
-        f"{listing(rivals, 4)} could be as good. {_gain(plan, racing)}"
-    ).strip()
+    claim = f"{leader} is the best of {everyone}, {after}."
+    if racing.verdict == "within_margin":
+        claim = (
+            f"{leader} wins among {everyone}, {after}: none is better by more than {within}, and "
+            f"{listing(rivals, 4)} came that close."
+        )
+    return f"{claim} {_gain(analysis)}"
 
 
 def cautions(analysis: RaceAnalysis) -> Iterator[str]:
     racing = analysis.racing
     if racing.all_alike:
         yield all_alike(racing)
+    if (
+        racing.heats.tried
+        and 0 in analysis.faults_by_bot
+        and racing.leader not in analysis.faults_by_bot
+    ):
+        yield needs_defaults(analysis.plan.bots[0].name)
     if racing.blocks != racing.last_block and analysis.complete:
         what = "its gain was measured" if racing.heats.ended else "it had a verdict"
         yield (
@@ -144,18 +152,28 @@ def cautions(analysis: RaceAnalysis) -> Iterator[str]:
         )
 
 
-def _gain(plan: Plan, racing: Racing) -> str:
-    metric, first = racing.question.metric, _first(plan, racing)
+def _gain(analysis: RaceAnalysis) -> str:
+    plan, racing = analysis.plan, analysis.racing
+    metric, first, winner = racing.question.metric, _first(plan, racing), plan.bots[racing.leader]
     if not racing.heats.winner:
         return "It is the first bot named, so there is no gain to measure."
     if (gain := racing.gain(metric)) is None:
-        return f"Its gain over {first} is not yet measured."
-    meaning = "may be no better"
-    if gain.low > 0 or gain.high < 0:
-        meaning = "is better" if gain.low > 0 else "is worse"
+        return f"The gain of {winner.name} over {first} is not yet measured."
+    meaning = "so it may be no better"
+    if forfeits := analysis.faults_by_bot.get(0):
+        meaning = f"but {plan.bots[0].name} forfeited {count(len(forfeits), 'game')}"
+    elif gain.low > 0 or gain.high < 0:
+        meaning = "so it is better" if gain.low > 0 else "so it is worse"
     return (
-        f"In {racing.confirming_games:,} games on new shuffles, its gain over {first} is "
-        f"{interval(gain, metric)} {METRIC_WORDS[metric]}, so it {meaning}."
+        f"In {racing.confirming_games:,} games on new shuffles, the gain of {winner.name} over "
+        f"{first} is {interval(gain, metric)} {METRIC_WORDS[metric]}, {meaning}."
+    )
+
+
+def needs_defaults(first: str) -> str:
+    return (
+        f"{first} also plays without the options that are tried, so that the winner's gain can be "
+        "measured. Give each a default in its code, or a value with --option."
     )
 
 

@@ -11,6 +11,7 @@ from arena.entries.entry import Entry, name_key
 from arena.errors import InputError
 from arena.formats import schedule
 from arena.host import privacy
+from arena.report.candidates import needs_defaults
 from arena.report.wording import with_options
 from arena.runs.course import Course
 from arena.stats.strength import NEW_RUNS_ESTIMATOR
@@ -93,6 +94,8 @@ def refuse_broken(
             alike[each.full_reason].append(with_options(each.name, each.options))
         reasons = [(listing(bots, 3), reason) for reason, bots in alike.items()]
     reports = [f"{who}: {reason}".replace("\n", "\n    ") for who, reason in reasons]
+    if (heats := course.stopping.heats) and heats.tried and names == {everyone[0].name}:
+        reports.append(needs_defaults(everyone[0].name))
     them, flag = "it" if len(broken) == 1 else "them", course.ways_out.skip
     way_out = f", or leave {them} out with {flag}" if can_go_on and flag else ""
     raise InputError(

@@ -144,7 +144,8 @@ def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None,
         progress.say(f"All {played:,} games in {out} are played.{advice}")
         return plan, None, []
     doing = "Updating" if len(plan.updates) > len(before.updates) else "Resuming"
-    progress.say(f"{doing} {out}: {played:,} of {plan.games:,} games are played.")
+    most = "at most " if plan.question else ""
+    progress.say(f"{doing} {out}: {played:,} of {most}{plan.games:,} games are played.")
     waiting = [plan.bots[n] for n in schedule.yet_to_play(plan, stored) if n < len(before.bots)]
     doubtful = [b for b in waiting if not (b.folder in course.tried and workspace().has_ready(b))]
     broken = workspace().try_out(doubtful)

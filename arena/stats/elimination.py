@@ -92,6 +92,9 @@ def confirmed(differences: Floats, scale: Scale) -> Estimate:
     """
     blocks, mean = len(differences), float(differences.mean())
     squares = float(((differences - mean) ** 2).sum())
-    error = math.sqrt((squares + _CONFIRMING_PRIORS * scale.prior) / (blocks * (blocks - 1)))
-    reach = float(stdtrit(blocks - 1, 1 - ALPHA / 2)) * error
-    return Estimate(mean, mean - reach, mean + reach, error)
+    error, wary = (
+        math.sqrt((squares + prior) / (blocks * (blocks - 1)))
+        for prior in (0, _CONFIRMING_PRIORS * scale.prior)
+    )
+    reach = float(stdtrit(blocks - 1, 1 - ALPHA / 2)) * wary
+    return Estimate(mean, mean - reach, mean + reach, error if error > 1e-9 else None)

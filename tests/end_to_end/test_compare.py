@@ -148,7 +148,7 @@ def test_expect_fails_on_a_forfeit_and_on_no_verdict(short, home):
     assert json.loads(failed.stdout)["forfeits"]["new"] == 4
     assert failed.stderr.splitlines()[-1] == (
         "--expect not-worse failed: bot forfeited 4 games, and the verdict is undecided after "
-        "8 games. Raise --max-games."
+        "8 games."
     )
 
 

@@ -79,7 +79,7 @@ def test_the_gain_is_that_of_games_on_shuffles_that_no_candidate_has_raced_on(wh
     gains = [(sum(new[block]) - sum(places["careless #1"][block])) / 2 for block in new]
     assert 0 < whole.low < whole.gain == pytest.approx(sum(gains) / len(gains))
     assert 8 * len(gains) == whole.confirming_games
-    assert "its gain over careless at its defaults" in whole.summary
+    assert "the gain of careless #1 over careless at its defaults" in whole.summary
 
 
 @pytest.mark.slow
@@ -145,7 +145,7 @@ def test_an_option_that_the_bot_ignores_is_pointed_out_early(bench):
     )
     assert (race.verdict, race.gain) == ("within_margin", 0)
     assert list(race.candidates["status"]) == ["winner", "within_margin"]
-    assert all("their spelling" in "".join(each) for each in (heard.warnings, race.cautions))
+    assert all("the spelling" in "".join(each) for each in (heard.warnings, race.cautions))
 
 
 @pytest.mark.slow
@@ -157,6 +157,17 @@ def test_a_candidate_that_forfeits_loses_and_is_named(bench):
     assert "bot #1 FORFEITED" in said
     assert "bot #2 (k=2) is the best" in said
     assert all(Path("o", row["log"]).is_file() for row in rows("o/faults.csv") if row["log"])
+
+
+@pytest.mark.slow
+def test_a_bot_with_no_default_gets_no_verdict_on_its_gain_and_is_told_why(bench):
+    write("careless.py", zoo.CARELESS.replace('.get("slips", 0.6)', '["slips"]'))
+    result = cli(*WORDS, "--expect", "better", code=1)
+    assert re.search(r"but careless forfeited \d+ games.$", result.stdout)
+    assert "a value with --option" in result.stdout
+    assert "failed: careless forfeited" in result.stderr
+    zoo.save(zoo.python("if kind == 'hello': m['options']['k']"), Path())
+    assert "a value with --option" in cli("race", "bot.py", "--try", "k=1,2", code=2).stderr
 
 
 def test_candidates_share_one_build(sandboxed, bench):
@@ -188,8 +199,8 @@ def test_bad_arguments_leave_no_folder(arguments, said, home):
 @pytest.mark.slow
 def test_a_terminal_gets_a_live_table(bench):
     child = pexpect.spawn(ARENA[0], [*ARENA[1:], *WORDS], encoding="utf-8", timeout=120)
-    child.expect(r"careless #1 +0 +\d+ +leader")
-    child.expect(r"careless #3 +1 +\d+ .* dropped")
+    child.expect(r"careless #1 +leader +\d+ +0")
+    child.expect(r"careless #3 +dropped +\d+ +-\d")
     child.expect("is the best of 3")
     child.expect(pexpect.EOF)
 
@@ -241,7 +252,7 @@ def test_the_page_shows_the_gain_the_dropouts_and_each_option(screen, whole, vis
     assert page.inner_text("#verdict") == whole.summary
     assert float(cells(page, "#differences tbody tr")[0][1]) == pytest.approx(whole.gain, abs=0.005)
     shown = cells(page, "#candidates tbody tr")
-    assert [row[:2] for row in shown] == [
+    assert [[row[0], row[4]] for row in shown] == [
         [f"careless #{n}", s] for n, s in enumerate(["0", "0.3", "1"], 1)
     ]
     assert page.locator("#dropouts .end").count() == 2

@@ -46,3 +46,4 @@ def test_a_rival_that_usually_looks_better_is_given_time_for_its_disasters():
 def test_a_gain_that_never_varied_still_has_an_interval():
     gain = confirmed(np.zeros(confirming_blocks(6)), SCORE)
     assert -0.5 < gain.low < gain.difference == 0 < gain.high < 0.5
+    assert gain.standard_error is None

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.cli import options
+from arena.cli import deciding
 
 
 @pytest.mark.parametrize(
@@ -18,5 +18,5 @@ from arena.cli import options
 )
 def test_the_command_that_resumes(given, out, again, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["arena", "compare", *given.split()])
-    line = options.to_resume(Path("run"), out and Path(out), "--resume" in given)
+    line = deciding.to_resume(Path("run"), out and Path(out), "--resume" in given)
     assert line == f"To resume: arena compare {again}"

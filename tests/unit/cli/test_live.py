@@ -1,0 +1,28 @@
+import pytest
+from rich.console import Console
+
+from arena.cli.live import LEFT, narrowed
+from arena.cli.terminal import grid
+
+LINES = [
+    ["candidate", "status", "games", "gap", "±", "spade_guards", "high_heart", "void_bonus"],
+    ["heuristic #11", "within margin", "1,680", "-0.01", "0.04", "4", "11", "0.231"],
+]
+
+
+@pytest.mark.parametrize(
+    ("width", "keys"),
+    [
+        (120, LINES[0][5:]),
+        (80, ["spade_gu", "high_hea", "void_bon"]),
+        (66, ["spade", "high_"]),
+        (50, []),
+    ],
+)
+def test_a_narrow_terminal_costs_the_options_and_never_the_figures(width, keys):
+    headings, row = narrowed(LINES, width)
+    assert (headings[5:], row) == (keys, LINES[1][: 5 + len(keys)])
+    console = Console(width=width)
+    with console.capture() as shown:
+        console.print(grid(headings, [row], LEFT, ascii_only=False))
+    assert all(cell in shown.get() for cell in [*headings, *row])
