@@ -1,10 +1,19 @@
 """Where the built-in bots are. They are entered like anyone else's."""
 
 import ast
+import hashlib
 from pathlib import Path
 
-CHEAP = ("random", "duck", "heuristic", "moon")
-"""Each is one file with a class of its name. It is quick, prints nothing and needs no package."""
+CHEAP = {
+    "random": "8ff390972ac2eaf2",
+    "duck": "822962a6e77868d1",
+    "heuristic": "439206b3713287b1",
+    "moon": "69c8173d57a0bbba",
+}
+"""Each is one file with a class of its name. It is quick, prints nothing and needs no package.
+
+That is known only of the file as it came with arena, whose SHA-256 starts with these digits.
+"""
 NAMES = (*CHEAP, "expert")
 
 
@@ -13,6 +22,12 @@ def path_of(name: str) -> Path:
     # A wheel carries them in the package; an editable install finds them in the checkout.
     folder = package / "bundled" if (package / "bundled").is_dir() else package.parent / "bots"
     return folder / name if (folder / name).is_dir() else folder / f"{name}_bot.py"
+
+
+def unedited(name: str) -> bytes | None:
+    """A cheap bot's source, unless somebody has changed it, as a checkout invites."""
+    source = path_of(name).read_bytes()
+    return source if hashlib.sha256(source).hexdigest().startswith(CHEAP[name]) else None
 
 
 def describe(name: str) -> tuple[str, dict[str, object]]:

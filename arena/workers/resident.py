@@ -19,10 +19,12 @@ from arena.host.channel import QUICK_MS
 _QUICK_S = QUICK_MS / 1000
 
 
-def installed(name: str) -> sdk.Bot:
-    """Made from the file that came with arena, and never from a run's copy."""
-    path, names = builtin.path_of(name), dict[str, Any](__name__=name)
-    exec(compile(path.read_bytes(), path, "exec"), names)
+def installed(name: str) -> sdk.Bot | None:
+    """Made from the file that came with arena, never from a run's copy. None if it is edited."""
+    if (source := builtin.unedited(name)) is None:
+        return None
+    names = dict[str, Any](__name__=name)
+    exec(compile(source, builtin.path_of(name), "exec"), names)
     bot: sdk.Bot = names[name.title()]()
     return bot
 

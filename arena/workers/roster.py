@@ -1,7 +1,6 @@
 """The players of one worker. Processes outlive games, but none plays two games of one block."""
 
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from arena import protocol
@@ -39,9 +38,14 @@ class Roster:
         self._residents: dict[int, ResidentPlayer] = {}
         for bot, name in setup.residents.items():
             hello = protocol.hello(setup.rules, setup.limits, setup.programs[bot].options)
-            # One that refuses its options is left to a process, whose forfeit says why.
-            with suppress(SystemExit):
-                self._residents[bot] = ResidentPlayer(installed(name), hello, self.patrol)
+            try:
+                if own := installed(name):
+                    self._residents[bot] = ResidentPlayer(own, hello, self.patrol)
+            except SystemExit as stop:
+                # One that refuses its options is left to a process, whose forfeit says why.
+                # A number is a signal's, and meant for the worker.
+                if not isinstance(stop.code, str):
+                    raise
 
     def dismiss(self) -> list[Log]:
         """Lets the bots end by themselves, and returns what each printed after its last game."""

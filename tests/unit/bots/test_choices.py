@@ -31,7 +31,9 @@ def released(name):
     return names[name.title()]()
 
 
-@pytest.mark.parametrize("games", [3, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "games", [3, pytest.param(100, marks=[pytest.mark.slow, pytest.mark.posix])]
+)
 @pytest.mark.parametrize(("rules", "options"), CASES)
 def test_they_choose_and_note_as_they_did(rules, options, games):
     hello = protocol.hello(rules, Limits(), options)

@@ -93,6 +93,14 @@ def test_the_others_are_watched_when_a_resident_is_kept_from_the_core(monkeypatc
     assert patrols
 
 
+@pytest.mark.parametrize("name", builtin.CHEAP)
+def test_an_edited_built_in_is_no_resident(name, home, monkeypatch):
+    assert installed(name), "after changing a built-in bot, put its new digest into builtin.CHEAP"
+    edited = write("bot.py", builtin.path_of(name).read_bytes() + b"# mine")
+    monkeypatch.setattr(builtin, "path_of", lambda name: edited)
+    assert installed(name) is None
+
+
 def test_only_the_installed_cheap_bots_of_a_field_are_residents(home):
     field = {name: as_field(lineup.built_in(name)) for name in builtin.NAMES}
     assert [resident_name(bot) for bot in field.values()] == [*builtin.CHEAP, None]
