@@ -5,6 +5,7 @@ as they were entered, and `work/` the copies that are built and played.
 """
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
@@ -125,7 +126,7 @@ class Workspace:
         if not (bot.build and self._is_whole(bot)):
             self._uninstall(bot)
             if twin and self._is_whole(twin):
-                contents.write(contents.everything_in(self._working_copy(twin)), folder)
+                shutil.copytree(self._working_copy(twin), folder, symlinks=True)
             elif not self._take_build(bot):
                 members = contents.everything_in(self.folder / BOTS / bot.folder)
                 contents.write(members, folder)

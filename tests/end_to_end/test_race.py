@@ -174,10 +174,14 @@ def test_candidates_share_one_build(sandboxed, bench):
     if not sandboxed.sandbox.hides_the_path:
         pytest.skip("only bubblewrap lets a build be moved")
     write("owl/bot.py", zoo.CARELESS)
-    write("owl/bot.yaml", "run: python bot.py\nbuild: sh -c 'head -c 9 /dev/urandom >mark'")
+    write(
+        "owl/bot.yaml",
+        "run: python bot.py\nbuild: sh -c 'mkdir empty; head -c 9 /dev/urandom >mark'",
+    )
     race = api.race("owl", tries={"slips": [0, 1]}, config="one.yaml", max_games=48)
     marks = [path.read_bytes() for path in race.folder.glob("work/bots/*/mark")]
     assert (len(marks), len(set(marks)), race.faults.empty) == (3, 1, True)
+    assert len(list(race.folder.glob("work/bots/*/empty"))) == 3
 
 
 @pytest.mark.parametrize(
