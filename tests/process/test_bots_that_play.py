@@ -192,6 +192,27 @@ def test_a_stall_of_the_referee_is_not_charged(sandboxed, tmp_path, monkeypatch)
     assert not stalls
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not poll its pipes")
+@pytest.mark.parametrize(
+    ("step", "faults"), [("wait_for_start", []), ("exchange", ["timeout"])], ids=["start", "reply"]
+)
+def test_output_that_is_gone_when_it_is_read_does_not_stop_the_run(
+    step, faults, sandboxed, tmp_path, monkeypatch
+):
+    """A bot can read its own pipe, but seldom at the right moment. So the test does it first."""
+    taken = []
+
+    def late(descriptor, size, truly=os.read):
+        if not taken and sys._getframe(1).f_code.co_name == step:
+            taken.append(truly(descriptor, 9999))
+        return truly(descriptor, size)
+
+    monkeypatch.setattr(os, "read", late)
+    record, _ = play_alone(zoo.save(zoo.python(), tmp_path), sandboxed, move_ms=300)
+    assert taken
+    assert [fault.kind for fault in record.faults] == faults
+
+
 def test_deal_ms_is_a_budget_for_each_deal(sandboxed, tmp_path):
     source = zoo.python("if 'hand' in m: reply['note'] = m['time_left_ms']; time.sleep(0.02)")
     bot = zoo.save(source, tmp_path)

@@ -98,7 +98,10 @@ class Child:
         """True once the line of `announcing` has come."""
         waiting = select.poll()
         waiting.register(self._stdout, select.POLLIN)
-        return bool(waiting.poll(wait_ms) and os.read(self._stdout, 1))
+        try:
+            return bool(waiting.poll(wait_ms) and os.read(self._stdout, 1))
+        except BlockingIOError:
+            return True  # It came, and the program has read it back.
 
     def exchange(self, data: bytes | bytearray, wait_ms: int) -> tuple[int, bytes]:
         """A request and a quick answer in three system calls: the bytes sent, and those read.
@@ -112,7 +115,10 @@ class Child:
         if sent == len(data):
             ready = self._poller.poll(wait_ms)
             if len(ready) == 1 and ready[0][0] == self._stdout:
-                return sent, os.read(self._stdout, _QUICK_BYTES)
+                try:
+                    return sent, os.read(self._stdout, _QUICK_BYTES)
+                except BlockingIOError:
+                    pass  # A child can open its own pipe, and read what it wrote first.
         return sent, b""
 
     def write(self, data: bytes) -> int:
