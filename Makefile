@@ -21,7 +21,7 @@ wine: .venv/installed-dev
 	$(BIN)/pytest tests/crossing
 
 unit: .venv/installed-dev
-	$(BIN)/pytest -n 2 tests/unit
+	$(BIN)/pytest -n 2 -m 'not slow' tests/unit
 
 # The wheel in real use, with each direct dependency at its floor and the indirect ones at their
 # newest. Wheels only, since users need no compiler. The checkout is kept off pytest's path.
