@@ -41,6 +41,13 @@ def bot_options(words: list[str] | None, flag: str) -> dict[str, Any]:
     return found
 
 
+def _three_bots(words: tuple[str, str, str] | None) -> tuple[str, str, str] | None:
+    """The flag takes the next three words, even if other flags are among them."""
+    if any(word.startswith("-") and not Path(word).exists() for word in words or ()):
+        raise typer.BadParameter("give three bots, such as `--field duck duck duck`.")
+    return words
+
+
 Workers = Annotated[
     int | None,
     typer.Option("--workers", "-j", metavar="N", help="Games at once. [default: the usable cores]"),
@@ -60,7 +67,11 @@ Cluster = Annotated[
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 Field = Annotated[
     tuple[str, str, str] | None,
-    typer.Option(metavar="A B C", help="The opponents. [default: heuristic heuristic moon]"),
+    typer.Option(
+        metavar="A B C",
+        help="The opponents. [default: heuristic heuristic moon]",
+        callback=_three_bots,
+    ),
 ]
 Metric = Annotated[str, typer.Option(metavar="score|win_rate|points", help="What decides.")]
 Margin = Annotated[

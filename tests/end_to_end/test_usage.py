@@ -29,6 +29,8 @@ def test_a_command_has_help(command):
         ("run cup.yaml --games", "requires an argument"),
         ("run cup.yaml --games many", "Invalid value"),
         ("run cup.yaml -z", "No such option"),
+        ("compare duck moon --field duck --margin 1", "give three bots"),
+        ("race duck moon --field duck duck --margin 1", "give three bots"),
     ],
 )
 def test_a_usage_error_is_explained(words, said, home):
