@@ -17,4 +17,5 @@ def test_the_example_bots_play(source, sandboxed, home):
 def test_the_api_example_runs_as_a_script_with_no_guard(home):
     script = write("tune.py", examples("docs/api.md")[0])
     result = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
-    assert result.stdout.count("undecided") == 2
+    for start in ("0 undecided ", "12 undecided ", "undecided {"):
+        assert f"\n{start}" in result.stdout
