@@ -88,6 +88,10 @@ class Guest:
         data = source.encode() if isinstance(source, str) else source
         return self.api("POST", f"/uploads?{urlencode({'name': name})}", data)
 
+    def wait_for_the_final(self):
+        """The record, on the same page, says that it is over before its grades are drawn."""
+        wait_for(lambda: "is over. Its folder" in self.get("/organiser").text)
+
     def checked(self, source, name="bot.py"):
         """Uploads it, and returns its status once the check is over."""
         answer = self.upload(source, name)

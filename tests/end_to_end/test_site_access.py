@@ -61,7 +61,7 @@ def cup(tmp_path_factory, sandboxed):
         bob.checked(good("bob"))
         site.wait_for_games("Bob")
         assert chief.post("/organiser/final", top=2, games=12).status == 303
-        wait_for(lambda: "is over" in chief.get("/organiser").text)
+        chief.wait_for_the_final()
     seeds = []
     for run in (site.ladder, site.ladder.with_name("cup-final")):
         edit_store(run, "DELETE FROM games WHERE id = (SELECT max(id) FROM games)")

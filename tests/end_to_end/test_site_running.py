@@ -267,7 +267,7 @@ def test_a_final_is_of_entrants_and_baselines_and_can_be_made_anonymous_afterwar
             site.guest(name).upload(good(name))
         site.link("Lazy")
         assert chief.post("/organiser/final", top="", games="").status == 303
-        wait_for(lambda: "is over" in chief.get("/organiser").text)
+        chief.wait_for_the_final()
         wait_for(lambda: set(site.standings()) == {"Annabel", "Roberto", "duck", "house-1"})
         sheet = {row["name"]: row for row in chief.get("/organiser/class.csv").rows}
         assert (sheet["Lazy"]["status"], sheet["Lazy"]["final_rank"]) == ("no upload", "")
