@@ -41,6 +41,8 @@ _SETTLING_S = 0.5
 _LONGEST_PAUSE_S = 0.001
 # A bot that has printed this much has filled a pipe, and may be waiting for it to be read.
 _FLOOD_BYTES = 65536
+# A flood has gaps. It has ended after this long a silence, or after one of half the limit.
+_FLOOD_GAP_S = 0.25
 # A bot that so often in a row has not come to rest may never do so, and is not waited for.
 _MOST_RESTLESS = 3
 
@@ -145,7 +147,7 @@ class Channel:
     def _await(self, clock: Clock, request_id: int, limit: Limit, written: int) -> Reply:
         self.busy = True
         try:
-            reply = None
+            reply, printed_at = None, -math.inf
             while True:
                 wait_s = min(_TICK_S, max(clock.left_s, 0.001))
                 until, before = perf_counter() + wait_s, written
@@ -158,13 +160,18 @@ class Channel:
                 clock.tick(self.watchdog.inspect(), _TICK_S)
                 # The reply may have come while this process itself was kept waiting.
                 if reply is None and (clock.out_of_time or clock.past_deadline):
-                    reply = self.framer.feed(self._collect(0)[0], request_id)
+                    chunk, size = self._collect(0)
+                    written += size
+                    reply = self.framer.feed(chunk, request_id)
+                if written > before:
+                    printed_at = perf_counter()
                 if reply and not self._unsent and not clock.out_of_cpu:
                     self.charged_s = clock.charged_s + min(0.0, clock.left_s)
                     self.watchdog.earn(clock.cpu_s)
                     return reply
                 if clock.out_of_time or clock.past_deadline:
-                    printing = written > before or self._child.has_output()
+                    gap_s = min(_FLOOD_GAP_S, limit.seconds / 2)
+                    printing = perf_counter() - printed_at < gap_s or self._child.has_output()
                     raise self._timeout(clock, limit, written if printing else 0)
                 if self.process.has_ended() and not self._child.has_output():
                     raise self._crash("stdout")

@@ -46,7 +46,15 @@ def test_a_bot_that_answers_without_reading_never_blocks_the_referee(equipped, t
     assert "stopped reading" in fault.message
 
 
-def test_a_bot_that_waits_for_its_flood_to_be_read_is_not_called_asleep(sandboxed, tmp_path):
-    source = zoo.on_pass("for _ in range(999): out('y' * 9999 + '\\n'); time.sleep(0.005)")
-    (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, move_ms=300)[0].faults
-    assert re.search(r"within 300 ms.*still printing, after \d+ KB", fault.message)
+@pytest.mark.parametrize("lines, pause_s", [(1, 0.005), (8, 0.07)])
+def test_a_bot_that_pauses_in_its_flood_is_not_called_asleep(sandboxed, tmp_path, lines, pause_s):
+    burst = f"out(('y' * 9999 + '\\n') * {lines}); time.sleep({pause_s})"
+    source = zoo.on_pass(f"for _ in range({round(5 / pause_s)}): {burst}")
+    (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, move_ms=600)[0].faults
+    assert re.search(r"within 600 ms.*still printing, after \d+ KB", fault.message)
+
+
+def test_a_bot_that_has_long_ended_its_flood_is_called_asleep(sandboxed, tmp_path):
+    source = zoo.on_pass("out(('y' * 9999 + '\\n') * 8); time.sleep(5)")
+    (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, move_ms=1000)[0].faults
+    assert "It was asleep" in fault.message
