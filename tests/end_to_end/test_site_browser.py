@@ -48,6 +48,8 @@ def upload(page, *paths):
 
 
 def fits(page):
+    """A click on a link returns before the new page has its style."""
+    page.wait_for_load_state()
     return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
