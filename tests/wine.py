@@ -10,7 +10,7 @@ from pathlib import Path
 from helpers import ROOT, own_frames, write
 from uv import find_uv_bin
 
-NEEDS = ("wine", "wineserver", "micromamba", "x86_64-w64-mingw32-ld")
+NEEDS = ("wine", "wineserver", "setarch", "micromamba", "x86_64-w64-mingw32-ld")
 # From 3.12 on, shutil makes a call that Wine 8 lacks.
 _PYTHON = "3.11"
 _FOR_TESTS = ("choix", "hypothesis", "pytest")
@@ -33,9 +33,21 @@ def named(path):
     return "Z:" + str(Path(path).absolute()).replace("/", "\\")
 
 
+def _launcher():
+    """Wine with fixed addresses, unless a container forbids that.
+
+    Debian's has no preloader, so a heap at a random address now and then lies on a page that
+    Windows needs, and the process ends at once with no word.
+    """
+    fixed = "setarch", "--addr-no-randomize"
+    refused = subprocess.run([*fixed, "true"], capture_output=True).returncode
+    return ("wine",) if refused else (*fixed, "wine")
+
+
 class Windows:
     def __init__(self, folder):
         self.folder = folder
+        self.wine = _launcher()
         # Many a user's folder has a space and an accent in its name.
         self.venv = folder / "Zoë Ng" / ".venv"
         self.python = self.venv / "Scripts/python.exe"
@@ -55,8 +67,9 @@ class Windows:
         """Its services are started apart, since they would keep the pipes of a command open."""
         (self.folder / "prefix").mkdir()
         self._quietly("wineserver", "-p3600")
-        self._quietly("wine", "wineboot", "-i", WINEDLLOVERRIDES="mscoree,mshtml=")
-        self._quietly("wine", "reg", "add", r"HKCU\Software\Wine", "/v", "Version", "/d", "win10")
+        self._quietly(*self.wine, "wineboot", "-i", WINEDLLOVERRIDES="mscoree,mshtml=")
+        version = r"HKCU\Software\Wine", "/v", "Version", "/d", "win10"
+        self._quietly(*self.wine, "reg", "add", *version)
         library = self.folder / "prefix/drive_c/windows/system32/bcryptprimitives.dll"
         if not library.exists():
             exports = write(self.folder / "exports.def", _MISSING_LIBRARY)
@@ -93,7 +106,7 @@ class Windows:
         """All that it prints. Through pipes, since Wine's Python takes no file for a stream."""
         folders = ";".join(map(named, [*path, *self.path]))
         result = subprocess.run(
-            ["wine", *map(str, words)],
+            [*self.wine, *map(str, words)],
             input=typed.encode(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
