@@ -46,12 +46,12 @@ def test_a_bot_that_answers_without_reading_never_blocks_the_referee(equipped, t
     assert "stopped reading" in fault.message
 
 
-@pytest.mark.parametrize("lines, pause_s", [(1, 0.005), (8, 0.07)])
-def test_a_bot_that_pauses_in_its_flood_is_not_called_asleep(sandboxed, tmp_path, lines, pause_s):
+@pytest.mark.parametrize("lines, pause_s, ms", [(1, 0.005, 300), (8, 0.07, 600)])
+def test_a_flood_with_pauses_is_not_called_sleep(sandboxed, tmp_path, lines, pause_s, ms):
     burst = f"out(('y' * 9999 + '\\n') * {lines}); time.sleep({pause_s})"
     source = zoo.on_pass(f"for _ in range({round(5 / pause_s)}): {burst}")
-    (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, move_ms=600)[0].faults
-    assert re.search(r"within 600 ms.*still printing, after \d+ KB", fault.message)
+    (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, move_ms=ms)[0].faults
+    assert re.search(rf"within {ms} ms.*still printing, after \d+ KB", fault.message)
 
 
 def test_a_bot_that_has_long_ended_its_flood_is_called_asleep(sandboxed, tmp_path):
