@@ -34,12 +34,12 @@ else:
 
 _SDK_FILES = (
     "__init__.py",
-    "sdk.py",
     "debugger.py",
     "hearts/__init__.py",
     "hearts/cards.py",
     "hearts/deal.py",
     "hearts/rules.py",
+    "sdk/*.py",
 )
 
 
@@ -195,10 +195,11 @@ def _search_path(toolchains: Sequence[Toolchain]) -> tuple[str, ...]:
 def _copy_sdk(folder: Path) -> Path:
     """A copy, because the package's own surroundings may hold results or other packages."""
     shutil.rmtree(folder, ignore_errors=True)
-    for name in _SDK_FILES:
-        target = folder / "arena" / name
+    package = Path(__file__).parents[1]
+    for source in (path for pattern in _SDK_FILES for path in package.glob(pattern)):
+        target = folder / "arena" / source.relative_to(package)
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(Path(__file__).parents[1] / name, target)
+        shutil.copyfile(source, target)
         py_compile.compile(str(target))
     (folder / PACKAGES).mkdir()
     for path in (folder, *folder.rglob("*")):

@@ -15,6 +15,7 @@ from arena.faults import Forfeit
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Message
 from arena.host.channel import QUICK_MS
+from arena.sdk.running import handle
 
 _QUICK_S = QUICK_MS / 1000
 
@@ -47,7 +48,7 @@ class ResidentPlayer:
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
         own, began = _as_sent(view), perf_counter()
-        cards = sdk.handle(self._bot, own)["cards"]
+        cards = handle(self._bot, own)["cards"]
         self.think_times_s.append(perf_counter() - began)
         return [NUMBERS[card] for card in cards], self._take_note()
 
@@ -73,7 +74,7 @@ class ResidentPlayer:
         self._view = {}
         # Copying a deal's tricks takes as long as a move, and most bots never look at them.
         if message["type"] != "deal_end" or type(self._bot).deal_end is not sdk.Bot.deal_end:
-            sdk.handle(self._bot, _as_sent(message))
+            handle(self._bot, _as_sent(message))
 
     def finish(self) -> None:
         pass

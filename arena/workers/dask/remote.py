@@ -40,8 +40,8 @@ _ABANDONED_S = 60
 # One bot that only sometimes starts must not rule out every worker.
 _TRIES = 5
 _PLAYING_CODE = (
-    *("entries", "hearts", "host", "store", "workers"),
-    *("faults.py", "guards.py", "limits.py", "protocol.py", "sdk.py"),
+    *("entries", "hearts", "host", "sdk", "store", "workers"),
+    *("faults.py", "guards.py", "limits.py", "protocol.py"),
 )
 _Files = list[tuple[str, bool, str | None, bytes]]
 

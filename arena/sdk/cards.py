@@ -1,0 +1,44 @@
+"""Cards as text."""
+
+from collections.abc import Iterable, Sequence
+
+from arena.hearts.cards import NAMES
+
+DECK: tuple[str, ...] = NAMES
+RANK_OF = {name: card % 13 + 2 for card, name in enumerate(DECK)}
+
+
+def rank(card: str) -> int:
+    """2 to 14: jack 11, queen 12, king 13, ace 14."""
+    return RANK_OF[card]
+
+
+def suit(card: str) -> str:
+    """`C`, `D`, `H` or `S`."""
+    return card[1]
+
+
+def points(card: str) -> int:
+    """13 for the queen of spades, 1 for a heart, otherwise 0."""
+    return 13 if card == "QS" else 1 if card[1] == "H" else 0
+
+
+def of_suit(cards: Iterable[str], suit: str) -> list[str]:
+    """The cards of one suit, in the order given."""
+    # Before Python 3.12, a comprehension takes far longer over so few cards.
+    found = []
+    for card in cards:
+        if card[1] == suit:
+            found.append(card)
+    return found
+
+
+def winning_card(trick: Sequence[str]) -> str:
+    """The card that takes a trick, or that is winning it so far."""
+    if len(trick) == 0:
+        raise ValueError("no card is winning an empty trick")
+    best = trick[0]
+    for card in trick:
+        if RANK_OF[card] > RANK_OF[best] and card[1] == best[1]:
+            best = card
+    return best
