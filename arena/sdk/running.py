@@ -5,7 +5,7 @@ import json
 import os
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from arena.hearts.rules import Rules
@@ -13,9 +13,23 @@ from arena.sdk.bot import Bot
 from arena.sdk.cards import RANK_OF
 from arena.sdk.views import PassView, PlayView
 
+catchers: list[Callable[[Bot | type[Bot]], None]] = []
+"""While `arena.testing` loads a bot's file, the last of these is called in place of `run`."""
+
 
 def run(bot: Bot | type[Bot]) -> None:
-    """Plays for arena until it closes stdin. From here on, all that is printed goes to the log."""
+    """Plays for arena until it closes stdin. From here on, all that is printed goes to the log.
+
+    In a file that your own code imports, it does nothing.
+    """
+    if catchers:
+        catchers[-1](bot)
+    # In a tournament, an entry's main.py may do no more than import the file that plays.
+    elif "ARENA_BOT" in os.environ or not _is_imported():
+        _serve(bot)
+
+
+def _serve(bot: Bot | type[Bot]) -> None:
     if sys.stdin.isatty():
         sys.exit("This is a Hearts bot. Try it with `arena check`, or `arena play`.")
     sys.stdout.flush()
@@ -26,20 +40,30 @@ def run(bot: Bot | type[Bot]) -> None:
     player = bot() if isinstance(bot, type) else bot
     decode = json.JSONDecoder().raw_decode
     for line in requests:
-        message = decode(line.decode())[0]
-        if message["type"] == "play":
-            request = message["id"]
-            card = player.play(PlayView(message))
-            if type(card) is str and card in RANK_OF and not player.note:
-                os.write(replies, b'{"id":%d,"card":"%b"}\n' % (request, card.encode()))
-            else:
-                _reply(replies, player, {"id": request, "card": card})
-        else:
-            if message["type"] == "game_start":
-                random.seed(f"module {message['seed']}")
-            fields = handle(player, message)
-            if "id" in message:
-                _reply(replies, player, {"id": message["id"], **fields})
+        if reply := respond(player, decode(line.decode())[0]):
+            os.write(replies, reply)
+
+
+def _is_imported() -> bool:
+    """True if the nearest top-level code among the callers is not the program's main file."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__"
+
+
+def respond(bot: Bot, message: dict[str, Any]) -> bytes:
+    """Gives a bot any message. Returns the line that answers it, if it has an id."""
+    if message["type"] == "play":
+        request = message["id"]
+        card = bot.play(PlayView(message))
+        if type(card) is str and card in RANK_OF and not bot.note:
+            return b'{"id":%d,"card":"%b"}\n' % (request, card.encode())
+        return _line(bot, {"id": request, "card": card})
+    if message["type"] == "game_start":
+        random.seed(f"module {message['seed']}")
+    fields = handle(bot, message)
+    return _line(bot, {"id": message["id"], **fields}) if "id" in message else b""
 
 
 def handle(bot: Bot, message: dict[str, Any]) -> dict[str, Any]:
@@ -64,8 +88,8 @@ def handle(bot: Bot, message: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-def _reply(descriptor: int, bot: Bot, reply: dict[str, Any]) -> None:
+def _line(bot: Bot, reply: dict[str, Any]) -> bytes:
     if bot.note:
         reply["note"] = str(bot.note)[:1000]
         bot.note = ""
-    os.write(descriptor, json.dumps(reply, default=repr).encode() + b"\n")
+    return json.dumps(reply, default=repr).encode() + b"\n"

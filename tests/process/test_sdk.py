@@ -1,6 +1,9 @@
+import subprocess
+import sys
+
 import pytest
 import zoo
-from helpers import play_alone, run
+from helpers import examples, play_alone, run, write
 
 from arena.errors import InputError
 from arena.hearts.rules import Rules
@@ -46,3 +49,26 @@ def test_heuristic_takes_its_options_and_refuses_unknown_ones(home):
     assert passed["heuristic"] == 0 < passed["house-1"]
     with pytest.raises(InputError, match="bad option spade_gards"):
         run(config % "spade_gards", out="other")
+
+
+@pytest.mark.parametrize("ending", ["run(Low)", "def main():\n    run(Low)\nmain()"])
+def test_importing_the_readmes_bot_does_not_wait_for_stdin(ending, home):
+    write("bot.py", examples("README.md")[0].replace("run(Low)", ending))
+    words = sys.executable, "-c", "from bot import Low; print(Low.__name__)"
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.wait(30) == 0
+        assert process.stdout.read() == b"Low\n"
+
+
+def test_a_main_file_that_only_imports_the_bot_still_plays(equipped, home):
+    write("owl/low.py", examples("README.md")[0])
+    write("owl/main.py", "import low")
+    write("owl/bot.yaml", "run: python main.py")
+    assert play_alone("owl", equipped)[0].faults == ()
+
+
+def test_a_bot_that_a_function_of_another_file_starts_plays_outside_arena_too(home):
+    write("low.py", examples("README.md")[0].replace("run(Low)", "def main():\n    run(Low)"))
+    main = write("main.py", "import low\nlow.main()")
+    said = subprocess.check_output([sys.executable, main], input=b'{"type":"new","id":7}\n')
+    assert said == b'{"id": 7}\n'

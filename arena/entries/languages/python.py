@@ -96,6 +96,8 @@ class Python(Language):
 
     def environment(self, limits: Limits) -> dict[str, str]:
         return {
+            # Tells the SDK's `run` that it is to play, even in a file that is imported.
+            "ARENA_BOT": "1",
             "PYTHONSAFEPATH": "",
             # Otherwise a forgotten breakpoint() would take the protocol for its commands.
             "PYTHONBREAKPOINT": "0",
