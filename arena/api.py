@@ -1,4 +1,4 @@
-"""arena from Python: `run`, `compare`, `race`, `load` and `report`. docs/api.md is the guide."""
+"""arena from Python: what the commands do. docs/api.md is the guide."""
 
 import math
 import os
@@ -17,6 +17,7 @@ from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_e
 from arena.formats import GAUNTLET
 from arena.progress import Progress
 from arena.report import publish
+from arena.report.decisions import decisions_in
 from arena.runs import comparing, races, results, runner, tournaments
 from arena.runs.course import Course
 from arena.runs.results import Comparison, Race, Run
@@ -36,6 +37,7 @@ __all__ = [
     "Race",
     "Run",
     "compare",
+    "decisions",
     "load",
     "race",
     "report",
@@ -65,6 +67,13 @@ def report(run: PathLike) -> Run:
     """Writes a run's CSV files and page again, as `arena report` does."""
     with _host_errors():
         return results.of(Path(run), publish.write_all(Path(run)))
+
+
+@checked
+def decisions(run: PathLike, bot: str | None = None) -> Iterator[dict[str, Any]]:
+    """Streams those of a run or a feedback folder, as `arena export --decisions` does."""
+    with _host_errors():
+        yield from decisions_in(Path(run), bot)
 
 
 @checked

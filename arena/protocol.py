@@ -61,6 +61,12 @@ def notice(message: Message) -> bytes:
     return last[1]
 
 
+def as_sent(message: Message) -> Message:
+    """A copy that shares nothing with the referee's own state."""
+    copy: Message = msgspec.json.decode(encode(message))
+    return copy
+
+
 def quick_reply(chunk: bytes, request_id: int) -> Reply | None:
     """The reply, if the chunk is one short, whole line that answers this request."""
     line, newline, rest = chunk.partition(b"\n")

@@ -65,6 +65,7 @@ Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
 ]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+RunOrFeedback = Annotated[Path, typer.Argument(metavar="RUN", help="A run's or a feedback folder.")]
 Field = Annotated[
     tuple[str, str, str] | None,
     typer.Option(

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
+from arena.cli.options import RunOrFeedback
 from arena.cli.terminal import Display, show, tell
 from arena.disk import write_where_asked
 from arena.errors import InputError
 
 
 def replay(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's or a feedback folder.")],
+    run: RunOrFeedback,
     game: Annotated[int, typer.Argument(metavar="GAME", help="Its number in games.csv.")],
     deal: Annotated[int | None, typer.Option(metavar="N", help="Show only this deal.")] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it as a page.")] = None,

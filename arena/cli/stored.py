@@ -1,10 +1,11 @@
 """Commands that read a stored run: `report`, `export` and `verify`."""
 
 import json
+from typing import Annotated
 
 import typer
 
-from arena.cli.options import RunFolder
+from arena.cli.options import RunFolder, RunOrFeedback
 from arena.cli.terminal import Display, show
 from arena.host.os import end_on_closed_pipe
 from arena.text import count
@@ -18,15 +19,22 @@ def report(run: RunFolder) -> None:
     show_results(api.report(run))
 
 
-def export(run: RunFolder) -> None:
-    """Print every game as a line of JSON."""
-    from arena.report.export import game_data
-    from arena.store.database import Store
+def export(
+    run: RunOrFeedback,
+    decisions: Annotated[
+        bool, typer.Option("--decisions", help="A line for each pass or card that a bot chose.")
+    ] = False,
+    bot: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this bot's games or decisions.")
+    ] = None,
+) -> None:
+    """Print every game, or every decision, as a line of JSON."""
+    from arena.report.decisions import decisions_in
+    from arena.report.export import games_in
 
     end_on_closed_pipe()
-    with Store(run) as store:
-        for game in store.games():
-            print(json.dumps(game_data(store.plan, game), separators=(",", ":")))
+    for line in (decisions_in if decisions else games_in)(run, bot):
+        print(json.dumps(line, separators=(",", ":")))
 
 
 def verify(run: RunFolder) -> None:

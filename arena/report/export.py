@@ -1,23 +1,26 @@
 """A stored game as plain JSON data. docs/results.md describes the fields."""
 
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from arena.hearts.cards import NAMES, names_of
-from arena.hearts.record import PASSING, DealRecord
+from arena.hearts.record import PASSING, DealRecord, GameRecord
 from arena.hearts.referee import plain
-from arena.store.plan import Plan, StoredGame
+from arena.hearts.rules import Rules
+from arena.store import pack
 
 
-def game_data(plan: Plan, game: StoredGame) -> dict[str, Any]:
-    record = game.record
-    names = [plan.bots[bot].name for bot in game.bots]
-    versions = [plan.versions[bot] for bot in game.bots]
-    staged = {"stage": plan.stage_of(game.block).number, "versions": versions}
+def games_in(folder: Path, bot: str | None = None) -> Iterator[dict[str, Any]]:
+    """Of a run or a feedback folder, one at a time."""
+    for rules, game, in_run in pack.all_in(folder, bot):
+        yield {"game": game.id, **in_run, **record_data(rules, game.names, game.record)}
+
+
+def record_data(rules: Rules, names: Sequence[str], record: GameRecord) -> dict[str, Any]:
+    """The fields that do not depend on a run."""
     return {
-        "game": game.id,
-        "block": game.block,
-        "bots": names,
-        **(staged if plan.updates else {}),
+        "bots": list(names),
         "totals": list(record.totals),
         "places": plain(record.places),
         "faults": [
@@ -33,7 +36,7 @@ def game_data(plan: Plan, game: StoredGame) -> dict[str, Any]:
         ],
         "deals": [
             {
-                "direction": plan.rules.direction(number),
+                "direction": rules.direction(number),
                 "hands": [names_of(hand) for hand in deal.hands],
                 "passes": [names_of(cards) for cards in deal.passes],
                 "tricks": tricks_of(deal),

@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from arena.report import candidates, csvfiles, export, verdict
+from arena.report.decisions import decisions_in
 from arena.stats import comparison
 from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
 from arena.stats.sequential import Estimate
-from arena.store.database import Store
 
 
 class Run:
@@ -40,9 +40,11 @@ class Run:
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Every game, as `arena export` prints it."""
-        with Store(self.folder) as reader:
-            for game in reader.games():
-                yield export.game_data(reader.plan, game)
+        return export.games_in(self.folder)
+
+    def decisions(self, bot: str | None = None) -> Iterator[dict[str, Any]]:
+        """Every decision, or one bot's, as `arena export --decisions` prints it."""
+        return decisions_in(self.folder, bot)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} in {self.folder}: {self.summary}>"

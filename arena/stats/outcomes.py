@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -14,6 +14,7 @@ from arena.store.plan import StoredGame
 Floats = npt.NDArray[np.float64]
 Integers = npt.NDArray[np.int64]
 Flags = npt.NDArray[np.bool_]
+_Places = TypeVar("_Places", float, Floats)
 
 RANGES = {"score": (-3.0, 3.0), "win_rate": (0.0, 1.0)}
 """Of the metrics that go by places, which every run reports."""
@@ -39,7 +40,7 @@ def charged_points(record: GameRecord, seat: int) -> list[int]:
     return points
 
 
-def score_of(places: Floats) -> Floats:
+def score_of(places: _Places) -> _Places:
     return 5 - 2 * places
 
 

@@ -3,13 +3,14 @@
 A feedback folder holds one Pack in a file. docs/compatibility.md has the rules for its format.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from arena.errors import InputError
+from arena.errors import InputError, did_you_mean
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
@@ -18,6 +19,7 @@ from arena.store import migration, received
 from arena.store.database import Store, is_run
 from arena.store.decoding import from_file
 from arena.store.plan import Plan, Stored, StoredGame
+from arena.text import listing, one_line
 
 FILE = "games.msgpack"
 FORMAT = 2
@@ -53,22 +55,54 @@ def played(plan: Plan, game: StoredGame) -> Played:
 
 def find(folder: Path, number: int) -> tuple[Pack, Played]:
     """One game from a run's folder or a feedback folder."""
-    if is_run(folder) or not (folder / FILE).is_file():
+    if not _is_feedback(folder):
         with Store(folder) as reader:
             plan, stored = reader.plan, reader.game(number)
         game = played(plan, stored)
         options = {plan.bots[bot].name: plan.bots[bot].options for bot in stored.bots}
         return Pack(plan.name, plan.rules, plan.limits, options, (game,)), game
-    received.check_folder(folder)
-    pack = _read(folder / FILE)
+    pack = _read(folder)
     for game in pack.games:
         if game.id == number:
-            return pack, replace(game, record=migration.of_record(game.record))
+            return pack, game
     raise InputError(f"{folder} holds no game {number}. Its games.csv lists its games.")
 
 
-def _read(path: Path) -> Pack:
+def all_in(folder: Path, bot: str | None) -> Iterator[tuple[Rules, Played, dict[str, Any]]]:
+    """The games of a run's folder or a feedback folder, or those of them that `bot` is in.
+
+    Each comes with what only a run knows: its `block`, and after an update `stage` and `versions`.
+    """
+    if _is_feedback(folder):
+        pack = _read(folder)
+        _require(bot, {pack.owner, *(name for game in pack.games for name in game.names)}, folder)
+        yield from ((pack.rules, game, {}) for game in pack.games if bot in (None, *game.names))
+        return
+    with Store(folder) as reader:
+        plan = reader.plan
+        _require(bot, {each.name for each in plan.bots}, folder)
+        for stored in reader.games():
+            if bot in (None, *(game := played(plan, stored)).names):
+                versions = [plan.versions[each] for each in stored.bots]
+                staged = {"stage": plan.stage_of(stored.block).number, "versions": versions}
+                yield plan.rules, game, {"block": stored.block, **(staged if plan.updates else {})}
+
+
+def _require(bot: str | None, names: set[str], folder: Path) -> None:
+    if bot is not None and bot not in names:
+        hint = did_you_mean(bot, names) or f" Its bots are {listing(sorted(names), 12)}."
+        raise InputError(f"{folder} has no bot `{one_line(bot)}`.{one_line(hint, 1200)}")
+
+
+def _is_feedback(folder: Path) -> bool:
+    return not is_run(folder) and (folder / FILE).is_file()
+
+
+def _read(folder: Path) -> Pack:
+    received.check_folder(folder)
     damaged = f"is damaged, or over the limit of {MAX_BYTES // MB} MB. Ask for it again."
-    return from_file(
-        path, Pack, msgspec.msgpack, newest=FORMAT, most_bytes=MAX_BYTES, damaged=damaged
+    pack = from_file(
+        folder / FILE, Pack, msgspec.msgpack, newest=FORMAT, most_bytes=MAX_BYTES, damaged=damaged
     )
+    games = (replace(game, record=migration.of_record(game.record)) for game in pack.games)
+    return replace(pack, games=tuple(games))

@@ -7,14 +7,13 @@ from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any
 
-import msgspec
-
 from arena import protocol, sdk
 from arena.entries import builtin
 from arena.faults import Forfeit
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Message
 from arena.host.channel import QUICK_MS
+from arena.protocol import as_sent
 from arena.sdk.running import handle
 
 _QUICK_S = QUICK_MS / 1000
@@ -47,7 +46,7 @@ class ResidentPlayer:
         self.tell(message)
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
-        own, began = _as_sent(view), perf_counter()
+        own, began = as_sent(view), perf_counter()
         cards = handle(self._bot, own)["cards"]
         self.think_times_s.append(perf_counter() - began)
         return [NUMBERS[card] for card in cards], self._take_note()
@@ -61,7 +60,7 @@ class ResidentPlayer:
             own["trick"], own["points"] = [*view["trick"]], [*view["points"]]
             own["leader"], own["hearts_broken"] = view["leader"], view["hearts_broken"]
         else:
-            own = self._view = _as_sent(view)
+            own = self._view = as_sent(view)
         began = perf_counter()
         card = bot.play(sdk.PlayView(own))
         self.think_times_s.append(taken_s := perf_counter() - began)
@@ -74,7 +73,7 @@ class ResidentPlayer:
         self._view = {}
         # Copying a deal's tricks takes as long as a move, and most bots never look at them.
         if message["type"] != "deal_end" or type(self._bot).deal_end is not sdk.Bot.deal_end:
-            handle(self._bot, _as_sent(message))
+            handle(self._bot, as_sent(message))
 
     def finish(self) -> None:
         pass
@@ -89,8 +88,3 @@ class ResidentPlayer:
     def _take_note(self) -> str:
         note, self._bot.note = self._bot.note, ""
         return note and protocol.note_of(protocol.Reply(0, note=note))
-
-
-def _as_sent(message: Message) -> Message:
-    copy: Message = msgspec.json.decode(protocol.encode(message))
-    return copy
