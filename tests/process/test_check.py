@@ -87,6 +87,11 @@ def test_a_beginners_slips_on_the_sdk_get_their_own_advice(sandboxed, home):
         "from": ("import helper\nfrom", "enter a folder"),
         "class": ("open('log', 'w')\nclass", "/tmp"),
         "\nrun": ("\n def pass_card(s, v): pass\nrun", "Did you mean `pass_cards`"),
+        "\nrun(": ("\n def card_played(s, seat, card): pass\nrun(", "derive from EventBot"),
+        "class B(Bot):": (
+            "from arena.sdk import EventBot\nclass B(EventBot):\n def trick_take(s, t): pass",
+            "Did you mean `trick_taken`",
+        ),
     }
     sources = {f"b{n}": good.replace(old, new) for n, (old, (new, _)) in enumerate(slips.items())}
     for report, (_, said) in zip(checked(home, sources).values(), slips.values(), strict=True):

@@ -10,7 +10,7 @@ from pathlib import Path
 from arena.entries.diagnosis.causes import true_cause
 from arena.entries.diagnosis.symptoms import Symptoms
 from arena.faults import CAUSES, Kind
-from arena.sdk import Bot
+from arena.sdk import Bot, EventBot, PolicyBot
 from arena.text import one_line
 
 _MOST_SOURCE_BYTES = 500_000
@@ -51,7 +51,6 @@ def likely_fix(kind: Kind, symptoms: Symptoms) -> str:
 
 def misspelt_methods(folder: Path) -> Iterator[str]:
     """Methods of a Python bot that look like the SDK's, and that nothing calls."""
-    hooks = {name for name, value in vars(Bot).items() if callable(value) and name[0] != "_"}
     for path in sorted(folder.glob("*.py"))[:20]:
         try:
             with path.open("rb") as file, _PARSING, warnings.catch_warnings(action="ignore"):
@@ -60,12 +59,25 @@ def misspelt_methods(folder: Path) -> Iterator[str]:
             continue
         used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         for node in nodes:
-            if isinstance(node, ast.ClassDef) and any(map(_is_bot, node.bases)):
+            if isinstance(node, ast.ClassDef) and (bases := _sdk_bases(node)):
                 own = {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
-                for name in sorted(own - hooks - used):
-                    for hook in get_close_matches(name[:80], sorted(hooks - own), 1, 0.75):
-                        yield f"Nothing calls its method `{one_line(name)}`. Did you mean `{hook}`?"
+                yield from _near_misses(own, used, {*_hooks(Bot)}.union(*map(_hooks, bases)))
 
 
-def _is_bot(base: ast.expr) -> bool:
-    return getattr(base, "id", getattr(base, "attr", "")) == "Bot"
+def _near_misses(own: set[str], used: set[str], hooks: set[str]) -> Iterator[str]:
+    for name in sorted(own - hooks - used):
+        unused = f"Nothing calls its method `{one_line(name)}`."
+        if name in _hooks(EventBot):
+            yield f"{unused} For events, derive from EventBot in place of Bot."
+        else:
+            for hook in get_close_matches(name[:80], sorted(hooks - own), 1, 0.75):
+                yield f"{unused} Did you mean `{hook}`?"
+
+
+def _hooks(kind: type) -> set[str]:
+    return {name for name, value in vars(kind).items() if callable(value) and name[0] != "_"}
+
+
+def _sdk_bases(node: ast.ClassDef) -> list[type]:
+    names = {getattr(base, "id", getattr(base, "attr", "")) for base in node.bases}
+    return [kind for kind in (Bot, EventBot, PolicyBot) if kind.__name__ in names]

@@ -1,0 +1,117 @@
+"""Guesses at the other three hands."""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+
+from arena.hearts.cards import (
+    BITS,
+    NUMBERS,
+    QUEEN_OF_SPADES,
+    SUIT_MASKS,
+    TWO_OF_CLUBS,
+    cards_of,
+    mask_of,
+    names_of,
+)
+from arena.hearts.deal import Deal
+from arena.hearts.rules import PASS_STEPS, Rules
+from arena.sdk.views import PassView, PlayView
+
+_ALL = sum(SUIT_MASKS)
+# No rule on what may be played tells two cards of one of these sets apart, once 2C has been led.
+_KINDS = (*(suit & ~QUEEN_OF_SPADES for suit in SUIT_MASKS), QUEEN_OF_SPADES)
+
+_Group = tuple[tuple[int, ...], list[int]]
+"""Some seats, and the cards that these and no others may hold, each as a mask."""
+_Shares = tuple[tuple[int, ...], ...]
+"""For each group, how many of its cards each of its seats gets."""
+
+
+class HiddenHands:
+    """All ways in which the unseen cards can lie, given everything that this seat knows.
+
+    That is how many cards each seat has, where its own pass went, and whatever a seat can't hold
+    if its plays were legal: a suit that it failed to follow, or a safe card when it led an
+    unbroken heart.
+    """
+
+    count: int
+    """How many ways there are."""
+
+    def __init__(self, view: PassView, rules: Rules) -> None:
+        self._seat, self._hand = view.seat, mask_of(NUMBERS[card] for card in view.hand)
+        possible, sizes = _possible(view, rules)
+        others = [seat for seat in range(4) if seat != view.seat]
+        by_holders: dict[tuple[int, ...], list[int]] = {}
+        for card in cards_of(possible[view.seat]):
+            holders = tuple(seat for seat in others if possible[seat] >> card & 1)
+            by_holders.setdefault(holders, []).append(BITS[card])
+        self._groups = sorted(by_holders.items(), key=lambda group: (len(group[0]), group[0]))
+        self._ways = list(_share_out(self._groups, sizes))
+        self.count = sum(ways for ways, _ in self._ways)
+
+    def sample(self, rng: random.Random) -> list[list[str]]:
+        """Four hands by seat, as `Position` takes them. Each way is as likely as any other."""
+        if not self.count:
+            raise ValueError("no hands fit this view, so it can't come from a game by these rules")
+        hands = [0, 0, 0, 0]
+        hands[self._seat] = self._hand
+        lot, choices = rng.randrange(self.count), iter(self._ways)
+        while lot >= 0:
+            ways, shares = next(choices)
+            lot -= ways
+        for (holders, cards), amounts in zip(self._groups, shares, strict=True):
+            pile = cards.copy()
+            rng.shuffle(pile)
+            for seat, amount in zip(holders, amounts, strict=True):
+                hands[seat] |= sum(pile[:amount])
+                del pile[:amount]
+        return [names_of(hand) for hand in hands]
+
+
+def _possible(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
+    """By seat, the cards that it may hold and how many it has. This seat gets the unseen and 0."""
+    played = [(s, NUMBERS[card]) for s, card in view.played] if isinstance(view, PlayView) else []
+    unseen = _ALL & ~mask_of([*(NUMBERS[card] for card in view.hand), *(c for _, c in played)])
+    possible, sizes = [unseen] * 4, [13] * 4
+    deal, known = Deal([TWO_OF_CLUBS, 0, 0, 0], rules), [0, 0, 0, 0]
+    if played:
+        deal.turn = deal.leader = played[0][0]
+        known[deal.leader] = TWO_OF_CLUBS
+    for seat, card in played:
+        sizes[seat] -= 1
+        # The referee says whether the card could have been played with these beside it.
+        for kind in _KINDS:
+            deal.hands[seat] = BITS[card] | kind
+            if not deal.legal() & BITS[card]:
+                possible[seat] &= ~kind
+        deal.play(card)
+    if isinstance(view, PlayView):
+        passed = mask_of(NUMBERS[card] for card in view.passed)
+        known[(view.seat + PASS_STEPS[view.direction]) % 4] |= passed
+    for seat, other in itertools.permutations(range(4), 2):
+        possible[other] &= ~known[seat]
+    possible[view.seat], sizes[view.seat] = unseen, 0
+    return possible, sizes
+
+
+def _share_out(groups: list[_Group], room: list[int]) -> Iterator[tuple[int, _Shares]]:
+    """Each set of shares that fills every hand, with the number of ways to pick its cards."""
+    if not groups:
+        if not any(room):
+            yield 1, ()
+        return
+    (holders, cards), rest = groups[0], groups[1:]
+    # The last group must fill what is left. Only that one can have three seats.
+    ranges = [range(0 if rest else room[seat], room[seat] + 1) for seat in holders]
+    for amounts in itertools.product(*ranges):
+        if sum(amounts) != len(cards):
+            continue
+        picks, left = math.factorial(len(cards)), room.copy()
+        for seat, amount in zip(holders, amounts, strict=True):
+            picks //= math.factorial(amount)
+            left[seat] -= amount
+        for ways, shares in _share_out(rest, left):
+            yield picks * ways, (amounts, *shares)
