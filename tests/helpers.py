@@ -11,7 +11,8 @@ import sys
 import tempfile
 import time
 from contextlib import closing, suppress
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 import psutil
@@ -19,18 +20,19 @@ import pytest
 import typer
 from msgspec import structs
 
-from arena import api
+from arena import api, sdk
 from arena.cli.app import app
 from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.entries.languages import LANGUAGES
 from arena.formats import FORMATS, schedule, stages
 from arena.hearts import shuffle
-from arena.hearts.cards import NUMBERS, mask_of
+from arena.hearts.cards import NUMBERS, mask_of, names_of
+from arena.hearts.deal import Deal
 from arena.hearts.game import Game
 from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
-from arena.hearts.rules import Rules
+from arena.hearts.rules import PASS_STEPS, Rules, exchange
 from arena.host.os import own_core
 from arena.host.process import Nursery
 from arena.host.workspace import Workspace
@@ -54,6 +56,7 @@ HOUSE = Rules(
     jack_of_diamonds=-10,
     no_tricks=-5,
 )
+STRICT = Rules(queen_must_lead=True, passing=("across", "hold"), moon="off", ties="play_on")
 
 
 def needs(*programs):
@@ -177,6 +180,47 @@ class Scribe(StandIn):
 
 def game_of(players, rules=Rules(), block=1):
     return play_game(Game(rules, partial(shuffle.hands, "tests", block)), players, [1, 2, 3, 4])
+
+
+@cache
+def _requests(rules):
+    players = [Scribe(seat) for seat in range(4)]
+    record = game_of(players, rules._replace(max_deals=4))
+    return record, [text for player in players for text in player.heard if "'hand'" in text]
+
+
+def real_views(rules, number):
+    """Some of one game's, each with the hands that all seats then held."""
+    record, requests = _requests(rules)
+    for message in map(eval, random.Random(number).sample(requests, number)):
+        deal = record.deals[message["deal"] - 1]
+        if message["type"] == "pass":
+            yield sdk.PassView(message), [*map(names_of, deal.hands)]
+            continue
+        view = sdk.PlayView(message)
+        gone = mask_of(deal.plays[: len(view.played)])
+        hands = exchange(deal.hands, deal.passes, view.direction)
+        yield view, [names_of(hand & ~gone) for hand in hands]
+
+
+def is_possible(view, hands, rules):
+    """Whether the referee would have let the deal come to this view with these hands left."""
+    held = [{*hand, *(c for by, c in view.played if by == seat)} for seat, hand in enumerate(hands)]
+    if [*map(len, held)] != [13] * 4 or {*chain(*held)} != {*sdk.DECK}:
+        return False
+    deal = Deal([mask(" ".join(cards)) for cards in held], rules)
+    for seat, card in view.played:
+        if deal.turn != seat or card not in names_of(deal.legal()):
+            return False
+        deal.play(NUMBERS[card])
+    now = deal.turn, names_of(deal.legal()), deal.points, deal.broken, [*deal.winners]
+    winners = [trick.winner for trick in view.tricks]
+    return (
+        now == (view.seat, view.legal, view.points, view.hearts_broken, winners)
+        and hands[view.seat] == view.hand
+        and {*view.passed} <= held[(view.seat + PASS_STEPS[view.direction]) % 4]
+        and {*view.received} <= held[view.seat]
+    )
 
 
 def play_alone(source, equipped, rules=Rules(target=1), options=None, games=1, **limits):

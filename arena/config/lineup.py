@@ -58,10 +58,15 @@ def named(
     found = locate(os.fspath(text), Path.cwd()) if os.fspath(text) else None
     if found is None:
         raise InputError(not_found(os.fspath(text), Path.cwd()))
+    return replace(found, options=typed_options(options, argument))
+
+
+def typed_options(options: Mapping[str, Any] | None, argument: str = "options") -> dict[str, Any]:
+    """As a bot is sent them."""
     reader = Reader()
-    typed = reader.typed(literals.tree(options or {}, argument))
+    typed: dict[str, Any] = reader.typed(literals.tree(options or {}, argument))
     reader.finish()
-    return replace(found, options=typed)
+    return typed
 
 
 def all_named(texts: Sequence[str], options: Mapping[str, Any]) -> list[Entry]:

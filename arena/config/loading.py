@@ -157,6 +157,23 @@ def venue_of(path: Path | None) -> Venue:
     return load(path, with_bots=False, elsewhere=True).venue if path else Venue()
 
 
+def rules_of(given: object) -> Rules:
+    """From what Python code may give: nothing, a Rules, a dict of house rules or a config."""
+    if isinstance(given, str | os.PathLike):
+        return venue_of(Path(given)).conditions.rules
+    if given is None:
+        return Rules()
+    if not isinstance(given, Rules | Mapping):
+        raise InputError(
+            f"rules takes a dict, a Rules or a config's path, not {literals.described(given)}."
+        )
+    reader = Reader()
+    node = literals.tree(given._asdict() if isinstance(given, Rules) else given, "rules")
+    rules = Rules(**_section(reader, node, "rules", Rules._fields))
+    reader.finish()
+    return rules
+
+
 def would_enter(config: Path, entry: Path) -> bool:
     """Whether its `bots` would find a file there."""
     reader = Reader(one_line(str(config)))

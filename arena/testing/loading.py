@@ -1,0 +1,164 @@
+"""Loads a Python bot's file into this process as if it were a program of its own."""
+
+import io
+import itertools
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+from arena.config import manifests
+from arena.entries.contents import BrokenEntry
+from arena.entries.entry import Entry
+from arena.entries.languages import PYTHON
+from arena.errors import InputError
+from arena.sdk import Bot, running
+
+_HOOKS = "setup", "game_start", "pass_cards", "play", "deal_end", "game_end"
+
+
+class NeedsProcess(InputError):
+    """It may well be a bot, but not one that can be loaded."""
+
+
+class _Loaded(BaseException):
+    """Ends a file where it calls `run`, which in a tournament never returns."""
+
+
+def load(entry: Entry) -> Bot:
+    """A new bot with modules of its own, which is yet to be set up."""
+    script, home = _program(entry)
+    caught: list[Bot | type[Bot]] = []
+
+    def catch(bot: Bot | type[Bot]) -> NoReturn:
+        caught.append(bot)
+        raise _Loaded
+
+    # One that reads the protocol by itself must not wait for it.
+    stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BytesIO())
+    running.catchers.append(catch)
+    try:
+        with home:
+            exec(compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(home.main))
+    except (_Loaded, EOFError):
+        pass
+    except SystemExit as stop:
+        if stop.code:
+            raise stopped(entry.name, stop) from stop
+    finally:
+        running.catchers.pop()
+        sys.stdin = stdin
+    if not caught:
+        raise _needs_process(entry, "never calls the SDK's `run(YourBot)`")
+    with home:
+        bot = caught[0]() if isinstance(caught[0], type) else caught[0]
+    _keep_at(home, bot)
+    return bot
+
+
+def _keep_at(home: "_Home", bot: Bot) -> None:
+    """By a subclass, so that a copy which the bot makes of itself calls its own methods."""
+
+    def hook(name: str) -> Callable[..., Any]:
+        @wraps(getattr(bot, name))
+        def at_home(self: Bot, *args: Any, **keywords: Any) -> Any:
+            with home:
+                return getattr(super(homed, self), name)(*args, **keywords)
+
+        return at_home
+
+    kind, hooks = type(bot), {name: hook(name) for name in _HOOKS if hasattr(bot, name)}
+    homed: Any = type(kind.__name__, (kind,), {"__module__": kind.__module__, **hooks})
+    object.__setattr__(bot, "__class__", homed)
+
+
+def stopped(name: str, stop: SystemExit) -> InputError:
+    return InputError(f"{name} stopped as it started: {stop.code}")
+
+
+def _program(entry: Entry) -> tuple[Path, "_Home"]:
+    source = entry.source
+    try:
+        with manifests.opened(source) as (members, manifest):
+            sources = [member for member in members if member.path.endswith(".py")]
+            on_the_sdk = any(b"arena" in member.head() for member in sources)
+    except BrokenEntry as error:
+        raise InputError(f"{entry.name}: {error.message}") from None
+    words = [*itertools.dropwhile(lambda word: not word.endswith(".py"), manifest.run)]
+    if not (words and on_the_sdk and manifest.run[0] in (*PYTHON.programs, "py")):
+        raise _needs_process(entry, "is no Python script on arena's SDK")
+    if not source.is_dir():
+        if source.suffix != ".py":
+            raise _needs_process(entry, "is no folder or .py file")
+        return source, _Home(source.parent, source, words)
+    # The bot's own folder may lie inside the one that was named.
+    pattern = os.path.normpath(words[0]).replace(os.sep, "/")
+    folders = (Path(folder) for folder, _, _ in os.walk(source))
+    for folder in (each for each in folders if (each / pattern).is_file()):
+        if all(os.path.lexists(folder / member.path) for member in sources):
+            return folder / pattern, _Home(folder, folder / pattern, words)
+    raise _needs_process(entry, f"has no file {pattern} to load")
+
+
+def _needs_process(entry: Entry, reason: str) -> NeedsProcess:
+    return NeedsProcess(
+        f"{entry.name} {reason}, so it can't be asked directly. `play` can still seat it, and "
+        "`arena check` tries it out."
+    )
+
+
+class _Home:
+    """What a process of its own gives a bot: its working folder, arguments, path and modules.
+
+    They are in place only while the bot is called, so that two bots may each have a helper.py.
+    """
+
+    def __init__(self, folder: Path, script: Path, argv: list[str]) -> None:
+        self.main = ModuleType("__main__")
+        self.main.__file__ = str(script)
+        self._folder = str(folder)
+        self._state = self._folder, argv, [str(script.parent), *sys.path]
+        self._modules = {"__main__": self.main}
+        code = [*script.parent.glob("*.py"), *(p.parent for p in script.parent.glob("*/*.py"))]
+        self._tops = {path.stem for path in code} - {"arena", *sys.stdlib_module_names}
+        self._tops -= {path.stem for path in code if _is_outranked(path)}
+        self._names = {name for name in sys.modules if name.partition(".")[0] in self._tops}
+        self._names |= {"__main__", *self._tops}
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        if not self._depth:
+            self._swap()
+            self._known = len(sys.modules)
+        self._depth += 1
+
+    def __exit__(self, *error: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            new = max(0, len(sys.modules) - self._known)
+            self._names.update(filter(self._is_own, itertools.islice(reversed(sys.modules), new)))
+            self._swap()
+
+    def _swap(self) -> None:
+        (folder, argv, path), self._state = self._state, (os.getcwd(), sys.argv, sys.path)
+        os.chdir(folder)
+        sys.argv, sys.path = argv, path
+        aside = {name: sys.modules.pop(name) for name in self._names & sys.modules.keys()}
+        sys.modules.update(self._modules)
+        self._modules = aside
+
+    def _is_own(self, name: str) -> bool:
+        """The bot may have put more of its folders on the path."""
+        top = name.partition(".")[0]
+        file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+        inside = file.startswith(self._folder + os.sep) and "site-packages" not in file
+        return top in self._tops or (inside and top not in ("arena", *sys.stdlib_module_names))
+
+
+def _is_outranked(path: Path) -> bool:
+    """True of a plain folder with the name of a package, which Python prefers."""
+    loaded = getattr(sys.modules.get(path.stem), "__file__", None)
+    return bool(loaded) and path.is_dir() and not (path / "__init__.py").exists()

@@ -1,0 +1,243 @@
+"""Views from cards written as text."""
+
+import itertools
+import random
+from collections.abc import Iterator, Mapping, Sequence
+
+from arena.config.arguments import checked
+from arena.config.loading import rules_of
+from arena.config.schema import keyword
+from arena.hearts.cards import BITS, NAMES, NUMBERS, POINT_CARDS, mask_of, names_of
+from arena.hearts.player import Message
+from arena.hearts.rules import ALL_POINTS, PASS_STEPS, Rules
+from arena.sdk import HiddenHands, PassView, PlayView
+from arena.testing import history
+from arena.testing.facts import (
+    Cards,
+    Facts,
+    Laid,
+    PositionError,
+    read_cards,
+    read_tricks,
+    read_voids,
+    winning_place,
+)
+from arena.testing.objections import objection
+from arena.text import count, listing, one_line
+
+_MOST_SWAPS = 50_000
+
+
+@checked
+def passing(
+    hand: object,
+    *,
+    seat: int = 0,
+    direction: str | None = None,
+    deal: int | None = None,
+    totals: Sequence[int] | None = None,
+    rules: object = None,
+) -> PassView:
+    """The view of a seat that is to pass three of these 13 cards."""
+    cards = read_cards(hand, "hand")
+    if len(cards) != 13:
+        raise PositionError(f"A hand to pass from has 13 cards, and this one has {len(cards)}.")
+    setting = _setting(rules_of(rules), seat, direction, deal, totals, needs_pass=True)
+    if setting["direction"] == "hold":
+        raise PositionError("This deal has no pass. Give another direction, deal or rules.")
+    return PassView({"type": "pass", **setting, "hand": names_of(mask_of(cards))})
+
+
+@checked
+def position(
+    hand: object,
+    trick: object = "",
+    tricks: object = (),
+    *,
+    seat: int = 0,
+    gone: object = "",
+    unseen: object = "",
+    voids: Mapping[int, Cards] | None = None,
+    points: Sequence[int] | None = None,
+    hearts_broken: object = None,
+    passed: object = "",
+    received: object = "",
+    direction: str | None = None,
+    deal: int | None = None,
+    totals: Sequence[int] | None = None,
+    rules: object = None,
+) -> PlayView:
+    """The view of a seat that holds `hand` and is to play to `trick`, as in `"2S KS"`.
+
+    `tricks` are the latest finished ones, or the first if they start with 2C. Any others are made
+    up, to fit the rules and the other arguments. docs/testing.md explains each.
+    """
+    held, table = read_cards(hand, "hand"), read_cards(trick, "trick")
+    finished = read_tricks(tricks)
+    _check_sizes(held, table, finished)
+    if hearts_broken not in (None, False, True):
+        raise PositionError("hearts_broken takes True, False or None.")
+    named = {"passed": passed, "received": received, "gone": gone, "unseen": unseen}
+    masks = {name: mask_of(read_cards(cards, name)) for name, cards in named.items()}
+    house, needs_pass = rules_of(rules), bool(masks["passed"] | masks["received"])
+    setting = _setting(house, seat, direction, deal, totals, needs_pass)
+    readings = [
+        Facts(
+            house,
+            seat,
+            mask_of(held),
+            laid,
+            setting["direction"],
+            points=None if points is None else _by_seat(points, "points"),
+            voids=read_voids(voids or {}),
+            hearts_broken=None if hearts_broken is None else bool(hearts_broken),
+            **masks,
+        )
+        for laid in _seatings(seat, 13 - len(held), table, finished)
+    ]
+    return PlayView({"type": "play", **setting, **_completed(readings)})
+
+
+def _check_sizes(hand: list[int], trick: list[int], tricks: list[list[int]]) -> None:
+    if not 0 < len(hand) <= 13:
+        raise PositionError(f"A hand has 1 to 13 cards, and this one has {len(hand)}.")
+    if len(trick) > 3:
+        raise PositionError(
+            f"trick has {len(trick)} cards, and at most 3 are played before this seat's. A "
+            "finished trick goes in `tricks`."
+        )
+    if len(hand) + len(tricks) > 13:
+        raise PositionError(
+            f"After {count(len(tricks), 'trick')} a hand has {count(13 - len(tricks), 'card')}, "
+            f"and this one has {len(hand)}. Give only the cards that it still holds."
+        )
+
+
+def _setting(
+    rules: Rules, seat: int, direction: str | None, deal: int | None,
+    totals: Sequence[int] | None, needs_pass: bool,
+) -> Message:  # fmt: skip
+    """Where in its game a deal is. Whatever is not given follows from the rest."""
+    if seat not in range(4):
+        raise PositionError(f"seat must be from 0 to 3, not {seat}.")
+    if deal is not None and not 1 <= deal <= rules.max_deals:
+        raise PositionError(f"deal must be from 1 to {rules.max_deals}, not {deal}.")
+    ways = [way for way in PASS_STEPS if way in rules.passing]
+    if direction is not None and keyword(direction) not in ways:
+        raise PositionError(
+            f"direction must be one of {', '.join(ways)}, not `{one_line(direction, 40)}`."
+        )
+    given = None if totals is None else _by_seat(totals, "totals")
+    if deal is None:
+        likely = max(2, round(sum(given) / ALL_POINTS) + 1) if given and any(given) else 1
+        wanted = [keyword(direction)] if direction else [w for w in ways if w != "hold"]
+        later = range(likely, likely + len(rules.passing)) if direction or needs_pass else ()
+        deal = next((n for n in later if rules.direction(n) in wanted), likely)
+    elif direction is not None and keyword(direction) != rules.direction(deal):
+        raise PositionError(
+            f"In deal {deal} the direction is {rules.direction(deal)}. Leave out one of the two."
+        )
+    so_far = ALL_POINTS * (deal - 1)
+    given = given or [min((so_far + n) // 4, rules.target - 1) for n in range(4)]
+    if deal == 1 and any(given):
+        raise PositionError("All totals are 0 in deal 1. Leave `deal` out, or give a later one.")
+    # Under other rules a tie prolongs a game, and totals may then fall.
+    if max(given) >= rules.target and rules.ties == "share":
+        raise PositionError(f"With a total of {max(given)}, a game to {rules.target} is over.")
+    return {"seat": seat, "deal": deal, "direction": rules.direction(deal), "totals": given}
+
+
+def _by_seat(numbers: Sequence[int], what: str) -> list[int]:
+    if len(numbers) != 4 or max(map(abs, numbers)) > 10**7:
+        raise PositionError(
+            f"{what} takes a number for each of the four seats, as in [0, 5, 0, 1]."
+        )
+    return list(numbers)
+
+
+def _seatings(
+    seat: int, finished: int, table: list[int], tricks: list[list[int]]
+) -> Iterator[dict[int, Laid]]:
+    """Each leader won the trick before. Only tricks that are cut off from the table leave doubt."""
+    now = {finished: Laid((seat - len(table)) % 4, table)}
+    if tricks and tricks[0][0] == NUMBERS["2C"] and len(tricks) < finished:
+        for first in range(seat, seat + 4):
+            leaders = itertools.accumulate(map(winning_place, tricks), initial=first)
+            yield {n: Laid(next(leaders) % 4, cards) for n, cards in enumerate(tricks)} | now
+        return
+    for number, cards in zip(range(finished - 1, -1, -1), reversed(tricks), strict=False):
+        now[number] = Laid((now[number + 1].leader - winning_place(cards)) % 4, cards)
+    yield now
+
+
+def _completed(readings: list[Facts]) -> Message:
+    """The fields of a play request, for the first of these that a game can reach."""
+    misfits, swaps = dict[str, float](), _MOST_SWAPS // len(readings)
+    for facts in readings:
+        if objection(facts):
+            continue
+        grid, verdict = history.search(facts, swaps) if facts.missing else _dealt(facts)
+        if not verdict.misfits:
+            return _fields(facts, grid, verdict)
+        misfits = verdict.misfits
+    if not misfits:
+        raise PositionError(objection(readings[0]))
+    unmet = listing(list(misfits))
+    if not readings[0].missing:
+        raise PositionError(f"The tricks are all given, and {unmet} says otherwise. Leave it out.")
+    raise PositionError(
+        f"No earlier tricks were found that lead here and agree with {unmet}. Ask for less, "
+        "or give all of `tricks`."
+    )
+
+
+def _dealt(facts: Facts) -> tuple[history.Grid, history.Verdict]:
+    """With every trick given, only the others' hands are open."""
+    *finished, table = (
+        {"leader": trick.leader, "cards": [NAMES[card] for card in trick.cards]}
+        for _, trick in sorted(facts.tricks.items())
+    )
+    seen = {"seat": facts.seat, "hand": names_of(facts.hand), "direction": facts.direction}
+    seen |= {"passed": names_of(facts.passed), "tricks": finished}
+    view = PlayView(seen | {"leader": table["leader"], "trick": table["cards"]})
+    hidden = HiddenHands(view, facts.rules)
+    if not hidden.count:
+        raise PositionError(
+            f"The other three can't hold {' '.join(view.unseen)} between them, given the suits "
+            "that they have failed to follow and the other cards that they chose not to play."
+        )
+    grid = history.placed(facts)
+    for row, hand in zip(grid, hidden.sample(random.Random(0)), strict=True):
+        row[13 - len(hand) :] = [NUMBERS[card] for card in hand]
+    return grid, history.judge(facts, grid)
+
+
+def _fields(facts: Facts, grid: history.Grid, verdict: history.Verdict) -> Message:
+    deal, finished = verdict.deal, facts.finished
+    plays = [NAMES[card] for card in deal.plays]
+    tricks = [
+        {
+            "leader": (winner - winning_place(deal.plays[4 * n : 4 * n + 4])) % 4,
+            "cards": plays[4 * n : 4 * n + 4],
+            "winner": winner,
+        }
+        for n, winner in enumerate(deal.winners)
+    ]
+
+    def whole_pass(given: int, row: list[int]) -> list[str]:
+        """Filled up with cards that tell the least: those that are gone, then small ones."""
+        dull = sorted(row, key=lambda c: (c not in deal.plays, bool(BITS[c] & POINT_CARDS), c % 13))
+        more = [card for card in dull if not given & BITS[card]][: 3 - given.bit_count()]
+        return [] if facts.direction == "hold" else names_of(given | mask_of(more))
+
+    return {
+        "hand": names_of(facts.hand),
+        "legal": names_of(deal.legal()),
+        "leader": deal.leader,
+        "trick": plays[4 * finished :],
+        "tricks": tricks,
+        "passed": whole_pass(facts.passed, grid[facts.receiver]),
+        "received": whole_pass(facts.received, grid[facts.seat]),
+        "hearts_broken": deal.broken,
+        "points": deal.points,
+    }

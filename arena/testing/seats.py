@@ -1,0 +1,201 @@
+"""Turns whatever a script names as a bot into one that is set up, or into a referee's Player."""
+
+import copy
+import os
+import random
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from arena import protocol
+from arena.config import lineup, literals
+from arena.config.settings import Conditions, Venue
+from arena.entries import builtin
+from arena.entries.entry import Entry
+from arena.errors import ArenaError, InputError
+from arena.faults import Forfeit
+from arena.hearts.player import Message, Player
+from arena.hearts.record import Fault
+from arena.hearts.rules import Rules
+from arena.host.admission import admit
+from arena.host.process import Nursery
+from arena.limits import Limits
+from arena.progress import Progress
+from arena.protocol import as_sent
+from arena.sdk import Bot, running
+from arena.store.plan import Skipped
+from arena.testing.loading import NeedsProcess, load, stopped
+from arena.workers.resident import ResidentPlayer, installed
+from arena.workshop.bench import bench
+
+_GREETING = "_arena_greeting"
+"""The attribute in which a bot keeps its name, and the rules and options that it was set up for."""
+
+
+class Forfeited(ArenaError):
+    """A bot has done what would cost it a game in a tournament."""
+
+    @classmethod
+    def by(cls, name: str, fault: Fault) -> "Forfeited":
+        when = f"trick {fault.trick}" if fault.trick else "before the first trick"
+        return cls(f"Deal {fault.deal}, {when}: {name} in seat {fault.seat} {fault.full_message}")
+
+
+@dataclass(frozen=True)
+class Guest:
+    """A bot as a script names it."""
+
+    name: str
+    bot: Bot | type[Bot] | Entry
+    options: dict[str, Any] | None
+    """None if they are not given, so that a bot that is ready keeps its own."""
+
+
+def guest(given: object, what: str, options: object = None) -> Guest:
+    name = None
+    if isinstance(given, Mapping) and "bot" in given and {*given} <= {"bot", "options", "name"}:
+        given, name = given["bot"], (spec := given).get("name")
+        options = spec.get("options") if options is None else options
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"options takes a dict, not {literals.described(options)}.")
+    typed = None if options is None else lineup.typed_options(options)
+    if isinstance(given, str | os.PathLike):
+        entry = lineup.named(given)
+        return Guest(str(name or entry.name), entry, typed)
+    if isinstance(given, Bot):
+        known = vars(given).get(_GREETING, [type(given).__name__])[0]
+        return Guest(str(name or known), given, typed)
+    if isinstance(given, type) and issubclass(given, Bot):
+        return Guest(str(name or given.__name__), given, typed)
+    raise InputError(
+        f"{what} takes a class that derives from arena.sdk.Bot, an instance of one, a path, a "
+        "built-in bot's name, or a dict with that as `bot` and any `options` and `name`; not "
+        f"{literals.described(given)}."
+    )
+
+
+def set_up(who: Guest, rules: Rules) -> Bot:
+    """One that is ready for these rules and options is not set up again."""
+    bot = load(who.bot) if isinstance(who.bot, Entry) else who.bot
+    bot = bot() if isinstance(bot, type) else bot
+    _, *before = vars(bot).get(_GREETING, ("", None, {}))
+    options = before[1] if who.options is None else who.options
+    if before != [rules, options]:
+        with _starting(who):
+            running.handle(bot, as_sent(protocol.hello(rules, Limits(), options)))
+        vars(bot)[_GREETING] = who.name, rules, options
+    return bot
+
+
+def seated(guests: Sequence[Guest], rules: Rules, held: ExitStack) -> list[Player]:
+    """Those that need a process have it as long as `held` lasts."""
+    # One object can't hold two hands.
+    apart = [
+        replace(who, bot=copy.deepcopy(who.bot))
+        if isinstance(who.bot, Bot) and any(who.bot is other.bot for other in guests[:seat])
+        else who
+        for seat, who in enumerate(guests)
+    ]
+    players: dict[int, Player] = {}
+    outside: dict[int, Entry] = {}
+    for seat, who in enumerate(apart):
+        try:
+            players[seat] = _resident(who, rules) or LocalPlayer(who, rules)
+        except NeedsProcess:
+            assert isinstance(who.bot, Entry)
+            outside[seat] = replace(who.bot, options=who.options or {})
+    if outside:
+        players.update(zip(outside, _processes([*outside.values()], rules, held), strict=True))
+    return [players[seat] for seat in range(len(guests))]
+
+
+def _resident(who: Guest, rules: Rules) -> Player | None:
+    """A cheap built-in bot needs none of a LocalPlayer's care, which costs more than its move."""
+    entry = who.bot
+    if isinstance(entry, Entry) and entry.builtin and entry.name in builtin.CHEAP:
+        hello = protocol.hello(rules, Limits(), who.options or {})
+        with _starting(who):
+            if bot := installed(entry.name):
+                return ResidentPlayer(bot, hello, lambda: None)
+    return None
+
+
+def _processes(entries: list[Entry], rules: Rules, held: ExitStack) -> Iterator[Player]:
+    workspace = held.enter_context(bench(Venue(Conditions(rules)), entries, Progress()))
+    nursery = held.enter_context(Nursery())
+    for bot in admit(workspace, entries):
+        for failure in [bot] if isinstance(bot, Skipped) else workspace.try_out([bot]):
+            raise InputError(f"{failure.name}: {failure.full_reason}")
+        assert not isinstance(bot, Skipped)
+        yield workspace.player(workspace.program(bot), nursery)
+
+
+@contextmanager
+def _starting(who: Guest) -> Iterator[None]:
+    try:
+        yield
+    except SystemExit as stop:
+        raise stopped(who.name, stop) from stop
+
+
+class _Generators:
+    """A bot's own state of the generators that a whole process shares."""
+
+    def __init__(self) -> None:
+        self._python, self._numpy = random.getstate(), None
+
+    def swap(self) -> None:
+        state, self._python = self._python, random.getstate()
+        random.setstate(state)
+        if numpy := sys.modules.get("numpy.random"):
+            own, self._numpy = self._numpy, numpy.get_state(legacy=False)
+            numpy.set_state(own or self._numpy)
+
+    __enter__ = swap
+
+    def __exit__(self, *error: object) -> None:
+        self.swap()
+
+
+class LocalPlayer:
+    """Any bot on the SDK, in this process. It is sent and read as its process would be."""
+
+    def __init__(self, who: Guest, rules: Rules) -> None:
+        self._generators, self._id = _Generators(), 1
+        with self._generators:
+            self._bot = set_up(who, rules)
+        # Its answer to hello would have taken it.
+        self._bot.note = ""
+
+    def start(self, message: Message) -> None:
+        self._id = 1
+        self.tell(message)
+
+    def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
+        reply = self._ask(view)
+        return protocol.pass_of(reply), protocol.note_of(reply)
+
+    def choose_card(self, view: Message) -> tuple[int, str]:
+        reply = self._ask(view)
+        return protocol.card_of(reply), protocol.note_of(reply)
+
+    def tell(self, message: Message) -> None:
+        with self._generators:
+            running.respond(self._bot, as_sent(message))
+
+    def finish(self) -> None:
+        pass
+
+    def dismiss(self, forfeit: Forfeit) -> None:
+        pass
+
+    def _ask(self, view: Message) -> protocol.Reply:
+        self._id += 1
+        with self._generators:
+            line = running.respond(self._bot, as_sent(view | {"id": self._id}))
+        reply = protocol.quick_reply(line, self._id)
+        reply = reply or protocol.Framer(lambda _: None).feed(line, self._id)
+        assert reply
+        return reply

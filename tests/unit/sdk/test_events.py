@@ -1,0 +1,139 @@
+import pytest
+from helpers import HOUSE, STRICT, unpack
+
+from arena import sdk
+from arena.hearts.game import Game
+from arena.hearts.referee import play_game
+from arena.hearts.script import ScriptedPlayer
+from arena.protocol import as_sent
+from arena.report import export
+from arena.sdk import Bot, EventBot, Rules
+from arena.sdk.running import respond
+from arena.store import pack
+from arena.testing import passing, play, position, ready
+
+
+class Diarist(EventBot):
+    def setup(self):
+        self.heard = []
+
+    def deal_start(self, view):
+        self.heard.append(("deal", view.deal, view.direction, view.hand))
+
+    def cards_received(self, received, passed):
+        self.heard.append(("pass", received, passed))
+
+    def card_played(self, seat, card):
+        self.heard.append(("card", seat, card))
+
+    def trick_taken(self, trick):
+        self.heard.append(("trick", trick._asdict()))
+
+    def deal_end(self, message):
+        self.heard.append(("end", message["deal"]))
+
+    def play(self, view):
+        return self.rng.choice(view.legal)
+
+
+def events_of(game, seat):
+    steps = {"left": 1, "across": 2, "right": 3}
+    for number, deal in enumerate(game["deals"], start=1):
+        yield "deal", number, deal["direction"], deal["hands"][seat]
+        if step := steps.get(deal["direction"]):
+            yield "pass", deal["passes"][seat - step], deal["passes"][seat]
+        for trick in deal["tricks"]:
+            for place, card in enumerate(trick["cards"]):
+                yield "card", (trick["leader"] + place) % 4, card
+            yield "trick", trick
+        yield "end", number
+
+
+@pytest.mark.parametrize("rules", [Rules(), HOUSE, STRICT])
+def test_events_tell_each_deal_in_order_and_once(rules):
+    bots = [Diarist() for _ in range(4)]
+    game = play(bots, rules=rules._replace(max_deals=5))
+    assert [bot.heard for bot in bots] == [[*events_of(game, seat)] for seat in range(4)]
+
+
+def test_calls_from_within_and_changes_to_a_view_add_no_event():
+    imagined = position("3S 4S", "5S")
+
+    class Dreamer(Diarist):
+        def play(self, view):
+            super().play(imagined)
+            view.trick.clear()
+            view.hand.clear()
+            return super().play(view=view)
+
+        @staticmethod
+        def pass_cards(view):
+            return view.hand[:3]
+
+    game = play([bot := Dreamer(), "duck", "duck", "duck"], rules={"max_deals": 2})
+    assert bot.heard == [*events_of(game, 0)]
+
+
+def test_a_bot_that_is_asked_directly_hears_how_the_position_came_about():
+    bot, hand = ready(Diarist), "2C 3C 4C 5C 6C 7C 8C 9C TC JC QC KC AC"
+    bot.pass_cards(passing(hand))
+    assert bot.heard == [("deal", 1, "left", hand.split())]
+    for view in position("3S 4S", "5S"), position("3S 4S 9H", "2S"):
+        bot.heard.clear()
+        bot.play(view)
+        bot.play(view)
+        assert [event[0] for event in bot.heard[:3]] == ["deal", "pass", "card"]
+        assert [event[1:] for event in bot.heard if event[0] == "card"] == view.played
+
+
+def test_a_plain_bot_may_have_methods_of_these_names():
+    def fail(self, *anything):
+        pytest.fail("it asked for no events")
+
+    hooks = "deal_start cards_received card_played trick_taken act".split()
+    old = type("Old", (Bot,), {"play": lambda s, v: v.legal[0], **dict.fromkeys(hooks, fail)})
+    assert play([old] * 4, rules={"max_deals": 1})["faults"] == []
+
+
+def test_import_star_hides_none_of_a_released_bots_names():
+    names = "DECK Bot PassView PlayView Position Rules Trick of_suit points rank run suit"
+    assert {*sdk.__all__} == {*names.split(), "winning_card"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sample", ["format-1-each-kind", "format-2-default-field"])
+def test_events_rebuild_every_stored_deal(sample, tmp_path):
+    """In each seat, up to any forfeit, after which a bot hears no more."""
+    deals = 0
+    for store in unpack(sample, tmp_path).rglob("run.sqlite"):
+        for (rules, game, _), line in zip(
+            pack.all_in(store.parent, None), export.games_in(store.parent), strict=True
+        ):
+            players = [Shadow(game.record, seat, rules) for seat in range(4)]
+            hands = [deal.hands for deal in game.record.deals]
+            play_game(Game(rules, lambda n, hands=hands: hands[n - 1]), players, game.seeds)
+            for seat, player in enumerate(players):
+                heard, due = player.bot.heard, [*events_of(line, seat)]
+                forfeited = any(fault.seat == seat for fault in game.record.faults)
+                assert heard == (due[: len(heard)] if forfeited else due)
+            deals += len(hands)
+    assert deals > 100
+
+
+class Shadow(ScriptedPlayer):
+    """Makes the stored choices, and lets a bot hear all that it is sent."""
+
+    def __init__(self, record, seat, rules):
+        super().__init__(record, seat)
+        self.bot = ready(Diarist, rules=rules)
+
+    def tell(self, message):
+        respond(self.bot, as_sent(message | {"id": 1}))
+
+    def choose_pass(self, view):
+        self.tell(view)
+        return super().choose_pass(view)
+
+    def choose_card(self, view):
+        self.tell(view)
+        return super().choose_card(view)
