@@ -31,7 +31,7 @@ lowest: .venv/installed
 	$(BIN)/uv build --quiet --wheel --python $(LOWEST) --out-dir $(LOWEST) \
 		--build-constraints $(LOWEST)/backend.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
-		--requirements pyproject.toml --extra cluster --extra openspiel
+		--requirements pyproject.toml --extra cluster --extra env --extra openspiel
 	$(BIN)/uv pip install --quiet --python $(LOWEST) $(LOWEST)/*.whl hypothesis pexpect pytest pytest-xdist
 	$(LOWEST)/bin/pytest -n 2 -o pythonpath=tests @tests/lowest.txt
 

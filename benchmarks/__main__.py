@@ -26,6 +26,7 @@ NAMES = (
     "packages",
     "guards",
     "site",
+    "stepping",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -97,7 +97,8 @@ class Windows:
         call(
             uv, "pip", "install", "--python", sys.executable, "--python-platform", "windows",
             "--python-version", _PYTHON, "--only-binary", ":all:", "--compile-bytecode",
-            "--target", self.venv / "Lib/site-packages", "-r", ROOT / "pyproject.toml", *_FOR_TESTS,
+            "--target", self.venv / "Lib/site-packages", "-r", ROOT / "pyproject.toml",
+            "--extra", "env", *_FOR_TESTS,
         )  # fmt: skip
         (wheel,) = wheels.glob("*.whl")
         self.run(self.python, "-m", "pip", "install", "--no-index", named(wheel))

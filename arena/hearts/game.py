@@ -86,6 +86,16 @@ class Game:
         view["trick"] = trick
         view["hearts_broken"] = deal.broken
 
+    def seen_by(self, seat: int) -> Message:
+        """`view` for any seat. Off turn, and once the game is over, no card is legal."""
+        if seat == self.turn and not self.over:
+            return self.view
+        if self.passing:
+            return self.view | {"seat": seat, "hand": names_of(self._dealt[seat])}
+        deal = self._deal
+        table = {"leader": deal.leader, "trick": self._trick, "hearts_broken": deal.broken}
+        return self._views[seat] | table | {"legal": [], "totals": self.totals}
+
     def objection(self, card: int) -> str:
         """The rule that keeps the seat on turn from playing this card."""
         if not self._legal:

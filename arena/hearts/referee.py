@@ -46,20 +46,32 @@ def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> Gam
             continue
         if note:
             notes.append(note)
-        while news:
-            message = news.pop(0)
-            for player in players:
-                player.tell(message)
+        if news:
+            spread_news(game, players)
 
     for seat in range(4):
         try:
             players[seat].finish()
         except Forfeit as forfeit:
             replace(seat, AFTER_GAME, forfeit)
-    placed = places(game.totals, [fault.seat for fault in faults])
+    placed = announce_places(game, players, [fault.seat for fault in faults])
+    return GameRecord(tuple(game.deals), tuple(game.totals), placed, tuple(faults), tuple(notes))
+
+
+def spread_news(game: Game, players: Sequence[Player]) -> None:
+    while game.news:
+        message = game.news.pop(0)
+        for player in players:
+            player.tell(message)
+
+
+def announce_places(
+    game: Game, players: Sequence[Player], forfeited: Sequence[int] = ()
+) -> tuple[float, ...]:
+    placed = places(game.totals, forfeited)
     for player in players:
         player.tell({"type": "game_end", "totals": game.totals, "places": plain(placed)})
-    return GameRecord(tuple(game.deals), tuple(game.totals), placed, tuple(faults), tuple(notes))
+    return placed
 
 
 def plain(placed: Sequence[float]) -> list[float]:

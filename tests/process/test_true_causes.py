@@ -74,6 +74,8 @@ CASES = {
     "shadow": case({"bot.py": SDK, "random.py": ""}, "own file random.py .* Rename"),
     "shadow-sdk": case({"bot.py": SDK, "arena.py": ""}, "own file arena.py"),
     "empty": case({"bot.py": ""}, "bot.py is empty"),
+    "trainer": case({"bot.py": f"import arena.env\n{SDK}"}, "arena.sdk, but not arena.env"),
+    "tests": case({"bot.py": f"from arena import testing\n{SDK}"}, "but not arena.testing"),
     "utf-16": case({"bot.py": SDK.encode("utf-16")}, "is in UTF-16"),
     "rich-text": case({"bot.py": r"{\rtf1\ansi import sys}"}, "document under a program's name"),
     "renamed-notebook": case({"bot.py": '{\n "cells": []}'}, "notebook under another name"),

@@ -6,7 +6,7 @@ import pytest
 import typer
 from helpers import Scribe, game_of, unpack, write
 
-from arena import api, protocol, sdk
+from arena import api, env, protocol, sdk, testing
 from arena.cli.app import app
 from arena.cli.compare import _data
 from arena.cli.race import _data as race_data
@@ -32,7 +32,7 @@ FLAGS = {
     "play": "--hint --seed --config",
     "replay": "--deal --html --ask --seat --config",
     "report": "",
-    "export": "",
+    "export": "--decisions --bot",
     "verify": "",
     "bots": "",
     "doctor": "",
@@ -114,6 +114,11 @@ SDK = {
     sdk.Position: "turn legal trick over points play copy",
     sdk.Trick: "leader cards winner",
     sdk.Rules: RULES,
+    sdk.EventBot: "deal_start cards_received card_played trick_taken",
+    sdk.HiddenHands: "sample",
+    sdk.PolicyBot: "act",
+    testing: "Forfeited PositionError passing play position ready",
+    env.SingleSeat: "action_masks view",
 }
 KEYWORDS = {
     api.run: "config out workers games seed fresh frozen skip_broken cluster progress update",
@@ -123,7 +128,17 @@ KEYWORDS = {
     "resume trust cluster progress",
     api.load: "run",
     api.report: "run",
+    api.decisions: "run bot",
     sdk.Position: "view hands rules",
+    sdk.HiddenHands: "view rules",
+    sdk.encode: "view chosen",
+    testing.position: "hand trick tricks seat gone unseen voids points hearts_broken passed "
+    "received direction deal totals rules",
+    testing.passing: "hand seat direction deal totals rules",
+    testing.ready: "bot options rules seat seed",
+    testing.play: "bots seed rules block forfeits",
+    env.env: "rules episode reward render_mode",
+    env.SingleSeat: "opponents rules episode reward render_mode seat",
 }
 BUILT_IN = {
     "random": "",
@@ -177,6 +192,12 @@ def test_the_fields_of_export(runs):
         "notes": "seat deal trick note",
     }.items():
         assert gone(fields, next(each for game in games for each in game[key])) == []
+
+
+def test_the_fields_of_a_decision(runs):
+    decision = next(api.load(runs / "round-robin").decisions())
+    assert gone("game deal trick seat bot kind view legal choice note outcome", decision) == []
+    assert gone("took_trick points moon total place score forfeited", decision["outcome"]) == []
 
 
 def test_the_fields_of_compare_json(runs):

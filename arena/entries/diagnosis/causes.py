@@ -307,6 +307,17 @@ def _never_calls_run(s: Symptoms) -> str | None:
 
 
 @_rule
+def _not_in_the_sdk(s: Symptoms) -> str | None:
+    part = s.said(r"No module named 'arena\.(env|testing|api)'")
+    if part := part or s.said(r"cannot import name '(env|testing|api)' from 'arena'"):
+        return (
+            f"A bot in play has arena.sdk, but not arena.{part}. Import that only in the scripts "
+            "that test or train it. `encode` and `PolicyBot` are in arena.sdk."
+        )
+    return None
+
+
+@_rule
 def _missing_file(s: Symptoms) -> str | None:
     wanted = _missing(s)
     if not wanted:

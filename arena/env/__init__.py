@@ -1,0 +1,15 @@
+"""Hearts for reinforcement learning, on the referee's own game. docs/training.md is the guide."""
+
+try:
+    from arena.env.single import SingleSeat
+    from arena.env.table import env
+except ModuleNotFoundError as error:
+    if error.name not in ("gymnasium", "pettingzoo"):
+        raise
+    raise ModuleNotFoundError(
+        f'arena.env needs {error.name}. In arena\'s folder, run: pip install ".[env]". A trained '
+        "bot needs neither, since `encode` and `PolicyBot` are in arena.sdk.",
+        name=error.name,
+    ) from None
+
+__all__ = ["SingleSeat", "env"]

@@ -1,0 +1,194 @@
+"""What both environments share: a game in which every action is one card, and its rewards."""
+
+import operator
+import secrets
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from arena.config import literals
+from arena.config.loading import rules_of
+from arena.config.settings import seed_text
+from arena.errors import InputError
+from arena.faults import Forfeit
+from arena.hearts import shuffle
+from arena.hearts.cards import NAMES, mask_of
+from arena.hearts.game import Game
+from arena.hearts.rules import places
+from arena.protocol import as_sent
+from arena.sdk import ENCODING, PassView, PlayView, encode
+from arena.sdk.encoding import POINTS_UNIT, SIZE, TOTALS_UNIT
+from arena.stats.outcomes import ends_of, score_of
+from arena.testing.facts import read_cards
+
+Observation = NDArray[np.float32]
+LEGAL = ENCODING["legal"]
+RENDER_MODES = ["ansi"]
+_NOTHING = (0.0, 0.0, 0.0, 0.0)
+
+
+class Episodes:
+    """One after another. The nth after a seed has the shuffles of block n of a run with it."""
+
+    def __init__(self, rules: object, episode: str, reward: str, render_mode: str | None) -> None:
+        self.rules = rules_of(rules)
+        self._one_deal = _one_of(episode, "episode", ("deal", "game")) == "deal"
+        self._by_points = _one_of(reward, "reward", ("points", "score")) == "points"
+        _one_of(render_mode, "render_mode", (*RENDER_MODES, None))
+        self._seed, self._block = secrets.token_hex(16), 0
+        self._game: Game | None = None
+        self._picks: dict[tuple[int, int], list[str]] = {}
+        """By deal and seat, the cards that have been chosen for the pass."""
+        self._charged: Sequence[float] = _NOTHING
+        self._warned = False
+        self._fault: tuple[int, str] | None = None
+
+    @property
+    def game(self) -> Game:
+        if self._game is None:
+            raise InputError("No episode has begun. Call reset() first.")
+        return self._game
+
+    @property
+    def over(self) -> bool:
+        return self.game.over or self._fault is not None
+
+    def space(self) -> "spaces.Space[Any]":
+        low, high = np.zeros(SIZE, np.float32), np.ones(SIZE, np.float32)
+        most, least = ends_of("points", self.rules)
+        for name, scale in (
+            ("points", 1 / POINTS_UNIT),
+            ("totals", (1 if self._one_deal else self.rules.max_deals) / TOTALS_UNIT),
+        ):
+            low[ENCODING[name]], high[ENCODING[name]] = least * scale, most * scale
+        return spaces.Box(low, high, dtype=np.float32)
+
+    def begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        given = (options or {}).get("hands")
+        first = None if given is None else _hands(given)
+        if seed is not None:
+            self._seed, self._block = str(seed_text(seed)), 0
+        self._block += 1
+        text, block, rules = self._seed, self._block, self.rules
+        if self._one_deal:
+            # By lot, since many a trainer gives every episode a seed of its own.
+            direction = shuffle.shuffled(rules.passing, text, f"direction/{block}")[0]
+            rules = rules._replace(passing=(direction,), max_deals=1)
+        self._game = Game(rules, _Shuffles(text, block, first))
+        self._picks, self._charged, self._fault = {}, _NOTHING, None
+
+    def bot_seed(self, seat: int) -> int:
+        return shuffle.bot_seed(self._seed, self._block, seat)
+
+    def observe(self, seat: int) -> Observation:
+        game = self.game
+        chosen = self._picks.get((game.number, seat), ())
+        observation = np.asarray(encode(game.seen_by(seat), chosen))
+        if seat != game.turn or self._fault:
+            observation[LEGAL] = 0
+        return observation
+
+    def view(self, seat: int) -> PassView:
+        return (PassView if self.game.passing else PlayView)(as_sent(self.game.seen_by(seat)))
+
+    def act(self, action: Any) -> None:
+        """For the seat on turn. A card that it may not choose ends the episode."""
+        game, card = self.game, _card(action)
+        if self.over:
+            raise InputError("The episode is over. Call reset() to begin another.")
+        try:
+            if game.passing:
+                self._pick(NAMES[card])
+            else:
+                game.play(card)
+        except Forfeit as forfeit:
+            self._fault = game.turn, f"Seat {game.turn} {forfeit.message}"
+            if not self._warned:
+                self._warned = True
+                advice = "That ends its episode. Choose among the actions that the mask allows."
+                warnings.warn(f"{self._fault[1]}. {advice}", stacklevel=3)
+
+    def collect(self) -> Sequence[float]:
+        """By seat, the rewards since the last call."""
+        game = self.game
+        forfeited = self._fault[:1] if self._fault else ()
+        if not self._by_points:
+            return [*map(score_of, places(game.totals, forfeited))] if self.over else _NOTHING
+        # Points are charged as they are taken, and a moon sets that right at the deal's end.
+        taken = _NOTHING if game.passing or game.over else game.view["points"]
+        due = [*map(operator.add, game.totals, taken)]
+        for seat in forfeited:
+            reached = 0 if self._one_deal else max(self.rules.target - 1, game.totals[seat])
+            due[seat] = reached + ends_of("points", self.rules)[0]
+        charged, self._charged = self._charged, due
+        return _NOTHING if due == charged else [*map(float, map(operator.sub, charged, due))]
+
+    def result(self) -> dict[str, Any]:
+        """What `info` holds once the episode is over."""
+        totals = self.game.totals
+        if self._fault:
+            seat, message = self._fault
+            return {"totals": [*totals], "places": [*places(totals, [seat])], "fault": message}
+        return {"totals": [*totals], "places": [*places(totals)]}
+
+    def picture(self) -> str:
+        """All four hands, which no observation shows."""
+        game = self.game
+        view = game.seen_by(game.turn)
+        lines = [f"Deal {game.number}, {view['direction']}. Totals: {game.totals}"]
+        for seat in range(4):
+            mark = ">" if seat == game.turn and not self.over else " "
+            lines.append(f"{mark} {seat}: {' '.join(game.seen_by(seat)['hand'])}")
+        if not game.passing:
+            lines.append(f"Trick: {' '.join(view['trick']) or '-'}. Points: {view['points']}")
+        return "\n".join(lines)
+
+    def _pick(self, name: str) -> None:
+        game = self.game
+        chosen, hand = self._picks.setdefault((game.number, game.turn), []), game.view["hand"]
+        shown, legal = " ".join([*chosen, name]), " ".join(c for c in hand if c not in chosen)
+        if name in chosen:
+            raise Forfeit.because("pass_repeats", cards=shown, legal=legal)
+        if name not in hand:
+            raise Forfeit.because("pass_not_held", cards=shown, lacking=name, legal=legal)
+        chosen.append(name)
+        if len(chosen) == 3:
+            game.give([*map(NAMES.index, chosen)])
+
+
+class _Shuffles:
+    def __init__(self, seed: str, block: int, first: Sequence[int] | None) -> None:
+        self._seed, self._block, self._first = seed, block, first
+
+    def __call__(self, deal: int) -> Sequence[int]:
+        given = self._first if deal == 1 else None
+        return given or shuffle.hands(self._seed, self._block, deal)
+
+
+def _card(action: Any) -> int:
+    with suppress(TypeError):
+        if 0 <= (card := operator.index(action)) < 52:
+            return card
+    raise InputError(
+        f"An action is a card's place in arena.sdk.DECK, 0 to 51, not {literals.described(action)}."
+    )
+
+
+def _hands(given: object) -> list[int]:
+    texts = given if isinstance(given, list | tuple) and len(given) == 4 else ()
+    hands = [mask_of(read_cards(text, f"hands[{seat}]")) for seat, text in enumerate(texts)]
+    if [hand.bit_count() for hand in hands] != [13] * 4 or sum(hands) != 2**52 - 1:
+        raise InputError("hands takes a list of four hands of 13 cards, with each card once.")
+    return hands
+
+
+def _one_of(value: object, what: str, choices: Sequence[str | None]) -> object:
+    if value not in choices:
+        listed = " or ".join(map(repr, choices))
+        raise InputError(f"{what} takes {listed}, not {literals.shown(value)}.")
+    return value
