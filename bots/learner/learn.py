@@ -1,0 +1,85 @@
+"""Trains learner.py by policy gradient, and saves its weights beside it. Needs the extra `env`.
+
+It plays each shuffle several times, choosing by chance, and moves towards the choices of the tries
+that took fewer points than the others did. That comparison takes out the luck of the cards.
+"""
+
+import argparse
+import sys
+import time
+
+import numpy as np
+from learner import WEIGHTS, Array, features, scores
+
+from arena.env import SingleSeat
+from arena.sdk import ENCODING
+
+HIDDEN = 64
+SHUFFLES, TRIES = 16, 4
+RATE = 0.02
+
+
+def play(
+    envs: list[SingleSeat], weights: dict[str, Array], rng: np.random.Generator
+) -> tuple[dict[str, Array], float]:
+    """One deal in each environment. Returns the gradient of the reward, and the mean reward."""
+    seeds = rng.integers(2**31, size=SHUFFLES).repeat(TRIES)
+    seen = {n: env.reset(seed=int(seeds[n]))[0] for n, env in enumerate(envs)}
+    rewards, steps = np.zeros(len(envs)), []
+    while seen:
+        playing, observations = np.array([*seen]), np.array([*seen.values()])
+        row, card = np.nonzero(observations[:, ENCODING["legal"]])
+        inputs = features(observations, row, card)
+        liking = np.full((len(playing), 52), -np.inf)
+        liking[row, card], hidden = scores(weights, inputs)
+        # The best after adding Gumbel noise is a draw from the softmax.
+        actions = (liking + rng.gumbel(size=liking.shape)).argmax(axis=1)
+        odds = np.exp(liking - liking.max(axis=1, keepdims=True))
+        surprise = (card == actions[row]) - (odds / odds.sum(axis=1, keepdims=True))[row, card]
+        steps.append((playing[row], inputs, hidden, surprise))
+        for n, action in zip(playing, actions, strict=True):
+            seen[n], reward, over, _, _ = envs[n].step(action)
+            rewards[n] += reward
+            if over:
+                del seen[n]
+    deal, inputs, hidden, surprise = map(np.concatenate, zip(*steps, strict=True))
+    advantages = rewards - rewards.reshape(-1, TRIES).mean(axis=1).repeat(TRIES)
+    push = advantages[deal] * surprise
+    back = push[:, None] * weights["out"] * (hidden > 0)
+    return {"hidden": inputs.T @ back, "out": push @ hidden}, rewards.mean()
+
+
+def train(deals: int, seed: int) -> dict[str, Array]:
+    rng = np.random.default_rng(seed)
+    envs = [
+        SingleSeat(opponents=["heuristic", "heuristic", "moon"]) for _ in range(SHUFFLES * TRIES)
+    ]
+    width = features(envs[0].reset()[0][None], np.array([0]), np.array([0])).shape[1]
+    weights = {"hidden": rng.normal(0, 0.3, (width, HIDDEN)), "out": rng.normal(0, 0.01, HIDDEN)}
+    mean = {name: np.zeros_like(each) for name, each in weights.items()}
+    square = {name: np.zeros_like(each) for name, each in weights.items()}
+    rounds, began, lately = -(-deals // len(envs)), time.monotonic(), []
+    for done in range(1, rounds + 1):
+        gradient, reward = play(envs, weights, rng)
+        # Adam, at a rate that falls to nothing.
+        for name, slope in gradient.items():
+            mean[name] += 0.1 * (slope - mean[name])
+            square[name] += max(0.01, 1 / done) * (slope**2 - square[name])
+            weights[name] += RATE * (1 - done / rounds) * mean[name] / (square[name] ** 0.5 + 1e-8)
+        lately.append(reward)
+        if 10 * done // rounds > 10 * (done - 1) // rounds:
+            seconds, points, lately = time.monotonic() - began, -np.mean(lately), []
+            sys.stderr.write(f"{done * len(envs):,} deals, {seconds:.0f} s: {points:.2f} points\n")
+    return weights
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Trains the bot in this folder.")
+    parser.add_argument("--deals", type=int, default=60_000, help="default: %(default)s")
+    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    arguments = parser.parse_args()
+    if arguments.deals < 1 or arguments.seed < 0:
+        parser.error("--deals must be 1 or more, and --seed 0 or more")
+    trained = train(arguments.deals, arguments.seed)
+    np.savez(WEIGHTS, hidden=trained["hidden"], out=trained["out"])
+    sys.stderr.write(f"Wrote {WEIGHTS}\n")
