@@ -85,7 +85,7 @@ class Display(Progress):
         self._bar: Any = None
         self._estimate = ""
         self._first: tuple[float, int] | None = None
-        self._last_line = 0.0
+        self._last_line, self._last_played = 0.0, 0
 
     def __enter__(self) -> Self:
         return self
@@ -113,8 +113,9 @@ class Display(Progress):
         if self._first is None:
             self._first, self._last_line = (now, played), now
         started, before = self._first
-        if played > before and (now - self._last_line > _PLAIN_LINE_S or played == planned):
-            self._last_line = now
+        closing = played == planned != self._last_played
+        if played > before and (now - self._last_line > _PLAIN_LINE_S or closing):
+            self._last_line, self._last_played = now, played
             left = duration((now - started) / (played - before) * (planned - played))
             ending = "" if self._open_ended or played == planned else f", about {left} left"
             most = "at most " if self._open_ended else ""

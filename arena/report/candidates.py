@@ -90,8 +90,10 @@ def _level(band: list[tuple[Any, list[Runner]]]) -> Level:
 
 def state(plan: Plan, racing: Racing) -> str:
     """For a line of progress."""
-    if racing.heats.ended:
+    if racing.heats.winner:
         return f"measuring the gain of {plan.bots[racing.leader].name}"
+    if racing.heats.ended:
+        return f"{plan.bots[racing.leader].name} has won"
     left = f"{len(racing.playing)} of {len(racing.candidates)} left"
     return f"{left}, {plan.bots[racing.leader].name} leads"
 
