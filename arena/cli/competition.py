@@ -33,7 +33,7 @@ def new(
     source, bot = starters.bot(path, lang, author), shell.line(path)
     show(f"Made {path}. It plays as it is; the function to improve is marked in {source}.\n")
     show(f"  arena check {bot}\n  arena compare {bot} duck\n  arena play {bot}")
-    if source.with_name("test_bot.py").exists():
+    if source.suffix == ".py":
         show(f"\nIts tests need `pip install pytest`:\n\n  pytest {bot}")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from arena.disk import is_clutter
@@ -30,6 +31,9 @@ def texts_of(language: languages.Language, name: str, author: str) -> dict[str, 
     files = {member.path: member for member in members}
     # git on Windows may have changed the templates' line ends.
     texts = {member.path: member.head().decode().replace("\r\n", "\n") for member in members}
+    if "test_bot.py" in texts:
+        # pytest refuses two files of one name, and a folder often holds several bots.
+        texts[f"test_{re.sub(r'[^a-z0-9]+', '_', name.lower())}.py"] = texts.pop("test_bot.py")
     signed = f"author: {quoted(one_line(author))}" if author else "# author: your name or team"
     manifest = language.manifest([*language.projects(files), language.main_file][0], files)
     build = f"build: {' '.join(manifest.build)}\n" if manifest.build else ""
