@@ -82,11 +82,7 @@ def _possible(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
         known[deal.leader] = TWO_OF_CLUBS
     for seat, card in played:
         sizes[seat] -= 1
-        # The referee says whether the card could have been played with these beside it.
-        for kind in _KINDS:
-            deal.hands[seat] = BITS[card] | kind
-            if not deal.legal() & BITS[card]:
-                possible[seat] &= ~kind
+        possible[seat] &= ~ruled_out(deal, card)
         deal.play(card)
     if isinstance(view, PlayView):
         passed = mask_of(NUMBERS[card] for card in view.passed)
@@ -95,6 +91,16 @@ def _possible(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
         possible[other] &= ~known[seat]
     possible[view.seat], sizes[view.seat] = unseen, 0
     return possible, sizes
+
+
+def ruled_out(deal: Deal, card: int) -> int:
+    """The cards with any of which the seat on turn could not play this one. Spoils its hand."""
+    found = 0
+    for kind in _KINDS:
+        deal.hands[deal.turn] = BITS[card] | kind
+        if not deal.legal() & BITS[card]:
+            found |= kind
+    return found
 
 
 def _share_out(groups: list[_Group], room: list[int]) -> Iterator[tuple[int, _Shares]]:

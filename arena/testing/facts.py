@@ -45,7 +45,8 @@ class Facts:
     gone: int
     unseen: int
     points: list[int] | None
-    voids: list[set[int]]
+    voids: dict[int, set[int]]
+    """For some seats, just those suits that they have failed to follow."""
     hearts_broken: bool | None
 
     @property
@@ -116,9 +117,9 @@ def _cards_in(trick: object) -> object:
     return trick.cards if isinstance(trick, Trick) else trick
 
 
-def read_voids(given: Mapping[int, Cards]) -> list[set[int]]:
+def read_voids(given: Mapping[int, Cards]) -> dict[int, set[int]]:
     """By seat, the numbers of the suits."""
-    voids: list[set[int]] = [set(), set(), set(), set()]
+    voids = {}
     for seat, suits in given.items():
         letters = re.findall(r"[^\s,]", "".join(suits)[:20].upper())
         if seat not in range(4) or not set(letters) <= set(cards.SUITS):

@@ -113,7 +113,7 @@ def judge(facts: Facts, grid: Grid) -> Verdict:
     held = [mask_of(row) for row in grid]
     deal, finished = Deal(held, facts.rules), facts.finished
     wrong, stir, made_up = 0.0, 0, 0
-    unshown = [suits.copy() for suits in facts.voids]
+    failed: list[list[int]] = [[], [], [], []]
     for number in range(finished + 1):
         given = facts.tricks.get(number)
         if given and deal.leader != given.leader:
@@ -125,7 +125,7 @@ def judge(facts: Facts, grid: Grid) -> Verdict:
             if not legal & BITS[card]:
                 wrong += 0.7 + 0.3 * min(legal.bit_count(), 4)
             if led and not led & BITS[card]:
-                unshown[seat].discard(SUIT_MASKS.index(led))
+                failed[seat].append(SUIT_MASKS.index(led))
                 stir += not given
             if not given:
                 made_up |= BITS[card]
@@ -137,11 +137,7 @@ def judge(facts: Facts, grid: Grid) -> Verdict:
         "unseen": (facts.unseen & ~left).bit_count(),
         "passed": (facts.passed & ~held[facts.receiver]).bit_count(),
         "received": (facts.received & ~held[facts.seat]).bit_count(),
-        "voids": sum(
-            1 + 0.3 * (deal.hands[seat] & SUIT_MASKS[suit]).bit_count()
-            for seat, suits in enumerate(unshown)
-            for suit in suits
-        ),
+        "voids": sum(_off(suits, failed[s], deal.hands[s]) for s, suits in facts.voids.items()),
         "hearts_broken": facts.hearts_broken not in (None, deal.broken),
         "points": sum(
             0.4 * min(abs(off := want - has), 2 + abs(abs(off) - 13))
@@ -151,6 +147,12 @@ def judge(facts: Facts, grid: Grid) -> Verdict:
     if facts.points is None:
         stir += _scoring(facts, deal, made_up & ~facts.gone)
     return Verdict({name: off for name, off in misfits.items() if off}, stir, deal)
+
+
+def _off(wanted: set[int], failed: list[int], hand: int) -> float:
+    """How far one seat is from its voids. The shorter a suit, the nearer it is to one."""
+    unshown = sum(1 + 0.3 * (hand & SUIT_MASKS[suit]).bit_count() for suit in wanted - {*failed})
+    return unshown + sum(suit not in wanted for suit in failed)
 
 
 def _scoring(facts: Facts, deal: Deal, made_up: int) -> int:

@@ -15,13 +15,16 @@ from arena.hearts.cards import (
     mask_of,
 )
 from arena.hearts.deal import Deal
+from arena.hearts.rules import ALL_POINTS
+from arena.sdk.hidden import ruled_out
 from arena.testing.facts import Facts, spelt, winning_place
 from arena.text import count
 
 
-def objection(facts: Facts) -> str | None:
+def objection(facts: Facts) -> tuple[int, str] | None:
+    """The first, after the number of checks that it has passed."""
     checks = _two_places, _opening, _plays, _pass, _room, _voids, _hearts, _points
-    return next((text for check in checks for text in check(facts)), None)
+    return next(((n, text) for n, check in enumerate(checks) for text in check(facts)), None)
 
 
 def _two_places(facts: Facts) -> Iterator[str]:
@@ -62,17 +65,27 @@ def _plays(facts: Facts) -> Iterator[str]:
             deal.broken |= facts.hearts_broken is not False
             deal.winners.append(trick.leader)
         deal.turn = deal.leader = trick.leader
-        deal.hands = _known(facts, number)
+        known = _known(facts, number)
+        earlier = mask_of(c for n, each in facts.tricks.items() if n < number for c in each.cards)
         for seat, card in trick.plays:
+            start = (
+                f"{_who(facts, seat)} can't have played {NAMES[card]} in {_called(facts, number)}"
+            )
+            deal.hands[seat] = known[seat]
             if not deal.legal() & BITS[card]:
-                instead = deal.legal() & deal.hands[seat]
-                rule = deal.objection(card).replace("you must", "it must")
+                instead = deal.legal() & known[seat]
                 held = f" It had {spelt(instead)} then." if instead else ""
-                yield (
-                    f"{_who(facts, seat)} can't have played {NAMES[card]} in "
-                    f"{_called(facts, number)}: {rule}.{held}"
-                )
+                yield f"{start}: {_rule(deal, card)}.{held}"
+            barred = ruled_out(deal, card)
+            elsewhere = earlier | (sum(known) & ~known[seat])
+            if 52 - (barred | elsewhere).bit_count() < 13 - number:
+                deal.hands[seat] = BITS[card] | (barred & ~deal.led or barred)
+                yield f"{start}: {_rule(deal, card)}, and it must have had a card that was allowed."
             deal.play(card)
+
+
+def _rule(deal: Deal, card: int) -> str:
+    return deal.objection(card).replace("you must", "it must")
 
 
 def _pass(facts: Facts) -> Iterator[str]:
@@ -107,27 +120,38 @@ def _room(facts: Facts) -> Iterator[str]:
 
 
 def _voids(facts: Facts) -> Iterator[str]:
-    for suit in facts.voids[facts.seat]:
-        if held := facts.hand & SUIT_MASKS[suit]:
-            yield f"voids gives this seat no {SUIT_WORDS[suit]}, and it holds {spelt(held)}."
+    known = _known(facts, facts.finished)
+    for seat, suits in facts.voids.items():
+        if len(suits) == 4:
+            yield f"voids gives seat {seat} no suit at all."
+        for suit in suits:
+            if held := known[seat] & SUIT_MASKS[suit] & ~facts.played:
+                yield f"voids gives seat {seat} no {SUIT_WORDS[suit]}, and it holds {spelt(held)}."
     for suit, mask in enumerate(SUIT_MASKS):
-        lacking = {seat for seat in range(4) if suit in facts.voids[seat]}
+        lacking = {seat for seat, suits in facts.voids.items() if suit in suits}
         for trick in facts.tricks.values():
             if trick.cards and mask & BITS[trick.cards[0]]:
-                lacking |= {seat for seat, card in trick.plays if not mask & BITS[card]}
+                shown = {seat for seat, card in trick.plays if not mask & BITS[card]}
+                for seat in facts.voids.keys() & shown - lacking:
+                    yield f"Seat {seat} has failed to follow {SUIT_WORDS[suit]}. Add that to voids."
+                lacking |= shown
         out = mask & (facts.unseen if facts.missing else ~facts.hand & ~facts.played)
         if out and lacking | {facts.seat} == {0, 1, 2, 3}:
             yield f"The other three have no {SUIT_WORDS[suit]}, so nobody can hold {spelt(out)}."
 
 
 def _hearts(facts: Facts) -> Iterator[str]:
-    breakers = POINT_CARDS if facts.rules.queen_breaks_hearts else HEARTS
+    breakers = _breakers(facts)
     played = (facts.played | facts.gone) & breakers
     if facts.hearts_broken is False and played:
         yield f"hearts_broken is False, but {spelt(played)} has been played."
     spare = 52 - (facts.hand | facts.played | facts.unseen | breakers).bit_count()
     if facts.hearts_broken is False and spare < 4 * len(facts.missing):
-        yield "hearts_broken is False, but there are too few other cards for so many tricks."
+        yield (
+            f"hearts_broken is False, but a hand of {13 - facts.finished} means that "
+            f"{facts.finished} tricks are over, and there are too few other cards for those. Give "
+            "a longer hand."
+        )
     could_be = bool(facts.missing) and breakers & ~facts.hand & ~facts.unseen
     if facts.hearts_broken and not (played or could_be):
         yield "hearts_broken is True, but no heart can have been played yet."
@@ -136,6 +160,10 @@ def _hearts(facts: Facts) -> Iterator[str]:
 def _points(facts: Facts) -> Iterator[str]:
     if facts.points is None or facts.rules.jack_of_diamonds:
         return
+    if min(facts.points) < 0:
+        yield "By these rules no card is worth less than 0, so points can't be either."
+    if sum(facts.points) > ALL_POINTS:
+        yield f"A deal has only {ALL_POINTS} points. Those of earlier deals go in `totals`."
     owed = list(facts.points)
     for trick in facts.tricks.values():
         if len(trick.cards) == 4:
@@ -151,15 +179,25 @@ def _points(facts: Facts) -> Iterator[str]:
     def fits(queens: int) -> bool:
         hearts, room = sum(owed) - 13 * queens, 4 * len(facts.missing) - queens
         fewest = max((HEARTS & free & facts.gone).bit_count(), room - others)
+        breaks = hearts > 0 or (queens > 0 and facts.rules.queen_breaks_hearts)
+        if facts.hearts_broken not in (None, breaks or bool(facts.played & _breakers(facts))):
+            return False
         return fewest <= hearts <= min((HEARTS & free).bit_count(), room)
 
     with_queen = free & QUEEN_OF_SPADES and max(owed) >= 13 and fits(1)
     without = fits(0) and not facts.gone & free & QUEEN_OF_SPADES
     if facts.missing and not (with_queen or without):
+        broken = (
+            "" if facts.hearts_broken is None else f", with hearts_broken {facts.hearts_broken}"
+        )
         yield (
             f"points {facts.points} can't be made of the hearts and the queen that can have been "
-            "taken by now. A heart is 1, and QS is 13."
+            f"taken by now{broken}. A heart is 1, and QS is 13."
         )
+
+
+def _breakers(facts: Facts) -> int:
+    return POINT_CARDS if facts.rules.queen_breaks_hearts else HEARTS
 
 
 def _known(facts: Facts, number: int) -> list[int]:

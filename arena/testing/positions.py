@@ -3,11 +3,12 @@
 import itertools
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from arena.config.arguments import checked
 from arena.config.loading import rules_of
 from arena.config.schema import keyword
-from arena.hearts.cards import BITS, NAMES, NUMBERS, POINT_CARDS, mask_of, names_of
+from arena.hearts.cards import BITS, NAMES, NUMBERS, POINT_CARDS, QUEEN_OF_SPADES, mask_of, names_of
 from arena.hearts.player import Message
 from arena.hearts.rules import ALL_POINTS, PASS_STEPS, Rules
 from arena.sdk import HiddenHands, PassView, PlayView
@@ -137,6 +138,8 @@ def _setting(
         raise PositionError(
             f"In deal {deal} the direction is {rules.direction(deal)}. Leave out one of the two."
         )
+    if deal > rules.max_deals:
+        raise PositionError(f"That takes {deal} deals, and max_deals is {rules.max_deals}.")
     so_far = ALL_POINTS * (deal - 1)
     given = given or [min((so_far + n) // 4, rules.target - 1) for n in range(4)]
     if deal == 1 and any(given):
@@ -172,22 +175,28 @@ def _seatings(
 
 def _completed(readings: list[Facts]) -> Message:
     """The fields of a play request, for the first of these that a game can reach."""
-    misfits, swaps = dict[str, float](), _MOST_SWAPS // len(readings)
-    for facts in readings:
-        if objection(facts):
-            continue
+    objections = [*map(objection, readings)]
+    if all(objections):
+        # The reading that comes furthest is the one that was meant.
+        raise PositionError(max(filter(None, objections), key=lambda each: each[0])[1])
+    sound = [each for each, wrong in zip(readings, objections, strict=True) if not wrong]
+    tries = [(facts, _MOST_SWAPS // len(sound)) for facts in sound]
+    # Unless the author says otherwise, the queen is still out if it can be.
+    first = sound[0]
+    queen_out = replace(first, unseen=first.unseen | QUEEN_OF_SPADES)
+    may_be_out = first.missing and max(first.points or [0]) < 13 and first != queen_out
+    if may_be_out and not objection(queen_out):
+        tries.insert(0, (queen_out, _MOST_SWAPS // 5))
+    for facts, swaps in tries:
         grid, verdict = history.search(facts, swaps) if facts.missing else _dealt(facts)
         if not verdict.misfits:
             return _fields(facts, grid, verdict)
-        misfits = verdict.misfits
-    if not misfits:
-        raise PositionError(objection(readings[0]))
-    unmet = listing(list(misfits))
+    unmet = listing(list(verdict.misfits))
     if not readings[0].missing:
         raise PositionError(f"The tricks are all given, and {unmet} says otherwise. Leave it out.")
     raise PositionError(
-        f"No earlier tricks were found that lead here and agree with {unmet}. Ask for less, "
-        "or give all of `tricks`."
+        f"No earlier tricks were found that lead here and agree with {unmet}. There may be none. "
+        "Ask for less, or give a longer or a shorter hand."
     )
 
 

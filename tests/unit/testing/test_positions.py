@@ -9,6 +9,7 @@ from arena.sdk import HiddenHands, PlayView
 from arena.testing import PositionError, passing, position, positions
 
 TWELVE = "3C 4C 5D 6D 7D 2H 3H 4H 5S 6S 7S 8S"
+NINE = TWELVE[9:]
 THIRTEEN = f"{TWELVE} 9S"
 
 
@@ -53,7 +54,7 @@ def test_what_is_left_out_of_a_real_position_is_made_up_to_fit(rules, number):
         assert (view.hand, view.trick, view.leader) == (real.hand, real.trick, real.leader)
         for name in asked.keys() & {"points", "hearts_broken", "passed", "received"}:
             assert getattr(view, name) == asked[name]
-        assert all(suits <= view.voids[seat] for seat, suits in asked.get("voids", {}).items())
+        assert all(suits == view.voids[seat] for seat, suits in asked.get("voids", {}).items())
         assert {*asked.get("unseen", ())} <= {*view.unseen}
         assert not {*asked.get("gone", ())} & {*view.unseen}
         for own, given in zip(view.tricks, asked.get("tricks", ()), strict=False):
@@ -66,7 +67,7 @@ def test_what_is_made_up_is_dull_and_the_same_each_time():
     assert (view.seat, view.deal, view.totals, "QS" in view.unseen) == (0, 1, [0] * 4, True)
     assert not {*view.passed} & {*view.unseen}
     assert vars(view) == vars(position("4S 9H 3C 4C 8D 9D AH KH"))
-    assert "QS" in position("4S 9H").unseen
+    assert all("QS" in position(hand).unseen for hand in ("4S 9H", "AD 2D 3S"))
 
 
 def test_tricks_that_do_not_open_the_deal_are_the_latest():
@@ -128,6 +129,19 @@ IMPOSSIBLE = [
     ({"hand": "QS 3D", "points": [1, 2]}, "each of the four seats"),
     ({"hand": TWELVE, "tricks": [FIRST], "points": [1, 0, 0, 0]}, "all given, and points says"),
     ({"hand": TWELVE, "voids": {1: "CD"}}, "No earlier tricks were found .* voids"),
+    ({"hand": "QS 3D", "points": [0, 0, 0, -3]}, "no card is worth less than 0"),
+    ({"hand": NINE, "points": [5, 0, 0, 0], "hearts_broken": False}, "with hearts_broken False"),
+    ({"hand": NINE, "points": [0, 0, 0, 0], "hearts_broken": True}, "with hearts_broken True"),
+    (
+        {"hand": NINE, "tricks": [FIRST], "received": "5C", "voids": {0: "S"}},
+        "gives seat 0 no spades",
+    ),
+    ({"hand": TWELVE, "direction": "right", "rules": {"max_deals": 1}}, "max_deals is 1"),
+    ({"hand": THIRTEEN, "trick": "2C QH"}, "QH in trick: points may not be discarded on the first"),
+    ({"hand": NINE, "points": [40, 55, 80, 10]}, "go in `totals`"),
+    ({"hand": NINE, "voids": {1: "CDHS"}}, "no suit at all"),
+    ({"hand": NINE, "trick": "2D AS", "voids": {3: ""}}, "Seat 3 has failed to follow diamonds"),
+    ({"hand": NINE, "passed": "QS", "unseen": "QS", "voids": {1: "S"}}, "seat 1 no spades"),
     ({"hand": TWELVE, "seat": 4}, "from 0 to 3"),
     ({"hand": TWELVE, "deal": 2, "direction": "left"}, "In deal 2 the direction is right"),
     ({"hand": TWELVE, "direction": "up"}, "one of left, right, across, hold"),
