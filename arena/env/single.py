@@ -59,6 +59,8 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        if not self._release.alive:
+            raise InputError("This environment has been closed. Make a new one.")
         super().reset(seed=seed)
         episodes = self._episodes
         if self._under_way:

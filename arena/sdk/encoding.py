@@ -113,6 +113,9 @@ class PolicyBot(Bot):
 
     def __choose(self, observation: "array[float]") -> str:
         action = self.act(observation, [flag > 0 for flag in observation[_LEGAL:_PASSED]])
-        if not (hasattr(action, "__index__") and 0 <= action < 52):
-            raise ValueError(f"act must return a card's place in DECK, 0 to 51, not {action!r}")
-        return NAMES[action]
+        try:
+            if action >= 0:
+                return NAMES[action]
+        except (TypeError, ValueError, IndexError):
+            pass
+        raise ValueError(f"act must return a card's place in DECK, 0 to 51, not {action!r}")

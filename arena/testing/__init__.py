@@ -14,7 +14,7 @@ from arena.hearts.game import Game
 from arena.hearts.referee import play_game
 from arena.report import export
 from arena.sdk import Bot, running
-from arena.testing import seats
+from arena.testing import loading, seats
 from arena.testing.facts import PositionError
 from arena.testing.positions import passing, position
 from arena.testing.seats import Forfeited
@@ -37,8 +37,11 @@ def ready(
     """
     if seat not in range(4) or not 0 <= seed < 2**31:
         raise InputError("seat must be from 0 to 3, and seed from 0 to under 2**31.")
-    made = seats.set_up(seats.guest(bot, "bot", options), rules_of(rules))
-    running.respond(made, {"type": "game_start", "seat": seat, "seed": seed})
+    made, home = seats.set_up(seats.guest(bot, "bot", options), rules_of(rules))
+    if home and not hasattr(made, loading.HOME):
+        loading.keep_at(home, made)
+    # Not `respond`, which would seed the `random` that the test itself draws its cases from.
+    running.handle(made, {"type": "game_start", "seat": seat, "seed": seed})
     return made
 
 
@@ -60,12 +63,14 @@ def play(
         raise InputError(
             f'A game takes four bots, such as [MyBot, "duck", "duck", "moon"], not {len(bots)}.'
         )
+    if block < 1:
+        raise InputError(f"Blocks count from 1, so block can't be {block}.")
     guests = [seats.guest(bot, f"bots[{seat}]") for seat, bot in enumerate(bots)]
     house, text, names = rules_of(rules), str(seed_text(seed)), [who.name for who in guests]
     with ExitStack() as held:
         record = play_game(
             Game(house, partial(shuffle.hands, text, block)),
-            seats.seated(guests, house, held),
+            seats.seated([*seats.with_copies(guests)], house, held),
             [shuffle.bot_seed(text, block, seat) for seat in range(4)],
         )
     if record.faults and not forfeits:

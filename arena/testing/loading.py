@@ -5,6 +5,7 @@ import itertools
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from types import ModuleType
@@ -17,6 +18,8 @@ from arena.entries.languages import PYTHON
 from arena.errors import InputError
 from arena.sdk import Bot, running
 
+HOME = "_arena_home"
+"""The attribute in which a bot that is kept at its home has that."""
 _HOOKS = "setup", "game_start", "pass_cards", "play", "deal_end", "game_end"
 
 
@@ -28,8 +31,18 @@ class _Loaded(BaseException):
     """Ends a file where it calls `run`, which in a tournament never returns."""
 
 
-def load(entry: Entry) -> Bot:
-    """A new bot with modules of its own, which is yet to be set up."""
+class _NoProtocol(io.RawIOBase):
+    """Ends a file that reads the protocol by itself, and would wait for it."""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: object) -> NoReturn:
+        raise _Loaded
+
+
+def load(entry: Entry) -> tuple[Bot, "Home"]:
+    """A new bot, which is yet to be set up, and what has to be around it whenever it is called."""
     script, home = _program(entry)
     caught: list[Bot | type[Bot]] = []
 
@@ -37,16 +50,14 @@ def load(entry: Entry) -> Bot:
         caught.append(bot)
         raise _Loaded
 
-    # One that reads the protocol by itself must not wait for it.
-    stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BytesIO())
+    stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BufferedReader(_NoProtocol()))
     running.catchers.append(catch)
     try:
-        with home:
+        with home, suppress(_Loaded):
             exec(compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(home.main))
-    except (_Loaded, EOFError):
-        pass
     except SystemExit as stop:
-        if stop.code:
+        # A bare `except` around `run` may take its end for a crash.
+        if stop.code and not caught:
             raise stopped(entry.name, stop) from stop
     finally:
         running.catchers.pop()
@@ -54,13 +65,11 @@ def load(entry: Entry) -> Bot:
     if not caught:
         raise _needs_process(entry, "never calls the SDK's `run(YourBot)`")
     with home:
-        bot = caught[0]() if isinstance(caught[0], type) else caught[0]
-    _keep_at(home, bot)
-    return bot
+        return caught[0]() if isinstance(caught[0], type) else caught[0], home
 
 
-def _keep_at(home: "_Home", bot: Bot) -> None:
-    """By a subclass, so that a copy which the bot makes of itself calls its own methods."""
+def keep_at(home: "Home", bot: Bot) -> None:
+    """For a bot that is called directly. By a subclass, so that copies call their own methods."""
 
     def hook(name: str) -> Callable[..., Any]:
         @wraps(getattr(bot, name))
@@ -71,7 +80,7 @@ def _keep_at(home: "_Home", bot: Bot) -> None:
         return at_home
 
     kind, hooks = type(bot), {name: hook(name) for name in _HOOKS if hasattr(bot, name)}
-    homed: Any = type(kind.__name__, (kind,), {"__module__": kind.__module__, **hooks})
+    homed: Any = type(kind.__name__, (kind,), {"__module__": kind.__module__, HOME: home, **hooks})
     object.__setattr__(bot, "__class__", homed)
 
 
@@ -79,7 +88,7 @@ def stopped(name: str, stop: SystemExit) -> InputError:
     return InputError(f"{name} stopped as it started: {stop.code}")
 
 
-def _program(entry: Entry) -> tuple[Path, "_Home"]:
+def _program(entry: Entry) -> tuple[Path, "Home"]:
     source = entry.source
     try:
         with manifests.opened(source) as (members, manifest):
@@ -93,13 +102,13 @@ def _program(entry: Entry) -> tuple[Path, "_Home"]:
     if not source.is_dir():
         if source.suffix != ".py":
             raise _needs_process(entry, "is no folder or .py file")
-        return source, _Home(source.parent, source, words)
+        return source, Home(source.parent, source, words)
     # The bot's own folder may lie inside the one that was named.
     pattern = os.path.normpath(words[0]).replace(os.sep, "/")
     folders = (Path(folder) for folder, _, _ in os.walk(source))
     for folder in (each for each in folders if (each / pattern).is_file()):
         if all(os.path.lexists(folder / member.path) for member in sources):
-            return folder / pattern, _Home(folder, folder / pattern, words)
+            return folder / pattern, Home(folder, folder / pattern, words)
     raise _needs_process(entry, f"has no file {pattern} to load")
 
 
@@ -110,7 +119,7 @@ def _needs_process(entry: Entry, reason: str) -> NeedsProcess:
     )
 
 
-class _Home:
+class Home:
     """What a process of its own gives a bot: its working folder, arguments, path and modules.
 
     They are in place only while the bot is called, so that two bots may each have a helper.py.

@@ -5,7 +5,7 @@ import os
 import random
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,12 +26,14 @@ from arena.progress import Progress
 from arena.protocol import as_sent
 from arena.sdk import Bot, running
 from arena.store.plan import Skipped
-from arena.testing.loading import NeedsProcess, load, stopped
+from arena.testing.loading import HOME, Home, NeedsProcess, load, stopped
 from arena.workers.resident import ResidentPlayer, installed
 from arena.workshop.bench import bench
 
 _GREETING = "_arena_greeting"
 """The attribute in which a bot keeps its name, and the rules and options that it was set up for."""
+_SEATED_BY = "_arena_seated_by"
+"""The attribute that tells which Player has begun its latest game."""
 
 
 class Forfeited(ArenaError):
@@ -64,43 +66,68 @@ def guest(given: object, what: str, options: object = None) -> Guest:
     if isinstance(given, str | os.PathLike):
         entry = lineup.named(given)
         return Guest(str(name or entry.name), entry, typed)
+    if callable(given) and not isinstance(given, type | Bot):
+        given = given()
     if isinstance(given, Bot):
         known = vars(given).get(_GREETING, [type(given).__name__])[0]
         return Guest(str(name or known), given, typed)
     if isinstance(given, type) and issubclass(given, Bot):
         return Guest(str(name or given.__name__), given, typed)
     raise InputError(
-        f"{what} takes a class that derives from arena.sdk.Bot, an instance of one, a path, a "
-        "built-in bot's name, or a dict with that as `bot` and any `options` and `name`; not "
-        f"{literals.described(given)}."
+        f"{what} takes a class that derives from arena.sdk.Bot, an instance, a function that makes "
+        "one, a path, a built-in bot's name, or a dict with that as `bot` and any `options` and "
+        f"`name`; not {literals.described(given)}."
     )
 
 
-def set_up(who: Guest, rules: Rules) -> Bot:
-    """One that is ready for these rules and options is not set up again."""
-    bot = load(who.bot) if isinstance(who.bot, Entry) else who.bot
-    bot = bot() if isinstance(bot, type) else bot
+def set_up(who: Guest, rules: Rules) -> tuple[Bot, Home | None]:
+    """With its home, if it is from a file. One that is ready for all this is not set up again."""
+    home: Home | None
+    if isinstance(who.bot, Entry):
+        bot, home = load(who.bot)
+    else:
+        bot, home = (
+            who.bot() if isinstance(who.bot, type) else who.bot,
+            getattr(who.bot, HOME, None),
+        )
     _, *before = vars(bot).get(_GREETING, ("", None, {}))
     options = before[1] if who.options is None else who.options
     if before != [rules, options]:
-        with _starting(who):
+        with _starting(who), home or nullcontext():
             running.handle(bot, as_sent(protocol.hello(rules, Limits(), options)))
         vars(bot)[_GREETING] = who.name, rules, options
-    return bot
+    return bot, home
+
+
+def with_copies(guests: Sequence[Guest]) -> Iterator[Guest]:
+    """An instance that has several seats is copied, since one object can't follow two hands."""
+    for seat, who in enumerate(guests):
+        if _is_among(who, guests[:seat]):
+            try:
+                who = replace(who, bot=copy.deepcopy(who.bot))
+            except Exception as error:
+                raise _shared(who.name) from error
+        yield who
+
+
+def _is_among(who: Guest, others: Sequence[Guest]) -> bool:
+    return isinstance(who.bot, Bot) and any(who.bot is other.bot for other in others)
+
+
+def _shared(name: str) -> InputError:
+    return InputError(
+        f"One instance of {name} can't play in two seats at once. Give its class, its path, or a "
+        f"function that makes one, such as `lambda: {name}(model)`."
+    )
 
 
 def seated(guests: Sequence[Guest], rules: Rules, held: ExitStack) -> list[Player]:
     """Those that need a process have it as long as `held` lasts."""
-    # One object can't hold two hands.
-    apart = [
-        replace(who, bot=copy.deepcopy(who.bot))
-        if isinstance(who.bot, Bot) and any(who.bot is other.bot for other in guests[:seat])
-        else who
-        for seat, who in enumerate(guests)
-    ]
     players: dict[int, Player] = {}
     outside: dict[int, Entry] = {}
-    for seat, who in enumerate(apart):
+    for seat, who in enumerate(guests):
+        if _is_among(who, guests[:seat]):
+            raise _shared(who.name)
         try:
             players[seat] = _resident(who, rules) or LocalPlayer(who, rules)
         except NeedsProcess:
@@ -163,14 +190,15 @@ class LocalPlayer:
     """Any bot on the SDK, in this process. It is sent and read as its process would be."""
 
     def __init__(self, who: Guest, rules: Rules) -> None:
-        self._generators, self._id = _Generators(), 1
+        self._name, self._generators, self._id = who.name, _Generators(), 1
         with self._generators:
-            self._bot = set_up(who, rules)
+            self._bot, home = set_up(who, rules)
+        self._home = home or nullcontext()
         # Its answer to hello would have taken it.
         self._bot.note = ""
 
     def start(self, message: Message) -> None:
-        self._id = 1
+        self._id, vars(self._bot)[_SEATED_BY] = 1, id(self)
         self.tell(message)
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
@@ -182,8 +210,7 @@ class LocalPlayer:
         return protocol.card_of(reply), protocol.note_of(reply)
 
     def tell(self, message: Message) -> None:
-        with self._generators:
-            running.respond(self._bot, as_sent(message))
+        self._respond(message)
 
     def finish(self) -> None:
         pass
@@ -193,9 +220,14 @@ class LocalPlayer:
 
     def _ask(self, view: Message) -> protocol.Reply:
         self._id += 1
-        with self._generators:
-            line = running.respond(self._bot, as_sent(view | {"id": self._id}))
+        line = self._respond(view | {"id": self._id})
         reply = protocol.quick_reply(line, self._id)
         reply = reply or protocol.Framer(lambda _: None).feed(line, self._id)
         assert reply
         return reply
+
+    def _respond(self, message: Message) -> bytes:
+        if vars(self._bot).get(_SEATED_BY) != id(self):
+            raise _shared(self._name)
+        with self._generators, self._home:
+            return running.respond(self._bot, as_sent(message))

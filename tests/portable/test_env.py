@@ -4,6 +4,7 @@ import copy
 import random
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -203,6 +204,27 @@ def test_opponents_hear_the_end_of_a_deal_that_is_broken_off():
     assert (Counter.heard, single.view().hand) == (["card"] * 52 + ["end"], [*DECK[::4]])
 
 
+def test_opponents_may_share_a_live_model_but_never_an_instance():
+    class Mirror(PolicyBot):
+        def __init__(self, model):
+            self.model = model
+
+        def act(self, observation, mask):
+            self.model["asked by"].add(id(self))
+            return mask.index(True)
+
+    model = {"asked by": set(), "cannot be copied": threading.Lock()}
+    SingleSeat(lambda: Mirror(model), {"passing": "left"}, seat=3).reset()
+    assert len(model["asked by"]) == 3
+    bot = Mirror(model)
+    first, second = (SingleSeat([bot, "duck", "duck"]) for _ in range(2))
+    first.reset()
+    second.reset()
+    for sharing in first.reset, lambda: SingleSeat(bot), lambda: play([bot] * 4):
+        with pytest.raises(InputError, match="One instance of Mirror can't play in two seats"):
+            sharing()
+
+
 @pytest.mark.filterwarnings("ignore:.*sandbox")
 def test_opponents_may_be_files_with_or_without_the_sdk(home):
     write("low.py", examples("README.md")[0])
@@ -215,6 +237,8 @@ def test_opponents_may_be_files_with_or_without_the_sdk(home):
         for card in [duck.play(view)] if isinstance(view, PlayView) else duck.pass_cards(view):
             _, _, over, _, info = single.step(DECK.index(card))
     single.close()
+    with pytest.raises(InputError, match="has been closed"):
+        single.reset()
     assert info["totals"] == play(["duck", *opponents], 5, {"max_deals": 1})["totals"]
 
 

@@ -117,6 +117,7 @@ def test_a_bot_is_made_ready_from_whatever_names_it(home):
             "heuristic stopped as it started: bad option x",
         ),
         ("idle.py", r"idle never calls the SDK's `run\(YourBot\)`"),
+        ("own.py", "own never calls the SDK's"),
         ("raw.py", "raw is no Python script on arena's SDK"),
         ("low.zip", "low is no folder or .py file"),
         ("empty", "empty: it holds no file"),
@@ -125,10 +126,32 @@ def test_a_bot_is_made_ready_from_whatever_names_it(home):
 def test_what_cannot_be_made_ready_is_explained(bot, said, home):
     write("idle.py", examples("README.md")[0].replace("run(Low)", ""))
     write("raw.py", examples("docs/protocol.md")[0])
+    write("own.py", "import arena.sdk\nwhile True: input()")
     shutil.make_archive("low", "zip", write("low/bot.py", examples("README.md")[0]).parent)
     os.mkdir("empty")
     with pytest.raises(InputError, match=said):
         ready(bot)
+
+
+def test_ready_leaves_the_tests_own_chance_alone():
+    before = random.getstate()
+    ready("random").play(VIEW)
+    assert random.getstate() == before
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("run(Low)", "try:\n    run(Low)\nexcept:\n    raise SystemExit(1)"),
+        ("return", "import pickle; pickle.loads(pickle.dumps(self)); return"),
+        ("def play(", "def setup(self): self.play = self.quick\n    def quick("),
+    ],
+)
+def test_what_works_in_a_process_works_in_this_one(change, home):
+    source = examples("README.md")[0].replace("return", "import helper; return")
+    write("owl/bot.py", source.replace(*change))
+    write("owl/helper.py", "")
+    assert play(["owl", "duck", "duck", "duck"], rules={"max_deals": 1})["faults"] == []
 
 
 def test_a_bot_that_is_not_on_the_sdk_is_seated_as_a_process(home):
@@ -153,6 +176,8 @@ def test_a_bots_mistakes_fail_a_test(home):
     with pytest.raises(ZeroDivisionError) as raised:
         play([path, "duck", "duck", "duck"])
     assert (raised.traceback[-1].path, os.getcwd()) == (home / path, str(home))
+    with pytest.raises(EOFError):
+        ready(write("empty.py", "import arena.sdk, pickle\npickle.loads(b'')"))
     cheat = type("Cheat", (Bot,), {"play": lambda self, view: view.hand[-1]})
     with pytest.raises(Forfeited, match=r"Deal 1, trick \d: Cheat in seat 1 played .*, but "):
         play(["duck", cheat, "duck", "duck"])
@@ -175,13 +200,14 @@ def test_a_breakpoint_in_a_bot_stops_in_the_debugger(home):
 
 def test_the_starters_tests_and_the_guides_pass_and_can_fail(home):
     def outcome():
-        words = sys.executable, "-m", "pytest", "-q", "owl"
+        words = sys.executable, "-m", "pytest", "-q"
         return subprocess.run(words, capture_output=True, text=True).stdout.splitlines()[-1]
 
     assert "pytest owl" in cli("new", "owl").stdout
+    cli("new", "snowy owl")
     write("owl/test_guide.py", "\n".join(examples("docs/testing.md")))
     assert re.match(r"\d+ passed in ", outcome())
     bot = home / "owl/bot.py"
     bot.write_text(bot.read_text().replace("min(view.legal", "max(view.hand"))
     os.remove("owl/test_guide.py")
-    assert outcome().startswith("2 failed, 1 passed")
+    assert outcome().startswith("2 failed, 4 passed")

@@ -63,7 +63,7 @@ def test_a_pass_is_picked_a_card_at_a_time():
     assert ready(Last).play(position("3D 4D 9H", "2D")) == "4D"
 
 
-@pytest.mark.parametrize("action", ["QS", -1, 52, None, 3.0])
+@pytest.mark.parametrize("action", ["QS", -1, 52, None, 3.0, np.array([3]), np.array([3, 4])])
 def test_a_policy_that_returns_no_action_is_told_so(action):
     wrong = type("Wrong", (PolicyBot,), {"act": lambda *_: action})
     with pytest.raises(ValueError, match="place in DECK"):
