@@ -3,6 +3,7 @@
 import io
 import itertools
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,7 @@ from arena.sdk import Bot, running
 
 HOME = "_arena_home"
 """The attribute in which a bot that is kept at its home has that."""
+_IMPORTS_ARENA = re.compile(rb"\b(from arena[\w.]{0,40} import|import [\w., ]{0,200}\barena)\b")
 _HOOKS = "setup", "game_start", "pass_cards", "play", "deal_end", "game_end"
 
 
@@ -93,7 +95,7 @@ def _program(entry: Entry) -> tuple[Path, "Home"]:
     try:
         with manifests.opened(source) as (members, manifest):
             sources = [member for member in members if member.path.endswith(".py")]
-            on_the_sdk = any(b"arena" in member.head() for member in sources)
+            on_the_sdk = any(_IMPORTS_ARENA.search(member.head()) for member in sources)
     except BrokenEntry as error:
         raise InputError(f"{entry.name}: {error.message}") from None
     words = [*itertools.dropwhile(lambda word: not word.endswith(".py"), manifest.run)]

@@ -125,7 +125,7 @@ def test_a_bot_is_made_ready_from_whatever_names_it(home):
 )
 def test_what_cannot_be_made_ready_is_explained(bot, said, home):
     write("idle.py", examples("README.md")[0].replace("run(Low)", ""))
-    write("raw.py", examples("docs/protocol.md")[0])
+    write("raw.py", "# It reads from arena.\n" + examples("docs/protocol.md")[0])
     write("own.py", "import arena.sdk\nwhile True: input()")
     shutil.make_archive("low", "zip", write("low/bot.py", examples("README.md")[0]).parent)
     os.mkdir("empty")

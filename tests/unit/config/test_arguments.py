@@ -19,6 +19,7 @@ NEEDED = {
     api.race: {"bots": ["duck", "moon"]},
     api.load: {"run": "run"},
     api.report: {"run": "run"},
+    api.decisions: {"run": "run"},
 }
 
 
