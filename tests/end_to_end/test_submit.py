@@ -23,7 +23,7 @@ def test_the_zip_is_reproducible_and_free_of_clutter(home):
         cli("submit", ".", "--to", "two.zip", cwd="owl")
     assert Path("one.zip").read_bytes() == Path("owl/two.zip").read_bytes()
     assert Path("one.zip").read_bytes() == Path("three.zip").read_bytes()
-    assert zipfile.ZipFile("one.zip").namelist() == ["bot.py", "bot.yaml"]
+    assert zipfile.ZipFile("one.zip").namelist() == ["bot.py", "bot.yaml", "test_owl.py"]
 
 
 def test_a_bot_that_fails_its_check_is_not_filed(home):
