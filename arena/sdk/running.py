@@ -6,6 +6,7 @@ import os
 import random
 import sys
 from collections.abc import Callable, Iterable
+from types import FrameType
 from typing import Any
 
 from arena.hearts.rules import Rules
@@ -20,11 +21,11 @@ catchers: list[Callable[[Bot | type[Bot]], None]] = []
 def run(bot: Bot | type[Bot]) -> None:
     """Plays for arena until it closes stdin. From here on, all that is printed goes to the log.
 
-    In a file that your own code imports, it does nothing.
+    In a file that a test or a script imports, it does nothing.
     """
     if catchers:
         catchers[-1](bot)
-    # In a tournament, an entry's main.py may do no more than import the file that plays.
+    # An entry's main.py may start its bot by importing the file that plays.
     elif "ARENA_BOT" in os.environ or not _is_imported():
         _serve(bot)
 
@@ -45,11 +46,27 @@ def _serve(bot: Bot | type[Bot]) -> None:
 
 
 def _is_imported() -> bool:
-    """True if the nearest top-level code among the callers is not the program's main file."""
-    frame = sys._getframe()
-    while frame.f_back and frame.f_code.co_name != "<module>":
-        frame = frame.f_back
-    return frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__"
+    """True if the caller is a file that is being imported, by code that has more to do."""
+    frames = [sys._getframe()]
+    while caller := frames[-1].f_back:
+        frames.append(caller)
+    files = [frame for frame in frames if frame.f_code.co_name == "<module>"]
+    if not files or files[0].f_globals.get("__name__") == "__main__":
+        return False
+    for frame in frames[frames.index(files[0]) + 1 :]:
+        # The import system's own frames are frozen.
+        if not frame.f_code.co_filename.startswith("<frozen"):
+            if frame not in files or not _is_at_its_end(frame):
+                return True
+            if frame.f_globals.get("__name__") == "__main__":
+                return not os.path.isfile(frame.f_globals.get("__file__", ""))
+    return True
+
+
+def _is_at_its_end(frame: FrameType) -> bool:
+    """Whether the statement in hand is its file's last."""
+    ends = [(line or 0, column or 0) for _, line, _, column in frame.f_code.co_positions()]
+    return ends[frame.f_lasti // 2] == max(ends)
 
 
 def respond(bot: Bot, message: dict[str, Any]) -> bytes:

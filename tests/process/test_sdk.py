@@ -52,23 +52,34 @@ def test_heuristic_takes_its_options_and_refuses_unknown_ones(home):
 
 
 @pytest.mark.parametrize("ending", ["run(Low)", "def main():\n    run(Low)\nmain()"])
-def test_importing_the_readmes_bot_does_not_wait_for_stdin(ending, home):
+@pytest.mark.parametrize("words", [["-c", "import bot"], ["script.py"], ["late.py"]])
+def test_importing_the_readmes_bot_does_not_wait_for_stdin(ending, words, home):
     write("bot.py", examples("README.md")[0].replace("run(Low)", ending))
-    words = sys.executable, "-c", "from bot import Low; print(Low.__name__)"
-    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    write("script.py", "from bot import Low; Low()")
+    write("late.py", "def main():\n    import bot\nmain()")
+    with subprocess.Popen([sys.executable, *words], stdin=subprocess.PIPE) as process:
         assert process.wait(30) == 0
-        assert process.stdout.read() == b"Low\n"
 
 
-def test_a_main_file_that_only_imports_the_bot_still_plays(equipped, home):
+def test_under_arena_a_bot_plays_wherever_it_is_imported(equipped, home):
     write("owl/low.py", examples("README.md")[0])
-    write("owl/main.py", "import low")
+    write("owl/main.py", "import low\nprint('over')")
     write("owl/bot.yaml", "run: python main.py")
     assert play_alone("owl", equipped)[0].faults == ()
 
 
-def test_a_bot_that_a_function_of_another_file_starts_plays_outside_arena_too(home):
-    write("low.py", examples("README.md")[0].replace("run(Low)", "def main():\n    run(Low)"))
-    main = write("main.py", "import low\nlow.main()")
-    said = subprocess.check_output([sys.executable, main], input=b'{"type":"new","id":7}\n')
-    assert said == b'{"id": 7}\n'
+@pytest.mark.parametrize(
+    "main",
+    [
+        "import called\ncalled.main()",
+        "import os\nfrom low import *  # It plays.\n",
+        "if __name__ == '__main__':\n    import low",
+        "import package",
+    ],
+)
+def test_a_main_file_that_starts_a_bot_plays_through_anyones_pipes(main, home):
+    write("low.py", source := examples("README.md")[0])
+    write("called.py", source.replace("run(Low)", "def main():\n    run(Low)"))
+    write("package/__init__.py", "import low")
+    words = sys.executable, write("main.py", main)
+    assert subprocess.check_output(words, input=b'{"type":"new","id":7}\n') == b'{"id": 7}\n'
