@@ -13,7 +13,7 @@ from arena.hearts.cards import (
     SUIT_WORDS,
     TWO_OF_CLUBS,
 )
-from arena.hearts.rules import Rules
+from arena.hearts.rules import Rules, breakers
 
 _COUNTING = POINT_CARDS | JACK_OF_DIAMONDS
 _SUIT_OF = tuple(SUIT_MASKS[card // 13] for card in range(52))
@@ -47,7 +47,7 @@ class Deal:
         self.taken = [0, 0, 0, 0]
         self.points = [0, 0, 0, 0]
         self.broken = False
-        self._breakers = POINT_CARDS if rules.queen_breaks_hearts else HEARTS
+        self._breakers = breakers(rules)
         self.led = 0
         self._table = 0
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from arena.hearts.cards import JACK_OF_DIAMONDS, POINT_CARDS
+from arena.hearts.cards import HEARTS, JACK_OF_DIAMONDS, POINT_CARDS
 
 PASS_STEPS = {"left": 1, "right": 3, "across": 2, "hold": 0}
 ALL_POINTS = 26
@@ -29,6 +29,11 @@ class Rules(NamedTuple):
     def direction(self, deal: int) -> str:
         """Where the pass goes in this deal, counted from 1."""
         return self.passing[(deal - 1) % len(self.passing)]
+
+
+def breakers(rules: Rules) -> int:
+    """The cards that break hearts."""
+    return POINT_CARDS if rules.queen_breaks_hearts else HEARTS
 
 
 def exchange(hands: Sequence[int], passes: Sequence[int], direction: str) -> list[int]:

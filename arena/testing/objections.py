@@ -15,7 +15,8 @@ from arena.hearts.cards import (
     mask_of,
 )
 from arena.hearts.deal import Deal
-from arena.hearts.rules import ALL_POINTS
+from arena.hearts.rules import ALL_POINTS, breakers
+from arena.sdk import points
 from arena.sdk.hidden import ruled_out
 from arena.testing.facts import Facts, spelt, winning_place
 from arena.text import count
@@ -141,18 +142,18 @@ def _voids(facts: Facts) -> Iterator[str]:
 
 
 def _hearts(facts: Facts) -> Iterator[str]:
-    breakers = _breakers(facts)
-    played = (facts.played | facts.gone) & breakers
+    breaking = breakers(facts.rules)
+    played = (facts.played | facts.gone) & breaking
     if facts.hearts_broken is False and played:
         yield f"hearts_broken is False, but {spelt(played)} has been played."
-    spare = 52 - (facts.hand | facts.played | facts.unseen | breakers).bit_count()
+    spare = 52 - (facts.hand | facts.played | facts.unseen | breaking).bit_count()
     if facts.hearts_broken is False and spare < 4 * len(facts.missing):
         yield (
             f"hearts_broken is False, but a hand of {13 - facts.finished} means that "
             f"{facts.finished} tricks are over, and there are too few other cards for those. Give "
             "a longer hand."
         )
-    could_be = bool(facts.missing) and breakers & ~facts.hand & ~facts.unseen
+    could_be = bool(facts.missing) and breaking & ~facts.hand & ~facts.unseen
     if facts.hearts_broken and not (played or could_be):
         yield "hearts_broken is True, but no heart can have been played yet."
 
@@ -167,20 +168,19 @@ def _points(facts: Facts) -> Iterator[str]:
     owed = list(facts.points)
     for trick in facts.tricks.values():
         if len(trick.cards) == 4:
-            cards = mask_of(trick.cards)
-            worth = (cards & POINT_CARDS).bit_count() + 12 * bool(cards & QUEEN_OF_SPADES)
+            worth = sum(points(NAMES[card]) for card in trick.cards)
             owed[(trick.leader + winning_place(trick.cards)) % 4] -= worth
     if min(owed) < 0:
         seat = owed.index(min(owed))
         yield f"points gives seat {seat} {facts.points[seat]}, and it has taken more than that."
-    free = ~(facts.hand | facts.played | facts.unseen)
+    free, breaking = ~(facts.hand | facts.played | facts.unseen), breakers(facts.rules)
     others = (sum(SUIT_MASKS) & free & ~POINT_CARDS).bit_count()
 
     def fits(queens: int) -> bool:
         hearts, room = sum(owed) - 13 * queens, 4 * len(facts.missing) - queens
         fewest = max((HEARTS & free & facts.gone).bit_count(), room - others)
-        breaks = hearts > 0 or (queens > 0 and facts.rules.queen_breaks_hearts)
-        if facts.hearts_broken not in (None, breaks or bool(facts.played & _breakers(facts))):
+        breaks = hearts > 0 or bool(queens and breaking & QUEEN_OF_SPADES)
+        if facts.hearts_broken not in (None, breaks or bool(facts.played & breaking)):
             return False
         return fewest <= hearts <= min((HEARTS & free).bit_count(), room)
 
@@ -194,10 +194,6 @@ def _points(facts: Facts) -> Iterator[str]:
             f"points {facts.points} can't be made of the hearts and the queen that can have been "
             f"taken by now{broken}. A heart is 1, and QS is 13."
         )
-
-
-def _breakers(facts: Facts) -> int:
-    return POINT_CARDS if facts.rules.queen_breaks_hearts else HEARTS
 
 
 def _known(facts: Facts, number: int) -> list[int]:
