@@ -1,12 +1,12 @@
 """Turns the snapshots that requests are into the events that many Hearts bots are written for."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from arena.hearts.cards import NUMBERS
 from arena.sdk.bot import Bot
-from arena.sdk.views import PassView, Trick
+from arena.sdk.views import PassView, PlayView, Trick
 
 _Message = dict[str, Any]
 
@@ -92,11 +92,8 @@ class _Narrator:
 
 
 def _plays(message: _Message) -> list[tuple[int, str]]:
-    tricks: Iterable[_Message] = (
-        *message.get("tricks", ()),
-        {"leader": message.get("leader"), "cards": message.get("trick", ())},
-    )
-    return [((t["leader"] + n) % 4, card) for t in tricks for n, card in enumerate(t["cards"])]
+    """A pass has no tricks, and a deal's end none that is open."""
+    return PlayView({"tricks": [], "leader": 0, "trick": []} | message).played
 
 
 def _after(tell: Callable[..., None], method: Any) -> Callable[..., Any]:
