@@ -5,6 +5,7 @@ import secrets
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class Episodes:
             # By lot, since many a trainer gives every episode a seed of its own.
             direction = shuffle.shuffled(rules.passing, text, f"direction/{block}")[0]
             rules = rules._replace(passing=(direction,), max_deals=1)
-        self._game = Game(rules, _Shuffles(text, block, first))
+        self._game = Game(rules, partial(_dealt, text, block, first))
         self._picks, self._charged, self._fault = {}, _NOTHING, None
 
     def bot_seed(self, seat: int) -> int:
@@ -151,23 +152,18 @@ class Episodes:
     def _pick(self, name: str) -> None:
         game = self.game
         chosen, hand = self._picks.setdefault((game.number, game.turn), []), game.view["hand"]
-        shown, legal = " ".join([*chosen, name]), " ".join(c for c in hand if c not in chosen)
-        if name in chosen:
-            raise Forfeit.because("pass_repeats", cards=shown, legal=legal)
-        if name not in hand:
+        if name in chosen or name not in hand:
+            shown, legal = " ".join([*chosen, name]), " ".join(c for c in hand if c not in chosen)
+            if name in chosen:
+                raise Forfeit.because("pass_repeats", cards=shown, legal=legal)
             raise Forfeit.because("pass_not_held", cards=shown, lacking=name, legal=legal)
         chosen.append(name)
         if len(chosen) == 3:
             game.give([*map(NAMES.index, chosen)])
 
 
-class _Shuffles:
-    def __init__(self, seed: str, block: int, first: Sequence[int] | None) -> None:
-        self._seed, self._block, self._first = seed, block, first
-
-    def __call__(self, deal: int) -> Sequence[int]:
-        given = self._first if deal == 1 else None
-        return given or shuffle.hands(self._seed, self._block, deal)
+def _dealt(seed: str, block: int, first: list[int] | None, deal: int) -> Sequence[int]:
+    return first if first and deal == 1 else shuffle.hands(seed, block, deal)
 
 
 def _card(action: Any) -> int:
