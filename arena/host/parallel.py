@@ -18,7 +18,7 @@ Patrol = Callable[[], None]
 def in_parallel(
     task: Callable[[_Item, Nursery, Patrol], _Outcome], items: Sequence[_Item], workers: int
 ) -> list[_Outcome]:
-    """The outcomes, in order. After a Ctrl-C, its `patrol` ends each task."""
+    """The outcomes, in order. None begins after a failure. On Ctrl-C, `patrol` ends each task."""
     stopping = threading.Event()
     waiting = list(enumerate(items))[::-1]
     outcomes: dict[int, _Outcome] = {}
@@ -34,7 +34,11 @@ def in_parallel(
                     index, item = waiting.pop()
                 except IndexError:
                     return
-                outcomes[index] = task(item, nursery, patrol)
+                try:
+                    outcomes[index] = task(item, nursery, patrol)
+                except BaseException:
+                    waiting.clear()
+                    raise
 
     with ThreadPoolExecutor(workers) as threads:
         try:

@@ -1,0 +1,20 @@
+import threading
+import time
+
+import pytest
+
+from arena.host.parallel import in_parallel
+
+
+def test_no_task_begins_after_one_has_failed_in_any_thread():
+    begun = []
+
+    def task(item, nursery, patrol):
+        begun.append(item)
+        if threading.current_thread().name.endswith("_1"):
+            raise ValueError(item)
+        time.sleep(0.02)
+
+    with pytest.raises(ValueError, match=r"\d"):
+        in_parallel(task, range(200), 2)
+    assert len(begun) < 200
