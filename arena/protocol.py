@@ -34,6 +34,7 @@ class Reply(msgspec.Struct, gc=False):
     card: Any = None
     cards: Any = None
     note: Any = None
+    values: Any = None
 
 
 _ENCODER = msgspec.json.Encoder()
@@ -152,7 +153,7 @@ def _read_reply(line: bytes, request_id: int) -> Reply:
     if type(answered) is not int or answered != request_id:
         cause = "wrong_id" if "id" in fields else "no_id"
         raise Forfeit.because(cause, line=quote(line), id=request_id)
-    return Reply(request_id, fields.get("card"), fields.get("cards"), fields.get("note"))
+    return Reply(request_id, *map(fields.get, ("card", "cards", "note", "values")))
 
 
 def card_of(reply: Reply) -> int:

@@ -13,6 +13,7 @@ Every bot process loads this package, so it keeps to the quickest parts of the s
 
 from arena.hearts.rules import Rules
 from arena.sdk.bot import Bot
+from arena.sdk.bot import Coach as Coach
 from arena.sdk.cards import DECK, of_suit, points, rank, suit, winning_card
 from arena.sdk.encoding import ENCODING as ENCODING
 from arena.sdk.encoding import PolicyBot as PolicyBot

@@ -1,7 +1,7 @@
 """The class that a bot derives from."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from arena.hearts.rules import Rules
@@ -39,3 +39,11 @@ class Bot:
 
     def game_end(self, message: dict[str, Any]) -> None:
         """A game is over. The message has `totals` and `places`."""
+
+
+class Coach(Bot):
+    """A Bot that says what its choices are worth, so that `arena review` can ask it."""
+
+    values: Mapping[str, float] | None = None
+    """Set it while choosing: the game score to expect from each legal card, or from some passes,
+    written as in "QS AH KH". It must include each choice in `view.weigh`."""

@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any
 
 from arena.hearts.rules import Rules
-from arena.sdk.bot import Bot
+from arena.sdk.bot import Bot, Coach
 from arena.sdk.cards import RANK_OF
 from arena.sdk.views import PassView, PlayView
 
@@ -74,7 +74,7 @@ def respond(bot: Bot, message: dict[str, Any]) -> bytes:
     if message["type"] == "play":
         request = message["id"]
         card = bot.play(PlayView(message))
-        if type(card) is str and card in RANK_OF and not bot.note:
+        if type(card) is str and card in RANK_OF and not (bot.note or isinstance(bot, Coach)):
             return b'{"id":%d,"card":"%b"}\n' % (request, card.encode())
         return _line(bot, {"id": request, "card": card})
     if message["type"] == "game_start":
@@ -109,4 +109,7 @@ def _line(bot: Bot, reply: dict[str, Any]) -> bytes:
     if bot.note:
         reply["note"] = str(bot.note)[:1000]
         bot.note = ""
+    if isinstance(bot, Coach) and bot.values is not None:
+        reply["values"] = {choice: float(value) for choice, value in bot.values.items()}
+        bot.values = None
     return json.dumps(reply, default=repr).encode() + b"\n"

@@ -1,5 +1,6 @@
 """What a seat knows when it is asked."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from arena.sdk.cards import RANK_OF
@@ -23,6 +24,8 @@ class PassView:
     totals: list[int]
     time_left_ms: int | None = None
     bank_left_ms: int | None = None
+    weigh: Sequence[str] = ()
+    """In a review, the choices that a coach must give values for."""
 
     def __init__(self, message: dict[str, Any]) -> None:
         self.__dict__ = message
