@@ -18,6 +18,7 @@ Array = npt.NDArray[Any]
 Sets = npt.NDArray[np.uint64]
 
 BIT_OF = {card: 16 * (number // 13) + number % 13 for number, card in enumerate(DECK)}
+BITS = np.array(list(BIT_OF.values()))
 CARD_AT = {bit: card for card, bit in BIT_OF.items()}
 ONE = np.uint64(1)
 SUIT_AT = np.array([0x1FFF << (bit & 48) for bit in range(64)], np.uint64)
@@ -49,17 +50,13 @@ def points_in(sets: Sets) -> Array:
     return points
 
 
-def exchanged(hands: Sets, passes: Sets, direction: str) -> Sets:
-    return hands & ~passes | np.roll(passes, STEPS[direction], axis=0)
-
-
 def _or_else(cards: Sets, fallback: Sets) -> Sets:
     chosen: Sets = cards | fallback * (cards == 0)
     return chosen
 
 
 class Deals:
-    """Rows of `hands`, `taken`, `voids` and `bold` go round from the trick's leader."""
+    """Whatever has four rows goes round from the trick's leader."""
 
     def __init__(self, hands: Sets, bold: Array, rules: Rules) -> None:
         """`hands` go by seat, after the pass. A `bold` seat means to shoot the moon."""
@@ -70,6 +67,12 @@ class Deals:
         self.taken = np.zeros((4, size), np.uint64)
         self.voids = np.zeros((4, size), np.uint64)
         """The lowest bit of each suit that the player has failed to follow."""
+        self.daring = np.zeros((4, size), np.int8)
+        """Rises as a player leads high and discards low, as a shooter does."""
+        self.queen_sent = np.zeros((4, size), np.uint8)
+        """How many seats further on the player has passed the queen, or 0."""
+        self.heedless = np.zeros((4, size), bool)
+        """Such a player does nothing about another's moon."""
         self.leader = np.zeros(size, np.intp)
         self.unplayed = np.full(size, ALL)
         self.table = self.led = self.top = np.zeros(size, np.uint64)
@@ -78,6 +81,15 @@ class Deals:
         self.holder = np.full(size, NOBODY, np.uint8)
         """The place that has taken all the points so far, or NOBODY, or SEVERAL."""
         self._rotate((hands & TWO_OF_CLUBS).argmax(axis=0))
+
+    @classmethod
+    def after_pass(
+        cls, dealt: Sets, passes: Sets, direction: str, bold: Array, rules: Rules
+    ) -> "Deals":
+        deals = cls(dealt & ~passes | np.roll(passes, STEPS[direction], axis=0), bold, rules)
+        sent = np.uint8(STEPS[direction]) * (passes & QUEEN != 0)
+        deals.queen_sent = np.take_along_axis(sent, (_SEATS + deals.leader) & 3, axis=0)
+        return deals
 
     @property
     def turn(self) -> Array:
@@ -98,16 +110,28 @@ class Deals:
         legal: Sets = hand & ~(HEARTS * closed)
         return legal
 
+    def distinct(self) -> Sets:
+        """The legal cards, but only the lowest of those that no card in play can tell apart."""
+        legal = self.legal()
+        plain = legal & ~QUEEN
+        # Adding carries each card up through those that are gone, to the next that is in play.
+        cards: Sets = legal & ~(plain & (plain << ONE) + (ALL ^ (self.unplayed | self.table)))
+        return cards
+
     def play(self, cards: Sets) -> None:
         """One card in each deal."""
         place = self.move & 3
         self.hands[place] ^= cards
         self.unplayed = self.unplayed ^ cards
         self.table = self.table | cards
+        bits = np.bitwise_count(cards - ONE)
+        height = (bits & 15).view(np.int8) - 6
         if place == 0:
-            self.led, self.top = SUIT_AT[np.bitwise_count(cards - ONE)], cards
+            self.led, self.top = SUIT_AT.take(bits), cards
+            self.daring[0] += height * (self.move > 0)
         else:
             following = cards & self.led
+            self.daring[place] -= height * (following == 0)
             self.voids[place] |= (self.led & ~(self.led << ONE)) * (following == 0)
             self.winning = np.maximum(self.winning, place * (following > self.top))
             self.top = np.maximum(self.top, following)
@@ -129,10 +153,13 @@ class Deals:
                 setattr(twin, name, value.take(columns, axis=-1))
         return twin
 
+    def by_seat(self, rows: Array) -> Array:
+        return np.take_along_axis(rows, (_SEATS - self.leader) & 3, axis=0)
+
     def result(self) -> tuple[Array, Array]:
         """By seat: what the finished deals add to the totals, and who shot the moon."""
         rules = self.rules
-        taken = np.take_along_axis(self.taken, (_SEATS - self.leader) & 3, axis=0)
+        taken = self.by_seat(self.taken)
         points = points_in(taken).astype(np.int64)
         shot = points == 26
         own, others = {"add": (0, 26), "subtract": (-26, 0), "off": (26, 0)}[rules.moon]
@@ -143,6 +170,6 @@ class Deals:
     def _rotate(self, places: Array) -> None:
         size = len(places)
         source = ((_SEATS + places) & 3) * size + np.arange(size)
-        self.hands, self.taken = self.hands.take(source), self.taken.take(source)
-        self.voids, self.bold = self.voids.take(source), self.bold.take(source)
+        for name in ("hands", "taken", "voids", "bold", "daring", "queen_sent", "heedless"):
+            setattr(self, name, getattr(self, name).take(source))
         self.leader = (self.leader + places) & 3

@@ -1,19 +1,22 @@
-"""Guesses the hidden cards from the play so far, and plays each choice out thousands of times."""
+"""Guesses the hidden cards from the pass and the play, and plays its choices out in those deals."""
 
 import itertools
+from collections.abc import Callable
+from typing import NamedTuple
 
+import net
 import numpy as np
 import policy
 import search
 import worlds
-from deals import BIT_OF, CARD_AT, ONE, Array, Deals, Sets, exchanged, set_of
+from deals import BIT_OF, CARD_AT, NOBODY, ONE, Array, Deals, Sets, set_of
 
-from arena.sdk import Bot, PassView, PlayView, of_suit, points, rank, run, suit
+from arena.sdk import Coach, PassView, PlayView, of_suit, rank, run, suit
 
 OPTIONS = {
-    # Its effort for one card. A pass gets twice as many.
-    "playouts": 1400,
-    # The share of the others' choices that it reads nothing into. 1 infers only from voids.
+    # Its effort for one decision.
+    "playouts": 650,
+    # The share of what the pass and the play suggest that it sets aside. 1 infers only from voids.
     "doubt": 0.3,
     # The weight of winning the game, against that of each place being one better.
     "greed": 0.3,
@@ -22,10 +25,20 @@ OPTIONS = {
 }
 _RANGES = {"playouts": (1, 100_000), "doubt": (0.01, 1), "greed": (0, 1), "trust": (0, 100)}
 _PASSES_TRIED = {False: 9, True: 3}
+_BOLD_CARDS_TRIED = 3
+_LEANING, _LEANING_IN_A_PASS = 0.4, 1.6
 _FACES = str.maketrans({"T": "10", "C": "♣", "D": "♦", "H": "♥", "S": "♠"})
 
 
-class Expert(Bot):
+class Plan(NamedTuple):
+    choices: list[str]
+    """A pass, or cards that come to the same. The first would be played."""
+    bold: bool
+    liking: float
+    """The chance that the policy would choose so."""
+
+
+class Expert(Coach):
     def setup(self) -> None:
         for name, value in self.options.items():
             if name not in OPTIONS:
@@ -35,44 +48,36 @@ class Expert(Bot):
                 raise SystemExit(f"bad option {name}: give a number from {low} to {high}")
         self.options = OPTIONS | self.options
         self.playouts = int(self.options["playouts"])
-        self.weights = policy.load()
+        self.net = net.load()
         self.seed = 0
 
     def game_start(self, seat: int) -> None:
         self.seed = self.rng.getrandbits(32)
 
     def pass_cards(self, view: PassView) -> list[str]:
-        chance, seat = self.chance(view, 52), view.seat
         plans = self.promising_passes(view)
-        own_passes, own_bold, liking = map(np.array, zip(*plans, strict=True))
-        sizes, amounts = zip(*search.rounds(len(plans), 2 * self.playouts), strict=True)
-        known = [set_of(view.hand if each == seat else ()) for each in range(4)]
-        hands = worlds.dealt(known, [set()] * 4, seat, sum(amounts), chance)
-        bold = worlds.boldness(hands, chance) & (self.rules.moon != "off")
+        stages = search.rounds(len(plans), self.playouts)
+        size = sum(amount for _, amount in stages)
+        hands, bold = worlds.before_pass(view, self.net, size, self.chance(view, 52))
+        bold &= self.rules.moon != "off"
         passes = np.zeros(hands.size, np.uint64)
         for _ in range(3):
             options = policy.to_pass(hands.ravel(), passes, bold.ravel(), view.direction)
-            passes = passes | options.best(policy.scores_of(options, self.weights))
+            passes |= options.best(options.scores(self.net))
 
-        def values_of(plan: Array, world: Array) -> Array:
+        def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
             given, daring = passes.reshape(4, -1)[:, world], bold[:, world]
-            given[seat], daring[seat] = own_passes[plan], own_bold[plan]
-            held = exchanged(hands[:, world], given, view.direction)
-            return self.value(Deals(held, daring, self.rules), view)
+            given[view.seat], daring[view.seat] = cards, own_bold
+            return Deals.after_pass(hands[:, world], given, view.direction, daring, self.rules)
 
-        shares = np.split(np.arange(sum(amounts)), np.cumsum(amounts)[:-1])
-        counts = np.ones(sum(amounts), np.int64)
-        ranked = search.race(sizes, shares, counts, self.leanings(liking, own_bold), values_of)
-        self.note = note_on(
-            [(names(own_passes[plan]), value, bool(own_bold[plan])) for plan, value in ranked[:6]]
-        )
-        return names(own_passes[ranked[0][0]])
+        return self.decide(view, plans, stages, after).split()
 
-    def promising_passes(self, view: PassView) -> list[tuple[np.uint64, bool, float]]:
-        """Of all 286 passes, those that the policy likes best: to be safe, and to shoot."""
+    def promising_passes(self, view: PassView) -> list[Plan]:
+        """Of all 286 passes, those that the policy likes best, and any that it is to weigh."""
         orders = np.array(list(itertools.permutations([BIT_OF[card] for card in view.hand], 3)))
         picks: Sets = ONE << orders.T.astype(np.uint64)
         passes, which = np.unique(picks.sum(axis=0), return_inverse=True)
+        asked = {set_of(choice.split()): choice for choice in view.weigh}
         plans = []
         for bold in (False, True)[: 1 + (self.rules.moon != "off")]:
             liking = np.ones(len(orders))
@@ -80,55 +85,72 @@ class Expert(Bot):
                 before, state = np.unique(picks[:step].sum(axis=0), return_inverse=True)
                 hand, daring = np.full_like(before, set_of(view.hand)), np.full(len(before), bold)
                 options = policy.to_pass(hand, before, daring, view.direction)
-                chances = np.zeros((len(before), 64))
-                chances[options.deal, options.bit] = worlds.chances(options, self.weights, 0.01)
-                liking *= chances[state, orders[:, step]]
+                liking *= options.chances(self.net)[state, orders[:, step]]
             liked = np.bincount(which, liking)
-            best = np.argsort(-liked, kind="stable")[: _PASSES_TRIED[bold]]
-            plans += [(passes[each], bold, liked[each]) for each in best]
+            for nth, each in enumerate(np.argsort(-liked, kind="stable")):
+                if nth < _PASSES_TRIED[bold] or passes[each] in asked:
+                    name = asked.get(passes[each], " ".join(names(passes[each])))
+                    plans.append(Plan([name], bold, liked[each]))
         return plans
 
     def play(self, view: PlayView) -> str:
-        chance, place = self.chance(view, len(view.played)), len(view.trick)
-        pool = max(1, self.playouts // 2)
-        deals, belief = worlds.likely(
-            view, self.rules, self.weights, pool, self.options["doubt"], chance
-        )
-        groups = self.alike(view)
-        lost = any(t.winner != view.seat and any(map(points, t.cards)) for t in view.tricks)
-        moods = (False,) if lost or self.rules.moon == "off" else (False, True)
-        plans = [(group, bold) for bold in moods for group in groups]
-        cards = np.array([set_of(group[-1:]) for group, _ in plans])
-        own_bold = np.array([bold for _, bold in plans])
+        plans = self.promising_cards(view)
         # With nothing to choose between, a few playouts are enough for the note.
-        playouts = self.playouts if len(groups) > 1 else min(self.playouts, 100)
-        sizes, amounts = zip(*search.rounds(len(plans), playouts), strict=True)
+        free = len(plans[0].choices) < len(view.legal)
+        stages = search.rounds(len(plans), self.playouts if free else min(self.playouts, 60))
+        size, chance = sum(amount for _, amount in stages), self.chance(view, len(view.played))
+        deals = worlds.likely(view, self.rules, self.net, size, self.options["doubt"], chance)
 
-        # Likely worlds are drawn more than once, and then played once and counted for more.
-        edges = belief.cumsum()
-        marks = (np.arange(sum(amounts)) + 0.5) * (edges[-1] / sum(amounts))
-        counts = np.bincount(edges.searchsorted(marks), minlength=pool)
-        drawn = np.flatnonzero(counts)
-        shares = np.split(drawn, -(-np.cumsum(amounts)[:-1] * len(drawn) // sum(amounts)))
+        def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
+            ahead = deals.chosen(world)
+            ahead.bold[len(view.trick)] = own_bold
+            ahead.play(cards)
+            return ahead
+
+        return self.decide(view, plans, stages, after)
+
+    def promising_cards(self, view: PlayView) -> list[Plan]:
+        """Every card, and while the moon is open, the likeliest cards again as a way to it."""
+        groups = self.alike(view)
+        now = worlds.as_seen(view, self.rules).chosen(np.zeros(2, np.intp))
+        now.bold[len(view.trick)] = False, True
+        lowest = np.full(2, set_of(group[0] for group in groups))
+        chances = policy.to_play(now, lowest).chances(self.net)
+        safe, bold = (
+            [Plan(group[::-1], mood, chances[int(mood), BIT_OF[group[0]]]) for group in groups]
+            for mood in (False, True)
+        )
+        if self.rules.moon == "off" or now.holder[0] not in (NOBODY, len(view.trick)):
+            return safe
+        return safe + sorted(bold, key=lambda plan: -plan.liking)[:_BOLD_CARDS_TRIED]
+
+    def decide(
+        self, view: PassView, plans: list[Plan], stages: list[tuple[int, int]],
+        after: Callable[[Array, Sets, Array], Deals],
+    ) -> str:  # fmt: skip
+        """Races the plans. `after` gives worlds as they are once a plan's cards have been given."""
+        cards = np.array([set_of(plan.choices[0].split()) for plan in plans])
+        bold = np.array([plan.bold for plan in plans])
 
         def values_of(plan: Array, world: Array) -> Array:
-            ahead = deals.chosen(world)
-            ahead.bold[place] = own_bold[plan]
-            ahead.play(cards[plan])
-            return self.value(ahead, view)
+            points = search.play_out(after(world, cards[plan], bold[plan]), self.net)
+            return search.prospects(points, view, self.rules, self.options["greed"])
 
-        now = deals.chosen(np.zeros(2, np.intp))
-        now.bold[place] = False, True
-        options, chances = policy.to_play(now), np.zeros((2, 64))
-        chances[options.deal, options.bit] = worlds.chances(options, self.weights, 0.01)
-        liking = np.array([sum(chances[int(b), BIT_OF[card]] for card in g) for g, b in plans])
-        ranked = search.race(sizes, shares, counts, self.leanings(liking, own_bold), values_of)
-        seen: dict[str, float] = {}
-        for plan, value in ranked:
-            for card in reversed(plans[plan][0]):
-                seen.setdefault(card, value)
-        self.note = note_on([([card], value, False) for card, value in seen.items()])
-        return next(iter(seen))
+        held = [np.flatnonzero([each in plan.choices for plan in plans]) for each in view.weigh]
+        is_pass = not isinstance(view, PlayView)
+        # Each halving of the policy's liking costs a choice as much, and being bold costs four.
+        halvings = np.frexp([plan.liking for plan in plans])[1].clip(-10) - 4 * bold
+        leanings = self.options["trust"] * (_LEANING_IN_A_PASS if is_pass else _LEANING) * halvings
+        found: dict[str, tuple[float, bool]] = {}
+        for number, value in search.race(stages, leanings, held, values_of):
+            for choice in plans[number].choices:
+                # An estimate may pass the ends of the scale, which no game can.
+                found.setdefault(choice, (min(max(value, -3), 3), plans[number].bold))
+        self.values = {choice: round(value, 4) for choice, (value, _) in found.items()}
+        made, *others = [(each, value, moon and is_pass) for each, (value, moon) in found.items()]
+        others.sort(key=lambda other: -other[1])
+        self.note = note_on([made, *others[: 5 if is_pass else None]])
+        return made[0]
 
     def alike(self, view: PlayView) -> list[list[str]]:
         """The legal cards, in groups that no card still in play can tell apart."""
@@ -141,16 +163,6 @@ class Expert(Bot):
 
         return [list(group) for _, group in itertools.groupby(view.legal, likeness)]
 
-    def leanings(self, liking: Array, bold: Array) -> Array:
-        """Each halving of the policy's liking costs a choice as much. So does being bold."""
-        halvings = np.frexp(liking)[1].clip(-10) - 2 * bold
-        leanings: Array = self.options["trust"] * halvings
-        return leanings
-
-    def value(self, deals: Deals, view: PassView) -> Array:
-        result = search.play_out(deals, self.weights)
-        return search.prospects(result, view.totals, view.seat, self.rules, self.options["greed"])
-
     def chance(self, view: PassView, move: int) -> worlds.Chance:
         """Each decision has its own stream, so it does not depend on the decisions before it."""
         return worlds.Chance(self.seed << 32 | view.deal << 8 | move)
@@ -160,12 +172,11 @@ def names(cards: np.uint64) -> list[str]:
     return [card for bit, card in CARD_AT.items() if int(cards) >> bit & 1]
 
 
-def note_on(choices: list[tuple[list[str], float, bool]]) -> str:
+def note_on(choices: list[tuple[str, float, bool]]) -> str:
     """Each choice has its cards, its value, and whether it is for a moon. The first was made."""
-    # An estimate may pass the ends of the scale, which no game can.
-    values = [round(min(max(float(value), -3), 3), 2) + 0.0 for _, value, _ in choices]
+    values = [round(value, 2) + 0.0 for _, value, _ in choices]
     parts = [
-        f"{' '.join(cards).translate(_FACES)} {value:+.2f}{' moon' * bold}"
+        f"{cards.translate(_FACES)} {value:+.2f}{' moon' * bold}"
         for (cards, _, bold), value in zip(choices, values, strict=True)
     ]
     parts[0] += " (by its policy)" * (values[0] < max(values))

@@ -1,14 +1,13 @@
-"""How every seat plays in a playout: a card's score is a sum of entries in ten small tables.
+"""How every seat plays in a playout: a network scores each card from what its player can see.
 
-A table is indexed by a few features of the card and of what its player can see. train.py fills the
-tables by self-play. Scores are small whole numbers, which floats add up exactly on any machine.
+It weighs the moon anew at every turn, both its own and another's. A `bold` seat only wants one
+more than the points say it should, so it tries with weaker hands and gives up later.
 """
 
-import math
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import holdings
 import numpy as np
 from deals import (
     ALL,
@@ -16,233 +15,181 @@ from deals import (
     NOBODY,
     ONE,
     QUEEN,
+    SEVERAL,
+    SPADES,
     STEPS,
     Array,
     Deals,
     Sets,
     suits_of,
 )
+from net import Net, odds_of
 
-WEIGHTS = Path(__file__).with_name("weights.npz")
-UNIT = 32
-"""A card that scores this much more is e times as likely."""
-
-# Features, with the number of values that each has. Higher counts are cut to the last value.
-_SITUATION = {
-    "mode": 7,  # leading, following as 2nd, 3rd or 4th, discarding, discarding last, passing
-    "shooting": 2,
-    "queen": 4,  # gone, with the others, mine, on the table
-    "hearts_at_stake": 3,
-    "trick": 13,
-    "stage": 4,
-    "moon": 6,  # see _moon_state
-    "points_out": 3,
-    "can_duck": 2,
-    "losers": 6,
-    "exits": 4,
-}
-_CARD = {
-    "kind": 5,  # minor suit, heart, low spade, the queen, high spade
-    "rank": 13,
-    "under": 7,  # the others' cards of the suit below it
-    "over": 7,
-    "few_under": 3,
-    "few_over": 3,
-    "out": 10,
-    "own_under": 4,
-    "own_over": 4,
-    "under_lowest": 4,
-    "effect": 4,  # loses, is the highest that loses, is the lowest that wins, wins
-    "voids": 3,  # known among those still to play
-}
-_TABLES = (
-    "effect can_duck queen hearts_at_stake voids",
-    "under over effect queen",
-    "own_under own_over effect queen stage",
-    "under over own_under own_over",
-    "effect out voids queen",
-    "effect moon points_out hearts_at_stake few_over",
-    "effect few_over losers moon stage",
-    "effect few_under exits queen stage",
-    "own_under own_over under_lowest out",
-    "rank trick effect",
-)
-
-
-def _layout() -> tuple[Array, Array, int]:
-    """Strides that turn features into places in one flat array, and where each table starts."""
-    sizes = _SITUATION | _CARD
-    strides = np.zeros((len(_TABLES), len(sizes)), np.float32)
-    starts = [0]
-    for row, table in enumerate(_TABLES):
-        names = [*table.split(), "kind", "shooting", "mode"]
-        for number, name in enumerate(names):
-            strides[row, list(sizes).index(name)] = math.prod(sizes[n] for n in names[:number])
-        starts.append(starts[-1] + math.prod(sizes[name] for name in names))
-    return strides, np.array(starts[:-1], np.float32), starts[-1]
-
-
-_STRIDES, _STARTS, SIZE = _layout()
-_SITUATION_STRIDES, _CARD_STRIDES = (
-    part.copy() for part in np.split(_STRIDES.T, [len(_SITUATION)])
-)
-_EACH_TABLE = np.ones(len(_TABLES), np.float32)
-_SITUATION_CAPS, _CARD_CAPS = (
-    np.array([[size - 1] for size in sizes.values()], np.uint8) for sizes in (_SITUATION, _CARD)
-)
-# Once glibc has freed a block this large, it stops handing smaller ones back to the kernel, which
-# would cost a page fault for each 4 KB of every large array.
-np.empty(30 << 20, np.uint8)
+_count = np.bitwise_count
+_LOW_SPADES, _HIGH_SPADES = SPADES & (QUEEN - ONE), SPADES & ~(QUEEN | QUEEN - ONE)
+# By bit: minor suit, heart, low spade, the queen, high spade.
 _KIND_AT = np.array([0] * 32 + [1] * 16 + [2] * 10 + [3] + [4] * 5, np.uint8)
-_UP_TO_HIGHEST = np.array([(1 << n.bit_length()) - 1 for n in range(1 << 13)], np.uint16)
-_FOLLOWING, _DISCARDING, _PASSING = 1, 4, 6
-_NO_POINTS, _ONLY_MINE, _SPLIT, _HOLDER_WINNING, _HOLDER_BEATEN, _HOLDER_TO_PLAY = range(6)
+_KINDS = np.arange(1, 5, dtype=np.uint8)[:, None]
+_TURN_FLAGS, _TURN_COUNTS, _PASS_FLAGS = 22, 8, 7
 
 
-def _moon_state_of(place: int, holder: int, winning: int) -> int:
-    if holder > 3:
-        return _NO_POINTS if holder == NOBODY else _SPLIT
-    if holder < place:
-        return _HOLDER_WINNING if holder == winning else _HOLDER_BEATEN
-    return _ONLY_MINE if holder == place else _HOLDER_TO_PLAY
+class Turn(NamedTuple):
+    """What the seats to move know beside their hands. A pass knows none of it."""
 
-
-_MOON_STATES = np.array(
-    [[_moon_state_of(place, *divmod(code, 4)) for code in range(24)] for place in range(4)],
-    np.uint8,
-)
+    flags: Sequence[Array | bool]
+    counts: Sequence[Array | int]
+    ducks: Sets
+    winners: Sets
+    voids: Sequence[Sets]
+    """Of those still to play, of all the others, and of the one who holds all the points."""
 
 
 class Options(NamedTuple):
-    """The cards open in many deals, one deal's after another's."""
+    """The cards open in many deals, one deal's after another's, with their features."""
 
+    legal: Sets
+    choosing: Array
+    """The deals that have more than one card open. `deal` and `first` go by these."""
     deal: Array
     bit: Array
     first: Array
-    """By deal, where its cards begin."""
-    entries: Array
-    """By card and table, a place in the weights."""
+    """Where each deal's cards begin."""
+    situations: Array
+    cards: Array
+
+    def scores(self, net: Net) -> Array:
+        mind = net.last("mind", net.first("situation", self.situations))
+        cards = net.first("card", self.cards, mind.take(self.deal, axis=0))
+        return net.last("score", net.hidden("judgement", cards)).ravel()
+
+    def chances(self, net: Net) -> Array:
+        """By deal and bit, the chance that the policy plays that card, if it is open."""
+        scores, found = self.scores(net), np.ones((len(self.legal), 64))
+        odds = odds_of(np.maximum.reduceat(scores, self.first).take(self.deal) - scores)
+        sums = np.bincount(self.deal, odds)
+        found[self.choosing.take(self.deal), self.bit] = odds / sums.take(self.deal)
+        return found
 
     def best(self, scores: Array) -> Sets:
         keys = np.maximum.reduceat(scores.astype(np.int32) * 64 + self.bit, self.first)
-        cards: Sets = ONE << (keys & 63).astype(np.uint64)
+        cards = self.legal.copy()
+        cards[self.choosing] = ONE << (keys & 63).astype(np.uint64)
         return cards
 
 
-def load() -> Array:
-    with np.load(WEIGHTS) as file:
-        weights: Array = file["weights"].astype(np.float32)
-    return weights
-
-
-def scores_of(options: Options, weights: Array) -> Array:
-    scores: Array = weights.take(options.entries) @ _EACH_TABLE
-    return scores
-
-
-def to_play(deals: Deals) -> Options:
+def to_play(deals: Deals, legal: Sets) -> Options:
     place, trick = deals.move & 3, deals.move // 4
-    hand = deals.hands[place]
-    mode: Array | int = 0
-    if place:
-        mode = np.where(hand & deals.led, _FOLLOWING + place - 1, _DISCARDING + (place == 3))
-    moon, points_out = _moon_state(deals, place)
-    situation: dict[str, Array | int] = {
-        "mode": mode,
-        "shooting": deals.bold[place] & (moon <= _ONLY_MINE),
-        "queen": np.bitwise_count(deals.unplayed & QUEEN)
-        + np.bitwise_count(hand & QUEEN)
-        + 3 * np.bitwise_count(deals.table & QUEEN),
-        "hearts_at_stake": np.bitwise_count(deals.table & HEARTS),
-        "trick": trick,
-        "stage": (trick + 1) // 3,
-        "moon": moon,
-        "points_out": (points_out > 3) + (points_out > 12).view(np.uint8),
-    }
+    hand, columns = deals.hands[place], np.arange(len(legal))
+    holder = deals.holder if deals.rules.moon != "off" else np.full_like(deals.holder, SEVERAL)
+    mine, nobody = holder == place, holder == NOBODY
+    threat = (holder < NOBODY) & ~(mine | deals.heedless[place])
     ducks = hand & deals.led & (deals.top - ONE)
-    voids = deals.voids[place + 1 :].sum(axis=0, dtype=np.uint64)
     winners = hand & deals.led & ~ducks
-    return _options(deals.legal(), hand, deals.unplayed ^ hand, ducks, winners, voids, situation)
+    sent = deals.queen_sent[place] * (deals.unplayed & QUEEN != 0)
+    others = [(place + step) & 3 for step in (1, 2, 3)]
+    daring = np.minimum(np.maximum(deals.daring, 0), 32) >> 2
+    at_holder = (holder & 3) * np.intp(len(legal)) + columns
+    flags: list[Array | bool] = [
+        *(place == each for each in range(4)),
+        trick == 0,
+        (hand & deals.led == 0) & (place > 0),
+        ducks != 0,
+        winners != 0,
+        deals.table & QUEEN != 0,
+        deals.unplayed & HEARTS == HEARTS,
+        (sent > 0) & (sent + place < 4),
+        sent + place > 3,
+        nobody,
+        mine,
+        deals.bold[place] & (nobody | mine),
+        threat,
+        threat & (holder > place),
+        threat & (holder == deals.winning) & (place > 0),
+        threat & (deals.points_out > 12),
+        deals.table & HEARTS != 0,
+        deals.led == HEARTS,
+        deals.led == SPADES,
+    ]
+    counts: list[Array | int] = [
+        trick,
+        2 * _count(deals.table & HEARTS),
+        (threat | mine) * deals.points_out >> 1,
+        threat * daring.take(at_holder),
+        nobody * daring[others].max(axis=0),
+        (nobody | threat) * daring.take(deals.winning * len(legal) + columns) * (place > 0),
+        _count(deals.unplayed & ~hand & deals.led & ~(deals.top - ONE)),
+        _count(deals.unplayed & ~hand & deals.led & (deals.top - ONE)),
+    ]
+    voids = [
+        deals.voids[place + 1 :].sum(axis=0, dtype=np.uint64),
+        deals.voids[others].sum(axis=0, dtype=np.uint64),
+        threat * deals.voids.take(at_holder),
+    ]
+    turn = Turn(flags, counts, ducks, winners, voids)
+    return _options(legal, hand, deals.unplayed ^ hand, turn, [False] * _PASS_FLAGS)
 
 
 def to_pass(dealt: Sets, passed: Sets, bold: Array, direction: str) -> Options:
     """A pass is chosen card by card. All deals must have chosen as many."""
     hand, none = dealt ^ passed, np.zeros_like(dealt)
-    picked = int(np.bitwise_count(passed[0]))
-    situation: dict[str, Array | int] = {
-        **dict.fromkeys(("hearts_at_stake", "moon", "points_out"), 0),
-        "mode": _PASSING,
-        "shooting": bold,
-        "queen": 1 + np.bitwise_count(hand & QUEEN) - np.bitwise_count(passed & QUEEN),
-        "trick": STEPS[direction],
-        "stage": picked,
-    }
-    return _options(hand, hand, ALL ^ dealt, none, none, none, situation)
-
-
-def _moon_state(deals: Deals, place: int) -> tuple[Array, Array]:
-    """Who, if anyone, has taken all the points so far; and how many those are."""
-    if deals.rules.moon == "off":
-        return np.full_like(deals.points_out, _SPLIT), deals.points_out
-    return _MOON_STATES[place].take(deals.winning + 4 * deals.holder), deals.points_out
+    turn = Turn([False] * _TURN_FLAGS, [0] * _TURN_COUNTS, none, none, [none] * 3)
+    picked, step = int(_count(passed[0])), STEPS[direction]
+    passing = [picked == 0, picked == 1, picked == 2, step == 1, step == 3]
+    return _options(hand, hand, ALL ^ hand, turn, [*passing, bold, passed & QUEEN != 0])
 
 
 def _options(
-    legal: Sets, hand: Sets, others: Sets, ducks: Sets, winners: Sets, voids: Sets,
-    situation: dict[str, Array | int],
-) -> Options:  # fmt: skip
-    count = np.bitwise_count
-    own, out = suits_of(hand), suits_of(others)
-    own_count, out_count = count(own), count(out)
-    under_lowest = count(out & (own - 1) & ~own)
-    masters = count(own & ~_UP_TO_HIGHEST.take(out))
-    situation |= {
-        "can_duck": ducks != 0,
-        "losers": _over_suits((own_count - masters) * (3 * masters <= out_count)),
-        "exits": _over_suits((under_lowest <= 1) & (under_lowest < out_count)),
-    }
+    legal: Sets, hand: Sets, others: Sets, turn: Turn, passing: Sequence[Array | bool]
+) -> Options:
+    choosing = np.flatnonzero(legal & (legal - ONE))
+    flags = [*turn.flags, *passing, hand & QUEEN != 0, others & QUEEN != 0]
+    spades = [
+        _count(cards & part) for cards in (hand, others) for part in (_LOW_SPADES, _HIGH_SPADES)
+    ]
+    known = _quarters(flags, [*turn.counts, *spades], len(legal)).take(choosing, axis=1)
+    sets = np.array([legal, hand, others, turn.ducks, turn.winners, *turn.voids])
+    by_suit = suits_of(sets.take(choosing, axis=1))
+    suits = holdings.facts_of(by_suit[1], by_suit[2])
+    situations = _joined(suits.reshape(len(choosing), 4 * holdings.WIDTH), known=known)
 
-    flat = np.unpackbits(suits_of(legal).view(np.uint8), bitorder="little").view(bool).nonzero()[0]
-    deal, suit = flat >> 6, flat >> 4
-    bit = flat.astype(np.uint8) & 63
+    flat = np.unpackbits(by_suit[0].view(np.uint8), bitorder="little").view(bool).nonzero()[0]
+    suit, bit = flat >> 4, flat.astype(np.uint8) & 63
+    own, out, ducks, winners, *voids = by_suit[1:].take(suit, axis=1)
     itself = np.uint16(1) << (bit & 15)
     below = itself - 1
-    out_here, own_under = out_count.take(suit), count(own.take(suit) & below)
-    under = count(out.take(suit) & below)
-    over = out_here - under
-    ducking, winning = suits_of(ducks).take(suit), suits_of(winners).take(suit)
-    card = {
-        "kind": _KIND_AT.take(bit),
-        "rank": bit & 15,
-        "under": under,
-        "over": over,
-        "few_under": under,
-        "few_over": over,
-        "out": out_here,
-        "own_under": own_under,
-        "own_over": own_count.take(suit) - own_under - 1,
-        "under_lowest": under_lowest.take(suit),
-        "effect": (ducking & ~below == itself)
-        + (winning & itself != 0) * (np.uint8(2) + (winning & below != 0)),
-        "voids": suits_of(voids).take(suit),
-    }
-    bases = (
-        _matrix(situation, _SITUATION, _SITUATION_CAPS, len(hand)).T @ _SITUATION_STRIDES + _STARTS
+    under, over = _count(out & below), _count(out & ~below)
+    flags = [
+        *(_KIND_AT.take(bit) == _KINDS),
+        under == 0,
+        under < 3,
+        over == 0,
+        winners & itself != 0,
+        ducks & itself != 0,
+        (own & ~below == itself) | (ducks & ~below == itself),
+        own & below == 0,
+        voids[0] != 0,
+        voids[2] != 0,
+    ]
+    counts = [under, over, _count(own & below), (bit & 15) >> 1, 2 * voids[0], 2 * voids[1]]
+    cards = _joined(
+        suits.take(suit, axis=0),
+        holdings.facts_of(own ^ itself, out),
+        known=_quarters(flags, counts, len(flat)),
     )
-    entries = _matrix(card, _CARD, _CARD_CAPS, len(flat)).T @ _CARD_STRIDES
-    entries += bases.take(deal, axis=0)
-    sizes = count(legal)
-    return Options(deal, bit, sizes.cumsum(dtype=np.intp) - sizes, entries.astype(np.intp))
+    sizes = _count(legal.take(choosing))
+    first = sizes.cumsum(dtype=np.intp) - sizes
+    return Options(legal, choosing, flat >> 6, bit, first, situations, cards)
 
 
-def _over_suits(values: Array) -> Array:
-    """Adds each deal's four small numbers with one multiplication."""
-    sums: Array = values.view(np.uint32) * np.uint32(0x01010101) >> 24
-    return sums
+def _quarters(flags: Sequence[Array | bool], counts: Sequence[Array | int], size: int) -> Array:
+    """A row for each feature, in quarters: a flag that is set counts as four."""
+    rows = np.empty((len(flags) + len(counts), size), np.uint8)
+    for row, values in enumerate([*flags, *counts]):
+        rows[row] = values
+    rows[: len(flags)] *= 4
+    return rows
 
 
-def _matrix(values: Mapping[str, Array | int], names: Iterable[str], caps: Array, n: int) -> Array:
-    rows = np.empty((len(caps), n), np.uint8)
-    for row, name in enumerate(names):
-        rows[row] = values[name]
-    return np.minimum(rows, caps, out=rows).astype(np.float32)
+def _joined(*blocks: Array, known: Array) -> Array:
+    joined: Array = np.concatenate([*blocks, (known * np.float32(0.25)).T], axis=1)
+    return joined

@@ -1,27 +1,22 @@
-"""Guesses at the hidden cards that fit the pass, the voids and the play so far."""
+"""Deals the hidden cards, as often in each way as the guess says, and as the rules allow."""
 
+import itertools
 import math
 
+import guess
 import numpy as np
-import policy
-from deals import ALL, BIT_OF, ONE, STEPS, Array, Deals, Sets, set_of, suits_of
+from deals import ALL, BITS, NOBODY, ONE, STEPS, Array, Deals, Sets, set_of
+from guess import HOLDS, HOLDS_IF_BOLD, IS_BOLD, OPPONENTS, Moves
+from net import Net, odds_of
 
-from arena.sdk import PlayView, Rules
+from arena.sdk import DECK, PassView, PlayView, Rules
 
+# The share of opponents that are taken to do nothing about a moon. Real shooters are better than
+# the policy and real defenders often worse, so under a threat it counts on little help.
+_HEEDLESS, _HEEDLESS_UNDER_THREAT = 0.2, 0.75
 _ROW = 15
-_EFFECTIVE_SHARE = 0.25
-_ODDS = np.array([round(1e6 * math.exp(-gap / policy.UNIT)) for gap in range(14 * policy.UNIT)])
-
-
-def _promise(holding: int, hearts: bool) -> int:
-    ranks = [rank for rank in range(13) if holding >> rank & 1]
-    honours = sum(max(0, rank - 7) for rank in ranks)
-    if hearts:
-        return 3 * honours // 2 - 3 * sum(rank < 8 for rank in ranks) * (len(ranks) < 6)
-    return honours + 3 * max(0, len(ranks) - 4)
-
-
-_PROMISE = np.array([[_promise(n, hearts) for n in range(1 << 13)] for hearts in (False, True)])
+_MOODS = np.array(list(itertools.product((False, True), repeat=3)))
+"""The eight ways in which the opponents may be bold or not."""
 
 
 class Chance:
@@ -35,82 +30,127 @@ class Chance:
         return (raw >> np.uint64(32)).reshape(shape) / 2**32
 
 
-def boldness(hands: Sets, chance: Chance) -> Array:
-    """Which seats mean to shoot the moon: the stronger the hand, the likelier."""
-    holdings = suits_of(hands.ravel()).reshape(4, -1, 4)
-    strength = _PROMISE[[0, 0, 1, 0], holdings].sum(axis=2)
-    bold: Array = strength > 19 + 16 * chance.uniform(*hands.shape)
-    return bold
+def before_pass(view: PassView, net: Net, size: int, chance: Chance) -> tuple[Sets, Array]:
+    """Whole hands and boldness, by seat."""
+    known = [set_of(view.hand if seat == view.seat else ()) for seat in range(4)]
+    return dealt(known, [set()] * 4, _at_first(net), view.seat, size, chance)
 
 
-def dealt(
-    known: list[np.uint64], voids: list[set[str]], seat: int, size: int, chance: Chance
-) -> Sets:
-    """Whole hands by seat, drawn evenly from all that hold the known cards and keep the voids."""
-    unknown = int(ALL ^ np.bitwise_or.reduce(known))
-    cards = [(card[1], bit) for card, bit in BIT_OF.items() if unknown >> bit & 1]
-    others = [(seat + step) % 4 for step in (1, 2, 3)]
-    allowed = [[suit not in voids[other] for other in others] for suit, _ in cards]
-    # ways[i, (a + 1) * _ROW + b + 1]: the ways to share out the cards from i on, so that the first
-    # opponent gets a of them and the second b.
-    ways: Array = np.zeros((len(cards) + 1, _ROW, _ROW))
-    ways[-1, 1, 1] = 1
-    for i, (first, second, third) in reversed(list(enumerate(allowed))):
-        rest = ways[i + 1]
-        ways[i, 1:, 1:] = first * rest[:-1, 1:] + second * rest[1:, :-1] + third * rest[1:, 1:]
-    ways = ways.reshape(len(ways), -1)
-
-    hands = np.repeat(np.array(known)[:, None], size, axis=1)
-    a, b = (13 - int(known[other]).bit_count() for other in others[:2])
-    state = np.full(size, (a + 1) * _ROW + b + 1)
-    for i, draw in enumerate(chance.uniform(len(cards), size)):
-        draw = draw * ways[i].take(state)
-        edge = allowed[i][0] * ways[i + 1].take(state - _ROW)
-        to_first = draw < edge
-        to_second = (draw < edge + allowed[i][1] * ways[i + 1].take(state - 1)) ^ to_first
-        hands[others[0]] |= np.uint64(1 << cards[i][1]) * to_first
-        hands[others[1]] |= np.uint64(1 << cards[i][1]) * to_second
-        state -= _ROW * to_first + to_second
-    hands[others[2]] |= ALL ^ np.bitwise_or.reduce(hands, axis=0)
-    return hands
+def as_seen(view: PlayView, rules: Rules) -> Deals:
+    """One deal at this turn, in which the others hold only what they are known to."""
+    table = Deals(np.array(_known(view))[:, None], np.zeros((4, 1), bool), rules)
+    for cards in _replayed(table, view):
+        table.play(cards)
+    return table
 
 
 def likely(
-    view: PlayView, rules: Rules, weights: Array, size: int, doubt: float, chance: Chance
-) -> tuple[Deals, Array]:
-    """Worlds played up to this turn, and how well each explains the others' choices.
-
-    `doubt` is the share of their choices that is taken to follow no plan that the policy knows.
-    """
-    played, seat = view.played, view.seat
-    known = [set_of(card for by, card in played if by == each) for each in range(4)]
-    known[seat] |= set_of(view.hand)
-    known[(seat + STEPS[view.direction]) % 4] |= set_of(view.passed)
-    known[played[0][0] if played else view.leader] |= set_of(["2C"])
-    hands = dealt(known, view.voids, seat, size, chance)
-    deals = Deals(hands, boldness(hands, chance), rules)
-    belief, possible = np.ones(size), np.ones(size, bool)
-    for by, card in played:
-        cards = np.full(size, ONE << np.uint64(BIT_OF[card]))
-        if by != seat:
-            possible &= deals.legal() & cards != 0
-            if doubt < 1 and deals.move:
-                options = policy.to_play(deals)
-                seen = options.bit == BIT_OF[card]
-                belief[options.deal[seen]] *= chances(options, weights, doubt)[seen]
+    view: PlayView, rules: Rules, net: Net, size: int, doubt: float, chance: Chance
+) -> Deals:
+    """Worlds played up to this turn. `doubt` is the share of the evidence that is set aside."""
+    said = np.rint(doubt * _at_first(net) + (1 - doubt) * _evidence(view, rules, net))
+    said[:, HOLDS_IF_BOLD] *= 1 - guess.spread(np.array([set_of(c for _, c in view.played)]))
+    deals = Deals(*dealt(_known(view), view.voids, said, view.seat, size, chance), rules)
+    possible = np.ones(size, bool)
+    for cards in _replayed(deals, view):
+        possible &= deals.legal() & cards != 0
         deals.play(cards)
-    # If a few worlds had all the weight, their luck would decide. Each root evens the weights out.
-    while belief.cumsum()[-1] ** 2 < _EFFECTIVE_SHARE * size * (belief * belief).cumsum()[-1]:
-        belief = np.sqrt(belief)
-    return deals, np.where(possible, belief, 1e-9 * belief)
+    threatened = deals.holder[0] < NOBODY and deals.holder[0] != len(view.trick)
+    deals.heedless = chance.uniform(4, size) < (_HEEDLESS_UNDER_THREAT if threatened else _HEEDLESS)
+    deals.heedless[len(view.trick)] = False
+    # A lead of a heart, or points on the first trick, may show more than a void.
+    return deals.chosen(np.resize(possible.nonzero()[0], size)) if possible.any() else deals
 
 
-def chances(options: policy.Options, weights: Array, doubt: float) -> Array:
-    """For each card, the chance that it is chosen."""
-    scores = policy.scores_of(options, weights)
-    gaps = np.maximum.reduceat(scores, options.first).take(options.deal) - scores
-    odds = _ODDS.take(gaps.astype(np.intp), mode="clip")
-    planned = (1 - doubt) / np.add.reduceat(odds, options.first)
-    unplanned = doubt / np.bincount(options.deal)
-    found: Array = odds * planned.take(options.deal) + unplanned.take(options.deal)
-    return found
+def _known(view: PlayView) -> list[np.uint64]:
+    """By seat, the cards that it is known to have held after the pass."""
+    played = view.played
+    known = [set_of(card for by, card in played if by == seat) for seat in range(4)]
+    known[view.seat] |= set_of(view.hand)
+    known[(view.seat + STEPS[view.direction]) % 4] |= set_of(view.passed)
+    known[played[0][0] if played else view.leader] |= set_of(["2C"])
+    return known
+
+
+def _replayed(deals: Deals, view: PlayView) -> list[Sets]:
+    """Tells fresh deals of the seat's pass, and gives the cards to play in them."""
+    sent = STEPS[view.direction] * ("QS" in view.passed)
+    deals.queen_sent[(view.seat - deals.leader[0]) % 4] = sent
+    return [np.full(len(deals.leader), set_of([card])) for _, card in view.played]
+
+
+def _at_first(net: Net) -> Array:
+    """All that can be said with nothing seen: strong hands are bold."""
+    said: Array = guess.from_pass(np.zeros(1, np.uint64), "hold", net)[0].astype(float)
+    return said
+
+
+def _evidence(view: PlayView, rules: Rules, net: Net) -> Array:
+    said: Array = guess.from_pass(np.array([set_of(view.received)]), view.direction, net)[0]
+    table, moves = Deals(np.array(_known(view))[:, None], np.zeros((4, 1), bool), rules), []
+    for cards in _replayed(table, view):
+        moves.append(Moves.next_in(table, cards))
+        table.play(cards)
+    if moves:
+        movers = np.array([(by - view.seat) % 4 for by, _ in view.played])
+        said += (OPPONENTS[:, None] == movers) @ guess.from_moves(Moves.joined(moves), net)
+    return said.astype(float)
+
+
+def dealt(
+    known: list[np.uint64], voids: list[set[str]], said: Array, seat: int, size: int, chance: Chance
+) -> tuple[Sets, Array]:
+    """Whole hands and boldness by seat, from all that hold the known cards and keep the voids.
+
+    Each is as likely as the product of the odds that `said` gives it.
+    """
+    others = (seat + OPPONENTS) % 4
+    held = guess.spread(np.array(known))
+    hidden = np.flatnonzero(held.sum(axis=0) == 0)
+    allowed = np.array([[DECK[card][1] not in voids[each] for each in others] for card in hidden])
+    # By card, opponent and moods.
+    logs = said[:, HOLDS].T[hidden, :, None] + said[:, HOLDS_IF_BOLD].T[hidden, :, None] * _MOODS.T
+    logs = np.where(allowed.reshape(-1, 3, 1), logs, -1e9)
+    tops = logs.max(axis=1, keepdims=True)
+    odds = odds_of(tops - logs) * allowed.reshape(-1, 3, 1)
+    ways = _ways(odds)
+
+    a, b = 13 - held[others[:2]].sum(axis=1, dtype=np.intp)
+    starts = (np.arange(len(_MOODS)) * _ROW + a + 1) * _ROW + b + 1
+    own = said[:, IS_BOLD] + (said[:, HOLDS_IF_BOLD] * held[others]).sum(axis=1)
+    favour = _MOODS @ own + tops.sum(axis=(0, 1))
+    # In four parts, since a gap may be wider than `odds_of` reaches.
+    quarter = odds_of((favour.max() - favour) / 4)
+    edges = (ways[0].take(starts) * (quarter * quarter) * (quarter * quarter)).cumsum()
+    moods = edges.searchsorted(edges[-1] * chance.uniform(size), side="right")
+
+    hands, state = np.repeat(np.array(known)[:, None], size, axis=1), starts.take(moods)
+    for i, draw in enumerate(chance.uniform(len(hidden), size)):
+        draw = draw * ways[i].take(state)
+        edge = odds[i, 0].take(moods) * ways[i + 1].take(state - _ROW)
+        to_first = draw < edge
+        to_second = (draw < edge + odds[i, 1].take(moods) * ways[i + 1].take(state - 1)) ^ to_first
+        card = ONE << np.uint64(BITS[hidden[i]])
+        hands[others[0]] |= card * to_first
+        hands[others[1]] |= card * to_second
+        state -= _ROW * to_first + to_second
+    hands[others[2]] |= ALL ^ np.bitwise_or.reduce(hands, axis=0)
+    bold = np.zeros((4, size), bool)
+    bold[others] = _MOODS[moods].T
+    return hands, bold
+
+
+def _ways(odds: Array) -> Array:
+    """The summed odds of all ways to share out the cards from the i-th on.
+
+    Row i is indexed by the moods, by one more than the number that go to the first opponent, and
+    by one more than the second's.
+    """
+    ways: Array = np.zeros((len(odds) + 1, len(_MOODS), _ROW, _ROW))
+    ways[-1, :, 1, 1] = 1
+    for i in reversed(range(len(odds))):
+        rest, (first, second, third) = ways[i + 1], odds[i, :, :, None, None]
+        ways[i, :, 1:, 1:] = (
+            first * rest[:, :-1, 1:] + second * rest[:, 1:, :-1] + third * rest[:, 1:, 1:]
+        )
+    return ways.reshape(len(ways), -1)

@@ -12,7 +12,7 @@ from arena.hearts.cards import parse
 from arena.hearts.rules import Rules
 
 sys.path.append(str(ROOT / "bots/expert"))
-import policy
+import net
 
 
 def test_it_is_clearly_stronger_than_heuristic_with_little_effort(home):
@@ -26,7 +26,7 @@ def test_it_is_clearly_stronger_than_heuristic_with_little_effort(home):
 def test_a_seed_gives_the_same_game_on_every_machine(sandboxed):
     record, _ = play_alone("expert", sandboxed, Rules(max_deals=2), {"playouts": 300})
     choices = repr(record._replace(notes=()))
-    assert hashlib.sha256(choices.encode()).hexdigest()[:16] == "0418397b217891c2"
+    assert hashlib.sha256(choices.encode()).hexdigest()[:16] == "be8990b738d14da0"
 
 
 def test_the_note_values_each_choice_on_the_scale_that_it_names(sandboxed):
@@ -69,10 +69,13 @@ def test_the_bridge_beats_random_play_from_every_seat(home):
     assert result.standings.set_index("bot")["points_per_deal"]["openspiel_bot"] < 5.5
 
 
+@pytest.mark.slow
 def test_the_training_script_makes_weights_that_the_bot_can_load(tmp_path):
     shutil.copytree(ROOT / "bots/expert", tmp_path, dirs_exist_ok=True)
-    subprocess.run([sys.executable, tmp_path / "train.py", "6"], check=True, capture_output=True)
-    made, shipped = np.load(tmp_path / "weights.npz")["weights"], np.load(policy.WEIGHTS)["weights"]
-    assert (made.shape, made.dtype) == (shipped.shape, shipped.dtype)
-    assert 0 < abs(made).max() < abs(shipped).max()
-    assert policy.WEIGHTS.stat().st_size < 2_000_000
+    subprocess.run([sys.executable, tmp_path / "train.py", "20"], check=True, capture_output=True)
+    made, shipped = np.load(tmp_path / "weights.npz"), np.load(net.WEIGHTS)
+    assert list(made) == list(shipped)
+    for name, layer in shipped.items():
+        assert (made[name].shape, made[name].dtype) == (layer.shape, layer.dtype)
+        assert 0 < abs(made[name]).max() < abs(layer).max()
+    assert net.WEIGHTS.stat().st_size < 2_000_000

@@ -1,26 +1,33 @@
 """The expert and the bridge to OpenSpiel. `python -m benchmarks ladder` measures their strength."""
 
+import itertools
 import random
 import sys
 from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import HOUSE, ROOT, game_of
+from helpers import HOUSE, ROOT, is_possible, real_views
 
 from arena import sdk
 from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
 from arena.hearts.deal import Deal
-from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules, settle
 from arena.protocol import MAX_NOTE_CHARACTERS
+from arena.testing import passing, position, ready
 
 sys.path.append(str(ROOT / "bots/expert"))
 import deals
 import expert
+import holdings
+import learning
+import net
 import policy
 import search
+import selfplay
 import worlds
+
+NET = net.load()
 
 
 @pytest.mark.parametrize(
@@ -54,54 +61,166 @@ def test_batched_playouts_keep_the_referees_rules(rules):
 
 
 def test_worlds_fit_all_that_the_seat_knows():
-    weights, seen = policy.load(), Counter()
-
-    class Watcher(StandIn):
-        def choose_card(self, message):
-            view = sdk.PlayView(dict(message))
-            found, _ = worlds.likely(view, Rules(), weights, 20, 1, worlds.Chance(1))
-            for world in found.hands.T:
-                held = [expert.names(world[(seat - view.leader) % 4]) for seat in range(4)]
-                assert sdk.Position(view, held, Rules()).legal == view.legal
-                assert not any(c[1] in view.voids[s] for s in range(4) for c in held[s])
-                given = set(view.passed) & set(view.unseen)
-                assert given <= set(held[deals.STEPS[view.direction]])
-                seen.update(voids=any(view.voids[1:]), given=bool(given))
-            return super().choose_card(message)
-
-    game_of([Watcher(), *[StandIn()] * 3])
-    assert min(seen.values()) > 100
+    seen = Counter()
+    for view, _ in real_views(HOUSE, 90):
+        if not isinstance(view, sdk.PlayView):
+            continue
+        found = worlds.likely(view, HOUSE, NET, 12, 0.3, worlds.Chance(1))
+        for world in found.by_seat(found.hands).T:
+            assert is_possible(view, [expert.names(hand) for hand in world], HOUSE)
+        seen.update(voids=any(view.voids), given=bool({*view.passed} & {*view.unseen}))
+    assert min(seen.values()) > 15
 
 
-def test_worlds_are_drawn_evenly():
+def test_worlds_are_drawn_at_the_odds_that_are_given():
     """Seat 1 has no clubs, so of six ways to deal 2C 2D 2H, four are left."""
-    rest = [card for card in NAMES if card not in ("2C", "2D", "2H")]
+    left = ["2C", "2D", "2H"]
+    rest = [card for card in NAMES if card not in left]
     known = [deals.set_of(rest[a:b]) for a, b in ((0, 13), (13, 25), (25, 37), (37, 49))]
-    hands = worlds.dealt(known, [set(), {"C"}, set(), set()], 0, 4000, worlds.Chance(1))
-    assert np.unique(hands, axis=1, return_counts=True)[1] == pytest.approx([1000] * 4, abs=90)
+    said = np.random.default_rng(1).integers(-24, 24, (3, 105)).astype(float)
+    voids = [set(), {"C"}, set(), set()]
+    hands, bold = worlds.dealt(known, voids, said, 0, 20_000, worlds.Chance(1))
+    drawn = Counter(zip(*(hands[1:] ^ np.array(known)[1:, None]), *bold[1:], strict=True))
+    odds = {}
+    for cards in itertools.permutations(left):
+        for moods in itertools.product((False, True), repeat=3):
+            log = 0
+            for row, card, mood, held in zip(said, cards, moods, known[1:], strict=True):
+                hand = [NUMBERS[each] for each in (card, *expert.names(held))]
+                log += row[hand[0]] + mood * (row[104] + row[52:][hand].sum())
+            key = *(deals.set_of([card]) for card in cards), *moods
+            odds[key] = np.exp(log / net.UNIT) * (cards[0] != "2C")
+    shares = {key: drawn[key] / 20_000 for key in odds}
+    total = sum(odds.values())
+    assert shares == pytest.approx({key: odds[key] / total for key in odds}, abs=0.008)
 
 
-def test_it_plays_for_its_place_when_totals_near_the_target():
+def chance_of(card, seat, view, doubt=0.3):
+    found = worlds.likely(view, Rules(), NET, 600, doubt, worlds.Chance(1))
+    return (found.by_seat(found.hands)[seat] & deals.set_of([card]) != 0).mean()
+
+
+def test_a_seat_that_discarded_something_else_is_less_likely_to_have_the_queen():
+    tricks = ["2C 3C 4C AC", "KC 5C 6C 7C", "8C 9C AD TC"]
+    view = position("2D 3D 4D 5D 2H 3H 4H 2S 3S 4S", "6D 7D", tricks, direction="hold")
+    discarder = view.played[10][0]
+    assert 2 * chance_of("QS", discarder, view) < chance_of("QS", discarder, view, doubt=1)
+
+
+def test_a_seat_that_passes_low_cards_is_taken_for_a_shooter():
+    def boldness(received):
+        hand = "2C 3C 5C 2D 3D 6D 2H 3H 8H 9H 4S QS KS"
+        view = position(hand, passed="KC TD 7S", received=received, direction="left")
+        found = worlds.likely(view, Rules(), NET, 400, 0.3, worlds.Chance(1))
+        return found.by_seat(found.bold)[3].mean()
+
+    assert boldness("2D 2H 3H") > 2 * boldness("9H QS KS")
+
+
+def test_playing_last_it_takes_three_hearts_to_stop_a_moon():
+    tricks = ["2C 3C 4C AC", "KC 5C 6C 7C", "AD 2D 3D 4D", "KD 5D 6D 7D", "AS 2S 3S 4S"]
+    tricks += ["QS 5S 6S 7S", "QC 8C 2H 9C", "KH 3H 4H 5H", "JH 9H 8H TH"]
+    view = position("6H AH 8D 8S", "QH 7H 9D", tricks, direction="hold")
+    assert view.points == [0, 22, 0, 0]
+    assert ready(expert.Expert).play(view) == "AH"
+    assert ready(expert.Expert, rules={"moon": "off"}).play(view) == "6H"
+
+
+def test_the_sums_of_its_networks_fit_a_float_with_room_to_spare():
+    """Past 24 bits, the order of adding would show, and machines would differ."""
+    bits = []
+
+    class Gauged(net.Net):
+        def first(self, name, inputs, plus=None):
+            assert not (inputs * 16 % 1).any()
+            bits.append((abs(inputs) @ abs(self.layers[name][:-1])).max(initial=0) * 16 * net.GRAIN)
+            return super().first(name, inputs, plus)
+
+        def _sums(self, name, inputs):
+            assert not (inputs % 1).any()
+            bits.append((abs(inputs) @ abs(self.layers[name][:-1])).max(initial=0) * net.GRAIN)
+            return super()._sums(name, inputs)
+
+    bot = ready(expert.Expert, options={"playouts": 30})
+    bot.net = Gauged(NET.layers)
+    for view, _ in real_views(Rules(), 12):
+        (bot.play if isinstance(view, sdk.PlayView) else bot.pass_cards)(view)
+    assert 2**18 < max(bits) < 2**22
+
+
+def test_a_suit_is_judged_by_the_cards_still_in_play():
+    def facts(own, out):
+        return holdings.facts_of(np.array([own]), np.array([out]))[0].tolist()
+
+    assert facts(0b1000000000001, 0b0000001100000) == facts(0b1001, 0b0110) != facts(0b0110, 0b1001)
+
+
+def test_of_cards_that_come_to_the_same_only_the_lowest_is_tried():
+    view = position("3D 5D 6D 9D JS QS KS", "9C", gone="4D", unseen="7D", direction="hold")
+    found = worlds.as_seen(view, Rules()).distinct()[0]
+    assert expert.names(found) == ["3D", "9D", "JS", "QS", "KS"]
+
+
+def test_training_follows_the_true_gradient():
+    rng = np.random.default_rng(1)
+    layers = learning.fresh(selfplay.POLICY, rng)
+    layers = {name: each + rng.normal(0, 0.05, each.shape) for name, each in layers.items()}
+    hands, bold = selfplay.shuffled(3, rng)
+    options = policy.to_pass(hands[0], np.zeros(3, np.uint64), bold[0], "left")
+    pull, gradient = rng.normal(size=39), {name: 0 * each for name, each in layers.items()}
+    taped = learning.Taped(layers, gradient)
+    before = pull @ options.scores(taped)
+    selfplay.back_through_policy(taped, options, pull)
+    for name, layer in layers.items():
+        step = rng.normal(0, 1e-7, layer.shape)
+        # The card's layer takes its bias from the situation.
+        step[-1] *= name != "card"
+        after = pull @ options.scores(learning.Taped(layers | {name: layer + step}, {}))
+        assert after - before == pytest.approx((gradient[name] * step).sum(), rel=1e-3)
+
+
+def test_it_plays_for_its_place_when_the_end_is_near():
     """Seat 0 may take two points and end the game on seat 1, or take none and play on."""
     ends, goes_on = np.array([[2, 0], [24, 0], [0, 13], [0, 13]]).T[:, :, None]
 
-    def prefers_to_end(totals):
-        values = [search.prospects(points, totals, 0, Rules(), 0.3) for points in (ends, goes_on)]
-        return values[0] > values[1]
+    def worth(points, totals, rules=Rules()):
+        view = sdk.PassView({"seat": 0, "deal": 9, "totals": totals})
+        return search.prospects(points, view, rules, 0.3)[:, 0]
 
-    assert prefers_to_end([60, 80, 63, 63])
-    assert not prefers_to_end([60, 80, 61, 61])
+    assert worth(ends, [60, 80, 63, 63])[0] > worth(goes_on, [60, 80, 63, 63])[0]
+    assert worth(ends, [60, 80, 61, 61])[0] < worth(goes_on, [60, 80, 61, 61])[0]
+    assert worth(0 * ends, [30] * 4)[1] == pytest.approx(0)
+    assert worth(ends, [0, 0, 1, 9], Rules(max_deals=9))[1] == pytest.approx(1, abs=0.01)
+
+
+def race(stages, leanings, held=()):
+    """Choice n is worth n / 10, but choice 0 has luck in the first world."""
+
+    def values_of(choice, world):
+        return np.array([choice / 10 + 5 * (choice == 0) * (world == 0)] * 2)
+
+    return search.race(stages, np.array(leanings, float), held, values_of)
 
 
 def test_a_leaning_decides_the_race_and_is_no_part_of_a_value():
-    worth, leanings = np.array([1.0, 1.25, -0.5]), np.array([0.0, -10.0, -12.0])
-    one_world = [np.array([0])], np.array([1])
-    ranked = search.race([3], *one_world, leanings, lambda choice, _: worth[choice])
-    assert ranked == [(0, 1.0), (1, 1.25), (2, -0.5)]
+    assert race([(3, 1)], [-9, 0, -1]) == [(1, 0.1), (0, 5), (2, 0.2)]
 
 
-def test_the_longest_note_is_not_cut_and_stays_on_its_scale():
-    tens = ["TC", "TD", "TH"]
-    note = expert.note_on([(tens, -3.4, True), *[(tens, 3.1, True)] * 5])
+def test_a_choice_that_dropped_out_is_never_the_best_and_one_to_weigh_stays_in():
+    stages, leanings = [(4, 1), (2, 99)], [-9, 0, 0, 0]
+    assert dict(race(stages, leanings)) == pytest.approx({3: 0.3, 2: 0.2, 1: 0.1, 0: 0.299})
+    assert dict(race(stages, leanings, [np.array([0])]))[0] == pytest.approx(0.05)
+
+
+def test_it_values_any_pass_that_it_is_to_weigh():
+    view = passing("2C 3C 4C 9C 2D 9D KD 2H 9H AH 4S QS KS")
+    bot = ready(expert.Expert, options={"playouts": 300})
+    view.weigh = ["4C 2C 3C"]
+    best = " ".join(bot.pass_cards(view))
+    assert bot.values["4C 2C 3C"] < bot.values[best] - 0.2
+
+
+def test_the_longest_note_is_not_cut():
+    note = expert.note_on([("TC TD TH", -3, True), *[("TC TD TH", 3, True)] * 5])
     assert "10♣ 10♦ 10♥ -3.00 moon (by its policy), 10♣ 10♦ 10♥ +3.00 moon," in note
     assert len(note) <= MAX_NOTE_CHARACTERS

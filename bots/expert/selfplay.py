@@ -1,0 +1,192 @@
+"""Teaches the policy by self-play, in which shooters and defenders learn from each other.
+
+The method is actor-critic. The critic sees all four hands before the pass and before each trick,
+and a choice is judged by how the critic's forecast for its seat moved in the tricks that followed.
+"""
+
+from collections.abc import Callable, Iterator
+
+import holdings
+import numpy as np
+import policy
+from deals import (
+    ALL,
+    BITS,
+    HEARTS,
+    ONE,
+    QUEEN,
+    SPADES,
+    STEPS,
+    Array,
+    Deals,
+    Sets,
+    points_in,
+    suits_of,
+)
+from learning import Layers, Taped
+
+from arena.sdk import Rules
+
+POLICY = {
+    "situation": (107, 96),
+    "mind": (96, 64),
+    "card": (51, 64),
+    "judgement": (64, 32),
+    "score": (32, 1),
+}
+CRITIC = {"table": (294, 256), "outlook": (256, 128), "forecast": (128, 4)}
+DEALS = 256
+_POINTS_A_UNIT = 8
+# How much of a trick's surprise is laid to the trick before it.
+_CARRIED = 0.6
+# The chance, at each trick, that a seat which holds all the points turns bold.
+_TEMPTATION = 0.06
+_DECK = ONE << BITS.astype(np.uint64)
+
+Chooser = Callable[[policy.Options, Array], Sets]
+
+
+def _promise(holding: int, hearts: bool) -> int:
+    ranks = [rank for rank in range(13) if holding >> rank & 1]
+    honours = sum(max(0, rank - 7) for rank in ranks)
+    if hearts:
+        return 3 * honours // 2 - 3 * sum(rank < 8 for rank in ranks) * (len(ranks) < 6)
+    return honours + 3 * max(0, len(ranks) - 4)
+
+
+_PROMISE = np.array([[_promise(n, hearts) for n in range(1 << 13)] for hearts in (False, True)])
+
+
+def shuffled(size: int, rng: np.random.Generator) -> tuple[Sets, Array]:
+    """Hands by seat, and which seats are bold: the stronger the hand, the likelier."""
+    hands = _DECK[rng.random((52, size)).argsort(axis=0)].reshape(4, 13, size).sum(axis=1)
+    strength = _PROMISE[[0, 0, 1, 0], suits_of(hands).reshape(4, size, 4)].sum(axis=2)
+    return hands, strength > 17 + 20 * rng.random(hands.shape)
+
+
+def passes_of(hands: Sets, bold: Array, direction: str, choose: Chooser) -> Sets:
+    passes, seats = np.zeros(hands.size, np.uint64), np.arange(4).repeat(hands.shape[1])
+    for _ in range(0 if direction == "hold" else 3):
+        passes |= choose(policy.to_pass(hands.ravel(), passes, bold.ravel(), direction), seats)
+    return passes.reshape(4, -1)
+
+
+def tricks(deals: Deals, rng: np.random.Generator) -> Iterator[None]:
+    """Stops before each trick, for the caller to play it. A seat may have changed its plan."""
+    while deals.move < 52:
+        holders = deals.holder == np.arange(4)[:, None]
+        deals.bold = deals.bold | holders & (rng.random(holders.shape) < _TEMPTATION)
+        yield
+
+
+def drawn(options: policy.Options, scores: Array, rng: np.random.Generator) -> Sets:
+    """A card for each deal, at odds of e to the power of its score."""
+    return options.best(1000 * (scores - np.log(rng.standard_exponential(len(scores)) + 1e-20)))
+
+
+class Lesson:
+    """One batch of deals, and the gradient that it gives."""
+
+    def __init__(self, layers: Layers, rng: np.random.Generator) -> None:
+        self.gradient = {name: np.zeros_like(layer) for name, layer in layers.items()}
+        self._layers, self._rng = layers, rng
+        self._tables: list[Array] = []
+        self._leaders: list[Array] = []
+        self._choices: list[tuple[Taped, policy.Options, int, Array, Array, Array]] = []
+
+    def play(self, direction: str) -> tuple[Array, Array, Array]:
+        """Points, moons and boldness, by seat and deal."""
+        hands, bold = shuffled(DEALS, self._rng)
+        self._look(Deals(hands, bold, Rules()), STEPS[direction])
+        passes = passes_of(hands, bold, direction, self._choose)
+        deals = Deals.after_pass(hands, passes, direction, bold, Rules())
+        for _ in tricks(deals, self._rng):
+            if deals.move < 48:
+                self._look(deals, 0)
+            for _ in range(4):
+                cards = deals.distinct()
+                if 0 < deals.move < 48:
+                    cards = self._choose(policy.to_play(deals, cards), deals.turn)
+                deals.play(cards)
+        return *deals.result(), deals.by_seat(deals.bold)
+
+    def learn(self, reward: Array, temperature: float) -> float:
+        """`temperature` is the worth, in points, of keeping choices open. Returns the noise."""
+        critic = Taped(self._layers, self.gradient)
+        seen = critic.hidden("outlook", critic.first("table", np.concatenate(self._tables)))
+        by_place = critic.last("forecast", seen).reshape(-1, DEALS, 4)
+        leaders = np.array(self._leaders)[:, :, None]
+        forecasts = _POINTS_A_UNIT * np.take_along_axis(by_place, np.arange(4) - leaders & 3, 2)
+        gains = np.diff(forecasts, axis=0, append=reward.T[None]).astype(np.float32)
+        for stage in reversed(range(len(gains) - 1)):
+            gains[stage] += _CARRIED * gains[stage + 1]
+        errors = np.take_along_axis(gains, np.arange(4) + leaders & 3, 2).reshape(-1, 4)
+        critic.back(errors, "forecast", "outlook", "table")
+        for net, options, stage, seats, surprise, spread in self._choices:
+            gain = gains[stage, options.choosing % DEALS, seats.take(options.choosing)]
+            pull = surprise * gain.take(options.deal) + temperature * spread
+            back_through_policy(net, options, pull)
+        return float(gains.std())
+
+    def _choose(self, options: policy.Options, seats: Array) -> Sets:
+        net = Taped(self._layers, self.gradient)
+        scores = options.scores(net)
+        scores -= np.maximum.reduceat(scores, options.first).take(options.deal)
+        odds = np.exp(scores.clip(-30))
+        chances = odds / np.add.reduceat(odds, options.first).take(options.deal)
+        cards = drawn(options, scores, self._rng)
+        bits = np.bitwise_count(cards.take(options.choosing) - ONE)
+        surprise = (options.bit == bits.take(options.deal)) - chances
+        mean = np.add.reduceat(chances * scores, options.first).take(options.deal)
+        stage = len(self._tables) - 1
+        self._choices.append((net, options, stage, seats, surprise, chances * (mean - scores)))
+        return cards
+
+    def _look(self, deals: Deals, step: int) -> None:
+        """Notes the whole table for the critic. `step` is that of a pass that is still to come."""
+        hands = deals.hands.T.copy()
+        suits = holdings.facts_of(suits_of(hands), suits_of(hands ^ deals.unplayed[:, None]))
+        holders = deals.holder == np.arange(5)[:, None]
+        rows = [
+            deals.hands & QUEEN != 0,
+            np.bitwise_count(deals.hands & SPADES & ~(QUEEN | QUEEN - ONE)),
+            points_in(deals.taken) / 8,
+            deals.bold & (holders[:4] | holders[4]),
+            deals.bold & holders[:4],
+            holders,
+            holders[:4] * deals.points_out / 8,
+            deals.daring.clip(0, 32) / 16,
+            np.full((DEALS, 3), np.arange(1, 4) == step).T,
+            [deals.unplayed & HEARTS == HEARTS, deals.unplayed == ALL],
+        ]
+        known = np.concatenate(rows, dtype=np.float32).T
+        self._tables.append(np.concatenate([suits.reshape(DEALS, -1), known], axis=1))
+        self._leaders.append(deals.leader)
+
+
+def back_through_policy(net: Taped, options: policy.Options, pull: Array) -> None:
+    """`pull` is on the scores that `net` has just given these options."""
+    on_cards = net.back(pull[:, None], "score", "judgement", "card")
+    net.back(_by_deal(on_cards, options), "mind", "situation")
+
+
+def _by_deal(rows: Array, options: policy.Options) -> Array:
+    """Adds up each deal's rows. `reduceat` would take several times as long."""
+    sums: Array = rows.take(options.first, axis=0)
+    sizes = np.diff(options.first, append=len(rows))
+    for nth in range(1, sizes.max(initial=0)):
+        longer = np.flatnonzero(sizes > nth)
+        sums[longer] += rows.take(options.first.take(longer) + nth, axis=0)
+    return sums
+
+
+def lesson(layers: Layers, seed: int, progress: float) -> tuple[Layers, dict[str, float]]:
+    """A gradient, and figures to watch. `progress` runs from 0 to 1 over the training."""
+    batch = Lesson(layers, np.random.default_rng(seed))
+    points, shot, bold = batch.play(list(STEPS)[seed % 4])
+    # Nobody stumbles on a moon often enough to learn it, unless at first it pays far too well.
+    lure = max(0, 1 - 3 * progress)
+    reward = points.mean(axis=0) - points + shot * np.where(bold, 16 + 44 * lure, 16 * lure)
+    noise = batch.learn(reward, 0.07 + 0.18 * (1 - progress) ** 2)
+    figures = {"bold": bold.mean(), "moons of the bold": shot[bold].mean()}
+    return batch.gradient, figures | {"of the others": shot[~bold].mean(), "noise": noise}
