@@ -18,6 +18,7 @@ from arena.formats import GAUNTLET
 from arena.progress import Progress
 from arena.report import publish
 from arena.report.decisions import decisions_in
+from arena.report.review.costs import Review
 from arena.runs import comparing, races, results, runner, tournaments
 from arena.runs.course import Course
 from arena.runs.results import Comparison, Race, Run
@@ -26,6 +27,7 @@ from arena.stats import comparison
 from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis, analyse
 from arena.store.database import Store, is_run
 from arena.store.plan import Heats, Question
+from arena.workshop import review as reviewing
 
 __all__ = [
     "ArenaError",
@@ -35,12 +37,14 @@ __all__ = [
     "Interrupted",
     "Progress",
     "Race",
+    "Review",
     "Run",
     "compare",
     "decisions",
     "load",
     "race",
     "report",
+    "review",
     "run",
 ]
 
@@ -189,6 +193,30 @@ def race(
             analysis = _played(course, progress)
     assert isinstance(analysis, RaceAnalysis)
     return Race(course.folder, analysis)
+
+
+@checked
+def review(
+    run: PathLike,
+    bot: str | None = None,
+    *,
+    coach: PathLike = "expert",
+    coach_options: Mapping[str, Any] | None = None,
+    games: int = reviewing.DEFAULT_GAMES,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    config: PathLike | None = None,
+    progress: Progress | None = None,
+) -> Review:
+    """Finds where a bot lost most and writes the files, as `arena review` does.
+
+    `run` may be a feedback folder, and `bot` is then its owner unless another is named.
+    """
+    with _host_errors():
+        venue = loading.venue_of(_path(config)).with_workers(workers)
+        entry = lineup.named(coach, coach_options, "coach_options")
+        progress = progress or Progress()
+        return reviewing.review(Path(run), bot, entry, games, venue, _path(out), progress)
 
 
 def _field(field: Sequence[PathLike] | None) -> list[Entry]:

@@ -25,3 +25,10 @@ class Scoreboard(Progress):
 
     def table(self, rows: Callable[[], list[list[str]]]) -> None:
         """How a race stands, with the headings first. They are worked out only if asked for."""
+
+
+class Tally(Progress):
+    """For whoever can count a review's decisions, which come faster than its games."""
+
+    def decisions(self, valued: int, planned: int) -> None:
+        pass

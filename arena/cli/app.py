@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 from arena import __version__
-from arena.cli import compare, competition, machine, play, race, replay, site, stored, tournament
+from arena.cli import (
+    compare,
+    competition,
+    machine,
+    play,
+    race,
+    replay,
+    review,
+    site,
+    stored,
+    tournament,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -27,6 +38,7 @@ for command in (
     site.serve,
     play.play,
     replay.replay,
+    review.review,
     stored.report,
     stored.export,
     stored.verify,

@@ -54,7 +54,7 @@ class LiveTable(Display, Scoreboard):
     def table(self, rows: Callable[[], list[list[str]]]) -> None:
         self._rows = cache(rows)
 
-    def _draw(self, played: int, planned: int, state: str) -> None:
+    def _draw(self, played: int, planned: int, unit: str, state: str) -> None:
         if (now := time.monotonic()) - self._drawn < _REDRAW_S:
             return
         self._drawn = now
@@ -67,7 +67,7 @@ class LiveTable(Display, Scoreboard):
                 redirect_stderr=False,
             )
             self._live.start()
-        progress = printable(f"{played:,} games in {duration(now - self._began)}, {state}")
+        progress = printable(f"{played:,} {unit} in {duration(now - self._began)}, {state}")
         self._live.update(Group(*self._standing(), Text(progress, no_wrap=True)), refresh=True)
 
     def _standing(self) -> list[RenderableType]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
-from arena.progress import Progress
+from arena.progress import Tally
 from arena.text import count, printable
 from arena.times import duration
 
@@ -77,7 +77,7 @@ def grid(
     return cells
 
 
-class Display(Progress):
+class Display(Tally):
     """A bar on a terminal; a plain line now and then in a log."""
 
     def __init__(self, open_ended: bool = False) -> None:
@@ -105,9 +105,15 @@ class Display(Progress):
 
     def games(self, played: int, planned: int, forfeits: int) -> None:
         state = ", ".join(filter(None, [self._estimate, count(forfeits, "forfeit")]))
+        self._count(played, planned, "games", state)
+
+    def decisions(self, valued: int, planned: int) -> None:
+        self._count(valued, planned, "decisions", "")
+
+    def _count(self, played: int, planned: int, unit: str, state: str) -> None:
         if sys.stderr.isatty():
             with suppress(OSError):
-                self._draw(played, planned, state)
+                self._draw(played, planned, unit, state)
             return
         now = time.monotonic()
         if self._first is None:
@@ -119,18 +125,19 @@ class Display(Progress):
             left = duration((now - started) / (played - before) * (planned - played))
             ending = "" if self._open_ended or played == planned else f", about {left} left"
             most = "at most " if self._open_ended else ""
-            tell(f"{played:,} of {most}{planned:,} games, {state}{ending}")
+            tell(f"{played:,} of {most}{planned:,} {unit}{state and ', '}{state}{ending}")
 
-    def _draw(self, played: int, planned: int, state: str) -> None:
+    def _draw(self, played: int, planned: int, unit: str, state: str) -> None:
         if self._bar is None:
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0
-            layout = "{percentage:3.0f}% |{bar}| {n:,}/{total:,} games, {remaining} left{postfix}"
+            layout = "{percentage:3.0f}% |{bar}| {n:,}/{total:,} {unit}, {remaining} left{postfix}"
             self._bar = tqdm(
                 total=planned,
                 initial=played,
-                bar_format="{n:,} games in {elapsed}{postfix}" if self._open_ended else layout,
+                unit=unit,
+                bar_format="{n:,} {unit} in {elapsed}{postfix}" if self._open_ended else layout,
                 dynamic_ncols=True,
                 miniters=0,
                 smoothing=0.02,

@@ -86,6 +86,10 @@ class ProcessPlayer:
         self._move_limit = self._move_limit._replace(seconds=math.inf)
         self._startup_limit = self._startup_limit._replace(seconds=math.inf)
 
+    def be_patient(self, times: int) -> None:
+        """Waits so many times `move_ms` for a move. It is told the same."""
+        self._move_limit = self._move_limit._replace(seconds=times * self._limits.move_ms / 1000)
+
     def greet(self) -> float:
         """Starts the process and waits for its answer to hello. Returns the seconds charged."""
         program, limits = self._program, self._limits
@@ -132,6 +136,10 @@ class ProcessPlayer:
         except (KeyError, TypeError):
             card = protocol.card_of(reply)
         return card, "" if reply.note is None else protocol.note_of(reply)
+
+    def weigh(self, view: Message, choices: Sequence[str]) -> object:
+        """Asks a coach, and returns its `values` as they came."""
+        return self._ask({**view, "weigh": choices}).values
 
     def tell(self, message: Message) -> None:
         """A notification travels with the next request; the game's last has none to wait for."""

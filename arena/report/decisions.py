@@ -24,13 +24,13 @@ def decisions_in(folder: Path, bot: str | None = None) -> Iterator[Decision]:
     """Of a run or a feedback folder, one game's at a time."""
     for rules, game, in_run in pack.all_in(folder, bot):
         seats = [seat for seat, name in enumerate(game.names) if bot in (None, name)]
-        for decision in _in_game(rules, game, seats):
+        for decision in in_game(rules, game, seats):
             if "versions" in in_run:
                 decision["version"] = in_run["versions"][decision["seat"]]
             yield decision
 
 
-def _in_game(rules: Rules, game: Played, seats: Sequence[int]) -> list[Decision]:
+def in_game(rules: Rules, game: Played, seats: Sequence[int]) -> list[Decision]:
     """In the order in which they were made. The stand-in's are nobody's, and are left out."""
     record, found = game.record, list[Decision]()
     players = [

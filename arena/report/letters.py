@@ -127,5 +127,7 @@ def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played,
             f"  arena replay . {example}",
             f"  arena replay . {example} --html game.html",
             f"  arena replay . {example} --ask PATH/TO/YOUR/BOT",
+            "To find the habits and the moves that cost it most:",
+            "  arena review .",
         ]
     return "\n".join([*lines, ""])

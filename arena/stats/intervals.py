@@ -1,4 +1,4 @@
-"""95% intervals for bounded means, and rank ranges. docs/statistics.md gives the reasons."""
+"""95% intervals for means, and rank ranges. docs/statistics.md gives the reasons."""
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -34,6 +34,14 @@ def wilson(
     return np.where(known, (centre - reach).clip(0), 0), np.where(
         known, (centre + reach).clip(max=1), 1
     )
+
+
+def mean_with_bounds(values: Floats) -> tuple[float, float, float]:
+    """A t interval, for a mean with no bounds of its own. One value gives no interval."""
+    mean, size = float(values.mean()), len(values)
+    error = values.std(ddof=1) / np.sqrt(size) if size > 1 else np.nan
+    reach = float(stdtrit(size - 1, 1 - ALPHA / 2) * error)
+    return mean, mean - reach, mean + reach
 
 
 def gap_errors(covariance: Floats, blocks: Floats, noise: float = 1) -> Floats:

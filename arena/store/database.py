@@ -100,8 +100,8 @@ class Store:
         if not is_run(folder):
             raise InputError(
                 f"{folder} is not a run: it has no {STORE_FILE}. Give the folder that `arena run` "
-                "wrote, such as results/NAME. `replay` and `export` also take one bot's feedback "
-                "folder, such as feedback/BOT."
+                "wrote, such as results/NAME. `replay`, `review` and `export` also take one bot's "
+                "feedback folder, such as feedback/BOT."
             )
         received.check_folder(folder)
         with _errors(self._path):

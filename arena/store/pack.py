@@ -55,7 +55,7 @@ def played(plan: Plan, game: StoredGame) -> Played:
 
 def find(folder: Path, number: int) -> tuple[Pack, Played]:
     """One game from a run's folder or a feedback folder."""
-    if not _is_feedback(folder):
+    if not is_feedback(folder):
         with Store(folder) as reader:
             plan, stored = reader.plan, reader.game(number)
         game = played(plan, stored)
@@ -73,7 +73,7 @@ def all_in(folder: Path, bot: str | None) -> Iterator[tuple[Rules, Played, dict[
 
     Each comes with what only a run knows: its `block`, and after an update `stage` and `versions`.
     """
-    if _is_feedback(folder):
+    if is_feedback(folder):
         pack = _read(folder)
         _require(bot, {pack.owner, *(name for game in pack.games for name in game.names)}, folder)
         yield from ((pack.rules, game, {}) for game in pack.games if bot in (None, *game.names))
@@ -88,13 +88,18 @@ def all_in(folder: Path, bot: str | None) -> Iterator[tuple[Rules, Played, dict[
                 yield plan.rules, game, {"block": stored.block, **(staged if plan.updates else {})}
 
 
+def owner_of(folder: Path) -> str | None:
+    """The entrant whose feedback this is. A run has none."""
+    return _read(folder).owner if is_feedback(folder) else None
+
+
 def _require(bot: str | None, names: set[str], folder: Path) -> None:
     if bot is not None and bot not in names:
         hint = did_you_mean(bot, names) or f" Its bots are {listing(sorted(names), 12)}."
         raise InputError(f"{folder} has no bot `{one_line(bot)}`.{one_line(hint, 1200)}")
 
 
-def _is_feedback(folder: Path) -> bool:
+def is_feedback(folder: Path) -> bool:
     return not is_run(folder) and (folder / FILE).is_file()
 
 

@@ -17,7 +17,7 @@ from arena.errors import InputError
 from arena.store.plan import STORE_FILE, Plan
 from arena.text import composed, one_line
 
-_SEARCHED = ("bots", "feedback", "logs", "work")
+_SEARCHED = ("bots", "feedback", "logs", "review", "work")
 _HOLDERS_OF_BOTS_FILES = ("bots", "work/bots", "work/scratch")
 # Which of the characters beyond Latin-1's controls are letters depends on the Python.
 _FOLDER = re.compile(r"(?![.-])[\w.\xa1-\U0010ffff-]{1,60}")

@@ -31,6 +31,7 @@ FLAGS = {
     "init": "--update",
     "play": "--hint --seed --config",
     "replay": "--deal --html --ask --seat --config",
+    "review": "--coach --coach-option --games --out --workers -j --config --json",
     "report": "",
     "export": "--decisions --bot",
     "verify": "",
@@ -109,7 +110,8 @@ SDK = {
     sdk: "DECK Bot PassView PlayView Position Rules Trick of_suit points rank run suit "
     "winning_card",
     sdk.Bot: "setup game_start pass_cards play deal_end game_end rules note",
-    sdk.PassView: "time_left_ms bank_left_ms",
+    sdk.Coach: "values",
+    sdk.PassView: "time_left_ms bank_left_ms weigh",
     sdk.PlayView: "tricks played unseen voids time_left_ms bank_left_ms",
     sdk.Position: "turn legal trick over points play copy",
     sdk.Trick: "leader cards winner",
@@ -126,6 +128,7 @@ KEYWORDS = {
     "config resume cluster progress trust",
     api.race: "bots tries candidates options field metric margin max_games seed out workers config "
     "resume trust cluster progress",
+    api.review: "run bot coach coach_options games out workers config progress",
     api.load: "run",
     api.report: "run",
     api.decisions: "run bot",

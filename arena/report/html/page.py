@@ -1,10 +1,10 @@
-"""report.html and a single game's page: one file each, with nothing to fetch."""
+"""report.html, a review and a single game's page: one file each, with nothing to fetch."""
 
 import base64
 import functools
 import hashlib
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,9 @@ from arena.report.html import highlights, plots, positions
 from arena.report.html.axis import Axis
 from arena.report.html.highlights import Highlights
 from arena.report.profiles import Profile
+from arena.report.review import costs
+from arena.report.review.costs import Review
+from arena.report.review.findings import Finding
 from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
 from arena.stats.comparison import METRICS
 from arena.stats.outcomes import ends_of
@@ -124,6 +127,34 @@ def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> 
 
 def replay(pack: Pack, game: Played, deal: int = 1) -> str:
     return _render("game.html", [], {"name": pack.name} | for_viewer(game, pack.rules, deal))
+
+
+def review(found: Review, source: Pack, costliest: Sequence[Finding]) -> str:
+    marks = [(each.decision["game"], positions.mark(each, source.rules)) for each in costliest]
+    embedded: dict[int, dict[tuple[int, int], list[str]]] = {}
+    for number, mark in marks:
+        reason = f"{mark['where']}, {mark['habit']}"
+        embedded.setdefault(number, {})[mark["deal"], mark["step"]] = [reason]
+    in_turn = sorted(marks, key=lambda each: (each[1]["deal"], each[1]["step"]))
+    games = [
+        positions.of_game(game, source.rules) | {"marks": [m for n, m in in_turn if n == game.id]}
+        for game in source.games
+        if game.id in embedded
+    ]
+    rows = [found.kinds, found.habits]
+    reach = [
+        value for table in rows for key in ("low", "high", "cost_per_game") for value in table[key]
+    ]
+    context = {
+        "name": source.name,
+        "found": found,
+        "marks": marks,
+        "embedded": embedded,
+        "own_seats": {number: mark["seat"] for number, mark in marks},
+        "axis": Axis.around([0, *reach]),
+        "costs": costs,
+    }
+    return _render("review.html", list(map(highlights.as_json, games)), context)
 
 
 def for_viewer(game: Played, rules: Rules, deal: int = 1) -> dict[str, Any]:

@@ -15,6 +15,8 @@ from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, DealRecord, Fa
 from arena.hearts.referee import plain
 from arena.hearts.rules import PASS_STEPS, Rules, exchange
 from arena.report import wording
+from arena.report.review import costs
+from arena.report.review.findings import Finding
 from arena.store.pack import Played
 
 CARD_OF_LETTER = dict(zip(string.ascii_letters, NAMES, strict=True))
@@ -37,8 +39,12 @@ class Fork(NamedTuple):
 
 
 def step_of_fault(fault: Fault, rules: Rules) -> int:
+    return step_before(fault.deal, fault.move, rules)
+
+
+def step_before(deal: int, move: int, rules: Rules) -> int:
     """The position in which the bot was asked."""
-    return 0 if fault.move < 0 else _first_card_step(rules, fault.deal) + fault.move - 1
+    return 0 if move < 0 else _first_card_step(rules, deal) + move - 1
 
 
 def fork(game: Played, twin: Twin, deal: int, rules: Rules) -> Fork | None:
@@ -92,6 +98,25 @@ def of_game(game: Played, rules: Rules, twin: Twin | None = None) -> dict[str, A
         "places": plain(record.places),
         "faults": faults,
         "deals": deals,
+    }
+
+
+def mark(finding: Finding, rules: Rules) -> dict[str, Any]:
+    """A move that a review shows."""
+    deal, habit = finding.decision["deal"], finding.habit(rules)
+    played, better = (
+        "".join(_LETTER_OF_CARD[card] for card in choice.split())
+        for choice in (finding.played, finding.better)
+    )
+    return {
+        "seat": finding.decision["seat"],
+        "deal": deal,
+        "step": step_before(deal, finding.move, rules),
+        "where": costs.where(deal, finding.decision["trick"]),
+        "played": played,
+        "better": better,
+        "cost": costs.figure(finding.cost),
+        "habit": habit and habit.title,
     }
 
 

@@ -20,6 +20,7 @@ NEEDED = {
     api.load: {"run": "run"},
     api.report: {"run": "run"},
     api.decisions: {"run": "run"},
+    api.review: {"run": "run"},
 }
 
 

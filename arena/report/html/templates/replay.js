@@ -70,11 +70,12 @@
     const trickStart = over ? laid : 4 * Math.floor(Math.max(laid - 1, 0) / 4);
     const gone = data.cards.slice(0, laid);
     const faults = game.faults.filter((fault) => fault.deal - 1 === deal && fault.step === step);
-    // A bot that forfeits on the lead is in the next trick, while the last one still lies there.
-    const leadFails = laid % 4 === 0 && faults.some((fault) => fault.trick === tricks + 1);
+    const mark = game.marks?.find((each) => each.deal - 1 === deal && each.step === step);
+    // A lead that is forfeited or marked is in the next trick, while the last one still lies there.
+    const leadDue = laid % 4 === 0 && (faults.some((f) => f.trick === tricks + 1) || Boolean(mark && playing));
     return {
-      data, laid, over, trickStart, faults, leadFails,
-      trick: leadFails ? tricks + 1 : over ? 0 : Math.ceil(laid / 4),
+      data, laid, over, trickStart, faults, mark, leadDue,
+      trick: leadDue ? tricks + 1 : over ? 0 : Math.ceil(laid / 4),
       hands: (playing ? data.held : data.dealt).map((h) => [...h].filter((c) => !gone.includes(c))),
       marked: step === 0 || laid ? null : playing ? data.received : data.passed,
       turn: playing && laid < 52 ? Number(data.seats[laid]) : null,
@@ -111,6 +112,13 @@
           : element("span", "", "card back"),
       ),
     );
+    if (seat === at.mark?.seat) {
+      for (const face of box.querySelectorAll("[data-card]")) {
+        for (const role of ["played", "better"]) {
+          face.classList.toggle(role, [...at.mark[role]].some((letter) => cards[letter] === face.dataset.card));
+        }
+      }
+    }
     const move = at.data.seats.indexOf(seat, at.trickStart);
     const shown = move >= 0 && move < at.laid ? [card(at.data.cards[move], seat === at.winner)] : [];
     find(`.trick .${side}`).replaceChildren(...shown);
@@ -123,13 +131,23 @@
       return `${moon}The ${deal === game.deals.length - 1 ? "game" : "deal"} is over.`;
     }
     if (laid) {
-      const won = at.leadFails ? `trick ${laid / 4} and is to lead` : "the trick";
+      const won = at.leadDue ? `trick ${laid / 4} and is to lead` : "the trick";
       const taken = at.winner === null ? "" : ` ${game.names[at.winner]} takes ${won}.`;
       return `${game.names[data.seats[laid - 1]]} plays ${spelt(data.cards[laid - 1])}.${taken}`;
     }
     const opening = at.turn === null ? "" : ` ${game.names[at.turn]} leads.`;
     const passing = `The marked cards go ${data.direction}.`;
     return ["The cards are dealt.", passing, "The marked cards have arrived."][step] + opening;
+  }
+
+  function verdict({ seat, played, better, cost, habit }) {
+    const faces = (letters) => [...letters].map(smallCard);
+    const chose = `${game.names[seat]} ${played.length > 1 ? "passes" : "now plays"} `;
+    return holding("p", [chose, ...faces(played), ", but ", ...faces(better), ` is better by ${cost}: ${habit}.`], "note verdict");
+  }
+
+  function linkTo(text, place) {
+    return holding("p", [Object.assign(element("a", text), { href: address(place.deal - 1, place.step) })]);
   }
 
   function remarks(at) {
@@ -140,12 +158,10 @@
         element("p", `${game.names[seat]} forfeits here (${kind}). A stand-in plays on.`, "bad"),
         ...(message ? [element("pre", message)] : []),
       ]),
+      ...(at.mark ? [verdict(at.mark)] : []),
       ...notes.map(([, seat, text]) => holding("p", [`${game.names[seat]}: `, ...withCards(text)], "note")),
-      ...game.faults.filter((fault) => !faults.includes(fault)).map((fault) => {
-        const link = element("a", `Go to the forfeit of ${game.names[fault.seat]}`);
-        link.href = address(fault.deal - 1, fault.step);
-        return holding("p", [link]);
-      }),
+      ...game.faults.filter((fault) => !faults.includes(fault)).map((fault) => linkTo(`Go to the forfeit of ${game.names[fault.seat]}`, fault)),
+      ...(game.marks ?? []).filter((mark) => mark !== at.mark).map((mark) => linkTo(`Go to the marked move in ${mark.where} (${mark.cost})`, mark)),
     ];
   }
 
@@ -227,7 +243,7 @@
     for (const seat of SEATS) drawSeat(at, seat);
     const pass = at.data.direction === "hold" ? "no pass" : `pass ${at.data.direction}`;
     const trick = at.trick ? ` · trick ${at.trick}` : "";
-    find(".trick").classList.toggle("past", at.leadFails);
+    find(".trick").classList.toggle("past", at.leadDue);
     find("#where").textContent = `Deal ${deal + 1} of ${game.deals.length} · ${pass}${trick}`;
     find("#what").textContent = story(at);
     find("#remarks").replaceChildren(...remarks(at));

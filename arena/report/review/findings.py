@@ -1,0 +1,79 @@
+"""One decision with a coach's verdict, and a test of its position."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from arena.hearts.record import PASSING
+from arena.hearts.rules import Rules
+from arena.report.decisions import Decision
+from arena.report.review import habits
+from arena.report.review.habits import Habit
+from arena.sdk import PassView, PlayView
+from arena.store.pack import Pack
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A pass is written as in `KH AH QS`."""
+
+    decision: Decision
+    played: str
+    better: str
+    """The same as `played`, if the coach saw nothing better."""
+    cost: float = 0
+    """From samples that had no part in choosing `better`, so it may be below zero."""
+    suspicion: float = 0
+    """The cost as the coach first saw it, which is too high."""
+    good: tuple[str, ...] = ()
+    """The cards that a test of this position accepts."""
+
+    @property
+    def move(self) -> int:
+        view = self.decision["view"]
+        return 4 * len(view["tricks"]) + len(view["trick"]) if self.decision["trick"] else PASSING
+
+    def habit(self, rules: Rules) -> Habit | None:
+        view = self.decision["view"]
+        if self.better == self.played:
+            return None
+        if self.decision["kind"] == "pass":
+            return habits.of_pass(PassView(view), self.played.split(), self.better.split())
+        return habits.of_card(PlayView(view), self.played, self.better, rules)
+
+
+def as_test(finding: Finding, source: Pack) -> str:
+    """A function for the test file that `arena new` writes."""
+    decision, standard = finding.decision, Rules()._asdict()
+    house = {key: value for key, value in source.rules._asdict().items() if value != standard[key]}
+    arguments = [f"{key}={json.dumps(value)}" for key, value in _position(decision["view"]).items()]
+    arguments += [f"rules={house!a}"] if house else []
+    setting = {"options": source.options.get(source.owner), "rules": house}
+    bot = ", ".join(["BOT", *(f"{key}={value!a}" for key, value in setting.items() if value)])
+    if trick := decision["trick"]:
+        name, maker = f"trick_{trick}", "position"
+        check = f"ready({bot}).play(view) in {_as_set(finding.good)}"
+    else:
+        name, maker = "pass", "passing"
+        check = f"set(ready({bot}).pass_cards(view)) != {_as_set(finding.played.split())}"
+    lines = [
+        f"def test_game_{decision['game']}_deal_{decision['deal']}_{name}() -> None:",
+        f"    # It chose {finding.played}, and {finding.better} is better by {finding.cost:.2f}.",
+        f"    view = {maker}(",
+        *(f"        {argument}," for argument in arguments),
+        "    )",
+        f"    assert {check}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _position(view: dict[str, Any]) -> dict[str, Any]:
+    cards = {key: " ".join(view.get(key, ())) for key in ("hand", "trick", "passed", "received")}
+    tricks = [" ".join(trick["cards"]) for trick in view.get("tricks", ())]
+    given = {key: value for key, value in {**cards, "tricks": tricks}.items() if value}
+    return given | {key: view[key] for key in ("seat", "deal", "totals")}
+
+
+def _as_set(cards: Sequence[str]) -> str:
+    return "{" + ", ".join(map(json.dumps, cards)) + "}"

@@ -1,0 +1,229 @@
+"""Names the way in which a choice differs from a better one, by what the seat could see."""
+
+from enum import Enum
+from functools import cached_property
+
+from arena.hearts.rules import Rules
+from arena.sdk import PassView, PlayView, of_suit, points, rank, suit, winning_card
+
+_TOP_SPADES = {"QS", "KS", "AS"}
+_LOW, _HIGH = 7, 11
+_ALARMING_POINTS = 3
+_NO_RULE = "No one rule covers these. moves.csv lists them."
+
+
+class Habit(Enum):
+    """Each has its name, and what to do about it."""
+
+    LETS_MOON = (
+        "letting a moon through",
+        "While one opponent has all the points, keep a high card, and take or give away a heart.",
+    )
+    DROPS_MOON = (
+        "giving up its own moon",
+        "With all the points so far, count the sure tricks before giving one away.",
+    )
+    KEEPS_SPADES = (
+        "not passing the top spades",
+        "Pass the queen, king and ace of spades, unless about four low spades guard them.",
+    )
+    PASSES_GUARDS = "passing low spades", "Keep spades below the queen: they guard against her."
+    PASSES_LOW = "passing low cards", "Keep low cards to duck with, and pass high ones."
+    NO_VOID = "not passing for a void", "Empty a short suit, to discard on it early."
+    KEEPS_HEARTS = "not passing high hearts", "Pass high hearts that have no low ones under them."
+    OTHER_PASS = "other passes", _NO_RULE
+    LEADS_INTO_QUEEN = (
+        "leading into the queen",
+        "Lead no king or ace of spades while the queen is out, nor the queen while she can win.",
+    )
+    LEADS_GUARDS = (
+        "leading away its spade guards",
+        "With the queen, king or ace of spades in hand, lead another suit.",
+    )
+    SPARES_QUEEN = (
+        "not smoking out the queen",
+        "With no spade above the jack, lead spades until the queen falls.",
+    )
+    LEADS_TO_VOID = (
+        "leading into a void",
+        "Lead a suit that an opponent lacks only with a card that is sure to lose.",
+    )
+    LEADS_HIGH = (
+        "leading too high",
+        "Once others may discard on the trick, lead a card that few can duck under.",
+    )
+    LEADS_LOW = (
+        "leading its low cards too soon",
+        "Lead high from a short suit while all can follow, and keep low cards for later.",
+    )
+    OTHER_LEAD = "other leads", _NO_RULE
+    KEEPS_QUEEN = (
+        "holding on to the queen",
+        "Play the queen of spades at the first trick that another is sure to take.",
+    )
+    RISKS_QUEEN = (
+        "playing a top spade into the queen",
+        "Hold back the queen if she would win, and the king and ace while she may follow.",
+    )
+    TAKES_POINTS = "taking points that it could duck", "Stay under a trick that holds points."
+    OVERTAKES = (
+        "taking the lead at a risk",
+        "Duck when others may yet discard on the trick, or when you have no safe lead.",
+    )
+    DUCKS_FREE = (
+        "ducking a trick that is safe to win",
+        "Shed a high card on a trick that holds no points, above all when last to play.",
+    )
+    DUCKS_LOW = "ducking too low", "Duck with the highest card that still loses."
+    WINS_LOW = (
+        "winning with too low a card",
+        "If you must take the trick anyway, use it to shed your highest card.",
+    )
+    WINS_HIGH = (
+        "going high when it can't duck",
+        "Play low while somebody who is still to play may have to go over it.",
+    )
+    OTHER_FOLLOW = "other ways of following", _NO_RULE
+    HOLDS_SPADES = (
+        "not discarding the top spades",
+        "Discard the king and ace of spades while the queen is out.",
+    )
+    DISCARDS_LOW = (
+        "discarding too low",
+        "Discard the high card that is likeliest to win you an unwanted trick.",
+    )
+    WRONG_SUIT = (
+        "discarding from a safe suit",
+        "Discard from a suit with no low cards, before a high card that low ones guard.",
+    )
+    OTHER_DISCARD = "other discards", _NO_RULE
+
+    def __init__(self, title: str, advice: str) -> None:
+        self.title, self.advice = title, advice
+
+
+def of_pass(view: PassView, played: list[str], better: list[str]) -> Habit:
+    given, kept = set(played) - set(better), set(better) - set(played)
+
+    def voids(passed: list[str]) -> int:
+        return 4 - len({suit(card) for card in view.hand if card not in passed})
+
+    if kept & _TOP_SPADES and not given & _TOP_SPADES:
+        return Habit.KEEPS_SPADES
+    if len(of_suit([*given - _TOP_SPADES], "S")) > len(of_suit([*kept - _TOP_SPADES], "S")):
+        return Habit.PASSES_GUARDS
+    if min(map(rank, given)) < _LOW <= min(map(rank, kept)):
+        return Habit.PASSES_LOW
+    if voids(better) > voids(played):
+        return Habit.NO_VOID
+    if any(suit(c) == "H" and rank(c) >= _HIGH for c in kept) and not of_suit([*given], "H"):
+        return Habit.KEEPS_HEARTS
+    return Habit.OTHER_PASS
+
+
+def of_card(view: PlayView, played: str, better: str, rules: Rules) -> Habit:
+    choice = _Alternatives(view, played, better)
+    if rules.moon != "off" and (habit := choice.about_a_moon()):
+        return habit
+    if not view.trick:
+        return choice.lead()
+    return choice.follow() if choice.follows else choice.discard()
+
+
+class _Alternatives:
+    def __init__(self, view: PlayView, played: str, better: str) -> None:
+        self.view, self.played, self.better = view, played, better
+        self.follows = bool(view.trick) and suit(played) == suit(view.trick[0])
+        self.at_stake = sum(map(points, view.trick))
+        self.queen_out = "QS" in view.unseen
+
+    def wins(self, card: str) -> bool:
+        """As the trick lies."""
+        return winning_card([*self.view.trick, card]) == card
+
+    def height(self, card: str) -> float:
+        """The share of the unseen cards of its suit that it beats."""
+        out = of_suit(self.view.unseen, suit(card))
+        return sum(rank(each) < rank(card) for each in out) / len(out) if out else 1
+
+    @cached_property
+    def taken(self) -> dict[int, int]:
+        """By seat, for those that have any. `view.points` may count the jack of diamonds."""
+        found: dict[int, int] = {}
+        for trick in self.view.tricks:
+            if cost := sum(map(points, trick.cards)):
+                found[trick.winner] = found.get(trick.winner, 0) + cost
+        return found
+
+    def about_a_moon(self) -> Habit | None:
+        if len(self.taken) != 1:
+            return None
+        ((holder, total),) = self.taken.items()
+        view, played, better = self.view, self.played, self.better
+        mine = holder == view.seat
+        habit = Habit.DROPS_MOON if mine else Habit.LETS_MOON
+        if not view.trick:
+            sure = self.height(better) == 1 > self.height(played)
+            alarming = total >= _ALARMING_POINTS
+            return habit if alarming and sure and (mine or suit(better) == "H") else None
+        if self.ends_moon(played, holder):
+            return habit if mine and not self.ends_moon(better, holder) else None
+        if total + self.at_stake < _ALARMING_POINTS or (better == "QS" and not self.wins(better)):
+            return None
+        if self.ends_moon(better, holder):
+            return None if mine else habit
+        if self.wins(better) and not self.wins(played):
+            return habit if self.at_stake else None
+        spent = rank(played) >= _HIGH > rank(better) and self.height(played) > self.height(better)
+        return habit if spent and played != "QS" and not self.wins(played) else None
+
+    def ends_moon(self, card: str, holder: int) -> bool:
+        """True if the trick would hold points that the holder can no longer take."""
+        trick, place = [*self.view.trick, card], (holder - self.view.leader) % 4
+        beaten = place < len(trick) and trick[place] != winning_card(trick)
+        return beaten and any(map(points, trick))
+
+    def lead(self) -> Habit:
+        view, played, better = self.view, self.played, self.better
+        if played == "QS" or (played in _TOP_SPADES and self.queen_out):
+            return Habit.LEADS_INTO_QUEEN
+        exposed = _TOP_SPADES.intersection(view.hand) and (self.queen_out or "QS" in view.hand)
+        if exposed and suit(played) == "S" != suit(better):
+            return Habit.LEADS_GUARDS
+        if self.queen_out and not exposed and suit(better) == "S" != suit(played):
+            return Habit.SPARES_QUEEN
+        lacking = {each for seat in range(4) if seat != view.seat for each in view.voids[seat]}
+        if suit(played) in lacking and suit(better) not in lacking and self.height(played):
+            return Habit.LEADS_TO_VOID
+        if self.height(played) == self.height(better):
+            return Habit.OTHER_LEAD
+        return Habit.LEADS_HIGH if self.height(played) > self.height(better) else Habit.LEADS_LOW
+
+    def follow(self) -> Habit:
+        played, better = self.played, self.better
+        if better == "QS" and not self.wins(better):
+            return Habit.KEEPS_QUEEN
+        if self.wins(played):
+            open_to_queen = self.queen_out and len(self.view.trick) < 3
+            if played == "QS" or (played in _TOP_SPADES and open_to_queen):
+                return Habit.RISKS_QUEEN
+            if rank(better) > rank(played):
+                return Habit.WINS_LOW
+            if self.wins(better):
+                return Habit.WINS_HIGH if len(self.view.trick) < 3 else Habit.OTHER_FOLLOW
+            return Habit.TAKES_POINTS if self.at_stake else Habit.OVERTAKES
+        if self.wins(better):
+            return Habit.OTHER_FOLLOW if self.at_stake else Habit.DUCKS_FREE
+        return Habit.DUCKS_LOW if rank(better) > rank(played) else Habit.OTHER_FOLLOW
+
+    def discard(self) -> Habit:
+        played, better = self.played, self.better
+        if better == "QS":
+            return Habit.KEEPS_QUEEN
+        if better in _TOP_SPADES and self.queen_out and played not in _TOP_SPADES:
+            return Habit.HOLDS_SPADES
+        if self.height(played) < self.height(better) and played != "QS":
+            return Habit.DISCARDS_LOW
+        guarded = self.height(of_suit(self.view.hand, suit(played))[0])
+        safer = guarded < self.height(of_suit(self.view.hand, suit(better))[0])
+        return Habit.WRONG_SUIT if safer and played != "QS" else Habit.OTHER_DISCARD

@@ -1,0 +1,99 @@
+"""Chooses the games of a review, and keeps of them what the bot's author may see."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from arena.errors import InputError, did_you_mean
+from arena.hearts import shuffle
+from arena.report import feedback
+from arena.report.audience import as_seen_from, names_for_others
+from arena.store import pack
+from arena.store.database import Store, is_run
+from arena.store.pack import Pack, Played
+from arena.text import count, listing, one_line, safe_name
+
+
+class Sample(NamedTuple):
+    source: Pack
+    """It has the bot as its owner."""
+    folder: Path
+    """Where its review goes by default."""
+    cautions: list[str]
+
+
+class _Place(NamedTuple):
+    """The latest version comes first, and then what it finished. More games add to fewer."""
+
+    age: int
+    forfeited: bool
+    lot: int
+
+
+def of(run: Path, given: str | None, games: int) -> Sample:
+    bot = _name_in(run, given)
+    seen: Counter[tuple[int, bool]] = Counter()
+
+    def placed() -> Iterator[tuple[_Place, Played]]:
+        for _, game, in_run in pack.all_in(run, bot):
+            seat = game.names.index(bot)
+            age = -in_run["versions"][seat] if "versions" in in_run else 0
+            forfeited = any(fault.seat == seat for fault in game.record.faults)
+            seen[age, forfeited] += 1
+            yield _Place(age, forfeited, shuffle.bot_seed("review", game.id, 0)), game
+
+    first = heapq.nsmallest(games, placed(), key=lambda each: each[0])
+    age = first[0][0].age
+    chosen = sorted((game for place, game in first if place.age == age), key=lambda game: game.id)
+    forfeits, played = seen[age, True], seen[age, True] + seen[age, False]
+    cautions = []
+    if forfeits:
+        cautions.append(
+            f"It forfeited {forfeits:,} of its {count(played, 'game')}, and each is a last place "
+            "that this review does not count. faults.csv says why."
+        )
+    names: dict[str, str] = {}
+    folder = safe_name(bot, set())
+    if is_run(run):
+        with Store(run) as store:
+            names = names_for_others(store.plan) | {bot: bot}
+            folder = next(each.folder for each in store.plan.bots if each.name == bot)
+    elif played >= feedback.MOST_GAMES:
+        cautions.append(
+            "This folder holds only the best and the worst of its games, so the costs may not be "
+            "those of a usual one."
+        )
+    shown = tuple(_as_shown(game, game.names.index(bot), names) for game in chosen)
+    source = replace(pack.find(run, shown[0].id)[0], owner=bot, games=shown)
+    return Sample(source, run / "review" / folder, cautions)
+
+
+def _name_in(run: Path, given: str | None) -> str:
+    """Of a bot that has games there. `given` may be the path that it was entered by."""
+    if given and not _holds_games(run) and _holds_games(Path(given)):
+        raise InputError("Give the run first, and then the bot: `arena review RUN BOT`.")
+    wanted = given or pack.owner_of(run) or ""
+    names = {name for _, game, _ in pack.all_in(run, None) for name in game.names}
+    path = Path(wanted)
+    for name in (wanted, path.name, path.stem, path.parent.name):
+        if name in names:
+            return name
+    if not names:
+        raise InputError(f"{run} holds no game yet. Review it once some have been played.")
+    known = listing([f'"{one_line(name)}"' for name in sorted(names)], 12)
+    hint = did_you_mean(wanted, names) if len(names) > 12 else ""
+    absent = f"{run} holds no game of `{one_line(wanted)}`.{one_line(hint)} " if wanted else ""
+    raise InputError(f"{absent}Name one of its bots: {known}.")
+
+
+def _holds_games(folder: Path) -> bool:
+    return is_run(folder) or pack.is_feedback(folder)
+
+
+def _as_shown(game: Played, seat: int, names: dict[str, str]) -> Played:
+    shown = tuple(names.get(name, name) for name in game.names)
+    return replace(game, names=shown, record=as_seen_from(seat, game.record))

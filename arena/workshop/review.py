@@ -1,0 +1,144 @@
+"""Has a coach value one bot's stored decisions, and writes what they cost.
+
+The best of many noisy values is too high. So one look at a position chooses the better move, and a
+second, on fresh samples, gives the cost. The costliest are chosen by those two, and valued anew.
+"""
+
+import heapq
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+from arena import disk
+from arena.config.settings import Venue
+from arena.entries.entry import Entry
+from arena.errors import InputError
+from arena.hearts.rules import Rules
+from arena.host.process import Nursery
+from arena.progress import Progress, Tally
+from arena.report import csvfiles
+from arena.report.decisions import Decision, in_game
+from arena.report.html import page
+from arena.report.review import sample
+from arena.report.review.costs import Review
+from arena.report.review.findings import Finding
+from arena.text import count, one_line
+from arena.workshop.bench import bench, built
+from arena.workshop.coach import Ask, Coaching, Values
+
+DEFAULT_GAMES = 20
+MOST_GAMES = 1000
+PAGE = "review.html"
+_COSTLIEST = 10
+_HABITS_WITH_AN_EXAMPLE = 10
+_LAST_LOOKS = range(2, 6)
+_NEARLY_AS_GOOD = 1 / 3
+"""A test accepts the cards that lose at most this share of what the played one lost."""
+
+
+def review(
+    run: Path, bot: str | None, coach: Entry, games: int, venue: Venue, out: Path | None,
+    progress: Progress,
+) -> Review:  # fmt: skip
+    if not 1 <= games <= MOST_GAMES:
+        raise InputError(f"The number of games must be from 1 to {MOST_GAMES:,}, not {games}.")
+    source, own_folder, cautions = sample.of(run, bot, games)
+    seated = [(game, game.names.index(source.owner)) for game in source.games]
+    decisions = [each for game, seat in seated for each in in_game(source.rules, game, [seat])]
+    if not decisions:
+        raise InputError(
+            f"{one_line(source.owner)} forfeited before its first choice in each of these games. "
+            "faults.csv says why."
+        )
+    folder = out or own_folder
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Choose a folder with --out.")
+    venue = replace(venue, conditions=replace(venue.conditions, rules=source.rules))
+    with bench(venue, [coach], progress) as workspace:
+        with Nursery() as nursery:
+            coaching = Coaching(workspace, built(workspace, coach, nursery), coach.name)
+        # A coach that can't, or a folder that is closed, is better known before the long wait.
+        coaching.each(_valued, decisions[:1])
+        _require_writable(folder)
+        findings = _all_valued(coaching, decisions, progress)
+        costliest = _costliest(coaching, findings, source.rules, progress)
+    found = Review(folder, source, coach.name, findings, costliest, cautions)
+    files = {PAGE: page.review(found, source, costliest)}
+    for name in ("kinds", "habits", "decisions", "moves"):
+        files[f"{name}.csv"] = csvfiles.csv_text(getattr(found, name))
+    disk.as_far_as_allowed(partial(disk.write, folder / name, text) for name, text in files.items())
+    return found
+
+
+def _require_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"arena can't write in {folder}: {error.strerror}. Choose another folder with --out."
+        ) from None
+
+
+def _all_valued(
+    coaching: Coaching, decisions: Sequence[Decision], progress: Progress
+) -> list[Finding]:
+    left, alone = Counter(each["game"] for each in decisions), threading.Lock()
+
+    def counted(decision: Decision, ask: Ask) -> Finding:
+        finding = _valued(decision, ask)
+        with alone:
+            left[decision["game"]] -= 1
+            if isinstance(progress, Tally):
+                progress.decisions(len(decisions) - left.total(), len(decisions))
+            elif not left[decision["game"]]:
+                progress.games(len(left) - len(+left), len(left), 0)
+        return finding
+
+    return coaching.each(counted, decisions)
+
+
+def _valued(decision: Decision, ask: Ask) -> Finding:
+    choice = decision["choice"]
+    played = choice if isinstance(choice, str) else " ".join(choice)
+    first = ask(decision, [played], 0)
+    better = max(first, key=first.__getitem__)
+    if first[better] == first[played]:
+        return Finding(decision, played, played)
+    second = ask(decision, [played, better], 1)
+    cost, suspicion = (values[better] - values[played] for values in (second, first))
+    return Finding(decision, played, better, cost, suspicion)
+
+
+def _costliest(
+    coaching: Coaching, findings: Sequence[Finding], rules: Rules, progress: Progress
+) -> list[Finding]:
+    """With the worst example of each of the costliest habits, if it is not among them."""
+    suspects = sorted((f for f in findings if f.cost > 0), key=lambda f: -f.cost - f.suspicion)
+    by_habit: dict[object, float] = {}
+    for finding in findings:
+        by_habit[finding.habit(rules)] = by_habit.get(finding.habit(rules), 0) + finding.cost
+    chosen = suspects[:_COSTLIEST]
+    for habit in heapq.nlargest(_HABITS_WITH_AN_EXAMPLE, by_habit, key=by_habit.__getitem__):
+        if all(each.habit(rules) is not habit for each in chosen):
+            chosen += [each for each in suspects if each.habit(rules) is habit][:1]
+    if chosen:
+        progress.say(f"Valuing the costliest {count(len(chosen), 'decision')} again.")
+    confirmed = [each for each in coaching.each(_confirmed, chosen) if each.cost > 0]
+    return sorted(confirmed, key=lambda each: -each.cost)
+
+
+def _confirmed(finding: Finding, ask: Ask) -> Finding:
+    played, better = finding.played, finding.better
+    looks = [ask(finding.decision, [played, better], look) for look in _LAST_LOOKS]
+    always = [choice for choice in looks[0] if all(choice in look for look in looks)]
+    means: Values = {choice: fmean(look[choice] for look in looks) for choice in always}
+    cost = means[better] - means[played]
+    enough = means[better] - _NEARLY_AS_GOOD * cost
+    good = [card for card in finding.decision["legal"] if card in means and means[card] >= enough]
+    return replace(finding, cost=cost, good=tuple(good))

@@ -1,0 +1,91 @@
+import itertools
+
+import pytest
+from helpers import HOUSE, real_views
+
+from arena.hearts.rules import Rules
+from arena.report.review.habits import Habit, of_card, of_pass
+from arena.sdk import PlayView
+from arena.testing import passing
+
+HAND = "2C 3C 9C KC JD 2H 9H AH 2S 4S 9S QS KS"
+PASSES = [
+    (Habit.KEEPS_SPADES, "KC JD AH", "JD AH KS"),
+    (Habit.PASSES_GUARDS, "9S QS KS", "AH QS KS"),
+    (Habit.PASSES_LOW, "2C QS KS", "KC QS KS"),
+    (Habit.NO_VOID, "KC QS KS", "JD QS KS"),
+    (Habit.KEEPS_HEARTS, "KC QS KS", "AH QS KS"),
+    (Habit.OTHER_PASS, "9C QS KS", "KC QS KS"),
+]
+CLEAN = [(0, "2C 3C 4C 5C", 3)]
+NO_DIAMONDS = [*CLEAN, (3, "2D 3D 4D AC", 1)]
+THEIRS = [*CLEAN, (3, "AD 3D 4D QS", 3)]
+MINE = [*CLEAN, (3, "3D AD 4D QS", 0)]
+SPLIT = [*THEIRS, (3, "6C 7C AC 2H", 1)]
+# The habit, the finished tricks, the hand, the trick, and what was played and what is better.
+CARDS = [
+    (Habit.LETS_MOON, THEIRS, "3H AH", "4H 5H KH", "3H", "AH"),
+    (Habit.OTHER_FOLLOW, THEIRS, "3H AH", "KH 4H 5H", "3H", "AH"),
+    (Habit.LETS_MOON, THEIRS, "3H 9C", "5D 9D 6D", "9C", "3H"),
+    (Habit.LETS_MOON, THEIRS, "3H AH", "KD", "AH", "3H"),
+    (Habit.LETS_MOON, THEIRS, "3H AH", "", "3H", "AH"),
+    (Habit.OTHER_FOLLOW, SPLIT, "3H AH", "4H 5H KH", "3H", "AH"),
+    (Habit.DROPS_MOON, MINE, "3H AH", "KH 4H 5H", "3H", "AH"),
+    (Habit.OTHER_DISCARD, MINE, "6C AC", "7H 6H", "AC", "6C"),
+    (Habit.DROPS_MOON, MINE, "6C AC", "", "6C", "AC"),
+    (Habit.LEADS_INTO_QUEEN, CLEAN, "6C AS", "", "AS", "6C"),
+    (Habit.LEADS_HIGH, SPLIT, "8C AS", "", "AS", "8C"),
+    (Habit.LEADS_GUARDS, CLEAN, "6C 2S QS", "", "2S", "6C"),
+    (Habit.SPARES_QUEEN, CLEAN, "6C JS", "", "6C", "JS"),
+    (Habit.LEADS_TO_VOID, NO_DIAMONDS, "9C 9D", "", "9D", "9C"),
+    (Habit.LEADS_LOW, CLEAN, "2D AD", "", "2D", "AD"),
+    (Habit.OTHER_LEAD, CLEAN, "6C 2D", "", "2D", "6C"),
+    (Habit.KEEPS_QUEEN, CLEAN, "2S QS", "KS", "2S", "QS"),
+    (Habit.KEEPS_QUEEN, CLEAN, "AH QS", "9D", "AH", "QS"),
+    (Habit.RISKS_QUEEN, CLEAN, "2S KS", "9S", "KS", "2S"),
+    (Habit.OVERTAKES, CLEAN, "2S KS", "9S 3S 4S", "KS", "2S"),
+    (Habit.TAKES_POINTS, CLEAN, "2D KD", "9D 5H", "KD", "2D"),
+    (Habit.DUCKS_FREE, CLEAN, "2D KD", "9D 5D 6D", "2D", "KD"),
+    (Habit.DUCKS_LOW, CLEAN, "2D 8D", "9D", "2D", "8D"),
+    (Habit.WINS_LOW, CLEAN, "TD AD", "9D 5D 6D", "TD", "AD"),
+    (Habit.WINS_HIGH, CLEAN, "9D JD", "2D 7D", "JD", "9D"),
+    (Habit.OTHER_FOLLOW, CLEAN, "9D JD", "2D 7D 5D", "JD", "9D"),
+    (Habit.OTHER_DISCARD, CLEAN, "3H QS", "9D", "QS", "3H"),
+    (Habit.HOLDS_SPADES, CLEAN, "AH KS", "9D", "AH", "KS"),
+    (Habit.DISCARDS_LOW, CLEAN, "3H KH", "9D", "3H", "KH"),
+    (Habit.WRONG_SUIT, CLEAN, "JC 2H AH", "9D", "AH", "JC"),
+]
+
+
+def view_of(tricks, hand, trick):
+    """Seat 0's, with only what a habit is told by."""
+    finished = [{"leader": a, "cards": cards.split(), "winner": b} for a, cards, b in tricks]
+    table = {"trick": trick.split(), "leader": -len(trick.split()) % 4}
+    return PlayView({"seat": 0, "hand": hand.split(), "tricks": finished, **table})
+
+
+@pytest.mark.parametrize(("habit", "played", "better"), PASSES)
+def test_the_habit_of_a_pass(habit, played, better):
+    assert of_pass(passing(HAND), played.split(), better.split()) is habit
+
+
+@pytest.mark.parametrize(("habit", "tricks", "hand", "trick", "played", "better"), CARDS)
+def test_the_habit_of_a_card(habit, tricks, hand, trick, played, better):
+    assert of_card(view_of(tricks, hand, trick), played, better, Rules()) is habit
+
+
+def test_every_habit_has_an_example_here():
+    assert {row[0] for row in PASSES + CARDS} == set(Habit)
+
+
+def test_no_moon_is_spoken_of_where_there_is_none():
+    view = view_of(THEIRS, "3H AH", "4H 5H KH")
+    assert of_card(view, "3H", "AH", Rules(moon="off")) is Habit.OTHER_FOLLOW
+
+
+def test_any_two_cards_of_a_real_position_get_a_habit_of_its_kind():
+    about_leads = {Habit.SPARES_QUEEN, *(each for each in Habit if "LEAD" in each.name)}
+    for view, _ in real_views(HOUSE, 120):
+        for pair in itertools.permutations(vars(view).get("legal", ()), 2):
+            habit = of_card(view, *pair, HOUSE)
+            assert "MOON" in habit.name or (habit in about_leads) == (not view.trick)
