@@ -14,8 +14,8 @@ from deals import BIT_OF, CARD_AT, NOBODY, ONE, Array, Deals, Sets, set_of
 from arena.sdk import Coach, PassView, PlayView, of_suit, rank, run, suit
 
 OPTIONS = {
-    # Its effort for one decision.
-    "playouts": 650,
+    # Its effort for one card: the most playouts, and twice the worlds. A pass gets more.
+    "playouts": 1400,
     # The share of what the pass and the play suggest that it sets aside. 1 infers only from voids.
     "doubt": 0.3,
     # The weight of winning the game, against that of each place being one better.
@@ -26,7 +26,7 @@ OPTIONS = {
 _RANGES = {"playouts": (1, 100_000), "doubt": (0.01, 1), "greed": (0, 1), "trust": (0, 100)}
 _PASSES_TRIED = {False: 9, True: 3}
 _BOLD_CARDS_TRIED = 3
-_LEANING, _LEANING_IN_A_PASS = 0.4, 1.6
+_LEANING = 0.3
 _FACES = str.maketrans({"T": "10", "C": "♣", "D": "♦", "H": "♥", "S": "♠"})
 
 
@@ -56,7 +56,7 @@ class Expert(Coach):
 
     def pass_cards(self, view: PassView) -> list[str]:
         plans = self.promising_passes(view)
-        stages = search.rounds(len(plans), self.playouts)
+        stages = search.rounds(len(plans), 3 * self.playouts, 0, self.rules)
         size = sum(amount for _, amount in stages)
         hands, bold = worlds.before_pass(view, self.net, size, self.chance(view, 52))
         bold &= self.rules.moon != "off"
@@ -70,7 +70,7 @@ class Expert(Coach):
             given[view.seat], daring[view.seat] = cards, own_bold
             return Deals.after_pass(hands[:, world], given, view.direction, daring, self.rules)
 
-        return self.decide(view, plans, stages, after).split()
+        return self.decide(view, plans, stages, np.ones(size, np.int64), after).split()
 
     def promising_passes(self, view: PassView) -> list[Plan]:
         """Of all 286 passes, those that the policy likes best, and any that it is to weigh."""
@@ -95,11 +95,16 @@ class Expert(Coach):
 
     def play(self, view: PlayView) -> str:
         plans = self.promising_cards(view)
-        # With nothing to choose between, a few playouts are enough for the note.
-        free = len(plans[0].choices) < len(view.legal)
-        stages = search.rounds(len(plans), self.playouts if free else min(self.playouts, 60))
-        size, chance = sum(amount for _, amount in stages), self.chance(view, len(view.played))
-        deals = worlds.likely(view, self.rules, self.net, size, self.options["doubt"], chance)
+        effort, move = self.playouts, len(view.played)
+        if len(plans[0].choices) == len(view.legal):
+            # With nothing to choose between, little is needed for the note.
+            effort = min(effort, 60)
+        stages = search.rounds(len(plans), effort, move, self.rules)
+        # Late in a deal there are fewer ways for the cards to lie, and each takes longer to weigh.
+        pool = max(1, effort * min(len(view.hand), 6) // 12)
+        doubt, chance = self.options["doubt"], self.chance(view, move)
+        deals, weights = worlds.likely(view, self.rules, self.net, pool, doubt, chance)
+        counts = worlds.drawn(weights, sum(amount for _, amount in stages))
 
         def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
             ahead = deals.chosen(world)
@@ -107,7 +112,7 @@ class Expert(Coach):
             ahead.play(cards)
             return ahead
 
-        return self.decide(view, plans, stages, after)
+        return self.decide(view, plans, stages, counts, after)
 
     def promising_cards(self, view: PlayView) -> list[Plan]:
         """Every card, and while the moon is open, the likeliest cards again as a way to it."""
@@ -125,24 +130,25 @@ class Expert(Coach):
         return safe + sorted(bold, key=lambda plan: -plan.liking)[:_BOLD_CARDS_TRIED]
 
     def decide(
-        self, view: PassView, plans: list[Plan], stages: list[tuple[int, int]],
+        self, view: PassView, plans: list[Plan], stages: list[tuple[int, int]], counts: Array,
         after: Callable[[Array, Sets, Array], Deals],
     ) -> str:  # fmt: skip
         """Races the plans. `after` gives worlds as they are once a plan's cards have been given."""
         cards = np.array([set_of(plan.choices[0].split()) for plan in plans])
         bold = np.array([plan.bold for plan in plans])
+        is_pass = not isinstance(view, PlayView)
+        end = search.horizon(len(view.played) if isinstance(view, PlayView) else 0, self.rules)
 
         def values_of(plan: Array, world: Array) -> Array:
-            points = search.play_out(after(world, cards[plan], bold[plan]), self.net)
-            return search.prospects(points, view, self.rules, self.options["greed"])
+            points = search.play_out(after(world, cards[plan], bold[plan]), self.net, end)
+            return search.prospects(points, view, self.rules, self.options["greed"], end == 52)
 
         held = [np.flatnonzero([each in plan.choices for plan in plans]) for each in view.weigh]
-        is_pass = not isinstance(view, PlayView)
         # Each halving of the policy's liking costs a choice as much, and being bold costs four.
         halvings = np.frexp([plan.liking for plan in plans])[1].clip(-10) - 4 * bold
-        leanings = self.options["trust"] * (_LEANING_IN_A_PASS if is_pass else _LEANING) * halvings
+        leanings = self.options["trust"] * _LEANING * halvings
         found: dict[str, tuple[float, bool]] = {}
-        for number, value in search.race(stages, leanings, held, values_of):
+        for number, value in search.race(stages, counts, leanings, held, values_of):
             for choice in plans[number].choices:
                 # An estimate may pass the ends of the scale, which no game can.
                 found.setdefault(choice, (min(max(value, -3), 3), plans[number].bold))

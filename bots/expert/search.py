@@ -3,40 +3,58 @@
 import math
 from collections.abc import Callable, Sequence
 
+import forecast
 import numpy as np
 import policy
 from deals import Array, Deals
-from net import Net
+from net import UNIT, Net
 
 from arena.sdk import PassView, Rules
 
 # How far two totals typically drift apart in one deal, and how fast the highest total rises.
 _DRIFT_A_DEAL = 12
 _RISE_A_DEAL = 8.5
+_MEAN_POINTS = 6.5
+_LAST_FORECAST = 28
+_MOVES_AN_EFFORT, _MOVES_A_FORECAST = 8, 3
 # Values are summed as whole millionths, since the order of a sum of floats varies by machine.
 _MILLION = 1e6
 
 
-def play_out(deals: Deals, net: Net) -> Array:
-    """The points by seat when all play the policy's favourite cards."""
-    while deals.move < 48:
+def horizon(move: int, rules: Rules) -> int:
+    """The move at which playouts from this one stop: early in a deal, two tricks after this one.
+
+    The forecast takes over there. It is quicker and less noisy, but knows only the usual scoring.
+    """
+    usual = rules.moon != "off" and not rules.jack_of_diamonds and not rules.no_tricks
+    end = move // 4 * 4 + 12
+    return end if usual and end <= _LAST_FORECAST else 52
+
+
+def play_out(deals: Deals, net: Net, end: int = 52) -> Array:
+    """The points by seat when all play the policy's favourite cards, or their forecast at `end`."""
+    while deals.move < min(end, 48):
         options = policy.to_play(deals, deals.distinct())
         deals.play(options.best(options.scores(net)))
+    if end < 52:
+        leads = forecast.leads(forecast.table_of(deals), net).T.astype(float) / UNIT
+        return deals.by_seat(_MEAN_POINTS - leads)
     while deals.move < 52:
         deals.play(deals.hands[deals.move & 3].copy())
     return deals.result()[0]
 
 
-def prospects(points: Array, view: PassView, rules: Rules, greed: float) -> Array:
+def prospects(points: Array, view: PassView, rules: Rules, greed: float, sure: bool) -> Array:
     """Two rows: the merit of adding these points, and the game's score to be expected then.
 
     In the merit, `greed` is the weight of winning outright, against each place being one better.
+    The points are `sure` unless they are a forecast.
     """
     seat, after = view.seat, points + np.array(view.totals)[:, None]
     leads = np.delete(after, seat, axis=0) - after[seat]
     to_go = rules.target - after.max(axis=0)
     deals_left = ((to_go > 0) * (to_go / _RISE_A_DEAL + 0.7)).clip(0, rules.max_deals - view.deal)
-    spread = np.maximum(_DRIFT_A_DEAL * np.sqrt(deals_left), 0.1)
+    spread = np.maximum(_DRIFT_A_DEAL * np.sqrt(deals_left + (0 if sure else 0.6)), 0.1)
     # An S-curve from exact operations alone, so that all machines round it alike.
     ahead = 0.5 + 0.5 * leads / np.sqrt(leads * leads + 1.5 * spread * spread)
     placed = (ahead[0] + ahead[1] + ahead[2]) / 3
@@ -47,37 +65,45 @@ def prospects(points: Array, view: PassView, rules: Rules, greed: float) -> Arra
     return np.array([merit, 6 * placed - 3])
 
 
-def rounds(choices: int, playouts: int) -> list[tuple[int, int]]:
+def rounds(choices: int, effort: int, move: int, rules: Rules) -> list[tuple[int, int]]:
     """For each round of the race, the choices that are still in it and the worlds that it uses."""
+    moves = min(horizon(move, rules) + _MOVES_A_FORECAST, 48) - move
+    playouts = min(max(effort * _MOVES_AN_EFFORT // max(moves, 1), effort // 3), effort)
     # A round has a cost of its own, about that of 250 playouts, so there are at most two.
     sizes = [choices, math.ceil(choices / 3)] if choices > 3 else [choices]
     return [(size, max(1, playouts // len(sizes) // size)) for size in sizes]
 
 
 def race(
-    stages: Sequence[tuple[int, int]], leanings: Array, held: Sequence[Array],
+    stages: Sequence[tuple[int, int]], counts: Array, leanings: Array, held: Sequence[Array],
     values_of: Callable[[Array, Array], Array],
 ) -> list[tuple[int, float]]:  # fmt: skip
     """Choices with their scores: the winner, its last rivals, the rest.
 
-    `values_of` takes a choice and a world for each playout, and gives merits and scores.
-    All choices of a round meet the same worlds, so that luck cancels between them. A choice's sum
-    starts at its leaning, which decides between those that the playouts can't tell apart, and is
-    no part of its score. The best of each group in `held` stays in to the end.
+    `values_of` takes a choice and a world for each playout, and gives merits and scores. `counts`
+    has the times that each world counts. All choices of a round meet the same worlds, so that luck
+    cancels between them. A choice's sum starts at its leaning, which decides between those that the
+    playouts can't tell apart, and is no part of its score. The best of each group in `held` stays
+    in to the end.
     """
     merits = np.round(_MILLION * leanings).astype(np.int64)
     alive, scores = np.arange(len(merits)), np.zeros(len(merits), np.int64)
     means, played = [], 0
-    for size, amount in stages:
+    drawn = np.flatnonzero(counts)
+    amounts = np.cumsum([amount for _, amount in stages])
+    shares = np.split(drawn, -(-amounts[:-1] * len(drawn) // amounts[-1]))
+    for (size, _), worlds in zip(stages, shares, strict=True):
+        if not len(worlds):
+            break
         alive = _in_order(alive, merits)
         kept = [alive[np.isin(alive, group)][:1] for group in held]
         alive = np.unique(np.concatenate([alive[:size], *kept]))
-        worlds = np.arange(played, played + amount)
-        values = values_of(alive.repeat(amount), np.tile(worlds, len(alive)))
-        sums = np.round(_MILLION * values).astype(np.int64).reshape(2, len(alive), -1).sum(axis=2)
+        values = values_of(alive.repeat(len(worlds)), np.tile(worlds, len(alive)))
+        whole = np.round(_MILLION * values).astype(np.int64).reshape(2, len(alive), -1)
+        sums = whole @ counts[worlds]
         merits[alive] += sums[0]
         scores[alive] += sums[1]
-        played += amount
+        played += counts[worlds].sum()
         means.append((alive, scores / played / _MILLION))
     winner = int(_in_order(alive, merits)[0])
     # A choice that dropped out is valued by how far it then trailed the winner. That rests on few

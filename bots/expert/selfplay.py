@@ -4,26 +4,24 @@ The method is actor-critic. The critic sees all four hands before the pass and b
 and a choice is judged by how the critic's forecast for its seat moved in the tricks that followed.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 
-import holdings
+import forecast
+import net
 import numpy as np
 import policy
 from deals import (
-    ALL,
     BITS,
-    HEARTS,
     ONE,
-    QUEEN,
-    SPADES,
     STEPS,
     Array,
     Deals,
     Sets,
-    points_in,
     suits_of,
 )
 from learning import Layers, Taped
+from worlds import HEEDLESS
 
 from arena.sdk import Rules
 
@@ -36,13 +34,13 @@ POLICY = {
 }
 CRITIC = {"table": (294, 256), "outlook": (256, 128), "forecast": (128, 4)}
 DEALS = 256
-_POINTS_A_UNIT = 8
 # How much of a trick's surprise is laid to the trick before it.
 _CARRIED = 0.6
 # The chance, at each trick, that a seat which holds all the points turns bold.
 _TEMPTATION = 0.06
 _DECK = ONE << BITS.astype(np.uint64)
 
+trained = functools.cache(net.load)
 Chooser = Callable[[policy.Options, Array], Sets]
 
 
@@ -84,25 +82,55 @@ def drawn(options: policy.Options, scores: Array, rng: np.random.Generator) -> S
     return options.best(1000 * (scores - np.log(rng.standard_exponential(len(scores)) + 1e-20)))
 
 
+class Critic:
+    """Follows one batch of deals."""
+
+    def __init__(self, layers: Layers, gradient: Layers) -> None:
+        self._net = Taped(layers, gradient)
+        self._tables: list[Array] = []
+        self._leaders: list[Array] = []
+
+    @property
+    def looks(self) -> int:
+        return len(self._tables)
+
+    def look(self, deals: Deals, step: int = 0) -> None:
+        self._tables.append(forecast.table_of(deals, step))
+        self._leaders.append(deals.leader)
+
+    def learn(self, reward: Array, carried: float) -> Array:
+        """By look, deal and seat: how much better things went from there than it had forecast."""
+        by_place = forecast.leads(np.concatenate(self._tables), self._net).reshape(
+            self.looks, -1, 4
+        )
+        leaders = np.array(self._leaders)[:, :, None]
+        forecasts = np.take_along_axis(by_place, np.arange(4) - leaders & 3, 2)
+        gains = np.diff(forecasts, axis=0, append=reward.T[None]).astype(np.float32)
+        for stage in reversed(range(len(gains) - 1)):
+            gains[stage] += carried * gains[stage + 1]
+        errors = np.take_along_axis(gains, np.arange(4) + leaders & 3, 2).reshape(-1, 4)
+        self._net.back(errors, "forecast", "outlook", "table")
+        return gains
+
+
 class Lesson:
     """One batch of deals, and the gradient that it gives."""
 
     def __init__(self, layers: Layers, rng: np.random.Generator) -> None:
         self.gradient = {name: np.zeros_like(layer) for name, layer in layers.items()}
         self._layers, self._rng = layers, rng
-        self._tables: list[Array] = []
-        self._leaders: list[Array] = []
+        self._critic = Critic(layers, self.gradient)
         self._choices: list[tuple[Taped, policy.Options, int, Array, Array, Array]] = []
 
     def play(self, direction: str) -> tuple[Array, Array, Array]:
         """Points, moons and boldness, by seat and deal."""
         hands, bold = shuffled(DEALS, self._rng)
-        self._look(Deals(hands, bold, Rules()), STEPS[direction])
+        self._critic.look(Deals(hands, bold, Rules()), STEPS[direction])
         passes = passes_of(hands, bold, direction, self._choose)
         deals = Deals.after_pass(hands, passes, direction, bold, Rules())
         for _ in tricks(deals, self._rng):
             if deals.move < 48:
-                self._look(deals, 0)
+                self._critic.look(deals)
             for _ in range(4):
                 cards = deals.distinct()
                 if 0 < deals.move < 48:
@@ -112,25 +140,16 @@ class Lesson:
 
     def learn(self, reward: Array, temperature: float) -> float:
         """`temperature` is the worth, in points, of keeping choices open. Returns the noise."""
-        critic = Taped(self._layers, self.gradient)
-        seen = critic.hidden("outlook", critic.first("table", np.concatenate(self._tables)))
-        by_place = critic.last("forecast", seen).reshape(-1, DEALS, 4)
-        leaders = np.array(self._leaders)[:, :, None]
-        forecasts = _POINTS_A_UNIT * np.take_along_axis(by_place, np.arange(4) - leaders & 3, 2)
-        gains = np.diff(forecasts, axis=0, append=reward.T[None]).astype(np.float32)
-        for stage in reversed(range(len(gains) - 1)):
-            gains[stage] += _CARRIED * gains[stage + 1]
-        errors = np.take_along_axis(gains, np.arange(4) + leaders & 3, 2).reshape(-1, 4)
-        critic.back(errors, "forecast", "outlook", "table")
-        for net, options, stage, seats, surprise, spread in self._choices:
+        gains = self._critic.learn(reward, _CARRIED)
+        for taped, options, stage, seats, surprise, spread in self._choices:
             gain = gains[stage, options.choosing % DEALS, seats.take(options.choosing)]
             pull = surprise * gain.take(options.deal) + temperature * spread
-            back_through_policy(net, options, pull)
+            back_through_policy(taped, options, pull)
         return float(gains.std())
 
     def _choose(self, options: policy.Options, seats: Array) -> Sets:
-        net = Taped(self._layers, self.gradient)
-        scores = options.scores(net)
+        taped = Taped(self._layers, self.gradient)
+        scores = options.scores(taped)
         scores -= np.maximum.reduceat(scores, options.first).take(options.deal)
         odds = np.exp(scores.clip(-30))
         chances = odds / np.add.reduceat(odds, options.first).take(options.deal)
@@ -138,36 +157,15 @@ class Lesson:
         bits = np.bitwise_count(cards.take(options.choosing) - ONE)
         surprise = (options.bit == bits.take(options.deal)) - chances
         mean = np.add.reduceat(chances * scores, options.first).take(options.deal)
-        stage = len(self._tables) - 1
-        self._choices.append((net, options, stage, seats, surprise, chances * (mean - scores)))
+        stage = self._critic.looks - 1
+        self._choices.append((taped, options, stage, seats, surprise, chances * (mean - scores)))
         return cards
 
-    def _look(self, deals: Deals, step: int) -> None:
-        """Notes the whole table for the critic. `step` is that of a pass that is still to come."""
-        hands = deals.hands.T.copy()
-        suits = holdings.facts_of(suits_of(hands), suits_of(hands ^ deals.unplayed[:, None]))
-        holders = deals.holder == np.arange(5)[:, None]
-        rows = [
-            deals.hands & QUEEN != 0,
-            np.bitwise_count(deals.hands & SPADES & ~(QUEEN | QUEEN - ONE)),
-            points_in(deals.taken) / 8,
-            deals.bold & (holders[:4] | holders[4]),
-            deals.bold & holders[:4],
-            holders,
-            holders[:4] * deals.points_out / 8,
-            deals.daring.clip(0, 32) / 16,
-            np.full((DEALS, 3), np.arange(1, 4) == step).T,
-            [deals.unplayed & HEARTS == HEARTS, deals.unplayed == ALL],
-        ]
-        known = np.concatenate(rows, dtype=np.float32).T
-        self._tables.append(np.concatenate([suits.reshape(DEALS, -1), known], axis=1))
-        self._leaders.append(deals.leader)
 
-
-def back_through_policy(net: Taped, options: policy.Options, pull: Array) -> None:
-    """`pull` is on the scores that `net` has just given these options."""
-    on_cards = net.back(pull[:, None], "score", "judgement", "card")
-    net.back(_by_deal(on_cards, options), "mind", "situation")
+def back_through_policy(taped: Taped, options: policy.Options, pull: Array) -> None:
+    """`pull` is on the scores that `taped` has just given these options."""
+    on_cards = taped.back(pull[:, None], "score", "judgement", "card")
+    taped.back(_by_deal(on_cards, options), "mind", "situation")
 
 
 def _by_deal(rows: Array, options: policy.Options) -> Array:
@@ -190,3 +188,26 @@ def lesson(layers: Layers, seed: int, progress: float) -> tuple[Layers, dict[str
     noise = batch.learn(reward, 0.07 + 0.18 * (1 - progress) ** 2)
     figures = {"bold": bold.mean(), "moons of the bold": shot[bold].mean()}
     return batch.gradient, figures | {"of the others": shot[~bold].mean(), "noise": noise}
+
+
+def forecasting(layers: Layers, seed: int, progress: float) -> tuple[Layers, dict[str, float]]:
+    """Makes the critic forecast playouts: of the finished policy, and with no bonus for a moon."""
+    rng, direction = np.random.default_rng([seed, 2]), list(STEPS)[seed % 4]
+    gradient = {name: np.zeros_like(layer) for name, layer in layers.items()}
+    critic = Critic(layers, gradient)
+
+    def choose(options: policy.Options, sloppiness: float) -> Sets:
+        return drawn(options, options.scores(trained()) / (sloppiness * net.UNIT), rng)
+
+    hands, bold = shuffled(2 * DEALS, rng)
+    passes = passes_of(hands, bold, direction, lambda options, _: choose(options, 3))
+    deals = Deals.after_pass(hands, passes, direction, bold, Rules())
+    deals.heedless = rng.random(hands.shape) < HEEDLESS
+    for _ in tricks(deals, rng):
+        if 8 <= deals.move < 48:
+            critic.look(deals)
+        for _ in range(4):
+            options = policy.to_play(deals, deals.distinct())
+            deals.play(choose(options, 3 if deals.move < 8 else 0.1))
+    points = deals.result()[0]
+    return gradient, {"noise": float(critic.learn(points.mean(axis=0) - points, 0.7).std())}

@@ -1,6 +1,7 @@
 """Makes weights.npz by self-play: `python train.py [STEPS]`. The bot itself never runs this.
 
-First the policy learns to play (selfplay.py), and then the guess learns to read it (watching.py).
+The policy learns to play beside a critic, which then learns to forecast it (selfplay.py). Last, the
+guess learns to read it (watching.py).
 """
 
 import os
@@ -25,7 +26,7 @@ RATE = 0.005
 Lesson = Callable[[Layers, int, float], tuple[Layers, dict[str, float]]]
 
 
-def taught(layers: Layers, lesson: Lesson, steps: int) -> Layers:
+def taught(layers: Layers, lesson: Lesson, steps: int, rate: float = RATE) -> Layers:
     climber, recent = Climber(layers), []
     with multiprocessing.Pool(LESSONS_A_STEP) as pool:
         for step in range(steps):
@@ -34,7 +35,7 @@ def taught(layers: Layers, lesson: Lesson, steps: int) -> Layers:
             gradient = {
                 name: np.sum([part[name] for part, _ in results], axis=0) for name in layers
             }
-            climber.step(gradient, RATE * min((step + 1) / 20, 1.01 - step / steps))
+            climber.step(gradient, rate * min((step + 1) / 20, 1.01 - step / steps))
             recent += [figures for _, figures in results]
             if (step + 1) % 250 == 0 or step + 1 == steps:
                 means = [f"{key} {np.mean([f[key] for f in recent]):.3f}" for key in recent[0]]
@@ -53,9 +54,11 @@ def train(steps: int) -> None:
     both = taught(fresh(selfplay.POLICY, rng) | fresh(selfplay.CRITIC, rng), selfplay.lesson, steps)
     policy = {name: both[name] for name in selfplay.POLICY}
     save(policy)
+    critic = {name: both[name] for name in selfplay.CRITIC}
+    critic = taught(critic, selfplay.forecasting, -(-steps // 8), RATE / 4)
     rng = np.random.default_rng(2)
     guess = fresh(watching.MOVES, rng) | fresh(watching.PASSES, rng)
-    save(policy | taught(guess, watching.lesson, -(-steps // 5)))
+    save(policy | critic | taught(guess, watching.lesson, -(-steps // 5)))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 The players are careless in varying degrees, so that the guess is not too sure of a stranger.
 """
 
-import functools
-
 import guess
 import net
 import numpy as np
@@ -24,8 +22,6 @@ _MOST_CARELESS = 15
 _MODESTY = 0.003
 """Draws all odds towards even, also those that the true hands have no bearing on."""
 
-_trained = functools.cache(net.load)
-
 
 class Watched:
     """Deals as seat 0 saw them, with the truth by trick, deal and opponent."""
@@ -35,7 +31,7 @@ class Watched:
 
         def choose(options: policy.Options, seats: Array) -> Sets:
             own_care = care[seats[options.choosing], options.choosing % DEALS].take(options.deal)
-            return selfplay.drawn(options, own_care * options.scores(_trained()), rng)
+            return selfplay.drawn(options, own_care * options.scores(selfplay.trained()), rng)
 
         dealt, bold = selfplay.shuffled(DEALS, rng)
         passes = selfplay.passes_of(dealt, bold, direction, choose)

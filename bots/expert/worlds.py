@@ -5,7 +5,8 @@ import math
 
 import guess
 import numpy as np
-from deals import ALL, BITS, NOBODY, ONE, STEPS, Array, Deals, Sets, set_of
+import policy
+from deals import ALL, BIT_OF, BITS, NOBODY, ONE, STEPS, Array, Deals, Sets, set_of
 from guess import HOLDS, HOLDS_IF_BOLD, IS_BOLD, OPPONENTS, Moves
 from net import Net, odds_of
 
@@ -13,7 +14,9 @@ from arena.sdk import DECK, PassView, PlayView, Rules
 
 # The share of opponents that are taken to do nothing about a moon. Real shooters are better than
 # the policy and real defenders often worse, so under a threat it counts on little help.
-_HEEDLESS, _HEEDLESS_UNDER_THREAT = 0.2, 0.75
+HEEDLESS, _HEEDLESS_UNDER_THREAT = 0.2, 0.6
+_CARE = np.array([0.5, 0.18, 0])
+"""An opponent may keep close to the policy, follow it loosely, or play in some other way."""
 _ROW = 15
 _MOODS = np.array(list(itertools.product((False, True), repeat=3)))
 """The eight ways in which the opponents may be bold or not."""
@@ -46,20 +49,47 @@ def as_seen(view: PlayView, rules: Rules) -> Deals:
 
 def likely(
     view: PlayView, rules: Rules, net: Net, size: int, doubt: float, chance: Chance
-) -> Deals:
-    """Worlds played up to this turn. `doubt` is the share of the evidence that is set aside."""
+) -> tuple[Deals, Array]:
+    """Worlds played up to this turn, and a weight for each. At a `doubt` of 1, only voids count.
+
+    The guess knows each card by itself. The weight adds how well a whole hand fits what was played.
+    """
     said = np.rint(doubt * _at_first(net) + (1 - doubt) * _evidence(view, rules, net))
     said[:, HOLDS_IF_BOLD] *= 1 - guess.spread(np.array([set_of(c for _, c in view.played)]))
     deals = Deals(*dealt(_known(view), view.voids, said, view.seat, size, chance), rules)
-    possible = np.ones(size, bool)
-    for cards in _replayed(deals, view):
-        possible &= deals.legal() & cards != 0
+    possible, fits = np.ones(size, bool), np.ones((4, len(_CARE), size))
+    for (seat, card), cards in zip(view.played, _replayed(deals, view), strict=True):
+        legal = deals.legal()
+        # A lead of a heart, or points on the first trick, may show more than a void.
+        possible &= legal & cards != 0
+        # The first trick says little that the guess has not seen.
+        if seat != view.seat and doubt < 1 and deals.move > 3:
+            options = policy.to_play(deals, legal | cards)
+            fits[seat][:, options.choosing] *= _chances_of(card, options, net, doubt * doubt)
         deals.play(cards)
     threatened = deals.holder[0] < NOBODY and deals.holder[0] != len(view.trick)
-    deals.heedless = chance.uniform(4, size) < (_HEEDLESS_UNDER_THREAT if threatened else _HEEDLESS)
+    deals.heedless = chance.uniform(4, size) < (_HEEDLESS_UNDER_THREAT if threatened else HEEDLESS)
     deals.heedless[len(view.trick)] = False
-    # A lead of a heart, or points on the first trick, may show more than a void.
-    return deals.chosen(np.resize(possible.nonzero()[0], size)) if possible.any() else deals
+    first, second, third, fourth = fits[:, 0] + fits[:, 1] + fits[:, 2]
+    # The root allows for what the guess has already made of the same play.
+    return deals, np.sqrt(first * second * third * fourth) * np.where(possible, 1, 1e-30)
+
+
+def _chances_of(card: str, options: policy.Options, net: Net, slips: float) -> Array:
+    """By care and by deal with a choice. `slips` is the share of choices that follow no plan."""
+    scores, played = options.scores(net), options.bit == BIT_OF[card]
+    gaps = np.maximum.reduceat(scores, options.first).take(options.deal) - scores
+    odds = odds_of(_CARE[:, None] * gaps)
+    planned = odds[:, played] / [np.bincount(options.deal, each) for each in odds]
+    chances: Array = (1 - slips) * planned + slips / np.bincount(options.deal)
+    return chances
+
+
+def drawn(weights: Array, size: int) -> Array:
+    """How often each world comes up in so many draws, with as little luck as can be."""
+    edges = weights.cumsum()
+    marks = (np.arange(size) + 0.5) * (edges[-1] / size)
+    return np.bincount(edges.searchsorted(marks), minlength=len(weights))
 
 
 def _known(view: PlayView) -> list[np.uint64]:

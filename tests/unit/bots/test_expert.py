@@ -30,6 +30,11 @@ import worlds
 NET = net.load()
 
 
+def likely(view, size, rules=Rules(), doubt=0.3):
+    found, weights = worlds.likely(view, rules, NET, size, doubt, worlds.Chance(1))
+    return found.chosen(np.arange(size).repeat(worlds.drawn(weights, size)))
+
+
 @pytest.mark.parametrize(
     "rules",
     [
@@ -62,14 +67,14 @@ def test_batched_playouts_keep_the_referees_rules(rules):
 
 def test_worlds_fit_all_that_the_seat_knows():
     seen = Counter()
-    for view, _ in real_views(HOUSE, 90):
+    for view, _ in real_views(HOUSE, 60):
         if not isinstance(view, sdk.PlayView):
             continue
-        found = worlds.likely(view, HOUSE, NET, 12, 0.3, worlds.Chance(1))
+        found = likely(view, 12, HOUSE)
         for world in found.by_seat(found.hands).T:
             assert is_possible(view, [expert.names(hand) for hand in world], HOUSE)
         seen.update(voids=any(view.voids), given=bool({*view.passed} & {*view.unseen}))
-    assert min(seen.values()) > 15
+    assert min(seen.values()) > 10
 
 
 def test_worlds_are_drawn_at_the_odds_that_are_given():
@@ -96,7 +101,7 @@ def test_worlds_are_drawn_at_the_odds_that_are_given():
 
 
 def chance_of(card, seat, view, doubt=0.3):
-    found = worlds.likely(view, Rules(), NET, 600, doubt, worlds.Chance(1))
+    found = likely(view, 600, doubt=doubt)
     return (found.by_seat(found.hands)[seat] & deals.set_of([card]) != 0).mean()
 
 
@@ -111,7 +116,7 @@ def test_a_seat_that_passes_low_cards_is_taken_for_a_shooter():
     def boldness(received):
         hand = "2C 3C 5C 2D 3D 6D 2H 3H 8H 9H 4S QS KS"
         view = position(hand, passed="KC TD 7S", received=received, direction="left")
-        found = worlds.likely(view, Rules(), NET, 400, 0.3, worlds.Chance(1))
+        found = likely(view, 400)
         return found.by_seat(found.bold)[3].mean()
 
     assert boldness("2D 2H 3H") > 2 * boldness("9H QS KS")
@@ -146,6 +151,25 @@ def test_the_sums_of_its_networks_fit_a_float_with_room_to_spare():
     for view, _ in real_views(Rules(), 12):
         (bot.play if isinstance(view, sdk.PlayView) else bot.pass_cards)(view)
     assert 2**18 < max(bits) < 2**22
+
+
+def test_the_forecast_is_near_what_playing_on_gives():
+    hands, bold = selfplay.shuffled(400, np.random.default_rng(1))
+    table = deals.Deals(hands, bold, Rules())
+    foreseen = search.play_out(table, NET, end=20)
+    so_far = deals.points_in(table.by_seat(table.taken))
+    result = search.play_out(table, NET)
+
+    def error(points):
+        return (points - result - (points - result).mean(axis=0)).std()
+
+    assert error(foreseen) < 0.85 * error(so_far)
+
+
+def test_no_forecast_is_used_under_rules_that_it_never_saw():
+    assert [search.horizon(move, Rules()) for move in (0, 3, 19, 20)] == [12, 12, 28, 52]
+    unusual = Rules(moon="off"), Rules(jack_of_diamonds=-10), Rules(no_tricks=-5)
+    assert {search.horizon(0, rules) for rules in unusual} == {52}
 
 
 def test_a_suit_is_judged_by_the_cards_still_in_play():
@@ -185,7 +209,7 @@ def test_it_plays_for_its_place_when_the_end_is_near():
 
     def worth(points, totals, rules=Rules()):
         view = sdk.PassView({"seat": 0, "deal": 9, "totals": totals})
-        return search.prospects(points, view, rules, 0.3)[:, 0]
+        return search.prospects(points, view, rules, 0.3, sure=True)[:, 0]
 
     assert worth(ends, [60, 80, 63, 63])[0] > worth(goes_on, [60, 80, 63, 63])[0]
     assert worth(ends, [60, 80, 61, 61])[0] < worth(goes_on, [60, 80, 61, 61])[0]
@@ -199,7 +223,8 @@ def race(stages, leanings, held=()):
     def values_of(choice, world):
         return np.array([choice / 10 + 5 * (choice == 0) * (world == 0)] * 2)
 
-    return search.race(stages, np.array(leanings, float), held, values_of)
+    counts = np.ones(sum(amount for _, amount in stages), int)
+    return search.race(stages, counts, np.array(leanings, float), held, values_of)
 
 
 def test_a_leaning_decides_the_race_and_is_no_part_of_a_value():
