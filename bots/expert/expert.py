@@ -14,7 +14,7 @@ from deals import BIT_OF, CARD_AT, NOBODY, ONE, Array, Deals, Sets, set_of
 from arena.sdk import Coach, PassView, PlayView, of_suit, rank, run, suit
 
 OPTIONS = {
-    # Its effort for one card: the most playouts, and twice the worlds. A pass gets more.
+    # Its effort for one card: at most so many playouts, in half as many worlds. A pass gets more.
     "playouts": 1400,
     # The share of what the pass and the play suggest that it sets aside. 1 infers only from voids.
     "doubt": 0.3,
@@ -60,13 +60,10 @@ class Expert(Coach):
         size = sum(amount for _, amount in stages)
         hands, bold = worlds.before_pass(view, self.net, size, self.chance(view, 52))
         bold &= self.rules.moon != "off"
-        passes = np.zeros(hands.size, np.uint64)
-        for _ in range(3):
-            options = policy.to_pass(hands.ravel(), passes, bold.ravel(), view.direction)
-            passes |= options.best(options.scores(self.net))
+        passes = policy.passes(hands.ravel(), bold.ravel(), view.direction, self.net).reshape(4, -1)
 
         def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
-            given, daring = passes.reshape(4, -1)[:, world], bold[:, world]
+            given, daring = passes[:, world], bold[:, world]
             given[view.seat], daring[view.seat] = cards, own_bold
             return Deals.after_pass(hands[:, world], given, view.direction, daring, self.rules)
 

@@ -30,7 +30,7 @@ def table_of(deals: Deals, step: int = 0) -> Array:
     return table
 
 
-def leads(tables: Array, net: Net) -> Array:
+def margins(tables: Array, net: Net) -> Array:
     """By row and from the leader on: how many fewer points than the mean each will score."""
     seen = net.hidden("outlook", net.first("table", tables))
     return POINTS_A_UNIT * net.last("forecast", seen)

@@ -30,6 +30,7 @@ _LOW_SPADES, _HIGH_SPADES = SPADES & (QUEEN - ONE), SPADES & ~(QUEEN | QUEEN - O
 # By bit: minor suit, heart, low spade, the queen, high spade.
 _KIND_AT = np.array([0] * 32 + [1] * 16 + [2] * 10 + [3] + [4] * 5, np.uint8)
 _KINDS = np.arange(1, 5, dtype=np.uint8)[:, None]
+_HANDS_AT_ONCE = 500
 _TURN_FLAGS, _TURN_COUNTS, _PASS_FLAGS = 22, 8, 7
 
 
@@ -136,6 +137,17 @@ def to_pass(dealt: Sets, passed: Sets, bold: Array, direction: str) -> Options:
     picked, step = int(_count(passed[0])), STEPS[direction]
     passing = [picked == 0, picked == 1, picked == 2, step == 1, step == 3]
     return _options(hand, hand, ALL ^ hand, turn, [*passing, bold, passed & QUEEN != 0])
+
+
+def passes(dealt: Sets, bold: Array, direction: str, net: Net) -> Sets:
+    """Each hand's favourite pass. A few at a time, since a hand's features take much memory."""
+    passed = np.zeros_like(dealt)
+    for start in range(0, len(dealt), _HANDS_AT_ONCE):
+        part = slice(start, start + _HANDS_AT_ONCE)
+        for _ in range(3):
+            options = to_pass(dealt[part], passed[part], bold[part], direction)
+            passed[part] |= options.best(options.scores(net))
+    return passed
 
 
 def _options(

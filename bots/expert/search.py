@@ -15,6 +15,8 @@ from arena.sdk import PassView, Rules
 _DRIFT_A_DEAL = 12
 _RISE_A_DEAL = 8.5
 _MEAN_POINTS = 6.5
+_DEALS_IN_A_FORECAST = 0.6
+"""The luck that is still to come when a playout stops early."""
 _LAST_FORECAST = 28
 _MOVES_AN_EFFORT, _MOVES_A_FORECAST = 8, 3
 # Values are summed as whole millionths, since the order of a sum of floats varies by machine.
@@ -37,8 +39,8 @@ def play_out(deals: Deals, net: Net, end: int = 52) -> Array:
         options = policy.to_play(deals, deals.distinct())
         deals.play(options.best(options.scores(net)))
     if end < 52:
-        leads = forecast.leads(forecast.table_of(deals), net).T.astype(float) / UNIT
-        return deals.by_seat(_MEAN_POINTS - leads)
+        margins = forecast.margins(forecast.table_of(deals), net).T.astype(float) / UNIT
+        return deals.by_seat(_MEAN_POINTS - margins)
     while deals.move < 52:
         deals.play(deals.hands[deals.move & 3].copy())
     return deals.result()[0]
@@ -51,12 +53,14 @@ def prospects(points: Array, view: PassView, rules: Rules, greed: float, sure: b
     The points are `sure` unless they are a forecast.
     """
     seat, after = view.seat, points + np.array(view.totals)[:, None]
-    leads = np.delete(after, seat, axis=0) - after[seat]
+    margins = np.delete(after, seat, axis=0) - after[seat]
     to_go = rules.target - after.max(axis=0)
     deals_left = ((to_go > 0) * (to_go / _RISE_A_DEAL + 0.7)).clip(0, rules.max_deals - view.deal)
-    spread = np.maximum(_DRIFT_A_DEAL * np.sqrt(deals_left + (0 if sure else 0.6)), 0.1)
+    spread = np.maximum(
+        _DRIFT_A_DEAL * np.sqrt(deals_left + (0 if sure else _DEALS_IN_A_FORECAST)), 0.1
+    )
     # An S-curve from exact operations alone, so that all machines round it alike.
-    ahead = 0.5 + 0.5 * leads / np.sqrt(leads * leads + 1.5 * spread * spread)
+    ahead = 0.5 + 0.5 * margins / np.sqrt(margins * margins + 1.5 * spread * spread)
     placed = (ahead[0] + ahead[1] + ahead[2]) / 3
     winning = ahead[0] * ahead[1] * ahead[2]
     # The last term keeps it from throwing points away in a game that is as good as decided.

@@ -34,8 +34,8 @@ POLICY = {
 }
 CRITIC = {"table": (294, 256), "outlook": (256, 128), "forecast": (128, 4)}
 DEALS = 256
-# How much of a trick's surprise is laid to the trick before it.
-_CARRIED = 0.6
+# How much of a trick's surprise is laid to the trick before it: for the policy, and the forecast.
+_CARRIED, _CARRIED_LATER = 0.6, 0.7
 # The chance, at each trick, that a seat which holds all the points turns bold.
 _TEMPTATION = 0.06
 _DECK = ONE << BITS.astype(np.uint64)
@@ -100,7 +100,7 @@ class Critic:
 
     def learn(self, reward: Array, carried: float) -> Array:
         """By look, deal and seat: how much better things went from there than it had forecast."""
-        by_place = forecast.leads(np.concatenate(self._tables), self._net).reshape(
+        by_place = forecast.margins(np.concatenate(self._tables), self._net).reshape(
             self.looks, -1, 4
         )
         leaders = np.array(self._leaders)[:, :, None]
@@ -210,4 +210,6 @@ def forecasting(layers: Layers, seed: int, progress: float) -> tuple[Layers, dic
             options = policy.to_play(deals, deals.distinct())
             deals.play(choose(options, 3 if deals.move < 8 else 0.1))
     points = deals.result()[0]
-    return gradient, {"noise": float(critic.learn(points.mean(axis=0) - points, 0.7).std())}
+    return gradient, {
+        "noise": float(critic.learn(points.mean(axis=0) - points, _CARRIED_LATER).std())
+    }

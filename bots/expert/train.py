@@ -11,6 +11,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import multiprocessing
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import net
 import numpy as np
@@ -45,8 +46,10 @@ def taught(layers: Layers, lesson: Lesson, steps: int, rate: float = RATE) -> La
 
 
 def save(layers: Layers) -> None:
-    whole = {name: np.round(net.GRAIN * layer).astype(np.int16) for name, layer in layers.items()}
-    np.savez_compressed(net.WEIGHTS, allow_pickle=False, **whole)
+    whole: dict[str, Any] = {
+        name: np.round(net.GRAIN * layer).astype(np.int16) for name, layer in layers.items()
+    }
+    np.savez_compressed(net.WEIGHTS, **whole)
 
 
 def train(steps: int) -> None:

@@ -57,6 +57,8 @@ def likely(
     said = np.rint(doubt * _at_first(net) + (1 - doubt) * _evidence(view, rules, net))
     said[:, HOLDS_IF_BOLD] *= 1 - guess.spread(np.array([set_of(c for _, c in view.played)]))
     deals = Deals(*dealt(_known(view), view.voids, said, view.seat, size, chance), rules)
+    # Loose play has a place in _CARE already, so slips need be only a part of the doubt.
+    slips = doubt * doubt
     possible, fits = np.ones(size, bool), np.ones((4, len(_CARE), size))
     for (seat, card), cards in zip(view.played, _replayed(deals, view), strict=True):
         legal = deals.legal()
@@ -65,7 +67,7 @@ def likely(
         # The first trick says little that the guess has not seen.
         if seat != view.seat and doubt < 1 and deals.move > 3:
             options = policy.to_play(deals, legal | cards)
-            fits[seat][:, options.choosing] *= _chances_of(card, options, net, doubt * doubt)
+            fits[seat][:, options.choosing] *= _chances_of(card, options, net, slips)
         deals.play(cards)
     threatened = deals.holder[0] < NOBODY and deals.holder[0] != len(view.trick)
     deals.heedless = chance.uniform(4, size) < (_HEEDLESS_UNDER_THREAT if threatened else HEEDLESS)

@@ -172,6 +172,13 @@ def test_no_forecast_is_used_under_rules_that_it_never_saw():
     assert {search.horizon(0, rules) for rules in unusual} == {52}
 
 
+def test_each_hand_passes_the_same_in_a_crowd_as_alone():
+    hands, bold = (rows.ravel() for rows in selfplay.shuffled(130, np.random.default_rng(1)))
+    passes = policy.passes(hands, bold, "left", NET)
+    assert set(np.bitwise_count(passes & hands)) == {3}
+    assert list(passes[-30:]) == list(policy.passes(hands[-30:], bold[-30:], "left", NET))
+
+
 def test_a_suit_is_judged_by_the_cards_still_in_play():
     def facts(own, out):
         return holdings.facts_of(np.array([own]), np.array([out]))[0].tolist()
