@@ -105,15 +105,21 @@ def _show(found: "Review", run: Path) -> None:
 
 
 def _show_first_habit(found: "Review", decisions: list[dict[Any, Any]], run: Path) -> None:
-    """The costliest that has an example."""
-    habit, example = next(
+    """The costliest that has a rule to mend it, and an example."""
+    from arena.report.review.habits import NO_RULE
+
+    cases = [
         (habit, each)
         for habit in found.habits.to_dict("records")
         for each in decisions
-        if each["habit"] == habit["habit"]
-    )
+        if each["habit"] == habit["habit"] and habit["cost_per_game"] > 0
+    ]
+    if not cases:
+        return
+    habit, example = min(cases, key=lambda case: case[0]["advice"] == NO_RULE)
     show()
-    paragraph(f"Start with {habit['habit']}. {habit['advice']}")
+    opening = "Start with" if found.low > 0 else "If anything, start with"
+    paragraph(f"{opening} {habit['habit']}. {habit['advice']}")
     replay = _replay_command(run, example)
     show(f"Its worst case:  {replay}")
     show(f"Ask a new version, in any language:  {replay} --seat {example['seat']} --ask BOT")

@@ -14,6 +14,7 @@ from coaches import HIGH, NOISE, coach, raw
 from helpers import cli, rows, run, unpack, write
 
 from arena import api
+from arena.report import feedback
 from arena.sdk import rank
 
 FILES = ["decisions.csv", "habits.csv", "kinds.csv", "moves.csv", "review.html"]
@@ -121,7 +122,8 @@ def test_an_entrant_reviews_a_feedback_folder_and_pastes_the_tests(home):
     assert " decisions" in said.stderr
     tests = [row["test"] for row in rows("mine/review/owl/decisions.csv")]
     assert sum(test in said.stdout for test in tests) == 1
-    assert f"Start with {rows('mine/review/owl/habits.csv')[0]['habit']}. " in said.stdout
+    first = next(r for r in rows("mine/review/owl/habits.csv") if "other" not in r["habit"])
+    assert f"Start with {first['habit']}. {first['advice']}" in said.stdout
     assert {"passing(" in test for test in tests} == {True, False}
     write("owl/test_owl.py", "\n\n".join([Path("owl/test_owl.py").read_text(), *tests]))
 
@@ -266,3 +268,10 @@ def test_a_script_hears_of_each_game(cup):
     own = SimpleNamespace(say=str, warn=str, estimate=str, games=lambda *n: heard.append(n))
     review(cup, coach=coach(HIGH), games=2, progress=own)
     assert heard == [(1, 2, 0), (2, 2, 0)]
+
+
+def test_a_feedback_folder_that_is_full_may_hold_only_extremes(cup, monkeypatch):
+    coach(HIGH)
+    assert review(cup / "feedback/duck", games=1).cautions == []
+    monkeypatch.setattr(feedback, "MOST_GAMES", 12)
+    assert "the best and the worst" in review(cup / "feedback/duck", games=1).cautions[0]

@@ -9,7 +9,7 @@ from arena.sdk import PassView, PlayView, of_suit, points, rank, suit, winning_c
 _TOP_SPADES = {"QS", "KS", "AS"}
 _LOW, _HIGH = 7, 11
 _ALARMING_POINTS = 3
-_NO_RULE = "No one rule covers these. moves.csv lists them."
+NO_RULE = "No one rule covers these. moves.csv lists them."
 
 
 class Habit(Enum):
@@ -31,7 +31,7 @@ class Habit(Enum):
     PASSES_LOW = "passing low cards", "Keep low cards to duck with, and pass high ones."
     NO_VOID = "not passing for a void", "Empty a short suit, to discard on it early."
     KEEPS_HEARTS = "not passing high hearts", "Pass high hearts that have no low ones under them."
-    OTHER_PASS = "other passes", _NO_RULE
+    OTHER_PASS = "other passes", NO_RULE
     LEADS_INTO_QUEEN = (
         "leading into the queen",
         "Lead no king or ace of spades while the queen is out, nor the queen while she can win.",
@@ -56,7 +56,7 @@ class Habit(Enum):
         "leading its low cards too soon",
         "Lead high from a short suit while all can follow, and keep low cards for later.",
     )
-    OTHER_LEAD = "other leads", _NO_RULE
+    OTHER_LEAD = "other leads", NO_RULE
     KEEPS_QUEEN = (
         "holding on to the queen",
         "Play the queen of spades at the first trick that another is sure to take.",
@@ -83,7 +83,7 @@ class Habit(Enum):
         "going high when it can't duck",
         "Play low while somebody who is still to play may have to go over it.",
     )
-    OTHER_FOLLOW = "other ways of following", _NO_RULE
+    OTHER_FOLLOW = "other ways of following", NO_RULE
     HOLDS_SPADES = (
         "not discarding the top spades",
         "Discard the king and ace of spades while the queen is out.",
@@ -96,7 +96,7 @@ class Habit(Enum):
         "discarding from a safe suit",
         "Discard from a suit with no low cards, before a high card that low ones guard.",
     )
-    OTHER_DISCARD = "other discards", _NO_RULE
+    OTHER_DISCARD = "other discards", NO_RULE
 
     def __init__(self, title: str, advice: str) -> None:
         self.title, self.advice = title, advice

@@ -56,20 +56,20 @@ def of(run: Path, given: str | None, games: int) -> Sample:
             f"It forfeited {forfeits:,} of its {count(played, 'game')}, and each is a last place "
             "that this review does not count. faults.csv says why."
         )
+    source, _ = pack.find(run, chosen[0].id)
     names: dict[str, str] = {}
     folder = safe_name(bot, set())
     if is_run(run):
         with Store(run) as store:
             names = names_for_others(store.plan) | {bot: bot}
             folder = next(each.folder for each in store.plan.bots if each.name == bot)
-    elif played >= feedback.MOST_GAMES:
+    elif len(source.games) >= feedback.MOST_GAMES:
         cautions.append(
-            "This folder holds only the best and the worst of its games, so the costs may not be "
-            "those of a usual one."
+            f"A feedback folder keeps only the best and the worst {feedback.MOST_GAMES} games, so "
+            "these costs may not be those of a usual one."
         )
     shown = tuple(_as_shown(game, game.names.index(bot), names) for game in chosen)
-    source = replace(pack.find(run, shown[0].id)[0], owner=bot, games=shown)
-    return Sample(source, run / "review" / folder, cautions)
+    return Sample(replace(source, owner=bot, games=shown), run / "review" / folder, cautions)
 
 
 def _name_in(run: Path, given: str | None) -> str:
