@@ -106,7 +106,7 @@ class Deals:
             return _or_else(hand & self.led, hand)
         breakers = POINTS if rules.queen_breaks_hearts else HEARTS
         closed = (self.unplayed & breakers == breakers) & rules.must_break_hearts
-        closed &= hand & ~(HEARTS if rules.queen_must_lead else POINTS) != 0
+        closed = closed & (hand & ~(HEARTS if rules.queen_must_lead else POINTS) != 0)
         legal: Sets = hand & ~(HEARTS * closed)
         return legal
 
@@ -151,6 +151,13 @@ class Deals:
         for name, value in vars(self).items():
             if isinstance(value, np.ndarray):
                 setattr(twin, name, value.take(columns, axis=-1))
+        return twin
+
+    def if_holding(self, hands: Sets, bold: Array) -> "Deals":
+        """One deal as its mover would see it with each of these whole hands. It can't be played."""
+        twin = copy.copy(self)
+        twin.hands = np.tile(hands & self.unplayed, (4, 1))
+        twin.bold = np.tile(bold, (4, 1))
         return twin
 
     def by_seat(self, rows: Array) -> Array:

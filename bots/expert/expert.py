@@ -81,7 +81,7 @@ class Expert(Coach):
             for step in range(3):
                 before, state = np.unique(picks[:step].sum(axis=0), return_inverse=True)
                 hand, daring = np.full_like(before, set_of(view.hand)), np.full(len(before), bold)
-                options = policy.to_pass(hand, before, daring, view.direction)
+                options = policy.to_pass(hand, before, daring, view.direction).options()
                 liking *= options.chances(self.net)[state, orders[:, step]]
             liked = np.bincount(which, liking)
             for nth, each in enumerate(np.argsort(-liked, kind="stable")):
@@ -91,7 +91,8 @@ class Expert(Coach):
         return plans
 
     def play(self, view: PlayView) -> str:
-        plans = self.promising_cards(view)
+        tables = worlds.history(view, self.rules)
+        plans = self.promising_cards(view, tables[-1])
         effort, move = self.playouts, len(view.played)
         if len(plans[0].choices) == len(view.legal):
             # With nothing to choose between, little is needed for the note.
@@ -100,7 +101,7 @@ class Expert(Coach):
         # Late in a deal there are fewer ways for the cards to lie, and each takes longer to weigh.
         pool = max(1, effort * min(len(view.hand), 6) // 12)
         doubt, chance = self.options["doubt"], self.chance(view, move)
-        deals, weights = worlds.likely(view, self.rules, self.net, pool, doubt, chance)
+        deals, weights = worlds.likely(view, tables, self.net, pool, doubt, chance)
         counts = worlds.drawn(weights, sum(amount for _, amount in stages))
 
         def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
@@ -111,13 +112,13 @@ class Expert(Coach):
 
         return self.decide(view, plans, stages, counts, after)
 
-    def promising_cards(self, view: PlayView) -> list[Plan]:
+    def promising_cards(self, view: PlayView, table: Deals) -> list[Plan]:
         """Every card, and while the moon is open, the likeliest cards again as a way to it."""
         groups = self.alike(view)
-        now = worlds.as_seen(view, self.rules).chosen(np.zeros(2, np.intp))
+        now = table.chosen(np.zeros(2, np.intp))
         now.bold[len(view.trick)] = False, True
         lowest = np.full(2, set_of(group[0] for group in groups))
-        chances = policy.to_play(now, lowest).chances(self.net)
+        chances = policy.to_play(now, lowest).options().chances(self.net)
         safe, bold = (
             [Plan(group[::-1], mood, chances[int(mood), BIT_OF[group[0]]]) for group in groups]
             for mood in (False, True)

@@ -31,6 +31,7 @@ _LOW_SPADES, _HIGH_SPADES = SPADES & (QUEEN - ONE), SPADES & ~(QUEEN | QUEEN - O
 _KIND_AT = np.array([0] * 32 + [1] * 16 + [2] * 10 + [3] + [4] * 5, np.uint8)
 _KINDS = np.arange(1, 5, dtype=np.uint8)[:, None]
 _HANDS_AT_ONCE = 500
+_MIXERS, _HALF = np.random.PCG64(0).random_raw(64) | ONE, np.uint64(32)
 _TURN_FLAGS, _TURN_COUNTS, _PASS_FLAGS = 22, 8, 7
 
 
@@ -78,9 +79,46 @@ class Options(NamedTuple):
         return cards
 
 
-def to_play(deals: Deals, legal: Sets) -> Options:
+class Seen(NamedTuple):
+    """All that the policy knows, with a column for each deal."""
+
+    sets: Sets
+    """The legal cards, the hand, the others' cards, and those of a `Turn`."""
+    known: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Seen"]) -> "Seen":
+        return cls(*(np.concatenate(rows, axis=1) for rows in zip(*parts, strict=True)))
+
+    def options(self) -> Options:
+        return _options(self.sets, self.known)
+
+    def merged(self) -> tuple["Seen", Array]:
+        """Without the third or so of the columns that are repeats, and where each deal's now is."""
+        size = self.sets.shape[1]
+        hashes = np.einsum("i,ij", _MIXERS[: len(self.sets)], self.sets ^ self.sets >> _HALF)
+        hashes += np.einsum("i,ij", _MIXERS[-len(self.known) :], self.known)
+        # Each carries its column's number, since NumPy sorts far faster than it argsorts.
+        low = np.uint64((1 << size.bit_length()) - 1)
+        keys = np.sort(hashes & ~low | np.arange(size, dtype=np.uint64))
+        order = (keys & low).astype(np.intp)
+        # Should two hashes ever clash, the card is still a legal one.
+        legal, fresh = self.sets[0].take(order), np.ones(size, bool)
+        fresh[1:] = (keys[1:] ^ keys[:-1] > low) | (legal[1:] != legal[:-1])
+        kept, twins = order[fresh], np.empty(size, np.intp)
+        twins[order] = fresh.cumsum() - 1
+        return Seen(self.sets.take(kept, axis=1), self.known.take(kept, axis=1)), twins
+
+    def favourites(self, net: Net) -> Sets:
+        seen, twins = self.merged()
+        options = seen.options()
+        return options.best(options.scores(net)).take(twins)
+
+
+def to_play(deals: Deals, legal: Sets) -> Seen:
     place, trick = deals.move & 3, deals.move // 4
-    hand, columns = deals.hands[place], np.arange(len(legal))
+    hand, size = deals.hands[place], len(deals.leader)
+    columns = np.arange(size)
     holder = deals.holder if deals.rules.moon != "off" else np.full_like(deals.holder, SEVERAL)
     mine, nobody = holder == place, holder == NOBODY
     threat = (holder < NOBODY) & ~(mine | deals.heedless[place])
@@ -89,7 +127,7 @@ def to_play(deals: Deals, legal: Sets) -> Options:
     sent = deals.queen_sent[place] * (deals.unplayed & QUEEN != 0)
     others = [(place + step) & 3 for step in (1, 2, 3)]
     daring = np.minimum(np.maximum(deals.daring, 0), 32) >> 2
-    at_holder = (holder & 3) * np.intp(len(legal)) + columns
+    at_holder = (holder & 3) * np.intp(size) + columns
     flags: list[Array | bool] = [
         *(place == each for each in range(4)),
         trick == 0,
@@ -117,7 +155,7 @@ def to_play(deals: Deals, legal: Sets) -> Options:
         (threat | mine) * deals.points_out >> 1,
         threat * daring.take(at_holder),
         nobody * daring[others].max(axis=0),
-        (nobody | threat) * daring.take(deals.winning * len(legal) + columns) * (place > 0),
+        (nobody | threat) * daring.take(deals.winning * size + columns) * (place > 0),
         _count(deals.unplayed & ~hand & deals.led & ~(deals.top - ONE)),
         _count(deals.unplayed & ~hand & deals.led & (deals.top - ONE)),
     ]
@@ -127,16 +165,16 @@ def to_play(deals: Deals, legal: Sets) -> Options:
         threat * deals.voids.take(at_holder),
     ]
     turn = Turn(flags, counts, ducks, winners, voids)
-    return _options(legal, hand, deals.unplayed ^ hand, turn, [False] * _PASS_FLAGS)
+    return _seen(legal, hand, deals.unplayed ^ hand, turn, [False] * _PASS_FLAGS)
 
 
-def to_pass(dealt: Sets, passed: Sets, bold: Array, direction: str) -> Options:
+def to_pass(dealt: Sets, passed: Sets, bold: Array, direction: str) -> Seen:
     """A pass is chosen card by card. All deals must have chosen as many."""
     hand, none = dealt ^ passed, np.zeros_like(dealt)
     turn = Turn([False] * _TURN_FLAGS, [0] * _TURN_COUNTS, none, none, [none] * 3)
     picked, step = int(_count(passed[0])), STEPS[direction]
     passing = [picked == 0, picked == 1, picked == 2, step == 1, step == 3]
-    return _options(hand, hand, ALL ^ hand, turn, [*passing, bold, passed & QUEEN != 0])
+    return _seen(hand, hand, ALL ^ hand, turn, [*passing, bold, passed & QUEEN != 0])
 
 
 def passes(dealt: Sets, bold: Array, direction: str, net: Net) -> Sets:
@@ -145,21 +183,28 @@ def passes(dealt: Sets, bold: Array, direction: str, net: Net) -> Sets:
     for start in range(0, len(dealt), _HANDS_AT_ONCE):
         part = slice(start, start + _HANDS_AT_ONCE)
         for _ in range(3):
-            options = to_pass(dealt[part], passed[part], bold[part], direction)
-            passed[part] |= options.best(options.scores(net))
+            seen = to_pass(dealt[part], passed[part], bold[part], direction)
+            passed[part] |= seen.favourites(net)
     return passed
 
 
-def _options(
+def _seen(
     legal: Sets, hand: Sets, others: Sets, turn: Turn, passing: Sequence[Array | bool]
-) -> Options:
-    choosing = np.flatnonzero(legal & (legal - ONE))
+) -> Seen:
     flags = [*turn.flags, *passing, hand & QUEEN != 0, others & QUEEN != 0]
     spades = [
         _count(cards & part) for cards in (hand, others) for part in (_LOW_SPADES, _HIGH_SPADES)
     ]
-    known = _quarters(flags, [*turn.counts, *spades], len(legal)).take(choosing, axis=1)
-    sets = np.array([legal, hand, others, turn.ducks, turn.winners, *turn.voids])
+    sets = np.empty((8, len(legal)), np.uint64)
+    for row, cards in enumerate([legal, hand, others, turn.ducks, turn.winners, *turn.voids]):
+        sets[row] = cards
+    return Seen(sets, _quarters(flags, [*turn.counts, *spades], len(legal)))
+
+
+def _options(sets: Sets, known: Array) -> Options:
+    legal = sets[0]
+    choosing = np.flatnonzero(legal & (legal - ONE))
+    known = known.take(choosing, axis=1)
     by_suit = suits_of(sets.take(choosing, axis=1))
     suits = holdings.facts_of(by_suit[1], by_suit[2])
     situations = _joined(suits.reshape(len(choosing), 4 * holdings.WIDTH), known=known)

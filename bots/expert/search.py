@@ -36,8 +36,7 @@ def horizon(move: int, rules: Rules) -> int:
 def play_out(deals: Deals, net: Net, end: int = 52) -> Array:
     """The points by seat when all play the policy's favourite cards, or their forecast at `end`."""
     while deals.move < min(end, 48):
-        options = policy.to_play(deals, deals.distinct())
-        deals.play(options.best(options.scores(net)))
+        deals.play(policy.to_play(deals, deals.distinct()).favourites(net))
     if end < 52:
         margins = forecast.margins(forecast.table_of(deals), net).T.astype(float) / UNIT
         return deals.by_seat(_MEAN_POINTS - margins)

@@ -65,7 +65,8 @@ def shuffled(size: int, rng: np.random.Generator) -> tuple[Sets, Array]:
 def passes_of(hands: Sets, bold: Array, direction: str, choose: Chooser) -> Sets:
     passes, seats = np.zeros(hands.size, np.uint64), np.arange(4).repeat(hands.shape[1])
     for _ in range(0 if direction == "hold" else 3):
-        passes |= choose(policy.to_pass(hands.ravel(), passes, bold.ravel(), direction), seats)
+        seen = policy.to_pass(hands.ravel(), passes, bold.ravel(), direction)
+        passes |= choose(seen.options(), seats)
     return passes.reshape(4, -1)
 
 
@@ -134,7 +135,7 @@ class Lesson:
             for _ in range(4):
                 cards = deals.distinct()
                 if 0 < deals.move < 48:
-                    cards = self._choose(policy.to_play(deals, cards), deals.turn)
+                    cards = self._choose(policy.to_play(deals, cards).options(), deals.turn)
                 deals.play(cards)
         return *deals.result(), deals.by_seat(deals.bold)
 
@@ -207,7 +208,7 @@ def forecasting(layers: Layers, seed: int, progress: float) -> tuple[Layers, dic
         if 8 <= deals.move < 48:
             critic.look(deals)
         for _ in range(4):
-            options = policy.to_play(deals, deals.distinct())
+            options = policy.to_play(deals, deals.distinct()).options()
             deals.play(choose(options, 3 if deals.move < 8 else 0.1))
     points = deals.result()[0]
     return gradient, {

@@ -43,7 +43,7 @@ class Watched:
                 [deals.by_seat(rows)[1:].T for rows in (deals.hands, deals.voids, deals.bold)]
             )
             for _ in range(4):
-                cards = choose(policy.to_play(deals, deals.legal()), deals.turn)
+                cards = choose(policy.to_play(deals, deals.legal()).options(), deals.turn)
                 moves.append(Moves.next_in(deals, cards))
                 seats.append(deals.turn)
                 deals.play(cards)

@@ -18,6 +18,8 @@ HEEDLESS, _HEEDLESS_UNDER_THREAT = 0.2, 0.6
 _CARE = np.array([0.5, 0.18, 0])
 """An opponent may keep close to the policy, follow it loosely, or play in some other way."""
 _ROW = 15
+_HANDS_AT_ONCE = 700
+_TOP_BIT = ONE << np.uint64(63)
 _MOODS = np.array(list(itertools.product((False, True), repeat=3)))
 """The eight ways in which the opponents may be bold or not."""
 
@@ -39,52 +41,82 @@ def before_pass(view: PassView, net: Net, size: int, chance: Chance) -> tuple[Se
     return dealt(known, [set()] * 4, _at_first(net), view.seat, size, chance)
 
 
-def as_seen(view: PlayView, rules: Rules) -> Deals:
-    """One deal at this turn, in which the others hold only what they are known to."""
+def history(view: PlayView, rules: Rules) -> list[Deals]:
+    """The table before each move and now. The others hold only what they are known to."""
     table = Deals(np.array(_known(view))[:, None], np.zeros((4, 1), bool), rules)
-    for cards in _replayed(table, view):
-        table.play(cards)
-    return table
+    sent = STEPS[view.direction] * ("QS" in view.passed)
+    table.queen_sent[(view.seat - table.leader[0]) % 4] = sent
+    tables = []
+    for _, card in view.played:
+        tables.append(table.chosen(np.zeros(1, np.intp)))
+        table.play(_alone(card))
+    return [*tables, table]
 
 
 def likely(
-    view: PlayView, rules: Rules, net: Net, size: int, doubt: float, chance: Chance
+    view: PlayView, tables: list[Deals], net: Net, size: int, doubt: float, chance: Chance
 ) -> tuple[Deals, Array]:
-    """Worlds played up to this turn, and a weight for each. At a `doubt` of 1, only voids count.
+    """Worlds at this turn, and a weight for each. At a `doubt` of 1, only voids count.
 
     The guess knows each card by itself. The weight adds how well a whole hand fits what was played.
     """
-    said = np.rint(doubt * _at_first(net) + (1 - doubt) * _evidence(view, rules, net))
-    said[:, HOLDS_IF_BOLD] *= 1 - guess.spread(np.array([set_of(c for _, c in view.played)]))
-    deals = Deals(*dealt(_known(view), view.voids, said, view.seat, size, chance), rules)
-    # Loose play has a place in _CARE already, so slips need be only a part of the doubt.
-    slips = doubt * doubt
-    possible, fits = np.ones(size, bool), np.ones((4, len(_CARE), size))
-    for (seat, card), cards in zip(view.played, _replayed(deals, view), strict=True):
-        legal = deals.legal()
-        # A lead of a heart, or points on the first trick, may show more than a void.
-        possible &= legal & cards != 0
-        # The first trick says little that the guess has not seen.
-        if seat != view.seat and doubt < 1 and deals.move > 3:
-            options = policy.to_play(deals, legal | cards)
-            fits[seat][:, options.choosing] *= _chances_of(card, options, net, slips)
-        deals.play(cards)
+    played = view.played
+    said = np.rint(doubt * _at_first(net) + (1 - doubt) * _evidence(view, tables, net))
+    said[:, HOLDS_IF_BOLD] *= 1 - guess.spread(np.array([set_of(card for _, card in played)]))
+    hands, bold = dealt(_known(view), view.voids, said, view.seat, size, chance)
+    possible, fits = np.ones(size, bool), np.full((4, size), float(len(_CARE)))
+    for seat in range(4):
+        if seat != view.seat:
+            moves = [(tables[nth], card) for nth, (by, card) in enumerate(played) if by == seat]
+            # Many worlds give a seat the same hand. The top bit of a set is free.
+            keys, twins = np.unique(hands[seat] | bold[seat] * _TOP_BIT, return_inverse=True)
+            can, fit = _fit(moves, keys & ALL, keys >= _TOP_BIT, net, doubt)
+            possible &= can.take(twins)
+            fits[seat] = fit.take(twins)
+    deals = tables[-1].chosen(np.zeros(size, np.intp))
+    deals.hands = np.roll(hands, -view.leader, axis=0) & deals.unplayed
+    deals.bold = np.roll(bold, -view.leader, axis=0)
     threatened = deals.holder[0] < NOBODY and deals.holder[0] != len(view.trick)
     deals.heedless = chance.uniform(4, size) < (_HEEDLESS_UNDER_THREAT if threatened else HEEDLESS)
     deals.heedless[len(view.trick)] = False
-    first, second, third, fourth = fits[:, 0] + fits[:, 1] + fits[:, 2]
     # The root allows for what the guess has already made of the same play.
-    return deals, np.sqrt(first * second * third * fourth) * np.where(possible, 1, 1e-30)
+    return deals, np.sqrt(fits[0] * fits[1] * fits[2] * fits[3]) * np.where(possible, 1, 1e-30)
 
 
-def _chances_of(card: str, options: policy.Options, net: Net, slips: float) -> Array:
-    """By care and by deal with a choice. `slips` is the share of choices that follow no plan."""
-    scores, played = options.scores(net), options.bit == BIT_OF[card]
+def _fit(
+    moves: list[tuple[Deals, str]], hands: Sets, bold: Array, net: Net, doubt: float
+) -> tuple[Array, Array]:
+    """For each whole hand: whether a seat could have made these moves, and how likely they are."""
+    possible, fits = np.ones(len(hands), bool), np.ones((len(_CARE), len(hands)))
+    at_once = math.ceil(_HANDS_AT_ONCE / len(hands))
+    for start in range(0, len(moves), at_once):
+        turns = []
+        for table, card in moves[start : start + at_once]:
+            deals = table.if_holding(hands, bold)
+            legal = deals.legal()
+            # A lead of a heart, or points on the first trick, may show more than a void.
+            possible &= legal & _alone(card) != 0
+            # The first trick says little that the guess has not seen.
+            if doubt < 1 and deals.move > 3:
+                turns.append((policy.to_play(deals, legal | _alone(card)), BIT_OF[card]))
+        # Loose play has a place in _CARE already, so slips need be only a part of the doubt.
+        for chances in _chances_of(turns, net, doubt * doubt) if turns else ():
+            fits *= chances
+    return possible, fits[0] + fits[1] + fits[2]
+
+
+def _chances_of(turns: list[tuple[policy.Seen, int]], net: Net, slips: float) -> Array:
+    """Of each turn's card, by care and hand. `slips` is the share of choices with no plan."""
+    seen, bits = zip(*turns, strict=True)
+    options = policy.Seen.joined(seen).options()
+    chosen = np.repeat(bits, len(options.legal) // len(turns)).take(options.choosing)
+    scores, played = options.scores(net), options.bit == chosen.take(options.deal)
     gaps = np.maximum.reduceat(scores, options.first).take(options.deal) - scores
     odds = odds_of(_CARE[:, None] * gaps)
     planned = odds[:, played] / [np.bincount(options.deal, each) for each in odds]
-    chances: Array = (1 - slips) * planned + slips / np.bincount(options.deal)
-    return chances
+    chances = np.ones((len(_CARE), len(options.legal)))
+    chances[:, options.choosing] = (1 - slips) * planned + slips / np.bincount(options.deal)
+    return chances.reshape(len(_CARE), len(turns), -1).swapaxes(0, 1)
 
 
 def drawn(weights: Array, size: int) -> Array:
@@ -104,11 +136,8 @@ def _known(view: PlayView) -> list[np.uint64]:
     return known
 
 
-def _replayed(deals: Deals, view: PlayView) -> list[Sets]:
-    """Tells fresh deals of the seat's pass, and gives the cards to play in them."""
-    sent = STEPS[view.direction] * ("QS" in view.passed)
-    deals.queen_sent[(view.seat - deals.leader[0]) % 4] = sent
-    return [np.full(len(deals.leader), set_of([card])) for _, card in view.played]
+def _alone(card: str) -> Sets:
+    return np.array([1 << BIT_OF[card]], np.uint64)
 
 
 def _at_first(net: Net) -> Array:
@@ -117,12 +146,9 @@ def _at_first(net: Net) -> Array:
     return said
 
 
-def _evidence(view: PlayView, rules: Rules, net: Net) -> Array:
+def _evidence(view: PlayView, tables: list[Deals], net: Net) -> Array:
     said: Array = guess.from_pass(np.array([set_of(view.received)]), view.direction, net)[0]
-    table, moves = Deals(np.array(_known(view))[:, None], np.zeros((4, 1), bool), rules), []
-    for cards in _replayed(table, view):
-        moves.append(Moves.next_in(table, cards))
-        table.play(cards)
+    moves = [Moves.next_in(tables[nth], _alone(card)) for nth, (_, card) in enumerate(view.played)]
     if moves:
         movers = np.array([(by - view.seat) % 4 for by, _ in view.played])
         said += (OPPONENTS[:, None] == movers) @ guess.from_moves(Moves.joined(moves), net)

@@ -31,7 +31,8 @@ NET = net.load()
 
 
 def likely(view, size, rules=Rules(), doubt=0.3):
-    found, weights = worlds.likely(view, rules, NET, size, doubt, worlds.Chance(1))
+    tables = worlds.history(view, rules)
+    found, weights = worlds.likely(view, tables, NET, size, doubt, worlds.Chance(1))
     return found.chosen(np.arange(size).repeat(worlds.drawn(weights, size)))
 
 
@@ -179,6 +180,18 @@ def test_each_hand_passes_the_same_in_a_crowd_as_alone():
     assert list(passes[-30:]) == list(policy.passes(hands[-30:], bold[-30:], "left", NET))
 
 
+def test_deals_that_look_alike_are_judged_once_and_play_as_they_would_apart():
+    hands, bold = selfplay.shuffled(40, np.random.default_rng(2))
+    twice = deals.Deals(np.tile(hands, 2), np.tile(bold, 2), Rules())
+    while twice.move < 48:
+        seen = policy.to_play(twice, twice.distinct())
+        columns = {tuple(column) for column in np.vstack(seen).T.tolist()}
+        assert seen.merged()[0].sets.shape[1] == len(columns) <= 40
+        apart, cards = seen.options(), seen.favourites(NET)
+        assert list(cards) == list(apart.best(apart.scores(NET)))
+        twice.play(cards)
+
+
 def test_a_suit_is_judged_by_the_cards_still_in_play():
     def facts(own, out):
         return holdings.facts_of(np.array([own]), np.array([out]))[0].tolist()
@@ -188,7 +201,7 @@ def test_a_suit_is_judged_by_the_cards_still_in_play():
 
 def test_of_cards_that_come_to_the_same_only_the_lowest_is_tried():
     view = position("3D 5D 6D 9D JS QS KS", "9C", gone="4D", unseen="7D", direction="hold")
-    found = worlds.as_seen(view, Rules()).distinct()[0]
+    found = worlds.history(view, Rules())[-1].distinct()[0]
     assert expert.names(found) == ["3D", "9D", "JS", "QS", "KS"]
 
 
@@ -197,7 +210,7 @@ def test_training_follows_the_true_gradient():
     layers = learning.fresh(selfplay.POLICY, rng)
     layers = {name: each + rng.normal(0, 0.05, each.shape) for name, each in layers.items()}
     hands, bold = selfplay.shuffled(3, rng)
-    options = policy.to_pass(hands[0], np.zeros(3, np.uint64), bold[0], "left")
+    options = policy.to_pass(hands[0], np.zeros(3, np.uint64), bold[0], "left").options()
     pull, gradient = rng.normal(size=39), {name: 0 * each for name, each in layers.items()}
     taped = learning.Taped(layers, gradient)
     before = pull @ options.scores(taped)
