@@ -54,7 +54,7 @@ class Habit(Enum):
     )
     LEADS_LOW = (
         "leading its low cards too soon",
-        "Lead high from a short suit while all can follow, and keep low cards for later.",
+        "Lead high from a short suit when the queen can't fall on it, and keep low cards to exit.",
     )
     OTHER_LEAD = "other leads", NO_RULE
     KEEPS_QUEEN = (
