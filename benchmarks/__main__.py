@@ -21,6 +21,8 @@ NAMES = (
     "updates",
     "pairing",
     "ladder",
+    "expert",
+    "reviews",
     "rehearsal",
     "meetings",
     "packages",
