@@ -8,7 +8,7 @@ from arena import api
 
 ROOT = Path(__file__).parents[1]
 FIELD = ["heuristic"] * 3
-GAMES = 12
+GAMES = 24
 _PLANTED = """
 import sys
 
