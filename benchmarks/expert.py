@@ -7,8 +7,6 @@ sides. It takes about 45 minutes on two cores.
 import functools
 import importlib
 import os
-import shutil
-import subprocess
 import sys
 import zlib
 from collections.abc import Collection
@@ -25,9 +23,8 @@ from arena import testing
 from arena.sdk import PlayView, Rules, points
 from arena.stats.intervals import mean_with_bounds
 from arena.stats.outcomes import Floats, score_of
+from benchmarks.release import CHECKOUT, unpacked
 
-ROOT = Path(__file__).parents[1]
-FIRST_RELEASE = "829eeca"
 SHUFFLES = 120
 _NEW_SEATS = ((0, 2), (0, 1), (0, 3))
 _POOL, _WORLDS = 400, 100
@@ -36,12 +33,7 @@ Row = dict[str, Any]
 
 
 def first_release(scratch: Path) -> Path:
-    """Its folder, from this checkout's history."""
-    archive, folder = scratch / "first-release.zip", scratch / "first-release"
-    tree = f"{FIRST_RELEASE}:bots/expert"
-    subprocess.run(["git", "archive", "--output", archive, tree], cwd=ROOT, check=True)
-    shutil.unpack_archive(archive, folder)
-    return folder
+    return unpacked(scratch / "first-release", "bots/expert")
 
 
 def measure(scratch: Path) -> None:
@@ -98,7 +90,7 @@ def interval(values: Floats, sign: str = "+") -> str:
 
 @functools.cache
 def _parts(*names: str) -> list[Any]:
-    sys.path.append(str(ROOT / "bots" / "expert"))
+    sys.path.append(str(CHECKOUT / "bots" / "expert"))
     return [importlib.import_module(name) for name in names]
 
 

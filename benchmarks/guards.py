@@ -22,9 +22,8 @@ from scipy import stats
 
 from arena.host.os import own_core, usable_cores
 from benchmarks import runs, turns
+from benchmarks.release import CHECKOUT, unpacked
 
-RELEASE = "829eeca"
-CHECKOUT = Path(__file__).parents[1]
 ROUNDS = 18
 GAMES = 336
 # The bots start and warm up in the first games, and must still be alive for the last reading.
@@ -84,10 +83,7 @@ class Gauge:
 
 
 def set_ups(scratch: Path) -> list[SetUp]:
-    release, links = scratch / "release", scratch / "links"
-    archive = scratch / "release.tar"
-    subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=CHECKOUT, check=True)
-    shutil.unpack_archive(archive, release)
+    release, links = unpacked(scratch / "release"), scratch / "links"
     links.mkdir()
     for folder in os.get_exec_path():
         for program in Path(folder).absolute().glob("*"):
