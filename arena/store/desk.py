@@ -134,7 +134,7 @@ class Desk:
         self._path = self.folder / FILE
         with self._errors():
             uri = drive.uri(self._path, "mode=rw")
-            self._database = sqlite3.connect(uri, _WAIT_S, uri=True, isolation_level=None)
+            self._database = sqlite3.connect(uri, timeout=_WAIT_S, uri=True, isolation_level=None)
 
     def __enter__(self) -> Self:
         return self
