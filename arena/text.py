@@ -1,8 +1,11 @@
 """Keeps other people's text harmless and short."""
 
+import csv
+import io
 import itertools
 import re
 import unicodedata
+from collections.abc import Collection, Iterable, Sequence
 
 # Controls, lone surrogates, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(
@@ -10,6 +13,9 @@ _UNPRINTABLE = re.compile(
 )
 DEVICE = re.compile(r"^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³])(?= *(\.|\Z))", re.I)
 """Windows takes a file's name that starts so for a device's, whatever its suffix."""
+_FORMULA = re.compile(r"(?!-(\d+(\.\d+)?|inf)\Z)\s*[=+@-]")
+# A spreadsheet drops the zeros of 007, shortens twelve digits or more, and multiplies 12e3 out.
+_ALTERED_AS_NUMBER = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+")
 
 
 def printable(text: str) -> str:
@@ -38,6 +44,32 @@ def composed(text: str) -> str:
 def as_cell(text: str) -> str:
     """Keeps a spreadsheet from taking somebody's text for a formula."""
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
+
+
+def spreadsheet_csv(rows: Iterable[Sequence[str]], keys: Collection[str] = ()) -> bytes:
+    """Return a CSV file that a spreadsheet opens correctly. The first row is the header.
+
+    The byte order mark tells Excel that the file is UTF-8. Text that looks like a formula gets a
+    `'` before it, and an id such as 007 a tab after it. Columns named in `keys` get no tab.
+    """
+    header, *body = rows
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow(header)
+    for row in body:
+        cells = zip(header, row, strict=True)
+        writer.writerow(_escaped_cell(cell, column in keys) for column, cell in cells)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _escaped_cell(text: str, is_key: bool) -> str:
+    if _FORMULA.match(text):
+        return f"'{text}"
+    return f"{text}\t" if not is_key and _ALTERED_AS_NUMBER.fullmatch(text) else text
+
+
+def unescaped_cell(cell: str) -> str:
+    """Return a cell's text without the `'` or the tab that `spreadsheet_csv` adds."""
+    return re.sub(r"\A'+(?=\s*[=+@-])|(?<=\d)\t\Z", "", cell)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

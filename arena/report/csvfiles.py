@@ -7,16 +7,20 @@ import pandas as pd
 
 from arena.report import candidates, grades, history
 from arena.stats.analysis import Analysis, RaceAnalysis
-from arena.text import as_cell
+from arena.text import spreadsheet_csv
 
 ADDED_IN_FORMAT_2 = ("entrants", "differences", "versions")
 ONLY_WITH_ROWS = ("packages", "skipped")
+FOR_SPREADSHEETS = ("entrants", "standings", "differences", "versions", "skipped", "faults")
+"""The tables that a teacher opens. The others are for programs, and are plain UTF-8."""
+# Programs join the files on these, so a ranked bot's name is the same in all of them.
+_KEYS = ("bot", "other")
 
 
 def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """By file name, less `.csv`. Bots come best first, and a gauntlet's field last."""
     order = [*analysis.standings.index, *analysis.plan.field]
-    skipped = [(as_cell(each.name), as_cell(each.full_reason)) for each in analysis.plan.skipped]
+    skipped = [(each.name, each.full_reason) for each in analysis.plan.skipped]
     bots = [analysis.plan.bots[place] for place in analysis.plan.playing]
     pins = [(bot.name, *pin.split("==")) for bot in bots for pin in bot.packages]
     found = {}
@@ -39,6 +43,14 @@ def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
         "faults": analysis.faults_table(),
         "timing": analysis.timing.iloc[order].reset_index(drop=True),
     }
+
+
+def file_content(name: str, table: pd.DataFrame) -> bytes:
+    """Return the content of the file for the table that `tables` calls `name`."""
+    if name not in FOR_SPREADSHEETS:
+        return csv_text(table).encode()
+    texts = cells(csv_text(table))
+    return spreadsheet_csv([[*texts.columns], *texts.to_numpy().tolist()], _KEYS)
 
 
 def csv_text(table: pd.DataFrame, nudge: float = 0.0) -> str:

@@ -75,7 +75,7 @@ def _write_own(
     chosen["games"] = tables["games"][tables["games"]["game"].isin([game.id for game in games])]
     for name, rows in chosen.items():
         shown = _disguised(rows, names) if plan.report == "anonymous" else rows
-        disk.write(folder / f"{name}.csv", csvfiles.csv_text(shown))
+        disk.write(folder / f"{name}.csv", csvfiles.file_content(name, shown))
     _remove_logs(folder, but=[bot.folder])
     logs.write_own(store, profile.number, folder)
     letter = letters.ranked(store.folder, analysis, profile, games)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from arena.stats.analysis import Analysis
 from arena.store.plan import Contestant, Skipped
-from arena.text import as_cell, telling_line
+from arena.text import telling_line
 
 _COLUMNS = "bot author id source hash submitted late status reason rank score".split()
 _BOUNDS = {"": "difference", "_low": "low", "_high": "high"}
@@ -39,9 +39,7 @@ def entrants(analysis: Analysis) -> pd.DataFrame:
 def _row(bot: Contestant | Skipped, status: str, reason: str = "") -> dict[str, Any]:
     given = bot.hand_in
     texts = bot.name, bot.author, given.id, given.source, bot.hash, given.submitted
-    return dict(
-        zip(_COLUMNS, [*map(as_cell, texts), given.late, status, as_cell(reason)], strict=False)
-    )
+    return dict(zip(_COLUMNS, [*texts, given.late, status, reason], strict=False))
 
 
 def _reason(broken: Skipped) -> str:

@@ -24,7 +24,7 @@ def write_all(folder: Path, recalling: bool = False) -> Analysis:
 def _steps(store: Store, analysis: Analysis, recalling: bool) -> Iterator[Callable[[], None]]:
     folder, tables = store.folder, csvfiles.tables(analysis)
     for name, table in tables.items():
-        yield partial(disk.write, folder / f"{name}.csv", csvfiles.csv_text(table))
+        yield partial(disk.write, folder / f"{name}.csv", csvfiles.file_content(name, table))
     for name in {*csvfiles.ONLY_WITH_ROWS} - {*tables}:
         yield partial(disk.remove, folder / f"{name}.csv")
     yield partial(recall.write_logs if recalling else logs.write_all, store)

@@ -22,7 +22,7 @@ from arena.stats.analysis import analyse
 from arena.store.database import Store, is_run
 from arena.store.folder import is_running
 from arena.store.plan import STORE_FILE, Plan, StoredGame
-from arena.text import count, listing, one_line
+from arena.text import count, listing, one_line, unescaped_cell
 
 MOST_PROBLEMS = 50
 # The first columns of each file say whose row it is, so no release has been without them.
@@ -151,7 +151,7 @@ def _check_file(path: Path, table: pd.DataFrame, found: Findings) -> None:
     if not path.is_file():
         found.problems.append(f"{path.name} is missing. {_REPORT}")
         return
-    if path.read_bytes() == csvfiles.csv_text(table).encode():
+    if path.read_bytes() == csvfiles.file_content(path.stem, table):
         return
     cells = csvfiles.read(path)
     known = [column for column in cells if column in table]
@@ -167,5 +167,6 @@ def _check_file(path: Path, table: pd.DataFrame, found: Findings) -> None:
 
 
 def _agree(cells: pd.DataFrame, table: pd.DataFrame) -> bool:
-    down, up = (csvfiles.cells(csvfiles.csv_text(table, nudge)) for nudge in (-_NOISE, _NOISE))
+    rounded = (csvfiles.cells(csvfiles.csv_text(table, nudge)) for nudge in (-_NOISE, _NOISE))
+    cells, down, up = (each.map(unescaped_cell) for each in (cells, *rounded))
     return cells.index.equals(up.index) and bool((cells.eq(down) | cells.eq(up)).all(axis=None))
