@@ -61,6 +61,7 @@ def added(
     withdrawn: Sequence[int] = (),
     asked: int | None = None,
     secret: str = "",
+    restored: Sequence[int] = (),
 ) -> Plan:
     """`entering` are frozen already, since this draws their `secret`. Simulations give one."""
     tables, leaving = tables_of(plan), {*retired, *withdrawn}
@@ -68,7 +69,8 @@ def added(
     deserted = seat_any(tables, leaving).repeat(GAMES_PER_TABLE)
     edges = np.flatnonzero(np.diff(unplayed & deserted, prepend=False, append=False)).tolist()
     secret = secret or secrets.token_hex(SECRET_BYTES)
-    each = games_each(plan, len(set(plan.active) - leaving) + len(entering), asked)
+    staying = {*plan.active, *set(restored).intersection(plan.restorable)} - leaving
+    each = games_each(plan, len(staying) + len(entering), asked)
     update = Update(
         at=now(),
         secret=secret,
@@ -77,6 +79,7 @@ def added(
         entered=tuple(range(len(plan.bots), len(plan.bots) + len(entering))),
         retired=tuple(retired),
         withdrawn=tuple(withdrawn),
+        restored=tuple(restored),
         called_off=tuple((a + 1, b) for a, b in zip(edges[::2], edges[1::2], strict=True)),
         extended=bool(asked) and each > schedule.games_per_bot(plan) and 1 in stored,
     )
@@ -84,10 +87,10 @@ def added(
     return replace(grown, updates=(*plan.updates, seated(grown, tables)))
 
 
-def voided(plan: Plan, stored: bytearray, withdrawn: Sequence[int]) -> int:
-    """How many stored games cease to count if these bots are withdrawn."""
+def stored_with(plan: Plan, stored: bytearray, bots: Iterable[int], without: Iterable[int]) -> int:
+    """Counts the stored games that seat any of these `bots`, and none of those in `without`."""
     tables = tables_of(plan)
-    hit = seat_any(tables, withdrawn) & ~seat_any(tables, plan.void)
+    hit = seat_any(tables, bots) & ~seat_any(tables, without)
     return int(np.frombuffer(stored, np.uint8)[1:][hit.repeat(GAMES_PER_TABLE)].sum())
 
 

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import pandas as pd
-from msgspec.structs import replace
 
 from arena.formats import schedule
 from arena.hearts.shuffle import commitment
@@ -50,22 +49,26 @@ def chapters(plan: Plan, stored: bytearray) -> Iterator[Chapter]:
 
 def _told(plan: Plan, update: Update) -> str:
     """A page for the class does not say for ever who was thrown out."""
-    if plan.report == "full" or not update.withdrawn:
-        return " ".join(changes(plan, update)) or "More games."
-    gone = count(len({plan.bots[bot].name for bot in update.withdrawn}), "bot")
-    return " ".join([*changes(plan, replace(update, withdrawn=())), f"Removed: {gone}."])
+    return " ".join(changes(plan, update, name_removed=plan.report == "full")) or "More games."
 
 
-def changes(plan: Plan, update: Update) -> Iterator[str]:
+def changes(plan: Plan, update: Update, name_removed: bool = True) -> Iterator[str]:
+    """Says who entered and who left. Removed and restored bots can be only counted."""
     retired = {plan.bots[bot].name for bot in update.retired}
+    restored = {plan.bots[bot].name for bot in update.restored}
     entered = {plan.bots[bot].name: plan.versions[bot] for bot in update.entered}
     lists = {
         "Added": entered.keys() - retired,
         "Replaced": {f"{name} (version {entered[name]})" for name in entered.keys() & retired},
+        "Restored": restored,
         "Removed": {plan.bots[bot].name for bot in update.withdrawn},
-        "No longer needed": retired - entered.keys(),
+        "No longer needed": retired - entered.keys() - restored,
     }
-    return (f"{what}: {listing(sorted(names), 12)}." for what, names in lists.items() if names)
+    for what, names in lists.items():
+        if names and not name_removed and what in ("Restored", "Removed"):
+            yield f"{what}: {count(len(names), 'bot')}."
+        elif names:
+            yield f"{what}: {listing(sorted(names), 12)}."
 
 
 def table(analysis: Analysis) -> pd.DataFrame:

@@ -57,8 +57,11 @@ def write_logs(store: Store) -> None:
     """Those of a version that has left are written once."""
     plan = store.plan
     marks = [_path(store, stage).with_suffix(".logged") for stage in plan.stages[1:]]
-    done = [update for update, mark in zip(plan.updates, marks, strict=True) if mark.exists()]
-    logs.write_all(store, but={bot for each in done for bot in (*each.retired, *each.withdrawn)})
+    written: set[int] = set()
+    for update, mark in zip(plan.updates, marks, strict=True):
+        written.difference_update(update.restored)
+        written.update((*update.retired, *update.withdrawn) if mark.exists() else ())
+    logs.write_all(store, but=written)
     for mark in itertools.filterfalse(Path.exists, marks):
         disk.write(mark, "")
 

@@ -34,6 +34,8 @@ def problems(plan: Plan, stored: bytearray) -> Iterator[str]:
         seen |= {update.secret, update.seed}
         if update.entered != tuple(range(len(before.bots), len(then.bots))):
             yield f"{where} its new versions are not those that the run lists next."
+        elif not before.void.issuperset(update.restored):
+            yield f"{where} it restores a version that had not been removed."
         elif then.entrants < (1 if plan.field else 4) or update != stages.seated(then, tables):
             yield f"{where} its seating is not the one that its seed and line-up give."
         for first, last in update.called_off:

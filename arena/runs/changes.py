@@ -16,12 +16,16 @@ from arena.store.plan import Contestant, Plan, Skipped
 class Changes:
     plan: Plan
     known: dict[int, Entry] = field(default_factory=dict)
-    """By the place of each bot that is playing and still listed: what it is listed as now."""
+    """By the place of each bot that is still listed, or is back: what it is listed as now."""
     added: list[Entry] = field(default_factory=list)
     replaced: dict[int, Entry] = field(default_factory=dict)
     """Those of `known` that have other files or options."""
     same_files: set[int] = field(default_factory=set)
     removed: list[int] = field(default_factory=list)
+    returned: list[int] = field(default_factory=list)
+    """Those of `known` that had been removed, and are back with the same files."""
+    superseded: list[int] = field(default_factory=list)
+    """Versions that entered while their bot's `returned` version was away."""
     still_broken: list[Skipped] = field(default_factory=list)
     """Entries and new versions that have been tried as they are."""
 
@@ -43,6 +47,7 @@ class Changes:
                 if mended
                 else f"the bot {entry.name} is new"
             )
+        yield from (f"the bot {self.known[bot].name} is back" for bot in self.returned)
         for bot, entry in self.replaced.items():
             what = "options" if bot in self.same_files else "files"
             yield f"the {what} of {entry.name} have changed"
@@ -63,6 +68,9 @@ def between(
     broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}
     for entry in line_up.everyone:
         place, now = place_of.get(entry.name), read[entry.name]
+        if (removed := _removed_version(found, entry, now, place_of)) is not None:
+            found.superseded += [] if place is None else [place]
+            found.returned.append(place := removed)
         before = None if place is None else plan.bots[place]
         if before and isinstance(now, Skipped) and before.name not in read:
             # A bot.yaml that can't be read gives no name.
@@ -82,8 +90,39 @@ def between(
             found.replaced[place] = entry
         elif updating or plan.is_open or not (early and _passed_over(plan, entry, tried, hashes)):
             found.added.append(entry)
-    found.removed = [n for n in plan.playing if n not in found.known and not plan.bots[n].is_house]
+    listed = {*found.known, *found.superseded}
+    found.removed = [n for n in plan.playing if n not in listed and not plan.bots[n].is_house]
     return found
+
+
+def _removed_version(
+    found: Changes, entry: Entry, now: Contestant | Skipped, place_of: dict[str, int]
+) -> int | None:
+    """Finds the place of the removed version that this entry brings back, if there is one.
+
+    Only the same files do. A bot that was thrown out for cheating and enters other files must
+    not bring its old games back with it.
+    """
+    plan, place = found.plan, place_of.get(entry.name)
+    if not entry.ranked or (place is not None and _has_files_of(plan.bots[place], now)):
+        return None
+    # All versions of one name are one entrant's, so each name can go to only one entry.
+    taken = {plan.bots[n].name for n in (*place_of.values(), *found.returned)}
+    # These may be a new version that could not play, while the one before it stood.
+    last_listed = {each.name: each.hash for each in plan.withdrawn}
+    candidates = [
+        (n, bot)
+        for n in plan.restorable
+        if identity.is_same_bot(bot := plan.bots[n], entry)
+        and (bot.name not in taken if place is None else bot.name == plan.bots[place].name)
+    ]
+    same = [n for n, bot in candidates if _has_files_of(bot, now)]
+    same += [n for n, bot in candidates if last_listed.get(bot.name) == now.hash]
+    return same[0] if same else None
+
+
+def _has_files_of(before: Contestant, now: Contestant | Skipped) -> bool:
+    return before.hash == now.hash or _same_built_in(before, now)
 
 
 def _same_built_in(before: Contestant, now: Contestant | Skipped) -> bool:

@@ -52,6 +52,12 @@ def places(plan: Plan, entries: Sequence[Entry], hashes: Mapping[str, str]) -> d
     return found
 
 
+def is_same_bot(bot: Contestant, entry: Entry) -> bool:
+    """Says whether an entry has the name or the path of a bot that left, and no other owner."""
+    same_path = bool(bot.hand_in.source) and bot.hand_in.source == entry.hand_in.source
+    return (same_path or bot.name == entry.name) and not are_strangers(bot, entry)
+
+
 def are_strangers(one: Contestant | Skipped, other: Entry) -> bool:
     return _strangers(_marks(one, "", ""), _marks(other, "", ""))
 

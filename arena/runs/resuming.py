@@ -25,8 +25,8 @@ def plan_for(course: Course, store: Store, admit: planning.Admission, progress: 
     schedule.format_of(plan)
     require_known(plan)
     found = _allowed_changes(course, store)
-    leaving = found.removed if found else []
-    for number in plan.playing:
+    leaving, returning = (found.removed, found.returned) if found else ([], [])
+    for number in (*plan.playing, *returning):
         if number not in leaving and (problem := Copy(store, number).problem()):
             raise InputError(
                 f"In {course.folder}, {problem}\n"
@@ -91,6 +91,7 @@ def _allowed_changes(course: Course, store: Store) -> Changes | None:
 
 def _say_what_is_unheeded(found: Changes, line_up: LineUp, progress: Progress) -> None:
     new = [entry.name for entry in found.added]
+    new += [found.known[bot].name for bot in found.returned]
     new += [f"the new version of {entry.name}" for entry in found.replaced.values()]
     # Finalists are listed nowhere.
     gone = [] if line_up.final else [found.plan.bots[bot].name for bot in found.removed]

@@ -38,10 +38,12 @@ def updated(
     entering, broken = planning.split(admit(_numbered(plan, changes.entering)))
     names = {bot.name for bot in entering}
     retired = [bot for bot, entry in changes.replaced.items() if entry.name in names]
+    retired += changes.superseded
+    restored = [n for bot in changes.returned for n in plan.withdrawn_with(bot)]
     gone = {plan.bots[bot].name for bot in changes.removed}
     withdrawn = [n for n, bot in enumerate(plan.bots) if bot.name in gone and n not in plan.void]
 
-    staying = [plan.bots[n] for n in plan.active if n in changes.known and n not in retired]
+    staying = [plan.bots[n] for n in changes.known if n not in (*retired, *plan.field)]
     if not (present := [*staying, *entering]):
         planning.refuse_broken(broken, (), course)
         raise InputError("That leaves no bot in the run. List at least one that can play.")
@@ -62,9 +64,10 @@ def updated(
         passed_over=line_up.passed_over,
         sources=tuple(sorted(planning.sources(course).union(plan.sources))),
     )
-    if not (entering or retired or withdrawn):
+    if not (entering or retired or withdrawn or restored):
         return plan
-    plan = stages.added(plan, stored, entering, retired, withdrawn, course.config.games_per_bot)
+    asked = course.config.games_per_bot
+    plan = stages.added(plan, stored, entering, retired, withdrawn, asked, restored=restored)
     return replace(plan, estimator=UPDATED_RUNS_ESTIMATOR)
 
 
@@ -78,8 +81,11 @@ def news(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
     update, stage = plan.updates[-1], plan.stages[-1]
     yield from history.changes(plan, update)
     if update.withdrawn:
-        void = count(stages.voided(before, stored, update.withdrawn), "game")
-        yield f"A removal can't be undone. It makes {void} count for nobody."
+        void = count(stages.stored_with(before, stored, plan.void, before.void), "game")
+        yield f"The removal sets {void} aside. They count again if the same files return."
+    if update.restored:
+        valid = stages.stored_with(before, stored, before.void, plan.void)
+        yield f"{count(valid, 'stored game')} {'counts' if valid == 1 else 'count'} again."
     if dropped := sum(last - first + 1 for first, last in update.called_off):
         yield f"Called off: {count(dropped, 'game')} that replaced or removed bots had yet to play."
     if update.games:
@@ -156,7 +162,10 @@ def _numbered(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
 def _withdrawn(plan: Plan, changes: Changes, line_up: LineUp) -> tuple[Skipped, ...]:
     """Whoever has handed something in keeps a row in the grades."""
     listed = {entry.name for entry in (*changes.added, *changes.known.values(), *line_up.bots)}
+    # The hash is that of the files that were taken out, by which they are known if they return.
+    rejected = {each.name: each.hash for each in plan.rejected}
     removed = [plan.bots[bot].skipped(_REMOVED) for bot in changes.removed]
+    removed = [replace(each, hash=rejected.get(each.name, each.hash)) for each in removed]
     unlisted = [replace(each, reason=_REMOVED, output="") for each in plan.skipped]
     found = {each.name: each for each in (*plan.withdrawn, *unlisted, *removed, *line_up.withdrawn)}
     return tuple(found[name] for name in sorted(found) if name not in listed)

@@ -165,7 +165,7 @@ class Update(Stored, frozen=True):
     retired: tuple[int, ...] = ()
     """Replaced versions, and house bots that are no longer needed. Their games still count."""
     withdrawn: tuple[int, ...] = ()
-    """Every version of the bots that were removed. Their tables no longer count."""
+    """Every version of the bots that were removed. Their tables count only if they are restored."""
     called_off: tuple[tuple[int, int], ...] = ()
     """The first and last of each stretch of games that those who left had yet to play."""
     extended: bool = False
@@ -174,6 +174,8 @@ class Update(Stored, frozen=True):
     """The bots that the format seats together, in turn."""
     blocks: int = 0
     games: int = 0
+    restored: tuple[int, ...] = ()
+    """Withdrawn versions whose bot is back with the same files. Their tables count again."""
 
 
 class Stage(NamedTuple):
@@ -254,8 +256,23 @@ class Plan(Stored, frozen=True, dict=True):
 
     @cached_property
     def void(self) -> frozenset[int]:
-        """The places of the versions that were withdrawn."""
-        return frozenset(bot for update in self.updates for bot in update.withdrawn)
+        """The places of the versions that were withdrawn and have not been restored."""
+        void: set[int] = set()
+        for update in self.updates:
+            void.difference_update(update.restored)
+            void.update(update.withdrawn)
+        return frozenset(void)
+
+    @cached_property
+    def restorable(self) -> list[int]:
+        """The places of the void versions that were active until their removal, latest first."""
+        retired = (update.retired for update in self.updates)
+        return sorted(self.void.difference(*retired), reverse=True)
+
+    def withdrawn_with(self, place: int) -> list[int]:
+        """Lists a void version and the other versions of its bot that were removed with it."""
+        removal = next(each for each in reversed(self.updates) if place in each.withdrawn)
+        return [n for n in removal.withdrawn if self.bots[n].name == self.bots[place].name]
 
     @cached_property
     def active(self) -> list[int]:

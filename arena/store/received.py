@@ -92,7 +92,8 @@ def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
             yield "", "a command"
         yield from ((word, "part of a command") for word in (*bot.run, *bot.build) if "\0" in word)
     for number, update in enumerate(plan.updates, start=2):
-        named = itertools.chain(update.entered, update.retired, update.withdrawn, *update.groups)
+        changed = update.entered, update.retired, update.withdrawn, update.restored
+        named = itertools.chain(*changed, *update.groups)
         games = itertools.chain(*update.called_off)
         if not all(0 <= bot < len(plan.bots) for bot in named):
             yield str(number), "a stage with a bot that the run lacks"

@@ -37,6 +37,10 @@ def versions():
     return [(row["bot"], int(row["version"]), row["active"]) for row in rows(CUP / "versions.csv")]
 
 
+def versions_of(name):
+    return [(version, active) for bot, version, active in versions() if bot == name]
+
+
 def letter(name):
     return (CUP / "feedback" / name / "README.txt").read_text()
 
@@ -72,7 +76,7 @@ def test_a_changed_line_up_is_refused_previewed_and_then_taken_in(cup):
         assert words in said
     preview = cli("run", "cup.yaml", "--update", "--dry-run")
     assert "Added: gnu.\nReplaced: bee (version 2).\nRemoved: cat.\n" in preview.stderr
-    assert "It makes 24 games count for nobody" in preview.stderr
+    assert "The removal sets 24 games aside." in preview.stderr
     assert "To play: " in preview.stdout
     assert {path: path.read_bytes() for path in CUP.rglob("*") if path.is_file()} == lying
 
@@ -134,13 +138,67 @@ def test_a_removed_bot_and_its_blocks_count_for_nobody(cup):
     assert [path.name for path in (CUP / "feedback/cat").iterdir()] == ["README.txt"]
     assert "no longer in cup" in letter("cat")
 
-    enter("cat")
+    enter("cat", note="with other files")
     back = update()
-    assert [each for each in versions() if each[0] == "cat"] == [
-        ("cat", 1, "False"),
-        ("cat", 2, "True"),
-    ]
+    assert versions_of("cat") == [(1, "False"), (2, "True")]
+    assert not back.games.query("bot == 'cat' and version == 1")["counts"].any()
     assert set(back.entrants["status"]) == {"ranked"}
+
+    enter("cat")
+    first = update()
+    assert versions_of("cat") == [(1, "True"), (2, "False")]
+    assert first.games["counts"].all()
+    assert len(first.games) == len(back.games)
+    assert_sound()
+
+
+@pytest.mark.parametrize("missing", [["cat"], ["bee", "cat", "dog", "eel", "fox"]])
+def test_when_removed_files_return_their_games_count_again_and_none_is_replayed(cup, missing):
+    for name in missing:
+        Path(f"entries/{name}.py").unlink()
+    without = update()
+    enter(*missing)
+    with pytest.raises(api.InputError, match="the bot cat is back"):
+        run(CONFIG)
+    said = cli("run", "cup.yaml", "--update").stderr
+    assert re.search(r"(?s)Restored: .*cat.*\n\d+ stored games count again\.\n", said)
+    back = api.load(CUP)
+    assert back.games.drop(columns="counts").equals(without.games.drop(columns="counts"))
+    assert back.games["counts"].all()
+    assert sorted(back.standings["bot"]) == sorted(cup.standings["bot"])
+    assert back.standings.set_index("bot").loc["cat", "games"] == 24
+    assert versions_of("cat") == [(1, "True")]
+    assert set(back.entrants["status"]) == {"ranked"}
+    assert len(rows(CUP / "feedback/cat/games.csv")) == 4 * 24
+    assert_sound()
+
+
+@pytest.mark.slow
+def test_a_version_that_stood_for_a_broken_one_stands_again_when_that_returns(cup):
+    enter("bee", source=BROKEN)
+    update()
+    Path("entries/bee.py").unlink()
+    update()
+    enter("bee", source=BROKEN)
+    back = update()
+    assert (list(back.rejected), versions_of("bee")) == (["bee"], [(1, "True")])
+    assert back.games["counts"].all()
+    assert_sound()
+
+
+@pytest.mark.slow
+def test_a_restored_bot_plays_on_and_its_new_logs_are_written(home):
+    enter("ant", "cat", "dog")
+    enter("bee", source=zoo.on_play("sys.exit('lost')"))
+    run(CONFIG + "report: public")
+    Path("entries/bee.py").rename("bee.py")
+    update(CONFIG + "report: public")
+    Path("bee.py").rename("entries/bee.py")
+    enter("gnu")
+    back = update(CONFIG + "report: public")
+    assert back.faults["game"].max() > 48
+    assert all((CUP / log).exists() for log in back.faults["log"] if log)
+    assert "Restored: 1 bot." in (CUP / "report.html").read_text()
     assert_sound()
 
 

@@ -99,6 +99,25 @@ def test_an_update_that_would_pass_the_limit_on_games_is_refused_at_once():
         stages.added(plan, all_played(plan), asked=10_000_000)
 
 
+@pytest.mark.parametrize("format", ["round_robin", "gauntlet"])
+@pytest.mark.parametrize("played", [0, 30, 1000])
+def test_a_restored_bot_plays_only_the_games_that_its_removal_called_off(format, played):
+    before = plan_of(6, 24, format)
+    stored = bytearray(b"\0" + b"\1" * min(played, before.games)).ljust(before.games + 1, b"\0")
+    without = updated(before, removed=["b02"], stored=stored)
+    plan = stages.added(without, stored, restored=[2])
+    assert (plan.active, plan.void) == (before.active, frozenset())
+    assert min(Counter(bot for game in counting(plan) for bot in game.bots).values()) >= 24
+    assert (plan.updates[-1].games == 0) == (played == 1000)
+    assert list(audit.problems(plan, stored)) == []
+
+
+def test_an_audit_fails_an_update_that_restores_a_version_that_was_never_removed():
+    before = plan_of(6, 24)
+    plan = stages.added(before, all_played(before), restored=[2])
+    assert "had not been removed" in "".join(audit.problems(plan, all_played(plan)))
+
+
 CHANGES = st.tuples(
     st.sets(st.integers(0, 11), max_size=4),
     st.sets(st.integers(0, 11), max_size=2),

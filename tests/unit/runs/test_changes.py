@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from arena.config import loading
 from arena.host.admission import examine
 from arena.runs import changes
-from arena.store.plan import HandIn
+from arena.store.plan import HandIn, Update
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -78,6 +78,26 @@ def said(plan, bots, updating=True):
 )
 def test_which_bot_is_which(before, after, words):
     assert said(plan_for(before), after) == words
+
+
+@pytest.mark.parametrize(
+    ("after", "words"),
+    [
+        ("{path: a.py, author: Al}", "bot a is back"),
+        ("{path: a.py, name: z}", "bot z is back; bot a is now called z"),
+        ("{path: moved/a.py}", "bot a is back"),
+        ("{path: a.py, options: {x: 1}}", "bot a is back; options of a have changed"),
+        ("{path: moved/a.py, author: Bo}", "bot a is new"),
+        ("{path: moved/a.py, name: z}", "bot z is new"),
+        ("{path: c.py, name: a}", "bot a is new"),
+        ("a.py, {path: a.py, name: z}", "bot z is new; bot a is back"),
+    ],
+)
+def test_only_its_own_files_bring_a_removed_bot_back(after, words):
+    plan = plan_for("[{path: a.py, author: Al}, b.py]")
+    plan = replace(plan, updates=(Update("", "", "", 0, withdrawn=(0,)),))
+    write("moved/a.py", "# a")
+    assert said(plan, f"[b.py, {after}]") == words
 
 
 def test_a_bot_whose_bot_yaml_can_no_longer_be_read_keeps_its_name():
