@@ -1,5 +1,6 @@
 """One SQLite file a run: its plan, its games and the bots' logs. Facts only, and one writer."""
 
+import hashlib
 import os
 import re
 import sqlite3
@@ -244,6 +245,15 @@ class Store:
         with _errors(self._path):
             for (data,) in self._database.execute(query, ends):
                 yield decode_game(data)
+
+    def fingerprint(self, among: range) -> str:
+        """Hashes these games as they are stored, without decoding them."""
+        digest = hashlib.sha256()
+        query = "SELECT msgpack FROM games WHERE id >= ? AND id < ? ORDER BY id"
+        with _errors(self._path):
+            for (data,) in self._database.execute(query, (among.start, among.stop)):
+                digest.update(data)
+        return digest.hexdigest()
 
     def game(self, number: int) -> StoredGame:
         with _errors(self._path):
