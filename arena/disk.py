@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import stat
 import sys
@@ -10,9 +11,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from arena.errors import NO_SPACE
+
 PINS_OPEN_FILES = sys.platform == "win32"
 """True where neither an open file nor a folder that holds one can be renamed or deleted."""
 _PATIENCE_S = 2
+_DRAFT = re.compile(r"\.(.*)\.[0-9a-f]{8}\.draft", re.DOTALL)
+_DRAFT_STEM = 42
 _CLUTTER = frozenset(
     ".git .hg .svn .venv .idea .vscode .mypy_cache .pytest_cache .ruff_cache .ipynb_checkpoints "
     "__pycache__ __MACOSX .DS_Store Thumbs.db desktop.ini".split()
@@ -32,24 +37,54 @@ def path_from(base: Path, path: Path) -> str:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Names `path` in an error for lack of space, since writing to an open file names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in NO_SPACE and not error.filename:
+            error.filename = str(path)
+        raise
+
+
+def draft_of(path: Path) -> Path:
+    """Returns a new hidden name beside `path`, which `remove_drafts` recognises."""
+    return path.with_name(f".{path.name[:_DRAFT_STEM]}.{os.urandom(4).hex()}.draft")
+
+
+def remove_drafts(folder: Path, of: str = "") -> None:
+    """Deletes the drafts that killed processes left in `folder`: all, or those `of` one file.
+
+    The caller must be the only one who writes those files, as under a lock.
+    """
+    for path in folder.glob(".*.draft"):
+        if (found := _DRAFT.fullmatch(path.name)) and of[:_DRAFT_STEM] in ("", found[1]):
+            with suppress(OSError):
+                remove(path)
+
+
+@contextmanager
 def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
     """Yields a hidden draft's path, which takes the place of `path` if the block ends well.
 
     A `durable` file is on the disk before that, and so survives a power cut.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name[:48]}.{os.urandom(4).hex()}")
+    draft = draft_of(path)
     try:
-        yield draft
-        if durable:
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
+        with writing(path):
+            yield draft
+            if durable:
+                with draft.open("rb+") as file:
+                    os.fsync(file.fileno())
         patiently(lambda: draft.replace(path))
         if durable:
             sync_folder(path.parent)
     except OSError as error:
         if error.filename == str(draft):
             error.filename = str(path)
+        if error.filename2 == str(draft):
+            error.filename2 = str(path)
         raise
     finally:
         with suppress(OSError):
@@ -116,6 +151,8 @@ def write(path: Path, content: str | bytes) -> None:
 def write_where_asked(path: Path, content: bytes) -> None:
     """For a path that the user named: a link, pipe or device is written to, never replaced."""
     if path.is_symlink() or (path.exists() and not path.is_file()):
-        path.write_bytes(content)
+        with writing(path):
+            path.write_bytes(content)
     else:
+        remove_drafts(path.parent, of=path.name)
         write(path, content)

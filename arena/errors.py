@@ -20,6 +20,8 @@ class HostError(ArenaError):
     """This machine failed, which is never a bot's fault. Exit code 1."""
 
 
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""The codes with which a write fails because its data does not fit."""
 _REMEDIES = {
     errno.ENOSPC: "Free some disk space",
     errno.EDQUOT: "Free some of your disk quota",
@@ -63,7 +65,9 @@ _BY_WINDOWS_CODE = {
 
 def host_error(error: OSError) -> HostError:
     cause = (error.strerror or str(error)).rstrip(".")
-    where = f" ({error.filename})" if error.filename else ""
+    # A copy names its source first, and it is the target's disk that is full.
+    path = error.filename2 if error.errno in NO_SPACE and error.filename2 else error.filename
+    where = f" ({path})" if path else ""
     remedy = _remedy_on_windows(error) if _WINDOWS else _REMEDIES.get(error.errno or 0)
     return HostError(f"{cause}{where}. {remedy or 'Mend that'}, then run the same command again.")
 

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import jinja2
 
-from arena import times
+from arena import disk, times
 from arena.config import loading
 from arena.config.settings import Config, Machine, Venue
-from arena.disk import write
 from arena.entries import portability
 from arena.entries.entry import MAX_NAME_CHARACTERS
 from arena.hearts.rules import Rules
@@ -27,14 +26,22 @@ def competition(path: Path) -> None:
     portability.require_possible(path)
     name = one_line(Path(os.path.abspath(path)).name, MAX_NAME_CHARACTERS).strip() or "cup"
     texts = {
-        CONFIG: _render("config.yaml", name=starters.quoted(name)),
         EXAMPLE: example(),
         PAGE: _page(Config(name, Venue(machine=Machine(sandbox="required")), line_up=None)),
+        # It makes the folder a competition, so it comes last.
+        CONFIG: _render("config.yaml", name=starters.quoted(name)),
     }
+    starters.require_free(path, texts)
+    _ignore_in_git(path / ".gitignore")
     starters.write_all(path, texts)
-    with (path / ".gitignore").open("a", encoding="utf-8", newline="\n") as ignored:
-        ignored.write("\n# A run holds its seed and every bot's code and logs.\nresults/\n")
-        ignored.write(f"{LOCK}\n")
+
+
+def _ignore_in_git(file: Path) -> None:
+    """Adds arena's lines to the file, once."""
+    lines = f"\n# A run holds its seed and every bot's code and logs.\nresults/\n{LOCK}\n".encode()
+    before = file.read_bytes() if file.exists() else b""
+    if lines not in before:
+        disk.write_where_asked(file, before + lines)
 
 
 def example() -> str:
@@ -45,9 +52,11 @@ def update_page(path: Path) -> Path | None:
     """Writes the page again from the config. Returns where a page that differed has gone."""
     text = _page(loading.load(path / CONFIG, with_bots=False, elsewhere=True))
     page, aside = path / PAGE, None
-    if page.exists() and page.read_bytes() != text.encode():
-        aside = move_aside(page)
-    write(page, text)
+    disk.remove_drafts(path, of=PAGE)
+    with disk.replacing(page) as draft:
+        draft.write_bytes(text.encode())
+        if page.exists() and page.read_bytes() != text.encode():
+            aside = move_aside(page)
     return aside
 
 

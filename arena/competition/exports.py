@@ -4,6 +4,7 @@ import itertools
 import os
 import posixpath
 import re
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -32,6 +33,9 @@ _NOBODYS = re.compile(r"(?i)(readme|licen[cs]e)(\.\w+)?|index\.html|.*\.(csv|xls
 _CLASSROOM_FOLDER = "-submissions"
 _MOST_VERSIONS = 3
 _MOST_FILES_READ = 100
+# Tools that store no dates write 1970 or 1980. A zip's dates may be in any time zone.
+_EARLIEST_DATE_S = 946_684_800
+_MOST_AHEAD_S = 26 * 3600
 
 _Items = dict[str, list[Member]]
 """What lies at the top of an export, each with all that is in it."""
@@ -50,6 +54,13 @@ class Work:
     order: int = 0
     members: list[Member] = field(default_factory=list)
     """Unchecked."""
+
+    @property
+    def dated(self) -> int:
+        """The newest file's date in seconds since 1970, or 0 if none has a plausible one."""
+        latest = time.time() + _MOST_AHEAD_S
+        dates = (int(member.modified) for member in self.members)
+        return max((date for date in dates if _EARLIEST_DATE_S < date < latest), default=0)
 
 
 @dataclass(frozen=True)

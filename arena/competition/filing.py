@@ -1,7 +1,10 @@
 """Files a packed bot in a competition folder. What it replaces is kept."""
 
+import errno
+import filecmp
 import itertools
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,10 +14,10 @@ from pathlib import Path
 from filelock import FileLock
 from msgspec import structs
 
+from arena import disk
 from arena.competition import create
 from arena.competition.create import CONFIG, EXAMPLE, LOCK
 from arena.config import manifests
-from arena.disk import replacing
 from arena.entries import sources
 from arena.entries.entry import Manifest, is_reserved, name_key
 from arena.entries.finding import is_aside, may_be_entry
@@ -61,29 +64,34 @@ class Drawer:
         return {name_key(name) for path, name in known.items() if path != but}
 
     def free_path(self, name: str, but: list[Path] | None = None) -> Path:
-        held = {*self.present, *(path for path, each in self.labels.items() if each.person)}
+        owned = (path for path, each in self.labels.items() if each.person and not each.pending)
+        held = {*self.present, *owned}
         taken = {sources.default_name(path).casefold() for path in held - {*(but or ())}}
         return self.folder / f"{safe_name(name, taken)}.zip"
 
     def put(self, packed: Path, target: Path, label: Label, earlier: list[Path]) -> list[Path]:
-        """Returns where the `earlier` entries have gone."""
-        aside = []
-        if not self._dry_run and os.path.lexists(target):
-            aside.append(self._free_name(target))
-            (shutil.move if target.is_dir() else shutil.copyfile)(target, aside[0])
-        # The label comes first, so that no entry is ever there without its owner.
-        self.relabel(target, label)
-        if not self._dry_run:
-            with replacing(target, durable=True) as draft:
-                shutil.copyfile(packed, draft)
-                # The organiser must be able to read it, whatever the entrant's umask.
-                draft.chmod(0o644)
+        """Files `packed` as `target`, and returns where the `earlier` entries have gone.
+
+        The label is written last, so a filing that was cut short is never taken for a finished
+        one. Repeating it completes it.
+        """
+        aside = [] if self._dry_run else self._copy_in(packed, target, label)
         self.present[target] = Manifest((), name=label.name, author=label.author)
         for path in earlier:
-            # Where case is ignored, another spelling may be the very same file.
-            if path != target and (self._dry_run or not path.samefile(target)):
-                aside.append(self.put_aside(path))
+            if not self._is_same(path, target):
+                aside.append(self.take_out(path))
+        for path, old in list(self.labels.items()):
+            namesake = old.person == label.person and name_key(old.name) == name_key(label.name)
+            if path not in self.present and (path in earlier or namesake):
+                self._drop_label(path)
+        self.relabel(target, structs.replace(label, pending=False))
         return aside
+
+    def backups(self, path: Path) -> list[Path]:
+        """Lists the files in `replaced/` that were once the entry at `path`."""
+        pattern = re.compile(rf"{re.escape(_backup_stem(path))}\.\d+(\..*)?")
+        found = self.folder.with_name(REPLACED).glob("*")
+        return [each for each in found if pattern.fullmatch(each.name)]
 
     def relabel(self, path: Path, label: Label) -> None:
         if not self._dry_run and self.labels.get(path) != label:
@@ -91,24 +99,18 @@ class Drawer:
             labels.write(path, label)
         self.labels[path] = label
 
-    def put_aside(self, path: Path) -> Path:
-        kept = self.take_out(path)
-        self.labels.pop(path, None)
-        if not self._dry_run:
-            labels.path_of(path).unlink(missing_ok=True)
-        return kept
-
     def take_out(self, path: Path) -> Path:
         """Its label stays, so that its name and its file's stay its owner's."""
         del self.present[path]
-        return path if self._dry_run else Path(shutil.move(path, self._free_name(path)))
+        return path if self._dry_run else self._move_out(path)
 
     def clear_example(self) -> list[str]:
         """Puts aside the one that `arena init` wrote, if nobody has changed it, and says so."""
         path = self.folder.parent / EXAMPLE
         if path not in self.present or path.read_text("utf-8", "replace") != create.example():
             return []
-        self.put_aside(path)
+        self._drop_label(path)
+        self.take_out(path)
         return [f"{EXAMPLE} is nobody's, so it goes to {REPLACED}/."]
 
     def _as_labelled(self, path: Path, manifest: Manifest) -> Manifest:
@@ -119,19 +121,70 @@ class Drawer:
             else manifest
         )
 
-    def _free_name(self, path: Path) -> Path:
+    def _is_same(self, path: Path, target: Path) -> bool:
+        """Where case is ignored, another spelling may be the very same file."""
+        return path == target or (not self._dry_run and path.samefile(target))
+
+    def _drop_label(self, path: Path) -> None:
+        if self.labels.pop(path, None) and not self._dry_run:
+            disk.remove(labels.path_of(path))
+
+    def _copy_in(self, packed: Path, target: Path, label: Label) -> list[Path]:
+        """Puts the zip in its place, and returns the backup of what was there."""
+        if target.is_file() and filecmp.cmp(packed, target, shallow=False):
+            return []
+        with disk.replacing(target, durable=True) as draft:
+            shutil.copyfile(packed, draft)
+            # The organiser must be able to read it, whatever the entrant's umask.
+            draft.chmod(0o644)
+            aside = [self._back_up(target)] if os.path.lexists(target) else []
+            if not target.exists():
+                # No entry is ever there without its owner.
+                self.relabel(target, structs.replace(label, hash="", pending=True))
+        return aside
+
+    def _back_up(self, path: Path) -> Path:
+        """Copies an entry to `replaced/`, unless the latest backup is the same."""
+        if not path.is_file():
+            return self._move_out(path)
+        *taken, free = self._backup_names(path)
+        if taken and filecmp.cmp(path, taken[-1], shallow=False):
+            return taken[-1]
+        with disk.replacing(free, durable=True) as draft:
+            shutil.copyfile(path, draft)
+        return free
+
+    def _move_out(self, path: Path) -> Path:
+        *_, free = self._backup_names(path)
+        try:
+            disk.patiently(lambda: path.rename(free))
+        except OSError as error:
+            # shutil.move alone would also copy when the disk is full, and leave half a backup.
+            if error.errno != errno.EXDEV:
+                raise
+            shutil.move(path, free)
+        return free
+
+    def _backup_names(self, path: Path) -> Iterator[Path]:
+        """Yields an entry's numbered names in `replaced/`, up to the first that is free."""
         parent = self._shared(self.folder.with_name(REPLACED))
-        stem = sources.default_name(path)
-        stem, suffix = DEVICE.sub(r"\1_", stem), path.name.removeprefix(stem)
-        names = (parent / f"{stem}.{n}{suffix}" for n in itertools.count(1))
-        return next(name for name in names if not os.path.lexists(name))
+        suffix = path.name.removeprefix(sources.default_name(path))
+        for number in itertools.count(1):
+            yield (name := parent / f"{_backup_stem(path)}.{number}{suffix}")
+            if not os.path.lexists(name):
+                return
 
     def _shared(self, folder: Path) -> Path:
         """On a shared drive, whoever may file an entry must be able to write here too."""
-        with suppress(FileExistsError):
-            folder.mkdir()
-            shutil.copymode(self.folder, folder)
+        folder.mkdir(exist_ok=True)
+        with suppress(PermissionError):
+            if not os.listdir(folder):
+                shutil.copymode(self.folder, folder)
         return folder
+
+
+def _backup_stem(path: Path) -> str:
+    return DEVICE.sub(r"\1_", sources.default_name(path))
 
 
 @contextmanager
@@ -144,6 +197,8 @@ def opened(competition: Path, dry_run: bool = False) -> Iterator[Drawer]:
             with suppress(OSError, NotImplementedError):
                 lock = FileLock(competition / ENTRIES / LOCK, mode=0o666, fallback_to_soft=False)
                 held.enter_context(lock)
+                for folder in (ENTRIES, f"{ENTRIES}/{labels.FOLDER}", REPLACED):
+                    disk.remove_drafts(competition / folder)
         yield Drawer(competition, dry_run)
 
 
@@ -175,15 +230,17 @@ def file_entry(
         target = drawer.free_path(name, earlier) if manifest.name else drawer.folder / f"{name}.zip"
         if target in drawer.present and target not in earlier:
             raise InputError(f"{target} is another bot's file. Choose a name with --name.")
-        if earlier == [target] and target.read_bytes() == packed.read_bytes():
+        digest, before = sources.digest(packed), drawer.labels.get(target)
+        in_place = earlier == [target] and target.read_bytes() == packed.read_bytes()
+        if in_place and before and before.hash == digest:
             return Filed(target, [])
         hand_in = HandIn(source=f"{ENTRIES}/{target.name}", submitted=now())
-        label = Label(name, manifest.author, sources.digest(packed), hand_in)
+        label = Label(name, manifest.author, digest, hand_in)
         for known in filter(None, map(drawer.labels.get, earlier)):
             if name_key(known.author) == name_key(label.author):
                 hand_in = structs.replace(hand_in, id=known.hand_in.id)
                 label = structs.replace(
-                    known, name=name, hash=label.hash, hand_in=hand_in, problem=""
+                    known, name=name, hash=digest, hand_in=hand_in, problem="", dated=0
                 )
         return Filed(target, drawer.put(packed, target, label, earlier))
 

@@ -1,6 +1,7 @@
 """Files a class's hand-ins in a competition folder, one entry a person. It runs none of them."""
 
 import dataclasses
+import filecmp
 import itertools
 import os
 import re
@@ -9,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -26,12 +28,14 @@ from arena.progress import Progress
 from arena.store import labels
 from arena.store.labels import Label
 from arena.store.plan import HandIn, now
-from arena.text import composed, count, one_line
+from arena.text import composed, count, listing, one_line
 
 MAX_PEOPLE = 2000
 ROOM = 16
 """An export may hold as much as so many entries at their limits."""
 _MOST_NAME_CHARACTERS = 50
+# A zip rounds its dates down to even seconds.
+_ROUNDING_S = 2
 
 Outcome = Literal["added", "replaced", "unchanged", "unusable"]
 
@@ -42,6 +46,8 @@ class Row:
     label: Label
     note: str
     """How it runs, or why it can't."""
+    older: bool = False
+    """True if the hand-in was not filed because the person's entry is newer."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,10 @@ class Imported:
     remarks: list[str]
 
 
-def import_class(source: Path, competition: Path, dry_run: bool, progress: Progress) -> Imported:
+def import_class(
+    source: Path, competition: Path, dry_run: bool, progress: Progress, allow_older: bool = False
+) -> Imported:
+    """Files each person's hand-in. One that is older than their entry needs `allow_older`."""
     filing.require_competition(competition, "")
     with ExitStack() as held:
         export = _read(source, competition, held)
@@ -64,9 +73,15 @@ def import_class(source: Path, competition: Path, dry_run: bool, progress: Progr
         for work in export.works:
             has_namesake = namesakes[_namesake_key(work)] > 1
             earlier = _entry_of(work, drawer, everyone, has_namesake)
-            rows.append(_file(work, drawer, earlier, packed, has_namesake, progress))
+            rows.append(_file(work, drawer, earlier, packed, has_namesake, allow_older, progress))
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.passed_over]
         remarks += drawer.clear_example()
+        if older := [row for row in rows if row.older]:
+            progress.warn(
+                f"These keep their entries, since their files in {source.name} are older: "
+                f"{listing([row.label.name for row in older], 20)}. If you mean to go back to "
+                "those files, import again with --allow-older."
+            )
         if len(drawer.present) > lineup.MAX_BOTS:
             progress.warn(f"A run takes {lineup.MAX_BOTS} bots at most. Split the class.")
     return Imported(export.form, sorted(rows, key=lambda row: name_key(row.label.name)), remarks)
@@ -133,6 +148,7 @@ def _file(
     earlier: Path | None,
     packed: Path,
     has_namesake: bool,
+    allow_older: bool,
     progress: Progress,
 ) -> Row:
     before = drawer.labels.get(earlier) if earlier else None
@@ -146,6 +162,14 @@ def _file(
     label = Label(
         name, _plain_name(work.name), digest, hand_in, _person(work), digest, work.order, problem
     )
+    label = replace(label, dated=work.dated)
+    outcome: Outcome = "replaced" if usable else "unusable"
+    if earlier and before and before.pending:
+        replacing = [path for path in drawer.named(name) if path != earlier]
+        drawer.put(packed, earlier, label, replacing)
+        return Row("added" if usable and not replacing else outcome, label, note)
+    if earlier and before and not allow_older and (why := _why_older(label, earlier, drawer)):
+        return Row("unchanged", before, why, older=True)
     if earlier is None or earlier not in drawer.present:
         if earlier:
             progress.warn(
@@ -154,21 +178,52 @@ def _file(
         drawer.put(packed, earlier or drawer.free_path(name), label, [])
         return Row("added" if usable else "unusable", label, note)
     standing = one_line(" ".join(drawer.present[earlier].run))
-    if before and before.exported == digest:
+    if before and before.exported == digest and not _was_never_replaced(earlier, drawer):
         # The entry stays as it is, even if it has been mended or submitted anew since.
-        hand_in = replace(hand_in, submitted=before.hand_in.submitted)
         label = replace(
-            label, hash=before.hash, hand_in=hand_in, order=max(work.order, before.order)
+            label,
+            hash=before.hash,
+            hand_in=replace(hand_in, submitted=before.hand_in.submitted),
+            order=max(work.order, before.order),
+            dated=before.dated or work.dated * (before.hash == digest),
         )
         drawer.relabel(earlier, label)
         return Row("unchanged" if standing else "unusable", label, standing or note)
-    if before and 0 < work.order < before.order:
-        return Row("unchanged", before, "The entry is from a later hand-in than this one.")
     if standing and not usable:
         return Row("unusable", label, f"{note} The earlier entry stays.")
     target = earlier if earlier.suffix == ".zip" else drawer.free_path(name, [earlier])
     drawer.put(packed, target, label, [earlier])
-    return Row("replaced" if usable else "unusable", label, note)
+    return Row(outcome, label, note)
+
+
+def _why_older(new: Label, entry: Path, drawer: Drawer) -> str:
+    """Says why a hand-in is taken to be older than the person's entry, or returns nothing."""
+    before = drawer.labels[entry]
+    if new.hash in (before.exported, before.hash):
+        return ""
+    if new.order and before.order:
+        return "The entry is from a later hand-in than this one." * (new.order < before.order)
+    if new.hash and new.hash in map(sources.digest, drawer.backups(entry)):
+        return "These files were replaced before."
+    if new.dated and before.dated:
+        return "These files are older than the entry's." * (new.dated < before.dated)
+    if new.dated and before.hand_in.submitted:
+        filed = datetime.fromisoformat(before.hand_in.submitted).timestamp()
+        return "The entry was filed after these files' date." * (new.dated + _ROUNDING_S < filed)
+    return ""
+
+
+def _was_never_replaced(entry: Path, drawer: Drawer) -> bool:
+    """Tells whether the label describes files that never arrived.
+
+    Version 0.1.0 wrote a backup, the label and then the zip, and could be stopped in between. An
+    entry that somebody has put back by hand is never older than its backup.
+    """
+    untouched = any(
+        entry.stat().st_mtime < backup.stat().st_mtime and filecmp.cmp(entry, backup, shallow=False)
+        for backup in drawer.backups(entry)
+    )
+    return untouched and sources.digest(entry) != drawer.labels[entry].hash
 
 
 def _pack(work: Work, packed: Path, warn: Callable[[str], None]) -> tuple[bool, str, str]:

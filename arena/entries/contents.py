@@ -16,6 +16,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
+from arena.disk import writing
 from arena.entries import portability
 from arena.errors import InputError
 from arena.limits import MB
@@ -62,6 +63,8 @@ class Member:
     """Why no entry may hold it. In a class's export, that must stop only its owner."""
     ignored: bool = False
     """True of a folder and of clutter. They only show that somebody has handed something in."""
+    modified: float = 0
+    """When it was last changed, in seconds since 1970, or 0 if that is not known."""
 
     def head(self) -> bytes:
         """The first megabyte."""
@@ -110,7 +113,7 @@ def _put(member: Member, target: Path) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         if member.link is None:
-            with target.open("xb") as file:
+            with writing(target), target.open("xb") as file:
                 file.writelines(member.chunks())
             target.chmod(0o755 if member.executable else 0o644)
     except FileNotFoundError:
@@ -235,7 +238,7 @@ def on_disk(path: Path, name: str) -> Member:
     executable = bool(status.st_mode & 0o100) and not portability.WINDOWS
     if link is not None:
         return Member(name, status.st_size, executable, link)
-    return Member(name, status.st_size, executable, None, chunks)
+    return Member(name, status.st_size, executable, None, chunks, modified=status.st_mtime)
 
 
 def _target_of(link: Path) -> str:

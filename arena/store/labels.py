@@ -35,6 +35,10 @@ class Label(Stored, frozen=True):
     format: int = FORMAT
     on_site: bool = False
     """True once its owner has uploaded to the site, or has been withdrawn there."""
+    dated: int = 0
+    """The date of the imported files, in seconds since 1970, or 0 if that is not known."""
+    pending: bool = False
+    """True while a new entry is being filed. The label then only says whose it is."""
 
 
 def path_of(entry: Path) -> Path:

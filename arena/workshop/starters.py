@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from arena.disk import is_clutter
+from arena.disk import is_clutter, remove_drafts, write
 from arena.entries import contents, languages, portability
 from arena.entries.entry import name_problem, tidy_name
 from arena.errors import InputError
@@ -21,7 +21,9 @@ def bot(path: Path, word: str, author: str) -> Path:
     name = tidy_name(Path(os.path.abspath(path)).name)
     if problem := name_problem(name):
         raise InputError(f"The folder gives the bot its name, and {problem}")
-    write_all(path, texts_of(language, name, author))
+    texts = texts_of(language, name, author)
+    require_free(path, texts)
+    write_all(path, texts)
     return path / language.main_file
 
 
@@ -45,13 +47,19 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def write_all(path: Path, texts: dict[str, str]) -> None:
+def require_free(path: Path, texts: dict[str, str]) -> None:
+    """Refuses a folder that has any of these files, unless an interrupted `write_all` left them."""
     for part in (path, *path.parents):
         if os.path.lexists(part) and not part.is_dir():
             raise InputError(f"{part} is a file. Choose a name for a new folder.")
-    for name in texts:
-        if os.path.lexists(path / name):
-            raise InputError(f"{path / name} exists already. Choose a new folder.")
+    existing = {path / name: text for name, text in texts.items() if os.path.lexists(path / name)}
+    for file, text in existing.items():
+        if len(existing) == len(texts) or not file.is_file() or file.read_bytes() != text.encode():
+            raise InputError(f"{file} exists already. Choose a new folder.")
+
+
+def write_all(path: Path, texts: dict[str, str]) -> None:
     for name, text in texts.items():
-        (path / name).parent.mkdir(parents=True, exist_ok=True)
-        (path / name).write_bytes(text.encode())
+        file = path / name
+        remove_drafts(file.parent, of=file.name)
+        write(file, text)
