@@ -12,7 +12,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from typing import IO, Any, Self
+from typing import IO, Any, cast
 
 from arena.disk import is_clutter
 from arena.entries import contents
@@ -29,8 +29,11 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _UNREADABLE = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip"}
 # Python parses a tar's extended header in a time that grows as the square of its size.
 _MOST_HEADER_WORK = 32_768**2
-_EXTENDED = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE)
-_LONG_NAMES = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK)
+# A chain of extended headers takes two reads a link, and a usual member has one link or none.
+_MOST_READS_A_MEMBER = 32
+# Python copies a tar's global fields for each member.
+_MOST_GLOBAL_FIELDS = 32
+_RARE_HEADERS = "the tar archive has oversized or rare headers. Make a zip."
 
 _Listed = tuple[str, Callable[[str], Member] | None]
 """A name as the archive spells it and, but for a folder, what makes its Member."""
@@ -153,24 +156,36 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
         return info.filename
 
 
+class _HeaderReader:
+    """A file that limits what tarfile reads while it lists an archive.
+
+    tarfile reads only headers then, and must read each before it can parse it. So the limits hold
+    whichever of its own methods a version of Python calls.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
+        self._file = file
+        self._work = 0
+        self.is_listing = True
+        self.reads = 0
+        """The number of reads since the last member."""
+        self.last_read = b""
+
+    def read(self, size: int) -> bytes:
+        if not self.is_listing:
+            return self._file.read(size)
+        self.reads += 1
+        self._work += max(0, size - tarfile.BLOCKSIZE) ** 2
+        if size < 0 or self._work > _MOST_HEADER_WORK or self.reads > _MOST_READS_A_MEMBER:
+            raise BrokenEntry(_RARE_HEADERS)
+        self.last_read = self._file.read(size)
+        return self.last_read
+
+
 def _in_tar(file: IO[bytes], held: ExitStack, entries: int) -> list[_Listed]:
-    work = 0
-
-    class Header(tarfile.TarInfo):
-        @classmethod
-        def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-            """Looks at each header before the library acts on it."""
-            nonlocal work
-            at = file.tell()
-            info = cls.frombuf(file.read(tarfile.BLOCKSIZE), archive.encoding, archive.errors)
-            file.seek(at)
-            if info.type in (*_EXTENDED, *_LONG_NAMES):
-                work += max(0, info.size - tarfile.BLOCKSIZE) ** 2
-            if work > _MOST_HEADER_WORK or info.size < 0 or info.type == tarfile.GNUTYPE_SPARSE:
-                raise BrokenEntry("the tar archive has oversized or rare headers. Make a zip.")
-            return super().fromtarfile(archive)
-
-    archive = held.enter_context(tarfile.open(fileobj=file, mode="r:", tarinfo=Header))  # noqa: SIM115
+    reader = _HeaderReader(file)
+    archive = held.enter_context(tarfile.open(fileobj=cast(IO[bytes], reader), mode="r:"))  # noqa: SIM115
     plain: dict[str, tarfile.TarInfo] = {}
 
     def member(info: tarfile.TarInfo, path: str) -> Member:
@@ -181,7 +196,7 @@ def _in_tar(file: IO[bytes], held: ExitStack, entries: int) -> list[_Listed]:
             if info.linkname not in plain:
                 return Member(path, link=f"/{info.linkname.lstrip('/')}")
             return member(plain[info.linkname], path)
-        if not info.isreg() or info.size < 0:
+        if not info.isreg():
             return contents.special(path)
         return _file(path, info.size, info.mode, partial(archive.extractfile, info))
 
@@ -189,7 +204,15 @@ def _in_tar(file: IO[bytes], held: ExitStack, entries: int) -> list[_Listed]:
     for info in archive:
         if len(names) == contents.most_names(entries):
             raise contents.too_many(entries)
+        is_rare = info.size < 0 or info.type == tarfile.GNUTYPE_SPARSE
+        if is_rare or len(archive.pax_headers) > _MOST_GLOBAL_FIELDS:
+            raise BrokenEntry(_RARE_HEADERS)
+        reader.reads = 0
         if info.isreg():
             plain[info.name] = info
         names.append((info.name, None if info.isdir() else partial(member, info)))
+    # tarfile takes a damaged header for the archive's end, which would drop the files behind it.
+    if any(reader.last_read):
+        raise tarfile.ReadError("a header can't be read")
+    reader.is_listing = False
     return names
