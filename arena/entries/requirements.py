@@ -33,8 +33,12 @@ _FILES = ("requirements.txt", "requirements.txt.txt", "requirement.txt", "pyproj
 # `pip freeze` lists arena itself. Its SDK is always there, and the index has others of these names.
 _PROVIDED = ("arena", "hearts-arena")
 # As `pip freeze` and `conda list --export` write a package that conda has installed.
-_CONDA_PATH = re.compile(r" @ file:///\S*(/croot/|/conda|/ci[/_])\S*$")
+# The path is the folder of conda's build: under a channel's usual root, or NAME_TIME/work.
+_CONDA_PATH = re.compile(r"\s*@\s*file:///\S*(/croot/|/conda|/ci[/_]|/bld/|_\d+/work\b)\S*$")
 _CONDA_PIN = re.compile(r"^([\w.-]+)=([\w.]+)(=\w+)?$")
+# A bot has no GPU. The index decides which build of PyTorch it gets, and what that build needs.
+_BUILD_LABEL = re.compile(r"\+(cpu|cu\d+|rocm[\d.]+|xpu)\b")
+_GPU_LIBRARY = re.compile(r"(nvidia|cuda)-.*|triton")
 _SAFE = re.compile(r"[a-z0-9][a-z0-9-]*+(\[[a-z0-9,-]++\])?+([<>=!~]=?+[a-z0-9.*+!]++,?+)*+", re.I)
 _ARCHIVE = re.compile(
     r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma|zst|egg)(\W|$)", re.IGNORECASE
@@ -139,8 +143,11 @@ def _plain(line: str, environment: dict[str, str]) -> list[str]:
         wanted.marker and not wanted.marker.evaluate(environment)
     ):
         return []
+    if _GPU_LIBRARY.fullmatch(name):
+        return []
     extras = ",".join(sorted(map(canonicalize_name, wanted.extras)))
-    plain = f"{name}[{extras}]{wanted.specifier}".replace("[]", "")
+    versions = _BUILD_LABEL.sub("", str(wanted.specifier))
+    plain = f"{name}[{extras}]{versions}".replace("[]", "")
     if wanted.url or _ARCHIVE.search(f"{wanted.name} {plain}") or not _SAFE.fullmatch(plain):
         raise ValueError
     return [plain]

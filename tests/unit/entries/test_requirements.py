@@ -62,6 +62,38 @@ def test_condas_lines_and_names_for_importing_are_taken_for_what_they_mean(tmp_p
     assert wanted(tmp_path, {"requirements.txt": listed}) == expected
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        "D:/bld/six/work",
+        "D:/bld/six_1652464130670/work/dist",
+        "C:/bld/bld/rattler-build_six_1753199211/work",
+        "C:/ci/six_1608056614942/work",
+        "home/conda/feedstock_root/build_artifacts/six_1620240208055/work",
+        "home/task_176/work/six-1.0-py3-none-any.whl#sha256=00",
+        "tmp/build/80754af9/six_1644875935023/work",
+        "Users/runner/miniforge3/conda-bld/six_1666/work",
+        "private/var/folders/k1/T/abs_1/croot/six_17/work",
+        "Users/builder/cbouss/perseverance-python-buildout/six_1699/work",
+    ],
+)
+def test_pip_freeze_in_a_conda_environment_names_the_package(path, tmp_path):
+    listed = {"requirements.txt": f"Six @ file:///{path}\r\n"}
+    assert wanted(tmp_path, listed) == requirements.Wanted(("six",))
+
+
+def test_a_package_of_ones_own_is_not_taken_for_the_indexs(tmp_path):
+    listed = "a @ file:///home/me/work/a\nb @ file:///C:/Users/me/homework"
+    found = wanted(tmp_path, {"requirements.txt": listed})
+    assert (found.lines, found.unmet[0][:7]) == ((), "2 lines")
+
+
+def test_a_list_from_a_machine_with_a_gpu_asks_for_no_gpu_build(tmp_path):
+    listed = "torch==2.5.1+cu121\nnvidia-cublas-cu12==12.1.3.1\ntriton==3.1.0\nown==1+mine"
+    expected = requirements.Wanted(("own==1+mine", "torch==2.5.1"))
+    assert wanted(tmp_path, {"requirements.txt": listed}) == expected
+
+
 def test_a_bot_with_no_python_gets_no_packages(tmp_path):
     folder = zoo.save({"bot.c": "", "requirements.txt": "numpy"}, tmp_path)
     assert requirements.of(folder, ("./bot",), "3.12.1") == requirements.Wanted()
