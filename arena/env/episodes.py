@@ -3,7 +3,7 @@
 import operator
 import secrets
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -43,6 +43,7 @@ class Episodes:
         _one_of(render_mode, "render_mode", (*RENDER_MODES, None))
         self._seed, self._block = secrets.token_hex(16), 0
         self._game: Game | None = None
+        self._new_game: Callable[[], Game] | None = None
         self._picks: dict[tuple[int, int], list[str]] = {}
         """By deal and seat, the cards that have been chosen for the pass."""
         self._charged: Sequence[float] = _NOTHING
@@ -80,7 +81,13 @@ class Episodes:
             # By lot, since many a trainer gives every episode a seed of its own.
             direction = shuffle.shuffled(rules.passing, text, f"direction/{block}")[0]
             rules = rules._replace(passing=(direction,), max_deals=1)
-        self._game = Game(rules, partial(_dealt, text, block, first))
+        self._new_game = partial(Game, rules, partial(_dealt, text, block, first))
+        self.rewind()
+
+    def rewind(self) -> None:
+        """Returns to the start of the current episode."""
+        assert self._new_game
+        self._game = self._new_game()
         self._picks, self._charged, self._fault = {}, _NOTHING, None
 
     def bot_seed(self, seat: int) -> int:
