@@ -2,17 +2,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
+NEWEST := .venv/newest
 ONLY_WINDOWS := ^arena/host/os/windows/
 ONLY_LINUX := ^arena/host/(choosing|os/linux/|sandbox/(bubblewrap|confined|landlock))
+# In the order of the folders, so that the slow files start first and the quick ones fill the gaps.
+BY_FILE := -n 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test slow wine unit lowest lint docs benchmark
+.PHONY: demo test slow wine unit lowest newest lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/arena run configs/quickstart.yaml
 
-# In the order of the folders, so that the slow files start first and the quick ones fill the gaps.
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m 'not slow'
+	$(BIN)/pytest $(BY_FILE) -m 'not slow'
 
 slow: .venv/installed-dev
 	$(BIN)/pytest -n 2 -m slow
@@ -34,6 +36,17 @@ lowest: .venv/installed
 		--requirements pyproject.toml --extra cluster --extra env --extra openspiel
 	$(BIN)/uv pip install --quiet --python $(LOWEST) $(LOWEST)/*.whl hypothesis pexpect pytest pytest-xdist
 	$(LOWEST)/bin/pytest -n 2 -o pythonpath=tests @tests/lowest.txt
+
+# The quickstart and `make test` on the newest Python that conda-forge has. It needs micromamba.
+# OpenSpiel's wheels come months after a new Python, so the tests that need it are left out.
+newest: .venv/installed
+	rm -rf $(NEWEST)
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(NEWEST)/python --channel conda-forge python
+	$(NEWEST)/python/bin/python -m venv $(NEWEST)/venv
+	$(BIN)/uv pip install --quiet --python $(NEWEST)/venv --editable '.[cluster,env,test]'
+	$(NEWEST)/venv/bin/python --version
+	$(NEWEST)/venv/bin/arena run configs/quickstart.yaml --out $(NEWEST)/quickstart
+	$(NEWEST)/venv/bin/pytest $(BY_FILE) -m 'not slow and not openspiel'
 
 # mypy runs once for each system, without the code that only the others load.
 lint: .venv/installed-dev

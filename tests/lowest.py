@@ -16,7 +16,7 @@ DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text())
 EXTRAS = DECLARED["project"]["optional-dependencies"]
 FOR_USERS = [
     *DECLARED["project"]["dependencies"],
-    *(line for extra, lines in EXTRAS.items() if extra != "dev" for line in lines),
+    *(line for extra, lines in EXTRAS.items() if extra not in ("dev", "test") for line in lines),
 ]
 
 

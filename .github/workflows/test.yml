@@ -26,6 +26,22 @@ jobs:
           # A test that needs root may skip here.
           CI: ""
 
+  newest-python:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install bubblewrap, and let it make namespaces
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make newest
+        env:
+          # A test that needs root may skip here.
+          CI: ""
+
   macos:
     runs-on: macos-latest
     timeout-minutes: 30

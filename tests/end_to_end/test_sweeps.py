@@ -4,7 +4,6 @@ import itertools
 import random
 from collections import Counter
 
-import pyspiel
 import pytest
 from helpers import mask
 
@@ -40,6 +39,7 @@ def ours(action):
     return action % 4 * 13 + action // 4
 
 
+@pytest.mark.openspiel
 @pytest.mark.parametrize(
     ("deals", "rules", "theirs"),
     [
@@ -55,6 +55,8 @@ def ours(action):
     ],
 )
 def test_every_step_agrees_with_openspiel(deals, rules, theirs):
+    import pyspiel
+
     standard = {"qs_breaks_hearts": False, "can_lead_hearts_instead_of_qs": True}
     game, rng, moons = pyspiel.load_game("hearts", standard | theirs), random.Random(1), 0
     for number in range(deals):

@@ -52,8 +52,10 @@ def test_the_note_values_each_choice_on_the_scale_that_it_names(sandboxed):
     ("bot", "options"),
     [
         ("expert", {"playouts": 1}),
-        ("bots/openspiel_bot.py", {"simulations": 30}),
-        ("bots/openspiel_bot.py", {"simulations": 30, "bot": "mcts"}),
+        pytest.param("bots/openspiel_bot.py", {"simulations": 30}, marks=pytest.mark.openspiel),
+        pytest.param(
+            "bots/openspiel_bot.py", {"simulations": 30, "bot": "mcts"}, marks=pytest.mark.openspiel
+        ),
     ],
 )
 def test_both_play_under_house_rules_with_no_fault(bot, options, rules, sandboxed, monkeypatch):
@@ -61,6 +63,7 @@ def test_both_play_under_house_rules_with_no_fault(bot, options, rules, sandboxe
     assert play_alone(bot, sandboxed, rules, options)[0].faults == ()
 
 
+@pytest.mark.openspiel
 def test_the_bridge_beats_random_play_from_every_seat(home):
     bots = [f"{{name: r{n}, path: random}}" for n in range(3)]
     bots.append(f"{{path: '{ROOT}/bots/openspiel_bot.py', options: {{simulations: 100}}}}")
