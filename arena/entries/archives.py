@@ -11,10 +11,12 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import IO, Any, cast
 
-from arena.disk import is_clutter
+from arena.disk import is_clutter, writing
 from arena.entries import contents
 from arena.entries.contents import MANIFESTS, MAX_PATH_BYTES, NO_PART, BrokenEntry, Member, reading
 from arena.limits import MB
@@ -76,11 +78,12 @@ def listed(file: IO[bytes], name: str, held: ExitStack, entries: int = 1) -> lis
 def spooled(chunks: Iterable[bytes], held: ExitStack, entries: int = 1) -> IO[bytes]:
     """In a file with no name, which can be read in any order."""
     file = held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    for chunk in chunks:
-        file.write(chunk)
-        if file.tell() > entries * contents.MAX_BYTES:
-            raise contents.too_large(entries)
-    file.seek(0)
+    with writing(Path(tempfile.gettempdir())):
+        for chunk in chunks:
+            file.write(chunk)
+            if file.tell() > entries * contents.MAX_BYTES:
+                raise contents.too_large(entries)
+        file.seek(0)
     return file
 
 
@@ -114,7 +117,9 @@ def _members(names: list[_Listed]) -> Iterator[Member]:
             yield member
 
 
-def _file(path: str, size: int, mode: int, opener: Callable[[], IO[bytes] | None]) -> Member:
+def _file(
+    path: str, size: int, mode: int, opener: Callable[[], IO[bytes] | None], modified: float
+) -> Member:
     def chunks(step: int = MB) -> Iterator[bytes]:
         with reading(path):
             file = opener()
@@ -123,7 +128,7 @@ def _file(path: str, size: int, mode: int, opener: Callable[[], IO[bytes] | None
                 yield from _pieces(file, step)
 
     runs = bool(mode & 0o100) or contents.is_program(next(chunks(4), b""))
-    return Member(path, size, runs, None, chunks)
+    return Member(path, size, runs, None, chunks, modified=modified)
 
 
 def _pieces(file: IO[bytes], step: int = MB) -> Iterator[bytes]:
@@ -138,7 +143,7 @@ def _in_zip(archive: zipfile.ZipFile, entries: int) -> list[_Listed]:
             raise BrokenEntry("the zip has a password or rare compression. Make an ordinary zip.")
         mode = info.external_attr >> 16
         if not stat.S_ISLNK(mode):
-            return _file(path, info.file_size, mode, partial(archive.open, info))
+            return _file(path, info.file_size, mode, partial(archive.open, info), _date_of(info))
         with archive.open(info) as file:
             target = os.fsdecode(file.read(MAX_PATH_BYTES + 1))
         return Member(path, info.file_size, bool(mode & 0o100), target)
@@ -146,6 +151,14 @@ def _in_zip(archive: zipfile.ZipFile, entries: int) -> list[_Listed]:
     if len(archive.infolist()) > contents.most_names(entries):
         raise contents.too_many(entries)
     return [(_zip_name(info), partial(member, info)) for info in archive.infolist()]
+
+
+def _date_of(info: zipfile.ZipInfo) -> float:
+    """Reads a zip's date as local time, since it has no zone. Returns 0 for an impossible one."""
+    try:
+        return datetime(*info.date_time).timestamp()
+    except (ValueError, OSError, OverflowError):
+        return 0
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
@@ -198,7 +211,7 @@ def _in_tar(file: IO[bytes], held: ExitStack, entries: int) -> list[_Listed]:
             return member(plain[info.linkname], path)
         if not info.isreg():
             return contents.special(path)
-        return _file(path, info.size, info.mode, partial(archive.extractfile, info))
+        return _file(path, info.size, info.mode, partial(archive.extractfile, info), info.mtime)
 
     names: list[_Listed] = []
     for info in archive:
