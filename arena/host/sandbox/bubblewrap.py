@@ -24,7 +24,11 @@ _PACKAGES_FOLDER = f"{_SDK_FOLDER}/{PACKAGES}"
 _WRAPPERS = 2
 _FILTER_DESCRIPTOR = 5
 _USER_DESCRIPTOR = 6
+_GROUP_DESCRIPTOR = 7
 _USER = "bot"
+# The owners of the system's files. A user namespace shows all ids but the bot's as 65534.
+_OTHER_USERS = "root:x:0:0::/:/bin/sh\nnobody:x:65534:65534::/:/bin/sh"
+_OTHER_GROUPS = "root:x:0:\nnogroup:x:65534:"
 # bubblewrap's own processes keep descriptors 0 to 2 open, which would hide a bot closing its stdin
 # or stdout. So the pipes cross the sandbox as 3 and 4.
 _OUTSIDE = f'exec "$@" 3<&0 4>&1 {_FILTER_DESCRIPTOR}<"$0" </dev/null >&2'
@@ -36,6 +40,7 @@ class Bubblewrap(Confined, frozen=True):
     bwrap: str
     version: tuple[int, ...]
     shown: tuple[str, ...]
+    empty: tuple[str, ...]
     masks: tuple[str, ...]
     """Arguments that cover private files within what is shown."""
     filter_file: str
@@ -70,9 +75,13 @@ class Bubblewrap(Confined, frozen=True):
             set_up += confined.capping_tasks(limits.processes + confined.SPARE_PROCESSES)
         if writable or not self.sized:
             set_up += confined.capping_files(limits)
-        # Many runtimes and libraries fail for a user who has no name.
-        ids = f"{user}:{user}" if user else f"{os.getuid()}:{os.getgid()}"
-        account = f" {_USER_DESCRIPTOR}<<END\n{_USER}:x:{ids}::/tmp:/bin/sh\nEND\n"
+        # Many runtimes and libraries fail for a user or a group that has no name.
+        uid, gid = (user, user) if user else (os.getuid(), os.getgid())
+        account = (
+            f" {_USER_DESCRIPTOR}<<END {_GROUP_DESCRIPTOR}<<END\n"
+            f"{_USER}:x:{uid}:{gid}::/tmp:/bin/sh\n{_OTHER_USERS}\nEND\n"
+            f"{_USER}:x:{gid}:\n{_OTHER_GROUPS}\nEND\n"
+        )
         script = confined.before_entering(group) + _OUTSIDE + account
         argv = ["/bin/sh", "-c", script, self.filter_file]
         argv += self._arguments(program, limits.scratch_mb, user, writable)
@@ -107,10 +116,12 @@ class Bubblewrap(Confined, frozen=True):
             linked = os.path.islink(system) and os.path.realpath(system).startswith("/usr/")
             words += ["--symlink", os.readlink(system)] if linked else ["--ro-bind", system]
             words.append(system)
-        for parent in sorted({str(p) for path in self.shown for p in Path(path).parents}):
-            words += ["--dir", parent]
+        folders = {str(p) for path in (*self.shown, *self.empty) for p in Path(path).parents}
+        for folder in sorted(folders.union(self.empty)):
+            words += ["--dir", folder]
         words += ["--dir", "/etc"]
         words += ["--perms", "0644", "--file", str(_USER_DESCRIPTOR), "/etc/passwd"]
+        words += ["--perms", "0644", "--file", str(_GROUP_DESCRIPTOR), "/etc/group"]
         for path in self.shown:
             # A link to a program stays one, since gcc finds its parts by where it really lies.
             real = os.path.realpath(path) if os.path.islink(path) else ""
@@ -137,7 +148,7 @@ def ways(
     setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or ""
     if is_root() and not (as_root or setpriv):
         raise Unavailable("under root, bubblewrap needs `setpriv`, from util-linux.")
-    own = bwrap, version, view.shown, _masks(view), str(filter_file), setpriv
+    own = bwrap, version, view.shown, view.empty, _masks(view), str(filter_file), setpriv
     for sized in (True, False) if version >= (0, 7) else (False,):
         yield Bubblewrap(sdk, view.search_path, nest, as_root, *own, sized)
 

@@ -1,5 +1,6 @@
 """What the two sandboxes share: the kernel's limits, a control group, and a clean environment."""
 
+import os
 import shlex
 from collections.abc import Sequence
 
@@ -64,6 +65,8 @@ class Confined(Sandbox, frozen=True):
     ) -> dict[str, str]:
         own = {"HOME": scratch, "TMPDIR": scratch, "USER": user, "LOGNAME": user, "LANG": "C.UTF-8"}
         own |= {"PATH": self.path_variable, "PYTHONPATH": ":".join(filter(None, python_path))}
+        # Each build of OpenSSL has its own place for this file, and Node stops if that is closed.
+        own["OPENSSL_CONF"] = os.devnull
         return own | program.environment_with(scratch)
 
 

@@ -24,7 +24,7 @@ from arena.limits import Limits
 # A user that has a name everywhere, without which some runtimes don't start.
 _NOBODY = 65534
 _ALSO_READ = (
-    *("/dev/zero", "/dev/random", "/dev/urandom", "/etc/passwd"),
+    *("/dev/zero", "/dev/random", "/dev/urandom", "/etc/passwd", "/etc/group"),
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
 )
 # All of a user's processes count towards `ulimit -u`, so it must leave the other bots room.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
-_SYSTEM_SETTINGS = ("ld.so.*", "alternatives", "ssl/openssl.cnf")
+_SYSTEM_SETTINGS = ("ld.so.*", "alternatives", "ssl/openssl.cnf", "mime.types")
 
 
 class View(NamedTuple):
@@ -16,6 +16,8 @@ class View(NamedTuple):
     hidden: tuple[Path, ...]
     """With no link in their paths. None lies in another."""
     search_path: tuple[str, ...]
+    empty: tuple[str, ...] = ()
+    """Folders that must exist, though their contents stay hidden."""
 
 
 def view_of(paths: Iterable[str], hidden: Iterable[Path], search_path: Sequence[str]) -> View:

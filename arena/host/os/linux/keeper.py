@@ -239,16 +239,16 @@ def _chmod(pid: int, call: str, arguments: list[int], writable: list[str]) -> No
 
 
 def _end_the_group_after_us() -> None:
-    """This process is in the group too, and must first pass on the program's exit code."""
-    gone, alive = os.pipe()
+    """This process is in the group too, and must first pass on the program's exit code.
+
+    So a shell waits for a pipe that closes when this process ends. A fork would not be safe, since
+    another thread is running.
+    """
+    shell = ["/bin/sh", "-c", "read _; kill -s KILL 0"]
     try:
-        if os.fork():
-            return
-        os.close(alive)
-        os.read(gone, 1)
+        os.posix_spawn(shell[0], shell, {}, file_actions=[(os.POSIX_SPAWN_DUP2, os.pipe()[0], 0)])
     except OSError:
-        pass
-    os.killpg(0, _SIGKILL)
+        os.killpg(0, _SIGKILL)
 
 
 def _check(function: "ctypes._NamedFuncPointer", *arguments: object) -> int:
