@@ -33,9 +33,9 @@ def show_steps(checkup: Checkup) -> None:
     if checkup.failure:
         show(f"{checkup.name} failed at: {checkup.failure.step}.")
     else:
-        show(
-            f"{checkup.name} is ready to play. Its longest move took {checkup.longest_ms:,.1f} ms."
-        )
+        warnings = count(len(checkup.warnings), "warning")
+        verdict = f"can play, but has {warnings}" if checkup.warnings else "is ready to play"
+        show(f"{checkup.name} {verdict}. Its longest move took {checkup.longest_ms:,.1f} ms.")
 
 
 def show_class(checkups: Sequence[Checkup]) -> None:

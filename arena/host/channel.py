@@ -3,9 +3,9 @@
 Theory of operation. A worker has one thread for all its bots, so no read or write may block, and no
 buffer may grow without bound. Three things follow.
 
-The clock. A reply that comes at once and flawless costs three system calls, and is charged its wall
-time with nothing measured. Anything else goes to `_await`, which samples the bot every tick for the
-fair clock and the watchdog. The wall time of unmeasured turns is saved up, so that the next audit
+The clock. A reply that comes at once and flawless costs three system calls, and is timed by the
+QuickClock with no sample taken. Anything else goes to `_await`, which samples the bot every tick
+for the Clock and the watchdog. The wall time of unsampled turns is saved up, so that the next audit
 can tell their CPU from CPU that was used out of turn.
 
 The patrol. While one bot thinks, nobody is looking at the others. So `_await` calls `patrol` every
@@ -17,23 +17,21 @@ any Forfeit the process is killed, so a late reply can never answer a later requ
 """
 
 import math
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from time import perf_counter, sleep
 from typing import NamedTuple
 
 from arena import protocol
 from arena.faults import Forfeit
-from arena.host.clock import Clock
-from arena.host.os import Usage
+from arena.host.clock import QUICK_MS, Clock, QuickClock
+from arena.host.os import Usage, thread_queued_s
 from arena.host.process import Process
 from arena.host.watchdog import Watchdog
 from arena.limits import MB, Limits
 from arena.protocol import Framer, Reply, quick_reply
 
-QUICK_MS = 10
-"""A reply within this time is charged its wall time, with no sample taken."""
 _QUICK_S = QUICK_MS / 1000
 _TICK_S = 0.02
 _EXIT_PATIENCE_S = 1.0
@@ -55,6 +53,10 @@ class Limit(NamedTuple):
     """How much of it is the bank's, where there is one."""
 
 
+class _PipeClosed(Exception):
+    """The bot's stdin or stdout has closed. The one argument says which."""
+
+
 class Channel:
     def __init__(self, process: Process, limits: Limits, patrol: Callable[[], None]) -> None:
         """`patrol` is called during long waits, so that the other bots stay watched."""
@@ -62,11 +64,12 @@ class Channel:
         self.watchdog = Watchdog(process.meter, process.enclosure, limits)
         self.busy = False
         self.charged_s = 0.0
-        """For the last request."""
+        """For the last request, also if it ended in a Forfeit. 0 if it was never sent."""
         self.framer = Framer(process.output.add)
         self._limits = limits
         self._patrol = patrol
         self._child = process.child
+        self._quick_clock = QuickClock(process.meter)
         self._unsent = b""
         self._unmeasured_s = 0.0
         self._restless = 0
@@ -75,31 +78,35 @@ class Channel:
         """For limits well above QUICK_MS."""
         if self._unsent or self.framer.mid_line:
             return self.ask(data, request_id, limit)
-        started = perf_counter()
+        quick_clock = self._quick_clock
+        started = quick_clock.start()
         sent, chunk = self._child.exchange(data, QUICK_MS)
         reply = quick_reply(chunk, request_id)
         if reply is not None and (elapsed_s := perf_counter() - started) < _QUICK_S:
             self.framer.heard = chunk
             self._unmeasured_s += elapsed_s
-            self.charged_s = elapsed_s
+            self.charged_s = quick_clock.stop(elapsed_s)
             return reply
         self._unsent, self.framer.heard, written = bytes(data[sent:]), b"", 0
-        # A bot that logs and then answers is still quick.
-        while not (reply := self.framer.feed(chunk, request_id)):
-            if self._unsent or perf_counter() - started >= _QUICK_S:
-                break
-            chunk, size = self._collect(1)
-            written += size
-        elapsed_s = perf_counter() - started
-        self._unmeasured_s += elapsed_s
-        self.charged_s = min(elapsed_s, _QUICK_S)
-        if reply:
-            return reply
-        clock = Clock(limit.seconds, self.audit(), self.charged_s)
+        with self._charging_a_failure(lambda: quick_clock.stop(perf_counter() - started)):
+            # A bot that logs and then answers is still quick.
+            while not (reply := self.framer.feed(chunk, request_id)):
+                if self._unsent or perf_counter() - started >= _QUICK_S:
+                    break
+                chunk, size = self._collect(1)
+                written += size
+            elapsed_s = perf_counter() - started
+            self._unmeasured_s += elapsed_s
+            if reply:
+                self.charged_s = quick_clock.stop(elapsed_s)
+                return reply
+            head_start = quick_clock.measure(elapsed_s)
+            clock = Clock(limit.seconds, self.audit(), head_start)
         return self._await(clock, request_id, limit, written)
 
     def ask(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
         """Runs the fair clock from the first moment."""
+        self.charged_s = 0.0
         usage = self.audit() if self.watchdog.usage.tasks else Usage()
         self._unsent += data
         self.framer.heard = b""
@@ -114,6 +121,7 @@ class Channel:
     def audit(self, timed: bool = True) -> Usage:
         """A clock can start only from a sample that is `timed`."""
         unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
+        self._quick_clock.reset()
         return self.watchdog.audit(unmeasured_s, timed)
 
     def expect_silence(self) -> None:
@@ -145,9 +153,12 @@ class Channel:
         self.framer.overhear(self.process.read(0)[0])
 
     def _await(self, clock: Clock, request_id: int, limit: Limit, written: int) -> Reply:
-        self.busy = True
-        try:
-            reply, printed_at = None, -math.inf
+        def charge_so_far() -> float:
+            clock.tick(self.watchdog.usage, _TICK_S)
+            return clock.charged_s
+
+        with self._charging_a_failure(charge_so_far):
+            reply, printed_at, referee_queued_s = None, -math.inf, thread_queued_s()
             while True:
                 wait_s = min(_TICK_S, max(clock.left_s, 0.001))
                 until, before = perf_counter() + wait_s, written
@@ -157,7 +168,12 @@ class Channel:
                     reply = self.framer.feed(chunk, None if reply else request_id) or reply
                     if written > self._limits.output_mb * MB:
                         raise Forfeit.because("output", most=self._limits.output_mb)
-                clock.tick(self.watchdog.inspect(), _TICK_S)
+                # After a reply, the referee's wait for the core and its sample are not the bot's.
+                read_at = perf_counter() - (thread_queued_s() - referee_queued_s)
+                usage = self.watchdog.inspect()
+                answered = reply and not self._unsent
+                clock.tick(usage, _TICK_S, perf_counter() - read_at if answered else 0.0)
+                referee_queued_s = thread_queued_s()
                 # The reply may have come while this process itself was kept waiting.
                 if reply is None and (clock.out_of_time or clock.past_deadline):
                     chunk, size = self._collect(0)
@@ -174,8 +190,22 @@ class Channel:
                     printing = perf_counter() - printed_at < gap_s or self._child.has_output()
                     raise self._timeout(clock, limit, written if printing else 0)
                 if self.process.has_ended() and not self._child.has_output():
-                    raise self._crash("stdout")
+                    raise _PipeClosed("stdout")
                 self._patrol()
+
+    @contextmanager
+    def _charging_a_failure(self, charge: Callable[[], float]) -> Iterator[None]:
+        """Marks the channel as busy, and sets `charged_s` to `charge()` if the bot fails."""
+        self.busy = True
+        try:
+            yield
+        except Forfeit:
+            self.charged_s = charge()
+            raise
+        except _PipeClosed as closed:
+            # The wait for its exit code is no part of the turn.
+            self.charged_s = charge()
+            raise self._crash(*closed.args) from None
         finally:
             self.busy = False
 
@@ -186,10 +216,10 @@ class Channel:
             try:
                 self._unsent = self._unsent[process.child.write(self._unsent) :]
             except BrokenPipeError:
-                raise self._crash("stdin") from None
+                raise _PipeClosed("stdin") from None
         chunk, size = process.read(min(wait_ms, 1) if self._unsent else wait_ms)
         if process.child.closed_stdout:
-            raise self._crash("stdout")
+            raise _PipeClosed("stdout")
         return chunk, size
 
     def _crash(self, pipe: str) -> Forfeit:

@@ -1,4 +1,4 @@
-"""A fair clock for one turn.
+"""The clocks that measure a bot's own time in a turn.
 
 A bot is charged the greater of two times: the CPU of all its processes, and the wall time less
 what they spent queueing for the core and what a hypervisor stole from them. So threads gain
@@ -7,8 +7,16 @@ nothing, sleeping is not free, and a busy host or opponent costs nothing.
 
 # On Windows, time.monotonic may move only 64 times a second.
 from time import perf_counter
+from typing import NamedTuple
 
-from arena.host.os import Usage
+from arena.host.os import Meter, Usage, thread_queued_s
+
+QUICK_MS = 10
+"""A reply within this time is timed by a QuickClock, with no sample taken."""
+BRIEF_S = 0.0005
+"""A reply within this time is charged its wall time."""
+# Reading the counters before every request would slow a game of very quick bots by a third.
+_READING_LASTS_S = 0.0025
 
 # The kernel adds a wait to its count only when the wait is over. A bot that is queueing now may be
 # owed this much.
@@ -22,19 +30,81 @@ def hard_deadline_s(limit_s: float) -> float:
     return 10 * limit_s + 2
 
 
+class HeadStart(NamedTuple):
+    """The part of a turn that passed before its first sample."""
+
+    cpu_s: float = 0.0
+    unqueued_s: float = 0.0
+
+
+_NO_HEAD_START = HeadStart()
+
+
+class QuickClock:
+    """Times the first QUICK_MS of each of a bot's turns, from a few of the kernel's counters.
+
+    After brief turns, the reading that a turn starts from may be a little old. Waits since that
+    reading are all taken off, so the error is in the bot's favour.
+    """
+
+    def __init__(self, meter: Meter) -> None:
+        self._meter = meter
+        self._cpu_s = self._queued_s = self._referee_queued_s = 0.0
+        self._expires = 0.0
+        self._brief_turns_s = 0.0
+        """The wall time of turns since the reading, which bounds their CPU time."""
+
+    def start(self) -> float:
+        """Begins a turn, and returns the time on `perf_counter`."""
+        if (now := perf_counter()) < self._expires:
+            return now
+        self._cpu_s, self._queued_s = self._meter.cpu_and_queued_s()
+        self._referee_queued_s, self._brief_turns_s = thread_queued_s(), 0.0
+        now = perf_counter()
+        self._expires = now + _READING_LASTS_S
+        return now
+
+    def reset(self) -> None:
+        """Makes the next turn take a new reading, as it must once the meter has taken a sample."""
+        self._expires = 0.0
+
+    def stop(self, wall_s: float) -> float:
+        """Ends a turn that took this much wall time, and returns what the bot is charged."""
+        if wall_s < BRIEF_S:
+            self._brief_turns_s += wall_s
+            return wall_s
+        # The reply may have lain in the pipe while the referee itself waited for the core.
+        return max(self.measure(wall_s, late_s=thread_queued_s() - self._referee_queued_s))
+
+    def measure(self, wall_s: float, late_s: float = 0.0) -> HeadStart:
+        """Returns the turn's times so far. As in Clock, time that the host stood still is free."""
+        cpu_s, queued_s = self._meter.cpu_and_queued_s()
+        self.reset()
+        return HeadStart(
+            min(max(0.0, cpu_s - self._cpu_s - self._brief_turns_s), wall_s),
+            min(wall_s - late_s - max(0.0, queued_s - self._queued_s), 2 * QUICK_MS / 1000),
+        )
+
+
 class Clock:
-    def __init__(self, limit_s: float, usage: Usage, head_start_s: float = 0.0) -> None:
-        """`head_start_s` is what the bot had before `usage` was taken; it is charged in full."""
+    """Times one turn from samples of the bot's whole process tree."""
+
+    def __init__(
+        self, limit_s: float, usage: Usage, head_start: HeadStart = _NO_HEAD_START
+    ) -> None:
         self._limit_s = limit_s
         self._first = self._last = usage
-        self._head_start_s = head_start_s
+        self._head_start = head_start
         self._wall_s = 0.0
         self._ticked = perf_counter()
 
-    def tick(self, usage: Usage, expected_s: float) -> None:
-        """Time beyond twice what was expected is time that the host stood still, and is free."""
+    def tick(self, usage: Usage, expected_s: float, late_s: float = 0.0) -> None:
+        """Adds the time since the last tick, less `late_s`, which the referee took after the reply.
+
+        Time beyond twice what was expected is time that the host stood still, and is free.
+        """
         now = perf_counter()
-        self._wall_s += min(now - self._ticked, 2 * expected_s)
+        self._wall_s += min(max(0.0, now - self._ticked - late_s), 2 * expected_s)
         self._ticked, self._last = now, usage
 
     @property
@@ -45,7 +115,8 @@ class Clock:
     @property
     def charged_s(self) -> float:
         unqueued_s = self._wall_s - (self._last.queued_s - self._first.queued_s)
-        return self._head_start_s + max(self.cpu_s, unqueued_s - self._stolen_s)
+        head = self._head_start
+        return max(head.cpu_s + self.cpu_s, head.unqueued_s + unqueued_s - self._stolen_s)
 
     @property
     def _stolen_s(self) -> float:
@@ -65,7 +136,7 @@ class Clock:
 
     @property
     def out_of_cpu(self) -> bool:
-        return self._head_start_s + self.cpu_s > self._limit_s
+        return self._head_start.cpu_s + self.cpu_s > self._limit_s
 
     @property
     def out_of_time(self) -> bool:

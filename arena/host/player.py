@@ -12,7 +12,8 @@ from arena.faults import Forfeit
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Message
 from arena.hearts.rules import Rules
-from arena.host.channel import QUICK_MS, Channel, Limit
+from arena.host.channel import Channel, Limit
+from arena.host.clock import QUICK_MS
 from arena.host.os import Usage, space
 from arena.host.process import NotStarted, Nursery
 from arena.host.sandbox import Program, Sandbox
@@ -51,7 +52,7 @@ class ProcessPlayer:
         self._move_limit = Limit(limits.move_ms / 1000, "move_ms")
         self._startup_limit = Limit(limits.startup_ms / 1000, "startup_ms")
         self._has_budget = limits.deal_ms is not None or limits.bank_ms > 0
-        # A quick turn's wall time may include the host's delays, which tight limits can't afford.
+        # The quick clock is less exact, which tight limits can't afford.
         self._quick = limits.deal_ms is None and limits.move_ms >= 20 * QUICK_MS
         self._channel: Channel | None = None
         self._pending: Forfeit | None = None
@@ -64,10 +65,15 @@ class ProcessPlayer:
         self._turns_before_deal = 0
         self._drawn_ms = 0.0
         self._ended_at: float | None = None
+        self._earlier_output = ""
+        """What a process printed before it ended between games, for the next log."""
         self.evidence: Evidence | None = None
         self.think_times_s: list[float] = []
+        """For each request of this game, also one that ended in a forfeit."""
         self.starting_s = 0.0
         """What this game has waited for its process to start."""
+        self.crash_between_games: Forfeit | None = None
+        """How a process last failed after its game was over, which costs the bot nothing."""
         self.on_forfeit: Callable[[Forfeit], None] = lambda forfeit: None
 
     @property
@@ -106,7 +112,8 @@ class ProcessPlayer:
         except Forfeit as forfeit:
             self._require_sound_host(forfeit)
             raise forfeit.at_hello(process.output.ending()) from None
-        self.starting_s += time.perf_counter() - began
+        finally:
+            self.starting_s += time.perf_counter() - began
         return self._channel.charged_s
 
     def start(self, message: Message) -> None:
@@ -116,9 +123,7 @@ class ProcessPlayer:
         self._drawn_ms = self.starting_s = 0.0
         self.think_times_s = []
         self._queued = encode(message) + b"\n"
-        if self._channel and not self._pending and self._channel.process.has_ended():
-            # Whatever may still answer is measured by nobody.
-            self.kill()
+        self.drop_if_ended()
         self._reused = self._channel is not None
         if self._channel is None:
             self.greet()
@@ -177,6 +182,13 @@ class ProcessPlayer:
         if self._channel and ended_at is not None and not self._pending:
             self._channel.settle(ended_at)
 
+    def drop_if_ended(self) -> None:
+        """Between games, clears away a process that has ended. The next game starts another."""
+        if self._channel and not self._pending and self._channel.process.has_ended():
+            self._channel.overhear()
+            # Whatever may still answer is measured by nobody.
+            self._drop(self._channel.process.how_it_ended())
+
     def read_stderr(self) -> None:
         """Logs what is waiting there. Unlike stdout, it can be read in the middle of a turn."""
         if self._channel:
@@ -184,18 +196,19 @@ class ProcessPlayer:
 
     def take_log(self) -> str:
         """What it has printed since the last call, and what led to a forfeit."""
+        earlier, self._earlier_output = self._earlier_output, ""
         if evidence := self.evidence:
             self.evidence = None
             return (
-                f"{evidence.output}\n\n[arena] The last request:\n{evidence.request}\n"
+                f"{earlier}{evidence.output}\n\n[arena] The last request:\n{evidence.request}\n"
                 f"[arena] The reply:\n{evidence.reply or '(none)'}\n"
             ).lstrip("\n")
         if self._channel is None:
-            return ""
+            return earlier
         self.settle()
         text = self._channel.process.output.text()
         self._channel.process.output.clear()
-        return text
+        return earlier + text
 
     def watch(self) -> None:
         """Checks the limits outside the bot's turn. A fault is raised when it is next needed."""
@@ -224,6 +237,14 @@ class ProcessPlayer:
         ended = self._channel.process.has_ended(deadline - time.monotonic())
         self._channel.overhear()
         return ended
+
+    def _drop(self, ending: Forfeit) -> None:
+        """Clears away a process that ended between games, and keeps what it left behind."""
+        assert self._channel
+        self._earlier_output = self._channel.process.output.text()
+        if ending.cause != "exited_early":
+            self.crash_between_games = ending
+        self.kill()
 
     def _require_sound_host(self, forfeit: Forfeit) -> None:
         """Raises HostError if it may not be the bot that has failed."""
@@ -265,17 +286,25 @@ class ProcessPlayer:
             else:
                 reply = channel.ask(data, request_id, limit)
         except Forfeit as forfeit:
-            if forfeit.kind != "crash" or request_id != _HELLO_ID + 1 or not self._reused:
-                raise
-            # It may have ended after its last game, which is no fault in this one.
-            self.kill()
-            self.greet()
-            self._request = request
-            channel = self._channel
-            assert channel
-            reply = channel.ask(data, request_id, limit)
+            if forfeit.kind == "crash" and request_id == _HELLO_ID + 1 and self._reused:
+                # It may have ended after its last game, which is no fault in this one.
+                self._drop(forfeit)
+                self.greet()
+                self._request = request
+                return self._ask_again(data, request_id, limit)
+            if channel.charged_s:
+                self.think_times_s.append(channel.charged_s)
+            raise
         self.think_times_s.append(channel.charged_s)
         return reply
+
+    def _ask_again(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
+        assert self._channel
+        try:
+            return self._channel.ask(data, request_id, limit)
+        finally:
+            if self._channel.charged_s:
+                self.think_times_s.append(self._channel.charged_s)
 
     def _budget(self, view: Message) -> Limit:
         """The limit for this request, which is told what is left."""

@@ -4,7 +4,7 @@ It gets what its process would get, as copies, since the referee's messages are 
 """
 
 from collections.abc import Callable, Sequence
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 from arena import protocol, sdk
@@ -12,7 +12,7 @@ from arena.entries import builtin
 from arena.faults import Forfeit
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Message
-from arena.host.channel import QUICK_MS
+from arena.host.clock import BRIEF_S, QUICK_MS
 from arena.protocol import as_sent
 from arena.sdk.running import handle
 
@@ -46,9 +46,10 @@ class ResidentPlayer:
         self.tell(message)
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
-        own, began = as_sent(view), perf_counter()
+        own, cpu_s, began = as_sent(view), thread_time(), perf_counter()
         cards = handle(self._bot, own)["cards"]
-        self.think_times_s.append(perf_counter() - began)
+        taken_s = perf_counter() - began
+        self.think_times_s.append(taken_s if taken_s < BRIEF_S else self._own_s(taken_s, cpu_s))
         return [NUMBERS[card] for card in cards], self._take_note()
 
     def choose_card(self, view: Message) -> tuple[int, str]:
@@ -61,12 +62,10 @@ class ResidentPlayer:
             own["leader"], own["hearts_broken"] = view["leader"], view["hearts_broken"]
         else:
             own = self._view = as_sent(view)
-        began = perf_counter()
+        cpu_s, began = thread_time(), perf_counter()
         card = bot.play(sdk.PlayView(own))
-        self.think_times_s.append(taken_s := perf_counter() - began)
-        # It is slow only if something else has the core, which may be a bot out of its turn.
-        if taken_s > _QUICK_S:
-            self._patrol()
+        taken_s = perf_counter() - began
+        self.think_times_s.append(taken_s if taken_s < BRIEF_S else self._own_s(taken_s, cpu_s))
         return NUMBERS[card], bot.note and self._take_note()
 
     def tell(self, message: Message) -> None:
@@ -84,6 +83,15 @@ class ResidentPlayer:
     def take_log(self) -> str:
         """None of these bots prints."""
         return ""
+
+    def _own_s(self, wall_s: float, cpu_before_s: float) -> float:
+        """Returns the CPU time of a slow turn, since none of these bots sleeps."""
+        # Windows books CPU time in steps, so a turn may show none, or more than it lasted.
+        own_s = min(thread_time() - cpu_before_s, wall_s) or BRIEF_S
+        # Something else had the core, which may be a bot out of its turn.
+        if wall_s > _QUICK_S:
+            self._patrol()
+        return own_s
 
     def _take_note(self) -> str:
         note, self._bot.note = self._bot.note, ""

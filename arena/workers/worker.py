@@ -63,7 +63,7 @@ def _play(setup: Setup, roster: Roster, fixture: Fixture) -> Delivery:
     record = play_game(game, players, seeds)
     forfeited = {fault.seat for fault in record.faults}
     waits = [sum(player.think_times_s) + player.starting_s for player in players]
-    # The rest is small, but for a turn or a start that never ended.
+    # The rest is small, but for a starved turn or the wait for a crashed bot's exit code.
     rest_s = time.perf_counter() - began - sum(waits)
     waits = [wait + rest_s * (seat in forfeited) for seat, wait in enumerate(waits)]
     logs = tuple(

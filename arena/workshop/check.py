@@ -1,4 +1,7 @@
-"""Vets a bot in named steps, and stops at the first that fails."""
+"""Vets a bot in named steps, and stops at the first that fails.
+
+A step fails only for what a run would count as a fault. All else is a warning.
+"""
 
 import shlex
 import sys
@@ -19,7 +22,7 @@ from arena.host.workspace import Workspace
 from arena.limits import MB
 from arena.store.folder import BOTS
 from arena.store.plan import Contestant, Skipped
-from arena.text import count
+from arena.text import count, one_line
 from arena.workshop import sparring
 from arena.workshop.checkup import Checkup, Failure
 
@@ -30,6 +33,7 @@ _ENOUGH_THINKING_S = 5
 _NEAR_LIMIT = 0.7
 _EXIT_PATIENCE_S = 3
 _IDLE_TICK_S = 0.05
+_QUOTED_LINES = 3
 
 
 def check_all(
@@ -88,6 +92,7 @@ class _Check:
         except BrokenEntry as error:
             checkup.failure = Failure(name, with_output(error.message, error.output))
         except Forfeit as forfeit:
+            self._note_times()
             self._player.dismiss(forfeit)
             problem = f"{forfeit.kind}: {self._setting}{forfeit.message}"
             evidence = self._player.evidence
@@ -97,6 +102,13 @@ class _Check:
             checkup.failure = Failure(name, problem, fix, evidence, cause.text if cause else "")
         finally:
             self._player.kill()
+        if crash := self._player.crash_between_games:
+            checkup.warnings.insert(
+                0,
+                "It crashes between games, on the last deal_end, on game_end or on game_start: it "
+                f"{_described(crash)} A run starts it again with no forfeit, which is slow, and "
+                "whatever it was doing is lost.",
+            )
         return checkup
 
     def _build(self) -> str:
@@ -117,8 +129,8 @@ class _Check:
         return f"answered in {taken_ms:,.0f} ms"
 
     def _pass(self) -> str:
-        if set(self._rules.passing) == {"hold"}:
-            return "these rules have none"
+        if self._rules.passing[0] == "hold":
+            return "the first deal has none under these rules"
         sparring.one_pass(self._player, self._rules)
         # A bot with a memory must not be left in the middle of a game.
         self._player.finish()
@@ -138,19 +150,41 @@ class _Check:
             self._setting = f"dealt {words}, it "
             sparring.awkward_game(self._player, self._rules, number, hand)
             self._note_times()
-        self._setting = "given a message type and a field that are new, which bots must ignore, it "
-        one_deal = self._rules._replace(max_deals=1)
-        sparring.game(self._player, one_deal, 0, extras={"from_a_later_version": [1]})
-        self._checkup.longest_ms = 1000 * max(self._times_s, default=0)
+        self._setting = ""
+        ignores = self._ignores_unknown_messages()
         if self._limits.bank_ms:
             self._warn_if_near("It drew", self._drawn_ms, "ms from its bank in one game", "bank_ms")
         else:
-            self._warn_if_near("It took", self._checkup.longest_ms, "ms over one move", "move_ms")
-        return f"{len(sparring.AWKWARD_HANDS)} extreme hands, and messages that it does not know"
+            longest_ms = self._checkup.longest_ms or 0.0
+            self._warn_if_near("It took", longest_ms, "ms over one move", "move_ms")
+        hands = f"{len(sparring.AWKWARD_HANDS)} extreme hands"
+        return f"{hands}, and messages that it does not know" if ignores else hands
+
+    def _ignores_unknown_messages(self) -> bool:
+        """Plays a deal with a new message type and a new field. No run sends those yet."""
+        one_deal = self._rules._replace(max_deals=1)
+        earlier_crash = self._player.crash_between_games
+        try:
+            sparring.game(self._player, one_deal, 0, extras={"from_a_later_version": [1]})
+        except Forfeit as forfeit:
+            # What it holds has built up over all its games.
+            if forfeit.kind == "resource":
+                raise
+            self._player.dismiss(forfeit)
+            self._player.crash_between_games = earlier_crash
+            # If it fails without them too, that is a fault.
+            sparring.game(self._player, one_deal, 0)
+            self._checkup.warnings.append(
+                "Bots must ignore message types and fields that they don't know, since a later "
+                f"arena may add some. Given one of each, it {_described(forfeit)}"
+            )
+            return False
+        return True
 
     def _waiting(self) -> str:
         """Leaves it alone, as slow opponents would, until it is quiet or has passed its limit."""
-        quiet_ticks = 0
+        # Its process may have ended with the last game.
+        quiet_ticks, usages = 0, [self._player.usage]
         for _ in range(round(min(30, self._limits.out_of_turn_ms / 100 + 2) / _IDLE_TICK_S)):
             before_s = self._player.usage.cpu_s
             time.sleep(_IDLE_TICK_S)
@@ -165,21 +199,21 @@ class _Check:
             self._checkup.warnings.append(
                 "It keeps using CPU out of turn, and may pass limits.out_of_turn_ms."
             )
-        memory_mb = max(self._player.usage.peak_bytes, self._player.usage.resident_bytes) / MB
+        usages.append(self._player.usage)
+        memory_mb = max(max(usage.peak_bytes, usage.resident_bytes) for usage in usages) / MB
         self._warn_if_near("It held", memory_mb, "MB of memory", "memory_mb")
         return f"within its limits out of turn, with {memory_mb:,.0f} MB of memory"
 
     def _exit(self) -> str:
+        self._player.drop_if_ended()
         self._player.close_stdin()
-        if not self._player.wait_for_exit(time.monotonic() + _EXIT_PATIENCE_S):
-            raise BrokenEntry(
-                f"still ran {_EXIT_PATIENCE_S} s after its stdin was closed. Leave the loop and "
-                "exit when reading a line gives the end of the input."
-            )
+        ended = self._player.wait_for_exit(time.monotonic() + _EXIT_PATIENCE_S)
         self._player.kill()
         if self._built:
             self._checkup.warnings += crossing.writing_in(*self._built)
-        return "ends when stdin closes"
+        if ended:
+            return "ends when stdin closes"
+        return f"was stopped {_EXIT_PATIENCE_S} s after stdin closed, which is no fault"
 
     def _same_seed(self) -> str:
         """The last game again in a new process, so that a memory of earlier games shows too."""
@@ -197,6 +231,8 @@ class _Check:
     def _note_times(self) -> None:
         times_s = self._player.think_times_s
         self._times_s += times_s
+        if self._times_s:
+            self._checkup.longest_ms = 1000 * max(self._times_s)
         self._drawn_ms = max(self._drawn_ms, self._limits.drawn_ms(1000 * t for t in times_s))
 
     def _warn_if_near(self, verb: str, used: float, what: str, key: str) -> None:
@@ -206,3 +242,11 @@ class _Check:
                 f"{verb} {used:,.0f} {what}, near the limit of {limit:,} (limits.{key}). Leave "
                 "room: another machine or position may need more."
             )
+
+
+def _described(forfeit: Forfeit) -> str:
+    """Returns the forfeit's message with the end of the bot's output, on one line."""
+    # The carets under a line of a Python traceback mean nothing once lines are joined.
+    lines = [line.strip() for line in forfeit.output.splitlines() if line.strip(" ^~")]
+    ending = " | ".join(one_line(line, 200) for line in lines[-_QUOTED_LINES:])
+    return f"{forfeit.message} Its last output: `{ending}`." if ending else forfeit.message

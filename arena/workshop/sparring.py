@@ -67,10 +67,8 @@ class _Candidate:
 
 
 def one_pass(player: ProcessPlayer, rules: Rules) -> None:
-    """Asks for the first pass that these rules have. Raises the bot's Forfeit."""
-    passing = tuple(each for each in rules.passing if each != "hold")
-    opening = Game(rules._replace(passing=passing), partial(shuffle.hands, _SEED, 0))
-    opening.view["deal"] = 1 + rules.passing.index(passing[0])
+    """Asks for the first deal's pass, which these rules must have. Raises the bot's Forfeit."""
+    opening = Game(rules, partial(shuffle.hands, _SEED, 0))
     player.start({"type": "game_start", "seat": 0, "seed": 1})
     opening.give(player.choose_pass(opening.view)[0])
 
@@ -86,9 +84,12 @@ def game(
     players: list[Player] = [_Dice(4 * number + seat) for seat in range(4)]
     players[number % 4] = _Candidate(player, extras or {})
     seeds = [shuffle.bot_seed(_SEED, number, seat) for seat in range(4)]
-    return play_game(
+    record = play_game(
         Game(rules, hands_for or partial(shuffle.hands, _SEED, number)), players, seeds
     )
+    # A run gives it this time for `game_end` too.
+    player.settle()
+    return record
 
 
 def awkward_game(player: ProcessPlayer, rules: Rules, number: int, hand: str) -> None:

@@ -182,7 +182,7 @@ def test_a_stall_of_the_referee_is_not_charged(sandboxed, tmp_path, monkeypatch)
 
     def stalling(self, wait_ms):
         result = collect(self, wait_ms)
-        if self.busy and self.charged_s == channel.QUICK_MS / 1000 and stalls:
+        if sys._getframe(1).f_code.co_name == "_await" and self.watchdog.usage.tasks and stalls:
             time.sleep(stalls.pop())
         return result
 

@@ -5,21 +5,23 @@ import time
 
 import pytest
 import zoo
-from helpers import needs
+from helpers import needs, play_alone
 
 from arena.cli import verdicts
 from arena.config import lineup
 from arena.config.settings import Conditions, Machine, Venue
+from arena.hearts.rules import Rules
 from arena.host.process import Nursery
 from arena.limits import Limits
 from arena.progress import Progress
+from arena.workshop import check, sparring
 from arena.workshop.bench import bench
 from arena.workshop.check import check_all
 
 
-def checked(home, sources, **limits):
+def checked(home, sources, rules=Rules(), **limits):
     found = [lineup.named(zoo.save(source, home, name)) for name, source in sources.items()]
-    venue = Venue(Conditions(limits=Limits(**limits)), Machine(workers=2))
+    venue = Venue(Conditions(rules, Limits(**limits)), Machine(workers=2))
     with bench(venue, found, Progress()) as workspace:
         return dict(zip(sources, check_all(workspace, found), strict=True))
 
@@ -47,9 +49,7 @@ def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
     reports = checked(
         home,
         {
-            "strict": zoo.python("assert kind in 'hello game_start pass play deal_end game_end'"),
             "thirteen": zoo.on_play("assert len({c[1] for c in m['hand']}) > 1 or trick > 2"),
-            "stays": zoo.python() + "time.sleep(20)",
             "dice": zoo.on_play("reply['card'] = m['legal'][-(os.urandom(1)[0] % 2)]"),
             "slow": zoo.python("if m.get('id') == 1: time.sleep(0.8)"),
             "ponders": zoo.python("if m.get('id') == 9 and not m['seat']: time.sleep(0.23)"),
@@ -57,12 +57,54 @@ def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
         startup_ms=1100,
         move_ms=300,
     )
-    assert "must ignore" in reports["strict"].failure.problem
     assert "dealt nothing but" in reports["thirteen"].failure.problem
-    assert reports["stays"].failure.step == "exit"
     for name, warning in (("dice", "for one seed"), ("slow", "startup_ms"), ("ponders", "move_ms")):
         assert reports[name].failure is None
         assert [warning in each for each in reports[name].warnings] == [True]
+
+
+KNOWN = "'hello game_start pass play deal_end game_end'"
+SECOND_GAME = "if kind == 'game_start': games += 1; assert games < 2, 'a second game'"
+NO_FAULT = {
+    "crash-on-game-end": (zoo.python("if kind == 'game_end': m['winner']"), "KeyError: 'winner'"),
+    "crash-on-last-deal-end": (zoo.python("if kind == 'deal_end': m['won']"), "KeyError: 'won'"),
+    "crash-on-game-start": (zoo.python(SECOND_GAME, "games = 0"), "a second game"),
+    "unknown-message": (zoo.python(f"assert kind in {KNOWN}"), "must ignore"),
+    "exit-on-game-end": (zoo.python("if kind == 'game_end': sys.exit()"), None),
+    "reply-to-game-end": (zoo.python("if kind == 'game_end': print('{\"id\": 0}')"), None),
+    "slow-exit": (zoo.python() + "time.sleep(20)", None),
+    "crash-on-exit": (zoo.python() + "input()", None),
+}
+
+
+@pytest.mark.parametrize("name", NO_FAULT)
+def test_what_is_no_fault_in_a_run_passes_and_a_crash_is_reported(
+    name, sandboxed, home, monkeypatch, capsys
+):
+    source, warning = NO_FAULT[name]
+    monkeypatch.setattr(check, "_EXIT_PATIENCE_S", 0.2)
+    monkeypatch.setattr(check, "_GAMES", 2)
+    monkeypatch.setattr(sparring, "AWKWARD_HANDS", {})
+    rules = Rules(max_deals=1, passing=("left",))
+    assert play_alone(zoo.save(source, home), sandboxed, rules, games=2)[0].faults == ()
+    report = checked(home, {"owl": source}, rules)["owl"]
+    assert report.failure is None
+    assert [warning in each for each in report.warnings] == ([True] if warning else [])
+    assert "with 0 MB" not in dict(report.passed)["waiting"]
+    verdicts.show_steps(report)
+    assert ("ready to play" in capsys.readouterr().out) == (warning is None)
+
+
+def test_no_pass_is_asked_for_before_the_deal_that_has_one(sandboxed, home):
+    source = zoo.python("assert kind != 'pass' or dealt\ndealt |= kind == 'deal_end'", "dealt = 0")
+    rules = Rules(max_deals=2, passing=("hold", "left"))
+    assert checked(home, {"owl": source}, rules)["owl"].failure is None
+
+
+def test_the_longest_move_of_a_bot_that_timed_out_is_that_move(forfeiters):
+    late = [each for each in forfeiters.values() if "(limits.move_ms)" in each.failure.problem]
+    assert late
+    assert min(each.longest_ms for each in late) >= zoo.LIMITS["move_ms"]
 
 
 def test_the_hosts_delay_in_starting_a_bot_brings_it_no_warning(sandboxed, home, monkeypatch):

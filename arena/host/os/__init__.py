@@ -37,9 +37,15 @@ else:
 if sys.platform == "linux":
     from arena.host.os.linux.meter import Meter
     from arena.host.os.linux.placing import adopt_orphans, own_core, usable_cores
-    from arena.host.os.linux.procfs import kills_for_memory
+    from arena.host.os.linux.procfs import kills_for_memory, thread_queued_s
 else:
-    from arena.host.os.portable import adopt_orphans, kills_for_memory, own_core, usable_cores
+    from arena.host.os.portable import (
+        adopt_orphans,
+        kills_for_memory,
+        own_core,
+        thread_queued_s,
+        usable_cores,
+    )
 
     if sys.platform != "win32":
         from arena.host.os.portable import Meter
@@ -70,6 +76,7 @@ __all__ = [
     "space",
     "start_helper",
     "temporary_folder",
+    "thread_queued_s",
     "trial",
     "usable_cores",
 ]

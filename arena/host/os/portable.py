@@ -1,16 +1,19 @@
 """What Linux offers, as far as psutil can give it elsewhere: no queue times and no pinning."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import psutil
 
+from arena.host.os import macos
 from arena.host.os.usage import CpuLedger, Enclosure, Usage
 
 # A tree that has used CPU so lately is taken to be still at work.
 _LATELY_S = 0.1
+_MACOS = sys.platform == "darwin"
 
 
 class Meter:
@@ -49,13 +52,16 @@ class Meter:
     def glance(self, last: Usage) -> Usage | None:
         return None
 
+    def cpu_and_queued_s(self) -> tuple[float, float]:
+        """Returns zeros, so a quick turn is charged its wall time: no wait is counted here."""
+        return 0.0, 0.0
+
     def has_run(self) -> bool:
         return True
 
     def is_at_rest(self) -> bool:
-        with suppress(psutil.Error):
-            return all(psutil.Process(pid).status() != psutil.STATUS_RUNNING for pid in self.pids)
-        return True
+        """Returns True unless a process of the last sample is running or waiting for a core."""
+        return not any(map(_is_running, self.pids))
 
     def own_bytes(self, enough: int) -> int:
         return self._last.resident_bytes
@@ -65,6 +71,15 @@ class Meter:
 
     def unlinked_bytes(self, folder: str, inside: str) -> int:
         return 0
+
+
+def _is_running(pid: int) -> bool:
+    if _MACOS:
+        return macos.running_threads(pid) > 0
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_RUNNING
+    except psutil.Error:
+        return False
 
 
 def usable_cores() -> int:
@@ -78,6 +93,10 @@ def own_core() -> Iterator[None]:
 
 def adopt_orphans() -> None:
     """The system reaps them."""
+
+
+def thread_queued_s() -> float:
+    return 0.0
 
 
 def kills_for_memory() -> int:

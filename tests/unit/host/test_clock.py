@@ -12,12 +12,12 @@ def turn(monkeypatch):
     now = [100.0]
     monkeypatch.setattr(clock, "perf_counter", lambda: now[0])
 
-    def run(wall_s, runnable=False, head_start_s=0, step_s=TICK_S, **shares):
+    def run(wall_s, runnable=False, head_start=(), step_s=TICK_S, **shares):
         def usage(after_s):
             counts = {f"{name}_s": 7 + share * after_s for name, share in shares.items()}
             return Usage(runnable=runnable, **counts)
 
-        timer = clock.Clock(1.0, usage(0), head_start_s)
+        timer = clock.Clock(1.0, usage(0), clock.HeadStart(*head_start))
         for step in range(1, round(wall_s / step_s) + 1):
             now[0] += step_s
             timer.tick(usage(step * step_s), TICK_S)
@@ -35,7 +35,7 @@ def turn(monkeypatch):
         ({"wall_s": 2, "cpu": 0.25, "queued": 0.75}, 0.5),
         ({"wall_s": 0.5, "cpu": 1, "queued": 3}, 0.5),
         ({"wall_s": 5, "step_s": 5}, 2 * TICK_S),
-        ({"wall_s": 0.5, "head_start_s": 0.01}, 0.51),
+        ({"wall_s": 0.5, "head_start": (0.002, 0.01)}, 0.51),
     ],
     ids="thinking sleeping other-cores busy-host own-threads host-stood-still head-start".split(),
 )
@@ -89,3 +89,67 @@ def test_one_step_of_a_coarse_cpu_clock_proves_no_work(steps, out_of_cpu):
 
 def test_a_bot_at_work_is_owed_no_wait_where_waits_are_not_counted(turn):
     assert turn(1.04, runnable=True).out_of_time
+
+
+def test_a_wait_that_ends_after_the_head_start_is_still_taken_off(turn):
+    timer = turn(0.1, cpu=0.2, queued=0.9, head_start=(0, 0.01))
+    assert timer.charged_s == pytest.approx(0.02)
+
+
+class Counters:
+    """The wall clock and the kernel's counts, which a test moves on by milliseconds."""
+
+    def __init__(self):
+        self.wall = self.cpu = self.queued = self.referee_queued = 50.0
+        self.readings = 0
+
+    def cpu_and_queued_s(self):
+        self.readings += 1
+        return self.cpu, self.queued
+
+    def charged_ms(self, timer, **passing_ms):
+        started = timer.start()
+        for name, ms in passing_ms.items():
+            setattr(self, name, getattr(self, name) + ms / 1000)
+        return 1000 * timer.stop(self.wall - started)
+
+
+@pytest.fixture
+def counters(monkeypatch):
+    counters = Counters()
+    monkeypatch.setattr(clock, "perf_counter", lambda: counters.wall)
+    monkeypatch.setattr(clock, "thread_queued_s", lambda: counters.referee_queued)
+    return counters
+
+
+@pytest.mark.parametrize(
+    ("passing_ms", "charged_ms"),
+    [
+        ({"wall": 0.2}, 0.2),
+        ({"wall": 5}, 5),
+        ({"wall": 8, "cpu": 1, "queued": 4, "referee_queued": 3}, 1),
+        ({"wall": 9, "queued": 3, "referee_queued": 1}, 5),
+        ({"wall": 5, "cpu": 5, "referee_queued": 5}, 5),
+        ({"wall": 30, "cpu": 30, "referee_queued": 30}, 30),
+        ({"wall": 5000}, 2 * clock.QUICK_MS),
+    ],
+    ids="brief sleeping busy sleeping-and-busy referee-displaced for-long host-stood-still".split(),
+)
+def test_what_a_quick_turn_is_charged(passing_ms, charged_ms, counters):
+    timer = clock.QuickClock(counters)
+    assert counters.charged_ms(timer, **passing_ms) == pytest.approx(charged_ms)
+
+
+def test_brief_turns_share_a_reading_and_add_nothing_to_a_later_turn(counters):
+    timer = clock.QuickClock(counters)
+    for _ in range(20):
+        counters.charged_ms(timer, wall=0.1, cpu=0.1)
+    assert counters.readings == 1
+    assert counters.charged_ms(timer, wall=4, cpu=1, queued=3) == pytest.approx(1)
+
+
+def test_what_passes_between_turns_is_not_charged(counters):
+    timer = clock.QuickClock(counters)
+    counters.charged_ms(timer, wall=0.1)
+    counters.wall, counters.cpu = counters.wall + 1, counters.cpu + 1
+    assert counters.charged_ms(timer, wall=4, cpu=1, queued=3) == pytest.approx(1)

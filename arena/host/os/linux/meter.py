@@ -4,6 +4,7 @@ import os
 import re
 import time
 from contextlib import AbstractContextManager, nullcontext, suppress
+from heapq import nlargest
 from operator import sub
 
 from arena.host.os.linux import procfs
@@ -18,6 +19,8 @@ _NAPPING = re.compile(rb"nanosleep|do_wait|clone|fork")
 _LASTING_S = 0.1
 _FRESH_S = 0.5
 _RUNNING = ([b"R"], [b"D"])
+# A runtime such as Java has many threads that hardly run, and each costs a read.
+_BUSIEST_TASKS = 4
 
 
 class Meter:
@@ -33,6 +36,7 @@ class Meter:
         self._cpu = CpuLedger()
         self._queued_by_task: dict[str, int] = {}
         self._queued_ns = 0
+        self._busiest_tasks: list[str] = []
         self._cores = os.sched_getaffinity(0)
         self._ticks_at_start = self._ticks = procfs.core_ticks(self._cores)
         self._belongings = Belongings(enclosure)
@@ -46,6 +50,7 @@ class Meter:
         """Only a clock needs each thread's state and its wait for the core, and they cost most."""
         cpu_by_pid: dict[int, float] = {}
         queued_by_task: dict[str, int] = {}
+        ran_by_task: dict[str, int] = {}
         memories: dict[str, dict[bytes, int]] = {}
         reaped_s, runnable, wrappers = 0.0, False, self._enclosure.wrappers
         self._sampled_at, self._newest_task = time.monotonic(), procfs.newest_task()
@@ -62,8 +67,10 @@ class Meter:
                     continue
                 cpu_by_pid[pid] = _cpu_s(pid)
                 for task in tasks:
-                    queued_by_task[task] = _queued_ns(task) if timed else before.get(task, 0)
-                    runnable = runnable or (timed and _is_running(task))
+                    queued_by_task[task] = before.get(task, 0)
+                    if timed:
+                        ran_by_task[task], queued_by_task[task] = procfs.ran_and_queued_ns(task)
+                        runnable = runnable or _is_running(task)
                 for task in tasks:
                     if memory := procfs.memory_kb(task):
                         memories[task] = memory
@@ -74,6 +81,7 @@ class Meter:
         self._queued_by_task = queued_by_task
         if timed:
             self._ticks = procfs.core_ticks(self._cores)
+            self._busiest_tasks = nlargest(_BUSIEST_TASKS, ran_by_task, ran_by_task.__getitem__)
         worked, stolen = map(sub, self._ticks, self._ticks_at_start)
         self._mapped_kb = _mapped_kb(memories)
         self._descriptors = [*map(procfs.descriptors_of, memories)]
@@ -111,6 +119,21 @@ class Meter:
             return None
         resident_bytes = sum(map(_resident_bytes, memories.values()))
         return last._replace(resident_bytes=resident_bytes, peak_bytes=_peak_bytes(memories))
+
+    def cpu_and_queued_s(self) -> tuple[float, float]:
+        """Reads the CPU time and the wait for the core of what the last sample found. Cheap.
+
+        Two readings can be compared only if no sample lies between them.
+        """
+        cpu_s, queued_ns = 0.0, 0
+        for pid, sampled_s in self._cpu.by_pid.items():
+            try:
+                cpu_s += _cpu_s(pid)
+            except ProcessLookupError:
+                cpu_s += sampled_s
+        for task in self._busiest_tasks:
+            queued_ns += procfs.ran_and_queued_ns(task)[1]
+        return cpu_s, queued_ns / 1e9
 
     def has_run(self) -> bool:
         """A quick test of whether a new sample could differ from the last."""
@@ -172,10 +195,6 @@ def _children(pid: int, tasks: list[str], families: dict[int, list[int]] | None)
     if families is not None:
         return families.get(pid, [])
     return [int(child) for task in tasks for child in read(f"{task}/children").split()]
-
-
-def _queued_ns(task: str) -> int:
-    return int((read(f"{task}/schedstat") or b"0 0").split()[1])
 
 
 def _resident_bytes(kb: dict[bytes, int]) -> int:

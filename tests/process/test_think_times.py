@@ -1,0 +1,119 @@
+"""The time that is recorded for each move of a real bot."""
+
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+import zoo
+from helpers import game_of, play_alone, rows, run
+
+from arena import protocol, sdk
+from arena.config import lineup
+from arena.config.settings import Conditions
+from arena.hearts.player import StandIn
+from arena.hearts.rules import Rules
+from arena.host.os import own_core
+from arena.host.process import Nursery
+from arena.host.workspace import Workspace
+from arena.limits import Limits
+from arena.workers.resident import ResidentPlayer
+from arena.workshop.bench import built
+
+THIRD_MOVE = "if m.get('id') == 4: "
+
+
+def times_ms(source, equipped, folder, deals=1, **limits):
+    """Plays one game. Returns the kinds of its faults, and the time of each of the bot's moves."""
+    rules = Rules(max_deals=deals)
+    with Nursery() as nursery:
+        workspace = Workspace(folder / "run", Conditions(rules, Limits(**limits)), equipped, 1)
+        program = built(workspace, lineup.named(zoo.save(source, folder)), nursery)
+        player = workspace.player(program, nursery)
+        record = game_of([player, *[StandIn()] * 3], rules)
+    return [fault.kind for fault in record.faults], [1000 * each for each in player.think_times_s]
+
+
+@contextmanager
+def busy_core():
+    spin = "import time\nprint(flush=True)\nend = time.time() + 30\nwhile time.time() < end: pass"
+    command = [sys.executable, "-c", spin]
+    with own_core():
+        loops = [
+            subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
+            for _ in range(3)
+        ]
+        try:
+            for loop in loops:
+                loop.stdout.readline()
+            yield
+        finally:
+            for loop in loops:
+                loop.kill()
+                loop.communicate()
+
+
+@pytest.mark.parametrize("limits", [{}, {"deal_ms": 9000}], ids=["default", "deal_ms"])
+@pytest.mark.parametrize(
+    ("action", "kind", "least_ms"),
+    [
+        ("time.sleep(9)", "timeout", 200),
+        ("burn(9)", "timeout", 200),
+        ("burn(0.005); os._exit(1)", "crash", 1),
+        ("burn(0.05); os.close(1); time.sleep(9)", "crash", 40),
+        ("burn(0.05); out('{oops\\n')", "protocol", 40),
+        ("hog = b'x' * (200 << 20); time.sleep(9)", "resource", 5),
+    ],
+    ids="asleep computing quick-crash closed-pipe nonsense memory".split(),
+)
+def test_a_forfeited_move_has_a_think_time(action, kind, least_ms, limits, sandboxed, tmp_path):
+    source = zoo.python(THIRD_MOVE + action)
+    kinds, times = times_ms(source, sandboxed, tmp_path, move_ms=200, memory_mb=64, **limits)
+    assert (kinds, len(times)) == ([kind], 3)
+    # arena waits a second for the exit code of a bot that closes a pipe, which is not thinking.
+    assert least_ms <= times[-1] < 1000
+
+
+def test_a_failure_to_start_is_no_move(sandboxed, tmp_path):
+    source = zoo.python(top="time.sleep(9)")
+    assert times_ms(source, sandboxed, tmp_path, startup_ms=100) == (["startup"], [])
+
+
+def test_timed_out_moves_reach_the_results(sandboxed, home):
+    zoo.save(zoo.python(THIRD_MOVE + "time.sleep(9)"), home, "late")
+    config = "bots: [late.py, duck, moon, random]\nrules: {max_deals: 1}\nlimits: {move_ms: 200}\n"
+    result = run(config + "games_per_bot: 4")
+    (late,) = (row for row in rows("results/cup/timing.csv") if row["bot"] == "late")
+    assert int(late["moves"]) == 3 * len(result.faults) > 0
+    assert float(late["max_ms"]) >= 200
+
+
+@pytest.mark.parametrize(("how", "ms"), [("burn", 1), ("burn", 5), ("burn", 20), ("time.sleep", 5)])
+def test_a_bot_on_a_busy_core_is_charged_its_own_time(how, ms, sandboxed, tmp_path):
+    source = zoo.python(f"if 'hand' in m: {how}({ms / 1000})")
+    with busy_core():
+        kinds, times = times_ms(source, sandboxed, tmp_path, deals=1 + 10 // ms)
+    assert kinds == []
+    assert statistics.mean(times) == pytest.approx(ms, abs=0.6 + 0.05 * ms)
+
+
+def test_a_bot_inside_the_worker_is_not_charged_for_a_wait_either():
+    class Interrupted(sdk.Bot):
+        def play(self, view):
+            time.sleep(0.02)
+            return view.legal[0]
+
+    rules = Rules(max_deals=1)
+    player = ResidentPlayer(Interrupted(), protocol.hello(rules, Limits(), {}), lambda: None)
+    game_of([player, *[StandIn()] * 3], rules)
+    assert 0 < max(player.think_times_s) < 0.02
+
+
+def test_the_output_of_a_crash_between_games_reaches_a_log(sandboxed, tmp_path):
+    each = "if kind == 'game_start': games += 1; assert games < 2, 'a second game'"
+    bot = zoo.save(zoo.python(each, "games = 0"), tmp_path)
+    record, log = play_alone(bot, sandboxed, games=2)
+    assert record.faults == ()
+    assert "AssertionError: a second game" in log
