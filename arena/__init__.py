@@ -3,4 +3,4 @@
 Bots import this package on their way to `arena.sdk`, so it imports nothing itself.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"

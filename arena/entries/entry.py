@@ -43,7 +43,7 @@ class Entry:
     earlier: Contestant | None = None
     """How it was frozen in the run that it comes from, which holds here too."""
     wanted: str = ""
-    """The name that it claimed, if another entry has that."""
+    """The name that it claimed, if another entry has that or it plays in a field."""
     version: int = 1
     """Among those of its name in a run."""
 

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from arena import __version__, disk
+from arena import disk, fingerprint
 from arena.formats import schedule
 from arena.hearts.shuffle import commitment
 from arena.report import logs
@@ -56,7 +56,7 @@ def analysis(store: Store, memory: Memory | None = None) -> Analysis:
 def write_logs(store: Store) -> None:
     """Those of a version that has left are written once."""
     plan = store.plan
-    marks = [_path(store, stage).with_suffix(".logged") for stage in plan.stages[1:]]
+    marks = [_path(store, each, f"{commitment(each.seed)[:16]}.logged") for each in plan.stages[1:]]
     written: set[int] = set()
     for update, mark in zip(plan.updates, marks, strict=True):
         written.difference_update(update.restored)
@@ -66,23 +66,23 @@ def write_logs(store: Store) -> None:
         disk.write(mark, "")
 
 
-def forget_unfinished(store: Store) -> None:
-    """A run that is put back from a copy plays games again, perhaps with other results."""
-    for stage in schedule.unfinished(store.plan, store.stored()):
-        disk.remove(_path(store, stage))
-
-
 def _of(store: Store, stage: Stage, finished: bool) -> list[Digest]:
-    path = _path(store, stage)
-    if finished:
-        with suppress(FileNotFoundError, msgspec.DecodeError):
-            return _decode(path.read_bytes())
+    """Digests a stage's games. A finished stage's are cached under a hash of them and of arena."""
+    if not finished:
+        return list(digests(store.plan, store.games(stage.games)))
+    path = _path(
+        store, stage, f"{store.fingerprint(stage.games)[:16]}-{fingerprint.of_code()}.digest"
+    )
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        return _decode(path.read_bytes())
     parts = list(digests(store.plan, store.games(stage.games)))
-    if finished:
+    for outdated in path.parent.glob(f"{stage.number}-*.digest"):
+        disk.remove(outdated)
+    # Whoever is writing the report may clear the draft away.
+    with suppress(FileNotFoundError):
         disk.write(path, _encode(parts))
     return parts
 
 
-def _path(store: Store, stage: Stage) -> Path:
-    name = f"{stage.number}-{commitment(stage.seed)[:16]}-{__version__}.digest"
-    return store.folder / WORK / "digests" / name
+def _path(store: Store, stage: Stage, key: str) -> Path:
+    return store.folder / WORK / "digests" / f"{stage.number}-{key}"

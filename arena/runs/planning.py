@@ -5,6 +5,8 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
+from msgspec.structs import replace
+
 from arena.config import lineup
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry, name_key
@@ -86,6 +88,8 @@ def refuse_broken(
         broken = [each for each in broken if each.name not in optional]
     if not broken or (can_go_on and course.skip_broken):
         return
+    shown = {each.name: own_name(each) for each in everyone}
+    broken = [replace(each, name=shown.get(each.name, each.name)) for each in broken]
     reasons = [(each.name, each.full_reason) for each in sorted(broken, key=_name)]
     if course.stopping.heats:
         # One mistyped option breaks all of a race's candidates in the same way.
@@ -101,6 +105,13 @@ def refuse_broken(
     raise InputError(
         "\n".join([f"{count(len(broken), 'bot')} can't play. Mend {them}{way_out}.", *reports])
     )
+
+
+def own_name(bot: Entry | Contestant) -> str:
+    """Names a bot for a message. One of a field is `field-N` in the results, and nowhere else."""
+    own = bot.wanted if isinstance(bot, Entry) else ""
+    own = "" if bot.ranked else own or bot.hand_in.source
+    return f"{own} ({bot.name})" if own else bot.name
 
 
 def cautions(plan: Plan) -> list[str]:

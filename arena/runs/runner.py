@@ -20,7 +20,7 @@ from arena.host import admission, equipment, privacy
 from arena.host.os import claim_descriptors
 from arena.host.workspace import Workspace
 from arena.progress import Progress
-from arena.report import publish, recall, verdict
+from arena.report import publish, verdict
 from arena.runs import copies, planning, resuming
 from arena.runs.course import Course
 from arena.stats.analysis import Analysis
@@ -53,7 +53,6 @@ def play(course: Course, progress: Progress) -> Analysis:
             progress.warn(f"{verdict.rejection(plan, each)}: {each.full_reason}")
         warn_of_plan(course, plan, progress)
         with Store(out, write=True) as store:
-            recall.forget_unfinished(store)
             entering = plan.bots[len(store.plan.bots) :]
             store.replace_plan(plan, [copies.files_of(out, bot) for bot in entering])
             if workspace:
@@ -166,11 +165,12 @@ def _admit(
     copied = admission.admit(workspace, entries)
     bots = [each for each in copied if isinstance(each, Contestant)]
     failed = workspace.weed_out(bots)
+    shown = {each.name: planning.own_name(each) for each in entries}
     for bot in bots:
         if bot.remarks:
-            progress.say(f"{bot.name}: {' '.join(bot.remarks)}")
+            progress.say(f"{shown[bot.name]}: {' '.join(bot.remarks)}")
         if bot.unmet and bot.name not in failed:
-            progress.warn(f"{bot.name}: {' '.join(bot.unmet)}")
+            progress.warn(f"{shown[bot.name]}: {' '.join(bot.unmet)}")
     return [failed.get(each.name, each) for each in copied]
 
 

@@ -11,7 +11,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from arena import __version__
+from arena import fingerprint
 from arena.competition.filing import was_handed_in
 from arena.entries.entry import name_key
 from arena.store.folder import SITE, WORK
@@ -61,7 +61,7 @@ class Board(Struct, frozen=True):
 
 
 def path_of(competition: Path, run: Path) -> Path:
-    return competition / SITE / WORK / f"{run.name}-{__version__}.board"
+    return competition / SITE / WORK / f"{run.name}-{fingerprint.of_code()}.board"
 
 
 def report_of(competition: Path, run: Path) -> Path:

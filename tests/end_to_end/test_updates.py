@@ -339,6 +339,18 @@ def test_a_store_that_is_put_back_from_a_copy_is_not_reported_from_what_was_kept
     assert_sound()
 
 
+@pytest.mark.slow
+def test_a_store_with_other_results_for_a_finished_stage_is_not_reported_from_the_cache(cup):
+    enter("bee", source=zoo.on_play("if __import__('os').urandom(1)[0] < 9: sys.exit('lost')"))
+    update()
+    shutil.copytree(CUP, "copy")
+    edit_store("copy", "DELETE FROM games WHERE id > 36")
+    other = update(out="copy")
+    assert not other.faults.equals(api.load(CUP).faults)
+    shutil.copy("copy/run.sqlite", CUP)
+    assert update().faults.equals(other.faults)
+
+
 def test_an_interrupted_update_verifies_beside_the_files_of_the_stage_before(cup):
     class Impatient(Heard):
         def games(self, played, planned, forfeits):

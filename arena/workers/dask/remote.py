@@ -20,7 +20,7 @@ import msgspec
 from distributed import get_worker
 
 import arena
-from arena import disk
+from arena import disk, fingerprint
 from arena.config.settings import Conditions, Machine
 from arena.entries import contents
 from arena.entries.contents import Member
@@ -64,11 +64,7 @@ _lock = threading.Lock()
 
 def identity() -> str:
     """The version, and a hash of the code that plays, since a checkout can differ within one."""
-    package, digest = Path(arena.__file__).parent, hashlib.sha256()
-    for name in _PLAYING_CODE:
-        for path in sorted((package / name).rglob("*.py")) or [package / name]:
-            digest.update(path.read_bytes())
-    return f"{arena.__version__} ({digest.hexdigest()[:8]})"
+    return f"{arena.__version__} ({fingerprint.of_code(*_PLAYING_CODE)[:8]})"
 
 
 def archive(folder: Path) -> bytes:
