@@ -3,13 +3,17 @@
 import json
 import os
 import posixpath
+import re
 import stat
 import zipfile
 from collections.abc import Collection
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from arena import disk
 from arena.config import manifests
+from arena.entries import sources
 from arena.entries.contents import BrokenEntry, Member, is_made_to_run
 from arena.entries.entry import Entry, Manifest, name_problem, tidy_name
 from arena.entries.finding import is_document, is_manifest
@@ -19,12 +23,15 @@ from arena.text import one_line
 MOST_STORED_BYTES = MB * 3 // 4
 """An entry up to this size is not compressed, since zlib and zlib-ng deflate to different bytes.
 It fits the lowest limit that a site can set on uploads."""
+# A zip's first header, with the time that arena gives every file: the start of 1980.
+_WRITTEN_BY_ARENA = re.compile(rb"PK\x03\x04.{6}\x00\x00\x21\x00", re.DOTALL)
 
 
 def pack(
     entry: Entry, target: Path, private: Collection[Path], name: str = "", author: str = ""
 ) -> Manifest:
     """A `name` or an `author` goes into the zip's bot.yaml."""
+    private = {*private, *_earlier_zips(entry.source, private)}
     with manifests.opened(entry.source, private) as (members, manifest):
         if name or author:
             manifest = replace(
@@ -40,9 +47,25 @@ def pack(
     return manifest
 
 
+def _earlier_zips(folder: Path, private: Collection[Path]) -> list[Path]:
+    """Finds the zips in a bot's folder that arena has packed from that same folder."""
+    if not folder.is_dir():
+        return []
+    with ExitStack() as held:
+        files = [member for member in sources.gather(folder, held, private) if member.size]
+        paths, found = {member.path for member in files}, []
+        for member in files:
+            if member.path.lower().endswith(".zip") and _WRITTEN_BY_ARENA.match(member.head()):
+                path = folder.resolve() / member.path
+                with suppress(BrokenEntry):
+                    if paths & {each.path for each in sources.gather(path, held)}:
+                        found.append(path)
+        return found
+
+
 def write_zip(members: list[Member], target: Path) -> None:
     small = sum(member.size for member in members if member.link is None) <= MOST_STORED_BYTES
-    with zipfile.ZipFile(target, "w") as archive:
+    with disk.writing(target), zipfile.ZipFile(target, "w") as archive:
         for member in members:
             _add(archive, member, zipfile.ZIP_STORED if small else zipfile.ZIP_DEFLATED)
 

@@ -63,14 +63,15 @@ def settled(
 
 
 def _once_each(mentions: list[Mention]) -> list[Mention]:
-    """A bot may be listed beside its glob, to give it an author or to settle a clash."""
+    """Drops what a glob finds of a file that is also listed by itself, or by an earlier glob."""
     uses = Counter(each.key for each in mentions)
     baselines = {(each.key, each.entry.source) for each in mentions if each.entry.baseline}
-    seen = {each.entry.source for each in mentions if not each.globbed}
+    listed = {each.entry.source for each in mentions if not each.globbed}
+    seen = set()
     kept = []
     for each in mentions:
         source = each.entry.source
-        again = each.globbed and uses[each.key] > 1 and source in seen
+        again = each.globbed and (source in listed or (uses[each.key] > 1 and source in seen))
         if each.entry.baseline or not (again or (each.key, source) in baselines):
             kept.append(each)
         seen.add(source)

@@ -16,7 +16,7 @@ from arena.config.yamlfile import Node
 from arena.disk import path_from
 from arena.entries import builtin, sources
 from arena.entries.entry import Entry, name_problem, tidy_name
-from arena.entries.finding import is_aside, is_entry, may_be_entry, not_found
+from arena.entries.finding import is_aside, is_entry, is_stray_copy, may_be_entry, not_found
 from arena.errors import InputError
 from arena.store import labels
 from arena.store.plan import HandIn, Skipped
@@ -130,7 +130,10 @@ def default_field() -> list[Entry]:
 
 
 def as_field(entries: list[Entry]) -> list[Entry]:
-    return [replace(e, name=f"field-{n}", ranked=False) for n, e in enumerate(entries, start=1)]
+    return [
+        replace(each, name=f"field-{n}", wanted=each.name, ranked=False)
+        for n, each in enumerate(entries, start=1)
+    ]
 
 
 def house_bots(present: int, taken: list[str]) -> list[Entry]:
@@ -179,6 +182,11 @@ def _matches(reader: Reader, node: Node, text: str, base: Path, asides: Asides) 
             continue
         if not may_be_entry(path):
             asides.passed_over.append(f"{one_line(match)} is left out: it looks like no entry.")
+        elif is_stray_copy(path):
+            asides.passed_over.append(
+                f"{one_line(match)} is left out: its name marks it as a copy of another entry. "
+                "Delete it, or rename it to enter it."
+            )
         elif len(found) <= MAX_BOTS:
             found.append(_at(path, base))
     if not found and not asides.awaiting:

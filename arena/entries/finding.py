@@ -2,11 +2,13 @@
 
 import os
 import posixpath
+import re
 from pathlib import Path, PurePath
 
 from arena.disk import is_clutter
 from arena.entries import archives, builtin, contents, languages, portability
 from arena.errors import did_you_mean
+from arena.store import labels
 from arena.store.folder import RESULTS, holds_run
 from arena.text import listing, one_line
 
@@ -27,6 +29,13 @@ _NO_BOTS = {
     ".doc .docx .odt .rtf .pages": "is a document. Hand in the source file itself, such as bot.py.",
 }
 _WHY_NOT = {suffix: why for suffixes, why in _NO_BOTS.items() for suffix in suffixes.split()}
+# As named by Dropbox, Nextcloud and Seafile; ownCloud and Syncthing; Google Drive; and OneDrive.
+_CONFLICT_COPY = re.compile(
+    r"(?i:\S \([^()]*(conflict|konflikt|conflit)[^()]*\)"
+    r"|(_|\.sync-)conflict-\d{8}-\d{6}|\[conflict( \d+)?\])"
+    r"|-(DESKTOP-[A-Z0-9]{7}|LAPTOP-[A-Z0-9]{8})\b"
+)
+_NUMBERED_COPY = re.compile(r"( ?\(\d+\)| - Copy( \(\d+\))?| copy( \d+)?| \(copy\))(?=\.|$)")
 
 
 def is_aside(path: PurePath, is_folder: bool) -> bool:
@@ -38,6 +47,17 @@ def is_aside(path: PurePath, is_folder: bool) -> bool:
     return not (is_folder or languages.of_script(path.stem)) and (
         name.endswith(_READING_MATTER) or name in ("readme", "license", "__init__.py")
     )
+
+
+def is_stray_copy(path: Path) -> bool:
+    """Says whether a sync tool or a file manager made this file as a copy of an entry.
+
+    Two entrants may well hand in `bot.zip` and `bot (1).zip`. So such a name counts only beside
+    an entry that arena has filed, and an entry that arena has filed is never a copy.
+    """
+    original = path.with_name(_NUMBERED_COPY.sub("", path.name) or path.name)
+    is_copy = _CONFLICT_COPY.search(path.name) or labels.path_of(original).exists()
+    return bool(is_copy) and not labels.path_of(path).exists()
 
 
 def is_document(path: str) -> bool:

@@ -1,5 +1,6 @@
 import hashlib
 import zipfile
+from pathlib import Path
 
 import pytest
 import zoo
@@ -56,3 +57,16 @@ def test_a_script_that_only_its_run_bit_shows_keeps_it(tmp_path):
 def test_a_large_entry_is_compressed(tmp_path):
     source = zoo.save({"bot.py": "", "table.txt": "0" * (packing.MOST_STORED_BYTES + 1)}, tmp_path)
     assert packed(source).stat().st_size < 100_000
+
+
+@pytest.mark.parametrize("main", ["bot.py", "owl.py"])
+def test_zips_that_were_packed_from_a_folder_earlier_are_left_out_of_it(main, home):
+    write(f"owl/{main}", "import arena.sdk")
+    with zipfile.ZipFile("owl/model.zip", "w") as model:
+        model.writestr(zipfile.ZipInfo("weights"), "1")
+    for number, name in enumerate(("a.zip", "sent/b.zip", "c.zip")):
+        write(f"owl/{main}", f"import arena.sdk\nrun(Version{number})")
+        packing.pack(lineup.named("owl"), Path("packed.zip"), ())
+        with zipfile.ZipFile("packed.zip") as packed:
+            assert sorted(packed.namelist()) == sorted([main, "model.zip"])
+        write(f"owl/{name}", Path("packed.zip").read_bytes())
