@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from arena.config import lineup, loading
+from arena.config import competitions, lineup
 from arena.config.arguments import checked
 from arena.config.schema import keyword
 from arena.config.settings import Config, seed_text
@@ -144,12 +144,14 @@ def compare(
     stopping = UntilVerdict(_question(keyword(metric), margin), max_games)
     progress = progress or Progress()
     with _host_errors():
-        venue = loading.venue_of(_path(config)).with_workers(workers).trusting(trust)
         pair = (
             lineup.named(new, new_options, "new_options"),
             lineup.named(old, old_options, "old_options"),
         )
-        settings = comparing.config_for(*pair, _field(field), venue, seed_text(seed))
+        opponents = _field(field)
+        venue = competitions.venue_for(_path(config), [*pair, *opponents], progress)
+        venue = venue.with_workers(workers).trusting(trust)
+        settings = comparing.config_for(*pair, opponents, venue, seed_text(seed))
         with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
             analysis = _played(course, progress)
     assert isinstance(analysis, PairedAnalysis)
@@ -184,9 +186,10 @@ def race(
     progress = progress or Progress()
     texts = [bots] if isinstance(bots, str | os.PathLike) else bots
     with _host_errors():
-        venue = loading.venue_of(_path(config)).with_workers(workers).trusting(trust)
         named = lineup.all_named([os.fspath(each) for each in texts], options or {})
         line_up = races.line_up_for(named, tried, candidates, _field(field))
+        venue = competitions.venue_for(_path(config), line_up.everyone, progress)
+        venue = venue.with_workers(workers).trusting(trust)
         stopping = races.UntilWinner(question, Heats(tuple(tried)), len(line_up.bots), max_games)
         settings = Config(races.name_for(named), venue, line_up, GAUNTLET, seed=seed_text(seed))
         with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
@@ -213,9 +216,9 @@ def review(
     `run` may be a feedback folder, and `bot` is then its owner unless another is named.
     """
     with _host_errors():
-        venue = loading.venue_of(_path(config)).with_workers(workers)
         entry = lineup.named(coach, coach_options, "coach_options")
         progress = progress or Progress()
+        venue = competitions.venue_for(_path(config), [entry], progress).with_workers(workers)
         return reviewing.review(Path(run), bot, entry, games, venue, _path(out), progress)
 
 

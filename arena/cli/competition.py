@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, get_args
 
@@ -53,7 +54,7 @@ def init(
     create.competition(folder)
     show(f"Made {folder}, with config.yaml, entries/ and a page for entrants, {create.PAGE}.\n")
     show(f"  cd {shell.line(folder)}")
-    show("  arena check entries/* --config config.yaml\n  arena run config.yaml")
+    show("  arena check entries/*\n  arena run config.yaml")
     show("\nOr, for uploads by personal links and a live ladder:\n\n  arena serve .")
     if sys.platform != "linux":
         show(
@@ -75,12 +76,12 @@ def check(
 ) -> None:
     """Vet bots: build them, play them, and say what to mend."""
     from arena.cli import verdicts
-    from arena.config import lineup, loading
+    from arena.config import competitions, lineup
     from arena.workshop.bench import bench
     from arena.workshop.check import check_all
 
-    venue = loading.venue_of(config).with_workers(workers)
     found = lineup.all_named(bots, options.bot_options(option, "--option"))
+    venue = competitions.venue_for(config, found, Display()).with_workers(workers)
     with bench(venue.trusting(trust), found, Display()) as workspace:
         checkups = check_all(workspace, found, verdicts.tick if len(found) > 1 else lambda _: None)
     if as_json:
@@ -163,13 +164,18 @@ def import_(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be filed, and change nothing.")
     ] = False,
+    allow_older: Annotated[
+        bool,
+        typer.Option("--allow-older", help="Also file hand-ins that are older than their entries."),
+    ] = False,
 ) -> None:
     """File a class's hand-ins, one entry a person."""
     from arena.competition import create, importing
+    from arena.config import loading
+    from arena.runs.tournaments import run_folder
     from arena.store.database import is_run
-    from arena.store.folder import RESULTS
 
-    imported = importing.import_class(source, to, dry_run, Display())
+    imported = importing.import_class(source, to, dry_run, Display(), allow_older)
     for remark in imported.remarks:
         show(remark)
     rows = []
@@ -184,6 +190,8 @@ def import_(
     outcomes = Counter(row.outcome for row in imported.rows)
     totals = ", ".join(f"{outcomes[each]} {each}" for each in get_args(importing.Outcome))
     config = shell.line(to / create.CONFIG)
-    under_way = any(map(is_run, (to / RESULTS).glob("*")))
+    under_way = False
+    with suppress(InputError):
+        under_way = is_run(run_folder(loading.load(to / create.CONFIG, False, elsewhere=True), to))
     after = f"Next: arena run {config}" + " --update" * under_way
     show(f"\n{totals}. " + ("Nothing was changed." if dry_run else after))

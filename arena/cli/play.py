@@ -23,7 +23,7 @@ def play(
 ) -> None:
     """Play a game yourself against three bots."""
     from arena.cli.human import Human, Left
-    from arena.config import lineup, loading
+    from arena.config import competitions, lineup
     from arena.config.settings import seed_text
     from arena.faults import Forfeit
     from arena.hearts import shuffle
@@ -34,9 +34,9 @@ def play(
 
     if len(bots or ()) > 3:
         raise InputError("A table has room for three bots beside you. Name three at most.")
-    venue = loading.venue_of(config)
     opponents = [lineup.named(bot) for bot in [*(bots or ()), *["heuristic"] * 3][:3]]
     adviser = lineup.named(hint)
+    venue = competitions.venue_for(config, [*opponents, adviser], Display())
     names = ["you", *(each.name for each in opponents)]
     names[1:] = [f"{n}-{s}" if names.count(n) > 1 else n for s, n in enumerate(names) if s]
     key = seed_text(seed) or secrets.token_hex(16)

@@ -8,7 +8,7 @@ from arena import times
 from arena.competition import filing, packing
 from arena.competition.create import CONFIG
 from arena.competition.filing import Filed
-from arena.config import lineup, loading
+from arena.config import competitions, lineup, loading
 from arena.disk import write_where_asked
 from arena.entries import portability, sources
 from arena.entries.contents import BrokenEntry
@@ -48,10 +48,15 @@ def submit(
     elif not to.parent.is_dir():
         raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
     portability.require_possible(to)
-    venue = loading.venue_of(config or (None if only_zip else to / CONFIG)).trusting()
+    source = lineup.named(bot)
+    venue = competitions.venue_for(
+        config or (None if only_zip else to / CONFIG), [source], progress
+    )
+    if not competitions.containing(source.source):
+        # It is the sender's own bot, and their machine may have no sandbox.
+        venue = venue.trusting()
     if not config:
         venue = venue.borrowed()
-    source = lineup.named(bot)
     if author and not (name or only_zip or source.builtin) and is_reserved(source.name):
         name = f"{source.name} ({one_line(author.strip(), 60)})"
     by_its_file = source.name == sources.default_name(source.source)

@@ -115,11 +115,11 @@ def load(
             reader.problem(node, f"{what}. {fix}.")
 
     mounts = [_mount(reader, node, base, missing) for node in reader.sequence(nodes.get("mounts"))]
-    conditions = Conditions(
-        Rules(**_section(reader, nodes.get("rules"), "rules", Rules._fields)),
-        Limits(**_section(reader, nodes.get("limits"), "limits", Limits._fields)),
-    )
+    rules = _section(reader, nodes.get("rules"), "rules", Rules._fields)
+    limits = _section(reader, nodes.get("limits"), "limits", Limits._fields)
+    conditions = Conditions(Rules(**rules), Limits(**limits))
     values: dict[str, Any] = {"name": _name(reader, nodes.get("name"), file)}
+    values["stated"] = frozenset([*nodes, *rules, *limits])
     for key, node in nodes.items():
         if key in _CHOICES:
             values[key] = reader.choice(node, key, _CHOICES[key])
@@ -130,8 +130,9 @@ def load(
         elif key == "python":
             values[key] = _python(reader, node, base, missing)
         elif key == "package_index":
-            values[key] = reader.path(node, key).strip()
-            if not re.fullmatch(r"(https?|file)://\S+", values[key]):
+            addresses = [reader.path(each, key).strip() for each in reader.sequence(node)]
+            values[key] = " ".join(addresses)
+            if not addresses or not all(re.fullmatch(r"(https?|file)://\S+", a) for a in addresses):
                 reader.problem(node, "package_index must be an address that starts with https://.")
         elif key == "seed" and not (node.text in ("null", "~") and not node.quoted):
             values[key] = reader.text(node, key)
@@ -248,8 +249,8 @@ def _section(reader: Reader, node: Node | None, what: str, keys: tuple[str, ...]
     values: dict[str, Any] = {}
     for key, value in reader.mapping(node, what, keys).items():
         if key == "deal_ms" and keyword(value.text or "") in _NOTHING:
-            continue
-        if key in _RANGES:
+            values[key] = None
+        elif key in _RANGES:
             values[key] = reader.whole(value, key, *_RANGES[key])
         elif key in _CHOICES:
             values[key] = reader.choice(value, key, _CHOICES[key])

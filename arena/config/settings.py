@@ -64,6 +64,9 @@ class Venue:
         workers = _within(workers, "workers", MAX_WORKERS) or self.machine.workers
         return replace(self, machine=replace(self.machine, workers=workers))
 
+    def with_sandbox(self, sandbox: str) -> Self:
+        return replace(self, machine=replace(self.machine, sandbox=sandbox))
+
     def borrowed(self) -> Self:
         return replace(self, machine=replace(self.machine, borrowed=True))
 
@@ -73,7 +76,7 @@ class Venue:
             return self
         if not trust:
             return replace(self, machine=replace(self.machine, offers_trust=True))
-        return replace(self, machine=replace(self.machine, sandbox="auto"))
+        return self.with_sandbox("auto")
 
 
 @dataclass(frozen=True)
@@ -134,6 +137,8 @@ class Config:
     seed: str | None = None
     report: Audience | None = None
     terms: Terms = Terms()
+    stated: frozenset[str] = frozenset()
+    """The keys that the file gives, with those under `rules` and `limits`."""
 
     def overridden(self, workers: int | None, games: int | None, seed: str | int | None) -> Self:
         return replace(

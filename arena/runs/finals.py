@@ -2,17 +2,60 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from arena.config.settings import Config
+from arena import guards
+from arena.config import competitions, loading
+from arena.config.settings import Conditions, Config
 from arena.entries.entry import Entry
 from arena.errors import InputError
+from arena.formats import schedule
 from arena.progress import Progress
 from arena.runs import conditions
 from arena.runs.copies import Copy
 from arena.stats.analysis import Analysis, analyse
 from arena.store.database import Store, is_run
 from arena.store.folder import BOTS
+from arena.store.plan import Contestant
 from arena.text import count, listing
+
+_MACHINE_KEYS = ("sandbox", "mounts", "python", "package_index")
+
+
+def with_inherited(config: Config, out: Path, fresh: bool) -> Config:
+    """Fills in what a final's config does not state, from the run that the final follows.
+
+    A final that has begun in `out` keeps the settings that it began with.
+    """
+    if "final" not in config.stated:
+        return config
+    final = config.line_up.final if config.line_up else None
+    run = final.run if final and (fresh or not is_run(out)) else out
+    with Store(run) as store:
+        plan = store.plan
+
+    def unstated(settings: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in settings.items() if key not in config.stated}
+
+    machine, stated = config.venue.machine, config.venue.conditions
+    if competition := competitions.containing(final.run if final else out):
+        theirs = loading.load(competition / competitions.CONFIG, with_bots=False).venue.machine
+        machine = replace(machine, **unstated({key: getattr(theirs, key) for key in _MACHINE_KEYS}))
+    elif plan.gaps and not (plan.unsandboxed or guards.missing(plan.gaps)):
+        machine = replace(machine, **unstated({"sandbox": "required"}))
+    inherited = Conditions(
+        stated.rules._replace(**unstated(plan.rules._asdict())),
+        stated.limits._replace(**unstated(plan.limits._asdict())),
+    )
+    config = replace(
+        config,
+        venue=replace(config.venue, conditions=inherited, machine=machine),
+        **unstated({"format": schedule.format_of(plan), "rank_by": plan.rank_by}),
+    )
+    if config.line_up and config.format.has_field and plan.field and "field" not in config.stated:
+        field = tuple(_entry_of(run, plan.bots[place]) for place in plan.field)
+        config = replace(config, line_up=replace(config.line_up, field=field))
+    return config
 
 
 def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config:
@@ -35,7 +78,8 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
         if not eligible:
             raise InputError(f"final: {run} has only house bots. Give another run.")
         through, unlucky = _cut(analysis, eligible, top)
-        changed = {place: Copy(store, place).problem() for place in through}
+        field = plan.field if any(each.earlier for each in line_up.field) else ()
+        changed = [Copy(store, place).problem() for place in (*through, *field)]
     if not analysis.complete:
         raise InputError(f"final: {run} is unfinished. Resume it with `arena run` first.")
     if any(config.seed == stage.seed for stage in plan.stages):
@@ -43,25 +87,12 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
     if top > plan.entrants:
         raise InputError(f"final: {run} has only {plan.entrants} bots. Lower `top`.")
 
-    finalists = []
-    for place in through:
-        bot = plan.bots[place]
-        if problem := changed[place]:
-            raise InputError(f"final: in {run}, {problem}\nPut it back as it was.")
+    for problem in filter(None, changed):
+        raise InputError(f"final: in {run}, {problem}\nPut it back as it was.")
+    finalists = [_entry_of(run, plan.bots[place]) for place in through]
+    for bot in finalists:
         if any(other.name == bot.name for other in line_up.everyone):
             raise InputError(f"{bot.name} is in the final already. Take it out of `bots`.")
-        source = run / BOTS / bot.folder
-        finalists.append(
-            Entry(
-                bot.name,
-                source,
-                bot.options,
-                bot.builtin,
-                author=bot.author,
-                hand_in=bot.hand_in,
-                earlier=bot,
-            )
-        )
 
     if len(finalists) < top:
         entrants = count(len(finalists), "entrant")
@@ -81,6 +112,20 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
     bots = (*line_up.bots, *finalists)
     line_up = replace(line_up, bots=bots, earlier_sources=plan.sources)
     return replace(config, line_up=line_up, report=config.report or plan.report)
+
+
+def _entry_of(run: Path, bot: Contestant) -> Entry:
+    """Makes an entry of a run's own copy of a bot."""
+    return Entry(
+        bot.name,
+        run / BOTS / bot.folder,
+        bot.options,
+        bot.builtin,
+        bot.ranked,
+        author=bot.author,
+        hand_in=bot.hand_in,
+        earlier=bot,
+    )
 
 
 def _began_in_format_1(run: Path) -> bool:

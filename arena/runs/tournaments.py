@@ -1,16 +1,18 @@
 """The course of `arena run`: a config's bots, for a fixed number of games."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
-from arena.config import loading
+from arena.config import competitions, loading
 from arena.config.settings import Config, LineUp
+from arena.entries import sources
 from arena.errors import InputError
 from arena.progress import Progress
 from arena.runs import finals
 from arena.runs.course import Course, WaysOut
 from arena.runs.stopping import FixedLength
-from arena.store.database import is_run
+from arena.store.database import is_run, stored_plan
 from arena.store.folder import RESULTS
 from arena.text import posix_name, safe_name
 
@@ -43,10 +45,13 @@ def course(
             "--update takes in changed entries and --frozen leaves them out. Choose one."
         )
     config = loading.load(source, with_bots=not frozen)
-    out = out or RESULTS / folder_name(config, RESULTS)
+    out = out or run_folder(config, source.parent if isinstance(source, Path) else Path())
     if frozen and not is_run(out):
         config = loading.load(source)
-    config, ways_out = config.overridden(workers, games, seed), _WAYS_OUT
+    config = finals.with_inherited(config.overridden(workers, games, seed), out, fresh)
+    if config.line_up:
+        config = competitions.with_required_sandbox(config, config.line_up.everyone)
+    ways_out = _WAYS_OUT
     if obstacle := _why_no_update(config):
         if update:
             raise InputError(obstacle)
@@ -60,6 +65,34 @@ def course(
     config = finals.seated(config, out, fresh, progress)
     stopping = FixedLength(config.games_per_bot)
     return Course(config, stopping, out, ways_out, fresh, skip_broken, cluster, update, unheeded)
+
+
+def run_folder(config: Config, home: Path) -> Path:
+    """Chooses the folder for a config that lies in `home`: that of its run, if one has begun.
+
+    A competition's new run goes into the competition's folder, and any other into the current one.
+    """
+    own, here, above = (
+        each / RESULTS / folder_name(config, each / RESULTS)
+        for each in (home, Path(), home / os.pardir)
+    )
+    if not competitions.is_competition(home):
+        return own if is_run(own) and not is_run(here) else here
+    if is_run(own):
+        return own
+    if is_run(here) and not competitions.is_competition(Path()):
+        return here
+    return above if _has_an_entry_of(home, above) else own
+
+
+def _has_an_entry_of(competition: Path, run: Path) -> bool:
+    """Says whether a run holds a bot that still lies in this competition's folder."""
+    if not (plan := stored_plan(run)):
+        return False
+    entered = {bot.hash for bot in plan.bots}
+    return any(
+        sources.digest(path) in entered for path in competition.glob(f"{competitions.ENTRIES}/*")
+    )
 
 
 def folder_name(config: Config, results: Path) -> str:

@@ -74,6 +74,8 @@ class Contestant(Stored, frozen=True):
     baseline: bool = False
     """True of a bot that every entrant is measured against."""
     hand_in: HandIn = HandIn()
+    wheel_digests: tuple[str, ...] = ()
+    """For each of `packages`, a digest of its files on the index. Earlier runs have none."""
 
     def skipped(self, reason: str, output: str = "", hosts: bool = False) -> "Skipped":
         whose = self.author, self.hand_in, self.options

@@ -1,9 +1,19 @@
+import shutil
+from pathlib import Path
+from textwrap import dedent
+
 import pytest
 import zoo
 from helpers import Heard, run, unpack, write
 
 from arena import api
+from arena.config import loading
+from arena.config.settings import Machine
 from arena.errors import InputError
+from arena.hearts.rules import Rules
+from arena.limits import Limits
+from arena.runs import finals
+from arena.store.database import Store
 
 ONE_DEAL = "rules: {target: 1}\n"
 SHORT = f"games_per_bot: 12\n{ONE_DEAL}"
@@ -46,3 +56,54 @@ def test_a_final_of_the_first_release_goes_on_with_the_house_bots_that_it_took(h
     assert (set(longer.standings["bot"]), longer.complete) == (before, True)
     again = api.run("final.yaml", out="final", fresh=True, workers=1, progress=Heard())
     assert "weak" in set(again.standings["bot"])
+
+
+def plan_in(folder):
+    with Store(Path(folder)) as store:
+        return store.plan
+
+
+def test_a_final_has_the_settings_of_its_run_unless_it_states_others(home):
+    first = """
+        bots: [duck, moon, random]
+        format: gauntlet
+        field: [duck, random, random]
+        games_per_bot: 1
+        rank_by: points
+        rules: {target: 1, jack_of_diamonds: -10, moon: off}
+        limits: {move_ms: 2000, deal_ms: 9000}
+    """
+    run(dedent(first), out="first")
+    text = (
+        "final: {of: first, top: 2}\ngames_per_bot: 1\nrules: {moon: add}\nlimits: {deal_ms: none}"
+    )
+    final = run(text)
+    before, plan = plan_in("first"), plan_in(final.folder)
+    assert plan.rules == Rules(target=1, jack_of_diamonds=-10)
+    assert plan.limits == Limits(move_ms=2000)
+    assert (plan.format, plan.rank_by) == ("gauntlet", "points")
+    assert [plan.bots[n].hash for n in plan.field] == [before.bots[n].hash for n in before.field]
+    assert "moon was off and is now add; deal_ms was 9000" in final.warnings
+    assert run(text, games=48).complete
+    shutil.rmtree("first")
+    assert run(text, frozen=True).complete
+
+
+def test_a_final_that_has_begun_keeps_its_own_settings(weak_cup, home):
+    final = f"final: {{of: {weak_cup.folder}, top: 2}}\ngames_per_bot: 1\n"
+    run(final + ONE_DEAL)
+    assert plan_in(run(final, games=24).folder).rules == Rules(target=1)
+
+
+def test_a_final_has_its_competitions_machine_and_the_sandbox_of_its_run(weak_cup, home):
+    def machine(of, more=""):
+        config = loading.load(write("final.yaml", f"final: {{of: {of}, top: 2}}\n{more}"))
+        return finals.with_inherited(config, Path("final"), fresh=False).venue.machine
+
+    assert machine(weak_cup.folder).sandbox == "required"
+    assert machine(weak_cup.folder, "sandbox: auto").sandbox == "auto"
+    write("cup/config.yaml", "bots: [entries/*]\nsandbox: required\nmounts: [models]")
+    for folder in ("entries", "models"):
+        Path("cup", folder).mkdir()
+    shutil.copytree(weak_cup.folder, "cup/results/cup")
+    assert machine("cup/results/cup") == Machine("required", (home / "cup/models",))

@@ -1,0 +1,98 @@
+"""A competition has one run and one config, from whichever folder a command is given."""
+
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+import zoo
+from helpers import Heard, cli, write
+
+from arena import api
+
+CONFIG = "name: cup\nbots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 12\nsandbox: off\n"
+UNKNOWN_PROCESSOR = "from arena.host.sandbox import calls\ncalls.ARCHITECTURE = None"
+
+
+def make(folder):
+    write(f"{folder}/config.yaml", CONFIG)
+    write(f"{folder}/entries/a.py", f"{zoo.python()}# of {folder}\n")
+
+
+def run(config, **options):
+    return api.run(config, workers=1, progress=Heard(), **options)
+
+
+def runs():
+    return sorted(path.parent.as_posix() for path in Path().rglob("run.sqlite"))
+
+
+def test_a_competition_has_one_run_from_any_folder(home):
+    make("cup")
+    first = list(run("cup/config.yaml").records())
+    for folder, config in (("cup", "config.yaml"), ("cup/entries", "../config.yaml")):
+        with chdir(folder):
+            assert list(run(config, update=True).records()) == first
+    assert runs() == ["cup/results/cup"]
+    write("class/b.py", zoo.python())
+    assert (
+        "Next: arena run cup/config.yaml --update" in cli("import", "class", "--to", "cup").stdout
+    )
+
+
+def test_a_run_that_began_beside_the_competition_goes_on_and_is_no_other_competitions(home):
+    make("cup")
+    make("next")
+    first = list(run("cup/config.yaml", out="results/cup").records())
+    assert list(run("cup/config.yaml", update=True).records()) == first
+    with chdir("cup"):
+        assert list(run("config.yaml", update=True).records()) == first
+    with chdir("next"):
+        run("config.yaml", update=True)
+    assert runs() == ["next/results/cup", "results/cup"]
+
+
+@pytest.fixture
+def without_sandbox(home, monkeypatch):
+    """A strict competition on a machine with no sandbox. Its entry leaves a mark if it runs."""
+    write("cup/config.yaml", CONFIG.replace("off", "required"))
+    write("cup/entries/a.py", zoo.python(top=f"open({str(home / 'ran')!r}, 'w').close()"))
+    write("machine/sitecustomize.py", UNKNOWN_PROCESSOR)
+    monkeypatch.setenv("PYTHONPATH", str(home / "machine"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check cup/entries/a.py",
+        "compare duck moon --field cup/entries/a.py duck duck",
+        *(
+            pytest.param(each, marks=pytest.mark.slow)
+            for each in (
+                "race duck cup/entries/a.py",
+                "play cup/entries/a.py",
+                "submit cup/entries/a.py --to a.zip",
+                "run other.yaml",
+            )
+        ),
+    ],
+)
+def test_an_entry_does_not_run_without_the_sandbox_that_its_competition_requires(
+    command, without_sandbox
+):
+    write("other.yaml", "bots: [cup/entries/*]")
+    assert "sandbox: required" in cli(*command.split(), code=1).stderr
+    assert not Path("ran").exists()
+
+
+@pytest.mark.slow
+def test_an_entry_runs_without_a_sandbox_if_it_is_trusted_or_is_ones_own(without_sandbox):
+    for words in (["cup/entries/a.py", "--trust"], [shutil.copy("cup/entries/a.py", "mine.py")]):
+        cli("check", *words)
+        Path("ran").unlink()
+
+
+def test_a_broken_bot_in_a_field_is_called_by_its_own_name(home):
+    write("owl.py", "raise SystemExit('no brain')")
+    with pytest.raises(api.InputError, match=r"(?m)^owl \(field-2\): "):
+        api.compare("duck", "moon", field=["duck", "owl.py", "duck"], progress=Heard())
