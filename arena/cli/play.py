@@ -41,20 +41,21 @@ def play(
     names[1:] = [f"{n}-{s}" if names.count(n) > 1 else n for s, n in enumerate(names) if s]
     key = seed_text(seed) or secrets.token_hex(16)
 
-    def announce(name: str, forfeit: Forfeit) -> None:
-        show(f"{name} forfeits, and a stand-in plays on. It {forfeit.full_message}")
+    def announce(seat: int, forfeit: Forfeit) -> None:
+        show(f"{names[seat]} forfeits, and a stand-in plays on. It {forfeit.full_message}")
+        names[seat] = f"stand-in for {names[seat]}"
 
     with bench(venue, [*opponents, adviser], Display()) as workspace, Nursery() as nursery:
         *players, hinter = (
             workspace.player(built(workspace, each, nursery), nursery)
             for each in (*opponents, adviser)
         )
-        for name, player in zip(names[1:], players, strict=True):
+        for seat, player in enumerate(players, start=1):
             try:
                 player.greet()
             except Forfeit as forfeit:
-                raise InputError(f"{name}: {forfeit.full_message}") from None
-            player.on_forfeit = partial(announce, name)
+                raise InputError(f"{names[seat]}: {forfeit.full_message}") from None
+            player.on_forfeit = partial(announce, seat)
         game = Game(workspace.rules, partial(shuffle.hands, key, 1))
         human = Human(names, (adviser.name, hinter), game)
         seeds = [shuffle.bot_seed(key, 1, seat) for seat in range(4)]

@@ -17,7 +17,7 @@ from arena.host.process import Nursery
 from arena.host.sandbox import Program
 from arena.host.workspace import Workspace
 from arena.progress import Progress
-from arena.store.plan import Skipped
+from arena.store.plan import Contestant, Skipped
 
 
 @contextmanager
@@ -36,10 +36,20 @@ def bench(
 
 def built(workspace: Workspace, entry: Entry, nursery: Nursery) -> Program:
     """Raises InputError if the entry can't be read or built."""
+    return installed(workspace, admitted(workspace, entry), nursery)
+
+
+def admitted(workspace: Workspace, entry: Entry) -> Contestant:
+    """Copy and hash an entry, or raise InputError if it can't be read."""
     (bot,) = admit(workspace, [entry])
     if isinstance(bot, Skipped):
         raise InputError(f"{entry.name}: {bot.reason}")
+    return bot
+
+
+def installed(workspace: Workspace, bot: Contestant, nursery: Nursery) -> Program:
+    """Build an admitted bot, or raise InputError if that fails."""
     try:
         return workspace.install(bot, nursery, lambda: None)
     except BrokenEntry as error:
-        raise InputError(f"{entry.name}: {with_output(error.message, error.output)}") from None
+        raise InputError(f"{bot.name}: {with_output(error.message, error.output)}") from None
