@@ -1,0 +1,87 @@
+"""Kills each step, and fills its disk, at every write. Then repeats it and checks the result.
+
+python tests/crashes [STEP...] [--sample N] [--kind KIND]
+"""
+
+import argparse
+import gc
+import importlib
+import os
+import pkgutil
+import random
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import harness
+from steps import STEPS
+
+import arena
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("steps", nargs="*", metavar="STEP", help=f"of {', '.join(STEPS)}")
+    parser.add_argument("--sample", type=int, metavar="N", help="try only N points of each kind")
+    parser.add_argument("--kind", action="append", choices=harness.KINDS)
+    options = parser.parse_args()
+    if unknown := set(options.steps) - set(STEPS):
+        parser.error(f"there is no step {unknown.pop()}")
+    if "CRASH_STATE" not in os.environ:
+        return _start_with_library()
+    _import_arena()
+    root = Path(os.environ["CRASH_STATE"]).parent
+    kinds = options.kind or harness.KINDS
+    return any([_sweep(name, root, kinds, options.sample) for name in options.steps or STEPS])
+
+
+def _start_with_library():
+    with tempfile.TemporaryDirectory(prefix="crashes-") as folder:
+        root = Path(folder).resolve()
+        source, library = Path(__file__).with_name("inject.c"), root / "inject.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+        (root / "temp").mkdir()
+        environment = os.environ | {
+            "LD_PRELOAD": str(library),
+            "CRASH_STATE": str(harness.new_state(root)),
+            "TMPDIR": str(root / "temp"),
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        return subprocess.run([sys.executable, *sys.argv], env=environment).returncode
+
+
+def _import_arena():
+    """Imports once what each forked command would import again."""
+    for part in ("cli", "competition", "report", "runs", "workshop"):
+        for module in pkgutil.walk_packages([f"{arena.__path__[0]}/{part}"], f"arena.{part}."):
+            with suppress(ImportError):
+                importlib.import_module(module.name)
+    importlib.import_module("arena.api")
+    tempfile.gettempdir()
+    gc.freeze()
+
+
+def _sweep(name, root, kinds, sample):
+    """Prints each failure and a line of totals for each kind. Returns the number of failures."""
+    trial, failures = harness.Trial(STEPS[name], root), 0
+    for kind in kinds:
+        points = range(1, trial.count(kind) + 1)
+        chosen = random.Random(f"{name} {kind}").sample(points, min(sample or 10**9, len(points)))
+        tried = failed = 0
+        for point in sorted(chosen):
+            call, problems = trial.attempt(kind, point)
+            # How games are batched varies, and with it the number of the last point.
+            tried += bool(call)
+            if problems:
+                failed += 1
+                print(f"  FAILED {name} {kind} {point} ({call}): {'; '.join(problems[:4])}")
+        print(f"{name:16} {kind:10} points {len(points):4}  tried {tried:4}  failed {failed:4}")
+        failures += failed
+    return failures
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,83 @@
+"""Reads a folder into a form in which two results can be compared.
+
+Names, modes and contents all count. Only dates, think times and random secrets are masked.
+"""
+
+import json
+import re
+import sqlite3
+import stat
+from contextlib import closing
+
+from arena.store.database import decode_game
+
+Snapshot = dict[str, object]
+_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?")
+_UPLOAD = re.compile(r"(-\d{8}-\d{6})-[0-9a-f]{8}")
+_LINK_HASH = re.compile(r'(?<="link":")[0-9a-f]{64}')
+_TIMED = ("timing.csv", "report.html", "README.txt")
+
+
+def take(folder):
+    """Maps each path under the folder to its mode and its contents."""
+    found = {}
+    for path in sorted(folder.rglob("*")):
+        name, mode = _UPLOAD.sub("", path.relative_to(folder).as_posix()), path.lstat().st_mode
+        # Reading a database may remove its journal, which still counts as left behind.
+        while name in found:
+            name += "+"
+        found[name] = stat.filemode(mode), path
+    return {name: (mode, _contents(path)) for name, (mode, path) in found.items()}
+
+
+def differences(expected, found):
+    """Lists how a snapshot differs from the expected one."""
+    lost = [f"lacks {name}" for name in expected if name not in found]
+    extra = [f"leaves {name}" for name in found if name not in expected]
+    changed = [name for name in found if name in expected and found[name] != expected[name]]
+    return [*lost, *extra, *(f"{n} differs: {_first(expected[n], found[n])}" for n in changed)]
+
+
+def without_numbers(text):
+    return re.sub(r"\d[\d.,]*", "#", text)
+
+
+def _first(expected, found):
+    one, other = str(expected), str(found)
+    at = next((n for n, pair in enumerate(zip(one, other, strict=False)) if len({*pair}) > 1), 0)
+    return " / ".join(text[max(0, at - 40) : at + 40] for text in (one, other))
+
+
+def _contents(path):
+    if not path.is_file():
+        return None
+    if path.suffix == ".sqlite":
+        return _masked(json.dumps(_tables(path), default=repr).replace('\\"', '"'))
+    text = _masked(path.read_bytes().decode("latin-1"))
+    return without_numbers(text) if path.name in _TIMED else text
+
+
+def _masked(text):
+    text = re.sub(r'("pace_s":)[\d.e-]+', r"\1", text)
+    return _LINK_HASH.sub("", _UPLOAD.sub("", _DATE.sub("DATE", text)))
+
+
+def _tables(path):
+    with closing(sqlite3.connect(path)) as database:
+        pragmas = "integrity_check", "user_version", "journal_mode"
+        found = {name: database.execute(f"PRAGMA {name}").fetchall() for name in pragmas}
+        tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        for (table,) in sorted(tables):
+            rows = database.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
+            found[table] = sorted(_steady(table, row) for row in rows)
+    return found
+
+
+def _steady(table, row):
+    """Returns a row less what is measured or drawn at random."""
+    if table == "games":
+        game = decode_game(row[-1])
+        return repr((*row[:-1], game.bots, game.record))
+    if table == "checks":
+        return without_numbers(repr(row))
+    return repr(row[:2] if table == "people" else row)

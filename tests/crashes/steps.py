@@ -1,0 +1,233 @@
+"""The steps that write to a competition folder or a run, each as small as it can be."""
+
+import hashlib
+import io
+import itertools
+import os
+import re
+import secrets
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+from harness import Step
+
+from arena import times
+from arena.cli import main
+from arena.competition import create, filing, invitations, organising, shelving, uploads, vetting
+from arena.competition.premises import Premises
+from arena.errors import ArenaError, host_error
+from arena.progress import Progress
+from arena.store.desk import Desk
+
+STORED = Path(__file__).parents[1] / "stored"
+CUP = Path("cup")
+RULES = "rules: {max_deals: 1}\nsandbox: off\nworkers: 1\n"
+CONFIG = f"name: cup\nbots: [entries/*]\ngames_per_bot: 4\n{RULES}"
+RUN = "run cup/config.yaml --out cup/results/cup"
+INVITE = "invite cup ann bo --url http://127.0.0.1:8000"
+_SMALL = "--config rules.yaml --field duck --max-games 12 --seed 1 --out out --resume"
+
+
+def arena(line):
+    """Gives a command in this process. Seeds that it draws depend only on the command."""
+    numbers = itertools.count()
+
+    def token(size=32):
+        return hashlib.shake_128(f"{line} {next(numbers)}".encode()).digest(size)
+
+    sys.argv = ["arena", *line.split()]
+    with mock.patch.object(secrets, "token_bytes", os.urandom if "invite" in line else token):
+        try:
+            main.main()
+        except SystemExit as stop:
+            if stop.code:
+                raise
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text)
+
+
+def bot(mark):
+    """Returns the source of a bot that prints something, so that it has a log."""
+    return f"import sys\nprint({mark!r}, file=sys.stderr)\n{create.example()}"
+
+
+def command(line, *preparations, **more):
+    """Makes a step of a command. Each preparation is a command or a function."""
+    return Step(partial(_all, preparations), partial(arena, line), **more)
+
+
+def _all(actions):
+    for action in actions:
+        arena(action) if isinstance(action, str) else action()
+
+
+def competition(config=CONFIG):
+    arena("init cup")
+    write("cup/config.yaml", config)
+
+
+def export(version):
+    for id, name in enumerate(["Ann Lee", "bo"], 701):
+        write(f"class/{name}_{id}_assignsubmission_file/bot.py", bot(f"{name} {version}"))
+    if version > 1:
+        write("class/Cy_703_assignsubmission_file/essay.pdf", "")
+    shutil.make_archive("class", "gztar", "class")
+
+
+def entries(*names, version=1):
+    for name in names:
+        write(f"cup/entries/{name}.py", bot(f"{name} {version}"))
+
+
+def field():
+    """Makes a competition of two entrants and two built-in bots, which fill one table."""
+    competition(CONFIG.replace("entries/*", "entries/*, duck, random"))
+    Path("cup/entries/example.py").unlink()
+    entries("ann", "bo")
+
+
+def half_played():
+    """Leaves the run as a kill would, once the first of its games are stored."""
+    from arena.store.database import Store
+
+    add = Store.add
+
+    def add_and_stop(store, games):
+        if add(store, games):
+            os._exit(0)
+        return []
+
+    with mock.patch.object(Store, "add", add_and_stop):
+        arena(RUN)
+
+
+def format_1():
+    shutil.unpack_archive(STORED / "format-1-each-kind.zip", "all")
+    for name in ("gauntlet", "gauntlet.yaml", "low.py", "shaky.py", "dice.py", "first.py", "last.py"):
+        Path("all", name).rename(name)
+    shutil.rmtree("all")
+    write("low.py", Path("low.py").read_text() + "# again\n")
+    write("gauntlet.yaml", Path("gauntlet.yaml").read_text() + "\nsandbox: off\nworkers: 1\n")
+
+
+def less_interrupted_run(files):
+    """`--fresh` moves any run aside, so also one that the disturbed command had begun."""
+    began = "cup/results/cup.old-2/run.sqlite" in files
+    return {name: file for name, file in files.items() if not (began and "cup.old-2" in name)}
+
+
+def invite(line):
+    """Adds the links to a file on the same disk, as `>> links.csv` does."""
+    os.dup2(os.open("links.csv", os.O_WRONLY | os.O_APPEND), 1)
+    arena(line)
+
+
+def lost_links():
+    printed = dict(re.findall(r"(?m)^(\w+),\S+/join/(\w+)$", Path("links.csv").read_text()))
+    with Desk(CUP) as desk:
+        holders = [invitations.holder_of_link(desk, secret) for secret in printed.values()]
+    names = sorted(holder.name for holder in holders if holder)
+    return "" if names == ["ann", "bo"] else f"only {names} have a link that works"
+
+
+def invitation(line, *preparations):
+    return Step(
+        partial(_all, [competition, *preparations, Path("links.csv").touch]),
+        partial(invite, line),
+        check=lost_links,
+        adjust=lambda files: files | {"links.csv": None},
+    )
+
+
+def on_site(action, *preparations):
+    """Makes a step of what one of the site's processes does. Its errors end it as a command's do."""
+
+    def act():
+        try:
+            action()
+        except (ArenaError, OSError) as error:
+            print(f"Error: {host_error(error) if isinstance(error, OSError) else error}")
+            sys.exit(1)
+
+    config = partial(competition, CONFIG.replace("sandbox: off\n", ""))
+    start = [config, INVITE, "invite cup --organiser", lambda: _premises().make_ready(Progress())]
+    return Step(partial(_all, [*start, *preparations]), act)
+
+
+def _premises():
+    return Premises(CUP.absolute(), 1)
+
+
+def upload(version=1):
+    data, terms = bot(f"ann {version}").encode(), _premises().config().terms
+    with Desk(CUP) as desk:
+        sent = uploads.SentFile("bot.py", io.BytesIO(data), len(data))
+        uploads.accept(desk, terms, desk.person(1), [sent], times.present())
+
+
+def check():
+    with Desk(CUP) as desk:
+        unchecked = desk.uploads("waiting", "checking")
+        for each in unchecked:
+            desk.move(each, "checking")
+    for each in unchecked:
+        vetting.vet(_premises(), each.id, Progress())
+
+
+def file():
+    with Desk(CUP) as desk, filing.opened(CUP) as drawer:
+        shelving.bring_up_to_date(desk, drawer, ())
+
+
+def withdraw():
+    with Desk(CUP) as desk:
+        organising.withdraw(desk, desk.person(3), 1)
+    file()
+
+
+_IMPORT = "import class.tar.gz --to cup"
+_SUBMIT = "submit mine.py --to cup --name ann --author ann"
+_BY_HAND = partial(entries, "bo", version=0)
+_RULES = partial(write, "rules.yaml", RULES)
+_FINAL = f"name: final\nfinal: {{of: results/cup, top: 2}}\ngames_per_bot: 4\n{RULES}"
+_UPDATE = f"{RUN} --update"
+
+
+def _mine(version):
+    return partial(write, "mine.py", bot(f"mine {version}"))
+
+
+STEPS = {
+    "init": command("init cup"),
+    "init-update": command("init cup --update", competition),
+    "import-first": command(_IMPORT, competition, _BY_HAND, partial(export, 1)),
+    "import-second": command(_IMPORT, competition, partial(export, 1), _IMPORT, partial(export, 2)),
+    "submit-first": command(_SUBMIT, competition, _mine(1)),
+    "submit-second": command(_SUBMIT, competition, _mine(1), _SUBMIT, _mine(2)),
+    "invite": invitation(INVITE),
+    "invite-renew": invitation(f"{INVITE} --renew", INVITE),
+    "upload": on_site(upload),
+    "upload-check": on_site(check, upload),
+    "upload-filing": on_site(file, upload, check),
+    "upload-refiling": on_site(file, upload, check, file, partial(upload, 2), check),
+    "withdrawal": on_site(withdraw, upload, check, file),
+    "run": command(RUN, field),
+    "run-resumed": command(RUN, field, half_played),
+    "run-fresh": command(f"{RUN} --fresh --seed 2", field, RUN, adjust=less_interrupted_run),
+    "update-added": command(_UPDATE, field, RUN, partial(entries, "cy")),
+    "update-replaced": command(_UPDATE, field, RUN, partial(entries, "bo", version=2)),
+    "update-removed": command(_UPDATE, field, RUN, Path("cup/entries/bo.py").unlink),
+    "update-format-1": command("run gauntlet.yaml --out gauntlet --update", format_1),
+    "final": command(
+        "run cup/final.yaml --out final", field, RUN, partial(write, "cup/final.yaml", _FINAL)
+    ),
+    "compare": command(f"compare mine.py random {_SMALL}", _RULES, _mine(1)),
+    "race": command(f"race mine.py random moon {_SMALL}", _RULES, _mine(1)),
+    "report": command("report cup/results/cup", field, RUN),
+}
