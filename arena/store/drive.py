@@ -8,7 +8,6 @@ import errno
 import os
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -20,6 +19,8 @@ from arena import disk
 from arena.errors import HostError
 from arena.limits import MB
 
+PROBE = "probe"
+"""`has_database_locks` makes a draft of this name for a moment."""
 _WAIT_S = 60
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP, errno.EINVAL)
 # INVALID_FUNCTION and NOT_SUPPORTED. Python gives EINVAL for many other codes of Windows's too.
@@ -58,9 +59,9 @@ def has_database_locks(folder: Path) -> bool:
     with ExitStack() as held:
         file = folder / "games.csv"
         with suppress(OSError):
-            descriptor, name = tempfile.mkstemp(dir=folder, prefix=".")
-            held.callback(disk.remove, file := Path(name))
-            os.close(descriptor)
+            probe = disk.draft_of(folder / PROBE)
+            probe.touch(exist_ok=False)
+            held.callback(disk.remove, file := probe)
         return _can_lock(file, "mode=ro")
 
 

@@ -12,6 +12,7 @@ from arena import disk
 from arena.errors import InputError
 from arena.store import drive, received
 from arena.store.database import is_run
+from arena.store.plan import STORE_FILE
 
 RESULTS = Path("results")
 """Where runs go, unless they are sent elsewhere."""
@@ -21,6 +22,7 @@ BOTS = "bots"
 WORK = "work"
 _LOCK = ".arena-lock"
 _REPORT_LOCK = ".arena-report-lock"
+_REPORT_FOLDERS = ("logs/*", "feedback/*", "feedback/*/logs/*", f"{WORK}/digests")
 
 
 def holds_run(folder: Path) -> bool:
@@ -68,6 +70,9 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
         real.mkdir()
     folder.mkdir(parents=True, exist_ok=True)
     with _locked(folder) as lock:
+        disk.remove_drafts(folder, of=STORE_FILE)
+        disk.remove_drafts(folder, of=drive.PROBE)
+        disk.remove_drafts(folder / WORK / "built")
         if not is_run(folder):
             _clear(folder)
         try:
@@ -95,6 +100,8 @@ def reporting(folder: Path) -> Iterator[None]:
             # No run goes on where there are no locks, so all writers see the same games.
             with suppress(drive.NoLocks):
                 held.enter_context(drive.locked(folder / _REPORT_LOCK))
+                for each in (folder, *(p for part in _REPORT_FOLDERS for p in folder.glob(part))):
+                    disk.remove_drafts(each)
         yield
 
 

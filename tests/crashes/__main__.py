@@ -9,9 +9,11 @@ import importlib
 import os
 import pkgutil
 import random
+import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +21,7 @@ import harness
 from steps import STEPS
 
 import arena
+from arena.report.html import page
 
 
 def main():
@@ -60,6 +63,9 @@ def _import_arena():
             with suppress(ImportError):
                 importlib.import_module(module.name)
     importlib.import_module("arena.api")
+    templates = page.environment()
+    for name in templates.list_templates(["html"]):
+        templates.get_template(name)
     tempfile.gettempdir()
     gc.freeze()
 
@@ -68,10 +74,10 @@ def _sweep(name, root, kinds, sample):
     """Prints each failure and a line of totals for each kind. Returns the number of failures."""
     trial, failures = harness.Trial(STEPS[name], root), 0
     for kind in kinds:
-        points = range(1, trial.count(kind) + 1)
-        chosen = random.Random(f"{name} {kind}").sample(points, min(sample or 10**9, len(points)))
+        calls = trial.calls(kind)
+        points = _mixed(calls, random.Random(f"{name} {kind}"))
         tried = failed = 0
-        for point in sorted(chosen):
+        for point in points[:sample]:
             call, problems = trial.attempt(kind, point)
             # How games are batched varies, and with it the number of the last point.
             tried += bool(call)
@@ -79,8 +85,22 @@ def _sweep(name, root, kinds, sample):
                 failed += 1
                 print(f"  FAILED {name} {kind} {point} ({call}): {'; '.join(problems[:4])}")
         print(f"{name:16} {kind:10} points {len(points):4}  tried {tried:4}  failed {failed:4}")
+        sys.stdout.flush()
         failures += failed
     return failures
+
+
+def _mixed(calls, lots):
+    """Orders the points so that a sample takes every sort of call before it repeats one."""
+    points = lots.sample(range(1, len(calls) + 1), len(calls))
+    seen, turns = Counter(), {}
+    for point in points:
+        call, path = calls[point - 1].split(" ", 1)
+        path = re.sub(r"\b(bots|built|feedback|logs|scratch)/[^/]+|(sdk)/.*", r"\1\2", path)
+        sort = call, re.sub(r"\w+\.csv|[0-9a-f]{8}|\d+", "", path)
+        turns[point] = seen[sort]
+        seen[sort] += 1
+    return sorted(points, key=turns.get)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,8 @@ _PR_SET_CHILD_SUBREAPER = 36
 class State(ctypes.Structure):
     _fields_ = [
         *((name, ctypes.c_int) for name in ("mode", "at", "count", "command")),
-        *((name, ctypes.c_char * 4096) for name in ("folder", "hit")),
+        ("folder", ctypes.c_char * 4096),
+        ("calls", ctypes.c_char * 200 * 4096),
     ]
 
 
@@ -62,43 +63,48 @@ class Trial:
         assert prepared.code == 0, prepared.said
         self._disk.rename(root / "prepared")
         self._reset()
-        self._outcomes, self._results = [], []
+        self._outcomes, self._results, self._repeats = [], [], {}
         for _ in range(2):
             self._outcomes.append(self._call(step.act))
             self._results.append(self._snapshot())
         assert self._outcomes[0].code == 0, self._outcomes[0].said
 
-    def count(self, kind):
-        """Counts the points at which this kind of fault can be injected."""
+    def calls(self, kind):
+        """Lists the calls at which this kind of fault can be injected. The first is point 1."""
         self._reset()
         self._call(self._step.act, kind)
         differences = snapshots.differences(self._results[0], self._snapshot())
         assert not differences, f"Two undisturbed results differ: {differences}"
-        return self._state.count
+        return [call.value.decode() for call in self._state.calls[1 : self._state.count + 1]]
 
     def attempt(self, kind, point):
-        """Returns the call that was disturbed, and all that is wrong afterwards."""
+        """Returns the call that was disturbed, if any was, and all that is wrong afterwards."""
         self._reset()
         first = self._call(self._step.act, kind, point)
-        call = self._state.hit.decode()
-        again = self._call(self._step.act)
-        result = self._snapshot()
+        call = self._state.calls[point].value.decode() if self._state.count >= point else ""
+        problems = self._wrong_messages(first)
+        if kind != "kill" and first.code and not self._names_full_disk(kind, first):
+            problems.append(f"does not name the full disk: {first.code} {first.said[-300:]!r}")
+        # Many faults leave the very same files, and one repeat from there is enough.
+        key = snapshots.fingerprint(self._disk) or object()
+        if key not in self._repeats:
+            self._repeats[key] = self._repeat()
+        return call, problems + self._repeats[key]
+
+    def _repeat(self):
+        again, result = self._call(self._step.act), self._snapshot()
         # The fault may have come when the work was done, and then the step was taken twice.
         problems = min((snapshots.differences(each, result) for each in self._results), key=len)
-        problems += self._wrong_messages(kind, first, again)
-        os.chdir(self._disk)
-        return call, [*problems, *filter(None, [self._step.check()])]
-
-    def _wrong_messages(self, kind, first, again):
-        problems, usual = [], {line for each in self._outcomes for line in _warnings(each.said)}
-        for outcome in (first, again):
-            if "Traceback (most" in outcome.said:
-                problems.append(f"a traceback: {outcome.said[-400:]}")
-            problems += [f"says: {line}" for line in _warnings(outcome.said) - usual]
-        if kind != "kill" and first.code and not self._names_full_disk(kind, first):
-            problems.append(f"does not name the full disk: {first.code} {first.said[-300:]}")
         if again.code not in (0, self._outcomes[1].code):
-            problems.append(f"the repeat fails: {again.said[-300:]}")
+            problems.insert(0, f"the repeat fails: {again.said[-300:]!r}")
+        os.chdir(self._disk)
+        return [*problems, *self._wrong_messages(again), *filter(None, [self._step.check()])]
+
+    def _wrong_messages(self, outcome):
+        usual = {line for each in self._outcomes for line in _warnings(each.said)}
+        problems = [f"says: {line}" for line in _warnings(outcome.said) - usual]
+        if "Traceback (most" in outcome.said:
+            problems.append(f"a traceback: {outcome.said[-400:]!r}")
         return problems
 
     def _names_full_disk(self, kind, outcome):
@@ -146,7 +152,7 @@ class Trial:
                     os.dup2(file.fileno(), descriptor)
             if kind:
                 state.folder = os.fsencode(self._root / KINDS[kind][1])
-                state.at, state.count, state.command, state.hit = point, 0, os.getpid(), b""
+                state.at, state.count, state.command = point, 0, os.getpid()
                 state.mode = KINDS[kind][0]
             action()
             code = 0

@@ -22,7 +22,7 @@ enum { OFF, KILL, FULL };
 enum { FREES, TAKES_SPACE };
 enum { ALWAYS, IF_NEW, IF_THERE };
 /* The same as `State` in harness.py. */
-static struct { int mode, at, count, command; char folder[SIZE], hit[SIZE]; } *state;
+static struct { int mode, at, count, command; char folder[SIZE], calls[SIZE][200]; } *state;
 
 __attribute__((constructor)) static void attach(void) {
     const char *file = getenv("CRASH_STATE");
@@ -49,9 +49,9 @@ static int fails(const char *call, int fd, const char *name, int space, int when
     if (!is_watched(fd, name, path) || (state->mode == FULL && space == FREES)) return 0;
     if (when != ALWAYS && (lstat(path, &status) == 0) != (when == IF_THERE)) return 0;
     int number = __atomic_add_fetch(&state->count, 1, __ATOMIC_SEQ_CST);
+    if (number < SIZE)
+        snprintf(state->calls[number], 200, "%s %.150s", call, path + strlen(state->folder));
     if (!state->at || number < state->at) return 0;
-    if (number == state->at)
-        snprintf(state->hit, SIZE, "%s %.4000s", call, path + strlen(state->folder));
     if (state->mode == FULL) return errno = ENOSPC, 1;
     if (number == state->at) {
         kill(state->command, SIGKILL);
@@ -103,7 +103,8 @@ OPEN(open64)
 int statvfs64(const char *name, struct statvfs64 *found) {
     char path[SIZE];
     int result = REAL(statvfs64)(name, found);
-    if (!result && is_watched(AT_FDCWD, name, path) && state->mode == FULL && *state->hit)
+    int is_full = state && state->mode == FULL && state->at && state->count >= state->at;
+    if (!result && is_full && is_watched(AT_FDCWD, name, path))
         found->f_bfree = found->f_bavail = 0;
     return result;
 }

@@ -3,6 +3,7 @@
 Names, modes and contents all count. Only dates, think times and random secrets are masked.
 """
 
+import hashlib
 import json
 import re
 import sqlite3
@@ -30,6 +31,13 @@ def take(folder):
     return {name: (mode, _contents(path)) for name, (mode, path) in found.items()}
 
 
+def fingerprint(folder):
+    """Hashes a snapshot. Returns None if a database has a journal, which reading would change."""
+    if any(folder.rglob("*.sqlite-*")):
+        return None
+    return hashlib.sha256(repr(take(folder)).encode()).digest()
+
+
 def differences(expected, found):
     """Lists how a snapshot differs from the expected one."""
     lost = [f"lacks {name}" for name in expected if name not in found]
@@ -53,6 +61,9 @@ def _contents(path):
         return None
     if path.suffix == ".sqlite":
         return _masked(json.dumps(_tables(path), default=repr).replace('\\"', '"'))
+    if path.suffix == ".pyc":
+        # Its header holds the source's date.
+        return path.read_bytes()[16:]
     text = _masked(path.read_bytes().decode("latin-1"))
     return without_numbers(text) if path.name in _TIMED else text
 

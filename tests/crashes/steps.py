@@ -85,11 +85,11 @@ def entries(*names, version=1):
         write(f"cup/entries/{name}.py", bot(f"{name} {version}"))
 
 
-def field():
-    """Makes a competition of two entrants and two built-in bots, which fill one table."""
-    competition(CONFIG.replace("entries/*", "entries/*, duck, random"))
+def field(*more):
+    """Makes a gauntlet of one entrant or more. Its field plays inside the worker, which is cheap."""
+    competition(f"{CONFIG}format: gauntlet\nfield: [duck, duck, duck]\n")
     Path("cup/entries/example.py").unlink()
-    entries("ann", "bo")
+    entries("ann", *more)
 
 
 def half_played():
@@ -194,6 +194,7 @@ def withdraw():
 _IMPORT = "import class.tar.gz --to cup"
 _SUBMIT = "submit mine.py --to cup --name ann --author ann"
 _BY_HAND = partial(entries, "bo", version=0)
+_TWO = partial(field, "bo")
 _RULES = partial(write, "rules.yaml", RULES)
 _FINAL = f"name: final\nfinal: {{of: results/cup, top: 2}}\ngames_per_bot: 4\n{RULES}"
 _UPDATE = f"{RUN} --update"
@@ -221,11 +222,11 @@ STEPS = {
     "run-resumed": command(RUN, field, half_played),
     "run-fresh": command(f"{RUN} --fresh --seed 2", field, RUN, adjust=less_interrupted_run),
     "update-added": command(_UPDATE, field, RUN, partial(entries, "cy")),
-    "update-replaced": command(_UPDATE, field, RUN, partial(entries, "bo", version=2)),
-    "update-removed": command(_UPDATE, field, RUN, Path("cup/entries/bo.py").unlink),
+    "update-replaced": command(_UPDATE, field, RUN, partial(entries, "ann", version=2)),
+    "update-removed": command(_UPDATE, _TWO, RUN, Path("cup/entries/bo.py").unlink),
     "update-format-1": command("run gauntlet.yaml --out gauntlet --update", format_1),
     "final": command(
-        "run cup/final.yaml --out final", field, RUN, partial(write, "cup/final.yaml", _FINAL)
+        "run cup/final.yaml --out final", _TWO, RUN, partial(write, "cup/final.yaml", _FINAL)
     ),
     "compare": command(f"compare mine.py random {_SMALL}", _RULES, _mine(1)),
     "race": command(f"race mine.py random moon {_SMALL}", _RULES, _mine(1)),
