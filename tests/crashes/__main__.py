@@ -37,7 +37,8 @@ def main():
     _import_arena()
     root = Path(os.environ["CRASH_STATE"]).parent
     kinds = options.kind or harness.KINDS
-    return any([_sweep(name, root, kinds, options.sample) for name in options.steps or STEPS])
+    failures = sum(_sweep(name, root, kinds, options.sample) for name in options.steps or STEPS)
+    return 1 if failures else 0
 
 
 def _start_with_library():

@@ -1,4 +1,4 @@
-"""Disturbs a step at one of its writes, repeats it, and compares the result with an undisturbed one.
+"""Disturbs a step at one of its writes, repeats it, and compares with an undisturbed result.
 
 This process has imported arena and has inject.c preloaded. It forks for every command.
 """

@@ -53,8 +53,10 @@ def write(path, text):
 
 
 def bot(mark):
-    """Returns the source of a bot that prints something, so that it has a log."""
-    return f"import sys\nprint({mark!r}, file=sys.stderr)\n{create.example()}"
+    """Returns the source of a bot that prints at each move, so that it has a log."""
+    last = "        return min(view.legal, key=rank)\n"
+    printing = f"        print({mark!r}, file=sys.stderr, flush=True)\n{last}"
+    return "import sys\n" + create.example().replace(last, printing)
 
 
 def command(line, *preparations, **more):
@@ -86,7 +88,7 @@ def entries(*names, version=1):
 
 
 def field(*more):
-    """Makes a gauntlet of one entrant or more. Its field plays inside the worker, which is cheap."""
+    """Makes a gauntlet of one entrant or more. Its field plays inside the worker."""
     competition(f"{CONFIG}format: gauntlet\nfield: [duck, duck, duck]\n")
     Path("cup/entries/example.py").unlink()
     entries("ann", *more)
@@ -109,7 +111,15 @@ def half_played():
 
 def format_1():
     shutil.unpack_archive(STORED / "format-1-each-kind.zip", "all")
-    for name in ("gauntlet", "gauntlet.yaml", "low.py", "shaky.py", "dice.py", "first.py", "last.py"):
+    for name in (
+        "gauntlet",
+        "gauntlet.yaml",
+        "low.py",
+        "shaky.py",
+        "dice.py",
+        "first.py",
+        "last.py",
+    ):
         Path("all", name).rename(name)
     shutil.rmtree("all")
     write("low.py", Path("low.py").read_text() + "# again\n")
@@ -146,7 +156,7 @@ def invitation(line, *preparations):
 
 
 def on_site(action, *preparations):
-    """Makes a step of what one of the site's processes does. Its errors end it as a command's do."""
+    """Makes a step of what one of the site's processes does. An error ends it like a command."""
 
     def act():
         try:

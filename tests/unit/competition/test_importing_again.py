@@ -1,0 +1,170 @@
+"""A second import files what is newer, and only that, whatever happened to the first."""
+
+import errno
+import io
+import json
+import os
+import shutil
+import tarfile
+import time
+import zipfile
+from datetime import datetime
+from pathlib import Path
+from unittest import mock
+
+import classes
+import pytest
+from helpers import Heard, write
+
+from arena.competition import create, filing
+from arena.competition.importing import import_class
+from arena.errors import host_error
+
+DAY = 24 * 3600
+ENTRY = Path("cup/entries/jo.zip")
+LABEL = Path("cup/entries/.labels/jo.zip.json")
+
+
+@pytest.fixture(autouse=True)
+def cup(home):
+    create.competition(Path("cup"))
+
+
+def source_of(version):
+    return f"{classes.PLAIN}# version {version}\n"
+
+
+def moodle(version, date):
+    with zipfile.ZipFile("moodle.zip", "w") as archive:
+        info = zipfile.ZipInfo("jo_7_assignsubmission_file/bot.py", time.localtime(date)[:6])
+        archive.writestr(info, source_of(version))
+    return "moodle.zip"
+
+
+def tar(version, date):
+    with tarfile.open("class.tar", "w") as archive:
+        info, data = tarfile.TarInfo("jo/bot.py"), source_of(version).encode()
+        info.size, info.mtime = len(data), int(date)
+        archive.addfile(info, io.BytesIO(data))
+    return "class.tar"
+
+
+def classroom(version, date):
+    os.utime(write("hw-submissions/hw-jo/bot.py", source_of(version)), (date, date))
+    return "hw-submissions"
+
+
+def folder(version, date):
+    os.utime(write("class/jo/bot.py", source_of(version)), (date, date))
+    return "class"
+
+
+FORMS = pytest.mark.parametrize("form", [moodle, tar, classroom, folder])
+
+
+def bring(form, version, days_ago, **options):
+    """Imports jo's version, and returns the outcome and the warnings."""
+    source, heard = Path(form(version, time.time() - days_ago * DAY)), Heard()
+    (row,) = import_class(source, Path("cup"), False, heard, **options).rows
+    return row.outcome, " ".join(heard.warnings)
+
+
+def filed():
+    with zipfile.ZipFile(ENTRY) as archive:
+        return int(archive.read("bot.py").split()[-1])
+
+
+def as_format_1_label(days_ago):
+    """Leaves the label as version 0.1.0 wrote it, so many days ago."""
+    label = json.loads(LABEL.read_text())
+    del label["dated"], label["pending"]
+    then = datetime.fromtimestamp(time.time() - days_ago * DAY).astimezone()
+    label["hand_in"]["submitted"] = then.isoformat(timespec="seconds")
+    LABEL.write_text(json.dumps(label))
+
+
+@FORMS
+def test_an_older_download_is_filed_only_when_asked_for(form):
+    bring(form, 2, days_ago=3)
+    outcome, warning = bring(form, 1, days_ago=9)
+    assert (outcome, filed()) == ("unchanged", 2)
+    assert "are older: jo." in warning
+    assert "--allow-older" in warning
+    assert bring(form, 1, days_ago=9, allow_older=True) == ("replaced", "")
+    assert filed() == 1
+
+
+@FORMS
+def test_a_newer_download_is_filed_though_it_was_made_before_the_last_import(form):
+    bring(form, 1, days_ago=9)
+    assert bring(form, 2, days_ago=3) == ("replaced", "")
+
+
+@FORMS
+@pytest.mark.parametrize("old_label", [False, True])
+def test_replaced_files_stay_replaced_whatever_their_date(form, old_label):
+    bring(form, 1, days_ago=9)
+    bring(form, 2, days_ago=3)
+    if old_label:
+        as_format_1_label(days_ago=2)
+    assert (bring(form, 1, days_ago=0)[0], filed()) == ("unchanged", 2)
+
+
+@FORMS
+def test_a_label_with_no_date_goes_by_the_time_of_its_import(form):
+    bring(form, 2, days_ago=5)
+    as_format_1_label(days_ago=4)
+    assert (bring(form, 1, days_ago=9)[0], filed()) == ("unchanged", 2)
+    assert (bring(form, 3, days_ago=1)[0], filed()) == ("replaced", 3)
+
+
+def test_an_older_download_does_not_bring_back_an_entry_that_was_taken_out():
+    bring(moodle, 2, days_ago=3)
+    ENTRY.unlink()
+    assert bring(moodle, 1, days_ago=9)[0] == "unchanged"
+    assert not ENTRY.exists()
+
+
+def test_a_wrong_clock_does_not_hold_back_later_hand_ins():
+    bring(folder, 1, days_ago=-400)
+    assert bring(folder, 2, days_ago=0) == ("replaced", "")
+
+
+def test_canvas_shows_that_a_student_went_back_on_purpose():
+    for number, version in enumerate([1, 2, 1], 10):
+        shutil.rmtree("class", ignore_errors=True)
+        write(f"class/jo_7_{number}_bot.py", source_of(version))
+        import_class(Path("class"), Path("cup"), False, Heard())
+        assert filed() == version
+
+
+def test_an_import_that_fills_the_disk_names_it_and_is_completed_by_the_next():
+    bring(moodle, 1, days_ago=9)
+
+    def full(source, target):
+        raise OSError(errno.ENOSPC, "No space left", str(source), None, str(target))
+
+    copy = shutil.copyfile
+    with (
+        mock.patch.object(
+            filing.shutil,
+            "copyfile",
+            lambda a, b: (full if b.parent == ENTRY.parent else copy)(a, b),
+        ),
+        pytest.raises(OSError, match="No space") as caught,
+    ):
+        bring(moodle, 2, days_ago=3)
+    assert f"({ENTRY})" in str(host_error(caught.value))
+    assert (bring(moodle, 2, days_ago=3), filed()) == (("replaced", ""), 2)
+
+
+@pytest.mark.parametrize(("entry_age", "version"), [(DAY, 2), (0, 1)])
+def test_a_label_without_its_zip_is_told_from_an_entry_put_back_by_hand(entry_age, version):
+    """Version 0.1.0 left the first when it was stopped between the label and the zip."""
+    bring(moodle, 1, days_ago=9)
+    bring(moodle, 2, days_ago=3)
+    backup = Path("cup/replaced/jo.1.zip")
+    shutil.copyfile(backup, ENTRY)
+    os.utime(ENTRY, ns=(0, backup.stat().st_mtime_ns - entry_age * 10**9))
+    bring(moodle, 2, days_ago=3)
+    assert filed() == version
