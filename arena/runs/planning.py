@@ -80,13 +80,18 @@ def refuse_broken(
     course: Course,
     optional: Collection[str] = (),
 ) -> None:
-    """Raises InputError, unless the broken ones are `optional` or to be left out, and can be."""
+    """Raises InputError, unless the broken ones are `optional` or to be left out, and can be.
+
+    A bot goes without its games for this machine's fault only if a person has asked for that.
+    """
     names = {each.name for each in broken}
     entrants = {each.name for each in everyone if each.ranked and not each.baseline}
     can_go_on = names < entrants
     if can_go_on:
         broken = [each for each in broken if each.name not in optional]
-    if not broken or (can_go_on and course.skip_broken):
+    if can_go_on and course.skip_broken:
+        broken = [each for each in broken if each.hosts and not course.ways_out.skip]
+    if not broken:
         return
     shown = {each.name: own_name(each) for each in everyone}
     broken = [replace(each, name=shown.get(each.name, each.name)) for each in broken]
