@@ -23,6 +23,8 @@ CAUSES: dict[Kind, dict[str, str]] = {
         "no_newline": _LATE + " It sent `{line}` and no newline. End replies with one.",
         "buried_reply": _LATE + " A reply must start its line, so `{line}` went to the log.",
         "computing": _LATE + " It was still computing. Think less, or look for an endless loop.",
+        "starved": "did not answer within {waited} s, the longest that arena waits. It got only "
+        "{used} ms of its {allowed}, since the machine or its own processes kept the core busy.",
         "flooding": _LATE + " It was still printing, after {printed} KB in this turn. Print less.",
         "not_reading": _LATE
         + " It had stopped reading stdin. Go back to reading after each reply.",

@@ -20,12 +20,13 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from operator import sub
 from time import perf_counter, sleep
 from typing import NamedTuple
 
 from arena import protocol
 from arena.faults import Forfeit
-from arena.host.clock import QUICK_MS, Clock, QuickClock
+from arena.host.clock import QUICK_MS, Clock, QuickClock, hard_deadline_s
 from arena.host.os import Usage, thread_queued_s
 from arena.host.process import Process
 from arena.host.watchdog import Watchdog
@@ -51,6 +52,14 @@ class Limit(NamedTuple):
     """Which of the limits it comes from."""
     bank_ms: int | None = None
     """How much of it is the bank's, where there is one."""
+
+
+class Reading(NamedTuple):
+    """The wall clock and a bot's counters at one moment."""
+
+    wall_s: float
+    cpu_s: float
+    queued_s: float
 
 
 class _PipeClosed(Exception):
@@ -128,17 +137,23 @@ class Channel:
         """Logs what the bot has written since its last reply, which must not hold another."""
         self.framer.feed(self.process.read(0)[0], None)
 
-    def settle(self, told_at: float) -> None:
+    def reading(self) -> Reading:
+        """Reads the counters from which `settle` tells the bot's own time."""
+        return Reading(perf_counter(), *self.process.meter.cpu_and_queued_s())
+
+    def settle(self, told: Reading) -> None:
         """Logs what the bot prints over a message that gets no reply, until it waits for the next.
 
-        That time is the bot's turn, as it would be had the next request followed at once.
+        That time is the bot's turn, as it would be had the next request followed at once. As in
+        any turn, its waits for the core are free.
         """
         patience_s = min(_SETTLING_S, self._limits.move_ms / 1000)
         if self._restless >= _MOST_RESTLESS:
             patience_s = 0.0
         pause_s = 0.0001
         while not (rests := self.process.is_at_rest()):
-            if perf_counter() - told_at >= patience_s:
+            wall_s, cpu_s, queued_s = map(sub, self.reading(), told)
+            if max(cpu_s, wall_s - queued_s) >= patience_s or wall_s > hard_deadline_s(patience_s):
                 break
             sleep(pause_s)
             # The core stands idle for whatever is left of the last pause.
@@ -146,7 +161,7 @@ class Channel:
             self.overhear()
         self.overhear()
         self._restless = 0 if rests else self._restless + 1
-        self._unmeasured_s += min(perf_counter() - told_at, patience_s)
+        self._unmeasured_s += min(perf_counter() - told.wall_s, patience_s)
 
     def overhear(self) -> None:
         """Logs all that is waiting, from a bot of which nothing is asked."""
@@ -245,6 +260,9 @@ class Channel:
             return because("buried_reply", line=protocol.quote(self.framer.buried))
         if printed >= _FLOOD_BYTES and not clock.out_of_cpu:
             return because("flooding", printed=printed // 1024)
+        if not clock.out_of_time:
+            waited_s = round(hard_deadline_s(limit.seconds))
+            return because("starved", waited=waited_s, used=round(1000 * clock.charged_s))
         if clock.out_of_cpu or self.watchdog.usage.runnable:
             return because("computing")
         unread = self._unsent or self._child.has_unread_input()

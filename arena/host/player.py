@@ -12,7 +12,7 @@ from arena.faults import Forfeit
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Message
 from arena.hearts.rules import Rules
-from arena.host.channel import Channel, Limit
+from arena.host.channel import Channel, Limit, Reading
 from arena.host.clock import QUICK_MS
 from arena.host.os import Usage, space
 from arena.host.process import NotStarted, Nursery
@@ -64,7 +64,7 @@ class ProcessPlayer:
         self._deal = 0
         self._turns_before_deal = 0
         self._drawn_ms = 0.0
-        self._ended_at: float | None = None
+        self._told_end: Reading | None = None
         self._earlier_output = ""
         """What a process printed before it ended between games, for the next log."""
         self.evidence: Evidence | None = None
@@ -150,8 +150,9 @@ class ProcessPlayer:
         """A notification travels with the next request; the game's last has none to wait for."""
         self._queued += protocol.notice(message)
         if message["type"] == "game_end" and self._channel:
+            self._told_end = self._channel.reading()
             self._channel.tell(self._queued)
-            self._queued, self._ended_at = b"", time.perf_counter()
+            self._queued = b""
 
     def finish(self) -> None:
         if self._pending:
@@ -178,9 +179,9 @@ class ProcessPlayer:
 
     def settle(self) -> None:
         """Lets it finish with `game_end`, so that what it prints there stays with that game."""
-        ended_at, self._ended_at = self._ended_at, None
-        if self._channel and ended_at is not None and not self._pending:
-            self._channel.settle(ended_at)
+        told, self._told_end = self._told_end, None
+        if self._channel and told and not self._pending:
+            self._channel.settle(told)
 
     def drop_if_ended(self) -> None:
         """Between games, clears away a process that has ended. The next game starts another."""

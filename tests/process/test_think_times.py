@@ -15,6 +15,7 @@ from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules
+from arena.host import clock
 from arena.host.os import own_core
 from arena.host.process import Nursery
 from arena.host.workspace import Workspace
@@ -97,6 +98,19 @@ def test_a_bot_on_a_busy_core_is_charged_its_own_time(how, ms, sandboxed, tmp_pa
         kinds, times = times_ms(source, sandboxed, tmp_path, deals=1 + 10 // ms)
     assert kinds == []
     assert statistics.mean(times) == pytest.approx(ms, abs=0.6 + 0.05 * ms)
+
+
+def test_a_busy_core_takes_nothing_from_the_time_for_game_end(sandboxed, tmp_path):
+    bot = zoo.save(zoo.python("if kind == 'game_end': burn(0.12); print('saved')"), tmp_path)
+    with busy_core():
+        assert play_alone(bot, sandboxed, move_ms=200)[1] == "saved\n"
+
+
+def test_a_starved_bot_is_not_told_to_think_less(sandboxed, tmp_path, monkeypatch):
+    monkeypatch.setattr(clock, "hard_deadline_s", lambda limit_s: 0.3 if limit_s < 9 else 99)
+    with busy_core():
+        (fault,) = play_alone(zoo.save(zoo.on_pass("burn(0.9)"), tmp_path), sandboxed)[0].faults
+    assert (fault.kind, fault.cause) == ("timeout", "starved")
 
 
 def test_a_bot_inside_the_worker_is_not_charged_for_a_wait_either():
