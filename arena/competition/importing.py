@@ -78,9 +78,9 @@ def import_class(
         remarks += drawer.clear_example()
         if older := [row for row in rows if row.older]:
             progress.warn(
-                f"These keep their entries, since their files in {source.name} are older: "
-                f"{listing([row.label.name for row in older], 20)}. If you mean to go back to "
-                "those files, import again with --allow-older."
+                f"These keep their entries, since their files in {source.name} seem older: "
+                f"{listing([row.label.name for row in older], 20)}. To file those all the same, "
+                "import again with --allow-older."
             )
         if len(drawer.present) > lineup.MAX_BOTS:
             progress.warn(f"A run takes {lineup.MAX_BOTS} bots at most. Split the class.")

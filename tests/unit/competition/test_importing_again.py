@@ -88,7 +88,7 @@ def test_an_older_download_is_filed_only_when_asked_for(form):
     bring(form, 2, days_ago=3)
     outcome, warning = bring(form, 1, days_ago=9)
     assert (outcome, filed()) == ("unchanged", 2)
-    assert "are older: jo." in warning
+    assert "seem older: jo." in warning
     assert "--allow-older" in warning
     assert bring(form, 1, days_ago=9, allow_older=True) == ("replaced", "")
     assert filed() == 1
