@@ -20,7 +20,6 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     finally:
-        streams.flush()
         # Nor is it worth a last search at the exit.
         gc.freeze()
 
@@ -33,7 +32,10 @@ def _run() -> None:
     from arena.errors import ArenaError, InputError, host_error
 
     try:
-        app(list(shell.expanded(sys.argv[1:])), prog_name="arena")
+        try:
+            app(list(shell.expanded(sys.argv[1:])), prog_name="arena")
+        finally:
+            streams.flush()
     except (ArenaError, OSError) as error:
         complain(str(host_error(error) if isinstance(error, OSError) else error))
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -4,10 +4,14 @@ import codecs
 import errno
 import io
 import os
+import stat
 import sys
 from contextlib import suppress
 from typing import Any
 
+from arena.errors import NO_SPACE
+
+_OUTPUT = "the file that the output goes to"
 _SPELLING = "arena-spelling"
 _PLAIN = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f") | {ord("→"): "->"}
 
@@ -19,7 +23,7 @@ def mend() -> None:
             descriptor = os.open(os.devnull, os.O_RDWR)
             os.set_inheritable(descriptor, True)
             setattr(sys, name, os.fdopen(descriptor, mode))
-    if sys.platform == "win32" and not sys.stdout.isatty():
+    if not sys.stdout.isatty() if sys.platform == "win32" else _goes_to_a_file():
         # With plain newlines, what `export` and `--json` print is the same bytes everywhere.
         pipe = io.BufferedWriter(_Redirected(sys.stdout.fileno(), "w", closefd=False))
         prompt = getattr(sys.stdout, "write_through", False)
@@ -33,12 +37,22 @@ def mend() -> None:
 
 
 def flush() -> None:
-    """If the reader has gone, the rest goes nowhere, or Python would complain of it at the exit."""
+    """Writes out what is buffered, and raises if its disk is full.
+
+    What can't be written goes nowhere, or Python would complain of it at the exit.
+    """
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno in NO_SPACE:
+            raise
+
+
+def _goes_to_a_file() -> bool:
     with suppress(OSError):
-        try:
-            sys.stdout.flush()
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    return False
 
 
 def _spell(error: UnicodeError) -> tuple[str, int]:
@@ -50,10 +64,13 @@ def _spell(error: UnicodeError) -> tuple[str, int]:
 
 class _Redirected(io.FileIO):
     def write(self, data: Any) -> int:
-        """Windows calls it an invalid argument when the reader has closed the pipe."""
+        """Writes, and makes an error say its true cause."""
         try:
             return super().write(data)
         except OSError as error:
+            if error.errno in NO_SPACE:
+                error.filename = _OUTPUT
+            # Windows calls it an invalid argument when the reader has closed the pipe.
             if error.errno == errno.EINVAL:
                 raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
             raise

@@ -7,6 +7,7 @@ import jinja2
 
 from arena import disk, times
 from arena.config import loading
+from arena.config.competitions import CONFIG as CONFIG
 from arena.config.settings import Config, Machine, Venue
 from arena.entries import portability
 from arena.entries.entry import MAX_NAME_CHARACTERS
@@ -15,7 +16,6 @@ from arena.store.folder import move_aside
 from arena.text import one_line
 from arena.workshop import starters
 
-CONFIG = "config.yaml"
 EXAMPLE = "entries/example.py"
 LOCK = ".filing-lock"
 PAGE = "ENTRANTS.md"

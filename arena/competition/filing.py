@@ -16,20 +16,20 @@ from msgspec import structs
 
 from arena import disk
 from arena.competition import create
-from arena.competition.create import CONFIG, EXAMPLE, LOCK
+from arena.competition.create import EXAMPLE, LOCK
 from arena.config import manifests
+from arena.config.competitions import CONFIG
+from arena.config.competitions import ENTRIES as ENTRIES
+from arena.config.competitions import REPLACED as REPLACED
 from arena.entries import sources
 from arena.entries.entry import Manifest, is_reserved, name_key
-from arena.entries.finding import is_aside, may_be_entry
+from arena.entries.finding import is_aside, is_stray_copy, may_be_entry
 from arena.errors import InputError
 from arena.host.os import is_mine
 from arena.store import labels
 from arena.store.labels import Label
 from arena.store.plan import Contestant, HandIn, Skipped, now
 from arena.text import DEVICE, safe_name
-
-ENTRIES = "entries"
-REPLACED = "replaced"
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Drawer:
         self.present = {
             path: self._as_labelled(path, manifests.identify(path))
             for path in paths
-            if not is_aside(path, path.is_dir()) and may_be_entry(path)
+            if not (is_aside(path, path.is_dir()) or is_stray_copy(path)) and may_be_entry(path)
         }
 
     def named(self, name: str) -> list[Path]:

@@ -93,7 +93,8 @@ def uri(path: Path, how: str) -> str:
 def failure(path: Path, error: Exception) -> HostError | None:
     """What this error of SQLite's says of the machine. None if the file itself is at fault."""
     name = getattr(error, "sqlite_errorname", "")
-    if name == "SQLITE_FULL" or (name.startswith("SQLITE_IOERR") and _is_full(path.parent)):
+    maybe_full = name.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN"))
+    if name == "SQLITE_FULL" or (maybe_full and _is_full(path.parent)):
         return HostError(
             f"Can't write {path}: the disk is full. Free some space, then run the same command "
             "again."

@@ -108,7 +108,7 @@ class Trial:
         return problems
 
     def _names_full_disk(self, kind, outcome):
-        """Paths on the competition's disk may be relative."""
+        """Paths on the competition's disk may be relative. Redirected output goes there too."""
         error = outcome.said.rpartition("Error: ")[2]
         named = re.search(r"No space left on device \((.+?)\)|(\S+?):? (the disk )?is full", error)
         if outcome.code != 1 or not named:

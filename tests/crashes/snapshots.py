@@ -14,7 +14,8 @@ from arena.store.database import decode_game
 
 Snapshot = dict[str, object]
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?")
-_UPLOAD = re.compile(r"(-\d{8}-\d{6})-[0-9a-f]{8}")
+# An upload's folder is random, and a digest's name hashes think times.
+_RANDOM = re.compile(r"-\d{8}-\d{6}-[0-9a-f]{8}|[0-9a-f-]{33}(?=\.digest)")
 _LINK_HASH = re.compile(r'(?<="link":")[0-9a-f]{64}')
 _TIMED = ("timing.csv", "report.html", "README.txt")
 
@@ -23,7 +24,7 @@ def take(folder):
     """Maps each path under the folder to its mode and its contents."""
     found = {}
     for path in sorted(folder.rglob("*")):
-        name, mode = _UPLOAD.sub("", path.relative_to(folder).as_posix()), path.lstat().st_mode
+        name, mode = _RANDOM.sub("", path.relative_to(folder).as_posix()), path.lstat().st_mode
         # Reading a database may remove its journal, which still counts as left behind.
         while name in found:
             name += "+"
@@ -61,6 +62,8 @@ def _contents(path):
         return None
     if path.suffix == ".sqlite":
         return _masked(json.dumps(_tables(path), default=repr).replace('\\"', '"'))
+    if path.suffix == ".digest":
+        return path.stat().st_size > 0
     if path.suffix == ".pyc":
         # Its header holds the source's date.
         return path.read_bytes()[16:]
@@ -70,7 +73,7 @@ def _contents(path):
 
 def _masked(text):
     text = re.sub(r'("pace_s":)[\d.e-]+', r"\1", text)
-    return _LINK_HASH.sub("", _UPLOAD.sub("", _DATE.sub("DATE", text)))
+    return _LINK_HASH.sub("", _RANDOM.sub("", _DATE.sub("DATE", text)))
 
 
 def _tables(path):
