@@ -1,7 +1,9 @@
 """Asks a bot that gives `values` what the choices in a position are worth."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from arena.errors import InputError
 from arena.faults import Forfeit, with_output
@@ -15,6 +17,7 @@ from arena.host.workspace import Workspace
 from arena.report.decisions import Decision
 from arena.report.review.costs import where
 from arena.text import one_line
+from arena.workshop.answers import AnswerCache
 
 MOST_VALUE = 1000
 PATIENCE = 10
@@ -27,11 +30,37 @@ _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
 
 
-class Coaching:
-    """One process of the coach for each worker."""
+class _CoachRequest(NamedTuple):
+    """All that the coach is told for one answer."""
 
-    def __init__(self, workspace: Workspace, program: Program, name: str) -> None:
-        self._workspace, self._program, self._name = workspace, program, name
+    view: dict[str, Any]
+    choices: Sequence[str]
+    seed: int
+
+    @classmethod
+    def of(cls, decision: Decision, choices: Sequence[str], look: int) -> "_CoachRequest":
+        label = f"review/{decision['game']}/{decision['deal']}/{decision['trick']}"
+        return cls(decision["view"], choices, shuffle.bot_seed(label, look, decision["seat"]))
+
+
+class _NotStored(Exception):
+    """The coach has not answered this question before."""
+
+
+class Coaching:
+    """Runs one process of the coach for each worker, and asks it what the cache lacks."""
+
+    def __init__(
+        self, workspace: Workspace, program: Program, name: str, cache: AnswerCache
+    ) -> None:
+        self._workspace, self._program, self._name, self._cache = workspace, program, name, cache
+
+    def from_cache(self, task: Callable[[_Item, Ask], _Outcome], item: _Item) -> _Outcome | None:
+        """Return the task's outcome if every answer that it needs is stored."""
+        try:
+            return task(item, self._stored)
+        except _NotStored:
+            return None
 
     def each(
         self, task: Callable[[_Item, Ask], _Outcome], items: Sequence[_Item]
@@ -42,17 +71,30 @@ class Coaching:
             if nursery not in players:
                 players[nursery] = self._workspace.player(self._program, nursery, patrol)
                 players[nursery].be_patient(PATIENCE)
-            return task(item, lambda *question: self._ask(players[nursery], *question))
+            return task(item, partial(self._answer, players[nursery]))
 
         return in_parallel(one, items, self._workspace.workers)
 
-    def _ask(
+    def _stored(self, decision: Decision, choices: Sequence[str], look: int) -> Values:
+        # The folder may have come from somebody else, so its values are checked like a reply's.
+        values = _legal(self._cache.get(_CoachRequest.of(decision, choices, look)), decision)
+        if not values.keys() >= {*choices}:
+            raise _NotStored
+        return values
+
+    def _answer(
         self, player: ProcessPlayer, decision: Decision, choices: Sequence[str], look: int
     ) -> Values:
+        with suppress(_NotStored):
+            return self._stored(decision, choices, look)
+        question = _CoachRequest.of(decision, choices, look)
+        values = self._ask(player, decision, question)
+        self._cache.add(question, values)
+        return values
+
+    def _ask(self, player: ProcessPlayer, decision: Decision, question: _CoachRequest) -> Values:
         """Each question is a game of its own, so no answer depends on what was asked before."""
-        view = decision["view"]
-        label = f"review/{decision['game']}/{decision['deal']}/{decision['trick']}"
-        seed = shuffle.bot_seed(label, look, view["seat"])
+        view, choices, seed = question
         place = f"game {decision['game']}, {where(decision['deal'], decision['trick'])}"
         try:
             player.start({"type": "game_start", "seat": view["seat"], "seed": seed})
@@ -73,7 +115,7 @@ class Coaching:
                 '{"QS": -1.2, "4D": 0.3}. Choose another --coach, or in Python derive it from '
                 "arena.sdk.Coach and set self.values. See docs/review.md."
             )
-        values = _legal(given, decision["legal"], 3 if decision["kind"] == "pass" else 1)
+        values = _legal(given, decision)
         for choice in choices:
             if choice not in values:
                 raise InputError(
@@ -84,8 +126,9 @@ class Coaching:
         return values
 
 
-def _legal(given: dict[str, Any], legal: list[str], size: int) -> Values:
+def _legal(given: dict[str, Any], decision: Decision) -> Values:
     """The values of choices that the seat has, with each pass's cards in order."""
+    legal, size = decision["legal"], 3 if decision["kind"] == "pass" else 1
     values: Values = {}
     for text, value in given.items():
         cards = [card for word in text.split() if (card := parse(word)) is not None]

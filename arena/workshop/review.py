@@ -5,16 +5,13 @@ second, on fresh samples, gives the cost. The costliest are chosen by those two,
 """
 
 import heapq
-import tempfile
 import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from arena import disk
 from arena.config.settings import Venue
 from arena.entries.entry import Entry
 from arena.errors import InputError
@@ -24,11 +21,12 @@ from arena.progress import Progress, Tally
 from arena.report import csvfiles
 from arena.report.decisions import Decision, in_game
 from arena.report.html import page
-from arena.report.review import sample
+from arena.report.review import files, sample
 from arena.report.review.costs import Review
 from arena.report.review.findings import Finding
 from arena.text import count, one_line
-from arena.workshop.bench import bench, built
+from arena.workshop.answers import AnswerCache
+from arena.workshop.bench import admitted, bench, installed
 from arena.workshop.coach import Ask, Coaching, Values
 
 DEFAULT_GAMES = 20
@@ -60,35 +58,31 @@ def review(
         raise InputError(f"{folder} is a file. Choose a folder with --out.")
     venue = replace(venue, conditions=replace(venue.conditions, rules=source.rules))
     with bench(venue, [coach], progress) as workspace:
+        contestant = admitted(workspace, coach)
         with Nursery() as nursery:
-            coaching = Coaching(workspace, built(workspace, coach, nursery), coach.name)
-        # A coach that can't, or a folder that is closed, is better known before the long wait.
-        coaching.each(_valued, decisions[:1])
-        _require_writable(folder)
+            program = installed(workspace, contestant, nursery)
+        cache = AnswerCache(folder, contestant, source.rules, venue.conditions.limits)
+        coaching = Coaching(workspace, program, coach.name, cache)
         findings = _all_valued(coaching, decisions, progress)
         costliest = _costliest(coaching, findings, source.rules, progress)
     found = Review(folder, source, coach.name, findings, costliest, cautions)
-    files = {PAGE: page.review(found, source, costliest)}
+    texts = {PAGE: page.review(found, source, costliest)}
     for name in ("kinds", "habits", "decisions", "moves"):
-        files[f"{name}.csv"] = csvfiles.csv_text(getattr(found, name))
-    disk.as_far_as_allowed(partial(disk.write, folder / name, text) for name, text in files.items())
+        texts[f"{name}.csv"] = csvfiles.csv_text(getattr(found, name))
+    if kept := files.write(folder, {name: text.encode() for name, text in texts.items()}):
+        progress.say(f"The earlier review is kept in {kept}.")
     return found
-
-
-def _require_writable(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(
-            f"arena can't write in {folder}: {error.strerror}. Choose another folder with --out."
-        ) from None
 
 
 def _all_valued(
     coaching: Coaching, decisions: Sequence[Decision], progress: Progress
 ) -> list[Finding]:
-    left, alone = Counter(each["game"] for each in decisions), threading.Lock()
+    stored = [coaching.from_cache(_valued, each) for each in decisions]
+    pending = [each for each, finding in zip(decisions, stored, strict=True) if not finding]
+    if reused := len(decisions) - len(pending):
+        progress.say(f"Already valued: {reused:,} of {count(len(decisions), 'decision')}.")
+    games = len({each["game"] for each in decisions})
+    left, alone = Counter(each["game"] for each in pending), threading.Lock()
 
     def counted(decision: Decision, ask: Ask) -> Finding:
         finding = _valued(decision, ask)
@@ -97,10 +91,11 @@ def _all_valued(
             if isinstance(progress, Tally):
                 progress.decisions(len(decisions) - left.total(), len(decisions))
             elif not left[decision["game"]]:
-                progress.games(len(left) - len(+left), len(left), 0)
+                progress.games(games - len(+left), games, 0)
         return finding
 
-    return coaching.each(counted, decisions)
+    valued = iter(coaching.each(counted, pending))
+    return [finding or next(valued) for finding in stored]
 
 
 def _valued(decision: Decision, ask: Ask) -> Finding:

@@ -17,7 +17,7 @@ from arena import api
 from arena.report import feedback
 from arena.sdk import rank
 
-FILES = ["decisions.csv", "habits.csv", "kinds.csv", "moves.csv", "review.html"]
+FILES = ["answers", "decisions.csv", "habits.csv", "kinds.csv", "moves.csv", "review.html"]
 SHORT = "bots: [duck, moon, heuristic, random]\nrules: {max_deals: 3}\nseed: 1\ngames_per_bot: 12"
 LOW = """
 from arena.sdk import Bot, rank, run

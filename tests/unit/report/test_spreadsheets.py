@@ -48,7 +48,7 @@ def test_a_cell_is_escaped_only_if_a_spreadsheet_would_alter_it(text, cell):
 
 
 def test_the_sheets_have_a_byte_order_mark_and_the_other_files_have_none(run):
-    for folder in (run, next(run.glob("feedback/*"))):
+    for folder in (run, run / "feedback/shaky"):
         files = {path.stem: path.read_bytes() for path in folder.glob("*.csv")}
         marked = {name for name in files if files[name].startswith(codecs.BOM_UTF8)}
         assert marked == {*SHEETS} & {*files} >= {"standings", "faults"}

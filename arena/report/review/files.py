@@ -1,0 +1,38 @@
+"""Writes a review's files, and keeps those of an earlier review that differs."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from arena import disk
+
+_EARLIER = re.compile(r"earlier-([0-9]{1,9})")
+
+
+def write(folder: Path, files: Mapping[str, bytes]) -> Path | None:
+    """Write the files, and return the subfolder that now has the ones they replaced, if any.
+
+    It is safe to repeat after a kill: a file that is already new, or already in the latest such
+    subfolder, is no reason to make another.
+    """
+    present = _contents(folder, files)
+    numbers = [int(m[1]) for path in folder.glob("*") if (m := _EARLIER.fullmatch(path.name))]
+    latest = max(numbers, default=0)
+    saved = _contents(folder / f"earlier-{latest}", files)
+    kept = None
+    if any(content not in (files[name], saved.get(name)) for name, content in present.items()):
+        kept, draft = folder / f"earlier-{latest + 1}", folder / ".earlier"
+        if draft.exists():
+            disk.remove_folder(draft)
+        for name, content in present.items():
+            disk.write(draft / name, content)
+        disk.patiently(partial(draft.rename, kept))
+    for name in files:
+        disk.remove_drafts(folder, of=name)
+    disk.as_far_as_allowed(partial(disk.write, folder / name, files[name]) for name in files)
+    return kept
+
+
+def _contents(folder: Path, names: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
