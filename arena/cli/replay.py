@@ -48,13 +48,13 @@ def replay(
         (show if html.is_file() and not html.is_symlink() else tell)(f"Wrote {html}")
     if ask is not None:
         from arena.cli.answers import Printer, own_seat
-        from arena.config import lineup, loading
+        from arena.config import competitions, lineup
         from arena.workshop import ask as asking
 
         entry = lineup.named(ask)
         seat = own_seat(source, played, entry.name) if seat is None else seat
         printer = Printer(source, played, seat, entry.name, deal)
-        venue = loading.venue_of(config)
+        venue = competitions.venue_for(config, [entry], Display())
         printer.sum_up(asking.ask(source, played, seat, entry, venue, printer, Display()))
     elif not html:
         transcript.show_game(source, played, deal)
