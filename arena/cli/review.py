@@ -47,18 +47,22 @@ def review(
     """Find where a bot loses most, and what to play instead."""
     from arena import api
 
-    with Display() as display:
-        found = api.review(
-            run,
-            bot,
-            coach=coach,
-            coach_options=options.bot_options(coach_option, "--coach-option"),
-            games=games,
-            out=out,
-            workers=workers,
-            config=config,
-            progress=display,
-        )
+    try:
+        with Display() as display:
+            found = api.review(
+                run,
+                bot,
+                coach=coach,
+                coach_options=options.bot_options(coach_option, "--coach-option"),
+                games=games,
+                out=out,
+                workers=workers,
+                config=config,
+                progress=display,
+            )
+    except KeyboardInterrupt:
+        tell("Interrupted. The coach's work so far is kept. Run the same command to resume.")
+        raise typer.Exit(130) from None
     for caution in found.cautions:
         tell(f"Warning: {caution}")
     if as_json:
@@ -82,10 +86,13 @@ def _data(found: "Review", run: Path) -> dict[str, Any]:
 
 
 def _show(found: "Review", run: Path) -> None:
+    from arena.report import house_rules
     from arena.report.review.costs import SCALE, bounds, figure
     from arena.workshop.review import PAGE
 
     paragraph(found.summary)
+    if house := house_rules.sentence(found.rules):
+        paragraph(house)
     for key, rows in (("kind", found.kinds), ("habit", found.habits[:_ROWS_SHOWN])):
         cells = [
             (row[key], figure(row["cost_per_game"]), bounds(row["low"], row["high"]), row["moves"])

@@ -18,7 +18,9 @@ NAME = "<b>duck</b>"
 def found(tmp_path_factory):
     folder = tmp_path_factory.mktemp("review")
     bots = f"bots: [{{name: '{NAME}', path: duck}}, moon, heuristic, random]"
-    config = write(folder / "cup.yaml", f"{bots}\nrules: {{max_deals: 4}}\nseed: 1")
+    config = write(
+        folder / "cup.yaml", f"{bots}\nrules: {{max_deals: 4, jack_of_diamonds: -10}}\nseed: 1"
+    )
     run = api.run(config, out=folder / "cup", games=4, workers=1)
     worth = f"{HIGH} * (-0.4 if len(cards) > 1 else 1)"
     return api.review(run.folder, NAME, coach=coach(worth, folder / "coach.py"), workers=1)
@@ -35,6 +37,13 @@ def test_the_figures_are_the_reviews(screen, found, visit):
         costs = [float(row[1]) for row in shown]
         assert costs == pytest.approx(list(table["cost_per_game"]), abs=0.0051)
     assert page.locator("details pre").all_text_contents() == list(found.decisions["test"])
+
+
+def test_the_page_shows_the_rules_and_habits_that_follow_them(found, visit):
+    page = visit(found.folder / "review.html")
+    assert page.inner_text("#house-rules") == "House rules: jack_of_diamonds: -10, max_deals: 4."
+    assert "-10 (house rule) Points for taking the jack of diamonds" in page.inner_text("#rules")
+    assert "Not taking the jack of diamonds" in page.inner_text("main")
 
 
 def test_each_link_opens_the_seats_view_with_both_choices_marked(found, visit):

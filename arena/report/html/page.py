@@ -14,7 +14,7 @@ from markupsafe import Markup
 from arena import __version__, guards
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.report import candidates, history, verdict, wording
+from arena.report import candidates, history, house_rules, verdict, wording
 from arena.report.audience import PublicRun
 from arena.report.html import highlights, plots, positions
 from arena.report.html.axis import Axis
@@ -153,6 +153,7 @@ def review(found: Review, source: Pack, costliest: Sequence[Finding]) -> str:
         "own_seats": {number: mark["seat"] for number, mark in marks},
         "axis": Axis.around([0, *reach]),
         "costs": costs,
+        "house": house_rules.sentence(source.rules),
     }
     return _render("review.html", list(map(highlights.as_json, games)), context)
 

@@ -35,12 +35,17 @@ class Review:
         """`source` holds the games that were reviewed, and has the bot as its owner."""
         self.folder, self.bot, self.coach = folder, source.owner, coach
         self.games, self.cautions = len(source.games), list(cautions)
+        self.rules = source.rules
         self._source, self._findings = source, findings
         self.cost_per_game, self.low, self.high, _ = self._cost_of(findings)
         kinds = self._costs(lambda finding: finding.decision["kind"], KINDS)
         self.kinds = pd.DataFrame(kinds, columns=["kind", *_COSTS])
         found = self._costs(lambda finding: finding.habit(source.rules), list(Habit))
-        rows = [(habit.title, *cost, habit.advice) for habit, *cost in found if cost[-1]]
+        rows = [
+            (habit.title, *cost, habit.advice_under(self.rules))
+            for habit, *cost in found
+            if cost[-1]
+        ]
         self.habits = pd.DataFrame(rows, columns=["habit", *_COSTS, "advice"])
         tested = [(*self._row(each), as_test(each, source)) for each in costliest]
         self.decisions = pd.DataFrame(tested, columns=[*_PLACE, *_VERDICT, "test"])

@@ -7,6 +7,7 @@ from typing import Any
 
 from arena.hearts.record import PASSING
 from arena.hearts.rules import Rules
+from arena.report import house_rules
 from arena.report.decisions import Decision
 from arena.report.review import habits
 from arena.report.review.habits import Habit
@@ -39,14 +40,13 @@ class Finding:
         if self.better == self.played:
             return None
         if self.decision["kind"] == "pass":
-            return habits.of_pass(PassView(view), self.played.split(), self.better.split())
+            return habits.of_pass(PassView(view), self.played.split(), self.better.split(), rules)
         return habits.of_card(PlayView(view), self.played, self.better, rules)
 
 
 def as_test(finding: Finding, source: Pack) -> str:
     """A function for the test file that `arena new` writes."""
-    decision, standard = finding.decision, Rules()._asdict()
-    house = {key: value for key, value in source.rules._asdict().items() if value != standard[key]}
+    decision, house = finding.decision, house_rules.changed(source.rules)
     arguments = [f"{key}={json.dumps(value)}" for key, value in _position(decision["view"]).items()]
     arguments += [f"rules={house!a}"] if house else []
     setting = {"options": source.options.get(source.owner), "rules": house}

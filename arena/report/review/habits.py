@@ -7,6 +7,8 @@ from arena.hearts.rules import Rules
 from arena.sdk import PassView, PlayView, of_suit, points, rank, suit, winning_card
 
 _TOP_SPADES = {"QS", "KS", "AS"}
+_JACK_CATCHERS = {"QD", "KD", "AD"}
+_TOP_DIAMONDS = {"JD", *_JACK_CATCHERS}
 _LOW, _HIGH = 7, 11
 _ALARMING_POINTS = 3
 NO_RULE = "No one rule covers these. moves.csv lists them."
@@ -97,17 +99,72 @@ class Habit(Enum):
         "Discard from a suit with no low cards, before a high card that low ones guard.",
     )
     OTHER_DISCARD = "other discards", NO_RULE
+    # These are named only under the house rules `jack_of_diamonds` and `no_tricks`.
+    MISSES_JACK = (
+        "not taking the jack of diamonds",
+        "Go over the jack of diamonds when it is on the table, and play it when it is sure to win.",
+    )
+    GIVES_JACK = (
+        "giving away the jack of diamonds",
+        "Keep the jack of diamonds until no higher diamond can take it.",
+    )
+    SPENDS_CATCHERS = (
+        "parting with the top diamonds",
+        "Keep the queen, king and ace of diamonds until the jack has fallen: they can take it.",
+    )
+    TAKES_JACK = (
+        "taking the jack of diamonds",
+        "The jack of diamonds costs points, so win no trick that holds it, and none with it.",
+    )
+    KEEPS_JACK = (
+        "holding on to the jack of diamonds",
+        "The jack of diamonds costs points, so pass it, or play it on another's trick.",
+    )
+    TAKES_FIRST_TRICK = (
+        "giving up the bonus for no tricks",
+        "While you have no trick, duck if the rest of your hand can duck too.",
+    )
+    TAKES_NO_TRICK = (
+        "risking the penalty for no tricks",
+        "While you have no trick, take one that holds no points.",
+    )
 
     def __init__(self, title: str, advice: str) -> None:
         self.title, self.advice = title, advice
 
+    def advice_under(self, rules: Rules) -> str:
+        """Return the advice, with the exceptions that these rules make to it."""
+        sentences = [self.advice]
+        if rules.jack_of_diamonds < 0 and self in _ABOUT_ANY_SUIT:
+            sentences.append("Diamonds from the jack up are an exception until it has fallen.")
+        if rules.jack_of_diamonds > 0 and self in _ABOUT_TAKING_A_TRICK:
+            sentences.append("The jack of diamonds counts as points too.")
+        if rules.no_tricks < 0 and self is Habit.DUCKS_FREE:
+            sentences.append("That holds once you have a trick, and so no bonus to lose.")
+        if rules.no_tricks > 0 and self is Habit.OVERTAKES:
+            sentences.append("That holds once you have a trick, and so no penalty to fear.")
+        return " ".join(sentences)
 
-def of_pass(view: PassView, played: list[str], better: list[str]) -> Habit:
+
+_ABOUT_TAKING_A_TRICK = {Habit.DUCKS_FREE, Habit.TAKES_POINTS}
+_ABOUT_ANY_SUIT = {
+    Habit.PASSES_LOW, Habit.NO_VOID, Habit.LEADS_LOW, Habit.TAKES_POINTS, Habit.DUCKS_FREE,
+    Habit.DUCKS_LOW, Habit.WINS_LOW, Habit.DISCARDS_LOW, Habit.WRONG_SUIT,
+}  # fmt: skip
+
+
+def of_pass(view: PassView, played: list[str], better: list[str], rules: Rules) -> Habit:
     given, kept = set(played) - set(better), set(better) - set(played)
 
     def voids(passed: list[str]) -> int:
         return 4 - len({suit(card) for card in view.hand if card not in passed})
 
+    if rules.jack_of_diamonds and (given | kept) & _TOP_DIAMONDS:
+        if rules.jack_of_diamonds > 0:
+            return Habit.KEEPS_JACK if "JD" in kept else Habit.OTHER_PASS
+        if "JD" in given:
+            return Habit.GIVES_JACK
+        return Habit.OTHER_PASS if kept & _TOP_DIAMONDS else Habit.SPENDS_CATCHERS
     if kept & _TOP_SPADES and not given & _TOP_SPADES:
         return Habit.KEEPS_SPADES
     if len(of_suit([*given - _TOP_SPADES], "S")) > len(of_suit([*kept - _TOP_SPADES], "S")):
@@ -122,17 +179,22 @@ def of_pass(view: PassView, played: list[str], better: list[str]) -> Habit:
 
 
 def of_card(view: PlayView, played: str, better: str, rules: Rules) -> Habit:
-    choice = _Alternatives(view, played, better)
+    """Name the habit. Where a house rule bears on the choice, only a habit about that rule fits."""
+    choice = _Alternatives(view, played, better, rules)
+    if rules.jack_of_diamonds and choice.involves_the_jack():
+        return choice.about_the_jack() or choice.other()
     if rules.moon != "off" and (habit := choice.about_a_moon()):
         return habit
+    if rules.no_tricks and choice.decides_a_first_trick():
+        return choice.about_a_first_trick() or choice.other()
     if not view.trick:
         return choice.lead()
     return choice.follow() if choice.follows else choice.discard()
 
 
 class _Alternatives:
-    def __init__(self, view: PlayView, played: str, better: str) -> None:
-        self.view, self.played, self.better = view, played, better
+    def __init__(self, view: PlayView, played: str, better: str, rules: Rules) -> None:
+        self.view, self.played, self.better, self.rules = view, played, better, rules
         self.follows = bool(view.trick) and suit(played) == suit(view.trick[0])
         self.at_stake = sum(map(points, view.trick))
         self.queen_out = "QS" in view.unseen
@@ -145,6 +207,74 @@ class _Alternatives:
         """The share of the unseen cards of its suit that it beats."""
         out = of_suit(self.view.unseen, suit(card))
         return sum(rank(each) < rank(card) for each in out) / len(out) if out else 1
+
+    def is_lower(self, card: str, other: str) -> bool:
+        """Say whether it is lower both by rank and among the unseen cards of its suit."""
+        return rank(card) < rank(other) and self.height(card) < self.height(other)
+
+    def surely_wins(self, card: str) -> bool:
+        return self.wins(card) and (len(self.view.trick) == 3 or self.height(card) == 1)
+
+    def is_safe_to_win(self, card: str) -> bool:
+        """Say whether the trick would hold no points, and nothing shows that any will be added."""
+        view, rules = self.view, self.rules
+        later = [(view.seat + step) % 4 for step in range(1, 4 - len(view.trick))]
+        if self.at_stake or points(card):
+            return False
+        if not later or (not view.tricks and rules.first_trick_points == "none"):
+            return True
+        too_few = len(of_suit(view.unseen, suit(card))) < len(later)
+        lacked = too_few or any(suit(card) in view.voids[seat] for seat in later)
+        return not lacked and not (card in _TOP_SPADES and self.queen_out)
+
+    def other(self) -> Habit:
+        if not self.view.trick:
+            return Habit.OTHER_LEAD
+        return Habit.OTHER_FOLLOW if self.follows else Habit.OTHER_DISCARD
+
+    def involves_the_jack(self) -> bool:
+        """Say whether the choice could change who takes the jack of diamonds."""
+        view, cards = self.view, {self.played, self.better}
+        if "JD" in view.trick:
+            return self.wins(self.played) or self.wins(self.better) or bool(cards & _TOP_DIAMONDS)
+        if "JD" not in cards and (self.played == "QS" or (self.better == "QS" and view.trick)):
+            return False
+        if "JD" in view.hand:
+            # Its holder's other diamonds guard it, or draw out those above it.
+            return any(suit(card) == "D" for card in cards)
+        return "JD" in view.unseen and bool(cards & _TOP_DIAMONDS)
+
+    def about_the_jack(self) -> Habit | None:
+        played, better, on_table = self.played, self.better, "JD" in self.view.trick
+        if self.rules.jack_of_diamonds > 0:
+            if on_table and self.wins(played) and not self.wins(better):
+                return Habit.TAKES_JACK
+            if played == "JD" and self.surely_wins(played):
+                return Habit.TAKES_JACK
+            return Habit.KEEPS_JACK if better == "JD" and not self.wins(better) else None
+        if on_table:
+            return Habit.MISSES_JACK if self.wins(better) and not self.wins(played) else None
+        if better == "JD" and self.surely_wins(better):
+            return Habit.MISSES_JACK
+        if played == "JD" and not self.wins(played):
+            return Habit.GIVES_JACK
+        spent = played in _JACK_CATCHERS and better not in _TOP_DIAMONDS
+        return Habit.SPENDS_CATCHERS if spent and "JD" in self.view.unseen else None
+
+    def decides_a_first_trick(self) -> bool:
+        """Say whether the seat has no trick yet, and may take this one with either card."""
+        has_one = any(trick.winner == self.view.seat for trick in self.view.tricks)
+        return not has_one and (self.wins(self.played) or self.wins(self.better))
+
+    def about_a_first_trick(self) -> Habit | None:
+        played, better = self.played, self.better
+        if not self.wins(better):
+            if self.at_stake or played in _TOP_SPADES:
+                # The points are reason enough to duck, under any rules.
+                return self.follow()
+            return Habit.TAKES_FIRST_TRICK if self.rules.no_tricks < 0 else None
+        takes_it = not self.wins(played) and self.is_safe_to_win(better)
+        return Habit.TAKES_NO_TRICK if takes_it and self.rules.no_tricks > 0 else None
 
     @cached_property
     def taken(self) -> dict[int, int]:
@@ -185,6 +315,8 @@ class _Alternatives:
 
     def lead(self) -> Habit:
         view, played, better = self.view, self.played, self.better
+        if played in _TOP_SPADES and better in _TOP_SPADES:
+            return Habit.OTHER_LEAD
         if played == "QS" or (played in _TOP_SPADES and self.queen_out):
             return Habit.LEADS_INTO_QUEEN
         exposed = _TOP_SPADES.intersection(view.hand) and (self.queen_out or "QS" in view.hand)
@@ -195,9 +327,10 @@ class _Alternatives:
         lacking = {each for seat in range(4) if seat != view.seat for each in view.voids[seat]}
         if suit(played) in lacking and suit(better) not in lacking and self.height(played):
             return Habit.LEADS_TO_VOID
-        if self.height(played) == self.height(better):
-            return Habit.OTHER_LEAD
-        return Habit.LEADS_HIGH if self.height(played) > self.height(better) else Habit.LEADS_LOW
+        if self.is_lower(better, played):
+            return Habit.LEADS_HIGH
+        low = self.is_lower(played, better) and rank(played) < _HIGH
+        return Habit.LEADS_LOW if low else Habit.OTHER_LEAD
 
     def follow(self) -> Habit:
         played, better = self.played, self.better
@@ -205,15 +338,18 @@ class _Alternatives:
             return Habit.KEEPS_QUEEN
         if self.wins(played):
             open_to_queen = self.queen_out and len(self.view.trick) < 3
-            if played == "QS" or (played in _TOP_SPADES and open_to_queen):
+            exposed = played in _TOP_SPADES and open_to_queen and better not in _TOP_SPADES
+            if played == "QS" or exposed:
                 return Habit.RISKS_QUEEN
             if rank(better) > rank(played):
-                return Habit.WINS_LOW
+                return Habit.OTHER_FOLLOW if better == "QS" else Habit.WINS_LOW
             if self.wins(better):
-                return Habit.WINS_HIGH if len(self.view.trick) < 3 else Habit.OTHER_FOLLOW
+                forced = all(map(self.wins, of_suit(self.view.hand, suit(played))))
+                last = len(self.view.trick) == 3
+                return Habit.WINS_HIGH if forced and not last else Habit.OTHER_FOLLOW
             return Habit.TAKES_POINTS if self.at_stake else Habit.OVERTAKES
         if self.wins(better):
-            return Habit.OTHER_FOLLOW if self.at_stake else Habit.DUCKS_FREE
+            return Habit.DUCKS_FREE if self.is_safe_to_win(better) else Habit.OTHER_FOLLOW
         return Habit.DUCKS_LOW if rank(better) > rank(played) else Habit.OTHER_FOLLOW
 
     def discard(self) -> Habit:
@@ -222,7 +358,7 @@ class _Alternatives:
             return Habit.KEEPS_QUEEN
         if better in _TOP_SPADES and self.queen_out and played not in _TOP_SPADES:
             return Habit.HOLDS_SPADES
-        if self.height(played) < self.height(better) and played != "QS":
+        if self.is_lower(played, better) and played != "QS":
             return Habit.DISCARDS_LOW
         guarded = self.height(of_suit(self.view.hand, suit(played))[0])
         safer = guarded < self.height(of_suit(self.view.hand, suit(better))[0])

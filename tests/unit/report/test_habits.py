@@ -4,7 +4,7 @@ import pytest
 from helpers import HOUSE, real_views
 
 from arena.hearts.rules import Rules
-from arena.report.review.habits import Habit, of_card, of_pass
+from arena.report.review.habits import NO_RULE, Habit, of_card, of_pass
 from arena.sdk import PlayView
 from arena.testing import passing
 
@@ -54,6 +54,39 @@ CARDS = [
     (Habit.HOLDS_SPADES, CLEAN, "AH KS", "9D", "AH", "KS"),
     (Habit.DISCARDS_LOW, CLEAN, "3H KH", "9D", "3H", "KH"),
     (Habit.WRONG_SUIT, CLEAN, "JC 2H AH", "9D", "AH", "JC"),
+    # Each of these would contradict the name of the habit that is nearest to it.
+    (Habit.OTHER_FOLLOW, CLEAN, "2S KS", "9S", "2S", "KS"),
+    (Habit.OTHER_FOLLOW, CLEAN, "2S QS", "9S 3S 4S", "2S", "QS"),
+    (Habit.OTHER_FOLLOW, NO_DIAMONDS, "5D KD", "9D", "5D", "KD"),
+    (Habit.OTHER_FOLLOW, CLEAN, "3D 9D JD", "2D 7D", "JD", "9D"),
+    (Habit.OTHER_LEAD, CLEAN, "KD AC", "", "KD", "AC"),
+    (Habit.OTHER_LEAD, CLEAN, "KS AS", "", "KS", "AS"),
+]
+PRIZE, FINE = Rules(jack_of_diamonds=-10), Rules(jack_of_diamonds=10)
+BONUS, PENALTY = Rules(no_tricks=-5), Rules(no_tricks=5)
+HAS_A_TRICK = [(0, "5C 2C 3C 4C", 0)]
+# The rules first, and then as above.
+HOUSE_CARDS = [
+    (PRIZE, Habit.MISSES_JACK, CLEAN, "2D KD", "JD 5D 6D", "2D", "KD"),
+    (PRIZE, Habit.MISSES_JACK, CLEAN, "2D JD", "9D 5D 6D", "2D", "JD"),
+    (PRIZE, Habit.MISSES_JACK, CLEAN, "6C AC", "9C JD 7C", "6C", "AC"),
+    (PRIZE, Habit.GIVES_JACK, CLEAN, "2D JD", "KD", "JD", "2D"),
+    (PRIZE, Habit.GIVES_JACK, CLEAN, "JD 3H", "9S", "JD", "3H"),
+    (PRIZE, Habit.SPENDS_CATCHERS, CLEAN, "2D AD", "9D 5D", "AD", "2D"),
+    (PRIZE, Habit.SPENDS_CATCHERS, CLEAN, "6C AD", "", "AD", "6C"),
+    (PRIZE, Habit.OTHER_LEAD, CLEAN, "2D AD", "", "2D", "AD"),
+    (PRIZE, Habit.KEEPS_QUEEN, CLEAN, "AD QS", "9C", "AD", "QS"),
+    (PRIZE, Habit.DUCKS_LOW, CLEAN, "2D 8D", "9D", "2D", "8D"),
+    (FINE, Habit.TAKES_JACK, CLEAN, "2D KD", "JD 5D 6D", "KD", "2D"),
+    (FINE, Habit.TAKES_JACK, CLEAN, "2D JD", "9D 5D 6D", "JD", "2D"),
+    (FINE, Habit.KEEPS_JACK, CLEAN, "JD KH", "9S", "KH", "JD"),
+    (FINE, Habit.OTHER_FOLLOW, CLEAN, "2D KD", "JD 5D 6D", "2D", "KD"),
+    (BONUS, Habit.TAKES_FIRST_TRICK, CLEAN, "2D KD", "9D 5D 6D", "KD", "2D"),
+    (BONUS, Habit.TAKES_POINTS, CLEAN, "2D KD", "9D 5H", "KD", "2D"),
+    (BONUS, Habit.OTHER_FOLLOW, CLEAN, "2D KD", "9D 5D 6D", "2D", "KD"),
+    (BONUS, Habit.DUCKS_FREE, HAS_A_TRICK, "2D KD", "9D 5D 6D", "2D", "KD"),
+    (PENALTY, Habit.TAKES_NO_TRICK, CLEAN, "2D KD", "9D 5D 6D", "2D", "KD"),
+    (PENALTY, Habit.OTHER_FOLLOW, CLEAN, "2D KD", "9D 5D 6D", "KD", "2D"),
 ]
 
 
@@ -66,7 +99,7 @@ def view_of(tricks, hand, trick):
 
 @pytest.mark.parametrize(("habit", "played", "better"), PASSES)
 def test_the_habit_of_a_pass(habit, played, better):
-    assert of_pass(passing(HAND), played.split(), better.split()) is habit
+    assert of_pass(passing(HAND), played.split(), better.split(), Rules()) is habit
 
 
 @pytest.mark.parametrize(("habit", "tricks", "hand", "trick", "played", "better"), CARDS)
@@ -74,8 +107,52 @@ def test_the_habit_of_a_card(habit, tricks, hand, trick, played, better):
     assert of_card(view_of(tricks, hand, trick), played, better, Rules()) is habit
 
 
+@pytest.mark.parametrize(
+    ("rules", "habit", "tricks", "hand", "trick", "played", "better"), HOUSE_CARDS
+)
+def test_the_habit_of_a_card_under_a_house_rule(rules, habit, tricks, hand, trick, played, better):
+    assert of_card(view_of(tricks, hand, trick), played, better, rules) is habit
+
+
+@pytest.mark.parametrize(
+    ("rules", "habit", "played", "better"),
+    [
+        (PRIZE, Habit.GIVES_JACK, "JD QS KS", "KC QS KS"),
+        (PRIZE, Habit.OTHER_PASS, "KC QS KS", "JD QS KS"),
+        (FINE, Habit.KEEPS_JACK, "KC QS KS", "JD QS KS"),
+    ],
+)
+def test_the_habit_of_a_pass_with_the_jack(rules, habit, played, better):
+    assert of_pass(passing(HAND), played.split(), better.split(), rules) is habit
+
+
+def test_advice_has_an_exception_only_under_the_rule_that_makes_it():
+    assert all(habit.advice_under(Rules()) == habit.advice for habit in Habit)
+    assert "Diamonds from the jack up" in Habit.DISCARDS_LOW.advice_under(PRIZE)
+    assert "no bonus to lose" in Habit.DUCKS_FREE.advice_under(BONUS)
+
+
 def test_every_habit_has_an_example_here():
-    assert {row[0] for row in PASSES + CARDS} == set(Habit)
+    assert {row[0] for row in PASSES + CARDS} | {row[1] for row in HOUSE_CARDS} == set(Habit)
+
+
+@pytest.mark.parametrize("rules", [Rules(), PRIZE, FINE, BONUS, PENALTY, HOUSE])
+def test_a_real_position_gets_a_house_rules_habit_exactly_where_that_rule_holds(rules):
+    allowed = {
+        Habit.MISSES_JACK: rules.jack_of_diamonds < 0,
+        Habit.GIVES_JACK: rules.jack_of_diamonds < 0,
+        Habit.SPENDS_CATCHERS: rules.jack_of_diamonds < 0,
+        Habit.TAKES_JACK: rules.jack_of_diamonds > 0,
+        Habit.KEEPS_JACK: rules.jack_of_diamonds > 0,
+        Habit.TAKES_FIRST_TRICK: rules.no_tricks < 0,
+        Habit.TAKES_NO_TRICK: rules.no_tricks > 0,
+    }
+    for view, _ in real_views(rules, 120):
+        for pair in itertools.permutations(vars(view).get("legal", ()), 2):
+            habit = of_card(view, *pair, rules)
+            assert allowed.get(habit, True)
+            if rules.jack_of_diamonds and "JD" in pair:
+                assert "jack" in habit.title or habit.advice == NO_RULE
 
 
 def test_no_moon_is_spoken_of_where_there_is_none():
@@ -88,4 +165,5 @@ def test_any_two_cards_of_a_real_position_get_a_habit_of_its_kind():
     for view, _ in real_views(HOUSE, 120):
         for pair in itertools.permutations(vars(view).get("legal", ()), 2):
             habit = of_card(view, *pair, HOUSE)
-            assert "MOON" in habit.name or (habit in about_leads) == (not view.trick)
+            of_any_kind = any(word in habit.name for word in ("MOON", "JACK", "CATCHERS"))
+            assert of_any_kind or (habit in about_leads) == (not view.trick)
