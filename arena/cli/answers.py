@@ -69,6 +69,8 @@ class Printer:
             choices += f" in deal {self._only_deal}"
         if self._only_deal and not shown:
             show(f"\nIt made no choice in deal {self._only_deal}.")
+            if self._stored and self._stored.deal <= self._only_deal:
+                show("The stand-in played that deal in the stored game, so no bot is asked for it.")
         elif shown:
             show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
         for overrun in slow:

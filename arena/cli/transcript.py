@@ -8,8 +8,8 @@ from rich.text import Text
 from arena.cli.cards import draw, face, faces
 from arena.cli.terminal import table
 from arena.hearts.cards import names_of
-from arena.hearts.record import PASSING
-from arena.report import wording
+from arena.hearts.record import LAST_CARD, PASSING
+from arena.report import house_rules, wording
 from arena.report.export import tricks_of
 from arena.store.pack import Pack, Played
 from arena.text import one_line
@@ -21,6 +21,10 @@ def show_game(pack: Pack, game: Played, only_deal: int | None) -> None:
     record = game.record
     draw(Text(f"{pack.name}, game {game.id}", "bold"))
     draw("In a trick, > marks the lead and * the card that takes it.")
+    if record.faults:
+        draw("A card in (brackets) is the stand-in's, which plays on for a bot that has forfeited.")
+    if house := house_rules.sentence(pack.rules):
+        draw(house)
     totals = [0, 0, 0, 0]
     for number, deal in enumerate(record.deals, start=1):
         totals = [total + points for total, points in zip(totals, deal.points, strict=True)]
@@ -35,6 +39,15 @@ def show_game(pack: Pack, game: Played, only_deal: int | None) -> None:
         for seat, name in enumerate(game.names)
     ]
     table(["seat", "bot", "total", "place", "forfeit" if faults else ""], rows, left=[1, 4])
+    for seat, name in enumerate(game.names):
+        if record.by_stand_in(seat, len(record.deals), LAST_CARD):
+            draw(f"The total of {name} includes what its stand-in took.")
+
+
+def _player(game: Played, seat: int, deal: int, move: int) -> str:
+    """Return the name of whoever had the seat at this move."""
+    name = game.names[seat]
+    return f"stand-in for {name}" if game.record.by_stand_in(seat, deal, move) else name
 
 
 def _show_deal(pack: Pack, game: Played, number: int) -> None:
@@ -43,27 +56,33 @@ def _show_deal(pack: Pack, game: Played, number: int) -> None:
     draw(
         Text(f"Deal {number}, {'no pass' if direction == 'hold' else 'pass ' + direction}", "bold")
     )
-    width = max(map(len, game.names))
-    for seat, name in enumerate(game.names):
+    names = [_player(game, seat, number, PASSING) for seat in range(4)]
+    width = max(map(len, names))
+    for seat, name in enumerate(names):
         hand, passed = faces(names_of(deal.hands[seat])), faces(names_of(deal.passes[seat]))
         draw(f"{name:<{width}}  ", hand, "  passes " if passed else "", passed)
     for remark in _remarks(game, number, range(-2, 0)):
         draw(remark)
-    draw("trick    ", *(one_line(name, _COLUMN - 1).ljust(_COLUMN) for name in game.names))
+    headings = (
+        "stand-in" if game.record.by_stand_in(seat, number, 0) else one_line(name, _COLUMN - 1)
+        for seat, name in enumerate(game.names)
+    )
+    draw("trick    ", *(heading.ljust(_COLUMN) for heading in headings))
     for index, trick in enumerate(tricks_of(deal)):
-        cells = (
-            Text.assemble(
-                " >" if seat == trick["leader"] else "  ",
-                face(trick["cards"][(seat - trick["leader"]) % 4], 3),
-                ("*" if seat == trick["winner"] else "").ljust(_COLUMN - 5),
-            )
-            for seat in range(4)
-        )
+        cells = []
+        for seat in range(4):
+            turn = (seat - trick["leader"]) % 4
+            lead, win = " " if turn else ">", "*" if seat == trick["winner"] else ""
+            before, after = f" {lead}", win
+            if game.record.by_stand_in(seat, number, 4 * index + turn):
+                before, after = f"{lead}(", f"){win}"
+            card = face(trick["cards"][turn], 3)
+            cells.append(Text.assemble(before, card, after.ljust(_COLUMN - 5)))
         draw(f"{index + 1:>5}  ", *cells)
         for remark in _remarks(game, number, range(4 * index, 4 * index + 4 + (index == 12))):
             draw(remark)
-    if deal.moon is not None:
-        draw(f"{game.names[deal.moon]} shoots the moon.")
+    if deal.moon is not None and pack.rules.moon != "off":
+        draw(f"{_player(game, deal.moon, number, LAST_CARD)} shoots the moon.")
 
 
 def _remarks(game: Played, deal: int, moves: range) -> Iterator[Text]:

@@ -8,6 +8,7 @@ from arena.faults import Details, Forfeit, Kind, with_output
 BEFORE_GAME = -2
 PASSING = -1
 AFTER_GAME = 52
+LAST_CARD = 51
 
 
 class DealRecord(NamedTuple):
@@ -71,3 +72,7 @@ class GameRecord(NamedTuple):
     places: tuple[float, ...]
     faults: tuple[Fault, ...]
     notes: tuple[Note, ...]
+
+    def by_stand_in(self, seat: int, deal: int, move: int) -> bool:
+        """Say whether the stand-in had taken over this seat at this move."""
+        return any(f.seat == seat and (f.deal, f.move) <= (deal, move) for f in self.faults)

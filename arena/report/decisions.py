@@ -8,7 +8,7 @@ from arena.errors import InputError
 from arena.hearts.cards import NAMES, mask_of, names_of
 from arena.hearts.game import Game
 from arena.hearts.player import Message
-from arena.hearts.record import GameRecord
+from arena.hearts.record import LAST_CARD, GameRecord
 from arena.hearts.referee import plain, play_game
 from arena.hearts.rules import Rules
 from arena.hearts.script import ScriptedPlayer
@@ -73,6 +73,7 @@ class _Witness(ScriptedPlayer):
             "took_trick": deal.winners[trick - 1] == seat if trick else None,
             "points": deal.points[seat],
             "moon": deal.moon,
+            "stand_in": self._record.by_stand_in(seat, view["deal"], LAST_CARD),
             **self._in_the_game,
         }
         self._found.append(

@@ -54,7 +54,21 @@ def record_data(rules: Rules, names: Sequence[str], record: GameRecord) -> dict[
             }
             for note in record.notes
         ],
+        "stand_in": list(_stand_ins_cards(record)),
     }
+
+
+def _stand_ins_cards(record: GameRecord) -> Iterator[dict[str, Any]]:
+    """Yield what the stand-in passed and played, for each seat and deal in which it did."""
+    for fault in record.faults:
+        seat = fault.seat
+        for number, deal in enumerate(record.deals[fault.deal - 1 :], start=fault.deal):
+            leaders = deal.leader, *deal.winners[:-1]
+            moves = (4 * trick + (seat - leader) % 4 for trick, leader in enumerate(leaders))
+            played = [NAMES[deal.plays[m]] for m in moves if record.by_stand_in(seat, number, m)]
+            passed = deal.passes[seat] if record.by_stand_in(seat, number, PASSING) else 0
+            if played:
+                yield {"seat": seat, "deal": number, "passed": names_of(passed), "played": played}
 
 
 def tricks_of(deal: DealRecord) -> list[dict[str, Any]]:

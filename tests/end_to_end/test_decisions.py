@@ -59,6 +59,9 @@ def test_decisions_are_what_the_bots_were_asked_and_answered(home):
             "took_trick": trick["winner"] == seat if trick else None,
             "points": deal["points"][seat],
             "moon": deal["moon"],
+            "stand_in": any(
+                (s["seat"], s["deal"]) == (seat, each["deal"]) for s in game["stand_in"]
+            ),
             "total": game["totals"][seat],
             "place": game["places"][seat],
             "score": 5 - 2 * game["places"][seat],

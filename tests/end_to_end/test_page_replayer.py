@@ -55,6 +55,23 @@ def test_the_board_follows_back_and_forward(game_page, visit):
     expect(page.locator("#remarks")).to_contain_text("forfeits here")
 
 
+def test_the_cards_after_a_forfeit_are_the_stand_ins(cup, forfeit, game_page, visit):
+    page = visit(game_page)
+    page.get_by_text("Go to the forfeit").click()
+    expect(page.locator("#remarks")).to_contain_text("forfeits here")
+    assert page.locator(".card.stand-in").count() == 0
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#what").startswith("The stand-in for crashy plays")
+    record = next(game for game in cup.records() if game["game"] == forfeit["game"])
+    (taken_over, *_) = record["stand_in"]
+    laid = page.locator(".trick .card.stand-in").get_attribute("data-card")
+    assert laid == taken_over["played"][0]
+    names = page.locator(".who b").all_inner_texts()
+    assert ("Stand-in" in names, "crashy" in names) == (True, False)
+    current = pages.cells(page, "#sheet .current")[0][1:]
+    assert [seat for seat in range(4) if "(" in current[seat]] == [taken_over["seat"]]
+
+
 def test_back_to_a_sections_address_restores_the_board_that_it_had(cup, visit):
     page = visit(cup.folder / "report.html")
     page.get_by_label("Next Trick").click()

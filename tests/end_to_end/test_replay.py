@@ -38,7 +38,7 @@ def cup(tmp_path_factory):
 def test_the_terminal_shows_every_trick_the_notes_and_the_forfeits(cup):
     game, said = next(cup.records()), cli("replay", cup.folder, 1).stdout
     shown = [
-        re.findall(r"(>?) ?(\w+[♣♦♥♠])(\*?)", line)
+        re.findall(r"(>?)\(? ?(\w+[♣♦♥♠])\)?(\*?)", line)
         for line in re.findall(r"(?m)^ +\d+ .*♣.*|^ +\d+ .*[♦♥♠].*", said)
     ]
     tricks = [trick for deal in game["deals"] for trick in deal["tricks"]]

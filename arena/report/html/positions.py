@@ -88,6 +88,7 @@ def of_game(game: Played, rules: Rules, twin: Twin | None = None) -> dict[str, A
             "deal": fault.deal,
             "step": step_of_fault(fault, rules),
             "trick": fault.trick,
+            "move": fault.move,
             "message": fault.full_message,
         }
         for fault in record.faults

@@ -90,6 +90,15 @@
     );
   }
 
+  // A move is the number of cards played before it in its deal, or -1 for the pass.
+  function byStandIn(seat, move, number = deal) {
+    return game.faults.some(
+      (f) => f.seat === seat && (f.deal - 1 < number || (f.deal - 1 === number && f.move <= move)),
+    );
+  }
+
+  const player = (seat, move) => (byStandIn(seat, move) ? `The stand-in for ${game.names[seat]}` : game.names[seat]);
+
   // A moon or a house rule parts what a seat scores from what it took.
   function tally(at, seat) {
     if (!at.over) return `${at.points[seat]} taken`;
@@ -100,9 +109,10 @@
     const side = SIDES[(seat - (view ?? 0) + 4) % 4];
     const box = find(`.seat.${side}`);
     box.classList.toggle("on-turn", seat === at.turn);
+    const replaced = forfeited(seat) && byStandIn(seat, 51);
     box.querySelector(".who").replaceChildren(
-      element("b", game.names[seat]),
-      `${forfeited(seat) ? "stand-in" : `seat ${seat}`} · ${tally(at, seat)}`,
+      element("b", replaced ? "Stand-in" : game.names[seat]),
+      `${replaced ? `for ${game.names[seat]}` : `seat ${seat}`} · ${tally(at, seat)}`,
     );
     const legal = seat === at.turn ? at.data.legal.split(" ")[at.laid] : null;
     box.querySelector(".hand").replaceChildren(
@@ -121,22 +131,24 @@
     }
     const move = at.data.seats.indexOf(seat, at.trickStart);
     const shown = move >= 0 && move < at.laid ? [card(at.data.cards[move], seat === at.winner)] : [];
+    shown[0]?.classList.toggle("stand-in", byStandIn(seat, move));
     find(`.trick .${side}`).replaceChildren(...shown);
   }
 
   function story(at) {
     const { data, laid } = at;
     if (at.over) {
-      const moon = data.moon === null ? "" : `${game.names[data.moon]} shoots the moon. `;
+      const moon = data.moon === null ? "" : `${player(data.moon, 51)} shoots the moon. `;
       return `${moon}The ${deal === game.deals.length - 1 ? "game" : "deal"} is over.`;
     }
     if (laid) {
       const won = at.leadDue ? `trick ${laid / 4} and is to lead` : "the trick";
-      const taken = at.winner === null ? "" : ` ${game.names[at.winner]} takes ${won}.`;
-      return `${game.names[data.seats[laid - 1]]} plays ${spelt(data.cards[laid - 1])}.${taken}`;
+      const taken = at.winner === null ? "" : ` ${player(at.winner, laid - 1)} takes ${won}.`;
+      return `${player(Number(data.seats[laid - 1]), laid - 1)} plays ${spelt(data.cards[laid - 1])}.${taken}`;
     }
-    const opening = at.turn === null ? "" : ` ${game.names[at.turn]} leads.`;
-    const passing = `The marked cards go ${data.direction}.`;
+    const opening = at.turn === null ? "" : ` ${player(at.turn, -1)} leads.`;
+    const others = SEATS.filter((seat) => byStandIn(seat, -1)).map((seat) => ` ${player(seat, -1)} chose that seat's.`);
+    const passing = `The marked cards go ${data.direction}.${others.join("")}`;
     return ["The cards are dealt.", passing, "The marked cards have arrived."][step] + opening;
   }
 
@@ -172,7 +184,9 @@
 
   function footnotes(ended) {
     const forfeits = SEATS.filter(forfeited).map(
-      (seat) => `${game.names[seat]} forfeited, so its place is 4 whatever its total, which a stand-in finished.`,
+      (seat) =>
+        `${game.names[seat]} forfeited, so its place is 4 whatever its total` +
+        (byStandIn(seat, 51) ? ", which a stand-in finished. The stand-in's cards are grey, and its deals in brackets." : "."),
     );
     const places = game.places.filter((_, seat) => !forfeited(seat));
     const shared = ended && new Set(places).size < places.length;
@@ -181,9 +195,11 @@
 
   function drawSheet(at) {
     find("#sheet thead").replaceChildren(row("th", "Deal", game.names));
+    const marked = (points, number) =>
+      points.map((each, seat) => (forfeited(seat) && byStandIn(seat, 51, number) ? `(${each})` : each));
     find("#sheet tbody").replaceChildren(
-      ...game.deals.slice(0, deal).map((earlier, n) => row("td", n + 1, earlier.points)),
-      row("td", deal + 1, at.points, "current"),
+      ...game.deals.slice(0, deal).map((earlier, n) => row("td", n + 1, marked(earlier.points, n))),
+      row("td", deal + 1, marked(at.points, deal), "current"),
     );
     const totals = at.over ? at.data.after : at.data.before.map((t, seat) => t + at.points[seat]);
     const ended = at.over && deal === game.deals.length - 1;
