@@ -19,7 +19,7 @@ from arena.host import capacity, mounts, proof
 from arena.host.os import claim_descriptors, room
 from arena.host.proof import Proof
 from arena.host.sandbox import PACKAGES, AnySandbox, Program, Sandbox, Unavailable, Unconfined
-from arena.host.sandbox.view import view_of
+from arena.host.sandbox.view import shows, view_of
 from arena.limits import Limits
 from arena.store.plan import Protection
 
@@ -151,6 +151,8 @@ def _tried(
         barred, warnings = mounts.survey(machine.mounts)
         paths = [*(path for each in toolchains for path in each.paths), *map(str, machine.mounts)]
         view = view_of(paths, [*hidden, *barred], search_path)
+        unseen = (path for path in python.expected if not shows(view.shown, path))
+        view = view._replace(empty=tuple(unseen))
         shut = next((path for path in python.paths if path and not mounts.is_open(Path(path))), "")
         try:
             sandbox, shown, passed_over = choose(folder, sdk, view, shut, prove)

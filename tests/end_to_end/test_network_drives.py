@@ -53,6 +53,8 @@ int fcntl64(int fd, int command, ...) {
     int locks = command == F_SETLK || command == F_SETLKW || command == F_GETLK;
     return locks && fails("FCNTL", fd) ? -1 : REAL(fcntl64)(fd, command, argument);
 }
+/* What a SQLite that was built for an older glibc calls, as conda's is. */
+int fcntl(int fd, int command, ...) __attribute__((alias("fcntl64")));
 void *mmap64(void *at, size_t size, int access, int flags, int fd, off64_t offset) {
     if (flags & MAP_SHARED && fails("MMAP", fd)) return MAP_FAILED;
     return REAL(mmap64)(at, size, access, flags, fd, offset);

@@ -33,7 +33,7 @@ def test_conflicting_versions_play_at_one_table_shared_and_read_only(index, sand
     index.wheel("twig", "1.0")
     for version in ("1.0", "2.0"):
         index.wheel("perch", version, requires=["twig"])
-    tell = "import twig; print(os.stat(twig.__file__).st_ino, os.path.exists(twig.__cached__))"
+    tell = "import twig as t; print(os.stat(t.__file__).st_ino, os.path.exists(t.__spec__.cached))"
     guarded = "assert os.statvfs(perch.__file__).f_flag & os.ST_RDONLY"
     enter("old", "perch==1.0\r\n".encode("utf-16"), f"{needing('1.0')}\n{tell}\n{guarded}")
     enter("new", "perch", f"{needing('2.0')}\n{tell}")

@@ -62,7 +62,7 @@ CASES = {
     "exe-of-a-folder": case(built("bot", "ln -s . bot"), "there is no file"),
     "exe-of-nothing": case(built("bot", "ln -s none bot"), "there is no file"),
     "exe-too-long": case(built("a" * 253, f"install bot.yaml {'a' * 253}"), "there is no file"),
-    "ansi": case({"bot.py": "# Größe".encode("cp1252")}, "not UTF-8"),
+    "ansi": case({"bot.py": "# Größe\nprint()".encode("cp1252")}, "not UTF-8"),
     "npm": case({"bot.js": "require('lodash')"}, "Hand in node_modules", "node"),
     "unlinked": case({"a.c": "int f(); int main() { return f(); }"}, "`build` line", "cc"),
     "windows": case(program("bot.exe", b"MZ\0\0"), "^bot.exe is a program for Windows"),

@@ -35,6 +35,8 @@ class Toolchain:
     version: str = ""
     trusted: bool = True
     """If not, its programs may run only in a sandbox."""
+    expected: Sequence[str] = ()
+    """Folders that it warns about if they are missing. A sandbox may show them empty."""
 
 
 class Language(ABC):

@@ -19,7 +19,7 @@ from arena.text import one_line
 _QUESTION = (
     "import json, site, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, "
     "site.getuserbase(), site.getusersitepackages() if site.ENABLE_USER_SITE else '', "
-    "'%d.%d.%d' % sys.version_info[:3]]))"
+    "'%d.%d.%d' % sys.version_info[:3], sys.path]))"
 )
 _MOST_SETTINGS_CHARACTERS = 10_000
 
@@ -54,7 +54,7 @@ class Python(Language):
                 stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True, cwd="/",
             )  # fmt: skip
             facts = json.loads(answer.stdout.splitlines()[-1])
-            executable, prefix, base_prefix, user_base, user_packages, version = facts
+            executable, prefix, base_prefix, user_base, user_packages, version, path = facts
         except (subprocess.SubprocessError, ValueError, IndexError, TypeError, OSError) as error:
             if not chosen and isinstance(error, OSError):
                 raise
@@ -69,6 +69,8 @@ class Python(Language):
             # So that what `pip install --user` put there is found from a sandbox's other home.
             {"PYTHONUSERBASE": user_base},
             version=version,
+            # Since 3.15 it warns of a .pth file's missing folder, such as an editable install's.
+            expected=[each for each in path if os.path.isabs(each) and os.path.isdir(each)],
         )
 
     def unasked(self, executable: str) -> Toolchain:
