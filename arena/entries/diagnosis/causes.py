@@ -8,7 +8,9 @@ import shutil
 import sys
 from collections.abc import Callable
 
+from arena.entries.diagnosis.encodings import misencoded_name
 from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Cause, Symptoms
+from arena.entries.diagnosis.toolchains import unusable_program
 from arena.entries.languages import LANGUAGES, USUAL_COMMANDS, of_script
 from arena.entries.requirements import PACKAGE_OF
 from arena.errors import did_you_mean
@@ -116,7 +118,9 @@ def _rule(rule: _Rule) -> _Rule:
 @_rule
 def _index_failed(s: Symptoms) -> Cause | None:
     """It comes first, so that no guess lays this machine's failure on the entrant."""
-    if s.bot.index_failed and s.said(_NO_IMPORT):
+    # A bot may catch the ImportError and stop, or its build may be a `pip install`.
+    stopped = s.cause in (BUILD, "exited", "exited_early") and not s.said("SyntaxError")
+    if s.bot.index_failed and (stopped or s.said(_NO_IMPORT)):
         return Cause(" ".join(s.bot.unmet), hosts=True)
     return None
 
@@ -128,7 +132,7 @@ def _machine_failed(s: Symptoms) -> Cause | None:
     words = set(re.findall(r"\w+", s.output.rpartition("\n")[2]))
     if words & {os.path.basename(path).partition(".")[0] for path in s.closed}:
         return Cause(s.gaps[Guard.PACKAGES], hosts=True)
-    return None
+    return unusable_program(s)
 
 
 @_rule
@@ -277,10 +281,10 @@ def _helper_left_behind(s: Symptoms) -> str | None:
 @_rule
 def _for_another_system(s: Symptoms) -> str | None:
     if name := s.said(
-        r"\b((?i:windows|conio)\.h): No such|module named '(msvcrt|winsound|winreg)'"
+        r"\b((?i:windows|conio)\.h): No such|module(?: named)? '(msvcrt|winsound|winreg)'"
     ):
         return f"{name} exists only on Windows, and bots run on Linux. Do without it."
-    name = s.said(r"\b(sys/\w+\.h): No such|module named '(fcntl|resource|termios|pwd)'")
+    name = s.said(r"\b(sys/\w+\.h): No such|module(?: named)? '(fcntl|resource|termios|pwd)'")
     if name and sys.platform == "win32":
         return f"Windows has no {name}. Do without it, or run arena in WSL 2."
     return None
@@ -326,6 +330,8 @@ def _missing_file(s: Symptoms) -> str | None:
     twins = [p for p in s.files if name.casefold() in _names_of(p.casefold())]
     if re.match(r"[A-Za-z]:|/(Users|home|content|mnt)/", wanted):
         return f"{shown} is a path on its author's machine. Give it from the bot's own folder."
+    if misencoded := misencoded_name(wanted, s.files):
+        return misencoded
     if twins and "\\" in wanted:
         return f"It asks for {shown}, and only Windows takes a backslash for /. Write /."
     if twins and (name not in _names_of(twins[0]) or twins[0].casefold() == wanted.casefold()):

@@ -44,6 +44,8 @@ class Symptoms:
     """Of the machine that it failed on, where those are known."""
     closed: tuple[str, ...] = ()
     """The packages there that the bot's user can't read."""
+    search_path: str = ""
+    """The bot's PATH, if it has just failed on this machine."""
 
     @cached_property
     def files(self) -> dict[str, bytes]:

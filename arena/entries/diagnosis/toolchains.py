@@ -1,0 +1,67 @@
+"""Tells whether a bot failed because one of this machine's compilers or runtimes does not work.
+
+macOS has programs called javac, java, cc, c++ and make even where nothing is installed, and they
+only print an error. So does a version manager's shim with no version. A bot can print the same
+text, so the program itself is asked for its version.
+"""
+
+import re
+import shutil
+import subprocess
+
+from arena.entries.diagnosis.symptoms import BUILD, Cause, Symptoms
+from arena.text import one_line
+
+_VERSION_FLAGS = {
+    **dict.fromkeys(["cc", "c++", "gcc", "g++", "clang", "clang++", "make"], "--version"),
+    **dict.fromkeys(["rustc", "cargo", "node", "dotnet"], "--version"),
+    **dict.fromkeys(["javac", "java"], "-version"),
+    "go": "version",
+}
+# For a script or another compiler that starts the program, and passes on what it says.
+_PROGRAM_BY_OUTPUT = {
+    "locate a Java Runtime|No Java runtime present": "java",
+    "xcrun: error|xcode-select: |Xcode.* license": "cc",
+}
+_NOT_FOUND = r"(?m)([\w+]+): (?:command )?not found|^make: ([\w+]+): No such|linker `(\w+)` not"
+_MOST_SECONDS = 20
+
+
+def unusable_program(s: Symptoms) -> Cause | None:
+    """Returns the cause if a program that the bot needs is missing or fails by itself."""
+    if not s.search_path:
+        return None
+    lacking = s.said(_NOT_FOUND)
+    if lacking in _VERSION_FLAGS and not shutil.which(lacking, path=s.search_path):
+        return Cause(f"{lacking} is not installed on this machine. {_advice(lacking)}", hosts=True)
+    implied = (name for pattern, name in _PROGRAM_BY_OUTPUT.items() if s.said(pattern))
+    for name in dict.fromkeys([s.command[0], *implied]):
+        # Without its SDK, dotnet has no version to give, but still runs a built program.
+        is_asked = name in _VERSION_FLAGS and (name != "dotnet" or s.cause == BUILD)
+        if is_asked and (complaint := _complaint(name, s.search_path)):
+            text = f"This machine's {name} does not work, whatever the bot ({complaint})."
+            return Cause(f"{text} {_advice(name, complaint)}", hosts=True)
+    return None
+
+
+def _complaint(name: str, search_path: str) -> str:
+    """Returns what the program prints if it fails to give its version."""
+    if not (program := shutil.which(name, path=search_path)):
+        return ""
+    try:
+        asked = subprocess.run(
+            [program, _VERSION_FLAGS[name]], cwd="/", timeout=_MOST_SECONDS, errors="replace",
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        )  # fmt: skip
+    except (subprocess.SubprocessError, OSError):
+        return ""
+    if not asked.returncode:
+        return ""
+    return one_line(" ".join(asked.stdout.split()), 160) or f"exit code {asked.returncode}"
+
+
+def _advice(name: str, complaint: str = "") -> str:
+    fix = "Install a JDK" if name.startswith("java") else "Install it"
+    if re.search("(?i)xcode|xcrun", complaint):
+        fix = "Run `xcode-select --install`"
+    return f"{fix}; `arena doctor` lists the languages that work."

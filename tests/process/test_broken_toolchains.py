@@ -1,0 +1,48 @@
+"""Compilers that exist but don't work, as on a Mac with no JDK or no developer tools."""
+
+import os
+
+import pytest
+import zoo
+from helpers import needs, write
+
+from arena.config import lineup
+from arena.config.settings import Conditions, Machine
+from arena.host import equipment
+from arena.host.admission import admit
+from arena.host.workspace import Workspace
+
+NO_JAVA = "The operation couldn’t be completed. Unable to locate a Java Runtime."
+NO_TOOLS = "xcode-select: note: No developer tools were found, requesting install."
+STUBS = dict.fromkeys(["javac", "java"], NO_JAVA) | dict.fromkeys(["cc", "c++", "make"], NO_TOOLS)
+JDK, XCODE = "Install a JDK", "xcode-select --install"
+ENTRIES = {
+    "java": ({"Bot.java": "class Bot { public static void main(String[] a) {} }"}, JDK),
+    "jar": ({"bot.yaml": "run: java -jar bot.jar", "bot.jar": "PK"}, JDK),
+    "script": ({"bot.yaml": "build: sh b.sh\nrun: java Bot", "b.sh": "javac Bot.java"}, JDK),
+    "c": ({"bot.c": "int main() {}"}, XCODE),
+    "cpp": ({"bot.cpp": "int main() {}"}, XCODE),
+    "make": ({"bot.yaml": "build: make\nrun: ./bot", "Makefile": "bot:"}, XCODE),
+}
+
+
+def failure_of(files, home):
+    ready = equipment.prepare(home / "run/work", Machine(sandbox="off"))
+    workspace = Workspace(home / "run", Conditions(), ready, 1)
+    (failure,) = workspace.try_out(admit(workspace, [lineup.named(zoo.save(files, home, "owl"))]))
+    return failure
+
+
+@pytest.mark.parametrize(("files", "fix"), ENTRIES.values(), ids=ENTRIES)
+def test_a_stub_is_the_machines_fault(files, fix, home, monkeypatch):
+    for name, text in STUBS.items():
+        write(home / "bin" / name, f"#!/bin/sh\necho '{text}' >&2\nexit 1\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    failure = failure_of(files, home)
+    assert (failure.hosts, fix in failure.reason) == (True, True), failure.full_reason
+
+
+@needs("cc", "java")
+@pytest.mark.parametrize("text", [NO_JAVA, NO_TOOLS, "cc: not found"])
+def test_a_bot_that_prints_a_stubs_words_is_still_at_fault(text, home):
+    assert not failure_of({"bot.c": f'#error "{text}"\nint main() {{}}'}, home).hosts
