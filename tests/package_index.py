@@ -7,11 +7,14 @@ import threading
 import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 
 class Index:
     def __init__(self):
         self.files, self.asked, self.url = {}, [], ""
+        self.refusal = None
+        """A function of the path. What it returns, a status and a body, is sent instead."""
 
     def wheel(self, name, version, files=None, requires=(), tag="py3-none-any"):
         """Its module `name` has a VERSION."""
@@ -39,10 +42,11 @@ class Index:
         self.files[f"{name}-{version}.tar.gz"] = buffer.getvalue()
 
     def page(self, path):
-        if project := re.fullmatch(r"/simple/(\w+)/", path):
-            names = [name for name in self.files if name.startswith(f"{project[1]}-")]
+        if project := re.fullmatch(r"/simple/([\w-]+)/", path):
+            start = project[1].replace("-", "_") + "-"
+            names = [name for name in self.files if name.startswith(start)]
             return "".join(f'<a href="/{name}">{name}</a>' for name in names).encode()
-        return self.files.get(path[1:])
+        return self.files.get(unquote(path[1:]))
 
 
 @contextmanager
@@ -53,7 +57,9 @@ def serving():
         def do_HEAD(self):
             index.asked.append(self.path)
             body = index.page(self.path) or b""
-            self.send_response(200 if body else 404)
+            refusal = index.refusal and index.refusal(self.path)
+            status, body = refusal or (200 if body else 404, body)
+            self.send_response(status)
             self.send_header("Content-Type", "text/html")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()

@@ -23,7 +23,7 @@ from arena.host.player import ProcessPlayer
 from arena.host.workspace import Workspace
 from arena.store.folder import BOTS
 from arena.store.plan import Contestant, Skipped
-from arena.text import safe_name
+from arena.text import listing, safe_name
 
 _Supply = tuple[Pins, list[str], bool]
 """The versions that are installed, what is not, and whether that is this machine's failure."""
@@ -42,6 +42,11 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[Contestant | S
     ]
     supply = cache(partial(_supply, workspace))
     supplied = {bot.folder: _with_packages(workspace, bot, supply) for bot in plain}
+    if any(bot.packages for bot in supplied.values()):
+        # The index works, so a list that it had nothing for may only be misspelt.
+        supply.cache_clear()
+        retried = [bot for bot in plain if supplied[bot.folder].index_failed]
+        supplied |= {bot.folder: _with_packages(workspace, bot, supply) for bot in retried}
     doubtful = [bot for bot in supplied.values() if bot.packages or bot.index_failed]
     failures = _failures(workspace, doubtful)
     # A bot that plays on the Python's own packages must not be lost to a stale list of others.
@@ -53,6 +58,10 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[Contestant | S
             unmet = "It fails with the packages that it lists, so it plays without them."
             outcomes[bot.folder] = replace(bot, unmet=(unmet,))
     # One that needs a package only once it plays must not forfeit because the index is down.
+    for bot in supplied.values():
+        if bot.index_failed and (names := _lacking(workspace, bot)):
+            reason = f"it imports {listing(names, 4)}. {' '.join(bot.unmet)}"
+            outcomes[bot.folder] = bot.skipped(reason, hosts=True)
     for folder, failure in failures.items():
         if failure.hosts and supplied[folder].index_failed:
             outcomes[folder] = replace(failure, name=supplied[folder].name)
@@ -109,14 +118,28 @@ def _with_packages(
     supply: Callable[[tuple[str, ...]], _Supply],
 ) -> Contestant:
     """What can't be installed is only noted, since the bot may well play without it."""
-    version = workspace.equipment.toolchain(PYTHON).version
-    wanted = requirements.of(workspace.folder / BOTS / bot.folder, bot.run, version)
-    pins, unmet, hosts = supply(wanted.lines) if wanted.lines else ((), [], False)
-    bot = replace(bot, packages=pins, unmet=(*wanted.unmet, *unmet), index_failed=hosts)
+    wanted = _wanted(workspace, bot)
+    pins, unmet, hosts = supply(wanted.lines) if wanted.lines else ({}, [], False)
+    bot = replace(bot, packages=tuple(pins), wheel_digests=tuple(pins.values()))
+    bot = replace(bot, unmet=(*wanted.unmet, *unmet), index_failed=hosts)
     if pins and _PIP_INSTALL.fullmatch(" ".join(bot.build)):
         remark = "Its build only runs pip, which has no network, so arena installs the packages."
         return replace(bot, build=(), remarks=(*bot.remarks, remark))
     return bot
+
+
+def _wanted(workspace: Workspace, bot: Contestant) -> requirements.Wanted:
+    version = workspace.equipment.toolchain(PYTHON).version
+    return requirements.of(workspace.folder / BOTS / bot.folder, bot.run, version)
+
+
+def _lacking(workspace: Workspace, bot: Contestant) -> list[str]:
+    """Returns the packages that the bot lists and imports, and that Python itself lacks.
+
+    A trial deal can't show them all: the import may come later, or have a weaker fallback.
+    """
+    absent = workspace.depot.not_in_python(_wanted(workspace, bot).lines)
+    return requirements.imported(workspace.folder / BOTS / bot.folder, absent)
 
 
 def _supply(workspace: Workspace, lines: tuple[str, ...]) -> _Supply:
@@ -124,7 +147,7 @@ def _supply(workspace: Workspace, lines: tuple[str, ...]) -> _Supply:
         pins, unmet = workspace.depot.resolve(lines)
         workspace.depot.stock(pins)
     except NotInstalled as error:
-        return (), [f"Its packages are not installed: {error}"], isinstance(error, Unreachable)
+        return {}, [f"Its packages are not installed: {error}"], isinstance(error, Unreachable)
     return pins, unmet, False
 
 

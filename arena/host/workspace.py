@@ -4,7 +4,9 @@ A run, the bench and a cluster's worker each have a workspace. `bots/` in its fo
 as they were entered, and `work/` the copies that are built and played.
 """
 
+import hashlib
 import os
+import platform
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -26,7 +28,7 @@ from arena.guards import Guard
 from arena.host import build, capacity, equipment, privacy
 from arena.host.equipment import Equipment
 from arena.host.os import has_run_bit, is_mine, space, usable_cores
-from arena.host.packages.depot import Depot
+from arena.host.packages.depot import Depot, pins_of
 from arena.host.packages.installer import NotInstalled
 from arena.host.parallel import Patrol, in_parallel
 from arena.host.player import ProcessPlayer
@@ -59,7 +61,7 @@ class Workspace:
         self.taken: set[str] = set()
         """The names of the folders in `bots/`."""
         self.builds: Path | None = None
-        """Where another workspace on this machine has left its builds, by hash."""
+        """Where another workspace on this machine has left its builds, by `_build_key`."""
         python, index = equipment.toolchain(PYTHON), equipment.package_index
         self.depot = Depot(python, index, self.limits.packages_mb, progress or Progress())
 
@@ -135,7 +137,7 @@ class Workspace:
                 if bot.build:
                     self._build(bot, nursery, patrol)
                     build.answer_to_exe(bot.run, folder)
-            disk.write(receipt, f"{space.census(str(folder)).names} {sys.platform}")
+            disk.write(receipt, f"{space.census(str(folder)).names} {_build_key(bot)}")
             receipt.chmod(0o755)
         program = self.program(bot)
         self._require_start(bot, bot.run, program)
@@ -151,7 +153,7 @@ class Workspace:
 
     def has_ready(self, bot: Contestant) -> bool:
         """True if all that `try_out` has installed for it is still there."""
-        stocked = not bot.packages or self.depot.folder_of(bot.packages).exists()
+        stocked = not bot.packages or self.depot.folder_of(pins_of(bot)).exists()
         return stocked and self._is_whole(bot)
 
     def program(self, bot: Contestant) -> Program:
@@ -217,26 +219,29 @@ class Workspace:
         details: Details | None = None,
     ) -> Symptoms:  # fmt: skip
         what = command, cause, output, details or {}
-        machine = self.equipment.gaps, self.equipment.closed
+        # Programs on this path may be run outside the sandbox, and it has the Python's folder.
+        is_trusted = self.equipment.toolchain(PYTHON).trusted
+        search_path = self.equipment.sandbox.path_variable if is_trusted else ""
+        machine = self.equipment.gaps, self.equipment.closed, search_path
         return Symptoms(self._working_copy(bot), bot, self.limits, *what, *machine)
 
     def _stock(self, bot: Contestant) -> None:
         """It was admitted with these very versions, so it never plays without them."""
         try:
-            if bot.packages and not self.depot.folder_of(bot.packages).exists():
-                self.depot.stock(bot.packages)
+            if bot.packages and not self.depot.folder_of(pins_of(bot)).exists():
+                self.depot.stock(pins_of(bot))
         except NotInstalled as error:
             raise HostError(f"The packages of {bot.name} are not installed: {error}") from None
 
     def _packages(self, bot: Contestant) -> str:
-        return str(self.depot.folder_of(bot.packages)) if bot.packages else ""
+        return str(self.depot.folder_of(pins_of(bot))) if bot.packages else ""
 
     def _twins(self, bots: Sequence[Contestant]) -> dict[str, Contestant]:
         """By folder, an earlier bot whose build will do. A race has many that differ in options."""
-        firsts: dict[object, Contestant] = {}
+        firsts: dict[str, Contestant] = {}
         found = {}
         for bot in filter(self._has_movable_build, bots):
-            if (first := firsts.setdefault((bot.hash, bot.build, bot.packages), bot)) is not bot:
+            if (first := firsts.setdefault(_build_key(bot), bot)) is not bot:
                 found[bot.folder] = first
         return found
 
@@ -245,7 +250,9 @@ class Workspace:
 
     def _left_build(self, bot: Contestant) -> Path | None:
         """Where it lies between two workspaces, if it can be moved."""
-        return self.builds / bot.hash if self.builds and self._has_movable_build(bot) else None
+        if self.builds and self._has_movable_build(bot):
+            return self.builds / _build_key(bot)
+        return None
 
     def _take_build(self, bot: Contestant) -> bool:
         if left := self._left_build(bot):
@@ -281,10 +288,10 @@ class Workspace:
         return kept and space.census(str(self._working_copy(bot))).names >= names
 
     def _names_installed(self, bot: Contestant) -> int:
-        """What was built on another system counts for nothing."""
+        """What was built from other files or on another system counts for nothing."""
         try:
-            names, system = self._receipt(bot).read_bytes().split()
-            return int(names) if system == sys.platform.encode() else 0
+            names, key = self._receipt(bot).read_bytes().split()
+            return int(names) if key == _build_key(bot).encode() else 0
         except (FileNotFoundError, ValueError):
             return 0
 
@@ -293,6 +300,12 @@ class Workspace:
 
     def _working_copy(self, bot: Contestant) -> Path:
         return self.folder / WORK / BOTS / bot.folder
+
+
+def _build_key(bot: Contestant) -> str:
+    """Returns a hash of the bot's files, build command and packages, and of the kind of machine."""
+    parts = bot.hash, bot.build, pins_of(bot), sys.platform, platform.machine()
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 def _explained(symptom: str, symptoms: Symptoms) -> BrokenEntry:

@@ -1,16 +1,18 @@
 """The user's cache of packages, which all entries and runs share.
 
-Each version of a package is unpacked once. An entry's packages are a folder of hard links to those
-files, named after its versions. Every folder appears whole or not at all.
+Each wheel is unpacked once, into a folder that is named after its version and its hash. An entry's
+packages are a folder of hard links to those files. Every folder appears whole or not at all.
 """
 
 import hashlib
 import os
+import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
+from itertools import zip_longest
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -19,16 +21,31 @@ from arena import disk
 from arena.entries.languages import Toolchain
 from arena.errors import host_error
 from arena.host.os import space
-from arena.host.packages.installer import Installer, NoSolution, NotInstalled, Unreachable
+from arena.host.packages.installer import (
+    EmptyIndex,
+    Installer,
+    NoSolution,
+    NotInstalled,
+    Unreachable,
+    Wheel,
+)
 from arena.limits import MB
 from arena.progress import Progress
 from arena.store import drive
+from arena.store.plan import Contestant
 from arena.text import listing
 
-Pins = tuple[str, ...]
-"""Each is `name==version`."""
+Pins = dict[str, str]
+"""By `name==version`, a digest of its wheels' hashes. It is empty if a run has stored none."""
 _NAME = "hearts-arena"
-_Solver = Callable[[Sequence[str]], dict[str, int]]
+_Solver = Callable[[Sequence[str]], dict[str, Wheel]]
+_ON_EVERY_INDEX = ("pip", "numpy")
+_MOST_NAMES_TRIED = 5
+
+
+def pins_of(bot: Contestant) -> Pins:
+    """Returns the packages that the bot was admitted with."""
+    return dict(zip_longest(bot.packages, bot.wheel_digests[: len(bot.packages)], fillvalue=""))
 
 
 class Depot:
@@ -58,7 +75,7 @@ class Depot:
         return cache.absolute() / "packages" / _key(self._kind)
 
     def folder_of(self, pins: Pins) -> Path:
-        return self._home / "sets" / _key(pins)
+        return self._home / "sets" / _key([*map(_folder_name, pins.items())])
 
     def resolve(self, lines: Sequence[str]) -> tuple[Pins, list[str]]:
         """The versions, and a sentence on any lines that are left out. Raises NotInstalled."""
@@ -71,51 +88,71 @@ class Depot:
             with self._locked(), self._scratch() as cache:
                 # An index may tell what a wheel needs only by sending all of it.
                 watch = partial(self._watch, cache, 0)
-                sizes, unmet = _solved(
-                    lines, partial(self._installer.resolve, cache=cache, watch=watch)
+                wheels, unmet = _solved(
+                    lines,
+                    partial(self._installer.resolve, cache=cache, watch=watch),
+                    partial(self._require_working_index, lines, cache),
                 )
-                self._require_room(sum(sizes.values()))
-                disk.write(memory, "\n".join(sizes))
+                pins = {pin: _key(wheel.hashes) for pin, wheel in wheels.items()}
+                self._require_room(sum(wheel.size for wheel in wheels.values()), pins)
+                disk.write(memory, "\n".join(map(" ".join, pins.items())))
         except Unreachable as error:
-            self._unreachable = error
+            if not isinstance(error, EmptyIndex):
+                self._unreachable = error
             if not os.path.exists(memory):
                 raise
             self._progress.say("The package index can't be reached, so the last versions stay.")
-            return tuple(memory.read_text().split()), []
-        return tuple(sizes), unmet
+            return dict(line.partition(" ")[::2] for line in memory.read_text().splitlines()), []
+        return pins, unmet
 
     def stock(self, pins: Pins) -> None:
         """Makes the `folder_of` these. Raises NotInstalled."""
         with self._locked():
+            folders = {pin: self._home / "wheels" / _folder_name((pin, pins[pin])) for pin in pins}
             used = 0
-            for pin in pins:
-                used += self._unpacked(pin, used)
-                self._require_room(used)
+            for pin, folder in folders.items():
+                if not folder.exists():
+                    self._unpack(pin, folder, used, pins)
+                used += _size(folder)
+                self._require_room(used, pins)
             if not self.folder_of(pins).exists():
                 with self._draft(self.folder_of(pins)) as draft:
-                    for pin in pins:
-                        _link(self._home / "wheels" / pin, draft)
+                    for folder in folders.values():
+                        _link(folder, draft)
 
-    def _unpacked(self, pin: str, used: int) -> int:
-        """Its size. It is given up as soon as it passes what `used` has left of the limit."""
-        folder = self._home / "wheels" / pin
-        if not folder.exists():
-            self._progress.say(f"Installing {pin.replace('==', ' ')}.")
-            with self._draft(folder) as draft:
-                cache = draft.with_name("download")
-                self._installer.unpack(pin, draft, cache, partial(self._watch, cache, used))
-                self._require_room(used + _size(draft))
-        return _size(folder)
+    def not_in_python(self, lines: Sequence[str]) -> list[str]:
+        """Returns the names in these lines that the bots' Python has not installed itself."""
+        return [name for name in map(_name_in, lines) if name not in self._installer.installed]
 
-    def _watch(self, cache: Path, used: int) -> None:
-        self._require_room(used + _size(cache))
+    def _require_working_index(self, lines: Sequence[str], cache: Path) -> None:
+        """An organiser's own index may hold only a few packages, so more names are tried."""
+        fetched = sorted(folder.name for folder in self._home.glob("wheels/*"))
+        names = [*_ON_EVERY_INDEX, *lines[:_MOST_NAMES_TRIED], *fetched[:_MOST_NAMES_TRIED]]
+        watch = partial(self._watch, cache, 0)
+        self._installer.require_working_index(dict.fromkeys(map(_name_in, names)), cache, watch)
 
-    def _require_room(self, size: int) -> None:
-        if size > self._most_mb * MB:
-            raise NotInstalled(
-                f"they take more than {self._most_mb:,} MB (limits.packages_mb). Ask for fewer, or "
-                "ask the organiser to raise that limit."
+    def _unpack(self, pin: str, folder: Path, used: int, pins: Pins) -> None:
+        """It is given up as soon as it passes what `used` has left of the limit."""
+        self._progress.say(f"Installing {pin.replace('==', ' ')}.")
+        with self._draft(folder) as draft:
+            cache = draft.with_name("download")
+            self._installer.unpack(pin, draft, cache, partial(self._watch, cache, used, pins))
+            self._require_room(used + _size(draft), pins)
+
+    def _watch(self, cache: Path, used: int, pins: Iterable[str] = ()) -> None:
+        self._require_room(used + _size(cache), pins)
+
+    def _require_room(self, size: int, pins: Iterable[str] = ()) -> None:
+        if size <= self._most_mb * MB:
+            return
+        fix = "Ask for fewer, or ask the organiser to raise that limit."
+        names = {*map(_name_in, pins)}
+        if "torch" in names and any(name.startswith("nvidia-") for name in names):
+            fix = (
+                "The index has only PyTorch's build for GPUs. The organiser can add the index of "
+                "its CPU build to `package_index`: see PyTorch in docs/packages.md."
             )
+        raise NotInstalled(f"they take more than {self._most_mb:,} MB (limits.packages_mb). {fix}")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -164,22 +201,25 @@ def _on_windows(cache: Path) -> Path:
     return cache
 
 
-def _solved(lines: Sequence[str], solve: _Solver) -> tuple[dict[str, int], list[str]]:
+def _solved(
+    lines: Sequence[str], solve: _Solver, check_index: Callable[[], None]
+) -> tuple[dict[str, Wheel], list[str]]:
     """`pip freeze` on Windows lists packages that Linux lacks, and that the bot never uses."""
     try:
         return solve(lines), []
     except NoSolution as error:
+        check_index()
         problems = dict(_unsolvable(lines, error, solve))
     usable = [line for line in lines if line not in problems]
     try:
-        sizes = solve(usable) if usable else {}
+        wheels = solve(usable) if usable else {}
     except NoSolution as error:
         raise NotInstalled(f"their versions conflict. {error}") from None
     unmet = (
         f"The index has no wheel for this machine that meets {listing([*problems], 4)}. Check the "
-        "name and the version; the organiser can check `package_index`."
+        "name and the version."
     )
-    return sizes, [f"{unmet} {error}" for error in problems.values()][:1]
+    return wheels, [f"{unmet} {error}" for error in problems.values()][:1]
 
 
 def _unsolvable(
@@ -196,17 +236,30 @@ def _unsolvable(
             yield from _unsolvable(half, inner, solve)
 
 
+def _name_in(line: str) -> str:
+    return re.split(r"[^\w.-]", line)[0]
+
+
+def _folder_name(wheel: tuple[str, str]) -> str:
+    """The digest is hashed again, since it may come from somebody else's run."""
+    pin, digest = wheel
+    return f"{pin}-{_key([digest])}" if digest else pin
+
+
 def _key(words: Sequence[str]) -> str:
     return hashlib.sha256("\0".join(words).encode(errors="replace")).hexdigest()[:16]
 
 
 def _size(folder: Path) -> int:
-    size = 0
+    """Counts each file once, since uv's cache has several hard links to it."""
+    sizes = {}
     for inner, _, names in os.walk(folder):
-        for name in names:
+        for path in (os.path.join(inner, name) for name in names):
             with suppress(OSError):
-                size += os.lstat(os.path.join(inner, name)).st_size
-    return size
+                found = os.lstat(path)
+                # Some drives give no file a number.
+                sizes[found.st_ino or path] = found.st_size
+    return sum(sizes.values())
 
 
 def _link(package: Path, target: Path) -> None:

@@ -7,10 +7,13 @@ import sys
 import tempfile
 import time
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from arena.entries.languages import Toolchain
@@ -21,14 +24,23 @@ _POLL_S = 0.2
 _INDEXES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
 # uv's other variables could allow builds, or add files of requirements.
 _ABOUT_THE_NETWORK = re.compile("UV_(INDEX_|HTTP_|OFFLINE|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST)")
+_LIST_INSTALLED = "import importlib.metadata as m; print(*(d.name for d in m.distributions()))"
 _UNREACHABLE = re.compile(
     "error sending request|Request failed|server error|timed out|network timeout|network was "
-    "disabled|connectivity is disabled|could not be queried|Too Many Requests|os error",
+    "disabled|connectivity is disabled|could not be queried|Too Many Requests|os error"
+    r"|client error \((?!404)",
     re.IGNORECASE,
 )
 
 Watch = Callable[[], None]
 """Is called while uv runs, and may raise to end it."""
+
+
+class Wheel(NamedTuple):
+    size: int
+    """Of the download, or 0 if the index does not say."""
+    hashes: tuple[str, ...]
+    """Of each file that the index has for this version."""
 
 
 class NotInstalled(Exception):
@@ -38,14 +50,25 @@ class NotInstalled(Exception):
 class NoSolution(NotInstalled):
     """The index has no usable wheels that meet the requirements."""
 
+    status = ""
+    """The HTTP status with which the index refused, if uv names one."""
+
 
 class Unreachable(NotInstalled):
     """This machine's failure, and not the entry's."""
 
 
+class EmptyIndex(Unreachable):
+    """The index answers, but has none of the packages that it was tried with."""
+
+
 class Installer:
     def __init__(self, python: Toolchain, index: str | None) -> None:
-        """With no `index`, it is the one that uv's or pip's variables name, or else PyPI."""
+        """`index` is one or more addresses with spaces between them, in order of preference.
+
+        With none, it is the one that uv's or pip's variables name, or else PyPI.
+        """
+        self._is_trusted = python.trusted
         # uv runs the Python that it is given, outside any sandbox.
         self._python = (
             ["--python", python.commands["python"]]
@@ -54,17 +77,61 @@ class Installer:
         )
         self.indexes = {key: os.environ[key] for key in _INDEXES if os.environ.get(key)}
         if index:
-            self.indexes = {"UV_DEFAULT_INDEX": index}
+            *preferred, last = index.split()
+            self.indexes = {"UV_DEFAULT_INDEX": last}
+            if preferred:
+                # By default, uv would not try a later index for a version that the first lacks.
+                self.indexes["UV_INDEX_STRATEGY"] = "unsafe-first-match"
+                self.indexes["UV_INDEX"] = " ".join(preferred)
         elif not self.indexes and (pips := os.environ.get("PIP_INDEX_URL")):
             self.indexes = {"UV_DEFAULT_INDEX": pips}
 
-    def resolve(self, lines: Sequence[str], cache: Path, watch: Watch) -> dict[str, int]:
-        """Every package that is needed as `name==version`, with its wheel's size where known."""
+    @cached_property
+    def installed(self) -> set[str]:
+        """The names of the packages that the bots' Python has itself, if it may be asked."""
+        if not self._is_trusted:
+            return set()
+        asked = subprocess.run(
+            [self._python[1], "-E", "-c", _LIST_INSTALLED],
+            cwd="/", stdin=subprocess.DEVNULL, capture_output=True, errors="replace",
+        )  # fmt: skip
+        return {canonicalize_name(name) for name in asked.stdout.split()}
+
+    def resolve(self, lines: Sequence[str], cache: Path, watch: Watch) -> dict[str, Wheel]:
+        """Returns every package that is needed, by `name==version`."""
         words = ["compile", "--format", "pylock.toml", "--cache-dir", str(cache), "-"]
+        printed = self._run(words, "\n".join(lines), watch, self.indexes)
         return {
-            f"{each['name']}=={each['version']}": min(w.get("size", 0) for w in each["wheels"])
-            for each in tomllib.loads(self._run(words, "\n".join(lines), watch)).get("packages", [])
+            f"{each['name']}=={each['version']}": Wheel(
+                min(file.get("size", 0) for file in each["wheels"]),
+                tuple(
+                    sorted(h for file in each["wheels"] for h in file.get("hashes", {}).values())
+                ),
+            )
+            for each in tomllib.loads(printed).get("packages", [])
         }
+
+    def require_working_index(self, names: Iterable[str], cache: Path, watch: Watch) -> None:
+        """Raises Unreachable unless the main index has a wheel for one of these packages.
+
+        A wrong address, a firewall and a sign-in page all look like an index that lacks whatever
+        it is asked for.
+        """
+        words = ["compile", "--cache-dir", str(cache), "-"]
+        main = self.indexes.get("UV_DEFAULT_INDEX")
+        status = ""
+        for name in names:
+            try:
+                self._run(words, name, watch, {"UV_DEFAULT_INDEX": main} if main else self.indexes)
+            except NoSolution as error:
+                status = error.status
+            else:
+                return
+        raise EmptyIndex(
+            f"the package index {f'answers {status}' if status else 'has no packages'}, even when "
+            "asked for pip or numpy. Check `package_index`, and whether this machine's network "
+            "needs a proxy or a sign-in."
+        )
 
     def unpack(self, pin: str, target: Path, cache: Path, watch: Watch) -> None:
         """One package, with its bytecode.
@@ -74,12 +141,12 @@ class Installer:
         words = ["install", "--no-deps", "--compile-bytecode", "--link-mode", "hardlink"]
         words += ["--cache-dir", str(cache), "--target", str(target), "--", pin]
         try:
-            self._run(words, "", watch)
+            self._run(words, "", watch, self.indexes)
         except NoSolution as error:
             # The index has offered this very version, so the entry is not to blame.
             raise Unreachable(f"{pin} could not be fetched. {error}") from None
 
-    def _run(self, words: list[str], typed: str, watch: Watch) -> str:
+    def _run(self, words: list[str], typed: str, watch: Watch, indexes: dict[str, str]) -> str:
         own = ["--no-config", "--only-binary", ":all:", "--no-python-downloads", "--color", "never"]
         argv = [find_uv_bin(), "pip", words[0], *own, *self._python, *words[1:]]
         environment = {"UV_HTTP_RETRIES": "1", "UV_NO_WRAP": "1"} | {
@@ -91,7 +158,7 @@ class Installer:
         with (
             tempfile.TemporaryDirectory(prefix="arena-") as empty,
             subprocess.Popen(
-                argv, cwd=empty, env=environment | self.indexes, encoding="utf-8", errors="replace",
+                argv, cwd=empty, env=environment | indexes, encoding="utf-8", errors="replace",
                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             ) as process,
         ):  # fmt: skip
@@ -123,4 +190,6 @@ def _failure(said: str) -> NotInstalled:
             "it; otherwise check `package_index`."
         )
     because = said[max(0, said.find("Because")) :].partition(" hint:")[0]
-    return NoSolution(f"uv says: {one_line(because, 300)}")
+    error = NoSolution(f"uv says: {one_line(because, 300)}")
+    error.status = "403 Forbidden" * ("403 Forbidden" in said)
+    return error
