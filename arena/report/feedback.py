@@ -1,5 +1,6 @@
 """A folder for each entrant, fit to hand to them: nothing of other bots' output, and no seed."""
 
+import itertools
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
@@ -8,6 +9,7 @@ import msgspec
 import pandas as pd
 
 from arena import disk
+from arena.hearts import shuffle
 from arena.limits import MB
 from arena.report import csvfiles, letters, logs
 from arena.report.audience import as_seen_from, names_for_others
@@ -22,6 +24,8 @@ from arena.text import safe_name
 
 FOLDER = "feedback"
 MOST_GAMES = 500
+_EXTREMES = 25
+"""How many of its best games are always kept, and how many of its worst."""
 _MOST_BYTES = pack.MAX_BYTES // 2
 MOST_WORD_BYTES = 24 * MB
 _OWN_TABLES = "standings head_to_head stats timing faults differences versions".split()
@@ -68,8 +72,12 @@ def _write_own(
 ) -> None:
     plan, bot, shares = store.plan, profile.bot, Shares(MOST_WORD_BYTES, _size)
     names = names_for_others(plan) | {bot.name: bot.name}
-    games = _games(store, profile, shares, names)
+    drawn = _in_order_of_lots(profile)
+    games = _games(store, profile, drawn, shares, names)
     own = Pack(plan.name, plan.rules, plan.limits, {bot.name: bot.options}, games, bot.name)
+    if len(games) < len(drawn) or len(games) == MOST_GAMES:
+        sample = itertools.takewhile({game.id for game in games}.__contains__, drawn)
+        own = msgspec.structs.replace(own, sample_size=len([*sample]))
     disk.write(folder / pack.FILE, msgspec.msgpack.encode(own))
     chosen = {name: tables[name][tables[name]["bot"] == bot.name] for name in _OWN_TABLES}
     chosen["games"] = tables["games"][tables["games"]["game"].isin([game.id for game in games])]
@@ -102,13 +110,23 @@ def _size(value: object) -> int:
     return len(msgspec.msgpack.encode(value))
 
 
+def lot(game: int, forfeited: bool) -> tuple[bool, int]:
+    """Return a game's sort key in a bot's sample: a fixed random order, with its forfeits last."""
+    return forfeited, shuffle.bot_seed("review", game, 0)
+
+
+def _in_order_of_lots(profile: Profile) -> list[int]:
+    forfeits = {game for game, _ in profile.faults}
+    return sorted(profile.games, key=lambda game: lot(game, game in forfeits))
+
+
 def _games(
-    store: Store, profile: Profile, shares: Shares, names: dict[str, str]
+    store: Store, profile: Profile, drawn: list[int], shares: Shares, names: dict[str, str]
 ) -> tuple[Played, ...]:
-    """All of them, or else its first forfeits and then its worst and best in turn."""
-    extremes = zip(reversed(profile.games), profile.games, strict=True)
+    """Return all its games, or its first forfeits, its worst and best, and the first `drawn`."""
+    extremes = zip(reversed(profile.games), profile.games[:_EXTREMES], strict=False)
     wanted = [game for game, _ in profile.faults[:FORFEIT_LOGS]]
-    wanted += [game for pair in extremes for game in pair]
+    wanted += [game for pair in extremes for game in pair] + drawn
     games, room = [], _MOST_BYTES
     for number in list(dict.fromkeys(wanted))[:MOST_GAMES]:
         game = store.game(number)

@@ -44,6 +44,8 @@ class Pack(Stored, frozen=True):
     owner: str = ""
     """The entrant whose feedback this is."""
     format: int = FORMAT
+    sample_size: int | msgspec.UnsetType = msgspec.UNSET
+    """In a feedback folder that is full: how many of its games are a random sample."""
 
 
 def played(plan: Plan, game: StoredGame) -> Played:

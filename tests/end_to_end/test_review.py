@@ -270,8 +270,18 @@ def test_a_script_hears_of_each_game(cup):
     assert heard == [(1, 2, 0), (2, 2, 0)]
 
 
-def test_a_feedback_folder_that_is_full_may_hold_only_extremes(cup, monkeypatch):
+def test_a_full_feedback_folder_is_reviewed_on_the_runs_own_sample(cup, monkeypatch):
     coach(HIGH)
-    assert review(cup / "feedback/duck", games=1).cautions == []
+    monkeypatch.setattr(feedback, "MOST_GAMES", 6)
+    monkeypatch.setattr(feedback, "_EXTREMES", 1)
+    api.report(cup)
+    own = review(cup / "feedback/duck")
+    assert (own.cautions, 4 <= own.games <= 6) == ([], True)
+    assert own.moves.equals(review(cup, games=own.games).moves)
+
+
+def test_a_full_feedback_folder_of_an_earlier_release_is_known_to_hold_extremes(home, monkeypatch):
+    folder = unpack("format-2", home) / "cup/feedback/shaky"
     monkeypatch.setattr(feedback, "MOST_GAMES", 12)
-    assert "the best and the worst" in review(cup / "feedback/duck", games=1).cautions[0]
+    found = review(folder, None, coach=coach(HIGH), games=1)
+    assert "only the best and the worst" in found.cautions[-1]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.errors import InputError, did_you_mean
-from arena.hearts import shuffle
 from arena.report import feedback
 from arena.report.audience import as_seen_from, names_for_others
 from arena.store import pack
@@ -30,8 +29,7 @@ class _Place(NamedTuple):
     """The latest version comes first, and then what it finished. More games add to fewer."""
 
     age: int
-    forfeited: bool
-    lot: int
+    lot: tuple[bool, int]
 
 
 def of(run: Path, given: str | None, games: int) -> Sample:
@@ -44,10 +42,13 @@ def of(run: Path, given: str | None, games: int) -> Sample:
             age = -in_run["versions"][seat] if "versions" in in_run else 0
             forfeited = any(fault.seat == seat for fault in game.record.faults)
             seen[age, forfeited] += 1
-            yield _Place(age, forfeited, shuffle.bot_seed("review", game.id, 0)), game
+            yield _Place(age, feedback.lot(game.id, forfeited)), game
 
     first = heapq.nsmallest(games, placed(), key=lambda each: each[0])
     age = first[0][0].age
+    source, _ = pack.find(run, first[0][1].id)
+    # The folder's other games were kept for being extremes, and would distort the costs.
+    first = first[: source.sample_size or None]
     chosen = sorted((game for place, game in first if place.age == age), key=lambda game: game.id)
     forfeits, played = seen[age, True], seen[age, True] + seen[age, False]
     cautions = []
@@ -56,17 +57,16 @@ def of(run: Path, given: str | None, games: int) -> Sample:
             f"It forfeited {forfeits:,} of its {count(played, 'game')}, and each is a last place "
             "that this review does not count. faults.csv says why."
         )
-    source, _ = pack.find(run, chosen[0].id)
     names: dict[str, str] = {}
     folder = safe_name(bot, set())
     if is_run(run):
         with Store(run) as store:
             names = names_for_others(store.plan) | {bot: bot}
             folder = next(each.folder for each in store.plan.bots if each.name == bot)
-    elif len(source.games) >= feedback.MOST_GAMES:
+    elif len(source.games) >= feedback.MOST_GAMES and not source.sample_size:
         cautions.append(
-            f"A feedback folder keeps only the best and the worst {feedback.MOST_GAMES} games, so "
-            "these costs may not be those of a usual one."
+            "An earlier arena wrote this folder, and kept only the best and the worst games, "
+            "whose costs are not typical. The organiser's `arena report` writes a fair sample."
         )
     shown = tuple(_as_shown(game, game.names.index(bot), names) for game in chosen)
     return Sample(replace(source, owner=bot, games=shown), run / "review" / folder, cautions)
