@@ -55,6 +55,8 @@ def play(course: Course, progress: Progress) -> Analysis:
         with Store(out, write=True) as store:
             entering = plan.bots[len(store.plan.bots) :]
             store.replace_plan(plan, [copies.files_of(out, bot) for bot in entering])
+            if workspace and course.update:
+                workspace.keep_only(plan.bots, [plan.bots[bot] for bot in plan.playing])
             if workspace:
                 playing = _playing(course, store, executor(store, workspace, failing), progress)
                 with closing(playing):
