@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from arena import guards
+from arena import disk, guards
 from arena.config.settings import Machine
 from arena.entries.languages import LANGUAGES, PYTHON, Language, Toolchain
 from arena.errors import HostError
@@ -109,7 +109,8 @@ def prepare(
     if machine.borrowed and (machine.python or machine.package_index):
         return _for_a_stranger(folder, machine, hidden, limits)
     python = PYTHON.locate(machine.python)
-    ready = _tried(folder, machine, hidden, limits, python)
+    with disk.writing(folder):
+        ready = _tried(folder, machine, hidden, limits, python)
     if machine.sandbox == "required" and (lack := ready.unsandboxed or guards.missing(ready.gaps)):
         way = "add --trust" if machine.offers_trust else "set `sandbox: auto` instead"
         raise HostError(
@@ -124,7 +125,8 @@ def _for_a_stranger(
 ) -> Equipment:
     """Somebody else's Python and packages run in a sandbox, or not at all."""
     python = PYTHON.unasked(machine.python) if machine.python else PYTHON.locate(None)
-    ready = _tried(folder, replace(machine, sandbox="auto"), hidden, limits, python)
+    with disk.writing(folder):
+        ready = _tried(folder, replace(machine, sandbox="auto"), hidden, limits, python)
     if not ready.unsandboxed and not guards.missing(ready.gaps):
         return ready
     ready = prepare(folder, replace(machine, python=None, package_index=None), hidden, limits)

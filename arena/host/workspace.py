@@ -22,7 +22,7 @@ from arena.entries import contents, diagnosis, mending
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.diagnosis import Symptoms
 from arena.entries.languages import PYTHON
-from arena.errors import HostError
+from arena.errors import HostError, host_error
 from arena.faults import Details, Forfeit
 from arena.guards import Guard
 from arena.host import build, capacity, equipment, privacy
@@ -128,12 +128,15 @@ class Workspace:
         if not (bot.build and self._is_whole(bot)):
             self._uninstall(bot)
             if twin and self._is_whole(twin):
-                shutil.copytree(self._working_copy(twin), folder, symlinks=True)
+                shutil.copytree(
+                    self._working_copy(twin), folder, symlinks=True, copy_function=_copy
+                )
             elif not self._take_build(bot):
                 members = contents.everything_in(self.folder / BOTS / bot.folder)
                 contents.write(members, folder)
-                mending.mend_run_bits(members, folder, (bot.build, bot.run))
-                mending.mend_scripts(members, folder, (bot.build, bot.run))
+                with disk.writing(folder):
+                    mending.mend_run_bits(members, folder, (bot.build, bot.run))
+                    mending.mend_scripts(members, folder, (bot.build, bot.run))
                 if bot.build:
                     self._build(bot, nursery, patrol)
                     build.answer_to_exe(bot.run, folder)
@@ -300,6 +303,14 @@ class Workspace:
 
     def _working_copy(self, bot: Contestant) -> Path:
         return self.folder / WORK / BOTS / bot.folder
+
+
+def _copy(source: str, target: str) -> None:
+    """Raises HostError, since copytree would gather each OSError into a list that reads badly."""
+    try:
+        shutil.copy2(source, target)
+    except OSError as error:
+        raise host_error(error) from None
 
 
 def _build_key(bot: Contestant) -> str:

@@ -77,7 +77,9 @@ def _public(plan: Plan) -> Plan:
 
     return replace(
         plan,
-        bots=tuple(replace(bot, packages=(), remarks=(), unmet=()) for bot in plan.bots),
+        bots=tuple(
+            replace(bot, packages=(), wheel_digests=(), remarks=(), unmet=()) for bot in plan.bots
+        ),
         skipped=unexplained(plan.skipped),
         rejected=unexplained(plan.rejected),
         withdrawn=unexplained(plan.withdrawn),

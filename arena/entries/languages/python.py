@@ -30,6 +30,8 @@ class Python(Language):
     start = (
         rb"(?m)(?:^|:)[ \t]{0,80}(?:[\w.]{0,20}sdk\.)?run\(|\bstdin\b(?!=)|\binput\(\)|\bopen\(0"
     )
+    # A Python from conda has its own copy of the time zones.
+    parts = (*Language.parts, "share/zoneinfo")
     offline = {"PIP_RETRIES": "0"}
 
     def manifest(self, main: str, files: Files) -> Manifest:

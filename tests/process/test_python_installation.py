@@ -1,15 +1,17 @@
-"""A Python with a package that is installed with --editable, whose folder bots may not see."""
+"""What a bot needs of its Python beside the standard library's code."""
 
 import sysconfig
 import venv
 
 import pytest
 import zoo
-from helpers import run, write
+from helpers import play_alone, run, write
+
+from arena.hearts.rules import Rules
 
 
 @pytest.mark.usefixtures("sandboxed")
-def test_its_folder_exists_but_is_empty_so_that_python_warns_of_nothing(home):
+def test_an_editable_installs_folder_is_there_but_empty_so_python_warns_of_nothing(home):
     venv.create(home / "env", symlinks=True)
     project = write(home / "project/secret.py", "").parent
     packages = sysconfig.get_path("purelib", "venv", {"base": home / "env"})
@@ -18,3 +20,10 @@ def test_its_folder_exists_but_is_empty_so_that_python_warns_of_nothing(home):
     result = run("bots: [owl.py]\npython: env\nrules: {target: 1}\ngames_per_bot: 1")
     log = (result.folder / "logs/owl/output.log").read_text().splitlines()
     assert {line for line in log if not line.startswith("===")} == {"[]"}
+
+
+def test_a_bot_can_read_the_time_zones(confined, home):
+    # The tzdata package would hide that the Python's own zones can't be read.
+    top = "sys.modules['tzdata'] = None; import zoneinfo; zoneinfo.ZoneInfo('Europe/Berlin')"
+    write("owl.py", zoo.python(top=top))
+    assert play_alone("owl.py", confined, Rules(max_deals=1))[0].faults == ()
