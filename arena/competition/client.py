@@ -3,6 +3,7 @@
 import http.client
 import ipaddress
 import re
+import ssl
 import tempfile
 import time
 import urllib.error
@@ -14,6 +15,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
+import truststore
 
 from arena.competition import packing
 from arena.competition.invitations import JOIN
@@ -73,7 +75,9 @@ class Courier:
                 "bot. Ask the organiser for HTTPS."
             )
         direct = [urllib.request.ProxyHandler({})] * here
-        self._opener = urllib.request.build_opener(_NoRedirect, *direct)
+        # Python's installer for macOS brings no root certificates, so use the system's.
+        https = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+        self._opener = urllib.request.build_opener(_NoRedirect, https, *direct)
 
     def hand_in(self, bot: str) -> tuple[Status | None, Checkup, list[str]]:
         """With the files that were sent. A bot that can't even be packed is not sent."""
