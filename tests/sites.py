@@ -49,7 +49,7 @@ class Answer(NamedTuple):
 
     @property
     def rows(self):
-        return list(csv.DictReader(io.StringIO(self.text)))
+        return list(csv.DictReader(io.StringIO(self.body.decode("utf-8-sig"))))
 
 
 class Guest:
@@ -178,7 +178,9 @@ class Site:
         return Desk(self.folder)
 
     def standings(self, path="/standings.csv"):
-        return {row["bot"]: row for row in Guest(self).get(path).rows}
+        """Waits while the site says that it can't show them yet."""
+        (answer,) = wait_for(lambda: [a for a in [Guest(self).get(path)] if a.status != 503])
+        return {row["bot"]: row for row in answer.rows}
 
     def wait_for_games(self, *names, seconds=120):
         """Until these are on the ladder, nothing waits, and every game and file is in."""

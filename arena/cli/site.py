@@ -1,7 +1,7 @@
 """The commands of the site: `invite` and `serve`."""
 
-import csv
-import io
+import codecs
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +9,7 @@ import typer
 
 from arena.cli import options
 from arena.cli.terminal import Display, tell
+from arena.text import spreadsheet_csv
 
 Competition = Annotated[Path, typer.Argument(metavar="DIR", help="The competition's folder.")]
 
@@ -26,7 +27,7 @@ def invite(
         Path | None, typer.Option("--from", metavar="FILE", help="More names, one a line.")
     ] = None,
     renew: Annotated[
-        bool, typer.Option("--renew", help="Give new links. The old ones and their sessions end.")
+        bool, typer.Option("--renew", help="Replace these people's lost or leaked links.")
     ] = False,
     organiser: Annotated[
         bool, typer.Option("--organiser", help="The links are for organisers, who have no bot.")
@@ -35,10 +36,14 @@ def invite(
     """Print each entrant's personal link to the site, as CSV."""
     from arena.competition import invitations
 
+    def show(made: list[invitations.Invitation]) -> None:
+        sheet = spreadsheet_csv([("name", "link"), *made])
+        typer.echo(sheet.removeprefix(codecs.BOM_UTF8) if sys.stdout.isatty() else sheet, nl=False)
+
     wanted = [*(names or ()), *(invitations.names_in(from_file) if from_file else ())]
-    made = invitations.invite(folder, wanted, url, Display(), renew=renew, organiser=organiser)
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([("name", "link"), *made])
-    typer.echo(text.getvalue().encode(), nl=False)
+    invitations.invite(
+        folder, wanted, url, Display(), renew=renew, organiser=organiser, deliver=show
+    )
     tell("Give each link to its owner alone. arena keeps only a hash, and can't show it again.")
 
 

@@ -1,12 +1,12 @@
 """Personal links, and the sessions that begin with them. Only hashes of secrets are stored."""
 
 import hashlib
+import itertools
 import re
 import secrets
 import time
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from arena.competition.create import CONFIG
 from arena.config import lineup, loading
 from arena.entries.decoding import text_of
 from arena.entries.entry import is_reserved, name_key, name_problem, tidy_name
-from arena.errors import InputError, did_you_mean
+from arena.errors import HostError, InputError
 from arena.limits import MB
 from arena.progress import Progress
 from arena.store.desk import Desk, Person, furnish
@@ -46,15 +46,22 @@ def invite(
     *,
     renew: bool = False,
     organiser: bool = False,
+    deliver: Callable[[list[Invitation]], None] = lambda made: None,
 ) -> list[Invitation]:
-    """All or none. Whoever has a link keeps it, unless it is to be renewed."""
+    """Invite all of these people or none. Whoever has a link keeps it, unless it is renewed.
+
+    A link can't be shown again, so the links are stored only after `deliver` has written them.
+    """
     filing.require_competition(competition, "")
-    names = _tidied(names or ["organiser"] * organiser)
+    given = _tidied(names or ["organiser"] * organiser)
+    names = _numbered(given)
     address = address and _site_address(address)
     if not (organiser or renew):
-        _refuse_names_of_bots(competition, names, progress)
+        _refuse_names_of_bots(competition, names)
+    entries = _entry_names(competition)
     furnish(competition)
-    with Desk(competition) as desk, desk.changing():
+    with Desk(competition) as desk, ExitStack() as transaction:
+        transaction.enter_context(desk.changing())
         address = address or desk.memo("address")
         if not address:
             raise InputError(
@@ -63,8 +70,23 @@ def invite(
             )
         desk.keep_memo("address", address)
         known = {name_key(person.name): person for person in desk.people()}
-        wanted = _to_be_linked(names, known, renew, organiser, progress)
-        return [_linked(desk, n, known.get(name_key(n)), organiser, address) for n in wanted]
+        if renew:
+            wanted = _to_renew(given, known, organiser, progress)
+        else:
+            _require_clear_owners(given, names, {k: entries[k] for k in entries.keys() - known})
+            wanted = _to_add(names, known, entries, organiser, progress)
+            for listed, name in zip(given, names, strict=True):
+                if name != listed and name in wanted:
+                    progress.warn(f"{listed} is listed more than once, so one of them is {name}.")
+        made = [_linked(desk, n, known.get(name_key(n)), organiser, address) for n in wanted]
+        deliver(made)
+        try:
+            transaction.close()
+        except HostError as error:
+            raise HostError(
+                f"The links just printed were not stored, so none works. {error}"
+            ) from None
+    return made
 
 
 def names_in(path: Path) -> list[str]:
@@ -89,15 +111,18 @@ def holder_of_link(desk: Desk, secret: str) -> Person | None:
     return desk.holder_of_link(_hashed(secret))
 
 
-def begin_session(desk: Desk, secret: str) -> str | None:
-    """Its own secret. None if the link has been renewed meanwhile."""
-    session = secrets.token_hex(_SECRET_BYTES)
+def new_session() -> str:
+    """Draw the secret of a session, for a cookie."""
+    return secrets.token_hex(_SECRET_BYTES)
+
+
+def begin_session(desk: Desk, secret: str, session: str) -> Person | None:
+    """Sign in the holder of a link. Return None if the link has been renewed meanwhile."""
     with desk.changing():
-        if not (person := holder_of_link(desk, secret)):
-            return None
-        desk.begin_session(person, _hashed(session), time.time() + SESSION_S)
-        desk.record_sparingly(person.name, "opened their link")
-    return session
+        if person := holder_of_link(desk, secret):
+            desk.begin_session(person, _hashed(session), time.time() + SESSION_S)
+            desk.record_sparingly(person.name, "opened their link")
+    return person
 
 
 def holder_of_session(desk: Desk, session: str) -> Person | None:
@@ -132,17 +157,25 @@ def _linked(
 def _tidied(given: Sequence[str]) -> list[str]:
     if not given:
         raise InputError("Name whom to invite, or give a file of names with --from.")
-    names = [tidy_name(" ".join(composed(name).split())) for name in given]
-    for name in names:
+    return [tidy_name(" ".join(composed(name).split())) for name in given]
+
+
+def _numbered(given: list[str]) -> list[str]:
+    """Call a second Ann Lee `Ann Lee (2)`. The same list always gives the same names."""
+    taken, seen, names = set(map(name_key, given)), set(), []
+    for listed in given:
+        name = _free_name(listed, taken) if name_key(listed) in seen else listed
         if problem := name_problem(name):
             raise InputError(f"Nobody was invited: {problem}")
-    uses = Counter(map(name_key, names))
-    if twice := sorted({name for name in names if uses[name_key(name)] > 1}):
-        raise InputError(
-            f"These names stand twice: {listing(twice)}. Each person needs a name of their own, "
-            "such as Ann Lee (2)."
-        )
+        seen.add(name_key(name))
+        taken.add(name_key(name))
+        names.append(name)
     return names
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    options = (f"{name} ({number})" for number in itertools.count(2))
+    return next(option for option in options if name_key(option) not in taken)
 
 
 def _site_address(text: str) -> str:
@@ -159,7 +192,7 @@ def _site_address(text: str) -> str:
     return found[1].lower()
 
 
-def _refuse_names_of_bots(competition: Path, names: list[str], progress: Progress) -> None:
+def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
     """An entry that was imported or submitted is its namesake's. Any other bot is nobody's."""
     taken, entries = set(), (competition / filing.ENTRIES).resolve()
     drawer = filing.Drawer(competition, dry_run=True)
@@ -173,35 +206,88 @@ def _refuse_names_of_bots(competition: Path, names: list[str], progress: Progres
             f"These are the names of built-in bots or the config's own: {listing(clashing)}. "
             "Invite those people under other names."
         )
-    if owners := [name for name in names if drawer.named(name)]:
-        progress.say(f"An entry of their name is there already, and is theirs: {listing(owners)}.")
 
 
-def _to_be_linked(
-    names: list[str], known: dict[str, Person], renew: bool, organiser: bool, progress: Progress
+def _entry_names(competition: Path) -> dict[str, str]:
+    """Return the names of the entries by their `name_key`, also of any that is taken out."""
+    drawer = filing.Drawer(competition, dry_run=True)
+    names = [label.name for label in drawer.labels.values() if label.person]
+    names += [manifest.name for manifest in drawer.present.values()]
+    return {name_key(name): name for name in names}
+
+
+def _require_clear_owners(given: list[str], names: list[str], unclaimed: dict[str, str]) -> None:
+    """Refuse to guess which of two people of one name handed in an entry that is already there."""
+    for listed in {listed for listed, name in zip(given, names, strict=True) if listed != name}:
+        if found := sorted(name for name in unclaimed.values() if _is_namesake(name, listed)):
+            raise InputError(
+                f"Nobody was invited: {listed} is listed more than once, and arena can't tell who "
+                f"handed in {listing(found)}. List the owner of each entry under that entry's "
+                f"name, and any other person as {_free_name(listed, unclaimed)}."
+            )
+
+
+def _is_namesake(other: str, name: str) -> bool:
+    """Tell whether `other` is this name, with or without a number or an id in brackets."""
+    return bool(re.fullmatch(rf"{re.escape(name_key(name))}( \(.+\))?", name_key(other)))
+
+
+def _to_renew(
+    names: list[str], known: dict[str, Person], organiser: bool, progress: Progress
 ) -> list[str]:
-    old = [known[name_key(name)] for name in names if name_key(name) in known]
-    new = [name for name in names if name_key(name) not in known]
-    for person in old:
+    """Check that each of these people has a link to replace, and return their names."""
+    if new := [name for name in names if name_key(name) not in known]:
+        raise InputError(
+            f"Not invited yet, so --renew has nothing to end: {listing(new)}. For a new person, "
+            "leave out --renew. Otherwise give the name as the organiser's page has it."
+        )
+    names = _numbered(names)
+    for name in names:
+        if not (person := known.get(name_key(name))):
+            raise InputError(f"No link was renewed: a name is listed twice, and nobody is {name}.")
         if person.organiser != organiser:
             role = "an organiser: add" if person.organiser else "an entrant: leave out"
-            raise InputError(f"{person.name} is {role} --organiser, or choose another name.")
-    if renew and new:
-        hint = did_you_mean(new[0], [person.name for person in known.values()])
-        raise InputError(f"Not invited yet, so --renew has nothing to end: {listing(new)}.{hint}")
-    if renew:
-        return names
-    already = (
-        f"Invited already: {listing([person.name for person in old])}. A link can't be shown "
-        "again; --renew gives a new one and ends the old."
-    )
-    if not new:
-        raise InputError(already)
+            raise InputError(f"{person.name} is {role} --organiser to renew that person's link.")
+        if others := [p.name for p in known.values() if p != person and _is_namesake(p.name, name)]:
+            progress.warn(f"The link of {person.name} must not go to {listing(others)}.")
+    return names
+
+
+def _to_add(
+    names: list[str],
+    known: dict[str, Person],
+    entries: Collection[str],
+    organiser: bool,
+    progress: Progress,
+) -> list[str]:
+    """Return the names that have no account yet, and say how to invite a namesake."""
+    old = [known[name_key(name)] for name in names if name_key(name) in known]
+    new = [name for name in names if name_key(name) not in known]
+
+    def for_a_namesake(name: str) -> str:
+        free = _free_name(name, {*known, *entries, *map(name_key, names)})
+        return f'For another person of the same name, add a number: invite "{free}".'
+
+    for person in old:
+        if person.organiser != organiser:
+            role = "an organiser" if person.organiser else "an entrant"
+            raise InputError(f"{person.name} is {role} already. {for_a_namesake(person.name)}")
     entrants = sum(not person.organiser for person in known.values()) + len(new) * (not organiser)
     if len(known) + len(new) > MAX_PEOPLE:
         raise InputError(f"That passes the limit of {MAX_PEOPLE:,} people. Split the competition.")
+    if old:
+        already = (
+            f"Invited already, and their links still work: {listing([p.name for p in old])}. "
+            f"{for_a_namesake(old[0].name)}"
+        )
+        if not new:
+            raise InputError(already)
+        progress.warn(already)
     if entrants > lineup.MAX_BOTS:
         progress.warn(f"A run takes {lineup.MAX_BOTS} bots at most, and {entrants} are invited.")
-    if old:
-        progress.warn(already)
+    if owners := [name for name in new if name_key(name) in entries and not organiser]:
+        progress.say(
+            f"An entry of their name is there already, so give each of these links only to whoever "
+            f"handed it in: {listing(owners)}. {for_a_namesake(owners[0])}"
+        )
     return new

@@ -9,10 +9,12 @@ from arena.store.plan import now
 from arena.text import count
 
 
-def note_terms(desk: Desk, terms: Terms) -> None:
-    """The config can be edited at any time, and the record must show what held when."""
-    deadline = f"the deadline is {times.spelt(terms.deadline)}" if terms.deadline else "no deadline"
-    text = f"{deadline}; {count(terms.submissions_per_day, 'upload')} a day"
+def note_terms(desk: Desk, terms: Terms | None) -> None:
+    """Record the deadline and the quota if they have changed. None is a config with an error."""
+    text = "can't be used, so no upload is refused as late"
+    if terms:
+        end = f"the deadline is {times.spelt(terms.deadline)}" if terms.deadline else "no deadline"
+        text = f"{end}; {count(terms.submissions_per_day, 'upload')} a day"
     if text != desk.memo("terms"):
         with desk.changing():
             desk.keep_memo("terms", text)

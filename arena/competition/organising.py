@@ -16,21 +16,28 @@ from arena.text import listing, one_line, safe_name
 
 
 def withdraw(desk: Desk, by: Person, entrant: int, reason: str = "") -> None:
+    """Take an entrant off the ladder, and put their unfiled uploads on hold."""
     with desk.changing():
         _require_no_final(desk)
         person = desk.person(entrant)
-        desk.put(replace(person, withdrawn=True, leaving=True))
+        desk.put(replace(person, withdrawn=True))
         for upload in desk.uploads_of(entrant):
-            if upload.state != "failed":
+            if upload.state in (*UNCHECKED, "passed"):
                 desk.put(replace(upload, state="withdrawn"))
         desk.record(by.name, _with(reason, "withdrew the entry"), person.name)
 
 
 def readmit(desk: Desk, by: Person, entrant: int) -> None:
+    """Undo a withdrawal. Each upload goes on from where it was."""
     with desk.changing():
+        _require_no_final(desk)
         person = desk.person(entrant)
         desk.put(replace(person, withdrawn=False))
-        desk.record(by.name, "allowed uploads again", person.name)
+        for upload in desk.uploads_of(entrant):
+            if upload.state == "withdrawn":
+                check = desk.check_of(upload)
+                desk.put(replace(upload, state="passed" if check and check["ok"] else "waiting"))
+        desk.record(by.name, "restored the entry, and allowed uploads again", person.name)
 
 
 def extend(
@@ -40,10 +47,11 @@ def extend(
     if not terms.deadline:
         raise InputError("There is no deadline to extend. Set `deadline` in config.yaml.")
     moment = times.typed(until, terms.deadline.tzinfo)
+    moment = moment and terms.on_the_clock(moment)
     if until.strip() and not (moment and moment > terms.deadline):
         raise InputError(
             f"Give a time that is later than everybody's deadline, {times.spelt(terms.deadline)}, "
-            "and written like it."
+            f"written as {times.without_zone(terms.deadline)}."
         )
     with desk.changing():
         _require_no_final(desk)
@@ -58,13 +66,13 @@ def extend(
 
 
 def check_again(desk: Desk, by: Person, entrant: int, number: int) -> None:
-    """For an upload that failed because the machine lacked something. It keeps its time."""
+    """Queue a failed or late upload again, such as after an extension. It keeps its time."""
     with desk.changing():
         _require_no_final(desk)
         person = desk.person(entrant)
         found = [each for each in desk.uploads_of(entrant) if each.number == number]
-        if person.withdrawn or not found or found[0].state != "failed":
-            raise InputError("Only a failed upload of somebody who takes part is checked again.")
+        if person.withdrawn or not found or found[0].state not in ("failed", "late"):
+            raise InputError("Only a failed or late upload of a current entrant is checked again.")
         desk.put(replace(found[0], state="waiting"))
         desk.record(by.name, f"had upload {number} checked again", person.name)
 

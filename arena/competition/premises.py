@@ -72,10 +72,11 @@ class Premises:
         with Desk(self.folder) as desk, desk.changing():
             # The ladder keeps its folder, whatever the competition is called later.
             desk.keep_memo("run", self._run_name(desk, config))
-            begun = is_run(desk.run())
-        with filing.opened(self.folder) as drawer:
-            for remark in () if begun else drawer.clear_example():
-                progress.say(remark)
+            begun = is_run(desk.run()) or desk.uploads("filed")
+        if not begun:
+            with filing.opened(self.folder) as drawer:
+                for remark in drawer.clear_example():
+                    progress.say(remark)
         return config
 
     def _run_name(self, desk: Desk, config: Config) -> str:
@@ -87,14 +88,16 @@ class Premises:
             return
         with Desk(self.folder) as desk:
             desk.make_current()
-            run = self.folder / RESULTS / self._run_name(desk, config)
+            run, final = self.folder / RESULTS / self._run_name(desk, config), desk.final()
         if not (plan := stored_plan(run)):
             return
         changed = conditions.changed(config, None, plan)
         if changed and any(map(filing.was_handed_in, plan.bots)):
+            # The grades of a final rest on its ladder too.
+            otherwise = "" if final else f", or {start_anew(run)}"
             raise InputError(
                 f"Entrants have played under other conditions: {'; '.join(changed)}. Undo that in "
-                f"{CONFIG}, or {start_anew(run)}."
+                f"{CONFIG}{otherwise}."
             )
 
     def _prove_sandbox(self, config: Config) -> str:

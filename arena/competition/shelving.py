@@ -1,36 +1,75 @@
-"""Makes a competition's entries what its desk says. Each step can be repeated after a kill."""
+"""Keeps `entries/` in step with the uploads and withdrawals. Safe to repeat after a crash."""
 
 import filecmp
-from collections.abc import Collection
+import os
+import shutil
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from arena.competition.filing import ENTRIES, Drawer
+from arena.competition.filing import ENTRIES, Drawer, was_handed_in
 from arena.entries import sources
-from arena.entries.entry import name_key
+from arena.entries.entry import Manifest, name_key
 from arena.store.desk import Desk, Person, Upload
 from arena.store.labels import INVITED, Label
-from arena.store.plan import HandIn
+from arena.store.plan import HandIn, Plan
 
 
-def bring_up_to_date(desk: Desk, drawer: Drawer, playing: Collection[str]) -> None:
-    """`playing` are the entrants on the ladder. A withdrawal ends only when it has shown there."""
-    for person in desk.people():
-        if person.withdrawn or person.leaving:
-            for path in drawer.named(person.name):
-                drawer.relabel(path, _label(drawer, person, [path]))
-                drawer.take_out(path)
-        if person.leaving and name_key(person.name) not in map(name_key, playing):
-            with desk.changing():
-                desk.put(person := replace(desk.person(person.id), leaving=False))
-        if not person.leaving:
+def bring_up_to_date(desk: Desk, drawer: Drawer) -> frozenset[str]:
+    """File each entrant's latest accepted upload, and take out or restore withdrawn entries.
+
+    Returns the `name_key` of those who are withdrawn, as it found them.
+    """
+    people = desk.people()
+    for person in people:
+        if person.withdrawn:
+            _take_out(desk, drawer, person)
+        else:
+            drawer = _restore(desk, drawer, person)
             _file_latest(desk, drawer, person)
+    return expelled(people)
 
 
-def expelled(desk: Desk) -> frozenset[str]:
-    """The `name_key` of those who are withdrawn, or on their way out."""
-    return frozenset(name_key(p.name) for p in desk.people() if p.withdrawn or p.leaving)
+def expelled(people: list[Person]) -> frozenset[str]:
+    """Return the `name_key` of those who are withdrawn."""
+    return frozenset(name_key(person.name) for person in people if person.withdrawn)
+
+
+def all_withdrawn(plan: Plan, withdrawn: frozenset[str]) -> bool:
+    """Tell whether every bot on this ladder is withdrawn. It then waits, with all its games."""
+    bots = [plan.bots[place] for place in plan.active if not plan.bots[place].is_house]
+    return all(was_handed_in(bot) and name_key(bot.name) in withdrawn for bot in bots)
+
+
+def _take_out(desk: Desk, drawer: Drawer, person: Person) -> None:
+    """Keep the entry for the day that they are allowed again. Later files go to `replaced/`."""
+    kept = desk.withdrawn_entry(person)
+    for path in drawer.named(person.name):
+        drawer.relabel(path, _label(drawer, person, [path]))
+        kept.mkdir(parents=True, exist_ok=True)
+        if any(kept.iterdir()):
+            drawer.take_out(path)
+        else:
+            shutil.move(path, kept / path.name)
+            del drawer.present[path]
+
+
+def _restore(desk: Desk, drawer: Drawer, person: Person) -> Drawer:
+    """Put back the entry of somebody who was withdrawn, and return the entries as they now are."""
+    kept = desk.withdrawn_entry(person)
+    for path in kept.iterdir() if kept.is_dir() else ():
+        target = drawer.folder / path.name
+        if drawer.named(person.name) or os.path.lexists(target):
+            # The organiser has put another file in its place, and that one counts.
+            drawer.present[path] = Manifest(())
+            drawer.take_out(path)
+            continue
+        if label := drawer.labels.get(target):
+            uploaded = any(upload.is_good for upload in desk.uploads_of(person.id))
+            drawer.relabel(target, replace(label, on_site=uploaded))
+        shutil.move(path, target)
+        drawer = Drawer(desk.competition, dry_run=False)
+    return drawer
 
 
 def _file_latest(desk: Desk, drawer: Drawer, person: Person) -> None:
@@ -47,10 +86,12 @@ def _file_latest(desk: Desk, drawer: Drawer, person: Person) -> None:
             return
         in_place = len(entries) == 1 and filecmp.cmp(entries[0], packed, shallow=False)
         label = drawer.labels.get(entries[0]) if in_place else None
-        if upload.state == "passed" and not (label and label.on_site):
+        if upload.state == "passed" and not (label and label.on_site and label.hash == upload.hash):
             _put(drawer, person, upload, packed)
         if upload.state == "passed" or (upload.state == "overtaken" and in_place):
             desk.move(upload, "filed")
+            if upload.state == "overtaken":
+                desk.record("", f"upload {upload.number} is back in {ENTRIES}/", person.name)
         elif upload.state == "filed" and not in_place:
             desk.move(upload, "overtaken")
             what = f"upload {upload.number} was replaced or removed in {ENTRIES}/"

@@ -28,13 +28,13 @@ from arena.runs.course import Course, WaysOut
 from arena.runs.turns import Overtaken, Pace, UntilOvertaken
 from arena.store import folder, pseudonyms
 from arena.store.database import Store, is_run, stored_plan
-from arena.store.desk import UNCHECKED, Desk, FinalOrder
+from arena.store.desk import UNCHECKED, Desk, FinalOrder, rewriting_topic
 from arena.store.plan import Audience, Plan
 
 # Beginning an update costs some seconds, and uploads that enter together share their games.
 _SHORTEST_TURN_S = 3
 _SHORTEST_IN_A_RUSH_S = 20
-# A file that the organiser is replacing must not be taken for one that is gone for good.
+# An entry that is still being copied should not be played, or taken for one that is gone.
 _SETTLING_S = 5
 _LOOK_S = 0.5
 _TRUSTED_S = 3600
@@ -54,6 +54,8 @@ class Steward:
         self._surveyed, self._changed_at = self._survey(), time.monotonic() - _SETTLING_S
         self._entered: _Survey | None = None
         """The files as they were when the last update began."""
+        self._expelled: frozenset[str] = frozenset()
+        """Who was withdrawn then."""
         self._turn_began = self._looked = 0.0
         self._overtaken = False
         self._tried: tuple[object, set[str]] = None, set()
@@ -63,8 +65,8 @@ class Steward:
     def has_news(self) -> bool:
         if self._overtaken or self._due_final() != self._final:
             return True
-        leaving = any(person.leaving for person in self._desk.people())
-        to_file = leaving or bool(self._desk.uploads("passed"))
+        withdrawals = shelving.expelled(self._desk.people()) != self._expelled
+        to_file = withdrawals or bool(self._desk.uploads("passed"))
         return self._has_settled() and (to_file or self._surveyed != self._entered)
 
     def take_turn(self) -> None:
@@ -88,9 +90,10 @@ class Steward:
         desk, ladder = self._desk, self._desk.run()
         self._final = final = self._due_final()
         plan = stored_plan(ladder)
+        self._require_entries(plan)
         with filing.opened(self._premises.folder) as drawer:
             try:
-                shelving.bring_up_to_date(desk, drawer, _entrants_of(plan))
+                self._expelled = expelled = shelving.bring_up_to_date(desk, drawer)
             finally:
                 self._entered = self._surveyed = self._survey()
             config = self._premises.config(with_bots=True)
@@ -99,15 +102,14 @@ class Steward:
                 space.remove_tree(str(build))
         for upload in desk.uploads("filed"):
             self._pace.note(upload.hash, upload.pace_s)
-        _set_audience(ladder, plan, config.report or "full")
+        _set_audience(desk, ladder, config.report or "full")
         if final:
-            _set_audience(desk.run(final), stored_plan(desk.run(final)), config.report or "full")
-        expelled = shelving.expelled(desk)
+            _set_audience(desk, desk.run(final), config.report or "full")
         config = self._without(expelled, config)
         assert config.line_up
-        if plan and (why := _why_worthless(plan, config, expelled)):
-            self._put_aside(ladder, why)
-        if is_run(ladder) and not config.line_up.bots:
+        if plan and _is_obsolete(plan, config):
+            self._put_aside(ladder, "The conditions have changed before any entrant has played")
+        elif plan and not (config.line_up.bots or shelving.all_withdrawn(plan, expelled)):
             raise InputError(
                 f"{filing.ENTRIES}/ is empty, and the ladder has bots that nobody has withdrawn. "
                 f"Put them back, or {start_anew(ladder)}."
@@ -117,6 +119,16 @@ class Steward:
             self._play(config, ladder, update=True)
         if final and final.state == "ordered" and not desk.uploads("passed"):
             self._play_final(config, ladder, final)
+
+    def _require_entries(self, plan: Plan | None) -> None:
+        """Wait for a folder that was moved away. If a new one were made, it could not move back."""
+        entries = self._premises.folder / filing.ENTRIES
+        if not entries.is_dir() and (plan or self._desk.uploads("filed")):
+            self._entered = self._surveyed
+            raise InputError(
+                f"{entries} is missing. Put it back, and the ladder goes on with nothing lost. "
+                "Uploads are stored meanwhile."
+            )
 
     def _without(self, expelled: frozenset[str], config: Config) -> Config:
         """Their files are gone, unless it is the config that gives an entry its name."""
@@ -152,7 +164,7 @@ class Steward:
             cluster=self._premises.cluster,
             update=update,
             order=self._pace.jobs,
-            expelled=shelving.expelled(self._desk),
+            expelled=self._expelled,
             tried=self._tried[1],
             builds=self._premises.builds,
         )
@@ -164,7 +176,9 @@ class Steward:
     def _play_final(self, config: Config, ladder: Path, final: FinalOrder) -> None:
         """Of the config's own bots, only the baselines play, and they take nobody's place."""
         assert config.line_up
-        if not (plan := stored_plan(ladder)) or not (entrants := _entrants_of(plan)):
+        plan = stored_plan(ladder)
+        entrants = frozenset(n for n in _entrants_of(plan) if name_key(n) not in self._expelled)
+        if not (plan and entrants):
             raise InputError("No entrant's bot is on the ladder. Set the final aside.")
         baselines = tuple(bot for bot in config.line_up.bots if bot.baseline)
         cut = Final(ladder, min(final.top or len(entrants), len(entrants)), entrants)
@@ -216,21 +230,20 @@ def _entrants_of(plan: Plan | None) -> frozenset[str]:
     return frozenset(bot.name for bot in bots if filing.was_handed_in(bot) and not bot.baseline)
 
 
-def _why_worthless(plan: Plan, config: Config, expelled: frozenset[str]) -> str:
-    """If no update could go on with it, and no game of it would count for an entrant."""
-    if conditions.changed(config, None, plan) and not any(map(filing.was_handed_in, plan.bots)):
-        return "The conditions have changed before any entrant has played"
-    bots = [plan.bots[place] for place in plan.active if not plan.bots[place].is_house]
-    if all(filing.was_handed_in(bot) and name_key(bot.name) in expelled for bot in bots):
-        return "Every bot on the ladder is withdrawn"
-    return ""
+def _is_obsolete(plan: Plan, config: Config) -> bool:
+    """Tell whether the ladder has other rules or limits than the config, and no entrant's game."""
+    changed = conditions.changed(config, None, plan)
+    return bool(changed) and not any(map(filing.was_handed_in, plan.bots))
 
 
-def _set_audience(run: Path, plan: Plan | None, audience: Audience) -> None:
-    """An update would do that too, but after the final none comes."""
-    if not plan or plan.report == audience:
+def _set_audience(desk: Desk, run: Path, audience: Audience) -> None:
+    """Apply the config's `report` to a run and its files. After the final no update does that."""
+    plan, topic = stored_plan(run), rewriting_topic(run)
+    if not plan or (plan.report == audience and not desk.memo(topic)):
         return
     with folder.claimed(run, fresh=False):
+        desk.keep_memo(topic, audience)
         with Store(run, write=True) as store:
             store.replace_plan(pseudonyms.drawn(structs.replace(store.plan, report=audience)))
         publish.write_all(run, recalling=True)
+        desk.keep_memo(topic, "")

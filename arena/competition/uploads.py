@@ -1,5 +1,6 @@
 """Takes an upload or refuses it, and says whose turn it is. It opens no uploaded file."""
 
+import dataclasses
 import errno
 import itertools
 import os
@@ -56,6 +57,8 @@ class Account:
     terms: Terms
     person: Person
     at: datetime
+    deadline_known: bool = True
+    """False while the config can't be used, since it may hold another deadline than `terms`."""
 
     @cached_property
     def uploads(self) -> list[Upload]:
@@ -84,7 +87,7 @@ class Account:
     def _closed(self) -> Refused | None:
         if self.person.withdrawn:
             return Refused("closed", "The organiser has withdrawn your entry. Ask them why.")
-        if self.deadline and self.at > self.deadline:
+        if self.deadline_known and self.deadline and self.at > self.deadline:
             return Refused(
                 "closed",
                 f"The deadline was {times.spelt(self.deadline)}, so uploads are closed. Only the "
@@ -141,7 +144,7 @@ class Account:
 
 def deadline_of(person: Person, terms: Terms) -> datetime | None:
     if terms.deadline and person.deadline:
-        return max(terms.deadline, datetime.fromisoformat(person.deadline))
+        return terms.on_the_clock(max(terms.deadline, datetime.fromisoformat(person.deadline)))
     return terms.deadline
 
 
@@ -166,14 +169,35 @@ def has_room(desk: Desk, size: int = 0) -> bool:
 
 
 def accept(
-    desk: Desk, terms: Terms, person: Person, files: Sequence[SentFile], at: datetime
+    desk: Desk,
+    terms: Terms,
+    person: Person,
+    files: Sequence[SentFile],
+    at: datetime,
+    deadline_known: bool = True,
 ) -> Upload:
     """It is on the disk when this returns. `at` is when its last byte came. Raises Refused."""
     try:
-        return _accepted(Account(desk, terms, person, at), files)
+        return _accepted(Account(desk, terms, person, at, deadline_known), files)
     except Refused as refusal:
         note_refusal(desk, person, str(refusal))
         raise
+
+
+def refuse_if_late(desk: Desk, terms: Terms, upload: Upload) -> bool:
+    """Apply the deadline to an upload that came while it was unknown. Return whether it is late."""
+    if not upload.provisional:
+        return False
+    with desk.changing():
+        person = desk.person(upload.person)
+        deadline = deadline_of(person, terms)
+        if not deadline or datetime.fromisoformat(upload.at) <= deadline:
+            return False
+        if desk.upload(upload.id) == upload:
+            desk.put(replace(upload, state="late", counts=False))
+            what = f"upload {upload.number} came after the deadline, {times.spelt(deadline)}"
+            desk.record("", what, person.name)
+    return True
 
 
 def note_refusal(desk: Desk, person: Person, refusal: str) -> None:
@@ -197,12 +221,14 @@ def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
     names = _plain_names(files)
     at, person = account.at.isoformat(timespec="seconds"), account.person
     folder = f"{safe_name(person.name, set())}-{account.at:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
-    draft = Upload(0, person.id, 0, at, folder, names, size, 0)
+    draft = Upload(
+        0, person.id, 0, at, folder, names, size, 0, provisional=not account.deadline_known
+    )
     try:
         _store(desk, draft, files)
         with desk.changing():
             # Others may have come in while the files were written.
-            account = Account(desk, account.terms, desk.person(person.id), account.at)
+            account = dataclasses.replace(account, person=desk.person(person.id))
             if (refusal := account.obstacle(size)) and refusal.kind != "disk":
                 raise refusal
             number, eagerness = len(account.uploads) + 1, len(account.last_hour)

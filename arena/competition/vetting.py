@@ -26,6 +26,8 @@ def vet(premises: Premises, number: int, progress: Progress) -> None:
     config = premises.config()
     with Desk(premises.folder) as desk:
         upload = desk.upload(number)
+        if uploads.refuse_if_late(desk, config.terms, upload):
+            return
         files, name = desk.files_of(upload), desk.person(upload.person).name
         entry = Entry(name, files / upload.files[0] if len(upload.files) == 1 else files)
         stored = sum(each.size for each in desk.uploads_of(upload.person))
@@ -43,6 +45,7 @@ def vet(premises: Premises, number: int, progress: Progress) -> None:
             if checkup.failure and shutil.disk_usage(workspace.folder).free < MB:
                 raise HostError(f"The disk of {workspace.folder.parent} is full. Free some space.")
             if not checkup.failure:
+                disk.remove_drafts(desk.packed(upload).parent)
                 with disk.replacing(desk.packed(upload), durable=True) as draft:
                     shutil.copyfile(packed, draft)
         _conclude(desk, upload, checkup, size)
@@ -69,7 +72,7 @@ def _conclude(desk: Desk, upload: Upload, checkup: Checkup, size: int) -> None:
         if desk.upload(upload.id).state != "checking":
             return
         good = [each.hash for each in desk.uploads_of(upload.person) if each.is_good]
-        upload = replace(upload, hash=checkup.hash, pace_s=checkup.pace_s)
+        upload = replace(upload, hash=checkup.hash, pace_s=checkup.pace_s, provisional=False)
         if checkup.failure:
             upload = replace(upload, state="failed", counts=False)
             outcome = f"failed at: {checkup.failure.step}"

@@ -64,13 +64,18 @@ def admit(visit: Visit, access: Access) -> None:
         return
     if person is None:
         flask.abort(403, NO_SUCH_LINK if access is Access.PROGRAM else _NO_SESSION)
+    if flask.request.method == "POST" and access is not Access.PROGRAM:
+        token = flask.request.form.get("token", "").encode(errors="replace")
+        if not hmac.compare_digest(token, visit.form_token.encode()):
+            flask.abort(
+                403,
+                f"Nothing was sent or changed. This browser is now signed in as {person.name}, and "
+                "that page is from another sign-in. Open your own link, and try again there.",
+            )
     if access is Access.ORGANISER and not person.organiser:
         flask.abort(403, "Only an organiser can come here.")
     if access in (Access.ENTRANT, Access.PROGRAM) and person.organiser:
         flask.abort(403, "An organiser's link has no bot. Invite yourself as an entrant too.")
     if flask.request.method == "POST":
-        if access is not Access.PROGRAM:
-            token = flask.request.form.get("token", "").encode(errors="replace")
-            if not hmac.compare_digest(token, visit.form_token.encode()):
-                flask.abort(403, "That form is out of date or not this site's. Reload the page.")
         visit.count_act(person)
+    visit.is_personal, visit.is_for_organiser = True, access is Access.ORGANISER

@@ -11,7 +11,6 @@ from arena.site.board import Part
 from arena.site.stories import Story
 from arena.site.visit import Visit
 from arena.store.desk import Person
-from arena.text import as_cell
 
 _COLUMNS = """name status deadline uploads last_upload last_result counted_upload hash
 ladder_rank ladder_score final_rank final_score""".split()
@@ -39,6 +38,8 @@ def lines(visit: Visit) -> Iterator[ListedEntrant]:
             status = "playing"
         elif words & {"waiting", "checking", "entering"}:
             status = "waiting"
+        elif "replaced" in words and not (sheet and sheet.unplayable):
+            status = "removed"
         else:
             status = "failed" if words & {"failed", "unplayable"} else "no upload"
         yield ListedEntrant(person, status, told, rank)
@@ -69,13 +70,15 @@ def table(visit: Visit) -> list[list[str]]:
         sheet = stories.sheet_of(visit, person, part)
         return sheet.grades if sheet and not person.withdrawn else {}
 
-    by_points = visit.config.rank_by == "points"
+    # The columns follow how the bots were ranked, which the config may no longer say.
+    by_points = any("points" in each.grades for each in sheets)
+    by_points |= not sheets and visit.config.rank_by == "points"
     rows = [[*_COLUMNS, *leads, *["ladder_points", "final_points"] * by_points]]
     for person, status, told, _ in lines(visit):
         ladder, final = grades(person, "ladder"), grades(person, "final") if over else {}
         last = told[0] if told else None
         ranked = (s for s in told if s.upload.is_good and s.upload.hash == ladder.get("hash"))
-        row = [as_cell(person.name), status, time(uploads.deadline_of(person, visit.config.terms))]
+        row = [person.name, status, time(uploads.deadline_of(person, visit.config.terms))]
         row += [str(len(told)), sent(last), last.word if last else "", sent(next(ranked, None))]
         row += [ladder.get(key, "") for key in ("hash", "rank", "score")]
         row += [final.get(key, "") for key in ("rank", "score")]

@@ -66,6 +66,10 @@ class Crew:
         self._tell(logbook.note_start)
         # Checks that were killed have left their folders.
         space.remove_tree(str(self._premises.checks))
+        # The runs may have changed since these were drawn, as they do when a backup is restored.
+        for pattern in ("*.board", "*.html"):
+            for path in self._premises.checks.parent.glob(pattern):
+                path.unlink(missing_ok=True)
         self._thread.start()
         return self
 

@@ -96,7 +96,7 @@ def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]
                 super().close()
 
         def _weigh(self) -> None:
-            terms = grounds.config().terms
+            terms = grounds.current().config.terms
             if not self.sender:
                 self.sender = _sender(grounds, self.headers)
                 begun = (getattr(each, "request", None) for each in list(channels.values()))

@@ -88,7 +88,9 @@ def upload_status(visit: Visit, number: int) -> flask.Response:
 
 
 def _accept(visit: Visit, files: list[SentFile]) -> flask.Response:
-    upload = uploads.accept(visit.desk, visit.config.terms, visit.member, files, visit.at)
+    upload = uploads.accept(
+        visit.desk, visit.config.terms, visit.member, files, visit.at, not visit.config_error
+    )
     log.info(f"{visit.member.name} has sent upload {upload.number}.")
     return as_json(
         stories.status_of(visit, stories.numbered(visit, visit.member, upload.number)), 201

@@ -6,15 +6,25 @@ import threading
 import time
 from collections import defaultdict, deque
 from contextlib import suppress
+from typing import NamedTuple
 
 from arena.competition import logbook
 from arena.competition.create import CONFIG
 from arena.competition.premises import Premises
 from arena.config.settings import Config
 from arena.errors import ArenaError
+from arena.site.signin import SignIns
 from arena.store.desk import Desk, Person
 
 ACTS_A_MINUTE = 60
+_RETRY_S = 1
+
+
+class CurrentConfig(NamedTuple):
+    config: Config
+    """The last one that could be used."""
+    error: str = ""
+    """Why the file can't be used now. Its deadline and its `report` are then unknown."""
 
 
 class Grounds:
@@ -22,22 +32,26 @@ class Grounds:
         self.premises = premises
         # Cookies ignore ports, and one machine may serve two competitions.
         self.cookie = f"arena_{hashlib.sha256(os.fsencode(premises.folder)).hexdigest()[:8]}"
-        self.config_trouble = ""
-        self._config, self._stamp = premises.config(), (0, 0)
+        self.sign_ins = SignIns()
+        self._current = CurrentConfig(premises.config())
+        self._stamp: tuple[int, ...] | None = None
+        self._read_at = 0.0
         self._acts: defaultdict[int, deque[float]] = defaultdict(deque)
         self._lock = threading.Lock()
 
-    def config(self) -> Config:
-        """While the file has a mistake, the last one that had none."""
-        stamp = (-1, -1)
+    def current(self) -> CurrentConfig:
+        """Return the config, after reading the file again if it has changed."""
+        stamp: tuple[int, ...] = ()
         with suppress(OSError):
             status = os.stat(self.premises.folder / CONFIG)
-            stamp = status.st_mtime_ns, status.st_size
+            stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_size
         with self._lock:
-            if stamp != self._stamp:
-                self._stamp = stamp
+            # The cause of an error may lie outside the file, as a missing mount does.
+            retry = self._current.error and time.monotonic() - self._read_at > _RETRY_S
+            if stamp != self._stamp or retry:
                 self._read_config()
-            return self._config
+                self._stamp, self._read_at = stamp, time.monotonic()
+            return self._current
 
     def allows_act(self, person: Person) -> bool:
         """For what writes to the disk, or is dear."""
@@ -51,8 +65,8 @@ class Grounds:
 
     def _read_config(self) -> None:
         try:
-            self._config, self.config_trouble = self.premises.config(), ""
-        except ArenaError as error:
-            self.config_trouble = str(error)
+            self._current = CurrentConfig(self.premises.config())
+        except (ArenaError, OSError) as error:
+            self._current = CurrentConfig(self._current.config, str(error))
         with suppress(ArenaError), Desk(self.premises.folder) as desk:
-            logbook.note_terms(desk, self._config.terms)
+            logbook.note_terms(desk, None if self._current.error else self._current.config.terms)

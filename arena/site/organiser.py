@@ -1,11 +1,10 @@
 """The organiser's routes."""
 
-import csv
-import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import flask
 
+from arena import times
 from arena.competition import organising, uploads
 from arena.config.schema import whole_number
 from arena.errors import InputError
@@ -15,11 +14,12 @@ from arena.site.board import Part
 from arena.site.hands import TROUBLES, WARNINGS
 from arena.site.visit import Visit, download, see
 from arena.store.desk import Person
-from arena.text import as_cell
+from arena.text import spreadsheet_csv
 
 HOME = "/organiser"
 _PERSON = f"{HOME}/entrants/<int:number>"
 _EVENTS_AT_HOME, _EVENTS_ON_A_PAGE = 12, 1000
+_NO_FINAL = "The final comes after the deadline, which is unknown until config.yaml is mended."
 routes = Routes()
 
 
@@ -36,7 +36,8 @@ def home(visit: Visit) -> flask.Response:
         events=desk.events(_EVENTS_AT_HOME),
         files={part: _csv_files(visit, part) for part in board.PARTS if visit.board(part)},
         final_is_over=classlist.final_is_over(visit),
-        no_final=organising.why_no_final(desk, visit.config.terms, visit.at),
+        no_final=(visit.config_error and _NO_FINAL)
+        or organising.why_no_final(desk, visit.config.terms, visit.at),
     )
 
 
@@ -46,6 +47,7 @@ def person_page(visit: Visit, number: int) -> flask.Response:
     return visit.page(
         "person.html",
         owner=person,
+        without_zone=times.without_zone,
         stories=stories.all_of(visit, person),
         sheets={part: stories.sheet_of(visit, person, part) for part in board.PARTS},
         events=visit.desk.events(_EVENTS_ON_A_PAGE, about=person.name),
@@ -96,6 +98,8 @@ def check_again(visit: Visit, number: int, upload: int) -> flask.Response:
 
 @routes.post(f"{HOME}/final", Access.ORGANISER)
 def call_final(visit: Visit) -> flask.Response:
+    if visit.config_error:
+        flask.abort(400, _NO_FINAL)
     numbers = (whole_number(flask.request.form.get(key) or "0") for key in ("top", "games"))
     top, games = (-1 if number is None else number for number in numbers)
     _act(visit, organising.call_final, top, games, visit.config.terms)
@@ -117,12 +121,15 @@ def record_page(visit: Visit) -> flask.Response:
 @routes.get(f"{HOME}/record.csv", Access.ORGANISER)
 def record(visit: Visit) -> flask.Response:
     events = reversed(visit.desk.events())
-    rows = ([*map(as_cell, (each.at, each.who, each.what, each.whom))] for each in events)
+    rows = ([each.at, each.who, each.what, each.whom] for each in events)
     return _csv("record.csv", [["at", "who", "what", "whom"], *rows])
 
 
 @routes.get(f"{HOME}/class.csv", Access.ORGANISER)
 def class_sheet(visit: Visit) -> flask.Response:
+    for part in board.PARTS:
+        # A sheet with its grades missing would look like a whole one.
+        visit.require_shown(part)
     return _csv("class.csv", classlist.table(visit))
 
 
@@ -134,10 +141,11 @@ def run_file(visit: Visit, part: Part, name: str) -> flask.Response:
 
 
 def _troubles(visit: Visit) -> Iterator[tuple[str, str]]:
-    if mistake := visit.grounds.config_trouble:
+    if mistake := visit.config_error:
         yield (
             "config.yaml can't be used, so nothing is checked or entered until it is mended",
-            mistake,
+            f"{mistake}\n\nUntil then real names are hidden from everybody else. Uploads are "
+            "stored, and compared with the deadline afterwards.",
         )
     if not uploads.has_room(visit.desk):
         yield (
@@ -157,8 +165,7 @@ def _csv_files(visit: Visit, part: Part) -> list[str]:
 
 
 def _csv(name: str, rows: Iterable[Sequence[str]]) -> flask.Response:
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
-    return download(text.getvalue(), "text/csv", name)
+    return download(spreadsheet_csv(rows), "text/csv", name)
 
 
 def _entrant(visit: Visit, number: int) -> Person:

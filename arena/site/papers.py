@@ -16,7 +16,7 @@ from arena.site.board import Part
 from arena.site.visit import Visit
 from arena.store import pack
 from arena.store.database import Store
-from arena.store.desk import Person
+from arena.store.desk import Person, rewriting_topic
 
 
 def upload(visit: Visit, owner: Person, number: int) -> flask.Response:
@@ -59,6 +59,8 @@ def feedback_zip(visit: Visit, owner: Person, part: Part) -> flask.Response:
     visit.count_act(visit.member)
     with visit.store(part) as store:
         folder = store.folder / feedback.FOLDER / store.plan.bots[_places(store, owner)[0]].folder
+    if visit.hides_names and visit.desk.memo(rewriting_topic(visit.run(part))):
+        flask.abort(503, "The feedback folder is being written again. Try again in two minutes.")
     paths = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
     if not paths:
         flask.abort(404, "The feedback folder is yet to be written. Try again in two minutes.")

@@ -26,11 +26,12 @@ NO_STANDINGS = (
     "rank,bot,games,score,score_low,score_high,rank_low,rank_high,rating,win_rate,win_rate_low,"
     "win_rate_high,mean_place,points_per_deal,forfeits"
 )
+_PURPOSE_HEADERS = ("Sec-Purpose", "Purpose")
 routes = Routes()
 
 
 def _in_front(visit: Visit) -> Part:
-    return "final" if visit.board("final") else "ladder"
+    return "final" if visit.board("final") or visit.why_hidden("final") else "ladder"
 
 
 @routes.get("/", Access.ANYONE)
@@ -50,13 +51,16 @@ def table(visit: Visit, part: Part | None = None) -> flask.Response:
 @routes.get("/standings.csv", Access.ANYONE)
 @routes.get(f"/{PART}/standings.csv", Access.ANYONE)
 def standings(visit: Visit, part: Part | None = None) -> flask.Response:
-    drawn = visit.board(part or _in_front(visit))
+    part = part or _in_front(visit)
+    visit.require_shown(part)
+    drawn = visit.board(part)
     header = ",".join([NO_STANDINGS, *POINTS_COLUMNS * (visit.config.rank_by == "points")])
     return download(drawn.standings if drawn else header + "\n", "text/csv", "standings.csv")
 
 
 @routes.get(f"/{PART}/bot", Access.ANYONE)
 def bot(visit: Visit, part: Part) -> flask.Response:
+    visit.require_shown(part)
     drawn, name = visit.board(part), flask.request.args.get("name", "")
     if not drawn or name not in drawn.bots:
         flask.abort(404, f"No bot of that name is in the {part}.")
@@ -82,6 +86,7 @@ def game(visit: Visit, part: Part, number: int) -> flask.Response:
 
 @routes.get(f"/{PART}/report", Access.ANYONE)
 def report(visit: Visit, part: Part) -> flask.Response:
+    visit.require_shown(part)
     path = board.report_of(visit.desk.competition, visit.run(part))
     if not (visit.board(part) and path.exists()):
         flask.abort(404, "The report comes with the first games.")
@@ -136,10 +141,15 @@ def script(visit: Visit) -> flask.Response:
 @routes.get(f"{invitations.JOIN}<secret>", Access.ANYONE)
 def join(visit: Visit, secret: str) -> flask.Response:
     """It leads on at once, so that the secret stays in no page and no address bar."""
-    if person := invitations.holder_of_link(visit.desk, secret):
-        visit.count_act(person)
-    if not person or not (session := invitations.begin_session(visit.desk, secret)):
+    if not (person := invitations.holder_of_link(visit.desk, secret)):
         flask.abort(403, NO_SUCH_LINK)
+    if flask.request.method == "HEAD":
+        return flask.Response(status=204)
+    if any("prefetch" in flask.request.headers.get(name, "") for name in _PURPOSE_HEADERS):
+        # A browser discards a prefetch that fails, and asks again if the link is really opened.
+        flask.abort(403, "A personal link can't be fetched ahead of time. Open it again.")
+    visit.count_act(person)
+    session = visit.grounds.sign_ins.offer(secret)
     response = see("/organiser" if person.organiser else "/me")
     # Anybody can send that header, and gets a stricter cookie for it.
     proxied = flask.request.headers.get("X-Forwarded-Proto") == "https"

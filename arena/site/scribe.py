@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from arena import disk
+from arena.competition import shelving
 from arena.competition.filing import was_handed_in
 from arena.entries.entry import name_key
 from arena.formats import schedule
@@ -30,6 +31,7 @@ _FORFEITS = 5
 _REPLAYS = 60
 # The steward writes a run's files when an update ends, which a slow bot can put off for hours.
 _FILES_EVERY_S = 120
+_EMPTY = Board("", "", {}, {}, "", anonymous=True, played=0, planned=0)
 
 
 class GameLine(NamedTuple):
@@ -64,10 +66,16 @@ class Scribe:
         known = self._followed.setdefault(run, _Followed())
         path = board.path_of(self._desk.competition, run)
         if not is_run(run):
-            path.unlink(missing_ok=True)
+            _clear(path)
+            known.stamp = None
             return
-        if (stamp := _stamp(run)) != known.stamp or not path.exists():
+        withdrawn = shelving.expelled(self._desk.people())
+        if (stamp := (_stamp(run), withdrawn)) != known.stamp or not path.exists():
             with Store(run) as store:
+                if part == "ladder" and shelving.all_withdrawn(store.plan, withdrawn):
+                    _clear(path)
+                    known.stamp = stamp
+                    return
                 analysis = recall.analysis(store, known.memory)
                 if known.reported != store.plan.report:
                     # The board says whom the page is for, and so must not come first.
@@ -87,6 +95,12 @@ class Scribe:
             path = board.report_of(self._desk.competition, store.folder)
             disk.write(path, publish.public_page(store, analysis))
             known.reported, known.reported_at = store.plan.report, time.monotonic()
+
+
+def _clear(path: Path) -> None:
+    """Write an empty board. A missing one would mean that the results are yet to be drawn."""
+    if board.read(path) != _EMPTY:
+        disk.write(path, msgspec.msgpack.encode(_EMPTY))
 
 
 def drawn(store: Store, analysis: Analysis, part: Part) -> Board:
@@ -154,10 +168,11 @@ def _sheets(analysis: Analysis, public: dict[str, Any]) -> dict[str, Sheet]:
             row=row,
             unplayable=unplayable,
             own_versions=versions.get(name, []),
+            version=plan.versions[place] if row else 0,
             faults=analysis.faults_by_bot.get(place, []),
             latest=_latest(analysis, place, names),
         )
-        digest, rank = (plan.bots[place].hash, row["rank"]) if row else ("", 0)
+        digest, rank = (plan.bots[place].hash, row["rank"] or 0) if row else ("", 0)
         failed = unplayable.hash if unplayable else ""
         sheets[name_key(name)] = Sheet(html, digest, rank, failed, link, rows.get(name, {}))
     return sheets

@@ -50,7 +50,7 @@ def serve(
     with _alone(premises), _listening(host, port) as listener:
         journal.begin()
         grounds = Grounds(premises)
-        grounds.config()
+        grounds.current()
         channels: dict[int, Any] = {}
         server = create_server(
             Crowd(app.make(grounds), premises.folder), channels,

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import flask
 
+from arena import times
 from arena.competition import uploads
 from arena.competition.wire import Status
 from arena.entries.entry import name_key
@@ -26,19 +27,25 @@ def sheet_of(visit: Visit, person: Person, part: Part = "ladder") -> Sheet | Non
 
 def of(visit: Visit, person: Person, own: list[Upload], queue: list[Upload]) -> list[Story]:
     """The latest first."""
-    sheet = sheet_of(visit, person) or Sheet("")
+    drawn = visit.stored_board("ladder")
+    sheet = (drawn and drawn.sheets.get(name_key(person.name))) or Sheet("")
     good = next((upload for upload in reversed(own) if upload.is_good), None)
 
-    stopped = visit.grounds.config_trouble or visit.desk.memo("steward")
+    stopped = visit.config_error or visit.desk.memo("steward")
     delay = " The site is held up, and shows the organiser why. Nothing is lost." * bool(stopped)
 
     def told(upload: Upload) -> tuple[str, str]:
         if upload.state == "waiting":
             place = next((n for n, each in enumerate(queue, 1) if each.id == upload.id), 1)
-            return "waiting", f"It is number {place} of {max(len(queue), 1)} in the queue.{delay}"
+            says = f"It is number {place} of {max(len(queue), 1)} in the queue.{delay}"
+            if upload.provisional:
+                says += " It counts if it came before the deadline, which is checked later."
+            return "waiting", says
+        if upload.state == "late":
+            return "late", "It came after the deadline, so it does not count. Ask the organiser."
         if upload.state == "checking":
             return "checking", "It is being built and tried in the sandbox."
-        if upload.state == "withdrawn":
+        if upload.state == "withdrawn" or (person.withdrawn and upload.is_good):
             return "withdrawn", "The organiser has withdrawn it."
         if upload.state == "failed":
             stands = " The last good version goes on playing." * bool(good or sheet.hash)
@@ -75,4 +82,5 @@ def status_of(visit: Visit, story: Story) -> Status:
     upload = story.upload
     check = None if upload.state == "withdrawn" else visit.desk.check_of(upload)
     done = upload.state not in UNCHECKED
-    return Status(upload.number, visit.when(upload.at), done, story.says, check)
+    at = times.with_offset(visit.moment(upload.at))
+    return Status(upload.number, at, done, story.says, check)

@@ -1,6 +1,8 @@
 """One request: who has come, and what a view needs to answer them."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +25,8 @@ from arena.store.pack import Played
 
 ARRIVED = "ARENA_ARRIVED"
 """A header that the server sets when a request's last byte has come."""
+_HIDDEN = "The results are hidden while the organiser changes the site's settings. Nothing is lost."
+_NOT_DRAWN = "The results are being worked out. Try again in a few seconds."
 
 
 def bearer_of(header: str) -> str:
@@ -32,12 +36,15 @@ def bearer_of(header: str) -> str:
 
 class Visit:
     def __init__(self, grounds: Grounds, desk: Desk) -> None:
-        self.grounds, self.desk, self.config = grounds, desk, grounds.config()
+        self.grounds, self.desk = grounds, desk
+        self.config, self.config_error = grounds.current()
         self.session = flask.request.cookies.get(grounds.cookie, "")
         arrived = flask.request.environ.get(f"HTTP_{ARRIVED}")
         self.at = datetime.fromisoformat(arrived) if arrived else times.present()
         self.person: Person | None = None
         """Set once the route's rule of access has been applied."""
+        self.is_personal = self.is_for_organiser = False
+        """Whether the route needs a sign-in, and an organiser's. Set along with `person`."""
         self._boards: dict[Part, Board | None] = {}
 
     @property
@@ -46,7 +53,7 @@ class Visit:
         return self.person
 
     def by_cookie(self) -> Person | None:
-        return invitations.holder_of_session(self.desk, self.session) if self.session else None
+        return self.grounds.sign_ins.holder(self.desk, self.session) if self.session else None
 
     def by_header(self) -> Person | None:
         secret = bearer_of(flask.request.headers.get("Authorization", ""))
@@ -62,7 +69,7 @@ class Visit:
             raise uploads.Refused("rate", "That is too much at once. Wait a minute.")
 
     def account(self, person: Person) -> uploads.Account:
-        return uploads.Account(self.desk, self.config.terms, person, self.at)
+        return uploads.Account(self.desk, self.config.terms, person, self.at, not self.config_error)
 
     @cached_property
     def final(self) -> FinalOrder | None:
@@ -73,25 +80,60 @@ class Visit:
             flask.abort(404, "There is no final.")
         return self.desk.run(self.final if part == "final" else None)
 
+    @property
+    def hides_names(self) -> bool:
+        """Tell whether the config hides names from this page, or may do so once it can be read."""
+        anonymous = bool(self.config_error) or self.config.report == "anonymous"
+        return anonymous and not self.is_for_organiser
+
+    def stored_board(self, part: Part) -> Board | None:
+        """Return the board whatever names it has. Use `board` for anything that is shown."""
+        drawn = self._read_board(part)
+        return drawn if drawn and drawn.planned else None
+
+    def why_hidden(self, part: Part) -> str:
+        """Say why a run's results can't be shown now. That is not the same as having none."""
+        if (drawn := self._read_board(part)) is None:
+            return _NOT_DRAWN if (part == "ladder" or self.final) and is_run(self.run(part)) else ""
+        return _HIDDEN if self.hides_names and not drawn.anonymous else ""
+
     def board(self, part: Part) -> Board | None:
+        return None if self.why_hidden(part) else self.stored_board(part)
+
+    def require_shown(self, part: Part) -> None:
+        """End the request if the results can't be shown now."""
+        if reason := self.why_hidden(part):
+            flask.abort(503, reason)
+
+    def _read_board(self, part: Part) -> Board | None:
         if part == "final" and not self.final:
             return None
         if part not in self._boards:
             self._boards[part] = board.read(board.path_of(self.desk.competition, self.run(part)))
-        drawn = self._boards[part]
-        # Names are hidden from the moment that the config says so.
-        return drawn if drawn and (drawn.anonymous or self.config.report != "anonymous") else None
+        return self._boards[part]
 
-    def store(self, part: Part) -> Store:
+    @contextmanager
+    def store(self, part: Part) -> Iterator[Store]:
+        self.require_shown(part)
         if not (is_run(run := self.run(part)) and self.board(part)):
             flask.abort(404, "No game has been played yet.")
-        return Store(run)
+        with Store(run) as store:
+            # The board may be older than the run.
+            if self.hides_names and store.plan.report != "anonymous":
+                flask.abort(503, _HIDDEN)
+            yield store
+
+    def moment(self, stored: str) -> datetime:
+        """Convert a stored time to the deadline's zone."""
+        return self.config.terms.on_the_clock(datetime.fromisoformat(stored))
 
     def when(self, stored: str) -> str:
-        return times.spelt(self.config.terms.on_the_clock(datetime.fromisoformat(stored)))
+        return times.spelt(self.moment(stored))
 
     def closing(self, deadline: datetime | None) -> str:
         """A sentence on the time that is left."""
+        if self.config_error and not self.final:
+            return "The deadline can't be shown just now. Uploads are stored with their time."
         if deadline and self.at > deadline:
             return f"Uploads closed at {times.spelt(deadline)}."
         if self.final:

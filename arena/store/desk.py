@@ -15,7 +15,7 @@ from typing import Any, Literal, Self, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from arena.disk import is_clutter
+from arena.disk import is_clutter, writing
 from arena.errors import HostError, InputError, later_release
 from arena.store import drive
 from arena.store.decoding import Decoder, Unknown
@@ -27,7 +27,9 @@ FORMAT = 1
 SESSIONS_EACH = 20
 _WAIT_S = 30
 
-State = Literal["waiting", "checking", "failed", "passed", "filed", "overtaken", "withdrawn"]
+State = Literal[
+    "waiting", "checking", "late", "failed", "passed", "filed", "overtaken", "withdrawn"
+]
 """One that has `passed` is yet to be `filed` in the entries, until another overtakes it."""
 UNCHECKED: tuple[State, ...] = ("waiting", "checking")
 
@@ -44,7 +46,7 @@ class Person(Stored, frozen=True):
     """A later one than everybody's."""
     withdrawn: bool = False
     leaving: bool = False
-    """True from a withdrawal until their bot has left the ladder."""
+    """Unused. Earlier releases stored it."""
 
 
 class Upload(Stored, frozen=True):
@@ -65,6 +67,8 @@ class Upload(Stored, frozen=True):
     hash: str = ""
     pace_s: float = 0.0
     """What its check took for starting it, and for its thinking in one game."""
+    provisional: bool = False
+    """True if it came while the config could not be used, and may yet turn out to be `late`."""
 
     @property
     def is_good(self) -> bool:
@@ -110,6 +114,11 @@ _SEARCHED_BY: dict[type, tuple[str, ...]] = {Person: ("link",), Upload: ("person
 _DECODERS: dict[type, Any] = {kind: Decoder(kind, msgspec.json) for kind in _TABLES}
 
 
+def rewriting_topic(run: Path) -> str:
+    """Name the memo that is set while a run's files are written again for another `report`."""
+    return f"rewriting {run.name}"
+
+
 def furnish(competition: Path) -> None:
     """Makes the folder and the file, if they are lacking. Only their owner can read them."""
     folder = competition / SITE
@@ -122,7 +131,8 @@ def furnish(competition: Path) -> None:
             )
         folder.mkdir(mode=0o700, exist_ok=True)
         folder.chmod(0o700)
-        (folder / ".gitignore").write_bytes(b"*\n")
+        with writing(folder):
+            (folder / ".gitignore").write_bytes(b"*\n")
         (folder / FILE).touch()
     with Desk(competition) as desk:
         desk.make_current()
@@ -181,7 +191,7 @@ class Desk:
 
     def begin_session(self, person: Person, digest: str, ends: float) -> None:
         """Their oldest makes room."""
-        self._ask("INSERT INTO sessions VALUES (?,?,?)", digest, person.id, ends)
+        self._ask("REPLACE INTO sessions VALUES (?,?,?)", digest, person.id, ends)
         oldest = "SELECT hash FROM sessions WHERE person = ? ORDER BY ends DESC LIMIT -1 OFFSET ?"
         self._ask(f"DELETE FROM sessions WHERE hash IN ({oldest})", person.id, SESSIONS_EACH)
 
@@ -215,6 +225,10 @@ class Desk:
     def packed(self, upload: Upload) -> Path:
         """The zip that was checked, if it passed."""
         return self.files_of(upload).with_name("entry.zip")
+
+    def withdrawn_entry(self, person: Person) -> Path:
+        """Return the folder in which this person's entry is kept while they are withdrawn."""
+        return self.folder / "withdrawn" / str(person.id)
 
     def check_of(self, upload: Upload) -> dict[str, Any] | None:
         """As `arena check --json` gives it for one bot."""

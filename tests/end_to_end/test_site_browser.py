@@ -8,7 +8,7 @@ import pytest
 from helpers import cli, needs, write
 from pages import DESKTOP, PHONE, in_sight
 from playwright.sync_api import expect
-from sites import QUICK, Site, good
+from sites import QUICK, Guest, Site, good
 
 from arena import times
 
@@ -168,3 +168,62 @@ def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab
             assert line in told
     for run in ("cup", "cup-final"):
         assert "CSV files all agree" in cli("verify", f"cup/results/{run}").stdout
+
+
+def in_another_tab(page, link):
+    other = page.context.new_page()
+    other.goto(link)
+    page.bring_to_front()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("script", [True, False], ids=["script", "no script"])
+def test_no_form_acts_for_somebody_who_has_signed_in_in_another_tab(home, sandboxed, tab, script):
+    def signed_in_as_another(own, other, path):
+        page = tab(own, java_script_enabled=script)
+        page.goto(site.url + path)
+        in_another_tab(page, other)
+        # The second refresh begins only when the first has been applied.
+        for _ in range(2 * script):
+            page.wait_for_event("response")
+        return page
+
+    def events():
+        with site.desk() as desk:
+            return [each.what for each in desk.events() if "link" not in each.what]
+
+    with Site("cup") as site:
+        ann, bob = site.link("Ann"), site.link("Bob")
+        chief, deputy = (site.link(name, organiser=True) for name in ("Chief", "Deputy"))
+        Guest(site, ann).checked(good(before="1 / 0"))
+        Guest(site, bob).checked(good())
+        before = events()
+
+        page = signed_in_as_another(ann, bob, "/me")
+        upload(page, write("bot.py", good("ann")))
+        expect(page.locator("#answer" if script else "#complaint")).to_contain_text(
+            "Nothing was sent or changed. This browser is now signed in as Bob", timeout=10_000
+        )
+        if script:
+            expect(page.locator("#stale")).to_contain_text("This page is for Ann")
+            expect(page.locator("#latest")).to_contain_text("It failed")
+        for own, other, path, button in (
+            (ann, bob, "/me", "Sign out"),
+            (chief, deputy, "/organiser", "Play the final"),
+            (chief, deputy, "/organiser/entrants/1/uploads/1", "Check it again"),
+            (chief, ann, "/organiser/entrants/2", "Withdraw"),
+        ):
+            stale = signed_in_as_another(own, other, path)
+            if button == "Withdraw":
+                stale.get_by_label("I am sure").check()
+            stale.get_by_role("button", name=button).click()
+            expect(stale.locator("#complaint")).to_contain_text("Nothing was sent", timeout=10_000)
+        assert events() == before
+
+        if script:
+            in_another_tab(page, ann)
+            expect(page.locator("#stale")).to_be_hidden()
+            upload(page, "bot.py")
+            expect(page.locator("#answer")).to_contain_text("Stored as upload 2")
+            with site.desk() as desk:
+                assert [each.person for each in desk.uploads()] == [1, 2, 1]

@@ -163,7 +163,6 @@ def test_withdrawing_everybody_empties_the_ladder_and_an_imported_entry_is_its_n
         wait_for(lambda: not site.standings())
         assert "has withdrawn your entry" in bob.upload(good()).json["error"]
         chief.post("/organiser/entrants/2/readmit")
-        bob.checked(good("uploaded"))
         wait_for(lambda: set(site.standings()) == {"Bob", "house-1", "house-2", "house-3"})
         statuses = [row["status"] for row in chief.get("/organiser/class.csv").rows]
         assert statuses == ["withdrawn", "playing"]
@@ -317,5 +316,3 @@ def test_grades_and_withdrawals_find_an_entrant_under_any_earlier_name():
         own = chief.get("/organiser/class.csv").rows[0]
         assert (own["status"], own["hash"]) == ("playing", digest)
         assert own["ladder_score"] == site.standings()["Ann"]["score"]
-        with site.desk() as desk:
-            wait_for(lambda: not desk.person(3).leaving)

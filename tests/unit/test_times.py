@@ -44,6 +44,23 @@ def test_a_time_with_no_zone_takes_the_one_that_holds_on_its_day(in_new_york):
     assert times.typed("2027-03-01 23:59", given) == DUE
 
 
+@pytest.mark.posix
+def test_the_machines_zone_follows_its_clock_changes(in_new_york):
+    zone = times.typed("2027-03-01 17:59").tzinfo
+    assert times.spelt(times.typed("2027-03-20 17:59", zone)) == "2027-03-20 17:59 -04:00"
+    for hour, offset in ((5, "-04:00"), (6, "-05:00")):
+        moment = datetime(2027, 11, 7, hour, 30, tzinfo=UTC).astimezone(zone)
+        assert times.spelt(moment) == f"2027-11-07 01:30 {offset}"
+
+
+@pytest.mark.parametrize("hour", range(4))
+def test_a_time_in_the_hour_that_repeats_is_read_back_as_the_same_moment(hour):
+    zone = times.typed("2027-03-01 23:59 Europe/Berlin").tzinfo
+    moment = datetime(2027, 10, 31, hour, 30, tzinfo=UTC)
+    for write in (times.spelt, times.without_zone):
+        assert times.typed(write(moment.astimezone(zone)), zone).timestamp() == moment.timestamp()
+
+
 @pytest.mark.parametrize(
     "text",
     [

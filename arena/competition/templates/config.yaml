@@ -25,7 +25,7 @@ report: public
 # games_per_bot: 240   # the default, or more if every pair needs more to meet
 # rank_by: score       # or win_rate, or points (the fewest a deal)
 
-# deadline: 2027-03-01 23:59 +01:00
+# deadline: 2027-03-01 23:59 Europe/Berlin
 # submissions_per_day: 5   # on the site, which `arena serve .` starts
 
 # After changing the deadline, limits, rules or ranking, `arena init . --update` rewrites ENTRANTS.md.

@@ -37,7 +37,15 @@
     stale.textContent = gone ?? "The site does not answer, so this page may be out of date. It keeps trying.";
     stale.hidden = !gone && failures < PATIENCE;
     if (failures) return;
-    for (const fresh of regions(new DOMParser().parseFromString(text, "text/html"))) {
+    const page = new DOMParser().parseFromString(text, "text/html");
+    // Tabs share a cookie. Another person's forms and results must never enter this person's page.
+    const [shown, current] = [document.body.dataset, page.body.dataset];
+    if (shown.person !== current.person) {
+      stale.textContent = `This page is for ${shown.name}, but this browser is now signed in as ${current.name}. Open your own link again.`;
+      stale.hidden = false;
+      return;
+    }
+    for (const fresh of regions(page)) {
       const region = document.getElementById(fresh.id);
       const selection = getSelection();
       const beingCopied = region && !selection.isCollapsed && region.contains(selection.anchorNode);

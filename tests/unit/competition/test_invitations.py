@@ -1,3 +1,5 @@
+import errno
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -40,13 +42,75 @@ def test_a_longer_list_invites_only_the_new_and_keeps_the_address():
     second = invite("zoë ng", "Bob", url=None)
     assert list(second) == ["Bob"] and second["Bob"].startswith(f"{URL}/join/")
     assert holder(first["Zoë Ng"]) == "Zoë Ng"
-    assert "--renew gives a new one" in refusal("Bob")
+
+
+def advised_name(said):
+    assert "renew" not in said
+    return re.search(r'invite "(.+)"', said)[1]
+
+
+def test_a_late_joiner_whose_name_is_taken_is_led_to_an_account_of_their_own():
+    first = invite("Ann Lee")["Ann Lee"]
+    for number in (2, 3):
+        name = advised_name(refusal("ann lee"))
+        assert holder(invite(name)[name]) == f"Ann Lee ({number})"
+    invitations.invite(CUP, ["Ann Lee", "Bob"], URL, heard := Heard())
+    assert advised_name(*heard.warnings) == "Ann Lee (4)"
+    assert holder(first) == "Ann Lee"
+
+
+def test_no_advice_leads_to_an_organisers_account_or_to_a_similar_names():
+    invite("Chief", organiser=True)
+    assert "--organiser" not in refusal("Chief") and advised_name(refusal("Chief")) == "Chief (2)"
+    invite("Ann Lee")
+    assert "Ann Lee" not in refusal("Anne Lee", renew=True)
+
+
+def test_namesakes_in_a_list_get_an_account_each_and_the_same_list_adds_nobody():
+    listed = ["Ann Lee", "Bob", "ann lee", "Ann Lee (2)"]
+    links = invite(*listed)
+    assert [*map(holder, links.values())] == ["Ann Lee", "Bob", "ann lee (3)", "Ann Lee (2)"]
+    assert "Invited already" in refusal(*listed)
+    assert list(invite("Bob", *listed)) == ["Bob (2)"]
+    assert [*map(holder, links.values())] == list(links)
+
+
+@pytest.mark.parametrize("entries", [["Ann"], ["Ann (2)"], ["Ann (701)", "Ann (702)"]])
+def test_it_is_not_guessed_which_namesake_has_handed_in_an_entry(entries):
+    for name in entries:
+        write(f"cup/entries/{name}.py", "")
+    said = refusal("Ann", "Ann")
+    assert "can't tell who handed in" in said and all(name in said for name in entries)
+    assert list(invite(*entries)) == entries
+
+
+def test_the_name_advised_for_a_namesake_is_no_entrys():
+    write("cup/entries/Ann (2).py", "")
+    invite("Ann")
+    assert advised_name(refusal("Ann")) == "Ann (3)"
+
+
+def test_links_that_could_not_be_printed_are_not_stored():
+    def full(made):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    link = invite("Ann")["Ann"]
+    for name, renew in (("Bob", False), ("Ann", True)):
+        with pytest.raises(OSError, match="No space"):
+            invite(name, renew=renew, deliver=full)
+    assert holder(link) == "Ann" and holder(invite("Bob")["Bob"]) == "Bob"
+
+
+def signed_in(desk, link):
+    session = invitations.new_session()
+    assert invitations.begin_session(desk, link[-40:], session)
+    return session
 
 
 def test_renewing_ends_the_link_and_its_sessions_and_nobody_elses():
     links = invite("Ann", "Bob")
     with Desk(CUP) as desk:
-        ann, bob = (invitations.begin_session(desk, link[-40:]) for link in links.values())
+        ann, bob = (signed_in(desk, link) for link in links.values())
         new = invite("ann", renew=True)["Ann"]
         assert (holder(links["Ann"]), holder(new)) == (None, "Ann")
         assert invitations.holder_of_session(desk, ann) is None
@@ -58,7 +122,7 @@ def test_renewing_ends_the_link_and_its_sessions_and_nobody_elses():
 def test_a_session_ends_with_age_or_to_make_room(monkeypatch):
     secret = invite("Ann")["Ann"][-40:]
     with Desk(CUP) as desk:
-        sessions = [invitations.begin_session(desk, secret) for _ in range(SESSIONS_EACH + 1)]
+        sessions = [signed_in(desk, secret) for _ in range(SESSIONS_EACH + 1)]
         alive = [bool(invitations.holder_of_session(desk, each)) for each in sessions]
         assert alive == [False] + [True] * SESSIONS_EACH
         later = invitations.time.time() + invitations.SESSION_S + 1
@@ -72,14 +136,15 @@ def test_a_session_ends_with_age_or_to_make_room(monkeypatch):
         ([], {}, "Name whom to invite"),
         (["New", "=cmd()"], {}, "can't be empty or start with"),
         (["New", "x" * 81], {}, "limit of 80 characters"),
-        (["New", "Lee", "LEE"], {}, "stand twice: LEE and Lee"),
+        (["x" * 80] * 2, {}, "limit of 80 characters"),
+        (["Ann", "Ann"], {"renew": True}, "listed twice"),
         (["New", "Duck"], {}, "built-in bots or the config's own: Duck"),
         (["New", "teacher"], {}, "the config's own: teacher"),
         (["Cy"], {}, "the config's own: Cy"),
         (["New", "Chief"], {}, "Chief is an organiser"),
         (["Chief"], {"renew": True}, "Chief is an organiser"),
         (["Ann"], {"organiser": True, "renew": True}, "Ann is an entrant"),
-        (["Ann", "Anm"], {"renew": True}, "nothing to end: Anm. Did you mean Ann?"),
+        (["Ann", "Anm"], {"renew": True}, "nothing to end: Anm. For a new person"),
         (["New"], {"url": "hearts.example.org"}, "such as https://"),
         (["New"], {"url": f"{URL}/cup"}, f"with no path, such as {URL}."),
     ],

@@ -30,13 +30,14 @@ def passed(desk, person):
     source = write(desk.files_of(upload) / "bot.py", good(number))
     packing.pack(Entry("bot", source), desk.packed(upload), ())
     desk.put(replace(upload, state="passed"))
+    desk.keep_check(upload, {"ok": True})
     return desk.packed(upload).read_bytes()
 
 
-def shelved(desk, playing=()):
+def shelved(desk):
     """By name, each entry's file."""
     with filing.opened(CUP) as drawer:
-        shelving.bring_up_to_date(desk, drawer, playing)
+        shelving.bring_up_to_date(desk, drawer)
     return {e.name: e.source for e in loading.load(CUP / "config.yaml", awaiting=True).line_up.bots}
 
 
@@ -56,18 +57,46 @@ def test_a_withdrawn_entrys_file_name_goes_to_nobody_else(desk):
     first = shelved(desk)["C++"]
     organising.withdraw(desk, desk.person(CHIEF), PLUS)
     passed(desk, SHARP)
-    now = shelved(desk, ["C++"])
+    now = shelved(desk)
     assert list(now) == ["C#"] and now["C#"] != first
 
 
-def test_whoever_is_let_back_in_at_once_leaves_the_ladder_first(desk):
-    passed(desk, ANN)
-    shelved(desk)
+def withdrawn_and_restored(desk, meanwhile=lambda: None):
     organising.withdraw(desk, desk.person(CHIEF), ANN)
+    assert shelved(desk) == {}
     organising.readmit(desk, desk.person(CHIEF), ANN)
-    again = passed(desk, ANN)
-    assert shelved(desk, ["Ann"]) == {} and shelving.expelled(desk) == {"ann"}
-    assert shelved(desk)["Ann"].read_bytes() == again
+    meanwhile()
+    return shelved(desk)["Ann"]
+
+
+def test_a_withdrawn_upload_returns_whether_or_not_it_had_been_filed(desk):
+    for _ in range(2):
+        latest = passed(desk, ANN)
+        assert withdrawn_and_restored(desk).read_bytes() == latest
+        assert withdrawn_and_restored(desk).read_bytes() == latest
+    assert [each.state for each in desk.uploads()] == ["overtaken", "filed"]
+
+
+def test_a_withdrawn_import_returns_and_a_later_import_replaces_it(desk):
+    imported("first")
+    first = shelved(desk)["Ann"].read_bytes()
+    assert withdrawn_and_restored(desk).read_bytes() == first
+    assert imported("second") == ["replaced"]
+
+
+def test_an_entry_that_the_organiser_has_mended_returns_as_mended(desk):
+    passed(desk, ANN)
+    shelved(desk)["Ann"].unlink()
+    write("cup/entries/Ann/bot.py", good("mended"))
+    shelved(desk)
+    assert (withdrawn_and_restored(desk) / "bot.py").read_text() == good("mended")
+
+
+def test_a_restored_entry_overwrites_no_file_that_has_taken_its_place(desk):
+    write("cup/entries/Ann.py", good("first"))
+    entry = withdrawn_and_restored(desk, lambda: write("cup/entries/Ann.py", good("second")))
+    assert entry.read_text() == good("second")
+    assert [path.read_text() for path in (CUP / "replaced").iterdir()] == [good("first")]
 
 
 @pytest.mark.parametrize("imported_first", [False, True])

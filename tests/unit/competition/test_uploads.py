@@ -124,14 +124,14 @@ def test_a_withdrawal_ends_what_waits_and_closes_the_door_until_it_is_lifted(des
     organising.withdraw(desk, desk.person(CHIEF), ANN)
     assert uploads.queue(desk) == [] and "withdrawn" in refusal(desk)
     organising.readmit(desk, desk.person(CHIEF), ANN)
-    assert send(desk).number == 2
+    assert [each.number for each in uploads.queue(desk)] == [1] and send(desk).number == 2
 
 
 def test_a_failed_upload_is_checked_again_with_its_own_time(desk):
     chief, upload = desk.person(CHIEF), send(desk, hours=-1, then="failed")
     organising.check_again(desk, chief, ANN, 1)
     assert [each.at for each in uploads.queue(desk)] == [upload.at]
-    with pytest.raises(InputError, match="Only a failed upload"):
+    with pytest.raises(InputError, match="Only a failed or late upload"):
         organising.check_again(desk, chief, ANN, 1)
 
 
@@ -152,3 +152,26 @@ def test_a_final_waits_for_every_deadline_and_then_fixes_the_entries(desk):
     send(desk, BOB, terms=still_open)
     organising.call_final(desk, chief, 4, 12, still_open)
     assert [each.run for each in desk.finals()] == ["cup-final", "cup-final-2"]
+
+
+def test_an_extension_past_a_clock_change_keeps_the_deadlines_zone(desk):
+    terms = Terms(times.typed("2027-03-26 23:59 Europe/Berlin"))
+    copied = times.spelt(terms.deadline).replace("03-26", "03-29")
+    for typed in (copied, "2027-03-29 23:59", "2027-03-29 21:59 UTC"):
+        organising.extend(desk, desk.person(CHIEF), ANN, typed, terms)
+        assert desk.person(ANN).deadline == "2027-03-29T23:59:00+02:00"
+        own = uploads.deadline_of(desk.person(ANN), terms)
+        assert times.spelt(own) == "2027-03-29 23:59 Europe/Berlin"
+
+
+def test_an_upload_that_came_while_the_deadline_was_unknown_is_judged_by_its_own_time(desk):
+    files = [SentFile("bot.py", io.BytesIO(b"x"), 1)]
+    upload = uploads.accept(desk, TERMS, desk.person(ANN), files, DUE + timedelta(hours=2), False)
+    later = with_fields(TERMS, deadline=DUE + timedelta(hours=2))
+    assert not uploads.refuse_if_late(desk, later, upload)
+    assert uploads.refuse_if_late(desk, TERMS, upload)
+    assert (desk.upload(1).state, desk.upload(1).counts) == ("late", False)
+    assert "upload 1 came after the deadline" in desk.events()[0].what
+    organising.extend(desk, desk.person(CHIEF), ANN, "2020-03-02 12:00", TERMS)
+    organising.check_again(desk, desk.person(CHIEF), ANN, 1)
+    assert not uploads.refuse_if_late(desk, TERMS, *uploads.queue(desk))

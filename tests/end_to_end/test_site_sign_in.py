@@ -1,0 +1,116 @@
+"""Personal links as mail scanners, a second tab and `arena submit` over HTTPS use them."""
+
+import csv
+import http.server
+import io
+import sqlite3
+import ssl
+import subprocess
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import truststore._openssl
+from helpers import ARENA, Heard, needs, write
+from sites import QUICK, good
+
+from arena.competition import client, invitations
+from arena.competition.premises import Premises
+from arena.errors import InputError
+from arena.site import app
+from arena.site.grounds import Grounds
+from arena.store.desk import SESSIONS_EACH, Desk
+
+CUP = Path("cup")
+
+
+@pytest.fixture
+def web(home):
+    """Gives the application, with no process behind it, and the path of each person's link."""
+    write("cup/config.yaml", QUICK)
+    links = invitations.invite(CUP, ["Zoë Ng", "007"], "http://localhost", Heard())
+    links += invitations.invite(CUP, ["Chief"], None, Heard(), organiser=True)
+    paths = {name: link.removeprefix("http://localhost") for name, link in links}
+    return app.make(Grounds(Premises(CUP.absolute()))), paths
+
+
+def traces():
+    """Counts the sessions, and the times that the record says that a link was opened."""
+    with Desk(CUP) as desk, closing(sqlite3.connect("cup/site/site.sqlite")) as database:
+        opened = sum("opened" in event.what for event in desk.events())
+        return database.execute("SELECT count(*) FROM sessions").fetchone()[0], opened
+
+
+def test_a_scanner_or_a_prefetch_leaves_no_trace_and_a_browser_does(web):
+    site, links = web
+    link, browser = links["Zoë Ng"], site.test_client()
+    assert "Set-Cookie" not in browser.head(link, follow_redirects=True).headers
+    assert "Set-Cookie" not in browser.get(link, headers={"Sec-Purpose": "prefetch"}).headers
+    site.test_client(use_cookies=False).get(link, follow_redirects=True)
+    assert traces() == (0, 0)
+    assert "Zoë Ng" in browser.get(link, follow_redirects=True).text
+    assert traces() == (1, 1)
+    for _ in range(SESSIONS_EACH):
+        site.test_client(use_cookies=False).get(link)
+    assert browser.get("/me").status_code == 200 and traces() == (1, 1)
+
+
+def test_a_cookie_that_comes_back_after_its_link_was_renewed_starts_no_session(web):
+    site, links = web
+    (browser := site.test_client()).get(links["007"])
+    invitations.invite(CUP, ["007"], None, Heard(), renew=True)
+    assert browser.get("/me").status_code == 403
+
+
+def test_the_organisers_sheets_and_the_links_are_marked_as_utf_8_for_excel(web):
+    site, links = web
+    (browser := site.test_client()).get(links["Chief"])
+    printed = subprocess.run([*ARENA, "invite", "cup", "Åsa", "008"], capture_output=True).stdout
+    for sheet, column, cells in (
+        (browser.get("/organiser/class.csv").data, "name", {"Zoë Ng", "007\t"}),
+        (browser.get("/organiser/record.csv").data, "whom", {"Zoë Ng", "007\t"}),
+        (printed, "name", {"Åsa", "008\t"}),
+    ):
+        assert sheet.startswith(b"\xef\xbb\xbf")
+        assert cells <= {row[column] for row in csv.DictReader(io.StringIO(sheet[3:].decode()))}
+
+
+@needs("openssl")
+def test_submit_trusts_the_systems_certificates_when_python_has_none(home, monkeypatch):
+    asked = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(403)
+            self.end_headers()
+            self.wfile.write(b'{"error": "The site has answered."}')
+
+    certify = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1 "
+        "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem"
+    )
+    subprocess.run(certify.split(), check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("certificate.pem", "key.pem")
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.setenv(name, str(home / "missing"))
+
+    def said(host):
+        link = f"https://{host}:{server.server_port}/join/{'a' * 40}"
+        with pytest.raises(InputError) as caught:
+            client.Courier(link, Heard()).hand_in(str(write("bot.py", good())))
+        return str(caught.value)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            assert "certificate verify failed" in said("127.0.0.1")
+            # On Linux, these are the files in which truststore looks for the system's roots.
+            monkeypatch.setattr(truststore._openssl, "_CA_FILE_CANDIDATES", ["certificate.pem"])
+            assert "Hostname mismatch" in said("localhost") and not asked
+            assert said("127.0.0.1") == "The site has answered."
+        finally:
+            server.shutdown()
