@@ -1,6 +1,6 @@
 """Kills each step, and fills its disk, at every write. Then repeats it and checks the result.
 
-python tests/crashes [STEP...] [--sample N] [--kind KIND]
+cd tests && python -m crashes [STEP...] [--sample N] [--kind KIND]
 """
 
 import argparse
@@ -17,8 +17,8 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-import harness
-from steps import STEPS
+from crashes import harness
+from crashes.steps import STEPS
 
 import arena
 from arena.report.html import page
@@ -54,7 +54,8 @@ def _start_with_library():
             "OPENBLAS_NUM_THREADS": "1",
         }
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        return subprocess.run([sys.executable, *sys.argv], env=environment).returncode
+        command = [sys.executable, "-m", "crashes", *sys.argv[1:]]
+        return subprocess.run(command, env=environment).returncode
 
 
 def _import_arena():

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import snapshots
+from crashes import snapshots
 
 KINDS = {"kill": (1, "disk"), "full": (2, "disk"), "full-temp": (2, "temp")}
 """Each kind of fault, with its mode in inject.c and the folder that it is injected under."""

@@ -12,7 +12,9 @@ from functools import partial
 from pathlib import Path
 from unittest import mock
 
-from harness import Step
+import coaches
+from crashes.harness import Step
+from helpers import write
 
 from arena import times
 from arena.cli import main
@@ -28,7 +30,7 @@ RULES = "rules: {max_deals: 1}\nsandbox: off\nworkers: 1\n"
 CONFIG = f"name: cup\nbots: [entries/*]\ngames_per_bot: 4\n{RULES}"
 RUN = "run cup/config.yaml --out cup/results/cup"
 INVITE = "invite cup ann bo --url http://127.0.0.1:8000"
-_SMALL = "--config rules.yaml --field duck --max-games 12 --seed 1 --out out --resume"
+_SMALL = "--config rules.yaml --field duck duck duck --max-games 12 --seed 1 --out out --resume"
 
 
 def arena(line):
@@ -45,11 +47,6 @@ def arena(line):
         except SystemExit as stop:
             if stop.code:
                 raise
-
-
-def write(path, text):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text)
 
 
 def bot(mark):
@@ -192,7 +189,7 @@ def check():
 
 def file():
     with Desk(CUP) as desk, filing.opened(CUP) as drawer:
-        shelving.bring_up_to_date(desk, drawer, ())
+        shelving.bring_up_to_date(desk, drawer)
 
 
 def withdraw():
@@ -207,6 +204,8 @@ _BY_HAND = partial(entries, "bo", version=0)
 _TWO = partial(field, "bo")
 _RULES = partial(write, "rules.yaml", RULES)
 _FINAL = f"name: final\nfinal: {{of: results/cup, top: 2}}\ngames_per_bot: 4\n{RULES}"
+_REVIEW = "review cup/results/cup ann --coach coach.py --games 1 --config rules.yaml"
+_OTHER_COACH = partial(coaches.coach, f"-{coaches.HIGH}")
 _UPDATE = f"{RUN} --update"
 
 
@@ -241,4 +240,8 @@ STEPS = {
     "compare": command(f"compare mine.py random {_SMALL}", _RULES, _mine(1)),
     "race": command(f"race mine.py random moon {_SMALL}", _RULES, _mine(1)),
     "report": command("report cup/results/cup", field, RUN),
+    "review-first": command(_REVIEW, field, RUN, _RULES, partial(coaches.coach, coaches.HIGH)),
+    "review-second": command(
+        _REVIEW, field, RUN, _RULES, partial(coaches.coach, coaches.HIGH), _REVIEW, _OTHER_COACH
+    ),
 }
