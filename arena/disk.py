@@ -121,6 +121,19 @@ def remove_folder(path: Path) -> None:
     patiently(lambda: shutil.rmtree(path))
 
 
+def move(source: Path, target: Path) -> None:
+    """Renames a file or folder, and copies it only to reach another drive.
+
+    `shutil.move` also copies when the disk is full, and then leaves half of it at the target.
+    """
+    try:
+        patiently(lambda: source.rename(target))
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        shutil.move(source, target)
+
+
 def as_far_as_allowed(steps: Iterable[Callable[[], object]]) -> None:
     """A file that is open in Excel holds up no other. The first refusal is raised at the end."""
     refusal = None

@@ -1,6 +1,5 @@
 """Files a packed bot in a competition folder. What it replaces is kept."""
 
-import errno
 import filecmp
 import itertools
 import os
@@ -156,13 +155,7 @@ class Drawer:
 
     def _move_out(self, path: Path) -> Path:
         *_, free = self._backup_names(path)
-        try:
-            disk.patiently(lambda: path.rename(free))
-        except OSError as error:
-            # shutil.move alone would also copy when the disk is full, and leave half a backup.
-            if error.errno != errno.EXDEV:
-                raise
-            shutil.move(path, free)
+        disk.move(path, free)
         return free
 
     def _backup_names(self, path: Path) -> Iterator[Path]:
