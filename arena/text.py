@@ -41,11 +41,6 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def as_cell(text: str) -> str:
-    """Keeps a spreadsheet from taking somebody's text for a formula."""
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
-
-
 def spreadsheet_csv(rows: Iterable[Sequence[str]], keys: Collection[str] = ()) -> bytes:
     """Return a CSV file that a spreadsheet opens correctly. The first row is the header.
 
