@@ -111,7 +111,8 @@ def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, 
     with scheduler(home / "scheduler") as (address, _), worker(home / "far", address, **own):
         result = api.run("cup.yaml", games=24, cluster=address, progress=Heard())
     assert (len(result.games), result.faults.empty) == (4 * 24, True)
-    assert [path.name for path in home.glob("far-cache/**/wheels/perch*")] == ["perch==1.0"]
+    (unpacked,) = home.glob("far-cache/**/wheels/perch*")
+    assert unpacked.name.startswith("perch==1.0-")
 
 
 @pytest.mark.slow
