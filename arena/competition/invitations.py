@@ -31,6 +31,9 @@ _SECRET_BYTES = 20
 _ADDRESS = re.compile(r"(https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?)(/.*)?", re.IGNORECASE)
 # A comma and a space may well be in one name.
 _ANOTHER_COLUMN = re.compile(r"\t|[,;](\S|.*@)")
+# A comment, Excel's note of its separator, or a Markdown fence. `#1 Fans` is a name.
+_NO_NAME = re.compile(r"#(?!\d)|sep=|```")
+_HEADERS = ("name", "names")
 
 
 class Invitation(NamedTuple):
@@ -101,10 +104,20 @@ def names_in(path: Path) -> list[str]:
         raise InputError(f"{path} is no list of names. Save it as text, a name a line, under 1 MB.")
     cells = (line.strip().rstrip(",;").strip() for line in text.splitlines())
     names = [re.sub(r'^"(.*)"$', lambda m: m[1].replace('""', '"'), cell) for cell in cells]
-    names = [name for name in names if name.strip() and not name.startswith(("#", "sep="))]
+    names = [name for name in names if name.strip() and not _NO_NAME.match(name)]
     if any(map(_ANOTHER_COLUMN.search, names)):
         raise InputError(f"{path} has several columns. Keep only the names, a name a line.")
-    return names[1:] if names and name_key(names[0]) in ("name", "names") else names
+    if any(name_key(name) in _HEADERS for name in names[1:]):
+        raise InputError(
+            f"{path} has lines above its header, from `{one_line(names[0])}` on. Keep only the "
+            "names, a name a line."
+        )
+    if broken := [name for name in names if name.startswith('"') and name.count('"') % 2]:
+        raise InputError(
+            f"In {path}, the name `{one_line(broken[0])}` has no closing quote. Put each name on "
+            "one line."
+        )
+    return names[1:] if names and name_key(names[0]) in _HEADERS else names
 
 
 def holder_of_link(desk: Desk, secret: str) -> Person | None:

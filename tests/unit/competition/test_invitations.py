@@ -168,11 +168,16 @@ def test_the_first_invitation_needs_an_address():
         "Zoë Ng\r\n\r\n  Lee, Ann ".encode("utf-8-sig"),
         "Zoë Ng\rLee, Ann\r".encode("utf-16"),
         'Name\r\nZoë Ng\r\n"Lee, Ann"\r\n'.encode("cp1252"),
+        "```\nZoë Ng\nLee, Ann\n```\n".encode(),
         'sep=;\n# class 7\n"Zoë Ng";;\n"Lee, Ann";;\n;;\n'.encode(),
     ],
 )
 def test_a_list_of_names_as_people_save_it(saved):
     assert invitations.names_in(write("names.txt", saved)) == ["Zoë Ng", "Lee, Ann"]
+
+
+def test_a_name_that_starts_with_a_number_sign_is_no_comment():
+    assert invitations.names_in(write("names.txt", "# teams\n#1 Fans\n")) == ["#1 Fans"]
 
 
 @pytest.mark.parametrize(
@@ -182,6 +187,8 @@ def test_a_list_of_names_as_people_save_it(saved):
         (b"a\n" * 600_000, "under 1 MB"),
         (b"Ann\tann@example.org\n", "several columns"),
         (b"name,email\nAnn,ann@example.org\n", "several columns"),
+        (b"Class 7a\n\nName\nAnn\n", "above its header, from `Class 7a` on"),
+        (b'"Ann\nLee"\n', "no closing quote"),
         (b"Ann;ann@example.org\n", "several columns"),
         (b"name,link\nAnn,https://hearts.example.org/join/abc\n", "several columns"),
     ],
