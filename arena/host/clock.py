@@ -15,8 +15,8 @@ QUICK_MS = 10
 """A reply within this time is timed by a QuickClock, with no sample taken."""
 BRIEF_S = 0.0005
 """A reply within this time is charged its wall time."""
-# Reading the counters before every request would slow a game of very quick bots by a third.
-_READING_LASTS_S = 0.0025
+# Reading the counters before every request would slow a game of very quick bots.
+_READING_LASTS_S = 0.005
 
 # The kernel adds a wait to its count only when the wait is over. A bot that is queueing now may be
 # owed this much.
@@ -80,9 +80,10 @@ class QuickClock:
         """Returns the turn's times so far. As in Clock, time that the host stood still is free."""
         cpu_s, queued_s = self._meter.cpu_and_queued_s()
         self.reset()
+        unqueued_s = wall_s - late_s - max(0.0, queued_s - self._queued_s)
         return HeadStart(
             min(max(0.0, cpu_s - self._cpu_s - self._brief_turns_s), wall_s),
-            min(wall_s - late_s - max(0.0, queued_s - self._queued_s), 2 * QUICK_MS / 1000),
+            min(max(0.0, unqueued_s), 2 * QUICK_MS / 1000),
         )
 
 

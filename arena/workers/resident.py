@@ -38,6 +38,7 @@ class ResidentPlayer:
         self._patrol = patrol
         self._view: Message = {}
         """The bot's copy for this deal, which is brought up to date at each of its turns."""
+        self._cpu_s = self._cpu_expires = 0.0
         self.think_times_s: list[float] = []
         self.tell(hello)
 
@@ -46,10 +47,10 @@ class ResidentPlayer:
         self.tell(message)
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
-        own, cpu_s, began = as_sent(view), thread_time(), perf_counter()
+        own, began = as_sent(view), self._read_clocks()
         cards = handle(self._bot, own)["cards"]
         taken_s = perf_counter() - began
-        self.think_times_s.append(taken_s if taken_s < BRIEF_S else self._own_s(taken_s, cpu_s))
+        self.think_times_s.append(taken_s if taken_s < BRIEF_S else self._own_s(taken_s))
         return [NUMBERS[card] for card in cards], self._take_note()
 
     def choose_card(self, view: Message) -> tuple[int, str]:
@@ -62,10 +63,11 @@ class ResidentPlayer:
             own["leader"], own["hearts_broken"] = view["leader"], view["hearts_broken"]
         else:
             own = self._view = as_sent(view)
-        cpu_s, began = thread_time(), perf_counter()
+        if (began := perf_counter()) > self._cpu_expires:
+            began = self._read_clocks()
         card = bot.play(sdk.PlayView(own))
         taken_s = perf_counter() - began
-        self.think_times_s.append(taken_s if taken_s < BRIEF_S else self._own_s(taken_s, cpu_s))
+        self.think_times_s.append(taken_s if taken_s < BRIEF_S else self._own_s(taken_s))
         return NUMBERS[card], bot.note and self._take_note()
 
     def tell(self, message: Message) -> None:
@@ -84,10 +86,16 @@ class ResidentPlayer:
         """None of these bots prints."""
         return ""
 
-    def _own_s(self, wall_s: float, cpu_before_s: float) -> float:
-        """Returns the CPU time of a slow turn, since none of these bots sleeps."""
+    def _read_clocks(self) -> float:
+        """Returns the wall time, and notes the CPU time, which is too dear to read at each move."""
+        self._cpu_s, now = thread_time(), perf_counter()
+        self._cpu_expires = now + BRIEF_S
+        return now
+
+    def _own_s(self, wall_s: float) -> float:
+        """Returns the CPU time of a slow turn to within BRIEF_S. None of these bots sleeps."""
         # Windows books CPU time in steps, so a turn may show none, or more than it lasted.
-        own_s = min(thread_time() - cpu_before_s, wall_s) or BRIEF_S
+        own_s = min(thread_time() - self._cpu_s, wall_s) or BRIEF_S
         # Something else had the core, which may be a bot out of its turn.
         if wall_s > _QUICK_S:
             self._patrol()

@@ -37,7 +37,8 @@ else:
 if sys.platform == "linux":
     from arena.host.os.linux.meter import Meter
     from arena.host.os.linux.placing import adopt_orphans, own_core, usable_cores
-    from arena.host.os.linux.procfs import kills_for_memory, thread_queued_s
+    from arena.host.os.linux.procfs import kills_for_memory
+    from arena.host.os.linux.waits import thread_queued_s
 else:
     from arena.host.os.portable import (
         adopt_orphans,

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from heapq import nlargest
 from operator import sub
 
-from arena.host.os.linux import procfs
+from arena.host.os.linux import procfs, waits
 from arena.host.os.linux.belongings import Belongings
 from arena.host.os.linux.procfs import GONE, read
 from arena.host.os.usage import CpuLedger, Enclosure, Usage
@@ -125,15 +125,13 @@ class Meter:
 
         Two readings can be compared only if no sample lies between them.
         """
-        cpu_s, queued_ns = 0.0, 0
+        cpu_s = 0.0
         for pid, sampled_s in self._cpu.by_pid.items():
             try:
                 cpu_s += _cpu_s(pid)
             except ProcessLookupError:
                 cpu_s += sampled_s
-        for task in self._busiest_tasks:
-            queued_ns += procfs.ran_and_queued_ns(task)[1]
-        return cpu_s, queued_ns / 1e9
+        return cpu_s, sum(map(waits.queued_s, self._busiest_tasks))
 
     def has_run(self) -> bool:
         """A quick test of whether a new sample could differ from the last."""

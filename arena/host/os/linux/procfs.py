@@ -48,11 +48,6 @@ def ran_and_queued_ns(task: str) -> tuple[int, int]:
     return int(ran), int(queued)
 
 
-def thread_queued_s() -> float:
-    """Returns how long the calling thread has waited for a core, since it started."""
-    return ran_and_queued_ns("/proc/thread-self")[1] / 1e9
-
-
 def memory_kb(task: str) -> dict[bytes, int]:
     """Nothing for one that has ended."""
     return {name: int(kb) for name, kb in _MEMORY.findall(read(f"{task}/status"))}
