@@ -2,11 +2,11 @@
 
 import filecmp
 import os
-import shutil
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from arena import disk
 from arena.competition.filing import ENTRIES, Drawer, was_handed_in
 from arena.entries import sources
 from arena.entries.entry import Manifest, name_key
@@ -50,7 +50,7 @@ def _take_out(desk: Desk, drawer: Drawer, person: Person) -> None:
         if any(kept.iterdir()):
             drawer.take_out(path)
         else:
-            shutil.move(path, kept / path.name)
+            disk.move(path, kept / path.name)
             del drawer.present[path]
 
 
@@ -67,7 +67,7 @@ def _restore(desk: Desk, drawer: Drawer, person: Person) -> Drawer:
         if label := drawer.labels.get(target):
             uploaded = any(upload.is_good for upload in desk.uploads_of(person.id))
             drawer.relabel(target, replace(label, on_site=uploaded))
-        shutil.move(path, target)
+        disk.move(path, target)
         drawer = Drawer(desk.competition, dry_run=False)
     return drawer
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -32,6 +33,7 @@ NO_ROOM = (
     "The site's disk is full, so this upload was not stored. Your earlier ones are safe. Tell the "
     "organiser, and try again later."
 )
+_ARRIVING = ".arriving"
 _DAY, _HOUR = timedelta(days=1), timedelta(hours=1)
 
 
@@ -237,11 +239,31 @@ def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
             desk.record(person.name, f"sent upload {number}: {listing([*names])}, {size:,} bytes")
     except (Refused, OSError, HostError) as error:
         full = getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) or not has_room(desk)
-        shutil.rmtree(desk.files_of(draft).parent, ignore_errors=True)
         if full and not isinstance(error, Refused):
             raise Refused("disk", NO_ROOM) from None
         raise
+    finally:
+        with suppress(OSError, HostError):
+            _finish(_marker(desk, draft), desk.uploads_of(person.id))
     return upload
+
+
+def discard_unfinished(desk: Desk) -> None:
+    """Delete the files of uploads that a kill cut short. No upload may be arriving meanwhile."""
+    for marker in desk.folder.glob(f"uploads/*{_ARRIVING}"):
+        _finish(marker, desk.uploads())
+
+
+def _marker(desk: Desk, upload: Upload) -> Path:
+    """Return the file that lies beside an upload's folder until it is recorded or deleted."""
+    return desk.files_of(upload).parent.with_name(f"{upload.folder}{_ARRIVING}")
+
+
+def _finish(marker: Path, recorded: list[Upload]) -> None:
+    """Keep the files only if they were recorded, as they may be though the commit failed."""
+    if marker.stem not in (upload.folder for upload in recorded):
+        shutil.rmtree(marker.with_suffix(""), ignore_errors=True)
+    disk.remove(marker)
 
 
 def _plain_names(files: Sequence[SentFile]) -> tuple[str, ...]:
@@ -257,7 +279,9 @@ def _plain_names(files: Sequence[SentFile]) -> tuple[str, ...]:
 
 
 def _store(desk: Desk, upload: Upload, files: Sequence[SentFile]) -> None:
-    folder = desk.files_of(upload)
+    folder, marker = desk.files_of(upload), _marker(desk, upload)
+    marker.parent.mkdir(exist_ok=True)
+    marker.touch()
     for name, file in zip(upload.files, files, strict=True):
         with disk.replacing(folder / name, durable=True) as draft, draft.open("wb") as target:
             shutil.copyfileobj(file.data, target)

@@ -50,6 +50,13 @@ class _Pauses:
         return time.monotonic() >= self._pauses.get(what, (0.0, 0.0))[1]
 
 
+def clear_leftovers(premises: Premises) -> None:
+    """Delete what killed uploads and checks have left. The site must not be serving yet."""
+    space.remove_tree(str(premises.checks))
+    with suppress(ArenaError, OSError), Desk(premises.folder) as desk:
+        uploads.discard_unfinished(desk)
+
+
 class Crew:
     def __init__(self, premises: Premises, workers: int | None) -> None:
         self._premises = premises
@@ -64,8 +71,7 @@ class Crew:
 
     def __enter__(self) -> Self:
         self._tell(logbook.note_start)
-        # Checks that were killed have left their folders.
-        space.remove_tree(str(self._premises.checks))
+        clear_leftovers(self._premises)
         # The runs may have changed since these were drawn, as they do when a backup is restored.
         for pattern in ("*.board", "*.html"):
             for path in self._premises.checks.parent.glob(pattern):
