@@ -116,7 +116,9 @@ class Account:
                 f"The next can come at {self._spelt(self._counted_today[-most] + _DAY)}"
                 + (", or at once if one that is waiting fails its check." if unchecked else "."),
             )
-        if sum(upload.state in UNCHECKED for upload in self.uploads) >= MOST_UNCHECKED:
+        # While the config can't be used no check ends, so waiting could cost them the deadline.
+        waiting = sum(upload.state in UNCHECKED for upload in self.uploads)
+        if waiting >= MOST_UNCHECKED and self.deadline_known:
             return Refused(
                 "rate", f"{MOST_UNCHECKED} of your uploads wait for their check. Wait for one."
             )

@@ -175,3 +175,11 @@ def test_an_upload_that_came_while_the_deadline_was_unknown_is_judged_by_its_own
     organising.extend(desk, desk.person(CHIEF), ANN, "2020-03-02 12:00", TERMS)
     organising.check_again(desk, desk.person(CHIEF), ANN, 1)
     assert not uploads.refuse_if_late(desk, TERMS, *uploads.queue(desk))
+
+
+def test_nobody_is_told_to_wait_for_checks_that_the_config_holds_up(desk):
+    terms = with_fields(TERMS, submissions_per_day=5)
+    for _ in range(uploads.MOST_UNCHECKED):
+        send(desk, terms=terms)
+    assert "Wait for one" in refusal(desk, terms=terms)
+    assert uploads.Account(desk, terms, desk.person(ANN), DUE, False).obstacle() is None
