@@ -35,15 +35,16 @@ class Table(NamedTuple):
     forfeits: float = 0.0
 
 
-def _played(
+def played(
     table: Table, skills: Floats, bots: Integers, block: Integers, rng: np.random.Generator
 ) -> Outcomes:
+    """Simulate a game for each row of `bots`. The result has points and moons, but no places."""
     rules, seats, deal = table.rules, np.arange(4), np.arange(table.rules.max_deals)[:, None]
     luck = rng.standard_normal((block.max() + 1, len(deal), 1, 4), np.float32)[block]
     merit = rng.standard_normal((len(bots), len(deal), len(_LOTS), 4), np.float32)
     merit += simulation.CARD_LUCK * luck + _SKILL_A_DEAL * skills[bots][:, None, None]
     points = _LOTS @ (merit.argmin(axis=3)[..., None] == seats)
-    shot = points == ALL_POINTS
+    cards, shot = points, points == ALL_POINTS
     moon = ALL_POINTS * {"add": ~shot, "subtract": -1 * shot, "off": shot}[rules.moon]
     trickless = (points == 0) & (rng.random(points.shape) < 0.2)
     points = np.where(shot.any(axis=2, keepdims=True), moon, points + rules.no_tricks * trickless)
@@ -56,9 +57,9 @@ def _played(
     totals, charged = (
         (each * dealt).sum(axis=1) for each in (points, np.where(lost, ALL_POINTS, points))
     )
-    return replace(
-        Outcomes.of([]), block=block, bots=bots, deals=deals, totals=totals, points=charged
-    )
+    games = replace(Outcomes.of([]), block=block, bots=bots, deals=deals, totals=totals)
+    moons, cards = ((each * dealt).sum(axis=1) for each in (shot, cards))
+    return replace(games, points=charged, moons_shot=moons, card_points=cards)
 
 
 def _truth(
@@ -69,8 +70,8 @@ def _truth(
     for bot in plan.active:
         others = np.array(plan.field or [other for other in plan.active if other != bot])
         met = others[rng.random((games, len(others))).argpartition(2, axis=1)[:, :3]]
-        played = _played(table, skills, np.insert(met, 0, bot, axis=1), np.arange(games), rng)
-        found.append(played.points[:, 0].sum() / played.deals.sum())
+        drawn = played(table, skills, np.insert(met, 0, bot, axis=1), np.arange(games), rng)
+        found.append(drawn.points[:, 0].sum() / drawn.deals.sum())
     return np.array(found)
 
 
@@ -91,7 +92,7 @@ def coverage(
     chosen = counting(plan, replace(Outcomes.of([]), id=ids, bots=bots))
     found: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(runs):
-        games = _played(table, skills, bots[chosen], block[chosen], rng)
+        games = played(table, skills, bots[chosen], block[chosen], rng)
         strength = estimate(plan, games, "points").among(plan.active)
         low, high = strength.bounds()
         found["points"].append(((low <= truth) & (truth <= high)).mean())
@@ -111,7 +112,8 @@ def measure(scratch: Path) -> None:
     }
     runs["round_robin, 8 bots far apart, 60 blocks"] = simulation.planned(8, 60, 5, "round_robin")
     runs["a season"] = seasons.planned(seasons.Season(), rng)
-    runs["a season of steep progress"] = seasons.planned(seasons.STEEP, rng)
+    for number in range(1, 6):
+        runs[f"season {number} of steep progress"] = seasons.planned(seasons.STEEP, rng)
     tables = {
         "standard": Table(),
         "house rules": Table(HOUSE_RULES),

@@ -22,7 +22,7 @@ from arena.hearts.rules import Rules
 from arena.limits import Limits
 from arena.stats.analysis import counting
 from arena.stats.outcomes import Floats, Outcomes, score_of
-from arena.stats.strength import UPDATED_RUNS_ESTIMATOR, estimate
+from arena.stats.strength import UPDATED_RUNS_ESTIMATOR, estimate_places
 from arena.store.plan import Contestant, Plan
 from benchmarks.simulation import CARD_LUCK, places_of
 
@@ -118,8 +118,9 @@ def figures(kind: Season, seasons: int) -> dict[str, float]:
     for _ in range(seasons):
         plan, skills = planned(kind, rng)
         outcomes, truth = _played(plan, skills, rng), _truth(plan, skills)
+        strengths = estimate_places(plan, outcomes)
         for metric in ("win_rate", "score"):
-            strength = estimate(plan, outcomes, metric).among(plan.active)
+            strength = strengths[metric].among(plan.active)
             low, high = strength.bounds()
             holds = (low <= truth[metric]) & (truth[metric] <= high)
             found[metric] += holds.tolist()

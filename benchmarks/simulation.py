@@ -17,7 +17,7 @@ from arena.limits import Limits
 from arena.stats import sequential
 from arena.stats.comparison import DEFAULT_MARGINS, scale_of
 from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
-from arena.stats.strength import NEW_RUNS_ESTIMATOR, estimate
+from arena.stats.strength import NEW_RUNS_ESTIMATOR, estimate_places
 from arena.store.plan import Contestant, Plan
 
 CARD_LUCK = 0.6
@@ -73,8 +73,9 @@ def coverage(
         drawn = seated if format == "gauntlet" else lots[seated]
         luck = rng.standard_normal((block.max() + 1, 4))[block]
         outcomes = replace(empty, bots=drawn, places=places_of(skills[drawn], luck, rng))
+        strengths = estimate_places(plan, outcomes)
         for metric in ("win_rate", "score"):
-            strength = estimate(plan, outcomes, metric).among(plan.active)
+            strength = strengths[metric].among(plan.active)
             low, high = strength.bounds()
             hits[metric] += int(((low <= truth[metric]) & (truth[metric] <= high)).sum())
         _, low, high = strength.gaps()

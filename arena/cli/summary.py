@@ -9,7 +9,7 @@ from arena.api import Comparison, Race, Run
 from arena.cli import live, shell
 from arena.cli.terminal import paragraph, show, table
 from arena.report import candidates, feedback
-from arena.report.wording import METRIC_WORDS, figure, ranks, scored, span
+from arena.report.wording import METRIC_WORDS, figure, rank, ranks, scored, span
 from arena.store import pack
 from arena.store.allowance import FORFEIT_LOGS
 from arena.text import count, one_line
@@ -46,7 +46,7 @@ def _show_standings(run: Run) -> None:
     others = [each for each in heading if each != metric]
     rows = [
         (
-            row["rank"],
+            rank(row["rank"]),
             row["bot"],
             f"{row['games']:,}",
             figure(row[metric], metric),
@@ -59,6 +59,8 @@ def _show_standings(run: Run) -> None:
     ]
     headers = ["#", "bot", "games", heading[metric], "95% interval", "ranks"]
     table([*headers, *(heading[each] for each in others), "forfeits"], rows, left=[1])
+    if run.standings["rank"].isna().any():
+        show("House bots and baselines have no rank.")
     if metric == "points":
         show("Ranked by points a deal, where fewer is better.")
     show()

@@ -164,8 +164,13 @@ def _gain(analysis: RaceAnalysis) -> str:
     meaning = "so it may be no better"
     if forfeits := analysis.faults_by_bot.get(0):
         meaning = f"but {plan.bots[0].name} forfeited {count(len(forfeits), 'game')}"
-    elif gain.low > 0 or gain.high < 0:
-        meaning = "so it is better" if gain.low > 0 else "so it is worse"
+    elif gain.low > 0:
+        meaning = "so it is better"
+    elif racing.verdict == "best" and 0 in racing.candidates:
+        # The race has already shown that the first bot is behind.
+        meaning = "so these games alone do not confirm the lead that the race found"
+    elif gain.high < 0:
+        meaning = "so it is worse"
     return (
         f"In {racing.confirming_games:,} games on new shuffles, the gain of {winner.name} over "
         f"{first} is {interval(gain, metric)} {METRIC_WORDS[metric]}, {meaning}."

@@ -74,6 +74,19 @@ def _against_baselines(analysis: Analysis, bot: Contestant) -> Iterator[str]:
         yield f"Lead over the baseline {name}: {figure} (95% interval {span})"
 
 
+def _rank(analysis: Analysis, profile: Profile) -> str:
+    row = profile.standing
+    assert row
+    games = count(row["games"], "game")
+    if row["rank"] is None:
+        kind = "baseline" if profile.bot.baseline else "house bot"
+        return f"It is a {kind}, so it has no rank. It played {games}."
+    return (
+        f"Rank {row['rank']} of {len(analysis.entered)}, after {games}. The games allow rank "
+        f"{wording.ranks(row['rank_low'], row['rank_high'])}."
+    )
+
+
 def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played, ...]) -> str:
     plan, bot, row = analysis.plan, profile.bot, profile.standing
     assert row
@@ -87,8 +100,7 @@ def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played,
         *bot.remarks,
         *bot.unmet,
         "",
-        f"Rank {row['rank']} of {plan.entrants}, after {count(row['games'], 'game')}. The games "
-        f"allow rank {wording.ranks(row['rank_low'], row['rank_high'])}.",
+        _rank(analysis, profile),
         *(
             f"{wording.METRIC_WORDS[m].capitalize()}: {wording.figure(row[m], m)} "
             f"(95% interval {wording.span(row[f'{m}_low'], row[f'{m}_high'], m)})"
@@ -121,7 +133,11 @@ def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[Played,
         example = profile.games[-1]
         lines += [f"No forfeit. Its best game was {profile.games[0]}, its worst {example}.", ""]
     if games:
-        which = "all its games" if len(games) == len(profile.games) else "its forfeits and extremes"
+        which = (
+            "all its games"
+            if len(games) == len(profile.games)
+            else "its forfeits, its extremes and a random sample"
+        )
         lines += [
             f"games.csv lists the {count(len(games), 'game')} kept here: {which}. In this folder:",
             f"  arena replay . {example}",

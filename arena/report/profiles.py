@@ -40,6 +40,8 @@ class Profile:
     """None for a gauntlet's field."""
     places: list[float]
     """The share of its games in each place."""
+    plain_points: float
+    """Its points a deal, with no allowance for its opponents."""
     timing: dict[Any, Any]
     traits: list[tuple[str, str, str]]
     """A label, its own figure, and the median of the others (in a gauntlet, of the field)."""
@@ -61,6 +63,7 @@ def of_all(analysis: Analysis) -> list[Profile]:
     )[[column for column, _, _ in _TRAITS]]
     places = stats[["first", "second", "third", "fourth"]].div(stats["games"].clip(1), axis=0)
     standings = analysis.standings.to_dict("index")
+    points = analysis.counted.points_per_deal(len(plan.bots))
     timing = analysis.timing.to_dict("records")
     met: dict[str, list[dict[Any, Any]]] = {bot.name: [] for bot in plan.bots}
     for row in analysis.head_to_head.sort_values(["ahead_rate", "opponent"]).to_dict("records"):
@@ -79,6 +82,7 @@ def of_all(analysis: Analysis) -> list[Profile]:
                 bot,
                 standings.get(number),
                 list(places.iloc[number]),
+                float(points[number]) if stats["games"].iloc[number] else math.nan,
                 timing[number],
                 [
                     (label, _figure(own[column], form), _figure(others[column], form))

@@ -7,7 +7,8 @@ from arena import guards
 from arena.report import candidates
 from arena.report.wording import METRIC_WORDS, figure, interval, margin, span
 from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
-from arena.stats.strength import FIRST_ESTIMATOR
+from arena.stats.comparison import GAMES_PER_BLOCK
+from arena.stats.sequential import Estimate
 from arena.store.plan import Plan, Skipped
 from arena.text import count, listing
 
@@ -26,7 +27,8 @@ def summary(analysis: Analysis) -> str:
         return candidates.summary(analysis)
     if not len(analysis.counted.id):
         return "There are too few games to say anything: no block is complete yet."
-    return " ".join(filter(None, [_who_won(analysis), _beside_house(analysis), _advice(analysis)]))
+    sentences = _who_won(analysis), _on_separate_intervals(analysis), _advice(analysis)
+    return " ".join(filter(None, sentences))
 
 
 def cautions(analysis: Analysis) -> list[str]:
@@ -83,54 +85,77 @@ def _which_is_better(analysis: PairedAnalysis) -> str:
     new, old = (bot.name for bot in analysis.plan.bots[:2])
     metric = pairing.question.metric
     within = f"{margin(pairing.question.margin, metric)} {METRIC_WORDS[metric]}"
+    decision, blocks = pairing.decision()
     claim = {
         "better": f"{new} is better than {old}",
         "worse": f"{new} is worse than {old}",
         "equivalent": f"{new} and {old} are equivalent, to within {within}",
         "undecided": f"It is undecided whether {new} or {old} is better",
-    }[pairing.decision()[0]]
-    games = count(len(analysis.counted.id), "game")
+    }[decision]
+    games = count(blocks * GAMES_PER_BLOCK, "game")
     difference = interval(pairing.estimate(metric), metric)
     return f"{claim}: the difference in {METRIC_WORDS[metric]} is {difference}, after {games}."
 
 
 def _who_won(analysis: Analysis) -> str:
-    plan, standings, strength = analysis.plan, analysis.standings, analysis.strength
-    names, metric = list(standings["bot"]), plan.rank_by
+    """Name the best entrant. House bots and baselines can't win, and are nobody's rivals."""
+    plan, entered = analysis.plan, analysis.entered
+    rows, metric = analysis.standings.loc[entered], plan.rank_by
+    if not entered:
+        return "Nobody has entered: only house bots and baselines have played."
+    if not rows["games"].any():
+        return "There are too few games to say anything: no entrant has a complete block yet."
+    names = list(rows["bot"])
     if len(names) == 1:
-        strength = strength.among(plan.active)
-        (low,), (high,) = strength.bounds()
-        mean = figure(strength.mean[0], metric)
-        claim = f"has a {metric.replace('_', ' ')} of {mean}"
-        if metric == "points":
-            claim = f"takes {mean} {METRIC_WORDS[metric]}"
-        return f"{names[0]} {claim} (95% interval {span(low, high, metric)}) against the field."
-    first = list(standings["bot"][standings["rank"] == 1])
+        return _only_entrant(analysis)
+    first = list(rows["bot"][rows["rank"] == 1])
     if len(first) > 1:
         return f"{listing(first)} are level at the top: these games do not tell them apart."
     ended = "leads" if plan.updates else "won"
     opening = f"{names[0]} {ended if analysis.complete else 'leads so far'}"
+    if analysis.standings.index[0] != entered[0]:
+        opening += " among the entrants"
     if metric == "points":
         opening += f" with the fewest {METRIC_WORDS[metric]}"
-    if not strength.has_intervals:
+    if not analysis.strength.has_intervals:
         return f"{opening}, but there are too few games to say whether that is more than luck."
-    rivals = [plan.bots[bot].name for bot in _rivals(analysis, list(standings.index))]
-    if not rivals:
-        return f"{opening}, and its lead over {names[1]} and all the others is significant."
-    return f"{opening}, but its lead is not significant: {listing(rivals, 4)} could be as good."
+    rivals = [plan.bots[bot].name for bot in _rivals(analysis)]
+    if rivals:
+        return f"{opening}, but its lead is not significant: {listing(rivals, 4)} could be as good."
+    others = " and all the others" if len(entered) == plan.entrants else " and all other entrants"
+    return f"{opening}, and its lead over {names[1]}{others * (len(names) > 2)} is significant."
 
 
-def _beside_house(analysis: Analysis) -> str:
-    """When a house bot is on top, how the two best of the real entrants compare."""
-    entered, ranks = analysis.entered, analysis.standings["rank"]
-    if len(entered) < 2 or entered[0] == ranks.index[0]:
+def _only_entrant(analysis: Analysis) -> str:
+    plan, metric = analysis.plan, analysis.plan.rank_by
+    strength = analysis.strength.among(analysis.entered)
+    (low,), (high,) = strength.bounds()
+    mean = figure(strength.mean[0], metric)
+    claim = f"has a {metric.replace('_', ' ')} of {mean}"
+    if metric == "points":
+        claim = f"takes {mean} {METRIC_WORDS[metric]}"
+    name = plan.bots[analysis.entered[0]].name
+    claim += f" (95% interval {span(low, high, metric)})"
+    if plan.field:
+        return f"{name} {claim} against the field."
+    return f"{name} is the only entrant, and {claim}."
+
+
+def _on_separate_intervals(analysis: Analysis) -> str:
+    """Give the interval of a lead that is not significant, if the table makes it look so."""
+    strength, metric = analysis.strength, analysis.plan.rank_by
+    if not (rivals := _rivals(analysis)):
         return ""
-    first, second = entered[:2]
-    names = analysis.plan.bots[first].name, analysis.plan.bots[second].name
-    if ranks[first] == ranks[second]:
-        return f"Of the entrants, {names[0]} and {names[1]} are level."
-    sure = "but not significantly" if second in _rivals(analysis, entered) else "significantly"
-    return f"Of the entrants, {names[0]} is ahead of {names[1]}, {sure}."
+    leader, (low, high) = analysis.entered[0], strength.bounds()
+    apart = [bot for bot in rivals if low[leader] > high[bot] or high[leader] < low[bot]]
+    if not apart or not strength.has_intervals:
+        return ""
+    lead = Estimate(*(float(each[leader, apart[0]]) for each in strength.tested_gaps()))
+    names = [analysis.plan.bots[bot].name for bot in (leader, apart[0])]
+    return (
+        f"The intervals of {listing(names)} do not overlap, but each is for one bot alone. "
+        f"Allowing for all pairs of entrants, the lead is {interval(lead, metric)}."
+    )
 
 
 def _advice(analysis: Analysis) -> str:
@@ -138,7 +163,7 @@ def _advice(analysis: Analysis) -> str:
     entered, ranks = analysis.entered, analysis.standings["rank"]
     if not analysis.complete or not analysis.strength.has_intervals:
         return ""
-    rivals = _rivals(analysis, entered)
+    rivals = _rivals(analysis)
     if not rivals or ranks[rivals[0]] == ranks[entered[0]]:
         return ""
     needed = analysis.strength.games_to_part(entered[0], rivals[0])
@@ -156,10 +181,10 @@ def _advice(analysis: Analysis) -> str:
     return advice
 
 
-def _rivals(analysis: Analysis, best_first: list[int]) -> list[int]:
-    """Those of them whom the first is not surely ahead of."""
-    ahead = analysis.strength.surely_ahead()
-    return [bot for bot in best_first[1:] if not ahead[best_first[0], bot]]
+def _rivals(analysis: Analysis) -> list[int]:
+    """Return the entrants whom the best entrant is not surely ahead of, best first."""
+    entered, ahead = analysis.entered, analysis.strength.surely_ahead()
+    return [bot for bot in entered[1:] if not ahead[entered[0], bot]]
 
 
 def on_the_ranking(analysis: Analysis) -> Iterator[str]:
@@ -187,13 +212,6 @@ def on_the_ranking(analysis: Analysis) -> Iterator[str]:
             f"The ranking (rank_by) was changed after results could be seen: it was by {history}. "
             f"That is peeking, and can choose the winner. {_SETTLE_IT}"
         )
-    # With a field, or with four bots, everyone has met the same opponents.
-    if plan.estimator == FIRST_ESTIMATOR and not plan.field and plan.entrants > 4:
-        yield (
-            "This run began under an earlier arena, and keeps its way of allowing for opponents so "
-            "that its figures don't change. That way can credit a very weak bot with wins or a "
-            "score that it never had; mean place and forfeits are plain counts."
-        )
 
 
 def _on_an_open_run(analysis: Analysis) -> Iterator[str]:
@@ -207,11 +225,6 @@ def _on_an_open_run(analysis: Analysis) -> Iterator[str]:
         yield (
             "More games a bot were asked for after results could be seen. That is peeking, and "
             "the intervals do not allow for it."
-        )
-    if plan.rank_by == "points" and not plan.field:
-        yield (
-            "Points allow only in part for opponents who have since got much stronger, so the "
-            "intervals of early bots may be off."
         )
     yield (
         "Entries have changed while this run was open, and each bot's latest version counts. "

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from arena.hearts.record import AFTER_GAME, BEFORE_GAME, Fault
+from arena.hearts.record import AFTER_GAME, BEFORE_GAME, LAST_CARD, Fault
 from arena.hearts.rules import Rules
 from arena.stats.outcomes import charged_points
 from arena.stats.sequential import Estimate
@@ -53,8 +53,13 @@ def with_options(name: str, options: Mapping[str, Any]) -> str:
     return f"{name} ({one_line(assignments(options), 300)})" if options else name
 
 
-def ranks(low: int, high: int) -> str:
-    return str(low) if low == high else f"{low}-{high}"
+def rank(value: int | None) -> str:
+    """Return a rank as text, or a dash for a house bot or a baseline, which has none."""
+    return "-" if value is None else str(value)
+
+
+def ranks(low: int | None, high: int | None) -> str:
+    return rank(low) if low == high else f"{low}-{high}"
 
 
 def moment(fault: Fault) -> str:
@@ -75,7 +80,10 @@ def scored(game: Played, seat: int, deal: int, rules: Rules) -> str:
         return f"was charged {points} for its forfeit"
     if shooter is None or rules.moon == "off":
         return f"scored {points}"
-    return f"scored {points} as {'it' if shooter == seat else game.names[shooter]} shot the moon"
+    name = game.names[shooter]
+    if record.by_stand_in(shooter, deal, LAST_CARD):
+        name = f"the stand-in for {name}"
+    return f"scored {points} as {'it' if shooter == seat else name} shot the moon"
 
 
 def milliseconds(value: float) -> str:

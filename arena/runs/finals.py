@@ -14,6 +14,7 @@ from arena.progress import Progress
 from arena.runs import conditions
 from arena.runs.copies import Copy
 from arena.stats.analysis import Analysis, analyse
+from arena.stats.strength import SUPERSEDED
 from arena.store.database import Store, is_run
 from arena.store.folder import BOTS
 from arena.store.plan import Contestant
@@ -70,11 +71,15 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
         plan, analysis = store.plan, analyse(store.plan, store.games())
         if plan.heats:
             raise InputError(f"final: {run} is a race, which has its winner. Give a tournament.")
+        estimator, in_format_1 = (None, False) if fresh else _how_it_began(out)
+        if estimator in SUPERSEDED:
+            # A corrected ranking must not change the finalists of a final that has begun.
+            analysis = analysis.as_released(plan)
         among = line_up.final.among
         eligible = [n for n in analysis.entered if among is None or plan.bots[n].name in among]
-        if not fresh and _began_in_format_1(out):
+        if in_format_1:
             # It was seated when house bots could take a place, and goes on as it began.
-            eligible = list(analysis.standings.index)
+            eligible = list(analysis.standings["rank"].dropna().index)
         if not eligible:
             raise InputError(f"final: {run} has only house bots. Give another run.")
         through, unlucky = _cut(analysis, eligible, top)
@@ -128,11 +133,12 @@ def _entry_of(run: Path, bot: Contestant) -> Entry:
     )
 
 
-def _began_in_format_1(run: Path) -> bool:
+def _how_it_began(run: Path) -> tuple[int | None, bool]:
+    """Return the estimator of the run in this folder, if any, and whether it began in format 1."""
     if not is_run(run):
-        return False
+        return None, False
     with Store(run) as store:
-        return store.began_in_format_1
+        return store.plan.estimator, store.began_in_format_1
 
 
 def _cut(analysis: Analysis, entered: list[int], top: int) -> tuple[list[int], list[str]]:

@@ -106,7 +106,7 @@ class UntilVerdict:
 
     def resumed(self, plan: Plan, store: Store) -> Plan:
         most = max(self.max_games // GAMES_PER_BLOCK, store.counts().last_block)
-        return replace(plan, blocks=self._verdict_at(plan, store.games(), Progress()) or most)
+        return replace(plan, blocks=self._verdict_at(plan, store.games(), most, Progress()) or most)
 
     def announce(self, plan: Plan, progress: Progress) -> None:
         pass
@@ -114,17 +114,23 @@ class UntilVerdict:
     def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
         new = (decode_game(each.game) for batch in playing for each in batch)
         plan = store.plan
-        return self._verdict_at(plan, chain(store.games(), new), progress) or plan.blocks
+        games = chain(store.games(), new)
+        return self._verdict_at(plan, games, plan.blocks, progress) or plan.blocks
 
-    def _verdict_at(self, plan: Plan, games: Iterable[StoredGame], progress: Progress) -> int:
-        """Takes games in any order, but looks at them in the schedule's. 0 if none decides."""
+    def _verdict_at(
+        self, plan: Plan, games: Iterable[StoredGame], last: int, progress: Progress
+    ) -> int:
+        """Return the block that gives a verdict, or 0. The `last` block is a look too.
+
+        The games may come in any order, and are looked at in the schedule's.
+        """
         pairing, metric = Pairing(self.question, plan.rules), self.question.metric
         waiting: defaultdict[int, list[StoredGame]] = defaultdict(list)
         for game in games:
             waiting[game.block].append(game)
             while len(waiting[pairing.blocks + 1]) == GAMES_PER_BLOCK:
                 pairing.add(sorted(waiting.pop(pairing.blocks + 1), key=lambda game: game.id))
-                if pairing.blocks % BLOCKS_PER_LOOK == 0:
+                if pairing.blocks % BLOCKS_PER_LOOK == 0 or pairing.blocks == last:
                     progress.estimate(wording.interval(pairing.estimate(metric), metric))
                     if pairing.decision()[0] != "undecided":
                         return pairing.blocks

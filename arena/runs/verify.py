@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +18,8 @@ from arena.progress import Progress
 from arena.report import csvfiles
 from arena.runs import audit
 from arena.runs.copies import Copy
-from arena.stats.analysis import analyse
+from arena.stats.analysis import Analysis, analyse
+from arena.stats.strength import SUPERSEDED
 from arena.store.database import Store, is_run
 from arena.store.folder import is_running
 from arena.store.plan import STORE_FILE, Plan, StoredGame
@@ -132,13 +133,31 @@ def _check_files(store: Store, found: Findings) -> None:
         found.remarks.append(f"The CSV files were written after {count(len(listed), 'game')}.")
     found.files_checked = True
     analysis = analyse(store.plan, games)
-    tables = csvfiles.tables(analysis)
-    if store.began_in_format_1 and all(csvfiles.read(run / "faults.csv", "log").get("log", ())):
-        tables["faults"] = analysis.faults_table(every_log=True)
-    for name, table in tables.items():
+    stale = []
+    as_released = cache(lambda: _tables(store, analysis.as_released(store.plan)))
+    for name, table in _tables(store, analysis).items():
         path = run / f"{name}.csv"
-        if path.exists() or not (store.began_in_format_1 and name in csvfiles.ADDED_IN_FORMAT_2):
-            _check_file(path, table, found)
+        if not path.exists() and store.began_in_format_1 and name in csvfiles.ADDED_IN_FORMAT_2:
+            continue
+        problems, remarks = _check_file(path, table)
+        if problems and store.plan.estimator in SUPERSEDED:
+            problems, remarks = _check_file(path, as_released()[name])
+            stale += [path.name] * (not problems)
+        found.problems += problems
+        found.remarks += remarks
+    if stale:
+        found.remarks.append(
+            f"An earlier arena's figures are in {listing(stale)}. They follow from the games by "
+            "its method, which has since been corrected. `arena report` writes today's."
+        )
+
+
+def _tables(store: Store, analysis: Analysis) -> dict[str, pd.DataFrame]:
+    """Return what the run's CSV files should hold, by name."""
+    tables, faults = csvfiles.tables(analysis), store.folder / "faults.csv"
+    if store.began_in_format_1 and all(csvfiles.read(faults, "log").get("log", ())):
+        tables["faults"] = analysis.faults_table(every_log=True)
+    return tables
 
 
 def _games_listed(run: Path) -> set[int]:
@@ -146,24 +165,25 @@ def _games_listed(run: Path) -> set[int]:
     return {int(text) for text in cells.get("game", ()) if text.isdecimal()}
 
 
-def _check_file(path: Path, table: pd.DataFrame, found: Findings) -> None:
-    """Only the columns that the file has: an earlier release wrote fewer."""
+def _check_file(path: Path, table: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Return the file's problems and remarks. It may lack columns: an earlier release had fewer."""
     if not path.is_file():
-        found.problems.append(f"{path.name} is missing. {_REPORT}")
-        return
+        return [f"{path.name} is missing. {_REPORT}"], []
     if path.read_bytes() == csvfiles.file_content(path.stem, table):
-        return
+        return [], []
     cells = csvfiles.read(path)
     known = [column for column in cells if column in table]
     if known and (unknown := [one_line(str(column)) for column in cells if column not in known]):
-        found.problems.append(
+        problem = (
             f"{path.name} has {listing(unknown)}, which this arena does not write. If a later "
             f"arena wrote the file, upgrade hearts-arena. If it was edited, {_REPORT}"
         )
-    elif not {*table.columns[:_NAMING_COLUMNS]} <= {*known} or not _agree(cells, table[known]):
-        found.problems.append(f"{path.name} does not follow from the stored games. {_REPORT}")
-    elif lacking := [str(column) for column in table if column not in known]:
-        found.remarks.append(f"{path.name} agrees, but lacks {listing(lacking)}. {_REPORT}")
+        return [problem], []
+    if not {*table.columns[:_NAMING_COLUMNS]} <= {*known} or not _agree(cells, table[known]):
+        return [f"{path.name} does not follow from the stored games. {_REPORT}"], []
+    if lacking := [str(column) for column in table if column not in known]:
+        return [], [f"{path.name} agrees, but lacks {listing(lacking)}. {_REPORT}"]
+    return [], []
 
 
 def _agree(cells: pd.DataFrame, table: pd.DataFrame) -> bool:

@@ -3,11 +3,13 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from arena.errors import later_release
 from arena.hearts.record import Fault
@@ -16,7 +18,14 @@ from arena.stats.comparison import METRICS, Pairing
 from arena.stats.digest import Digest, digests
 from arena.stats.outcomes import Flags, Floats, Outcomes
 from arena.stats.racing import Racing
-from arena.stats.strength import ESTIMATORS, Strength, estimate, metrics_of
+from arena.stats.strength import (
+    ESTIMATORS,
+    SUPERSEDED,
+    Strength,
+    contenders,
+    estimate,
+    estimate_places,
+)
 from arena.stats.style import style_table, summed_times, timing_table
 from arena.store.allowance import FORFEIT_LOGS
 from arena.store.plan import GAMES_PER_TABLE, Plan, StoredGame
@@ -26,7 +35,8 @@ class Fits:
     """The dear part of the arithmetic. It knows no names, so an anonymous page can share it."""
 
     def __init__(self, plan: Plan, counted: Outcomes) -> None:
-        self.strengths = {metric: estimate(plan, counted, metric) for metric in metrics_of(plan)}
+        self.strengths = estimate_places(plan, counted)
+        self.strengths["points"] = estimate(plan, counted, "points")
         self.log_strengths: Floats = ratings.fit(counted.bots, counted.places, len(plan.bots))
 
 
@@ -42,6 +52,10 @@ class Analysis:
     stats: pd.DataFrame
     """Like `timing`, a row for each place in the plan."""
     timing: pd.DataFrame
+
+    def as_released(self, stored: Plan) -> Self:
+        """Return the figures that the release which stored this plan gave, without corrections."""
+        return replace(self, plan=stored, fits=Fits(stored, self.counted))
 
     @property
     def complete(self) -> bool:
@@ -64,8 +78,8 @@ class Analysis:
 
     @property
     def strength(self) -> Strength:
-        """On the metric that ranks."""
-        return self.fits.strengths[self.plan.rank_by]
+        """On the metric that ranks. Its tests count only the bots that can win."""
+        return replace(self.fits.strengths[self.plan.rank_by], active=contenders(self.plan))
 
     @property
     def entered(self) -> list[int]:
@@ -151,6 +165,15 @@ class PairedAnalysis(Analysis):
 
     pairing: Pairing
 
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """With the ranks that the verdict gives. Tests for a fixed length could contradict it."""
+        if self.plan.estimator in SUPERSEDED:
+            return super().standings
+        lead = round(self.pairing.estimate(self.pairing.question.metric).difference, 9)
+        significant = self.pairing.decision()[0] in ("better", "worse")
+        return standings.with_verdict(super().standings, lead, significant)
+
 
 @dataclass(frozen=True)
 class RaceAnalysis(Analysis):
@@ -185,6 +208,8 @@ def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
 def of_digests(
     plan: Plan, parts: Sequence[Digest], judge: Racing | Pairing | None = None
 ) -> Analysis:
+    """Compute the figures by today's estimator, also for a run that an earlier release stored."""
+    plan = structs.replace(plan, estimator=SUPERSEDED.get(plan.estimator, plan.estimator))
     stored = Outcomes.joined([part.outcomes for part in parts])
     chosen = stored.block <= judge.blocks if judge else counting(plan, stored)
     counted = stored.rows(chosen)

@@ -19,7 +19,7 @@ _SWINGS_KEPT = 5
 
 
 class Swing(NamedTuple):
-    """One deal, as both bots played it."""
+    """One deal that both bots played to its end, with no forfeit in it or before it."""
 
     deal: int
     seat: int
@@ -68,7 +68,16 @@ class Pairing:
         ]
         saved = sum(deal.old_points - deal.new_points for deal in deals)
         self._differences["points"].append(saved / len(deals))
-        differing = [deal for deal in deals if deal.old_points != deal.new_points]
+        differing = [
+            each
+            for each in deals
+            if each.old_points != each.new_points
+            and not any(
+                fault.seat == each.seat and fault.deal <= each.deal
+                for game in (block[each.seat], block[4 + each.seat])
+                for fault in game.record.faults
+            )
+        ]
         self.swings = heapq.nlargest(
             _SWINGS_KEPT, self.swings + differing, key=lambda s: abs(s.old_points - s.new_points)
         )
@@ -78,8 +87,12 @@ class Pairing:
         return np.array(self._differences[metric])
 
     def decision(self) -> tuple[str, int]:
+        """Return the verdict, and the number of blocks that it rests on."""
         metric, margin = self.question.metric, self.question.margin
         return sequential.decide(self.differences(metric), scale_of(metric, self._rules), margin)
 
     def estimate(self, metric: str, blocks: int | None = None) -> Estimate:
-        return sequential.estimate(self.differences(metric)[:blocks], scale_of(metric, self._rules))
+        """Estimate the difference from so many blocks, by default those of the verdict."""
+        differences = self.differences(metric)[: self.decision()[1] if blocks is None else blocks]
+        margin = self.question.margin if metric == self.question.metric else 0
+        return sequential.estimate(differences, scale_of(metric, self._rules), margin)

@@ -51,10 +51,12 @@ def gap_errors(covariance: Floats, blocks: Floats, noise: float = 1) -> Floats:
     return errors
 
 
-def gap_bounds(gaps: Floats, errors: Floats, freedom: Floats) -> tuple[Floats, Floats]:
-    """Each pair's own t interval. With less than one degree of freedom, it is the whole range."""
+def gap_bounds(
+    gaps: Floats, errors: Floats, freedom: Floats, alpha: Floats | float = ALPHA
+) -> tuple[Floats, Floats]:
+    """Return each pair's t interval. With under one degree of freedom, it is the whole range."""
     least = np.minimum.outer(freedom, freedom)
-    reach = np.where(least >= 1, stdtrit(np.maximum(least, 1), 1 - ALPHA / 2) * errors, 2)
+    reach = np.where(least >= 1, stdtrit(np.maximum(least, 1), 1 - alpha / 2) * errors, 2)
     return (gaps - reach).clip(-1, 1), (gaps + reach).clip(-1, 1)
 
 
@@ -73,6 +75,11 @@ def surely_ahead(means: Floats, errors: Floats, freedom: Floats) -> Flags:
     ahead[one[sure], other[sure]] = gaps[sure] > 0
     ahead[other[sure], one[sure]] = gaps[sure] < 0
     return ahead
+
+
+def holm_level(bots: int, significant_pairs: int) -> float:
+    """Return the level at which Holm's method stopped: exactly the significant pairs pass it."""
+    return ALPHA / max(bots * (bots - 1) // 2 - significant_pairs, 1)
 
 
 def rank_ranges(ahead: Flags) -> tuple[Integers, Integers]:

@@ -2,7 +2,7 @@
 
 Over a season the field may get far stronger, and a result can't grow beyond its end. A straight
 line through results would then be wrong, so this fits chances, by the logistic curve.
-Points are far from a straight line in any field, so every round robin by points is fitted here.
+Points are far from a straight line in any field, so a round robin with no updates fits them here.
 """
 
 import math
@@ -18,6 +18,9 @@ from arena.store.plan import Plan
 # Only keeps the level of a bot that always wins finite. More would flatten a season's progress.
 _PENALTY = 0.001
 _MOST_STEPS = 100
+_REFINING_STEPS = 3
+# A value of `Plan.estimator`.
+_FIRST_TO_REFINE = 4
 _TINY = 1e-9
 _OTHERS = 1 - np.eye(4)
 # The density of a bot's form on the day is nil beyond these distances from its level.
@@ -43,9 +46,15 @@ def _score_against(own: Floats, others: Floats, rivals: Flags) -> tuple[Floats, 
     return (ahead * weights).sum(axis=1), ahead * (1 - ahead) * weights
 
 
+def luce_shares(levels: Floats) -> Floats:
+    """Divide one unit among the seats of each table, in proportion to exp(level)."""
+    shares: Floats = np.exp(levels - levels.max(axis=1, keepdims=True))
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
 def _wins_at(levels: Floats) -> tuple[Floats, Floats]:
-    wins = np.exp(levels - levels.max(axis=1, keepdims=True))
-    wins /= wins.sum(axis=1, keepdims=True)
+    wins = luce_shares(levels)
     return wins, wins[:, :, None] * wins[:, None, :] * _OTHERS
 
 
@@ -68,14 +77,15 @@ def _wins_against(own: Floats, others: Floats, rivals: Flags) -> tuple[Floats, F
     return (weight * three).sum(axis=1), slopes * rivals
 
 
-_MODELS = {"score": _Model(_score_at, _score_against), "win_rate": _Model(_wins_at, _wins_against)}
+LUCE = _Model(_wins_at, _wins_against)
+_MODELS = {"score": _Model(_score_at, _score_against), "win_rate": LUCE}
 
 
 Figures = tuple[Floats, Floats, Floats, Floats]
 """By version: its share against the active bots, their covariance, its blocks and freedom."""
 
 
-class _Fitted(NamedTuple):
+class Fit(NamedTuple):
     expected: Floats
     """By table and seat."""
     met: Floats
@@ -91,17 +101,22 @@ class _Fitted(NamedTuple):
     blocks: Floats
     """As `played`, but none for a version that nothing links to the active bots."""
     freedom: Floats
+    levels: Floats
+    opponents: Integers
+    """The versions that the figures are against."""
+    rivals: Flags
+    """By version and opponent, whether the two can meet."""
 
 
 def figures(plan: Plan, metric: str, tables: Integers, results: Floats, shared: Floats) -> Figures:
     """`results` go by table and seat. In `shared`, those who forfeit together share places."""
     count = len(plan.bots)
     if not len(tables):
-        return _nothing(count)
-    fit = _fitted(plan, _MODELS[metric], tables, shared)
+        return nothing(count)
+    fit = fitted(plan, _MODELS[metric], tables, shared)
 
     # The plain mean moves on its odds as the model's does, so that 0 and 1 stay what they are.
-    plain = _summed(tables, results, count) / fit.played.clip(1)
+    plain = summed(tables, results, count) / fit.played.clip(1)
     up, down = plain * fit.target * (1 - fit.met), (1 - plain) * (1 - fit.target) * fit.met
     share = (up / np.maximum(up + down, np.finfo(float).tiny)).round(12)
 
@@ -118,10 +133,10 @@ def points(plan: Plan, tables: Integers, charged: Floats, taken: Floats, shared:
     """
     count = len(plan.bots)
     if not len(tables):
-        return _nothing(count)
-    fit = _fitted(plan, _MODELS["win_rate"], tables, shared)
+        return nothing(count)
+    fit = fitted(plan, LUCE, tables, shared)
     played, met = fit.played.clip(1), fit.met.clip(_TINY)
-    plain, free = (_summed(tables, each, count) / played for each in (charged, taken))
+    plain, free = (summed(tables, each, count) / played for each in (charged, taken))
 
     # Points taken change in proportion to the model's. Forfeits then cost the same part of what
     # is left as they really did, so a bot that forfeits every deal stays at the worst.
@@ -142,14 +157,14 @@ def points(plan: Plan, tables: Integers, charged: Floats, taken: Floats, shared:
     return share, covariance / (fit.unfitted or 1), fit.blocks, fit.freedom
 
 
-def _nothing(count: int) -> Figures:
+def nothing(count: int) -> Figures:
     return np.zeros(count), np.zeros((count, count)), np.zeros(count), np.zeros(count)
 
 
-def _fitted(plan: Plan, model: _Model, tables: Integers, shared: Floats) -> _Fitted:
+def fitted(plan: Plan, model: _Model, tables: Integers, shared: Floats) -> Fit:
     count = len(plan.bots)
     played = np.bincount(tables.ravel(), minlength=count).astype(float)
-    levels = _fit(model, tables, shared, count)
+    levels = _fit(model, tables, shared, count, plan.estimator >= _FIRST_TO_REFINE)
     expected, pulls = model.at_tables(levels[tables])
     yardstick, linked = _yardstick(plan, tables, played)
     # A version is never its own successor's opponent.
@@ -159,7 +174,7 @@ def _fitted(plan: Plan, model: _Model, tables: Integers, shared: Floats) -> _Fit
     gradient = np.diag(slopes.sum(axis=1))
     gradient[:, yardstick] -= slopes
     met, curvature = (
-        _summed(tables, expected, count) / played.clip(1),
+        summed(tables, expected, count) / played.clip(1),
         _curvature(tables, pulls, count),
     )
     unfitted = max(1 - (np.count_nonzero(played) - 1) / (3 * len(tables)), 0)
@@ -169,7 +184,8 @@ def _fitted(plan: Plan, model: _Model, tables: Integers, shared: Floats) -> _Fit
     blocks = played * (linked | np.isin(np.arange(count), plan.active))
     enough = comparable and np.isin(yardstick, plan.active).all()
     freedom = np.round(blocks * unfitted * enough, 9)
-    return _Fitted(expected, met, target, gradient, curvature, played, unfitted, blocks, freedom)
+    found = expected, met, target, gradient, curvature, played, unfitted, blocks, freedom
+    return Fit(*found, levels, yardstick, rivals)
 
 
 def _sandwich(weights: Floats, columns: Integers, residuals: Floats) -> Floats:
@@ -178,17 +194,26 @@ def _sandwich(weights: Floats, columns: Integers, residuals: Floats) -> Floats:
     return weights @ _by_pair(columns, products, weights.shape[1]) @ weights.T
 
 
-def _fit(model: _Model, tables: Integers, results: Floats, count: int) -> Floats:
-    """The levels at which each version's expected results add up to its real ones."""
+def _fit(model: _Model, tables: Integers, results: Floats, count: int, refine: bool) -> Floats:
+    """Return the levels at which each version's expected results add up to its real ones.
+
+    The penalty alone would part two equal bots that have met different opponents. To `refine` is
+    to end with a few steps that leave it out, so that such bots tie.
+    """
     levels = np.zeros(count)
-    for _ in range(_MOST_STEPS):
+
+    def step(penalty: float) -> Floats:
         expected, pulls = model.at_tables(levels[tables])
-        slope = _summed(tables, results - expected, count) - _PENALTY * levels
-        step = np.linalg.solve(_curvature(tables, pulls, count), slope)
-        longest = float(abs(step).max())
-        levels += step / max(1.0, longest)
-        if longest < 1e-7:
+        slope = summed(tables, results - expected, count) - penalty * levels
+        newton = np.asarray(np.linalg.solve(_curvature(tables, pulls, count), slope), np.float64)
+        return newton / max(1.0, float(abs(newton).max()))
+
+    for _ in range(_MOST_STEPS):
+        levels += (taken := step(_PENALTY))
+        if abs(taken).max() < 1e-7:
             break
+    for _ in range(_REFINING_STEPS * refine):
+        levels += step(0)
     return levels
 
 
@@ -206,13 +231,13 @@ def _yardstick(plan: Plan, tables: Integers, blocks: Floats) -> tuple[Integers, 
     return (yardstick if len(yardstick) >= 4 else latest), linked
 
 
-def _summed(tables: Integers, values: Floats, count: int) -> Floats:
+def summed(tables: Integers, values: Floats, count: int) -> Floats:
     return np.bincount(tables.ravel(), values.ravel(), count).astype(float)
 
 
 def _by_pair(tables: Integers, values: Floats, count: int) -> Floats:
     pairs = tables[:, :, None] * count + tables[:, None, :]
-    return _summed(pairs, values, count**2).reshape(count, count)
+    return summed(pairs, values, count**2).reshape(count, count)
 
 
 def _curvature(tables: Integers, pulls: Floats, count: int) -> Floats:

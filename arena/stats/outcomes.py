@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import numpy.typing as npt
 
+from arena.hearts.cards import NAMES
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import ALL_POINTS, Rules
 from arena.store.plan import StoredGame
@@ -15,6 +16,8 @@ Floats = npt.NDArray[np.float64]
 Integers = npt.NDArray[np.int64]
 Flags = npt.NDArray[np.bool_]
 _Places = TypeVar("_Places", float, Floats)
+
+_CARD_POINTS = np.array([13 if name == "QS" else int(name[1] == "H") for name in NAMES])
 
 RANGES = {"score": (-3.0, 3.0), "win_rate": (0.0, 1.0)}
 """Of the metrics that go by places, which every run reports."""
@@ -44,11 +47,27 @@ def score_of(places: _Places) -> _Places:
     return 5 - 2 * places
 
 
+def place_of(score: Floats) -> Floats:
+    """Return the mean place that gives a mean score."""
+    return (5 - score) / 2
+
+
 def wins_of(places: Floats) -> Floats:
     """A shared first place is a share of a win. A forfeit wins nothing, even if all forfeit."""
     first = (places == places.min(axis=-1, keepdims=True)) & (places < 4)
     shares: Floats = first / np.maximum(first.sum(axis=-1, keepdims=True), 1)
     return shares
+
+
+def _card_points(records: Sequence[GameRecord]) -> Integers:
+    """Return the points of the hearts and queens that were taken, by game and seat."""
+    deals = [deal for record in records for deal in record.deals]
+    plays = np.frombuffer(b"".join(deal.plays for deal in deals), np.uint8).reshape(-1, 4)
+    winners = np.frombuffer(b"".join(deal.winners for deal in deals), np.uint8)
+    tricks = np.array([13 * len(record.deals) for record in records], dtype=np.int64)
+    seats = 4 * np.arange(len(records)).repeat(tricks) + winners
+    taken = np.bincount(seats, _CARD_POINTS[plays].sum(axis=1), 4 * len(records))
+    return taken.astype(np.int64).reshape(-1, 4)
 
 
 @dataclass(frozen=True)
@@ -58,12 +77,14 @@ class Outcomes:
     id: Integers
     block: Integers
     deals: Integers
-    moons: Integers
+    moons_shot: Integers
     bots: Integers
     totals: Integers
     places: Floats
     points: Integers
     forfeited: Flags
+    card_points: Integers
+    """Of the hearts and queens taken, whatever the rules make of a moon."""
 
     @classmethod
     def of(cls, games: Sequence[StoredGame]) -> "Outcomes":
@@ -77,23 +98,30 @@ class Outcomes:
             for fault in record.faults:
                 points[row, fault.seat] = sum(charged_points(record, fault.seat))
                 forfeited[row, fault.seat] = True
-        moons = [sum(deal.moon is not None for deal in record.deals) for record in records]
+        shooters = ([deal.moon for deal in record.deals] for record in records)
+        moons_shot = [[each.count(seat) for seat in range(4)] for each in shooters]
         return cls(
             np.array([game.id for game in games], dtype=np.int64),
             np.array([game.block for game in games], dtype=np.int64),
             np.array([len(record.deals) for record in records], dtype=np.int64),
-            np.array(moons, dtype=np.int64),
+            by_seat(moons_shot, np.int64),
             by_seat([game.bots for game in games], np.int64),
             totals,
             by_seat([record.places for record in records], np.float64),
             points,
             forfeited,
+            _card_points(records),
         )
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
         parts = parts or [cls.of([])]
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    @property
+    def moons(self) -> Integers:
+        """The number of moons in each game."""
+        return np.asarray(self.moons_shot.sum(axis=1))
 
     def rows(self, chosen: Flags | slice) -> "Outcomes":
         return Outcomes(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -110,3 +138,11 @@ class Outcomes:
         """The sum, for each bot, of a value that is given for every seat."""
         weights = np.broadcast_to(values, self.bots.shape).ravel().astype(float)
         return np.bincount(self.bots.ravel(), weights, minlength=bots).astype(float)
+
+    def mean_by_bot(self, values: npt.ArrayLike, per: npt.ArrayLike, bots: int) -> Floats:
+        """Return each bot's sum of `values` over its sum of `per`, or 0 if it has not played."""
+        return self.by_bot(values, bots) / np.maximum(self.by_bot(per, bots), 1)
+
+    def points_per_deal(self, bots: int) -> Floats:
+        """Return each bot's plain mean, with no allowance for its opponents."""
+        return self.mean_by_bot(self.points, self.deals[:, None], bots)

@@ -38,13 +38,17 @@ class Estimate:
 
 
 def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
-    """The first verdict that any look gives, and the blocks that it took."""
-    looks = slice(BLOCKS_PER_LOOK - 1, None, BLOCKS_PER_LOOK)
-    sums = differences.cumsum()[looks]
+    """Return the first verdict that any look gives, and the blocks that it took.
+
+    The last block is a look too, so that a comparison which is cut short uses all of its games.
+    """
+    blocks = np.arange(1, len(differences) + 1)
+    looks = np.flatnonzero((blocks % BLOCKS_PER_LOOK == 0) | (blocks == len(differences)))
+    sums, margin = differences.cumsum()[looks], min(margin, scale.reach * 0.999)
     winner = abs(sums) > _boundary((differences**2).cumsum()[looks], scale)
     equivalent = np.ones(len(sums), dtype=bool)
     for side in (differences, -differences):
-        gains = log_gains(side, -min(margin, scale.reach * 0.999), scale).cumsum(axis=0)[looks]
+        gains = log_gains(side, -margin, scale).cumsum(axis=0)[looks]
         off = side + margin
         equivalent &= _winnings(gains) >= 0
         equivalent &= off.cumsum()[looks] > _boundary((off**2).cumsum()[looks], scale)
@@ -53,14 +57,18 @@ def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
         return "undecided", len(differences)
     look = int(decided[0])
     verdict = ("better" if sums[look] > 0 else "worse") if winner[look] else "equivalent"
-    return verdict, (look + 1) * BLOCKS_PER_LOOK
+    return verdict, int(blocks[looks[look]])
 
 
-def estimate(differences: Floats, scale: Scale) -> Estimate:
-    """The mixture's interval if it names a winner; otherwise wide enough for both tests."""
+def estimate(differences: Floats, scale: Scale, margin: float) -> Estimate:
+    """Return the mean with an interval that agrees with what `decide` finds at the last block.
+
+    It leaves out zero exactly if there is a winner, and is then the mixture's. Otherwise it is wide
+    enough for both tests, and lies inside the margin exactly if the bots are equivalent.
+    """
     if not len(differences):
         return Estimate(0.0, -scale.reach, scale.reach)
-    low, high = _mixture_low(differences, scale), -_mixture_low(-differences, scale)
+    low, high = _mixture_low(differences, scale, margin), -_mixture_low(-differences, scale, margin)
     if low <= 0 <= high:
         low = min(low, _betting_low(differences, scale))
         high = max(high, -_betting_low(-differences, scale))
@@ -74,16 +82,22 @@ def _boundary(squares: Floats, scale: Scale) -> Floats:
     return boundary
 
 
-def _mixture_low(differences: Floats, scale: Scale) -> float:
+def _mixture_low(differences: Floats, scale: Scale, margin: float) -> float:
     def evidence(mean: float) -> float:
         off = differences - mean
         return float(off.sum() - _boundary((off**2).sum(), scale))
 
-    # Very far from the data the sum of squares outgrows the sum, so go outwards in steps.
-    centre = float(differences.mean())
-    outwards = sorted([0.0, *np.linspace(centre, -scale.reach, 24)], reverse=True)
-    outer = next((mean for mean in outwards if mean < centre and evidence(mean) > 0), None)
-    return -scale.reach if outer is None else _root(evidence, outer, centre)
+    # Far from the data the sum of squares outgrows the sum, so the test may rule out a mean and
+    # allow a more distant one. The bound must still lie beyond those that the verdict allows.
+    inner = float(differences.mean())
+    tested = [mean for mean in (0.0, -min(margin, scale.reach)) if mean < inner]
+    for mean in tested:
+        if evidence(mean) > 0:
+            break
+        inner = mean
+    outwards = sorted([*tested, *np.linspace(inner, -scale.reach, 24)], reverse=True)
+    outer = next((mean for mean in outwards if mean < inner and evidence(mean) > 0), None)
+    return -scale.reach if outer is None else _root(evidence, outer, inner)
 
 
 def _betting_low(differences: Floats, scale: Scale) -> float:

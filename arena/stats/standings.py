@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from arena.stats import intervals, ratings
-from arena.stats.outcomes import Floats, Integers, Outcomes
-from arena.stats.strength import Strength
+from arena.stats.outcomes import Floats, Outcomes, place_of
+from arena.stats.strength import SUPERSEDED, Strength, contenders
 from arena.store.plan import Plan
 
 POINTS_COLUMNS = ("points", "points_low", "points_high")
@@ -15,43 +15,56 @@ POINTS_COLUMNS = ("points", "points_low", "points_high")
 def table(
     plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength], log_strengths: Floats
 ) -> pd.DataFrame:
-    """The active versions, best first. The index is the bot's place in the plan."""
+    """Return the active versions, best first. The index is the bot's place in the plan.
+
+    All figures of a row are against the same opponents. House bots and baselines have no rank.
+    """
     active, everyone = plan.active, len(plan.bots)
-    score, wins, deciding = (
-        strengths[m].among(active) for m in ("score", "win_rate", plan.rank_by)
+    score, wins, points, deciding = (
+        strengths[m].among(active) for m in ("score", "win_rate", "points", plan.rank_by)
     )
     games = outcomes.by_bot(1, everyone)[active]
     unplayed = np.where(games > 0, 0, np.nan)
+    mean_place, points_per_deal = place_of(score.mean), points.mean
+    if plan.estimator in SUPERSEDED:
+        mean_place = outcomes.mean_by_bot(outcomes.places, 1, everyone)[active]
+        points_per_deal = outcomes.points_per_deal(everyone)[active]
 
-    def ratio(values: Floats | Integers, per: Integers | int) -> Floats:
-        sums = outcomes.by_bot(values, everyone) / np.maximum(outcomes.by_bot(per, everyone), 1)
-        return sums[active] + unplayed
+    merit = pd.Series(np.where(games > 0, deciding.share.round(9), -1), active)
+    ranked = contenders(plan)
+    best, worst = strengths[plan.rank_by].among(ranked).rank_ranges()
+    ranks = pd.DataFrame({"low": best, "high": worst}, index=ranked)
+    ranks["rank"] = merit[ranked].rank(method="min", ascending=False).astype(np.int64)
+    if ranked != active:
+        ranks = ranks.astype("Int64").reindex(active)
 
-    merit = np.where(games > 0, deciding.share.round(9), -1)
-    (score_low, score_high), (wins_low, wins_high) = score.bounds(), wins.bounds()
-    rank_low, rank_high = deciding.rank_ranges()
     columns = {
-        "rank": 1 + (merit[:, None] < merit).sum(axis=1),
+        "rank": ranks["rank"],
         "bot": [plan.bots[bot].name for bot in active],
         "games": games.astype(int),
-        "score": score.mean + unplayed,
-        "score_low": score_low,
-        "score_high": score_high,
-        "rank_low": rank_low,
-        "rank_high": rank_high,
+        **_with_bounds("score", score.mean + unplayed, *score.bounds()),
+        "rank_low": ranks["low"],
+        "rank_high": ranks["high"],
         "rating": ratings.elo(log_strengths[active]) + unplayed,
-        "win_rate": wins.mean + unplayed,
-        "win_rate_low": wins_low,
-        "win_rate_high": wins_high,
-        "mean_place": ratio(outcomes.places, 1),
-        "points_per_deal": ratio(outcomes.points, outcomes.deals[:, None]),
+        **_with_bounds("win_rate", wins.mean + unplayed, *wins.bounds()),
+        "mean_place": mean_place + unplayed,
+        "points_per_deal": points_per_deal + unplayed,
         "forfeits": outcomes.by_bot(outcomes.forfeited, everyone)[active].astype(int),
     }
     if plan.rank_by == "points":
-        columns |= _with_bounds("points", deciding.mean + unplayed, *deciding.bounds())
+        columns |= _with_bounds("points", points.mean + unplayed, *points.bounds())
+    rows = pd.DataFrame(columns, index=active).assign(behind=-merit)
     # A comparison's NEW comes before its OLD.
-    order = ["rank"] if plan.question else ["rank", "bot"]
-    return pd.DataFrame(columns, index=active).sort_values(order, kind="stable")
+    order = ["behind"] if plan.question else ["behind", "bot"]
+    return rows.sort_values(order, kind="stable").drop(columns="behind")
+
+
+def with_verdict(rows: pd.DataFrame, lead: float, significant: bool) -> pd.DataFrame:
+    """Rank the two bots of a comparison by NEW's lead on its metric, and by its verdict."""
+    ranks = pd.Series([1 + (lead < 0), 1 + (lead > 0)])
+    best, worst = (ranks, ranks) if significant else (1, 2)
+    rows = rows.sort_index().assign(rank=ranks, rank_low=best, rank_high=worst)
+    return rows.sort_values("rank", kind="stable")
 
 
 def _with_bounds(metric: str, mean: Floats, low: Floats, high: Floats) -> dict[str, Floats]:
@@ -86,11 +99,14 @@ def versions(plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength]) -> 
 
 
 def differences(plan: Plan, strength: Strength, order: list[int]) -> pd.DataFrame:
-    """Every ordered pair, on the metric that ranks. Significance is that of the rank ranges."""
+    """Return every ordered pair's difference on the metric that ranks, with its test."""
     bot, other = np.nonzero(1 - np.eye(len(order)))
     names = np.array([plan.bots[each].name for each in order], dtype=object)
-    gap, low, high = (each[bot, other] for each in strength.among(order).gaps())
-    ahead = strength.surely_ahead()[np.ix_(order, order)]
+    pairs = np.array(order)[bot], np.array(order)[other]
+    gap, low, high = (each[pairs] for each in strength.tested_gaps())
+    significant = (low > 0) | (high < 0)
+    if plan.estimator in SUPERSEDED:
+        gap, low, high = (each[pairs] for each in strength.gaps())
     columns = {
         "bot": names[bot],
         "other": names[other],
@@ -98,7 +114,7 @@ def differences(plan: Plan, strength: Strength, order: list[int]) -> pd.DataFram
         "low": low,
         "high": high,
     }
-    return pd.DataFrame(columns | {"significant": (ahead | ahead.T)[bot, other]})
+    return pd.DataFrame(columns | {"significant": significant})
 
 
 def head_to_head(plan: Plan, outcomes: Outcomes) -> pd.DataFrame:

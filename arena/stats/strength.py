@@ -1,12 +1,12 @@
 """Each entrant's mean result against typical opponents, with the block as the sample."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from arena.stats import intervals, levels
+from arena.stats import intervals, levels, season_points
 from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes, ends_of
 from arena.store.plan import Plan
 
@@ -33,17 +33,17 @@ class Strength:
     blocks: Floats
     freedom: Floats
     active: list[int]
-    """Those who are compared with each other. The covariances of others may be missing."""
+    """Those who are ranked among each other. A replaced version's covariances may be missing."""
 
     def among(self, bots: Sequence[int]) -> "Strength":
-        """Of these active bots alone, numbered in this order."""
+        """Of these bots alone, numbered in this order."""
         rows = list(bots)
         each = self.share[rows], self.covariance[np.ix_(rows, rows)], self.blocks[rows]
         return Strength(self.metric, self.ends, *each, self.freedom[rows], list(range(len(rows))))
 
     @property
     def has_intervals(self) -> bool:
-        return bool(self.freedom[self.active].min() >= 1)
+        return bool((self.freedom[self.active] >= 1).all())
 
     @property
     def mean(self) -> Floats:
@@ -72,12 +72,22 @@ class Strength:
     def gap_errors(self) -> Floats:
         return intervals.gap_errors(self.covariance, self.blocks, self._noise)
 
-    def gaps(self) -> tuple[Floats, Floats, Floats]:
+    def gaps(self, alpha: Floats | float = intervals.ALPHA) -> tuple[Floats, Floats, Floats]:
         """The row's lead over the column, with its bounds. A bot that has not played has none."""
         share = np.where(self.blocks > 0, self.share, np.nan)
         gaps = share[:, None] - share
-        least, most = intervals.gap_bounds(gaps, self.gap_errors(), self.freedom)
+        least, most = intervals.gap_bounds(gaps, self.gap_errors(), self.freedom, alpha)
         return self._width * gaps, self._width * least, self._width * most
+
+    def tested_gaps(self) -> tuple[Floats, Floats, Floats]:
+        """Return `gaps` with bounds that leave out zero exactly where a lead is significant.
+
+        Between two ranked bots they allow for all such pairs, as `surely_ahead` does.
+        """
+        alpha = np.full(self.covariance.shape, intervals.ALPHA)
+        level = intervals.holm_level(len(self.active), int(self.surely_ahead().sum()))
+        alpha[np.ix_(self.active, self.active)] = level
+        return self.gaps(alpha)
 
     def surely_ahead(self) -> Flags:
         """Row ahead of column."""
@@ -121,19 +131,51 @@ def _on_the_odds(mean: Floats, shift: Floats, blocks: Floats) -> _Adjusted:
 
 
 _Adjustment = Callable[[Floats, Floats, Floats], _Adjusted]
-_ADJUSTMENTS: dict[int, _Adjustment] = {1: _on_the_share, 2: _on_the_odds}
-ESTIMATORS = FIRST_ESTIMATOR, NEW_RUNS_ESTIMATOR, UPDATED_RUNS_ESTIMATOR = 1, 2, 3
-"""By `Plan.estimator`. A stored run's figures never change, so another way gets a new number."""
+_ADJUSTMENTS: dict[int, _Adjustment] = {1: _on_the_share, 2: _on_the_odds, 4: _on_the_odds}
+NEW_RUNS_ESTIMATOR, UPDATED_RUNS_ESTIMATOR = 4, 5
+SUPERSEDED = {1: NEW_RUNS_ESTIMATOR, 2: NEW_RUNS_ESTIMATOR, 3: UPDATED_RUNS_ESTIMATOR}
+"""The values of `Plan.estimator` that earlier releases stored, each with the one that corrects it.
+
+They are kept to check the files that those releases wrote, so their figures must never change.
+"""
+ESTIMATORS = (*SUPERSEDED, NEW_RUNS_ESTIMATOR, UPDATED_RUNS_ESTIMATOR)
 
 
 def metrics_of(plan: Plan) -> list[str]:
-    """Those that a run reports with intervals. Points cost a fit, so only a run by them has it."""
+    """Return the metrics that a run reports with intervals."""
     return list(dict.fromkeys([*RANGES, plan.rank_by]))
+
+
+def contenders(plan: Plan) -> list[int]:
+    """Return the places of the active bots that get a rank: not house bots or baselines."""
+    if plan.estimator in SUPERSEDED:
+        return plan.active
+    return [n for n in plan.active if not (plan.bots[n].is_house or plan.bots[n].baseline)]
+
+
+def estimate_places(plan: Plan, outcomes: Outcomes) -> dict[str, Strength]:
+    """Estimate score and win rate, such that one set of games could give both.
+
+    With a share w of wins, the score's share lies between w (otherwise always last) and (w + 2) / 3
+    (otherwise always second). The two allow for opponents separately, so with few games they can
+    leave that range. The one that does not decide the rank is then moved back into it.
+    """
+    score, wins = (estimate(plan, outcomes, metric) for metric in ("score", "win_rate"))
+    if plan.estimator in SUPERSEDED:
+        return {"score": score, "win_rate": wins}
+    if plan.rank_by == "win_rate":
+        score = replace(score, share=score.share.clip(wins.share, (wins.share + 2) / 3))
+    else:
+        wins = replace(wins, share=wins.share.clip(3 * score.share - 2, score.share))
+    return {"score": score, "win_rate": wins}
 
 
 def estimate(plan: Plan, outcomes: Outcomes, metric: str) -> Strength:
     """`outcomes` holds whole tables only."""
     worst, best = ends = ends_of(metric, plan.rules)
+    by_points = metric == "points"
+    if by_points and plan.estimator == UPDATED_RUNS_ESTIMATOR and not plan.field:
+        return Strength(metric, ends, *season_points.figures(plan, outcomes), plan.active)
     order = outcomes.bots.argsort(axis=1)
     tables = np.take_along_axis(outcomes.bots, order, axis=1)[::4]
 
@@ -144,7 +186,6 @@ def estimate(plan: Plan, outcomes: Outcomes, metric: str) -> Strength:
     def shares(values: Floats) -> Floats:
         return by_table((values - worst) / (best - worst))
 
-    by_points = metric == "points"
     results = shares(_a_deal(outcomes, outcomes.points) if by_points else outcomes.metric(metric))
     if plan.field:
         own = ~np.isin(tables, plan.field)

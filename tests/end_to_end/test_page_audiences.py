@@ -120,9 +120,9 @@ def test_an_anonymous_page_has_the_true_figures_and_games_and_not_the_order_of_t
     assert names[NAMES[0]] == pseudonym(run, NAMES[0])
     true = {names[row["bot"]]: row["rank"] for row in table}
     listed = [(row[0], row[1]) for row in cells(page, "#standings tbody tr")]
-    assert listed == sorted(
-        ((r, name) for name, r in true.items()), key=lambda e: (int(e[0]), e[1])
-    )
+    assert sorted(listed) == sorted((rank or "-", name) for name, rank in true.items())
+    scores = {names[row["bot"]]: float(row["score"]) for row in table}
+    assert [name for _, name in listed] == sorted(scores, key=lambda name: (-scores[name], name))
     links = page.eval_on_selector_all("#standings a", "links => links.map(link => link.hash)")
     assert links == [f"#bot-{place}" for place in range(len(table))]
 

@@ -29,10 +29,11 @@ def test_the_fewest_points_come_first_and_a_lead_is_positive(home):
     assert (table.index[-1], table.at["bot", "points"], table.at["bot", "rank_low"]) == (
         "bot",
         26,
-        5,
+        4,
     )
     assert re.search(r"pts/deal +95% interval +ranks +score +wins +forfeits", said)
-    assert f"{table.index[0]} won with the fewest points a deal" in result.summary
+    assert result.summary.startswith(f"{result.entrants['bot'][0]} won")
+    assert "with the fewest points a deal" in result.summary
     for row in result.entrants.to_dict("records"):
         assert row["points"] == table.at[row["bot"], "points"]
         assert row["vs_duck"] == pytest.approx(table.at["duck", "points"] - row["points"])

@@ -71,6 +71,13 @@ def test_intervals_cover_the_true_points_after_a_season():
     assert 0.92 <= points.coverage(*season, points.Table(), 100, 5000)["points"] <= 0.98
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("table", [points.Table(), points.Table(points.HOUSE_RULES)])
+def test_intervals_cover_the_true_points_after_a_season_of_steep_progress(table):
+    season = seasons.planned(seasons.STEEP, np.random.default_rng(102))
+    assert 0.92 <= points.coverage(*season, table, 80)["points"] <= 0.98
+
+
 MARGIN = DEFAULT_MARGINS["score"]
 
 

@@ -89,7 +89,7 @@ def settling(analysis: Analysis) -> Lines | None:
 
 def narrowing(pairing: Pairing, games_per_block: int) -> Lines | None:
     """A comparison's interval, as it stood at some of its looks."""
-    blocks = _checkpoints(pairing.blocks, BLOCKS_PER_LOOK)
+    blocks = _checkpoints(pairing.decision()[1], BLOCKS_PER_LOOK)
     if len(blocks) < 2:
         return None
     metric, margin = pairing.question.metric, pairing.question.margin
@@ -142,15 +142,15 @@ def head_to_head(analysis: Analysis) -> HeatMap:
 def paired_gaps(analysis: Analysis) -> HeatMap:
     """A gauntlet's entrants against each other, on the same shuffles."""
     plan, ranked = analysis.plan, list(analysis.standings.index)
-    strength = analysis.strength
-    ahead = strength.surely_ahead()
-    leads, cells = strength.gaps()[0], {}
+    strength, cells = analysis.strength, {}
+    leads, least, most = strength.tested_gaps()
+    significant = (least > 0) | (most < 0)
     # Points keep to a small part of their range. Their gaps are about as large as those of scores.
     shades = leads / 6 if plan.rank_by == "points" else strength.share[:, None] - strength.share
     for row, column in itertools.permutations(ranked, 2):
         gap = wording.figure(leads[row, column], plan.rank_by, signed=True)
         shade = bisect.bisect(_GAP_EDGES, np.nan_to_num(shades[row, column]))
-        cells[row, column] = Cell(shade, gap, gap, bool(ahead[row, column] or ahead[column, row]))
+        cells[row, column] = Cell(shade, gap, gap, bool(significant[row, column]))
     return HeatMap(ranked, ranked, cells)
 
 

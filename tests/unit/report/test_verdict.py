@@ -8,7 +8,7 @@ from helpers import plan_of, updated
 from msgspec import structs
 
 from arena.formats import schedule
-from arena.report import verdict
+from arena.report import csvfiles, grades, verdict
 from arena.stats.analysis import Fits, analyse
 from arena.stats.outcomes import Outcomes
 
@@ -18,8 +18,9 @@ def simulated(plan, skills, seed, games=None):
     ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
     merit = np.array(skills)[bots] + np.random.default_rng(seed).standard_normal(bots.shape)
     places = 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2)
+    points = (4 * places - 3.5).astype(int)
     outcomes = Outcomes(
-        ids, blocks, ids * 0 + 1, ids * 0, bots, bots * 0, places, bots * 0, bots < 0
+        ids, blocks, ids * 0 + 1, bots * 0, bots, points, places, points, bots < 0, points
     )
     return replace(analyse(plan, []), stored=outcomes, counted=outcomes, fits=Fits(plan, outcomes))
 
@@ -61,20 +62,60 @@ def test_an_unfinished_run_is_not_sent_to_a_final():
 def test_a_final_is_advised_only_between_bots_that_can_enter_one(skills, final):
     plan = plan_of(4, 48, house=2)
     said = verdict.summary(simulated(plan, skills, 1))
-    assert "Of the entrants" in said
+    assert "won among the entrants" in said
     assert bool(re.search(r"If b0[23]'s lead over b0[23]", said)) == final == bool(advised(said))
 
 
-def test_a_run_that_keeps_the_first_estimator_says_so_where_that_matters():
-    def noted(bots, estimator):
-        plan = structs.replace(plan_of(bots, 24), estimator=estimator)
-        return "earlier arena" in "".join(verdict.cautions(simulated(plan, [0] * bots, 1)))
-
-    assert (noted(6, 1), noted(4, 1), noted(6, 2)) == (True, False, False)
+def with_baseline(plan, place):
+    bots = [structs.replace(bot, baseline=n == place) for n, bot in enumerate(plan.bots)]
+    return structs.replace(plan, bots=tuple(bots))
 
 
-@pytest.mark.parametrize("rank_by", ["points", "score"])
-def test_an_open_run_by_points_says_that_early_bots_intervals_may_be_off(rank_by):
-    plan = structs.replace(updated(plan_of(5, 24), ["late"]), rank_by=rank_by)
-    noted = "early bots" in "".join(verdict.cautions(analyse(plan, [])))
-    assert noted == (rank_by == "points")
+@pytest.mark.parametrize("plan", [plan_of(4, 96, house=1), with_baseline(plan_of(4, 96), 0)])
+def test_an_entrant_wins_though_a_house_bot_or_a_baseline_did_better(plan):
+    analysis = simulated(plan, [4, 2, 0, -2], 1)
+    assert verdict.summary(analysis) == (
+        "b01 won among the entrants, and its lead over b02 and all other entrants is significant."
+    )
+    assert list(grades.entrants(analysis)["rank"]) == [1, 2, 3]
+    cells = csvfiles.cells(csvfiles.csv_text(analysis.standings))
+    assert list(cells["bot"]) == ["b00", "b01", "b02", "b03"]
+    for column in ("rank", "rank_low", "rank_high"):
+        assert list(cells[column]) == ["", "1", "2", "3"]
+
+
+def test_a_house_bot_that_could_be_as_good_takes_nothing_from_a_lead():
+    analysis = simulated(plan_of(4, 96, house=2), [0.9, 0.9, 1, -1], 2)
+    assert verdict.summary(analysis).endswith("its lead over b03 is significant.")
+    assert analysis.standings.loc[2, ["rank_low", "rank_high"]].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("house", "opening"), [(3, "b03 is the only entrant, and has a score of"), (4, "Nobody has")]
+)
+def test_with_under_two_entrants_nobody_is_said_to_win(house, opening):
+    analysis = simulated(plan_of(4, 24, house=house), [1, 0, 0, 0], 1)
+    assert verdict.summary(analysis).startswith(opening)
+
+
+def test_a_lead_that_only_looks_significant_is_given_with_its_interval():
+    explained = 0
+    for seed in range(15):
+        analysis = simulated(plan_of(12, 48), [1.2] + [0] * 11, seed)
+        rows, ahead = analysis.standings, analysis.strength.surely_ahead()
+        apart = rows.index[rows["score_high"] < rows["score_low"].iloc[0]]
+        found = re.search(r"the lead is \S+ \((\S+) to", verdict.summary(analysis))
+        assert bool(found) == (not ahead[rows.index[0], apart].all())
+        assert not found or float(found[1]) <= 0
+        explained += bool(found)
+    assert explained
+
+
+@pytest.mark.parametrize("rank_by", ["score", "points"])
+@pytest.mark.parametrize("estimator", [1, 2, 3])
+def test_a_run_of_an_earlier_release_gets_todays_figures_and_needs_no_caution(estimator, rank_by):
+    plan = updated(plan_of(6, 24), ["late"]) if estimator == 3 else plan_of(6, 24)
+    plan = structs.replace(plan, rank_by=rank_by)
+    earlier = analyse(structs.replace(plan, estimator=estimator), [])
+    assert earlier.plan == plan
+    assert not re.search("earlier arena|early bots", "".join(verdict.cautions(earlier)))

@@ -15,6 +15,10 @@ from arena.runs.verify import verify
 from arena.store.database import decode_game
 from arena.store.folder import claimed
 
+EARLIER_FIGURES = (
+    "An earlier arena's figures are in standings.csv. They follow from the games by its method, "
+    "which has since been corrected. `arena report` writes today's."
+)
 KINDS = ["round-robin", "gauntlet", "comparison"]
 
 
@@ -39,7 +43,7 @@ def change_columns(path, change):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_first_releases_runs_verify_finished_or_not(kind, sample):
-    assert outcome(sample / kind) == ("", "")
+    assert outcome(sample / kind) == ("", "" if kind == "gauntlet" else EARLIER_FIGURES)
     assert verify(sample / kind, Progress()).files_checked
     problems, remarks = outcome(sample / f"half-{kind}")
     assert (problems, "unfinished and has no CSV files" in remarks) == ("", True)
@@ -48,6 +52,16 @@ def test_the_first_releases_runs_verify_finished_or_not(kind, sample):
 def test_an_old_run_verifies_because_it_keeps_its_estimator(sample, tmp_path):
     run = shutil.copytree(sample / "round-robin", tmp_path / "run")
     edit_store(run, "UPDATE plan SET json = json_set(json, '$.estimator', 2)")
+    assert outcome(run)[0].startswith("standings.csv does not follow")
+
+
+def test_report_corrects_an_old_runs_figures_and_a_new_run_may_not_have_the_old(sample, tmp_path):
+    run = shutil.copytree(sample / "round-robin", tmp_path / "run")
+    earlier = (run / "standings.csv").read_bytes()
+    api.report(run)
+    assert outcome(run) == ("", "")
+    (run / "standings.csv").write_bytes(earlier)
+    edit_store(run, "UPDATE plan SET json = json_set(json, '$.estimator', 4)")
     assert outcome(run)[0].startswith("standings.csv does not follow")
 
 
@@ -78,7 +92,7 @@ def test_only_a_figure_that_lies_halfway_may_be_rounded_either_way(
     text = (run / "standings.csv").read_text()
     assert text.count(written) == 1
     write(run / "standings.csv", text.replace(written, instead))
-    assert (outcome(run) == ("", "")) == sound
+    assert (outcome(run) == ("", EARLIER_FIGURES)) == sound
 
 
 def test_an_unknown_column_asks_for_an_upgrade(run):

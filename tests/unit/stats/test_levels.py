@@ -16,7 +16,7 @@ def outcomes_of(plan, skills, games=None):
     ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
     merit = np.array(skills)[bots] + np.random.default_rng(0).gumbel(size=bots.shape)
     places = 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2)
-    every = Outcomes(ids, blocks, ids, ids, bots, bots, places, bots, bots < 0)
+    every = Outcomes(ids, blocks, ids, ids, bots, bots, places, bots, bots < 0, bots)
     return every.rows(counting(plan, every))
 
 

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from arena.formats import schedule
 from arena.hearts.rules import Rules
+from arena.stats import season_points
 from arena.stats.outcomes import Outcomes, ends_of
 from arena.stats.strength import estimate
 
@@ -17,9 +18,8 @@ def games_of(plan, leanings, deals=10):
     bots, block = np.array([f.bots for f in fixtures]), np.array([f.block for f in fixtures])
     weights, deals = np.array(leanings)[bots], np.resize(deals, len(bots))
     totals = 26 * deals[:, None] * weights / weights.sum(axis=1, keepdims=True)
-    return replace(
-        Outcomes.of([]), bots=bots, block=block, deals=deals, totals=totals, points=totals
-    )
+    games = replace(Outcomes.of([]), bots=bots, block=block, deals=deals, moons_shot=0 * bots)
+    return replace(games, totals=totals, points=totals, card_points=totals)
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,27 @@ def test_an_early_bot_keeps_no_credit_for_opponents_that_have_since_improved():
     assert estimate(plan, games, "points").mean[plan.active] == pytest.approx([6.5] * 5, abs=0.01)
 
 
-def test_a_forfeit_costs_its_bot_and_changes_no_other_figure():
-    plan = plan_of(9, 16)
-    games = games_of(plan, range(1, 10))
+def test_an_early_bot_is_not_charged_for_the_moons_of_a_version_that_has_been_replaced():
+    plan = updated(plan_of(5, 96), ["b01"])
+    games = games_of(plan, [1] * 6)
+    shot = 1 * (games.bots == 1)
+    totals = games.totals + 26 * (shot.sum(axis=1, keepdims=True) - 2 * shot)
+    games = replace(games, totals=totals, points=totals, moons_shot=shot)
+    assert games.points_per_deal(6)[0] > 7.5
+    assert estimate(plan, games, "points").mean[plan.active] == pytest.approx([6.5] * 5, abs=0.01)
+
+
+@pytest.mark.parametrize("size", [3, 15, 16, 59, 600])
+def test_each_of_todays_bots_is_an_opponent_equally_often(size):
+    triples = season_points._triples(size)
+    assert len(set(np.bincount(triples.ravel(), minlength=size))) == 1
+    assert all(len(set(triple)) == 3 for triple in triples.tolist())
+
+
+@pytest.mark.parametrize("later", [[], ["b03"]])
+def test_a_forfeit_costs_its_bot_and_changes_no_other_figure(later):
+    plan = updated(plan_of(9, 16), later) if later else plan_of(9, 16)
+    games = games_of(plan, range(1, 11))
     before = estimate(plan, games, "points").mean
     once = games.totals.copy()
     once[tuple(np.argwhere(games.bots == 0)[0])] += 1

@@ -1,0 +1,35 @@
+"""A comparison's verdict and interval agree wherever they are shown."""
+
+import json
+
+from bs4 import BeautifulSoup
+from helpers import cli, write
+
+from arena import api
+from arena.report.wording import span
+from arena.stats.analysis import analyse
+from arena.store.database import Store
+
+
+def test_a_comparison_that_ends_between_looks_gets_the_verdict_of_its_interval(home):
+    config = write("short.yaml", "rules: {target: 40}\nworkers: 1")
+    words = ["compare", "heuristic", "random", "--seed", 3, "--config", config, "--out", "out"]
+    found = json.loads(cli(*words, "--max-games", 88, "--json").stdout)
+    assert (found["verdict"], found["games"], found["low"] > 0) == ("better", 88, True)
+
+    result = api.load("out")
+    assert (result.verdict, result.low, result.high) == ("better", found["low"], found["high"])
+    assert result.summary.startswith("heuristic is better than random")
+    assert span(result.low, result.high, "score", signed=True) in result.summary
+    assert list(result.standings["rank_high"]) == [1, 2]
+    page = BeautifulSoup((home / "out/report.html").read_text("utf-8"), "html.parser")
+    assert page.select_one("#verdict").text == result.summary
+
+    # An interrupt may leave any number of games.
+    with Store(home / "out") as store:
+        plan, games = store.plan, list(store.games())
+    for played in range(4, len(games), 12):
+        analysis = analyse(plan, games[:played])
+        stopped = api.Comparison(home / "out", analysis)
+        assert (stopped.verdict == "better") == (stopped.low > 0)
+        assert (list(stopped.standings["rank_high"]) == [1, 2]) == (stopped.low > 0)

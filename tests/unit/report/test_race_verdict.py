@@ -1,0 +1,34 @@
+import pytest
+from helpers import plan_of
+from msgspec import structs
+
+from arena.formats import schedule
+from arena.hearts.record import DealRecord, GameRecord
+from arena.report import verdict
+from arena.stats.analysis import analyse
+from arena.store.plan import Heats, Question, StoredGame
+
+
+def game_of(fixture, place):
+    """The candidate, which has the lowest number at its table, takes this place."""
+    others = iter(each for each in (1, 2, 3, 4) if each != place)
+    places = tuple(place if bot == min(fixture.bots) else next(others) for bot in fixture.bots)
+    deal = DealRecord((), (), b"", 0, b"", (0, 0, 0, 0), None)
+    return StoredGame(*fixture, GameRecord((deal,), (), places, (), ()), ())
+
+
+@pytest.mark.parametrize(
+    ("later_place", "ending"),
+    [(1, "so it is better."), (3, "the race found."), (4, "the race found.")],
+)
+def test_the_gain_never_denies_the_lead_that_the_race_has_shown(later_place, ending):
+    plan = plan_of(2, 960, "gauntlet")
+    plan = structs.replace(plan, question=Question("score", 0.15), heats=Heats())
+    analysis = analyse(plan, [])
+    for block in schedule.blocks(plan):
+        second = later_place if analysis.racing.heats.ended else 1
+        for fixture in block:
+            analysis.racing.add(game_of(fixture, second if 1 in fixture.bots else 3))
+    said = verdict.summary(analysis)
+    assert said.startswith("b01 is the best of 2 candidates")
+    assert said.endswith(ending)
