@@ -96,7 +96,7 @@ def test_a_swing_opens_at_the_first_decision_that_differed(screen, undecided, ga
             assert [each.get_attribute("data-card") for each in page.locator(shown).all()] == chosen
 
 
-def test_a_card_and_a_forfeit_are_decisions_too(visit, home):
+def test_the_deals_shown_are_those_that_both_bots_played_themselves(visit, home):
     """Both bots pass alike. From trick 5, NEW plays its last card in seat 0, and else crashes."""
     zoo.save(zoo.python(), home, "old")
     late = "if trick > 4: reply['card'] = m['legal'][-1 if m['seat'] == 0 else 99]"
@@ -105,7 +105,8 @@ def test_a_card_and_a_forfeit_are_decisions_too(visit, home):
     result = api.compare("new.py", "old.py", config=config, max_games=8, seed=1)
     page = visit(result.folder.absolute() / "report.html")
     games = {game["game"]: game for game in result.records()}
-    assert 0 in set(result.swings["seat"]) != {0}
+    assert len(result.faults) == 3
+    assert set(result.swings["seat"]) == {0}
     for row, swing in enumerate(result.swings.to_dict("records")):
         page.locator("#swings tbody tr").nth(row).locator("a").first.click()
         expect(page.locator("#game")).to_have_value(str(swing["new_game"]))
@@ -113,15 +114,12 @@ def test_a_card_and_a_forfeit_are_decisions_too(visit, home):
         assert old.startswith("old\nplays ")
         trick = int(page.inner_text("#where").split()[-1])
         assert f"differs is in trick {trick}." in page.inner_text("#fork p")
-        if swing["seat"]:
-            assert new.split("\n") == ["new", "forfeits", "was charged 26 for its forfeit"]
-            assert "new forfeits here" in page.inner_text("#remarks")
-        else:
-            one, other = (games[swing[f"{s}_game"]]["deals"][0]["tricks"] for s in ("new", "old"))
-            assert one[: trick - 1] == other[: trick - 1]
-            laid = [each[trick - 1]["cards"][-each[trick - 1]["leader"]] for each in (one, other)]
-            assert cards(page, "#fork") == laid
-            assert cards(page, ".trick .south") == laid[:1] != laid[1:]
+        assert new.startswith("new\nplays ")
+        one, other = (games[swing[f"{s}_game"]]["deals"][0]["tricks"] for s in ("new", "old"))
+        assert one[: trick - 1] == other[: trick - 1]
+        laid = [each[trick - 1]["cards"][-each[trick - 1]["leader"]] for each in (one, other)]
+        assert cards(page, "#fork") == laid
+        assert cards(page, ".trick .south") == laid[:1] != laid[1:]
 
 
 @pytest.mark.parametrize("kept", [0, 12])

@@ -176,7 +176,9 @@ def test_the_results_name_a_file_that_was_passed_over_and_the_best_beside_the_ho
     result = run(f"bots: [entries/*, random]\n{SHORT}")
     assert "late.xyz is left out" in (result.folder / "report.html").read_text()
     first, second = (bot for bot in result.standings["bot"] if not bot.startswith("house"))
-    assert f"Of the entrants, {first} is ahead of {second}" in result.summary
+    assert result.summary.startswith(f"{first} won")
+    assert "house" not in result.summary
+    assert result.entrants[["bot", "rank"]].to_numpy().tolist() == [[first, 1], [second, 2]]
 
 
 def test_a_folder_with_other_files_is_left_alone(home):

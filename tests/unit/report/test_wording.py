@@ -22,3 +22,10 @@ def test_points_that_a_seat_did_not_take_come_with_their_cause(seat, deal, rules
     deals = tuple(DealRecord((), (), b"", 0, b"", *result) for result in results)
     record = GameRecord(deals, (), (), (Fault(3, "crash", 2, 5, ""),), ())
     assert scored(Played(1, tuple("abcd"), (0,) * 4, record), seat, deal, rules) == said
+
+
+def test_a_stand_ins_moon_is_not_given_to_the_bot():
+    deals = (DealRecord((), (), b"", 0, b"", (26, 0, 26, 26), 1),)
+    record = GameRecord(deals, (), (), (Fault(1, "crash", 1, 5, ""),), ())
+    said = scored(Played(1, tuple("abcd"), (0,) * 4, record), 0, 1, Rules())
+    assert said == "scored 26 as the stand-in for b shot the moon"
