@@ -22,6 +22,7 @@ from arena.competition import create, filing, invitations, organising, shelving,
 from arena.competition.premises import Premises
 from arena.errors import ArenaError, host_error
 from arena.progress import Progress
+from arena.site import crew
 from arena.store.desk import Desk
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -30,7 +31,7 @@ RULES = "rules: {max_deals: 1}\nsandbox: off\nworkers: 1\n"
 CONFIG = f"name: cup\nbots: [entries/*]\ngames_per_bot: 4\n{RULES}"
 RUN = "run cup/config.yaml --out cup/results/cup"
 INVITE = "invite cup ann bo --url http://127.0.0.1:8000"
-_SMALL = "--config rules.yaml --field duck duck duck --max-games 12 --seed 1 --out out --resume"
+_SMALL = "--config rules.yaml --field duck duck duck --seed 1 --out out --resume"
 
 
 def arena(line):
@@ -157,6 +158,7 @@ def on_site(action, *preparations):
 
     def act():
         try:
+            crew.clear_leftovers(_premises())
             action()
         except (ArenaError, OSError) as error:
             print(f"Error: {host_error(error) if isinstance(error, OSError) else error}")
@@ -198,6 +200,12 @@ def withdraw():
     file()
 
 
+def readmit():
+    with Desk(CUP) as desk:
+        organising.readmit(desk, desk.person(3), 1)
+    file()
+
+
 _IMPORT = "import class.tar.gz --to cup"
 _SUBMIT = "submit mine.py --to cup --name ann --author ann"
 _BY_HAND = partial(entries, "bo", version=0)
@@ -227,6 +235,7 @@ STEPS = {
     "upload-filing": on_site(file, upload, check),
     "upload-refiling": on_site(file, upload, check, file, partial(upload, 2), check),
     "withdrawal": on_site(withdraw, upload, check, file),
+    "readmission": on_site(readmit, upload, check, file, withdraw),
     "run": command(RUN, field),
     "run-resumed": command(RUN, field, half_played),
     "run-fresh": command(f"{RUN} --fresh --seed 2", field, RUN, adjust=less_interrupted_run),
@@ -237,8 +246,8 @@ STEPS = {
     "final": command(
         "run cup/final.yaml --out final", _TWO, RUN, partial(write, "cup/final.yaml", _FINAL)
     ),
-    "compare": command(f"compare mine.py random {_SMALL}", _RULES, _mine(1)),
-    "race": command(f"race mine.py random moon {_SMALL}", _RULES, _mine(1)),
+    "compare": command(f"compare mine.py random --max-games 12 {_SMALL}", _RULES, _mine(1)),
+    "race": command(f"race mine.py random moon --max-games 72 {_SMALL}", _RULES, _mine(1)),
     "report": command("report cup/results/cup", field, RUN),
     "review-first": command(_REVIEW, field, RUN, _RULES, partial(coaches.coach, coaches.HIGH)),
     "review-second": command(

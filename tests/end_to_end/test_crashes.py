@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.slow, needs("cc")]
 
 QUICK = [
     ("init", "init-update", "import-first", "import-second"),
-    ("invite", "invite-renew", "upload", "upload-filing", "upload-refiling", "withdrawal"),
+    ("invite", "invite-renew", "upload", "upload-filing", "withdrawal", "readmission"),
 ]
 COSTLY = [name for name in STEPS if not any(name in group for group in QUICK)]
 

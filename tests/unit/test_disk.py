@@ -52,3 +52,31 @@ def test_a_read_only_mark_is_taken_off_what_it_keeps_from_going(home, monkeypatc
 
     disk.patiently(unlink)
     assert not marked.exists()
+
+
+def test_only_arenas_own_drafts_are_removed_and_only_those_asked_for(home):
+    mine, other = disk.draft_of(Path("a.csv")), disk.draft_of(Path("b.csv"))
+    users = [Path(".a.csv.20260101"), Path(".notes.draft"), Path("a.csv")]
+    for path in (mine, other, *users):
+        path.touch()
+    disk.remove_drafts(Path(), of="a.csv")
+    assert {*Path().iterdir()} == {other, *users}
+    disk.remove_drafts(Path())
+    assert {*Path().iterdir()} == {*users}
+
+
+def test_a_write_that_does_not_fit_names_its_file_and_not_the_draft(home):
+    with pytest.raises(OSError, match=r"a\.csv'$"), disk.replacing(Path("a.csv")):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize(("code", "left"), [(errno.EXDEV, "target"), (errno.ENOSPC, "source")])
+def test_a_move_copies_only_to_reach_another_drive(code, left, home, monkeypatch):
+    def refuse(*paths):
+        raise OSError(code, "Refused")
+
+    disk.write(Path("source"), "whole")
+    monkeypatch.setattr(os, "rename", refuse)
+    with suppress(OSError):
+        disk.move(Path("source"), Path("target"))
+    assert (os.listdir(), Path(left).read_text()) == ([left], "whole")
