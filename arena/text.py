@@ -44,8 +44,9 @@ def composed(text: str) -> str:
 def spreadsheet_csv(rows: Iterable[Sequence[str]], keys: Collection[str] = ()) -> bytes:
     """Return a CSV file that a spreadsheet opens correctly. The first row is the header.
 
-    The byte order mark tells Excel that the file is UTF-8. Text that looks like a formula gets a
-    `'` before it, and an id such as 007 a tab after it. Columns named in `keys` get no tab.
+    A byte order mark tells Excel that the file is UTF-8. Plain ASCII needs none, and gets none,
+    since some programs take it for a part of the first heading. Text that looks like a formula gets
+    a `'` before it, and an id such as 007 a tab after it. Columns named in `keys` get no tab.
     """
     header, *body = rows
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
@@ -53,7 +54,8 @@ def spreadsheet_csv(rows: Iterable[Sequence[str]], keys: Collection[str] = ()) -
     for row in body:
         cells = zip(header, row, strict=True)
         writer.writerow(_escaped_cell(cell, column in keys) for column, cell in cells)
-    return text.getvalue().encode("utf-8-sig")
+    sheet = text.getvalue()
+    return sheet.encode("ascii" if sheet.isascii() else "utf-8-sig")
 
 
 def _escaped_cell(text: str, is_key: bool) -> str:

@@ -35,7 +35,7 @@ def test_the_quickstart_ranks_the_built_in_bots_clearly(home):
         "timing": "bot,moves,mean_ms,median_ms,p99_ms,max_ms",
     }
     for name, header in headers.items():
-        assert Path(f"results/quickstart/{name}.csv").read_text("utf-8-sig").startswith(header)
+        assert Path(f"results/quickstart/{name}.csv").read_text().startswith(header)
 
     games = [json.loads(line) for line in cli("export", "results/quickstart").stdout.splitlines()]
     seats = [(g["game"], *each) for g in games for each in zip(g["bots"], g["totals"], strict=True)]

@@ -17,7 +17,7 @@ def assert_written_again(run, sample):
     assert verify(Path(run), Heard()).problems == []
     for name, then in sample.items():
         path = Path(run, f"{name}.csv")
-        assert path.read_text("utf-8-sig").splitlines()[0] == then.decode().splitlines()[0]
+        assert path.read_text().splitlines()[0] == then.decode().splitlines()[0]
         path.write_bytes(then)
     found = verify(Path(run), Heard())
     assert (found.files_checked, found.problems) == (True, [])

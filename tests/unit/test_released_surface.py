@@ -182,7 +182,7 @@ def test_csv_files_keep_their_columns_in_their_order(runs):
         path.unlink()
     publish.write_all(runs / "round-robin")
     for name, columns in COLUMNS.items():
-        header = (runs / f"round-robin/{name}.csv").read_text("utf-8-sig").splitlines()[0]
+        header = (runs / f"round-robin/{name}.csv").read_text().splitlines()[0]
         assert header.split(",")[: len(columns.split())] == columns.split()
 
 

@@ -43,15 +43,17 @@ def run(tmp_path):
     ],
 )
 def test_a_cell_is_escaped_only_if_a_spreadsheet_would_alter_it(text, cell):
-    assert spreadsheet_csv([["id"], [text]]) == codecs.BOM_UTF8 + f"id\n{cell}\n".encode()
+    assert spreadsheet_csv([["é"], [text]]) == codecs.BOM_UTF8 + f"é\n{cell}\n".encode()
     assert unescaped_cell(cell) == text
 
 
-def test_the_sheets_have_a_byte_order_mark_and_the_other_files_have_none(run):
+def test_the_sheets_with_accents_have_a_byte_order_mark_and_the_other_files_have_none(run):
     for folder in (run, run / "feedback/shaky"):
         files = {path.stem: path.read_bytes() for path in folder.glob("*.csv")}
         marked = {name for name in files if files[name].startswith(codecs.BOM_UTF8)}
-        assert marked == {*SHEETS} & {*files} >= {"standings", "faults"}
+        accented = {name for name in files if "Zoë".encode() in files[name]}
+        assert marked == {*SHEETS} & accented >= {"differences"}
+        assert "games" in accented
     (row,) = (row for row in rows(run / "entrants.csv") if row["bot"] == "Zoë Núñez")
     assert (row["author"], row["id"]) == ("'=1+1", "00123\t")
 
