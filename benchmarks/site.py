@@ -189,12 +189,20 @@ class _Site:
             connection.request("POST" if body else "GET", path, body, headers)
             response = connection.getresponse()
             text = response.read().decode()
+        if response.status == 503 and path == "/standings.csv":
+            # The site has just started, and is still working them out.
+            return "", ""
         if response.status >= 400:
             sys.exit(f"The site answered {response.status}: {text}")
         return text, response.headers.get("Set-Cookie", "").partition(";")[0]
 
     def _cookie(self, name: str) -> str:
-        return self.ask(invitations.JOIN + self._secrets[name])[1]
+        """Sign in. A session starts only when its cookie comes back."""
+        cookie = self.ask(invitations.JOIN + self._secrets[name])[1]
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, _PATIENCE_S)) as connection:
+            connection.request("GET", "/me", headers={"Cookie": cookie})
+            connection.getresponse().read()
+        return cookie
 
     def standings(self) -> dict[str, int]:
         """The games of each bot."""
