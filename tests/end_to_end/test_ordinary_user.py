@@ -21,6 +21,7 @@ from machines import NOBODY, as_ordinary_user
         "process/test_languages.py::test_each_starter_passes_its_check_with_no_warning",
         "end_to_end/test_sandbox.py",
         "process/test_guards.py",
+        "process/test_sandbox_runtimes.py",
         "process/test_system_calls.py",
     ],
 )
