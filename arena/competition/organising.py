@@ -81,7 +81,8 @@ def why_no_final(desk: Desk, terms: Terms, at: datetime) -> str:
     """With no deadline, the final itself closes the uploads."""
     if terms.deadline and at <= terms.deadline:
         return f"The final comes after the deadline, {times.spelt(terms.deadline)}."
-    if not (desk.uploads(*UNCHECKED, "passed") or is_run(desk.run())):
+    due = desk.uploads(*UNCHECKED, "passed") or uploads.failed_by_machine(desk)
+    if not (due or is_run(desk.run())):
         return "There can be a final once somebody has handed in a bot that plays."
     entrants = [each for each in desk.people() if not each.withdrawn]
     ends = {each.name: uploads.deadline_of(each, terms) for each in entrants}
@@ -104,6 +105,7 @@ def call_final(desk: Desk, by: Person, top: int, games: int, terms: Terms) -> No
         taken |= {each.run.casefold() for each in desk.finals()}
         run = safe_name(f"{desk.memo('run')[:40]}-final", taken)
         whom = f"the top {top}" if top else "all entrants"
+        uploads.retry_machine_faults(desk)
         desk.put(FinalOrder(desk.next_id(FinalOrder), top, games, run))
         length = f", with {games:,} games each or more" if games else ""
         desk.record(by.name, f"called a final of {whom}{length}")

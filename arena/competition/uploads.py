@@ -204,6 +204,22 @@ def refuse_if_late(desk: Desk, terms: Terms, upload: Upload) -> bool:
     return True
 
 
+def failed_by_machine(desk: Desk) -> list[Upload]:
+    """Return the uploads that would count if the site's machine had not failed their check.
+
+    Each entrant has at most one, which is later than any of theirs that has passed.
+    """
+    latest = {each.person: each for each in desk.uploads() if each.is_good or each.machine_fault}
+    found = (each for each in latest.values() if each.state == "failed")
+    return [each for each in found if not desk.person(each.person).withdrawn]
+
+
+def retry_machine_faults(desk: Desk) -> None:
+    """Queue those uploads again, unless a final has fixed the entries. Call it in a transaction."""
+    for upload in () if desk.final() else failed_by_machine(desk):
+        desk.put(replace(upload, state="waiting"))
+
+
 def note_refusal(desk: Desk, person: Person, refusal: str) -> None:
     with suppress(HostError), desk.changing():
         desk.record_sparingly(person.name, f"was refused an upload: {refusal}")

@@ -72,7 +72,10 @@ def _conclude(desk: Desk, upload: Upload, checkup: Checkup, size: int) -> None:
         if desk.upload(upload.id).state != "checking":
             return
         good = [each.hash for each in desk.uploads_of(upload.person) if each.is_good]
+        machine_fault = bool(checkup.failure and checkup.failure.machine_fault)
+        is_repeat = machine_fault and upload.machine_fault
         upload = replace(upload, hash=checkup.hash, pace_s=checkup.pace_s, provisional=False)
+        upload = replace(upload, machine_fault=machine_fault)
         if checkup.failure:
             upload = replace(upload, state="failed", counts=False)
             outcome = f"failed at: {checkup.failure.step}"
@@ -83,4 +86,5 @@ def _conclude(desk: Desk, upload: Upload, checkup: Checkup, size: int) -> None:
             outcome = f"passed, with the hash {checkup.hash}"
         desk.put(upload)
         desk.keep_check(upload, checkup.as_data())
-        desk.record("", f"upload {upload.number} {outcome}", checkup.name)
+        if not is_repeat:
+            desk.record("", f"upload {upload.number} {outcome}", checkup.name)

@@ -26,6 +26,7 @@ _SLOW_CHECK_S = 10
 _MOST_SLOW_CHECKS = 8
 _PATIENCE_S = 60
 _HEARTBEAT_S = 50
+_RETRY_MACHINE_FAULTS_S = 600
 
 
 class _Hand(NamedTuple):
@@ -96,7 +97,7 @@ class Crew:
             note(desk)
 
     def _oversee(self) -> None:
-        told, beat = "", time.monotonic()
+        told, beat, next_retry = "", time.monotonic(), 0.0
         while not self._stopping.wait(_LOOK_S):
             if time.monotonic() - beat > _HEARTBEAT_S:
                 beat = time.monotonic()
@@ -104,6 +105,10 @@ class Crew:
             try:
                 self._keep_standing()
                 with Desk(self._premises.folder) as desk:
+                    if time.monotonic() > next_retry:
+                        next_retry = time.monotonic() + _RETRY_MACHINE_FAULTS_S
+                        with desk.changing():
+                            uploads.retry_machine_faults(desk)
                     self._take_back(desk)
                     self._hand_out(desk)
             except (ArenaError, OSError) as error:

@@ -14,7 +14,7 @@ from arena.site.board import Part
 from arena.site.hands import TROUBLES, WARNINGS
 from arena.site.visit import Visit, download, see
 from arena.store.desk import Person
-from arena.text import spreadsheet_csv
+from arena.text import listing, spreadsheet_csv
 
 HOME = "/organiser"
 _PERSON = f"{HOME}/entrants/<int:number>"
@@ -151,6 +151,13 @@ def _troubles(visit: Visit) -> Iterator[tuple[str, str]]:
         yield (
             "The disk is full, so uploads are refused",
             f"Free some space on the disk of {visit.desk.competition}, but not in that folder.",
+        )
+    if failed := uploads.failed_by_machine(visit.desk):
+        names = listing([visit.desk.person(upload.person).name for upload in failed], 20)
+        yield (
+            "This machine lacks something that some uploads need, so they do not play",
+            f"They are from {names}, whose pages have the cause. They are checked again every ten "
+            "minutes, and for the last time when you call the final.",
         )
     for role, title in TROUBLES.items():
         if (text := visit.desk.memo(role)) and text != mistake:

@@ -13,6 +13,11 @@ from arena.site.visit import Visit
 from arena.store.desk import UNCHECKED, Person, Upload
 from arena.workshop.checkup import Checkup
 
+_MACHINE_FAULT = (
+    "The site's machine lacks something that it needs, and the organiser is shown that. Unless a "
+    "later upload passes, it is checked again until the final, and keeps its time."
+)
+
 
 class Story(NamedTuple):
     upload: Upload
@@ -49,6 +54,8 @@ def of(visit: Visit, person: Person, own: list[Upload], queue: list[Upload]) -> 
             return "withdrawn", "The organiser has withdrawn it."
         if upload.state == "failed":
             stands = " The last good version goes on playing." * bool(good or sheet.hash)
+            if upload.machine_fault:
+                return "failed", f"{_MACHINE_FAULT}{stands}"
             return "failed", f"It failed its check, and is not counted against the quota.{stands}"
         if upload != good:
             return "replaced", "It passed its check, and a later upload has taken its place."

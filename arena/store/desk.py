@@ -69,6 +69,8 @@ class Upload(Stored, frozen=True):
     """What its check took for starting it, and for its thinking in one game."""
     provisional: bool = False
     """True if it came while the config could not be used, and may yet turn out to be `late`."""
+    machine_fault: bool = False
+    """True if its last check failed for something that the site's machine lacks."""
 
     @property
     def is_good(self) -> bool:

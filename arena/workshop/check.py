@@ -44,7 +44,8 @@ def check_all(
     def one(bot: Contestant | Skipped, nursery: Nursery, patrol: Patrol) -> Checkup:
         if isinstance(bot, Skipped):
             step = "build" if bot.hosts else "manifest"
-            checkup = Checkup(bot.name, bot.hash, failure=Failure(step, bot.full_reason))
+            failure = Failure(step, bot.full_reason, machine_fault=bot.hosts)
+            checkup = Checkup(bot.name, bot.hash, failure=failure)
         else:
             checkup = _Check(bench, bot, nursery, patrol).run()
             if not checkup.failure:
@@ -90,7 +91,8 @@ class _Check:
                 self._patrol()
                 checkup.passed.append((name, step()))
         except BrokenEntry as error:
-            checkup.failure = Failure(name, with_output(error.message, error.output))
+            problem = with_output(error.message, error.output)
+            checkup.failure = Failure(name, problem, machine_fault=error.hosts)
         except Forfeit as forfeit:
             self._note_times()
             self._player.dismiss(forfeit)
@@ -99,7 +101,8 @@ class _Check:
             symptoms = self._bench.symptoms(self._bot, forfeit)
             fix = diagnosis.likely_fix(forfeit.kind, symptoms)
             cause = diagnosis.true_cause(symptoms)
-            checkup.failure = Failure(name, problem, fix, evidence, cause.text if cause else "")
+            text, machine_fault = (cause.text, cause.hosts) if cause else ("", False)
+            checkup.failure = Failure(name, problem, fix, evidence, text, machine_fault)
         finally:
             self._player.kill()
         if crash := self._player.crash_between_games:

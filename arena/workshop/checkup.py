@@ -14,6 +14,8 @@ class Failure:
     evidence: Evidence | None = None
     cause: str = ""
     """What lies behind the problem, where that can be told. The fix then says so too."""
+    machine_fault: bool = False
+    """True if this machine lacks something, such as a compiler or its package index."""
 
     def as_data(self) -> dict[str, str]:
         evidence = self.evidence or Evidence("", "", "")

@@ -183,3 +183,22 @@ def test_nobody_is_told_to_wait_for_checks_that_the_config_holds_up(desk):
         send(desk, terms=terms)
     assert "Wait for one" in refusal(desk, terms=terms)
     assert uploads.Account(desk, terms, desk.person(ANN), DUE, False).obstacle() is None
+
+
+def test_calling_the_final_retries_only_uploads_that_the_machine_kept_from_counting(desk):
+    def failed(who, machine_fault):
+        upload = send(desk, who)
+        desk.put(replace(upload, state="failed", counts=False, machine_fault=machine_fault))
+        return upload.id
+
+    failed(ANN, True)
+    send(desk, ANN, then="passed")
+    failed(BOB, True)
+    latest = failed(BOB, True)
+    failed(BOB, False)
+    organising.call_final(desk, desk.person(CHIEF), 0, 0, TERMS)
+    (waiting,) = desk.uploads("waiting")
+    assert waiting.id == latest
+    desk.put(replace(waiting, state="failed"))
+    uploads.retry_machine_faults(desk)
+    assert desk.uploads("waiting") == []
