@@ -7,7 +7,7 @@ import pytest
 import typer
 from helpers import ROOT, examples, write
 
-from arena import api
+from arena import __version__, api
 from arena.cli.app import app
 from arena.cli.reference import with_reference
 from arena.config import loading
@@ -35,7 +35,7 @@ def test_the_configs_load(home):
     assert all(len(loading.load(file).line_up.bots) >= 3 for file in files)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
@@ -43,6 +43,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_changelog_starts_with_this_version():
+    assert re.search(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"))[1] == __version__
 
 
 def test_the_command_reference_is_the_codes_and_explains_every_flag():
