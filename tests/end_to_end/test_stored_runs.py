@@ -74,6 +74,16 @@ def test_a_run_that_was_updated_opens_whole_and_takes_another_update(home):
     assert verify(later.folder, Heard()).problems == []
 
 
+def test_a_bot_that_an_earlier_release_removed_gets_its_games_back(home):
+    unpack("format-2-updated", home)
+    before = api.load("season").games.query("bot == 'fox'")
+    assert not before["counts"].any()
+    shutil.copy("season/bots/fox/fox.py", "entries")
+    later = api.run("season.yaml", out="season", update=True, workers=1, progress=Heard())
+    assert later.standings.set_index("bot").loc["fox", "games"] == len(before) > 0
+    assert verify(later.folder, Heard()).problems == []
+
+
 @pytest.fixture
 def each_kind(home):
     """Finished and interrupted runs of the first release, with their bots and configs."""
