@@ -30,8 +30,8 @@ _MOON_POINTS = {"add": (-ALL_POINTS, ALL_POINTS), "subtract": (-2 * ALL_POINTS, 
 _FEATURES = 8
 # The slopes of points to assume without data: a seat takes its share.
 _PRIOR_SLOPES = np.array([ALL_POINTS / 4, ALL_POINTS, 0, 0, 0, 0, 0, 0])
-# A deal's variance over a slope's prior variance.
-_RIDGE = 0.05
+# Only settles slopes that the games say nothing about. More would bias them after fast progress.
+_RIDGE = 0.001
 _MOST_TRIPLES = 500
 _STEP = 1e-6
 _TINY = 1e-6
