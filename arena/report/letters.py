@@ -52,7 +52,7 @@ def _rejection(plan: Plan, bot: Contestant) -> Iterator[str]:
 def _history(profile: Profile, metric: str) -> Iterator[str]:
     if len(profile.history) < 2:
         return
-    yield "Its versions, each against today's opponents. Only the latest is ranked."
+    yield "Its versions, each against today's opponents. Only the current one is ranked."
     yield f"{'version':>7}  {'hash':<14}{'entered':<28}{'games':>6}{metric:>7}  95% interval"
     for row in profile.history:
         yield (

@@ -227,7 +227,7 @@ def _on_an_open_run(analysis: Analysis) -> Iterator[str]:
             "the intervals do not allow for it."
         )
     yield (
-        "Entries have changed while this run was open, and each bot's latest version counts. "
+        "Entries have changed while this run was open, and each bot's current version counts. "
         "Resubmitting can buy luck: whoever enters the same bot until it does well keeps its "
         "luckiest score, and the intervals do not allow for that. A final on new shuffles "
         "settles it."
