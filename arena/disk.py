@@ -22,6 +22,17 @@ _CLUTTER = frozenset(
     ".git .hg .svn .venv .idea .vscode .mypy_cache .pytest_cache .ruff_cache .ipynb_checkpoints "
     "__pycache__ __MACOSX .DS_Store Thumbs.db desktop.ini".split()
 )
+# As named by Dropbox, Nextcloud and Seafile; ownCloud and Syncthing; Google Drive; and OneDrive.
+_CONFLICT_COPY = re.compile(
+    r"(?i:\S \([^()]*(conflict|konflikt|conflit)[^()]*\)"
+    r"|(_|\.sync-)conflict-\d{8}-\d{6}|\[conflict( \d+)?\])"
+    r"|-(DESKTOP-[A-Z0-9]{7}|LAPTOP-[A-Z0-9]{8})\b"
+)
+
+
+def is_conflict_copy(name: str) -> bool:
+    """Says whether a sync tool gives such a name to the losing side of a conflict."""
+    return bool(_CONFLICT_COPY.search(name))
 
 
 def is_clutter(name: str) -> bool:

@@ -23,7 +23,8 @@ def mend() -> None:
             descriptor = os.open(os.devnull, os.O_RDWR)
             os.set_inheritable(descriptor, True)
             setattr(sys, name, os.fdopen(descriptor, mode))
-    if not sys.stdout.isatty() if sys.platform == "win32" else _goes_to_a_file():
+    redirected_on_windows = sys.platform == "win32" and not sys.stdout.isatty()
+    if redirected_on_windows or _goes_to_a_file():
         # With plain newlines, what `export` and `--json` print is the same bytes everywhere.
         pipe = io.BufferedWriter(_Redirected(sys.stdout.fileno(), "w", closefd=False))
         prompt = getattr(sys.stdout, "write_through", False)

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -46,8 +47,8 @@ class Row:
     label: Label
     note: str
     """How it runs, or why it can't."""
-    older: bool = False
-    """True if the hand-in was not filed because the person's entry is newer."""
+    held_back: str = ""
+    """Why the hand-in was taken for an older one, and not filed. It reads on from "the files"."""
 
 
 @dataclass(frozen=True)
@@ -70,17 +71,18 @@ def import_class(
         namesakes = Counter(map(_namesake_key, export.works))
         everyone = {_person(work) for work in export.works}
         rows, packed = [], Path(scratch, "entry.zip")
+        why_older = None if allow_older else partial(_why_older, drawer, not source.is_dir())
         for work in export.works:
             has_namesake = namesakes[_namesake_key(work)] > 1
             earlier = _entry_of(work, drawer, everyone, has_namesake)
-            rows.append(_file(work, drawer, earlier, packed, has_namesake, allow_older, progress))
+            rows.append(_file(work, drawer, earlier, packed, has_namesake, why_older, progress))
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.passed_over]
         remarks += drawer.clear_example()
-        if older := [row for row in rows if row.older]:
+        for why in dict.fromkeys(row.held_back for row in rows if row.held_back):
+            names = listing([row.label.name for row in rows if row.held_back == why], 20)
             progress.warn(
-                f"These keep their entries, since their files in {source.name} seem older: "
-                f"{listing([row.label.name for row in older], 20)}. To file those all the same, "
-                "import again with --allow-older."
+                f"These keep their entries, since their files in {source.name} {why}: {names}. "
+                "To file those all the same, import again with --allow-older."
             )
         if len(drawer.present) > lineup.MAX_BOTS:
             progress.warn(f"A run takes {lineup.MAX_BOTS} bots at most. Split the class.")
@@ -148,7 +150,7 @@ def _file(
     earlier: Path | None,
     packed: Path,
     has_namesake: bool,
-    allow_older: bool,
+    why_older: Callable[[Label, Path], str] | None,
     progress: Progress,
 ) -> Row:
     before = drawer.labels.get(earlier) if earlier else None
@@ -162,14 +164,14 @@ def _file(
     label = Label(
         name, _plain_name(work.name), digest, hand_in, _person(work), digest, work.order, problem
     )
-    label = replace(label, dated=work.dated)
+    label = replace(label, dated=work.dated, pending=False)
     outcome: Outcome = "replaced" if usable else "unusable"
     if earlier and before and before.pending:
         replacing = [path for path in drawer.named(name) if path != earlier]
         drawer.put(packed, earlier, label, replacing)
         return Row("added" if usable and not replacing else outcome, label, note)
-    if earlier and before and not allow_older and (why := _why_older(label, earlier, drawer)):
-        return Row("unchanged", before, why, older=True)
+    if earlier and before and why_older and (why := why_older(label, earlier)):
+        return Row("unchanged", before, f"The files {why}.", held_back=why)
     if earlier is None or earlier not in drawer.present:
         if earlier:
             progress.warn(
@@ -178,15 +180,18 @@ def _file(
         drawer.put(packed, earlier or drawer.free_path(name), label, [])
         return Row("added" if usable else "unusable", label, note)
     standing = one_line(" ".join(drawer.present[earlier].run))
-    if before and before.exported == digest and not _was_never_replaced(earlier, drawer):
+    if before and before.exported == digest and _was_never_replaced(earlier, drawer):
+        progress.warn(f"{name}: an earlier import seems to have been cut short. This completes it.")
+    elif before and before.exported == digest:
         # The entry stays as it is, even if it has been mended or submitted anew since.
         label = replace(
             label,
             hash=before.hash,
             hand_in=replace(hand_in, submitted=before.hand_in.submitted),
             order=max(work.order, before.order),
-            dated=before.dated or work.dated * (before.hash == digest),
         )
+        if before.dated or before.hash != digest:
+            label = replace(label, dated=before.dated)
         drawer.relabel(earlier, label)
         return Row("unchanged" if standing else "unusable", label, standing or note)
     if standing and not usable:
@@ -196,20 +201,25 @@ def _file(
     return Row(outcome, label, note)
 
 
-def _why_older(new: Label, entry: Path, drawer: Drawer) -> str:
+def _why_older(drawer: Drawer, from_archive: bool, new: Label, entry: Path) -> str:
     """Says why a hand-in is taken to be older than the person's entry, or returns nothing."""
     before = drawer.labels[entry]
     if new.hash in (before.exported, before.hash):
         return ""
     if new.order and before.order:
-        return "The entry is from a later hand-in than this one." * (new.order < before.order)
-    if new.hash and new.hash in map(sources.digest, drawer.backups(entry)):
-        return "These files were replaced before."
+        return "are from an earlier hand-in" if new.order < before.order else ""
     if new.dated and before.dated:
-        return "These files are older than the entry's." * (new.dated < before.dated)
-    if new.dated and before.hand_in.submitted:
+        if new.dated < before.dated:
+            return "are older than the entry's"
+        # Copying a folder makes its files look new, while an archive keeps their dates.
+        if new.dated > before.dated and from_archive:
+            return ""
+    if new.hash and new.hash in map(sources.digest, drawer.backups(entry)):
+        return "were replaced before"
+    if new.dated and not before.dated and before.hand_in.submitted:
         filed = datetime.fromisoformat(before.hand_in.submitted).timestamp()
-        return "The entry was filed after these files' date." * (new.dated + _ROUNDING_S < filed)
+        if new.dated + _ROUNDING_S < filed:
+            return "are dated before the entry was filed"
     return ""
 
 
@@ -219,6 +229,8 @@ def _was_never_replaced(entry: Path, drawer: Drawer) -> bool:
     Version 0.1.0 wrote a backup, the label and then the zip, and could be stopped in between. An
     entry that somebody has put back by hand is never older than its backup.
     """
+    if drawer.labels[entry].pending is not None:
+        return False
     untouched = any(
         entry.stat().st_mtime < backup.stat().st_mtime and filecmp.cmp(entry, backup, shallow=False)
         for backup in drawer.backups(entry)

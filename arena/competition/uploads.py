@@ -1,7 +1,6 @@
 """Takes an upload or refuses it, and says whose turn it is. It opens no uploaded file."""
 
 import dataclasses
-import errno
 import itertools
 import os
 import re
@@ -19,7 +18,7 @@ from msgspec.structs import replace
 
 from arena import disk, times
 from arena.config.settings import Terms
-from arena.errors import HostError, InputError
+from arena.errors import NO_SPACE, HostError, InputError
 from arena.limits import MB
 from arena.store.desk import UNCHECKED, Desk, Person, Upload
 from arena.text import composed, count, listing, safe_name
@@ -256,7 +255,7 @@ def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
             desk.put(upload)
             desk.record(person.name, f"sent upload {number}: {listing([*names])}, {size:,} bytes")
     except (Refused, OSError, HostError) as error:
-        full = getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) or not has_room(desk)
+        full = getattr(error, "errno", 0) in NO_SPACE or not has_room(desk)
         if full and not isinstance(error, Refused):
             raise Refused("disk", NO_ROOM) from None
         raise

@@ -5,7 +5,7 @@ import posixpath
 import re
 from pathlib import Path, PurePath
 
-from arena.disk import is_clutter
+from arena.disk import is_clutter, is_conflict_copy
 from arena.entries import archives, builtin, contents, languages, portability
 from arena.errors import did_you_mean
 from arena.store import labels
@@ -29,12 +29,6 @@ _NO_BOTS = {
     ".doc .docx .odt .rtf .pages": "is a document. Hand in the source file itself, such as bot.py.",
 }
 _WHY_NOT = {suffix: why for suffixes, why in _NO_BOTS.items() for suffix in suffixes.split()}
-# As named by Dropbox, Nextcloud and Seafile; ownCloud and Syncthing; Google Drive; and OneDrive.
-_CONFLICT_COPY = re.compile(
-    r"(?i:\S \([^()]*(conflict|konflikt|conflit)[^()]*\)"
-    r"|(_|\.sync-)conflict-\d{8}-\d{6}|\[conflict( \d+)?\])"
-    r"|-(DESKTOP-[A-Z0-9]{7}|LAPTOP-[A-Z0-9]{8})\b"
-)
 _NUMBERED_COPY = re.compile(r"( ?\(\d+\)| - Copy( \(\d+\))?| copy( \d+)?| \(copy\))(?=\.|$)")
 
 
@@ -56,8 +50,8 @@ def is_stray_copy(path: Path) -> bool:
     an entry that arena has filed, and an entry that arena has filed is never a copy.
     """
     original = path.with_name(_NUMBERED_COPY.sub("", path.name) or path.name)
-    is_copy = _CONFLICT_COPY.search(path.name) or labels.path_of(original).exists()
-    return bool(is_copy) and not labels.path_of(path).exists()
+    is_copy = is_conflict_copy(path.name) or labels.path_of(original).exists()
+    return is_copy and not labels.path_of(path).exists()
 
 
 def is_document(path: str) -> bool:

@@ -37,8 +37,11 @@ class Label(Stored, frozen=True):
     """True once its owner has uploaded to the site, or has been withdrawn there."""
     dated: int = 0
     """The date of the imported files, in seconds since 1970, or 0 if that is not known."""
-    pending: bool = False
-    """True while a new entry is being filed. The label then only says whose it is."""
+    pending: bool | None = None
+    """True while a new entry is being filed. The label then only says whose it is.
+
+    None in a label of version 0.1.0, which may have been written though its entry never was.
+    """
 
 
 def path_of(entry: Path) -> Path:
@@ -58,7 +61,14 @@ def of(entry: Path) -> Label | None:
 def all_in(folder: Path) -> dict[Path, Label]:
     """By entry. An entry that has been taken out leaves its label."""
     entries = (folder / path.stem for path in sorted((folder / FOLDER).glob("[!.]*.json")))
-    return {entry: label for entry in entries if (label := of(entry))}
+    return {entry: label for entry in entries if not _is_copy(entry) and (label := of(entry))}
+
+
+def _is_copy(entry: Path) -> bool:
+    """Says whether the label of this name is only a copy of another, as `a.zip (1).json` is."""
+    stem, suffix, rest = entry.name.rpartition(".zip")
+    renamed = bool(suffix and rest) and path_of(entry.with_name(stem + suffix)).exists()
+    return (renamed or disk.is_conflict_copy(entry.name)) and not os.path.lexists(entry)
 
 
 def write(entry: Path, label: Label) -> None:

@@ -133,7 +133,7 @@ def test_canvas_copy_numbers_go_and_the_entrants_own_stay():
 def test_a_working_entry_gives_way_to_no_older_or_unusable_one():
     bring({"jo_1_20_bot.py": BOT})
     before = state()
-    with pytest.warns(match="seem older: jo"):
+    with pytest.warns(match="earlier hand-in: jo"):
         assert bring({"jo_1_10_main.py": BOT}) == {"jo": "unchanged"}
     assert bring({"jo_1_30_bot.ipynb": "{}"}) == {"jo": "unusable"}
     assert state() == before

@@ -19,6 +19,7 @@ from helpers import Heard, write
 from arena.competition import create, filing
 from arena.competition.importing import import_class
 from arena.errors import host_error
+from arena.store import labels
 
 DAY = 24 * 3600
 ENTRY = Path("cup/entries/jo.zip")
@@ -88,7 +89,7 @@ def test_an_older_download_is_filed_only_when_asked_for(form):
     bring(form, 2, days_ago=3)
     outcome, warning = bring(form, 1, days_ago=9)
     assert (outcome, filed()) == ("unchanged", 2)
-    assert "seem older: jo." in warning
+    assert "are older than the entry's: jo." in warning
     assert "--allow-older" in warning
     assert bring(form, 1, days_ago=9, allow_older=True) == ("replaced", "")
     assert filed() == 1
@@ -100,14 +101,32 @@ def test_a_newer_download_is_filed_though_it_was_made_before_the_last_import(for
     assert bring(form, 2, days_ago=3) == ("replaced", "")
 
 
-@FORMS
-@pytest.mark.parametrize("old_label", [False, True])
-def test_replaced_files_stay_replaced_whatever_their_date(form, old_label):
+@pytest.mark.parametrize(
+    ("form", "old_label"),
+    [(folder, False), (classroom, False), (folder, True), (moodle, True), (tar, True)],
+)
+def test_replaced_files_stay_replaced_where_a_later_date_proves_nothing(form, old_label):
     bring(form, 1, days_ago=9)
     bring(form, 2, days_ago=3)
     if old_label:
         as_format_1_label(days_ago=2)
-    assert (bring(form, 1, days_ago=0)[0], filed()) == ("unchanged", 2)
+    assert "were replaced before: jo." in bring(form, 1, days_ago=0)[1]
+    assert filed() == 2
+
+
+@pytest.mark.parametrize("form", [moodle, tar])
+def test_the_newer_download_undoes_going_back(form):
+    bring(form, 2, days_ago=3)
+    bring(form, 1, days_ago=9, allow_older=True)
+    assert (bring(form, 2, days_ago=3), filed()) == (("replaced", ""), 2)
+
+
+@pytest.mark.parametrize("copy", [".sync-conflict-20270102-120000-ABCDEFG", " (1)", " 2"])
+def test_a_copy_of_a_label_is_nobodys(copy):
+    bring(moodle, 1, days_ago=9)
+    shutil.copyfile(LABEL, LABEL.with_name(f"jo.zip{copy}.json"))
+    assert [*labels.all_in(ENTRY.parent)] == [ENTRY]
+    assert (bring(moodle, 2, days_ago=3), filed()) == (("replaced", ""), 2)
 
 
 @FORMS
@@ -158,11 +177,15 @@ def test_an_import_that_fills_the_disk_names_it_and_is_completed_by_the_next():
     assert (bring(moodle, 2, days_ago=3), filed()) == (("replaced", ""), 2)
 
 
-@pytest.mark.parametrize(("entry_age", "version"), [(DAY, 2), (0, 1)])
-def test_a_label_without_its_zip_is_told_from_an_entry_put_back_by_hand(entry_age, version):
+@pytest.mark.parametrize(
+    ("old_label", "entry_age", "version"), [(True, DAY, 2), (True, 0, 1), (False, DAY, 1)]
+)
+def test_a_label_without_its_zip_is_told_from_an_entry_put_back(old_label, entry_age, version):
     """Version 0.1.0 left the first when it was stopped between the label and the zip."""
     bring(moodle, 1, days_ago=9)
     bring(moodle, 2, days_ago=3)
+    if old_label:
+        as_format_1_label(days_ago=2)
     backup = Path("cup/replaced/jo.1.zip")
     shutil.copyfile(backup, ENTRY)
     os.utime(ENTRY, ns=(0, backup.stat().st_mtime_ns - entry_age * 10**9))
