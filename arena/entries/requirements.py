@@ -7,7 +7,7 @@ Each line is parsed here, and only a name with its extras and versions is writte
 import re
 import sys
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,7 +39,6 @@ _CONDA_PIN = re.compile(r"^([\w.-]+)=([\w.]+)(=\w+)?$")
 # A bot has no GPU. The index decides which build of PyTorch it gets, and what that build needs.
 _BUILD_LABEL = re.compile(r"\+(cpu|cu\d+|rocm[\d.]+|xpu)\b")
 _GPU_LIBRARY = re.compile(r"(nvidia|cuda)-.*|triton")
-_IMPORT = re.compile(rb"(?m)(?:^|[:;])[ \t]{0,80}(?:from (\w+)|import ([\w., ]{1,200}))")
 _SAFE = re.compile(r"[a-z0-9][a-z0-9-]*+(\[[a-z0-9,-]++\])?+([<>=!~]=?+[a-z0-9.*+!]++,?+)*+", re.I)
 _ARCHIVE = re.compile(
     r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma|zst|egg)(\W|$)", re.IGNORECASE
@@ -75,15 +74,6 @@ def of(folder: Path, run: tuple[str, ...], python_version: str) -> Wanted:
         except (ValueError, RecursionError) as error:
             unread.append(f"The packages in {one_line(member.path)} are not installed: {error}.")
     return Wanted(unmet=tuple(unread))
-
-
-def imported(folder: Path, names: Iterable[str]) -> list[str]:
-    """Returns those of these packages that a Python file in the folder has an import for."""
-    scripts = (m for m in contents.everything_in(folder) if m.path.lower().endswith(".py"))
-    clauses = (b"".join(found) for script in scripts for found in _IMPORT.findall(script.head()))
-    modules = {word.decode() for each in clauses for word in re.findall(rb"(?:^|,) *(\w+)", each)}
-    packages = {canonicalize_name(PACKAGE_OF.get(module, module)) for module in modules}
-    return [name for name in names if name in packages]
 
 
 def _lines(member: Member) -> list[str]:

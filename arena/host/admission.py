@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from arena.config import manifests
-from arena.entries import contents, requirements, sources
+from arena.entries import contents, imports, requirements, sources
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry, name_problem
 from arena.entries.languages import PYTHON
@@ -118,7 +118,8 @@ def _with_packages(
     supply: Callable[[tuple[str, ...]], _Supply],
 ) -> Contestant:
     """What can't be installed is only noted, since the bot may well play without it."""
-    wanted = _wanted(workspace, bot)
+    version = workspace.equipment.toolchain(PYTHON).version
+    wanted = requirements.of(workspace.folder / BOTS / bot.folder, bot.run, version)
     pins, unmet, hosts = supply(wanted.lines) if wanted.lines else ({}, [], False)
     bot = replace(bot, packages=tuple(pins), wheel_digests=tuple(pins.values()))
     bot = replace(bot, unmet=(*wanted.unmet, *unmet), index_failed=hosts)
@@ -128,18 +129,13 @@ def _with_packages(
     return bot
 
 
-def _wanted(workspace: Workspace, bot: Contestant) -> requirements.Wanted:
-    version = workspace.equipment.toolchain(PYTHON).version
-    return requirements.of(workspace.folder / BOTS / bot.folder, bot.run, version)
-
-
 def _lacking(workspace: Workspace, bot: Contestant) -> list[str]:
-    """Returns the packages that the bot lists and imports, and that Python itself lacks.
+    """Returns the modules that the bot imports, and that Python lacks without its packages.
 
     A trial deal can't show them all: the import may come later, or have a weaker fallback.
     """
-    absent = workspace.depot.not_in_python(_wanted(workspace, bot).lines)
-    return requirements.imported(workspace.folder / BOTS / bot.folder, absent)
+    modules = imports.third_party(workspace.folder / BOTS / bot.folder, bot.run)
+    return workspace.depot.not_in_python(modules)
 
 
 def _supply(workspace: Workspace, lines: tuple[str, ...]) -> _Supply:

@@ -27,7 +27,14 @@ class AnswerCache:
     """
 
     def __init__(self, folder: Path, coach: Contestant, rules: Rules, limits: Limits) -> None:
-        program = coach.hash, coach.run, coach.build, coach.packages, coach.options
+        program = (
+            coach.hash,
+            coach.run,
+            coach.build,
+            coach.packages,
+            coach.wheel_digests,
+            coach.options,
+        )
         # A coach in Python imports these.
         sdk = fingerprint.of_code("sdk", "hearts")
         self._folder = folder

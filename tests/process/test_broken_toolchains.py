@@ -1,6 +1,7 @@
 """Compilers that exist but don't work, as on a Mac with no JDK or no developer tools."""
 
 import os
+import shutil
 
 import pytest
 import zoo
@@ -46,3 +47,16 @@ def test_a_stub_is_the_machines_fault(files, fix, home, monkeypatch):
 @pytest.mark.parametrize("text", [NO_JAVA, NO_TOOLS, "cc: not found"])
 def test_a_bot_that_prints_a_stubs_words_is_still_at_fault(text, home):
     assert not failure_of({"bot.c": f'#error "{text}"\nint main() {{}}'}, home).hosts
+
+
+@needs("cc")
+def test_a_missing_compiler_is_no_excuse_if_another_one_finds_an_error(home, monkeypatch):
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda a, **b: None if a == "clang" else which(a, **b))
+    script = "echo 'b.sh: 1: clang: not found'; cc bot.c"
+    files = {
+        "bot.yaml": "build: sh b.sh\nrun: ./a.out",
+        "b.sh": script,
+        "bot.c": "int main() { x }",
+    }
+    assert not failure_of(files, home).hosts

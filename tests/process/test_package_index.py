@@ -61,10 +61,11 @@ def test_however_a_bot_needs_its_packages_a_failed_index_is_the_machines_fault(i
         enter("weaker", "scikit-learn", "try: import os, sklearn.svm\nexcept ImportError: pass"),
         enter("polite", "perch-kit", "try: import perch\nexcept ImportError: sys.exit('no')"),
         enter("piped", "perch", "", pip),
+        enter("renamed", "python-sat", "def endgame():\n    import pysat"),
         enter("unused", "perch\nnumpy", "import numpy\nfrom os.path import join as perch"),
     )
     assert {name: each.hosts for name, each in found.items()} == dict.fromkeys(
-        ["late", "weaker", "polite", "piped"], True
+        ["late", "weaker", "polite", "piped", "renamed"], True
     )
 
 
@@ -78,6 +79,23 @@ def test_a_misspelt_package_is_the_entrants_fault(others, status, index, plain, 
     (failure,) = failures(plain, home / "run", *entries).values()
     assert (failure.name, failure.hosts) == ("a", False)
     assert "meets prech. Check the name" in failure.reason
+
+
+def test_one_entrys_blocked_wheel_keeps_no_other_entry_from_its_packages(index, plain, home):
+    for name in ("banned", "perch"):
+        index.wheel(name, "1.0")
+    index.refusal = lambda path: path.startswith("/banned") and (403, b"no")
+    entries = enter("a", "banned", "import banned"), enter("b", "perch", "import perch")
+    assert list(failures(plain, home / "run", *entries)) == ["a"]
+
+
+def test_any_index_of_a_list_that_gives_nothing_stops_the_run(index, home):
+    index.wheel("pip", "1.0")
+    enter("owl", "perch", "import perch")
+    with package_index.serving() as first:
+        first.refusal = REFUSALS["sign-in"][0]
+        with pytest.raises(api.InputError, match="index at place 1 of the list has no packages"):
+            run(f"bots: [entries/*]\nsandbox: off\npackage_index: [{first.url}, {index.url}]")
 
 
 def test_a_refusing_index_leaves_the_last_versions_in_place(index, plain, home):

@@ -8,6 +8,7 @@ text, so the program itself is asked for its version.
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 from arena.entries.diagnosis.symptoms import BUILD, Cause, Symptoms
 from arena.text import one_line
@@ -24,6 +25,7 @@ _PROGRAM_BY_OUTPUT = {
     "xcrun: error|xcode-select: |Xcode.* license": "cc",
 }
 _NOT_FOUND = r"(?m)([\w+]+): (?:command )?not found|^make: ([\w+]+): No such|linker `(\w+)` not"
+_COMPILE_ERROR = r":\d+: (?:fatal )?error"
 _MOST_SECONDS = 20
 
 
@@ -31,7 +33,8 @@ def unusable_program(s: Symptoms) -> Cause | None:
     """Returns the cause if a program that the bot needs is missing or fails by itself."""
     if not s.search_path:
         return None
-    lacking = s.said(_NOT_FOUND)
+    # A script may go on to another compiler, whose complaint is then the cause.
+    lacking = replace(s, output=re.split(_COMPILE_ERROR, s.output)[-1]).said(_NOT_FOUND)
     if lacking in _VERSION_FLAGS and not shutil.which(lacking, path=s.search_path):
         return Cause(f"{lacking} is not installed on this machine. {_advice(lacking)}", hosts=True)
     implied = (name for pattern, name in _PROGRAM_BY_OUTPUT.items() if s.said(pattern))

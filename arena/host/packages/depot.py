@@ -22,10 +22,10 @@ from arena.entries.languages import Toolchain
 from arena.errors import host_error
 from arena.host.os import space
 from arena.host.packages.installer import (
-    EmptyIndex,
     Installer,
     NoSolution,
     NotInstalled,
+    Refused,
     Unreachable,
     Wheel,
 )
@@ -97,7 +97,7 @@ class Depot:
                 self._require_room(sum(wheel.size for wheel in wheels.values()), pins)
                 disk.write(memory, "\n".join(map(" ".join, pins.items())))
         except Unreachable as error:
-            if not isinstance(error, EmptyIndex):
+            if not isinstance(error, Refused):
                 self._unreachable = error
             if not os.path.exists(memory):
                 raise
@@ -120,16 +120,16 @@ class Depot:
                     for folder in folders.values():
                         _link(folder, draft)
 
-    def not_in_python(self, lines: Sequence[str]) -> list[str]:
-        """Returns the names in these lines that the bots' Python has not installed itself."""
-        return [name for name in map(_name_in, lines) if name not in self._installer.installed]
+    def not_in_python(self, modules: Sequence[str]) -> list[str]:
+        """Returns those of these modules that the bots' Python has not installed itself."""
+        return [name for name in modules if name not in self._installer.installed]
 
     def _require_working_index(self, lines: Sequence[str], cache: Path) -> None:
         """An organiser's own index may hold only a few packages, so more names are tried."""
         fetched = sorted(folder.name for folder in self._home.glob("wheels/*"))
         names = [*_ON_EVERY_INDEX, *lines[:_MOST_NAMES_TRIED], *fetched[:_MOST_NAMES_TRIED]]
         watch = partial(self._watch, cache, 0)
-        self._installer.require_working_index(dict.fromkeys(map(_name_in, names)), cache, watch)
+        self._installer.require_working_index([*dict.fromkeys(map(_name_in, names))], cache, watch)
 
     def _unpack(self, pin: str, folder: Path, used: int, pins: Pins) -> None:
         """It is given up as soon as it passes what `used` has left of the limit."""

@@ -7,13 +7,12 @@ import sys
 import tempfile
 import time
 import tomllib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from arena.entries.languages import Toolchain
@@ -24,13 +23,17 @@ _POLL_S = 0.2
 _INDEXES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
 # uv's other variables could allow builds, or add files of requirements.
 _ABOUT_THE_NETWORK = re.compile("UV_(INDEX_|HTTP_|OFFLINE|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST)")
-_LIST_INSTALLED = "import importlib.metadata as m; print(*(d.name for d in m.distributions()))"
+_LIST_INSTALLED = (
+    "import importlib.metadata, pkgutil; "
+    "print(*(each.name for each in pkgutil.iter_modules()), "
+    "*getattr(importlib.metadata, 'packages_distributions', dict)())"
+)
 _UNREACHABLE = re.compile(
     "error sending request|Request failed|server error|timed out|network timeout|network was "
-    "disabled|connectivity is disabled|could not be queried|Too Many Requests|os error"
-    r"|client error \((?!404)",
+    "disabled|connectivity is disabled|could not be queried|Too Many Requests|os error",
     re.IGNORECASE,
 )
+_REFUSED = re.compile(r"client error \((?!404|429)")
 
 Watch = Callable[[], None]
 """Is called while uv runs, and may raise to end it."""
@@ -58,8 +61,8 @@ class Unreachable(NotInstalled):
     """This machine's failure, and not the entry's."""
 
 
-class EmptyIndex(Unreachable):
-    """The index answers, but has none of the packages that it was tried with."""
+class Refused(Unreachable):
+    """The index answers at once, but gives nothing. It may still serve another entry's packages."""
 
 
 class Installer:
@@ -76,26 +79,27 @@ class Installer:
             else ["--python", sys.executable, "--python-version", python.version]
         )
         self.indexes = {key: os.environ[key] for key in _INDEXES if os.environ.get(key)}
+        self._preferred: list[str] = []
         if index:
-            *preferred, last = index.split()
+            *self._preferred, last = index.split()
             self.indexes = {"UV_DEFAULT_INDEX": last}
-            if preferred:
+            if self._preferred:
                 # By default, uv would not try a later index for a version that the first lacks.
                 self.indexes["UV_INDEX_STRATEGY"] = "unsafe-first-match"
-                self.indexes["UV_INDEX"] = " ".join(preferred)
+                self.indexes["UV_INDEX"] = " ".join(self._preferred)
         elif not self.indexes and (pips := os.environ.get("PIP_INDEX_URL")):
             self.indexes = {"UV_DEFAULT_INDEX": pips}
 
     @cached_property
     def installed(self) -> set[str]:
-        """The names of the packages that the bots' Python has itself, if it may be asked."""
+        """The top-level modules that the bots' Python has itself, if it may be asked."""
         if not self._is_trusted:
             return set()
         asked = subprocess.run(
             [self._python[1], "-E", "-c", _LIST_INSTALLED],
             cwd="/", stdin=subprocess.DEVNULL, capture_output=True, errors="replace",
         )  # fmt: skip
-        return {canonicalize_name(name) for name in asked.stdout.split()}
+        return set(asked.stdout.split())
 
     def resolve(self, lines: Sequence[str], cache: Path, watch: Watch) -> dict[str, Wheel]:
         """Returns every package that is needed, by `name==version`."""
@@ -111,27 +115,37 @@ class Installer:
             for each in tomllib.loads(printed).get("packages", [])
         }
 
-    def require_working_index(self, names: Iterable[str], cache: Path, watch: Watch) -> None:
-        """Raises Unreachable unless the main index has a wheel for one of these packages.
+    def require_working_index(self, names: Sequence[str], cache: Path, watch: Watch) -> None:
+        """Raises Unreachable unless each index has a wheel for one of these packages.
 
         A wrong address, a firewall and a sign-in page all look like an index that lacks whatever
         it is asked for.
         """
-        words = ["compile", "--cache-dir", str(cache), "-"]
         main = self.indexes.get("UV_DEFAULT_INDEX")
+        addresses = [*self._preferred, main]
+        for number, address in enumerate(addresses, start=1):
+            indexes = {"UV_DEFAULT_INDEX": address} if address else self.indexes
+            if complaint := self._why_empty(indexes, names, cache, watch):
+                which = f" at place {number} of the list" if self._preferred else ""
+                raise Refused(
+                    f"the package index{which} {complaint}, even when asked for pip or numpy. "
+                    "Check `package_index`, and whether this machine's network needs a proxy or a "
+                    "sign-in."
+                )
+
+    def _why_empty(
+        self, indexes: dict[str, str], names: Sequence[str], cache: Path, watch: Watch
+    ) -> str:
+        """Says how the index answers, unless it has a wheel for one of these packages."""
         status = ""
         for name in names:
             try:
-                self._run(words, name, watch, {"UV_DEFAULT_INDEX": main} if main else self.indexes)
+                self._run(["compile", "--cache-dir", str(cache), "-"], name, watch, indexes)
             except NoSolution as error:
                 status = error.status
             else:
-                return
-        raise EmptyIndex(
-            f"the package index {f'answers {status}' if status else 'has no packages'}, even when "
-            "asked for pip or numpy. Check `package_index`, and whether this machine's network "
-            "needs a proxy or a sign-in."
-        )
+                return ""
+        return f"answers {status}" if status else "has no packages"
 
     def unpack(self, pin: str, target: Path, cache: Path, watch: Watch) -> None:
         """One package, with its bytecode.
@@ -183,9 +197,9 @@ def _finished(process: "subprocess.Popen[str]", typed: str | None, watch: Watch)
 
 def _failure(said: str) -> NotInstalled:
     said = re.sub(r"//[^/\s]*@", "//", " ".join(re.sub("[×╰─▶├│]", " ", said).split()))
-    if _UNREACHABLE.search(said):
+    if (refused := _REFUSED.search(said)) or _UNREACHABLE.search(said):
         detail = one_line(re.split("Caused by: |cause: ", said)[-1], 120)
-        return Unreachable(
+        return (Refused if refused else Unreachable)(
             f"the package index can't be reached ({detail}). If this machine is offline, connect "
             "it; otherwise check `package_index`."
         )
