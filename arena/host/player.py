@@ -289,10 +289,15 @@ class ProcessPlayer:
         except Forfeit as forfeit:
             if forfeit.kind == "crash" and request_id == _HELLO_ID + 1 and self._reused:
                 # It may have ended after its last game, which is no fault in this one.
+                earlier = self.crash_between_games
                 self._drop(forfeit)
+                crash, self.crash_between_games = self.crash_between_games, earlier
                 self.greet()
                 self._request = request
-                return self._ask_again(data, request_id, limit)
+                reply = self._ask_again(data, request_id, limit)
+                # Only now is it known that the request itself was not the cause.
+                self.crash_between_games = crash
+                return reply
             if channel.charged_s:
                 self.think_times_s.append(channel.charged_s)
             raise

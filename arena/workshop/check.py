@@ -166,11 +166,13 @@ class _Check:
     def _ignores_unknown_messages(self) -> bool:
         """Plays a deal with a new message type and a new field. No run sends those yet."""
         one_deal = self._rules._replace(max_deals=1)
+        # A new process, so that no fault that has built up over its games is put down to them.
+        self._player.finish()
+        self._player.kill()
         earlier_crash = self._player.crash_between_games
         try:
             sparring.game(self._player, one_deal, 0, extras={"from_a_later_version": [1]})
         except Forfeit as forfeit:
-            # What it holds has built up over all its games.
             if forfeit.kind == "resource":
                 raise
             self._player.dismiss(forfeit)

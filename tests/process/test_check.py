@@ -63,6 +63,13 @@ def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
         assert [warning in each for each in reports[name].warnings] == [True]
 
 
+def test_a_crash_in_a_games_first_move_is_not_also_called_a_crash_between_games(sandboxed, home):
+    source = zoo.on_pass("assert len({card[1] for card in m['hand']}) > 1")
+    report = checked(home, {"owl": source}, Rules(max_deals=1))["owl"]
+    assert "dealt nothing but" in report.failure.problem
+    assert report.warnings == []
+
+
 KNOWN = "'hello game_start pass play deal_end game_end'"
 SECOND_GAME = "if kind == 'game_start': games += 1; assert games < 2, 'a second game'"
 NO_FAULT = {
