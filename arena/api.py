@@ -4,13 +4,14 @@ import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from arena.config import competitions, lineup
 from arena.config.arguments import checked
 from arena.config.schema import keyword
-from arena.config.settings import Config, seed_text
+from arena.config.settings import Conditions, Config, Venue, seed_text
 from arena.config.tries import choices_of
 from arena.entries.entry import Entry
 from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_error
@@ -25,7 +26,7 @@ from arena.runs.results import Comparison, Race, Run
 from arena.runs.stopping import UntilVerdict
 from arena.stats import comparison
 from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis, analyse
-from arena.store.database import Store, is_run
+from arena.store.database import Store, is_run, stored_plan
 from arena.store.plan import Heats, Question
 from arena.workshop import review as reviewing
 
@@ -149,7 +150,7 @@ def compare(
             lineup.named(old, old_options, "old_options"),
         )
         opponents = _field(field)
-        venue = competitions.venue_for(_path(config), [*pair, *opponents], progress)
+        venue = _venue(config, [*pair, *opponents], out if resume else None, progress)
         venue = venue.with_workers(workers).trusting(trust)
         settings = comparing.config_for(*pair, opponents, venue, seed_text(seed))
         with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
@@ -188,7 +189,7 @@ def race(
     with _host_errors():
         named = lineup.all_named([os.fspath(each) for each in texts], options or {})
         line_up = races.line_up_for(named, tried, candidates, _field(field))
-        venue = competitions.venue_for(_path(config), line_up.everyone, progress)
+        venue = _venue(config, line_up.everyone, out if resume else None, progress)
         venue = venue.with_workers(workers).trusting(trust)
         stopping = races.UntilWinner(question, Heats(tuple(tried)), len(line_up.bots), max_games)
         settings = Config(races.name_for(named), venue, line_up, GAUNTLET, seed=seed_text(seed))
@@ -220,6 +221,19 @@ def review(
         progress = progress or Progress()
         venue = competitions.venue_for(_path(config), [entry], progress).with_workers(workers)
         return reviewing.review(Path(run), bot, entry, games, venue, _path(out), progress)
+
+
+def _venue(
+    config: PathLike | None, entries: Sequence[Entry], resumed: PathLike | None, progress: Progress
+) -> Venue:
+    """Chooses the settings of a comparison or a race.
+
+    A competition's config that nobody has named does not change the rules of one that has begun.
+    """
+    venue = competitions.venue_for(_path(config), entries, progress)
+    if venue.file and not config and resumed and (plan := stored_plan(Path(resumed))):
+        return replace(venue, conditions=Conditions(plan.rules, plan.limits))
+    return venue
 
 
 def _field(field: Sequence[PathLike] | None) -> list[Entry]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from arena import disk
 from arena.config import manifests
-from arena.entries import sources
+from arena.entries import languages, sources
 from arena.entries.contents import BrokenEntry, Member, is_made_to_run
 from arena.entries.entry import Entry, Manifest, name_problem, tidy_name
 from arena.entries.finding import is_document, is_manifest
@@ -48,17 +48,21 @@ def pack(
 
 
 def _earlier_zips(folder: Path, private: Collection[Path]) -> list[Path]:
-    """Finds the zips in a bot's folder that arena has packed from that same folder."""
+    """Finds the zips in a bot's folder that arena has packed from that same folder.
+
+    Such a zip has arena's own dates, and a version of the folder's code.
+    """
     if not folder.is_dir():
         return []
     with ExitStack() as held:
         files = [member for member in sources.gather(folder, held, private) if member.size]
-        paths, found = {member.path for member in files}, []
+        code = {m.path for m in files if is_manifest(m.path) or languages.of_source(m.path)}
+        found = []
         for member in files:
             if member.path.lower().endswith(".zip") and _WRITTEN_BY_ARENA.match(member.head()):
                 path = folder.resolve() / member.path
                 with suppress(BrokenEntry):
-                    if paths & {each.path for each in sources.gather(path, held)}:
+                    if code & {each.path for each in sources.gather(path, held)}:
                         found.append(path)
         return found
 

@@ -14,7 +14,7 @@ from arena.errors import HostError, InputError
 from arena.host import equipment, privacy
 from arena.progress import Progress
 from arena.runs import conditions
-from arena.runs.tournaments import folder_name
+from arena.runs.tournaments import folder_name, run_folder
 from arena.store.database import is_run, stored_plan
 from arena.store.desk import FILE, Desk, furnish
 from arena.store.folder import RESULTS, SITE, WORK
@@ -67,6 +67,7 @@ class Premises:
     def make_ready(self, progress: Progress) -> Config:
         filing.require_competition(self.folder, "")
         config = self.config(with_bots=True)
+        self._require_no_run_elsewhere(config)
         progress.say(self._prove_sandbox(config))
         furnish(self.folder)
         with Desk(self.folder) as desk, desk.changing():
@@ -78,6 +79,15 @@ class Premises:
                 for remark in drawer.clear_example():
                     progress.say(remark)
         return config
+
+    def _require_no_run_elsewhere(self, config: Config) -> None:
+        """Refuse to begin a second run. The site keeps its ladder in the competition's folder."""
+        run, results = run_folder(config, self.folder), self.folder / RESULTS
+        if run.parent != results and not any(map(is_run, results.glob("*"))):
+            raise InputError(
+                f"This competition's run is in {run}. Move that folder to {results / run.name}, "
+                "and the ladder goes on from it. To begin a new ladder, rename it."
+            )
 
     def _run_name(self, desk: Desk, config: Config) -> str:
         return desk.memo("run") or folder_name(config, self.folder / RESULTS)

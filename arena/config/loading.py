@@ -31,7 +31,7 @@ from arena.config.settings import (
 from arena.config.yamlfile import Node
 from arena.entries.entry import MAX_NAME_CHARACTERS, Entry
 from arena.errors import InputError, did_you_mean
-from arena.formats import FORMATS, ROUND_ROBIN
+from arena.formats import FORMATS, GAUNTLET, ROUND_ROBIN
 from arena.hearts.rules import PASS_STEPS, Rules
 from arena.limits import Limits
 from arena.store.database import is_run
@@ -119,7 +119,10 @@ def load(
     limits = _section(reader, nodes.get("limits"), "limits", Limits._fields)
     conditions = Conditions(Rules(**rules), Limits(**limits))
     values: dict[str, Any] = {"name": _name(reader, nodes.get("name"), file)}
-    values["stated"] = frozenset([*nodes, *rules, *limits])
+    if "final" in nodes and "field" in nodes:
+        # A final need not repeat its run's format, and a field says which that is.
+        values["format"] = GAUNTLET.name
+    values["stated"] = frozenset([*nodes, *rules, *limits, *values.keys() & {"format"}])
     for key, node in nodes.items():
         if key in _CHOICES:
             values[key] = reader.choice(node, key, _CHOICES[key])

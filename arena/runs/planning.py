@@ -113,10 +113,9 @@ def refuse_broken(
 
 
 def own_name(bot: Entry | Contestant) -> str:
-    """Names a bot for a message. One of a field is `field-N` in the results, and nowhere else."""
-    own = bot.wanted if isinstance(bot, Entry) else ""
-    own = "" if bot.ranked else own or bot.hand_in.source
-    return f"{own} ({bot.name})" if own else bot.name
+    """Names a bot for a message. One of a field gets its own name before its `field-N`."""
+    own = bot.wanted if isinstance(bot, Entry) else bot.hand_in.source
+    return f"{own} ({bot.name})" if own and not bot.ranked else bot.name
 
 
 def cautions(plan: Plan) -> list[str]:

@@ -12,6 +12,7 @@ from arena.progress import Progress
 from arena.runs import finals
 from arena.runs.course import Course, WaysOut
 from arena.runs.stopping import FixedLength
+from arena.store import labels
 from arena.store.database import is_run, stored_plan
 from arena.store.folder import RESULTS
 from arena.text import posix_name, safe_name
@@ -80,19 +81,23 @@ def run_folder(config: Config, home: Path) -> Path:
         return own if is_run(own) and not is_run(here) else here
     if is_run(own):
         return own
-    if is_run(here) and not competitions.is_competition(Path()):
-        return here
-    return above if _has_an_entry_of(home, above) else own
+    elsewhere = [above] if competitions.is_competition(Path()) else [here, above]
+    return next((run for run in elsewhere if _is_run_of(home, run)), own)
 
 
-def _has_an_entry_of(competition: Path, run: Path) -> bool:
-    """Says whether a run holds a bot that still lies in this competition's folder."""
+def _is_run_of(competition: Path, run: Path) -> bool:
+    """Says whether a run is this competition's, and not that of another with the same name.
+
+    It is if most of its entries' paths are there, or if one of them has the very same files.
+    """
     if not (plan := stored_plan(run)):
         return False
-    entered = {bot.hash for bot in plan.bots}
-    return any(
-        sources.digest(path) in entered for path in competition.glob(f"{competitions.ENTRIES}/*")
-    )
+    paths = (competition / source for source in plan.sources)
+    known = [path for path in paths if path.exists() or labels.path_of(path).exists()]
+    if not plan.sources or 2 * len(known) > len(plan.sources):
+        return True
+    hashes = {bot.hash for bot in plan.bots}
+    return any(sources.digest(path) in hashes for path in known)
 
 
 def folder_name(config: Config, results: Path) -> str:

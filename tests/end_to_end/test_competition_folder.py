@@ -9,6 +9,7 @@ import zoo
 from helpers import Heard, cli, write
 
 from arena import api
+from arena.competition.premises import Premises
 
 CONFIG = "name: cup\nbots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 12\nsandbox: off\n"
 UNKNOWN_PROCESSOR = "from arena.host.sandbox import calls\ncalls.ARCHITECTURE = None"
@@ -43,13 +44,28 @@ def test_a_competition_has_one_run_from_any_folder(home):
 def test_a_run_that_began_beside_the_competition_goes_on_and_is_no_other_competitions(home):
     make("cup")
     make("next")
+    Path("next/entries/a.py").rename("next/entries/b.py")
     first = list(run("cup/config.yaml", out="results/cup").records())
     assert list(run("cup/config.yaml", update=True).records()) == first
+    write("cup/entries/a.py", zoo.python())
     with chdir("cup"):
-        assert list(run("config.yaml", update=True).records()) == first
-    with chdir("next"):
-        run("config.yaml", update=True)
+        assert list(run("config.yaml", update=True).versions.query("bot == 'a'")["version"]) == [
+            1,
+            2,
+        ]
+    run("next/config.yaml", update=True)
     assert runs() == ["next/results/cup", "results/cup"]
+    write("cup/config.yaml", CONFIG.replace("off", "required"))
+    with pytest.raises(api.InputError, match=r"run is in results/cup\. Move that folder to"):
+        Premises(home / "cup").make_ready(Heard())
+
+
+def test_a_comparison_of_entries_resumes_under_the_rules_that_it_began_with(home):
+    make("cup")
+    options = {"out": "pair", "max_games": 8, "workers": 1, "progress": Heard()}
+    api.compare("cup/entries/a.py", "duck", **options)
+    write("cup/config.yaml", CONFIG.replace("target: 1", "target: 2"))
+    assert api.compare("cup/entries/a.py", "duck", resume=True, **options).games_played == 8
 
 
 @pytest.fixture

@@ -80,7 +80,7 @@ def test_a_bot_that_an_earlier_release_removed_gets_its_games_back(home):
     assert not before["counts"].any()
     shutil.copy("season/bots/fox/fox.py", "entries")
     later = api.run("season.yaml", out="season", update=True, workers=1, progress=Heard())
-    assert later.standings.set_index("bot").loc["fox", "games"] == len(before) > 0
+    assert later.standings.set_index("bot").loc["fox", "games"] == 4 * (len(before) // 4) > 0
     assert verify(later.folder, Heard()).problems == []
 
 

@@ -1,6 +1,7 @@
 """Chooses the games of a review, and keeps of them what the bot's author may see."""
 
 import heapq
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ from arena.errors import InputError, did_you_mean
 from arena.report import feedback
 from arena.report.audience import as_seen_from, names_for_others
 from arena.store import pack
-from arena.store.database import Store, is_run
+from arena.store.database import Store, is_run, stored_plan
 from arena.store.pack import Pack, Played
 from arena.text import count, listing, one_line, safe_name
 
@@ -26,7 +27,10 @@ class Sample(NamedTuple):
 
 
 class _Place(NamedTuple):
-    """The latest version comes first, and then what it finished. More games add to fewer."""
+    """The ranked or else the latest version comes first, then what it finished.
+
+    More games add to fewer.
+    """
 
     age: int
     lot: tuple[bool, int]
@@ -35,11 +39,13 @@ class _Place(NamedTuple):
 def of(run: Path, given: str | None, games: int) -> Sample:
     bot = _name_in(run, given)
     seen: Counter[tuple[int, bool]] = Counter()
+    ranked = _ranked_version(run, bot)
 
     def placed() -> Iterator[tuple[_Place, Played]]:
         for _, game, in_run in pack.all_in(run, bot):
             seat = game.names.index(bot)
-            age = -in_run["versions"][seat] if "versions" in in_run else 0
+            version = in_run["versions"][seat] if "versions" in in_run else 1
+            age = -sys.maxsize if version == ranked else -version
             forfeited = any(fault.seat == seat for fault in game.record.faults)
             seen[age, forfeited] += 1
             yield _Place(age, feedback.lot(game.id, forfeited)), game
@@ -70,6 +76,13 @@ def of(run: Path, given: str | None, games: int) -> Sample:
         )
     shown = tuple(_as_shown(game, game.names.index(bot), names) for game in chosen)
     return Sample(replace(source, owner=bot, games=shown), run / "review" / folder, cautions)
+
+
+def _ranked_version(run: Path, bot: str) -> int | None:
+    """Return the number of the bot's version in the standings. A restored one is not the latest."""
+    plan = stored_plan(run)
+    places = [place for place in plan.active if plan.bots[place].name == bot] if plan else []
+    return plan.versions[places[0]] if plan and places else None
 
 
 def _name_in(run: Path, given: str | None) -> str:

@@ -63,10 +63,11 @@ def test_a_large_entry_is_compressed(tmp_path):
 def test_zips_that_were_packed_from_a_folder_earlier_are_left_out_of_it(main, home):
     write(f"owl/{main}", "import arena.sdk")
     with zipfile.ZipFile("owl/model.zip", "w") as model:
-        model.writestr(zipfile.ZipInfo("weights"), "1")
+        model.writestr(zipfile.ZipInfo("config.json"), "1")
+    write("owl/config.json", "2")
     for number, name in enumerate(("a.zip", "sent/b.zip", "c.zip")):
         write(f"owl/{main}", f"import arena.sdk\nrun(Version{number})")
         packing.pack(lineup.named("owl"), Path("packed.zip"), ())
         with zipfile.ZipFile("packed.zip") as packed:
-            assert sorted(packed.namelist()) == sorted([main, "model.zip"])
+            assert sorted(packed.namelist()) == sorted([main, "config.json", "model.zip"])
         write(f"owl/{name}", Path("packed.zip").read_bytes())

@@ -113,3 +113,12 @@ def test_a_bot_may_be_called_conflict():
 def test_a_file_that_is_listed_beside_its_glob_is_entered_as_listed(bots, entered):
     write("cup/entries/b.py", "# b")
     assert names(bots)[0] == entered
+
+
+def test_a_final_that_names_a_field_is_a_gauntlet():
+    write("first/run.sqlite", "")
+    config = loading.load(
+        write("final.yaml", "final: {of: first, top: 2}\nfield: [duck, duck, moon]")
+    )
+    assert (config.format.name, "format" in config.stated) == ("gauntlet", True)
+    assert [each.wanted for each in config.line_up.field] == ["duck", "duck", "moon"]
