@@ -92,7 +92,7 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
     if top > plan.entrants:
         raise InputError(f"final: {run} has only {plan.entrants} bots. Lower `top`.")
 
-    for problem in filter(None, changed):
+    if problem := next(filter(None, changed), None):
         raise InputError(f"final: in {run}, {problem}\nPut it back as it was.")
     finalists = [_entry_of(run, plan.bots[place]) for place in through]
     for bot in finalists:
