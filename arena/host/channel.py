@@ -97,7 +97,8 @@ class Channel:
             self.charged_s = quick_clock.stop(elapsed_s)
             return reply
         self._unsent, self.framer.heard, written = bytes(data[sent:]), b"", 0
-        with self._charging_a_failure(lambda: quick_clock.stop(perf_counter() - started)):
+        # A dead process's CPU time can't be read, so the referee's wait for it must not come off.
+        with self._charging_a_failure(lambda: max(quick_clock.measure(perf_counter() - started))):
             # A bot that logs and then answers is still quick.
             while not (reply := self.framer.feed(chunk, request_id)):
                 if self._unsent or perf_counter() - started >= _QUICK_S:
