@@ -30,8 +30,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.competition import invitations
-from arena.competition.create import CONFIG
-from arena.competition.filing import ENTRIES
+from arena.config.competitions import CONFIG, ENTRIES
 from arena.entries import contents
 from arena.progress import Progress
 from arena.runs import copies

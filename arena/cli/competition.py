@@ -170,8 +170,8 @@ def import_(
     ] = False,
 ) -> None:
     """File a class's hand-ins, one entry a person."""
-    from arena.competition import create, importing
-    from arena.config import loading
+    from arena.competition import importing
+    from arena.config import competitions, loading
     from arena.runs.tournaments import run_folder
     from arena.store.database import is_run
 
@@ -189,9 +189,11 @@ def import_(
     table(["entry", "id", "", "result", "runs, or why not"], rows, left=range(5))
     outcomes = Counter(row.outcome for row in imported.rows)
     totals = ", ".join(f"{outcomes[each]} {each}" for each in get_args(importing.Outcome))
-    config = shell.line(to / create.CONFIG)
+    config = shell.line(to / competitions.CONFIG)
     under_way = False
     with suppress(InputError):
-        under_way = is_run(run_folder(loading.load(to / create.CONFIG, False, elsewhere=True), to))
+        under_way = is_run(
+            run_folder(loading.load(to / competitions.CONFIG, False, elsewhere=True), to)
+        )
     after = f"Next: arena run {config}" + " --update" * under_way
     show(f"\n{totals}. " + ("Nothing was changed." if dry_run else after))

@@ -7,7 +7,7 @@ import jinja2
 
 from arena import disk, times
 from arena.config import loading
-from arena.config.competitions import CONFIG as CONFIG
+from arena.config.competitions import CONFIG
 from arena.config.settings import Config, Machine, Venue
 from arena.entries import portability
 from arena.entries.entry import MAX_NAME_CHARACTERS

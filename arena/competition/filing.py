@@ -17,9 +17,7 @@ from arena import disk
 from arena.competition import create
 from arena.competition.create import EXAMPLE, LOCK
 from arena.config import manifests
-from arena.config.competitions import CONFIG
-from arena.config.competitions import ENTRIES as ENTRIES
-from arena.config.competitions import REPLACED as REPLACED
+from arena.config.competitions import CONFIG, ENTRIES, REPLACED
 from arena.entries import sources
 from arena.entries.entry import Manifest, is_reserved, name_key
 from arena.entries.finding import is_aside, is_stray_copy, may_be_entry

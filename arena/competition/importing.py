@@ -21,6 +21,7 @@ from arena.competition import exports, filing, packing
 from arena.competition.exports import Work
 from arena.competition.filing import Drawer
 from arena.config import lineup, manifests
+from arena.config.competitions import ENTRIES, REPLACED
 from arena.entries import archives, contents, sources
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import is_reserved, name_key
@@ -97,7 +98,7 @@ def _read(source: Path, competition: Path, held: ExitStack) -> exports.Export:
         raise InputError(
             f"{source} is no zip, tar archive or folder. Unpack it, and give its folder."
         )
-    if source.resolve() in (own, own / filing.ENTRIES, own / filing.REPLACED):
+    if source.resolve() in (own, own / ENTRIES, own / REPLACED):
         raise InputError(f"{source} is the competition's own. Give a folder of hand-ins.")
     try:
         members = sources.gather(source, held, {own}, ROOM)
@@ -109,7 +110,7 @@ def _read(source: Path, competition: Path, held: ExitStack) -> exports.Export:
         raise InputError(
             f"{source} is one bot, not a class. Give the folder above it, or use `arena submit`."
         )
-    earlier = [label.hand_in for label in labels.all_in(own / filing.ENTRIES).values()]
+    earlier = [label.hand_in for label in labels.all_in(own / ENTRIES).values()]
     export = exports.sort(sources.default_name(source), members, earlier)
     if not export.works:
         raise InputError(f"{source} holds no hand-in. Give one with a file or folder a person.")

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.competition import filing
-from arena.competition.create import CONFIG
 from arena.config import lineup, loading
+from arena.config.competitions import CONFIG, ENTRIES
 from arena.entries.decoding import text_of
 from arena.entries.entry import is_reserved, name_key, name_problem, tidy_name
 from arena.errors import HostError, InputError
@@ -207,7 +207,7 @@ def _site_address(text: str) -> str:
 
 def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
     """An entry that was imported or submitted is its namesake's. Any other bot is nobody's."""
-    taken, entries = set(), (competition / filing.ENTRIES).resolve()
+    taken, entries = set(), (competition / ENTRIES).resolve()
     drawer = filing.Drawer(competition, dry_run=True)
     with suppress(InputError):
         line_up = loading.load(competition / CONFIG, awaiting=True).line_up

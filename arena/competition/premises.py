@@ -7,8 +7,8 @@ from pathlib import Path
 
 from arena import guards
 from arena.competition import filing
-from arena.competition.create import CONFIG
 from arena.config import loading
+from arena.config.competitions import CONFIG, ENTRIES
 from arena.config.settings import Config
 from arena.errors import HostError, InputError
 from arena.host import equipment, privacy
@@ -44,10 +44,10 @@ class Premises:
             raise InputError(
                 f"A ladder can't be played as {config.format.name}. Take `format` out of {file}."
             )
-        if not loading.would_enter(file, self.folder / filing.ENTRIES / "an entrant.zip"):
+        if not loading.would_enter(file, self.folder / ENTRIES / "an entrant.zip"):
             raise InputError(
-                f"Uploads go into {filing.ENTRIES}/, and {file} would not play them. Add "
-                f"`- {filing.ENTRIES}/*` to its `bots`."
+                f"Uploads go into {ENTRIES}/, and {file} would not play them. Add "
+                f"`- {ENTRIES}/*` to its `bots`."
             )
         if config.line_up and config.line_up.final:
             raise InputError(f"The site holds its own final. Take `final` out of {file}.")

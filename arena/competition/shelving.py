@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from arena import disk
-from arena.competition.filing import ENTRIES, Drawer, was_handed_in
+from arena.competition.filing import Drawer, was_handed_in
+from arena.config.competitions import ENTRIES
 from arena.entries import sources
 from arena.entries.entry import Manifest, name_key
 from arena.store.desk import Desk, Person, Upload

@@ -15,8 +15,8 @@ from pathlib import Path
 from msgspec import structs
 
 from arena.competition import filing, shelving
-from arena.competition.create import CONFIG
 from arena.competition.premises import Premises, start_anew
+from arena.config.competitions import CONFIG, ENTRIES
 from arena.config.settings import Config, Final, LineUp
 from arena.entries.entry import name_key
 from arena.errors import ArenaError, InputError
@@ -111,7 +111,7 @@ class Steward:
             self._put_aside(ladder, "The conditions have changed before any entrant has played")
         elif plan and not (config.line_up.bots or shelving.all_withdrawn(plan, expelled)):
             raise InputError(
-                f"{filing.ENTRIES}/ is empty, and the ladder has bots that nobody has withdrawn. "
+                f"{ENTRIES}/ is empty, and the ladder has bots that nobody has withdrawn. "
                 f"Put them back, or {start_anew(ladder)}."
             )
         # Once the final has begun, the ladder stands still.
@@ -122,7 +122,7 @@ class Steward:
 
     def _require_entries(self, plan: Plan | None) -> None:
         """Wait for a folder that was moved away. If a new one were made, it could not move back."""
-        entries = self._premises.folder / filing.ENTRIES
+        entries = self._premises.folder / ENTRIES
         if not entries.is_dir() and (plan or self._desk.uploads("filed")):
             self._entered = self._surveyed
             raise InputError(
@@ -133,7 +133,7 @@ class Steward:
     def _without(self, expelled: frozenset[str], config: Config) -> Config:
         """Their files are gone, unless it is the config that gives an entry its name."""
         assert config.line_up
-        entries, bots = self._premises.folder / filing.ENTRIES, config.line_up.bots
+        entries, bots = self._premises.folder / ENTRIES, config.line_up.bots
         kept = (
             b
             for b in bots
@@ -218,7 +218,7 @@ class Steward:
 
     def _survey(self) -> _Survey:
         base, found = self._premises.folder, []
-        for path in (base / CONFIG, *sorted((base / filing.ENTRIES).glob("[!.]*"))):
+        for path in (base / CONFIG, *sorted((base / ENTRIES).glob("[!.]*"))):
             with suppress(FileNotFoundError):
                 status = os.stat(path)
                 found.append((path.name, status.st_mtime_ns, status.st_size))

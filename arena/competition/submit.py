@@ -6,9 +6,9 @@ from pathlib import Path
 
 from arena import times
 from arena.competition import filing, packing
-from arena.competition.create import CONFIG
 from arena.competition.filing import Filed
 from arena.config import competitions, lineup, loading
+from arena.config.competitions import CONFIG
 from arena.disk import write_where_asked
 from arena.entries import portability, sources
 from arena.entries.contents import BrokenEntry

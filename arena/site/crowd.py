@@ -13,7 +13,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from werkzeug.test import run_wsgi_app
 
-from arena.competition.create import CONFIG
+from arena.config.competitions import CONFIG
 from arena.store.desk import FILE
 from arena.store.folder import SITE, WORK
 

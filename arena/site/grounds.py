@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from arena.competition import logbook
-from arena.competition.create import CONFIG
 from arena.competition.premises import Premises
+from arena.config.competitions import CONFIG
 from arena.config.settings import Config
 from arena.errors import ArenaError
 from arena.site.signin import SignIns

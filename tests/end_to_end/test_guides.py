@@ -65,7 +65,7 @@ def test_the_tuning_guide_finds_the_settings_that_it_goes_on_with(home):
 def test_a_new_competition_runs_as_it_is_and_its_page_follows_the_config(sandboxed, home):
     cli("init", "cup")
     cli("run", "cup/config.yaml", "--games", "1", "-j", 1)
-    assert len(rows("results/cup/standings.csv")) == 4
+    assert len(rows("cup/results/cup/standings.csv")) == 4
     assert "Receipt" in follow("cup/ENTRANTS.md", cwd="cup")
     assert "exists already" in cli("init", "cup", code=2).stderr
     config = Path("cup/config.yaml")
