@@ -84,6 +84,16 @@ def test_a_bot_that_an_earlier_release_removed_gets_its_games_back(home):
     assert verify(later.folder, Heard()).problems == []
 
 
+def test_a_run_with_a_restored_bot_opens_whole(home):
+    unpack("format-2-restored", home)
+    found = verify(Path("season"), Heard())
+    assert (found.files_checked, found.problems) == (True, [])
+    season = api.load("season")
+    assert season.games["counts"].all()
+    assert sorted(season.standings["bot"]) == ["ant", "bee", "cat", "dog"]
+    assert "cat" in cli("replay", "season/feedback/cat", 1).stdout
+
+
 @pytest.fixture
 def each_kind(home):
     """Finished and interrupted runs of the first release, with their bots and configs."""
