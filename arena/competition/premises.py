@@ -8,7 +8,7 @@ from pathlib import Path
 from arena import guards
 from arena.competition import filing
 from arena.config import loading
-from arena.config.competitions import CONFIG, ENTRIES
+from arena.config.competitions import CONFIG, ENTRIES, is_competition
 from arena.config.settings import Config
 from arena.errors import HostError, InputError
 from arena.host import equipment, privacy
@@ -82,8 +82,10 @@ class Premises:
 
     def _require_no_run_elsewhere(self, config: Config) -> None:
         """Refuse to begin a second run. The site keeps its ladder in the competition's folder."""
-        run, results = run_folder(config, self.folder), self.folder / RESULTS
-        if run.parent != results and not any(map(is_run, results.glob("*"))):
+        results = self.folder / RESULTS
+        if not is_competition(self.folder) or any(map(is_run, results.glob("*"))):
+            return
+        if is_run(run := run_folder(config, self.folder)):
             raise InputError(
                 f"This competition's run is in {run}. Move that folder to {results / run.name}, "
                 "and the ladder goes on from it. To begin a new ladder, rename it."
