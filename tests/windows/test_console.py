@@ -44,4 +44,4 @@ def test_invitations_are_utf_8_whatever_the_code_page(run):
     write("cup/config.yaml", "bots: [entries/*]")
     write("cup/entries/README.md", "")
     said = printed("invite", "cup", "Zoë 李", "--url", "https://cup.example").decode()
-    assert said.startswith("name,link\nZoë 李,https://cup.example/")
+    assert said.startswith("\ufeffname,link\nZoë 李,https://cup.example/")
