@@ -22,10 +22,10 @@ from arena.entries.languages import Toolchain
 from arena.errors import host_error
 from arena.host.os import space
 from arena.host.packages.installer import (
+    IndexRefusal,
     Installer,
     NoSolution,
     NotInstalled,
-    Refused,
     Unreachable,
     Wheel,
 )
@@ -97,7 +97,7 @@ class Depot:
                 self._require_room(sum(wheel.size for wheel in wheels.values()), pins)
                 disk.write(memory, "\n".join(map(" ".join, pins.items())))
         except Unreachable as error:
-            if not isinstance(error, Refused):
+            if not isinstance(error, IndexRefusal):
                 self._unreachable = error
             if not os.path.exists(memory):
                 raise

@@ -61,7 +61,7 @@ class Unreachable(NotInstalled):
     """This machine's failure, and not the entry's."""
 
 
-class Refused(Unreachable):
+class IndexRefusal(Unreachable):
     """The index answers at once, but gives nothing. It may still serve another entry's packages."""
 
 
@@ -127,7 +127,7 @@ class Installer:
             indexes = {"UV_DEFAULT_INDEX": address} if address else self.indexes
             if complaint := self._why_empty(indexes, names, cache, watch):
                 which = f" at place {number} of the list" if self._preferred else ""
-                raise Refused(
+                raise IndexRefusal(
                     f"the package index{which} {complaint}, even when asked for pip or numpy. "
                     "Check `package_index`, and whether this machine's network needs a proxy or a "
                     "sign-in."
@@ -199,7 +199,7 @@ def _failure(said: str) -> NotInstalled:
     said = re.sub(r"//[^/\s]*@", "//", " ".join(re.sub("[×╰─▶├│]", " ", said).split()))
     if (refused := _REFUSED.search(said)) or _UNREACHABLE.search(said):
         detail = one_line(re.split("Caused by: |cause: ", said)[-1], 120)
-        return (Refused if refused else Unreachable)(
+        return (IndexRefusal if refused else Unreachable)(
             f"the package index can't be reached ({detail}). If this machine is offline, connect "
             "it; otherwise check `package_index`."
         )
