@@ -31,10 +31,10 @@ def test_a_class_of_sixty_has_one_row_a_person(form, sandboxed, home):
     )
     said = cli("run", config, "--games", 4)
     assert "share the author" not in said.stderr
-    grades = rows("results/cup/entrants.csv")
+    grades = rows("cup/results/cup/entrants.csv")
     assert len(grades) == len({row["bot"] for row in grades}) == 60
     by_id = {row["id"].removeprefix("user-"): row for row in grades}
-    standings = {row["bot"]: row for row in rows("results/cup/standings.csv")}
+    standings = {row["bot"]: row for row in rows("cup/results/cup/standings.csv")}
     for id, _, _, reason in everyone:
         row = by_id[id]
         assert (row["status"], reason in row["reason"]) == ("broken" if reason else "ranked", True)
@@ -47,9 +47,9 @@ def test_a_class_of_sixty_has_one_row_a_person(form, sandboxed, home):
             figures["forfeits"],
         )
         assert bool(row["vs_duck"]) == bool(row["vs_heuristic_high"]) == (not reason)
-    assert len(list(Path("results/cup/feedback").glob("*/README.txt"))) == 62
+    assert len(list(Path("cup/results/cup/feedback").glob("*/README.txt"))) == 62
     assert not list(home.rglob("escape"))
-    cli("verify", "results/cup")
+    cli("verify", "cup/results/cup")
 
 
 def test_baselines_measure_every_entrant_and_take_no_place_in_a_final(home):
