@@ -52,8 +52,7 @@ class Premises:
         if config.line_up and config.line_up.final:
             raise InputError(f"The site holds its own final. Take `final` out of {file}.")
         self._require_same_conditions(config)
-        machine = replace(config.venue.machine, sandbox="required")
-        return replace(config, venue=replace(config.venue, machine=machine), seed=None)
+        return replace(config, venue=config.venue.with_sandbox("required"), seed=None)
 
     @property
     def checks(self) -> Path:

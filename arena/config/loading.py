@@ -119,10 +119,12 @@ def load(
     limits = _section(reader, nodes.get("limits"), "limits", Limits._fields)
     conditions = Conditions(Rules(**rules), Limits(**limits))
     values: dict[str, Any] = {"name": _name(reader, nodes.get("name"), file)}
+    stated = {*nodes, *rules, *limits}
     if "final" in nodes and "field" in nodes:
         # A final need not repeat its run's format, and a field says which that is.
         values["format"] = GAUNTLET.name
-    values["stated"] = frozenset([*nodes, *rules, *limits, *values.keys() & {"format"}])
+        stated.add("format")
+    values["stated"] = frozenset(stated)
     for key, node in nodes.items():
         if key in _CHOICES:
             values[key] = reader.choice(node, key, _CHOICES[key])
