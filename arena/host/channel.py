@@ -106,12 +106,16 @@ class Channel:
                 chunk, size = self._collect(1)
                 written += size
             elapsed_s = perf_counter() - started
-            self._unmeasured_s += elapsed_s
             if reply:
+                self._unmeasured_s += elapsed_s
                 self.charged_s = quick_clock.stop(elapsed_s)
                 return reply
             head_start = quick_clock.measure(elapsed_s)
-            clock = Clock(limit.seconds, self.audit(), head_start)
+            usage = self.audit(turn_started=started)
+            # The bot thinks on if the referee loses the core before the sample is done.
+            cpu_s = quick_clock.turn_cpu_s(usage.living_cpu_s, perf_counter() - started)
+            head_start = head_start._replace(cpu_s=max(head_start.cpu_s, cpu_s))
+            clock = Clock(limit.seconds, usage, head_start)
         return self._await(clock, request_id, limit, written)
 
     def ask(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
@@ -128,11 +132,11 @@ class Channel:
         with suppress(BrokenPipeError):
             self._unsent = self._unsent[self._child.write(self._unsent) :]
 
-    def audit(self, timed: bool = True) -> Usage:
-        """A clock can start only from a sample that is `timed`."""
+    def audit(self, timed: bool = True, turn_started: float | None = None) -> Usage:
+        """Samples the bot, as `Watchdog.audit` does. A clock can start only from a `timed` one."""
         unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
         self._quick_clock.reset()
-        return self.watchdog.audit(unmeasured_s, timed)
+        return self.watchdog.audit(unmeasured_s, timed, turn_started)
 
     def expect_silence(self) -> None:
         """Logs what the bot has written since its last reply, which must not hold another."""
@@ -170,7 +174,9 @@ class Channel:
 
     def _await(self, clock: Clock, request_id: int, limit: Limit, written: int) -> Reply:
         def charge_so_far() -> float:
-            clock.tick(self.watchdog.usage, _TICK_S)
+            # A new sample would delay the end of a bot that is over its limits.
+            last, (cpu_s, _) = self.watchdog.usage, self.process.meter.cpu_and_queued_s()
+            clock.tick(last._replace(cpu_s=last.cpu_s + cpu_s - last.living_cpu_s), _TICK_S)
             return clock.charged_s
 
         with self._charging_a_failure(charge_so_far):

@@ -1,6 +1,7 @@
 """Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
 
 from contextlib import suppress
+from time import perf_counter
 
 from arena.faults import Forfeit
 from arena.host.os import SHARED_MAP_BYTES, Enclosure, Meter, Usage
@@ -69,13 +70,18 @@ class Watchdog:
             return Forfeit.because("opaque_maps", most=most, maps=maps, each=SHARED_MAP_BYTES // MB)
         return Forfeit.because("unseen_memory", most=most, unseen=usage.unseen_bytes // MB)
 
-    def audit(self, unmeasured_turns_s: float, timed: bool = True) -> Usage:
+    def audit(
+        self, unmeasured_turns_s: float, timed: bool = True, turn_started: float | None = None
+    ) -> Usage:
         """Like `inspect`, but CPU since the last sample counts as out of turn.
 
-        Quick turns are not sampled. Their wall time bounds their CPU, and is taken off.
+        Quick turns are not sampled. Their wall time bounds their CPU, and is taken off. So is the
+        time since `turn_started`, on `perf_counter`, for a bot that is thinking during the sample.
         """
         before_s = self.usage.cpu_s
         usage = self.inspect(timed)
+        if turn_started is not None:
+            unmeasured_turns_s += perf_counter() - turn_started
         unmatched_s = self._unmatched_s + unmeasured_turns_s - (usage.cpu_s - before_s)
         self._unmatched_s = min(max(0.0, unmatched_s), _STEPS_KEPT * usage.cpu_step_s)
         self._allowance_s += min(0.0, unmatched_s)

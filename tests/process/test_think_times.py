@@ -16,7 +16,8 @@ from arena.config.settings import Conditions
 from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules
 from arena.host import clock
-from arena.host.os import own_core
+from arena.host.channel import Channel
+from arena.host.os import Meter, own_core, portable
 from arena.host.process import Nursery
 from arena.host.workspace import Workspace
 from arena.limits import Limits
@@ -98,6 +99,40 @@ def test_a_bot_on_a_busy_core_is_charged_its_own_time(how, ms, sandboxed, tmp_pa
         kinds, times = times_ms(source, sandboxed, tmp_path, deals=1 + 10 // ms)
     assert kinds == []
     assert statistics.mean(times) == pytest.approx(ms, abs=0.6 + 0.05 * ms)
+
+
+def delay(monkeypatch, owner, method, seconds):
+    """Holds the referee up before each call of a method, as a loss of the core would."""
+    original = getattr(owner, method)
+
+    def delayed(*arguments):
+        time.sleep(seconds)
+        return original(*arguments)
+
+    monkeypatch.setattr(owner, method, delayed)
+
+
+@pytest.mark.parametrize("meter", [Meter, portable.Meter], ids=["own", "portable"])
+def test_thinking_during_a_delayed_sample_is_not_out_of_turn(meter, plain, tmp_path, monkeypatch):
+    monkeypatch.setattr("arena.host.process.Meter", meter)
+    delay(monkeypatch, meter, "sample", 0.06)
+    source = zoo.python("if 'hand' in m: burn(0.05)")
+    assert times_ms(source, plain, tmp_path, out_of_turn_ms=150)[0] == []
+
+
+def test_thinking_during_a_delayed_sample_is_charged(sandboxed, tmp_path, monkeypatch):
+    delay(monkeypatch, Meter, "sample", 0.06)
+    kinds, times = times_ms(zoo.python(THIRD_MOVE + "burn(0.05)"), sandboxed, tmp_path)
+    assert kinds == []
+    assert 45 <= times[2] < 100
+
+
+def test_a_forfeit_that_the_referee_reads_late_is_charged_in_full(sandboxed, tmp_path, monkeypatch):
+    delay(monkeypatch, Channel, "_collect", 0.15)
+    source = zoo.python(THIRD_MOVE + "burn(0.1); out('{oops\\n')")
+    kinds, times = times_ms(source, sandboxed, tmp_path, deal_ms=9000)
+    assert kinds == ["protocol"]
+    assert 95 <= times[-1] < 150
 
 
 def test_a_busy_core_takes_nothing_from_the_time_for_game_end(sandboxed, tmp_path):

@@ -58,6 +58,8 @@ class Usage(NamedTuple):
     """Time that the core had work, and a hypervisor ran another machine on it, since the start."""
     cpu_step_s: float = 0.0
     """If CPU time is booked only in steps, their size."""
+    living_cpu_s: float = 0.0
+    """The CPU time that `Meter.cpu_and_queued_s` would have read at the moment of this sample."""
 
 
 class CpuLedger:

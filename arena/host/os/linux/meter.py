@@ -103,6 +103,7 @@ class Meter:
             self._belongings.opaque_maps(),
             worked * _TICK_S,
             stolen * _TICK_S,
+            living_cpu_s=sum(cpu_by_pid.values()),
         )
 
     def glance(self, last: Usage) -> Usage | None:
