@@ -105,7 +105,7 @@ def test_asking_again_names_a_budget_for_the_deal_that_is_passed(home):
 
 
 def test_asking_again_and_checking_know_the_bank(home):
-    zoo.save(zoo.python("if m.get('id') == 2: time.sleep(0.4)"), home)
+    zoo.save(zoo.python("if m.get('id') == 2: burn(0.4)"), home)
     limits = "limits: {move_ms: 100, bank_ms: 9000}"
     assert run(f"bots: [bot.py]\ngames_per_bot: 1\nrules: {{target: 1}}\n{limits}").faults.empty
     assert "forfeit" not in cli("replay", "results/cup", 1, "--ask", "bot.py").stdout

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from itertools import pairwise
 
 import pytest
 import zoo
@@ -213,14 +214,18 @@ def test_output_that_is_gone_when_it_is_read_does_not_stop_the_run(
     assert [fault.kind for fault in record.faults] == faults
 
 
-def test_deal_ms_is_a_budget_for_each_deal(sandboxed, tmp_path):
-    source = zoo.python("if 'hand' in m: reply['note'] = m['time_left_ms']; time.sleep(0.02)")
+@pytest.mark.parametrize("referee_waits", [False, True], ids=["usual", "referee-always-waiting"])
+def test_deal_ms_is_a_budget_for_each_deal(referee_waits, sandboxed, tmp_path, monkeypatch):
+    """The bot computes, since a sleep is free for as long as the referee waits for the core."""
+    if referee_waits:
+        monkeypatch.setattr(channel, "thread_queued_s", time.perf_counter)
+    source = zoo.python("if 'hand' in m: reply['note'] = m['time_left_ms']; burn(0.02)")
     bot = zoo.save(source, tmp_path)
     record, _ = play_alone(bot, sandboxed, Rules(max_deals=2), deal_ms=2000)
     left = [[int(note.text) for note in record.notes if note.deal == deal] for deal in (1, 2)]
     assert record.faults == ()
     assert [each[0] for each in left] == [2000, 2000]
-    assert left[0] == sorted(set(left[0]), reverse=True)
+    assert min(before - after for before, after in pairwise(left[0])) >= 10
     (fault,) = play_alone(bot, sandboxed, deal_ms=70)[0].faults
     assert fault.kind == "timeout"
     assert "70 ms a deal" in fault.message

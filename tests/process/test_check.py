@@ -51,8 +51,8 @@ def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
         {
             "thirteen": zoo.on_play("assert len({c[1] for c in m['hand']}) > 1 or trick > 2"),
             "dice": zoo.on_play("reply['card'] = m['legal'][-(os.urandom(1)[0] % 2)]"),
-            "slow": zoo.python("if m.get('id') == 1: time.sleep(0.8)"),
-            "ponders": zoo.python("if m.get('id') == 9 and not m['seat']: time.sleep(0.23)"),
+            "slow": zoo.python("if m.get('id') == 1: burn(0.8)"),
+            "ponders": zoo.python("if m.get('id') == 9 and not m['seat']: burn(0.23)"),
         },
         startup_ms=1100,
         move_ms=300,
