@@ -26,7 +26,7 @@ from typing import NamedTuple
 
 from arena import protocol
 from arena.faults import Forfeit
-from arena.host.clock import QUICK_MS, Clock, QuickClock, hard_deadline_s
+from arena.host.clock import QUICK_MS, Clock, HeadStart, QuickClock, hard_deadline_s
 from arena.host.os import Usage, thread_queued_s
 from arena.host.process import Process
 from arena.host.watchdog import Watchdog
@@ -106,16 +106,18 @@ class Channel:
                 chunk, size = self._collect(1)
                 written += size
             elapsed_s = perf_counter() - started
+            self._unmeasured_s += elapsed_s
             if reply:
-                self._unmeasured_s += elapsed_s
                 self.charged_s = quick_clock.stop(elapsed_s)
+                # It may have thought for long while the referee waited for the core.
+                if self.charged_s > limit.seconds:
+                    spent = Clock(limit.seconds, Usage(), HeadStart(self.charged_s))
+                    raise self._timeout(spent, limit, 0)
                 return reply
-            head_start = quick_clock.measure(elapsed_s)
-            usage = self.audit(turn_started=started)
-            # The bot thinks on if the referee loses the core before the sample is done.
-            cpu_s = quick_clock.turn_cpu_s(usage.living_cpu_s, perf_counter() - started)
-            head_start = head_start._replace(cpu_s=max(head_start.cpu_s, cpu_s))
-            clock = Clock(limit.seconds, usage, head_start)
+            cpu_s, unqueued_s = quick_clock.measure(elapsed_s)
+            unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
+            usage, meanwhile_s = self.watchdog.audit_in_turn(unmeasured_s)
+            clock = Clock(limit.seconds, usage, HeadStart(cpu_s + meanwhile_s, unqueued_s))
         return self._await(clock, request_id, limit, written)
 
     def ask(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
@@ -132,11 +134,11 @@ class Channel:
         with suppress(BrokenPipeError):
             self._unsent = self._unsent[self._child.write(self._unsent) :]
 
-    def audit(self, timed: bool = True, turn_started: float | None = None) -> Usage:
-        """Samples the bot, as `Watchdog.audit` does. A clock can start only from a `timed` one."""
+    def audit(self, timed: bool = True) -> Usage:
+        """A clock can start only from a sample that is `timed`."""
         unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
         self._quick_clock.reset()
-        return self.watchdog.audit(unmeasured_s, timed, turn_started)
+        return self.watchdog.audit(unmeasured_s, timed)
 
     def expect_silence(self) -> None:
         """Logs what the bot has written since its last reply, which must not hold another."""
@@ -174,9 +176,9 @@ class Channel:
 
     def _await(self, clock: Clock, request_id: int, limit: Limit, written: int) -> Reply:
         def charge_so_far() -> float:
-            # A new sample would delay the end of a bot that is over its limits.
-            last, (cpu_s, _) = self.watchdog.usage, self.process.meter.cpu_and_queued_s()
-            clock.tick(last._replace(cpu_s=last.cpu_s + cpu_s - last.living_cpu_s), _TICK_S)
+            # A whole new sample would delay the end of a bot that is over its limits.
+            last, since_s = self.watchdog.usage, self.process.meter.cpu_since_sample_s()
+            clock.tick(last._replace(cpu_s=last.cpu_s + since_s), _TICK_S)
             return clock.charged_s
 
         with self._charging_a_failure(charge_so_far):

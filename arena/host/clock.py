@@ -82,12 +82,9 @@ class QuickClock:
         self.reset()
         unqueued_s = wall_s - late_s - max(0.0, queued_s - self._queued_s)
         return HeadStart(
-            self.turn_cpu_s(cpu_s, wall_s), min(max(0.0, unqueued_s), 2 * QUICK_MS / 1000)
+            min(max(0.0, cpu_s - self._cpu_s - self._brief_turns_s), wall_s),
+            min(max(0.0, unqueued_s), 2 * QUICK_MS / 1000),
         )
-
-    def turn_cpu_s(self, reading_s: float, wall_s: float) -> float:
-        """Returns the turn's CPU time, from a reading of the meter taken `wall_s` into the turn."""
-        return min(max(0.0, reading_s - self._cpu_s - self._brief_turns_s), wall_s)
 
 
 class Clock:

@@ -1,7 +1,6 @@
 """Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
 
 from contextlib import suppress
-from time import perf_counter
 
 from arena.faults import Forfeit
 from arena.host.os import SHARED_MAP_BYTES, Enclosure, Meter, Usage
@@ -70,25 +69,34 @@ class Watchdog:
             return Forfeit.because("opaque_maps", most=most, maps=maps, each=SHARED_MAP_BYTES // MB)
         return Forfeit.because("unseen_memory", most=most, unseen=usage.unseen_bytes // MB)
 
-    def audit(
-        self, unmeasured_turns_s: float, timed: bool = True, turn_started: float | None = None
-    ) -> Usage:
+    def audit(self, unmeasured_turns_s: float, timed: bool = True) -> Usage:
         """Like `inspect`, but CPU since the last sample counts as out of turn.
 
-        Quick turns are not sampled. Their wall time bounds their CPU, and is taken off. So is the
-        time since `turn_started`, on `perf_counter`, for a bot that is thinking during the sample.
+        Quick turns are not sampled. Their wall time bounds their CPU, and is taken off.
         """
         before_s = self.usage.cpu_s
         usage = self.inspect(timed)
-        if turn_started is not None:
-            unmeasured_turns_s += perf_counter() - turn_started
-        unmatched_s = self._unmatched_s + unmeasured_turns_s - (usage.cpu_s - before_s)
-        self._unmatched_s = min(max(0.0, unmatched_s), _STEPS_KEPT * usage.cpu_step_s)
+        self._charge_out_of_turn(usage.cpu_s - before_s, unmeasured_turns_s)
+        return usage
+
+    def audit_in_turn(self, unmeasured_turns_s: float) -> tuple[Usage, float]:
+        """Audits a bot that is thinking. Returns the sample, and the CPU that it used meanwhile.
+
+        That CPU belongs to the turn. It can be large if the referee loses the core in the sample.
+        """
+        before_s, since_sample_s = self.usage.cpu_s, self._meter.cpu_since_sample_s()
+        usage = self.inspect()
+        meanwhile_s = max(0.0, usage.cpu_since_sample_s - since_sample_s)
+        self._charge_out_of_turn(usage.cpu_s - before_s, unmeasured_turns_s + meanwhile_s)
+        return usage, max(0.0, meanwhile_s - usage.cpu_step_s)
+
+    def _charge_out_of_turn(self, cpu_s: float, unmeasured_turns_s: float) -> None:
+        unmatched_s = self._unmatched_s + unmeasured_turns_s - cpu_s
+        self._unmatched_s = min(max(0.0, unmatched_s), _STEPS_KEPT * self.usage.cpu_step_s)
         self._allowance_s += min(0.0, unmatched_s)
         self.earn(unmeasured_turns_s)
         if self._allowance_s < 0:
             raise Forfeit.because("out_of_turn", most=self._limits.out_of_turn_ms)
-        return usage
 
     def earn(self, thinking_s: float) -> None:
         full_s = self._limits.out_of_turn_ms / 1000

@@ -157,14 +157,14 @@ def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts stolen time")
 @pytest.mark.parametrize(
     ("worked", "stolen", "faults"),
-    [(0, 80, []), (0, 0, ["timeout"]), (2000, 80, ["timeout"])],
+    [(0, 100, []), (0, 0, ["timeout"]), (2000, 100, ["timeout"])],
     ids=["from-the-bot", "nothing", "from-others"],
 )
 def test_time_that_a_hypervisor_steals_is_not_charged(
     worked, stolen, faults, sandboxed, tmp_path, monkeypatch
 ):
     """No test can make one steal. So a bot naps for most of its turn, and the counts are set."""
-    bot = zoo.save(zoo.on_pass("for _ in range(10): burn(0.015); time.sleep(0.045)"), tmp_path)
+    bot = zoo.save(zoo.on_pass("for _ in range(15): burn(0.01); time.sleep(0.09)"), tmp_path)
 
     def read(path, truly=procfs.read):
         if path != "/proc/stat":

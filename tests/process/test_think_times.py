@@ -17,7 +17,7 @@ from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules
 from arena.host import clock
 from arena.host.channel import Channel
-from arena.host.os import Meter, own_core, portable
+from arena.host.os import Child, Meter, own_core, portable
 from arena.host.process import Nursery
 from arena.host.workspace import Workspace
 from arena.limits import Limits
@@ -25,6 +25,7 @@ from arena.workers.resident import ResidentPlayer
 from arena.workshop.bench import built
 
 THIRD_MOVE = "if m.get('id') == 4: "
+REPLY = "out(json.dumps(reply) + '\\n')"
 
 
 def times_ms(source, equipped, folder, deals=1, **limits):
@@ -112,19 +113,52 @@ def delay(monkeypatch, owner, method, seconds):
     monkeypatch.setattr(owner, method, delayed)
 
 
+def pause_after_moves(monkeypatch, seconds, only=None):
+    """Leaves the bot time between its moves, as a slow opponent would. `only` is a request's id."""
+    ask = Channel.ask_quickly
+
+    def pausing(self, data, request_id, limit):
+        reply = ask(self, data, request_id, limit)
+        time.sleep(seconds if only in (None, request_id) else 0)
+        return reply
+
+    monkeypatch.setattr(Channel, "ask_quickly", pausing)
+
+
 @pytest.mark.parametrize("meter", [Meter, portable.Meter], ids=["own", "portable"])
-def test_thinking_during_a_delayed_sample_is_not_out_of_turn(meter, plain, tmp_path, monkeypatch):
+def test_thinking_during_a_delayed_sample_counts_in_turn(meter, plain, tmp_path, monkeypatch):
     monkeypatch.setattr("arena.host.process.Meter", meter)
-    delay(monkeypatch, meter, "sample", 0.06)
-    source = zoo.python("if 'hand' in m: burn(0.05)")
-    assert times_ms(source, plain, tmp_path, out_of_turn_ms=150)[0] == []
-
-
-def test_thinking_during_a_delayed_sample_is_charged(sandboxed, tmp_path, monkeypatch):
-    delay(monkeypatch, Meter, "sample", 0.06)
-    kinds, times = times_ms(zoo.python(THIRD_MOVE + "burn(0.05)"), sandboxed, tmp_path)
+    delay(monkeypatch, meter, "sample", 0.15)
+    source = zoo.python("if m.get('id') in (4, 5, 6, 7): burn(0.12)")
+    kinds, times = times_ms(source, plain, tmp_path, out_of_turn_ms=200)
     assert kinds == []
-    assert 45 <= times[2] < 100
+    assert statistics.median(times[2:6]) >= 90
+
+
+def test_a_delayed_sample_does_not_excuse_thinking_ahead(sandboxed, tmp_path, monkeypatch):
+    delay(monkeypatch, Meter, "scratch_bytes", 0.06)
+    pause_after_moves(monkeypatch, 0.3)
+    ponders = f"if 'hand' in m: time.sleep(0.015); {REPLY}; time.sleep(0.15); burn(0.05); continue"
+    assert times_ms(zoo.python(ponders), sandboxed, tmp_path, out_of_turn_ms=100)[0] == ["resource"]
+
+
+def test_a_delayed_sample_charges_no_move_for_a_new_childs_past(sandboxed, tmp_path, monkeypatch):
+    delay(monkeypatch, Meter, "sample", 0.3)
+    pause_after_moves(monkeypatch, 1.5, only=3)
+    each = f"""if m.get('id') == 3:
+    {REPLY}; time.sleep(0.8)
+    if not os.fork(): burn(0.22); time.sleep(8); os._exit(0)
+    continue
+if m.get('id') == 4: time.sleep(0.015)"""
+    assert times_ms(zoo.python(each), sandboxed, tmp_path, move_ms=200)[0] == []
+
+
+def test_a_reply_that_the_referee_reads_late_is_held_to_the_limit(sandboxed, tmp_path, monkeypatch):
+    exchange = Child.exchange
+    monkeypatch.setattr(Child, "exchange", lambda self, data, wait_ms: exchange(self, data, 20_000))
+    kinds, times = times_ms(zoo.python(THIRD_MOVE + "burn(0.3)"), sandboxed, tmp_path, move_ms=200)
+    assert kinds == ["timeout"]
+    assert times[-1] >= 290
 
 
 def test_a_forfeit_that_the_referee_reads_late_is_charged_in_full(sandboxed, tmp_path, monkeypatch):

@@ -46,8 +46,10 @@ class Meter:
                 reaped_s += times.children_user + times.children_system
                 resident.append(process.memory_info().rss)
                 tasks += process.num_threads()
+        growth_s = self._cpu.growth_s(cpu_by_pid)
         cpu_s = self._cpu.total(cpu_by_pid, reaped_s)
-        return Usage(cpu_s, 0.0, False, tasks, sum(resident), max(resident))
+        usage = Usage(cpu_s, 0.0, False, tasks, sum(resident), max(resident))
+        return usage._replace(cpu_since_sample_s=growth_s)
 
     def glance(self, last: Usage) -> Usage | None:
         return None
@@ -55,6 +57,15 @@ class Meter:
     def cpu_and_queued_s(self) -> tuple[float, float]:
         """Returns zeros, so a quick turn is charged its wall time: no wait is counted here."""
         return 0.0, 0.0
+
+    def cpu_since_sample_s(self) -> float:
+        """Reads what the processes of the last sample have used since, without listing the tree."""
+        cpu_by_pid = {}
+        for pid in self.pids:
+            with suppress(psutil.Error):
+                times = psutil.Process(pid).cpu_times()
+                cpu_by_pid[pid] = times.user + times.system
+        return self._cpu.growth_s(cpu_by_pid)
 
     def has_run(self) -> bool:
         return True

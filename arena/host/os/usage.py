@@ -58,8 +58,8 @@ class Usage(NamedTuple):
     """Time that the core had work, and a hypervisor ran another machine on it, since the start."""
     cpu_step_s: float = 0.0
     """If CPU time is booked only in steps, their size."""
-    living_cpu_s: float = 0.0
-    """The CPU time that `Meter.cpu_and_queued_s` would have read at the moment of this sample."""
+    cpu_since_sample_s: float = 0.0
+    """What the processes of the previous sample, if still there, used between it and this one."""
 
 
 class CpuLedger:
@@ -70,6 +70,10 @@ class CpuLedger:
         self._just_gone: dict[int, float] = {}
         self._gone_s = 0.0
         self._reaped_s = 0.0
+
+    def growth_s(self, by_pid: dict[int, float]) -> float:
+        """Returns what the known processes have used since, given new readings of their times."""
+        return sum(by_pid.get(pid, known_s) - known_s for pid, known_s in self.by_pid.items())
 
     def total(self, by_pid: dict[int, float], reaped_s: float) -> float:
         # A sample can miss a live process while it gets a new parent. That one must count once.

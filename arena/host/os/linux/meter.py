@@ -85,6 +85,7 @@ class Meter:
         worked, stolen = map(sub, self._ticks, self._ticks_at_start)
         self._mapped_kb = _mapped_kb(memories)
         self._descriptors = [*map(procfs.descriptors_of, memories)]
+        growth_s = self._cpu.growth_s(cpu_by_pid)
         cpu_s = self._cpu.total(cpu_by_pid, reaped_s)
         with self._looking():
             all_seen = self._belongings.update(self._mapped_kb, cpu_s)
@@ -103,7 +104,7 @@ class Meter:
             self._belongings.opaque_maps(),
             worked * _TICK_S,
             stolen * _TICK_S,
-            living_cpu_s=sum(cpu_by_pid.values()),
+            cpu_since_sample_s=growth_s,
         )
 
     def glance(self, last: Usage) -> Usage | None:
@@ -126,13 +127,20 @@ class Meter:
 
         Two readings can be compared only if no sample lies between them.
         """
+        return self._known_cpu_s(), sum(map(waits.queued_s, self._busiest_tasks))
+
+    def cpu_since_sample_s(self) -> float:
+        """Reads what the processes of the last sample have used since. Cheap."""
+        return self._known_cpu_s() - sum(self._cpu.by_pid.values())
+
+    def _known_cpu_s(self) -> float:
         cpu_s = 0.0
         for pid, sampled_s in self._cpu.by_pid.items():
             try:
                 cpu_s += _cpu_s(pid)
             except ProcessLookupError:
                 cpu_s += sampled_s
-        return cpu_s, sum(map(waits.queued_s, self._busiest_tasks))
+        return cpu_s
 
     def has_run(self) -> bool:
         """A quick test of whether a new sample could differ from the last."""

@@ -62,7 +62,11 @@ class Meter(portable.Meter):
         # Their libraries are much the same, so what they share is taken as the most that one does.
         self._own_bytes = sum(private) + max(map(sub, resident, private))
         cpu_s, tasks = self._job.cpu_s(), sum(map(_threads_of, pids))
-        return Usage(cpu_s, 0.0, False, tasks, sum(resident), max(peaks), cpu_step_s=_CPU_STEP_S)
+        usage = Usage(cpu_s, 0.0, False, tasks, sum(resident), max(peaks), cpu_step_s=_CPU_STEP_S)
+        return usage._replace(cpu_since_sample_s=cpu_s - self._last.cpu_s)
+
+    def cpu_since_sample_s(self) -> float:
+        return self._job.cpu_s() - self._last.cpu_s
 
     def own_bytes(self, enough: int) -> int:
         return self._own_bytes
