@@ -4,7 +4,7 @@ BIN := .venv/bin
 LOWEST := .venv/lowest
 NEWEST := .venv/newest
 ONLY_WINDOWS := ^arena/host/os/windows/
-ONLY_LINUX := ^arena/host/(choosing|os/linux/|sandbox/(bubblewrap|confined|landlock))
+ONLY_LINUX := ^arena/host/(sandbox_selection|os/linux/|sandbox/(bubblewrap|confined|landlock))
 # In the order of the folders, so that the slow files start first and the quick ones fill the gaps.
 BY_FILE := -n 3 --dist loadfile --no-loadscope-reorder
 
@@ -60,7 +60,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 docs: .venv/installed
-	$(BIN)/python -m arena.cli.reference docs/commands.md
+	$(BIN)/python -m arena.cli.command_reference docs/commands.md
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks

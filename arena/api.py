@@ -8,27 +8,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from arena.common.errors import ArenaError, HostError, InputError, did_you_mean, host_error
+from arena.common.progress import Progress
 from arena.config import competitions, lineup
-from arena.config.arguments import checked
+from arena.config.api_arguments import checked
+from arena.config.race_options import choices_of
 from arena.config.schema import keyword
-from arena.config.settings import Conditions, Config, Venue, seed_text
-from arena.config.tries import choices_of
+from arena.config.settings import Conditions, Config, ExecutionConfig, seed_text
+from arena.devtools import review as reviewing
 from arena.entries.entry import Entry
-from arena.errors import ArenaError, HostError, InputError, did_you_mean, host_error
-from arena.formats import GAUNTLET
-from arena.progress import Progress
 from arena.report import publish
 from arena.report.decisions import decisions_in
 from arena.report.review.costs import Review
 from arena.runs import comparing, races, results, runner, tournaments
-from arena.runs.course import Course
 from arena.runs.results import Comparison, Race, Run
+from arena.runs.run_request import RunRequest
 from arena.runs.stopping import UntilVerdict
+from arena.scheduling import GAUNTLET
 from arena.stats import comparison
 from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis, analyse
-from arena.store.database import Store, is_run, stored_plan
-from arena.store.plan import Heats, Question
-from arena.workshop import review as reviewing
+from arena.store.database import RunStore, is_run, stored_plan
+from arena.store.plan import Criterion, RaceState
 
 __all__ = [
     "ArenaError",
@@ -63,7 +63,7 @@ class Interrupted(KeyboardInterrupt):
 @checked
 def load(run: PathLike) -> Run:
     """Reads a run's folder, finished or not. It may give a Comparison or a Race."""
-    with _host_errors(), Store(Path(run)) as reader:
+    with _host_errors(), RunStore(Path(run)) as reader:
         return results.of(reader.folder, analyse(reader.plan, reader.games()))
 
 
@@ -150,9 +150,9 @@ def compare(
             lineup.named(old, old_options, "old_options"),
         )
         opponents = _field(field)
-        venue = _venue(config, [*pair, *opponents], out if resume else None, progress)
-        venue = venue.with_workers(workers).trusting(trust)
-        settings = comparing.config_for(*pair, opponents, venue, seed_text(seed))
+        execution = _venue(config, [*pair, *opponents], out if resume else None, progress)
+        execution = execution.with_workers(workers).trusting(trust)
+        settings = comparing.config_for(*pair, opponents, execution, seed_text(seed))
         with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
             analysis = _played(course, progress)
     assert isinstance(analysis, PairedAnalysis)
@@ -189,10 +189,12 @@ def race(
     with _host_errors():
         named = lineup.all_named([os.fspath(each) for each in texts], options or {})
         line_up = races.line_up_for(named, tried, candidates, _field(field))
-        venue = _venue(config, line_up.everyone, out if resume else None, progress)
-        venue = venue.with_workers(workers).trusting(trust)
-        stopping = races.UntilWinner(question, Heats(tuple(tried)), len(line_up.bots), max_games)
-        settings = Config(races.name_for(named), venue, line_up, GAUNTLET, seed=seed_text(seed))
+        execution = _venue(config, line_up.everyone, out if resume else None, progress)
+        execution = execution.with_workers(workers).trusting(trust)
+        stopping = races.UntilWinner(
+            question, RaceState(tuple(tried)), len(line_up.bots), max_games
+        )
+        settings = Config(races.name_for(named), execution, line_up, GAUNTLET, seed=seed_text(seed))
         with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
             analysis = _played(course, progress)
     assert isinstance(analysis, RaceAnalysis)
@@ -219,21 +221,23 @@ def review(
     with _host_errors():
         entry = lineup.named(coach, coach_options, "coach_options")
         progress = progress or Progress()
-        venue = competitions.venue_for(_path(config), [entry], progress).with_workers(workers)
-        return reviewing.review(Path(run), bot, entry, games, venue, _path(out), progress)
+        execution = competitions.execution_for(_path(config), [entry], progress).with_workers(
+            workers
+        )
+        return reviewing.review(Path(run), bot, entry, games, execution, _path(out), progress)
 
 
 def _venue(
     config: PathLike | None, entries: Sequence[Entry], resumed: PathLike | None, progress: Progress
-) -> Venue:
+) -> ExecutionConfig:
     """Chooses the settings of a comparison or a race.
 
     A competition's config that nobody has named does not change the rules of one that has begun.
     """
-    venue = competitions.venue_for(_path(config), entries, progress)
-    if venue.file and not config and resumed and (plan := stored_plan(Path(resumed))):
-        return replace(venue, conditions=Conditions(plan.rules, plan.limits))
-    return venue
+    execution = competitions.execution_for(_path(config), entries, progress)
+    if execution.file and not config and resumed and (plan := stored_plan(Path(resumed))):
+        return replace(execution, conditions=Conditions(plan.rules, plan.limits))
+    return execution
 
 
 def _field(field: Sequence[PathLike] | None) -> list[Entry]:
@@ -248,7 +252,7 @@ def _path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def _question(metric: str, margin: float | None) -> Question:
+def _question(metric: str, margin: float | None) -> Criterion:
     if metric not in comparison.METRICS:
         hint = did_you_mean(metric, comparison.METRICS)
         raise InputError(f"The metric must be score, win_rate or points.{hint}")
@@ -259,10 +263,10 @@ def _question(metric: str, margin: float | None) -> Question:
         raise InputError(
             f"The margin for {metric} must be from 0 to under {most}, such as {example}."
         )
-    return Question(metric, margin)
+    return Criterion(metric, margin)
 
 
-def _played(course: Course, progress: Progress) -> Analysis:
+def _played(course: RunRequest, progress: Progress) -> Analysis:
     try:
         return runner.play(course, progress)
     except KeyboardInterrupt:

@@ -11,12 +11,12 @@ from typing import Any, cast
 
 import msgspec
 
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
+from arena.common.limits import Limits
+from arena.common.text import one_line
 from arena.hearts import cards
 from arena.hearts.player import Message
 from arena.hearts.rules import Rules
-from arena.limits import Limits
-from arena.text import one_line
 
 VERSION = 1
 MAX_REPLY_BYTES = 64 * 1024

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from arena.formats import schedule, stages
-from arena.runs import copies
-from arena.store.database import Store
+from arena.runs import bot_copies
+from arena.scheduling import schedule, stages
+from arena.store.database import RunStore
 from arena.store.folder import BOTS
-from arena.store.plan import Contestant, Delivery, StoredGame
+from arena.store.plan import BotVersion, FinishedGame, StoredGame
 
 
 def enter_again(
-    store: Store, name: str, number: int, changed: Callable[[Contestant], Contestant]
+    store: RunStore, name: str, number: int, changed: Callable[[BotVersion], BotVersion]
 ) -> None:
     """Adds a stage for a copy of that bot, once it has been `changed`."""
     plan, bots = store.plan, store.folder / BOTS
@@ -23,13 +23,13 @@ def enter_again(
     shutil.copytree(bots / plan.bots[old].folder, bots / new.folder)
     new = changed(new)
     plan = stages.added(plan, store.stored(), [new], [old])
-    store.replace_plan(plan, [copies.files_of(store.folder, new)])
+    store.replace_plan(plan, [bot_copies.files_of(store.folder, new)])
 
 
-def fill_last_stage(store: Store, game_for: Callable[[tuple[int, ...]], StoredGame]) -> None:
+def fill_last_stage(store: RunStore, game_for: Callable[[tuple[int, ...]], StoredGame]) -> None:
     """`game_for` is given the bots of a table. Games that are stored already stay."""
     store.add(
-        Delivery(n, b, 0, encode(replace(game_for(bots), id=n, block=b, bots=bots)), ())
+        FinishedGame(n, b, 0, encode(replace(game_for(bots), id=n, block=b, bots=bots)), ())
         for block in schedule.blocks(store.plan, store.plan.stages[-1])
         for n, b, bots in block
     )

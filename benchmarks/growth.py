@@ -9,9 +9,9 @@ import psutil
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from arena.limits import MB
-from arena.store.database import Store, create, is_run
-from arena.store.plan import Delivery
+from arena.common.limits import MB
+from arena.store.database import RunStore, create, is_run
+from arena.store.plan import FinishedGame
 from benchmarks import runs
 
 MARKS = (1_000, 10_000, 100_000)
@@ -47,7 +47,7 @@ def measure(scratch: Path) -> None:
 def _wait_for(run: Path, games: int, child: "subprocess.Popen[bytes]") -> tuple[int, float]:
     while child.poll() is None:
         if is_run(run):
-            with Store(run) as reader:
+            with RunStore(run) as reader:
                 played = reader.counts()[0]
             if played >= games:
                 return played, time.perf_counter()
@@ -71,13 +71,15 @@ def _coordinator(scratch: Path) -> None:
         f"CPU. A core plays {played_games / taken_s / 2:,.0f} with plain Python bots, so one run "
         f"feeds {2 * taken_s / cpu_s:,.0f} cores."
     )
-    with Store(folder / "run") as reader:
+    with RunStore(folder / "run") as reader:
         plan, data = replace(reader.plan, blocks=10**6), encode(reader.game(1))
     (scratch / "store").mkdir()
     create(scratch / "store", plan)
     started = time.perf_counter()
-    with Store(scratch / "store", write=True) as writer:
+    with RunStore(scratch / "store", write=True) as writer:
         for first in range(1, 100_001, 20):
-            writer.add(Delivery(game, game // 4, 0, data, ()) for game in range(first, first + 20))
+            writer.add(
+                FinishedGame(game, game // 4, 0, data, ()) for game in range(first, first + 20)
+            )
     rate = 100_000 / (time.perf_counter() - started)
     print(f"The store alone takes {rate:,.0f} full games a second, in batches of 20.")

@@ -4,12 +4,15 @@ import sys
 from pathlib import Path
 
 from arena.config.lineup import MAX_BOTS
-from arena.formats import rounds
+from arena.scheduling import balanced_tables
 
 
 def measure(scratch: Path) -> None:
     for bots in range(4, MAX_BOTS + 1):
-        counted, kept = rounds.count_until_all_meet(bots), rounds.until_all_meet(bots)
+        counted, kept = (
+            balanced_tables.count_until_all_meet(bots),
+            balanced_tables.until_all_meet(bots),
+        )
         if counted != kept:
             sys.exit(f"{bots} bots have all met after {counted} rounds, and the table says {kept}.")
         print(counted, end=" ", flush=True)

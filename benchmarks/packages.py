@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 from arena import api
+from arena.common.limits import MB
 from arena.competition import create
-from arena.limits import MB
 
 _EXTRAS = "six attrs toolz tabulate tomli idna sortedcontainers more-itertools cachetools".split()
 

@@ -11,8 +11,8 @@ from arena import api
 from arena.hearts.cards import SUIT_MASKS
 from arena.stats.comparison import Pairing
 from arena.stats.outcomes import Floats, score_of
-from arena.store.database import Store
-from arena.store.plan import Question, StoredGame
+from arena.store.database import RunStore
+from arena.store.plan import Criterion, StoredGame
 
 RIVALS: dict[str, dict[str, object]] = {
     "another passing rule": {"path": "heuristic", "options": {"void_bonus": 0}},
@@ -24,13 +24,13 @@ def measure(scratch: Path, games_each: int = 4800) -> dict[str, dict[str, float]
     bots = [{"name": name, **bot} for name, bot in RIVALS.items()] + [{"path": "heuristic"}]
     config = {"bots": bots, "format": "gauntlet", "games_per_bot": games_each, "seed": "pairing"}
     (scratch / "pairing.yaml").write_text(json.dumps(config))
-    with Store(api.run(scratch / "pairing.yaml", out=scratch / "run").folder) as store:
+    with RunStore(api.run(scratch / "pairing.yaml", out=scratch / "run").folder) as store:
         plan, games = store.plan, list(store.games())
     played = {bot.name: [g for g in games if n in g.bots] for n, bot in enumerate(plan.bots)}
     found = {}
     for name in RIVALS:
         new, old = played["heuristic"], played[name]
-        pairing = Pairing(Question("score", 0), plan.rules)
+        pairing = Pairing(Criterion("score", 0), plan.rules)
         for start in range(0, len(new), 4):
             pairing.add(new[start : start + 4] + old[start : start + 4])
         luck = _luck(new) - _luck(old)

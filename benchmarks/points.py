@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from arena.formats import schedule
 from arena.hearts.rules import ALL_POINTS, Rules
+from arena.scheduling import schedule
 from arena.stats.analysis import counting
 from arena.stats.outcomes import Floats, Integers, Outcomes
 from arena.stats.strength import estimate

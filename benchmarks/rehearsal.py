@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from arena import api
-from arena.workshop import starters
+from arena.devtools import starters
 from benchmarks import runs
 
 # Each language's starter, made to dodge tricks but for a share of its moves, which are random.

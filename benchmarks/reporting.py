@@ -10,17 +10,17 @@ from pathlib import Path
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from arena.formats import schedule
-from arena.limits import MB
-from arena.store.database import Store, create
-from arena.store.plan import Delivery
+from arena.common.limits import MB
+from arena.scheduling import schedule
+from arena.store.database import RunStore, create
+from arena.store.plan import FinishedGame
 from benchmarks import runs
 
 
 def measure(scratch: Path) -> None:
     """Real games with the notes of a real bot, seated again and again by a real schedule."""
     runs.timed(runs.config(scratch / "real", Path("moon"), 60, games_per_bot=24))
-    with Store(scratch / "real" / "run") as reader:
+    with RunStore(scratch / "real" / "run") as reader:
         plan, real = reader.plan, list(reader.games())
     rng = random.Random(0)
     for games in (5_000, 50_000):
@@ -30,9 +30,11 @@ def measure(scratch: Path) -> None:
             plan, blocks=schedule.blocks_for(schedule.format_of(plan), 60, games * 4 // 60)
         )
         create(folder, longer)
-        with Store(folder, write=True) as writer:
+        with RunStore(folder, write=True) as writer:
             writer.add(
-                Delivery(n, b, 0, encode(replace(rng.choice(real), id=n, block=b, bots=bots)), ())
+                FinishedGame(
+                    n, b, 0, encode(replace(rng.choice(real), id=n, block=b, bots=bots)), ()
+                )
                 for n, b, bots in itertools.chain.from_iterable(schedule.blocks(longer))
             )
         started = time.perf_counter()

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from arena.store.database import Store
+from arena.store.database import RunStore
 
 BOTS = Path(__file__).with_name("bots")
 ARENA = [sys.executable, "-P", "-m", "arena"]
@@ -30,7 +30,7 @@ def timed(command: list[str]) -> float:
 
 
 def deals_played(folder: Path) -> int:
-    with Store(folder / "run") as store:
+    with RunStore(folder / "run") as store:
         if store.counts().forfeits:
             sys.exit(f"A bot forfeited in {folder.name}, so its rate means nothing.")
         return sum(len(game.record.deals) for game in store.games())

@@ -17,16 +17,16 @@ import numpy as np
 from msgspec import structs
 from scipy.special import ndtr
 
-from arena.formats import FORMATS, rounds, schedule, stages
+from arena.common.limits import Limits
 from arena.hearts.rules import Rules
-from arena.limits import Limits
+from arena.scheduling import FORMATS, balanced_tables, schedule, stages
 from arena.stats.analysis import counting
 from arena.stats.outcomes import Floats, Outcomes, score_of
 from arena.stats.strength import UPDATED_RUNS_ESTIMATOR, estimate_places
-from arena.store.plan import Contestant, Plan
+from arena.store.plan import BotVersion, Plan
 from benchmarks.simulation import CARD_LUCK, places_of
 
-_search = rounds.rounds
+_search = balanced_tables.rounds
 _FIELD = [0.0, 0.0, -0.3]
 _FORMS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(48)
 
@@ -50,7 +50,7 @@ def planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
     format = FORMATS[kind.format]
     skills = [0.0, *kind.spread * rng.standard_normal(kind.bots - 1)]
     skills += _FIELD * format.has_field
-    bots = [Contestant(str(n), "", "", (), ranked=n < kind.bots) for n in range(len(skills))]
+    bots = [BotVersion(str(n), "", "", (), ranked=n < kind.bots) for n in range(len(skills))]
     blocks = schedule.blocks_for(format, kind.bots, kind.games_each)
     plan = Plan("season", kind.format, str(rng.random()), Rules(), Limits(), tuple(bots), blocks)
     for week in range(1, kind.weeks + 1):
@@ -68,7 +68,7 @@ def planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
             new["twin"] = 0.0
         gone = {plan.bots[bot].name for bot in leaving}
         withdrawn = [n for n, bot in enumerate(plan.bots) if bot.name in gone]
-        entering = [Contestant(name, "", "", ()) for name in new]
+        entering = [BotVersion(name, "", "", ()) for name in new]
         played = bytearray(b"\1" * (plan.last_game + 1))
         secret = rng.bytes(stages.SECRET_BYTES).hex()
         plan = stages.added(plan, played, entering, improving, withdrawn, secret=secret)
@@ -77,11 +77,11 @@ def planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
 
 
 @cache
-def _first_rounds(bots: int) -> Iterator[list[rounds.Table]]:
+def _first_rounds(bots: int) -> Iterator[list[balanced_tables.Table]]:
     return itertools.tee(_search(bots), 1)[0]
 
 
-def _remembered(bots: int) -> Iterator[list[rounds.Table]]:
+def _remembered(bots: int) -> Iterator[list[balanced_tables.Table]]:
     """Every season begins with the same search for tables, which would take most of the time."""
     return copy.copy(_first_rounds(bots))
 
@@ -110,7 +110,7 @@ def _played(plan: Plan, skills: Floats, rng: np.random.Generator) -> Outcomes:
     return replace(Outcomes.of([]), block=blocks[chosen], bots=bots[chosen], places=places[chosen])
 
 
-@mock.patch.object(rounds, "rounds", _remembered)
+@mock.patch.object(balanced_tables, "rounds", _remembered)
 def figures(kind: Season, seasons: int) -> dict[str, float]:
     """Shares that hold the truth, and the early twin's lead over the late one, with its error."""
     rng = np.random.default_rng(kind[:3])

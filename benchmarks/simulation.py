@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from arena.formats import FORMATS, schedule
+from arena.common.limits import Limits
 from arena.hearts.rules import Rules
-from arena.limits import Limits
+from arena.scheduling import FORMATS, schedule
 from arena.stats import sequential
 from arena.stats.comparison import DEFAULT_MARGINS, scale_of
 from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
 from arena.stats.strength import NEW_RUNS_ESTIMATOR, estimate_places
-from arena.store.plan import Contestant, Plan
+from arena.store.plan import BotVersion, Plan
 
 CARD_LUCK = 0.6
 Draw = Callable[[np.random.Generator, int], Floats]
@@ -47,7 +47,7 @@ def planned(entrants: int, blocks_each: int, spread: float, format: str) -> tupl
     """With each bot's skill."""
     skills = np.linspace(-spread / 2, spread / 2, entrants)
     skills = np.append(skills, [0.0, 0.0, -0.3] if format == "gauntlet" else [])
-    bots = tuple(Contestant(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
+    bots = tuple(BotVersion(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
     blocks = schedule.blocks_for(FORMATS[format], entrants, 4 * blocks_each)
     plan = Plan(
         "simulated", format, "", Rules(), Limits(), bots, blocks, estimator=NEW_RUNS_ESTIMATOR

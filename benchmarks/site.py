@@ -29,15 +29,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from arena.common.progress import Progress
 from arena.competition import invitations
 from arena.config.competitions import CONFIG, ENTRIES
 from arena.entries import contents
-from arena.progress import Progress
-from arena.runs import copies
-from arena.store.database import Store, is_run
-from arena.store.desk import UNCHECKED, Desk
+from arena.runs import bot_copies
+from arena.store.competition_database import UNCHECKED, CompetitionDatabase
+from arena.store.database import RunStore, is_run
 from arena.store.folder import BOTS
-from arena.store.plan import Contestant, StoredGame
+from arena.store.plan import BotVersion, StoredGame
 from benchmarks import ageing, readers, runs
 
 _GAMES, _REAL_GAMES = 100_000, 800
@@ -96,7 +96,7 @@ def _wait_for(condition: Callable[[], object], what: str, every_s: float = 0.25)
 def _stored(folder: Path) -> int:
     if not is_run(folder / _LADDER):
         return 0
-    with Store(folder / _LADDER) as store:
+    with RunStore(folder / _LADDER) as store:
         return store.counts().games
 
 
@@ -128,13 +128,13 @@ def prepare(folder: Path) -> None:
     invitations.invite(folder, _NAMES, "http://127.0.0.1:8000", Progress())
     with _running(folder, "run", CONFIG, "--update") as said:
         _wait_for(lambda: said() and _stored(folder) >= _REAL_GAMES, "the first games")
-    with Store(folder / _LADDER, write=True) as store:
+    with RunStore(folder / _LADDER, write=True) as store:
         _age(folder, store)
     (folder / ENTRIES / f"{_NAMES[-1]}.py").write_text(_source(_NAMES[-1], "last"))
     runs.timed([*runs.ARENA, "run", str(folder / CONFIG), "--update", "--out", str(store.folder)])
 
 
-def _age(folder: Path, store: Store) -> None:
+def _age(folder: Path, store: RunStore) -> None:
     """A table gets a game of bots like its own if there is one, so that the scores differ."""
     rng, real = random.Random(0), list(store.games())
 
@@ -145,11 +145,11 @@ def _age(folder: Path, store: Store) -> None:
     for game in real:
         alike[styles(game.bots)].append(game)
 
-    def rewritten(number: int, bot: Contestant) -> Contestant:
+    def rewritten(number: int, bot: BotVersion) -> BotVersion:
         (copy,) = (store.folder / BOTS / bot.folder).glob("*.py")
         for path in (copy, folder / ENTRIES / f"{bot.name}.py"):
             path.write_text(_source(bot.name, number))
-        return replace(bot, hash=contents.digest(copies.files_of(store.folder, bot)))
+        return replace(bot, hash=contents.digest(bot_copies.files_of(store.folder, bot)))
 
     for number, name in enumerate(itertools.cycle(_NAMES)):
         ageing.fill_last_stage(store, lambda bots: rng.choice(alike[styles(bots)] or real))
@@ -214,7 +214,7 @@ class _Site:
         number: int = json.loads(answer)["number"]
 
         def state() -> str:
-            with Desk(self.folder) as desk:
+            with CompetitionDatabase(self.folder) as desk:
                 (person,) = (each for each in desk.people() if each.name == name)
                 upload = desk.uploads_of(person.id)[number - 1]
             if upload.state == "failed":
@@ -288,7 +288,7 @@ def measure(scratch: Path, kept: Path | None = None) -> None:
             shutil.copytree(folder, kept, symlinks=True)
     else:
         shutil.copytree(kept, folder, symlinks=True)
-    with Store(folder / _LADDER) as store:
+    with RunStore(folder / _LADDER) as store:
         print(
             f"{store.plan.entrants} bots, with {store.counts().games:,} games in "
             f"{len(store.plan.stages)} stages. {_SIGNED_IN} of {_READERS} readers are signed in.",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from arena.store.database import Store
+from arena.store.database import RunStore
 from benchmarks import ageing, runs
 
 _BOTS, _EARLY, _LATE, _TRIALS = 60, 10, 601, 3
@@ -25,7 +25,7 @@ def _resubmit(folder: Path, number: int) -> None:
 def _skip_ahead(folder: Path, updates: range) -> None:
     """Adds real stages and copies of bots, with the first stage's real games seated again."""
     rng = random.Random(0)
-    with Store(folder / "run", write=True) as store:
+    with RunStore(folder / "run", write=True) as store:
         real = list(store.games(store.plan.stages[0].games))
         for number in updates:
             _resubmit(folder, number)
@@ -59,7 +59,7 @@ def _measure(scratch: Path, bot: Path) -> None:
             times[folder].append(runs.timed(commands[folder]))
     print(f"A fresh round robin: {fresh_s:.1f} s")
     for folder, number in numbers.items():
-        with Store(folder / "run") as store:
+        with RunStore(folder / "run") as store:
             games, each = store.plan.games, store.plan.updates[number - 1].games
         taken = ", ".join(f"{seconds:.1f}" for seconds in times[folder][1:])
         print(

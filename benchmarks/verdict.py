@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from arena.store.database import Store
+from arena.store.database import RunStore
 from benchmarks import runs, turns
 from benchmarks.guards import SetUp, set_ups
 
@@ -102,7 +102,7 @@ def measure(scratch: Path) -> None:
     # An installed arena has its bytecode compiled, so each gets one block to compile its own.
     side_by_side(both, scratch, 8)
     release, today = side_by_side(both, scratch, GAMES)
-    with Store(release.folder) as then, Store(today.folder) as now:
+    with RunStore(release.folder) as then, RunStore(today.folder) as now:
         if (now.counts().games, now.counts().forfeits) != (GAMES, 0):
             sys.exit(f"It was to play {GAMES:,} games with no forfeit, and has {now.counts()}.")
         for one, other in itertools.zip_longest(then.games(), now.games()):

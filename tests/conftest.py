@@ -5,10 +5,10 @@ from pathlib import Path
 import package_index
 import pytest
 from hypothesis import HealthCheck, settings
-from machines import CONFINED, equipment_of, having_only
+from machines import CONFINED, having_only, runtime_of
 
-from arena.config.settings import Machine
-from arena.host import equipment
+from arena.config.settings import MachineConfig
+from arena.host import runtime
 
 # The tests start arena hundreds of times. Spare each start the compiling and the idle threads.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -49,7 +49,7 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def sandboxed(tmp_path_factory):
-    equipped = equipment.prepare(tmp_path_factory.mktemp("sandboxed"), Machine())
+    equipped = runtime.prepare(tmp_path_factory.mktemp("sandboxed"), MachineConfig())
     if equipped.unsandboxed:
         pytest.skip(f"no sandbox: {equipped.unsandboxed}")
     return equipped
@@ -57,24 +57,24 @@ def sandboxed(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def plain(tmp_path_factory):
-    return equipment_of("off", tmp_path_factory)
+    return runtime_of("off", tmp_path_factory)
 
 
 @pytest.fixture(params=["bubblewrap", "landlock", "off"])
 def equipped(request, tmp_path_factory):
-    return equipment_of(request.param, tmp_path_factory)
+    return runtime_of(request.param, tmp_path_factory)
 
 
 @pytest.fixture(params=CONFINED)
 def confined(request, tmp_path_factory):
     """With no control group, as most users are."""
-    return equipment_of(request.param, tmp_path_factory, groups=False)
+    return runtime_of(request.param, tmp_path_factory, groups=False)
 
 
 @pytest.fixture(params=[*CONFINED[:2], pytest.param(CONFINED[2], marks=pytest.mark.slow), "off"])
 def mode(request, tmp_path_factory):
     """The config's word for each sandbox that arena then chooses in this process, and for none."""
-    equipment_of(request.param, tmp_path_factory)
+    runtime_of(request.param, tmp_path_factory)
     with having_only(request.param) as word:
         yield word
 

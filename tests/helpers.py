@@ -22,10 +22,12 @@ from msgspec import structs
 
 from arena import api, sdk
 from arena.cli.app import app
+from arena.common.limits import Limits
+from arena.common.progress import Progress
 from arena.config import lineup
 from arena.config.settings import Conditions
+from arena.devtools.temp_workspace import built
 from arena.entries.languages import LANGUAGES
-from arena.formats import FORMATS, schedule, stages
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of, names_of
 from arena.hearts.deal import Deal
@@ -36,12 +38,10 @@ from arena.hearts.rules import PASS_STEPS, Rules, exchange
 from arena.host.os import own_core
 from arena.host.process import Nursery
 from arena.host.workspace import Workspace
-from arena.limits import Limits
-from arena.progress import Progress
+from arena.scheduling import FORMATS, schedule, stages
 from arena.stats.strength import NEW_RUNS_ESTIMATOR, UPDATED_RUNS_ESTIMATOR
-from arena.store.database import Store, is_run
-from arena.store.plan import Contestant, Plan
-from arena.workshop.bench import built
+from arena.store.database import RunStore, is_run
+from arena.store.plan import BotVersion, Plan
 
 ROOT = Path(__file__).parents[1]
 UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
@@ -133,7 +133,7 @@ def stored():
     folder = Path("results/cup")
     if not is_run(folder):
         return 0
-    with Store(folder) as reader:
+    with RunStore(folder) as reader:
         return reader.counts()[0]
 
 
@@ -264,7 +264,7 @@ def edit_store(run, statement, *values):
 def plan_of(entrants, games=None, format="round_robin", seed="s", house=0):
     everyone = range(entrants + 3 * FORMATS[format].has_field)
     bots = [
-        Contestant(f"b{n:02}", f"b{n:02}", "", (), ranked=n < entrants, is_house=n < house)
+        BotVersion(f"b{n:02}", f"b{n:02}", "", (), ranked=n < entrants, is_house=n < house)
         for n in everyone
     ]
     blocks = schedule.blocks_for(FORMATS[format], entrants, games)
@@ -279,7 +279,7 @@ def all_played(plan):
 
 def updated(plan, entering=(), removed=(), stored=None):
     """The plan after bots of these names have entered, or entered again, and others have left."""
-    new = [Contestant(name, f"{name}-{len(plan.bots)}", "", ()) for name in entering]
+    new = [BotVersion(name, f"{name}-{len(plan.bots)}", "", ()) for name in entering]
     retired = [bot for bot in plan.active if plan.bots[bot].name in entering]
     gone = [n for n, bot in enumerate(plan.bots) if bot.name in removed and n not in plan.void]
     plan = stages.added(plan, stored or all_played(plan), new, retired, gone)

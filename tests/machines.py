@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from arena.config.settings import Machine
-from arena.host import equipment
+from arena.config.settings import MachineConfig
+from arena.host import runtime
 
 if sys.platform == "linux":
-    from arena.host.os.linux import cgroups, keeper
+    from arena.host.os.linux import cgroups, landlock_launcher
 
 CONFINED = ("bubblewrap", "landlock", "landlock-1")
 NOBODY = 65534
@@ -27,17 +27,19 @@ def having_only(kind, groups=True):
         if kind.startswith("landlock"):
             patch.setattr(shutil, "which", lambda a, **b: None if a == "bwrap" else which(a, **b))
         if kind == "landlock-1":
-            patch.setattr(keeper, "version", lambda real=keeper.version: min(real(), 1))
+            patch.setattr(
+                landlock_launcher, "version", lambda real=landlock_launcher.version: min(real(), 1)
+            )
         if not groups:
             patch.setattr(cgroups, "nest", lambda: None)
         yield "off" if kind == "off" else "required"
 
 
-def equipment_of(kind, folders, groups=True):
+def runtime_of(kind, folders, groups=True):
     if (kind, groups) not in _prepared:
         with having_only(kind, groups):
-            machine = Machine(sandbox="off" if kind == "off" else "auto")
-            _prepared[kind, groups] = equipment.prepare(folders.mktemp(kind), machine)
+            machine = MachineConfig(sandbox="off" if kind == "off" else "auto")
+            _prepared[kind, groups] = runtime.prepare(folders.mktemp(kind), machine)
     ready = _prepared[kind, groups]
     if kind != "off" and not str(ready.sandbox).lower().startswith(kind.removesuffix("-1")):
         pytest.skip(f"no {kind}: {ready.unsandboxed or ready.passed_over}")

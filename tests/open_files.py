@@ -9,7 +9,7 @@ from unittest import mock
 
 import psutil
 
-from arena import disk
+from arena.common import disk
 
 _watches = []
 

@@ -17,7 +17,7 @@ from helpers import ARENA, Heard, cli, own_frames, processes_of, rows, wait_for,
 
 from arena.competition import create, invitations
 from arena.hearts import shuffle
-from arena.store.desk import Desk
+from arena.store.competition_database import CompetitionDatabase
 from arena.store.folder import is_running
 
 QUICK = "name: cup\nbots: [entries/*]\ngames_per_bot: 12\nrules: {target: 20}\n"
@@ -175,7 +175,7 @@ class Site:
         return Guest(self, name and self.link(name, **how))
 
     def desk(self):
-        return Desk(self.folder)
+        return CompetitionDatabase(self.folder)
 
     def standings(self, path="/standings.csv"):
         """Waits while the site says that it can't show them yet."""

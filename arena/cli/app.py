@@ -6,16 +6,16 @@ import typer
 
 from arena import __version__
 from arena.cli import (
+    bots_and_doctor,
     compare,
     competition,
-    machine,
     play,
     race,
     replay,
     review,
+    run_command,
     site,
-    stored,
-    tournament,
+    stored_runs,
 )
 
 app = typer.Typer(
@@ -26,7 +26,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    tournament.run,
+    run_command.run,
     compare.compare,
     race.race,
     competition.new,
@@ -39,11 +39,11 @@ for command in (
     play.play,
     replay.replay,
     review.review,
-    stored.report,
-    stored.export,
-    stored.verify,
-    machine.bots,
-    machine.doctor,
+    stored_runs.report,
+    stored_runs.export,
+    stored_runs.verify,
+    bots_and_doctor.bots,
+    bots_and_doctor.doctor,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

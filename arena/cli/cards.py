@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from rich.console import Console
 from rich.text import Text
 
+from arena.common.text import printable
 from arena.hearts.cards import NAMES, SUIT_WORDS, parse
-from arena.text import printable
 
 _SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 _COLOURS = {"C": "green", "D": "yellow", "H": "red", "S": "blue"}

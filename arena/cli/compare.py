@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli import deciding, options
+from arena.cli import compare_and_race, options
 from arena.cli.terminal import Display
-from arena.text import count
+from arena.common.text import count
 
 if TYPE_CHECKING:
     from arena.api import Comparison
@@ -29,7 +29,7 @@ def compare(
         str | None,
         typer.Option(
             metavar="better|not-worse",
-            parser=deciding.expectation,
+            parser=compare_and_race.expectation,
             help="Exit 1 unless the verdict shows this, and if NEW forfeited.",
         ),
     ] = None,
@@ -69,11 +69,11 @@ def compare(
         trust=trust,
         cluster=cluster,
     )
-    result, way_on = deciding.played(play, Display(open_ended=True), out, resume)
+    result, way_on = compare_and_race.played(play, Display(open_ended=True), out, resume)
     assert isinstance(result, api.Comparison)
-    deciding.present(result, _data(result) if as_json else None, way_on)
+    compare_and_race.present(result, _data(result) if as_json else None, way_on)
     if expect:
-        deciding.gate(expect, _shortfalls(result, expect))
+        compare_and_race.gate(expect, _shortfalls(result, expect))
 
 
 def _shortfalls(result: "Comparison", expect: str) -> list[str]:
@@ -90,7 +90,7 @@ def _shortfalls(result: "Comparison", expect: str) -> list[str]:
 
 
 def _data(result: "Comparison") -> dict[str, Any]:
-    from arena.cli.summary import replay_command
+    from arena.cli.run_summary import replay_command
 
     forfeits = Counter(result.faults["bot"])
     own = {"new": forfeits[result.new], "old": forfeits[result.old]}
@@ -104,7 +104,7 @@ def _data(result: "Comparison") -> dict[str, Any]:
         "margin": result.margin,
         "new": result.new,
         "old": result.old,
-        "metrics": deciding.plain(result.metrics.to_dict("index")),
+        "metrics": compare_and_race.plain(result.metrics.to_dict("index")),
         "forfeits": own | {"field": forfeits.total() - sum(own.values())},
         "swings": [
             swing

@@ -11,8 +11,8 @@ import typer
 
 from arena.cli import options, shell
 from arena.cli.terminal import Display, show, table
-from arena.errors import InputError
-from arena.text import listing, one_line
+from arena.common.errors import InputError
+from arena.common.text import listing, one_line
 
 Author = Annotated[str, typer.Option(metavar="TEXT", help="Your name or your team's.")]
 
@@ -26,8 +26,8 @@ def new(
     author: Author = "",
 ) -> None:
     """Make a starter bot."""
+    from arena.devtools import starters
     from arena.entries import builtin
-    from arena.workshop import starters
 
     if path.name.lower() in builtin.NAMES:
         Display().warn(f"{path.name} is a built-in bot's name. Where both are, it means yours.")
@@ -75,21 +75,23 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Vet bots: build them, play them, and say what to mend."""
-    from arena.cli import verdicts
+    from arena.cli import check_output
     from arena.config import competitions, lineup
-    from arena.workshop.bench import bench
-    from arena.workshop.check import check_all
+    from arena.devtools.check import check_all
+    from arena.devtools.temp_workspace import bench
 
     found = lineup.all_named(bots, options.bot_options(option, "--option"))
-    venue = competitions.venue_for(config, found, Display()).with_workers(workers)
-    with bench(venue.trusting(trust), found, Display()) as workspace:
-        checkups = check_all(workspace, found, verdicts.tick if len(found) > 1 else lambda _: None)
+    execution = competitions.execution_for(config, found, Display()).with_workers(workers)
+    with bench(execution.trusting(trust), found, Display()) as workspace:
+        checkups = check_all(
+            workspace, found, check_output.tick if len(found) > 1 else lambda _: None
+        )
     if as_json:
-        print(json.dumps(verdicts.data(checkups)))
+        print(json.dumps(check_output.data(checkups)))
     elif len(checkups) == 1:
-        verdicts.show_steps(checkups[0])
+        check_output.show_steps(checkups[0])
     else:
-        verdicts.show_class(checkups)
+        check_output.show_class(checkups)
     if any(checkup.failure for checkup in checkups):
         raise typer.Exit(1)
 
@@ -113,13 +115,13 @@ def submit(
     config: options.Conditions = None,
 ) -> None:
     """Check a bot, pack it, and hand it in."""
-    from arena.cli import verdicts
-    from arena.competition import client
+    from arena.cli import check_output
+    from arena.competition import site_client
     from arena.competition.submit import submit
 
-    if client.is_link(bot):
+    if site_client.is_link(bot):
         raise InputError("The link goes after --to, as in `arena submit mybot --to LINK`.")
-    if client.is_link(to):
+    if site_client.is_link(to):
         given = {"--name": name, "--author": author, "--take-over": take_over, "--config": config}
         if unused := [flag for flag, value in given.items() if value]:
             Display().warn(f"The site has your name and its own config. Unused: {listing(unused)}.")
@@ -129,7 +131,7 @@ def submit(
         bot, Path(to), Display(), name=name, author=author, take_over=take_over, config=config
     )
     checkup, filed = receipt.checkup, receipt.filed
-    verdicts.show_steps(checkup)
+    check_output.show_steps(checkup)
     if filed is None:
         show("Nothing was submitted.")
         raise typer.Exit(1)
@@ -144,12 +146,12 @@ def submit(
 
 
 def _submit_to_site(bot: str, link: str) -> None:
-    from arena.cli import verdicts
-    from arena.competition.client import Courier
+    from arena.cli import check_output
+    from arena.competition.site_client import Courier
 
     courier = Courier(link, Display())
     status, checkup, files = courier.hand_in(bot)
-    verdicts.show_steps(checkup)
+    check_output.show_steps(checkup)
     if status is None or checkup.failure:
         show(status.says if status else "Nothing was submitted.")
         raise typer.Exit(1)
@@ -170,7 +172,7 @@ def import_(
     ] = False,
 ) -> None:
     """File a class's hand-ins, one entry a person."""
-    from arena.competition import importing
+    from arena.competition.lms import importing
     from arena.config import competitions, loading
     from arena.runs.tournaments import run_folder
     from arena.store.database import is_run

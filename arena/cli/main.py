@@ -29,7 +29,7 @@ def _run() -> None:
     from arena.cli import shell
     from arena.cli.app import app
     from arena.cli.terminal import complain
-    from arena.errors import ArenaError, InputError, host_error
+    from arena.common.errors import ArenaError, InputError, host_error
 
     try:
         try:

@@ -16,7 +16,7 @@ def whole(text: str | int) -> int:
 
 
 def pairs(words: list[str] | None, flag: str, form: str) -> dict[str, str]:
-    from arena.errors import InputError
+    from arena.common.errors import InputError
 
     found = {}
     for word in words or ():
@@ -29,14 +29,14 @@ def pairs(words: list[str] | None, flag: str, form: str) -> dict[str, str]:
 
 def bot_options(words: list[str] | None, flag: str) -> dict[str, Any]:
     """`KEY=VALUE` words, their values typed as in a config."""
-    from arena.config import yamlfile
+    from arena.config import yaml_tree
     from arena.config.schema import Reader
 
     reader = Reader(flag)
     found = {}
     for key, value in pairs(words, flag, "KEY=VALUE, such as risk=0.8").items():
         data = value.encode(errors="replace")
-        found[key] = reader.typed(yamlfile.parse(data, flag)) if value.strip() else ""
+        found[key] = reader.typed(yaml_tree.parse(data, flag)) if value.strip() else ""
     reader.finish()
     return found
 

@@ -8,8 +8,8 @@ import typer
 
 from arena.cli import options
 from arena.cli.terminal import Display, show
-from arena.errors import InputError
-from arena.text import listing
+from arena.common.errors import InputError
+from arena.common.text import listing
 
 
 def play(
@@ -22,21 +22,21 @@ def play(
     config: options.Conditions = None,
 ) -> None:
     """Play a game yourself against three bots."""
-    from arena.cli.human import Human, Left
+    from arena.cli.human_player import Human, Left
+    from arena.common.faults import Forfeit
     from arena.config import competitions, lineup
     from arena.config.settings import seed_text
-    from arena.faults import Forfeit
+    from arena.devtools.temp_workspace import bench, built
     from arena.hearts import shuffle
     from arena.hearts.game import Game
     from arena.hearts.referee import play_game
     from arena.host.process import Nursery
-    from arena.workshop.bench import bench, built
 
     if len(bots or ()) > 3:
         raise InputError("A table has room for three bots beside you. Name three at most.")
     opponents = [lineup.named(bot) for bot in [*(bots or ()), *["heuristic"] * 3][:3]]
     adviser = lineup.named(hint)
-    venue = competitions.venue_for(config, [*opponents, adviser], Display())
+    execution = competitions.execution_for(config, [*opponents, adviser], Display())
     names = ["you", *(each.name for each in opponents)]
     names[1:] = [f"{n}-{s}" if names.count(n) > 1 else n for s, n in enumerate(names) if s]
     key = seed_text(seed) or secrets.token_hex(16)
@@ -45,7 +45,7 @@ def play(
         show(f"{names[seat]} forfeits, and a stand-in plays on. It {forfeit.full_message}")
         names[seat] = f"stand-in for {names[seat]}"
 
-    with bench(venue, [*opponents, adviser], Display()) as workspace, Nursery() as nursery:
+    with bench(execution, [*opponents, adviser], Display()) as workspace, Nursery() as nursery:
         *players, hinter = (
             workspace.player(built(workspace, each, nursery), nursery)
             for each in (*opponents, adviser)

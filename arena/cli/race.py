@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli import deciding, options
-from arena.text import count
+from arena.cli import compare_and_race, options
+from arena.common.text import count
 
 if TYPE_CHECKING:
     from arena.api import Race
@@ -53,7 +53,7 @@ def race(
         str | None,
         typer.Option(
             metavar="better|not-worse",
-            parser=deciding.expectation,
+            parser=compare_and_race.expectation,
             help="Exit 1 unless the winner's gain shows this, and if either bot forfeited.",
         ),
     ] = None,
@@ -68,7 +68,7 @@ def race(
 ) -> None:
     """Find the best of many bots, or of many settings of one."""
     from arena import api
-    from arena.cli.live import LiveTable
+    from arena.cli.live_table import LiveTable
 
     play = partial(
         api.race,
@@ -88,11 +88,11 @@ def race(
         trust=trust,
         cluster=cluster,
     )
-    result, way_on = deciding.played(play, LiveTable(), out, resume)
+    result, way_on = compare_and_race.played(play, LiveTable(), out, resume)
     assert isinstance(result, api.Race)
-    deciding.present(result, _data(result) if as_json else None, way_on)
+    compare_and_race.present(result, _data(result) if as_json else None, way_on)
     if expect:
-        deciding.gate(expect, _shortfalls(result, expect))
+        compare_and_race.gate(expect, _shortfalls(result, expect))
 
 
 def _shortfalls(result: "Race", expect: str) -> list[str]:
@@ -117,7 +117,7 @@ def _data(result: "Race") -> dict[str, Any]:
         "options": result.options,
         "games": result.games_played,
         "candidates": [
-            deciding.plain(row) | {"forfeits": forfeits[row["bot"]]}
+            compare_and_race.plain(row) | {"forfeits": forfeits[row["bot"]]}
             for row in result.candidates.to_dict("records")
         ],
         "metric": result.metric,
@@ -127,7 +127,7 @@ def _data(result: "Race") -> dict[str, Any]:
         "low": result.low,
         "high": result.high,
         "confirming_games": result.confirming_games,
-        "metrics": deciding.plain(result.metrics.to_dict("index")),
+        "metrics": compare_and_race.plain(result.metrics.to_dict("index")),
         "seed": result.seed,
         "folder": str(result.folder),
     }

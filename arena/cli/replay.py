@@ -7,8 +7,8 @@ import typer
 
 from arena.cli.options import RunOrFeedback
 from arena.cli.terminal import Display, show, tell
-from arena.disk import write_where_asked
-from arena.errors import InputError
+from arena.common.disk import write_where_asked
+from arena.common.errors import InputError
 
 
 def replay(
@@ -29,10 +29,10 @@ def replay(
     ] = None,
 ) -> None:
     """Show a stored game, or put it to a bot again."""
-    from arena.cli import transcript
-    from arena.store import pack
+    from arena.cli import game_transcript
+    from arena.store import game_pack
 
-    source, played = pack.find(run, game)
+    source, played = game_pack.find(run, game)
     deals = len(played.record.deals)
     if deal is not None and not 1 <= deal <= deals:
         raise InputError(f"Game {game} has deals 1 to {deals}. Give one of those to --deal.")
@@ -47,14 +47,14 @@ def replay(
         # A link or a device may lead to stdout, where the page is.
         (show if html.is_file() and not html.is_symlink() else tell)(f"Wrote {html}")
     if ask is not None:
-        from arena.cli.answers import Printer, own_seat
+        from arena.cli.ask_output import Printer, own_seat
         from arena.config import competitions, lineup
-        from arena.workshop import ask as asking
+        from arena.devtools import ask as asking
 
         entry = lineup.named(ask)
         seat = own_seat(source, played, entry.name) if seat is None else seat
         printer = Printer(source, played, seat, entry.name, deal)
-        venue = competitions.venue_for(config, [entry], Display())
-        printer.sum_up(asking.ask(source, played, seat, entry, venue, printer, Display()))
+        execution = competitions.execution_for(config, [entry], Display())
+        printer.sum_up(asking.ask(source, played, seat, entry, execution, printer, Display()))
     elif not html:
-        transcript.show_game(source, played, deal)
+        game_transcript.show_game(source, played, deal)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli import deciding, options, shell
+from arena.cli import compare_and_race, options, shell
 from arena.cli.terminal import Display, paragraph, show, table, tell
 
 if TYPE_CHECKING:
@@ -77,18 +77,20 @@ def _replay_command(run: Path, decision: dict[Any, Any]) -> str:
 
 def _data(found: "Review", run: Path) -> dict[str, Any]:
     whole = ("bot", "coach", "games", "cost_per_game", "low", "high")
-    data: dict[str, Any] = deciding.plain({key: getattr(found, key) for key in whole})
+    data: dict[str, Any] = compare_and_race.plain({key: getattr(found, key) for key in whole})
     for name in ("kinds", "habits", "decisions"):
-        data[name] = [deciding.plain(row) for row in getattr(found, name).to_dict("records")]
+        data[name] = [
+            compare_and_race.plain(row) for row in getattr(found, name).to_dict("records")
+        ]
     for decision in data["decisions"]:
         decision["replay"] = _replay_command(run, decision)
     return data | {"folder": str(found.folder)}
 
 
 def _show(found: "Review", run: Path) -> None:
+    from arena.devtools.review import PAGE
     from arena.report import house_rules
     from arena.report.review.costs import SCALE, bounds, figure
-    from arena.workshop.review import PAGE
 
     paragraph(found.summary)
     if house := house_rules.sentence(found.rules):

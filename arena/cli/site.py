@@ -9,7 +9,7 @@ import typer
 
 from arena.cli import options
 from arena.cli.terminal import Display, tell
-from arena.text import spreadsheet_csv
+from arena.common.text import spreadsheet_csv
 
 Competition = Annotated[Path, typer.Argument(metavar="DIR", help="The competition's folder.")]
 
@@ -59,6 +59,6 @@ def serve(
     cluster: options.Cluster = None,
 ) -> None:
     """Serve a competition's site: uploads, their checks and a live ladder."""
-    from arena.site import server
+    from arena.web import server
 
     server.serve(folder, host, port, workers, cluster, Display())

@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from arena.errors import NO_SPACE
+from arena.common.errors import NO_SPACE
 
 _OUTPUT = "the file that the output goes to"
 _SPELLING = "arena-spelling"

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
-from arena.progress import Tally
-from arena.text import count, printable
-from arena.times import duration
+from arena.common.progress import Tally
+from arena.common.text import count, printable
+from arena.common.times import duration
 
 if TYPE_CHECKING:
     from rich.table import Table

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import jinja2
 
-from arena import disk, times
+from arena.common import disk, times
+from arena.common.text import one_line
 from arena.config import loading
 from arena.config.competitions import CONFIG
-from arena.config.settings import Config, Machine, Venue
-from arena.entries import portability
+from arena.config.settings import Config, ExecutionConfig, MachineConfig
+from arena.devtools import starters
+from arena.entries import windows_paths
 from arena.entries.entry import MAX_NAME_CHARACTERS
 from arena.hearts.rules import Rules
 from arena.store.folder import move_aside
-from arena.text import one_line
-from arena.workshop import starters
 
 EXAMPLE = "entries/example.py"
 LOCK = ".filing-lock"
@@ -23,11 +23,13 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def competition(path: Path) -> None:
-    portability.require_possible(path)
+    windows_paths.require_possible(path)
     name = one_line(Path(os.path.abspath(path)).name, MAX_NAME_CHARACTERS).strip() or "cup"
     texts = {
         EXAMPLE: example(),
-        PAGE: _page(Config(name, Venue(machine=Machine(sandbox="required")), line_up=None)),
+        PAGE: _page(
+            Config(name, ExecutionConfig(machine=MachineConfig(sandbox="required")), line_up=None)
+        ),
         # It makes the folder a competition, so it comes last.
         CONFIG: _render("config.yaml", name=starters.quoted(name)),
     }
@@ -64,7 +66,7 @@ def _page(config: Config) -> str:
     standard = Rules()._asdict()
     house = {
         key: value
-        for key, value in config.venue.conditions.rules._asdict().items()
+        for key, value in config.execution.conditions.rules._asdict().items()
         if value != standard[key]
     }
     return _render("entrants.md", config=config, house_rules=house, spelt=times.spelt)

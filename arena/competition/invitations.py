@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.competition import filing
+from arena.common.errors import HostError, InputError
+from arena.common.limits import MB
+from arena.common.progress import Progress
+from arena.common.text import composed, listing, one_line
+from arena.competition import entry_store
 from arena.config import lineup, loading
 from arena.config.competitions import CONFIG, ENTRIES
-from arena.entries.decoding import text_of
 from arena.entries.entry import is_reserved, name_key, name_problem, tidy_name
-from arena.errors import HostError, InputError
-from arena.limits import MB
-from arena.progress import Progress
-from arena.store.desk import Desk, Person, furnish
-from arena.text import composed, listing, one_line
+from arena.entries.text_decoding import text_of
+from arena.store.competition_database import CompetitionDatabase, Person, furnish
 
 JOIN = "/join/"
 """A link is the site's address, this, and the secret."""
@@ -55,7 +55,7 @@ def invite(
 
     A link can't be shown again, so the links are stored only after `deliver` has written them.
     """
-    filing.require_competition(competition, "")
+    entry_store.require_competition(competition, "")
     given = _tidied(names or ["organiser"] * organiser)
     names = _numbered(given)
     address = address and _site_address(address)
@@ -63,7 +63,7 @@ def invite(
         _refuse_names_of_bots(competition, names)
     entries = _entry_names(competition)
     furnish(competition)
-    with Desk(competition) as desk, ExitStack() as transaction:
+    with CompetitionDatabase(competition) as desk, ExitStack() as transaction:
         transaction.enter_context(desk.changing())
         address = address or desk.memo("address")
         if not address:
@@ -120,7 +120,7 @@ def names_in(path: Path) -> list[str]:
     return names[1:] if names and name_key(names[0]) in _HEADERS else names
 
 
-def holder_of_link(desk: Desk, secret: str) -> Person | None:
+def holder_of_link(desk: CompetitionDatabase, secret: str) -> Person | None:
     return desk.holder_of_link(_hashed(secret))
 
 
@@ -129,7 +129,7 @@ def new_session() -> str:
     return secrets.token_hex(_SECRET_BYTES)
 
 
-def begin_session(desk: Desk, secret: str, session: str) -> Person | None:
+def begin_session(desk: CompetitionDatabase, secret: str, session: str) -> Person | None:
     """Sign in the holder of a link. Return None if the link has been renewed meanwhile."""
     with desk.changing():
         if person := holder_of_link(desk, secret):
@@ -138,11 +138,11 @@ def begin_session(desk: Desk, secret: str, session: str) -> Person | None:
     return person
 
 
-def holder_of_session(desk: Desk, session: str) -> Person | None:
+def holder_of_session(desk: CompetitionDatabase, session: str) -> Person | None:
     return desk.holder_of_session(_hashed(session), time.time())
 
 
-def end_session(desk: Desk, session: str) -> None:
+def end_session(desk: CompetitionDatabase, session: str) -> None:
     with desk.changing():
         desk.end_session(_hashed(session))
 
@@ -153,7 +153,7 @@ def _hashed(secret: str) -> str:
 
 
 def _linked(
-    desk: Desk, name: str, known: Person | None, organiser: bool, address: str
+    desk: CompetitionDatabase, name: str, known: Person | None, organiser: bool, address: str
 ) -> Invitation:
     secret = secrets.token_hex(_SECRET_BYTES)
     if known:
@@ -208,7 +208,7 @@ def _site_address(text: str) -> str:
 def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
     """An entry that was imported or submitted is its namesake's. Any other bot is nobody's."""
     taken, entries = set(), (competition / ENTRIES).resolve()
-    drawer = filing.Drawer(competition, dry_run=True)
+    drawer = entry_store.EntryStore(competition, dry_run=True)
     with suppress(InputError):
         line_up = loading.load(competition / CONFIG, awaiting=True).line_up
         for bot in line_up.everyone if line_up else ():
@@ -223,7 +223,7 @@ def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
 
 def _entry_names(competition: Path) -> dict[str, str]:
     """Return the names of the entries by their `name_key`, also of any that is taken out."""
-    drawer = filing.Drawer(competition, dry_run=True)
+    drawer = entry_store.EntryStore(competition, dry_run=True)
     names = [label.name for label in drawer.labels.values() if label.person]
     names += [manifest.name for manifest in drawer.present.values()]
     return {name_key(name): name for name in names}

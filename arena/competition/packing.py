@@ -11,14 +11,14 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from arena import disk
+from arena.common import disk
+from arena.common.limits import MB
+from arena.common.text import one_line
 from arena.config import manifests
 from arena.entries import languages, sources
 from arena.entries.contents import BrokenEntry, Member, is_made_to_run
+from arena.entries.discovery import is_document, is_manifest
 from arena.entries.entry import Entry, Manifest, name_problem, tidy_name
-from arena.entries.finding import is_document, is_manifest
-from arena.limits import MB
-from arena.text import one_line
 
 MOST_STORED_BYTES = MB * 3 // 4
 """An entry up to this size is not compressed, since zlib and zlib-ng deflate to different bytes.

@@ -4,21 +4,21 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena import times
-from arena.competition import filing, packing
-from arena.competition.filing import Filed
+from arena.common import times
+from arena.common.disk import write_where_asked
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.common.text import one_line
+from arena.competition import entry_store, packing
+from arena.competition.entry_store import Filed
 from arena.config import competitions, lineup, loading
 from arena.config.competitions import CONFIG
-from arena.disk import write_where_asked
-from arena.entries import portability, sources
+from arena.devtools.check import check_all
+from arena.devtools.check_result import Checkup
+from arena.devtools.temp_workspace import bench
+from arena.entries import sources, windows_paths
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry, is_reserved
-from arena.errors import InputError
-from arena.progress import Progress
-from arena.text import one_line
-from arena.workshop.bench import bench
-from arena.workshop.check import check_all
-from arena.workshop.checkup import Checkup
 
 
 @dataclass(frozen=True)
@@ -43,27 +43,27 @@ def submit(
     """`to` is a competition folder, or the zip to write."""
     only_zip = to.suffix.lower() == ".zip" and not to.is_dir()
     if not only_zip:
-        filing.require_competition(to, ", or FILE.zip to write only the zip")
+        entry_store.require_competition(to, ", or FILE.zip to write only the zip")
         _require_in_time(to / CONFIG)
     elif not to.parent.is_dir():
         raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
-    portability.require_possible(to)
+    windows_paths.require_possible(to)
     source = lineup.named(bot)
-    venue = competitions.venue_for(
+    execution = competitions.execution_for(
         config or (None if only_zip else to / CONFIG), [source], progress
     )
     if not competitions.containing(source.source):
         # It is the sender's own bot, and their machine may have no sandbox.
-        venue = venue.trusting()
+        execution = execution.trusting()
     if not config:
-        venue = venue.borrowed()
+        execution = execution.borrowed()
     if author and not (name or only_zip or source.builtin) and is_reserved(source.name):
         name = f"{source.name} ({one_line(author.strip(), 60)})"
     by_its_file = source.name == sources.default_name(source.source)
-    if by_its_file and not (name or only_zip) and portability.objection(f"{source.name}.zip"):
+    if by_its_file and not (name or only_zip) and windows_paths.objection(f"{source.name}.zip"):
         # The zip must be filed under another name, so a bot.yaml has to keep the bot's.
         name = source.name
-    with bench(venue, [source], progress) as workspace:
+    with bench(execution, [source], progress) as workspace:
         packed, private = workspace.folder / "entry.zip", {*workspace.private, to.resolve()}
         try:
             manifest = packing.pack(source, packed, private, name, author)
@@ -77,7 +77,7 @@ def submit(
             write_where_asked(to, packed.read_bytes())
             filed = Filed(to, [])
         else:
-            filed = filing.file_entry(packed, entry.name, manifest, to, take_over)
+            filed = entry_store.file_entry(packed, entry.name, manifest, to, take_over)
         with zipfile.ZipFile(packed) as archive:
             return Receipt(checkup, manifest.author, archive.namelist(), filed)
 

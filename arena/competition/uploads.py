@@ -16,12 +16,12 @@ from typing import IO, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from arena import disk, times
-from arena.config.settings import Terms
-from arena.errors import NO_SPACE, HostError, InputError
-from arena.limits import MB
-from arena.store.desk import UNCHECKED, Desk, Person, Upload
-from arena.text import composed, count, listing, safe_name
+from arena.common import disk, times
+from arena.common.errors import NO_SPACE, HostError, InputError
+from arena.common.limits import MB
+from arena.common.text import composed, count, listing, safe_name
+from arena.config.settings import SubmissionTerms
+from arena.store.competition_database import UNCHECKED, CompetitionDatabase, Person, Upload
 
 MOST_FILES = 100
 MOST_UNCHECKED = 3
@@ -54,8 +54,8 @@ class SentFile(NamedTuple):
 class Account:
     """What one entrant may still upload, at one moment."""
 
-    desk: Desk
-    terms: Terms
+    desk: CompetitionDatabase
+    terms: SubmissionTerms
     person: Person
     at: datetime
     deadline_known: bool = True
@@ -145,35 +145,35 @@ class Account:
         return times.spelt(self.terms.on_the_clock(moment))
 
 
-def deadline_of(person: Person, terms: Terms) -> datetime | None:
+def deadline_of(person: Person, terms: SubmissionTerms) -> datetime | None:
     if terms.deadline and person.deadline:
         return terms.on_the_clock(max(terms.deadline, datetime.fromisoformat(person.deadline)))
     return terms.deadline
 
 
-def too_large(terms: Terms) -> str:
+def too_large(terms: SubmissionTerms) -> str:
     return (
         f"That passes the limit of {terms.upload_mb} MB for an upload (upload_mb). Leave out "
         "virtual environments, builds and data that the bot does not need."
     )
 
 
-def too_much_stored(terms: Terms) -> str:
+def too_much_stored(terms: SubmissionTerms) -> str:
     return (
         f"With this one, your uploads pass the limit of {terms.stored_mb:,} MB in all "
         "(stored_mb). Send a smaller one, or ask the organiser to raise the limit."
     )
 
 
-def has_room(desk: Desk, size: int = 0) -> bool:
+def has_room(desk: CompetitionDatabase, size: int = 0) -> bool:
     usage = shutil.disk_usage(desk.folder)
     # Some network drives give no size at all.
     return not usage.total or usage.free > size + min(RESERVE_BYTES, usage.total // 20)
 
 
 def accept(
-    desk: Desk,
-    terms: Terms,
+    desk: CompetitionDatabase,
+    terms: SubmissionTerms,
     person: Person,
     files: Sequence[SentFile],
     at: datetime,
@@ -187,7 +187,7 @@ def accept(
         raise
 
 
-def refuse_if_late(desk: Desk, terms: Terms, upload: Upload) -> bool:
+def refuse_if_late(desk: CompetitionDatabase, terms: SubmissionTerms, upload: Upload) -> bool:
     """Apply the deadline to an upload that came while it was unknown. Return whether it is late."""
     if not upload.provisional:
         return False
@@ -203,7 +203,7 @@ def refuse_if_late(desk: Desk, terms: Terms, upload: Upload) -> bool:
     return True
 
 
-def failed_by_machine(desk: Desk) -> list[Upload]:
+def failed_by_machine(desk: CompetitionDatabase) -> list[Upload]:
     """Return the uploads that would count if the site's machine had not failed their check.
 
     Each entrant has at most one, which is later than any of theirs that has passed.
@@ -213,18 +213,18 @@ def failed_by_machine(desk: Desk) -> list[Upload]:
     return [each for each in found if not desk.person(each.person).withdrawn]
 
 
-def retry_machine_faults(desk: Desk) -> None:
+def retry_machine_faults(desk: CompetitionDatabase) -> None:
     """Queue those uploads again, unless a final has fixed the entries. Call it in a transaction."""
     for upload in () if desk.final() else failed_by_machine(desk):
         desk.put(replace(upload, state="waiting"))
 
 
-def note_refusal(desk: Desk, person: Person, refusal: str) -> None:
+def note_refusal(desk: CompetitionDatabase, person: Person, refusal: str) -> None:
     with suppress(HostError), desk.changing():
         desk.record_sparingly(person.name, f"was refused an upload: {refusal}")
 
 
-def queue(desk: Desk) -> list[Upload]:
+def queue(desk: CompetitionDatabase) -> list[Upload]:
     """Those that wait, in their order. Whoever has sent fewer of late goes first."""
     return sorted(desk.uploads("waiting"), key=lambda upload: (upload.eagerness, upload.id))
 
@@ -265,13 +265,13 @@ def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
     return upload
 
 
-def discard_unfinished(desk: Desk) -> None:
+def discard_unfinished(desk: CompetitionDatabase) -> None:
     """Delete the files of uploads that a kill cut short. No upload may be arriving meanwhile."""
     for marker in desk.folder.glob(f"uploads/*{_ARRIVING}"):
         _finish(marker, desk.uploads())
 
 
-def _marker(desk: Desk, upload: Upload) -> Path:
+def _marker(desk: CompetitionDatabase, upload: Upload) -> Path:
     """Return the file that lies beside an upload's folder until it is recorded or deleted."""
     return desk.files_of(upload).parent.with_name(f"{upload.folder}{_ARRIVING}")
 
@@ -295,7 +295,7 @@ def _plain_names(files: Sequence[SentFile]) -> tuple[str, ...]:
     return tuple(found.values())
 
 
-def _store(desk: Desk, upload: Upload, files: Sequence[SentFile]) -> None:
+def _store(desk: CompetitionDatabase, upload: Upload, files: Sequence[SentFile]) -> None:
     folder, marker = desk.files_of(upload), _marker(desk, upload)
     marker.parent.mkdir(exist_ok=True)
     marker.touch()

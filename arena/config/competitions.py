@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from arena.common.disk import path_from
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.common.text import listing, one_line
 from arena.config import loading
-from arena.config.settings import Config, Venue
-from arena.disk import path_from
+from arena.config.settings import Config, ExecutionConfig
 from arena.entries.entry import Entry
-from arena.errors import InputError
-from arena.progress import Progress
 from arena.store.folder import RESULTS, SITE
-from arena.text import listing, one_line
 
 CONFIG = "config.yaml"
 ENTRIES = "entries"
@@ -38,14 +38,16 @@ def containing(path: Path) -> Path | None:
     return None
 
 
-def venue_for(config: Path | None, entries: Sequence[Entry], progress: Progress) -> Venue:
+def execution_for(
+    config: Path | None, entries: Sequence[Entry], progress: Progress
+) -> ExecutionConfig:
     """Chooses the settings for bots that play outside a tournament.
 
     They come from `config` if there is one, or else from the competition that the bots are entries
     of. A config that arena has found by itself can't switch the sandbox off.
     """
     if config:
-        return with_required_sandbox(loading.load(config, False, elsewhere=True), entries).venue
+        return with_required_sandbox(loading.load(config, False, elsewhere=True), entries).execution
     found = _configs_of(entries)
     shown = [one_line(path_from(Path.cwd(), each)) for each in found]
     if len(found) > 1:
@@ -54,19 +56,19 @@ def venue_for(config: Path | None, entries: Sequence[Entry], progress: Progress)
             "Choose the config to use with --config."
         )
     if not found:
-        return Venue()
+        return ExecutionConfig()
     progress.say(f"Using the settings of the competition, in {shown[0]}.")
-    venue = loading.venue_of(found[0]).borrowed()
-    return venue.with_sandbox("auto") if venue.machine.sandbox == "off" else venue
+    execution = loading.execution_of(found[0]).borrowed()
+    return execution.with_sandbox("auto") if execution.machine.sandbox == "off" else execution
 
 
 def with_required_sandbox(config: Config, entries: Iterable[Entry]) -> Config:
     """Requires the sandbox if any entry's competition does, unless this config names a sandbox."""
     if "sandbox" in config.stated:
         return config
-    others = (each for each in _configs_of(entries) if each != config.venue.file)
-    if any(loading.venue_of(each).machine.sandbox == "required" for each in others):
-        return replace(config, venue=config.venue.with_sandbox("required"))
+    others = (each for each in _configs_of(entries) if each != config.execution.file)
+    if any(loading.execution_of(each).machine.sandbox == "required" for each in others):
+        return replace(config, execution=config.execution.with_sandbox("required"))
     return config
 
 

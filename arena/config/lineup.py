@@ -9,18 +9,18 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from arena.config import clashes, literals, manifests
-from arena.config.clashes import Mention
+from arena.common.disk import path_from
+from arena.common.errors import InputError
+from arena.common.text import one_line
+from arena.config import manifests, python_values, unique_names
 from arena.config.schema import Reader
-from arena.config.yamlfile import Node
-from arena.disk import path_from
+from arena.config.unique_names import Mention
+from arena.config.yaml_tree import Node
 from arena.entries import builtin, sources
+from arena.entries.discovery import is_aside, is_entry, is_stray_copy, may_be_entry, not_found
 from arena.entries.entry import Entry, name_problem, tidy_name
-from arena.entries.finding import is_aside, is_entry, is_stray_copy, may_be_entry, not_found
-from arena.errors import InputError
 from arena.store import labels
-from arena.store.plan import HandIn, Skipped
-from arena.text import one_line
+from arena.store.plan import HandIn, SkippedEntry
 
 MAX_BOTS = 256
 _MOST_MATCHES = 10_000
@@ -33,7 +33,7 @@ class Asides:
 
     passed_over: list[str] = field(default_factory=list)
     renamed: list[str] = field(default_factory=list)
-    withdrawn: list[Skipped] = field(default_factory=list)
+    withdrawn: list[SkippedEntry] = field(default_factory=list)
     awaiting: bool = False
     """True if a glob may match nothing."""
 
@@ -64,7 +64,7 @@ def named(
 def typed_options(options: Mapping[str, Any] | None, argument: str = "options") -> dict[str, Any]:
     """As a bot is sent them."""
     reader = Reader()
-    typed: dict[str, Any] = reader.typed(literals.tree(options or {}, argument))
+    typed: dict[str, Any] = reader.typed(python_values.tree(options or {}, argument))
     reader.finish()
     return typed
 
@@ -111,7 +111,7 @@ def read_bots(
     for each, item, globbed in mentions:
         if each.name in reserved and not globbed:
             reader.problem(item, f"the name `{each.name}` is the field's. Rename that bot.")
-    return clashes.settled(reader, mentions, reserved, base, asides.renamed)
+    return unique_names.settled(reader, mentions, reserved, base, asides.renamed)
 
 
 def read_field(reader: Reader, node: Node, base: Path, asides: Asides) -> list[Entry]:
@@ -197,7 +197,7 @@ def _matches(reader: Reader, node: Node, text: str, base: Path, asides: Asides) 
         )
     folder, names = os.path.split(pattern)
     asides.withdrawn += [
-        Skipped(
+        SkippedEntry(
             one_line(each.name), each.hash, _TAKEN_OUT, author=each.author, hand_in=each.hand_in
         )
         for path, each in labels.all_in(base / folder).items()

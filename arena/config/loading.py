@@ -11,8 +11,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
-from arena import times
-from arena.config import lineup, literals, yamlfile
+from arena.common import times
+from arena.common.errors import InputError, did_you_mean
+from arena.common.limits import Limits
+from arena.common.text import one_line
+from arena.config import lineup, python_values, yaml_tree
 from arena.config.schema import Reader, keyword
 from arena.config.settings import (
     MAX_GAMES_PER_BOT,
@@ -22,21 +25,18 @@ from arena.config.settings import (
     RANKINGS,
     Conditions,
     Config,
-    Final,
+    ExecutionConfig,
+    FinalConfig,
     LineUp,
-    Machine,
-    Terms,
-    Venue,
+    MachineConfig,
+    SubmissionTerms,
 )
-from arena.config.yamlfile import Node
+from arena.config.yaml_tree import Node
 from arena.entries.entry import MAX_NAME_CHARACTERS, Entry
-from arena.errors import InputError, did_you_mean
-from arena.formats import FORMATS, GAUNTLET, ROUND_ROBIN
 from arena.hearts.rules import PASS_STEPS, Rules
-from arena.limits import Limits
+from arena.scheduling import FORMATS, GAUNTLET, ROUND_ROBIN
 from arena.store.database import is_run
 from arena.store.plan import Audience
-from arena.text import one_line
 
 KEYS = (
     *("bots", "baselines", "name", "format", "field"),
@@ -101,10 +101,10 @@ def load(
     """
     if isinstance(source, Path):
         reader, file = Reader(one_line(str(source))), Path(os.path.abspath(source))
-        root, base = yamlfile.parse(_read(source), reader.label), file.parent
+        root, base = yaml_tree.parse(_read(source), reader.label), file.parent
     else:
         reader, file = Reader(), None
-        root, base = literals.tree(source, "config"), Path.cwd()
+        root, base = python_values.tree(source, "config"), Path.cwd()
     nodes = reader.mapping(root, "the config", KEYS, _SECTION_OF)
     warnings: list[str] = []
 
@@ -149,32 +149,34 @@ def load(
         line_up = _line_up(reader, root, nodes, base, format.has_field, awaiting)
     reader.finish()
 
-    def taken_for(part: type[Machine | Terms]) -> dict[str, Any]:
+    def taken_for(part: type[MachineConfig | SubmissionTerms]) -> dict[str, Any]:
         return {each.name: values.pop(each.name) for each in fields(part) if each.name in values}
 
-    machine = Machine(mounts=tuple(filter(os.path.exists, mounts)), **taken_for(Machine))
-    terms = Terms(**taken_for(Terms))
-    venue = Venue(conditions, machine, file, tuple(warnings), elsewhere)
-    return Config(venue=venue, line_up=line_up, format=format, terms=terms, **values)
+    machine = MachineConfig(
+        mounts=tuple(filter(os.path.exists, mounts)), **taken_for(MachineConfig)
+    )
+    terms = SubmissionTerms(**taken_for(SubmissionTerms))
+    execution = ExecutionConfig(conditions, machine, file, tuple(warnings), elsewhere)
+    return Config(execution=execution, line_up=line_up, format=format, terms=terms, **values)
 
 
-def venue_of(path: Path | None) -> Venue:
+def execution_of(path: Path | None) -> ExecutionConfig:
     """A competition's, or the defaults, for games outside it."""
-    return load(path, with_bots=False, elsewhere=True).venue if path else Venue()
+    return load(path, with_bots=False, elsewhere=True).execution if path else ExecutionConfig()
 
 
 def rules_of(given: object) -> Rules:
     """From what Python code may give: nothing, a Rules, a dict of house rules or a config."""
     if isinstance(given, str | os.PathLike):
-        return venue_of(Path(given)).conditions.rules
+        return execution_of(Path(given)).conditions.rules
     if given is None:
         return Rules()
     if not isinstance(given, Rules | Mapping):
         raise InputError(
-            f"rules takes a dict, a Rules or a config's path, not {literals.described(given)}."
+            f"rules takes a dict, a Rules or a config's path, not {python_values.described(given)}."
         )
     reader = Reader()
-    node = literals.tree(given._asdict() if isinstance(given, Rules) else given, "rules")
+    node = python_values.tree(given._asdict() if isinstance(given, Rules) else given, "rules")
     rules = Rules(**_section(reader, node, "rules", Rules._fields))
     reader.finish()
     return rules
@@ -183,7 +185,7 @@ def rules_of(given: object) -> Rules:
 def would_enter(config: Path, entry: Path) -> bool:
     """Whether its `bots` would find a file there."""
     reader = Reader(one_line(str(config)))
-    nodes = reader.mapping(yamlfile.parse(_read(config), reader.label), "the config", KEYS)
+    nodes = reader.mapping(yaml_tree.parse(_read(config), reader.label), "the config", KEYS)
     items = reader.sequence(nodes.get("bots"))
     paths = [reader.mapping(item, "a bot", ("path",)).get("path", item) for item in items]
     base = Path(glob.escape(os.path.abspath(config.parent)))
@@ -193,7 +195,7 @@ def would_enter(config: Path, entry: Path) -> bool:
 def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(yamlfile.MAX_BYTES + 1)
+            return file.read(yaml_tree.MAX_BYTES + 1)
     except OSError as error:
         if os.path.isdir(path):
             example = path / "config.yaml"
@@ -230,7 +232,7 @@ def _line_up(
     )
 
 
-def _final(reader: Reader, node: Node, base: Path) -> Final | None:
+def _final(reader: Reader, node: Node, base: Path) -> FinalConfig | None:
     given = reader.mapping(node, "final", ("of", "top"))
     if len(given) < 2:
         reader.problem(node, "final needs both keys, as in `final: {of: results/cup, top: 4}`.")
@@ -242,7 +244,7 @@ def _final(reader: Reader, node: Node, base: Path) -> Final | None:
             f"{one_line(str(run))} is not a run. Give the folder that `arena run` wrote; paths "
             "start at the config's folder.",
         )
-    return Final(run, reader.whole(given["top"], "top", 1, lineup.MAX_BOTS))
+    return FinalConfig(run, reader.whole(given["top"], "top", 1, lineup.MAX_BOTS))
 
 
 def _path(reader: Reader, node: Node, what: str, base: Path) -> Path:

@@ -6,15 +6,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from arena.config import commands, yamlfile
+from arena.common.errors import InputError
+from arena.common.text import listing, one_line
+from arena.config import bot_commands, yaml_tree
 from arena.config.schema import Reader
-from arena.config.yamlfile import Node
-from arena.entries import contents, leftovers, mending, recognition, sources
+from arena.config.yaml_tree import Node
+from arena.entries import bot_detection, build_artifacts, contents, repairs, sources
 from arena.entries.contents import BrokenEntry, Member
-from arena.entries.decoding import text_of
 from arena.entries.entry import Manifest, name_problem, tidy_name
-from arena.errors import InputError
-from arena.text import listing, one_line
+from arena.entries.text_decoding import text_of
 
 KEYS = ("run", "build", "name", "author")
 MAX_COMMAND_CHARACTERS = 8000
@@ -32,11 +32,11 @@ def opened(source: Path, private: Collection[Path] = ()) -> Iterator[tuple[list[
 
 
 def understood(gathered: list[Member], held: ExitStack) -> tuple[list[Member], Manifest]:
-    members, manifest, remarks, rivals = recognition.find(contents.sound(gathered), held)
+    members, manifest, remarks, rivals = bot_detection.find(contents.sound(gathered), held)
     if isinstance(manifest, Member):
         manifest = _parse(manifest, [member.path for member in members])
-        members = leftovers.without(members, manifest.build)
-        manifest = mending.respelt(manifest, members)
+        members = build_artifacts.without(members, manifest.build)
+        manifest = repairs.respelt(manifest, members)
     others = listing([one_line(path, 60) for path in rivals])
     doubt = f"Also in it, and not played: {others}." if rivals else ""
     remarks = tuple(filter(None, [*remarks, *manifest.remarks, doubt]))
@@ -54,8 +54,8 @@ def identify(source: Path) -> Manifest:
 def _parse(member: Member, files: list[str]) -> Manifest:
     reader = Reader(member.path)
     try:
-        text = commands.with_literal_paths(text_of(member.head()), files)
-        root = yamlfile.parse(text.encode(), member.path)
+        text = bot_commands.with_literal_paths(text_of(member.head()), files)
+        root = yaml_tree.parse(text.encode(), member.path)
         fields = reader.mapping(root, member.path, KEYS)
         if "run" not in fields:
             reader.problem(root, "`run` is missing. Add a line such as `run: python bot.py`.")
@@ -67,7 +67,7 @@ def _parse(member: Member, files: list[str]) -> Manifest:
         reader.finish()
     except InputError as error:
         raise BrokenEntry(str(error)) from None
-    return commands.portable(Manifest(run, build, name, one_line(", ".join(authors))), files)
+    return bot_commands.portable(Manifest(run, build, name, one_line(", ".join(authors))), files)
 
 
 def _command(reader: Reader, node: Node | None, what: str) -> tuple[str, ...]:
@@ -78,7 +78,7 @@ def _command(reader: Reader, node: Node | None, what: str) -> tuple[str, ...]:
     else:
         text = reader.text(node, what)[: MAX_COMMAND_CHARACTERS + 1]
         try:
-            words = commands.split(text)
+            words = bot_commands.split(text)
         except ValueError:
             reader.problem(node, f"{what} ends inside quotes or in a backslash. Close them.")
             return ()

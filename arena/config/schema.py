@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from arena.config.yamlfile import Node
-from arena.errors import InputError, did_you_mean
-from arena.text import one_line
+from arena.common.errors import InputError, did_you_mean
+from arena.common.text import one_line
+from arena.config.yaml_tree import Node
 
 _NUMBER = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([eE][-+]?[0-9]{1,3})?")
 _GROUPED = re.compile(r"[-+]?[0-9]{1,3}([,_ ][0-9]{3})+")

@@ -5,13 +5,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
+from arena.common.errors import InputError
+from arena.common.limits import Limits
 from arena.entries.entry import Entry
-from arena.errors import InputError
-from arena.formats import ROUND_ROBIN
-from arena.formats.format import Format
 from arena.hearts.rules import Rules
-from arena.limits import Limits
-from arena.store.plan import Audience, Skipped
+from arena.scheduling import ROUND_ROBIN
+from arena.scheduling.format import Format
+from arena.store.plan import Audience, SkippedEntry
 
 MAX_GAMES_PER_BOT = 10_000_000
 MAX_WORKERS = 1024
@@ -29,7 +29,7 @@ class Conditions:
 
 
 @dataclass(frozen=True)
-class Machine:
+class MachineConfig:
     """How the computer runs bots. This may change while a run goes on."""
 
     sandbox: str = "auto"
@@ -44,11 +44,11 @@ class Machine:
 
 
 @dataclass(frozen=True)
-class Venue:
+class ExecutionConfig:
     """All that it takes to run a bot, in a tournament or outside one."""
 
     conditions: Conditions = Conditions()
-    machine: Machine = Machine()
+    machine: MachineConfig = MachineConfig()
     file: Path | None = None
     """The config that it came from."""
     warnings: tuple[str, ...] = ()
@@ -80,7 +80,7 @@ class Venue:
 
 
 @dataclass(frozen=True)
-class Terms:
+class SubmissionTerms:
     """Until when entrants may hand in, and how much. These may change at any time."""
 
     deadline: datetime | None = None
@@ -94,7 +94,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Final:
+class FinalConfig:
     """The best of an earlier run, who join the bots once that run has been ranked."""
 
     run: Path
@@ -111,14 +111,14 @@ class LineUp:
     field: tuple[Entry, ...] = ()
     in_order: bool = False
     """True where the order of `bots` means something, as NEW before OLD does."""
-    final: Final | None = None
+    final: FinalConfig | None = None
     passed_over: tuple[str, ...] = ()
     """A sentence for each file that a glob matched, and that may have been meant as an entry."""
     earlier_sources: tuple[str, ...] = ()
     """Where the entries came from in the run that a final is of."""
     renamed: tuple[str, ...] = ()
     """A sentence for each bot whose name another has too."""
-    withdrawn: tuple[Skipped, ...] = ()
+    withdrawn: tuple[SkippedEntry, ...] = ()
 
     @property
     def everyone(self) -> tuple[Entry, ...]:
@@ -128,7 +128,7 @@ class LineUp:
 @dataclass(frozen=True)
 class Config:
     name: str
-    venue: Venue
+    execution: ExecutionConfig
     line_up: LineUp | None
     """None if it was left unread, as it is for a run that goes on with the bots that it has."""
     format: Format = ROUND_ROBIN
@@ -136,14 +136,14 @@ class Config:
     rank_by: str = "score"
     seed: str | None = None
     report: Audience | None = None
-    terms: Terms = Terms()
+    terms: SubmissionTerms = SubmissionTerms()
     stated: frozenset[str] = frozenset()
     """The keys that the file gives, with those under `rules` and `limits`."""
 
     def overridden(self, workers: int | None, games: int | None, seed: str | int | None) -> Self:
         return replace(
             self,
-            venue=self.venue.with_workers(workers),
+            execution=self.execution.with_workers(workers),
             games_per_bot=_within(games, "games", MAX_GAMES_PER_BOT) or self.games_per_bot,
             seed=seed_text(seed) or self.seed,
         )

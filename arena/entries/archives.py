@@ -16,11 +16,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
-from arena.disk import is_clutter, writing
+from arena.common.disk import is_clutter, writing
+from arena.common.limits import MB
+from arena.common.text import one_line
 from arena.entries import contents
 from arena.entries.contents import MANIFESTS, MAX_PATH_BYTES, NO_PART, BrokenEntry, Member, reading
-from arena.limits import MB
-from arena.text import one_line
 
 _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {

@@ -16,12 +16,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
-from arena.disk import writing
-from arena.entries import portability
-from arena.errors import InputError
-from arena.limits import MB
-from arena.store.plan import STORE_FILE, FileMark
-from arena.text import one_line
+from arena.common.disk import writing
+from arena.common.errors import InputError
+from arena.common.limits import MB
+from arena.common.text import one_line
+from arena.entries import windows_paths
+from arena.store.plan import STORE_FILE, FileRecord
 
 MAX_BYTES = 256 * MB
 MAX_FILES = 20_000
@@ -82,7 +82,7 @@ def is_made_to_run(path: str, start: bytes) -> bool:
 
 def write(members: list[Member], folder: Path) -> None:
     """Creates the folder, readable by the user that bots run as. A failure leaves nothing."""
-    if portability.WINDOWS and (obstacle := windows_obstacle(members)):
+    if windows_paths.WINDOWS and (obstacle := windows_obstacle(members)):
         raise BrokenEntry(obstacle)
     folder.mkdir(parents=True)
     try:
@@ -104,9 +104,9 @@ def write(members: list[Member], folder: Path) -> None:
 def windows_obstacle(members: list[Member]) -> str:
     """The first name among them that Windows can't have, with its fix."""
     for member in members:
-        for why in filter(None, map(portability.objection, (member.link or "").split("/"))):
+        for why in filter(None, map(windows_paths.objection, (member.link or "").split("/"))):
             return f"{why}. Put a copy of the file in place of the link {one_line(member.path)}."
-    return next(portability.obstacles(member.path for member in members), "")
+    return next(windows_paths.obstacles(member.path for member in members), "")
 
 
 def _put(member: Member, target: Path) -> None:
@@ -117,7 +117,7 @@ def _put(member: Member, target: Path) -> None:
                 file.writelines(member.chunks())
             target.chmod(0o755 if member.executable else 0o644)
     except FileNotFoundError:
-        if portability.WINDOWS and len(os.path.abspath(target)) > _MOST_WINDOWS_PATH:
+        if windows_paths.WINDOWS and len(os.path.abspath(target)) > _MOST_WINDOWS_PATH:
             raise BrokenEntry(
                 f"the path to {one_line(member.path, 60)} is too long for Windows. Shorten it, or "
                 "turn on LongPathsEnabled."
@@ -127,7 +127,7 @@ def _put(member: Member, target: Path) -> None:
 
 def _link(path: str, target: str, folder: Path) -> None:
     # Windows follows no link that has a / in it. If it makes none, the check below says so.
-    with suppress(OSError) if portability.WINDOWS else nullcontext():
+    with suppress(OSError) if windows_paths.WINDOWS else nullcontext():
         (folder / path).symlink_to(target.replace("/", os.sep))
     if not (folder / path).is_symlink():
         raise BrokenEntry(
@@ -141,17 +141,17 @@ def everything_in(folder: Path) -> list[Member]:
     return checked(sound(walk(folder, lambda path: False)))
 
 
-def marks(members: list[Member]) -> list[FileMark]:
+def marks(members: list[Member]) -> list[FileRecord]:
     found = []
     for member in members:
         link, part = None if member.link is None else os.fsencode(member.link), hashlib.sha256()
         for chunk in member.chunks() if link is None else [link]:
             part.update(chunk)
-        found.append(FileMark(os.fsencode(member.path), part.digest(), member.executable, link))
+        found.append(FileRecord(os.fsencode(member.path), part.digest(), member.executable, link))
     return found
 
 
-def digest(files: list[FileMark]) -> str:
+def digest(files: list[FileRecord]) -> str:
     """SHA-256 over paths and contents, so a folder and a zip of it have the same."""
     whole = hashlib.sha256()
     for file in files:
@@ -213,7 +213,7 @@ def _is_link(status: os.stat_result) -> bool:
 
 def _barred(name: str) -> str:
     """WSL can make a file of any name, but Windows would open a device or another file for it."""
-    return next(portability.obstacles([name]), "") if portability.WINDOWS else ""
+    return next(windows_paths.obstacles([name]), "") if windows_paths.WINDOWS else ""
 
 
 def on_disk(path: Path, name: str) -> Member:
@@ -235,7 +235,7 @@ def on_disk(path: Path, name: str) -> Member:
                 yield file.read(min(MB, status.st_size - start))
 
     # On Windows, Python makes up a run bit from the suffix.
-    executable = bool(status.st_mode & 0o100) and not portability.WINDOWS
+    executable = bool(status.st_mode & 0o100) and not windows_paths.WINDOWS
     if link is not None:
         return Member(name, status.st_size, executable, link)
     return Member(name, status.st_size, executable, None, chunks, modified=status.st_mtime)
@@ -243,7 +243,7 @@ def on_disk(path: Path, name: str) -> Member:
 
 def _target_of(link: Path) -> str:
     target = os.readlink(link)
-    return target.removeprefix("\\\\?\\").replace("\\", "/") if portability.WINDOWS else target
+    return target.removeprefix("\\\\?\\").replace("\\", "/") if windows_paths.WINDOWS else target
 
 
 def special(name: str) -> Member:
@@ -334,7 +334,7 @@ def reading(name: str) -> Iterator[None]:
         raise
     except (PermissionError, FileNotFoundError) as error:
         # Windows says the same of a file that another program holds open.
-        in_use = portability.WINDOWS and isinstance(error, PermissionError)
+        in_use = windows_paths.WINDOWS and isinstance(error, PermissionError)
         fix = " If a program has it open, close that." * in_use
         raise BrokenEntry(f"can't read {one_line(name)}: {error.strerror}.{fix}") from None
     except Exception as error:

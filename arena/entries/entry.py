@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from arena.common.text import composed, one_line
 from arena.entries import builtin as built_in
-from arena.store.plan import Contestant, HandIn
-from arena.text import composed, one_line
+from arena.store.plan import BotVersion, HandIn
 
 MAX_NAME_CHARACTERS = 80
 
@@ -40,7 +40,7 @@ class Entry:
     """If it is broken through its own fault, the run goes on without it."""
     problem: str = ""
     """Why it is broken, where only the competition's folder knows."""
-    earlier: Contestant | None = None
+    earlier: BotVersion | None = None
     """How it was frozen in the run that it comes from, which holds here too."""
     wanted: str = ""
     """The name that it claimed, if another entry has that or it plays in a field."""

@@ -14,10 +14,10 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from arena.common.text import count, listing, one_line
 from arena.entries import contents
 from arena.entries.contents import Member
-from arena.entries.decoding import text_of
-from arena.text import count, listing, one_line
+from arena.entries.text_decoding import text_of
 
 MAX_BYTES = 256 * 1024
 MAX_LINES = 300

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from arena.disk import is_clutter
+from arena.common.disk import is_clutter
 from arena.entries import archives, contents
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.languages import of_script

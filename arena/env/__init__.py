@@ -1,8 +1,8 @@
 """Hearts for reinforcement learning, on the referee's own game. docs/training.md is the guide."""
 
 try:
-    from arena.env.single import SingleSeat
-    from arena.env.table import env
+    from arena.env.four_seats import env
+    from arena.env.single_seat import SingleSeat
 except ModuleNotFoundError as error:
     if error.name not in ("gymnasium", "pettingzoo"):
         raise

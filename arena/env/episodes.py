@@ -12,11 +12,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from arena.config import literals
+from arena.common.errors import InputError
+from arena.common.faults import Forfeit
+from arena.config import python_values
 from arena.config.loading import rules_of
 from arena.config.settings import seed_text
-from arena.errors import InputError
-from arena.faults import Forfeit
 from arena.hearts import shuffle
 from arena.hearts.cards import NAMES, mask_of
 from arena.hearts.game import Game
@@ -25,7 +25,7 @@ from arena.protocol import as_sent
 from arena.sdk import ENCODING, PassView, PlayView, encode
 from arena.sdk.encoding import POINTS_UNIT, SIZE, TOTALS_UNIT
 from arena.stats.outcomes import ends_of, score_of
-from arena.testing.facts import read_cards
+from arena.testing.position_spec import read_cards
 
 Observation = NDArray[np.float32]
 LEGAL = ENCODING["legal"]
@@ -178,7 +178,8 @@ def _card(action: Any) -> int:
         if 0 <= (card := operator.index(action)) < 52:
             return card
     raise InputError(
-        f"An action is a card's place in arena.sdk.DECK, 0 to 51, not {literals.described(action)}."
+        "An action is a card's place in arena.sdk.DECK, 0 to 51, "
+        f"not {python_values.described(action)}."
     )
 
 
@@ -193,5 +194,5 @@ def _hands(given: object) -> list[int]:
 def _one_of(value: object, what: str, choices: Sequence[str | None]) -> object:
     if value not in choices:
         listed = " or ".join(map(repr, choices))
-        raise InputError(f"{what} takes {listed}, not {literals.shown(value)}.")
+        raise InputError(f"{what} takes {listed}, not {python_values.shown(value)}.")
     return value

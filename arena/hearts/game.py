@@ -8,7 +8,7 @@
 
 from collections.abc import Callable, Sequence
 
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
 from arena.hearts.cards import NAMES, SUIT_NAMES, mask_of, names_of
 from arena.hearts.deal import Deal
 from arena.hearts.player import Message

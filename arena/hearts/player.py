@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
 from arena.hearts.cards import NUMBERS
 
 Message = dict[str, Any]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from arena.faults import Details, Forfeit, Kind, with_output
+from arena.common.faults import Details, Forfeit, Kind, with_output
 
 # A move is the number of cards already played in the deal, or one of these.
 BEFORE_GAME = -2

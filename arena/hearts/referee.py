@@ -5,7 +5,7 @@ A player that forfeits is replaced on the spot, so the others always get a real 
 
 from collections.abc import Sequence
 
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
 from arena.hearts.game import Game
 from arena.hearts.player import Player, StandIn
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, Fault, GameRecord, Note

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from arena.common.text import listing, safe_name
 from arena.config import manifests
 from arena.entries import contents, imports, requirements, sources
 from arena.entries.contents import BrokenEntry
@@ -17,13 +18,12 @@ from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
-from arena.host.packages.depot import Pins
 from arena.host.packages.installer import NotInstalled, Unreachable
+from arena.host.packages.package_cache import Pins
 from arena.host.player import ProcessPlayer
 from arena.host.workspace import Workspace
 from arena.store.folder import BOTS
-from arena.store.plan import Contestant, Skipped
-from arena.text import listing, safe_name
+from arena.store.plan import BotVersion, SkippedEntry
 
 _Supply = tuple[Pins, list[str], bool]
 """The versions that are installed, what is not, and whether that is this machine's failure."""
@@ -31,14 +31,14 @@ _PIP_FLAGS = r"( (-q|--quiet|--user|-U|--upgrade|--no-cache-dir|(-t|--target|--r
 _PIP_INSTALL = re.compile(rf"(\w+ -m )?pip3? install{_PIP_FLAGS} -r requirements\.txt{_PIP_FLAGS}")
 
 
-def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[Contestant | Skipped]:
+def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
     """Copies them into the workspace and installs their packages. They are yet to be tried."""
     copies = workspace.folder / BOTS
     copied = [examine(entry, workspace.private, workspace.taken, copies) for entry in entries]
     plain = [
         bot
         for entry, bot in zip(entries, copied, strict=True)
-        if isinstance(bot, Contestant) and not (entry.builtin or entry.earlier)
+        if isinstance(bot, BotVersion) and not (entry.builtin or entry.earlier)
     ]
     supply = cache(partial(_supply, workspace))
     supplied = {bot.folder: _with_packages(workspace, bot, supply) for bot in plain}
@@ -52,7 +52,7 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[Contestant | S
     # A bot that plays on the Python's own packages must not be lost to a stale list of others.
     suspects = [bot for bot in plain if bot.folder in failures and supplied[bot.folder].packages]
     hopeless = _failures(workspace, suspects)
-    outcomes: dict[str, Contestant | Skipped] = {**supplied}
+    outcomes: dict[str, BotVersion | SkippedEntry] = {**supplied}
     for bot in suspects:
         if bot.folder not in hopeless:
             unmet = "It fails with the packages that it lists, so it plays without them."
@@ -65,12 +65,12 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[Contestant | S
     for folder, failure in failures.items():
         if failure.hosts and supplied[folder].index_failed:
             outcomes[folder] = replace(failure, name=supplied[folder].name)
-    return [outcomes.get(b.folder, b) if isinstance(b, Contestant) else b for b in copied]
+    return [outcomes.get(b.folder, b) if isinstance(b, BotVersion) else b for b in copied]
 
 
 def examine(
     entry: Entry, private: Collection[Path], taken: set[str], copies: Path | None = None
-) -> Contestant | Skipped:
+) -> BotVersion | SkippedEntry:
     """Reads and hashes an entry, and gives it a folder's name that is not yet `taken`.
 
     It writes nothing, unless it is given the folder for `copies`.
@@ -84,7 +84,7 @@ def examine(
             else:
                 members, manifest = held.enter_context(manifests.opened(entry.source, private))
                 run, build, remarks = manifest.run, manifest.build, manifest.remarks
-                bot = Contestant(entry.name, name, digest, run, build, remarks=remarks)
+                bot = BotVersion(entry.name, name, digest, run, build, remarks=remarks)
             if copies:
                 contents.write(members, copies / name)
                 # What counts is the copy, whatever happens to the source meanwhile.
@@ -95,7 +95,7 @@ def examine(
     except BrokenEntry as error:
         digest = digest or sources.digest(entry.source, private)
         reason = entry.problem or error.message
-        return Skipped(
+        return SkippedEntry(
             entry.name, digest, reason, "", False, entry.author, entry.hand_in, entry.options
         )
     return replace(
@@ -114,11 +114,11 @@ def examine(
 
 def _with_packages(
     workspace: Workspace,
-    bot: Contestant,
+    bot: BotVersion,
     supply: Callable[[tuple[str, ...]], _Supply],
-) -> Contestant:
+) -> BotVersion:
     """What can't be installed is only noted, since the bot may well play without it."""
-    version = workspace.equipment.toolchain(PYTHON).version
+    version = workspace.runtime.toolchain(PYTHON).version
     wanted = requirements.of(workspace.folder / BOTS / bot.folder, bot.run, version)
     pins, unmet, hosts = supply(wanted.lines) if wanted.lines else ({}, [], False)
     bot = replace(bot, packages=tuple(pins), wheel_digests=tuple(pins.values()))
@@ -129,7 +129,7 @@ def _with_packages(
     return bot
 
 
-def _lacking(workspace: Workspace, bot: Contestant) -> list[str]:
+def _lacking(workspace: Workspace, bot: BotVersion) -> list[str]:
     """Returns the modules that the bot imports, and that Python lacks without its packages.
 
     A trial deal can't show them all: the import may come later, or have a weaker fallback.
@@ -147,7 +147,7 @@ def _supply(workspace: Workspace, lines: tuple[str, ...]) -> _Supply:
     return pins, unmet, False
 
 
-def _failures(workspace: Workspace, bots: Sequence[Contestant]) -> dict[str, Skipped]:
+def _failures(workspace: Workspace, bots: Sequence[BotVersion]) -> dict[str, SkippedEntry]:
     """In one deal. By folder, since two bots that are checked may have one name."""
 
     def one_deal(player: ProcessPlayer) -> None:

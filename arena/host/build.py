@@ -9,17 +9,17 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from arena.common.errors import HostError
+from arena.common.faults import Forfeit
+from arena.common.limits import MB, Limits
+from arena.common.text import one_line
 from arena.entries import contents
 from arena.entries.contents import BrokenEntry
-from arena.errors import HostError
-from arena.faults import Forfeit
 from arena.host.clock import Clock
-from arena.host.os import Usage, find_program, make_plain, space, usable_cores
+from arena.host.os import Usage, disk_usage, find_program, make_plain, usable_cores
 from arena.host.process import Nursery, Process
 from arena.host.sandbox import Launch, Program, Sandbox
 from arena.host.watchdog import Watchdog
-from arena.limits import MB, Limits
-from arena.text import one_line
 
 _TICK_S = 0.1
 _MOST_NAME_BYTES = 255
@@ -27,7 +27,7 @@ _MOST_NAME_BYTES = 255
 _LEAST_MEMORY_MB = 2048
 _LEAST_SCRATCH_MB = 512
 # While it runs, folders count too.
-_MOST = space.Census(contents.MAX_BYTES, 2 * contents.MAX_FILES)
+_MOST = disk_usage.Census(contents.MAX_BYTES, 2 * contents.MAX_FILES)
 
 
 def with_room(limits: Limits) -> Limits:
@@ -93,7 +93,7 @@ def _supervise(
         clock.tick(watchdog.inspect(), _TICK_S)
         if not ended and (clock.out_of_time or clock.past_deadline):
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."
-        size, names = space.census(launch.program.folder, _MOST)
+        size, names = disk_usage.census(launch.program.folder, _MOST)
         size += process.meter.unlinked_bytes(launch.program.folder, launch.folder_inside)
         if names > _MOST.names:
             return f"passed the limit of {contents.MAX_FILES:,} files."

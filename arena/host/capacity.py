@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.guards import Gaps, Guard
-from arena.host.os import claim_descriptors, room, space, usable_cores
-from arena.limits import MB, Limits
-from arena.text import listing, one_line
+from arena.common.guards import Gaps, Guard
+from arena.common.limits import MB, Limits
+from arena.common.text import listing, one_line
+from arena.host.os import claim_descriptors, disk_usage, resource_limits, usable_cores
 
 # A sandbox's own processes, and those of a worker and of the runner.
 TASKS_AROUND_A_BOT = 2
@@ -35,11 +35,11 @@ class IdleRoom(NamedTuple):
 
 def workers(asked: int | None, limits: Limits) -> int:
     """By default, each has a core, and the memory for one bot that uses all it may."""
-    total_mb = room.memory_bytes()[0] // MB
+    total_mb = resource_limits.memory_bytes()[0] // MB
     # A limit that no bot can reach says nothing about what bots use.
     each_mb = _OWN_MB + (limits if limits.memory_mb < total_mb else Limits()).memory_mb
     wanted = asked or min(usable_cores(), total_mb // each_mb)
-    return max(1, min(wanted, tables(limits), room.MOST_WORKERS))
+    return max(1, min(wanted, tables(limits), resource_limits.MOST_WORKERS))
 
 
 def tables(limits: Limits) -> int:
@@ -49,28 +49,28 @@ def tables(limits: Limits) -> int:
 
 def idle_room(limits: Limits, workers: int) -> IdleRoom:
     return IdleRoom(
-        int(room.memory_bytes()[1] * _IDLE_MEMORY_SHARE / workers),
+        int(resource_limits.memory_bytes()[1] * _IDLE_MEMORY_SHARE / workers),
         min(_MOST_IDLE_PROCESSES, (claim_descriptors() - 64) // 3),
         max(0, _tasks_left() // workers - _tasks_of_a_table(limits)),
-        room.ceiling("cpu_s") - _cpu_of_a_game_s(limits),
+        resource_limits.ceiling("cpu_s") - _cpu_of_a_game_s(limits),
     )
 
 
 def gaps(limits: Limits, trial_tasks: int, folder: Path, closed: Sequence[str]) -> Gaps:
     """Bots are built in `folder`, and can't read the packages that are `closed`."""
     found: dict[str, str] = {Guard.ROOM: lack_of_room(limits) or _cut_short(limits, trial_tasks)}
-    if (memory_mb := room.memory_bytes()[0] // MB) < limits.memory_mb + _OWN_MB:
+    if (memory_mb := resource_limits.memory_bytes()[0] // MB) < limits.memory_mb + _OWN_MB:
         found[Guard.ROOM_IN_MEMORY] = (
             f"This machine or container has {memory_mb:,} MB of memory, so a bot can't have its "
             f"{limits.memory_mb:,} MB (limits.memory_mb). Give it more, or lower that limit."
         )
-    if (stack_mb := round(room.ceiling("stack") / MB)) < limits.stack_mb:
+    if (stack_mb := round(resource_limits.ceiling("stack") / MB)) < limits.stack_mb:
         found[Guard.STACK] = (
             f"This shell allows a stack of only {stack_mb} MB, so bots don't get their "
             f"{limits.stack_mb} MB (limits.stack_mb). Use a shell where `ulimit -Hs` is higher, or "
             "lower that limit."
         )
-    if not space.can_run_programs(str(folder)):
+    if not disk_usage.can_run_programs(str(folder)):
         found[Guard.PROGRAMS] = (
             f"{one_line(str(folder))} is on a drive that is mounted `noexec`, so no compiled bot "
             "can start. Choose another drive, with --out for a run and with TMPDIR otherwise."
@@ -89,7 +89,10 @@ def lack_of_room(limits: Limits) -> str:
 
 
 def _tasks_left() -> int:
-    return min(room.tasks_left_to_user(), room.tasks_left_to_container()) - _TASKS_OF_THE_RUNNER
+    return (
+        min(resource_limits.tasks_left_to_user(), resource_limits.tasks_left_to_container())
+        - _TASKS_OF_THE_RUNNER
+    )
 
 
 def _tasks_of_a_table(limits: Limits) -> int:
@@ -103,7 +106,10 @@ def _cpu_of_a_game_s(limits: Limits) -> float:
 
 def _too_few_tasks(limits: Limits) -> str:
     if tables(limits) < 1:
-        user, container = room.tasks_left_to_user(), room.tasks_left_to_container()
+        user, container = (
+            resource_limits.tasks_left_to_user(),
+            resource_limits.tasks_left_to_container(),
+        )
         who = "`ulimit -u`" if user <= container else "The container's limit (pids.max)"
         needed = _tasks_of_a_table(limits) + _TASKS_OF_THE_RUNNER
         return (
@@ -128,9 +134,9 @@ def _low_ceiling(limits: Limits) -> str:
     data_mb = limits.memory_mb + limits.processes * limits.stack_mb
     lower = "limits.memory_mb, processes or stack_mb"
     for flag, most, fixed_mb, own_mb, purpose, keys in (
-        ("-v", room.ceiling("addresses"), _RESERVED_MB, data_mb, "reserve", lower),
-        ("-d", room.ceiling("data"), 0, data_mb, "reserve", lower),
-        ("-f", room.ceiling("file"), 0, limits.scratch_mb, "write", "limits.scratch_mb"),
+        ("-v", resource_limits.ceiling("addresses"), _RESERVED_MB, data_mb, "reserve", lower),
+        ("-d", resource_limits.ceiling("data"), 0, data_mb, "reserve", lower),
+        ("-f", resource_limits.ceiling("file"), 0, limits.scratch_mb, "write", "limits.scratch_mb"),
     ):
         if most < (fixed_mb + own_mb) * MB:
             way_out = (
@@ -140,9 +146,9 @@ def _low_ceiling(limits: Limits) -> str:
                 f"`ulimit {flag}` allows {most // MB:,} MB, and a bot within its limits may "
                 f"{purpose} {fixed_mb + own_mb:,} MB. Use a shell where it is higher{way_out}."
             )
-    if room.ceiling("cpu_s") < _cpu_of_a_game_s(limits):
+    if resource_limits.ceiling("cpu_s") < _cpu_of_a_game_s(limits):
         return (
-            f"`ulimit -t` allows {room.ceiling('cpu_s'):,} s of CPU, and a bot may use "
+            f"`ulimit -t` allows {resource_limits.ceiling('cpu_s'):,} s of CPU, and a bot may use "
             f"{_cpu_of_a_game_s(limits):,.0f} s in a game. Use a shell where it is higher, or "
             "lower limits.move_ms."
         )

@@ -25,12 +25,12 @@ from time import perf_counter, sleep
 from typing import NamedTuple
 
 from arena import protocol
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
+from arena.common.limits import MB, Limits
 from arena.host.clock import QUICK_MS, Clock, HeadStart, QuickClock, hard_deadline_s
 from arena.host.os import Usage, thread_queued_s
 from arena.host.process import Process
 from arena.host.watchdog import Watchdog
-from arena.limits import MB, Limits
 from arena.protocol import Framer, Reply, quick_reply
 
 _QUICK_S = QUICK_MS / 1000

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from arena.errors import InputError
+from arena.common.errors import InputError
+from arena.common.text import listing, one_line
 from arena.store.folder import holds_run
-from arena.text import listing, one_line
 
 MOST_NAMES = 200_000
 

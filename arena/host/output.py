@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from arena.text import printable
+from arena.common.text import printable
 
 HEAD_BYTES = 4096
 TAIL_BYTES = 8192

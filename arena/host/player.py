@@ -7,17 +7,17 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from arena import protocol
-from arena.errors import HostError
-from arena.faults import Forfeit
+from arena.common.errors import HostError
+from arena.common.faults import Forfeit
+from arena.common.limits import Limits
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Message
 from arena.hearts.rules import Rules
 from arena.host.channel import Channel, Limit, Reading
 from arena.host.clock import QUICK_MS
-from arena.host.os import Usage, space
+from arena.host.os import Usage, disk_usage
 from arena.host.process import NotStarted, Nursery
 from arena.host.sandbox import Program, Sandbox
-from arena.limits import Limits
 from arena.protocol import NEWLINE, Reply, encode, encode_into
 
 _HELLO_ID = 1
@@ -260,7 +260,7 @@ class ProcessPlayer:
         program = self._program
         folders = filter(None, [program.folder, self._sandbox.sdk, program.packages])
         lost = [folder for folder in folders if not os.path.isdir(folder)]
-        if not lost and confined and space.census(program.folder).names < program.names:
+        if not lost and confined and disk_usage.census(program.folder).names < program.names:
             lost = [program.folder]
         if lost:
             raise HostError(

@@ -3,9 +3,9 @@
 import time
 from typing import Self
 
-from arena.errors import HostError
-from arena.faults import Forfeit, with_output
-from arena.host.os import Child, Enclosure, Janitor, Meter, kills_for_memory, space
+from arena.common.errors import HostError
+from arena.common.faults import Forfeit, with_output
+from arena.host.os import Child, Enclosure, Janitor, Meter, disk_usage, kills_for_memory
 from arena.host.output import Echo, Output
 from arena.host.sandbox import Launch
 
@@ -158,5 +158,5 @@ def _clear_away(enclosure: Enclosure) -> bool:
     if enclosure.group and not enclosure.group.remove():
         return False
     if enclosure.scratch:
-        space.remove_tree(enclosure.scratch)
+        disk_usage.remove_tree(enclosure.scratch)
     return True

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
+from arena.common.limits import MB, Limits
 from arena.host.os import SHARED_MAP_BYTES, Enclosure, Meter, Usage
-from arena.limits import MB, Limits
 
 # A process earns back this share of its thinking time, and of the allowance with every game.
 # Compilers and garbage collectors stay within that; thinking ahead does not.

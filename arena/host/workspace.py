@@ -16,28 +16,28 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from arena import disk
-from arena.config.settings import Conditions, Venue
-from arena.entries import contents, diagnosis, mending
+from arena.common import disk
+from arena.common.errors import HostError, host_error
+from arena.common.faults import Details, Forfeit
+from arena.common.guards import Guard
+from arena.common.progress import Progress
+from arena.common.text import composed, count
+from arena.config.settings import Conditions, ExecutionConfig
+from arena.entries import contents, diagnosis, repairs
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.diagnosis import Symptoms
 from arena.entries.languages import PYTHON
-from arena.errors import HostError, host_error
-from arena.faults import Details, Forfeit
-from arena.guards import Guard
-from arena.host import build, capacity, equipment, privacy
-from arena.host.equipment import Equipment
-from arena.host.os import has_run_bit, is_mine, space, usable_cores
-from arena.host.packages.depot import Depot, pins_of
+from arena.host import build, capacity, private_files, runtime
+from arena.host.os import disk_usage, has_run_bit, is_mine, usable_cores
 from arena.host.packages.installer import NotInstalled
+from arena.host.packages.package_cache import Depot, pins_of
 from arena.host.parallel import Patrol, in_parallel
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
+from arena.host.runtime import Runtime
 from arena.host.sandbox import Program
-from arena.progress import Progress
 from arena.store.folder import BOTS, WORK
-from arena.store.plan import Contestant, Skipped
-from arena.text import composed, count
+from arena.store.plan import BotVersion, SkippedEntry
 
 _Trial = Callable[[ProcessPlayer], object]
 
@@ -47,7 +47,7 @@ class Workspace:
         self,
         folder: Path,
         conditions: Conditions,
-        equipment: Equipment,
+        runtime: Runtime,
         workers: int,
         private: Collection[Path] = (),
         progress: Progress | None = None,
@@ -55,20 +55,20 @@ class Workspace:
         """No entry takes what is `private` with it."""
         self.folder = folder.resolve()
         self.rules, self.limits = conditions.rules, conditions.limits
-        self.equipment = equipment
+        self.runtime = runtime
         self.workers = workers
         self.private = private
         self.taken: set[str] = set()
         """The names of the folders in `bots/`."""
         self.builds: Path | None = None
         """Where another workspace on this machine has left its builds, by `_build_key`."""
-        python, index = equipment.toolchain(PYTHON), equipment.package_index
+        python, index = runtime.toolchain(PYTHON), runtime.package_index
         self.depot = Depot(python, index, self.limits.packages_mb, progress or Progress())
 
     @classmethod
     def at(
         cls,
-        venue: Venue,
+        execution: ExecutionConfig,
         folder: Path,
         run: Path | None,
         sources: Iterable[str],
@@ -79,27 +79,30 @@ class Workspace:
 
         Where the games are `for_the_record`, it refuses a machine that would make bots forfeit.
         """
-        if venue.elsewhere and venue.file and not is_mine(venue.file.resolve()):
-            venue = venue.borrowed()
-        hidden, limits = privacy.hidden_paths(venue, run, sources), venue.conditions.limits
-        ready = equipment.prepare(folder.resolve() / WORK, venue.machine, hidden, limits)
+        if execution.elsewhere and execution.file and not is_mine(execution.file.resolve()):
+            execution = execution.borrowed()
+        hidden, limits = (
+            private_files.hidden_paths(execution, run, sources),
+            execution.conditions.limits,
+        )
+        ready = runtime.prepare(folder.resolve() / WORK, execution.machine, hidden, limits)
         if for_the_record and (gap := ready.gaps[Guard.ROOM]):
             raise HostError(f"This machine can't give bots what `limits` promise. {gap}")
         for warning in ready.cautions:
             progress.warn(warning)
-        workers = capacity.workers(venue.machine.workers, limits)
-        if for_the_record and workers < (venue.machine.workers or usable_cores()):
+        workers = capacity.workers(execution.machine.workers, limits)
+        if for_the_record and workers < (execution.machine.workers or usable_cores()):
             progress.say(
                 f"The limits on memory and processes leave room for {count(workers, 'worker')}."
             )
-        private = privacy.private_paths(venue, run)
-        return cls(folder, venue.conditions, ready, workers, private, progress)
+        private = private_files.private_paths(execution, run)
+        return cls(folder, execution.conditions, ready, workers, private, progress)
 
-    def receive(self, bot: Contestant, members: list[Member]) -> None:
+    def receive(self, bot: BotVersion, members: list[Member]) -> None:
         """Takes the files of a bot that was entered on another machine."""
         contents.write(members, self.folder / BOTS / bot.folder)
 
-    def keep_only(self, entered: Sequence[Contestant], playing: Sequence[Contestant]) -> None:
+    def keep_only(self, entered: Sequence[BotVersion], playing: Sequence[BotVersion]) -> None:
         """Clears away copies that were never entered, and the builds of those who have left."""
         self.taken = {bot.folder.casefold() for bot in entered}
         needed = {bot.folder.casefold() for bot in playing}
@@ -113,12 +116,12 @@ class Workspace:
                 if composed(path.name).casefold() in kept:
                     continue
                 if path.is_dir():
-                    space.remove_tree(str(path))
+                    disk_usage.remove_tree(str(path))
                 else:
                     path.unlink()
 
     def install(
-        self, bot: Contestant, nursery: Nursery, patrol: Patrol, twin: Contestant | None = None
+        self, bot: BotVersion, nursery: Nursery, patrol: Patrol, twin: BotVersion | None = None
     ) -> Program:
         """Makes the working copy, which a build and a bot with no sandbox may change.
 
@@ -135,18 +138,18 @@ class Workspace:
                 members = contents.everything_in(self.folder / BOTS / bot.folder)
                 contents.write(members, folder)
                 with disk.writing(folder):
-                    mending.mend_run_bits(members, folder, (bot.build, bot.run))
-                    mending.mend_scripts(members, folder, (bot.build, bot.run))
+                    repairs.mend_run_bits(members, folder, (bot.build, bot.run))
+                    repairs.mend_scripts(members, folder, (bot.build, bot.run))
                 if bot.build:
                     self._build(bot, nursery, patrol)
                     build.answer_to_exe(bot.run, folder)
-            disk.write(receipt, f"{space.census(str(folder)).names} {_build_key(bot)}")
+            disk.write(receipt, f"{disk_usage.census(str(folder)).names} {_build_key(bot)}")
             receipt.chmod(0o755)
         program = self.program(bot)
         self._require_start(bot, bot.run, program)
         return program
 
-    def leave_build(self, bot: Contestant) -> None:
+    def leave_build(self, bot: BotVersion) -> None:
         """For the workspace that will play it, which then need not build it again."""
         if left := self._left_build(bot):
             with suppress(OSError):
@@ -154,13 +157,13 @@ class Workspace:
                 os.utime(self._working_copy(bot))
                 self._working_copy(bot).rename(left)
 
-    def has_ready(self, bot: Contestant) -> bool:
+    def has_ready(self, bot: BotVersion) -> bool:
         """True if all that `try_out` has installed for it is still there."""
         stocked = not bot.packages or self.depot.folder_of(pins_of(bot)).exists()
         return stocked and self._is_whole(bot)
 
-    def program(self, bot: Contestant) -> Program:
-        program = self.equipment.program(self._working_copy(bot), bot.run, self.limits)
+    def program(self, bot: BotVersion) -> Program:
+        program = self.runtime.program(self._working_copy(bot), bot.run, self.limits)
         own = PYTHON.isolation(os.listdir(self.folder / BOTS / bot.folder), bot.run)
         return replace(
             program,
@@ -174,16 +177,16 @@ class Workspace:
         self, program: Program, nursery: Nursery, patrol: Patrol = lambda: None
     ) -> ProcessPlayer:
         """Its process is yet to start."""
-        sandbox = self.equipment.sandbox
+        sandbox = self.runtime.sandbox
         return ProcessPlayer(program, self.rules, self.limits, sandbox, nursery, patrol)
 
     def try_out(
-        self, bots: Sequence[Contestant], trial: _Trial = ProcessPlayer.greet
-    ) -> list[Skipped]:
+        self, bots: Sequence[BotVersion], trial: _Trial = ProcessPlayer.greet
+    ) -> list[SkippedEntry]:
         """Builds all bots and puts them to the `trial`. Returns those that fail."""
         twins = self._twins(bots)
 
-        def one(bot: Contestant, nursery: Nursery, patrol: Patrol) -> Skipped | None:
+        def one(bot: BotVersion, nursery: Nursery, patrol: Patrol) -> SkippedEntry | None:
             player = self.player(self.program(bot), nursery, patrol)
             try:
                 self.install(bot, nursery, patrol, twins.get(bot.folder))
@@ -205,8 +208,8 @@ class Workspace:
         return [failure for failure in tried if failure]
 
     def weed_out(
-        self, bots: Sequence[Contestant], trial: _Trial = ProcessPlayer.greet
-    ) -> dict[str, Skipped]:
+        self, bots: Sequence[BotVersion], trial: _Trial = ProcessPlayer.greet
+    ) -> dict[str, SkippedEntry]:
         """By name, those that fail `try_out`. Their working copies go."""
         failures = {each.name: each for each in self.try_out(bots, trial)}
         for bot in bots:
@@ -214,21 +217,21 @@ class Workspace:
                 self._uninstall(bot)
         return failures
 
-    def symptoms(self, bot: Contestant, forfeit: Forfeit) -> Symptoms:
+    def symptoms(self, bot: BotVersion, forfeit: Forfeit) -> Symptoms:
         return self._symptoms(bot, bot.run, forfeit.cause, forfeit.output, forfeit.details)
 
     def _symptoms(
-        self, bot: Contestant, command: tuple[str, ...], cause: str, output: str = "",
+        self, bot: BotVersion, command: tuple[str, ...], cause: str, output: str = "",
         details: Details | None = None,
     ) -> Symptoms:  # fmt: skip
         what = command, cause, output, details or {}
         # Programs on this path may be run outside the sandbox, and it has the Python's folder.
-        is_trusted = self.equipment.toolchain(PYTHON).trusted
-        search_path = self.equipment.sandbox.path_variable if is_trusted else ""
-        machine = self.equipment.gaps, self.equipment.closed, search_path
+        is_trusted = self.runtime.toolchain(PYTHON).trusted
+        search_path = self.runtime.sandbox.path_variable if is_trusted else ""
+        machine = self.runtime.gaps, self.runtime.closed, search_path
         return Symptoms(self._working_copy(bot), bot, self.limits, *what, *machine)
 
-    def _stock(self, bot: Contestant) -> None:
+    def _stock(self, bot: BotVersion) -> None:
         """It was admitted with these very versions, so it never plays without them."""
         try:
             if bot.packages and not self.depot.folder_of(pins_of(bot)).exists():
@@ -236,28 +239,28 @@ class Workspace:
         except NotInstalled as error:
             raise HostError(f"The packages of {bot.name} are not installed: {error}") from None
 
-    def _packages(self, bot: Contestant) -> str:
+    def _packages(self, bot: BotVersion) -> str:
         return str(self.depot.folder_of(pins_of(bot))) if bot.packages else ""
 
-    def _twins(self, bots: Sequence[Contestant]) -> dict[str, Contestant]:
+    def _twins(self, bots: Sequence[BotVersion]) -> dict[str, BotVersion]:
         """By folder, an earlier bot whose build will do. A race has many that differ in options."""
-        firsts: dict[str, Contestant] = {}
+        firsts: dict[str, BotVersion] = {}
         found = {}
         for bot in filter(self._has_movable_build, bots):
             if (first := firsts.setdefault(_build_key(bot), bot)) is not bot:
                 found[bot.folder] = first
         return found
 
-    def _has_movable_build(self, bot: Contestant) -> bool:
-        return bool(bot.build) and self.equipment.sandbox.hides_the_path
+    def _has_movable_build(self, bot: BotVersion) -> bool:
+        return bool(bot.build) and self.runtime.sandbox.hides_the_path
 
-    def _left_build(self, bot: Contestant) -> Path | None:
+    def _left_build(self, bot: BotVersion) -> Path | None:
         """Where it lies between two workspaces, if it can be moved."""
         if self.builds and self._has_movable_build(bot):
             return self.builds / _build_key(bot)
         return None
 
-    def _take_build(self, bot: Contestant) -> bool:
+    def _take_build(self, bot: BotVersion) -> bool:
         if left := self._left_build(bot):
             with suppress(OSError):
                 self._working_copy(bot).parent.mkdir(parents=True, exist_ok=True)
@@ -265,32 +268,32 @@ class Workspace:
                 return True
         return False
 
-    def _build(self, bot: Contestant, nursery: Nursery, patrol: Patrol) -> None:
+    def _build(self, bot: BotVersion, nursery: Nursery, patrol: Patrol) -> None:
         folder, limits = self._working_copy(bot), build.with_room(self.limits)
-        builder = self.equipment.builder(folder, bot.build, limits)
+        builder = self.runtime.builder(folder, bot.build, limits)
         builder = replace(builder, packages=self._packages(bot))
         self._require_start(bot, bot.build, builder)
         try:
-            build.build(bot.build, builder, limits, self.equipment.sandbox, nursery, patrol)
+            build.build(bot.build, builder, limits, self.runtime.sandbox, nursery, patrol)
         except BrokenEntry as error:
             symptoms = self._symptoms(bot, bot.build, diagnosis.BUILD, error.output)
             raise _explained(error.message, symptoms) from None
 
-    def _require_start(self, bot: Contestant, command: tuple[str, ...], program: Program) -> None:
-        if not build.can_start(program, self.equipment.sandbox):
+    def _require_start(self, bot: BotVersion, command: tuple[str, ...], program: Program) -> None:
+        if not build.can_start(program, self.runtime.sandbox):
             raise _explained("", self._symptoms(bot, command, diagnosis.UNSTARTED))
 
-    def _uninstall(self, bot: Contestant) -> None:
+    def _uninstall(self, bot: BotVersion) -> None:
         self._receipt(bot).unlink(missing_ok=True)
-        space.remove_tree(str(self._working_copy(bot)))
+        disk_usage.remove_tree(str(self._working_copy(bot)))
 
-    def _is_whole(self, bot: Contestant) -> bool:
+    def _is_whole(self, bot: BotVersion) -> bool:
         """A copy of the run that has lost its run bits has lost the receipt's too."""
         names = self._names_installed(bot)
         kept = names > 0 and has_run_bit(self._receipt(bot))
-        return kept and space.census(str(self._working_copy(bot))).names >= names
+        return kept and disk_usage.census(str(self._working_copy(bot))).names >= names
 
-    def _names_installed(self, bot: Contestant) -> int:
+    def _names_installed(self, bot: BotVersion) -> int:
         """What was built from other files or on another system counts for nothing."""
         try:
             names, key = self._receipt(bot).read_bytes().split()
@@ -298,10 +301,10 @@ class Workspace:
         except (FileNotFoundError, ValueError):
             return 0
 
-    def _receipt(self, bot: Contestant) -> Path:
+    def _receipt(self, bot: BotVersion) -> Path:
         return self.folder / WORK / "built" / bot.folder
 
-    def _working_copy(self, bot: Contestant) -> Path:
+    def _working_copy(self, bot: BotVersion) -> Path:
         return self.folder / WORK / BOTS / bot.folder
 
 
@@ -313,7 +316,7 @@ def _copy(source: str, target: str) -> None:
         raise host_error(error) from None
 
 
-def _build_key(bot: Contestant) -> str:
+def _build_key(bot: BotVersion) -> str:
     """Returns a hash of the bot's files, build command and packages, and of the kind of machine."""
     parts = bot.hash, bot.build, pins_of(bot), sys.platform, platform.machine()
     return hashlib.sha256(ascii(parts).encode()).hexdigest()

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from arena.report import wording
-from arena.report.wording import METRIC_WORDS, figure, interval, value_of, with_options
+from arena.common.text import count, listing, one_line
+from arena.report import formatting
+from arena.report.formatting import METRIC_WORDS, figure, interval, value_of, with_options
 from arena.stats.analysis import RaceAnalysis
-from arena.stats.racing import Racing, Runner
+from arena.stats.race_progress import Racing, Runner
 from arena.store.plan import GAMES_PER_TABLE, Plan
-from arena.text import count, listing, one_line
 
 HEADINGS = ("candidate", "status", "games", "gap", "±")
 _MOST_LEVELS = 8
@@ -120,7 +120,7 @@ def summary(analysis: RaceAnalysis) -> str:
     metric, everyone = racing.question.metric, f"{len(racing.candidates)} candidates"
     leader = _described(plan, racing, racing.leader)
     rivals = [plan.bots[r.bot].name for r in racing.runners()[1:] if r.status != "dropped"]
-    within = f"{wording.margin(racing.question.margin, metric)} {METRIC_WORDS[metric]}"
+    within = f"{formatting.margin(racing.question.margin, metric)} {METRIC_WORDS[metric]}"
     after = f"after {count(racing.games - racing.confirming_games, 'game')}"
     if racing.verdict == "undecided":
         return (

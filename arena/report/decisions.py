@@ -4,25 +4,25 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from arena.errors import InputError
+from arena.common.errors import InputError
 from arena.hearts.cards import NAMES, mask_of, names_of
 from arena.hearts.game import Game
 from arena.hearts.player import Message
 from arena.hearts.record import LAST_CARD, GameRecord
 from arena.hearts.referee import plain, play_game
 from arena.hearts.rules import Rules
-from arena.hearts.script import ScriptedPlayer
+from arena.hearts.scripted_player import ScriptedPlayer
 from arena.protocol import as_sent
 from arena.stats.outcomes import score_of
-from arena.store import pack
-from arena.store.pack import Played
+from arena.store import game_pack
+from arena.store.game_pack import PackedGame
 
 Decision = dict[str, Any]
 
 
 def decisions_in(folder: Path, bot: str | None = None) -> Iterator[Decision]:
     """Of a run or a feedback folder, one game's at a time."""
-    for rules, game, in_run in pack.all_in(folder, bot):
+    for rules, game, in_run in game_pack.all_in(folder, bot):
         seats = [seat for seat, name in enumerate(game.names) if bot in (None, name)]
         for decision in in_game(rules, game, seats):
             if "versions" in in_run:
@@ -30,7 +30,7 @@ def decisions_in(folder: Path, bot: str | None = None) -> Iterator[Decision]:
             yield decision
 
 
-def in_game(rules: Rules, game: Played, seats: Sequence[int]) -> list[Decision]:
+def in_game(rules: Rules, game: PackedGame, seats: Sequence[int]) -> list[Decision]:
     """In the order in which they were made. The stand-in's are nobody's, and are left out."""
     record, found = game.record, list[Decision]()
     players = [
@@ -50,7 +50,7 @@ def in_game(rules: Rules, game: Played, seats: Sequence[int]) -> list[Decision]:
 
 
 class _Witness(ScriptedPlayer):
-    def __init__(self, game: Played, seat: int, found: list[Decision]) -> None:
+    def __init__(self, game: PackedGame, seat: int, found: list[Decision]) -> None:
         super().__init__(game.record, seat)
         self._game, self._found = game, found
         self._in_the_game = _game_outcome(game.record, seat)

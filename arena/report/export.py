@@ -8,12 +8,12 @@ from arena.hearts.cards import NAMES, names_of
 from arena.hearts.record import PASSING, DealRecord, GameRecord
 from arena.hearts.referee import plain
 from arena.hearts.rules import Rules
-from arena.store import pack
+from arena.store import game_pack
 
 
 def games_in(folder: Path, bot: str | None = None) -> Iterator[dict[str, Any]]:
     """Of a run or a feedback folder, one at a time."""
-    for rules, game, in_run in pack.all_in(folder, bot):
+    for rules, game, in_run in game_pack.all_in(folder, bot):
         yield {"game": game.id, **in_run, **record_data(rules, game.names, game.record)}
 
 

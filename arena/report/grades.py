@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from arena.common.text import telling_line
 from arena.stats.analysis import Analysis
-from arena.store.plan import Contestant, Skipped
-from arena.text import telling_line
+from arena.store.plan import BotVersion, SkippedEntry
 
 _COLUMNS = "bot author id source hash submitted late status reason rank score".split()
 _BOUNDS = {"": "difference", "_low": "low", "_high": "high"}
@@ -36,13 +36,13 @@ def entrants(analysis: Analysis) -> pd.DataFrame:
     return table.astype({"rank": "Int64", "late": "boolean"} | dict.fromkeys(numbers, "float64"))
 
 
-def _row(bot: Contestant | Skipped, status: str, reason: str = "") -> dict[str, Any]:
+def _row(bot: BotVersion | SkippedEntry, status: str, reason: str = "") -> dict[str, Any]:
     given = bot.hand_in
     texts = bot.name, bot.author, given.id, given.source, bot.hash, given.submitted
     return dict(zip(_COLUMNS, [*texts, given.late, status, reason], strict=False))
 
 
-def _reason(broken: Skipped) -> str:
+def _reason(broken: SkippedEntry) -> str:
     """On one line. skipped.csv has more of what it printed."""
     last = telling_line(broken.output)
     return " ".join([*broken.reason.splitlines(), *[f"It printed: {last}"] * bool(last)])

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from arena.formats import schedule
+from arena.common.text import count, listing
 from arena.hearts.shuffle import commitment
-from arena.report import wording
+from arena.report import formatting
+from arena.scheduling import schedule
 from arena.stats.analysis import Analysis
 from arena.stats.standings import POINTS_COLUMNS
 from arena.store.plan import Plan, Update
-from arena.text import count, listing
 
 _COLUMNS = "bot version hash entered games score score_low score_high active".split()
 
@@ -95,7 +95,7 @@ def interval(row: dict[Any, Any], metric: str) -> str:
         return "withdrawn"
     if pd.isna(row[metric]):
         return "no game links it to today's bots" if row["games"] else "none of its games count"
-    return wording.span(row[f"{metric}_low"], row[f"{metric}_high"], metric)
+    return formatting.span(row[f"{metric}_low"], row[f"{metric}_high"], metric)
 
 
 def day(stored_time: str) -> str:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from arena.common.text import one_line
 from arena.hearts.rules import Rules
-from arena.text import one_line
 
 
 def changed(rules: Rules) -> dict[str, Any]:

@@ -3,18 +3,18 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from arena.disk import remove, write
-from arena.store.allowance import LOG_BYTES, size_of
-from arena.store.database import Store
+from arena.common.disk import remove, write
+from arena.store.database import RunStore
+from arena.store.text_limits import LOG_BYTES, size_of
 
 
-def write_all(store: Store, but: Collection[int] = ()) -> None:
+def write_all(store: RunStore, but: Collection[int] = ()) -> None:
     for number in range(len(store.plan.bots)):
         if number not in but:
             write_own(store, number, store.folder)
 
 
-def write_own(store: Store, number: int, folder: Path) -> None:
+def write_own(store: RunStore, number: int, folder: Path) -> None:
     """One bot's, into a run's folder or its feedback folder."""
     bot = store.plan.bots[number]
     own = folder / "logs" / bot.folder

@@ -10,7 +10,7 @@ from arena.hearts.record import Fault
 from arena.report import history
 from arena.stats.analysis import Analysis
 from arena.stats.outcomes import Integers, Outcomes
-from arena.store.plan import Contestant
+from arena.store.plan import BotVersion
 
 _OPPONENTS = 3
 # A column of stats.csv, its label and its format.
@@ -35,7 +35,7 @@ _TRAITS = (
 class Profile:
     number: int
     """Its place in the plan."""
-    bot: Contestant
+    bot: BotVersion
     standing: dict[Any, Any] | None
     """None for a gauntlet's field."""
     places: list[float]

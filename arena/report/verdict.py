@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from arena import guards
+from arena.common import guards
+from arena.common.text import count, listing
 from arena.report import candidates
-from arena.report.wording import METRIC_WORDS, figure, interval, margin, span
+from arena.report.formatting import METRIC_WORDS, figure, interval, margin, span
 from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
 from arena.stats.comparison import GAMES_PER_BLOCK
 from arena.stats.sequential import Estimate
-from arena.store.plan import Plan, Skipped
-from arena.text import count, listing
+from arena.store.plan import Plan, SkippedEntry
 
 _MOST_PASSED_OVER = 5
 _MOST_FORFEITERS = 3
@@ -59,7 +59,7 @@ def cautions(analysis: Analysis) -> list[str]:
     return found
 
 
-def rejection(plan: Plan, broken: Skipped) -> str:
+def rejection(plan: Plan, broken: SkippedEntry) -> str:
     standing = next(bot for bot in plan.active if plan.bots[bot].name == broken.name)
     return (
         f"The new version of {broken.name} can't play, so version {plan.versions[standing]} stands"

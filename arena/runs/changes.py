@@ -8,8 +8,8 @@ from arena.config.settings import LineUp
 from arena.entries import sources
 from arena.entries.entry import Entry
 from arena.host.admission import examine
-from arena.runs import identity
-from arena.store.plan import Contestant, Plan, Skipped
+from arena.runs import entry_matching
+from arena.store.plan import BotVersion, Plan, SkippedEntry
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Changes:
     """Those of `known` that had been removed, and are back with the same files."""
     superseded: list[int] = field(default_factory=list)
     """Versions that entered while their bot's `returned` version was away."""
-    still_broken: list[Skipped] = field(default_factory=list)
+    still_broken: list[SkippedEntry] = field(default_factory=list)
     """Entries and new versions that have been tried as they are."""
 
     @property
@@ -64,7 +64,7 @@ def between(
     """
     read = {entry.name: examine(entry, private, set()) for entry in line_up.everyone}
     digests = {name: each.hash for name, each in read.items()}
-    place_of, found = identity.places(plan, line_up.everyone, digests), Changes(plan)
+    place_of, found = entry_matching.places(plan, line_up.everyone, digests), Changes(plan)
     broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}
     for entry in line_up.everyone:
         place, now = place_of.get(entry.name), read[entry.name]
@@ -72,7 +72,7 @@ def between(
             found.superseded += [] if place is None else [place]
             found.returned.append(place := removed)
         before = None if place is None else plan.bots[place]
-        if before and isinstance(now, Skipped) and before.name not in read:
+        if before and isinstance(now, SkippedEntry) and before.name not in read:
             # A bot.yaml that can't be read gives no name.
             entry = replace(entry, name=before.name)
         if place is not None:
@@ -96,7 +96,7 @@ def between(
 
 
 def _removed_version(
-    found: Changes, entry: Entry, now: Contestant | Skipped, place_of: dict[str, int]
+    found: Changes, entry: Entry, now: BotVersion | SkippedEntry, place_of: dict[str, int]
 ) -> int | None:
     """Finds the place of the removed version that this entry brings back, if there is one.
 
@@ -113,7 +113,7 @@ def _removed_version(
     candidates = [
         (n, bot)
         for n in plan.restorable
-        if identity.is_same_bot(bot := plan.bots[n], entry)
+        if entry_matching.is_same_bot(bot := plan.bots[n], entry)
         and (bot.name not in taken if place is None else bot.name == plan.bots[place].name)
     ]
     same = [n for n, bot in candidates if _has_files_of(bot, now)]
@@ -121,20 +121,20 @@ def _removed_version(
     return same[0] if same else None
 
 
-def _has_files_of(before: Contestant, now: Contestant | Skipped) -> bool:
+def _has_files_of(before: BotVersion, now: BotVersion | SkippedEntry) -> bool:
     return before.hash == now.hash or _same_built_in(before, now)
 
 
-def _same_built_in(before: Contestant, now: Contestant | Skipped) -> bool:
+def _same_built_in(before: BotVersion, now: BotVersion | SkippedEntry) -> bool:
     """Upgrading arena is no entrant's new version. The run plays on with its own copy."""
-    return before.builtin and isinstance(now, Contestant) and now.builtin and now.run == before.run
+    return before.builtin and isinstance(now, BotVersion) and now.builtin and now.run == before.run
 
 
-def _may_work_now(tried: Skipped, entry: Entry) -> bool:
+def _may_work_now(tried: SkippedEntry, entry: Entry) -> bool:
     return tried.hosts or tried.options != entry.options
 
 
-def _passed_over(plan: Plan, entry: Entry, tried: Skipped | None, hashes: set[str]) -> bool:
+def _passed_over(plan: Plan, entry: Entry, tried: SkippedEntry | None, hashes: set[str]) -> bool:
     if tried:
         return not tried.hash
     return entry.optional or any(each.hash in hashes for each in plan.skipped)

@@ -8,29 +8,29 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from arena.config.settings import Config, LineUp, Venue
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.common.text import safe_name
+from arena.config.settings import Config, ExecutionConfig, LineUp
 from arena.entries.entry import Entry
-from arena.errors import InputError
-from arena.formats import GAUNTLET
-from arena.progress import Progress
-from arena.runs.course import Course, WaysOut
+from arena.runs.run_request import RecoveryHints, RunRequest
 from arena.runs.stopping import Stopping, kind_of
+from arena.scheduling import GAUNTLET
 from arena.store.folder import RESULTS, holds_run
-from arena.text import safe_name
 
 DEFAULT_MAX_GAMES = 19_200
-_WAYS_OUT = WaysOut(restart="leave out --resume, which starts again in a new folder")
+_HINTS = RecoveryHints(restart="leave out --resume, which starts again in a new folder")
 
 
 def config_for(
-    new: Entry, old: Entry, field: Sequence[Entry], venue: Venue, seed: str | None
+    new: Entry, old: Entry, field: Sequence[Entry], execution: ExecutionConfig, seed: str | None
 ) -> Config:
     """Two bots of one name, or of a name that the field has, are told apart."""
     if new.name == old.name or {new.name, old.name} & {each.name for each in field}:
         new = replace(new, name=f"{new.name[:70]} (new)")
         old = replace(old, name=f"{old.name[:70]} (old)")
     line_up = LineUp((new, old), tuple(field), in_order=True)
-    return Config(f"{new.name} vs {old.name}", venue, line_up, GAUNTLET, seed=seed)
+    return Config(f"{new.name} vs {old.name}", execution, line_up, GAUNTLET, seed=seed)
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def course(
     resume: bool,
     cluster: str | None,
     progress: Progress,
-) -> Iterator[Course]:
+) -> Iterator[RunRequest]:
     """A folder that was made for it is taken away again if the run never begins."""
     kind = kind_of(stopping)
     if resume and out is None:
@@ -52,7 +52,7 @@ def course(
     if out and where != out:
         progress.warn(f"{out} is in use, so this {kind} goes to {where}.")
     try:
-        yield Course(config, stopping, where, _WAYS_OUT, cluster=cluster)
+        yield RunRequest(config, stopping, where, _HINTS, cluster=cluster)
     finally:
         if where != out:
             with suppress(OSError):

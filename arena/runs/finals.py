@@ -4,21 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from arena import guards
+from arena.common import guards
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.common.text import count, listing
 from arena.config import competitions, loading
 from arena.config.settings import Conditions, Config
 from arena.entries.entry import Entry
-from arena.errors import InputError
-from arena.formats import schedule
-from arena.progress import Progress
 from arena.runs import conditions
-from arena.runs.copies import Copy
+from arena.runs.bot_copies import Copy
+from arena.scheduling import schedule
 from arena.stats.analysis import Analysis, analyse
 from arena.stats.strength import SUPERSEDED
-from arena.store.database import Store, is_run
+from arena.store.database import RunStore, is_run
 from arena.store.folder import BOTS
-from arena.store.plan import Contestant
-from arena.text import count, listing
+from arena.store.plan import BotVersion
 
 _MACHINE_KEYS = ("sandbox", "mounts", "python", "package_index")
 
@@ -32,15 +32,15 @@ def with_inherited(config: Config, out: Path, fresh: bool) -> Config:
         return config
     final = config.line_up.final if config.line_up else None
     run = final.run if final and (fresh or not is_run(out)) else out
-    with Store(run) as store:
+    with RunStore(run) as store:
         plan = store.plan
 
     def unstated(settings: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in settings.items() if key not in config.stated}
 
-    machine, stated = config.venue.machine, config.venue.conditions
+    machine, stated = config.execution.machine, config.execution.conditions
     if competition := competitions.containing(final.run if final else out):
-        theirs = loading.load(competition / competitions.CONFIG, with_bots=False).venue.machine
+        theirs = loading.load(competition / competitions.CONFIG, with_bots=False).execution.machine
         machine = replace(machine, **unstated({key: getattr(theirs, key) for key in _MACHINE_KEYS}))
     elif plan.gaps and not (plan.unsandboxed or guards.missing(plan.gaps)):
         machine = replace(machine, **unstated({"sandbox": "required"}))
@@ -50,7 +50,7 @@ def with_inherited(config: Config, out: Path, fresh: bool) -> Config:
     )
     config = replace(
         config,
-        venue=replace(config.venue, conditions=inherited, machine=machine),
+        execution=replace(config.execution, conditions=inherited, machine=machine),
         **unstated({"format": schedule.format_of(plan), "rank_by": plan.rank_by}),
     )
     if config.line_up and config.format.has_field and plan.field and "field" not in config.stated:
@@ -67,7 +67,7 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
     run, top = line_up.final.run, line_up.final.top
     if out.resolve() == run.resolve():
         raise InputError(f"A final needs a folder other than {out}. Give it a `name` of its own.")
-    with Store(run) as store:
+    with RunStore(run) as store:
         plan, analysis = store.plan, analyse(store.plan, store.games())
         if plan.heats:
             raise InputError(f"final: {run} is a race, which has its winner. Give a tournament.")
@@ -119,7 +119,7 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
     return replace(config, line_up=line_up, report=config.report or plan.report)
 
 
-def _entry_of(run: Path, bot: Contestant) -> Entry:
+def _entry_of(run: Path, bot: BotVersion) -> Entry:
     """Makes an entry of a run's own copy of a bot."""
     return Entry(
         bot.name,
@@ -137,7 +137,7 @@ def _how_it_began(run: Path) -> tuple[int | None, bool]:
     """Return the estimator of the run in this folder, if any, and whether it began in format 1."""
     if not is_run(run):
         return None, False
-    with Store(run) as store:
+    with RunStore(run) as store:
         return store.plan.estimator, store.began_in_format_1
 
 

@@ -7,26 +7,26 @@ from collections.abc import Callable, Collection, Sequence
 
 from msgspec.structs import replace
 
+from arena.common.errors import InputError
+from arena.common.text import count, listing
 from arena.config import lineup
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry, name_key
-from arena.errors import InputError
-from arena.formats import schedule
-from arena.host import privacy
+from arena.host import private_files
 from arena.report.candidates import needs_defaults
-from arena.report.wording import with_options
-from arena.runs.course import Course
+from arena.report.formatting import with_options
+from arena.runs.run_request import RunRequest
+from arena.scheduling import schedule
 from arena.stats.strength import NEW_RUNS_ESTIMATOR
 from arena.store import pseudonyms
-from arena.store.plan import Contestant, Plan, Skipped, now
-from arena.text import count, listing
+from arena.store.plan import BotVersion, Plan, SkippedEntry, now
 
 _UNGUESSABLE_CHARACTERS = 24
 
-Admission = Callable[[Sequence[Entry]], list[Contestant | Skipped]]
+Admission = Callable[[Sequence[Entry]], list[BotVersion | SkippedEntry]]
 
 
-def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
+def make(course: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
     """`admit` says which entries can play: by reading them, or by building and starting them."""
     config = course.config
     entrants = line_up.bots if line_up.in_order else sorted(line_up.bots, key=_name)
@@ -46,8 +46,8 @@ def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
         name=config.name,
         format=config.format.name,
         seed=config.seed or secrets.token_hex(16),
-        rules=config.venue.conditions.rules,
-        limits=config.venue.conditions.limits,
+        rules=config.execution.conditions.rules,
+        limits=config.execution.conditions.limits,
         bots=tuple(bots),
         blocks=course.stopping.blocks(config.format, sum(bot.ranked for bot in bots)),
         rank_by=config.rank_by,
@@ -66,18 +66,18 @@ def make(course: Course, line_up: LineUp, admit: Admission) -> Plan:
     return pseudonyms.drawn(plan)
 
 
-def sources(course: Course) -> set[str]:
+def sources(course: RunRequest) -> set[str]:
     """Where the line-up's entries lie, and for a final those of the run before it."""
-    venue, line_up = course.config.venue, course.config.line_up
+    execution, line_up = course.config.execution, course.config.line_up
     if line_up is None:
         return set()
-    return privacy.sources_of(line_up.everyone, venue).union(line_up.earlier_sources)
+    return private_files.sources_of(line_up.everyone, execution).union(line_up.earlier_sources)
 
 
 def refuse_broken(
-    broken: Sequence[Skipped],
-    everyone: Sequence[Entry | Contestant],
-    course: Course,
+    broken: Sequence[SkippedEntry],
+    everyone: Sequence[Entry | BotVersion],
+    course: RunRequest,
     optional: Collection[str] = (),
 ) -> None:
     """Raises InputError, unless the broken ones are `optional` or to be left out, and can be.
@@ -90,7 +90,7 @@ def refuse_broken(
     if can_go_on:
         broken = [each for each in broken if each.name not in optional]
     if can_go_on and course.skip_broken:
-        broken = [each for each in broken if each.hosts and not course.ways_out.skip]
+        broken = [each for each in broken if each.hosts and not course.hints.skip]
     if not broken:
         return
     shown = {each.name: own_name(each) for each in everyone}
@@ -105,14 +105,14 @@ def refuse_broken(
     reports = [f"{who}: {reason}".replace("\n", "\n    ") for who, reason in reasons]
     if (heats := course.stopping.heats) and heats.tried and names == {everyone[0].name}:
         reports.append(needs_defaults(everyone[0].name))
-    them, flag = "it" if len(broken) == 1 else "them", course.ways_out.skip
+    them, flag = "it" if len(broken) == 1 else "them", course.hints.skip
     way_out = f", or leave {them} out with {flag}" if can_go_on and flag else ""
     raise InputError(
         "\n".join([f"{count(len(broken), 'bot')} can't play. Mend {them}{way_out}.", *reports])
     )
 
 
-def own_name(bot: Entry | Contestant) -> str:
+def own_name(bot: Entry | BotVersion) -> str:
     """Names a bot for a message. One of a field gets its own name before its `field-N`."""
     own = bot.wanted if isinstance(bot, Entry) else bot.hand_in.source
     return f"{own} ({bot.name})" if own and not bot.ranked else bot.name
@@ -159,12 +159,14 @@ def longest_s(plan: Plan, games: int, workers: int) -> float:
     return math.ceil(games / workers) * 4 * seat_ms / 1000
 
 
-def _name(bot: Entry | Contestant | Skipped) -> str:
+def _name(bot: Entry | BotVersion | SkippedEntry) -> str:
     return bot.name
 
 
-def split(examined: Sequence[Contestant | Skipped]) -> tuple[list[Contestant], list[Skipped]]:
+def split(
+    examined: Sequence[BotVersion | SkippedEntry],
+) -> tuple[list[BotVersion], list[SkippedEntry]]:
     return (
-        [each for each in examined if isinstance(each, Contestant)],
-        [each for each in examined if isinstance(each, Skipped)],
+        [each for each in examined if isinstance(each, BotVersion)],
+        [each for each in examined if isinstance(each, SkippedEntry)],
     )

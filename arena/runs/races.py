@@ -8,19 +8,19 @@ from functools import partial
 
 from msgspec import structs
 
+from arena.common.errors import InputError
+from arena.common.progress import Progress, Scoreboard
+from arena.common.text import listing, one_line
+from arena.config.race_options import Choices, combinations
 from arena.config.settings import LineUp
-from arena.config.tries import Choices, combinations
 from arena.entries.entry import Entry, name_key
-from arena.errors import InputError
-from arena.formats import schedule
-from arena.formats.format import Format
-from arena.progress import Progress, Scoreboard
 from arena.report import candidates
-from arena.stats.racing import GAMES_PER_LOOK, Racing
+from arena.scheduling import schedule
+from arena.scheduling.format import Format
+from arena.stats.race_progress import GAMES_PER_LOOK, Racing
 from arena.stats.sequential import BLOCKS_PER_LOOK
-from arena.store.database import Store, decode_game
-from arena.store.plan import GAMES_PER_TABLE, Delivery, Heats, Plan, Question
-from arena.text import listing, one_line
+from arena.store.database import RunStore, decode_game
+from arena.store.plan import GAMES_PER_TABLE, Criterion, FinishedGame, Plan, RaceState
 
 DEFAULT_GAMES_EACH = 9_600
 # Two candidates that differ at all have nearly always shown it by then.
@@ -73,8 +73,8 @@ def _told_apart(bots: Sequence[Entry], field: Sequence[Entry]) -> list[Entry]:
 class UntilWinner:
     """The games decide the whole course of a race. `max_games` only says how far it is followed."""
 
-    question: Question
-    heats: Heats
+    question: Criterion
+    heats: RaceState
     entrants: int
     max_games: int | None
 
@@ -90,7 +90,7 @@ class UntilWinner:
     def blocks(self, format: Format, entrants: int) -> int:
         return self._affordable(len(self.heats.candidates(self.entrants)), 0, 0)
 
-    def resumed(self, plan: Plan, store: Store) -> Plan:
+    def resumed(self, plan: Plan, store: RunStore) -> Plan:
         racing = Racing(plan)
         for game in store.games():
             racing.add(game)
@@ -99,7 +99,9 @@ class UntilWinner:
     def announce(self, plan: Plan, progress: Progress) -> None:
         pass
 
-    def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
+    def follow(
+        self, store: RunStore, playing: Iterator[list[FinishedGame]], progress: Progress
+    ) -> int:
         racing, said = Racing(store.plan), store.plan.heats
         arriving = ([decode_game(each.game) for each in batch] for batch in playing)
         for games in itertools.chain([store.games()], arriving):

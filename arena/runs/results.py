@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from arena.report import candidates, csvfiles, export, verdict
+from arena.report import candidates, csv_files, export, verdict
 from arena.report.decisions import decisions_in
 from arena.stats import comparison
 from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
@@ -27,7 +27,7 @@ class Run:
         self.rank_by = analysis.plan.rank_by
         self.skipped = {each.name: each.full_reason for each in analysis.plan.skipped}
         self.rejected = {each.name: each.full_reason for each in analysis.plan.rejected}
-        tables = csvfiles.tables(analysis)
+        tables = csv_files.tables(analysis)
         self.standings = tables.get("standings", pd.DataFrame())
         self.games = tables["games"]
         self.head_to_head = tables["head_to_head"]

@@ -2,24 +2,26 @@
 
 from msgspec.structs import replace
 
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.common.text import listing
 from arena.config.settings import LineUp
-from arena.errors import InputError
-from arena.formats import schedule
-from arena.host import privacy
-from arena.progress import Progress
+from arena.host import private_files
 from arena.runs import changes, conditions, planning, updating
+from arena.runs.bot_copies import Copy
 from arena.runs.changes import Changes
-from arena.runs.copies import Copy
-from arena.runs.course import Course
+from arena.runs.run_request import RunRequest
 from arena.runs.stopping import kind_of
+from arena.scheduling import schedule
 from arena.stats.analysis import require_known
 from arena.store import pseudonyms
-from arena.store.database import Store
+from arena.store.database import RunStore
 from arena.store.plan import Plan
-from arena.text import listing
 
 
-def plan_for(course: Course, store: Store, admit: planning.Admission, progress: Progress) -> Plan:
+def plan_for(
+    course: RunRequest, store: RunStore, admit: planning.Admission, progress: Progress
+) -> Plan:
     """The plan to go on with. Only an update changes its bots, and nothing its rules or limits."""
     config, plan, stored = course.config, store.plan, store.stored()
     schedule.format_of(plan)
@@ -30,7 +32,7 @@ def plan_for(course: Course, store: Store, admit: planning.Admission, progress: 
         if number not in leaving and (problem := Copy(store, number).problem()):
             raise InputError(
                 f"In {course.folder}, {problem}\n"
-                f"Put it back as it was, or choose: {course.ways_out.restart}."
+                f"Put it back as it was, or choose: {course.hints.restart}."
             )
     if course.update and found and config.line_up:
         plan = updating.updated(course, config.line_up, found, stored, admit)
@@ -45,29 +47,31 @@ def plan_for(course: Course, store: Store, admit: planning.Admission, progress: 
     plan = course.stopping.resumed(plan, store)
     for line in updating.news(store.plan, plan, stored):
         progress.say(line)
-    if course.unheeded:
-        _say_what_is_unheeded(_changes(course, course.unheeded, store), course.unheeded, progress)
+    if course.ignored_line_up:
+        _say_what_is_unheeded(
+            _changes(course, course.ignored_line_up, store), course.ignored_line_up, progress
+        )
     if config.rank_by != plan.rank_by and 1 in stored:
         plan = replace(plan, earlier_rank_by=(*plan.earlier_rank_by, plan.rank_by))
     report = config.report or ("full" if config.line_up else plan.report)
     return pseudonyms.drawn(replace(plan, name=config.name, rank_by=config.rank_by, report=report))
 
 
-def require_readable(store: Store) -> None:
+def require_readable(store: RunStore) -> None:
     """Nothing is added to a run whose latest stage is damaged, or is a later release's."""
     for _ in store.games(store.plan.stages[-1].games):
         pass
 
 
-def _changes(course: Course, line_up: LineUp, store: Store) -> Changes:
-    private = privacy.private_paths(course.config.venue, course.folder)
+def _changes(course: RunRequest, line_up: LineUp, store: RunStore) -> Changes:
+    private = private_files.private_paths(course.config.execution, course.folder)
     early = store.began_in_format_1
     return changes.between(store.plan, line_up, private, early=early, updating=course.update)
 
 
-def _allowed_changes(course: Course, store: Store) -> Changes | None:
+def _allowed_changes(course: RunRequest, store: RunStore) -> Changes | None:
     """Refuses all others."""
-    plan, line_up, ways = store.plan, course.config.line_up, course.ways_out
+    plan, line_up, ways = store.plan, course.config.line_up, course.hints
     if (kind := kind_of(plan)) != kind_of(course.stopping):
         raise InputError(f"{course.folder} holds a {kind}. Choose another folder with --out.")
     settings = conditions.changed(course.config, course.stopping.question, plan)

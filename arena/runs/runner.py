@@ -11,33 +11,33 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from arena import guards
+from arena.common import guards
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.common.text import count, listing
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry
-from arena.errors import InputError
-from arena.formats import schedule
-from arena.host import admission, equipment, privacy
+from arena.host import admission, private_files, runtime
 from arena.host.os import claim_descriptors
 from arena.host.workspace import Workspace
-from arena.progress import Progress
 from arena.report import publish, verdict
-from arena.runs import copies, planning, resuming
-from arena.runs.course import Course
+from arena.runs import bot_copies, planning, resuming
+from arena.runs.run_request import RunRequest
+from arena.scheduling import schedule
 from arena.stats.analysis import Analysis
 from arena.store import folder
-from arena.store.database import Store, create, is_run
-from arena.store.plan import Contestant, Delivery, Plan, Protection, Skipped
-from arena.text import count, listing
+from arena.store.database import RunStore, create, is_run
+from arena.store.plan import BotVersion, FinishedGame, Plan, SandboxStatus, SkippedEntry
 from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
 
 if TYPE_CHECKING:
     from arena.workers.dask.cluster import Cluster
 
-_Executors = Callable[[Store, Workspace, list[str]], "Pool | Cluster"]
+_Executors = Callable[[RunStore, Workspace, list[str]], "Pool | Cluster"]
 
 
-def play(course: Course, progress: Progress) -> Analysis:
+def play(course: RunRequest, progress: Progress) -> Analysis:
     """Begins or resumes a run, and plays it to its end."""
     claim_descriptors()
     warn_of_config(course, progress)
@@ -52,9 +52,9 @@ def play(course: Course, progress: Progress) -> Analysis:
         for each in plan.rejected:
             progress.warn(f"{verdict.rejection(plan, each)}: {each.full_reason}")
         warn_of_plan(course, plan, progress)
-        with Store(out, write=True) as store:
+        with RunStore(out, write=True) as store:
             entering = plan.bots[len(store.plan.bots) :]
-            store.replace_plan(plan, [copies.files_of(out, bot) for bot in entering])
+            store.replace_plan(plan, [bot_copies.files_of(out, bot) for bot in entering])
             if workspace and course.update:
                 workspace.keep_only(plan.bots, [plan.bots[bot] for bot in plan.playing])
             if workspace:
@@ -67,37 +67,37 @@ def play(course: Course, progress: Progress) -> Analysis:
         return publish.write_all(out, recalling=True)
 
 
-def preview(course: Course, progress: Progress) -> tuple[Plan, int]:
+def preview(course: RunRequest, progress: Progress) -> tuple[Plan, int]:
     """The plan, and how many of its games are stored. Runs no bot and writes nothing."""
-    private = privacy.private_paths(course.config.venue, course.folder)
+    private = private_files.private_paths(course.config.execution, course.folder)
 
-    def read(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
+    def read(entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
         return [admission.examine(entry, private, set()) for entry in entries]
 
     if is_run(course.folder) and not course.fresh:
-        with Store(course.folder) as store:
+        with RunStore(course.folder) as store:
             plan = resuming.plan_for(course, store, read, progress)
             return plan, min(store.counts().games, plan.games)
     return planning.make(course, _line_up(course), read), 0
 
 
-def warn_of_config(course: Course, progress: Progress) -> None:
-    venue, line_up = course.config.venue, course.config.line_up
+def warn_of_config(course: RunRequest, progress: Progress) -> None:
+    execution, line_up = course.config.execution, course.config.line_up
     for warning in (
-        *venue.warnings,
+        *execution.warnings,
         *((*line_up.passed_over, *line_up.renamed) if line_up else ()),
     ):
         progress.warn(warning)
 
 
-def warn_of_plan(course: Course, plan: Plan, progress: Progress) -> None:
+def warn_of_plan(course: RunRequest, plan: Plan, progress: Progress) -> None:
     course.stopping.announce(plan, progress)
     for caution in planning.cautions(plan):
         progress.warn(caution)
 
 
 def _warn_of_known_shuffles(earlier: Path, plan: Plan, progress: Progress) -> None:
-    with suppress(InputError), Store(earlier) as store:
+    with suppress(InputError), RunStore(earlier) as store:
         known = {bot.hash for bot in store.plan.bots}
         new = [bot.name for bot in plan.bots if not (bot.builtin or bot.hash in known)]
         if new and any(stage.seed == plan.seed for stage in store.plan.stages):
@@ -107,23 +107,23 @@ def _warn_of_known_shuffles(earlier: Path, plan: Plan, progress: Progress) -> No
             )
 
 
-def _begin(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
+def _begin(course: RunRequest, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
     line_up, out = _line_up(course), course.folder
     # A run that would be too long is refused before anything is built.
     course.stopping.blocks(course.config.format, max(4, len(line_up.bots)))
     workspace = _workspace(course, planning.sources(course), progress)
     progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
     plan = planning.make(course, line_up, partial(_admit, workspace, progress))
-    protection = workspace.equipment.protection
+    protection = workspace.runtime.protection
     plan = replace(plan, gaps=protection.gaps).played_under(protection)
-    create(out, plan, (copies.files_of(out, bot) for bot in plan.bots))
+    create(out, plan, (bot_copies.files_of(out, bot) for bot in plan.bots))
     return plan, workspace, []
 
 
-def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
+def _resume(course: RunRequest, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
     """With no workspace if nothing is left to play, and with the bots that no longer start."""
     out = course.folder
-    with Store(out) as store:
+    with RunStore(out) as store:
         before, stored = store.plan, store.stored()
 
         @cache
@@ -133,14 +133,14 @@ def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None,
                 ready.keep_only(before.bots, [before.bots[bot] for bot in before.playing])
             return ready
 
-        def admit(entries: Sequence[Entry]) -> list[Contestant | Skipped]:
+        def admit(entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
             return _admit(workspace(), progress, entries) if entries else []
 
         resuming.require_readable(store)
         plan = resuming.plan_for(course, store, admit, progress)
     played = plan.games - schedule.games_left(plan, stored)
     if played == plan.games:
-        again = course.ways_out.restart
+        again = course.hints.restart
         advice = "" if course.update else f" If you want new ones: {again}."
         progress.say(f"All {played:,} games in {out} are played.{advice}")
         return plan, None, []
@@ -157,15 +157,15 @@ def _resume(course: Course, progress: Progress) -> tuple[Plan, Workspace | None,
         progress.warn(
             f"{each.name} is already in the run, and forfeits if this goes on: {each.full_reason}"
         )
-    plan = plan.played_under(workspace().equipment.protection)
+    plan = plan.played_under(workspace().runtime.protection)
     return plan, workspace(), failing
 
 
 def _admit(
     workspace: Workspace, progress: Progress, entries: Sequence[Entry]
-) -> list[Contestant | Skipped]:
+) -> list[BotVersion | SkippedEntry]:
     copied = admission.admit(workspace, entries)
-    bots = [each for each in copied if isinstance(each, Contestant)]
+    bots = [each for each in copied if isinstance(each, BotVersion)]
     failed = workspace.weed_out(bots)
     shown = {each.name: planning.own_name(each) for each in entries}
     for bot in bots:
@@ -176,23 +176,23 @@ def _admit(
     return [failed.get(each.name, each) for each in copied]
 
 
-def _workspace(course: Course, sources: set[str], progress: Progress) -> Workspace:
+def _workspace(course: RunRequest, sources: set[str], progress: Progress) -> Workspace:
     out, plays_here = course.folder, course.cluster is None
-    workspace = Workspace.at(course.config.venue, out, out, sources, progress, plays_here)
+    workspace = Workspace.at(course.config.execution, out, out, sources, progress, plays_here)
     workspace.builds = course.builds
-    progress.say(guards.summary(str(workspace.equipment.sandbox), workspace.equipment.gaps))
+    progress.say(guards.summary(str(workspace.runtime.sandbox), workspace.runtime.gaps))
     return workspace
 
 
-def _line_up(course: Course) -> LineUp:
+def _line_up(course: RunRequest) -> LineUp:
     if course.config.line_up is None:
         raise InputError(f"{course.folder} no longer holds the run. Give the same command again.")
     return course.config.line_up
 
 
 def _playing(
-    course: Course, store: Store, executor: "Pool | Cluster", progress: Progress
-) -> Generator[list[Delivery], None, None]:
+    course: RunRequest, store: RunStore, executor: "Pool | Cluster", progress: Progress
+) -> Generator[list[FinishedGame], None, None]:
     """Plays the games that the store lacks, and yields them once they are stored.
 
     Whoever takes them may change a race's heats, and play then goes by the new ones.
@@ -213,12 +213,12 @@ def _playing(
         store.add_to_logs(executor.close())
 
 
-def _yet_to_play(store: Store) -> list[int]:
+def _yet_to_play(store: RunStore) -> list[int]:
     return schedule.yet_to_play(store.plan, store.stored())
 
 
 @contextmanager
-def _executors(course: Course, progress: Progress) -> Iterator[_Executors]:
+def _executors(course: RunRequest, progress: Progress) -> Iterator[_Executors]:
     """Connects at once, so that a wrong address is refused before anything is written."""
     if course.cluster is None:
         yield lambda store, space, _: Pool(
@@ -226,20 +226,20 @@ def _executors(course: Course, progress: Progress) -> Iterator[_Executors]:
         )
         return
     connection = _connected(course.cluster)
-    from arena.workers.dask import cluster, enlisting
+    from arena.workers.dask import cluster, worker_setup
 
-    def on_cluster(store: Store, workspace: Workspace, failing: list[str]) -> "Cluster":
-        def enlisted(address: str, protection: Protection) -> None:
+    def on_cluster(store: RunStore, workspace: Workspace, failing: list[str]) -> "Cluster":
+        def enlisted(address: str, protection: SandboxStatus) -> None:
             where = f"on the worker {address}, "
             if protection.unsandboxed:
                 protection = replace(protection, unsandboxed=where + protection.unsandboxed)
-                progress.warn(equipment.no_sandbox(protection.unsandboxed))
+                progress.warn(runtime.no_sandbox(protection.unsandboxed))
             elif lack := guards.missing(protection.gaps):
                 progress.warn(f"On the worker {address}: {lack}")
             store.replace_plan(store.plan.played_under(protection))
 
-        venue, bots = course.config.venue, _yet_to_play(store)
-        kit = enlisting.kit_for(store.plan, bots, venue, store.folder, failing)
+        execution, bots = course.config.execution, _yet_to_play(store)
+        kit = worker_setup.kit_for(store.plan, bots, execution, store.folder, failing)
         return cluster.Cluster(client, kit, progress, enlisted)
 
     with connection as client:
@@ -254,9 +254,9 @@ def try_cluster(address: str) -> None:
 
 def _connected(address: str) -> AbstractContextManager[Any]:
     try:
-        from arena.workers.dask import link
+        from arena.workers.dask import connection
     except ImportError:
         raise InputError(
             "--cluster needs Dask. Install arena with its extra: pip install '.[cluster]'"
         ) from None
-    return link.connected(address)
+    return connection.connected(address)

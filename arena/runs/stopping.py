@@ -9,36 +9,38 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from arena.errors import InputError
-from arena.formats import schedule, stages
-from arena.formats.format import Format
-from arena.progress import Progress
-from arena.report import wording
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.report import formatting
+from arena.scheduling import schedule, stages
+from arena.scheduling.format import Format
 from arena.stats.comparison import GAMES_PER_BLOCK, Pairing
 from arena.stats.sequential import BLOCKS_PER_LOOK
-from arena.store.database import Store, decode_game
-from arena.store.plan import Delivery, Heats, Plan, Question, StoredGame
+from arena.store.database import RunStore, decode_game
+from arena.store.plan import Criterion, FinishedGame, Plan, RaceState, StoredGame
 
 
 class Stopping(Protocol):
     @property
-    def question(self) -> Question | None:
+    def question(self) -> Criterion | None:
         """What the run is to decide, if it is not just to rank."""
 
     @property
-    def heats(self) -> Heats | None:
+    def heats(self) -> RaceState | None:
         """As a race begins."""
 
     def blocks(self, format: Format, entrants: int) -> int:
         """The most that a new run plays."""
 
-    def resumed(self, plan: Plan, store: Store) -> Plan:
+    def resumed(self, plan: Plan, store: RunStore) -> Plan:
         """The plan of this run, at the length that it is to have now."""
 
     def announce(self, plan: Plan, progress: Progress) -> None:
         """Says why the plan's length is not the one that was asked for, if it is not."""
 
-    def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
+    def follow(
+        self, store: RunStore, playing: Iterator[list[FinishedGame]], progress: Progress
+    ) -> int:
         """Takes games from `playing` until the run is over. Returns its last block."""
 
 
@@ -55,7 +57,7 @@ class FixedLength:
     def blocks(self, format: Format, entrants: int) -> int:
         return schedule.blocks_for(format, entrants, self.games_per_bot)
 
-    def resumed(self, plan: Plan, store: Store) -> Plan:
+    def resumed(self, plan: Plan, store: RunStore) -> Plan:
         if self.games_per_bot is None:
             return plan
         if plan.updates:
@@ -80,7 +82,9 @@ class FixedLength:
         elif asked and asked < each_plays:
             progress.say(f"Each bot plays {each_plays:,} games, so that all play equally often.")
 
-    def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
+    def follow(
+        self, store: RunStore, playing: Iterator[list[FinishedGame]], progress: Progress
+    ) -> int:
         for _ in playing:
             pass
         return store.plan.blocks
@@ -90,7 +94,7 @@ class FixedLength:
 class UntilVerdict:
     """The test is valid at every look, so resuming with more games is no peeking."""
 
-    question: Question
+    question: Criterion
     max_games: int
     heats: None = None
 
@@ -104,14 +108,16 @@ class UntilVerdict:
     def blocks(self, format: Format, entrants: int) -> int:
         return self.max_games // GAMES_PER_BLOCK
 
-    def resumed(self, plan: Plan, store: Store) -> Plan:
+    def resumed(self, plan: Plan, store: RunStore) -> Plan:
         most = max(self.max_games // GAMES_PER_BLOCK, store.counts().last_block)
         return replace(plan, blocks=self._verdict_at(plan, store.games(), most, Progress()) or most)
 
     def announce(self, plan: Plan, progress: Progress) -> None:
         pass
 
-    def follow(self, store: Store, playing: Iterator[list[Delivery]], progress: Progress) -> int:
+    def follow(
+        self, store: RunStore, playing: Iterator[list[FinishedGame]], progress: Progress
+    ) -> int:
         new = (decode_game(each.game) for batch in playing for each in batch)
         plan = store.plan
         games = chain(store.games(), new)
@@ -131,7 +137,7 @@ class UntilVerdict:
             while len(waiting[pairing.blocks + 1]) == GAMES_PER_BLOCK:
                 pairing.add(sorted(waiting.pop(pairing.blocks + 1), key=lambda game: game.id))
                 if pairing.blocks % BLOCKS_PER_LOOK == 0 or pairing.blocks == last:
-                    progress.estimate(wording.interval(pairing.estimate(metric), metric))
+                    progress.estimate(formatting.interval(pairing.estimate(metric), metric))
                     if pairing.decision()[0] != "undecided":
                         return pairing.blocks
         return 0

@@ -4,20 +4,20 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.common.text import posix_name, safe_name
 from arena.config import competitions, loading
 from arena.config.settings import Config, LineUp
 from arena.entries import sources
-from arena.errors import InputError
-from arena.progress import Progress
 from arena.runs import finals
-from arena.runs.course import Course, WaysOut
+from arena.runs.run_request import RecoveryHints, RunRequest
 from arena.runs.stopping import FixedLength
 from arena.store import labels
 from arena.store.database import is_run, stored_plan
 from arena.store.folder import RESULTS
-from arena.text import posix_name, safe_name
 
-_WAYS_OUT = WaysOut(
+_HINTS = RecoveryHints(
     restart="--fresh moves this run aside and starts again",
     freeze="--frozen goes on with the bots that the run has",
     skip="--skip-broken",
@@ -38,7 +38,7 @@ def course(
     skip_broken: bool,
     cluster: str | None,
     update: bool,
-) -> Course:
+) -> RunRequest:
     if fresh and frozen:
         raise InputError("--fresh starts again and --frozen goes on. Choose one.")
     if update and frozen:
@@ -52,20 +52,22 @@ def course(
     config = finals.with_inherited(config.overridden(workers, games, seed), out, fresh)
     if config.line_up:
         config = competitions.with_required_sandbox(config, config.line_up.everyone)
-    ways_out = _WAYS_OUT
+    hints = _HINTS
     if obstacle := _why_no_update(config):
         if update:
             raise InputError(obstacle)
-        ways_out = ways_out._replace(update=None)
+        hints = hints._replace(update=None)
     if update and config.seed:
         progress.warn("--update ignores the seed that is set: a new bot could have known it.")
         config = replace(config, seed=None)
     if update and not is_run(out):
         progress.say(f"{out} holds no run, so this begins one. To update another, give --out.")
-    unheeded = None if config.line_up else _listed(source, progress)
+    ignored_line_up = None if config.line_up else _listed(source, progress)
     config = finals.seated(config, out, fresh, progress)
     stopping = FixedLength(config.games_per_bot)
-    return Course(config, stopping, out, ways_out, fresh, skip_broken, cluster, update, unheeded)
+    return RunRequest(
+        config, stopping, out, hints, fresh, skip_broken, cluster, update, ignored_line_up
+    )
 
 
 def run_folder(config: Config, home: Path) -> Path:

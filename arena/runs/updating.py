@@ -7,25 +7,29 @@ from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
+from arena.common.errors import InputError
+from arena.common.text import count, listing
 from arena.config import lineup
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry, name_key
-from arena.errors import InputError
-from arena.formats import schedule, stages
 from arena.report import history
-from arena.runs import identity, planning
+from arena.runs import entry_matching, planning
 from arena.runs.changes import Changes
-from arena.runs.course import Course
+from arena.runs.run_request import RunRequest
+from arena.scheduling import schedule, stages
 from arena.stats.strength import UPDATED_RUNS_ESTIMATOR
-from arena.store.plan import Plan, Skipped
-from arena.text import count, listing
+from arena.store.plan import Plan, SkippedEntry
 
 MAX_VERSIONS = 3000
 _REMOVED = "it was taken out of the line-up."
 
 
 def updated(
-    course: Course, line_up: LineUp, changes: Changes, stored: bytearray, admit: planning.Admission
+    course: RunRequest,
+    line_up: LineUp,
+    changes: Changes,
+    stored: bytearray,
+    admit: planning.Admission,
 ) -> Plan:
     """With a new stage if anybody enters or leaves. A broken entry holds nobody else up."""
     _refuse_to_remove_all(course, changes)
@@ -33,7 +37,7 @@ def updated(
     if len(plan.bots) + len(changes.entering) > MAX_VERSIONS:
         raise InputError(
             f"That passes the limit of {MAX_VERSIONS:,} versions in a run. Start again with "
-            f"only today's entries: {course.ways_out.restart}."
+            f"only today's entries: {course.hints.restart}."
         )
     entering, broken = planning.split(admit(_numbered(plan, changes.entering)))
     names = {bot.name for bot in entering}
@@ -95,7 +99,7 @@ def news(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
         )
 
 
-def _refuse_to_remove_all(course: Course, changes: Changes) -> None:
+def _refuse_to_remove_all(course: RunRequest, changes: Changes) -> None:
     """That is a folder that was moved, or the wrong config, and it would void every game."""
     bots = changes.plan.bots
     handed_in = {n for n in changes.plan.active if not (bots[n].builtin or bots[n].baseline)}
@@ -104,7 +108,7 @@ def _refuse_to_remove_all(course: Course, changes: Changes) -> None:
         names = listing(sorted(bots[n].name for n in handed_in))
         raise InputError(
             f"The config lists none of the entries in {course.folder}: {names}. Removing them all "
-            f"would leave no game that counts. Put them back, or choose: {course.ways_out.restart}."
+            f"would leave no game that counts. Put them back, or choose: {course.hints.restart}."
         )
 
 
@@ -133,7 +137,9 @@ def _giving_way(changes: Changes) -> dict[str, str]:
     left = {bot.name: bot for bot in plan.bots if bot.name not in staying}
     wanted = [name for name in changes.renamed.values() if name in left]
     for entry in changes.added:
-        if (bot := left.get(entry.name)) and (bot.is_house or identity.are_strangers(bot, entry)):
+        if (bot := left.get(entry.name)) and (
+            bot.is_house or entry_matching.are_strangers(bot, entry)
+        ):
             wanted.append(entry.name)
     taken = {*plan.names, *(entry.name for entry in (*changes.added, *changes.known.values()))}
     found = {}
@@ -159,7 +165,7 @@ def _numbered(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
     return [with_fields(entry, version=earlier[entry.name] + 1) for entry in entries]
 
 
-def _withdrawn(plan: Plan, changes: Changes, line_up: LineUp) -> tuple[Skipped, ...]:
+def _withdrawn(plan: Plan, changes: Changes, line_up: LineUp) -> tuple[SkippedEntry, ...]:
     """Whoever has handed something in keeps a row in the grades."""
     listed = {entry.name for entry in (*changes.added, *changes.known.values(), *line_up.bots)}
     # The hash is that of the files that were taken out, by which they are known if they return.

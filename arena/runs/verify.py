@@ -8,22 +8,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from arena.errors import InputError
-from arena.formats import schedule
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.common.text import count, listing, one_line, unescaped_cell
 from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
-from arena.hearts.script import ScriptedPlayer
-from arena.progress import Progress
-from arena.report import csvfiles
-from arena.runs import audit
-from arena.runs.copies import Copy
+from arena.hearts.scripted_player import ScriptedPlayer
+from arena.report import csv_files
+from arena.runs import verify_stages
+from arena.runs.bot_copies import Copy
+from arena.scheduling import schedule
 from arena.stats.analysis import Analysis, analyse
 from arena.stats.strength import SUPERSEDED
-from arena.store.database import Store, is_run
+from arena.store.database import RunStore, is_run
 from arena.store.folder import is_running
 from arena.store.plan import STORE_FILE, Plan, StoredGame
-from arena.text import count, listing, one_line, unescaped_cell
 
 MOST_PROBLEMS = 50
 # The first columns of each file say whose row it is, so no release has been without them.
@@ -47,16 +47,18 @@ def verify(run: Path, progress: Progress) -> Findings:
     running = is_running(run)
     if running and not is_run(run):
         raise InputError(f"{run} is still running, and has no game yet. Verify it later.")
-    with Store(run) as store:
+    with RunStore(run) as store:
         found = Findings(store.plan, store.counts().games)
         for number in range(len(store.plan.bots)):
             copy = Copy(store, number)
             found.problems += filter(None, [copy.problem()])
             found.remarks += filter(None, [copy.remark()])
-        found.remarks += audit.remarks(store.plan)
-        unsound = list(itertools.islice(audit.problems(store.plan, store.stored()), MOST_PROBLEMS))
+        found.remarks += verify_stages.remarks(store.plan)
+        unsound = list(
+            itertools.islice(verify_stages.problems(store.plan, store.stored()), MOST_PROBLEMS)
+        )
         unsound += itertools.islice(_game_problems(store, progress), MOST_PROBLEMS)
-        unsound = unsound or list(audit.of_a_race(store.plan, store.games()))
+        unsound = unsound or list(verify_stages.of_a_race(store.plan, store.games()))
         found.problems += unsound
         if running or is_running(run):
             found.remarks.append(
@@ -69,7 +71,7 @@ def verify(run: Path, progress: Progress) -> Findings:
     return found
 
 
-def _game_problems(store: Store, progress: Progress) -> Iterator[str]:
+def _game_problems(store: RunStore, progress: Progress) -> Iterator[str]:
     stored, forfeits, _ = store.counts()
     fixtures = itertools.chain.from_iterable(schedule.blocks(store.plan))
     for checked, game in enumerate(store.games(), start=1):
@@ -101,7 +103,7 @@ def _referee_again(plan: Plan, game: StoredGame) -> str | None:
     return None
 
 
-def _check_files(store: Store, found: Findings) -> None:
+def _check_files(store: RunStore, found: Findings) -> None:
     """An unfinished run may have no files yet, or files from when it had fewer games."""
     run, unfinished = store.folder, found.games < store.plan.games
     if unfinished and not any(run.glob("*.csv")):
@@ -137,7 +139,7 @@ def _check_files(store: Store, found: Findings) -> None:
     as_released = cache(lambda: _tables(store, analysis.as_released(store.plan)))
     for name, table in _tables(store, analysis).items():
         path = run / f"{name}.csv"
-        if not path.exists() and store.began_in_format_1 and name in csvfiles.ADDED_IN_FORMAT_2:
+        if not path.exists() and store.began_in_format_1 and name in csv_files.ADDED_IN_FORMAT_2:
             continue
         problems, remarks = _check_file(path, table)
         if problems and store.plan.estimator in SUPERSEDED:
@@ -152,16 +154,16 @@ def _check_files(store: Store, found: Findings) -> None:
         )
 
 
-def _tables(store: Store, analysis: Analysis) -> dict[str, pd.DataFrame]:
+def _tables(store: RunStore, analysis: Analysis) -> dict[str, pd.DataFrame]:
     """Return what the run's CSV files should hold, by name."""
-    tables, faults = csvfiles.tables(analysis), store.folder / "faults.csv"
-    if store.began_in_format_1 and all(csvfiles.read(faults, "log").get("log", ())):
+    tables, faults = csv_files.tables(analysis), store.folder / "faults.csv"
+    if store.began_in_format_1 and all(csv_files.read(faults, "log").get("log", ())):
         tables["faults"] = analysis.faults_table(every_log=True)
     return tables
 
 
 def _games_listed(run: Path) -> set[int]:
-    cells = csvfiles.read(run / "games.csv", only="game")
+    cells = csv_files.read(run / "games.csv", only="game")
     return {int(text) for text in cells.get("game", ()) if text.isdecimal()}
 
 
@@ -169,9 +171,9 @@ def _check_file(path: Path, table: pd.DataFrame) -> tuple[list[str], list[str]]:
     """Return the file's problems and remarks. It may lack columns: an earlier release had fewer."""
     if not path.is_file():
         return [f"{path.name} is missing. {_REPORT}"], []
-    if path.read_bytes() == csvfiles.file_content(path.stem, table):
+    if path.read_bytes() == csv_files.file_content(path.stem, table):
         return [], []
-    cells = csvfiles.read(path)
+    cells = csv_files.read(path)
     known = [column for column in cells if column in table]
     if known and (unknown := [one_line(str(column)) for column in cells if column not in known]):
         problem = (
@@ -187,6 +189,6 @@ def _check_file(path: Path, table: pd.DataFrame) -> tuple[list[str], list[str]]:
 
 
 def _agree(cells: pd.DataFrame, table: pd.DataFrame) -> bool:
-    rounded = (csvfiles.cells(csvfiles.csv_text(table, nudge)) for nudge in (-_NOISE, _NOISE))
+    rounded = (csv_files.cells(csv_files.csv_text(table, nudge)) for nudge in (-_NOISE, _NOISE))
     cells, down, up = (each.map(unescaped_cell) for each in (cells, *rounded))
     return cells.index.equals(up.index) and bool((cells.eq(down) | cells.eq(up)).all(axis=None))

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from arena.errors import later_release
+from arena.common.errors import later_release
 from arena.hearts.record import Fault
 from arena.stats import ratings, standings
+from arena.stats.aggregates import Digest, digests
 from arena.stats.comparison import METRICS, Pairing
-from arena.stats.digest import Digest, digests
 from arena.stats.outcomes import Flags, Floats, Outcomes
-from arena.stats.racing import Racing
+from arena.stats.play_style import style_table, summed_times, timing_table
+from arena.stats.race_progress import Racing
 from arena.stats.strength import (
     ESTIMATORS,
     SUPERSEDED,
@@ -26,9 +27,8 @@ from arena.stats.strength import (
     estimate,
     estimate_places,
 )
-from arena.stats.style import style_table, summed_times, timing_table
-from arena.store.allowance import FORFEIT_LOGS
 from arena.store.plan import GAMES_PER_TABLE, Plan, StoredGame
+from arena.store.text_limits import FORFEIT_LOGS
 
 
 class Fits:

@@ -10,7 +10,7 @@ from arena.hearts.rules import ALL_POINTS, Rules
 from arena.stats import sequential
 from arena.stats.outcomes import Floats, charged_points, score_of, wins_of
 from arena.stats.sequential import Estimate, Scale
-from arena.store.plan import Question, StoredGame
+from arena.store.plan import Criterion, StoredGame
 
 METRICS = ("score", "win_rate", "points")
 DEFAULT_MARGINS = {"score": 0.15, "win_rate": 0.025, "points": 0.25}
@@ -38,7 +38,7 @@ def scale_of(metric: str, rules: Rules) -> Scale:
 class Pairing:
     """Takes whole blocks in the order of the schedule. Positive always means that NEW is better."""
 
-    def __init__(self, question: Question, rules: Rules) -> None:
+    def __init__(self, question: Criterion, rules: Rules) -> None:
         self.question = question
         self._rules = rules
         self._differences: dict[str, list[float]] = {metric: [] for metric in METRICS}

@@ -21,7 +21,7 @@ import numpy as np
 from scipy import sparse
 
 from arena.hearts.rules import ALL_POINTS, Rules
-from arena.stats import levels
+from arena.stats import logistic_model
 from arena.stats.outcomes import Floats, Integers, Outcomes, ends_of
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
@@ -71,14 +71,14 @@ class _Regression:
         """By table, what it adds to the equations of the coefficients."""
 
 
-def figures(plan: Plan, outcomes: Outcomes) -> levels.Figures:
+def figures(plan: Plan, outcomes: Outcomes) -> logistic_model.Figures:
     """Return every version's figure and their covariance. `outcomes` holds whole tables only."""
     count = len(plan.bots)
     if not len(outcomes.bots):
-        return levels.nothing(count)
+        return logistic_model.nothing(count)
     tables, seats = _by_table(outcomes)
     shares = seats.card_points / seats.card_points.sum(axis=1, keepdims=True)
-    fit = levels.fitted(plan, levels.LUCE, tables, shares)
+    fit = logistic_model.fitted(plan, logistic_model.LUCE, tables, shares)
     taken, weights, scores, by_level = _predicted_points(plan.rules, fit, tables, seats)
     weights.append(np.asarray(np.linalg.solve(fit.curvature, by_level.T).T, np.float64))
     scores.append(_sparse_rows(tables, shares - fit.expected, count))
@@ -86,8 +86,8 @@ def figures(plan: Plan, outcomes: Outcomes) -> levels.Figures:
     # Forfeits cost the same part of the way to the worst figure as they really did.
     worst, best = ends_of("points", plan.rules)
     room = worst * seats.deals - seats.totals
-    all_room = levels.summed(tables, room, count).clip(_TINY)
-    lost = levels.summed(tables, seats.charges, count) / all_room
+    all_room = logistic_model.summed(tables, room, count).clip(_TINY)
+    lost = logistic_model.summed(tables, seats.charges, count) / all_room
     left = ((worst - taken) / (worst - best)).clip(0, 1)
     weights = [(1 - lost)[:, None] / (worst - best) * each for each in weights]
     weights.append(np.diag(left / all_room))
@@ -112,7 +112,7 @@ def _by_table(games: Outcomes) -> tuple[Integers, _Seats]:
 
 
 def _predicted_points(
-    rules: Rules, fit: levels.Fit, tables: Integers, seats: _Seats
+    rules: Rules, fit: logistic_model.Fit, tables: Integers, seats: _Seats
 ) -> tuple[Floats, list[Floats], list[sparse.csr_matrix], Floats]:
     """Predict each version's points a deal against today's bots, with no forfeits charged.
 
@@ -142,10 +142,10 @@ def _predicted_points(
         weight /= weight.sum()
         for part in range(2):
             by_seat = np.outer(weight, worth[part] @ terms[part])
-            targets[part, bot, :count] = levels.summed(today, by_seat, count)
+            targets[part, bot, :count] = logistic_model.summed(today, by_seat, count)
         targets[:, bot, count:] = worth @ np.tensordot(weight, expected, 1)
         moved = np.einsum("tspl,ps->tl", _gradient(fit.levels[today], slopes), worth)
-        by_level[bot] = levels.summed(today, weight[:, None] * moved, count)
+        by_level[bot] = logistic_model.summed(today, weight[:, None] * moved, count)
 
     # An error in a level also moves the features of the games played, and so the coefficients.
     taken, weights, gradient = np.zeros(count), [], _gradient(fit.levels[tables], slopes)
@@ -169,11 +169,11 @@ def _features(table_levels: Floats) -> Floats:
     seats' squares, and its level above the table's mean. The last two are powers of its share with
     the levels reversed, which tells strong bots apart where they compete for a bonus.
     """
-    excess = levels.luce_shares(table_levels) - 1 / 4
+    excess = logistic_model.luce_shares(table_levels) - 1 / 4
     square = excess * excess
     others = square.sum(axis=1, keepdims=True) - square
     above = (table_levels - table_levels.mean(axis=1, keepdims=True)) / 4
-    bonus = levels.luce_shares(-table_levels) - 1 / 4
+    bonus = logistic_model.luce_shares(-table_levels) - 1 / 4
     powers = np.ones_like(excess), excess, square, excess * square
     return np.stack([*powers, others, above, bonus, bonus * bonus], axis=-1)
 

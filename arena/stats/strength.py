@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.stats import intervals, levels, season_points
+from arena.stats import intervals, logistic_model, season_points
 from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes, ends_of
 from arena.store.plan import Plan
 
@@ -196,12 +196,12 @@ def estimate(plan: Plan, outcomes: Outcomes, metric: str) -> Strength:
         burden = by_table(outcomes.totals - np.float64(best) * outcomes.deals[:, None])
         shared = burden / burden.sum(axis=1, keepdims=True)
         return Strength(
-            metric, ends, *levels.points(plan, tables, results, taken, shared), plan.active
+            metric, ends, *logistic_model.points(plan, tables, results, taken, shared), plan.active
         )
     if plan.estimator in _ADJUSTMENTS:
         return _adjusted(metric, tables, results, plan.entrants, _ADJUSTMENTS[plan.estimator])
     shared = shares(outcomes.with_ties_shared().metric(metric))
-    figures = levels.figures(plan, metric, tables, results, shared)
+    figures = logistic_model.figures(plan, metric, tables, results, shared)
     return Strength(metric, ends, *figures, plan.active)
 
 

@@ -14,12 +14,12 @@ from typing import NamedTuple, Self
 import msgspec
 from msgspec.structs import replace
 
-from arena.disk import replacing
-from arena.errors import InputError, later_release
+from arena.common.disk import replacing
+from arena.common.errors import InputError, later_release
 from arena.hearts import shuffle
-from arena.store import allowance, drive, migration, received
+from arena.store import locking, migration, text_limits, validation
 from arena.store.decoding import Decoder, Unknown
-from arena.store.plan import STORE_FILE, Delivery, FileMark, Log, Plan, StoredGame
+from arena.store.plan import STORE_FILE, FileRecord, FinishedGame, Log, Plan, StoredGame
 
 FORMAT = 2
 
@@ -31,7 +31,7 @@ _TABLES = {
 }
 _COLUMNS = {table: re.findall("[a-z]+", columns) for table, columns in _TABLES.items()}
 _decode_game = Decoder(StoredGame)
-_decode_files = Decoder(tuple[FileMark, ...])
+_decode_files = Decoder(tuple[FileRecord, ...])
 _decode_plan = Decoder(Plan, msgspec.json)
 
 
@@ -41,10 +41,10 @@ def decode_game(data: bytes) -> StoredGame:
 
 
 def _within_allowance(data: bytes) -> bytes:
-    if len(data) <= allowance.NOTE_BYTES_PER_DEAL:
+    if len(data) <= text_limits.NOTE_BYTES_PER_DEAL:
         return data
     game = _decode_game(data)
-    notes = allowance.notes_to_store(game.record.notes)
+    notes = text_limits.notes_to_store(game.record.notes)
     return msgspec.msgpack.encode(replace(game, record=game.record._replace(notes=notes)))
 
 
@@ -63,11 +63,11 @@ def stored_plan(folder: Path) -> Plan | None:
     """None if there is no run yet."""
     if not is_run(folder):
         return None
-    with Store(folder) as store:
+    with RunStore(folder) as store:
         return store.plan
 
 
-def create(folder: Path, plan: Plan, files: Iterable[list[FileMark]] = ()) -> None:
+def create(folder: Path, plan: Plan, files: Iterable[list[FileRecord]] = ()) -> None:
     """The file appears whole or not at all. `files` go by bot."""
     path = folder / STORE_FILE
     with replacing(path) as draft, _errors(path), closing(sqlite3.connect(draft)) as database:
@@ -78,7 +78,7 @@ def create(folder: Path, plan: Plan, files: Iterable[list[FileMark]] = ()) -> No
             _add_files(database, 0, files)
 
 
-def _add_files(database: sqlite3.Connection, first: int, files: Iterable[list[FileMark]]) -> None:
+def _add_files(database: sqlite3.Connection, first: int, files: Iterable[list[FileRecord]]) -> None:
     rows = enumerate(map(msgspec.msgpack.encode, files), start=first)
     database.executemany("INSERT INTO files VALUES (?,?)", rows)
 
@@ -91,7 +91,7 @@ def _make_current(database: sqlite3.Connection) -> None:
     database.execute("CREATE INDEX IF NOT EXISTS tally ON games (block, forfeits)")
 
 
-class Store:
+class RunStore:
     """A reader sees the run as it was when it opened the store, even while the run goes on."""
 
     def __init__(self, folder: Path, write: bool = False) -> None:
@@ -104,9 +104,9 @@ class Store:
                 "wrote, such as results/NAME. `replay`, `review` and `export` also take one bot's "
                 "feedback folder, such as feedback/BOT."
             )
-        received.check_folder(folder)
+        validation.check_folder(folder)
         with _errors(self._path):
-            self._database = drive.connect(self._path, write)
+            self._database = locking.connect(self._path, write)
             try:
                 self.plan = self._open()
             except BaseException:
@@ -129,7 +129,7 @@ class Store:
         plan = _decode_plan(text)
         if plan.shuffle_method != shuffle.METHOD:
             raise Unknown
-        received.check_plan(self.folder, plan)
+        validation.check_plan(self.folder, plan)
         self._count_logs(plan)
         return migration.of_plan(plan, self._format)
 
@@ -156,7 +156,7 @@ class Store:
                 )
         self._database.close()
 
-    def replace_plan(self, plan: Plan, files: Iterable[list[FileMark]] = ()) -> None:
+    def replace_plan(self, plan: Plan, files: Iterable[list[FileRecord]] = ()) -> None:
         """In one transaction, with the `files` of the bots that it adds.
 
         The games that it no longer holds go with it. Any change makes the run today's format.
@@ -164,7 +164,7 @@ class Store:
         if plan != self.plan:
             self._write_plan(plan, files)
 
-    def _write_plan(self, plan: Plan, files: Iterable[list[FileMark]] = ()) -> None:
+    def _write_plan(self, plan: Plan, files: Iterable[list[FileRecord]] = ()) -> None:
         with _errors(self._path), self._database as database:
             database.execute("UPDATE plan SET json = ?", [msgspec.json.encode(plan).decode()])
             _make_current(database)
@@ -177,7 +177,7 @@ class Store:
                 self._count_logs(plan)
         self.plan, self._format, self._has_files = plan, FORMAT, True
 
-    def add(self, results: Iterable[Delivery]) -> list[Delivery]:
+    def add(self, results: Iterable[FinishedGame]) -> list[FinishedGame]:
         """Stores games in one transaction, and returns those that were new and still wanted."""
         if self._format < FORMAT:
             self._write_plan(self.plan)
@@ -212,13 +212,13 @@ class Store:
         """faults.csv names the logs of the first forfeits, whichever game has finished first."""
         if not log.forfeited:
             before = self._logged[log.bot]
-            self._logged[log.bot] += allowance.size_of(log.text)
-            return before < allowance.LOG_BYTES
+            self._logged[log.bot] += text_limits.size_of(log.text)
+            return before < text_limits.LOG_BYTES
         games = self._forfeits_logged[log.bot]
-        if (place := bisect(games, log.game)) >= allowance.FORFEIT_LOGS:
+        if (place := bisect(games, log.game)) >= text_limits.FORFEIT_LOGS:
             return False
         games.insert(place, log.game)
-        if len(games) > allowance.FORFEIT_LOGS:
+        if len(games) > text_limits.FORFEIT_LOGS:
             last = log.bot, games.pop()
             self._database.execute("DELETE FROM logs WHERE bot = ? AND game = ?", last)
         return True
@@ -267,7 +267,7 @@ class Store:
     def began_in_format_1(self) -> bool:
         return self.files(0) is None
 
-    def files(self, bot: int) -> list[FileMark] | None:
+    def files(self, bot: int) -> list[FileRecord] | None:
         """None for a bot that was entered in format 1."""
         with _errors(self._path):
             query = "SELECT msgpack FROM files WHERE bot = ?"
@@ -295,7 +295,7 @@ def _errors(path: Path) -> Iterator[None]:
     except Unknown:
         raise later_release(path.parent) from None
     except (sqlite3.Error, msgspec.DecodeError, IndexError) as error:
-        raise drive.failure(path, error) or InputError(
+        raise locking.failure(path, error) or InputError(
             f"{path} is damaged ({error}). Restore it from a copy, or "
             "play it again with `arena run --fresh`."
         ) from None

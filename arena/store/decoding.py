@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import inspect
 
-from arena.errors import InputError, later_release
+from arena.common.errors import InputError, later_release
 
 _Stored = TypeVar("_Stored")
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from arena import disk
-from arena.errors import InputError
-from arena.store import drive, received
+from arena.common import disk
+from arena.common.errors import InputError
+from arena.store import locking, validation
 from arena.store.database import is_run
 from arena.store.plan import STORE_FILE
 
@@ -33,14 +33,14 @@ def holds_run(folder: Path) -> bool:
 def is_running(folder: Path) -> bool:
     if not os.path.exists(folder / _LOCK):
         return False
-    received.check_folder(folder)
+    validation.check_folder(folder)
     try:
         # Long enough to outwait somebody else who only looks.
-        with drive.locked(folder / _LOCK, wait_s=0.1):
+        with locking.locked(folder / _LOCK, wait_s=0.1):
             return False
     except Timeout:
         return True
-    except (OSError, drive.NoLocks):
+    except (OSError, locking.NoLocks):
         return False
 
 
@@ -60,7 +60,7 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
     existed = folder.exists()
     if existed and not holds_run(folder) and not all(map(disk.is_clutter, os.listdir(folder))):
         raise InputError(f"{folder} holds other files and no run. Choose a new folder with --out.")
-    received.check_folder(folder)
+    validation.check_folder(folder)
     aside = None
     if fresh and is_run(folder):
         real = folder.resolve()
@@ -71,7 +71,7 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
     folder.mkdir(parents=True, exist_ok=True)
     with _locked(folder) as lock:
         disk.remove_drafts(folder, of=STORE_FILE)
-        disk.remove_drafts(folder, of=drive.PROBE)
+        disk.remove_drafts(folder, of=locking.PROBE)
         disk.remove_drafts(folder / WORK / "built")
         if not is_run(folder):
             _clear(folder)
@@ -96,10 +96,10 @@ def reporting(folder: Path) -> Iterator[None]:
     """Waits for whoever is writing this run's files, so that the last writer saw the most games."""
     with ExitStack() as held:
         if is_run(folder):
-            received.check_folder(folder)
+            validation.check_folder(folder)
             # No run goes on where there are no locks, so all writers see the same games.
-            with suppress(drive.NoLocks):
-                held.enter_context(drive.locked(folder / _REPORT_LOCK))
+            with suppress(locking.NoLocks):
+                held.enter_context(locking.locked(folder / _REPORT_LOCK))
                 for each in (folder, *(p for part in _REPORT_FOLDERS for p in folder.glob(part))):
                     disk.remove_drafts(each)
         yield
@@ -110,14 +110,14 @@ def _locked(folder: Path) -> Iterator[ExitStack]:
     with ExitStack() as held:
         try:
             # Long enough to outwait somebody who only looks whether the run is going on.
-            held.enter_context(drive.locked(folder / _LOCK, wait_s=0.5))
+            held.enter_context(locking.locked(folder / _LOCK, wait_s=0.5))
         except Timeout:
             raise InputError(
                 f"Another arena is already running in {folder}. Wait for it, or choose another "
                 "folder with --out."
             ) from None
-        if not drive.has_database_locks(folder):
-            raise drive.NoLocks(folder)
+        if not locking.has_database_locks(folder):
+            raise locking.NoLocks(folder)
         yield held
 
 

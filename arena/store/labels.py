@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from arena import disk
+from arena.common import disk
 from arena.store.decoding import from_file
-from arena.store.plan import HandIn, Stored
+from arena.store.plan import HandIn, StoredStruct
 
 FOLDER = ".labels"
 FORMAT = 1
@@ -19,7 +19,7 @@ INVITED = "invited"
 _MOST_BYTES = 64 * 1024
 
 
-class Label(Stored, frozen=True):
+class Label(StoredStruct, frozen=True):
     name: str
     author: str
     hash: str

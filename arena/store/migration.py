@@ -7,15 +7,15 @@ import re
 
 from msgspec.structs import replace
 
-from arena.faults import LAST_OUTPUT
+from arena.common.faults import LAST_OUTPUT
 from arena.hearts.record import Fault, GameRecord
-from arena.store.plan import Contestant, Plan, Skipped
+from arena.store.plan import BotVersion, Plan, SkippedEntry
 
 
 def of_plan(plan: Plan, format: int) -> Plan:
     if format > 1:
         return plan
-    skipped = [Skipped(each.name, each.hash, *_apart(each.reason)) for each in plan.skipped]
+    skipped = [SkippedEntry(each.name, each.hash, *_apart(each.reason)) for each in plan.skipped]
     bots = [replace(bot, is_house=len(plan.bots) == 4 and _is_filler(bot)) for bot in plan.bots]
     return replace(plan, bots=tuple(bots), skipped=tuple(skipped))
 
@@ -25,7 +25,7 @@ def of_record(record: GameRecord) -> GameRecord:
     return record._replace(faults=tuple(map(_of_fault, record.faults)))
 
 
-def _is_filler(bot: Contestant) -> bool:
+def _is_filler(bot: BotVersion) -> bool:
     heuristic = bot.builtin and bot.run == ("python", "heuristic_bot.py") and not bot.options
     return heuristic and bot.ranked and bool(re.fullmatch(r"house-\d", bot.name))
 

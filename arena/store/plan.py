@@ -12,12 +12,13 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena import __version__, times
-from arena.faults import with_output
+from arena import __version__
+from arena.common import times
+from arena.common.faults import with_output
+from arena.common.limits import Limits
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
-from arena.limits import Limits
 
 STORE_FILE = "run.sqlite"
 Audience = Literal["full", "public", "anonymous"]
@@ -33,11 +34,11 @@ def now() -> str:
     return times.present().isoformat()
 
 
-class Stored(Struct, frozen=True, forbid_unknown_fields=True):
+class StoredStruct(Struct, frozen=True, forbid_unknown_fields=True):
     """Part of the store's format."""
 
 
-class HandIn(Stored, frozen=True):
+class HandIn(StoredStruct, frozen=True):
     """Where an entry came from, as far as is known."""
 
     id: str = ""
@@ -48,7 +49,7 @@ class HandIn(Stored, frozen=True):
     late: bool | None = None
 
 
-class Contestant(Stored, frozen=True):
+class BotVersion(StoredStruct, frozen=True):
     """An entry as it was frozen for a run: one version of the bot of that name."""
 
     name: str
@@ -77,16 +78,16 @@ class Contestant(Stored, frozen=True):
     wheel_digests: tuple[str, ...] = ()
     """For each of `packages`, a digest of its files on the index. Earlier runs have none."""
 
-    def skipped(self, reason: str, output: str = "", hosts: bool = False) -> "Skipped":
+    def skipped(self, reason: str, output: str = "", hosts: bool = False) -> "SkippedEntry":
         whose = self.author, self.hand_in, self.options
-        return Skipped(self.name, self.hash, reason, output, hosts, *whose)
+        return SkippedEntry(self.name, self.hash, reason, output, hosts, *whose)
 
     def log_of(self, forfeited_game: int) -> str:
         """Where the log of a forfeited game lies, from the run's folder."""
         return f"logs/{self.folder}/game-{forfeited_game}.log"
 
 
-class FileMark(Stored, frozen=True, array_like=True):
+class FileRecord(StoredStruct, frozen=True, array_like=True):
     """One file of a contestant. Its hash proves a copy whole; these say what a copy lacks."""
 
     path: bytes
@@ -95,7 +96,7 @@ class FileMark(Stored, frozen=True, array_like=True):
     link: bytes | None
 
 
-class Skipped(Stored, frozen=True):
+class SkippedEntry(StoredStruct, frozen=True):
     name: str
     hash: str
     reason: str
@@ -112,14 +113,14 @@ class Skipped(Stored, frozen=True):
         return with_output(self.reason, self.output)
 
 
-class Question(Stored, frozen=True):
+class Criterion(StoredStruct, frozen=True):
     """What decides a comparison or a race, and how small a difference is too small to matter."""
 
     metric: str
     margin: float
 
 
-class Heats(Stored, frozen=True):
+class RaceState(StoredStruct, frozen=True):
     """Who plays which blocks of a race. It follows from the games, and no figure relies on it.
 
     The first bot is the one that the winner is measured against, in the blocks after the race.
@@ -143,7 +144,7 @@ class Heats(Stored, frozen=True):
         return range(raced + 1, min(self.ended if confirms else blocks, blocks) + 1)
 
 
-class Protection(Stored, frozen=True):
+class SandboxStatus(StoredStruct, frozen=True):
     """What was proved of a machine before it played."""
 
     sandbox: str
@@ -153,7 +154,7 @@ class Protection(Stored, frozen=True):
     """By guard: why it did not hold, or nothing."""
 
 
-class Update(Stored, frozen=True):
+class Update(StoredStruct, frozen=True):
     """A stage after the first: how the line-up changed, and the games that make up for that."""
 
     at: str
@@ -191,7 +192,7 @@ class Stage(NamedTuple):
     games: range
 
 
-class Plan(Stored, frozen=True, dict=True):
+class Plan(StoredStruct, frozen=True, dict=True):
     """`seed` and `blocks` are the first stage's. A run that is never updated has no other."""
 
     name: str
@@ -199,7 +200,7 @@ class Plan(Stored, frozen=True, dict=True):
     seed: str
     rules: Rules
     limits: Limits
-    bots: tuple[Contestant, ...]
+    bots: tuple[BotVersion, ...]
     """The first stage's ranked bots, a field, then later versions. Games name them by place."""
     blocks: int
     rank_by: str = "score"
@@ -207,10 +208,10 @@ class Plan(Stored, frozen=True, dict=True):
     shuffle_method: int = shuffle.METHOD
     unsandboxed: str = ""
     """Why games were played with no sandbox, if any were."""
-    skipped: tuple[Skipped, ...] = ()
+    skipped: tuple[SkippedEntry, ...] = ()
     earlier_blocks: tuple[int, ...] = ()
     """The lengths that were planned before, each changed after results could be seen."""
-    question: Question | None = None
+    question: Criterion | None = None
     passed_over: tuple[str, ...] = ()
     """A sentence for each file that a glob matched, and that may have been meant as an entry."""
     sources: tuple[str, ...] = ()
@@ -219,7 +220,7 @@ class Plan(Stored, frozen=True, dict=True):
     """The rankings that were planned before, each changed after results could be seen."""
     estimator: int = 1
     """How opponents are allowed for. Like the length, it is fixed before any result is seen."""
-    withdrawn: tuple[Skipped, ...] = ()
+    withdrawn: tuple[SkippedEntry, ...] = ()
     """Entries that were taken out again, before the run or by an update."""
     sandboxes: tuple[str, ...] = ()
     gaps: dict[str, str] = {}
@@ -230,14 +231,14 @@ class Plan(Stored, frozen=True, dict=True):
     is_open: bool = False
     """True once an update has begun or changed it. A config's seed then means nothing."""
     updates: tuple[Update, ...] = ()
-    rejected: tuple[Skipped, ...] = ()
+    rejected: tuple[SkippedEntry, ...] = ()
     """New versions that could not play, of bots whose active version therefore stands."""
     report: Audience = "full"
     pseudonyms: dict[str, str] = {}
     """By name."""
-    heats: Heats | None = None
+    heats: RaceState | None = None
 
-    def played_under(self, protection: Protection) -> "Plan":
+    def played_under(self, protection: SandboxStatus) -> "Plan":
         """A guard counts only if it held on every machine that the run has met."""
         return replace(
             self,
@@ -359,17 +360,17 @@ class Plan(Stored, frozen=True, dict=True):
         return replace(self, bots=bots, updates=self.updates[: stage - 1])
 
 
-class Fixture(NamedTuple):
+class ScheduledGame(NamedTuple):
     id: int
     block: int
     bots: tuple[int, ...]
 
 
-Job = list[Fixture]
+Job = list[ScheduledGame]
 """Games from different blocks with the same bots, which the same four processes can play."""
 
 
-class ThinkTimes(Stored, frozen=True, array_like=True):
+class ThinkTimes(StoredStruct, frozen=True, array_like=True):
     """One seat's turns in one game. Bucket b starts at 2^(b / BUCKETS_PER_DOUBLING) µs."""
 
     buckets: dict[int, int]
@@ -382,7 +383,7 @@ class ThinkTimes(Stored, frozen=True, array_like=True):
         return cls(dict(buckets), round(1e6 * sum(times_s)), round(1e6 * max(times_s, default=0)))
 
 
-class StoredGame(Stored, frozen=True, array_like=True):
+class StoredGame(StoredStruct, frozen=True, array_like=True):
     id: int
     block: int
     bots: tuple[int, ...]
@@ -399,7 +400,7 @@ class Log(Struct, frozen=True, array_like=True):
     forfeited: bool
 
 
-class Delivery(Struct, frozen=True, array_like=True, tag=True):
+class FinishedGame(Struct, frozen=True, array_like=True, tag=True):
     """A game on its way to the store, which need not decode it."""
 
     id: int

@@ -5,19 +5,19 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from arena.config.arguments import checked
+from arena.common.errors import InputError
+from arena.config.api_arguments import checked
 from arena.config.loading import rules_of
 from arena.config.settings import seed_text
-from arena.errors import InputError
 from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
 from arena.report import export
 from arena.sdk import Bot, running
-from arena.testing import loading, seats
-from arena.testing.facts import PositionError
+from arena.testing import loading, players
+from arena.testing.players import Forfeited
+from arena.testing.position_spec import PositionError
 from arena.testing.positions import passing, position
-from arena.testing.seats import Forfeited
 
 __all__ = ["Forfeited", "PositionError", "passing", "play", "position", "ready"]
 
@@ -37,7 +37,7 @@ def ready(
     """
     if seat not in range(4) or not 0 <= seed < 2**31:
         raise InputError("seat must be from 0 to 3, and seed from 0 to under 2**31.")
-    made, home = seats.set_up(seats.guest(bot, "bot", options), rules_of(rules))
+    made, home = players.set_up(players.guest(bot, "bot", options), rules_of(rules))
     if home and not hasattr(made, loading.HOME):
         loading.keep_at(home, made)
     # Not `respond`, which would seed the `random` that the test itself draws its cases from.
@@ -65,12 +65,12 @@ def play(
         )
     if block < 1:
         raise InputError(f"Blocks count from 1, so block can't be {block}.")
-    guests = [seats.guest(bot, f"bots[{seat}]") for seat, bot in enumerate(bots)]
+    guests = [players.guest(bot, f"bots[{seat}]") for seat, bot in enumerate(bots)]
     house, text, names = rules_of(rules), str(seed_text(seed)), [who.name for who in guests]
     with ExitStack() as held:
         record = play_game(
             Game(house, partial(shuffle.hands, text, block)),
-            seats.seated([*seats.with_copies(guests)], house, held),
+            players.seated([*players.with_copies(guests)], house, held),
             [shuffle.bot_seed(text, block, seat) for seat in range(4)],
         )
     if record.faults and not forfeits:

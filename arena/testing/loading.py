@@ -12,11 +12,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
+from arena.common.errors import InputError
 from arena.config import manifests
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry
 from arena.entries.languages import PYTHON
-from arena.errors import InputError
 from arena.sdk import Bot, running
 
 HOME = "_arena_home"

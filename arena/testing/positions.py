@@ -5,15 +5,16 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from arena.config.arguments import checked
+from arena.common.text import count, listing, one_line
+from arena.config.api_arguments import checked
 from arena.config.loading import rules_of
 from arena.config.schema import keyword
 from arena.hearts.cards import BITS, NAMES, NUMBERS, POINT_CARDS, QUEEN_OF_SPADES, mask_of, names_of
 from arena.hearts.player import Message
 from arena.hearts.rules import ALL_POINTS, PASS_STEPS, Rules
 from arena.sdk import HiddenHands, PassView, PlayView
-from arena.testing import history
-from arena.testing.facts import (
+from arena.testing import history_search
+from arena.testing.position_spec import (
     Cards,
     Facts,
     Laid,
@@ -23,8 +24,7 @@ from arena.testing.facts import (
     read_voids,
     winning_place,
 )
-from arena.testing.objections import objection
-from arena.text import count, listing, one_line
+from arena.testing.validation import objection
 
 _MOST_SWAPS = 50_000
 
@@ -188,7 +188,7 @@ def _completed(readings: list[Facts]) -> Message:
     if may_be_out and not objection(queen_out):
         tries.insert(0, (queen_out, _MOST_SWAPS // 5))
     for facts, swaps in tries:
-        grid, verdict = history.search(facts, swaps) if facts.missing else _dealt(facts)
+        grid, verdict = history_search.search(facts, swaps) if facts.missing else _dealt(facts)
         if not verdict.misfits:
             return _fields(facts, grid, verdict)
     unmet = listing(list(verdict.misfits))
@@ -200,7 +200,7 @@ def _completed(readings: list[Facts]) -> Message:
     )
 
 
-def _dealt(facts: Facts) -> tuple[history.Grid, history.Verdict]:
+def _dealt(facts: Facts) -> tuple[history_search.Grid, history_search.Verdict]:
     """With every trick given, only the others' hands are open."""
     *finished, table = (
         {"leader": trick.leader, "cards": [NAMES[card] for card in trick.cards]}
@@ -215,13 +215,13 @@ def _dealt(facts: Facts) -> tuple[history.Grid, history.Verdict]:
             f"The other three can't hold {' '.join(view.unseen)} between them, given the suits "
             "that they have failed to follow and the other cards that they chose not to play."
         )
-    grid = history.placed(facts)
+    grid = history_search.placed(facts)
     for row, hand in zip(grid, hidden.sample(random.Random(0)), strict=True):
         row[13 - len(hand) :] = [NUMBERS[card] for card in hand]
-    return grid, history.judge(facts, grid)
+    return grid, history_search.judge(facts, grid)
 
 
-def _fields(facts: Facts, grid: history.Grid, verdict: history.Verdict) -> Message:
+def _fields(facts: Facts, grid: history_search.Grid, verdict: history_search.Verdict) -> Message:
     deal, finished = verdict.deal, facts.finished
     plays = [NAMES[card] for card in deal.plays]
     tricks = [

@@ -9,11 +9,11 @@ from bisect import bisect
 
 from msgspec import Struct, msgpack
 
+from arena.common.limits import Limits
 from arena.hearts.rules import Rules
 from arena.host.capacity import IdleRoom
 from arena.host.sandbox import AnySandbox, Program
-from arena.limits import Limits
-from arena.store.plan import Delivery, Job, Log, Plan, Protection
+from arena.store.plan import FinishedGame, Job, Log, Plan, SandboxStatus
 
 OUT_OF_MEMORY = 75
 """The exit code of a worker that gives up its games, and the memory of its bots with them."""
@@ -64,10 +64,10 @@ class Order(Struct, frozen=True):
 
 
 class Parcel(Struct, frozen=True):
-    games: list[Delivery] = []
+    games: list[FinishedGame] = []
     problem: str = ""
     """Why this worker can't be used."""
-    protection: Protection | None = None
+    protection: SandboxStatus | None = None
     """Of a worker that is ready."""
     forgotten: bool = False
     """The worker no longer knows the run, and must be prepared again."""
@@ -76,7 +76,7 @@ class Parcel(Struct, frozen=True):
 encode = msgpack.encode
 read_setup = msgpack.Decoder(Setup).decode
 read_job = msgpack.Decoder(Job).decode
-read_answer = msgpack.Decoder(Delivery | Breakdown).decode
+read_answer = msgpack.Decoder(FinishedGame | Breakdown).decode
 read_farewell = msgpack.Decoder(Farewell).decode
 read_order = msgpack.Decoder(Order).decode
 read_jobs = msgpack.Decoder(list[Job]).decode

@@ -15,12 +15,12 @@ import multiprocess
 from msgspec import ValidationError
 from multiprocess.connection import wait
 
+from arena.common.errors import HostError
 from arena.entries import builtin, sources
-from arena.errors import HostError
 from arena.host import capacity
 from arena.host.os import start_helper
 from arena.host.workspace import Workspace
-from arena.store.plan import Contestant, Job, Log, Plan
+from arena.store.plan import BotVersion, Job, Log, Plan
 from arena.workers.messages import (
     OUT_OF_MEMORY,
     Breakdown,
@@ -40,14 +40,14 @@ def setup_for(plan: Plan, bots: Iterable[int], workspace: Workspace) -> Setup:
         [(stage.blocks.start, stage.seed) for stage in plan.stages],
         plan.rules,
         plan.limits,
-        workspace.equipment.sandbox,
+        workspace.runtime.sandbox,
         programs,
         capacity.idle_room(plan.limits, workspace.workers),
         {bot: name for bot in programs if (name := resident_name(plan.bots[bot]))},
     )
 
 
-def resident_name(bot: Contestant) -> str | None:
+def resident_name(bot: BotVersion) -> str | None:
     """The installed bot that may play inside a worker in this one's place, if there is one.
 
     A plan can claim anything, so it only ever chooses among arena's own files.

@@ -10,8 +10,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Protocol
 
-from arena.errors import HostError
-from arena.store.plan import Delivery, Fixture, Job, Log
+from arena.common.errors import HostError
+from arena.store.plan import FinishedGame, Job, Log, ScheduledGame
 
 MAX_ATTEMPTS = 5
 
@@ -30,12 +30,12 @@ class JobQueue:
     def __init__(self, jobs: Iterable[Job]) -> None:
         self._unseen = iter(jobs)
         self._front: deque[Job] = deque()
-        self._lent: defaultdict[Hashable, dict[int, tuple[int, Fixture]]] = defaultdict(dict)
+        self._lent: defaultdict[Hashable, dict[int, tuple[int, ScheduledGame]]] = defaultdict(dict)
         """By worker and game, with the first game of the job that it came in."""
         self._marks: Counter[int] = Counter()
-        self._arrived: list[Delivery] = []
+        self._arrived: list[FinishedGame] = []
 
-    def play(self, executor: Executor) -> Iterator[list[Delivery]]:
+    def play(self, executor: Executor) -> Iterator[list[FinishedGame]]:
         """Yields games as they finish, in any order, and an empty list now and then."""
         while self.has_waiting() or any(self._lent.values()):
             try:
@@ -63,7 +63,7 @@ class JobQueue:
             self._lent[worker] |= {fixture.id: (job[0].id, fixture) for fixture in job}
         return jobs
 
-    def deliver(self, worker: Hashable, game: Delivery) -> None:
+    def deliver(self, worker: Hashable, game: FinishedGame) -> None:
         del self._lent[worker][game.id]
         self._arrived.append(game)
 
@@ -85,6 +85,6 @@ class JobQueue:
             if self._marks[game] >= MAX_ATTEMPTS:
                 raise HostError(f"{MAX_ATTEMPTS} workers died while they had game {game}. {advice}")
 
-    def _take_arrived(self) -> list[Delivery]:
+    def _take_arrived(self) -> list[FinishedGame]:
         arrived, self._arrived = self._arrived, []
         return arrived

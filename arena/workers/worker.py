@@ -5,13 +5,13 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from arena.errors import HostError, host_error
+from arena.common.errors import HostError, host_error
 from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
 from arena.host.os import adopt_orphans, exit_when_stopped, own_core
 from arena.host.process import Nursery, OutOfMemory
-from arena.store.plan import Delivery, Fixture, Log, StoredGame, ThinkTimes
+from arena.store.plan import FinishedGame, Log, ScheduledGame, StoredGame, ThinkTimes
 from arena.workers.messages import (
     OUT_OF_MEMORY,
     Breakdown,
@@ -21,7 +21,7 @@ from arena.workers.messages import (
     read_job,
     read_setup,
 )
-from arena.workers.roster import Roster
+from arena.workers.player_cache import Roster
 
 if sys.platform == "win32":
     from multiprocess.connection import PipeConnection as Connection
@@ -53,7 +53,7 @@ def _serve(connection: Connection) -> None:
         connection.send_bytes(encode(Farewell(roster.dismiss())))
 
 
-def _play(setup: Setup, roster: Roster, fixture: Fixture) -> Delivery:
+def _play(setup: Setup, roster: Roster, fixture: ScheduledGame) -> FinishedGame:
     number, block, bots = fixture
     players = roster.seat(fixture)
     seed = setup.seed_of(block)
@@ -73,6 +73,6 @@ def _play(setup: Setup, roster: Roster, fixture: Fixture) -> Delivery:
     )
     times = tuple(ThinkTimes.of(player.think_times_s) for player in players)
     encoded = encode(StoredGame(number, block, bots, record, times))
-    return Delivery(
+    return FinishedGame(
         number, block, len(forfeited), encoded, logs, tuple(zip(bots, waits, strict=True))
     )

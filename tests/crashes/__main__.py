@@ -60,7 +60,7 @@ def _start_with_library():
 
 def _import_arena():
     """Imports once what each forked command would import again."""
-    for part in ("cli", "competition", "report", "runs", "workshop"):
+    for part in ("cli", "competition", "report", "runs", "devtools"):
         for module in pkgutil.walk_packages([f"{arena.__path__[0]}/{part}"], f"arena.{part}."):
             with suppress(ImportError):
                 importlib.import_module(module.name)

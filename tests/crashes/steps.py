@@ -16,14 +16,21 @@ import coaches
 from crashes.harness import Step
 from helpers import write
 
-from arena import times
 from arena.cli import main
-from arena.competition import create, filing, invitations, organising, shelving, uploads, vetting
-from arena.competition.premises import Premises
-from arena.errors import ArenaError, host_error
-from arena.progress import Progress
-from arena.site import crew
-from arena.store.desk import Desk
+from arena.common import times
+from arena.common.errors import ArenaError, host_error
+from arena.common.progress import Progress
+from arena.competition import (
+    create,
+    entry_store,
+    invitations,
+    organiser_actions,
+    sync_uploads,
+    uploads,
+)
+from arena.competition.folder import CompetitionFolder
+from arena.services import supervisor, upload_check
+from arena.store.competition_database import CompetitionDatabase
 
 STORED = Path(__file__).parents[1] / "stored"
 CUP = Path("cup")
@@ -94,16 +101,16 @@ def field(*more):
 
 def half_played():
     """Leaves the run as a kill would, once the first of its games are stored."""
-    from arena.store.database import Store
+    from arena.store.database import RunStore
 
-    add = Store.add
+    add = RunStore.add
 
     def add_and_stop(store, games):
         if add(store, games):
             os._exit(0)
         return []
 
-    with mock.patch.object(Store, "add", add_and_stop):
+    with mock.patch.object(RunStore, "add", add_and_stop):
         arena(RUN)
 
 
@@ -138,7 +145,7 @@ def invite(line):
 
 def lost_links():
     printed = dict(re.findall(r"(?m)^(\w+),\S+/join/(\w+)$", Path("links.csv").read_text()))
-    with Desk(CUP) as desk:
+    with CompetitionDatabase(CUP) as desk:
         holders = [invitations.holder_of_link(desk, secret) for secret in printed.values()]
     names = sorted(holder.name for holder in holders if holder)
     return "" if names == ["ann", "bo"] else f"only {names} have a link that works"
@@ -158,7 +165,7 @@ def on_site(action, *preparations):
 
     def act():
         try:
-            crew.clear_leftovers(_premises())
+            supervisor.clear_leftovers(_premises())
             action()
         except (ArenaError, OSError) as error:
             print(f"Error: {host_error(error) if isinstance(error, OSError) else error}")
@@ -170,39 +177,39 @@ def on_site(action, *preparations):
 
 
 def _premises():
-    return Premises(CUP.absolute(), 1)
+    return CompetitionFolder(CUP.absolute(), 1)
 
 
 def upload(version=1):
     data, terms = bot(f"ann {version}").encode(), _premises().config().terms
-    with Desk(CUP) as desk:
+    with CompetitionDatabase(CUP) as desk:
         sent = uploads.SentFile("bot.py", io.BytesIO(data), len(data))
         uploads.accept(desk, terms, desk.person(1), [sent], times.present())
 
 
 def check():
-    with Desk(CUP) as desk:
+    with CompetitionDatabase(CUP) as desk:
         unchecked = desk.uploads("waiting", "checking")
         for each in unchecked:
             desk.move(each, "checking")
     for each in unchecked:
-        vetting.vet(_premises(), each.id, Progress())
+        upload_check.vet(_premises(), each.id, Progress())
 
 
 def file():
-    with Desk(CUP) as desk, filing.opened(CUP) as drawer:
-        shelving.bring_up_to_date(desk, drawer)
+    with CompetitionDatabase(CUP) as desk, entry_store.opened(CUP) as drawer:
+        sync_uploads.bring_up_to_date(desk, drawer)
 
 
 def withdraw():
-    with Desk(CUP) as desk:
-        organising.withdraw(desk, desk.person(3), 1)
+    with CompetitionDatabase(CUP) as desk:
+        organiser_actions.withdraw(desk, desk.person(3), 1)
     file()
 
 
 def readmit():
-    with Desk(CUP) as desk:
-        organising.readmit(desk, desk.person(3), 1)
+    with CompetitionDatabase(CUP) as desk:
+        organiser_actions.readmit(desk, desk.person(3), 1)
     file()
 
 

@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from zoo import PACKERS, tarred, zipped
 
-from arena.competition.importing import import_class
+from arena.common.errors import InputError
+from arena.competition.lms.importing import import_class
 from arena.config import lineup, loading
-from arena.errors import InputError
 from arena.host.admission import examine
-from arena.store.plan import Skipped
+from arena.store.plan import SkippedEntry
 
 WORDS = ["a", "A", "..", ".", "", "bot.yaml", "b.py", "é", "in.zip", "Cargo.toml", "bot.c", "\\"]
 PATHS = st.lists(st.sampled_from(WORDS), max_size=4).map("/".join).filter(bool)
@@ -39,7 +39,7 @@ def test_any_archive_is_unpacked_within_its_folder_or_refused(name, members, dam
         entry = lineup.named(write(Path(folder, name), bytes(data)))
         outcome = examine(entry, (), set(), Path(folder, "run/bots"))
         inside = Path(folder, "run/bots/b").resolve()
-        assert outcome.reason if isinstance(outcome, Skipped) else outcome.run
+        assert outcome.reason if isinstance(outcome, SkippedEntry) else outcome.run
         for path in Path(folder).rglob("*"):
             real = Path(os.path.realpath(path))
             assert path.name == name or real in inside.parents or real.is_relative_to(inside)

@@ -4,7 +4,7 @@ import pytest
 from helpers import write
 
 from arena import api
-from arena.host import equipment
+from arena.host import runtime
 from arena.host.sandbox import Unavailable
 
 
@@ -24,7 +24,7 @@ def test_trust_goes_on_with_no_sandbox_and_is_advised_only_where_it_exists(home,
     def none(*wishes):
         raise Unavailable("this machine has none.")
 
-    monkeypatch.setattr(equipment, "choose", none)
+    monkeypatch.setattr(runtime, "choose", none)
     config = write("c.yaml", "bots: [duck]\nsandbox: required\nrules: {target: 1}\nworkers: 1")
     with pytest.raises(api.HostError, match=r"every bot, set `sandbox: auto` instead\.$"):
         api.run(config)

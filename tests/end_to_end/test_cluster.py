@@ -27,7 +27,7 @@ from helpers import (
 )
 
 from arena import api
-from arena.errors import HostError
+from arena.common.errors import HostError
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 CONFIG = "bots: [bot.zip, native, duck, random]\nseed: 5\ngames_per_bot: 180\nrules: {target: 30}\n"

@@ -9,7 +9,7 @@ import zoo
 from helpers import ARENA, cli, csv_files, wait_for, write
 
 from arena import api
-from arena.errors import InputError
+from arena.common.errors import InputError
 from arena.store.database import is_run
 from benchmarks import pairing
 

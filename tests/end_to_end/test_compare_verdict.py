@@ -6,9 +6,9 @@ from bs4 import BeautifulSoup
 from helpers import cli, write
 
 from arena import api
-from arena.report.wording import span
+from arena.report.formatting import span
 from arena.stats.analysis import analyse
-from arena.store.database import Store
+from arena.store.database import RunStore
 
 
 def test_a_comparison_that_ends_between_looks_gets_the_verdict_of_its_interval(home):
@@ -26,7 +26,7 @@ def test_a_comparison_that_ends_between_looks_gets_the_verdict_of_its_interval(h
     assert page.select_one("#verdict").text == result.summary
 
     # An interrupt may leave any number of games.
-    with Store(home / "out") as store:
+    with RunStore(home / "out") as store:
         plan, games = store.plan, list(store.games())
     for played in range(4, len(games), 12):
         analysis = analyse(plan, games[:played])

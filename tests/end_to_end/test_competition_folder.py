@@ -9,7 +9,7 @@ import zoo
 from helpers import Heard, cli, write
 
 from arena import api
-from arena.competition.premises import Premises
+from arena.competition.folder import CompetitionFolder
 
 CONFIG = "name: cup\nbots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 12\nsandbox: off\n"
 UNKNOWN_PROCESSOR = "from arena.host.sandbox import calls\ncalls.ARCHITECTURE = None"
@@ -57,7 +57,7 @@ def test_a_run_that_began_beside_the_competition_goes_on_and_is_no_other_competi
     assert runs() == ["next/results/cup", "results/cup"]
     write("cup/config.yaml", CONFIG.replace("off", "required"))
     with pytest.raises(api.InputError, match=r"run is in results/cup\. Move that folder to"):
-        Premises(home / "cup").make_ready(Heard())
+        CompetitionFolder(home / "cup").make_ready(Heard())
 
 
 def test_a_comparison_of_entries_resumes_under_the_rules_that_it_began_with(home):

@@ -9,9 +9,9 @@ import pytest
 from helpers import cli, edit_store, unpack, write
 
 from arena import api
-from arena.errors import InputError
+from arena.common.errors import InputError
 from arena.sdk import PlayView
-from arena.store.database import Store
+from arena.store.database import RunStore
 from arena.testing import ready
 
 # Its notes are checksums of each request and its choice. With an option, it forfeits in deal 2.
@@ -93,7 +93,7 @@ def test_an_updated_run_says_which_version_decided(home):
 
 def test_decisions_are_streamed_and_a_damaged_game_is_named(home):
     folder = unpack("format-1-each-kind", home) / "round-robin"
-    with Store(folder) as store:
+    with RunStore(folder) as store:
         game = store.game(2)
     short = game.record._replace(deals=game.record.deals[:-1])
     data = msgspec.msgpack.encode(msgspec.structs.replace(game, record=short))

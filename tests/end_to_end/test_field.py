@@ -7,16 +7,16 @@ from helpers import HOUSE, Heard, run, unpack, write
 from msgspec.structs import replace
 
 from arena import api
+from arena.common.limits import Limits
 from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.entries import builtin
 from arena.hearts.rules import Rules
 from arena.host import admission
 from arena.host.workspace import Workspace
-from arena.limits import Limits
 from arena.runs.verify import verify
-from arena.store.database import Store, decode_game
-from arena.store.plan import Fixture, Plan
+from arena.store.database import RunStore, decode_game
+from arena.store.plan import Plan, ScheduledGame
 from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
 
@@ -32,7 +32,7 @@ def games_of(sandboxed, folder, field, edit=lambda bot: bot, rules=Rules(target=
         copy.write_text(MARKED)
     workspace.try_out(bots)
     plan = Plan("cup", "gauntlet", "s", rules, Limits(), tuple(map(edit, bots)), 3)
-    job = [Fixture(n, n, tuple((seat + n) % 4 for seat in range(4))) for n in (1, 2, 3)]
+    job = [ScheduledGame(n, n, tuple((seat + n) % 4 for seat in range(4))) for n in (1, 2, 3)]
     with Pool(setup_for(plan, range(4), workspace), 1) as pool:
         delivered = [game for batch in JobQueue([job]).play(pool) for game in batch]
     return [decode_game(each.game) for each in delivered], [each.logs for each in delivered]
@@ -89,11 +89,11 @@ def test_a_comparison_that_began_with_earlier_built_ins_goes_on(home):
 
 def test_a_gauntlet_that_began_with_earlier_built_ins_takes_an_update(home):
     unpack("format-2-default-field", home)
-    with Store(Path("season")) as store:
+    with RunStore(Path("season")) as store:
         before = store.plan.bots
     config = Path("season.yaml").read_text().replace("[duck,", "[duck, random,")
     later = api.run(write("season.yaml", config), out="season", update=True, progress=Heard())
-    with Store(Path("season")) as store:
+    with RunStore(Path("season")) as store:
         assert [bot.hash for bot in store.plan.bots[:-1]] == [bot.hash for bot in before]
     assert (later.complete, len(later.faults), len(later.games)) == (True, 0, 4 * 72)
     assert verify(later.folder, Heard()).problems == []

@@ -7,13 +7,13 @@ import zoo
 from helpers import Heard, run, unpack, write
 
 from arena import api
+from arena.common.errors import InputError
+from arena.common.limits import Limits
 from arena.config import loading
-from arena.config.settings import Machine
-from arena.errors import InputError
+from arena.config.settings import MachineConfig
 from arena.hearts.rules import Rules
-from arena.limits import Limits
 from arena.runs import finals
-from arena.store.database import Store
+from arena.store.database import RunStore
 
 ONE_DEAL = "rules: {target: 1}\n"
 SHORT = f"games_per_bot: 12\n{ONE_DEAL}"
@@ -59,7 +59,7 @@ def test_a_final_of_the_first_release_goes_on_with_the_house_bots_that_it_took(h
 
 
 def plan_in(folder):
-    with Store(Path(folder)) as store:
+    with RunStore(Path(folder)) as store:
         return store.plan
 
 
@@ -98,7 +98,7 @@ def test_a_final_that_has_begun_keeps_its_own_settings(weak_cup, home):
 def test_a_final_has_its_competitions_machine_and_the_sandbox_of_its_run(weak_cup, home):
     def machine(of, more=""):
         config = loading.load(write("final.yaml", f"final: {{of: {of}, top: 2}}\n{more}"))
-        return finals.with_inherited(config, Path("final"), fresh=False).venue.machine
+        return finals.with_inherited(config, Path("final"), fresh=False).execution.machine
 
     assert machine(weak_cup.folder).sandbox == "required"
     assert machine(weak_cup.folder, "sandbox: auto").sandbox == "auto"
@@ -106,4 +106,4 @@ def test_a_final_has_its_competitions_machine_and_the_sandbox_of_its_run(weak_cu
     for folder in ("entries", "models"):
         Path("cup", folder).mkdir()
     shutil.copytree(weak_cup.folder, "cup/results/cup")
-    assert machine("cup/results/cup") == Machine("required", (home / "cup/models",))
+    assert machine("cup/results/cup") == MachineConfig("required", (home / "cup/models",))

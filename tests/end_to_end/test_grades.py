@@ -92,7 +92,7 @@ def test_what_this_machine_lacks_stops_the_run_and_a_withdrawn_entry_keeps_its_r
     cli("import", write("class.zip", zoo.zipped(handed)), "--to", "cup")
     os.remove("cup/entries/c.zip")
     config = f"bots: [cup/entries/*]\nsandbox: off\n{SHORT}"
-    monkeypatch.setattr("arena.host.equipment._search_path", lambda toolchains: (str(home),))
+    monkeypatch.setattr("arena.host.runtime._search_path", lambda toolchains: (str(home),))
     monkeypatch.setenv("PATH", str(home))
     with pytest.raises(api.InputError, match=r"(?s)--skip-broken.*b: the command node is not"):
         run(config)

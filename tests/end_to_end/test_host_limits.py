@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 import zoo
 from helpers import ARENA, cli, needs, output_of, play_alone, rows, run, stored, wait_for, write
-from machines import CONFINED, equipment_of
+from machines import CONFINED, runtime_of
 
+from arena.common.limits import MB, Limits
 from arena.host.os.linux import cgroups
-from arena.limits import MB, Limits
 
 SHORT = "games_per_bot: 1\nrules: {target: 1}\n"
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
@@ -134,7 +134,7 @@ def test_workers_are_sized_by_a_quota_on_a_group_further_out(home):
 @pytest.mark.parametrize("kind", CONFINED[:2])
 @pytest.mark.parametrize("groups", [True, False])
 def test_a_control_group_stops_what_no_sample_sees(kind, groups, nest, home, tmp_path_factory):
-    ready, limits = equipment_of(kind, tmp_path_factory, groups), Limits(memory_mb=32, processes=4)
+    ready, limits = runtime_of(kind, tmp_path_factory, groups), Limits(memory_mb=32, processes=4)
     home.chmod(0o755)
     said = output_of(["python", "-c", "print(len(b'x' * (300 << 20)))"], home, ready, limits)
     assert ("SIGKILL" if groups else str(300 << 20)) in said
@@ -163,7 +163,7 @@ def test_with_a_control_group_shared_maps_count_as_what_they_hold(
         "    if shrunk: shared.resize(4096)\n    return shared"
     )
     bot = zoo.save(zoo.python(f"if kind == 'pass': {action}", top), home)
-    record, _ = play_alone(bot, equipment_of(kind, tmp_path_factory), memory_mb=100, move_ms=9000)
+    record, _ = play_alone(bot, runtime_of(kind, tmp_path_factory), memory_mb=100, move_ms=9000)
     assert [fault.cause for fault in record.faults] == causes
 
 

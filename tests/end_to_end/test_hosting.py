@@ -17,9 +17,9 @@ import pytest
 from helpers import Heard, cli, examples, needs, wait_for, write
 from sites import QUICK, Answer, Guest, Site, good
 
+from arena.common.limits import MB
 from arena.competition import invitations
 from arena.config.settings import MAX_UPLOAD_MB
-from arena.limits import MB
 
 pytestmark = pytest.mark.slow
 PAGE = "docs/hosting.md"

@@ -13,7 +13,7 @@ from helpers import Heard, edit_store, processes_of, run, unpack, wait_for, writ
 
 from arena import api
 from arena.runs.verify import verify
-from arena.store.database import FORMAT, Store
+from arena.store.database import FORMAT, RunStore
 
 pytestmark = pytest.mark.slow
 
@@ -50,7 +50,7 @@ def killed(pattern, nth, config, folder):
 
 
 def games_in(folder):
-    with Store(Path(folder)) as store:
+    with RunStore(Path(folder)) as store:
         return {game.id: game for game in store.games()}
 
 
@@ -90,7 +90,7 @@ def test_kills_and_overtaking_updates_lose_no_game_and_count_none_twice(seed, ho
     result = run(config, update=True)
     now = games_in("results/cup")
     assert ({number: now[number] for number in kept}, result.complete) == (kept, True)
-    with Store(result.folder) as store:
+    with RunStore(result.folder) as store:
         assert store.plan.called_off
     deals = Counter((game.record.deals[0].hands, game.bots) for game in now.values())
     assert set(deals.values()) == {1}

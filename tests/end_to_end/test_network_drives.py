@@ -13,7 +13,7 @@ from helpers import cli, csv_files, needs, run, unpack, write
 from msgspec.structs import replace
 
 from arena import api
-from arena.store.database import Store
+from arena.store.database import RunStore
 
 pytestmark = [needs("cc"), pytest.mark.skipif(sys.platform != "linux", reason="needs LD_PRELOAD")]
 
@@ -91,7 +91,7 @@ def on_drive(shim, home):
 def killed_run():
     """Its plan has a new name, which only the write-ahead log knows."""
     unpack("format-2", "sample")
-    with Store(Path("sample/cup"), write=True) as store:
+    with RunStore(Path("sample/cup"), write=True) as store:
         store.replace_plan(replace(store.plan, name="renamed"))
         shutil.copytree("sample/cup", "drive/cup")
 

@@ -9,9 +9,9 @@ from helpers import cli, needs, rows, write
 from pages import DESKTOP, PHONE, SIDEWAYS, cells, hand, in_sight, on_every_screen
 
 from arena import api
+from arena.common.limits import Limits
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.limits import Limits
 from arena.report import publish
 from arena.report.html import highlights
 

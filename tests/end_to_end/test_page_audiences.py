@@ -11,7 +11,7 @@ from pages import cells, hand, on_every_screen
 
 from arena import api
 from arena.hearts.shuffle import commitment
-from arena.store.database import Store
+from arena.store.database import RunStore
 
 browser, visit = pages.browser, pages.visit
 
@@ -77,7 +77,7 @@ def test_planted_secrets_are_only_on_a_page_that_may_show_them(runs):
     assert shown(PRINTED, runs["full"]) == PRINTED
     assert shown(PRINTED, runs["public"]) == []
     assert shown([*NAMES, "author7"], runs["public"]) == [*NAMES[:3], *NAMES[4:], "author7"]
-    with Store(runs["full"]) as store:
+    with RunStore(runs["full"]) as store:
         seeds = [stage.seed for stage in store.plan.stages]
         hashes = [bot.hash[:12] for bot in store.plan.bots]
     assert shown(seeds, runs["public"]) == seeds
@@ -113,7 +113,7 @@ def test_an_anonymous_page_has_the_true_figures_and_games_and_not_the_order_of_t
 ):
     run = runs["anonymous"]
     page, table = visit(run / "report.html"), rows(run / "standings.csv")
-    with Store(run) as store:
+    with RunStore(run) as store:
         names = store.plan.pseudonyms | {"duck": "duck"}
     letter = (run / "feedback" / NAMES[0] / "README.txt").read_text()
     assert f"baseline {names['baseline7']}:" in letter
@@ -150,7 +150,7 @@ def test_the_page_has_each_bots_history_and_says_what_resubmitting_buys(runs, vi
 
 
 def test_an_unfinished_stage_shows_only_its_commitment(runs, tmp_path):
-    with Store(runs["public"]) as store:
+    with RunStore(runs["public"]) as store:
         first, second = store.plan.stages
     page = pages.unfinished(api.load(runs["public"]), second.games.start + 5, tmp_path).read_text()
     assert [each in page for each in (first.seed, commitment(second.seed))] == [True, True]

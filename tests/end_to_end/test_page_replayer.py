@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 
 from arena import api
 from arena.report.html import highlights
-from arena.store.allowance import wordless
-from arena.store.database import Store
+from arena.store.database import RunStore
+from arena.store.text_limits import wordless
 
 pytestmark = needs("chromium")
 browser, visit = pages.browser, pages.visit
@@ -207,7 +207,7 @@ def test_the_list_of_forfeits_states_its_bound(cup, visit, tmp_path, monkeypatch
 
 def test_a_run_with_no_messages_and_no_notes_leaves_no_empty_box(cup, visit, tmp_path):
     shutil.copy(cup.folder / "run.sqlite", tmp_path)
-    with Store(cup.folder) as store:
+    with RunStore(cup.folder) as store:
         for game in store.games():
             bare = msgspec.structs.replace(game, record=wordless(game.record))
             statement = "UPDATE games SET msgpack = ? WHERE id = ?"

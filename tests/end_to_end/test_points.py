@@ -10,8 +10,8 @@ from helpers import cli, needs, rows, run, write
 from sites import QUICK, Guest, Site, good
 
 from arena import api
+from arena.common.progress import Progress
 from arena.competition import create
-from arena.progress import Progress
 
 browser, visit = pages.browser, pages.visit
 BOUNDED = ["points", "points_low", "points_high"]

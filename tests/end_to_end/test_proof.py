@@ -11,17 +11,17 @@ from pathlib import Path
 import pytest
 import zoo
 from helpers import ARENA, PROGRAMS, ROOT, cli, edit_store, needs, run, write
-from machines import equipment_of, having_only, without_bubblewrap
+from machines import having_only, runtime_of, without_bubblewrap
 
-from arena import guards
-from arena.config.settings import Machine
+from arena.common import guards
+from arena.common.errors import HostError, InputError
+from arena.common.guards import Guard
+from arena.common.limits import Limits
+from arena.config.settings import MachineConfig
 from arena.entries.languages import LANGUAGES
-from arena.errors import HostError, InputError
-from arena.guards import Guard
-from arena.host import equipment, proof
-from arena.host.os.linux import keeper, meter, procfs
-from arena.host.sandbox import filters
-from arena.limits import Limits
+from arena.host import guard_check, runtime
+from arena.host.os.linux import landlock_launcher, meter, procfs
+from arena.host.sandbox import syscall_rules
 
 SHORT = "games_per_bot: 1\nrules: {target: 1}\n"
 WHO = zoo.python("reply['note'] = f'uid {os.getuid()}'")
@@ -30,7 +30,7 @@ as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 @pytest.fixture
 def landlock(tmp_path_factory):
-    equipment_of("landlock", tmp_path_factory)
+    runtime_of("landlock", tmp_path_factory)
     return without_bubblewrap(tmp_path_factory.mktemp("path"))
 
 
@@ -45,7 +45,7 @@ def users(result):
 
 
 def test_the_trial_finds_every_door_open_with_no_sandbox(plain, tmp_path):
-    holds = proof.prove(plain.sandbox, plain.program, tmp_path, Limits()).holds
+    holds = guard_check.prove(plain.sandbox, plain.program, tmp_path, Limits()).holds
     free = {Guard.NOT_ROOT, Guard.FORK_BOMB} if os.geteuid() else set()
     assert {guard for guard in holds if holds[guard]} - free == guards.METERS
 
@@ -85,7 +85,7 @@ def test_with_neither_sandbox_auto_warns_and_required_refuses(home, monkeypatch)
     def version():
         raise OSError
 
-    monkeypatch.setattr(keeper, "version", version)
+    monkeypatch.setattr(landlock_launcher, "version", version)
     with having_only("landlock"):
         result = run(f"bots: [duck]\n{SHORT}")
         assert re.search("no sandbox.*apt install bubblewrap.*no Landlock", result.warnings)
@@ -100,8 +100,8 @@ def test_with_neither_sandbox_auto_warns_and_required_refuses(home, monkeypatch)
 @pytest.mark.parametrize(
     ("module", "name", "value", "guard"),
     [
-        (filters, "IN_BOTH", [], "system calls"),
-        (filters, "WITHOUT_NAMESPACES", [], "network"),
+        (syscall_rules, "IN_BOTH", [], "system calls"),
+        (syscall_rules, "WITHOUT_NAMESPACES", [], "network"),
         (procfs, "_MEMORY", re.compile(b"(Name)(0)"), "memory"),
         (meter, "_cpu_s", lambda pid: 0.0, "CPU time"),
         (meter, "_children", lambda *_: [], "process count"),
@@ -215,4 +215,4 @@ def test_a_python_that_prints_as_it_starts_passes_the_trial(sandboxed, home):
 
 def test_the_tightest_limits_do_not_fail_the_trial(tmp_path, sandboxed):
     tight = Limits(memory_mb=1, processes=1, scratch_mb=1)
-    assert equipment.prepare(tmp_path, Machine(sandbox="required"), (), tight).cautions == []
+    assert runtime.prepare(tmp_path, MachineConfig(sandbox="required"), (), tight).cautions == []

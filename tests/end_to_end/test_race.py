@@ -14,8 +14,8 @@ from helpers import ARENA, Heard, cli, edit_store, needs, rows, unpack, wait_for
 from pages import cells, on_every_screen
 
 from arena import api
-from arena.errors import InputError
-from arena.store.database import Store, is_run
+from arena.common.errors import InputError
+from arena.store.database import RunStore, is_run
 
 browser, visit = pages.browser, pages.visit
 SAME_IN_EQUAL_RACES = ("candidates", "games", "head_to_head", "stats", "faults")
@@ -41,7 +41,7 @@ def files(folder):
 def stored(folder):
     if not is_run(Path(folder)):
         return 0
-    with Store(Path(folder)) as store:
+    with RunStore(Path(folder)) as store:
         return store.counts().games
 
 

@@ -9,7 +9,7 @@ import pytest
 from helpers import cli, edit_store, unpack, write
 
 from arena import api
-from arena.progress import Progress
+from arena.common.progress import Progress
 from arena.runs.verify import verify
 
 FINAL = "name: last\nfinal: {of: cup, top: 2}\ngames_per_bot: 4\nrules: {target: 1}"

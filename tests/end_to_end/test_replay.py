@@ -13,11 +13,11 @@ import zoo
 from helpers import ARENA, cli, edit_store, rows, run, write
 
 from arena import api
+from arena.common.errors import InputError
+from arena.common.progress import Progress
 from arena.config import lineup, loading
-from arena.errors import InputError
-from arena.progress import Progress
-from arena.store import pack
-from arena.workshop.ask import ask
+from arena.devtools.ask import ask
+from arena.store import game_pack
 
 SEED = "a seed that nobody could ever guess 8411"
 MINE = zoo.on_play(
@@ -144,9 +144,9 @@ def test_the_debuggers_prompt_is_shown_before_a_line_is_read_however_slow_arena_
 
     stop = "time.sleep(0.1); os.write(2, b'soon\\n'); time.sleep(0.1); breakpoint()"
     write("mine.py", MINE.replace("1 / 0", stop))
-    source, played = pack.find(cup.folder, 1)
+    source, played = game_pack.find(cup.folder, 1)
     seat, entry = played.names.index("mine"), lineup.named("mine.py")
-    ask(source, played, seat, entry, loading.venue_of(None), Stalling(), Progress())
+    ask(source, played, seat, entry, loading.execution_of(None), Stalling(), Progress())
     assert set(at_each_line) == {b"(Pdb) "}
 
 

@@ -12,7 +12,7 @@ import zoo
 from helpers import ARENA, ROOT, cli, csv_files, own_frames, rows, run, write
 
 from arena import api
-from arena.errors import InputError
+from arena.common.errors import InputError
 
 SHORT = "games_per_bot: 12\nrules: {target: 20}\nseed: 7\nworkers: 1\n"
 

@@ -12,11 +12,11 @@ import pytest
 from helpers import edit_store, wait_for, write
 from sites import IN_ITS_CHECK, QUICK, Guest, Site, good
 
-from arena.competition.premises import Premises
+from arena.competition.folder import CompetitionFolder
 from arena.config import loading
-from arena.site import app
-from arena.site.grounds import Grounds
-from arena.store.database import Store
+from arena.store.database import RunStore
+from arena.web import app
+from arena.web.app_state import Grounds
 
 # Written out here, and not taken from the code: a new route fails until somebody has decided.
 PART = "<any(ladder, final):part>"
@@ -65,7 +65,7 @@ def cup(tmp_path_factory, sandboxed):
     seeds = []
     for run in (site.ladder, site.ladder.with_name("cup-final")):
         edit_store(run, "DELETE FROM games WHERE id = (SELECT max(id) FROM games)")
-        with Store(run) as store:
+        with RunStore(run) as store:
             seeds += [store.plan.stages[-1].seed, *(each.secret for each in store.plan.updates)]
     for path in site.folder.glob("site/work/*.*"):
         path.unlink()
@@ -122,7 +122,7 @@ def books(site):
 
 
 def test_every_route_has_a_rule_and_one_without_serves_nobody(cup):
-    site = app.make(Grounds(Premises(cup.site.folder)))
+    site = app.make(Grounds(CompetitionFolder(cup.site.folder)))
     routes = {
         f"{method} {rule}"
         for rule in site.url_map.iter_rules()
@@ -174,8 +174,10 @@ def test_public_routes_answer_and_private_pages_are_not_cached(cup):
 
 
 def test_the_rules_that_an_entrant_downloads_are_the_competitions(cup, tmp_path):
-    theirs = loading.venue_of(write(tmp_path / "rules.yaml", cup.nobody.get("/rules.yaml").body))
-    assert theirs.conditions == loading.venue_of(cup.site.folder / "config.yaml").conditions
+    theirs = loading.execution_of(
+        write(tmp_path / "rules.yaml", cup.nobody.get("/rules.yaml").body)
+    )
+    assert theirs.conditions == loading.execution_of(cup.site.folder / "config.yaml").conditions
     assert theirs.conditions.rules.target == 20
 
 

@@ -10,7 +10,7 @@ from pages import DESKTOP, PHONE, in_sight
 from playwright.sync_api import expect
 from sites import QUICK, Guest, Site, good
 
-from arena import times
+from arena.common import times
 
 browser = pages.browser
 pytestmark = needs("chromium")

@@ -9,7 +9,7 @@ import pytest
 from helpers import cli, rows, wait_for, write
 from sites import QUICK, Guest, Site, good
 
-from arena.store.database import Store
+from arena.store.database import RunStore
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("home", "sandboxed")]
 NAMES = ("Annabel", "Roberto")
@@ -53,7 +53,7 @@ def grades(chief):
 
 
 def games_of(site):
-    with Store(site.ladder) as store:
+    with RunStore(site.ladder) as store:
         return {game.id: game for game in store.games()}
 
 

@@ -13,8 +13,8 @@ from end_to_end.test_cluster import scheduler, worker
 from helpers import needs, rows, wait_for
 from sites import IN_ITS_CHECK, QUICK, Site, good
 
-from arena import times
-from arena.store.database import Store, is_run
+from arena.common import times
+from arena.store.database import RunStore, is_run
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandboxed")]
 
@@ -24,7 +24,7 @@ SHORT = "name: cup\nbots: [entries/*]\ngames_per_bot: 12\nrules: {target: 1}\n"
 def games_by_name(site):
     if not is_run(site.ladder):
         return Counter()
-    with Store(site.ladder) as store:
+    with RunStore(site.ladder) as store:
         return Counter(store.plan.bots[bot].name for game in store.games() for bot in game.bots)
 
 

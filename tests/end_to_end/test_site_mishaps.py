@@ -20,8 +20,8 @@ import pytest
 from helpers import ARENA, ROOT, cli, processes_of, rows, wait_for, write
 from sites import QUICK, Site, good
 
-from arena.limits import MB
-from arena.store.database import Store, is_run
+from arena.common.limits import MB
+from arena.store.database import RunStore, is_run
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandboxed")]
 
@@ -77,7 +77,7 @@ BROKEN = "raise ValueError"
 def games_in(site):
     if not is_run(site.ladder):
         return {}
-    with Store(site.ladder) as store:
+    with RunStore(site.ladder) as store:
         return {game.id: game for game in store.games()}
 
 
@@ -85,7 +85,7 @@ def is_in_mid_play(site):
     """Some of the latest stage's games are stored, and several are not."""
     if not is_run(site.ladder):
         return False
-    with Store(site.ladder) as store:
+    with RunStore(site.ladder) as store:
         stored, games = store.stored(), store.plan.stages[-1].games
     return 0 < sum(stored[games.start : games.stop]) < len(games) - 3
 
@@ -233,7 +233,7 @@ def test_kills_lose_no_upload_and_double_no_game(seed, home):
         assert is_good == (BROKEN not in source), check
 
     last_good = {name: source for (name, _), source in sources.items() if BROKEN not in source}
-    with Store(site.ladder) as store:
+    with RunStore(site.ladder) as store:
         bots = [store.plan.bots[place] for place in store.plan.active]
     assert last_good == {
         bot.name: (site.ladder / "bots" / bot.folder / "bot.py").read_text()

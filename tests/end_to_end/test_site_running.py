@@ -13,15 +13,15 @@ from pathlib import Path
 import psutil
 import pytest
 from helpers import ARENA, cli, needs, processes_of, rows, unpack, wait_for, write
-from machines import equipment_of, without_bubblewrap
+from machines import runtime_of, without_bubblewrap
 from sites import QUICK, Guest, Site, good
 
+from arena.common.errors import HostError
+from arena.common.progress import Progress
 from arena.competition import create
-from arena.errors import HostError
-from arena.host import equipment
+from arena.host import runtime
 from arena.host.sandbox import Unavailable
-from arena.progress import Progress
-from arena.site import public, server
+from arena.web import public_routes, server
 
 pytestmark = pytest.mark.usefixtures("home", "sandboxed")
 SECRET = "0123456789abcdef0123456789abcdef01234567"
@@ -71,7 +71,7 @@ def test_submit_gives_the_check_and_its_exit_codes():
         assert not any(link[-30:-3] in each.stdout + each.stderr for each in (done, failed, wrong))
         assert "Another arena serves" in cli("serve", "cup", "--port", 0, code=2).stderr
         assert set(site.standings()) == {"Lee, Ann", "house-1", "house-2", "house-3"}
-        assert Guest(site).get("/standings.csv").text.startswith(public.NO_STANDINGS)
+        assert Guest(site).get("/standings.csv").text.startswith(public_routes.NO_STANDINGS)
         assert "CSV files all agree" in cli("verify", site.ladder).stdout
     assert site.process.returncode == 0 and not processes_of(site.folder)
     assert len(rows(site.ladder / "versions.csv")) == 4
@@ -96,7 +96,7 @@ def test_the_site_does_not_start_without_a_sandbox(monkeypatch):
     def none_works(*arguments):
         raise Unavailable("install bubblewrap.")
 
-    monkeypatch.setattr(equipment, "choose", none_works)
+    monkeypatch.setattr(runtime, "choose", none_works)
     with pytest.raises(HostError, match="without a whole sandbox: install bubblewrap"):
         server.serve(Path("cup"), "127.0.0.1", 0, 1, None, Progress())
     assert not Path("cup/site").exists()
@@ -290,7 +290,7 @@ def test_a_final_is_of_entrants_and_baselines_and_can_be_made_anonymous_afterwar
 @pytest.mark.slow
 @needs("cc")
 def test_a_compiled_bot_reaches_the_ladder_with_landlock_alone(home, tmp_path_factory):
-    equipment_of("landlock", tmp_path_factory)
+    runtime_of("landlock", tmp_path_factory)
     path = without_bubblewrap(home / "bin")["PATH"]
     with Site("cup", command=["env", f"PATH={path}", *ARENA]) as site:
         ann = site.guest("Ann")

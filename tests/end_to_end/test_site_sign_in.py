@@ -15,12 +15,12 @@ import truststore._openssl
 from helpers import ARENA, Heard, needs, write
 from sites import QUICK, good
 
-from arena.competition import client, invitations
-from arena.competition.premises import Premises
-from arena.errors import InputError
-from arena.site import app
-from arena.site.grounds import Grounds
-from arena.store.desk import SESSIONS_EACH, Desk
+from arena.common.errors import InputError
+from arena.competition import invitations, site_client
+from arena.competition.folder import CompetitionFolder
+from arena.store.competition_database import SESSIONS_EACH, CompetitionDatabase
+from arena.web import app
+from arena.web.app_state import Grounds
 
 CUP = Path("cup")
 
@@ -32,12 +32,15 @@ def web(home):
     links = invitations.invite(CUP, ["Zoë Ng", "007"], "http://localhost", Heard())
     links += invitations.invite(CUP, ["Chief"], None, Heard(), organiser=True)
     paths = {name: link.removeprefix("http://localhost") for name, link in links}
-    return app.make(Grounds(Premises(CUP.absolute()))), paths
+    return app.make(Grounds(CompetitionFolder(CUP.absolute()))), paths
 
 
 def traces():
     """Counts the sessions, and the times that the record says that a link was opened."""
-    with Desk(CUP) as desk, closing(sqlite3.connect("cup/site/site.sqlite")) as database:
+    with (
+        CompetitionDatabase(CUP) as desk,
+        closing(sqlite3.connect("cup/site/site.sqlite")) as database,
+    ):
         opened = sum("opened" in event.what for event in desk.events())
         return database.execute("SELECT count(*) FROM sessions").fetchone()[0], opened
 
@@ -100,7 +103,7 @@ def test_submit_trusts_the_systems_certificates_when_python_has_none(home, monke
     def said(host):
         link = f"https://{host}:{server.server_port}/join/{'a' * 40}"
         with pytest.raises(InputError) as caught:
-            client.Courier(link, Heard()).hand_in(str(write("bot.py", good())))
+            site_client.Courier(link, Heard()).hand_in(str(write("bot.py", good())))
         return str(caught.value)
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:

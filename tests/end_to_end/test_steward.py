@@ -7,10 +7,10 @@ import pytest
 from helpers import Heard, write
 from sites import QUICK, good
 
-from arena.competition.premises import Premises
-from arena.competition.steward import Steward
+from arena.competition.folder import CompetitionFolder
 from arena.host.workspace import Workspace
-from arena.store.desk import Desk
+from arena.services.ladder import Steward
+from arena.store.competition_database import CompetitionDatabase
 
 
 @pytest.mark.slow
@@ -20,7 +20,7 @@ def test_an_update_that_goes_on_tries_out_only_what_is_in_doubt(home, sandboxed,
     write("config.yaml", config)
     for name in names:
         write(f"entries/{name}.py", good(name))
-    premises, tried, try_out = Premises(home, workers=1), [], Workspace.try_out
+    premises, tried, try_out = CompetitionFolder(home, workers=1), [], Workspace.try_out
     premises.make_ready(Heard())
 
     def noting(workspace, bots, *trial):
@@ -29,7 +29,7 @@ def test_an_update_that_goes_on_tries_out_only_what_is_in_doubt(home, sandboxed,
 
     monkeypatch.setattr(Workspace, "try_out", noting)
     monkeypatch.setattr(Steward, "_should_yield", lambda self: True)
-    with Desk(home) as desk, closing(Steward(premises, desk, Heard())) as steward:
+    with CompetitionDatabase(home) as desk, closing(Steward(premises, desk, Heard())) as steward:
 
         def turn():
             tried.clear()

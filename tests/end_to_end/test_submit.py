@@ -8,7 +8,7 @@ from helpers import cli, write
 
 from arena.competition import create
 from arena.config import manifests
-from arena.workshop import starters
+from arena.devtools import starters
 
 
 def test_the_zip_is_reproducible_and_free_of_clutter(home):

@@ -7,16 +7,16 @@ from collections import Counter
 import pytest
 from helpers import mask
 
-from arena.formats import rounds
 from arena.hearts.cards import NAMES, mask_of
 from arena.hearts.deal import Deal
 from arena.hearts.rules import Rules, exchange, settle
+from arena.scheduling import balanced_tables
 
 
 @pytest.mark.parametrize("bots", range(4, 65))
 def test_after_every_round_all_have_played_equally_and_pairs_are_within_three(bots):
     played, met = Counter(), dict.fromkeys(itertools.combinations(range(bots), 2), 0)
-    for number, one_round in enumerate(rounds.rounds(bots), start=1):
+    for number, one_round in enumerate(balanced_tables.rounds(bots), start=1):
         for table in one_round:
             assert len(set(table)) == 4
             played.update(table)
@@ -25,7 +25,7 @@ def test_after_every_round_all_have_played_equally_and_pairs_are_within_three(bo
         assert len(played) == bots
         assert len(set(played.values())) == 1
         assert max(met.values()) - min(met.values()) <= 3
-        assert all(met.values()) == (number >= rounds.until_all_meet(bots))
+        assert all(met.values()) == (number >= balanced_tables.until_all_meet(bots))
         if played[0] >= 32:
             break
     assert min(met.values()) > 0

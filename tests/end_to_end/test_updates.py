@@ -15,8 +15,8 @@ from arena.hearts import shuffle
 from arena.hearts.cards import names_of
 from arena.runs import updating
 from arena.runs.verify import verify
-from arena.store.database import FORMAT, Store
-from arena.store.pack import Pack
+from arena.store.database import FORMAT, RunStore
+from arena.store.game_pack import GamePack
 
 CONFIG = "bots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 24\nsandbox: off\n"
 CUP = Path("results/cup")
@@ -377,7 +377,7 @@ def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
     final = api.run(write("final.yaml", text), workers=1, progress=Heard())
     active = season.versions.query("active and bot != 'ant'")
     assert list(final.versions["hash"]) == list(active["hash"])
-    with Store(CUP) as store, Store(final.folder) as later:
+    with RunStore(CUP) as store, RunStore(final.folder) as later:
         assert later.plan.report == "public"
         seed = store.plan.updates[0].seed
     with pytest.raises(api.InputError, match="needs new shuffles"):
@@ -461,7 +461,7 @@ def known_in(result):
 def all_that_can_be_learnt(name):
     """Every hand in the feedback, and every hand of any seed-like word there or on the page."""
     page, folder = (CUP / "report.html").read_text(), CUP / "feedback" / name
-    games = msgpack.decode((folder / "games.msgpack").read_bytes(), type=Pack).games
+    games = msgpack.decode((folder / "games.msgpack").read_bytes(), type=GamePack).games
     seeds = {*re.findall(r"<code[^>]*>([^<]+)</code>", page), *re.findall(r"\w{32,}", letter(name))}
     seeds |= {str(seed) for game in games for seed in game.seeds}
     hands = {hand for game in games for deal in game.record.deals for hand in deal.hands}

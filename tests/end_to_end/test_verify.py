@@ -7,9 +7,9 @@ import zoo
 from helpers import cli, rows, run, stored, wait_for, write
 
 from arena import api
-from arena.errors import InputError
+from arena.common.errors import InputError
 from arena.report import publish
-from arena.store.database import Store
+from arena.store.database import RunStore
 
 CONFIG = "bots: [owl, duck]\ngames_per_bot: 1\nrules: {target: 1}"
 
@@ -49,7 +49,7 @@ def test_a_slow_report_does_not_put_old_figures_over_the_runs_own(home, monkeypa
 
     monkeypatch.setattr(publish, "analyse", dawdle)
     # The store is open for writing, as it is during a run.
-    with ThreadPoolExecutor() as threads, Store(folder, write=True):
+    with ThreadPoolExecutor() as threads, RunStore(folder, write=True):
         report = threads.submit(api.report, folder)
         assert has_read.wait(60)
         longer = threads.submit(api.run, "cup.yaml", games=24, workers=1)

@@ -15,9 +15,9 @@ from arena.report import feedback
 from arena.report.html import highlights
 from arena.runs.verify import verify
 from arena.stats import analysis
-from arena.store import allowance, pack
-from arena.store.database import Store, create
-from arena.store.plan import Delivery, Log
+from arena.store import game_pack, text_limits
+from arena.store.database import RunStore, create
+from arena.store.plan import FinishedGame, Log
 
 CONFIG = "bots: [wordy.py, honest.py, duck, random]\nseed: s\nrules: {target: 30}\nsandbox: off"
 
@@ -43,7 +43,7 @@ def notes_on_page(folder, name):
 
 
 def kept(folder):
-    return [pack.find(folder, int(row["game"]))[1] for row in rows(folder / "games.csv")[::4]]
+    return [game_pack.find(folder, int(row["game"]))[1] for row in rows(folder / "games.csv")[::4]]
 
 
 def test_emoji_take_no_more_room_than_letters_and_crowd_nothing_out(home, monkeypatch):
@@ -76,7 +76,7 @@ def test_emoji_take_no_more_room_than_letters_and_crowd_nothing_out(home, monkey
     api.report(loud)
     letter = loud / "feedback/wordy"
     assert len(kept(letter)) == 12
-    assert (letter / pack.FILE).stat().st_size < 50_000
+    assert (letter / game_pack.FILE).stat().st_size < 50_000
     assert any("did not fit" in game.record.notes[0].text for game in kept(letter))
     assert "some games here lack them" in (letter / "README.txt").read_text()
 
@@ -102,24 +102,24 @@ def test_only_the_first_forfeits_have_logs_with_any_number_of_workers(home):
 @pytest.fixture
 def sample(home):
     """Makes an empty run. Gives the place of a bot that forfeits, and games to deliver."""
-    with Store(unpack("format-2", home) / "cup") as store:
+    with RunStore(unpack("format-2", home) / "cup") as store:
         plan, games = store.plan, list(store.games())
         shaky = [bot.name for bot in plan.bots].index("shaky")
         logs = {log.game: (log,) for log in store.logs(shaky) if log.forfeited}
     create(Path("new"), plan)
     return shaky, [
-        Delivery(g.id, g.block, len(g.record.faults), msgpack.encode(g), logs.get(g.id, ()))
+        FinishedGame(g.id, g.block, len(g.record.faults), msgpack.encode(g), logs.get(g.id, ()))
         for g in games
     ]
 
 
 def test_an_earlier_forfeit_that_comes_later_takes_a_logs_place(sample, monkeypatch):
-    for module in (allowance, analysis):
+    for module in (text_limits, analysis):
         monkeypatch.setattr(module, "FORFEIT_LOGS", 1)
     forfeited = [game for game in sample[1] if game.logs]
     assert len(forfeited) > 1
     for game in (forfeited[1], forfeited[0]):
-        with Store(Path("new"), write=True) as store:
+        with RunStore(Path("new"), write=True) as store:
             store.add([game])
         api.report("new")
         for folder in (Path("new"), Path("new/feedback/shaky")):
@@ -129,7 +129,7 @@ def test_an_earlier_forfeit_that_comes_later_takes_a_logs_place(sample, monkeypa
 def test_output_is_counted_in_bytes_and_its_end_is_marked(sample):
     shaky, games = sample
     for game in games:
-        with Store(Path("new"), write=True) as store:
+        with RunStore(Path("new"), write=True) as store:
             store.add_to_logs([Log(game.id, shaky, "😀" * 50_000, False)])
     api.report("new")
     text = Path("new/logs/shaky/output.log").read_text()

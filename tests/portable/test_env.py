@@ -12,8 +12,8 @@ from gymnasium.utils.env_checker import check_env
 from helpers import HOUSE, STRICT, examples, write
 from pettingzoo.test import api_test, seed_test
 
+from arena.common.errors import InputError
 from arena.env import SingleSeat, env
-from arena.errors import InputError
 from arena.hearts.rules import Rules
 from arena.sdk import DECK, ENCODING, Bot, EventBot, HiddenHands, PlayView, PolicyBot, encode
 from arena.testing import Forfeited, play, ready

@@ -11,8 +11,8 @@ import zoo
 from gymnasium.vector import AsyncVectorEnv
 from helpers import write
 
+from arena.common.errors import InputError
 from arena.env import SingleSeat, env
-from arena.errors import InputError
 from arena.sdk import Bot
 
 COPIERS = pytest.mark.parametrize(

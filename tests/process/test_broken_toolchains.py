@@ -8,8 +8,8 @@ import zoo
 from helpers import needs, write
 
 from arena.config import lineup
-from arena.config.settings import Conditions, Machine
-from arena.host import equipment
+from arena.config.settings import Conditions, MachineConfig
+from arena.host import runtime
 from arena.host.admission import admit
 from arena.host.workspace import Workspace
 
@@ -28,7 +28,7 @@ ENTRIES = {
 
 
 def failure_of(files, home):
-    ready = equipment.prepare(home / "run/work", Machine(sandbox="off"))
+    ready = runtime.prepare(home / "run/work", MachineConfig(sandbox="off"))
     workspace = Workspace(home / "run", Conditions(), ready, 1)
     (failure,) = workspace.try_out(admit(workspace, [lineup.named(zoo.save(files, home, "owl"))]))
     return failure

@@ -7,22 +7,22 @@ import pytest
 import zoo
 from helpers import needs, play_alone
 
-from arena.cli import verdicts
+from arena.cli import check_output
+from arena.common.limits import Limits
+from arena.common.progress import Progress
 from arena.config import lineup
-from arena.config.settings import Conditions, Machine, Venue
+from arena.config.settings import Conditions, ExecutionConfig, MachineConfig
+from arena.devtools import check, check_games
+from arena.devtools.check import check_all
+from arena.devtools.temp_workspace import bench
 from arena.hearts.rules import Rules
 from arena.host.process import Nursery
-from arena.limits import Limits
-from arena.progress import Progress
-from arena.workshop import check, sparring
-from arena.workshop.bench import bench
-from arena.workshop.check import check_all
 
 
 def checked(home, sources, rules=Rules(), **limits):
     found = [lineup.named(zoo.save(source, home, name)) for name, source in sources.items()]
-    venue = Venue(Conditions(rules, Limits(**limits)), Machine(workers=2))
-    with bench(venue, found, Progress()) as workspace:
+    execution = ExecutionConfig(Conditions(rules, Limits(**limits)), MachineConfig(workers=2))
+    with bench(execution, found, Progress()) as workspace:
         return dict(zip(sources, check_all(workspace, found), strict=True))
 
 
@@ -39,7 +39,7 @@ def test_each_forfeiting_bot_fails_with_what_it_takes_to_mend_it(name, forfeiter
     failure = forfeiters[name].failure
     assert failure.problem.split(":")[0] in kinds.split()
     assert re.search(pattern, f"{failure.problem}\n{failure.evidence.output}".strip())
-    verdicts.show_steps(forfeiters[name])
+    check_output.show_steps(forfeiters[name])
     said = capsys.readouterr().out
     assert re.search(r'arena sent: +\{"type":"(pass|play)"', said)
     assert "Likely fix" in said
@@ -91,14 +91,14 @@ def test_what_is_no_fault_in_a_run_passes_and_a_crash_is_reported(
     source, warning = NO_FAULT[name]
     monkeypatch.setattr(check, "_EXIT_PATIENCE_S", 0.2)
     monkeypatch.setattr(check, "_GAMES", 2)
-    monkeypatch.setattr(sparring, "AWKWARD_HANDS", {})
+    monkeypatch.setattr(check_games, "AWKWARD_HANDS", {})
     rules = Rules(max_deals=1, passing=("left",))
     assert play_alone(zoo.save(source, home), sandboxed, rules, games=2)[0].faults == ()
     report = checked(home, {"owl": source}, rules)["owl"]
     assert report.failure is None
     assert [warning in each for each in report.warnings] == ([True] if warning else [])
     assert "with 0 MB" not in dict(report.passed)["waiting"]
-    verdicts.show_steps(report)
+    check_output.show_steps(report)
     assert ("ready to play" in capsys.readouterr().out) == (warning is None)
 
 
@@ -148,7 +148,7 @@ def test_a_beginners_slips_on_the_sdk_get_their_own_advice(sandboxed, home):
 
 
 def test_the_bench_clears_away_a_folder_of_any_depth(sandboxed):
-    with bench(Venue(), [], Progress()) as workspace:
+    with bench(ExecutionConfig(), [], Progress()) as workspace:
         deep = "import os\nfor _ in range(1500): os.mkdir('a'); os.chdir('a')"
         subprocess.run([sys.executable, "-c", deep], cwd=workspace.folder, check=True)
     assert not workspace.folder.exists()

@@ -9,13 +9,13 @@ import zoo
 from helpers import play_alone, write
 from zoo import FOLDER, SCRIPT, zipped
 
+from arena.common.limits import Limits
 from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.hearts.rules import Rules
 from arena.host.admission import admit
 from arena.host.os import Janitor
 from arena.host.workspace import Workspace
-from arena.limits import Limits
 
 
 @pytest.mark.parametrize(

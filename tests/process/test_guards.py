@@ -9,16 +9,16 @@ import psutil
 import pytest
 import zoo
 from helpers import needs, play_alone, wait_for
-from machines import CONFINED, equipment_of
+from machines import CONFINED, runtime_of
 
+from arena.common.errors import InputError
+from arena.common.limits import MB
 from arena.config import lineup
 from arena.config.settings import Conditions
-from arena.errors import InputError
 from arena.hearts.rules import Rules
 from arena.host.admission import admit
 from arena.host.os.linux import meter, procfs
 from arena.host.workspace import Workspace
-from arena.limits import MB
 
 TOP = """
 import mmap, socket
@@ -97,7 +97,7 @@ def test_memory_that_is_not_resident_counts(hoard, confined, tmp_path):
 
 @pytest.mark.parametrize("hoard", [*HOARDS, *IN_ITS_NETWORK])
 def test_the_same_hoards_are_no_fault_within_the_limit(hoard, tmp_path, tmp_path_factory):
-    ready = equipment_of("bubblewrap", tmp_path_factory, groups=False)
+    ready = runtime_of("bubblewrap", tmp_path_factory, groups=False)
     assert causes(once((HOARDS | IN_ITS_NETWORK)[hoard]), ready, tmp_path) == []
 
 
@@ -116,7 +116,7 @@ def swap(fixed=0x10):
 
 @pytest.mark.parametrize("then", ["burn(0.6)", "time.sleep(2.1)"], ids=["busy", "quiet"])
 def test_maps_that_are_swapped_in_at_the_same_size_count(then, tmp_path, tmp_path_factory):
-    ready = equipment_of("landlock", tmp_path_factory, groups=False)
+    ready = runtime_of("landlock", tmp_path_factory, groups=False)
     source = zoo.python(f"if m.get('id') == 2: swap(); {then}", SWAP)
     assert causes(source, ready, tmp_path, memory_mb=64) == ["opaque_maps"]
 
@@ -127,14 +127,14 @@ import tempfile
 for file in tempfile.TemporaryFile(), tempfile.TemporaryFile():
     file.truncate(40 << 20)
     with file, mmap.mmap(file.fileno(), 0): time.sleep(0.1)"""
-    ready = equipment_of("landlock", tmp_path_factory, groups=False)
+    ready = runtime_of("landlock", tmp_path_factory, groups=False)
     assert causes(once(action), ready, tmp_path, scratch_mb=64) == []
     assert causes(once(action), ready, tmp_path, scratch_mb=32) != []
 
 
 @pytest.mark.parametrize("hoard", IN_ITS_NETWORK)
 def test_sockets_that_no_descriptor_shows_count(hoard, tmp_path, tmp_path_factory):
-    ready = equipment_of("bubblewrap", tmp_path_factory, groups=False)
+    ready = runtime_of("bubblewrap", tmp_path_factory, groups=False)
     assert causes(once(IN_ITS_NETWORK[hoard]), ready, tmp_path, memory_mb=64) == ["unseen_memory"]
 
 
@@ -149,7 +149,7 @@ def test_a_bot_cannot_end_the_process_that_it_is_measured_through(
         "libc.syscall({'x86_64': 13, 'aarch64': 134}[os.uname().machine], 32, ignore, None, 8)\n"
         f"libc.kill({target}, 32); time.sleep(0.01); keep.append(b'x' * (80 << 20))"
     )
-    ready = equipment_of(kind, tmp_path_factory, groups=False)
+    ready = runtime_of(kind, tmp_path_factory, groups=False)
     assert causes(once(action), ready, tmp_path, memory_mb=64) == ["memory"]
 
 
@@ -231,7 +231,7 @@ def test_a_child_that_runs_away_ends_with_the_bot(kind, ending, tmp_path, tmp_pa
         f"subprocess.run('setsid sleep {seconds} >/dev/null 2>&1 &', shell=True)\n"
         f"time.sleep(0.1); {ending}"
     )
-    found = causes(once(action), equipment_of(kind, tmp_path_factory), tmp_path)
+    found = causes(once(action), runtime_of(kind, tmp_path_factory), tmp_path)
     assert found == ["exited"] * (ending != "pass")
 
     def strays():
@@ -274,7 +274,7 @@ def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
     ],
 )
 def test_a_bot_that_landlock_stops_is_told_what_to_do(top, advice, home, tmp_path_factory):
-    ready = equipment_of("landlock", tmp_path_factory, groups=False)
+    ready = runtime_of("landlock", tmp_path_factory, groups=False)
     workspace = Workspace(home / "w", Conditions(), ready, 1)
     bots = admit(workspace, [lineup.named(zoo.save(zoo.python(top=top), home))])
     assert [advice in failure.reason for failure in workspace.try_out(bots)] == [True]

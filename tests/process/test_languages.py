@@ -12,14 +12,14 @@ from helpers import Heard, cli, needs, play_alone, write
 from machines import CONFINED
 
 from arena.config import lineup
-from arena.config.settings import Machine, Venue
+from arena.config.settings import ExecutionConfig, MachineConfig
+from arena.devtools import starters
+from arena.devtools.check import check_all
+from arena.devtools.temp_workspace import bench
 from arena.entries.languages import LANGUAGES
 from arena.hearts.cards import NAMES
 from arena.hearts.rules import Rules
-from arena.host import equipment
-from arena.workshop import starters
-from arena.workshop.bench import bench
-from arena.workshop.check import check_all
+from arena.host import runtime
 
 EACH = [
     pytest.param(each, id=each.name, marks=needs(each.programs[0]) if each.name != "python" else ())
@@ -36,7 +36,7 @@ EACH = [
 def test_each_starter_passes_its_check_with_no_warning(language, mode, home):
     starters.bot(Path("owl"), language.name, "")
     owl = lineup.named("owl", {"text": '"]},\\ é', "nested": [{"id": 1.5}, None]})
-    with bench(Venue(machine=Machine(sandbox=mode)), [owl], Heard()) as workspace:
+    with bench(ExecutionConfig(machine=MachineConfig(sandbox=mode)), [owl], Heard()) as workspace:
         (checkup,) = check_all(workspace, [owl])
     assert (checkup.failure, checkup.warnings) == (None, [])
 
@@ -102,7 +102,7 @@ def test_a_toolchain_behind_a_link_or_a_shim_is_found(sandboxed, home, monkeypat
     starters.bot(Path("owl"), "go", "")
     build = f"sh -c 'test $(command -v go) = {home}/sdk/go/bin/go && go build -o bot .'"
     write("owl/bot.yaml", f"build: {build}\nrun: ./bot")
-    assert play_alone("owl", equipment.prepare(home / "work", Machine()))[0].faults == ()
+    assert play_alone("owl", runtime.prepare(home / "work", MachineConfig()))[0].faults == ()
 
 
 @needs("cc")
@@ -110,7 +110,7 @@ def test_a_compiler_behind_a_link_in_another_folder_finds_its_parts(sandboxed, h
     (home / "bin").mkdir()
     (home / "bin/cc").symlink_to(shutil.which("cc"))
     monkeypatch.setenv("PATH", f"{home}/bin:{os.environ['PATH']}")
-    ready = equipment.prepare(home / "work", Machine())
+    ready = runtime.prepare(home / "work", MachineConfig())
     assert play_alone(zoo.save(zoo.c(), home), ready)[0].faults == ()
 
 

@@ -9,13 +9,13 @@ from helpers import run, write
 from msgspec.structs import replace
 
 from arena import api
+from arena.common.limits import Limits
 from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.host.admission import admit
 from arena.host.packages import installer
 from arena.host.workspace import Workspace
-from arena.limits import Limits
-from arena.store.plan import Skipped
+from arena.store.plan import SkippedEntry
 
 SIGN_IN = b'<html><form action="/login"></form><a href="/help">Help</a></html>'
 REFUSALS = {
@@ -36,7 +36,7 @@ def enter(name, listed, top, manifest="run: python bot.py"):
 def failures(equipped, folder, *entries):
     workspace = Workspace(folder, Conditions(), equipped, 1)
     bots = admit(workspace, entries)
-    refused = [bot for bot in bots if isinstance(bot, Skipped)]
+    refused = [bot for bot in bots if isinstance(bot, SkippedEntry)]
     tried = workspace.try_out([bot for bot in bots if bot not in refused])
     return {each.name: each for each in refused + tried}
 

@@ -8,8 +8,8 @@ import zoo
 from helpers import needs, output_of, play_alone, write
 from machines import having_only
 
-from arena.config.settings import Machine
-from arena.host import equipment
+from arena.config.settings import MachineConfig
+from arena.host import runtime
 
 
 def test_a_bots_group_and_the_owners_of_files_have_names(confined, home):
@@ -40,7 +40,7 @@ def test_node_starts_though_its_openssl_settings_are_closed(home):
     openssl = Path(shutil.which("node")).resolve().parents[1] / "ssl/openssl.cnf"
     closed = {path.resolve() for path in (openssl, Path("/etc/ssl/openssl.cnf"))}
     with having_only("landlock"):
-        ready = equipment.prepare(home / "work", Machine(sandbox="required"), closed)
+        ready = runtime.prepare(home / "work", MachineConfig(sandbox="required"), closed)
     script = write("bot/hash.js", "console.log(require('crypto').createHash('md5').digest('hex'))")
     expected = subprocess.run(["node", script], capture_output=True, text=True, check=True).stdout
     assert output_of(["node", "hash.js"], home / "bot", ready) == expected

@@ -5,7 +5,7 @@ import pytest
 import zoo
 from helpers import examples, play_alone, run, write
 
-from arena.errors import InputError
+from arena.common.errors import InputError
 from arena.hearts.rules import Rules
 
 CHATTY = """

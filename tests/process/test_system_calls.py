@@ -12,9 +12,9 @@ from functools import cache
 
 import pytest
 from helpers import ROOT, needs, output_of, write
-from machines import CONFINED, NOBODY, equipment_of
+from machines import CONFINED, NOBODY, runtime_of
 
-from arena.host.sandbox import calls, filters
+from arena.host.sandbox import syscall_numbers, syscall_rules
 
 pytestmark = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="some calls exist only on x86-64"),
@@ -59,7 +59,7 @@ def effects(tmp_path_factory):
             facts = json.dumps([numbers_in("sys/syscall.h"), "target", victim.pid, names])
             try:
                 command = ["python", "probes.py", facts]
-                ready = equipment_of(kind, tmp_path_factory, groups=False)
+                ready = runtime_of(kind, tmp_path_factory, groups=False)
                 return set(json.loads(output_of(command, folder, ready, TMPDIR=str(folder))))
             finally:
                 victim.kill()
@@ -88,8 +88,11 @@ def test_landlock_also_refuses(kind, name, effects):
 @pytest.mark.parametrize(
     ("rules", "tried"),
     [
-        (filters.in_any_sandbox(has_group=False), probes.IN_BOTH),
-        ([*filters.WITHOUT_NAMESPACES, *filters.FOR_THE_KEEPER], probes.WITHOUT_NAMESPACES),
+        (syscall_rules.in_any_sandbox(has_group=False), probes.IN_BOTH),
+        (
+            [*syscall_rules.WITHOUT_NAMESPACES, *syscall_rules.FOR_THE_KEEPER],
+            probes.WITHOUT_NAMESPACES,
+        ),
     ],
     ids=["both", "landlock"],
 )
@@ -101,7 +104,7 @@ def test_no_rule_lacks_a_probe(rules, tried):
     ("column", "header"), [(0, "sys/syscall.h"), (1, "asm-generic/unistd.h")], ids=["x86", "arm"]
 )
 def test_the_numbers_are_the_kernels(column, header):
-    ours = {name: both[column] for name, both in calls._NUMBERS.items()}
+    ours = {name: both[column] for name, both in syscall_numbers._NUMBERS.items()}
     assert ours == {name: numbers_in(header).get(name) for name in ours}
 
 
@@ -119,5 +122,5 @@ int main(void) {
 def test_the_calls_of_another_processor_are_refused(kind, tmp_path, tmp_path_factory):
     subprocess.run(["cc", write(tmp_path / "a.c", THIRTY_TWO_BITS)], cwd=tmp_path, check=True)
     tmp_path.chmod(0o755)
-    said = output_of(["./a.out"], tmp_path, equipment_of(kind, tmp_path_factory))
+    said = output_of(["./a.out"], tmp_path, runtime_of(kind, tmp_path_factory))
     assert said == ("1" if kind == "off" else "0")

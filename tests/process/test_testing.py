@@ -13,7 +13,7 @@ import zoo
 from helpers import HOUSE, cli, examples, processes_of, write
 
 from arena import api
-from arena.errors import InputError
+from arena.common.errors import InputError
 from arena.sdk import Bot
 from arena.testing import Forfeited, play, position, ready
 

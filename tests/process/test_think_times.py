@@ -11,8 +11,10 @@ import zoo
 from helpers import game_of, play_alone, rows, run
 
 from arena import protocol, sdk
+from arena.common.limits import Limits
 from arena.config import lineup
 from arena.config.settings import Conditions
+from arena.devtools.temp_workspace import built
 from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules
 from arena.host import clock
@@ -20,9 +22,7 @@ from arena.host.channel import Channel
 from arena.host.os import Child, Meter, own_core, portable
 from arena.host.process import Nursery
 from arena.host.workspace import Workspace
-from arena.limits import Limits
-from arena.workers.resident import ResidentPlayer
-from arena.workshop.bench import built
+from arena.workers.in_process_player import ResidentPlayer
 
 THIRD_MOVE = "if m.get('id') == 4: "
 REPLY = "out(json.dumps(reply) + '\\n')"

@@ -6,12 +6,12 @@ import pytest
 import zoo
 from helpers import needs, write
 
+from arena.common.progress import Progress
 from arena.config import lineup
-from arena.config.settings import Venue
+from arena.config.settings import ExecutionConfig
+from arena.devtools.starters import TEMPLATES
+from arena.devtools.temp_workspace import bench
 from arena.host.admission import admit
-from arena.progress import Progress
-from arena.workshop.bench import bench
-from arena.workshop.starters import TEMPLATES
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 OTHER_ELF = b"\x7fELF\2\1\1" + bytes(9) + b"\2\0\xf3\0" + bytes(44)
@@ -125,7 +125,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def workspace(sandboxed):
-    with bench(Venue(), [], Progress()) as ready:
+    with bench(ExecutionConfig(), [], Progress()) as ready:
         yield ready
 
 

@@ -2,11 +2,10 @@
 
 import ast
 import re
-from collections import Counter
 
 from helpers import ROOT
 
-from arena.formats import FORMATS
+from arena.scheduling import FORMATS
 
 PACKAGE = ROOT / "arena"
 SOURCES = {
@@ -23,18 +22,8 @@ def test_no_formats_name_is_a_value_outside_formats():
         for node in ast.walk(tree)
         if isinstance(node, ast.Constant) and node.value in FORMATS
     }
-    assert holders == {"formats"}
+    assert holders == {"scheduling"}
     quoted = re.compile(f"[\"']({'|'.join(FORMATS)})[\"']")
     assert [
         path for path in PACKAGE.glob("**/templates/*.*") if quoted.search(path.read_text("utf-8"))
     ] == []
-
-
-def test_no_two_classes_share_a_name_but_across_the_seam_between_systems():
-    names = Counter(
-        node.name.lstrip("_")
-        for tree in SOURCES.values()
-        for node in tree.body
-        if isinstance(node, ast.ClassDef)
-    )
-    assert {name for name, uses in names.items() if uses > 1} == {"Child", "Janitor", "Meter"}

@@ -9,13 +9,13 @@ from helpers import ROOT, examples, write
 
 from arena import __version__, api
 from arena.cli.app import app
-from arena.cli.reference import with_reference
+from arena.cli.command_reference import with_reference
+from arena.common.guards import Guard
+from arena.common.limits import Limits
 from arena.config import loading
-from arena.guards import Guard
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of
 from arena.hearts.rules import Rules
-from arena.limits import Limits
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

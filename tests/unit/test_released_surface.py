@@ -10,9 +10,9 @@ from arena import api, env, protocol, sdk, testing
 from arena.cli.app import app
 from arena.cli.compare import _data
 from arena.cli.race import _data as race_data
+from arena.common.limits import Limits
 from arena.config import lineup, loading
 from arena.entries import builtin
-from arena.limits import Limits
 from arena.report import publish
 
 FLAGS = {

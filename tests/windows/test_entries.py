@@ -11,14 +11,14 @@ from helpers import write
 from msgspec import structs
 from zoo import FOLDER, PACKERS
 
+from arena.common.errors import InputError
 from arena.competition import create
 from arena.config import manifests
+from arena.devtools import starters
 from arena.entries import contents
 from arena.entries.contents import BrokenEntry
-from arena.errors import InputError
-from arena.runs.copies import Copy
-from arena.store.plan import Contestant
-from arena.workshop import starters
+from arena.runs.bot_copies import Copy
+from arena.store.plan import BotVersion
 
 
 def copy(source, folder):
@@ -95,7 +95,7 @@ def test_no_file_has_a_run_bit_and_no_copy_is_said_to_have_lost_one(tmp_path):
     marks = contents.marks(contents.everything_in(source))
     assert not any(mark.executable for mark in marks)
     store = mock.Mock(folder=tmp_path)
-    store.plan.bots = [Contestant("owl", "owl", contents.digest(marks), ("./bin/go",), ())]
+    store.plan.bots = [BotVersion("owl", "owl", contents.digest(marks), ("./bin/go",), ())]
     store.files.return_value = [structs.replace(mark, executable=True) for mark in marks]
     assert (Copy(store, 0).problem(), Copy(store, 0).remark()) == (None, None)
 

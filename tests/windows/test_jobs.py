@@ -11,10 +11,10 @@ import pytest
 import zoo
 from helpers import ARENA, UNDER_WINE, cli, play_alone, rows, stored, wait_for, write
 
-from arena.config.settings import Machine
-from arena.guards import Guard
-from arena.host import equipment
-from arena.host.os import is_mine, space, start_helper
+from arena.common.guards import Guard
+from arena.config.settings import MachineConfig
+from arena.host import runtime
+from arena.host.os import disk_usage, is_mine, start_helper
 from arena.host.os.windows import jobs
 
 # It has a console of its own, and presses Ctrl-C there once a file appears.
@@ -66,7 +66,7 @@ def test_the_trial_notices_a_child_that_is_not_in_the_job(tmp_path, monkeypatch)
 
     monkeypatch.setattr(jobs.JobObject, "pids", less_the_child)
     monkeypatch.setattr(jobs.JobObject, "remove", lambda job: True)
-    ready = equipment.prepare(tmp_path, Machine())
+    ready = runtime.prepare(tmp_path, MachineConfig())
     assert ready.gaps[Guard.CHILDREN]
     assert "`process count` is missing" in ready.cautions[1]
 
@@ -165,5 +165,5 @@ def test_a_users_own_file_is_theirs_and_a_missing_one_is_not(home):
 
 def test_a_tree_with_read_only_files_is_removed(home):
     write("tree/inner/file", "").chmod(0o444)
-    space.remove_tree("tree")
+    disk_usage.remove_tree("tree")
     assert not Path("tree").exists()

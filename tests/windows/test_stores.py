@@ -10,10 +10,11 @@ from types import SimpleNamespace
 import pytest
 from helpers import unpack, write
 
-from arena import api, disk
-from arena.config.loading import venue_of
-from arena.errors import InputError, host_error
-from arena.store import received
+from arena import api
+from arena.common import disk
+from arena.common.errors import InputError, host_error
+from arena.config.loading import execution_of
+from arena.store import validation
 
 
 @pytest.mark.parametrize(
@@ -23,9 +24,9 @@ def test_a_junction_is_refused_and_a_file_of_onedrives_is_not(tag, refused, home
     """Wine can make neither, so the listing is made up."""
     item = SimpleNamespace(path="logs", is_symlink=lambda: False, is_file=lambda: True)
     item.stat = lambda follow_symlinks: SimpleNamespace(st_reparse_tag=tag)
-    monkeypatch.setattr(received, "_items", lambda folder: [item])
+    monkeypatch.setattr(validation, "_items", lambda folder: [item])
     with pytest.raises(InputError, match="is a link") if refused else nullcontext():
-        received.check_folder(home)
+        validation.check_folder(home)
 
 
 def test_a_file_that_is_held_for_a_moment_is_replaced(home):
@@ -69,4 +70,4 @@ def test_a_source_on_another_drive_is_stored_whole(path):
 
 
 def test_a_mount_may_have_the_name_of_a_sandboxs_folder(home):
-    assert venue_of(write("cup.yaml", "bots: [duck]\nmounts: [C:\\dev\\data]"))
+    assert execution_of(write("cup.yaml", "bots: [duck]\nmounts: [C:\\dev\\data]"))

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
+from arena.common.faults import CAUSES, Kind
+from arena.common.text import one_line
 from arena.entries.diagnosis.causes import true_cause
 from arena.entries.diagnosis.symptoms import Symptoms
-from arena.faults import CAUSES, Kind
 from arena.sdk import Bot, EventBot, PolicyBot
-from arena.text import one_line
 
 _MOST_SOURCE_BYTES = 500_000
 # Bots are checked in threads, and two parses at once can end in a SystemError on Python 3.11.

@@ -8,14 +8,14 @@ import shutil
 import sys
 from collections.abc import Callable
 
-from arena.entries.diagnosis.encodings import misencoded_name
+from arena.common.errors import did_you_mean
+from arena.common.guards import Guard
+from arena.common.text import one_line
+from arena.entries.diagnosis.file_name_encodings import misencoded_name
 from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Cause, Symptoms
 from arena.entries.diagnosis.toolchains import unusable_program
 from arena.entries.languages import LANGUAGES, USUAL_COMMANDS, of_script
 from arena.entries.requirements import PACKAGE_OF
-from arena.errors import did_you_mean
-from arena.guards import Guard
-from arena.text import one_line
 
 _Rule = Callable[[Symptoms], Cause | str | None]
 _RULES: list[_Rule] = []

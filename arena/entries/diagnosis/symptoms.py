@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.common.faults import Details
+from arena.common.guards import Gaps
+from arena.common.limits import Limits
 from arena.entries import contents, languages
 from arena.entries.contents import BrokenEntry
-from arena.faults import Details
-from arena.guards import Gaps
-from arena.limits import Limits
-from arena.store.plan import Contestant
+from arena.store.plan import BotVersion
 
 UNSTARTED = "unstarted"
 """Beside the causes of a forfeit: the command names nothing that can be started."""
@@ -33,7 +33,7 @@ class Cause(NamedTuple):
 @dataclass(frozen=True)
 class Symptoms:
     folder: Path
-    bot: Contestant
+    bot: BotVersion
     limits: Limits
     command: tuple[str, ...]
     """The one that failed, as the entry wrote it."""

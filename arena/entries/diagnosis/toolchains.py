@@ -10,8 +10,8 @@ import shutil
 import subprocess
 from dataclasses import replace
 
+from arena.common.text import one_line
 from arena.entries.diagnosis.symptoms import BUILD, Cause, Symptoms
-from arena.text import one_line
 
 _VERSION_FLAGS = {
     **dict.fromkeys(["cc", "c++", "gcc", "g++", "clang", "clang++", "make"], "--version"),

@@ -5,6 +5,7 @@ Any other language works through a bot.yaml, with what the system's own folders 
 
 from pathlib import PurePath
 
+from arena.common.errors import InputError, did_you_mean
 from arena.entries.languages.c import C, Cpp
 from arena.entries.languages.csharp import CSharp
 from arena.entries.languages.go import Go
@@ -13,7 +14,6 @@ from arena.entries.languages.javascript import JavaScript
 from arena.entries.languages.language import Files, Language, Toolchain
 from arena.entries.languages.python import Python
 from arena.entries.languages.rust import Rust
-from arena.errors import InputError, did_you_mean
 
 __all__ = [
     "LANGUAGES",

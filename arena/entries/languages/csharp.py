@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
+from arena.common.limits import MB, Limits
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, Toolchain, answer, operand
-from arena.limits import MB, Limits
 
 _FOLDERS = (
     *("$DOTNET_ROOT", "$CONDA_PREFIX/lib/dotnet", "~/.dotnet"),

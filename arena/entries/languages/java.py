@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
-from arena.entries.decoding import text_of
+from arena.common.limits import SCRATCH, Limits
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, Toolchain, operand
-from arena.limits import SCRATCH, Limits
+from arena.entries.text_decoding import text_of
 
 _JAVA = "java", "-XX:+UseSerialGC"
 CLASS_PATH = ("-cp", "-classpath", "--class-path")

@@ -1,8 +1,8 @@
 """JavaScript, on Node."""
 
+from arena.common.limits import Limits
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, operand
-from arena.limits import Limits
 
 
 class JavaScript(Language):

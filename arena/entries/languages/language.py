@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from arena.common.limits import Limits
 from arena.entries.contents import Member
 from arena.entries.entry import Manifest
-from arena.limits import Limits
 
 Files = Mapping[str, Member]
 """By path: the files that an entry's author wrote, less tests and other people's libraries."""

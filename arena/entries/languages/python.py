@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from arena.common.errors import InputError
+from arena.common.limits import Limits
+from arena.common.text import one_line
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, Toolchain, operand
-from arena.errors import InputError
-from arena.limits import Limits
-from arena.text import one_line
 
 _QUESTION = (
     "import json, site, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, "

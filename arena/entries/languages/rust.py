@@ -6,10 +6,10 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
+from arena.common.text import one_line
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, Toolchain, answer, operand, output
-from arena.text import one_line
 
 
 class Rust(Language):

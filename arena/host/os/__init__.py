@@ -4,14 +4,14 @@ call that one of them lacks, and `make lint` holds that.
 
 import sys
 
-from arena.host.os import space
-from arena.host.os.helpers import start_helper
-from arena.host.os.keyboard import debugger_link
+from arena.host.os import disk_usage
+from arena.host.os.debugger_input import debugger_link
+from arena.host.os.helper_processes import start_helper
 from arena.host.os.signals import end_on_closed_pipe, exit_when_stopped, interrupt_when_stopped
 from arena.host.os.usage import SHARED_MAP_BYTES, Enclosure, Usage
 
 if sys.platform == "win32":
-    from arena.host.os.windows import room, trial
+    from arena.host.os.windows import guard_probe, resource_limits
     from arena.host.os.windows.accounts import claim_descriptors, is_mine, is_root, make_plain
     from arena.host.os.windows.children import (
         Child,
@@ -23,7 +23,7 @@ if sys.platform == "win32":
     from arena.host.os.windows.meter import Meter
     from arena.host.os.windows.programs import find_program, has_run_bit
 else:
-    from arena.host.os.posix import room, trial
+    from arena.host.os.posix import guard_probe, resource_limits
     from arena.host.os.posix.accounts import claim_descriptors, is_mine, is_root, make_plain
     from arena.host.os.posix.children import (
         Child,
@@ -35,10 +35,10 @@ else:
     from arena.host.os.posix.programs import find_program, has_run_bit
 
 if sys.platform == "linux":
+    from arena.host.os.linux.cpu_affinity import adopt_orphans, own_core, usable_cores
     from arena.host.os.linux.meter import Meter
-    from arena.host.os.linux.placing import adopt_orphans, own_core, usable_cores
     from arena.host.os.linux.procfs import kills_for_memory
-    from arena.host.os.linux.waits import thread_queued_s
+    from arena.host.os.linux.run_queue_time import thread_queued_s
 else:
     from arena.host.os.portable import (
         adopt_orphans,
@@ -63,9 +63,11 @@ __all__ = [
     "bare_enclosure",
     "claim_descriptors",
     "debugger_link",
+    "disk_usage",
     "end_on_closed_pipe",
     "exit_when_stopped",
     "find_program",
+    "guard_probe",
     "has_run_bit",
     "interrupt_when_stopped",
     "is_mine",
@@ -73,11 +75,9 @@ __all__ = [
     "kills_for_memory",
     "make_plain",
     "own_core",
-    "room",
-    "space",
+    "resource_limits",
     "start_helper",
     "temporary_folder",
     "thread_queued_s",
-    "trial",
     "usable_cores",
 ]

@@ -3,7 +3,7 @@
 import sys
 from typing import NamedTuple
 
-from arena.limits import MB
+from arena.common.limits import MB
 
 if sys.platform == "win32":
     from arena.host.os.windows.jobs import JobObject as Group

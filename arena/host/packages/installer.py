@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from uv import find_uv_bin
 
+from arena.common.text import one_line
 from arena.entries.languages import Toolchain
-from arena.text import one_line
 
 _MOST_SECONDS = 1800
 _POLL_S = 0.2

@@ -9,13 +9,13 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from arena.common.limits import MB, Limits
 from arena.host.os import Enclosure, announcing, is_root
 from arena.host.os.linux.cgroups import Nest
-from arena.host.sandbox import confined, filters, seccomp
+from arena.host.sandbox import confined, seccomp, syscall_rules
 from arena.host.sandbox.confined import Confined
 from arena.host.sandbox.interface import PACKAGES, Launch, Program, Unavailable
-from arena.host.sandbox.view import SYSTEM_FOLDERS, View, shows
-from arena.limits import MB, Limits
+from arena.host.sandbox.visible_files import SYSTEM_FOLDERS, View, shows
 
 _BOT_FOLDER = "/bot"
 _SDK_FOLDER = "/sdk"
@@ -144,7 +144,7 @@ def ways(
     """The best first, with their files in `folder`. Raises Unavailable if there is none."""
     bwrap, version = _installed()
     filter_file = folder / "seccomp"
-    filter_file.write_bytes(seccomp.program(filters.in_any_sandbox(bool(nest))))
+    filter_file.write_bytes(seccomp.program(syscall_rules.in_any_sandbox(bool(nest))))
     setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or ""
     if is_root() and not (as_root or setpriv):
         raise Unavailable("under root, bubblewrap needs `setpriv`, from util-linux.")

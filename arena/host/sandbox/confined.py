@@ -4,11 +4,11 @@ import os
 import shlex
 from collections.abc import Sequence
 
-from arena.guards import Gaps, Guard
+from arena.common.guards import Gaps, Guard
+from arena.common.limits import MB, Limits
 from arena.host.os import is_root
 from arena.host.os.linux.cgroups import ControlGroup, Nest
 from arena.host.sandbox.interface import Launch, Program, Sandbox
-from arena.limits import MB, Limits
 
 # The watchdog names a limit. The kernel's cap lies this far above it, and stops what is too fast
 # for the watchdog.

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from arena.guards import Gaps
+from arena.common.guards import Gaps
+from arena.common.limits import SCRATCH, Limits
 from arena.host.os import Enclosure
-from arena.limits import SCRATCH, Limits
 
 PACKAGES = "site-packages"
 """An empty folder in the SDK's copy, at which a sandbox can show a program's packages."""

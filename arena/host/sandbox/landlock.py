@@ -11,15 +11,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from arena.guards import Gaps, Guard
-from arena.host.os import Enclosure, announcing, space, usable_cores
-from arena.host.os.linux import keeper, procfs
+from arena.common.guards import Gaps, Guard
+from arena.common.limits import Limits
+from arena.host.os import Enclosure, announcing, disk_usage, usable_cores
+from arena.host.os.linux import landlock_launcher, procfs
 from arena.host.os.linux.cgroups import Nest
-from arena.host.sandbox import calls, confined, filters, seccomp
+from arena.host.sandbox import confined, seccomp, syscall_numbers, syscall_rules
 from arena.host.sandbox.confined import Confined
 from arena.host.sandbox.interface import Launch, Program, Unavailable
-from arena.host.sandbox.view import View, all_but_the_hidden
-from arena.limits import Limits
+from arena.host.sandbox.visible_files import View, all_but_the_hidden
 
 # A user that has a name everywhere, without which some runtimes don't start.
 _NOBODY = 65534
@@ -65,7 +65,7 @@ class Landlock(Confined, frozen=True):
             set_up += confined.capping_tasks(limits.processes + others)
         folder = os.path.realpath(program.folder)
         argv = ["/bin/sh", "-c", confined.before_entering(group) + 'exec "$@"', "arena"]
-        argv += [sys.executable, "-I", "-S", keeper.__file__, self.terms, str(user or 0)]
+        argv += [sys.executable, "-I", "-S", landlock_launcher.__file__, self.terms, str(user or 0)]
         argv += [folder, scratch, "build" if writable else "bot", program.packages]
         argv += announcing(program.command, limits.stack_mb, set_up)
         python_path = self.sdk, program.packages
@@ -76,18 +76,20 @@ class Landlock(Confined, frozen=True):
 def ways(folder: Path, sdk: str, view: View, nest: Nest | None, as_root: str) -> Iterator[Landlock]:
     """The one way, with its files in `folder`. Raises Unavailable if the kernel lacks it."""
     try:
-        abi = keeper.version()
+        abi = landlock_launcher.version()
     except OSError:
         raise Unavailable("This kernel offers no Landlock, which came with Linux 5.13.") from None
     readable = [*all_but_the_hidden(view), *_ALSO_READ, sdk]
     questions = {
-        "bot": seccomp.program(filters.FOR_THE_KEEPER),
-        "build": seccomp.program(filters.FOR_THE_KEEPER_OF_A_BUILD),
+        "bot": seccomp.program(syscall_rules.FOR_THE_KEEPER),
+        "build": seccomp.program(syscall_rules.FOR_THE_KEEPER_OF_A_BUILD),
     }
-    refusals = seccomp.program([*filters.in_any_sandbox(bool(nest)), *filters.WITHOUT_NAMESPACES])
+    refusals = seccomp.program(
+        [*syscall_rules.in_any_sandbox(bool(nest)), *syscall_rules.WITHOUT_NAMESPACES]
+    )
     terms, scratch = folder / "landlock", folder.resolve() / "scratch"
-    terms.write_bytes(marshal.dumps((abi, calls.NUMBERS, readable, questions, refusals)))
-    space.remove_tree(str(scratch))
+    terms.write_bytes(marshal.dumps((abi, syscall_numbers.NUMBERS, readable, questions, refusals)))
+    disk_usage.remove_tree(str(scratch))
     scratch.mkdir()
     yield Landlock(sdk, view.search_path, nest, as_root, abi, str(terms), str(scratch))
 

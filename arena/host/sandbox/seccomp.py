@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from arena.host.sandbox.calls import ARCHITECTURE, NEWEST, NUMBERS
+from arena.host.sandbox.syscall_numbers import ARCHITECTURE, NEWEST, NUMBERS
 
 PRETEND = 0x00050000
 """The call does nothing, and succeeds."""

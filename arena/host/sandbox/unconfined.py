@@ -3,10 +3,10 @@
 import os
 import sys
 
-from arena.guards import METERS, PROMISES, Gaps, Guard
+from arena.common.guards import METERS, PROMISES, Gaps, Guard
+from arena.common.limits import Limits
 from arena.host.os import announcing, bare_enclosure, is_root, temporary_folder
 from arena.host.sandbox.interface import Launch, Program, Sandbox
-from arena.limits import Limits
 
 _ON_WINDOWS: dict[str, str] = {
     # Each bot's job gives these.

@@ -9,17 +9,17 @@ import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 from msgspec.structs import replace
 
-from arena.limits import MB
-from arena.report import wording
-from arena.report.audience import PublicRun
-from arena.report.html import positions
-from arena.report.html.positions import Twin
+from arena.common.limits import MB
+from arena.common.text import count
+from arena.report import formatting
+from arena.report.html import replay_data
+from arena.report.html.replay_data import Twin
 from arena.report.profiles import best_to_worst
+from arena.report.public_view import PublicRun
 from arena.stats.analysis import Analysis, PairedAnalysis
-from arena.store import pack
-from arena.store.allowance import Shares, wordless
-from arena.store.database import Store
-from arena.text import count
+from arena.store import game_pack
+from arena.store.database import RunStore
+from arena.store.text_limits import Shares, wordless
 
 MOST_GAMES = 250
 MOST_BYTES = 2 * MB
@@ -52,7 +52,7 @@ class Highlights:
     """The bots whose notes or fault messages are not all there."""
 
 
-def choose(store: Store | PublicRun, candidates: Iterable[Pick]) -> Highlights:
+def choose(store: RunStore | PublicRun, candidates: Iterable[Pick]) -> Highlights:
     """The most wanted candidates come first."""
     wanted: dict[int, dict[tuple[int, int], list[str]]] = {}
     twins: dict[int, Twin] = {}
@@ -66,14 +66,14 @@ def choose(store: Store | PublicRun, candidates: Iterable[Pick]) -> Highlights:
     rules = store.plan.rules
     shares = Shares(MOST_WORD_BYTES // len(store.plan.playing), lambda words: len(as_json(words)))
     for number, reasons in itertools.islice(wanted.items(), MOST_GAMES):
-        played = pack.played(store.plan, store.game(number))
+        played = game_pack.played(store.plan, store.game(number))
         bare = replace(played, record=wordless(played.record))
-        text = as_json(positions.of_game(bare, rules, twins.get(number)))
+        text = as_json(replay_data.of_game(bare, rules, twins.get(number)))
         if len(text) <= room:
             room -= len(text)
             if played != bare:
                 fitted = replace(played, record=shares.fit(played.record, played.names))
-                text = as_json(positions.of_game(fitted, rules, twins.get(number)))
+                text = as_json(replay_data.of_game(fitted, rules, twins.get(number)))
             chosen.reasons[number] = reasons
             chosen.data.append(text)
     chosen.abridged = sorted(shares.exceeded)
@@ -84,15 +84,15 @@ def as_json(value: object) -> str:
     return str(htmlsafe_json_dumps(value, separators=(",", ":")))
 
 
-def swings(store: Store, analysis: PairedAnalysis) -> Iterator[Pick]:
+def swings(store: RunStore, analysis: PairedAnalysis) -> Iterator[Pick]:
     """Each swing as NEW and as OLD played it, at the first decision that differed."""
     plan = analysis.plan
     for swing in analysis.pairing.swings:
-        new, old = (pack.played(plan, store.game(n)) for n in (swing.new_game, swing.old_game))
+        new, old = (game_pack.played(plan, store.game(n)) for n in (swing.new_game, swing.old_game))
         for game, twin in ((new, Twin(old, swing.seat)), (old, Twin(new, swing.seat))):
-            points = wording.scored(game, swing.seat, swing.deal, plan.rules)
+            points = formatting.scored(game, swing.seat, swing.deal, plan.rules)
             reason = f"deal {swing.deal}, {game.names[swing.seat]} {points}"
-            fork = positions.fork(game, twin, swing.deal, plan.rules)
+            fork = replay_data.fork(game, twin, swing.deal, plan.rules)
             yield Pick(game.id, reason, swing.deal, fork.step if fork else 0, twin)
 
 
@@ -111,7 +111,7 @@ def of_any_run(analysis: Analysis) -> Iterator[Pick]:
     def forfeits(nth: int) -> Iterator[Pick]:
         for bot, faults in analysis.faults_by_bot.items():
             for game, fault in faults[nth : nth + 1]:
-                step = positions.step_of_fault(fault, analysis.plan.rules)
+                step = replay_data.step_of_fault(fault, analysis.plan.rules)
                 yield Pick(game, f"{bots[bot].name} forfeits", fault.deal, step)
 
     yield from forfeits(0)

@@ -11,15 +11,17 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from arena import __version__, guards
+from arena import __version__
+from arena.common import guards
+from arena.common.text import count, listing, printable
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.report import candidates, history, house_rules, verdict, wording
-from arena.report.audience import PublicRun
-from arena.report.html import highlights, plots, positions
+from arena.report import candidates, formatting, history, house_rules, verdict
+from arena.report.html import highlights, plots, replay_data
 from arena.report.html.axis import Axis
 from arena.report.html.highlights import Highlights
 from arena.report.profiles import Profile
+from arena.report.public_view import PublicRun
 from arena.report.review import costs
 from arena.report.review.costs import Review
 from arena.report.review.findings import Finding
@@ -27,14 +29,13 @@ from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
 from arena.stats.comparison import METRICS
 from arena.stats.outcomes import ends_of
 from arena.stats.sequential import Estimate
-from arena.store.database import Store
-from arena.store.pack import Pack, Played
-from arena.text import count, listing, printable
+from arena.store.database import RunStore
+from arena.store.game_pack import GamePack, PackedGame
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def tournament(store: Store | PublicRun, analysis: Analysis, everyone: list[Profile]) -> str:
+def tournament(store: RunStore | PublicRun, analysis: Analysis, everyone: list[Profile]) -> str:
     plan = analysis.plan
     context = {
         "settling": plots.settling(analysis),
@@ -47,7 +48,7 @@ def tournament(store: Store | PublicRun, analysis: Analysis, everyone: list[Prof
     return _render("tournament.html", chosen.data, _common(analysis, everyone, chosen) | context)
 
 
-def comparison(store: Store, analysis: PairedAnalysis, everyone: list[Profile]) -> str:
+def comparison(store: RunStore, analysis: PairedAnalysis, everyone: list[Profile]) -> str:
     pairing = analysis.pairing
     swings = list(highlights.swings(store, analysis))
     context = {
@@ -61,7 +62,7 @@ def comparison(store: Store, analysis: PairedAnalysis, everyone: list[Profile]) 
     return _render("comparison.html", chosen.data, _common(analysis, everyone, chosen) | context)
 
 
-def race(store: Store, analysis: RaceAnalysis, everyone: list[Profile]) -> str:
+def race(store: RunStore, analysis: RaceAnalysis, everyone: list[Profile]) -> str:
     plan, racing = analysis.plan, analysis.racing
     runners = racing.runners()
     reach = [runner.gap + side * runner.standard_error for runner in runners for side in (-1, 1)]
@@ -125,19 +126,19 @@ def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> 
     }
 
 
-def replay(pack: Pack, game: Played, deal: int = 1) -> str:
+def replay(pack: GamePack, game: PackedGame, deal: int = 1) -> str:
     return _render("game.html", [], {"name": pack.name} | for_viewer(game, pack.rules, deal))
 
 
-def review(found: Review, source: Pack, costliest: Sequence[Finding]) -> str:
-    marks = [(each.decision["game"], positions.mark(each, source.rules)) for each in costliest]
+def review(found: Review, source: GamePack, costliest: Sequence[Finding]) -> str:
+    marks = [(each.decision["game"], replay_data.mark(each, source.rules)) for each in costliest]
     embedded: dict[int, dict[tuple[int, int], list[str]]] = {}
     for number, mark in marks:
         reason = f"{mark['where']}, {mark['habit']}"
         embedded.setdefault(number, {})[mark["deal"], mark["step"]] = [reason]
     in_turn = sorted(marks, key=lambda each: (each[1]["deal"], each[1]["step"]))
     games = [
-        positions.of_game(game, source.rules) | {"marks": [m for n, m in in_turn if n == game.id]}
+        replay_data.of_game(game, source.rules) | {"marks": [m for n, m in in_turn if n == game.id]}
         for game in source.games
         if game.id in embedded
     ]
@@ -158,9 +159,9 @@ def review(found: Review, source: Pack, costliest: Sequence[Finding]) -> str:
     return _render("review.html", list(map(highlights.as_json, games)), context)
 
 
-def for_viewer(game: Played, rules: Rules, deal: int = 1) -> dict[str, Any]:
+def for_viewer(game: PackedGame, rules: Rules, deal: int = 1) -> dict[str, Any]:
     """What it takes to show one game."""
-    data = _replay_data([highlights.as_json(positions.of_game(game, rules))])
+    data = _replay_data([highlights.as_json(replay_data.of_game(game, rules))])
     embedded: dict[int, Any] = {game.id: {(deal, 0): []}}
     return {"game": game, "rules": rules, "embedded": embedded, "replay_data": data}
 
@@ -178,14 +179,14 @@ def environment(*more_templates: Path) -> jinja2.Environment:
         optimized=False,
     )
     found.globals |= {
-        "wording": wording,
+        "wording": formatting,
         "history": history,
         "count": count,
         "printable": printable,
         "meanings": guards.MEANINGS,
         "command": shlex.join,
         "standard_rules": Rules()._asdict(),
-        "step_of_fault": positions.step_of_fault,
+        "step_of_fault": replay_data.step_of_fault,
         "version": __version__,
     }
     return found
@@ -214,7 +215,7 @@ def _render(template: str, games: list[str], context: dict[str, Any]) -> str:
 
 
 def _replay_data(games: list[str]) -> Markup:
-    cards = highlights.as_json(positions.CARD_OF_LETTER)
+    cards = highlights.as_json(replay_data.CARD_OF_LETTER)
     return Markup(f'{{"cards":{cards},"games":[{",".join(games)}]}}')
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.report import wording
+from arena.report import formatting
 from arena.report.html.axis import Axis
 from arena.stats.analysis import Analysis
 from arena.stats.comparison import Pairing
 from arena.stats.outcomes import Floats
-from arena.stats.racing import Racing
+from arena.stats.race_progress import Racing
 from arena.stats.sequential import BLOCKS_PER_LOOK
 from arena.stats.strength import estimate
 from arena.store.plan import GAMES_PER_TABLE, Plan
@@ -148,7 +148,7 @@ def paired_gaps(analysis: Analysis) -> HeatMap:
     # Points keep to a small part of their range. Their gaps are about as large as those of scores.
     shades = leads / 6 if plan.rank_by == "points" else strength.share[:, None] - strength.share
     for row, column in itertools.permutations(ranked, 2):
-        gap = wording.figure(leads[row, column], plan.rank_by, signed=True)
+        gap = formatting.figure(leads[row, column], plan.rank_by, signed=True)
         shade = bisect.bisect(_GAP_EDGES, np.nan_to_num(shades[row, column]))
         cells[row, column] = Cell(shade, gap, gap, bool(significant[row, column]))
     return HeatMap(ranked, ranked, cells)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arena.report import wording
+from arena.common.text import count, one_line
+from arena.report import formatting
 from arena.report.review.findings import Finding, as_test
 from arena.report.review.habits import Habit
 from arena.stats.intervals import mean_with_bounds
-from arena.store.pack import Pack
-from arena.text import count, one_line
+from arena.store.game_pack import GamePack
 
 SCALE = (
     "A game scores from -3 for last place to +3 for first, so a cost of 2 is worth a place. "
@@ -29,7 +29,7 @@ class Review:
     """Where one bot lost score. Its tables are the CSV files of the same names, unrounded."""
 
     def __init__(
-        self, folder: Path, source: Pack, coach: str, findings: Sequence[Finding],
+        self, folder: Path, source: GamePack, coach: str, findings: Sequence[Finding],
         costliest: Sequence[Finding], cautions: Sequence[str],
     ) -> None:  # fmt: skip
         """`source` holds the games that were reviewed, and has the bot as its owner."""
@@ -96,11 +96,11 @@ class Review:
 
 
 def figure(cost: float) -> str:
-    return wording.figure(cost, "points")
+    return formatting.figure(cost, "points")
 
 
 def bounds(low: float, high: float) -> str:
-    return "-" if np.isnan(low) else wording.span(low, high, "points")
+    return "-" if np.isnan(low) else formatting.span(low, high, "points")
 
 
 def where(deal: int, trick: int) -> str:

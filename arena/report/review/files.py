@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from arena import disk
+from arena.common import disk
 
 _EARLIER = re.compile(r"earlier-([0-9]{1,9})")
 

@@ -12,7 +12,7 @@ from arena.report.decisions import Decision
 from arena.report.review import habits
 from arena.report.review.habits import Habit
 from arena.sdk import PassView, PlayView
-from arena.store.pack import Pack
+from arena.store.game_pack import GamePack
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Finding:
         return habits.of_card(PlayView(view), self.played, self.better, rules)
 
 
-def as_test(finding: Finding, source: Pack) -> str:
+def as_test(finding: Finding, source: GamePack) -> str:
     """A function for the test file that `arena new` writes."""
     decision, house = finding.decision, house_rules.changed(source.rules)
     arguments = [f"{key}={json.dumps(value)}" for key, value in _position(decision["view"]).items()]

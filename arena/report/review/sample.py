@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.errors import InputError, did_you_mean
+from arena.common.errors import InputError, did_you_mean
+from arena.common.text import count, listing, one_line, safe_name
 from arena.report import feedback
-from arena.report.audience import as_seen_from, names_for_others
-from arena.store import pack
-from arena.store.database import Store, is_run, stored_plan
-from arena.store.pack import Pack, Played
-from arena.text import count, listing, one_line, safe_name
+from arena.report.public_view import as_seen_from, names_for_others
+from arena.store import game_pack
+from arena.store.database import RunStore, is_run, stored_plan
+from arena.store.game_pack import GamePack, PackedGame
 
 
 class Sample(NamedTuple):
-    source: Pack
+    source: GamePack
     """It has the bot as its owner."""
     folder: Path
     """Where its review goes by default."""
@@ -41,8 +41,8 @@ def of(run: Path, given: str | None, games: int) -> Sample:
     seen: Counter[tuple[int, bool]] = Counter()
     ranked = _ranked_version(run, bot)
 
-    def placed() -> Iterator[tuple[_Place, Played]]:
-        for _, game, in_run in pack.all_in(run, bot):
+    def placed() -> Iterator[tuple[_Place, PackedGame]]:
+        for _, game, in_run in game_pack.all_in(run, bot):
             seat = game.names.index(bot)
             version = in_run["versions"][seat] if "versions" in in_run else 1
             age = -sys.maxsize if version == ranked else -version
@@ -52,7 +52,7 @@ def of(run: Path, given: str | None, games: int) -> Sample:
 
     first = heapq.nsmallest(games, placed(), key=lambda each: each[0])
     age = first[0][0].age
-    source, _ = pack.find(run, first[0][1].id)
+    source, _ = game_pack.find(run, first[0][1].id)
     # The folder's other games were kept for being extremes, and would distort the costs.
     first = first[: source.sample_size or None]
     chosen = sorted((game for place, game in first if place.age == age), key=lambda game: game.id)
@@ -66,7 +66,7 @@ def of(run: Path, given: str | None, games: int) -> Sample:
     names: dict[str, str] = {}
     folder = safe_name(bot, set())
     if is_run(run):
-        with Store(run) as store:
+        with RunStore(run) as store:
             names = names_for_others(store.plan) | {bot: bot}
             folder = next(each.folder for each in store.plan.bots if each.name == bot)
     elif len(source.games) >= feedback.MOST_GAMES and not source.sample_size:
@@ -89,8 +89,8 @@ def _name_in(run: Path, given: str | None) -> str:
     """Of a bot that has games there. `given` may be the path that it was entered by."""
     if given and not _holds_games(run) and _holds_games(Path(given)):
         raise InputError("Give the run first, and then the bot: `arena review RUN BOT`.")
-    wanted = given or pack.owner_of(run) or ""
-    names = {name for _, game, _ in pack.all_in(run, None) for name in game.names}
+    wanted = given or game_pack.owner_of(run) or ""
+    names = {name for _, game, _ in game_pack.all_in(run, None) for name in game.names}
     path = Path(wanted)
     for name in (wanted, path.name, path.stem, path.parent.name):
         if name in names:
@@ -104,9 +104,9 @@ def _name_in(run: Path, given: str | None) -> str:
 
 
 def _holds_games(folder: Path) -> bool:
-    return is_run(folder) or pack.is_feedback(folder)
+    return is_run(folder) or game_pack.is_feedback(folder)
 
 
-def _as_shown(game: Played, seat: int, names: dict[str, str]) -> Played:
+def _as_shown(game: PackedGame, seat: int, names: dict[str, str]) -> PackedGame:
     shown = tuple(names.get(name, name) for name in game.names)
     return replace(game, names=shown, record=as_seen_from(seat, game.record))

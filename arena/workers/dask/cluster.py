@@ -16,11 +16,11 @@ from typing import Any, Self
 
 import distributed
 
-from arena.errors import HostError
-from arena.progress import Progress
-from arena.store.plan import Log, Protection
-from arena.text import count, one_line
-from arena.workers.dask import enlisting, remote
+from arena.common.errors import HostError
+from arena.common.progress import Progress
+from arena.common.text import count, one_line
+from arena.store.plan import Log, SandboxStatus
+from arena.workers.dask import remote, worker_setup
 from arena.workers.messages import Parcel, encode, read_farewell, read_parcel
 from arena.workers.queue import MAX_ATTEMPTS, JobQueue
 
@@ -41,7 +41,7 @@ class _Station:
 
     address: str
     threads: int
-    proving: enlisting.Steps | None = None
+    proving: worker_setup.Steps | None = None
     refused: bool = False
     jobs_per_task: int = 1
     tasks: dict[Any, tuple[int, float]] = field(default_factory=dict)
@@ -56,9 +56,9 @@ class Cluster:
     def __init__(
         self,
         client: Any,
-        kit: enlisting.Kit,
+        kit: worker_setup.Kit,
         progress: Progress,
-        enlisted: Callable[[str, Protection], None],
+        enlisted: Callable[[str, SandboxStatus], None],
     ) -> None:
         """`enlisted` hears the address of each worker that is to play, and what it has proved."""
         self._client = client
@@ -135,10 +135,10 @@ class Cluster:
             raise HostError(f"No worker of the cluster can play this run; see above. {_RESUME}")
 
     def _enlist(self, station: _Station) -> None:
-        station.proving = enlisting.steps(self._kit, self._token)
+        station.proving = worker_setup.steps(self._kit, self._token)
         self._submit(station, 0, *next(station.proving))
 
-    def _prove(self, station: _Station, steps: enlisting.Steps, outcome: object) -> None:
+    def _prove(self, station: _Station, steps: worker_setup.Steps, outcome: object) -> None:
         try:
             self._submit(station, 0, *steps.send(outcome))
         except StopIteration as end:

@@ -20,17 +20,17 @@ import msgspec
 from distributed import get_worker
 
 import arena
-from arena import disk, fingerprint
-from arena.config.settings import Conditions, Machine
+from arena.common import disk, fingerprint
+from arena.common.errors import ArenaError, host_error
+from arena.common.guards import Guard
+from arena.common.text import one_line
+from arena.config.settings import Conditions, MachineConfig
 from arena.entries import contents
 from arena.entries.contents import Member
-from arena.errors import ArenaError, host_error
-from arena.guards import Guard
-from arena.host import capacity, equipment
+from arena.host import capacity, runtime
 from arena.host.workspace import Workspace
 from arena.store.folder import WORK
-from arena.store.plan import Delivery, Job
-from arena.text import one_line
+from arena.store.plan import FinishedGame, Job
 from arena.workers.messages import Farewell, Order, Parcel, Setup, encode, read_jobs, read_order
 from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
@@ -41,7 +41,7 @@ _ABANDONED_S = 60
 _TRIES = 5
 _PLAYING_CODE = (
     *("entries", "hearts", "host", "sdk", "store", "workers"),
-    *("faults.py", "guards.py", "limits.py", "protocol.py"),
+    *("common/faults.py", "common/guards.py", "common/limits.py", "protocol.py"),
 )
 _Files = list[tuple[str, bool, str | None, bytes]]
 
@@ -127,9 +127,11 @@ def _prepare(token: str, order: Order) -> Parcel:
     with ExitStack() as on_failure:
         on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
         mounts = tuple(map(Path, order.mounts))
-        machine = Machine(order.sandbox, mounts, order.python, package_index=order.package_index)
+        machine = MachineConfig(
+            order.sandbox, mounts, order.python, package_index=order.package_index
+        )
         hidden = [_home().resolve(), *map(Path, order.hidden)]
-        ready = equipment.prepare(folder / WORK, machine, hidden, plan.limits)
+        ready = runtime.prepare(folder / WORK, machine, hidden, plan.limits)
         if gap := ready.gaps[Guard.ROOM]:
             return Parcel(problem=f"it can't give bots what `limits` promise. {gap}")
         if (tables := capacity.tables(plan.limits)) < workers:
@@ -168,7 +170,7 @@ def _play(token: str, jobs: list[Job]) -> Parcel:
     try:
         with ExitStack() as on_failure:
             on_failure.enter_context(pool)
-            games: list[Delivery] = []
+            games: list[FinishedGame] = []
             for batch in JobQueue(jobs).play(pool):
                 games += batch
                 if stay.closing:

@@ -6,9 +6,9 @@ import pytest
 from helpers import HOUSE, ROOT, game_of
 
 from arena import protocol
+from arena.common.limits import Limits
 from arena.hearts.rules import Rules
-from arena.limits import Limits
-from arena.workers.resident import ResidentPlayer, installed
+from arena.workers.in_process_player import ResidentPlayer, installed
 
 TABLES = [("heuristic", "moon", "heuristic", "random"), ("moon", "heuristic", "duck", "duck")]
 CASES = [

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.cli import deciding
+from arena.cli import compare_and_race
 
 
 @pytest.mark.parametrize(
@@ -18,5 +18,5 @@ from arena.cli import deciding
 )
 def test_the_command_that_resumes(given, out, again, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["arena", "compare", *given.split()])
-    line = deciding.to_resume(Path("run"), out and Path(out), "--resume" in given)
+    line = compare_and_race.to_resume(Path("run"), out and Path(out), "--resume" in given)
     assert line == f"To resume: arena compare {again}"

@@ -1,7 +1,7 @@
 import pytest
 from rich.console import Console
 
-from arena.cli.live import LEFT, narrowed
+from arena.cli.live_table import LEFT, narrowed
 from arena.cli.terminal import grid
 
 LINES = [

@@ -6,17 +6,17 @@ import pytest
 import zoo
 from helpers import write
 
-from arena.competition import create, filing, packing
+from arena.common.errors import InputError
+from arena.competition import create, entry_store, packing
 from arena.config import lineup, loading
-from arena.errors import InputError
-from arena.workshop import starters
+from arena.devtools import starters
 
 
 def hand_in(source, take_over=False, **labels):
     entry = lineup.named(source)
     manifest = packing.pack(entry, Path("packed.zip"), (), **labels)
     name = manifest.name or entry.name
-    return filing.file_entry(Path("packed.zip"), name, manifest, Path("cup"), take_over)
+    return entry_store.file_entry(Path("packed.zip"), name, manifest, Path("cup"), take_over)
 
 
 def names():
@@ -36,7 +36,7 @@ def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(ho
     with pytest.raises(InputError, match=r"taken by Team 7.*--take-over"):
         hand_in("b/night owl")
     with (
-        mock.patch.object(filing, "is_mine", return_value=False),
+        mock.patch.object(entry_store, "is_mine", return_value=False),
         pytest.raises(InputError, match="gave no author"),
     ):
         hand_in("b/night owl", name="example")

@@ -12,13 +12,13 @@ from helpers import write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.competition import create, filing, packing
-from arena.competition.importing import import_class
+from arena.common.errors import InputError
+from arena.common.progress import Progress
+from arena.competition import create, entry_store, packing
+from arena.competition.lms.importing import import_class
 from arena.config import lineup, loading
 from arena.entries import contents, sources
-from arena.errors import InputError
 from arena.host.admission import examine
-from arena.progress import Progress
 from arena.store import labels
 
 BOT = classes.PLAIN
@@ -218,7 +218,7 @@ def test_a_mend_or_a_later_submission_outlasts_the_same_export():
     bring(export)
     write("cup/entries/al.zip", zoo.zipped({"bot.py": BOT}))
     manifest = packing.pack(lineup.named(write("b.py", BOT)), Path("b.zip"), (), "jo", "jo")
-    filing.file_entry(Path("b.zip"), "jo", manifest, Path("cup"), take_over=False)
+    entry_store.file_entry(Path("b.zip"), "jo", manifest, Path("cup"), take_over=False)
     assert bring(export) == {"jo": "unchanged", "al": "unchanged"}
     assert (files_of("jo"), files_of("al")) == (["b.py", "bot.yaml"], ["bot.py"])
     assert [each.hand_in.id for each in line_up().bots] == ["2", "1"]

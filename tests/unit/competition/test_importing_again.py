@@ -16,9 +16,9 @@ import classes
 import pytest
 from helpers import Heard, write
 
-from arena.competition import create, filing
-from arena.competition.importing import import_class
-from arena.errors import host_error
+from arena.common.errors import host_error
+from arena.competition import create, entry_store
+from arena.competition.lms.importing import import_class
 from arena.store import labels
 
 DAY = 24 * 3600
@@ -166,7 +166,7 @@ def test_an_import_that_fills_the_disk_names_it_and_is_completed_by_the_next():
     copy = shutil.copyfile
     with (
         mock.patch.object(
-            filing.shutil,
+            entry_store.shutil,
             "copyfile",
             lambda a, b: (full if b.parent == ENTRY.parent else copy)(a, b),
         ),

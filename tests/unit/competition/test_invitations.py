@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from helpers import Heard, write
 
-from arena.competition import client, invitations
-from arena.errors import HostError, InputError
-from arena.store.desk import SESSIONS_EACH, Desk
+from arena.common.errors import HostError, InputError
+from arena.competition import invitations, site_client
+from arena.store.competition_database import SESSIONS_EACH, CompetitionDatabase
 
 CUP, URL = Path("cup"), "https://hearts.example.org"
 
@@ -32,7 +32,7 @@ def refusal(*names, **how):
 
 
 def holder(link):
-    with Desk(CUP) as desk:
+    with CompetitionDatabase(CUP) as desk:
         person = invitations.holder_of_link(desk, link.rpartition("/")[2])
     return person and person.name
 
@@ -109,7 +109,7 @@ def signed_in(desk, link):
 
 def test_renewing_ends_the_link_and_its_sessions_and_nobody_elses():
     links = invite("Ann", "Bob")
-    with Desk(CUP) as desk:
+    with CompetitionDatabase(CUP) as desk:
         ann, bob = (signed_in(desk, link) for link in links.values())
         new = invite("ann", renew=True)["Ann"]
         assert (holder(links["Ann"]), holder(new)) == (None, "Ann")
@@ -121,7 +121,7 @@ def test_renewing_ends_the_link_and_its_sessions_and_nobody_elses():
 
 def test_a_session_ends_with_age_or_to_make_room(monkeypatch):
     secret = invite("Ann")["Ann"][-40:]
-    with Desk(CUP) as desk:
+    with CompetitionDatabase(CUP) as desk:
         sessions = [signed_in(desk, secret) for _ in range(SESSIONS_EACH + 1)]
         alive = [bool(invitations.holder_of_session(desk, each)) for each in sessions]
         assert alive == [False] + [True] * SESSIONS_EACH
@@ -153,7 +153,7 @@ def test_a_refusal_invites_and_renews_nobody(names, how, said):
     link = invite("Ann")["Ann"]
     invite("Chief", organiser=True)
     assert said in refusal(*names, **how)
-    with Desk(CUP) as desk:
+    with CompetitionDatabase(CUP) as desk:
         assert len(desk.people()) == 2 and holder(link) == "Ann"
 
 
@@ -224,13 +224,13 @@ def test_a_folder_that_is_not_arenas_or_is_a_later_arenas_is_left_alone():
     ],
 )
 def test_the_client_warns_of_plain_http_to_another_machine(address, warned):
-    client.Courier(f"<{address}/join/{'a' * 40}> ", heard := Heard())
+    site_client.Courier(f"<{address}/join/{'a' * 40}> ", heard := Heard())
     assert ["plain HTTP" in text for text in heard.warnings] == [True] * warned
 
 
 @pytest.mark.parametrize("text", [f"example.org/join/{'a' * 40}", URL, f"{URL}:x/join/{'a' * 40}"])
 def test_a_mangled_link_is_not_repeated(text):
-    assert client.is_link(text) and not client.is_link("./join/winter_competition_2027")
+    assert site_client.is_link(text) and not site_client.is_link("./join/winter_competition_2027")
     with pytest.raises(InputError, match="no personal link") as caught:
-        client.Courier(text, Heard())
+        site_client.Courier(text, Heard())
     assert "aaaa" not in str(caught.value)

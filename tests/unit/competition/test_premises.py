@@ -1,8 +1,8 @@
 import pytest
 from helpers import write
 
-from arena.competition.premises import Premises
-from arena.errors import InputError
+from arena.common.errors import InputError
+from arena.competition.folder import CompetitionFolder
 
 
 @pytest.mark.parametrize(
@@ -11,8 +11,8 @@ from arena.errors import InputError
 def test_a_config_awaits_entries_with_the_sandbox_required_and_no_seed(tmp_path, bots):
     folder = tmp_path / "cup [7a]"
     write(folder / "config.yaml", f"bots: {bots}\nseed: known\nsandbox: auto")
-    config = Premises(folder).config(with_bots=True)
-    assert (config.seed, config.venue.machine.sandbox) == (None, "required")
+    config = CompetitionFolder(folder).config(with_bots=True)
+    assert (config.seed, config.execution.machine.sandbox) == (None, "required")
 
 
 @pytest.mark.parametrize(
@@ -28,4 +28,4 @@ def test_a_config_awaits_entries_with_the_sandbox_required_and_no_seed(tmp_path,
 def test_a_config_that_no_site_can_run(tmp_path, text, said):
     write(tmp_path / "config.yaml", text)
     with pytest.raises(InputError, match=said):
-        Premises(tmp_path).config()
+        CompetitionFolder(tmp_path).config()

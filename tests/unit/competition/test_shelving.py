@@ -5,11 +5,12 @@ from helpers import Heard, write
 from msgspec.structs import replace
 from sites import good
 
-from arena import times
-from arena.competition import filing, importing, invitations, organising, packing, shelving
+from arena.common import times
+from arena.competition import entry_store, invitations, organiser_actions, packing, sync_uploads
+from arena.competition.lms import importing
 from arena.config import loading
 from arena.entries.entry import Entry
-from arena.store.desk import Desk, Upload
+from arena.store.competition_database import CompetitionDatabase, Upload
 
 CUP = Path("cup")
 PLUS, SHARP, ANN, CHIEF = 1, 2, 3, 4
@@ -20,7 +21,7 @@ def desk(home):
     write("cup/config.yaml", "bots: [entries/*]")
     invitations.invite(CUP, ["C++", "C#", "Ann"], "http://localhost", Heard())
     invitations.invite(CUP, [], None, Heard(), organiser=True)
-    with Desk(CUP) as opened:
+    with CompetitionDatabase(CUP) as opened:
         yield opened
 
 
@@ -36,8 +37,8 @@ def passed(desk, person):
 
 def shelved(desk):
     """By name, each entry's file."""
-    with filing.opened(CUP) as drawer:
-        shelving.bring_up_to_date(desk, drawer)
+    with entry_store.opened(CUP) as drawer:
+        sync_uploads.bring_up_to_date(desk, drawer)
     return {e.name: e.source for e in loading.load(CUP / "config.yaml", awaiting=True).line_up.bots}
 
 
@@ -55,16 +56,16 @@ def test_only_the_latest_of_several_is_filed(desk):
 def test_a_withdrawn_entrys_file_name_goes_to_nobody_else(desk):
     passed(desk, PLUS)
     first = shelved(desk)["C++"]
-    organising.withdraw(desk, desk.person(CHIEF), PLUS)
+    organiser_actions.withdraw(desk, desk.person(CHIEF), PLUS)
     passed(desk, SHARP)
     now = shelved(desk)
     assert list(now) == ["C#"] and now["C#"] != first
 
 
 def withdrawn_and_restored(desk, meanwhile=lambda: None):
-    organising.withdraw(desk, desk.person(CHIEF), ANN)
+    organiser_actions.withdraw(desk, desk.person(CHIEF), ANN)
     assert shelved(desk) == {}
-    organising.readmit(desk, desk.person(CHIEF), ANN)
+    organiser_actions.readmit(desk, desk.person(CHIEF), ANN)
     meanwhile()
     return shelved(desk)["Ann"]
 
@@ -107,7 +108,7 @@ def test_an_import_undoes_no_upload_and_no_withdrawal(desk, imported_first):
     shelved(desk)
     assert imported("second") == ["unchanged"]
     assert shelved(desk)["Ann"].read_bytes() == uploaded
-    organising.withdraw(desk, desk.person(CHIEF), ANN)
+    organiser_actions.withdraw(desk, desk.person(CHIEF), ANN)
     shelved(desk)
     assert imported("third") == ["unchanged"]
     write("cup/entries/Ann.py", good("dropped in"))

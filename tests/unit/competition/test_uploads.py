@@ -8,15 +8,15 @@ import pytest
 from helpers import Heard, write
 from msgspec.structs import replace
 
-from arena import times
-from arena.competition import invitations, organising, uploads
+from arena.common import times
+from arena.common.errors import InputError
+from arena.competition import invitations, organiser_actions, uploads
 from arena.competition.uploads import Refused, SentFile
-from arena.config.settings import Terms
-from arena.errors import InputError
-from arena.store.desk import Desk
+from arena.config.settings import SubmissionTerms
+from arena.store.competition_database import CompetitionDatabase
 
 DUE = times.typed("2020-03-01 23:59 +01:00")
-TERMS = Terms(DUE, submissions_per_day=2, upload_mb=1, stored_mb=2)
+TERMS = SubmissionTerms(DUE, submissions_per_day=2, upload_mb=1, stored_mb=2)
 ANN, BOB, CHIEF = 1, 2, 3
 
 
@@ -25,7 +25,7 @@ def desk(home):
     write("cup/config.yaml", "bots: [entries/*]")
     invitations.invite(Path("cup"), ["Ann", "Bob"], "http://localhost", Heard())
     invitations.invite(Path("cup"), [], None, Heard(), organiser=True)
-    with Desk(Path("cup")) as opened:
+    with CompetitionDatabase(Path("cup")) as opened:
         yield opened
 
 
@@ -50,17 +50,17 @@ def refusal(desk, *words, **how):
 def test_the_deadline_holds_to_the_second_and_one_person_can_have_a_later_one(desk):
     send(desk)
     assert "was 2020-03-01 23:59 +01:00" in refusal(desk, hours=1 / 3600)
-    organising.extend(desk, desk.person(CHIEF), ANN, "2020-03-02 12:00", TERMS)
+    organiser_actions.extend(desk, desk.person(CHIEF), ANN, "2020-03-02 12:00", TERMS)
     send(desk, hours=12)
     assert "was 2020-03-02 12:00 +01:00" in refusal(desk, hours=13)
     assert "was 2020-03-01" in refusal(desk, BOB, hours=1)
     send(desk, hours=48, terms=with_fields(TERMS, deadline=DUE + timedelta(days=3)))
-    organising.extend(desk, desk.person(CHIEF), ANN, "", TERMS, "has handed in")
+    organiser_actions.extend(desk, desk.person(CHIEF), ANN, "", TERMS, "has handed in")
     assert desk.person(ANN).deadline == "2020-03-02T12:00:00+01:00"
     assert desk.events()[0].what == "ended the later deadline: has handed in"
     for until in ("soon", "2020-02-01"):
         with pytest.raises(InputError, match="later than everybody's"):
-            organising.extend(desk, desk.person(CHIEF), BOB, until, TERMS)
+            organiser_actions.extend(desk, desk.person(CHIEF), BOB, until, TERMS)
 
 
 def test_the_quota_is_for_any_24_hours_and_spares_what_failed(desk):
@@ -107,7 +107,7 @@ def test_a_disk_that_fills_while_it_is_written_leaves_nothing(desk, monkeypatch)
 
 
 def test_the_record_keeps_one_of_a_run_of_refusals_and_finds_a_persons_own(desk, monkeypatch):
-    monkeypatch.setattr("arena.store.desk.now", lambda: "2020-03-02T00:59:00+01:00")
+    monkeypatch.setattr("arena.store.competition_database.now", lambda: "2020-03-02T00:59:00+01:00")
     for who in (ANN, ANN, BOB, ANN):
         refusal(desk, who, hours=1)
     assert [each.who for each in desk.events(about="Ann")] == ["Ann", "arena invite"]
@@ -121,44 +121,46 @@ def test_an_eager_entrant_goes_behind_one_who_came_later(desk):
 
 def test_a_withdrawal_ends_what_waits_and_closes_the_door_until_it_is_lifted(desk):
     send(desk)
-    organising.withdraw(desk, desk.person(CHIEF), ANN)
+    organiser_actions.withdraw(desk, desk.person(CHIEF), ANN)
     assert uploads.queue(desk) == [] and "withdrawn" in refusal(desk)
-    organising.readmit(desk, desk.person(CHIEF), ANN)
+    organiser_actions.readmit(desk, desk.person(CHIEF), ANN)
     assert [each.number for each in uploads.queue(desk)] == [1] and send(desk).number == 2
 
 
 def test_a_failed_upload_is_checked_again_with_its_own_time(desk):
     chief, upload = desk.person(CHIEF), send(desk, hours=-1, then="failed")
-    organising.check_again(desk, chief, ANN, 1)
+    organiser_actions.check_again(desk, chief, ANN, 1)
     assert [each.at for each in uploads.queue(desk)] == [upload.at]
     with pytest.raises(InputError, match="Only a failed or late upload"):
-        organising.check_again(desk, chief, ANN, 1)
+        organiser_actions.check_again(desk, chief, ANN, 1)
 
 
 def test_a_final_waits_for_every_deadline_and_then_fixes_the_entries(desk):
     chief, still_open = desk.person(CHIEF), with_fields(TERMS, deadline=None)
     desk.keep_memo("run", "cup")
-    assert "once somebody has handed in" in organising.why_no_final(desk, TERMS, times.present())
+    assert "once somebody has handed in" in organiser_actions.why_no_final(
+        desk, TERMS, times.present()
+    )
     send(desk)
-    assert "after the deadline" in organising.why_no_final(desk, TERMS, DUE)
-    organising.extend(desk, chief, BOB, "2999-01-01", TERMS)
+    assert "after the deadline" in organiser_actions.why_no_final(desk, TERMS, DUE)
+    organiser_actions.extend(desk, chief, BOB, "2999-01-01", TERMS)
     with pytest.raises(InputError, match=r"Bob until 2999-01-01 23:59:59 [+]01:00"):
-        organising.call_final(desk, chief, 4, 12, TERMS)
-    organising.call_final(desk, chief, 4, 12, still_open)
+        organiser_actions.call_final(desk, chief, 4, 12, TERMS)
+    organiser_actions.call_final(desk, chief, 4, 12, still_open)
     assert "final has been called" in refusal(desk, BOB, terms=still_open)
     with pytest.raises(InputError, match="Set it aside first"):
-        organising.withdraw(desk, chief, ANN)
-    organising.set_final_aside(desk, chief)
+        organiser_actions.withdraw(desk, chief, ANN)
+    organiser_actions.set_final_aside(desk, chief)
     send(desk, BOB, terms=still_open)
-    organising.call_final(desk, chief, 4, 12, still_open)
+    organiser_actions.call_final(desk, chief, 4, 12, still_open)
     assert [each.run for each in desk.finals()] == ["cup-final", "cup-final-2"]
 
 
 def test_an_extension_past_a_clock_change_keeps_the_deadlines_zone(desk):
-    terms = Terms(times.typed("2027-03-26 23:59 Europe/Berlin"))
+    terms = SubmissionTerms(times.typed("2027-03-26 23:59 Europe/Berlin"))
     copied = times.spelt(terms.deadline).replace("03-26", "03-29")
     for typed in (copied, "2027-03-29 23:59", "2027-03-29 21:59 UTC"):
-        organising.extend(desk, desk.person(CHIEF), ANN, typed, terms)
+        organiser_actions.extend(desk, desk.person(CHIEF), ANN, typed, terms)
         assert desk.person(ANN).deadline == "2027-03-29T23:59:00+02:00"
         own = uploads.deadline_of(desk.person(ANN), terms)
         assert times.spelt(own) == "2027-03-29 23:59 Europe/Berlin"
@@ -172,8 +174,8 @@ def test_an_upload_that_came_while_the_deadline_was_unknown_is_judged_by_its_own
     assert uploads.refuse_if_late(desk, TERMS, upload)
     assert (desk.upload(1).state, desk.upload(1).counts) == ("late", False)
     assert "upload 1 came after the deadline" in desk.events()[0].what
-    organising.extend(desk, desk.person(CHIEF), ANN, "2020-03-02 12:00", TERMS)
-    organising.check_again(desk, desk.person(CHIEF), ANN, 1)
+    organiser_actions.extend(desk, desk.person(CHIEF), ANN, "2020-03-02 12:00", TERMS)
+    organiser_actions.check_again(desk, desk.person(CHIEF), ANN, 1)
     assert not uploads.refuse_if_late(desk, TERMS, *uploads.queue(desk))
 
 
@@ -196,7 +198,7 @@ def test_calling_the_final_retries_only_uploads_that_the_machine_kept_from_count
     failed(BOB, True)
     latest = failed(BOB, True)
     failed(BOB, False)
-    organising.call_final(desk, desk.person(CHIEF), 0, 0, TERMS)
+    organiser_actions.call_final(desk, desk.person(CHIEF), 0, 0, TERMS)
     (waiting,) = desk.uploads("waiting")
     assert waiting.id == latest
     desk.put(replace(waiting, state="failed"))

@@ -11,7 +11,7 @@ import pytest
 
 from arena import api
 from arena.config import lineup
-from arena.config.arguments import checked
+from arena.config.api_arguments import checked
 
 NEEDED = {
     api.run: {"config": {"bots": ["duck"]}},

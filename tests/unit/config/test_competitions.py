@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from helpers import Heard, write
 
+from arena.common.errors import InputError
 from arena.config import competitions, lineup, loading
-from arena.errors import InputError
 from arena.store import labels
 from arena.store.labels import Label
 from arena.store.plan import HandIn
@@ -20,9 +20,9 @@ def cup(home):
     write("cup/entries/a.py", "# a")
 
 
-def venue_for(*bots, config=None):
+def execution_for(*bots, config=None):
     entries = [lineup.named(bot if bot == "duck" else write(bot, "# bot")) for bot in bots]
-    return competitions.venue_for(config and write("own.yaml", config), entries, Heard())
+    return competitions.execution_for(config and write("own.yaml", config), entries, Heard())
 
 
 def names(bots="[entries/*]"):
@@ -34,34 +34,34 @@ def names(bots="[entries/*]"):
     "bot", ["entries/a.py", "replaced/a.1.py", "site/uploads/a/bot.py", "results/cup/bots/a/a.py"]
 )
 def test_an_entry_and_its_copies_are_held_to_the_competitions_config(bot):
-    venue = venue_for(f"cup/{bot}", "duck")
-    assert (venue.machine.sandbox, venue.conditions.rules.target) == ("required", 50)
+    execution = execution_for(f"cup/{bot}", "duck")
+    assert (execution.machine.sandbox, execution.conditions.rules.target) == ("required", 50)
 
 
 @pytest.mark.parametrize("bot", ["cup/mine.py", "entries/a.py", "duck"])
 def test_any_other_bot_plays_under_the_defaults(bot):
-    venue = venue_for(bot)
-    assert (venue.machine.sandbox, venue.conditions.rules.target) == ("auto", 100)
+    execution = execution_for(bot)
+    assert (execution.machine.sandbox, execution.conditions.rules.target) == ("auto", 100)
 
 
 @pytest.mark.parametrize(
     ("config", "sandbox"), [("rules: {target: 9}", "required"), ("sandbox: auto", "auto")]
 )
 def test_another_config_drops_the_competitions_sandbox_only_by_saying_so(config, sandbox):
-    assert venue_for("cup/entries/a.py", config=config).machine.sandbox == sandbox
+    assert execution_for("cup/entries/a.py", config=config).machine.sandbox == sandbox
 
 
 def test_a_config_that_a_stranger_has_put_beside_their_bot_cannot_switch_the_sandbox_off():
     for folder, sandbox in (("cup/entries/b", "required"), ("handed-in", "auto")):
         write(f"{folder}/config.yaml", "sandbox: off")
-        machine = venue_for(f"{folder}/entries/bot.py").machine
+        machine = execution_for(f"{folder}/entries/bot.py").machine
         assert (machine.sandbox, machine.borrowed) == (sandbox, True)
 
 
 def test_entries_of_two_competitions_need_a_config_to_be_named():
     write("league/config.yaml", STRICT)
     with pytest.raises(InputError, match=r"cup/config\.yaml and league/config\.yaml.*--config"):
-        venue_for("cup/entries/a.py", "league/entries/b.py")
+        execution_for("cup/entries/a.py", "league/entries/b.py")
 
 
 @pytest.mark.parametrize(

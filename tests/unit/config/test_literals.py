@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from helpers import write
 
+from arena.common.errors import InputError
 from arena.config.loading import load
-from arena.errors import InputError
-from arena.host import privacy
+from arena.host import private_files
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -45,7 +45,7 @@ def test_a_dict_says_what_its_file_says():
         }
     )
     filed = load(write("tournament.yaml", text))
-    assert config == replace(filed, venue=replace(filed.venue, file=None))
+    assert config == replace(filed, execution=replace(filed.execution, file=None))
 
 
 @pytest.mark.parametrize("day", [date(2027, 3, 1), np.datetime64("2027-03-01T23:59:59", "ns")])
@@ -82,6 +82,6 @@ def test_what_no_file_could_hold(value):
 
 
 def test_the_working_folder_is_hidden_as_a_configs_is(home):
-    venue = load({"bots": ["duck"], "mounts": ["."]}).venue
-    hidden = privacy.hidden_paths(venue, None, ["owl.py"])
+    execution = load({"bots": ["duck"], "mounts": ["."]}).execution
+    hidden = private_files.hidden_paths(execution, None, ["owl.py"])
     assert {home.resolve() / name for name in ("results", "entries", ".git", "owl.py")} <= hidden

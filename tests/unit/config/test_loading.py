@@ -9,9 +9,9 @@ from helpers import ROOT, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena.common.errors import InputError
 from arena.config.loading import load
 from arena.entries import contents
-from arena.errors import InputError
 
 CLEAN = "name: Zoë's cup\nbots:\n  - duck\n  - {name: café, path: moon}\ngames_per_bot: 24\n"
 
@@ -50,12 +50,12 @@ def test_however_it_is_saved_it_reads_as_the_clean_file(saved, home):
 @pytest.mark.parametrize(
     ("line", "key", "meant"),
     [
-        ("sandbox: off", "venue.machine.sandbox", "off"),
-        ("rules: {moon: off}", "venue.conditions.rules.moon", "off"),
-        ("rules: {Lead-Any-Club: yes}", "venue.conditions.rules.lead_any_club", True),
-        ("rules: {passing: hold}", "venue.conditions.rules.passing", ("hold",)),
-        ("rules: {jack_of_diamonds: -10}", "venue.conditions.rules.jack_of_diamonds", -10),
-        ("limits: {deal_ms: none}", "venue.conditions.limits.deal_ms", None),
+        ("sandbox: off", "execution.machine.sandbox", "off"),
+        ("rules: {moon: off}", "execution.conditions.rules.moon", "off"),
+        ("rules: {Lead-Any-Club: yes}", "execution.conditions.rules.lead_any_club", True),
+        ("rules: {passing: hold}", "execution.conditions.rules.passing", ("hold",)),
+        ("rules: {jack_of_diamonds: -10}", "execution.conditions.rules.jack_of_diamonds", -10),
+        ("limits: {deal_ms: none}", "execution.conditions.limits.deal_ms", None),
         ("Format: All-Tables", "format.name", "all_tables"),
         ("Format: Round-Robin", "format.name", "round_robin"),
         ("games_per_bot: 1e3", "games_per_bot", 1000),

@@ -5,9 +5,9 @@ import sys
 import pytest
 from helpers import write
 
+from arena.common.errors import InputError
 from arena.config.loading import load
-from arena.errors import InputError
-from arena.host import privacy
+from arena.host import private_files
 
 
 @pytest.mark.parametrize("spelling", ["{}/class/*/*", "{}\\class\\*\\*", "class\\*\\*"])
@@ -17,7 +17,7 @@ def test_what_is_stored_has_forward_slashes_and_one_order(spelling, home):
     config = load(write("cup.yaml", f"bots:\n- {spelling.format(home)}"))
     sources = ["class/a/x.py", "class/a1/y.py"]
     assert [bot.hand_in.source for bot in config.line_up.bots] == sources
-    assert privacy.sources_of(config.line_up.bots, config.venue) == set(sources)
+    assert private_files.sources_of(config.line_up.bots, config.execution) == set(sources)
     assert "class/a/odd.xyz is left out" in config.line_up.passed_over[0]
 
 
@@ -26,7 +26,7 @@ def test_python_may_name_the_program_or_its_environment(home):
     program = write(home / ".venv" / inner, "", executable=True)
     for text in (".venv", f".venv/{inner}", f".venv/{inner.removesuffix('.exe')}", str(program)):
         config = load(write("cup.yaml", "bots: [duck]\npython: " + text.replace("/", "\\")))
-        assert config.venue.machine.python == str(program)
+        assert config.execution.machine.python == str(program)
 
 
 def test_a_folder_is_no_config(home):

@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from arena.config.tries import choices_of, combinations
-from arena.errors import InputError
+from arena.common.errors import InputError
+from arena.config.race_options import choices_of, combinations
 
 
 def options(wanted=None, **tries):

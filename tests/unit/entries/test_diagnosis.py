@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from arena import protocol
+from arena.common.faults import Forfeit
+from arena.common.limits import Limits
 from arena.entries.diagnosis import Symptoms, likely_fix, misspelt_methods
-from arena.faults import Forfeit
-from arena.limits import Limits
-from arena.store.plan import Contestant
+from arena.store.plan import BotVersion
 
 MISSPELT = "class Mine(Bot):\n    def pass_card(self, view): pass\n"
 ADVICE = ["Nothing calls its method `pass_card`. Did you mean `pass_cards`?"]
@@ -17,7 +17,7 @@ ADVICE = ["Nothing calls its method `pass_card`. Did you mean `pass_cards`?"]
 
 def fix_for(forfeit):
     bot, known = (
-        Contestant("b", "b", "", ("./b",)),
+        BotVersion("b", "b", "", ("./b",)),
         (forfeit.cause, forfeit.output, forfeit.details),
     )
     return likely_fix(forfeit.kind, Symptoms(Path("absent"), bot, Limits(), bot.run, *known))

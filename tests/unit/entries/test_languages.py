@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from arena.common.limits import Limits
 from arena.entries import languages
-from arena.limits import Limits
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import zoo
 
 from arena.entries import contents
 from arena.entries.contents import Member
-from arena.entries.diagnosis.crossing import unfit_for_windows
+from arena.entries.diagnosis.cross_platform import unfit_for_windows
 
 
 @pytest.mark.parametrize(

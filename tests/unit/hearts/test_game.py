@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 from helpers import Scribe, game_of
 
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS
 from arena.hearts.game import Game

@@ -3,13 +3,13 @@ import random
 import pytest
 from helpers import Scribe, game_of
 
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
 from arena.hearts.cards import NAMES, NUMBERS, SUIT_MASKS
 from arena.hearts.game import Game
 from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules
-from arena.hearts.script import ScriptedPlayer
+from arena.hearts.scripted_player import ScriptedPlayer
 
 
 def scribes(seed=0):

@@ -6,7 +6,7 @@ import pytest
 if sys.platform != "linux":
     pytest.skip("it reads Linux's /proc", allow_module_level=True)
 
-from arena.host.os.linux import holdings
+from arena.host.os.linux import process_usage
 
 TASK = f"/proc/{os.getpid()}"
 
@@ -23,9 +23,9 @@ TASK = f"/proc/{os.getpid()}"
     ids="new-total soon busy quiet late".split(),
 )
 def test_when_maps_are_read_again(after_s, mapped_kb, cpu_s, again, monkeypatch):
-    monkeypatch.setattr(holdings.Holdings, "_read_maps", lambda self, task: reads.append(task))
-    monkeypatch.setattr(holdings.time, "monotonic", lambda: now)
-    held, reads, now = holdings.Holdings(), [], 0
+    monkeypatch.setattr(process_usage.Holdings, "_read_maps", lambda self, task: reads.append(task))
+    monkeypatch.setattr(process_usage.time, "monotonic", lambda: now)
+    held, reads, now = process_usage.Holdings(), [], 0
     held.update(TASK, 100, 7)
     now = after_s
     held.update(TASK, mapped_kb, cpu_s)

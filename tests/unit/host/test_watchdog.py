@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
+from arena.common.limits import MB, Limits
 from arena.host.os import Enclosure, Usage
 from arena.host.watchdog import Watchdog
-from arena.limits import MB, Limits
 
 LIMITS = Limits(memory_mb=64, processes=8, scratch_mb=4, out_of_turn_ms=100)
 

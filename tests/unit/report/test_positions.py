@@ -1,13 +1,13 @@
 import pytest
 from helpers import game_of
 
-from arena.faults import Forfeit
+from arena.common.faults import Forfeit
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import StandIn
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING
 from arena.hearts.rules import Rules
-from arena.report.html.positions import Fork, Twin, fork, of_game
-from arena.store.pack import Played
+from arena.report.html.replay_data import Fork, Twin, fork, of_game
+from arena.store.game_pack import PackedGame
 
 RULES = Rules(max_deals=2)
 
@@ -31,7 +31,7 @@ def pair(**players):
     """A game with these players by seat, and its twin of stand-ins. Seat 2 is compared."""
     seated = [players.get(name, StandIn)() for name in "abcd"]
     one, other = (
-        Played(number, tuple("abcd"), (0,) * 4, game_of(each, RULES))
+        PackedGame(number, tuple("abcd"), (0,) * 4, game_of(each, RULES))
         for number, each in enumerate((seated, [StandIn()] * 4))
     )
     return one, Twin(other, 2)

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from helpers import unpack
 
-from arena import api, disk
+from arena import api
+from arena.common import disk
 
 
 @pytest.mark.parametrize("held", ["standings.csv", "feedback/*/games.csv"])

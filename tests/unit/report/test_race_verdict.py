@@ -2,11 +2,11 @@ import pytest
 from helpers import plan_of
 from msgspec import structs
 
-from arena.formats import schedule
 from arena.hearts.record import DealRecord, GameRecord
 from arena.report import verdict
+from arena.scheduling import schedule
 from arena.stats.analysis import analyse
-from arena.store.plan import Heats, Question, StoredGame
+from arena.store.plan import Criterion, RaceState, StoredGame
 
 
 def game_of(fixture, place):
@@ -23,7 +23,7 @@ def game_of(fixture, place):
 )
 def test_the_gain_never_denies_the_lead_that_the_race_has_shown(later_place, ending):
     plan = plan_of(2, 960, "gauntlet")
-    plan = structs.replace(plan, question=Question("score", 0.15), heats=Heats())
+    plan = structs.replace(plan, question=Criterion("score", 0.15), heats=RaceState())
     analysis = analyse(plan, [])
     for block in schedule.blocks(plan):
         second = later_place if analysis.racing.heats.ended else 1

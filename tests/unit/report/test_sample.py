@@ -2,12 +2,12 @@ from helpers import edit_store, unpack
 from msgspec import json, structs
 
 from arena.report.review import sample
-from arena.store.database import Store
+from arena.store.database import RunStore
 
 
 def test_a_review_takes_the_ranked_version_even_if_a_later_one_has_games(home):
     run = unpack("format-2-updated", home) / "season"
-    with Store(run) as store:
+    with RunStore(run) as store:
         plan, games = store.plan, list(store.games())
     first, *_, last = (n for n, bot in enumerate(plan.bots) if bot.name == "ant")
 

@@ -7,9 +7,9 @@ import pytest
 from helpers import edit_store, rows, unpack, write
 
 from arena import api
-from arena.progress import Progress
+from arena.common.progress import Progress
+from arena.common.text import spreadsheet_csv, unescaped_cell
 from arena.runs.verify import verify
-from arena.text import spreadsheet_csv, unescaped_cell
 
 SHEETS = ["entrants", "standings", "differences", "versions", "skipped", "faults"]
 

@@ -5,15 +5,15 @@ import re
 import pytest
 from helpers import game_of
 
-from arena.cli.transcript import show_game
-from arena.faults import Forfeit
+from arena.cli.game_transcript import show_game
+from arena.common.faults import Forfeit
+from arena.common.limits import Limits
 from arena.hearts.cards import NAMES, NUMBERS
 from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules
-from arena.limits import Limits
 from arena.report.decisions import in_game
 from arena.report.export import record_data
-from arena.store.pack import Pack, Played
+from arena.store.game_pack import GamePack, PackedGame
 
 RULES = Rules(max_deals=3, moon="off")
 NAMES_BY_SEAT = ("ann", "quitter", "cy", "di")
@@ -45,7 +45,7 @@ class Quitter(StandIn):
 def played(deal, trick):
     bot = Quitter(deal, trick)
     record = game_of([StandIn(), bot, StandIn(), StandIn()], RULES)
-    return bot, Played(1, NAMES_BY_SEAT, (0,) * 4, record)
+    return bot, PackedGame(1, NAMES_BY_SEAT, (0,) * 4, record)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_the_export_and_the_terminal_mark_the_same_cards(deal, trick, deals, cap
         assert each["passed"] == (data["deals"][each["deal"] - 1]["passes"][1] if whole else [])
         assert len(each["played"]) == (13 if whole else 14 - data["faults"][0]["trick"])
 
-    show_game(Pack("cup", RULES, Limits(), {}, (game,)), game, None)
+    show_game(GamePack("cup", RULES, Limits(), {}, (game,)), game, None)
     said = capsys.readouterr().out.replace("10", "T").translate(str.maketrans("♣♦♥♠", "CDHS"))
     bracketed = [card for card in re.findall(r"\( ?(\w\w)\)", said) if card in NAMES]
     assert bracketed == [card for _, card in marked]

@@ -7,8 +7,8 @@ import pytest
 from helpers import plan_of, updated
 from msgspec import structs
 
-from arena.formats import schedule
-from arena.report import csvfiles, grades, verdict
+from arena.report import csv_files, grades, verdict
+from arena.scheduling import schedule
 from arena.stats.analysis import Fits, analyse
 from arena.stats.outcomes import Outcomes
 
@@ -78,7 +78,7 @@ def test_an_entrant_wins_though_a_house_bot_or_a_baseline_did_better(plan):
         "b01 won among the entrants, and its lead over b02 and all other entrants is significant."
     )
     assert list(grades.entrants(analysis)["rank"]) == [1, 2, 3]
-    cells = csvfiles.cells(csvfiles.csv_text(analysis.standings))
+    cells = csv_files.cells(csv_files.csv_text(analysis.standings))
     assert list(cells["bot"]) == ["b00", "b01", "b02", "b03"]
     for column in ("rank", "rank_low", "rank_high"):
         assert list(cells[column]) == ["", "1", "2", "3"]

@@ -5,7 +5,7 @@ import pytest
 from helpers import all_played, plan_of, updated
 from msgspec.structs import replace
 
-from arena.runs import audit
+from arena.runs import verify_stages
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +15,7 @@ def plan():
 
 def problems(plan, **changes):
     forged = replace(plan, updates=(plan.updates[0], replace(plan.updates[1], **changes)))
-    return "\n".join(audit.problems(forged, all_played(plan)))
+    return "\n".join(verify_stages.problems(forged, all_played(plan)))
 
 
 def test_a_stages_seed_is_made_as_the_manual_says(plan):
@@ -48,5 +48,5 @@ def test_chosen_opponents_and_games_that_were_wrongly_called_off_are_found(plan)
 
 
 def test_a_first_seed_that_arena_did_not_draw_is_remarked_on(plan):
-    assert "came from the organiser" in "".join(audit.remarks(replace(plan, begun="2026")))
-    assert list(audit.remarks(replace(plan, seed_drawn=True))) == []
+    assert "came from the organiser" in "".join(verify_stages.remarks(replace(plan, begun="2026")))
+    assert list(verify_stages.remarks(replace(plan, seed_drawn=True))) == []

@@ -2,8 +2,8 @@ import pytest
 from helpers import all_played, plan_of, updated
 from msgspec.structs import replace
 
-from arena.formats import schedule
-from arena.runs.turns import Pace
+from arena.runs.fair_scheduling import Pace
+from arena.scheduling import schedule
 
 
 def hashed(plan):

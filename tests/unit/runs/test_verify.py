@@ -9,8 +9,8 @@ import pytest
 from helpers import edit_store, unpack, write
 
 from arena import api
-from arena.errors import InputError
-from arena.progress import Progress
+from arena.common.errors import InputError
+from arena.common.progress import Progress
 from arena.runs.verify import verify
 from arena.store.database import decode_game
 from arena.store.folder import claimed

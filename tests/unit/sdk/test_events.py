@@ -4,12 +4,12 @@ from helpers import HOUSE, STRICT, unpack
 from arena import sdk
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
-from arena.hearts.script import ScriptedPlayer
+from arena.hearts.scripted_player import ScriptedPlayer
 from arena.protocol import as_sent
 from arena.report import export
 from arena.sdk import Bot, EventBot, Rules
 from arena.sdk.running import respond
-from arena.store import pack
+from arena.store import game_pack
 from arena.testing import passing, play, position, ready
 
 
@@ -107,7 +107,7 @@ def test_events_rebuild_every_stored_deal(sample, tmp_path):
     deals = 0
     for store in unpack(sample, tmp_path).rglob("run.sqlite"):
         for (rules, game, _), line in zip(
-            pack.all_in(store.parent, None), export.games_in(store.parent), strict=True
+            game_pack.all_in(store.parent, None), export.games_in(store.parent), strict=True
         ):
             players = [Shadow(game.record, seat, rules) for seat in range(4)]
             hands = [deal.hands for deal in game.record.deals]

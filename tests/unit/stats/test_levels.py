@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from helpers import plan_of, updated
 
-from arena.formats import schedule
-from arena.stats import levels
+from arena.scheduling import schedule
+from arena.stats import logistic_model
 from arena.stats.analysis import counting
 from arena.stats.outcomes import Outcomes
 from arena.stats.strength import estimate
@@ -23,11 +23,13 @@ def outcomes_of(plan, skills, games=None):
 def test_the_chance_to_win_is_the_mean_over_every_set_of_three_rivals():
     own, others = np.array([0.4, -2.0]), np.array([1.5, 0.2, -0.3, -1.0, 3.0])
     rivals = np.array([[True] * 5, [True, False, True, True, True]])
-    chances, slopes = levels._wins_against(own, others, rivals)
+    chances, slopes = logistic_model._wins_against(own, others, rivals)
     for row in range(2):
         tables = [[own[row], *three] for three in itertools.combinations(others[rivals[row]], 3)]
-        assert chances[row] == pytest.approx(levels._wins_at(np.array(tables))[0][:, 0].mean())
-    moved = levels._wins_against(own, others + 1e-6 * np.eye(5)[2], rivals)[0]
+        assert chances[row] == pytest.approx(
+            logistic_model._wins_at(np.array(tables))[0][:, 0].mean()
+        )
+    moved = logistic_model._wins_against(own, others + 1e-6 * np.eye(5)[2], rivals)[0]
     assert (chances - moved) / 1e-6 == pytest.approx(slopes[:, 2], rel=1e-3)
 
 

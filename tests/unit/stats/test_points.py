@@ -5,8 +5,8 @@ import pytest
 from helpers import plan_of, updated
 from msgspec import structs
 
-from arena.formats import schedule
 from arena.hearts.rules import Rules
+from arena.scheduling import schedule
 from arena.stats import season_points
 from arena.stats.outcomes import Outcomes, ends_of
 from arena.stats.strength import estimate

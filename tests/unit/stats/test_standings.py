@@ -9,7 +9,7 @@ import pytest
 from helpers import plan_of, updated
 from msgspec import structs
 
-from arena.formats import schedule
+from arena.scheduling import schedule
 from arena.stats import standings
 from arena.stats.analysis import Fits, analyse, counting
 from benchmarks import points, seasons

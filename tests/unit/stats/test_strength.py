@@ -5,7 +5,7 @@ import pytest
 from helpers import plan_of
 from msgspec import structs
 
-from arena.formats import schedule
+from arena.scheduling import schedule
 from arena.stats import strength
 from arena.stats.outcomes import Outcomes
 

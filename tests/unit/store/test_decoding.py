@@ -8,10 +8,10 @@ from helpers import edit_store, unpack
 from msgspec import msgpack
 
 from arena import api
-from arena.errors import InputError
-from arena.formats import schedule
-from arena.store import pack
-from arena.store.database import FORMAT, Store
+from arena.common.errors import InputError
+from arena.scheduling import schedule
+from arena.store import game_pack
+from arena.store.database import FORMAT, RunStore
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def change_a_forfeit(run, change):
 
 
 def refusal(run):
-    with pytest.raises(InputError) as caught, Store(run) as store:
+    with pytest.raises(InputError) as caught, RunStore(run) as store:
         schedule.format_of(store.plan)
         api.load(run)
     return str(caught.value)
@@ -92,13 +92,13 @@ def test_a_field_that_is_lacking_takes_its_default(run):
 
 def test_feedback_follows_the_same_rules(sample, tmp_path):
     folder = sample / "round-robin/feedback/shaky"
-    (fault,) = pack.find(folder, 14)[1].record.faults
+    (fault,) = game_pack.find(folder, 14)[1].record.faults
     assert (fault.message, fault.output) == ("exited with code 1.", "the queen again")
-    stored = msgpack.decode((folder / pack.FILE).read_bytes())
-    for later in ({"versions": []}, {"format": pack.FORMAT + 1}):
-        (tmp_path / pack.FILE).write_bytes(msgpack.encode(stored | later))
+    stored = msgpack.decode((folder / game_pack.FILE).read_bytes())
+    for later in ({"versions": []}, {"format": game_pack.FORMAT + 1}):
+        (tmp_path / game_pack.FILE).write_bytes(msgpack.encode(stored | later))
         with pytest.raises(InputError, match="Upgrade"):
-            pack.find(tmp_path, 14)
+            game_pack.find(tmp_path, 14)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.store import drive
+from arena.store import locking
 
 # Both read as the start of a path on a server, and lead to this machine's own disk.
 AS_ON_A_SERVER = "\\\\?\\" if sys.platform == "win32" else "/"
@@ -13,6 +13,6 @@ AS_ON_A_SERVER = "\\\\?\\" if sys.platform == "win32" else "/"
 @pytest.mark.parametrize("start", ["", AS_ON_A_SERVER])
 def test_a_database_opens_wherever_it_lies(start, home):
     (file := Path(f"{start}{home / 'Zoë #1 100%41.sqlite'}")).touch()
-    with closing(drive.connect(file, write=True)) as database:
+    with closing(locking.connect(file, write=True)) as database:
         database.execute("CREATE TABLE games (id)")
     assert file.stat().st_size > 0

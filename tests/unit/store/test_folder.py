@@ -8,8 +8,8 @@ import pytest
 from helpers import write
 from open_files import as_on_windows
 
-from arena import disk
-from arena.store import drive, folder
+from arena.common import disk
+from arena.store import folder, locking
 
 RUN = Path("cup")
 EITHER_SYSTEM = pytest.mark.parametrize("system", [nullcontext, as_on_windows])
@@ -54,15 +54,15 @@ def test_looking_at_a_run_that_was_killed_early_leaves_it_a_run(home):
     assert (folder.is_running(RUN), folder.holds_run(RUN)) == (False, True)
 
 
-@pytest.mark.parametrize(("code", "raised"), [(1, drive.NoLocks), (123, OSError)])
+@pytest.mark.parametrize(("code", "raised"), [(1, locking.NoLocks), (123, OSError)])
 def test_not_every_invalid_argument_of_windows_is_a_lack_of_locks(code, raised, monkeypatch):
     def refuse(*words, **options):
         error = OSError(errno.EINVAL, "Refused")
         error.winerror = code
         raise error
 
-    monkeypatch.setattr(drive, "FileLock", refuse)
-    with pytest.raises(raised), drive.locked(Path("lock")):
+    monkeypatch.setattr(locking, "FileLock", refuse)
+    with pytest.raises(raised), locking.locked(Path("lock")):
         pass
 
 

@@ -2,7 +2,7 @@ from helpers import plan_of
 from msgspec.structs import replace
 
 from arena.store import pseudonyms
-from arena.store.plan import Skipped
+from arena.store.plan import SkippedEntry
 
 
 def test_only_an_anonymous_run_has_them_and_no_name_leads_to_its_own():
@@ -13,7 +13,7 @@ def test_only_an_anonymous_run_has_them_and_no_name_leads_to_its_own():
 
 def test_names_keep_theirs_and_there_are_enough_for_all_who_come_later():
     first = pseudonyms.drawn(replace(plan_of(8), report="anonymous"))
-    late = [Skipped(name, "", "") for name in ("Amber Otter", *map(str, range(2000)))]
+    late = [SkippedEntry(name, "", "") for name in ("Amber Otter", *map(str, range(2000)))]
     later = pseudonyms.drawn(replace(first, skipped=tuple(late))).pseudonyms
     assert first.pseudonyms.items() <= later.items()
     assert len(set(later.values())) == 8 + 2001

@@ -3,7 +3,7 @@ import random
 import pytest
 from helpers import HOUSE, STRICT, is_possible, real_views
 
-from arena.errors import InputError
+from arena.common.errors import InputError
 from arena.hearts.rules import Rules
 from arena.sdk import HiddenHands, PlayView
 from arena.testing import PositionError, passing, position, positions

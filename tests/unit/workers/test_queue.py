@@ -2,17 +2,17 @@ import random
 
 import pytest
 
-from arena.errors import HostError
-from arena.store.plan import Delivery, Fixture
+from arena.common.errors import HostError
+from arena.store.plan import FinishedGame, ScheduledGame
 from arena.workers.queue import MAX_ATTEMPTS, JobQueue
 
 
 def queue_of(*jobs):
-    return JobQueue([Fixture(game, game, (0, 1, 2, 3)) for game in job] for job in jobs)
+    return JobQueue([ScheduledGame(game, game, (0, 1, 2, 3)) for game in job] for job in jobs)
 
 
 def played(game):
-    return Delivery(game, game, 0, b"", ())
+    return FinishedGame(game, game, 0, b"", ())
 
 
 def ids(jobs):

@@ -6,14 +6,14 @@ from helpers import HOUSE, Scribe, game_of, write
 from msgspec.structs import replace
 
 from arena import protocol, sdk
+from arena.common.limits import Limits
 from arena.config import lineup
 from arena.entries import builtin
 from arena.hearts.rules import Rules
 from arena.host.admission import examine
-from arena.limits import Limits
-from arena.workers import resident
+from arena.workers import in_process_player
+from arena.workers.in_process_player import ResidentPlayer, installed
 from arena.workers.pool import resident_name
-from arena.workers.resident import ResidentPlayer, installed
 
 
 def seated(bot, rules=Rules(), patrol=lambda: None):
@@ -88,7 +88,7 @@ def test_the_others_are_watched_when_a_resident_is_kept_from_the_core(monkeypatc
     for step_s in (0.001, 0.02):
         assert not patrols
         clock = (step_s * tick for tick in range(10_000))
-        monkeypatch.setattr(resident, "perf_counter", clock.__next__)
+        monkeypatch.setattr(in_process_player, "perf_counter", clock.__next__)
         game_of([seated(Listener(), patrol=lambda: patrols.append(1)), *map(Scribe, (1, 2, 3))])
     assert patrols
 

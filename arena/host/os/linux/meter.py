@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from heapq import nlargest
 from operator import sub
 
-from arena.host.os.linux import procfs, waits
-from arena.host.os.linux.belongings import Belongings
+from arena.host.os.linux import procfs, run_queue_time
 from arena.host.os.linux.procfs import GONE, read
+from arena.host.os.linux.tree_usage import Belongings
 from arena.host.os.usage import CpuLedger, Enclosure, Usage
 
 _TICK_S = 1 / os.sysconf("SC_CLK_TCK")
@@ -127,7 +127,7 @@ class Meter:
 
         Two readings can be compared only if no sample lies between them.
         """
-        return self._known_cpu_s(), sum(map(waits.queued_s, self._busiest_tasks))
+        return self._known_cpu_s(), sum(map(run_queue_time.queued_s, self._busiest_tasks))
 
     def cpu_since_sample_s(self) -> float:
         """Reads what the processes of the last sample have used since. Cheap."""

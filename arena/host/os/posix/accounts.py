@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from arena.errors import HostError
+from arena.common.errors import HostError
 
 _FEWEST_DESCRIPTORS = 128
 _ENOUGH_DESCRIPTORS = 8192

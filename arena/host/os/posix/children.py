@@ -13,10 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from arena.host.os.posix.room import ceiling
+from arena.common.limits import Limits
+from arena.host.os.posix.resource_limits import ceiling
 from arena.host.os.signals import STOP_SIGNALS
 from arena.host.os.usage import Enclosure
-from arena.limits import Limits
 
 _CHUNK_BYTES = 65536
 # Python takes a buffer this small from its own pool. The rest of a longer reply is read after it.

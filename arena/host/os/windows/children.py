@@ -11,11 +11,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from arena.common.limits import MB, Limits
 from arena.host.os.usage import Enclosure
 from arena.host.os.windows.jobs import JobObject
 from arena.host.os.windows.pipes import Inlet, Outlet
 from arena.host.os.windows.programs import find_program, is_damaged
-from arena.limits import MB, Limits
 
 _SUSPENDED = 0x4
 _LAST_WORDS_MS = 50

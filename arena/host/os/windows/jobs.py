@@ -14,8 +14,8 @@ from typing import TypeVar
 
 import psutil
 
-from arena.host.os.windows import kernel
-from arena.host.os.windows.kernel import checked
+from arena.host.os.windows import win32_api
+from arena.host.os.windows.win32_api import checked
 
 _ACCOUNTS, _MEMBERS, _PORT, _LIMITS = 1, 3, 7, 9
 _LIMIT_PROCESSES, _LIMIT_MEMORY, _NO_CRASH_WINDOW, _KILL_ON_CLOSE = 0x8, 0x200, 0x400, 0x2000
@@ -72,18 +72,18 @@ class JobObject:
         limits.basic.flags = _KILL_ON_CLOSE | _NO_CRASH_WINDOW
         limits.basic.flags |= _LIMIT_MEMORY * bool(most_bytes)
         limits.basic.flags |= _LIMIT_PROCESSES * bool(most_processes)
-        self._job = checked(kernel.create_job(None, None))
-        self._port = checked(kernel.create_port(_winapi.INVALID_HANDLE_VALUE, None, 0, 1))
+        self._job = checked(win32_api.create_job(None, None))
+        self._port = checked(win32_api.create_port(_winapi.INVALID_HANDLE_VALUE, None, 0, 1))
         self._refusals = 0
-        checked(kernel.set_job(self._job, _LIMITS, byref(limits), sizeof(limits)))
+        checked(win32_api.set_job(self._job, _LIMITS, byref(limits), sizeof(limits)))
         if most_bytes:
             port = _Port(port=self._port)
-            checked(kernel.set_job(self._job, _PORT, byref(port), sizeof(port)))
+            checked(win32_api.set_job(self._job, _PORT, byref(port), sizeof(port)))
 
     def admit(self, pid: int) -> None:
         """Takes a process that was started suspended, so before it had children, and lets it go."""
         with opened(pid, _SET_QUOTA | _TERMINATE) as process:
-            checked(kernel.assign_to_job(self._job, process))
+            checked(win32_api.assign_to_job(self._job, process))
         psutil.Process(pid).resume()
 
     def pids(self) -> list[int]:
@@ -109,7 +109,7 @@ class JobObject:
     def kills(self) -> int:
         """How often memory was refused. Windows leaves it to the process to end because of that."""
         news, key, pid = DWORD(), c_size_t(), LPVOID()
-        while self._job and kernel.take_from_port(self._port, *map(byref, (news, key, pid)), 0):
+        while self._job and win32_api.take_from_port(self._port, *map(byref, (news, key, pid)), 0):
             self._refusals += news.value == _PASSED_MEMORY_LIMIT
         return self._refusals
 
@@ -118,7 +118,7 @@ class JobObject:
 
     def kill(self) -> None:
         """Does not wait."""
-        kernel.terminate_job(self._job, 1)
+        win32_api.terminate_job(self._job, 1)
 
     def remove(self) -> bool:
         """False while a process is still dying in it."""
@@ -132,7 +132,7 @@ class JobObject:
 
     def _asked(self, question: int, answer: _Told) -> _Told:
         """One that has been removed holds nothing. Asked with no handle, Windows tells of ours."""
-        if self._job and not kernel.query_job(
+        if self._job and not win32_api.query_job(
             self._job, question, byref(answer), sizeof(answer), None
         ):
             checked(ctypes.get_last_error() == _MORE_DATA)

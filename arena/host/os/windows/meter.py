@@ -12,7 +12,7 @@ import psutil
 
 from arena.host.os import portable
 from arena.host.os.usage import Enclosure, Usage
-from arena.host.os.windows import kernel
+from arena.host.os.windows import win32_api
 from arena.host.os.windows.jobs import opened
 
 # Windows books CPU time at each tick of its timer, all of it to whoever is running just then.
@@ -85,7 +85,7 @@ class Meter(portable.Meter):
 def _cycles(pid: int) -> int:
     cycles = c_uint64()
     with suppress(OSError), opened(pid, _QUERY) as process:
-        kernel.query_cycles(process, byref(cycles))
+        win32_api.query_cycles(process, byref(cycles))
     return cycles.value
 
 
@@ -99,12 +99,12 @@ def _threads_of(pid: int) -> int:
 
 
 def _count_threads() -> dict[int, int]:
-    if (snapshot := kernel.take_snapshot(_ALL_PROCESSES, 0)) == -1:
+    if (snapshot := win32_api.take_snapshot(_ALL_PROCESSES, 0)) == -1:
         raise ctypes.WinError(ctypes.get_last_error())
     found, listed = {}, _Listed(size=sizeof(_Listed))
-    more = kernel.first_process(snapshot, byref(listed))
+    more = win32_api.first_process(snapshot, byref(listed))
     while more:
         found[listed.pid] = listed.threads
-        more = kernel.next_process(snapshot, byref(listed))
+        more = win32_api.next_process(snapshot, byref(listed))
     _winapi.CloseHandle(snapshot)
     return found

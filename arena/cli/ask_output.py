@@ -1,0 +1,118 @@
+"""What a bot answers under `arena replay --ask`, in the terminal."""
+
+import codecs
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from arena.cli.cards import draw, faces
+from arena.cli.check_output import show_evidence
+from arena.cli.terminal import read_line, show, tell
+from arena.common.errors import InputError
+from arena.common.text import count, printable
+from arena.devtools.ask import Choice, Rerun
+from arena.hearts.record import BEFORE_GAME
+from arena.report import formatting
+from arena.store.game_pack import GamePack, PackedGame
+
+
+def own_seat(pack: GamePack, game: PackedGame, name: str) -> int:
+    for known in (pack.owner, name):
+        if known in game.names:
+            return game.names.index(known)
+    seats = ", ".join(f"{seat} is {each}" for seat, each in enumerate(game.names))
+    raise InputError(f"Say whose requests to ask with --seat: {seats}.")
+
+
+class Printer:
+    def __init__(
+        self, pack: GamePack, game: PackedGame, seat: int, name: str, deal: int | None
+    ) -> None:
+        self._name, self._only_deal, self._limits = name, deal, pack.limits
+        self._stored = next((f for f in game.record.faults if f.seat == seat), None)
+        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        self._held = ""
+        show(f"Asking {name} as seat {seat} ({game.names[seat]}) of game {game.id}.")
+        sys.stdout.flush()
+
+    def echo(self, output: bytes) -> None:
+        text = self._held + self._decode(output)
+        # It may be the first half of a line end from Windows.
+        self._held = "\r" * text.endswith("\r")
+        text = text.removesuffix("\r").replace("\r\n", "\n")
+        print(printable(text), end="", file=sys.stderr, flush=True)
+
+    def read_line(self) -> str:
+        return read_line("")
+
+    def overdue(self, deal: int, move: int, limit_ms: int) -> None:
+        tell(
+            f"{_moment(deal, move)}: no answer within {limit_ms:,} ms, which in a run is a "
+            "forfeit. Still waiting; Ctrl-C stops."
+        )
+
+    def choice(self, choice: Choice) -> None:
+        if choice.before == choice.now or self._only_deal not in (None, choice.deal):
+            return
+        table: list[str | Text] = [", after ", faces(choice.trick)] if choice.trick else []
+        before = faces(choice.before) if choice.before else "a forfeit"
+        note = f"  ({choice.note})" if choice.note else ""
+        where = _moment(choice.deal, choice.move)
+        draw(where, *table, ": was ", before, ", now ", faces(choice.now), note)
+
+    def sum_up(self, rerun: Rerun) -> None:
+        shown = [choice for choice in rerun.choices if self._only_deal in (None, choice.deal)]
+        differing = sum(choice.before != choice.now for choice in shown)
+        slow = list(self._overruns(rerun))
+        choices = count(len(shown), "choice")
+        if self._only_deal:
+            choices += f" in deal {self._only_deal}"
+        if self._only_deal and not shown:
+            show(f"\nIt made no choice in deal {self._only_deal}.")
+            if self._stored and self._stored.deal <= self._only_deal:
+                show("The stand-in played that deal in the stored game, so no bot is asked for it.")
+        elif shown:
+            show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
+        for overrun in slow:
+            show(overrun)
+        fault, stored = rerun.fault, self._stored
+        if rerun.evidence and rerun.evidence.output.endswith("BdbQuit"):
+            show("You left the debugger.")
+        elif fault:
+            again = " again" if stored and stored[:4] == fault[:4] else ""
+            where = formatting.moment(fault)
+            show(f"{self._name} forfeits{again} {where}. {fault.kind}: {fault.message}")
+            if rerun.evidence:
+                show_evidence(rerun.evidence, with_output=False)
+        elif stored and not slow:
+            show(f"The stored forfeit ({stored.kind} {formatting.moment(stored)}) did not recur.")
+            if stored.kind in ("startup", "timeout", "resource"):
+                show(
+                    "Such a fault may depend on the machine or on earlier games: try `arena check`."
+                )
+
+    def _overruns(self, rerun: Rerun) -> Iterator[str]:
+        by_deal: defaultdict[int, float] = defaultdict(float)
+        spent = [("Starting", rerun.hello_ms, "startup_ms")]
+        for choice in rerun.choices:
+            by_deal[choice.deal] += choice.think_ms
+        if self._limits.bank_ms:
+            drawn_ms = self._limits.drawn_ms(choice.think_ms for choice in rerun.choices)
+            spent.append(("Beyond limits.move_ms, its slow moves", drawn_ms, "bank_ms"))
+        else:
+            spent += [(_moment(c.deal, c.move), c.think_ms, "move_ms") for c in rerun.choices]
+        spent += [(f"Deal {deal}", taken_ms, "deal_ms") for deal, taken_ms in by_deal.items()]
+        for what, taken_ms, key in spent:
+            if (limit_ms := getattr(self._limits, key)) and taken_ms > limit_ms:
+                yield (
+                    f"{what} took {taken_ms:,.0f} ms. The limit is {limit_ms:,} (limits.{key}), so "
+                    "in a run that is a forfeit."
+                )
+
+
+def _moment(deal: int, move: int) -> str:
+    if move == BEFORE_GAME:
+        return "Hello"
+    return f"Deal {deal}, " + ("pass" if move < 0 else f"trick {move // 4 + 1}")

@@ -1,0 +1,65 @@
+"""Commands about this installation: `bots` and `doctor`."""
+
+import platform
+import tempfile
+from pathlib import Path
+
+from arena import __version__
+from arena.cli.terminal import paragraph, show, table, tell
+from arena.common import guards
+
+
+def bots() -> None:
+    """List the built-in bots."""
+    from arena.entries import builtin
+
+    for name in builtin.NAMES:
+        summary, options = builtin.describe(name)
+        show(f"{name:<10} {summary}")
+        if options:
+            show(f"{'':<10} Options: {', '.join(f'{k}={v}' for k, v in options.items())}")
+    show(f"\nTheir source is in {builtin.path_of('duck').parent}")
+
+
+def doctor() -> None:
+    """Say what this machine enforces, which languages work, and how to get the rest."""
+    from arena.config.settings import Conditions, MachineConfig
+    from arena.devtools import toolchain_check
+    from arena.host import runtime
+    from arena.host.os import usable_cores
+    from arena.host.workspace import Workspace
+
+    with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as folder:
+        ready = runtime.prepare(Path(folder), MachineConfig())
+        _show_guards(ready.gaps, usable_cores())
+        tell("Building a starter in each language.")
+        tried = toolchain_check.problems(
+            Workspace(Path(folder), Conditions(), ready, usable_cores())
+        )
+    rows = [("NO" if problem else "yes", each.title, problem) for each, problem in tried.items()]
+    table(["", "language", ""], rows, left=range(3))
+    show()
+    if reason := ready.unsandboxed:
+        paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
+    elif lack := guards.missing(ready.gaps):
+        paragraph(f"The sandbox ({ready.sandbox}) is not whole, so `required` refuses. {lack}")
+    else:
+        paragraph(f"The sandbox works: {ready.sandbox}. That is enough for `sandbox: required`.")
+        if ready.passed_over:
+            paragraph(f"For the rest: {ready.passed_over}")
+
+
+def _show_guards(gaps: guards.Gaps, cores: int) -> None:
+    show(
+        f"arena {__version__}, Python {platform.python_version()}, {platform.system()} "
+        f"{platform.release()}, {cores} usable cores\n"
+    )
+    rows = [
+        ("NO", guard, "See below") if gap else ("yes", guard, guards.MEANINGS[guard])
+        for guard, gap in gaps.items()
+    ]
+    table(["", "guard", ""], rows, left=range(3))
+    show()
+    for reason, names in guards.by_reason(gaps).items():
+        paragraph(f"{', '.join(names)}: {reason}")
+        show()

@@ -1,0 +1,85 @@
+"""A race's table in the terminal, drawn again as it changes."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+from rich.cells import cell_len
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.text import Text
+
+from arena.cli.terminal import Display, grid
+from arena.common.progress import Scoreboard
+from arena.common.text import printable
+from arena.common.times import duration
+from arena.report.candidates import HEADINGS
+
+MOST_ROWS = 20
+LEFT = (0, 1)
+"""The columns that hold words."""
+_REDRAW_S = 0.25
+_SHORTEST_HEADING = 5
+_GUTTER = 2
+# For the headings, the rule, the count of those left out, the progress, the cursor and a ^C.
+_OTHER_LINES = 6
+
+
+def narrowed(lines: list[list[str]], width: int) -> list[list[str]]:
+    """Where they would not fit, the options' headings are cut, and then the last options go."""
+    headings, *rows = lines
+    fixed, keys = headings[: len(HEADINGS)], headings[len(HEADINGS) :]
+    longest = max([_SHORTEST_HEADING, *map(len, keys)])
+    cuts = [(len(keys), size) for size in range(longest, _SHORTEST_HEADING, -1)]
+    cuts += [(kept, _SHORTEST_HEADING) for kept in range(len(keys), -1, -1)]
+    for kept, size in cuts:
+        shown = [*fixed, *(key[:size] for key in keys[:kept])]
+        lines = [shown, *(row[: len(shown)] for row in rows)]
+        if sum(max(map(cell_len, each)) + _GUTTER for each in zip(*lines, strict=True)) <= width:
+            break
+    return lines
+
+
+class LiveTable(Display, Scoreboard):
+    """In place of the bar. A log gets the plain lines of any other run."""
+
+    def __init__(self) -> None:
+        super().__init__(open_ended=True)
+        self._console = Console(stderr=True)
+        self._live: Live | None = None
+        self._rows: Callable[[], list[list[str]]] = list
+        self._began, self._drawn = time.monotonic(), 0.0
+
+    def table(self, rows: Callable[[], list[list[str]]]) -> None:
+        self._rows = cache(rows)
+
+    def _draw(self, played: int, planned: int, unit: str, state: str) -> None:
+        if (now := time.monotonic()) - self._drawn < _REDRAW_S:
+            return
+        self._drawn = now
+        if self._live is None:
+            self._live = Live(
+                console=self._console,
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+        progress = printable(f"{played:,} {unit} in {duration(now - self._began)}, {state}")
+        self._live.update(Group(*self._standing(), Text(progress, no_wrap=True)), refresh=True)
+
+    def _standing(self) -> list[RenderableType]:
+        if not (lines := self._rows()):
+            return []
+        room = max(1, min(MOST_ROWS, self._console.height - _OTHER_LINES))
+        headings, *rows = narrowed(lines[: room + 1], self._console.width)
+        more = [Text(f"and {len(lines) - 1 - room} more")] * (len(lines) - 1 > room)
+        return [grid(headings, rows, LEFT, self._console.options.ascii_only), *more]
+
+    def _close_bar(self) -> None:
+        if self._live is not None:
+            with suppress(OSError):
+                self._live.stop()
+            self._live = None

@@ -1,0 +1,1 @@
+"""Small utilities that every other folder may use."""

@@ -1,0 +1,1 @@
+"""Import the downloads of course systems (learning management systems), such as Canvas."""

@@ -1,0 +1,159 @@
+"""Hands a bot in at a site, by a personal link. The secret goes to that address and no other."""
+
+import http.client
+import ipaddress
+import re
+import ssl
+import tempfile
+import time
+import urllib.error
+import urllib.request
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+import truststore
+
+from arena.common.errors import HostError, InputError
+from arena.common.limits import MB
+from arena.common.progress import Progress
+from arena.common.text import one_line
+from arena.competition import packing
+from arena.competition.invitations import JOIN
+from arena.competition.site_messages import API, Complaint, Status, Welcome
+from arena.config import lineup
+from arena.devtools.check_result import Checkup, Failure
+from arena.entries.contents import BrokenEntry
+
+_LINK = re.compile(rf"(https?://[^\s/@?#]+){JOIN}(\w{{16,200}})/?", re.IGNORECASE | re.ASCII)
+_ANSWER_BYTES = 4 * MB
+_TIMEOUT_S = 120
+_POLL_S = 1
+_OUTAGE_S = 300
+_Answer = TypeVar("_Answer")
+
+
+class _Away(InputError):
+    """The site did not answer, and may do so later."""
+
+
+class _NoRedirect(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *arguments: Any) -> None:
+        return None
+
+
+def is_link(text: str) -> bool:
+    """Also one that is mistyped, so that it is never repeated as a folder's name."""
+    return bool(re.search(rf"(?i)^\W*https?:|{JOIN}[0-9a-f]{{16}}", text))
+
+
+def is_this_machine(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host.lower() == "localhost"
+
+
+class Courier:
+    """The site, as one entrant reaches it."""
+
+    def __init__(self, link: str, progress: Progress) -> None:
+        found, host = _LINK.fullmatch(link.strip().strip("<>'\"")), None
+        with suppress(ValueError):
+            host = found and urlsplit(found[1]).port != 0 and urlsplit(found[1]).hostname
+        if not found or not host:
+            raise InputError(
+                f"That is no personal link. Give the whole of yours: https://HOST{JOIN}SECRET."
+            )
+        self.address, self._secret, self._progress = found[1], found[2], progress
+        here = is_this_machine(host)
+        if not here and self.address.lower().startswith("http:"):
+            progress.warn(
+                f"{self.address} is plain HTTP, so anybody on the way can read your link and your "
+                "bot. Ask the organiser for HTTPS."
+            )
+        direct = [urllib.request.ProxyHandler({})] * here
+        # Python's installer for macOS brings no root certificates, so use the system's.
+        https = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+        self._opener = urllib.request.build_opener(_NoRedirect, https, *direct)
+
+    def hand_in(self, bot: str) -> tuple[Status | None, Checkup, list[str]]:
+        """With the files that were sent. A bot that can't even be packed is not sent."""
+        source = lineup.named(bot)
+        welcome = self._ask("/me", Welcome)
+        if welcome.refusal:
+            raise InputError(welcome.refusal)
+        with tempfile.TemporaryDirectory(prefix="arena-") as scratch:
+            packed = Path(scratch, "bot.zip")
+            try:
+                packing.pack(source, packed, ())
+            except BrokenEntry as error:
+                return None, Checkup(welcome.name, failure=Failure("manifest", error.message)), []
+            if packed.stat().st_size > welcome.upload_bytes:
+                raise InputError(welcome.too_large)
+            with zipfile.ZipFile(packed) as archive:
+                files = archive.namelist()
+            status = self._ask("/uploads", Status, packed.read_bytes())
+        self._progress.say(
+            f"{self.address} has stored it as upload {status.number} of {welcome.name}, at "
+            f"{status.at}. It will be checked even if you stop waiting."
+        )
+        status = self._awaited(status)
+        if status.check is None:
+            raise InputError(status.says)
+        try:
+            return status, Checkup.from_data(status.check), files
+        except (KeyError, TypeError):
+            raise self._stranger() from None
+
+    def _awaited(self, status: Status) -> Status:
+        heard, said = time.monotonic(), ""
+        while not status.done:
+            if status.says != said:
+                self._progress.say(said := status.says)
+            time.sleep(_POLL_S)
+            try:
+                status, heard = self._ask(f"/uploads/{status.number}", Status), time.monotonic()
+            except _Away as error:
+                if time.monotonic() - heard > _OUTAGE_S:
+                    raise HostError(
+                        f"{error}\nThe upload is stored. Open your link later to see its check."
+                    ) from None
+        return status
+
+    def _ask(self, path: str, kind: type[_Answer], body: bytes | None = None) -> _Answer:
+        headers = {"Authorization": f"Bearer {self._secret}", "Content-Type": "application/zip"}
+        request = urllib.request.Request(self.address + API + path, body, headers)
+        try:
+            with self._opener.open(request, timeout=_TIMEOUT_S) as response:
+                return msgspec.json.decode(response.read(_ANSWER_BYTES), type=kind)
+        except urllib.error.HTTPError as error:
+            raise self._refusal(error) from None
+        except msgspec.DecodeError:
+            raise self._stranger() from None
+        except (OSError, http.client.HTTPException, UnicodeError) as error:
+            doubt = " Open your link to see whether the upload arrived." * bool(body)
+            raise _Away(
+                f"Can't reach {self.address}: {one_line(str(getattr(error, 'reason', error)))}. "
+                f"Check the link and your connection, or ask the organiser.{doubt}"
+            ) from None
+
+    def _refusal(self, error: urllib.error.HTTPError) -> InputError:
+        if 300 <= error.code < 400:
+            target = error.headers.get("Location", "").replace(self._secret, "...")
+            return InputError(
+                f"{self.address} sends you on to {one_line(target)}, and arena takes your secret "
+                "nowhere else. If the site has moved, ask the organiser for a new link."
+            )
+        kind = _Away if error.code in (500, 502, 503, 504) else InputError
+        with suppress(OSError, http.client.HTTPException, msgspec.DecodeError):
+            return kind(msgspec.json.decode(error.read(_ANSWER_BYTES), type=Complaint).error)
+        said = f"{self.address} answered {error.code} {one_line(str(error.reason))}"
+        if error.code == 413:
+            return kind(f"{said}: a proxy before the site takes no upload this large. Tell them.")
+        return kind(f"{said}, and not as arena's site does. Check the link, or ask the organiser.")
+
+    def _stranger(self) -> InputError:
+        return InputError(f"{self.address} does not answer as arena's site does. Check the link.")

@@ -1,0 +1,72 @@
+"""Stores a coach's answers as they come, so that no review asks the same question twice."""
+
+import hashlib
+import json
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from arena.common import disk, fingerprint
+from arena.common.errors import NO_SPACE, InputError
+from arena.common.limits import MB, Limits
+from arena.hearts.rules import Rules
+from arena.store.plan import BotVersion
+
+FOLDER = "answers"
+_LONGEST_LINE = MB
+
+
+class AnswerCache:
+    """Keeps one coach's answers in a file in the review's folder, as a line of JSON each.
+
+    The file is named by a hash of all that the coach is made of and told at its start, and each
+    line by a hash of the question. A line that a kill or a full disk has cut short is skipped.
+    """
+
+    def __init__(self, folder: Path, coach: BotVersion, rules: Rules, limits: Limits) -> None:
+        program = (
+            coach.hash,
+            coach.run,
+            coach.build,
+            coach.packages,
+            coach.wheel_digests,
+            coach.options,
+        )
+        # A coach in Python imports these.
+        sdk = fingerprint.of_code("sdk", "hearts")
+        self._folder = folder
+        self._path = folder / FOLDER / f"{_digest([program, sdk, rules, limits])}.jsonl"
+        self._lock = threading.Lock()
+        self._answers: dict[str, dict[str, float]] = {}
+        with suppress(FileNotFoundError, NotADirectoryError), self._path.open("rb") as file:
+            while line := file.readline(_LONGEST_LINE):
+                with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                    key, values = msgspec.json.decode(line, type=tuple[str, dict[str, float]])
+                    self._answers[key] = values
+
+    def get(self, question: Any) -> dict[str, float]:
+        """Return what was stored for this question before the review began, or no values."""
+        return self._answers.get(_digest(question), {})
+
+    def add(self, question: Any, values: dict[str, float]) -> None:
+        # The line end comes first, to close whatever an earlier review left unfinished.
+        line = b"\n" + msgspec.json.encode([_digest(question), values])
+        try:
+            with self._lock, disk.writing(self._path):
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                with self._path.open("ab") as file:
+                    file.write(line)
+        except OSError as error:
+            if error.errno in NO_SPACE:
+                raise
+            raise InputError(
+                f"arena can't write in {self._folder}: {error.strerror}. Choose another folder "
+                "with --out."
+            ) from None
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]

@@ -1,0 +1,191 @@
+"""Puts one seat's requests from a stored game to a bot again.
+
+The game always goes on as it was stored, whatever the bot now answers, so it needs no opponent.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from msgspec import structs
+
+from arena.common.faults import Forfeit
+from arena.common.limits import Limits
+from arena.common.progress import Progress
+from arena.config.settings import Conditions, ExecutionConfig
+from arena.devtools.temp_workspace import bench, built
+from arena.entries.entry import Entry
+from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
+from arena.hearts.game import Game, check_pass
+from arena.hearts.player import Message, Player
+from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, Fault
+from arena.hearts.referee import play_game
+from arena.hearts.scripted_player import ScriptedPlayer
+from arena.host.os import debugger_link
+from arena.host.player import Evidence, ProcessPlayer
+from arena.host.process import Nursery
+from arena.host.sandbox import Program
+from arena.store.game_pack import GamePack, PackedGame
+
+_PATROL_MS = 20
+
+
+@dataclass(frozen=True)
+class Choice:
+    deal: int
+    move: int
+    trick: list[str]
+    before: list[str]
+    """Empty where the stored game has the forfeit."""
+    now: list[str]
+    note: str
+    think_ms: float
+
+
+@dataclass
+class Rerun:
+    hello_ms: float = 0
+    choices: list[Choice] = field(default_factory=list)
+    fault: Fault | None = None
+    evidence: Evidence | None = None
+
+
+class Console(Protocol):
+    def echo(self, output: bytes) -> None:
+        """What the bot prints."""
+
+    def read_line(self) -> str:
+        """A command for the debugger, or nothing at the end of the input."""
+
+    def choice(self, choice: Choice) -> None: ...
+
+    def overdue(self, deal: int, move: int, limit_ms: int) -> None:
+        """The run's time limit has passed, and arena waits on."""
+
+
+def ask(
+    pack: GamePack,
+    game: PackedGame,
+    seat: int,
+    entry: Entry,
+    execution: ExecutionConfig,
+    console: Console,
+    progress: Progress,
+) -> Rerun:
+    execution = replace(execution, conditions=Conditions(pack.rules, pack.limits))
+    entry = replace(entry, options=pack.options.get(game.names[seat], {}) | entry.options)
+    with (
+        bench(execution, [entry], progress) as workspace,
+        Nursery(console.echo) as nursery,
+        debugger_link() as (ours, theirs),
+    ):
+
+        def patrol() -> None:
+            with suppress(BlockingIOError):
+                ours.recv(1)
+                # The prompt was printed first, but on another pipe, and may not have been read.
+                player.read_stderr()
+                ours.send((console.read_line() or "continue\n").encode(errors="replace"))
+                asked.debugged = True
+            asked.wait()
+
+        player = workspace.player(_debuggable(built(workspace, entry, nursery), theirs), nursery)
+        asked = _Asked(player, game, seat, console, pack.limits)
+        player.lift_time_limits(patrol)
+        players: list[Player] = [ScriptedPlayer(game.record, each) for each in range(4)]
+        players[seat] = asked
+        with suppress(_Over):
+            play_game(
+                Game(pack.rules, lambda n: game.record.deals[n - 1].hands), players, game.seeds
+            )
+        player.settle()
+        return asked.rerun
+
+
+def _debuggable(program: Program, link: int) -> Program:
+    hooks = {"PYTHONBREAKPOINT": "arena.sdk.debugger.set_trace", "ARENA_DEBUGGER": str(link)}
+    return structs.replace(program, environment=program.environment | hooks, handles=(link,))
+
+
+class _Over(Exception):
+    """The bot has forfeited, or the stored game has nothing more that it was asked."""
+
+
+class _Asked:
+    def __init__(
+        self, player: ProcessPlayer, game: PackedGame, seat: int, console: Console, limits: Limits
+    ) -> None:
+        self._player, self._seat, self._console, self._limits = player, seat, console, limits
+        self._script = ScriptedPlayer(game.record, seat)
+        self._deal, self._move, self._waited_ms = 1, BEFORE_GAME, 0
+        self.debugged = False
+        self.rerun = Rerun()
+
+    def start(self, message: Message) -> None:
+        self._player.start(message)
+        self.rerun.hello_ms = 0 if self.debugged else self._waited_ms
+        try:
+            self._script.start(message)
+        except Forfeit:
+            raise _Over from None
+
+    def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
+        self._deal, self._move, self._waited_ms = view["deal"], PASSING, 0
+        cards, note = self._player.choose_pass(view)
+        check_pass(cards, mask_of(NUMBERS[name] for name in view["hand"]))
+        return self._compare(view, cards, note, lambda: self._script.choose_pass(view)[0]), ""
+
+    def choose_card(self, view: Message) -> tuple[int, str]:
+        self._deal, self._move = view["deal"], 4 * len(view["tricks"]) + len(view["trick"])
+        self._waited_ms = 0
+        card, note = self._player.choose_card(view)
+        if NAMES[card] not in view["legal"]:
+            return card, ""  # The referee names the rule.
+        return self._compare(view, [card], note, lambda: self._script.choose_card(view)[:1])[0], ""
+
+    def tell(self, message: Message) -> None:
+        self._player.tell(message)
+
+    def finish(self) -> None:
+        self._move = AFTER_GAME
+        self._player.watch()
+        self._player.finish()
+
+    def dismiss(self, forfeit: Forfeit) -> None:
+        self._player.dismiss(forfeit)
+        self.rerun.fault = Fault.of(forfeit, self._seat, self._deal, self._move)
+        self.rerun.evidence = self._player.evidence
+        raise _Over
+
+    def wait(self) -> None:
+        before_ms, self._waited_ms = self._waited_ms, self._waited_ms + _PATROL_MS
+        limits = self._limits
+        drawn_ms = limits.drawn_ms(choice.think_ms for choice in self.rerun.choices)
+        move_ms = limits.move_ms + max(0, int(limits.bank_ms - drawn_ms))
+        limit_ms = limits.startup_ms if self._move == BEFORE_GAME else move_ms
+        if before_ms <= limit_ms < self._waited_ms and not self.debugged:
+            self._console.overdue(self._deal, self._move, limit_ms)
+
+    def _compare(
+        self, view: Message, now: Sequence[int], note: str, stored: Callable[[], Sequence[int]]
+    ) -> Sequence[int]:
+        before: Sequence[int] = ()
+        with suppress(Forfeit):
+            before = stored()
+        self._player.watch()
+        choice = Choice(
+            self._deal,
+            self._move,
+            list(view.get("trick", ())),
+            names_of(mask_of(before)),
+            names_of(mask_of(now)),
+            note,
+            0 if self.debugged else 1000 * self._player.think_times_s[-1],
+        )
+        self.debugged = False
+        self.rerun.choices.append(choice)
+        self._console.choice(choice)
+        if not before:
+            raise _Over
+        return before

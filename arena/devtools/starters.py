@@ -1,0 +1,65 @@
+"""Starter bots. Nothing that exists is overwritten."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from arena.common.disk import is_clutter, remove_drafts, write
+from arena.common.errors import InputError
+from arena.common.text import one_line
+from arena.entries import contents, languages, windows_paths
+from arena.entries.entry import name_problem, tidy_name
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+def bot(path: Path, word: str, author: str) -> Path:
+    """Returns the file to improve."""
+    language = languages.called(word)
+    windows_paths.require_possible(path)
+    name = tidy_name(Path(os.path.abspath(path)).name)
+    if problem := name_problem(name):
+        raise InputError(f"The folder gives the bot its name, and {problem}")
+    texts = texts_of(language, name, author)
+    require_free(path, texts)
+    write_all(path, texts)
+    return path / language.main_file
+
+
+def texts_of(language: languages.Language, name: str, author: str) -> dict[str, str]:
+    """By path."""
+    members = contents.sound(contents.walk(TEMPLATES / language.name, lambda p: is_clutter(p.name)))
+    files = {member.path: member for member in members}
+    # git on Windows may have changed the templates' line ends.
+    texts = {member.path: member.head().decode().replace("\r\n", "\n") for member in members}
+    if "test_bot.py" in texts:
+        # pytest refuses two files of one name, and a folder often holds several bots.
+        texts[f"test_{re.sub(r'[^a-z0-9]+', '_', name.lower())}.py"] = texts.pop("test_bot.py")
+    signed = f"author: {quoted(one_line(author))}" if author else "# author: your name or team"
+    manifest = language.manifest([*language.projects(files), language.main_file][0], files)
+    build = f"build: {' '.join(manifest.build)}\n" if manifest.build else ""
+    run = " ".join(manifest.run)
+    return texts | {"bot.yaml": f"name: {quoted(name)}\n{signed}\n{build}run: {run}\n"}
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def require_free(path: Path, texts: dict[str, str]) -> None:
+    """Refuses a folder that has any of these files, unless an interrupted `write_all` left them."""
+    for part in (path, *path.parents):
+        if os.path.lexists(part) and not part.is_dir():
+            raise InputError(f"{part} is a file. Choose a name for a new folder.")
+    existing = {path / name: text for name, text in texts.items() if os.path.lexists(path / name)}
+    for file, text in existing.items():
+        if len(existing) == len(texts) or not file.is_file() or file.read_bytes() != text.encode():
+            raise InputError(f"{file} exists already. Choose a new folder.")
+
+
+def write_all(path: Path, texts: dict[str, str]) -> None:
+    for name, text in texts.items():
+        file = path / name
+        remove_drafts(file.parent, of=file.name)
+        write(file, text)

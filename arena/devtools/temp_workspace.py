@@ -1,0 +1,60 @@
+"""A workspace in a scratch folder, where bots are copied, built and started just as in a run."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from arena.common.errors import InputError
+from arena.common.faults import with_output
+from arena.common.progress import Progress
+from arena.config.settings import ExecutionConfig
+from arena.entries.contents import BrokenEntry
+from arena.entries.entry import Entry
+from arena.host import private_files
+from arena.host.admission import admit
+from arena.host.os import disk_usage
+from arena.host.process import Nursery
+from arena.host.sandbox import Program
+from arena.host.workspace import Workspace
+from arena.store.plan import BotVersion, SkippedEntry
+
+
+@contextmanager
+def bench(
+    execution: ExecutionConfig,
+    entries: Iterable[Entry],
+    progress: Progress,
+    within: Path | None = None,
+) -> Iterator[Workspace]:
+    """The sources of `entries` are kept from each other's sight."""
+    for warning in execution.warnings:
+        progress.warn(warning)
+    scratch = tempfile.mkdtemp(prefix="arena-", dir=within)
+    try:
+        yield Workspace.at(
+            execution, Path(scratch), None, private_files.sources_of(entries, execution), progress
+        )
+    finally:
+        disk_usage.remove_tree(scratch)
+
+
+def built(workspace: Workspace, entry: Entry, nursery: Nursery) -> Program:
+    """Raises InputError if the entry can't be read or built."""
+    return installed(workspace, admitted(workspace, entry), nursery)
+
+
+def admitted(workspace: Workspace, entry: Entry) -> BotVersion:
+    """Copy and hash an entry, or raise InputError if it can't be read."""
+    (bot,) = admit(workspace, [entry])
+    if isinstance(bot, SkippedEntry):
+        raise InputError(f"{entry.name}: {bot.reason}")
+    return bot
+
+
+def installed(workspace: Workspace, bot: BotVersion, nursery: Nursery) -> Program:
+    """Build an admitted bot, or raise InputError if that fails."""
+    try:
+        return workspace.install(bot, nursery, lambda: None)
+    except BrokenEntry as error:
+        raise InputError(f"{bot.name}: {with_output(error.message, error.output)}") from None

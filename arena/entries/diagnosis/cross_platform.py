@@ -1,0 +1,65 @@
+"""What works on the system that a bot is checked on, and would not on another."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from arena.common.text import one_line
+from arena.entries import contents, languages
+
+_ONLY_ON_WINDOWS = re.compile(r"(.*\.(bat|cmd)|(cmd|powershell)(\.exe)?)", re.IGNORECASE)
+_QUOTED_NAME = re.compile(rb"""["']([\w ./\\-]{1,200}\.\w{1,10})["']""")
+_MOST_SOURCES_READ = 300
+
+
+def unfit_for_windows(folder: Path) -> Iterator[str]:
+    """What would keep a bot, and a run that holds it, from somebody who has Windows."""
+    members = contents.everything_in(folder)
+    if obstacle := contents.windows_obstacle(members):
+        yield f"It can't play on Windows. {obstacle}"
+    elif links := [member.path for member in members if member.link is not None]:
+        yield (
+            f"It can't play on Windows without Developer Mode, since {one_line(links[0])} is a "
+            "link. Put a copy of the file in its place."
+        )
+
+
+def unfit_for_linux(folder: Path, commands: Sequence[Sequence[str]]) -> Iterator[str]:
+    """What Windows or macOS forgives, and the organiser's machine will not."""
+    members = contents.everything_in(folder)
+    paths = {member.path for member in members}
+    for word in (words[0] for words in commands if words):
+        path = posixpath.normpath(word)
+        meant = [word] if path in paths else [word, *paths & {f"{path}.bat", f"{path}.cmd"}]
+        for each in filter(_ONLY_ON_WINDOWS.fullmatch, meant):
+            yield (
+                f"Only Windows runs {one_line(each)}, and competitions are held on Linux. Name the "
+                "program itself in bot.yaml, as in `python bot.py`."
+            )
+    spellings = {path.casefold(): path for path in paths}
+    sources = [member for member in members if languages.of_source(member.path)]
+    texts = (source.head() for source in sources[:_MOST_SOURCES_READ])
+    names = {name for text in texts for name in _QUOTED_NAME.findall(text)}
+    for name in sorted(map(bytes.decode, names)):
+        meant_path = spellings.get(posixpath.normpath(re.sub(r"\\+", "/", name)).casefold())
+        if meant_path and meant_path != posixpath.normpath(name):
+            yield (
+                f"Its code names {name}. Linux, where competitions are held, finds that file only "
+                f"as {one_line(meant_path)}."
+            )
+
+
+def stamps(folder: Path) -> set[tuple[str, int]]:
+    """Each file, with the time at which it was last written."""
+    paths = (Path(inner, name) for inner, _, names in os.walk(folder) for name in names)
+    return {(path.relative_to(folder).as_posix(), path.lstat().st_mtime_ns) for path in paths}
+
+
+def writing_in(folder: Path, before: set[tuple[str, int]]) -> Iterator[str]:
+    if written := stamps(folder) - before:
+        yield (
+            f"It wrote {one_line(min(written)[0])} in its own folder, which a competition's "
+            "sandbox refuses. Write in the folder that TMPDIR names or, to log, print to stderr."
+        )

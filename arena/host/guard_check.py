@@ -1,0 +1,166 @@
+"""Prove, then play: a trial process shows which guards hold in a sandbox, and which meters work."""
+
+import os
+import re
+import shutil
+import socket
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from msgspec.structs import replace
+
+from arena.common.guards import METERS, Gaps, Guard
+from arena.common.limits import MB, Limits
+from arena.common.text import one_line
+from arena.host.os import debugger_link, guard_probe, is_root
+from arena.host.process import NotStarted, Nursery, Process
+from arena.host.sandbox import Program, Sandbox, Unavailable
+
+_PATIENCE_S = 60
+_ENDING_S = 5
+_LEAST_MEMORY_MB = 256
+_REPORT = re.compile(r"trial (\d+\.\d+) (\d{1,9})([a-z\d ]*)\n")
+if sys.platform == "win32":
+    _UNSEEN = (
+        "The job of a trial process did not show all of it, so a bot can pass that limit. If this "
+        "Python is the Microsoft Store's, install the one from python.org."
+    )
+    _UNSTOPPED = "The job of a trial process did not give it."
+else:
+    _UNSEEN = (
+        "This system did not show it of a trial process. Use a machine with a whole Linux /proc."
+    )
+    _UNSTOPPED = "It did not hold for a trial process. Use another machine, or a later Linux."
+
+
+class Proof(NamedTuple):
+    holds: dict[Guard, bool]
+    """Of the guards that a trial can show."""
+    tasks: int
+    """The processes and threads that it could have, up to its limit."""
+
+    @property
+    def gaps(self) -> Gaps:
+        failed = (guard for guard, holds in self.holds.items() if not holds)
+        return {guard: _UNSEEN if guard in METERS else _UNSTOPPED for guard in failed}
+
+
+def prove(
+    sandbox: Sandbox,
+    program_for: Callable[[Path, Sequence[str], Limits], Program],
+    folder: Path,
+    limits: Limits,
+) -> Proof:
+    """Keeps its files in `folder`. Raises Unavailable, with what it said, if it can't run."""
+    limits = limits._replace(
+        memory_mb=max(limits.memory_mb, _LEAST_MEMORY_MB), scratch_mb=max(limits.scratch_mb, 2)
+    )
+    home, secret = _set_out(folder)
+    with (
+        Nursery() as nursery,
+        debugger_link() as (_, link),
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as held,
+    ):
+        with suppress(OSError):
+            held.bind(("127.0.0.1", 0))
+        threads = max(0, limits.processes - guard_probe.PROCESSES)
+        facts = link, secret, held.getsockname()[1], os.getpid(), _namespace(), threads
+        program = program_for(home, ["python", "trial.py", *map(str, facts)], limits)
+        try:
+            process = nursery.start(sandbox.launch(replace(program, handles=(link,)), limits))
+        except NotStarted as error:
+            raise Unavailable(_last_line(error.said)) from None
+        cpu_s, started, opened = _report_of(process)
+        tasks = guard_probe.PROCESSES + started
+        holds = _measured(process, cpu_s, tasks)
+        group, pids = process.enclosure.group, process.meter.pids
+        holds |= {
+            Guard.FILES: "files" not in opened,
+            Guard.NETWORK: "network" not in opened,
+            Guard.OTHER_PROCESSES: "others" not in opened,
+            Guard.SYSTEM_CALLS: "calls" not in opened,
+            Guard.NOT_ROOT: "root" not in opened or not is_root(),
+            Guard.OWN_TMP: process.enclosure.namespaces and holds[Guard.SCRATCH],
+            Guard.MEMORY_SPIKE: bool(group and group.held_bytes() >= guard_probe.BALLAST_BYTES),
+        }
+        if sys.platform == "win32":
+            holds[Guard.FORK_BOMB] = bool(group and group.caps_processes())
+            # Its hidden console is in the job too.
+            counted = len(pids) >= guard_probe.PROCESSES
+        else:
+            holds[Guard.FORK_BOMB] = group.tasks() >= tasks if group else "forks" not in opened
+            counted = len(pids) == guard_probe.PROCESSES
+        found = {int(word) for word in opened if word.isdigit()} <= set(pids)
+        holds[Guard.PROCESSES] &= found
+        nursery.kill(process)
+        holds[Guard.CHILDREN] = found and counted and _all_end(pids)
+    return Proof(holds, tasks)
+
+
+def _set_out(folder: Path) -> tuple[Path, Path]:
+    """The trial's own folder and a file outside it, which only a sandbox keeps anybody from."""
+    home, secret = folder / "trial", folder / "secret"
+    shutil.rmtree(home, ignore_errors=True)
+    home.mkdir()
+    shutil.copyfile(guard_probe.__file__, home / "trial.py")
+    secret.unlink(missing_ok=True)
+    secret.touch()
+    for path, mode in ((home, 0o755), (home / "trial.py", 0o644), (secret, 0o644)):
+        path.chmod(mode)
+    return home, secret
+
+
+def _namespace() -> str:
+    with suppress(OSError):
+        return os.readlink("/proc/self/ns/pid")
+    return ""
+
+
+def _report_of(process: Process) -> tuple[float, int, list[str]]:
+    """A Python may print lines of its own as it starts."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while not (report := _REPORT.search(process.output.text())):
+        process.output.add(process.read(20)[0])
+        if process.has_ended() or time.monotonic() > deadline:
+            ended = process.child.exit_code()
+            silent = f"no answer in {_PATIENCE_S} s" if ended is None else f"exit code {ended}"
+            raise Unavailable(_last_line(process.output.ending() or silent))
+    return float(report[1]), int(report[2]), report[3].split()
+
+
+def _measured(process: Process, cpu_s: float, tasks: int) -> dict[Guard, bool]:
+    meter, confined = process.meter, process.enclosure.confined
+    usage = meter.sample()
+    if confined and usage.hiding:
+        raise Unavailable("arena can't look into its bots' processes")
+    seen_bytes = min(usage.resident_bytes, meter.own_bytes(usage.resident_bytes) + 8 * MB)
+    return {
+        # The clocks of some systems are coarse.
+        Guard.CPU_TIME: usage.cpu_s >= cpu_s / 2,
+        Guard.MEMORY: seen_bytes >= guard_probe.BALLAST_BYTES
+        and (usage.unseen_bytes >= guard_probe.SHARED_BYTES or not confined),
+        # With no sandbox, the orphan is lost.
+        Guard.PROCESSES: usage.tasks >= tasks - 1,
+        Guard.BUSY_CORE: usage.queued_s > 0,
+        Guard.SCRATCH: meter.scratch_bytes(guard_probe.SCRATCH_BYTES) >= guard_probe.SCRATCH_BYTES,
+    }
+
+
+def _all_end(pids: list[int]) -> bool:
+    deadline = time.monotonic() + _ENDING_S
+    for pid in pids:
+        with suppress(psutil.NoSuchProcess):
+            while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.001)
+    return True
+
+
+def _last_line(said: str) -> str:
+    return one_line(said.strip().rpartition("\n")[2])

@@ -1,0 +1,116 @@
+"""What one process holds beside its resident memory: shared maps, buffers and unlinked files."""
+
+import errno
+import math
+import os
+import re
+import stat
+import time
+from contextlib import suppress
+from functools import cache
+
+from arena.host.os import disk_usage
+from arena.host.os.linux import procfs
+
+PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
+_MAPS_AGE_S, _QUIET_MAPS_AGE_S = 0.5, 2.0
+_QUIET_CPU_S = 0.05
+# Enough for as many maps without a file as the kernel allows.
+_MOST_MAPS_BYTES = 4 << 20
+_UNNAMED = re.compile(rb" \(deleted\)\n|\[anon_shmem:")
+# A quicker test, which few other lines pass.
+_ENDINGS = (b")\n", b"]\n")
+_MAP = re.compile(rb"(\w+)-(\w+) \S+ (\w+) \S+ (\d+) +(.*)")
+_SHARED = (b"/dev/zero", b"[anon_shmem:")
+_QUEUES = re.compile(rb" ([0-9A-F]{8}):([0-9A-F]{8}) \w\w:")
+
+
+class Holdings:
+    """Of one process. Each thing goes by its inode, so that one that is shared counts once."""
+
+    def __init__(self) -> None:
+        self.maps: dict[int, int] = {}
+        self.pipes: set[int] = set()
+        self.sockets: set[int] = set()
+        self.unlinked: dict[int, tuple[str, int]] = {}
+        """The path that each file had, and its bytes."""
+        self.mapped_files: dict[int, tuple[str, int]] = {}
+        """Those of them that are mapped, as far as they are. They may be larger."""
+        self._maps_read = 0, 0.0, -math.inf
+
+    def update(self, task: str, mapped_kb: int, cpu_s: float) -> None:
+        """`cpu_s` is its whole tree's. Raises OSError if the process can't be looked into."""
+        if self._maps_are_due(mapped_kb, cpu_s):
+            self._read_maps(task)
+            self._maps_read = mapped_kb, cpu_s, time.monotonic()
+        self.pipes, self.sockets, self.unlinked = set(), set(), dict(self.mapped_files)
+        folder = os.open(f"{task}/fd", os.O_RDONLY)
+        try:
+            for name in os.listdir(folder):
+                with suppress(FileNotFoundError):
+                    self._add(name, folder)
+        finally:
+            os.close(folder)
+
+    def _maps_are_due(self, mapped_kb: int, cpu_s: float) -> bool:
+        """A runtime has hundreds, and they are the dearest part of a sample.
+
+        Their total misses a swap at the same size, a file's removal and a private map that can be
+        written. To hide much in those ways takes CPU, so a tree that has used little waits longer.
+        What counts against it is always read again, since it may have been given up.
+        """
+        read_kb, read_cpu_s, read_at = self._maps_read
+        age_s = _QUIET_MAPS_AGE_S if cpu_s - read_cpu_s < _QUIET_CPU_S else _MAPS_AGE_S
+        counting = bool(self.maps or self.mapped_files)
+        return counting or mapped_kb != read_kb or time.monotonic() - read_at > age_s
+
+    def _add(self, name: str, folder: int) -> None:
+        file = os.stat(name, dir_fd=folder)
+        if stat.S_ISFIFO(file.st_mode):
+            self.pipes.add(file.st_ino)
+        elif stat.S_ISSOCK(file.st_mode):
+            self.sockets.add(file.st_ino)
+        elif stat.S_ISREG(file.st_mode) and not file.st_nlink:
+            self.unlinked[file.st_ino] = os.readlink(name, dir_fd=folder), disk_usage.size_of(file)
+
+    def _read_maps(self, task: str) -> None:
+        self.maps, self.mapped_files = {}, {}
+        with open(f"{task}/maps", "rb") as file:
+            lines = file.readlines(_MOST_MAPS_BYTES)
+        if sum(map(len, lines)) >= _MOST_MAPS_BYTES:
+            raise OSError(errno.EFBIG, "too many maps")
+        likely = [line for line in lines if line.endswith(_ENDINGS)]
+        for found in filter(None, map(_MAP.match, filter(_UNNAMED.search, likely))):
+            start, end, offset = (int(each, 16) for each in found.groups()[:3])
+            inode, path, size = int(found[4]), found[5], offset + end - start
+            if path.startswith(_SHARED):
+                self.maps[inode] = max(size, self.maps.get(inode, 0))
+                continue
+            if inode in self.mapped_files:
+                size = max(size, self.mapped_files[inode][1])
+            else:
+                # Only root may ask for its size.
+                with suppress(OSError):
+                    mapped = f"/proc/{os.path.basename(task)}/map_files/{start:x}-{end:x}"
+                    size = disk_usage.size_of(os.stat(mapped))
+            self.mapped_files[inode] = os.fsdecode(path), size
+
+
+@cache
+def socket_bytes() -> int:
+    """The most that one can hold: its buffer, and the last message, which may be as long."""
+    return 2 * int(procfs.read("/proc/sys/net/core/wmem_default") or 1 << 18)
+
+
+def network_bytes(task: str) -> int:
+    """In a network of its own, where sockets that no descriptor shows are counted too."""
+    counts = re.search(rb"used (\d+)", procfs.read(f"{task}/net/sockstat"))
+    if not (sockets := int(counts[1]) if counts else 0):
+        return 0
+    queued = 0
+    # Only these grow their buffers by themselves.
+    for version in ("", "6"):
+        if re.search(rb"TCP6?: inuse [1-9]", procfs.read(f"{task}/net/sockstat{version}")):
+            with suppress(*procfs.GONE), open(f"{task}/net/tcp{version}", "rb") as file:
+                queued += sum(int(n, 16) for both in _QUEUES.findall(file.read()) for n in both)
+    return sockets * socket_bytes() + queued

@@ -1,0 +1,34 @@
+"""How much this process and its children may have. A shell on Windows sets no limits."""
+
+import sys
+
+import psutil
+
+from arena.host.os.windows import win32_api
+
+MOST_WORKERS = 60
+"""One wait can watch only so many pipes."""
+_NO_ERROR_WINDOWS = 0x1 | 0x2
+
+
+def ceiling(name: str) -> int:
+    return sys.maxsize
+
+
+def claim_room() -> None:
+    """Bots inherit this: one that lacks a DLL ends, and does not wait for a click on a message."""
+    win32_api.set_error_mode(win32_api.get_error_mode() | _NO_ERROR_WINDOWS)
+
+
+def tasks_left_to_user() -> int:
+    return sys.maxsize
+
+
+def tasks_left_to_container() -> int:
+    return sys.maxsize
+
+
+def memory_bytes() -> tuple[int, int]:
+    """In all, and free."""
+    machine = psutil.virtual_memory()
+    return machine.total, machine.available

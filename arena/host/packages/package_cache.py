@@ -1,0 +1,278 @@
+"""The user's cache of packages, which all entries and runs share.
+
+Each wheel is unpacked once, into a folder that is named after its version and its hash. An entry's
+packages are a folder of hard links to those files. Every folder appears whole or not at all.
+"""
+
+import hashlib
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from itertools import zip_longest
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from arena.common import disk
+from arena.common.errors import host_error
+from arena.common.limits import MB
+from arena.common.progress import Progress
+from arena.common.text import listing
+from arena.entries.languages import Toolchain
+from arena.host.os import disk_usage
+from arena.host.packages.installer import (
+    IndexRefusal,
+    Installer,
+    NoSolution,
+    NotInstalled,
+    Unreachable,
+    Wheel,
+)
+from arena.store import locking
+from arena.store.plan import BotVersion
+
+Pins = dict[str, str]
+"""By `name==version`, a digest of its wheels' hashes. It is empty if a run has stored none."""
+_NAME = "hearts-arena"
+_Solver = Callable[[Sequence[str]], dict[str, Wheel]]
+_ON_EVERY_INDEX = ("pip", "numpy")
+_MOST_NAMES_TRIED = 5
+
+
+def pins_of(bot: BotVersion) -> Pins:
+    """Returns the packages that the bot was admitted with."""
+    return dict(zip_longest(bot.packages, bot.wheel_digests[: len(bot.packages)], fillvalue=""))
+
+
+class Depot:
+    def __init__(
+        self, python: Toolchain, index: str | None, most_mb: int, progress: Progress
+    ) -> None:
+        program = python.commands["python"]
+        self._installer = Installer(python, index)
+        self._most_mb = most_mb
+        self._progress = progress
+        # Another index may have other files of the same name and version.
+        self._kind = [os.path.realpath(program), python.version, *self._installer.indexes.values()]
+        self._kind += ["untrusted"] * (not python.trusted)
+        self._unreachable: Unreachable | None = None
+
+    @cached_property
+    def _home(self) -> Path:
+        """Is looked for only once a bot has packages, since a user may have no home folder."""
+        try:
+            cache = user_cache_path(_NAME, appauthor=False)
+        except RuntimeError:
+            raise Unreachable(
+                "this user has no home to keep them in. Set XDG_CACHE_HOME."
+            ) from None
+        if sys.platform == "win32":
+            cache = _on_windows(cache)
+        return cache.absolute() / "packages" / _key(self._kind)
+
+    def folder_of(self, pins: Pins) -> Path:
+        return self._home / "sets" / _key([*map(_folder_name, pins.items())])
+
+    def resolve(self, lines: Sequence[str]) -> tuple[Pins, list[str]]:
+        """The versions, and a sentence on any lines that are left out. Raises NotInstalled."""
+        self._require_room(1)
+        memory = self._home / "resolved" / _key(lines)
+        try:
+            # Sixty entries need not each wait for an index that does not answer.
+            if self._unreachable:
+                raise self._unreachable
+            with self._locked(), self._scratch() as cache:
+                # An index may tell what a wheel needs only by sending all of it.
+                watch = partial(self._watch, cache, 0)
+                wheels, unmet = _solved(
+                    lines,
+                    partial(self._installer.resolve, cache=cache, watch=watch),
+                    partial(self._require_working_index, lines, cache),
+                )
+                pins = {pin: _key(wheel.hashes) for pin, wheel in wheels.items()}
+                self._require_room(sum(wheel.size for wheel in wheels.values()), pins)
+                disk.write(memory, "\n".join(map(" ".join, pins.items())))
+        except Unreachable as error:
+            if not isinstance(error, IndexRefusal):
+                self._unreachable = error
+            if not os.path.exists(memory):
+                raise
+            self._progress.say("The package index can't be reached, so the last versions stay.")
+            return dict(line.partition(" ")[::2] for line in memory.read_text().splitlines()), []
+        return pins, unmet
+
+    def stock(self, pins: Pins) -> None:
+        """Makes the `folder_of` these. Raises NotInstalled."""
+        with self._locked():
+            folders = {pin: self._home / "wheels" / _folder_name((pin, pins[pin])) for pin in pins}
+            used = 0
+            for pin, folder in folders.items():
+                if not folder.exists():
+                    self._unpack(pin, folder, used, pins)
+                used += _size(folder)
+                self._require_room(used, pins)
+            if not self.folder_of(pins).exists():
+                with self._draft(self.folder_of(pins)) as draft:
+                    for folder in folders.values():
+                        _link(folder, draft)
+
+    def not_in_python(self, modules: Sequence[str]) -> list[str]:
+        """Returns those of these modules that the bots' Python has not installed itself."""
+        return [name for name in modules if name not in self._installer.installed]
+
+    def _require_working_index(self, lines: Sequence[str], cache: Path) -> None:
+        """An organiser's own index may hold only a few packages, so more names are tried."""
+        fetched = sorted(folder.name for folder in self._home.glob("wheels/*"))
+        names = [*_ON_EVERY_INDEX, *lines[:_MOST_NAMES_TRIED], *fetched[:_MOST_NAMES_TRIED]]
+        watch = partial(self._watch, cache, 0)
+        self._installer.require_working_index([*dict.fromkeys(map(_name_in, names))], cache, watch)
+
+    def _unpack(self, pin: str, folder: Path, used: int, pins: Pins) -> None:
+        """It is given up as soon as it passes what `used` has left of the limit."""
+        self._progress.say(f"Installing {pin.replace('==', ' ')}.")
+        with self._draft(folder) as draft:
+            cache = draft.with_name("download")
+            self._installer.unpack(pin, draft, cache, partial(self._watch, cache, used, pins))
+            self._require_room(used + _size(draft), pins)
+
+    def _watch(self, cache: Path, used: int, pins: Iterable[str] = ()) -> None:
+        self._require_room(used + _size(cache), pins)
+
+    def _require_room(self, size: int, pins: Iterable[str] = ()) -> None:
+        if size <= self._most_mb * MB:
+            return
+        fix = "Ask for fewer, or ask the organiser to raise that limit."
+        names = {*map(_name_in, pins)}
+        if "torch" in names and any(name.startswith("nvidia-") for name in names):
+            fix = (
+                "The index has only PyTorch's build for GPUs. The organiser can add the index of "
+                "its CPU build to `package_index`: see PyTorch in docs/packages.md."
+            )
+        raise NotInstalled(f"they take more than {self._most_mb:,} MB (limits.packages_mb). {fix}")
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            self._home.mkdir(parents=True, exist_ok=True)
+            with locking.locked(
+                self._home / "lock", remedy="Set XDG_CACHE_HOME to a local folder."
+            ):
+                # Any that is there now is a killed run's.
+                for stale in self._home.glob("draft-*"):
+                    disk_usage.remove_tree(str(stale))
+                yield
+        except (OSError, locking.NoLocks) as error:
+            why = host_error(error) if isinstance(error, OSError) else error
+            raise Unreachable(f"arena can't keep them on this machine. {why}") from None
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory("", "draft-", self._home, True) as folder:
+            yield Path(folder)
+
+    @contextmanager
+    def _draft(self, folder: Path) -> Iterator[Path]:
+        """Becomes that folder, readable by the users that bots run as, if the block ends well."""
+        with self._scratch() as scratch:
+            draft = scratch / "files"
+            draft.mkdir()
+            yield draft
+            for inner, _, names in os.walk(draft):
+                os.chmod(inner, 0o755)
+                for path in (Path(inner, name) for name in names):
+                    path.chmod(0o555 if path.stat().st_mode & 0o100 else 0o444)
+            folder.parent.mkdir(exist_ok=True)
+            disk.patiently(lambda: draft.rename(folder))
+
+
+def _on_windows(cache: Path) -> Path:
+    """platformdirs heeds XDG_CACHE_HOME on every other system.
+
+    The Microsoft Store's Python has its files put elsewhere than it asks, and uv must know where.
+    """
+    if chosen := os.environ.get("XDG_CACHE_HOME"):
+        cache = Path(chosen, _NAME)
+    with suppress(OSError):
+        cache.mkdir(parents=True, exist_ok=True)
+        (cache / "here").touch()
+        return (cache / "here").resolve().parent
+    return cache
+
+
+def _solved(
+    lines: Sequence[str], solve: _Solver, check_index: Callable[[], None]
+) -> tuple[dict[str, Wheel], list[str]]:
+    """`pip freeze` on Windows lists packages that Linux lacks, and that the bot never uses."""
+    try:
+        return solve(lines), []
+    except NoSolution as error:
+        check_index()
+        problems = dict(_unsolvable(lines, error, solve))
+    usable = [line for line in lines if line not in problems]
+    try:
+        wheels = solve(usable) if usable else {}
+    except NoSolution as error:
+        raise NotInstalled(f"their versions conflict. {error}") from None
+    unmet = (
+        f"The index has no wheel for this machine that meets {listing([*problems], 4)}. Check the "
+        "name and the version."
+    )
+    return wheels, [f"{unmet} {error}" for error in problems.values()][:1]
+
+
+def _unsolvable(
+    lines: Sequence[str], error: NoSolution, solve: _Solver
+) -> Iterator[tuple[str, NoSolution]]:
+    """Of lines that fail together, those that fail by themselves. They are found by halving."""
+    if len(lines) == 1:
+        yield lines[0], error
+        return
+    for half in (lines[: len(lines) // 2], lines[len(lines) // 2 :]):
+        try:
+            solve(half)
+        except NoSolution as inner:
+            yield from _unsolvable(half, inner, solve)
+
+
+def _name_in(line: str) -> str:
+    return re.split(r"[^\w.-]", line)[0]
+
+
+def _folder_name(wheel: tuple[str, str]) -> str:
+    """The digest is hashed again, since it may come from somebody else's run."""
+    pin, digest = wheel
+    return f"{pin}-{_key([digest])}" if digest else pin
+
+
+def _key(words: Sequence[str]) -> str:
+    return hashlib.sha256("\0".join(words).encode(errors="replace")).hexdigest()[:16]
+
+
+def _size(folder: Path) -> int:
+    """Counts each file once, since uv's cache has several hard links to it."""
+    sizes = {}
+    for inner, _, names in os.walk(folder):
+        for path in (os.path.join(inner, name) for name in names):
+            with suppress(OSError):
+                found = os.lstat(path)
+                # Some drives give no file a number.
+                sizes[found.st_ino or path] = found.st_size
+    return sum(sizes.values())
+
+
+def _link(package: Path, target: Path) -> None:
+    """Where two packages have a file of one name, the first keeps it."""
+    for inner, folders, names in os.walk(package):
+        if inner == str(package):
+            # They come before the standard library here, which an old backport must not replace.
+            for each in (folders, names):
+                each[:] = [n for n in each if n.removesuffix(".py") not in sys.stdlib_module_names]
+        folder = target / os.path.relpath(inner, package)
+        folder.mkdir(exist_ok=True)
+        for name in names:
+            with suppress(FileExistsError):
+                os.link(os.path.join(inner, name), folder / name)

@@ -1,0 +1,36 @@
+"""What no entry may take with it, and what no bot may see."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from arena.common.disk import path_from
+from arena.config.settings import ExecutionConfig
+from arena.entries.entry import Entry
+from arena.store.folder import RESULTS, SITE, holds_run
+
+
+def private_paths(execution: ExecutionConfig, run: Path | None) -> set[Path]:
+    """What holds a seed, and is no part of any entry: the config, this run and those beside it."""
+    parent = run.parent if run else RESULTS
+    runs = filter(holds_run, parent.iterdir() if parent.is_dir() else ())
+    return {
+        path.resolve() for path in (run, execution.file, execution.base / ".git", *runs) if path
+    }
+
+
+def hidden_paths(execution: ExecutionConfig, run: Path | None, sources: Iterable[str]) -> set[Path]:
+    """What a sandbox must cover where a mount or a runtime would show it."""
+    names = (RESULTS.name, "entries", "replaced", SITE, *sources)
+    paths = {path.resolve() for path in (RESULTS, *(execution.base / name for name in names))}
+    # What holds a mount or the Python can't be hidden without hiding those.
+    python = Path(execution.machine.python or sys.executable)
+    needed = [path.resolve() for path in (*execution.machine.mounts, python.parent)]
+    hidden = {path for path in paths if not any(each.is_relative_to(path) for each in needed)}
+    return hidden | private_paths(execution, run)
+
+
+def sources_of(entries: Iterable[Entry], execution: ExecutionConfig) -> set[str]:
+    """Where entries lie, from the config's folder, as text that the store can hold."""
+    found = {path_from(execution.base, each.source) for each in entries if not each.builtin}
+    return set(filter(str.isprintable, found))

@@ -1,0 +1,74 @@
+"""A run's CSV files."""
+
+import io
+from pathlib import Path
+
+import pandas as pd
+
+from arena.common.text import spreadsheet_csv
+from arena.report import candidates, grades, history
+from arena.stats.analysis import Analysis, RaceAnalysis
+
+ADDED_IN_FORMAT_2 = ("entrants", "differences", "versions")
+ONLY_WITH_ROWS = ("packages", "skipped")
+FOR_SPREADSHEETS = ("entrants", "standings", "differences", "versions", "skipped", "faults")
+"""The tables that a teacher opens. The others are for programs, and are plain UTF-8."""
+# Programs join the files on these, so a ranked bot's name is the same in all of them.
+_KEYS = ("bot", "other")
+
+
+def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
+    """By file name, less `.csv`. Bots come best first, and a gauntlet's field last."""
+    order = [*analysis.standings.index, *analysis.plan.field]
+    skipped = [(each.name, each.full_reason) for each in analysis.plan.skipped]
+    bots = [analysis.plan.bots[place] for place in analysis.plan.playing]
+    pins = [(bot.name, *pin.split("==")) for bot in bots for pin in bot.packages]
+    found = {}
+    # A comparison stops when it has seen enough, and only its own intervals allow for that.
+    if analysis.plan.question is None:
+        found = {"entrants": grades.entrants(analysis), "differences": analysis.differences}
+        found["versions"] = history.table(analysis)
+    if pins:
+        found["packages"] = pd.DataFrame(pins, columns=["bot", "package", "version"])
+    if skipped:
+        found["skipped"] = pd.DataFrame(skipped, columns=["bot", "reason"])
+    if isinstance(analysis, RaceAnalysis):
+        found["candidates"] = candidates.for_file(analysis.plan, analysis.racing)
+    else:
+        found["standings"] = analysis.standings.reset_index(drop=True)
+    return found | {
+        "games": analysis.games_table,
+        "head_to_head": analysis.head_to_head,
+        "stats": analysis.stats.iloc[order].reset_index(drop=True),
+        "faults": analysis.faults_table(),
+        "timing": analysis.timing.iloc[order].reset_index(drop=True),
+    }
+
+
+def file_content(name: str, table: pd.DataFrame) -> bytes:
+    """Return the content of the file for the table that `tables` calls `name`."""
+    if name not in FOR_SPREADSHEETS:
+        return csv_text(table).encode()
+    texts = cells(csv_text(table))
+    return spreadsheet_csv([[*texts.columns], *texts.to_numpy().tolist()], _KEYS)
+
+
+def csv_text(table: pd.DataFrame, nudge: float = 0.0) -> str:
+    """`nudge` is added to each figure before it is rounded."""
+    figures = table.select_dtypes("float").columns
+    rounded = table.assign(**{name: (table[name] + nudge).round(4) + 0.0 for name in figures})
+    return rounded.to_csv(index=False, lineterminator="\n", float_format="%.10g")
+
+
+def read(path: Path, only: str | None = None) -> pd.DataFrame:
+    """A file's cells, whatever its line ends. What can't be read has no columns."""
+    try:
+        return cells(path.read_text(encoding="utf-8-sig"), only)
+    except (FileNotFoundError, ValueError):
+        return pd.DataFrame()
+
+
+def cells(text: str, only: str | None = None) -> pd.DataFrame:
+    """As text: all columns, or `only` one."""
+    columns = [only] if only else None
+    return pd.read_csv(io.StringIO(text), dtype=str, na_filter=False, usecols=columns)

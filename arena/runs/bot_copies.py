@@ -1,0 +1,82 @@
+"""Whether a run's copy of a bot is still the bot that was entered, and what it has lost."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from arena.common.text import listing, one_line
+from arena.entries import contents, windows_paths
+from arena.store.database import RunStore
+from arena.store.folder import BOTS
+from arena.store.plan import BotVersion, FileRecord
+
+_KEEP_LINKS = "A zip loses links: copy the run with tar, or with `zip -y` and unzip"
+
+
+def files_of(run: Path, bot: BotVersion) -> list[FileRecord]:
+    return contents.marks(contents.everything_in(run / BOTS / bot.folder))
+
+
+class Copy:
+    def __init__(self, store: RunStore, number: int) -> None:
+        self._bot, self._entered = store.plan.bots[number], store.files(number)
+        self._where = f"{BOTS}/{self._bot.folder}"
+        self._exists = (store.folder / self._where).is_dir()
+        self._unreadable = ""
+        try:
+            self._now = {file.path: file for file in files_of(store.folder, self._bot)}
+        except contents.BrokenEntry as error:
+            self._now, self._unreadable = {}, error.message
+
+    def problem(self) -> str | None:
+        if contents.digest(list(self._now.values())) == self._bot.hash:
+            return None
+        if not self._exists:
+            why = "its folder is missing."
+        elif self._unreadable:
+            why = self._unreadable
+        elif self._entered is None:
+            why = f"a file was changed, added or lost. {_KEEP_LINKS}."
+        else:
+            why = f"{listing(list(self._changes(self._entered)), 4)}."
+            if any(file.link and self._now.get(file.path) != file for file in self._entered):
+                why += f" {_KEEP_LINKS}."
+        return f"{self._where} is not the bot that was entered: {why}"
+
+    def remark(self) -> str | None:
+        """Run bits are no part of the hash, but the bot may not start without them."""
+        if self._entered is None:
+            commands = [words[0] for words in (self._bot.run, self._bot.build) if words]
+            ran = [os.fsencode(posixpath.normpath(word)) for word in commands if "/" in word]
+        else:
+            ran = [file.path for file in self._entered if file.executable and not file.link]
+        lost = [
+            _shown(path) for path in ran if path in self._now and not self._now[path].executable
+        ]
+        if not lost or windows_paths.WINDOWS:
+            return None
+        return (
+            f"This copy of {self._where} has lost the run bit of {listing(lost)}, as unzipping may "
+            "do. When the bot plays again, its programs and scripts get theirs back."
+        )
+
+    def _changes(self, entered: list[FileRecord]) -> Iterator[str]:
+        for file in entered:
+            now, name = self._now.get(file.path), _shown(file.path)
+            if file.link and (now is None or now.link is None):
+                yield f"{name} is no longer a link to {_shown(file.link)}"
+            elif now is None:
+                yield f"{name} is missing"
+            elif (now.digest, now.link) != (file.digest, file.link):
+                yield f"{name} has changed"
+        known = {file.path for file in entered}
+        # A link to a folder turns into a copy of that folder.
+        behind_links = tuple(file.path + b"/" for file in entered if file.link)
+        for path in self._now:
+            if path not in known and not path.startswith(behind_links):
+                yield f"{_shown(path)} was added"
+
+
+def _shown(path: bytes) -> str:
+    return one_line(path.decode(errors="surrogateescape"))

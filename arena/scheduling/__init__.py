@@ -1,0 +1,8 @@
+"""Who sits where. The rest of arena asks a Format, and never looks at its name."""
+
+from arena.scheduling.format import Format
+from arena.scheduling.gauntlet import Gauntlet
+from arena.scheduling.round_robin import AllTables, RoundRobin
+
+ROUND_ROBIN, GAUNTLET = RoundRobin(), Gauntlet()
+FORMATS: dict[str, Format] = {each.name: each for each in (ROUND_ROBIN, AllTables(), GAUNTLET)}

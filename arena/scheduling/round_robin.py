@@ -1,0 +1,95 @@
+"""Formats in which entrants play each other, four at a table, a match at a time."""
+
+import itertools
+import math
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator
+
+from arena.hearts.shuffle import shuffled
+from arena.scheduling import balanced_tables, update_matches
+from arena.scheduling.balanced_tables import Table
+from arena.scheduling.format import Cycle, Format, Group, Meetings, Seating, Shortfall
+
+# In a block every bot holds every seat's cards once. In a match every ordered pair of bots holds
+# every ordered pair of seats once, so nobody gains from a neighbour.
+_MATCH = [
+    [["ABCD".index(bot) for bot in seating] for seating in block.split()]
+    for block in ("ABCD BADC CDAB DCBA", "ACDB CABD DBAC BDCA", "ADBC DACB BCAD CBDA")
+]
+# Choosing so many tables takes a second or two.
+_MOST_MATCHES_COUNTED = 600
+
+
+class _Matches(Format):
+    has_field = False
+    blocks_per_job = len(_MATCH)
+
+    @abstractmethod
+    def _tables_per_cycle(self, entrants: int) -> int: ...
+
+    @abstractmethod
+    def _tables(self, entrants: int) -> Iterator[Table]: ...
+
+    def cycle(self, entrants: int) -> Cycle:
+        blocks = len(_MATCH) * self._tables_per_cycle(entrants)
+        return Cycle(blocks, 4 * blocks, 16 * blocks // entrants)
+
+    def groups(self, entrants: int, seed: str) -> Iterator[Group]:
+        # The seed draws the lots, so a bot's name does not choose its opponents.
+        lots = shuffled(range(entrants), seed, "lots")
+        return (tuple(lots[place] for place in table) for table in self._tables(entrants))
+
+    def catch_up(self, shortfall: Shortfall, seed: str) -> Iterator[Group]:
+        return update_matches.matches(shortfall, len(_MATCH), seed)
+
+    def seat(self, group: Group, field: range) -> list[list[Seating]]:
+        return [
+            [(group[a], group[b], group[c], group[d]) for a, b, c, d in block] for block in _MATCH
+        ]
+
+    def groups_to_meet_all(self, entrants: int) -> int:
+        return math.ceil((entrants - 1) / 3)
+
+    def meetings(self, entrants: int, blocks: int) -> Meetings:
+        matches, pairs = blocks // len(_MATCH), math.comb(entrants, 2)
+        return Meetings(pairs, 6 * matches / pairs, self._by_pair(entrants, matches))
+
+    def _by_pair(self, entrants: int, matches: int) -> list[int] | None:
+        pairs = math.comb(entrants, 2)
+        return [6 * matches // pairs] * pairs
+
+
+class RoundRobin(_Matches):
+    name = "round_robin"
+
+    def _tables_per_cycle(self, entrants: int) -> int:
+        return balanced_tables.tables_per_round(entrants)
+
+    def _tables(self, entrants: int) -> Iterator[Table]:
+        return itertools.chain.from_iterable(balanced_tables.rounds(entrants))
+
+    def fewest_cycles(self, entrants: int) -> int:
+        return balanced_tables.until_all_meet(entrants)
+
+    def _by_pair(self, entrants: int, matches: int) -> list[int] | None:
+        if entrants == 4:
+            return super()._by_pair(entrants, matches)
+        if matches > _MOST_MATCHES_COUNTED:
+            return None
+        tables = itertools.islice(self._tables(entrants), matches)
+        met = Counter(pair for table in tables for pair in itertools.combinations(table, 2))
+        return [met[pair] for pair in itertools.combinations(range(entrants), 2)]
+
+
+class AllTables(_Matches):
+    name = "all_tables"
+    if_too_long = "Use `format: round_robin`"
+    can_update = False
+
+    def _tables_per_cycle(self, entrants: int) -> int:
+        return math.comb(entrants, 4)
+
+    def _tables(self, entrants: int) -> Iterator[Table]:
+        every = list(itertools.combinations(range(entrants), 4))
+        return itertools.cycle(shuffled(every, "tables", "all"))

@@ -1,0 +1,128 @@
+"""A plan's games, in its format. A pure function of the plan, made as it is needed."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+from arena.common.errors import InputError, later_release
+from arena.scheduling import FORMATS
+from arena.scheduling.format import Format, Group
+from arena.store.plan import GAMES_PER_TABLE, Job, Plan, ScheduledGame, Stage
+
+DEFAULT_GAMES_PER_BOT = 240
+MAX_GAMES = 10_000_000
+
+
+def format_of(plan: Plan) -> Format:
+    if plan.format not in FORMATS:
+        raise later_release(f"The run {plan.name}")
+    if len(plan.field) != 3 * FORMATS[plan.format].has_field:
+        raise InputError(
+            f"The format of the run {plan.name} does not fit its bots, so arena did not write it. "
+            "Ask for an unchanged copy."
+        )
+    return FORMATS[plan.format]
+
+
+def blocks_for(format: Format, entrants: int, games_per_bot: int | None) -> int:
+    cycle = format.cycle(entrants)
+    cycles = math.ceil((games_per_bot or DEFAULT_GAMES_PER_BOT) / cycle.games_each)
+    if games_per_bot is None:
+        cycles = max(cycles, format.fewest_cycles(entrants))
+    refuse_too_many(cycles * cycle.games, format)
+    return cycles * cycle.blocks
+
+
+def refuse_too_many(games: int, format: Format) -> None:
+    if games > MAX_GAMES:
+        raise InputError(
+            f"That is {games:,} games, and the limit is {MAX_GAMES:,} a run. {format.if_too_long}."
+        )
+
+
+def games_per_bot(plan: Plan) -> int:
+    """After an update, the least that an active bot has."""
+    if plan.updates:
+        return plan.updates[-1].games_each
+    cycle = format_of(plan).cycle(plan.entrants)
+    return plan.blocks * cycle.games_each // cycle.blocks
+
+
+def some_never_meet(plan: Plan) -> bool:
+    """True if a longer run would bring together entrants whom this one does not."""
+    if plan.updates:
+        return False
+    format = format_of(plan)
+    cycles = math.ceil(plan.blocks / format.cycle(plan.entrants).blocks)
+    return cycles < format.fewest_cycles(plan.entrants)
+
+
+def groups(plan: Plan, stage: Stage) -> Iterator[Group]:
+    if stage.number > 1:
+        return iter(plan.updates[stage.number - 2].groups)
+    return format_of(plan).groups(plan.first_entrants, plan.seed)
+
+
+def blocks(plan: Plan, stage: Stage | None = None, since: int = 0) -> Iterator[list[ScheduledGame]]:
+    """Of one stage or of all, with the games that were called off.
+
+    Groups that end before the game `since` are left out, which spares seating them.
+    """
+    format = format_of(plan)
+    for each in [stage] if stage else plan.stages:
+        first = each.games.start
+        for start, group in zip(
+            each.blocks[:: format.blocks_per_job], groups(plan, each), strict=False
+        ):
+            ids, tables = itertools.count(first), len(group) if plan.field else 1
+            first += format.blocks_per_job * GAMES_PER_TABLE * tables
+            if first > since:
+                numbers = range(start, each.blocks.stop)
+                for block, games in zip(numbers, format.seat(group, plan.field), strict=False):
+                    yield [ScheduledGame(next(ids), block, bots) for bots in games]
+
+
+def settled(plan: Plan, stored: bytearray) -> bytearray:
+    """By game id, 1 if the game is stored or called off. The plan may have grown since."""
+    marks = stored.ljust(plan.last_game + 1, b"\0")
+    for games in plan.called_off:
+        marks[games.start : games.stop : games.step] = b"\1" * len(games)
+    return marks
+
+
+def games_left(plan: Plan, stored: bytearray) -> int:
+    return settled(plan, stored).count(0, 1, plan.last_game + 1)
+
+
+def unfinished(plan: Plan, stored: bytearray) -> list[Stage]:
+    marks = settled(plan, stored)
+    return [each for each in plan.stages if 0 in marks[each.games.start : each.games.stop]]
+
+
+def yet_to_play(plan: Plan, stored: bytearray) -> list[int]:
+    """The places of the bots that have to be ready."""
+    stages = unfinished(plan, stored)
+    if any(stage.number == 1 for stage in stages):
+        return plan.playing
+    seated = {bot for stage in stages for group in groups(plan, stage) for bot in group}
+    return [bot for bot in plan.playing if bot in seated or (seated and bot in plan.field)]
+
+
+def jobs(plan: Plan, stored: bytearray) -> Iterator[Job]:
+    """The games that are yet to be played, in about the order of their ids."""
+    return itertools.chain.from_iterable(jobs_by_stage(plan, stored))
+
+
+def jobs_by_stage(plan: Plan, stored: bytearray) -> list[Iterator[Job]]:
+    done = settled(plan, stored)
+
+    def left(source: Iterator[list[ScheduledGame]]) -> Iterator[Job]:
+        while batch := list(itertools.islice(source, format_of(plan).blocks_per_job)):
+            for lane in zip(*batch, strict=True):
+                if job := [fixture for fixture in lane if not done[fixture.id]]:
+                    yield job
+
+    return [
+        left(blocks(plan, stage, done.find(0, stage.games.start)))
+        for stage in unfinished(plan, stored)
+    ]

@@ -1,0 +1,147 @@
+"""Adds a stage to a plan: what is called off, and the games that make up for a new line-up."""
+
+import itertools
+import math
+import secrets
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import numpy.typing as npt
+from msgspec.structs import replace
+
+from arena.hearts import shuffle
+from arena.scheduling import schedule
+from arena.scheduling.format import Format, Group, Shortfall
+from arena.store.plan import GAMES_PER_TABLE, BotVersion, Plan, Update, now
+
+SECRET_BYTES = 16
+Tables = npt.NDArray[np.int64]
+"""A row for each table of a run, in the order of their games, with its four bots."""
+
+
+def tables_of(plan: Plan) -> Tables:
+    format = schedule.format_of(plan)
+    parts = []
+    for stage in plan.stages:
+        groups = itertools.islice(
+            schedule.groups(plan, stage), math.ceil(len(stage.blocks) / format.blocks_per_job)
+        )
+        blocks = (block for group in groups for block in format.seat(group, plan.field))
+        seats = (bot for block in blocks for table in block[::GAMES_PER_TABLE] for bot in table)
+        parts.append(np.fromiter(seats, np.int64)[: len(stage.games)])
+    return np.concatenate(parts).reshape(-1, 4)
+
+
+def seat_any(tables: Tables, bots: Iterable[int]) -> npt.NDArray[np.bool_]:
+    """By table."""
+    return np.asarray(np.isin(tables, list(bots)).any(axis=1))
+
+
+def rows_of(first_game: int, last_game: int) -> slice:
+    """The tables at which these games and those between them are played."""
+    return slice((first_game - 1) // GAMES_PER_TABLE, (last_game - 1) // GAMES_PER_TABLE + 1)
+
+
+def games_each(plan: Plan, entrants: int, asked: int | None) -> int:
+    """Never fewer than before. A default length grows with the field, as it does in a new run."""
+    format, before = schedule.format_of(plan), schedule.games_per_bot(plan)
+    step = games_per_group(format)
+    if asked:
+        return max(before, step * math.ceil(asked / step))
+    if entrants > plan.entrants and before >= schedule.DEFAULT_GAMES_PER_BOT:
+        return max(before, step * format.groups_to_meet_all(entrants))
+    return before
+
+
+def added(
+    plan: Plan,
+    stored: bytearray,
+    entering: Sequence[BotVersion] = (),
+    retired: Sequence[int] = (),
+    withdrawn: Sequence[int] = (),
+    asked: int | None = None,
+    secret: str = "",
+    restored: Sequence[int] = (),
+) -> Plan:
+    """`entering` are frozen already, since this draws their `secret`. Simulations give one."""
+    tables, leaving = tables_of(plan), {*retired, *withdrawn}
+    unplayed = np.frombuffer(schedule.settled(plan, stored), np.uint8)[1:] == 0
+    deserted = seat_any(tables, leaving).repeat(GAMES_PER_TABLE)
+    edges = np.flatnonzero(np.diff(unplayed & deserted, prepend=False, append=False)).tolist()
+    secret = secret or secrets.token_hex(SECRET_BYTES)
+    staying = {*plan.active, *set(restored).intersection(plan.restorable)} - leaving
+    each = games_each(plan, len(staying) + len(entering), asked)
+    update = Update(
+        at=now(),
+        secret=secret,
+        seed=seed_after(plan, secret, entering),
+        games_each=each,
+        entered=tuple(range(len(plan.bots), len(plan.bots) + len(entering))),
+        retired=tuple(retired),
+        withdrawn=tuple(withdrawn),
+        restored=tuple(restored),
+        called_off=tuple((a + 1, b) for a, b in zip(edges[::2], edges[1::2], strict=True)),
+        extended=bool(asked) and each > schedule.games_per_bot(plan) and 1 in stored,
+    )
+    grown = replace(plan, bots=(*plan.bots, *entering), updates=(*plan.updates, update))
+    return replace(grown, updates=(*plan.updates, seated(grown, tables)))
+
+
+def stored_with(plan: Plan, stored: bytearray, bots: Iterable[int], without: Iterable[int]) -> int:
+    """Counts the stored games that seat any of these `bots`, and none of those in `without`."""
+    tables = tables_of(plan)
+    hit = seat_any(tables, bots) & ~seat_any(tables, without)
+    return int(np.frombuffer(stored, np.uint8)[1:][hit.repeat(GAMES_PER_TABLE)].sum())
+
+
+def seed_after(plan: Plan, secret: str, entering: Sequence[BotVersion]) -> str:
+    versions = [(bot.hash, bot.options) for bot in entering]
+    return shuffle.next_seed(plan.stages[-1].seed, secret, versions)
+
+
+def seated(plan: Plan, tables: Tables) -> Update:
+    """The plan's last update, with the groups that follow from it and the earlier `tables`."""
+    format, update, active = schedule.format_of(plan), plan.updates[-1], plan.active
+    earlier = plan.stages[-1].games.start - 1
+    met = _meetings(plan, tables[: earlier // GAMES_PER_TABLE])
+    lacking = np.maximum(update.games_each - GAMES_PER_TABLE * met.diagonal(), 0)
+    due = -(-lacking // games_per_group(format))
+    # One game can serve up to four bots, so this is the fewest that it may take.
+    schedule.refuse_too_many(earlier + int(lacking.sum()) // 4, format)
+    shortfall = Shortfall(due.tolist(), [bot in update.entered for bot in active], met.tolist())
+    groups = tuple(
+        tuple(active[n] for n in each) for each in format.catch_up(shortfall, update.seed)
+    )
+    blocks, games = _length(plan, groups)
+    schedule.refuse_too_many(earlier + games, format)
+    return replace(update, groups=groups, blocks=blocks, games=games)
+
+
+def adds_up(plan: Plan, update: Update) -> bool:
+    seatable = bool(plan.field) or all(len(group) == 4 for group in update.groups)
+    return seatable and (update.blocks, update.games) == _length(plan, update.groups)
+
+
+def _length(plan: Plan, groups: Sequence[Group]) -> tuple[int, int]:
+    """In blocks and in games."""
+    format = schedule.format_of(plan)
+    tables = sum(map(len, groups)) if plan.field else len(groups)
+    return format.blocks_per_job * len(groups), games_per_group(format) * tables
+
+
+def games_per_group(format: Format) -> int:
+    return GAMES_PER_TABLE * format.blocks_per_job
+
+
+def _meetings(plan: Plan, tables: Tables) -> npt.NDArray[np.int64]:
+    """Among the active bots, at the tables that count or will once they are played."""
+    counting = ~seat_any(tables, plan.void)
+    for games in plan.called_off:
+        counting[rows_of(games[0], games[-1])] = False
+    size = plan.entrants + 1
+    # All other bots share the last row and column, which are then dropped.
+    row_of = np.full(len(plan.bots), plan.entrants)
+    row_of[plan.active] = np.arange(plan.entrants)
+    rows = row_of[tables[counting]]
+    pairs = (rows[:, :, None] * size + rows[:, None, :]).ravel()
+    return np.bincount(pairs, minlength=size**2).reshape(size, size)[:-1, :-1]

@@ -1,0 +1,1 @@
+"""The background processes of a competition's site."""

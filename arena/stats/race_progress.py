@@ -1,0 +1,172 @@
+"""A race as its games tell it: who drops out, who wins, and what the winner gains."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from arena.stats.comparison import METRICS, scale_of
+from arena.stats.elimination import Elimination, confirmed, confirming_blocks
+from arena.stats.outcomes import Floats, charged_points, score_of, wins_of
+from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
+from arena.store.plan import GAMES_PER_TABLE, Plan, RaceState, StoredGame
+
+GAMES_PER_LOOK = GAMES_PER_TABLE * BLOCKS_PER_LOOK
+"""Of one candidate."""
+
+
+class Runner(NamedTuple):
+    """How a candidate stands."""
+
+    bot: int
+    """Its place in the plan."""
+    status: str
+    games: int
+    gap: float
+    """To the leader, on the shuffles that both have played. Negative is behind."""
+    standard_error: float
+    """A guide to the noise. It allows neither for looking nor for the leader's luck."""
+
+
+class Racing:
+    """Takes games in any order, but looks at them in the schedule's, six blocks at a time."""
+
+    def __init__(self, plan: Plan) -> None:
+        assert plan.question and plan.heats
+        self.question = plan.question
+        self.heats = RaceState(plan.heats.tried)
+        self.blocks = 0
+        """Those that it has looked at, of the race and then of the confirmation."""
+        self.candidates = self.heats.candidates(plan.entrants)
+        self._plan = plan
+        scale = scale_of(self.question.metric, plan.rules)
+        self._field = Elimination(len(self.candidates), scale, self.question.margin)
+        self._waiting: defaultdict[tuple[int, int], dict[int, _Result]] = defaultdict(dict)
+        """By the blocks before their look and by bot, then by game."""
+        self._gains: list[Floats] = []
+
+    @property
+    def verdict(self) -> str:
+        return self._field.verdict
+
+    @property
+    def leader(self) -> int:
+        return self.candidates[self._field.leader]
+
+    @property
+    def last_block(self) -> int | None:
+        """Of the confirmation, once there is a verdict."""
+        ended = self.heats.ended
+        return ended + confirming_blocks(ended) * bool(self.heats.winner) if ended else None
+
+    @property
+    def confirming_games(self) -> int:
+        return 2 * GAMES_PER_LOOK * len(self._gains)
+
+    @property
+    def games(self) -> int:
+        """Those that it has looked at."""
+        field = self._field
+        raced = sum(field.dropped.values()) + field.blocks * len(field.left)
+        return GAMES_PER_TABLE * raced + self.confirming_games
+
+    @property
+    def playing(self) -> list[int]:
+        if self.heats.ended:
+            return [0, self.heats.winner]
+        return [self.candidates[each] for each in self._field.left]
+
+    @property
+    def all_alike(self) -> bool:
+        """True if no block has told any two candidates apart."""
+        first, *others = map(self._field.results_of, range(len(self.candidates)))
+        return bool(len(first)) and all(np.array_equal(first, other) for other in others)
+
+    def add(self, game: StoredGame) -> bool:
+        """True if that has completed a look."""
+        seat, bot = min(enumerate(game.bots), key=lambda each: each[1])
+        start, before = (game.block - 1) // BLOCKS_PER_LOOK * BLOCKS_PER_LOOK, self.blocks
+        if start >= before:
+            self._waiting[start, bot][game.id] = _result(game, seat)
+        while self.blocks != self.last_block and all(
+            len(self._waiting[self.blocks, each]) == GAMES_PER_LOOK for each in self.playing
+        ):
+            self._look()
+        return self.blocks > before
+
+    def gain(self, metric: str) -> Estimate | None:
+        """Of the winner over the first bot, on shuffles that had no part in choosing it.
+
+        Its interval holds only at the length that was fixed, so there is none before that.
+        """
+        if not self._gains or self.blocks != self.last_block:
+            return None
+        differences = np.concatenate(self._gains)[:, METRICS.index(metric)]
+        return confirmed(differences, scale_of(metric, self._plan.rules))
+
+    def runners(self) -> list[Runner]:
+        """The leader, those who are left, and then the others from the last to drop out."""
+        return sorted(
+            self._runners(),
+            key=lambda r: (r.bot != self.leader, -r.games, r.status == "dropped", -r.gap),
+        )
+
+    def trail(self, bot: int) -> Floats:
+        """Its mean gap to the leader after each of its blocks."""
+        differences = self._differences(self.candidates.index(bot))
+        return np.asarray(differences.cumsum() / np.arange(1, len(differences) + 1))
+
+    def _runners(self) -> Iterator[Runner]:
+        ended = bool(self.heats.ended)
+        for number, bot in enumerate(self.candidates):
+            status = "within_margin" if ended else "racing"
+            if bot == self.leader:
+                status = "winner" if ended else "leader"
+            elif bot in self.heats.dropped:
+                status = "dropped"
+            gap = error = math.nan
+            if blocks := len(differences := self._differences(number)):
+                gap = round(float(differences.mean()), 9)
+                error = float(differences.std()) / math.sqrt(blocks - 1)
+            yield Runner(bot, status, GAMES_PER_TABLE * blocks, gap, error)
+
+    def _differences(self, candidate: int) -> Floats:
+        own = self._field.results_of(candidate)
+        return own - self._field.results_of(self._field.leader)[: len(own)]
+
+    def _look(self) -> None:
+        due = {bot: self._waiting.pop((self.blocks, bot), {}) for bot in self._plan.active}
+        results = np.stack([_by_block(due[bot]) for bot in self.playing])
+        self.blocks += BLOCKS_PER_LOOK
+        if self.heats.ended:
+            self._gains.append(results[1] - results[0])
+            return
+        self._field.look(results[:, :, METRICS.index(self.question.metric)].T)
+        dropped = {self.candidates[each]: last for each, last in self._field.dropped.items()}
+        self.heats = replace(self.heats, dropped=dropped)
+        if self.verdict != "undecided":
+            self.heats = replace(self.heats, ended=self.blocks, winner=self.leader)
+
+
+_Result = tuple[float, ...]
+"""The places of a game, from the candidate's seat on, then its points and the deals."""
+
+
+def _result(game: StoredGame, seat: int) -> _Result:
+    places, points = game.record.places, charged_points(game.record, seat)
+    return *places[seat:], *places[:seat], sum(points), len(points)
+
+
+def _by_block(games: dict[int, _Result]) -> Floats:
+    """A row a block, and a column for each of METRICS, on all of which more is better here.
+
+    A comparison pairs points deal by deal. A race needs one figure for a candidate, whoever it is
+    set against, or there might be no best one. So all its deals count.
+    """
+    table = np.array([games[each] for each in sorted(games)]).reshape(BLOCKS_PER_LOOK, 4, -1)
+    places, (points, deals) = table[:, :, :4], table[:, :, 4:].sum(axis=1).T
+    own = [each(places)[:, :, 0].mean(axis=1) for each in (score_of, wins_of)]
+    return np.column_stack([*own, -points / deals])

@@ -1,0 +1,120 @@
+"""Games with all that it takes to show them or put them to a bot again, but not the run's seed.
+
+A feedback folder holds one Pack in a file. docs/compatibility.md has the rules for its format.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from arena.common.errors import InputError, did_you_mean
+from arena.common.limits import MB, Limits
+from arena.common.text import listing, one_line
+from arena.hearts import shuffle
+from arena.hearts.record import GameRecord
+from arena.hearts.rules import Rules
+from arena.store import migration, validation
+from arena.store.database import RunStore, is_run
+from arena.store.decoding import from_file
+from arena.store.plan import Plan, StoredGame, StoredStruct
+
+FILE = "games.msgpack"
+FORMAT = 2
+MAX_BYTES = 64 * MB
+
+
+class PackedGame(StoredStruct, frozen=True):
+    id: int
+    names: tuple[str, str, str, str]
+    seeds: tuple[int, int, int, int]
+    """The bots' own, which give no way to the shuffles."""
+    record: GameRecord
+
+
+class GamePack(StoredStruct, frozen=True):
+    name: str
+    rules: Rules
+    limits: Limits
+    options: dict[str, dict[str, Any]]
+    """By bot."""
+    games: tuple[PackedGame, ...]
+    owner: str = ""
+    """The entrant whose feedback this is."""
+    format: int = FORMAT
+    sample_size: int | msgspec.UnsetType = msgspec.UNSET
+    """In a feedback folder that is full: how many of its games are a random sample."""
+
+
+def played(plan: Plan, game: StoredGame) -> PackedGame:
+    a, b, c, d = (plan.bots[bot].name for bot in game.bots)
+    seed = plan.stage_of(game.block).seed
+    w, x, y, z = (shuffle.bot_seed(seed, game.block, seat) for seat in range(4))
+    return PackedGame(game.id, (a, b, c, d), (w, x, y, z), game.record)
+
+
+def find(folder: Path, number: int) -> tuple[GamePack, PackedGame]:
+    """One game from a run's folder or a feedback folder."""
+    if not is_feedback(folder):
+        with RunStore(folder) as reader:
+            plan, stored = reader.plan, reader.game(number)
+        game = played(plan, stored)
+        options = {plan.bots[bot].name: plan.bots[bot].options for bot in stored.bots}
+        return GamePack(plan.name, plan.rules, plan.limits, options, (game,)), game
+    pack = _read(folder)
+    for game in pack.games:
+        if game.id == number:
+            return pack, game
+    raise InputError(f"{folder} holds no game {number}. Its games.csv lists its games.")
+
+
+def all_in(folder: Path, bot: str | None) -> Iterator[tuple[Rules, PackedGame, dict[str, Any]]]:
+    """The games of a run's folder or a feedback folder, or those of them that `bot` is in.
+
+    Each comes with what only a run knows: its `block`, and after an update `stage` and `versions`.
+    """
+    if is_feedback(folder):
+        pack = _read(folder)
+        _require(bot, {pack.owner, *(name for game in pack.games for name in game.names)}, folder)
+        yield from ((pack.rules, game, {}) for game in pack.games if bot in (None, *game.names))
+        return
+    with RunStore(folder) as reader:
+        plan = reader.plan
+        _require(bot, {each.name for each in plan.bots}, folder)
+        for stored in reader.games():
+            if bot in (None, *(game := played(plan, stored)).names):
+                versions = [plan.versions[each] for each in stored.bots]
+                staged = {"stage": plan.stage_of(stored.block).number, "versions": versions}
+                yield plan.rules, game, {"block": stored.block, **(staged if plan.updates else {})}
+
+
+def owner_of(folder: Path) -> str | None:
+    """The entrant whose feedback this is. A run has none."""
+    return _read(folder).owner if is_feedback(folder) else None
+
+
+def _require(bot: str | None, names: set[str], folder: Path) -> None:
+    if bot is not None and bot not in names:
+        hint = did_you_mean(bot, names) or f" Its bots are {listing(sorted(names), 12)}."
+        raise InputError(f"{folder} has no bot `{one_line(bot)}`.{one_line(hint, 1200)}")
+
+
+def is_feedback(folder: Path) -> bool:
+    return not is_run(folder) and (folder / FILE).is_file()
+
+
+def _read(folder: Path) -> GamePack:
+    validation.check_folder(folder)
+    damaged = f"is damaged, or over the limit of {MAX_BYTES // MB} MB. Ask for it again."
+    pack = from_file(
+        folder / FILE,
+        GamePack,
+        msgspec.msgpack,
+        newest=FORMAT,
+        most_bytes=MAX_BYTES,
+        damaged=damaged,
+    )
+    games = (replace(game, record=migration.of_record(game.record)) for game in pack.games)
+    return replace(pack, games=tuple(games))

@@ -1,0 +1,113 @@
+"""Refuses a run or feedback folder that would lead a command out of it. Anybody may have made it.
+
+Other code may then join a bot's folder to a path, and hand its packages to the installer.
+"""
+
+import itertools
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from arena.common.errors import InputError
+from arena.common.text import composed, one_line
+from arena.store.plan import STORE_FILE, Plan
+
+_SEARCHED = ("bots", "feedback", "logs", "review", "work")
+_HOLDERS_OF_BOTS_FILES = ("bots", "work/bots", "work/scratch")
+# Which of the characters beyond Latin-1's controls are letters depends on the Python.
+_FOLDER = re.compile(r"(?![.-])[\w.\xa1-\U0010ffff-]{1,60}")
+_PIN = re.compile(r"[a-z0-9][\w.-]{0,150}==[0-9][a-z0-9.!+]{0,100}", re.ASCII | re.IGNORECASE)
+_JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
+
+
+def check_folder(folder: Path) -> None:
+    """Comes before anything in it is opened."""
+    for item in _items(folder):
+        if _is_link(item):
+            raise InputError(
+                f"{one_line(item.path, 1000)} is a link, which could lead arena out of {folder}. "
+                "Delete it or, if you trust it, put a copy of what it leads to in its place."
+            )
+        if not (item.is_file() or item.is_dir()) and os.path.lexists(item):
+            raise InputError(f"{one_line(item.path, 1000)} is a pipe, socket or device. Delete it.")
+    if _names_another_file(journal := folder / f"{STORE_FILE}-journal"):
+        raise InputError(f"{journal} names another file, so arena did not write it. Delete it.")
+
+
+def check_plan(folder: Path, plan: Plan) -> None:
+    for text, role in _misfits(plan):
+        raise InputError(
+            f"{folder / STORE_FILE} has `{one_line(text, 80)}` as {role}. arena did not write "
+            "that, and will not use this run. Ask for an unchanged copy."
+        )
+
+
+def _items(folder: Path) -> Iterator[os.DirEntry[str]]:
+    """Those at the top and in arena's own folders. What a bot holds is checked as it is copied."""
+    places = [""]
+    for place in places:
+        # A folder that can't be entered leads nowhere, and a run that goes on removes some.
+        if not os.access(folder / place, os.X_OK):
+            continue
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder / place) as items:
+            for item in items:
+                yield item
+                # Folded, because on macOS `logs` also leads to a folder that is called `Logs`.
+                searched = place or item.name.casefold() in _SEARCHED
+                if searched and item.is_dir() and place not in _HOLDERS_OF_BOTS_FILES:
+                    places.append(f"{place}/{item.name}" if place else item.name)
+
+
+def _is_link(item: os.DirEntry[str]) -> bool:
+    """A junction leads away as a link does. OneDrive's files are reparse points that do not."""
+    if sys.platform == "win32" and not item.is_symlink():
+        return item.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return item.is_symlink()
+
+
+def _names_another_file(journal: Path) -> bool:
+    """A journal that ends as it begins names a super-journal, which SQLite would delete."""
+    with suppress(OSError), journal.open("rb") as file:
+        file.seek(-len(_JOURNAL_MAGIC), os.SEEK_END)
+        return file.read() == _JOURNAL_MAGIC
+    return False
+
+
+def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
+    taken = set()
+    for bot in plan.bots:
+        key = composed(bot.folder).casefold()
+        if not _FOLDER.fullmatch(bot.folder) or key in taken:
+            yield bot.folder, "a bot's folder, which must be a plain name that no other bot has"
+        taken.add(key)
+        for pin in bot.packages:
+            if not _PIN.fullmatch(pin):
+                yield pin, "a package, which must be name==version"
+        if not bot.run:
+            yield "", "a command"
+        yield from ((word, "part of a command") for word in (*bot.run, *bot.build) if "\0" in word)
+    for number, update in enumerate(plan.updates, start=2):
+        changed = update.entered, update.retired, update.withdrawn, update.restored
+        named = itertools.chain(*changed, *update.groups)
+        games = itertools.chain(*update.called_off)
+        if not all(0 <= bot < len(plan.bots) for bot in named):
+            yield str(number), "a stage with a bot that the run lacks"
+        if min(update.blocks, update.games) < 0 or not all(0 < n <= plan.last_game for n in games):
+            yield str(number), "a stage with games that the run lacks"
+    if heats := plan.heats:
+        candidates = heats.candidates(plan.first_entrants)
+        judged = {*heats.dropped, heats.winner} if heats.ended else {*heats.dropped}
+        sound = len(candidates) > 1 and judged <= {*candidates} and plan.question
+        if plan.updates or not sound or min([heats.ended, *heats.dropped.values()]) < 0:
+            yield plan.name, "a race, which needs a question and must name only its own candidates"
+    for time in filter(None, (plan.begun, *(update.at for update in plan.updates))):
+        try:
+            datetime.fromisoformat(time)
+        except ValueError:
+            yield time, "the time of a stage"
+    yield from ((path, "an entry's source") for path in plan.sources if not path.isprintable())

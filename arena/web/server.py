@@ -1,0 +1,107 @@
+"""`arena serve`: one process that answers requests, with its crew behind it."""
+
+import errno
+import os
+import shlex
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import Timeout
+from waitress.server import create_server
+
+from arena.common.errors import InputError
+from arena.common.limits import MB
+from arena.common.progress import Progress
+from arena.common.text import one_line
+from arena.competition.folder import CompetitionFolder
+from arena.competition.site_client import is_this_machine
+from arena.config.settings import MAX_UPLOAD_MB
+from arena.host.os import claim_descriptors
+from arena.runs import runner
+from arena.services import site_log
+from arena.services.supervisor import Crew
+from arena.store import locking
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.folder import SITE
+from arena.web import app, body_limits
+from arena.web.app_state import Grounds
+from arena.web.page_cache import Crowd
+
+CONNECTIONS = 1000
+_THREADS = 4
+_REMEDIES = {
+    errno.EADDRINUSE: "Another program has that port. Choose one with --port",
+    errno.EACCES: "Only root may use a port under 1024. Choose another with --port",
+}
+
+
+def serve(
+    folder: Path, host: str, port: int, workers: int | None, cluster: str | None, progress: Progress
+) -> None:
+    """Until Ctrl-C, or a request to stop."""
+    premises = CompetitionFolder(Path(os.path.abspath(folder)), workers, cluster)
+    # A connection may have a file for its request and one for its answer.
+    connections = min(CONNECTIONS, claim_descriptors() // 4)
+    config = premises.make_ready(progress)
+    if cluster:
+        runner.try_cluster(cluster)
+    with _alone(premises), _listening(host, port) as listener:
+        site_log.begin()
+        grounds = Grounds(premises)
+        grounds.current()
+        channels: dict[int, Any] = {}
+        server = create_server(
+            Crowd(app.make(grounds), premises.folder), channels,
+            sockets=[listener], threads=_THREADS, ident="arena",
+            connection_limit=connections, asyncore_use_poll=True, recv_bytes=64 * 1024,
+            max_request_body_size=2 * MAX_UPLOAD_MB * MB, max_request_header_size=32 * 1024,
+            clear_untrusted_proxy_headers=False,
+        )  # fmt: skip
+        server.channel_class = body_limits.channel_for(grounds, channels)  # type: ignore[union-attr]
+        _announce(premises, folder, listener, progress)
+        with Crew(premises, config.execution.machine.workers):
+            server.run()
+            progress.say("Stopping. The same command goes on where this leaves off.")
+
+
+@contextmanager
+def _alone(premises: CompetitionFolder) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            lock = premises.folder / SITE / ".lock"
+            held.enter_context(locking.locked(lock, wait_s=1, remedy="Serve it from a local disk."))
+        except Timeout:
+            raise InputError(f"Another arena serves {premises.folder}. Stop that first.") from None
+        yield
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host or "?", port), family=family, backlog=CONNECTIONS)
+    except (OSError, UnicodeError, TypeError) as error:
+        number = getattr(error, "errno", 0)
+        remedy = _REMEDIES.get(number, "Give --host an address of this machine, such as 0.0.0.0")
+        raise InputError(f"Can't listen on {one_line(host)}:{port}. {remedy}.") from None
+
+
+def _announce(
+    premises: CompetitionFolder, folder: Path, listener: socket.socket, progress: Progress
+) -> None:
+    host, port = listener.getsockname()[:2]
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    if not is_this_machine(host):
+        progress.warn(
+            "Other machines reach the site by plain HTTP, where anybody on the way can read the "
+            "links. docs/hosting.md shows how to put HTTPS in front."
+        )
+    with CompetitionDatabase(premises.folder) as desk:
+        run, people = folder / desk.run().relative_to(premises.folder), desk.people()
+        url = desk.memo("address") or address
+    progress.say(f"Serving {address}/ until Ctrl-C. The games go into {run}.")
+    if not any(person.organiser for person in people):
+        invite = shlex.join(["arena", "invite", str(folder), "--organiser", "--url", url])
+        progress.say(f"For your own link: {invite}")

@@ -1,0 +1,40 @@
+"""Starts a session only when the cookie that a personal link has set comes back.
+
+Mail scanners and chat previews fetch links too. They keep no cookie, so they leave no trace.
+"""
+
+import threading
+import time
+
+from arena.competition import invitations
+from arena.store.competition_database import CompetitionDatabase, Person
+
+_WAIT_S = 300
+
+
+class SignIns:
+    """The cookies that have been set and have not come back yet. They are kept only in memory."""
+
+    def __init__(self) -> None:
+        self._pending: dict[str, tuple[str, float]] = {}
+        """By session: the link's secret, and when the cookie stops being accepted."""
+        self._lock = threading.Lock()
+
+    def offer(self, secret: str) -> str:
+        """Return the cookie's value for somebody who has fetched the link with this secret."""
+        session, now = invitations.new_session(), time.monotonic()
+        with self._lock:
+            self._pending = {key: each for key, each in self._pending.items() if each[1] > now}
+            self._pending[session] = secret, now + _WAIT_S
+        return session
+
+    def holder(self, desk: CompetitionDatabase, session: str) -> Person | None:
+        """Return whose cookie this is, and start their session if it is the first use."""
+        secret, until = self._pending.get(session, ("", 0.0))
+        if not secret or time.monotonic() > until:
+            return invitations.holder_of_session(desk, session)
+        try:
+            return invitations.begin_session(desk, secret, session)
+        finally:
+            with self._lock:
+                self._pending.pop(session, None)

@@ -1,0 +1,73 @@
+import time
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+
+from arena.common import times
+
+DUE = datetime(2027, 3, 1, 22, 59, tzinfo=UTC)
+
+
+@pytest.fixture
+def in_new_york(monkeypatch):
+    monkeypatch.setenv("TZ", "America/New_York")
+    time.tzset()
+    yield
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2027-03-01 23:59 +01:00",
+        "2027-03-01T23:59:00+01:00",
+        " 2027-3-1  23:59 +0100 ",
+        "2027-03-01, 23:59 UTC+1",
+        "2027-03-01 23:59 Europe/Berlin",
+        "2027-03-01T22:59:00.000Z",
+        "2027-03-01 22:59 utc",
+        "2027-03-01 19:29 -03:30",
+    ],
+)
+def test_one_moment_as_people_type_it(text):
+    assert times.typed(text) == DUE
+    assert times.typed(times.spelt(times.typed(text))) == DUE
+
+
+@pytest.mark.posix
+def test_a_time_with_no_zone_takes_the_one_that_holds_on_its_day(in_new_york):
+    assert times.typed("2027-03-01 17:59") == DUE
+    assert times.spelt(times.typed("2027-01-15 12:00")) == "2027-01-15 12:00 -05:00"
+    assert times.spelt(times.typed("2027-07-15")) == "2027-07-15 23:59:59 -04:00"
+    given = timezone(timedelta(hours=1))
+    assert times.typed("2027-03-01 23:59", given) == DUE
+
+
+@pytest.mark.posix
+def test_the_machines_zone_follows_its_clock_changes(in_new_york):
+    zone = times.typed("2027-03-01 17:59").tzinfo
+    assert times.spelt(times.typed("2027-03-20 17:59", zone)) == "2027-03-20 17:59 -04:00"
+    for hour, offset in ((5, "-04:00"), (6, "-05:00")):
+        moment = datetime(2027, 11, 7, hour, 30, tzinfo=UTC).astimezone(zone)
+        assert times.spelt(moment) == f"2027-11-07 01:30 {offset}"
+
+
+@pytest.mark.parametrize("hour", range(4))
+def test_a_time_in_the_hour_that_repeats_is_read_back_as_the_same_moment(hour):
+    zone = times.typed("2027-03-01 23:59 Europe/Berlin").tzinfo
+    moment = datetime(2027, 10, 31, hour, 30, tzinfo=UTC)
+    for write in (times.spelt, times.without_zone):
+        assert times.typed(write(moment.astimezone(zone)), zone).timestamp() == moment.timestamp()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "friday", "01/03/2027", "2027-02-30", "2027-03-01 24:30", "2027-03-01 11:59 pm"),
+        *("2027-03-01 23:59 Europe", "2027-03-01 23:59 ../../etc/passwd", "2027-03-01 23:59 +25"),
+        *("9999-12-31 23:59 -10:00", "2027-03-0123:59", "2027-03-01 23"),
+    ],
+)
+def test_what_is_no_time(text):
+    assert times.typed(text) is None

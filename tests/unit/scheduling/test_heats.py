@@ -1,0 +1,72 @@
+"""A race's games are a gauntlet's, less those that are sat out."""
+
+from collections import defaultdict
+
+import pytest
+from helpers import plan_of
+from msgspec.structs import replace
+
+from arena.scheduling import schedule
+from arena.store.database import RunStore, create
+from arena.store.plan import Criterion, FinishedGame, Log, RaceState
+from arena.store.text_limits import FORFEIT_LOGS
+
+
+def race(heats):
+    plan = plan_of(4, 96, "gauntlet")
+    bots = tuple(replace(bot, run=("bot",)) for bot in plan.bots)
+    return replace(plan, bots=bots, question=Criterion("score", 0.15), heats=heats)
+
+
+def fixtures(plan):
+    return [fixture for job in schedule.jobs(plan, bytearray()) for fixture in job]
+
+
+@pytest.mark.parametrize(
+    ("heats", "played"),
+    [
+        (RaceState(), ["xxxx", "xxxx", "xxxx", "xxxx"]),
+        (RaceState(("risk",), {2: 6}), ["....", "xxxx", "x...", "xxxx"]),
+        (RaceState(("risk",), {2: 6}, 12, 3), ["..xx", "xx..", "x...", "xxxx"]),
+        (RaceState((), {0: 6, 2: 6, 3: 18}, 18, 1), ["x..x", "xxxx", "x...", "xxx."]),
+    ],
+)
+def test_who_plays_in_which_round(heats, played):
+    plan, blocks = race(heats), defaultdict(list)
+    for fixture in fixtures(plan):
+        blocks[min(fixture.bots)].append(fixture.block)
+    for bot, rounds in enumerate(played):
+        due = [block for block in range(1, 25) if rounds[(block - 1) // 6] == "x"]
+        assert sorted(blocks[bot]) == sorted(4 * due)
+    assert plan.games == len(fixtures(plan)) == sum(map(plan.holds, range(1, 999)))
+
+
+def test_games_that_were_played_ahead_go_when_a_candidate_drops_out_and_stay_away(tmp_path):
+    before, after = race(RaceState()), race(RaceState((), {1: 6}))
+    games = [
+        FinishedGame(f.id, f.block, 0, b"", (Log(f.id, min(f.bots), "hi", False),))
+        for f in fixtures(before)
+    ]
+    create(tmp_path, before)
+    with RunStore(tmp_path, write=True) as store:
+        store.add(games)
+        store.replace_plan(after)
+        assert store.add(games) == []
+        store.add_to_logs(Log(g.id, 1, "bye", False) for g in games)
+        kept = {game for game, mark in enumerate(store.stored()) if mark}
+        assert kept == {fixture.id for fixture in fixtures(after)}
+        assert {log.game for log in store.logs(1)} == kept
+
+
+def test_the_logs_of_games_that_are_gone_leave_room_for_others(tmp_path):
+    before, after = race(RaceState()), race(RaceState((), {0: 6, 1: 6}))
+    games = [
+        FinishedGame(f.id, f.block, 1, b"", (Log(f.id, 4, "oops", True),)) for f in fixtures(before)
+    ]
+    create(tmp_path, before)
+    with RunStore(tmp_path, write=True) as store:
+        store.add(game for game in games if not after.holds(game.id))
+        store.replace_plan(after)
+        store.add(games)
+        first = sorted(fixture.id for fixture in fixtures(after))[:FORFEIT_LOGS]
+        assert [log.game for log in store.logs(4)] == first
