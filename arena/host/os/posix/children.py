@@ -204,7 +204,7 @@ class Janitor:
 
     def __init__(self) -> None:
         self._process = _start(
-            [sys.executable, "-I", "-S", str(Path(__file__).with_name("janitor.py"))],
+            [sys.executable, "-I", "-S", str(Path(__file__).with_name("orphan_reaper.py"))],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
