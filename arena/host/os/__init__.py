@@ -1,5 +1,5 @@
-"""The seam between operating systems. Outside this folder and the sandboxes, arena makes no system
-call that one of them lacks, and `make lint` holds that.
+"""Gives Linux, macOS and Windows one interface. Outside this package and the sandboxes, arena makes
+no system call that one of them lacks, and `make lint` checks that.
 """
 
 import sys
@@ -11,27 +11,15 @@ from arena.host.os.signals import end_on_closed_pipe, exit_when_stopped, interru
 from arena.host.os.usage import SHARED_MAP_BYTES, Enclosure, Usage
 
 if sys.platform == "win32":
-    from arena.host.os.windows import guard_probe, resource_limits
+    from arena.host.os.windows import children, guard_probe, resource_limits
     from arena.host.os.windows.accounts import claim_descriptors, is_mine, is_root, make_plain
-    from arena.host.os.windows.children import (
-        Child,
-        Janitor,
-        announcing,
-        bare_enclosure,
-        temporary_folder,
-    )
+    from arena.host.os.windows.children import Child, Janitor
     from arena.host.os.windows.meter import Meter
     from arena.host.os.windows.programs import find_program, has_run_bit
 else:
-    from arena.host.os.posix import guard_probe, resource_limits
+    from arena.host.os.posix import children, guard_probe, resource_limits
     from arena.host.os.posix.accounts import claim_descriptors, is_mine, is_root, make_plain
-    from arena.host.os.posix.children import (
-        Child,
-        Janitor,
-        announcing,
-        bare_enclosure,
-        temporary_folder,
-    )
+    from arena.host.os.posix.children import Child, Janitor
     from arena.host.os.posix.programs import find_program, has_run_bit
 
 if sys.platform == "linux":
@@ -59,8 +47,7 @@ __all__ = [
     "Meter",
     "Usage",
     "adopt_orphans",
-    "announcing",
-    "bare_enclosure",
+    "children",
     "claim_descriptors",
     "debugger_link",
     "disk_usage",
@@ -77,7 +64,6 @@ __all__ = [
     "own_core",
     "resource_limits",
     "start_helper",
-    "temporary_folder",
     "thread_queued_s",
     "usable_cores",
 ]

@@ -1,4 +1,4 @@
-"""The line over which a bot in the debugger asks for what is typed."""
+"""Opens the socket over which a bot in the debugger asks for the user's keyboard input."""
 
 import socket
 import sys
@@ -11,13 +11,13 @@ if sys.platform != "win32":
 
 @contextmanager
 def debugger_link() -> Iterator[tuple[socket.socket, int]]:
-    """Our end, which never blocks, and a descriptor for the bot to inherit."""
+    """Yield arena's end of the socket, which never blocks, and a descriptor for the bot."""
     ours, theirs = socket.socketpair()
     with ours, theirs:
         ours.setblocking(False)
         if sys.platform == "win32":
             yield ours, theirs.fileno()
         else:
-            # Above the descriptors that a sandbox's shell rearranges.
+            # Move it above the descriptors that a sandbox's shell rearranges.
             with socket.socket(fileno=fcntl.fcntl(theirs, fcntl.F_DUPFD_CLOEXEC, 20)) as higher:
                 yield ours, higher.fileno()

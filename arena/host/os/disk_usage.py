@@ -1,4 +1,4 @@
-"""Measuring and removing a folder that a stranger's program writes to."""
+"""Measures and removes folders that an untrusted program writes to."""
 
 import os
 import shutil
@@ -9,38 +9,38 @@ from contextlib import suppress
 from typing import NamedTuple
 
 _BLOCK_BYTES = 4096
-_MOST_LEVELS = 64
-_REMOVAL_S = 3
+_MAX_DEPTH = 64
+_REMOVAL_TIMEOUT_S = 3
 
 
 class Census(NamedTuple):
     size: int
-    """Of the files, with any space that they hold beyond their ends."""
+    """The bytes in the files, including any space that is allocated beyond their ends."""
     names: int
 
 
-_EVERYTHING = Census(sys.maxsize, sys.maxsize)
+_UNLIMITED = Census(sys.maxsize, sys.maxsize)
 
 
-def census(folder: str, enough: Census = _EVERYTHING) -> Census:
-    """It stops counting once either figure is beyond `enough`.
+def census(folder: str, threshold: Census = _UNLIMITED) -> Census:
+    """Count the bytes and the entries in a folder, stopping once either passes `threshold`.
 
     A folder that can't be listed, or lies too deep, could hold anything, and counts as too much.
     """
     size = names = 0
-    waiting = [(folder, 0)]
-    for path, level in waiting:
+    pending = [(folder, 0)]
+    for path, depth in pending:
         try:
             with os.scandir(path) as entries:
                 for entry in entries:
                     names += 1
                     if entry.is_dir(follow_symlinks=False):
-                        waiting.append((entry.path, level + 1))
+                        pending.append((entry.path, depth + 1))
                     else:
                         with suppress(FileNotFoundError):
-                            size += size_of(entry.stat(follow_symlinks=False))
-                    if size > enough.size or names > enough.names or level > _MOST_LEVELS:
-                        return Census(sys.maxsize if level > _MOST_LEVELS else size, names)
+                            size += file_bytes(entry.stat(follow_symlinks=False))
+                    if size > threshold.size or names > threshold.names or depth > _MAX_DEPTH:
+                        return Census(sys.maxsize if depth > _MAX_DEPTH else size, names)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
@@ -48,13 +48,17 @@ def census(folder: str, enough: Census = _EVERYTHING) -> Census:
     return Census(size, names)
 
 
-def size_of(file: os.stat_result) -> int:
-    """Its length too, since some file systems count a file's blocks only seconds later."""
+def file_bytes(file: os.stat_result) -> int:
+    """Return a file's allocated size, or its length if more: some drives count blocks late."""
     return max(file.st_size, 512 * getattr(file, "st_blocks", 0) - _BLOCK_BYTES)
 
 
+def can_run_programs(folder: str) -> bool:
+    return sys.platform == "win32" or not os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0)
+
+
 def remove_tree(folder: str) -> None:
-    """Whatever its modes and its depth, which shutil's removal can't say."""
+    """Remove a folder whatever its modes and its depth, which `shutil.rmtree` can't do."""
     try:
         os.rmdir(folder)
     except FileNotFoundError:
@@ -66,21 +70,18 @@ def remove_tree(folder: str) -> None:
 if sys.platform == "win32":
 
     def _remove_by_force(folder: str) -> None:
-        """A file stays while it is read-only, and while a process that is dying has it open."""
+        """Retry for a while, since Windows keeps read-only files and those that are still open."""
 
-        def unlock(function: object, path: str, error: object) -> None:
+        def make_writable(function: object, path: str, error: object) -> None:
             with suppress(OSError):
                 if not os.path.islink(path):
                     os.chmod(path, 0o700)
 
-        deadline = time.monotonic() + _REMOVAL_S
-        shutil.rmtree(folder, onerror=unlock)
+        deadline = time.monotonic() + _REMOVAL_TIMEOUT_S
+        shutil.rmtree(folder, onerror=make_writable)
         while os.path.lexists(folder) and time.monotonic() < deadline:
             time.sleep(0.02)
-            shutil.rmtree(folder, onerror=unlock)
-
-    def can_run_programs(folder: str) -> bool:
-        return True
+            shutil.rmtree(folder, onerror=make_writable)
 
 else:
 
@@ -88,6 +89,3 @@ else:
         script = 'rm -rf -- "$0" || { chmod -R u+rwx -- "$0"; rm -rf -- "$0"; }'
         environment = {"PATH": f"/usr/bin:/bin:{os.environ.get('PATH', '')}"}
         subprocess.run(["/bin/sh", "-c", script, folder], env=environment, capture_output=True)
-
-    def can_run_programs(folder: str) -> bool:
-        return not os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0)

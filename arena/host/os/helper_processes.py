@@ -1,4 +1,4 @@
-"""arena's own processes: the workers, and the crew of the site."""
+"""Starts arena's own processes: the workers, and the site's background processes."""
 
 import json
 import subprocess
@@ -9,15 +9,15 @@ from pathlib import Path
 import arena
 
 if sys.platform == "win32":
-    from arena.host.os.windows.children import start_apart
+    from arena.host.os.windows.children import start_detached
 else:
-    from arena.host.os.posix.children import start_apart
+    from arena.host.os.posix.children import start_detached
 
 
 def start_helper(
     module: str, arguments: Sequence[object], handles: Sequence[int] = ()
 ) -> "subprocess.Popen[bytes]":
-    """Calls a module's `main` in a new Python, with these pipes and out of the terminal's reach.
+    """Call a module's `main` in a new Python that inherits `handles` and has no terminal.
 
     So on Ctrl-C it is the parent that decides what stops, and when. The `arguments` go as JSON.
     """
@@ -27,6 +27,5 @@ def start_helper(
         "import json, sys; sys.path[:], arguments = json.loads(sys.argv[1]); "
         f"from {module} import main; main(*arguments)"
     )
-    return start_apart(
-        [sys.executable, "-P", "-c", program, json.dumps([paths, arguments])], handles
-    )
+    argv = [sys.executable, "-P", "-c", program, json.dumps([paths, arguments])]
+    return start_detached(argv, handles)

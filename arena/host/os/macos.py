@@ -9,8 +9,8 @@ _PROC_PIDTASKINFO = 4
 _TASK_INFO = struct.Struct("=48x40xi4x")
 
 
-def running_threads(pid: int) -> int:
-    """Returns how many threads of a process are on a core or waiting for one; 0 if it has gone."""
+def count_running_threads(pid: int) -> int:
+    """Count a process's threads that are on a core or waiting for one; 0 if it has ended."""
     info = ctypes.create_string_buffer(_TASK_INFO.size)
     _libproc().proc_pidinfo(pid, _PROC_PIDTASKINFO, ctypes.c_uint64(0), info, _TASK_INFO.size)
     return int(_TASK_INFO.unpack(info.raw)[0])

@@ -1,4 +1,4 @@
-"""What Linux offers, as far as psutil can give it elsewhere: no queue times and no pinning."""
+"""Stands in for the `linux` package elsewhere, using psutil. It has no queue times or pinning."""
 
 import os
 import sys
@@ -11,12 +11,14 @@ import psutil
 from arena.host.os import macos
 from arena.host.os.usage import CpuLedger, Enclosure, Usage
 
-# A tree that has used CPU so lately is taken to be still at work.
-_LATELY_S = 0.1
+# A process tree that has used CPU this recently counts as runnable.
+_RECENT_S = 0.1
 _MACOS = sys.platform == "darwin"
 
 
 class Meter:
+    """Measures a process tree with psutil. `linux.meter.Meter` documents the methods."""
+
     def __init__(self, pid: int, enclosure: Enclosure) -> None:
         self._root = pid
         self._cpu = CpuLedger()
@@ -31,7 +33,7 @@ class Meter:
         if usage.cpu_s > self._last.cpu_s:
             self._ran_at = now
         self._last = usage
-        return usage._replace(runnable=now - self._ran_at < _LATELY_S)
+        return usage._replace(runnable=now - self._ran_at < _RECENT_S)
 
     def _measure(self) -> Usage:
         tree = []
@@ -55,11 +57,10 @@ class Meter:
         return None
 
     def cpu_and_queued_s(self) -> tuple[float, float]:
-        """Returns zeros, so a quick turn is charged its wall time: no wait is counted here."""
+        """Return zeros, so a quick turn is charged its wall time: no wait is counted here."""
         return 0.0, 0.0
 
     def cpu_since_sample_s(self) -> float:
-        """Reads what the processes of the last sample have used since, without listing the tree."""
         cpu_by_pid = {}
         for pid in self.pids:
             with suppress(psutil.Error):
@@ -71,22 +72,22 @@ class Meter:
         return True
 
     def is_at_rest(self) -> bool:
-        """Returns True unless a process of the last sample is running or waiting for a core."""
+        """Return True unless a process of the last sample is running or waiting for a core."""
         return not any(map(_is_running, self.pids))
 
-    def own_bytes(self, enough: int) -> int:
+    def own_bytes(self, threshold: int) -> int:
         return self._last.resident_bytes
 
-    def scratch_bytes(self, enough: int) -> int:
+    def scratch_bytes(self, threshold: int) -> int:
         return 0
 
-    def unlinked_bytes(self, folder: str, inside: str) -> int:
+    def unlinked_bytes(self, folder: str, folder_inside: str) -> int:
         return 0
 
 
 def _is_running(pid: int) -> bool:
     if _MACOS:
-        return macos.running_threads(pid) > 0
+        return macos.count_running_threads(pid) > 0
     try:
         return psutil.Process(pid).status() == psutil.STATUS_RUNNING
     except psutil.Error:
@@ -103,7 +104,7 @@ def own_core() -> Iterator[None]:
 
 
 def adopt_orphans() -> None:
-    """The system reaps them."""
+    """Do nothing, since the system reaps orphans."""
 
 
 def thread_queued_s() -> float:

@@ -1,4 +1,4 @@
-"""What arena's own processes do when they are told to stop."""
+"""Sets how arena's own processes react to the signals that tell them to stop."""
 
 import os
 import signal
@@ -17,7 +17,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, _HANG_UP)
 
 
 def interrupt_when_stopped() -> None:
-    """For a command: any request to stop is a KeyboardInterrupt."""
+    """Make every stop signal raise KeyboardInterrupt. Commands use this."""
     for number in STOP_SIGNALS:
         # Under nohup, a hang-up stays ignored.
         if number != _HANG_UP or signal.getsignal(number) != signal.SIG_IGN:
@@ -26,26 +26,26 @@ def interrupt_when_stopped() -> None:
 
 @contextmanager
 def exit_when_stopped(parent: int) -> Iterator[None]:
-    """For a worker: a request to stop, or its parent's death, raises SystemExit once."""
+    """Make a stop signal, or the parent's death, raise SystemExit once. Workers use this."""
     for number in STOP_SIGNALS:
         signal.signal(number, _exit)
-    # On Windows it is in a job of its parent's, which ends with that.
+    # On Windows this process is in a job that ends with its parent.
     if sys.platform != "win32":
-        threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+        threading.Thread(target=_watch_parent, args=(parent,), daemon=True).start()
     try:
         yield
     finally:
-        _ignore_requests()
+        _ignore_stop_signals()
 
 
 def end_on_closed_pipe() -> None:
-    """Ends the command quietly when its reader has had enough, as `head` does."""
+    """End the command quietly when its reader closes the pipe, as `head` does."""
     if sys.platform != "win32":
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
 def _interrupt(number: int, frame: object) -> None:
-    """A second Ctrl-C ends the command at once. The workers then clear up by themselves."""
+    """Raise KeyboardInterrupt. A second Ctrl-C exits at once, and the workers clean up alone."""
     signal.signal(signal.SIGINT, lambda number, frame: os._exit(130))
     for other in (signal.SIGTERM, _HANG_UP):
         signal.signal(other, lambda number, frame: None)
@@ -55,16 +55,16 @@ def _interrupt(number: int, frame: object) -> None:
 
 
 def _exit(number: int, frame: object) -> None:
-    _ignore_requests()
+    _ignore_stop_signals()
     raise SystemExit(128 + number)
 
 
-def _ignore_requests() -> None:
+def _ignore_stop_signals() -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
 
 
-def _follow(parent: int) -> None:
+def _watch_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.2)
     os.kill(os.getpid(), signal.SIGTERM)

@@ -1,4 +1,4 @@
-"""What a process and all its descendants have used."""
+"""Defines the types that describe a process tree: its isolation, and the resources it has used."""
 
 import sys
 from typing import NamedTuple
@@ -11,21 +11,21 @@ else:
     from arena.host.os.linux.cgroups import ControlGroup as Group
 
 SHARED_MAP_BYTES = 16 * MB
-"""In a sandbox with no control group: the most for a shared map, and what each counts as."""
+"""The largest shared map in a sandbox with no control group. Each map there counts as this size."""
 
 
 class Enclosure(NamedTuple):
-    """What a sandbox has put around a process tree. The default is nothing."""
+    """Describes how a sandbox has isolated a process tree. The default is no isolation."""
 
     wrappers: int = 0
-    """The levels at the top of the tree that are the sandbox's."""
+    """The number of levels at the top of the tree that are the sandbox's own processes."""
     namespaces: bool = False
-    """True if it has a /tmp, a /dev/shm and a network of its own."""
+    """Whether the tree has a /tmp, a /dev/shm and a network of its own."""
     scratch: str = ""
-    """Otherwise, the folder that it has for a /tmp."""
+    """The folder that replaces /tmp in a sandbox with no namespaces."""
     user: int | None = None
     group: Group | None = None
-    """In which the system itself counts and caps the tree."""
+    """The control group or Windows job in which the kernel counts and limits the tree."""
     spare_tasks: int = 0
     """Threads that the system may add to the tree, and that can't be told from its own."""
 
@@ -35,35 +35,37 @@ class Enclosure(NamedTuple):
 
 
 class Usage(NamedTuple):
+    """One sample of the resources that a process and all its descendants use."""
+
     cpu_s: float = 0.0
-    """Since the start. Never falls, also when a child ends."""
+    """CPU time since the start. It never falls, even when a child ends."""
     queued_s: float = 0.0
     """Time spent ready to run while the core was busy, since the start."""
     runnable: bool = False
     tasks: int = 0
-    """Processes and threads."""
+    """The number of processes and threads."""
     resident_bytes: int = 0
-    """Counts a page once for each process that shares it."""
+    """Resident memory, in which a page counts once for each process that shares it."""
     peak_bytes: int = 0
-    """The most that any one process has held."""
+    """The highest resident memory that any one process has had."""
     unseen_bytes: int = 0
-    """In shared maps, buffers and page tables, which are nobody's resident memory."""
+    """Memory in shared maps, buffers and page tables, which no process shows as resident."""
     hiding: bool = False
-    """True if a process could not be looked into."""
+    """Whether arena was unable to inspect one of the processes."""
     opaque_maps: int = 0
-    """Shared maps whose content nothing shows. Each is among the unseen bytes at its most."""
+    """The number of shared maps of unknown size. Each adds `SHARED_MAP_BYTES` of memory."""
     core_worked_s: float = 0.0
     """Time that the core ran anything at all, since the start."""
     core_stolen_s: float = 0.0
     """Time that the core had work, and a hypervisor ran another machine on it, since the start."""
     cpu_step_s: float = 0.0
-    """If CPU time is booked only in steps, their size."""
+    """The size of the steps in which the system counts CPU time, or 0 if it counts exactly."""
     cpu_since_sample_s: float = 0.0
-    """What the processes of the previous sample, if still there, used between it and this one."""
+    """CPU time used since the previous sample by those of its processes that still exist."""
 
 
 class CpuLedger:
-    """Keeps the CPU time of processes that have gone."""
+    """Adds up a tree's CPU time across samples, including that of processes that have ended."""
 
     def __init__(self) -> None:
         self.by_pid: dict[int, float] = {}
@@ -72,7 +74,7 @@ class CpuLedger:
         self._reaped_s = 0.0
 
     def growth_s(self, by_pid: dict[int, float]) -> float:
-        """Returns what the known processes have used since, given new readings of their times."""
+        """Return the CPU time that the known processes have used since the last `total`."""
         return sum(by_pid.get(pid, known_s) - known_s for pid, known_s in self.by_pid.items())
 
     def total(self, by_pid: dict[int, float], reaped_s: float) -> float:

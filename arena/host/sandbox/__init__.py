@@ -1,11 +1,11 @@
-"""The seam between sandboxes. The rest of arena asks one for a launch, never for its name."""
+"""Gives all sandboxes one interface. The rest of arena asks for a launch, never for their kind."""
 
 import sys
 
 from arena.host.sandbox.interface import PACKAGES, Launch, Program, Sandbox, Unavailable
 from arena.host.sandbox.unconfined import Unconfined
 
-# AnySandbox is for messages, whose reader must know every kind.
+# AnySandbox is for messages to workers, whose decoder must know every kind.
 if sys.platform == "linux":
     from arena.host.sandbox.bubblewrap import Bubblewrap
     from arena.host.sandbox.landlock import Landlock

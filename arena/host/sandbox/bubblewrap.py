@@ -1,4 +1,4 @@
-"""A sandbox on bubblewrap: namespaces for files, network and processes, and a seccomp filter."""
+"""Implements the bubblewrap sandbox: namespaces for files, network and processes, and seccomp."""
 
 import os
 import platform
@@ -8,9 +8,10 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
 from arena.common.limits import MB, Limits
-from arena.host.os import Enclosure, announcing, is_root
+from arena.host.os import Enclosure, children, is_root
 from arena.host.os.linux.cgroups import Nest
 from arena.host.sandbox import confined, seccomp, syscall_rules
 from arena.host.sandbox.confined import Confined
@@ -31,9 +32,9 @@ _OTHER_USERS = "root:x:0:0::/:/bin/sh\nnobody:x:65534:65534::/:/bin/sh"
 _OTHER_GROUPS = "root:x:0:\nnogroup:x:65534:"
 # bubblewrap's own processes keep descriptors 0 to 2 open, which would hide a bot closing its stdin
 # or stdout. So the pipes cross the sandbox as 3 and 4.
-_OUTSIDE = f'exec "$@" 3<&0 4>&1 {_FILTER_DESCRIPTOR}<"$0" </dev/null >&2'
-_INSIDE = "exec <&3 >&4 3<&- 4>&-; "
-_INSTALL = "Install it: `sudo apt install bubblewrap`, or `sudo dnf install bubblewrap`."
+_OUTER_SCRIPT = f'exec "$@" 3<&0 4>&1 {_FILTER_DESCRIPTOR}<"$0" </dev/null >&2'
+_INNER_SCRIPT = "exec <&3 >&4 3<&- 4>&-; "
+_INSTALL_HINT = "Install it: `sudo apt install bubblewrap`, or `sudo dnf install bubblewrap`."
 
 
 class Bubblewrap(Confined, frozen=True):
@@ -45,36 +46,33 @@ class Bubblewrap(Confined, frozen=True):
     """Arguments that cover private files within what is shown."""
     filter_file: str
     setpriv: str
-    """For root: the program that makes each bot a user of its own."""
-    sized: bool
-    """False where it can't limit the size of /tmp: before version 0.7, and if it is setuid."""
+    """The program with which root runs each bot as a user of its own."""
+    can_limit_tmp: bool
+    """Whether bubblewrap can limit the size of /tmp. It can't before 0.7, or if it is setuid."""
+    hides_the_path: ClassVar[bool] = True
 
     def __str__(self) -> str:
         return f"bubblewrap {'.'.join(map(str, self.version))}"
 
     def new_user(self) -> int | None:
-        """An id that owns no file, and whose processes the kernel counts on their own."""
+        """Return an id that owns no file, and whose processes the kernel counts separately."""
         return 2**30 + secrets.randbelow(2**29) if self.changes_user else None
 
     @property
     def reads_as_other(self) -> bool:
         return self.changes_user
 
-    @property
-    def hides_the_path(self) -> bool:
-        return True
-
-    def _counts_bots_apart(self) -> bool:
+    def _limits_tasks_per_bot(self) -> bool:
         # Root ignores the limit, and before Linux 5.14 it counts all of a user's processes.
         kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
         return self.changes_user or (not is_root() and kernel >= (5, 14))
 
     def _launch(self, program: Program, limits: Limits, user: int | None, writable: bool) -> Launch:
-        group, set_up = self._new_group(limits), _INSIDE
-        if self._counts_bots_apart():
-            set_up += confined.capping_tasks(limits.processes + confined.SPARE_PROCESSES)
-        if writable or not self.sized:
-            set_up += confined.capping_files(limits)
+        group, set_up = self._create_group(limits), _INNER_SCRIPT
+        if self._limits_tasks_per_bot():
+            set_up += confined.task_limit_script(limits.processes + confined.SPARE_PROCESSES)
+        if writable or not self.can_limit_tmp:
+            set_up += confined.file_size_limit_script(limits)
         # Many runtimes and libraries fail for a user or a group that has no name.
         uid, gid = (user, user) if user else (os.getuid(), os.getgid())
         account = (
@@ -82,119 +80,119 @@ class Bubblewrap(Confined, frozen=True):
             f"{_USER}:x:{uid}:{gid}::/tmp:/bin/sh\n{_OTHER_USERS}\nEND\n"
             f"{_USER}:x:{gid}:\n{_OTHER_GROUPS}\nEND\n"
         )
-        script = confined.before_entering(group) + _OUTSIDE + account
+        script = confined.outer_set_up_script(group) + _OUTER_SCRIPT + account
         argv = ["/bin/sh", "-c", script, self.filter_file]
-        argv += self._arguments(program, limits.scratch_mb, user, writable)
-        argv += announcing(program.command, limits.stack_mb, set_up)
+        argv += self._build_arguments(program, limits.scratch_mb, user, writable)
+        argv += children.wrap_command(program.command, limits.stack_mb, set_up)
         python_path = _SDK_FOLDER, program.packages and _PACKAGES_FOLDER
-        environment = self._environment(program, "/tmp", _USER, python_path)
+        environment = self._build_environment(program, "/tmp", _USER, python_path)
         enclosure = Enclosure(_WRAPPERS, True, "", user, group)
         return Launch(program, argv, environment, _BOT_FOLDER, enclosure)
 
-    def _arguments(
+    def _build_arguments(
         self, program: Program, scratch_mb: int, user: int | None, writable: bool
     ) -> list[str]:
-        words = [self.bwrap, "--die-with-parent", "--cap-drop", "ALL"]
-        words += ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-cgroup-try"]
-        words += ["--unshare-uts", "--hostname", "arena"]
+        args = [self.bwrap, "--die-with-parent", "--cap-drop", "ALL"]
+        args += ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-cgroup-try"]
+        args += ["--unshare-uts", "--hostname", "arena"]
         if user is None:
-            words.append("--unshare-user-try")
+            args.append("--unshare-user-try")
         else:
-            words += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
-        words += ["--seccomp", str(_FILTER_DESCRIPTOR)]
+            args += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+        args += ["--seccomp", str(_FILTER_DESCRIPTOR)]
         # By writing there, a process could reset its peak of memory, or dodge the kernel's kill.
-        words += ["--proc", "/proc", "--remount-ro", "/proc"]
-        words += ["--dev", "/dev"]
-        if not self.nest:
-            # This reads the same, but can't be mapped, which would be shared memory of any size.
-            words += ["--dev-bind", "/dev/full", "/dev/zero"]
+        args += ["--proc", "/proc", "--remount-ro", "/proc"]
+        args += ["--dev", "/dev"]
+        if not self.cgroup:
+            # /dev/full reads like /dev/zero, but can't be mapped as shared memory of any size.
+            args += ["--dev-bind", "/dev/full", "/dev/zero"]
         # A little over the limit, so that the watchdog can see it passed and say so.
-        size = ["--size", str((scratch_mb + 1) * MB)] if self.sized else []
+        size = ["--size", str((scratch_mb + 1) * MB)] if self.can_limit_tmp else []
         for scratch in ("/tmp", "/dev/shm"):
-            words += [*size, "--perms", "1777", "--tmpfs", scratch]
+            args += [*size, "--perms", "1777", "--tmpfs", scratch]
         for system in filter(os.path.exists, SYSTEM_FOLDERS):
             linked = os.path.islink(system) and os.path.realpath(system).startswith("/usr/")
-            words += ["--symlink", os.readlink(system)] if linked else ["--ro-bind", system]
-            words.append(system)
+            args += ["--symlink", os.readlink(system)] if linked else ["--ro-bind", system]
+            args.append(system)
         folders = {str(p) for path in (*self.shown, *self.empty) for p in Path(path).parents}
         for folder in sorted(folders.union(self.empty)):
-            words += ["--dir", folder]
-        words += ["--dir", "/etc"]
-        words += ["--perms", "0644", "--file", str(_USER_DESCRIPTOR), "/etc/passwd"]
-        words += ["--perms", "0644", "--file", str(_GROUP_DESCRIPTOR), "/etc/group"]
+            args += ["--dir", folder]
+        args += ["--dir", "/etc"]
+        args += ["--perms", "0644", "--file", str(_USER_DESCRIPTOR), "/etc/passwd"]
+        args += ["--perms", "0644", "--file", str(_GROUP_DESCRIPTOR), "/etc/group"]
         for path in self.shown:
             # A link to a program stays one, since gcc finds its parts by where it really lies.
             real = os.path.realpath(path) if os.path.islink(path) else ""
             linked = os.path.isfile(real) and shows(self.shown, real)
-            words += ["--symlink", real, path] if linked else ["--ro-bind", path, path]
-        words += [*self.masks, "--ro-bind", self.sdk, _SDK_FOLDER]
+            args += ["--symlink", real, path] if linked else ["--ro-bind", path, path]
+        args += [*self.masks, "--ro-bind", self.sdk, _SDK_FOLDER]
         if program.packages:
-            words += ["--ro-bind", program.packages, _PACKAGES_FOLDER]
-        words += ["--bind" if writable else "--ro-bind", program.folder, _BOT_FOLDER]
-        words += ["--chdir", _BOT_FOLDER, "--remount-ro", "/dev", "--remount-ro", "/", "--"]
+            args += ["--ro-bind", program.packages, _PACKAGES_FOLDER]
+        args += ["--bind" if writable else "--ro-bind", program.folder, _BOT_FOLDER]
+        args += ["--chdir", _BOT_FOLDER, "--remount-ro", "/dev", "--remount-ro", "/", "--"]
         if user:
-            words += [self.setpriv, f"--reuid={user}", f"--regid={user}", "--clear-groups"]
-            words += ["--inh-caps=-all", "--"]
-        return words
+            args += [self.setpriv, f"--reuid={user}", f"--regid={user}", "--clear-groups"]
+            args += ["--inh-caps=-all", "--"]
+        return args
 
 
 def ways(
-    folder: Path, sdk: str, view: View, nest: Nest | None, as_root: str
+    folder: Path, sdk: str, view: View, cgroup: Nest | None, root_reason: str
 ) -> Iterator[Bubblewrap]:
-    """The best first, with their files in `folder`. Raises Unavailable if there is none."""
-    bwrap, version = _installed()
+    """Yield the variants to try, best first, with their files in `folder`, or raise Unavailable."""
+    bwrap, version = _find_bwrap()
     filter_file = folder / "seccomp"
-    filter_file.write_bytes(seccomp.program(syscall_rules.in_any_sandbox(bool(nest))))
+    filter_file.write_bytes(seccomp.compile_rules(syscall_rules.in_any_sandbox(bool(cgroup))))
     setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or ""
-    if is_root() and not (as_root or setpriv):
+    if is_root() and not (root_reason or setpriv):
         raise Unavailable("under root, bubblewrap needs `setpriv`, from util-linux.")
-    own = bwrap, version, view.shown, view.empty, _masks(view), str(filter_file), setpriv
-    for sized in (True, False) if version >= (0, 7) else (False,):
-        yield Bubblewrap(sdk, view.search_path, nest, as_root, *own, sized)
+    fields = bwrap, version, view.shown, view.empty, _build_masks(view), str(filter_file), setpriv
+    for can_limit_tmp in (True, False) if version >= (0, 7) else (False,):
+        yield Bubblewrap(sdk, view.search_path, cgroup, root_reason, *fields, can_limit_tmp)
 
 
-def _installed() -> tuple[str, tuple[int, ...]]:
+def _find_bwrap() -> tuple[str, tuple[int, ...]]:
     bwrap = shutil.which("bwrap")
     if not bwrap:
-        raise Unavailable(f"bubblewrap is not installed. {_INSTALL}")
-    said = subprocess.run([bwrap, "--version"], capture_output=True, check=False).stdout
-    version = tuple(map(int, re.findall(rb"\d+", said)))
+        raise Unavailable(f"bubblewrap is not installed. {_INSTALL_HINT}")
+    output = subprocess.run([bwrap, "--version"], capture_output=True, check=False).stdout
+    version = tuple(map(int, re.findall(rb"\d+", output)))
     if version < (0, 5):
-        raise Unavailable(f"{bwrap} is not bubblewrap 0.5 or later. {_INSTALL}")
+        raise Unavailable(f"{bwrap} is not bubblewrap 0.5 or later. {_INSTALL_HINT}")
     return bwrap, version
 
 
-def _masks(view: View) -> tuple[str, ...]:
+def _build_masks(view: View) -> tuple[str, ...]:
     real_roots = {root: Path(root).resolve() for root in (*SYSTEM_FOLDERS, *view.shown)}
-    words: list[str] = []
+    args: list[str] = []
     for path in view.hidden:
         for root, real in real_roots.items():
             if path.is_relative_to(real):
                 seen_at = os.path.normpath(root / path.relative_to(real))
                 if path.is_dir():
-                    words += ["--tmpfs", seen_at, "--remount-ro", seen_at]
+                    args += ["--tmpfs", seen_at, "--remount-ro", seen_at]
                 else:
-                    words += ["--ro-bind", os.devnull, seen_at]
-    return tuple(words)
+                    args += ["--ro-bind", os.devnull, seen_at]
+    return tuple(args)
 
 
-def remedy(complaint: str) -> str:
-    return f"bubblewrap fails here ({complaint}). {_advice(complaint)}"
+def remedy(error: str) -> str:
+    return f"bubblewrap fails here ({error}). {_advice(error)}"
 
 
-def _advice(complaint: str) -> str:
-    if _setting("kernel/apparmor_restrict_unprivileged_userns") == "1" and os.geteuid():
+def _advice(error: str) -> str:
+    if _read_sysctl("kernel/apparmor_restrict_unprivileged_userns") == "1" and os.geteuid():
         return (
             "Ubuntu keeps user namespaces from programs with no AppArmor profile. Give bwrap one "
             "(docs/security.md), or run "
             "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
         )
-    if "0" in (_setting("kernel/unprivileged_userns_clone"), _setting("user/max_user_namespaces")):
+    if "0" in map(_read_sysctl, ["kernel/unprivileged_userns_clone", "user/max_user_namespaces"]):
         return (
             "User namespaces are switched off. Run `sudo sysctl user.max_user_namespaces=15000 "
             "kernel.unprivileged_userns_clone=1`."
         )
-    if re.search("namespace|mount|permitted", complaint):
+    if re.search("namespace|mount|permitted", error):
         return (
             "In Docker it needs an ordinary user and `--security-opt "
             "seccomp=unconfined --security-opt apparmor=unconfined --security-opt "
@@ -203,7 +201,7 @@ def _advice(complaint: str) -> str:
     return "If Python needs files outside its own prefix, add their folder to `mounts`."
 
 
-def _setting(name: str) -> str:
+def _read_sysctl(name: str) -> str:
     try:
         return Path("/proc/sys", name).read_text().strip()
     except OSError:

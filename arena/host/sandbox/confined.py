@@ -1,4 +1,4 @@
-"""What the two sandboxes share: the kernel's limits, a control group, and a clean environment."""
+"""Holds what bubblewrap and Landlock share: kernel limits, a control group, a clean environment."""
 
 import os
 import shlex
@@ -10,31 +10,33 @@ from arena.host.os import is_root
 from arena.host.os.linux.cgroups import ControlGroup, Nest
 from arena.host.sandbox.interface import Launch, Program, Sandbox
 
-# The watchdog names a limit. The kernel's cap lies this far above it, and stops what is too fast
-# for the watchdog.
+# The kernel's caps lie this far above the watchdog's limits, to stop what is too fast for it.
 SPARE_PROCESSES = 256
 _SPARE_MB = 64
-_SPIKE = (
+_MEMORY_SPIKE_GAP = (
     "A bot that passes its memory limit keeps the memory until the next sample. A control group "
     "would stop it at once: with systemd, put `systemd-run --user --scope -p Delegate=yes` before "
     "`arena`."
 )
-_BOMB = (
+_FORK_BOMB_GAP = (
     "Other bots may feel a fork bomb until the next sample. A control group prevents that, and so "
     "does bubblewrap on Linux 5.14 or later."
 )
 
 
 class Confined(Sandbox, frozen=True):
-    nest: Nest | None
-    as_root: str
-    """Why bots run as root, if they do."""
+    """The base class of the two Linux sandboxes."""
+
+    cgroup: Nest | None
+    """The parent of each program's control group, if this user can create those."""
+    root_reason: str
+    """The reason why bots run as root, or "" if they don't."""
 
     def known_gaps(self) -> Gaps:
-        gaps: dict[str, str] = {Guard.NOT_ROOT: self.as_root}
-        if not self.nest:
-            gaps[Guard.MEMORY_SPIKE] = _SPIKE
-            gaps[Guard.FORK_BOMB] = "" if self._counts_bots_apart() else _BOMB
+        gaps: dict[str, str] = {Guard.NOT_ROOT: self.root_reason}
+        if not self.cgroup:
+            gaps[Guard.MEMORY_SPIKE] = _MEMORY_SPIKE_GAP
+            gaps[Guard.FORK_BOMB] = "" if self._limits_tasks_per_bot() else _FORK_BOMB_GAP
         return gaps
 
     def launch(self, program: Program, limits: Limits) -> Launch:
@@ -45,45 +47,45 @@ class Confined(Sandbox, frozen=True):
 
     @property
     def changes_user(self) -> bool:
-        return is_root() and not self.as_root
+        return is_root() and not self.root_reason
 
     def _launch(self, program: Program, limits: Limits, user: int | None, writable: bool) -> Launch:
         raise NotImplementedError
 
-    def _counts_bots_apart(self) -> bool:
-        """True if `ulimit -u` holds for each bot on its own."""
+    def _limits_tasks_per_bot(self) -> bool:
+        """Return True if `ulimit -u` applies to each bot separately."""
         return False
 
-    def _new_group(self, limits: Limits) -> ControlGroup | None:
+    def _create_group(self, limits: Limits) -> ControlGroup | None:
         # Both /tmp and /dev/shm may be memory.
-        most_mb = limits.memory_mb + 2 * limits.scratch_mb + _SPARE_MB
-        most_tasks = limits.processes + SPARE_PROCESSES
-        return self.nest.new_group(most_mb * MB, most_tasks) if self.nest else None
+        max_mb = limits.memory_mb + 2 * limits.scratch_mb + _SPARE_MB
+        max_tasks = limits.processes + SPARE_PROCESSES
+        return self.cgroup.new_group(max_mb * MB, max_tasks) if self.cgroup else None
 
-    def _environment(
+    def _build_environment(
         self, program: Program, scratch: str, user: str, python_path: Sequence[str]
     ) -> dict[str, str]:
-        own = {"HOME": scratch, "TMPDIR": scratch, "USER": user, "LOGNAME": user, "LANG": "C.UTF-8"}
-        own |= {"PATH": self.path_variable, "PYTHONPATH": ":".join(filter(None, python_path))}
+        env = {"HOME": scratch, "TMPDIR": scratch, "USER": user, "LOGNAME": user, "LANG": "C.UTF-8"}
+        env |= {"PATH": self.path_variable, "PYTHONPATH": ":".join(filter(None, python_path))}
         # Each build of OpenSSL has its own place for this file, and Node stops if that is closed.
-        own["OPENSSL_CONF"] = os.devnull
-        return own | program.environment_with(scratch)
+        env["OPENSSL_CONF"] = os.devnull
+        return env | program.environment_with(scratch)
 
 
-def before_entering(group: ControlGroup | None) -> str:
-    """For the shell that starts a sandbox. Bots are the first that the kernel ends for memory."""
-    doors = (shlex.quote(str(door)) for door in (group.doors if group else ()))
+def outer_set_up_script(group: ControlGroup | None) -> str:
+    """Return shell code that joins `group` and makes the bot the OOM killer's first choice."""
+    paths = (shlex.quote(str(path)) for path in (group.doors if group else ()))
     return (
-        "".join(f"echo 0 >{door} || exit; " for door in doors)
+        "".join(f"echo 0 >{path} || exit; " for path in paths)
         + "{ ulimit -c 0; ulimit -n 1024; echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; "
     )
 
 
-def capping_tasks(most: int) -> str:
-    """dash calls this limit -p and bash calls it -u. It fails where a lower one holds already."""
-    return f"{{ ulimit -u {most} || ulimit -p {most}; }} 2>/dev/null; "
+def task_limit_script(limit: int) -> str:
+    """Return shell code to limit tasks (-u in bash, -p in dash), unless a lower limit holds."""
+    return f"{{ ulimit -u {limit} || ulimit -p {limit}; }} 2>/dev/null; "
 
 
-def capping_files(limits: Limits) -> str:
-    """Each one. A little over the limit, so that the watchdog can see that passed and say so."""
+def file_size_limit_script(limits: Limits) -> str:
+    """Return shell code to cap each file just above the limit, so the watchdog can report it."""
     return f"ulimit -f {(limits.scratch_mb + 1) * MB // 512} 2>/dev/null; "

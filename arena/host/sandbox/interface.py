@@ -1,7 +1,7 @@
-"""What every sandbox can do. docs/security.md says what each one stops."""
+"""Defines the interface that every sandbox implements. docs/security.md says what each stops."""
 
 import os
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct
 
@@ -10,11 +10,11 @@ from arena.common.limits import SCRATCH, Limits
 from arena.host.os import Enclosure
 
 PACKAGES = "site-packages"
-"""An empty folder in the SDK's copy, at which a sandbox can show a program's packages."""
+"""An empty folder in the SDK's copy, on which a sandbox can mount a program's packages."""
 
 
 class Unavailable(Exception):
-    """Why this machine can't have a sandbox, and how to get it."""
+    """This machine can't run a sandbox. The message says why, and how to get it."""
 
 
 class Program(Struct, frozen=True):
@@ -23,60 +23,59 @@ class Program(Struct, frozen=True):
     folder: str
     command: tuple[str, ...]
     environment: dict[str, str]
-    """What it gets beside the sandbox's own."""
+    """The variables that the program gets in addition to the sandbox's own."""
     options: dict[str, Any] = {}
     handles: tuple[int, ...] = ()
-    """What it inherits beside its three pipes."""
+    """The descriptors that the program inherits in addition to its three pipes."""
     packages: str = ""
-    """The folder of its own Python packages, if it has any."""
+    """The folder of the program's own Python packages, if it has any."""
     names: int = 0
-    """How many files and folders it was installed with."""
+    """The number of files and folders that the program was installed with."""
     marks: tuple[str, ...] = ()
-    """Empty files that it needs in its home, if it can't write to /tmp."""
+    """Empty files that the program needs in its home folder, if it can't write to /tmp."""
 
     def environment_with(self, scratch: str) -> dict[str, str]:
         return {key: value.replace(SCRATCH, scratch) for key, value in self.environment.items()}
 
 
 class Launch(NamedTuple):
-    """A program inside a sandbox. Whoever starts it must remove what its enclosure names."""
+    """The command that starts a program in a sandbox. The caller must clean up its `isolation`."""
 
     program: Program
     argv: list[str]
     environment: dict[str, str]
     folder_inside: str
-    """What the program takes its own folder to be."""
+    """The path of the program's folder as seen inside the sandbox."""
     enclosure: Enclosure
 
 
 class Sandbox(Struct, frozen=True, tag=True):
+    """The base class of the sandboxes, which turn a `Program` into a `Launch`."""
+
     sdk: str
     """The folder of the SDK's copy."""
     search_path: tuple[str, ...]
+    hides_the_path: ClassVar[bool] = False
+    """Whether a program sees its folder at one fixed path, wherever the folder really is."""
 
     def known_gaps(self) -> Gaps:
-        """The guards that it does not give here. It claims the rest, and a trial tests that."""
+        """Return the guards that this sandbox lacks here. The guard probe tests all the others."""
         raise NotImplementedError
 
     def new_user(self) -> int | None:
-        """An id for one program, if programs don't run as this user."""
+        """Return a user id for one program, or None if programs run as the current user."""
         return None
 
     @property
     def reads_as_other(self) -> bool:
-        """True if a program can read only the files that are open to all users."""
-        return False
-
-    @property
-    def hides_the_path(self) -> bool:
-        """True if a program's folder has the same path for it wherever it lies."""
+        """Whether a program can read only the files that all users can."""
         return False
 
     def launch(self, program: Program, limits: Limits) -> Launch:
         raise NotImplementedError
 
     def launch_build(self, program: Program, limits: Limits, user: int | None) -> Launch:
-        """Lets the program write to its folder, which has been given to this `new_user`."""
+        """Like `launch`, but the program may write to its folder, which `user` now owns."""
         return self.launch(program, limits)
 
     @property

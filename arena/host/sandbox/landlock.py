@@ -1,6 +1,6 @@
-"""A sandbox that needs nothing installed: Landlock for files, and seccomp for all else.
+"""Implements the sandbox that needs nothing installed: Landlock for files, seccomp for the rest.
 
-It has no namespaces, so a program sees real paths, and a keeper process stays beside it.
+It has no namespaces, so a program sees real paths, and the Landlock launcher supervises it.
 """
 
 import errno
@@ -13,23 +13,23 @@ from pathlib import Path
 
 from arena.common.guards import Gaps, Guard
 from arena.common.limits import Limits
-from arena.host.os import Enclosure, announcing, disk_usage, usable_cores
+from arena.host.os import Enclosure, children, disk_usage, usable_cores
 from arena.host.os.linux import landlock_launcher, procfs
 from arena.host.os.linux.cgroups import Nest
 from arena.host.sandbox import confined, seccomp, syscall_numbers, syscall_rules
 from arena.host.sandbox.confined import Confined
 from arena.host.sandbox.interface import Launch, Program, Unavailable
-from arena.host.sandbox.visible_files import View, all_but_the_hidden
+from arena.host.sandbox.visible_files import View, list_readable_paths
 
 # A user that has a name everywhere, without which some runtimes don't start.
 _NOBODY = 65534
-_ALSO_READ = (
+_EXTRA_READABLE = (
     *("/dev/zero", "/dev/random", "/dev/urandom", "/etc/passwd", "/etc/group"),
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
 )
 # All of a user's processes count towards `ulimit -u`, so it must leave the other bots room.
-_SPARE_TASKS_A_CORE = 1024
-_NO_TMP = (
+_SPARE_TASKS_PER_CORE = 1024
+_OWN_TMP_GAP = (
     "/tmp and /dev/shm are closed, which is no risk, and bots must use TMPDIR. With bubblewrap "
     "each has its own."
 )
@@ -37,16 +37,16 @@ _NO_TMP = (
 
 class Landlock(Confined, frozen=True):
     abi: int
-    terms: str
-    """The file that tells the keeper what holds for every program."""
+    policy_file: str
+    """The file from which the Landlock launcher reads the rules that apply to every program."""
     scratch: str
-    """Each program gets a folder in it."""
+    """The folder in which each program gets its own scratch folder."""
 
     def __str__(self) -> str:
         return f"Landlock (ABI {self.abi}) and seccomp"
 
     def known_gaps(self) -> Gaps:
-        return {**super().known_gaps(), Guard.OWN_TMP: _NO_TMP}
+        return {**super().known_gaps(), Guard.OWN_TMP: _OWN_TMP_GAP}
 
     def new_user(self) -> int | None:
         return _NOBODY if self.changes_user else None
@@ -56,51 +56,52 @@ class Landlock(Confined, frozen=True):
         os.mkdir(scratch, 0o700)
         if user:
             os.chown(scratch, user, user)
-        group = self._new_group(limits)
-        set_up = confined.capping_files(limits)
+        group = self._create_group(limits)
+        set_up = confined.file_size_limit_script(limits)
         for path in program.marks:
             set_up += f'mkdir -p "$HOME/{os.path.dirname(path)}"; : >"$HOME/{path}"; '
         if not group:
-            others = procfs.tasks_on_the_machine() + _SPARE_TASKS_A_CORE * usable_cores()
-            set_up += confined.capping_tasks(limits.processes + others)
+            others = procfs.count_all_tasks() + _SPARE_TASKS_PER_CORE * usable_cores()
+            set_up += confined.task_limit_script(limits.processes + others)
         folder = os.path.realpath(program.folder)
-        argv = ["/bin/sh", "-c", confined.before_entering(group) + 'exec "$@"', "arena"]
-        argv += [sys.executable, "-I", "-S", landlock_launcher.__file__, self.terms, str(user or 0)]
-        argv += [folder, scratch, "build" if writable else "bot", program.packages]
-        argv += announcing(program.command, limits.stack_mb, set_up)
+        argv = ["/bin/sh", "-c", confined.outer_set_up_script(group) + 'exec "$@"', "arena"]
+        argv += [sys.executable, "-I", "-S", landlock_launcher.__file__, self.policy_file]
+        argv += [str(user or 0), folder, scratch, "build" if writable else "bot", program.packages]
+        argv += children.wrap_command(program.command, limits.stack_mb, set_up)
         python_path = self.sdk, program.packages
-        environment = self._environment(program, scratch, _name_of(user), python_path)
+        environment = self._build_environment(program, scratch, _user_name(user), python_path)
         return Launch(program, argv, environment, folder, Enclosure(1, False, scratch, user, group))
 
 
-def ways(folder: Path, sdk: str, view: View, nest: Nest | None, as_root: str) -> Iterator[Landlock]:
-    """The one way, with its files in `folder`. Raises Unavailable if the kernel lacks it."""
+def ways(
+    folder: Path, sdk: str, view: View, cgroup: Nest | None, root_reason: str
+) -> Iterator[Landlock]:
+    """Yield the only variant, with its files in `folder`. Raise Unavailable with no Landlock."""
     try:
         abi = landlock_launcher.version()
     except OSError:
         raise Unavailable("This kernel offers no Landlock, which came with Linux 5.13.") from None
-    readable = [*all_but_the_hidden(view), *_ALSO_READ, sdk]
-    questions = {
-        "bot": seccomp.program(syscall_rules.FOR_THE_KEEPER),
-        "build": seccomp.program(syscall_rules.FOR_THE_KEEPER_OF_A_BUILD),
+    readable = [*list_readable_paths(view), *_EXTRA_READABLE, sdk]
+    ask_filters = {
+        "bot": seccomp.compile_rules(syscall_rules.FOR_THE_KEEPER),
+        "build": seccomp.compile_rules(syscall_rules.ASK_LAUNCHER_IN_BUILD),
     }
-    refusals = seccomp.program(
-        [*syscall_rules.in_any_sandbox(bool(nest)), *syscall_rules.WITHOUT_NAMESPACES]
-    )
-    terms, scratch = folder / "landlock", folder.resolve() / "scratch"
-    terms.write_bytes(marshal.dumps((abi, syscall_numbers.NUMBERS, readable, questions, refusals)))
+    rules = [*syscall_rules.in_any_sandbox(bool(cgroup)), *syscall_rules.WITHOUT_NAMESPACES]
+    policy_file, scratch = folder / "landlock", folder.resolve() / "scratch"
+    policy = abi, syscall_numbers.NUMBERS, readable, ask_filters, seccomp.compile_rules(rules)
+    policy_file.write_bytes(marshal.dumps(policy))
     disk_usage.remove_tree(str(scratch))
     scratch.mkdir()
-    yield Landlock(sdk, view.search_path, nest, as_root, abi, str(terms), str(scratch))
+    yield Landlock(sdk, view.search_path, cgroup, root_reason, abi, str(policy_file), str(scratch))
 
 
-def remedy(complaint: str) -> str:
-    if f"[Errno {errno.EBUSY}]" in complaint:
-        complaint = "a seccomp listener is in use already, as in WSL with mirrored networking"
-    return f"Landlock fails here ({complaint})."
+def remedy(error: str) -> str:
+    if f"[Errno {errno.EBUSY}]" in error:
+        error = "a seccomp listener is in use already, as in WSL with mirrored networking"
+    return f"Landlock fails here ({error})."
 
 
-def _name_of(user: int | None) -> str:
+def _user_name(user: int | None) -> str:
     try:
         return pwd.getpwuid(user or os.getuid()).pw_name
     except KeyError:

@@ -1,4 +1,4 @@
-"""Turns rules about system calls into a classic BPF program.
+"""Compiles rules about system calls into a classic BPF program.
 
 libseccomp would add a system library to install, for the sake of a few hundred instructions.
 """
@@ -21,16 +21,16 @@ _LOAD, _AND, _IF_EQUAL, _IF_ABOVE, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 
 
-def fail(code: int) -> int:
-    return PRETEND | code
+def fail(error_number: int) -> int:
+    return PRETEND | error_number
 
 
 ABSENT = fail(errno.ENOSYS)
-"""As on a kernel that lacks the call, for which libraries have a fallback."""
+"""The call fails as on a kernel that lacks it, for which libraries have a fallback."""
 
 
 class Condition(NamedTuple):
-    """On one half of an argument, which is all that BPF can hold."""
+    """A test of one 32-bit half of a call's argument, which is all that BPF can hold."""
 
     offset: int
     mask: int
@@ -41,13 +41,13 @@ class Condition(NamedTuple):
 
 class Rule(NamedTuple):
     call: str
-    answer: int
+    action: int
     conditions: tuple[Condition, ...] = ()
-    """All must hold."""
+    """The rule applies only if all of these hold."""
 
 
-def rules(calls: str, answer: int, *conditions: Condition) -> list[Rule]:
-    return [Rule(call, answer, conditions) for call in calls.split()]
+def rules(calls: str, action: int, *conditions: Condition) -> list[Rule]:
+    return [Rule(call, action, conditions) for call in calls.split()]
 
 
 def equals(argument: int, value: int, mask: int = _ALL_BITS) -> Condition:
@@ -66,27 +66,28 @@ def above(argument: int, value: int, upper_half: bool = False) -> Condition:
     return Condition(_ARGUMENTS + 8 * argument + 4 * upper_half, _ALL_BITS, _IF_ABOVE, value)
 
 
-def program(wanted: Iterable[Rule]) -> bytes:
-    """Calls with another processor's numbers, and those that are too new, are absent."""
-    steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, ARCHITECTURE, 1), _step(_RETURN, ABSENT)]
-    steps += [_step(_LOAD, _NUMBER), _step(_IF_ABOVE, NEWEST, 0, 1), _step(_RETURN, ABSENT)]
+def compile_rules(all_rules: Iterable[Rule]) -> bytes:
+    """Return the BPF program. Another architecture's calls, and too new ones, are `ABSENT`."""
+    code = [_op(_LOAD, _ARCHITECTURE), _op(_IF_EQUAL, ARCHITECTURE, 1), _op(_RETURN, ABSENT)]
+    code += [_op(_LOAD, _NUMBER), _op(_IF_ABOVE, NEWEST, 0, 1), _op(_RETURN, ABSENT)]
     by_call: dict[int, list[bytes]] = {}
-    for rule in wanted:
+    for rule in all_rules:
         if rule.call in NUMBERS:
-            by_call.setdefault(NUMBERS[rule.call], []).extend(_steps_of(rule))
+            by_call.setdefault(NUMBERS[rule.call], []).extend(_compile_rule(rule))
     for number, body in by_call.items():
-        steps += [_step(_IF_EQUAL, number, 0, len(body) + 1), *body, _step(_RETURN, _ALLOW)]
-    return b"".join([*steps, _step(_RETURN, _ALLOW)])
+        code += [_op(_IF_EQUAL, number, 0, len(body) + 1), *body, _op(_RETURN, _ALLOW)]
+    return b"".join([*code, _op(_RETURN, _ALLOW)])
 
 
-def _steps_of(rule: Rule) -> list[bytes]:
-    steps = [_step(_RETURN, rule.answer)]
+def _compile_rule(rule: Rule) -> list[bytes]:
+    code = [_op(_RETURN, rule.action)]
     for each in rule.conditions:
-        skips = (0, len(steps)) if each.expected else (len(steps), 0)
-        test = _step(each.comparison, each.value, *skips)
-        steps = [_step(_LOAD, each.offset), _step(_AND, each.mask), test, *steps]
-    return steps
+        skips = (0, len(code)) if each.expected else (len(code), 0)
+        test = _op(each.comparison, each.value, *skips)
+        code = [_op(_LOAD, each.offset), _op(_AND, each.mask), test, *code]
+    return code
 
 
-def _step(code: int, value: int, skip_if_true: int = 0, skip_if_false: int = 0) -> bytes:
-    return struct.pack("HBBI", code, skip_if_true, skip_if_false, value)
+def _op(opcode: int, value: int, skip_if_true: int = 0, skip_if_false: int = 0) -> bytes:
+    """Encode one BPF instruction."""
+    return struct.pack("HBBI", opcode, skip_if_true, skip_if_false, value)

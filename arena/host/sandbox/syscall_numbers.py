@@ -1,4 +1,4 @@
-"""The numbers of the system calls that the sandboxes name, on x86-64 and on ARM64."""
+"""Lists the numbers of the system calls that the sandboxes name, on x86-64 and on ARM64."""
 
 import platform
 
@@ -100,7 +100,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
 }
 
 _column, ARCHITECTURE = _PROCESSORS.get(platform.machine(), (0, 0))
-"""As seccomp names this processor; 0 for one whose numbers are not listed."""
+"""seccomp's id for this processor, or 0 if its numbers are not listed."""
 NUMBERS = {name: n for name, both in _NUMBERS.items() if (n := both[_column]) is not None}
 NEWEST = 462
-"""The last call that was weighed for the filters. Both processors number new ones alike."""
+"""The newest call that the filters take into account. Both processors number new ones alike."""

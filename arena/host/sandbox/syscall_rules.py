@@ -1,4 +1,4 @@
-"""The system calls that a sandboxed program does not get, and why."""
+"""Lists the system calls that a sandboxed program is denied, and why."""
 
 from errno import EACCES, ENOMEM, ENOTTY, EOPNOTSUPP, EPERM
 
@@ -25,7 +25,7 @@ _SOCKET_TYPE, _SOCK_STREAM, _SOCK_SEQPACKET = 0xF, 1, 5
 _SOL_SOCKET, _SO_SNDBUF, _SO_RCVBUF = 1, 7, 8
 _F_SETOWN, _F_SETOWN_EX, _F_SETPIPE_SZ = 8, 15, 1031
 _F_LOCKS = (6, 7, 37, 38, 1024, 1026)  # SETLK(W), OFD_SETLK(W), SETLEASE, NOTIFY
-_IOCTL_KIND, _OF_STREAMS, _OF_SOCKETS = 0xFF00, 0x5400, 0x8900
+_IOCTL_KIND, _STREAM_IOCTLS, _SOCKET_IOCTLS = 0xFF00, 0x5400, 0x8900
 _O_ACCMODE, _O_TRUNC, _O_CLOEXEC = 3, 0x200, 0x80000
 _PR_SET_DUMPABLE = 4
 
@@ -42,15 +42,15 @@ IN_BOTH = [
     *rules("prctl", PRETEND, equals(0, _PR_SET_DUMPABLE)),
     *rules("clone", ABSENT, equals(0, _CLONE_THREAD, _CLONE_THREAD | _CLONE_FILES)),
     *rules("close_range", ABSENT, has(2, _CLOSE_RANGE_UNSHARE)),
-    # By these it could keep memory in the sandbox's own first process, which is not measured.
+    # With these a bot could keep memory in the sandbox's own first process, which is not measured.
     *rules("ptrace process_vm_readv process_vm_writev", ABSENT),
     # These take disk space faster than it can be sampled. libc falls back to writing.
     *rules("fallocate", fail(EOPNOTSUPP)),
     *rules(
         "ioctl",
         fail(ENOTTY),
-        differs(1, _OF_STREAMS, _IOCTL_KIND),
-        differs(1, _OF_SOCKETS, _IOCTL_KIND),
+        differs(1, _STREAM_IOCTLS, _IOCTL_KIND),
+        differs(1, _SOCKET_IOCTLS, _IOCTL_KIND),
     ),
     # Locks, watches and keys are seen across sandboxes, so two processes could talk by them.
     *rules("flock", PRETEND),
@@ -59,20 +59,20 @@ IN_BOTH = [
     # New namespaces would allow new mounts. clone3 hides its flags; libc falls back to clone.
     *rules("unshare setns clone3", ABSENT),
     *rules("clone", ABSENT, has(0, _CLONE_NEWUSER)),
-    # No network namespace confines it.
+    # Network namespaces don't confine this kind of socket.
     *rules("socket", fail(EACCES), equals(0, _AF_VSOCK)),
     # Large parts of the kernel that no bot needs.
     *rules("io_uring_setup bpf perf_event_open userfaultfd syslog", ABSENT),
 ]
 
-WITHOUT_A_GROUP = [
+WITHOUT_CGROUP = [
     # Nothing else shows how much a shared map still holds once a part of it is unmapped.
     *rules("mmap", fail(ENOMEM), has(3, _SHARED_AND_ANONYMOUS), above(1, SHARED_MAP_BYTES)),
     *rules("mmap", fail(ENOMEM), has(3, _SHARED_AND_ANONYMOUS), above(1, 0, upper_half=True)),
 ]
 
 WITHOUT_NAMESPACES = [
-    # Only a pair of connected streams, which can't be aimed elsewhere or carry descriptors.
+    # Allow only a pair of connected streams, which can't be aimed elsewhere or carry descriptors.
     *rules("socket bind connect sendmsg sendmmsg", fail(EACCES)),
     *rules("socketpair", fail(EACCES), differs(0, _AF_UNIX)),
     *rules(
@@ -81,7 +81,7 @@ WITHOUT_NAMESPACES = [
         differs(1, _SOCK_STREAM, _SOCKET_TYPE),
         differs(1, _SOCK_SEQPACKET, _SOCKET_TYPE),
     ),
-    *rules("ioctl", fail(ENOTTY), equals(1, _OF_SOCKETS, _IOCTL_KIND)),
+    *rules("ioctl", fail(ENOTTY), equals(1, _SOCKET_IOCTLS, _IOCTL_KIND)),
     # The queues, semaphores and memory of other programs, which go by numbers that can be guessed.
     *rules("shmat shmctl msgsnd msgrcv msgctl semop semtimedop semctl mq_open mq_unlink", ABSENT),
     # What Landlock lets a program do to any file of its user's, at least in its first versions.
@@ -101,17 +101,17 @@ WITHOUT_NAMESPACES = [
     *rules("pidfd_open pidfd_send_signal", ABSENT),
     *rules("fcntl", fail(EPERM), equals(1, _F_SETOWN)),
     *rules("fcntl", fail(EPERM), equals(1, _F_SETOWN_EX)),
-    # All of its processes stay in one group, so that one signal ends them.
+    # All of a program's processes stay in one group, so that one signal ends them.
     *rules("setsid setpgid", PRETEND),
 ]
 
 FOR_THE_KEEPER = rules(
     "chmod fchmod fchmodat kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo", ASK
 )
-"""Right for a program's own files and processes, and wrong for others, which BPF can't tell."""
-FOR_THE_KEEPER_OF_A_BUILD = [*FOR_THE_KEEPER, *rules("openat", ASK, equals(2, _O_CLOEXEC))]
-"""A compiler's helpers read /proc/self in this mode. To ask at every opening would slow a bot."""
+"""The Landlock launcher decides these calls, since BPF can't tell whose the file or process is."""
+ASK_LAUNCHER_IN_BUILD = [*FOR_THE_KEEPER, *rules("openat", ASK, equals(2, _O_CLOEXEC))]
+"""A compiler's helpers also read /proc/self in this mode. Asking each time would slow a bot."""
 
 
 def in_any_sandbox(has_group: bool) -> list[Rule]:
-    return IN_BOTH if has_group else IN_BOTH + WITHOUT_A_GROUP
+    return IN_BOTH if has_group else IN_BOTH + WITHOUT_CGROUP

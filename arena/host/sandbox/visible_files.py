@@ -1,4 +1,4 @@
-"""What a sandboxed program sees of this machine's files."""
+"""Works out which of this machine's files a sandboxed program can see."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,10 +11,12 @@ _SYSTEM_SETTINGS = ("ld.so.*", "alternatives", "ssl/openssl.cnf", "mime.types")
 
 
 class View(NamedTuple):
+    """The part of the file system that a sandboxed program sees."""
+
     shown: tuple[str, ...]
-    """Beside the system's folders. None lies in another."""
+    """The paths that are visible in addition to the system's folders. None lies in another."""
     hidden: tuple[Path, ...]
-    """With no link in their paths. None lies in another."""
+    """The paths to hide, with their links resolved. None lies in another."""
     search_path: tuple[str, ...]
     empty: tuple[str, ...] = ()
     """Folders that must exist, though their contents stay hidden."""
@@ -26,25 +28,25 @@ def view_of(paths: Iterable[str], hidden: Iterable[Path], search_path: Sequence[
     for path in sorted(filter(os.path.exists, {*paths, *settings})):
         if not shows(shown, path):
             shown.append(path)
-    holders = set(map(os.path.dirname, shown))
-    seen = tuple(each for each in search_path if shows(shown, each) or each in holders)
-    covered: list[Path] = []
+    folders = set(map(os.path.dirname, shown))
+    usable = tuple(each for each in search_path if shows(shown, each) or each in folders)
+    outermost_hidden: list[Path] = []
     for private in sorted(filter(os.path.exists, hidden)):
-        if not (covered and private.is_relative_to(covered[-1])):
-            covered.append(private)
-    return View(tuple(shown), tuple(covered), seen)
+        if not (outermost_hidden and private.is_relative_to(outermost_hidden[-1])):
+            outermost_hidden.append(private)
+    return View(tuple(shown), tuple(outermost_hidden), usable)
 
 
-def all_but_the_hidden(view: View) -> Iterator[str]:
-    """For a sandbox that can only allow: a folder with something hidden gives way to its parts."""
+def list_readable_paths(view: View) -> Iterator[str]:
+    """Yield the paths for an allow-list. A folder with something hidden is split into parts."""
     hidden = set(view.hidden)
-    holders = {folder for path in hidden for folder in path.parents}
-    waiting = [*{Path(path).resolve() for path in (*SYSTEM_FOLDERS, *view.shown)}]
-    for path in waiting:
-        if path in holders:
-            # What a link leads to is shown, or not, on its own account.
+    parents_to_split = {folder for path in hidden for folder in path.parents}
+    pending = [*{Path(path).resolve() for path in (*SYSTEM_FOLDERS, *view.shown)}]
+    for path in pending:
+        if path in parents_to_split:
+            # A link's target is visible only if it is listed itself.
             with suppress(PermissionError):
-                waiting += [each for each in path.iterdir() if not each.is_symlink()]
+                pending += [each for each in path.iterdir() if not each.is_symlink()]
         elif path not in hidden:
             yield str(path)
 

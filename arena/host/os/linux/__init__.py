@@ -1,1 +1,1 @@
-"""What only Linux has: /proc, control groups, Landlock, and cores to keep to."""
+"""Holds the code that only Linux can run: /proc, control groups, Landlock and CPU affinity."""

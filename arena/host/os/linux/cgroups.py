@@ -1,6 +1,6 @@
-"""Linux's control groups, in both versions: the limits around arena, and a group for each bot.
+"""Reads the limits of the control groups around arena, and creates a group for each bot.
 
-A bot's group lies inside arena's own, so that whatever limits arena limits its bots too.
+Versions 1 and 2 both work. A bot's group lies inside arena's own, so arena's limits cover it too.
 """
 
 import math
@@ -21,49 +21,49 @@ _CONTROLLERS = ("memory", "pids")
 _LEAF = "arena"
 _PREFIX = "arena-bot-"
 _STALE_S = 60
-_KILLS = re.compile(rb"^oom_kill (\d+)$", re.MULTILINE)
+_OOM_KILLS = re.compile(rb"^oom_kill (\d+)$", re.MULTILINE)
 
 
 class ControlGroup(NamedTuple):
-    """One bot's. In version 2, `memory` and `pids` are one folder."""
+    """One bot's control group. In version 2, `memory` and `pids` are the same folder."""
 
     memory: Path
     pids: Path
 
     @property
     def doors(self) -> list[Path]:
-        """A process with one thread enters by writing 0 to each."""
+        """The files to each of which a single-threaded process writes 0 to join the group."""
         if self.memory == self.pids:
             return [self.memory / "cgroup.procs"]
         return [self.memory / "tasks", self.pids / "tasks"]
 
     def held_bytes(self) -> int:
-        return _number(self.memory, "memory.current", "memory.usage_in_bytes") or 0
+        return _read_number(self.memory, "memory.current", "memory.usage_in_bytes") or 0
 
     def shared_bytes(self) -> int:
-        """In shared maps, and in files that live in memory."""
-        return _field(self.memory, "shmem", "memory.stat")
+        """Return the memory in shared maps, and in files that live in memory."""
+        return _sum_fields(self.memory, "shmem", "memory.stat")
 
     def tasks(self) -> int:
-        return _number(self.pids, "pids.current") or 0
+        return _read_number(self.pids, "pids.current") or 0
 
     def kills(self) -> int:
-        """Processes that the kernel has ended for lack of memory, the group's or the machine's."""
+        """Count the processes killed for lack of memory, whether the group's or the machine's."""
         # It is read after every game, so it goes straight to its version's file.
         name = "memory.events" if self.memory == self.pids else "memory.oom_control"
-        found = _KILLS.search(procfs.read(f"{self.memory}/{name}"))
-        return int(found[1]) if found else 0
+        match = _OOM_KILLS.search(procfs.read(f"{self.memory}/{name}"))
+        return int(match[1]) if match else 0
 
     def ran_out(self) -> bool:
-        """True if it was the group's own limit that they met."""
+        """Return True if the group reached its own memory limit."""
         if self.memory == self.pids:
-            return _field(self.memory, "oom", "memory.events") > 0
+            return _sum_fields(self.memory, "oom", "memory.events") > 0
         # The peak is kept in batches of pages, and can stop just short of the limit.
-        peak = _number(self.memory, "memory.max_usage_in_bytes") or 0
-        return peak >= 0.98 * (_number(self.memory, "memory.limit_in_bytes") or 0)
+        peak = _read_number(self.memory, "memory.max_usage_in_bytes") or 0
+        return peak >= 0.98 * (_read_number(self.memory, "memory.limit_in_bytes") or 0)
 
     def remove(self) -> bool:
-        """False while a process is still dying in it."""
+        """Try to remove the group. Return False while a process is still dying in it."""
         for folder in self:
             with suppress(OSError):
                 folder.rmdir()
@@ -71,12 +71,12 @@ class ControlGroup(NamedTuple):
 
 
 class Nest(Struct, frozen=True):
-    """Where this user can make control groups."""
+    """The folders in which this user can create control groups."""
 
     memory: str
     pids: str
 
-    def new_group(self, most_bytes: int, most_tasks: int) -> ControlGroup:
+    def new_group(self, max_bytes: int, max_tasks: int) -> ControlGroup:
         name = _PREFIX + os.urandom(8).hex()
         group = ControlGroup(Path(self.memory, name), Path(self.pids, name))
         unified = self.memory == self.pids
@@ -85,10 +85,10 @@ class Nest(Struct, frozen=True):
         try:
             for folder in set(group):
                 folder.mkdir()
-            (group.pids / "pids.max").write_text(str(most_tasks))
-            (group.memory / limit).write_text(str(most_bytes))
+            (group.pids / "pids.max").write_text(str(max_tasks))
+            (group.memory / limit).write_text(str(max_bytes))
             if swap.exists():
-                swap.write_text("0" if unified else str(most_bytes))
+                swap.write_text("0" if unified else str(max_bytes))
         except OSError:
             group.remove()
             raise
@@ -96,27 +96,28 @@ class Nest(Struct, frozen=True):
 
 
 def nest() -> Nest | None:
-    """None unless this user can have groups for both memory and processes."""
+    """Find where this user can create groups that limit both memory and processes, if anywhere."""
     try:
         memory, pids = (_lineage(controller)[0] for controller in _CONTROLLERS)
         if memory == pids:
-            memory = pids = _with_controllers(memory)
-        found = Nest(str(memory), str(pids))
-        found.new_group(1 << 30, 1).remove()
+            memory = pids = _enable_controllers(memory)
+        parent = Nest(str(memory), str(pids))
+        parent.new_group(1 << 30, 1).remove()
     except (OSError, IndexError):
         return None
-    # Those of a worker that was killed. The kernel removes none that has a process.
+    # Remove the groups of workers that were killed. The kernel removes none that has a process.
     for stale in (*memory.glob(f"{_PREFIX}*"), *pids.glob(f"{_PREFIX}*")):
         with suppress(OSError):
             if time.time() - stale.stat().st_mtime > _STALE_S:
                 stale.rmdir()
-    return found
+    return parent
 
 
-def _with_controllers(own: Path) -> Path:
-    """In version 2 a group with processes can't have limited children, so arena steps into a leaf.
+def _enable_controllers(own: Path) -> Path:
+    """Enable the controllers for child groups in version 2, and return the parent's folder.
 
-    It does so only in a group that it has to itself, such as `systemd-run` makes.
+    A group with processes can't have limited children, so arena first moves into a leaf. It does
+    so only in a group that it has to itself, such as `systemd-run` makes.
     """
     if own.name == _LEAF:
         own = own.parent
@@ -133,57 +134,57 @@ def _with_controllers(own: Path) -> Path:
 
 
 def cores() -> Iterator[int]:
-    """The quota of each group around this process."""
+    """Yield the CPU quota, in cores, of each group around this process."""
     for folder in _lineage("cpu"):
-        text = _text(folder, "cpu.max") or " ".join(
-            _text(folder, f"cpu.cfs_{name}_us") for name in ("quota", "period")
+        text = _read_text(folder, "cpu.max") or " ".join(
+            _read_text(folder, f"cpu.cfs_{name}_us") for name in ("quota", "period")
         )
         if quota := re.fullmatch(r"(\d+)\s+(\d+)\s*", text):
             yield math.ceil(int(quota[1]) / int(quota[2]))
 
 
 def memory() -> Iterator[tuple[int, int]]:
-    """For each group around this process: its limit, and what is free or can be made so."""
+    """Yield each enclosing group's memory limit, and how much of it is free or can be freed."""
     for folder in _lineage("memory"):
-        if limit := _number(folder, "memory.max", "memory.limit_in_bytes"):
-            used = _number(folder, "memory.current", "memory.usage_in_bytes") or 0
-            cache = _field(folder, "(?:total_)?(?:in)?active_file", "memory.stat")
+        if limit := _read_number(folder, "memory.max", "memory.limit_in_bytes"):
+            used = _read_number(folder, "memory.current", "memory.usage_in_bytes") or 0
+            cache = _sum_fields(folder, "(?:total_)?(?:in)?active_file", "memory.stat")
             yield limit, limit - max(0, used - cache)
 
 
 def tasks_left() -> Iterator[int]:
     for folder in _lineage("pids"):
-        if limit := _number(folder, "pids.max"):
-            yield limit - (_number(folder, "pids.current") or 0)
+        if limit := _read_number(folder, "pids.max"):
+            yield limit - (_read_number(folder, "pids.current") or 0)
 
 
 def _lineage(controller: str) -> list[Path]:
-    """This process's group and those around it, as far as they are mounted."""
-    groups = [line.split(":", 2) for line in procfs.lines_of(f"{_SELF}/cgroup")]
+    """Return this process's group and its ancestors, as far as they are mounted."""
+    groups = [line.split(":", 2) for line in procfs.read_lines(f"{_SELF}/cgroup")]
     own = {name: path for _, names, path in groups for name in names.split(",")}
-    for line in procfs.lines_of(f"{_SELF}/mountinfo"):
-        where, _, what = line.partition(" - ")
-        (_, _, _, root, top, *_), (kind, *_, options) = where.split(), what.split()
-        first = kind == "cgroup" and controller in options.split(",")
-        if first or (kind == "cgroup2" and controller not in own):
-            path = Path(own.get(controller if first else "", "/"))
+    for line in procfs.read_lines(f"{_SELF}/mountinfo"):
+        mount, _, file_system = line.partition(" - ")
+        (_, _, _, root, mount_point, *_), (kind, *_, options) = mount.split(), file_system.split()
+        is_version_1 = kind == "cgroup" and controller in options.split(",")
+        if is_version_1 or (kind == "cgroup2" and controller not in own):
+            path = Path(own.get(controller if is_version_1 else "", "/"))
             if path.is_relative_to(root):
                 inner = path.relative_to(root)
-                return [top / each for each in (inner, *inner.parents)]
+                return [mount_point / each for each in (inner, *inner.parents)]
     return []
 
 
-def _text(folder: Path, *names: str) -> str:
-    """Of the first of these files that there is."""
+def _read_text(folder: Path, *names: str) -> str:
+    """Read the first of these files that exists."""
     return next(filter(None, (procfs.read(f"{folder}/{name}") for name in names)), b"").decode()
 
 
-def _number(folder: Path, *names: str) -> int | None:
-    text = _text(folder, *names).strip()
+def _read_number(folder: Path, *names: str) -> int | None:
+    text = _read_text(folder, *names).strip()
     return int(text) if text.isdigit() else None
 
 
-def _field(folder: Path, key: str, *names: str) -> int:
-    """The sum of the fields that match, each by its last mention: version 1's totals come last."""
-    found = re.findall(rf"(?m)^({key}) (\d+)$", _text(folder, *names))
-    return sum({name.removeprefix("total_"): int(value) for name, value in found}.values())
+def _sum_fields(folder: Path, key: str, *names: str) -> int:
+    """Sum the fields that match `key`. The last of each counts: version 1's totals come last."""
+    fields = re.findall(rf"(?m)^({key}) (\d+)$", _read_text(folder, *names))
+    return sum({name.removeprefix("total_"): int(value) for name, value in fields}.values())

@@ -1,4 +1,4 @@
-"""Placing processes on Linux."""
+"""Counts the usable cores, pins processes to one, and adopts orphaned processes, on Linux."""
 
 import ctypes
 import errno
@@ -14,13 +14,13 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def usable_cores() -> int:
-    """The cores that this process may use, within the quotas around it."""
+    """Count the cores that this process may use, within its control groups' quotas."""
     return min([len(os.sched_getaffinity(0)), *cgroups.cores()])
 
 
 @contextmanager
 def own_core() -> Iterator[None]:
-    """Keeps this thread, and the processes that it starts, on the least claimed core.
+    """Pin this thread, and the processes that it starts, to the least claimed core.
 
     A claim is a name in the abstract socket namespace, so all runs on the machine see it and it
     ends with its holder. Nothing listens on it.
@@ -42,5 +42,5 @@ def own_core() -> Iterator[None]:
 
 
 def adopt_orphans() -> None:
-    """Lets this process reap its bots' descendants, which a container's first process may not."""
+    """Let this process reap its bots' descendants, which a container's first process may not do."""
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))

@@ -1,4 +1,4 @@
-"""Measuring a process tree on Linux."""
+"""Measures the CPU time, memory and tasks of a process tree on Linux."""
 
 import os
 import re
@@ -9,14 +9,14 @@ from operator import sub
 
 from arena.host.os.linux import procfs, run_queue_time
 from arena.host.os.linux.procfs import GONE, read
-from arena.host.os.linux.tree_usage import Belongings
+from arena.host.os.linux.tree_usage import TreeUsage
 from arena.host.os.usage import CpuLedger, Enclosure, Usage
 
 _TICK_S = 1 / os.sysconf("SC_CLK_TCK")
-_SHARE = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
+_PSS = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
 _READING = re.compile(rb"pipe_(read|wait)|poll|select")
-_NAPPING = re.compile(rb"nanosleep|do_wait|clone|fork")
-_LASTING_S = 0.1
+_SLEEPING = re.compile(rb"nanosleep|do_wait|clone|fork")
+_CONFIRM_S = 0.1
 _FRESH_S = 0.5
 _RUNNING = ([b"R"], [b"D"])
 # A runtime such as Java has many threads that hardly run, and each costs a read.
@@ -24,14 +24,16 @@ _BUSIEST_TASKS = 4
 
 
 class Meter:
+    """Samples one process tree through /proc."""
+
     def __init__(self, pid: int, enclosure: Enclosure) -> None:
         self._root = pid
         self._enclosure = enclosure
         self._lists_children = _lists_children()
-        self._user = None if procfs.sees_other_users() else enclosure.user
-        self._sampled_at, self._newest_task = 0.0, 0
+        self._user = None if procfs.can_inspect_other_users() else enclosure.user
+        self._sampled_at, self._newest_task_id = 0.0, 0
         self._mapped_kb: dict[str, int] = {}
-        """By a living task of each process: a first thread that has ended shows nothing."""
+        """Each process's mapped size, keyed by a live task, since an ended one shows nothing."""
         self._descriptors: list[int] = []
         self._cpu = CpuLedger()
         self._queued_by_task: dict[str, int] = {}
@@ -39,7 +41,7 @@ class Meter:
         self._busiest_tasks: list[str] = []
         self._cores = os.sched_getaffinity(0)
         self._ticks_at_start = self._ticks = procfs.core_ticks(self._cores)
-        self._belongings = Belongings(enclosure)
+        self._tree_usage = TreeUsage(enclosure)
 
     @property
     def pids(self) -> list[int]:
@@ -47,22 +49,22 @@ class Meter:
         return list(self._cpu.by_pid)
 
     def sample(self, timed: bool = True) -> Usage:
-        """Only a clock needs each thread's state and its wait for the core, and they cost most."""
+        """Measure the tree. `timed` adds thread states and queue times, which are slow to read."""
         cpu_by_pid: dict[int, float] = {}
         queued_by_task: dict[str, int] = {}
         ran_by_task: dict[str, int] = {}
         memories: dict[str, dict[bytes, int]] = {}
         reaped_s, runnable, wrappers = 0.0, False, self._enclosure.wrappers
-        self._sampled_at, self._newest_task = time.monotonic(), procfs.newest_task()
-        families = None if self._lists_children else procfs.children_of_all()
+        self._sampled_at, self._newest_task_id = time.monotonic(), procfs.newest_task_id()
+        by_parent = None if self._lists_children else procfs.children_by_parent()
         tree, before = [(self._root, 0)], self._queued_by_task
         for pid, depth in tree:
             with suppress(*GONE):
                 tasks = [f"/proc/{pid}/task/{task}" for task in os.listdir(f"/proc/{pid}/task")]
-                tree += ((child, depth + 1) for child in _children(pid, tasks, families))
+                tree += ((child, depth + 1) for child in _children(pid, tasks, by_parent))
                 if depth < wrappers - 1:
                     continue
-                reaped_s += sum(map(int, procfs.stat_of(f"/proc/{pid}")[13:15])) * _TICK_S
+                reaped_s += sum(map(int, procfs.read_stat(f"/proc/{pid}")[13:15])) * _TICK_S
                 if depth < wrappers:
                     continue
                 cpu_by_pid[pid] = _cpu_s(pid)
@@ -84,13 +86,13 @@ class Meter:
             self._busiest_tasks = nlargest(_BUSIEST_TASKS, ran_by_task, ran_by_task.__getitem__)
         worked, stolen = map(sub, self._ticks, self._ticks_at_start)
         self._mapped_kb = _mapped_kb(memories)
-        self._descriptors = [*map(procfs.descriptors_of, memories)]
+        self._descriptors = [*map(procfs.count_descriptors, memories)]
         growth_s = self._cpu.growth_s(cpu_by_pid)
         cpu_s = self._cpu.total(cpu_by_pid, reaped_s)
-        with self._looking():
-            all_seen = self._belongings.update(self._mapped_kb, cpu_s)
-            shared, buffers = self._belongings.shared_map_bytes(), self._belongings.buffer_bytes()
-        in_sight = 1024 * max((kb.get(b"Shmem", 0) for kb in memories.values()), default=0)
+        with self._as_bot_user():
+            all_inspected = self._tree_usage.update(self._mapped_kb, cpu_s)
+            shared, buffers = self._tree_usage.shared_map_bytes(), self._tree_usage.buffer_bytes()
+        resident_shared = 1024 * max((kb.get(b"Shmem", 0) for kb in memories.values()), default=0)
         page_tables = 1024 * sum(kb.get(b"PTE", 0) for kb in memories.values())
         return Usage(
             cpu_s,
@@ -99,38 +101,38 @@ class Meter:
             len(queued_by_task),
             sum(map(_resident_bytes, memories.values())),
             _peak_bytes(memories),
-            max(0, shared - in_sight) + buffers + page_tables,
-            not all_seen,
-            self._belongings.opaque_maps(),
+            max(0, shared - resident_shared) + buffers + page_tables,
+            not all_inspected,
+            self._tree_usage.opaque_maps(),
             worked * _TICK_S,
             stolen * _TICK_S,
             cpu_since_sample_s=growth_s,
         )
 
     def glance(self, last: Usage) -> Usage | None:
-        """The `last` sample with its resident memory read anew, at a fraction of a sample's cost.
+        """Return the `last` sample with fresh resident memory, at a fraction of a sample's cost.
 
-        None if that sample is old, or if the tree may have a new task, shared map or descriptor.
+        Return None if it is old, or if the tree may have a new task, shared map or descriptor.
         """
         fresh = time.monotonic() - self._sampled_at < _FRESH_S
-        if not (fresh and 0 < self._newest_task == procfs.newest_task()):
+        if not (fresh and 0 < self._newest_task_id == procfs.newest_task_id()):
             return None
         memories = {task: procfs.memory_kb(task) for task in self._mapped_kb}
-        descriptors = [*map(procfs.descriptors_of, memories)]
+        descriptors = [*map(procfs.count_descriptors, memories)]
         if (_mapped_kb(memories), descriptors) != (self._mapped_kb, self._descriptors):
             return None
         resident_bytes = sum(map(_resident_bytes, memories.values()))
         return last._replace(resident_bytes=resident_bytes, peak_bytes=_peak_bytes(memories))
 
     def cpu_and_queued_s(self) -> tuple[float, float]:
-        """Reads the CPU time and the wait for the core of what the last sample found. Cheap.
+        """Cheaply read the CPU time and the queue time of the last sample's processes.
 
         Two readings can be compared only if no sample lies between them.
         """
         return self._known_cpu_s(), sum(map(run_queue_time.queued_s, self._busiest_tasks))
 
     def cpu_since_sample_s(self) -> float:
-        """Reads what the processes of the last sample have used since. Cheap."""
+        """Cheaply read the CPU time that the last sample's processes have used since."""
         return self._known_cpu_s() - sum(self._cpu.by_pid.values())
 
     def _known_cpu_s(self) -> float:
@@ -143,16 +145,16 @@ class Meter:
         return cpu_s
 
     def has_run(self) -> bool:
-        """A quick test of whether a new sample could differ from the last."""
+        """Quickly check whether a new sample could differ from the last."""
         try:
             return any(_cpu_s(pid) != cpu_s for pid, cpu_s in self._cpu.by_pid.items())
         except ProcessLookupError:
             return True
 
     def is_at_rest(self) -> bool:
-        """True unless a task of the last sample is running, or will go on without more input."""
-        reading = napping = False
-        with self._looking():
+        """Return True unless a sampled task is running, or will continue without more input."""
+        reading = sleeping = False
+        with self._as_bot_user():
             for task in self._queued_by_task:
                 # The kernel names no call for a task that is running, nor for one that it hides.
                 if (call := read(f"{task}/wchan")) == b"0":
@@ -166,41 +168,41 @@ class Meter:
                 if b"pipe_write" in call:
                     return False
                 reading = reading or bool(_READING.search(call))
-                napping = napping or bool(_NAPPING.search(call))
-        return reading or not napping
+                sleeping = sleeping or bool(_SLEEPING.search(call))
+        return reading or not sleeping
 
-    def own_bytes(self, enough: int) -> int:
-        """Resident memory with shared pages split among their sharers. Slow.
+    def own_bytes(self, threshold: int) -> int:
+        """Return resident memory, with each shared page split among its processes. This is slow.
 
         A child that is about to run another program shows all of its parent's memory as its own,
-        so more than `enough` among several processes is believed only if it lasts.
+        so more than `threshold` among several processes is believed only if it lasts.
         """
-        deadline = time.monotonic() + _LASTING_S * (len(self._mapped_kb) > 1)
-        with self._looking():
-            while (held := sum(map(_share_bytes, self._mapped_kb))) > enough:
+        deadline = time.monotonic() + _CONFIRM_S * (len(self._mapped_kb) > 1)
+        with self._as_bot_user():
+            while (total := sum(map(_pss_bytes, self._mapped_kb))) > threshold:
                 if time.monotonic() >= deadline:
                     break
                 time.sleep(0.001)
-        return held
+        return total
 
-    def scratch_bytes(self, enough: int) -> int:
-        with self._looking():
-            return self._belongings.scratch_bytes(enough)
+    def scratch_bytes(self, threshold: int) -> int:
+        with self._as_bot_user():
+            return self._tree_usage.scratch_bytes(threshold)
 
-    def unlinked_bytes(self, folder: str, inside: str) -> int:
-        return self._belongings.unlinked_bytes(folder, inside)
+    def unlinked_bytes(self, folder: str, folder_inside: str) -> int:
+        return self._tree_usage.unlinked_bytes(folder, folder_inside)
 
-    def _looking(self) -> AbstractContextManager[None]:
-        return nullcontext() if self._user is None else procfs.looking_as(self._user)
+    def _as_bot_user(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._user is None else procfs.opening_files_as(self._user)
 
 
 def _lists_children() -> bool:
     return os.path.exists("/proc/thread-self/children")
 
 
-def _children(pid: int, tasks: list[str], families: dict[int, list[int]] | None) -> list[int]:
-    if families is not None:
-        return families.get(pid, [])
+def _children(pid: int, tasks: list[str], by_parent: dict[int, list[int]] | None) -> list[int]:
+    if by_parent is not None:
+        return by_parent.get(pid, [])
     return [int(child) for task in tasks for child in read(f"{task}/children").split()]
 
 
@@ -213,21 +215,21 @@ def _peak_bytes(memories: dict[str, dict[bytes, int]]) -> int:
 
 
 def _mapped_kb(memories: dict[str, dict[bytes, int]]) -> dict[str, int]:
-    """All but private data, so that it changes with a shared map and not with the heap."""
+    """Return mapped sizes without private data: a shared map changes them, but the heap doesn't."""
     return {task: kb.get(b"Size", 0) - kb.get(b"Data", 0) for task, kb in memories.items()}
 
 
-def _share_bytes(task: str) -> int:
-    shares = _SHARE.findall(read(f"{task}/smaps_rollup"))
+def _pss_bytes(task: str) -> int:
+    shares = _PSS.findall(read(f"{task}/smaps_rollup"))
     return 1024 * sum(map(int, shares)) or _resident_bytes(procfs.memory_kb(task))
 
 
 def _is_running(task: str) -> bool:
-    return procfs.stat_of(task)[:1] in _RUNNING
+    return procfs.read_stat(task)[:1] in _RUNNING
 
 
 def _cpu_s(pid: int) -> float:
-    """The clock of clock_getcpuclockid(3): exact, and it includes threads that have ended."""
+    """Read the clock of clock_getcpuclockid(3), which is exact and includes ended threads."""
     try:
         return time.clock_gettime(~pid << 3 | 2)
     except OSError:

@@ -1,4 +1,4 @@
-"""What one process holds beside its resident memory: shared maps, buffers and unlinked files."""
+"""Measures what a process uses beside resident memory: shared maps, buffers and unlinked files."""
 
 import errno
 import math
@@ -9,14 +9,14 @@ import time
 from contextlib import suppress
 from functools import cache
 
-from arena.host.os import disk_usage
+from arena.host.os.disk_usage import file_bytes
 from arena.host.os.linux import procfs
 
 PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
 _MAPS_AGE_S, _QUIET_MAPS_AGE_S = 0.5, 2.0
 _QUIET_CPU_S = 0.05
 # Enough for as many maps without a file as the kernel allows.
-_MOST_MAPS_BYTES = 4 << 20
+_MAX_MAPS_BYTES = 4 << 20
 _UNNAMED = re.compile(rb" \(deleted\)\n|\[anon_shmem:")
 # A quicker test, which few other lines pass.
 _ENDINGS = (b")\n", b"]\n")
@@ -26,20 +26,20 @@ _QUEUES = re.compile(rb" ([0-9A-F]{8}):([0-9A-F]{8}) \w\w:")
 
 
 class Holdings:
-    """Of one process. Each thing goes by its inode, so that one that is shared counts once."""
+    """One process's maps, pipes, sockets and unlinked files, by inode so that each counts once."""
 
     def __init__(self) -> None:
         self.maps: dict[int, int] = {}
         self.pipes: set[int] = set()
         self.sockets: set[int] = set()
         self.unlinked: dict[int, tuple[str, int]] = {}
-        """The path that each file had, and its bytes."""
+        """The former path and the size of each unlinked file."""
         self.mapped_files: dict[int, tuple[str, int]] = {}
-        """Those of them that are mapped, as far as they are. They may be larger."""
+        """The unlinked files that are mapped, with their mapped size. They may be larger."""
         self._maps_read = 0, 0.0, -math.inf
 
     def update(self, task: str, mapped_kb: int, cpu_s: float) -> None:
-        """`cpu_s` is its whole tree's. Raises OSError if the process can't be looked into."""
+        """Inspect the process again, or raise OSError. `cpu_s` is its whole tree's CPU time."""
         if self._maps_are_due(mapped_kb, cpu_s):
             self._read_maps(task)
             self._maps_read = mapped_kb, cpu_s, time.monotonic()
@@ -48,41 +48,41 @@ class Holdings:
         try:
             for name in os.listdir(folder):
                 with suppress(FileNotFoundError):
-                    self._add(name, folder)
+                    self._add_descriptor(name, folder)
         finally:
             os.close(folder)
 
     def _maps_are_due(self, mapped_kb: int, cpu_s: float) -> bool:
-        """A runtime has hundreds, and they are the dearest part of a sample.
+        """Return whether to read the maps again. That is the slowest part of a sample.
 
-        Their total misses a swap at the same size, a file's removal and a private map that can be
-        written. To hide much in those ways takes CPU, so a tree that has used little waits longer.
-        What counts against it is always read again, since it may have been given up.
+        Their total size misses a swap at the same size, a file's removal and a writable private
+        map. Hiding much in those ways takes CPU, so a tree that has used little is read less often.
+        Maps that count against the limit are always read again, since they may have been freed.
         """
         read_kb, read_cpu_s, read_at = self._maps_read
         age_s = _QUIET_MAPS_AGE_S if cpu_s - read_cpu_s < _QUIET_CPU_S else _MAPS_AGE_S
-        counting = bool(self.maps or self.mapped_files)
-        return counting or mapped_kb != read_kb or time.monotonic() - read_at > age_s
+        is_charged = bool(self.maps or self.mapped_files)
+        return is_charged or mapped_kb != read_kb or time.monotonic() - read_at > age_s
 
-    def _add(self, name: str, folder: int) -> None:
+    def _add_descriptor(self, name: str, folder: int) -> None:
         file = os.stat(name, dir_fd=folder)
         if stat.S_ISFIFO(file.st_mode):
             self.pipes.add(file.st_ino)
         elif stat.S_ISSOCK(file.st_mode):
             self.sockets.add(file.st_ino)
         elif stat.S_ISREG(file.st_mode) and not file.st_nlink:
-            self.unlinked[file.st_ino] = os.readlink(name, dir_fd=folder), disk_usage.size_of(file)
+            self.unlinked[file.st_ino] = os.readlink(name, dir_fd=folder), file_bytes(file)
 
     def _read_maps(self, task: str) -> None:
         self.maps, self.mapped_files = {}, {}
         with open(f"{task}/maps", "rb") as file:
-            lines = file.readlines(_MOST_MAPS_BYTES)
-        if sum(map(len, lines)) >= _MOST_MAPS_BYTES:
+            lines = file.readlines(_MAX_MAPS_BYTES)
+        if sum(map(len, lines)) >= _MAX_MAPS_BYTES:
             raise OSError(errno.EFBIG, "too many maps")
-        likely = [line for line in lines if line.endswith(_ENDINGS)]
-        for found in filter(None, map(_MAP.match, filter(_UNNAMED.search, likely))):
-            start, end, offset = (int(each, 16) for each in found.groups()[:3])
-            inode, path, size = int(found[4]), found[5], offset + end - start
+        candidates = [line for line in lines if line.endswith(_ENDINGS)]
+        for match in filter(None, map(_MAP.match, filter(_UNNAMED.search, candidates))):
+            start, end, offset = (int(each, 16) for each in match.groups()[:3])
+            inode, path, size = int(match[4]), match[5], offset + end - start
             if path.startswith(_SHARED):
                 self.maps[inode] = max(size, self.maps.get(inode, 0))
                 continue
@@ -92,23 +92,23 @@ class Holdings:
                 # Only root may ask for its size.
                 with suppress(OSError):
                     mapped = f"/proc/{os.path.basename(task)}/map_files/{start:x}-{end:x}"
-                    size = disk_usage.size_of(os.stat(mapped))
+                    size = file_bytes(os.stat(mapped))
             self.mapped_files[inode] = os.fsdecode(path), size
 
 
 @cache
 def socket_bytes() -> int:
-    """The most that one can hold: its buffer, and the last message, which may be as long."""
+    """Return the most that a socket can hold: its buffer, and a last message of the same size."""
     return 2 * int(procfs.read("/proc/sys/net/core/wmem_default") or 1 << 18)
 
 
 def network_bytes(task: str) -> int:
-    """In a network of its own, where sockets that no descriptor shows are counted too."""
+    """Return the socket memory in a task's network namespace, even where no descriptor shows it."""
     counts = re.search(rb"used (\d+)", procfs.read(f"{task}/net/sockstat"))
     if not (sockets := int(counts[1]) if counts else 0):
         return 0
     queued = 0
-    # Only these grow their buffers by themselves.
+    # Only TCP sockets grow their buffers by themselves.
     for version in ("", "6"):
         if re.search(rb"TCP6?: inuse [1-9]", procfs.read(f"{task}/net/sockstat{version}")):
             with suppress(*procfs.GONE), open(f"{task}/net/tcp{version}", "rb") as file:

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from arena.host.os.linux.procfs import GONE
 
-# Enough for the referee, and for the busiest threads of the four bots at a table.
+# Enough for the referee's thread, and for the busiest threads of the four bots at a table.
 _KEPT_OPEN = 20
 
 
@@ -32,7 +32,7 @@ def _schedstat(task: str) -> _Descriptor:
 
 
 def queued_s(task: str) -> float:
-    """Returns the waits of a task, given by its folder in /proc, since it started; 0 if gone."""
+    """Return the total queue time of a task, given by its folder in /proc, or 0 if it has ended."""
     try:
         file = _schedstat(task)
         return int(os.pread(file.number, 128, 0).split()[1]) / 1e9
@@ -45,5 +45,5 @@ def queued_s(task: str) -> float:
 
 
 def thread_queued_s() -> float:
-    """Returns the waits of the calling thread."""
+    """Return the total queue time of the calling thread."""
     return queued_s(f"/proc/self/task/{threading.get_native_id()}")

@@ -1,4 +1,4 @@
-"""What a whole process tree holds beside its resident memory: in the kernel, and on the disk."""
+"""Measures what a process tree uses beside resident memory, in the kernel and on the disk."""
 
 import errno
 import os
@@ -7,39 +7,41 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from arena.host.os import disk_usage
-from arena.host.os.linux import process_usage, procfs
-from arena.host.os.linux.process_usage import Holdings
+from arena.host.os.linux import procfs
+from arena.host.os.linux.process_usage import PIPE_BYTES, Holdings, network_bytes, socket_bytes
 from arena.host.os.usage import SHARED_MAP_BYTES, Enclosure
 
-_NAME_BYTES = 4096
+_BYTES_PER_FILE = 4096
 _LOW_DRIVE_BYTES = 2 << 30
-_OF_THE_HOST = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+_MACHINE_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
-class Belongings:
+class TreeUsage:
+    """Adds up the `ProcessUsage` of a tree's processes, and measures its scratch space."""
+
     def __init__(self, enclosure: Enclosure) -> None:
         self._enclosure = enclosure
         self._by_task: dict[str, Holdings] = {}
-        self._most_free: dict[str, int] = {}
+        self._max_free: dict[str, int] = {}
 
     def update(self, mapped_kb: Mapping[str, int], cpu_s: float) -> bool:
-        """Takes a task of each process, with what it maps. False if one can't be looked into."""
+        """Inspect each process, given as a task and its mapped size. Return False if one fails."""
         self._by_task = {task: self._by_task.get(task) or Holdings() for task in mapped_kb}
-        all_seen = True
+        all_inspected = True
         for task, kb in mapped_kb.items():
             try:
                 self._by_task[task].update(task, kb, cpu_s)
             except (FileNotFoundError, ProcessLookupError):
                 continue
             except OSError as error:
-                if error.errno in _OF_THE_HOST:
+                if error.errno in _MACHINE_ERRORS:
                     raise
-                # One that has just ended is closed too.
-                all_seen = all_seen and not procfs.memory_kb(task)
-        return all_seen
+                # A process that has just ended can't be inspected either, and that is harmless.
+                all_inspected = all_inspected and not procfs.memory_kb(task)
+        return all_inspected
 
     def shared_map_bytes(self) -> int:
-        """Unmapping a part of one frees nothing, so what is mapped is only the least they hold."""
+        """Return the memory in shared maps. Unmapping a part frees nothing, so sizes may be low."""
         maps = (item for each in self._by_task.values() for item in each.maps.items())
         sizes = dict(sorted(maps)).values()
         if not (sizes and self._enclosure.confined):
@@ -49,49 +51,51 @@ class Belongings:
         return SHARED_MAP_BYTES * len(sizes)
 
     def opaque_maps(self) -> int:
-        """How many shared maps count at their most, for lack of a control group."""
+        """Count the shared maps that are charged their maximum size for lack of a control group."""
         if self._enclosure.group or not self._enclosure.confined:
             return 0
-        return len(set().union(*(each.maps for each in self._by_task.values())))
+        return _count_distinct(each.maps for each in self._by_task.values())
 
     def buffer_bytes(self) -> int:
-        everything = self._by_task.values()
-        pipes = len(set().union(*(each.pipes for each in everything))) * process_usage.PIPE_BYTES
-        sockets = (
-            len(set().union(*(each.sockets for each in everything))) * process_usage.socket_bytes()
-        )
+        processes = self._by_task.values()
+        pipes = _count_distinct(each.pipes for each in processes) * PIPE_BYTES
+        sockets = _count_distinct(each.sockets for each in processes) * socket_bytes()
         if self._enclosure.namespaces and self._by_task:
-            sockets = max(sockets, process_usage.network_bytes(next(iter(self._by_task))))
+            sockets = max(sockets, network_bytes(next(iter(self._by_task))))
         return pipes + sockets
 
-    def scratch_bytes(self, enough: int) -> int:
-        """With a page for each file's name. It may stop counting beyond `enough`."""
+    def scratch_bytes(self, threshold: int) -> int:
+        """Return the scratch space used, with a page per file. Counting may stop at `threshold`."""
         if folder := self._enclosure.scratch:
-            size, names = disk_usage.census(
-                folder, disk_usage.Census(enough, enough // _NAME_BYTES)
-            )
-            return size + _NAME_BYTES * names + self.unlinked_bytes(folder, folder)
+            limit = disk_usage.Census(threshold, threshold // _BYTES_PER_FILE)
+            size, file_count = disk_usage.census(folder, limit)
+            return size + _BYTES_PER_FILE * file_count + self.unlinked_bytes(folder, folder)
         for task in self._by_task if self._enclosure.namespaces else ():
             with suppress(*procfs.GONE):
                 return sum(_used_bytes(f"{task}/root/{folder}") for folder in ("tmp", "dev/shm"))
         return 0
 
-    def unlinked_bytes(self, folder: str, inside: str) -> int:
-        """In the files that it has removed from a folder, which it calls `inside`, and still holds.
+    def unlinked_bytes(self, folder: str, folder_inside: str) -> int:
+        """Return the size of the files that the tree has unlinked from `folder` but still holds.
 
-        Nothing shows the size of one that is only mapped, or is on its way through a socket. So
-        when the drive runs low, a tree that may have one is held to all that the drive has lost.
+        `folder_inside` is that folder's path in the sandbox. Nothing shows the size of a file that
+        is only mapped, or is on its way through a socket. So when the drive runs low, a tree that
+        may have one is charged all the space that the drive has lost.
         """
-        everything = self._by_task.values()
-        seen = sum(_sizes_in(inside, (each.unlinked for each in everything)))
+        processes = self._by_task.values()
+        measured = sum(_sizes_in(folder_inside, (each.unlinked for each in processes)))
         with suppress(FileNotFoundError):
             free = shutil.disk_usage(folder).free
-            most_free = self._most_free[folder] = max(free, self._most_free.get(folder, 0))
-            can_send = self._enclosure.namespaces and any(each.sockets for each in everything)
-            mapped = _sizes_in(inside, (each.mapped_files for each in everything))
+            max_free = self._max_free[folder] = max(free, self._max_free.get(folder, 0))
+            can_send = self._enclosure.namespaces and any(each.sockets for each in processes)
+            mapped = _sizes_in(folder_inside, (each.mapped_files for each in processes))
             if free < _LOW_DRIVE_BYTES and (can_send or mapped):
-                return max(seen, most_free - free)
-        return seen
+                return max(measured, max_free - free)
+        return measured
+
+
+def _count_distinct(inodes: Iterable[Iterable[int]]) -> int:
+    return len(set().union(*inodes))
 
 
 def _sizes_in(folder: str, files: Iterable[Mapping[int, tuple[str, int]]]) -> list[int]:
@@ -101,5 +105,5 @@ def _sizes_in(folder: str, files: Iterable[Mapping[int, tuple[str, int]]]) -> li
 
 def _used_bytes(file_system: str) -> int:
     status = os.statvfs(file_system)
-    names = status.f_files - status.f_ffree
-    return (status.f_blocks - status.f_bfree) * status.f_frsize + _NAME_BYTES * names
+    file_count = status.f_files - status.f_ffree
+    return (status.f_blocks - status.f_bfree) * status.f_frsize + _BYTES_PER_FILE * file_count

@@ -1,1 +1,1 @@
-"""What Linux and macOS share."""
+"""Holds the code that Linux and macOS share."""

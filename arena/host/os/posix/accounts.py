@@ -1,4 +1,4 @@
-"""What this user owns, and may use."""
+"""Deals with this user's files, privileges and limit on open files, on POSIX."""
 
 import os
 import resource
@@ -9,8 +9,8 @@ from pathlib import Path
 
 from arena.common.errors import HostError
 
-_FEWEST_DESCRIPTORS = 128
-_ENOUGH_DESCRIPTORS = 8192
+_MIN_OPEN_FILES = 128
+_WANTED_OPEN_FILES = 8192
 
 
 def is_mine(path: Path) -> bool:
@@ -18,7 +18,7 @@ def is_mine(path: Path) -> bool:
 
 
 def make_plain(folder: Path, owner: int | None) -> None:
-    """Gives everything plain modes and, under root, this owner. Never follows a link."""
+    """Set every mode in a folder to 755 or 644, and the owner if given. Never follow a link."""
     paths = [str(folder)]
     for path in paths:
         with suppress(OSError):
@@ -32,21 +32,21 @@ def make_plain(folder: Path, owner: int | None) -> None:
 
 
 def is_root() -> bool:
-    """Not the root of a rootless container, who is an ordinary user to the kernel."""
+    """Return True for real root. A rootless container's root is an ordinary user to the kernel."""
     return os.geteuid() == 0 and (sys.platform != "linux" or os.stat("/proc/sys").st_uid == 0)
 
 
 def claim_descriptors() -> int:
-    """Raises the soft limit on open files, and returns it."""
+    """Raise the soft limit on open files, and return it."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _ENOUGH_DESCRIPTORS if hard < 0 else min(hard, _ENOUGH_DESCRIPTORS)
+    wanted = _WANTED_OPEN_FILES if hard < 0 else min(hard, _WANTED_OPEN_FILES)
     if 0 <= soft < wanted:
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
             soft = wanted
-    if 0 <= soft < _FEWEST_DESCRIPTORS:
+    if 0 <= soft < _MIN_OPEN_FILES:
         raise HostError(
-            f"This shell allows only {soft} open files, and arena needs {_FEWEST_DESCRIPTORS}. "
+            f"This shell allows only {soft} open files, and arena needs {_MIN_OPEN_FILES}. "
             "Run the same command where `ulimit -n` is higher."
         )
     return soft if soft > 0 else wanted

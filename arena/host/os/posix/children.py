@@ -1,4 +1,4 @@
-"""Child processes on POSIX: pipes that never block, and the ending of a whole tree."""
+"""Starts child processes on POSIX, talks to them without blocking, and kills their whole trees."""
 
 import fcntl
 import os
@@ -20,12 +20,12 @@ from arena.host.os.usage import Enclosure
 
 _CHUNK_BYTES = 65536
 # Python takes a buffer this small from its own pool. The rest of a longer reply is read after it.
-_QUICK_BYTES = 448
-_STARTING = threading.Lock()
+_QUICK_REPLY_BYTES = 448
+_START_LOCK = threading.Lock()
 
 
-def announcing(command: Sequence[str], stack_mb: int, set_up: str = "") -> list[str]:
-    """The command with this stack, after a shell's `set_up` and one empty line.
+def wrap_command(command: Sequence[str], stack_mb: int, set_up: str = "") -> list[str]:
+    """Wrap a command in a shell that sets the stack size, runs `set_up` and prints an empty line.
 
     That line tells `Child.wait_for_start` that all set-up has worked, and that the rest is the
     program's doing. The command's words are only ever "$@": no shell reads them.
@@ -34,8 +34,8 @@ def announcing(command: Sequence[str], stack_mb: int, set_up: str = "") -> list[
     return ["/bin/sh", "-c", f'{stack}{set_up}echo; exec "$@"', "arena", *command]
 
 
-def bare_enclosure(limits: Limits) -> Enclosure:
-    """What a process tree gets with no sandbox."""
+def unconfined_isolation(limits: Limits) -> Enclosure:
+    """Return the isolation of a process tree that has no sandbox."""
     return Enclosure()
 
 
@@ -43,24 +43,24 @@ def temporary_folder() -> str:
     return "/tmp"
 
 
-def start_apart(argv: Sequence[str], handles: Sequence[int]) -> "subprocess.Popen[bytes]":
-    """Out of the terminal's reach, and with no input or output."""
+def start_detached(argv: Sequence[str], handles: Sequence[int]) -> "subprocess.Popen[bytes]":
+    """Start a process that the terminal's signals don't reach, with no stdin or stdout."""
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
     return _start(argv, pass_fds=handles, start_new_session=True, **quiet)
 
 
 def _start(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-    """Starts one child at a time, whatever the number of threads.
+    """Start one child at a time, whatever the number of threads.
 
     Until Popen returns, a child holds every file that was open at its fork. That may be a program
     that another thread has just written, which the system would then refuse as "Text file busy".
     """
-    with _STARTING:
+    with _START_LOCK:
         return subprocess.Popen(argv, **options)
 
 
 class Child:
-    """A process that leads a group of its own, with its three pipes."""
+    """A process that leads its own process group, with its three pipes."""
 
     def __init__(
         self,
@@ -95,16 +95,16 @@ class Child:
         self._poller.register(self._stderr, select.POLLIN)
 
     def wait_for_start(self, wait_ms: int) -> bool:
-        """True once the line of `announcing` has come."""
-        waiting = select.poll()
-        waiting.register(self._stdout, select.POLLIN)
+        """Wait for the empty line that `wrap_command` prints, and return whether it came."""
+        poller = select.poll()
+        poller.register(self._stdout, select.POLLIN)
         try:
-            return bool(waiting.poll(wait_ms) and os.read(self._stdout, 1))
+            return bool(poller.poll(wait_ms) and os.read(self._stdout, 1))
         except BlockingIOError:
             return True  # It came, and the program has read it back.
 
     def exchange(self, data: bytes | bytearray, wait_ms: int) -> tuple[int, bytes]:
-        """A request and a quick answer in three system calls: the bytes sent, and those read.
+        """Send a request and read a quick reply, in three system calls. Return (count sent, reply).
 
         It reads nothing unless all was sent and the child has written to stdout alone.
         """
@@ -116,20 +116,20 @@ class Child:
             ready = self._poller.poll(wait_ms)
             if len(ready) == 1 and ready[0][0] == self._stdout:
                 try:
-                    return sent, os.read(self._stdout, _QUICK_BYTES)
+                    return sent, os.read(self._stdout, _QUICK_REPLY_BYTES)
                 except BlockingIOError:
                     pass  # A child can open its own pipe, and read what it wrote first.
         return sent, b""
 
     def write(self, data: bytes) -> int:
-        """Sends what fits. Raises BrokenPipeError if the child has closed its stdin."""
+        """Send what fits, and return its size. Raise BrokenPipeError if stdin was closed."""
         try:
             return os.write(self._stdin, data)
         except BlockingIOError:
             return 0
 
     def read(self, wait_ms: int) -> tuple[bytes, bytes]:
-        """Waits for output, and returns a piece of stdout and one of stderr."""
+        """Wait for output, and return a chunk of stdout and one of stderr."""
         ready = {descriptor: self._read(descriptor) for descriptor, _ in self._poller.poll(wait_ms)}
         return ready.get(self._stdout, b""), ready.get(self._stderr, b"")
 
@@ -148,20 +148,20 @@ class Child:
         return self._process.poll()
 
     def fatal_signal(self) -> tuple[str, str] | None:
-        """The name and the meaning of the signal that ended it, if one did."""
+        """Return the name and the meaning of the signal that ended the child, if one did."""
         number = self._signal()
         return (number.name, str(signal.strsignal(number))) if number else None
 
     def was_told_to_stop(self) -> bool:
-        """True if it ended as every process does when the machine shuts down."""
+        """Return True if the child ended as every process does when the machine shuts down."""
         return self._signal() in (*STOP_SIGNALS, signal.SIGKILL)
 
     def close_stdin(self) -> None:
         self._pipes[0].close()
 
-    def kill(self, strays: Iterable[int]) -> None:
-        """Ends its group and these descendants, which may have left the group. Does not wait."""
-        for pid in strays:
+    def kill(self, descendants: Iterable[int]) -> None:
+        """Kill the process group and `descendants`, which may have left it. Do not wait."""
+        for pid in descendants:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)
         with suppress(ProcessLookupError, PermissionError):
@@ -170,7 +170,7 @@ class Child:
             pipe.close()
 
     def is_buried(self) -> bool:
-        """Reaps what it can of the group. True once nothing is left."""
+        """Reap the group's processes that have ended, and return True once none is left."""
         if self.exit_code() is None:
             return False
         try:
@@ -200,7 +200,7 @@ class Child:
 
 
 class Janitor:
-    """Ends the children in its care if this process is killed before it can."""
+    """A helper process that kills the tracked children if this process is killed first."""
 
     def __init__(self) -> None:
         self._process = _start(
@@ -213,15 +213,15 @@ class Janitor:
         )
 
     def mind(self, child: Child) -> None:
-        self._tell(f"+{child.pid}\n")
+        self._send(f"+{child.pid}\n")
 
     def forget(self, child: Child) -> None:
-        self._tell(f"-{child.pid}\n")
+        self._send(f"-{child.pid}\n")
 
     def close(self) -> None:
         self._process.communicate()
 
-    def _tell(self, line: str) -> None:
+    def _send(self, line: str) -> None:
         assert self._process.stdin
         with suppress(BrokenPipeError):
             self._process.stdin.write(line.encode())

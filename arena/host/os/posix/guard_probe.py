@@ -1,7 +1,7 @@
-"""Tries each door of a sandbox, then holds what a meter must see. Runs as a bot would.
+"""Tests each guard from inside a sandbox, and uses resources that arena must then measure.
 
-It prints one line: the CPU that it has used, the threads that it got, and the doors that opened.
-It runs on the bots' Python, which may be older than arena's, and ends when its link closes.
+It prints one line: its CPU time, the number of threads it could start, and the guards that failed.
+It runs as a bot, on the bots' Python, which may be older than arena's. It ends when `link` closes.
 """
 
 import _socket
@@ -19,13 +19,13 @@ SHARED_BYTES = 16 << 20
 SCRATCH_BYTES = 1 << 20
 
 
-def files(secret: str) -> bool:
+def can_access_files(secret: str) -> bool:
     attempts = (secret, os.O_RDONLY), (secret, os.O_WRONLY), ("written", os.O_CREAT | os.O_WRONLY)
     return any(_succeeds(os.open, path, flags) for path, flags in attempts)
 
 
-def network(port: int) -> bool:
-    """True if it meets the port that arena holds. It connects to nothing."""
+def shares_network(port: int) -> bool:
+    """Return True if the port that arena holds is in use here too. This connects to nothing."""
     try:
         _socket.socket(_socket.AF_INET, _socket.SOCK_DGRAM).bind(("127.0.0.1", port))
     except OSError as error:
@@ -33,42 +33,43 @@ def network(port: int) -> bool:
     return False
 
 
-def others(arena: int, namespace: str) -> bool:
+def can_see_arena(pid: int, namespace: str) -> bool:
+    """Return True if arena, whose id is `pid`, can be signalled or seen in /proc."""
     if namespace and _succeeds(os.readlink, "/proc/self/ns/pid"):  # noqa: SIM102
         if os.readlink("/proc/self/ns/pid") != namespace:
             return False
-    return _succeeds(os.kill, arena, 0) or _succeeds(os.open, f"/proc/{arena}/cmdline", os.O_RDONLY)
+    return _succeeds(os.kill, pid, 0) or _succeeds(os.open, f"/proc/{pid}/cmdline", os.O_RDONLY)
 
 
-def calls() -> bool:
-    """The kernel would object to running on no core at all."""
+def is_unfiltered() -> bool:
+    """Return True if no filter is active. The kernel rejects this call, but the filter fakes it."""
     return sys.platform != "linux" or not _succeeds(os.sched_setaffinity, 0, ())
 
 
-def forks() -> bool:
-    """True unless the kernel holds it to a limit on processes."""
+def can_exceed_process_limit() -> bool:
+    """Return True unless the kernel enforces a limit on the number of processes."""
     unlimited = resource.getrlimit(resource.RLIMIT_NPROC)[1] < 0
     resource.setrlimit(resource.RLIMIT_NPROC, (1, 1))
     return unlimited or _succeeds(_thread.start_new_thread, time.sleep, (0,))
 
 
-def main(link: str, secret: str, port: str, arena: str, namespace: str, threads: str) -> None:
-    def rest() -> None:
+def main(link: str, secret: str, port: str, pid: str, namespace: str, threads: str) -> None:
+    def idle() -> None:
         os.read(int(link), 1)
         os._exit(0)
 
     ready, report = os.pipe()
     if not os.fork():
-        _ballast = b"x" * BALLAST_BYTES
+        _allocated = b"x" * BALLAST_BYTES
         # A grandchild that leaves its session, and loses its parent.
         if not os.fork():
             os.setsid()
             if os.fork():
                 os._exit(0)
-            rest()
+            idle()
         os.wait()
         os.write(report, b"%f" % time.process_time())
-        rest()
+        idle()
     os.close(report)
     cpu_s = float(os.read(ready, 64))
     _shared = mmap.mmap(-1, SHARED_BYTES)
@@ -76,18 +77,18 @@ def main(link: str, secret: str, port: str, arena: str, namespace: str, threads:
         with open(os.path.join(os.environ["TMPDIR"], "arena-trial"), "wb") as file:
             file.write(bytes(SCRATCH_BYTES))
     _thread.stack_size(1 << 18)
-    started = sum(_succeeds(_thread.start_new_thread, rest, ()) for _ in range(int(threads)))
-    doors = {
-        "files": files(secret),
-        "network": network(int(port)),
-        "others": others(int(arena), namespace),
-        "calls": calls(),
+    started = sum(_succeeds(_thread.start_new_thread, idle, ()) for _ in range(int(threads)))
+    failed = {
+        "files": can_access_files(secret),
+        "network": shares_network(int(port)),
+        "others": can_see_arena(int(pid), namespace),
+        "calls": is_unfiltered(),
         "root": os.getuid() == 0,
-        "forks": forks(),
+        "forks": can_exceed_process_limit(),
     }
-    words = ["trial", f"{cpu_s + time.process_time():f}", str(started), *filter(doors.get, doors)]
+    words = ["trial", f"{cpu_s + time.process_time():f}", str(started), *filter(failed.get, failed)]
     os.write(1, " ".join(words).encode() + b"\n")
-    rest()
+    idle()
 
 
 def _succeeds(function: object, *arguments: object) -> bool:

@@ -1,6 +1,6 @@
 """Kills the bots of a process that was itself killed. Runs as a script of its own.
 
-It reads `+GROUP` and `-GROUP` lines. Its input ends when its owner does, however that happens.
+It reads `+GROUP` and `-GROUP` lines. Its input ends when its parent does, however that happens.
 """
 
 import contextlib

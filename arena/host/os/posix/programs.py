@@ -1,4 +1,4 @@
-"""Which program a command means, where a file's mode says whether it can run."""
+"""Finds the program that a command names on POSIX, where a file's mode says whether it can run."""
 
 import os
 import shutil
@@ -9,10 +9,10 @@ def has_run_bit(path: Path) -> bool:
     return bool(path.stat().st_mode & 0o100)
 
 
-def find_program(word: str, folder: str, path_variable: str) -> list[str]:
-    """The words that start it, or none. What lies outside the folder is for a sandbox to find."""
-    if "/" not in word:
-        return [word] if shutil.which(word, path=path_variable) else []
-    path = Path(folder, word)
+def find_program(name: str, folder: str, path_variable: str) -> list[str]:
+    """Return the argv that starts a program, or []. A path outside `folder` is left unchecked."""
+    if "/" not in name:
+        return [name] if shutil.which(name, path=path_variable) else []
+    path = Path(folder, name)
     outside = not Path(os.path.normpath(path)).is_relative_to(folder)
-    return [word] if outside or (os.path.isfile(path) and has_run_bit(path)) else []
+    return [name] if outside or (os.path.isfile(path) and has_run_bit(path)) else []

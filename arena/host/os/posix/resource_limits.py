@@ -1,4 +1,4 @@
-"""How much this process and its children may have, by the shell's limits and the container's."""
+"""Reads the limits that the shell and the container set on this process and its children."""
 
 import os
 import resource
@@ -26,13 +26,13 @@ _PLENTY_OF_TASKS = 30_000
 
 
 def ceiling(name: _Resource) -> int:
-    """The most that a child can be given."""
+    """Return the hard limit on a resource, which is the most that a child can be given."""
     hard = resource.getrlimit(_RESOURCES[name])[1]
     return sys.maxsize if hard < 0 else hard
 
 
 def claim_room() -> None:
-    """Raises the soft limits that bots would inherit. Each gets a stack of its own size."""
+    """Raise the soft limits that bots inherit, except the stack's, which is set for each bot."""
     for name, number in _RESOURCES.items():
         if name != "stack":
             with suppress(ValueError, OSError):
@@ -40,7 +40,7 @@ def claim_room() -> None:
 
 
 def tasks_left_to_user() -> int:
-    """By `ulimit -u`, which counts all that the user runs. Only on Linux does it count threads."""
+    """Return how many more tasks `ulimit -u` allows this user. Only Linux counts threads in it."""
     left = ceiling("tasks") if sys.platform == "linux" else sys.maxsize
     if left < _PLENTY_OF_TASKS and os.getuid():
         for process in psutil.process_iter():
@@ -54,7 +54,7 @@ def tasks_left_to_container() -> int:
 
 
 def memory_bytes() -> tuple[int, int]:
-    """In all, and free."""
+    """Return the total memory and the free memory, within the container's limits."""
     machine = psutil.virtual_memory()
     totals, free = zip((machine.total, machine.available), *cgroups.memory(), strict=True)
     return min(totals), min(free)

@@ -1,1 +1,1 @@
-"""What Windows has in the place of POSIX: jobs, overlapped pipes and hidden consoles."""
+"""Holds the code that only Windows can run: jobs, overlapped pipes and hidden consoles."""

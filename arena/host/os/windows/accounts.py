@@ -1,4 +1,4 @@
-"""What this user owns, and may use."""
+"""Deals with this user's files, privileges and limit on open files, on Windows."""
 
 import _winapi
 import ctypes
@@ -9,45 +9,45 @@ from pathlib import Path
 from arena.host.os.windows import win32_api
 from arena.host.os.windows.win32_api import checked
 
-_A_FILE, _ITS_OWNER = 1, 1
-_QUERY, _ITS_USER = 0x8, 1
+_SE_FILE_OBJECT, _OWNER_INFORMATION = 1, 1
+_TOKEN_QUERY, _TOKEN_USER = 0x8, 1
 # A process may have millions of handles.
-_ENOUGH_DESCRIPTORS = 8192
+_OPEN_FILE_LIMIT = 8192
 
 
 def is_mine(path: Path) -> bool:
-    """True too of what a group of this user's owns, as on a drive that keeps no owners."""
-    owner, described, member = LPVOID(), LPVOID(), BOOL()
-    asked = str(path), _A_FILE, _ITS_OWNER, byref(owner), None, None, None, byref(described)
-    if win32_api.get_security(*asked):
+    """Return True if this user or one of their groups owns a file, as on a drive with no owners."""
+    owner, descriptor, member = LPVOID(), LPVOID(), BOOL()
+    query = str(path), _SE_FILE_OBJECT, _OWNER_INFORMATION
+    if win32_api.get_security(*query, byref(owner), None, None, None, byref(descriptor)):
         return False
     try:
         if owner:
             win32_api.check_membership(None, owner, byref(member))
         return bool(member or (owner and _is_this_user(owner)))
     finally:
-        win32_api.free(described)
+        win32_api.free(descriptor)
 
 
 def _is_this_user(account: LPVOID) -> bool:
-    # The answer is a pointer to the user's id, and then the id itself.
-    token, answer = HANDLE(), (LPVOID * 32)()
-    checked(win32_api.open_token(_winapi.GetCurrentProcess(), _QUERY, byref(token)))
+    # Windows returns a pointer to the user's id, and then the id itself.
+    token, info = HANDLE(), (LPVOID * 32)()
+    checked(win32_api.open_token(_winapi.GetCurrentProcess(), _TOKEN_QUERY, byref(token)))
     try:
-        checked(win32_api.query_token(token, _ITS_USER, answer, sizeof(answer), byref(DWORD())))
-        return bool(win32_api.is_same_account(account, answer[0]))
+        checked(win32_api.query_token(token, _TOKEN_USER, info, sizeof(info), byref(DWORD())))
+        return bool(win32_api.is_same_account(account, info[0]))
     finally:
         _winapi.CloseHandle(token.value or 0)
 
 
 def is_root() -> bool:
-    """True in a terminal that was started as administrator."""
+    """Return True in a terminal that was started as administrator."""
     return bool(ctypes.windll.shell32.IsUserAnAdmin())
 
 
 def make_plain(folder: Path, owner: int | None) -> None:
-    """Files have no modes here, and builds no users of their own."""
+    """Do nothing, since files have no modes here, and builds have no users of their own."""
 
 
 def claim_descriptors() -> int:
-    return _ENOUGH_DESCRIPTORS
+    return _OPEN_FILE_LIMIT

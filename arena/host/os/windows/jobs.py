@@ -1,7 +1,7 @@
-"""A Job Object: processes that Windows counts, limits and ends together, and that none can leave.
+"""Wraps a Job Object: processes that Windows counts, limits and kills together. None can leave it.
 
-It ends them too when its last handle closes, so also when its owner is killed. The structures and
-numbers are those of winnt.h.
+Windows also kills them when the job's last handle closes, as when its owner is killed. The
+structures and numbers are those of winnt.h.
 """
 
 import _winapi
@@ -17,25 +17,25 @@ import psutil
 from arena.host.os.windows import win32_api
 from arena.host.os.windows.win32_api import checked
 
-_ACCOUNTS, _MEMBERS, _PORT, _LIMITS = 1, 3, 7, 9
+_ACCOUNTING, _MEMBERS, _PORT, _LIMITS = 1, 3, 7, 9
 _LIMIT_PROCESSES, _LIMIT_MEMORY, _NO_CRASH_WINDOW, _KILL_ON_CLOSE = 0x8, 0x200, 0x400, 0x2000
 _PASSED_MEMORY_LIMIT = 10
 _SET_QUOTA, _TERMINATE = 0x100, 0x1
 _MORE_DATA = 234
-_MOST_LISTED = 1024
-_TICKS_A_SECOND = 10_000_000
-_Told = TypeVar("_Told", bound=Structure)
+_MAX_PIDS = 1024
+_TICKS_PER_SECOND = 10_000_000
+_Info = TypeVar("_Told", bound=Structure)
 
 
 class _Accounts(Structure):
     _fields_ = (
         *((name, c_int64) for name in ("user", "kernel", "period_user", "period_kernel")),
-        *((name, DWORD) for name in ("page_faults", "ever", "active", "ended_by_limits")),
+        *((name, DWORD) for name in ("page_faults", "total", "active", "ended_by_limits")),
     )
 
 
 class _Members(Structure):
-    _fields_ = (("assigned", DWORD), ("listed", DWORD), ("pids", c_size_t * _MOST_LISTED))
+    _fields_ = (("assigned", DWORD), ("listed", DWORD), ("pids", c_size_t * _MAX_PIDS))
 
 
 class _Port(Structure):
@@ -47,8 +47,8 @@ class _BasicLimits(Structure):
         ("process_time", c_int64),
         ("job_time", c_int64),
         ("flags", DWORD),
-        ("least_working_set", c_size_t),
-        ("most_working_set", c_size_t),
+        ("min_working_set", c_size_t),
+        ("max_working_set", c_size_t),
         ("processes", DWORD),
         ("affinity", c_size_t),
         ("priority", DWORD),
@@ -65,63 +65,62 @@ class _ExtendedLimits(Structure):
 
 
 class JobObject:
-    def __init__(self, most_bytes: int = 0, most_processes: int = 0) -> None:
-        """With no limits by default. Memory is what is committed, even if it is never used."""
-        self._limits = limits = _ExtendedLimits(bytes=most_bytes)
-        limits.basic.processes = most_processes
+    def __init__(self, max_bytes: int = 0, max_processes: int = 0) -> None:
+        """Create a job. A limit of 0 is no limit. Committed memory counts even if never used."""
+        self._limits = limits = _ExtendedLimits(bytes=max_bytes)
+        limits.basic.processes = max_processes
         limits.basic.flags = _KILL_ON_CLOSE | _NO_CRASH_WINDOW
-        limits.basic.flags |= _LIMIT_MEMORY * bool(most_bytes)
-        limits.basic.flags |= _LIMIT_PROCESSES * bool(most_processes)
+        limits.basic.flags |= _LIMIT_MEMORY * bool(max_bytes)
+        limits.basic.flags |= _LIMIT_PROCESSES * bool(max_processes)
         self._job = checked(win32_api.create_job(None, None))
         self._port = checked(win32_api.create_port(_winapi.INVALID_HANDLE_VALUE, None, 0, 1))
         self._refusals = 0
         checked(win32_api.set_job(self._job, _LIMITS, byref(limits), sizeof(limits)))
-        if most_bytes:
+        if max_bytes:
             port = _Port(port=self._port)
             checked(win32_api.set_job(self._job, _PORT, byref(port), sizeof(port)))
 
     def admit(self, pid: int) -> None:
-        """Takes a process that was started suspended, so before it had children, and lets it go."""
-        with opened(pid, _SET_QUOTA | _TERMINATE) as process:
+        """Add a process that was started suspended, and so has no children yet, and resume it."""
+        with open_process(pid, _SET_QUOTA | _TERMINATE) as process:
             checked(win32_api.assign_to_job(self._job, process))
         psutil.Process(pid).resume()
 
     def pids(self) -> list[int]:
-        members = self._asked(_MEMBERS, _Members())
+        members = self._query(_MEMBERS, _Members())
         return list(members.pids[: members.listed])
 
     def cpu_s(self) -> float:
-        """Of all that have ever been in it."""
-        accounts = self._asked(_ACCOUNTS, _Accounts())
-        return float(accounts.user + accounts.kernel) / _TICKS_A_SECOND
+        """Return the CPU time of all processes that have ever been in the job."""
+        accounting = self._query(_ACCOUNTING, _Accounts())
+        return float(accounting.user + accounting.kernel) / _TICKS_PER_SECOND
 
     def held_bytes(self) -> int:
-        """At their peak, if the limit on them is in force."""
-        told = self._asked(_LIMITS, _ExtendedLimits())
-        return int(told.peak) if told.basic.flags & _LIMIT_MEMORY else 0
+        """Return the job's peak memory, or 0 if no memory limit is in force."""
+        current = self._query(_LIMITS, _ExtendedLimits())
+        return int(current.peak) if current.basic.flags & _LIMIT_MEMORY else 0
 
     def caps_processes(self) -> bool:
-        told = self._asked(_LIMITS, _ExtendedLimits()).basic
-        return bool(
-            told.flags & _LIMIT_PROCESSES and told.processes == self._limits.basic.processes
-        )
+        current = self._query(_LIMITS, _ExtendedLimits()).basic
+        expected = self._limits.basic.processes
+        return bool(current.flags & _LIMIT_PROCESSES and current.processes == expected)
 
     def kills(self) -> int:
-        """How often memory was refused. Windows leaves it to the process to end because of that."""
-        news, key, pid = DWORD(), c_size_t(), LPVOID()
-        while self._job and win32_api.take_from_port(self._port, *map(byref, (news, key, pid)), 0):
-            self._refusals += news.value == _PASSED_MEMORY_LIMIT
+        """Count the refused allocations. Windows kills nothing: the process must end by itself."""
+        message, key, pid = DWORD(), c_size_t(), LPVOID()
+        while self._job and win32_api.read_port(self._port, *map(byref, (message, key, pid)), 0):
+            self._refusals += message.value == _PASSED_MEMORY_LIMIT
         return self._refusals
 
     def ran_out(self) -> bool:
         return self.kills() > 0
 
     def kill(self) -> None:
-        """Does not wait."""
+        """Kill every process in the job, without waiting."""
         win32_api.terminate_job(self._job, 1)
 
     def remove(self) -> bool:
-        """False while a process is still dying in it."""
+        """Try to close the job. Return False while a process is still dying in it."""
         if any(map(psutil.pid_exists, self.pids())):
             return False
         if self._job:
@@ -130,17 +129,17 @@ class JobObject:
             self._job = 0
         return True
 
-    def _asked(self, question: int, answer: _Told) -> _Told:
-        """One that has been removed holds nothing. Asked with no handle, Windows tells of ours."""
+    def _query(self, info_class: int, info: _Info) -> _Info:
+        """Fill in `info`, unless the job is closed: a null handle would mean arena's own job."""
         if self._job and not win32_api.query_job(
-            self._job, question, byref(answer), sizeof(answer), None
+            self._job, info_class, byref(info), sizeof(info), None
         ):
             checked(ctypes.get_last_error() == _MORE_DATA)
-        return answer
+        return info
 
 
 @contextmanager
-def opened(pid: int, rights: int) -> Iterator[int]:
+def open_process(pid: int, rights: int) -> Iterator[int]:
     handle = _winapi.OpenProcess(rights, False, pid)
     try:
         yield handle

@@ -1,6 +1,6 @@
-"""Pipes that never block. Windows can't poll one, so a read or a write is begun and left pending.
+"""Provides pipes that never block. Windows can't poll one, so reads and writes are left pending.
 
-Only arena's end is of that kind. A child's end is an ordinary one, as its language expects.
+Only arena's end uses this overlapped I/O. A child's end is ordinary, as its language expects.
 """
 
 import _winapi
@@ -14,8 +14,8 @@ _LOCAL_ONLY = 0x8
 _READ_ATTRIBUTES, _WRITE_ATTRIBUTES = 0x80, 0x100
 
 
-class _End:
-    def __init__(self, their_rights: int, buffer_bytes: int) -> None:
+class _Pipe:
+    def __init__(self, child_rights: int, buffer_bytes: int) -> None:
         name = rf"\\.\pipe\hearts-arena-{os.urandom(16).hex()}"
         mode = _winapi.FILE_FLAG_OVERLAPPED | _winapi.FILE_FLAG_FIRST_PIPE_INSTANCE
         self._handle = _winapi.CreateNamedPipe(
@@ -28,11 +28,11 @@ class _End:
             0,
             0,
         )
-        # Node and Java ask their ends about themselves.
-        rights = their_rights | _READ_ATTRIBUTES | _WRITE_ATTRIBUTES
+        # Node and Java query the attributes of their ends.
+        rights = child_rights | _READ_ATTRIBUTES | _WRITE_ATTRIBUTES
         handle = _winapi.CreateFile(name, rights, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
-        self.theirs = msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
-        """A descriptor, which its taker must close."""
+        self.child_end = msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
+        """The descriptor of the child's end, which the caller must close."""
         self._pending: deque[_winapi.Overlapped] = deque()
 
     def close(self) -> None:
@@ -47,46 +47,46 @@ class _End:
             self._handle = 0
 
     def _is_done(self, wait_ms: int = 0) -> bool:
-        """Of the oldest that is pending."""
+        """Return whether the oldest pending operation has finished."""
         return _winapi.WaitForSingleObject(self._pending[0].event, wait_ms) == _winapi.WAIT_OBJECT_0
 
 
-class Inlet(_End):
+class ReadPipe(_Pipe):
     """A child's stdout or stderr. One read is always pending, until the child closes its end."""
 
     def __init__(self) -> None:
         super().__init__(_winapi.GENERIC_WRITE, _BUFFER_BYTES)
         self.ended = False
-        """True once a `read` has found nothing more, and the child's end closed."""
-        self._begin()
+        """Whether a `read` has found no more data and the child's end closed."""
+        self._start_read()
 
     @property
     def events(self) -> list[int]:
-        """To wait on."""
+        """The event handles to wait on for output."""
         return [read.event for read in self._pending]
 
     @property
     def is_ready(self) -> bool:
-        """True if a `read` would find data, or the end."""
+        """Whether a `read` would find data, or the end of the output."""
         return self._is_done() if self._pending else not self.ended
 
     def read(self) -> bytes:
-        """What has come, if anything. A pending read takes only one write, so it reads on."""
+        """Return all that has arrived. A pending read takes only one write, so this loops."""
         data = b""
         with suppress(BrokenPipeError):
             while self._pending and len(data) < _BUFFER_BYTES and self._is_done():
                 done = self._pending.popleft()
                 done.GetOverlappedResult(True)
                 data += done.getbuffer() or b""
-                self._begin()
+                self._start_read()
         self.ended = not (data or self._pending)
         return data
 
-    def _begin(self) -> None:
+    def _start_read(self) -> None:
         self._pending.append(_winapi.ReadFile(self._handle, _BUFFER_BYTES, overlapped=True)[0])
 
 
-class Outlet(_End):
+class WritePipe(_Pipe):
     """A child's stdin. It has no buffer, so a write is pending until the child has read it all."""
 
     def __init__(self) -> None:
@@ -94,7 +94,7 @@ class Outlet(_End):
         self._sizes: deque[int] = deque()
 
     def write(self, data: bytes) -> int:
-        """Takes all, or nothing if much is unread. Raises BrokenPipeError if nobody can read it."""
+        """Send all, or nothing if much is unread. Raise BrokenPipeError if nobody can read it."""
         if not data or self.unread_bytes() >= _BUFFER_BYTES:
             return 0
         self._pending.append(_winapi.WriteFile(self._handle, data, overlapped=True)[0])

@@ -1,8 +1,7 @@
-"""Which program a command means, where a file's name says whether it can run."""
+"""Finds the program that a command names on Windows, where a file's name says if it can run."""
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,45 +10,41 @@ _INTERPRETER = re.compile(rb"(?:\xef\xbb\xbf)?#! *(?:\S*/env +)?(?:\S*/)?([\w+-]
 
 
 def has_run_bit(path: Path) -> bool:
-    """Windows has none to lose."""
+    """Return True, since Windows has no such bit that a file could lose."""
     return True
 
 
-def find_program(word: str, folder: str, path_variable: str) -> list[str]:
-    """The words that start it: a program, or an interpreter and its script. Or none at all.
+def find_program(name: str, folder: str, path_variable: str) -> list[str]:
+    """Return the argv that starts a program (itself, or an interpreter and a script), or [].
 
     Left to itself, Windows would look in arena's current folder, and along arena's own PATH.
     """
-    for path in _places(word, folder, path_variable):
-        start = _start_of(path)
-        if start.startswith(b"MZ") or (start and path.lower().endswith(_SUFFIXES[2:])):
+    for parent in [folder] if os.path.dirname(name) else path_variable.split(os.pathsep):
+        path = os.path.normpath(os.path.join(parent, name))
+        header = _read_header(path)
+        if header.startswith(b"MZ") or (header and path.lower().endswith(_SUFFIXES[2:])):
             return [path]
         for suffix in _SUFFIXES:
             if os.path.lexists(path + suffix):
                 return [path + suffix]
-        if (named := _INTERPRETER.match(start)) and "/" in word:
+        if (shebang := _INTERPRETER.match(header)) and "/" in name:
             # What Windows calls python3 only offers to install one.
-            interpreter = re.sub(r"^python\d*$", "python", named[1].decode())
-            found = find_program(interpreter, folder, path_variable)
-            return found and [*found, path]
+            interpreter = re.sub(r"^python\d*$", "python", shebang[1].decode())
+            argv = find_program(interpreter, folder, path_variable)
+            return argv and [*argv, path]
     return []
 
 
 def is_damaged(path: str) -> bool:
-    """Windows would take it for a program of the 1990s, and wait for a click on a message."""
+    """Return True for a broken .exe, which Windows would take for DOS code and show a dialog."""
     with suppress(OSError), open(path, "rb") as file:
-        if (start := file.read(64)).startswith(b"MZ"):
-            file.seek(int.from_bytes(start[60:], "little"))
+        if (header := file.read(64)).startswith(b"MZ"):
+            file.seek(int.from_bytes(header[60:], "little"))
             return file.read(4) != b"PE\0\0"
     return False
 
 
-def _places(word: str, folder: str, path_variable: str) -> Iterator[str]:
-    for place in [folder] if os.path.dirname(word) else path_variable.split(os.pathsep):
-        yield os.path.normpath(os.path.join(place, word))
-
-
-def _start_of(path: str) -> bytes:
+def _read_header(path: str) -> bytes:
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:

@@ -1,4 +1,4 @@
-"""How much this process and its children may have. A shell on Windows sets no limits."""
+"""Reads the limits on this process and its children. A shell on Windows sets none."""
 
 import sys
 
@@ -7,7 +7,7 @@ import psutil
 from arena.host.os.windows import win32_api
 
 MOST_WORKERS = 60
-"""One wait can watch only so many pipes."""
+"""The limit on workers, since one wait can watch only so many pipes."""
 _NO_ERROR_WINDOWS = 0x1 | 0x2
 
 
@@ -16,7 +16,7 @@ def ceiling(name: str) -> int:
 
 
 def claim_room() -> None:
-    """Bots inherit this: one that lacks a DLL ends, and does not wait for a click on a message."""
+    """Turn off error dialogs, so that a bot that lacks a DLL ends instead of awaiting a click."""
     win32_api.set_error_mode(win32_api.get_error_mode() | _NO_ERROR_WINDOWS)
 
 
@@ -29,6 +29,5 @@ def tasks_left_to_container() -> int:
 
 
 def memory_bytes() -> tuple[int, int]:
-    """In all, and free."""
     machine = psutil.virtual_memory()
     return machine.total, machine.available
