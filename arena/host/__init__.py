@@ -1,1 +1,1 @@
-"""Running other people's code."""
+"""Runs untrusted programs on this machine: installs, builds, sandboxes and limits them."""

@@ -1,4 +1,4 @@
-"""Freezes entries as contestants: their files, their hashes and the versions of their packages."""
+"""Turns entries into bot versions, with fixed files, hashes and package versions."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -25,64 +25,64 @@ from arena.host.workspace import Workspace
 from arena.store.folder import BOTS
 from arena.store.plan import BotVersion, SkippedEntry
 
-_Supply = tuple[Pins, list[str], bool]
-"""The versions that are installed, what is not, and whether that is this machine's failure."""
+_InstallResult = tuple[Pins, list[str], bool]
+"""The installed versions, the unmet requirements, and whether this machine is at fault."""
 _PIP_FLAGS = r"( (-q|--quiet|--user|-U|--upgrade|--no-cache-dir|(-t|--target|--retries) \S+))*"
 _PIP_INSTALL = re.compile(rf"(\w+ -m )?pip3? install{_PIP_FLAGS} -r requirements\.txt{_PIP_FLAGS}")
 
 
 def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
-    """Copies them into the workspace and installs their packages. They are yet to be tried."""
+    """Copy the entries into the workspace and install their packages. Callers test the bots."""
     copies = workspace.folder / BOTS
     copied = [examine(entry, workspace.private, workspace.taken, copies) for entry in entries]
-    plain = [
+    fresh = [
         bot
         for entry, bot in zip(entries, copied, strict=True)
         if isinstance(bot, BotVersion) and not (entry.builtin or entry.earlier)
     ]
-    supply = cache(partial(_supply, workspace))
-    supplied = {bot.folder: _with_packages(workspace, bot, supply) for bot in plain}
-    if any(bot.packages for bot in supplied.values()):
+    install = cache(partial(_install_packages, workspace))
+    installed = {bot.folder: _with_packages(workspace, bot, install) for bot in fresh}
+    if any(bot.packages for bot in installed.values()):
         # The index works, so a list that it had nothing for may only be misspelt.
-        supply.cache_clear()
-        retried = [bot for bot in plain if supplied[bot.folder].index_failed]
-        supplied |= {bot.folder: _with_packages(workspace, bot, supply) for bot in retried}
-    doubtful = [bot for bot in supplied.values() if bot.packages or bot.index_failed]
-    failures = _failures(workspace, doubtful)
+        install.cache_clear()
+        retried = [bot for bot in fresh if installed[bot.folder].index_failed]
+        installed |= {bot.folder: _with_packages(workspace, bot, install) for bot in retried}
+    to_test = [bot for bot in installed.values() if bot.packages or bot.index_failed]
+    failures = _find_failures(workspace, to_test)
     # A bot that plays on the Python's own packages must not be lost to a stale list of others.
-    suspects = [bot for bot in plain if bot.folder in failures and supplied[bot.folder].packages]
-    hopeless = _failures(workspace, suspects)
-    outcomes: dict[str, BotVersion | SkippedEntry] = {**supplied}
+    suspects = [bot for bot in fresh if bot.folder in failures and installed[bot.folder].packages]
+    broken_anyway = _find_failures(workspace, suspects)
+    outcomes: dict[str, BotVersion | SkippedEntry] = {**installed}
     for bot in suspects:
-        if bot.folder not in hopeless:
+        if bot.folder not in broken_anyway:
             unmet = "It fails with the packages that it lists, so it plays without them."
             outcomes[bot.folder] = replace(bot, unmet=(unmet,))
-    # One that needs a package only once it plays must not forfeit because the index is down.
-    for bot in supplied.values():
-        if bot.index_failed and (names := _lacking(workspace, bot)):
+    # A bot that imports a package only in play must not forfeit because the index is down.
+    for bot in installed.values():
+        if bot.index_failed and (names := _missing_modules(workspace, bot)):
             reason = f"it imports {listing(names, 4)}. {' '.join(bot.unmet)}"
             outcomes[bot.folder] = bot.skipped(reason, hosts=True)
     for folder, failure in failures.items():
-        if failure.hosts and supplied[folder].index_failed:
-            outcomes[folder] = replace(failure, name=supplied[folder].name)
+        if failure.hosts and installed[folder].index_failed:
+            outcomes[folder] = replace(failure, name=installed[folder].name)
     return [outcomes.get(b.folder, b) if isinstance(b, BotVersion) else b for b in copied]
 
 
 def examine(
     entry: Entry, private: Collection[Path], taken: set[str], copies: Path | None = None
 ) -> BotVersion | SkippedEntry:
-    """Reads and hashes an entry, and gives it a folder's name that is not yet `taken`.
+    """Read and hash an entry, and give it a folder name that is not yet `taken`.
 
-    It writes nothing, unless it is given the folder for `copies`.
+    Write nothing, unless the folder for `copies` is given.
     """
     stem = entry.name if entry.version == 1 else f"{entry.name[:40]}.v{entry.version}"
     name, digest = safe_name(stem, taken), ""
     try:
-        with ExitStack() as held:
+        with ExitStack() as stack:
             if entry.earlier:
-                members, bot = sources.whole(entry.source, held, private), entry.earlier
+                members, bot = sources.whole(entry.source, stack, private), entry.earlier
             else:
-                members, manifest = held.enter_context(manifests.opened(entry.source, private))
+                members, manifest = stack.enter_context(manifests.opened(entry.source, private))
                 run, build, remarks = manifest.run, manifest.build, manifest.remarks
                 bot = BotVersion(entry.name, name, digest, run, build, remarks=remarks)
             if copies:
@@ -113,46 +113,44 @@ def examine(
 
 
 def _with_packages(
-    workspace: Workspace,
-    bot: BotVersion,
-    supply: Callable[[tuple[str, ...]], _Supply],
+    workspace: Workspace, bot: BotVersion, install: Callable[[tuple[str, ...]], _InstallResult]
 ) -> BotVersion:
-    """What can't be installed is only noted, since the bot may well play without it."""
+    """Install the bot's packages. A failure is only recorded: the bot may play without them."""
     version = workspace.runtime.toolchain(PYTHON).version
     wanted = requirements.of(workspace.folder / BOTS / bot.folder, bot.run, version)
-    pins, unmet, hosts = supply(wanted.lines) if wanted.lines else ({}, [], False)
+    pins, unmet, machine_fault = install(wanted.lines) if wanted.lines else ({}, [], False)
     bot = replace(bot, packages=tuple(pins), wheel_digests=tuple(pins.values()))
-    bot = replace(bot, unmet=(*wanted.unmet, *unmet), index_failed=hosts)
+    bot = replace(bot, unmet=(*wanted.unmet, *unmet), index_failed=machine_fault)
     if pins and _PIP_INSTALL.fullmatch(" ".join(bot.build)):
         remark = "Its build only runs pip, which has no network, so arena installs the packages."
         return replace(bot, build=(), remarks=(*bot.remarks, remark))
     return bot
 
 
-def _lacking(workspace: Workspace, bot: BotVersion) -> list[str]:
-    """Returns the modules that the bot imports, and that Python lacks without its packages.
+def _missing_modules(workspace: Workspace, bot: BotVersion) -> list[str]:
+    """Return the modules that the bot imports, and that Python lacks without its packages.
 
     A trial deal can't show them all: the import may come later, or have a weaker fallback.
     """
     modules = imports.third_party(workspace.folder / BOTS / bot.folder, bot.run)
-    return workspace.depot.not_in_python(modules)
+    return workspace.packages.find_missing(modules)
 
 
-def _supply(workspace: Workspace, lines: tuple[str, ...]) -> _Supply:
+def _install_packages(workspace: Workspace, lines: tuple[str, ...]) -> _InstallResult:
     try:
-        pins, unmet = workspace.depot.resolve(lines)
-        workspace.depot.stock(pins)
+        pins, unmet = workspace.packages.resolve(lines)
+        workspace.packages.install(pins)
     except NotInstalled as error:
         return {}, [f"Its packages are not installed: {error}"], isinstance(error, Unreachable)
     return pins, unmet, False
 
 
-def _failures(workspace: Workspace, bots: Sequence[BotVersion]) -> dict[str, SkippedEntry]:
-    """In one deal. By folder, since two bots that are checked may have one name."""
+def _find_failures(workspace: Workspace, bots: Sequence[BotVersion]) -> dict[str, SkippedEntry]:
+    """Play a deal with each bot. Return the failures by folder, since names may not be unique."""
 
-    def one_deal(player: ProcessPlayer) -> None:
+    def play_one_deal(player: ProcessPlayer) -> None:
         game = Game(workspace.rules._replace(max_deals=1), partial(shuffle.hands, "admission", 0))
         for fault in play_game(game, [player, StandIn(), StandIn(), StandIn()], [0] * 4).faults:
             raise fault.again()
 
-    return workspace.weed_out([replace(bot, name=bot.folder) for bot in bots], one_deal)
+    return workspace.weed_out([replace(bot, name=bot.folder) for bot in bots], play_one_deal)

@@ -1,4 +1,4 @@
-"""Runs an entry's build step, and tells whether a command can start before it is tried."""
+"""Runs an entry's build step under limits, and checks whether a command can start."""
 
 import os
 import posixpath
@@ -22,20 +22,20 @@ from arena.host.sandbox import Launch, Program, Sandbox
 from arena.host.watchdog import Watchdog
 
 _TICK_S = 0.1
-_MOST_NAME_BYTES = 255
+_MAX_NAME_BYTES = 255
 # Compilers need more room than bots.
-_LEAST_MEMORY_MB = 2048
-_LEAST_SCRATCH_MB = 512
-# While it runs, folders count too.
-_MOST = disk_usage.Census(contents.MAX_BYTES, 2 * contents.MAX_FILES)
+_MIN_MEMORY_MB = 2048
+_MIN_SCRATCH_MB = 512
+# During a build, folders count as files too.
+_MAX_USAGE = disk_usage.Census(contents.MAX_BYTES, 2 * contents.MAX_FILES)
 
 
-def with_room(limits: Limits) -> Limits:
+def widen_limits(limits: Limits) -> Limits:
     # Only Linux keeps a build to one core. Elsewhere a compiler starts threads for each.
     cores = 1 if sys.platform == "linux" else usable_cores()
     return limits._replace(
-        memory_mb=max(limits.memory_mb, _LEAST_MEMORY_MB),
-        scratch_mb=max(limits.scratch_mb, _LEAST_SCRATCH_MB),
+        memory_mb=max(limits.memory_mb, _MIN_MEMORY_MB),
+        scratch_mb=max(limits.scratch_mb, _MIN_SCRATCH_MB),
         processes=max(limits.processes, Limits().processes * cores),
     )
 
@@ -48,7 +48,7 @@ def build(
     nursery: Nursery,
     patrol: Callable[[], None],
 ) -> None:
-    """Builds in place, and holds the result to the rules for an entry.
+    """Build in place, and check the result against the rules for an entry.
 
     `command` is the program as the entry wrote it.
     """
@@ -64,7 +64,7 @@ def build(
     finally:
         nursery.kill(process)
         # Or a last process could swap a file for a link while its mode is set.
-        nursery.bury()
+        nursery.wait_for_killed()
         make_plain(folder, None if user is None else 0)
     if problem:
         if shutil.disk_usage(folder).free < MB:
@@ -72,7 +72,7 @@ def build(
         globbed = any("*" in word for word in command) and "sh" not in command[0]
         hint = " No shell expands * here; for that, write sh -c '...'." if globbed else ""
         shown = one_line(shlex.join(command))
-        raise BrokenEntry(f"the build `{shown}` {problem}{hint}", process.output.ending())
+        raise BrokenEntry(f"the build `{shown}` {problem}{hint}", process.output.last_lines())
     try:
         contents.everything_in(folder)
     except BrokenEntry as error:
@@ -82,6 +82,7 @@ def build(
 def _supervise(
     process: Process, launch: Launch, limits: Limits, patrol: Callable[[], None]
 ) -> str | None:
+    """Wait for the build to end, and return what went wrong, if anything did."""
     watchdog = Watchdog(process.meter, process.enclosure, limits)
     clock = Clock(limits.build_ms / 1000, Usage())
     ended = False
@@ -93,34 +94,37 @@ def _supervise(
         clock.tick(watchdog.inspect(), _TICK_S)
         if not ended and (clock.out_of_time or clock.past_deadline):
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."
-        size, names = disk_usage.census(launch.program.folder, _MOST)
+        size, names = disk_usage.census(launch.program.folder, _MAX_USAGE)
         size += process.meter.unlinked_bytes(launch.program.folder, launch.folder_inside)
-        if names > _MOST.names:
+        if names > _MAX_USAGE.names:
             return f"passed the limit of {contents.MAX_FILES:,} files."
         if size == sys.maxsize:
             return "made a folder that can't be listed, or that lies too deep."
-        if size > _MOST.size:
-            return f"passed the limit of {_MOST.size // MB} MB in its folder."
+        if size > _MAX_USAGE.size:
+            return f"passed the limit of {_MAX_USAGE.size // MB} MB in its folder."
     process.output.add(process.read(0)[0])
     if not process.child.exit_code():
         return None
-    process.require_unharmed()
+    process.raise_if_oom_killed()
     return process.how_it_ended().message
 
 
-def answer_to_exe(command: Sequence[str], folder: Path) -> None:
-    """Compilers for Windows turn `-o bot` into bot.exe, so elsewhere `./bot.exe` means `bot`."""
-    named = posixpath.normpath(command[0])
-    if sys.platform == "win32" or not named.endswith(".exe"):
+def add_exe_alias(command: Sequence[str], folder: Path) -> None:
+    """Outside Windows, copy a built `bot` to `bot.exe` if the command names that file.
+
+    Compilers for Windows turn `-o bot` into bot.exe, so entries that were written there run that.
+    """
+    exe_path = posixpath.normpath(command[0])
+    if sys.platform == "win32" or not exe_path.endswith(".exe"):
         return
     members = {member.path: member for member in contents.everything_in(folder)}
-    built, stale = members.get(named.removesuffix(".exe")), members.get(named)
-    lacking = not os.path.lexists(folder / named) or (stale and stale.head().startswith(b"MZ"))
+    built, stale = members.get(exe_path.removesuffix(".exe")), members.get(exe_path)
+    missing = not os.path.lexists(folder / exe_path) or (stale and stale.head().startswith(b"MZ"))
     # A link may lead to no file, and the longer name may be more than a file can have.
-    fits = len(os.fsencode(posixpath.basename(named))) <= _MOST_NAME_BYTES
-    if built and built.executable and os.path.isfile(folder / built.path) and fits and lacking:
-        (folder / named).unlink(missing_ok=True)
-        shutil.copy(folder / built.path, folder / named)
+    fits = len(os.fsencode(posixpath.basename(exe_path))) <= _MAX_NAME_BYTES
+    if built and built.executable and os.path.isfile(folder / built.path) and fits and missing:
+        (folder / exe_path).unlink(missing_ok=True)
+        shutil.copy(folder / built.path, folder / exe_path)
 
 
 def can_start(program: Program, sandbox: Sandbox) -> bool:

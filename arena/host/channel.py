@@ -1,19 +1,19 @@
-"""Requests and replies with one running bot.
+"""Sends requests to one running bot, and reads and times its replies.
 
-Theory of operation. A worker has one thread for all its bots, so no read or write may block, and no
-buffer may grow without bound. Three things follow.
+A worker has one thread for all its bots, so no read or write may block, and no buffer may grow
+without bound. Three things follow.
 
-The clock. A reply that comes at once and flawless costs three system calls, and is timed by the
+Timing. A reply that comes at once and well formed costs three system calls, and is timed by the
 QuickClock with no sample taken. Anything else goes to `_await`, which samples the bot every tick
-for the Clock and the watchdog. The wall time of unsampled turns is saved up, so that the next audit
+for the Clock and the watchdog. The wall time of unsampled turns is added up, so that the next audit
 can tell their CPU from CPU that was used out of turn.
 
-The patrol. While one bot thinks, nobody is looking at the others. So `_await` calls `patrol` every
-tick. The patrol audits the bots that are not `busy`, and each bot is audited after the last card.
+The other bots. While one bot thinks, nothing else checks the others. So `_await` calls `on_wait`
+every tick, which audits the bots that are not `busy`. Each bot is also audited after the last card.
 
-Pending faults. What the patrol finds can't be raised in another bot's turn. The culprit's process
-is killed at once, and its ProcessPlayer raises the Forfeit when the referee next needs it. After
-any Forfeit the process is killed, so a late reply can never answer a later request.
+Pending faults. A fault that `on_wait` finds can't be raised in another bot's turn. The offender's
+process is killed at once, and its ProcessPlayer raises the Forfeit when the referee next needs it.
+After any Forfeit the process is killed, so a late reply can never answer a later request.
 """
 
 import math
@@ -35,23 +35,23 @@ from arena.protocol import Framer, Reply, quick_reply
 
 _QUICK_S = QUICK_MS / 1000
 _TICK_S = 0.02
-_EXIT_PATIENCE_S = 1.0
-_SETTLING_S = 0.5
-_LONGEST_PAUSE_S = 0.001
+_EXIT_TIMEOUT_S = 1.0
+_IDLE_TIMEOUT_S = 0.5
+_MAX_PAUSE_S = 0.001
 # A bot that has printed this much has filled a pipe, and may be waiting for it to be read.
 _FLOOD_BYTES = 65536
 # A flood has gaps. It has ended after this long a silence, or after one of half the limit.
 _FLOOD_GAP_S = 0.25
-# A bot that so often in a row has not come to rest may never do so, and is not waited for.
-_MOST_RESTLESS = 3
+# A bot that stays busy after this many games in a row may never go idle, and is not waited for.
+_MAX_BUSY_STREAK = 3
 
 
 class Limit(NamedTuple):
     seconds: float
     key: str
-    """Which of the limits it comes from."""
+    """The name of the setting in `limits` that this comes from."""
     bank_ms: int | None = None
-    """How much of it is the bank's, where there is one."""
+    """The part that comes from the time bank, if there is a bank."""
 
 
 class Reading(NamedTuple):
@@ -68,12 +68,12 @@ class _PipeClosed(Exception):
 
 class Channel:
     def __init__(self, process: Process, limits: Limits, patrol: Callable[[], None]) -> None:
-        """`patrol` is called during long waits, so that the other bots stay watched."""
+        """Attach to a process. Long waits call `on_wait`, so that other bots are still checked."""
         self.process = process
         self.watchdog = Watchdog(process.meter, process.enclosure, limits)
         self.busy = False
         self.charged_s = 0.0
-        """For the last request, also if it ended in a Forfeit. 0 if it was never sent."""
+        """The time charged for the last request, even after a Forfeit, or 0 if it was unsent."""
         self.framer = Framer(process.output.add)
         self._limits = limits
         self._patrol = patrol
@@ -81,10 +81,10 @@ class Channel:
         self._quick_clock = QuickClock(process.meter)
         self._unsent = b""
         self._unmeasured_s = 0.0
-        self._restless = 0
+        self._busy_streak = 0
 
     def ask_quickly(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
-        """For limits well above QUICK_MS."""
+        """Ask, and sample the bot only if it is slow. `limit` must be well above QUICK_MS."""
         if self._unsent or self.framer.mid_line:
             return self.ask(data, request_id, limit)
         quick_clock = self._quick_clock
@@ -98,7 +98,7 @@ class Channel:
             return reply
         self._unsent, self.framer.heard, written = bytes(data[sent:]), b"", 0
         # A dead process's CPU time can't be read, so the referee's wait for it must not come off.
-        with self._charging_a_failure(lambda: max(quick_clock.measure(perf_counter() - started))):
+        with self._charge_on_failure(lambda: max(quick_clock.measure(perf_counter() - started))):
             # A bot that logs and then answers is still quick.
             while not (reply := self.framer.feed(chunk, request_id)):
                 if self._unsent or perf_counter() - started >= _QUICK_S:
@@ -112,7 +112,7 @@ class Channel:
                 # It may have thought for long while the referee waited for the core.
                 if self.charged_s > limit.seconds:
                     spent = Clock(limit.seconds, Usage(), HeadStart(self.charged_s))
-                    raise self._timeout(spent, limit, 0)
+                    raise self._timeout_forfeit(spent, limit, 0)
                 return reply
             cpu_s, unqueued_s = quick_clock.measure(elapsed_s)
             unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
@@ -121,57 +121,57 @@ class Channel:
         return self._await(clock, request_id, limit, written)
 
     def ask(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
-        """Runs the fair clock from the first moment."""
+        """Send a request and return the reply, timed by the sampling Clock from the start."""
         self.charged_s = 0.0
         usage = self.audit() if self.watchdog.usage.tasks else Usage()
         self._unsent += data
         self.framer.heard = b""
         return self._await(Clock(limit.seconds, usage), request_id, limit, 0)
 
-    def tell(self, data: bytes) -> None:
-        """Sends what fits now and the rest with the next request, which also finds a dead bot."""
+    def send(self, data: bytes) -> None:
+        """Send what fits now. The rest goes with the next request, which also finds a dead bot."""
         self._unsent += data
         with suppress(BrokenPipeError):
             self._unsent = self._unsent[self._child.write(self._unsent) :]
 
     def audit(self, timed: bool = True) -> Usage:
-        """A clock can start only from a sample that is `timed`."""
+        """Check the bot's limits out of turn. A clock can start only from a `timed` sample."""
         unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
         self._quick_clock.reset()
         return self.watchdog.audit(unmeasured_s, timed)
 
     def expect_silence(self) -> None:
-        """Logs what the bot has written since its last reply, which must not hold another."""
+        """Log what the bot has written since its last reply, which must not hold another reply."""
         self.framer.feed(self.process.read(0)[0], None)
 
-    def reading(self) -> Reading:
-        """Reads the counters from which `settle` tells the bot's own time."""
+    def read_counters(self) -> Reading:
+        """Read the counters from which `wait_until_idle` works out the bot's own time."""
         return Reading(perf_counter(), *self.process.meter.cpu_and_queued_s())
 
-    def settle(self, told: Reading) -> None:
-        """Logs what the bot prints over a message that gets no reply, until it waits for the next.
+    def wait_until_idle(self, sent_at: Reading) -> None:
+        """Log what the bot prints after a message that needs no reply, until it waits for the next.
 
-        That time is the bot's turn, as it would be had the next request followed at once. As in
-        any turn, its waits for the core are free.
+        That time is the bot's turn, as it would be had the next request followed at once. As in any
+        turn, its waits for the core are free.
         """
-        patience_s = min(_SETTLING_S, self._limits.move_ms / 1000)
-        if self._restless >= _MOST_RESTLESS:
-            patience_s = 0.0
+        timeout_s = min(_IDLE_TIMEOUT_S, self._limits.move_ms / 1000)
+        if self._busy_streak >= _MAX_BUSY_STREAK:
+            timeout_s = 0.0
         pause_s = 0.0001
-        while not (rests := self.process.is_at_rest()):
-            wall_s, cpu_s, queued_s = map(sub, self.reading(), told)
-            if max(cpu_s, wall_s - queued_s) >= patience_s or wall_s > hard_deadline_s(patience_s):
+        while not (idle := self.process.is_at_rest()):
+            wall_s, cpu_s, queued_s = map(sub, self.read_counters(), sent_at)
+            if max(cpu_s, wall_s - queued_s) >= timeout_s or wall_s > hard_deadline_s(timeout_s):
                 break
             sleep(pause_s)
             # The core stands idle for whatever is left of the last pause.
-            pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
-            self.overhear()
-        self.overhear()
-        self._restless = 0 if rests else self._restless + 1
-        self._unmeasured_s += min(perf_counter() - told.wall_s, patience_s)
+            pause_s = min(2 * pause_s, _MAX_PAUSE_S)
+            self.read_unsolicited_output()
+        self.read_unsolicited_output()
+        self._busy_streak = 0 if idle else self._busy_streak + 1
+        self._unmeasured_s += min(perf_counter() - sent_at.wall_s, timeout_s)
 
-    def overhear(self) -> None:
-        """Logs all that is waiting, from a bot of which nothing is asked."""
+    def read_unsolicited_output(self) -> None:
+        """Log all waiting output of a bot that has no request to answer."""
         self.framer.overhear(self.process.read(0)[0])
 
     def _await(self, clock: Clock, request_id: int, limit: Limit, written: int) -> Reply:
@@ -181,7 +181,7 @@ class Channel:
             clock.tick(last._replace(cpu_s=last.cpu_s + since_s), _TICK_S)
             return clock.charged_s
 
-        with self._charging_a_failure(charge_so_far):
+        with self._charge_on_failure(charge_so_far):
             reply, printed_at, referee_queued_s = None, -math.inf, thread_queued_s()
             while True:
                 wait_s = min(_TICK_S, max(clock.left_s, 0.001))
@@ -212,14 +212,14 @@ class Channel:
                 if clock.out_of_time or clock.past_deadline:
                     gap_s = min(_FLOOD_GAP_S, limit.seconds / 2)
                     printing = perf_counter() - printed_at < gap_s or self._child.has_output()
-                    raise self._timeout(clock, limit, written if printing else 0)
+                    raise self._timeout_forfeit(clock, limit, written if printing else 0)
                 if self.process.has_ended() and not self._child.has_output():
                     raise _PipeClosed("stdout")
                 self._patrol()
 
     @contextmanager
-    def _charging_a_failure(self, charge: Callable[[], float]) -> Iterator[None]:
-        """Marks the channel as busy, and sets `charged_s` to `charge()` if the bot fails."""
+    def _charge_on_failure(self, charge: Callable[[], float]) -> Iterator[None]:
+        """Mark the channel as busy, and set `charged_s` to `charge()` if the bot fails."""
         self.busy = True
         try:
             yield
@@ -229,12 +229,12 @@ class Channel:
         except _PipeClosed as closed:
             # The wait for its exit code is no part of the turn.
             self.charged_s = charge()
-            raise self._crash(*closed.args) from None
+            raise self._crash_forfeit(*closed.args) from None
         finally:
             self.busy = False
 
     def _collect(self, wait_ms: int) -> tuple[bytes, int]:
-        """Writes what is unsent, waits, and returns new stdout and the size of all new output."""
+        """Write what is unsent and wait. Return new stdout, and the size of all new output."""
         process = self.process
         if self._unsent:
             try:
@@ -246,20 +246,20 @@ class Channel:
             raise _PipeClosed("stdout")
         return chunk, size
 
-    def _crash(self, pipe: str) -> Forfeit:
+    def _crash_forfeit(self, pipe: str) -> Forfeit:
         process = self.process
-        ended = process.has_ended(_EXIT_PATIENCE_S)
+        ended = process.has_ended(_EXIT_TIMEOUT_S)
         if process.child.was_told_to_stop():
             # A shutdown signals every process. Let the runner get its signal before this forfeit.
             sleep(0.25)
-        self.overhear()
-        self.watchdog.inspect_remains()
+        self.read_unsolicited_output()
+        self.watchdog.inspect_after_exit()
         if ended:
             return process.how_it_ended()
-        return Forfeit.because("closed_pipe", process.output.ending(), pipe=pipe)
+        return Forfeit.because("closed_pipe", process.output.last_lines(), pipe=pipe)
 
-    def _timeout(self, clock: Clock, limit: Limit, printed: int) -> Forfeit:
-        """`printed` is the turn's output, if it has not yet stopped."""
+    def _timeout_forfeit(self, clock: Clock, limit: Limit, printed: int) -> Forfeit:
+        """Build the Forfeit for a timeout. `printed` is the turn's bytes, if output continues."""
         because = partial(Forfeit.because, limit=limit.key, most=getattr(self._limits, limit.key))
         if limit.bank_ms is not None:
             because = partial(because, bank=limit.bank_ms)

@@ -16,7 +16,7 @@ QUICK_MS = 10
 BRIEF_S = 0.0005
 """A reply within this time is charged its wall time."""
 # Reading the counters before every request would slow a game of very quick bots.
-_READING_LASTS_S = 0.005
+_READING_TTL_S = 0.005
 
 # The kernel adds a wait to its count only when the wait is over. A bot that is queueing now may be
 # owed this much.
@@ -26,7 +26,7 @@ _CORE_STEP_S = 0.01
 
 
 def hard_deadline_s(limit_s: float) -> float:
-    """The most wall time that a turn gets, however starved the bot is."""
+    """Return the most wall time that a turn gets, however starved the bot is."""
     return 10 * limit_s + 2
 
 
@@ -37,7 +37,7 @@ class HeadStart(NamedTuple):
     unqueued_s: float = 0.0
 
 
-_NO_HEAD_START = HeadStart()
+_NO_TIME = HeadStart()
 
 
 class QuickClock:
@@ -55,21 +55,21 @@ class QuickClock:
         """The wall time of turns since the reading, which bounds their CPU time."""
 
     def start(self) -> float:
-        """Begins a turn, and returns the time on `perf_counter`."""
+        """Begin a turn, and return the time on `perf_counter`."""
         if (now := perf_counter()) < self._expires:
             return now
         self._cpu_s, self._queued_s = self._meter.cpu_and_queued_s()
         self._referee_queued_s, self._brief_turns_s = thread_queued_s(), 0.0
         now = perf_counter()
-        self._expires = now + _READING_LASTS_S
+        self._expires = now + _READING_TTL_S
         return now
 
     def reset(self) -> None:
-        """Makes the next turn take a new reading, as it must once the meter has taken a sample."""
+        """Make the next turn take a new reading, as it must once the meter has taken a sample."""
         self._expires = 0.0
 
     def stop(self, wall_s: float) -> float:
-        """Ends a turn that took this much wall time, and returns what the bot is charged."""
+        """End a turn that took this much wall time, and return what the bot is charged."""
         if wall_s < BRIEF_S:
             self._brief_turns_s += wall_s
             return wall_s
@@ -77,7 +77,7 @@ class QuickClock:
         return max(self.measure(wall_s, late_s=thread_queued_s() - self._referee_queued_s))
 
     def measure(self, wall_s: float, late_s: float = 0.0) -> HeadStart:
-        """Returns the turn's times so far. As in Clock, time that the host stood still is free."""
+        """Return the turn's times so far. As in Clock, time that the host stood still is free."""
         cpu_s, queued_s = self._meter.cpu_and_queued_s()
         self.reset()
         unqueued_s = wall_s - late_s - max(0.0, queued_s - self._queued_s)
@@ -90,40 +90,39 @@ class QuickClock:
 class Clock:
     """Times one turn from samples of the bot's whole process tree."""
 
-    def __init__(
-        self, limit_s: float, usage: Usage, head_start: HeadStart = _NO_HEAD_START
-    ) -> None:
+    def __init__(self, limit_s: float, usage: Usage, unsampled: HeadStart = _NO_TIME) -> None:
         self._limit_s = limit_s
         self._first = self._last = usage
-        self._head_start = head_start
+        self._unsampled = unsampled
         self._wall_s = 0.0
-        self._ticked = perf_counter()
+        self._ticked_at = perf_counter()
 
     def tick(self, usage: Usage, expected_s: float, late_s: float = 0.0) -> None:
-        """Adds the time since the last tick, less `late_s`, which the referee took after the reply.
+        """Add the time since the last tick, less `late_s`, which the referee took after the reply.
 
         Time beyond twice what was expected is time that the host stood still, and is free.
         """
         now = perf_counter()
-        self._wall_s += min(max(0.0, now - self._ticked - late_s), 2 * expected_s)
-        self._ticked, self._last = now, usage
+        self._wall_s += min(max(0.0, now - self._ticked_at - late_s), 2 * expected_s)
+        self._ticked_at, self._last = now, usage
 
     @property
     def cpu_s(self) -> float:
-        """Since the first usage, without the head start. A step may stand for no work at all."""
+        """Return the CPU since the first sample, less one clock step, which may hold no work."""
         return max(0.0, self._last.cpu_s - self._first.cpu_s - self._last.cpu_step_s)
 
     @property
     def charged_s(self) -> float:
         unqueued_s = self._wall_s - (self._last.queued_s - self._first.queued_s)
-        head = self._head_start
-        return max(head.cpu_s + self.cpu_s, head.unqueued_s + unqueued_s - self._stolen_s)
+        unsampled = self._unsampled
+        return max(unsampled.cpu_s + self.cpu_s, unsampled.unqueued_s + unqueued_s - self._stolen_s)
 
     @property
     def _stolen_s(self) -> float:
-        """Stolen time is counted by core. The bot lost as much of it as it did of the core's work.
+        """Return the bot's share of the time that a hypervisor stole from its core.
 
-        The rest went while it slept, or while it queued, which is taken off already.
+        That is its share of the core's work. The rest went while it slept, or while it queued,
+        which is taken off already.
         """
         first, last = self._first, self._last
         worked_s = last.core_worked_s - first.core_worked_s
@@ -137,13 +136,13 @@ class Clock:
 
     @property
     def out_of_cpu(self) -> bool:
-        return self._head_start.cpu_s + self.cpu_s > self._limit_s
+        return self._unsampled.cpu_s + self.cpu_s > self._limit_s
 
     @property
     def out_of_time(self) -> bool:
         # A system that counts no waits has none to add.
-        owed = self._last.runnable and self._last.queued_s > 0
-        return self.out_of_cpu or self.left_s < (-_UNCOUNTED_QUEUE_S if owed else 0)
+        maybe_queued = self._last.runnable and self._last.queued_s > 0
+        return self.out_of_cpu or self.left_s < (-_UNCOUNTED_QUEUE_S if maybe_queued else 0)
 
     @property
     def past_deadline(self) -> bool:

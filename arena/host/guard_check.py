@@ -1,4 +1,4 @@
-"""Prove, then play: a trial process shows which guards hold in a sandbox, and which meters work."""
+"""Runs a probe process in a sandbox, to find which guards hold there and which meters work."""
 
 import os
 import re
@@ -21,70 +21,70 @@ from arena.host.os import debugger_link, guard_probe, is_root
 from arena.host.process import NotStarted, Nursery, Process
 from arena.host.sandbox import Program, Sandbox, Unavailable
 
-_PATIENCE_S = 60
-_ENDING_S = 5
-_LEAST_MEMORY_MB = 256
+_REPORT_TIMEOUT_S = 60
+_EXIT_TIMEOUT_S = 5
+_MIN_MEMORY_MB = 256
 _REPORT = re.compile(r"trial (\d+\.\d+) (\d{1,9})([a-z\d ]*)\n")
 if sys.platform == "win32":
-    _UNSEEN = (
+    _METER_FAILED = (
         "The job of a trial process did not show all of it, so a bot can pass that limit. If this "
         "Python is the Microsoft Store's, install the one from python.org."
     )
-    _UNSTOPPED = "The job of a trial process did not give it."
+    _GUARD_FAILED = "The job of a trial process did not give it."
 else:
-    _UNSEEN = (
+    _METER_FAILED = (
         "This system did not show it of a trial process. Use a machine with a whole Linux /proc."
     )
-    _UNSTOPPED = "It did not hold for a trial process. Use another machine, or a later Linux."
+    _GUARD_FAILED = "It did not hold for a trial process. Use another machine, or a later Linux."
 
 
-class Proof(NamedTuple):
+class GuardReport(NamedTuple):
     holds: dict[Guard, bool]
-    """Of the guards that a trial can show."""
+    """Whether each guard held, for the guards that a probe can test."""
     tasks: int
-    """The processes and threads that it could have, up to its limit."""
+    """How many processes and threads the probe could start, up to its limit."""
 
     @property
     def gaps(self) -> Gaps:
         failed = (guard for guard, holds in self.holds.items() if not holds)
-        return {guard: _UNSEEN if guard in METERS else _UNSTOPPED for guard in failed}
+        return {guard: _METER_FAILED if guard in METERS else _GUARD_FAILED for guard in failed}
 
 
 def prove(
     sandbox: Sandbox,
-    program_for: Callable[[Path, Sequence[str], Limits], Program],
+    make_program: Callable[[Path, Sequence[str], Limits], Program],
     folder: Path,
     limits: Limits,
-) -> Proof:
-    """Keeps its files in `folder`. Raises Unavailable, with what it said, if it can't run."""
+) -> GuardReport:
+    """Run the probe, with its files in `folder`. Raise Unavailable if it can't run."""
     limits = limits._replace(
-        memory_mb=max(limits.memory_mb, _LEAST_MEMORY_MB), scratch_mb=max(limits.scratch_mb, 2)
+        memory_mb=max(limits.memory_mb, _MIN_MEMORY_MB), scratch_mb=max(limits.scratch_mb, 2)
     )
-    home, secret = _set_out(folder)
+    home, secret = _create_files(folder)
     with (
         Nursery() as nursery,
         debugger_link() as (_, link),
-        socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as held,
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener,
     ):
         with suppress(OSError):
-            held.bind(("127.0.0.1", 0))
+            listener.bind(("127.0.0.1", 0))
         threads = max(0, limits.processes - guard_probe.PROCESSES)
-        facts = link, secret, held.getsockname()[1], os.getpid(), _namespace(), threads
-        program = program_for(home, ["python", "trial.py", *map(str, facts)], limits)
+        arguments = link, secret, listener.getsockname()[1], os.getpid(), _pid_namespace(), threads
+        program = make_program(home, ["python", "trial.py", *map(str, arguments)], limits)
         try:
             process = nursery.start(sandbox.launch(replace(program, handles=(link,)), limits))
         except NotStarted as error:
-            raise Unavailable(_last_line(error.said)) from None
-        cpu_s, started, opened = _report_of(process)
+            raise Unavailable(_last_line(error.output)) from None
+        cpu_s, started, breaches = _read_report(process)
         tasks = guard_probe.PROCESSES + started
-        holds = _measured(process, cpu_s, tasks)
+        holds = _check_meters(process, cpu_s, tasks)
         group, pids = process.enclosure.group, process.meter.pids
         holds |= {
-            Guard.FILES: "files" not in opened,
-            Guard.NETWORK: "network" not in opened,
-            Guard.OTHER_PROCESSES: "others" not in opened,
-            Guard.SYSTEM_CALLS: "calls" not in opened,
-            Guard.NOT_ROOT: "root" not in opened or not is_root(),
+            Guard.FILES: "files" not in breaches,
+            Guard.NETWORK: "network" not in breaches,
+            Guard.OTHER_PROCESSES: "others" not in breaches,
+            Guard.SYSTEM_CALLS: "calls" not in breaches,
+            Guard.NOT_ROOT: "root" not in breaches or not is_root(),
             Guard.OWN_TMP: process.enclosure.namespaces and holds[Guard.SCRATCH],
             Guard.MEMORY_SPIKE: bool(group and group.held_bytes() >= guard_probe.BALLAST_BYTES),
         }
@@ -93,17 +93,17 @@ def prove(
             # Its hidden console is in the job too.
             counted = len(pids) >= guard_probe.PROCESSES
         else:
-            holds[Guard.FORK_BOMB] = group.tasks() >= tasks if group else "forks" not in opened
+            holds[Guard.FORK_BOMB] = group.tasks() >= tasks if group else "forks" not in breaches
             counted = len(pids) == guard_probe.PROCESSES
-        found = {int(word) for word in opened if word.isdigit()} <= set(pids)
-        holds[Guard.PROCESSES] &= found
+        all_seen = {int(word) for word in breaches if word.isdigit()} <= set(pids)
+        holds[Guard.PROCESSES] &= all_seen
         nursery.kill(process)
-        holds[Guard.CHILDREN] = found and counted and _all_end(pids)
-    return Proof(holds, tasks)
+        holds[Guard.CHILDREN] = all_seen and counted and _wait_for_all(pids)
+    return GuardReport(holds, tasks)
 
 
-def _set_out(folder: Path) -> tuple[Path, Path]:
-    """The trial's own folder and a file outside it, which only a sandbox keeps anybody from."""
+def _create_files(folder: Path) -> tuple[Path, Path]:
+    """Create the probe's folder, and a file outside it that only a sandbox keeps it from."""
     home, secret = folder / "trial", folder / "secret"
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir()
@@ -115,25 +115,25 @@ def _set_out(folder: Path) -> tuple[Path, Path]:
     return home, secret
 
 
-def _namespace() -> str:
+def _pid_namespace() -> str:
     with suppress(OSError):
         return os.readlink("/proc/self/ns/pid")
     return ""
 
 
-def _report_of(process: Process) -> tuple[float, int, list[str]]:
-    """A Python may print lines of its own as it starts."""
-    deadline = time.monotonic() + _PATIENCE_S
+def _read_report(process: Process) -> tuple[float, int, list[str]]:
+    """Wait for the probe's report. A Python may print other lines first, as it starts."""
+    deadline = time.monotonic() + _REPORT_TIMEOUT_S
     while not (report := _REPORT.search(process.output.text())):
         process.output.add(process.read(20)[0])
         if process.has_ended() or time.monotonic() > deadline:
-            ended = process.child.exit_code()
-            silent = f"no answer in {_PATIENCE_S} s" if ended is None else f"exit code {ended}"
-            raise Unavailable(_last_line(process.output.ending() or silent))
+            code = process.child.exit_code()
+            cause = f"no answer in {_REPORT_TIMEOUT_S} s" if code is None else f"exit code {code}"
+            raise Unavailable(_last_line(process.output.last_lines() or cause))
     return float(report[1]), int(report[2]), report[3].split()
 
 
-def _measured(process: Process, cpu_s: float, tasks: int) -> dict[Guard, bool]:
+def _check_meters(process: Process, cpu_s: float, tasks: int) -> dict[Guard, bool]:
     meter, confined = process.meter, process.enclosure.confined
     usage = meter.sample()
     if confined and usage.hiding:
@@ -151,8 +151,8 @@ def _measured(process: Process, cpu_s: float, tasks: int) -> dict[Guard, bool]:
     }
 
 
-def _all_end(pids: list[int]) -> bool:
-    deadline = time.monotonic() + _ENDING_S
+def _wait_for_all(pids: list[int]) -> bool:
+    deadline = time.monotonic() + _EXIT_TIMEOUT_S
     for pid in pids:
         with suppress(psutil.NoSuchProcess):
             while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
@@ -162,5 +162,5 @@ def _all_end(pids: list[int]) -> bool:
     return True
 
 
-def _last_line(said: str) -> str:
-    return one_line(said.strip().rpartition("\n")[2])
+def _last_line(output: str) -> str:
+    return one_line(output.strip().rpartition("\n")[2])

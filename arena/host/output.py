@@ -1,4 +1,4 @@
-"""What a bot printed during one game, in bounded memory."""
+"""Keeps the start and the end of what a bot printed during one game, in bounded memory."""
 
 import os
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from arena.common.text import printable
 
 HEAD_BYTES = 4096
 TAIL_BYTES = 8192
-_ENDING_LINES = 20
-_ENDING_CHARACTERS = 1500
+_LAST_LINES = 20
+_LAST_CHARACTERS = 1500
 
 Echo = Callable[[bytes], None]
 
@@ -40,10 +40,10 @@ class Output:
         text = kept.decode("utf-8", "replace").replace("\r\n", "\n")
         return printable(text.replace(f'"{self._folder}', '"'))
 
-    def ending(self) -> str:
-        """The last lines, which go with a fault."""
-        lines = self.text().rstrip().splitlines()[-_ENDING_LINES:]
-        return "\n".join(lines)[-_ENDING_CHARACTERS:]
+    def last_lines(self) -> str:
+        """Return the last lines, which are stored with a fault."""
+        lines = self.text().rstrip().splitlines()[-_LAST_LINES:]
+        return "\n".join(lines)[-_LAST_CHARACTERS:]
 
     def clear(self) -> None:
         self._kept.clear()

@@ -8,20 +8,23 @@ from typing import TypeVar
 from arena.host.os import own_core
 from arena.host.process import Nursery
 
-_LOOK_S = 0.1
+_POLL_S = 0.1
 _Item = TypeVar("_Item")
-_Outcome = TypeVar("_Outcome")
+_Result = TypeVar("_Result")
 Patrol = Callable[[], None]
-"""What a task calls during a long wait."""
+"""A callback that a task calls regularly during a long wait."""
 
 
 def in_parallel(
-    task: Callable[[_Item, Nursery, Patrol], _Outcome], items: Sequence[_Item], workers: int
-) -> list[_Outcome]:
-    """The outcomes, in order. None begins after a failure. On Ctrl-C, `patrol` ends each task."""
+    task: Callable[[_Item, Nursery, Patrol], _Result], items: Sequence[_Item], workers: int
+) -> list[_Result]:
+    """Run `task` on each item, and return the results in order.
+
+    No task begins after a failure. On Ctrl-C, `on_wait` raises in each running task.
+    """
     stopping = threading.Event()
     waiting = list(enumerate(items))[::-1]
-    outcomes: dict[int, _Outcome] = {}
+    results: dict[int, _Result] = {}
 
     def patrol() -> None:
         if stopping.is_set():
@@ -35,7 +38,7 @@ def in_parallel(
                 except IndexError:
                     return
                 try:
-                    outcomes[index] = task(item, nursery, patrol)
+                    results[index] = task(item, nursery, patrol)
                 except BaseException:
                     waiting.clear()
                     raise
@@ -44,9 +47,9 @@ def in_parallel(
         try:
             for future in [threads.submit(work) for _ in items[:workers]]:
                 # On Windows, Ctrl-C does not interrupt a wait for a thread.
-                while wait([future], _LOOK_S).not_done:
+                while wait([future], _POLL_S).not_done:
                     pass
                 future.result()
         finally:
             stopping.set()
-    return [outcomes[index] for index in range(len(items))]
+    return [results[index] for index in range(len(items))]

@@ -1,4 +1,4 @@
-"""A bot as the referee's Player: its process, its time budget, and its log of the game."""
+"""Adapts a bot's process to the referee's Player, with its time budget and its game log."""
 
 import math
 import os
@@ -24,7 +24,7 @@ _HELLO_ID = 1
 
 
 class Evidence(NamedTuple):
-    """How things stood at a forfeit."""
+    """The last request, the last reply and the bot's output at the moment of a forfeit."""
 
     request: str
     reply: str
@@ -32,7 +32,7 @@ class Evidence(NamedTuple):
 
 
 class ProcessPlayer:
-    """Starts its process when a game first needs it, and keeps it for later games."""
+    """A player that starts its process when a game first needs it, and keeps it for later games."""
 
     def __init__(
         self,
@@ -55,49 +55,49 @@ class ProcessPlayer:
         # The quick clock is less exact, which tight limits can't afford.
         self._quick = limits.deal_ms is None and limits.move_ms >= 20 * QUICK_MS
         self._channel: Channel | None = None
-        self._pending: Forfeit | None = None
+        self._pending: Forfeit | None = None  # Found out of turn, and yet to be raised.
         self._reused = False
         self._queued = b""
         self._request = bytearray()
-        """The last one. The next is written over it, which is cheaper than new memory."""
+        """The last request. The next overwrites it, which is cheaper than new memory."""
         self._request_id = _HELLO_ID
         self._deal = 0
         self._turns_before_deal = 0
         self._drawn_ms = 0.0
-        self._told_end: Reading | None = None
+        self._end_sent_at: Reading | None = None
         self._earlier_output = ""
         """What a process printed before it ended between games, for the next log."""
         self.evidence: Evidence | None = None
         self.think_times_s: list[float] = []
-        """For each request of this game, also one that ended in a forfeit."""
-        self.starting_s = 0.0
-        """What this game has waited for its process to start."""
+        """The time charged for each request of this game, even one that ended in a forfeit."""
+        self.startup_s = 0.0
+        """How long this game has waited for the process to start."""
         self.crash_between_games: Forfeit | None = None
         """How a process last failed after its game was over, which costs the bot nothing."""
         self.on_forfeit: Callable[[Forfeit], None] = lambda forfeit: None
 
     @property
     def alive(self) -> bool:
-        """True too of a killed process whose fault is still to be raised."""
+        """Return whether there is a process, even a killed one whose fault is yet to be raised."""
         return self._channel is not None
 
     @property
     def usage(self) -> Usage:
-        """At the last sample."""
+        """Return the resource usage at the last sample."""
         return self._channel.watchdog.usage if self._channel else Usage()
 
     def lift_time_limits(self, patrol: Callable[[], None]) -> None:
-        """Waits as long as the bot takes, and calls `patrol` meanwhile. It is told the same."""
+        """Wait as long as the bot takes, calling `on_wait`. The bot is told the usual limits."""
         self._patrol = patrol
         self._move_limit = self._move_limit._replace(seconds=math.inf)
         self._startup_limit = self._startup_limit._replace(seconds=math.inf)
 
-    def be_patient(self, times: int) -> None:
-        """Waits so many times `move_ms` for a move. It is told the same."""
-        self._move_limit = self._move_limit._replace(seconds=times * self._limits.move_ms / 1000)
+    def be_patient(self, factor: int) -> None:
+        """Allow `factor` times `move_ms` for a move. The bot is told the usual limit."""
+        self._move_limit = self._move_limit._replace(seconds=factor * self._limits.move_ms / 1000)
 
     def greet(self) -> float:
-        """Starts the process and waits for its answer to hello. Returns the seconds charged."""
+        """Start the process and wait for its answer to hello. Return the seconds charged."""
         program, limits = self._program, self._limits
         try:
             process = self._nursery.start(self._sandbox.launch(program, limits))
@@ -110,17 +110,17 @@ class ProcessPlayer:
         try:
             self._channel.ask(self._request, _HELLO_ID, self._startup_limit)
         except Forfeit as forfeit:
-            self._require_sound_host(forfeit)
-            raise forfeit.at_hello(process.output.ending()) from None
+            self._raise_if_machine_fault(forfeit)
+            raise forfeit.at_hello(process.output.last_lines()) from None
         finally:
-            self.starting_s += time.perf_counter() - began
+            self.startup_s += time.perf_counter() - began
         return self._channel.charged_s
 
     def start(self, message: Message) -> None:
         # Ids start again in each game, so that its messages don't depend on the games before it.
         self._request_id = _HELLO_ID
         self._deal = 0
-        self._drawn_ms = self.starting_s = 0.0
+        self._drawn_ms = self.startup_s = 0.0
         self.think_times_s = []
         self._queued = encode(message) + b"\n"
         self.drop_if_ended()
@@ -143,15 +143,15 @@ class ProcessPlayer:
         return card, "" if reply.note is None else protocol.note_of(reply)
 
     def weigh(self, view: Message, choices: Sequence[str]) -> object:
-        """Asks a coach, and returns its `values` as they came."""
+        """Ask a coach to rate the choices, and return its `values` unchecked."""
         return self._ask({**view, "weigh": choices}).values
 
     def tell(self, message: Message) -> None:
-        """A notification travels with the next request; the game's last has none to wait for."""
+        """Queue a notification for the next request. None follows `game_end`, so send that now."""
         self._queued += protocol.notice(message)
         if message["type"] == "game_end" and self._channel:
-            self._told_end = self._channel.reading()
-            self._channel.tell(self._queued)
+            self._end_sent_at = self._channel.read_counters()
+            self._channel.send(self._queued)
             self._queued = b""
 
     def finish(self) -> None:
@@ -167,7 +167,7 @@ class ProcessPlayer:
         if self._channel:
             process = self._channel.process
             if not self._pending:
-                self._require_sound_host(forfeit)
+                self._raise_if_machine_fault(forfeit)
                 process.read_stderr()
             self.evidence = Evidence(
                 self._request.decode().strip(),
@@ -178,25 +178,25 @@ class ProcessPlayer:
         self.on_forfeit(forfeit)
 
     def settle(self) -> None:
-        """Lets it finish with `game_end`, so that what it prints there stays with that game."""
-        told, self._told_end = self._told_end, None
-        if self._channel and told and not self._pending:
-            self._channel.settle(told)
+        """Let the bot handle `game_end`, so that what it prints there stays with that game."""
+        sent_at, self._end_sent_at = self._end_sent_at, None
+        if self._channel and sent_at and not self._pending:
+            self._channel.wait_until_idle(sent_at)
 
     def drop_if_ended(self) -> None:
-        """Between games, clears away a process that has ended. The next game starts another."""
+        """Between games, discard a process that has ended. The next game starts another."""
         if self._channel and not self._pending and self._channel.process.has_ended():
-            self._channel.overhear()
-            # Whatever may still answer is measured by nobody.
+            self._channel.read_unsolicited_output()
+            # A child that outlives it could still answer, but would not be measured.
             self._drop(self._channel.process.how_it_ended())
 
     def read_stderr(self) -> None:
-        """Logs what is waiting there. Unlike stdout, it can be read in the middle of a turn."""
+        """Log what is waiting on stderr. Unlike stdout, it can be read in the middle of a turn."""
         if self._channel:
             self._channel.process.read_stderr()
 
     def take_log(self) -> str:
-        """What it has printed since the last call, and what led to a forfeit."""
+        """Return what the bot has printed since the last call, and what led to a forfeit."""
         earlier, self._earlier_output = self._earlier_output, ""
         if evidence := self.evidence:
             self.evidence = None
@@ -212,7 +212,7 @@ class ProcessPlayer:
         return earlier + text
 
     def watch(self) -> None:
-        """Checks the limits outside the bot's turn. A fault is raised when it is next needed."""
+        """Check the limits outside the bot's turn. A fault is raised when it is next needed."""
         channel = self._channel
         if channel and not channel.busy and not self._pending and channel.process.meter.has_run():
             try:
@@ -232,31 +232,31 @@ class ProcessPlayer:
             self._channel.process.child.close_stdin()
 
     def wait_for_exit(self, deadline: float) -> bool:
-        """After `close_stdin`: true if it has ended by this time on the monotonic clock."""
+        """After `close_stdin`, return whether the process ends by this `time.monotonic` value."""
         if self._channel is None or self._pending:
             return True
         ended = self._channel.process.has_ended(deadline - time.monotonic())
-        self._channel.overhear()
+        self._channel.read_unsolicited_output()
         return ended
 
-    def _drop(self, ending: Forfeit) -> None:
-        """Clears away a process that ended between games, and keeps what it left behind."""
+    def _drop(self, forfeit: Forfeit) -> None:
+        """Discard a process that ended between games, and keep its output and its crash."""
         assert self._channel
         self._earlier_output = self._channel.process.output.text()
-        if ending.cause != "exited_early":
-            self.crash_between_games = ending
+        if forfeit.cause != "exited_early":
+            self.crash_between_games = forfeit
         self.kill()
 
-    def _require_sound_host(self, forfeit: Forfeit) -> None:
-        """Raises HostError if it may not be the bot that has failed."""
+    def _raise_if_machine_fault(self, forfeit: Forfeit) -> None:
+        """Raise HostError if the machine, and not the bot, may have caused the forfeit."""
         assert self._channel
         process = self._channel.process
         if forfeit.kind in ("crash", "timeout"):
-            process.require_unharmed()
+            process.raise_if_oom_killed()
         self._require_files(process.enclosure.confined)
 
     def _require_files(self, confined: bool) -> None:
-        """With no sandbox, a bot may itself have removed files from its folder."""
+        """Raise HostError if the bot's files are gone. Unconfined, it may remove some itself."""
         program = self._program
         folders = filter(None, [program.folder, self._sandbox.sdk, program.packages])
         lost = [folder for folder in folders if not os.path.isdir(folder)]
@@ -272,7 +272,7 @@ class ProcessPlayer:
         if self._pending:
             raise self._pending
         request_id = view["id"] = self._request_id = self._request_id + 1
-        limit = self._budget(view) if self._has_budget else self._move_limit
+        limit = self._next_limit(view) if self._has_budget else self._move_limit
         request = self._request
         encode_into(view, request)
         request.append(NEWLINE)
@@ -312,8 +312,8 @@ class ProcessPlayer:
             if self._channel.charged_s:
                 self.think_times_s.append(self._channel.charged_s)
 
-    def _budget(self, view: Message) -> Limit:
-        """The limit for this request, which is told what is left."""
+    def _next_limit(self, view: Message) -> Limit:
+        """Return the limit for this request, and add the time that is left to `view`."""
         limits, limit = self._limits, self._move_limit
         if limits.bank_ms:
             self._drawn_ms += limits.drawn_ms(1000 * last_s for last_s in self.think_times_s[-1:])

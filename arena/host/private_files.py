@@ -1,4 +1,4 @@
-"""What no entry may take with it, and what no bot may see."""
+"""Lists the paths that no entry may include, and that no bot may see."""
 
 import sys
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from arena.store.folder import RESULTS, SITE, holds_run
 
 
 def private_paths(execution: ExecutionConfig, run: Path | None) -> set[Path]:
-    """What holds a seed, and is no part of any entry: the config, this run and those beside it."""
+    """Return the paths that hold a seed, so no entry may include them: the config and the runs."""
     parent = run.parent if run else RESULTS
     runs = filter(holds_run, parent.iterdir() if parent.is_dir() else ())
     return {
@@ -20,10 +20,10 @@ def private_paths(execution: ExecutionConfig, run: Path | None) -> set[Path]:
 
 
 def hidden_paths(execution: ExecutionConfig, run: Path | None, sources: Iterable[str]) -> set[Path]:
-    """What a sandbox must cover where a mount or a runtime would show it."""
+    """Return the paths that a sandbox must hide, even inside a mount or a runtime's folder."""
     names = (RESULTS.name, "entries", "replaced", SITE, *sources)
     paths = {path.resolve() for path in (RESULTS, *(execution.base / name for name in names))}
-    # What holds a mount or the Python can't be hidden without hiding those.
+    # A folder that holds a mount or the Python can't be hidden without hiding those.
     python = Path(execution.machine.python or sys.executable)
     needed = [path.resolve() for path in (*execution.machine.mounts, python.parent)]
     hidden = {path for path in paths if not any(each.is_relative_to(path) for each in needed)}
@@ -31,6 +31,6 @@ def hidden_paths(execution: ExecutionConfig, run: Path | None, sources: Iterable
 
 
 def sources_of(entries: Iterable[Entry], execution: ExecutionConfig) -> set[str]:
-    """Where entries lie, from the config's folder, as text that the store can hold."""
-    found = {path_from(execution.base, each.source) for each in entries if not each.builtin}
-    return set(filter(str.isprintable, found))
+    """Return the entries' paths, relative to the config's folder, as text that can be stored."""
+    paths = {path_from(execution.base, each.source) for each in entries if not each.builtin}
+    return set(filter(str.isprintable, paths))

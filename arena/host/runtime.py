@@ -1,4 +1,4 @@
-"""Gets this machine ready for bots: the SDK's copy, the languages, and a sandbox that works."""
+"""Prepares this machine for bots: copies the SDK, finds toolchains, and picks a sandbox."""
 
 import os
 import py_compile
@@ -17,7 +17,7 @@ from arena.common.limits import Limits
 from arena.config.settings import MachineConfig
 from arena.entries.languages import LANGUAGES, PYTHON, Language, Toolchain
 from arena.host import capacity, guard_check, mounts
-from arena.host.guard_check import Proof
+from arena.host.guard_check import GuardReport
 from arena.host.os import claim_descriptors, resource_limits
 from arena.host.sandbox import PACKAGES, AnySandbox, Program, Sandbox, Unavailable, Unconfined
 from arena.host.sandbox.visible_files import shows, view_of
@@ -27,9 +27,9 @@ if sys.platform == "linux":
     from arena.host.sandbox_selection import choose
 else:
 
-    def choose(*wishes: object) -> tuple[AnySandbox, Proof, str]:
-        way = "WSL 2" if sys.platform == "win32" else "a Linux virtual machine"
-        raise Unavailable(f"the sandbox needs Linux. For strangers' bots, run arena in {way}.")
+    def choose(*args: object) -> tuple[AnySandbox, GuardReport, str]:
+        advice = "WSL 2" if sys.platform == "win32" else "a Linux virtual machine"
+        raise Unavailable(f"the sandbox needs Linux. For strangers' bots, run arena in {advice}.")
 
 
 _SDK_FILES = (
@@ -44,19 +44,21 @@ _SDK_FILES = (
 
 @dataclass(frozen=True)
 class Runtime:
+    """The sandbox and the toolchains that bots run with on this machine."""
+
     sandbox: AnySandbox
     toolchains: Sequence[Toolchain]
     package_index: str | None
     gaps: Gaps = field(default_factory=dict)
     passed_over: str = ""
-    """Why it has no better sandbox."""
-    closed: tuple[str, ...] = ()
-    """The packages of the bots' Python that their users can't read."""
+    """Why no better sandbox is in use."""
+    unreadable: tuple[str, ...] = ()
+    """The packages of the bots' Python that the bots' users can't read."""
     warnings: tuple[str, ...] = ()
 
     @property
     def unsandboxed(self) -> str:
-        """Why there is no sandbox, if there is none."""
+        """Return why there is no sandbox, or "" if there is one."""
         return self.sandbox.reason if isinstance(self.sandbox, Unconfined) else ""
 
     @property
@@ -65,23 +67,20 @@ class Runtime:
 
     @property
     def cautions(self) -> list[str]:
-        """What the user must be told. Guards that `required` does without are only listed."""
-        bare = self.unsandboxed
-        gaps = {
-            guard: gap for guard, gap in self.gaps.items() if guard in guards.METERS or not bare
-        }
-        # Of what a system never gives, nobody needs to hear at every start.
-        due = guards.PROMISES - self.sandbox.known_gaps().keys()
-        owed = (gap for guard, gap in self.gaps.items() if guard in due)
-        return [
-            *filter(None, [bare and no_sandbox(bare), guards.missing(gaps), *owed, *self.warnings])
-        ]
+        """Return the warnings for the user. A guard that `required` does not need gets none."""
+        reason = self.unsandboxed
+        gaps = {name: gap for name, gap in self.gaps.items() if name in guards.METERS or not reason}
+        # Don't warn at every start about guards that this system never has.
+        promised = guards.PROMISES - self.sandbox.known_gaps().keys()
+        shortages = (gap for guard, gap in self.gaps.items() if guard in promised)
+        unconfined = reason and no_sandbox(reason)
+        return [*filter(None, [unconfined, guards.missing(gaps), *shortages, *self.warnings])]
 
     def toolchain(self, language: Language) -> Toolchain:
         return self.toolchains[LANGUAGES.index(language)]
 
     def program(self, folder: Path, words: Sequence[str], limits: Limits) -> Program:
-        """What a bot.yaml's command means on this machine."""
+        """Translate a command from bot.yaml into a program for this machine."""
         environment: dict[str, str] = {}
         for language, toolchain in zip(LANGUAGES, self.toolchains, strict=True):
             first, *rest = language.respelt(words)
@@ -89,8 +88,8 @@ class Runtime:
             environment |= toolchain.environment | language.environment(limits)
         return Program(str(folder), tuple(words), environment)
 
-    def builder(self, folder: Path, words: Sequence[str], limits: Limits) -> Program:
-        """A build's program. The folder is first fitted to this machine's toolchains."""
+    def build_program(self, folder: Path, words: Sequence[str], limits: Limits) -> Program:
+        """Return a build's program, after adapting the folder to this machine's toolchains."""
         program = self.program(folder, words, limits)
         for language, toolchain in zip(LANGUAGES, self.toolchains, strict=True):
             language.adapt(folder, words, toolchain)
@@ -102,73 +101,74 @@ class Runtime:
 def prepare(
     folder: Path, machine: MachineConfig, hidden: Iterable[Path] = (), limits: Limits = Limits()
 ) -> Runtime:
-    """Keeps its files in `folder`. No bot will see what is `hidden`, even inside a mount."""
+    """Set up a runtime in `folder`. No bot will see what is `hidden`, even inside a mount."""
     claim_descriptors()
     resource_limits.claim_room()
     if machine.borrowed and (machine.python or machine.package_index):
-        return _for_a_stranger(folder, machine, hidden, limits)
+        return _prepare_untrusted(folder, machine, hidden, limits)
     python = PYTHON.locate(machine.python)
     with disk.writing(folder):
-        ready = _tried(folder, machine, hidden, limits, python)
-    if machine.sandbox == "required" and (lack := ready.unsandboxed or guards.missing(ready.gaps)):
-        way = "add --trust" if machine.offers_trust else "set `sandbox: auto` instead"
+        runtime = _probe_runtime(folder, machine, hidden, limits, python)
+    problem = runtime.unsandboxed or guards.missing(runtime.gaps)
+    if machine.sandbox == "required" and problem:
+        advice = "add --trust" if machine.offers_trust else "set `sandbox: auto` instead"
         raise HostError(
-            f"The config says `sandbox: required`, but {lack[0].lower()}{lack[1:]}\n"
-            f"If you trust every bot, {way}."
+            f"The config says `sandbox: required`, but {problem[0].lower()}{problem[1:]}\n"
+            f"If you trust every bot, {advice}."
         )
-    return ready
+    return runtime
 
 
-def _for_a_stranger(
+def _prepare_untrusted(
     folder: Path, machine: MachineConfig, hidden: Iterable[Path], limits: Limits
 ) -> Runtime:
-    """Somebody else's Python and packages run in a sandbox, or not at all."""
+    """Prepare for somebody else's config, whose Python and packages run only in a sandbox."""
     python = PYTHON.unasked(machine.python) if machine.python else PYTHON.locate(None)
     with disk.writing(folder):
-        ready = _tried(folder, replace(machine, sandbox="auto"), hidden, limits, python)
-    if not ready.unsandboxed and not guards.missing(ready.gaps):
-        return ready
-    ready = prepare(folder, replace(machine, python=None, package_index=None), hidden, limits)
+        runtime = _probe_runtime(folder, replace(machine, sandbox="auto"), hidden, limits, python)
+    if not runtime.unsandboxed and not guards.missing(runtime.gaps):
+        return runtime
+    runtime = prepare(folder, replace(machine, python=None, package_index=None), hidden, limits)
     warning = (
         "The config's `python` and `package_index` are passed over, since they are somebody "
         "else's and don't work in a sandbox here. To trust them, give your own copy of the config "
         "with --config."
     )
-    return replace(ready, warnings=(*ready.warnings, warning))
+    return replace(runtime, warnings=(*runtime.warnings, warning))
 
 
-def _tried(
+def _probe_runtime(
     folder: Path, machine: MachineConfig, hidden: Iterable[Path], limits: Limits, python: Toolchain
 ) -> Runtime:
     toolchains = [python if each is PYTHON else each.locate(None) for each in LANGUAGES]
     sdk, search_path = str(_copy_sdk(folder / "sdk")), _search_path(toolchains)
-    plain = Unconfined(sdk, search_path, "the config says `sandbox: off`.")
-    ready = Runtime(plain, toolchains, machine.package_index)
+    unconfined = Unconfined(sdk, search_path, "the config says `sandbox: off`.")
+    runtime = Runtime(unconfined, toolchains, machine.package_index)
 
-    def prove(sandbox: Sandbox) -> Proof:
-        return guard_check.prove(sandbox, ready.program, folder, limits)
+    def probe(sandbox: Sandbox) -> GuardReport:
+        return guard_check.prove(sandbox, runtime.program, folder, limits)
 
     if machine.sandbox != "off":
-        barred, warnings = mounts.survey(machine.mounts)
+        excluded, warnings = mounts.scan(machine.mounts)
         paths = [*(path for each in toolchains for path in each.paths), *map(str, machine.mounts)]
-        view = view_of(paths, [*hidden, *barred], search_path)
-        unseen = (path for path in python.expected if not shows(view.shown, path))
-        view = view._replace(empty=tuple(unseen))
-        shut = next((path for path in python.paths if path and not mounts.is_open(Path(path))), "")
+        view = view_of(paths, [*hidden, *excluded], search_path)
+        invisible = (path for path in python.expected if not shows(view.shown, path))
+        view = view._replace(empty=tuple(invisible))
+        private = (path for path in python.paths if path and not mounts.is_public(Path(path)))
         try:
-            sandbox, shown, passed_over = choose(folder, sdk, view, shut, prove)
+            sandbox, report, reason = choose(folder, sdk, view, next(private, ""), probe)
         except Unavailable as error:
-            ready = replace(ready, sandbox=Unconfined(sdk, search_path, str(error)))
+            runtime = replace(runtime, sandbox=Unconfined(sdk, search_path, str(error)))
         else:
-            closed = mounts.closed(machine.mounts, python.paths) if sandbox.reads_as_other else ()
-            ready = replace(
-                ready, sandbox=sandbox, passed_over=passed_over, closed=closed, warnings=warnings
-            )
-            return _with_gaps(ready, shown, folder, limits)
+            runtime = replace(runtime, sandbox=sandbox, passed_over=reason, warnings=warnings)
+            if sandbox.reads_as_other:
+                unreadable = mounts.find_unreadable(machine.mounts, python.paths)
+                runtime = replace(runtime, unreadable=unreadable)
+            return _with_gaps(runtime, report, folder, limits)
     if not python.trusted:
-        return ready
+        return runtime
     try:
-        return _with_gaps(ready, prove(ready.sandbox), folder, limits)
+        return _with_gaps(runtime, probe(runtime.sandbox), folder, limits)
     except Unavailable as error:
         raise HostError(
             capacity.lack_of_room(limits)
@@ -176,11 +176,11 @@ def _tried(
         ) from None
 
 
-def _with_gaps(ready: Runtime, shown: Proof, folder: Path, limits: Limits) -> Runtime:
-    known = {guard: gap for guard, gap in ready.sandbox.known_gaps().items() if gap}
-    owed = capacity.gaps(limits, shown.tasks, folder, ready.closed)
-    gaps = {**dict.fromkeys(map(str, Guard), ""), **shown.gaps, **known, **owed}
-    return replace(ready, gaps=gaps)
+def _with_gaps(runtime: Runtime, report: GuardReport, folder: Path, limits: Limits) -> Runtime:
+    known = {guard: gap for guard, gap in runtime.sandbox.known_gaps().items() if gap}
+    shortages = capacity.find_gaps(limits, report.tasks, folder, runtime.unreadable)
+    gaps = {**dict.fromkeys(map(str, Guard), ""), **report.gaps, **known, **shortages}
+    return replace(runtime, gaps=gaps)
 
 
 def no_sandbox(reason: str) -> str:
@@ -188,15 +188,15 @@ def no_sandbox(reason: str) -> str:
 
 
 def _search_path(toolchains: Sequence[Toolchain]) -> tuple[str, ...]:
-    """The user's own, after the chosen Python and the toolchains that lie off it."""
+    """Return the bots' PATH: the chosen Python, toolchains off the user's PATH, then that PATH."""
     usual = [*os.get_exec_path(), *["/usr/bin", "/bin"] * (os.name == "posix")]
     chosen = [os.path.dirname(path) for each in toolchains for path in each.commands.values()]
-    apart = [each.folder for each in toolchains if each.folder not in usual]
-    return tuple(dict.fromkeys(filter(os.path.isabs, [*chosen, *apart, *usual])))
+    off_path = [each.folder for each in toolchains if each.folder not in usual]
+    return tuple(dict.fromkeys(filter(os.path.isabs, [*chosen, *off_path, *usual])))
 
 
 def _copy_sdk(folder: Path) -> Path:
-    """A copy, because the package's own surroundings may hold results or other packages."""
+    """Copy the SDK for bots, since the installed one may lie beside results or other packages."""
     shutil.rmtree(folder, ignore_errors=True)
     package = Path(__file__).parents[1]
     for source in (path for pattern in _SDK_FILES for path in package.glob(pattern)):

@@ -1,12 +1,13 @@
-"""Chooses the sandbox on Linux: the first that a trial process can start in."""
+"""Chooses the sandbox on Linux: the first that a probe process can start in."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from arena.common.errors import InputError
 from arena.common.text import one_line
-from arena.host.guard_check import Proof
+from arena.host.guard_check import GuardReport
 from arena.host.os import is_root
 from arena.host.os.linux import cgroups
 from arena.host.sandbox import (
@@ -20,66 +21,59 @@ from arena.host.sandbox import (
 from arena.host.sandbox.visible_files import View
 
 _STILL_ROOT = "Root can't become another user here. Run arena as an ordinary user."
-_CLOSED = (
+_ROOT_ONLY = (
     "Only root can read {}, as after an installation under `umask 077`. Open it to others with "
     "`chmod -R o+rX`, or run arena as an ordinary user."
 )
-_Prover = Callable[[Sandbox], Proof]
+_Probe = Callable[[Sandbox], GuardReport]
 
 
 class Selection(NamedTuple):
     sandbox: AnySandbox
-    proof: Proof
-    passed_over: str
-    """Why no better one works."""
+    report: GuardReport
+    fallback_reason: str
+    """Why no better sandbox works."""
 
 
-def choose(folder: Path, sdk: str, view: View, closed: str, prove: _Prover) -> Selection:
-    """`closed` is a part of the bots' Python that only its owner can read, if there is one.
+def choose(folder: Path, sdk: str, view: View, private_path: str, probe: _Probe) -> Selection:
+    """Return the best sandbox that works, or raise Unavailable.
 
-    Raises Unavailable if no sandbox works.
+    `private_path` is a part of the bots' Python that only its owner can read, if there is one.
     """
     if not syscall_numbers.ARCHITECTURE:
         raise Unavailable("the sandbox needs an x86-64 or ARM64 processor.")
     try:
-        return _first_working(folder, sdk, view, closed, prove)
+        return _select(folder, sdk, view, private_path, probe)
     except Unavailable:
         if not view.hidden:
             raise
         # What is hidden may come from somebody else's run, which must not switch the sandbox off.
-        _first_working(folder, sdk, view._replace(hidden=()), closed, prove)
+        _select(folder, sdk, view._replace(hidden=()), private_path, probe)
     raise InputError(
         "The sandbox fails when it hides the entries and the runs. Keep those out of the system's "
         "and Python's folders. If somebody else made this run, ask for an unchanged copy."
     )
 
 
-def _first_working(folder: Path, sdk: str, view: View, closed: str, prove: _Prover) -> Selection:
+def _select(folder: Path, sdk: str, view: View, private_path: str, probe: _Probe) -> Selection:
     order = [(bubblewrap, ""), (landlock, "")]
     if is_root():
         order += [(bubblewrap, _STILL_ROOT), (landlock, _STILL_ROOT)]
-        if closed:
-            # That is no fault of bubblewrap's, and one command mends it.
-            order.insert(1, (bubblewrap, _CLOSED.format(one_line(closed))))
+        if private_path:
+            # That is no fault of bubblewrap's, and one command fixes it.
+            order.insert(1, (bubblewrap, _ROOT_ONLY.format(one_line(private_path))))
     # A control group that can be made can't always be entered.
-    nests, reasons = dict.fromkeys([cgroups.nest(), None]), dict[object, str]()
+    cgroup_choices, reasons = dict.fromkeys([cgroups.nest(), None]), dict[object, str]()
     for kind, as_root in order:
-        ways = (way for nest in nests for way in kind.ways(folder, sdk, view, nest, as_root))
+        failure, fallback_reason = "", reasons[bubblewrap] if kind is landlock else ""
+        options = (kind.ways(folder, sdk, view, cgroup, as_root) for cgroup in cgroup_choices)
         try:
-            sandbox, shown = _first_proved(ways, prove, kind.remedy)
-            return Selection(sandbox, shown, reasons[bubblewrap] if kind is landlock else "")
+            for sandbox in chain.from_iterable(options):
+                try:
+                    return Selection(sandbox, probe(sandbox), fallback_reason)
+                except Unavailable as error:
+                    failure = str(error)
+            reasons[kind] = kind.remedy(failure)
         except Unavailable as error:
             reasons[kind] = str(error)
     raise Unavailable(" ".join(reasons.values()))
-
-
-def _first_proved(
-    ways: Iterable[AnySandbox], prove: _Prover, remedy: Callable[[str], str]
-) -> tuple[AnySandbox, Proof]:
-    complaint = ""
-    for sandbox in ways:
-        try:
-            return sandbox, prove(sandbox)
-        except Unavailable as error:
-            complaint = str(error)
-    raise Unavailable(remedy(complaint))

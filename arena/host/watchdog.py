@@ -1,4 +1,4 @@
-"""Holds a process tree to its limits on memory, processes, scratch space and CPU out of turn."""
+"""Enforces a process tree's limits on memory, processes, scratch space and CPU out of turn."""
 
 from contextlib import suppress
 
@@ -6,9 +6,9 @@ from arena.common.faults import Forfeit
 from arena.common.limits import MB, Limits
 from arena.host.os import SHARED_MAP_BYTES, Enclosure, Meter, Usage
 
-# A process earns back this share of its thinking time, and of the allowance with every game.
+# The out-of-turn allowance refills by this share of thinking time, and of itself with every game.
 # Compilers and garbage collectors stay within that; thinking ahead does not.
-_EARNED_SHARE = 0.1
+_REFILL_SHARE = 0.1
 # Where CPU time is booked in steps, one turn gets a whole step and the next few none. So the time
 # of turns that no CPU has matched is kept, up to so many steps.
 _STEPS_KEPT = 16
@@ -24,53 +24,51 @@ class Watchdog:
         self.usage = Usage()
 
     def inspect(self, timed: bool = True) -> Usage:
-        """Samples the tree in the bot's own turn. Raises Forfeit if it holds too much."""
-        return self._judge(self._meter.sample(timed))
+        """Sample the tree in the bot's own turn. Raise Forfeit if it is over a limit."""
+        return self._enforce(self._meter.sample(timed))
 
     def glance(self) -> bool:
-        """True if a tree has hardly changed, and is within its limits. If not, sample it.
+        """Return whether the tree has hardly changed and is within its limits. If not, sample it.
 
-        A glance adds new figures to old ones, so no forfeit may rest on it.
+        This cheap check adds new figures to old ones, so no forfeit may rest on it.
         """
         with suppress(Forfeit):
             if usage := self._meter.glance(self.usage):
-                self._judge(usage)
+                self._enforce(usage)
                 return True
         return False
 
-    def _judge(self, usage: Usage) -> Usage:
+    def _enforce(self, usage: Usage) -> Usage:
         meter, limits, self.usage = self._meter, self._limits, usage
         if usage.tasks - self._enclosure.spare_tasks > limits.processes:
             raise Forfeit.because("processes", most=limits.processes)
         if usage.hiding and self._enclosure.confined:
             raise Forfeit.because("hiding")
-        most = limits.memory_mb * MB
-        left = most - usage.unseen_bytes
-        if usage.peak_bytes > most or (
-            usage.resident_bytes > left and meter.own_bytes(left) > left
-        ):
-            raise self._too_much_memory(usage)
-        self.inspect_remains()
+        cap = limits.memory_mb * MB
+        left = cap - usage.unseen_bytes
+        if usage.peak_bytes > cap or (usage.resident_bytes > left and meter.own_bytes(left) > left):
+            raise self._memory_forfeit(usage)
+        self.inspect_after_exit()
         return usage
 
-    def inspect_remains(self) -> None:
-        """What can be seen of a process that has ended too, and may be why it did."""
+    def inspect_after_exit(self) -> None:
+        """Check the limits that show even after a process has exited, and may be why it did."""
         limits, group = self._limits, self._enclosure.group
         if group and group.kills() and group.ran_out():
-            raise self._too_much_memory(Usage())
+            raise self._memory_forfeit(Usage())
         if self._meter.scratch_bytes(limits.scratch_mb * MB) > limits.scratch_mb * MB:
             raise Forfeit.because("scratch", most=limits.scratch_mb)
 
-    def _too_much_memory(self, usage: Usage) -> Forfeit:
-        most, maps = self._limits.memory_mb, usage.opaque_maps
-        if usage.unseen_bytes <= most * MB // 10:
-            return Forfeit.because("memory", most=most)
+    def _memory_forfeit(self, usage: Usage) -> Forfeit:
+        cap, maps = self._limits.memory_mb, usage.opaque_maps
+        if usage.unseen_bytes <= cap * MB // 10:
+            return Forfeit.because("memory", most=cap)
         if maps * SHARED_MAP_BYTES > usage.unseen_bytes // 2:
-            return Forfeit.because("opaque_maps", most=most, maps=maps, each=SHARED_MAP_BYTES // MB)
-        return Forfeit.because("unseen_memory", most=most, unseen=usage.unseen_bytes // MB)
+            return Forfeit.because("opaque_maps", most=cap, maps=maps, each=SHARED_MAP_BYTES // MB)
+        return Forfeit.because("unseen_memory", most=cap, unseen=usage.unseen_bytes // MB)
 
     def audit(self, unmeasured_turns_s: float, timed: bool = True) -> Usage:
-        """Like `inspect`, but CPU since the last sample counts as out of turn.
+        """Check the limits as `inspect` does, and count CPU since the last sample as out of turn.
 
         Quick turns are not sampled. Their wall time bounds their CPU, and is taken off.
         """
@@ -80,7 +78,7 @@ class Watchdog:
         return usage
 
     def audit_in_turn(self, unmeasured_turns_s: float) -> tuple[Usage, float]:
-        """Audits a bot that is thinking. Returns the sample, and the CPU that it used meanwhile.
+        """Audit a bot that is thinking. Return the sample, and the CPU that it used meanwhile.
 
         That CPU belongs to the turn. It can be large if the referee loses the core in the sample.
         """
@@ -100,7 +98,7 @@ class Watchdog:
 
     def earn(self, thinking_s: float) -> None:
         full_s = self._limits.out_of_turn_ms / 1000
-        self._allowance_s = min(full_s, self._allowance_s + _EARNED_SHARE * thinking_s)
+        self._allowance_s = min(full_s, self._allowance_s + _REFILL_SHARE * thinking_s)
 
     def new_game(self) -> None:
         self.earn(self._limits.out_of_turn_ms / 1000)

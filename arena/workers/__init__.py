@@ -1,1 +1,1 @@
-"""Where games are played: one queue of jobs, for this machine or a cluster."""
+"""Plays games from one queue of jobs, in worker processes on this machine or on a cluster."""

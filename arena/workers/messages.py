@@ -1,8 +1,8 @@
-"""All that arena's own processes say to each other, as MessagePack.
+"""Defines the MessagePack messages between the runner and its workers.
 
-A local worker gets a Setup, then Jobs, then an empty job. It answers each game with a Delivery and
-the empty job with a Farewell, or ends with a Breakdown. A Dask worker gets an Order, then lists of
-Jobs, and answers each with a Parcel. It too ends with a Farewell.
+A local worker gets a Setup, then Jobs, then an empty job. It answers each game with a FinishedGame
+and the empty job with ExitLogs, or ends with a WorkerError. A Dask worker gets a RemoteSetup, then
+lists of Jobs, and answers each with a RemoteResult. It too ends with ExitLogs.
 """
 
 from bisect import bisect
@@ -11,7 +11,7 @@ from msgspec import Struct, msgpack
 
 from arena.common.limits import Limits
 from arena.hearts.rules import Rules
-from arena.host.capacity import IdleRoom
+from arena.host.capacity import IdleBudget
 from arena.host.sandbox import AnySandbox, Program
 from arena.store.plan import FinishedGame, Job, Log, Plan, SandboxStatus
 
@@ -28,32 +28,32 @@ class Setup(Struct, frozen=True):
     limits: Limits
     sandbox: AnySandbox
     programs: dict[int, Program]
-    """Of the bots that have yet to play, by their places in the plan."""
-    idle_room: IdleRoom
-    residents: dict[int, str]
-    """Those that may play inside the worker, each with the name of the built-in that it is."""
+    """The program of each bot that has yet to play, by bot index."""
+    idle_budget: IdleBudget
+    in_process: dict[int, str]
+    """The name of the built-in bot, by bot index, for bots that may play inside the worker."""
 
-    def seed_of(self, block: int) -> str:
+    def seed_for(self, block: int) -> str:
         return self.seeds[bisect(self.seeds, block, key=lambda stage: stage[0]) - 1][1]
 
 
-class Breakdown(Struct, frozen=True, array_like=True, tag=True):
-    """The worker's machine has failed."""
+class WorkerError(Struct, frozen=True, array_like=True, tag=True):
+    """A report that the worker's machine has failed."""
 
     message: str
 
 
-class Farewell(Struct, frozen=True, array_like=True, tag=True):
+class ExitLogs(Struct, frozen=True, array_like=True, tag=True):
     logs: list[Log]
     """What bots printed as they exited, each for the last game of its process."""
 
 
-class Order(Struct, frozen=True):
-    """All that another machine needs for a run, but for the bots' files."""
+class RemoteSetup(Struct, frozen=True):
+    """All that another machine needs for a run, except the bots' files."""
 
     plan: Plan
     archives: dict[int, str]
-    """By the place of each bot that has yet to play, the hash of its archive."""
+    """The hash of the archive of each bot that has yet to play, by bot index."""
     sandbox: str
     python: str | None
     package_index: str | None
@@ -63,21 +63,21 @@ class Order(Struct, frozen=True):
     """Bots that fail to start on the coordinator too, which says nothing about a worker."""
 
 
-class Parcel(Struct, frozen=True):
+class RemoteResult(Struct, frozen=True):
     games: list[FinishedGame] = []
     problem: str = ""
     """Why this worker can't be used."""
     protection: SandboxStatus | None = None
-    """Of a worker that is ready."""
-    forgotten: bool = False
-    """The worker no longer knows the run, and must be prepared again."""
+    """The sandbox and the guards of a worker that is ready."""
+    expired: bool = False
+    """Whether the worker no longer knows the run, and must be prepared again."""
 
 
 encode = msgpack.encode
 read_setup = msgpack.Decoder(Setup).decode
 read_job = msgpack.Decoder(Job).decode
-read_answer = msgpack.Decoder(FinishedGame | Breakdown).decode
-read_farewell = msgpack.Decoder(Farewell).decode
-read_order = msgpack.Decoder(Order).decode
+read_answer = msgpack.Decoder(FinishedGame | WorkerError).decode
+read_exit_logs = msgpack.Decoder(ExitLogs).decode
+read_remote_setup = msgpack.Decoder(RemoteSetup).decode
 read_jobs = msgpack.Decoder(list[Job]).decode
-read_parcel = msgpack.Decoder(Parcel).decode
+read_remote_result = msgpack.Decoder(RemoteResult).decode

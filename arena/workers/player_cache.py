@@ -1,123 +1,120 @@
-"""The players of one worker. Processes outlive games, but none plays two games of one block."""
+"""Keeps a worker's players between games. No process plays two games of one block."""
 
 import time
 from dataclasses import dataclass, field
 
 from arena import protocol
-from arena.host.capacity import TASKS_AROUND_A_BOT
+from arena.host.capacity import SANDBOX_TASKS
 from arena.host.player import ProcessPlayer
 from arena.host.process import Nursery
 from arena.store.plan import Log, ScheduledGame
 from arena.workers.in_process_player import ResidentPlayer, installed
 from arena.workers.messages import Setup
 
-_PATROL_S = 0.05
-_IDLE_PATROL_S = 0.5
-_FAREWELL_S = 0.3
-_FAREWELL_EACH_S = 0.02
+_CHECK_S = 0.05
+_IDLE_CHECK_S = 0.5
+_EXIT_TIMEOUT_S = 0.3
+_EXIT_TIMEOUT_PER_BOT_S = 0.02
 # Bounds what a process remembers of blocks, and what a slow leak in a bot can add up to.
 _GAMES_PER_PROCESS = 2000
 
 
 @dataclass(eq=False)
-class _Kept:
+class _CachedPlayer:
     bot: int
     player: ProcessPlayer
     last_game: int
     blocks: set[int] = field(default_factory=set)
 
 
-class Roster:
+class PlayerCache:
     def __init__(self, setup: Setup, nursery: Nursery) -> None:
         self._setup = setup
         self._nursery = nursery
-        self._seated: list[_Kept] = []
-        self._idle: list[_Kept] = []
-        """The longest idle first."""
-        self._patrolled = self._idle_patrolled = time.monotonic()
-        self._residents: dict[int, ResidentPlayer] = {}
-        for bot, name in setup.residents.items():
+        self._seated: list[_CachedPlayer] = []
+        self._idle: list[_CachedPlayer] = []
+        """The processes that wait for a game, the longest idle first."""
+        self._checked_at = self._idle_checked_at = time.monotonic()
+        self._in_process: dict[int, ResidentPlayer] = {}
+        for bot, name in setup.in_process.items():
             hello = protocol.hello(setup.rules, setup.limits, setup.programs[bot].options)
             try:
-                if own := installed(name):
-                    self._residents[bot] = ResidentPlayer(own, hello, self.patrol)
+                if builtin := installed(name):
+                    self._in_process[bot] = ResidentPlayer(builtin, hello, self.check_limits)
             except SystemExit as stop:
-                # One that refuses its options is left to a process, whose forfeit says why.
-                # A number is a signal's, and meant for the worker.
+                # A bot that refuses its options is left to a process, whose forfeit says why.
+                # A numeric exit code comes from a signal, and is meant for the worker.
                 if not isinstance(stop.code, str):
                     raise
 
-    def dismiss(self) -> list[Log]:
-        """Lets the bots end by themselves, and returns what each printed after its last game."""
+    def close(self) -> list[Log]:
+        """Let the bots exit by themselves, and return what each printed after its last game."""
         everyone = self._seated + self._idle
-        for kept in everyone:
-            kept.player.close_stdin()
-        # They all wind up on one core.
-        deadline = time.monotonic() + _FAREWELL_S + _FAREWELL_EACH_S * len(everyone)
+        for cached in everyone:
+            cached.player.close_stdin()
+        # They all shut down on one core.
+        deadline = time.monotonic() + _EXIT_TIMEOUT_S + _EXIT_TIMEOUT_PER_BOT_S * len(everyone)
         logs = []
-        for kept in everyone:
-            kept.player.wait_for_exit(deadline)
-            if text := kept.player.take_log():
-                logs.append(Log(kept.last_game, kept.bot, text, forfeited=False))
+        for cached in everyone:
+            cached.player.wait_for_exit(deadline)
+            if text := cached.player.take_log():
+                logs.append(Log(cached.last_game, cached.bot, text, forfeited=False))
         return logs
 
-    def seat(self, fixture: ScheduledGame) -> list[ProcessPlayer | ResidentPlayer]:
-        """Players for one game. They must not be used once this is called again."""
-        self._patrol_idle()
-        for kept in self._seated:
-            fresh = kept.player.usage.cpu_s < self._setup.idle_room.cpu_s
-            if kept.player.alive and fresh and len(kept.blocks) < _GAMES_PER_PROCESS:
-                self._idle.append(kept)
+    def seat(self, game: ScheduledGame) -> list[ProcessPlayer | ResidentPlayer]:
+        """Return the players for one game. They must not be used after the next call."""
+        self._check_idle()
+        for cached in self._seated:
+            fresh = cached.player.usage.cpu_s < self._setup.idle_budget.cpu_s
+            if cached.player.alive and fresh and len(cached.blocks) < _GAMES_PER_PROCESS:
+                self._idle.append(cached)
             else:
-                kept.player.kill()
+                cached.player.kill()
         self._seated = []
-        players = [self._residents.get(bot) or self._take(bot, fixture) for bot in fixture.bots]
-        self._trim()
+        players = [self._in_process.get(bot) or self._acquire(bot, game) for bot in game.bots]
+        self._evict()
         return players
 
-    def patrol(self) -> None:
+    def check_limits(self) -> None:
         now = time.monotonic()
-        if now - self._patrolled < _PATROL_S:
+        if now - self._checked_at < _CHECK_S:
             return
-        self._patrolled = now
-        for kept in self._seated:
-            kept.player.watch()
-        self._patrol_idle()
+        self._checked_at = now
+        for cached in self._seated:
+            cached.player.watch()
+        self._check_idle()
 
-    def _patrol_idle(self) -> None:
-        if time.monotonic() - self._idle_patrolled > _IDLE_PATROL_S:
-            self._idle_patrolled = time.monotonic()
-            for kept in self._idle:
-                kept.player.watch()
+    def _check_idle(self) -> None:
+        if time.monotonic() - self._idle_checked_at > _IDLE_CHECK_S:
+            self._idle_checked_at = time.monotonic()
+            for cached in self._idle:
+                cached.player.watch()
 
-    def _take(self, bot: int, fixture: ScheduledGame) -> ProcessPlayer:
-        for kept in reversed(self._idle):
-            if kept.bot == bot and fixture.block not in kept.blocks:
-                self._idle.remove(kept)
+    def _acquire(self, bot: int, game: ScheduledGame) -> ProcessPlayer:
+        for cached in reversed(self._idle):
+            if cached.bot == bot and game.block not in cached.blocks:
+                self._idle.remove(cached)
                 break
         else:
             setup = self._setup
             player = ProcessPlayer(
                 setup.programs[bot], setup.rules, setup.limits, setup.sandbox, self._nursery,
-                self.patrol,
+                self.check_limits,
             )  # fmt: skip
-            kept = _Kept(bot, player, fixture.id)
-        kept.blocks.add(fixture.block)
-        kept.last_game = fixture.id
-        self._seated.append(kept)
-        return kept.player
+            cached = _CachedPlayer(bot, player, game.id)
+        cached.blocks.add(game.block)
+        cached.last_game = game.id
+        self._seated.append(cached)
+        return cached.player
 
-    def _trim(self) -> None:
-        room, usages = self._setup.idle_room, [kept.player.usage for kept in self._idle]
-        held = sum(usage.resident_bytes for usage in usages)
-        tasks = sum(usage.tasks + TASKS_AROUND_A_BOT for usage in usages)
+    def _evict(self) -> None:
+        budget, usages = self._setup.idle_budget, [cached.player.usage for cached in self._idle]
+        memory = sum(usage.resident_bytes for usage in usages)
+        tasks = sum(usage.tasks + SANDBOX_TASKS for usage in usages)
         for usage in usages:
-            if (
-                held <= room.memory_bytes
-                and tasks <= room.tasks
-                and len(self._idle) <= room.processes
-            ):
+            fits = memory <= budget.memory_bytes and tasks <= budget.tasks
+            if fits and len(self._idle) <= budget.processes:
                 return
-            held -= usage.resident_bytes
-            tasks -= usage.tasks + TASKS_AROUND_A_BOT
+            memory -= usage.resident_bytes
+            tasks -= usage.tasks + SANDBOX_TASKS
             self._idle.pop(0).player.kill()

@@ -1,6 +1,6 @@
 """Plays jobs in worker processes on this machine.
 
-Each worker has a multiprocess pipe, whose end tells of its death; `multiprocess.Pool` would wait
+Each worker has a multiprocess pipe, which closes when it dies; `multiprocess.Pool` would wait
 for ever on one that was killed. A worker starts as a program of its own, because multiprocess
 would first run the caller's script in it, and with it a researcher's whole tuning loop.
 """
@@ -8,8 +8,7 @@ would first run the caller's script in it, and with it a researcher's whole tuni
 import os
 import subprocess
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Self
+from contextlib import AbstractContextManager, suppress
 
 import multiprocess
 from msgspec import ValidationError
@@ -21,17 +20,11 @@ from arena.host import capacity
 from arena.host.os import start_helper
 from arena.host.workspace import Workspace
 from arena.store.plan import BotVersion, Job, Log, Plan
-from arena.workers.messages import (
-    OUT_OF_MEMORY,
-    Breakdown,
-    Setup,
-    encode,
-    read_answer,
-    read_farewell,
-)
+from arena.workers import messages
+from arena.workers.messages import OUT_OF_MEMORY, Setup, WorkerError, encode
 from arena.workers.queue import JobQueue
 
-_PATIENCE_S = 15
+_EXIT_TIMEOUT_S = 15
 
 
 def setup_for(plan: Plan, bots: Iterable[int], workspace: Workspace) -> Setup:
@@ -42,13 +35,13 @@ def setup_for(plan: Plan, bots: Iterable[int], workspace: Workspace) -> Setup:
         plan.limits,
         workspace.runtime.sandbox,
         programs,
-        capacity.idle_room(plan.limits, workspace.workers),
+        capacity.idle_budget(plan.limits, workspace.workers),
         {bot: name for bot in programs if (name := resident_name(plan.bots[bot]))},
     )
 
 
 def resident_name(bot: BotVersion) -> str | None:
-    """The installed bot that may play inside a worker in this one's place, if there is one.
+    """Return the name of the built-in bot that may play inside a worker for this bot, if any.
 
     A plan can claim anything, so it only ever chooses among arena's own files.
     """
@@ -62,81 +55,78 @@ def resident_name(bot: BotVersion) -> str | None:
 
 class _Worker:
     def __init__(self, setup: Setup) -> None:
-        self.owed = 0
-        """The games that it has yet to deliver."""
-        self.connection, theirs = multiprocess.Pipe()
-        with theirs:
-            handle = theirs.fileno()
+        self.pending = 0
+        """The number of games that the worker has yet to send back."""
+        self.connection, child_end = multiprocess.Pipe()
+        with child_end:
+            handle = child_end.fileno()
             self.process = start_helper("arena.workers.worker", [handle, os.getpid()], [handle])
         self.send(setup)
 
     def send(self, message: Setup | Job) -> None:
-        """A dead worker is noticed when its pipe is read."""
+        """Send a message. A dead worker is noticed later, when its pipe is read."""
         with suppress(ConnectionError):
             self.connection.send_bytes(encode(message))
 
-    def bury(self) -> int:
+    def reap(self) -> int:
         with suppress(subprocess.TimeoutExpired):
-            self.process.wait(_PATIENCE_S)
+            self.process.wait(_EXIT_TIMEOUT_S)
         self.process.kill()
         self.connection.close()
         return self.process.wait()
 
 
-class Pool:
-    """Starts workers as they are needed, up to `size`."""
+class Pool(AbstractContextManager["Pool"]):
+    """An executor that starts local workers as they are needed, up to `size`."""
 
     def __init__(self, setup: Setup, size: int) -> None:
         self._setup = setup
         self._size = size
         self._workers: list[_Worker] = []
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *error: object) -> None:
         self.close()
 
     def close(self) -> list[Log]:
-        """Ends the workers. Returns what the idle ones' bots printed as they exited."""
+        """End the workers. Return what the idle ones' bots printed as they exited."""
         workers, self._workers = self._workers, []
         logs: list[Log] = []
         for worker in workers:
-            if worker.owed:
+            if worker.pending:
                 worker.process.terminate()
             else:
                 worker.send([])
         for worker in workers:
             with suppress(EOFError, OSError, ValidationError):
-                if not worker.owed and worker.connection.poll(_PATIENCE_S):
-                    logs += read_farewell(worker.connection.recv_bytes()).logs
-            worker.bury()
+                if not worker.pending and worker.connection.poll(_EXIT_TIMEOUT_S):
+                    logs += messages.read_exit_logs(worker.connection.recv_bytes()).logs
+            worker.reap()
         return logs
 
     def advance(self, queue: JobQueue) -> None:
-        self._hand_out(queue)
-        busy = {worker.connection: worker for worker in self._workers if worker.owed}
+        self._dispatch(queue)
+        busy = {worker.connection: worker for worker in self._workers if worker.pending}
         for connection in wait(list(busy), 1.0):
             self._receive(busy[connection], queue)
 
-    def _hand_out(self, queue: JobQueue) -> None:
-        """A worker gets its next job when it begins the last game of the one before."""
+    def _dispatch(self, queue: JobQueue) -> None:
+        """Give out jobs. A worker gets its next when it begins the last game of the one before."""
         while queue.has_waiting():
-            idlest = min(self._workers, key=lambda worker: worker.owed, default=None)
-            if idlest is None or (idlest.owed and len(self._workers) < self._size):
+            idlest = min(self._workers, key=lambda worker: worker.pending, default=None)
+            if idlest is None or (idlest.pending and len(self._workers) < self._size):
                 self._workers.append(idlest := _Worker(self._setup))
-            if idlest.owed > 1:
+            if idlest.pending > 1:
                 return
             (job,) = queue.lend(idlest)
-            idlest.owed += len(job)
+            idlest.pending += len(job)
             idlest.send(job)
 
     def _receive(self, worker: _Worker, queue: JobQueue) -> None:
         try:
-            answer = read_answer(worker.connection.recv_bytes())
+            answer = messages.read_answer(worker.connection.recv_bytes())
         except (EOFError, OSError):
             self._workers.remove(worker)
-            code = worker.bury()
+            code = worker.reap()
             queue.lose(
                 worker,
                 "The machine ran out of memory, and the kernel ended a bot that was within its "
@@ -146,7 +136,7 @@ class Pool:
                 "use fewer workers; with the sandbox off, a bot may be killing them.",
             )
             return
-        if isinstance(answer, Breakdown):
+        if isinstance(answer, WorkerError):
             raise HostError(answer.message)
-        worker.owed -= 1
+        worker.pending -= 1
         queue.deliver(worker, answer)

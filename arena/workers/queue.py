@@ -1,8 +1,8 @@
-"""The games that are still to be played: who holds which, and what happens when a worker dies.
+"""Queues the games still to be played, tracks who has which, and retries when a worker dies.
 
 This is the one rule for retries, on this machine and on a cluster. The games of a worker that died
-go back to the front of the queue. Any job that it held may have been the cause, so the next game of
-each gets a mark, and a game's fifth mark ends the run.
+go back to the front of the queue. Any job that it held may have been the cause, so a failed attempt
+is counted for the next game of each, and a game's fifth ends the run.
 """
 
 import itertools
@@ -17,74 +17,76 @@ MAX_ATTEMPTS = 5
 
 
 class Executor(Protocol):
-    """Where games are played: a Pool or a Cluster."""
+    """Something that plays games: a Pool or a Cluster."""
 
     def advance(self, queue: "JobQueue") -> None:
-        """Borrows jobs for idle workers, waits a second at most, and tells the queue the news."""
+        """Assign jobs to idle workers, wait a second at most, and report results to the queue."""
 
     def close(self) -> list[Log]:
-        """Lets the bots end, and returns what they printed as they did."""
+        """Let the bots exit, and return what they printed as they did."""
 
 
 class JobQueue:
     def __init__(self, jobs: Iterable[Job]) -> None:
-        self._unseen = iter(jobs)
+        self._backlog = iter(jobs)
         self._front: deque[Job] = deque()
-        self._lent: defaultdict[Hashable, dict[int, tuple[int, ScheduledGame]]] = defaultdict(dict)
-        """By worker and game, with the first game of the job that it came in."""
-        self._marks: Counter[int] = Counter()
-        self._arrived: list[FinishedGame] = []
+        self._assigned: defaultdict[Hashable, dict[int, tuple[int, ScheduledGame]]] = defaultdict(
+            dict
+        )
+        """Each worker's games by id, each with the id of the first game of its job."""
+        self._failures: Counter[int] = Counter()
+        self._finished: list[FinishedGame] = []
 
     def play(self, executor: Executor) -> Iterator[list[FinishedGame]]:
-        """Yields games as they finish, in any order, and an empty list now and then."""
-        while self.has_waiting() or any(self._lent.values()):
+        """Yield games as they finish, in any order, and an empty list now and then."""
+        while self.has_waiting() or any(self._assigned.values()):
             try:
                 executor.advance(self)
             except HostError:
-                yield self._take_arrived()
+                yield self._take_finished()
                 raise
-            yield self._take_arrived()
+            yield self._take_finished()
 
     def reorder(self, jobs: Iterable[Job]) -> None:
-        """These take the place of all that wait. A game that a worker has is not given again."""
-        lent = {game for games in self._lent.values() for game in games}
+        """Replace all waiting jobs with these. A game that a worker has is not given out again."""
+        assigned = {game for games in self._assigned.values() for game in games}
         self._front.clear()
-        self._unseen = filter(None, ([f for f in job if f.id not in lent] for job in jobs))
+        self._backlog = filter(None, ([f for f in job if f.id not in assigned] for job in jobs))
 
     def has_waiting(self) -> bool:
         if not self._front:
-            self._front.extend(itertools.islice(self._unseen, 1))
+            self._front.extend(itertools.islice(self._backlog, 1))
         return bool(self._front)
 
-    def lend(self, worker: Hashable, most: int = 1) -> list[Job]:
+    def lend(self, worker: Hashable, max_jobs: int = 1) -> list[Job]:
         jobs: list[Job] = []
-        while len(jobs) < most and self.has_waiting():
+        while len(jobs) < max_jobs and self.has_waiting():
             jobs.append(job := self._front.popleft())
-            self._lent[worker] |= {fixture.id: (job[0].id, fixture) for fixture in job}
+            self._assigned[worker] |= {game.id: (job[0].id, game) for game in job}
         return jobs
 
     def deliver(self, worker: Hashable, game: FinishedGame) -> None:
-        del self._lent[worker][game.id]
-        self._arrived.append(game)
+        del self._assigned[worker][game.id]
+        self._finished.append(game)
 
     def recall(self, worker: Hashable) -> list[Job]:
-        """Takes back what a worker has not delivered, with no mark."""
-        held = self._lent.pop(worker, {}).values()
+        """Take back a worker's unfinished games, without counting a failed attempt."""
+        held = self._assigned.pop(worker, {}).values()
         jobs = [
-            [fixture for _, fixture in job]
+            [game for _, game in job]
             for _, job in itertools.groupby(held, key=lambda each: each[0])
         ]
         self._front.extendleft(reversed(jobs))
         return jobs
 
     def lose(self, worker: Hashable, advice: str) -> None:
-        """For a worker that died. `advice` ends the message, if this was once too often."""
+        """Requeue a dead worker's games. After too many deaths, raise an error with `advice`."""
         for job in self.recall(worker):
             game = job[0].id
-            self._marks[game] += 1
-            if self._marks[game] >= MAX_ATTEMPTS:
+            self._failures[game] += 1
+            if self._failures[game] >= MAX_ATTEMPTS:
                 raise HostError(f"{MAX_ATTEMPTS} workers died while they had game {game}. {advice}")
 
-    def _take_arrived(self) -> list[FinishedGame]:
-        arrived, self._arrived = self._arrived, []
-        return arrived
+    def _take_finished(self) -> list[FinishedGame]:
+        finished, self._finished = self._finished, []
+        return finished

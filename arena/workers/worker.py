@@ -1,4 +1,4 @@
-"""A worker process: takes jobs from a pipe, referees their games, and sends each one back."""
+"""Runs a worker process: takes jobs from a pipe, referees the games, and sends each one back."""
 
 import sys
 import time
@@ -12,16 +12,9 @@ from arena.hearts.referee import play_game
 from arena.host.os import adopt_orphans, exit_when_stopped, own_core
 from arena.host.process import Nursery, OutOfMemory
 from arena.store.plan import FinishedGame, Log, ScheduledGame, StoredGame, ThinkTimes
-from arena.workers.messages import (
-    OUT_OF_MEMORY,
-    Breakdown,
-    Farewell,
-    Setup,
-    encode,
-    read_job,
-    read_setup,
-)
-from arena.workers.player_cache import Roster
+from arena.workers import messages
+from arena.workers.messages import OUT_OF_MEMORY, ExitLogs, Setup, WorkerError, encode
+from arena.workers.player_cache import PlayerCache
 
 if sys.platform == "win32":
     from multiprocess.connection import PipeConnection as Connection
@@ -29,9 +22,9 @@ else:
     from multiprocess.connection import Connection
 
 
-def main(handle: int, runner: int) -> None:
+def main(handle: int, runner_pid: int) -> None:
     # A pipe that has closed means that the runner has gone, and there is nobody left to tell.
-    with exit_when_stopped(runner), suppress(EOFError, ConnectionError):
+    with exit_when_stopped(runner_pid), suppress(EOFError, ConnectionError):
         connection = Connection(handle)
         try:
             _serve(connection)
@@ -39,30 +32,30 @@ def main(handle: int, runner: int) -> None:
             sys.exit(OUT_OF_MEMORY)
         except (OSError, HostError) as error:
             failure = host_error(error) if isinstance(error, OSError) else error
-            connection.send_bytes(encode(Breakdown(str(failure))))
+            connection.send_bytes(encode(WorkerError(str(failure))))
 
 
 def _serve(connection: Connection) -> None:
-    setup = read_setup(connection.recv_bytes())
+    setup = messages.read_setup(connection.recv_bytes())
     adopt_orphans()
     with own_core(), Nursery() as nursery:
-        roster = Roster(setup, nursery)
-        while job := read_job(connection.recv_bytes()):
-            for fixture in job:
-                connection.send_bytes(encode(_play(setup, roster, fixture)))
-        connection.send_bytes(encode(Farewell(roster.dismiss())))
+        cache = PlayerCache(setup, nursery)
+        while job := messages.read_job(connection.recv_bytes()):
+            for scheduled in job:
+                connection.send_bytes(encode(_play(setup, cache, scheduled)))
+        connection.send_bytes(encode(ExitLogs(cache.close())))
 
 
-def _play(setup: Setup, roster: Roster, fixture: ScheduledGame) -> FinishedGame:
-    number, block, bots = fixture
-    players = roster.seat(fixture)
-    seed = setup.seed_of(block)
+def _play(setup: Setup, cache: PlayerCache, scheduled: ScheduledGame) -> FinishedGame:
+    number, block, bots = scheduled
+    players = cache.seat(scheduled)
+    seed = setup.seed_for(block)
     game = Game(setup.rules, partial(shuffle.hands, seed, block))
     seeds = [shuffle.bot_seed(seed, block, seat) for seat in range(4)]
     began = time.perf_counter()
     record = play_game(game, players, seeds)
     forfeited = {fault.seat for fault in record.faults}
-    waits = [sum(player.think_times_s) + player.starting_s for player in players]
+    waits = [sum(player.think_times_s) + player.startup_s for player in players]
     # The rest is small, but for a starved turn or the wait for a crashed bot's exit code.
     rest_s = time.perf_counter() - began - sum(waits)
     waits = [wait + rest_s * (seat in forfeited) for seat, wait in enumerate(waits)]

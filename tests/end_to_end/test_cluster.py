@@ -137,7 +137,10 @@ def test_two_workers_give_the_local_result_and_unfit_ones_are_named(local, home)
         (home / f"only-{program}").mkdir()
         (home / f"only-{program}" / program).symlink_to(shutil.which(program))
     old = ["--preload", "import arena; arena.__version__ = '0.0.1'"]
-    no_landlock = "from arena.host.os.linux import keeper; keeper.version = lambda: open('')"
+    no_landlock = (
+        "from arena.host.os.linux import landlock_launcher\n"
+        "landlock_launcher.version = lambda: open('')"
+    )
     with scheduler(home / "scheduler") as (address, _), ExitStack() as workers:
         for name, words, environment in (
             ("one", [], {}),
@@ -270,3 +273,30 @@ def test_a_worker_with_other_built_in_bots_plays_the_runs_own(home):
     with scheduler(home / "s") as (address, _), worker(home / "w", address, PYTHONPATH=str(other)):
         there = api.run("cup.yaml", out="there", games=24, cluster=address, progress=Heard())
     assert list(there.records()) == list(here.records())
+
+
+def test_dask_shows_a_closed_client_as_arena_assumes(home):
+    """Dask documents neither `Client.status` nor `ClosedClientError`."""
+    import distributed
+
+    with scheduler(home / "scheduler") as (address, _):
+        with distributed.Client(address, set_as_default=False) as client:
+            assert client.status == "running"
+        assert client.status != "running"
+        with pytest.raises(distributed.client.ClosedClientError):
+            client.submit(abs, 1)
+
+
+def test_a_scheduler_that_hangs_ends_the_run(home, monkeypatch):
+    from arena.workers.dask import cluster
+
+    monkeypatch.setattr(cluster, "_SCHEDULER_TIMEOUT_S", 0.5)
+    with scheduler(home / "scheduler") as (address, process):
+
+        class Suspending(Heard):
+            def say(self, text):
+                if text.startswith("Waiting for a worker"):
+                    psutil.Process(process.pid).suspend()
+
+        with pytest.raises(HostError, match="scheduler has stopped answering"):
+            api.run(write("cup.yaml", "bots: [duck]"), cluster=address, progress=Suspending())

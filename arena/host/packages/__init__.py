@@ -1,1 +1,1 @@
-"""Entries' Python packages, fetched outside the sandbox and run only inside it."""
+"""Installs entries' Python packages, which are fetched outside the sandbox and run only in it."""

@@ -1,4 +1,4 @@
-"""Runs uv, on names and versions that arena wrote. Only wheels, so that no package's code runs."""
+"""Runs uv on names and versions that arena wrote, for wheels only, so no package's code runs."""
 
 import os
 import re
@@ -18,11 +18,11 @@ from uv import find_uv_bin
 from arena.common.text import one_line
 from arena.entries.languages import Toolchain
 
-_MOST_SECONDS = 1800
+_TIMEOUT_S = 1800
 _POLL_S = 0.2
 _INDEXES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
 # uv's other variables could allow builds, or add files of requirements.
-_ABOUT_THE_NETWORK = re.compile("UV_(INDEX_|HTTP_|OFFLINE|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST)")
+_NETWORK_VARIABLE = re.compile("UV_(INDEX_|HTTP_|OFFLINE|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST)")
 _LIST_INSTALLED = (
     "import importlib.metadata, pkgutil; "
     "print(*(each.name for each in pkgutil.iter_modules()), "
@@ -35,19 +35,19 @@ _UNREACHABLE = re.compile(
 )
 _REFUSED = re.compile(r"client error \((?!404|429)")
 
-Watch = Callable[[], None]
-"""Is called while uv runs, and may raise to end it."""
+_Poll = Callable[[], None]
+"""A callback that is called while uv runs, and may raise to end it."""
 
 
 class Wheel(NamedTuple):
     size: int
-    """Of the download, or 0 if the index does not say."""
+    """The size of the download, or 0 if the index does not say."""
     hashes: tuple[str, ...]
-    """Of each file that the index has for this version."""
+    """The hash of each file that the index has for this version."""
 
 
 class NotInstalled(Exception):
-    """The message reads on from "Its packages are not installed: "."""
+    """Installing failed. The message follows "Its packages are not installed: "."""
 
 
 class NoSolution(NotInstalled):
@@ -58,18 +58,18 @@ class NoSolution(NotInstalled):
 
 
 class Unreachable(NotInstalled):
-    """This machine's failure, and not the entry's."""
+    """The index or the cache can't be used, which is this machine's fault and not the entry's."""
 
 
-class IndexRefusal(Unreachable):
+class IndexRefused(Unreachable):
     """The index answers at once, but gives nothing. It may still serve another entry's packages."""
 
 
 class Installer:
     def __init__(self, python: Toolchain, index: str | None) -> None:
-        """`index` is one or more addresses with spaces between them, in order of preference.
+        """Install for `python` from `index`: addresses between spaces, in order of preference.
 
-        With none, it is the one that uv's or pip's variables name, or else PyPI.
+        With no `index`, use the one that uv's or pip's variables name, or else PyPI.
         """
         self._is_trusted = python.trusted
         # uv runs the Python that it is given, outside any sandbox.
@@ -87,24 +87,24 @@ class Installer:
                 # By default, uv would not try a later index for a version that the first lacks.
                 self.indexes["UV_INDEX_STRATEGY"] = "unsafe-first-match"
                 self.indexes["UV_INDEX"] = " ".join(self._preferred)
-        elif not self.indexes and (pips := os.environ.get("PIP_INDEX_URL")):
-            self.indexes = {"UV_DEFAULT_INDEX": pips}
+        elif not self.indexes and (pip_index := os.environ.get("PIP_INDEX_URL")):
+            self.indexes = {"UV_DEFAULT_INDEX": pip_index}
 
     @cached_property
-    def installed(self) -> set[str]:
-        """The top-level modules that the bots' Python has itself, if it may be asked."""
+    def installed_modules(self) -> set[str]:
+        """Return the top-level modules of the bots' Python, if it is trusted to run."""
         if not self._is_trusted:
             return set()
-        asked = subprocess.run(
+        result = subprocess.run(
             [self._python[1], "-E", "-c", _LIST_INSTALLED],
             cwd="/", stdin=subprocess.DEVNULL, capture_output=True, errors="replace",
         )  # fmt: skip
-        return set(asked.stdout.split())
+        return set(result.stdout.split())
 
-    def resolve(self, lines: Sequence[str], cache: Path, watch: Watch) -> dict[str, Wheel]:
-        """Returns every package that is needed, by `name==version`."""
-        words = ["compile", "--format", "pylock.toml", "--cache-dir", str(cache), "-"]
-        printed = self._run(words, "\n".join(lines), watch, self.indexes)
+    def resolve(self, lines: Sequence[str], cache: Path, poll: _Poll) -> dict[str, Wheel]:
+        """Return every package that is needed, by `name==version`."""
+        args = ["compile", "--format", "pylock.toml", "--cache-dir", str(cache), "-"]
+        stdout = self._run(args, "\n".join(lines), poll, self.indexes)
         return {
             f"{each['name']}=={each['version']}": Wheel(
                 min(file.get("size", 0) for file in each["wheels"]),
@@ -112,62 +112,62 @@ class Installer:
                     sorted(h for file in each["wheels"] for h in file.get("hashes", {}).values())
                 ),
             )
-            for each in tomllib.loads(printed).get("packages", [])
+            for each in tomllib.loads(stdout).get("packages", [])
         }
 
-    def require_working_index(self, names: Sequence[str], cache: Path, watch: Watch) -> None:
-        """Raises Unreachable unless each index has a wheel for one of these packages.
+    def require_working_index(self, names: Sequence[str], cache: Path, poll: _Poll) -> None:
+        """Raise Unreachable unless each index has a wheel for one of these packages.
 
-        A wrong address, a firewall and a sign-in page all look like an index that lacks whatever
-        it is asked for.
+        A wrong address, a firewall and a sign-in page all look like an index that lacks whatever it
+        is asked for.
         """
         main = self.indexes.get("UV_DEFAULT_INDEX")
         addresses = [*self._preferred, main]
         for number, address in enumerate(addresses, start=1):
             indexes = {"UV_DEFAULT_INDEX": address} if address else self.indexes
-            if complaint := self._why_empty(indexes, names, cache, watch):
+            if problem := self._why_empty(indexes, names, cache, poll):
                 which = f" at place {number} of the list" if self._preferred else ""
-                raise IndexRefusal(
-                    f"the package index{which} {complaint}, even when asked for pip or numpy. "
+                raise IndexRefused(
+                    f"the package index{which} {problem}, even when asked for pip or numpy. "
                     "Check `package_index`, and whether this machine's network needs a proxy or a "
                     "sign-in."
                 )
 
     def _why_empty(
-        self, indexes: dict[str, str], names: Sequence[str], cache: Path, watch: Watch
+        self, indexes: dict[str, str], names: Sequence[str], cache: Path, poll: _Poll
     ) -> str:
-        """Says how the index answers, unless it has a wheel for one of these packages."""
+        """Describe how the index answers, unless it has a wheel for one of these packages."""
         status = ""
         for name in names:
             try:
-                self._run(["compile", "--cache-dir", str(cache), "-"], name, watch, indexes)
+                self._run(["compile", "--cache-dir", str(cache), "-"], name, poll, indexes)
             except NoSolution as error:
                 status = error.status
             else:
                 return ""
         return f"answers {status}" if status else "has no packages"
 
-    def unpack(self, pin: str, target: Path, cache: Path, watch: Watch) -> None:
-        """One package, with its bytecode.
+    def unpack(self, pin: str, target: Path, cache: Path, poll: _Poll) -> None:
+        """Install one package into `target`, with its bytecode.
 
         In a target, unlike in a virtual environment, a wheel's .pth file does not run.
         """
-        words = ["install", "--no-deps", "--compile-bytecode", "--link-mode", "hardlink"]
-        words += ["--cache-dir", str(cache), "--target", str(target), "--", pin]
+        args = ["install", "--no-deps", "--compile-bytecode", "--link-mode", "hardlink"]
+        args += ["--cache-dir", str(cache), "--target", str(target), "--", pin]
         try:
-            self._run(words, "", watch, self.indexes)
+            self._run(args, "", poll, self.indexes)
         except NoSolution as error:
             # The index has offered this very version, so the entry is not to blame.
             raise Unreachable(f"{pin} could not be fetched. {error}") from None
 
-    def _run(self, words: list[str], typed: str, watch: Watch, indexes: dict[str, str]) -> str:
-        own = ["--no-config", "--only-binary", ":all:", "--no-python-downloads", "--color", "never"]
-        argv = [find_uv_bin(), "pip", words[0], *own, *self._python, *words[1:]]
+    def _run(self, args: list[str], stdin: str, poll: _Poll, indexes: dict[str, str]) -> str:
+        safe = ["--no-config", "--only-binary", ":all:", "--no-python-downloads", "--color=never"]
+        argv = [find_uv_bin(), "pip", args[0], *safe, *self._python, *args[1:]]
         environment = {"UV_HTTP_RETRIES": "1", "UV_NO_WRAP": "1"} | {
             key: value
             for key, value in os.environ.items()
             if key not in _INDEXES
-            and (_ABOUT_THE_NETWORK.match(key) or not key.startswith(("UV_", "PYTHON")))
+            and (_NETWORK_VARIABLE.match(key) or not key.startswith(("UV_", "PYTHON")))
         }
         with (
             tempfile.TemporaryDirectory(prefix="arena-") as empty,
@@ -177,33 +177,33 @@ class Installer:
             ) as process,
         ):  # fmt: skip
             try:
-                printed, said = _finished(process, typed, watch)
+                stdout, stderr = _finished(process, stdin, poll)
             finally:
                 process.kill()
         if process.returncode:
-            raise _failure(said)
-        return printed
+            raise _parse_error(stderr)
+        return stdout
 
 
-def _finished(process: "subprocess.Popen[str]", typed: str | None, watch: Watch) -> tuple[str, str]:
-    deadline = time.monotonic() + _MOST_SECONDS
+def _finished(process: "subprocess.Popen[str]", stdin: str | None, poll: _Poll) -> tuple[str, str]:
+    deadline = time.monotonic() + _TIMEOUT_S
     while time.monotonic() < deadline:
         with suppress(subprocess.TimeoutExpired):
-            return process.communicate(typed, _POLL_S)
-        typed = None
-        watch()
-    raise _failure(f"It timed out after {_MOST_SECONDS // 60} minutes")
+            return process.communicate(stdin, _POLL_S)
+        stdin = None
+        poll()
+    raise _parse_error(f"It timed out after {_TIMEOUT_S // 60} minutes")
 
 
-def _failure(said: str) -> NotInstalled:
-    said = re.sub(r"//[^/\s]*@", "//", " ".join(re.sub("[×╰─▶├│]", " ", said).split()))
-    if (refused := _REFUSED.search(said)) or _UNREACHABLE.search(said):
-        detail = one_line(re.split("Caused by: |cause: ", said)[-1], 120)
-        return (IndexRefusal if refused else Unreachable)(
+def _parse_error(stderr: str) -> NotInstalled:
+    stderr = re.sub(r"//[^/\s]*@", "//", " ".join(re.sub("[×╰─▶├│]", " ", stderr).split()))
+    if (refused := _REFUSED.search(stderr)) or _UNREACHABLE.search(stderr):
+        detail = one_line(re.split("Caused by: |cause: ", stderr)[-1], 120)
+        return (IndexRefused if refused else Unreachable)(
             f"the package index can't be reached ({detail}). If this machine is offline, connect "
             "it; otherwise check `package_index`."
         )
-    because = said[max(0, said.find("Because")) :].partition(" hint:")[0]
+    because = stderr[max(0, stderr.find("Because")) :].partition(" hint:")[0]
     error = NoSolution(f"uv says: {one_line(because, 300)}")
-    error.status = "403 Forbidden" * ("403 Forbidden" in said)
+    error.status = "403 Forbidden" * ("403 Forbidden" in stderr)
     return error

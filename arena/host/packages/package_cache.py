@@ -1,4 +1,4 @@
-"""The user's cache of packages, which all entries and runs share.
+"""Keeps the user's cache of packages, which all entries and runs share.
 
 Each wheel is unpacked once, into a folder that is named after its version and its hash. An entry's
 packages are a folder of hard links to those files. Every folder appears whole or not at all.
@@ -24,46 +24,41 @@ from arena.common.progress import Progress
 from arena.common.text import listing
 from arena.entries.languages import Toolchain
 from arena.host.os import disk_usage
-from arena.host.packages.installer import (
-    IndexRefusal,
-    Installer,
-    NoSolution,
-    NotInstalled,
-    Unreachable,
-    Wheel,
-)
+from arena.host.packages import installer
+from arena.host.packages.installer import NoSolution, NotInstalled, Unreachable, Wheel
 from arena.store import locking
 from arena.store.plan import BotVersion
 
 Pins = dict[str, str]
-"""By `name==version`, a digest of its wheels' hashes. It is empty if a run has stored none."""
+"""Maps `name==version` to a digest of its wheels' hashes, or to "" if a run stored none."""
 _NAME = "hearts-arena"
 _Solver = Callable[[Sequence[str]], dict[str, Wheel]]
 _ON_EVERY_INDEX = ("pip", "numpy")
-_MOST_NAMES_TRIED = 5
+_MAX_NAMES_TRIED = 5
 
 
-def pins_of(bot: BotVersion) -> Pins:
-    """Returns the packages that the bot was admitted with."""
+def get_pins(bot: BotVersion) -> Pins:
+    """Return the packages that the bot was admitted with."""
     return dict(zip_longest(bot.packages, bot.wheel_digests[: len(bot.packages)], fillvalue=""))
 
 
-class Depot:
+class PackageCache:
     def __init__(
-        self, python: Toolchain, index: str | None, most_mb: int, progress: Progress
+        self, python: Toolchain, index: str | None, max_mb: int, progress: Progress
     ) -> None:
         program = python.commands["python"]
-        self._installer = Installer(python, index)
-        self._most_mb = most_mb
+        self._installer = installer.Installer(python, index)
+        self._max_mb = max_mb
         self._progress = progress
         # Another index may have other files of the same name and version.
-        self._kind = [os.path.realpath(program), python.version, *self._installer.indexes.values()]
-        self._kind += ["untrusted"] * (not python.trusted)
+        indexes = self._installer.indexes.values()
+        self._key_parts = [os.path.realpath(program), python.version, *indexes]
+        self._key_parts += ["untrusted"] * (not python.trusted)
         self._unreachable: Unreachable | None = None
 
     @cached_property
-    def _home(self) -> Path:
-        """Is looked for only once a bot has packages, since a user may have no home folder."""
+    def _root(self) -> Path:
+        """Return the cache's folder. It is found only when needed, as a user may have no home."""
         try:
             cache = user_cache_path(_NAME, appauthor=False)
         except RuntimeError:
@@ -71,98 +66,100 @@ class Depot:
                 "this user has no home to keep them in. Set XDG_CACHE_HOME."
             ) from None
         if sys.platform == "win32":
-            cache = _on_windows(cache)
-        return cache.absolute() / "packages" / _key(self._kind)
+            cache = _resolve_on_windows(cache)
+        return cache.absolute() / "packages" / _key(self._key_parts)
 
-    def folder_of(self, pins: Pins) -> Path:
-        return self._home / "sets" / _key([*map(_folder_name, pins.items())])
+    def folder_for(self, pins: Pins) -> Path:
+        return self._root / "sets" / _key([*map(_folder_name, pins.items())])
 
     def resolve(self, lines: Sequence[str]) -> tuple[Pins, list[str]]:
-        """The versions, and a sentence on any lines that are left out. Raises NotInstalled."""
-        self._require_room(1)
-        memory = self._home / "resolved" / _key(lines)
+        """Return the versions, and a sentence on any lines left out. Raise NotInstalled."""
+        self._check_size(1)
+        saved = self._root / "resolved" / _key(lines)
         try:
             # Sixty entries need not each wait for an index that does not answer.
             if self._unreachable:
                 raise self._unreachable
             with self._locked(), self._scratch() as cache:
                 # An index may tell what a wheel needs only by sending all of it.
-                watch = partial(self._watch, cache, 0)
-                wheels, unmet = _solved(
+                poll = partial(self._check_download, cache, 0)
+                wheels, unmet = _solve_leniently(
                     lines,
-                    partial(self._installer.resolve, cache=cache, watch=watch),
+                    partial(self._installer.resolve, cache=cache, poll=poll),
                     partial(self._require_working_index, lines, cache),
                 )
                 pins = {pin: _key(wheel.hashes) for pin, wheel in wheels.items()}
-                self._require_room(sum(wheel.size for wheel in wheels.values()), pins)
-                disk.write(memory, "\n".join(map(" ".join, pins.items())))
+                self._check_size(sum(wheel.size for wheel in wheels.values()), pins)
+                disk.write(saved, "\n".join(map(" ".join, pins.items())))
         except Unreachable as error:
-            if not isinstance(error, IndexRefusal):
+            if not isinstance(error, installer.IndexRefused):
                 self._unreachable = error
-            if not os.path.exists(memory):
+            if not os.path.exists(saved):
                 raise
             self._progress.say("The package index can't be reached, so the last versions stay.")
-            return dict(line.partition(" ")[::2] for line in memory.read_text().splitlines()), []
+            return dict(line.partition(" ")[::2] for line in saved.read_text().splitlines()), []
         return pins, unmet
 
-    def stock(self, pins: Pins) -> None:
-        """Makes the `folder_of` these. Raises NotInstalled."""
+    def install(self, pins: Pins) -> None:
+        """Create the `folder_for` these versions, or raise NotInstalled."""
         with self._locked():
-            folders = {pin: self._home / "wheels" / _folder_name((pin, pins[pin])) for pin in pins}
+            folders = {pin: self._root / "wheels" / _folder_name((pin, pins[pin])) for pin in pins}
             used = 0
             for pin, folder in folders.items():
                 if not folder.exists():
                     self._unpack(pin, folder, used, pins)
                 used += _size(folder)
-                self._require_room(used, pins)
-            if not self.folder_of(pins).exists():
-                with self._draft(self.folder_of(pins)) as draft:
+                self._check_size(used, pins)
+            if not self.folder_for(pins).exists():
+                with self._draft(self.folder_for(pins)) as draft:
                     for folder in folders.values():
                         _link(folder, draft)
 
-    def not_in_python(self, modules: Sequence[str]) -> list[str]:
-        """Returns those of these modules that the bots' Python has not installed itself."""
-        return [name for name in modules if name not in self._installer.installed]
+    def find_missing(self, modules: Sequence[str]) -> list[str]:
+        """Return those of these modules that the bots' Python has not installed itself."""
+        return [name for name in modules if name not in self._installer.installed_modules]
 
     def _require_working_index(self, lines: Sequence[str], cache: Path) -> None:
-        """An organiser's own index may hold only a few packages, so more names are tried."""
-        fetched = sorted(folder.name for folder in self._home.glob("wheels/*"))
-        names = [*_ON_EVERY_INDEX, *lines[:_MOST_NAMES_TRIED], *fetched[:_MOST_NAMES_TRIED]]
-        watch = partial(self._watch, cache, 0)
-        self._installer.require_working_index([*dict.fromkeys(map(_name_in, names))], cache, watch)
+        """Check the index with several names, since an organiser's own may have few packages."""
+        fetched = sorted(folder.name for folder in self._root.glob("wheels/*"))
+        names = [*_ON_EVERY_INDEX, *lines[:_MAX_NAMES_TRIED], *fetched[:_MAX_NAMES_TRIED]]
+        poll = partial(self._check_download, cache, 0)
+        unique = [*dict.fromkeys(map(_package_name, names))]
+        self._installer.require_working_index(unique, cache, poll)
 
     def _unpack(self, pin: str, folder: Path, used: int, pins: Pins) -> None:
-        """It is given up as soon as it passes what `used` has left of the limit."""
+        """Unpack one wheel, and stop as soon as it passes what `used` has left of the limit."""
         self._progress.say(f"Installing {pin.replace('==', ' ')}.")
         with self._draft(folder) as draft:
             cache = draft.with_name("download")
-            self._installer.unpack(pin, draft, cache, partial(self._watch, cache, used, pins))
-            self._require_room(used + _size(draft), pins)
+            poll = partial(self._check_download, cache, used, pins)
+            self._installer.unpack(pin, draft, cache, poll)
+            self._check_size(used + _size(draft), pins)
 
-    def _watch(self, cache: Path, used: int, pins: Iterable[str] = ()) -> None:
-        self._require_room(used + _size(cache), pins)
+    def _check_download(self, cache: Path, used: int, pins: Iterable[str] = ()) -> None:
+        self._check_size(used + _size(cache), pins)
 
-    def _require_room(self, size: int, pins: Iterable[str] = ()) -> None:
-        if size <= self._most_mb * MB:
+    def _check_size(self, size: int, pins: Iterable[str] = ()) -> None:
+        if size <= self._max_mb * MB:
             return
         fix = "Ask for fewer, or ask the organiser to raise that limit."
-        names = {*map(_name_in, pins)}
+        names = {*map(_package_name, pins)}
         if "torch" in names and any(name.startswith("nvidia-") for name in names):
             fix = (
                 "The index has only PyTorch's build for GPUs. The organiser can add the index of "
                 "its CPU build to `package_index`: see PyTorch in docs/packages.md."
             )
-        raise NotInstalled(f"they take more than {self._most_mb:,} MB (limits.packages_mb). {fix}")
+        raise NotInstalled(f"they take more than {self._max_mb:,} MB (limits.packages_mb). {fix}")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
-            self._home.mkdir(parents=True, exist_ok=True)
+            self._root.mkdir(parents=True, exist_ok=True)
             with locking.locked(
-                self._home / "lock", remedy="Set XDG_CACHE_HOME to a local folder."
+                self._root / "lock", remedy="Set XDG_CACHE_HOME to a local folder."
             ):
-                # Any that is there now is a killed run's.
-                for stale in self._home.glob("draft-*"):
+                # Any draft that exists now was left by a killed run.
+                for stale in self._root.glob("draft-*"):
                     disk_usage.remove_tree(str(stale))
                 yield
         except (OSError, locking.NoLocks) as error:
@@ -171,12 +168,12 @@ class Depot:
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory("", "draft-", self._home, True) as folder:
+        with tempfile.TemporaryDirectory("", "draft-", self._root, True) as folder:
             yield Path(folder)
 
     @contextmanager
     def _draft(self, folder: Path) -> Iterator[Path]:
-        """Becomes that folder, readable by the users that bots run as, if the block ends well."""
+        """Yield a temporary folder that on success becomes `folder`, readable by bots' users."""
         with self._scratch() as scratch:
             draft = scratch / "files"
             draft.mkdir()
@@ -189,10 +186,10 @@ class Depot:
             disk.patiently(lambda: draft.rename(folder))
 
 
-def _on_windows(cache: Path) -> Path:
-    """platformdirs heeds XDG_CACHE_HOME on every other system.
+def _resolve_on_windows(cache: Path) -> Path:
+    """Return the cache's real path, heeding XDG_CACHE_HOME as platformdirs does elsewhere.
 
-    The Microsoft Store's Python has its files put elsewhere than it asks, and uv must know where.
+    The Microsoft Store's Python has its files redirected, and uv must know where to.
     """
     if chosen := os.environ.get("XDG_CACHE_HOME"):
         cache = Path(chosen, _NAME)
@@ -203,15 +200,18 @@ def _on_windows(cache: Path) -> Path:
     return cache
 
 
-def _solved(
+def _solve_leniently(
     lines: Sequence[str], solve: _Solver, check_index: Callable[[], None]
 ) -> tuple[dict[str, Wheel], list[str]]:
-    """`pip freeze` on Windows lists packages that Linux lacks, and that the bot never uses."""
+    """Resolve the lines that can be met, and describe the rest.
+
+    `pip freeze` on Windows lists packages that Linux lacks, and that the bot never uses.
+    """
     try:
         return solve(lines), []
     except NoSolution as error:
         check_index()
-        problems = dict(_unsolvable(lines, error, solve))
+        problems = dict(_find_unsolvable(lines, error, solve))
     usable = [line for line in lines if line not in problems]
     try:
         wheels = solve(usable) if usable else {}
@@ -224,10 +224,10 @@ def _solved(
     return wheels, [f"{unmet} {error}" for error in problems.values()][:1]
 
 
-def _unsolvable(
+def _find_unsolvable(
     lines: Sequence[str], error: NoSolution, solve: _Solver
 ) -> Iterator[tuple[str, NoSolution]]:
-    """Of lines that fail together, those that fail by themselves. They are found by halving."""
+    """Bisect lines that fail together, and yield those that fail by themselves."""
     if len(lines) == 1:
         yield lines[0], error
         return
@@ -235,15 +235,15 @@ def _unsolvable(
         try:
             solve(half)
         except NoSolution as inner:
-            yield from _unsolvable(half, inner, solve)
+            yield from _find_unsolvable(half, inner, solve)
 
 
-def _name_in(line: str) -> str:
+def _package_name(line: str) -> str:
     return re.split(r"[^\w.-]", line)[0]
 
 
 def _folder_name(wheel: tuple[str, str]) -> str:
-    """The digest is hashed again, since it may come from somebody else's run."""
+    """Name a wheel's folder. The digest is hashed again, as it may be from a stranger's run."""
     pin, digest = wheel
     return f"{pin}-{_key([digest])}" if digest else pin
 
@@ -253,22 +253,22 @@ def _key(words: Sequence[str]) -> str:
 
 
 def _size(folder: Path) -> int:
-    """Counts each file once, since uv's cache has several hard links to it."""
+    """Return the folder's size. Each file counts once, since uv's cache has several links to it."""
     sizes = {}
     for inner, _, names in os.walk(folder):
         for path in (os.path.join(inner, name) for name in names):
             with suppress(OSError):
-                found = os.lstat(path)
+                status = os.lstat(path)
                 # Some drives give no file a number.
-                sizes[found.st_ino or path] = found.st_size
+                sizes[status.st_ino or path] = status.st_size
     return sum(sizes.values())
 
 
 def _link(package: Path, target: Path) -> None:
-    """Where two packages have a file of one name, the first keeps it."""
+    """Hard-link a package's files into `target`. If two packages have a file, the first wins."""
     for inner, folders, names in os.walk(package):
         if inner == str(package):
-            # They come before the standard library here, which an old backport must not replace.
+            # Packages come before the standard library, which an old backport must not replace.
             for each in (folders, names):
                 each[:] = [n for n in each if n.removesuffix(".py") not in sys.stdlib_module_names]
         folder = target / os.path.relpath(inner, package)

@@ -1,1 +1,1 @@
-"""Playing on a Dask cluster."""
+"""Plays games on a Dask cluster."""

@@ -1,4 +1,4 @@
-"""Connects to a Dask scheduler, and says in a sentence why that failed."""
+"""Connects to a Dask scheduler, with a clear error if that fails."""
 
 import logging
 import re
@@ -19,7 +19,7 @@ _ADDRESS = re.compile(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:.%]+\]):([0-9]{1,5})")
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
-    """Yields Dask's client. TLS follows Dask's own configuration."""
+    """Yield a Dask client. TLS follows Dask's own configuration."""
     # Dask logs a traceback for each failure that arena reports itself.
     levels = {log: log.level for log in map(logging.getLogger, _DASK_LOGS)}
     for log in levels:
@@ -55,7 +55,7 @@ def _connect(address: str) -> Any:
 
 
 def _check_tls(wanted: bool) -> None:
-    """Before a client exists: one that fails on its settings hangs when it is collected."""
+    """Check the TLS settings first: a client that fails on them hangs when it is collected."""
     security: Callable[[], Any] = distributed.Security
     try:
         settings = security().get_connection_args("client")

@@ -1,7 +1,6 @@
-"""What a Dask worker does for a run: keeps its bots, builds them, and plays jobs in local workers.
+"""Holds the tasks that run on a Dask worker: they store and build bots, and play jobs.
 
-Every function here is a task. Nothing is written but in the Dask worker's own folder and
-its user's cache of packages.
+Nothing is written outside the Dask worker's own folder and its user's package cache.
 """
 
 import hashlib
@@ -31,7 +30,8 @@ from arena.host import capacity, runtime
 from arena.host.workspace import Workspace
 from arena.store.folder import WORK
 from arena.store.plan import FinishedGame, Job
-from arena.workers.messages import Farewell, Order, Parcel, Setup, encode, read_jobs, read_order
+from arena.workers import messages
+from arena.workers.messages import ExitLogs, RemoteResult, RemoteSetup, Setup, encode
 from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
 
@@ -47,23 +47,23 @@ _Files = list[tuple[str, bool, str | None, bytes]]
 
 
 @dataclass
-class _Stay:
-    """A run, as long as it stays on this worker."""
+class _RunState:
+    """The state that this worker keeps for one run."""
 
     folder: Path
     setup: Setup
     idle: list[Pool] = field(default_factory=list)
     playing: int = 0
-    used: float = field(default_factory=time.monotonic)
+    last_used: float = field(default_factory=time.monotonic)
     closing: bool = False
 
 
-_stays: dict[str, _Stay] = {}
+_runs: dict[str, _RunState] = {}
 _lock = threading.Lock()
 
 
 def identity() -> str:
-    """The version, and a hash of the code that plays, since a checkout can differ within one."""
+    """Return the version and a hash of the code that plays, since checkouts can differ."""
     return f"{arena.__version__} ({fingerprint.of_code(*_PLAYING_CODE)[:8]})"
 
 
@@ -74,7 +74,7 @@ def archive(folder: Path) -> bytes:
     )
 
 
-def lacking(hashes: list[str]) -> list[str]:
+def find_missing(hashes: list[str]) -> list[str]:
     return [each for each in hashes if not (_home() / "archives" / each).exists()]
 
 
@@ -82,27 +82,28 @@ def receive(data: bytes) -> None:
     disk.write(_home() / "archives" / hashlib.sha256(data).hexdigest(), data)
 
 
-def prepare(token: str, order: bytes) -> bytes:
-    """Builds and starts every bot, so that what this machine lacks is never a bot's forfeit."""
-    return _parcel(partial(_prepare, token, read_order(order)))
+def prepare(token: str, setup: bytes, threads: int) -> bytes:
+    """Build and start every bot, so that what this machine lacks is never a bot's forfeit."""
+    return _encode_result(partial(_prepare, token, messages.read_remote_setup(setup), threads))
 
 
 def play(token: str, jobs: bytes) -> bytes:
-    return _parcel(partial(_play, token, read_jobs(jobs)))
+    return _encode_result(partial(_play, token, messages.read_jobs(jobs)))
 
 
-def farewell(token: str) -> bytes:
+def collect_exit_logs(token: str) -> bytes:
     with _lock:
-        idle = _stays[token].idle if token in _stays else []
+        idle = _runs[token].idle if token in _runs else []
         pools = [idle.pop() for _ in range(len(idle))]
     with ThreadPoolExecutor() as threads:
-        return encode(Farewell([log for logs in threads.map(Pool.close, pools) for log in logs]))
+        return encode(ExitLogs([log for logs in threads.map(Pool.close, pools) for log in logs]))
 
 
 def close(token: str) -> None:
+    """Mark the run as over, so that its pools and files are removed once no job is playing."""
     with _lock:
-        if stay := _stays.get(token):
-            stay.closing = True
+        if state := _runs.get(token):
+            state.closing = True
 
 
 def _home() -> Path:
@@ -111,87 +112,87 @@ def _home() -> Path:
     return home
 
 
-def _parcel(work: Callable[[], Parcel]) -> bytes:
+def _encode_result(work: Callable[[], RemoteResult]) -> bytes:
     try:
-        parcel = work()
+        return encode(work())
     except (ArenaError, OSError) as error:
-        parcel = Parcel(problem=str(host_error(error) if isinstance(error, OSError) else error))
-    return encode(parcel)
+        failure = host_error(error) if isinstance(error, OSError) else error
+        return encode(RemoteResult(problem=str(failure)))
 
 
-def _prepare(token: str, order: Order) -> Parcel:
-    plan, folder = order.plan, _home() / f"{token}-{os.urandom(4).hex()}"
-    workers = get_worker().state.nthreads
-    if absent := [mount for mount in order.mounts if not os.path.exists(mount)]:
-        return Parcel(problem=f"the mount {one_line(absent[0])} does not exist there.")
+def _prepare(token: str, setup: RemoteSetup, threads: int) -> RemoteResult:
+    plan, folder = setup.plan, _home() / f"{token}-{os.urandom(4).hex()}"
+    if missing := [mount for mount in setup.mounts if not os.path.exists(mount)]:
+        return RemoteResult(problem=f"the mount {one_line(missing[0])} does not exist there.")
     with ExitStack() as on_failure:
         on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-        mounts = tuple(map(Path, order.mounts))
-        machine = MachineConfig(
-            order.sandbox, mounts, order.python, package_index=order.package_index
-        )
-        hidden = [_home().resolve(), *map(Path, order.hidden)]
-        ready = runtime.prepare(folder / WORK, machine, hidden, plan.limits)
-        if gap := ready.gaps[Guard.ROOM]:
-            return Parcel(problem=f"it can't give bots what `limits` promise. {gap}")
-        if (tables := capacity.tables(plan.limits)) < workers:
-            return Parcel(problem=f"its limit on processes is enough for only --nthreads {tables}.")
-        workspace = Workspace(folder, Conditions(plan.rules, plan.limits), ready, workers)
-        for place, name in order.archives.items():
-            held = msgspec.msgpack.decode((_home() / "archives" / name).read_bytes(), type=_Files)
+        mounts, index = tuple(map(Path, setup.mounts)), setup.package_index
+        machine = MachineConfig(setup.sandbox, mounts, setup.python, package_index=index)
+        hidden = [_home().resolve(), *map(Path, setup.hidden)]
+        prepared = runtime.prepare(folder / WORK, machine, hidden, plan.limits)
+        if gap := prepared.gaps[Guard.ROOM]:
+            return RemoteResult(problem=f"it can't give bots what `limits` promise. {gap}")
+        if (tables := capacity.max_tables(plan.limits)) < threads:
+            problem = f"its limit on processes is enough for only --nthreads {tables}."
+            return RemoteResult(problem=problem)
+        workspace = Workspace(folder, Conditions(plan.rules, plan.limits), prepared, threads)
+        for bot_index, name in setup.archives.items():
+            files = msgspec.msgpack.decode((_home() / "archives" / name).read_bytes(), type=_Files)
             members = [
-                Member(path, len(data), runs, link, partial(iter, [data]))
-                for path, runs, link, data in held
+                Member(path, len(data), executable, link, partial(iter, [data]))
+                for path, executable, link, data in files
             ]
-            workspace.receive(plan.bots[place], members)
-        untried = [plan.bots[place] for place in order.archives]
+            workspace.receive(plan.bots[bot_index], members)
+        untried = [plan.bots[bot_index] for bot_index in setup.archives]
         for _ in range(_TRIES):
             broken = workspace.try_out(untried)
-            broken = [each for each in broken if each.name not in order.failing]
+            broken = [each for each in broken if each.name not in setup.failing]
             untried = [bot for bot in untried if any(bot.name == each.name for each in broken)]
         if broken:
-            return Parcel(problem=f"{broken[0].name} can't play there: {broken[0].full_reason}")
+            problem = f"{broken[0].name} can't play there: {broken[0].full_reason}"
+            return RemoteResult(problem=problem)
         on_failure.pop_all()
-    stay = _Stay(folder, setup_for(plan, order.archives, workspace))
+    state = _RunState(folder, setup_for(plan, setup.archives, workspace))
     close(token)
     with _lock:
-        _stays[token] = stay
-    threading.Thread(target=_clear_when_done, args=(token, stay), daemon=True).start()
-    return Parcel(protection=ready.protection)
+        _runs[token] = state
+    threading.Thread(target=_clean_up_when_done, args=(token, state), daemon=True).start()
+    return RemoteResult(protection=prepared.protection)
 
 
-def _play(token: str, jobs: list[Job]) -> Parcel:
+def _play(token: str, jobs: list[Job]) -> RemoteResult:
     with _lock:
-        stay = _stays.get(token)
-        if stay is None or stay.closing:
-            return Parcel(forgotten=True)
-        pool = stay.idle.pop() if stay.idle else Pool(stay.setup, 1)
-        stay.playing += 1
+        state = _runs.get(token)
+        if state is None or state.closing:
+            return RemoteResult(expired=True)
+        pool = state.idle.pop() if state.idle else Pool(state.setup, 1)
+        state.playing += 1
     try:
         with ExitStack() as on_failure:
             on_failure.enter_context(pool)
             games: list[FinishedGame] = []
             for batch in JobQueue(jobs).play(pool):
                 games += batch
-                if stay.closing:
-                    return Parcel(forgotten=True)
+                if state.closing:
+                    return RemoteResult(expired=True)
             on_failure.pop_all()
-        stay.idle.append(pool)
-        return Parcel(games)
+        state.idle.append(pool)
+        return RemoteResult(games)
     finally:
         with _lock:
-            stay.playing -= 1
-            stay.used = time.monotonic()
+            state.playing -= 1
+            state.last_used = time.monotonic()
 
 
-def _clear_when_done(token: str, stay: _Stay) -> None:
+def _clean_up_when_done(token: str, state: _RunState) -> None:
     while True:
         time.sleep(0.1)
         with _lock:
-            if not stay.playing and (stay.closing or time.monotonic() - stay.used > _ABANDONED_S):
-                if _stays.get(token) is stay:
-                    del _stays[token]
+            abandoned = time.monotonic() - state.last_used > _ABANDONED_S
+            if not state.playing and (state.closing or abandoned):
+                if _runs.get(token) is state:
+                    del _runs[token]
                 break
-    for pool in stay.idle:
+    for pool in state.idle:
         pool.close()
-    shutil.rmtree(stay.folder, ignore_errors=True)
+    shutil.rmtree(state.folder, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""What a Dask worker must prove before it gets a game, so that no lack of its own is a forfeit."""
+"""Sets up and tests a Dask worker before it plays, so that what it lacks causes no forfeit."""
 
 import hashlib
 from collections.abc import Generator
@@ -11,42 +11,40 @@ from arena.host import private_files
 from arena.store.folder import BOTS
 from arena.store.plan import Plan
 from arena.workers.dask import remote
-from arena.workers.messages import Order, Parcel, encode, read_parcel
+from arena.workers.messages import RemoteResult, RemoteSetup, encode, read_remote_result
 
-Steps = Generator[tuple[Any, ...], Any, Parcel]
-"""Yields tasks, gets their results, and returns the worker's last word."""
+Steps = Generator[tuple[Any, ...], Any, RemoteResult]
+"""A generator that yields tasks, is sent their results, and returns the worker's status."""
 
 
 @dataclass(frozen=True)
-class Kit:
-    """What every worker gets."""
+class Payload:
+    """What is sent to every worker."""
 
-    order: Order
+    setup: RemoteSetup
     folders: dict[str, Path]
     """The bots' folders, by the hashes of their archives."""
 
 
 def kit_for(
     plan: Plan, bots: list[int], execution: ExecutionConfig, run: Path, failing: list[str]
-) -> Kit:
+) -> Payload:
     folders = [run / BOTS / plan.bots[bot].folder for bot in bots]
     hashes = [hashlib.sha256(remote.archive(folder)).hexdigest() for folder in folders]
-    mounts = [str(path) for path in execution.machine.mounts]
+    machine = execution.machine
+    mounts = [str(path) for path in machine.mounts]
     hidden = [str(path) for path in private_files.hidden_paths(execution, run, plan.sources)]
-    sandbox, python, index = (
-        execution.machine.sandbox,
-        execution.machine.python,
-        execution.machine.package_index,
-    )
+    sandbox, python, index = machine.sandbox, machine.python, machine.package_index
     archives = dict(zip(bots, hashes, strict=True))
-    order = Order(plan, archives, sandbox, python, index, mounts, hidden, failing)
-    return Kit(order, dict(zip(hashes, folders, strict=True)))
+    setup = RemoteSetup(plan, archives, sandbox, python, index, mounts, hidden, failing)
+    return Payload(setup, dict(zip(hashes, folders, strict=True)))
 
 
-def steps(kit: Kit, token: str) -> Steps:
+def setup_steps(payload: Payload, token: str, threads: int) -> Steps:
     theirs, ours = (yield (remote.identity,)), remote.identity()
     if theirs != ours:
-        return Parcel(problem=f"it has arena {theirs}, and this is {ours}. Install the same there.")
-    for name in (yield remote.lacking, list(kit.folders)):
-        yield remote.receive, remote.archive(kit.folders[name])
-    return read_parcel((yield remote.prepare, token, encode(kit.order)))
+        problem = f"it has arena {theirs}, and this is {ours}. Install the same there."
+        return RemoteResult(problem=problem)
+    for name in (yield remote.find_missing, list(payload.folders)):
+        yield remote.receive, remote.archive(payload.folders[name])
+    return read_remote_result((yield remote.prepare, token, encode(payload.setup), threads))
