@@ -1,4 +1,4 @@
-"""Writes files so that each appears whole or not at all, and knows the clutter beside them."""
+"""Writes, moves and deletes files safely, and recognises clutter such as .DS_Store."""
 
 import errno
 import os
@@ -14,10 +14,10 @@ from pathlib import Path
 from arena.common.errors import NO_SPACE
 
 PINS_OPEN_FILES = sys.platform == "win32"
-"""True where neither an open file nor a folder that holds one can be renamed or deleted."""
+"""Whether this system refuses to rename or delete an open file, or a folder that holds one."""
 _PATIENCE_S = 2
 _DRAFT = re.compile(r"\.(.*)\.[0-9a-f]{8}\.draft", re.DOTALL)
-_DRAFT_STEM = 42
+_MAX_DRAFT_STEM = 42
 _CLUTTER = frozenset(
     ".git .hg .svn .venv .idea .vscode .mypy_cache .pytest_cache .ruff_cache .ipynb_checkpoints "
     "__pycache__ __MACOSX .DS_Store Thumbs.db desktop.ini".split()
@@ -31,7 +31,7 @@ _CONFLICT_COPY = re.compile(
 
 
 def is_conflict_copy(name: str) -> bool:
-    """Says whether a sync tool gives such a name to the losing side of a conflict."""
+    """Tell whether a sync tool gives such a name to the losing side of a conflict."""
     return bool(_CONFLICT_COPY.search(name))
 
 
@@ -40,7 +40,7 @@ def is_clutter(name: str) -> bool:
 
 
 def path_from(base: Path, path: Path) -> str:
-    """As it is stored and shown on every system. No relative path leads to another drive."""
+    """Return `path` relative to `base`, with slashes. A path on another drive stays absolute."""
     try:
         return os.path.relpath(path, base).replace(os.sep, "/")
     except ValueError:
@@ -49,7 +49,7 @@ def path_from(base: Path, path: Path) -> str:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Names `path` in an error for lack of space, since writing to an open file names no file."""
+    """Add `path` to a disk-full error, since a write to an open file names no file."""
     try:
         yield
     except OSError as error:
@@ -59,24 +59,24 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def draft_of(path: Path) -> Path:
-    """Returns a new hidden name beside `path`, which `remove_drafts` recognises."""
-    return path.with_name(f".{path.name[:_DRAFT_STEM]}.{os.urandom(4).hex()}.draft")
+    """Return a new hidden name beside `path`, which `remove_drafts` recognises."""
+    return path.with_name(f".{path.name[:_MAX_DRAFT_STEM]}.{os.urandom(4).hex()}.draft")
 
 
 def remove_drafts(folder: Path, of: str = "") -> None:
-    """Deletes the drafts that killed processes left in `folder`: all, or those `of` one file.
+    """Delete the drafts that killed processes left in `folder`: all, or those of one file.
 
     The caller must be the only one who writes those files, as under a lock.
     """
     for path in folder.glob(".*.draft"):
-        if (found := _DRAFT.fullmatch(path.name)) and of[:_DRAFT_STEM] in ("", found[1]):
+        if (match := _DRAFT.fullmatch(path.name)) and of[:_MAX_DRAFT_STEM] in ("", match[1]):
             with suppress(OSError):
                 remove(path)
 
 
 @contextmanager
 def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
-    """Yields a hidden draft's path, which takes the place of `path` if the block ends well.
+    """Yield the path of a hidden draft, which atomically replaces `path` if the block succeeds.
 
     A `durable` file is on the disk before that, and so survives a power cut.
     """
@@ -102,38 +102,36 @@ def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
             patiently(draft.unlink)
 
 
-def patiently(step: Callable[[], object]) -> None:
-    """Renames or deletes. A virus scanner or an indexer holds each new file for a moment."""
+def patiently(action: Callable[[], object]) -> None:
+    """Retry a rename or deletion on Windows, where a virus scanner briefly locks each new file."""
     deadline = time.monotonic() + _PATIENCE_S
     while PINS_OPEN_FILES and time.monotonic() < deadline:
         try:
-            step()
+            action()
             return
         except OSError as error:
             # A file that is deleted while it is held stays in its folder until it is let go.
             if error.errno not in (errno.EACCES, errno.ENOTEMPTY):
                 raise
             # Windows also refuses for a file's read-only mark, which other systems ignore here.
-            refused = error.filename2 or error.filename
-            if os.path.lexists(refused) and not os.lstat(refused).st_mode & stat.S_IWRITE:
-                os.chmod(refused, stat.S_IRWXU)
+            locked = error.filename2 or error.filename
+            if os.path.lexists(locked) and not os.lstat(locked).st_mode & stat.S_IWRITE:
+                os.chmod(locked, stat.S_IRWXU)
             else:
                 time.sleep(0.02)
-    step()
+    action()
 
 
 def remove(path: Path) -> None:
-    """A file, if it is there."""
     patiently(lambda: path.unlink(missing_ok=True))
 
 
 def remove_folder(path: Path) -> None:
-    """With all that is in it."""
     patiently(lambda: shutil.rmtree(path))
 
 
 def move(source: Path, target: Path) -> None:
-    """Renames a file or folder, and copies it only to reach another drive.
+    """Rename a file or folder, and copy it only to reach another drive.
 
     `shutil.move` also copies when the disk is full, and then leaves half of it at the target.
     """
@@ -145,20 +143,20 @@ def move(source: Path, target: Path) -> None:
         shutil.move(source, target)
 
 
-def as_far_as_allowed(steps: Iterable[Callable[[], object]]) -> None:
-    """A file that is open in Excel holds up no other. The first refusal is raised at the end."""
-    refusal = None
-    for step in steps:
+def as_far_as_allowed(actions: Iterable[Callable[[], object]]) -> None:
+    """Run every action, even if a file is open in Excel, then raise the first PermissionError."""
+    first_error = None
+    for action in actions:
         try:
-            step()
+            action()
         except PermissionError as error:
-            refusal = refusal or error
-    if refusal:
-        raise refusal
+            first_error = first_error or error
+    if first_error:
+        raise first_error
 
 
 def sync_folder(folder: Path) -> None:
-    """Puts the names in it on the disk. Some systems and drives can't be asked to."""
+    """Flush the folder's list of names to the disk, on systems and drives that allow it."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -173,7 +171,7 @@ def write(path: Path, content: str | bytes) -> None:
 
 
 def write_where_asked(path: Path, content: bytes) -> None:
-    """For a path that the user named: a link, pipe or device is written to, never replaced."""
+    """Write to a path that the user named. A link, pipe or device is written to, not replaced."""
     if path.is_symlink() or (path.exists() and not path.is_file()):
         with writing(path):
             path.write_bytes(content)

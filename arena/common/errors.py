@@ -1,4 +1,4 @@
-"""The failures that arena expects. Each message names the cause and the fix."""
+"""Defines the errors that arena expects. Each message names the cause and the fix."""
 
 import errno
 import os
@@ -13,11 +13,11 @@ class ArenaError(Exception):
 
 
 class InputError(ArenaError):
-    """Bad arguments, config or entry. Exit code 2."""
+    """An argument, config or entry is invalid. The exit code is 2."""
 
 
 class HostError(ArenaError):
-    """This machine failed, which is never a bot's fault. Exit code 1."""
+    """This machine failed, which is never a bot's fault. The exit code is 1."""
 
 
 NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -38,7 +38,7 @@ _WINDOWS = sys.platform == "win32"
 _CLOSE_IT = "Close the program that has it open, such as Excel"
 _SHORTEN = "Windows limits a path to 260 characters. Use a folder with a shorter path"
 _RENAME = 'Choose a name that Windows allows: none of <>:"|?* and no device such as CON'
-_LONGEST_FOLDER = 247
+_MAX_FOLDER_LENGTH = 247
 _DEVICE = re.compile(r"\\\\\.\\\w+")
 _REMEDIES_ON_WINDOWS = _REMEDIES | {
     errno.EFBIG: "Use a drive that takes larger files",
@@ -54,7 +54,7 @@ _BY_WINDOWS_CODE = {
     21: "Connect its drive",  # NOT_READY
     **dict.fromkeys((32, 33, 1224), _CLOSE_IT),  # SHARING_, LOCK_VIOLATION, USER_MAPPED_FILE
     39: _REMEDIES[errno.ENOSPC],  # HANDLE_DISK_FULL
-    **dict.fromkeys((53, 64, 67), "Connect its network drive"),  # BAD_NETPATH and its kin
+    **dict.fromkeys((53, 64, 67), "Connect its network drive"),  # BAD_NETPATH and similar
     123: _RENAME,  # INVALID_NAME
     206: _SHORTEN,  # FILENAME_EXCED_RANGE
     225: "See what your virus scanner says of it",  # VIRUS_INFECTED
@@ -69,19 +69,19 @@ def host_error(error: OSError) -> HostError:
     path = error.filename2 if error.errno in NO_SPACE and error.filename2 else error.filename
     where = f" ({path})" if path else ""
     remedy = _remedy_on_windows(error) if _WINDOWS else _REMEDIES.get(error.errno or 0)
-    return HostError(f"{cause}{where}. {remedy or 'Mend that'}, then run the same command again.")
+    return HostError(f"{cause}{where}. {remedy or 'Fix that'}, then run the same command again.")
 
 
 def _remedy_on_windows(error: OSError) -> str | None:
-    """`open` gives no code of Windows's, so there the path has to show what is wrong with it."""
+    """Choose the advice by Windows's error code or, since `open` gives none, by the path."""
     code, path = getattr(error, "winerror", None) or 0, str(error.filename or "")
     if code in _BY_WINDOWS_CODE:
         return _BY_WINDOWS_CODE[code]
-    whole = path and os.path.abspath(path)
-    if error.errno == errno.ENOENT and len(whole) > _LONGEST_FOLDER:
+    absolute = path and os.path.abspath(path)
+    if error.errno == errno.ENOENT and len(absolute) > _MAX_FOLDER_LENGTH:
         return _SHORTEN
     forbidden = set(os.path.splitdrive(path)[1]) & set('<>:"|?*')
-    if (error.errno == errno.EINVAL and forbidden) or _DEVICE.fullmatch(whole):
+    if (error.errno == errno.EINVAL and forbidden) or _DEVICE.fullmatch(absolute):
         return _RENAME
     return _REMEDIES_ON_WINDOWS.get(error.errno or 0)
 
@@ -91,7 +91,7 @@ def later_release(what: object) -> InputError:
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, with a space before it, or nothing."""
+    """Return a sentence that suggests the closest choice, with a leading space, or ""."""
     choices = sorted(choices)
     longer = [choice for choice in choices if choice.startswith(f"{word}_")]
     nearest = longer or get_close_matches(word[:200], choices, n=1)

@@ -1,8 +1,8 @@
-"""Why a bot forfeits. A fault is data, and this is the one place that puts it into words.
+"""Defines the faults for which a bot forfeits, and the message for each.
 
-It has a kind, which the protocol documents; a cause, which names one line of the table below; the
-details that fill that line; and the bot's last output, which is kept apart because it is the bot's
-text and not arena's. Code that needs to know what happened reads those, never the message.
+A fault has a kind, which the protocol documents; a cause, which names one line of the table below;
+the details that fill that line; and the bot's last output, which is kept apart because it is the
+bot's text and not arena's. Code that needs to know what happened reads those, never the message.
 """
 
 from typing import Literal
@@ -11,13 +11,13 @@ Kind = Literal["startup", "timeout", "crash", "protocol", "illegal", "resource"]
 Details = dict[str, int | str]
 
 LAST_OUTPUT = " Its last output:\n"
-_ONCE = "Answer each message that has an id once, and no other."
-_WHOLE = "A line that starts with {{ must be one whole reply."
+_ANSWER_ONCE = "Answer each message that has an id once, and no other."
+_WHOLE_REPLY = "A line that starts with {{ must be one whole reply."
 _LATE = "did not answer within {allowed}."
 _TOO_LONG = "sent a reply longer than the limit of {most} KB: `{line}`."
 _NO_CARD = "sent a reply that names no card: `{line}`."
 
-# Each sentence reads on from the bot's name.
+# Each sentence follows the bot's name. Runs store the causes and the names of the details.
 CAUSES: dict[Kind, dict[str, str]] = {
     "timeout": {
         "no_newline": _LATE + " It sent `{line}` and no newline. End replies with one.",
@@ -38,14 +38,15 @@ CAUSES: dict[Kind, dict[str, str]] = {
         "closed_pipe": "closed its {pipe}, which must stay open.",
     },
     "protocol": {
-        "not_json": "sent a line that is not JSON: `{line}`. " + _WHOLE,
+        "not_json": "sent a line that is not JSON: `{line}`. " + _WHOLE_REPLY,
         "single_quotes": "sent a line that is not JSON: `{line}`. JSON needs double quotes: use "
-        "json.dumps. " + _WHOLE,
+        "json.dumps. " + _WHOLE_REPLY,
         "brackets": "sent a reply with more than {most} brackets: `{line}`.",
         "long_reply": _TOO_LONG,
-        "no_id": 'sent a reply with no id: `{line}`. It must have "id":{id}. ' + _ONCE,
-        "wrong_id": 'sent a reply with the wrong id: `{line}`. It must have "id":{id}. ' + _ONCE,
-        "unasked": "sent a reply that nothing asked for: `{line}`. " + _ONCE,
+        "no_id": 'sent a reply with no id: `{line}`. It must have "id":{id}. ' + _ANSWER_ONCE,
+        "wrong_id": 'sent a reply with the wrong id: `{line}`. It must have "id":{id}. '
+        + _ANSWER_ONCE,
+        "unasked": "sent a reply that nothing asked for: `{line}`. " + _ANSWER_ONCE,
         "no_card": _NO_CARD + ' A play needs a card from "legal", such as "card":"QS".',
         "no_cards": _NO_CARD + ' A pass needs cards from "hand", such as "cards":["QS","AH","KH"].',
     },
@@ -78,7 +79,7 @@ _KIND_OF = {cause: kind for kind, causes in CAUSES.items() for cause in causes}
 
 
 class Forfeit(Exception):
-    """The player's own fault. A failure of the host is never one of these."""
+    """A player committed a fault. A failure of the machine is never a Forfeit."""
 
     def __init__(self, kind: Kind, message: str, cause: str, details: Details, output: str) -> None:
         super().__init__(message)
@@ -91,7 +92,7 @@ class Forfeit(Exception):
     @classmethod
     def because(cls, cause: str, output: str = "", **details: int | str) -> "Forfeit":
         kind = _KIND_OF[cause]
-        allowed = _allowed(details) if kind == "timeout" else ""
+        allowed = _describe_time_limit(details) if kind == "timeout" else ""
         message = CAUSES[kind][cause].format(allowed=allowed, **details)
         return cls(kind, message, cause, details, output)
 
@@ -100,16 +101,15 @@ class Forfeit(Exception):
         return with_output(self.message, self.output)
 
     def at_hello(self, output: str) -> "Forfeit":
-        """The same cause, as a failure to start."""
         return Forfeit("startup", f"at hello it {self.message}", self.cause, self.details, output)
 
 
 def with_output(message: str, output: str) -> str:
-    """For readers who may see what the bot printed."""
+    """Append the bot's output to a message, for readers who may see what it printed."""
     return message + LAST_OUTPUT + output if output else message
 
 
-def _allowed(details: Details) -> str:
+def _describe_time_limit(details: Details) -> str:
     if details["limit"] == "deal_ms":
         return f"what was left of {details['most']} ms a deal (limits.deal_ms)"
     allowed = f"{details['most']} ms (limits.{details['limit']})"

@@ -1,4 +1,4 @@
-"""Hashes arena's own code, so that nothing that other code has cached is taken for its own."""
+"""Hashes arena's own source, so that a cache written by other code is never reused."""
 
 import hashlib
 from functools import cache
@@ -10,14 +10,14 @@ _SUFFIXES = (".py", ".html", ".css", ".js")
 
 @cache
 def of_code(*parts: str) -> str:
-    """Hashes the modules and templates in these files and folders of the package, or all of them.
+    """Hash the modules and templates in these files and folders of the package, or all of them.
 
     A version number would not do, since the code of a checkout changes while its number stays.
     """
     digest = hashlib.sha256()
     for root in [_PACKAGE / part for part in parts] or [_PACKAGE]:
-        found = root.rglob("*") if root.is_dir() else [root]
+        paths = root.rglob("*") if root.is_dir() else [root]
         # Sorted as text, since Windows sorts paths without regard to case.
-        for path in sorted((each for each in found if each.suffix in _SUFFIXES), key=Path.as_posix):
+        for path in sorted((each for each in paths if each.suffix in _SUFFIXES), key=Path.as_posix):
             digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:16]

@@ -1,11 +1,11 @@
-"""What is proved before a run: the one list behind `doctor`, the terminal and the report."""
+"""Lists the guards: the protections that arena tests before a run, and that reports show."""
 
 from collections.abc import Mapping
 from enum import StrEnum
 
 
 class Guard(StrEnum):
-    """A run stores these names."""
+    """A protection that the sandbox or the machine gives. Runs store these values."""
 
     FILES = "files"
     NETWORK = "network"
@@ -29,11 +29,11 @@ class Guard(StrEnum):
 
 
 METERS = frozenset({Guard.CPU_TIME, Guard.MEMORY, Guard.PROCESSES, Guard.BUSY_CORE})
-"""These need no sandbox."""
+"""The guards that measure a bot, which need no sandbox."""
 PROMISES = frozenset(
     {Guard.ROOM, Guard.ROOM_IN_MEMORY, Guard.STACK, Guard.PROGRAMS, Guard.PACKAGES}
 )
-"""What the machine owes an honest bot."""
+"""The guards that ensure that the machine can give a bot all that its limits allow."""
 REQUIRED: dict[str, str] = {
     Guard.FILES: "A bot reads only what it is shown, and writes only to its scratch space",
     Guard.NETWORK: "A bot has no network",
@@ -46,7 +46,7 @@ REQUIRED: dict[str, str] = {
     Guard.MEMORY: "Memory is measured, also in children, shared maps and sockets",
     Guard.PROCESSES: "Processes and threads are counted",
 }
-"""What `sandbox: required` stands for."""
+"""The guards that `sandbox: required` demands, each with its description."""
 MEANINGS = REQUIRED | {
     Guard.BUSY_CORE: "Waiting for a busy core is not charged",
     Guard.OWN_TMP: "A bot can write to /tmp and /dev/shm under those names",
@@ -60,18 +60,18 @@ MEANINGS = REQUIRED | {
 }
 
 Gaps = Mapping[str, str]
-"""By guard: why it does not hold, or nothing if it does."""
+"""Maps each guard to the reason why it is missing, or to "" if it holds."""
 
 
 def summary(sandbox: str, gaps: Gaps) -> str:
-    held = ", ".join(guard for guard, gap in gaps.items() if not gap)
-    lacking = ", ".join(guard for guard, gap in gaps.items() if gap)
-    rest = f" Not here: {lacking} (`arena doctor` says why)." if lacking else ""
-    return f"Sandbox: {sandbox}. Proved: {held}.{rest}"
+    proved = ", ".join(guard for guard, gap in gaps.items() if not gap)
+    absent = ", ".join(guard for guard, gap in gaps.items() if gap)
+    rest = f" Not here: {absent} (`arena doctor` says why)." if absent else ""
+    return f"Sandbox: {sandbox}. Proved: {proved}.{rest}"
 
 
 def missing(gaps: Gaps) -> str:
-    """The required guards that don't hold, as sentences; nothing if all do."""
+    """Explain which required guards are missing, or return "" if none is."""
     return " ".join(
         f"{'The guard' if len(names) == 1 else 'Each of the guards'} `{'`, `'.join(names)}` is "
         f"missing. {reason}"

@@ -1,11 +1,11 @@
-"""What a bot may use. docs/limits.md explains each."""
+"""Defines the limits on a bot's time and resources. docs/limits.md explains each."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 MB = 1 << 20
 SCRATCH = "{scratch}"
-"""In a value of the environment, stands for the program's scratch space."""
+"""A placeholder for the program's scratch folder, in the value of an environment variable."""
 
 
 class Limits(NamedTuple):
@@ -23,5 +23,5 @@ class Limits(NamedTuple):
     bank_ms: int = 0
 
     def drawn_ms(self, moves_ms: Iterable[float]) -> float:
-        """What these moves of one game take from the bank."""
+        """Return the time that these moves of one game take from the time bank."""
         return sum(max(0.0, move_ms - self.move_ms) for move_ms in moves_ms)

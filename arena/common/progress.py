@@ -1,11 +1,11 @@
-"""How work in hand tells the command line, or a notebook, what is going on."""
+"""Defines how long-running work reports its progress to the command line or a notebook."""
 
 import warnings
 from collections.abc import Callable
 
 
 class Progress:
-    """Silent but for warnings, which become Python warnings."""
+    """A receiver of progress reports. This one is silent, but issues Python warnings."""
 
     def say(self, text: str) -> None:
         pass
@@ -17,18 +17,18 @@ class Progress:
         pass
 
     def estimate(self, text: str) -> None:
-        """A comparison's figure so far, or how a race stands."""
+        """Report a comparison's current estimate, or a race's current state."""
 
 
 class Scoreboard(Progress):
-    """For whoever can show a whole table as it changes."""
+    """A Progress that can also show a live table."""
 
     def table(self, rows: Callable[[], list[list[str]]]) -> None:
-        """How a race stands, with the headings first. They are worked out only if asked for."""
+        """Show a race's standings. `rows` computes them on demand, with the headings first."""
 
 
 class Tally(Progress):
-    """For whoever can count a review's decisions, which come faster than its games."""
+    """A Progress that also counts a review's decisions, which come faster than its games."""
 
     def decisions(self, valued: int, planned: int) -> None:
         pass

@@ -1,4 +1,4 @@
-"""Keeps other people's text harmless and short."""
+"""Escapes, shortens and formats text, much of which comes from untrusted sources."""
 
 import csv
 import io
@@ -12,32 +12,32 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 DEVICE = re.compile(r"^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³])(?= *(\.|\Z))", re.I)
-"""Windows takes a file's name that starts so for a device's, whatever its suffix."""
+"""Matches a file name that Windows treats as a device, whatever its suffix."""
 _FORMULA = re.compile(r"(?!-(\d+(\.\d+)?|inf)\Z)\s*[=+@-]")
 # A spreadsheet drops the zeros of 007, shortens twelve digits or more, and multiplies 12e3 out.
 _ALTERED_AS_NUMBER = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+")
 
 
 def printable(text: str) -> str:
-    """Spells out what a terminal would obey or a file could not hold. Keeps tabs and newlines."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    """Escape what a terminal would obey or a file could not hold. Keep tabs and newlines."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def one_line(text: str, most: int = 200) -> str:
-    shown = printable(text[: most + 1]).replace("\n", "\\n").replace("\t", "\\t")
-    return shown if len(shown) <= most else shown[: most - 3] + "..."
+def one_line(text: str, max_length: int = 200) -> str:
+    shown = printable(text[: max_length + 1]).replace("\n", "\\n").replace("\t", "\\t")
+    return shown if len(shown) <= max_length else shown[: max_length - 3] + "..."
 
 
 def telling_line(output: str) -> str:
-    """Of what a program printed as it failed: a compiler's first error, or the last exception."""
+    """Return a failed program's key line: a compiler's first error, or the last exception."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     errors = [line for line in lines if re.search(r"\berror[:\[]|: error ", line)]
-    thrown = [line for line in lines if re.search(r"(Error|Exception)(:|$)", line)]
-    return one_line([*errors[:1], *thrown[-1:], *lines[-1:], ""][0])
+    exceptions = [line for line in lines if re.search(r"(Error|Exception)(:|$)", line)]
+    return one_line([*errors[:1], *exceptions[-1:], *lines[-1:], ""][0])
 
 
 def composed(text: str) -> str:
-    """macOS spells ë in a file's name as an e and two dots."""
+    """Normalise to NFC, since macOS stores ë in a file's name as an e and two dots."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -53,12 +53,12 @@ def spreadsheet_csv(rows: Iterable[Sequence[str]], keys: Collection[str] = ()) -
     writer.writerow(header)
     for row in body:
         cells = zip(header, row, strict=True)
-        writer.writerow(_escaped_cell(cell, column in keys) for column, cell in cells)
+        writer.writerow(_escape_cell(cell, column in keys) for column, cell in cells)
     sheet = text.getvalue()
     return sheet.encode("ascii" if sheet.isascii() else "utf-8-sig")
 
 
-def _escaped_cell(text: str, is_key: bool) -> str:
+def _escape_cell(text: str, is_key: bool) -> str:
     if _FORMULA.match(text):
         return f"'{text}"
     return f"{text}\t" if not is_key and _ALTERED_AS_NUMBER.fullmatch(text) else text
@@ -73,10 +73,10 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listing(words: list[str], most: int = 6) -> str:
-    """`a, b and c`, or `a, b and 9 more`."""
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
+def listing(words: list[str], max_words: int = 6) -> str:
+    """Join words as `a, b and c`, or as `a, b and 9 more`."""
+    if len(words) > max_words:
+        words = [*words[: max_words - 1], f"{len(words) - max_words + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -86,7 +86,7 @@ def posix_name(name: str) -> str:
 
 
 def safe_name(name: str, taken: set[str]) -> str:
-    """A file name for any system that is new to `taken` even where case is ignored. Adds it."""
+    """Return a portable file name that is not in `taken`, ignoring case, and add it there."""
     stem = DEVICE.sub(r"\1_", posix_name(name).rstrip("."))
     options = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
     chosen = next(option for option in options if option.casefold() not in taken)

@@ -1,18 +1,18 @@
-"""Moments as people type and read them. Each has its zone."""
+"""Parses and formats dates and times. Every datetime here has a time zone."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import partial
 from zoneinfo import ZoneInfo
 
-from arena.common.text import count
+from arena.common.errors import InputError
+from arena.common.text import count, one_line
 
 EXAMPLE = "2027-03-01 23:59 Europe/Berlin"
-_TYPED = re.compile(
-    r"(2\d{3})-(\d\d?)-(\d\d?)(?:(?:T|,?\s+)(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?)?(?:\s*(\D\S*))?",
-    re.IGNORECASE,
-)
+_MAX_CHARACTERS = 200
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(\d\d?):?([0-5]\d)?", re.IGNORECASE)
+# dateutil never sees the zone, since it knows no Europe/Berlin and reads UTC+1 as -01:00.
+_WITH_ZONE = re.compile(r"(.*?(?:\d{4}|:[\d.]+|-\d\d?-\d\d?))\s*([-+][\d:]+|(?!T\d)[A-Z]\S*)", re.I)
 
 
 class _LocalZone(tzinfo):
@@ -32,35 +32,70 @@ class _LocalZone(tzinfo):
 
 
 def typed(text: str, zone: tzinfo | None = None) -> datetime | None:
-    """None if it is no time. With no zone of its own it is in `zone`, or else in this machine's.
+    """Parse a time, or return None for blank text. Raise InputError rather than guess.
 
-    A day alone means its last second.
+    A time that names no zone is in `zone`, or else in this machine's. A day alone means its last
+    second.
     """
-    # zoneinfo refuses a name with a KeyError, and one that is a folder with an OSError.
-    with suppress(ValueError, KeyError, OSError):
-        if found := _TYPED.fullmatch(text.strip()):
-            *numbers, named = found.groups()
-            year, month, day, *clock = (int(number or 0) for number in numbers)
-            hour, minute, second = clock if numbers[3] else (23, 59, 59)
-            zone = _zone(named) if named else zone
-            return datetime(year, month, day, hour, minute, second, tzinfo=zone or _LocalZone())
-    return None
+    if not (text := " ".join(text.split())):
+        return None
+    try:
+        if len(text) > _MAX_CHARACTERS:
+            raise ValueError("is too long")
+        match = _WITH_ZONE.fullmatch(text)
+        moment = _parse_naive(match[1] if match else text)
+        return moment.replace(tzinfo=_parse_zone(match[2]) if match else zone or _LocalZone())
+    except ValueError as error:
+        raise InputError(f"`{one_line(text, 60)}` {error}. Write a time as {EXAMPLE}.") from None
 
 
-def _zone(text: str) -> tzinfo:
-    if offset := _OFFSET.fullmatch(text):
-        sign, hours, minutes = offset.groups("0")
-        return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
-    return UTC if text.upper() in ("Z", "UTC", "GMT") else ZoneInfo(text)
+def _parse_naive(text: str) -> datetime:
+    """Parse a time twice, with opposite assumptions. Whatever differs was a guess."""
+    from dateutil import parser  # Imported late, since most commands read no date.
+
+    class Vocabulary(parser.parserinfo):
+        WEEKDAYS = []  # dateutil would ignore one that contradicts the date.
+
+    def refuse_zone(name: str | None, offset: int | None) -> None:
+        if name or offset is not None:
+            raise ValueError
+
+    parse = partial(parser.parser(Vocabulary()).parse, text, tzinfos=refuse_zone)
+    try:
+        early, late = parse(datetime(2000, 1, 1)), parse(datetime(2004, 12, 31, 23, 59))
+        swapped = early if re.search(r"\d{4}[-/.]\d", text) else parse(early, dayfirst=True)
+    except (ValueError, ArithmeticError):
+        raise ValueError("is no date and time that exists") from None
+    has_time = early.hour == late.hour
+    for part in ("year", "month", "day", *["minute"] * has_time):
+        if getattr(early, part) != getattr(late, part):
+            raise ValueError(f"has no {part}")
+    if not 2000 <= early.year < 3000 or str(early.year) not in text:
+        raise ValueError("needs a year of four digits, from 2000 to 2999")
+    if swapped != early:
+        raise ValueError(f"could be {swapped.day} {swapped:%B} or {early.day} {early:%B}")
+    if len(re.findall(r"\d:[\d:]+", text)) > 1:
+        raise ValueError("has two times of day")
+    return early.replace(microsecond=0) if has_time else late.replace(second=59)
+
+
+def _parse_zone(text: str) -> tzinfo:
+    try:
+        if offset := _OFFSET.fullmatch(text):
+            sign, hours, minutes = offset.groups("0")
+            return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
+        return UTC if text.upper() in ("Z", "UTC", "GMT") else ZoneInfo(text)
+    except (ValueError, KeyError, OSError):  # zoneinfo raises OSError for a folder, as Europe is.
+        raise ValueError(f"ends in `{one_line(text, 40)}`, which is no known time zone") from None
 
 
 def present() -> datetime:
-    """To the second, as times are stored."""
+    """Return the current time to the second, which is how times are stored."""
     return datetime.now().astimezone().replace(microsecond=0)
 
 
 def spelt(moment: datetime) -> str:
-    """Write a time in a form that `typed` reads, with its zone's name if it has one.
+    """Format a time so that `parse` reads it back, with its zone's name if it has one.
 
     People copy this and change the date. A name is then still right, where an offset may not be.
     """
@@ -70,13 +105,13 @@ def spelt(moment: datetime) -> str:
 
 
 def with_offset(moment: datetime) -> str:
-    """Write a time with its offset from UTC, such as 2027-03-01 23:59 +01:00."""
+    """Format a time with its offset from UTC, such as 2027-03-01 23:59 +01:00."""
     offset = f"{moment:%z}"
     return f"{_clock_time(moment)} {offset[:3]}:{offset[3:5]}"
 
 
 def without_zone(moment: datetime) -> str:
-    """Write a time for a field that is read in that time's own zone."""
+    """Format a time for a field that is read in that time's own zone."""
     return with_offset(moment) if _is_ambiguous(moment) else _clock_time(moment)
 
 

@@ -1,1 +1,1 @@
-"""All that people type: the config, bot.yaml and options."""
+"""Reads and validates what users write: the config, bot.yaml, options and API arguments."""

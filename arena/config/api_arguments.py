@@ -1,11 +1,11 @@
-"""Holds the arguments of the API's functions to their annotations.
+"""Checks the arguments of the API's functions against their annotations.
 
-msgspec can't do it: it takes neither NumPy's numbers nor a union of `str` and `os.PathLike`.
+msgspec checks each single value. Unions, lists and dicts are taken apart here, since msgspec
+supports no union with `os.PathLike`, and its errors don't name a dict's key.
 """
 
 import functools
 import inspect
-import math
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -14,14 +14,16 @@ from fractions import Fraction
 from types import NoneType, UnionType
 from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
+import msgspec
+
 from arena.common.errors import InputError
 from arena.config import python_values
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
-_UNFIT = object()
-_TOO_LONG_TO_SPELL = 10**4000
-_WORDS = {
+_MISMATCH = object()
+_MAX_PRINTABLE_INT = 10**4000
+_TYPE_NAMES = {
     os.PathLike: "a path",
     str: "text",
     int: "a whole number",
@@ -34,7 +36,7 @@ _WORDS = {
 
 
 def checked(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """A wrong type is an InputError, and the function gets Python's own numbers and lists.
+    """Make a function raise InputError for a wrong type, and receive built-in numbers and lists.
 
     `Any` stands for whatever a config could hold.
     """
@@ -43,86 +45,87 @@ def checked(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _
     @functools.wraps(function)
     def call(*args: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
         try:
-            given = signature.bind(*args, **keywords)
+            bound = signature.bind(*args, **keywords)
         except TypeError as error:
             raise TypeError(f"{function.__name__}() {error}") from None
-        for name, value in given.arguments.items():
-            given.arguments[name] = _taken(value, hints[name], name)
-        return function(*given.args, **given.kwargs)
+        for name, value in bound.arguments.items():
+            bound.arguments[name] = _convert(value, hints[name], name)
+        return function(*bound.args, **bound.kwargs)
 
     return call
 
 
-def _taken(value: object, hint: Any, place: str) -> object:
+def _convert(value: object, hint: Any, location: str) -> object:
     if hint is Any:
-        python_values.tree(value, place)
+        python_values.tree(value, location)
         return value
     choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     kinds = {get_origin(choice) or choice: get_args(choice) for choice in choices}
     if os.PathLike in kinds:
-        # Text is then a path, and is held to what a path can be.
+        # Text is then a path, and is checked as one.
         kinds.pop(str, None)
     plain = python_values.plain(value)
-    for kind, inner in kinds.items():
+    for kind, type_args in kinds.items():
         # Where text would do, as for a seed, 1.0 and 1 are not the same.
         if kind is int and str in kinds and not isinstance(plain, int):
             continue
-        if (taken := _as(kind, inner, plain, place)) is not _UNFIT:
-            return taken
-    *others, last = (_WORDS.get(kind) or f"an instance of {kind.__name__}" for kind in kinds)
+        if (converted := _convert_to(kind, type_args, plain, location)) is not _MISMATCH:
+            return converted
+    *others, last = (_TYPE_NAMES.get(kind) or f"an instance of {kind.__name__}" for kind in kinds)
     wanted = f"{', '.join(others)} or {last}" if others else last
-    raise InputError(f"{place} takes {wanted}, not {python_values.described(value)}.")
+    raise InputError(f"{location} takes {wanted}, not {python_values.described(value)}.")
 
 
-def _as(kind: type, inner: tuple[Any, ...], value: Any, place: str) -> object:
+def _convert_to(kind: type, type_args: tuple[Any, ...], value: Any, location: str) -> object:
     if kind is os.PathLike:
-        return _path(value, place)
-    if kind is bool:
-        return bool(value) if isinstance(value, int | None) and value in (0, 1, None) else _UNFIT
-    if kind in (int, float):
-        return _number(value, whole=kind is int)
+        return _convert_path(value, location)
+    if kind in (bool, int, float, str, NoneType):
+        return _convert_scalar(value, kind)
     if kind is Sequence:
-        return _list(value, inner[0], place)
+        return _convert_list(value, type_args[0], location)
     if kind is Mapping and isinstance(value, Mapping):
-        keys = [_taken(key, inner[0], f"A key of {place}") for key in value]
-        return {k: _taken(value[k], inner[1], f"{place}[{python_values.shown(k)}]") for k in keys}
-    stands_in = kind not in _WORDS and _has_methods_of(kind, value)
-    return value if isinstance(value, kind) or stands_in else _UNFIT
+        keys = [_convert(key, type_args[0], f"A key of {location}") for key in value]
+        return {
+            k: _convert(value[k], type_args[1], f"{location}[{python_values.shown(k)}]")
+            for k in keys
+        }
+    is_duck_typed = kind not in _TYPE_NAMES and _has_methods_of(kind, value)
+    return value if isinstance(value, kind) or is_duck_typed else _MISMATCH
 
 
-def _path(value: object, place: str) -> object:
+def _convert_path(value: object, location: str) -> object:
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not isinstance(text, str):
-        return _UNFIT
+        return _MISMATCH
     with suppress(UnicodeError):
         if b"\0" not in os.fsencode(text):
             return value
     raise InputError(
-        f"{place} takes a path with no NUL or surrogate, not {python_values.shown(text)}."
+        f"{location} takes a path with no NUL or surrogate, not {python_values.shown(text)}."
     )
 
 
-def _number(value: object, whole: bool) -> object:
-    if isinstance(value, int | float | Fraction | Decimal) and not isinstance(value, bool):
-        with suppress(OverflowError, ValueError):
-            if not whole:
-                return float(value)
-            number = math.floor(value)
-            if abs(number) < _TOO_LONG_TO_SPELL and number == value:
-                return number
-    return _UNFIT
+def _convert_scalar(value: object, kind: type) -> object:
+    with suppress(msgspec.ValidationError, ArithmeticError, ValueError):
+        if kind in (int, float) and isinstance(value, float | Fraction | Decimal):
+            value = int(value) if kind is int and value == int(value) else float(value)
+        if kind is bool and isinstance(value, int | None):
+            return msgspec.convert(value or 0, bool, strict=False)
+        if not isinstance(value, int) or abs(value) < _MAX_PRINTABLE_INT:
+            return msgspec.convert(value, kind)
+    return _MISMATCH
 
 
-def _list(value: object, hint: Any, place: str) -> object:
+def _convert_list(value: object, hint: Any, location: str) -> object:
     single = isinstance(value, str | Mapping) or python_values.is_bytes(value)
     if single or not isinstance(value, Collection):
-        return _UNFIT
+        return _MISMATCH
     # A set's order changes from one process to the next, and a seed must give the same games.
     items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
     if hint is Any:
-        # Taken whole, a vast range is refused before it is walked.
-        python_values.tree(items, place)
-    return [_taken(item, hint, f"{place}[{n}]") for n, item in enumerate(items)]
+        # Checking the whole list first refuses a huge range before it is iterated.
+        python_values.tree(items, location)
+    return [_convert(item, hint, f"{location}[{n}]") for n, item in enumerate(items)]
 
 
 def _has_methods_of(kind: type, value: object) -> bool:

@@ -21,18 +21,18 @@ _FOLDERS_WITH_ENTRIES = (ENTRIES, REPLACED, SITE, RESULTS.name)
 
 
 def is_competition(folder: Path) -> bool:
-    """Says whether a folder has a config.yaml, and a folder for entries or for a site."""
+    """Tell whether a folder has a config.yaml, and a folder for entries or for a site."""
     has_entries = any(os.path.isdir(folder / name) for name in (ENTRIES, REPLACED, SITE))
     return has_entries and os.path.isfile(folder / CONFIG)
 
 
 def containing(path: Path) -> Path | None:
-    """Returns the competition folder that holds this entry, or this copy of one, or this run.
+    """Return the competition folder that holds this entry, or this copy of one, or this run.
 
     It takes the outermost, since an entry could itself look like a competition folder.
     """
-    for spelling in (Path(os.path.abspath(path)), Path(os.path.realpath(path))):
-        for folder in reversed(spelling.parents):
+    for variant in (Path(os.path.abspath(path)), Path(os.path.realpath(path))):
+        for folder in reversed(variant.parents):
             if folder.name.lower() in _FOLDERS_WITH_ENTRIES and is_competition(folder.parent):
                 return folder.parent
     return None
@@ -41,37 +41,37 @@ def containing(path: Path) -> Path | None:
 def execution_for(
     config: Path | None, entries: Sequence[Entry], progress: Progress
 ) -> ExecutionConfig:
-    """Chooses the settings for bots that play outside a tournament.
+    """Choose the settings for bots that play outside a tournament.
 
     They come from `config` if there is one, or else from the competition that the bots are entries
     of. A config that arena has found by itself can't switch the sandbox off.
     """
     if config:
         return with_required_sandbox(loading.load(config, False, elsewhere=True), entries).execution
-    found = _configs_of(entries)
-    shown = [one_line(path_from(Path.cwd(), each)) for each in found]
-    if len(found) > 1:
+    configs = _find_configs(entries)
+    shown = [one_line(path_from(Path.cwd(), each)) for each in configs]
+    if len(configs) > 1:
         raise InputError(
             f"These bots are entries of different competitions, with {listing(shown)}. "
             "Choose the config to use with --config."
         )
-    if not found:
+    if not configs:
         return ExecutionConfig()
     progress.say(f"Using the settings of the competition, in {shown[0]}.")
-    execution = loading.execution_of(found[0]).borrowed()
+    execution = loading.execution_of(configs[0]).borrowed()
     return execution.with_sandbox("auto") if execution.machine.sandbox == "off" else execution
 
 
 def with_required_sandbox(config: Config, entries: Iterable[Entry]) -> Config:
-    """Requires the sandbox if any entry's competition does, unless this config names a sandbox."""
+    """Require the sandbox if any entry's competition does, unless this config names a sandbox."""
     if "sandbox" in config.stated:
         return config
-    others = (each for each in _configs_of(entries) if each != config.execution.file)
+    others = (each for each in _find_configs(entries) if each != config.execution.file)
     if any(loading.execution_of(each).machine.sandbox == "required" for each in others):
         return replace(config, execution=config.execution.with_sandbox("required"))
     return config
 
 
-def _configs_of(entries: Iterable[Entry]) -> list[Path]:
+def _find_configs(entries: Iterable[Entry]) -> list[Path]:
     folders = {containing(each.source) for each in entries if not each.builtin}
     return sorted(folder / CONFIG for folder in folders if folder)

@@ -23,30 +23,29 @@ from arena.store import labels
 from arena.store.plan import HandIn, SkippedEntry
 
 MAX_BOTS = 256
-_MOST_MATCHES = 10_000
-_TAKEN_OUT = "its file was taken out of the competition's entries."
+_MAX_MATCHES = 10_000
+_WITHDRAWN_REASON = "its file was taken out of the competition's entries."
 
 
 @dataclass
 class Asides:
-    """What is found beside the bots. LineUp explains each."""
+    """What reading a line-up finds besides the bots. LineUp explains each list."""
 
     passed_over: list[str] = field(default_factory=list)
     renamed: list[str] = field(default_factory=list)
     withdrawn: list[SkippedEntry] = field(default_factory=list)
     awaiting: bool = False
-    """True if a glob may match nothing."""
+    """Whether a glob may match nothing."""
 
 
 def locate(text: str, base: Path) -> Entry | None:
-    """The file or folder of this name, else the built-in."""
-    for spelling in (text, text.replace("\\", "/")):
-        path = Path(os.path.abspath(base / os.path.expanduser(spelling)))
+    """Return the entry for the file or folder of this name, or else for the built-in bot."""
+    for variant in (text, text.replace("\\", "/")):
+        path = Path(os.path.abspath(base / os.path.expanduser(variant)))
         if os.path.exists(path):
-            return _at(path, base)
-    if (name := text.strip().lower()) in builtin.NAMES:
-        return built_in(name)
-    return None
+            return _load_entry(path, base)
+    name = text.strip().lower()
+    return built_in(name) if name in builtin.NAMES else None
 
 
 def named(
@@ -54,15 +53,15 @@ def named(
     options: Mapping[str, Any] | None = None,
     argument: str = "options",
 ) -> Entry:
-    """A bot from the command line or the API. Errors call its options `argument`."""
-    found = locate(os.fspath(text), Path.cwd()) if os.fspath(text) else None
-    if found is None:
+    """Return the bot that a command or an API call names. Errors call its options `argument`."""
+    entry = locate(os.fspath(text), Path.cwd()) if os.fspath(text) else None
+    if entry is None:
         raise InputError(not_found(os.fspath(text), Path.cwd()))
-    return replace(found, options=typed_options(options, argument))
+    return replace(entry, options=typed_options(options, argument))
 
 
 def typed_options(options: Mapping[str, Any] | None, argument: str = "options") -> dict[str, Any]:
-    """As a bot is sent them."""
+    """Validate options, and convert them to the JSON values that a bot is sent."""
     reader = Reader()
     typed: dict[str, Any] = reader.typed(python_values.tree(options or {}, argument))
     reader.finish()
@@ -70,10 +69,8 @@ def typed_options(options: Mapping[str, Any] | None, argument: str = "options") 
 
 
 def all_named(texts: Sequence[str], options: Mapping[str, Any]) -> list[Entry]:
-    """Bots from the command line, where a shell's glob may have caught other files too."""
-    clutter = [
-        text for text in texts if os.path.exists(text) and is_aside(Path(text), os.path.isdir(text))
-    ]
+    """Return the bots on a command line, without the clutter that a shell's glob caught."""
+    clutter = [t for t in texts if os.path.exists(t) and is_aside(Path(t), os.path.isdir(t))]
     wanted = [text for text in texts if text not in clutter] or texts
     return [named(text, options) for text in wanted]
 
@@ -88,17 +85,13 @@ def read_bots(
     baselines: Node | None,
     opponents: Sequence[Entry],
     base: Path,
-    asides: Asides,
+    notes: Asides,
 ) -> list[Entry]:
     mentions: list[Mention] = []
-    items = [
-        (item, listed is baselines)
-        for listed in (node, baselines)
-        for item in reader.sequence(listed)
-    ]
+    items = [(item, key is baselines) for key in (node, baselines) for item in reader.sequence(key)]
     for item, baseline in items:
-        for each, globbed in _read_item(reader, item, base, asides):
-            # Nobody has said that it is a bot, or its owner is not the one who runs arena.
+        for each, globbed in _read_item(reader, item, base, notes):
+            # An entry is optional if nobody declared it a bot, or if it was imported.
             optional = not baseline and (each.imported or (globbed and not is_entry(each.source)))
             each = replace(each, baseline=baseline, optional=optional)
             mentions.append(Mention(each, item, globbed))
@@ -111,18 +104,16 @@ def read_bots(
     for each, item, globbed in mentions:
         if each.name in reserved and not globbed:
             reader.problem(item, f"the name `{each.name}` is the field's. Rename that bot.")
-    return unique_names.settled(reader, mentions, reserved, base, asides.renamed)
+    return unique_names.settled(reader, mentions, reserved, base, notes.renamed)
 
 
-def read_field(reader: Reader, node: Node, base: Path, asides: Asides) -> list[Entry]:
+def read_field(reader: Reader, node: Node, base: Path, notes: Asides) -> list[Entry]:
     items = reader.sequence(node)[:4]
-    groups = [_read_item(reader, item, base, Asides(asides.passed_over)) for item in items]
-    found = [
-        each for group in groups for each, globbed in group if not globbed or is_entry(each.source)
-    ]
-    if len(found) != 3 and all(groups):
+    groups = [_read_item(reader, item, base, Asides(notes.passed_over)) for item in items]
+    entries = [e for group in groups for e, globbed in group if not globbed or is_entry(e.source)]
+    if len(entries) != 3 and all(groups):
         reader.problem(node, "field must list three bots, such as [heuristic, heuristic, moon].")
-    return as_field(found)
+    return as_field(entries)
 
 
 def default_field() -> list[Entry]:
@@ -137,14 +128,14 @@ def as_field(entries: list[Entry]) -> list[Entry]:
 
 
 def house_bots(present: int, taken: list[str]) -> list[Entry]:
-    """Copies of `heuristic` to fill a table."""
+    """Return enough copies of `heuristic` to fill a table."""
     names = (name for n in itertools.count(1) if (name := f"house-{n}") not in taken)
     filler = replace(built_in("heuristic"), is_house=True)
     return [replace(filler, name=next(names)) for _ in range(4 - present)]
 
 
-def _read_item(reader: Reader, item: Node, base: Path, asides: Asides) -> list[tuple[Entry, bool]]:
-    """Each with whether a glob found it."""
+def _read_item(reader: Reader, item: Node, base: Path, notes: Asides) -> list[tuple[Entry, bool]]:
+    """Return the entries of one list item, each with whether a glob found it."""
     fields = {"path": item}
     if item.pairs is not None:
         fields = reader.mapping(item, "a bot", ("path", "name", "author", "options"))
@@ -152,64 +143,74 @@ def _read_item(reader: Reader, item: Node, base: Path, asides: Asides) -> list[t
             reader.problem(item, "this bot has no `path`. Write {name: bold, path: mybot.py}.")
             return []
     text = reader.path(fields["path"], "a bot")
-    one = locate(text, base) if text else None
-    found = [one] if one else _matches(reader, fields["path"], text, base, asides) if text else []
+    exact = locate(text, base) if text else None
+    entries = (
+        [exact]
+        if exact
+        else _expand_glob(reader, fields["path"], text, base, notes)
+        if text
+        else []
+    )
     if options := fields.get("options"):
         if options.pairs is None:
             reader.problem(options, "options must be a mapping, such as {risk: 0.8}.")
         else:
-            found = [replace(each, options=reader.typed(options)) for each in found]
+            entries = [replace(each, options=reader.typed(options)) for each in entries]
     if "author" in fields:
         author = one_line(reader.text(fields["author"], "author").strip())
-        found = [replace(each, author=author) for each in found]
+        entries = [replace(each, author=author) for each in entries]
     if "name" in fields and (name := tidy_name(reader.text(fields["name"], "name"))):
         if problem := name_problem(name):
             reader.problem(fields["name"], problem)
-        found = [replace(each, name=name) for each in found]
-    return [(each, one is None) for each in found]
+        entries = [replace(each, name=name) for each in entries]
+    return [(each, exact is None) for each in entries]
 
 
-def _matches(reader: Reader, node: Node, text: str, base: Path, asides: Asides) -> list[Entry]:
+def _expand_glob(reader: Reader, node: Node, text: str, base: Path, notes: Asides) -> list[Entry]:
     if not glob.has_magic(text):
         reader.problem(node, not_found(text, base))
         return []
     pattern = os.path.expanduser(text.replace("\\", "/"))
-    matches = list(itertools.islice(glob.iglob(pattern, root_dir=base), _MOST_MATCHES))
-    found: list[Entry] = []
+    matches = list(itertools.islice(glob.iglob(pattern, root_dir=base), _MAX_MATCHES))
+    entries: list[Entry] = []
     for match in sorted(each.replace(os.sep, "/") for each in matches):
         path = Path(os.path.abspath(base / match))
         if is_aside(path, path.is_dir()) or path.name == os.path.basename(reader.label):
             continue
         if not may_be_entry(path):
-            asides.passed_over.append(f"{one_line(match)} is left out: it looks like no entry.")
+            notes.passed_over.append(f"{one_line(match)} is left out: it looks like no entry.")
         elif is_stray_copy(path):
-            asides.passed_over.append(
+            notes.passed_over.append(
                 f"{one_line(match)} is left out: its name marks it as a copy of another entry. "
                 "Delete it, or rename it to enter it."
             )
-        elif len(found) <= MAX_BOTS:
-            found.append(_at(path, base))
-    if not found and not asides.awaiting:
+        elif len(entries) <= MAX_BOTS:
+            entries.append(_load_entry(path, base))
+    if not entries and not notes.awaiting:
         reader.problem(
             node,
             f"`{one_line(text)}` matches no bot. Paths start at the config's folder, and a bot is "
             "a source file, a program, an archive or a folder.",
         )
     folder, names = os.path.split(pattern)
-    asides.withdrawn += [
+    notes.withdrawn += [
         SkippedEntry(
-            one_line(each.name), each.hash, _TAKEN_OUT, author=each.author, hand_in=each.hand_in
+            one_line(each.name),
+            each.hash,
+            _WITHDRAWN_REASON,
+            author=each.author,
+            hand_in=each.hand_in,
         )
         for path, each in labels.all_in(base / folder).items()
         if fnmatch(path.name, names) and not os.path.lexists(path)
     ]
-    return found
+    return entries
 
 
-def _at(path: Path, base: Path) -> Entry:
+def _load_entry(path: Path, base: Path) -> Entry:
     label = labels.of(path)
     if label and label.person:
-        # The organiser may since have put a mended file in its place.
+        # The organiser may since have put a repaired file in its place.
         problem = label.problem if label.problem and sources.digest(path) == label.hash else ""
         name, author = tidy_name(label.name), one_line(label.author)
         return Entry(

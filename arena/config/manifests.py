@@ -1,4 +1,4 @@
-"""Opens an entry: the bot's files, and what its bot.yaml says or would say."""
+"""Opens an entry, and returns its files and its manifest: its bot.yaml, or a detected one."""
 
 import shlex
 from collections.abc import Collection, Iterator
@@ -24,30 +24,31 @@ _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "<", "2>", "2>&1", "&")
 
 @contextmanager
 def opened(source: Path, private: Collection[Path] = ()) -> Iterator[tuple[list[Member], Manifest]]:
-    """The files are checked, and can be read within the block. Raises BrokenEntry."""
+    """Yield the checked files, readable within the block, and the manifest. Raise BrokenEntry."""
     if source.name.lower() in contents.MANIFESTS and not source.is_dir():
         raise BrokenEntry(f"{source.name} alone is no bot. Give the folder that holds it.")
-    with ExitStack() as held:
-        yield understood(sources.gather(source, held, private), held)
+    with ExitStack() as stack:
+        yield understood(sources.gather(source, stack, private), stack)
 
 
-def understood(gathered: list[Member], held: ExitStack) -> tuple[list[Member], Manifest]:
-    members, manifest, remarks, rivals = bot_detection.find(contents.sound(gathered), held)
+def understood(listed: list[Member], stack: ExitStack) -> tuple[list[Member], Manifest]:
+    """Find the bot among the listed files, and return its checked files and its manifest."""
+    members, manifest, remarks, other_bots = bot_detection.find(contents.sound(listed), stack)
     if isinstance(manifest, Member):
         manifest = _parse(manifest, [member.path for member in members])
         members = build_artifacts.without(members, manifest.build)
         manifest = repairs.respelt(manifest, members)
-    others = listing([one_line(path, 60) for path in rivals])
-    doubt = f"Also in it, and not played: {others}." if rivals else ""
+    others = listing([one_line(path, 60) for path in other_bots])
+    doubt = f"Also in it, and not played: {others}." if other_bots else ""
     remarks = tuple(filter(None, [*remarks, *manifest.remarks, doubt]))
     return contents.checked(members), replace(manifest, remarks=remarks, doubt=doubt)
 
 
 def identify(source: Path) -> Manifest:
-    """Who an entry says it is. One that can't be read has its file's name, and runs nothing."""
+    """Return an entry's manifest. An unreadable entry gets its file's name and no command."""
     manifest = Manifest(run=())
-    with suppress(BrokenEntry), opened(source) as (_, stated):
-        manifest = stated
+    with suppress(BrokenEntry), opened(source) as (_, declared):
+        manifest = declared
     return replace(manifest, name=manifest.name or tidy_name(sources.default_name(source)))
 
 
@@ -63,14 +64,14 @@ def _parse(member: Member, files: list[str]) -> Manifest:
         if name and (problem := name_problem(name)):
             reader.problem(fields["name"], problem)
         authors = [reader.text(node, "author") for node in reader.sequence(fields.get("author"))]
-        run, build = (_command(reader, fields.get(key), key) for key in ("run", "build"))
+        run, build = (_read_command(reader, fields.get(key), key) for key in ("run", "build"))
         reader.finish()
     except InputError as error:
         raise BrokenEntry(str(error)) from None
     return bot_commands.portable(Manifest(run, build, name, one_line(", ".join(authors))), files)
 
 
-def _command(reader: Reader, node: Node | None, what: str) -> tuple[str, ...]:
+def _read_command(reader: Reader, node: Node | None, what: str) -> tuple[str, ...]:
     if node is None:
         return ()
     if node.items is not None:

@@ -1,4 +1,4 @@
-"""Turns YAML source text into values of the kind expected, and gathers all that is wrong."""
+"""Converts YAML nodes to values of the expected type, and collects every problem."""
 
 import math
 import re
@@ -14,8 +14,8 @@ _NUMBER = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([eE][-+]
 _GROUPED = re.compile(r"[-+]?[0-9]{1,3}([,_ ][0-9]{3})+")
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}|0o[0-7]{1,30}|0x[0-9a-fA-F]{1,30}")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_MOST_PROBLEMS = 50
-_MOST_PATH_CHARACTERS = 800
+_MAX_PROBLEMS = 50
+_MAX_PATH_CHARACTERS = 800
 
 
 def keyword(text: str) -> str:
@@ -23,7 +23,7 @@ def keyword(text: str) -> str:
 
 
 def whole_number(text: str) -> int | None:
-    """Reads `240`, `1e3` and `1,000`."""
+    """Parse an integer such as `240`, `1e3` or `1,000`, or return None."""
     text = text.strip()
     if _GROUPED.fullmatch(text):
         text = re.sub("[,_ ]", "", text)
@@ -34,22 +34,22 @@ def whole_number(text: str) -> int | None:
 
 
 class Reader:
-    """A method that meets a bad value notes the problem and returns something harmless."""
+    """A validator of nodes. For a bad value, a method records a problem and returns a default."""
 
     def __init__(self, label: str = "") -> None:
-        """`label` names the file, if the nodes are from one."""
+        """Start with no problems. `label` names the file, if the nodes are from one."""
         self.label = label
         self._problems: list[tuple[int, str]] = []
 
     def problem(self, node: Node, message: str) -> None:
-        where = node.place or f"{self.label}:{node.line}"
+        where = node.location or f"{self.label}:{node.line}"
         self._problems.append((node.line, f"{where}: {message}"))
 
     def finish(self) -> None:
-        """Raises all problems at once, in the order of their lines."""
+        """Raise all problems at once, in the order of their lines."""
         lines = [text for _, text in sorted(set(self._problems))]
-        if len(lines) > _MOST_PROBLEMS:
-            lines[_MOST_PROBLEMS:] = [f"... and {len(lines) - _MOST_PROBLEMS} more problems."]
+        if len(lines) > _MAX_PROBLEMS:
+            lines[_MAX_PROBLEMS:] = [f"... and {len(lines) - _MAX_PROBLEMS} more problems."]
         if lines:
             raise InputError("\n".join(lines))
 
@@ -58,56 +58,57 @@ class Reader:
         node: Node | None,
         what: str,
         keys: Sequence[str],
-        inner: Mapping[str, str] | None = None,
+        section_of: Mapping[str, str] | None = None,
     ) -> dict[str, Node]:
-        """A key with nothing after it counts as absent. `inner` has the keys of inner mappings."""
+        """Return the non-empty values by key. `section_of` says where a nested key belongs."""
         if node is None:
             return {}
         if node.pairs is None:
             self.problem(node, f"{what} must be lines of `key: value`, such as `{keys[0]}: ...`.")
             return {}
-        found: dict[str, Node] = {}
+        values: dict[str, Node] = {}
         seen: dict[str, Node] = {}
         for key, value in node.pairs:
             name = keyword(key.text or "")
             if name not in keys:
                 hint = did_you_mean(name, keys) or f" The keys are {', '.join(keys)}."
-                if inner and name in inner:
-                    hint = f" Put it under `{inner[name]}`."
-                self.problem(key, f"{what} has no key {_shown(key)}.{hint}")
+                if section_of and name in section_of:
+                    hint = f" Put it under `{section_of[name]}`."
+                self.problem(key, f"{what} has no key {_describe(key)}.{hint}")
             elif name in seen:
                 self.problem(key, f"{name} is already set on {seen[name].where}. Keep one.")
             else:
                 seen[name] = key
                 if not value.empty:
-                    found[name] = value
-        return found
+                    values[name] = value
+        return values
 
     def sequence(self, node: Node | None) -> tuple[Node, ...]:
-        """A single value counts as a list of one."""
+        """Return a list's items. A single value counts as a list of one."""
         if node is None:
             return ()
         return (node,) if node.items is None else node.items
 
     def text(self, node: Node, what: str) -> str:
         if node.text is None or not node.text.strip():
-            self.problem(node, f"{what} must be text, not {_shown(node)}. Put it in quotes.")
+            self.problem(node, f"{what} must be text, not {_describe(node)}. Put it in quotes.")
             return ""
         return node.text
 
     def path(self, node: Node, what: str) -> str:
         text = self.text(node, what)
-        if len(text) > _MOST_PATH_CHARACTERS:
-            self.problem(node, f"{what} passes the limit of {_MOST_PATH_CHARACTERS} characters.")
+        if len(text) > _MAX_PATH_CHARACTERS:
+            self.problem(node, f"{what} passes the limit of {_MAX_PATH_CHARACTERS} characters.")
             return ""
         # In double quotes, YAML takes the \a of "bots\a.py" for a bell.
         return node.source if node.source and not text.isprintable() else text
 
-    def whole(self, node: Node, what: str, low: int, high: int) -> int:
+    def integer(self, node: Node, what: str, low: int, high: int) -> int:
         number = whole_number(node.text or "")
         if number is None or not low <= number <= high:
             self.problem(
-                node, f"{what} must be a whole number from {low:,} to {high:,}, not {_shown(node)}."
+                node,
+                f"{what} must be a whole number from {low:,} to {high:,}, not {_describe(node)}.",
             )
             return low
         return number
@@ -119,7 +120,7 @@ class Reader:
         if word not in choices:
             self.problem(
                 node,
-                f"{what} must be {', '.join(choices[:-1])} or {choices[-1]}, not {_shown(node)}."
+                f"{what} must be {', '.join(choices[:-1])} or {choices[-1]}, not {_describe(node)}."
                 + did_you_mean(word, choices),
             )
             return choices[0]
@@ -128,11 +129,11 @@ class Reader:
     def flag(self, node: Node, what: str) -> bool:
         word = keyword(node.text or "")
         if word not in _FLAGS:
-            self.problem(node, f"{what} must be true or false, not {_shown(node)}.")
+            self.problem(node, f"{what} must be true or false, not {_describe(node)}.")
         return _FLAGS.get(word, False)
 
     def typed(self, node: Node) -> Any:
-        """A value with no schema, typed by YAML 1.2's core rules and fit for JSON."""
+        """Convert a value that has no schema to JSON types, by YAML 1.2's core rules."""
         if node.items is not None:
             return [self.typed(item) for item in node.items]
         if node.text is not None:
@@ -141,7 +142,7 @@ class Reader:
         for key, value in node.pairs or ():
             name = self.text(key, "a key")
             if name in values:
-                self.problem(key, f"{_shown(key)} is set twice. Keep one.")
+                self.problem(key, f"{_describe(key)} is set twice. Keep one.")
             values[name] = self.typed(value)
         return values
 
@@ -162,11 +163,11 @@ class Reader:
         else:
             return text
         if not fits:
-            self.problem(node, f"{_shown(node)} does not fit a 64-bit number. Put it in quotes.")
+            self.problem(node, f"{_describe(node)} does not fit a 64-bit number. Put it in quotes.")
         return number
 
 
-def _shown(node: Node) -> str:
+def _describe(node: Node) -> str:
     if node.text is None:
         return "a list" if node.items is not None else "a mapping"
     return f"`{one_line(node.text, 60)}`" if node.text.strip() else "nothing"

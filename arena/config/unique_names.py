@@ -1,4 +1,4 @@
-"""Gives every bot of a line-up a name of its own. What a glob found never stops the run."""
+"""Gives every bot of a line-up a unique name. A clash that a glob caused never stops the run."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -27,43 +27,46 @@ class Mention(NamedTuple):
         return composed(self.entry.name)
 
     @property
-    def claim(self) -> int:
-        """Of two bots of one name, that with the higher claim keeps it."""
+    def priority(self) -> int:
+        """Return the bot's priority. Of two bots with one name, the higher priority keeps it."""
         if not self.globbed:
             return _LISTED
         return _IMPORTED if self.entry.imported else _GUESSED if self.entry.optional else _DECLARED
 
 
 def settled(
-    reader: Reader, mentions: list[Mention], reserved: Iterable[str], base: Path, said: list[str]
+    reader: Reader,
+    mentions: list[Mention],
+    reserved: Iterable[str],
+    base: Path,
+    messages: list[str],
 ) -> list[Entry]:
-    """Adds to `said` a sentence for each bot that gets another name."""
-    mentions = _once_each(mentions)
-    claims = defaultdict(list, {name: [_LISTED] for name in reserved})
+    """Return the entries with unique names, and add a line to `messages` for each renamed one."""
+    mentions = _drop_duplicates(mentions)
+    priorities = defaultdict(list, {name: [_LISTED] for name in reserved})
     for each in mentions:
-        claims[each.key].append(each.claim)
-    found: dict[str, Mention] = {}
+        priorities[each.key].append(each.priority)
+    by_name: dict[str, Mention] = {}
     for each in mentions:
         entry = each.entry
-        if each.globbed and sum(claim >= each.claim for claim in claims[each.key]) > 1:
-            name = _other_name(entry, {*claims, *found})
-            said.append(
-                f"{_origin(entry, base)} plays as {name}, since another bot is {entry.name}."
-            )
+        if each.globbed and sum(priority >= each.priority for priority in priorities[each.key]) > 1:
+            name = _choose_new_name(entry, {*priorities, *by_name})
+            origin = _describe_origin(entry, base)
+            messages.append(f"{origin} plays as {name}, since another bot is {entry.name}.")
             each = each._replace(entry=replace(entry, name=name, wanted=entry.name))
-        if other := found.get(each.key):
+        if other := by_name.get(each.key):
             reader.problem(
                 each.item,
-                f"two bots are named `{entry.name}`: {_origin(other.entry, base)} ("
-                f"{other.item.where}) and {_origin(entry, base)}. Name one with "
+                f"two bots are named `{entry.name}`: {_describe_origin(other.entry, base)} ("
+                f"{other.item.where}) and {_describe_origin(entry, base)}. Name one with "
                 "`{name: ..., path: ...}`.",
             )
-        found.setdefault(each.key, each)
-    return [each.entry for each in found.values()]
+        by_name.setdefault(each.key, each)
+    return [each.entry for each in by_name.values()]
 
 
-def _once_each(mentions: list[Mention]) -> list[Mention]:
-    """Drops what a glob finds of a file that is also listed by itself, or by an earlier glob."""
+def _drop_duplicates(mentions: list[Mention]) -> list[Mention]:
+    """Drop a glob's match if the file is also listed by itself, or by an earlier glob."""
     uses = Counter(each.key for each in mentions)
     baselines = {(each.key, each.entry.source) for each in mentions if each.entry.baseline}
     listed = {each.entry.source for each in mentions if not each.globbed}
@@ -71,22 +74,24 @@ def _once_each(mentions: list[Mention]) -> list[Mention]:
     kept = []
     for each in mentions:
         source = each.entry.source
-        again = each.globbed and (source in listed or (uses[each.key] > 1 and source in seen))
-        if each.entry.baseline or not (again or (each.key, source) in baselines):
+        is_duplicate = each.globbed and (
+            source in listed or (uses[each.key] > 1 and source in seen)
+        )
+        if each.entry.baseline or not (is_duplicate or (each.key, source) in baselines):
             kept.append(each)
         seen.add(source)
     return kept
 
 
-def _other_name(entry: Entry, taken: set[str]) -> str:
+def _choose_new_name(entry: Entry, taken: set[str]) -> str:
     stem = one_line(sources.default_name(entry.source), 30)
-    marks = [stem] if composed(stem) != composed(entry.name) else [one_line(entry.source.name, 30)]
-    for mark in itertools.chain(marks, map(str, itertools.count(2))):
-        name = f"{entry.name[: MAX_NAME_CHARACTERS - len(mark) - 3]} ({mark})"
-        if composed(name) not in taken:
-            return name
-    raise AssertionError
+    preferred = (
+        [stem] if composed(stem) != composed(entry.name) else [one_line(entry.source.name, 30)]
+    )
+    labels = itertools.chain(preferred, map(str, itertools.count(2)))
+    names = (f"{entry.name[: MAX_NAME_CHARACTERS - len(label) - 3]} ({label})" for label in labels)
+    return next(name for name in names if composed(name) not in taken)
 
 
-def _origin(each: Entry, base: Path) -> str:
+def _describe_origin(each: Entry, base: Path) -> str:
     return "the built-in" if each.builtin else one_line(path_from(base, each.source))

@@ -1,7 +1,7 @@
-"""Reads YAML as people save it into a tree of source text with line numbers.
+"""Parses YAML into a tree of untyped text with line numbers.
 
-PyYAML's own loaders guess types (`off`, `010`, `1.10`) and keep the last of two equal keys. So
-this takes only its parser's events, and leaves it to `arena.schema` to say what the text means.
+PyYAML's own loaders guess types (`off`, `010`, `1.10`) and keep the last of two equal keys. So this
+uses only its parser's events, and `arena.config.schema` decides what the text means.
 """
 
 import re
@@ -22,19 +22,19 @@ MAX_VALUES = 20_000
 @dataclass(frozen=True)
 class Node:
     line: int
-    """In a tree that no file holds, its turn among the values."""
+    """The line number or, in a tree built from Python values, the node's position in order."""
     text: str | None = None
     items: "tuple[Node, ...] | None" = None
     pairs: "tuple[tuple[Node, Node], ...] | None" = None
     quoted: bool = False
     source: str = ""
-    """A double-quoted text before its escapes were applied."""
-    place: str = ""
-    """What messages call it in a tree that no file holds."""
+    """The text of a double-quoted scalar before its escapes were applied."""
+    location: str = ""
+    """The node's name in messages, in a tree built from Python values."""
 
     @property
     def where(self) -> str:
-        return self.place or f"line {self.line}"
+        return self.location or f"line {self.line}"
 
     @property
     def empty(self) -> bool:
@@ -43,10 +43,10 @@ class Node:
 
 @dataclass
 class Extent:
-    """Holds a growing tree to the limits."""
+    """The size of a growing tree, which raises InputError when it passes a limit."""
 
     repeat: str
-    """What the user knows a repeated part as."""
+    """What messages call a repeated part, such as "an alias"."""
     values: int = 0
     characters: int = 0
     deepest: int = 0
@@ -65,7 +65,7 @@ class Extent:
 
 
 def parse(data: bytes, label: str) -> Node:
-    """`data` need be no more than the first MAX_BYTES + 1 bytes of the file."""
+    """Parse a file. `data` need be no more than its first MAX_BYTES + 1 bytes."""
     if len(data) > MAX_BYTES:
         raise InputError(f"{label}: is larger than the limit of {MAX_BYTES // 1024} KB.")
     # Text that is copied from a page often has no-break spaces for plain ones.
@@ -97,9 +97,9 @@ def _explain(error: yaml.MarkedYAMLError, line: str) -> str:
         return "a backslash in double quotes starts an escape. Write / or use single quotes."
     if "alias" in (error.context or ""):
         return "a value that starts with * needs quotes, as in '*.py'."
-    began = f" (from line {error.context_mark.line + 1})" if error.context_mark else ""
+    origin = f" (from line {error.context_mark.line + 1})" if error.context_mark else ""
     return (
-        f"this is not YAML: {one_line(problem)}{began}. Check the indents and brackets, and put "
+        f"this is not YAML: {one_line(problem)}{origin}. Check the indents and brackets, and put "
         "quotes round text that has a colon or starts with a symbol."
     )
 
@@ -118,19 +118,19 @@ class _Builder:
         ]
         filled = [root for root in roots if not root.empty]
         if len(filled) > 1:
-            raise self._refusal(filled[1].line, "a second document starts here. Remove the ---.")
+            raise self._error(filled[1].line, "a second document starts here. Remove the ---.")
         return filled[0] if filled else Node(1, pairs=())
 
     def _node(self, event: yaml.NodeEvent, depth: int) -> Node:
         line = event.start_mark.line + 1 if event.start_mark else 1
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise self._refusal(line, "a value that starts with * needs quotes, as in '*.py'.")
+                raise self._error(line, "a value that starts with * needs quotes, as in '*.py'.")
             node, values, characters, height = self._anchors[event.anchor]
             self._grow(line, values, characters, depth + height)
             return replace(node, line=line)
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
-            raise self._refusal(line, "tags are not supported. Quote a value that starts with !.")
+            raise self._error(line, "tags are not supported. Quote a value that starts with !.")
         extent = self._extent
         values, characters, deepest = extent.values, extent.characters, extent.deepest
         extent.deepest = 0
@@ -144,7 +144,7 @@ class _Builder:
             if isinstance(event, yaml.SequenceStartEvent):
                 node = Node(line, items=tuple(children))
             else:
-                node = Node(line, pairs=_merged(children))
+                node = Node(line, pairs=_merge_pairs(children))
         if event.anchor:
             size = extent.values - values, extent.characters - characters, extent.deepest - depth
             self._anchors[event.anchor] = node, *size
@@ -158,7 +158,7 @@ class _Builder:
         except UnicodeDecodeError:
             text = "\0"
         if "\0" in text:
-            raise self._refusal(line, "this escape is no character. Use single quotes.")
+            raise self._error(line, "this escape is no character. Use single quotes.")
         source = ""
         if event.style == '"' and event.start_mark and event.end_mark:
             source = self._text[event.start_mark.index + 1 : event.end_mark.index - 1]
@@ -167,12 +167,12 @@ class _Builder:
     def _grow(self, line: int, values: int, characters: int, depth: int) -> None:
         self._extent.grow(f"{self._label}:{line}", values, characters, depth)
 
-    def _refusal(self, line: int, message: str) -> InputError:
+    def _error(self, line: int, message: str) -> InputError:
         return InputError(f"{self._label}:{line}: {message}")
 
 
-def _merged(children: list[Node]) -> tuple[tuple[Node, Node], ...]:
-    """Pairs keys with values, and applies `<<: *defaults`."""
+def _merge_pairs(children: list[Node]) -> tuple[tuple[Node, Node], ...]:
+    """Pair keys with values, and apply `<<: *defaults`."""
     own: list[tuple[Node, Node]] = []
     inherited: list[tuple[Node, Node]] = []
     for key, value in zip(children[::2], children[1::2], strict=True):

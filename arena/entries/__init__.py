@@ -1,1 +1,1 @@
-"""What is handed in: its files, its language, and what is wrong with it."""
+"""Reads entries: lists their files, detects their language, and diagnoses their failures."""

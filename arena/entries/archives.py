@@ -1,4 +1,4 @@
-"""Lists zip and tar archives under the same guards. Nothing here writes where a name says."""
+"""Lists zip and tar archives under the same limits. It never writes to a path that they name."""
 
 import bz2
 import gzip
@@ -30,15 +30,15 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _UNREADABLE = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip"}
 # Python parses a tar's extended header in a time that grows as the square of its size.
-_MOST_HEADER_WORK = 32_768**2
+_MAX_HEADER_WORK = 32_768**2
 # A chain of extended headers takes two reads a link, and a usual member has one link or none.
-_MOST_READS_A_MEMBER = 32
+_MAX_READS_PER_MEMBER = 32
 # Python copies a tar's global fields for each member.
-_MOST_GLOBAL_FIELDS = 32
+_MAX_GLOBAL_FIELDS = 32
 _RARE_HEADERS = "the tar archive has oversized or rare headers. Make a zip."
 
 _Listed = tuple[str, Callable[[str], Member] | None]
-"""A name as the archive spells it and, but for a folder, what makes its Member."""
+"""A name as the archive has it, and a function that builds its Member (None for a tar's folder)."""
 
 
 def is_archive(name: str) -> bool:
@@ -46,12 +46,12 @@ def is_archive(name: str) -> bool:
 
 
 def stem_of(name: str) -> str:
-    """Less its suffix, which for an archive may be two."""
+    """Return a name without its suffix, which for an archive may be double."""
     return _SUFFIX.sub("", name) if is_archive(name) else os.path.splitext(name)[0]
 
 
-def listed(file: IO[bytes], name: str, held: ExitStack, entries: int = 1) -> list[Member]:
-    """By its contents, whatever its suffix. The members can be read as long as `held` is."""
+def listed(file: IO[bytes], name: str, stack: ExitStack, entries: int = 1) -> list[Member]:
+    """List an archive, whatever its suffix. The members are readable until `stack` closes."""
     with reading(name):
         if file.seek(0, os.SEEK_END) > entries * contents.MAX_BYTES:
             raise contents.too_large(entries)
@@ -62,22 +62,20 @@ def listed(file: IO[bytes], name: str, held: ExitStack, entries: int = 1) -> lis
             raise BrokenEntry(f"{one_line(name)} is empty, as after a failed upload. Zip it again.")
         if kind := _UNREADABLE.get(start[:4]):
             raise BrokenEntry(f"{one_line(name)} is really a {kind} archive. Make an ordinary zip.")
-        unpack = next(
-            (way for magic, way in _COMPRESSIONS.items() if start.startswith(magic)), None
-        )
+        openers = (opener for magic, opener in _COMPRESSIONS.items() if start.startswith(magic))
         if start[257:262] == b"ustar" and not start.startswith(b"PK\3\4"):
-            names = _in_tar(file, held, entries)
-        elif unpack:
-            stream = held.enter_context(unpack(file))
-            names = _in_tar(spooled(_pieces(stream), held, entries), held, entries)
+            names = _list_tar(file, stack, entries)
+        elif decompress := next(openers, None):
+            stream = stack.enter_context(decompress(file))
+            names = _list_tar(spooled(_read_chunks(stream), stack, entries), stack, entries)
         else:
-            names = _in_zip(held.enter_context(zipfile.ZipFile(file)), entries)
-    return list(_members(names))
+            names = _list_zip(stack.enter_context(zipfile.ZipFile(file)), entries)
+    return list(_build_members(names))
 
 
-def spooled(chunks: Iterable[bytes], held: ExitStack, entries: int = 1) -> IO[bytes]:
-    """In a file with no name, which can be read in any order."""
-    file = held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+def spooled(chunks: Iterable[bytes], stack: ExitStack, entries: int = 1) -> IO[bytes]:
+    """Write the chunks to an unnamed temporary file, which allows random access."""
+    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     with writing(Path(tempfile.gettempdir())):
         for chunk in chunks:
             file.write(chunk)
@@ -87,26 +85,22 @@ def spooled(chunks: Iterable[bytes], held: ExitStack, entries: int = 1) -> IO[by
     return file
 
 
-def _members(names: list[_Listed]) -> Iterator[Member]:
+def _build_members(names: list[_Listed]) -> Iterator[Member]:
     names = [(name.replace("\\", "/"), make) for name, make in names]
-    places = {name.rpartition("/")[::2] for name, _ in names}
-    marked = {folder for folder, file in places if file in NO_PART and folder not in ("", ".")}
-    marked -= {folder for folder, file in places if file.lower() in MANIFESTS}
+    locations = {name.rpartition("/")[::2] for name, _ in names}
+    excluded = {folder for folder, file in locations if file in NO_PART and folder not in ("", ".")}
+    excluded -= {folder for folder, file in locations if file.lower() in MANIFESTS}
     for name, make in names:
         parts = [part for part in name.split("/") if part not in ("", ".")]
         path = "/".join(parts)
         folders = (name.rsplit("/", depth)[0] for depth in range(1, contents.MAX_DEPTH + 1))
+        is_excluded = any(map(is_clutter, parts)) or not excluded.isdisjoint(folders)
         if name.startswith("/") or ".." in parts or "\0" in name or re.match("[A-Za-z]:", name):
             problem = f"{one_line(name)} lies outside the zip. Zip the bot's folder again."
             yield Member(path or name, problem=problem)
         elif not parts:
             continue
-        elif (
-            name.endswith("/")
-            or not make
-            or any(map(is_clutter, parts))
-            or not marked.isdisjoint(folders)
-        ):
+        elif not make or name.endswith("/") or is_excluded:
             yield Member(path, ignored=True)
         else:
             try:
@@ -117,7 +111,7 @@ def _members(names: list[_Listed]) -> Iterator[Member]:
             yield member
 
 
-def _file(
+def _file_member(
     path: str, size: int, mode: int, opener: Callable[[], IO[bytes] | None], modified: float
 ) -> Member:
     def chunks(step: int = MB) -> Iterator[bytes]:
@@ -125,25 +119,27 @@ def _file(
             file = opener()
             assert file
             with file:
-                yield from _pieces(file, step)
+                yield from _read_chunks(file, step)
 
-    runs = bool(mode & 0o100) or contents.is_program(next(chunks(4), b""))
-    return Member(path, size, runs, None, chunks, modified=modified)
+    executable = bool(mode & 0o100) or contents.is_program(next(chunks(4), b""))
+    return Member(path, size, executable, None, chunks, modified=modified)
 
 
-def _pieces(file: IO[bytes], step: int = MB) -> Iterator[bytes]:
+def _read_chunks(file: IO[bytes], step: int = MB) -> Iterator[bytes]:
     return iter(partial(file.read, step), b"")
 
 
-def _in_zip(archive: zipfile.ZipFile, entries: int) -> list[_Listed]:
+def _list_zip(archive: zipfile.ZipFile, entries: int) -> list[_Listed]:
     def member(info: zipfile.ZipInfo, path: str) -> Member:
         # The zipfile module can't bound the memory that bzip2 and LZMA unpack into.
-        usual = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-        if info.flag_bits & 1 or not usual:
+        is_supported = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if info.flag_bits & 1 or not is_supported:
             raise BrokenEntry("the zip has a password or rare compression. Make an ordinary zip.")
         mode = info.external_attr >> 16
         if not stat.S_ISLNK(mode):
-            return _file(path, info.file_size, mode, partial(archive.open, info), _date_of(info))
+            return _file_member(
+                path, info.file_size, mode, partial(archive.open, info), _zip_timestamp(info)
+            )
         with archive.open(info) as file:
             target = os.fsdecode(file.read(MAX_PATH_BYTES + 1))
         return Member(path, info.file_size, bool(mode & 0o100), target)
@@ -153,8 +149,8 @@ def _in_zip(archive: zipfile.ZipFile, entries: int) -> list[_Listed]:
     return [(_zip_name(info), partial(member, info)) for info in archive.infolist()]
 
 
-def _date_of(info: zipfile.ZipInfo) -> float:
-    """Reads a zip's date as local time, since it has no zone. Returns 0 for an impossible one."""
+def _zip_timestamp(info: zipfile.ZipInfo) -> float:
+    """Read a zip's date as local time, since it has no zone. Return 0 for an impossible one."""
     try:
         return datetime(*info.date_time).timestamp()
     except (ValueError, OSError, OverflowError):
@@ -178,7 +174,7 @@ class _HeaderReader:
 
     def __init__(self, file: IO[bytes]) -> None:
         self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
-        self._file = file
+        self._file_member = file
         self._work = 0
         self.is_listing = True
         self.reads = 0
@@ -187,42 +183,44 @@ class _HeaderReader:
 
     def read(self, size: int) -> bytes:
         if not self.is_listing:
-            return self._file.read(size)
+            return self._file_member.read(size)
         self.reads += 1
         self._work += max(0, size - tarfile.BLOCKSIZE) ** 2
-        if size < 0 or self._work > _MOST_HEADER_WORK or self.reads > _MOST_READS_A_MEMBER:
+        if size < 0 or self._work > _MAX_HEADER_WORK or self.reads > _MAX_READS_PER_MEMBER:
             raise BrokenEntry(_RARE_HEADERS)
-        self.last_read = self._file.read(size)
+        self.last_read = self._file_member.read(size)
         return self.last_read
 
 
-def _in_tar(file: IO[bytes], held: ExitStack, entries: int) -> list[_Listed]:
+def _list_tar(file: IO[bytes], stack: ExitStack, entries: int) -> list[_Listed]:
     reader = _HeaderReader(file)
-    archive = held.enter_context(tarfile.open(fileobj=cast(IO[bytes], reader), mode="r:"))  # noqa: SIM115
-    plain: dict[str, tarfile.TarInfo] = {}
+    archive = stack.enter_context(tarfile.open(fileobj=cast(IO[bytes], reader), mode="r:"))  # noqa: SIM115
+    regular_files: dict[str, tarfile.TarInfo] = {}
 
     def member(info: tarfile.TarInfo, path: str) -> Member:
         if info.issym():
             return Member(path, len(info.linkname), True, info.linkname)
         if info.islnk():
             # A hard link becomes a copy. One to nothing in the archive is a link that leaves it.
-            if info.linkname not in plain:
+            if info.linkname not in regular_files:
                 return Member(path, link=f"/{info.linkname.lstrip('/')}")
-            return member(plain[info.linkname], path)
+            return member(regular_files[info.linkname], path)
         if not info.isreg():
             return contents.special(path)
-        return _file(path, info.size, info.mode, partial(archive.extractfile, info), info.mtime)
+        return _file_member(
+            path, info.size, info.mode, partial(archive.extractfile, info), info.mtime
+        )
 
     names: list[_Listed] = []
     for info in archive:
         if len(names) == contents.most_names(entries):
             raise contents.too_many(entries)
         is_rare = info.size < 0 or info.type == tarfile.GNUTYPE_SPARSE
-        if is_rare or len(archive.pax_headers) > _MOST_GLOBAL_FIELDS:
+        if is_rare or len(archive.pax_headers) > _MAX_GLOBAL_FIELDS:
             raise BrokenEntry(_RARE_HEADERS)
         reader.reads = 0
         if info.isreg():
-            plain[info.name] = info
+            regular_files[info.name] = info
         names.append((info.name, None if info.isdir() else partial(member, info)))
     # tarfile takes a damaged header for the archive's end, which would drop the files behind it.
     if any(reader.last_read):

@@ -1,6 +1,4 @@
-"""What a build on the entrant's own machine has left in an entry. It is large, and ties the next
-build to paths that this machine lacks.
-"""
+"""Drops an entrant's local build output, which is large and holds paths of their machine."""
 
 import posixpath
 from collections.abc import Iterator
@@ -9,26 +7,28 @@ from arena.entries.contents import Member
 
 
 def without(members: list[Member], build: tuple[str, ...] | None = None) -> list[Member]:
-    """Given an entry's own `build`, only what that makes again: it may need the rest."""
+    """Drop the build output or, given the entry's own `build`, only what that command rebuilds."""
     command = None if build is None else " ".join(build)
     stale = tuple(
-        {f"{path}/" for tool, path in _found(members) if command is None or tool in command}
+        {f"{p}/" for tool, p in _find_artifacts(members) if command is None or tool in command}
     )
     return [member for member in members if not f"{member.path}/".startswith(stale)]
 
 
-def _found(members: list[Member]) -> Iterator[tuple[str, str]]:
-    """Files and folders, each with the tool that made it."""
-    sourced = {posixpath.dirname(m.path) for m in members if m.path.endswith("CMakeLists.txt")}
+def _find_artifacts(members: list[Member]) -> Iterator[tuple[str, str]]:
+    """Yield the tool and the path of each file or folder that a build made."""
+    source_folders = {
+        posixpath.dirname(m.path) for m in members if m.path.endswith("CMakeLists.txt")
+    }
     for member in members:
         folder, name = posixpath.split(member.path)
         parent, last = posixpath.split(folder)
-        if name == "CMakeCache.txt" and folder and folder not in sourced:
+        if name == "CMakeCache.txt" and folder and folder not in source_folders:
             yield "cmake", folder
         elif name == "CMakeCache.txt":
             yield from (("cmake", posixpath.join(folder, each)) for each in (name, "CMakeFiles"))
         elif ".vs" in (folders := folder.split("/")):
-            # Visual Studio's own. No build needs it, and its files are locked while that is open.
+            # No build needs Visual Studio's folder, and its files are locked while the IDE is open.
             yield "", "/".join(folders[: folders.index(".vs") + 1])
         elif last == "target" and name in ("CACHEDIR.TAG", ".rustc_info.json"):
             yield "cargo", folder

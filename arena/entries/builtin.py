@@ -1,4 +1,4 @@
-"""Where the built-in bots are. They are entered like anyone else's."""
+"""Locates the built-in bots, which are entered like any other bot."""
 
 import ast
 import hashlib
@@ -10,7 +10,7 @@ CHEAP = {
     "heuristic": "439206b3713287b1",
     "moon": "69c8173d57a0bbba",
 }
-"""Each is one file with a class of its name. It is quick, prints nothing and needs no package.
+"""The one-file bots that are fast, print nothing and need no package. Each has a class of its name.
 
 That is known only of the file as it came with arena, whose SHA-256 starts with these digits.
 """
@@ -25,21 +25,15 @@ def path_of(name: str) -> Path:
 
 
 def unedited(name: str) -> bytes | None:
-    """A cheap bot's source, unless somebody has changed it, as a checkout invites."""
+    """Return a simple bot's source, or None if it has been edited, as in a checkout."""
     source = path_of(name).read_bytes()
     return source if hashlib.sha256(source).hexdigest().startswith(CHEAP[name]) else None
 
 
 def describe(name: str) -> tuple[str, dict[str, object]]:
-    """The first line of the bot's docstring, and its options with their defaults."""
+    """Return the first line of the bot's docstring, and its options with their defaults."""
     path = path_of(name)
     module = ast.parse((path / f"{name}.py" if path.is_dir() else path).read_bytes())
-    options: dict[str, object] = next(
-        (
-            ast.literal_eval(node.value)
-            for node in module.body
-            if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "OPTIONS"
-        ),
-        {},
-    )
+    assigned = {ast.unparse(n.targets[0]): n for n in module.body if isinstance(n, ast.Assign)}
+    options = ast.literal_eval(assigned["OPTIONS"].value) if "OPTIONS" in assigned else {}
     return (ast.get_docstring(module) or "").splitlines()[0], options

@@ -1,7 +1,4 @@
-"""An entry's files: listing a folder's, checking, copying and hashing them.
-
-A listing is checked whole before anything is written.
-"""
+"""Lists, checks, copies and hashes an entry's files. A listing is checked before any write."""
 
 import hashlib
 import itertools
@@ -29,22 +26,22 @@ MAX_DEPTH = 32
 MAX_PATH_BYTES = 800
 MANIFESTS = ("bot.yaml", "bot.yml")
 NO_PART = ("pyvenv.cfg", STORE_FILE)
-"""A folder with one of these is a virtual environment or a run."""
+"""The files that mark a folder as a virtual environment or a run, which entries leave out."""
 
-_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
+_PROGRAM_MAGIC = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _SHELL_SCRIPTS = (".sh", ".bash", ".zsh")
-_MOST_LINK_HOPS = 40
-# Unless long paths are turned on. A file's may have 12 characters more than a folder's.
-_MOST_WINDOWS_PATH = 247
+_MAX_LINK_HOPS = 40
+# The limit for a folder, unless long paths are turned on. A file's is 12 characters more.
+_MAX_WINDOWS_PATH = 247
 # A local build that is left out may be several times as large as any entry.
-_LISTED_PER_KEPT = 8
+_LISTING_SIZE_FACTOR = 8
 
 
 class BrokenEntry(InputError):
-    """An entry that can't play. The message reads on from the bot's name and a colon."""
+    """An entry can't play. The message follows the bot's name and a colon."""
 
     def __init__(self, message: str, output: str = "", hosts: bool = False) -> None:
-        """`output` is the end of what its build printed. `hosts`: this machine lacks something."""
+        """Keep the end of the build's `output`, and whether this machine is at fault."""
         super().__init__(message)
         self.message = message
         self.output = output
@@ -56,42 +53,42 @@ class Member:
     path: str
     size: int = 0
     executable: bool = False
-    """False in any folder on Windows, which has no run bits."""
+    """Whether it has a run bit. No file in a folder on Windows has."""
     link: str | None = None
     chunks: Callable[[], Iterator[bytes]] = lambda: iter(())
     problem: str = ""
-    """Why no entry may hold it. In a class's export, that must stop only its owner."""
+    """Why no entry may hold this file. In a class's export, that must stop only its owner."""
     ignored: bool = False
-    """True of a folder and of clutter. They only show that somebody has handed something in."""
+    """Whether it is a folder or clutter, which only shows that something was handed in."""
     modified: float = 0
     """When it was last changed, in seconds since 1970, or 0 if that is not known."""
 
     def head(self) -> bytes:
-        """The first megabyte."""
+        """Return the first megabyte."""
         return next(self.chunks(), b"")
 
 
 def is_program(start: bytes) -> bool:
-    return start.startswith(_PROGRAM_STARTS)
+    return start.startswith(_PROGRAM_MAGIC)
 
 
 def is_made_to_run(path: str, start: bytes) -> bool:
-    """By its name and its first bytes, which every system keeps."""
+    """Tell whether a file is a program by its name and first bytes, which every system keeps."""
     return is_program(start) or path.lower().endswith(_SHELL_SCRIPTS)
 
 
 def write(members: list[Member], folder: Path) -> None:
-    """Creates the folder, readable by the user that bots run as. A failure leaves nothing."""
-    if windows_paths.WINDOWS and (obstacle := windows_obstacle(members)):
-        raise BrokenEntry(obstacle)
+    """Create the folder, readable by the user that bots run as. A failure leaves nothing."""
+    if windows_paths.WINDOWS and (problem := windows_obstacle(members)):
+        raise BrokenEntry(problem)
     folder.mkdir(parents=True)
     try:
         for member in members:
-            _put(member, folder / member.path)
+            _write_member(member, folder / member.path)
         # Links come last, so nothing is written through one by a second name, such as LONGNA~1.
         for member in members:
             if member.link is not None:
-                _link(member.path, member.link, folder)
+                _create_link(member.path, member.link, folder)
         for inner, _, _ in os.walk(folder):
             os.chmod(inner, 0o755)
     except BaseException as error:
@@ -102,14 +99,14 @@ def write(members: list[Member], folder: Path) -> None:
 
 
 def windows_obstacle(members: list[Member]) -> str:
-    """The first name among them that Windows can't have, with its fix."""
+    """Explain the first name that Windows does not allow, with its fix, or return ""."""
     for member in members:
-        for why in filter(None, map(windows_paths.objection, (member.link or "").split("/"))):
-            return f"{why}. Put a copy of the file in place of the link {one_line(member.path)}."
+        for reason in filter(None, map(windows_paths.objection, (member.link or "").split("/"))):
+            return f"{reason}. Put a copy of the file in place of the link {one_line(member.path)}."
     return next(windows_paths.obstacles(member.path for member in members), "")
 
 
-def _put(member: Member, target: Path) -> None:
+def _write_member(member: Member, target: Path) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         if member.link is None:
@@ -117,7 +114,7 @@ def _put(member: Member, target: Path) -> None:
                 file.writelines(member.chunks())
             target.chmod(0o755 if member.executable else 0o644)
     except FileNotFoundError:
-        if windows_paths.WINDOWS and len(os.path.abspath(target)) > _MOST_WINDOWS_PATH:
+        if windows_paths.WINDOWS and len(os.path.abspath(target)) > _MAX_WINDOWS_PATH:
             raise BrokenEntry(
                 f"the path to {one_line(member.path, 60)} is too long for Windows. Shorten it, or "
                 "turn on LongPathsEnabled."
@@ -125,7 +122,7 @@ def _put(member: Member, target: Path) -> None:
         raise
 
 
-def _link(path: str, target: str, folder: Path) -> None:
+def _create_link(path: str, target: str, folder: Path) -> None:
     # Windows follows no link that has a / in it. If it makes none, the check below says so.
     with suppress(OSError) if windows_paths.WINDOWS else nullcontext():
         (folder / path).symlink_to(target.replace("/", os.sep))
@@ -137,40 +134,39 @@ def _link(path: str, target: str, folder: Path) -> None:
 
 
 def everything_in(folder: Path) -> list[Member]:
-    """All files of a folder that arena or a build wrote, under the same checks as an entry's."""
+    """List and check all files of a folder that arena or a build wrote."""
     return checked(sound(walk(folder, lambda path: False)))
 
 
 def marks(members: list[Member]) -> list[FileRecord]:
-    found = []
+    records = []
     for member in members:
-        link, part = None if member.link is None else os.fsencode(member.link), hashlib.sha256()
+        link, sha = None if member.link is None else os.fsencode(member.link), hashlib.sha256()
         for chunk in member.chunks() if link is None else [link]:
-            part.update(chunk)
-        found.append(FileRecord(os.fsencode(member.path), part.digest(), member.executable, link))
-    return found
+            sha.update(chunk)
+        records.append(FileRecord(os.fsencode(member.path), sha.digest(), member.executable, link))
+    return records
 
 
 def digest(files: list[FileRecord]) -> str:
-    """SHA-256 over paths and contents, so a folder and a zip of it have the same."""
-    whole = hashlib.sha256()
+    """Hash paths and contents with SHA-256, so that a folder and its zip have the same hash."""
+    sha = hashlib.sha256()
     for file in files:
-        whole.update(
-            b"\0".join([b"file" if file.link is None else b"link", file.path, file.digest])
-        )
-    return whole.hexdigest()
+        kind = b"file" if file.link is None else b"link"
+        sha.update(b"\0".join([kind, file.path, file.digest]))
+    return sha.hexdigest()
 
 
 def inside(members: Iterable[Member], folder: str) -> list[Member]:
-    """Those in this folder, with their paths from there."""
-    start = f"{folder}/" if folder else ""
-    held = (member for member in members if member.path.startswith(start))
-    return [replace(member, path=member.path.removeprefix(start)) for member in held]
+    """Return the members in this folder, with paths relative to it."""
+    prefix = f"{folder}/" if folder else ""
+    contained = (member for member in members if member.path.startswith(prefix))
+    return [replace(member, path=member.path.removeprefix(prefix)) for member in contained]
 
 
-def walk(root: Path, left_out: Callable[[Path], bool], entries: int = 1) -> list[Member]:
-    """Unchecked, unless it is far more than so many `entries` may hold."""
-    found: list[Member] = []
+def walk(root: Path, is_excluded: Callable[[Path], bool], entries: int = 1) -> list[Member]:
+    """List a folder without checks, unless it is far larger than this many `entries` may be."""
+    members: list[Member] = []
     folders, size = [(root, "")], 0
     for folder, prefix in folders:
         try:
@@ -179,27 +175,29 @@ def walk(root: Path, left_out: Callable[[Path], bool], entries: int = 1) -> list
             with reading(folder.name), os.scandir(folder) as scan:
                 items = list(itertools.islice(scan, most_names(entries) + 1))
         except BrokenEntry as error:
-            found.append(Member(prefix.rstrip("/") or ".", problem=error.message))
+            members.append(Member(prefix.rstrip("/") or ".", problem=error.message))
             continue
-        if len(found) + len(items) > most_names(entries):
-            raise too_many(entries, _most_of(found, lambda member: 1) if found else "")
+        if len(members) + len(items) > most_names(entries):
+            raise too_many(entries, _largest_part(members, lambda member: 1) if members else "")
         for item in items:
             path, name = folder / item.name, prefix + item.name
-            if left_out(path):
-                found.append(Member(name, ignored=True))
-            elif item.is_dir(follow_symlinks=False) and not (_barred(name) or is_link(path)):
-                found.append(Member(name, ignored=True))
+            if is_excluded(path):
+                members.append(Member(name, ignored=True))
+            elif item.is_dir(follow_symlinks=False) and not (
+                _windows_problem(name) or is_link(path)
+            ):
+                members.append(Member(name, ignored=True))
                 folders.append((path, f"{name}/"))
             else:
-                found.append(on_disk(path, name))
-                size += found[-1].size
-        if size > _LISTED_PER_KEPT * entries * MAX_BYTES:
-            raise too_large(entries, _most_of(found, lambda member: member.size))
-    return found
+                members.append(on_disk(path, name))
+                size += members[-1].size
+        if size > _LISTING_SIZE_FACTOR * entries * MAX_BYTES:
+            raise too_large(entries, _largest_part(members, lambda member: member.size))
+    return members
 
 
 def is_link(path: Path) -> bool:
-    """True too of a junction, which Python takes for a plain folder."""
+    """Tell whether a path is a link or a junction, which Python takes for a plain folder."""
     with suppress(OSError):
         return _is_link(path.lstat())
     return False
@@ -211,18 +209,18 @@ def _is_link(status: os.stat_result) -> bool:
     return stat.S_ISLNK(status.st_mode)
 
 
-def _barred(name: str) -> str:
-    """WSL can make a file of any name, but Windows would open a device or another file for it."""
+def _windows_problem(name: str) -> str:
+    """Explain a name that WSL can create, but for which Windows opens a device or another file."""
     return next(windows_paths.obstacles([name]), "") if windows_paths.WINDOWS else ""
 
 
 def on_disk(path: Path, name: str) -> Member:
-    if problem := _barred(name):
+    if problem := _windows_problem(name):
         return Member(name, problem=problem)
     try:
         with reading(name):
             status = path.lstat()
-            link = _target_of(path) if _is_link(status) else None
+            link = _read_link(path) if _is_link(status) else None
     except BrokenEntry as error:
         return Member(name, problem=error.message)
     if link is None and not stat.S_ISREG(status.st_mode):
@@ -241,7 +239,7 @@ def on_disk(path: Path, name: str) -> Member:
     return Member(name, status.st_size, executable, None, chunks, modified=status.st_mtime)
 
 
-def _target_of(link: Path) -> str:
+def _read_link(link: Path) -> str:
     target = os.readlink(link)
     return target.removeprefix("\\\\?\\").replace("\\", "/") if windows_paths.WINDOWS else target
 
@@ -250,9 +248,9 @@ def special(name: str) -> Member:
     return Member(name, problem=f"{one_line(name)} is a pipe, socket or device. Remove it.")
 
 
-def sound(found: Iterable[Member]) -> list[Member]:
-    """The files and links, in order. Raises the first problem."""
-    members = sorted((m for m in found if not m.ignored), key=lambda member: member.path)
+def sound(listed: Iterable[Member]) -> list[Member]:
+    """Return the files and links, sorted. Raise BrokenEntry for the first that has a problem."""
+    members = sorted((m for m in listed if not m.ignored), key=lambda member: member.path)
     for member in members:
         if member.problem:
             raise BrokenEntry(member.problem)
@@ -263,16 +261,16 @@ def sound(found: Iterable[Member]) -> list[Member]:
 
 def require_room(members: list[Member]) -> None:
     if sum(member.size for member in members) > MAX_BYTES:
-        raise too_large(most=_most_of(members, lambda member: member.size))
+        raise too_large(largest=_largest_part(members, lambda member: member.size))
     if len(members) > MAX_FILES:
-        raise too_many(most=_most_of(members, lambda member: 1))
+        raise too_many(largest=_largest_part(members, lambda member: 1))
 
 
-def checked(found: list[Member]) -> list[Member]:
-    """Holds sound members to the limits, and to a tree that stays within its folder."""
-    require_room(found)
+def checked(listed: list[Member]) -> list[Member]:
+    """Check that valid members keep to the limits, and that no link leaves their folder."""
+    require_room(listed)
     members: dict[str, Member] = {}
-    for member in found:
+    for member in listed:
         if member.path.count("/") > MAX_DEPTH:
             raise too_many()
         path = os.fsencode(member.path)
@@ -281,14 +279,14 @@ def checked(found: list[Member]) -> list[Member]:
         if member.path in members:
             raise BrokenEntry(f"holds {one_line(member.path)} twice. Zip the bot's folder again.")
         members[member.path] = member
-    # Folded, because on macOS `A` leads through a link that is called `a`.
+    # Case is folded, because on macOS `A` leads through a link that is called `a`.
     links = {path.casefold(): m.link for path, m in members.items() if m.link is not None}
     for member in members.values():
         folder = member.path
         while folder := posixpath.dirname(folder):
             if folder in members or folder.casefold() in links:
                 raise BrokenEntry(f"holds {one_line(folder)} twice. Zip the bot's folder again.")
-        if member.link is not None and _leaves(member.path, links):
+        if member.link is not None and _escapes_root(member.path, links):
             raise BrokenEntry(
                 f"{one_line(member.path)} is a link to {one_line(member.link)}, which leaves the "
                 "entry. Put a copy of the file in its place."
@@ -296,33 +294,33 @@ def checked(found: list[Member]) -> list[Member]:
     return [members[path] for path in sorted(members)]
 
 
-def _most_of(members: list[Member], weight: Callable[[Member], int]) -> str:
-    """The file or folder at the top that weighs most."""
+def _largest_part(members: list[Member], weight: Callable[[Member], int]) -> str:
+    """Return the top-level file or folder with the greatest total weight."""
     weights: Counter[str] = Counter()
     for member in members:
         weights["".join(member.path.partition("/")[:2])] += weight(member)
     return one_line(weights.most_common(1)[0][0], 60)
 
 
-def _leaves(path: str, links: dict[str, str]) -> bool:
-    """Follows a path step by step as the kernel would. A loop or a malformed link counts as out."""
-    here: list[str] = []
-    ahead = path.split("/")
+def _escapes_root(path: str, links: dict[str, str]) -> bool:
+    """Follow a path as the kernel would. A loop or a malformed link counts as an escape."""
+    resolved: list[str] = []
+    remaining = path.split("/")
     hops = 0
-    while ahead:
-        step = ahead.pop(0)
+    while remaining:
+        step = remaining.pop(0)
         if step == "..":
-            if not here:
+            if not resolved:
                 return True
-            here.pop()
-        elif (target := links.get("/".join([*here, step]).casefold())) is not None:
+            resolved.pop()
+        elif (target := links.get("/".join([*resolved, step]).casefold())) is not None:
             hops += 1
             malformed = not 0 < len(os.fsencode(target)) <= MAX_PATH_BYTES or "\0" in target
-            if malformed or PurePath(target).anchor or hops > _MOST_LINK_HOPS:
+            if malformed or PurePath(target).anchor or hops > _MAX_LINK_HOPS:
                 return True
-            ahead[:0] = target.split("/")
+            remaining[:0] = target.split("/")
         elif step not in ("", "."):
-            here.append(step)
+            resolved.append(step)
     return False
 
 
@@ -347,21 +345,23 @@ def reading(name: str) -> Iterator[None]:
 
 
 def most_names(entries: int) -> int:
-    """In a listing, where folders and what will be left out count too."""
+    """Return the limit on names in a listing, where folders and excluded files count too."""
     return 2 * MAX_FILES * entries
 
 
-def too_large(entries: int = 1, most: str = "") -> BrokenEntry:
+def too_large(entries: int = 1, largest: str = "") -> BrokenEntry:
     offer = " The organiser can offer large data under `mounts`." * (entries == 1)
     limit = f"{entries * MAX_BYTES // MB:,} MB"
-    return BrokenEntry(f"is larger than the limit of {limit}. {_way_out(entries, most)}{offer}")
+    return BrokenEntry(
+        f"is larger than the limit of {limit}. {_size_advice(entries, largest)}{offer}"
+    )
 
 
-def too_many(entries: int = 1, most: str = "") -> BrokenEntry:
+def too_many(entries: int = 1, largest: str = "") -> BrokenEntry:
     limit = f"{entries * MAX_FILES:,} files in {MAX_DEPTH} levels of folders"
-    return BrokenEntry(f"passes the limit of {limit}. {_way_out(entries, most)}")
+    return BrokenEntry(f"passes the limit of {limit}. {_size_advice(entries, largest)}")
 
 
-def _way_out(entries: int, most: str) -> str:
+def _size_advice(entries: int, largest: str) -> str:
     advice = "Leave out what the bot does not need." if entries == 1 else "Take it in parts."
-    return f"The largest part is {most}. {advice}" if most else advice
+    return f"The largest part is {largest}. {advice}" if largest else advice

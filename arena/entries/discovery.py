@@ -1,4 +1,4 @@
-"""Tells what may be an entry from what merely lies beside one."""
+"""Tells possible entries from the other files in a folder."""
 
 import os
 import posixpath
@@ -12,10 +12,10 @@ from arena.entries import archives, builtin, contents, languages, windows_paths
 from arena.store import labels
 from arena.store.folder import RESULTS, holds_run
 
-_READING_MATTER = (".md", ".txt", ".rst", ".pdf", ".html", ".pyc", ".log", ".csv", ".png", ".jpg")
+_IGNORED_SUFFIXES = (".md", ".txt", ".rst", ".pdf", ".html", ".pyc", ".log", ".csv", ".png", ".jpg")
 _DOCUMENTS = tuple(".md .rst .pdf .html .doc .docx .odt .rtf .pptx .png .jpg .jpeg .mp4".split())
-# By suffix: what people hand in that can't play as it is.
-_NO_BOTS = {
+# Why a file with one of these suffixes can't play as it is.
+_UNPLAYABLE = {
     ".ipynb": "is a notebook, which can't be run as a bot. Export it as a .py file that ends with "
     "`run(YourBot)`, and hand that in.",
     ".rar .7z .dmg .sit": "is a kind of archive that arena can't open. Make a zip.",
@@ -28,26 +28,28 @@ _NO_BOTS = {
     "that arena does not know by itself. Add a bot.yaml that says how to build and run it.",
     ".doc .docx .odt .rtf .pages": "is a document. Hand in the source file itself, such as bot.py.",
 }
-_WHY_NOT = {suffix: why for suffixes, why in _NO_BOTS.items() for suffix in suffixes.split()}
+_REASON_BY_SUFFIX = {
+    suffix: reason for suffixes, reason in _UNPLAYABLE.items() for suffix in suffixes.split()
+}
 _NUMBERED_COPY = re.compile(r"( ?\(\d+\)| - Copy( \(\d+\))?| copy( \d+)?| \(copy\))(?=\.|$)")
 
 
 def is_aside(path: PurePath, is_folder: bool) -> bool:
-    """True of what can be passed over in silence."""
+    """Tell whether a file or folder can be ignored without a warning."""
     name = path.name.lower()
     if is_clutter(path.name) or name.startswith(".") or name.endswith("~"):
         return True
     # Notepad saves bot.py as bot.py.txt.
     return not (is_folder or languages.of_script(path.stem)) and (
-        name.endswith(_READING_MATTER) or name in ("readme", "license", "__init__.py")
+        name.endswith(_IGNORED_SUFFIXES) or name in ("readme", "license", "__init__.py")
     )
 
 
 def is_stray_copy(path: Path) -> bool:
-    """Says whether a sync tool or a file manager made this file as a copy of an entry.
+    """Tell whether a sync tool or a file manager made this file as a copy of an entry.
 
-    Two entrants may well hand in `bot.zip` and `bot (1).zip`. So such a name counts only beside
-    an entry that arena has filed, and an entry that arena has filed is never a copy.
+    Two entrants may well hand in `bot.zip` and `bot (1).zip`. So such a name counts only beside an
+    entry that arena has filed, and an entry that arena has filed is never a copy.
     """
     original = path.with_name(_NUMBERED_COPY.sub("", path.name) or path.name)
     is_copy = is_conflict_copy(path.name) or labels.path_of(original).exists()
@@ -55,21 +57,21 @@ def is_stray_copy(path: Path) -> bool:
 
 
 def is_document(path: str) -> bool:
-    """True of a report or the like, which is for people and not for the bot."""
+    """Tell whether a file is for people, as a report is, and not for the bot."""
     name = posixpath.basename(path).lower()
-    named_so = name.startswith((".", "readme", "license")) or name.endswith(_DOCUMENTS)
-    return named_so or path.startswith(".")
+    has_document_name = name.startswith((".", "readme", "license")) or name.endswith(_DOCUMENTS)
+    return has_document_name or path.startswith(".")
 
 
 def is_manifest(name: str) -> bool:
-    """Also as an editor on Windows saves it."""
+    """Tell whether a name is bot.yaml, even with the extra suffix of a Windows editor."""
     stem, suffix = posixpath.splitext(name.lower())
-    twice = suffix in (".txt", ".yaml", ".yml") and stem in contents.MANIFESTS
-    return twice or name.lower() in contents.MANIFESTS
+    has_extra_suffix = suffix in (".txt", ".yaml", ".yml") and stem in contents.MANIFESTS
+    return has_extra_suffix or name.lower() in contents.MANIFESTS
 
 
 def is_entry(path: Path) -> bool:
-    """True of what declares itself a bot, whether or not it works."""
+    """Tell whether a file or folder declares itself a bot, whether or not it works."""
     try:
         if path.is_dir():
             return any(name.lower() in contents.MANIFESTS for name in os.listdir(path))
@@ -84,22 +86,24 @@ def is_entry(path: Path) -> bool:
 
 
 def may_be_entry(path: Path) -> bool:
-    """True too of what somebody may well have handed in as one."""
+    """Tell whether a file or folder is a bot, or was probably handed in as one."""
     if is_entry(path):
         return True
     if path.is_dir():
         return not (path.name == RESULTS.name or holds_run(path) or (path / "pyvenv.cfg").exists())
     source = languages.of_source(path.name) or languages.of_script(path.stem)
-    return bool(source) or archives.is_archive(path.name) or path.suffix.lower() in _WHY_NOT
+    return (
+        bool(source) or archives.is_archive(path.name) or path.suffix.lower() in _REASON_BY_SUFFIX
+    )
 
 
 def why_no_bot(paths: list[str]) -> str:
-    """Of an entry with these files, none of which is a program."""
+    """Explain why an entry with these files, none of which is a program, can't play."""
     if not paths:
         return "it holds no file. Hand in the bot's source."
-    for suffix, why in _WHY_NOT.items():
-        if named := [path for path in paths if path.lower().endswith(suffix)]:
-            return f"{one_line(named[0])} {why}"
+    for suffix, reason in _REASON_BY_SUFFIX.items():
+        if matching := [path for path in paths if path.lower().endswith(suffix)]:
+            return f"{one_line(matching[0])} {reason}"
     return (
         f"it holds no program, only {listing([one_line(path, 60) for path in paths])}. Hand in the "
         "bot's source, with a bot.yaml if that is in no usual language."
@@ -109,10 +113,10 @@ def why_no_bot(paths: list[str]) -> str:
 def not_found(text: str, base: Path) -> str:
     folder, _ = os.path.split(text.replace("\\", "/"))
     try:
-        beside = [os.path.join(folder, name) for name in os.listdir(base / folder)[:1000]]
+        siblings = [os.path.join(folder, name) for name in os.listdir(base / folder)[:1000]]
     except OSError:
-        beside = []
-    nearest = one_line(did_you_mean(text, [*beside, *builtin.NAMES]))
+        siblings = []
+    nearest = one_line(did_you_mean(text, [*siblings, *builtin.NAMES]))
     return f"`{one_line(text)}` is no file, folder or built-in bot." + (
         nearest or f" The built-in bots are {', '.join(builtin.NAMES)}."
     )

@@ -1,4 +1,4 @@
-"""What is entered, what it is called, and how it is built and run."""
+"""Defines an entry, its manifest, and the rules for bots' names."""
 
 import re
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class Manifest:
     name: str = ""
     author: str = ""
     remarks: tuple[str, ...] = ()
-    """How the entry was understood, where its bot.yaml does not say it all."""
+    """Sentences that say how the entry was interpreted, beyond what its bot.yaml says."""
     doubt: str = ""
     """The remark, if any, on other programs in the entry that may have been meant."""
 
@@ -37,24 +37,24 @@ class Entry:
     hand_in: HandIn = HandIn()
     imported: bool = False
     optional: bool = False
-    """If it is broken through its own fault, the run goes on without it."""
+    """Whether the run goes on without this entry if it is broken through its own fault."""
     problem: str = ""
-    """Why it is broken, where only the competition's folder knows."""
+    """Why the entry is broken, where only the competition's folder records that."""
     earlier: BotVersion | None = None
-    """How it was frozen in the run that it comes from, which holds here too."""
+    """The bot version in the run that this entry comes from, which is reused here."""
     wanted: str = ""
-    """The name that it claimed, if another entry has that or it plays in a field."""
+    """The name that it asked for, if another entry has that name or it plays in a field."""
     version: int = 1
-    """Among those of its name in a run."""
+    """Its number among the versions of this name in a run."""
 
 
 def tidy_name(name: str) -> str:
-    """The name as every output shows it. Leaves room for `name_problem` to see a long one."""
+    """Return the name as outputs show it. A long one stays long enough for `name_problem`."""
     return one_line(name.strip(), 10 * MAX_NAME_CHARACTERS)
 
 
 def name_key(name: str) -> str:
-    """The same for all spellings that a person would take for one name."""
+    """Return a key that is equal for all spellings that a person would take for one name."""
     return " ".join(composed(name).casefold().split())
 
 

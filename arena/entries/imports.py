@@ -14,7 +14,7 @@ _IMPORT = re.compile(
 
 
 def third_party(folder: Path, run: tuple[str, ...]) -> list[str]:
-    """Lists what the bot's main file imports, directly or through the bot's other files.
+    """List what the bot's main file imports, directly or through the bot's other files.
 
     The standard library and the SDK are left out. If `run` names no file, every file counts.
     """
@@ -31,13 +31,13 @@ def third_party(folder: Path, run: tuple[str, ...]) -> list[str]:
     while unread:
         path, script = unread.popitem()
         read.add(path)
-        found = _imported_by(script) - modules
-        modules |= found
-        unread |= {m.path: m for name in found for m in own.get(name, ()) if m.path not in read}
+        imported = _find_imports(script) - modules
+        modules |= imported
+        unread |= {m.path: m for name in imported for m in own.get(name, ()) if m.path not in read}
     return sorted(modules.difference(own, sys.stdlib_module_names, ["arena"]))
 
 
-def _imported_by(script: Member) -> set[str]:
-    """Returns the first part of each imported name, such as `os` of `os.path`."""
-    clauses = (b"".join(found) for found in _IMPORT.findall(script.head()))
+def _find_imports(script: Member) -> set[str]:
+    """Return the first part of each imported name, such as `os` of `os.path`."""
+    clauses = (b"".join(groups) for groups in _IMPORT.findall(script.head()))
     return {word.decode() for each in clauses for word in re.findall(rb"(?:^|,)[ .]*(\w+)", each)}

@@ -1,4 +1,4 @@
-"""Mends what only Windows or macOS forgives, where that is safe and has one meaning.
+"""Repairs mistakes that only Windows or macOS tolerates, where that is safe and unambiguous.
 
 The bot as it was entered, and so its hash, never changes.
 """
@@ -19,18 +19,18 @@ _SHELLS = ("sh", "bash", "dash", "zsh")
 
 
 def respelt(manifest: Manifest, members: list[Member]) -> Manifest:
-    """Commands name a source as the entry spells it, whatever the case."""
+    """Correct the letter case of the source files that the commands name."""
     paths = {member.path for member in members}
-    alike = defaultdict(list)
+    by_folded_path = defaultdict(list)
     for path in paths:
         if languages.of_source(path) or path.endswith(".sh"):
-            alike[_loosely(path)].append(path)
+            by_folded_path[_fold_path(path)].append(path)
     changes = {}
     words = *manifest.build, *manifest.run
     for word in words:
-        found = [path for path in alike.get(_loosely(word), []) if path not in words]
-        if len(found) == 1 and posixpath.normpath(word) not in paths:
-            changes[word] = "./" * word.startswith(".") + found[0]
+        matches = [path for path in by_folded_path.get(_fold_path(word), []) if path not in words]
+        if len(matches) == 1 and posixpath.normpath(word) not in paths:
+            changes[word] = "./" * word.startswith(".") + matches[0]
     return replace(
         manifest,
         run=tuple(changes.get(word, word) for word in manifest.run),
@@ -40,35 +40,37 @@ def respelt(manifest: Manifest, members: list[Member]) -> Manifest:
 
 
 def mend_run_bits(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
-    """In their working copy. A zip or a copy from Windows loses them."""
+    """Restore run bits in the working copy. A zip or a copy from Windows loses them."""
     started = {posixpath.normpath(words[0]) for words in commands if words and "/" in words[0]}
     for member in members:
         if member.link is None and not member.executable:
-            start = _start_of(folder / member.path)
+            start = _read_start(folder / member.path)
             is_started_text = member.path in started and b"\0" not in start
             if is_started_text or is_made_to_run(member.path, start):
                 (folder / member.path).chmod(0o755)
 
 
 def mend_scripts(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
-    """In their working copy, gives scripts the line ends without which no shell runs them."""
-    read = {posixpath.normpath(w) for words in commands if _is_shell(words) for w in words[1:]}
+    """Give scripts in the working copy Unix line ends, without which no shell runs them."""
+    shell_inputs = {
+        posixpath.normpath(w) for words in commands if _is_shell(words) for w in words[1:]
+    }
     for member in members:
-        for_a_shell = member.path in read or member.path.endswith(".sh")
-        if member.link is None and (for_a_shell or _start_of(folder / member.path)[:2] == b"#!"):
+        for_a_shell = member.path in shell_inputs or member.path.endswith(".sh")
+        if member.link is None and (for_a_shell or _read_start(folder / member.path)[:2] == b"#!"):
             text = member.head()
             is_whole_text = len(text) == member.size and b"\0" not in text
             if is_whole_text and text.split(b"\n", 1)[0].endswith(b"\r"):
-                mended = text.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-                (folder / member.path).write_bytes(mended)
+                repaired = text.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+                (folder / member.path).write_bytes(repaired)
 
 
-def _start_of(path: Path) -> bytes:
+def _read_start(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(512)
 
 
-def _loosely(path: str) -> str:
+def _fold_path(path: str) -> str:
     return posixpath.normpath(path).casefold()
 
 

@@ -1,4 +1,4 @@
-"""The Python packages that an entry asks for.
+"""Reads the Python packages that an entry asks for.
 
 An entrant's file never reaches the installer, which would obey its options, links and variables.
 Each line is parsed here, and only a name with its extras and versions is written anew.
@@ -27,8 +27,8 @@ PACKAGE_OF = {
     "PIL": "pillow",
     "yaml": "pyyaml",
 }
-"""By the name that it is imported under, which people list by mistake."""
-_MOST_LINE_CHARACTERS = 300
+"""Maps an import name, which people list by mistake, to its package."""
+_MAX_LINE_CHARACTERS = 300
 _FILES = ("requirements.txt", "requirements.txt.txt", "requirement.txt", "pyproject.toml")
 # `pip freeze` lists arena itself. Its SDK is always there, and the index has others of these names.
 _PROVIDED = ("arena", "hearts-arena")
@@ -48,49 +48,44 @@ _ARCHIVE = re.compile(
 @dataclass(frozen=True)
 class Wanted:
     lines: tuple[str, ...] = ()
-    """Each is a name, with any extras and versions."""
+    """The requirements, each a name with any extras and versions."""
     unmet: tuple[str, ...] = ()
-    """A sentence for what is passed over."""
+    """Sentences that say which requirements are ignored, and why."""
 
 
 def of(folder: Path, run: tuple[str, ...], python_version: str) -> Wanted:
-    """From the first that lists any: the script's own header, requirements.txt, pyproject.toml."""
+    """Read the first that lists packages: the script's header, requirements.txt, pyproject.toml."""
     members = [member for member in contents.everything_in(folder) if member.link is None]
-    if (
-        not any(member.path.lower().endswith(".py") for member in members)
-        and "python" not in run[0]
-    ):
+    if not any(m.path.lower().endswith(".py") for m in members) and "python" not in run[0]:
         return Wanted()
     started = {word.removeprefix("./") for word in run}
     scripts = [m for m in members if m.path in started and m.path.lower().endswith(".py")]
-    homes = ["", *(script.path.rpartition("/")[0] + "/" for script in scripts)]
+    folders = ["", *(script.path.rpartition("/")[0] + "/" for script in scripts)]
     by_name = {member.path.lower(): member for member in members}
-    names = [(home + name).lower() for home in homes for name in _FILES]
-    unread: list[str] = []
+    names = [(prefix + name).lower() for prefix in folders for name in _FILES]
+    problems: list[str] = []
     for member in [*scripts, *(by_name[name] for name in names if name in by_name)]:
         try:
-            if lines := _lines(member):
-                return _sifted(lines, one_line(member.path), python_version, unread)
+            if lines := _read_lines(member):
+                return _filter_lines(lines, one_line(member.path), python_version, problems)
         except (ValueError, RecursionError) as error:
-            unread.append(f"The packages in {one_line(member.path)} are not installed: {error}.")
-    return Wanted(unmet=tuple(unread))
+            problems.append(f"The packages in {one_line(member.path)} are not installed: {error}.")
+    return Wanted(unmet=tuple(problems))
 
 
-def _lines(member: Member) -> list[str]:
+def _read_lines(member: Member) -> list[str]:
     name = member.path.lower()
     if member.size > MAX_BYTES and not name.endswith(".py"):
         raise ValueError(f"it passes the limit of {MAX_BYTES // 1024} KB")
     text = "\n".join(text_of(member.head()[:MAX_BYTES]).replace("\xa0", " ").splitlines())
     if name.endswith(".txt"):
-        lines = (
-            re.split(r"(?:^|\s)#|\s--hash", line)[0]
-            for line in text.replace("\\\n", " ").split("\n")
-        )
+        joined = text.replace("\\\n", " ")
+        lines = (re.split(r"(?:^|\s)#|\s--hash", line)[0] for line in joined.split("\n"))
         listed: object = [line.strip() for line in lines if line.strip()]
     elif name.endswith(".py"):
-        listed = _toml("\n".join(_header(text))).get("dependencies", [])
+        listed = _parse_toml("\n".join(_script_header(text))).get("dependencies", [])
     else:
-        project = _toml(text).get("project")
+        project = _parse_toml(text).get("project")
         listed = project.get("dependencies", []) if isinstance(project, dict) else []
     if not (isinstance(listed, list) and all(isinstance(line, str) for line in listed)):
         raise ValueError('`dependencies` must be a list such as ["numpy"]')
@@ -99,8 +94,8 @@ def _lines(member: Member) -> list[str]:
     return listed
 
 
-def _header(script: str) -> Iterator[str]:
-    """The TOML in a script's comments, as PEP 723 has it."""
+def _script_header(script: str) -> Iterator[str]:
+    """Yield the lines of TOML in a script's comments, as PEP 723 defines them."""
     lines = iter(script.split("\n"))
     if any(line.rstrip() == "# /// script" for line in lines):
         for line in lines:
@@ -109,20 +104,20 @@ def _header(script: str) -> Iterator[str]:
             yield line[1:]
 
 
-def _toml(text: str) -> dict[str, object]:
+def _parse_toml(text: str) -> dict[str, object]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"it is not TOML ({one_line(str(error), 80)})") from None
 
 
-def _sifted(lines: list[str], where: str, python_version: str, unmet: list[str]) -> Wanted:
+def _filter_lines(lines: list[str], where: str, python_version: str, unmet: list[str]) -> Wanted:
     minor = python_version.rpartition(".")[0]
     environment = {"python_full_version": python_version, "python_version": minor}
-    taken, refused = set(), []
+    accepted, refused = set(), []
     for line in lines:
         try:
-            taken.update(_plain(line, environment))
+            accepted.update(_sanitize(line, environment))
         except (ValueError, KeyError):
             refused.append(f"`{one_line(line, 60)}`")
     if refused:
@@ -130,24 +125,28 @@ def _sifted(lines: list[str], where: str, python_version: str, unmet: list[str])
             f"{count(len(refused), 'line')} of {where} can't be used: {listing(refused, 3)}. Give "
             "only names and versions, such as `numpy==2.1.0`; no link, path or option."
         )
-    return Wanted(tuple(sorted(taken)), tuple(unmet))
+    return Wanted(tuple(sorted(accepted)), tuple(unmet))
 
 
-def _plain(line: str, environment: dict[str, str]) -> list[str]:
-    """Nothing for what this machine does not need. Raises ValueError for what can't be allowed."""
-    if len(line) > _MOST_LINE_CHARACTERS:
+def _sanitize(line: str, environment: dict[str, str]) -> list[str]:
+    """Rewrite a line safely, or drop it if it is not needed. Raise ValueError if it is unsafe."""
+    if len(line) > _MAX_LINE_CHARACTERS:
         raise ValueError
-    wanted = Requirement(_CONDA_PIN.sub(r"\1==\2", _CONDA_PATH.sub("", line)))
-    name = canonicalize_name(PACKAGE_OF.get(wanted.name, wanted.name))
-    if name in (*_PROVIDED, *sys.stdlib_module_names) or (
-        wanted.marker and not wanted.marker.evaluate(environment)
+    requirement = Requirement(_CONDA_PIN.sub(r"\1==\2", _CONDA_PATH.sub("", line)))
+    name = canonicalize_name(PACKAGE_OF.get(requirement.name, requirement.name))
+    if name in (*_PROVIDED, *sys.stdlib_module_names):
+        return []
+    if (
+        requirement.marker and not requirement.marker.evaluate(environment)
+    ) or _GPU_LIBRARY.fullmatch(name):
+        return []
+    extras = ",".join(sorted(map(canonicalize_name, requirement.extras)))
+    versions = _BUILD_LABEL.sub("", str(requirement.specifier))
+    sanitized = f"{name}[{extras}]{versions}".replace("[]", "")
+    if (
+        requirement.url
+        or _ARCHIVE.search(f"{requirement.name} {sanitized}")
+        or not _SAFE.fullmatch(sanitized)
     ):
-        return []
-    if _GPU_LIBRARY.fullmatch(name):
-        return []
-    extras = ",".join(sorted(map(canonicalize_name, wanted.extras)))
-    versions = _BUILD_LABEL.sub("", str(wanted.specifier))
-    plain = f"{name}[{extras}]{versions}".replace("[]", "")
-    if wanted.url or _ARCHIVE.search(f"{wanted.name} {plain}") or not _SAFE.fullmatch(plain):
         raise ValueError
-    return [plain]
+    return [sanitized]

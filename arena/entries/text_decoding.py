@@ -1,4 +1,4 @@
-"""Text as people save it."""
+"""Decodes text files in the encodings that editors commonly write."""
 
 import json
 import logging
@@ -10,6 +10,6 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def text_of(data: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252."""
+    """Decode UTF-8, UTF-16 or Windows-1252."""
     decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])
     return decoded.unicode_markup or ""

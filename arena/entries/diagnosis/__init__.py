@@ -1,6 +1,6 @@
-"""Why a bot failed and what mends it, judged by its files and by the fault's data.
+"""Works out why a bot failed and how to fix it, from its files and the fault's data.
 
-A new cause is a function or a pattern in causes.py.
+To add a cause, write a rule in causes.py or a pattern in patterns.py.
 """
 
 from arena.entries.diagnosis.advice import likely_fix, misspelt_methods

@@ -1,4 +1,4 @@
-"""What probably mends a bot when no true cause can be told, and slips that are no fault."""
+"""Suggests a likely fix for a failed bot, and finds misspelt SDK methods."""
 
 import ast
 import threading
@@ -13,9 +13,9 @@ from arena.entries.diagnosis.causes import true_cause
 from arena.entries.diagnosis.symptoms import Symptoms
 from arena.sdk import Bot, EventBot, PolicyBot
 
-_MOST_SOURCE_BYTES = 500_000
+_MAX_SOURCE_BYTES = 500_000
 # Bots are checked in threads, and two parses at once can end in a SystemError on Python 3.11.
-_PARSING = threading.Lock()
+_PARSE_LOCK = threading.Lock()
 _BY_KIND = {
     "startup": 'Answer the first line, hello, with {"id":1} and a newline, and flush.',
     "timeout": "Answer every message that has an id with one line, in time, and flush it.",
@@ -37,40 +37,42 @@ def likely_fix(kind: Kind, symptoms: Symptoms) -> str:
             return "Return one card, such as `view.legal[0]`, and not a list."
     if cause := true_cause(symptoms):
         return cause.text
-    if symptoms.said("Traceback|Exception|Error|panic"):
-        return "Mend the error that its stderr shows."
+    if symptoms.find_in_output("Traceback|Exception|Error|panic"):
+        return "Fix the error that its stderr shows."
     if (kind, symptoms.cause) == ("startup", "exited_early"):
         return (
             "It ended before it answered. On the SDK, end the file with `run(YourBot)`; "
             "otherwise, read stdin line by line until it closes."
         )
-    # One that has died or used too much at hello needs no lesson in answering.
-    beneath: tuple[Kind, ...] = "crash", "resource"
-    return _BY_KIND[next((each for each in beneath if symptoms.cause in CAUSES[each]), kind)]
+    # A bot that crashed or passed a limit at hello gets the advice for that, not for answering.
+    underlying: tuple[Kind, ...] = "crash", "resource"
+    return _BY_KIND[next((each for each in underlying if symptoms.cause in CAUSES[each]), kind)]
 
 
 def misspelt_methods(folder: Path) -> Iterator[str]:
-    """Methods of a Python bot that look like the SDK's, and that nothing calls."""
+    """Describe each method of a Python bot that looks like the SDK's, and that nothing calls."""
     for path in sorted(folder.glob("*.py"))[:20]:
         try:
-            with path.open("rb") as file, _PARSING, warnings.catch_warnings(action="ignore"):
-                nodes = list(ast.walk(ast.parse(file.read(_MOST_SOURCE_BYTES))))
+            with path.open("rb") as file, _PARSE_LOCK, warnings.catch_warnings(action="ignore"):
+                nodes = list(ast.walk(ast.parse(file.read(_MAX_SOURCE_BYTES))))
         except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
             continue
         used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         for node in nodes:
             if isinstance(node, ast.ClassDef) and (bases := _sdk_bases(node)):
-                own = {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
-                yield from _near_misses(own, used, {*_hooks(Bot)}.union(*map(_hooks, bases)))
+                defined = {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
+                yield from _describe_misspellings(
+                    defined, used, {*_hooks(Bot)}.union(*map(_hooks, bases))
+                )
 
 
-def _near_misses(own: set[str], used: set[str], hooks: set[str]) -> Iterator[str]:
-    for name in sorted(own - hooks - used):
+def _describe_misspellings(defined: set[str], used: set[str], hooks: set[str]) -> Iterator[str]:
+    for name in sorted(defined - hooks - used):
         unused = f"Nothing calls its method `{one_line(name)}`."
         if name in _hooks(EventBot):
             yield f"{unused} For events, derive from EventBot in place of Bot."
         else:
-            for hook in get_close_matches(name[:80], sorted(hooks - own), 1, 0.75):
+            for hook in get_close_matches(name[:80], sorted(hooks - defined), 1, 0.75):
                 yield f"{unused} Did you mean `{hook}`?"
 
 

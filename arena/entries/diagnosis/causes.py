@@ -1,4 +1,4 @@
-"""The causes that arena can tell. The first that fits is the answer."""
+"""Holds the rules that recognise why a bot failed. They are tried in order, and the first wins."""
 
 import os
 import platform
@@ -11,6 +11,7 @@ from collections.abc import Callable
 from arena.common.errors import did_you_mean
 from arena.common.guards import Guard
 from arena.common.text import one_line
+from arena.entries.diagnosis import patterns
 from arena.entries.diagnosis.file_name_encodings import misencoded_name
 from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Cause, Symptoms
 from arena.entries.diagnosis.toolchains import unusable_program
@@ -20,94 +21,13 @@ from arena.entries.requirements import PACKAGE_OF
 _Rule = Callable[[Symptoms], Cause | str | None]
 _RULES: list[_Rule] = []
 
-_SOURCE = "Hand in the source, which is built here."
-_PLAIN_TEXT = "Save it as plain text in UTF-8, with a code editor."
-_OWN_SPACE = (
-    "A bot can write only to the folder that TMPDIR names, which is not /tmp on every machine. To "
-    "log, print to stderr."
-)
 _PROCESSORS = {3: "i686", 40: "armv7l", 62: "x86_64", 183: "aarch64", 243: "riscv64"}
-# How a source file starts, or what it holds, when it is not what it is meant to be.
-_BY_SOURCE = {
-    rb"\A(\xff\xfe|\xfe\xff)": f"is in UTF-16, as PowerShell's > writes it. {_PLAIN_TEXT}",
-    rb"\A(\{\\rtf|PK\x03\x04|%PDF)": f"is a document under a program's name. {_PLAIN_TEXT}",
-    rb'\A\{\s*"(cells|nbformat)"': "is a notebook under another name. Export it as a .py file.",
-    rb"(?i)\A\s*<(!doctype )?html": "is a web page. Download the raw file, and hand that in.",
-}
-# What sound code may hold too, in a comment or a text.
-_BY_BAD_SYNTAX = {
-    rb"(?m)^<<<<<<< ": "holds git's marks of a merge conflict. Resolve the conflict.",
-    rb"(?m)^```": "holds ``` from the page that it was copied from. Remove those lines.",
-    rb"(?m)^(!pip|%pip|%%\w|get_ipython\(|(from|import) google\.colab)": "holds lines that only a "
-    "notebook runs, such as !pip. Remove them, and list packages in requirements.txt.",
-}
-_BY_OUTPUT = {
-    "CMakeCache.txt.* is different|CMakeCache.txt.*does not match": "A CMakeCache.txt from "
-    "another machine came along. Delete the local build folder, and hand in the rest.",
-    r"invalid go version|requires go >=|module requires Go|feature `edition20|lock file version"
-    "|UnsupportedClassVersionError|NETSDK1045|requires rustc": "It asks for a later version of "
-    "its language than this machine has. Lower that in its project file, or ask for an upgrade.",
-    "error while loading shared libraries|GLIBC(XX)?_[\\d.]+' not found": "The program was built "
-    f"for another Linux, whose libraries this one lacks. {_SOURCE}",
-    "Missing parentheses in call to 'print'": "It is in Python 2, and bots run on Python 3.",
-    "Non-UTF-8 code|SyntaxError.*'utf-8' codec": f"A source file is not UTF-8. {_PLAIN_TEXT}",
-    "(reference to|of function) .(WinMain|getline)": "Windows has no getline() and links no weak "
-    "main(). If that is in the starter's arena.h or arena.hpp, take that file from `arena new`.",
-    r"linker `link\.exe` not found": "Rust on Windows needs the C++ Build Tools of Visual Studio, "
-    "which rustup offers to install.",
-    "undefined reference to": "A function is in none of the files that are built. Name every "
-    "source file in the `build` line of bot.yaml.",
-    "MSB3644": "Its project is for the .NET Framework, which only Windows has. Make a project for "
-    ".NET, as `arena new --lang csharp` does.",
-    r"Cannot find (module|package) '[@\w]": "arena installs no npm packages. Hand in node_modules.",
-    r"\AHello,? [wW]orld!?\Z": "What ran is a new project's Hello World. Remove that file.",
-    "attempted relative import": "A script can't use `from . import`. Import its files by name.",
-    "Read-only file system": _OWN_SPACE,
-    "fallocate failed": "A sandbox lets no program reserve disk space. Write the file instead.",
-    r"mmap\(-1.*\n.*\n?.*Cannot allocate memory": "Here a shared map with no file may have 16 MB. "
-    "Use a bytearray, or MAP_PRIVATE.",
-    "EOF when reading a line": "A bot has no keyboard, so it can't call input(). Stdin "
-    "carries arena's messages.",
-    "no display name|No available video device|HeadlessException": "A bot has no screen. Leave "
-    "out the windows.",
-    "Found no NVIDIA driver|on a CUDA device|not compiled with CUDA": "A bot has no GPU. Load the "
-    "model on the CPU.",
-}
-# The first that fits is the answer.
-_UNDER_LANDLOCK = {
-    "Failed to create CoreCLR|uv_resident_set_memory|/proc/self": "In this machine's sandbox only "
-    "a bot's first process can read /proc/self. In a script, start the bot with `exec`.",
-    r"SemLock\(": "This machine's sandbox has no /dev/shm for multiprocessing. A bot has one "
-    "core, so use a plain loop or `map`.",
-    r"(?is)socket.*(Permission denied|EACCES)|(listen|connect) EACCES": "This machine's sandbox "
-    "allows no sockets. A bot talks only through stdin and stdout.",
-    "Permission denied|EACCES": _OWN_SPACE,
-}
-_NO_NETWORK = (
-    "name resolution|Network is unreachable|Could not resolve host|UnknownHost|EAI_AGAIN|ENOTCACHED"
-    "|No matching distribution|No module named pip|GOPROXY=off|missing go.sum|no required module"
-    "|offline mode|--offline was specified|NU1301|Could not transfer artifact|dial tcp"
-)
-_NO_FILE = (
-    r"No such file or directory: ['\"]([^'\"\n]+)|open ['\"]([^'\"\n]+)['\"]|NotFoundException: "
-    r"(\S+) \(|NotFoundError: (\S+) not found|find module '([./][^'\n]+)'"
-    r"|error: (\S+): No such file"
-    r"|open (\S+): no such file|Could not find file '([^'\n]+)'|can't open file '([^'\n]+)'"
-    r"|file not found: (\S+)"
-)
-_NO_START = "Permission denied|EACCES|failed to map segment"
-_NO_MODULE = r"No module named '([\w.]+)'"
-_NO_IMPORT = "ModuleNotFoundError|ImportError"
-_NO_HELPER = (
-    r"arena\.h(pp)?: No such file|package Arena does not|symbol: +(variable|class) Arena"
-    r"|undefined: View|not found for module `arena`|name 'View' could not be found"
-)
 _BAD_ACCESS = ("SIGSEGV", "STATUS_ACCESS_VIOLATION", "STATUS_STACK_OVERFLOW")
 
 
 def true_cause(symptoms: Symptoms) -> Cause | None:
-    found = next(filter(None, (rule(symptoms) for rule in _RULES)), None)
-    return Cause(found) if isinstance(found, str) else found
+    cause = next(filter(None, (rule(symptoms) for rule in _RULES)), None)
+    return Cause(cause) if isinstance(cause, str) else cause
 
 
 def _rule(rule: _Rule) -> _Rule:
@@ -117,17 +37,17 @@ def _rule(rule: _Rule) -> _Rule:
 
 @_rule
 def _index_failed(s: Symptoms) -> Cause | None:
-    """It comes first, so that no guess lays this machine's failure on the entrant."""
+    """Blame a failed package index. This is first, so that no guess blames the entrant."""
     # A bot may catch the ImportError and stop, or its build may be a `pip install`.
-    stopped = s.cause in (BUILD, "exited", "exited_early") and not s.said("SyntaxError")
-    if s.bot.index_failed and (stopped or s.said(_NO_IMPORT)):
+    stopped = s.cause in (BUILD, "exited", "exited_early") and not s.find_in_output("SyntaxError")
+    if s.bot.index_failed and (stopped or s.find_in_output(patterns.IMPORT_ERROR)):
         return Cause(" ".join(s.bot.unmet), hosts=True)
     return None
 
 
 @_rule
 def _machine_failed(s: Symptoms) -> Cause | None:
-    if (gap := s.gaps.get(Guard.PROGRAMS)) and s.said(_NO_START):
+    if (gap := s.gaps.get(Guard.PROGRAMS)) and s.find_in_output(patterns.CANNOT_START):
         return Cause(gap, hosts=True)
     words = set(re.findall(r"\w+", s.output.rpartition("\n")[2]))
     if words & {os.path.basename(path).partition(".")[0] for path in s.closed}:
@@ -137,7 +57,7 @@ def _machine_failed(s: Symptoms) -> Cause | None:
 
 @_rule
 def _foreign_program(s: Symptoms) -> str | None:
-    for path, start in s.involved.items():
+    for path, start in s.mentioned_files.items():
         system = ""
         if start.startswith(b"MZ") and b"\0" in start and not path.endswith(".dll"):
             system = "Windows" * (sys.platform != "win32")
@@ -149,18 +69,19 @@ def _foreign_program(s: Symptoms) -> str | None:
                 system = "Linux"
             elif processor != platform.machine():
                 system = f"Linux on another processor architecture ({processor})"
-        # A build makes the program anew.
+        # A build replaces the program.
         if system and s.cause != BUILD:
-            return f"{one_line(path)} is a program for {system}, and can't run here. {_SOURCE}"
+            problem = f"{one_line(path)} is a program for {system}, and can't run here."
+            return f"{problem} {patterns.SEND_SOURCE}"
     return None
 
 
 @_rule
 def _pointer_file(s: Symptoms) -> str | None:
     for path, start in s.files.items():
-        if start.startswith(b"version https://git-lfs") and not _missing(s):
+        if start.startswith(b"version https://git-lfs") and not _find_missing_path(s):
             name = os.fsencode(posixpath.basename(path))
-            if path in s.involved or any(name in text for text in s.sources.values()):
+            if path in s.mentioned_files or any(name in text for text in s.sources.values()):
                 return (
                     f"{one_line(path)} is only a Git LFS pointer, and not the file itself. Run "
                     "`git lfs pull` in the checkout, and hand that in."
@@ -174,9 +95,9 @@ def _command_not_found(s: Symptoms) -> Cause | str | None:
     if s.cause != UNSTARTED or "/" in word:
         return None
     spellings = word, word.removesuffix(".exe"), f"{word}.exe"
-    if own := next((name for name in spellings if name in s.files), None):
-        script = of_script(own)
-        start = (f"{script.programs[0]} " if script else "./") + one_line(own)
+    if own_file := next((name for name in spellings if name in s.files), None):
+        script = of_script(own_file)
+        start = (f"{script.programs[0]} " if script else "./") + one_line(own_file)
         return f"the command {shown} is not found. For the bot's file, write {start}."
     if re.search(r"python[\d.]*(\.exe)?$", word, re.IGNORECASE):
         return f"the command {shown} is not on this machine. Write plain `python`."
@@ -197,7 +118,7 @@ def _command_not_found(s: Symptoms) -> Cause | str | None:
 def _file_cannot_start(s: Symptoms) -> str | None:
     if s.cause != UNSTARTED:
         return None
-    path, shown = s.within(s.command[0]), one_line(s.command[0])
+    path, shown = s.relative_path(s.command[0]), one_line(s.command[0])
     if not os.path.isfile(s.folder / path):
         if re.match("[A-Za-z]:", s.command[0]):
             return f"{shown} is a path on its author's machine. Write just its name, as `python`."
@@ -206,14 +127,14 @@ def _file_cannot_start(s: Symptoms) -> str | None:
         if path == "a.out" and "a.exe" in s.files:
             return "Windows calls that program a.exe. Build with `-o bot`, and run ./bot."
         spellings = {name.casefold(): f"./{one_line(name)}" for name in s.files}
-        if twin := spellings.get(path.casefold()):
-            return f"there is no file {shown}, and letter case matters here. Write {twin}."
+        if actual_name := spellings.get(path.casefold()):
+            return f"there is no file {shown}, and letter case matters here. Write {actual_name}."
         nearest = did_you_mean(shown, spellings.values())
         return f"there is no file {shown} in the bot's folder.{nearest}"
     if sys.platform == "win32":
-        named = re.match(rb"#![^\n]*?([\w+.-]+)\s*\n", s.files.get(path, b""))
-        if named:
-            return f"{shown} is a script for {named[1].decode()}, which this machine lacks."
+        shebang = re.match(rb"#![^\n]*?([\w+.-]+)\s*\n", s.files.get(path, b""))
+        if shebang:
+            return f"{shown} is a script for {shebang[1].decode()}, which this machine lacks."
         return f"Windows can't start {shown} by itself. In `run`, put its interpreter before it."
     if not (s.folder / path).stat().st_mode & 0o100:
         return f"{shown} has no run bit. Run `chmod +x {shown}`."
@@ -222,23 +143,25 @@ def _file_cannot_start(s: Symptoms) -> str | None:
 
 @_rule
 def _no_interpreter(s: Symptoms) -> str | None:
-    named = re.match(rb"#! *(/\S+)", s.files.get(s.within(s.command[0]), b""))
+    shebang = re.match(rb"#! *(/\S+)", s.files.get(s.relative_path(s.command[0]), b""))
     # On Windows, arena looks for the interpreter by its name alone.
-    if named and sys.platform != "win32" and not os.path.exists(named[1].replace(b"\0", b"")):
+    if shebang and sys.platform != "win32" and not os.path.exists(shebang[1].replace(b"\0", b"")):
         return (
-            f"the #! line of {one_line(s.command[0])} names {one_line(os.fsdecode(named[1]))}, "
+            f"the #! line of {one_line(s.command[0])} names {one_line(os.fsdecode(shebang[1]))}, "
             "which this machine lacks. Use a line such as `#!/usr/bin/env python3`."
         )
     return None
 
 
 @_rule
-def _no_source(s: Symptoms) -> str | None:
-    unparsed = s.said(r"SyntaxError|\berror\b|'get_ipython'|'google")
-    for path in filter(s.sources.__contains__, s.involved):
-        if not s.sources[path].strip() and path in map(s.within, s.command):
+def _not_source_code(s: Symptoms) -> str | None:
+    unparsed = s.find_in_output(r"SyntaxError|\berror\b|'get_ipython'|'google")
+    for path in filter(s.sources.__contains__, s.mentioned_files):
+        if not s.sources[path].strip() and path in map(s.relative_path, s.command):
             return f"{one_line(path)} is empty. Save it, and hand it in again."
-        for pattern, problem in (_BY_SOURCE | (_BY_BAD_SYNTAX if unparsed else {})).items():
+        for pattern, problem in (
+            patterns.WRONG_FILE_TYPE | (patterns.BAD_SYNTAX if unparsed else {})
+        ).items():
             if not path.endswith(".jar") and re.search(pattern, s.sources[path][:20_000]):
                 return f"{one_line(path)} {problem}"
     return None
@@ -248,8 +171,10 @@ def _no_source(s: Symptoms) -> str | None:
 def _shadowed_module(s: Symptoms) -> str | None:
     for path in s.sources:
         name = path.removesuffix(".py")
-        taken = name in (*sys.stdlib_module_names, "arena", "numpy")
-        if taken and s.said(rf"(module|from) '{name}'|'{name}' is not a package"):
+        is_module_name = name in (*sys.stdlib_module_names, "arena", "numpy")
+        if is_module_name and s.find_in_output(
+            rf"(module|from) '{name}'|'{name}' is not a package"
+        ):
             return (
                 f"Its own file {path} has the name of the module `{name}`, and Python loads it in "
                 f"that one's place. Rename it, such as to my_{path}."
@@ -259,7 +184,7 @@ def _shadowed_module(s: Symptoms) -> str | None:
 
 @_rule
 def _no_network(s: Symptoms) -> str | None:
-    if not s.said(_NO_NETWORK):
+    if not s.find_in_output(patterns.NO_NETWORK):
         return None
     if s.cause != BUILD:
         return "A bot has no network. Hand in the files that it would download."
@@ -271,30 +196,32 @@ def _no_network(s: Symptoms) -> str | None:
 
 
 @_rule
-def _helper_left_behind(s: Symptoms) -> str | None:
+def _helper_missing(s: Symptoms) -> str | None:
     helpers = [path for path in s.files if posixpath.basename(path).lower().startswith("arena.")]
-    if s.cause == BUILD and not helpers and s.said(_NO_HELPER):
+    if s.cause == BUILD and not helpers and s.find_in_output(patterns.NO_HELPER):
         return "The starter's file that speaks the protocol is missing. Hand in the whole folder."
     return None
 
 
 @_rule
 def _for_another_system(s: Symptoms) -> str | None:
-    if name := s.said(
+    if name := s.find_in_output(
         r"\b((?i:windows|conio)\.h): No such|module(?: named)? '(msvcrt|winsound|winreg)'"
     ):
         return f"{name} exists only on Windows, and bots run on Linux. Do without it."
-    name = s.said(r"\b(sys/\w+\.h): No such|module(?: named)? '(fcntl|resource|termios|pwd)'")
+    name = s.find_in_output(
+        r"\b(sys/\w+\.h): No such|module(?: named)? '(fcntl|resource|termios|pwd)'"
+    )
     if name and sys.platform == "win32":
         return f"Windows has no {name}. Do without it, or run arena in WSL 2."
     return None
 
 
 @_rule
-def _import_from_above(s: Symptoms) -> str | None:
-    """PyCharm lets src/bot.py import src.cards."""
-    top = s.said(r"No module named '(\w+)'")
-    inner = s.said(rf"(?:from|import) {top}\.(\w+)") if top else None
+def _import_from_parent(s: Symptoms) -> str | None:
+    """Detect src/bot.py importing src.cards, which PyCharm allows."""
+    top = s.find_in_output(r"No module named '(\w+)'")
+    inner = s.find_in_output(rf"(?:from|import) {top}\.(\w+)") if top else None
     if inner and any(posixpath.basename(path) == f"{inner}.py" for path in s.sources):
         return (
             f"Python looks for modules in the script's own folder. Write {inner} for {top}.{inner}."
@@ -304,7 +231,7 @@ def _import_from_above(s: Symptoms) -> str | None:
 
 @_rule
 def _never_calls_run(s: Symptoms) -> str | None:
-    scripts = [text for path, text in s.involved.items() if path.endswith(".py")]
+    scripts = [text for path, text in s.mentioned_files.items() if path.endswith(".py")]
     if s.cause == "exited_early" and any(b"arena.sdk" in t and b"run(" not in t for t in scripts):
         return "It never starts its bot. End the file with `run(YourBot)`."
     return None
@@ -312,8 +239,8 @@ def _never_calls_run(s: Symptoms) -> str | None:
 
 @_rule
 def _not_in_the_sdk(s: Symptoms) -> str | None:
-    part = s.said(r"No module named 'arena\.(env|testing|api)'")
-    if part := part or s.said(r"cannot import name '(env|testing|api)' from 'arena'"):
+    part = s.find_in_output(r"No module named 'arena\.(env|testing|api)'")
+    if part := part or s.find_in_output(r"cannot import name '(env|testing|api)' from 'arena'"):
         return (
             f"A bot in play has arena.sdk, but not arena.{part}. Import that only in the scripts "
             "that test or train it. `encode` and `PolicyBot` are in arena.sdk."
@@ -323,39 +250,40 @@ def _not_in_the_sdk(s: Symptoms) -> str | None:
 
 @_rule
 def _missing_file(s: Symptoms) -> str | None:
-    wanted = _missing(s)
+    wanted = _find_missing_path(s)
     if not wanted:
         return None
     shown, name = one_line(wanted, 80), re.split(r"[\\/]+", wanted)[-1]
-    twins = [p for p in s.files if name.casefold() in _names_of(p.casefold())]
+    similar = [p for p in s.files if name.casefold() in _import_names(p.casefold())]
     if re.match(r"[A-Za-z]:|/(Users|home|content|mnt)/", wanted):
         return f"{shown} is a path on its author's machine. Give it from the bot's own folder."
     if misencoded := misencoded_name(wanted, s.files):
         return misencoded
-    if twins and "\\" in wanted:
+    if similar and "\\" in wanted:
         return f"It asks for {shown}, and only Windows takes a backslash for /. Write /."
-    if twins and (name not in _names_of(twins[0]) or twins[0].casefold() == wanted.casefold()):
-        return (
-            f"It asks for {shown}, but the file is {one_line(twins[0])}: letter case matters here."
-        )
-    if twins:
-        return f"It asks for {shown}, but that lies at {one_line(twins[0])} in the bot's folder."
-    if wanted in map(s.within, s.command):
+    if similar and (
+        name not in _import_names(similar[0]) or similar[0].casefold() == wanted.casefold()
+    ):
+        actual = one_line(similar[0])
+        return f"It asks for {shown}, but the file is {actual}: letter case matters here."
+    if similar:
+        return f"It asks for {shown}, but that lies at {one_line(similar[0])} in the bot's folder."
+    if wanted in map(s.relative_path, s.command):
         nearest = did_you_mean(shown, map(one_line, s.files))
         return f"Its bot.yaml names {shown}, and there is no such file.{nearest}"
-    if not s.said(_NO_MODULE):
+    if not s.find_in_output(patterns.NO_MODULE):
         return f"{shown} was not handed in. Enter a folder or a zip with all that the bot needs."
     return None
 
 
 @_rule
 def _package_not_installed(s: Symptoms) -> str | None:
-    return " ".join(s.bot.unmet) if s.said(_NO_IMPORT) else None
+    return " ".join(s.bot.unmet) if s.find_in_output(patterns.IMPORT_ERROR) else None
 
 
 @_rule
 def _missing_module(s: Symptoms) -> str | None:
-    if module := s.said(_NO_MODULE):
+    if module := s.find_in_output(patterns.NO_MODULE):
         top = one_line(module.partition(".")[0], 60)
         return (
             f"If `{top}` is a package, list `{PACKAGE_OF.get(top, top)}` in a requirements.txt. "
@@ -366,23 +294,28 @@ def _missing_module(s: Symptoms) -> str | None:
 
 @_rule
 def _by_output(s: Symptoms) -> str | None:
-    return next((text for pattern, text in _BY_OUTPUT.items() if s.said(pattern)), None)
+    return next(
+        (text for pattern, text in patterns.BY_OUTPUT.items() if s.find_in_output(pattern)), None
+    )
 
 
 @_rule
 def _no_namespaces(s: Symptoms) -> str | None:
     if not s.gaps.get(Guard.OWN_TMP) or s.gaps.get(Guard.FILES):
         return None
-    found = next((text for pattern, text in _UNDER_LANDLOCK.items() if s.said(pattern)), None)
-    if not found and s.details.get("signal") and any(b"tmpfile(" in t for t in s.sources.values()):
-        return f"In this machine's sandbox tmpfile() gives NULL. {_OWN_SPACE}"
-    return found
+    cause = next(
+        (text for pattern, text in patterns.UNDER_LANDLOCK.items() if s.find_in_output(pattern)),
+        None,
+    )
+    if not cause and s.details.get("signal") and any(b"tmpfile(" in t for t in s.sources.values()):
+        return f"In this machine's sandbox tmpfile() gives NULL. {patterns.USE_TMPDIR}"
+    return cause
 
 
 @_rule
-def _bad_memory(s: Symptoms) -> str | None:
+def _bad_memory_access(s: Symptoms) -> str | None:
     signal = s.details.get("signal")
-    if signal not in _BAD_ACCESS and not s.said("overflowed its stack|Stack overflow"):
+    if signal not in _BAD_ACCESS and not s.find_in_output("overflowed its stack|Stack overflow"):
         return None
     size = f"{s.limits.stack_mb} MB (limits.stack_mb)"
     if sys.platform == "win32":
@@ -394,22 +327,21 @@ def _bad_memory(s: Symptoms) -> str | None:
 
 
 @_rule
-def _never_ran(s: Symptoms) -> str | None:
+def _child_not_started(s: Symptoms) -> str | None:
     if s.details.get("code") in (126, 127):
         return "A program that it runs could not be found or started. Its last output says which."
     return None
 
 
-def _missing(s: Symptoms) -> str | None:
-    """The file or the module that it could not find, from the bot's folder."""
-    wanted = s.said(_NO_FILE) or (s.said(_NO_MODULE) or "").replace(".", "/")
-    return s.within(wanted) if wanted else None
+def _find_missing_path(s: Symptoms) -> str | None:
+    """Return the file or module that the bot could not find, relative to its folder."""
+    wanted = s.find_in_output(patterns.NO_FILE) or (
+        s.find_in_output(patterns.NO_MODULE) or ""
+    ).replace(".", "/")
+    return s.relative_path(wanted) if wanted else None
 
 
-def _names_of(path: str) -> list[str]:
-    """By which code may ask for this file: a module has no suffix, and a package is a folder."""
+def _import_names(path: str) -> list[str]:
+    """Return the names that may refer to a file: a module has no suffix, a package is a folder."""
     *folders, name = path.split("/")
-    return [
-        name,
-        *([re.sub(r"\.\w+$", "", name), *folders] if name.endswith((".py", ".js")) else []),
-    ]
+    return [name, name[:-3], *folders] if name.endswith((".py", ".js")) else [name]

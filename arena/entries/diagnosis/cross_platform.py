@@ -1,4 +1,4 @@
-"""What works on the system that a bot is checked on, and would not on another."""
+"""Warns of what works on the system that a bot is checked on, and would fail on another."""
 
 import os
 import posixpath
@@ -11,14 +11,14 @@ from arena.entries import contents, languages
 
 _ONLY_ON_WINDOWS = re.compile(r"(.*\.(bat|cmd)|(cmd|powershell)(\.exe)?)", re.IGNORECASE)
 _QUOTED_NAME = re.compile(rb"""["']([\w ./\\-]{1,200}\.\w{1,10})["']""")
-_MOST_SOURCES_READ = 300
+_MAX_SOURCES_READ = 300
 
 
 def unfit_for_windows(folder: Path) -> Iterator[str]:
-    """What would keep a bot, and a run that holds it, from somebody who has Windows."""
+    """Yield the reasons why a bot, and a run that holds it, can't be used on Windows."""
     members = contents.everything_in(folder)
-    if obstacle := contents.windows_obstacle(members):
-        yield f"It can't play on Windows. {obstacle}"
+    if problem := contents.windows_obstacle(members):
+        yield f"It can't play on Windows. {problem}"
     elif links := [member.path for member in members if member.link is not None]:
         yield (
             f"It can't play on Windows without Developer Mode, since {one_line(links[0])} is a "
@@ -27,32 +27,32 @@ def unfit_for_windows(folder: Path) -> Iterator[str]:
 
 
 def unfit_for_linux(folder: Path, commands: Sequence[Sequence[str]]) -> Iterator[str]:
-    """What Windows or macOS forgives, and the organiser's machine will not."""
+    """Yield the mistakes that Windows or macOS tolerates, and the organiser's Linux will not."""
     members = contents.everything_in(folder)
     paths = {member.path for member in members}
     for word in (words[0] for words in commands if words):
         path = posixpath.normpath(word)
-        meant = [word] if path in paths else [word, *paths & {f"{path}.bat", f"{path}.cmd"}]
-        for each in filter(_ONLY_ON_WINDOWS.fullmatch, meant):
+        candidates = [word] if path in paths else [word, *paths & {f"{path}.bat", f"{path}.cmd"}]
+        for each in filter(_ONLY_ON_WINDOWS.fullmatch, candidates):
             yield (
                 f"Only Windows runs {one_line(each)}, and competitions are held on Linux. Name the "
                 "program itself in bot.yaml, as in `python bot.py`."
             )
     spellings = {path.casefold(): path for path in paths}
     sources = [member for member in members if languages.of_source(member.path)]
-    texts = (source.head() for source in sources[:_MOST_SOURCES_READ])
+    texts = (source.head() for source in sources[:_MAX_SOURCES_READ])
     names = {name for text in texts for name in _QUOTED_NAME.findall(text)}
     for name in sorted(map(bytes.decode, names)):
-        meant_path = spellings.get(posixpath.normpath(re.sub(r"\\+", "/", name)).casefold())
-        if meant_path and meant_path != posixpath.normpath(name):
+        actual_path = spellings.get(posixpath.normpath(re.sub(r"\\+", "/", name)).casefold())
+        if actual_path and actual_path != posixpath.normpath(name):
             yield (
                 f"Its code names {name}. Linux, where competitions are held, finds that file only "
-                f"as {one_line(meant_path)}."
+                f"as {one_line(actual_path)}."
             )
 
 
 def stamps(folder: Path) -> set[tuple[str, int]]:
-    """Each file, with the time at which it was last written."""
+    """Return the path and the modification time of each file."""
     paths = (Path(inner, name) for inner, _, names in os.walk(folder) for name in names)
     return {(path.relative_to(folder).as_posix(), path.lstat().st_mtime_ns) for path in paths}
 

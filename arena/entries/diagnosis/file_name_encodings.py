@@ -12,7 +12,7 @@ _CODE_PAGES = (850, 852, 866, 857, 737, 775, 862, 720, 874, 932, 936, 949, 950, 
 
 
 def misencoded_name(wanted: str, paths: Iterable[str]) -> str | None:
-    """Explains the failure if one of `paths` is the file or module `wanted`, encoded otherwise."""
+    """Explain the failure if one of `paths` is the file or module `wanted`, encoded otherwise."""
     wanted = wanted.replace("\\", "/")
     if wanted.isascii():
         return None

@@ -19,52 +19,52 @@ _VERSION_FLAGS = {
     **dict.fromkeys(["javac", "java"], "-version"),
     "go": "version",
 }
-# For a script or another compiler that starts the program, and passes on what it says.
+# For a script or another compiler that starts the program, and passes on its output.
 _PROGRAM_BY_OUTPUT = {
     "locate a Java Runtime|No Java runtime present": "java",
     "xcrun: error|xcode-select: |Xcode.* license": "cc",
 }
 _NOT_FOUND = r"(?m)([\w+]+): (?:command )?not found|^make: ([\w+]+): No such|linker `(\w+)` not"
 _COMPILE_ERROR = r":\d+: (?:fatal )?error"
-_MOST_SECONDS = 20
+_TIMEOUT_S = 20
 
 
 def unusable_program(s: Symptoms) -> Cause | None:
-    """Returns the cause if a program that the bot needs is missing or fails by itself."""
+    """Return the cause if a program that the bot needs is missing or fails by itself."""
     if not s.search_path:
         return None
-    # A script may go on to another compiler, whose complaint is then the cause.
-    lacking = replace(s, output=re.split(_COMPILE_ERROR, s.output)[-1]).said(_NOT_FOUND)
-    if lacking in _VERSION_FLAGS and not shutil.which(lacking, path=s.search_path):
-        return Cause(f"{lacking} is not installed on this machine. {_advice(lacking)}", hosts=True)
-    implied = (name for pattern, name in _PROGRAM_BY_OUTPUT.items() if s.said(pattern))
+    # A script may go on to another compiler, whose error is then the cause.
+    missing = replace(s, output=re.split(_COMPILE_ERROR, s.output)[-1]).find_in_output(_NOT_FOUND)
+    if missing in _VERSION_FLAGS and not shutil.which(missing, path=s.search_path):
+        return Cause(f"{missing} is not installed on this machine. {_advice(missing)}", hosts=True)
+    implied = (name for pattern, name in _PROGRAM_BY_OUTPUT.items() if s.find_in_output(pattern))
     for name in dict.fromkeys([s.command[0], *implied]):
         # Without its SDK, dotnet has no version to give, but still runs a built program.
-        is_asked = name in _VERSION_FLAGS and (name != "dotnet" or s.cause == BUILD)
-        if is_asked and (complaint := _complaint(name, s.search_path)):
-            text = f"This machine's {name} does not work, whatever the bot ({complaint})."
-            return Cause(f"{text} {_advice(name, complaint)}", hosts=True)
+        should_test = name in _VERSION_FLAGS and (name != "dotnet" or s.cause == BUILD)
+        if should_test and (error := _version_error(name, s.search_path)):
+            text = f"This machine's {name} does not work, whatever the bot ({error})."
+            return Cause(f"{text} {_advice(name, error)}", hosts=True)
     return None
 
 
-def _complaint(name: str, search_path: str) -> str:
-    """Returns what the program prints if it fails to give its version."""
+def _version_error(name: str, search_path: str) -> str:
+    """Return what the program prints if it fails to give its version."""
     if not (program := shutil.which(name, path=search_path)):
         return ""
     try:
-        asked = subprocess.run(
-            [program, _VERSION_FLAGS[name]], cwd="/", timeout=_MOST_SECONDS, errors="replace",
+        result = subprocess.run(
+            [program, _VERSION_FLAGS[name]], cwd="/", timeout=_TIMEOUT_S, errors="replace",
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
         )  # fmt: skip
     except (subprocess.SubprocessError, OSError):
         return ""
-    if not asked.returncode:
+    if not result.returncode:
         return ""
-    return one_line(" ".join(asked.stdout.split()), 160) or f"exit code {asked.returncode}"
+    return one_line(" ".join(result.stdout.split()), 160) or f"exit code {result.returncode}"
 
 
-def _advice(name: str, complaint: str = "") -> str:
+def _advice(name: str, error: str = "") -> str:
     fix = "Install a JDK" if name.startswith("java") else "Install it"
-    if re.search("(?i)xcode|xcrun", complaint):
+    if re.search("(?i)xcode|xcrun", error):
         fix = "Run `xcode-select --install`"
     return f"{fix}; `arena doctor` lists the languages that work."

@@ -34,7 +34,7 @@ USUAL_COMMANDS = (*(name for each in LANGUAGES for name in each.programs), "make
 
 def called(word: str) -> Language:
     for language in LANGUAGES:
-        if word.lower() in (language.name, *language.nicknames):
+        if word.lower() in (language.name, *language.aliases):
             return language
     *names, last = (language.name for language in LANGUAGES)
     hint = did_you_mean(word.lower(), [*names, last])
@@ -47,6 +47,6 @@ def of_source(name: str) -> Language | None:
 
 
 def of_script(name: str) -> Language | None:
-    """The language that runs a file of this name as it is."""
+    """Return the language that runs a file of this name without a build."""
     language = of_source(name)
     return language if language and not language.compiled else None

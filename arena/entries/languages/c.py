@@ -1,4 +1,4 @@
-"""C and C++, with whichever of GCC and Clang is installed."""
+"""Builds C and C++ bots, with whichever of GCC and Clang is installed."""
 
 import posixpath
 import re
@@ -13,33 +13,30 @@ class C(Language):
     name, title, main_file = "c", "C", "bot.c"
     suffixes: tuple[str, ...] = (".c",)
     programs: tuple[str, ...] = ("cc", "gcc", "clang")
-    for_windows = "MinGW-w64"
+    windows_package = "MinGW-w64"
     # The starters have main() in their header.
-    start = rb'\bmain\s{0,9}\([^)]{0,200}\)\s{0,99}[{/]|#include "arena\.h(?:pp)?"'
+    main_pattern = rb'\bmain\s{0,9}\([^)]{0,200}\)\s{0,99}[{/]|#include "arena\.h(?:pp)?"'
     # A compiler from conda has its own copy of the system's headers and libraries.
     parts = (*Language.parts, "include", "*-linux-gnu")
     flags: tuple[str, ...] = ("-O2",)
 
     def manifest(self, main: str, files: Files) -> Manifest:
         included = re.findall(rb'#include "([^"\n]{1,200})"', files[main].head())
-        sources = [
-            path
-            for path in self.linked(main, files)
-            if path.encode(errors="replace") not in included
-        ]
+        linked = self.linked(main, files)
+        sources = [path for path in linked if path.encode(errors="replace") not in included]
         headers = {posixpath.dirname(path) for path in files if path.endswith((".h", ".hpp"))}
         folders = [f"-I./{folder}" for folder in sorted(headers) if folder]
         build = self.programs[0], *self.flags, *folders, "-o", output(files), *sources, "-lm"
         return Manifest((f"./{output(files)}",), build)
 
     def locate(self, chosen: str | None) -> Toolchain:
-        """Some compilers for Windows come only under their own names."""
+        """Find the compiler. Some for Windows come only under their own names, and not as `cc`."""
         usual, *others = map(shutil.which, self.programs)
         other = None if usual else next(filter(None, others), None)
         return replace(super().locate(chosen), commands={self.programs[0]: other} if other else {})
 
 
 class Cpp(C):
-    name, title, nicknames, main_file = "cpp", "C++", ("c++", "cxx"), "bot.cpp"
+    name, title, aliases, main_file = "cpp", "C++", ("c++", "cxx"), "bot.cpp"
     suffixes, programs = (".cpp", ".cc", ".cxx"), ("c++", "g++", "clang++")
     flags = ("-O2", "-std=c++20")

@@ -1,4 +1,4 @@
-"""C#, on the .NET SDK."""
+"""Builds and runs C# bots with the .NET SDK."""
 
 import os
 import re
@@ -13,8 +13,8 @@ _FOLDERS = (
     *("$DOTNET_ROOT", "$CONDA_PREFIX/lib/dotnet", "~/.dotnet"),
     *("/usr/lib/dotnet", "/usr/share/dotnet", "/usr/local/share/dotnet"),
 )
-_OWN_PROJECT = "arena-bot.csproj"
-_INSTALLED = b"net$(BundledNETCoreAppTargetFrameworkVersion)"
+_GENERATED_PROJECT = "arena-bot.csproj"
+_INSTALLED_FRAMEWORK = b"net$(BundledNETCoreAppTargetFrameworkVersion)"
 _PROJECT = b"""<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
 <OutputType>Exe</OutputType><TargetFramework>%b</TargetFramework>
 <ImplicitUsings>enable</ImplicitUsings>
@@ -23,10 +23,10 @@ _PROJECT = b"""<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
 
 
 class CSharp(Language):
-    name, title, nicknames = "csharp", "C#", ("c#", "cs", "dotnet")
+    name, title, aliases = "csharp", "C#", ("c#", "cs", "dotnet")
     suffixes, main_file, programs = (".cs",), "Bot.cs", ("dotnet",)
-    start, project = rb"\bMain\s{0,9}\(|(?m:^(?:while\b|Arena\.Run\())", "*.csproj"
-    for_windows = "the .NET SDK"
+    main_pattern, project = rb"\bMain\s{0,9}\(|(?m:^(?:while\b|Arena\.Run\())", "*.csproj"
+    windows_package = "the .NET SDK"
     parts = ("dotnet", "host", "packs", "sdk", "sdk-manifests", "shared", "metadata")
     # MSBuild takes the environment for properties.
     offline = {
@@ -42,31 +42,31 @@ class CSharp(Language):
     marks = (".local/share/NuGet/Migrations/1",)
 
     def projects(self, files: Files) -> list[str]:
-        """Not those of libraries."""
+        """Return the projects that build a program, and not a library."""
         return [path for path in super().projects(files) if b"Exe<" in files[path].head()]
 
     def manifest(self, main: str, files: Files) -> Manifest:
-        project = main if PurePath(main).match(self.project) else _OWN_PROJECT
-        named = re.search(rb"<AssemblyName>([\w. -]+)<", files[main].head())
-        assembly = named[1].decode() if named else PurePath(project).stem
+        project = main if PurePath(main).match(self.project) else _GENERATED_PROJECT
+        match = re.search(rb"<AssemblyName>([\w. -]+)<", files[main].head())
+        assembly = match[1].decode() if match else PurePath(project).stem
         build = "dotnet", "build", operand(project), "-c", "Release", "-o", "out"
         return Manifest(("dotnet", f"out/{assembly}.dll"), build)
 
-    def locate(self, chosen: str | None) -> Toolchain:
+    def locate(self, configured: str | None) -> Toolchain:
         sdks = re.findall(r"(?m)^\d+\.\d+\S* \[(.*)\]", answer("dotnet", _FOLDERS, "--list-sdks"))
         if not sdks:
             return Toolchain()
         root = Path(sdks[-1]).parent
         # conda's .NET loads the libraries that lie beside it.
-        beside = [str(root.parent)] * (root.parent.parent / "conda-meta").is_dir()
-        paths = self.installation([], [str(root)]) + beside
+        libraries = [str(root.parent)] * (root.parent.parent / "conda-meta").is_dir()
+        paths = self.installation([], [str(root)]) + libraries
         return Toolchain(paths, environment={"DOTNET_ROOT": str(root)}, folder=str(root))
 
     def environment(self, limits: Limits) -> dict[str, str]:
         return {
             # .NET sizes its heap by the machine's memory unless it is told less.
             "DOTNET_GCTotalPhysicalMemory": f"{max(64, limits.memory_mb) * MB:x}",
-            # That guard needs memory of a kind that the sandbox refuses.
+            # That protection needs memory of a kind that the sandbox refuses.
             "DOTNET_EnableWriteXorExecute": "0",
             # No helper may outlive a build.
             "UseSharedCompilation": "false",
@@ -77,15 +77,17 @@ class CSharp(Language):
         }
 
     def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
-        """Loose sources get a project. One for a .NET that would be downloaded gets this one."""
+        """Give loose sources a project, and retarget one whose .NET version is not installed."""
         if not toolchain.folder:
             return
-        if _OWN_PROJECT in build and not os.path.lexists(folder / _OWN_PROJECT):
-            (folder / _OWN_PROJECT).write_bytes(_PROJECT % _INSTALLED)
+        if _GENERATED_PROJECT in build and not os.path.lexists(folder / _GENERATED_PROJECT):
+            (folder / _GENERATED_PROJECT).write_bytes(_PROJECT % _INSTALLED_FRAMEWORK)
         packs = Path(toolchain.folder, "packs").glob("Microsoft.NETCore.App.Ref/*/ref/*")
-        at_hand = {pack.name.encode() for pack in packs}
+        installed = {pack.name.encode() for pack in packs}
         for project in folder.rglob(self.project):
             text = project.read_bytes() if os.path.isfile(project) else b""
             wanted = re.search(rb"<TargetFramework>(net\d+\.\d+)<", text)
-            if wanted and wanted[1] not in at_hand:
-                project.write_bytes(text[: wanted.start(1)] + _INSTALLED + text[wanted.end(1) :])
+            if wanted and wanted[1] not in installed:
+                project.write_bytes(
+                    text[: wanted.start(1)] + _INSTALLED_FRAMEWORK + text[wanted.end(1) :]
+                )

@@ -1,4 +1,4 @@
-"""Go, as a module or as loose files."""
+"""Builds Go bots, from a module or from loose files."""
 
 import os
 import posixpath
@@ -8,21 +8,23 @@ from arena.entries.languages.language import Files, Language, Toolchain, answer,
 
 
 class Go(Language):
-    name, title, nicknames = "go", "Go", ("golang",)
+    name, title, aliases = "go", "Go", ("golang",)
     suffixes, main_file, programs = (".go",), "bot.go", ("go",)
-    start, project = rb"\bfunc main\(", "go.mod"
+    main_pattern, project = rb"\bfunc main\(", "go.mod"
     parts = ("bin", "pkg", "src", "lib", "go.env", "VERSION")
     offline = {"GOPROXY": "off", "GOTOOLCHAIN": "local"}
 
     def manifest(self, main: str, files: Files) -> Manifest:
         if posixpath.basename(main) == self.project:
-            what = [f"./{posixpath.dirname([*self.mains(files), self.project][0])}".rstrip("/")]
+            targets = [f"./{posixpath.dirname([*self.mains(files), self.project][0])}".rstrip("/")]
         else:
             folder = posixpath.dirname(operand(main))
-            what = [path for path in self.linked(main, files) if posixpath.dirname(path) == folder]
-        return Manifest((f"./{output(files)}",), ("go", "build", "-o", output(files), *what))
+            targets = [
+                path for path in self.linked(main, files) if posixpath.dirname(path) == folder
+            ]
+        return Manifest((f"./{output(files)}",), ("go", "build", "-o", output(files), *targets))
 
-    def locate(self, chosen: str | None) -> Toolchain:
+    def locate(self, configured: str | None) -> Toolchain:
         root = answer("go", ["$GOROOT/bin", "/usr/local/go/bin"], "env", "GOROOT")
         if not root:
             return Toolchain()

@@ -1,4 +1,4 @@
-"""Java, built with javac alone."""
+"""Builds Java bots with javac alone, and runs them."""
 
 import os
 import re
@@ -19,30 +19,30 @@ _SEPARATOR = re.compile(r";|(?<!^[A-Z])(?<!;[A-Z]):|:(?![/\\])")
 class Java(Language):
     name, title = "java", "Java"
     suffixes, main_file, programs = (".java", ".jar"), "Bot.java", ("javac", "java")
-    start = rb"\bvoid\s{1,9}main\s{0,9}\("
-    for_windows = "a JDK"
+    main_pattern = rb"\bvoid\s{1,9}main\s{0,9}\("
+    windows_package = "a JDK"
     settings = ("java*", "crypto-policies")
 
     def manifest(self, main: str, files: Files) -> Manifest:
         if main.lower().endswith(".jar"):
             return Manifest((*_JAVA, "-jar", operand(main)))
         package = re.search(rb"(?m)^[ \t]{0,9}package +([\w.]+) *;", files[main].head())
-        called = f"{package[1].decode()}." if package else ""
+        prefix = f"{package[1].decode()}." if package else ""
         linked = [path for path in self.linked(main, files) if "module-info" not in path]
         jars = [path for path in linked if path.lower().endswith(".jar")]
         classes = ":".join([".", *jars])
         flags = ("-cp", classes, "-d", ".") if jars or package or "/" in main else ()
         build = "javac", *flags, *(path for path in linked if path not in jars)
-        return Manifest((*_JAVA, "-cp", classes, operand(called + PurePath(main).stem)), build)
+        return Manifest((*_JAVA, "-cp", classes, operand(prefix + PurePath(main).stem)), build)
 
     def environment(self, limits: Limits) -> dict[str, str]:
-        """Java ignores TMPDIR, and sizes its heap by the machine's memory unless told less."""
+        """Set the temporary folder and heap size, or Java ignores TMPDIR and the memory limit."""
         heap_mb = max(16, limits.memory_mb * 6 // 10)
         options = f'-Xmx{heap_mb}m -XX:-UsePerfData -Djava.io.tmpdir="{SCRATCH}"'
         return {"JAVA_TOOL_OPTIONS": options}
 
     def respelt(self, command: Sequence[str]) -> Sequence[str]:
-        """A class path has `;` between its parts on Windows, and `:` elsewhere."""
+        """Separate a class path's parts with `;` on Windows, and with `:` elsewhere."""
         if command[0] not in self.programs:
             return command
         return [
@@ -51,7 +51,7 @@ class Java(Language):
         ]
 
     def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
-        """javac refuses a byte-order mark, and Windows-1252 even in a comment."""
+        """Convert sources to UTF-8. javac refuses a byte-order mark, and any Windows-1252."""
         if build[0] == "javac" and "-encoding" not in build:
             for path in filter(os.path.isfile, folder.rglob("*.java")):
                 if not (data := path.read_bytes()).isascii():

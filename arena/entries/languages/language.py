@@ -1,4 +1,4 @@
-"""What every language must say, and what most of them share."""
+"""Defines the base class of the languages, and the helpers that they share."""
 
 import os
 import re
@@ -15,10 +15,10 @@ from arena.entries.contents import Member
 from arena.entries.entry import Manifest
 
 Files = Mapping[str, Member]
-"""By path: the files that an entry's author wrote, less tests and other people's libraries."""
+"""The files that an entry's author wrote, by path, without tests and third-party libraries."""
 
-_MOST_SOURCES_READ = 300
-_MOST_BYTES_READ = 200_000
+_MAX_SOURCES_READ = 300
+_MAX_BYTES_READ = 200_000
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,15 @@ class Toolchain:
     """A language as it is installed on this machine."""
 
     paths: list[str] = field(default_factory=list)
-    """What a sandbox must show beside the system's folders."""
+    """The paths that a sandbox must show besides the system's folders."""
     commands: dict[str, str] = field(default_factory=dict)
     """The programs that a command's first word stands for."""
     environment: dict[str, str] = field(default_factory=dict)
     folder: str = ""
-    """Where its real programs lie, if what PATH finds is only a go-between, such as rustup."""
+    """The folder of its real programs, if PATH finds only a proxy such as rustup."""
     version: str = ""
     trusted: bool = True
-    """If not, its programs may run only in a sandbox."""
+    """Whether its programs may run outside a sandbox."""
     expected: Sequence[str] = ()
     """Folders that it warns about if they are missing. A sandbox may show them empty."""
 
@@ -42,22 +42,23 @@ class Toolchain:
 class Language(ABC):
     name: str
     title: str
-    nicknames: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
     suffixes: tuple[str, ...]
     compiled = True
-    """If not, a lone file is a whole entry."""
+    """Whether bots need a build. If not, a single file is a whole entry."""
     main_file: str
-    """The starter's."""
-    start: bytes
+    """The name of the starter's main file."""
+    main_pattern: bytes
     """A pattern that only the source of a program's main file matches."""
     project: str = ""
     """A pattern for the name of a file that tells the language's tools what to build."""
     programs: tuple[str, ...]
-    """What it needs to be installed. The first implies the others."""
-    for_windows = ""
-    """What to install there, where that is not called as its first program is."""
+    """The programs that must be installed. The first implies the others."""
+    windows_package = ""
+    """What to install on Windows, if that is not named after the first program."""
     parts: tuple[str, ...] = ("bin", "lib", "lib64", "libexec", "conf", "release", "pyvenv.cfg")
-    """Patterns for what it needs of its prefix, which may be a home folder with anything in it."""
+    """Patterns for the needed parts of its prefix, which may be a private home folder.
+    """
     settings: tuple[str, ...] = ()
     """Patterns for what its programs read in /etc."""
     offline: Mapping[str, str] = {}
@@ -67,40 +68,38 @@ class Language(ABC):
 
     @abstractmethod
     def manifest(self, main: str, files: Files) -> Manifest:
-        """How to build and start the program of this main file or project."""
+        """Return how to build and start the program of this main file or project."""
 
     def sources(self, files: Files) -> list[str]:
-        """Those at the top come first."""
+        """Return this language's source files, the least deeply nested first."""
         own = (path for path in files if PurePath(path).suffix.lower() in self.suffixes)
         return sorted(own, key=lambda path: (path.count("/"), path))
 
     def mains(self, files: Files) -> list[str]:
-        """The sources that start a program."""
-        sources = self.sources(files)[:_MOST_SOURCES_READ]
-        starts = re.compile(self.start).search
-        return [path for path in sources if starts(files[path].head(), 0, _MOST_BYTES_READ)]
+        """Return the sources that start a program."""
+        sources = self.sources(files)[:_MAX_SOURCES_READ]
+        starts = re.compile(self.main_pattern).search
+        return [path for path in sources if starts(files[path].head(), 0, _MAX_BYTES_READ)]
 
     def projects(self, files: Files) -> list[str]:
-        found = [path for path in files if self.project and PurePath(path).match(self.project)]
-        return found[:_MOST_SOURCES_READ]
+        paths = [path for path in files if self.project and PurePath(path).match(self.project)]
+        return paths[:_MAX_SOURCES_READ]
 
     def linked(self, main: str, files: Files) -> list[str]:
-        """The main file, and the sources that are no programs of their own."""
+        """Return the main file, and the sources that are not programs themselves."""
         others = {main, *self.mains(files)}
         return [operand(p) for p in (main, *(p for p in self.sources(files) if p not in others))]
 
-    def locate(self, chosen: str | None) -> Toolchain:
-        """`chosen` is the program that the config names for this language, if it names one."""
-        found = [os.path.abspath(path) for path in map(shutil.which, self.programs) if path]
-        prefixes = [str(Path(program).resolve().parent.parent) for program in found]
+    def locate(self, configured: str | None) -> Toolchain:
+        """Find the toolchain. `configured` is the program that the config names for it, if any."""
+        programs = [os.path.abspath(path) for path in map(shutil.which, self.programs) if path]
+        prefixes = [str(Path(program).resolve().parent.parent) for program in programs]
         settings = [str(path) for pattern in self.settings for path in Path("/etc").glob(pattern)]
-        return Toolchain(self.installation(found, prefixes) + settings)
+        return Toolchain(self.installation(programs, prefixes) + settings)
 
     def installation(self, programs: Sequence[str], prefixes: Sequence[str]) -> list[str]:
-        """The parts of these prefixes, and the programs with each link on the way to them."""
-        paths = [
-            str(p) for prefix in prefixes for part in self.parts for p in Path(prefix).glob(part)
-        ]
+        """Return the needed parts of these prefixes, and the programs with each link to them."""
+        paths = [str(p) for root in prefixes for part in self.parts for p in Path(root).glob(part)]
         for program in programs:
             hops = [program]
             while os.path.islink(hops[-1]) and len(hops) < 40:
@@ -110,45 +109,47 @@ class Language(ABC):
         return paths
 
     def environment(self, limits: Limits) -> dict[str, str]:
-        """Every bot gets every language's, since a script may start any of them."""
+        """Return its variables. Every bot gets every language's, since a script may start any."""
         return {}
 
     @property
     def to_install(self) -> str:
-        return (sys.platform == "win32" and self.for_windows) or self.programs[0]
+        return (sys.platform == "win32" and self.windows_package) or self.programs[0]
 
     def respelt(self, command: Sequence[str]) -> Sequence[str]:
-        """A command as this system's tools need it."""
+        """Rewrite a command as this system's tools need it."""
         return command
 
     def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:  # noqa: B027
-        """Fits the working copy to this machine's toolchain before it is built."""
+        """Fit the working copy to this machine's toolchain before it is built."""
 
 
 def operand(path: str) -> str:
-    """So that no program takes it for a flag, or for a file of flags."""
+    """Return a path in a form that no program takes for a flag, or for a file of flags."""
     return f"./{path}" if path.startswith(("-", "@")) else path
 
 
 def output(files: Files) -> str:
-    """A name for the built program that no folder has."""
+    """Return a name for the built program that no folder of the entry has."""
     return "bot.out" if any(path.startswith("bot/") for path in files) else "bot"
 
 
-def answer(program: str, usual_folders: Sequence[str], *question: str) -> str:
-    """What an installed program prints; nothing if it is missing or fails.
+def answer(program: str, usual_folders: Sequence[str], *arguments: str) -> str:
+    """Run an installed program and return its output, or "" if it is missing or fails.
 
     Installers leave it to the user to add the `usual_folders` to PATH.
     """
     usual = (os.path.expandvars(os.path.expanduser(folder)) for folder in usual_folders)
     for folders in (os.get_exec_path(), usual):
-        if found := shutil.which(program, path=os.pathsep.join(filter(os.path.isabs, folders))):
+        if executable := shutil.which(
+            program, path=os.pathsep.join(filter(os.path.isabs, folders))
+        ):
             try:
-                said = subprocess.run(
-                    [found, *question],
+                result = subprocess.run(
+                    [executable, *arguments],
                     stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True, cwd="/",
                 )  # fmt: skip
             except (subprocess.SubprocessError, OSError):
                 continue
-            return os.fsdecode(said.stdout).strip()
+            return os.fsdecode(result.stdout).strip()
     return ""

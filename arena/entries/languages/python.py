@@ -1,4 +1,4 @@
-"""Python, run by the config's interpreter."""
+"""Runs Python bots with the config's interpreter."""
 
 import json
 import os
@@ -16,18 +16,18 @@ from arena.common.text import one_line
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, Toolchain, operand
 
-_QUESTION = (
+_PROBE = (
     "import json, site, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, "
     "site.getuserbase(), site.getusersitepackages() if site.ENABLE_USER_SITE else '', "
     "'%d.%d.%d' % sys.version_info[:3], sys.path]))"
 )
-_MOST_SETTINGS_CHARACTERS = 10_000
+_MAX_SETTINGS_CHARACTERS = 10_000
 
 
 class Python(Language):
-    name, title, nicknames, compiled = "python", "Python", ("py", "python3"), False
+    name, title, aliases, compiled = "python", "Python", ("py", "python3"), False
     suffixes, main_file, programs = (".py",), "bot.py", ("python", "python3")
-    start = (
+    main_pattern = (
         rb"(?m)(?:^|:)[ \t]{0,80}(?:[\w.]{0,20}sdk\.)?run\(|\bstdin\b(?!=)|\binput\(\)|\bopen\(0"
     )
     # A Python from conda has its own copy of the time zones.
@@ -38,31 +38,30 @@ class Python(Language):
         return Manifest(("python", operand(main)))
 
     def mains(self, files: Files) -> list[str]:
-        """A main.py that imports the file with the loop is what starts it."""
-        found = super().mains(files)
+        """Return the main files. A main.py replaces the main files that it imports."""
+        mains = super().mains(files)
         for path in ("main.py", "__main__.py"):
-            imports = re.findall(
-                rb"(?:from|import) ([\w.]+)", files[path].head() if path in files else b""
-            )
+            source = files[path].head() if path in files else b""
+            imports = re.findall(rb"(?:from|import) ([\w.]+)", source)
             used = {f"{name.decode().replace('.', '/')}.py" for name in imports}
-            if used.intersection(found):
-                return [path, *(each for each in found if each not in {path, *used})]
-        return found
+            if used.intersection(mains):
+                return [path, *(each for each in mains if each not in {path, *used})]
+        return mains
 
-    def locate(self, chosen: str | None) -> Toolchain:
+    def locate(self, configured: str | None) -> Toolchain:
         try:
-            answer = subprocess.run(
-                [chosen or sys.executable, "-E", "-c", _QUESTION],
+            result = subprocess.run(
+                [configured or sys.executable, "-E", "-c", _PROBE],
                 stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True, cwd="/",
             )  # fmt: skip
-            facts = json.loads(answer.stdout.splitlines()[-1])
+            facts = json.loads(result.stdout.splitlines()[-1])
             executable, prefix, base_prefix, user_base, user_packages, version, path = facts
         except (subprocess.SubprocessError, ValueError, IndexError, TypeError, OSError) as error:
-            if not chosen and isinstance(error, OSError):
+            if not configured and isinstance(error, OSError):
                 raise
             raise InputError(
-                f"python: {one_line(chosen or sys.executable)} does not run as Python 3. Give the "
-                "path of an interpreter, or of its environment, such as .venv."
+                f"python: {one_line(configured or sys.executable)} does not run as Python 3. Give "
+                "the path of an interpreter, or of its environment, such as .venv."
             ) from None
         return Toolchain(
             [*self.installation([executable], [prefix, base_prefix]), user_packages],
@@ -76,27 +75,29 @@ class Python(Language):
         )
 
     def unasked(self, executable: str) -> Toolchain:
-        """What its files say of it, for one that may not be run outside a sandbox."""
+        """Describe an interpreter from its files, for one that may not run outside a sandbox."""
         prefixes = [path.parent.parent for path in (Path(executable), Path(executable).resolve())]
-        told = ""
+        text = ""
         with suppress(OSError):
             if (settings := prefixes[0] / "pyvenv.cfg").is_file():
                 with settings.open(errors="replace") as file:
-                    told = file.read(_MOST_SETTINGS_CHARACTERS)
-        prefixes += (Path(home).parent for home in re.findall(r"(?m)^home = (/.*)", told))
-        named = re.search(r"(?m)^version(?:_info)? = (3\.\d+(?:\.\d+)?)", told)
-        named = named or re.search(r"(3\.\d+)$", os.path.realpath(executable))
+                    text = file.read(_MAX_SETTINGS_CHARACTERS)
+        prefixes += (Path(home).parent for home in re.findall(r"(?m)^home = (/.*)", text))
+        match = re.search(r"(?m)^version(?:_info)? = (3\.\d+(?:\.\d+)?)", text)
+        match = match or re.search(r"(3\.\d+)$", os.path.realpath(executable))
         return Toolchain(
             self.installation([executable], [*map(str, prefixes)]),
             dict.fromkeys([*self.programs, "py"], executable),
-            version=named[1] if named else platform.python_version(),
+            version=match[1] if match else platform.python_version(),
             trusted=False,
         )
 
     def respelt(self, command: Sequence[str]) -> Sequence[str]:
-        """`py -3.12` asks for a version, and the config has chosen that."""
-        asks = command[0] == "py" and re.fullmatch(r"-3(\.\d+)?(-32|-64)?", "".join(command[1:2]))
-        return [command[0], *command[2:]] if asks else command
+        """Drop the version from `py -3.12`, since the config chooses the interpreter."""
+        has_version = command[0] == "py" and re.fullmatch(
+            r"-3(\.\d+)?(-32|-64)?", "".join(command[1:2])
+        )
+        return [command[0], *command[2:]] if has_version else command
 
     def environment(self, limits: Limits) -> dict[str, str]:
         return {
@@ -115,12 +116,10 @@ class Python(Language):
         }
 
     def isolation(self, names: list[str], run: tuple[str, ...]) -> dict[str, str]:
-        """A script with nothing to import may be called random.py or json.py.
+        """Return the variables that let a lone script be called random.py or json.py.
 
-        `names` is what the entry's folder holds.
+        `names` are the files and folders at the top of the entry.
         """
         code = [name for name in names if not name.endswith((".yaml", ".yml", ".txt", ".md"))]
-        shadows = [
-            name in run and name.removesuffix(".py") in sys.stdlib_module_names for name in code
-        ]
+        shadows = [n in run and n.removesuffix(".py") in sys.stdlib_module_names for n in code]
         return {"PYTHONSAFEPATH": "1"} if len(names) == 1 or shadows == [True] else {}

@@ -1,4 +1,4 @@
-"""Rust, with Cargo where there is a Cargo.toml."""
+"""Builds Rust bots, with Cargo where there is a Cargo.toml."""
 
 import os
 import posixpath
@@ -13,10 +13,10 @@ from arena.entries.languages.language import Files, Language, Toolchain, answer,
 
 
 class Rust(Language):
-    name, title, nicknames = "rust", "Rust", ("rs",)
+    name, title, aliases = "rust", "Rust", ("rs",)
     suffixes, main_file, programs = (".rs",), "src/main.rs", ("rustc", "cargo")
-    start, project = rb"\bfn\s{1,9}main\s{0,9}\(", "Cargo.toml"
-    for_windows = "rustup"
+    main_pattern, project = rb"\bfn\s{1,9}main\s{0,9}\(", "Cargo.toml"
+    windows_package = "rustup"
     offline = {"CARGO_NET_OFFLINE": "true"}
 
     def manifest(self, main: str, files: Files) -> Manifest:
@@ -29,24 +29,23 @@ class Rust(Language):
             program = package.get("default-run") or cargo.get("bin", [package])[0]["name"]
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise BrokenEntry(
-                f"{one_line(main)} names no program, or is not TOML. Mend it, or add a bot.yaml "
+                f"{one_line(main)} names no program, or is not TOML. Fix it, or add a bot.yaml "
                 "that says how to build and run the bot."
             ) from None
-        where = ("--manifest-path", operand(main)) if "/" in main else ()
-        built = posixpath.join(
-            ".", posixpath.dirname(main), f"target/release/{one_line(str(program))}"
-        )
-        return Manifest((built,), ("cargo", "build", "--release", *where))
+        flags = ("--manifest-path", operand(main)) if "/" in main else ()
+        target = f"target/release/{one_line(str(program))}"
+        built = posixpath.join(".", posixpath.dirname(main), target)
+        return Manifest((built,), ("cargo", "build", "--release", *flags))
 
-    def locate(self, chosen: str | None) -> Toolchain:
-        """Only the toolchain that rustup would choose, and not ~/.cargo with its credentials."""
+    def locate(self, configured: str | None) -> Toolchain:
+        """Find only the toolchain that rustup would choose, and not ~/.cargo with its secrets."""
         root = answer("rustc", ["$CARGO_HOME/bin", "~/.cargo/bin"], "--print", "sysroot")
         if not root:
             return Toolchain()
         return Toolchain(self.installation([], [root]), folder=os.path.join(root, "bin"))
 
     def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
-        """Files that were uploaded one by one have lost their folder."""
+        """Move the sources into src/, which is lost when files are uploaded one by one."""
         project = folder / self.project
         if build[0] != "cargo" or os.path.lexists(folder / "src") or not os.path.isfile(project):
             return

@@ -19,10 +19,10 @@ def advice(number, code=None, path="cup/standings.csv"):
         ((errno.EACCES, None), "check its permissions"),
         ((errno.ENOENT, 206), "a shorter path"),
         ((errno.ENOENT, None, "deep/" * 60), "a shorter path"),
-        ((errno.ENOENT, 3), "Mend that"),
+        ((errno.ENOENT, 3), "Fix that"),
         ((errno.EINVAL, 123), "a name that Windows allows"),
         ((errno.EINVAL, None, "what?.html"), "a name that Windows allows"),
-        ((errno.EINVAL, None), "Mend that"),
+        ((errno.EINVAL, None), "Fix that"),
         ((errno.ENOSPC, 112), "Free some disk space"),
     ],
 )

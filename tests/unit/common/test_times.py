@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from arena.common import times
+from arena.common.errors import InputError
 
 DUE = datetime(2027, 3, 1, 22, 59, tzinfo=UTC)
 
@@ -27,6 +28,8 @@ def in_new_york(monkeypatch):
         "2027-03-01 23:59 Europe/Berlin",
         "2027-03-01T22:59:00.000Z",
         "2027-03-01 22:59 utc",
+        "1 March 2027 23:59 Europe/Berlin",
+        "2027-03-01T17:59-05:00",
         "2027-03-01 19:29 -03:30",
     ],
 )
@@ -62,12 +65,35 @@ def test_a_time_in_the_hour_that_repeats_is_read_back_as_the_same_moment(hour):
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "reason"),
     [
-        *("", "friday", "01/03/2027", "2027-02-30", "2027-03-01 24:30", "2027-03-01 11:59 pm"),
-        *("2027-03-01 23:59 Europe", "2027-03-01 23:59 ../../etc/passwd", "2027-03-01 23:59 +25"),
-        *("9999-12-31 23:59 -10:00", "2027-03-0123:59", "2027-03-01 23"),
+        ("friday", "is no date"),
+        ("2027-02-30", "is no date"),
+        ("2027-13-01", "is no date"),
+        ("2027-03-01 24:30", "is no date"),
+        ("2027-03-0123:59", "is no date"),
+        ("Friday 2027-03-01", "is no date"),
+        ("2027-03-01 23:59 CEST +02:00", "is no date"),
+        ("01/03/2027", "could be 1 March or 3 January"),
+        ("03.04.2027 12:00 UTC", "could be 3 April or 4 March"),
+        ("1 March", "has no year"),
+        ("March 2027", "has no day"),
+        ("2027-03-01 23", "has no minute"),
+        ("13/03/27", "needs a year of four digits"),
+        ("9999-12-31 23:59 -10:00", "from 2000 to 2999"),
+        ("2027-03-01 10:00 12:00", "has two times of day"),
+        ("2027-03-01 11:59 pm", "`pm`, which is no known time zone"),
+        ("2027-03-01 23:59 IST", "`IST`, which is no known time zone"),
+        ("2027-03-01 23:59 Europe", "no known time zone"),
+        ("2027-03-01 23:59 +25", "no known time zone"),
+        ("2027-03-01 23:59 ../../etc/passwd", "is no date"),
+        ("2027-03-01 " * 30, "is too long"),
     ],
 )
-def test_what_is_no_time(text):
-    assert times.typed(text) is None
+def test_what_is_no_time(text, reason):
+    with pytest.raises(InputError, match=reason):
+        times.typed(text)
+
+
+def test_blank_text_is_no_time():
+    assert times.typed(" ") is None
