@@ -1,7 +1,7 @@
-"""Protocol 1 as bytes, with no I/O. Every reply is treated as hostile.
+"""Encodes and decodes the messages of protocol 1, with no I/O. Every reply is treated as hostile.
 
-`quick_reply` accepts only flawless replies, and never objects. All other output goes through a
-`Framer`, which is the judge.
+`quick_reply` accepts only flawless replies, and never raises. All other output goes through a
+`Framer`, which decides whether it is a fault.
 """
 
 import json
@@ -54,7 +54,7 @@ def hello(rules: Rules, limits: Limits, options: dict[str, Any]) -> Message:
 
 
 def notice(message: Message) -> bytes:
-    """A message with no id as a line. One that four seats are told in a row is encoded once."""
+    """Encode a message with no id as a line. One sent to four seats in a row is encoded once."""
     global _last_notice
     last = _last_notice
     if last[0] is not message:
@@ -63,13 +63,13 @@ def notice(message: Message) -> bytes:
 
 
 def as_sent(message: Message) -> Message:
-    """A copy that shares nothing with the referee's own state."""
+    """Return a copy as a bot receives it, which shares nothing with the referee's state."""
     copy: Message = msgspec.json.decode(encode(message))
     return copy
 
 
 def quick_reply(chunk: bytes, request_id: int) -> Reply | None:
-    """The reply, if the chunk is one short, whole line that answers this request."""
+    """Return the reply, if the chunk is one short, whole line that answers this request."""
     line, newline, rest = chunk.partition(b"\n")
     if newline and not rest and len(line) < MAX_BRACKETS:
         try:
@@ -96,16 +96,16 @@ class Framer:
         """The last log line that had a reply in its middle."""
 
     def feed(self, chunk: bytes, request_id: int | None) -> Reply | None:
-        """The reply to this request, once it is whole. With no id, none is due."""
+        """Consume output, and return the reply once it is whole. With no id, no reply is due."""
         if self._in_log_line:
             rest_of_line, newline, chunk = chunk.partition(b"\n")
             self._log(rest_of_line + newline)
             self._in_log_line = not newline
         data, self.partial = self.partial + chunk, b""
         reply = None
-        while found := _REPLY_START.search(data):
-            self._log(data[: found.start()])
-            line, newline, data = data[found.start() :].partition(b"\n")
+        while match := _REPLY_START.search(data):
+            self._log(data[: match.start()])
+            line, newline, data = data[match.start() :].partition(b"\n")
             self.heard = line
             if len(line) > MAX_REPLY_BYTES:
                 cause = "long_reply" if newline else "endless_reply"
@@ -127,7 +127,7 @@ class Framer:
         return reply
 
     def overhear(self, chunk: bytes) -> None:
-        """Logs this and any line that was begun, for a bot that has nothing to answer."""
+        """Log this chunk and any line that was begun, for a bot that has nothing to answer."""
         if data := self.partial + chunk:
             self._sink(data)
             self.partial = b""
@@ -172,7 +172,7 @@ def pass_of(reply: Reply) -> list[int]:
 
 
 def note_of(reply: Reply) -> str:
-    """A note of the wrong type is no reason to forfeit."""
+    """Return the reply's note. One of the wrong type is dropped, and is no reason to forfeit."""
     if not isinstance(reply.note, _NOTE_TYPES):
         return ""
     return one_line(str(reply.note), MAX_NOTE_CHARACTERS)

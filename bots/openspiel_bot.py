@@ -61,7 +61,7 @@ class Bridge(Bot):
     def pass_cards(self, view: PassView) -> list[str]:
         # OpenSpiel's seats pass in turn, and its ISMCTS crashes if another has passed before it.
         # All seats are alike at the pass, so this one passes as seat 0.
-        state = self.state(view, self.filled([view.hand, [], [], []], [set()] * 4), [])
+        state = self.state(view, self.fill_hands([view.hand, [], [], []], [set()] * 4), [])
         chosen = []
         for _ in range(3):
             action = self.make(0).step(state)
@@ -76,7 +76,7 @@ class Bridge(Bot):
         known[(view.seat + step) % 4] += [card for card in view.passed if card in view.unseen]
         if not any("2C" in cards for cards in known):
             known[played[0][0]].append("2C")
-        held = self.filled(known, view.voids)
+        held = self.fill_hands(known, view.voids)
         # Any three of a seat's cards will do as those that it received unseen.
         passes = [held[(seat + step) % 4][: 3 if step else 0] for seat in range(4)]
         passes[view.seat], passes[view.seat - step] = view.passed, view.received
@@ -99,8 +99,8 @@ class Bridge(Bot):
                 state.apply_action(ACTIONS[card])
         return state
 
-    def filled(self, known: list[list[str]], voids: list[set[str]]) -> list[list[str]]:
-        """Four hands of 13 that hold the known cards and keep the voids."""
+    def fill_hands(self, known: list[list[str]], voids: list[set[str]]) -> list[list[str]]:
+        """Return four hands of 13 that hold the known cards and keep the voids."""
         unknown = [card for card in DECK if not any(card in cards for cards in known)]
         while True:
             hands = [list(cards) for cards in known]

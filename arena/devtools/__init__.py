@@ -1,1 +1,1 @@
-"""One bot on the bench: started, checked, or asked again."""
+"""Tools for a bot's author: starter bots, checks, reviews, and reruns of stored games."""

@@ -1,4 +1,4 @@
-"""Stores a coach's answers as they come, so that no review asks the same question twice."""
+"""Caches a coach's answers as they come, so that no review asks the same question twice."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ from arena.hearts.rules import Rules
 from arena.store.plan import BotVersion
 
 FOLDER = "answers"
-_LONGEST_LINE = MB
+_MAX_LINE_BYTES = MB
 
 
 class AnswerCache:
@@ -42,7 +42,7 @@ class AnswerCache:
         self._lock = threading.Lock()
         self._answers: dict[str, dict[str, float]] = {}
         with suppress(FileNotFoundError, NotADirectoryError), self._path.open("rb") as file:
-            while line := file.readline(_LONGEST_LINE):
+            while line := file.readline(_MAX_LINE_BYTES):
                 with suppress(msgspec.DecodeError, UnicodeDecodeError):
                     key, values = msgspec.json.decode(line, type=tuple[str, dict[str, float]])
                     self._answers[key] = values

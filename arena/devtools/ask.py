@@ -1,4 +1,4 @@
-"""Puts one seat's requests from a stored game to a bot again.
+"""Sends one seat's requests from a stored game to a bot again, for `arena replay --ask`.
 
 The game always goes on as it was stored, whatever the bot now answers, so it needs no opponent.
 """
@@ -28,16 +28,18 @@ from arena.host.process import Nursery
 from arena.host.sandbox import Program
 from arena.store.game_pack import GamePack, PackedGame
 
-_PATROL_MS = 20
+_POLL_MS = 20
 
 
 @dataclass(frozen=True)
 class Choice:
+    """One decision, as it was stored and as the bot makes it now."""
+
     deal: int
     move: int
     trick: list[str]
     before: list[str]
-    """Empty where the stored game has the forfeit."""
+    """The cards chosen in the stored game, or none if the bot forfeited here."""
     now: list[str]
     note: str
     think_ms: float
@@ -53,15 +55,15 @@ class Rerun:
 
 class Console(Protocol):
     def echo(self, output: bytes) -> None:
-        """What the bot prints."""
+        """Show what the bot has printed."""
 
     def read_line(self) -> str:
-        """A command for the debugger, or nothing at the end of the input."""
+        """Return a command for the debugger, or "" at the end of the input."""
 
     def choice(self, choice: Choice) -> None: ...
 
     def overdue(self, deal: int, move: int, limit_ms: int) -> None:
-        """The run's time limit has passed, and arena waits on."""
+        """Report that the run's time limit has passed, and that arena keeps waiting."""
 
 
 def ask(
@@ -78,41 +80,45 @@ def ask(
     with (
         bench(execution, [entry], progress) as workspace,
         Nursery(console.echo) as nursery,
-        debugger_link() as (ours, theirs),
+        debugger_link() as (arena_end, bot_end),
     ):
 
         def patrol() -> None:
             with suppress(BlockingIOError):
-                ours.recv(1)
+                arena_end.recv(1)
                 # The prompt was printed first, but on another pipe, and may not have been read.
                 player.read_stderr()
-                ours.send((console.read_line() or "continue\n").encode(errors="replace"))
-                asked.debugged = True
-            asked.wait()
+                arena_end.send((console.read_line() or "continue\n").encode(errors="replace"))
+                rerun_player.debugged = True
+            rerun_player.wait()
 
-        player = workspace.player(_debuggable(built(workspace, entry, nursery), theirs), nursery)
-        asked = _Asked(player, game, seat, console, pack.limits)
+        player = workspace.player(
+            _with_debugger(built(workspace, entry, nursery), bot_end), nursery
+        )
+        rerun_player = _RerunPlayer(player, game, seat, console, pack.limits)
         player.lift_time_limits(patrol)
         players: list[Player] = [ScriptedPlayer(game.record, each) for each in range(4)]
-        players[seat] = asked
-        with suppress(_Over):
+        players[seat] = rerun_player
+        with suppress(_RerunEnded):
             play_game(
                 Game(pack.rules, lambda n: game.record.deals[n - 1].hands), players, game.seeds
             )
         player.settle()
-        return asked.rerun
+        return rerun_player.rerun
 
 
-def _debuggable(program: Program, link: int) -> Program:
+def _with_debugger(program: Program, link: int) -> Program:
     hooks = {"PYTHONBREAKPOINT": "arena.sdk.debugger.set_trace", "ARENA_DEBUGGER": str(link)}
     return structs.replace(program, environment=program.environment | hooks, handles=(link,))
 
 
-class _Over(Exception):
+class _RerunEnded(Exception):
     """The bot has forfeited, or the stored game has nothing more that it was asked."""
 
 
-class _Asked:
+class _RerunPlayer:
+    """A Player that asks the bot and records its answer, but then makes the stored choice."""
+
     def __init__(
         self, player: ProcessPlayer, game: PackedGame, seat: int, console: Console, limits: Limits
     ) -> None:
@@ -128,7 +134,7 @@ class _Asked:
         try:
             self._script.start(message)
         except Forfeit:
-            raise _Over from None
+            raise _RerunEnded from None
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
         self._deal, self._move, self._waited_ms = view["deal"], PASSING, 0
@@ -156,10 +162,10 @@ class _Asked:
         self._player.dismiss(forfeit)
         self.rerun.fault = Fault.of(forfeit, self._seat, self._deal, self._move)
         self.rerun.evidence = self._player.evidence
-        raise _Over
+        raise _RerunEnded
 
     def wait(self) -> None:
-        before_ms, self._waited_ms = self._waited_ms, self._waited_ms + _PATROL_MS
+        before_ms, self._waited_ms = self._waited_ms, self._waited_ms + _POLL_MS
         limits = self._limits
         drawn_ms = limits.drawn_ms(choice.think_ms for choice in self.rerun.choices)
         move_ms = limits.move_ms + max(0, int(limits.bank_ms - drawn_ms))
@@ -187,5 +193,5 @@ class _Asked:
         self.rerun.choices.append(choice)
         self._console.choice(choice)
         if not before:
-            raise _Over
+            raise _RerunEnded
         return before

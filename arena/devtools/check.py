@@ -1,4 +1,4 @@
-"""Vets a bot in named steps, and stops at the first that fails.
+"""Checks a bot in full, for `arena check`, `arena submit` and the site's uploads.
 
 A step fails only for what a run would count as a fault. All else is a warning.
 """
@@ -7,6 +7,7 @@ import shlex
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from arena.common.faults import Forfeit, with_output
@@ -14,6 +15,7 @@ from arena.common.limits import MB
 from arena.common.text import count, one_line
 from arena.devtools import check_games
 from arena.devtools.check_result import Checkup, Failure
+from arena.devtools.checker import STARTUP, Checker
 from arena.entries import diagnosis
 from arena.entries.contents import BrokenEntry
 from arena.entries.diagnosis import cross_platform
@@ -26,58 +28,60 @@ from arena.host.workspace import Workspace
 from arena.store.folder import BOTS
 from arena.store.plan import BotVersion, SkippedEntry
 
-_ELSEWHERE = sys.platform != "linux"
+STEPS = (
+    "manifest",
+    *STARTUP,
+    "a pass",
+    "whole games",
+    "awkward positions",
+    "waiting",
+    "exit",
+    "same seed",
+)
+_NOT_LINUX = sys.platform != "linux"
 """True where a bot may pass that the organiser's Linux, and its sandbox, would stop."""
 _GAMES = 8
 _ENOUGH_THINKING_S = 5
 _NEAR_LIMIT = 0.7
-_EXIT_PATIENCE_S = 3
+_EXIT_TIMEOUT_S = 3
 _IDLE_TICK_S = 0.05
 _QUOTED_LINES = 3
 
 
 def check_all(
-    bench: Workspace,
+    workspace: Workspace,
     entries: Sequence[Entry],
-    done: Callable[[Checkup], None] = lambda checkup: None,
+    on_result: Callable[[Checkup], None] = lambda result: None,
 ) -> list[Checkup]:
-    def one(bot: BotVersion | SkippedEntry, nursery: Nursery, patrol: Patrol) -> Checkup:
+    """Check the entries in parallel, and call `on_result` as each check ends."""
+
+    def check_one(bot: BotVersion | SkippedEntry, nursery: Nursery, patrol: Patrol) -> Checkup:
         if isinstance(bot, SkippedEntry):
             step = "build" if bot.hosts else "manifest"
             failure = Failure(step, bot.full_reason, machine_fault=bot.hosts)
-            checkup = Checkup(bot.name, bot.hash, failure=failure)
+            result = Checkup(bot.name, bot.hash, failure=failure)
         else:
-            checkup = _Check(bench, bot, nursery, patrol).run()
-            if not checkup.failure:
-                bench.leave_build(bot)
-        done(checkup)
-        return checkup
+            result = _FullChecker(workspace, bot, nursery, patrol).check(STEPS)
+            if not result.failure:
+                workspace.leave_build(bot)
+        on_result(result)
+        return result
 
-    return in_parallel(one, admit(bench, entries), bench.workers)
+    return in_parallel(check_one, admit(workspace, entries), workspace.workers)
 
 
-class _Check:
-    """Each step returns what it found, or raises."""
+class _FullChecker(Checker):
+    """A Checker with the slower steps too, which also collects warnings and advice."""
 
-    def __init__(self, bench: Workspace, bot: BotVersion, nursery: Nursery, patrol: Patrol) -> None:
-        self._bench, self._bot, self._nursery, self._patrol = bench, bot, nursery, patrol
-        self._rules, self._limits = bench.rules, bench.limits
-        self._player = bench.player(bench.program(bot), nursery, patrol)
-        self._checkup = Checkup(
-            bot.name, bot.hash, warnings=[*bot.unmet], remarks=bot.remarks, packages=bot.packages
-        )
-        self._setting = ""
-        self._games: list[GameRecord] = []
-        self._times_s: list[float] = []
-        self._drawn_ms = 0.0
-        self._built: tuple[Path, set[tuple[str, int]]] | None = None
-
-    def run(self) -> Checkup:
-        checkup = self._checkup
-        steps = {
-            "manifest": lambda: f"runs `{shlex.join(self._bot.run)}`",
-            "build": self._build,
-            "hello": self._hello,
+    def __init__(
+        self, workspace: Workspace, bot: BotVersion, nursery: Nursery, patrol: Patrol
+    ) -> None:
+        player = workspace.player(workspace.program(bot), nursery, patrol)
+        install = partial(workspace.install, bot, nursery, patrol)
+        super().__init__(player, workspace.rules, install, patrol)
+        self._workspace, self._bot, self._limits = workspace, bot, workspace.limits
+        self._steps |= {
+            "manifest": lambda: f"runs `{shlex.join(bot.run)}`",
             "a pass": self._pass,
             "whole games": self._whole_games,
             "awkward positions": self._awkward_positions,
@@ -85,56 +89,70 @@ class _Check:
             "exit": self._exit,
             "same seed": self._same_seed,
         }
-        try:
-            for name, step in steps.items():
-                self._setting = ""
-                self._patrol()
-                checkup.passed.append((name, step()))
-        except BrokenEntry as error:
-            problem = with_output(error.message, error.output)
-            checkup.failure = Failure(name, problem, machine_fault=error.hosts)
-        except Forfeit as forfeit:
-            self._note_times()
-            self._player.dismiss(forfeit)
-            problem = f"{forfeit.kind}: {self._setting}{forfeit.message}"
-            evidence = self._player.evidence
-            symptoms = self._bench.symptoms(self._bot, forfeit)
-            fix = diagnosis.likely_fix(forfeit.kind, symptoms)
-            cause = diagnosis.true_cause(symptoms)
-            text, machine_fault = (cause.text, cause.hosts) if cause else ("", False)
-            checkup.failure = Failure(name, problem, fix, evidence, text, machine_fault)
-        finally:
-            self._player.kill()
+        self._result = Checkup(
+            bot.name,
+            bot.hash,
+            self.passed,
+            [*bot.unmet],
+            remarks=bot.remarks,
+            packages=bot.packages,
+        )
+        self._failure_prefix = ""
+        self._games: list[GameRecord] = []
+        self._times_s: list[float] = []
+        self._drawn_ms = 0.0
+        self._built: tuple[Path, set[tuple[str, int]]] | None = None
+
+    def check(self, steps: Sequence[str]) -> Checkup:
+        result = self._result
+        if error := self.run(steps):
+            result.failure = self._diagnose(steps[len(self.passed)], error)
         if crash := self._player.crash_between_games:
-            checkup.warnings.insert(
+            result.warnings.insert(
                 0,
                 "It crashes between games, on the last deal_end, on game_end or on game_start: it "
-                f"{_described(crash)} A run starts it again with no forfeit, which is slow, and "
+                f"{_describe(crash)} A run starts it again with no forfeit, which is slow, and "
                 "whatever it was doing is lost.",
             )
-        return checkup
+        return result
+
+    def _on_forfeit(self, forfeit: Forfeit) -> None:
+        self._record_times()
+        self._player.dismiss(forfeit)
+
+    def _diagnose(self, step: str, error: BrokenEntry | Forfeit) -> Failure:
+        if isinstance(error, BrokenEntry):
+            return Failure(
+                step, with_output(error.message, error.output), machine_fault=error.hosts
+            )
+        problem = f"{error.kind}: {self._failure_prefix}{error.message}"
+        symptoms = self._workspace.symptoms(self._bot, error)
+        fix = diagnosis.likely_fix(error.kind, symptoms)
+        cause = diagnosis.true_cause(symptoms)
+        text, machine_fault = (cause.text, cause.hosts) if cause else ("", False)
+        return Failure(step, problem, fix, self._player.evidence, text, machine_fault)
 
     def _build(self) -> str:
-        program = self._bench.install(self._bot, self._nursery, self._patrol)
-        self._checkup.warnings += diagnosis.misspelt_methods(Path(program.folder))
-        entered = self._bench.folder / BOTS / self._bot.folder
-        self._checkup.warnings += cross_platform.unfit_for_windows(entered)
-        if _ELSEWHERE:
+        program = self._install()
+        self._result.warnings += diagnosis.misspelt_methods(Path(program.folder))
+        source_copy = self._workspace.folder / BOTS / self._bot.folder
+        self._result.warnings += cross_platform.unfit_for_windows(source_copy)
+        if _NOT_LINUX:
             commands = self._bot.build, self._bot.run
-            self._checkup.warnings += cross_platform.unfit_for_linux(entered, commands)
+            self._result.warnings += cross_platform.unfit_for_linux(source_copy, commands)
             self._built = Path(program.folder), cross_platform.stamps(Path(program.folder))
         return f"`{shlex.join(self._bot.build)}`" if self._bot.build else "nothing to build"
 
     def _hello(self) -> str:
-        taken_ms = 1000 * self._player.greet()
-        self._checkup.pace_s = taken_ms / 1000
-        self._warn_if_near("It took", taken_ms, "ms to start", "startup_ms")
-        return f"answered in {taken_ms:,.0f} ms"
+        summary = super()._hello()
+        self._result.pace_s = self._startup_s
+        self._warn_if_near("It took", 1000 * self._startup_s, "ms to start", "startup_ms")
+        return summary
 
     def _pass(self) -> str:
         if self._rules.passing[0] == "hold":
             return "the first deal has none under these rules"
-        check_games.one_pass(self._player, self._rules)
+        check_games.request_pass(self._player, self._rules)
         # A bot with a memory must not be left in the middle of a game.
         self._player.finish()
         self._player.kill()
@@ -142,52 +160,56 @@ class _Check:
 
     def _whole_games(self) -> str:
         while len(self._games) < _GAMES and sum(self._times_s) < _ENOUGH_THINKING_S:
-            self._games.append(check_games.game(self._player, self._rules, len(self._games)))
-            self._note_times()
+            self._games.append(
+                check_games.play_test_game(self._player, self._rules, len(self._games))
+            )
+            self._record_times()
             self._patrol()
-        self._checkup.pace_s += sum(self._times_s) / len(self._games)
+        self._result.pace_s += sum(self._times_s) / len(self._games)
         return f"{count(len(self._games), 'game')}, {count(len(self._times_s), 'decision')}"
 
     def _awkward_positions(self) -> str:
-        for number, (words, hand) in enumerate(check_games.AWKWARD_HANDS.items()):
-            self._setting = f"dealt {words}, it "
-            check_games.awkward_game(self._player, self._rules, number, hand)
-            self._note_times()
-        self._setting = ""
+        for number, (description, hand) in enumerate(check_games.AWKWARD_HANDS.items()):
+            self._failure_prefix = f"dealt {description}, it "
+            check_games.play_awkward_hand(self._player, self._rules, number, hand)
+            self._record_times()
+        self._failure_prefix = ""
         ignores = self._ignores_unknown_messages()
         if self._limits.bank_ms:
             self._warn_if_near("It drew", self._drawn_ms, "ms from its bank in one game", "bank_ms")
         else:
-            longest_ms = self._checkup.longest_ms or 0.0
+            longest_ms = self._result.longest_ms or 0.0
             self._warn_if_near("It took", longest_ms, "ms over one move", "move_ms")
         hands = f"{len(check_games.AWKWARD_HANDS)} extreme hands"
         return f"{hands}, and messages that it does not know" if ignores else hands
 
     def _ignores_unknown_messages(self) -> bool:
-        """Plays a deal with a new message type and a new field. No run sends those yet."""
+        """Play a deal with a new message type and a new field. No run sends those yet."""
         one_deal = self._rules._replace(max_deals=1)
         # A new process, so that no fault that has built up over its games is put down to them.
         self._player.finish()
         self._player.kill()
         earlier_crash = self._player.crash_between_games
         try:
-            check_games.game(self._player, one_deal, 0, extras={"from_a_later_version": [1]})
+            check_games.play_test_game(
+                self._player, one_deal, 0, extras={"from_a_later_version": [1]}
+            )
         except Forfeit as forfeit:
             if forfeit.kind == "resource":
                 raise
             self._player.dismiss(forfeit)
             self._player.crash_between_games = earlier_crash
             # If it fails without them too, that is a fault.
-            check_games.game(self._player, one_deal, 0)
-            self._checkup.warnings.append(
+            check_games.play_test_game(self._player, one_deal, 0)
+            self._result.warnings.append(
                 "Bots must ignore message types and fields that they don't know, since a later "
-                f"arena may add some. Given one of each, it {_described(forfeit)}"
+                f"arena may add some. Given one of each, it {_describe(forfeit)}"
             )
             return False
         return True
 
     def _waiting(self) -> str:
-        """Leaves it alone, as slow opponents would, until it is quiet or has passed its limit."""
+        """Leave the bot idle, as slow opponents would, until it is quiet or passes its limit."""
         # Its process may have ended with the last game.
         quiet_ticks, usages = 0, [self._player.usage]
         for _ in range(round(min(30, self._limits.out_of_turn_ms / 100 + 2) / _IDLE_TICK_S)):
@@ -201,7 +223,7 @@ class _Check:
             if quiet_ticks == 3:
                 break
         else:
-            self._checkup.warnings.append(
+            self._result.warnings.append(
                 "It keeps using CPU out of turn, and may pass limits.out_of_turn_ms."
             )
         usages.append(self._player.usage)
@@ -212,45 +234,45 @@ class _Check:
     def _exit(self) -> str:
         self._player.drop_if_ended()
         self._player.close_stdin()
-        ended = self._player.wait_for_exit(time.monotonic() + _EXIT_PATIENCE_S)
+        ended = self._player.wait_for_exit(time.monotonic() + _EXIT_TIMEOUT_S)
         self._player.kill()
         if self._built:
-            self._checkup.warnings += cross_platform.writing_in(*self._built)
+            self._result.warnings += cross_platform.writing_in(*self._built)
         if ended:
             return "ends when stdin closes"
-        return f"was stopped {_EXIT_PATIENCE_S} s after stdin closed, which is no fault"
+        return f"was stopped {_EXIT_TIMEOUT_S} s after stdin closed, which is no fault"
 
     def _same_seed(self) -> str:
-        """The last game again in a new process, so that a memory of earlier games shows too."""
+        """Replay the last game in a new process, so that a memory of earlier games shows too."""
         first = self._games[-1].deals[:4]
         rules = self._rules._replace(max_deals=len(first))
-        if check_games.game(self._player, rules, len(self._games) - 1).deals == first:
+        if check_games.play_test_game(self._player, rules, len(self._games) - 1).deals == first:
             return "the same choices"
-        self._checkup.warnings.append(
+        self._result.warnings.append(
             "It answers differently for one seed, so its games can't be repeated and comparisons "
             "need more of them. Seed its randomness from game_start, do a fixed amount of work "
             "rather than watch the clock, and carry nothing over from earlier games."
         )
         return "other choices"
 
-    def _note_times(self) -> None:
+    def _record_times(self) -> None:
         times_s = self._player.think_times_s
         self._times_s += times_s
         if self._times_s:
-            self._checkup.longest_ms = 1000 * max(self._times_s)
+            self._result.longest_ms = 1000 * max(self._times_s)
         self._drawn_ms = max(self._drawn_ms, self._limits.drawn_ms(1000 * t for t in times_s))
 
     def _warn_if_near(self, verb: str, used: float, what: str, key: str) -> None:
         limit = getattr(self._limits, key)
         if used > _NEAR_LIMIT * limit:
-            self._checkup.warnings.append(
+            self._result.warnings.append(
                 f"{verb} {used:,.0f} {what}, near the limit of {limit:,} (limits.{key}). Leave "
                 "room: another machine or position may need more."
             )
 
 
-def _described(forfeit: Forfeit) -> str:
-    """Returns the forfeit's message with the end of the bot's output, on one line."""
+def _describe(forfeit: Forfeit) -> str:
+    """Return the forfeit's message with the end of the bot's output, on one line."""
     # The carets under a line of a Python traceback mean nothing once lines are joined.
     lines = [line.strip() for line in forfeit.output.splitlines() if line.strip(" ^~")]
     ending = " | ".join(one_line(line, 200) for line in lines[-_QUOTED_LINES:])

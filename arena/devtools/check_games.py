@@ -1,4 +1,4 @@
-"""The games that `arena check` plays: the same ones every time, against opponents of its own."""
+"""Plays the games of `arena check`: the same ones every time, against random opponents."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ AWKWARD_HANDS = {
 }
 
 
-class _Dice(StandIn):
+class _RandomPlayer(StandIn):
     def __init__(self, seed: int) -> None:
         self._rng = random.Random(seed)
 
@@ -38,8 +38,8 @@ class _Dice(StandIn):
         return NUMBERS[self._rng.choice(view["legal"])], ""
 
 
-class _Candidate:
-    """The bot's player, but for two things: a forfeit ends the game, and requests may say more."""
+class _CheckedPlayer:
+    """Wraps the bot's player, so that a forfeit ends the game and requests can have more fields."""
 
     def __init__(self, player: ProcessPlayer, extras: Message) -> None:
         self._player = player
@@ -66,23 +66,23 @@ class _Candidate:
         raise forfeit
 
 
-def one_pass(player: ProcessPlayer, rules: Rules) -> None:
-    """Asks for the first deal's pass, which these rules must have. Raises the bot's Forfeit."""
+def request_pass(player: ProcessPlayer, rules: Rules) -> None:
+    """Ask for the first deal's pass, which these rules must have. Raises the bot's Forfeit."""
     opening = Game(rules, partial(shuffle.hands, _SEED, 0))
     player.start({"type": "game_start", "seat": 0, "seed": 1})
     opening.give(player.choose_pass(opening.view)[0])
 
 
-def game(
+def play_test_game(
     player: ProcessPlayer,
     rules: Rules,
     number: int,
     hands_for: Callable[[int], Sequence[int]] | None = None,
     extras: Message | None = None,
 ) -> GameRecord:
-    """The bot sits at `number` modulo 4. Raises its Forfeit."""
-    players: list[Player] = [_Dice(4 * number + seat) for seat in range(4)]
-    players[number % 4] = _Candidate(player, extras or {})
+    """Play a game with the bot in seat `number` modulo 4. Raises the bot's Forfeit."""
+    players: list[Player] = [_RandomPlayer(4 * number + seat) for seat in range(4)]
+    players[number % 4] = _CheckedPlayer(player, extras or {})
     seeds = [shuffle.bot_seed(_SEED, number, seat) for seat in range(4)]
     record = play_game(
         Game(rules, hands_for or partial(shuffle.hands, _SEED, number)), players, seeds
@@ -92,12 +92,12 @@ def game(
     return record
 
 
-def awkward_game(player: ProcessPlayer, rules: Rules, number: int, hand: str) -> None:
-    """One deal with a pass and one without, as far as the rules have both."""
+def play_awkward_hand(player: ProcessPlayer, rules: Rules, number: int, hand: str) -> None:
+    """Play this hand once with a pass and once without, as far as the rules have both."""
     own = [NUMBERS[name] for name in hand.split()]
     rest = shuffle.shuffled([card for card in range(52) if card not in own], _SEED, hand)
     hands = [mask_of(rest[start::3]) for start in range(3)]
     hands.insert(number % 4, mask_of(own))
     passing = tuple({each == "hold": each for each in rules.passing[::-1]}.values())[::-1]
     short = rules._replace(passing=passing, max_deals=len(passing), target=1000)
-    game(player, short, number, lambda deal: hands)
+    play_test_game(player, short, number, lambda deal: hands)

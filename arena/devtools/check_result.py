@@ -1,4 +1,4 @@
-"""What a check found, and the same as data: for `check --json`, and on the site."""
+"""Holds the result of a check, and converts it to JSON for `check --json` and the site."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -13,7 +13,7 @@ class Failure:
     fix: str = ""
     evidence: Evidence | None = None
     cause: str = ""
-    """What lies behind the problem, where that can be told. The fix then says so too."""
+    """The root cause of the problem, if it is known. `fix` then names it too."""
     machine_fault: bool = False
     """True if this machine lacks something, such as a compiler or its package index."""
 
@@ -32,29 +32,29 @@ class Checkup:
     name: str
     hash: str = ""
     passed: list[tuple[str, str]] = field(default_factory=list)
-    """Steps, each with what it found."""
+    """The name and summary of each step that passed."""
     warnings: list[str] = field(default_factory=list)
     failure: Failure | None = None
     longest_ms: float | None = None
     remarks: tuple[str, ...] = ()
-    """How the entry was understood."""
+    """Notes on how arena interpreted the entry."""
     packages: tuple[str, ...] = ()
     pace_s: float = 0.0
-    """For starting, and for thinking in one game."""
+    """The time to start, plus the mean thinking time of a game."""
 
     @property
     def other_warnings(self) -> list[str]:
-        """Less those that have been given as the cause of its failure."""
-        told = self.failure.problem + self.failure.fix if self.failure else ""
-        return [warning for warning in self.warnings if warning not in told]
+        """Return the warnings that the failure does not already give as its cause."""
+        explained = self.failure.problem + self.failure.fix if self.failure else ""
+        return [warning for warning in self.warnings if warning not in explained]
 
     def as_data(self) -> dict[str, Any]:
-        """docs/entrants.md lists the fields."""
+        """Return the result as JSON data. docs/entrants.md lists the fields."""
         return {
             "name": self.name,
             "hash": self.hash,
             "ok": self.failure is None,
-            "steps": [{"step": step, "found": found} for step, found in self.passed],
+            "steps": [{"step": step, "found": text} for step, text in self.passed],
             "failure": self.failure and self.failure.as_data(),
             "warnings": self.warnings,
             "remarks": self.remarks,

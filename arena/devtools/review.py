@@ -1,12 +1,13 @@
 """Has a coach value one bot's stored decisions, and writes what they cost.
 
-The best of many noisy values is too high. So one look at a position chooses the better move, and a
-second, on fresh samples, gives the cost. The costliest are chosen by those two, and valued anew.
+The best of many noisy values is too high. So one evaluation of a position chooses the better move,
+and a second, on fresh samples, gives the cost. The costliest decisions by those two are then
+evaluated again.
 """
 
 import heapq
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,8 +18,8 @@ from arena.common.progress import Progress, Tally
 from arena.common.text import count, one_line
 from arena.config.settings import ExecutionConfig
 from arena.devtools.answer_cache import AnswerCache
-from arena.devtools.coach import Ask, Coaching, Values
-from arena.devtools.temp_workspace import admitted, bench, installed
+from arena.devtools.coach import Ask, CoachPool, Values
+from arena.devtools.temp_workspace import admit_entry, bench, install_bot
 from arena.entries.entry import Entry
 from arena.hearts.rules import Rules
 from arena.host.process import Nursery
@@ -30,11 +31,11 @@ from arena.report.review.costs import Review
 from arena.report.review.findings import Finding
 
 DEFAULT_GAMES = 20
-MOST_GAMES = 1000
+MAX_GAMES = 1000
 PAGE = "review.html"
 _COSTLIEST = 10
 _HABITS_WITH_AN_EXAMPLE = 10
-_LAST_LOOKS = range(2, 6)
+_FINAL_EVALUATIONS = range(2, 6)
 _NEARLY_AS_GOOD = 1 / 3
 """A test accepts the cards that lose at most this share of what the played one lost."""
 
@@ -48,8 +49,8 @@ def review(
     out: Path | None,
     progress: Progress,
 ) -> Review:
-    if not 1 <= games <= MOST_GAMES:
-        raise InputError(f"The number of games must be from 1 to {MOST_GAMES:,}, not {games}.")
+    if not 1 <= games <= MAX_GAMES:
+        raise InputError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
     source, own_folder, cautions = sample.of(run, bot, games)
     seated = [(game, game.names.index(source.owner)) for game in source.games]
     decisions = [each for game, seat in seated for each in in_game(source.rules, game, [seat])]
@@ -63,47 +64,47 @@ def review(
         raise InputError(f"{folder} is a file. Choose a folder with --out.")
     execution = replace(execution, conditions=replace(execution.conditions, rules=source.rules))
     with bench(execution, [coach], progress) as workspace:
-        contestant = admitted(workspace, coach)
+        version = admit_entry(workspace, coach)
         with Nursery() as nursery:
-            program = installed(workspace, contestant, nursery)
-        cache = AnswerCache(folder, contestant, source.rules, execution.conditions.limits)
-        coaching = Coaching(workspace, program, coach.name, cache)
-        findings = _all_valued(coaching, decisions, progress)
-        costliest = _costliest(coaching, findings, source.rules, progress)
-    found = Review(folder, source, coach.name, findings, costliest, cautions)
-    texts = {PAGE: page.review(found, source, costliest)}
+            program = install_bot(workspace, version, nursery)
+        cache = AnswerCache(folder, version, source.rules, execution.conditions.limits)
+        pool = CoachPool(workspace, program, coach.name, cache)
+        findings = _evaluate_all(pool, decisions, progress)
+        costliest = _find_costliest(pool, findings, source.rules, progress)
+    result = Review(folder, source, coach.name, findings, costliest, cautions)
+    texts = {PAGE: page.review(result, source, costliest)}
     for name in ("kinds", "habits", "decisions", "moves"):
-        texts[f"{name}.csv"] = csv_files.csv_text(getattr(found, name))
+        texts[f"{name}.csv"] = csv_files.csv_text(getattr(result, name))
     if kept := files.write(folder, {name: text.encode() for name, text in texts.items()}):
         progress.say(f"The earlier review is kept in {kept}.")
-    return found
+    return result
 
 
-def _all_valued(
-    coaching: Coaching, decisions: Sequence[Decision], progress: Progress
+def _evaluate_all(
+    pool: CoachPool, decisions: Sequence[Decision], progress: Progress
 ) -> list[Finding]:
-    stored = [coaching.from_cache(_valued, each) for each in decisions]
+    stored = [pool.from_cache(_evaluate, each) for each in decisions]
     pending = [each for each, finding in zip(decisions, stored, strict=True) if not finding]
     if reused := len(decisions) - len(pending):
         progress.say(f"Already valued: {reused:,} of {count(len(decisions), 'decision')}.")
     games = len({each["game"] for each in decisions})
-    left, alone = Counter(each["game"] for each in pending), threading.Lock()
+    remaining, lock = Counter(each["game"] for each in pending), threading.Lock()
 
-    def counted(decision: Decision, ask: Ask) -> Finding:
-        finding = _valued(decision, ask)
-        with alone:
-            left[decision["game"]] -= 1
+    def evaluate_and_report(decision: Decision, ask: Ask) -> Finding:
+        finding = _evaluate(decision, ask)
+        with lock:
+            remaining[decision["game"]] -= 1
             if isinstance(progress, Tally):
-                progress.decisions(len(decisions) - left.total(), len(decisions))
-            elif not left[decision["game"]]:
-                progress.games(games - len(+left), games, 0)
+                progress.decisions(len(decisions) - remaining.total(), len(decisions))
+            elif not remaining[decision["game"]]:
+                progress.games(games - len(+remaining), games, 0)
         return finding
 
-    valued = iter(coaching.each(counted, pending))
+    valued = iter(pool.map(evaluate_and_report, pending))
     return [finding or next(valued) for finding in stored]
 
 
-def _valued(decision: Decision, ask: Ask) -> Finding:
+def _evaluate(decision: Decision, ask: Ask) -> Finding:
     choice = decision["choice"]
     played = choice if isinstance(choice, str) else " ".join(choice)
     first = ask(decision, [played], 0)
@@ -115,30 +116,40 @@ def _valued(decision: Decision, ask: Ask) -> Finding:
     return Finding(decision, played, better, cost, suspicion)
 
 
-def _costliest(
-    coaching: Coaching, findings: Sequence[Finding], rules: Rules, progress: Progress
+def _find_costliest(
+    pool: CoachPool, findings: Sequence[Finding], rules: Rules, progress: Progress
 ) -> list[Finding]:
-    """With the worst example of each of the costliest habits, if it is not among them."""
-    suspects = sorted((f for f in findings if f.cost > 0), key=lambda f: -f.cost - f.suspicion)
-    by_habit: dict[object, float] = {}
+    """Return the costliest decisions, and the worst example of each of the costliest habits."""
+    candidates = sorted((f for f in findings if f.cost > 0), key=lambda f: -f.cost - f.suspicion)
+    by_habit: dict[object, float] = defaultdict(float)
     for finding in findings:
-        by_habit[finding.habit(rules)] = by_habit.get(finding.habit(rules), 0) + finding.cost
-    chosen = suspects[:_COSTLIEST]
+        by_habit[finding.habit(rules)] += finding.cost
+    chosen = candidates[:_COSTLIEST]
     for habit in heapq.nlargest(_HABITS_WITH_AN_EXAMPLE, by_habit, key=by_habit.__getitem__):
         if all(each.habit(rules) is not habit for each in chosen):
-            chosen += [each for each in suspects if each.habit(rules) is habit][:1]
+            chosen += [each for each in candidates if each.habit(rules) is habit][:1]
     if chosen:
         progress.say(f"Valuing the costliest {count(len(chosen), 'decision')} again.")
-    confirmed = [each for each in coaching.each(_confirmed, chosen) if each.cost > 0]
+    confirmed = [each for each in pool.map(_reevaluate, chosen) if each.cost > 0]
     return sorted(confirmed, key=lambda each: -each.cost)
 
 
-def _confirmed(finding: Finding, ask: Ask) -> Finding:
+def _reevaluate(finding: Finding, ask: Ask) -> Finding:
     played, better = finding.played, finding.better
-    looks = [ask(finding.decision, [played, better], look) for look in _LAST_LOOKS]
-    always = [choice for choice in looks[0] if all(choice in look for look in looks)]
-    means: Values = {choice: fmean(look[choice] for look in looks) for choice in always}
+    evaluations = [
+        ask(finding.decision, [played, better], evaluation) for evaluation in _FINAL_EVALUATIONS
+    ]
+    common = [
+        choice
+        for choice in evaluations[0]
+        if all(choice in evaluation for evaluation in evaluations)
+    ]
+    means: Values = {
+        choice: fmean(evaluation[choice] for evaluation in evaluations) for choice in common
+    }
     cost = means[better] - means[played]
-    enough = means[better] - _NEARLY_AS_GOOD * cost
-    good = [card for card in finding.decision["legal"] if card in means and means[card] >= enough]
+    threshold = means[better] - _NEARLY_AS_GOOD * cost
+    good = [
+        card for card in finding.decision["legal"] if card in means and means[card] >= threshold
+    ]
     return replace(finding, cost=cost, good=tuple(good))

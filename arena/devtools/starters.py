@@ -1,4 +1,4 @@
-"""Starter bots. Nothing that exists is overwritten."""
+"""Writes starter bots from templates, and never overwrites a file."""
 
 import json
 import os
@@ -14,9 +14,9 @@ from arena.entries.entry import name_problem, tidy_name
 TEMPLATES = Path(__file__).with_name("templates")
 
 
-def bot(path: Path, word: str, author: str) -> Path:
-    """Returns the file to improve."""
-    language = languages.called(word)
+def bot(path: Path, language_name: str, author: str) -> Path:
+    """Write a starter bot into a folder, and return the file that its author should edit."""
+    language = languages.called(language_name)
     windows_paths.require_possible(path)
     name = tidy_name(Path(os.path.abspath(path)).name)
     if problem := name_problem(name):
@@ -28,7 +28,7 @@ def bot(path: Path, word: str, author: str) -> Path:
 
 
 def texts_of(language: languages.Language, name: str, author: str) -> dict[str, str]:
-    """By path."""
+    """Return the text of each of a starter bot's files, by path."""
     members = contents.sound(contents.walk(TEMPLATES / language.name, lambda p: is_clutter(p.name)))
     files = {member.path: member for member in members}
     # git on Windows may have changed the templates' line ends.
@@ -36,11 +36,11 @@ def texts_of(language: languages.Language, name: str, author: str) -> dict[str, 
     if "test_bot.py" in texts:
         # pytest refuses two files of one name, and a folder often holds several bots.
         texts[f"test_{re.sub(r'[^a-z0-9]+', '_', name.lower())}.py"] = texts.pop("test_bot.py")
-    signed = f"author: {quoted(one_line(author))}" if author else "# author: your name or team"
+    author_line = f"author: {quoted(one_line(author))}" if author else "# author: your name or team"
     manifest = language.manifest([*language.projects(files), language.main_file][0], files)
     build = f"build: {' '.join(manifest.build)}\n" if manifest.build else ""
     run = " ".join(manifest.run)
-    return texts | {"bot.yaml": f"name: {quoted(name)}\n{signed}\n{build}run: {run}\n"}
+    return texts | {"bot.yaml": f"name: {quoted(name)}\n{author_line}\n{build}run: {run}\n"}
 
 
 def quoted(text: str) -> str:
@@ -48,7 +48,7 @@ def quoted(text: str) -> str:
 
 
 def require_free(path: Path, texts: dict[str, str]) -> None:
-    """Refuses a folder that has any of these files, unless an interrupted `write_all` left them."""
+    """Refuse a folder that has any of these files, unless an interrupted `write_all` left them."""
     for part in (path, *path.parents):
         if os.path.lexists(part) and not part.is_dir():
             raise InputError(f"{part} is a file. Choose a name for a new folder.")

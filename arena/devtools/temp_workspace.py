@@ -1,4 +1,4 @@
-"""A workspace in a scratch folder, where bots are copied, built and started just as in a run."""
+"""Provides a temporary workspace, where bots are copied, built and started as in a run."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ def bench(
     progress: Progress,
     within: Path | None = None,
 ) -> Iterator[Workspace]:
-    """The sources of `entries` are kept from each other's sight."""
+    """Yield a workspace that is deleted afterwards. No bot can read the sources of `entries`."""
     for warning in execution.warnings:
         progress.warn(warning)
     scratch = tempfile.mkdtemp(prefix="arena-", dir=within)
@@ -40,11 +40,11 @@ def bench(
 
 
 def built(workspace: Workspace, entry: Entry, nursery: Nursery) -> Program:
-    """Raises InputError if the entry can't be read or built."""
-    return installed(workspace, admitted(workspace, entry), nursery)
+    """Copy and build an entry, or raise InputError if either fails."""
+    return install_bot(workspace, admit_entry(workspace, entry), nursery)
 
 
-def admitted(workspace: Workspace, entry: Entry) -> BotVersion:
+def admit_entry(workspace: Workspace, entry: Entry) -> BotVersion:
     """Copy and hash an entry, or raise InputError if it can't be read."""
     (bot,) = admit(workspace, [entry])
     if isinstance(bot, SkippedEntry):
@@ -52,7 +52,7 @@ def admitted(workspace: Workspace, entry: Entry) -> BotVersion:
     return bot
 
 
-def installed(workspace: Workspace, bot: BotVersion, nursery: Nursery) -> Program:
+def install_bot(workspace: Workspace, bot: BotVersion, nursery: Nursery) -> Program:
     """Build an admitted bot, or raise InputError if that fails."""
     try:
         return workspace.install(bot, nursery, lambda: None)

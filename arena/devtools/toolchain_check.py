@@ -1,4 +1,4 @@
-"""Which languages work on this machine, judged by building and greeting their starters."""
+"""Finds which languages work on this machine, by building and starting their starter bots."""
 
 from arena.common.text import one_line, telling_line
 from arena.devtools import starters
@@ -11,8 +11,8 @@ from arena.store.plan import BotVersion
 
 
 def problems(workspace: Workspace) -> dict[Language, str]:
-    """What is wrong, or nothing, for each language."""
-    found, bots = {}, []
+    """Return what is wrong with each language's toolchain, or "" if it works."""
+    errors, bots = {}, []
     runtime = workspace.runtime
     for language in LANGUAGES:
         path, program = workspace.folder / "starters" / language.name, language.programs[0]
@@ -20,7 +20,7 @@ def problems(workspace: Workspace) -> dict[Language, str]:
             starters.bot(path, language.name, "")
             bots += admit(workspace, [Entry(language.name, path)])
         else:
-            found[language.name] = f"install {language.to_install}"
+            errors[language.name] = f"install {language.to_install}"
     for failure in workspace.try_out([each for each in bots if isinstance(each, BotVersion)]):
-        found[failure.name] = one_line(f"{failure.reason} {telling_line(failure.output)}", 300)
-    return {language: found.get(language.name, "") for language in LANGUAGES}
+        errors[failure.name] = one_line(f"{failure.reason} {telling_line(failure.output)}", 300)
+    return {language: errors.get(language.name, "") for language in LANGUAGES}

@@ -1,4 +1,4 @@
-"""Hearts for reinforcement learning, on the referee's own game. docs/training.md is the guide."""
+"""Provides Hearts environments for reinforcement learning. docs/training.md is the guide."""
 
 try:
     from arena.env.four_seats import env

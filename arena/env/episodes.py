@@ -1,4 +1,4 @@
-"""What both environments share: a game in which every action is one card, and its rewards."""
+"""Implements what both environments share: a game whose every action is one card, and rewards."""
 
 import operator
 import secrets
@@ -30,23 +30,23 @@ from arena.testing.position_spec import read_cards
 Observation = NDArray[np.float32]
 LEGAL = ENCODING["legal"]
 RENDER_MODES = ["ansi"]
-_NOTHING = (0.0, 0.0, 0.0, 0.0)
+_NO_REWARDS = (0.0, 0.0, 0.0, 0.0)
 
 
 class Episodes:
-    """One after another. The nth after a seed has the shuffles of block n of a run with it."""
+    """A series of episodes. The nth after a seed has the shuffles of block n of a run with it."""
 
     def __init__(self, rules: object, episode: str, reward: str, render_mode: str | None) -> None:
         self.rules = rules_of(rules)
-        self._one_deal = _one_of(episode, "episode", ("deal", "game")) == "deal"
-        self._by_points = _one_of(reward, "reward", ("points", "score")) == "points"
-        _one_of(render_mode, "render_mode", (*RENDER_MODES, None))
+        self._one_deal = _require_choice(episode, "episode", ("deal", "game")) == "deal"
+        self._by_points = _require_choice(reward, "reward", ("points", "score")) == "points"
+        _require_choice(render_mode, "render_mode", (*RENDER_MODES, None))
         self._seed, self._block = secrets.token_hex(16), 0
         self._game: Game | None = None
         self._new_game: Callable[[], Game] | None = None
         self._picks: dict[tuple[int, int], list[str]] = {}
-        """By deal and seat, the cards that have been chosen for the pass."""
-        self._charged: Sequence[float] = _NOTHING
+        """The cards chosen for the pass so far, by deal and seat."""
+        self._charged: Sequence[float] = _NO_REWARDS
         self._warned = False
         self._fault: tuple[int, str] | None = None
 
@@ -60,35 +60,35 @@ class Episodes:
     def over(self) -> bool:
         return self.game.over or self._fault is not None
 
-    def space(self) -> "spaces.Space[Any]":
+    def observation_space(self) -> "spaces.Space[Any]":
         low, high = np.zeros(SIZE, np.float32), np.ones(SIZE, np.float32)
-        most, least = ends_of("points", self.rules)
+        highest, lowest = ends_of("points", self.rules)
         for name, scale in (
             ("points", 1 / POINTS_UNIT),
             ("totals", (1 if self._one_deal else self.rules.max_deals) / TOTALS_UNIT),
         ):
-            low[ENCODING[name]], high[ENCODING[name]] = least * scale, most * scale
+            low[ENCODING[name]], high[ENCODING[name]] = lowest * scale, highest * scale
         return spaces.Box(low, high, dtype=np.float32)
 
     def begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         given = (options or {}).get("hands")
-        first = None if given is None else _hands(given)
+        first = None if given is None else _parse_hands(given)
         if seed is not None:
             self._seed, self._block = str(seed_text(seed)), 0
         self._block += 1
         text, block, rules = self._seed, self._block, self.rules
         if self._one_deal:
-            # By lot, since many a trainer gives every episode a seed of its own.
+            # Drawn at random, since many trainers give every episode a seed of its own.
             direction = shuffle.shuffled(rules.passing, text, f"direction/{block}")[0]
             rules = rules._replace(passing=(direction,), max_deals=1)
-        self._new_game = partial(Game, rules, partial(_dealt, text, block, first))
+        self._new_game = partial(Game, rules, partial(_deal_hands, text, block, first))
         self.rewind()
 
     def rewind(self) -> None:
-        """Returns to the start of the current episode."""
+        """Go back to the start of the current episode."""
         assert self._new_game
         self._game = self._new_game()
-        self._picks, self._charged, self._fault = {}, _NOTHING, None
+        self._picks, self._charged, self._fault = {}, _NO_REWARDS, None
 
     def bot_seed(self, seat: int) -> int:
         return shuffle.bot_seed(self._seed, self._block, seat)
@@ -105,8 +105,8 @@ class Episodes:
         return (PassView if self.game.passing else PlayView)(as_sent(self.game.seen_by(seat)))
 
     def act(self, action: Any) -> None:
-        """For the seat on turn. A card that it may not choose ends the episode."""
-        game, card = self.game, _card(action)
+        """Take the action for the seat on turn. An illegal card ends the episode."""
+        game, card = self.game, _parse_action(action)
         if self.over:
             raise InputError("The episode is over. Call reset() to begin another.")
         try:
@@ -121,31 +121,31 @@ class Episodes:
                 advice = "That ends its episode. Choose among the actions that the mask allows."
                 warnings.warn(f"{self._fault[1]}. {advice}", stacklevel=3)
 
-    def collect(self) -> Sequence[float]:
-        """By seat, the rewards since the last call."""
+    def collect_rewards(self) -> Sequence[float]:
+        """Return each seat's reward since the last call."""
         game = self.game
         forfeited = self._fault[:1] if self._fault else ()
         if not self._by_points:
-            return [*map(score_of, places(game.totals, forfeited))] if self.over else _NOTHING
+            return [*map(score_of, places(game.totals, forfeited))] if self.over else _NO_REWARDS
         # Points are charged as they are taken, and a moon sets that right at the deal's end.
-        taken = _NOTHING if game.passing or game.over else game.view["points"]
+        taken = _NO_REWARDS if game.passing or game.over else game.view["points"]
         due = [*map(operator.add, game.totals, taken)]
         for seat in forfeited:
             reached = 0 if self._one_deal else max(self.rules.target - 1, game.totals[seat])
             due[seat] = reached + ends_of("points", self.rules)[0]
         charged, self._charged = self._charged, due
-        return _NOTHING if due == charged else [*map(float, map(operator.sub, charged, due))]
+        return _NO_REWARDS if due == charged else [*map(float, map(operator.sub, charged, due))]
 
     def result(self) -> dict[str, Any]:
-        """What `info` holds once the episode is over."""
+        """Return what `info` holds once the episode is over."""
         totals = self.game.totals
         if self._fault:
             seat, message = self._fault
             return {"totals": [*totals], "places": [*places(totals, [seat])], "fault": message}
         return {"totals": [*totals], "places": [*places(totals)]}
 
-    def picture(self) -> str:
-        """All four hands, which no observation shows."""
+    def render_text(self) -> str:
+        """Return all four hands as text, which no observation shows."""
         game = self.game
         view = game.seen_by(game.turn)
         lines = [f"Deal {game.number}, {view['direction']}. Totals: {game.totals}"]
@@ -169,11 +169,11 @@ class Episodes:
             game.give([*map(NAMES.index, chosen)])
 
 
-def _dealt(seed: str, block: int, first: list[int] | None, deal: int) -> Sequence[int]:
+def _deal_hands(seed: str, block: int, first: list[int] | None, deal: int) -> Sequence[int]:
     return first if first and deal == 1 else shuffle.hands(seed, block, deal)
 
 
-def _card(action: Any) -> int:
+def _parse_action(action: Any) -> int:
     with suppress(TypeError):
         if 0 <= (card := operator.index(action)) < 52:
             return card
@@ -183,7 +183,7 @@ def _card(action: Any) -> int:
     )
 
 
-def _hands(given: object) -> list[int]:
+def _parse_hands(given: object) -> list[int]:
     texts = given if isinstance(given, list | tuple) and len(given) == 4 else ()
     hands = [mask_of(read_cards(text, f"hands[{seat}]")) for seat, text in enumerate(texts)]
     if [hand.bit_count() for hand in hands] != [13] * 4 or sum(hands) != 2**52 - 1:
@@ -191,7 +191,7 @@ def _hands(given: object) -> list[int]:
     return hands
 
 
-def _one_of(value: object, what: str, choices: Sequence[str | None]) -> object:
+def _require_choice(value: object, what: str, choices: Sequence[str | None]) -> object:
     if value not in choices:
         listed = " or ".join(map(repr, choices))
         raise InputError(f"{what} takes {listed}, not {python_values.shown(value)}.")

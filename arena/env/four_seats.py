@@ -1,4 +1,4 @@
-"""All four seats, as a PettingZoo environment."""
+"""Provides all four seats as a PettingZoo environment."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ def env(
     reward: str = "points",
     render_mode: str | None = None,
 ) -> "FourSeats":
-    """An AEC environment. An `episode` is a `deal` or a `game`; a `reward` `points` or `score`."""
+    """Return an AEC environment. `episode` is `deal` or `game`; `reward` is `points` or `score`."""
     return FourSeats(Episodes(rules, episode, reward, render_mode), render_mode)
 
 
@@ -36,7 +36,8 @@ class FourSeats(AECEnv):  # type: ignore[misc]
         self.action_spaces = {agent: spaces.Discrete(52) for agent in _AGENTS}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=episodes.space(), action_mask=spaces.Box(0, 1, (52,), np.int8)
+                observation=episodes.observation_space(),
+                action_mask=spaces.Box(0, 1, (52,), np.int8),
             )
             for agent in _AGENTS
         }
@@ -62,7 +63,7 @@ class FourSeats(AECEnv):  # type: ignore[misc]
         return {"observation": observation, "action_mask": observation[LEGAL].astype(np.int8)}
 
     def view(self, agent: str) -> PassView:
-        """What `observe` encodes, as a bot on the SDK takes it."""
+        """Return the view that `observe` encodes, as a bot on the SDK takes it."""
         return self._episodes.view(_SEATS[agent])
 
     def step(self, action: Any) -> None:
@@ -72,7 +73,7 @@ class FourSeats(AECEnv):  # type: ignore[misc]
             return
         episodes.act(action)
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self.rewards = dict(zip(_AGENTS, episodes.collect(), strict=True))
+        self.rewards = dict(zip(_AGENTS, episodes.collect_rewards(), strict=True))
         self._accumulate_rewards()
         self.agent_selection = _AGENTS[episodes.game.turn]
         if episodes.over:
@@ -80,7 +81,7 @@ class FourSeats(AECEnv):  # type: ignore[misc]
             self.infos = {agent: episodes.result() for agent in _AGENTS}
 
     def render(self) -> str | None:
-        return self._episodes.picture() if self.render_mode else None
+        return self._episodes.render_text() if self.render_mode else None
 
     def close(self) -> None:
-        """It holds nothing."""
+        """Do nothing, since there is nothing to release."""

@@ -1,4 +1,4 @@
-"""One seat against three bots, as a Gymnasium environment."""
+"""Provides one seat against three bots as a Gymnasium environment."""
 
 import os
 import weakref
@@ -18,17 +18,18 @@ from arena.hearts import referee
 from arena.hearts.player import Player, StandIn
 from arena.hearts.record import Fault
 from arena.sdk import PassView
-from arena.testing.players import Forfeited, guest, seated
+from arena.testing.players import Forfeited, create_players, parse_bot
 
 _CLOSED = "This environment has been closed. Make a new one."
-_UNPICKLED = ("_players", "_release")
+_NOT_PICKLED = ("_players", "_release")
 _Choices = Iterator[Sequence[int]]
 
 
 class SingleSeat(gymnasium.Env[Observation, Any]):
-    """`opponents` are three bots clockwise from the seat, or one for all three.
+    """A Gymnasium environment in which the agent plays one seat.
 
-    Each is whatever `arena.testing.play` takes. The other arguments are those of `env`.
+    `opponents` are three bots clockwise from the seat, or one for all three. Each is whatever
+    `arena.testing.play` takes. The other arguments are those of `env`.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}
@@ -50,27 +51,27 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
             raise InputError(f"seat must be from 0 to 3, not {python_values.shown(seat)}.")
         self._seat, self.render_mode = int(seat), render_mode
         self.action_space = gymnasium.spaces.Discrete(52)
-        self.observation_space = self._episodes.space()
-        self._guests = [guest(bot, f"opponents[{n}]") for n, bot in enumerate(named)]
-        self._names = {(seat + step) % 4: who.name for step, who in enumerate(self._guests, 1)}
+        self.observation_space = self._episodes.observation_space()
+        self._opponents = [parse_bot(bot, f"opponents[{n}]") for n, bot in enumerate(named)]
+        self._names = {(seat + step) % 4: spec.name for step, spec in enumerate(self._opponents, 1)}
         self._seat_opponents()
-        self._under_way = False
+        self._in_progress = False
         """True while the opponents have a game that they have not been told the end of."""
         self._actions: list[int] = []
         self._choices: list[Sequence[int]] = []
         """The cards of each move that an opponent has made in this episode."""
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leaves out the seated opponents, which may be processes or code loaded from a file."""
+        """Leave out the seated opponents, which may be processes or code loaded from a file."""
         if not self._release.alive:
             raise InputError(_CLOSED)
-        return {key: value for key, value in vars(self).items() if key not in _UNPICKLED}
+        return {key: value for key, value in vars(self).items() if key not in _NOT_PICKLED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Seats the opponents again, and replays the episode so that they know what happened."""
+        """Seat the opponents again, and replay the episode so that they know what happened."""
         vars(self).update(state)
         self._seat_opponents()
-        if self._under_way:
+        if self._in_progress:
             actions, choices = self._actions, iter(self._choices)
             self._episodes.rewind()
             self._start(choices)
@@ -84,44 +85,44 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
             raise InputError(_CLOSED)
         super().reset(seed=seed)
         episodes = self._episodes
-        if self._under_way:
-            # A bot may count on every deal's end, so the stand-in finishes the one in hand.
+        if self._in_progress:
+            # A bot may count on every deal's end, so the stand-in finishes the current one.
             self._advance(whole_deal=True)
         episodes.begin(seed, options)
         self._start()
-        return self._observed()
+        return self._observe()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         episodes = self._episodes
-        if not self._under_way and not episodes.over:
+        if not self._in_progress and not episodes.over:
             raise InputError("An opponent has failed in this episode. Call reset().")
         reward = self._act(action)
-        observation, info = self._observed()
+        observation, info = self._observe()
         return observation, reward, episodes.over, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """True for each action that is legal now."""
+        """Return True for each action that is legal now."""
         return self._episodes.observe(self._seat)[LEGAL] > 0
 
     def view(self) -> PassView:
-        """What the observation encodes, as a bot on the SDK takes it."""
+        """Return the view that the observation encodes, as a bot on the SDK takes it."""
         return self._episodes.view(self._seat)
 
     def render(self) -> Any:
-        return self._episodes.picture() if self.render_mode else None
+        return self._episodes.render_text() if self.render_mode else None
 
     def close(self) -> None:
         self._release()
 
     def _seat_opponents(self) -> None:
-        with ExitStack() as held:
-            players = seated(self._guests, self._episodes.rules, held)
-            self._release = weakref.finalize(self, _release, held.pop_all(), os.getpid())
+        with ExitStack() as stack:
+            players = create_players(self._opponents, self._episodes.rules, stack)
+            self._release = weakref.finalize(self, _release, stack.pop_all(), os.getpid())
         clockwise: list[Player] = [StandIn(), *players]
         self._players = [clockwise[(each - self._seat) % 4] for each in range(4)]
 
     def _start(self, replayed: _Choices | None = None) -> None:
-        """Begins the opponents' game, and plays up to this seat's first turn."""
+        """Begin the opponents' game, and play up to this seat's first turn."""
         self._actions, self._choices = [], []
         for seat, player in enumerate(self._players):
             seed = self._episodes.bot_seed(seat)
@@ -129,25 +130,25 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
         self._advance(replayed)
 
     def _act(self, action: Any, replayed: _Choices | None = None) -> float:
-        """Plays the action and the opponents' moves that follow it, and returns the reward."""
+        """Play the action and the opponents' moves that follow it, and return the reward."""
         self._episodes.act(action)
         self._actions.append(int(action))
         self._advance(replayed)
-        return self._episodes.collect()[self._seat]
+        return self._episodes.collect_rewards()[self._seat]
 
-    def _observed(self) -> tuple[Observation, dict[str, Any]]:
+    def _observe(self) -> tuple[Observation, dict[str, Any]]:
         observation = self._episodes.observe(self._seat)
         info = self._episodes.result() if self._episodes.over else {}
         return observation, info | {"action_mask": observation[LEGAL].astype(np.int8)}
 
     def _advance(self, replayed: _Choices | None = None, whole_deal: bool = False) -> None:
-        """Plays up to this seat's next turn, or with the stand-in in it to the end of the deal.
+        """Play up to this seat's next turn, or with the stand-in in it to the end of the deal.
 
         In a replay the opponents are still asked, but the `replayed` cards are played.
         """
         game, players = self._episodes.game, self._players
-        deal, self._under_way = game.number, False
-        referee.spread_news(game, players)
+        deal, self._in_progress = game.number, False
+        referee.broadcast(game, players)
         while not game.over and (game.number == deal if whole_deal else game.turn != self._seat):
             seat, player = game.turn, players[game.turn]
             try:
@@ -166,14 +167,14 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
                 player.dismiss(forfeit)
                 fault = Fault.of(forfeit, seat, game.number, game.move)
                 raise Forfeited.by(self._names[seat], fault) from None
-            referee.spread_news(game, players)
+            referee.broadcast(game, players)
         if game.over or whole_deal:
             referee.announce_places(game, players)
         else:
-            self._under_way = True
+            self._in_progress = True
 
 
-def _release(held: ExitStack, owner: int) -> None:
-    """A vector of environments forks, and a child must leave its parent's processes alone."""
+def _release(stack: ExitStack, owner: int) -> None:
+    """Stop the opponents, but not from a forked child, as in a vector of environments."""
     if os.getpid() == owner:
-        held.close()
+        stack.close()

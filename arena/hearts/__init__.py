@@ -1,1 +1,1 @@
-"""The game itself: no I/O, no clock, the standard library only."""
+"""Implements the game of Hearts, with no I/O, no clock and only the standard library."""

@@ -1,4 +1,4 @@
-"""Cards as numbers, and sets of cards as bit masks.
+"""Represents cards as numbers, and sets of cards as bit masks.
 
 Card `13 * suit + rank` is bit `13 * suit + rank` of a mask, so the order of the bits is the
 protocol's order: by suit, then by rank.
@@ -23,7 +23,7 @@ _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", " \t\ufe0e\ufe0
 
 
 def parse(text: str) -> int | None:
-    """The card that a person means by `qs`, `10H` or `Q♠`; None if the text is no card."""
+    """Return the card that a person means by `qs`, `10H` or `Q♠`, or None if it is no card."""
     if text in NUMBERS:
         return NUMBERS[text]
     return NUMBERS.get(text.translate(_SYMBOLS).upper().replace("10", "T"))
@@ -55,7 +55,7 @@ class _SuitNames(dict[int, list[str]]):
 
 
 SUIT_NAMES = _SuitNames({0: []})
-"""Its lists are shared: never change one."""
+"""The card names for a mask within one suit. The lists are shared: never change one."""
 
 
 def names_of(mask: int) -> list[str]:

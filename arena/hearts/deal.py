@@ -1,4 +1,4 @@
-"""The 13 tricks of one deal. This is the only place that knows which cards may be played."""
+"""Plays the 13 tricks of one deal. This is the only place that knows which cards may be played."""
 
 from collections.abc import Sequence
 
@@ -15,13 +15,13 @@ from arena.hearts.cards import (
 )
 from arena.hearts.rules import Rules, breakers
 
-_COUNTING = POINT_CARDS | JACK_OF_DIAMONDS
+_SCORING_CARDS = POINT_CARDS | JACK_OF_DIAMONDS
 _SUIT_OF = tuple(SUIT_MASKS[card // 13] for card in range(52))
 _BARRED_ON_FIRST_TRICK = {"none": POINT_CARDS, "queen": HEARTS, "any": 0}
 
 
 class Deal:
-    """Starts from the hands after the pass. `play` trusts its caller to have asked `legal`."""
+    """A deal in play, from the hands after the pass. `play` trusts its caller to check `legal`."""
 
     __slots__ = (
         "_breakers",
@@ -52,7 +52,7 @@ class Deal:
         self._table = 0
 
     def legal(self) -> int:
-        """The cards open to the seat on turn. A restriction that would leave none is dropped."""
+        """Return the cards the seat on turn may play. A rule that would leave none is dropped."""
         hand = self.hands[self.turn]
         if self.led:
             if self.winners:
@@ -68,7 +68,7 @@ class Deal:
         return hand
 
     def objection(self, card: int) -> str:
-        """The rule that keeps this card out of `legal`."""
+        """Return the rule that keeps this card out of `legal`."""
         hand = self.hands[self.turn]
         if not hand >> card & 1:
             return "it is not in the hand"
@@ -82,7 +82,7 @@ class Deal:
         return "a heart may not be led until hearts are broken"
 
     def play(self, card: int) -> bool:
-        """Lays a card for the seat on turn. True if that completes a trick."""
+        """Play a card for the seat on turn. Return True if that completes a trick."""
         bit = BITS[card]
         seat = self.turn
         self.hands[seat] ^= bit
@@ -100,7 +100,7 @@ class Deal:
         self.turn = self.leader = winner = (seat + self.plays.rindex(best)) & 3
         self.winners.append(winner)
         self.taken[winner] |= table
-        if table & _COUNTING:
+        if table & _SCORING_CARDS:
             self.points[winner] += (
                 (table & HEARTS).bit_count()
                 + (13 if table & QUEEN_OF_SPADES else 0)
@@ -110,8 +110,8 @@ class Deal:
         return True
 
     def copy(self) -> "Deal":
-        twin = Deal.__new__(Deal)
+        clone = Deal.__new__(Deal)
         for name in Deal.__slots__:
             value = getattr(self, name)
-            setattr(twin, name, value.copy() if isinstance(value, list | bytearray) else value)
-        return twin
+            setattr(clone, name, value.copy() if isinstance(value, list | bytearray) else value)
+        return clone

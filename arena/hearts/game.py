@@ -1,9 +1,9 @@
-"""One game, a decision at a time: whose turn it is, what that seat sees, and what its choice does.
+"""Runs one game a decision at a time: whose turn it is, what they see, and what a choice does.
 
 - A view is built from the seat's own cards and from what lies open, never by hiding parts of the
   whole state.
 - Every choice is checked before it changes anything.
-- A card that is the only legal one is laid without a turn, so `turn` always has a choice to make.
+- A card that is the only legal one is played without a turn, so `turn` always has a choice to make.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,18 +21,18 @@ class Game:
     view: Message
     """The request for the seat on turn. It changes in place as the game goes on."""
     passing: bool
-    """True if that seat is to `give` three cards, and false if it is to `play` one."""
+    """True if that seat is to `pass_cards`, and False if it is to `play` a card."""
 
     def __init__(self, rules: Rules, hands_for: Callable[[int], Sequence[int]]) -> None:
-        """`hands_for(n)` deals the nth deal, counted from 1."""
+        """Start a game in which `hands_for(n)` gives the hands of deal n, counted from 1."""
         self.rules = rules
         self.over = False
         self.number = 0
-        """Of the deal in hand, or of the last one once the game is over."""
+        """The number of the current deal, or of the last one once the game is over."""
         self.totals = [0, 0, 0, 0]
         self.deals: list[DealRecord] = []
         self.news: list[Message] = []
-        """What every seat is to be told. Whoever tells them clears the list."""
+        """The messages that are due to every seat. Whoever sends them clears the list."""
         self._hands_for = hands_for
         self._target_reached = False
         self._legal = 0
@@ -45,7 +45,7 @@ class Game:
         return PASSING if self.passing else len(self._deal.plays)
 
     def give(self, cards: Sequence[int]) -> None:
-        """Takes the pass of the seat on turn. An illegal one raises Forfeit and changes nothing."""
+        """Take the pass of the seat on turn. An illegal one raises Forfeit and changes nothing."""
         if not self.passing:
             raise ValueError("no pass is due")
         self._passes[self.turn] = check_pass(cards, self._dealt[self.turn])
@@ -55,7 +55,7 @@ class Game:
             self._begin_tricks()
 
     def play(self, card: int) -> None:
-        """Lays a card for the seat on turn. An illegal one raises Forfeit and changes nothing."""
+        """Play a card for the seat on turn. An illegal one raises Forfeit and changes nothing."""
         if not self._legal >> card & 1:
             rule, shown = self.objection(card), " ".join(names_of(self._legal))
             raise Forfeit.because("barred_card", card=NAMES[card], rule=rule, legal=shown)
@@ -87,7 +87,7 @@ class Game:
         view["hearts_broken"] = deal.broken
 
     def seen_by(self, seat: int) -> Message:
-        """`view` for any seat. Off turn, and once the game is over, no card is legal."""
+        """Return any seat's view. Off turn, and once the game is over, no card is legal."""
         if seat == self.turn and not self.over:
             return self.view
         if self.passing:
@@ -97,7 +97,7 @@ class Game:
         return self._views[seat] | table | {"legal": [], "totals": self.totals}
 
     def objection(self, card: int) -> str:
-        """The rule that keeps the seat on turn from playing this card."""
+        """Return the rule that keeps the seat on turn from playing this card."""
         if not self._legal:
             raise ValueError("no card is due")
         return self._deal.objection(card)
@@ -189,7 +189,7 @@ class Game:
 
 
 def check_pass(cards: Sequence[int], hand: int) -> int:
-    """Returns the cards as a mask."""
+    """Return a pass as a mask, or raise Forfeit if it is illegal."""
     chosen = mask_of(cards)
     if len(cards) == chosen.bit_count() == 3 and not chosen & ~hand:
         return chosen
@@ -199,5 +199,5 @@ def check_pass(cards: Sequence[int], hand: int) -> int:
         raise Forfeit.because("pass_size", cards=shown, size=len(cards), legal=legal)
     if chosen.bit_count() != 3:
         raise Forfeit.because("pass_repeats", cards=shown, legal=legal)
-    lacking = " or ".join(names_of(chosen & ~hand))
-    raise Forfeit.because("pass_not_held", cards=shown, lacking=lacking, legal=legal)
+    missing = " or ".join(names_of(chosen & ~hand))
+    raise Forfeit.because("pass_not_held", cards=shown, lacking=missing, legal=legal)

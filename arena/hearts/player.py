@@ -1,4 +1,4 @@
-"""What the referee needs from a seat, and the stand-in that takes over a forfeited one."""
+"""Defines the referee's interface to a seat, and the stand-in that takes over a forfeited one."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -11,7 +11,10 @@ Message = dict[str, Any]
 
 
 class Player(Protocol):
-    """`start`, both choices and `finish` may raise Forfeit. A choice comes with a note or ""."""
+    """A seat as the referee sees it.
+
+    `start`, both choices and `finish` may raise Forfeit. A choice comes with a note or "".
+    """
 
     def start(self, message: Message) -> None: ...
 
@@ -22,10 +25,10 @@ class Player(Protocol):
     def tell(self, message: Message) -> None: ...
 
     def finish(self) -> None:
-        """The last card has been played; `game_end` follows unless this raises."""
+        """Handle the end of play. `game_end` follows unless this raises."""
 
     def dismiss(self, forfeit: Forfeit) -> None:
-        """The player has forfeited and hears no more of this game."""
+        """Remove the player, which has forfeited, from the rest of this game."""
 
 
 def _by_rank(names: Sequence[str]) -> list[int]:
@@ -33,7 +36,7 @@ def _by_rank(names: Sequence[str]) -> list[int]:
 
 
 class StandIn:
-    """Passes its three highest cards and plays its lowest. Stored games depend on exactly that."""
+    """A Player that passes its highest cards and plays its lowest. Stored games depend on that."""
 
     def start(self, message: Message) -> None:
         pass

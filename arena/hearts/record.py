@@ -1,4 +1,4 @@
-"""What happened in one game. The store keeps these fields by position: add only at the end."""
+"""Defines the record of a game. The store keeps these fields by position: add only at the end."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ LAST_CARD = 51
 
 class DealRecord(NamedTuple):
     hands: tuple[int, ...]
-    """Masks by seat, as dealt."""
+    """The hands as dealt, as a mask for each seat."""
     passes: tuple[int, ...]
     plays: bytes
     """The 52 cards in the order played."""
@@ -31,9 +31,9 @@ class Fault(NamedTuple):
     deal: int
     move: int
     message: str
-    """As the entrant was told it, so a later release's wording changes no stored run."""
+    """The text that the entrant saw, stored so that a later wording changes no stored run."""
     cause: str = ""
-    """Empty in a game of format 1, which kept only the message."""
+    """The key of the forfeit's cause. It is empty in format 1, which kept only the message."""
     details: Details = {}
     output: str = ""
 
@@ -46,7 +46,7 @@ class Fault(NamedTuple):
         return Forfeit(self.kind, self.message, self.cause, self.details, self.output)
 
     def for_others(self) -> "Fault":
-        """Less all that could quote the bot."""
+        """Return a copy without anything that could quote the bot."""
         return Fault(self.seat, self.kind, self.deal, self.move, "")
 
     @property
@@ -55,7 +55,7 @@ class Fault(NamedTuple):
 
     @property
     def trick(self) -> int:
-        """Counted from 1; 0 before the first."""
+        """The trick's number, counted from 1, or 0 before the first."""
         return min(self.move // 4 + 1, 13)
 
 

@@ -13,7 +13,7 @@ from arena.hearts.rules import places
 
 
 def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> GameRecord:
-    """`seeds` are the players' own."""
+    """Play the game to its end. `seeds` has each player's seed for its own randomness."""
     players = list(seated)
     faults: list[Fault] = []
     notes: list[Note] = []
@@ -47,7 +47,7 @@ def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> Gam
         if note:
             notes.append(note)
         if news:
-            spread_news(game, players)
+            broadcast(game, players)
 
     for seat in range(4):
         try:
@@ -58,7 +58,7 @@ def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> Gam
     return GameRecord(tuple(game.deals), tuple(game.totals), placed, tuple(faults), tuple(notes))
 
 
-def spread_news(game: Game, players: Sequence[Player]) -> None:
+def broadcast(game: Game, players: Sequence[Player]) -> None:
     while game.news:
         message = game.news.pop(0)
         for player in players:
@@ -75,5 +75,5 @@ def announce_places(
 
 
 def plain(placed: Sequence[float]) -> list[float]:
-    """Places for JSON: 2 rather than 2.0, and 1.5 for a tie."""
+    """Return places as JSON shows them: 2 rather than 2.0, and 1.5 for a tie."""
     return [int(place) if place.is_integer() else place for place in placed]

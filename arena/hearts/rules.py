@@ -1,4 +1,4 @@
-"""The house rules, and what follows from them for a whole deal or game."""
+"""Defines the house rules, and applies those that concern a whole deal or game."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ _MOON_POINTS = {"add": (0, ALL_POINTS), "subtract": (-ALL_POINTS, 0), "off": (AL
 
 
 class Rules(NamedTuple):
-    """The defaults are the standard game."""
+    """The house rules. The defaults are the standard game."""
 
     target: int = 100
     passing: tuple[str, ...] = ("left", "right", "across", "hold")
@@ -27,17 +27,17 @@ class Rules(NamedTuple):
     max_deals: int = 200
 
     def direction(self, deal: int) -> str:
-        """Where the pass goes in this deal, counted from 1."""
+        """Return where the pass goes in this deal, counted from 1."""
         return self.passing[(deal - 1) % len(self.passing)]
 
 
 def breakers(rules: Rules) -> int:
-    """The cards that break hearts."""
+    """Return the cards that break hearts."""
     return POINT_CARDS if rules.queen_breaks_hearts else HEARTS
 
 
 def exchange(hands: Sequence[int], passes: Sequence[int], direction: str) -> list[int]:
-    """The hands after everyone has given and received."""
+    """Return the hands after everyone has passed and received."""
     step = PASS_STEPS[direction]
     return [hands[seat] & ~passes[seat] | passes[seat - step] for seat in range(4)]
 
@@ -45,7 +45,7 @@ def exchange(hands: Sequence[int], passes: Sequence[int], direction: str) -> lis
 def settle(
     taken: Sequence[int], points: Sequence[int], rules: Rules
 ) -> tuple[list[int], int | None]:
-    """What a finished deal adds to each total, and the seat that shot the moon."""
+    """Return what a finished deal adds to each total, and the seat that shot the moon."""
     shooter = next((s for s in range(4) if taken[s] & POINT_CARDS == POINT_CARDS), None)
     if shooter is None:
         return [points[seat] if taken[seat] else rules.no_tricks for seat in range(4)], None
@@ -58,7 +58,7 @@ def settle(
 
 
 def places(totals: Sequence[int], forfeited: Collection[int] = ()) -> tuple[float, ...]:
-    """Places by seat. Tied seats share the mean; a forfeit is last, however many there are."""
+    """Return the places by seat. Tied seats share the mean, and every forfeit is last."""
     finished = [total for seat, total in enumerate(totals) if seat not in forfeited]
     return tuple(
         4.0

@@ -19,21 +19,21 @@ class ScriptedPlayer(StandIn):
         }
 
     def start(self, message: Message) -> None:
-        self._reach(1, BEFORE_GAME)
+        self._replay_move(1, BEFORE_GAME)
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
-        note = self._reach(view["deal"], PASSING)
+        note = self._replay_move(view["deal"], PASSING)
         return cards_of(self._record.deals[view["deal"] - 1].passes[self._seat]), note
 
     def choose_card(self, view: Message) -> tuple[int, str]:
         move = 4 * len(view["tricks"]) + len(view["trick"])
-        note = self._reach(view["deal"], move)
+        note = self._replay_move(view["deal"], move)
         return self._record.deals[view["deal"] - 1].plays[move], note
 
     def finish(self) -> None:
-        self._reach(len(self._record.deals), AFTER_GAME)
+        self._replay_move(len(self._record.deals), AFTER_GAME)
 
-    def _reach(self, deal: int, move: int) -> str:
+    def _replay_move(self, deal: int, move: int) -> str:
         if self._fault and (self._fault.deal, self._fault.move) == (deal, move):
             raise self._fault.again()
         return self._notes.get((deal, move), "")

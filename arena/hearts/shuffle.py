@@ -1,4 +1,4 @@
-"""Everything random in a run, derived from its seed. docs/shuffles.md states the method.
+"""Derives everything random in a run from its seed. docs/shuffles.md states the method.
 
 Stored runs are checked against these functions, so their results must never change. Another
 method gets another METHOD.
@@ -24,7 +24,7 @@ def _words(seed: str, label: str, count: int) -> tuple[int, ...]:
 
 
 def shuffled(items: Sequence[_Item], seed: str, label: str) -> list[_Item]:
-    """Fisher-Yates. With 64-bit words, the bias of the remainder is below 2^-58 for a deck."""
+    """Shuffle by Fisher-Yates. With 64-bit words, the modulo bias is below 2^-58 for a deck."""
     result = list(items)
     for last, word in zip(
         range(len(result) - 1, 0, -1), _words(seed, label, len(result)), strict=False
@@ -47,11 +47,17 @@ def bot_seed(seed: str, block: int, seat: int) -> int:
 
 
 def next_seed(previous: str, secret: str, versions: Iterable[tuple[str, object]]) -> str:
-    """A later stage's. It hangs on each new version's hash and options, so those came first."""
+    """Return a later stage's seed.
+
+    It depends on each new version's hash and options, so those were fixed before it was known.
+    """
     text = json.dumps([previous, secret, *versions], sort_keys=True)
     return hashlib.sha256(b"arena/stage/" + text.encode()).hexdigest()
 
 
 def commitment(seed: str) -> str:
-    """Can be published before the seed is. The prefix keeps it apart from the shuffles' key."""
+    """Return a hash to publish before the seed.
+
+    The prefix keeps it apart from the shuffles' key.
+    """
     return hashlib.sha256(b"arena/commitment/" + seed.encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""The class that a bot derives from."""
+"""Defines the base classes of bots and coaches."""
 
 import random
 from collections.abc import Iterable, Mapping
@@ -10,40 +10,43 @@ from arena.sdk.views import PassView, PlayView
 
 
 class Bot:
-    """Override `play`, and whichever of the other methods you need."""
+    """The base class of a bot. Override `play`, and whichever other methods you need."""
 
     rules: Rules = Rules()
     options: dict[str, Any]
     limits: dict[str, Any]
     rng: random.Random
-    """Seeded afresh for each game. So is the `random` module."""
+    """A generator that is seeded afresh for each game, as is the `random` module."""
     note: str = ""
-    """Set it while choosing, and the replay shows it beside that move."""
+    """Text that the replay shows beside the move. Set it while choosing."""
 
     def setup(self) -> None:
-        """Runs once, within the start-up limit, when `rules`, `options` and `limits` are known."""
+        """Prepare the bot, once, within the start-up limit.
+
+        `rules`, `options` and `limits` are set.
+        """
 
     def game_start(self, seat: int) -> None:
-        """A game begins."""
+        """Handle the start of a game."""
 
     def pass_cards(self, view: PassView) -> Iterable[str]:
-        """Three cards of `view.hand`. The default is the three highest."""
+        """Return three cards of `view.hand`. The default is the three highest."""
         return sorted(view.hand, key=rank)[-3:]
 
     def play(self, view: PlayView) -> str:
-        """One card of `view.legal`."""
+        """Return one card of `view.legal`."""
         raise NotImplementedError("a bot needs a method play(self, view) that returns a card")
 
     def deal_end(self, message: dict[str, Any]) -> None:
-        """A deal is over. The message has `deal`, `tricks`, `points`, `moon` and `totals`."""
+        """Handle a deal's end. The message has `deal`, `tricks`, `points`, `moon` and `totals`."""
 
     def game_end(self, message: dict[str, Any]) -> None:
-        """A game is over. The message has `totals` and `places`."""
+        """Handle a game's end. The message has `totals` and `places`."""
 
 
 class Coach(Bot):
     """A Bot that says what its choices are worth, so that `arena review` can ask it."""
 
     values: Mapping[str, float] | None = None
-    """Set it while choosing: the game score to expect from each legal card, or from some passes,
-    written as in "QS AH KH". It must include each choice in `view.weigh`."""
+    """The game score to expect from each legal card, or from some passes, written as in
+    "QS AH KH". Set it while choosing. It must include each choice in `view.weigh`."""

@@ -1,4 +1,4 @@
-"""Cards as text."""
+"""Helpers for cards as a bot sees them: text such as "QS"."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,32 +9,32 @@ RANK_OF = {name: card % 13 + 2 for card, name in enumerate(DECK)}
 
 
 def rank(card: str) -> int:
-    """2 to 14: jack 11, queen 12, king 13, ace 14."""
+    """Return the rank, from 2 to 14: jack 11, queen 12, king 13, ace 14."""
     return RANK_OF[card]
 
 
 def suit(card: str) -> str:
-    """`C`, `D`, `H` or `S`."""
+    """Return `C`, `D`, `H` or `S`."""
     return card[1]
 
 
 def points(card: str) -> int:
-    """13 for the queen of spades, 1 for a heart, otherwise 0."""
+    """Return 13 for the queen of spades, 1 for a heart, otherwise 0."""
     return 13 if card == "QS" else 1 if card[1] == "H" else 0
 
 
 def of_suit(cards: Iterable[str], suit: str) -> list[str]:
-    """The cards of one suit, in the order given."""
+    """Return the cards of one suit, in the order given."""
     # Before Python 3.12, a comprehension takes far longer over so few cards.
-    found = []
+    matching = []
     for card in cards:
         if card[1] == suit:
-            found.append(card)
-    return found
+            matching.append(card)
+    return matching
 
 
 def winning_card(trick: Sequence[str]) -> str:
-    """The card that takes a trick, or that is winning it so far."""
+    """Return the card that takes a trick, or that is winning it so far."""
     if len(trick) == 0:
         raise ValueError("no card is winning an empty trick")
     best = trick[0]

@@ -1,4 +1,4 @@
-"""What `breakpoint()` calls in a bot under `arena replay --ask`.
+"""Implements `breakpoint()` for a bot under `arena replay --ask`.
 
 The bot's stdin is the protocol, and a sandbox has no terminal. So pdb prints to stderr, and asks
 arena for each line over a socket.
@@ -11,7 +11,7 @@ import sys
 from typing import TextIO, cast
 
 
-class _Keyboard:
+class _RemoteStdin:
     def readline(self) -> str:
         link = int(os.environ["ARENA_DEBUGGER"])
         sys.stderr.flush()
@@ -27,6 +27,6 @@ class _Keyboard:
 
 
 def set_trace() -> None:
-    keyboard = cast(TextIO, _Keyboard())
-    debugger = pdb.Pdb(stdin=keyboard, stdout=sys.stderr, nosigint=True, readrc=False)
+    stdin = cast(TextIO, _RemoteStdin())
+    debugger = pdb.Pdb(stdin=stdin, stdout=sys.stderr, nosigint=True, readrc=False)
     debugger.set_trace(sys._getframe(1))

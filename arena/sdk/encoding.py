@@ -1,18 +1,16 @@
-"""A view as numbers. `arena.env` and a trained bot both use this, so they can't disagree.
+"""Encodes a view as numbers. `arena.env` and a trained bot share this, so they can't disagree.
 
 Trained weights depend on every number here, so none may ever move or change its meaning.
 """
 
 import itertools
+from array import array
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from arena.hearts.cards import NAMES, NUMBERS
 from arena.sdk.bot import Bot
 from arena.sdk.views import PassView, PlayView
-
-if TYPE_CHECKING:
-    from array import array
 
 POINTS_UNIT, TOTALS_UNIT = 26, 100
 _SIZES = {
@@ -34,27 +32,22 @@ _SIZES = {
 }
 _ENDS = list(itertools.accumulate(_SIZES.values()))
 ENCODING = {name: slice(end - _SIZES[name], end) for name, end in zip(_SIZES, _ENDS, strict=True)}
-"""Where each part lies. Cards go in the order of DECK, and seats clockwise from the bot's own."""
+"""The slice of each part. Cards go in the order of DECK, and seats clockwise from the bot's."""
 SIZE = _ENDS[-1]
 
 _HAND, _LEGAL, _PASSED, _RECEIVED, _UNSEEN, _TRICK, _PLAYED, _ORDER, _VOIDS = [0, *_ENDS[:8]]
 _LEADER, _DIRECTION, _PASSING, _BROKEN, _POINTS, _TOTALS = _ENDS[8:-1]
 _DIRECTIONS = {"left": 0, "right": 1, "across": 2, "hold": 3}
-_blank: list["array[float]"] = []
+_BLANK = array("f", [_UNSEEN <= n < _TRICK for n in range(SIZE)])
 
 
 def encode(view: PassView | Mapping[str, Any], chosen: Iterable[str] = ()) -> "array[float]":
-    """32-bit floats, which `numpy.asarray` takes without a copy.
+    """Encode a view as 32-bit floats, which `numpy.asarray` takes without a copy.
 
     A pass is made one card at a time. `chosen` are those that have been picked so far.
     """
-    if not _blank:
-        # Not at the top: a bot that never encodes may have a file of its own called array.py.
-        from array import array
-
-        _blank.append(array("f", [_UNSEEN <= n < _TRICK for n in range(SIZE)]))
     message = vars(view) if isinstance(view, PassView) else view
-    out, seat = _blank[0][:], message["seat"]
+    out, seat = _BLANK[:], message["seat"]
     for name in message["hand"]:
         card = NUMBERS[name]
         out[_HAND + card], out[_UNSEEN + card] = 1.0, 0.0
@@ -80,15 +73,15 @@ def _add_play(out: "array[float]", message: Mapping[str, Any]) -> None:
             out[start + NUMBERS[name]] = 1.0
     tricks = [(_PLAYED, trick["leader"], trick["cards"]) for trick in message["tricks"]]
     for start, leader, cards in (*tricks, (_TRICK, message["leader"], message["trick"])):
-        place, led = leader - seat, cards and NUMBERS[cards[0]] // 13
+        offset, led = leader - seat, cards and NUMBERS[cards[0]] // 13
         for name in cards:
-            card, place, move = NUMBERS[name], place % 4, move + 1
-            out[start + 52 * place + card] = 1.0
+            card, offset, move = NUMBERS[name], offset % 4, move + 1
+            out[start + 52 * offset + card] = 1.0
             out[_UNSEEN + card] = 0.0
             out[_ORDER + card] = move / 52
             if card // 13 != led:
-                out[_VOIDS + 4 * place + led] = 1.0
-            place += 1
+                out[_VOIDS + 4 * offset + led] = 1.0
+            offset += 1
     out[_LEADER + (message["leader"] - seat) % 4] = 1.0
     out[_BROKEN] = message["hearts_broken"]
     for other, points in enumerate(message["points"]):
@@ -99,7 +92,7 @@ class PolicyBot(Bot):
     """A Bot that chooses as an agent in `arena.env` does. Override `act`."""
 
     def act(self, observation: "array[float]", mask: list[bool]) -> int:
-        """The place in DECK of a card that `mask` allows. A pass takes three calls."""
+        """Return the index in DECK of a card that `mask` allows. A pass takes three calls."""
         raise NotImplementedError("a PolicyBot needs a method act(self, observation, mask)")
 
     def pass_cards(self, view: PassView) -> list[str]:

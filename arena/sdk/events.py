@@ -1,4 +1,4 @@
-"""Turns the snapshots that requests are into the events that many Hearts bots are written for."""
+"""Derives events from the snapshots in requests, since many Hearts bots are written for events."""
 
 import functools
 from collections.abc import Callable
@@ -18,40 +18,40 @@ class EventBot(Bot):
     """
 
     def deal_start(self, view: PassView) -> None:
-        """A deal begins, with or without a pass. `view.hand` is as it was dealt."""
+        """Handle the start of a deal, with or without a pass. `view.hand` is as it was dealt."""
 
     def cards_received(self, received: list[str], passed: list[str]) -> None:
-        """The pass is over. A deal with no pass has no such event."""
+        """Handle the end of the pass. A deal with no pass has no such event."""
 
     def card_played(self, seat: int, card: str) -> None:
-        """Any seat has played a card, this one too."""
+        """Handle a card played by any seat, this one included."""
 
     def trick_taken(self, trick: Trick) -> None:
-        """It follows the trick's fourth card."""
+        """Handle a finished trick, just after its fourth card."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
-        # The methods themselves do the telling, so a test that calls `play` gets the events too.
+        # The methods themselves send the events, so a test that calls `play` gets them too.
         super().__init_subclass__(**keywords)
-        for name, tell in _TELLING.items():
-            method = next(vars(kind)[name] for kind in cls.__mro__ if name in vars(kind))
-            if not hasattr(method, "tells_events"):
-                setattr(cls, name, _after(tell, method))
+        for name, dispatch in _DISPATCH_BEFORE.items():
+            method = next(vars(base)[name] for base in cls.__mro__ if name in vars(base))
+            if not hasattr(method, "sends_events"):
+                setattr(cls, name, _with_events(dispatch, method))
 
 
-class _Narrator:
-    """What one bot has been told of the deal in hand."""
+class _EventDispatcher:
+    """Sends one bot the events of the current deal that it has not had yet."""
 
     _deal: object
-    """What tells it from any other deal, or None between deals."""
+    """The values that identify the current deal, or None between deals."""
     _received: list[str]
     _plays: list[tuple[int, str]]
 
     def __init__(self) -> None:
         self.busy = False
-        self._forget()
+        self._reset()
 
     def game_start(self, bot: EventBot, seat: int) -> None:
-        self._forget()
+        self._reset()
 
     def request(self, bot: EventBot, view: PassView) -> None:
         message = vars(view)
@@ -60,29 +60,31 @@ class _Narrator:
         passed, received = message.get("passed", []), message.get("received", [])
         dealt = sorted({*view.hand, *own, *passed}.difference(received), key=NUMBERS.__getitem__)
         deal = view.seat, view.deal, view.direction, dealt
-        goes_on = plays[: len(self._plays)] == self._plays and self._received in ([], received)
-        if deal != self._deal or not goes_on:
-            self._forget()
+        continues = plays[: len(self._plays)] == self._plays and self._received in ([], received)
+        if deal != self._deal or not continues:
+            self._reset()
             self._deal = deal
-            facts = {"seat": view.seat, "deal": view.deal, "direction": view.direction}
+            fields = {"seat": view.seat, "deal": view.deal, "direction": view.direction}
             bot.deal_start(
-                PassView({"type": "pass", **facts, "hand": [*dealt], "totals": [*view.totals]})
+                PassView({"type": "pass", **fields, "hand": [*dealt], "totals": [*view.totals]})
             )
         if received and not self._received:
             self._received = [*received]
             bot.cards_received([*received], [*passed])
-        self._tell(bot, plays, message.get("tricks", []))
+        self._send_plays(bot, plays, message.get("tricks", []))
 
     def deal_end(self, bot: EventBot, message: _Message) -> None:
         # Its longest suit gives every seat a choice in every deal, so this one has been begun.
         if self._deal:
-            self._tell(bot, _plays(message), message["tricks"])
-        self._forget()
+            self._send_plays(bot, _plays(message), message["tricks"])
+        self._reset()
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         self._deal, self._received, self._plays = None, [], []
 
-    def _tell(self, bot: EventBot, plays: list[tuple[int, str]], tricks: list[_Message]) -> None:
+    def _send_plays(
+        self, bot: EventBot, plays: list[tuple[int, str]], tricks: list[_Message]
+    ) -> None:
         for move in range(len(self._plays), len(plays)):
             self._plays.append(plays[move])
             bot.card_played(*plays[move])
@@ -92,33 +94,33 @@ class _Narrator:
 
 
 def _plays(message: _Message) -> list[tuple[int, str]]:
-    """A pass has no tricks, and a deal's end none that is open."""
+    """Return the plays in any message. A pass has no tricks, and a deal's end no open one."""
     return PlayView({"tricks": [], "leader": 0, "trick": []} | message).played
 
 
-def _after(tell: Callable[..., None], method: Any) -> Callable[..., Any]:
+def _with_events(dispatch: Callable[..., None], method: Any) -> Callable[..., Any]:
     @functools.wraps(method)
-    def told_first(bot: EventBot, *args: Any, **keywords: Any) -> Any:
-        bound, narrator = method.__get__(bot, type(bot)), vars(bot).get("_arena_narrator")
-        if narrator is None:
-            narrator = vars(bot)["_arena_narrator"] = _Narrator()
-        # A call from within, to `super()` or with a position that it imagines, is no news.
-        if narrator.busy:
+    def wrapper(bot: EventBot, *args: Any, **keywords: Any) -> Any:
+        bound, dispatcher = method.__get__(bot, type(bot)), vars(bot).get("_arena_dispatcher")
+        if dispatcher is None:
+            dispatcher = vars(bot)["_arena_dispatcher"] = _EventDispatcher()
+        # A nested call, to `super()` or with a hypothetical position, sends no events.
+        if dispatcher.busy:
             return bound(*args, **keywords)
-        narrator.busy = True
+        dispatcher.busy = True
         try:
-            tell(narrator, bot, [*args, *keywords.values()][0])
+            dispatch(dispatcher, bot, [*args, *keywords.values()][0])
             return bound(*args, **keywords)
         finally:
-            narrator.busy = False
+            dispatcher.busy = False
 
-    vars(told_first)["tells_events"] = True
-    return told_first
+    vars(wrapper)["sends_events"] = True
+    return wrapper
 
 
-_TELLING: dict[str, Callable[..., None]] = {
-    "game_start": _Narrator.game_start,
-    "pass_cards": _Narrator.request,
-    "play": _Narrator.request,
-    "deal_end": _Narrator.deal_end,
+_DISPATCH_BEFORE: dict[str, Callable[..., None]] = {
+    "game_start": _EventDispatcher.game_start,
+    "pass_cards": _EventDispatcher.request,
+    "play": _EventDispatcher.request,
+    "deal_end": _EventDispatcher.deal_end,
 }

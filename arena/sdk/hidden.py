@@ -1,4 +1,4 @@
-"""Guesses at the other three hands."""
+"""Counts and samples the ways in which the other three hands can lie."""
 
 import itertools
 import math
@@ -42,26 +42,26 @@ class HiddenHands:
 
     def __init__(self, view: PassView, rules: Rules) -> None:
         self._seat, self._hand = view.seat, mask_of(NUMBERS[card] for card in view.hand)
-        possible, sizes = _possible(view, rules)
+        possible, sizes = _possible_cards(view, rules)
         others = [seat for seat in range(4) if seat != view.seat]
         by_holders: dict[tuple[int, ...], list[int]] = {}
         for card in cards_of(possible[view.seat]):
             holders = tuple(seat for seat in others if possible[seat] >> card & 1)
             by_holders.setdefault(holders, []).append(BITS[card])
         self._groups = sorted(by_holders.items(), key=lambda group: (len(group[0]), group[0]))
-        self._ways = list(_share_out(self._groups, sizes))
+        self._ways = list(_enumerate_shares(self._groups, sizes))
         self.count = sum(ways for ways, _ in self._ways)
 
     def sample(self, rng: random.Random) -> list[list[str]]:
-        """Four hands by seat, as `Position` takes them. Each way is as likely as any other."""
+        """Return four hands by seat, as `Position` takes them. Each way is equally likely."""
         if not self.count:
             raise ValueError("no hands fit this view, so it can't come from a game by these rules")
         hands = [0, 0, 0, 0]
         hands[self._seat] = self._hand
-        lot, choices = rng.randrange(self.count), iter(self._ways)
-        while lot >= 0:
+        index, choices = rng.randrange(self.count), iter(self._ways)
+        while index >= 0:
             ways, shares = next(choices)
-            lot -= ways
+            index -= ways
         for (holders, cards), amounts in zip(self._groups, shares, strict=True):
             pile = cards.copy()
             rng.shuffle(pile)
@@ -71,8 +71,8 @@ class HiddenHands:
         return [names_of(hand) for hand in hands]
 
 
-def _possible(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
-    """By seat, the cards that it may hold and how many it has. This seat gets the unseen and 0."""
+def _possible_cards(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
+    """Return, by seat, the cards it may hold and their number. This seat gets the unseen and 0."""
     played = [(s, NUMBERS[card]) for s, card in view.played] if isinstance(view, PlayView) else []
     unseen = _ALL & ~mask_of([*(NUMBERS[card] for card in view.hand), *(c for _, c in played)])
     possible, sizes = [unseen] * 4, [13] * 4
@@ -82,7 +82,7 @@ def _possible(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
         known[deal.leader] = TWO_OF_CLUBS
     for seat, card in played:
         sizes[seat] -= 1
-        possible[seat] &= ~ruled_out(deal, card)
+        possible[seat] &= ~excluded_cards(deal, card)
         deal.play(card)
     if isinstance(view, PlayView):
         passed = mask_of(NUMBERS[card] for card in view.passed)
@@ -93,18 +93,21 @@ def _possible(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
     return possible, sizes
 
 
-def ruled_out(deal: Deal, card: int) -> int:
-    """The cards with any of which the seat on turn could not play this one. Spoils its hand."""
-    found = 0
+def excluded_cards(deal: Deal, card: int) -> int:
+    """Return the cards that the seat on turn can't hold if it may play this one.
+
+    This overwrites that seat's hand in `deal`.
+    """
+    excluded = 0
     for kind in _KINDS:
         deal.hands[deal.turn] = BITS[card] | kind
         if not deal.legal() & BITS[card]:
-            found |= kind
-    return found
+            excluded |= kind
+    return excluded
 
 
-def _share_out(groups: list[_Group], room: list[int]) -> Iterator[tuple[int, _Shares]]:
-    """Each set of shares that fills every hand, with the number of ways to pick its cards."""
+def _enumerate_shares(groups: list[_Group], room: list[int]) -> Iterator[tuple[int, _Shares]]:
+    """Yield each set of shares that fills every hand, with the number of ways to pick its cards."""
     if not groups:
         if not any(room):
             yield 1, ()
@@ -119,5 +122,5 @@ def _share_out(groups: list[_Group], room: list[int]) -> Iterator[tuple[int, _Sh
         for seat, amount in zip(holders, amounts, strict=True):
             picks //= math.factorial(amount)
             left[seat] -= amount
-        for ways, shares in _share_out(rest, left):
+        for ways, shares in _enumerate_shares(rest, left):
             yield picks * ways, (amounts, *shares)

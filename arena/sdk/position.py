@@ -1,4 +1,4 @@
-"""Playing ahead."""
+"""Lets a bot play ahead from a guess at the hidden cards."""
 
 from collections.abc import Iterable, Sequence
 
@@ -45,7 +45,7 @@ class Position:
 
     @property
     def points(self) -> list[int]:
-        """By seat, the points taken so far; once over, what the deal adds, after any moon."""
+        """The points taken so far, by seat; once over, what the deal adds, after any moon."""
         deal = self._deal
         return settle(deal.taken, deal.points, deal.rules)[0] if self.over else deal.points.copy()
 
@@ -56,6 +56,6 @@ class Position:
         self._deal.play(number)
 
     def copy(self) -> "Position":
-        twin = Position.__new__(Position)
-        twin._deal = self._deal.copy()
-        return twin
+        clone = Position.__new__(Position)
+        clone._deal = self._deal.copy()
+        return clone

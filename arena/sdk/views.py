@@ -1,4 +1,4 @@
-"""What a seat knows when it is asked."""
+"""Defines the views: what a seat knows when it is asked to pass or play."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ class PassView:
     time_left_ms: int | None = None
     bank_left_ms: int | None = None
     weigh: Sequence[str] = ()
-    """In a review, the choices that a coach must give values for."""
+    """The choices that a coach must give values for, in a review."""
 
     def __init__(self, message: dict[str, Any]) -> None:
         self.__dict__ = message
@@ -78,7 +78,7 @@ class PlayView(PassView):
 
     @property
     def voids(self) -> list[set[str]]:
-        """By seat, the suits that it has failed to follow."""
+        """The suits that each seat has failed to follow."""
         voids: list[set[str]] = [set(), set(), set(), set()]
         move, led = 0, ""
         for trick in self._with_open_trick():

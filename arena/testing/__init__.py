@@ -1,4 +1,4 @@
-"""For a bot's own tests: positions, bots to ask, and whole games. docs/testing.md is the guide."""
+"""Provides positions, ready bots and whole games for a bot's tests. See docs/testing.md."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -31,18 +31,18 @@ def ready(
     seat: int = 0,
     seed: int = 0,
 ) -> Bot:
-    """A bot that has been set up and whose game has begun, so its `play` can be called.
+    """Return a bot that is set up and whose game has begun, so its `play` can be called.
 
     `bot` is a class, an instance, the path of a file or a folder, or a built-in bot's name.
     """
     if seat not in range(4) or not 0 <= seed < 2**31:
         raise InputError("seat must be from 0 to 3, and seed from 0 to under 2**31.")
-    made, home = players.set_up(players.guest(bot, "bot", options), rules_of(rules))
-    if home and not hasattr(made, loading.HOME):
-        loading.keep_at(home, made)
+    instance, context = players.set_up(players.parse_bot(bot, "bot", options), rules_of(rules))
+    if context and not hasattr(instance, loading.CONTEXT_ATTRIBUTE):
+        loading.bind_context(context, instance)
     # Not `respond`, which would seed the `random` that the test itself draws its cases from.
-    running.handle(made, {"type": "game_start", "seat": seat, "seed": seed})
-    return made
+    running.handle(instance, {"type": "game_start", "seat": seat, "seed": seed})
+    return instance
 
 
 @checked
@@ -54,7 +54,7 @@ def play(
     block: int = 1,
     forfeits: bool = False,
 ) -> dict[str, Any]:
-    """One game between four bots, by seat, as a line of `arena export`.
+    """Play one game between four bots, given by seat, and return it as a line of `arena export`.
 
     It is the game that they play in that `block` of a run with that seed. A bot's exception is
     raised as it is. An illegal move raises Forfeited, unless `forfeits` has it only recorded.
@@ -65,14 +65,14 @@ def play(
         )
     if block < 1:
         raise InputError(f"Blocks count from 1, so block can't be {block}.")
-    guests = [players.guest(bot, f"bots[{seat}]") for seat, bot in enumerate(bots)]
-    house, text, names = rules_of(rules), str(seed_text(seed)), [who.name for who in guests]
-    with ExitStack() as held:
+    specs = [players.parse_bot(bot, f"bots[{seat}]") for seat, bot in enumerate(bots)]
+    house_rules, text, names = rules_of(rules), str(seed_text(seed)), [spec.name for spec in specs]
+    with ExitStack() as stack:
         record = play_game(
-            Game(house, partial(shuffle.hands, text, block)),
-            players.seated([*players.with_copies(guests)], house, held),
+            Game(house_rules, partial(shuffle.hands, text, block)),
+            players.create_players([*players.copy_shared_instances(specs)], house_rules, stack),
             [shuffle.bot_seed(text, block, seat) for seat in range(4)],
         )
     if record.faults and not forfeits:
         raise Forfeited.by(names[record.faults[0].seat], record.faults[0])
-    return {"game": 1, "block": block, **export.record_data(house, names, record)}
+    return {"game": 1, "block": block, **export.record_data(house_rules, names, record)}

@@ -1,9 +1,9 @@
-"""Makes up the tricks that lead to a position.
+"""Makes up the tricks that lead to a position, by simulated annealing.
 
 A whole deal is a grid with a row a seat and a column a trick. The cards that the author has placed
 stay where they are. The others are swapped about, at random but mostly for the better, until the
-referee's rules and all that the author has asked for hold. Of such deals the dullest is kept, so
-that a bot reads as little as can be into what was made up.
+referee's rules and all that the author has asked for hold. Of such deals the least eventful is
+kept, so that a bot reads as little as possible into what was made up.
 """
 
 import math
@@ -22,100 +22,104 @@ from arena.hearts.cards import (
     mask_of,
 )
 from arena.hearts.deal import Deal
-from arena.testing.position_spec import Facts
+from arena.testing.position_spec import PositionSpec
 
 Grid = list[list[int]]
 
 RULES = "the rules"
-_PATIENCE = 600
-_SWAPS_A_WEIGHING, _SWAPS_A_START = 100, 6000
+_MAX_IDLE_SWAPS = 600
+_SWAPS_PER_REWEIGHT, _SWAPS_PER_RESTART = 100, 6000
 _WARM, _COLD = 2.0, 0.6
-_MISFIT = 10
+_VIOLATION_WEIGHT = 10
 _QUEEN_GONE, _ONE_HAS_ALL = 12, 4
 
 
-class Verdict(NamedTuple):
-    misfits: dict[str, float]
-    """By the argument that is not met, how far off it is."""
-    stir: int
+class Evaluation(NamedTuple):
+    violations: dict[str, float]
+    """How far off each unmet argument is, by its name."""
+    activity: int
     """How much happens in the made-up tricks."""
     deal: Deal
 
 
-def search(facts: Facts, swaps: int) -> tuple[Grid, Verdict]:
-    """The dullest deal that it finds. If none fits in so many swaps, the verdict has misfits."""
-    walk = _Walk(facts)
+def search(spec: PositionSpec, swaps: int) -> tuple[Grid, Evaluation]:
+    """Return the least eventful deal found. If none fits in so many swaps, it has violations."""
+    annealer = _Annealer(spec)
     for swap in range(swaps):
-        if not walk.verdict.misfits:
+        if not annealer.evaluation.violations:
             break
-        if swap and swap % _SWAPS_A_START == 0:
-            walk.start_afresh()
-        walk.step(dullness=swap < _PATIENCE)
-        # What stays wrong weighs more and more, until mending it is worth breaking something else.
-        if swap % _SWAPS_A_WEIGHING == 0:
-            for name, weight in walk.weights.items():
-                stays = name in walk.verdict.misfits
-                walk.weights[name] = weight + 1 if stays else max(_MISFIT, weight - 1)
-    best, idle = (walk.copy_of_grid(), walk.verdict), 0
-    while not best[1].misfits and best[1].stir and idle < _PATIENCE:
-        walk.step(dullness=True)
+        if swap and swap % _SWAPS_PER_RESTART == 0:
+            annealer.restart()
+        annealer.step(minimise_activity=swap < _MAX_IDLE_SWAPS)
+        # A lasting violation weighs more and more, until fixing it is worth causing another.
+        if swap % _SWAPS_PER_REWEIGHT == 0:
+            for name, weight in annealer.weights.items():
+                stays = name in annealer.evaluation.violations
+                annealer.weights[name] = weight + 1 if stays else max(_VIOLATION_WEIGHT, weight - 1)
+    best, idle = (annealer.copy_of_grid(), annealer.evaluation), 0
+    while not best[1].violations and best[1].activity and idle < _MAX_IDLE_SWAPS:
+        annealer.step(minimise_activity=True)
         idle += 1
-        if not walk.verdict.misfits and walk.verdict.stir < best[1].stir:
-            best, idle = (walk.copy_of_grid(), walk.verdict), 0
+        if not annealer.evaluation.violations and annealer.evaluation.activity < best[1].activity:
+            best, idle = (annealer.copy_of_grid(), annealer.evaluation), 0
     return best
 
 
-class _Walk:
-    def __init__(self, facts: Facts) -> None:
-        self._facts, self._rng = facts, random.Random(0)
-        self._grid, self._past, self._future = _start(facts)
-        self.verdict = judge(facts, self._grid)
-        self.weights: dict[str, int] = defaultdict(lambda: _MISFIT)
+class _Annealer:
+    def __init__(self, spec: PositionSpec) -> None:
+        self._facts, self._rng = spec, random.Random(0)
+        self._grid, self._past, self._future = _fill_grid(spec)
+        self.evaluation = evaluate(spec, self._grid)
+        self.weights: dict[str, int] = defaultdict(lambda: _VIOLATION_WEIGHT)
 
     def copy_of_grid(self) -> Grid:
         return [row.copy() for row in self._grid]
 
-    def start_afresh(self) -> None:
+    def restart(self) -> None:
         for _ in range(200):
-            _exchange(self._grid, _swap_at_random(self._rng, self._past, self._future))
-        self.verdict = judge(self._facts, self._grid)
+            _exchange(self._grid, _choose_swap(self._rng, self._past, self._future))
+        self.evaluation = evaluate(self._facts, self._grid)
         self.weights.clear()
 
-    def step(self, dullness: bool) -> None:
-        """Keeps a swap that does no harm, and now and then one that does."""
+    def step(self, minimise_activity: bool) -> None:
+        """Try a swap. Keep it if it costs nothing, and now and then if it does."""
 
-        def cost(verdict: Verdict) -> float:
-            wrong = sum(self.weights[name] * off for name, off in verdict.misfits.items())
-            return wrong + dullness * verdict.stir
+        def cost(evaluation: Evaluation) -> float:
+            wrong = sum(
+                self.weights[name] * distance for name, distance in evaluation.violations.items()
+            )
+            return wrong + minimise_activity * evaluation.activity
 
-        pairs = _swap_at_random(self._rng, self._past, self._future)
+        pairs = _choose_swap(self._rng, self._past, self._future)
         _exchange(self._grid, pairs)
-        verdict = judge(self._facts, self._grid)
-        harm = cost(verdict) - cost(self.verdict)
-        if harm <= 0 or self._rng.random() < math.exp(-harm / (_COLD if dullness else _WARM)):
-            self.verdict = verdict
+        evaluation = evaluate(self._facts, self._grid)
+        increase = cost(evaluation) - cost(self.evaluation)
+        if increase <= 0 or self._rng.random() < math.exp(
+            -increase / (_COLD if minimise_activity else _WARM)
+        ):
+            self.evaluation = evaluation
         else:
             _exchange(self._grid, pairs)
 
 
-def placed(facts: Facts) -> Grid:
-    """With -1 where the author has put no card."""
+def initial_grid(spec: PositionSpec) -> Grid:
+    """Return the grid of the author's cards, with -1 in the free cells."""
     grid = [[-1] * 13 for _ in range(4)]
-    grid[facts.seat][facts.finished :] = cards_of(facts.hand)
-    for number, trick in facts.tricks.items():
+    grid[spec.seat][spec.finished :] = cards_of(spec.hand)
+    for number, trick in spec.tricks.items():
         for seat, card in trick.plays:
             grid[seat][number] = card
     return grid
 
 
-def judge(facts: Facts, grid: Grid) -> Verdict:
-    """Plays the grid up to the author's turn. Its deal is left there."""
+def evaluate(spec: PositionSpec, grid: Grid) -> Evaluation:
+    """Play the grid up to the author's turn, and measure how well it fits the spec."""
     held = [mask_of(row) for row in grid]
-    deal, finished = Deal(held, facts.rules), facts.finished
-    wrong, stir, made_up = 0.0, 0, 0
+    deal, finished = Deal(held, spec.rules), spec.finished
+    wrong, activity, made_up = 0.0, 0, 0
     failed: list[list[int]] = [[], [], [], []]
     for number in range(finished + 1):
-        given = facts.tricks.get(number)
+        given = spec.tricks.get(number)
         if given and deal.leader != given.leader:
             wrong += 1
             deal.turn = deal.leader = given.leader
@@ -126,37 +130,41 @@ def judge(facts: Facts, grid: Grid) -> Verdict:
                 wrong += 0.7 + 0.3 * min(legal.bit_count(), 4)
             if led and not led & BITS[card]:
                 failed[seat].append(SUIT_MASKS.index(led))
-                stir += not given
+                activity += not given
             if not given:
                 made_up |= BITS[card]
             deal.play(card)
     left = sum(deal.hands)
-    misfits = {
+    violations = {
         RULES: wrong,
-        "gone": (facts.gone & left).bit_count(),
-        "unseen": (facts.unseen & ~left).bit_count(),
-        "passed": (facts.passed & ~held[facts.receiver]).bit_count(),
-        "received": (facts.received & ~held[facts.seat]).bit_count(),
-        "voids": sum(_off(suits, failed[s], deal.hands[s]) for s, suits in facts.voids.items()),
-        "hearts_broken": facts.hearts_broken not in (None, deal.broken),
+        "gone": (spec.gone & left).bit_count(),
+        "unseen": (spec.unseen & ~left).bit_count(),
+        "passed": (spec.passed & ~held[spec.receiver]).bit_count(),
+        "received": (spec.received & ~held[spec.seat]).bit_count(),
+        "voids": sum(
+            _void_distance(suits, failed[s], deal.hands[s]) for s, suits in spec.voids.items()
+        ),
+        "hearts_broken": spec.hearts_broken not in (None, deal.broken),
         "points": sum(
-            0.4 * min(abs(off := want - has), 2 + abs(abs(off) - 13))
-            for want, has in zip(facts.points or (), deal.points, strict=False)
+            0.4 * min(abs(distance := want - has), 2 + abs(abs(distance) - 13))
+            for want, has in zip(spec.points or (), deal.points, strict=False)
         ),
     }
-    if facts.points is None:
-        stir += _scoring(facts, deal, made_up & ~facts.gone)
-    return Verdict({name: off for name, off in misfits.items() if off}, stir, deal)
+    if spec.points is None:
+        activity += _scoring_activity(spec, deal, made_up & ~spec.gone)
+    return Evaluation(
+        {name: distance for name, distance in violations.items() if distance}, activity, deal
+    )
 
 
-def _off(wanted: set[int], failed: list[int], hand: int) -> float:
-    """How far one seat is from its voids. The shorter a suit, the nearer it is to one."""
+def _void_distance(wanted: set[int], failed: list[int], hand: int) -> float:
+    """Return how far one seat is from its voids. The shorter a suit, the nearer it is to one."""
     unshown = sum(1 + 0.3 * (hand & SUIT_MASKS[suit]).bit_count() for suit in wanted - {*failed})
     return unshown + sum(suit not in wanted for suit in failed)
 
 
-def _scoring(facts: Facts, deal: Deal, made_up: int) -> int:
-    big = QUEEN_OF_SPADES | (JACK_OF_DIAMONDS if facts.rules.jack_of_diamonds else 0)
+def _scoring_activity(spec: PositionSpec, deal: Deal, made_up: int) -> int:
+    big = QUEEN_OF_SPADES | (JACK_OF_DIAMONDS if spec.rules.jack_of_diamonds else 0)
     points = (made_up & POINT_CARDS).bit_count()
     takers = sum(bool(taken & POINT_CARDS) for taken in deal.taken)
     looks_like_a_moon = points > 2 and takers == 1
@@ -166,14 +174,14 @@ def _scoring(facts: Facts, deal: Deal, made_up: int) -> int:
 _Cell = tuple[int, int]
 
 
-def _start(facts: Facts) -> tuple[Grid, list[_Cell], list[_Cell]]:
-    """A grid whose tricks are of one suit as far as that goes, and its free cells."""
-    grid = placed(facts)
-    future = [(s, n) for s in range(4) for n in range(facts.finished, 13) if grid[s][n] < 0]
-    wanted_out = POINT_CARDS | facts.unseen
-    pool = cards_of(sum(SUIT_MASKS) & ~facts.hand & ~facts.played)
-    pool.sort(key=lambda card: (not facts.gone & BITS[card], bool(wanted_out & BITS[card])))
-    for number in facts.missing:
+def _fill_grid(spec: PositionSpec) -> tuple[Grid, list[_Cell], list[_Cell]]:
+    """Return a grid whose tricks are of one suit where possible, and its free cells."""
+    grid = initial_grid(spec)
+    future = [(s, n) for s in range(4) for n in range(spec.finished, 13) if grid[s][n] < 0]
+    wanted_out = POINT_CARDS | spec.unseen
+    pool = cards_of(sum(SUIT_MASKS) & ~spec.hand & ~spec.played)
+    pool.sort(key=lambda card: (not spec.gone & BITS[card], bool(wanted_out & BITS[card])))
+    for number in spec.missing:
         spare = Counter(card // 13 for card in pool if not wanted_out & BITS[card])
         suit = SUIT_MASKS[max(range(4), key=spare.__getitem__)] if number else CLUBS
         trick = sorted(pool, key=lambda c: (bool(wanted_out & BITS[c]), not suit & BITS[c]))[:4]
@@ -182,24 +190,24 @@ def _start(facts: Facts) -> tuple[Grid, list[_Cell], list[_Cell]]:
             pool.remove(card)
     for (seat, number), card in zip(sorted(future, key=lambda c: c[1]), sorted(pool), strict=True):
         grid[seat][number] = card
-    return grid, [(seat, number) for seat in range(4) for number in facts.missing], future
+    return grid, [(seat, number) for seat in range(4) for number in spec.missing], future
 
 
-def _swap_at_random(
+def _choose_swap(
     rng: random.Random, past: list[_Cell], future: list[_Cell]
 ) -> list[tuple[_Cell, _Cell]]:
-    """Two whole tricks, two cards of one trick, or any two cards."""
+    """Choose cells to swap: two whole tricks, two cards of one trick, or any two cards."""
 
     def pick(cells: list[_Cell]) -> _Cell:
         # Only `random` gives the same numbers on every version of Python.
         return cells[int(rng.random() * len(cells))]
 
-    lot, one, two = rng.random(), pick(past), pick(past)
-    if lot < 0.1:
+    draw, one, two = rng.random(), pick(past), pick(past)
+    if draw < 0.1:
         return [((seat, one[1]), (seat, two[1])) for seat in range(4)]
-    if lot < 0.2:
+    if draw < 0.2:
         return [(one, (two[0], one[1]))]
-    if lot < 0.3 and future:
+    if draw < 0.3 and future:
         return [(pick(future), pick(future))]
     return [(one, pick(past + future))]
 

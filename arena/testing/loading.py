@@ -19,21 +19,21 @@ from arena.entries.entry import Entry
 from arena.entries.languages import PYTHON
 from arena.sdk import Bot, running
 
-HOME = "_arena_home"
-"""The attribute in which a bot that is kept at its home has that."""
+CONTEXT_ATTRIBUTE = "_arena_context"
+"""The attribute that holds the context of a bot that `bind_context` has changed."""
 _IMPORTS_ARENA = re.compile(rb"\b(from arena[\w.]{0,40} import|import [\w., ]{0,200}\barena)\b")
 _HOOKS = "setup", "game_start", "pass_cards", "play", "deal_end", "game_end"
 
 
 class NeedsProcess(InputError):
-    """It may well be a bot, but not one that can be loaded."""
+    """The entry can't be loaded into this process, though it may well be a bot."""
 
 
 class _Loaded(BaseException):
     """Ends a file where it calls `run`, which in a tournament never returns."""
 
 
-class _NoProtocol(io.RawIOBase):
+class _AbortingStdin(io.RawIOBase):
     """Ends a file that reads the protocol by itself, and would wait for it."""
 
     def readable(self) -> bool:
@@ -43,54 +43,58 @@ class _NoProtocol(io.RawIOBase):
         raise _Loaded
 
 
-def load(entry: Entry) -> tuple[Bot, "Home"]:
-    """A new bot, which is yet to be set up, and what has to be around it whenever it is called."""
-    script, home = _program(entry)
+def load(entry: Entry) -> tuple[Bot, "BotContext"]:
+    """Return a new bot, which is yet to be set up, and the context to enter when calling it."""
+    script, context = _find_script(entry)
     caught: list[Bot | type[Bot]] = []
 
     def catch(bot: Bot | type[Bot]) -> NoReturn:
         caught.append(bot)
         raise _Loaded
 
-    stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BufferedReader(_NoProtocol()))
-    running.catchers.append(catch)
+    stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BufferedReader(_AbortingStdin()))
+    running.run_hooks.append(catch)
     try:
-        with home, suppress(_Loaded):
-            exec(compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(home.main))
+        with context, suppress(_Loaded):
+            exec(
+                compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(context.main)
+            )
     except SystemExit as stop:
         # A bare `except` around `run` may take its end for a crash.
         if stop.code and not caught:
-            raise stopped(entry.name, stop) from stop
+            raise startup_error(entry.name, stop) from stop
     finally:
-        running.catchers.pop()
+        running.run_hooks.pop()
         sys.stdin = stdin
     if not caught:
         raise _needs_process(entry, "never calls the SDK's `run(YourBot)`")
-    with home:
-        return caught[0]() if isinstance(caught[0], type) else caught[0], home
+    with context:
+        return caught[0]() if isinstance(caught[0], type) else caught[0], context
 
 
-def keep_at(home: "Home", bot: Bot) -> None:
-    """For a bot that is called directly. By a subclass, so that copies call their own methods."""
+def bind_context(context: "BotContext", bot: Bot) -> None:
+    """Make a bot's methods enter its context. A subclass is used, so that copies work too."""
 
     def hook(name: str) -> Callable[..., Any]:
         @wraps(getattr(bot, name))
-        def at_home(self: Bot, *args: Any, **keywords: Any) -> Any:
-            with home:
-                return getattr(super(homed, self), name)(*args, **keywords)
+        def in_context(self: Bot, *args: Any, **keywords: Any) -> Any:
+            with context:
+                return getattr(super(subclass, self), name)(*args, **keywords)
 
-        return at_home
+        return in_context
 
-    kind, hooks = type(bot), {name: hook(name) for name in _HOOKS if hasattr(bot, name)}
-    homed: Any = type(kind.__name__, (kind,), {"__module__": kind.__module__, HOME: home, **hooks})
-    object.__setattr__(bot, "__class__", homed)
+    base, hooks = type(bot), {name: hook(name) for name in _HOOKS if hasattr(bot, name)}
+    subclass: Any = type(
+        base.__name__, (base,), {"__module__": base.__module__, CONTEXT_ATTRIBUTE: context, **hooks}
+    )
+    object.__setattr__(bot, "__class__", subclass)
 
 
-def stopped(name: str, stop: SystemExit) -> InputError:
+def startup_error(name: str, stop: SystemExit) -> InputError:
     return InputError(f"{name} stopped as it started: {stop.code}")
 
 
-def _program(entry: Entry) -> tuple[Path, "Home"]:
+def _find_script(entry: Entry) -> tuple[Path, "BotContext"]:
     source = entry.source
     try:
         with manifests.opened(source) as (members, manifest):
@@ -98,19 +102,19 @@ def _program(entry: Entry) -> tuple[Path, "Home"]:
             on_the_sdk = any(_IMPORTS_ARENA.search(member.head()) for member in sources)
     except BrokenEntry as error:
         raise InputError(f"{entry.name}: {error.message}") from None
-    words = [*itertools.dropwhile(lambda word: not word.endswith(".py"), manifest.run)]
-    if not (words and on_the_sdk and manifest.run[0] in (*PYTHON.programs, "py")):
+    argv = [*itertools.dropwhile(lambda word: not word.endswith(".py"), manifest.run)]
+    if not (argv and on_the_sdk and manifest.run[0] in (*PYTHON.programs, "py")):
         raise _needs_process(entry, "is no Python script on arena's SDK")
     if not source.is_dir():
         if source.suffix != ".py":
             raise _needs_process(entry, "is no folder or .py file")
-        return source, Home(source.parent, source, words)
+        return source, BotContext(source.parent, source, argv)
     # The bot's own folder may lie inside the one that was named.
-    pattern = os.path.normpath(words[0]).replace(os.sep, "/")
+    pattern = os.path.normpath(argv[0]).replace(os.sep, "/")
     folders = (Path(folder) for folder, _, _ in os.walk(source))
     for folder in (each for each in folders if (each / pattern).is_file()):
         if all(os.path.lexists(folder / member.path) for member in sources):
-            return folder / pattern, Home(folder, folder / pattern, words)
+            return folder / pattern, BotContext(folder, folder / pattern, argv)
     raise _needs_process(entry, f"has no file {pattern} to load")
 
 
@@ -121,7 +125,7 @@ def _needs_process(entry: Entry, reason: str) -> NeedsProcess:
     )
 
 
-class Home:
+class BotContext:
     """What a process of its own gives a bot: its working folder, arguments, path and modules.
 
     They are in place only while the bot is called, so that two bots may each have a helper.py.
@@ -134,10 +138,12 @@ class Home:
         self._state = self._folder, argv, [str(script.parent), *sys.path]
         self._modules = {"__main__": self.main}
         code = [*script.parent.glob("*.py"), *(p.parent for p in script.parent.glob("*/*.py"))]
-        self._tops = {path.stem for path in code} - {"arena", *sys.stdlib_module_names}
-        self._tops -= {path.stem for path in code if _is_outranked(path)}
-        self._names = {name for name in sys.modules if name.partition(".")[0] in self._tops}
-        self._names |= {"__main__", *self._tops}
+        self._top_level_names = {path.stem for path in code} - {"arena", *sys.stdlib_module_names}
+        self._top_level_names -= {path.stem for path in code if _is_shadowed(path)}
+        self._names = {
+            name for name in sys.modules if name.partition(".")[0] in self._top_level_names
+        }
+        self._names |= {"__main__", *self._top_level_names}
         self._depth = 0
 
     def __enter__(self) -> None:
@@ -157,19 +163,21 @@ class Home:
         (folder, argv, path), self._state = self._state, (os.getcwd(), sys.argv, sys.path)
         os.chdir(folder)
         sys.argv, sys.path = argv, path
-        aside = {name: sys.modules.pop(name) for name in self._names & sys.modules.keys()}
+        saved = {name: sys.modules.pop(name) for name in self._names & sys.modules.keys()}
         sys.modules.update(self._modules)
-        self._modules = aside
+        self._modules = saved
 
     def _is_own(self, name: str) -> bool:
         """The bot may have put more of its folders on the path."""
         top = name.partition(".")[0]
         file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
         inside = file.startswith(self._folder + os.sep) and "site-packages" not in file
-        return top in self._tops or (inside and top not in ("arena", *sys.stdlib_module_names))
+        return top in self._top_level_names or (
+            inside and top not in ("arena", *sys.stdlib_module_names)
+        )
 
 
-def _is_outranked(path: Path) -> bool:
-    """True of a plain folder with the name of a package, which Python prefers."""
+def _is_shadowed(path: Path) -> bool:
+    """Return True for a plain folder with the name of a package, which Python prefers."""
     loaded = getattr(sys.modules.get(path.stem), "__file__", None)
     return bool(loaded) and path.is_dir() and not (path / "__init__.py").exists()

@@ -27,12 +27,12 @@ from arena.host.process import Nursery
 from arena.protocol import as_sent
 from arena.sdk import Bot, running
 from arena.store.plan import SkippedEntry
-from arena.testing.loading import HOME, Home, NeedsProcess, load, stopped
+from arena.testing.loading import CONTEXT_ATTRIBUTE, BotContext, NeedsProcess, load, startup_error
 from arena.workers.in_process_player import ResidentPlayer, installed
 
-_GREETING = "_arena_greeting"
-"""The attribute in which a bot keeps its name, and the rules and options that it was set up for."""
-_SEATED_BY = "_arena_seated_by"
+_SETUP_ATTRIBUTE = "_arena_greeting"
+"""The attribute that holds a bot's name, and the rules and options that it was set up for."""
+_PLAYER_ATTRIBUTE = "_arena_seated_by"
 """The attribute that tells which Player has begun its latest game."""
 
 
@@ -46,33 +46,34 @@ class Forfeited(ArenaError):
 
 
 @dataclass(frozen=True)
-class Guest:
+class BotSpec:
     """A bot as a script names it."""
 
     name: str
     bot: Bot | type[Bot] | Entry
     options: dict[str, Any] | None
-    """None if they are not given, so that a bot that is ready keeps its own."""
+    """The options, or None if none are given, so that a bot that is ready keeps its own."""
 
 
-def guest(given: object, what: str, options: object = None) -> Guest:
+def parse_bot(given: object, what: str, options: object = None) -> BotSpec:
+    """Parse any of the forms in which a script can name a bot. `what` names it in errors."""
     name = None
     if isinstance(given, Mapping) and "bot" in given and {*given} <= {"bot", "options", "name"}:
-        given, name = given["bot"], (spec := given).get("name")
-        options = spec.get("options") if options is None else options
+        options = given.get("options") if options is None else options
+        given, name = given["bot"], given.get("name")
     if not isinstance(options, Mapping | None):
         raise InputError(f"options takes a dict, not {python_values.described(options)}.")
     typed = None if options is None else lineup.typed_options(options)
     if isinstance(given, str | os.PathLike):
         entry = lineup.named(given)
-        return Guest(str(name or entry.name), entry, typed)
+        return BotSpec(str(name or entry.name), entry, typed)
     if callable(given) and not isinstance(given, type | Bot):
         given = given()
     if isinstance(given, Bot):
-        known = vars(given).get(_GREETING, [type(given).__name__])[0]
-        return Guest(str(name or known), given, typed)
+        known = vars(given).get(_SETUP_ATTRIBUTE, [type(given).__name__])[0]
+        return BotSpec(str(name or known), given, typed)
     if isinstance(given, type) and issubclass(given, Bot):
-        return Guest(str(name or given.__name__), given, typed)
+        return BotSpec(str(name or given.__name__), given, typed)
     raise InputError(
         f"{what} takes a class that derives from arena.sdk.Bot, an instance, a function that makes "
         "one, a path, a built-in bot's name, or a dict with that as `bot` and any `options` and "
@@ -80,78 +81,84 @@ def guest(given: object, what: str, options: object = None) -> Guest:
     )
 
 
-def set_up(who: Guest, rules: Rules) -> tuple[Bot, Home | None]:
-    """With its home, if it is from a file. One that is ready for all this is not set up again."""
-    home: Home | None
-    if isinstance(who.bot, Entry):
-        bot, home = load(who.bot)
+def set_up(spec: BotSpec, rules: Rules) -> tuple[Bot, BotContext | None]:
+    """Return the bot, set up, with its context if it is from a file.
+
+    A bot that is already set up for these rules and options is not set up again.
+    """
+    context: BotContext | None = getattr(spec.bot, CONTEXT_ATTRIBUTE, None)
+    if isinstance(spec.bot, Entry):
+        bot, context = load(spec.bot)
     else:
-        bot, home = (
-            who.bot() if isinstance(who.bot, type) else who.bot,
-            getattr(who.bot, HOME, None),
-        )
-    _, *before = vars(bot).get(_GREETING, ("", None, {}))
-    options = before[1] if who.options is None else who.options
+        bot = spec.bot() if isinstance(spec.bot, type) else spec.bot
+    _, *before = vars(bot).get(_SETUP_ATTRIBUTE, ("", None, {}))
+    options = before[1] if spec.options is None else spec.options
     if before != [rules, options]:
-        with _starting(who), home or nullcontext():
+        with _convert_exit(spec), context or nullcontext():
             running.handle(bot, as_sent(protocol.hello(rules, Limits(), options)))
-        vars(bot)[_GREETING] = who.name, rules, options
-    return bot, home
+        vars(bot)[_SETUP_ATTRIBUTE] = spec.name, rules, options
+    return bot, context
 
 
-def with_copies(guests: Sequence[Guest]) -> Iterator[Guest]:
-    """An instance that has several seats is copied, since one object can't follow two hands."""
-    for seat, who in enumerate(guests):
-        if _is_among(who, guests[:seat]):
+def copy_shared_instances(specs: Sequence[BotSpec]) -> Iterator[BotSpec]:
+    """Copy an instance that has several seats, since one object can't follow two hands."""
+    for seat, spec in enumerate(specs):
+        if _is_among(spec, specs[:seat]):
             try:
-                who = replace(who, bot=copy.deepcopy(who.bot))
+                spec = replace(spec, bot=copy.deepcopy(spec.bot))
             except Exception as error:
-                raise _shared(who.name) from error
-        yield who
+                raise _shared_instance_error(spec.name) from error
+        yield spec
 
 
-def _is_among(who: Guest, others: Sequence[Guest]) -> bool:
-    return isinstance(who.bot, Bot) and any(who.bot is other.bot for other in others)
+def _is_among(spec: BotSpec, others: Sequence[BotSpec]) -> bool:
+    return isinstance(spec.bot, Bot) and any(spec.bot is other.bot for other in others)
 
 
-def _shared(name: str) -> InputError:
+def _shared_instance_error(name: str) -> InputError:
     return InputError(
         f"One instance of {name} can't play in two seats at once. Give its class, its path, or a "
         f"function that makes one, such as `lambda: {name}(model)`."
     )
 
 
-def seated(guests: Sequence[Guest], rules: Rules, held: ExitStack) -> list[Player]:
-    """Those that need a process have it as long as `held` lasts."""
+def create_players(specs: Sequence[BotSpec], rules: Rules, stack: ExitStack) -> list[Player]:
+    """Return a Player for each bot. Those that need a process have it until `stack` closes."""
     players: dict[int, Player] = {}
-    outside: dict[int, Entry] = {}
-    for seat, who in enumerate(guests):
-        if _is_among(who, guests[:seat]):
-            raise _shared(who.name)
+    process_entries: dict[int, Entry] = {}
+    for seat, spec in enumerate(specs):
+        if _is_among(spec, specs[:seat]):
+            raise _shared_instance_error(spec.name)
         try:
-            players[seat] = _resident(who, rules) or LocalPlayer(who, rules)
+            players[seat] = _in_process_player(spec, rules) or LocalPlayer(spec, rules)
         except NeedsProcess:
-            assert isinstance(who.bot, Entry)
-            outside[seat] = replace(who.bot, options=who.options or {})
-    if outside:
-        players.update(zip(outside, _processes([*outside.values()], rules, held), strict=True))
-    return [players[seat] for seat in range(len(guests))]
+            assert isinstance(spec.bot, Entry)
+            process_entries[seat] = replace(spec.bot, options=spec.options or {})
+    if process_entries:
+        players.update(
+            zip(
+                process_entries,
+                _process_players([*process_entries.values()], rules, stack),
+                strict=True,
+            )
+        )
+    return [players[seat] for seat in range(len(specs))]
 
 
-def _resident(who: Guest, rules: Rules) -> Player | None:
-    """A cheap built-in bot needs none of a LocalPlayer's care, which costs more than its move."""
-    entry = who.bot
+def _in_process_player(spec: BotSpec, rules: Rules) -> Player | None:
+    """Return a fast Player for a cheap built-in bot, for which a LocalPlayer costs too much."""
+    entry = spec.bot
     if isinstance(entry, Entry) and entry.builtin and entry.name in builtin.CHEAP:
-        hello = protocol.hello(rules, Limits(), who.options or {})
-        with _starting(who):
+        hello = protocol.hello(rules, Limits(), spec.options or {})
+        with _convert_exit(spec):
             if bot := installed(entry.name):
                 return ResidentPlayer(bot, hello, lambda: None)
     return None
 
 
-def _processes(entries: list[Entry], rules: Rules, held: ExitStack) -> Iterator[Player]:
-    workspace = held.enter_context(bench(ExecutionConfig(Conditions(rules)), entries, Progress()))
-    nursery = held.enter_context(Nursery())
+def _process_players(entries: list[Entry], rules: Rules, stack: ExitStack) -> Iterator[Player]:
+    workspace = stack.enter_context(bench(ExecutionConfig(Conditions(rules)), entries, Progress()))
+    nursery = stack.enter_context(Nursery())
     for bot in admit(workspace, entries):
         for failure in [bot] if isinstance(bot, SkippedEntry) else workspace.try_out([bot]):
             raise InputError(f"{failure.name}: {failure.full_reason}")
@@ -160,14 +167,14 @@ def _processes(entries: list[Entry], rules: Rules, held: ExitStack) -> Iterator[
 
 
 @contextmanager
-def _starting(who: Guest) -> Iterator[None]:
+def _convert_exit(spec: BotSpec) -> Iterator[None]:
     try:
         yield
     except SystemExit as stop:
-        raise stopped(who.name, stop) from stop
+        raise startup_error(spec.name, stop) from stop
 
 
-class _Generators:
+class _RandomState:
     """A bot's own state of the generators that a whole process shares."""
 
     def __init__(self) -> None:
@@ -187,18 +194,18 @@ class _Generators:
 
 
 class LocalPlayer:
-    """Any bot on the SDK, in this process. It is sent and read as its process would be."""
+    """A Player for any SDK bot in this process. Messages are encoded as for its own process."""
 
-    def __init__(self, who: Guest, rules: Rules) -> None:
-        self._name, self._generators, self._id = who.name, _Generators(), 1
-        with self._generators:
-            self._bot, home = set_up(who, rules)
-        self._home = home or nullcontext()
-        # Its answer to hello would have taken it.
+    def __init__(self, spec: BotSpec, rules: Rules) -> None:
+        self._name, self._random_state, self._id = spec.name, _RandomState(), 1
+        with self._random_state:
+            self._bot, context = set_up(spec, rules)
+        self._context = context or nullcontext()
+        # In a process, the reply to hello would have cleared the note.
         self._bot.note = ""
 
     def start(self, message: Message) -> None:
-        self._id, vars(self._bot)[_SEATED_BY] = 1, id(self)
+        self._id, vars(self._bot)[_PLAYER_ATTRIBUTE] = 1, id(self)
         self.tell(message)
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
@@ -227,7 +234,7 @@ class LocalPlayer:
         return reply
 
     def _respond(self, message: Message) -> bytes:
-        if vars(self._bot).get(_SEATED_BY) != id(self):
-            raise _shared(self._name)
-        with self._generators, self._home:
+        if vars(self._bot).get(_PLAYER_ATTRIBUTE) != id(self):
+            raise _shared_instance_error(self._name)
+        with self._random_state, self._context:
             return running.respond(self._bot, as_sent(message))

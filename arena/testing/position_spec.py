@@ -1,4 +1,4 @@
-"""What an author says of a position, read from text."""
+"""Parses the description of a position that a test's author gives."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,14 +12,14 @@ from arena.hearts.rules import PASS_STEPS, Rules
 from arena.sdk import Trick, winning_card
 
 Cards = str | Sequence[str]
-_MOST_CHARACTERS = 1000
+_MAX_CHARACTERS = 1000
 
 
 class PositionError(InputError, ValueError):
     """Cards that can't be read, or a position that no game reaches."""
 
 
-class Laid(NamedTuple):
+class PlayedTrick(NamedTuple):
     """A trick, finished or not."""
 
     leader: int
@@ -27,18 +27,18 @@ class Laid(NamedTuple):
 
     @property
     def plays(self) -> list[tuple[int, int]]:
-        return [((self.leader + place) % 4, card) for place, card in enumerate(self.cards)]
+        return [(seat % 4, card) for seat, card in enumerate(self.cards, self.leader)]
 
 
 @dataclass(frozen=True)
-class Facts:
-    """Sets of cards are masks. What is None or empty is left open."""
+class PositionSpec:
+    """All that the author has stated. Sets of cards are masks; what is None or empty is open."""
 
     rules: Rules
     seat: int
     hand: int
-    tricks: dict[int, Laid]
-    """By number from 0. The last is the one on the table, and any that is missing is made up."""
+    tricks: dict[int, PlayedTrick]
+    """The tricks by number from 0. The last is on the table, and any that is missing is made up."""
     direction: str
     passed: int
     received: int
@@ -46,7 +46,7 @@ class Facts:
     unseen: int
     points: list[int] | None
     voids: dict[int, set[int]]
-    """For some seats, just those suits that they have failed to follow."""
+    """Exactly the suits that a seat has failed to follow, for some of the seats."""
     hearts_broken: bool | None
 
     @property
@@ -59,7 +59,7 @@ class Facts:
 
     @property
     def receiver(self) -> int:
-        """Who got this seat's pass."""
+        """The seat that received this seat's pass."""
         return (self.seat + PASS_STEPS[self.direction]) % 4
 
     @property
@@ -68,16 +68,16 @@ class Facts:
 
 
 def read_cards(given: object, what: str) -> list[int]:
-    """`QS 4d, 10♥`, or a list of such cards, in the order given."""
+    """Parse text such as `QS 4d, 10♥`, or a list of such cards, keeping their order."""
     words: Sequence[object]
-    if isinstance(given, str) and len(given) <= _MOST_CHARACTERS:
+    if isinstance(given, str) and len(given) <= _MAX_CHARACTERS:
         words = re.findall(r"[^\s,]+", given)
     elif isinstance(given, list | tuple | set | frozenset) and len(given) <= 52:
         words = sorted(given, key=str) if isinstance(given, set | frozenset) else given
     else:
         shown = python_values.described(given)
         raise PositionError(f'{what} takes up to 52 cards, such as "QS 4D TH", not {shown}.')
-    found: list[int] = []
+    parsed: list[int] = []
     for word in words:
         card = cards.parse(word[:20]) if isinstance(word, str) else None
         if card is None:
@@ -86,15 +86,15 @@ def read_cards(given: object, what: str) -> list[int]:
                 f"Write a rank of {cards.RANKS} and "
                 f'then a suit of {cards.SUITS}, with spaces between cards: "QS 4D TH".'
             )
-        if card in found:
+        if card in parsed:
             raise PositionError(f"{cards.NAMES[card]} is in {what} twice.")
-        found.append(card)
-    return found
+        parsed.append(card)
+    return parsed
 
 
 def read_tricks(given: object) -> list[list[int]]:
-    """A list of tricks, or one text with `/`, `|`, `;` or new lines between them."""
-    if isinstance(given, str) and len(given) <= _MOST_CHARACTERS:
+    """Parse a list of tricks, or one text with `/`, `|`, `;` or new lines between them."""
+    if isinstance(given, str) and len(given) <= _MAX_CHARACTERS:
         given = [text for text in re.split(r"[/|;\n]", given) if text.strip()]
     if not isinstance(given, list | tuple) or len(given) > 12:
         raise PositionError(
@@ -112,14 +112,14 @@ def read_tricks(given: object) -> list[list[int]]:
 
 
 def _cards_in(trick: object) -> object:
-    """A view's own tricks will do too."""
+    """Return the cards of a trick, which may be one of a view's own."""
     if isinstance(trick, Mapping):
         return trick.get("cards")
     return trick.cards if isinstance(trick, Trick) else trick
 
 
 def read_voids(given: Mapping[int, Cards]) -> dict[int, set[int]]:
-    """By seat, the numbers of the suits."""
+    """Return the numbers of each seat's void suits."""
     voids = {}
     for seat, suits in given.items():
         letters = re.findall(r"[^\s,]", "".join(suits)[:20].upper())
@@ -132,10 +132,10 @@ def read_voids(given: Mapping[int, Cards]) -> dict[int, set[int]]:
     return voids
 
 
-def winning_place(trick: Sequence[int]) -> int:
+def winning_index(trick: Sequence[int]) -> int:
     names = [cards.NAMES[card] for card in trick]
     return names.index(winning_card(names))
 
 
-def spelt(mask: int) -> str:
+def card_text(mask: int) -> str:
     return " ".join(cards.names_of(mask))

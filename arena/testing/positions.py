@@ -1,4 +1,4 @@
-"""Views from cards written as text."""
+"""Builds views from cards written as text."""
 
 import itertools
 import random
@@ -16,17 +16,17 @@ from arena.sdk import HiddenHands, PassView, PlayView
 from arena.testing import history_search
 from arena.testing.position_spec import (
     Cards,
-    Facts,
-    Laid,
+    PlayedTrick,
     PositionError,
+    PositionSpec,
     read_cards,
     read_tricks,
     read_voids,
-    winning_place,
+    winning_index,
 )
-from arena.testing.validation import objection
+from arena.testing.validation import find_error
 
-_MOST_SWAPS = 50_000
+_MAX_SWAPS = 50_000
 
 
 @checked
@@ -39,14 +39,14 @@ def passing(
     totals: Sequence[int] | None = None,
     rules: object = None,
 ) -> PassView:
-    """The view of a seat that is to pass three of these 13 cards."""
+    """Return the view of a seat that is to pass three of these 13 cards."""
     cards = read_cards(hand, "hand")
     if len(cards) != 13:
         raise PositionError(f"A hand to pass from has 13 cards, and this one has {len(cards)}.")
-    setting = _setting(rules_of(rules), seat, direction, deal, totals, needs_pass=True)
-    if setting["direction"] == "hold":
+    game_fields = _game_fields(rules_of(rules), seat, direction, deal, totals, needs_pass=True)
+    if game_fields["direction"] == "hold":
         raise PositionError("This deal has no pass. Give another direction, deal or rules.")
-    return PassView({"type": "pass", **setting, "hand": names_of(mask_of(cards))})
+    return PassView({"type": "pass", **game_fields, "hand": names_of(mask_of(cards))})
 
 
 @checked
@@ -68,7 +68,7 @@ def position(
     totals: Sequence[int] | None = None,
     rules: object = None,
 ) -> PlayView:
-    """The view of a seat that holds `hand` and is to play to `trick`, as in `"2S KS"`.
+    """Return the view of a seat that holds `hand` and is to play to `trick`, as in `"2S KS"`.
 
     `tricks` are the latest finished ones, or the first if they start with 2C. Any others are made
     up, to fit the rules and the other arguments. docs/testing.md explains each.
@@ -80,23 +80,23 @@ def position(
         raise PositionError("hearts_broken takes True, False or None.")
     named = {"passed": passed, "received": received, "gone": gone, "unseen": unseen}
     masks = {name: mask_of(read_cards(cards, name)) for name, cards in named.items()}
-    house, needs_pass = rules_of(rules), bool(masks["passed"] | masks["received"])
-    setting = _setting(house, seat, direction, deal, totals, needs_pass)
-    readings = [
-        Facts(
-            house,
+    house_rules, needs_pass = rules_of(rules), bool(masks["passed"] | masks["received"])
+    game_fields = _game_fields(house_rules, seat, direction, deal, totals, needs_pass)
+    specs = [
+        PositionSpec(
+            house_rules,
             seat,
             mask_of(held),
-            laid,
-            setting["direction"],
+            played,
+            game_fields["direction"],
             points=None if points is None else _by_seat(points, "points"),
             voids=read_voids(voids or {}),
             hearts_broken=None if hearts_broken is None else bool(hearts_broken),
             **masks,
         )
-        for laid in _seatings(seat, 13 - len(held), table, finished)
+        for played in _assign_leaders(seat, 13 - len(held), table, finished)
     ]
-    return PlayView({"type": "play", **setting, **_completed(readings)})
+    return PlayView({"type": "play", **game_fields, **_complete(specs)})
 
 
 def _check_sizes(hand: list[int], trick: list[int], tricks: list[list[int]]) -> None:
@@ -114,24 +114,24 @@ def _check_sizes(hand: list[int], trick: list[int], tricks: list[list[int]]) -> 
         )
 
 
-def _setting(
+def _game_fields(
     rules: Rules, seat: int, direction: str | None, deal: int | None,
     totals: Sequence[int] | None, needs_pass: bool,
 ) -> Message:  # fmt: skip
-    """Where in its game a deal is. Whatever is not given follows from the rest."""
+    """Return the seat, deal, direction and totals. Whatever is not given follows from the rest."""
     if seat not in range(4):
         raise PositionError(f"seat must be from 0 to 3, not {seat}.")
     if deal is not None and not 1 <= deal <= rules.max_deals:
         raise PositionError(f"deal must be from 1 to {rules.max_deals}, not {deal}.")
-    ways = [way for way in PASS_STEPS if way in rules.passing]
-    if direction is not None and keyword(direction) not in ways:
+    directions = [way for way in PASS_STEPS if way in rules.passing]
+    if direction is not None and keyword(direction) not in directions:
         raise PositionError(
-            f"direction must be one of {', '.join(ways)}, not `{one_line(direction, 40)}`."
+            f"direction must be one of {', '.join(directions)}, not `{one_line(direction, 40)}`."
         )
     given = None if totals is None else _by_seat(totals, "totals")
     if deal is None:
         likely = max(2, round(sum(given) / ALL_POINTS) + 1) if given and any(given) else 1
-        wanted = [keyword(direction)] if direction else [w for w in ways if w != "hold"]
+        wanted = [keyword(direction)] if direction else [w for w in directions if w != "hold"]
         later = range(likely, likely + len(rules.passing)) if direction or needs_pass else ()
         deal = next((n for n in later if rules.direction(n) in wanted), likely)
     elif direction is not None and keyword(direction) != rules.direction(deal):
@@ -158,41 +158,47 @@ def _by_seat(numbers: Sequence[int], what: str) -> list[int]:
     return list(numbers)
 
 
-def _seatings(
+def _assign_leaders(
     seat: int, finished: int, table: list[int], tricks: list[list[int]]
-) -> Iterator[dict[int, Laid]]:
-    """Each leader won the trick before. Only tricks that are cut off from the table leave doubt."""
-    now = {finished: Laid((seat - len(table)) % 4, table)}
+) -> Iterator[dict[int, PlayedTrick]]:
+    """Yield each possible assignment of leaders to the tricks.
+
+    Each leader won the trick before, so there are several only if made-up tricks come between these
+    and the table.
+    """
+    now = {finished: PlayedTrick((seat - len(table)) % 4, table)}
     if tricks and tricks[0][0] == NUMBERS["2C"] and len(tricks) < finished:
         for first in range(seat, seat + 4):
-            leaders = itertools.accumulate(map(winning_place, tricks), initial=first)
-            yield {n: Laid(next(leaders) % 4, cards) for n, cards in enumerate(tricks)} | now
+            leaders = itertools.accumulate(map(winning_index, tricks), initial=first)
+            yield {n: PlayedTrick(next(leaders) % 4, cards) for n, cards in enumerate(tricks)} | now
         return
     for number, cards in zip(range(finished - 1, -1, -1), reversed(tricks), strict=False):
-        now[number] = Laid((now[number + 1].leader - winning_place(cards)) % 4, cards)
+        now[number] = PlayedTrick((now[number + 1].leader - winning_index(cards)) % 4, cards)
     yield now
 
 
-def _completed(readings: list[Facts]) -> Message:
-    """The fields of a play request, for the first of these that a game can reach."""
-    objections = [*map(objection, readings)]
-    if all(objections):
-        # The reading that comes furthest is the one that was meant.
-        raise PositionError(max(filter(None, objections), key=lambda each: each[0])[1])
-    sound = [each for each, wrong in zip(readings, objections, strict=True) if not wrong]
-    tries = [(facts, _MOST_SWAPS // len(sound)) for facts in sound]
+def _complete(specs: list[PositionSpec]) -> Message:
+    """Return the fields of a play request, for the first of these specs that a game can reach."""
+    errors = [*map(find_error, specs)]
+    if all(errors):
+        # The spec that passes the most checks is the one that was meant.
+        raise PositionError(max(filter(None, errors), key=lambda each: each[0])[1])
+    valid = [each for each, error in zip(specs, errors, strict=True) if not error]
+    tries = [(spec, _MAX_SWAPS // len(valid)) for spec in valid]
     # Unless the author says otherwise, the queen is still out if it can be.
-    first = sound[0]
+    first = valid[0]
     queen_out = replace(first, unseen=first.unseen | QUEEN_OF_SPADES)
     may_be_out = first.missing and max(first.points or [0]) < 13 and first != queen_out
-    if may_be_out and not objection(queen_out):
-        tries.insert(0, (queen_out, _MOST_SWAPS // 5))
-    for facts, swaps in tries:
-        grid, verdict = history_search.search(facts, swaps) if facts.missing else _dealt(facts)
-        if not verdict.misfits:
-            return _fields(facts, grid, verdict)
-    unmet = listing(list(verdict.misfits))
-    if not readings[0].missing:
+    if may_be_out and not find_error(queen_out):
+        tries.insert(0, (queen_out, _MAX_SWAPS // 5))
+    for spec, swaps in tries:
+        grid, evaluation = (
+            history_search.search(spec, swaps) if spec.missing else _deal_hidden_hands(spec)
+        )
+        if not evaluation.violations:
+            return _play_fields(spec, grid, evaluation)
+    unmet = listing(list(evaluation.violations))
+    if not specs[0].missing:
         raise PositionError(f"The tricks are all given, and {unmet} says otherwise. Leave it out.")
     raise PositionError(
         f"No earlier tricks were found that lead here and agree with {unmet}. There may be none. "
@@ -200,33 +206,35 @@ def _completed(readings: list[Facts]) -> Message:
     )
 
 
-def _dealt(facts: Facts) -> tuple[history_search.Grid, history_search.Verdict]:
-    """With every trick given, only the others' hands are open."""
+def _deal_hidden_hands(spec: PositionSpec) -> tuple[history_search.Grid, history_search.Evaluation]:
+    """Deal the others' hands, which are all that is open when every trick is given."""
     *finished, table = (
         {"leader": trick.leader, "cards": [NAMES[card] for card in trick.cards]}
-        for _, trick in sorted(facts.tricks.items())
+        for _, trick in sorted(spec.tricks.items())
     )
-    seen = {"seat": facts.seat, "hand": names_of(facts.hand), "direction": facts.direction}
-    seen |= {"passed": names_of(facts.passed), "tricks": finished}
+    seen = {"seat": spec.seat, "hand": names_of(spec.hand), "direction": spec.direction}
+    seen |= {"passed": names_of(spec.passed), "tricks": finished}
     view = PlayView(seen | {"leader": table["leader"], "trick": table["cards"]})
-    hidden = HiddenHands(view, facts.rules)
+    hidden = HiddenHands(view, spec.rules)
     if not hidden.count:
         raise PositionError(
             f"The other three can't hold {' '.join(view.unseen)} between them, given the suits "
             "that they have failed to follow and the other cards that they chose not to play."
         )
-    grid = history_search.placed(facts)
+    grid = history_search.initial_grid(spec)
     for row, hand in zip(grid, hidden.sample(random.Random(0)), strict=True):
         row[13 - len(hand) :] = [NUMBERS[card] for card in hand]
-    return grid, history_search.judge(facts, grid)
+    return grid, history_search.evaluate(spec, grid)
 
 
-def _fields(facts: Facts, grid: history_search.Grid, verdict: history_search.Verdict) -> Message:
-    deal, finished = verdict.deal, facts.finished
+def _play_fields(
+    spec: PositionSpec, grid: history_search.Grid, evaluation: history_search.Evaluation
+) -> Message:
+    deal, finished = evaluation.deal, spec.finished
     plays = [NAMES[card] for card in deal.plays]
     tricks = [
         {
-            "leader": (winner - winning_place(deal.plays[4 * n : 4 * n + 4])) % 4,
+            "leader": (winner - winning_index(deal.plays[4 * n : 4 * n + 4])) % 4,
             "cards": plays[4 * n : 4 * n + 4],
             "winner": winner,
         }
@@ -234,19 +242,21 @@ def _fields(facts: Facts, grid: history_search.Grid, verdict: history_search.Ver
     ]
 
     def whole_pass(given: int, row: list[int]) -> list[str]:
-        """Filled up with cards that tell the least: those that are gone, then small ones."""
-        dull = sorted(row, key=lambda c: (c not in deal.plays, bool(BITS[c] & POINT_CARDS), c % 13))
-        more = [card for card in dull if not given & BITS[card]][: 3 - given.bit_count()]
-        return [] if facts.direction == "hold" else names_of(given | mask_of(more))
+        """Fill up a pass with the cards that tell the least: those gone, then small ones."""
+        ranked = sorted(
+            row, key=lambda c: (c not in deal.plays, bool(BITS[c] & POINT_CARDS), c % 13)
+        )
+        more = [card for card in ranked if not given & BITS[card]][: 3 - given.bit_count()]
+        return [] if spec.direction == "hold" else names_of(given | mask_of(more))
 
     return {
-        "hand": names_of(facts.hand),
+        "hand": names_of(spec.hand),
         "legal": names_of(deal.legal()),
         "leader": deal.leader,
         "trick": plays[4 * finished :],
         "tricks": tricks,
-        "passed": whole_pass(facts.passed, grid[facts.receiver]),
-        "received": whole_pass(facts.received, grid[facts.seat]),
+        "passed": whole_pass(spec.passed, grid[spec.receiver]),
+        "received": whole_pass(spec.received, grid[spec.seat]),
         "hearts_broken": deal.broken,
         "points": deal.points,
     }

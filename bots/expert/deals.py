@@ -1,4 +1,4 @@
-"""Thousands of deals played in step, as NumPy arrays of bit masks.
+"""Plays thousands of deals in step, as NumPy arrays of bit masks.
 
 A set of cards is one 64-bit word with 16 bits for each suit, so an array of sets can be read as an
 array of suits at no cost. `arena.sdk.Position` plays by the same rules, one deal at a time; the
@@ -41,7 +41,7 @@ POINTS = HEARTS | QUEEN
 
 
 def suits_of(sets: Sets) -> Array:
-    """Four 13-bit holdings for each set, in one flat array."""
+    """Return four 13-bit holdings for each set, in one flat array."""
     return sets.astype("<u8", copy=False).view("<u2")
 
 
@@ -56,10 +56,10 @@ def _or_else(cards: Sets, fallback: Sets) -> Sets:
 
 
 class Deals:
-    """Whatever has four rows goes round from the trick's leader."""
+    """A batch of deals. Each array with four rows goes round from the trick's leader."""
 
     def __init__(self, hands: Sets, bold: Array, rules: Rules) -> None:
-        """`hands` go by seat, after the pass. A `bold` seat means to shoot the moon."""
+        """Start from `hands`, by seat and after the pass. A `bold` seat means to shoot the moon."""
         size = hands.shape[1]
         self.rules = rules
         self.move = 0
@@ -67,12 +67,12 @@ class Deals:
         self.taken = np.zeros((4, size), np.uint64)
         self.voids = np.zeros((4, size), np.uint64)
         """The lowest bit of each suit that the player has failed to follow."""
-        self.daring = np.zeros((4, size), np.int8)
-        """Rises as a player leads high and discards low, as a shooter does."""
+        self.aggression = np.zeros((4, size), np.int8)
+        """A count that rises as a player leads high and discards low, as a shooter does."""
         self.queen_sent = np.zeros((4, size), np.uint8)
         """How many seats further on the player has passed the queen, or 0."""
-        self.heedless = np.zeros((4, size), bool)
-        """Such a player does nothing about another's moon."""
+        self.ignores_moon = np.zeros((4, size), bool)
+        """True for a player that does nothing about another's moon."""
         self.leader = np.zeros(size, np.intp)
         self.unplayed = np.full(size, ALL)
         self.table = self.led = self.top = np.zeros(size, np.uint64)
@@ -111,7 +111,7 @@ class Deals:
         return legal
 
     def distinct(self) -> Sets:
-        """The legal cards, but only the lowest of those that no card in play can tell apart."""
+        """Return the legal cards, but only the lowest of any that are equivalent."""
         legal = self.legal()
         plain = legal & ~QUEEN
         # Adding carries each card up through those that are gone, to the next that is in play.
@@ -119,7 +119,7 @@ class Deals:
         return cards
 
     def play(self, cards: Sets) -> None:
-        """One card in each deal."""
+        """Play one card in each deal."""
         place = self.move & 3
         self.hands[place] ^= cards
         self.unplayed = self.unplayed ^ cards
@@ -128,10 +128,10 @@ class Deals:
         height = (bits & 15).view(np.int8) - 6
         if place == 0:
             self.led, self.top = SUIT_AT.take(bits), cards
-            self.daring[0] += height * (self.move > 0)
+            self.aggression[0] += height * (self.move > 0)
         else:
             following = cards & self.led
-            self.daring[place] -= height * (following == 0)
+            self.aggression[place] -= height * (following == 0)
             self.voids[place] |= (self.led & ~(self.led << ONE)) * (following == 0)
             self.winning = np.maximum(self.winning, place * (following > self.top))
             self.top = np.maximum(self.top, following)
@@ -146,25 +146,25 @@ class Deals:
             self.winning = np.zeros_like(self.winning)
 
     def chosen(self, columns: Array) -> "Deals":
-        """Copies of some of the deals."""
-        twin = copy.copy(self)
+        """Return copies of some of the deals."""
+        clone = copy.copy(self)
         for name, value in vars(self).items():
             if isinstance(value, np.ndarray):
-                setattr(twin, name, value.take(columns, axis=-1))
-        return twin
+                setattr(clone, name, value.take(columns, axis=-1))
+        return clone
 
-    def if_holding(self, hands: Sets, bold: Array) -> "Deals":
-        """One deal as its mover would see it with each of these whole hands. It can't be played."""
-        twin = copy.copy(self)
-        twin.hands = np.tile(hands & self.unplayed, (4, 1))
-        twin.bold = np.tile(bold, (4, 1))
-        return twin
+    def with_hands(self, hands: Sets, bold: Array) -> "Deals":
+        """Return one deal as its mover would see it with each whole hand. It can't be played."""
+        clone = copy.copy(self)
+        clone.hands = np.tile(hands & self.unplayed, (4, 1))
+        clone.bold = np.tile(bold, (4, 1))
+        return clone
 
     def by_seat(self, rows: Array) -> Array:
         return np.take_along_axis(rows, (_SEATS - self.leader) & 3, axis=0)
 
     def result(self) -> tuple[Array, Array]:
-        """By seat: what the finished deals add to the totals, and who shot the moon."""
+        """Return, by seat, what the finished deals add to the totals, and who shot the moon."""
         rules = self.rules
         taken = self.by_seat(self.taken)
         points = points_in(taken).astype(np.int64)
@@ -177,6 +177,6 @@ class Deals:
     def _rotate(self, places: Array) -> None:
         size = len(places)
         source = ((_SEATS + places) & 3) * size + np.arange(size)
-        for name in ("hands", "taken", "voids", "bold", "daring", "queen_sent", "heedless"):
+        for name in ("hands", "taken", "voids", "bold", "aggression", "queen_sent", "ignores_moon"):
             setattr(self, name, getattr(self, name).take(source))
         self.leader = (self.leader + places) & 3

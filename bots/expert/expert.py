@@ -26,15 +26,15 @@ OPTIONS = {
 _RANGES = {"playouts": (1, 100_000), "doubt": (0.01, 1), "greed": (0, 1), "trust": (0, 100)}
 _PASSES_TRIED = {False: 9, True: 3}
 _BOLD_CARDS_TRIED = 3
-_LEANING = 0.3
+_PRIOR_WEIGHT = 0.3
 _FACES = str.maketrans({"T": "10", "C": "♣", "D": "♦", "H": "♥", "S": "♠"})
 
 
 class Plan(NamedTuple):
     choices: list[str]
-    """A pass, or cards that come to the same. The first would be played."""
+    """One pass, or equivalent cards, of which the first would be played."""
     bold: bool
-    liking: float
+    probability: float
     """The chance that the policy would choose so."""
 
 
@@ -58,36 +58,36 @@ class Expert(Coach):
         plans = self.promising_passes(view)
         stages = search.rounds(len(plans), 3 * self.playouts, 0, self.rules)
         size = sum(amount for _, amount in stages)
-        hands, bold = worlds.before_pass(view, self.net, size, self.chance(view, 52))
+        hands, bold = worlds.before_pass(view, self.net, size, self.random_stream(view, 52))
         bold &= self.rules.moon != "off"
         passes = policy.passes(hands.ravel(), bold.ravel(), view.direction, self.net).reshape(4, -1)
 
         def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
-            given, daring = passes[:, world], bold[:, world]
-            given[view.seat], daring[view.seat] = cards, own_bold
-            return Deals.after_pass(hands[:, world], given, view.direction, daring, self.rules)
+            given, boldness = passes[:, world], bold[:, world]
+            given[view.seat], boldness[view.seat] = cards, own_bold
+            return Deals.after_pass(hands[:, world], given, view.direction, boldness, self.rules)
 
         return self.decide(view, plans, stages, np.ones(size, np.int64), after).split()
 
     def promising_passes(self, view: PassView) -> list[Plan]:
-        """Of all 286 passes, those that the policy likes best, and any that it is to weigh."""
+        """Return the policy's favourites among all 286 passes, and any in `view.weigh`."""
         orders = np.array(list(itertools.permutations([BIT_OF[card] for card in view.hand], 3)))
         picks: Sets = ONE << orders.T.astype(np.uint64)
         passes, which = np.unique(picks.sum(axis=0), return_inverse=True)
         asked = {set_of(choice.split()): choice for choice in view.weigh}
         plans = []
         for bold in (False, True)[: 1 + (self.rules.moon != "off")]:
-            liking = np.ones(len(orders))
+            probability = np.ones(len(orders))
             for step in range(3):
                 before, state = np.unique(picks[:step].sum(axis=0), return_inverse=True)
-                hand, daring = np.full_like(before, set_of(view.hand)), np.full(len(before), bold)
-                options = policy.to_pass(hand, before, daring, view.direction).options()
-                liking *= options.chances(self.net)[state, orders[:, step]]
-            liked = np.bincount(which, liking)
-            for nth, each in enumerate(np.argsort(-liked, kind="stable")):
+                hand, boldness = np.full_like(before, set_of(view.hand)), np.full(len(before), bold)
+                options = policy.to_pass(hand, before, boldness, view.direction).options()
+                probability *= options.chances(self.net)[state, orders[:, step]]
+            probabilities = np.bincount(which, probability)
+            for nth, each in enumerate(np.argsort(-probabilities, kind="stable")):
                 if nth < _PASSES_TRIED[bold] or passes[each] in asked:
                     name = asked.get(passes[each], " ".join(names(passes[each])))
-                    plans.append(Plan([name], bold, liked[each]))
+                    plans.append(Plan([name], bold, probabilities[each]))
         return plans
 
     def play(self, view: PlayView) -> str:
@@ -100,8 +100,8 @@ class Expert(Coach):
         stages = search.rounds(len(plans), effort, move, self.rules)
         # Late in a deal there are fewer ways for the cards to lie, and each takes longer to weigh.
         pool = max(1, effort * min(len(view.hand), 6) // 12)
-        doubt, chance = self.options["doubt"], self.chance(view, move)
-        deals, weights = worlds.likely(view, tables, self.net, pool, doubt, chance)
+        doubt, random_stream = self.options["doubt"], self.random_stream(view, move)
+        deals, weights = worlds.likely(view, tables, self.net, pool, doubt, random_stream)
         counts = worlds.drawn(weights, sum(amount for _, amount in stages))
 
         def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
@@ -113,25 +113,28 @@ class Expert(Coach):
         return self.decide(view, plans, stages, counts, after)
 
     def promising_cards(self, view: PlayView, table: Deals) -> list[Plan]:
-        """Every card, and while the moon is open, the likeliest cards again as a way to it."""
-        groups = self.alike(view)
+        """Return every card, and while a moon is possible, the likeliest again as bold plans."""
+        groups = self.group_equivalent(view)
         now = table.chosen(np.zeros(2, np.intp))
         now.bold[len(view.trick)] = False, True
         lowest = np.full(2, set_of(group[0] for group in groups))
         chances = policy.to_play(now, lowest).options().chances(self.net)
         safe, bold = (
-            [Plan(group[::-1], mood, chances[int(mood), BIT_OF[group[0]]]) for group in groups]
-            for mood in (False, True)
+            [
+                Plan(group[::-1], is_bold, chances[int(is_bold), BIT_OF[group[0]]])
+                for group in groups
+            ]
+            for is_bold in (False, True)
         )
         if self.rules.moon == "off" or now.holder[0] not in (NOBODY, len(view.trick)):
             return safe
-        return safe + sorted(bold, key=lambda plan: -plan.liking)[:_BOLD_CARDS_TRIED]
+        return safe + sorted(bold, key=lambda plan: -plan.probability)[:_BOLD_CARDS_TRIED]
 
     def decide(
         self, view: PassView, plans: list[Plan], stages: list[tuple[int, int]], counts: Array,
         after: Callable[[Array, Sets, Array], Deals],
     ) -> str:  # fmt: skip
-        """Races the plans. `after` gives worlds as they are once a plan's cards have been given."""
+        """Race the plans. `after` gives the worlds as they are after a plan's cards."""
         cards = np.array([set_of(plan.choices[0].split()) for plan in plans])
         bold = np.array([plan.bold for plan in plans])
         is_pass = not isinstance(view, PlayView)
@@ -139,36 +142,36 @@ class Expert(Coach):
 
         def values_of(plan: Array, world: Array) -> Array:
             points = search.play_out(after(world, cards[plan], bold[plan]), self.net, end)
-            return search.prospects(points, view, self.rules, self.options["greed"], end == 52)
+            return search.utilities(points, view, self.rules, self.options["greed"], end == 52)
 
         held = [np.flatnonzero([each in plan.choices for plan in plans]) for each in view.weigh]
-        # Each halving of the policy's liking costs a choice as much, and being bold costs four.
-        halvings = np.frexp([plan.liking for plan in plans])[1].clip(-10) - 4 * bold
-        leanings = self.options["trust"] * _LEANING * halvings
-        found: dict[str, tuple[float, bool]] = {}
-        for number, value in search.race(stages, counts, leanings, held, values_of):
+        # Each halving of the policy's probability costs a choice the same; being bold costs four.
+        halvings = np.frexp([plan.probability for plan in plans])[1].clip(-10) - 4 * bold
+        priors = self.options["trust"] * _PRIOR_WEIGHT * halvings
+        results: dict[str, tuple[float, bool]] = {}
+        for number, value in search.race(stages, counts, priors, held, values_of):
             for choice in plans[number].choices:
                 # An estimate may pass the ends of the scale, which no game can.
-                found.setdefault(choice, (min(max(value, -3), 3), plans[number].bold))
-        self.values = {choice: round(value, 4) for choice, (value, _) in found.items()}
-        made, *others = [(each, value, moon and is_pass) for each, (value, moon) in found.items()]
+                results.setdefault(choice, (min(max(value, -3), 3), plans[number].bold))
+        self.values = {choice: round(value, 4) for choice, (value, _) in results.items()}
+        made, *others = [(each, value, moon and is_pass) for each, (value, moon) in results.items()]
         others.sort(key=lambda other: -other[1])
-        self.note = note_on([made, *others[: 5 if is_pass else None]])
+        self.note = format_note([made, *others[: 5 if is_pass else None]])
         return made[0]
 
-    def alike(self, view: PlayView) -> list[list[str]]:
-        """The legal cards, in groups that no card still in play can tell apart."""
+    def group_equivalent(self, view: PlayView) -> list[list[str]]:
+        """Group the legal cards that no card still in play can tell apart."""
         special = {"QS", "JD"} if self.rules.jack_of_diamonds else {"QS"}
         live = view.unseen + view.trick
 
-        def likeness(card: str) -> tuple[str, int, str]:
+        def equivalence_key(card: str) -> tuple[str, int, str]:
             under = sum(rank(other) < rank(card) for other in of_suit(live, suit(card)))
             return suit(card), under, card if card in special else ""
 
-        return [list(group) for _, group in itertools.groupby(view.legal, likeness)]
+        return [list(group) for _, group in itertools.groupby(view.legal, equivalence_key)]
 
-    def chance(self, view: PassView, move: int) -> worlds.Chance:
-        """Each decision has its own stream, so it does not depend on the decisions before it."""
+    def random_stream(self, view: PassView, move: int) -> worlds.Chance:
+        """Return this decision's own stream, so that it does not depend on earlier decisions."""
         return worlds.Chance(self.seed << 32 | view.deal << 8 | move)
 
 
@@ -176,8 +179,11 @@ def names(cards: np.uint64) -> list[str]:
     return [card for bit, card in CARD_AT.items() if int(cards) >> bit & 1]
 
 
-def note_on(choices: list[tuple[str, float, bool]]) -> str:
-    """Each choice has its cards, its value, and whether it is for a moon. The first was made."""
+def format_note(choices: list[tuple[str, float, bool]]) -> str:
+    """Format the note.
+
+    A choice is its cards, value and whether it is for a moon; the first was made.
+    """
     values = [round(value, 2) + 0.0 for _, value, _ in choices]
     parts = [
         f"{cards.translate(_FACES)} {value:+.2f}{' moon' * bold}"

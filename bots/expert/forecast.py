@@ -1,17 +1,17 @@
-"""What a deal will come to, as a network judges it between two tricks with all hands in sight."""
+"""Forecasts a deal's result between two tricks, with a network that sees all hands."""
 
-import holdings
 import numpy as np
+import suit_features
 from deals import ALL, HEARTS, ONE, QUEEN, SPADES, Array, Deals, points_in, suits_of
 from net import Net
 
-POINTS_A_UNIT = 8
+POINTS_PER_UNIT = 8
 
 
-def table_of(deals: Deals, step: int = 0) -> Array:
-    """A row of features for each deal. `step` is that of a pass that is still to come."""
+def table_features(deals: Deals, step: int = 0) -> Array:
+    """Return a row of features for each deal. `step` is that of a pass that is still to come."""
     size, hands = len(deals.leader), deals.hands.T.copy()
-    suits = holdings.facts_of(suits_of(hands), suits_of(hands ^ deals.unplayed[:, None]))
+    suits = suit_features.features_of(suits_of(hands), suits_of(hands ^ deals.unplayed[:, None]))
     holders = deals.holder == np.arange(5)[:, None]
     rows = [
         deals.hands & QUEEN != 0,
@@ -21,7 +21,7 @@ def table_of(deals: Deals, step: int = 0) -> Array:
         deals.bold & holders[:4],
         holders,
         holders[:4] * deals.points_out / 8,
-        deals.daring.clip(0, 32) / 16,
+        deals.aggression.clip(0, 32) / 16,
         np.full((size, 3), np.arange(1, 4) == step).T,
         [deals.unplayed & HEARTS == HEARTS, deals.unplayed == ALL],
     ]
@@ -31,6 +31,6 @@ def table_of(deals: Deals, step: int = 0) -> Array:
 
 
 def margins(tables: Array, net: Net) -> Array:
-    """By row and from the leader on: how many fewer points than the mean each will score."""
+    """Return how many points below the mean each seat will score, by row and from the leader on."""
     seen = net.hidden("outlook", net.first("table", tables))
-    return POINTS_A_UNIT * net.last("forecast", seen)
+    return POINTS_PER_UNIT * net.last("forecast", seen)

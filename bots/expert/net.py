@@ -1,4 +1,4 @@
-"""Small neural networks whose sums are exact, so that every machine makes the same choice.
+"""Runs small neural networks with exact sums, so that every machine makes the same choice.
 
 Inputs and stored weights are multiples of 1/16 and 1/256, and each layer's output is rounded. No
 sum then needs more than a float's 24 bits, so the order of adding makes no difference.
@@ -11,7 +11,7 @@ import numpy as np
 from deals import Array
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-GRAIN = 256
+WEIGHT_SCALE = 256
 UNIT = 64
 """An output that is this much higher stands for odds that are e times as high."""
 
@@ -22,13 +22,13 @@ np.empty(30 << 20, np.uint8)
 
 
 class Net:
-    """Layers by name. Each is a matrix whose last row is the bias."""
+    """A set of named layers. Each is a matrix whose last row is the bias."""
 
     def __init__(self, layers: dict[str, Array]) -> None:
         self.layers = layers
 
     def first(self, name: str, inputs: Array, plus: Array | None = None) -> Array:
-        """A layer that reads features."""
+        """Apply a layer that reads features."""
         layer = UNIT * self.layers[name]
         sums = inputs @ layer[:-1]
         sums += layer[-1] if plus is None else plus
@@ -53,10 +53,10 @@ def _rectified(sums: Array) -> Array:
 
 def load() -> Net:
     with np.load(WEIGHTS) as file:
-        return Net({name: file[name].astype(np.float32) / GRAIN for name in file})
+        return Net({name: file[name].astype(np.float32) / WEIGHT_SCALE for name in file})
 
 
 def odds_of(gaps: Array) -> Array:
-    """The odds of outputs that are so far below the best. `exp` would vary by machine."""
+    """Return the odds of outputs that are so far below the best. `exp` would vary by machine."""
     odds: Array = _ODDS.take(gaps.astype(np.intp), mode="clip") / _ODDS[0]
     return odds

@@ -1,4 +1,4 @@
-"""How every seat plays in a playout: a network scores each card from what its player can see.
+"""Chooses every seat's cards in a playout: a network scores each from what its player can see.
 
 It weighs the moon anew at every turn, both its own and another's. A `bold` seat only wants one
 more than the points say it should, so it tries with weaker hands and gives up later.
@@ -7,8 +7,8 @@ more than the points say it should, so it tries with weaker hands and gives up l
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import holdings
 import numpy as np
+import suit_features
 from deals import (
     ALL,
     HEARTS,
@@ -43,7 +43,7 @@ class Turn(NamedTuple):
     ducks: Sets
     winners: Sets
     voids: Sequence[Sets]
-    """Of those still to play, of all the others, and of the one who holds all the points."""
+    """The voids of those still to play, of all the others, and of the holder of all points."""
 
 
 class Options(NamedTuple):
@@ -60,17 +60,17 @@ class Options(NamedTuple):
     cards: Array
 
     def scores(self, net: Net) -> Array:
-        mind = net.last("mind", net.first("situation", self.situations))
-        cards = net.first("card", self.cards, mind.take(self.deal, axis=0))
+        context = net.last("mind", net.first("situation", self.situations))
+        cards = net.first("card", self.cards, context.take(self.deal, axis=0))
         return net.last("score", net.hidden("judgement", cards)).ravel()
 
     def chances(self, net: Net) -> Array:
-        """By deal and bit, the chance that the policy plays that card, if it is open."""
-        scores, found = self.scores(net), np.ones((len(self.legal), 64))
+        """Return, by deal and bit, the chance that the policy plays that card, if it is legal."""
+        scores, chances = self.scores(net), np.ones((len(self.legal), 64))
         odds = odds_of(np.maximum.reduceat(scores, self.first).take(self.deal) - scores)
         sums = np.bincount(self.deal, odds)
-        found[self.choosing.take(self.deal), self.bit] = odds / sums.take(self.deal)
-        return found
+        chances[self.choosing.take(self.deal), self.bit] = odds / sums.take(self.deal)
+        return chances
 
     def best(self, scores: Array) -> Sets:
         keys = np.maximum.reduceat(scores.astype(np.int32) * 64 + self.bit, self.first)
@@ -79,7 +79,7 @@ class Options(NamedTuple):
         return cards
 
 
-class Seen(NamedTuple):
+class Observation(NamedTuple):
     """All that the policy knows, with a column for each deal."""
 
     sets: Sets
@@ -87,14 +87,14 @@ class Seen(NamedTuple):
     known: Array
 
     @classmethod
-    def joined(cls, parts: Sequence["Seen"]) -> "Seen":
+    def joined(cls, parts: Sequence["Observation"]) -> "Observation":
         return cls(*(np.concatenate(rows, axis=1) for rows in zip(*parts, strict=True)))
 
     def options(self) -> Options:
         return _options(self.sets, self.known)
 
-    def merged(self) -> tuple["Seen", Array]:
-        """Without the third or so of the columns that are repeats, and where each deal's now is."""
+    def deduplicate(self) -> tuple["Observation", Array]:
+        """Drop the third or so of the columns that are repeats. Also return each deal's column."""
         size = self.sets.shape[1]
         hashes = np.einsum("i,ij", _MIXERS[: len(self.sets)], self.sets ^ self.sets >> _HALF)
         hashes += np.einsum("i,ij", _MIXERS[-len(self.known) :], self.known)
@@ -103,30 +103,30 @@ class Seen(NamedTuple):
         keys = np.sort(hashes & ~low | np.arange(size, dtype=np.uint64))
         order = (keys & low).astype(np.intp)
         # Should two hashes ever clash, the card is still a legal one.
-        legal, fresh = self.sets[0].take(order), np.ones(size, bool)
-        fresh[1:] = (keys[1:] ^ keys[:-1] > low) | (legal[1:] != legal[:-1])
-        kept, twins = order[fresh], np.empty(size, np.intp)
-        twins[order] = fresh.cumsum() - 1
-        return Seen(self.sets.take(kept, axis=1), self.known.take(kept, axis=1)), twins
+        legal, is_first = self.sets[0].take(order), np.ones(size, bool)
+        is_first[1:] = (keys[1:] ^ keys[:-1] > low) | (legal[1:] != legal[:-1])
+        kept, inverse = order[is_first], np.empty(size, np.intp)
+        inverse[order] = is_first.cumsum() - 1
+        return Observation(self.sets.take(kept, axis=1), self.known.take(kept, axis=1)), inverse
 
-    def favourites(self, net: Net) -> Sets:
-        seen, twins = self.merged()
+    def best_cards(self, net: Net) -> Sets:
+        seen, inverse = self.deduplicate()
         options = seen.options()
-        return options.best(options.scores(net)).take(twins)
+        return options.best(options.scores(net)).take(inverse)
 
 
-def to_play(deals: Deals, legal: Sets) -> Seen:
+def to_play(deals: Deals, legal: Sets) -> Observation:
     place, trick = deals.move & 3, deals.move // 4
     hand, size = deals.hands[place], len(deals.leader)
     columns = np.arange(size)
     holder = deals.holder if deals.rules.moon != "off" else np.full_like(deals.holder, SEVERAL)
     mine, nobody = holder == place, holder == NOBODY
-    threat = (holder < NOBODY) & ~(mine | deals.heedless[place])
+    threat = (holder < NOBODY) & ~(mine | deals.ignores_moon[place])
     ducks = hand & deals.led & (deals.top - ONE)
     winners = hand & deals.led & ~ducks
     sent = deals.queen_sent[place] * (deals.unplayed & QUEEN != 0)
     others = [(place + step) & 3 for step in (1, 2, 3)]
-    daring = np.minimum(np.maximum(deals.daring, 0), 32) >> 2
+    aggression = np.minimum(np.maximum(deals.aggression, 0), 32) >> 2
     at_holder = (holder & 3) * np.intp(size) + columns
     flags: list[Array | bool] = [
         *(place == each for each in range(4)),
@@ -153,9 +153,9 @@ def to_play(deals: Deals, legal: Sets) -> Seen:
         trick,
         2 * _count(deals.table & HEARTS),
         (threat | mine) * deals.points_out >> 1,
-        threat * daring.take(at_holder),
-        nobody * daring[others].max(axis=0),
-        (nobody | threat) * daring.take(deals.winning * size + columns) * (place > 0),
+        threat * aggression.take(at_holder),
+        nobody * aggression[others].max(axis=0),
+        (nobody | threat) * aggression.take(deals.winning * size + columns) * (place > 0),
         _count(deals.unplayed & ~hand & deals.led & ~(deals.top - ONE)),
         _count(deals.unplayed & ~hand & deals.led & (deals.top - ONE)),
     ]
@@ -165,32 +165,32 @@ def to_play(deals: Deals, legal: Sets) -> Seen:
         threat * deals.voids.take(at_holder),
     ]
     turn = Turn(flags, counts, ducks, winners, voids)
-    return _seen(legal, hand, deals.unplayed ^ hand, turn, [False] * _PASS_FLAGS)
+    return _observation(legal, hand, deals.unplayed ^ hand, turn, [False] * _PASS_FLAGS)
 
 
-def to_pass(dealt: Sets, passed: Sets, bold: Array, direction: str) -> Seen:
-    """A pass is chosen card by card. All deals must have chosen as many."""
+def to_pass(dealt: Sets, passed: Sets, bold: Array, direction: str) -> Observation:
+    """Return the observation for the next card of a pass. All deals must have chosen as many."""
     hand, none = dealt ^ passed, np.zeros_like(dealt)
     turn = Turn([False] * _TURN_FLAGS, [0] * _TURN_COUNTS, none, none, [none] * 3)
     picked, step = int(_count(passed[0])), STEPS[direction]
     passing = [picked == 0, picked == 1, picked == 2, step == 1, step == 3]
-    return _seen(hand, hand, ALL ^ hand, turn, [*passing, bold, passed & QUEEN != 0])
+    return _observation(hand, hand, ALL ^ hand, turn, [*passing, bold, passed & QUEEN != 0])
 
 
 def passes(dealt: Sets, bold: Array, direction: str, net: Net) -> Sets:
-    """Each hand's favourite pass. A few at a time, since a hand's features take much memory."""
+    """Return each hand's favourite pass, in batches, since a hand's features take much memory."""
     passed = np.zeros_like(dealt)
     for start in range(0, len(dealt), _HANDS_AT_ONCE):
         part = slice(start, start + _HANDS_AT_ONCE)
         for _ in range(3):
             seen = to_pass(dealt[part], passed[part], bold[part], direction)
-            passed[part] |= seen.favourites(net)
+            passed[part] |= seen.best_cards(net)
     return passed
 
 
-def _seen(
+def _observation(
     legal: Sets, hand: Sets, others: Sets, turn: Turn, passing: Sequence[Array | bool]
-) -> Seen:
+) -> Observation:
     flags = [*turn.flags, *passing, hand & QUEEN != 0, others & QUEEN != 0]
     spades = [
         _count(cards & part) for cards in (hand, others) for part in (_LOW_SPADES, _HIGH_SPADES)
@@ -198,7 +198,7 @@ def _seen(
     sets = np.empty((8, len(legal)), np.uint64)
     for row, cards in enumerate([legal, hand, others, turn.ducks, turn.winners, *turn.voids]):
         sets[row] = cards
-    return Seen(sets, _quarters(flags, [*turn.counts, *spades], len(legal)))
+    return Observation(sets, _quarters(flags, [*turn.counts, *spades], len(legal)))
 
 
 def _options(sets: Sets, known: Array) -> Options:
@@ -206,8 +206,8 @@ def _options(sets: Sets, known: Array) -> Options:
     choosing = np.flatnonzero(legal & (legal - ONE))
     known = known.take(choosing, axis=1)
     by_suit = suits_of(sets.take(choosing, axis=1))
-    suits = holdings.facts_of(by_suit[1], by_suit[2])
-    situations = _joined(suits.reshape(len(choosing), 4 * holdings.WIDTH), known=known)
+    suits = suit_features.features_of(by_suit[1], by_suit[2])
+    situations = _joined(suits.reshape(len(choosing), 4 * suit_features.WIDTH), known=known)
 
     flat = np.unpackbits(by_suit[0].view(np.uint8), bitorder="little").view(bool).nonzero()[0]
     suit, bit = flat >> 4, flat.astype(np.uint8) & 63
@@ -230,7 +230,7 @@ def _options(sets: Sets, known: Array) -> Options:
     counts = [under, over, _count(own & below), (bit & 15) >> 1, 2 * voids[0], 2 * voids[1]]
     cards = _joined(
         suits.take(suit, axis=0),
-        holdings.facts_of(own ^ itself, out),
+        suit_features.features_of(own ^ itself, out),
         known=_quarters(flags, counts, len(flat)),
     )
     sizes = _count(legal.take(choosing))
@@ -239,7 +239,7 @@ def _options(sets: Sets, known: Array) -> Options:
 
 
 def _quarters(flags: Sequence[Array | bool], counts: Sequence[Array | int], size: int) -> Array:
-    """A row for each feature, in quarters: a flag that is set counts as four."""
+    """Return a row for each feature, in quarters: a flag that is set counts as four."""
     rows = np.empty((len(flags) + len(counts), size), np.uint8)
     for row, values in enumerate([*flags, *counts]):
         rows[row] = values

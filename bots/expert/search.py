@@ -12,19 +12,19 @@ from net import UNIT, Net
 from arena.sdk import PassView, Rules
 
 # How far two totals typically drift apart in one deal, and how fast the highest total rises.
-_DRIFT_A_DEAL = 12
-_RISE_A_DEAL = 8.5
+_DRIFT_PER_DEAL = 12
+_RISE_PER_DEAL = 8.5
 _MEAN_POINTS = 6.5
 _DEALS_IN_A_FORECAST = 0.6
 """The luck that is still to come when a playout stops early."""
 _LAST_FORECAST = 28
-_MOVES_AN_EFFORT, _MOVES_A_FORECAST = 8, 3
+_MOVES_PER_EFFORT, _MOVES_PER_FORECAST = 8, 3
 # Values are summed as whole millionths, since the order of a sum of floats varies by machine.
 _MILLION = 1e6
 
 
 def horizon(move: int, rules: Rules) -> int:
-    """The move at which playouts from this one stop: early in a deal, two tricks after this one.
+    """Return the move at which playouts stop: early in a deal, two tricks after this one.
 
     The forecast takes over there. It is quicker and less noisy, but knows only the usual scoring.
     """
@@ -34,29 +34,29 @@ def horizon(move: int, rules: Rules) -> int:
 
 
 def play_out(deals: Deals, net: Net, end: int = 52) -> Array:
-    """The points by seat when all play the policy's favourite cards, or their forecast at `end`."""
+    """Return the points by seat if all play the policy's favourites, or their forecast at `end`."""
     while deals.move < min(end, 48):
-        deals.play(policy.to_play(deals, deals.distinct()).favourites(net))
+        deals.play(policy.to_play(deals, deals.distinct()).best_cards(net))
     if end < 52:
-        margins = forecast.margins(forecast.table_of(deals), net).T.astype(float) / UNIT
+        margins = forecast.margins(forecast.table_features(deals), net).T.astype(float) / UNIT
         return deals.by_seat(_MEAN_POINTS - margins)
     while deals.move < 52:
         deals.play(deals.hands[deals.move & 3].copy())
     return deals.result()[0]
 
 
-def prospects(points: Array, view: PassView, rules: Rules, greed: float, sure: bool) -> Array:
-    """Two rows: the merit of adding these points, and the game's score to be expected then.
+def utilities(points: Array, view: PassView, rules: Rules, greed: float, sure: bool) -> Array:
+    """Return two rows: the utility of adding these points, and the expected game score then.
 
-    In the merit, `greed` is the weight of winning outright, against each place being one better.
+    In the utility, `greed` is the weight of winning outright, against each place being one better.
     The points are `sure` unless they are a forecast.
     """
     seat, after = view.seat, points + np.array(view.totals)[:, None]
     margins = np.delete(after, seat, axis=0) - after[seat]
     to_go = rules.target - after.max(axis=0)
-    deals_left = ((to_go > 0) * (to_go / _RISE_A_DEAL + 0.7)).clip(0, rules.max_deals - view.deal)
+    deals_left = ((to_go > 0) * (to_go / _RISE_PER_DEAL + 0.7)).clip(0, rules.max_deals - view.deal)
     spread = np.maximum(
-        _DRIFT_A_DEAL * np.sqrt(deals_left + (0 if sure else _DEALS_IN_A_FORECAST)), 0.1
+        _DRIFT_PER_DEAL * np.sqrt(deals_left + (0 if sure else _DEALS_IN_A_FORECAST)), 0.1
     )
     # An S-curve from exact operations alone, so that all machines round it alike.
     ahead = 0.5 + 0.5 * margins / np.sqrt(margins * margins + 1.5 * spread * spread)
@@ -64,33 +64,33 @@ def prospects(points: Array, view: PassView, rules: Rules, greed: float, sure: b
     winning = ahead[0] * ahead[1] * ahead[2]
     # The last term keeps it from throwing points away in a game that is as good as decided.
     margin = 0.004 * (points.sum(axis=0) - 4 * points[seat]) / 3
-    merit = 6 * ((1 - greed) * placed + greed * winning) - 3 + margin
-    return np.array([merit, 6 * placed - 3])
+    utility = 6 * ((1 - greed) * placed + greed * winning) - 3 + margin
+    return np.array([utility, 6 * placed - 3])
 
 
 def rounds(choices: int, effort: int, move: int, rules: Rules) -> list[tuple[int, int]]:
-    """For each round of the race, the choices that are still in it and the worlds that it uses."""
-    moves = min(horizon(move, rules) + _MOVES_A_FORECAST, 48) - move
-    playouts = min(max(effort * _MOVES_AN_EFFORT // max(moves, 1), effort // 3), effort)
+    """Return the number of choices and of worlds for each round of the race."""
+    moves = min(horizon(move, rules) + _MOVES_PER_FORECAST, 48) - move
+    playouts = min(max(effort * _MOVES_PER_EFFORT // max(moves, 1), effort // 3), effort)
     # A round has a cost of its own, about that of 250 playouts, so there are at most two.
     sizes = [choices, math.ceil(choices / 3)] if choices > 3 else [choices]
     return [(size, max(1, playouts // len(sizes) // size)) for size in sizes]
 
 
 def race(
-    stages: Sequence[tuple[int, int]], counts: Array, leanings: Array, held: Sequence[Array],
+    stages: Sequence[tuple[int, int]], counts: Array, priors: Array, held: Sequence[Array],
     values_of: Callable[[Array, Array], Array],
 ) -> list[tuple[int, float]]:  # fmt: skip
-    """Choices with their scores: the winner, its last rivals, the rest.
+    """Return the choices with their scores: the winner, its last rivals, then the rest.
 
-    `values_of` takes a choice and a world for each playout, and gives merits and scores. `counts`
-    has the times that each world counts. All choices of a round meet the same worlds, so that luck
-    cancels between them. A choice's sum starts at its leaning, which decides between those that the
-    playouts can't tell apart, and is no part of its score. The best of each group in `held` stays
-    in to the end.
+    `values_of` takes a choice and a world for each playout, and gives utilities and scores.
+    `counts` has the times that each world counts. All choices of a round meet the same worlds, so
+    that luck cancels between them. A choice's sum starts at its prior, which decides between those
+    that the playouts can't tell apart, and is no part of its score. The best of each group in
+    `held` stays in to the end.
     """
-    merits = np.round(_MILLION * leanings).astype(np.int64)
-    alive, scores = np.arange(len(merits)), np.zeros(len(merits), np.int64)
+    utility_sums = np.round(_MILLION * priors).astype(np.int64)
+    alive, scores = np.arange(len(utility_sums)), np.zeros(len(utility_sums), np.int64)
     means, played = [], 0
     drawn = np.flatnonzero(counts)
     amounts = np.cumsum([amount for _, amount in stages])
@@ -98,26 +98,26 @@ def race(
     for (size, _), worlds in zip(stages, shares, strict=True):
         if not len(worlds):
             break
-        alive = _in_order(alive, merits)
+        alive = _in_order(alive, utility_sums)
         kept = [alive[np.isin(alive, group)][:1] for group in held]
         alive = np.unique(np.concatenate([alive[:size], *kept]))
         values = values_of(alive.repeat(len(worlds)), np.tile(worlds, len(alive)))
         whole = np.round(_MILLION * values).astype(np.int64).reshape(2, len(alive), -1)
         sums = whole @ counts[worlds]
-        merits[alive] += sums[0]
+        utility_sums[alive] += sums[0]
         scores[alive] += sums[1]
         played += counts[worlds].sum()
         means.append((alive, scores / played / _MILLION))
-    winner = int(_in_order(alive, merits)[0])
+    winner = int(_in_order(alive, utility_sums)[0])
     # A choice that dropped out is valued by how far it then trailed the winner. That rests on few
     # playouts, so it never counts as the best.
-    found, last = np.zeros(len(merits)), means[-1][1]
+    estimates, last = np.zeros(len(utility_sums)), means[-1][1]
     for runners, mean in means:
-        found[runners] = last[winner] - (mean[winner] - mean[runners])
-    dropped = np.setdiff1d(np.arange(len(found)), alive)
-    found[dropped] = found[dropped].clip(max=last[alive].max() - 0.001)
-    order = [winner, *_in_order(alive[alive != winner], found), *_in_order(dropped, found)]
-    return [(int(choice), float(found[choice])) for choice in order]
+        estimates[runners] = last[winner] - (mean[winner] - mean[runners])
+    dropped = np.setdiff1d(np.arange(len(estimates)), alive)
+    estimates[dropped] = estimates[dropped].clip(max=last[alive].max() - 0.001)
+    order = [winner, *_in_order(alive[alive != winner], estimates), *_in_order(dropped, estimates)]
+    return [(int(choice), float(estimates[choice])) for choice in order]
 
 
 def _in_order(choices: Array, worth: Array) -> Array:

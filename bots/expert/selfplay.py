@@ -11,17 +11,9 @@ import forecast
 import net
 import numpy as np
 import policy
-from deals import (
-    BITS,
-    ONE,
-    STEPS,
-    Array,
-    Deals,
-    Sets,
-    suits_of,
-)
-from learning import Layers, Taped
-from worlds import HEEDLESS
+from deals import BITS, ONE, STEPS, Array, Deals, Sets, suits_of
+from gradients import Layers, RecordingNet
+from worlds import IGNORES_MOON
 
 from arena.sdk import Rules
 
@@ -34,17 +26,17 @@ POLICY = {
 }
 CRITIC = {"table": (294, 256), "outlook": (256, 128), "forecast": (128, 4)}
 DEALS = 256
-# How much of a trick's surprise is laid to the trick before it: for the policy, and the forecast.
-_CARRIED, _CARRIED_LATER = 0.6, 0.7
+# How much of a trick's error is credited to the trick before it: for the policy, and the forecast.
+_POLICY_LAMBDA, _FORECAST_LAMBDA = 0.6, 0.7
 # The chance, at each trick, that a seat which holds all the points turns bold.
-_TEMPTATION = 0.06
+_TURN_BOLD_CHANCE = 0.06
 _DECK = ONE << BITS.astype(np.uint64)
 
 trained = functools.cache(net.load)
 Chooser = Callable[[policy.Options, Array], Sets]
 
 
-def _promise(holding: int, hearts: bool) -> int:
+def _moon_strength(holding: int, hearts: bool) -> int:
     ranks = [rank for rank in range(13) if holding >> rank & 1]
     honours = sum(max(0, rank - 7) for rank in ranks)
     if hearts:
@@ -52,13 +44,15 @@ def _promise(holding: int, hearts: bool) -> int:
     return honours + 3 * max(0, len(ranks) - 4)
 
 
-_PROMISE = np.array([[_promise(n, hearts) for n in range(1 << 13)] for hearts in (False, True)])
+_MOON_STRENGTH = np.array(
+    [[_moon_strength(n, hearts) for n in range(1 << 13)] for hearts in (False, True)]
+)
 
 
-def shuffled(size: int, rng: np.random.Generator) -> tuple[Sets, Array]:
-    """Hands by seat, and which seats are bold: the stronger the hand, the likelier."""
+def deal_hands(size: int, rng: np.random.Generator) -> tuple[Sets, Array]:
+    """Deal hands by seat, and choose the bold seats: the stronger the hand, the likelier."""
     hands = _DECK[rng.random((52, size)).argsort(axis=0)].reshape(4, 13, size).sum(axis=1)
-    strength = _PROMISE[[0, 0, 1, 0], suits_of(hands).reshape(4, size, 4)].sum(axis=2)
+    strength = _MOON_STRENGTH[[0, 0, 1, 0], suits_of(hands).reshape(4, size, 4)].sum(axis=2)
     return hands, strength > 17 + 20 * rng.random(hands.shape)
 
 
@@ -71,67 +65,67 @@ def passes_of(hands: Sets, bold: Array, direction: str, choose: Chooser) -> Sets
 
 
 def tricks(deals: Deals, rng: np.random.Generator) -> Iterator[None]:
-    """Stops before each trick, for the caller to play it. A seat may have changed its plan."""
+    """Yield before each trick, for the caller to play it. A seat may have turned bold."""
     while deals.move < 52:
         holders = deals.holder == np.arange(4)[:, None]
-        deals.bold = deals.bold | holders & (rng.random(holders.shape) < _TEMPTATION)
+        deals.bold = deals.bold | holders & (rng.random(holders.shape) < _TURN_BOLD_CHANCE)
         yield
 
 
-def drawn(options: policy.Options, scores: Array, rng: np.random.Generator) -> Sets:
-    """A card for each deal, at odds of e to the power of its score."""
+def sample_cards(options: policy.Options, scores: Array, rng: np.random.Generator) -> Sets:
+    """Sample a card for each deal, at odds of e to the power of its score."""
     return options.best(1000 * (scores - np.log(rng.standard_exponential(len(scores)) + 1e-20)))
 
 
 class Critic:
-    """Follows one batch of deals."""
+    """The value network, as it follows one batch of deals."""
 
     def __init__(self, layers: Layers, gradient: Layers) -> None:
-        self._net = Taped(layers, gradient)
+        self._net = RecordingNet(layers, gradient)
         self._tables: list[Array] = []
         self._leaders: list[Array] = []
 
     @property
-    def looks(self) -> int:
+    def stages(self) -> int:
         return len(self._tables)
 
-    def look(self, deals: Deals, step: int = 0) -> None:
-        self._tables.append(forecast.table_of(deals, step))
+    def observe(self, deals: Deals, step: int = 0) -> None:
+        self._tables.append(forecast.table_features(deals, step))
         self._leaders.append(deals.leader)
 
-    def learn(self, reward: Array, carried: float) -> Array:
-        """By look, deal and seat: how much better things went from there than it had forecast."""
+    def learn(self, reward: Array, trace_decay: float) -> Array:
+        """Add the critic's gradient, and return the advantages by stage, deal and seat."""
         by_place = forecast.margins(np.concatenate(self._tables), self._net).reshape(
-            self.looks, -1, 4
+            self.stages, -1, 4
         )
         leaders = np.array(self._leaders)[:, :, None]
         forecasts = np.take_along_axis(by_place, np.arange(4) - leaders & 3, 2)
         gains = np.diff(forecasts, axis=0, append=reward.T[None]).astype(np.float32)
         for stage in reversed(range(len(gains) - 1)):
-            gains[stage] += carried * gains[stage + 1]
+            gains[stage] += trace_decay * gains[stage + 1]
         errors = np.take_along_axis(gains, np.arange(4) + leaders & 3, 2).reshape(-1, 4)
-        self._net.back(errors, "forecast", "outlook", "table")
+        self._net.backward(errors, "forecast", "outlook", "table")
         return gains
 
 
-class Lesson:
+class Batch:
     """One batch of deals, and the gradient that it gives."""
 
     def __init__(self, layers: Layers, rng: np.random.Generator) -> None:
         self.gradient = {name: np.zeros_like(layer) for name, layer in layers.items()}
         self._layers, self._rng = layers, rng
         self._critic = Critic(layers, self.gradient)
-        self._choices: list[tuple[Taped, policy.Options, int, Array, Array, Array]] = []
+        self._choices: list[tuple[RecordingNet, policy.Options, int, Array, Array, Array]] = []
 
     def play(self, direction: str) -> tuple[Array, Array, Array]:
-        """Points, moons and boldness, by seat and deal."""
-        hands, bold = shuffled(DEALS, self._rng)
-        self._critic.look(Deals(hands, bold, Rules()), STEPS[direction])
+        """Play the deals, and return points, moons and boldness, by seat and deal."""
+        hands, bold = deal_hands(DEALS, self._rng)
+        self._critic.observe(Deals(hands, bold, Rules()), STEPS[direction])
         passes = passes_of(hands, bold, direction, self._choose)
         deals = Deals.after_pass(hands, passes, direction, bold, Rules())
         for _ in tricks(deals, self._rng):
             if deals.move < 48:
-                self._critic.look(deals)
+                self._critic.observe(deals)
             for _ in range(4):
                 cards = deals.distinct()
                 if 0 < deals.move < 48:
@@ -140,37 +134,37 @@ class Lesson:
         return *deals.result(), deals.by_seat(deals.bold)
 
     def learn(self, reward: Array, temperature: float) -> float:
-        """`temperature` is the worth, in points, of keeping choices open. Returns the noise."""
-        gains = self._critic.learn(reward, _CARRIED)
-        for taped, options, stage, seats, surprise, spread in self._choices:
+        """Add the gradient, and return the noise. `temperature` is the entropy bonus, in points."""
+        gains = self._critic.learn(reward, _POLICY_LAMBDA)
+        for recorder, options, stage, seats, error, spread in self._choices:
             gain = gains[stage, options.choosing % DEALS, seats.take(options.choosing)]
-            pull = surprise * gain.take(options.deal) + temperature * spread
-            back_through_policy(taped, options, pull)
+            grad = error * gain.take(options.deal) + temperature * spread
+            backpropagate_policy(recorder, options, grad)
         return float(gains.std())
 
     def _choose(self, options: policy.Options, seats: Array) -> Sets:
-        taped = Taped(self._layers, self.gradient)
-        scores = options.scores(taped)
+        recorder = RecordingNet(self._layers, self.gradient)
+        scores = options.scores(recorder)
         scores -= np.maximum.reduceat(scores, options.first).take(options.deal)
         odds = np.exp(scores.clip(-30))
         chances = odds / np.add.reduceat(odds, options.first).take(options.deal)
-        cards = drawn(options, scores, self._rng)
+        cards = sample_cards(options, scores, self._rng)
         bits = np.bitwise_count(cards.take(options.choosing) - ONE)
-        surprise = (options.bit == bits.take(options.deal)) - chances
+        error = (options.bit == bits.take(options.deal)) - chances
         mean = np.add.reduceat(chances * scores, options.first).take(options.deal)
-        stage = self._critic.looks - 1
-        self._choices.append((taped, options, stage, seats, surprise, chances * (mean - scores)))
+        stage = self._critic.stages - 1
+        self._choices.append((recorder, options, stage, seats, error, chances * (mean - scores)))
         return cards
 
 
-def back_through_policy(taped: Taped, options: policy.Options, pull: Array) -> None:
-    """`pull` is on the scores that `taped` has just given these options."""
-    on_cards = taped.back(pull[:, None], "score", "judgement", "card")
-    taped.back(_by_deal(on_cards, options), "mind", "situation")
+def backpropagate_policy(recorder: RecordingNet, options: policy.Options, grad: Array) -> None:
+    """Backpropagate `grad`, which is on the scores that `recorder` has just given these options."""
+    on_cards = recorder.backward(grad[:, None], "score", "judgement", "card")
+    recorder.backward(_by_deal(on_cards, options), "mind", "situation")
 
 
 def _by_deal(rows: Array, options: policy.Options) -> Array:
-    """Adds up each deal's rows. `reduceat` would take several times as long."""
+    """Add up each deal's rows. `reduceat` would take several times as long."""
     sums: Array = rows.take(options.first, axis=0)
     sizes = np.diff(options.first, append=len(rows))
     for nth in range(1, sizes.max(initial=0)):
@@ -179,38 +173,42 @@ def _by_deal(rows: Array, options: policy.Options) -> Array:
     return sums
 
 
-def lesson(layers: Layers, seed: int, progress: float) -> tuple[Layers, dict[str, float]]:
-    """A gradient, and figures to watch. `progress` runs from 0 to 1 over the training."""
-    batch = Lesson(layers, np.random.default_rng(seed))
+def batch_gradient(layers: Layers, seed: int, progress: float) -> tuple[Layers, dict[str, float]]:
+    """Return a gradient and figures to log. `progress` runs from 0 to 1 over the training."""
+    batch = Batch(layers, np.random.default_rng(seed))
     points, shot, bold = batch.play(list(STEPS)[seed % 4])
     # Nobody stumbles on a moon often enough to learn it, unless at first it pays far too well.
-    lure = max(0, 1 - 3 * progress)
-    reward = points.mean(axis=0) - points + shot * np.where(bold, 16 + 44 * lure, 16 * lure)
+    moon_bonus = max(0, 1 - 3 * progress)
+    reward = (
+        points.mean(axis=0) - points + shot * np.where(bold, 16 + 44 * moon_bonus, 16 * moon_bonus)
+    )
     noise = batch.learn(reward, 0.07 + 0.18 * (1 - progress) ** 2)
     figures = {"bold": bold.mean(), "moons of the bold": shot[bold].mean()}
     return batch.gradient, figures | {"of the others": shot[~bold].mean(), "noise": noise}
 
 
-def forecasting(layers: Layers, seed: int, progress: float) -> tuple[Layers, dict[str, float]]:
-    """Makes the critic forecast playouts: of the finished policy, and with no bonus for a moon."""
+def forecast_gradient(
+    layers: Layers, seed: int, progress: float
+) -> tuple[Layers, dict[str, float]]:
+    """Return the critic's gradient on playouts of the finished policy, with no moon bonus."""
     rng, direction = np.random.default_rng([seed, 2]), list(STEPS)[seed % 4]
     gradient = {name: np.zeros_like(layer) for name, layer in layers.items()}
     critic = Critic(layers, gradient)
 
-    def choose(options: policy.Options, sloppiness: float) -> Sets:
-        return drawn(options, options.scores(trained()) / (sloppiness * net.UNIT), rng)
+    def choose(options: policy.Options, temperature: float) -> Sets:
+        return sample_cards(options, options.scores(trained()) / (temperature * net.UNIT), rng)
 
-    hands, bold = shuffled(2 * DEALS, rng)
+    hands, bold = deal_hands(2 * DEALS, rng)
     passes = passes_of(hands, bold, direction, lambda options, _: choose(options, 3))
     deals = Deals.after_pass(hands, passes, direction, bold, Rules())
-    deals.heedless = rng.random(hands.shape) < HEEDLESS
+    deals.ignores_moon = rng.random(hands.shape) < IGNORES_MOON
     for _ in tricks(deals, rng):
         if 8 <= deals.move < 48:
-            critic.look(deals)
+            critic.observe(deals)
         for _ in range(4):
             options = policy.to_play(deals, deals.distinct()).options()
             deals.play(choose(options, 3 if deals.move < 8 else 0.1))
     points = deals.result()[0]
     return gradient, {
-        "noise": float(critic.learn(points.mean(axis=0) - points, _CARRIED_LATER).std())
+        "noise": float(critic.learn(points.mean(axis=0) - points, _FORECAST_LAMBDA).std())
     }

@@ -1,7 +1,7 @@
 """Makes weights.npz by self-play: `python train.py [STEPS]`. The bot itself never runs this.
 
 The policy learns to play beside a critic, which then learns to forecast it (selfplay.py). Last, the
-guess learns to read it (watching.py).
+inference network learns to read it (train_inference.py).
 """
 
 import os
@@ -16,27 +16,29 @@ from typing import Any
 import net
 import numpy as np
 import selfplay
-import watching
-from learning import Climber, Layers, fresh
+import train_inference
+from gradients import Layers, SoapOptimiser, random_layers
 
 STEPS = 10_000
-LESSONS_A_STEP = 2
-"""Each has a process of its own."""
+BATCHES_PER_STEP = 2
+"""The batches in one step, each of which has a process of its own."""
 RATE = 0.005
 
-Lesson = Callable[[Layers, int, float], tuple[Layers, dict[str, float]]]
+GradientFunction = Callable[[Layers, int, float], tuple[Layers, dict[str, float]]]
 
 
-def taught(layers: Layers, lesson: Lesson, steps: int, rate: float = RATE) -> Layers:
-    climber, recent = Climber(layers), []
-    with multiprocessing.Pool(LESSONS_A_STEP) as pool:
+def optimise(
+    layers: Layers, batch_gradient: GradientFunction, steps: int, rate: float = RATE
+) -> Layers:
+    optimiser, recent = SoapOptimiser(layers), []
+    with multiprocessing.Pool(BATCHES_PER_STEP) as pool:
         for step in range(steps):
-            seeds = range(LESSONS_A_STEP * step, LESSONS_A_STEP * (step + 1))
-            results = pool.starmap(lesson, [(layers, seed, step / steps) for seed in seeds])
+            seeds = range(BATCHES_PER_STEP * step, BATCHES_PER_STEP * (step + 1))
+            results = pool.starmap(batch_gradient, [(layers, seed, step / steps) for seed in seeds])
             gradient = {
                 name: np.sum([part[name] for part, _ in results], axis=0) for name in layers
             }
-            climber.step(gradient, rate * min((step + 1) / 20, 1.01 - step / steps))
+            optimiser.step(gradient, rate * min((step + 1) / 20, 1.01 - step / steps))
             recent += [figures for _, figures in results]
             if (step + 1) % 250 == 0 or step + 1 == steps:
                 means = [f"{key} {np.mean([f[key] for f in recent]):.3f}" for key in recent[0]]
@@ -47,21 +49,27 @@ def taught(layers: Layers, lesson: Lesson, steps: int, rate: float = RATE) -> La
 
 def save(layers: Layers) -> None:
     whole: dict[str, Any] = {
-        name: np.round(net.GRAIN * layer).astype(np.int16) for name, layer in layers.items()
+        name: np.round(net.WEIGHT_SCALE * layer).astype(np.int16) for name, layer in layers.items()
     }
     np.savez_compressed(net.WEIGHTS, **whole)
 
 
 def train(steps: int) -> None:
     rng = np.random.default_rng(1)
-    both = taught(fresh(selfplay.POLICY, rng) | fresh(selfplay.CRITIC, rng), selfplay.lesson, steps)
+    both = optimise(
+        random_layers(selfplay.POLICY, rng) | random_layers(selfplay.CRITIC, rng),
+        selfplay.batch_gradient,
+        steps,
+    )
     policy = {name: both[name] for name in selfplay.POLICY}
     save(policy)
     critic = {name: both[name] for name in selfplay.CRITIC}
-    critic = taught(critic, selfplay.forecasting, -(-steps // 8), RATE / 4)
+    critic = optimise(critic, selfplay.forecast_gradient, -(-steps // 8), RATE / 4)
     rng = np.random.default_rng(2)
-    guess = fresh(watching.MOVES, rng) | fresh(watching.PASSES, rng)
-    save(policy | critic | taught(guess, watching.lesson, -(-steps // 5)))
+    inference = random_layers(train_inference.MOVES, rng) | random_layers(
+        train_inference.PASSES, rng
+    )
+    save(policy | critic | optimise(inference, train_inference.batch_gradient, -(-steps // 5)))
 
 
 if __name__ == "__main__":

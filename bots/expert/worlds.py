@@ -1,31 +1,31 @@
-"""Deals the hidden cards, as often in each way as the guess says, and as the rules allow."""
+"""Samples worlds: deals of the hidden cards that the rules allow, at the inferred odds."""
 
 import itertools
 import math
 
-import guess
+import inference
 import numpy as np
 import policy
 from deals import ALL, BIT_OF, BITS, NOBODY, ONE, STEPS, Array, Deals, Sets, set_of
-from guess import HOLDS, HOLDS_IF_BOLD, IS_BOLD, OPPONENTS, Moves
+from inference import HOLDS, HOLDS_IF_BOLD, IS_BOLD, OPPONENTS, Moves
 from net import Net, odds_of
 
 from arena.sdk import DECK, PassView, PlayView, Rules
 
 # The share of opponents that are taken to do nothing about a moon. Real shooters are better than
 # the policy and real defenders often worse, so under a threat it counts on little help.
-HEEDLESS, _HEEDLESS_UNDER_THREAT = 0.2, 0.6
-_CARE = np.array([0.5, 0.18, 0])
-"""An opponent may keep close to the policy, follow it loosely, or play in some other way."""
+IGNORES_MOON, _IGNORES_MOON_UNDER_THREAT = 0.2, 0.6
+_INVERSE_TEMPERATURES = np.array([0.5, 0.18, 0])
+"""The inverse temperatures of opponents who follow the policy closely, loosely or not at all."""
 _ROW = 15
 _HANDS_AT_ONCE = 700
 _TOP_BIT = ONE << np.uint64(63)
-_MOODS = np.array(list(itertools.product((False, True), repeat=3)))
+_BOLDNESS = np.array(list(itertools.product((False, True), repeat=3)))
 """The eight ways in which the opponents may be bold or not."""
 
 
 class Chance:
-    """Built on PCG64's raw output, the one stream that NumPy promises never to change."""
+    """Random numbers from PCG64's raw output, the one stream NumPy promises never to change."""
 
     def __init__(self, seed: int) -> None:
         self._source = np.random.PCG64(seed)
@@ -36,98 +36,105 @@ class Chance:
 
 
 def before_pass(view: PassView, net: Net, size: int, chance: Chance) -> tuple[Sets, Array]:
-    """Whole hands and boldness, by seat."""
+    """Sample whole hands and boldness, by seat."""
     known = [set_of(view.hand if seat == view.seat else ()) for seat in range(4)]
-    return dealt(known, [set()] * 4, _at_first(net), view.seat, size, chance)
+    return sample_hands(known, [set()] * 4, _prior_log_odds(net), view.seat, size, chance)
 
 
 def history(view: PlayView, rules: Rules) -> list[Deals]:
-    """The table before each move and now. The others hold only what they are known to."""
+    """Return the table before each move and now. The others hold only their known cards."""
     table = Deals(np.array(_known(view))[:, None], np.zeros((4, 1), bool), rules)
     sent = STEPS[view.direction] * ("QS" in view.passed)
     table.queen_sent[(view.seat - table.leader[0]) % 4] = sent
     tables = []
     for _, card in view.played:
         tables.append(table.chosen(np.zeros(1, np.intp)))
-        table.play(_alone(card))
+        table.play(_single_card(card))
     return [*tables, table]
 
 
 def likely(
     view: PlayView, tables: list[Deals], net: Net, size: int, doubt: float, chance: Chance
 ) -> tuple[Deals, Array]:
-    """Worlds at this turn, and a weight for each. At a `doubt` of 1, only voids count.
+    """Sample worlds at this turn, with a weight for each. At a `doubt` of 1, only voids count.
 
-    The guess knows each card by itself. The weight adds how well a whole hand fits what was played.
+    Inference treats each card by itself. The weight adds how well a whole hand fits the play.
     """
     played = view.played
-    said = np.rint(doubt * _at_first(net) + (1 - doubt) * _evidence(view, tables, net))
-    said[:, HOLDS_IF_BOLD] *= 1 - guess.spread(np.array([set_of(card for _, card in played)]))
-    hands, bold = dealt(_known(view), view.voids, said, view.seat, size, chance)
-    possible, fits = np.ones(size, bool), np.full((4, size), float(len(_CARE)))
+    log_odds = np.rint(doubt * _prior_log_odds(net) + (1 - doubt) * _evidence(view, tables, net))
+    log_odds[:, HOLDS_IF_BOLD] *= 1 - inference.to_bit_rows(
+        np.array([set_of(card for _, card in played)])
+    )
+    hands, bold = sample_hands(_known(view), view.voids, log_odds, view.seat, size, chance)
+    possible, fits = np.ones(size, bool), np.full((4, size), float(len(_INVERSE_TEMPERATURES)))
     for seat in range(4):
         if seat != view.seat:
             moves = [(tables[nth], card) for nth, (by, card) in enumerate(played) if by == seat]
             # Many worlds give a seat the same hand. The top bit of a set is free.
-            keys, twins = np.unique(hands[seat] | bold[seat] * _TOP_BIT, return_inverse=True)
+            keys, inverse = np.unique(hands[seat] | bold[seat] * _TOP_BIT, return_inverse=True)
             can, fit = _fit(moves, keys & ALL, keys >= _TOP_BIT, net, doubt)
-            possible &= can.take(twins)
-            fits[seat] = fit.take(twins)
+            possible &= can.take(inverse)
+            fits[seat] = fit.take(inverse)
     deals = tables[-1].chosen(np.zeros(size, np.intp))
     deals.hands = np.roll(hands, -view.leader, axis=0) & deals.unplayed
     deals.bold = np.roll(bold, -view.leader, axis=0)
     threatened = deals.holder[0] < NOBODY and deals.holder[0] != len(view.trick)
-    deals.heedless = chance.uniform(4, size) < (_HEEDLESS_UNDER_THREAT if threatened else HEEDLESS)
-    deals.heedless[len(view.trick)] = False
-    # The root allows for what the guess has already made of the same play.
+    deals.ignores_moon = chance.uniform(4, size) < (
+        _IGNORES_MOON_UNDER_THREAT if threatened else IGNORES_MOON
+    )
+    deals.ignores_moon[len(view.trick)] = False
+    # The root allows for what inference has already made of the same play.
     return deals, np.sqrt(fits[0] * fits[1] * fits[2] * fits[3]) * np.where(possible, 1, 1e-30)
 
 
 def _fit(
     moves: list[tuple[Deals, str]], hands: Sets, bold: Array, net: Net, doubt: float
 ) -> tuple[Array, Array]:
-    """For each whole hand: whether a seat could have made these moves, and how likely they are."""
-    possible, fits = np.ones(len(hands), bool), np.ones((len(_CARE), len(hands)))
+    """Return, for each whole hand, whether a seat could have made these moves, and how likely."""
+    possible, fits = np.ones(len(hands), bool), np.ones((len(_INVERSE_TEMPERATURES), len(hands)))
     at_once = math.ceil(_HANDS_AT_ONCE / len(hands))
     for start in range(0, len(moves), at_once):
         turns = []
         for table, card in moves[start : start + at_once]:
-            deals = table.if_holding(hands, bold)
+            deals = table.with_hands(hands, bold)
             legal = deals.legal()
             # A lead of a heart, or points on the first trick, may show more than a void.
-            possible &= legal & _alone(card) != 0
-            # The first trick says little that the guess has not seen.
+            possible &= legal & _single_card(card) != 0
+            # The first trick says little that inference has not seen.
             if doubt < 1 and deals.move > 3:
-                turns.append((policy.to_play(deals, legal | _alone(card)), BIT_OF[card]))
+                turns.append((policy.to_play(deals, legal | _single_card(card)), BIT_OF[card]))
         # Loose play has a place in _CARE already, so slips need be only a part of the doubt.
         for chances in _chances_of(turns, net, doubt * doubt) if turns else ():
             fits *= chances
     return possible, fits[0] + fits[1] + fits[2]
 
 
-def _chances_of(turns: list[tuple[policy.Seen, int]], net: Net, slips: float) -> Array:
-    """Of each turn's card, by care and hand. `slips` is the share of choices with no plan."""
+def _chances_of(turns: list[tuple[policy.Observation, int]], net: Net, slips: float) -> Array:
+    """Return the chance of each turn's card, by temperature and hand.
+
+    `slips` is the share of choices that are made at random.
+    """
     seen, bits = zip(*turns, strict=True)
-    options = policy.Seen.joined(seen).options()
+    options = policy.Observation.joined(seen).options()
     chosen = np.repeat(bits, len(options.legal) // len(turns)).take(options.choosing)
     scores, played = options.scores(net), options.bit == chosen.take(options.deal)
     gaps = np.maximum.reduceat(scores, options.first).take(options.deal) - scores
-    odds = odds_of(_CARE[:, None] * gaps)
+    odds = odds_of(_INVERSE_TEMPERATURES[:, None] * gaps)
     planned = odds[:, played] / [np.bincount(options.deal, each) for each in odds]
-    chances = np.ones((len(_CARE), len(options.legal)))
+    chances = np.ones((len(_INVERSE_TEMPERATURES), len(options.legal)))
     chances[:, options.choosing] = (1 - slips) * planned + slips / np.bincount(options.deal)
-    return chances.reshape(len(_CARE), len(turns), -1).swapaxes(0, 1)
+    return chances.reshape(len(_INVERSE_TEMPERATURES), len(turns), -1).swapaxes(0, 1)
 
 
 def drawn(weights: Array, size: int) -> Array:
-    """How often each world comes up in so many draws, with as little luck as can be."""
+    """Return how often each world comes up in so many draws, by systematic resampling."""
     edges = weights.cumsum()
     marks = (np.arange(size) + 0.5) * (edges[-1] / size)
     return np.bincount(edges.searchsorted(marks), minlength=len(weights))
 
 
 def _known(view: PlayView) -> list[np.uint64]:
-    """By seat, the cards that it is known to have held after the pass."""
+    """Return the cards that each seat is known to have held after the pass."""
     played = view.played
     known = [set_of(card for by, card in played if by == seat) for seat in range(4)]
     known[view.seat] |= set_of(view.hand)
@@ -136,75 +143,87 @@ def _known(view: PlayView) -> list[np.uint64]:
     return known
 
 
-def _alone(card: str) -> Sets:
+def _single_card(card: str) -> Sets:
     return np.array([1 << BIT_OF[card]], np.uint64)
 
 
-def _at_first(net: Net) -> Array:
-    """All that can be said with nothing seen: strong hands are bold."""
-    said: Array = guess.from_pass(np.zeros(1, np.uint64), "hold", net)[0].astype(float)
-    return said
+def _prior_log_odds(net: Net) -> Array:
+    """Return the log odds with nothing seen: strong hands are bold."""
+    log_odds: Array = inference.from_pass(np.zeros(1, np.uint64), "hold", net)[0].astype(float)
+    return log_odds
 
 
 def _evidence(view: PlayView, tables: list[Deals], net: Net) -> Array:
-    said: Array = guess.from_pass(np.array([set_of(view.received)]), view.direction, net)[0]
-    moves = [Moves.next_in(tables[nth], _alone(card)) for nth, (_, card) in enumerate(view.played)]
+    log_odds: Array = inference.from_pass(np.array([set_of(view.received)]), view.direction, net)[0]
+    moves = [
+        Moves.next_in(tables[nth], _single_card(card)) for nth, (_, card) in enumerate(view.played)
+    ]
     if moves:
         movers = np.array([(by - view.seat) % 4 for by, _ in view.played])
-        said += (OPPONENTS[:, None] == movers) @ guess.from_moves(Moves.joined(moves), net)
-    return said.astype(float)
+        log_odds += (OPPONENTS[:, None] == movers) @ inference.from_moves(Moves.joined(moves), net)
+    return log_odds.astype(float)
 
 
-def dealt(
-    known: list[np.uint64], voids: list[set[str]], said: Array, seat: int, size: int, chance: Chance
+def sample_hands(
+    known: list[np.uint64],
+    voids: list[set[str]],
+    log_odds: Array,
+    seat: int,
+    size: int,
+    chance: Chance,
 ) -> tuple[Sets, Array]:
-    """Whole hands and boldness by seat, from all that hold the known cards and keep the voids.
+    """Sample whole hands and boldness by seat, keeping the known cards and the voids.
 
-    Each is as likely as the product of the odds that `said` gives it.
+    Each is as likely as the product of the odds that `log_odds` gives it.
     """
     others = (seat + OPPONENTS) % 4
-    held = guess.spread(np.array(known))
+    held = inference.to_bit_rows(np.array(known))
     hidden = np.flatnonzero(held.sum(axis=0) == 0)
     allowed = np.array([[DECK[card][1] not in voids[each] for each in others] for card in hidden])
     # By card, opponent and moods.
-    logs = said[:, HOLDS].T[hidden, :, None] + said[:, HOLDS_IF_BOLD].T[hidden, :, None] * _MOODS.T
+    logs = (
+        log_odds[:, HOLDS].T[hidden, :, None]
+        + log_odds[:, HOLDS_IF_BOLD].T[hidden, :, None] * _BOLDNESS.T
+    )
     logs = np.where(allowed.reshape(-1, 3, 1), logs, -1e9)
     tops = logs.max(axis=1, keepdims=True)
     odds = odds_of(tops - logs) * allowed.reshape(-1, 3, 1)
     ways = _ways(odds)
 
     a, b = 13 - held[others[:2]].sum(axis=1, dtype=np.intp)
-    starts = (np.arange(len(_MOODS)) * _ROW + a + 1) * _ROW + b + 1
-    own = said[:, IS_BOLD] + (said[:, HOLDS_IF_BOLD] * held[others]).sum(axis=1)
-    favour = _MOODS @ own + tops.sum(axis=(0, 1))
+    starts = (np.arange(len(_BOLDNESS)) * _ROW + a + 1) * _ROW + b + 1
+    own = log_odds[:, IS_BOLD] + (log_odds[:, HOLDS_IF_BOLD] * held[others]).sum(axis=1)
+    favour = _BOLDNESS @ own + tops.sum(axis=(0, 1))
     # In four parts, since a gap may be wider than `odds_of` reaches.
     quarter = odds_of((favour.max() - favour) / 4)
     edges = (ways[0].take(starts) * (quarter * quarter) * (quarter * quarter)).cumsum()
-    moods = edges.searchsorted(edges[-1] * chance.uniform(size), side="right")
+    boldness = edges.searchsorted(edges[-1] * chance.uniform(size), side="right")
 
-    hands, state = np.repeat(np.array(known)[:, None], size, axis=1), starts.take(moods)
+    hands, state = np.repeat(np.array(known)[:, None], size, axis=1), starts.take(boldness)
     for i, draw in enumerate(chance.uniform(len(hidden), size)):
         draw = draw * ways[i].take(state)
-        edge = odds[i, 0].take(moods) * ways[i + 1].take(state - _ROW)
+        edge = odds[i, 0].take(boldness) * ways[i + 1].take(state - _ROW)
         to_first = draw < edge
-        to_second = (draw < edge + odds[i, 1].take(moods) * ways[i + 1].take(state - 1)) ^ to_first
+        to_second = (
+            draw < edge + odds[i, 1].take(boldness) * ways[i + 1].take(state - 1)
+        ) ^ to_first
         card = ONE << np.uint64(BITS[hidden[i]])
         hands[others[0]] |= card * to_first
         hands[others[1]] |= card * to_second
         state -= _ROW * to_first + to_second
     hands[others[2]] |= ALL ^ np.bitwise_or.reduce(hands, axis=0)
     bold = np.zeros((4, size), bool)
-    bold[others] = _MOODS[moods].T
+    bold[others] = _BOLDNESS[boldness].T
     return hands, bold
 
 
 def _ways(odds: Array) -> Array:
-    """The summed odds of all ways to share out the cards from the i-th on.
+    """Return the summed odds of all ways to share out the cards from the i-th on.
 
     Row i is indexed by the moods, by one more than the number that go to the first opponent, and
     by one more than the second's.
     """
-    ways: Array = np.zeros((len(odds) + 1, len(_MOODS), _ROW, _ROW))
+    ways: Array = np.zeros((len(odds) + 1, len(_BOLDNESS), _ROW, _ROW))
     ways[-1, :, 1, 1] = 1
     for i in reversed(range(len(odds))):
         rest, (first, second, third) = ways[i + 1], odds[i, :, :, None, None]

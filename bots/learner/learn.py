@@ -22,31 +22,33 @@ RATE = 0.02
 def play(
     envs: list[SingleSeat], weights: dict[str, Array], rng: np.random.Generator
 ) -> tuple[dict[str, Array], float]:
-    """One deal in each environment. Returns the gradient of the reward, and the mean reward."""
+    """Play a deal in each environment. Return the gradient of the reward, and the mean reward."""
     seeds = rng.integers(2**31, size=SHUFFLES).repeat(TRIES)
-    seen = {n: env.reset(seed=int(seeds[n]))[0] for n, env in enumerate(envs)}
+    pending = {n: env.reset(seed=int(seeds[n]))[0] for n, env in enumerate(envs)}
     rewards, steps = np.zeros(len(envs)), []
-    while seen:
-        playing, observations = np.array([*seen]), np.array([*seen.values()])
+    while pending:
+        playing, observations = np.array([*pending]), np.array([*pending.values()])
         row, card = np.nonzero(observations[:, ENCODING["legal"]])
         inputs = features(observations, row, card)
-        liking = np.full((len(playing), 52), -np.inf)
-        liking[row, card], hidden = scores(weights, inputs)
+        logits = np.full((len(playing), 52), -np.inf)
+        logits[row, card], hidden = scores(weights, inputs)
         # The best after adding Gumbel noise is a draw from the softmax.
-        actions = (liking + rng.gumbel(size=liking.shape)).argmax(axis=1)
-        odds = np.exp(liking - liking.max(axis=1, keepdims=True))
-        surprise = (card == actions[row]) - (odds / odds.sum(axis=1, keepdims=True))[row, card]
-        steps.append((playing[row], inputs, hidden, surprise))
+        actions = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        log_prob_gradient = (card == actions[row]) - (odds / odds.sum(axis=1, keepdims=True))[
+            row, card
+        ]
+        steps.append((playing[row], inputs, hidden, log_prob_gradient))
         for n, action in zip(playing, actions, strict=True):
-            seen[n], reward, over, _, _ = envs[n].step(action)
+            pending[n], reward, over, _, _ = envs[n].step(action)
             rewards[n] += reward
             if over:
-                del seen[n]
-    deal, inputs, hidden, surprise = map(np.concatenate, zip(*steps, strict=True))
+                del pending[n]
+    deal, inputs, hidden, log_prob_gradient = map(np.concatenate, zip(*steps, strict=True))
     advantages = rewards - rewards.reshape(-1, TRIES).mean(axis=1).repeat(TRIES)
-    push = advantages[deal] * surprise
-    back = push[:, None] * weights["out"] * (hidden > 0)
-    return {"hidden": inputs.T @ back, "out": push @ hidden}, rewards.mean()
+    score_gradient = advantages[deal] * log_prob_gradient
+    back = score_gradient[:, None] * weights["out"] * (hidden > 0)
+    return {"hidden": inputs.T @ back, "out": score_gradient @ hidden}, rewards.mean()
 
 
 def train(deals: int, seed: int) -> dict[str, Array]:
@@ -58,7 +60,7 @@ def train(deals: int, seed: int) -> dict[str, Array]:
     weights = {"hidden": rng.normal(0, 0.3, (width, HIDDEN)), "out": rng.normal(0, 0.01, HIDDEN)}
     mean = {name: np.zeros_like(each) for name, each in weights.items()}
     square = {name: np.zeros_like(each) for name, each in weights.items()}
-    rounds, began, lately = -(-deals // len(envs)), time.monotonic(), []
+    rounds, began, recent = -(-deals // len(envs)), time.monotonic(), []
     for done in range(1, rounds + 1):
         gradient, reward = play(envs, weights, rng)
         # Adam, at a rate that falls to nothing.
@@ -66,9 +68,9 @@ def train(deals: int, seed: int) -> dict[str, Array]:
             mean[name] += 0.1 * (slope - mean[name])
             square[name] += max(0.01, 1 / done) * (slope**2 - square[name])
             weights[name] += RATE * (1 - done / rounds) * mean[name] / (square[name] ** 0.5 + 1e-8)
-        lately.append(reward)
+        recent.append(reward)
         if 10 * done // rounds > 10 * (done - 1) // rounds:
-            seconds, points, lately = time.monotonic() - began, -np.mean(lately), []
+            seconds, points, recent = time.monotonic() - began, -np.mean(recent), []
             sys.stderr.write(f"{done * len(envs):,} deals, {seconds:.0f} s: {points:.2f} points\n")
     return weights
 

@@ -15,13 +15,13 @@ _RANK, _SUIT = np.arange(52) % 13, np.arange(52) // 13
 _QUEEN = DECK.index("QS")
 _POINTS = (_SUIT == 2) + 13.0 * (np.arange(52) == _QUEEN)
 # A set of cards times one of these counts, for each card, those of its suit that are in the set.
-_ALIKE = (_SUIT[:, None] == _SUIT).astype(np.float32)
-_BELOW = _ALIKE * (_RANK[:, None] < _RANK)
+_SAME_SUIT = (_SUIT[:, None] == _SUIT).astype(np.float32)
+_BELOW = _SAME_SUIT * (_RANK[:, None] < _RANK)
 _ABOVE = _BELOW.T
 
 
 def features(observations: Array, row: Array, card: Array) -> Array:
-    """For each `row` of the observations and `card` in it, what the network is told of that card.
+    """Return the network's inputs for each `row` of the observations and `card` in it.
 
     One network scores every card, so what it learns of one king holds for the others too.
     """
@@ -33,9 +33,9 @@ def features(observations: Array, row: Array, card: Array) -> Array:
     table = part("trick").reshape(-1, 4, 52)
     trick = table.sum(axis=1)
     first = (table * part("leader")[:, :, None]).sum(axis=1)
-    follows = (first @ _ALIKE)[row, card]
-    lying, passing = trick.sum(axis=1)[row], part("passing")[row, 0]
-    leads = (lying == 0) * (1 - passing)
+    follows = (first @ _SAME_SUIT)[row, card]
+    on_table, passing = trick.sum(axis=1)[row], part("passing")[row, 0]
+    leads = (on_table == 0) * (1 - passing)
     others_void = part("voids").reshape(-1, 4, 4)[:, 1:].sum(axis=1)
     columns = [
         passing,
@@ -43,7 +43,7 @@ def features(observations: Array, row: Array, card: Array) -> Array:
         follows,
         1 - passing - leads - follows,  # It is a discard.
         follows * ((trick @ _ABOVE)[row, card] == 0),  # It would be winning the trick.
-        lying == 3,
+        on_table == 3,
         (trick @ _POINTS)[row].clip(0, 4) / 2,
         hand.sum(axis=1)[row] / 13,
         _RANK[card] / 6 - 1,
@@ -61,7 +61,7 @@ def features(observations: Array, row: Array, card: Array) -> Array:
 
 
 def scores(weights: dict[str, Array], inputs: Array) -> tuple[Array, Array]:
-    """How much it likes each card, and the hidden layer, which training needs."""
+    """Return each card's score, and the hidden layer, which training needs."""
     hidden = np.maximum(inputs @ weights["hidden"], 0)
     return hidden @ weights["out"], hidden
 

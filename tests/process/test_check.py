@@ -89,7 +89,7 @@ def test_what_is_no_fault_in_a_run_passes_and_a_crash_is_reported(
     name, sandboxed, home, monkeypatch, capsys
 ):
     source, warning = NO_FAULT[name]
-    monkeypatch.setattr(check, "_EXIT_PATIENCE_S", 0.2)
+    monkeypatch.setattr(check, "_EXIT_TIMEOUT_S", 0.2)
     monkeypatch.setattr(check, "_GAMES", 2)
     monkeypatch.setattr(check_games, "AWKWARD_HANDS", {})
     rules = Rules(max_deals=1, passing=("left",))

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from helpers import examples, play_alone, run, write
 from arena.common.errors import InputError
 from arena.hearts.rules import Rules
 
+REQUEST, REPLY = b'{"type":"new","id":7}\n', b'{"id": 7}\n'
 CHATTY = """
 import os, random
 from arena.sdk import Bot, run
@@ -77,9 +79,17 @@ def test_under_arena_a_bot_plays_wherever_it_is_imported(equipped, home):
         "import package",
     ],
 )
-def test_a_main_file_that_starts_a_bot_plays_through_anyones_pipes(main, home):
+def test_a_bot_from_another_file_plays_through_anyones_pipes_given_the_variable(main, home):
     write("low.py", source := examples("README.md")[0])
     write("called.py", source.replace("run(Low)", "def main():\n    run(Low)"))
     write("package/__init__.py", "import low")
     words = sys.executable, write("main.py", main)
-    assert subprocess.check_output(words, input=b'{"type":"new","id":7}\n') == b'{"id": 7}\n'
+    assert subprocess.check_output(words, input=REQUEST) == b""
+    environment = os.environ | {"ARENA_BOT": "1"}
+    assert subprocess.check_output(words, input=REQUEST, env=environment) == REPLY
+
+
+@pytest.mark.parametrize("ending", ["run(Low)", "run(Low())"])
+def test_a_bot_in_the_main_file_plays_through_anyones_pipes(ending, home):
+    main = write("main.py", examples("README.md")[0].replace("run(Low)", ending))
+    assert subprocess.check_output([sys.executable, main], input=REQUEST) == REPLY

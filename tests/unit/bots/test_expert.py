@@ -19,12 +19,12 @@ from arena.testing import passing, position, ready
 sys.path.append(str(ROOT / "bots/expert"))
 import deals
 import expert
-import holdings
-import learning
+import gradients
 import net
 import policy
 import search
 import selfplay
+import suit_features
 import worlds
 
 NET = net.load()
@@ -83,18 +83,18 @@ def test_worlds_are_drawn_at_the_odds_that_are_given():
     left = ["2C", "2D", "2H"]
     rest = [card for card in NAMES if card not in left]
     known = [deals.set_of(rest[a:b]) for a, b in ((0, 13), (13, 25), (25, 37), (37, 49))]
-    said = np.random.default_rng(1).integers(-24, 24, (3, 105)).astype(float)
+    log_odds = np.random.default_rng(1).integers(-24, 24, (3, 105)).astype(float)
     voids = [set(), {"C"}, set(), set()]
-    hands, bold = worlds.dealt(known, voids, said, 0, 20_000, worlds.Chance(1))
+    hands, bold = worlds.sample_hands(known, voids, log_odds, 0, 20_000, worlds.Chance(1))
     drawn = Counter(zip(*(hands[1:] ^ np.array(known)[1:, None]), *bold[1:], strict=True))
     odds = {}
     for cards in itertools.permutations(left):
-        for moods in itertools.product((False, True), repeat=3):
+        for boldness in itertools.product((False, True), repeat=3):
             log = 0
-            for row, card, mood, held in zip(said, cards, moods, known[1:], strict=True):
+            for row, card, is_bold, held in zip(log_odds, cards, boldness, known[1:], strict=True):
                 hand = [NUMBERS[each] for each in (card, *expert.names(held))]
-                log += row[hand[0]] + mood * (row[104] + row[52:][hand].sum())
-            key = *(deals.set_of([card]) for card in cards), *moods
+                log += row[hand[0]] + is_bold * (row[104] + row[52:][hand].sum())
+            key = *(deals.set_of([card]) for card in cards), *boldness
             odds[key] = np.exp(log / net.UNIT) * (cards[0] != "2C")
     shares = {key: drawn[key] / 20_000 for key in odds}
     total = sum(odds.values())
@@ -139,12 +139,16 @@ def test_the_sums_of_its_networks_fit_a_float_with_room_to_spare():
     class Gauged(net.Net):
         def first(self, name, inputs, plus=None):
             assert not (inputs * 16 % 1).any()
-            bits.append((abs(inputs) @ abs(self.layers[name][:-1])).max(initial=0) * 16 * net.GRAIN)
+            bits.append(
+                (abs(inputs) @ abs(self.layers[name][:-1])).max(initial=0) * 16 * net.WEIGHT_SCALE
+            )
             return super().first(name, inputs, plus)
 
         def _sums(self, name, inputs):
             assert not (inputs % 1).any()
-            bits.append((abs(inputs) @ abs(self.layers[name][:-1])).max(initial=0) * net.GRAIN)
+            bits.append(
+                (abs(inputs) @ abs(self.layers[name][:-1])).max(initial=0) * net.WEIGHT_SCALE
+            )
             return super()._sums(name, inputs)
 
     bot = ready(expert.Expert, options={"playouts": 30})
@@ -155,7 +159,7 @@ def test_the_sums_of_its_networks_fit_a_float_with_room_to_spare():
 
 
 def test_the_forecast_is_near_what_playing_on_gives():
-    hands, bold = selfplay.shuffled(400, np.random.default_rng(1))
+    hands, bold = selfplay.deal_hands(400, np.random.default_rng(1))
     table = deals.Deals(hands, bold, Rules())
     foreseen = search.play_out(table, NET, end=20)
     so_far = deals.points_in(table.by_seat(table.taken))
@@ -174,29 +178,33 @@ def test_no_forecast_is_used_under_rules_that_it_never_saw():
 
 
 def test_each_hand_passes_the_same_in_a_crowd_as_alone():
-    hands, bold = (rows.ravel() for rows in selfplay.shuffled(130, np.random.default_rng(1)))
+    hands, bold = (rows.ravel() for rows in selfplay.deal_hands(130, np.random.default_rng(1)))
     passes = policy.passes(hands, bold, "left", NET)
     assert set(np.bitwise_count(passes & hands)) == {3}
     assert list(passes[-30:]) == list(policy.passes(hands[-30:], bold[-30:], "left", NET))
 
 
 def test_deals_that_look_alike_are_judged_once_and_play_as_they_would_apart():
-    hands, bold = selfplay.shuffled(40, np.random.default_rng(2))
+    hands, bold = selfplay.deal_hands(40, np.random.default_rng(2))
     twice = deals.Deals(np.tile(hands, 2), np.tile(bold, 2), Rules())
     while twice.move < 48:
         seen = policy.to_play(twice, twice.distinct())
         columns = {tuple(column) for column in np.vstack(seen).T.tolist()}
-        assert seen.merged()[0].sets.shape[1] == len(columns) <= 40
-        apart, cards = seen.options(), seen.favourites(NET)
+        assert seen.deduplicate()[0].sets.shape[1] == len(columns) <= 40
+        apart, cards = seen.options(), seen.best_cards(NET)
         assert list(cards) == list(apart.best(apart.scores(NET)))
         twice.play(cards)
 
 
 def test_a_suit_is_judged_by_the_cards_still_in_play():
-    def facts(own, out):
-        return holdings.facts_of(np.array([own]), np.array([out]))[0].tolist()
+    def features(own, out):
+        return suit_features.features_of(np.array([own]), np.array([out]))[0].tolist()
 
-    assert facts(0b1000000000001, 0b0000001100000) == facts(0b1001, 0b0110) != facts(0b0110, 0b1001)
+    assert (
+        features(0b1000000000001, 0b0000001100000)
+        == features(0b1001, 0b0110)
+        != features(0b0110, 0b1001)
+    )
 
 
 def test_of_cards_that_come_to_the_same_only_the_lowest_is_tried():
@@ -207,19 +215,19 @@ def test_of_cards_that_come_to_the_same_only_the_lowest_is_tried():
 
 def test_training_follows_the_true_gradient():
     rng = np.random.default_rng(1)
-    layers = learning.fresh(selfplay.POLICY, rng)
+    layers = gradients.random_layers(selfplay.POLICY, rng)
     layers = {name: each + rng.normal(0, 0.05, each.shape) for name, each in layers.items()}
-    hands, bold = selfplay.shuffled(3, rng)
+    hands, bold = selfplay.deal_hands(3, rng)
     options = policy.to_pass(hands[0], np.zeros(3, np.uint64), bold[0], "left").options()
-    pull, gradient = rng.normal(size=39), {name: 0 * each for name, each in layers.items()}
-    taped = learning.Taped(layers, gradient)
-    before = pull @ options.scores(taped)
-    selfplay.back_through_policy(taped, options, pull)
+    grad, gradient = rng.normal(size=39), {name: 0 * each for name, each in layers.items()}
+    recorder = gradients.RecordingNet(layers, gradient)
+    before = grad @ options.scores(recorder)
+    selfplay.backpropagate_policy(recorder, options, grad)
     for name, layer in layers.items():
         step = rng.normal(0, 1e-7, layer.shape)
         # The card's layer takes its bias from the situation.
         step[-1] *= name != "card"
-        after = pull @ options.scores(learning.Taped(layers | {name: layer + step}, {}))
+        after = grad @ options.scores(gradients.RecordingNet(layers | {name: layer + step}, {}))
         assert after - before == pytest.approx((gradient[name] * step).sum(), rel=1e-3)
 
 
@@ -229,7 +237,7 @@ def test_it_plays_for_its_place_when_the_end_is_near():
 
     def worth(points, totals, rules=Rules()):
         view = sdk.PassView({"seat": 0, "deal": 9, "totals": totals})
-        return search.prospects(points, view, rules, 0.3, sure=True)[:, 0]
+        return search.utilities(points, view, rules, 0.3, sure=True)[:, 0]
 
     assert worth(ends, [60, 80, 63, 63])[0] > worth(goes_on, [60, 80, 63, 63])[0]
     assert worth(ends, [60, 80, 61, 61])[0] < worth(goes_on, [60, 80, 61, 61])[0]
@@ -237,14 +245,14 @@ def test_it_plays_for_its_place_when_the_end_is_near():
     assert worth(ends, [0, 0, 1, 9], Rules(max_deals=9))[1] == pytest.approx(1, abs=0.01)
 
 
-def race(stages, leanings, held=()):
+def race(stages, priors, held=()):
     """Choice n is worth n / 10, but choice 0 has luck in the first world."""
 
     def values_of(choice, world):
         return np.array([choice / 10 + 5 * (choice == 0) * (world == 0)] * 2)
 
     counts = np.ones(sum(amount for _, amount in stages), int)
-    return search.race(stages, counts, np.array(leanings, float), held, values_of)
+    return search.race(stages, counts, np.array(priors, float), held, values_of)
 
 
 def test_a_leaning_decides_the_race_and_is_no_part_of_a_value():
@@ -252,9 +260,9 @@ def test_a_leaning_decides_the_race_and_is_no_part_of_a_value():
 
 
 def test_a_choice_that_dropped_out_is_never_the_best_and_one_to_weigh_stays_in():
-    stages, leanings = [(4, 1), (2, 99)], [-9, 0, 0, 0]
-    assert dict(race(stages, leanings)) == pytest.approx({3: 0.3, 2: 0.2, 1: 0.1, 0: 0.299})
-    assert dict(race(stages, leanings, [np.array([0])]))[0] == pytest.approx(0.05)
+    stages, priors = [(4, 1), (2, 99)], [-9, 0, 0, 0]
+    assert dict(race(stages, priors)) == pytest.approx({3: 0.3, 2: 0.2, 1: 0.1, 0: 0.299})
+    assert dict(race(stages, priors, [np.array([0])]))[0] == pytest.approx(0.05)
 
 
 def test_it_values_any_pass_that_it_is_to_weigh():
@@ -266,6 +274,6 @@ def test_it_values_any_pass_that_it_is_to_weigh():
 
 
 def test_the_longest_note_is_not_cut():
-    note = expert.note_on([("TC TD TH", -3, True), *[("TC TD TH", 3, True)] * 5])
+    note = expert.format_note([("TC TD TH", -3, True), *[("TC TD TH", 3, True)] * 5])
     assert "10♣ 10♦ 10♥ -3.00 moon (by its policy), 10♣ 10♦ 10♥ +3.00 moon," in note
     assert len(note) <= MAX_NOTE_CHARACTERS

@@ -95,9 +95,10 @@ def test_a_plain_bot_may_have_methods_of_these_names():
     assert play([old] * 4, rules={"max_deals": 1})["faults"] == []
 
 
-def test_import_star_hides_none_of_a_released_bots_names():
+def test_import_star_gives_every_documented_name():
     names = "DECK Bot PassView PlayView Position Rules Trick of_suit points rank run suit"
-    assert {*sdk.__all__} == {*names.split(), "winning_card"}
+    names += " winning_card Coach EventBot HiddenHands PolicyBot encode ENCODING"
+    assert {*sdk.__all__} == {*names.split()}
 
 
 @pytest.mark.slow

@@ -152,7 +152,7 @@ IMPOSSIBLE = [
 
 @pytest.mark.parametrize(("given", "said"), IMPOSSIBLE, ids=[said for _, said in IMPOSSIBLE])
 def test_an_impossible_position_is_explained(given, said, monkeypatch):
-    monkeypatch.setattr(positions, "_MOST_SWAPS", 500)
+    monkeypatch.setattr(positions, "_MAX_SWAPS", 500)
     with pytest.raises(PositionError, match=said):
         position(**given)
 

@@ -72,9 +72,9 @@ pub fn run(mut play: impl FnMut(&View) -> Card, mut pass: impl FnMut(&View) -> V
 
 // The rest reads JSON, and trusts arena to write it well.
 struct Json<'a> {
-    /// Of a string, number or word, with any escapes left in.
+    /// The text of a string, number or word, with any escapes left in.
     text: &'a str,
-    /// Of a list; of an object, its keys and values in turn.
+    /// The items of a list; for an object, its keys and values in turn.
     items: Vec<Json<'a>>,
 }
 

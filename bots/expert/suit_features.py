@@ -1,4 +1,4 @@
-"""What a seat's cards in one suit are worth, against those that the others still hold.
+"""Computes features of a seat's cards in one suit, against those that the others still hold.
 
 Cards that are gone make no difference, so a suit is a pattern of up to 13 bits from low to high: 1
 for the seat's card and 0 for another's, under a leading 1 that marks the length.
@@ -12,14 +12,14 @@ _TERNARY = ((np.arange(1 << 13)[:, None] >> _RANKS & 1) @ 3**_RANKS).astype(np.i
 
 
 def _patterns() -> Array:
-    """By a ternary number with a digit for each rank: gone, another's or the seat's."""
+    """Return the patterns, indexed by a ternary digit for each rank: gone, another's or own."""
     patterns = np.ones(1, np.uint16)
     for _ in _RANKS:
         patterns = np.stack([patterns, 2 * patterns, 2 * patterns + 1], axis=1).ravel()
     return patterns
 
 
-def _facts() -> Array:
+def _features() -> Array:
     codes = np.arange(1 << 14)[:, None]
     live = codes >> _RANKS > 1
     own = live & (codes >> _RANKS & 1 == 1)
@@ -53,12 +53,12 @@ def _facts() -> Array:
     return np.stack(quarters, axis=1).astype(np.float32) / 4
 
 
-_PATTERNS, _FACTS = _patterns(), _facts()
-WIDTH = _FACTS.shape[1]
+_PATTERNS, _FEATURES = _patterns(), _features()
+WIDTH = _FEATURES.shape[1]
 
 
-def facts_of(own: Array, out: Array) -> Array:
-    """A row of WIDTH numbers for each pair of 13-bit holdings."""
+def features_of(own: Array, out: Array) -> Array:
+    """Return a row of WIDTH features for each pair of 13-bit holdings."""
     codes = 2 * _TERNARY.take(own) + _TERNARY.take(out)
-    facts: Array = _FACTS.take(_PATTERNS.take(codes), axis=0)
-    return facts
+    features: Array = _FEATURES.take(_PATTERNS.take(codes), axis=0)
+    return features

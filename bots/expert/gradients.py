@@ -1,4 +1,4 @@
-"""Gradients and an optimiser for the networks of net.py. Only training uses them."""
+"""Provides gradients and an optimiser for the networks of net.py. Only training uses them."""
 
 import numpy as np
 from deals import Array
@@ -7,8 +7,8 @@ from net import Net
 Layers = dict[str, Array]
 
 
-def fresh(shapes: dict[str, tuple[int, int]], rng: np.random.Generator) -> Layers:
-    """Random layers, by their numbers of inputs and outputs. The last one starts silent."""
+def random_layers(shapes: dict[str, tuple[int, int]], rng: np.random.Generator) -> Layers:
+    """Return random layers with these numbers of inputs and outputs. The last one is all zero."""
     layers = {
         name: np.vstack([rng.normal(0, inputs**-0.5, (inputs, outputs)), np.zeros(outputs)])
         for name, (inputs, outputs) in shapes.items()
@@ -17,8 +17,8 @@ def fresh(shapes: dict[str, tuple[int, int]], rng: np.random.Generator) -> Layer
     return {name: layer.astype(np.float32) for name, layer in layers.items()}
 
 
-class Taped(Net):
-    """Does not round, and remembers each layer's inputs, so that a gradient can go back."""
+class RecordingNet(Net):
+    """A Net that does not round, and that records each layer's inputs for backpropagation."""
 
     def __init__(self, layers: Layers, gradient: Layers) -> None:
         super().__init__(layers)
@@ -40,19 +40,19 @@ class Taped(Net):
         sums += self.layers[name][-1]
         return sums
 
-    def back(self, pull: Array, *names: str) -> Array:
-        """Takes the pull on the first named layer's sums back to the last one's, and returns it."""
+    def backward(self, grad: Array, *names: str) -> Array:
+        """Backpropagate from the first named layer's sums to the last one's, and return those."""
         for name in names:
             inputs = self._inputs[name]
-            self._gradient[name][:-1] += inputs.T @ pull
-            self._gradient[name][-1] += np.ones(len(pull), np.float32) @ pull
+            self._gradient[name][:-1] += inputs.T @ grad
+            self._gradient[name][-1] += np.ones(len(grad), np.float32) @ grad
             if name != names[-1]:
-                pull = pull @ self.layers[name][:-1].T
-                pull *= inputs > 0
-        return pull
+                grad = grad @ self.layers[name][:-1].T
+                grad *= inputs > 0
+        return grad
 
 
-class Climber:
+class SoapOptimiser:
     """Adam along the principal axes of each layer's gradients (SOAP; Vyas and others, 2024)."""
 
     def __init__(self, layers: Layers) -> None:
@@ -69,15 +69,15 @@ class Climber:
         self._steps += 1
         fade = max(0.01, 1 / self._steps)
         for name, layer in self.layers.items():
-            pull, spreads = gradient[name], self._spreads[name]
-            for spread, now in zip(spreads, (pull @ pull.T, pull.T @ pull), strict=True):
+            grad, spreads = gradient[name], self._spreads[name]
+            for spread, now in zip(spreads, (grad @ grad.T, grad.T @ grad), strict=True):
                 spread += fade * (now - spread)
             if self._steps < 10 or self._steps % 25 == 0:
                 self._axes[name] = [np.linalg.eigh(s)[1].astype(np.float32) for s in spreads]
             rows, columns = self._axes[name]
             momentum, squares = self._momentum[name], self._squares[name]
-            momentum += 0.15 * (pull - momentum)
-            squares += fade * ((rows.T @ pull @ columns) ** 2 - squares)
+            momentum += 0.15 * (grad - momentum)
+            squares += fade * ((rows.T @ grad @ columns) ** 2 - squares)
             scale = np.sqrt(squares) + 1e-3 * np.sqrt(squares.mean()) + 1e-12
             layer += rate * rows @ (rows.T @ momentum @ columns / scale).clip(-3, 3) @ columns.T
             layer *= 1 - 0.01 * rate

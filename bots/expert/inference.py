@@ -1,7 +1,7 @@
-"""What the pass and the play say about who holds which card, and who is out for the moon.
+"""Infers from the pass and the play who holds which card, and who is out for the moon.
 
 A network reads each card that an opponent has played, with the table as it lay, and another reads
-the pass. What they say is added up for each opponent, as logarithms of odds: of holding each card,
+the pass. Their outputs are added up for each opponent, as logarithms of odds: of holding each card,
 of holding it if bold, and of being bold.
 """
 
@@ -26,7 +26,7 @@ from net import Net
 
 HOLDS, HOLDS_IF_BOLD, IS_BOLD = slice(0, 52), slice(52, 104), 104
 OPPONENTS = np.arange(1, 4)
-"""By how many seats they sit further on."""
+"""The opponents, as the number of seats that each sits further on."""
 
 
 class Moves(NamedTuple):
@@ -41,7 +41,7 @@ class Moves(NamedTuple):
     winning: Array
     holder: Array
     points_out: Array
-    daring: Array
+    aggression: Array
 
     @classmethod
     def next_in(cls, deals: Deals, cards: Sets) -> "Moves":
@@ -55,7 +55,7 @@ class Moves(NamedTuple):
             deals.winning,
             deals.holder,
             deals.points_out,
-            deals.daring[deals.move & 3].copy(),
+            deals.aggression[deals.move & 3].copy(),
         )
 
     @classmethod
@@ -67,14 +67,14 @@ class Moves(NamedTuple):
 
 
 def from_moves(moves: Moves, net: Net) -> Array:
-    """A row for each move, about the seat that made it."""
+    """Return a row of log odds for each move, about the seat that made it."""
     card, unplayed, place = moves.card, moves.unplayed, moves.move & 3
     bit = np.bitwise_count(card - ONE)
     above = unplayed & SUIT_AT.take(bit) & ~(card | card - ONE)
     ducks = unplayed & moves.led & moves.top - ONE
     discards = (card & moves.led == 0) & (place > 0)
     threat = (moves.holder < NOBODY) & (moves.holder != place)
-    facts = [
+    features = [
         *(place == each for each in range(4)),
         discards,
         ~discards & (card > moves.top),
@@ -93,24 +93,24 @@ def from_moves(moves: Moves, net: Net) -> Array:
         threat,
         threat & (moves.holder == moves.winning) & (place > 0),
         (moves.holder < NOBODY) * moves.points_out / 16,
-        moves.daring.clip(-16, 32) / 16,
+        moves.aggression.clip(-16, 32) / 16,
     ]
-    sets = [spread(cards) for cards in (card, above, ducks, unplayed)]
-    inputs = np.concatenate([*sets, np.array(facts, np.float32).T], axis=1)
+    sets = [to_bit_rows(cards) for cards in (card, above, ducks, unplayed)]
+    inputs = np.concatenate([*sets, np.array(features, np.float32).T], axis=1)
     return net.last("move_says", net.hidden("reading", net.first("move", inputs)))
 
 
 def from_pass(received: Sets, direction: str, net: Net) -> Array:
-    """By deal and opponent."""
+    """Return the log odds that the pass gives, by deal and opponent."""
     step = STEPS[direction]
-    gifts = received[:, None] * (OPPONENTS + step == 4)
+    passed_by = received[:, None] * (OPPONENTS + step == 4)
     places = np.tile(np.eye(12, dtype=np.float32)[3 * step :][:3], (len(received), 1))
-    inputs = np.concatenate([spread(gifts.ravel()), places], axis=1)
+    inputs = np.concatenate([to_bit_rows(passed_by.ravel()), places], axis=1)
     return net.last("pass_says", net.first("pass", inputs)).reshape(len(received), 3, -1)
 
 
-def spread(sets: Sets) -> Array:
-    """A row of 52 for each set."""
+def to_bit_rows(sets: Sets) -> Array:
+    """Return a row of 52 bits for each set."""
     bits = np.unpackbits(suits_of(sets).view(np.uint8), bitorder="little")
     rows: Array = bits.reshape(-1, 64).take(BITS, axis=1)
     return rows
