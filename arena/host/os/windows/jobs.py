@@ -24,7 +24,7 @@ _SET_QUOTA, _TERMINATE = 0x100, 0x1
 _MORE_DATA = 234
 _MAX_PIDS = 1024
 _TICKS_PER_SECOND = 10_000_000
-_Info = TypeVar("_Told", bound=Structure)
+_Info = TypeVar("_Info", bound=Structure)
 
 
 class _Accounts(Structure):
