@@ -11,7 +11,7 @@ Kind = Literal["startup", "timeout", "crash", "protocol", "illegal", "resource"]
 Details = dict[str, int | str]
 
 LAST_OUTPUT = " Its last output:\n"
-_ANSWER_ONCE = "Answer each message that has an id once, and no other."
+_ID_RULE = "Answer each message that has an id once, and no other."
 _WHOLE_REPLY = "A line that starts with {{ must be one whole reply."
 _LATE = "did not answer within {allowed}."
 _TOO_LONG = "sent a reply longer than the limit of {most} KB: `{line}`."
@@ -43,10 +43,9 @@ CAUSES: dict[Kind, dict[str, str]] = {
         "json.dumps. " + _WHOLE_REPLY,
         "brackets": "sent a reply with more than {most} brackets: `{line}`.",
         "long_reply": _TOO_LONG,
-        "no_id": 'sent a reply with no id: `{line}`. It must have "id":{id}. ' + _ANSWER_ONCE,
-        "wrong_id": 'sent a reply with the wrong id: `{line}`. It must have "id":{id}. '
-        + _ANSWER_ONCE,
-        "unasked": "sent a reply that nothing asked for: `{line}`. " + _ANSWER_ONCE,
+        "no_id": 'sent a reply with no id: `{line}`. It must have "id":{id}. ' + _ID_RULE,
+        "wrong_id": 'sent a reply with the wrong id: `{line}`. It must have "id":{id}. ' + _ID_RULE,
+        "unasked": "sent a reply that nothing asked for: `{line}`. " + _ID_RULE,
         "no_card": _NO_CARD + ' A play needs a card from "legal", such as "card":"QS".',
         "no_cards": _NO_CARD + ' A pass needs cards from "hand", such as "cards":["QS","AH","KH"].',
     },

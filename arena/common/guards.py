@@ -72,10 +72,11 @@ def summary(sandbox: str, gaps: Gaps) -> str:
 
 def missing(gaps: Gaps) -> str:
     """Explain which required guards are missing, or return "" if none is."""
+    groups = by_reason({guard: gaps.get(guard, "") for guard in REQUIRED})
     return " ".join(
         f"{'The guard' if len(names) == 1 else 'Each of the guards'} `{'`, `'.join(names)}` is "
         f"missing. {reason}"
-        for reason, names in by_reason({guard: gaps.get(guard, "") for guard in REQUIRED}).items()
+        for reason, names in groups.items()
     )
 
 

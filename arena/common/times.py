@@ -34,8 +34,7 @@ class _LocalZone(tzinfo):
 def typed(text: str, zone: tzinfo | None = None) -> datetime | None:
     """Parse a time, or return None for blank text. Raise InputError rather than guess.
 
-    A time that names no zone is in `zone`, or else in this machine's. A day alone means its last
-    second.
+    The default zone is `zone`, or else this machine's. A day alone means its last second.
     """
     if not (text := " ".join(text.split())):
         return None

@@ -65,30 +65,28 @@ def _convert(value: object, hint: Any, location: str) -> object:
         # Text is then a path, and is checked as one.
         kinds.pop(str, None)
     plain = python_values.plain(value)
-    for kind, type_args in kinds.items():
+    for kind, params in kinds.items():
         # Where text would do, as for a seed, 1.0 and 1 are not the same.
         if kind is int and str in kinds and not isinstance(plain, int):
             continue
-        if (converted := _convert_to(kind, type_args, plain, location)) is not _MISMATCH:
+        if (converted := _convert_to(kind, params, plain, location)) is not _MISMATCH:
             return converted
     *others, last = (_TYPE_NAMES.get(kind) or f"an instance of {kind.__name__}" for kind in kinds)
     wanted = f"{', '.join(others)} or {last}" if others else last
     raise InputError(f"{location} takes {wanted}, not {python_values.described(value)}.")
 
 
-def _convert_to(kind: type, type_args: tuple[Any, ...], value: Any, location: str) -> object:
+def _convert_to(kind: type, params: tuple[Any, ...], value: Any, location: str) -> object:
     if kind is os.PathLike:
         return _convert_path(value, location)
     if kind in (bool, int, float, str, NoneType):
         return _convert_scalar(value, kind)
     if kind is Sequence:
-        return _convert_list(value, type_args[0], location)
+        return _convert_list(value, params[0], location)
     if kind is Mapping and isinstance(value, Mapping):
-        keys = [_convert(key, type_args[0], f"A key of {location}") for key in value]
-        return {
-            k: _convert(value[k], type_args[1], f"{location}[{python_values.shown(k)}]")
-            for k in keys
-        }
+        keys = [_convert(key, params[0], f"A key of {location}") for key in value]
+        locations = {key: f"{location}[{python_values.shown(key)}]" for key in keys}
+        return {key: _convert(value[key], params[1], locations[key]) for key in keys}
     is_duck_typed = kind not in _TYPE_NAMES and _has_methods_of(kind, value)
     return value if isinstance(value, kind) or is_duck_typed else _MISMATCH
 
@@ -100,9 +98,8 @@ def _convert_path(value: object, location: str) -> object:
     with suppress(UnicodeError):
         if b"\0" not in os.fsencode(text):
             return value
-    raise InputError(
-        f"{location} takes a path with no NUL or surrogate, not {python_values.shown(text)}."
-    )
+    shown = python_values.shown(text)
+    raise InputError(f"{location} takes a path with no NUL or surrogate, not {shown}.")
 
 
 def _convert_scalar(value: object, kind: type) -> object:

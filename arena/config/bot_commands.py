@@ -15,7 +15,7 @@ from arena.entries.entry import Manifest
 from arena.entries.languages import USUAL_COMMANDS
 from arena.entries.languages.java import CLASS_PATH
 
-_BACKSLASH = "\0"
+_MARK = "\0"
 """A placeholder for an unquoted backslash that may separate folders. No YAML text holds a NUL."""
 _QUOTING_LINE = re.compile(r"""(?<![^\r\n]) *(?:(?:run:|build:|-)[ \t]*["\[]|")[^\r\n]*""")
 _QUOTED = re.compile(r"""'[^']*'?|"(?:[^"\\]|\\.)*+"?""")
@@ -38,7 +38,7 @@ def with_literal_paths(yaml: str, files: Collection[str]) -> str:
     def literal(quoted: re.Match[str]) -> str:
         text = quoted[0].lower()
         words = [word for word in re.findall(r"[\w.\\-]+", text) if "\\" in word]
-        names_file = any(posixpath.normpath(_to_slashes(word)) in known for word in words)
+        names_file = any(posixpath.normpath(_slashes(word)) in known for word in words)
         if text.startswith("'") or not (names_file or _NO_YAML_ESCAPE.search(text)):
             return quoted[0]
         return re.sub(r"\\\\?([\w.*])", r"\\\\\1", quoted[0])
@@ -48,11 +48,9 @@ def with_literal_paths(yaml: str, files: Collection[str]) -> str:
 
 def split(text: str) -> list[str]:
     """Split as a shell would, but mark the backslashes that `make_portable` must decide on."""
-    marked = re.sub(
-        r"\\(.)", lambda m: _BACKSLASH + m[1] if re.match(r"[\w.*]", m[1]) else m[0], text
-    )
+    marked = re.sub(r"\\(.)", lambda m: _MARK + m[1] if re.match(r"[\w.*]", m[1]) else m[0], text)
     pairs = zip(shlex.split(text), shlex.split(marked), strict=True)
-    return [plain if plain == word.replace(_BACKSLASH, "\\") else word for plain, word in pairs]
+    return [plain if plain == word.replace(_MARK, "\\") else word for plain, word in pairs]
 
 
 def portable(manifest: Manifest, files: Collection[str]) -> Manifest:
@@ -64,27 +62,23 @@ def portable(manifest: Manifest, files: Collection[str]) -> Manifest:
     return replace(manifest, build=_without_exe(build, known), run=_without_exe(run, known))
 
 
-def _with_slashes(
-    words: Sequence[str], known: list[str], options: Sequence[str]
-) -> tuple[str, ...]:
-    """Give paths forward slashes. A path is expected as the program, and after `options`."""
+def _with_slashes(words: Sequence[str], known: list[str], flags: Sequence[str]) -> tuple[str, ...]:
+    """Give paths forward slashes. A path is expected as the program, and after `flags`."""
     return tuple(
-        _to_slashes(word)
-        if _is_path(word, known, previous, options)
-        else word.replace(_BACKSLASH, "")
+        _slashes(word) if _is_path(word, known, previous, flags) else word.replace(_MARK, "")
         for previous, word in zip([None, *words], words, strict=False)
     )
 
 
-def _is_path(word: str, known: list[str], previous: str | None, options: Sequence[str]) -> bool:
-    typed = word.replace(_BACKSLASH, "\\")
-    path = posixpath.normpath(_to_slashes(word).lower().rpartition("=")[2])
+def _is_path(word: str, known: list[str], previous: str | None, flags: Sequence[str]) -> bool:
+    typed = word.replace(_MARK, "\\")
+    path = posixpath.normpath(_slashes(word).lower().rpartition("=")[2])
     if _contains(known, path) or not _PATH.fullmatch(typed):
         return _contains(known, path)
     # Outside quotes, nobody needs to escape a letter.
-    if previous is None or re.search(rf"{_BACKSLASH}\w", word):
+    if previous is None or re.search(rf"{_MARK}\w", word):
         return True
-    is_expected = previous in options or typed.startswith((".\\", "..\\"))
+    is_expected = previous in flags or typed.startswith((".\\", "..\\"))
     is_expected = is_expected or _contains(known, path.partition("/")[0])
     return is_expected and "/" not in typed and not _ESCAPE.search(typed)
 
@@ -96,8 +90,8 @@ def _contains(known: list[str], path: str) -> bool:
     return is_folder or path in known[file : file + 1]
 
 
-def _to_slashes(word: str) -> str:
-    return re.sub(rf"[\\{_BACKSLASH}]+", "/", word)
+def _slashes(word: str) -> str:
+    return re.sub(rf"[\\{_MARK}]+", "/", word)
 
 
 def _without_exe(words: tuple[str, ...], known: list[str]) -> tuple[str, ...]:

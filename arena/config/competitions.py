@@ -47,7 +47,8 @@ def execution_for(
     of. A config that arena has found by itself can't switch the sandbox off.
     """
     if config:
-        return with_required_sandbox(loading.load(config, False, elsewhere=True), entries).execution
+        loaded = loading.load(config, with_bots=False, elsewhere=True)
+        return with_required_sandbox(loaded, entries).execution
     configs = _find_configs(entries)
     shown = [one_line(path_from(Path.cwd(), each)) for each in configs]
     if len(configs) > 1:

@@ -16,15 +16,15 @@ from arena.config import manifests, python_values, unique_names
 from arena.config.schema import Reader
 from arena.config.unique_names import Mention
 from arena.config.yaml_tree import Node
-from arena.entries import builtin, sources
-from arena.entries.discovery import is_aside, is_entry, is_stray_copy, may_be_entry, not_found
+from arena.entries import builtin, discovery, sources
+from arena.entries.discovery import is_aside, is_entry, not_found
 from arena.entries.entry import Entry, name_problem, tidy_name
 from arena.store import labels
 from arena.store.plan import HandIn, SkippedEntry
 
 MAX_BOTS = 256
 _MAX_MATCHES = 10_000
-_WITHDRAWN_REASON = "its file was taken out of the competition's entries."
+_REMOVED = "its file was taken out of the competition's entries."
 
 
 @dataclass
@@ -144,13 +144,9 @@ def _read_item(reader: Reader, item: Node, base: Path, notes: Asides) -> list[tu
             return []
     text = reader.path(fields["path"], "a bot")
     exact = locate(text, base) if text else None
-    entries = (
-        [exact]
-        if exact
-        else _expand_glob(reader, fields["path"], text, base, notes)
-        if text
-        else []
-    )
+    entries = [exact] if exact else []
+    if text and not exact:
+        entries = _expand_glob(reader, fields["path"], text, base, notes)
     if options := fields.get("options"):
         if options.pairs is None:
             reader.problem(options, "options must be a mapping, such as {risk: 0.8}.")
@@ -177,9 +173,9 @@ def _expand_glob(reader: Reader, node: Node, text: str, base: Path, notes: Aside
         path = Path(os.path.abspath(base / match))
         if is_aside(path, path.is_dir()) or path.name == os.path.basename(reader.label):
             continue
-        if not may_be_entry(path):
+        if not discovery.may_be_entry(path):
             notes.passed_over.append(f"{one_line(match)} is left out: it looks like no entry.")
-        elif is_stray_copy(path):
+        elif discovery.is_stray_copy(path):
             notes.passed_over.append(
                 f"{one_line(match)} is left out: its name marks it as a copy of another entry. "
                 "Delete it, or rename it to enter it."
@@ -195,11 +191,7 @@ def _expand_glob(reader: Reader, node: Node, text: str, base: Path, notes: Aside
     folder, names = os.path.split(pattern)
     notes.withdrawn += [
         SkippedEntry(
-            one_line(each.name),
-            each.hash,
-            _WITHDRAWN_REASON,
-            author=each.author,
-            hand_in=each.hand_in,
+            one_line(each.name), each.hash, _REMOVED, author=each.author, hand_in=each.hand_in
         )
         for path, each in labels.all_in(base / folder).items()
         if fnmatch(path.name, names) and not os.path.lexists(path)

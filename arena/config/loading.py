@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +16,7 @@ from arena.common.errors import InputError, did_you_mean
 from arena.common.limits import Limits
 from arena.common.text import one_line
 from arena.config import lineup, python_values, yaml_tree
+from arena.config.lineup import Asides
 from arena.config.schema import Reader, keyword
 from arena.config.settings import (
     MAX_GAMES_PER_BOT,
@@ -114,9 +115,8 @@ def load(
         else:
             reader.problem(node, f"{what}. {fix}.")
 
-    mounts = [
-        _read_mount(reader, node, base, on_missing) for node in reader.sequence(nodes.get("mounts"))
-    ]
+    mount_nodes = reader.sequence(nodes.get("mounts"))
+    mounts = [_read_mount(reader, node, base, on_missing) for node in mount_nodes]
     rules = _read_section(reader, nodes.get("rules"), "rules", Rules._fields)
     limits = _read_section(reader, nodes.get("limits"), "limits", Limits._fields)
     conditions = Conditions(Rules(**rules), Limits(**limits))
@@ -148,7 +148,8 @@ def load(
     format = FORMATS[values.pop("format", ROUND_ROBIN.name)]
     line_up = None
     if with_bots and root.pairs is not None:
-        line_up = _read_line_up(reader, root, nodes, base, format.has_field, awaiting)
+        notes = Asides(awaiting=awaiting)
+        line_up = _read_line_up(reader, root, nodes, base, format.has_field, notes)
     reader.finish()
 
     def pop_fields(part: type[MachineConfig | SubmissionTerms]) -> dict[str, Any]:
@@ -208,9 +209,9 @@ def _read_file(path: Path) -> bytes:
 
 
 def _read_line_up(
-    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool, awaiting: bool
+    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool, notes: Asides
 ) -> LineUp:
-    notes, field = lineup.Asides(awaiting=awaiting), list[Entry]()
+    field: list[Entry] = []
     if "bots" not in nodes and "final" not in nodes:
         reader.problem(
             root, "`bots` is missing. Add a list, such as `bots: [heuristic, mybot.py]`."
@@ -255,7 +256,7 @@ def _read_path(reader: Reader, node: Node, what: str, base: Path) -> Path:
 
 
 def _read_section(
-    reader: Reader, node: Node | None, what: str, keys: tuple[str, ...]
+    reader: Reader, node: Node | None, what: str, keys: Sequence[str]
 ) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in reader.mapping(node, what, keys).items():

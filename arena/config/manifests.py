@@ -33,15 +33,15 @@ def opened(source: Path, private: Collection[Path] = ()) -> Iterator[tuple[list[
 
 def understood(listed: list[Member], stack: ExitStack) -> tuple[list[Member], Manifest]:
     """Find the bot among the listed files, and return its checked files and its manifest."""
-    members, manifest, remarks, other_bots = bot_detection.find(contents.sound(listed), stack)
+    members, manifest, remarks, others = bot_detection.find(contents.sound(listed), stack)
     if isinstance(manifest, Member):
         manifest = _parse(manifest, [member.path for member in members])
         members = build_artifacts.without(members, manifest.build)
         manifest = repairs.respelt(manifest, members)
-    others = listing([one_line(path, 60) for path in other_bots])
-    doubt = f"Also in it, and not played: {others}." if other_bots else ""
-    remarks = tuple(filter(None, [*remarks, *manifest.remarks, doubt]))
-    return contents.checked(members), replace(manifest, remarks=remarks, doubt=doubt)
+    names = listing([one_line(path, 60) for path in others])
+    warning = f"Also in it, and not played: {names}." if others else ""
+    remarks = tuple(filter(None, [*remarks, *manifest.remarks, warning]))
+    return contents.checked(members), replace(manifest, remarks=remarks, doubt=warning)
 
 
 def identify(source: Path) -> Manifest:
@@ -68,7 +68,8 @@ def _parse(member: Member, files: list[str]) -> Manifest:
         reader.finish()
     except InputError as error:
         raise BrokenEntry(str(error)) from None
-    return bot_commands.portable(Manifest(run, build, name, one_line(", ".join(authors))), files)
+    author = one_line(", ".join(authors))
+    return bot_commands.portable(Manifest(run, build, name, author), files)
 
 
 def _read_command(reader: Reader, node: Node | None, what: str) -> tuple[str, ...]:

@@ -74,7 +74,7 @@ class Reader:
                 hint = did_you_mean(name, keys) or f" The keys are {', '.join(keys)}."
                 if section_of and name in section_of:
                     hint = f" Put it under `{section_of[name]}`."
-                self.problem(key, f"{what} has no key {_describe(key)}.{hint}")
+                self.problem(key, f"{what} has no key {_quote(key)}.{hint}")
             elif name in seen:
                 self.problem(key, f"{name} is already set on {seen[name].where}. Keep one.")
             else:
@@ -91,7 +91,7 @@ class Reader:
 
     def text(self, node: Node, what: str) -> str:
         if node.text is None or not node.text.strip():
-            self.problem(node, f"{what} must be text, not {_describe(node)}. Put it in quotes.")
+            self.problem(node, f"{what} must be text, not {_quote(node)}. Put it in quotes.")
             return ""
         return node.text
 
@@ -107,8 +107,7 @@ class Reader:
         number = whole_number(node.text or "")
         if number is None or not low <= number <= high:
             self.problem(
-                node,
-                f"{what} must be a whole number from {low:,} to {high:,}, not {_describe(node)}.",
+                node, f"{what} must be a whole number from {low:,} to {high:,}, not {_quote(node)}."
             )
             return low
         return number
@@ -120,7 +119,7 @@ class Reader:
         if word not in choices:
             self.problem(
                 node,
-                f"{what} must be {', '.join(choices[:-1])} or {choices[-1]}, not {_describe(node)}."
+                f"{what} must be {', '.join(choices[:-1])} or {choices[-1]}, not {_quote(node)}."
                 + did_you_mean(word, choices),
             )
             return choices[0]
@@ -129,7 +128,7 @@ class Reader:
     def flag(self, node: Node, what: str) -> bool:
         word = keyword(node.text or "")
         if word not in _FLAGS:
-            self.problem(node, f"{what} must be true or false, not {_describe(node)}.")
+            self.problem(node, f"{what} must be true or false, not {_quote(node)}.")
         return _FLAGS.get(word, False)
 
     def typed(self, node: Node) -> Any:
@@ -142,7 +141,7 @@ class Reader:
         for key, value in node.pairs or ():
             name = self.text(key, "a key")
             if name in values:
-                self.problem(key, f"{_describe(key)} is set twice. Keep one.")
+                self.problem(key, f"{_quote(key)} is set twice. Keep one.")
             values[name] = self.typed(value)
         return values
 
@@ -163,11 +162,11 @@ class Reader:
         else:
             return text
         if not fits:
-            self.problem(node, f"{_describe(node)} does not fit a 64-bit number. Put it in quotes.")
+            self.problem(node, f"{_quote(node)} does not fit a 64-bit number. Put it in quotes.")
         return number
 
 
-def _describe(node: Node) -> str:
+def _quote(node: Node) -> str:
     if node.text is None:
         return "a list" if node.items is not None else "a mapping"
     return f"`{one_line(node.text, 60)}`" if node.text.strip() else "nothing"

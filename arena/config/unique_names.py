@@ -2,7 +2,6 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -35,13 +34,9 @@ class Mention(NamedTuple):
 
 
 def settled(
-    reader: Reader,
-    mentions: list[Mention],
-    reserved: Iterable[str],
-    base: Path,
-    messages: list[str],
+    reader: Reader, mentions: list[Mention], reserved: list[str], base: Path, notices: list[str]
 ) -> list[Entry]:
-    """Return the entries with unique names, and add a line to `messages` for each renamed one."""
+    """Return the entries with unique names, and add a line to `notices` for each renamed one."""
     mentions = _drop_duplicates(mentions)
     priorities = defaultdict(list, {name: [_LISTED] for name in reserved})
     for each in mentions:
@@ -52,7 +47,7 @@ def settled(
         if each.globbed and sum(priority >= each.priority for priority in priorities[each.key]) > 1:
             name = _choose_new_name(entry, {*priorities, *by_name})
             origin = _describe_origin(entry, base)
-            messages.append(f"{origin} plays as {name}, since another bot is {entry.name}.")
+            notices.append(f"{origin} plays as {name}, since another bot is {entry.name}.")
             each = each._replace(entry=replace(entry, name=name, wanted=entry.name))
         if other := by_name.get(each.key):
             reader.problem(
@@ -74,10 +69,8 @@ def _drop_duplicates(mentions: list[Mention]) -> list[Mention]:
     kept = []
     for each in mentions:
         source = each.entry.source
-        is_duplicate = each.globbed and (
-            source in listed or (uses[each.key] > 1 and source in seen)
-        )
-        if each.entry.baseline or not (is_duplicate or (each.key, source) in baselines):
+        is_repeat = each.globbed and (source in listed or (uses[each.key] > 1 and source in seen))
+        if each.entry.baseline or not (is_repeat or (each.key, source) in baselines):
             kept.append(each)
         seen.add(source)
     return kept

@@ -20,7 +20,7 @@ from arena.common.disk import is_clutter, writing
 from arena.common.limits import MB
 from arena.common.text import one_line
 from arena.entries import contents
-from arena.entries.contents import MANIFESTS, MAX_PATH_BYTES, NO_PART, BrokenEntry, Member, reading
+from arena.entries.contents import MANIFESTS, MAX_PATH_BYTES, BrokenEntry, Member, reading
 
 _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -88,7 +88,7 @@ def spooled(chunks: Iterable[bytes], stack: ExitStack, entries: int = 1) -> IO[b
 def _build_members(names: list[_Listed]) -> Iterator[Member]:
     names = [(name.replace("\\", "/"), make) for name, make in names]
     locations = {name.rpartition("/")[::2] for name, _ in names}
-    excluded = {folder for folder, file in locations if file in NO_PART and folder not in ("", ".")}
+    excluded = {folder for folder, file in locations if file in contents.NO_PART} - {"", "."}
     excluded -= {folder for folder, file in locations if file.lower() in MANIFESTS}
     for name, make in names:
         parts = [part for part in name.split("/") if part not in ("", ".")]
@@ -111,7 +111,7 @@ def _build_members(names: list[_Listed]) -> Iterator[Member]:
             yield member
 
 
-def _file_member(
+def _build_file(
     path: str, size: int, mode: int, opener: Callable[[], IO[bytes] | None], modified: float
 ) -> Member:
     def chunks(step: int = MB) -> Iterator[bytes]:
@@ -137,9 +137,8 @@ def _list_zip(archive: zipfile.ZipFile, entries: int) -> list[_Listed]:
             raise BrokenEntry("the zip has a password or rare compression. Make an ordinary zip.")
         mode = info.external_attr >> 16
         if not stat.S_ISLNK(mode):
-            return _file_member(
-                path, info.file_size, mode, partial(archive.open, info), _zip_timestamp(info)
-            )
+            opener = partial(archive.open, info)
+            return _build_file(path, info.file_size, mode, opener, _timestamp(info))
         with archive.open(info) as file:
             target = os.fsdecode(file.read(MAX_PATH_BYTES + 1))
         return Member(path, info.file_size, bool(mode & 0o100), target)
@@ -149,7 +148,7 @@ def _list_zip(archive: zipfile.ZipFile, entries: int) -> list[_Listed]:
     return [(_zip_name(info), partial(member, info)) for info in archive.infolist()]
 
 
-def _zip_timestamp(info: zipfile.ZipInfo) -> float:
+def _timestamp(info: zipfile.ZipInfo) -> float:
     """Read a zip's date as local time, since it has no zone. Return 0 for an impossible one."""
     try:
         return datetime(*info.date_time).timestamp()
@@ -174,7 +173,7 @@ class _HeaderReader:
 
     def __init__(self, file: IO[bytes]) -> None:
         self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
-        self._file_member = file
+        self._build_file = file
         self._work = 0
         self.is_listing = True
         self.reads = 0
@@ -183,12 +182,12 @@ class _HeaderReader:
 
     def read(self, size: int) -> bytes:
         if not self.is_listing:
-            return self._file_member.read(size)
+            return self._build_file.read(size)
         self.reads += 1
         self._work += max(0, size - tarfile.BLOCKSIZE) ** 2
         if size < 0 or self._work > _MAX_HEADER_WORK or self.reads > _MAX_READS_PER_MEMBER:
             raise BrokenEntry(_RARE_HEADERS)
-        self.last_read = self._file_member.read(size)
+        self.last_read = self._build_file.read(size)
         return self.last_read
 
 
@@ -207,9 +206,8 @@ def _list_tar(file: IO[bytes], stack: ExitStack, entries: int) -> list[_Listed]:
             return member(regular_files[info.linkname], path)
         if not info.isreg():
             return contents.special(path)
-        return _file_member(
-            path, info.size, info.mode, partial(archive.extractfile, info), info.mtime
-        )
+        opener = partial(archive.extractfile, info)
+        return _build_file(path, info.size, info.mode, opener, info.mtime)
 
     names: list[_Listed] = []
     for info in archive:

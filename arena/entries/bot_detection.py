@@ -86,7 +86,7 @@ def _detect_at_top(members: list[Member]) -> Found | None:
     """Detect a bot.yaml at the top, or one runnable file with only documents beside it."""
     files = [member for member in members if member.link is None]
     if len(files) > 1:
-        files = [m for m in files if not discovery.is_aside(PurePosixPath(m.path), is_folder=False)]
+        files = [m for m in files if not discovery.is_aside(PurePosixPath(m.path), False)]
     for member in files:
         if member.path.lower() in contents.MANIFESTS:
             deeper = [p for p in _own_files(members) if discovery.is_manifest(basename(p))]
@@ -208,8 +208,8 @@ def _ambiguous_error(paths: list[str]) -> BrokenEntry:
     if len({path.split("/")[0] for path in paths if "/" in path}) == len(paths):
         return _several_bots_error(paths)
     return BrokenEntry(
-        f"it has no bot.yaml, and {_join_paths(paths)} could each be the bot. Leave the others out, "
-        f"or add a bot.yaml that says what to run. {_IMPORT_ADVICE}."
+        f"it has no bot.yaml, and {_join_paths(paths)} could each be the bot. Leave the others "
+        f"out, or add a bot.yaml that says what to run. {_IMPORT_ADVICE}."
     )
 
 

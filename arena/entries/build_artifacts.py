@@ -17,13 +17,11 @@ def without(members: list[Member], build: tuple[str, ...] | None = None) -> list
 
 def _find_artifacts(members: list[Member]) -> Iterator[tuple[str, str]]:
     """Yield the tool and the path of each file or folder that a build made."""
-    source_folders = {
-        posixpath.dirname(m.path) for m in members if m.path.endswith("CMakeLists.txt")
-    }
+    source_dirs = {posixpath.dirname(m.path) for m in members if m.path.endswith("CMakeLists.txt")}
     for member in members:
         folder, name = posixpath.split(member.path)
         parent, last = posixpath.split(folder)
-        if name == "CMakeCache.txt" and folder and folder not in source_folders:
+        if name == "CMakeCache.txt" and folder and folder not in source_dirs:
             yield "cmake", folder
         elif name == "CMakeCache.txt":
             yield from (("cmake", posixpath.join(folder, each)) for each in (name, "CMakeFiles"))

@@ -183,9 +183,7 @@ def walk(root: Path, is_excluded: Callable[[Path], bool], entries: int = 1) -> l
             path, name = folder / item.name, prefix + item.name
             if is_excluded(path):
                 members.append(Member(name, ignored=True))
-            elif item.is_dir(follow_symlinks=False) and not (
-                _windows_problem(name) or is_link(path)
-            ):
+            elif item.is_dir(follow_symlinks=False) and not (_name_problem(name) or is_link(path)):
                 members.append(Member(name, ignored=True))
                 folders.append((path, f"{name}/"))
             else:
@@ -209,13 +207,13 @@ def _is_link(status: os.stat_result) -> bool:
     return stat.S_ISLNK(status.st_mode)
 
 
-def _windows_problem(name: str) -> str:
+def _name_problem(name: str) -> str:
     """Explain a name that WSL can create, but for which Windows opens a device or another file."""
     return next(windows_paths.obstacles([name]), "") if windows_paths.WINDOWS else ""
 
 
 def on_disk(path: Path, name: str) -> Member:
-    if problem := _windows_problem(name):
+    if problem := _name_problem(name):
         return Member(name, problem=problem)
     try:
         with reading(name):
@@ -352,16 +350,14 @@ def most_names(entries: int) -> int:
 def too_large(entries: int = 1, largest: str = "") -> BrokenEntry:
     offer = " The organiser can offer large data under `mounts`." * (entries == 1)
     limit = f"{entries * MAX_BYTES // MB:,} MB"
-    return BrokenEntry(
-        f"is larger than the limit of {limit}. {_size_advice(entries, largest)}{offer}"
-    )
+    return BrokenEntry(f"is larger than the limit of {limit}. {_advice(entries, largest)}{offer}")
 
 
 def too_many(entries: int = 1, largest: str = "") -> BrokenEntry:
     limit = f"{entries * MAX_FILES:,} files in {MAX_DEPTH} levels of folders"
-    return BrokenEntry(f"passes the limit of {limit}. {_size_advice(entries, largest)}")
+    return BrokenEntry(f"passes the limit of {limit}. {_advice(entries, largest)}")
 
 
-def _size_advice(entries: int, largest: str) -> str:
+def _advice(entries: int, largest: str) -> str:
     advice = "Leave out what the bot does not need." if entries == 1 else "Take it in parts."
     return f"The largest part is {largest}. {advice}" if largest else advice

@@ -28,7 +28,7 @@ _UNPLAYABLE = {
     "that arena does not know by itself. Add a bot.yaml that says how to build and run it.",
     ".doc .docx .odt .rtf .pages": "is a document. Hand in the source file itself, such as bot.py.",
 }
-_REASON_BY_SUFFIX = {
+_REASONS = {
     suffix: reason for suffixes, reason in _UNPLAYABLE.items() for suffix in suffixes.split()
 }
 _NUMBERED_COPY = re.compile(r"( ?\(\d+\)| - Copy( \(\d+\))?| copy( \d+)?| \(copy\))(?=\.|$)")
@@ -92,16 +92,14 @@ def may_be_entry(path: Path) -> bool:
     if path.is_dir():
         return not (path.name == RESULTS.name or holds_run(path) or (path / "pyvenv.cfg").exists())
     source = languages.of_source(path.name) or languages.of_script(path.stem)
-    return (
-        bool(source) or archives.is_archive(path.name) or path.suffix.lower() in _REASON_BY_SUFFIX
-    )
+    return bool(source) or archives.is_archive(path.name) or path.suffix.lower() in _REASONS
 
 
 def why_no_bot(paths: list[str]) -> str:
     """Explain why an entry with these files, none of which is a program, can't play."""
     if not paths:
         return "it holds no file. Hand in the bot's source."
-    for suffix, reason in _REASON_BY_SUFFIX.items():
+    for suffix, reason in _REASONS.items():
         if matching := [path for path in paths if path.lower().endswith(suffix)]:
             return f"{one_line(matching[0])} {reason}"
     return (

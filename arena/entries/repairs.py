@@ -52,11 +52,9 @@ def mend_run_bits(members: list[Member], folder: Path, commands: Iterable[Sequen
 
 def mend_scripts(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
     """Give scripts in the working copy Unix line ends, without which no shell runs them."""
-    shell_inputs = {
-        posixpath.normpath(w) for words in commands if _is_shell(words) for w in words[1:]
-    }
+    scripts = {posixpath.normpath(w) for words in commands if _is_shell(words) for w in words[1:]}
     for member in members:
-        for_a_shell = member.path in shell_inputs or member.path.endswith(".sh")
+        for_a_shell = member.path in scripts or member.path.endswith(".sh")
         if member.link is None and (for_a_shell or _read_start(folder / member.path)[:2] == b"#!"):
             text = member.head()
             is_whole_text = len(text) == member.size and b"\0" not in text

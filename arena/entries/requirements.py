@@ -132,21 +132,15 @@ def _sanitize(line: str, environment: dict[str, str]) -> list[str]:
     """Rewrite a line safely, or drop it if it is not needed. Raise ValueError if it is unsafe."""
     if len(line) > _MAX_LINE_CHARACTERS:
         raise ValueError
-    requirement = Requirement(_CONDA_PIN.sub(r"\1==\2", _CONDA_PATH.sub("", line)))
-    name = canonicalize_name(PACKAGE_OF.get(requirement.name, requirement.name))
+    parsed = Requirement(_CONDA_PIN.sub(r"\1==\2", _CONDA_PATH.sub("", line)))
+    name = canonicalize_name(PACKAGE_OF.get(parsed.name, parsed.name))
     if name in (*_PROVIDED, *sys.stdlib_module_names):
         return []
-    if (
-        requirement.marker and not requirement.marker.evaluate(environment)
-    ) or _GPU_LIBRARY.fullmatch(name):
+    if (parsed.marker and not parsed.marker.evaluate(environment)) or _GPU_LIBRARY.fullmatch(name):
         return []
-    extras = ",".join(sorted(map(canonicalize_name, requirement.extras)))
-    versions = _BUILD_LABEL.sub("", str(requirement.specifier))
-    sanitized = f"{name}[{extras}]{versions}".replace("[]", "")
-    if (
-        requirement.url
-        or _ARCHIVE.search(f"{requirement.name} {sanitized}")
-        or not _SAFE.fullmatch(sanitized)
-    ):
+    extras = ",".join(sorted(map(canonicalize_name, parsed.extras)))
+    versions = _BUILD_LABEL.sub("", str(parsed.specifier))
+    safe = f"{name}[{extras}]{versions}".replace("[]", "")
+    if parsed.url or _ARCHIVE.search(f"{parsed.name} {safe}") or not _SAFE.fullmatch(safe):
         raise ValueError
-    return [sanitized]
+    return [safe]

@@ -51,7 +51,8 @@ def default_name(source: Path) -> str:
 def stem_of(name: str) -> str:
     """Return a name without its suffix, which may be double, as in owl.tar.gz and owl.py.txt."""
     stem = archives.stem_of(name)
-    return archives.stem_of(stem) if name.lower().endswith(".txt") and of_script(stem) else stem
+    is_doubled = name.lower().endswith(".txt") and of_script(stem)
+    return archives.stem_of(stem) if is_doubled else stem
 
 
 def unwrapped(members: list[Member]) -> list[Member]:

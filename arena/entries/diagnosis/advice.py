@@ -37,7 +37,7 @@ def likely_fix(kind: Kind, symptoms: Symptoms) -> str:
             return "Return one card, such as `view.legal[0]`, and not a list."
     if cause := true_cause(symptoms):
         return cause.text
-    if symptoms.find_in_output("Traceback|Exception|Error|panic"):
+    if symptoms.search("Traceback|Exception|Error|panic"):
         return "Fix the error that its stderr shows."
     if (kind, symptoms.cause) == ("startup", "exited_early"):
         return (
@@ -61,9 +61,8 @@ def misspelt_methods(folder: Path) -> Iterator[str]:
         for node in nodes:
             if isinstance(node, ast.ClassDef) and (bases := _sdk_bases(node)):
                 defined = {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
-                yield from _describe_misspellings(
-                    defined, used, {*_hooks(Bot)}.union(*map(_hooks, bases))
-                )
+                hooks = _hooks(Bot).union(*map(_hooks, bases))
+                yield from _describe_misspellings(defined, used, hooks)
 
 
 def _describe_misspellings(defined: set[str], used: set[str], hooks: set[str]) -> Iterator[str]:

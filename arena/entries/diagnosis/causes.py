@@ -39,15 +39,15 @@ def _rule(rule: _Rule) -> _Rule:
 def _index_failed(s: Symptoms) -> Cause | None:
     """Blame a failed package index. This is first, so that no guess blames the entrant."""
     # A bot may catch the ImportError and stop, or its build may be a `pip install`.
-    stopped = s.cause in (BUILD, "exited", "exited_early") and not s.find_in_output("SyntaxError")
-    if s.bot.index_failed and (stopped or s.find_in_output(patterns.IMPORT_ERROR)):
+    stopped = s.cause in (BUILD, "exited", "exited_early") and not s.search("SyntaxError")
+    if s.bot.index_failed and (stopped or s.search(patterns.IMPORT_ERROR)):
         return Cause(" ".join(s.bot.unmet), hosts=True)
     return None
 
 
 @_rule
 def _machine_failed(s: Symptoms) -> Cause | None:
-    if (gap := s.gaps.get(Guard.PROGRAMS)) and s.find_in_output(patterns.CANNOT_START):
+    if (gap := s.gaps.get(Guard.PROGRAMS)) and s.search(patterns.CANNOT_START):
         return Cause(gap, hosts=True)
     words = set(re.findall(r"\w+", s.output.rpartition("\n")[2]))
     if words & {os.path.basename(path).partition(".")[0] for path in s.closed}:
@@ -155,13 +155,12 @@ def _no_interpreter(s: Symptoms) -> str | None:
 
 @_rule
 def _not_source_code(s: Symptoms) -> str | None:
-    unparsed = s.find_in_output(r"SyntaxError|\berror\b|'get_ipython'|'google")
+    unparsed = s.search(r"SyntaxError|\berror\b|'get_ipython'|'google")
+    problems = patterns.WRONG_FILE_TYPE | (patterns.BAD_SYNTAX if unparsed else {})
     for path in filter(s.sources.__contains__, s.mentioned_files):
         if not s.sources[path].strip() and path in map(s.relative_path, s.command):
             return f"{one_line(path)} is empty. Save it, and hand it in again."
-        for pattern, problem in (
-            patterns.WRONG_FILE_TYPE | (patterns.BAD_SYNTAX if unparsed else {})
-        ).items():
+        for pattern, problem in problems.items():
             if not path.endswith(".jar") and re.search(pattern, s.sources[path][:20_000]):
                 return f"{one_line(path)} {problem}"
     return None
@@ -172,9 +171,7 @@ def _shadowed_module(s: Symptoms) -> str | None:
     for path in s.sources:
         name = path.removesuffix(".py")
         is_module_name = name in (*sys.stdlib_module_names, "arena", "numpy")
-        if is_module_name and s.find_in_output(
-            rf"(module|from) '{name}'|'{name}' is not a package"
-        ):
+        if is_module_name and s.search(rf"(module|from) '{name}'|'{name}' is not a package"):
             return (
                 f"Its own file {path} has the name of the module `{name}`, and Python loads it in "
                 f"that one's place. Rename it, such as to my_{path}."
@@ -184,7 +181,7 @@ def _shadowed_module(s: Symptoms) -> str | None:
 
 @_rule
 def _no_network(s: Symptoms) -> str | None:
-    if not s.find_in_output(patterns.NO_NETWORK):
+    if not s.search(patterns.NO_NETWORK):
         return None
     if s.cause != BUILD:
         return "A bot has no network. Hand in the files that it would download."
@@ -198,20 +195,18 @@ def _no_network(s: Symptoms) -> str | None:
 @_rule
 def _helper_missing(s: Symptoms) -> str | None:
     helpers = [path for path in s.files if posixpath.basename(path).lower().startswith("arena.")]
-    if s.cause == BUILD and not helpers and s.find_in_output(patterns.NO_HELPER):
+    if s.cause == BUILD and not helpers and s.search(patterns.NO_HELPER):
         return "The starter's file that speaks the protocol is missing. Hand in the whole folder."
     return None
 
 
 @_rule
 def _for_another_system(s: Symptoms) -> str | None:
-    if name := s.find_in_output(
+    if name := s.search(
         r"\b((?i:windows|conio)\.h): No such|module(?: named)? '(msvcrt|winsound|winreg)'"
     ):
         return f"{name} exists only on Windows, and bots run on Linux. Do without it."
-    name = s.find_in_output(
-        r"\b(sys/\w+\.h): No such|module(?: named)? '(fcntl|resource|termios|pwd)'"
-    )
+    name = s.search(r"\b(sys/\w+\.h): No such|module(?: named)? '(fcntl|resource|termios|pwd)'")
     if name and sys.platform == "win32":
         return f"Windows has no {name}. Do without it, or run arena in WSL 2."
     return None
@@ -220,8 +215,8 @@ def _for_another_system(s: Symptoms) -> str | None:
 @_rule
 def _import_from_parent(s: Symptoms) -> str | None:
     """Detect src/bot.py importing src.cards, which PyCharm allows."""
-    top = s.find_in_output(r"No module named '(\w+)'")
-    inner = s.find_in_output(rf"(?:from|import) {top}\.(\w+)") if top else None
+    top = s.search(r"No module named '(\w+)'")
+    inner = s.search(rf"(?:from|import) {top}\.(\w+)") if top else None
     if inner and any(posixpath.basename(path) == f"{inner}.py" for path in s.sources):
         return (
             f"Python looks for modules in the script's own folder. Write {inner} for {top}.{inner}."
@@ -239,8 +234,8 @@ def _never_calls_run(s: Symptoms) -> str | None:
 
 @_rule
 def _not_in_the_sdk(s: Symptoms) -> str | None:
-    part = s.find_in_output(r"No module named 'arena\.(env|testing|api)'")
-    if part := part or s.find_in_output(r"cannot import name '(env|testing|api)' from 'arena'"):
+    part = s.search(r"No module named 'arena\.(env|testing|api)'")
+    if part := part or s.search(r"cannot import name '(env|testing|api)' from 'arena'"):
         return (
             f"A bot in play has arena.sdk, but not arena.{part}. Import that only in the scripts "
             "that test or train it. `encode` and `PolicyBot` are in arena.sdk."
@@ -261,29 +256,27 @@ def _missing_file(s: Symptoms) -> str | None:
         return misencoded
     if similar and "\\" in wanted:
         return f"It asks for {shown}, and only Windows takes a backslash for /. Write /."
-    if similar and (
-        name not in _import_names(similar[0]) or similar[0].casefold() == wanted.casefold()
-    ):
-        actual = one_line(similar[0])
-        return f"It asks for {shown}, but the file is {actual}: letter case matters here."
     if similar:
-        return f"It asks for {shown}, but that lies at {one_line(similar[0])} in the bot's folder."
+        path, actual = similar[0], one_line(similar[0])
+        if name not in _import_names(path) or path.casefold() == wanted.casefold():
+            return f"It asks for {shown}, but the file is {actual}: letter case matters here."
+        return f"It asks for {shown}, but that lies at {actual} in the bot's folder."
     if wanted in map(s.relative_path, s.command):
         nearest = did_you_mean(shown, map(one_line, s.files))
         return f"Its bot.yaml names {shown}, and there is no such file.{nearest}"
-    if not s.find_in_output(patterns.NO_MODULE):
+    if not s.search(patterns.NO_MODULE):
         return f"{shown} was not handed in. Enter a folder or a zip with all that the bot needs."
     return None
 
 
 @_rule
 def _package_not_installed(s: Symptoms) -> str | None:
-    return " ".join(s.bot.unmet) if s.find_in_output(patterns.IMPORT_ERROR) else None
+    return " ".join(s.bot.unmet) if s.search(patterns.IMPORT_ERROR) else None
 
 
 @_rule
 def _missing_module(s: Symptoms) -> str | None:
-    if module := s.find_in_output(patterns.NO_MODULE):
+    if module := s.search(patterns.NO_MODULE):
         top = one_line(module.partition(".")[0], 60)
         return (
             f"If `{top}` is a package, list `{PACKAGE_OF.get(top, top)}` in a requirements.txt. "
@@ -294,19 +287,14 @@ def _missing_module(s: Symptoms) -> str | None:
 
 @_rule
 def _by_output(s: Symptoms) -> str | None:
-    return next(
-        (text for pattern, text in patterns.BY_OUTPUT.items() if s.find_in_output(pattern)), None
-    )
+    return s.look_up(patterns.BY_OUTPUT)
 
 
 @_rule
 def _no_namespaces(s: Symptoms) -> str | None:
     if not s.gaps.get(Guard.OWN_TMP) or s.gaps.get(Guard.FILES):
         return None
-    cause = next(
-        (text for pattern, text in patterns.UNDER_LANDLOCK.items() if s.find_in_output(pattern)),
-        None,
-    )
+    cause = s.look_up(patterns.UNDER_LANDLOCK)
     if not cause and s.details.get("signal") and any(b"tmpfile(" in t for t in s.sources.values()):
         return f"In this machine's sandbox tmpfile() gives NULL. {patterns.USE_TMPDIR}"
     return cause
@@ -315,7 +303,7 @@ def _no_namespaces(s: Symptoms) -> str | None:
 @_rule
 def _bad_memory_access(s: Symptoms) -> str | None:
     signal = s.details.get("signal")
-    if signal not in _BAD_ACCESS and not s.find_in_output("overflowed its stack|Stack overflow"):
+    if signal not in _BAD_ACCESS and not s.search("overflowed its stack|Stack overflow"):
         return None
     size = f"{s.limits.stack_mb} MB (limits.stack_mb)"
     if sys.platform == "win32":
@@ -335,9 +323,7 @@ def _child_not_started(s: Symptoms) -> str | None:
 
 def _find_missing_path(s: Symptoms) -> str | None:
     """Return the file or module that the bot could not find, relative to its folder."""
-    wanted = s.find_in_output(patterns.NO_FILE) or (
-        s.find_in_output(patterns.NO_MODULE) or ""
-    ).replace(".", "/")
+    wanted = s.search(patterns.NO_FILE) or (s.search(patterns.NO_MODULE) or "").replace(".", "/")
     return s.relative_path(wanted) if wanted else None
 
 

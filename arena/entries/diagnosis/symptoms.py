@@ -75,7 +75,11 @@ class Symptoms:
         path = os.path.normpath(path).replace(os.sep, "/")
         return path.removeprefix(f"{self.folder.as_posix()}/").removeprefix("/bot/")
 
-    def find_in_output(self, pattern: str) -> str | None:
+    def search(self, pattern: str) -> str | None:
         """Return the pattern's last match in the output, or the group of it that matched."""
         matches = list(re.finditer(pattern, self.output))
         return matches[-1][matches[-1].lastindex or 0] if matches else None
+
+    def look_up(self, table: dict[str, str]) -> str | None:
+        """Return the table's value for the first of its patterns that the output matches."""
+        return next((text for pattern, text in table.items() if self.search(pattern)), None)

@@ -34,10 +34,11 @@ def unusable_program(s: Symptoms) -> Cause | None:
     if not s.search_path:
         return None
     # A script may go on to another compiler, whose error is then the cause.
-    missing = replace(s, output=re.split(_COMPILE_ERROR, s.output)[-1]).find_in_output(_NOT_FOUND)
+    missing = replace(s, output=re.split(_COMPILE_ERROR, s.output)[-1]).search(_NOT_FOUND)
     if missing in _VERSION_FLAGS and not shutil.which(missing, path=s.search_path):
-        return Cause(f"{missing} is not installed on this machine. {_advice(missing)}", hosts=True)
-    implied = (name for pattern, name in _PROGRAM_BY_OUTPUT.items() if s.find_in_output(pattern))
+        text = f"{missing} is not installed on this machine."
+        return Cause(f"{text} {_advice(missing)}", hosts=True)
+    implied = (name for pattern, name in _PROGRAM_BY_OUTPUT.items() if s.search(pattern))
     for name in dict.fromkeys([s.command[0], *implied]):
         # Without its SDK, dotnet has no version to give, but still runs a built program.
         should_test = name in _VERSION_FLAGS and (name != "dotnet" or s.cause == BUILD)

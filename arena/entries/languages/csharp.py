@@ -14,7 +14,7 @@ _FOLDERS = (
     *("/usr/lib/dotnet", "/usr/share/dotnet", "/usr/local/share/dotnet"),
 )
 _GENERATED_PROJECT = "arena-bot.csproj"
-_INSTALLED_FRAMEWORK = b"net$(BundledNETCoreAppTargetFrameworkVersion)"
+_FRAMEWORK = b"net$(BundledNETCoreAppTargetFrameworkVersion)"
 _PROJECT = b"""<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
 <OutputType>Exe</OutputType><TargetFramework>%b</TargetFramework>
 <ImplicitUsings>enable</ImplicitUsings>
@@ -81,13 +81,11 @@ class CSharp(Language):
         if not toolchain.folder:
             return
         if _GENERATED_PROJECT in build and not os.path.lexists(folder / _GENERATED_PROJECT):
-            (folder / _GENERATED_PROJECT).write_bytes(_PROJECT % _INSTALLED_FRAMEWORK)
+            (folder / _GENERATED_PROJECT).write_bytes(_PROJECT % _FRAMEWORK)
         packs = Path(toolchain.folder, "packs").glob("Microsoft.NETCore.App.Ref/*/ref/*")
         installed = {pack.name.encode() for pack in packs}
         for project in folder.rglob(self.project):
             text = project.read_bytes() if os.path.isfile(project) else b""
             wanted = re.search(rb"<TargetFramework>(net\d+\.\d+)<", text)
             if wanted and wanted[1] not in installed:
-                project.write_bytes(
-                    text[: wanted.start(1)] + _INSTALLED_FRAMEWORK + text[wanted.end(1) :]
-                )
+                project.write_bytes(text[: wanted.start(1)] + _FRAMEWORK + text[wanted.end(1) :])

@@ -19,10 +19,9 @@ class Go(Language):
             targets = [f"./{posixpath.dirname([*self.mains(files), self.project][0])}".rstrip("/")]
         else:
             folder = posixpath.dirname(operand(main))
-            targets = [
-                path for path in self.linked(main, files) if posixpath.dirname(path) == folder
-            ]
-        return Manifest((f"./{output(files)}",), ("go", "build", "-o", output(files), *targets))
+            targets = [p for p in self.linked(main, files) if posixpath.dirname(p) == folder]
+        name = output(files)
+        return Manifest((f"./{name}",), ("go", "build", "-o", name, *targets))
 
     def locate(self, configured: str | None) -> Toolchain:
         root = answer("go", ["$GOROOT/bin", "/usr/local/go/bin"], "env", "GOROOT")

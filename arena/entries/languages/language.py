@@ -57,8 +57,7 @@ class Language(ABC):
     windows_package = ""
     """What to install on Windows, if that is not named after the first program."""
     parts: tuple[str, ...] = ("bin", "lib", "lib64", "libexec", "conf", "release", "pyvenv.cfg")
-    """Patterns for the needed parts of its prefix, which may be a private home folder.
-    """
+    """Patterns for the needed parts of its prefix, which may be a private home folder."""
     settings: tuple[str, ...] = ()
     """Patterns for what its programs read in /etc."""
     offline: Mapping[str, str] = {}
@@ -141,12 +140,10 @@ def answer(program: str, usual_folders: Sequence[str], *arguments: str) -> str:
     """
     usual = (os.path.expandvars(os.path.expanduser(folder)) for folder in usual_folders)
     for folders in (os.get_exec_path(), usual):
-        if executable := shutil.which(
-            program, path=os.pathsep.join(filter(os.path.isabs, folders))
-        ):
+        if path := shutil.which(program, path=os.pathsep.join(filter(os.path.isabs, folders))):
             try:
                 result = subprocess.run(
-                    [executable, *arguments],
+                    [path, *arguments],
                     stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True, cwd="/",
                 )  # fmt: skip
             except (subprocess.SubprocessError, OSError):

@@ -94,10 +94,8 @@ class Python(Language):
 
     def respelt(self, command: Sequence[str]) -> Sequence[str]:
         """Drop the version from `py -3.12`, since the config chooses the interpreter."""
-        has_version = command[0] == "py" and re.fullmatch(
-            r"-3(\.\d+)?(-32|-64)?", "".join(command[1:2])
-        )
-        return [command[0], *command[2:]] if has_version else command
+        version = re.fullmatch(r"-3(\.\d+)?(-32|-64)?", "".join(command[1:2]))
+        return [command[0], *command[2:]] if command[0] == "py" and version else command
 
     def environment(self, limits: Limits) -> dict[str, str]:
         return {
