@@ -14,11 +14,9 @@ _CODE_PAGES = (850, 852, 866, 857, 737, 775, 862, 720, 874, 932, 936, 949, 950, 
 def misencoded_name(wanted: str, paths: Iterable[str]) -> str | None:
     """Explain the failure if one of `paths` is the file or module `wanted`, encoded otherwise."""
     wanted = wanted.replace("\\", "/")
-    if wanted.isascii():
-        return None
     shown = one_line(wanted, 80)
     by_name = {name: path for path in paths for name in (posixpath.splitext(path)[0], path)}
-    if wanted in by_name:
+    if wanted.isascii() or wanted in by_name:
         return None
     for page in _CODE_PAGES:
         misread = wanted.encode(f"cp{page}", "replace").decode("cp437").replace("\\", "/")

@@ -11,21 +11,11 @@ from arena.entries.languages.csharp import CSharp
 from arena.entries.languages.go import Go
 from arena.entries.languages.java import Java
 from arena.entries.languages.javascript import JavaScript
-from arena.entries.languages.language import Files, Language, Toolchain
+from arena.entries.languages.language import Files as Files
+from arena.entries.languages.language import Language as Language
+from arena.entries.languages.language import Toolchain as Toolchain
 from arena.entries.languages.python import Python
 from arena.entries.languages.rust import Rust
-
-__all__ = [
-    "LANGUAGES",
-    "PYTHON",
-    "USUAL_COMMANDS",
-    "Files",
-    "Language",
-    "Toolchain",
-    "called",
-    "of_script",
-    "of_source",
-]
 
 PYTHON = Python()
 LANGUAGES: tuple[Language, ...] = (PYTHON, JavaScript(), C(), Cpp(), Java(), Rust(), Go(), CSharp())
