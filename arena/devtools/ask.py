@@ -80,7 +80,7 @@ def ask(
     with (
         bench(execution, [entry], progress) as workspace,
         Nursery(console.echo) as nursery,
-        debugger_link() as (arena_end, bot_end),
+        debugger_link() as (arena_end, link),
     ):
 
         def patrol() -> None:
@@ -92,9 +92,7 @@ def ask(
                 rerun_player.debugged = True
             rerun_player.wait()
 
-        player = workspace.player(
-            _with_debugger(built(workspace, entry, nursery), bot_end), nursery
-        )
+        player = workspace.player(_with_debugger(built(workspace, entry, nursery), link), nursery)
         rerun_player = _RerunPlayer(player, game, seat, console, pack.limits)
         player.lift_time_limits(patrol)
         players: list[Player] = [ScriptedPlayer(game.record, each) for each in range(4)]

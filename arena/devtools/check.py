@@ -122,9 +122,8 @@ class _FullChecker(Checker):
 
     def _diagnose(self, step: str, error: BrokenEntry | Forfeit) -> Failure:
         if isinstance(error, BrokenEntry):
-            return Failure(
-                step, with_output(error.message, error.output), machine_fault=error.hosts
-            )
+            problem = with_output(error.message, error.output)
+            return Failure(step, problem, machine_fault=error.hosts)
         problem = f"{error.kind}: {self._failure_prefix}{error.message}"
         symptoms = self._workspace.symptoms(self._bot, error)
         fix = diagnosis.likely_fix(error.kind, symptoms)
@@ -160,9 +159,7 @@ class _FullChecker(Checker):
 
     def _whole_games(self) -> str:
         while len(self._games) < _GAMES and sum(self._times_s) < _ENOUGH_THINKING_S:
-            self._games.append(
-                check_games.play_test_game(self._player, self._rules, len(self._games))
-            )
+            self._games.append(check_games.play(self._player, self._rules, len(self._games)))
             self._record_times()
             self._patrol()
         self._result.pace_s += sum(self._times_s) / len(self._games)
@@ -191,16 +188,14 @@ class _FullChecker(Checker):
         self._player.kill()
         earlier_crash = self._player.crash_between_games
         try:
-            check_games.play_test_game(
-                self._player, one_deal, 0, extras={"from_a_later_version": [1]}
-            )
+            check_games.play(self._player, one_deal, 0, extras={"from_a_later_version": [1]})
         except Forfeit as forfeit:
             if forfeit.kind == "resource":
                 raise
             self._player.dismiss(forfeit)
             self._player.crash_between_games = earlier_crash
             # If it fails without them too, that is a fault.
-            check_games.play_test_game(self._player, one_deal, 0)
+            check_games.play(self._player, one_deal, 0)
             self._result.warnings.append(
                 "Bots must ignore message types and fields that they don't know, since a later "
                 f"arena may add some. Given one of each, it {_describe(forfeit)}"
@@ -246,7 +241,7 @@ class _FullChecker(Checker):
         """Replay the last game in a new process, so that a memory of earlier games shows too."""
         first = self._games[-1].deals[:4]
         rules = self._rules._replace(max_deals=len(first))
-        if check_games.play_test_game(self._player, rules, len(self._games) - 1).deals == first:
+        if check_games.play(self._player, rules, len(self._games) - 1).deals == first:
             return "the same choices"
         self._result.warnings.append(
             "It answers differently for one seed, so its games can't be repeated and comparisons "

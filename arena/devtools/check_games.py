@@ -73,7 +73,7 @@ def request_pass(player: ProcessPlayer, rules: Rules) -> None:
     opening.give(player.choose_pass(opening.view)[0])
 
 
-def play_test_game(
+def play(
     player: ProcessPlayer,
     rules: Rules,
     number: int,
@@ -100,4 +100,4 @@ def play_awkward_hand(player: ProcessPlayer, rules: Rules, number: int, hand: st
     hands.insert(number % 4, mask_of(own))
     passing = tuple({each == "hold": each for each in rules.passing[::-1]}.values())[::-1]
     short = rules._replace(passing=passing, max_deals=len(passing), target=1000)
-    play_test_game(player, short, number, lambda deal: hands)
+    play(player, short, number, lambda deal: hands)

@@ -38,11 +38,9 @@ class _CoachRequest(NamedTuple):
     seed: int
 
     @classmethod
-    def for_decision(
-        cls, decision: Decision, choices: Sequence[str], evaluation: int
-    ) -> "_CoachRequest":
+    def create(cls, decision: Decision, choices: Sequence[str], sample: int) -> "_CoachRequest":
         label = f"review/{decision['game']}/{decision['deal']}/{decision['trick']}"
-        return cls(decision["view"], choices, shuffle.bot_seed(label, evaluation, decision["seat"]))
+        return cls(decision["view"], choices, shuffle.bot_seed(label, sample, decision["seat"]))
 
 
 class _NotStored(Exception):
@@ -76,21 +74,21 @@ class CoachPool:
 
         return in_parallel(run_task, items, self._workspace.workers)
 
-    def _cached_answer(self, decision: Decision, choices: Sequence[str], evaluation: int) -> Values:
+    def _cached_answer(self, decision: Decision, choices: Sequence[str], sample: int) -> Values:
         # The folder may have come from somebody else, so its values are checked like a reply's.
         values = _valid_values(
-            self._cache.get(_CoachRequest.for_decision(decision, choices, evaluation)), decision
+            self._cache.get(_CoachRequest.create(decision, choices, sample)), decision
         )
         if not values.keys() >= {*choices}:
             raise _NotStored
         return values
 
     def _answer(
-        self, player: ProcessPlayer, decision: Decision, choices: Sequence[str], evaluation: int
+        self, player: ProcessPlayer, decision: Decision, choices: Sequence[str], sample: int
     ) -> Values:
         with suppress(_NotStored):
-            return self._cached_answer(decision, choices, evaluation)
-        question = _CoachRequest.for_decision(decision, choices, evaluation)
+            return self._cached_answer(decision, choices, sample)
+        question = _CoachRequest.create(decision, choices, sample)
         values = self._ask(player, decision, question)
         self._cache.add(question, values)
         return values

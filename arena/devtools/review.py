@@ -136,20 +136,10 @@ def _find_costliest(
 
 def _reevaluate(finding: Finding, ask: Ask) -> Finding:
     played, better = finding.played, finding.better
-    evaluations = [
-        ask(finding.decision, [played, better], evaluation) for evaluation in _FINAL_EVALUATIONS
-    ]
-    common = [
-        choice
-        for choice in evaluations[0]
-        if all(choice in evaluation for evaluation in evaluations)
-    ]
-    means: Values = {
-        choice: fmean(evaluation[choice] for evaluation in evaluations) for choice in common
-    }
+    samples = [ask(finding.decision, [played, better], each) for each in _FINAL_EVALUATIONS]
+    common = [choice for choice in samples[0] if all(choice in each for each in samples)]
+    means: Values = {choice: fmean(each[choice] for each in samples) for choice in common}
     cost = means[better] - means[played]
-    threshold = means[better] - _NEARLY_AS_GOOD * cost
-    good = [
-        card for card in finding.decision["legal"] if card in means and means[card] >= threshold
-    ]
+    cutoff = means[better] - _NEARLY_AS_GOOD * cost
+    good = [card for card in finding.decision["legal"] if card in means and means[card] >= cutoff]
     return replace(finding, cost=cost, good=tuple(good))

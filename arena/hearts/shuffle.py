@@ -56,8 +56,5 @@ def next_seed(previous: str, secret: str, versions: Iterable[tuple[str, object]]
 
 
 def commitment(seed: str) -> str:
-    """Return a hash to publish before the seed.
-
-    The prefix keeps it apart from the shuffles' key.
-    """
+    """Return a hash to publish before the seed. The prefix separates it from the shuffles' key."""
     return hashlib.sha256(b"arena/commitment/" + seed.encode()).hexdigest()

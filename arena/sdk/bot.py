@@ -21,10 +21,7 @@ class Bot:
     """Text that the replay shows beside the move. Set it while choosing."""
 
     def setup(self) -> None:
-        """Prepare the bot, once, within the start-up limit.
-
-        `rules`, `options` and `limits` are set.
-        """
+        """Prepare once, within the start-up limit. `rules`, `options` and `limits` are set."""
 
     def game_start(self, seat: int) -> None:
         """Handle the start of a game."""

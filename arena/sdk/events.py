@@ -71,20 +71,18 @@ class _EventDispatcher:
         if received and not self._received:
             self._received = [*received]
             bot.cards_received([*received], [*passed])
-        self._send_plays(bot, plays, message.get("tricks", []))
+        self._send(bot, plays, message.get("tricks", []))
 
     def deal_end(self, bot: EventBot, message: _Message) -> None:
         # Its longest suit gives every seat a choice in every deal, so this one has been begun.
         if self._deal:
-            self._send_plays(bot, _plays(message), message["tricks"])
+            self._send(bot, _plays(message), message["tricks"])
         self._reset()
 
     def _reset(self) -> None:
         self._deal, self._received, self._plays = None, [], []
 
-    def _send_plays(
-        self, bot: EventBot, plays: list[tuple[int, str]], tricks: list[_Message]
-    ) -> None:
+    def _send(self, bot: EventBot, plays: list[tuple[int, str]], tricks: list[_Message]) -> None:
         for move in range(len(self._plays), len(plays)):
             self._plays.append(plays[move])
             bot.card_played(*plays[move])

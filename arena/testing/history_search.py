@@ -34,7 +34,7 @@ _VIOLATION_WEIGHT = 10
 _QUEEN_GONE, _ONE_HAS_ALL = 12, 4
 
 
-class Evaluation(NamedTuple):
+class Fit(NamedTuple):
     violations: dict[str, float]
     """How far off each unmet argument is, by its name."""
     activity: int
@@ -42,34 +42,34 @@ class Evaluation(NamedTuple):
     deal: Deal
 
 
-def search(spec: PositionSpec, swaps: int) -> tuple[Grid, Evaluation]:
+def search(spec: PositionSpec, swaps: int) -> tuple[Grid, Fit]:
     """Return the least eventful deal found. If none fits in so many swaps, it has violations."""
     annealer = _Annealer(spec)
     for swap in range(swaps):
-        if not annealer.evaluation.violations:
+        if not annealer.fit.violations:
             break
         if swap and swap % _SWAPS_PER_RESTART == 0:
             annealer.restart()
-        annealer.step(minimise_activity=swap < _MAX_IDLE_SWAPS)
+        annealer.step(calming=swap < _MAX_IDLE_SWAPS)
         # A lasting violation weighs more and more, until fixing it is worth causing another.
         if swap % _SWAPS_PER_REWEIGHT == 0:
             for name, weight in annealer.weights.items():
-                stays = name in annealer.evaluation.violations
+                stays = name in annealer.fit.violations
                 annealer.weights[name] = weight + 1 if stays else max(_VIOLATION_WEIGHT, weight - 1)
-    best, idle = (annealer.copy_of_grid(), annealer.evaluation), 0
+    best, idle = (annealer.copy_of_grid(), annealer.fit), 0
     while not best[1].violations and best[1].activity and idle < _MAX_IDLE_SWAPS:
-        annealer.step(minimise_activity=True)
+        annealer.step(calming=True)
         idle += 1
-        if not annealer.evaluation.violations and annealer.evaluation.activity < best[1].activity:
-            best, idle = (annealer.copy_of_grid(), annealer.evaluation), 0
+        if not annealer.fit.violations and annealer.fit.activity < best[1].activity:
+            best, idle = (annealer.copy_of_grid(), annealer.fit), 0
     return best
 
 
 class _Annealer:
     def __init__(self, spec: PositionSpec) -> None:
-        self._facts, self._rng = spec, random.Random(0)
+        self._spec, self._rng = spec, random.Random(0)
         self._grid, self._past, self._future = _fill_grid(spec)
-        self.evaluation = evaluate(spec, self._grid)
+        self.fit = evaluate(spec, self._grid)
         self.weights: dict[str, int] = defaultdict(lambda: _VIOLATION_WEIGHT)
 
     def copy_of_grid(self) -> Grid:
@@ -78,26 +78,27 @@ class _Annealer:
     def restart(self) -> None:
         for _ in range(200):
             _exchange(self._grid, _choose_swap(self._rng, self._past, self._future))
-        self.evaluation = evaluate(self._facts, self._grid)
+        self.fit = evaluate(self._spec, self._grid)
         self.weights.clear()
 
-    def step(self, minimise_activity: bool) -> None:
-        """Try a swap. Keep it if it costs nothing, and now and then if it does."""
+    def step(self, calming: bool) -> None:
+        """Try a swap, and keep it if it costs nothing, or by chance.
 
-        def cost(evaluation: Evaluation) -> float:
-            wrong = sum(
-                self.weights[name] * distance for name, distance in evaluation.violations.items()
-            )
-            return wrong + minimise_activity * evaluation.activity
+        With `calming`, activity costs.
+        """
+
+        def cost(fit: Fit) -> float:
+            wrong = sum(self.weights[name] * gap for name, gap in fit.violations.items())
+            return wrong + calming * fit.activity
 
         pairs = _choose_swap(self._rng, self._past, self._future)
         _exchange(self._grid, pairs)
-        evaluation = evaluate(self._facts, self._grid)
-        increase = cost(evaluation) - cost(self.evaluation)
+        fit = evaluate(self._spec, self._grid)
+        increase = cost(fit) - cost(self.fit)
         if increase <= 0 or self._rng.random() < math.exp(
-            -increase / (_COLD if minimise_activity else _WARM)
+            -increase / (_COLD if calming else _WARM)
         ):
-            self.evaluation = evaluation
+            self.fit = fit
         else:
             _exchange(self._grid, pairs)
 
@@ -112,7 +113,7 @@ def initial_grid(spec: PositionSpec) -> Grid:
     return grid
 
 
-def evaluate(spec: PositionSpec, grid: Grid) -> Evaluation:
+def evaluate(spec: PositionSpec, grid: Grid) -> Fit:
     """Play the grid up to the author's turn, and measure how well it fits the spec."""
     held = [mask_of(row) for row in grid]
     deal, finished = Deal(held, spec.rules), spec.finished
@@ -141,23 +142,19 @@ def evaluate(spec: PositionSpec, grid: Grid) -> Evaluation:
         "unseen": (spec.unseen & ~left).bit_count(),
         "passed": (spec.passed & ~held[spec.receiver]).bit_count(),
         "received": (spec.received & ~held[spec.seat]).bit_count(),
-        "voids": sum(
-            _void_distance(suits, failed[s], deal.hands[s]) for s, suits in spec.voids.items()
-        ),
+        "voids": sum(_void_gap(suits, failed[s], deal.hands[s]) for s, suits in spec.voids.items()),
         "hearts_broken": spec.hearts_broken not in (None, deal.broken),
         "points": sum(
-            0.4 * min(abs(distance := want - has), 2 + abs(abs(distance) - 13))
+            0.4 * min(abs(gap := want - has), 2 + abs(abs(gap) - 13))
             for want, has in zip(spec.points or (), deal.points, strict=False)
         ),
     }
     if spec.points is None:
         activity += _scoring_activity(spec, deal, made_up & ~spec.gone)
-    return Evaluation(
-        {name: distance for name, distance in violations.items() if distance}, activity, deal
-    )
+    return Fit({name: gap for name, gap in violations.items() if gap}, activity, deal)
 
 
-def _void_distance(wanted: set[int], failed: list[int], hand: int) -> float:
+def _void_gap(wanted: set[int], failed: list[int], hand: int) -> float:
     """Return how far one seat is from its voids. The shorter a suit, the nearer it is to one."""
     unshown = sum(1 + 0.3 * (hand & SUIT_MASKS[suit]).bit_count() for suit in wanted - {*failed})
     return unshown + sum(suit not in wanted for suit in failed)

@@ -56,9 +56,8 @@ def load(entry: Entry) -> tuple[Bot, "BotContext"]:
     running.run_hooks.append(catch)
     try:
         with context, suppress(_Loaded):
-            exec(
-                compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(context.main)
-            )
+            code = compile(script.read_bytes(), script, "exec", dont_inherit=True)
+            exec(code, vars(context.main))
     except SystemExit as stop:
         # A bare `except` around `run` may take its end for a crash.
         if stop.code and not caught:
@@ -84,9 +83,8 @@ def bind_context(context: "BotContext", bot: Bot) -> None:
         return in_context
 
     base, hooks = type(bot), {name: hook(name) for name in _HOOKS if hasattr(bot, name)}
-    subclass: Any = type(
-        base.__name__, (base,), {"__module__": base.__module__, CONTEXT_ATTRIBUTE: context, **hooks}
-    )
+    namespace = {"__module__": base.__module__, CONTEXT_ATTRIBUTE: context, **hooks}
+    subclass: Any = type(base.__name__, (base,), namespace)
     object.__setattr__(bot, "__class__", subclass)
 
 
@@ -138,12 +136,10 @@ class BotContext:
         self._state = self._folder, argv, [str(script.parent), *sys.path]
         self._modules = {"__main__": self.main}
         code = [*script.parent.glob("*.py"), *(p.parent for p in script.parent.glob("*/*.py"))]
-        self._top_level_names = {path.stem for path in code} - {"arena", *sys.stdlib_module_names}
-        self._top_level_names -= {path.stem for path in code if _is_shadowed(path)}
-        self._names = {
-            name for name in sys.modules if name.partition(".")[0] in self._top_level_names
-        }
-        self._names |= {"__main__", *self._top_level_names}
+        self._top_names = {path.stem for path in code} - {"arena", *sys.stdlib_module_names}
+        self._top_names -= {path.stem for path in code if _is_shadowed(path)}
+        self._names = {name for name in sys.modules if name.partition(".")[0] in self._top_names}
+        self._names |= {"__main__", *self._top_names}
         self._depth = 0
 
     def __enter__(self) -> None:
@@ -172,9 +168,7 @@ class BotContext:
         top = name.partition(".")[0]
         file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
         inside = file.startswith(self._folder + os.sep) and "site-packages" not in file
-        return top in self._top_level_names or (
-            inside and top not in ("arena", *sys.stdlib_module_names)
-        )
+        return top in self._top_names or (inside and top not in ("arena", *sys.stdlib_module_names))
 
 
 def _is_shadowed(path: Path) -> bool:

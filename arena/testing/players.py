@@ -11,7 +11,6 @@ from typing import Any
 
 from arena import protocol
 from arena.common.errors import ArenaError, InputError
-from arena.common.faults import Forfeit
 from arena.common.limits import Limits
 from arena.common.progress import Progress
 from arena.config import lineup, python_values
@@ -19,7 +18,7 @@ from arena.config.settings import Conditions, ExecutionConfig
 from arena.devtools.temp_workspace import bench
 from arena.entries import builtin
 from arena.entries.entry import Entry
-from arena.hearts.player import Message, Player
+from arena.hearts.player import Message, Player, StandIn
 from arena.hearts.record import Fault
 from arena.hearts.rules import Rules
 from arena.host.admission import admit
@@ -125,7 +124,7 @@ def _shared_instance_error(name: str) -> InputError:
 def create_players(specs: Sequence[BotSpec], rules: Rules, stack: ExitStack) -> list[Player]:
     """Return a Player for each bot. Those that need a process have it until `stack` closes."""
     players: dict[int, Player] = {}
-    process_entries: dict[int, Entry] = {}
+    entries: dict[int, Entry] = {}
     for seat, spec in enumerate(specs):
         if _is_among(spec, specs[:seat]):
             raise _shared_instance_error(spec.name)
@@ -133,14 +132,10 @@ def create_players(specs: Sequence[BotSpec], rules: Rules, stack: ExitStack) -> 
             players[seat] = _in_process_player(spec, rules) or LocalPlayer(spec, rules)
         except NeedsProcess:
             assert isinstance(spec.bot, Entry)
-            process_entries[seat] = replace(spec.bot, options=spec.options or {})
-    if process_entries:
+            entries[seat] = replace(spec.bot, options=spec.options or {})
+    if entries:
         players.update(
-            zip(
-                process_entries,
-                _process_players([*process_entries.values()], rules, stack),
-                strict=True,
-            )
+            zip(entries, _process_players([*entries.values()], rules, stack), strict=True)
         )
     return [players[seat] for seat in range(len(specs))]
 
@@ -193,7 +188,7 @@ class _RandomState:
         self.swap()
 
 
-class LocalPlayer:
+class LocalPlayer(StandIn):
     """A Player for any SDK bot in this process. Messages are encoded as for its own process."""
 
     def __init__(self, spec: BotSpec, rules: Rules) -> None:
@@ -218,12 +213,6 @@ class LocalPlayer:
 
     def tell(self, message: Message) -> None:
         self._respond(message)
-
-    def finish(self) -> None:
-        pass
-
-    def dismiss(self, forfeit: Forfeit) -> None:
-        pass
 
     def _ask(self, view: Message) -> protocol.Reply:
         self._id += 1

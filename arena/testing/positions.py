@@ -192,12 +192,10 @@ def _complete(specs: list[PositionSpec]) -> Message:
     if may_be_out and not find_error(queen_out):
         tries.insert(0, (queen_out, _MAX_SWAPS // 5))
     for spec, swaps in tries:
-        grid, evaluation = (
-            history_search.search(spec, swaps) if spec.missing else _deal_hidden_hands(spec)
-        )
-        if not evaluation.violations:
-            return _play_fields(spec, grid, evaluation)
-    unmet = listing(list(evaluation.violations))
+        grid, fit = history_search.search(spec, swaps) if spec.missing else _deal_hands(spec)
+        if not fit.violations:
+            return _play_fields(spec, grid, fit)
+    unmet = listing(list(fit.violations))
     if not specs[0].missing:
         raise PositionError(f"The tricks are all given, and {unmet} says otherwise. Leave it out.")
     raise PositionError(
@@ -206,7 +204,7 @@ def _complete(specs: list[PositionSpec]) -> Message:
     )
 
 
-def _deal_hidden_hands(spec: PositionSpec) -> tuple[history_search.Grid, history_search.Evaluation]:
+def _deal_hands(spec: PositionSpec) -> tuple[history_search.Grid, history_search.Fit]:
     """Deal the others' hands, which are all that is open when every trick is given."""
     *finished, table = (
         {"leader": trick.leader, "cards": [NAMES[card] for card in trick.cards]}
@@ -227,10 +225,8 @@ def _deal_hidden_hands(spec: PositionSpec) -> tuple[history_search.Grid, history
     return grid, history_search.evaluate(spec, grid)
 
 
-def _play_fields(
-    spec: PositionSpec, grid: history_search.Grid, evaluation: history_search.Evaluation
-) -> Message:
-    deal, finished = evaluation.deal, spec.finished
+def _play_fields(spec: PositionSpec, grid: history_search.Grid, fit: history_search.Fit) -> Message:
+    deal, finished = fit.deal, spec.finished
     plays = [NAMES[card] for card in deal.plays]
     tricks = [
         {

@@ -120,11 +120,8 @@ class Expert(Coach):
         lowest = np.full(2, set_of(group[0] for group in groups))
         chances = policy.to_play(now, lowest).options().chances(self.net)
         safe, bold = (
-            [
-                Plan(group[::-1], is_bold, chances[int(is_bold), BIT_OF[group[0]]])
-                for group in groups
-            ]
-            for is_bold in (False, True)
+            [Plan(group[::-1], moon, chances[int(moon), BIT_OF[group[0]]]) for group in groups]
+            for moon in (False, True)
         )
         if self.rules.moon == "off" or now.holder[0] not in (NOBODY, len(view.trick)):
             return safe

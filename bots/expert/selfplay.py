@@ -36,7 +36,7 @@ trained = functools.cache(net.load)
 Chooser = Callable[[policy.Options, Array], Sets]
 
 
-def _moon_strength(holding: int, hearts: bool) -> int:
+def _strength(holding: int, hearts: bool) -> int:
     ranks = [rank for rank in range(13) if holding >> rank & 1]
     honours = sum(max(0, rank - 7) for rank in ranks)
     if hearts:
@@ -44,15 +44,13 @@ def _moon_strength(holding: int, hearts: bool) -> int:
     return honours + 3 * max(0, len(ranks) - 4)
 
 
-_MOON_STRENGTH = np.array(
-    [[_moon_strength(n, hearts) for n in range(1 << 13)] for hearts in (False, True)]
-)
+_STRENGTH = np.array([[_strength(n, hearts) for n in range(1 << 13)] for hearts in (False, True)])
 
 
 def deal_hands(size: int, rng: np.random.Generator) -> tuple[Sets, Array]:
     """Deal hands by seat, and choose the bold seats: the stronger the hand, the likelier."""
     hands = _DECK[rng.random((52, size)).argsort(axis=0)].reshape(4, 13, size).sum(axis=1)
-    strength = _MOON_STRENGTH[[0, 0, 1, 0], suits_of(hands).reshape(4, size, 4)].sum(axis=2)
+    strength = _STRENGTH[[0, 0, 1, 0], suits_of(hands).reshape(4, size, 4)].sum(axis=2)
     return hands, strength > 17 + 20 * rng.random(hands.shape)
 
 
@@ -178,10 +176,8 @@ def batch_gradient(layers: Layers, seed: int, progress: float) -> tuple[Layers, 
     batch = Batch(layers, np.random.default_rng(seed))
     points, shot, bold = batch.play(list(STEPS)[seed % 4])
     # Nobody stumbles on a moon often enough to learn it, unless at first it pays far too well.
-    moon_bonus = max(0, 1 - 3 * progress)
-    reward = (
-        points.mean(axis=0) - points + shot * np.where(bold, 16 + 44 * moon_bonus, 16 * moon_bonus)
-    )
+    bonus = max(0, 1 - 3 * progress)
+    reward = points.mean(axis=0) - points + shot * np.where(bold, 16 + 44 * bonus, 16 * bonus)
     noise = batch.learn(reward, 0.07 + 0.18 * (1 - progress) ** 2)
     figures = {"bold": bold.mean(), "moons of the bold": shot[bold].mean()}
     return batch.gradient, figures | {"of the others": shot[~bold].mean(), "noise": noise}

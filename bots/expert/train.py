@@ -56,19 +56,15 @@ def save(layers: Layers) -> None:
 
 def train(steps: int) -> None:
     rng = np.random.default_rng(1)
-    both = optimise(
-        random_layers(selfplay.POLICY, rng) | random_layers(selfplay.CRITIC, rng),
-        selfplay.batch_gradient,
-        steps,
-    )
+    both = random_layers(selfplay.POLICY, rng) | random_layers(selfplay.CRITIC, rng)
+    both = optimise(both, selfplay.batch_gradient, steps)
     policy = {name: both[name] for name in selfplay.POLICY}
     save(policy)
     critic = {name: both[name] for name in selfplay.CRITIC}
     critic = optimise(critic, selfplay.forecast_gradient, -(-steps // 8), RATE / 4)
     rng = np.random.default_rng(2)
-    inference = random_layers(train_inference.MOVES, rng) | random_layers(
-        train_inference.PASSES, rng
-    )
+    inference = random_layers(train_inference.MOVES, rng)
+    inference |= random_layers(train_inference.PASSES, rng)
     save(policy | critic | optimise(inference, train_inference.batch_gradient, -(-steps // 5)))
 
 

@@ -30,10 +30,8 @@ class ObservedDeals:
         care = _MAX_TEMPERATURE ** -rng.random((4, DEALS)) / net.UNIT
 
         def choose(options: policy.Options, seats: Array) -> Sets:
-            own_care = care[seats[options.choosing], options.choosing % DEALS].take(options.deal)
-            return selfplay.sample_cards(
-                options, own_care * options.scores(selfplay.trained()), rng
-            )
+            scale = care[seats[options.choosing], options.choosing % DEALS].take(options.deal)
+            return selfplay.sample_cards(options, scale * options.scores(selfplay.trained()), rng)
 
         dealt, bold = selfplay.deal_hands(DEALS, rng)
         passes = selfplay.passes_of(dealt, bold, direction, choose)
@@ -62,11 +60,9 @@ def batch_gradient(layers: Layers, seed: int, progress: float) -> tuple[Layers, 
     gradient = {name: np.zeros_like(layer) for name, layer in layers.items()}
     reader = RecordingNet(layers, gradient)
     by_trick = inference.from_moves(seen.moves, reader).reshape(12, DEALS, 3, -1)
-    log_odds = np.concatenate(
-        [inference.from_pass(seen.received, direction, reader)[None], by_trick]
-    )
+    logits = np.concatenate([inference.from_pass(seen.received, direction, reader)[None], by_trick])
     for trick in range(12):
-        log_odds[trick + 1] += log_odds[trick]
+        logits[trick + 1] += logits[trick]
 
     def cards(sets: Sets) -> Array:
         return to_bit_rows(sets.ravel()).reshape(*sets.shape, 52).astype(np.float32)
@@ -75,16 +71,16 @@ def batch_gradient(layers: Layers, seed: int, progress: float) -> tuple[Layers, 
     hidden = seen.hands & ~seen.passed[:, None]
     all_hidden = hidden.sum(axis=2, keepdims=True)
     allowed = cards(all_hidden & ~(seen.voids * CLUBS))
-    logs = log_odds[..., HOLDS] + bold * log_odds[..., HOLDS_IF_BOLD]
+    logs = logits[..., HOLDS] + bold * logits[..., HOLDS_IF_BOLD]
     chances = _normalise(np.exp(logs.clip(-20, 20)) * allowed, np.bitwise_count(hidden))
     true_cards = cards(hidden)
-    boldness = log_odds[..., IS_BOLD] + np.einsum("...c,...c", held, log_odds[..., HOLDS_IF_BOLD])
+    boldness = logits[..., IS_BOLD] + np.einsum("...c,...c", held, logits[..., HOLDS_IF_BOLD])
     error = (seen.bold - 1 / (1 + np.exp(-boldness.clip(-20, 20))))[..., None]
     missed = true_cards - chances
     grad = np.concatenate([missed, bold * missed + error * held, error], axis=3)
-    grad[..., HOLDS] -= _REGULARISATION * log_odds[..., HOLDS] * cards(all_hidden)
+    grad[..., HOLDS] -= _REGULARISATION * logits[..., HOLDS] * cards(all_hidden)
     grad[..., HOLDS_IF_BOLD] -= (
-        _REGULARISATION / 10 * log_odds[..., HOLDS_IF_BOLD] * cards(all_hidden)
+        _REGULARISATION / 10 * logits[..., HOLDS_IF_BOLD] * cards(all_hidden)
     )
     for trick in reversed(range(12)):
         grad[trick] += grad[trick + 1]

@@ -38,7 +38,7 @@ class Chance:
 def before_pass(view: PassView, net: Net, size: int, chance: Chance) -> tuple[Sets, Array]:
     """Sample whole hands and boldness, by seat."""
     known = [set_of(view.hand if seat == view.seat else ()) for seat in range(4)]
-    return sample_hands(known, [set()] * 4, _prior_log_odds(net), view.seat, size, chance)
+    return sample_hands(known, [set()] * 4, _prior_logits(net), view.seat, size, chance)
 
 
 def history(view: PlayView, rules: Rules) -> list[Deals]:
@@ -49,7 +49,7 @@ def history(view: PlayView, rules: Rules) -> list[Deals]:
     tables = []
     for _, card in view.played:
         tables.append(table.chosen(np.zeros(1, np.intp)))
-        table.play(_single_card(card))
+        table.play(_as_set(card))
     return [*tables, table]
 
 
@@ -61,11 +61,10 @@ def likely(
     Inference treats each card by itself. The weight adds how well a whole hand fits the play.
     """
     played = view.played
-    log_odds = np.rint(doubt * _prior_log_odds(net) + (1 - doubt) * _evidence(view, tables, net))
-    log_odds[:, HOLDS_IF_BOLD] *= 1 - inference.to_bit_rows(
-        np.array([set_of(card for _, card in played)])
-    )
-    hands, bold = sample_hands(_known(view), view.voids, log_odds, view.seat, size, chance)
+    logits = np.rint(doubt * _prior_logits(net) + (1 - doubt) * _evidence(view, tables, net))
+    gone = np.array([set_of(card for _, card in played)])
+    logits[:, HOLDS_IF_BOLD] *= 1 - inference.to_bit_rows(gone)
+    hands, bold = sample_hands(_known(view), view.voids, logits, view.seat, size, chance)
     possible, fits = np.ones(size, bool), np.full((4, size), float(len(_INVERSE_TEMPERATURES)))
     for seat in range(4):
         if seat != view.seat:
@@ -79,9 +78,8 @@ def likely(
     deals.hands = np.roll(hands, -view.leader, axis=0) & deals.unplayed
     deals.bold = np.roll(bold, -view.leader, axis=0)
     threatened = deals.holder[0] < NOBODY and deals.holder[0] != len(view.trick)
-    deals.ignores_moon = chance.uniform(4, size) < (
-        _IGNORES_MOON_UNDER_THREAT if threatened else IGNORES_MOON
-    )
+    share = _IGNORES_MOON_UNDER_THREAT if threatened else IGNORES_MOON
+    deals.ignores_moon = chance.uniform(4, size) < share
     deals.ignores_moon[len(view.trick)] = False
     # The root allows for what inference has already made of the same play.
     return deals, np.sqrt(fits[0] * fits[1] * fits[2] * fits[3]) * np.where(possible, 1, 1e-30)
@@ -99,10 +97,10 @@ def _fit(
             deals = table.with_hands(hands, bold)
             legal = deals.legal()
             # A lead of a heart, or points on the first trick, may show more than a void.
-            possible &= legal & _single_card(card) != 0
+            possible &= legal & _as_set(card) != 0
             # The first trick says little that inference has not seen.
             if doubt < 1 and deals.move > 3:
-                turns.append((policy.to_play(deals, legal | _single_card(card)), BIT_OF[card]))
+                turns.append((policy.to_play(deals, legal | _as_set(card)), BIT_OF[card]))
         # Loose play has a place in _CARE already, so slips need be only a part of the doubt.
         for chances in _chances_of(turns, net, doubt * doubt) if turns else ():
             fits *= chances
@@ -143,38 +141,36 @@ def _known(view: PlayView) -> list[np.uint64]:
     return known
 
 
-def _single_card(card: str) -> Sets:
+def _as_set(card: str) -> Sets:
     return np.array([1 << BIT_OF[card]], np.uint64)
 
 
-def _prior_log_odds(net: Net) -> Array:
+def _prior_logits(net: Net) -> Array:
     """Return the log odds with nothing seen: strong hands are bold."""
-    log_odds: Array = inference.from_pass(np.zeros(1, np.uint64), "hold", net)[0].astype(float)
-    return log_odds
+    logits: Array = inference.from_pass(np.zeros(1, np.uint64), "hold", net)[0].astype(float)
+    return logits
 
 
 def _evidence(view: PlayView, tables: list[Deals], net: Net) -> Array:
-    log_odds: Array = inference.from_pass(np.array([set_of(view.received)]), view.direction, net)[0]
-    moves = [
-        Moves.next_in(tables[nth], _single_card(card)) for nth, (_, card) in enumerate(view.played)
-    ]
+    logits: Array = inference.from_pass(np.array([set_of(view.received)]), view.direction, net)[0]
+    moves = [Moves.next_in(tables[nth], _as_set(card)) for nth, (_, card) in enumerate(view.played)]
     if moves:
         movers = np.array([(by - view.seat) % 4 for by, _ in view.played])
-        log_odds += (OPPONENTS[:, None] == movers) @ inference.from_moves(Moves.joined(moves), net)
-    return log_odds.astype(float)
+        logits += (OPPONENTS[:, None] == movers) @ inference.from_moves(Moves.joined(moves), net)
+    return logits.astype(float)
 
 
 def sample_hands(
     known: list[np.uint64],
     voids: list[set[str]],
-    log_odds: Array,
+    logits: Array,
     seat: int,
     size: int,
     chance: Chance,
 ) -> tuple[Sets, Array]:
     """Sample whole hands and boldness by seat, keeping the known cards and the voids.
 
-    Each is as likely as the product of the odds that `log_odds` gives it.
+    Each is as likely as the product of the odds that `logits` gives it.
     """
     others = (seat + OPPONENTS) % 4
     held = inference.to_bit_rows(np.array(known))
@@ -182,8 +178,8 @@ def sample_hands(
     allowed = np.array([[DECK[card][1] not in voids[each] for each in others] for card in hidden])
     # By card, opponent and moods.
     logs = (
-        log_odds[:, HOLDS].T[hidden, :, None]
-        + log_odds[:, HOLDS_IF_BOLD].T[hidden, :, None] * _BOLDNESS.T
+        logits[:, HOLDS].T[hidden, :, None]
+        + logits[:, HOLDS_IF_BOLD].T[hidden, :, None] * _BOLDNESS.T
     )
     logs = np.where(allowed.reshape(-1, 3, 1), logs, -1e9)
     tops = logs.max(axis=1, keepdims=True)
@@ -192,28 +188,26 @@ def sample_hands(
 
     a, b = 13 - held[others[:2]].sum(axis=1, dtype=np.intp)
     starts = (np.arange(len(_BOLDNESS)) * _ROW + a + 1) * _ROW + b + 1
-    own = log_odds[:, IS_BOLD] + (log_odds[:, HOLDS_IF_BOLD] * held[others]).sum(axis=1)
+    own = logits[:, IS_BOLD] + (logits[:, HOLDS_IF_BOLD] * held[others]).sum(axis=1)
     favour = _BOLDNESS @ own + tops.sum(axis=(0, 1))
     # In four parts, since a gap may be wider than `odds_of` reaches.
     quarter = odds_of((favour.max() - favour) / 4)
     edges = (ways[0].take(starts) * (quarter * quarter) * (quarter * quarter)).cumsum()
-    boldness = edges.searchsorted(edges[-1] * chance.uniform(size), side="right")
+    combos = edges.searchsorted(edges[-1] * chance.uniform(size), side="right")
 
-    hands, state = np.repeat(np.array(known)[:, None], size, axis=1), starts.take(boldness)
+    hands, state = np.repeat(np.array(known)[:, None], size, axis=1), starts.take(combos)
     for i, draw in enumerate(chance.uniform(len(hidden), size)):
         draw = draw * ways[i].take(state)
-        edge = odds[i, 0].take(boldness) * ways[i + 1].take(state - _ROW)
+        edge = odds[i, 0].take(combos) * ways[i + 1].take(state - _ROW)
         to_first = draw < edge
-        to_second = (
-            draw < edge + odds[i, 1].take(boldness) * ways[i + 1].take(state - 1)
-        ) ^ to_first
+        to_second = (draw < edge + odds[i, 1].take(combos) * ways[i + 1].take(state - 1)) ^ to_first
         card = ONE << np.uint64(BITS[hidden[i]])
         hands[others[0]] |= card * to_first
         hands[others[1]] |= card * to_second
         state -= _ROW * to_first + to_second
     hands[others[2]] |= ALL ^ np.bitwise_or.reduce(hands, axis=0)
     bold = np.zeros((4, size), bool)
-    bold[others] = _BOLDNESS[boldness].T
+    bold[others] = _BOLDNESS[combos].T
     return hands, bold
 
 

@@ -35,18 +35,16 @@ def play(
         # The best after adding Gumbel noise is a draw from the softmax.
         actions = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        log_prob_gradient = (card == actions[row]) - (odds / odds.sum(axis=1, keepdims=True))[
-            row, card
-        ]
-        steps.append((playing[row], inputs, hidden, log_prob_gradient))
+        error = (card == actions[row]) - (odds / odds.sum(axis=1, keepdims=True))[row, card]
+        steps.append((playing[row], inputs, hidden, error))
         for n, action in zip(playing, actions, strict=True):
             pending[n], reward, over, _, _ = envs[n].step(action)
             rewards[n] += reward
             if over:
                 del pending[n]
-    deal, inputs, hidden, log_prob_gradient = map(np.concatenate, zip(*steps, strict=True))
+    deal, inputs, hidden, error = map(np.concatenate, zip(*steps, strict=True))
     advantages = rewards - rewards.reshape(-1, TRIES).mean(axis=1).repeat(TRIES)
-    score_gradient = advantages[deal] * log_prob_gradient
+    score_gradient = advantages[deal] * error
     back = score_gradient[:, None] * weights["out"] * (hidden > 0)
     return {"hidden": inputs.T @ back, "out": score_gradient @ hidden}, rewards.mean()
 
