@@ -1,14 +1,13 @@
 """arena from Python: what the commands do. docs/api.md is the guide."""
 
-import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from arena.common.errors import ArenaError, HostError, InputError, did_you_mean, host_error
+from arena.common.errors import ArenaError, HostError, InputError, host_error
 from arena.common.progress import Progress
 from arena.config import competitions, lineup
 from arena.config.api_arguments import checked
@@ -17,18 +16,18 @@ from arena.config.schema import keyword
 from arena.config.settings import Conditions, Config, ExecutionConfig, seed_text
 from arena.devtools import review as reviewing
 from arena.entries.entry import Entry
-from arena.report import publish
 from arena.report.decisions import decisions_in
 from arena.report.review.costs import Review
-from arena.runs import comparing, races, results, runner, tournaments
-from arena.runs.results import Comparison, Race, Run
-from arena.runs.run_request import RunRequest
-from arena.runs.stopping import UntilVerdict
+from arena.runs import publish, runner, tournament_request
+from arena.runs.kinds import comparison, kind_of
+from arena.runs.kinds.base import Kind
+from arena.runs.kinds.comparison import Comparison, ComparisonKind
+from arena.runs.kinds.race import Race, RaceKind, line_up_for, name_for
+from arena.runs.results import Run
+from arena.runs.run_folders import new_run_folder
+from arena.runs.run_request import RecoveryHints, RunRequest
 from arena.scheduling import GAUNTLET
-from arena.stats import comparison
-from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis, analyse
 from arena.store.database import RunStore, is_run, stored_plan
-from arena.store.plan import Criterion, RaceState
 
 __all__ = [
     "ArenaError",
@@ -64,14 +63,15 @@ class Interrupted(KeyboardInterrupt):
 def load(run: PathLike) -> Run:
     """Reads a run's folder, finished or not. It may give a Comparison or a Race."""
     with _host_errors(), RunStore(Path(run)) as reader:
-        return results.of(reader.folder, analyse(reader.plan, reader.games()))
+        kind = kind_of(reader.plan)
+        return kind.result(reader.folder, kind.analyse(reader.plan, reader.games()))
 
 
 @checked
 def report(run: PathLike) -> Run:
     """Writes a run's CSV files and page again, as `arena report` does."""
     with _host_errors():
-        return results.of(Path(run), publish.write_all(Path(run)))
+        return publish.write_all(Path(run))
 
 
 @checked
@@ -102,7 +102,7 @@ def run(
     """
     progress = progress or Progress()
     with _host_errors():
-        course = tournaments.course(
+        course = tournament_request.build(
             config if isinstance(config, Mapping) else Path(config),
             progress,
             out=_path(out),
@@ -115,7 +115,7 @@ def run(
             update=update,
             cluster=cluster,
         )
-        return results.of(course.folder, _played(course, progress))
+        return _play(course, progress)
 
 
 @checked
@@ -126,7 +126,7 @@ def compare(
     field: Sequence[PathLike] | None = None,
     metric: str = "score",
     margin: float | None = None,
-    max_games: int = comparing.DEFAULT_MAX_GAMES,
+    max_games: int = comparison.DEFAULT_MAX_GAMES,
     seed: str | int | None = None,
     out: PathLike | None = None,
     workers: int | None = None,
@@ -142,7 +142,7 @@ def compare(
 
     Each call gets a new folder, unless it is to `resume` the comparison in `out`.
     """
-    stopping = UntilVerdict(_question(keyword(metric), margin), max_games)
+    kind = ComparisonKind(comparison.build_criterion(keyword(metric), margin), max_games)
     progress = progress or Progress()
     with _host_errors():
         pair = (
@@ -152,11 +152,8 @@ def compare(
         opponents = _field(field)
         execution = _venue(config, [*pair, *opponents], out if resume else None, progress)
         execution = execution.with_workers(workers).trusting(trust)
-        settings = comparing.config_for(*pair, opponents, execution, seed_text(seed))
-        with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
-            analysis = _played(course, progress)
-    assert isinstance(analysis, PairedAnalysis)
-    return Comparison(course.folder, analysis)
+        settings = comparison.build_config(*pair, opponents, execution, seed_text(seed))
+        return cast(Comparison, _play_in_new_folder(settings, kind, out, resume, cluster, progress))
 
 
 @checked
@@ -183,22 +180,19 @@ def race(
 
     `tries` has a list of values for each option, or text as `--try` takes it, such as `"0:12"`.
     """
-    question, tried = _question(keyword(metric), margin), choices_of(tries or {})
+    criterion = comparison.build_criterion(keyword(metric), margin)
+    tried = choices_of(tries or {})
     progress = progress or Progress()
     texts = [bots] if isinstance(bots, str | os.PathLike) else bots
     with _host_errors():
         named = lineup.all_named([os.fspath(each) for each in texts], options or {})
-        line_up = races.line_up_for(named, tried, candidates, _field(field))
+        line_up = line_up_for(named, tried, candidates, _field(field))
         execution = _venue(config, line_up.everyone, out if resume else None, progress)
         execution = execution.with_workers(workers).trusting(trust)
-        stopping = races.UntilWinner(
-            question, RaceState(tuple(tried)), len(line_up.bots), max_games
-        )
-        settings = Config(races.name_for(named), execution, line_up, GAUNTLET, seed=seed_text(seed))
-        with comparing.course(settings, stopping, _path(out), resume, cluster, progress) as course:
-            analysis = _played(course, progress)
-    assert isinstance(analysis, RaceAnalysis)
-    return Race(course.folder, analysis)
+        kind = RaceKind(criterion, tuple(tried), max_games)
+        kind.check_max_games(len(line_up.bots))
+        settings = Config(name_for(named), execution, line_up, GAUNTLET, seed=seed_text(seed))
+        return cast(Race, _play_in_new_folder(settings, kind, out, resume, cluster, progress))
 
 
 @checked
@@ -252,21 +246,20 @@ def _path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def _question(metric: str, margin: float | None) -> Criterion:
-    if metric not in comparison.METRICS:
-        hint = did_you_mean(metric, comparison.METRICS)
-        raise InputError(f"The metric must be score, win_rate or points.{hint}")
-    margin = comparison.DEFAULT_MARGINS[metric] if margin is None else margin
-    most = {"score": 6, "win_rate": 1, "points": 26}[metric]
-    if not (math.isfinite(margin) and 0 <= margin < most):
-        example = comparison.DEFAULT_MARGINS[metric]
-        raise InputError(
-            f"The margin for {metric} must be from 0 to under {most}, such as {example}."
-        )
-    return Criterion(metric, margin)
+def _play_in_new_folder(
+    config: Config,
+    kind: Kind[Any],
+    out: PathLike | None,
+    resume: bool,
+    cluster: str | None,
+    progress: Progress,
+) -> Run:
+    hints = RecoveryHints(restart="leave out --resume, which starts again in a new folder")
+    with new_run_folder(config.name, kind.name, _path(out), resume, progress) as folder:
+        return _play(RunRequest(config, kind, folder, hints, cluster=cluster), progress)
 
 
-def _played(course: RunRequest, progress: Progress) -> Analysis:
+def _play(course: RunRequest, progress: Progress) -> Run:
     try:
         return runner.play(course, progress)
     except KeyboardInterrupt:

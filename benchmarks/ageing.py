@@ -10,7 +10,8 @@ from arena.runs import bot_copies
 from arena.scheduling import schedule, stages
 from arena.store.database import RunStore
 from arena.store.folder import BOTS
-from arena.store.plan import BotVersion, FinishedGame, StoredGame
+from arena.store.games import FinishedGame, StoredGame
+from arena.store.plan import BotVersion
 
 
 def enter_again(
@@ -22,7 +23,7 @@ def enter_again(
     new = replace(plan.bots[old], folder=f"{name}.u{number}")
     shutil.copytree(bots / plan.bots[old].folder, bots / new.folder)
     new = changed(new)
-    plan = stages.added(plan, store.stored(), [new], [old])
+    plan = stages.add(plan, store.stored(), [new], [old])
     store.replace_plan(plan, [bot_copies.files_of(store.folder, new)])
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import psutil
 from msgspec.msgpack import encode
-from msgspec.structs import replace
 
 from arena.common.limits import MB
+from arena.scheduling import stages
 from arena.store.database import RunStore, create, is_run
-from arena.store.plan import FinishedGame
+from arena.store.games import FinishedGame
 from benchmarks import runs
 
 MARKS = (1_000, 10_000, 100_000)
@@ -72,7 +72,7 @@ def _coordinator(scratch: Path) -> None:
         f"feeds {2 * taken_s / cpu_s:,.0f} cores."
     )
     with RunStore(folder / "run") as reader:
-        plan, data = replace(reader.plan, blocks=10**6), encode(reader.game(1))
+        plan, data = stages.resize(reader.plan, 10**6), encode(reader.game(1))
     (scratch / "store").mkdir()
     create(scratch / "store", plan)
     started = time.perf_counter()

@@ -9,10 +9,10 @@ import numpy as np
 
 from arena import api
 from arena.hearts.cards import SUIT_MASKS
-from arena.stats.comparison import Pairing
+from arena.stats.comparison import Criterion, Pairing
 from arena.stats.outcomes import Floats, score_of
 from arena.store.database import RunStore
-from arena.store.plan import Criterion, StoredGame
+from arena.store.games import StoredGame
 
 RIVALS: dict[str, dict[str, object]] = {
     "another passing rule": {"path": "heuristic", "options": {"void_bonus": 0}},

@@ -120,6 +120,6 @@ def measure(scratch: Path) -> None:
         "forfeits": Table(forfeits=0.05),
     }
     for (name, run), (kind, table) in itertools.product(runs.items(), tables.items()):
-        shares = coverage(*run, table, 200 if run[0].updates else 400)
+        shares = coverage(*run, table, 200 if run[0].is_updated else 400)
         figures = ", ".join(f"{key} {share:.1%}" for key, share in shares.items())
         print(f"{name}, {kind}: {figures}", flush=True)

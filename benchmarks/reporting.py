@@ -11,9 +11,9 @@ from msgspec.msgpack import encode
 from msgspec.structs import replace
 
 from arena.common.limits import MB
-from arena.scheduling import schedule
+from arena.scheduling import schedule, stages
 from arena.store.database import RunStore, create
-from arena.store.plan import FinishedGame
+from arena.store.games import FinishedGame
 from benchmarks import runs
 
 
@@ -26,8 +26,8 @@ def measure(scratch: Path) -> None:
     for games in (5_000, 50_000):
         folder = scratch / str(games)
         folder.mkdir()
-        longer = replace(
-            plan, blocks=schedule.blocks_for(schedule.format_of(plan), 60, games * 4 // 60)
+        longer = stages.resize(
+            plan, schedule.blocks_for(schedule.format_of(plan), 60, games * 4 // 60)
         )
         create(folder, longer)
         with RunStore(folder, write=True) as writer:

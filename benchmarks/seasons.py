@@ -52,7 +52,8 @@ def planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
     skills += _FIELD * format.has_field
     bots = [BotVersion(str(n), "", "", (), ranked=n < kind.bots) for n in range(len(skills))]
     blocks = schedule.blocks_for(format, kind.bots, kind.games_each)
-    plan = Plan("season", kind.format, str(rng.random()), Rules(), Limits(), tuple(bots), blocks)
+    plan = Plan("season", "tournament", kind.format, Rules(), Limits(), tuple(bots), stages=())
+    plan = stages.start(plan, str(rng.random()), blocks)
     for week in range(1, kind.weeks + 1):
         others = rng.permutation(plan.active[1:]).tolist()
         leaving = others[:1] if rng.random() < 0.4 and len(others) > 4 else []
@@ -71,7 +72,7 @@ def planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
         entering = [BotVersion(name, "", "", ()) for name in new]
         played = bytearray(b"\1" * (plan.last_game + 1))
         secret = rng.bytes(stages.SECRET_BYTES).hex()
-        plan = stages.added(plan, played, entering, improving, withdrawn, secret=secret)
+        plan = stages.add(plan, played, entering, improving, withdrawn, secret=secret)
         skills += new.values()
     return structs.replace(plan, estimator=UPDATED_RUNS_ESTIMATOR), np.array(skills)
 

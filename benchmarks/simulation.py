@@ -13,7 +13,7 @@ import numpy as np
 
 from arena.common.limits import Limits
 from arena.hearts.rules import Rules
-from arena.scheduling import FORMATS, schedule
+from arena.scheduling import FORMATS, schedule, stages
 from arena.stats import sequential
 from arena.stats.comparison import DEFAULT_MARGINS, scale_of
 from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
@@ -50,8 +50,9 @@ def planned(entrants: int, blocks_each: int, spread: float, format: str) -> tupl
     bots = tuple(BotVersion(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
     blocks = schedule.blocks_for(FORMATS[format], entrants, 4 * blocks_each)
     plan = Plan(
-        "simulated", format, "", Rules(), Limits(), bots, blocks, estimator=NEW_RUNS_ESTIMATOR
+        "simulated", "tournament", format, Rules(), Limits(), bots, (), estimator=NEW_RUNS_ESTIMATOR
     )
+    plan = stages.start(plan, "simulated", blocks)
     return plan, skills
 
 

@@ -37,7 +37,8 @@ from arena.runs import bot_copies
 from arena.store.competition_database import UNCHECKED, CompetitionDatabase
 from arena.store.database import RunStore, is_run
 from arena.store.folder import BOTS
-from arena.store.plan import BotVersion, StoredGame
+from arena.store.games import StoredGame
+from arena.store.plan import BotVersion
 from benchmarks import ageing, readers, runs
 
 _GAMES, _REAL_GAMES = 100_000, 800

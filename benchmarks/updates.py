@@ -60,7 +60,7 @@ def _measure(scratch: Path, bot: Path) -> None:
     print(f"A fresh round robin: {fresh_s:.1f} s")
     for folder, number in numbers.items():
         with RunStore(folder / "run") as store:
-            games, each = store.plan.games, store.plan.updates[number - 1].games
+            games, each = store.plan.games, store.plan.stages[number].game_count
         taken = ", ".join(f"{seconds:.1f}" for seconds in times[folder][1:])
         print(
             f"Update {number} and the next two, of {each} games: {taken} s; {games:,} in all. "

@@ -268,9 +268,8 @@ def plan_of(entrants, games=None, format="round_robin", seed="s", house=0):
         for n in everyone
     ]
     blocks = schedule.blocks_for(FORMATS[format], entrants, games)
-    return Plan(
-        "cup", format, seed, Rules(), Limits(), tuple(bots), blocks, estimator=NEW_RUNS_ESTIMATOR
-    )
+    plan = Plan("cup", "tournament", format, Rules(), Limits(), tuple(bots), stages=())
+    return stages.start(structs.replace(plan, estimator=NEW_RUNS_ESTIMATOR), seed, blocks)
 
 
 def all_played(plan):
@@ -282,5 +281,5 @@ def updated(plan, entering=(), removed=(), stored=None):
     new = [BotVersion(name, f"{name}-{len(plan.bots)}", "", ()) for name in entering]
     retired = [bot for bot in plan.active if plan.bots[bot].name in entering]
     gone = [n for n, bot in enumerate(plan.bots) if bot.name in removed and n not in plan.void]
-    plan = stages.added(plan, stored or all_played(plan), new, retired, gone)
+    plan = stages.add(plan, stored or all_played(plan), new, retired, gone)
     return structs.replace(plan, estimator=UPDATED_RUNS_ESTIMATOR)

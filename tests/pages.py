@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import sync_playwright
 
-from arena.report import publish
+from arena.runs import publish
 
 DESKTOP, PHONE, SIDEWAYS = (1440, 900), (390, 844), (844, 390)
 on_every_screen = pytest.mark.parametrize(

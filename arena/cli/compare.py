@@ -70,7 +70,6 @@ def compare(
         cluster=cluster,
     )
     result, way_on = compare_and_race.played(play, Display(open_ended=True), out, resume)
-    assert isinstance(result, api.Comparison)
     compare_and_race.present(result, _data(result) if as_json else None, way_on)
     if expect:
         compare_and_race.gate(expect, _shortfalls(result, expect))
@@ -90,7 +89,7 @@ def _shortfalls(result: "Comparison", expect: str) -> list[str]:
 
 
 def _data(result: "Comparison") -> dict[str, Any]:
-    from arena.cli.run_summary import replay_command
+    from arena.runs.kinds.comparison import replay_command
 
     forfeits = Counter(result.faults["bot"])
     own = {"new": forfeits[result.new], "old": forfeits[result.old]}
@@ -109,7 +108,7 @@ def _data(result: "Comparison") -> dict[str, Any]:
         "swings": [
             swing
             | {
-                f"{s}_replay": replay_command(result, swing[f"{s}_game"], swing["deal"])
+                f"{s}_replay": replay_command(result.folder, swing[f"{s}_game"], swing["deal"])
                 for s in own
             }
             for swing in result.swings.to_dict("records")

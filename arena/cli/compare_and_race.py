@@ -5,15 +5,18 @@ import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import typer
 
-from arena.cli import shell, streams
+from arena.cli import streams
 from arena.cli.terminal import Display, tell
+from arena.common import shell
 
 if TYPE_CHECKING:
     from arena.api import Run
+
+_Result = TypeVar("_Result", bound="Run")
 
 
 def expectation(text: str) -> str:
@@ -26,8 +29,8 @@ def expectation(text: str) -> str:
 
 
 def played(
-    play: Callable[..., "Run"], display: Display, out: Path | None, resume: bool
-) -> tuple["Run", str]:
+    play: Callable[..., _Result], display: Display, out: Path | None, resume: bool
+) -> tuple[_Result, str]:
     """The result, and how to go on if it was interrupted."""
     from arena import api
 
@@ -36,7 +39,7 @@ def played(
             return play(progress=display), ""
     except api.Interrupted as stop:
         tell("Interrupted. The figures hold for the games so far.")
-        return api.report(stop.folder), to_resume(stop.folder, out, resume)
+        return cast(_Result, api.report(stop.folder)), to_resume(stop.folder, out, resume)
     except KeyboardInterrupt:
         tell("Interrupted before the first game. Run the same command to start.")
         raise typer.Exit(130) from None

@@ -9,8 +9,9 @@ from typing import Annotated, get_args
 
 import typer
 
-from arena.cli import options, shell
+from arena.cli import options
 from arena.cli.terminal import Display, show, table
+from arena.common import shell
 from arena.common.errors import InputError
 from arena.common.text import listing, one_line
 
@@ -174,7 +175,7 @@ def import_(
     """File a class's hand-ins, one entry a person."""
     from arena.competition.lms import importing
     from arena.config import competitions, loading
-    from arena.runs.tournaments import run_folder
+    from arena.runs.run_folders import find_run_folder
     from arena.store.database import is_run
 
     imported = importing.import_class(source, to, dry_run, Display(), allow_older)
@@ -195,7 +196,7 @@ def import_(
     under_way = False
     with suppress(InputError):
         under_way = is_run(
-            run_folder(loading.load(to / competitions.CONFIG, False, elsewhere=True), to)
+            find_run_folder(loading.load(to / competitions.CONFIG, False, elsewhere=True), to)
         )
     after = f"Next: arena run {config}" + " --update" * under_way
     show(f"\n{totals}. " + ("Nothing was changed." if dry_run else after))

@@ -26,9 +26,9 @@ def main() -> None:
 
 def _run() -> None:
     """Imports here, so that an early Ctrl-C is caught too."""
-    from arena.cli import shell
     from arena.cli.app import app
     from arena.cli.terminal import complain
+    from arena.common import shell
     from arena.common.errors import ArenaError, InputError, host_error
 
     try:

@@ -89,7 +89,6 @@ def race(
         cluster=cluster,
     )
     result, way_on = compare_and_race.played(play, LiveTable(), out, resume)
-    assert isinstance(result, api.Race)
     compare_and_race.present(result, _data(result) if as_json else None, way_on)
     if expect:
         compare_and_race.gate(expect, _shortfalls(result, expect))

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli import compare_and_race, options, shell
+from arena.cli import compare_and_race, options
 from arena.cli.terminal import Display, paragraph, show, table, tell
+from arena.common import shell
 
 if TYPE_CHECKING:
     from arena.api import Review

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena.cli import options, shell
+from arena.cli import options
 from arena.cli.terminal import Display, show, table, tell
+from arena.common import shell
 from arena.common.text import count
 from arena.common.times import duration
 
@@ -60,13 +61,13 @@ def run(
     """Play a tournament, resume it, or update it."""
     from arena import api
     from arena.cli.run_summary import show_results
-    from arena.runs import tournaments
+    from arena.runs import tournament_request
 
     flags: dict[str, Any] = {"out": out, "workers": workers, "games": games, "seed": seed}
     flags |= {"update": update}
     flags |= {"fresh": fresh, "frozen": frozen, "skip_broken": skip_broken, "cluster": cluster}
     if dry_run:
-        _show_plan(tournaments.course(config, Display(), **flags))
+        _show_plan(tournament_request.build(config, Display(), **flags))
         return
     try:
         with Display() as display:
@@ -89,7 +90,7 @@ def _show_plan(course: "RunRequest") -> None:
 
     runner.warn_of_config(course, Display())
     plan, played = runner.preview(course, Display())
-    runner.warn_of_plan(course, plan, Display())
+    course.kind.warn_about_plan(plan, Display())
     if not course.cluster and (lack := capacity.lack_of_room(plan.limits)):
         Display().warn(f"This machine will refuse to play. {lack}")
     bots = [plan.bots[place] for place in plan.playing]
@@ -103,15 +104,15 @@ def _show_plan(course: "RunRequest") -> None:
     show(f"Run:     {plan.name}, format {plan.format}, into {course.folder}")
     show(
         f"Games:   {plan.games:,} in all, {schedule.games_per_bot(plan):,}"
-        f"{' or more' * bool(plan.updates)} for each of "
+        f"{' or more' * bool(plan.is_updated)} for each of "
         f"{count(plan.entrants, 'bot')}" + (f"; {played:,} are played" if played else "")
     )
-    if plan.updates:
+    if plan.is_updated:
         show(f"To play: {count(plan.games - played, 'game')}")
     else:
         show(f"Pairs:   {_pairs(plan)}")
     workers = capacity.workers(course.config.execution.machine.workers, plan.limits)
-    longest_s = planning.longest_s(plan, plan.games - played * bool(plan.updates), workers)
+    longest_s = planning.longest_s(plan, plan.games - played * bool(plan.is_updated), workers)
     show(
         f"Longest: {duration(longest_s)} on {count(workers, 'worker')}, "
         "if every bot always used all its time"
@@ -121,7 +122,7 @@ def _show_plan(course: "RunRequest") -> None:
 def _pairs(plan: "Plan") -> str:
     from arena.scheduling import schedule
 
-    meetings = schedule.format_of(plan).meetings(plan.entrants, plan.blocks)
+    meetings = schedule.format_of(plan).meetings(plan.entrants, plan.stages[-1].block_count)
     if meetings is None:
         return "entrants do not meet; all play the same shuffles against the field"
     if met := meetings.by_pair:

@@ -51,8 +51,8 @@ def verify(run: RunFolder) -> None:
         show(f"FAILED: {count(len(found.problems), 'problem')}{more} in {run}.")
         raise typer.Exit(1)
     checked = "moves, totals and CSV files" if found.files_checked else "moves and totals"
-    show(f"Seed commitment: {commitment(found.plan.seed)}")
-    if found.plan.updates:
+    show(f"Seed commitment: {commitment(found.plan.stages[0].seed)}")
+    if found.plan.is_updated:
         last = found.plan.stages[-1]
         show(f"Seed commitment of stage {last.number}, the latest: {commitment(last.seed)}")
         show(

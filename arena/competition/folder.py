@@ -8,13 +8,14 @@ from pathlib import Path
 from arena.common import guards
 from arena.common.errors import HostError, InputError
 from arena.common.progress import Progress
+from arena.common.text import safe_name
 from arena.competition import entry_store
 from arena.config import loading
 from arena.config.competitions import CONFIG, ENTRIES, is_competition
 from arena.config.settings import Config
 from arena.host import private_files, runtime
 from arena.runs import conditions
-from arena.runs.tournaments import folder_name, run_folder
+from arena.runs.run_folders import find_run_folder
 from arena.store.competition_database import FILE, CompetitionDatabase, furnish
 from arena.store.database import is_run, stored_plan
 from arena.store.folder import RESULTS, SITE, WORK
@@ -84,14 +85,14 @@ class CompetitionFolder:
         results = self.folder / RESULTS
         if not is_competition(self.folder) or any(map(is_run, results.glob("*"))):
             return
-        if is_run(run := run_folder(config, self.folder)):
+        if is_run(run := find_run_folder(config, self.folder)):
             raise InputError(
                 f"This competition's run is in {run}. Move that folder to {results / run.name}, "
                 "and the ladder goes on from it. To begin a new ladder, rename it."
             )
 
     def _run_name(self, desk: CompetitionDatabase, config: Config) -> str:
-        return desk.memo("run") or folder_name(config, self.folder / RESULTS)
+        return desk.memo("run") or safe_name(config.name, set())
 
     def _require_same_conditions(self, config: Config) -> None:
         """Uploads must not be checked under other limits than they will play under."""
@@ -102,7 +103,7 @@ class CompetitionFolder:
             run, final = self.folder / RESULTS / self._run_name(desk, config), desk.final()
         if not (plan := stored_plan(run)):
             return
-        changed = conditions.changed(config, None, plan)
+        changed = conditions.changed(config, plan)
         if changed and any(map(entry_store.was_handed_in, plan.bots)):
             # The grades of a final rest on its ladder too.
             otherwise = "" if final else f", or {start_anew(run)}"

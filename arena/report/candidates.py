@@ -11,8 +11,7 @@ import pandas as pd
 from arena.common.text import count, listing, one_line
 from arena.report import formatting
 from arena.report.formatting import METRIC_WORDS, figure, interval, value_of, with_options
-from arena.stats.analysis import RaceAnalysis
-from arena.stats.race_progress import Racing, Runner
+from arena.stats.race_progress import RaceAnalysis, Racing, Runner
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
 HEADINGS = ("candidate", "status", "games", "gap", "±")

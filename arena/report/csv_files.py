@@ -6,10 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from arena.common.text import spreadsheet_csv
-from arena.report import candidates, grades, history
-from arena.stats.analysis import Analysis, RaceAnalysis
+from arena.stats.analysis import Analysis
 
-ADDED_IN_FORMAT_2 = ("entrants", "differences", "versions")
 ONLY_WITH_ROWS = ("packages", "skipped")
 FOR_SPREADSHEETS = ("entrants", "standings", "differences", "versions", "skipped", "faults")
 """The tables that a teacher opens. The others are for programs, and are plain UTF-8."""
@@ -17,25 +15,17 @@ FOR_SPREADSHEETS = ("entrants", "standings", "differences", "versions", "skipped
 _KEYS = ("bot", "other")
 
 
-def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
-    """By file name, less `.csv`. Bots come best first, and a gauntlet's field last."""
+def common_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
+    """Return the tables that every kind of run has. Bots come best first, and the field last."""
     order = [*analysis.standings.index, *analysis.plan.field]
     skipped = [(each.name, each.full_reason) for each in analysis.plan.skipped]
     bots = [analysis.plan.bots[place] for place in analysis.plan.playing]
     pins = [(bot.name, *pin.split("==")) for bot in bots for pin in bot.packages]
     found = {}
-    # A comparison stops when it has seen enough, and only its own intervals allow for that.
-    if analysis.plan.question is None:
-        found = {"entrants": grades.entrants(analysis), "differences": analysis.differences}
-        found["versions"] = history.table(analysis)
     if pins:
         found["packages"] = pd.DataFrame(pins, columns=["bot", "package", "version"])
     if skipped:
         found["skipped"] = pd.DataFrame(skipped, columns=["bot", "reason"])
-    if isinstance(analysis, RaceAnalysis):
-        found["candidates"] = candidates.for_file(analysis.plan, analysis.racing)
-    else:
-        found["standings"] = analysis.standings.reset_index(drop=True)
     return found | {
         "games": analysis.games_table,
         "head_to_head": analysis.head_to_head,
@@ -46,7 +36,7 @@ def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
 
 
 def file_content(name: str, table: pd.DataFrame) -> bytes:
-    """Return the content of the file for the table that `tables` calls `name`."""
+    """Return the content of the file for the table called `name`."""
     if name not in FOR_SPREADSHEETS:
         return csv_text(table).encode()
     texts = cells(csv_text(table))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.common.text import count, one_line
 from arena.entries.diagnosis import Symptoms, likely_fix
-from arena.report import formatting, history, verdict
+from arena.report import formatting, history, ranking_verdict
 from arena.report.profiles import Profile
 from arena.report.public_view import names_for_others
 from arena.stats.analysis import Analysis
@@ -108,7 +108,7 @@ def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[PackedG
         ),
         *[_BY_POINTS] * (plan.rank_by == "points"),
         *_against_baselines(analysis, bot),
-        *(f"Note: {caution}" for caution in verdict.on_the_ranking(analysis)),
+        *(f"Note: {caution}" for caution in ranking_verdict.cautions(analysis)),
         "",
         *_history(profile, history.metric(plan)),
         f"{'How it plays':<36}{'yours':>8}{'median':>8}",

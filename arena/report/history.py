@@ -13,7 +13,7 @@ from arena.report import formatting
 from arena.scheduling import schedule
 from arena.stats.analysis import Analysis
 from arena.stats.standings import POINTS_COLUMNS
-from arena.store.plan import Plan, Update
+from arena.store.plan import Plan, Stage
 
 _COLUMNS = "bot version hash entered games score score_low score_high active".split()
 
@@ -34,34 +34,35 @@ class Chapter(NamedTuple):
 
 def chapters(plan: Plan, stored: bytearray) -> Iterator[Chapter]:
     unfinished = {stage.number for stage in schedule.unfinished(plan, stored)}
-    opening = f"{count(plan.first_entrants, 'bot')} began."
-    told = [opening, *(_told(plan, each) for each in plan.updates)]
     settled = schedule.settled(plan, stored)
-    for stage, text in zip(plan.stages, told, strict=True):
+    for stage in plan.stages:
         # A seed gives the seating, and that gives the order of the true names.
         secret = stage.number in unfinished or plan.report == "anonymous"
         played, over = (
             marks.count(1, stage.games.start, stage.games.stop) for marks in (stored, settled)
         )
         seed = commitment(stage.seed), "" if secret else stage.seed
-        yield Chapter(stage.number, stage.at, text, played, over - played, len(stage.games), *seed)
+        counts = played, over - played, stage.game_count
+        yield Chapter(stage.number, stage.started, _told(plan, stage), *counts, *seed)
 
 
-def _told(plan: Plan, update: Update) -> str:
+def _told(plan: Plan, stage: Stage) -> str:
     """A page for the class does not say for ever who was thrown out."""
-    return " ".join(changes(plan, update, name_removed=plan.report == "full")) or "More games."
+    if stage.groups is None:
+        return f"{count(len(plan.new_entrants(stage)), 'bot')} began."
+    return " ".join(changes(plan, stage, name_removed=plan.report == "full")) or "More games."
 
 
-def changes(plan: Plan, update: Update, name_removed: bool = True) -> Iterator[str]:
+def changes(plan: Plan, stage: Stage, name_removed: bool = True) -> Iterator[str]:
     """Says who entered and who left. Removed and restored bots can be only counted."""
-    retired = {plan.bots[bot].name for bot in update.retired}
-    restored = {plan.bots[bot].name for bot in update.restored}
-    entered = {plan.bots[bot].name: plan.versions[bot] for bot in update.entered}
+    retired = {plan.bots[bot].name for bot in stage.retired}
+    restored = {plan.bots[bot].name for bot in stage.restored}
+    entered = {plan.bots[bot].name: plan.versions[bot] for bot in stage.entered}
     lists = {
         "Added": entered.keys() - retired,
         "Replaced": {f"{name} (version {entered[name]})" for name in entered.keys() & retired},
         "Restored": restored,
-        "Removed": {plan.bots[bot].name for bot in update.withdrawn},
+        "Removed": {plan.bots[bot].name for bot in stage.withdrawn},
         "No longer needed": retired - entered.keys() - restored,
     }
     for what, names in lists.items():
@@ -99,5 +100,5 @@ def interval(row: dict[Any, Any], metric: str) -> str:
 
 
 def day(stored_time: str) -> str:
-    """To the minute, by the organiser's clock. A run of format 1 did not note when it began."""
+    """To the minute, by the organiser's clock. A run may not have recorded it."""
     return f"{datetime.fromisoformat(stored_time):%Y-%m-%d %H:%M %Z}" if stored_time else "-"

@@ -10,7 +10,8 @@ from arena.entries.entry import is_reserved
 from arena.hearts.record import GameRecord
 from arena.stats.analysis import Analysis
 from arena.store.database import RunStore
-from arena.store.plan import BotVersion, HandIn, Plan, SkippedEntry, StoredGame
+from arena.store.games import StoredGame
+from arena.store.plan import BotVersion, HandIn, Plan, SkippedEntry
 from arena.store.text_limits import wordless
 
 # The true reasons may name the organiser's folders and machines.
@@ -110,7 +111,6 @@ def _anonymous(plan: Plan) -> Plan:
         rejected=in_disguise(plan.rejected),
         withdrawn=in_disguise(plan.withdrawn),
         # Classmates may know who handed in when.
-        begun="",
-        updates=tuple(replace(update, at="") for update in plan.updates),
+        stages=tuple(replace(stage, started="") for stage in plan.stages),
         pseudonyms={},
     )

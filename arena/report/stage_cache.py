@@ -16,7 +16,7 @@ from arena.hearts.shuffle import commitment
 from arena.report import logs
 from arena.scheduling import schedule
 from arena.stats.aggregates import Digest, digests
-from arena.stats.analysis import Analysis, analyse, of_digests
+from arena.stats.analysis import Analysis, analyse
 from arena.store.database import RunStore
 from arena.store.folder import WORK
 from arena.store.plan import Stage
@@ -39,28 +39,29 @@ Memory = dict[tuple[str, range, int], list[Digest]]
 """For whoever follows a run as it goes on: by seed, a stage's games, and how many were stored."""
 
 
-def analysis(store: RunStore, memory: Memory | None = None) -> Analysis:
+def analysis(store: RunStore, memory: Memory) -> Analysis:
     """The same as `analyse` gives."""
     plan = store.plan
-    if not plan.updates:
+    if not plan.is_updated:
         return analyse(plan, store.games())
-    stored, memory = store.stored(), {} if memory is None else memory
+    stored = store.stored()
     unfinished, known = schedule.unfinished(plan, stored), memory.copy()
     memory.clear()
     for stage in plan.stages:
         key = stage.seed, stage.games, stored.count(1, stage.games.start, stage.games.stop)
         memory[key] = known.get(key) or _of(store, stage, stage not in unfinished)
-    return of_digests(plan, [each for parts in memory.values() for each in parts])
+    return Analysis.from_digests(plan, [each for parts in memory.values() for each in parts])
 
 
 def write_logs(store: RunStore) -> None:
     """Those of a version that has left are written once."""
     plan = store.plan
-    marks = [_path(store, each, f"{commitment(each.seed)[:16]}.logged") for each in plan.stages[1:]]
+    changing = [each for each in plan.stages if each.retired or each.withdrawn or each.restored]
+    marks = [_path(store, each, f"{commitment(each.seed)[:16]}.logged") for each in changing]
     written: set[int] = set()
-    for update, mark in zip(plan.updates, marks, strict=True):
-        written.difference_update(update.restored)
-        written.update((*update.retired, *update.withdrawn) if mark.exists() else ())
+    for stage, mark in zip(changing, marks, strict=True):
+        written.difference_update(stage.restored)
+        written.update((*stage.retired, *stage.withdrawn) if mark.exists() else ())
     logs.write_all(store, but=written)
     for mark in itertools.filterfalse(Path.exists, marks):
         disk.write(mark, "")

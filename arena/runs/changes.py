@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.config.settings import LineUp
-from arena.entries import sources
 from arena.entries.entry import Entry
 from arena.host.admission import examine
 from arena.runs import entry_matching
@@ -55,13 +54,8 @@ class Changes:
         yield from (f"the bot {self.plan.bots[bot].name} is gone" for bot in self.removed)
 
 
-def between(
-    plan: Plan, line_up: LineUp, private: Collection[Path], *, early: bool, updating: bool
-) -> Changes:
-    """An `early` run took fewer forms of entry, and took each whole.
-
-    Only `updating` takes in what such a run passed over, and what this machine once failed.
-    """
+def between(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating: bool) -> Changes:
+    """Compare a line-up with the run's. Only `updating` retries what this machine once failed."""
     read = {entry.name: examine(entry, private, set()) for entry in line_up.everyone}
     digests = {name: each.hash for name, each in read.items()}
     place_of, found = entry_matching.places(plan, line_up.everyone, digests), Changes(plan)
@@ -77,18 +71,16 @@ def between(
             entry = replace(entry, name=before.name)
         if place is not None:
             found.known[place] = entry
-        tried, hashes = broken.get(entry.name), {now.hash}
-        if early and not (before and before.hash in hashes):
-            hashes.add(sources.digest(entry.source, private))
-        if place is not None and before and (before.hash in hashes or _same_built_in(before, now)):
+        tried = broken.get(entry.name)
+        if place is not None and before and _has_files_of(before, now):
             found.same_files.add(place)
             if before.options == entry.options:
                 continue
-        if tried and tried.hash in hashes and not (updating and _may_work_now(tried, entry)):
+        if tried and tried.hash == now.hash and not (updating and _may_work_now(tried, entry)):
             found.still_broken.append(tried)
         elif place is not None:
             found.replaced[place] = entry
-        elif updating or plan.is_open or not (early and _passed_over(plan, entry, tried, hashes)):
+        else:
             found.added.append(entry)
     listed = {*found.known, *found.superseded}
     found.removed = [n for n in plan.playing if n not in listed and not plan.bots[n].is_house]
@@ -132,9 +124,3 @@ def _same_built_in(before: BotVersion, now: BotVersion | SkippedEntry) -> bool:
 
 def _may_work_now(tried: SkippedEntry, entry: Entry) -> bool:
     return tried.hosts or tried.options != entry.options
-
-
-def _passed_over(plan: Plan, entry: Entry, tried: SkippedEntry | None, hashes: set[str]) -> bool:
-    if tried:
-        return not tried.hash
-    return entry.optional or any(each.hash in hashes for each in plan.skipped)

@@ -8,15 +8,12 @@ first, whatever is left of earlier stages, and a slow bot's games take the time 
 import heapq
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
-from arena.common.progress import Progress
-from arena.runs.stopping import FixedLength
 from arena.scheduling import schedule
-from arena.store.database import RunStore
-from arena.store.plan import FinishedGame, Job, Plan
+from arena.store.games import FinishedGame, Job
+from arena.store.plan import Plan
 
 # For a whole game. Below this, a game's time is mostly the referee's.
 _QUICK_S = 0.25
@@ -41,6 +38,12 @@ class Pace:
         self._seconds[digest] = max(before, seconds)
         return seconds > _MISJUDGED * before
 
+    def note_games(self, plan: Plan, games: list[FinishedGame]) -> bool:
+        """Record these games' times. Return whether a bot is far slower than was assumed."""
+        waits = (wait for game in games for wait in game.waits)
+        slower = [self.note(plan.bots[bot].hash, seconds) for bot, seconds in waits]
+        return any(slower)
+
     def jobs(self, plan: Plan, stored: bytearray) -> Iterator[Job]:
         """Those of `schedule.jobs`, in their turns."""
         stages = [self._timed(plan, jobs) for jobs in schedule.jobs_by_stage(plan, stored)]
@@ -59,22 +62,3 @@ class Pace:
         source = (timed(bots, list(table)) for bots, table in tables)
         while part := list(itertools.islice(source, _TABLES_AT_ONCE)):
             yield from sorted(part, key=itemgetter(0))
-
-
-@dataclass(frozen=True)
-class UntilOvertaken(FixedLength):
-    """Raises Overtaken once there is `news`, or a bot turns out slower than its `pace`."""
-
-    news: Callable[[], bool] = field(kw_only=True)
-    pace: Pace = field(kw_only=True)
-
-    def follow(
-        self, store: RunStore, playing: Iterator[list[FinishedGame]], progress: Progress
-    ) -> int:
-        bots = store.plan.bots
-        for batch in playing:
-            waits = (wait for game in batch for wait in game.waits)
-            misjudged = [self.pace.note(bots[bot].hash, seconds) for bot, seconds in waits]
-            if any(misjudged) or self.news():
-                raise Overtaken
-        return store.plan.blocks

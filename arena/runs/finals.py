@@ -13,10 +13,11 @@ from arena.config.settings import Conditions, Config
 from arena.entries.entry import Entry
 from arena.runs import conditions
 from arena.runs.bot_copies import Copy
+from arena.runs.kinds import kind_of
 from arena.scheduling import schedule
-from arena.stats.analysis import Analysis, analyse
+from arena.stats.analysis import Analysis
 from arena.stats.strength import SUPERSEDED
-from arena.store.database import RunStore, is_run
+from arena.store.database import RunStore, is_run, stored_plan
 from arena.store.folder import BOTS
 from arena.store.plan import BotVersion
 
@@ -68,18 +69,17 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
     if out.resolve() == run.resolve():
         raise InputError(f"A final needs a folder other than {out}. Give it a `name` of its own.")
     with RunStore(run) as store:
-        plan, analysis = store.plan, analyse(store.plan, store.games())
-        if plan.heats:
-            raise InputError(f"final: {run} is a race, which has its winner. Give a tournament.")
-        estimator, in_format_1 = (None, False) if fresh else _how_it_began(out)
-        if estimator in SUPERSEDED:
+        plan, kind = store.plan, kind_of(store.plan)
+        if not kind.has_standings:
+            raise InputError(
+                f"final: {run} is a {kind.name}, which has its winner. Give a tournament."
+            )
+        analysis = kind.analyse(plan, store.games())
+        if not fresh and (begun := stored_plan(out)) and begun.estimator in SUPERSEDED:
             # A corrected ranking must not change the finalists of a final that has begun.
             analysis = analysis.as_released(plan)
         among = line_up.final.among
         eligible = [n for n in analysis.entered if among is None or plan.bots[n].name in among]
-        if in_format_1:
-            # It was seated when house bots could take a place, and goes on as it began.
-            eligible = list(analysis.standings["rank"].dropna().index)
         if not eligible:
             raise InputError(f"final: {run} has only house bots. Give another run.")
         through, unlucky = _cut(analysis, eligible, top)
@@ -109,7 +109,7 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
             f"The games of {plan.name} do not rule out a place in the top {top} for "
             f"{listing(unlucky)}. Raise `top` to take in more."
         )
-    differing = conditions.changed(config, None, plan)
+    differing = conditions.changed(config, plan)
     if config.rank_by != plan.rank_by:
         differing.append(f"rank_by was {plan.rank_by} and is now {config.rank_by}")
     if differing:
@@ -131,14 +131,6 @@ def _entry_of(run: Path, bot: BotVersion) -> Entry:
         hand_in=bot.hand_in,
         earlier=bot,
     )
-
-
-def _how_it_began(run: Path) -> tuple[int | None, bool]:
-    """Return the estimator of the run in this folder, if any, and whether it began in format 1."""
-    if not is_run(run):
-        return None, False
-    with RunStore(run) as store:
-        return store.plan.estimator, store.began_in_format_1
 
 
 def _cut(analysis: Analysis, entered: list[int], top: int) -> tuple[list[int], list[str]]:

@@ -1,27 +1,21 @@
 """Makes a new run's plan from its line-up, and says what to expect of a plan."""
 
 import math
-import secrets
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
 from msgspec.structs import replace
 
 from arena.common.errors import InputError
-from arena.common.text import count, listing
+from arena.common.text import count
 from arena.config import lineup
 from arena.config.settings import LineUp
-from arena.entries.entry import Entry, name_key
+from arena.entries.entry import Entry
 from arena.host import private_files
-from arena.report.candidates import needs_defaults
-from arena.report.formatting import with_options
 from arena.runs.run_request import RunRequest
-from arena.scheduling import schedule
+from arena.scheduling import stages
 from arena.stats.strength import NEW_RUNS_ESTIMATOR
 from arena.store import pseudonyms
-from arena.store.plan import BotVersion, Plan, SkippedEntry, now
-
-_UNGUESSABLE_CHARACTERS = 24
+from arena.store.plan import BotVersion, Plan, SkippedEntry
 
 Admission = Callable[[Sequence[Entry]], list[BotVersion | SkippedEntry]]
 
@@ -44,26 +38,24 @@ def make(course: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
         bots = sorted(bots + house, key=_name)
     plan = Plan(
         name=config.name,
+        kind=course.kind.name,
+        settings=course.kind.settings,
         format=config.format.name,
-        seed=config.seed or secrets.token_hex(16),
         rules=config.execution.conditions.rules,
         limits=config.execution.conditions.limits,
         bots=tuple(bots),
-        blocks=course.stopping.blocks(config.format, sum(bot.ranked for bot in bots)),
+        stages=(),
         rank_by=config.rank_by,
         skipped=tuple(sorted(broken, key=_name)),
-        question=course.stopping.question,
-        heats=course.stopping.heats,
         passed_over=line_up.passed_over,
         sources=tuple(sorted(sources(course))),
         withdrawn=line_up.withdrawn,
         estimator=NEW_RUNS_ESTIMATOR,
-        begun=now(),
-        seed_drawn=not config.seed,
         is_open=course.update,
         report=config.report or "full",
     )
-    return pseudonyms.drawn(plan)
+    blocks = course.kind.count_blocks(config.format, plan.entrants)
+    return pseudonyms.drawn(stages.start(plan, config.seed, blocks))
 
 
 def sources(course: RunRequest) -> set[str]:
@@ -95,16 +87,10 @@ def refuse_broken(
         return
     shown = {each.name: own_name(each) for each in everyone}
     broken = [replace(each, name=shown.get(each.name, each.name)) for each in broken]
-    reasons = [(each.name, each.full_reason) for each in sorted(broken, key=_name)]
-    if course.stopping.heats:
-        # One mistyped option breaks all of a race's candidates in the same way.
-        alike = defaultdict(list)
-        for each in broken:
-            alike[each.full_reason].append(with_options(each.name, each.options))
-        reasons = [(listing(bots, 3), reason) for reason, bots in alike.items()]
-    reports = [f"{who}: {reason}".replace("\n", "\n    ") for who, reason in reasons]
-    if (heats := course.stopping.heats) and heats.tried and names == {everyone[0].name}:
-        reports.append(needs_defaults(everyone[0].name))
+    reasons = course.kind.describe_broken(
+        sorted(broken, key=_name), everyone[0].name if everyone else ""
+    )
+    reports = [reason.replace("\n", "\n    ") for reason in reasons]
     them, flag = "it" if len(broken) == 1 else "them", course.hints.skip
     way_out = f", or leave {them} out with {flag}" if can_go_on and flag else ""
     raise InputError(
@@ -116,34 +102,6 @@ def own_name(bot: Entry | BotVersion) -> str:
     """Names a bot for a message. One of a field gets its own name before its `field-N`."""
     own = bot.wanted if isinstance(bot, Entry) else bot.hand_in.source
     return f"{own} ({bot.name})" if own and not bot.ranked else bot.name
-
-
-def cautions(plan: Plan) -> list[str]:
-    """What may make the result unfair."""
-    found = []
-    strangers = not all(bot.builtin for bot in plan.bots)
-    weak = len(plan.seed) < _UNGUESSABLE_CHARACTERS or len(set(plan.seed)) < 10
-    if strangers and weak and not (plan.question or plan.updates):
-        found.append(
-            "This seed could be guessed, and a bot that guesses it knows every hand. For a real "
-            "competition, leave `seed` out: arena draws one and stores it with the run."
-        )
-    if not plan.field:
-        by_author = defaultdict(list)
-        for bot in (plan.bots[place] for place in plan.active):
-            by_author[name_key(bot.author), bot.hand_in.id].append(bot)
-        found += [
-            f"{listing([bot.name for bot in bots])} share the author {bots[0].author}. Accomplices "
-            "can signal through their play; `format: gauntlet` rules that out."
-            for (author, _), bots in by_author.items()
-            if author and len(bots) > 1
-        ]
-    if schedule.some_never_meet(plan):
-        found.append(
-            "Some pairs of bots never meet in so few games. The scores allow for the opponents "
-            "met; leave games_per_bot out to have every pair meet."
-        )
-    return found
 
 
 def longest_s(plan: Plan, games: int, workers: int) -> float:

@@ -1,33 +1,47 @@
-"""What the API gives back for a run, a comparison and a race."""
+"""The result of a run, as the API returns it and the terminal shows it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, fields
-from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from arena.report import candidates, csv_files, export, verdict
+from arena.report import export
 from arena.report.decisions import decisions_in
-from arena.stats import comparison
-from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
+from arena.report.formatting import METRIC_WORDS, figure, rank, ranks, span
+from arena.report.verdict import Verdict
+from arena.stats.analysis import Analysis
+from arena.stats.outcomes import METRICS
 from arena.stats.sequential import Estimate
+
+_HEADINGS = {"score": "score", "win_rate": "wins", "points": "pts/deal"}
+
+
+class Table(NamedTuple):
+    """A table for the terminal."""
+
+    lines: list[list[str]]
+    """The headings, and then the rows."""
+    text_columns: Sequence[int]
+    notes: Sequence[str] = ()
+    file: Path | None = None
+    """The file that has the whole table, if a terminal may shorten it."""
 
 
 class Run:
     """A stored run. Its tables are the CSV files of the same names, unrounded."""
 
-    def __init__(self, folder: Path, analysis: Analysis) -> None:
+    def __init__(
+        self, folder: Path, analysis: Analysis, verdict: Verdict, tables: dict[str, pd.DataFrame]
+    ) -> None:
         self.folder = folder
         self.name = analysis.plan.name
         self.complete = analysis.complete
-        self.summary = verdict.summary(analysis)
-        self.cautions = verdict.cautions(analysis)
+        self.summary, self.cautions = verdict
         self.rank_by = analysis.plan.rank_by
         self.skipped = {each.name: each.full_reason for each in analysis.plan.skipped}
         self.rejected = {each.name: each.full_reason for each in analysis.plan.rejected}
-        tables = csv_files.tables(analysis)
         self.standings = tables.get("standings", pd.DataFrame())
         self.games = tables["games"]
         self.head_to_head = tables["head_to_head"]
@@ -46,61 +60,53 @@ class Run:
         """Every decision, or one bot's, as `arena export --decisions` prints it."""
         return decisions_in(self.folder, bot)
 
+    def overview(self) -> Iterator[str | Table]:
+        """Yield the lines and tables that the terminal shows first."""
+        metric = self.rank_by
+        others = [each for each in _HEADINGS if each != metric]
+        headings = ["#", "bot", "games", _HEADINGS[metric], "95% interval", "ranks"]
+        lines = [[*headings, *(_HEADINGS[each] for each in others), "forfeits"]]
+        lines += [
+            [
+                rank(row["rank"]),
+                row["bot"],
+                f"{row['games']:,}",
+                figure(row[metric], metric),
+                span(row[f"{metric}_low"], row[f"{metric}_high"], metric),
+                ranks(row["rank_low"], row["rank_high"]),
+                *(figure(row["points_per_deal" if m == "points" else m], m) for m in others),
+                str(row["forfeits"]),
+            ]
+            for row in self.standings.to_dict("records")
+        ]
+        notes = []
+        if self.standings["rank"].isna().any():
+            notes.append("House bots and baselines have no rank.")
+        if metric == "points":
+            notes.append("Ranked by points a deal, where fewer is better.")
+        yield Table(lines, [1], notes)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} in {self.folder}: {self.summary}>"
 
 
-class Comparison(Run):
-    """A run with a verdict. A positive difference means that NEW is better, on every metric."""
-
-    def __init__(self, folder: Path, analysis: PairedAnalysis) -> None:
-        super().__init__(folder, analysis)
-        self._pairing = analysis.pairing
-        self.new, self.old = (bot.name for bot in analysis.plan.bots[:2])
-        self.new_options, self.old_options = (bot.options for bot in analysis.plan.bots[:2])
-        self.seed = analysis.plan.seed
-        self.metric, self.margin = self._pairing.question.metric, self._pairing.question.margin
-        self.verdict = self._pairing.decision()[0]
-        estimate = self._pairing.estimate(self.metric)
-        self.difference, self.low, self.high = estimate.difference, estimate.low, estimate.high
-        self.games_played = len(analysis.stored.id)
-        self.swings = pd.DataFrame(self._pairing.swings, columns=list(comparison.Swing._fields))
-
-    @cached_property
-    def metrics(self) -> pd.DataFrame:
-        """`difference`, `low`, `high` and `standard_error`, indexed by metric."""
-        return _by_metric(self._pairing.estimate)
+def metrics_table(estimate: Callable[[str], Estimate | None]) -> pd.DataFrame:
+    """Return a row for each metric that has an estimate."""
+    rows = {metric: asdict(each) for metric in METRICS if (each := estimate(metric))}
+    index, columns = pd.Index(rows, name="metric"), [each.name for each in fields(Estimate)]
+    return pd.DataFrame(list(rows.values()), index=index, columns=columns, dtype=float)
 
 
-class Race(Run):
-    """A run with a winner. While it is `undecided`, that is the leader."""
-
-    def __init__(self, folder: Path, analysis: RaceAnalysis) -> None:
-        super().__init__(folder, analysis)
-        plan, racing = analysis.plan, analysis.racing
-        self.verdict, self.seed = racing.verdict, plan.seed
-        self.metric, self.margin = racing.question.metric, racing.question.margin
-        self.winner, self.options = plan.bots[racing.leader].name, plan.bots[racing.leader].options
-        self.first, self.tried = plan.bots[0].name, racing.heats.tried
-        self.games_played = len(analysis.stored.id)
-        self.confirming_games = racing.confirming_games
-        self.candidates = candidates.table(plan, racing)
-        self.metrics = _by_metric(racing.gain)
-        gain = racing.gain(self.metric)
-        self.gain = gain.difference if gain else None
-        self.low = gain.low if gain else None
-        self.high = gain.high if gain else None
-
-
-def of(folder: Path, analysis: Analysis) -> Run:
-    if isinstance(analysis, RaceAnalysis):
-        return Race(folder, analysis)
-    if isinstance(analysis, PairedAnalysis):
-        return Comparison(folder, analysis)
-    return Run(folder, analysis)
-
-
-def _by_metric(estimate: Callable[[str], Estimate | None]) -> pd.DataFrame:
-    found = {metric: asdict(each) for metric in comparison.METRICS if (each := estimate(metric))}
-    index, columns = pd.Index(found, name="metric"), [each.name for each in fields(Estimate)]
-    return pd.DataFrame(list(found.values()), index=index, columns=columns, dtype=float)
+def format_metrics(metrics: pd.DataFrame, deciding: str, heading: str) -> Table:
+    """Format a `metrics_table` for the terminal."""
+    lines = [["metric", heading, "95% interval", "standard error"]]
+    for metric, row in zip(metrics.index, metrics.to_dict("records"), strict=True):
+        lines.append(
+            [
+                METRIC_WORDS[metric] + (" (decides)" if metric == deciding else ""),
+                figure(row["difference"], metric, signed=True),
+                span(row["low"], row["high"], metric, signed=True),
+                figure(row["standard_error"], metric, signed=True).lstrip("+"),
+            ]
+        )
+    return Table(lines, text_columns=[0])

@@ -10,8 +10,8 @@ from arena.host import private_files
 from arena.runs import changes, conditions, planning, updating
 from arena.runs.bot_copies import Copy
 from arena.runs.changes import Changes
+from arena.runs.kinds import kind_of
 from arena.runs.run_request import RunRequest
-from arena.runs.stopping import kind_of
 from arena.scheduling import schedule
 from arena.stats.analysis import require_known
 from arena.store import pseudonyms
@@ -44,7 +44,8 @@ def plan_for(
         plan = replace(
             plan, bots=tuple(replace(b, baseline=b.name in baselines) for b in plan.bots)
         )
-    plan = course.stopping.resumed(plan, store)
+    for stages in list(course.kind.plan_stages(plan, store, (), Progress())):
+        plan = replace(plan, stages=stages)
     for line in updating.news(store.plan, plan, stored):
         progress.say(line)
     if course.ignored_line_up:
@@ -65,17 +66,16 @@ def require_readable(store: RunStore) -> None:
 
 def _changes(course: RunRequest, line_up: LineUp, store: RunStore) -> Changes:
     private = private_files.private_paths(course.config.execution, course.folder)
-    early = store.began_in_format_1
-    return changes.between(store.plan, line_up, private, early=early, updating=course.update)
+    return changes.between(store.plan, line_up, private, updating=course.update)
 
 
 def _allowed_changes(course: RunRequest, store: RunStore) -> Changes | None:
     """Refuses all others."""
     plan, line_up, ways = store.plan, course.config.line_up, course.hints
-    if (kind := kind_of(plan)) != kind_of(course.stopping):
-        raise InputError(f"{course.folder} holds a {kind}. Choose another folder with --out.")
-    settings = conditions.changed(course.config, course.stopping.question, plan)
-    if course.config.seed not in (None, plan.seed) and not plan.is_open:
+    if kind_of(plan).name != course.kind.name:
+        raise InputError(f"{course.folder} holds a {plan.kind}. Choose another folder with --out.")
+    settings = conditions.changed(course.config, plan, course.kind.settings)
+    if course.config.seed not in (None, plan.stages[0].seed) and not plan.is_open:
         settings.append("the seed has changed")
     found = _changes(course, line_up, store) if line_up else None
     bots = list(found.sentences()) if found else []

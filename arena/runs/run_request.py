@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from arena.config.settings import Config, LineUp
-from arena.runs.stopping import Stopping
+from arena.runs.kinds.base import Kind
 from arena.scheduling import schedule
-from arena.store.plan import Job, Plan
+from arena.store.games import FinishedGame, Job
+from arena.store.plan import Plan
 
 
 class RecoveryHints(NamedTuple):
@@ -23,7 +24,7 @@ class RecoveryHints(NamedTuple):
 @dataclass(frozen=True)
 class RunRequest:
     config: Config
-    stopping: Stopping
+    kind: Kind[Any]
     folder: Path
     hints: RecoveryHints
     fresh: bool = False
@@ -34,6 +35,8 @@ class RunRequest:
     """What the config lists, where the run goes on with the bots that it has."""
     order: Callable[[Plan, bytearray], Iterator[Job]] = schedule.jobs
     """Of the games that are not yet stored. It changes none of them."""
+    after_games: Callable[[Plan, list[FinishedGame]], None] | None = None
+    """A function that is called with each batch of stored games. It may raise to end the play."""
     expelled: frozenset[str] = frozenset()
     """The `name_key` of each bot that is known to be removed on purpose."""
     tried: set[str] = field(default_factory=set)

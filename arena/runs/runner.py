@@ -1,6 +1,6 @@
 """The one runner: claim the folder, admit the bots, play what is not yet stored, write it up.
 
-Who sits where is the format's business, and when to stop is the stopping rule's.
+The format decides who sits where, and the run's kind decides what is played and when to stop.
 """
 
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -20,14 +20,15 @@ from arena.entries.entry import Entry
 from arena.host import admission, private_files, runtime
 from arena.host.os import claim_descriptors
 from arena.host.workspace import Workspace
-from arena.report import publish, verdict
-from arena.runs import bot_copies, planning, resuming
+from arena.report import verdict
+from arena.runs import bot_copies, planning, publish, resuming
+from arena.runs.results import Run
 from arena.runs.run_request import RunRequest
 from arena.scheduling import schedule
-from arena.stats.analysis import Analysis
 from arena.store import folder
 from arena.store.database import RunStore, create, is_run
-from arena.store.plan import BotVersion, FinishedGame, Plan, SandboxStatus, SkippedEntry
+from arena.store.games import FinishedGame
+from arena.store.plan import BotVersion, Plan, SandboxStatus, SkippedEntry
 from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
 
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 _Executors = Callable[[RunStore, Workspace, list[str]], "Pool | Cluster"]
 
 
-def play(course: RunRequest, progress: Progress) -> Analysis:
+def play(course: RunRequest, progress: Progress) -> Run:
     """Begins or resumes a run, and plays it to its end."""
     claim_descriptors()
     warn_of_config(course, progress)
@@ -51,20 +52,16 @@ def play(course: RunRequest, progress: Progress) -> Analysis:
             progress.warn(f"{each.name} is left out: {each.full_reason}")
         for each in plan.rejected:
             progress.warn(f"{verdict.rejection(plan, each)}: {each.full_reason}")
-        warn_of_plan(course, plan, progress)
+        course.kind.warn_about_plan(plan, progress)
         with RunStore(out, write=True) as store:
             entering = plan.bots[len(store.plan.bots) :]
             store.replace_plan(plan, [bot_copies.files_of(out, bot) for bot in entering])
             if workspace and course.update:
                 workspace.keep_only(plan.bots, [plan.bots[bot] for bot in plan.playing])
             if workspace:
-                playing = _playing(course, store, executor(store, workspace, failing), progress)
-                with closing(playing):
-                    blocks = course.stopping.follow(store, playing, progress)
-                # Workers run ahead by chance. Dropping those games makes the run repeatable.
-                store.replace_plan(replace(store.plan, blocks=blocks))
+                _play_stages(course, store, partial(executor, store, workspace, failing), progress)
         progress.say("Writing the results.")
-        return publish.write_all(out, recalling=True)
+        return publish.write_all(out, use_cache=True)
 
 
 def preview(course: RunRequest, progress: Progress) -> tuple[Plan, int]:
@@ -90,17 +87,11 @@ def warn_of_config(course: RunRequest, progress: Progress) -> None:
         progress.warn(warning)
 
 
-def warn_of_plan(course: RunRequest, plan: Plan, progress: Progress) -> None:
-    course.stopping.announce(plan, progress)
-    for caution in planning.cautions(plan):
-        progress.warn(caution)
-
-
 def _warn_of_known_shuffles(earlier: Path, plan: Plan, progress: Progress) -> None:
     with suppress(InputError), RunStore(earlier) as store:
         known = {bot.hash for bot in store.plan.bots}
         new = [bot.name for bot in plan.bots if not (bot.builtin or bot.hash in known)]
-        if new and any(stage.seed == plan.seed for stage in store.plan.stages):
+        if new and any(stage.seed == plan.stages[0].seed for stage in store.plan.stages):
             progress.warn(
                 f"The old run had this seed, and its page and feedback show the hands, so "
                 f"{listing(new)} could know them. For a real competition, leave `seed` out."
@@ -110,7 +101,7 @@ def _warn_of_known_shuffles(earlier: Path, plan: Plan, progress: Progress) -> No
 def _begin(course: RunRequest, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
     line_up, out = _line_up(course), course.folder
     # A run that would be too long is refused before anything is built.
-    course.stopping.blocks(course.config.format, max(4, len(line_up.bots)))
+    course.kind.count_blocks(course.config.format, max(4, len(line_up.bots)))
     workspace = _workspace(course, planning.sources(course), progress)
     progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
     plan = planning.make(course, line_up, partial(_admit, workspace, progress))
@@ -144,8 +135,8 @@ def _resume(course: RunRequest, progress: Progress) -> tuple[Plan, Workspace | N
         advice = "" if course.update else f" If you want new ones: {again}."
         progress.say(f"All {played:,} games in {out} are played.{advice}")
         return plan, None, []
-    doing = "Updating" if len(plan.updates) > len(before.updates) else "Resuming"
-    most = "at most " if plan.question else ""
+    doing = "Updating" if len(plan.stages) > len(before.stages) else "Resuming"
+    most = "at most " if course.kind.stops_early else ""
     progress.say(f"{doing} {out}: {played:,} of {most}{plan.games:,} games are played.")
     waiting = [plan.bots[n] for n in schedule.yet_to_play(plan, stored) if n < len(before.bots)]
     doubtful = [b for b in waiting if not (b.folder in course.tried and workspace().has_ready(b))]
@@ -190,12 +181,27 @@ def _line_up(course: RunRequest) -> LineUp:
     return course.config.line_up
 
 
+def _play_stages(
+    course: RunRequest,
+    store: RunStore,
+    executor: Callable[[], "Pool | Cluster"],
+    progress: Progress,
+) -> None:
+    """Play until the kind has had enough. The workers are started again for each new stage."""
+    started = 0
+    while started < len(store.plan.stages):
+        started = len(store.plan.stages)
+        with closing(_playing(course, store, executor(), progress)) as batches:
+            for stages in course.kind.plan_stages(store.plan, store, batches, progress):
+                store.replace_plan(replace(store.plan, stages=stages))
+
+
 def _playing(
     course: RunRequest, store: RunStore, executor: "Pool | Cluster", progress: Progress
 ) -> Generator[list[FinishedGame], None, None]:
-    """Plays the games that the store lacks, and yields them once they are stored.
+    """Play the games that the store lacks, and yield them once they are stored.
 
-    Whoever takes them may change a race's heats, and play then goes by the new ones.
+    The caller may replace the stored plan meanwhile. Play follows it, unless it has a new stage.
     """
     plan, (played, forfeits, _) = store.plan, store.counts()
     progress.games(played, plan.games, forfeits)
@@ -206,8 +212,12 @@ def _playing(
             played += len(new)
             forfeits += sum(game.forfeits for game in new)
             progress.games(played, plan.games, forfeits)
+            if course.after_games:
+                course.after_games(plan, new)
             yield new
-            if store.plan.heats != plan.heats:
+            if len(store.plan.stages) > len(plan.stages):
+                return
+            if store.plan.stages != plan.stages:
                 plan, (played, forfeits, _) = store.plan, store.counts()
                 queue.reorder(course.order(plan, store.stored()))
         store.add_to_logs(executor.close())

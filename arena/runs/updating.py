@@ -71,7 +71,7 @@ def updated(
     if not (entering or retired or withdrawn or restored):
         return plan
     asked = course.config.games_per_bot
-    plan = stages.added(plan, stored, entering, retired, withdrawn, asked, restored=restored)
+    plan = stages.add(plan, stored, entering, retired, withdrawn, asked, restored=restored)
     return replace(plan, estimator=UPDATED_RUNS_ESTIMATOR)
 
 
@@ -80,22 +80,22 @@ def news(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
     for bot in sorted(set(before.active) - plan.void):
         if (old := before.bots[bot].name) != plan.bots[bot].name:
             yield f"Renamed: {old} is now called {plan.bots[bot].name}."
-    if len(plan.updates) == len(before.updates):
+    if len(plan.stages) == len(before.stages):
         return
-    update, stage = plan.updates[-1], plan.stages[-1]
-    yield from history.changes(plan, update)
-    if update.withdrawn:
+    stage = plan.stages[-1]
+    yield from history.changes(plan, stage)
+    if stage.withdrawn:
         void = count(stages.stored_with(before, stored, plan.void, before.void), "game")
         yield f"The removal sets {void} aside. They count again if the same files return."
-    if update.restored:
+    if stage.restored:
         valid = stages.stored_with(before, stored, before.void, plan.void)
         yield f"{count(valid, 'stored game')} {'counts' if valid == 1 else 'count'} again."
-    if dropped := sum(last - first + 1 for first, last in update.called_off):
+    if dropped := sum(len(range(*games)) for games in stage.called_off):
         yield f"Called off: {count(dropped, 'game')} that replaced or removed bots had yet to play."
-    if update.games:
+    if stage.game_count:
         yield (
-            f"Stage {stage.number} has {count(update.games, 'game')} on new shuffles, after which "
-            f"each bot has {schedule.games_per_bot(plan):,} or more."
+            f"Stage {stage.number} has {count(stage.game_count, 'game')} on new shuffles, after "
+            f"which each bot has {schedule.games_per_bot(plan):,} or more."
         )
 
 

@@ -18,12 +18,15 @@ from arena.hearts.scripted_player import ScriptedPlayer
 from arena.report import csv_files
 from arena.runs import verify_stages
 from arena.runs.bot_copies import Copy
+from arena.runs.kinds import kind_of
 from arena.scheduling import schedule
-from arena.stats.analysis import Analysis, analyse
+from arena.stats.analysis import Analysis
 from arena.stats.strength import SUPERSEDED
 from arena.store.database import RunStore, is_run
 from arena.store.folder import is_running
-from arena.store.plan import STORE_FILE, Plan, StoredGame
+from arena.store.games import StoredGame
+from arena.store.legacy import csv_files as legacy_files
+from arena.store.plan import STORE_FILE, Plan
 
 MOST_PROBLEMS = 50
 # The first columns of each file say whose row it is, so no release has been without them.
@@ -48,17 +51,17 @@ def verify(run: Path, progress: Progress) -> Findings:
     if running and not is_run(run):
         raise InputError(f"{run} is still running, and has no game yet. Verify it later.")
     with RunStore(run) as store:
-        found = Findings(store.plan, store.counts().games)
+        found, kind = Findings(store.plan, store.counts().games), kind_of(store.plan)
         for number in range(len(store.plan.bots)):
             copy = Copy(store, number)
             found.problems += filter(None, [copy.problem()])
             found.remarks += filter(None, [copy.remark()])
         found.remarks += verify_stages.remarks(store.plan)
         unsound = list(
-            itertools.islice(verify_stages.problems(store.plan, store.stored()), MOST_PROBLEMS)
+            itertools.islice(kind.verify_plan(store.plan, store.stored()), MOST_PROBLEMS)
         )
         unsound += itertools.islice(_game_problems(store, progress), MOST_PROBLEMS)
-        unsound = unsound or list(verify_stages.of_a_race(store.plan, store.games()))
+        unsound = unsound or list(kind.verify_decisions(store.plan, store.games()))
         found.problems += unsound
         if running or is_running(run):
             found.remarks.append(
@@ -122,7 +125,7 @@ def _check_files(store: RunStore, found: Findings) -> None:
         return
     if (
         unfinished
-        and store.plan.updates
+        and store.plan.is_updated
         and max(listed, default=0) not in store.plan.stages[-1].games
     ):
         found.remarks.append(
@@ -134,12 +137,12 @@ def _check_files(store: RunStore, found: Findings) -> None:
         games = (game for game in games if game.id in listed)
         found.remarks.append(f"The CSV files were written after {count(len(listed), 'game')}.")
     found.files_checked = True
-    analysis = analyse(store.plan, games)
+    analysis = kind_of(store.plan).analyse(store.plan, games)
     stale = []
     as_released = cache(lambda: _tables(store, analysis.as_released(store.plan)))
     for name, table in _tables(store, analysis).items():
         path = run / f"{name}.csv"
-        if not path.exists() and store.began_in_format_1 and name in csv_files.ADDED_IN_FORMAT_2:
+        if not path.exists() and legacy_files.may_lack(store, name):
             continue
         problems, remarks = _check_file(path, table)
         if problems and store.plan.estimator in SUPERSEDED:
@@ -156,8 +159,8 @@ def _check_files(store: RunStore, found: Findings) -> None:
 
 def _tables(store: RunStore, analysis: Analysis) -> dict[str, pd.DataFrame]:
     """Return what the run's CSV files should hold, by name."""
-    tables, faults = csv_files.tables(analysis), store.folder / "faults.csv"
-    if store.began_in_format_1 and all(csv_files.read(faults, "log").get("log", ())):
+    tables, faults = kind_of(store.plan).tables(analysis), store.folder / "faults.csv"
+    if legacy_files.names_every_log(store, csv_files.read(faults, "log").get("log", ())):
         tables["faults"] = analysis.faults_table(every_log=True)
     return tables
 

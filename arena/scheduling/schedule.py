@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from arena.common.errors import InputError, later_release
 from arena.scheduling import FORMATS
 from arena.scheduling.format import Format, Group
-from arena.store.plan import GAMES_PER_TABLE, Job, Plan, ScheduledGame, Stage
+from arena.store.games import Job, ScheduledGame
+from arena.store.plan import GAMES_PER_TABLE, Plan, Stage
 
 DEFAULT_GAMES_PER_BOT = 240
 MAX_GAMES = 10_000_000
@@ -41,26 +42,26 @@ def refuse_too_many(games: int, format: Format) -> None:
 
 
 def games_per_bot(plan: Plan) -> int:
-    """After an update, the least that an active bot has."""
-    if plan.updates:
-        return plan.updates[-1].games_each
-    cycle = format_of(plan).cycle(plan.entrants)
-    return plan.blocks * cycle.games_each // cycle.blocks
+    """Return the fewest games that any active bot has once the run is complete."""
+    return plan.stages[-1].games_each
 
 
 def some_never_meet(plan: Plan) -> bool:
-    """True if a longer run would bring together entrants whom this one does not."""
-    if plan.updates:
+    """Tell whether the format's schedule is cut off before all entrants have met."""
+    format, stage = format_of(plan), plan.stages[-1]
+    if stage.groups is not None:
         return False
-    format = format_of(plan)
-    cycles = math.ceil(plan.blocks / format.cycle(plan.entrants).blocks)
+    cycles = math.ceil(stage.block_count / format.cycle(plan.entrants).blocks)
     return cycles < format.fewest_cycles(plan.entrants)
 
 
 def groups(plan: Plan, stage: Stage) -> Iterator[Group]:
-    if stage.number > 1:
-        return iter(plan.updates[stage.number - 2].groups)
-    return format_of(plan).groups(plan.first_entrants, plan.seed)
+    """Yield the entrants that a stage seats together, in order."""
+    if stage.groups is not None:
+        return iter(stage.groups)
+    entrants = plan.new_entrants(stage)
+    numbered = format_of(plan).groups(len(entrants), stage.seed)
+    return (tuple(entrants[n] for n in group) for group in numbered)
 
 
 def blocks(plan: Plan, stage: Stage | None = None, since: int = 0) -> Iterator[list[ScheduledGame]]:
@@ -101,11 +102,10 @@ def unfinished(plan: Plan, stored: bytearray) -> list[Stage]:
 
 def yet_to_play(plan: Plan, stored: bytearray) -> list[int]:
     """The places of the bots that have to be ready."""
-    stages = unfinished(plan, stored)
-    if any(stage.number == 1 for stage in stages):
-        return plan.playing
-    seated = {bot for stage in stages for group in groups(plan, stage) for bot in group}
-    return [bot for bot in plan.playing if bot in seated or (seated and bot in plan.field)]
+    seated: set[int] = set()
+    for stage in unfinished(plan, stored):
+        seated.update(plan.field, *([stage.entered] if stage.groups is None else stage.groups))
+    return [bot for bot in plan.playing if bot in seated]
 
 
 def jobs(plan: Plan, stored: bytearray) -> Iterator[Job]:

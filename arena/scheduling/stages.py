@@ -1,4 +1,4 @@
-"""Adds a stage to a plan: what is called off, and the games that make up for a new line-up."""
+"""Add a stage to a plan, or change the length of its last stage."""
 
 import itertools
 import math
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from arena.hearts import shuffle
 from arena.scheduling import schedule
 from arena.scheduling.format import Format, Group, Shortfall
-from arena.store.plan import GAMES_PER_TABLE, BotVersion, Plan, Update, now
+from arena.store.plan import GAMES_PER_TABLE, BotVersion, Plan, Stage, now
 
 SECRET_BYTES = 16
 Tables = npt.NDArray[np.int64]
@@ -53,7 +53,28 @@ def games_each(plan: Plan, entrants: int, asked: int | None) -> int:
     return before
 
 
-def added(
+def start(plan: Plan, seed: str | None, blocks: int) -> Plan:
+    """Add a stage in which all the plan's bots enter and play the format's own schedule."""
+    stage = Stage(
+        started=now(),
+        seed=seed or secrets.token_hex(SECRET_BYTES),
+        seed_drawn=not seed,
+        entered=tuple(range(len(plan.bots))),
+    )
+    return resize(replace(plan, stages=(stage,)), blocks)
+
+
+def resize(plan: Plan, blocks: int) -> Plan:
+    """Set the length of the last stage, which must follow the format's own schedule."""
+    cycle = schedule.format_of(plan).cycle(plan.entrants)
+    return plan.with_last_stage(
+        block_count=blocks,
+        game_count=blocks * plan.games_per_block,
+        games_each=blocks * cycle.games_each // cycle.blocks,
+    )
+
+
+def add(
     plan: Plan,
     stored: bytearray,
     entering: Sequence[BotVersion] = (),
@@ -63,28 +84,35 @@ def added(
     secret: str = "",
     restored: Sequence[int] = (),
 ) -> Plan:
-    """`entering` are frozen already, since this draws their `secret`. Simulations give one."""
-    tables, leaving = tables_of(plan), {*retired, *withdrawn}
+    """Add a stage that changes the line-up and gives every active bot its number of games.
+
+    The unplayed games of the bots that leave are called off. The `entering` bots must be frozen
+    already, since their shuffles follow from the `secret` drawn here. Only simulations give one.
+    """
+    tables, leaving, previous = tables_of(plan), {*retired, *withdrawn}, plan.stages[-1]
     unplayed = np.frombuffer(schedule.settled(plan, stored), np.uint8)[1:] == 0
-    deserted = seat_any(tables, leaving).repeat(GAMES_PER_TABLE)
-    edges = np.flatnonzero(np.diff(unplayed & deserted, prepend=False, append=False)).tolist()
+    with_leaver = seat_any(tables, leaving).repeat(GAMES_PER_TABLE)
+    edges = np.flatnonzero(np.diff(unplayed & with_leaver, prepend=False, append=False)) + 1
     secret = secret or secrets.token_hex(SECRET_BYTES)
     staying = {*plan.active, *set(restored).intersection(plan.restorable)} - leaving
     each = games_each(plan, len(staying) + len(entering), asked)
-    update = Update(
-        at=now(),
+    stage = Stage(
+        number=previous.number + 1,
+        started=now(),
         secret=secret,
         seed=seed_after(plan, secret, entering),
-        games_each=each,
         entered=tuple(range(len(plan.bots), len(plan.bots) + len(entering))),
         retired=tuple(retired),
         withdrawn=tuple(withdrawn),
         restored=tuple(restored),
-        called_off=tuple((a + 1, b) for a, b in zip(edges[::2], edges[1::2], strict=True)),
-        extended=bool(asked) and each > schedule.games_per_bot(plan) and 1 in stored,
+        first_block=previous.blocks.stop,
+        first_game=previous.games.stop,
+        games_each=each,
+        called_off=tuple((first, stop, 1) for first, stop in edges.reshape(-1, 2).tolist()),
+        extended=bool(asked) and each > previous.games_each and 1 in stored,
     )
-    grown = replace(plan, bots=(*plan.bots, *entering), updates=(*plan.updates, update))
-    return replace(grown, updates=(*plan.updates, seated(grown, tables)))
+    grown = replace(plan, bots=(*plan.bots, *entering), stages=(*plan.stages, stage))
+    return seat_last_stage(grown, tables)
 
 
 def stored_with(plan: Plan, stored: bytearray, bots: Iterable[int], without: Iterable[int]) -> int:
@@ -99,27 +127,30 @@ def seed_after(plan: Plan, secret: str, entering: Sequence[BotVersion]) -> str:
     return shuffle.next_seed(plan.stages[-1].seed, secret, versions)
 
 
-def seated(plan: Plan, tables: Tables) -> Update:
-    """The plan's last update, with the groups that follow from it and the earlier `tables`."""
-    format, update, active = schedule.format_of(plan), plan.updates[-1], plan.active
-    earlier = plan.stages[-1].games.start - 1
+def seat_last_stage(plan: Plan, tables: Tables) -> Plan:
+    """Give the last stage the groups that make up each bot's games, after the earlier `tables`."""
+    format, stage, active = schedule.format_of(plan), plan.stages[-1], plan.active
+    earlier = stage.first_game - 1
     met = _meetings(plan, tables[: earlier // GAMES_PER_TABLE])
-    lacking = np.maximum(update.games_each - GAMES_PER_TABLE * met.diagonal(), 0)
+    lacking = np.maximum(stage.games_each - GAMES_PER_TABLE * met.diagonal(), 0)
     due = -(-lacking // games_per_group(format))
     # One game can serve up to four bots, so this is the fewest that it may take.
     schedule.refuse_too_many(earlier + int(lacking.sum()) // 4, format)
-    shortfall = Shortfall(due.tolist(), [bot in update.entered for bot in active], met.tolist())
+    shortfall = Shortfall(due.tolist(), [bot in stage.entered for bot in active], met.tolist())
     groups = tuple(
-        tuple(active[n] for n in each) for each in format.catch_up(shortfall, update.seed)
+        tuple(active[n] for n in each) for each in format.catch_up(shortfall, stage.seed)
     )
     blocks, games = _length(plan, groups)
     schedule.refuse_too_many(earlier + games, format)
-    return replace(update, groups=groups, blocks=blocks, games=games)
+    return plan.with_last_stage(groups=groups, block_count=blocks, game_count=games)
 
 
-def adds_up(plan: Plan, update: Update) -> bool:
-    seatable = bool(plan.field) or all(len(group) == 4 for group in update.groups)
-    return seatable and (update.blocks, update.games) == _length(plan, update.groups)
+def adds_up(plan: Plan, stage: Stage) -> bool:
+    """Tell whether a stage's numbers of blocks and games are those of its groups."""
+    if stage.groups is None:
+        return stage.number == 1 and stage.game_count == stage.block_count * plan.games_per_block
+    seatable = bool(plan.field) or all(len(group) == 4 for group in stage.groups)
+    return seatable and (stage.block_count, stage.game_count) == _length(plan, stage.groups)
 
 
 def _length(plan: Plan, groups: Sequence[Group]) -> tuple[int, int]:

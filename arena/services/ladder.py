@@ -22,9 +22,9 @@ from arena.config.competitions import CONFIG, ENTRIES
 from arena.config.settings import Config, FinalConfig, LineUp
 from arena.entries.entry import name_key
 from arena.host.os import disk_usage
-from arena.report import publish
-from arena.runs import conditions, finals, runner
-from arena.runs.fair_scheduling import Overtaken, Pace, UntilOvertaken
+from arena.runs import conditions, finals, publish, runner
+from arena.runs.fair_scheduling import Overtaken, Pace
+from arena.runs.kinds.tournament import TournamentKind
 from arena.runs.run_request import RecoveryHints, RunRequest
 from arena.store import folder, pseudonyms
 from arena.store.competition_database import (
@@ -34,6 +34,7 @@ from arena.store.competition_database import (
     rewriting_topic,
 )
 from arena.store.database import RunStore, is_run, stored_plan
+from arena.store.games import FinishedGame
 from arena.store.plan import Audience, Plan
 
 # Beginning an update costs some seconds, and uploads that enter together share their games.
@@ -91,7 +92,7 @@ class Steward:
         with self._held, suppress(ArenaError, OSError):
             if self._unpublished and is_run(self._unpublished):
                 with folder.claimed(self._unpublished, fresh=False):
-                    publish.write_all(self._unpublished, recalling=True)
+                    publish.write_all(self._unpublished, use_cache=True)
 
     def _catch_up(self) -> None:
         desk, ladder = self._desk, self._desk.run()
@@ -161,16 +162,16 @@ class Steward:
         if (run, config.execution) != self._tried[0] or time.monotonic() > self._trusted_until:
             self._tried = (run, config.execution), set()
             self._trusted_until = time.monotonic() + _TRUSTED_S
-        stopping = UntilOvertaken(config.games_per_bot, news=self._should_yield, pace=self._pace)
         course = RunRequest(
             config,
-            stopping,
+            TournamentKind(config.games_per_bot),
             run,
             RecoveryHints(start_anew(run) if update else "set the final aside"),
             skip_broken=True,
             cluster=self._premises.cluster,
             update=update,
             order=self._pace.jobs,
+            after_games=self._after_games,
             expelled=self._expelled,
             tried=self._tried[1],
             builds=self._premises.builds,
@@ -202,6 +203,10 @@ class Steward:
 
     def _due_final(self) -> FinalOrder | None:
         return None if self._desk.uploads(*UNCHECKED) else self._desk.final()
+
+    def _after_games(self, plan: Plan, games: list[FinishedGame]) -> None:
+        if self._pace.note_games(plan, games) or self._should_yield():
+            raise Overtaken
 
     def _should_yield(self) -> bool:
         now = time.monotonic()
@@ -241,7 +246,7 @@ def _entrants_of(plan: Plan | None) -> frozenset[str]:
 
 def _is_obsolete(plan: Plan, config: Config) -> bool:
     """Tell whether the ladder has other rules or limits than the config, and no entrant's game."""
-    changed = conditions.changed(config, None, plan)
+    changed = conditions.changed(config, plan)
     return bool(changed) and not any(map(entry_store.was_handed_in, plan.bots))
 
 
@@ -254,5 +259,5 @@ def _set_audience(desk: CompetitionDatabase, run: Path, audience: Audience) -> N
         desk.keep_memo(topic, audience)
         with RunStore(run, write=True) as store:
             store.replace_plan(pseudonyms.drawn(structs.replace(store.plan, report=audience)))
-        publish.write_all(run, recalling=True)
+        publish.write_all(run, use_cache=True)
         desk.keep_memo(topic, "")

@@ -15,9 +15,11 @@ from arena.common import disk
 from arena.competition import sync_uploads
 from arena.competition.entry_store import was_handed_in
 from arena.entries.entry import name_key
-from arena.report import csv_files, grades, history, profiles, publish, stage_cache
+from arena.report import csv_files, grades, history, profiles, stage_cache
 from arena.report.html import highlights, page
 from arena.report.public_view import PublicRun, names_for_others
+from arena.runs import publish
+from arena.runs.kinds.tournament import TournamentKind
 from arena.scheduling import schedule
 from arena.services import rendering, snapshot
 from arena.services.snapshot import Board, Part, Sheet
@@ -31,6 +33,7 @@ _FORFEITS = 5
 _REPLAYS = 60
 # The steward writes a run's files when an update ends, which a slow bot can put off for hours.
 _FILES_EVERY_S = 120
+_KIND = TournamentKind()
 _EMPTY = Board("", "", {}, {}, "", anonymous=True, played=0, planned=0)
 
 
@@ -76,7 +79,7 @@ class Scribe:
                     _clear(path)
                     known.stamp = stamp
                     return
-                analysis = stage_cache.analysis(store, known.memory)
+                analysis = _KIND.analyse_cached(store, known.memory)
                 if known.reported != store.plan.report:
                     # The board says whom the page is for, and so must not come first.
                     snapshot.report_of(self._desk.competition, run).unlink(missing_ok=True)
@@ -86,14 +89,14 @@ class Scribe:
             known.stamp, known.files_lag_since = stamp, lag
         if known.files_lag_since and time.monotonic() - known.files_lag_since > _FILES_EVERY_S:
             known.files_lag_since = None
-            publish.write_all(run, recalling=True)
+            publish.write_all(run, use_cache=True)
 
     def _report(self, store: RunStore, analysis: Analysis, known: _Followed) -> None:
         """A copy of its own, since the run's page may be meant for the organiser alone."""
         stale = time.monotonic() - known.reported_at > _FILES_EVERY_S
         if analysis.complete or stale or known.reported != store.plan.report:
             path = snapshot.report_of(self._desk.competition, store.folder)
-            disk.write(path, publish.public_page(store, analysis))
+            disk.write(path, _KIND.public_page(store, analysis))
             known.reported, known.reported_at = store.plan.report, time.monotonic()
 
 
@@ -107,7 +110,7 @@ def drawn(store: RunStore, analysis: Analysis, part: Part) -> Board:
     """All but the sheets is made from the public run alone, so no template can give more away."""
     shown = PublicRun(store).shown(analysis)
     everyone, plan = profiles.of_all(shown), shown.plan
-    context = page.for_parts(shown, everyone) | {
+    context = page.for_parts(shown, everyone, _KIND.verdict(shown)) | {
         "part": part,
         "faults_shown": _FORFEITS,
         "games_due": 0 if shown.complete else schedule.games_per_bot(plan),

@@ -8,7 +8,8 @@ from typing import Self
 from arena.hearts.record import Fault
 from arena.stats.outcomes import Outcomes
 from arena.stats.play_style import Style, summed_times
-from arena.store.plan import Plan, StoredGame, ThinkTimes
+from arena.store.games import StoredGame, ThinkTimes
+from arena.store.plan import Plan
 
 _GAMES_PER_BATCH = 1000
 

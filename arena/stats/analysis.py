@@ -1,11 +1,10 @@
 """All figures of a run, as a pure function of its plan and its games in the order of their ids."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,10 +14,8 @@ from arena.common.errors import later_release
 from arena.hearts.record import Fault
 from arena.stats import ratings, standings
 from arena.stats.aggregates import Digest, digests
-from arena.stats.comparison import METRICS, Pairing
-from arena.stats.outcomes import Flags, Floats, Outcomes
+from arena.stats.outcomes import METRICS, Flags, Floats, Outcomes
 from arena.stats.play_style import style_table, summed_times, timing_table
-from arena.stats.race_progress import Racing
 from arena.stats.strength import (
     ESTIMATORS,
     SUPERSEDED,
@@ -27,7 +24,8 @@ from arena.stats.strength import (
     estimate,
     estimate_places,
 )
-from arena.store.plan import GAMES_PER_TABLE, Plan, StoredGame
+from arena.store.games import StoredGame
+from arena.store.plan import GAMES_PER_TABLE, Plan
 from arena.store.text_limits import FORFEIT_LOGS
 
 
@@ -52,6 +50,28 @@ class Analysis:
     stats: pd.DataFrame
     """Like `timing`, a row for each place in the plan."""
     timing: pd.DataFrame
+
+    @classmethod
+    def from_digests(
+        cls, plan: Plan, parts: Sequence[Digest], last_block: int | None = None, **more: Any
+    ) -> Self:
+        """Compute the figures from the complete blocks, or from those up to `last_block`.
+
+        It uses today's estimator for every run. `more` are the fields of a subclass.
+        """
+        require_known(plan)
+        plan = structs.replace(plan, estimator=SUPERSEDED.get(plan.estimator, plan.estimator))
+        stored = Outcomes.joined([part.outcomes for part in parts])
+        chosen = counting(plan, stored) if last_block is None else stored.block <= last_block
+        counted = stored.rows(chosen)
+        tables = np.zeros(int(stored.id.max(initial=0)) // GAMES_PER_TABLE + 1, dtype=bool)
+        tables[(counted.id - 1) // GAMES_PER_TABLE] = True
+        stats = style_table(plan, [part.style for part in parts], tables, counted)
+        playing = set(plan.playing)
+        times = (each for part in parts for each in part.times.items() if each[0] in playing)
+        faults = [fault for part in parts for fault in part.faults]
+        timing = timing_table(plan, summed_times(times))
+        return cls(plan, stored, counted, Fits(plan, counted), faults, stats, timing, **more)
 
     def as_released(self, stored: Plan) -> Self:
         """Return the figures that the release which stored this plan gave, without corrections."""
@@ -128,7 +148,7 @@ class Analysis:
                 "fault": kinds.ravel(),
             }
         )
-        if self.plan.updates:
+        if self.plan.is_updated:
             firsts = [stage.games.start for stage in self.plan.stages]
             table["version"] = np.array(self.plan.versions)[games.bots.ravel()]
             table["stage"] = np.searchsorted(firsts, games.id, side="right").repeat(4)
@@ -159,76 +179,20 @@ class Analysis:
         )
 
 
-@dataclass(frozen=True)
-class PairedAnalysis(Analysis):
-    """Of a run that asks a question, with the sequential estimates that answer it."""
-
-    pairing: Pairing
-
-    @cached_property
-    def standings(self) -> pd.DataFrame:
-        """With the ranks that the verdict gives. Tests for a fixed length could contradict it."""
-        if self.plan.estimator in SUPERSEDED:
-            return super().standings
-        lead = round(self.pairing.estimate(self.pairing.question.metric).difference, 9)
-        significant = self.pairing.decision()[0] in ("better", "worse")
-        return standings.with_verdict(super().standings, lead, significant)
-
-
-@dataclass(frozen=True)
-class RaceAnalysis(Analysis):
-    racing: Racing
-
-    @cached_property
-    def standings(self) -> pd.DataFrame:
-        """In the race's order. Means over unequal shuffles can't rank the candidates."""
-        order = [runner.bot for runner in self.racing.runners()]
-        order += [bot for bot in self.plan.active if bot not in order]
-        return super().standings.loc[order]
-
-
 def require_known(plan: Plan) -> None:
-    """Refuses a plan that names a metric or an estimator of a later release."""
-    known = not plan.question or plan.question.metric in METRICS
-    if not (known and plan.rank_by in METRICS and plan.estimator in ESTIMATORS):
+    """Refuse a plan that names a metric or an estimator of a later release."""
+    if plan.rank_by not in METRICS or plan.estimator not in ESTIMATORS:
         raise later_release(f"The run {plan.name}")
 
 
 def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
-    """Reads the games once."""
-    require_known(plan)
-    judge: Racing | Pairing | None = None
-    if plan.heats:
-        games = _through_race(judge := Racing(plan), games)
-    elif plan.question:
-        games = _through(judge := Pairing(plan.question, plan.rules), plan, games)
-    return of_digests(plan, list(digests(plan, games)), judge)
-
-
-def of_digests(
-    plan: Plan, parts: Sequence[Digest], judge: Racing | Pairing | None = None
-) -> Analysis:
-    """Compute the figures by today's estimator, also for a run that an earlier release stored."""
-    plan = structs.replace(plan, estimator=SUPERSEDED.get(plan.estimator, plan.estimator))
-    stored = Outcomes.joined([part.outcomes for part in parts])
-    chosen = stored.block <= judge.blocks if judge else counting(plan, stored)
-    counted = stored.rows(chosen)
-    tables = np.zeros(int(stored.id.max(initial=0)) // GAMES_PER_TABLE + 1, dtype=bool)
-    tables[(counted.id - 1) // GAMES_PER_TABLE] = True
-    stats = style_table(plan, [part.style for part in parts], tables, counted)
-    playing = set(plan.playing)
-    times = (each for part in parts for each in part.times.items() if each[0] in playing)
-    faults = [fault for part in parts for fault in part.faults]
-    timing = timing_table(plan, summed_times(times))
-    found = plan, stored, counted, Fits(plan, counted), faults, stats, timing
-    if isinstance(judge, Racing):
-        return RaceAnalysis(*found, judge)
-    return PairedAnalysis(*found, judge) if judge else Analysis(*found)
+    """Compute a run's figures in one pass over its games."""
+    return Analysis.from_digests(plan, list(digests(plan, games)))
 
 
 def counting(plan: Plan, stored: Outcomes) -> Flags:
     """Complete blocks count; once a run is updated, complete tables with no withdrawn bot."""
-    size = GAMES_PER_TABLE if plan.updates else plan.games_per_block
+    size = GAMES_PER_TABLE if plan.is_updated else plan.games_per_block
     unit = (stored.id - 1) // size
     whole: Flags = np.bincount(unit)[unit] == size
     return whole & _without_withdrawn(plan, stored)
@@ -236,16 +200,3 @@ def counting(plan: Plan, stored: Outcomes) -> Flags:
 
 def _without_withdrawn(plan: Plan, games: Outcomes) -> Flags:
     return np.asarray(~np.isin(games.bots, list(plan.void)).any(axis=1))
-
-
-def _through(pairing: Pairing, plan: Plan, games: Iterable[StoredGame]) -> Iterator[StoredGame]:
-    for _, group in itertools.groupby(games, key=lambda game: game.block):
-        if len(block := list(group)) == plan.games_per_block:
-            pairing.add(block)
-        yield from block
-
-
-def _through_race(racing: Racing, games: Iterable[StoredGame]) -> Iterator[StoredGame]:
-    for game in games:
-        racing.add(game)
-        yield game

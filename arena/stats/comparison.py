@@ -1,21 +1,35 @@
 """The first entrant of a gauntlet (NEW) against its second (OLD), paired by seat and shuffle."""
 
 import heapq
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from arena.hearts.rules import ALL_POINTS, Rules
 from arena.stats import sequential
-from arena.stats.outcomes import Floats, charged_points, score_of, wins_of
+from arena.stats.aggregates import digests
+from arena.stats.analysis import Analysis
+from arena.stats.outcomes import METRICS, Floats, charged_points, score_of, wins_of
 from arena.stats.sequential import Estimate, Scale
-from arena.store.plan import Criterion, StoredGame
+from arena.stats.strength import SUPERSEDED
+from arena.store.games import StoredGame
+from arena.store.plan import Plan, StoredStruct
 
-METRICS = ("score", "win_rate", "points")
 DEFAULT_MARGINS = {"score": 0.15, "win_rate": 0.025, "points": 0.25}
 GAMES_PER_BLOCK = 8
 _SWINGS_KEPT = 5
+
+
+class Criterion(StoredStruct, frozen=True):
+    """The metric that decides a verdict, and the difference that is too small to matter."""
+
+    metric: str
+    margin: float
 
 
 class Swing(NamedTuple):
@@ -96,3 +110,36 @@ class Pairing:
         differences = self.differences(metric)[: self.decision()[1] if blocks is None else blocks]
         margin = self.question.margin if metric == self.question.metric else 0
         return sequential.estimate(differences, scale_of(metric, self._rules), margin)
+
+
+@dataclass(frozen=True)
+class ComparisonAnalysis(Analysis):
+    """A comparison's figures, with the sequential estimates that give its verdict."""
+
+    pairing: Pairing
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """The standings, ranked by the verdict. Tests for a fixed length could contradict it."""
+        rows = super().standings.sort_index()
+        if self.plan.estimator not in SUPERSEDED:
+            lead = round(self.pairing.estimate(self.pairing.question.metric).difference, 9)
+            ranks = pd.Series([1 + (lead < 0), 1 + (lead > 0)])
+            significant = self.pairing.decision()[0] in ("better", "worse")
+            best, worst = (ranks, ranks) if significant else (1, 2)
+            rows = rows.assign(rank=ranks, rank_low=best, rank_high=worst)
+        return rows.sort_values("rank", kind="stable")
+
+
+def analyse(plan: Plan, criterion: Criterion, games: Iterable[StoredGame]) -> ComparisonAnalysis:
+    """Compute a comparison's figures in one pass over its games, in the order of their ids."""
+    pairing = Pairing(criterion, plan.rules)
+
+    def paired() -> Iterator[StoredGame]:
+        for _, group in itertools.groupby(games, key=lambda game: game.block):
+            if len(block := list(group)) == GAMES_PER_BLOCK:
+                pairing.add(block)
+            yield from block
+
+    parts = list(digests(plan, paired()))
+    return ComparisonAnalysis.from_digests(plan, parts, pairing.blocks, pairing=pairing)

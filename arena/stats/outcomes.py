@@ -10,7 +10,7 @@ import numpy.typing as npt
 from arena.hearts.cards import NAMES
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import ALL_POINTS, Rules
-from arena.store.plan import StoredGame
+from arena.store.games import StoredGame
 
 Floats = npt.NDArray[np.float64]
 Integers = npt.NDArray[np.int64]
@@ -19,6 +19,7 @@ _Places = TypeVar("_Places", float, Floats)
 
 _CARD_POINTS = np.array([13 if name == "QS" else int(name[1] == "H") for name in NAMES])
 
+METRICS = ("score", "win_rate", "points")
 RANGES = {"score": (-3.0, 3.0), "win_rate": (0.0, 1.0)}
 """Of the metrics that go by places, which every run reports."""
 

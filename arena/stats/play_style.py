@@ -13,7 +13,8 @@ import pandas as pd
 from arena.hearts.cards import NUMBERS, QUEEN_OF_SPADES, SUIT_MASKS, SUIT_WORDS
 from arena.hearts.rules import PASS_STEPS, Rules
 from arena.stats.outcomes import Flags, Floats, Integers, Outcomes, charged_points
-from arena.store.plan import BUCKETS_PER_DOUBLING, GAMES_PER_TABLE, Plan, StoredGame, ThinkTimes
+from arena.store.games import BUCKETS_PER_DOUBLING, StoredGame, ThinkTimes
+from arena.store.plan import GAMES_PER_TABLE, Plan
 
 _IS_HEART = np.arange(52) // 13 == 2
 

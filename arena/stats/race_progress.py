@@ -2,20 +2,54 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
+import pandas as pd
 
-from arena.stats.comparison import METRICS, scale_of
+from arena.stats.aggregates import digests
+from arena.stats.analysis import Analysis
+from arena.stats.comparison import Criterion, scale_of
 from arena.stats.elimination import Elimination, confirmed, confirming_blocks
-from arena.stats.outcomes import Floats, charged_points, score_of, wins_of
+from arena.stats.outcomes import METRICS, Floats, charged_points, score_of, wins_of
 from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
-from arena.store.plan import GAMES_PER_TABLE, Plan, RaceState, StoredGame
+from arena.store.games import StoredGame
+from arena.store.plan import GAMES_PER_TABLE, Plan
 
 GAMES_PER_LOOK = GAMES_PER_TABLE * BLOCKS_PER_LOOK
 """Of one candidate."""
+
+
+@dataclass(frozen=True)
+class RaceState:
+    """Who plays which blocks of a race, as far as its games have decided that.
+
+    The first bot is the one that the winner is measured against, in the blocks after the race.
+    """
+
+    tried: tuple[str, ...] = ()
+    """The options that are tried. With any, the first bot has its defaults and is no candidate."""
+    dropped: dict[int, int] = field(default_factory=dict)
+    """The last block that each dropped candidate has played, by its index."""
+    ended: int = 0
+    """The block that gave the verdict, once there is one."""
+    winner: int = 0
+
+    def candidates(self, entrants: int) -> range:
+        return range(bool(self.tried), entrants)
+
+    def called_off(self, entrants: int, blocks: int) -> Iterator[tuple[int, int, int]]:
+        """Yield the games that are not played, as a range's arguments for each bot and seat."""
+        size = GAMES_PER_TABLE * entrants
+        for bot in range(entrants):
+            raced = 0 if self.tried and not bot else self.dropped.get(bot, self.ended or blocks)
+            confirms = self.winner and bot in (0, self.winner)
+            last = min(self.ended, blocks) if confirms else blocks
+            for game in range(1, GAMES_PER_TABLE + 1) if raced < last else ():
+                yield raced * size + GAMES_PER_TABLE * bot + game, last * size + 1, size
 
 
 class Runner(NamedTuple):
@@ -34,10 +68,9 @@ class Runner(NamedTuple):
 class Racing:
     """Takes games in any order, but looks at them in the schedule's, six blocks at a time."""
 
-    def __init__(self, plan: Plan) -> None:
-        assert plan.question and plan.heats
-        self.question = plan.question
-        self.heats = RaceState(plan.heats.tried)
+    def __init__(self, plan: Plan, criterion: Criterion, tried: tuple[str, ...]) -> None:
+        self.question = criterion
+        self.heats = RaceState(tried)
         self.blocks = 0
         """Those that it has looked at, of the race and then of the confirmation."""
         self.candidates = self.heats.candidates(plan.entrants)
@@ -149,6 +182,30 @@ class Racing:
         self.heats = replace(self.heats, dropped=dropped)
         if self.verdict != "undecided":
             self.heats = replace(self.heats, ended=self.blocks, winner=self.leader)
+
+
+@dataclass(frozen=True)
+class RaceAnalysis(Analysis):
+    racing: Racing
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """The standings in the race's order. Means over unequal shuffles can't rank candidates."""
+        order = [runner.bot for runner in self.racing.runners()]
+        order += [bot for bot in self.plan.active if bot not in order]
+        return super().standings.loc[order]
+
+
+def analyse(plan: Plan, racing: Racing, games: Iterable[StoredGame]) -> RaceAnalysis:
+    """Compute a race's figures in one pass over its games, which are added to `racing`."""
+
+    def raced() -> Iterator[StoredGame]:
+        for game in games:
+            racing.add(game)
+            yield game
+
+    parts = list(digests(plan, raced()))
+    return RaceAnalysis.from_digests(plan, parts, racing.blocks, racing=racing)
 
 
 _Result = tuple[float, ...]

@@ -54,17 +54,7 @@ def table(
     if plan.rank_by == "points":
         columns |= _with_bounds("points", points.mean + unplayed, *points.bounds())
     rows = pd.DataFrame(columns, index=active).assign(behind=-merit)
-    # A comparison's NEW comes before its OLD.
-    order = ["behind"] if plan.question else ["behind", "bot"]
-    return rows.sort_values(order, kind="stable").drop(columns="behind")
-
-
-def with_verdict(rows: pd.DataFrame, lead: float, significant: bool) -> pd.DataFrame:
-    """Rank the two bots of a comparison by NEW's lead on its metric, and by its verdict."""
-    ranks = pd.Series([1 + (lead < 0), 1 + (lead > 0)])
-    best, worst = (ranks, ranks) if significant else (1, 2)
-    rows = rows.sort_index().assign(rank=ranks, rank_low=best, rank_high=worst)
-    return rows.sort_values("rank", kind="stable")
+    return rows.sort_values(["behind", "bot"], kind="stable").drop(columns="behind")
 
 
 def _with_bounds(metric: str, mean: Floats, low: Floats, high: Floats) -> dict[str, Floats]:
@@ -86,7 +76,7 @@ def versions(plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength]) -> 
         "bot": [plan.bots[bot].name for bot in ranked],
         "version": [plan.versions[bot] for bot in ranked],
         "hash": [plan.bots[bot].hash for bot in ranked],
-        "entered": [stage.at for stage in stages.values()],
+        "entered": [stage.started for stage in stages.values()],
         "games": outcomes.by_bot(1, everyone)[ranked].astype(int),
         **figures("score"),
         "active": [bot in active for bot in ranked],

@@ -17,11 +17,12 @@ from msgspec.structs import replace
 from arena.common.disk import replacing
 from arena.common.errors import InputError, later_release
 from arena.hearts import shuffle
-from arena.store import locking, migration, text_limits, validation
+from arena.store import legacy, locking, text_limits, validation
 from arena.store.decoding import Decoder, Unknown
-from arena.store.plan import STORE_FILE, FileRecord, FinishedGame, Log, Plan, StoredGame
+from arena.store.games import FinishedGame, Log, StoredGame
+from arena.store.plan import STORE_FILE, FileRecord, Plan
 
-FORMAT = 2
+FORMAT = 3
 
 _TABLES = {
     "plan": "json TEXT NOT NULL",
@@ -37,7 +38,7 @@ _decode_plan = Decoder(Plan, msgspec.json)
 
 def decode_game(data: bytes) -> StoredGame:
     game = _decode_game(data)
-    return replace(game, record=migration.of_record(game.record)) if game.record.faults else game
+    return replace(game, record=legacy.migrate_record(game.record)) if game.record.faults else game
 
 
 def _within_allowance(data: bytes) -> bytes:
@@ -126,12 +127,14 @@ class RunStore:
         if not self._write:
             database.execute("BEGIN")
         (text,) = database.execute("SELECT json FROM plan").fetchone() or ("",)
-        plan = _decode_plan(text)
+        plan = (
+            _decode_plan(text) if self._format == FORMAT else legacy.decode_plan(text, self._format)
+        )
         if plan.shuffle_method != shuffle.METHOD:
             raise Unknown
         validation.check_plan(self.folder, plan)
         self._count_logs(plan)
-        return migration.of_plan(plan, self._format)
+        return plan
 
     def _count_logs(self, plan: Plan) -> None:
         self._logged: Counter[int] = Counter()
@@ -262,10 +265,6 @@ class RunStore:
             if in_range and (row := self._database.execute(query, [number]).fetchone()):
                 return decode_game(row[0])
         raise InputError(f"{self.folder} holds no game {number}. Its games.csv lists its games.")
-
-    @property
-    def began_in_format_1(self) -> bool:
-        return self.files(0) is None
 
     def files(self, bot: int) -> list[FileRecord] | None:
         """None for a bot that was entered in format 1."""

@@ -16,10 +16,11 @@ from arena.common.text import listing, one_line
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
-from arena.store import migration, validation
+from arena.store import legacy, validation
 from arena.store.database import RunStore, is_run
 from arena.store.decoding import from_file
-from arena.store.plan import Plan, StoredGame, StoredStruct
+from arena.store.games import StoredGame
+from arena.store.plan import Plan, StoredStruct
 
 FILE = "games.msgpack"
 FORMAT = 2
@@ -87,7 +88,11 @@ def all_in(folder: Path, bot: str | None) -> Iterator[tuple[Rules, PackedGame, d
             if bot in (None, *(game := played(plan, stored)).names):
                 versions = [plan.versions[each] for each in stored.bots]
                 staged = {"stage": plan.stage_of(stored.block).number, "versions": versions}
-                yield plan.rules, game, {"block": stored.block, **(staged if plan.updates else {})}
+                yield (
+                    plan.rules,
+                    game,
+                    {"block": stored.block, **(staged if plan.is_updated else {})},
+                )
 
 
 def owner_of(folder: Path) -> str | None:
@@ -116,5 +121,5 @@ def _read(folder: Path) -> GamePack:
         most_bytes=MAX_BYTES,
         damaged=damaged,
     )
-    games = (replace(game, record=migration.of_record(game.record)) for game in pack.games)
+    games = (replace(game, record=legacy.migrate_record(game.record)) for game in pack.games)
     return replace(pack, games=tuple(games))

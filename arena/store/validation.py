@@ -91,23 +91,28 @@ def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
         if not bot.run:
             yield "", "a command"
         yield from ((word, "part of a command") for word in (*bot.run, *bot.build) if "\0" in word)
-    for number, update in enumerate(plan.updates, start=2):
-        changed = update.entered, update.retired, update.withdrawn, update.restored
-        named = itertools.chain(*changed, *update.groups)
-        games = itertools.chain(*update.called_off)
-        if not all(0 <= bot < len(plan.bots) for bot in named):
-            yield str(number), "a stage with a bot that the run lacks"
-        if min(update.blocks, update.games) < 0 or not all(0 < n <= plan.last_game for n in games):
-            yield str(number), "a stage with games that the run lacks"
-    if heats := plan.heats:
-        candidates = heats.candidates(plan.first_entrants)
-        judged = {*heats.dropped, heats.winner} if heats.ended else {*heats.dropped}
-        sound = len(candidates) > 1 and judged <= {*candidates} and plan.question
-        if plan.updates or not sound or min([heats.ended, *heats.dropped.values()]) < 0:
-            yield plan.name, "a race, which needs a question and must name only its own candidates"
-    for time in filter(None, (plan.begun, *(update.at for update in plan.updates))):
-        try:
-            datetime.fromisoformat(time)
-        except ValueError:
-            yield time, "the time of a stage"
+    yield from _invalid_stages(plan)
     yield from ((path, "an entry's source") for path in plan.sources if not path.isprintable())
+
+
+def _invalid_stages(plan: Plan) -> Iterator[tuple[str, str]]:
+    if not plan.stages:
+        yield plan.name, "a run with no stage"
+    next_block = next_game = 1
+    for number, stage in enumerate(plan.stages, start=1):
+        changed = stage.entered, stage.retired, stage.withdrawn, stage.restored
+        bots = itertools.chain(*changed, *stage.groups or ())
+        if not all(0 <= bot < len(plan.bots) for bot in bots):
+            yield str(number), "a stage with a bot that the run lacks"
+        if (stage.number, stage.first_block, stage.first_game) != (number, next_block, next_game):
+            yield str(number), "a stage that does not follow the one before"
+        next_block, next_game = stage.blocks.stop, stage.games.stop
+        if min(stage.block_count, stage.game_count) < 0 or not all(
+            0 < start < stop <= next_game and step > 0 for start, stop, step in stage.called_off
+        ):
+            yield str(number), "a stage with games that the run lacks"
+        try:
+            if stage.started:
+                datetime.fromisoformat(stage.started)
+        except ValueError:
+            yield stage.started, "the time of a stage"

@@ -7,7 +7,7 @@ from helpers import cli, write
 
 from arena import api
 from arena.report.formatting import span
-from arena.stats.analysis import analyse
+from arena.runs.kinds import kind_of
 from arena.store.database import RunStore
 
 
@@ -27,9 +27,8 @@ def test_a_comparison_that_ends_between_looks_gets_the_verdict_of_its_interval(h
 
     # An interrupt may leave any number of games.
     with RunStore(home / "out") as store:
-        plan, games = store.plan, list(store.games())
+        plan, games, kind = store.plan, list(store.games()), kind_of(store.plan)
     for played in range(4, len(games), 12):
-        analysis = analyse(plan, games[:played])
-        stopped = api.Comparison(home / "out", analysis)
+        stopped = kind.result(home / "out", kind.analyse(plan, games[:played]))
         assert (stopped.verdict == "better") == (stopped.low > 0)
         assert (list(stopped.standings["rank_high"]) == [1, 2]) == (stopped.low > 0)

@@ -15,8 +15,10 @@ from arena.hearts.rules import Rules
 from arena.host import admission
 from arena.host.workspace import Workspace
 from arena.runs.verify import verify
+from arena.scheduling import stages
 from arena.store.database import RunStore, decode_game
-from arena.store.plan import Plan, ScheduledGame
+from arena.store.games import ScheduledGame
+from arena.store.plan import Plan
 from arena.workers.pool import Pool, setup_for
 from arena.workers.queue import JobQueue
 
@@ -31,7 +33,8 @@ def games_of(sandboxed, folder, field, edit=lambda bot: bot, rules=Rules(target=
     for copy in folder.glob("bots/*/*.py") if marked else ():
         copy.write_text(MARKED)
     workspace.try_out(bots)
-    plan = Plan("cup", "gauntlet", "s", rules, Limits(), tuple(map(edit, bots)), 3)
+    plan = Plan("cup", "tournament", "gauntlet", rules, Limits(), tuple(map(edit, bots)), ())
+    plan = stages.start(plan, "s", 3)
     job = [ScheduledGame(n, n, tuple((seat + n) % 4 for seat in range(4))) for n in (1, 2, 3)]
     with Pool(setup_for(plan, range(4), workspace), 1) as pool:
         delivered = [game for batch in JobQueue([job]).play(pool) for game in batch]

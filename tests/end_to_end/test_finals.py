@@ -48,11 +48,13 @@ def test_a_built_in_with_a_house_bots_name_is_an_entrant(home):
         run(f"bots: [random]\n{SHORT}", out="first")
 
 
-def test_a_final_of_the_first_release_goes_on_with_the_house_bots_that_it_took(home):
+def test_a_final_of_the_first_release_goes_on_frozen_with_the_house_bots_that_it_took(home):
     unpack("format-1-final", home)
     before = set(api.load("final").standings["bot"])
     assert "weak" not in before
-    longer = api.run("final.yaml", out="final", games=24, workers=1, progress=Heard())
+    with pytest.raises(api.InputError, match=r"(?s)the bot weak is new.*--frozen"):
+        api.run("final.yaml", out="final", games=24, progress=Heard())
+    longer = api.run("final.yaml", out="final", games=24, frozen=True, workers=1, progress=Heard())
     assert (set(longer.standings["bot"]), longer.complete) == (before, True)
     again = api.run("final.yaml", out="final", fresh=True, workers=1, progress=Heard())
     assert "weak" in set(again.standings["bot"])

@@ -12,8 +12,8 @@ from arena import api
 from arena.common.limits import Limits
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.report import publish
 from arena.report.html import highlights
+from arena.runs import publish
 
 pytestmark = needs("chromium")
 browser, visit = pages.browser, pages.visit

@@ -225,7 +225,8 @@ def test_a_first_bot_that_has_dropped_out_returns_to_be_measured(bench):
     [
         ("$.heats.winner", 2, 1, "drop-outs or its winner"),
         ("$.heats.dropped.2", 6, 1, "drop-outs or its winner"),
-        ("$.heats.winner", 99, 2, "arena did not write that"),
+        ("$.heats.winner", 99, 1, "drop-outs or its winner"),
+        ("$.heats.dropped.2", -6, 2, "arena did not write that"),
         ("$.question", None, 2, "arena did not write that"),
         ("$.format", "round_robin", 2, "does not fit its bots"),
     ],

@@ -66,7 +66,7 @@ def cup(tmp_path_factory, sandboxed):
     for run in (site.ladder, site.ladder.with_name("cup-final")):
         edit_store(run, "DELETE FROM games WHERE id = (SELECT max(id) FROM games)")
         with RunStore(run) as store:
-            seeds += [store.plan.stages[-1].seed, *(each.secret for each in store.plan.updates)]
+            seeds += [store.plan.stages[-1].seed, *(each.secret for each in store.plan.stages[1:])]
     for path in site.folder.glob("site/work/*.*"):
         path.unlink()
     with site:

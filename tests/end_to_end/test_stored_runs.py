@@ -123,12 +123,11 @@ def test_an_interrupted_run_of_the_first_release_resumes_to_its_finished_twin(ki
     assert Path(kind, "run.sqlite").read_bytes()[100:] == before[100:]
 
 
-def test_a_run_of_the_first_release_resumes_beside_what_that_release_passed_over(each_kind):
+def test_a_run_of_the_first_release_resumes_frozen_beside_what_that_release_passed_over(each_kind):
     config = Path("round-robin.yaml")
     config.write_text(config.read_text().replace("bots: [", "bots: [extra/*, "))
     for name in ("notes.ipynb", "loose/bot.py"):
         write(f"extra/{name}", "")
-    assert play("round-robin", "half-round-robin").complete
-    write("extra/new.py", "")
-    with pytest.raises(api.InputError, match="the bot new is new"):
+    with pytest.raises(api.InputError, match=r"(?s)the bot loose is new.*--frozen"):
         play("round-robin", "half-round-robin")
+    assert api.run(config, out="half-round-robin", frozen=True, progress=Heard()).complete

@@ -379,7 +379,7 @@ def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
     assert list(final.versions["hash"]) == list(active["hash"])
     with RunStore(CUP) as store, RunStore(final.folder) as later:
         assert later.plan.report == "public"
-        seed = store.plan.updates[0].seed
+        seed = store.plan.stages[1].seed
     with pytest.raises(api.InputError, match="needs new shuffles"):
         api.run("final.yaml", seed=seed, fresh=True)
     with pytest.raises(api.InputError, match="A final's bots are fixed"):
@@ -418,7 +418,7 @@ def test_verify_fails_a_version_that_played_the_seed_of_an_earlier_stage(cup):
     enter("bee", note="again")
     update()
     plan = json.loads(edit_store(CUP, "SELECT json FROM plan")[0][0])
-    plan["updates"][0]["seed"] = plan["seed"]
+    plan["stages"][1]["seed"] = plan["stages"][0]["seed"]
     edit_store(CUP, "UPDATE plan SET json = ?", json.dumps(plan))
     assert "its shuffles could have been known" in cli("verify", CUP, code=1).stdout
 

@@ -8,7 +8,7 @@ from helpers import cli, rows, run, stored, wait_for, write
 
 from arena import api
 from arena.common.errors import InputError
-from arena.report import publish
+from arena.runs.kinds import tournament
 from arena.store.database import RunStore
 
 CONFIG = "bots: [owl, duck]\ngames_per_bot: 1\nrules: {target: 1}"
@@ -37,7 +37,7 @@ def test_a_run_that_was_zipped_and_unzipped_names_what_it_lost(home):
 
 
 def test_a_slow_report_does_not_put_old_figures_over_the_runs_own(home, monkeypatch):
-    folder, analyse = run(CONFIG.replace("owl, ", "")).folder, publish.analyse
+    folder, analyse = run(CONFIG.replace("owl, ", "")).folder, tournament.analyse
     has_read, may_write = threading.Event(), threading.Event()
 
     def dawdle(*given):
@@ -47,7 +47,7 @@ def test_a_slow_report_does_not_put_old_figures_over_the_runs_own(home, monkeypa
             may_write.wait(60)
         return analysis
 
-    monkeypatch.setattr(publish, "analyse", dawdle)
+    monkeypatch.setattr(tournament, "analyse", dawdle)
     # The store is open for writing, as it is during a run.
     with ThreadPoolExecutor() as threads, RunStore(folder, write=True):
         report = threads.submit(api.report, folder)

@@ -17,7 +17,7 @@ from arena.runs.verify import verify
 from arena.stats import analysis
 from arena.store import game_pack, text_limits
 from arena.store.database import RunStore, create
-from arena.store.plan import FinishedGame, Log
+from arena.store.games import FinishedGame, Log
 
 CONFIG = "bots: [wordy.py, honest.py, duck, random]\nseed: s\nrules: {target: 30}\nsandbox: off"
 

@@ -13,7 +13,7 @@ from arena.cli.race import _data as race_data
 from arena.common.limits import Limits
 from arena.config import lineup, loading
 from arena.entries import builtin
-from arena.report import publish
+from arena.runs import publish
 
 FLAGS = {
     "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster "

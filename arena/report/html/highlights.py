@@ -16,7 +16,8 @@ from arena.report.html import replay_data
 from arena.report.html.replay_data import Twin
 from arena.report.profiles import best_to_worst
 from arena.report.public_view import PublicRun
-from arena.stats.analysis import Analysis, PairedAnalysis
+from arena.stats.analysis import Analysis
+from arena.stats.comparison import Swing
 from arena.store import game_pack
 from arena.store.database import RunStore
 from arena.store.text_limits import Shares, wordless
@@ -84,10 +85,10 @@ def as_json(value: object) -> str:
     return str(htmlsafe_json_dumps(value, separators=(",", ":")))
 
 
-def swings(store: RunStore, analysis: PairedAnalysis) -> Iterator[Pick]:
+def swings(store: RunStore, deals: Iterable[Swing]) -> Iterator[Pick]:
     """Each swing as NEW and as OLD played it, at the first decision that differed."""
-    plan = analysis.plan
-    for swing in analysis.pairing.swings:
+    plan = store.plan
+    for swing in deals:
         new, old = (game_pack.played(plan, store.game(n)) for n in (swing.new_game, swing.old_game))
         for game, twin in ((new, Twin(old, swing.seat)), (old, Twin(new, swing.seat))):
             points = formatting.scored(game, swing.seat, swing.deal, plan.rules)

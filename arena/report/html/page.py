@@ -4,7 +4,7 @@ import base64
 import functools
 import hashlib
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,79 +16,55 @@ from arena.common import guards
 from arena.common.text import count, listing, printable
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.report import candidates, formatting, history, house_rules, verdict
+from arena.report import formatting, history, house_rules
 from arena.report.html import highlights, plots, replay_data
 from arena.report.html.axis import Axis
-from arena.report.html.highlights import Highlights
+from arena.report.html.highlights import Pick
 from arena.report.profiles import Profile
 from arena.report.public_view import PublicRun
 from arena.report.review import costs
 from arena.report.review.costs import Review
 from arena.report.review.findings import Finding
-from arena.stats.analysis import Analysis, PairedAnalysis, RaceAnalysis
-from arena.stats.comparison import METRICS
+from arena.report.verdict import Verdict
+from arena.stats.analysis import Analysis
 from arena.stats.outcomes import ends_of
-from arena.stats.sequential import Estimate
 from arena.store.database import RunStore
 from arena.store.game_pack import GamePack, PackedGame
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def tournament(store: RunStore | PublicRun, analysis: Analysis, everyone: list[Profile]) -> str:
-    plan = analysis.plan
-    context = {
-        "settling": plots.settling(analysis),
-        "head_to_head": plots.head_to_head(analysis),
-        "gaps": plots.paired_gaps(analysis) if plan.field and plan.entrants > 1 else None,
-        "shows_ranks": True,
-        "stages": list(history.chapters(plan, store.stored())),
-    }
-    chosen = highlights.choose(store, highlights.of_any_run(analysis))
-    return _render("tournament.html", chosen.data, _common(analysis, everyone, chosen) | context)
-
-
-def comparison(store: RunStore, analysis: PairedAnalysis, everyone: list[Profile]) -> str:
-    pairing = analysis.pairing
-    swings = list(highlights.swings(store, analysis))
-    context = {
-        "pairing": pairing,
-        "differences": _with_axes(pairing.estimate),
-        "narrowing": plots.narrowing(pairing, analysis.plan.games_per_block),
-        "shows_ranks": False,
-        "swings": swings,
-    }
-    chosen = highlights.choose(store, [*swings, *highlights.of_any_run(analysis)])
-    return _render("comparison.html", chosen.data, _common(analysis, everyone, chosen) | context)
-
-
-def race(store: RunStore, analysis: RaceAnalysis, everyone: list[Profile]) -> str:
-    plan, racing = analysis.plan, analysis.racing
-    runners = racing.runners()
-    reach = [runner.gap + side * runner.standard_error for runner in runners for side in (-1, 1)]
-    reach.append(-racing.question.margin)
-    gaps = Axis.around(reach, plots.axis_style(racing.question.metric, True))
-    context = {
-        "racing": racing,
-        "runners": runners,
-        "gaps": gaps,
-        "differences": _with_axes(racing.gain),
-        "dropouts": plots.dropouts(plan, racing, gaps),
-        "effects": list(candidates.effects(plan, racing)),
+def render_run(
+    template: str,
+    store: RunStore | PublicRun,
+    analysis: Analysis,
+    everyone: list[Profile],
+    verdict: Verdict,
+    context: dict[str, Any],
+    games: Sequence[Pick] = (),
+) -> str:
+    """Render a kind's report.html. The page embeds these `games` before the usual highlights."""
+    plan, anonymous = analysis.plan, analysis.plan.report == "anonymous"
+    chosen = highlights.choose(store, [*games, *highlights.of_any_run(analysis)])
+    # The order of the bots' indices is that of their real names.
+    anchors = {each.number: n if anonymous else each.number for n, each in enumerate(everyone)}
+    seed = plan.stages[0].seed
+    common = for_parts(analysis, everyone, verdict) | {
+        "by_number": {each.number: each for each in everyone},
+        "times": Axis.of_times(plan.limits.move_ms),
+        "anchors": anchors,
+        "bot_link": lambda each: f"#bot-{anchors[each.number]}",
+        "game_link": lambda number: "" if number in chosen.reasons else None,
+        "commitment": commitment(seed),
+        "seed": seed if analysis.complete and not anonymous else None,
+        "embedded": chosen.reasons,
+        "abridged": listing(chosen.abridged),
         "shows_ranks": False,
     }
-    chosen = highlights.choose(store, highlights.of_any_run(analysis))
-    return _render("race.html", chosen.data, _common(analysis, everyone, chosen) | context)
+    return _render(template, chosen.data, common | context)
 
 
-def _with_axes(estimate: Callable[[str], Estimate | None]) -> list[tuple[str, Estimate, Axis]]:
-    """For each metric that has an estimate, with zero in the middle."""
-    found = [(metric, each) for metric in METRICS if (each := estimate(metric))]
-    reaches = [1.1 * max(-each.low, each.high) for _, each in found]
-    return [(*each, Axis(-reach, reach, ())) for each, reach in zip(found, reaches, strict=True)]
-
-
-def for_parts(analysis: Analysis, everyone: list[Profile]) -> dict[str, Any]:
+def for_parts(analysis: Analysis, everyone: list[Profile], verdict: Verdict) -> dict[str, Any]:
     """What the standings and a bot's section need, but for `bot_link` and `game_link`."""
     plan = analysis.plan
     bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
@@ -96,8 +72,8 @@ def for_parts(analysis: Analysis, everyone: list[Profile]) -> dict[str, Any]:
     return {
         "plan": plan,
         "analysis": analysis,
-        "verdict": verdict.summary(analysis),
-        "cautions": verdict.cautions(analysis),
+        "verdict": verdict.summary,
+        "cautions": verdict.cautions,
         "everyone": everyone,
         "entrants": everyone[: plan.entrants],
         "metric": plan.rank_by,
@@ -106,23 +82,6 @@ def for_parts(analysis: Analysis, everyone: list[Profile]) -> dict[str, Any]:
         "anonymous": plan.report == "anonymous",
         "faults_shown": highlights.FAULTS_LISTED,
         "games_due": 0,
-    }
-
-
-def _common(analysis: Analysis, everyone: list[Profile], chosen: Highlights) -> dict[str, Any]:
-    plan, anonymous = analysis.plan, analysis.plan.report == "anonymous"
-    # Places in the plan go by the true names.
-    anchors = {each.number: n if anonymous else each.number for n, each in enumerate(everyone)}
-    return for_parts(analysis, everyone) | {
-        "by_number": {each.number: each for each in everyone},
-        "times": Axis.of_times(plan.limits.move_ms),
-        "anchors": anchors,
-        "bot_link": lambda each: f"#bot-{anchors[each.number]}",
-        "game_link": lambda number: "" if number in chosen.reasons else None,
-        "commitment": commitment(plan.seed),
-        "seed": plan.seed if analysis.complete and not anonymous else None,
-        "embedded": chosen.reasons,
-        "abridged": listing(chosen.abridged),
     }
 
 

@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +11,9 @@ from arena.report import formatting
 from arena.report.html.axis import Axis
 from arena.stats.analysis import Analysis
 from arena.stats.comparison import Pairing
-from arena.stats.outcomes import Floats
+from arena.stats.outcomes import METRICS, Floats
 from arena.stats.race_progress import Racing
-from arena.stats.sequential import BLOCKS_PER_LOOK
+from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
 from arena.stats.strength import estimate
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
@@ -59,7 +59,7 @@ class HeatMap:
 def settling(analysis: Analysis) -> Lines | None:
     """Every entrant's estimate on the first so many blocks, if all have been there throughout."""
     plan, games = analysis.plan, analysis.counted
-    if plan.updates:
+    if plan.is_updated:
         return None
     ends = plan.games_per_block * _checkpoints(len(games.id) // plan.games_per_block, 3)
     if len(ends) < 2:
@@ -100,6 +100,21 @@ def narrowing(pairing: Pairing, games_per_block: int) -> Lines | None:
     up = Axis.around([*lows[late:], *highs[late:], -margin, margin], axis_style(metric, True))
     line = _points(across, up, ends, means), _band(across, up, ends, lows, highs)
     return Lines(across, up, [Line("the difference", 1, *line)])
+
+
+def estimates_with_axes(
+    estimate: Callable[[str], Estimate | None],
+) -> list[tuple[str, Estimate, Axis]]:
+    """Return each metric that has an estimate, with an axis that has zero in the middle."""
+    found = [(metric, each) for metric in METRICS if (each := estimate(metric))]
+    reaches = [1.1 * max(-each.low, each.high) for _, each in found]
+    return [(*each, Axis(-reach, reach, ())) for each, reach in zip(found, reaches, strict=True)]
+
+
+def gap_axis(racing: Racing) -> Axis:
+    """Return an axis that shows the margin and every candidate's gap with its standard error."""
+    ends = [each.gap + side * each.standard_error for each in racing.runners() for side in (-1, 1)]
+    return Axis.around([*ends, -racing.question.margin], axis_style(racing.question.metric, True))
 
 
 def dropouts(plan: Plan, racing: Racing, up: Axis) -> Lines | None:

@@ -1,12 +1,11 @@
 import pytest
 from helpers import plan_of
-from msgspec import structs
 
 from arena.hearts.record import DealRecord, GameRecord
-from arena.report import verdict
+from arena.runs.kinds.race import RaceKind
 from arena.scheduling import schedule
-from arena.stats.analysis import analyse
-from arena.store.plan import Criterion, RaceState, StoredGame
+from arena.stats.comparison import Criterion
+from arena.store.games import StoredGame
 
 
 def game_of(fixture, place):
@@ -23,12 +22,12 @@ def game_of(fixture, place):
 )
 def test_the_gain_never_denies_the_lead_that_the_race_has_shown(later_place, ending):
     plan = plan_of(2, 960, "gauntlet")
-    plan = structs.replace(plan, question=Criterion("score", 0.15), heats=RaceState())
-    analysis = analyse(plan, [])
+    kind = RaceKind(Criterion("score", 0.15), tried=())
+    analysis = kind.analyse(plan, [])
     for block in schedule.blocks(plan):
         second = later_place if analysis.racing.heats.ended else 1
         for fixture in block:
             analysis.racing.add(game_of(fixture, second if 1 in fixture.bots else 3))
-    said = verdict.summary(analysis)
+    said = kind.verdict(analysis).summary
     assert said.startswith("b01 is the best of 2 candidates")
     assert said.endswith(ending)

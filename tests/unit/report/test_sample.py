@@ -1,5 +1,5 @@
-from helpers import edit_store, unpack
-from msgspec import json, structs
+from helpers import unpack
+from msgspec import structs
 
 from arena.report.review import sample
 from arena.store.database import RunStore
@@ -16,9 +16,10 @@ def test_a_review_takes_the_ranked_version_even_if_a_later_one_has_games(home):
         return {n for n in (first, last) for g in games if g.id in chosen and n in g.bots}
 
     assert reviewed() == {last}
-    updates = [
+    stages = tuple(
         structs.replace(each, retired=tuple(last if n == first else n for n in each.retired))
-        for each in plan.updates
-    ]
-    edit_store(run, "UPDATE plan SET json = ?", json.encode(structs.replace(plan, updates=updates)))
+        for each in plan.stages
+    )
+    with RunStore(run, write=True) as store:
+        store.replace_plan(structs.replace(plan, stages=stages))
     assert reviewed() == {first}

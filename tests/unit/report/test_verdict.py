@@ -7,7 +7,7 @@ import pytest
 from helpers import plan_of, updated
 from msgspec import structs
 
-from arena.report import csv_files, grades, verdict
+from arena.report import csv_files, grades, ranking_verdict
 from arena.scheduling import schedule
 from arena.stats.analysis import Fits, analyse
 from arena.stats.outcomes import Outcomes
@@ -33,7 +33,7 @@ def advised(summary):
 def test_a_final_is_always_longer_than_the_run_that_failed_and_a_long_one_is_called_so():
     plan, lengths = plan_of(8, 24), []
     for seed in range(50):
-        said = verdict.summary(simulated(plan, [seed / 30, 0.4, 0.3, 0, 0, 0, 0, 0], seed))
+        said = ranking_verdict.summary(simulated(plan, [seed / 30, 0.4, 0.3, 0, 0, 0, 0, 0], seed))
         if "not significant" in said and "million" not in said:
             lengths.append(advised(said))
             assert ("call them level" in said) == (lengths[-1] > 480)
@@ -46,22 +46,22 @@ def test_a_final_is_always_longer_than_the_run_that_failed_and_a_long_one_is_cal
 
 def test_a_final_of_the_advised_length_usually_settles_a_lead_that_is_real():
     skills, settled = [0.5, 0, -3, -3], []
-    said = [verdict.summary(simulated(plan_of(4, 24), skills, seed)) for seed in range(30)]
+    said = [ranking_verdict.summary(simulated(plan_of(4, 24), skills, seed)) for seed in range(30)]
     final = plan_of(4, int(np.median([advised(each) for each in said if advised(each)])))
     for seed in range(100, 140):
-        settled.append("is significant" in verdict.summary(simulated(final, skills, seed)))
+        settled.append("is significant" in ranking_verdict.summary(simulated(final, skills, seed)))
     assert np.mean(settled) >= 0.7
 
 
 def test_an_unfinished_run_is_not_sent_to_a_final():
-    said = verdict.summary(simulated(plan_of(4, 240), [0, 0, 0, 0], 1, games=48))
+    said = ranking_verdict.summary(simulated(plan_of(4, 240), [0, 0, 0, 0], 1, games=48))
     assert ("leads so far" in said, "final" in said) == (True, False)
 
 
 @pytest.mark.parametrize(("skills", "final"), [([3, 3, 0, -9], False), ([3, 3, 0.1, 0], True)])
 def test_a_final_is_advised_only_between_bots_that_can_enter_one(skills, final):
     plan = plan_of(4, 48, house=2)
-    said = verdict.summary(simulated(plan, skills, 1))
+    said = ranking_verdict.summary(simulated(plan, skills, 1))
     assert "won among the entrants" in said
     assert bool(re.search(r"If b0[23]'s lead over b0[23]", said)) == final == bool(advised(said))
 
@@ -74,7 +74,7 @@ def with_baseline(plan, place):
 @pytest.mark.parametrize("plan", [plan_of(4, 96, house=1), with_baseline(plan_of(4, 96), 0)])
 def test_an_entrant_wins_though_a_house_bot_or_a_baseline_did_better(plan):
     analysis = simulated(plan, [4, 2, 0, -2], 1)
-    assert verdict.summary(analysis) == (
+    assert ranking_verdict.summary(analysis) == (
         "b01 won among the entrants, and its lead over b02 and all other entrants is significant."
     )
     assert list(grades.entrants(analysis)["rank"]) == [1, 2, 3]
@@ -86,7 +86,7 @@ def test_an_entrant_wins_though_a_house_bot_or_a_baseline_did_better(plan):
 
 def test_a_house_bot_that_could_be_as_good_takes_nothing_from_a_lead():
     analysis = simulated(plan_of(4, 96, house=2), [0.9, 0.9, 1, -1], 2)
-    assert verdict.summary(analysis).endswith("its lead over b03 is significant.")
+    assert ranking_verdict.summary(analysis).endswith("its lead over b03 is significant.")
     assert analysis.standings.loc[2, ["rank_low", "rank_high"]].tolist() == [1, 1]
 
 
@@ -95,7 +95,7 @@ def test_a_house_bot_that_could_be_as_good_takes_nothing_from_a_lead():
 )
 def test_with_under_two_entrants_nobody_is_said_to_win(house, opening):
     analysis = simulated(plan_of(4, 24, house=house), [1, 0, 0, 0], 1)
-    assert verdict.summary(analysis).startswith(opening)
+    assert ranking_verdict.summary(analysis).startswith(opening)
 
 
 def test_a_lead_that_only_looks_significant_is_given_with_its_interval():
@@ -104,7 +104,7 @@ def test_a_lead_that_only_looks_significant_is_given_with_its_interval():
         analysis = simulated(plan_of(12, 48), [1.2] + [0] * 11, seed)
         rows, ahead = analysis.standings, analysis.strength.surely_ahead()
         apart = rows.index[rows["score_high"] < rows["score_low"].iloc[0]]
-        found = re.search(r"the lead is \S+ \((\S+) to", verdict.summary(analysis))
+        found = re.search(r"the lead is \S+ \((\S+) to", ranking_verdict.summary(analysis))
         assert bool(found) == (not ahead[rows.index[0], apart].all())
         assert not found or float(found[1]) <= 0
         explained += bool(found)
@@ -118,4 +118,4 @@ def test_a_run_of_an_earlier_release_gets_todays_figures_and_needs_no_caution(es
     plan = structs.replace(plan, rank_by=rank_by)
     earlier = analyse(structs.replace(plan, estimator=estimator), [])
     assert earlier.plan == plan
-    assert not re.search("earlier arena|early bots", "".join(verdict.cautions(earlier)))
+    assert not re.search("earlier arena|early bots", "".join(ranking_verdict.cautions(earlier)))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from arena.config import loading
 from arena.host.admission import examine
 from arena.runs import changes
-from arena.store.plan import HandIn, Update
+from arena.store.plan import HandIn
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -24,7 +24,7 @@ def plan_for(bots):
 
 
 def said(plan, bots, updating=True):
-    found = changes.between(plan, line_up(bots), (), early=False, updating=updating)
+    found = changes.between(plan, line_up(bots), (), updating=updating)
     return "; ".join(found.sentences()).replace("the ", "")
 
 
@@ -95,7 +95,7 @@ def test_which_bot_is_which(before, after, words):
 )
 def test_only_its_own_files_bring_a_removed_bot_back(after, words):
     plan = plan_for("[{path: a.py, author: Al}, b.py]")
-    plan = replace(plan, updates=(Update("", "", "", 0, withdrawn=(0,)),))
+    plan = plan.with_last_stage(withdrawn=(0,))
     write("moved/a.py", "# a")
     assert said(plan, f"[b.py, {after}]") == words
 

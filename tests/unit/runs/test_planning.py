@@ -6,8 +6,8 @@ from helpers import plan_of
 from arena.common.errors import InputError
 from arena.config.settings import Config, ExecutionConfig
 from arena.runs import planning
+from arena.runs.kinds.tournament import TournamentKind
 from arena.runs.run_request import RecoveryHints, RunRequest
-from arena.runs.stopping import FixedLength
 
 
 def test_the_site_lets_no_bot_forfeit_or_miss_a_final_for_what_its_machine_lacks():
@@ -16,7 +16,7 @@ def test_the_site_lets_no_bot_forfeit_or_miss_a_final_for_what_its_machine_lacks
 
     def refuse(broken, hints):
         config = Config("cup", ExecutionConfig(), None)
-        course = RunRequest(config, FixedLength(12), Path(), hints, skip_broken=True)
+        course = RunRequest(config, TournamentKind(12), Path(), hints, skip_broken=True)
         planning.refuse_broken(broken, bots, course)
 
     refuse(broken, RecoveryHints("", skip="--skip-broken"))

@@ -7,15 +7,16 @@ from helpers import plan_of
 from msgspec.structs import replace
 
 from arena.scheduling import schedule
+from arena.stats.race_progress import RaceState
 from arena.store.database import RunStore, create
-from arena.store.plan import Criterion, FinishedGame, Log, RaceState
+from arena.store.games import FinishedGame, Log
 from arena.store.text_limits import FORFEIT_LOGS
 
 
 def race(heats):
     plan = plan_of(4, 96, "gauntlet")
     bots = tuple(replace(bot, run=("bot",)) for bot in plan.bots)
-    return replace(plan, bots=bots, question=Criterion("score", 0.15), heats=heats)
+    return replace(plan, bots=bots).with_last_stage(called_off=tuple(heats.called_off(4, 24)))
 
 
 def fixtures(plan):

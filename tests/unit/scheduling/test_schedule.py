@@ -41,7 +41,7 @@ def test_all_tables_has_every_set_of_four_once():
 def test_the_default_length_lets_all_of_sixty_bots_meet():
     plan = plan_of(60)
     assert 240 < schedule.games_per_bot(plan) <= 360
-    assert min(ROUND_ROBIN.meetings(60, plan.blocks).by_pair) == 1
+    assert min(ROUND_ROBIN.meetings(60, plan.stages[0].block_count).by_pair) == 1
     assert schedule.games_per_bot(plan_of(8)) == 240
 
 
@@ -87,7 +87,7 @@ def test_a_format_seats_what_its_cycle_its_meetings_and_the_plan_say(format):
         sum(one in game.bots and other in game.bots for game in games) // 12
         for one, other in itertools.combinations(range(7), 2)
     ]
-    if meetings := FORMATS[format].meetings(7, plan.blocks):
+    if meetings := FORMATS[format].meetings(7, plan.stages[0].block_count):
         assert (meetings.mean, sorted(meetings.by_pair)) == (sum(shared) / 21, sorted(shared))
     else:
         assert not any(shared)
@@ -97,6 +97,6 @@ def test_a_format_seats_what_its_cycle_its_meetings_and_the_plan_say(format):
 def test_a_long_schedule_is_described_without_choosing_its_tables(bots, games, monkeypatch):
     monkeypatch.setattr(balanced_tables, "_seat", None)
     plan = plan_of(bots, games)
-    meetings = ROUND_ROBIN.meetings(bots, plan.blocks)
+    meetings = ROUND_ROBIN.meetings(bots, plan.stages[0].block_count)
     assert meetings.mean == pytest.approx(schedule.games_per_bot(plan) / 4 / (bots - 1))
     assert schedule.some_never_meet(plan) == (games == 240)

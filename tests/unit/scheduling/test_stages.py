@@ -49,7 +49,7 @@ def test_replacing_one_of_sixty_in_a_gauntlet_plays_a_sixtieth():
 @pytest.mark.parametrize(("bots", "games", "new"), [(8, 12, 4), (30, 48, 16), (60, 120, 40)])
 def test_many_newcomers_meet_the_bots_that_were_there_in_proportion(bots, games, new):
     plan = updated(plan_of(bots, games), [f"b{n:02}" for n in range(new)])
-    pairs = [pair for group in plan.updates[0].groups for pair in itertools.permutations(group, 2)]
+    pairs = [pair for group in plan.stages[1].groups for pair in itertools.permutations(group, 2)]
     old = [other < bots for bot, other in pairs if bot >= bots]
     assert sum(old) / len(old) == pytest.approx((bots - new) / (bots - 1), abs=0.12)
 
@@ -59,8 +59,8 @@ def test_a_withdrawal_tops_up_only_those_who_lost_games():
     plan = updated(before, removed=["b03"])
     robbed = {bot for game in fixtures(before) if 3 in game.bots for bot in game.bots} - {3}
     assert robbed <= {bot for game in fixtures(plan, plan.stages[-1]) for bot in game.bots}
-    assert plan.updates[-1].games == 24
-    assert updated(plan_of(5, 24, "gauntlet"), removed=["b03"]).updates[-1].games == 0
+    assert plan.stages[-1].game_count == 24
+    assert updated(plan_of(5, 24, "gauntlet"), removed=["b03"]).stages[-1].game_count == 0
 
 
 def test_newcomers_of_one_update_share_a_gauntlets_shuffles():
@@ -85,7 +85,10 @@ def test_an_update_that_overtakes_another_calls_off_only_the_games_of_those_who_
 
 def test_every_update_draws_a_seed_of_its_own():
     before = plan_of(4, 12)
-    assert len({before.seed, *(updated(before, ["x"]).updates[0].seed for _ in range(5))}) == 6
+    assert (
+        len({before.stages[0].seed, *(updated(before, ["x"]).stages[1].seed for _ in range(5))})
+        == 6
+    )
 
 
 def test_a_default_length_grows_with_the_field_so_that_a_newcomer_meets_all():
@@ -96,7 +99,7 @@ def test_a_default_length_grows_with_the_field_so_that_a_newcomer_meets_all():
 def test_an_update_that_would_pass_the_limit_on_games_is_refused_at_once():
     plan = plan_of(8, 12)
     with pytest.raises(InputError, match="the limit is 10,000,000"):
-        stages.added(plan, all_played(plan), asked=10_000_000)
+        stages.add(plan, all_played(plan), asked=10_000_000)
 
 
 @pytest.mark.parametrize("format", ["round_robin", "gauntlet"])
@@ -105,16 +108,16 @@ def test_a_restored_bot_plays_only_the_games_that_its_removal_called_off(format,
     before = plan_of(6, 24, format)
     stored = bytearray(b"\0" + b"\1" * min(played, before.games)).ljust(before.games + 1, b"\0")
     without = updated(before, removed=["b02"], stored=stored)
-    plan = stages.added(without, stored, restored=[2])
+    plan = stages.add(without, stored, restored=[2])
     assert (plan.active, plan.void) == (before.active, frozenset())
     assert min(Counter(bot for game in counting(plan) for bot in game.bots).values()) >= 24
-    assert (plan.updates[-1].games == 0) == (played == 1000)
+    assert (plan.stages[-1].game_count == 0) == (played == 1000)
     assert list(verify_stages.problems(plan, stored)) == []
 
 
 def test_an_audit_fails_an_update_that_restores_a_version_that_was_never_removed():
     before = plan_of(6, 24)
-    plan = stages.added(before, all_played(before), restored=[2])
+    plan = stages.add(before, all_played(before), restored=[2])
     assert "had not been removed" in "".join(verify_stages.problems(plan, all_played(plan)))
 
 

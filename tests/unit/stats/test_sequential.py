@@ -3,7 +3,8 @@ import pytest
 
 from arena.hearts.rules import Rules
 from arena.stats import sequential
-from arena.stats.comparison import DEFAULT_MARGINS, METRICS, scale_of
+from arena.stats.comparison import DEFAULT_MARGINS, scale_of
+from arena.stats.outcomes import METRICS
 from benchmarks import simulation
 
 MARGIN = DEFAULT_MARGINS["score"]

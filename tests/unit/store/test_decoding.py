@@ -47,7 +47,7 @@ def refusal(run):
 @pytest.mark.parametrize(
     ("edit", "change"),
     [
-        (change_plan, lambda plan: plan.update(stages=[])),
+        (change_plan, lambda plan: plan.update(bracket=[])),
         (change_plan, lambda plan: plan["bots"][0].update(mood=[])),
         (change_plan, lambda plan: plan["limits"].extend([1] * 20)),
         (change_plan, lambda plan: plan.update(question={"metric": "score", "margin": 1, "a": 1})),
@@ -82,6 +82,34 @@ def test_what_is_unknown_asks_for_an_upgrade(edit, change, run):
 def test_damage_is_called_damage(edit, change, run):
     edit(run, change)
     assert "is damaged" in refusal(run)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda plan: plan.update(kind="ladder"), "Upgrade"),
+        (lambda plan: plan["settings"].update(prior=1), "Upgrade"),
+        (lambda plan: plan["settings"].update(metric="charm"), "Upgrade"),
+        (lambda plan: plan["stages"][0].update(byes=[]), "Upgrade"),
+        (lambda plan: plan.update(kind="tournament"), "Upgrade"),
+        (lambda plan: plan["settings"].pop("margin"), "lacks what a comparison needs"),
+        (lambda plan: plan.update(stages=[]), "a run with no stage"),
+        (lambda plan: plan["stages"][0].update(first_game=5), "does not follow the one before"),
+        (lambda plan: plan["stages"][0].update(entered=[0, 1, 9]), "a bot that the run lacks"),
+        (lambda plan: plan["stages"][0].update(called_off=[[1, 5, 0]]), "games that the run lacks"),
+        (
+            lambda plan: plan["stages"][0].update(called_off=[[1, 99, 1]]),
+            "games that the run lacks",
+        ),
+    ],
+    ids=range(11),
+)
+def test_an_unknown_kind_asks_for_an_upgrade_and_an_impossible_stage_is_refused(
+    change, message, tmp_path
+):
+    run = unpack("format-3", tmp_path) / "comparison"
+    change_plan(run, change)
+    assert message in refusal(run)
 
 
 def test_a_field_that_is_lacking_takes_its_default(run):

@@ -1,6 +1,6 @@
 import math
 
-from arena.store.plan import BUCKETS_PER_DOUBLING, ThinkTimes
+from arena.store.games import BUCKETS_PER_DOUBLING, ThinkTimes
 
 
 def test_a_think_time_falls_in_the_bucket_that_the_format_gives_it():

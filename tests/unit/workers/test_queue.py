@@ -3,7 +3,7 @@ import random
 import pytest
 
 from arena.common.errors import HostError
-from arena.store.plan import FinishedGame, ScheduledGame
+from arena.store.games import FinishedGame, ScheduledGame
 from arena.workers.queue import MAX_ATTEMPTS, JobQueue
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from helpers import write
 
-from arena.cli import shell
+from arena.common import shell
 
 
 @pytest.mark.parametrize(

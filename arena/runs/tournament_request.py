@@ -1,21 +1,17 @@
-"""The course of `arena run`: a config's bots, for a fixed number of games."""
+"""Turn the config and the flags of `arena run` into a request for the runner."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.common.text import posix_name, safe_name
 from arena.config import competitions, loading
 from arena.config.settings import Config, LineUp
-from arena.entries import sources
 from arena.runs import finals
+from arena.runs.kinds.tournament import TournamentKind
+from arena.runs.run_folders import find_run_folder
 from arena.runs.run_request import RecoveryHints, RunRequest
-from arena.runs.stopping import FixedLength
-from arena.store import labels
-from arena.store.database import is_run, stored_plan
-from arena.store.folder import RESULTS
+from arena.store.database import is_run
 
 _HINTS = RecoveryHints(
     restart="--fresh moves this run aside and starts again",
@@ -25,7 +21,7 @@ _HINTS = RecoveryHints(
 )
 
 
-def course(
+def build(
     source: loading.Source,
     progress: Progress,
     *,
@@ -46,7 +42,7 @@ def course(
             "--update takes in changed entries and --frozen leaves them out. Choose one."
         )
     config = loading.load(source, with_bots=not frozen)
-    out = out or run_folder(config, source.parent if isinstance(source, Path) else Path())
+    out = out or find_run_folder(config, source.parent if isinstance(source, Path) else Path())
     if frozen and not is_run(out):
         config = loading.load(source)
     config = finals.with_inherited(config.overridden(workers, games, seed), out, fresh)
@@ -64,48 +60,10 @@ def course(
         progress.say(f"{out} holds no run, so this begins one. To update another, give --out.")
     ignored_line_up = None if config.line_up else _listed(source, progress)
     config = finals.seated(config, out, fresh, progress)
-    stopping = FixedLength(config.games_per_bot)
+    kind = TournamentKind(config.games_per_bot)
     return RunRequest(
-        config, stopping, out, hints, fresh, skip_broken, cluster, update, ignored_line_up
+        config, kind, out, hints, fresh, skip_broken, cluster, update, ignored_line_up
     )
-
-
-def run_folder(config: Config, home: Path) -> Path:
-    """Chooses the folder for a config that lies in `home`: that of its run, if one has begun.
-
-    A competition's new run goes into the competition's folder, and any other into the current one.
-    """
-    own, here, above = (
-        each / RESULTS / folder_name(config, each / RESULTS)
-        for each in (home, Path(), home / os.pardir)
-    )
-    if not competitions.is_competition(home):
-        return own if is_run(own) and not is_run(here) else here
-    if is_run(own):
-        return own
-    elsewhere = [above] if competitions.is_competition(Path()) else [here, above]
-    return next((run for run in elsewhere if _is_run_of(home, run)), own)
-
-
-def _is_run_of(competition: Path, run: Path) -> bool:
-    """Says whether a run is this competition's, and not that of another with the same name.
-
-    It is if most of its entries' paths are there, or if one of them has the very same files.
-    """
-    if not (plan := stored_plan(run)):
-        return False
-    paths = (competition / source for source in plan.sources)
-    known = [path for path in paths if path.exists() or labels.path_of(path).exists()]
-    if not plan.sources or 2 * len(known) > len(plan.sources):
-        return True
-    hashes = {bot.hash for bot in plan.bots}
-    return any(sources.digest(path) in hashes for path in known)
-
-
-def folder_name(config: Config, results: Path) -> str:
-    """A run that an earlier release began keeps its folder, even if Windows could not have it."""
-    earlier = posix_name(config.name)
-    return earlier if is_run(results / earlier) else safe_name(config.name, set())
 
 
 def _why_no_update(config: Config) -> str:

@@ -1,0 +1,217 @@
+"""A comparison, as `arena compare` plays it: a gauntlet of two bots that stops at its verdict."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from msgspec.structs import asdict
+
+from arena.common import shell
+from arena.common.errors import InputError, did_you_mean, later_release
+from arena.common.progress import Progress
+from arena.common.text import count, one_line
+from arena.config.settings import Config, ExecutionConfig, LineUp
+from arena.entries.entry import Entry
+from arena.report import csv_files, formatting
+from arena.report.formatting import METRIC_WORDS
+from arena.report.html import highlights, page, plots
+from arena.report.profiles import Profile
+from arena.report.verdict import Verdict, common_cautions, forfeit_cautions
+from arena.runs.kinds.base import Batches, Kind, Stages, invalid_plan, read_settings
+from arena.runs.results import Run, Table, format_metrics, metrics_table
+from arena.scheduling import GAUNTLET, schedule, stages
+from arena.scheduling.format import Format
+from arena.stats import comparison
+from arena.stats.comparison import GAMES_PER_BLOCK, ComparisonAnalysis, Criterion, Pairing
+from arena.stats.outcomes import METRICS
+from arena.stats.sequential import BLOCKS_PER_LOOK
+from arena.store import game_pack
+from arena.store.database import RunStore, decode_game
+from arena.store.games import StoredGame
+from arena.store.plan import Plan
+
+DEFAULT_MAX_GAMES = 19_200
+
+
+def build_criterion(metric: str, margin: float | None) -> Criterion:
+    """Check the metric and the margin that a user gave. The margin has a default."""
+    if metric not in METRICS:
+        hint = did_you_mean(metric, METRICS)
+        raise InputError(f"The metric must be score, win_rate or points.{hint}")
+    default = comparison.DEFAULT_MARGINS[metric]
+    margin = default if margin is None else margin
+    limit = {"score": 6, "win_rate": 1, "points": 26}[metric]
+    if not (math.isfinite(margin) and 0 <= margin < limit):
+        raise InputError(
+            f"The margin for {metric} must be from 0 to under {limit}, such as {default}."
+        )
+    return Criterion(metric, float(margin))
+
+
+def build_config(
+    new: Entry, old: Entry, field: Sequence[Entry], execution: ExecutionConfig, seed: str | None
+) -> Config:
+    """Build the config. If two bots have the same name, `(new)` and `(old)` are added."""
+    if new.name == old.name or {new.name, old.name} & {each.name for each in field}:
+        new = replace(new, name=f"{new.name[:70]} (new)")
+        old = replace(old, name=f"{old.name[:70]} (old)")
+    line_up = LineUp((new, old), tuple(field), in_order=True)
+    return Config(f"{new.name} vs {old.name}", execution, line_up, GAUNTLET, seed=seed)
+
+
+class Comparison(Run):
+    """A run with a verdict. A positive difference means that NEW is better, on every metric."""
+
+    def __init__(
+        self,
+        folder: Path,
+        analysis: ComparisonAnalysis,
+        verdict: Verdict,
+        tables: dict[str, pd.DataFrame],
+    ) -> None:
+        super().__init__(folder, analysis, verdict, tables)
+        self._pairing = analysis.pairing
+        self.new, self.old = (bot.name for bot in analysis.plan.bots[:2])
+        self.new_options, self.old_options = (bot.options for bot in analysis.plan.bots[:2])
+        self.seed = analysis.plan.stages[0].seed
+        self.metric, self.margin = self._pairing.question.metric, self._pairing.question.margin
+        self.verdict = self._pairing.decision()[0]
+        estimate = self._pairing.estimate(self.metric)
+        self.difference, self.low, self.high = estimate.difference, estimate.low, estimate.high
+        self.games_played = len(analysis.stored.id)
+        self.swings = pd.DataFrame(self._pairing.swings, columns=list(comparison.Swing._fields))
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """The `difference`, `low`, `high` and `standard_error` of each metric."""
+        return metrics_table(self._pairing.estimate)
+
+    def overview(self) -> Iterator[str | Table]:
+        yield f"{self.new} against {self.old}. Positive means that {self.new} is better."
+        for name, options in ((self.new, self.new_options), (self.old, self.old_options)):
+            if options:
+                yield f"Options of {name}: {one_line(json.dumps(options, ensure_ascii=False))}"
+        yield format_metrics(self.metrics, self.metric, "difference")
+        if swings := self._pairing.swings:
+            yield "The deals where they differed most:"
+            for swing in swings:
+                yield f"- {self.new} {self._describe_deal(swing.new_game, swing)}"
+                yield f"  {self.old} {self._describe_deal(swing.old_game, swing)}"
+            yield ""
+
+    def _describe_deal(self, number: int, swing: comparison.Swing) -> str:
+        source, game = game_pack.find(self.folder, number)
+        points = formatting.scored(game, swing.seat, swing.deal, source.rules)
+        return f"{points}: {replay_command(self.folder, number, swing.deal)}"
+
+
+def replay_command(folder: Path, game: int, deal: int) -> str:
+    return shell.line("arena", "replay", folder, game, "--deal", deal)
+
+
+@dataclass(frozen=True)
+class ComparisonKind(Kind[ComparisonAnalysis]):
+    """Its test is valid at every look, so resuming with more games is not peeking."""
+
+    name = "comparison"
+    stops_early = True
+    criterion: Criterion
+    max_games: int = DEFAULT_MAX_GAMES
+
+    def __post_init__(self) -> None:
+        if not GAMES_PER_BLOCK <= self.max_games <= schedule.MAX_GAMES:
+            raise InputError(
+                f"The most games must be from {GAMES_PER_BLOCK} (one block) to "
+                f"{schedule.MAX_GAMES:,}."
+            )
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> Self:
+        criterion = read_settings(plan, Criterion)
+        if criterion.metric not in METRICS:
+            raise later_release(f"The run {plan.name}")
+        if plan.is_updated or plan.games_per_block != GAMES_PER_BLOCK:
+            raise invalid_plan(plan)
+        return cls(criterion)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.criterion)
+
+    def count_blocks(self, format: Format, entrants: int) -> int:
+        return self.max_games // GAMES_PER_BLOCK
+
+    def plan_stages(
+        self, plan: Plan, store: RunStore, batches: Batches, progress: Progress
+    ) -> Iterator[Stages]:
+        """Yield the stage cut off at the verdict, which drops the games that were played ahead."""
+        last = max(self.max_games // GAMES_PER_BLOCK, store.counts().last_block)
+        games = chain(store.games(), (decode_game(e.game) for batch in batches for e in batch))
+        yield stages.resize(plan, self._find_last_block(plan, games, last, progress)).stages
+
+    def _find_last_block(
+        self, plan: Plan, games: Iterable[StoredGame], last: int, progress: Progress
+    ) -> int:
+        """Return the block that gives a verdict, or else `last`, which is a look too.
+
+        The games may come in any order, and are looked at in the schedule's.
+        """
+        pairing, metric = Pairing(self.criterion, plan.rules), self.criterion.metric
+        waiting: defaultdict[int, list[StoredGame]] = defaultdict(list)
+        for game in games:
+            waiting[game.block].append(game)
+            while len(waiting[pairing.blocks + 1]) == GAMES_PER_BLOCK:
+                pairing.add(sorted(waiting.pop(pairing.blocks + 1), key=lambda game: game.id))
+                if pairing.blocks % BLOCKS_PER_LOOK == 0 or pairing.blocks == last:
+                    progress.estimate(formatting.interval(pairing.estimate(metric), metric))
+                    if pairing.decision()[0] != "undecided":
+                        return pairing.blocks
+        return last
+
+    def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> ComparisonAnalysis:
+        return comparison.analyse(plan, self.criterion, games)
+
+    def verdict(self, analysis: ComparisonAnalysis) -> Verdict:
+        new, old = (bot.name for bot in analysis.plan.bots[:2])
+        metric, words = self.criterion.metric, METRIC_WORDS[self.criterion.metric]
+        margin = formatting.margin(self.criterion.margin, metric)
+        decision, blocks = analysis.pairing.decision()
+        claim = {
+            "better": f"{new} is better than {old}",
+            "worse": f"{new} is worse than {old}",
+            "equivalent": f"{new} and {old} are equivalent, to within {margin} {words}",
+            "undecided": f"It is undecided whether {new} or {old} is better",
+        }[decision]
+        games = count(blocks * GAMES_PER_BLOCK, "game")
+        difference = formatting.interval(analysis.pairing.estimate(metric), metric)
+        return Verdict(
+            f"{claim}: the difference in {words} is {difference}, after {games}.",
+            [*forfeit_cautions(analysis, analysis.plan.active), *common_cautions(analysis)],
+        )
+
+    def tables(self, analysis: ComparisonAnalysis) -> dict[str, pd.DataFrame]:
+        standings = analysis.standings.reset_index(drop=True)
+        return {"standings": standings} | csv_files.common_tables(analysis)
+
+    def page(self, store: RunStore, analysis: ComparisonAnalysis, profiles: list[Profile]) -> str:
+        swings = list(highlights.swings(store, analysis.pairing.swings))
+        context = {
+            "pairing": analysis.pairing,
+            "differences": plots.estimates_with_axes(analysis.pairing.estimate),
+            "narrowing": plots.narrowing(analysis.pairing, GAMES_PER_BLOCK),
+            "swings": swings,
+        }
+        verdict = self.verdict(analysis)
+        return page.render_run(
+            "comparison.html", store, analysis, profiles, verdict, context, swings
+        )
+
+    def result(self, folder: Path, analysis: ComparisonAnalysis) -> Comparison:
+        return Comparison(folder, analysis, self.verdict(analysis), self.tables(analysis))

@@ -1,0 +1,259 @@
+"""A race, as `arena race` plays it: a gauntlet whose entrants drop out, then a confirmation."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from msgspec.structs import asdict
+
+from arena.common.errors import InputError, later_release
+from arena.common.progress import Progress, Scoreboard
+from arena.common.text import listing, one_line
+from arena.config.race_options import Choices, combinations
+from arena.config.settings import LineUp
+from arena.entries.entry import Entry, name_key
+from arena.report import candidates, csv_files
+from arena.report.formatting import METRIC_WORDS, with_options
+from arena.report.html import page, plots
+from arena.report.profiles import Profile
+from arena.report.verdict import Verdict, common_cautions, forfeit_cautions
+from arena.runs.kinds.base import Batches, Kind, Stages, invalid_plan, read_settings
+from arena.runs.results import Run, Table, format_metrics, metrics_table
+from arena.scheduling import schedule, stages
+from arena.scheduling.format import Format
+from arena.stats import race_progress
+from arena.stats.comparison import Criterion
+from arena.stats.outcomes import METRICS
+from arena.stats.race_progress import GAMES_PER_LOOK, RaceAnalysis, RaceState, Racing
+from arena.stats.sequential import BLOCKS_PER_LOOK
+from arena.store.database import RunStore, decode_game
+from arena.store.games import StoredGame
+from arena.store.plan import GAMES_PER_TABLE, Plan, SkippedEntry
+
+DEFAULT_GAMES_EACH = 9_600
+# Two candidates that differ at all have nearly always shown it by then.
+_ALIKE_BLOCKS = 2 * BLOCKS_PER_LOOK
+
+
+def line_up_for(
+    bots: Sequence[Entry], tried: Mapping[str, Choices], wanted: int | None, field: Sequence[Entry]
+) -> LineUp:
+    """With options to try, the first bot as it stands is entered too, before the candidates."""
+    chosen = combinations(len(bots), tried, wanted)
+    _refuse_twins(bots)
+    bots = _told_apart(bots, field)
+    entrants = list(bots)
+    if tried:
+        entrants[1:] = [
+            replace(bots[bot], name=f"{bots[bot].name} #{number}", options=bots[bot].options | own)
+            for number, (bot, own) in enumerate(chosen, start=1)
+        ]
+    return LineUp(tuple(entrants), tuple(field), in_order=True)
+
+
+def name_for(bots: Sequence[Entry]) -> str:
+    return f"Race of {listing(list(dict.fromkeys(bot.name for bot in bots)), 3)}"
+
+
+def _refuse_twins(bots: Sequence[Entry]) -> None:
+    for source, times in Counter(bot.source for bot in bots).items():
+        if times > 1:
+            name = next(bot.name for bot in bots if bot.source == source)
+            raise InputError(f"{name} is named twice. Name it once, and vary it with --try.")
+
+
+def _told_apart(bots: Sequence[Entry], field: Sequence[Entry]) -> list[Entry]:
+    """Versions of one bot often share its name. Each then gets the end of its path too."""
+    names = [bot.name[:40] for bot in bots]
+    for marks in (
+        [one_line(bot.hand_in.source, 1000)[-24:] or "built in" for bot in bots],
+        range(1, len(bots) + 1),
+    ):
+        uses = Counter(map(name_key, [*names, *(each.name for each in field)]))
+        names = [
+            f"{bot.name[:40]} ({mark})" if uses[name_key(name)] > 1 else name
+            for bot, name, mark in zip(bots, names, marks, strict=True)
+        ]
+    return [replace(bot, name=name) for bot, name in zip(bots, names, strict=True)]
+
+
+class Race(Run):
+    """A run with a winner. While it is `undecided`, that is the leader."""
+
+    def __init__(
+        self,
+        folder: Path,
+        analysis: RaceAnalysis,
+        verdict: Verdict,
+        tables: dict[str, pd.DataFrame],
+    ) -> None:
+        super().__init__(folder, analysis, verdict, tables)
+        plan, racing = analysis.plan, analysis.racing
+        self.verdict, self.seed = racing.verdict, plan.stages[0].seed
+        self.metric, self.margin = racing.question.metric, racing.question.margin
+        self.winner, self.options = plan.bots[racing.leader].name, plan.bots[racing.leader].options
+        self.first, self.tried = plan.bots[0].name, racing.heats.tried
+        self.games_played = len(analysis.stored.id)
+        self.confirming_games = racing.confirming_games
+        self.candidates = candidates.table(plan, racing)
+        self.metrics = metrics_table(racing.gain)
+        gain = racing.gain(self.metric)
+        self.gain = gain.difference if gain else None
+        self.low = gain.low if gain else None
+        self.high = gain.high if gain else None
+
+    def overview(self) -> Iterator[str | Table]:
+        note = f"The gap is to the top row, in {METRIC_WORDS[self.metric]}, ± its standard error."
+        lines = candidates.rows(self.candidates, self.tried, self.metric)
+        yield Table(lines, (0, 1), [note], self.folder / "candidates.csv")
+        if self.gain is not None:
+            yield f"{self.winner} against {self.first}, on new shuffles. Positive is better."
+            yield format_metrics(self.metrics, self.metric, "gain")
+
+
+class _Settings(Criterion, frozen=True):
+    tried: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RaceKind(Kind[RaceAnalysis]):
+    """Its games alone decide who drops out and who wins. `max_games` only limits its length."""
+
+    name = "race"
+    stops_early = True
+    has_standings = False
+    criterion: Criterion
+    tried: tuple[str, ...]
+    """The names of the options that are tried."""
+    max_games: int | None = None
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> Self:
+        settings = read_settings(plan, _Settings)
+        if settings.metric not in METRICS:
+            raise later_release(f"The run {plan.name}")
+        kind = cls(Criterion(settings.metric, settings.margin), settings.tried)
+        if plan.is_updated or kind._count_candidates(plan.entrants) < 2:
+            raise invalid_plan(plan)
+        return kind
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.criterion) | {"tried": list(self.tried)}
+
+    def check_max_games(self, entrants: int) -> None:
+        number = self._count_candidates(entrants)
+        least = GAMES_PER_LOOK * number
+        if self.max_games is not None and not least <= self.max_games <= schedule.MAX_GAMES:
+            raise InputError(
+                f"For {number} candidates, the most games must be from {least:,} "
+                f"({GAMES_PER_LOOK} each) to {schedule.MAX_GAMES:,}."
+            )
+
+    def count_blocks(self, format: Format, entrants: int) -> int:
+        return self._last_affordable_block(entrants, self._count_candidates(entrants), 0, 0)
+
+    def plan_stages(
+        self, plan: Plan, store: RunStore, batches: Batches, progress: Progress
+    ) -> Iterator[Stages]:
+        """Yield the stage after each look, with the games of those who dropped out called off."""
+        racing = Racing(plan, self.criterion, self.tried)
+        for game in store.games():
+            racing.add(game)
+        yield self._stages_for(plan, racing)
+        _show_state(plan, racing, progress)
+        for batch in batches:
+            blocks, state = racing.blocks, racing.heats
+            for finished in batch:
+                racing.add(decode_game(finished.game))
+            if racing.blocks == blocks:
+                continue
+            yield self._stages_for(plan, racing)
+            if blocks < _ALIKE_BLOCKS <= racing.blocks and racing.all_alike:
+                progress.warn(candidates.all_alike(racing))
+            if racing.heats.winner and racing.heats != state:
+                progress.say(candidates.confirming(plan, racing))
+            _show_state(plan, racing, progress)
+
+    def _stages_for(self, plan: Plan, racing: Racing) -> Stages:
+        so_far = len(racing.playing), racing.blocks, racing.games
+        blocks = self._last_affordable_block(plan.entrants, *so_far)
+        if racing.last_block:
+            blocks = min(blocks, racing.last_block) if self.max_games else racing.last_block
+        called_off = tuple(racing.heats.called_off(plan.entrants, blocks))
+        return stages.resize(plan, blocks).with_last_stage(called_off=called_off).stages
+
+    def _count_candidates(self, entrants: int) -> int:
+        return len(RaceState(self.tried).candidates(entrants))
+
+    def _last_affordable_block(self, entrants: int, playing: int, blocks: int, games: int) -> int:
+        """Return the last block, if `playing` bots go on after so many `blocks` and `games`."""
+        last = DEFAULT_GAMES_EACH // GAMES_PER_TABLE
+        if self.max_games is not None:
+            last = blocks + (self.max_games - games) // (GAMES_PER_TABLE * playing)
+        # The games that are called off have ids too.
+        last = min(last, schedule.MAX_GAMES // (GAMES_PER_TABLE * entrants))
+        return max(blocks, last - last % BLOCKS_PER_LOOK)
+
+    def describe_broken(self, broken: Sequence[SkippedEntry], first: str) -> list[str]:
+        """Give each reason once, since one mistyped option breaks all candidates alike."""
+        by_reason = defaultdict(list)
+        for each in broken:
+            by_reason[each.full_reason].append(with_options(each.name, each.options))
+        lines = [f"{listing(bots, 3)}: {reason}" for reason, bots in by_reason.items()]
+        if self.tried and [each.name for each in broken] == [first]:
+            lines.append(candidates.needs_defaults(first))
+        return lines
+
+    def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> RaceAnalysis:
+        return race_progress.analyse(plan, Racing(plan, self.criterion, self.tried), games)
+
+    def verdict(self, analysis: RaceAnalysis) -> Verdict:
+        cautions = [
+            *forfeit_cautions(analysis, analysis.standings.index),
+            *candidates.cautions(analysis),
+            *common_cautions(analysis),
+        ]
+        return Verdict(candidates.summary(analysis), cautions)
+
+    def tables(self, analysis: RaceAnalysis) -> dict[str, pd.DataFrame]:
+        table = candidates.for_file(analysis.plan, analysis.racing)
+        return {"candidates": table} | csv_files.common_tables(analysis)
+
+    def page(self, store: RunStore, analysis: RaceAnalysis, profiles: list[Profile]) -> str:
+        plan, racing = analysis.plan, analysis.racing
+        gaps = plots.gap_axis(racing)
+        context = {
+            "racing": racing,
+            "runners": racing.runners(),
+            "gaps": gaps,
+            "differences": plots.estimates_with_axes(racing.gain),
+            "dropouts": plots.dropouts(plan, racing, gaps),
+            "effects": list(candidates.effects(plan, racing)),
+        }
+        verdict = self.verdict(analysis)
+        return page.render_run("race.html", store, analysis, profiles, verdict, context)
+
+    def result(self, folder: Path, analysis: RaceAnalysis) -> Race:
+        return Race(folder, analysis, self.verdict(analysis), self.tables(analysis))
+
+    def verify_decisions(self, plan: Plan, games: Iterable[StoredGame]) -> Iterable[str]:
+        """Check who dropped out. After a kill, the plan may still be that of an earlier look."""
+        racing, stage = Racing(plan, self.criterion, self.tried), plan.stages[-1]
+        states = [racing.heats]
+        states += [racing.heats for game in games if racing.add(game)]
+        possible = (tuple(state.called_off(plan.entrants, stage.block_count)) for state in states)
+        if stage.called_off in possible:
+            return ()
+        return ["The race's drop-outs or its winner are not those that its games give."]
+
+
+def _show_state(plan: Plan, racing: Racing, progress: Progress) -> None:
+    if racing.blocks:
+        progress.estimate(candidates.state(plan, racing))
+        if isinstance(progress, Scoreboard):
+            progress.table(partial(candidates.live_rows, plan, racing))

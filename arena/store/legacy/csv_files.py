@@ -1,0 +1,20 @@
+"""Say how the CSV files of an earlier release may differ from today's, for `arena verify`."""
+
+from collections.abc import Iterable
+
+from arena.store.database import RunStore
+
+_ADDED_IN_FORMAT_2 = ("entrants", "differences", "versions")
+
+
+def may_lack(store: RunStore, table: str) -> bool:
+    return table in _ADDED_IN_FORMAT_2 and _began_in_format_1(store)
+
+
+def names_every_log(store: RunStore, log_cells: Iterable[str]) -> bool:
+    """Tell whether faults.csv names a log for every forfeit, as it did in format 1."""
+    return _began_in_format_1(store) and all(log_cells)
+
+
+def _began_in_format_1(store: RunStore) -> bool:
+    return store.files(0) is None
