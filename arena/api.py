@@ -10,9 +10,9 @@ from typing import Any, cast
 from arena.common.errors import ArenaError, HostError, InputError, host_error
 from arena.common.progress import Progress
 from arena.config import competitions, lineup
-from arena.config.api_arguments import checked
+from arena.config.api_arguments import check_arguments
 from arena.config.race_options import choices_of
-from arena.config.schema import keyword
+from arena.config.schema import normalize_keyword
 from arena.config.settings import Conditions, Config, ExecutionConfig, seed_text
 from arena.devtools import review as reviewing
 from arena.entries.entry import Entry
@@ -59,7 +59,7 @@ class Interrupted(KeyboardInterrupt):
         self.folder = folder
 
 
-@checked
+@check_arguments
 def load(run: PathLike) -> Run:
     """Reads a run's folder, finished or not. It may give a Comparison or a Race."""
     with _host_errors(), RunStore(Path(run)) as reader:
@@ -67,21 +67,21 @@ def load(run: PathLike) -> Run:
         return kind.result(reader.folder, kind.analyse(reader.plan, reader.games()))
 
 
-@checked
+@check_arguments
 def report(run: PathLike) -> Run:
     """Writes a run's CSV files and page again, as `arena report` does."""
     with _host_errors():
         return publish.write_all(Path(run))
 
 
-@checked
+@check_arguments
 def decisions(run: PathLike, bot: str | None = None) -> Iterator[dict[str, Any]]:
     """Streams those of a run or a feedback folder, as `arena export --decisions` does."""
     with _host_errors():
         yield from decisions_in(Path(run), bot)
 
 
-@checked
+@check_arguments
 def run(
     config: PathLike | Mapping[str, Any],
     *,
@@ -118,7 +118,7 @@ def run(
         return _play(course, progress)
 
 
-@checked
+@check_arguments
 def compare(
     new: PathLike,
     old: PathLike,
@@ -142,12 +142,12 @@ def compare(
 
     Each call gets a new folder, unless it is to `resume` the comparison in `out`.
     """
-    kind = ComparisonKind(comparison.build_criterion(keyword(metric), margin), max_games)
+    kind = ComparisonKind(comparison.build_criterion(normalize_keyword(metric), margin), max_games)
     progress = progress or Progress()
     with _host_errors():
         pair = (
-            lineup.named(new, new_options, "new_options"),
-            lineup.named(old, old_options, "old_options"),
+            lineup.resolve_bot(new, new_options, "new_options"),
+            lineup.resolve_bot(old, old_options, "old_options"),
         )
         opponents = _field(field)
         execution = _venue(config, [*pair, *opponents], out if resume else None, progress)
@@ -156,7 +156,7 @@ def compare(
         return cast(Comparison, _play_in_new_folder(settings, kind, out, resume, cluster, progress))
 
 
-@checked
+@check_arguments
 def race(
     bots: Sequence[PathLike] | PathLike,
     *,
@@ -180,12 +180,12 @@ def race(
 
     `tries` has a list of values for each option, or text as `--try` takes it, such as `"0:12"`.
     """
-    criterion = comparison.build_criterion(keyword(metric), margin)
+    criterion = comparison.build_criterion(normalize_keyword(metric), margin)
     tried = choices_of(tries or {})
     progress = progress or Progress()
     texts = [bots] if isinstance(bots, str | os.PathLike) else bots
     with _host_errors():
-        named = lineup.all_named([os.fspath(each) for each in texts], options or {})
+        named = lineup.resolve_bots([os.fspath(each) for each in texts], options or {})
         line_up = line_up_for(named, tried, candidates, _field(field))
         execution = _venue(config, line_up.everyone, out if resume else None, progress)
         execution = execution.with_workers(workers).trusting(trust)
@@ -195,7 +195,7 @@ def race(
         return cast(Race, _play_in_new_folder(settings, kind, out, resume, cluster, progress))
 
 
-@checked
+@check_arguments
 def review(
     run: PathLike,
     bot: str | None = None,
@@ -213,9 +213,9 @@ def review(
     `run` may be a feedback folder, and `bot` is then its owner unless another is named.
     """
     with _host_errors():
-        entry = lineup.named(coach, coach_options, "coach_options")
+        entry = lineup.resolve_bot(coach, coach_options, "coach_options")
         progress = progress or Progress()
-        execution = competitions.execution_for(_path(config), [entry], progress).with_workers(
+        execution = competitions.choose_execution(_path(config), [entry], progress).with_workers(
             workers
         )
         return reviewing.review(Path(run), bot, entry, games, execution, _path(out), progress)
@@ -228,7 +228,7 @@ def _venue(
 
     A competition's config that nobody has named does not change the rules of one that has begun.
     """
-    execution = competitions.execution_for(_path(config), entries, progress)
+    execution = competitions.choose_execution(_path(config), entries, progress)
     if execution.file and not config and resumed and (plan := stored_plan(Path(resumed))):
         return replace(execution, conditions=Conditions(plan.rules, plan.limits))
     return execution
@@ -239,7 +239,7 @@ def _field(field: Sequence[PathLike] | None) -> list[Entry]:
         return lineup.default_field()
     if len(field) != 3:
         raise InputError("The field is three bots, such as heuristic, heuristic and moon.")
-    return lineup.as_field([lineup.named(each) for each in field])
+    return lineup.as_field([lineup.resolve_bot(each) for each in field])
 
 
 def _path(path: PathLike | None) -> Path | None:

@@ -90,9 +90,9 @@ class Framer:
         self.partial = b""
         """The start of a line that is a reply, or may yet turn out to be one."""
         self.mid_line = False
-        self.heard = b""
+        self.last_reply = b""
         """The last reply, whole or begun."""
-        self.buried = b""
+        self.misplaced_reply = b""
         """The last log line that had a reply in its middle."""
 
     def feed(self, chunk: bytes, request_id: int | None) -> Reply | None:
@@ -106,15 +106,15 @@ class Framer:
         while match := _REPLY_START.search(data):
             self._log(data[: match.start()])
             line, newline, data = data[match.start() :].partition(b"\n")
-            self.heard = line
+            self.last_reply = line
             if len(line) > MAX_REPLY_BYTES:
                 cause = "long_reply" if newline else "endless_reply"
-                raise Forfeit.because(cause, line=quote(line), most=MAX_REPLY_BYTES // 1024)
+                raise Forfeit.from_cause(cause, line=quote(line), most=MAX_REPLY_BYTES // 1024)
             if not newline:
                 self.partial, self.mid_line = line, True
                 return reply
             if reply or request_id is None:
-                raise Forfeit.because("unasked", line=quote(line))
+                raise Forfeit.from_cause("unasked", line=quote(line))
             reply = _read_reply(line, request_id)
         lines, newline, last = data.rpartition(b"\n")
         # Blanks and a byte-order mark may yet turn out to start a reply.
@@ -126,7 +126,7 @@ class Framer:
         self._log(data)
         return reply
 
-    def overhear(self, chunk: bytes) -> None:
+    def log_output(self, chunk: bytes) -> None:
         """Log this chunk and any line that was begun, for a bot that has nothing to answer."""
         if data := self.partial + chunk:
             self._sink(data)
@@ -136,23 +136,23 @@ class Framer:
     def _log(self, data: bytes) -> None:
         self._sink(data)
         if b'{"id"' in data:
-            self.buried = data[data.rfind(b"\n", 0, data.rfind(b'{"id"')) + 1 :][:200]
+            self.misplaced_reply = data[data.rfind(b"\n", 0, data.rfind(b'{"id"')) + 1 :][:200]
 
 
 def _read_reply(line: bytes, request_id: int) -> Reply:
     text = line.decode("utf-8-sig", "replace").strip()
     bare = _STRING.sub("", text)
     if bare.count("[") + bare.count("{") > MAX_BRACKETS:
-        raise Forfeit.because("brackets", line=quote(line), most=MAX_BRACKETS)
+        raise Forfeit.from_cause("brackets", line=quote(line), most=MAX_BRACKETS)
     try:
         fields = json.loads(text)
     except ValueError:
         cause = "single_quotes" if "'" in bare else "not_json"
-        raise Forfeit.because(cause, line=quote(line)) from None
+        raise Forfeit.from_cause(cause, line=quote(line)) from None
     answered = fields.get("id")
     if type(answered) is not int or answered != request_id:
         cause = "wrong_id" if "id" in fields else "no_id"
-        raise Forfeit.because(cause, line=quote(line), id=request_id)
+        raise Forfeit.from_cause(cause, line=quote(line), id=request_id)
     return Reply(request_id, *map(fields.get, ("card", "cards", "note", "values")))
 
 
@@ -189,4 +189,4 @@ def _bad_field(reply: Reply, needed: str) -> Forfeit:
     )
     given = {type(None): "nothing", list: "a list"}.get(type(fields[needed]), "something else")
     cause = "no_card" if needed == "card" else "no_cards"
-    return Forfeit.because(cause, line=quote(line.encode()), given=given)
+    return Forfeit.from_cause(cause, line=quote(line.encode()), given=given)

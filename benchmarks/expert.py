@@ -134,10 +134,10 @@ def _net() -> Any:
 
 def _worlds(view: PlayView, doubt: float) -> Any:
     (worlds,) = _parts("worlds")
-    chance = worlds.Chance(zlib.crc32(repr(view.played).encode()))
+    chance = worlds.RandomStream(zlib.crc32(repr(view.played).encode()))
     tables = worlds.history(view, Rules())
-    deals, weights = worlds.likely(view, tables, _net(), _POOL, doubt, chance)
-    return deals.chosen(np.arange(_POOL).repeat(worlds.drawn(weights, _WORLDS)))
+    deals, weights = worlds.sample(view, tables, _net(), _POOL, doubt, chance)
+    return deals.select(np.arange(_POOL).repeat(worlds.resample(weights, _WORLDS)))
 
 
 def _true_holders(view: PlayView, deal: Row, doubt: float) -> float:

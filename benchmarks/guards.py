@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from arena.host.os import own_core, usable_cores
+from arena.host.os import pin_to_core, usable_cores
 from benchmarks import runs, turns
 from benchmarks.release import CHECKOUT, unpacked
 
@@ -116,7 +116,7 @@ def table(scratch: Path) -> list[dict[str, str]]:
 
 def play_round(order: list[SetUp], config: Path) -> dict[SetUp, Gauge]:
     together = {}
-    with own_core(), ExitStack() as stack:
+    with pin_to_core(), ExitStack() as stack:
         for place, set_up in enumerate(order):
             folder = config.with_name(f"run-{place}")
             command = [*runs.ARENA, "run", str(config), "--out", str(folder)]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scipy import stats
 
-from arena.host.os import own_core, usable_cores
+from arena.host.os import pin_to_core, usable_cores
 from benchmarks import bare, runs, turns
 
 GAMES = 2400
@@ -21,7 +21,7 @@ _ARENAS_TURN_S = 4 * turns.TURN_S
 def side_by_side(bot: Path, command: Sequence[str], folder: Path) -> tuple[float, float]:
     """Deals a second of arena with this bot, and of the bare loop with the same as a `command`."""
     arena = runs.config(folder, bot, 4, games_per_bot=GAMES, workers=1)
-    with own_core(), bare.Table(command) as table, turns.started(arena, folder / "log") as run:
+    with pin_to_core(), bare.Table(command) as table, turns.started(arena, folder / "log") as run:
         while run.is_going():
             table.play_for(turns.TURN_S)
             run.take_turn(_ARENAS_TURN_S)

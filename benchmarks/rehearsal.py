@@ -57,7 +57,7 @@ def make_entries(entries: Path) -> None:
     for grade in range(_SOUND):
         language = _LANGUAGES[grade % len(_LANGUAGES)]
         folder = entries / f"grade-{grade:02}-{language}"
-        source = starters.bot(folder, language, f"Team {grade}")
+        source = starters.create_bot(folder, language, f"Team {grade}")
         starter, graded = _PLAY[language]
         slips = f"{grade / (_SOUND - 1):.3f}"
         source.write_text(source.read_text().replace(starter, graded.replace("SLIPS", slips)))
@@ -70,8 +70,8 @@ def make_entries(entries: Path) -> None:
     (entries / "broken-syntax.py").write_text("def play(:\n")
     (entries / "broken-silent.py").write_text("import sys\nsys.stdin.read()\n")
     (entries / "broken-zip.zip").write_bytes(b"PK\x03\x04 cut short")
-    starters.bot(entries / "broken-build", "c", "").write_text("int main( {")
-    starters.bot(entries / "broken-command", "python", "")
+    starters.create_bot(entries / "broken-build", "c", "").write_text("int main( {")
+    starters.create_bot(entries / "broken-command", "python", "")
     (entries / "broken-command" / "bot.yaml").write_text(json.dumps({"run": "pyton bot.py"}))
 
 

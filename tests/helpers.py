@@ -26,7 +26,7 @@ from arena.common.limits import Limits
 from arena.common.progress import Progress
 from arena.config import lineup
 from arena.config.settings import Conditions
-from arena.devtools.temp_workspace import built
+from arena.devtools.temp_workspace import build_entry
 from arena.entries.languages import LANGUAGES
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of, names_of
@@ -35,8 +35,8 @@ from arena.hearts.game import Game
 from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
 from arena.hearts.rules import PASS_STEPS, Rules, exchange
-from arena.host.os import own_core
-from arena.host.process import Nursery
+from arena.host.os import pin_to_core
+from arena.host.process import ProcessManager
 from arena.host.workspace import Workspace
 from arena.scheduling import FORMATS, schedule, stages
 from arena.stats.strength import NEW_RUNS_ESTIMATOR, UPDATED_RUNS_ESTIMATOR
@@ -225,9 +225,11 @@ def is_possible(view, hands, rules):
 
 def play_alone(source, equipped, rules=Rules(target=1), options=None, games=1, **limits):
     """Enters a bot and plays it as a real process in seat 0. Returns the last record and log."""
-    with tempfile.TemporaryDirectory() as folder, own_core(), Nursery() as nursery:
+    with tempfile.TemporaryDirectory() as folder, pin_to_core(), ProcessManager() as manager:
         workspace = Workspace(Path(folder), Conditions(rules, Limits(**limits)), equipped, 1)
-        player = workspace.player(built(workspace, lineup.named(source, options), nursery), nursery)
+        player = workspace.player(
+            build_entry(workspace, lineup.resolve_bot(source, options), manager), manager
+        )
         for block in range(1, games + 1):
             record = game_of([player, *[StandIn()] * 3], rules, block)
             log = player.take_log()
@@ -239,12 +241,12 @@ def output_of(command, folder, equipped, limits=Limits(), **environment):
     program = equipped.program(folder, command, limits)
     if equipped.unsandboxed:
         program.environment.update(environment)
-    with own_core(), Nursery() as nursery:
-        process, said = nursery.start(equipped.sandbox.launch(program, limits)), b""
+    with pin_to_core(), ProcessManager() as manager:
+        process, said = manager.start(equipped.sandbox.launch(program, limits)), b""
         while not process.child.closed_stdout:
             said += process.read(100)[0]
         assert process.has_ended(60)
-        return said.decode() or process.how_it_ended().full_message
+        return said.decode() or process.describe_exit().full_message
 
 
 def examples(page, language="python"):

@@ -31,7 +31,7 @@ def having_only(kind, groups=True):
                 landlock_launcher, "version", lambda real=landlock_launcher.version: min(real(), 1)
             )
         if not groups:
-            patch.setattr(cgroups, "nest", lambda: None)
+            patch.setattr(cgroups, "find_parent", lambda: None)
         yield "off" if kind == "off" else "required"
 
 
@@ -42,7 +42,7 @@ def runtime_of(kind, folders, groups=True):
             _prepared[kind, groups] = runtime.prepare(folders.mktemp(kind), machine)
     ready = _prepared[kind, groups]
     if kind != "off" and not str(ready.sandbox).lower().startswith(kind.removesuffix("-1")):
-        pytest.skip(f"no {kind}: {ready.unsandboxed or ready.passed_over}")
+        pytest.skip(f"no {kind}: {ready.unsandboxed or ready.fallback_reason}")
     return ready
 
 

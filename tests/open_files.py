@@ -23,7 +23,7 @@ def as_on_windows():
     _listen()
     _watches.append(breaches := [])
     try:
-        with mock.patch.object(disk, "PINS_OPEN_FILES", True):
+        with mock.patch.object(disk, "LOCKS_OPEN_FILES", True):
             yield
     finally:
         _watches.pop()

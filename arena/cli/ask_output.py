@@ -99,7 +99,7 @@ class Printer:
         for choice in rerun.choices:
             by_deal[choice.deal] += choice.think_ms
         if self._limits.bank_ms:
-            drawn_ms = self._limits.drawn_ms(choice.think_ms for choice in rerun.choices)
+            drawn_ms = self._limits.bank_used_ms(choice.think_ms for choice in rerun.choices)
             spent.append(("Beyond limits.move_ms, its slow moves", drawn_ms, "bank_ms"))
         else:
             spent += [(_moment(c.deal, c.move), c.think_ms, "move_ms") for c in rerun.choices]

@@ -33,7 +33,7 @@ def doctor() -> None:
         ready = runtime.prepare(Path(folder), MachineConfig())
         _show_guards(ready.gaps, usable_cores())
         tell("Building a starter in each language.")
-        tried = toolchain_check.problems(
+        tried = toolchain_check.find_problems(
             Workspace(Path(folder), Conditions(), ready, usable_cores())
         )
     rows = [("NO" if problem else "yes", each.title, problem) for each, problem in tried.items()]
@@ -41,12 +41,12 @@ def doctor() -> None:
     show()
     if reason := ready.unsandboxed:
         paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
-    elif lack := guards.missing(ready.gaps):
+    elif lack := guards.describe_missing(ready.gaps):
         paragraph(f"The sandbox ({ready.sandbox}) is not whole, so `required` refuses. {lack}")
     else:
         paragraph(f"The sandbox works: {ready.sandbox}. That is enough for `sandbox: required`.")
-        if ready.passed_over:
-            paragraph(f"For the rest: {ready.passed_over}")
+        if ready.fallback_reason:
+            paragraph(f"For the rest: {ready.fallback_reason}")
 
 
 def _show_guards(gaps: guards.Gaps, cores: int) -> None:
@@ -55,11 +55,11 @@ def _show_guards(gaps: guards.Gaps, cores: int) -> None:
         f"{platform.release()}, {cores} usable cores\n"
     )
     rows = [
-        ("NO", guard, "See below") if gap else ("yes", guard, guards.MEANINGS[guard])
+        ("NO", guard, "See below") if gap else ("yes", guard, guards.DESCRIPTIONS[guard])
         for guard, gap in gaps.items()
     ]
     table(["", "guard", ""], rows, left=range(3))
     show()
-    for reason, names in guards.by_reason(gaps).items():
+    for reason, names in guards.group_by_reason(gaps).items():
         paragraph(f"{', '.join(names)}: {reason}")
         show()

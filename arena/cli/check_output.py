@@ -7,17 +7,17 @@ from typing import Any
 
 from arena.cli.terminal import paragraph, show, table, tell
 from arena.common.text import count, one_line
-from arena.devtools.check_result import Checkup, Failure
+from arena.devtools.check_result import CheckResult, Failure
 from arena.host.player import Evidence
 
 _OUTPUT_LINES = 20
 
 
-def tick(checkup: Checkup) -> None:
+def tick(checkup: CheckResult) -> None:
     tell(f"{'FAIL' if checkup.failure else 'ok':<4} {checkup.name}")
 
 
-def show_steps(checkup: Checkup) -> None:
+def show_steps(checkup: CheckResult) -> None:
     for remark in checkup.remarks:
         paragraph(remark)
     if checkup.packages:
@@ -38,7 +38,7 @@ def show_steps(checkup: Checkup) -> None:
         show(f"{checkup.name} {verdict}. Its longest move took {checkup.longest_ms:,.1f} ms.")
 
 
-def show_class(checkups: Sequence[Checkup]) -> None:
+def show_class(checkups: Sequence[CheckResult]) -> None:
     for checkup in checkups:
         if checkup.failure:
             show(f"{checkup.name} failed at: {checkup.failure.step}")
@@ -55,7 +55,7 @@ def show_class(checkups: Sequence[Checkup]) -> None:
     show(f"\n{len(checkups) - failed} of {count(len(checkups), 'bot')} passed.")
 
 
-def data(checkups: Sequence[Checkup]) -> dict[str, Any]:
+def data(checkups: Sequence[CheckResult]) -> dict[str, Any]:
     """For `--json`."""
     bots = [each.as_data() for each in checkups]
     return {"ok": all(bot["ok"] for bot in bots), "bots": bots}
@@ -77,7 +77,7 @@ def _show_failure(failure: Failure) -> None:
         show(f"  Likely fix:    {failure.fix}")
 
 
-def _row(checkup: Checkup) -> list[str]:
+def _row(checkup: CheckResult) -> list[str]:
     failure = checkup.failure
     result = f"FAIL: {failure.step}" if failure else "warning" if checkup.warnings else "ok"
     problem = (failure.cause or failure.problem) if failure else "".join(checkup.warnings[:1])

@@ -20,9 +20,9 @@ _Result = TypeVar("_Result", bound="Run")
 
 
 def expectation(text: str) -> str:
-    from arena.config.schema import keyword
+    from arena.config.schema import normalize_keyword
 
-    word = keyword(text).replace("_", "-")
+    word = normalize_keyword(text).replace("_", "-")
     if word not in ("better", "not-worse"):
         raise typer.BadParameter("give better or not-worse.")
     return word

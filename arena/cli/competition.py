@@ -32,7 +32,7 @@ def new(
 
     if path.name.lower() in builtin.NAMES:
         Display().warn(f"{path.name} is a built-in bot's name. Where both are, it means yours.")
-    source, bot = starters.bot(path, lang, author), shell.line(path)
+    source, bot = starters.create_bot(path, lang, author), shell.line(path)
     show(f"Made {path}. It plays as it is; the function to improve is marked in {source}.\n")
     show(f"  arena check {bot}\n  arena compare {bot} duck\n  arena play {bot}")
     if source.suffix == ".py":
@@ -79,11 +79,11 @@ def check(
     from arena.cli import check_output
     from arena.config import competitions, lineup
     from arena.devtools.check import check_all
-    from arena.devtools.temp_workspace import bench
+    from arena.devtools.temp_workspace import open_temp_workspace
 
-    found = lineup.all_named(bots, options.bot_options(option, "--option"))
-    execution = competitions.execution_for(config, found, Display()).with_workers(workers)
-    with bench(execution.trusting(trust), found, Display()) as workspace:
+    found = lineup.resolve_bots(bots, options.bot_options(option, "--option"))
+    execution = competitions.choose_execution(config, found, Display()).with_workers(workers)
+    with open_temp_workspace(execution.trusting(trust), found, Display()) as workspace:
         checkups = check_all(
             workspace, found, check_output.tick if len(found) > 1 else lambda _: None
         )
@@ -196,7 +196,7 @@ def import_(
     under_way = False
     with suppress(InputError):
         under_way = is_run(
-            find_run_folder(loading.load(to / competitions.CONFIG, False, elsewhere=True), to)
+            find_run_folder(loading.load(to / competitions.CONFIG, False, other_machine=True), to)
         )
     after = f"Next: arena run {config}" + " --update" * under_way
     show(f"\n{totals}. " + ("Nothing was changed." if dry_run else after))

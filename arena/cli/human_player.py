@@ -125,7 +125,7 @@ class Human(StandIn):
             elif len(cards) != number or len(set(cards)) != number:
                 draw("Name one card." if number == 1 else "Name three different cards.")
             elif cards[0] not in choices:
-                why = self._game.objection(NUMBERS[cards[0]])
+                why = self._game.why_illegal(NUMBERS[cards[0]])
                 draw(f"The rules don't allow that: {why}. You may play ", faces(choices), ".")
             else:
                 return cards

@@ -11,9 +11,9 @@ from rich.live import Live
 from rich.text import Text
 
 from arena.cli.terminal import Display, grid
-from arena.common.progress import Scoreboard
+from arena.common.progress import TableProgress
 from arena.common.text import printable
-from arena.common.times import duration
+from arena.common.times import format_duration
 from arena.report.candidates import HEADINGS
 
 MOST_ROWS = 20
@@ -41,7 +41,7 @@ def narrowed(lines: list[list[str]], width: int) -> list[list[str]]:
     return lines
 
 
-class LiveTable(Display, Scoreboard):
+class LiveTable(Display, TableProgress):
     """In place of the bar. A log gets the plain lines of any other run."""
 
     def __init__(self) -> None:
@@ -67,7 +67,7 @@ class LiveTable(Display, Scoreboard):
                 redirect_stderr=False,
             )
             self._live.start()
-        progress = printable(f"{played:,} {unit} in {duration(now - self._began)}, {state}")
+        progress = printable(f"{played:,} {unit} in {format_duration(now - self._began)}, {state}")
         self._live.update(Group(*self._standing(), Text(progress, no_wrap=True)), refresh=True)
 
     def _standing(self) -> list[RenderableType]:

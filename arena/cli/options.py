@@ -7,9 +7,9 @@ import typer
 
 
 def whole(text: str | int) -> int:
-    from arena.config.schema import whole_number
+    from arena.config.schema import parse_integer
 
-    number = whole_number(str(text))
+    number = parse_integer(str(text))
     if number is None:
         raise typer.BadParameter("give a whole number, such as 240.")
     return number

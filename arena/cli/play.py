@@ -26,17 +26,17 @@ def play(
     from arena.common.faults import Forfeit
     from arena.config import competitions, lineup
     from arena.config.settings import seed_text
-    from arena.devtools.temp_workspace import bench, built
+    from arena.devtools.temp_workspace import build_entry, open_temp_workspace
     from arena.hearts import shuffle
     from arena.hearts.game import Game
     from arena.hearts.referee import play_game
-    from arena.host.process import Nursery
+    from arena.host.process import ProcessManager
 
     if len(bots or ()) > 3:
         raise InputError("A table has room for three bots beside you. Name three at most.")
-    opponents = [lineup.named(bot) for bot in [*(bots or ()), *["heuristic"] * 3][:3]]
-    adviser = lineup.named(hint)
-    execution = competitions.execution_for(config, [*opponents, adviser], Display())
+    opponents = [lineup.resolve_bot(bot) for bot in [*(bots or ()), *["heuristic"] * 3][:3]]
+    adviser = lineup.resolve_bot(hint)
+    execution = competitions.choose_execution(config, [*opponents, adviser], Display())
     names = ["you", *(each.name for each in opponents)]
     names[1:] = [f"{n}-{s}" if names.count(n) > 1 else n for s, n in enumerate(names) if s]
     key = seed_text(seed) or secrets.token_hex(16)
@@ -45,14 +45,17 @@ def play(
         show(f"{names[seat]} forfeits, and a stand-in plays on. It {forfeit.full_message}")
         names[seat] = f"stand-in for {names[seat]}"
 
-    with bench(execution, [*opponents, adviser], Display()) as workspace, Nursery() as nursery:
+    with (
+        open_temp_workspace(execution, [*opponents, adviser], Display()) as workspace,
+        ProcessManager() as manager,
+    ):
         *players, hinter = (
-            workspace.player(built(workspace, each, nursery), nursery)
+            workspace.player(build_entry(workspace, each, manager), manager)
             for each in (*opponents, adviser)
         )
         for seat, player in enumerate(players, start=1):
             try:
-                player.greet()
+                player.start_process()
             except Forfeit as forfeit:
                 raise InputError(f"{names[seat]}: {forfeit.full_message}") from None
             player.on_forfeit = partial(announce, seat)

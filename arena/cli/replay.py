@@ -7,7 +7,7 @@ import typer
 
 from arena.cli.options import RunOrFeedback
 from arena.cli.terminal import Display, show, tell
-from arena.common.disk import write_where_asked
+from arena.common.disk import write_user_path
 from arena.common.errors import InputError
 
 
@@ -43,7 +43,7 @@ def replay(
 
         if html.is_dir():
             raise InputError(f"{html} is a folder. Give --html a file, such as game.html.")
-        write_where_asked(html, page.replay(source, played, deal or 1).encode())
+        write_user_path(html, page.replay(source, played, deal or 1).encode())
         # A link or a device may lead to stdout, where the page is.
         (show if html.is_file() and not html.is_symlink() else tell)(f"Wrote {html}")
     if ask is not None:
@@ -51,10 +51,10 @@ def replay(
         from arena.config import competitions, lineup
         from arena.devtools import ask as asking
 
-        entry = lineup.named(ask)
+        entry = lineup.resolve_bot(ask)
         seat = own_seat(source, played, entry.name) if seat is None else seat
         printer = Printer(source, played, seat, entry.name, deal)
-        execution = competitions.execution_for(config, [entry], Display())
+        execution = competitions.choose_execution(config, [entry], Display())
         printer.sum_up(asking.ask(source, played, seat, entry, execution, printer, Display()))
     elif not html:
         game_transcript.show_game(source, played, deal)

@@ -11,7 +11,7 @@ from arena.cli import options
 from arena.cli.terminal import Display, show, table, tell
 from arena.common import shell
 from arena.common.text import count
-from arena.common.times import duration
+from arena.common.times import format_duration
 
 if TYPE_CHECKING:
     from arena.runs.run_request import RunRequest
@@ -91,7 +91,7 @@ def _show_plan(course: "RunRequest") -> None:
     runner.warn_of_config(course, Display())
     plan, played = runner.preview(course, Display())
     course.kind.warn_about_plan(plan, Display())
-    if not course.cluster and (lack := capacity.lack_of_room(plan.limits)):
+    if not course.cluster and (lack := capacity.find_shortage(plan.limits)):
         Display().warn(f"This machine will refuse to play. {lack}")
     bots = [plan.bots[place] for place in plan.playing]
     rows = [(bot.name, bot.author, shlex.join(bot.run), bot.hash[:12]) for bot in bots]
@@ -111,10 +111,10 @@ def _show_plan(course: "RunRequest") -> None:
         show(f"To play: {count(plan.games - played, 'game')}")
     else:
         show(f"Pairs:   {_pairs(plan)}")
-    workers = capacity.workers(course.config.execution.machine.workers, plan.limits)
+    workers = capacity.count_workers(course.config.execution.machine.workers, plan.limits)
     longest_s = planning.longest_s(plan, plan.games - played * bool(plan.is_updated), workers)
     show(
-        f"Longest: {duration(longest_s)} on {count(workers, 'worker')}, "
+        f"Longest: {format_duration(longest_s)} on {count(workers, 'worker')}, "
         "if every bot always used all its time"
     )
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
-from arena.common.progress import Tally
+from arena.common.progress import DecisionProgress
 from arena.common.text import count, printable
-from arena.common.times import duration
+from arena.common.times import format_duration
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -77,7 +77,7 @@ def grid(
     return cells
 
 
-class Display(Tally):
+class Display(DecisionProgress):
     """A bar on a terminal; a plain line now and then in a log."""
 
     def __init__(self, open_ended: bool = False) -> None:
@@ -122,7 +122,7 @@ class Display(Tally):
         closing = played == planned != self._last_played
         if played > before and (now - self._last_line > _PLAIN_LINE_S or closing):
             self._last_line, self._last_played = now, played
-            left = duration((now - started) / (played - before) * (planned - played))
+            left = format_duration((now - started) / (played - before) * (planned - played))
             ending = "" if self._open_ended or played == planned else f", about {left} left"
             most = "at most " if self._open_ended else ""
             tell(f"{played:,} of {most}{planned:,} {unit}{state and ', '}{state}{ending}")

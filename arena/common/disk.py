@@ -13,9 +13,9 @@ from pathlib import Path
 
 from arena.common.errors import NO_SPACE
 
-PINS_OPEN_FILES = sys.platform == "win32"
+LOCKS_OPEN_FILES = sys.platform == "win32"
 """Whether this system refuses to rename or delete an open file, or a folder that holds one."""
-_PATIENCE_S = 2
+_RETRY_S = 2
 _DRAFT = re.compile(r"\.(.*)\.[0-9a-f]{8}\.draft", re.DOTALL)
 _MAX_DRAFT_STEM = 42
 _CLUTTER = frozenset(
@@ -39,7 +39,7 @@ def is_clutter(name: str) -> bool:
     return name in _CLUTTER or name.startswith("._")
 
 
-def path_from(base: Path, path: Path) -> str:
+def relative_path(base: Path, path: Path) -> str:
     """Return `path` relative to `base`, with slashes. A path on another drive stays absolute."""
     try:
         return os.path.relpath(path, base).replace(os.sep, "/")
@@ -58,18 +58,18 @@ def writing(path: Path) -> Iterator[None]:
         raise
 
 
-def draft_of(path: Path) -> Path:
+def draft_path(path: Path) -> Path:
     """Return a new hidden name beside `path`, which `remove_drafts` recognises."""
     return path.with_name(f".{path.name[:_MAX_DRAFT_STEM]}.{os.urandom(4).hex()}.draft")
 
 
-def remove_drafts(folder: Path, of: str = "") -> None:
+def remove_drafts(folder: Path, name: str = "") -> None:
     """Delete the drafts that killed processes left in `folder`: all, or those of one file.
 
     The caller must be the only one who writes those files, as under a lock.
     """
     for path in folder.glob(".*.draft"):
-        if (match := _DRAFT.fullmatch(path.name)) and of[:_MAX_DRAFT_STEM] in ("", match[1]):
+        if (match := _DRAFT.fullmatch(path.name)) and name[:_MAX_DRAFT_STEM] in ("", match[1]):
             with suppress(OSError):
                 remove(path)
 
@@ -81,14 +81,14 @@ def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
     A `durable` file is on the disk before that, and so survives a power cut.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = draft_of(path)
+    draft = draft_path(path)
     try:
         with writing(path):
             yield draft
             if durable:
                 with draft.open("rb+") as file:
                     os.fsync(file.fileno())
-        patiently(lambda: draft.replace(path))
+        retry_if_locked(lambda: draft.replace(path))
         if durable:
             sync_folder(path.parent)
     except OSError as error:
@@ -99,13 +99,13 @@ def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
         raise
     finally:
         with suppress(OSError):
-            patiently(draft.unlink)
+            retry_if_locked(draft.unlink)
 
 
-def patiently(action: Callable[[], object]) -> None:
+def retry_if_locked(action: Callable[[], object]) -> None:
     """Retry a rename or deletion on Windows, where a virus scanner briefly locks each new file."""
-    deadline = time.monotonic() + _PATIENCE_S
-    while PINS_OPEN_FILES and time.monotonic() < deadline:
+    deadline = time.monotonic() + _RETRY_S
+    while LOCKS_OPEN_FILES and time.monotonic() < deadline:
         try:
             action()
             return
@@ -123,11 +123,11 @@ def patiently(action: Callable[[], object]) -> None:
 
 
 def remove(path: Path) -> None:
-    patiently(lambda: path.unlink(missing_ok=True))
+    retry_if_locked(lambda: path.unlink(missing_ok=True))
 
 
 def remove_folder(path: Path) -> None:
-    patiently(lambda: shutil.rmtree(path))
+    retry_if_locked(lambda: shutil.rmtree(path))
 
 
 def move(source: Path, target: Path) -> None:
@@ -136,14 +136,14 @@ def move(source: Path, target: Path) -> None:
     `shutil.move` also copies when the disk is full, and then leaves half of it at the target.
     """
     try:
-        patiently(lambda: source.rename(target))
+        retry_if_locked(lambda: source.rename(target))
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
         shutil.move(source, target)
 
 
-def as_far_as_allowed(actions: Iterable[Callable[[], object]]) -> None:
+def run_despite_locked_files(actions: Iterable[Callable[[], object]]) -> None:
     """Run every action, even if a file is open in Excel, then raise the first PermissionError."""
     first_error = None
     for action in actions:
@@ -170,11 +170,11 @@ def write(path: Path, content: str | bytes) -> None:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def write_where_asked(path: Path, content: bytes) -> None:
+def write_user_path(path: Path, content: bytes) -> None:
     """Write to a path that the user named. A link, pipe or device is written to, not replaced."""
     if path.is_symlink() or (path.exists() and not path.is_file()):
         with writing(path):
             path.write_bytes(content)
     else:
-        remove_drafts(path.parent, of=path.name)
+        remove_drafts(path.parent, name=path.name)
         write(path, content)

@@ -86,7 +86,7 @@ def _remedy_on_windows(error: OSError) -> str | None:
     return _REMEDIES_ON_WINDOWS.get(error.errno or 0)
 
 
-def later_release(what: object) -> InputError:
+def later_release_error(what: object) -> InputError:
     return InputError(f"{what} was written by a later arena. Upgrade hearts-arena.")
 
 

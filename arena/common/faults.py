@@ -89,7 +89,7 @@ class Forfeit(Exception):
         self.output = output
 
     @classmethod
-    def because(cls, cause: str, output: str = "", **details: int | str) -> "Forfeit":
+    def from_cause(cls, cause: str, output: str = "", **details: int | str) -> "Forfeit":
         kind = _KIND_OF[cause]
         allowed = _describe_time_limit(details) if kind == "timeout" else ""
         message = CAUSES[kind][cause].format(allowed=allowed, **details)
@@ -99,7 +99,7 @@ class Forfeit(Exception):
     def full_message(self) -> str:
         return with_output(self.message, self.output)
 
-    def at_hello(self, output: str) -> "Forfeit":
+    def as_startup_fault(self, output: str) -> "Forfeit":
         return Forfeit("startup", f"at hello it {self.message}", self.cause, self.details, output)
 
 

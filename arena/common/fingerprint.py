@@ -9,7 +9,7 @@ _SUFFIXES = (".py", ".html", ".css", ".js")
 
 
 @cache
-def of_code(*parts: str) -> str:
+def hash_source(*parts: str) -> str:
     """Hash the modules and templates in these files and folders of the package, or all of them.
 
     A version number would not do, since the code of a checkout changes while its number stays.

@@ -28,9 +28,9 @@ class Guard(StrEnum):
     PACKAGES = "packages"
 
 
-METERS = frozenset({Guard.CPU_TIME, Guard.MEMORY, Guard.PROCESSES, Guard.BUSY_CORE})
+MEASUREMENT_GUARDS = frozenset({Guard.CPU_TIME, Guard.MEMORY, Guard.PROCESSES, Guard.BUSY_CORE})
 """The guards that measure a bot, which need no sandbox."""
-PROMISES = frozenset(
+CAPACITY_GUARDS = frozenset(
     {Guard.ROOM, Guard.ROOM_IN_MEMORY, Guard.STACK, Guard.PROGRAMS, Guard.PACKAGES}
 )
 """The guards that ensure that the machine can give a bot all that its limits allow."""
@@ -47,7 +47,7 @@ REQUIRED: dict[str, str] = {
     Guard.PROCESSES: "Processes and threads are counted",
 }
 """The guards that `sandbox: required` demands, each with its description."""
-MEANINGS = REQUIRED | {
+DESCRIPTIONS = REQUIRED | {
     Guard.BUSY_CORE: "Waiting for a busy core is not charged",
     Guard.OWN_TMP: "A bot can write to /tmp and /dev/shm under those names",
     Guard.FORK_BOMB: "The kernel stops a fork bomb before other bots feel it",
@@ -63,16 +63,16 @@ Gaps = Mapping[str, str]
 """Maps each guard to the reason why it is missing, or to "" if it holds."""
 
 
-def summary(sandbox: str, gaps: Gaps) -> str:
+def summarize(sandbox: str, gaps: Gaps) -> str:
     proved = ", ".join(guard for guard, gap in gaps.items() if not gap)
     absent = ", ".join(guard for guard, gap in gaps.items() if gap)
     rest = f" Not here: {absent} (`arena doctor` says why)." if absent else ""
     return f"Sandbox: {sandbox}. Proved: {proved}.{rest}"
 
 
-def missing(gaps: Gaps) -> str:
+def describe_missing(gaps: Gaps) -> str:
     """Explain which required guards are missing, or return "" if none is."""
-    groups = by_reason({guard: gaps.get(guard, "") for guard in REQUIRED})
+    groups = group_by_reason({guard: gaps.get(guard, "") for guard in REQUIRED})
     return " ".join(
         f"{'The guard' if len(names) == 1 else 'Each of the guards'} `{'`, `'.join(names)}` is "
         f"missing. {reason}"
@@ -80,7 +80,7 @@ def missing(gaps: Gaps) -> str:
     )
 
 
-def by_reason(gaps: Gaps) -> dict[str, list[str]]:
+def group_by_reason(gaps: Gaps) -> dict[str, list[str]]:
     grouped: dict[str, list[str]] = {}
     for guard, gap in gaps.items():
         if gap:

@@ -22,6 +22,6 @@ class Limits(NamedTuple):
     packages_mb: int = 1024
     bank_ms: int = 0
 
-    def drawn_ms(self, moves_ms: Iterable[float]) -> float:
+    def bank_used_ms(self, moves_ms: Iterable[float]) -> float:
         """Return the time that these moves of one game take from the time bank."""
         return sum(max(0.0, move_ms - self.move_ms) for move_ms in moves_ms)

@@ -20,14 +20,14 @@ class Progress:
         """Report a comparison's current estimate, or a race's current state."""
 
 
-class Scoreboard(Progress):
+class TableProgress(Progress):
     """A Progress that can also show a live table."""
 
     def table(self, rows: Callable[[], list[list[str]]]) -> None:
         """Show a race's standings. `rows` computes them on demand, with the headings first."""
 
 
-class Tally(Progress):
+class DecisionProgress(Progress):
     """A Progress that also counts a review's decisions, which come faster than its games."""
 
     def decisions(self, valued: int, planned: int) -> None:

@@ -28,7 +28,7 @@ def one_line(text: str, max_length: int = 200) -> str:
     return shown if len(shown) <= max_length else shown[: max_length - 3] + "..."
 
 
-def telling_line(output: str) -> str:
+def key_error_line(output: str) -> str:
     """Return a failed program's key line: a compiler's first error, or the last exception."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     errors = [line for line in lines if re.search(r"\berror[:\[]|: error ", line)]
@@ -36,7 +36,7 @@ def telling_line(output: str) -> str:
     return one_line([*errors[:1], *exceptions[-1:], *lines[-1:], ""][0])
 
 
-def composed(text: str) -> str:
+def to_nfc(text: str) -> str:
     """Normalise to NFC, since macOS stores ë in a file's name as an e and two dots."""
     return unicodedata.normalize("NFC", text)
 
@@ -64,7 +64,7 @@ def _escape_cell(text: str, is_key: bool) -> str:
     return f"{text}\t" if not is_key and _ALTERED_AS_NUMBER.fullmatch(text) else text
 
 
-def unescaped_cell(cell: str) -> str:
+def unescape_cell(cell: str) -> str:
     """Return a cell's text without the `'` or the tab that `spreadsheet_csv` adds."""
     return re.sub(r"\A'+(?=\s*[=+@-])|(?<=\d)\t\Z", "", cell)
 
@@ -80,14 +80,10 @@ def listing(words: list[str], max_words: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def posix_name(name: str) -> str:
-    """A file name for this text, which Windows may not allow."""
-    return re.sub(r"[^\w.-]+", "_", composed(name)).strip(".-")[:48] or "_"
-
-
 def safe_name(name: str, taken: set[str]) -> str:
     """Return a portable file name that is not in `taken`, ignoring case, and add it there."""
-    stem = DEVICE.sub(r"\1_", posix_name(name).rstrip("."))
+    cleaned = re.sub(r"[^\w.-]+", "_", to_nfc(name)).strip(".-")[:48] or "_"
+    stem = DEVICE.sub(r"\1_", cleaned.rstrip("."))
     options = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
     chosen = next(option for option in options if option.casefold() not in taken)
     taken.add(chosen.casefold())

@@ -31,7 +31,7 @@ class _LocalZone(tzinfo):
         return datetime.fromtimestamp(moment.replace(tzinfo=UTC).timestamp()).replace(tzinfo=self)
 
 
-def typed(text: str, zone: tzinfo | None = None) -> datetime | None:
+def parse(text: str, zone: tzinfo | None = None) -> datetime | None:
     """Parse a time, or return None for blank text. Raise InputError rather than guess.
 
     The default zone is `zone`, or else this machine's. A day alone means its last second.
@@ -88,30 +88,30 @@ def _parse_zone(text: str) -> tzinfo:
         raise ValueError(f"ends in `{one_line(text, 40)}`, which is no known time zone") from None
 
 
-def present() -> datetime:
+def now() -> datetime:
     """Return the current time to the second, which is how times are stored."""
     return datetime.now().astimezone().replace(microsecond=0)
 
 
-def spelt(moment: datetime) -> str:
+def to_text(moment: datetime) -> str:
     """Format a time so that `parse` reads it back, with its zone's name if it has one.
 
     People copy this and change the date. A name is then still right, where an offset may not be.
     """
     if isinstance(moment.tzinfo, ZoneInfo) and not _is_ambiguous(moment):
         return f"{_clock_time(moment)} {moment.tzinfo.key}"
-    return with_offset(moment)
+    return format_with_offset(moment)
 
 
-def with_offset(moment: datetime) -> str:
+def format_with_offset(moment: datetime) -> str:
     """Format a time with its offset from UTC, such as 2027-03-01 23:59 +01:00."""
     offset = f"{moment:%z}"
     return f"{_clock_time(moment)} {offset[:3]}:{offset[3:5]}"
 
 
-def without_zone(moment: datetime) -> str:
+def format_without_zone(moment: datetime) -> str:
     """Format a time for a field that is read in that time's own zone."""
-    return with_offset(moment) if _is_ambiguous(moment) else _clock_time(moment)
+    return format_with_offset(moment) if _is_ambiguous(moment) else _clock_time(moment)
 
 
 def _clock_time(moment: datetime) -> str:
@@ -124,7 +124,7 @@ def _is_ambiguous(moment: datetime) -> bool:
     return moment.replace(fold=0).utcoffset() != moment.replace(fold=1).utcoffset()
 
 
-def duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"

@@ -23,7 +23,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def competition(path: Path) -> None:
-    windows_paths.require_possible(path)
+    windows_paths.check_creatable(path)
     name = one_line(Path(os.path.abspath(path)).name, MAX_NAME_CHARACTERS).strip() or "cup"
     texts = {
         EXAMPLE: example(),
@@ -31,7 +31,7 @@ def competition(path: Path) -> None:
             Config(name, ExecutionConfig(machine=MachineConfig(sandbox="required")), line_up=None)
         ),
         # It makes the folder a competition, so it comes last.
-        CONFIG: _render("config.yaml", name=starters.quoted(name)),
+        CONFIG: _render("config.yaml", name=starters.quote(name)),
     }
     starters.require_free(path, texts)
     _ignore_in_git(path / ".gitignore")
@@ -43,7 +43,7 @@ def _ignore_in_git(file: Path) -> None:
     lines = f"\n# A run holds its seed and every bot's code and logs.\nresults/\n{LOCK}\n".encode()
     before = file.read_bytes() if file.exists() else b""
     if lines not in before:
-        disk.write_where_asked(file, before + lines)
+        disk.write_user_path(file, before + lines)
 
 
 def example() -> str:
@@ -52,9 +52,9 @@ def example() -> str:
 
 def update_page(path: Path) -> Path | None:
     """Writes the page again from the config. Returns where a page that differed has gone."""
-    text = _page(loading.load(path / CONFIG, with_bots=False, elsewhere=True))
+    text = _page(loading.load(path / CONFIG, with_bots=False, other_machine=True))
     page, aside = path / PAGE, None
-    disk.remove_drafts(path, of=PAGE)
+    disk.remove_drafts(path, name=PAGE)
     with disk.replacing(page) as draft:
         draft.write_bytes(text.encode())
         if page.exists() and page.read_bytes() != text.encode():
@@ -69,7 +69,7 @@ def _page(config: Config) -> str:
         for key, value in config.execution.conditions.rules._asdict().items()
         if value != standard[key]
     }
-    return _render("entrants.md", config=config, house_rules=house, spelt=times.spelt)
+    return _render("entrants.md", config=config, house_rules=house, spelt=times.to_text)
 
 
 def _render(template: str, **context: object) -> str:

@@ -21,9 +21,9 @@ from arena.competition.create import EXAMPLE, LOCK
 from arena.config import manifests
 from arena.config.competitions import CONFIG, ENTRIES, REPLACED
 from arena.entries import sources
-from arena.entries.discovery import is_aside, is_stray_copy, may_be_entry
+from arena.entries.discovery import is_ignorable, is_stray_copy, may_be_entry
 from arena.entries.entry import Manifest, is_reserved, name_key
-from arena.host.os import is_mine
+from arena.host.os import is_own_file
 from arena.store import labels
 from arena.store.labels import Label
 from arena.store.plan import BotVersion, HandIn, SkippedEntry, now
@@ -46,7 +46,7 @@ class EntryStore:
         self.present = {
             path: self._as_labelled(path, manifests.identify(path))
             for path in paths
-            if not (is_aside(path, path.is_dir()) or is_stray_copy(path)) and may_be_entry(path)
+            if not (is_ignorable(path, path.is_dir()) or is_stray_copy(path)) and may_be_entry(path)
         }
 
     def named(self, name: str) -> list[Path]:
@@ -238,7 +238,7 @@ def file_entry(
 
 def _require_same_author(path: Path, earlier: Manifest, author: str) -> None:
     """Whoever gave no author may give one later."""
-    if not (name_key(earlier.author) == name_key(author) if earlier.author else is_mine(path)):
+    if not (name_key(earlier.author) == name_key(author) if earlier.author else is_own_file(path)):
         holder = earlier.author or "someone who gave no author"
         raise InputError(
             f"The name {earlier.name} is taken by {holder} ({path}). "

@@ -35,7 +35,9 @@ class CompetitionFolder:
     def config(self, with_bots: bool = False) -> Config:
         """As the file is now, but that the sandbox is required and no seed is set."""
         file = self.folder / CONFIG
-        config = loading.load(file, with_bots, awaiting=True).overridden(self.workers, None, None)
+        config = loading.load(file, with_bots, allow_empty=True).overridden(
+            self.workers, None, None
+        )
         if config.execution.machine.sandbox == "off":
             raise InputError(
                 f"{file} says `sandbox: off`, and the site runs strangers' code only in a sandbox. "
@@ -119,9 +121,9 @@ class CompetitionFolder:
         with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
             folder = Path(os.path.realpath(scratch))
             ready = runtime.prepare(folder, machine, hidden, execution.conditions.limits)
-        if lack := ready.unsandboxed or guards.missing(ready.gaps):
+        if lack := ready.unsandboxed or guards.describe_missing(ready.gaps):
             raise HostError(
                 f"The site runs strangers' code, so it does not start without a whole sandbox: "
                 f"{lack[0].lower()}{lack[1:]}\n`arena doctor` says more."
             )
-        return guards.summary(str(ready.sandbox), ready.gaps)
+        return guards.summarize(str(ready.sandbox), ready.gaps)

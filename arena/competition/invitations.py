@@ -15,12 +15,12 @@ from msgspec.structs import replace
 from arena.common.errors import HostError, InputError
 from arena.common.limits import MB
 from arena.common.progress import Progress
-from arena.common.text import composed, listing, one_line
+from arena.common.text import listing, one_line, to_nfc
 from arena.competition import entry_store
 from arena.config import lineup, loading
 from arena.config.competitions import CONFIG, ENTRIES
 from arena.entries.entry import is_reserved, name_key, name_problem, tidy_name
-from arena.entries.text_decoding import text_of
+from arena.entries.text_decoding import decode_text
 from arena.store.competition_database import CompetitionDatabase, Person, furnish
 
 JOIN = "/join/"
@@ -99,7 +99,7 @@ def names_in(path: Path) -> list[str]:
             data = file.read(MB + 1)
     except OSError as error:
         raise InputError(f"Can't read the names in {path}: {error.strerror}.") from None
-    text = text_of(data)
+    text = decode_text(data)
     if len(data) > MB or "\0" in text:
         raise InputError(f"{path} is no list of names. Save it as text, a name a line, under 1 MB.")
     cells = (line.strip().rstrip(",;").strip() for line in text.splitlines())
@@ -170,7 +170,7 @@ def _linked(
 def _tidied(given: Sequence[str]) -> list[str]:
     if not given:
         raise InputError("Name whom to invite, or give a file of names with --from.")
-    return [tidy_name(" ".join(composed(name).split())) for name in given]
+    return [tidy_name(" ".join(to_nfc(name).split())) for name in given]
 
 
 def _numbered(given: list[str]) -> list[str]:
@@ -210,7 +210,7 @@ def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
     taken, entries = set(), (competition / ENTRIES).resolve()
     drawer = entry_store.EntryStore(competition, dry_run=True)
     with suppress(InputError):
-        line_up = loading.load(competition / CONFIG, awaiting=True).line_up
+        line_up = loading.load(competition / CONFIG, allow_empty=True).line_up
         for bot in line_up.everyone if line_up else ():
             if bot.baseline or bot.source.parent.resolve() != entries or not drawer.named(bot.name):
                 taken.add(name_key(bot.name))

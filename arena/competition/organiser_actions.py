@@ -51,18 +51,19 @@ def extend(
     """With no `until`, the entrant's extra time ends."""
     if not terms.deadline:
         raise InputError("There is no deadline to extend. Set `deadline` in config.yaml.")
-    moment = times.typed(until, terms.deadline.tzinfo)
+    moment = times.parse(until, terms.deadline.tzinfo)
     moment = moment and terms.on_the_clock(moment)
     if until.strip() and not (moment and moment > terms.deadline):
         raise InputError(
-            f"Give a time that is later than everybody's deadline, {times.spelt(terms.deadline)}, "
-            f"written as {times.without_zone(terms.deadline)}."
+            f"Give a time that is later than everybody's deadline, "
+            f"{times.to_text(terms.deadline)}, "
+            f"written as {times.format_without_zone(terms.deadline)}."
         )
     with desk.changing():
         _require_no_final(desk)
         person = desk.person(entrant)
-        what = f"gave time until {times.spelt(moment)}" if moment else "ended the later deadline"
-        past = times.present() - timedelta(seconds=1)
+        what = f"gave time until {times.to_text(moment)}" if moment else "ended the later deadline"
+        past = times.now() - timedelta(seconds=1)
         if not moment and person.deadline and past > terms.deadline:
             # What they have sent meanwhile must not come to look late.
             moment = terms.on_the_clock(min(past, datetime.fromisoformat(person.deadline)))
@@ -85,13 +86,13 @@ def check_again(desk: CompetitionDatabase, by: Person, entrant: int, number: int
 def why_no_final(desk: CompetitionDatabase, terms: SubmissionTerms, at: datetime) -> str:
     """With no deadline, the final itself closes the uploads."""
     if terms.deadline and at <= terms.deadline:
-        return f"The final comes after the deadline, {times.spelt(terms.deadline)}."
+        return f"The final comes after the deadline, {times.to_text(terms.deadline)}."
     due = desk.uploads(*UNCHECKED, "passed") or uploads.failed_by_machine(desk)
     if not (due or is_run(desk.run())):
         return "There can be a final once somebody has handed in a bot that plays."
     entrants = [each for each in desk.people() if not each.withdrawn]
     ends = {each.name: uploads.deadline_of(each, terms) for each in entrants}
-    late = [f"{name} until {times.spelt(end)}" for name, end in ends.items() if end and at <= end]
+    late = [f"{name} until {times.to_text(end)}" for name, end in ends.items() if end and at <= end]
     return f"Some may still upload: {listing(late)}. Wait, or end that." if late else ""
 
 
@@ -105,7 +106,7 @@ def call_final(
         )
     with desk.changing():
         _require_no_final(desk)
-        if obstacle := why_no_final(desk, terms, times.present()):
+        if obstacle := why_no_final(desk, terms, times.now()):
             raise InputError(obstacle)
         results = desk.competition / RESULTS
         taken = {path.name.casefold() for path in results.glob("*")}

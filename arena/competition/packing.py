@@ -16,7 +16,7 @@ from arena.common.limits import MB
 from arena.common.text import one_line
 from arena.config import manifests
 from arena.entries import languages, sources
-from arena.entries.contents import BrokenEntry, Member, is_made_to_run
+from arena.entries.contents import BrokenEntry, Member, looks_executable
 from arena.entries.discovery import is_document, is_manifest
 from arena.entries.entry import Entry, Manifest, name_problem, tidy_name
 
@@ -32,7 +32,7 @@ def pack(
 ) -> Manifest:
     """A `name` or an `author` goes into the zip's bot.yaml."""
     private = {*private, *_earlier_zips(entry.source, private)}
-    with manifests.opened(entry.source, private) as (members, manifest):
+    with manifests.open_entry(entry.source, private) as (members, manifest):
         if name or author:
             manifest = replace(
                 manifest,
@@ -55,14 +55,14 @@ def _earlier_zips(folder: Path, private: Collection[Path]) -> list[Path]:
     if not folder.is_dir():
         return []
     with ExitStack() as held:
-        files = [member for member in sources.gather(folder, held, private) if member.size]
-        code = {m.path for m in files if is_manifest(m.path) or languages.of_source(m.path)}
+        files = [member for member in sources.list_unchecked(folder, held, private) if member.size]
+        code = {m.path for m in files if is_manifest(m.path) or languages.source_language(m.path)}
         found = []
         for member in files:
             if member.path.lower().endswith(".zip") and _WRITTEN_BY_ARENA.match(member.head()):
                 path = folder.resolve() / member.path
                 with suppress(BrokenEntry):
-                    if code & {each.path for each in sources.gather(path, held)}:
+                    if code & {each.path for each in sources.list_unchecked(path, held)}:
                         found.append(path)
         return found
 
@@ -97,7 +97,7 @@ def _runs(member: Member) -> bool:
 
     So a file's own counts only where nothing else can tell, as for a script with no suffix or #!.
     """
-    if member.link is not None or is_made_to_run(member.path, member.head()):
+    if member.link is not None or looks_executable(member.path, member.head()):
         return True
     name = posixpath.basename(member.path).lower()
     may_be_a_script = not ("." in name or name.endswith("makefile") or is_document(name))

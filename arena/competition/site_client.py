@@ -25,7 +25,7 @@ from arena.competition import packing
 from arena.competition.invitations import JOIN
 from arena.competition.site_messages import API, Complaint, Status, Welcome
 from arena.config import lineup
-from arena.devtools.check_result import Checkup, Failure
+from arena.devtools.check_result import CheckResult, Failure
 from arena.entries.contents import BrokenEntry
 
 _LINK = re.compile(rf"(https?://[^\s/@?#]+){JOIN}(\w{{16,200}})/?", re.IGNORECASE | re.ASCII)
@@ -79,9 +79,9 @@ class Courier:
         https = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
         self._opener = urllib.request.build_opener(_NoRedirect, https, *direct)
 
-    def hand_in(self, bot: str) -> tuple[Status | None, Checkup, list[str]]:
+    def hand_in(self, bot: str) -> tuple[Status | None, CheckResult, list[str]]:
         """With the files that were sent. A bot that can't even be packed is not sent."""
-        source = lineup.named(bot)
+        source = lineup.resolve_bot(bot)
         welcome = self._ask("/me", Welcome)
         if welcome.refusal:
             raise InputError(welcome.refusal)
@@ -90,7 +90,11 @@ class Courier:
             try:
                 packing.pack(source, packed, ())
             except BrokenEntry as error:
-                return None, Checkup(welcome.name, failure=Failure("manifest", error.message)), []
+                return (
+                    None,
+                    CheckResult(welcome.name, failure=Failure("manifest", error.message)),
+                    [],
+                )
             if packed.stat().st_size > welcome.upload_bytes:
                 raise InputError(welcome.too_large)
             with zipfile.ZipFile(packed) as archive:
@@ -104,7 +108,7 @@ class Courier:
         if status.check is None:
             raise InputError(status.says)
         try:
-            return status, Checkup.from_data(status.check), files
+            return status, CheckResult.from_data(status.check), files
         except (KeyError, TypeError):
             raise self._stranger() from None
 

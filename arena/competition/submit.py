@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.common import times
-from arena.common.disk import write_where_asked
+from arena.common.disk import write_user_path
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.common.text import one_line
@@ -14,8 +14,8 @@ from arena.competition.entry_store import Filed
 from arena.config import competitions, lineup, loading
 from arena.config.competitions import CONFIG
 from arena.devtools.check import check_all
-from arena.devtools.check_result import Checkup
-from arena.devtools.temp_workspace import bench
+from arena.devtools.check_result import CheckResult
+from arena.devtools.temp_workspace import open_temp_workspace
 from arena.entries import sources, windows_paths
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry, is_reserved
@@ -23,7 +23,7 @@ from arena.entries.entry import Entry, is_reserved
 
 @dataclass(frozen=True)
 class Receipt:
-    checkup: Checkup
+    checkup: CheckResult
     author: str
     files: list[str]
     filed: Filed | None
@@ -47,12 +47,12 @@ def submit(
         _require_in_time(to / CONFIG)
     elif not to.parent.is_dir():
         raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
-    windows_paths.require_possible(to)
-    source = lineup.named(bot)
-    execution = competitions.execution_for(
+    windows_paths.check_creatable(to)
+    source = lineup.resolve_bot(bot)
+    execution = competitions.choose_execution(
         config or (None if only_zip else to / CONFIG), [source], progress
     )
-    if not competitions.containing(source.source):
+    if not competitions.find_competition(source.source):
         # It is the sender's own bot, and their machine may have no sandbox.
         execution = execution.trusting()
     if not config:
@@ -60,10 +60,10 @@ def submit(
     if author and not (name or only_zip or source.builtin) and is_reserved(source.name):
         name = f"{source.name} ({one_line(author.strip(), 60)})"
     by_its_file = source.name == sources.default_name(source.source)
-    if by_its_file and not (name or only_zip) and windows_paths.objection(f"{source.name}.zip"):
+    if by_its_file and not (name or only_zip) and windows_paths.name_problem(f"{source.name}.zip"):
         # The zip must be filed under another name, so a bot.yaml has to keep the bot's.
         name = source.name
-    with bench(execution, [source], progress) as workspace:
+    with open_temp_workspace(execution, [source], progress) as workspace:
         packed, private = workspace.folder / "entry.zip", {*workspace.private, to.resolve()}
         try:
             manifest = packing.pack(source, packed, private, name, author)
@@ -74,7 +74,7 @@ def submit(
         if checkup.failure:
             filed = None
         elif only_zip:
-            write_where_asked(to, packed.read_bytes())
+            write_user_path(to, packed.read_bytes())
             filed = Filed(to, [])
         else:
             filed = entry_store.file_entry(packed, entry.name, manifest, to, take_over)
@@ -83,9 +83,9 @@ def submit(
 
 
 def _require_in_time(config: Path) -> None:
-    deadline = loading.load(config, with_bots=False, elsewhere=True).terms.deadline
-    if deadline and times.present() > deadline:
+    deadline = loading.load(config, with_bots=False, other_machine=True).terms.deadline
+    if deadline and times.now() > deadline:
         raise InputError(
-            f"The deadline was {times.spelt(deadline)}, so nothing was submitted. If the organiser "
-            "will still take it, give them the file that --to NAME.zip writes."
+            f"The deadline was {times.to_text(deadline)}, so nothing was submitted. If the "
+            "organiser will still take it, give them the file that --to NAME.zip writes."
         )

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from arena.common import disk, times
 from arena.common.errors import NO_SPACE, HostError, InputError
 from arena.common.limits import MB
-from arena.common.text import composed, count, listing, safe_name
+from arena.common.text import count, listing, safe_name, to_nfc
 from arena.config.settings import SubmissionTerms
 from arena.store.competition_database import UNCHECKED, CompetitionDatabase, Person, Upload
 
@@ -91,7 +91,7 @@ class Account:
         if self.deadline_known and self.deadline and self.at > self.deadline:
             return Refused(
                 "closed",
-                f"The deadline was {times.spelt(self.deadline)}, so uploads are closed. Only the "
+                f"The deadline was {times.to_text(self.deadline)}, so uploads are closed. Only the "
                 "organiser can give you a later one.",
             )
         if self.desk.final():
@@ -142,7 +142,7 @@ class Account:
         return [moment for moment in moments if moment > self.at - span]
 
     def _spelt(self, moment: datetime) -> str:
-        return times.spelt(self.terms.on_the_clock(moment))
+        return times.to_text(self.terms.on_the_clock(moment))
 
 
 def deadline_of(person: Person, terms: SubmissionTerms) -> datetime | None:
@@ -198,7 +198,7 @@ def refuse_if_late(desk: CompetitionDatabase, terms: SubmissionTerms, upload: Up
             return False
         if desk.upload(upload.id) == upload:
             desk.put(replace(upload, state="late", counts=False))
-            what = f"upload {upload.number} came after the deadline, {times.spelt(deadline)}"
+            what = f"upload {upload.number} came after the deadline, {times.to_text(deadline)}"
             desk.record("", what, person.name)
     return True
 
@@ -287,7 +287,7 @@ def _plain_names(files: Sequence[SentFile]) -> tuple[str, ...]:
     """The end of a name is kept, since its suffix says what the file is."""
     found: dict[str, str] = {}
     for file in files:
-        last = composed(re.split(r"[/\\]", file.name)[-1])[-48:]
+        last = to_nfc(re.split(r"[/\\]", file.name)[-1])[-48:]
         stem, suffix = os.path.splitext(re.sub(r"[^\w.()+ -]+", "_", last).strip(" .-") or "_")
         options = (f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in itertools.count(1))
         name = next(option for option in options if option.casefold() not in found)

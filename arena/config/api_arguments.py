@@ -35,7 +35,7 @@ _TYPE_NAMES = {
 }
 
 
-def checked(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+def check_arguments(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Make a function raise InputError for a wrong type, and receive built-in numbers and lists.
 
     `Any` stands for whatever a config could hold.
@@ -57,14 +57,14 @@ def checked(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _
 
 def _convert(value: object, hint: Any, location: str) -> object:
     if hint is Any:
-        python_values.tree(value, location)
+        python_values.build_tree(value, location)
         return value
     choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     kinds = {get_origin(choice) or choice: get_args(choice) for choice in choices}
     if os.PathLike in kinds:
         # Text is then a path, and is checked as one.
         kinds.pop(str, None)
-    plain = python_values.plain(value)
+    plain = python_values.to_builtin(value)
     for kind, params in kinds.items():
         # Where text would do, as for a seed, 1.0 and 1 are not the same.
         if kind is int and str in kinds and not isinstance(plain, int):
@@ -73,7 +73,7 @@ def _convert(value: object, hint: Any, location: str) -> object:
             return converted
     *others, last = (_TYPE_NAMES.get(kind) or f"an instance of {kind.__name__}" for kind in kinds)
     wanted = f"{', '.join(others)} or {last}" if others else last
-    raise InputError(f"{location} takes {wanted}, not {python_values.described(value)}.")
+    raise InputError(f"{location} takes {wanted}, not {python_values.describe(value)}.")
 
 
 def _convert_to(kind: type, params: tuple[Any, ...], value: Any, location: str) -> object:
@@ -85,7 +85,7 @@ def _convert_to(kind: type, params: tuple[Any, ...], value: Any, location: str) 
         return _convert_list(value, params[0], location)
     if kind is Mapping and isinstance(value, Mapping):
         keys = [_convert(key, params[0], f"A key of {location}") for key in value]
-        locations = {key: f"{location}[{python_values.shown(key)}]" for key in keys}
+        locations = {key: f"{location}[{python_values.short_repr(key)}]" for key in keys}
         return {key: _convert(value[key], params[1], locations[key]) for key in keys}
     is_duck_typed = kind not in _TYPE_NAMES and _has_methods_of(kind, value)
     return value if isinstance(value, kind) or is_duck_typed else _MISMATCH
@@ -98,7 +98,7 @@ def _convert_path(value: object, location: str) -> object:
     with suppress(UnicodeError):
         if b"\0" not in os.fsencode(text):
             return value
-    shown = python_values.shown(text)
+    shown = python_values.short_repr(text)
     raise InputError(f"{location} takes a path with no NUL or surrogate, not {shown}.")
 
 
@@ -121,7 +121,7 @@ def _convert_list(value: object, hint: Any, location: str) -> object:
     items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
     if hint is Any:
         # Checking the whole list first refuses a huge range before it is iterated.
-        python_values.tree(items, location)
+        python_values.build_tree(items, location)
     return [_convert(item, hint, f"{location}[{n}]") for n, item in enumerate(items)]
 
 

@@ -31,7 +31,7 @@ _ESCAPE = re.compile(r"\\(?:\.(?!\.)| |[a-zA-Z][+*]?(?![\w.]))")
 _OUTPUT_FLAGS = ("-o", "-d", "-B", "--output", "--build")
 
 
-def with_literal_paths(yaml: str, files: Collection[str]) -> str:
+def escape_paths(yaml: str, files: Collection[str]) -> str:
     r"""Escape double-quoted paths, where YAML would read the \b of "src\bot.py" as a backspace."""
     known = {path.lower() for path in files}
 
@@ -53,7 +53,7 @@ def split(text: str) -> list[str]:
     return [plain if plain == word.replace(_MARK, "\\") else word for plain, word in pairs]
 
 
-def portable(manifest: Manifest, files: Collection[str]) -> Manifest:
+def make_portable(manifest: Manifest, files: Collection[str]) -> Manifest:
     """Rewrite the commands to run on every system. `files` are the paths in the entry."""
     known = sorted(path.lower() for path in files)
     build = _with_slashes(manifest.build, known, (*CLASS_PATH, *_OUTPUT_FLAGS))

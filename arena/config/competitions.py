@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from arena.common.disk import path_from
+from arena.common.disk import relative_path
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.common.text import listing, one_line
@@ -26,7 +26,7 @@ def is_competition(folder: Path) -> bool:
     return has_entries and os.path.isfile(folder / CONFIG)
 
 
-def containing(path: Path) -> Path | None:
+def find_competition(path: Path) -> Path | None:
     """Return the competition folder that holds this entry, or this copy of one, or this run.
 
     It takes the outermost, since an entry could itself look like a competition folder.
@@ -38,7 +38,7 @@ def containing(path: Path) -> Path | None:
     return None
 
 
-def execution_for(
+def choose_execution(
     config: Path | None, entries: Sequence[Entry], progress: Progress
 ) -> ExecutionConfig:
     """Choose the settings for bots that play outside a tournament.
@@ -47,10 +47,10 @@ def execution_for(
     of. A config that arena has found by itself can't switch the sandbox off.
     """
     if config:
-        loaded = loading.load(config, with_bots=False, elsewhere=True)
+        loaded = loading.load(config, with_bots=False, other_machine=True)
         return with_required_sandbox(loaded, entries).execution
     configs = _find_configs(entries)
-    shown = [one_line(path_from(Path.cwd(), each)) for each in configs]
+    shown = [one_line(relative_path(Path.cwd(), each)) for each in configs]
     if len(configs) > 1:
         raise InputError(
             f"These bots are entries of different competitions, with {listing(shown)}. "
@@ -59,7 +59,7 @@ def execution_for(
     if not configs:
         return ExecutionConfig()
     progress.say(f"Using the settings of the competition, in {shown[0]}.")
-    execution = loading.execution_of(configs[0]).borrowed()
+    execution = loading.load_execution(configs[0]).borrowed()
     return execution.with_sandbox("auto") if execution.machine.sandbox == "off" else execution
 
 
@@ -68,11 +68,11 @@ def with_required_sandbox(config: Config, entries: Iterable[Entry]) -> Config:
     if "sandbox" in config.stated:
         return config
     others = (each for each in _find_configs(entries) if each != config.execution.file)
-    if any(loading.execution_of(each).machine.sandbox == "required" for each in others):
+    if any(loading.load_execution(each).machine.sandbox == "required" for each in others):
         return replace(config, execution=config.execution.with_sandbox("required"))
     return config
 
 
 def _find_configs(entries: Iterable[Entry]) -> list[Path]:
-    folders = {containing(each.source) for each in entries if not each.builtin}
+    folders = {find_competition(each.source) for each in entries if not each.builtin}
     return sorted(folder / CONFIG for folder in folders if folder)

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from arena.common.disk import path_from
+from arena.common.disk import relative_path
 from arena.common.errors import InputError
 from arena.common.text import one_line
 from arena.config import manifests, python_values, unique_names
@@ -17,7 +17,7 @@ from arena.config.schema import Reader
 from arena.config.unique_names import Mention
 from arena.config.yaml_tree import Node
 from arena.entries import builtin, discovery, sources
-from arena.entries.discovery import is_aside, is_entry, not_found
+from arena.entries.discovery import explain_not_found, is_entry, is_ignorable
 from arena.entries.entry import Entry, name_problem, tidy_name
 from arena.store import labels
 from arena.store.plan import HandIn, SkippedEntry
@@ -28,13 +28,13 @@ _REMOVED = "its file was taken out of the competition's entries."
 
 
 @dataclass
-class Asides:
+class Notes:
     """What reading a line-up finds besides the bots. LineUp explains each list."""
 
     passed_over: list[str] = field(default_factory=list)
     renamed: list[str] = field(default_factory=list)
     withdrawn: list[SkippedEntry] = field(default_factory=list)
-    awaiting: bool = False
+    allow_empty: bool = False
     """Whether a glob may match nothing."""
 
 
@@ -45,10 +45,10 @@ def locate(text: str, base: Path) -> Entry | None:
         if os.path.exists(path):
             return _load_entry(path, base)
     name = text.strip().lower()
-    return built_in(name) if name in builtin.NAMES else None
+    return builtin_entry(name) if name in builtin.NAMES else None
 
 
-def named(
+def resolve_bot(
     text: str | os.PathLike[str],
     options: Mapping[str, Any] | None = None,
     argument: str = "options",
@@ -56,26 +56,26 @@ def named(
     """Return the bot that a command or an API call names. Errors call its options `argument`."""
     entry = locate(os.fspath(text), Path.cwd()) if os.fspath(text) else None
     if entry is None:
-        raise InputError(not_found(os.fspath(text), Path.cwd()))
-    return replace(entry, options=typed_options(options, argument))
+        raise InputError(explain_not_found(os.fspath(text), Path.cwd()))
+    return replace(entry, options=convert_options(options, argument))
 
 
-def typed_options(options: Mapping[str, Any] | None, argument: str = "options") -> dict[str, Any]:
+def convert_options(options: Mapping[str, Any] | None, argument: str = "options") -> dict[str, Any]:
     """Validate options, and convert them to the JSON values that a bot is sent."""
     reader = Reader()
-    typed: dict[str, Any] = reader.typed(python_values.tree(options or {}, argument))
+    typed: dict[str, Any] = reader.typed(python_values.build_tree(options or {}, argument))
     reader.finish()
     return typed
 
 
-def all_named(texts: Sequence[str], options: Mapping[str, Any]) -> list[Entry]:
+def resolve_bots(texts: Sequence[str], options: Mapping[str, Any]) -> list[Entry]:
     """Return the bots on a command line, without the clutter that a shell's glob caught."""
-    clutter = [t for t in texts if os.path.exists(t) and is_aside(Path(t), os.path.isdir(t))]
+    clutter = [t for t in texts if os.path.exists(t) and is_ignorable(Path(t), os.path.isdir(t))]
     wanted = [text for text in texts if text not in clutter] or texts
-    return [named(text, options) for text in wanted]
+    return [resolve_bot(text, options) for text in wanted]
 
 
-def built_in(name: str) -> Entry:
+def builtin_entry(name: str) -> Entry:
     return Entry(name, builtin.path_of(name), builtin=True)
 
 
@@ -85,7 +85,7 @@ def read_bots(
     baselines: Node | None,
     opponents: Sequence[Entry],
     base: Path,
-    notes: Asides,
+    notes: Notes,
 ) -> list[Entry]:
     mentions: list[Mention] = []
     items = [(item, key is baselines) for key in (node, baselines) for item in reader.sequence(key)]
@@ -104,12 +104,12 @@ def read_bots(
     for each, item, globbed in mentions:
         if each.name in reserved and not globbed:
             reader.problem(item, f"the name `{each.name}` is the field's. Rename that bot.")
-    return unique_names.settled(reader, mentions, reserved, base, notes.renamed)
+    return unique_names.assign_names(reader, mentions, reserved, base, notes.renamed)
 
 
-def read_field(reader: Reader, node: Node, base: Path, notes: Asides) -> list[Entry]:
+def read_field(reader: Reader, node: Node, base: Path, notes: Notes) -> list[Entry]:
     items = reader.sequence(node)[:4]
-    groups = [_read_item(reader, item, base, Asides(notes.passed_over)) for item in items]
+    groups = [_read_item(reader, item, base, Notes(notes.passed_over)) for item in items]
     entries = [e for group in groups for e, globbed in group if not globbed or is_entry(e.source)]
     if len(entries) != 3 and all(groups):
         reader.problem(node, "field must list three bots, such as [heuristic, heuristic, moon].")
@@ -117,7 +117,7 @@ def read_field(reader: Reader, node: Node, base: Path, notes: Asides) -> list[En
 
 
 def default_field() -> list[Entry]:
-    return as_field([built_in(name) for name in ("heuristic", "heuristic", "moon")])
+    return as_field([builtin_entry(name) for name in ("heuristic", "heuristic", "moon")])
 
 
 def as_field(entries: list[Entry]) -> list[Entry]:
@@ -130,11 +130,11 @@ def as_field(entries: list[Entry]) -> list[Entry]:
 def house_bots(present: int, taken: list[str]) -> list[Entry]:
     """Return enough copies of `heuristic` to fill a table."""
     names = (name for n in itertools.count(1) if (name := f"house-{n}") not in taken)
-    filler = replace(built_in("heuristic"), is_house=True)
+    filler = replace(builtin_entry("heuristic"), is_house=True)
     return [replace(filler, name=next(names)) for _ in range(4 - present)]
 
 
-def _read_item(reader: Reader, item: Node, base: Path, notes: Asides) -> list[tuple[Entry, bool]]:
+def _read_item(reader: Reader, item: Node, base: Path, notes: Notes) -> list[tuple[Entry, bool]]:
     """Return the entries of one list item, each with whether a glob found it."""
     fields = {"path": item}
     if item.pairs is not None:
@@ -162,16 +162,16 @@ def _read_item(reader: Reader, item: Node, base: Path, notes: Asides) -> list[tu
     return [(each, exact is None) for each in entries]
 
 
-def _expand_glob(reader: Reader, node: Node, text: str, base: Path, notes: Asides) -> list[Entry]:
+def _expand_glob(reader: Reader, node: Node, text: str, base: Path, notes: Notes) -> list[Entry]:
     if not glob.has_magic(text):
-        reader.problem(node, not_found(text, base))
+        reader.problem(node, explain_not_found(text, base))
         return []
     pattern = os.path.expanduser(text.replace("\\", "/"))
     matches = list(itertools.islice(glob.iglob(pattern, root_dir=base), _MAX_MATCHES))
     entries: list[Entry] = []
     for match in sorted(each.replace(os.sep, "/") for each in matches):
         path = Path(os.path.abspath(base / match))
-        if is_aside(path, path.is_dir()) or path.name == os.path.basename(reader.label):
+        if is_ignorable(path, path.is_dir()) or path.name == os.path.basename(reader.label):
             continue
         if not discovery.may_be_entry(path):
             notes.passed_over.append(f"{one_line(match)} is left out: it looks like no entry.")
@@ -182,7 +182,7 @@ def _expand_glob(reader: Reader, node: Node, text: str, base: Path, notes: Aside
             )
         elif len(entries) <= MAX_BOTS:
             entries.append(_load_entry(path, base))
-    if not entries and not notes.awaiting:
+    if not entries and not notes.allow_empty:
         reader.problem(
             node,
             f"`{one_line(text)}` matches no bot. Paths start at the config's folder, and a bot is "
@@ -209,5 +209,5 @@ def _load_entry(path: Path, base: Path) -> Entry:
             name, path, author=author, hand_in=label.hand_in, imported=True, problem=problem
         )
     manifest = manifests.identify(path)
-    hand_in = label.hand_in if label else HandIn(source=one_line(path_from(base, path), 1000))
+    hand_in = label.hand_in if label else HandIn(source=one_line(relative_path(base, path), 1000))
     return Entry(manifest.name, path, author=manifest.author, hand_in=hand_in)

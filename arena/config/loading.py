@@ -16,8 +16,8 @@ from arena.common.errors import InputError, did_you_mean
 from arena.common.limits import Limits
 from arena.common.text import one_line
 from arena.config import lineup, python_values, yaml_tree
-from arena.config.lineup import Asides
-from arena.config.schema import Reader, keyword
+from arena.config.lineup import Notes
+from arena.config.schema import Reader, normalize_keyword
 from arena.config.settings import (
     MAX_GAMES_PER_BOT,
     MAX_SEED_CHARACTERS,
@@ -93,7 +93,7 @@ _CHOICES = {
 
 
 def load(
-    source: Source, with_bots: bool = True, elsewhere: bool = False, awaiting: bool = False
+    source: Source, with_bots: bool = True, other_machine: bool = False, allow_empty: bool = False
 ) -> Config:
     """Load a config. Unless `with_bots`, ignore `bots`, `baselines`, `field` and `final`.
 
@@ -105,12 +105,12 @@ def load(
         root, base = yaml_tree.parse(_read_file(source), reader.label), file.parent
     else:
         reader, file = Reader(), None
-        root, base = python_values.tree(source, "config"), Path.cwd()
+        root, base = python_values.build_tree(source, "config"), Path.cwd()
     nodes = reader.mapping(root, "the config", KEYS, _SECTION_OF)
     warnings: list[str] = []
 
     def on_missing(node: Node, what: str, fix: str) -> None:
-        if elsewhere:
+        if other_machine:
             warnings.append(f"On this machine {what}, so bots run without it.")
         else:
             reader.problem(node, f"{what}. {fix}.")
@@ -148,7 +148,7 @@ def load(
     format = FORMATS[values.pop("format", ROUND_ROBIN.name)]
     line_up = None
     if with_bots and root.pairs is not None:
-        notes = Asides(awaiting=awaiting)
+        notes = Notes(allow_empty=allow_empty)
         line_up = _read_line_up(reader, root, nodes, base, format.has_field, notes)
     reader.finish()
 
@@ -159,27 +159,27 @@ def load(
         mounts=tuple(filter(os.path.exists, mounts)), **pop_fields(MachineConfig)
     )
     terms = SubmissionTerms(**pop_fields(SubmissionTerms))
-    execution = ExecutionConfig(conditions, machine, file, tuple(warnings), elsewhere)
+    execution = ExecutionConfig(conditions, machine, file, tuple(warnings), other_machine)
     return Config(execution=execution, line_up=line_up, format=format, terms=terms, **values)
 
 
-def execution_of(path: Path | None) -> ExecutionConfig:
+def load_execution(path: Path | None) -> ExecutionConfig:
     """Load a config's settings for games outside its tournament, or return the defaults."""
-    return load(path, with_bots=False, elsewhere=True).execution if path else ExecutionConfig()
+    return load(path, with_bots=False, other_machine=True).execution if path else ExecutionConfig()
 
 
-def rules_of(given: object) -> Rules:
+def load_rules(given: object) -> Rules:
     """Build Rules from an API argument: None, a Rules, a dict of house rules or a config's path."""
     if isinstance(given, str | os.PathLike):
-        return execution_of(Path(given)).conditions.rules
+        return load_execution(Path(given)).conditions.rules
     if given is None:
         return Rules()
     if not isinstance(given, Rules | Mapping):
         raise InputError(
-            f"rules takes a dict, a Rules or a config's path, not {python_values.described(given)}."
+            f"rules takes a dict, a Rules or a config's path, not {python_values.describe(given)}."
         )
     reader = Reader()
-    node = python_values.tree(given._asdict() if isinstance(given, Rules) else given, "rules")
+    node = python_values.build_tree(given._asdict() if isinstance(given, Rules) else given, "rules")
     rules = Rules(**_read_section(reader, node, "rules", Rules._fields))
     reader.finish()
     return rules
@@ -209,7 +209,7 @@ def _read_file(path: Path) -> bytes:
 
 
 def _read_line_up(
-    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool, notes: Asides
+    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool, notes: Notes
 ) -> LineUp:
     field: list[Entry] = []
     if "bots" not in nodes and "final" not in nodes:
@@ -260,7 +260,7 @@ def _read_section(
 ) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in reader.mapping(node, what, keys).items():
-        if key == "deal_ms" and keyword(value.text or "") in _NONE_WORDS:
+        if key == "deal_ms" and normalize_keyword(value.text or "") in _NONE_WORDS:
             values[key] = None
         elif key in _RANGES:
             values[key] = reader.integer(value, key, *_RANGES[key])
@@ -285,10 +285,10 @@ def _read_name(reader: Reader, node: Node | None, file: Path | None) -> str:
 
 
 def _read_deadline(reader: Reader, node: Node) -> datetime | None:
-    if keyword(node.text or "") in _NONE_WORDS:
+    if normalize_keyword(node.text or "") in _NONE_WORDS:
         return None
     try:
-        if moment := times.typed(node.text or ""):
+        if moment := times.parse(node.text or ""):
             return moment
         reason = f"Write it as {times.EXAMPLE}."
     except InputError as error:

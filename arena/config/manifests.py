@@ -14,7 +14,7 @@ from arena.config.yaml_tree import Node
 from arena.entries import bot_detection, build_artifacts, contents, repairs, sources
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import Manifest, name_problem, tidy_name
-from arena.entries.text_decoding import text_of
+from arena.entries.text_decoding import decode_text
 
 KEYS = ("run", "build", "name", "author")
 MAX_COMMAND_CHARACTERS = 8000
@@ -23,31 +23,33 @@ _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "<", "2>", "2>&1", "&")
 
 
 @contextmanager
-def opened(source: Path, private: Collection[Path] = ()) -> Iterator[tuple[list[Member], Manifest]]:
+def open_entry(
+    source: Path, private: Collection[Path] = ()
+) -> Iterator[tuple[list[Member], Manifest]]:
     """Yield the checked files, readable within the block, and the manifest. Raise BrokenEntry."""
     if source.name.lower() in contents.MANIFESTS and not source.is_dir():
         raise BrokenEntry(f"{source.name} alone is no bot. Give the folder that holds it.")
     with ExitStack() as stack:
-        yield understood(sources.gather(source, stack, private), stack)
+        yield interpret(sources.list_unchecked(source, stack, private), stack)
 
 
-def understood(listed: list[Member], stack: ExitStack) -> tuple[list[Member], Manifest]:
+def interpret(listed: list[Member], stack: ExitStack) -> tuple[list[Member], Manifest]:
     """Find the bot among the listed files, and return its checked files and its manifest."""
-    members, manifest, remarks, others = bot_detection.find(contents.sound(listed), stack)
+    members, manifest, remarks, others = bot_detection.find(contents.validate(listed), stack)
     if isinstance(manifest, Member):
         manifest = _parse(manifest, [member.path for member in members])
-        members = build_artifacts.without(members, manifest.build)
-        manifest = repairs.respelt(manifest, members)
+        members = build_artifacts.exclude(members, manifest.build)
+        manifest = repairs.fix_letter_case(manifest, members)
     names = listing([one_line(path, 60) for path in others])
     warning = f"Also in it, and not played: {names}." if others else ""
     remarks = tuple(filter(None, [*remarks, *manifest.remarks, warning]))
-    return contents.checked(members), replace(manifest, remarks=remarks, doubt=warning)
+    return contents.check_tree(members), replace(manifest, remarks=remarks, warning=warning)
 
 
 def identify(source: Path) -> Manifest:
     """Return an entry's manifest. An unreadable entry gets its file's name and no command."""
     manifest = Manifest(run=())
-    with suppress(BrokenEntry), opened(source) as (_, declared):
+    with suppress(BrokenEntry), open_entry(source) as (_, declared):
         manifest = declared
     return replace(manifest, name=manifest.name or tidy_name(sources.default_name(source)))
 
@@ -55,7 +57,7 @@ def identify(source: Path) -> Manifest:
 def _parse(member: Member, files: list[str]) -> Manifest:
     reader = Reader(member.path)
     try:
-        text = bot_commands.with_literal_paths(text_of(member.head()), files)
+        text = bot_commands.escape_paths(decode_text(member.head()), files)
         root = yaml_tree.parse(text.encode(), member.path)
         fields = reader.mapping(root, member.path, KEYS)
         if "run" not in fields:
@@ -69,7 +71,7 @@ def _parse(member: Member, files: list[str]) -> Manifest:
     except InputError as error:
         raise BrokenEntry(str(error)) from None
     author = one_line(", ".join(authors))
-    return bot_commands.portable(Manifest(run, build, name, author), files)
+    return bot_commands.make_portable(Manifest(run, build, name, author), files)
 
 
 def _read_command(reader: Reader, node: Node | None, what: str) -> tuple[str, ...]:

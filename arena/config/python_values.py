@@ -11,19 +11,19 @@ from numbers import Real
 
 from arena.common.errors import InputError
 from arena.common.text import one_line
-from arena.config.yaml_tree import Extent, Node
+from arena.config.yaml_tree import Node, TreeSize
 
 _INVALID_CHARACTER = re.compile("[\0\ud800-\udfff]")
 # Python refuses to print a number of thousands of digits.
 _MAX_BITS = 2000
 
 
-def tree(value: object, name: str) -> Node:
+def build_tree(value: object, name: str) -> Node:
     """Build a value's tree. Locations start with `name`, as in `config['rules']['target']`."""
-    size = Extent("a value that is used twice")
+    size = TreeSize("a value that is used twice")
 
     def node(value: object, location: str, depth: int) -> Node:
-        value = plain(value)
+        value = to_builtin(value)
         text = _scalar_text(value, location)
         # A value that is too large or contains itself has no single location to blame.
         size.grow(name, 1, len(text or ""), depth)
@@ -34,7 +34,7 @@ def tree(value: object, name: str) -> Node:
         if isinstance(value, Mapping):
             pairs = []
             for key, item in value.items():
-                inner = f"{location}[{shown(plain(key))}]"
+                inner = f"{location}[{short_repr(to_builtin(key))}]"
                 pairs.append((node(key, inner, depth + 1), node(item, inner, depth + 1)))
             return Node(order, pairs=tuple(pairs), location=location)
         if isinstance(value, Sequence | KeysView | ValuesView) and not is_bytes(value):
@@ -42,13 +42,13 @@ def tree(value: object, name: str) -> Node:
             return Node(order, items=tuple(items), location=location)
         raise InputError(
             f"{location} takes text, a finite number, True, False, None, a list or a dict, "
-            f"not {described(value)}."
+            f"not {describe(value)}."
         )
 
     return node(value, name, 1)
 
 
-def plain(value: object) -> object:
+def to_builtin(value: object) -> object:
     """Convert a NumPy or pandas value to a built-in one, without their slow imports."""
     if type(value).__name__ == "datetime64":
         # Its `tolist` may give a count of nanoseconds.
@@ -65,7 +65,7 @@ def is_bytes(value: object) -> bool:
     return isinstance(value, bytes | bytearray | memoryview)
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     """Return a short, one-line repr of any value."""
     if isinstance(value, int) and value.bit_length() > _MAX_BITS:
         return "a number of hundreds of digits"
@@ -77,8 +77,8 @@ def shown(value: object) -> str:
         return "..."
 
 
-def described(value: object) -> str:
-    return "None" if value is None else f"{shown(value)} ({type(value).__name__})"
+def describe(value: object) -> str:
+    return "None" if value is None else f"{short_repr(value)} ({type(value).__name__})"
 
 
 def _scalar_text(value: object, location: str) -> str | None:
@@ -97,6 +97,6 @@ def _scalar_text(value: object, location: str) -> str | None:
     if not isinstance(text, str):
         return None
     if _INVALID_CHARACTER.search(text):
-        raise InputError(f"{location} takes text with no NUL or surrogate, not {described(value)}.")
+        raise InputError(f"{location} takes text with no NUL or surrogate, not {describe(value)}.")
     # `str` would give the name of an enum's member, and not its text.
     return str.__str__(text)

@@ -50,7 +50,7 @@ def choices_of(tries: Mapping[str, Sequence[Any] | str]) -> dict[str, Choices]:
             f"A race tries {MOST_OPTIONS} options at most. Fix the others with --option."
         )
     reader = Reader()
-    typed = reader.typed(python_values.tree(tries, "tries"))
+    typed = reader.typed(python_values.build_tree(tries, "tries"))
     reader.finish()
     return {
         key: _read(key, given) if isinstance(given, str) else typed[key]

@@ -18,11 +18,11 @@ _MAX_PROBLEMS = 50
 _MAX_PATH_CHARACTERS = 800
 
 
-def keyword(text: str) -> str:
+def normalize_keyword(text: str) -> str:
     return re.sub(r"[-\s]+", "_", text.strip().lower())
 
 
-def whole_number(text: str) -> int | None:
+def parse_integer(text: str) -> int | None:
     """Parse an integer such as `240`, `1e3` or `1,000`, or return None."""
     text = text.strip()
     if _GROUPED.fullmatch(text):
@@ -69,7 +69,7 @@ class Reader:
         values: dict[str, Node] = {}
         seen: dict[str, Node] = {}
         for key, value in node.pairs:
-            name = keyword(key.text or "")
+            name = normalize_keyword(key.text or "")
             if name not in keys:
                 hint = did_you_mean(name, keys) or f" The keys are {', '.join(keys)}."
                 if section_of and name in section_of:
@@ -104,7 +104,7 @@ class Reader:
         return node.source if node.source and not text.isprintable() else text
 
     def integer(self, node: Node, what: str, low: int, high: int) -> int:
-        number = whole_number(node.text or "")
+        number = parse_integer(node.text or "")
         if number is None or not low <= number <= high:
             self.problem(
                 node, f"{what} must be a whole number from {low:,} to {high:,}, not {_quote(node)}."
@@ -113,7 +113,7 @@ class Reader:
         return number
 
     def choice(self, node: Node, what: str, choices: Sequence[str]) -> str:
-        word = keyword(node.text or "")
+        word = normalize_keyword(node.text or "")
         if "off" in choices and _FLAGS.get(word) is False:
             return "off"
         if word not in choices:
@@ -126,7 +126,7 @@ class Reader:
         return word
 
     def flag(self, node: Node, what: str) -> bool:
-        word = keyword(node.text or "")
+        word = normalize_keyword(node.text or "")
         if word not in _FLAGS:
             self.problem(node, f"{what} must be true or false, not {_quote(node)}.")
         return _FLAGS.get(word, False)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.common.disk import path_from
-from arena.common.text import composed, one_line
+from arena.common.disk import relative_path
+from arena.common.text import one_line, to_nfc
 from arena.config.schema import Reader
 from arena.config.yaml_tree import Node
 from arena.entries import sources
@@ -23,7 +23,7 @@ class Mention(NamedTuple):
 
     @property
     def key(self) -> str:
-        return composed(self.entry.name)
+        return to_nfc(self.entry.name)
 
     @property
     def priority(self) -> int:
@@ -33,7 +33,7 @@ class Mention(NamedTuple):
         return _IMPORTED if self.entry.imported else _GUESSED if self.entry.optional else _DECLARED
 
 
-def settled(
+def assign_names(
     reader: Reader, mentions: list[Mention], reserved: list[str], base: Path, notices: list[str]
 ) -> list[Entry]:
     """Return the entries with unique names, and add a line to `notices` for each renamed one."""
@@ -78,13 +78,11 @@ def _drop_duplicates(mentions: list[Mention]) -> list[Mention]:
 
 def _choose_new_name(entry: Entry, taken: set[str]) -> str:
     stem = one_line(sources.default_name(entry.source), 30)
-    preferred = (
-        [stem] if composed(stem) != composed(entry.name) else [one_line(entry.source.name, 30)]
-    )
+    preferred = [stem] if to_nfc(stem) != to_nfc(entry.name) else [one_line(entry.source.name, 30)]
     labels = itertools.chain(preferred, map(str, itertools.count(2)))
     names = (f"{entry.name[: MAX_NAME_CHARACTERS - len(label) - 3]} ({label})" for label in labels)
-    return next(name for name in names if composed(name) not in taken)
+    return next(name for name in names if to_nfc(name) not in taken)
 
 
 def _describe_origin(each: Entry, base: Path) -> str:
-    return "the built-in" if each.builtin else one_line(path_from(base, each.source))
+    return "the built-in" if each.builtin else one_line(relative_path(base, each.source))

@@ -12,7 +12,7 @@ import yaml
 
 from arena.common.errors import InputError
 from arena.common.text import one_line
-from arena.entries.text_decoding import text_of
+from arena.entries.text_decoding import decode_text
 
 MAX_BYTES = 512 * 1024
 MAX_DEPTH = 32
@@ -42,7 +42,7 @@ class Node:
 
 
 @dataclass
-class Extent:
+class TreeSize:
     """The size of a growing tree, which raises InputError when it passes a limit."""
 
     repeat: str
@@ -69,7 +69,7 @@ def parse(data: bytes, label: str) -> Node:
     if len(data) > MAX_BYTES:
         raise InputError(f"{label}: is larger than the limit of {MAX_BYTES // 1024} KB.")
     # Text that is copied from a page often has no-break spaces for plain ones.
-    source = text_of(data).replace("\xa0", " ")
+    source = decode_text(data).replace("\xa0", " ")
     lines = [line.rstrip(" \t") for line in re.split("\r\n|\r|\n", source)]
     # A tab between a key and its value is legal YAML that PyYAML refuses.
     text = "\n".join(re.sub(r"^( *(?:- +)?[\w-]+:| *-)\t+", r"\1 ", line) for line in lines)
@@ -110,7 +110,7 @@ class _Builder:
         self._label = label
         self._events: Iterator[yaml.Event] = yaml.parse(text, Loader=yaml.BaseLoader)
         self._anchors: dict[str, tuple[Node, int, int, int]] = {}
-        self._extent = Extent("an alias")
+        self._extent = TreeSize("an alias")
 
     def document(self) -> Node:
         roots = [

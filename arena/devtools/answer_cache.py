@@ -36,7 +36,7 @@ class AnswerCache:
             coach.options,
         )
         # A coach in Python imports these.
-        sdk = fingerprint.of_code("sdk", "hearts")
+        sdk = fingerprint.hash_source("sdk", "hearts")
         self._folder = folder
         self._path = folder / FOLDER / f"{_digest([program, sdk, rules, limits])}.jsonl"
         self._lock = threading.Lock()

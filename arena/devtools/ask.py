@@ -14,7 +14,7 @@ from arena.common.faults import Forfeit
 from arena.common.limits import Limits
 from arena.common.progress import Progress
 from arena.config.settings import Conditions, ExecutionConfig
-from arena.devtools.temp_workspace import bench, built
+from arena.devtools.temp_workspace import build_entry, open_temp_workspace
 from arena.entries.entry import Entry
 from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
 from arena.hearts.game import Game, check_pass
@@ -22,9 +22,9 @@ from arena.hearts.player import Message, Player
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, Fault
 from arena.hearts.referee import play_game
 from arena.hearts.scripted_player import ScriptedPlayer
-from arena.host.os import debugger_link
+from arena.host.os import open_debugger_socket
 from arena.host.player import Evidence, ProcessPlayer
-from arena.host.process import Nursery
+from arena.host.process import ProcessManager
 from arena.host.sandbox import Program
 from arena.store.game_pack import GamePack, PackedGame
 
@@ -78,12 +78,12 @@ def ask(
     execution = replace(execution, conditions=Conditions(pack.rules, pack.limits))
     entry = replace(entry, options=pack.options.get(game.names[seat], {}) | entry.options)
     with (
-        bench(execution, [entry], progress) as workspace,
-        Nursery(console.echo) as nursery,
-        debugger_link() as (arena_end, link),
+        open_temp_workspace(execution, [entry], progress) as workspace,
+        ProcessManager(console.echo) as manager,
+        open_debugger_socket() as (arena_end, link),
     ):
 
-        def patrol() -> None:
+        def on_wait() -> None:
             with suppress(BlockingIOError):
                 arena_end.recv(1)
                 # The prompt was printed first, but on another pipe, and may not have been read.
@@ -92,16 +92,18 @@ def ask(
                 rerun_player.debugged = True
             rerun_player.wait()
 
-        player = workspace.player(_with_debugger(built(workspace, entry, nursery), link), nursery)
+        player = workspace.player(
+            _with_debugger(build_entry(workspace, entry, manager), link), manager
+        )
         rerun_player = _RerunPlayer(player, game, seat, console, pack.limits)
-        player.lift_time_limits(patrol)
+        player.lift_time_limits(on_wait)
         players: list[Player] = [ScriptedPlayer(game.record, each) for each in range(4)]
         players[seat] = rerun_player
         with suppress(_RerunEnded):
             play_game(
                 Game(pack.rules, lambda n: game.record.deals[n - 1].hands), players, game.seeds
             )
-        player.settle()
+        player.wait_until_idle()
         return rerun_player.rerun
 
 
@@ -153,19 +155,19 @@ class _RerunPlayer:
 
     def finish(self) -> None:
         self._move = AFTER_GAME
-        self._player.watch()
+        self._player.check_limits()
         self._player.finish()
 
     def dismiss(self, forfeit: Forfeit) -> None:
         self._player.dismiss(forfeit)
-        self.rerun.fault = Fault.of(forfeit, self._seat, self._deal, self._move)
+        self.rerun.fault = Fault.from_forfeit(forfeit, self._seat, self._deal, self._move)
         self.rerun.evidence = self._player.evidence
         raise _RerunEnded
 
     def wait(self) -> None:
         before_ms, self._waited_ms = self._waited_ms, self._waited_ms + _POLL_MS
         limits = self._limits
-        drawn_ms = limits.drawn_ms(choice.think_ms for choice in self.rerun.choices)
+        drawn_ms = limits.bank_used_ms(choice.think_ms for choice in self.rerun.choices)
         move_ms = limits.move_ms + max(0, int(limits.bank_ms - drawn_ms))
         limit_ms = limits.startup_ms if self._move == BEFORE_GAME else move_ms
         if before_ms <= limit_ms < self._waited_ms and not self.debugged:
@@ -177,7 +179,7 @@ class _RerunPlayer:
         before: Sequence[int] = ()
         with suppress(Forfeit):
             before = stored()
-        self._player.watch()
+        self._player.check_limits()
         choice = Choice(
             self._deal,
             self._move,

@@ -14,16 +14,16 @@ from arena.common.faults import Forfeit, with_output
 from arena.common.limits import MB
 from arena.common.text import count, one_line
 from arena.devtools import check_games
-from arena.devtools.check_result import Checkup, Failure
-from arena.devtools.checker import STARTUP, Checker
+from arena.devtools.check_result import CheckResult, Failure
 from arena.entries import diagnosis
 from arena.entries.contents import BrokenEntry
 from arena.entries.diagnosis import cross_platform
 from arena.entries.entry import Entry
 from arena.hearts.record import GameRecord
 from arena.host.admission import admit
-from arena.host.parallel import Patrol, in_parallel
-from arena.host.process import Nursery
+from arena.host.checker import STARTUP, Checker
+from arena.host.parallel import WaitCallback, run_in_parallel
+from arena.host.process import ProcessManager
 from arena.host.workspace import Workspace
 from arena.store.folder import BOTS
 from arena.store.plan import BotVersion, SkippedEntry
@@ -51,34 +51,36 @@ _QUOTED_LINES = 3
 def check_all(
     workspace: Workspace,
     entries: Sequence[Entry],
-    on_result: Callable[[Checkup], None] = lambda result: None,
-) -> list[Checkup]:
+    on_result: Callable[[CheckResult], None] = lambda result: None,
+) -> list[CheckResult]:
     """Check the entries in parallel, and call `on_result` as each check ends."""
 
-    def check_one(bot: BotVersion | SkippedEntry, nursery: Nursery, patrol: Patrol) -> Checkup:
+    def check_one(
+        bot: BotVersion | SkippedEntry, manager: ProcessManager, on_wait: WaitCallback
+    ) -> CheckResult:
         if isinstance(bot, SkippedEntry):
             step = "build" if bot.hosts else "manifest"
             failure = Failure(step, bot.full_reason, machine_fault=bot.hosts)
-            result = Checkup(bot.name, bot.hash, failure=failure)
+            result = CheckResult(bot.name, bot.hash, failure=failure)
         else:
-            result = _FullChecker(workspace, bot, nursery, patrol).check(STEPS)
+            result = _FullChecker(workspace, bot, manager, on_wait).check(STEPS)
             if not result.failure:
-                workspace.leave_build(bot)
+                workspace.share_build(bot)
         on_result(result)
         return result
 
-    return in_parallel(check_one, admit(workspace, entries), workspace.workers)
+    return run_in_parallel(check_one, admit(workspace, entries), workspace.workers)
 
 
 class _FullChecker(Checker):
     """A Checker with the slower steps too, which also collects warnings and advice."""
 
     def __init__(
-        self, workspace: Workspace, bot: BotVersion, nursery: Nursery, patrol: Patrol
+        self, workspace: Workspace, bot: BotVersion, manager: ProcessManager, on_wait: WaitCallback
     ) -> None:
-        player = workspace.player(workspace.program(bot), nursery, patrol)
-        install = partial(workspace.install, bot, nursery, patrol)
-        super().__init__(player, workspace.rules, install, patrol)
+        player = workspace.player(workspace.program(bot), manager, on_wait)
+        install = partial(workspace.install, bot, manager, on_wait)
+        super().__init__(player, workspace.rules, install, on_wait)
         self._workspace, self._bot, self._limits = workspace, bot, workspace.limits
         self._steps |= {
             "manifest": lambda: f"runs `{shlex.join(bot.run)}`",
@@ -89,7 +91,7 @@ class _FullChecker(Checker):
             "exit": self._exit,
             "same seed": self._same_seed,
         }
-        self._result = Checkup(
+        self._result = CheckResult(
             bot.name,
             bot.hash,
             self.passed,
@@ -103,7 +105,7 @@ class _FullChecker(Checker):
         self._drawn_ms = 0.0
         self._built: tuple[Path, set[tuple[str, int]]] | None = None
 
-    def check(self, steps: Sequence[str]) -> Checkup:
+    def check(self, steps: Sequence[str]) -> CheckResult:
         result = self._result
         if error := self.run(steps):
             result.failure = self._diagnose(steps[len(self.passed)], error)
@@ -123,23 +125,26 @@ class _FullChecker(Checker):
     def _diagnose(self, step: str, error: BrokenEntry | Forfeit) -> Failure:
         if isinstance(error, BrokenEntry):
             problem = with_output(error.message, error.output)
-            return Failure(step, problem, machine_fault=error.hosts)
+            return Failure(step, problem, machine_fault=error.machine_fault)
         problem = f"{error.kind}: {self._failure_prefix}{error.message}"
         symptoms = self._workspace.symptoms(self._bot, error)
-        fix = diagnosis.likely_fix(error.kind, symptoms)
-        cause = diagnosis.true_cause(symptoms)
-        text, machine_fault = (cause.text, cause.hosts) if cause else ("", False)
+        fix = diagnosis.suggest_fix(error.kind, symptoms)
+        cause = diagnosis.find_cause(symptoms)
+        text, machine_fault = (cause.text, cause.machine_fault) if cause else ("", False)
         return Failure(step, problem, fix, self._player.evidence, text, machine_fault)
 
     def _build(self) -> str:
         program = self._install()
-        self._result.warnings += diagnosis.misspelt_methods(Path(program.folder))
+        self._result.warnings += diagnosis.find_misspelt_methods(Path(program.folder))
         source_copy = self._workspace.folder / BOTS / self._bot.folder
-        self._result.warnings += cross_platform.unfit_for_windows(source_copy)
+        self._result.warnings += cross_platform.find_windows_problems(source_copy)
         if _NOT_LINUX:
             commands = self._bot.build, self._bot.run
-            self._result.warnings += cross_platform.unfit_for_linux(source_copy, commands)
-            self._built = Path(program.folder), cross_platform.stamps(Path(program.folder))
+            self._result.warnings += cross_platform.find_linux_problems(source_copy, commands)
+            self._built = (
+                Path(program.folder),
+                cross_platform.modification_times(Path(program.folder)),
+            )
         return f"`{shlex.join(self._bot.build)}`" if self._bot.build else "nothing to build"
 
     def _hello(self) -> str:
@@ -161,7 +166,7 @@ class _FullChecker(Checker):
         while len(self._games) < _GAMES and sum(self._times_s) < _ENOUGH_THINKING_S:
             self._games.append(check_games.play(self._player, self._rules, len(self._games)))
             self._record_times()
-            self._patrol()
+            self._on_wait()
         self._result.pace_s += sum(self._times_s) / len(self._games)
         return f"{count(len(self._games), 'game')}, {count(len(self._times_s), 'decision')}"
 
@@ -210,8 +215,8 @@ class _FullChecker(Checker):
         for _ in range(round(min(30, self._limits.out_of_turn_ms / 100 + 2) / _IDLE_TICK_S)):
             before_s = self._player.usage.cpu_s
             time.sleep(_IDLE_TICK_S)
-            self._patrol()
-            self._player.watch()
+            self._on_wait()
+            self._player.check_limits()
             self._player.finish()
             quiet = self._player.usage.cpu_s - before_s < _IDLE_TICK_S / 20
             quiet_ticks = quiet_ticks + 1 if quiet else 0
@@ -232,7 +237,7 @@ class _FullChecker(Checker):
         ended = self._player.wait_for_exit(time.monotonic() + _EXIT_TIMEOUT_S)
         self._player.kill()
         if self._built:
-            self._result.warnings += cross_platform.writing_in(*self._built)
+            self._result.warnings += cross_platform.find_writes(*self._built)
         if ended:
             return "ends when stdin closes"
         return f"was stopped {_EXIT_TIMEOUT_S} s after stdin closed, which is no fault"
@@ -255,7 +260,7 @@ class _FullChecker(Checker):
         self._times_s += times_s
         if self._times_s:
             self._result.longest_ms = 1000 * max(self._times_s)
-        self._drawn_ms = max(self._drawn_ms, self._limits.drawn_ms(1000 * t for t in times_s))
+        self._drawn_ms = max(self._drawn_ms, self._limits.bank_used_ms(1000 * t for t in times_s))
 
     def _warn_if_near(self, verb: str, used: float, what: str, key: str) -> None:
         limit = getattr(self._limits, key)

@@ -70,7 +70,7 @@ def request_pass(player: ProcessPlayer, rules: Rules) -> None:
     """Ask for the first deal's pass, which these rules must have. Raises the bot's Forfeit."""
     opening = Game(rules, partial(shuffle.hands, _SEED, 0))
     player.start({"type": "game_start", "seat": 0, "seed": 1})
-    opening.give(player.choose_pass(opening.view)[0])
+    opening.pass_cards(player.choose_pass(opening.view)[0])
 
 
 def play(
@@ -88,7 +88,7 @@ def play(
         Game(rules, hands_for or partial(shuffle.hands, _SEED, number)), players, seeds
     )
     # A run gives it this time for `game_end` too.
-    player.settle()
+    player.wait_until_idle()
     return record
 
 

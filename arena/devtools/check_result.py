@@ -28,7 +28,7 @@ class Failure:
 
 
 @dataclass
-class Checkup:
+class CheckResult:
     name: str
     hash: str = ""
     passed: list[tuple[str, str]] = field(default_factory=list)

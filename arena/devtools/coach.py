@@ -11,9 +11,9 @@ from arena.common.text import one_line
 from arena.devtools.answer_cache import AnswerCache
 from arena.hearts import shuffle
 from arena.hearts.cards import mask_of, names_of, parse
-from arena.host.parallel import Patrol, in_parallel
+from arena.host.parallel import WaitCallback, run_in_parallel
 from arena.host.player import ProcessPlayer
-from arena.host.process import Nursery
+from arena.host.process import ProcessManager
 from arena.host.sandbox import Program
 from arena.host.workspace import Workspace
 from arena.report.decisions import Decision
@@ -64,15 +64,15 @@ class CoachPool:
 
     def map(self, task: Callable[[_Item, Ask], _Outcome], items: Sequence[_Item]) -> list[_Outcome]:
         """Run the task on each item in parallel, giving it a function that asks the coach."""
-        players: dict[Nursery, ProcessPlayer] = {}
+        players: dict[ProcessManager, ProcessPlayer] = {}
 
-        def run_task(item: _Item, nursery: Nursery, patrol: Patrol) -> _Outcome:
-            if nursery not in players:
-                players[nursery] = self._workspace.player(self._program, nursery, patrol)
-                players[nursery].be_patient(TIME_FACTOR)
-            return task(item, partial(self._answer, players[nursery]))
+        def run_task(item: _Item, manager: ProcessManager, on_wait: WaitCallback) -> _Outcome:
+            if manager not in players:
+                players[manager] = self._workspace.player(self._program, manager, on_wait)
+                players[manager].scale_move_limit(TIME_FACTOR)
+            return task(item, partial(self._answer, players[manager]))
 
-        return in_parallel(run_task, items, self._workspace.workers)
+        return run_in_parallel(run_task, items, self._workspace.workers)
 
     def _cached_answer(self, decision: Decision, choices: Sequence[str], sample: int) -> Values:
         # The folder may have come from somebody else, so its values are checked like a reply's.

@@ -14,15 +14,15 @@ from pathlib import Path
 from statistics import fmean
 
 from arena.common.errors import InputError
-from arena.common.progress import Progress, Tally
+from arena.common.progress import DecisionProgress, Progress
 from arena.common.text import count, one_line
 from arena.config.settings import ExecutionConfig
 from arena.devtools.answer_cache import AnswerCache
 from arena.devtools.coach import Ask, CoachPool, Values
-from arena.devtools.temp_workspace import admit_entry, bench, install_bot
+from arena.devtools.temp_workspace import admit_entry, install_bot, open_temp_workspace
 from arena.entries.entry import Entry
 from arena.hearts.rules import Rules
-from arena.host.process import Nursery
+from arena.host.process import ProcessManager
 from arena.report import csv_files
 from arena.report.decisions import Decision, in_game
 from arena.report.html import page
@@ -63,10 +63,10 @@ def review(
     if folder.is_file():
         raise InputError(f"{folder} is a file. Choose a folder with --out.")
     execution = replace(execution, conditions=replace(execution.conditions, rules=source.rules))
-    with bench(execution, [coach], progress) as workspace:
+    with open_temp_workspace(execution, [coach], progress) as workspace:
         version = admit_entry(workspace, coach)
-        with Nursery() as nursery:
-            program = install_bot(workspace, version, nursery)
+        with ProcessManager() as manager:
+            program = install_bot(workspace, version, manager)
         cache = AnswerCache(folder, version, source.rules, execution.conditions.limits)
         pool = CoachPool(workspace, program, coach.name, cache)
         findings = _evaluate_all(pool, decisions, progress)
@@ -94,7 +94,7 @@ def _evaluate_all(
         finding = _evaluate(decision, ask)
         with lock:
             remaining[decision["game"]] -= 1
-            if isinstance(progress, Tally):
+            if isinstance(progress, DecisionProgress):
                 progress.decisions(len(decisions) - remaining.total(), len(decisions))
             elif not remaining[decision["game"]]:
                 progress.games(games - len(+remaining), games, 0)

@@ -14,36 +14,38 @@ from arena.entries.entry import name_problem, tidy_name
 TEMPLATES = Path(__file__).with_name("templates")
 
 
-def bot(path: Path, language_name: str, author: str) -> Path:
+def create_bot(path: Path, language_name: str, author: str) -> Path:
     """Write a starter bot into a folder, and return the file that its author should edit."""
-    language = languages.called(language_name)
-    windows_paths.require_possible(path)
+    language = languages.find_by_name(language_name)
+    windows_paths.check_creatable(path)
     name = tidy_name(Path(os.path.abspath(path)).name)
     if problem := name_problem(name):
         raise InputError(f"The folder gives the bot its name, and {problem}")
-    texts = texts_of(language, name, author)
+    texts = render_files(language, name, author)
     require_free(path, texts)
     write_all(path, texts)
     return path / language.main_file
 
 
-def texts_of(language: languages.Language, name: str, author: str) -> dict[str, str]:
+def render_files(language: languages.Language, name: str, author: str) -> dict[str, str]:
     """Return the text of each of a starter bot's files, by path."""
-    members = contents.sound(contents.walk(TEMPLATES / language.name, lambda p: is_clutter(p.name)))
+    members = contents.validate(
+        contents.walk(TEMPLATES / language.name, lambda p: is_clutter(p.name))
+    )
     files = {member.path: member for member in members}
     # git on Windows may have changed the templates' line ends.
     texts = {member.path: member.head().decode().replace("\r\n", "\n") for member in members}
     if "test_bot.py" in texts:
         # pytest refuses two files of one name, and a folder often holds several bots.
         texts[f"test_{re.sub(r'[^a-z0-9]+', '_', name.lower())}.py"] = texts.pop("test_bot.py")
-    author_line = f"author: {quoted(one_line(author))}" if author else "# author: your name or team"
+    author_line = f"author: {quote(one_line(author))}" if author else "# author: your name or team"
     manifest = language.manifest([*language.projects(files), language.main_file][0], files)
     build = f"build: {' '.join(manifest.build)}\n" if manifest.build else ""
     run = " ".join(manifest.run)
-    return texts | {"bot.yaml": f"name: {quoted(name)}\n{author_line}\n{build}run: {run}\n"}
+    return texts | {"bot.yaml": f"name: {quote(name)}\n{author_line}\n{build}run: {run}\n"}
 
 
-def quoted(text: str) -> str:
+def quote(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
@@ -61,5 +63,5 @@ def require_free(path: Path, texts: dict[str, str]) -> None:
 def write_all(path: Path, texts: dict[str, str]) -> None:
     for name, text in texts.items():
         file = path / name
-        remove_drafts(file.parent, of=file.name)
+        remove_drafts(file.parent, name=file.name)
         write(file, text)

@@ -14,14 +14,14 @@ from arena.entries.entry import Entry
 from arena.host import private_files
 from arena.host.admission import admit
 from arena.host.os import disk_usage
-from arena.host.process import Nursery
+from arena.host.process import ProcessManager
 from arena.host.sandbox import Program
 from arena.host.workspace import Workspace
 from arena.store.plan import BotVersion, SkippedEntry
 
 
 @contextmanager
-def bench(
+def open_temp_workspace(
     execution: ExecutionConfig,
     entries: Iterable[Entry],
     progress: Progress,
@@ -32,16 +32,16 @@ def bench(
         progress.warn(warning)
     scratch = tempfile.mkdtemp(prefix="arena-", dir=within)
     try:
-        yield Workspace.at(
-            execution, Path(scratch), None, private_files.sources_of(entries, execution), progress
+        yield Workspace.create(
+            execution, Path(scratch), None, private_files.source_paths(entries, execution), progress
         )
     finally:
         disk_usage.remove_tree(scratch)
 
 
-def built(workspace: Workspace, entry: Entry, nursery: Nursery) -> Program:
+def build_entry(workspace: Workspace, entry: Entry, manager: ProcessManager) -> Program:
     """Copy and build an entry, or raise InputError if either fails."""
-    return install_bot(workspace, admit_entry(workspace, entry), nursery)
+    return install_bot(workspace, admit_entry(workspace, entry), manager)
 
 
 def admit_entry(workspace: Workspace, entry: Entry) -> BotVersion:
@@ -52,9 +52,9 @@ def admit_entry(workspace: Workspace, entry: Entry) -> BotVersion:
     return bot
 
 
-def install_bot(workspace: Workspace, bot: BotVersion, nursery: Nursery) -> Program:
+def install_bot(workspace: Workspace, bot: BotVersion, manager: ProcessManager) -> Program:
     """Build an admitted bot, or raise InputError if that fails."""
     try:
-        return workspace.install(bot, nursery, lambda: None)
+        return workspace.install(bot, manager, lambda: None)
     except BrokenEntry as error:
         raise InputError(f"{bot.name}: {with_output(error.message, error.output)}") from None

@@ -45,12 +45,12 @@ def is_archive(name: str) -> bool:
     return bool(_SUFFIX.search(name))
 
 
-def stem_of(name: str) -> str:
+def strip_suffix(name: str) -> str:
     """Return a name without its suffix, which for an archive may be double."""
     return _SUFFIX.sub("", name) if is_archive(name) else os.path.splitext(name)[0]
 
 
-def listed(file: IO[bytes], name: str, stack: ExitStack, entries: int = 1) -> list[Member]:
+def list_members(file: IO[bytes], name: str, stack: ExitStack, entries: int = 1) -> list[Member]:
     """List an archive, whatever its suffix. The members are readable until `stack` closes."""
     with reading(name):
         if file.seek(0, os.SEEK_END) > entries * contents.MAX_BYTES:
@@ -67,13 +67,13 @@ def listed(file: IO[bytes], name: str, stack: ExitStack, entries: int = 1) -> li
             names = _list_tar(file, stack, entries)
         elif decompress := next(openers, None):
             stream = stack.enter_context(decompress(file))
-            names = _list_tar(spooled(_read_chunks(stream), stack, entries), stack, entries)
+            names = _list_tar(spool(_read_chunks(stream), stack, entries), stack, entries)
         else:
             names = _list_zip(stack.enter_context(zipfile.ZipFile(file)), entries)
     return list(_build_members(names))
 
 
-def spooled(chunks: Iterable[bytes], stack: ExitStack, entries: int = 1) -> IO[bytes]:
+def spool(chunks: Iterable[bytes], stack: ExitStack, entries: int = 1) -> IO[bytes]:
     """Write the chunks to an unnamed temporary file, which allows random access."""
     file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     with writing(Path(tempfile.gettempdir())):
@@ -88,7 +88,10 @@ def spooled(chunks: Iterable[bytes], stack: ExitStack, entries: int = 1) -> IO[b
 def _build_members(names: list[_Listed]) -> Iterator[Member]:
     names = [(name.replace("\\", "/"), make) for name, make in names]
     locations = {name.rpartition("/")[::2] for name, _ in names}
-    excluded = {folder for folder, file in locations if file in contents.NO_PART} - {"", "."}
+    excluded = {folder for folder, file in locations if file in contents.EXCLUSION_MARKERS} - {
+        "",
+        ".",
+    }
     excluded -= {folder for folder, file in locations if file.lower() in MANIFESTS}
     for name, make in names:
         parts = [part for part in name.split("/") if part not in ("", ".")]
@@ -143,7 +146,7 @@ def _list_zip(archive: zipfile.ZipFile, entries: int) -> list[_Listed]:
             target = os.fsdecode(file.read(MAX_PATH_BYTES + 1))
         return Member(path, info.file_size, bool(mode & 0o100), target)
 
-    if len(archive.infolist()) > contents.most_names(entries):
+    if len(archive.infolist()) > contents.max_names(entries):
         raise contents.too_many(entries)
     return [(_zip_name(info), partial(member, info)) for info in archive.infolist()]
 
@@ -205,13 +208,13 @@ def _list_tar(file: IO[bytes], stack: ExitStack, entries: int) -> list[_Listed]:
                 return Member(path, link=f"/{info.linkname.lstrip('/')}")
             return member(regular_files[info.linkname], path)
         if not info.isreg():
-            return contents.special(path)
+            return contents.special_file_member(path)
         opener = partial(archive.extractfile, info)
         return _build_file(path, info.size, info.mode, opener, info.mtime)
 
     names: list[_Listed] = []
     for info in archive:
-        if len(names) == contents.most_names(entries):
+        if len(names) == contents.max_names(entries):
             raise contents.too_many(entries)
         is_rare = info.size < 0 or info.type == tarfile.GNUTYPE_SPARSE
         if is_rare or len(archive.pax_headers) > _MAX_GLOBAL_FIELDS:

@@ -38,7 +38,7 @@ _HELLO_WORLD = re.compile(rb"Hello,? ([wW]orld|and welcome)")
 _IMPORT_ADVICE = "If it is a whole class, file it with `arena import`"
 
 
-class Found(NamedTuple):
+class Result(NamedTuple):
     members: list[Member]
     manifest: Member | Manifest
     """The bot.yaml, or else the detected manifest."""
@@ -59,14 +59,14 @@ class _Candidate(NamedTuple):
     language: Language
 
 
-def find(members: list[Member], stack: ExitStack) -> Found:
+def find(members: list[Member], stack: ExitStack) -> Result:
     """Find the bot among valid members. Nested archives stay open until `stack` closes."""
     remarks: tuple[str, ...] = ()
     siblings: list[Member] = []
     for _ in range(MAX_NESTING + 1):
-        members = sources.unwrapped(members)
+        members = sources.unwrap(members)
         detected = _detect_at_top(members) or _search(members)
-        if isinstance(detected, Found):
+        if isinstance(detected, Result):
             taken = {member.path.split("/")[0] for member in detected.members}
             more = {m.path: m for m in siblings if m.path.split("/")[0] not in taken}
             members = [*detected.members, *more.values()]
@@ -75,38 +75,38 @@ def find(members: list[Member], stack: ExitStack) -> Found:
         others = (member for member in members if member.path != detected.path)
         siblings += [member for member in others if not discovery.is_document(member.path)]
         remarks += (f"The bot is taken from {one_line(detected.path)}.",)
-        file = archives.spooled(detected.chunks(), stack)
-        members = contents.sound(archives.listed(file, detected.path, stack))
+        file = archives.spool(detected.chunks(), stack)
+        members = contents.validate(archives.list_members(file, detected.path, stack))
     raise BrokenEntry(
         f"holds archives within archives, past the limit of {MAX_NESTING}. Zip it once."
     )
 
 
-def _detect_at_top(members: list[Member]) -> Found | None:
+def _detect_at_top(members: list[Member]) -> Result | None:
     """Detect a bot.yaml at the top, or one runnable file with only documents beside it."""
     files = [member for member in members if member.link is None]
     if len(files) > 1:
-        files = [m for m in files if not discovery.is_aside(PurePosixPath(m.path), False)]
+        files = [m for m in files if not discovery.is_ignorable(PurePosixPath(m.path), False)]
     for member in files:
         if member.path.lower() in contents.MANIFESTS:
             deeper = [p for p in _own_files(members) if discovery.is_manifest(basename(p))]
-            return Found(members, member, other_bots=tuple(path for path in deeper if "/" in path))
+            return Result(members, member, other_bots=tuple(path for path in deeper if "/" in path))
     if len(files) != 1:
         return None
     path = files[0].path
-    if language := languages.of_script(path):
-        return Found(members, language.manifest(path, {}))
-    return Found(members, Manifest((f"./{path}",))) if _is_program(files[0]) else None
+    if language := languages.script_language(path):
+        return Result(members, language.manifest(path, {}))
+    return Result(members, Manifest((f"./{path}",))) if _is_program(files[0]) else None
 
 
 def _is_program(file: Member) -> bool:
     return contents.is_program(file.head()) or windows_paths.is_local_program(file.path)
 
 
-def _search(members: list[Member]) -> Found | Member:
+def _search(members: list[Member]) -> Result | Member:
     """Search all files for the bot. Return it, or the archive to search next."""
-    own = _strip_txt_suffixes(build_artifacts.without(members))
-    contents.require_room(own)
+    own = _strip_txt_suffixes(build_artifacts.exclude(members))
+    contents.check_size(own)
     files = _own_files(own)
     manifests = [path for path in files if discovery.is_manifest(basename(path))]
     depth = min((path.count("/") for path in manifests), default=contents.MAX_DEPTH + 1)
@@ -131,15 +131,15 @@ def _search(members: list[Member]) -> Found | Member:
     if len(programs) > 1:
         raise _ambiguous_error(programs)
     if not programs:
-        raise BrokenEntry(discovery.why_no_bot([member.path for member in members]))
-    return Found(own, Manifest((f"./{programs[0]}",)), (_main_remark(programs[0]),))
+        raise BrokenEntry(discovery.explain_no_bot([member.path for member in members]))
+    return Result(own, Manifest((f"./{programs[0]}",)), (_main_remark(programs[0]),))
 
 
 def _strip_txt_suffixes(members: list[Member]) -> list[Member]:
     """Rename bot.py.txt, as Notepad saves it, to bot.py."""
     paths = {member.path for member in members}
     texts = {path for path in paths if path.lower().endswith(".txt") and path[:-4] not in paths}
-    misnamed = {path for path in texts if languages.of_source(path[:-4])}
+    misnamed = {path for path in texts if languages.source_language(path[:-4])}
     return [replace(m, path=m.path[:-4]) if m.path in misnamed else m for m in members]
 
 
@@ -147,7 +147,7 @@ def _own_files(members: list[Member]) -> Files:
     """Return the files without tests, examples and third-party code, unless no source is left."""
     files = {member.path: member for member in members if member.link is None}
     own = {path: member for path, member in files.items() if not _NOT_THE_BOT.search(path)}
-    has_bot = any(languages.of_source(p) or discovery.is_manifest(basename(p)) for p in own)
+    has_bot = any(languages.source_language(p) or discovery.is_manifest(basename(p)) for p in own)
     return own if has_bot else {p: m for p, m in files.items() if not _THIRD_PARTY.search(p)}
 
 
@@ -176,17 +176,17 @@ def _rank(source: Member, language: Language) -> _Candidate:
     return _Candidate(boilerplate, path.count("/"), unusual, ignores_input, path, language)
 
 
-def _from_manifest(members: list[Member], paths: list[str], mains: list[str]) -> Found:
+def _from_manifest(members: list[Member], paths: list[str], mains: list[str]) -> Result:
     """Use a nested bot.yaml. `mains` are equally deep, so may be a bot beside a starter's copy."""
     folders = sorted({dirname(path) for path in (*paths, *mains)})
     if len(folders) > 1:
         raise _several_bots_error(folders)
-    members = contents.inside(members, folders[0])
+    members = contents.members_under(members, folders[0])
     manifest = next(m for m in members if m.path == basename(paths[0]))
-    return Found(members, manifest, (f"{one_line(paths[0])} is taken for its bot.yaml.",))
+    return Result(members, manifest, (f"{one_line(paths[0])} is taken for its bot.yaml.",))
 
 
-def _from_main(members: list[Member], main: _Candidate) -> Found:
+def _from_main(members: list[Member], main: _Candidate) -> Result:
     """Use a main file. The root is its project's, or the first folder with more than documents."""
     root = dirname(main.path)
     files = _own_files(members)
@@ -194,10 +194,10 @@ def _from_main(members: list[Member], main: _Candidate) -> Found:
     if main.path not in main.language.projects(files) or b'"..' in files[main.path].head():
         needed = [m.path for m in members if not discovery.is_document(m.path)]
         root = commonpath([root, *map(dirname, needed)])
-    members = contents.inside(members, root)
-    files = {member.path: member for member in contents.inside(files.values(), root)}
+    members = contents.members_under(members, root)
+    files = {member.path: member for member in contents.members_under(files.values(), root)}
     manifest = main.language.manifest(main.path.removeprefix(f"{root}/"), files)
-    return Found(members, manifest, (_main_remark(main.path, f"{main.language.title} program"),))
+    return Result(members, manifest, (_main_remark(main.path, f"{main.language.title} program"),))
 
 
 def _main_remark(path: str, kind: str = "program") -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from arena.entries.contents import Member
 
 
-def without(members: list[Member], build: tuple[str, ...] | None = None) -> list[Member]:
+def exclude(members: list[Member], build: tuple[str, ...] | None = None) -> list[Member]:
     """Drop the build output or, given the entry's own `build`, only what that command rebuilds."""
     command = None if build is None else " ".join(build)
     stale = tuple(

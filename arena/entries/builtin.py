@@ -4,7 +4,7 @@ import ast
 import hashlib
 from pathlib import Path
 
-CHEAP = {
+SIMPLE_BOTS = {
     "random": "8ff390972ac2eaf2",
     "duck": "822962a6e77868d1",
     "heuristic": "439206b3713287b1",
@@ -14,7 +14,7 @@ CHEAP = {
 
 That is known only of the file as it came with arena, whose SHA-256 starts with these digits.
 """
-NAMES = (*CHEAP, "expert")
+NAMES = (*SIMPLE_BOTS, "expert")
 
 
 def path_of(name: str) -> Path:
@@ -24,10 +24,10 @@ def path_of(name: str) -> Path:
     return folder / name if (folder / name).is_dir() else folder / f"{name}_bot.py"
 
 
-def unedited(name: str) -> bytes | None:
+def read_if_unedited(name: str) -> bytes | None:
     """Return a simple bot's source, or None if it has been edited, as in a checkout."""
     source = path_of(name).read_bytes()
-    return source if hashlib.sha256(source).hexdigest().startswith(CHEAP[name]) else None
+    return source if hashlib.sha256(source).hexdigest().startswith(SIMPLE_BOTS[name]) else None
 
 
 def describe(name: str) -> tuple[str, dict[str, object]]:

@@ -25,7 +25,7 @@ MAX_FILES = 20_000
 MAX_DEPTH = 32
 MAX_PATH_BYTES = 800
 MANIFESTS = ("bot.yaml", "bot.yml")
-NO_PART = ("pyvenv.cfg", STORE_FILE)
+EXCLUSION_MARKERS = ("pyvenv.cfg", STORE_FILE)
 """The files that mark a folder as a virtual environment or a run, which entries leave out."""
 
 _PROGRAM_MAGIC = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
@@ -40,12 +40,12 @@ _LISTING_SIZE_FACTOR = 8
 class BrokenEntry(InputError):
     """An entry can't play. The message follows the bot's name and a colon."""
 
-    def __init__(self, message: str, output: str = "", hosts: bool = False) -> None:
+    def __init__(self, message: str, output: str = "", machine_fault: bool = False) -> None:
         """Keep the end of the build's `output`, and whether this machine is at fault."""
         super().__init__(message)
         self.message = message
         self.output = output
-        self.hosts = hosts
+        self.machine_fault = machine_fault
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,14 @@ def is_program(start: bytes) -> bool:
     return start.startswith(_PROGRAM_MAGIC)
 
 
-def is_made_to_run(path: str, start: bytes) -> bool:
+def looks_executable(path: str, start: bytes) -> bool:
     """Tell whether a file is a program by its name and first bytes, which every system keeps."""
     return is_program(start) or path.lower().endswith(_SHELL_SCRIPTS)
 
 
 def write(members: list[Member], folder: Path) -> None:
     """Create the folder, readable by the user that bots run as. A failure leaves nothing."""
-    if windows_paths.WINDOWS and (problem := windows_obstacle(members)):
+    if windows_paths.WINDOWS and (problem := find_windows_problem(members)):
         raise BrokenEntry(problem)
     folder.mkdir(parents=True)
     try:
@@ -98,12 +98,12 @@ def write(members: list[Member], folder: Path) -> None:
         raise
 
 
-def windows_obstacle(members: list[Member]) -> str:
+def find_windows_problem(members: list[Member]) -> str:
     """Explain the first name that Windows does not allow, with its fix, or return ""."""
     for member in members:
-        for reason in filter(None, map(windows_paths.objection, (member.link or "").split("/"))):
+        for reason in filter(None, map(windows_paths.name_problem, (member.link or "").split("/"))):
             return f"{reason}. Put a copy of the file in place of the link {one_line(member.path)}."
-    return next(windows_paths.obstacles(member.path for member in members), "")
+    return next(windows_paths.find_problems(member.path for member in members), "")
 
 
 def _write_member(member: Member, target: Path) -> None:
@@ -133,12 +133,12 @@ def _create_link(path: str, target: str, folder: Path) -> None:
         )
 
 
-def everything_in(folder: Path) -> list[Member]:
+def list_folder(folder: Path) -> list[Member]:
     """List and check all files of a folder that arena or a build wrote."""
-    return checked(sound(walk(folder, lambda path: False)))
+    return check_tree(validate(walk(folder, lambda path: False)))
 
 
-def marks(members: list[Member]) -> list[FileRecord]:
+def hash_files(members: list[Member]) -> list[FileRecord]:
     records = []
     for member in members:
         link, sha = None if member.link is None else os.fsencode(member.link), hashlib.sha256()
@@ -157,7 +157,7 @@ def digest(files: list[FileRecord]) -> str:
     return sha.hexdigest()
 
 
-def inside(members: Iterable[Member], folder: str) -> list[Member]:
+def members_under(members: Iterable[Member], folder: str) -> list[Member]:
     """Return the members in this folder, with paths relative to it."""
     prefix = f"{folder}/" if folder else ""
     contained = (member for member in members if member.path.startswith(prefix))
@@ -173,11 +173,11 @@ def walk(root: Path, is_excluded: Callable[[Path], bool], entries: int = 1) -> l
             if prefix.count("/") > MAX_DEPTH:
                 raise too_many()
             with reading(folder.name), os.scandir(folder) as scan:
-                items = list(itertools.islice(scan, most_names(entries) + 1))
+                items = list(itertools.islice(scan, max_names(entries) + 1))
         except BrokenEntry as error:
             members.append(Member(prefix.rstrip("/") or ".", problem=error.message))
             continue
-        if len(members) + len(items) > most_names(entries):
+        if len(members) + len(items) > max_names(entries):
             raise too_many(entries, _largest_part(members, lambda member: 1) if members else "")
         for item in items:
             path, name = folder / item.name, prefix + item.name
@@ -187,7 +187,7 @@ def walk(root: Path, is_excluded: Callable[[Path], bool], entries: int = 1) -> l
                 members.append(Member(name, ignored=True))
                 folders.append((path, f"{name}/"))
             else:
-                members.append(on_disk(path, name))
+                members.append(member_from_disk(path, name))
                 size += members[-1].size
         if size > _LISTING_SIZE_FACTOR * entries * MAX_BYTES:
             raise too_large(entries, _largest_part(members, lambda member: member.size))
@@ -209,10 +209,10 @@ def _is_link(status: os.stat_result) -> bool:
 
 def _name_problem(name: str) -> str:
     """Explain a name that WSL can create, but for which Windows opens a device or another file."""
-    return next(windows_paths.obstacles([name]), "") if windows_paths.WINDOWS else ""
+    return next(windows_paths.find_problems([name]), "") if windows_paths.WINDOWS else ""
 
 
-def on_disk(path: Path, name: str) -> Member:
+def member_from_disk(path: Path, name: str) -> Member:
     if problem := _name_problem(name):
         return Member(name, problem=problem)
     try:
@@ -222,7 +222,7 @@ def on_disk(path: Path, name: str) -> Member:
     except BrokenEntry as error:
         return Member(name, problem=error.message)
     if link is None and not stat.S_ISREG(status.st_mode):
-        return special(name)
+        return special_file_member(name)
 
     def chunks() -> Iterator[bytes]:
         with reading(name), path.open("rb") as file:
@@ -242,11 +242,11 @@ def _read_link(link: Path) -> str:
     return target.removeprefix("\\\\?\\").replace("\\", "/") if windows_paths.WINDOWS else target
 
 
-def special(name: str) -> Member:
+def special_file_member(name: str) -> Member:
     return Member(name, problem=f"{one_line(name)} is a pipe, socket or device. Remove it.")
 
 
-def sound(listed: Iterable[Member]) -> list[Member]:
+def validate(listed: Iterable[Member]) -> list[Member]:
     """Return the files and links, sorted. Raise BrokenEntry for the first that has a problem."""
     members = sorted((m for m in listed if not m.ignored), key=lambda member: member.path)
     for member in members:
@@ -257,16 +257,16 @@ def sound(listed: Iterable[Member]) -> list[Member]:
     return members
 
 
-def require_room(members: list[Member]) -> None:
+def check_size(members: list[Member]) -> None:
     if sum(member.size for member in members) > MAX_BYTES:
         raise too_large(largest=_largest_part(members, lambda member: member.size))
     if len(members) > MAX_FILES:
         raise too_many(largest=_largest_part(members, lambda member: 1))
 
 
-def checked(listed: list[Member]) -> list[Member]:
+def check_tree(listed: list[Member]) -> list[Member]:
     """Check that valid members keep to the limits, and that no link leaves their folder."""
-    require_room(listed)
+    check_size(listed)
     members: dict[str, Member] = {}
     for member in listed:
         if member.path.count("/") > MAX_DEPTH:
@@ -342,7 +342,7 @@ def reading(name: str) -> Iterator[None]:
         ) from None
 
 
-def most_names(entries: int) -> int:
+def max_names(entries: int) -> int:
     """Return the limit on names in a listing, where folders and excluded files count too."""
     return 2 * MAX_FILES * entries
 

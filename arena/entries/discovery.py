@@ -34,13 +34,13 @@ _REASONS = {
 _NUMBERED_COPY = re.compile(r"( ?\(\d+\)| - Copy( \(\d+\))?| copy( \d+)?| \(copy\))(?=\.|$)")
 
 
-def is_aside(path: PurePath, is_folder: bool) -> bool:
+def is_ignorable(path: PurePath, is_folder: bool) -> bool:
     """Tell whether a file or folder can be ignored without a warning."""
     name = path.name.lower()
     if is_clutter(path.name) or name.startswith(".") or name.endswith("~"):
         return True
     # Notepad saves bot.py as bot.py.txt.
-    return not (is_folder or languages.of_script(path.stem)) and (
+    return not (is_folder or languages.script_language(path.stem)) and (
         name.endswith(_IGNORED_SUFFIXES) or name in ("readme", "license", "__init__.py")
     )
 
@@ -75,7 +75,7 @@ def is_entry(path: Path) -> bool:
     try:
         if path.is_dir():
             return any(name.lower() in contents.MANIFESTS for name in os.listdir(path))
-        if languages.of_script(path.name) or path.suffix.lower() == ".zip":
+        if languages.script_language(path.name) or path.suffix.lower() == ".zip":
             return True
         if not path.is_file():
             return False
@@ -91,11 +91,11 @@ def may_be_entry(path: Path) -> bool:
         return True
     if path.is_dir():
         return not (path.name == RESULTS.name or holds_run(path) or (path / "pyvenv.cfg").exists())
-    source = languages.of_source(path.name) or languages.of_script(path.stem)
+    source = languages.source_language(path.name) or languages.script_language(path.stem)
     return bool(source) or archives.is_archive(path.name) or path.suffix.lower() in _REASONS
 
 
-def why_no_bot(paths: list[str]) -> str:
+def explain_no_bot(paths: list[str]) -> str:
     """Explain why an entry with these files, none of which is a program, can't play."""
     if not paths:
         return "it holds no file. Hand in the bot's source."
@@ -108,7 +108,7 @@ def why_no_bot(paths: list[str]) -> str:
     )
 
 
-def not_found(text: str, base: Path) -> str:
+def explain_not_found(text: str, base: Path) -> str:
     folder, _ = os.path.split(text.replace("\\", "/"))
     try:
         siblings = [os.path.join(folder, name) for name in os.listdir(base / folder)[:1000]]

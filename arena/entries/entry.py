@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from arena.common.text import composed, one_line
+from arena.common.text import one_line, to_nfc
 from arena.entries import builtin as built_in
 from arena.store.plan import BotVersion, HandIn
 
@@ -20,7 +20,7 @@ class Manifest:
     author: str = ""
     remarks: tuple[str, ...] = ()
     """Sentences that say how the entry was interpreted, beyond what its bot.yaml says."""
-    doubt: str = ""
+    warning: str = ""
     """The remark, if any, on other programs in the entry that may have been meant."""
 
 
@@ -55,7 +55,7 @@ def tidy_name(name: str) -> str:
 
 def name_key(name: str) -> str:
     """Return a key that is equal for all spellings that a person would take for one name."""
-    return " ".join(composed(name).casefold().split())
+    return " ".join(to_nfc(name).casefold().split())
 
 
 def is_reserved(name: str) -> bool:

@@ -13,12 +13,12 @@ _IMPORT = re.compile(
 )
 
 
-def third_party(folder: Path, run: tuple[str, ...]) -> list[str]:
+def find_third_party(folder: Path, run: tuple[str, ...]) -> list[str]:
     """List what the bot's main file imports, directly or through the bot's other files.
 
     The standard library and the SDK are left out. If `run` names no file, every file counts.
     """
-    scripts = [m for m in contents.everything_in(folder) if m.path.lower().endswith(".py")]
+    scripts = [m for m in contents.list_folder(folder) if m.path.lower().endswith(".py")]
     own = defaultdict(list)
     for script in scripts:
         for part in script.path[: -len(".py")].split("/"):

@@ -12,18 +12,18 @@ from pathlib import Path
 
 from arena.common.text import one_line
 from arena.entries import languages
-from arena.entries.contents import Member, is_made_to_run
+from arena.entries.contents import Member, looks_executable
 from arena.entries.entry import Manifest
 
 _SHELLS = ("sh", "bash", "dash", "zsh")
 
 
-def respelt(manifest: Manifest, members: list[Member]) -> Manifest:
+def fix_letter_case(manifest: Manifest, members: list[Member]) -> Manifest:
     """Correct the letter case of the source files that the commands name."""
     paths = {member.path for member in members}
     by_folded_path = defaultdict(list)
     for path in paths:
-        if languages.of_source(path) or path.endswith(".sh"):
+        if languages.source_language(path) or path.endswith(".sh"):
             by_folded_path[_fold_path(path)].append(path)
     changes = {}
     words = *manifest.build, *manifest.run
@@ -39,18 +39,18 @@ def respelt(manifest: Manifest, members: list[Member]) -> Manifest:
     )
 
 
-def mend_run_bits(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
+def fix_run_bits(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
     """Restore run bits in the working copy. A zip or a copy from Windows loses them."""
     started = {posixpath.normpath(words[0]) for words in commands if words and "/" in words[0]}
     for member in members:
         if member.link is None and not member.executable:
             start = _read_start(folder / member.path)
             is_started_text = member.path in started and b"\0" not in start
-            if is_started_text or is_made_to_run(member.path, start):
+            if is_started_text or looks_executable(member.path, start):
                 (folder / member.path).chmod(0o755)
 
 
-def mend_scripts(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
+def fix_line_ends(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
     """Give scripts in the working copy Unix line ends, without which no shell runs them."""
     scripts = {posixpath.normpath(w) for words in commands if _is_shell(words) for w in words[1:]}
     for member in members:

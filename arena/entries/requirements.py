@@ -17,7 +17,7 @@ from packaging.utils import canonicalize_name
 from arena.common.text import count, listing, one_line
 from arena.entries import contents
 from arena.entries.contents import Member
-from arena.entries.text_decoding import text_of
+from arena.entries.text_decoding import decode_text
 
 MAX_BYTES = 256 * 1024
 MAX_LINES = 300
@@ -46,18 +46,18 @@ _ARCHIVE = re.compile(
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Requirements:
     lines: tuple[str, ...] = ()
     """The requirements, each a name with any extras and versions."""
     unmet: tuple[str, ...] = ()
     """Sentences that say which requirements are ignored, and why."""
 
 
-def of(folder: Path, run: tuple[str, ...], python_version: str) -> Wanted:
+def read_requirements(folder: Path, run: tuple[str, ...], python_version: str) -> Requirements:
     """Read the first that lists packages: the script's header, requirements.txt, pyproject.toml."""
-    members = [member for member in contents.everything_in(folder) if member.link is None]
+    members = [member for member in contents.list_folder(folder) if member.link is None]
     if not any(m.path.lower().endswith(".py") for m in members) and "python" not in run[0]:
-        return Wanted()
+        return Requirements()
     started = {word.removeprefix("./") for word in run}
     scripts = [m for m in members if m.path in started and m.path.lower().endswith(".py")]
     folders = ["", *(script.path.rpartition("/")[0] + "/" for script in scripts)]
@@ -70,14 +70,14 @@ def of(folder: Path, run: tuple[str, ...], python_version: str) -> Wanted:
                 return _filter_lines(lines, one_line(member.path), python_version, problems)
         except (ValueError, RecursionError) as error:
             problems.append(f"The packages in {one_line(member.path)} are not installed: {error}.")
-    return Wanted(unmet=tuple(problems))
+    return Requirements(unmet=tuple(problems))
 
 
 def _read_lines(member: Member) -> list[str]:
     name = member.path.lower()
     if member.size > MAX_BYTES and not name.endswith(".py"):
         raise ValueError(f"it passes the limit of {MAX_BYTES // 1024} KB")
-    text = "\n".join(text_of(member.head()[:MAX_BYTES]).replace("\xa0", " ").splitlines())
+    text = "\n".join(decode_text(member.head()[:MAX_BYTES]).replace("\xa0", " ").splitlines())
     if name.endswith(".txt"):
         joined = text.replace("\\\n", " ")
         lines = (re.split(r"(?:^|\s)#|\s--hash", line)[0] for line in joined.split("\n"))
@@ -111,7 +111,9 @@ def _parse_toml(text: str) -> dict[str, object]:
         raise ValueError(f"it is not TOML ({one_line(str(error), 80)})") from None
 
 
-def _filter_lines(lines: list[str], where: str, python_version: str, unmet: list[str]) -> Wanted:
+def _filter_lines(
+    lines: list[str], where: str, python_version: str, unmet: list[str]
+) -> Requirements:
     minor = python_version.rpartition(".")[0]
     environment = {"python_full_version": python_version, "python_version": minor}
     accepted, refused = set(), []
@@ -125,7 +127,7 @@ def _filter_lines(lines: list[str], where: str, python_version: str, unmet: list
             f"{count(len(refused), 'line')} of {where} can't be used: {listing(refused, 3)}. Give "
             "only names and versions, such as `numpy==2.1.0`; no link, path or option."
         )
-    return Wanted(tuple(sorted(accepted)), tuple(unmet))
+    return Requirements(tuple(sorted(accepted)), tuple(unmet))
 
 
 def _sanitize(line: str, environment: dict[str, str]) -> list[str]:

@@ -8,10 +8,10 @@ from pathlib import Path
 from arena.common.disk import is_clutter
 from arena.entries import archives, contents
 from arena.entries.contents import BrokenEntry, Member
-from arena.entries.languages import of_script
+from arena.entries.languages import script_language
 
 
-def gather(
+def list_unchecked(
     source: Path, stack: ExitStack, private: Collection[Path] = (), entries: int = 1
 ) -> list[Member]:
     """List a source without checks. Ignore clutter, environments, runs and `private` real paths.
@@ -23,45 +23,45 @@ def gather(
         raise BrokenEntry("is a link to the config or the results. Enter the bot's own files.")
     if source.is_dir():
         return contents.walk(source, lambda path: _is_excluded(path, private), entries)
-    member = contents.on_disk(source, name)
+    member = contents.member_from_disk(source, name)
     if member.problem or not archives.is_archive(name):
         return [member]
     with contents.reading(name):
         file = stack.enter_context(source.open("rb"))
-    return archives.listed(file, name, stack, entries)
+    return archives.list_members(file, name, stack, entries)
 
 
-def whole(source: Path, stack: ExitStack, private: Collection[Path] = ()) -> list[Member]:
+def list_checked(source: Path, stack: ExitStack, private: Collection[Path] = ()) -> list[Member]:
     """List and check all of a source's files, without searching for the bot among them."""
-    members = contents.sound(gather(source, stack, private))
-    return contents.checked(members if source.is_dir() else unwrapped(members))
+    members = contents.validate(list_unchecked(source, stack, private))
+    return contents.check_tree(members if source.is_dir() else unwrap(members))
 
 
 def digest(source: Path, private: Collection[Path] = ()) -> str:
     """Return the hash of all of a source's files, or "" if they can't be read."""
     with suppress(BrokenEntry), ExitStack() as stack:
-        return contents.digest(contents.marks(whole(source, stack, private)))
+        return contents.digest(contents.hash_files(list_checked(source, stack, private)))
     return ""
 
 
 def default_name(source: Path) -> str:
-    return source.name if source.is_dir() else stem_of(source.name)
+    return source.name if source.is_dir() else strip_suffix(source.name)
 
 
-def stem_of(name: str) -> str:
+def strip_suffix(name: str) -> str:
     """Return a name without its suffix, which may be double, as in owl.tar.gz and owl.py.txt."""
-    stem = archives.stem_of(name)
-    is_doubled = name.lower().endswith(".txt") and of_script(stem)
-    return archives.stem_of(stem) if is_doubled else stem
+    stem = archives.strip_suffix(name)
+    is_doubled = name.lower().endswith(".txt") and script_language(stem)
+    return archives.strip_suffix(stem) if is_doubled else stem
 
 
-def unwrapped(members: list[Member]) -> list[Member]:
+def unwrap(members: list[Member]) -> list[Member]:
     """Strip the folder or folders that hold everything else."""
     while len({m.path.split("/")[0] for m in members}) == 1 and all("/" in m.path for m in members):
-        members = contents.inside(members, members[0].path.split("/")[0])
+        members = contents.members_under(members, members[0].path.split("/")[0])
     return members
 
 
 def _is_excluded(path: Path, private: Collection[Path]) -> bool:
-    marked = any(os.path.exists(path / mark) for mark in contents.NO_PART)
+    marked = any(os.path.exists(path / mark) for mark in contents.EXCLUSION_MARKERS)
     return is_clutter(path.name) or path in private or marked

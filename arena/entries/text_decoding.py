@@ -9,7 +9,7 @@ from bs4 import UnicodeDammit
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
-def text_of(data: bytes) -> str:
+def decode_text(data: bytes) -> str:
     """Decode UTF-8, UTF-16 or Windows-1252."""
     decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])
     return decoded.unicode_markup or ""

@@ -13,7 +13,7 @@ WINDOWS = sys.platform == "win32"
 _FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]')
 
 
-def objection(name: str) -> str:
+def name_problem(name: str) -> str:
     """Return why Windows does not allow this name for a file or folder, or "" if it does."""
     if match := _FORBIDDEN.search(name):
         return f"Windows allows no `{one_line(match[0])}` in a name"
@@ -24,14 +24,14 @@ def objection(name: str) -> str:
     return ""
 
 
-def obstacles(paths: Iterable[str]) -> Iterator[str]:
+def find_problems(paths: Iterable[str]) -> Iterator[str]:
     """Yield each reason why these files can't exist on Windows, with its fix."""
     spellings: dict[str, str] = {}
     for path in paths:
         parts = path.split("/")
         for depth, name in enumerate(parts, 1):
             prefix = "/".join(parts[:depth])
-            if reason := objection(name):
+            if reason := name_problem(name):
                 yield f"{reason}. Rename {one_line(prefix)}."
             elif (other := spellings.setdefault(prefix.lower(), prefix)) != prefix:
                 both = f"{one_line(other)} and {one_line(prefix)}"
@@ -43,8 +43,8 @@ def is_local_program(name: str) -> bool:
     return WINDOWS and name.lower().endswith(".exe")
 
 
-def require_possible(path: Path) -> None:
+def check_creatable(path: Path) -> None:
     """Raise InputError if this system can't create a path that the user asked for."""
     for name in path.parts[bool(path.anchor) :]:
-        if WINDOWS and (reason := objection(name)):
+        if WINDOWS and (reason := name_problem(name)):
             raise InputError(f"Can't make {one_line(str(path))}: {reason}. Choose another name.")

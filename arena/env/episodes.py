@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from arena.common.errors import InputError
 from arena.common.faults import Forfeit
 from arena.config import python_values
-from arena.config.loading import rules_of
+from arena.config.loading import load_rules
 from arena.config.settings import seed_text
 from arena.hearts import shuffle
 from arena.hearts.cards import NAMES, mask_of
@@ -37,7 +37,7 @@ class Episodes:
     """A series of episodes. The nth after a seed has the shuffles of block n of a run with it."""
 
     def __init__(self, rules: object, episode: str, reward: str, render_mode: str | None) -> None:
-        self.rules = rules_of(rules)
+        self.rules = load_rules(rules)
         self._one_deal = _require_choice(episode, "episode", ("deal", "game")) == "deal"
         self._by_points = _require_choice(reward, "reward", ("points", "score")) == "points"
         _require_choice(render_mode, "render_mode", (*RENDER_MODES, None))
@@ -96,13 +96,13 @@ class Episodes:
     def observe(self, seat: int) -> Observation:
         game = self.game
         chosen = self._picks.get((game.number, seat), ())
-        observation = np.asarray(encode(game.seen_by(seat), chosen))
+        observation = np.asarray(encode(game.view_for(seat), chosen))
         if seat != game.turn or self._fault:
             observation[LEGAL] = 0
         return observation
 
     def view(self, seat: int) -> PassView:
-        return (PassView if self.game.passing else PlayView)(as_sent(self.game.seen_by(seat)))
+        return (PassView if self.game.passing else PlayView)(as_sent(self.game.view_for(seat)))
 
     def act(self, action: Any) -> None:
         """Take the action for the seat on turn. An illegal card ends the episode."""
@@ -147,11 +147,11 @@ class Episodes:
     def render_text(self) -> str:
         """Return all four hands as text, which no observation shows."""
         game = self.game
-        view = game.seen_by(game.turn)
+        view = game.view_for(game.turn)
         lines = [f"Deal {game.number}, {view['direction']}. Totals: {game.totals}"]
         for seat in range(4):
             mark = ">" if seat == game.turn and not self.over else " "
-            lines.append(f"{mark} {seat}: {' '.join(game.seen_by(seat)['hand'])}")
+            lines.append(f"{mark} {seat}: {' '.join(game.view_for(seat)['hand'])}")
         if not game.passing:
             lines.append(f"Trick: {' '.join(view['trick']) or '-'}. Points: {view['points']}")
         return "\n".join(lines)
@@ -162,11 +162,11 @@ class Episodes:
         if name in chosen or name not in hand:
             shown, legal = " ".join([*chosen, name]), " ".join(c for c in hand if c not in chosen)
             if name in chosen:
-                raise Forfeit.because("pass_repeats", cards=shown, legal=legal)
-            raise Forfeit.because("pass_not_held", cards=shown, lacking=name, legal=legal)
+                raise Forfeit.from_cause("pass_repeats", cards=shown, legal=legal)
+            raise Forfeit.from_cause("pass_not_held", cards=shown, lacking=name, legal=legal)
         chosen.append(name)
         if len(chosen) == 3:
-            game.give([*map(NAMES.index, chosen)])
+            game.pass_cards([*map(NAMES.index, chosen)])
 
 
 def _deal_hands(seed: str, block: int, first: list[int] | None, deal: int) -> Sequence[int]:
@@ -179,7 +179,7 @@ def _parse_action(action: Any) -> int:
             return card
     raise InputError(
         "An action is a card's place in arena.sdk.DECK, 0 to 51, "
-        f"not {python_values.described(action)}."
+        f"not {python_values.describe(action)}."
     )
 
 
@@ -194,5 +194,5 @@ def _parse_hands(given: object) -> list[int]:
 def _require_choice(value: object, what: str, choices: Sequence[str | None]) -> object:
     if value not in choices:
         listed = " or ".join(map(repr, choices))
-        raise InputError(f"{what} takes {listed}, not {python_values.shown(value)}.")
+        raise InputError(f"{what} takes {listed}, not {python_values.short_repr(value)}.")
     return value

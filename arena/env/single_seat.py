@@ -48,7 +48,7 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
         if len(named) != 3:
             raise InputError(f"opponents takes three bots, or one for all three, not {len(named)}.")
         if seat not in range(4):
-            raise InputError(f"seat must be from 0 to 3, not {python_values.shown(seat)}.")
+            raise InputError(f"seat must be from 0 to 3, not {python_values.short_repr(seat)}.")
         self._seat, self.render_mode = int(seat), render_mode
         self.action_space = gymnasium.spaces.Discrete(52)
         self.observation_space = self._episodes.observation_space()
@@ -159,13 +159,13 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
                 if replayed is not None:
                     cards = next(replayed)
                 if game.passing:
-                    game.give(cards)
+                    game.pass_cards(cards)
                 else:
                     game.play(cards[0])
                 self._choices.append(cards)
             except Forfeit as forfeit:
                 player.dismiss(forfeit)
-                fault = Fault.of(forfeit, seat, game.number, game.move)
+                fault = Fault.from_forfeit(forfeit, seat, game.number, game.move)
                 raise Forfeited.by(self._names[seat], fault) from None
             referee.broadcast(game, players)
         if game.over or whole_deal:

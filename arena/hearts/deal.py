@@ -13,7 +13,7 @@ from arena.hearts.cards import (
     SUIT_WORDS,
     TWO_OF_CLUBS,
 )
-from arena.hearts.rules import Rules, breakers
+from arena.hearts.rules import Rules, breaking_cards
 
 _SCORING_CARDS = POINT_CARDS | JACK_OF_DIAMONDS
 _SUIT_OF = tuple(SUIT_MASKS[card // 13] for card in range(52))
@@ -47,7 +47,7 @@ class Deal:
         self.taken = [0, 0, 0, 0]
         self.points = [0, 0, 0, 0]
         self.broken = False
-        self._breakers = breakers(rules)
+        self._breakers = breaking_cards(rules)
         self.led = 0
         self._table = 0
 
@@ -67,7 +67,7 @@ class Deal:
             return hand & ~HEARTS or hand
         return hand
 
-    def objection(self, card: int) -> str:
+    def why_illegal(self, card: int) -> str:
         """Return the rule that keeps this card out of `legal`."""
         hand = self.hands[self.turn]
         if not hand >> card & 1:

@@ -13,7 +13,7 @@ from arena.hearts.cards import NAMES, SUIT_NAMES, mask_of, names_of
 from arena.hearts.deal import Deal
 from arena.hearts.player import Message
 from arena.hearts.record import PASSING, DealRecord
-from arena.hearts.rules import PASS_STEPS, Rules, exchange, settle
+from arena.hearts.rules import PASS_STEPS, Rules, exchange, score_deal
 
 
 class Game:
@@ -31,7 +31,7 @@ class Game:
         """The number of the current deal, or of the last one once the game is over."""
         self.totals = [0, 0, 0, 0]
         self.deals: list[DealRecord] = []
-        self.news: list[Message] = []
+        self.pending_messages: list[Message] = []
         """The messages that are due to every seat. Whoever sends them clears the list."""
         self._hands_for = hands_for
         self._target_reached = False
@@ -44,7 +44,7 @@ class Game:
     def move(self) -> int:
         return PASSING if self.passing else len(self._deal.plays)
 
-    def give(self, cards: Sequence[int]) -> None:
+    def pass_cards(self, cards: Sequence[int]) -> None:
         """Take the pass of the seat on turn. An illegal one raises Forfeit and changes nothing."""
         if not self.passing:
             raise ValueError("no pass is due")
@@ -57,8 +57,8 @@ class Game:
     def play(self, card: int) -> None:
         """Play a card for the seat on turn. An illegal one raises Forfeit and changes nothing."""
         if not self._legal >> card & 1:
-            rule, shown = self.objection(card), " ".join(names_of(self._legal))
-            raise Forfeit.because("barred_card", card=NAMES[card], rule=rule, legal=shown)
+            rule, shown = self.why_illegal(card), " ".join(names_of(self._legal))
+            raise Forfeit.from_cause("barred_card", card=NAMES[card], rule=rule, legal=shown)
         deal, views, trick = self._deal, self._views, self._trick
         view = self.view
         while True:
@@ -86,7 +86,7 @@ class Game:
         view["trick"] = trick
         view["hearts_broken"] = deal.broken
 
-    def seen_by(self, seat: int) -> Message:
+    def view_for(self, seat: int) -> Message:
         """Return any seat's view. Off turn, and once the game is over, no card is legal."""
         if seat == self.turn and not self.over:
             return self.view
@@ -96,11 +96,11 @@ class Game:
         table = {"leader": deal.leader, "trick": self._trick, "hearts_broken": deal.broken}
         return self._views[seat] | table | {"legal": [], "totals": self.totals}
 
-    def objection(self, card: int) -> str:
+    def why_illegal(self, card: int) -> str:
         """Return the rule that keeps the seat on turn from playing this card."""
         if not self._legal:
             raise ValueError("no card is due")
-        return self._deal.objection(card)
+        return self._deal.why_illegal(card)
 
     def _begin_deal(self) -> None:
         self.number += 1
@@ -156,10 +156,10 @@ class Game:
 
     def _end_deal(self) -> None:
         deal, rules = self._deal, self.rules
-        points, moon = settle(deal.taken, deal.points, rules)
+        points, moon = score_deal(deal.taken, deal.points, rules)
         self._legal = 0
         self.totals = [total + added for total, added in zip(self.totals, points, strict=True)]
-        self.news.append(
+        self.pending_messages.append(
             {
                 "type": "deal_end",
                 "deal": self.number,
@@ -196,8 +196,8 @@ def check_pass(cards: Sequence[int], hand: int) -> int:
     shown = " ".join(NAMES[card] for card in cards[:13]) or "nothing"
     legal = " ".join(names_of(hand))
     if len(cards) != 3:
-        raise Forfeit.because("pass_size", cards=shown, size=len(cards), legal=legal)
+        raise Forfeit.from_cause("pass_size", cards=shown, size=len(cards), legal=legal)
     if chosen.bit_count() != 3:
-        raise Forfeit.because("pass_repeats", cards=shown, legal=legal)
+        raise Forfeit.from_cause("pass_repeats", cards=shown, legal=legal)
     missing = " or ".join(names_of(chosen & ~hand))
-    raise Forfeit.because("pass_not_held", cards=shown, lacking=missing, legal=legal)
+    raise Forfeit.from_cause("pass_not_held", cards=shown, lacking=missing, legal=legal)

@@ -38,14 +38,14 @@ class Fault(NamedTuple):
     output: str = ""
 
     @classmethod
-    def of(cls, forfeit: Forfeit, seat: int, deal: int, move: int) -> "Fault":
+    def from_forfeit(cls, forfeit: Forfeit, seat: int, deal: int, move: int) -> "Fault":
         why = forfeit.message, forfeit.cause, forfeit.details, forfeit.output
         return cls(seat, forfeit.kind, deal, move, *why)
 
-    def again(self) -> Forfeit:
+    def to_forfeit(self) -> Forfeit:
         return Forfeit(self.kind, self.message, self.cause, self.details, self.output)
 
-    def for_others(self) -> "Fault":
+    def redacted(self) -> "Fault":
         """Return a copy without anything that could quote the bot."""
         return Fault(self.seat, self.kind, self.deal, self.move, "")
 

@@ -19,7 +19,7 @@ def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> Gam
     notes: list[Note] = []
 
     def replace(seat: int, move: int, forfeit: Forfeit) -> None:
-        faults.append(Fault.of(forfeit, seat, game.number, move))
+        faults.append(Fault.from_forfeit(forfeit, seat, game.number, move))
         players[seat].dismiss(forfeit)
         players[seat] = StandIn()
 
@@ -29,14 +29,14 @@ def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> Gam
         except Forfeit as forfeit:
             replace(seat, BEFORE_GAME, forfeit)
 
-    news = game.news
+    news = game.pending_messages
     while not game.over:
         seat = game.turn
         try:
             if game.passing:
                 cards, text = players[seat].choose_pass(game.view)
                 note = Note(seat, game.number, game.move, text) if text else None
-                game.give(cards)
+                game.pass_cards(cards)
             else:
                 card, text = players[seat].choose_card(game.view)
                 note = Note(seat, game.number, game.move, text) if text else None
@@ -59,8 +59,8 @@ def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> Gam
 
 
 def broadcast(game: Game, players: Sequence[Player]) -> None:
-    while game.news:
-        message = game.news.pop(0)
+    while game.pending_messages:
+        message = game.pending_messages.pop(0)
         for player in players:
             player.tell(message)
 
@@ -70,10 +70,10 @@ def announce_places(
 ) -> tuple[float, ...]:
     placed = places(game.totals, forfeited)
     for player in players:
-        player.tell({"type": "game_end", "totals": game.totals, "places": plain(placed)})
+        player.tell({"type": "game_end", "totals": game.totals, "places": places_for_json(placed)})
     return placed
 
 
-def plain(placed: Sequence[float]) -> list[float]:
+def places_for_json(placed: Sequence[float]) -> list[float]:
     """Return places as JSON shows them: 2 rather than 2.0, and 1.5 for a tie."""
     return [int(place) if place.is_integer() else place for place in placed]

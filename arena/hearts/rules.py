@@ -31,7 +31,7 @@ class Rules(NamedTuple):
         return self.passing[(deal - 1) % len(self.passing)]
 
 
-def breakers(rules: Rules) -> int:
+def breaking_cards(rules: Rules) -> int:
     """Return the cards that break hearts."""
     return POINT_CARDS if rules.queen_breaks_hearts else HEARTS
 
@@ -42,7 +42,7 @@ def exchange(hands: Sequence[int], passes: Sequence[int], direction: str) -> lis
     return [hands[seat] & ~passes[seat] | passes[seat - step] for seat in range(4)]
 
 
-def settle(
+def score_deal(
     taken: Sequence[int], points: Sequence[int], rules: Rules
 ) -> tuple[list[int], int | None]:
     """Return what a finished deal adds to each total, and the seat that shot the moon."""

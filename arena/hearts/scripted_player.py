@@ -35,5 +35,5 @@ class ScriptedPlayer(StandIn):
 
     def _replay_move(self, deal: int, move: int) -> str:
         if self._fault and (self._fault.deal, self._fault.move) == (deal, move):
-            raise self._fault.again()
+            raise self._fault.to_forfeit()
         return self._notes.get((deal, move), "")

@@ -14,13 +14,9 @@ from arena.entries import contents, imports, requirements, sources
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry, name_problem
 from arena.entries.languages import PYTHON
-from arena.hearts import shuffle
-from arena.hearts.game import Game
-from arena.hearts.player import StandIn
-from arena.hearts.referee import play_game
+from arena.host.checker import ONE_DEAL
 from arena.host.packages.installer import NotInstalled, Unreachable
 from arena.host.packages.package_cache import Pins
-from arena.host.player import ProcessPlayer
 from arena.host.workspace import Workspace
 from arena.store.folder import BOTS
 from arena.store.plan import BotVersion, SkippedEntry
@@ -34,7 +30,7 @@ _PIP_INSTALL = re.compile(rf"(\w+ -m )?pip3? install{_PIP_FLAGS} -r requirements
 def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
     """Copy the entries into the workspace and install their packages. Callers test the bots."""
     copies = workspace.folder / BOTS
-    copied = [examine(entry, workspace.private, workspace.taken, copies) for entry in entries]
+    copied = [inspect_entry(entry, workspace.private, workspace.taken, copies) for entry in entries]
     fresh = [
         bot
         for entry, bot in zip(entries, copied, strict=True)
@@ -68,7 +64,7 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | S
     return [outcomes.get(b.folder, b) if isinstance(b, BotVersion) else b for b in copied]
 
 
-def examine(
+def inspect_entry(
     entry: Entry, private: Collection[Path], taken: set[str], copies: Path | None = None
 ) -> BotVersion | SkippedEntry:
     """Read and hash an entry, and give it a folder name that is not yet `taken`.
@@ -80,16 +76,16 @@ def examine(
     try:
         with ExitStack() as stack:
             if entry.earlier:
-                members, bot = sources.whole(entry.source, stack, private), entry.earlier
+                members, bot = sources.list_checked(entry.source, stack, private), entry.earlier
             else:
-                members, manifest = stack.enter_context(manifests.opened(entry.source, private))
+                members, manifest = stack.enter_context(manifests.open_entry(entry.source, private))
                 run, build, remarks = manifest.run, manifest.build, manifest.remarks
                 bot = BotVersion(entry.name, name, digest, run, build, remarks=remarks)
             if copies:
                 contents.write(members, copies / name)
                 # What counts is the copy, whatever happens to the source meanwhile.
-                members = contents.everything_in(copies / name)
-            digest = contents.digest(contents.marks(members))
+                members = contents.list_folder(copies / name)
+            digest = contents.digest(contents.hash_files(members))
         if problem := name_problem(entry.name):
             raise BrokenEntry(problem)
     except BrokenEntry as error:
@@ -117,7 +113,7 @@ def _with_packages(
 ) -> BotVersion:
     """Install the bot's packages. A failure is only recorded: the bot may play without them."""
     version = workspace.runtime.toolchain(PYTHON).version
-    wanted = requirements.of(workspace.folder / BOTS / bot.folder, bot.run, version)
+    wanted = requirements.read_requirements(workspace.folder / BOTS / bot.folder, bot.run, version)
     pins, unmet, machine_fault = install(wanted.lines) if wanted.lines else ({}, [], False)
     bot = replace(bot, packages=tuple(pins), wheel_digests=tuple(pins.values()))
     bot = replace(bot, unmet=(*wanted.unmet, *unmet), index_failed=machine_fault)
@@ -132,7 +128,7 @@ def _missing_modules(workspace: Workspace, bot: BotVersion) -> list[str]:
 
     A trial deal can't show them all: the import may come later, or have a weaker fallback.
     """
-    modules = imports.third_party(workspace.folder / BOTS / bot.folder, bot.run)
+    modules = imports.find_third_party(workspace.folder / BOTS / bot.folder, bot.run)
     return workspace.packages.find_missing(modules)
 
 
@@ -147,10 +143,4 @@ def _install_packages(workspace: Workspace, lines: tuple[str, ...]) -> _InstallR
 
 def _find_failures(workspace: Workspace, bots: Sequence[BotVersion]) -> dict[str, SkippedEntry]:
     """Play a deal with each bot. Return the failures by folder, since names may not be unique."""
-
-    def play_one_deal(player: ProcessPlayer) -> None:
-        game = Game(workspace.rules._replace(max_deals=1), partial(shuffle.hands, "admission", 0))
-        for fault in play_game(game, [player, StandIn(), StandIn(), StandIn()], [0] * 4).faults:
-            raise fault.again()
-
-    return workspace.weed_out([replace(bot, name=bot.folder) for bot in bots], play_one_deal)
+    return workspace.remove_broken([replace(bot, name=bot.folder) for bot in bots], ONE_DEAL)

@@ -16,8 +16,8 @@ from arena.common.text import one_line
 from arena.entries import contents
 from arena.entries.contents import BrokenEntry
 from arena.host.clock import Clock
-from arena.host.os import Usage, disk_usage, find_program, make_plain, usable_cores
-from arena.host.process import Nursery, Process
+from arena.host.os import Usage, disk_usage, find_program, reset_modes, usable_cores
+from arena.host.process import Process, ProcessManager
 from arena.host.sandbox import Launch, Program, Sandbox
 from arena.host.watchdog import Watchdog
 
@@ -27,7 +27,7 @@ _MAX_NAME_BYTES = 255
 _MIN_MEMORY_MB = 2048
 _MIN_SCRATCH_MB = 512
 # During a build, folders count as files too.
-_MAX_USAGE = disk_usage.Census(contents.MAX_BYTES, 2 * contents.MAX_FILES)
+_MAX_USAGE = disk_usage.DiskUsage(contents.MAX_BYTES, 2 * contents.MAX_FILES)
 
 
 def widen_limits(limits: Limits) -> Limits:
@@ -45,27 +45,27 @@ def build(
     program: Program,
     limits: Limits,
     sandbox: Sandbox,
-    nursery: Nursery,
-    patrol: Callable[[], None],
+    manager: ProcessManager,
+    on_wait: Callable[[], None],
 ) -> None:
     """Build in place, and check the result against the rules for an entry.
 
     `command` is the program as the entry wrote it.
     """
     folder, user = Path(program.folder), sandbox.new_user()
-    make_plain(folder, user)
+    reset_modes(folder, user)
     launch = sandbox.launch_build(program, limits, user)
-    process = nursery.start(launch)
+    process = manager.start(launch)
     try:
         process.child.close_stdin()
-        problem = _supervise(process, launch, limits, patrol)
+        problem = _supervise(process, launch, limits, on_wait)
     except Forfeit as forfeit:
         problem = forfeit.message
     finally:
-        nursery.kill(process)
+        manager.kill(process)
         # Or a last process could swap a file for a link while its mode is set.
-        nursery.wait_for_killed()
-        make_plain(folder, None if user is None else 0)
+        manager.wait_for_killed()
+        reset_modes(folder, None if user is None else 0)
     if problem:
         if shutil.disk_usage(folder).free < MB:
             raise HostError("The disk is full. Free some space, then run the same command again.")
@@ -74,27 +74,27 @@ def build(
         shown = one_line(shlex.join(command))
         raise BrokenEntry(f"the build `{shown}` {problem}{hint}", process.output.last_lines())
     try:
-        contents.everything_in(folder)
+        contents.list_folder(folder)
     except BrokenEntry as error:
         raise BrokenEntry(f"after the build, {error}") from None
 
 
 def _supervise(
-    process: Process, launch: Launch, limits: Limits, patrol: Callable[[], None]
+    process: Process, launch: Launch, limits: Limits, on_wait: Callable[[], None]
 ) -> str | None:
     """Wait for the build to end, and return what went wrong, if anything did."""
-    watchdog = Watchdog(process.meter, process.enclosure, limits)
+    watchdog = Watchdog(process.meter, process.isolation, limits)
     clock = Clock(limits.build_ms / 1000, Usage())
     ended = False
     while not ended:
-        patrol()
+        on_wait()
         until = time.monotonic() + _TICK_S
         while not (ended := process.has_ended()) and time.monotonic() < until:
             process.output.add(process.read(10)[0])
         clock.tick(watchdog.inspect(), _TICK_S)
         if not ended and (clock.out_of_time or clock.past_deadline):
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."
-        size, names = disk_usage.census(launch.program.folder, _MAX_USAGE)
+        size, names = disk_usage.measure(launch.program.folder, _MAX_USAGE)
         size += process.meter.unlinked_bytes(launch.program.folder, launch.folder_inside)
         if names > _MAX_USAGE.names:
             return f"passed the limit of {contents.MAX_FILES:,} files."
@@ -106,7 +106,7 @@ def _supervise(
     if not process.child.exit_code():
         return None
     process.raise_if_oom_killed()
-    return process.how_it_ended().message
+    return process.describe_exit().message
 
 
 def add_exe_alias(command: Sequence[str], folder: Path) -> None:
@@ -117,7 +117,7 @@ def add_exe_alias(command: Sequence[str], folder: Path) -> None:
     exe_path = posixpath.normpath(command[0])
     if sys.platform == "win32" or not exe_path.endswith(".exe"):
         return
-    members = {member.path: member for member in contents.everything_in(folder)}
+    members = {member.path: member for member in contents.list_folder(folder)}
     built, stale = members.get(exe_path.removesuffix(".exe")), members.get(exe_path)
     missing = not os.path.lexists(folder / exe_path) or (stale and stale.head().startswith(b"MZ"))
     # A link may lead to no file, and the longer name may be more than a file can have.

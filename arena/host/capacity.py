@@ -7,7 +7,7 @@ from typing import NamedTuple
 from arena.common.guards import Gaps, Guard
 from arena.common.limits import MB, Limits
 from arena.common.text import listing, one_line
-from arena.host.os import claim_descriptors, disk_usage, resource_limits, usable_cores
+from arena.host.os import disk_usage, raise_fd_limit, resource_limits, usable_cores
 
 # Tasks (processes and threads) that a bot's sandbox, a worker and the runner need themselves.
 SANDBOX_TASKS = 2
@@ -33,13 +33,13 @@ class IdleBudget(NamedTuple):
     """The most CPU that one may have used, so that `ulimit -t` leaves enough for a game."""
 
 
-def workers(requested: int | None, limits: Limits) -> int:
+def count_workers(requested: int | None, limits: Limits) -> int:
     """Return how many workers to use. By default each gets a core, and one bot's full memory."""
     total_mb = resource_limits.memory_bytes()[0] // MB
     # A limit that no bot can reach says nothing about what bots use.
     each_mb = _ARENA_MB + (limits if limits.memory_mb < total_mb else Limits()).memory_mb
     wanted = requested or min(usable_cores(), total_mb // each_mb)
-    return max(1, min(wanted, max_tables(limits), resource_limits.MOST_WORKERS))
+    return max(1, min(wanted, max_tables(limits), resource_limits.MAX_WORKERS))
 
 
 def max_tables(limits: Limits) -> int:
@@ -50,22 +50,22 @@ def max_tables(limits: Limits) -> int:
 def idle_budget(limits: Limits, workers: int) -> IdleBudget:
     return IdleBudget(
         int(resource_limits.memory_bytes()[1] * _IDLE_MEMORY_SHARE / workers),
-        min(_MAX_IDLE_PROCESSES, (claim_descriptors() - 64) // 3),
+        min(_MAX_IDLE_PROCESSES, (raise_fd_limit() - 64) // 3),
         max(0, _tasks_left() // workers - _tasks_per_table(limits)),
-        resource_limits.ceiling("cpu_s") - _cpu_per_game_s(limits),
+        resource_limits.hard_limit("cpu_s") - _cpu_per_game_s(limits),
     )
 
 
 def find_gaps(limits: Limits, probe_tasks: int, folder: Path, unreadable: Sequence[str]) -> Gaps:
     """Return the guards that this machine lacks resources for. Bots are built in `folder`."""
-    shortage = lack_of_room(limits) or _probe_shortage(limits, probe_tasks)
+    shortage = find_shortage(limits) or _probe_shortage(limits, probe_tasks)
     gaps: dict[str, str] = {Guard.ROOM: shortage}
     if (memory_mb := resource_limits.memory_bytes()[0] // MB) < limits.memory_mb + _ARENA_MB:
         gaps[Guard.ROOM_IN_MEMORY] = (
             f"This machine or container has {memory_mb:,} MB of memory, so a bot can't have its "
             f"{limits.memory_mb:,} MB (limits.memory_mb). Give it more, or lower that limit."
         )
-    if (stack_mb := round(resource_limits.ceiling("stack") / MB)) < limits.stack_mb:
+    if (stack_mb := round(resource_limits.hard_limit("stack") / MB)) < limits.stack_mb:
         gaps[Guard.STACK] = (
             f"This shell allows a stack of only {stack_mb} MB, so bots don't get their "
             f"{limits.stack_mb} MB (limits.stack_mb). Use a shell where `ulimit -Hs` is higher, or "
@@ -84,7 +84,7 @@ def find_gaps(limits: Limits, probe_tasks: int, folder: Path, unreadable: Sequen
     return gaps
 
 
-def lack_of_room(limits: Limits) -> str:
+def find_shortage(limits: Limits) -> str:
     """Describe a shortage that would make honest bots forfeit, if one is known without a probe."""
     return _task_shortage(limits) or _ulimit_shortage(limits)
 
@@ -131,9 +131,16 @@ def _ulimit_shortage(limits: Limits) -> str:
     data_mb = limits.memory_mb + limits.processes * limits.stack_mb
     lower = "limits.memory_mb, processes or stack_mb"
     for flag, cap, fixed_mb, own_mb, purpose, keys in (
-        ("-v", resource_limits.ceiling("addresses"), _RESERVED_MB, data_mb, "reserve", lower),
-        ("-d", resource_limits.ceiling("data"), 0, data_mb, "reserve", lower),
-        ("-f", resource_limits.ceiling("file"), 0, limits.scratch_mb, "write", "limits.scratch_mb"),
+        ("-v", resource_limits.hard_limit("addresses"), _RESERVED_MB, data_mb, "reserve", lower),
+        ("-d", resource_limits.hard_limit("data"), 0, data_mb, "reserve", lower),
+        (
+            "-f",
+            resource_limits.hard_limit("file"),
+            0,
+            limits.scratch_mb,
+            "write",
+            "limits.scratch_mb",
+        ),
     ):
         if cap < (fixed_mb + own_mb) * MB:
             can_lower = cap > (fixed_mb + _ARENA_MB) * MB or not fixed_mb
@@ -142,9 +149,10 @@ def _ulimit_shortage(limits: Limits) -> str:
                 f"`ulimit {flag}` allows {cap // MB:,} MB, and a bot within its limits may "
                 f"{purpose} {fixed_mb + own_mb:,} MB. Use a shell where it is higher{advice}."
             )
-    if resource_limits.ceiling("cpu_s") < _cpu_per_game_s(limits):
+    if resource_limits.hard_limit("cpu_s") < _cpu_per_game_s(limits):
         return (
-            f"`ulimit -t` allows {resource_limits.ceiling('cpu_s'):,} s of CPU, and a bot may use "
+            f"`ulimit -t` allows {resource_limits.hard_limit('cpu_s'):,} s of CPU, "
+            "and a bot may use "
             f"{_cpu_per_game_s(limits):,.0f} s in a game. Use a shell where it is higher, or "
             "lower limits.move_ms."
         )

@@ -27,7 +27,7 @@ from typing import NamedTuple
 from arena import protocol
 from arena.common.faults import Forfeit
 from arena.common.limits import MB, Limits
-from arena.host.clock import QUICK_MS, Clock, HeadStart, QuickClock, hard_deadline_s
+from arena.host.clock import QUICK_MS, Clock, QuickClock, UnsampledTime, hard_deadline_s
 from arena.host.os import Usage, thread_queued_s
 from arena.host.process import Process
 from arena.host.watchdog import Watchdog
@@ -67,16 +67,16 @@ class _PipeClosed(Exception):
 
 
 class Channel:
-    def __init__(self, process: Process, limits: Limits, patrol: Callable[[], None]) -> None:
+    def __init__(self, process: Process, limits: Limits, on_wait: Callable[[], None]) -> None:
         """Attach to a process. Long waits call `on_wait`, so that other bots are still checked."""
         self.process = process
-        self.watchdog = Watchdog(process.meter, process.enclosure, limits)
+        self.watchdog = Watchdog(process.meter, process.isolation, limits)
         self.busy = False
         self.charged_s = 0.0
         """The time charged for the last request, even after a Forfeit, or 0 if it was unsent."""
         self.framer = Framer(process.output.add)
         self._limits = limits
-        self._patrol = patrol
+        self._on_wait = on_wait
         self._child = process.child
         self._quick_clock = QuickClock(process.meter)
         self._unsent = b""
@@ -92,11 +92,11 @@ class Channel:
         sent, chunk = self._child.exchange(data, QUICK_MS)
         reply = quick_reply(chunk, request_id)
         if reply is not None and (elapsed_s := perf_counter() - started) < _QUICK_S:
-            self.framer.heard = chunk
+            self.framer.last_reply = chunk
             self._unmeasured_s += elapsed_s
             self.charged_s = quick_clock.stop(elapsed_s)
             return reply
-        self._unsent, self.framer.heard, written = bytes(data[sent:]), b"", 0
+        self._unsent, self.framer.last_reply, written = bytes(data[sent:]), b"", 0
         # A dead process's CPU time can't be read, so the referee's wait for it must not come off.
         with self._charge_on_failure(lambda: max(quick_clock.measure(perf_counter() - started))):
             # A bot that logs and then answers is still quick.
@@ -111,13 +111,13 @@ class Channel:
                 self.charged_s = quick_clock.stop(elapsed_s)
                 # It may have thought for long while the referee waited for the core.
                 if self.charged_s > limit.seconds:
-                    spent = Clock(limit.seconds, Usage(), HeadStart(self.charged_s))
+                    spent = Clock(limit.seconds, Usage(), UnsampledTime(self.charged_s))
                     raise self._timeout_forfeit(spent, limit, 0)
                 return reply
             cpu_s, unqueued_s = quick_clock.measure(elapsed_s)
             unmeasured_s, self._unmeasured_s = self._unmeasured_s, 0.0
             usage, meanwhile_s = self.watchdog.audit_in_turn(unmeasured_s)
-            clock = Clock(limit.seconds, usage, HeadStart(cpu_s + meanwhile_s, unqueued_s))
+            clock = Clock(limit.seconds, usage, UnsampledTime(cpu_s + meanwhile_s, unqueued_s))
         return self._await(clock, request_id, limit, written)
 
     def ask(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
@@ -125,7 +125,7 @@ class Channel:
         self.charged_s = 0.0
         usage = self.audit() if self.watchdog.usage.tasks else Usage()
         self._unsent += data
-        self.framer.heard = b""
+        self.framer.last_reply = b""
         return self._await(Clock(limit.seconds, usage), request_id, limit, 0)
 
     def send(self, data: bytes) -> None:
@@ -158,7 +158,7 @@ class Channel:
         if self._busy_streak >= _MAX_BUSY_STREAK:
             timeout_s = 0.0
         pause_s = 0.0001
-        while not (idle := self.process.is_at_rest()):
+        while not (idle := self.process.is_idle()):
             wall_s, cpu_s, queued_s = map(sub, self.read_counters(), sent_at)
             if max(cpu_s, wall_s - queued_s) >= timeout_s or wall_s > hard_deadline_s(timeout_s):
                 break
@@ -172,7 +172,7 @@ class Channel:
 
     def read_unsolicited_output(self) -> None:
         """Log all waiting output of a bot that has no request to answer."""
-        self.framer.overhear(self.process.read(0)[0])
+        self.framer.log_output(self.process.read(0)[0])
 
     def _await(self, clock: Clock, request_id: int, limit: Limit, written: int) -> Reply:
         def charge_so_far() -> float:
@@ -191,7 +191,7 @@ class Channel:
                     written += size
                     reply = self.framer.feed(chunk, None if reply else request_id) or reply
                     if written > self._limits.output_mb * MB:
-                        raise Forfeit.because("output", most=self._limits.output_mb)
+                        raise Forfeit.from_cause("output", most=self._limits.output_mb)
                 # After a reply, the referee's wait for the core and its sample are not the bot's.
                 read_at = perf_counter() - (thread_queued_s() - referee_queued_s)
                 usage = self.watchdog.inspect()
@@ -207,7 +207,7 @@ class Channel:
                     printed_at = perf_counter()
                 if reply and not self._unsent and not clock.out_of_cpu:
                     self.charged_s = clock.charged_s + min(0.0, clock.left_s)
-                    self.watchdog.earn(clock.cpu_s)
+                    self.watchdog.refill_allowance(clock.cpu_s)
                     return reply
                 if clock.out_of_time or clock.past_deadline:
                     gap_s = min(_FLOOD_GAP_S, limit.seconds / 2)
@@ -215,7 +215,7 @@ class Channel:
                     raise self._timeout_forfeit(clock, limit, written if printing else 0)
                 if self.process.has_ended() and not self._child.has_output():
                     raise _PipeClosed("stdout")
-                self._patrol()
+                self._on_wait()
 
     @contextmanager
     def _charge_on_failure(self, charge: Callable[[], float]) -> Iterator[None]:
@@ -255,18 +255,20 @@ class Channel:
         self.read_unsolicited_output()
         self.watchdog.inspect_after_exit()
         if ended:
-            return process.how_it_ended()
-        return Forfeit.because("closed_pipe", process.output.last_lines(), pipe=pipe)
+            return process.describe_exit()
+        return Forfeit.from_cause("closed_pipe", process.output.last_lines(), pipe=pipe)
 
     def _timeout_forfeit(self, clock: Clock, limit: Limit, printed: int) -> Forfeit:
         """Build the Forfeit for a timeout. `printed` is the turn's bytes, if output continues."""
-        because = partial(Forfeit.because, limit=limit.key, most=getattr(self._limits, limit.key))
+        because = partial(
+            Forfeit.from_cause, limit=limit.key, most=getattr(self._limits, limit.key)
+        )
         if limit.bank_ms is not None:
             because = partial(because, bank=limit.bank_ms)
         if self.framer.partial.strip():
             return because("no_newline", line=protocol.quote(self.framer.partial))
-        if self.framer.buried:
-            return because("buried_reply", line=protocol.quote(self.framer.buried))
+        if self.framer.misplaced_reply:
+            return because("buried_reply", line=protocol.quote(self.framer.misplaced_reply))
         if printed >= _FLOOD_BYTES and not clock.out_of_cpu:
             return because("flooding", printed=printed // 1024)
         if not clock.out_of_time:

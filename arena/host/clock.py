@@ -30,14 +30,14 @@ def hard_deadline_s(limit_s: float) -> float:
     return 10 * limit_s + 2
 
 
-class HeadStart(NamedTuple):
+class UnsampledTime(NamedTuple):
     """The part of a turn that passed before its first sample."""
 
     cpu_s: float = 0.0
     unqueued_s: float = 0.0
 
 
-_NO_TIME = HeadStart()
+_NO_TIME = UnsampledTime()
 
 
 class QuickClock:
@@ -76,12 +76,12 @@ class QuickClock:
         # The reply may have lain in the pipe while the referee itself waited for the core.
         return max(self.measure(wall_s, late_s=thread_queued_s() - self._referee_queued_s))
 
-    def measure(self, wall_s: float, late_s: float = 0.0) -> HeadStart:
+    def measure(self, wall_s: float, late_s: float = 0.0) -> UnsampledTime:
         """Return the turn's times so far. As in Clock, time that the host stood still is free."""
         cpu_s, queued_s = self._meter.cpu_and_queued_s()
         self.reset()
         unqueued_s = wall_s - late_s - max(0.0, queued_s - self._queued_s)
-        return HeadStart(
+        return UnsampledTime(
             min(max(0.0, cpu_s - self._cpu_s - self._brief_turns_s), wall_s),
             min(max(0.0, unqueued_s), 2 * QUICK_MS / 1000),
         )
@@ -90,7 +90,7 @@ class QuickClock:
 class Clock:
     """Times one turn from samples of the bot's whole process tree."""
 
-    def __init__(self, limit_s: float, usage: Usage, unsampled: HeadStart = _NO_TIME) -> None:
+    def __init__(self, limit_s: float, usage: Usage, unsampled: UnsampledTime = _NO_TIME) -> None:
         self._limit_s = limit_s
         self._first = self._last = usage
         self._unsampled = unsampled

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import psutil
 from msgspec.structs import replace
 
-from arena.common.guards import METERS, Gaps, Guard
+from arena.common.guards import MEASUREMENT_GUARDS, Gaps, Guard
 from arena.common.limits import MB, Limits
 from arena.common.text import one_line
-from arena.host.os import debugger_link, guard_probe, is_root
-from arena.host.process import NotStarted, Nursery, Process
+from arena.host.os import guard_probe, is_root, open_debugger_socket
+from arena.host.process import NotStarted, Process, ProcessManager
 from arena.host.sandbox import Program, Sandbox, Unavailable
 
 _REPORT_TIMEOUT_S = 60
@@ -47,10 +47,13 @@ class GuardReport(NamedTuple):
     @property
     def gaps(self) -> Gaps:
         failed = (guard for guard, holds in self.holds.items() if not holds)
-        return {guard: _METER_FAILED if guard in METERS else _GUARD_FAILED for guard in failed}
+        return {
+            guard: _METER_FAILED if guard in MEASUREMENT_GUARDS else _GUARD_FAILED
+            for guard in failed
+        }
 
 
-def prove(
+def check_guards(
     sandbox: Sandbox,
     make_program: Callable[[Path, Sequence[str], Limits], Program],
     folder: Path,
@@ -62,8 +65,8 @@ def prove(
     )
     home, secret = _create_files(folder)
     with (
-        Nursery() as nursery,
-        debugger_link() as (_, link),
+        ProcessManager() as manager,
+        open_debugger_socket() as (_, link),
         socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener,
     ):
         with suppress(OSError):
@@ -72,21 +75,21 @@ def prove(
         arguments = link, secret, listener.getsockname()[1], os.getpid(), _pid_namespace(), threads
         program = make_program(home, ["python", "trial.py", *map(str, arguments)], limits)
         try:
-            process = nursery.start(sandbox.launch(replace(program, handles=(link,)), limits))
+            process = manager.start(sandbox.launch(replace(program, handles=(link,)), limits))
         except NotStarted as error:
             raise Unavailable(_last_line(error.output)) from None
         cpu_s, started, breaches = _read_report(process)
         tasks = guard_probe.PROCESSES + started
         holds = _check_meters(process, cpu_s, tasks)
-        group, pids = process.enclosure.group, process.meter.pids
+        group, pids = process.isolation.group, process.meter.pids
         holds |= {
             Guard.FILES: "files" not in breaches,
             Guard.NETWORK: "network" not in breaches,
             Guard.OTHER_PROCESSES: "others" not in breaches,
             Guard.SYSTEM_CALLS: "calls" not in breaches,
             Guard.NOT_ROOT: "root" not in breaches or not is_root(),
-            Guard.OWN_TMP: process.enclosure.namespaces and holds[Guard.SCRATCH],
-            Guard.MEMORY_SPIKE: bool(group and group.held_bytes() >= guard_probe.BALLAST_BYTES),
+            Guard.OWN_TMP: process.isolation.namespaces and holds[Guard.SCRATCH],
+            Guard.MEMORY_SPIKE: bool(group and group.used_bytes() >= guard_probe.ALLOCATED_BYTES),
         }
         if sys.platform == "win32":
             holds[Guard.FORK_BOMB] = bool(group and group.caps_processes())
@@ -97,7 +100,7 @@ def prove(
             counted = len(pids) == guard_probe.PROCESSES
         all_seen = {int(word) for word in breaches if word.isdigit()} <= set(pids)
         holds[Guard.PROCESSES] &= all_seen
-        nursery.kill(process)
+        manager.kill(process)
         holds[Guard.CHILDREN] = all_seen and counted and _wait_for_all(pids)
     return GuardReport(holds, tasks)
 
@@ -134,16 +137,16 @@ def _read_report(process: Process) -> tuple[float, int, list[str]]:
 
 
 def _check_meters(process: Process, cpu_s: float, tasks: int) -> dict[Guard, bool]:
-    meter, confined = process.meter, process.enclosure.confined
+    meter, confined = process.meter, process.isolation.confined
     usage = meter.sample()
-    if confined and usage.hiding:
+    if confined and usage.uninspectable:
         raise Unavailable("arena can't look into its bots' processes")
-    seen_bytes = min(usage.resident_bytes, meter.own_bytes(usage.resident_bytes) + 8 * MB)
+    seen_bytes = min(usage.resident_bytes, meter.proportional_bytes(usage.resident_bytes) + 8 * MB)
     return {
         # The clocks of some systems are coarse.
         Guard.CPU_TIME: usage.cpu_s >= cpu_s / 2,
-        Guard.MEMORY: seen_bytes >= guard_probe.BALLAST_BYTES
-        and (usage.unseen_bytes >= guard_probe.SHARED_BYTES or not confined),
+        Guard.MEMORY: seen_bytes >= guard_probe.ALLOCATED_BYTES
+        and (usage.non_resident_bytes >= guard_probe.SHARED_BYTES or not confined),
         # With no sandbox, the orphan is lost.
         Guard.PROCESSES: usage.tasks >= tasks - 1,
         Guard.BUSY_CORE: usage.queued_s > 0,

@@ -5,18 +5,20 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from arena.host.os import own_core
-from arena.host.process import Nursery
+from arena.host.os import pin_to_core
+from arena.host.process import ProcessManager
 
 _POLL_S = 0.1
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-Patrol = Callable[[], None]
+WaitCallback = Callable[[], None]
 """A callback that a task calls regularly during a long wait."""
 
 
-def in_parallel(
-    task: Callable[[_Item, Nursery, Patrol], _Result], items: Sequence[_Item], workers: int
+def run_in_parallel(
+    task: Callable[[_Item, ProcessManager, WaitCallback], _Result],
+    items: Sequence[_Item],
+    workers: int,
 ) -> list[_Result]:
     """Run `task` on each item, and return the results in order.
 
@@ -26,19 +28,19 @@ def in_parallel(
     waiting = list(enumerate(items))[::-1]
     results: dict[int, _Result] = {}
 
-    def patrol() -> None:
+    def on_wait() -> None:
         if stopping.is_set():
             raise CancelledError
 
     def work() -> None:
-        with own_core(), Nursery() as nursery:
+        with pin_to_core(), ProcessManager() as manager:
             while not stopping.is_set():
                 try:
                     index, item = waiting.pop()
                 except IndexError:
                     return
                 try:
-                    results[index] = task(item, nursery, patrol)
+                    results[index] = task(item, manager, on_wait)
                 except BaseException:
                     waiting.clear()
                     raise

@@ -16,7 +16,7 @@ from arena.hearts.rules import Rules
 from arena.host.channel import Channel, Limit, Reading
 from arena.host.clock import QUICK_MS
 from arena.host.os import Usage, disk_usage
-from arena.host.process import NotStarted, Nursery
+from arena.host.process import NotStarted, ProcessManager
 from arena.host.sandbox import Program, Sandbox
 from arena.protocol import NEWLINE, Reply, encode, encode_into
 
@@ -40,15 +40,15 @@ class ProcessPlayer:
         rules: Rules,
         limits: Limits,
         sandbox: Sandbox,
-        nursery: Nursery,
-        patrol: Callable[[], None] = lambda: None,
+        manager: ProcessManager,
+        on_wait: Callable[[], None] = lambda: None,
     ) -> None:
         self._program = program
         self._rules = rules
         self._limits = limits
         self._sandbox = sandbox
-        self._nursery = nursery
-        self._patrol = patrol
+        self._manager = manager
+        self._on_wait = on_wait
         self._move_limit = Limit(limits.move_ms / 1000, "move_ms")
         self._startup_limit = Limit(limits.startup_ms / 1000, "startup_ms")
         self._has_budget = limits.deal_ms is not None or limits.bank_ms > 0
@@ -86,32 +86,32 @@ class ProcessPlayer:
         """Return the resource usage at the last sample."""
         return self._channel.watchdog.usage if self._channel else Usage()
 
-    def lift_time_limits(self, patrol: Callable[[], None]) -> None:
+    def lift_time_limits(self, on_wait: Callable[[], None]) -> None:
         """Wait as long as the bot takes, calling `on_wait`. The bot is told the usual limits."""
-        self._patrol = patrol
+        self._on_wait = on_wait
         self._move_limit = self._move_limit._replace(seconds=math.inf)
         self._startup_limit = self._startup_limit._replace(seconds=math.inf)
 
-    def be_patient(self, factor: int) -> None:
+    def scale_move_limit(self, factor: int) -> None:
         """Allow `factor` times `move_ms` for a move. The bot is told the usual limit."""
         self._move_limit = self._move_limit._replace(seconds=factor * self._limits.move_ms / 1000)
 
-    def greet(self) -> float:
+    def start_process(self) -> float:
         """Start the process and wait for its answer to hello. Return the seconds charged."""
         program, limits = self._program, self._limits
         try:
-            process = self._nursery.start(self._sandbox.launch(program, limits))
+            process = self._manager.start(self._sandbox.launch(program, limits))
         except (OSError, NotStarted):
             self._require_files(confined=False)
             raise
-        self._channel, began = Channel(process, limits, self._patrol), time.perf_counter()
+        self._channel, began = Channel(process, limits, self._on_wait), time.perf_counter()
         hello = protocol.hello(self._rules, limits, program.options)
         self._request = bytearray(encode({"type": "hello", "id": _HELLO_ID} | hello) + b"\n")
         try:
             self._channel.ask(self._request, _HELLO_ID, self._startup_limit)
         except Forfeit as forfeit:
             self._raise_if_machine_fault(forfeit)
-            raise forfeit.at_hello(process.output.last_lines()) from None
+            raise forfeit.as_startup_fault(process.output.last_lines()) from None
         finally:
             self.startup_s += time.perf_counter() - began
         return self._channel.charged_s
@@ -126,7 +126,7 @@ class ProcessPlayer:
         self.drop_if_ended()
         self._reused = self._channel is not None
         if self._channel is None:
-            self.greet()
+            self.start_process()
         else:
             self._channel.watchdog.new_game()
 
@@ -160,7 +160,7 @@ class ProcessPlayer:
         assert self._channel
         self._channel.expect_silence()
         # Quick turns are not sampled, and a limit that was passed must cost this game.
-        if not self._channel.watchdog.glance():
+        if not self._channel.watchdog.quick_check():
             self._channel.audit(timed=False)
 
     def dismiss(self, forfeit: Forfeit) -> None:
@@ -171,13 +171,13 @@ class ProcessPlayer:
                 process.read_stderr()
             self.evidence = Evidence(
                 self._request.decode().strip(),
-                protocol.quote(self._channel.framer.heard),
+                protocol.quote(self._channel.framer.last_reply),
                 process.output.text().rstrip(),
             )
         self.kill()
         self.on_forfeit(forfeit)
 
-    def settle(self) -> None:
+    def wait_until_idle(self) -> None:
         """Let the bot handle `game_end`, so that what it prints there stays with that game."""
         sent_at, self._end_sent_at = self._end_sent_at, None
         if self._channel and sent_at and not self._pending:
@@ -188,7 +188,7 @@ class ProcessPlayer:
         if self._channel and not self._pending and self._channel.process.has_ended():
             self._channel.read_unsolicited_output()
             # A child that outlives it could still answer, but would not be measured.
-            self._drop(self._channel.process.how_it_ended())
+            self._drop(self._channel.process.describe_exit())
 
     def read_stderr(self) -> None:
         """Log what is waiting on stderr. Unlike stdout, it can be read in the middle of a turn."""
@@ -206,12 +206,12 @@ class ProcessPlayer:
             ).lstrip("\n")
         if self._channel is None:
             return earlier
-        self.settle()
+        self.wait_until_idle()
         text = self._channel.process.output.text()
         self._channel.process.output.clear()
         return earlier + text
 
-    def watch(self) -> None:
+    def check_limits(self) -> None:
         """Check the limits outside the bot's turn. A fault is raised when it is next needed."""
         channel = self._channel
         if channel and not channel.busy and not self._pending and channel.process.meter.has_run():
@@ -220,11 +220,11 @@ class ProcessPlayer:
             except Forfeit as forfeit:
                 self._pending = forfeit
                 channel.process.read_stderr()
-                self._nursery.kill(channel.process)
+                self._manager.kill(channel.process)
 
     def kill(self) -> None:
         if self._channel:
-            self._nursery.kill(self._channel.process)
+            self._manager.kill(self._channel.process)
         self._channel = self._pending = None
 
     def close_stdin(self) -> None:
@@ -253,14 +253,14 @@ class ProcessPlayer:
         process = self._channel.process
         if forfeit.kind in ("crash", "timeout"):
             process.raise_if_oom_killed()
-        self._require_files(process.enclosure.confined)
+        self._require_files(process.isolation.confined)
 
     def _require_files(self, confined: bool) -> None:
         """Raise HostError if the bot's files are gone. Unconfined, it may remove some itself."""
         program = self._program
         folders = filter(None, [program.folder, self._sandbox.sdk, program.packages])
         lost = [folder for folder in folders if not os.path.isdir(folder)]
-        if not lost and confined and disk_usage.census(program.folder).names < program.names:
+        if not lost and confined and disk_usage.measure(program.folder).names < program.names:
             lost = [program.folder]
         if lost:
             raise HostError(
@@ -292,7 +292,7 @@ class ProcessPlayer:
                 earlier = self.crash_between_games
                 self._drop(forfeit)
                 crash, self.crash_between_games = self.crash_between_games, earlier
-                self.greet()
+                self.start_process()
                 self._request = request
                 reply = self._ask_again(data, request_id, limit)
                 # Only now is it known that the request itself was not the cause.
@@ -316,7 +316,9 @@ class ProcessPlayer:
         """Return the limit for this request, and add the time that is left to `view`."""
         limits, limit = self._limits, self._move_limit
         if limits.bank_ms:
-            self._drawn_ms += limits.drawn_ms(1000 * last_s for last_s in self.think_times_s[-1:])
+            self._drawn_ms += limits.bank_used_ms(
+                1000 * last_s for last_s in self.think_times_s[-1:]
+            )
             left_ms = view["bank_left_ms"] = max(0, int(limits.bank_ms - self._drawn_ms))
             limit = Limit(limit.seconds + left_ms / 1000, limit.key, left_ms)
         if limits.deal_ms is None:

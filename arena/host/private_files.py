@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from arena.common.disk import path_from
+from arena.common.disk import relative_path
 from arena.config.settings import ExecutionConfig
 from arena.entries.entry import Entry
 from arena.store.folder import RESULTS, SITE, holds_run
@@ -30,7 +30,7 @@ def hidden_paths(execution: ExecutionConfig, run: Path | None, sources: Iterable
     return hidden | private_paths(execution, run)
 
 
-def sources_of(entries: Iterable[Entry], execution: ExecutionConfig) -> set[str]:
+def source_paths(entries: Iterable[Entry], execution: ExecutionConfig) -> set[str]:
     """Return the entries' paths, relative to the config's folder, as text that can be stored."""
-    paths = {path_from(execution.base, each.source) for each in entries if not each.builtin}
+    paths = {relative_path(execution.base, each.source) for each in entries if not each.builtin}
     return set(filter(str.isprintable, paths))

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from arena.common.errors import HostError
 from arena.common.faults import Forfeit, with_output
-from arena.host.os import Child, Enclosure, Janitor, Meter, disk_usage, kills_for_memory
+from arena.host.os import Child, Isolation, Meter, OrphanReaper, count_oom_kills, disk_usage
 from arena.host.output import Echo, Output
 from arena.host.sandbox import Launch
 
@@ -28,12 +28,12 @@ class NotStarted(HostError):
 class Process:
     def __init__(self, launch: Launch, echo: Echo | None) -> None:
         program = launch.program
-        self.enclosure = launch.enclosure
-        self._oom_kills_before = 0 if self.enclosure.group else kills_for_memory()
+        self.isolation = launch.isolation
+        self._oom_kills_before = 0 if self.isolation.group else count_oom_kills()
         self.child = Child(
-            launch.argv, launch.environment, program.folder, program.handles, self.enclosure
+            launch.argv, launch.environment, program.folder, program.handles, self.isolation
         )
-        self.meter = Meter(self.child.pid, self.enclosure)
+        self.meter = Meter(self.child.pid, self.isolation)
         self.output = Output(launch.folder_inside, echo)
 
     def read(self, wait_ms: int) -> tuple[bytes, int]:
@@ -59,15 +59,15 @@ class Process:
         self.read_stderr()
         return True
 
-    def is_at_rest(self) -> bool:
+    def is_idle(self) -> bool:
         """Return whether the process has handled all its input, and waits for more."""
-        return self.meter.is_at_rest() and not self.child.has_unread_input()
+        return self.meter.is_idle() and not self.child.has_unread_input()
 
-    def how_it_ended(self) -> Forfeit:
+    def describe_exit(self) -> Forfeit:
         output, code = self.output.last_lines(), self.child.exit_code() or 0
         if signal := self.child.fatal_signal():
-            return Forfeit.because("killed", output, signal=signal[0], meaning=signal[1])
-        return Forfeit.because("exited" if code else "exited_early", output, code=code)
+            return Forfeit.from_cause("killed", output, signal=signal[0], meaning=signal[1])
+        return Forfeit.from_cause("exited" if code else "exited_early", output, code=code)
 
     def raise_if_oom_killed(self) -> None:
         """After a failure, raise OutOfMemory if the machine's lack of memory may have caused it.
@@ -75,11 +75,11 @@ class Process:
         Without a control group, the kernel does not say whom it ended. A bot that is to blame after
         all fails again when the game is played again.
         """
-        group = self.enclosure.group
+        group = self.isolation.group
         if (
-            group.kills() and not group.ran_out()
+            group.oom_kills() and not group.hit_memory_limit()
             if group
-            else kills_for_memory() > self._oom_kills_before
+            else count_oom_kills() > self._oom_kills_before
         ):
             raise OutOfMemory(
                 "This machine ran out of memory, and the kernel ended a bot or a build that was "
@@ -88,7 +88,7 @@ class Process:
             )
 
 
-class Nursery(AbstractContextManager["Nursery"]):
+class ProcessManager(AbstractContextManager["ProcessManager"]):
     """Starts processes and ends them all on exit. Use it only from the thread that made it."""
 
     def __init__(self, echo: Echo | None = None) -> None:
@@ -96,7 +96,7 @@ class Nursery(AbstractContextManager["Nursery"]):
         self._echo = echo
         self._running: set[Process] = set()
         self._killed: list[Process] = []
-        self._reaper = Janitor()
+        self._reaper = OrphanReaper()
 
     def __exit__(self, *error: object) -> None:
         for process in list(self._running):
@@ -110,10 +110,10 @@ class Nursery(AbstractContextManager["Nursery"]):
         try:
             process = Process(launch, self._echo)
         except OSError:
-            _clean_up(launch.enclosure)
+            _clean_up(launch.isolation)
             raise
         self._running.add(process)
-        self._reaper.mind(process.child)
+        self._reaper.track(process.child)
         if not process.child.wait_for_start(_SETUP_TIMEOUT_MS):
             process.read_stderr()
             self.kill(process)
@@ -125,7 +125,7 @@ class Nursery(AbstractContextManager["Nursery"]):
         if process not in self._running:
             return
         strays = []
-        if not process.enclosure.confined and process.child.exit_code() is None:
+        if not process.isolation.confined and process.child.exit_code() is None:
             # Where nothing else ends them, children that left the group are found through the tree.
             process.meter.sample()
             strays = process.meter.pids
@@ -145,15 +145,15 @@ class Nursery(AbstractContextManager["Nursery"]):
         self._killed = [
             each
             for each in self._killed
-            if not (each.child.is_buried() and _clean_up(each.enclosure))
+            if not (each.child.try_reap() and _clean_up(each.isolation))
         ]
         return bool(self._killed)
 
 
-def _clean_up(enclosure: Enclosure) -> bool:
+def _clean_up(isolation: Isolation) -> bool:
     """Remove the control group and the scratch folder. Return False while a process is left."""
-    if enclosure.group and not enclosure.group.remove():
+    if isolation.group and not isolation.group.remove():
         return False
-    if enclosure.scratch:
-        disk_usage.remove_tree(enclosure.scratch)
+    if isolation.scratch:
+        disk_usage.remove_tree(isolation.scratch)
     return True

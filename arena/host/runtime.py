@@ -18,16 +18,16 @@ from arena.config.settings import MachineConfig
 from arena.entries.languages import LANGUAGES, PYTHON, Language, Toolchain
 from arena.host import capacity, guard_check, mounts
 from arena.host.guard_check import GuardReport
-from arena.host.os import claim_descriptors, resource_limits
+from arena.host.os import raise_fd_limit, resource_limits
 from arena.host.sandbox import PACKAGES, AnySandbox, Program, Sandbox, Unavailable, Unconfined
-from arena.host.sandbox.visible_files import shows, view_of
+from arena.host.sandbox.visible_files import build_view, is_visible
 from arena.store.plan import SandboxStatus
 
 if sys.platform == "linux":
-    from arena.host.sandbox_selection import choose
+    from arena.host.sandbox_selection import select_sandbox
 else:
 
-    def choose(*args: object) -> tuple[AnySandbox, GuardReport, str]:
+    def select_sandbox(*args: object) -> tuple[AnySandbox, GuardReport, str]:
         advice = "WSL 2" if sys.platform == "win32" else "a Linux virtual machine"
         raise Unavailable(f"the sandbox needs Linux. For strangers' bots, run arena in {advice}.")
 
@@ -50,7 +50,7 @@ class Runtime:
     toolchains: Sequence[Toolchain]
     package_index: str | None
     gaps: Gaps = field(default_factory=dict)
-    passed_over: str = ""
+    fallback_reason: str = ""
     """Why no better sandbox is in use."""
     unreadable: tuple[str, ...] = ()
     """The packages of the bots' Python that the bots' users can't read."""
@@ -69,12 +69,18 @@ class Runtime:
     def cautions(self) -> list[str]:
         """Return the warnings for the user. A guard that `required` does not need gets none."""
         reason = self.unsandboxed
-        gaps = {name: gap for name, gap in self.gaps.items() if name in guards.METERS or not reason}
+        gaps = {
+            name: gap
+            for name, gap in self.gaps.items()
+            if name in guards.MEASUREMENT_GUARDS or not reason
+        }
         # Don't warn at every start about guards that this system never has.
-        promised = guards.PROMISES - self.sandbox.known_gaps().keys()
+        promised = guards.CAPACITY_GUARDS - self.sandbox.known_gaps().keys()
         shortages = (gap for guard, gap in self.gaps.items() if guard in promised)
-        unconfined = reason and no_sandbox(reason)
-        return [*filter(None, [unconfined, guards.missing(gaps), *shortages, *self.warnings])]
+        unconfined = reason and no_sandbox_warning(reason)
+        return [
+            *filter(None, [unconfined, guards.describe_missing(gaps), *shortages, *self.warnings])
+        ]
 
     def toolchain(self, language: Language) -> Toolchain:
         return self.toolchains[LANGUAGES.index(language)]
@@ -83,7 +89,7 @@ class Runtime:
         """Translate a command from bot.yaml into a program for this machine."""
         environment: dict[str, str] = {}
         for language, toolchain in zip(LANGUAGES, self.toolchains, strict=True):
-            first, *rest = language.respelt(words)
+            first, *rest = language.adapt_command(words)
             words = toolchain.commands.get(first, first), *rest
             environment |= toolchain.environment | language.environment(limits)
         return Program(str(folder), tuple(words), environment)
@@ -95,21 +101,23 @@ class Runtime:
             language.adapt(folder, words, toolchain)
             if not self.unsandboxed:
                 program.environment.update(language.offline)
-        return structs.replace(program, marks=tuple(m for each in LANGUAGES for m in each.marks))
+        return structs.replace(
+            program, marker_files=tuple(m for each in LANGUAGES for m in each.marks)
+        )
 
 
 def prepare(
     folder: Path, machine: MachineConfig, hidden: Iterable[Path] = (), limits: Limits = Limits()
 ) -> Runtime:
     """Set up a runtime in `folder`. No bot will see what is `hidden`, even inside a mount."""
-    claim_descriptors()
-    resource_limits.claim_room()
+    raise_fd_limit()
+    resource_limits.prepare_inherited_settings()
     if machine.borrowed and (machine.python or machine.package_index):
         return _prepare_untrusted(folder, machine, hidden, limits)
     python = PYTHON.locate(machine.python)
     with disk.writing(folder):
         runtime = _probe_runtime(folder, machine, hidden, limits, python)
-    problem = runtime.unsandboxed or guards.missing(runtime.gaps)
+    problem = runtime.unsandboxed or guards.describe_missing(runtime.gaps)
     if machine.sandbox == "required" and problem:
         advice = "add --trust" if machine.offers_trust else "set `sandbox: auto` instead"
         raise HostError(
@@ -123,10 +131,10 @@ def _prepare_untrusted(
     folder: Path, machine: MachineConfig, hidden: Iterable[Path], limits: Limits
 ) -> Runtime:
     """Prepare for somebody else's config, whose Python and packages run only in a sandbox."""
-    python = PYTHON.unasked(machine.python) if machine.python else PYTHON.locate(None)
+    python = PYTHON.inspect_files(machine.python) if machine.python else PYTHON.locate(None)
     with disk.writing(folder):
         runtime = _probe_runtime(folder, replace(machine, sandbox="auto"), hidden, limits, python)
-    if not runtime.unsandboxed and not guards.missing(runtime.gaps):
+    if not runtime.unsandboxed and not guards.describe_missing(runtime.gaps):
         return runtime
     runtime = prepare(folder, replace(machine, python=None, package_index=None), hidden, limits)
     warning = (
@@ -146,22 +154,22 @@ def _probe_runtime(
     runtime = Runtime(unconfined, toolchains, machine.package_index)
 
     def probe(sandbox: Sandbox) -> GuardReport:
-        return guard_check.prove(sandbox, runtime.program, folder, limits)
+        return guard_check.check_guards(sandbox, runtime.program, folder, limits)
 
     if machine.sandbox != "off":
         excluded, warnings = mounts.scan(machine.mounts)
         paths = [*(path for each in toolchains for path in each.paths), *map(str, machine.mounts)]
-        view = view_of(paths, [*hidden, *excluded], search_path)
-        invisible = (path for path in python.expected if not shows(view.shown, path))
+        view = build_view(paths, [*hidden, *excluded], search_path)
+        invisible = (path for path in python.expected_folders if not is_visible(view.shown, path))
         view = view._replace(empty=tuple(invisible))
         private = (path for path in python.paths if path and not mounts.is_public(Path(path)))
         try:
-            sandbox, report, reason = choose(folder, sdk, view, next(private, ""), probe)
+            sandbox, report, reason = select_sandbox(folder, sdk, view, next(private, ""), probe)
         except Unavailable as error:
             runtime = replace(runtime, sandbox=Unconfined(sdk, search_path, str(error)))
         else:
-            runtime = replace(runtime, sandbox=sandbox, passed_over=reason, warnings=warnings)
-            if sandbox.reads_as_other:
+            runtime = replace(runtime, sandbox=sandbox, fallback_reason=reason, warnings=warnings)
+            if sandbox.needs_world_readable_files:
                 unreadable = mounts.find_unreadable(machine.mounts, python.paths)
                 runtime = replace(runtime, unreadable=unreadable)
             return _with_gaps(runtime, report, folder, limits)
@@ -171,7 +179,7 @@ def _probe_runtime(
         return _with_gaps(runtime, probe(runtime.sandbox), folder, limits)
     except Unavailable as error:
         raise HostError(
-            capacity.lack_of_room(limits)
+            capacity.find_shortage(limits)
             or f"A trial process on {python.commands['python']} failed: {error}"
         ) from None
 
@@ -183,7 +191,7 @@ def _with_gaps(runtime: Runtime, report: GuardReport, folder: Path, limits: Limi
     return replace(runtime, gaps=gaps)
 
 
-def no_sandbox(reason: str) -> str:
+def no_sandbox_warning(reason: str) -> str:
     return f"Bots run with no sandbox, and can do all that you can: {reason}"
 
 

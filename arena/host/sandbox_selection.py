@@ -35,7 +35,9 @@ class Selection(NamedTuple):
     """Why no better sandbox works."""
 
 
-def choose(folder: Path, sdk: str, view: View, private_path: str, probe: _Probe) -> Selection:
+def select_sandbox(
+    folder: Path, sdk: str, view: View, private_path: str, probe: _Probe
+) -> Selection:
     """Return the best sandbox that works, or raise Unavailable.
 
     `private_path` is a part of the bots' Python that only its owner can read, if there is one.
@@ -63,17 +65,19 @@ def _select(folder: Path, sdk: str, view: View, private_path: str, probe: _Probe
             # That is no fault of bubblewrap's, and one command fixes it.
             order.insert(1, (bubblewrap, _ROOT_ONLY.format(one_line(private_path))))
     # A control group that can be made can't always be entered.
-    cgroup_choices, reasons = dict.fromkeys([cgroups.nest(), None]), dict[object, str]()
+    cgroup_choices, reasons = dict.fromkeys([cgroups.find_parent(), None]), dict[object, str]()
     for kind, as_root in order:
         failure, fallback_reason = "", reasons[bubblewrap] if kind is landlock else ""
-        options = (kind.ways(folder, sdk, view, cgroup, as_root) for cgroup in cgroup_choices)
+        options = (
+            kind.list_variants(folder, sdk, view, cgroup, as_root) for cgroup in cgroup_choices
+        )
         try:
             for sandbox in chain.from_iterable(options):
                 try:
                     return Selection(sandbox, probe(sandbox), fallback_reason)
                 except Unavailable as error:
                     failure = str(error)
-            reasons[kind] = kind.remedy(failure)
+            reasons[kind] = kind.explain_failure(failure)
         except Unavailable as error:
             reasons[kind] = str(error)
     raise Unavailable(" ".join(reasons.values()))

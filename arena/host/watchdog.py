@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from arena.common.faults import Forfeit
 from arena.common.limits import MB, Limits
-from arena.host.os import SHARED_MAP_BYTES, Enclosure, Meter, Usage
+from arena.host.os import SHARED_MAP_BYTES, Isolation, Meter, Usage
 
 # The out-of-turn allowance refills by this share of thinking time, and of itself with every game.
 # Compilers and garbage collectors stay within that; thinking ahead does not.
@@ -15,9 +15,9 @@ _STEPS_KEPT = 16
 
 
 class Watchdog:
-    def __init__(self, meter: Meter, enclosure: Enclosure, limits: Limits) -> None:
+    def __init__(self, meter: Meter, isolation: Isolation, limits: Limits) -> None:
         self._meter = meter
-        self._enclosure = enclosure
+        self._isolation = isolation
         self._limits = limits
         self._allowance_s = limits.out_of_turn_ms / 1000
         self._unmatched_s = 0.0
@@ -27,45 +27,49 @@ class Watchdog:
         """Sample the tree in the bot's own turn. Raise Forfeit if it is over a limit."""
         return self._enforce(self._meter.sample(timed))
 
-    def glance(self) -> bool:
+    def quick_check(self) -> bool:
         """Return whether the tree has hardly changed and is within its limits. If not, sample it.
 
         This cheap check adds new figures to old ones, so no forfeit may rest on it.
         """
         with suppress(Forfeit):
-            if usage := self._meter.glance(self.usage):
+            if usage := self._meter.quick_sample(self.usage):
                 self._enforce(usage)
                 return True
         return False
 
     def _enforce(self, usage: Usage) -> Usage:
         meter, limits, self.usage = self._meter, self._limits, usage
-        if usage.tasks - self._enclosure.spare_tasks > limits.processes:
-            raise Forfeit.because("processes", most=limits.processes)
-        if usage.hiding and self._enclosure.confined:
-            raise Forfeit.because("hiding")
+        if usage.tasks - self._isolation.spare_tasks > limits.processes:
+            raise Forfeit.from_cause("processes", most=limits.processes)
+        if usage.uninspectable and self._isolation.confined:
+            raise Forfeit.from_cause("hiding")
         cap = limits.memory_mb * MB
-        left = cap - usage.unseen_bytes
-        if usage.peak_bytes > cap or (usage.resident_bytes > left and meter.own_bytes(left) > left):
+        left = cap - usage.non_resident_bytes
+        if usage.peak_bytes > cap or (
+            usage.resident_bytes > left and meter.proportional_bytes(left) > left
+        ):
             raise self._memory_forfeit(usage)
         self.inspect_after_exit()
         return usage
 
     def inspect_after_exit(self) -> None:
         """Check the limits that show even after a process has exited, and may be why it did."""
-        limits, group = self._limits, self._enclosure.group
-        if group and group.kills() and group.ran_out():
+        limits, group = self._limits, self._isolation.group
+        if group and group.oom_kills() and group.hit_memory_limit():
             raise self._memory_forfeit(Usage())
         if self._meter.scratch_bytes(limits.scratch_mb * MB) > limits.scratch_mb * MB:
-            raise Forfeit.because("scratch", most=limits.scratch_mb)
+            raise Forfeit.from_cause("scratch", most=limits.scratch_mb)
 
     def _memory_forfeit(self, usage: Usage) -> Forfeit:
         cap, maps = self._limits.memory_mb, usage.opaque_maps
-        if usage.unseen_bytes <= cap * MB // 10:
-            return Forfeit.because("memory", most=cap)
-        if maps * SHARED_MAP_BYTES > usage.unseen_bytes // 2:
-            return Forfeit.because("opaque_maps", most=cap, maps=maps, each=SHARED_MAP_BYTES // MB)
-        return Forfeit.because("unseen_memory", most=cap, unseen=usage.unseen_bytes // MB)
+        if usage.non_resident_bytes <= cap * MB // 10:
+            return Forfeit.from_cause("memory", most=cap)
+        if maps * SHARED_MAP_BYTES > usage.non_resident_bytes // 2:
+            return Forfeit.from_cause(
+                "opaque_maps", most=cap, maps=maps, each=SHARED_MAP_BYTES // MB
+            )
+        return Forfeit.from_cause("unseen_memory", most=cap, unseen=usage.non_resident_bytes // MB)
 
     def audit(self, unmeasured_turns_s: float, timed: bool = True) -> Usage:
         """Check the limits as `inspect` does, and count CPU since the last sample as out of turn.
@@ -92,13 +96,13 @@ class Watchdog:
         unmatched_s = self._unmatched_s + unmeasured_turns_s - cpu_s
         self._unmatched_s = min(max(0.0, unmatched_s), _STEPS_KEPT * self.usage.cpu_step_s)
         self._allowance_s += min(0.0, unmatched_s)
-        self.earn(unmeasured_turns_s)
+        self.refill_allowance(unmeasured_turns_s)
         if self._allowance_s < 0:
-            raise Forfeit.because("out_of_turn", most=self._limits.out_of_turn_ms)
+            raise Forfeit.from_cause("out_of_turn", most=self._limits.out_of_turn_ms)
 
-    def earn(self, thinking_s: float) -> None:
+    def refill_allowance(self, thinking_s: float) -> None:
         full_s = self._limits.out_of_turn_ms / 1000
         self._allowance_s = min(full_s, self._allowance_s + _REFILL_SHARE * thinking_s)
 
     def new_game(self) -> None:
-        self.earn(self._limits.out_of_turn_ms / 1000)
+        self.refill_allowance(self._limits.out_of_turn_ms / 1000)

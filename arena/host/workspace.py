@@ -9,8 +9,9 @@ import os
 import platform
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -21,25 +22,24 @@ from arena.common.errors import HostError, host_error
 from arena.common.faults import Details, Forfeit
 from arena.common.guards import Guard
 from arena.common.progress import Progress
-from arena.common.text import composed, count
+from arena.common.text import count, to_nfc
 from arena.config.settings import Conditions, ExecutionConfig
 from arena.entries import contents, diagnosis, repairs
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.diagnosis import Symptoms
 from arena.entries.languages import PYTHON
 from arena.host import build, capacity, private_files, runtime
-from arena.host.os import disk_usage, has_run_bit, is_mine, usable_cores
+from arena.host.checker import STARTUP, Checker
+from arena.host.os import disk_usage, has_run_bit, is_own_file, usable_cores
 from arena.host.packages.installer import NotInstalled
 from arena.host.packages.package_cache import PackageCache, get_pins
-from arena.host.parallel import Patrol, in_parallel
+from arena.host.parallel import WaitCallback, run_in_parallel
 from arena.host.player import ProcessPlayer
-from arena.host.process import Nursery
+from arena.host.process import ProcessManager
 from arena.host.runtime import Runtime
 from arena.host.sandbox import Program
 from arena.store.folder import BOTS, WORK
 from arena.store.plan import BotVersion, SkippedEntry
-
-_Trial = Callable[[ProcessPlayer], object]
 
 
 class Workspace:
@@ -66,7 +66,7 @@ class Workspace:
         self.packages = PackageCache(python, index, self.limits.packages_mb, progress or Progress())
 
     @classmethod
-    def at(
+    def create(
         cls,
         execution: ExecutionConfig,
         folder: Path,
@@ -79,7 +79,7 @@ class Workspace:
 
         With `strict`, for games whose results count, refuse a machine that would make bots forfeit.
         """
-        if execution.elsewhere and execution.file and not is_mine(execution.file.resolve()):
+        if execution.elsewhere and execution.file and not is_own_file(execution.file.resolve()):
             execution = execution.borrowed()
         hidden = private_files.hidden_paths(execution, run, sources)
         limits = execution.conditions.limits
@@ -88,7 +88,7 @@ class Workspace:
             raise HostError(f"This machine can't give bots what `limits` promise. {gap}")
         for warning in prepared.cautions:
             progress.warn(warning)
-        workers = capacity.workers(execution.machine.workers, limits)
+        workers = capacity.count_workers(execution.machine.workers, limits)
         if strict and workers < (execution.machine.workers or usable_cores()):
             progress.say(
                 f"The limits on memory and processes leave room for {count(workers, 'worker')}."
@@ -108,7 +108,7 @@ class Workspace:
         keep = {work / "built": needed, work / BOTS: needed, self.folder / BOTS: self.taken}
         for parent, kept in keep.items():
             for path in parent.glob("*"):
-                if composed(path.name).casefold() in kept:
+                if to_nfc(path.name).casefold() in kept:
                     continue
                 if path.is_dir():
                     disk_usage.remove_tree(str(path))
@@ -116,7 +116,11 @@ class Workspace:
                     path.unlink()
 
     def install(
-        self, bot: BotVersion, nursery: Nursery, patrol: Patrol, copy_of: BotVersion | None = None
+        self,
+        bot: BotVersion,
+        manager: ProcessManager,
+        on_wait: WaitCallback,
+        copy_of: BotVersion | None = None,
     ) -> Program:
         """Make the working copy, which a build and a bot with no sandbox may change.
 
@@ -129,21 +133,21 @@ class Workspace:
                 source = self._working_copy(copy_of)
                 shutil.copytree(source, folder, symlinks=True, copy_function=_copy)
             elif not self._take_shared_build(bot):
-                members = contents.everything_in(self.folder / BOTS / bot.folder)
+                members = contents.list_folder(self.folder / BOTS / bot.folder)
                 contents.write(members, folder)
                 with disk.writing(folder):
-                    repairs.mend_run_bits(members, folder, (bot.build, bot.run))
-                    repairs.mend_scripts(members, folder, (bot.build, bot.run))
+                    repairs.fix_run_bits(members, folder, (bot.build, bot.run))
+                    repairs.fix_line_ends(members, folder, (bot.build, bot.run))
                 if bot.build:
-                    self._build(bot, nursery, patrol)
+                    self._build(bot, manager, on_wait)
                     build.add_exe_alias(bot.run, folder)
-            disk.write(stamp, f"{disk_usage.census(str(folder)).names} {_build_key(bot)}")
+            disk.write(stamp, f"{disk_usage.measure(str(folder)).names} {_build_key(bot)}")
             stamp.chmod(0o755)
         program = self.program(bot)
         self._require_start(bot, bot.run, program)
         return program
 
-    def leave_build(self, bot: BotVersion) -> None:
+    def share_build(self, bot: BotVersion) -> None:
         """Move the bot's build to `builds`, so that the workspace that plays it can reuse it."""
         if shared := self._shared_build_path(bot):
             with suppress(OSError):
@@ -151,13 +155,15 @@ class Workspace:
                 os.utime(self._working_copy(bot))
                 self._working_copy(bot).rename(shared)
 
-    def has_ready(self, bot: BotVersion) -> bool:
+    def is_installed(self, bot: BotVersion) -> bool:
         """Return whether all that `install_and_test` installed for the bot is still there."""
         return self._has_packages(bot) and self._is_intact(bot)
 
     def program(self, bot: BotVersion) -> Program:
         program = self.runtime.program(self._working_copy(bot), bot.run, self.limits)
-        isolation = PYTHON.isolation(os.listdir(self.folder / BOTS / bot.folder), bot.run)
+        isolation = PYTHON.isolation_environment(
+            os.listdir(self.folder / BOTS / bot.folder), bot.run
+        )
         return replace(
             program,
             options=bot.options,
@@ -167,45 +173,45 @@ class Workspace:
         )
 
     def player(
-        self, program: Program, nursery: Nursery, patrol: Patrol = lambda: None
+        self, program: Program, manager: ProcessManager, on_wait: WaitCallback = lambda: None
     ) -> ProcessPlayer:
         """Create a player, without starting its process."""
         sandbox = self.runtime.sandbox
-        return ProcessPlayer(program, self.rules, self.limits, sandbox, nursery, patrol)
+        return ProcessPlayer(program, self.rules, self.limits, sandbox, manager, on_wait)
 
-    def try_out(
-        self, bots: Sequence[BotVersion], trial: _Trial = ProcessPlayer.greet
+    def install_and_test(
+        self, bots: Sequence[BotVersion], steps: Sequence[str] = STARTUP
     ) -> list[SkippedEntry]:
-        """Install and build all bots, and run `trial` on each. Return those that fail."""
+        """Take each bot through the checker's `steps`. Return those that fail."""
         duplicates = self._find_duplicates(bots)
 
-        def test_bot(bot: BotVersion, nursery: Nursery, patrol: Patrol) -> SkippedEntry | None:
-            player = self.player(self.program(bot), nursery, patrol)
-            try:
-                self.install(bot, nursery, patrol, duplicates.get(bot.folder))
-                trial(player)
-                return None
-            except BrokenEntry as error:
-                failure = error
-            except Forfeit as forfeit:
-                failure = _diagnose(forfeit.message, self.symptoms(bot, forfeit))
-            finally:
-                player.kill()
-            return bot.skipped(failure.message, failure.output, failure.hosts)
+        def test_bot(
+            bot: BotVersion, manager: ProcessManager, on_wait: WaitCallback
+        ) -> SkippedEntry | None:
+            player = self.player(self.program(bot), manager, on_wait)
+            install = partial(self.install, bot, manager, on_wait, duplicates.get(bot.folder))
+            failure = Checker(player, self.rules, install, on_wait).run(steps)
+            if isinstance(failure, Forfeit):
+                failure = _diagnose(failure.message, self.symptoms(bot, failure))
+            return (
+                bot.skipped(failure.message, failure.output, failure.machine_fault)
+                if failure
+                else None
+            )
 
         for bot in bots:
             self._install_packages(bot)
         first = [bot for bot in bots if bot.folder not in duplicates]
         later = [bot for bot in bots if bot.folder in duplicates]
-        results = in_parallel(test_bot, first, self.workers)
-        results += in_parallel(test_bot, later, self.workers)
+        results = run_in_parallel(test_bot, first, self.workers)
+        results += run_in_parallel(test_bot, later, self.workers)
         return [failure for failure in results if failure]
 
-    def weed_out(
-        self, bots: Sequence[BotVersion], trial: _Trial = ProcessPlayer.greet
+    def remove_broken(
+        self, bots: Sequence[BotVersion], steps: Sequence[str] = STARTUP
     ) -> dict[str, SkippedEntry]:
         """Run `install_and_test`, uninstall the bots that fail, and return the failures by name."""
-        failures = {each.name: each for each in self.try_out(bots, trial)}
+        failures = {each.name: each for each in self.install_and_test(bots, steps)}
         for bot in bots:
             if bot.name in failures:
                 self._uninstall(bot)
@@ -246,7 +252,7 @@ class Workspace:
         return {bot.folder: first for bot in bots if (first := firsts[_build_key(bot)]) is not bot}
 
     def _has_movable_build(self, bot: BotVersion) -> bool:
-        return bool(bot.build) and self.runtime.sandbox.hides_the_path
+        return bool(bot.build) and self.runtime.sandbox.has_fixed_folder_path
 
     def _shared_build_path(self, bot: BotVersion) -> Path | None:
         """Return the path of the bot's build in `builds`, if the build can be moved."""
@@ -262,13 +268,13 @@ class Workspace:
                 return True
         return False
 
-    def _build(self, bot: BotVersion, nursery: Nursery, patrol: Patrol) -> None:
+    def _build(self, bot: BotVersion, manager: ProcessManager, on_wait: WaitCallback) -> None:
         folder, limits = self._working_copy(bot), build.widen_limits(self.limits)
         builder = self.runtime.build_program(folder, bot.build, limits)
         builder = replace(builder, packages=self._packages_folder(bot))
         self._require_start(bot, bot.build, builder)
         try:
-            build.build(bot.build, builder, limits, self.runtime.sandbox, nursery, patrol)
+            build.build(bot.build, builder, limits, self.runtime.sandbox, manager, on_wait)
         except BrokenEntry as error:
             symptoms = self._symptoms(bot, bot.build, diagnosis.BUILD, error.output)
             raise _diagnose(error.message, symptoms) from None
@@ -285,7 +291,7 @@ class Workspace:
         """Return whether the working copy is intact. If run bits were lost, so was the stamp's."""
         names = self._installed_count(bot)
         kept = names > 0 and has_run_bit(self._stamp_path(bot))
-        return kept and disk_usage.census(str(self._working_copy(bot))).names >= names
+        return kept and disk_usage.measure(str(self._working_copy(bot))).names >= names
 
     def _installed_count(self, bot: BotVersion) -> int:
         """Return how many files were installed, or 0 if from other sources or on another system."""
@@ -317,5 +323,5 @@ def _build_key(bot: BotVersion) -> str:
 
 
 def _diagnose(symptom: str, symptoms: Symptoms) -> BrokenEntry:
-    text, machine_fault = diagnosis.true_cause(symptoms) or ("", False)
+    text, machine_fault = diagnosis.find_cause(symptoms) or ("", False)
     return BrokenEntry(f"{symptom} {text}".strip(), symptoms.output, machine_fault)

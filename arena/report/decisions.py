@@ -9,7 +9,7 @@ from arena.hearts.cards import NAMES, mask_of, names_of
 from arena.hearts.game import Game
 from arena.hearts.player import Message
 from arena.hearts.record import LAST_CARD, GameRecord
-from arena.hearts.referee import plain, play_game
+from arena.hearts.referee import places_for_json, play_game
 from arena.hearts.rules import Rules
 from arena.hearts.scripted_player import ScriptedPlayer
 from arena.protocol import as_sent
@@ -94,6 +94,6 @@ class _Witness(ScriptedPlayer):
 
 
 def _game_outcome(record: GameRecord, seat: int) -> dict[str, Any]:
-    place, score = plain([record.places[seat], score_of(record.places[seat])])
+    place, score = places_for_json([record.places[seat], score_of(record.places[seat])])
     forfeited = any(fault.seat == seat for fault in record.faults)
     return {"total": record.totals[seat], "place": place, "score": score, "forfeited": forfeited}

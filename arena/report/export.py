@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.hearts.cards import NAMES, names_of
 from arena.hearts.record import PASSING, DealRecord, GameRecord
-from arena.hearts.referee import plain
+from arena.hearts.referee import places_for_json
 from arena.hearts.rules import Rules
 from arena.store import game_pack
 
@@ -22,7 +22,7 @@ def record_data(rules: Rules, names: Sequence[str], record: GameRecord) -> dict[
     return {
         "bots": list(names),
         "totals": list(record.totals),
-        "places": plain(record.places),
+        "places": places_for_json(record.places),
         "faults": [
             {
                 "seat": fault.seat,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena.common.text import count, one_line
-from arena.entries.diagnosis import Symptoms, likely_fix
+from arena.entries.diagnosis import Symptoms, suggest_fix
 from arena.report import formatting, history, ranking_verdict
 from arena.report.profiles import Profile
 from arena.report.public_view import names_for_others
@@ -123,7 +123,7 @@ def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[PackedG
             f"It forfeited {count(len(profile.faults), 'game')}; faults.csv lists them. The first "
             f"was game {example} ({fault.kind}):",
             f"  {fault.full_message}".replace("\n", "\n  "),
-            f"Likely fix: {likely_fix(fault.kind, symptoms)}",
+            f"Likely fix: {suggest_fix(fault.kind, symptoms)}",
             f"Its log is in {bot.log_of(example)}",
             *[f"Only its first {FORFEIT_LOGS} forfeits have a log."]
             * (len(profile.faults) > FORFEIT_LOGS),

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from arena.common.text import telling_line
+from arena.common.text import key_error_line
 from arena.stats.analysis import Analysis
 from arena.store.plan import BotVersion, SkippedEntry
 
@@ -44,5 +44,5 @@ def _row(bot: BotVersion | SkippedEntry, status: str, reason: str = "") -> dict[
 
 def _reason(broken: SkippedEntry) -> str:
     """On one line. skipped.csv has more of what it printed."""
-    last = telling_line(broken.output)
+    last = key_error_line(broken.output)
     return " ".join([*broken.reason.splitlines(), *[f"It printed: {last}"] * bool(last)])

@@ -31,7 +31,7 @@ def names_for_others(plan: Plan) -> dict[str, str]:
 def as_seen_from(seat: int, record: GameRecord) -> GameRecord:
     """Another bot's fault message may quote its log, and its notes are its own too."""
     return record._replace(
-        faults=tuple(f if f.seat == seat else f.for_others() for f in record.faults),
+        faults=tuple(f if f.seat == seat else f.redacted() for f in record.faults),
         notes=tuple(note for note in record.notes if note.seat == seat),
     )
 
@@ -54,7 +54,7 @@ class PublicRun:
 
     def shown(self, analysis: Analysis) -> Analysis:
         names = [bot.name for bot in self.plan.bots]
-        faults = [(int(self._shown_as[n]), bot, f.for_others()) for n, bot, f in analysis.faults]
+        faults = [(int(self._shown_as[n]), bot, f.redacted()) for n, bot, f in analysis.faults]
         return dataclasses.replace(
             analysis,
             plan=self.plan,

@@ -72,7 +72,7 @@ def _of(store: RunStore, stage: Stage, finished: bool) -> list[Digest]:
     if not finished:
         return list(digests(store.plan, store.games(stage.games)))
     path = _path(
-        store, stage, f"{store.fingerprint(stage.games)[:16]}-{fingerprint.of_code()}.digest"
+        store, stage, f"{store.fingerprint(stage.games)[:16]}-{fingerprint.hash_source()}.digest"
     )
     with suppress(FileNotFoundError, msgspec.DecodeError):
         return _decode(path.read_bytes())

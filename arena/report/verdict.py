@@ -32,7 +32,7 @@ def common_cautions(analysis: Analysis) -> Iterator[str]:
         yield " ".join(plan.passed_over[:_MOST_PASSED_OVER]) + f" So are {more} more." * (more > 0)
     if plan.unsandboxed:
         yield f"Bots ran with no sandbox, so they could have cheated: {plan.unsandboxed}"
-    elif lack := guards.missing(plan.gaps):
+    elif lack := guards.describe_missing(plan.gaps):
         yield f"Bots ran in a sandbox that was not whole. {lack}"
 
 

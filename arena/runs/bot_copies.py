@@ -15,7 +15,7 @@ _KEEP_LINKS = "A zip loses links: copy the run with tar, or with `zip -y` and un
 
 
 def files_of(run: Path, bot: BotVersion) -> list[FileRecord]:
-    return contents.marks(contents.everything_in(run / BOTS / bot.folder))
+    return contents.hash_files(contents.list_folder(run / BOTS / bot.folder))
 
 
 class Copy:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry
-from arena.host.admission import examine
+from arena.host.admission import inspect_entry
 from arena.runs import entry_matching
 from arena.store.plan import BotVersion, Plan, SkippedEntry
 
@@ -56,7 +56,7 @@ class Changes:
 
 def between(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating: bool) -> Changes:
     """Compare a line-up with the run's. Only `updating` retries what this machine once failed."""
-    read = {entry.name: examine(entry, private, set()) for entry in line_up.everyone}
+    read = {entry.name: inspect_entry(entry, private, set()) for entry in line_up.everyone}
     digests = {name: each.hash for name, each in read.items()}
     place_of, found = entry_matching.places(plan, line_up.everyone, digests), Changes(plan)
     broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}

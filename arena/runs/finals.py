@@ -40,10 +40,10 @@ def with_inherited(config: Config, out: Path, fresh: bool) -> Config:
         return {key: value for key, value in settings.items() if key not in config.stated}
 
     machine, stated = config.execution.machine, config.execution.conditions
-    if competition := competitions.containing(final.run if final else out):
+    if competition := competitions.find_competition(final.run if final else out):
         theirs = loading.load(competition / competitions.CONFIG, with_bots=False).execution.machine
         machine = replace(machine, **unstated({key: getattr(theirs, key) for key in _MACHINE_KEYS}))
-    elif plan.gaps and not (plan.unsandboxed or guards.missing(plan.gaps)):
+    elif plan.gaps and not (plan.unsandboxed or guards.describe_missing(plan.gaps)):
         machine = replace(machine, **unstated({"sandbox": "required"}))
     inherited = Conditions(
         stated.rules._replace(**unstated(plan.rules._asdict())),

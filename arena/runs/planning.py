@@ -63,7 +63,7 @@ def sources(course: RunRequest) -> set[str]:
     execution, line_up = course.config.execution, course.config.line_up
     if line_up is None:
         return set()
-    return private_files.sources_of(line_up.everyone, execution).union(line_up.earlier_sources)
+    return private_files.source_paths(line_up.everyone, execution).union(line_up.earlier_sources)
 
 
 def refuse_broken(

@@ -23,7 +23,7 @@ def write_all(folder: Path, use_cache: bool = False) -> Run:
             analysis = kind.analyse_cached(store, {})
         else:
             analysis = kind.analyse(store.plan, store.games())
-        disk.as_far_as_allowed(_writers(kind, store, analysis, use_cache))
+        disk.run_despite_locked_files(_writers(kind, store, analysis, use_cache))
     return kind.result(folder, analysis)
 
 

@@ -18,7 +18,7 @@ from arena.common.text import count, listing
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry
 from arena.host import admission, private_files, runtime
-from arena.host.os import claim_descriptors
+from arena.host.os import raise_fd_limit
 from arena.host.workspace import Workspace
 from arena.report import verdict
 from arena.runs import bot_copies, planning, publish, resuming
@@ -29,7 +29,7 @@ from arena.store import folder
 from arena.store.database import RunStore, create, is_run
 from arena.store.games import FinishedGame
 from arena.store.plan import BotVersion, Plan, SandboxStatus, SkippedEntry
-from arena.workers.pool import Pool, setup_for
+from arena.workers.pool import Pool, build_setup
 from arena.workers.queue import JobQueue
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ _Executors = Callable[[RunStore, Workspace, list[str]], "Pool | Cluster"]
 
 def play(course: RunRequest, progress: Progress) -> Run:
     """Begins or resumes a run, and plays it to its end."""
-    claim_descriptors()
+    raise_fd_limit()
     warn_of_config(course, progress)
     out = course.folder
     with _executors(course, progress) as executor, folder.claimed(out, course.fresh) as aside:
@@ -69,7 +69,7 @@ def preview(course: RunRequest, progress: Progress) -> tuple[Plan, int]:
     private = private_files.private_paths(course.config.execution, course.folder)
 
     def read(entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
-        return [admission.examine(entry, private, set()) for entry in entries]
+        return [admission.inspect_entry(entry, private, set()) for entry in entries]
 
     if is_run(course.folder) and not course.fresh:
         with RunStore(course.folder) as store:
@@ -139,8 +139,10 @@ def _resume(course: RunRequest, progress: Progress) -> tuple[Plan, Workspace | N
     most = "at most " if course.kind.stops_early else ""
     progress.say(f"{doing} {out}: {played:,} of {most}{plan.games:,} games are played.")
     waiting = [plan.bots[n] for n in schedule.yet_to_play(plan, stored) if n < len(before.bots)]
-    doubtful = [b for b in waiting if not (b.folder in course.tried and workspace().has_ready(b))]
-    broken = workspace().try_out(doubtful)
+    doubtful = [
+        b for b in waiting if not (b.folder in course.tried and workspace().is_installed(b))
+    ]
+    broken = workspace().install_and_test(doubtful)
     failing = [each.name for each in broken]
     course.tried.update(bot.folder for bot in doubtful if bot.name not in failing)
     planning.refuse_broken(broken, [plan.bots[bot] for bot in plan.playing], course)
@@ -157,7 +159,7 @@ def _admit(
 ) -> list[BotVersion | SkippedEntry]:
     copied = admission.admit(workspace, entries)
     bots = [each for each in copied if isinstance(each, BotVersion)]
-    failed = workspace.weed_out(bots)
+    failed = workspace.remove_broken(bots)
     shown = {each.name: planning.own_name(each) for each in entries}
     for bot in bots:
         if bot.remarks:
@@ -169,9 +171,9 @@ def _admit(
 
 def _workspace(course: RunRequest, sources: set[str], progress: Progress) -> Workspace:
     out, plays_here = course.folder, course.cluster is None
-    workspace = Workspace.at(course.config.execution, out, out, sources, progress, plays_here)
+    workspace = Workspace.create(course.config.execution, out, out, sources, progress, plays_here)
     workspace.builds = course.builds
-    progress.say(guards.summary(str(workspace.runtime.sandbox), workspace.runtime.gaps))
+    progress.say(guards.summarize(str(workspace.runtime.sandbox), workspace.runtime.gaps))
     return workspace
 
 
@@ -232,7 +234,7 @@ def _executors(course: RunRequest, progress: Progress) -> Iterator[_Executors]:
     """Connects at once, so that a wrong address is refused before anything is written."""
     if course.cluster is None:
         yield lambda store, space, _: Pool(
-            setup_for(store.plan, _yet_to_play(store), space), space.workers
+            build_setup(store.plan, _yet_to_play(store), space), space.workers
         )
         return
     connection = _connected(course.cluster)
@@ -243,13 +245,13 @@ def _executors(course: RunRequest, progress: Progress) -> Iterator[_Executors]:
             where = f"on the worker {address}, "
             if protection.unsandboxed:
                 protection = replace(protection, unsandboxed=where + protection.unsandboxed)
-                progress.warn(runtime.no_sandbox(protection.unsandboxed))
-            elif lack := guards.missing(protection.gaps):
+                progress.warn(runtime.no_sandbox_warning(protection.unsandboxed))
+            elif lack := guards.describe_missing(protection.gaps):
                 progress.warn(f"On the worker {address}: {lack}")
             store.replace_plan(store.plan.played_under(protection))
 
         execution, bots = course.config.execution, _yet_to_play(store)
-        kit = worker_setup.kit_for(store.plan, bots, execution, store.folder, failing)
+        kit = worker_setup.build_payload(store.plan, bots, execution, store.folder, failing)
         return cluster.Cluster(client, kit, progress, enlisted)
 
     with connection as client:
@@ -269,4 +271,4 @@ def _connected(address: str) -> AbstractContextManager[Any]:
         raise InputError(
             "--cluster needs Dask. Install arena with its extra: pip install '.[cluster]'"
         ) from None
-    return connection.connected(address)
+    return connection.connect(address)

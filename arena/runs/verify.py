@@ -10,7 +10,7 @@ import pandas as pd
 
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.common.text import count, listing, one_line, unescaped_cell
+from arena.common.text import count, listing, one_line, unescape_cell
 from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
@@ -193,5 +193,5 @@ def _check_file(path: Path, table: pd.DataFrame) -> tuple[list[str], list[str]]:
 
 def _agree(cells: pd.DataFrame, table: pd.DataFrame) -> bool:
     rounded = (csv_files.cells(csv_files.csv_text(table, nudge)) for nudge in (-_NOISE, _NOISE))
-    cells, down, up = (each.map(unescaped_cell) for each in (cells, *rounded))
+    cells, down, up = (each.map(unescape_cell) for each in (cells, *rounded))
     return cells.index.equals(up.index) and bool((cells.eq(down) | cells.eq(up)).all(axis=None))

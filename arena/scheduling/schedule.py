@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from arena.common.errors import InputError, later_release
+from arena.common.errors import InputError, later_release_error
 from arena.scheduling import FORMATS
 from arena.scheduling.format import Format, Group
 from arena.store.games import Job, ScheduledGame
@@ -16,7 +16,7 @@ MAX_GAMES = 10_000_000
 
 def format_of(plan: Plan) -> Format:
     if plan.format not in FORMATS:
-        raise later_release(f"The run {plan.name}")
+        raise later_release_error(f"The run {plan.name}")
     if len(plan.field) != 3 * FORMATS[plan.format].has_field:
         raise InputError(
             f"The format of the run {plan.name} does not fit its bots, so arena did not write it. "

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
 from arena.hearts.deal import Deal
-from arena.hearts.rules import Rules, settle
+from arena.hearts.rules import Rules, score_deal
 from arena.sdk.views import PlayView
 
 
@@ -47,12 +47,14 @@ class Position:
     def points(self) -> list[int]:
         """The points taken so far, by seat; once over, what the deal adds, after any moon."""
         deal = self._deal
-        return settle(deal.taken, deal.points, deal.rules)[0] if self.over else deal.points.copy()
+        return (
+            score_deal(deal.taken, deal.points, deal.rules)[0] if self.over else deal.points.copy()
+        )
 
     def play(self, card: str) -> None:
         number = NUMBERS[card]
         if not self._deal.legal() >> number & 1:
-            raise ValueError(f"{card} can't be played: {self._deal.objection(number)}")
+            raise ValueError(f"{card} can't be played: {self._deal.why_illegal(number)}")
         self._deal.play(number)
 
     def copy(self) -> "Position":

@@ -61,7 +61,7 @@ class Board(Struct, frozen=True):
 
 
 def path_of(competition: Path, run: Path) -> Path:
-    return competition / SITE / WORK / f"{run.name}-{fingerprint.of_code()}.board"
+    return competition / SITE / WORK / f"{run.name}-{fingerprint.hash_source()}.board"
 
 
 def report_of(competition: Path, run: Path) -> Path:

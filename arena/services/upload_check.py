@@ -13,8 +13,8 @@ from arena.common.progress import Progress
 from arena.competition import packing, uploads
 from arena.competition.folder import CompetitionFolder
 from arena.devtools.check import check_all
-from arena.devtools.check_result import Checkup, Failure
-from arena.devtools.temp_workspace import bench
+from arena.devtools.check_result import CheckResult, Failure
+from arena.devtools.temp_workspace import open_temp_workspace
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry
 from arena.host.workspace import Workspace
@@ -32,7 +32,7 @@ def vet(premises: CompetitionFolder, number: int, progress: Progress) -> None:
         entry = Entry(name, files / upload.files[0] if len(upload.files) == 1 else files)
         stored = sum(each.size for each in desk.uploads_of(upload.person))
         premises.checks.mkdir(parents=True, exist_ok=True)
-        with bench(config.execution, [], progress, premises.checks) as workspace:
+        with open_temp_workspace(config.execution, [], progress, premises.checks) as workspace:
             workspace.builds = premises.builds
             packed, size = workspace.folder / "entry.zip", 0
             try:
@@ -41,7 +41,7 @@ def vet(premises: CompetitionFolder, number: int, progress: Progress) -> None:
                     raise BrokenEntry(uploads.too_much_stored(config.terms))
                 (checkup,) = check_all(workspace, [Entry(name, packed)])
             except BrokenEntry as error:
-                checkup = Checkup(name, failure=Failure("manifest", error.message))
+                checkup = CheckResult(name, failure=Failure("manifest", error.message))
             if checkup.failure and shutil.disk_usage(workspace.folder).free < MB:
                 raise HostError(f"The disk of {workspace.folder.parent} is full. Free some space.")
             if not checkup.failure:
@@ -57,7 +57,7 @@ def give_up(desk: CompetitionDatabase, upload: Upload) -> None:
     failure = Failure(
         "the check itself", problem, "Tell the organiser, who can have it tried again."
     )
-    _conclude(desk, upload, Checkup(desk.person(upload.person).name, failure=failure), 0)
+    _conclude(desk, upload, CheckResult(desk.person(upload.person).name, failure=failure), 0)
 
 
 def _pack(workspace: Workspace, entry: Entry, packed: Path) -> int:
@@ -67,7 +67,7 @@ def _pack(workspace: Workspace, entry: Entry, packed: Path) -> int:
         return sum(member.file_size for member in archive.infolist())
 
 
-def _conclude(desk: CompetitionDatabase, upload: Upload, checkup: Checkup, size: int) -> None:
+def _conclude(desk: CompetitionDatabase, upload: Upload, checkup: CheckResult, size: int) -> None:
     with desk.changing():
         if desk.upload(upload.id).state != "checking":
             return

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from arena.common.errors import later_release
+from arena.common.errors import later_release_error
 from arena.hearts.record import Fault
 from arena.stats import ratings, standings
 from arena.stats.aggregates import Digest, digests
@@ -182,7 +182,7 @@ class Analysis:
 def require_known(plan: Plan) -> None:
     """Refuse a plan that names a metric or an estimator of a later release."""
     if plan.rank_by not in METRICS or plan.estimator not in ESTIMATORS:
-        raise later_release(f"The run {plan.name}")
+        raise later_release_error(f"The run {plan.name}")
 
 
 def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:

@@ -16,7 +16,7 @@ import msgspec
 from msgspec.structs import replace
 
 from arena.common.disk import is_clutter, writing
-from arena.common.errors import HostError, InputError, later_release
+from arena.common.errors import HostError, InputError, later_release_error
 from arena.store import locking
 from arena.store.decoding import Decoder, Unknown
 from arena.store.folder import RESULTS, SITE
@@ -157,7 +157,7 @@ class CompetitionDatabase:
     def make_current(self) -> None:
         ((format,),) = self._ask("PRAGMA user_version")
         if format > FORMAT:
-            raise later_release(self.folder)
+            raise later_release_error(self.folder)
         if format < FORMAT:
             with self._errors():
                 self._database.executescript(_SCHEMA)
@@ -290,7 +290,7 @@ class CompetitionDatabase:
         try:
             yield
         except Unknown:
-            raise later_release(self.folder) from None
+            raise later_release_error(self.folder) from None
         except (sqlite3.Error, msgspec.DecodeError) as error:
             raise locking.failure(self._path, error) or HostError(
                 f"{self._path} is damaged ({error}). Restore it from a backup."

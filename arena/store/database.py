@@ -15,7 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from arena.common.disk import replacing
-from arena.common.errors import InputError, later_release
+from arena.common.errors import InputError, later_release_error
 from arena.hearts import shuffle
 from arena.store import legacy, locking, text_limits, validation
 from arena.store.decoding import Decoder, Unknown
@@ -292,7 +292,7 @@ def _errors(path: Path) -> Iterator[None]:
     try:
         yield
     except Unknown:
-        raise later_release(path.parent) from None
+        raise later_release_error(path.parent) from None
     except (sqlite3.Error, msgspec.DecodeError, IndexError) as error:
         raise locking.failure(path, error) or InputError(
             f"{path} is damaged ({error}). Restore it from a copy, or "

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import inspect
 
-from arena.common.errors import InputError, later_release
+from arena.common.errors import InputError, later_release_error
 
 _Stored = TypeVar("_Stored")
 
@@ -51,7 +51,7 @@ def from_file(
             raise Unknown
         return Decoder(kind, codec)(data)
     except Unknown:
-        raise later_release(path) from None
+        raise later_release_error(path) from None
     except (ValueError, RecursionError):
         raise InputError(f"{path} {damaged}") from None
 

@@ -48,7 +48,7 @@ def move_aside(path: Path) -> Path:
     """Renames a file or folder to the first free `NAME.old-N`, and returns that."""
     names = (path.with_name(f"{path.name}.old-{n}") for n in itertools.count(1))
     aside = next(name for name in names if not os.path.lexists(name))
-    disk.patiently(lambda: path.rename(aside))
+    disk.retry_if_locked(lambda: path.rename(aside))
     return aside
 
 
@@ -70,8 +70,8 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
         real.mkdir()
     folder.mkdir(parents=True, exist_ok=True)
     with _locked(folder) as lock:
-        disk.remove_drafts(folder, of=STORE_FILE)
-        disk.remove_drafts(folder, of=locking.PROBE)
+        disk.remove_drafts(folder, name=STORE_FILE)
+        disk.remove_drafts(folder, name=locking.PROBE)
         disk.remove_drafts(folder / WORK / "built")
         if not is_run(folder):
             _clear(folder)
@@ -86,9 +86,9 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
                     real = folder.resolve()
                     # Windows puts no folder in the place of another, even of an empty one.
                     if aside or not existed:
-                        disk.patiently(real.rmdir)
+                        disk.retry_if_locked(real.rmdir)
                     if aside:
-                        disk.patiently(lambda: aside.rename(real))
+                        disk.retry_if_locked(lambda: aside.rename(real))
 
 
 @contextmanager
@@ -126,7 +126,7 @@ def _unpin(lock: ExitStack) -> None:
 
     That is safe just there, since the lock of whoever comes between pins them in turn.
     """
-    if disk.PINS_OPEN_FILES:
+    if disk.LOCKS_OPEN_FILES:
         lock.close()
 
 

@@ -59,7 +59,7 @@ def has_database_locks(folder: Path) -> bool:
     with ExitStack() as held:
         file = folder / "games.csv"
         with suppress(OSError):
-            probe = disk.draft_of(folder / PROBE)
+            probe = disk.draft_path(folder / PROBE)
             probe.touch(exist_ok=False)
             held.callback(disk.remove, file := probe)
         return _can_lock(file, "mode=ro")

@@ -26,7 +26,7 @@ GAMES_PER_TABLE = 4
 
 def now() -> str:
     """As times are stored: ISO 8601, with the zone."""
-    return times.present().isoformat()
+    return times.now().isoformat()
 
 
 class StoredStruct(Struct, frozen=True, forbid_unknown_fields=True):

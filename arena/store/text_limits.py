@@ -33,7 +33,7 @@ def notes_to_store(notes: Sequence[Note]) -> tuple[Note, ...]:
 
 
 def wordless(record: GameRecord) -> GameRecord:
-    return record._replace(faults=tuple(fault.for_others() for fault in record.faults), notes=())
+    return record._replace(faults=tuple(fault.redacted() for fault in record.faults), notes=())
 
 
 class Shares:
@@ -70,4 +70,4 @@ class Shares:
 
 
 def _without_message(fault: Fault) -> Fault:
-    return fault.for_others()._replace(message="[arena] Its message is in faults.csv.")
+    return fault.redacted()._replace(message="[arena] Its message is in faults.csv.")

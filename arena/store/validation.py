@@ -14,7 +14,7 @@ from datetime import datetime
 from pathlib import Path
 
 from arena.common.errors import InputError
-from arena.common.text import composed, one_line
+from arena.common.text import one_line, to_nfc
 from arena.store.plan import STORE_FILE, Plan
 
 _SEARCHED = ("bots", "feedback", "logs", "review", "work")
@@ -81,7 +81,7 @@ def _names_another_file(journal: Path) -> bool:
 def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
     taken = set()
     for bot in plan.bots:
-        key = composed(bot.folder).casefold()
+        key = to_nfc(bot.folder).casefold()
         if not _FOLDER.fullmatch(bot.folder) or key in taken:
             yield bot.folder, "a bot's folder, which must be a plain name that no other bot has"
         taken.add(key)

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from arena.common.errors import InputError
-from arena.config.api_arguments import checked
-from arena.config.loading import rules_of
+from arena.config.api_arguments import check_arguments
+from arena.config.loading import load_rules
 from arena.config.settings import seed_text
 from arena.hearts import shuffle
 from arena.hearts.game import Game
@@ -22,7 +22,7 @@ from arena.testing.positions import passing, position
 __all__ = ["Forfeited", "PositionError", "passing", "play", "position", "ready"]
 
 
-@checked
+@check_arguments
 def ready(
     bot: object,
     options: Mapping[str, Any] | None = None,
@@ -37,7 +37,7 @@ def ready(
     """
     if seat not in range(4) or not 0 <= seed < 2**31:
         raise InputError("seat must be from 0 to 3, and seed from 0 to under 2**31.")
-    instance, context = players.set_up(players.parse_bot(bot, "bot", options), rules_of(rules))
+    instance, context = players.set_up(players.parse_bot(bot, "bot", options), load_rules(rules))
     if context and not hasattr(instance, loading.CONTEXT_ATTRIBUTE):
         loading.bind_context(context, instance)
     # Not `respond`, which would seed the `random` that the test itself draws its cases from.
@@ -45,7 +45,7 @@ def ready(
     return instance
 
 
-@checked
+@check_arguments
 def play(
     bots: Sequence[object],
     seed: str | int = 0,
@@ -66,7 +66,11 @@ def play(
     if block < 1:
         raise InputError(f"Blocks count from 1, so block can't be {block}.")
     specs = [players.parse_bot(bot, f"bots[{seat}]") for seat, bot in enumerate(bots)]
-    house_rules, text, names = rules_of(rules), str(seed_text(seed)), [spec.name for spec in specs]
+    house_rules, text, names = (
+        load_rules(rules),
+        str(seed_text(seed)),
+        [spec.name for spec in specs],
+    )
     with ExitStack() as stack:
         record = play_game(
             Game(house_rules, partial(shuffle.hands, text, block)),

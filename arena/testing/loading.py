@@ -95,7 +95,7 @@ def startup_error(name: str, stop: SystemExit) -> InputError:
 def _find_script(entry: Entry) -> tuple[Path, "BotContext"]:
     source = entry.source
     try:
-        with manifests.opened(source) as (members, manifest):
+        with manifests.open_entry(source) as (members, manifest):
             sources = [member for member in members if member.path.endswith(".py")]
             on_the_sdk = any(_IMPORTS_ARENA.search(member.head()) for member in sources)
     except BrokenEntry as error:

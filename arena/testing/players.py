@@ -15,19 +15,19 @@ from arena.common.limits import Limits
 from arena.common.progress import Progress
 from arena.config import lineup, python_values
 from arena.config.settings import Conditions, ExecutionConfig
-from arena.devtools.temp_workspace import bench
+from arena.devtools.temp_workspace import open_temp_workspace
 from arena.entries import builtin
 from arena.entries.entry import Entry
 from arena.hearts.player import Message, Player, StandIn
 from arena.hearts.record import Fault
 from arena.hearts.rules import Rules
 from arena.host.admission import admit
-from arena.host.process import Nursery
+from arena.host.process import ProcessManager
 from arena.protocol import as_sent
 from arena.sdk import Bot, running
 from arena.store.plan import SkippedEntry
 from arena.testing.loading import CONTEXT_ATTRIBUTE, BotContext, NeedsProcess, load, startup_error
-from arena.workers.in_process_player import ResidentPlayer, installed
+from arena.workers.in_process_player import InProcessPlayer, load_builtin
 
 _SETUP_ATTRIBUTE = "_arena_greeting"
 """The attribute that holds a bot's name, and the rules and options that it was set up for."""
@@ -61,10 +61,10 @@ def parse_bot(given: object, what: str, options: object = None) -> BotSpec:
         options = given.get("options") if options is None else options
         given, name = given["bot"], given.get("name")
     if not isinstance(options, Mapping | None):
-        raise InputError(f"options takes a dict, not {python_values.described(options)}.")
-    typed = None if options is None else lineup.typed_options(options)
+        raise InputError(f"options takes a dict, not {python_values.describe(options)}.")
+    typed = None if options is None else lineup.convert_options(options)
     if isinstance(given, str | os.PathLike):
-        entry = lineup.named(given)
+        entry = lineup.resolve_bot(given)
         return BotSpec(str(name or entry.name), entry, typed)
     if callable(given) and not isinstance(given, type | Bot):
         given = given()
@@ -76,7 +76,7 @@ def parse_bot(given: object, what: str, options: object = None) -> BotSpec:
     raise InputError(
         f"{what} takes a class that derives from arena.sdk.Bot, an instance, a function that makes "
         "one, a path, a built-in bot's name, or a dict with that as `bot` and any `options` and "
-        f"`name`; not {python_values.described(given)}."
+        f"`name`; not {python_values.describe(given)}."
     )
 
 
@@ -143,22 +143,26 @@ def create_players(specs: Sequence[BotSpec], rules: Rules, stack: ExitStack) -> 
 def _in_process_player(spec: BotSpec, rules: Rules) -> Player | None:
     """Return a fast Player for a cheap built-in bot, for which a LocalPlayer costs too much."""
     entry = spec.bot
-    if isinstance(entry, Entry) and entry.builtin and entry.name in builtin.CHEAP:
+    if isinstance(entry, Entry) and entry.builtin and entry.name in builtin.SIMPLE_BOTS:
         hello = protocol.hello(rules, Limits(), spec.options or {})
         with _convert_exit(spec):
-            if bot := installed(entry.name):
-                return ResidentPlayer(bot, hello, lambda: None)
+            if bot := load_builtin(entry.name):
+                return InProcessPlayer(bot, hello, lambda: None)
     return None
 
 
 def _process_players(entries: list[Entry], rules: Rules, stack: ExitStack) -> Iterator[Player]:
-    workspace = stack.enter_context(bench(ExecutionConfig(Conditions(rules)), entries, Progress()))
-    nursery = stack.enter_context(Nursery())
+    workspace = stack.enter_context(
+        open_temp_workspace(ExecutionConfig(Conditions(rules)), entries, Progress())
+    )
+    manager = stack.enter_context(ProcessManager())
     for bot in admit(workspace, entries):
-        for failure in [bot] if isinstance(bot, SkippedEntry) else workspace.try_out([bot]):
+        for failure in (
+            [bot] if isinstance(bot, SkippedEntry) else workspace.install_and_test([bot])
+        ):
             raise InputError(f"{failure.name}: {failure.full_reason}")
         assert not isinstance(bot, SkippedEntry)
-        yield workspace.player(workspace.program(bot), nursery)
+        yield workspace.player(workspace.program(bot), manager)
 
 
 @contextmanager

@@ -75,14 +75,14 @@ def read_cards(given: object, what: str) -> list[int]:
     elif isinstance(given, list | tuple | set | frozenset) and len(given) <= 52:
         words = sorted(given, key=str) if isinstance(given, set | frozenset) else given
     else:
-        shown = python_values.described(given)
+        shown = python_values.describe(given)
         raise PositionError(f'{what} takes up to 52 cards, such as "QS 4D TH", not {shown}.')
     parsed: list[int] = []
     for word in words:
         card = cards.parse(word[:20]) if isinstance(word, str) else None
         if card is None:
             raise PositionError(
-                f"{python_values.shown(word)} in {what} is no card. "
+                f"{python_values.short_repr(word)} in {what} is no card. "
                 f"Write a rank of {cards.RANKS} and "
                 f'then a suit of {cards.SUITS}, with spaces between cards: "QS 4D TH".'
             )
@@ -99,7 +99,7 @@ def read_tricks(given: object) -> list[list[int]]:
     if not isinstance(given, list | tuple) or len(given) > 12:
         raise PositionError(
             'tricks takes up to 12 tricks, such as ["2C 5C 9C AC", "3D 4D KD 8D"], not '
-            f"{python_values.described(given)}."
+            f"{python_values.describe(given)}."
         )
     tricks = [read_cards(_cards_in(each), f"tricks[{n}]") for n, each in enumerate(given)]
     for number, trick in enumerate(tricks):
@@ -126,7 +126,7 @@ def read_voids(given: Mapping[int, Cards]) -> dict[int, set[int]]:
         if seat not in range(4) or not set(letters) <= set(cards.SUITS):
             raise PositionError(
                 f'voids takes seats from 0 to 3 and letters of {cards.SUITS}, such as {{1: "CD"}}, '
-                f"not {python_values.shown({seat: suits})}."
+                f"not {python_values.short_repr({seat: suits})}."
             )
         voids[seat] = set(map(cards.SUITS.index, letters))
     return voids

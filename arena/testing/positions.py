@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from arena.common.text import count, listing, one_line
-from arena.config.api_arguments import checked
-from arena.config.loading import rules_of
-from arena.config.schema import keyword
+from arena.config.api_arguments import check_arguments
+from arena.config.loading import load_rules
+from arena.config.schema import normalize_keyword
 from arena.hearts.cards import BITS, NAMES, NUMBERS, POINT_CARDS, QUEEN_OF_SPADES, mask_of, names_of
 from arena.hearts.player import Message
 from arena.hearts.rules import ALL_POINTS, PASS_STEPS, Rules
@@ -29,7 +29,7 @@ from arena.testing.validation import find_error
 _MAX_SWAPS = 50_000
 
 
-@checked
+@check_arguments
 def passing(
     hand: object,
     *,
@@ -43,13 +43,13 @@ def passing(
     cards = read_cards(hand, "hand")
     if len(cards) != 13:
         raise PositionError(f"A hand to pass from has 13 cards, and this one has {len(cards)}.")
-    game_fields = _game_fields(rules_of(rules), seat, direction, deal, totals, needs_pass=True)
+    game_fields = _game_fields(load_rules(rules), seat, direction, deal, totals, needs_pass=True)
     if game_fields["direction"] == "hold":
         raise PositionError("This deal has no pass. Give another direction, deal or rules.")
     return PassView({"type": "pass", **game_fields, "hand": names_of(mask_of(cards))})
 
 
-@checked
+@check_arguments
 def position(
     hand: object,
     trick: object = "",
@@ -80,7 +80,7 @@ def position(
         raise PositionError("hearts_broken takes True, False or None.")
     named = {"passed": passed, "received": received, "gone": gone, "unseen": unseen}
     masks = {name: mask_of(read_cards(cards, name)) for name, cards in named.items()}
-    house_rules, needs_pass = rules_of(rules), bool(masks["passed"] | masks["received"])
+    house_rules, needs_pass = load_rules(rules), bool(masks["passed"] | masks["received"])
     game_fields = _game_fields(house_rules, seat, direction, deal, totals, needs_pass)
     specs = [
         PositionSpec(
@@ -124,17 +124,19 @@ def _game_fields(
     if deal is not None and not 1 <= deal <= rules.max_deals:
         raise PositionError(f"deal must be from 1 to {rules.max_deals}, not {deal}.")
     directions = [way for way in PASS_STEPS if way in rules.passing]
-    if direction is not None and keyword(direction) not in directions:
+    if direction is not None and normalize_keyword(direction) not in directions:
         raise PositionError(
             f"direction must be one of {', '.join(directions)}, not `{one_line(direction, 40)}`."
         )
     given = None if totals is None else _by_seat(totals, "totals")
     if deal is None:
         likely = max(2, round(sum(given) / ALL_POINTS) + 1) if given and any(given) else 1
-        wanted = [keyword(direction)] if direction else [w for w in directions if w != "hold"]
+        wanted = (
+            [normalize_keyword(direction)] if direction else [w for w in directions if w != "hold"]
+        )
         later = range(likely, likely + len(rules.passing)) if direction or needs_pass else ()
         deal = next((n for n in later if rules.direction(n) in wanted), likely)
-    elif direction is not None and keyword(direction) != rules.direction(deal):
+    elif direction is not None and normalize_keyword(direction) != rules.direction(deal):
         raise PositionError(
             f"In deal {deal} the direction is {rules.direction(deal)}. Leave out one of the two."
         )

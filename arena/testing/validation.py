@@ -16,7 +16,7 @@ from arena.hearts.cards import (
     mask_of,
 )
 from arena.hearts.deal import Deal
-from arena.hearts.rules import ALL_POINTS, breakers
+from arena.hearts.rules import ALL_POINTS, breaking_cards
 from arena.sdk import points
 from arena.sdk.hidden import excluded_cards
 from arena.testing.position_spec import PositionSpec, card_text, winning_index
@@ -94,7 +94,7 @@ def _check_plays(spec: PositionSpec) -> Iterator[str]:
 
 
 def _rule(deal: Deal, card: int) -> str:
-    return deal.objection(card).replace("you must", "it must")
+    return deal.why_illegal(card).replace("you must", "it must")
 
 
 def _check_pass(spec: PositionSpec) -> Iterator[str]:
@@ -150,7 +150,7 @@ def _check_voids(spec: PositionSpec) -> Iterator[str]:
 
 
 def _check_hearts(spec: PositionSpec) -> Iterator[str]:
-    breaking = breakers(spec.rules)
+    breaking = breaking_cards(spec.rules)
     played = (spec.played | spec.gone) & breaking
     if spec.hearts_broken is False and played:
         yield f"hearts_broken is False, but {card_text(played)} has been played."
@@ -181,7 +181,7 @@ def _check_points(spec: PositionSpec) -> Iterator[str]:
     if min(owed) < 0:
         seat = owed.index(min(owed))
         yield f"points gives seat {seat} {spec.points[seat]}, and it has taken more than that."
-    free, breaking = ~(spec.hand | spec.played | spec.unseen), breakers(spec.rules)
+    free, breaking = ~(spec.hand | spec.played | spec.unseen), breaking_cards(spec.rules)
     others = (sum(SUIT_MASKS) & free & ~POINT_CARDS).bit_count()
 
     def fits(queens: int) -> bool:

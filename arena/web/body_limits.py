@@ -87,7 +87,7 @@ def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]
             if max(self.content_length, self.body_bytes_received) > self._most:
                 self._weigh()
             if self.completed:
-                self.headers = {**self.headers, ARRIVED: times.present().isoformat()}
+                self.headers = {**self.headers, ARRIVED: times.now().isoformat()}
             return len(data) if self.error else taken
 
         def close(self) -> None:

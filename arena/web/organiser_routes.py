@@ -8,7 +8,7 @@ from arena.common import times
 from arena.common.errors import InputError
 from arena.common.text import listing, spreadsheet_csv
 from arena.competition import organiser_actions, uploads
-from arena.config.schema import whole_number
+from arena.config.schema import parse_integer
 from arena.services import snapshot
 from arena.services.__main__ import TROUBLES, WARNINGS
 from arena.services.snapshot import Part
@@ -48,7 +48,7 @@ def person_page(visit: Visit, number: int) -> flask.Response:
     return visit.page(
         "person.html",
         owner=person,
-        without_zone=times.without_zone,
+        without_zone=times.format_without_zone,
         stories=upload_status.all_of(visit, person),
         sheets={part: upload_status.sheet_of(visit, person, part) for part in snapshot.PARTS},
         events=visit.desk.events(_EVENTS_ON_A_PAGE, about=person.name),
@@ -101,7 +101,7 @@ def check_again(visit: Visit, number: int, upload: int) -> flask.Response:
 def call_final(visit: Visit) -> flask.Response:
     if visit.config_error:
         flask.abort(400, _NO_FINAL)
-    numbers = (whole_number(flask.request.form.get(key) or "0") for key in ("top", "games"))
+    numbers = (parse_integer(flask.request.form.get(key) or "0") for key in ("top", "games"))
     top, games = (-1 if number is None else number for number in numbers)
     _act(visit, organiser_actions.call_final, top, games, visit.config.terms)
     return see("/")

@@ -127,7 +127,7 @@ def starter(visit: Visit, name: str) -> flask.Response:
     if language is None:
         flask.abort(404, "There is no starter in that language.")
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for path, text in starters.texts_of(language, "mybot", "").items():
+        for path, text in starters.render_files(language, "mybot", "").items():
             archive.writestr(f"mybot/{path}", text)
     return download(buffer.getvalue(), "application/zip", f"mybot-{language.name}.zip")
 

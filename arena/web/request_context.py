@@ -41,7 +41,7 @@ class Visit:
         self.config, self.config_error = grounds.current()
         self.session = flask.request.cookies.get(grounds.cookie, "")
         arrived = flask.request.environ.get(f"HTTP_{ARRIVED}")
-        self.at = datetime.fromisoformat(arrived) if arrived else times.present()
+        self.at = datetime.fromisoformat(arrived) if arrived else times.now()
         self.person: Person | None = None
         """Set once the route's rule of access has been applied."""
         self.is_personal = self.is_for_organiser = False
@@ -131,24 +131,24 @@ class Visit:
         return self.config.terms.on_the_clock(datetime.fromisoformat(stored))
 
     def when(self, stored: str) -> str:
-        return times.spelt(self.moment(stored))
+        return times.to_text(self.moment(stored))
 
     def closing(self, deadline: datetime | None) -> str:
         """A sentence on the time that is left."""
         if self.config_error and not self.final:
             return "The deadline can't be shown just now. Uploads are stored with their time."
         if deadline and self.at > deadline:
-            return f"Uploads closed at {times.spelt(deadline)}."
+            return f"Uploads closed at {times.to_text(deadline)}."
         if self.final:
             return "Uploads are closed."
         if not deadline:
             return "Open for uploads, with no deadline."
         left_s = (deadline - self.at).total_seconds()
-        left = "under 2 minutes" if left_s < 120 else times.duration(left_s)
-        return f"Uploads close at {times.spelt(deadline)}, in {left}."
+        left = "under 2 minutes" if left_s < 120 else times.format_duration(left_s)
+        return f"Uploads close at {times.to_text(deadline)}, in {left}."
 
     def page(self, template: str, status: int = 200, **context: Any) -> flask.Response:
-        given = {"visit": self, "config": self.config, "html": Markup, "spelt": times.spelt}
+        given = {"visit": self, "config": self.config, "html": Markup, "spelt": times.to_text}
         return flask.Response(rendering.rendered(template, given, **context), status)
 
     def replay(self, store: RunStore, game: PackedGame, speaker: str = "") -> flask.Response:

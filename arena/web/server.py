@@ -19,7 +19,7 @@ from arena.common.text import one_line
 from arena.competition.folder import CompetitionFolder
 from arena.competition.site_client import is_this_machine
 from arena.config.settings import MAX_UPLOAD_MB
-from arena.host.os import claim_descriptors
+from arena.host.os import raise_fd_limit
 from arena.runs import runner
 from arena.services import site_log
 from arena.services.supervisor import Crew
@@ -44,7 +44,7 @@ def serve(
     """Until Ctrl-C, or a request to stop."""
     premises = CompetitionFolder(Path(os.path.abspath(folder)), workers, cluster)
     # A connection may have a file for its request and one for its answer.
-    connections = min(CONNECTIONS, claim_descriptors() // 4)
+    connections = min(CONNECTIONS, raise_fd_limit() // 4)
     config = premises.make_ready(progress)
     if cluster:
         runner.try_cluster(cluster)

@@ -7,7 +7,7 @@ import flask
 from arena.common import times
 from arena.competition import uploads
 from arena.competition.site_messages import Status
-from arena.devtools.check_result import Checkup
+from arena.devtools.check_result import CheckResult
 from arena.entries.entry import name_key
 from arena.services.snapshot import Part, Sheet
 from arena.store.competition_database import UNCHECKED, Person, Upload
@@ -80,14 +80,14 @@ def numbered(visit: Visit, person: Person, number: int) -> Story:
     return next(found, None) or flask.abort(404, "There is no upload of that number.")
 
 
-def checkup_of(visit: Visit, story: Story) -> Checkup | None:
+def checkup_of(visit: Visit, story: Story) -> CheckResult | None:
     data = visit.desk.check_of(story.upload)
-    return Checkup.from_data(data) if data else None
+    return CheckResult.from_data(data) if data else None
 
 
 def status_of(visit: Visit, story: Story) -> Status:
     upload = story.upload
     check = None if upload.state == "withdrawn" else visit.desk.check_of(upload)
     done = upload.state not in UNCHECKED
-    at = times.with_offset(visit.moment(upload.at))
+    at = times.format_with_offset(visit.moment(upload.at))
     return Status(upload.number, at, done, story.says, check)

@@ -19,9 +19,9 @@ from arena.sdk.running import handle
 _QUICK_S = QUICK_MS / 1000
 
 
-def installed(name: str) -> sdk.Bot | None:
+def load_builtin(name: str) -> sdk.Bot | None:
     """Create a bot from arena's own file, never a run's copy. Return None if the file is edited."""
-    if (source := builtin.unedited(name)) is None:
+    if (source := builtin.read_if_unedited(name)) is None:
         return None
     namespace = dict[str, Any](__name__=name)
     exec(compile(source, builtin.path_of(name), "exec"), namespace)
@@ -29,13 +29,13 @@ def installed(name: str) -> sdk.Bot | None:
     return bot
 
 
-class ResidentPlayer:
+class InProcessPlayer:
     startup_s = 0.0
 
-    def __init__(self, bot: sdk.Bot, hello: Message, patrol: Callable[[], None]) -> None:
+    def __init__(self, bot: sdk.Bot, hello: Message, on_wait: Callable[[], None]) -> None:
         """Send `hello` to the bot. Raise SystemExit if it refuses its options."""
         self._bot = bot
-        self._patrol = patrol
+        self._on_wait = on_wait
         self._view: Message = {}
         """The bot's copy of the view for this deal, which is updated at each of its turns."""
         self._cpu_s = self._cpu_expires = 0.0
@@ -98,7 +98,7 @@ class ResidentPlayer:
         cpu_s = min(thread_time() - self._cpu_s, wall_s) or BRIEF_S
         # Something else had the core, which may be a bot out of its turn.
         if wall_s > _QUICK_S:
-            self._patrol()
+            self._on_wait()
         return cpu_s
 
     def _take_note(self) -> str:

@@ -13,7 +13,8 @@ from arena.common.limits import Limits
 from arena.hearts.rules import Rules
 from arena.host.capacity import IdleBudget
 from arena.host.sandbox import AnySandbox, Program
-from arena.store.plan import FinishedGame, Job, Log, Plan, SandboxStatus
+from arena.store.games import FinishedGame, Job, Log
+from arena.store.plan import Plan, SandboxStatus
 
 OUT_OF_MEMORY = 75
 """The exit code of a worker that gives up its games, and the memory of its bots with them."""

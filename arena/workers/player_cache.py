@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from arena import protocol
 from arena.host.capacity import SANDBOX_TASKS
 from arena.host.player import ProcessPlayer
-from arena.host.process import Nursery
-from arena.store.plan import Log, ScheduledGame
-from arena.workers.in_process_player import ResidentPlayer, installed
+from arena.host.process import ProcessManager
+from arena.store.games import Log, ScheduledGame
+from arena.workers.in_process_player import InProcessPlayer, load_builtin
 from arena.workers.messages import Setup
 
 _CHECK_S = 0.05
@@ -28,19 +28,19 @@ class _CachedPlayer:
 
 
 class PlayerCache:
-    def __init__(self, setup: Setup, nursery: Nursery) -> None:
+    def __init__(self, setup: Setup, manager: ProcessManager) -> None:
         self._setup = setup
-        self._nursery = nursery
+        self._manager = manager
         self._seated: list[_CachedPlayer] = []
         self._idle: list[_CachedPlayer] = []
         """The processes that wait for a game, the longest idle first."""
         self._checked_at = self._idle_checked_at = time.monotonic()
-        self._in_process: dict[int, ResidentPlayer] = {}
+        self._in_process: dict[int, InProcessPlayer] = {}
         for bot, name in setup.in_process.items():
             hello = protocol.hello(setup.rules, setup.limits, setup.programs[bot].options)
             try:
-                if builtin := installed(name):
-                    self._in_process[bot] = ResidentPlayer(builtin, hello, self.check_limits)
+                if builtin := load_builtin(name):
+                    self._in_process[bot] = InProcessPlayer(builtin, hello, self.check_limits)
             except SystemExit as stop:
                 # A bot that refuses its options is left to a process, whose forfeit says why.
                 # A numeric exit code comes from a signal, and is meant for the worker.
@@ -61,7 +61,7 @@ class PlayerCache:
                 logs.append(Log(cached.last_game, cached.bot, text, forfeited=False))
         return logs
 
-    def seat(self, game: ScheduledGame) -> list[ProcessPlayer | ResidentPlayer]:
+    def seat(self, game: ScheduledGame) -> list[ProcessPlayer | InProcessPlayer]:
         """Return the players for one game. They must not be used after the next call."""
         self._check_idle()
         for cached in self._seated:
@@ -81,14 +81,14 @@ class PlayerCache:
             return
         self._checked_at = now
         for cached in self._seated:
-            cached.player.watch()
+            cached.player.check_limits()
         self._check_idle()
 
     def _check_idle(self) -> None:
         if time.monotonic() - self._idle_checked_at > _IDLE_CHECK_S:
             self._idle_checked_at = time.monotonic()
             for cached in self._idle:
-                cached.player.watch()
+                cached.player.check_limits()
 
     def _acquire(self, bot: int, game: ScheduledGame) -> ProcessPlayer:
         for cached in reversed(self._idle):
@@ -98,7 +98,7 @@ class PlayerCache:
         else:
             setup = self._setup
             player = ProcessPlayer(
-                setup.programs[bot], setup.rules, setup.limits, setup.sandbox, self._nursery,
+                setup.programs[bot], setup.rules, setup.limits, setup.sandbox, self._manager,
                 self.check_limits,
             )  # fmt: skip
             cached = _CachedPlayer(bot, player, game.id)

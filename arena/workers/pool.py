@@ -19,7 +19,8 @@ from arena.entries import builtin, sources
 from arena.host import capacity
 from arena.host.os import start_helper
 from arena.host.workspace import Workspace
-from arena.store.plan import BotVersion, Job, Log, Plan
+from arena.store.games import Job, Log
+from arena.store.plan import BotVersion, Plan
 from arena.workers import messages
 from arena.workers.messages import OUT_OF_MEMORY, Setup, WorkerError, encode
 from arena.workers.queue import JobQueue
@@ -27,7 +28,7 @@ from arena.workers.queue import JobQueue
 _EXIT_TIMEOUT_S = 15
 
 
-def setup_for(plan: Plan, bots: Iterable[int], workspace: Workspace) -> Setup:
+def build_setup(plan: Plan, bots: Iterable[int], workspace: Workspace) -> Setup:
     programs = {bot: workspace.program(plan.bots[bot]) for bot in bots}
     return Setup(
         [(stage.blocks.start, stage.seed) for stage in plan.stages],
@@ -36,17 +37,17 @@ def setup_for(plan: Plan, bots: Iterable[int], workspace: Workspace) -> Setup:
         workspace.runtime.sandbox,
         programs,
         capacity.idle_budget(plan.limits, workspace.workers),
-        {bot: name for bot in programs if (name := resident_name(plan.bots[bot]))},
+        {bot: name for bot in programs if (name := in_process_name(plan.bots[bot]))},
     )
 
 
-def resident_name(bot: BotVersion) -> str | None:
+def in_process_name(bot: BotVersion) -> str | None:
     """Return the name of the built-in bot that may play inside a worker for this bot, if any.
 
     A plan can claim anything, so it only ever chooses among arena's own files.
     """
     if bot.builtin and not (bot.ranked or bot.build):
-        for name in builtin.CHEAP:
+        for name in builtin.SIMPLE_BOTS:
             path = builtin.path_of(name)
             if bot.run == ("python", path.name) and bot.hash == sources.digest(path):
                 return name
@@ -117,7 +118,7 @@ class Pool(AbstractContextManager["Pool"]):
                 self._workers.append(idlest := _Worker(self._setup))
             if idlest.pending > 1:
                 return
-            (job,) = queue.lend(idlest)
+            (job,) = queue.assign(idlest)
             idlest.pending += len(job)
             idlest.send(job)
 
@@ -127,7 +128,7 @@ class Pool(AbstractContextManager["Pool"]):
         except (EOFError, OSError):
             self._workers.remove(worker)
             code = worker.reap()
-            queue.lose(
+            queue.handle_death(
                 worker,
                 "The machine ran out of memory, and the kernel ended a bot that was within its "
                 "limits. Free some memory, or use fewer workers."
@@ -139,4 +140,4 @@ class Pool(AbstractContextManager["Pool"]):
         if isinstance(answer, WorkerError):
             raise HostError(answer.message)
         worker.pending -= 1
-        queue.deliver(worker, answer)
+        queue.complete(worker, answer)

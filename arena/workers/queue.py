@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Protocol
 
 from arena.common.errors import HostError
-from arena.store.plan import FinishedGame, Job, Log, ScheduledGame
+from arena.store.games import FinishedGame, Job, Log, ScheduledGame
 
 MAX_ATTEMPTS = 5
 
@@ -58,18 +58,18 @@ class JobQueue:
             self._front.extend(itertools.islice(self._backlog, 1))
         return bool(self._front)
 
-    def lend(self, worker: Hashable, max_jobs: int = 1) -> list[Job]:
+    def assign(self, worker: Hashable, max_jobs: int = 1) -> list[Job]:
         jobs: list[Job] = []
         while len(jobs) < max_jobs and self.has_waiting():
             jobs.append(job := self._front.popleft())
             self._assigned[worker] |= {game.id: (job[0].id, game) for game in job}
         return jobs
 
-    def deliver(self, worker: Hashable, game: FinishedGame) -> None:
+    def complete(self, worker: Hashable, game: FinishedGame) -> None:
         del self._assigned[worker][game.id]
         self._finished.append(game)
 
-    def recall(self, worker: Hashable) -> list[Job]:
+    def requeue(self, worker: Hashable) -> list[Job]:
         """Take back a worker's unfinished games, without counting a failed attempt."""
         held = self._assigned.pop(worker, {}).values()
         jobs = [
@@ -79,9 +79,9 @@ class JobQueue:
         self._front.extendleft(reversed(jobs))
         return jobs
 
-    def lose(self, worker: Hashable, advice: str) -> None:
+    def handle_death(self, worker: Hashable, advice: str) -> None:
         """Requeue a dead worker's games. After too many deaths, raise an error with `advice`."""
-        for job in self.recall(worker):
+        for job in self.requeue(worker):
             game = job[0].id
             self._failures[game] += 1
             if self._failures[game] >= MAX_ATTEMPTS:

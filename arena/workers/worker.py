@@ -9,9 +9,9 @@ from arena.common.errors import HostError, host_error
 from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
-from arena.host.os import adopt_orphans, exit_when_stopped, own_core
-from arena.host.process import Nursery, OutOfMemory
-from arena.store.plan import FinishedGame, Log, ScheduledGame, StoredGame, ThinkTimes
+from arena.host.os import adopt_orphans, exit_when_stopped, pin_to_core
+from arena.host.process import OutOfMemory, ProcessManager
+from arena.store.games import FinishedGame, Log, ScheduledGame, StoredGame, ThinkTimes
 from arena.workers import messages
 from arena.workers.messages import OUT_OF_MEMORY, ExitLogs, Setup, WorkerError, encode
 from arena.workers.player_cache import PlayerCache
@@ -38,8 +38,8 @@ def main(handle: int, runner_pid: int) -> None:
 def _serve(connection: Connection) -> None:
     setup = messages.read_setup(connection.recv_bytes())
     adopt_orphans()
-    with own_core(), Nursery() as nursery:
-        cache = PlayerCache(setup, nursery)
+    with pin_to_core(), ProcessManager() as manager:
+        cache = PlayerCache(setup, manager)
         while job := messages.read_job(connection.recv_bytes()):
             for scheduled in job:
                 connection.send_bytes(encode(_play(setup, cache, scheduled)))

@@ -145,7 +145,7 @@ class Deals:
             self.table = self.led = self.top = np.zeros_like(cards)
             self.winning = np.zeros_like(self.winning)
 
-    def chosen(self, columns: Array) -> "Deals":
+    def select(self, columns: Array) -> "Deals":
         """Return copies of some of the deals."""
         clone = copy.copy(self)
         for name, value in vars(self).items():

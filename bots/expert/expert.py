@@ -101,11 +101,11 @@ class Expert(Coach):
         # Late in a deal there are fewer ways for the cards to lie, and each takes longer to weigh.
         pool = max(1, effort * min(len(view.hand), 6) // 12)
         doubt, random_stream = self.options["doubt"], self.random_stream(view, move)
-        deals, weights = worlds.likely(view, tables, self.net, pool, doubt, random_stream)
-        counts = worlds.drawn(weights, sum(amount for _, amount in stages))
+        deals, weights = worlds.sample(view, tables, self.net, pool, doubt, random_stream)
+        counts = worlds.resample(weights, sum(amount for _, amount in stages))
 
         def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
-            ahead = deals.chosen(world)
+            ahead = deals.select(world)
             ahead.bold[len(view.trick)] = own_bold
             ahead.play(cards)
             return ahead
@@ -115,7 +115,7 @@ class Expert(Coach):
     def promising_cards(self, view: PlayView, table: Deals) -> list[Plan]:
         """Return every card, and while a moon is possible, the likeliest again as bold plans."""
         groups = self.group_equivalent(view)
-        now = table.chosen(np.zeros(2, np.intp))
+        now = table.select(np.zeros(2, np.intp))
         now.bold[len(view.trick)] = False, True
         lowest = np.full(2, set_of(group[0] for group in groups))
         chances = policy.to_play(now, lowest).options().chances(self.net)
@@ -167,9 +167,9 @@ class Expert(Coach):
 
         return [list(group) for _, group in itertools.groupby(view.legal, equivalence_key)]
 
-    def random_stream(self, view: PassView, move: int) -> worlds.Chance:
+    def random_stream(self, view: PassView, move: int) -> worlds.RandomStream:
         """Return this decision's own stream, so that it does not depend on earlier decisions."""
-        return worlds.Chance(self.seed << 32 | view.deal << 8 | move)
+        return worlds.RandomStream(self.seed << 32 | view.deal << 8 | move)
 
 
 def names(cards: np.uint64) -> list[str]:

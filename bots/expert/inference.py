@@ -62,7 +62,7 @@ class Moves(NamedTuple):
     def joined(cls, parts: list["Moves"]) -> "Moves":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def chosen(self, which: Array) -> "Moves":
+    def select(self, which: Array) -> "Moves":
         return Moves(*(column[which] for column in self))
 
 

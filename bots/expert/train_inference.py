@@ -50,7 +50,7 @@ class ObservedDeals:
         self.hands, self.voids, self.bold = map(np.array, zip(*truth, strict=True))
         places = np.array(seats).reshape(13, 4, DEALS).argsort(axis=1)[:12, 1:]
         rows = (4 * np.arange(12)[:, None, None] + places) * DEALS + np.arange(DEALS)
-        self.moves = Moves.joined(moves).chosen(rows.transpose(0, 2, 1).ravel())
+        self.moves = Moves.joined(moves).select(rows.transpose(0, 2, 1).ravel())
 
 
 def batch_gradient(layers: Layers, seed: int, progress: float) -> tuple[Layers, dict[str, float]]:

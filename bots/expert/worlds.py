@@ -24,7 +24,7 @@ _BOLDNESS = np.array(list(itertools.product((False, True), repeat=3)))
 """The eight ways in which the opponents may be bold or not."""
 
 
-class Chance:
+class RandomStream:
     """Random numbers from PCG64's raw output, the one stream NumPy promises never to change."""
 
     def __init__(self, seed: int) -> None:
@@ -35,7 +35,7 @@ class Chance:
         return (raw >> np.uint64(32)).reshape(shape) / 2**32
 
 
-def before_pass(view: PassView, net: Net, size: int, chance: Chance) -> tuple[Sets, Array]:
+def before_pass(view: PassView, net: Net, size: int, chance: RandomStream) -> tuple[Sets, Array]:
     """Sample whole hands and boldness, by seat."""
     known = [set_of(view.hand if seat == view.seat else ()) for seat in range(4)]
     return sample_hands(known, [set()] * 4, _prior_logits(net), view.seat, size, chance)
@@ -48,13 +48,13 @@ def history(view: PlayView, rules: Rules) -> list[Deals]:
     table.queen_sent[(view.seat - table.leader[0]) % 4] = sent
     tables = []
     for _, card in view.played:
-        tables.append(table.chosen(np.zeros(1, np.intp)))
+        tables.append(table.select(np.zeros(1, np.intp)))
         table.play(_as_set(card))
     return [*tables, table]
 
 
-def likely(
-    view: PlayView, tables: list[Deals], net: Net, size: int, doubt: float, chance: Chance
+def sample(
+    view: PlayView, tables: list[Deals], net: Net, size: int, doubt: float, chance: RandomStream
 ) -> tuple[Deals, Array]:
     """Sample worlds at this turn, with a weight for each. At a `doubt` of 1, only voids count.
 
@@ -74,7 +74,7 @@ def likely(
             can, fit = _fit(moves, keys & ALL, keys >= _TOP_BIT, net, doubt)
             possible &= can.take(inverse)
             fits[seat] = fit.take(inverse)
-    deals = tables[-1].chosen(np.zeros(size, np.intp))
+    deals = tables[-1].select(np.zeros(size, np.intp))
     deals.hands = np.roll(hands, -view.leader, axis=0) & deals.unplayed
     deals.bold = np.roll(bold, -view.leader, axis=0)
     threatened = deals.holder[0] < NOBODY and deals.holder[0] != len(view.trick)
@@ -124,7 +124,7 @@ def _chances_of(turns: list[tuple[policy.Observation, int]], net: Net, slips: fl
     return chances.reshape(len(_INVERSE_TEMPERATURES), len(turns), -1).swapaxes(0, 1)
 
 
-def drawn(weights: Array, size: int) -> Array:
+def resample(weights: Array, size: int) -> Array:
     """Return how often each world comes up in so many draws, by systematic resampling."""
     edges = weights.cumsum()
     marks = (np.arange(size) + 0.5) * (edges[-1] / size)
@@ -166,7 +166,7 @@ def sample_hands(
     logits: Array,
     seat: int,
     size: int,
-    chance: Chance,
+    chance: RandomStream,
 ) -> tuple[Sets, Array]:
     """Sample whole hands and boldness by seat, keeping the known cards and the voids.
 

@@ -184,7 +184,7 @@ def upload(version=1):
     data, terms = bot(f"ann {version}").encode(), _premises().config().terms
     with CompetitionDatabase(CUP) as desk:
         sent = uploads.SentFile("bot.py", io.BytesIO(data), len(data))
-        uploads.accept(desk, terms, desk.person(1), [sent], times.present())
+        uploads.accept(desk, terms, desk.person(1), [sent], times.now())
 
 
 def check():

@@ -15,7 +15,7 @@ from zoo import PACKERS, tarred, zipped
 from arena.common.errors import InputError
 from arena.competition.lms.importing import import_class
 from arena.config import lineup, loading
-from arena.host.admission import examine
+from arena.host.admission import inspect_entry
 from arena.store.plan import SkippedEntry
 
 WORDS = ["a", "A", "..", ".", "", "bot.yaml", "b.py", "é", "in.zip", "Cargo.toml", "bot.c", "\\"]
@@ -36,8 +36,8 @@ def test_any_archive_is_unpacked_within_its_folder_or_refused(name, members, dam
     for place, byte in damage:
         data[place % len(data)] = byte
     with tempfile.TemporaryDirectory() as folder:
-        entry = lineup.named(write(Path(folder, name), bytes(data)))
-        outcome = examine(entry, (), set(), Path(folder, "run/bots"))
+        entry = lineup.resolve_bot(write(Path(folder, name), bytes(data)))
+        outcome = inspect_entry(entry, (), set(), Path(folder, "run/bots"))
         inside = Path(folder, "run/bots/b").resolve()
         assert outcome.reason if isinstance(outcome, SkippedEntry) else outcome.run
         for path in Path(folder).rglob("*"):

@@ -24,7 +24,7 @@ def test_trust_goes_on_with_no_sandbox_and_is_advised_only_where_it_exists(home,
     def none(*wishes):
         raise Unavailable("this machine has none.")
 
-    monkeypatch.setattr(runtime, "choose", none)
+    monkeypatch.setattr(runtime, "select_sandbox", none)
     config = write("c.yaml", "bots: [duck]\nsandbox: required\nrules: {target: 1}\nworkers: 1")
     with pytest.raises(api.HostError, match=r"every bot, set `sandbox: auto` instead\.$"):
         api.run(config)

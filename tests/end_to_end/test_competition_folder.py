@@ -12,7 +12,9 @@ from arena import api
 from arena.competition.folder import CompetitionFolder
 
 CONFIG = "name: cup\nbots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 12\nsandbox: off\n"
-UNKNOWN_PROCESSOR = "from arena.host.sandbox import calls\ncalls.ARCHITECTURE = None"
+UNKNOWN_PROCESSOR = (
+    "from arena.host.sandbox import syscall_numbers as calls\ncalls.ARCHITECTURE = None"
+)
 
 
 def make(folder):

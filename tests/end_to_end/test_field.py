@@ -19,7 +19,7 @@ from arena.scheduling import stages
 from arena.store.database import RunStore, decode_game
 from arena.store.games import ScheduledGame
 from arena.store.plan import Plan
-from arena.workers.pool import Pool, setup_for
+from arena.workers.pool import Pool, build_setup
 from arena.workers.queue import JobQueue
 
 MARKED = "from arena.sdk import *\nclass B(Bot):\n def play(self, view):\n"
@@ -29,14 +29,14 @@ MARKED += "  self.note = 'the copy'\n  return view.legal[0]\nrun(B)\n"
 def games_of(sandboxed, folder, field, edit=lambda bot: bot, rules=Rules(target=1), marked=False):
     """Of `duck` against this field. A `marked` bot's copy says that it is one, at each move."""
     workspace = Workspace(folder, Conditions(rules, Limits()), sandboxed, 1)
-    bots = admission.admit(workspace, [lineup.built_in("duck"), *lineup.as_field(field)])
+    bots = admission.admit(workspace, [lineup.builtin_entry("duck"), *lineup.as_field(field)])
     for copy in folder.glob("bots/*/*.py") if marked else ():
         copy.write_text(MARKED)
-    workspace.try_out(bots)
+    workspace.install_and_test(bots)
     plan = Plan("cup", "tournament", "gauntlet", rules, Limits(), tuple(map(edit, bots)), ())
     plan = stages.start(plan, "s", 3)
     job = [ScheduledGame(n, n, tuple((seat + n) % 4 for seat in range(4))) for n in (1, 2, 3)]
-    with Pool(setup_for(plan, range(4), workspace), 1) as pool:
+    with Pool(build_setup(plan, range(4), workspace), 1) as pool:
         delivered = [game for batch in JobQueue([job]).play(pool) for game in batch]
     return [decode_game(each.game) for each in delivered], [each.logs for each in delivered]
 
@@ -54,7 +54,7 @@ def as_outsider(bot):
     ],
 )
 def test_games_are_those_that_processes_play(sandboxed, home, names, options, rules):
-    field = [lineup.named(name, options) for name in names]
+    field = [lineup.resolve_bot(name, options) for name in names]
     inside, logs = games_of(sandboxed, home / "inside", field, rules=rules)
     outside, their_logs = games_of(sandboxed, home / "outside", field, as_outsider, rules)
     assert ([game.record for game in inside], logs) == ([g.record for g in outside], their_logs)
@@ -70,7 +70,11 @@ def test_only_the_installed_file_runs_in_the_worker_whatever_a_plan_claims(sandb
     def edit(bot):
         return replace(bot, hash="an earlier release's") if bot.name == "field-3" else bot
 
-    field = [lineup.built_in("duck"), lineup.named(builtin.path_of("duck")), lineup.named("duck")]
+    field = [
+        lineup.builtin_entry("duck"),
+        lineup.resolve_bot(builtin.path_of("duck")),
+        lineup.resolve_bot("duck"),
+    ]
     games, _ = games_of(sandboxed, home, field, edit, marked=True)
     assert {game.bots[note.seat] for game in games for note in game.record.notes} == {0, 2, 3}
 

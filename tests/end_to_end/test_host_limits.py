@@ -31,15 +31,15 @@ def limited(which, soft, hard=None):
 
 @pytest.fixture
 def nest():
-    return cgroups.nest() or pytest.skip("this user can have no control group")
+    return cgroups.find_parent() or pytest.skip("this user can have no control group")
 
 
 @contextmanager
 def container(nest, memory_mb=4096, tasks=9999):
     """Options for a command that runs in a control group of the test's, as in a container."""
-    group = nest.new_group(memory_mb * MB, tasks)
+    group = nest.create_group(memory_mb * MB, tasks)
     try:
-        yield {"preexec_fn": lambda: [door.write_text("0") for door in group.doors]}
+        yield {"preexec_fn": lambda: [door.write_text("0") for door in group.join_files]}
     finally:
         for inner in (each for folder in {*group} for each in folder.iterdir() if each.is_dir()):
             inner.rmdir()
@@ -119,7 +119,7 @@ def test_workers_are_sized_by_a_containers_memory(nest, home):
 @as_root
 def test_workers_are_sized_by_a_quota_on_a_group_further_out(home):
     write("cup.yaml", f"bots: [duck]\n{SHORT}")
-    outer = cgroups._lineage("cpu")[0] / f"arena-test-{os.getpid()}"
+    outer = cgroups._ancestors("cpu")[0] / f"arena-test-{os.getpid()}"
     (outer / "inner").mkdir(parents=True)
     try:
         quota = outer / "cpu.cfs_quota_us"

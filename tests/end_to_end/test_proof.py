@@ -45,9 +45,9 @@ def users(result):
 
 
 def test_the_trial_finds_every_door_open_with_no_sandbox(plain, tmp_path):
-    holds = guard_check.prove(plain.sandbox, plain.program, tmp_path, Limits()).holds
+    holds = guard_check.check_guards(plain.sandbox, plain.program, tmp_path, Limits()).holds
     free = {Guard.NOT_ROOT, Guard.FORK_BOMB} if os.geteuid() else set()
-    assert {guard for guard in holds if holds[guard]} - free == guards.METERS
+    assert {guard for guard in holds if holds[guard]} - free == guards.MEASUREMENT_GUARDS
 
 
 def test_with_no_bubblewrap_the_demo_is_sandboxed_with_no_warning(landlock, home):
@@ -100,7 +100,7 @@ def test_with_neither_sandbox_auto_warns_and_required_refuses(home, monkeypatch)
 @pytest.mark.parametrize(
     ("module", "name", "value", "guard"),
     [
-        (syscall_rules, "IN_BOTH", [], "system calls"),
+        (syscall_rules, "COMMON", [], "system calls"),
         (syscall_rules, "WITHOUT_NAMESPACES", [], "network"),
         (procfs, "_MEMORY", re.compile(b"(Name)(0)"), "memory"),
         (meter, "_cpu_s", lambda pid: 0.0, "CPU time"),

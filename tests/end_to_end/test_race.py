@@ -171,7 +171,7 @@ def test_a_bot_with_no_default_gets_no_verdict_on_its_gain_and_is_told_why(bench
 
 
 def test_candidates_share_one_build(sandboxed, bench):
-    if not sandboxed.sandbox.hides_the_path:
+    if not sandboxed.sandbox.has_fixed_folder_path:
         pytest.skip("only bubblewrap lets a build be moved")
     write("owl/bot.py", zoo.CARELESS)
     write(

@@ -145,8 +145,8 @@ def test_the_debuggers_prompt_is_shown_before_a_line_is_read_however_slow_arena_
     stop = "time.sleep(0.1); os.write(2, b'soon\\n'); time.sleep(0.1); breakpoint()"
     write("mine.py", MINE.replace("1 / 0", stop))
     source, played = game_pack.find(cup.folder, 1)
-    seat, entry = played.names.index("mine"), lineup.named("mine.py")
-    ask(source, played, seat, entry, loading.execution_of(None), Stalling(), Progress())
+    seat, entry = played.names.index("mine"), lineup.resolve_bot("mine.py")
+    ask(source, played, seat, entry, loading.load_execution(None), Stalling(), Progress())
     assert set(at_each_line) == {b"(Pdb) "}
 
 

@@ -174,10 +174,10 @@ def test_public_routes_answer_and_private_pages_are_not_cached(cup):
 
 
 def test_the_rules_that_an_entrant_downloads_are_the_competitions(cup, tmp_path):
-    theirs = loading.execution_of(
+    theirs = loading.load_execution(
         write(tmp_path / "rules.yaml", cup.nobody.get("/rules.yaml").body)
     )
-    assert theirs.conditions == loading.execution_of(cup.site.folder / "config.yaml").conditions
+    assert theirs.conditions == loading.load_execution(cup.site.folder / "config.yaml").conditions
     assert theirs.conditions.rules.target == 20
 
 

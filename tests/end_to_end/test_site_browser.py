@@ -120,7 +120,7 @@ def test_refusals_are_read_on_the_page_also_with_no_script(home, sandboxed, tab)
 @pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab, screen):
     def closing(**when):
-        deadline = times.spelt(times.present() + timedelta(**when))
+        deadline = times.to_text(times.now() + timedelta(**when))
         site.configure(f"{QUICK}deadline: {deadline}\n")
 
     with Site("cup") as site:
@@ -136,7 +136,7 @@ def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab
         assert people["Ill"].upload(good("ill")).status == 403
 
         page.get_by_role("link", name="Ill", exact=True).click()
-        page.get_by_label("Until").fill(times.spelt(times.present() + timedelta(days=1)))
+        page.get_by_label("Until").fill(times.to_text(times.now() + timedelta(days=1)))
         page.get_by_role("button", name="Set the deadline").click()
         assert fits(page)
         assert people["Ill"].checked(good("ill"))["check"]["ok"]

@@ -32,8 +32,8 @@ def test_sixty_uploads_just_before_the_deadline_all_reach_the_ladder(home):
     names = [f"team{n:02}" for n in range(60)]
     with Site(home / "cup", SHORT, ["-j", "2"]) as site:
         guests, latecomer = {name: site.guest(name) for name in names}, site.guest("latecomer")
-        deadline, together = times.present() + timedelta(seconds=5), threading.Barrier(60)
-        site.configure(f"{SHORT}deadline: {times.spelt(deadline)}\n")
+        deadline, together = times.now() + timedelta(seconds=5), threading.Barrier(60)
+        site.configure(f"{SHORT}deadline: {times.to_text(deadline)}\n")
 
         def upload(name):
             together.wait(30)
@@ -41,7 +41,7 @@ def test_sixty_uploads_just_before_the_deadline_all_reach_the_ladder(home):
 
         with ThreadPoolExecutor(60) as threads:
             assert list(threads.map(upload, names)) == [201] * 60
-        wait_for(lambda: times.present() > deadline)
+        wait_for(lambda: times.now() > deadline)
         for guest in (latecomer, guests["team00"]):
             answer = guest.upload(good("too late"))
             assert (answer.status, "uploads are closed" in answer.json["error"]) == (403, True)

@@ -96,7 +96,7 @@ def test_the_site_does_not_start_without_a_sandbox(monkeypatch):
     def none_works(*arguments):
         raise Unavailable("install bubblewrap.")
 
-    monkeypatch.setattr(runtime, "choose", none_works)
+    monkeypatch.setattr(runtime, "select_sandbox", none_works)
     with pytest.raises(HostError, match="without a whole sandbox: install bubblewrap"):
         server.serve(Path("cup"), "127.0.0.1", 0, 1, None, Progress())
     assert not Path("cup/site").exists()

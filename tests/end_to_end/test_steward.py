@@ -20,14 +20,18 @@ def test_an_update_that_goes_on_tries_out_only_what_is_in_doubt(home, sandboxed,
     write("config.yaml", config)
     for name in names:
         write(f"entries/{name}.py", good(name))
-    premises, tried, try_out = CompetitionFolder(home, workers=1), [], Workspace.try_out
+    premises, tried, install_and_test = (
+        CompetitionFolder(home, workers=1),
+        [],
+        Workspace.install_and_test,
+    )
     premises.make_ready(Heard())
 
     def noting(workspace, bots, *trial):
         tried.extend(bot.name for bot in bots)
-        return try_out(workspace, bots, *trial)
+        return install_and_test(workspace, bots, *trial)
 
-    monkeypatch.setattr(Workspace, "try_out", noting)
+    monkeypatch.setattr(Workspace, "install_and_test", noting)
     monkeypatch.setattr(Steward, "_should_yield", lambda self: True)
     with CompetitionDatabase(home) as desk, closing(Steward(premises, desk, Heard())) as steward:
 

@@ -12,7 +12,7 @@ from arena.devtools import starters
 
 
 def test_the_zip_is_reproducible_and_free_of_clutter(home):
-    starters.bot(Path("owl"), "python", "")
+    starters.create_bot(Path("owl"), "python", "")
     cli("submit", "owl", "--to", "one.zip")
     for clutter in (".git/HEAD", "env/pyvenv.cfg", "__pycache__/bot.pyc", ".DS_Store"):
         write(Path("owl", clutter), "")
@@ -38,7 +38,7 @@ def test_an_entrant_can_submit_without_the_organisers_mounts_and_keeps_a_results
     write(
         "cup/config.yaml", "bots: [entries/*]\nmounts: [/absent/models]\npython: .venv/bin/python"
     )
-    starters.bot(Path("owl"), "python", "")
+    starters.create_bot(Path("owl"), "python", "")
     write("owl/results/weights.json", "{}")
     assert cli("submit", ".", "--to", "../cup", cwd="owl").stderr.count("run without it") == 2
     assert "results/weights.json" in zipfile.ZipFile("cup/entries/owl.zip").namelist()

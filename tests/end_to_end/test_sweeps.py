@@ -9,7 +9,7 @@ from helpers import mask
 
 from arena.hearts.cards import NAMES, mask_of
 from arena.hearts.deal import Deal
-from arena.hearts.rules import Rules, exchange, settle
+from arena.hearts.rules import Rules, exchange, score_deal
 from arena.scheduling import balanced_tables
 
 
@@ -85,7 +85,7 @@ def test_every_step_agrees_with_openspiel(deals, rules, theirs):
                 action = max(actions) if deal.turn == 0 else min(actions)
             state.apply_action(action)
             deal.play(ours(action))
-        points, shooter = settle(deal.taken, deal.points, deal.rules)
+        points, shooter = score_deal(deal.taken, deal.points, deal.rules)
         assert points == [26 - reward for reward in state.returns()]
         moons += shooter is not None
     assert moons

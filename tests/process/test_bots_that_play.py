@@ -13,7 +13,7 @@ from helpers import needs, play_alone, write
 
 from arena.hearts.rules import Rules
 from arena.host import channel
-from arena.host.os import own_core, portable
+from arena.host.os import pin_to_core, portable
 from arena.host.os.linux import procfs
 
 NODE = """
@@ -141,7 +141,7 @@ def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
     if wrapped:
         source = {"bot.yaml": "run: sh -c 'python b.py; true'", "b.py": source}
     spin = "import time\nend = time.time() + 30\nwhile time.time() < end: pass"
-    with own_core():
+    with pin_to_core():
         loops = [
             subprocess.Popen([sys.executable, "-c", spin], start_new_session=True) for _ in range(4)
         ]

@@ -30,7 +30,9 @@ ENTRIES = {
 def failure_of(files, home):
     ready = runtime.prepare(home / "run/work", MachineConfig(sandbox="off"))
     workspace = Workspace(home / "run", Conditions(), ready, 1)
-    (failure,) = workspace.try_out(admit(workspace, [lineup.named(zoo.save(files, home, "owl"))]))
+    (failure,) = workspace.install_and_test(
+        admit(workspace, [lineup.resolve_bot(zoo.save(files, home, "owl"))])
+    )
     return failure
 
 

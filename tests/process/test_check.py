@@ -14,15 +14,15 @@ from arena.config import lineup
 from arena.config.settings import Conditions, ExecutionConfig, MachineConfig
 from arena.devtools import check, check_games
 from arena.devtools.check import check_all
-from arena.devtools.temp_workspace import bench
+from arena.devtools.temp_workspace import open_temp_workspace
 from arena.hearts.rules import Rules
-from arena.host.process import Nursery
+from arena.host.process import ProcessManager
 
 
 def checked(home, sources, rules=Rules(), **limits):
-    found = [lineup.named(zoo.save(source, home, name)) for name, source in sources.items()]
+    found = [lineup.resolve_bot(zoo.save(source, home, name)) for name, source in sources.items()]
     execution = ExecutionConfig(Conditions(rules, Limits(**limits)), MachineConfig(workers=2))
-    with bench(execution, found, Progress()) as workspace:
+    with open_temp_workspace(execution, found, Progress()) as workspace:
         return dict(zip(sources, check_all(workspace, found), strict=True))
 
 
@@ -115,13 +115,13 @@ def test_the_longest_move_of_a_bot_that_timed_out_is_that_move(forfeiters):
 
 
 def test_the_hosts_delay_in_starting_a_bot_brings_it_no_warning(sandboxed, home, monkeypatch):
-    start, delays = Nursery.start, [1.0]
+    start, delays = ProcessManager.start, [1.0]
 
-    def start_slowly(nursery, launch):
+    def start_slowly(manager, launch):
         time.sleep(delays.pop() if delays else 0)
-        return start(nursery, launch)
+        return start(manager, launch)
 
-    monkeypatch.setattr(Nursery, "start", start_slowly)
+    monkeypatch.setattr(ProcessManager, "start", start_slowly)
     report = checked(home, {"quick": zoo.python()}, startup_ms=1100)["quick"]
     assert (report.failure, report.warnings, delays) == (None, [], [])
 
@@ -148,7 +148,7 @@ def test_a_beginners_slips_on_the_sdk_get_their_own_advice(sandboxed, home):
 
 
 def test_the_bench_clears_away_a_folder_of_any_depth(sandboxed):
-    with bench(ExecutionConfig(), [], Progress()) as workspace:
+    with open_temp_workspace(ExecutionConfig(), [], Progress()) as workspace:
         deep = "import os\nfor _ in range(1500): os.mkdir('a'); os.chdir('a')"
         subprocess.run([sys.executable, "-c", deep], cwd=workspace.folder, check=True)
     assert not workspace.folder.exists()

@@ -14,7 +14,7 @@ from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.hearts.rules import Rules
 from arena.host.admission import admit
-from arena.host.os import Janitor
+from arena.host.os import OrphanReaper
 from arena.host.workspace import Workspace
 
 
@@ -40,8 +40,8 @@ def test_a_program_starts_though_another_thread_forked_as_it_was_written(
 ):
     """The fork inherits the open file, and Linux won't run a file that is open for writing."""
     workspace = Workspace(tmp_path / "space", Conditions(Rules(), Limits()), equipped, 1)
-    (bot,) = admit(workspace, [lineup.named(write(tmp_path / "go", SCRIPT, executable=True))])
-    neighbour = threading.Thread(target=lambda: Janitor().close())
+    (bot,) = admit(workspace, [lineup.resolve_bot(write(tmp_path / "go", SCRIPT, executable=True))])
+    neighbour = threading.Thread(target=lambda: OrphanReaper().close())
     slow_to_start = partial(subprocess.Popen, preexec_fn=lambda: time.sleep(0.7))
     really_open = Path.open
 
@@ -55,5 +55,5 @@ def test_a_program_starts_though_another_thread_forked_as_it_was_written(
         return file
 
     monkeypatch.setattr(Path, "open", open_and_fork)
-    assert workspace.try_out([bot]) == []
+    assert workspace.install_and_test([bot]) == []
     neighbour.join()

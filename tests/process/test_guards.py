@@ -276,8 +276,8 @@ def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
 def test_a_bot_that_landlock_stops_is_told_what_to_do(top, advice, home, tmp_path_factory):
     ready = runtime_of("landlock", tmp_path_factory, groups=False)
     workspace = Workspace(home / "w", Conditions(), ready, 1)
-    bots = admit(workspace, [lineup.named(zoo.save(zoo.python(top=top), home))])
-    assert [advice in failure.reason for failure in workspace.try_out(bots)] == [True]
+    bots = admit(workspace, [lineup.resolve_bot(zoo.save(zoo.python(top=top), home))])
+    assert [advice in failure.reason for failure in workspace.install_and_test(bots)] == [True]
 
 
 def test_bots_are_measured_on_a_kernel_that_shows_less(confined, tmp_path, monkeypatch):

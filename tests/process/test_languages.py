@@ -15,7 +15,7 @@ from arena.config import lineup
 from arena.config.settings import ExecutionConfig, MachineConfig
 from arena.devtools import starters
 from arena.devtools.check import check_all
-from arena.devtools.temp_workspace import bench
+from arena.devtools.temp_workspace import open_temp_workspace
 from arena.entries.languages import LANGUAGES
 from arena.hearts.cards import NAMES
 from arena.hearts.rules import Rules
@@ -34,9 +34,11 @@ EACH = [
     indirect=True,
 )
 def test_each_starter_passes_its_check_with_no_warning(language, mode, home):
-    starters.bot(Path("owl"), language.name, "")
-    owl = lineup.named("owl", {"text": '"]},\\ é', "nested": [{"id": 1.5}, None]})
-    with bench(ExecutionConfig(machine=MachineConfig(sandbox=mode)), [owl], Heard()) as workspace:
+    starters.create_bot(Path("owl"), language.name, "")
+    owl = lineup.resolve_bot("owl", {"text": '"]},\\ é', "nested": [{"id": 1.5}, None]})
+    with open_temp_workspace(
+        ExecutionConfig(machine=MachineConfig(sandbox=mode)), [owl], Heard()
+    ) as workspace:
         (checkup,) = check_all(workspace, [owl])
     assert (checkup.failure, checkup.warnings) == (None, [])
 
@@ -53,7 +55,7 @@ def test_each_starter_passes_its_check_with_no_warning(language, mode, home):
 def test_loose_sources_build_with_no_project_and_play_the_lowest_card(
     language, lost, sandboxed, home
 ):
-    starters.bot(Path("owl"), language, "")
+    starters.create_bot(Path("owl"), language, "")
     for name in ("bot.yaml", lost):
         Path("owl", name).unlink()
     record, _ = play_alone("owl", sandboxed, Rules(target=1))
@@ -68,14 +70,14 @@ def test_loose_sources_build_with_no_project_and_play_the_lowest_card(
 
 @needs("cargo")
 def test_the_rust_starter_plays_when_its_files_were_uploaded_one_by_one(sandboxed, home):
-    starters.bot(Path("owl"), "rust", "")
+    starters.create_bot(Path("owl"), "rust", "")
     flat = {path.name: path.read_bytes() for path in Path("owl").rglob("*.*")}
     assert play_alone(write("b.zip", zoo.zipped(flat)), sandboxed)[0].faults == ()
 
 
 @needs("javac")
 def test_java_plays_as_windows_saves_it(sandboxed, home):
-    starters.bot(Path("owl"), "java", "")
+    starters.create_bot(Path("owl"), "java", "")
     for path, encoding in ((Path("owl/Bot.java"), "cp1252"), (Path("owl/Arena.java"), "utf-8-sig")):
         path.write_text(f"// Größe\n{path.read_text()}", encoding=encoding)
     assert play_alone("owl", sandboxed)[0].faults == ()
@@ -84,7 +86,7 @@ def test_java_plays_as_windows_saves_it(sandboxed, home):
 @pytest.mark.slow
 @needs("dotnet")
 def test_a_project_for_another_dotnet_is_built_for_this_one(sandboxed, home):
-    starters.bot(Path("owl"), "csharp", "")
+    starters.create_bot(Path("owl"), "csharp", "")
     project = Path("owl/bot.csproj")
     write(project, project.read_text().replace("$(BundledNETCoreAppTargetFrameworkVersion)", "5.0"))
     assert play_alone("owl", sandboxed)[0].faults == ()
@@ -99,7 +101,7 @@ def test_a_toolchain_behind_a_link_or_a_shim_is_found(sandboxed, home, monkeypat
     write("shims/go", f'#!/bin/sh\nexec {home}/sdk/go/bin/go "$@"', executable=True)
     monkeypatch.setenv("PATH", f"{home}/shims:{os.environ['PATH']}")
     monkeypatch.delenv("GOROOT", raising=False)
-    starters.bot(Path("owl"), "go", "")
+    starters.create_bot(Path("owl"), "go", "")
     build = f"sh -c 'test $(command -v go) = {home}/sdk/go/bin/go && go build -o bot .'"
     write("owl/bot.yaml", f"build: {build}\nrun: ./bot")
     assert play_alone("owl", runtime.prepare(home / "work", MachineConfig()))[0].faults == ()

@@ -25,5 +25,7 @@ def test_the_encoding_is_named(code, name, said, plain, home):
     blank = "#" * len(name)
     data = zoo.zipped({"bot.py": zoo.python(top=code), blank: ""}).replace(blank.encode(), name)
     workspace = Workspace(home / "run", Conditions(), plain, 1)
-    (failure,) = workspace.try_out(admit(workspace, [lineup.named(write("b.zip", data))]))
+    (failure,) = workspace.install_and_test(
+        admit(workspace, [lineup.resolve_bot(write("b.zip", data))])
+    )
     assert said in failure.reason

@@ -30,14 +30,14 @@ REFUSALS = {
 
 def enter(name, listed, top, manifest="run: python bot.py"):
     files = {"bot.yaml": manifest, "bot.py": zoo.python(top=top), "requirements.txt": listed}
-    return lineup.named(zoo.save(files, Path("entries"), name))
+    return lineup.resolve_bot(zoo.save(files, Path("entries"), name))
 
 
 def failures(equipped, folder, *entries):
     workspace = Workspace(folder, Conditions(), equipped, 1)
     bots = admit(workspace, entries)
     refused = [bot for bot in bots if isinstance(bot, SkippedEntry)]
-    tried = workspace.try_out([bot for bot in bots if bot not in refused])
+    tried = workspace.install_and_test([bot for bot in bots if bot not in refused])
     return {each.name: each for each in refused + tried}
 
 
@@ -125,14 +125,14 @@ def test_a_second_index_gives_the_cpu_build_of_torch(index, home):
 
 
 def test_packages_that_just_fit_are_not_given_up_while_they_unpack(index, plain, home, monkeypatch):
-    finished = installer._finished
+    finished = installer._wait_for_output
 
     def with_a_last_look(process, typed, watch):
         said = finished(process, typed, watch)
         watch()
         return said
 
-    monkeypatch.setattr(installer, "_finished", with_a_last_look)
+    monkeypatch.setattr(installer, "_wait_for_output", with_a_last_look)
     index.wheel("perch", "1.0", {"perch/zeros": "0" * (3 << 20)})
     workspace = Workspace(home / "run", Conditions(limits=Limits(packages_mb=4)), plain, 1)
     (bot,) = admit(workspace, [enter("owl", "perch", "import perch")])
@@ -146,14 +146,14 @@ def test_a_wheel_that_is_rebuilt_under_its_version_is_fetched_again(index, plain
         admitted += admit(
             workspace, [enter(word, "perch", f"import perch; assert perch.WORD == '{word}'")]
         )
-    assert workspace.try_out(admitted) == []
+    assert workspace.install_and_test(admitted) == []
 
 
 def test_a_run_that_stored_no_hashes_still_gets_its_versions(index, plain, home):
     index.wheel("perch", "1.0")
     workspace = Workspace(home / "run", Conditions(), plain, 1)
     (bot,) = admit(workspace, [enter("owl", "perch", "import perch")])
-    assert workspace.try_out([replace(bot, wheel_digests=())]) == []
+    assert workspace.install_and_test([replace(bot, wheel_digests=())]) == []
 
 
 @pytest.mark.parametrize("where", ["left by a check", "in the same folder"])
@@ -171,6 +171,6 @@ def test_a_build_is_not_reused_with_other_packages(where, index, sandboxed, home
     (new,) = admit(second, [owl])
     if where == "left by a check":
         first.builds = second.builds = home / "builds"
-        first.leave_build(old)
+        first.share_build(old)
         second.keep_only([new], [])
-    assert (second if second.builds else first).try_out([new]) == []
+    assert (second if second.builds else first).install_and_test([new]) == []

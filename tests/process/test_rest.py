@@ -44,11 +44,11 @@ def portable_meter(request, monkeypatch, tmp_path):
 def test_a_bot_is_at_rest_once_it_has_finished(portable_meter, plain, tmp_path, monkeypatch):
     answers = []
 
-    def is_at_rest(process, truly=Process.is_at_rest):
+    def is_idle(process, truly=Process.is_idle):
         answers.append(truly(process))
         return answers[-1]
 
-    monkeypatch.setattr(Process, "is_at_rest", is_at_rest)
+    monkeypatch.setattr(Process, "is_idle", is_idle)
     source = zoo.python("if kind == 'game_end': burn(0.02); print('the end')")
     assert play_alone(zoo.save(source, tmp_path), plain, games=5)[1] == "the end\n"
     assert answers.count(True) == 5 < len(answers)

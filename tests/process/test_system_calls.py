@@ -88,9 +88,9 @@ def test_landlock_also_refuses(kind, name, effects):
 @pytest.mark.parametrize(
     ("rules", "tried"),
     [
-        (syscall_rules.in_any_sandbox(has_group=False), probes.IN_BOTH),
+        (syscall_rules.base_rules(has_group=False), probes.IN_BOTH),
         (
-            [*syscall_rules.WITHOUT_NAMESPACES, *syscall_rules.FOR_THE_KEEPER],
+            [*syscall_rules.WITHOUT_NAMESPACES, *syscall_rules.ASK_LAUNCHER],
             probes.WITHOUT_NAMESPACES,
         ),
     ],

@@ -14,15 +14,15 @@ from arena import protocol, sdk
 from arena.common.limits import Limits
 from arena.config import lineup
 from arena.config.settings import Conditions
-from arena.devtools.temp_workspace import built
+from arena.devtools.temp_workspace import build_entry
 from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules
 from arena.host import clock
 from arena.host.channel import Channel
-from arena.host.os import Child, Meter, own_core, portable
-from arena.host.process import Nursery
+from arena.host.os import Child, Meter, pin_to_core, portable
+from arena.host.process import ProcessManager
 from arena.host.workspace import Workspace
-from arena.workers.in_process_player import ResidentPlayer
+from arena.workers.in_process_player import InProcessPlayer
 
 THIRD_MOVE = "if m.get('id') == 4: "
 REPLY = "out(json.dumps(reply) + '\\n')"
@@ -31,10 +31,10 @@ REPLY = "out(json.dumps(reply) + '\\n')"
 def times_ms(source, equipped, folder, deals=1, **limits):
     """Plays one game. Returns the kinds of its faults, and the time of each of the bot's moves."""
     rules = Rules(max_deals=deals)
-    with Nursery() as nursery:
+    with ProcessManager() as manager:
         workspace = Workspace(folder / "run", Conditions(rules, Limits(**limits)), equipped, 1)
-        program = built(workspace, lineup.named(zoo.save(source, folder)), nursery)
-        player = workspace.player(program, nursery)
+        program = build_entry(workspace, lineup.resolve_bot(zoo.save(source, folder)), manager)
+        player = workspace.player(program, manager)
         record = game_of([player, *[StandIn()] * 3], rules)
     return [fault.kind for fault in record.faults], [1000 * each for each in player.think_times_s]
 
@@ -43,7 +43,7 @@ def times_ms(source, equipped, folder, deals=1, **limits):
 def busy_core():
     spin = "import time\nprint(flush=True)\nend = time.time() + 30\nwhile time.time() < end: pass"
     command = [sys.executable, "-c", spin]
-    with own_core():
+    with pin_to_core():
         loops = [
             subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
             for _ in range(3)
@@ -189,7 +189,7 @@ def test_a_bot_inside_the_worker_is_not_charged_for_a_wait_either():
             return view.legal[0]
 
     rules = Rules(max_deals=1)
-    player = ResidentPlayer(Interrupted(), protocol.hello(rules, Limits(), {}), lambda: None)
+    player = InProcessPlayer(Interrupted(), protocol.hello(rules, Limits(), {}), lambda: None)
     game_of([player, *[StandIn()] * 3], rules)
     assert 0 < max(player.think_times_s) < 0.02
 

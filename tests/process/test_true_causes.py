@@ -10,7 +10,7 @@ from arena.common.progress import Progress
 from arena.config import lineup
 from arena.config.settings import ExecutionConfig
 from arena.devtools.starters import TEMPLATES
-from arena.devtools.temp_workspace import bench
+from arena.devtools.temp_workspace import open_temp_workspace
 from arena.host.admission import admit
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
@@ -125,13 +125,13 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def workspace(sandboxed):
-    with bench(ExecutionConfig(), [], Progress()) as ready:
+    with open_temp_workspace(ExecutionConfig(), [], Progress()) as ready:
         yield ready
 
 
 @pytest.mark.parametrize(("members", "said"), CASES.values(), ids=CASES)
 def test_the_reason_names_the_true_cause(members, said, workspace, home):
-    bots = admit(workspace, [lineup.named(write("b.zip", zoo.zipped(members)))])
-    (failure,) = workspace.try_out(bots)
+    bots = admit(workspace, [lineup.resolve_bot(write("b.zip", zoo.zipped(members)))])
+    (failure,) = workspace.install_and_test(bots)
     assert re.search(said, failure.reason), failure.full_reason
     assert not failure.hosts

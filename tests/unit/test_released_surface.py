@@ -171,7 +171,7 @@ def test_the_keys_of_a_config_and_of_bot_yaml(runs):
     write(runs / "owl/bot.yaml", "name: owl\nauthor: Team 7\nbuild: make\nrun: ./bot")
     write(runs / "owl/python", "", executable=True)
     assert loading.load(write(runs / "cup.yaml", EVERY_KEY)).name == "cup"
-    assert lineup.named(runs / "owl").name == "owl"
+    assert lineup.resolve_bot(runs / "owl").name == "owl"
     for line, words in CHOICES.items():
         files = (write(runs / "cup.yaml", f"bots: [duck]\n{line % word}") for word in words.split())
         assert len({repr(loading.load(file)) for file in files}) == len(words.split())

@@ -22,7 +22,7 @@ from arena.store.plan import BotVersion
 
 
 def copy(source, folder):
-    with manifests.opened(source) as (members, _):
+    with manifests.open_entry(source) as (members, _):
         contents.write(members, folder)
 
 
@@ -78,13 +78,13 @@ def test_a_junction_is_a_link_and_is_not_followed(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "lstat", lambda p: junction if p.name == "shelf" else lstat(p))
     monkeypatch.setattr(os, "readlink", lambda path: "\\\\?\\D:\\data")
     with pytest.raises(BrokenEntry, match="shelf is a link to D:/data, which leaves the entry"):
-        contents.everything_in(source)
+        contents.list_folder(source)
 
 
 @pytest.mark.parametrize("name", ["con", "bots/NUL.v2", "aux/owl", "owl?", "owl."])
 def test_new_and_init_refuse_a_name_that_windows_cannot_have(name, home):
     with pytest.raises(InputError, match=r"Windows .*Choose another name"):
-        starters.bot(Path(name), "python", "")
+        starters.create_bot(Path(name), "python", "")
     with pytest.raises(InputError, match=r"Windows .*Choose another name"):
         create.competition(Path(name))
     assert os.listdir() == []
@@ -92,7 +92,7 @@ def test_new_and_init_refuse_a_name_that_windows_cannot_have(name, home):
 
 def test_no_file_has_a_run_bit_and_no_copy_is_said_to_have_lost_one(tmp_path):
     source = zoo.save(FOLDER | {"a.exe": "MZ", "a.bat": ""}, tmp_path / "bots", "owl")
-    marks = contents.marks(contents.everything_in(source))
+    marks = contents.hash_files(contents.list_folder(source))
     assert not any(mark.executable for mark in marks)
     store = mock.Mock(folder=tmp_path)
     store.plan.bots = [BotVersion("owl", "owl", contents.digest(marks), ("./bin/go",), ())]

@@ -14,7 +14,7 @@ from helpers import ARENA, UNDER_WINE, cli, play_alone, rows, stored, wait_for, 
 from arena.common.guards import Guard
 from arena.config.settings import MachineConfig
 from arena.host import runtime
-from arena.host.os import disk_usage, is_mine, start_helper
+from arena.host.os import disk_usage, is_own_file, start_helper
 from arena.host.os.windows import jobs
 
 # It has a console of its own, and presses Ctrl-C there once a file appears.
@@ -42,7 +42,7 @@ def interrupted(mark, *words):
 
 def test_the_structures_have_the_sizes_that_windows_gives_them():
     sizes = map(
-        ctypes.sizeof, (jobs._Accounts, jobs._BasicLimits, jobs._ExtendedLimits, jobs._Port)
+        ctypes.sizeof, (jobs._Accounting, jobs._BasicLimits, jobs._ExtendedLimits, jobs._Port)
     )
     assert [*sizes] == [48, 64, 144, 16]
 
@@ -73,7 +73,7 @@ def test_the_trial_notices_a_child_that_is_not_in_the_job(tmp_path, monkeypatch)
 
 def test_memory_that_the_job_refuses_is_a_fault_of_resources(plain, tmp_path, monkeypatch):
     """Wine refuses none, so there the test posts the news itself."""
-    real = jobs.JobObject.admit
+    real = jobs.JobObject.assign
 
     def admit(job, pid):
         real(job, pid)
@@ -82,7 +82,7 @@ def test_memory_that_the_job_refuses_is_a_fault_of_resources(plain, tmp_path, mo
         )
 
     if UNDER_WINE:
-        monkeypatch.setattr(jobs.JobObject, "admit", admit)
+        monkeypatch.setattr(jobs.JobObject, "assign", admit)
     bot = zoo.save(zoo.python(top="hog = bytes(1500 << 20)"), tmp_path)
     (fault,) = play_alone(bot, plain, memory_mb=64)[0].faults
     assert fault.cause == "memory"
@@ -160,7 +160,7 @@ def test_a_helpers_traceback_is_not_lost(capfd):
 
 
 def test_a_users_own_file_is_theirs_and_a_missing_one_is_not(home):
-    assert (is_mine(write("mine.txt", "")), is_mine(Path("none.txt"))) == (True, False)
+    assert (is_own_file(write("mine.txt", "")), is_own_file(Path("none.txt"))) == (True, False)
 
 
 def test_a_tree_with_read_only_files_is_removed(home):

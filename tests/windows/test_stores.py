@@ -13,7 +13,7 @@ from helpers import unpack, write
 from arena import api
 from arena.common import disk
 from arena.common.errors import InputError, host_error
-from arena.config.loading import execution_of
+from arena.config.loading import load_execution
 from arena.store import validation
 
 
@@ -53,7 +53,7 @@ def test_read_only_files_are_replaced_and_removed(home):
 
 
 def test_nul_is_written_to_and_not_replaced(home):
-    disk.write_where_asked(Path("NUL"), b"page")
+    disk.write_user_path(Path("NUL"), b"page")
     assert os.listdir() == []
 
 
@@ -66,8 +66,8 @@ def test_a_forbidden_name_is_called_that(name, home):
 
 @pytest.mark.parametrize("path", ["C:/bots/a.py", "//server/share/a.py"])
 def test_a_source_on_another_drive_is_stored_whole(path):
-    assert disk.path_from(Path("D:/cup"), Path(path)) == path
+    assert disk.relative_path(Path("D:/cup"), Path(path)) == path
 
 
 def test_a_mount_may_have_the_name_of_a_sandboxs_folder(home):
-    assert execution_of(write("cup.yaml", "bots: [duck]\nmounts: [C:\\dev\\data]"))
+    assert load_execution(write("cup.yaml", "bots: [duck]\nmounts: [C:\\dev\\data]"))

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from arena.common.disk import is_clutter
-from arena.common.text import composed
+from arena.common.text import to_nfc
 from arena.entries import archives, bot_detection, contents, discovery, languages, sources
 from arena.entries.contents import Member
 from arena.store.plan import HandIn
@@ -74,7 +74,7 @@ def sort(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export:
     """`name` is that of the zip or folder which held these. `earlier` imports brought those."""
     items = _items(members)
     while wrapper := _wrapper(items):
-        name, items = wrapper, _items(contents.inside(items[wrapper], wrapper))
+        name, items = wrapper, _items(contents.members_under(items[wrapper], wrapper))
     passed_over = [item for item, held in items.items() if _is_nobodys(item, held)]
     items = {item: held for item, held in items.items() if item not in passed_over}
     form, works = "one file or folder a person", list[Work]()
@@ -85,7 +85,10 @@ def sort(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export:
     elif assignment := _assignment(name, items, earlier):
         form = "GitHub Classroom"
         for item in [item for item in items if item.startswith(assignment) and item != assignment]:
-            login, files = item.removeprefix(assignment), contents.inside(items.pop(item), item)
+            login, files = (
+                item.removeprefix(assignment),
+                contents.members_under(items.pop(item), item),
+            )
             works.append(Work(_by_name(item), login, item, login, members=files))
     return Export(form, [*works, *_from_names(items)], passed_over)
 
@@ -93,7 +96,7 @@ def sort(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export:
 def is_one_bot(members: list[Member]) -> bool:
     """True if a bot's own files, and not people's, lie at the top."""
     top = {m.path: m for m in members if not ("/" in m.path or m.ignored or m.problem)}
-    code = [PurePosixPath(path) for path in top if languages.of_source(path)]
+    code = [PurePosixPath(path) for path in top if languages.source_language(path)]
     if any(map(_CANVAS.fullmatch, top)) or any(map(_MOODLE.fullmatch, top)):
         return False
     if any(discovery.is_manifest(path) or path in ("Cargo.toml", "go.mod") for path in top):
@@ -133,7 +136,7 @@ def _wrapper(items: _Items) -> str | None:
     names = [item for item, held in items.items() if not _is_nobodys(item, held)]
     if len(names) != 1 or _MOODLE.fullmatch(names[0]):
         return None
-    inner = contents.inside(items[names[0]], names[0])
+    inner = contents.members_under(items[names[0]], names[0])
     checkout = any(member.path.split("/")[0] == ".git" for member in inner)
     if any(member.path.count("/") > 2 * contents.MAX_DEPTH for member in inner):
         return None
@@ -143,7 +146,7 @@ def _wrapper(items: _Items) -> str | None:
 def _is_from_canvas(items: _Items) -> bool:
     """Not ann_2026_10_bot.py beside bob_2026_10_bot.py: an id is one person's."""
     matches = list(filter(None, map(_CANVAS.fullmatch, items)))
-    people = {(match["id"], composed(match["name"] or "")) for match in matches}
+    people = {(match["id"], to_nfc(match["name"] or "")) for match in matches}
     # A file's own name may look like the other system's.
     rivals = max(len(items) // 2, sum(bool(_MOODLE.fullmatch(item)) for item in items))
     return len(matches) > rivals and len(people) == len(dict(people))
@@ -159,7 +162,7 @@ def _files(item: str, held: list[Member], name: str) -> list[Member]:
     """A folder's contents, or the file under this name."""
     if not _is_folder(item, held):
         return [replace(member, path=name if name.strip(".") else item) for member in held]
-    return [*contents.inside(held, item), *(m for m in held if m.path == item and m.problem)]
+    return [*contents.members_under(held, item), *(m for m in held if m.path == item and m.problem)]
 
 
 def _from_moodle(items: list[tuple[re.Match[str], list[Member]]]) -> list[Work]:
@@ -198,7 +201,9 @@ def _as_uploaded(members: list[Member]) -> list[Member]:
     for member in members:
         plain = _COPY_NUMBER.sub("", member.path)
         code = (
-            languages.of_source(plain) or archives.is_archive(plain) or discovery.is_manifest(plain)
+            languages.source_language(plain)
+            or archives.is_archive(plain)
+            or discovery.is_manifest(plain)
         )
         # The number is the entrant's own in weights-2.json if the code says so, or in a series.
         meant = os.fsencode(member.path) in text or (uses[plain] > 1 and not code)
@@ -228,7 +233,7 @@ def _from_names(items: _Items) -> Iterator[Work]:
     """Files of one stem are one person's, unless each could be a bot."""
     alike = defaultdict(list)
     for item, held in items.items():
-        alike[composed(item if _is_folder(item, held) else sources.stem_of(item))].append(item)
+        alike[to_nfc(item if _is_folder(item, held) else sources.strip_suffix(item))].append(item)
     for name, own in alike.items():
         bots = [item for item in own if _could_be_a_bot(item, items[item])]
         if len(bots) > 1:
@@ -244,7 +249,7 @@ def _from_names(items: _Items) -> Iterator[Work]:
 
 def _could_be_a_bot(item: str, held: list[Member]) -> bool:
     packed = _is_folder(item, held) or archives.is_archive(item)
-    return packed or bool(languages.of_source(item))
+    return packed or bool(languages.source_language(item))
 
 
 def by_name_alone(person: str) -> bool:
@@ -253,4 +258,4 @@ def by_name_alone(person: str) -> bool:
 
 
 def _by_name(name: str) -> str:
-    return f"name:{composed(name)}"
+    return f"name:{to_nfc(name)}"

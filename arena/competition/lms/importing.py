@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.common.text import composed, count, listing, one_line
+from arena.common.text import count, listing, one_line, to_nfc
 from arena.competition import entry_store, packing
 from arena.competition.entry_store import EntryStore
 from arena.competition.lms import exports
@@ -102,7 +102,7 @@ def _read(source: Path, competition: Path, held: ExitStack) -> exports.Export:
     if source.resolve() in (own, own / ENTRIES, own / REPLACED):
         raise InputError(f"{source} is the competition's own. Give a folder of hand-ins.")
     try:
-        members = sources.gather(source, held, {own}, ROOM)
+        members = sources.list_unchecked(source, held, {own}, ROOM)
     except BrokenEntry as error:
         raise InputError(f"{source.name} can't be imported: {error}") from None
     members = [_legible(m) for m in members if not (m.ignored and source.resolve() / m.path == own)]
@@ -138,7 +138,7 @@ def _entry_of(
             and exports.by_name_alone(work.person)
             and person not in everyone
         ):
-            same_file = composed(label.hand_in.source) == composed(work.source)
+            same_file = to_nfc(label.hand_in.source) == to_nfc(work.source)
             if same_file or (not has_namesake and name_key(label.author) == name):
                 return path
     # One that was submitted or dropped in under their name, and names nobody else.
@@ -246,15 +246,15 @@ def _pack(work: Work, packed: Path, warn: Callable[[str], None]) -> tuple[bool, 
     """Whether it can be run; how, or why not; and why it is not even kept, if it is not."""
     try:
         with ExitStack() as held:
-            members, manifest = manifests.understood(work.members, held)
+            members, manifest = manifests.interpret(work.members, held)
             packing.write_zip(members, packed)
-        if manifest.doubt:
-            warn(manifest.doubt)
+        if manifest.warning:
+            warn(manifest.warning)
         return True, one_line(" ".join(manifest.run)), ""
     except BrokenEntry as error:
         note = error.message
     try:
-        packing.write_zip(contents.checked(contents.sound(work.members)), packed)
+        packing.write_zip(contents.check_tree(contents.validate(work.members)), packed)
         return False, note, ""
     except BrokenEntry:
         packing.write_zip([], packed)
@@ -278,7 +278,7 @@ def _legible(member: Member) -> Member:
 def _plain_name(name: str) -> str:
     """Fit to name a bot."""
     shown = one_line(" ".join(name.split()), _MOST_NAME_CHARACTERS)
-    return composed(shown).lstrip("=+-@ ") or "nameless"
+    return to_nfc(shown).lstrip("=+-@ ") or "nameless"
 
 
 def _free_name(work: Work, drawer: EntryStore, own: Path | None, has_namesake: bool) -> str:

@@ -3,8 +3,8 @@
 To add a cause, write a rule in causes.py or a pattern in patterns.py.
 """
 
-from arena.entries.diagnosis.advice import likely_fix, misspelt_methods
-from arena.entries.diagnosis.causes import true_cause
+from arena.entries.diagnosis.advice import find_misspelt_methods, suggest_fix
+from arena.entries.diagnosis.causes import find_cause
 from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Cause, Symptoms
 
 __all__ = [
@@ -12,7 +12,7 @@ __all__ = [
     "UNSTARTED",
     "Cause",
     "Symptoms",
-    "likely_fix",
-    "misspelt_methods",
-    "true_cause",
+    "find_cause",
+    "find_misspelt_methods",
+    "suggest_fix",
 ]

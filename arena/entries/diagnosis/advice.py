@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arena.common.faults import CAUSES, Kind
 from arena.common.text import one_line
-from arena.entries.diagnosis.causes import true_cause
+from arena.entries.diagnosis.causes import find_cause
 from arena.entries.diagnosis.symptoms import Symptoms
 from arena.sdk import Bot, EventBot, PolicyBot
 
@@ -29,13 +29,13 @@ _BY_KIND = {
 }
 
 
-def likely_fix(kind: Kind, symptoms: Symptoms) -> str:
+def suggest_fix(kind: Kind, symptoms: Symptoms) -> str:
     match symptoms:
         case Symptoms(cause="no_card" | "no_cards", details={"given": "nothing"}):
             return "The function that chooses returned nothing. Is a `return` missing?"
         case Symptoms(cause="no_card", details={"given": "a list"}):
             return "Return one card, such as `view.legal[0]`, and not a list."
-    if cause := true_cause(symptoms):
+    if cause := find_cause(symptoms):
         return cause.text
     if symptoms.search("Traceback|Exception|Error|panic"):
         return "Fix the error that its stderr shows."
@@ -49,7 +49,7 @@ def likely_fix(kind: Kind, symptoms: Symptoms) -> str:
     return _BY_KIND[next((each for each in underlying if symptoms.cause in CAUSES[each]), kind)]
 
 
-def misspelt_methods(folder: Path) -> Iterator[str]:
+def find_misspelt_methods(folder: Path) -> Iterator[str]:
     """Describe each method of a Python bot that looks like the SDK's, and that nothing calls."""
     for path in sorted(folder.glob("*.py"))[:20]:
         try:

@@ -12,10 +12,10 @@ from arena.common.errors import did_you_mean
 from arena.common.guards import Guard
 from arena.common.text import one_line
 from arena.entries.diagnosis import patterns
-from arena.entries.diagnosis.file_name_encodings import misencoded_name
+from arena.entries.diagnosis.file_name_encodings import explain_misencoded_name
 from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Cause, Symptoms
-from arena.entries.diagnosis.toolchains import unusable_program
-from arena.entries.languages import LANGUAGES, USUAL_COMMANDS, of_script
+from arena.entries.diagnosis.toolchains import find_unusable_program
+from arena.entries.languages import LANGUAGES, USUAL_COMMANDS, script_language
 from arena.entries.requirements import PACKAGE_OF
 
 _Rule = Callable[[Symptoms], Cause | str | None]
@@ -25,7 +25,7 @@ _PROCESSORS = {3: "i686", 40: "armv7l", 62: "x86_64", 183: "aarch64", 243: "risc
 _BAD_ACCESS = ("SIGSEGV", "STATUS_ACCESS_VIOLATION", "STATUS_STACK_OVERFLOW")
 
 
-def true_cause(symptoms: Symptoms) -> Cause | None:
+def find_cause(symptoms: Symptoms) -> Cause | None:
     cause = next(filter(None, (rule(symptoms) for rule in _RULES)), None)
     return Cause(cause) if isinstance(cause, str) else cause
 
@@ -41,18 +41,18 @@ def _index_failed(s: Symptoms) -> Cause | None:
     # A bot may catch the ImportError and stop, or its build may be a `pip install`.
     stopped = s.cause in (BUILD, "exited", "exited_early") and not s.search("SyntaxError")
     if s.bot.index_failed and (stopped or s.search(patterns.IMPORT_ERROR)):
-        return Cause(" ".join(s.bot.unmet), hosts=True)
+        return Cause(" ".join(s.bot.unmet), machine_fault=True)
     return None
 
 
 @_rule
 def _machine_failed(s: Symptoms) -> Cause | None:
     if (gap := s.gaps.get(Guard.PROGRAMS)) and s.search(patterns.CANNOT_START):
-        return Cause(gap, hosts=True)
+        return Cause(gap, machine_fault=True)
     words = set(re.findall(r"\w+", s.output.rpartition("\n")[2]))
     if words & {os.path.basename(path).partition(".")[0] for path in s.closed}:
-        return Cause(s.gaps[Guard.PACKAGES], hosts=True)
-    return unusable_program(s)
+        return Cause(s.gaps[Guard.PACKAGES], machine_fault=True)
+    return find_unusable_program(s)
 
 
 @_rule
@@ -96,21 +96,21 @@ def _command_not_found(s: Symptoms) -> Cause | str | None:
         return None
     spellings = word, word.removesuffix(".exe"), f"{word}.exe"
     if own_file := next((name for name in spellings if name in s.files), None):
-        script = of_script(own_file)
+        script = script_language(own_file)
         start = (f"{script.programs[0]} " if script else "./") + one_line(own_file)
         return f"the command {shown} is not found. For the bot's file, write {start}."
     if re.search(r"python[\d.]*(\.exe)?$", word, re.IGNORECASE):
         return f"the command {shown} is not on this machine. Write plain `python`."
     if not s.gaps.get(Guard.FILES) and (hidden := shutil.which(word)):
         text = f"the command {shown} is at {hidden}, which the sandbox does not show."
-        return Cause(f"{text} The organiser can add its folder to `mounts`.", hosts=True)
+        return Cause(f"{text} The organiser can add its folder to `mounts`.", machine_fault=True)
     text = f"the command {shown} is not installed on this machine."
     if word in USUAL_COMMANDS:
         what = "it"
         if sys.platform == "win32":
             what = next((each.to_install for each in LANGUAGES if word in each.programs), "MSYS2")
         advice = f"Install {what}; `arena doctor` lists the languages that work."
-        return Cause(f"{text} {advice}", hosts=True)
+        return Cause(f"{text} {advice}", machine_fault=True)
     return text + did_you_mean(word, USUAL_COMMANDS)
 
 
@@ -252,7 +252,7 @@ def _missing_file(s: Symptoms) -> str | None:
     similar = [p for p in s.files if name.casefold() in _import_names(p.casefold())]
     if re.match(r"[A-Za-z]:|/(Users|home|content|mnt)/", wanted):
         return f"{shown} is a path on its author's machine. Give it from the bot's own folder."
-    if misencoded := misencoded_name(wanted, s.files):
+    if misencoded := explain_misencoded_name(wanted, s.files):
         return misencoded
     if similar and "\\" in wanted:
         return f"It asks for {shown}, and only Windows takes a backslash for /. Write /."

@@ -14,10 +14,10 @@ _QUOTED_NAME = re.compile(rb"""["']([\w ./\\-]{1,200}\.\w{1,10})["']""")
 _MAX_SOURCES_READ = 300
 
 
-def unfit_for_windows(folder: Path) -> Iterator[str]:
+def find_windows_problems(folder: Path) -> Iterator[str]:
     """Yield the reasons why a bot, and a run that holds it, can't be used on Windows."""
-    members = contents.everything_in(folder)
-    if problem := contents.windows_obstacle(members):
+    members = contents.list_folder(folder)
+    if problem := contents.find_windows_problem(members):
         yield f"It can't play on Windows. {problem}"
     elif links := [member.path for member in members if member.link is not None]:
         yield (
@@ -26,9 +26,9 @@ def unfit_for_windows(folder: Path) -> Iterator[str]:
         )
 
 
-def unfit_for_linux(folder: Path, commands: Sequence[Sequence[str]]) -> Iterator[str]:
+def find_linux_problems(folder: Path, commands: Sequence[Sequence[str]]) -> Iterator[str]:
     """Yield the mistakes that Windows or macOS tolerates, and the organiser's Linux will not."""
-    members = contents.everything_in(folder)
+    members = contents.list_folder(folder)
     paths = {member.path for member in members}
     for word in (words[0] for words in commands if words):
         path = posixpath.normpath(word)
@@ -39,7 +39,7 @@ def unfit_for_linux(folder: Path, commands: Sequence[Sequence[str]]) -> Iterator
                 "program itself in bot.yaml, as in `python bot.py`."
             )
     spellings = {path.casefold(): path for path in paths}
-    sources = [member for member in members if languages.of_source(member.path)]
+    sources = [member for member in members if languages.source_language(member.path)]
     texts = (source.head() for source in sources[:_MAX_SOURCES_READ])
     names = {name for text in texts for name in _QUOTED_NAME.findall(text)}
     for name in sorted(map(bytes.decode, names)):
@@ -51,14 +51,14 @@ def unfit_for_linux(folder: Path, commands: Sequence[Sequence[str]]) -> Iterator
             )
 
 
-def stamps(folder: Path) -> set[tuple[str, int]]:
+def modification_times(folder: Path) -> set[tuple[str, int]]:
     """Return the path and the modification time of each file."""
     paths = (Path(inner, name) for inner, _, names in os.walk(folder) for name in names)
     return {(path.relative_to(folder).as_posix(), path.lstat().st_mtime_ns) for path in paths}
 
 
-def writing_in(folder: Path, before: set[tuple[str, int]]) -> Iterator[str]:
-    if written := stamps(folder) - before:
+def find_writes(folder: Path, before: set[tuple[str, int]]) -> Iterator[str]:
+    if written := modification_times(folder) - before:
         yield (
             f"It wrote {one_line(min(written)[0])} in its own folder, which a competition's "
             "sandbox refuses. Write in the folder that TMPDIR names or, to log, print to stderr."

@@ -11,7 +11,7 @@ from arena.common.text import one_line
 _CODE_PAGES = (850, 852, 866, 857, 737, 775, 862, 720, 874, 932, 936, 949, 950, 1258, 1252, 1251)
 
 
-def misencoded_name(wanted: str, paths: Iterable[str]) -> str | None:
+def explain_misencoded_name(wanted: str, paths: Iterable[str]) -> str | None:
     """Explain the failure if one of `paths` is the file or module `wanted`, encoded otherwise."""
     wanted = wanted.replace("\\", "/")
     shown = one_line(wanted, 80)

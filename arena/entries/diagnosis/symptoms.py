@@ -26,7 +26,7 @@ _MAX_SOURCE_BYTES = 200_000
 class Cause(NamedTuple):
     text: str
     """The explanation, in whole sentences that end with the fix."""
-    hosts: bool = False
+    machine_fault: bool = False
     """Whether this machine lacks something, which the organiser can fix and the entrant can't."""
 
 
@@ -52,15 +52,15 @@ class Symptoms:
         """The start of each file, by path. Links are not followed."""
         starts = {}
         with suppress(BrokenEntry):
-            members = sorted(contents.everything_in(self.folder), key=lambda m: m.path.count("/"))
+            members = sorted(contents.list_folder(self.folder), key=lambda m: m.path.count("/"))
             for member in members[:_MAX_FILES_READ]:
-                max_bytes = _MAX_SOURCE_BYTES if languages.of_source(member.path) else 512
+                max_bytes = _MAX_SOURCE_BYTES if languages.source_language(member.path) else 512
                 starts[member.path] = member.head()[:max_bytes]
         return starts
 
     @cached_property
     def sources(self) -> dict[str, bytes]:
-        return {path: text for path, text in self.files.items() if languages.of_source(path)}
+        return {path: text for path, text in self.files.items() if languages.source_language(path)}
 
     @cached_property
     def mentioned_files(self) -> dict[str, bytes]:

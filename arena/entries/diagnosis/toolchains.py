@@ -29,7 +29,7 @@ _COMPILE_ERROR = r":\d+: (?:fatal )?error"
 _TIMEOUT_S = 20
 
 
-def unusable_program(s: Symptoms) -> Cause | None:
+def find_unusable_program(s: Symptoms) -> Cause | None:
     """Return the cause if a program that the bot needs is missing or fails by itself."""
     if not s.search_path:
         return None
@@ -37,14 +37,14 @@ def unusable_program(s: Symptoms) -> Cause | None:
     missing = replace(s, output=re.split(_COMPILE_ERROR, s.output)[-1]).search(_NOT_FOUND)
     if missing in _VERSION_FLAGS and not shutil.which(missing, path=s.search_path):
         text = f"{missing} is not installed on this machine."
-        return Cause(f"{text} {_advice(missing)}", hosts=True)
+        return Cause(f"{text} {_advice(missing)}", machine_fault=True)
     implied = (name for pattern, name in _PROGRAM_BY_OUTPUT.items() if s.search(pattern))
     for name in dict.fromkeys([s.command[0], *implied]):
         # Without its SDK, dotnet has no version to give, but still runs a built program.
         should_test = name in _VERSION_FLAGS and (name != "dotnet" or s.cause == BUILD)
         if should_test and (error := _version_error(name, s.search_path)):
             text = f"This machine's {name} does not work, whatever the bot ({error})."
-            return Cause(f"{text} {_advice(name, error)}", hosts=True)
+            return Cause(f"{text} {_advice(name, error)}", machine_fault=True)
     return None
 
 

@@ -22,7 +22,7 @@ LANGUAGES: tuple[Language, ...] = (PYTHON, JavaScript(), C(), Cpp(), Java(), Rus
 USUAL_COMMANDS = (*(name for each in LANGUAGES for name in each.programs), "make", "sh", "bash")
 
 
-def called(word: str) -> Language:
+def find_by_name(word: str) -> Language:
     for language in LANGUAGES:
         if word.lower() in (language.name, *language.aliases):
             return language
@@ -31,12 +31,12 @@ def called(word: str) -> Language:
     raise InputError(f"--lang must be {', '.join(names)} or {last}.{hint}")
 
 
-def of_source(name: str) -> Language | None:
+def source_language(name: str) -> Language | None:
     suffix = PurePath(name).suffix.lower()
     return next((each for each in LANGUAGES if suffix in each.suffixes), None)
 
 
-def of_script(name: str) -> Language | None:
+def script_language(name: str) -> Language | None:
     """Return the language that runs a file of this name without a build."""
-    language = of_source(name)
+    language = source_language(name)
     return language if language and not language.compiled else None

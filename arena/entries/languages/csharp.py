@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 
 from arena.common.limits import MB, Limits
 from arena.entries.entry import Manifest
-from arena.entries.languages.language import Files, Language, Toolchain, answer, operand
+from arena.entries.languages.language import Files, Language, Toolchain, operand, query
 
 _FOLDERS = (
     *("$DOTNET_ROOT", "$CONDA_PREFIX/lib/dotnet", "~/.dotnet"),
@@ -53,7 +53,7 @@ class CSharp(Language):
         return Manifest(("dotnet", f"out/{assembly}.dll"), build)
 
     def locate(self, configured: str | None) -> Toolchain:
-        sdks = re.findall(r"(?m)^\d+\.\d+\S* \[(.*)\]", answer("dotnet", _FOLDERS, "--list-sdks"))
+        sdks = re.findall(r"(?m)^\d+\.\d+\S* \[(.*)\]", query("dotnet", _FOLDERS, "--list-sdks"))
         if not sdks:
             return Toolchain()
         root = Path(sdks[-1]).parent

@@ -4,7 +4,7 @@ import os
 import posixpath
 
 from arena.entries.entry import Manifest
-from arena.entries.languages.language import Files, Language, Toolchain, answer, operand, output
+from arena.entries.languages.language import Files, Language, Toolchain, operand, output, query
 
 
 class Go(Language):
@@ -24,7 +24,7 @@ class Go(Language):
         return Manifest((f"./{name}",), ("go", "build", "-o", name, *targets))
 
     def locate(self, configured: str | None) -> Toolchain:
-        root = answer("go", ["$GOROOT/bin", "/usr/local/go/bin"], "env", "GOROOT")
+        root = query("go", ["$GOROOT/bin", "/usr/local/go/bin"], "env", "GOROOT")
         if not root:
             return Toolchain()
         # conda keeps the program apart from its root, and the root's bin may hold only a link.

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from arena.common.limits import SCRATCH, Limits
 from arena.entries.entry import Manifest
 from arena.entries.languages.language import Files, Language, Toolchain, operand
-from arena.entries.text_decoding import text_of
+from arena.entries.text_decoding import decode_text
 
 _JAVA = "java", "-XX:+UseSerialGC"
 CLASS_PATH = ("-cp", "-classpath", "--class-path")
@@ -41,7 +41,7 @@ class Java(Language):
         options = f'-Xmx{heap_mb}m -XX:-UsePerfData -Djava.io.tmpdir="{SCRATCH}"'
         return {"JAVA_TOOL_OPTIONS": options}
 
-    def respelt(self, command: Sequence[str]) -> Sequence[str]:
+    def adapt_command(self, command: Sequence[str]) -> Sequence[str]:
         """Separate a class path's parts with `;` on Windows, and with `:` elsewhere."""
         if command[0] not in self.programs:
             return command
@@ -55,4 +55,4 @@ class Java(Language):
         if build[0] == "javac" and "-encoding" not in build:
             for path in filter(os.path.isfile, folder.rglob("*.java")):
                 if not (data := path.read_bytes()).isascii():
-                    path.write_bytes(text_of(data).encode(errors="replace"))
+                    path.write_bytes(decode_text(data).encode(errors="replace"))

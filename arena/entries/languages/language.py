@@ -35,7 +35,7 @@ class Toolchain:
     version: str = ""
     trusted: bool = True
     """Whether its programs may run outside a sandbox."""
-    expected: Sequence[str] = ()
+    expected_folders: Sequence[str] = ()
     """Folders that it warns about if they are missing. A sandbox may show them empty."""
 
 
@@ -115,7 +115,7 @@ class Language(ABC):
     def to_install(self) -> str:
         return (sys.platform == "win32" and self.windows_package) or self.programs[0]
 
-    def respelt(self, command: Sequence[str]) -> Sequence[str]:
+    def adapt_command(self, command: Sequence[str]) -> Sequence[str]:
         """Rewrite a command as this system's tools need it."""
         return command
 
@@ -133,7 +133,7 @@ def output(files: Files) -> str:
     return "bot.out" if any(path.startswith("bot/") for path in files) else "bot"
 
 
-def answer(program: str, usual_folders: Sequence[str], *arguments: str) -> str:
+def query(program: str, usual_folders: Sequence[str], *arguments: str) -> str:
     """Run an installed program and return its output, or "" if it is missing or fails.
 
     Installers leave it to the user to add the `usual_folders` to PATH.

@@ -71,10 +71,10 @@ class Python(Language):
             {"PYTHONUSERBASE": user_base},
             version=version,
             # Since 3.15 it warns of a .pth file's missing folder, such as an editable install's.
-            expected=[each for each in path if os.path.isabs(each) and os.path.isdir(each)],
+            expected_folders=[each for each in path if os.path.isabs(each) and os.path.isdir(each)],
         )
 
-    def unasked(self, executable: str) -> Toolchain:
+    def inspect_files(self, executable: str) -> Toolchain:
         """Describe an interpreter from its files, for one that may not run outside a sandbox."""
         prefixes = [path.parent.parent for path in (Path(executable), Path(executable).resolve())]
         text = ""
@@ -92,7 +92,7 @@ class Python(Language):
             trusted=False,
         )
 
-    def respelt(self, command: Sequence[str]) -> Sequence[str]:
+    def adapt_command(self, command: Sequence[str]) -> Sequence[str]:
         """Drop the version from `py -3.12`, since the config chooses the interpreter."""
         version = re.fullmatch(r"-3(\.\d+)?(-32|-64)?", "".join(command[1:2]))
         return [command[0], *command[2:]] if command[0] == "py" and version else command
@@ -113,7 +113,7 @@ class Python(Language):
             "MKL_NUM_THREADS": "1",
         }
 
-    def isolation(self, names: list[str], run: tuple[str, ...]) -> dict[str, str]:
+    def isolation_environment(self, names: list[str], run: tuple[str, ...]) -> dict[str, str]:
         """Return the variables that let a lone script be called random.py or json.py.
 
         `names` are the files and folders at the top of the entry.

@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.common.text import one_line
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Manifest
-from arena.entries.languages.language import Files, Language, Toolchain, answer, operand, output
+from arena.entries.languages.language import Files, Language, Toolchain, operand, output, query
 
 
 class Rust(Language):
@@ -39,7 +39,7 @@ class Rust(Language):
 
     def locate(self, configured: str | None) -> Toolchain:
         """Find only the toolchain that rustup would choose, and not ~/.cargo with its secrets."""
-        root = answer("rustc", ["$CARGO_HOME/bin", "~/.cargo/bin"], "--print", "sysroot")
+        root = query("rustc", ["$CARGO_HOME/bin", "~/.cargo/bin"], "--print", "sysroot")
         if not root:
             return Toolchain()
         return Toolchain(self.installation([], [root]), folder=os.path.join(root, "bin"))

@@ -10,7 +10,7 @@ if sys.platform != "win32":
 
 
 @contextmanager
-def debugger_link() -> Iterator[tuple[socket.socket, int]]:
+def open_debugger_socket() -> Iterator[tuple[socket.socket, int]]:
     """Yield arena's end of the socket, which never blocks, and a descriptor for the bot."""
     ours, theirs = socket.socketpair()
     with ours, theirs:

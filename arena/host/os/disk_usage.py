@@ -13,16 +13,16 @@ _MAX_DEPTH = 64
 _REMOVAL_TIMEOUT_S = 3
 
 
-class Census(NamedTuple):
+class DiskUsage(NamedTuple):
     size: int
     """The bytes in the files, including any space that is allocated beyond their ends."""
     names: int
 
 
-_UNLIMITED = Census(sys.maxsize, sys.maxsize)
+_UNLIMITED = DiskUsage(sys.maxsize, sys.maxsize)
 
 
-def census(folder: str, threshold: Census = _UNLIMITED) -> Census:
+def measure(folder: str, threshold: DiskUsage = _UNLIMITED) -> DiskUsage:
     """Count the bytes and the entries in a folder, stopping once either passes `threshold`.
 
     A folder that can't be listed, or lies too deep, could hold anything, and counts as too much.
@@ -40,12 +40,12 @@ def census(folder: str, threshold: Census = _UNLIMITED) -> Census:
                         with suppress(FileNotFoundError):
                             size += file_bytes(entry.stat(follow_symlinks=False))
                     if size > threshold.size or names > threshold.names or depth > _MAX_DEPTH:
-                        return Census(sys.maxsize if depth > _MAX_DEPTH else size, names)
+                        return DiskUsage(sys.maxsize if depth > _MAX_DEPTH else size, names)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
-            return Census(sys.maxsize, names)
-    return Census(size, names)
+            return DiskUsage(sys.maxsize, names)
+    return DiskUsage(size, names)
 
 
 def file_bytes(file: os.stat_result) -> int:

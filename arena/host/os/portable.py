@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from arena.host.os import macos
-from arena.host.os.usage import CpuLedger, Enclosure, Usage
+from arena.host.os.usage import CpuTimeTracker, Isolation, Usage
 
 # A process tree that has used CPU this recently counts as runnable.
 _RECENT_S = 0.1
@@ -19,9 +19,9 @@ _MACOS = sys.platform == "darwin"
 class Meter:
     """Measures a process tree with psutil. `linux.meter.Meter` documents the methods."""
 
-    def __init__(self, pid: int, enclosure: Enclosure) -> None:
+    def __init__(self, pid: int, isolation: Isolation) -> None:
         self._root = pid
-        self._cpu = CpuLedger()
+        self._cpu = CpuTimeTracker()
         self._last, self._ran_at = Usage(), 0.0
 
     @property
@@ -53,7 +53,7 @@ class Meter:
         usage = Usage(cpu_s, 0.0, False, tasks, sum(resident), max(resident))
         return usage._replace(cpu_since_sample_s=growth_s)
 
-    def glance(self, last: Usage) -> Usage | None:
+    def quick_sample(self, last: Usage) -> Usage | None:
         return None
 
     def cpu_and_queued_s(self) -> tuple[float, float]:
@@ -71,11 +71,11 @@ class Meter:
     def has_run(self) -> bool:
         return True
 
-    def is_at_rest(self) -> bool:
+    def is_idle(self) -> bool:
         """Return True unless a process of the last sample is running or waiting for a core."""
         return not any(map(_is_running, self.pids))
 
-    def own_bytes(self, threshold: int) -> int:
+    def proportional_bytes(self, threshold: int) -> int:
         return self._last.resident_bytes
 
     def scratch_bytes(self, threshold: int) -> int:
@@ -99,7 +99,7 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def own_core() -> Iterator[None]:
+def pin_to_core() -> Iterator[None]:
     yield
 
 
@@ -111,5 +111,5 @@ def thread_queued_s() -> float:
     return 0.0
 
 
-def kills_for_memory() -> int:
+def count_oom_kills() -> int:
     return 0

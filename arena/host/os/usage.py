@@ -14,7 +14,7 @@ SHARED_MAP_BYTES = 16 * MB
 """The largest shared map in a sandbox with no control group. Each map there counts as this size."""
 
 
-class Enclosure(NamedTuple):
+class Isolation(NamedTuple):
     """Describes how a sandbox has isolated a process tree. The default is no isolation."""
 
     wrappers: int = 0
@@ -48,9 +48,9 @@ class Usage(NamedTuple):
     """Resident memory, in which a page counts once for each process that shares it."""
     peak_bytes: int = 0
     """The highest resident memory that any one process has had."""
-    unseen_bytes: int = 0
+    non_resident_bytes: int = 0
     """Memory in shared maps, buffers and page tables, which no process shows as resident."""
-    hiding: bool = False
+    uninspectable: bool = False
     """Whether arena was unable to inspect one of the processes."""
     opaque_maps: int = 0
     """The number of shared maps of unknown size. Each adds `SHARED_MAP_BYTES` of memory."""
@@ -64,7 +64,7 @@ class Usage(NamedTuple):
     """CPU time used since the previous sample by those of its processes that still exist."""
 
 
-class CpuLedger:
+class CpuTimeTracker:
     """Adds up a tree's CPU time across samples, including that of processes that have ended."""
 
     def __init__(self) -> None:

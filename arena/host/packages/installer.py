@@ -177,7 +177,7 @@ class Installer:
             ) as process,
         ):  # fmt: skip
             try:
-                stdout, stderr = _finished(process, stdin, poll)
+                stdout, stderr = _wait_for_output(process, stdin, poll)
             finally:
                 process.kill()
         if process.returncode:
@@ -185,7 +185,9 @@ class Installer:
         return stdout
 
 
-def _finished(process: "subprocess.Popen[str]", stdin: str | None, poll: _Poll) -> tuple[str, str]:
+def _wait_for_output(
+    process: "subprocess.Popen[str]", stdin: str | None, poll: _Poll
+) -> tuple[str, str]:
     deadline = time.monotonic() + _TIMEOUT_S
     while time.monotonic() < deadline:
         with suppress(subprocess.TimeoutExpired):

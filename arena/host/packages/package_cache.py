@@ -183,7 +183,7 @@ class PackageCache:
                 for path in (Path(inner, name) for name in names):
                     path.chmod(0o555 if path.stat().st_mode & 0o100 else 0o444)
             folder.parent.mkdir(exist_ok=True)
-            disk.patiently(lambda: draft.rename(folder))
+            disk.retry_if_locked(lambda: draft.rename(folder))
 
 
 def _resolve_on_windows(cache: Path) -> Path:

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from arena.common.limits import MB, Limits
-from arena.host.os import Enclosure, children, is_root
-from arena.host.os.linux.cgroups import Nest
+from arena.host.os import Isolation, children, is_root
+from arena.host.os.linux.cgroups import ParentCgroup
 from arena.host.sandbox import confined, seccomp, syscall_rules
 from arena.host.sandbox.confined import Confined
 from arena.host.sandbox.interface import PACKAGES, Launch, Program, Unavailable
-from arena.host.sandbox.visible_files import SYSTEM_FOLDERS, View, shows
+from arena.host.sandbox.visible_files import SYSTEM_FOLDERS, View, is_visible
 
 _BOT_FOLDER = "/bot"
 _SDK_FOLDER = "/sdk"
@@ -49,7 +49,7 @@ class Bubblewrap(Confined, frozen=True):
     """The program with which root runs each bot as a user of its own."""
     can_limit_tmp: bool
     """Whether bubblewrap can limit the size of /tmp. It can't before 0.7, or if it is setuid."""
-    hides_the_path: ClassVar[bool] = True
+    has_fixed_folder_path: ClassVar[bool] = True
 
     def __str__(self) -> str:
         return f"bubblewrap {'.'.join(map(str, self.version))}"
@@ -59,7 +59,7 @@ class Bubblewrap(Confined, frozen=True):
         return 2**30 + secrets.randbelow(2**29) if self.changes_user else None
 
     @property
-    def reads_as_other(self) -> bool:
+    def needs_world_readable_files(self) -> bool:
         return self.changes_user
 
     def _limits_tasks_per_bot(self) -> bool:
@@ -86,8 +86,8 @@ class Bubblewrap(Confined, frozen=True):
         argv += children.wrap_command(program.command, limits.stack_mb, set_up)
         python_path = _SDK_FOLDER, program.packages and _PACKAGES_FOLDER
         environment = self._build_environment(program, "/tmp", _USER, python_path)
-        enclosure = Enclosure(_WRAPPERS, True, "", user, group)
-        return Launch(program, argv, environment, _BOT_FOLDER, enclosure)
+        isolation = Isolation(_WRAPPERS, True, "", user, group)
+        return Launch(program, argv, environment, _BOT_FOLDER, isolation)
 
     def _build_arguments(
         self, program: Program, scratch_mb: int, user: int | None, writable: bool
@@ -123,7 +123,7 @@ class Bubblewrap(Confined, frozen=True):
         for path in self.shown:
             # A link to a program stays one, since gcc finds its parts by where it really lies.
             real = os.path.realpath(path) if os.path.islink(path) else ""
-            linked = os.path.isfile(real) and shows(self.shown, real)
+            linked = os.path.isfile(real) and is_visible(self.shown, real)
             args += ["--symlink", real, path] if linked else ["--ro-bind", path, path]
         args += [*self.masks, "--ro-bind", self.sdk, _SDK_FOLDER]
         if program.packages:
@@ -136,13 +136,13 @@ class Bubblewrap(Confined, frozen=True):
         return args
 
 
-def ways(
-    folder: Path, sdk: str, view: View, cgroup: Nest | None, root_reason: str
+def list_variants(
+    folder: Path, sdk: str, view: View, cgroup: ParentCgroup | None, root_reason: str
 ) -> Iterator[Bubblewrap]:
     """Yield the variants to try, best first, with their files in `folder`, or raise Unavailable."""
     bwrap, version = _find_bwrap()
     filter_file = folder / "seccomp"
-    filter_file.write_bytes(seccomp.compile_rules(syscall_rules.in_any_sandbox(bool(cgroup))))
+    filter_file.write_bytes(seccomp.compile_rules(syscall_rules.base_rules(bool(cgroup))))
     setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or ""
     if is_root() and not (root_reason or setpriv):
         raise Unavailable("under root, bubblewrap needs `setpriv`, from util-linux.")
@@ -176,7 +176,7 @@ def _build_masks(view: View) -> tuple[str, ...]:
     return tuple(args)
 
 
-def remedy(error: str) -> str:
+def explain_failure(error: str) -> str:
     return f"bubblewrap fails here ({error}). {_advice(error)}"
 
 

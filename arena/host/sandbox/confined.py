@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from arena.common.guards import Gaps, Guard
 from arena.common.limits import MB, Limits
 from arena.host.os import is_root
-from arena.host.os.linux.cgroups import ControlGroup, Nest
+from arena.host.os.linux.cgroups import ControlGroup, ParentCgroup
 from arena.host.sandbox.interface import Launch, Program, Sandbox
 
 # The kernel's caps lie this far above the watchdog's limits, to stop what is too fast for it.
@@ -27,7 +27,7 @@ _FORK_BOMB_GAP = (
 class Confined(Sandbox, frozen=True):
     """The base class of the two Linux sandboxes."""
 
-    cgroup: Nest | None
+    cgroup: ParentCgroup | None
     """The parent of each program's control group, if this user can create those."""
     root_reason: str
     """The reason why bots run as root, or "" if they don't."""
@@ -60,7 +60,7 @@ class Confined(Sandbox, frozen=True):
         # Both /tmp and /dev/shm may be memory.
         max_mb = limits.memory_mb + 2 * limits.scratch_mb + _SPARE_MB
         max_tasks = limits.processes + SPARE_PROCESSES
-        return self.cgroup.new_group(max_mb * MB, max_tasks) if self.cgroup else None
+        return self.cgroup.create_group(max_mb * MB, max_tasks) if self.cgroup else None
 
     def _build_environment(
         self, program: Program, scratch: str, user: str, python_path: Sequence[str]
@@ -74,7 +74,7 @@ class Confined(Sandbox, frozen=True):
 
 def outer_set_up_script(group: ControlGroup | None) -> str:
     """Return shell code that joins `group` and makes the bot the OOM killer's first choice."""
-    paths = (shlex.quote(str(path)) for path in (group.doors if group else ()))
+    paths = (shlex.quote(str(path)) for path in (group.join_files if group else ()))
     return (
         "".join(f"echo 0 >{path} || exit; " for path in paths)
         + "{ ulimit -c 0; ulimit -n 1024; echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; "

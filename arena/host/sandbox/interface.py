@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from arena.common.guards import Gaps
 from arena.common.limits import SCRATCH, Limits
-from arena.host.os import Enclosure
+from arena.host.os import Isolation
 
 PACKAGES = "site-packages"
 """An empty folder in the SDK's copy, on which a sandbox can mount a program's packages."""
@@ -31,7 +31,7 @@ class Program(Struct, frozen=True):
     """The folder of the program's own Python packages, if it has any."""
     names: int = 0
     """The number of files and folders that the program was installed with."""
-    marks: tuple[str, ...] = ()
+    marker_files: tuple[str, ...] = ()
     """Empty files that the program needs in its home folder, if it can't write to /tmp."""
 
     def environment_with(self, scratch: str) -> dict[str, str]:
@@ -46,7 +46,7 @@ class Launch(NamedTuple):
     environment: dict[str, str]
     folder_inside: str
     """The path of the program's folder as seen inside the sandbox."""
-    enclosure: Enclosure
+    isolation: Isolation
 
 
 class Sandbox(Struct, frozen=True, tag=True):
@@ -55,7 +55,7 @@ class Sandbox(Struct, frozen=True, tag=True):
     sdk: str
     """The folder of the SDK's copy."""
     search_path: tuple[str, ...]
-    hides_the_path: ClassVar[bool] = False
+    has_fixed_folder_path: ClassVar[bool] = False
     """Whether a program sees its folder at one fixed path, wherever the folder really is."""
 
     def known_gaps(self) -> Gaps:
@@ -67,7 +67,7 @@ class Sandbox(Struct, frozen=True, tag=True):
         return None
 
     @property
-    def reads_as_other(self) -> bool:
+    def needs_world_readable_files(self) -> bool:
         """Whether a program can read only the files that all users can."""
         return False
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from arena.common.guards import Gaps, Guard
 from arena.common.limits import Limits
-from arena.host.os import Enclosure, children, disk_usage, usable_cores
+from arena.host.os import Isolation, children, disk_usage, usable_cores
 from arena.host.os.linux import landlock_launcher, procfs
-from arena.host.os.linux.cgroups import Nest
+from arena.host.os.linux.cgroups import ParentCgroup
 from arena.host.sandbox import confined, seccomp, syscall_numbers, syscall_rules
 from arena.host.sandbox.confined import Confined
 from arena.host.sandbox.interface import Launch, Program, Unavailable
@@ -58,7 +58,7 @@ class Landlock(Confined, frozen=True):
             os.chown(scratch, user, user)
         group = self._create_group(limits)
         set_up = confined.file_size_limit_script(limits)
-        for path in program.marks:
+        for path in program.marker_files:
             set_up += f'mkdir -p "$HOME/{os.path.dirname(path)}"; : >"$HOME/{path}"; '
         if not group:
             others = procfs.count_all_tasks() + _SPARE_TASKS_PER_CORE * usable_cores()
@@ -70,11 +70,11 @@ class Landlock(Confined, frozen=True):
         argv += children.wrap_command(program.command, limits.stack_mb, set_up)
         python_path = self.sdk, program.packages
         environment = self._build_environment(program, scratch, _user_name(user), python_path)
-        return Launch(program, argv, environment, folder, Enclosure(1, False, scratch, user, group))
+        return Launch(program, argv, environment, folder, Isolation(1, False, scratch, user, group))
 
 
-def ways(
-    folder: Path, sdk: str, view: View, cgroup: Nest | None, root_reason: str
+def list_variants(
+    folder: Path, sdk: str, view: View, cgroup: ParentCgroup | None, root_reason: str
 ) -> Iterator[Landlock]:
     """Yield the only variant, with its files in `folder`. Raise Unavailable with no Landlock."""
     try:
@@ -83,10 +83,10 @@ def ways(
         raise Unavailable("This kernel offers no Landlock, which came with Linux 5.13.") from None
     readable = [*list_readable_paths(view), *_EXTRA_READABLE, sdk]
     ask_filters = {
-        "bot": seccomp.compile_rules(syscall_rules.FOR_THE_KEEPER),
+        "bot": seccomp.compile_rules(syscall_rules.ASK_LAUNCHER),
         "build": seccomp.compile_rules(syscall_rules.ASK_LAUNCHER_IN_BUILD),
     }
-    rules = [*syscall_rules.in_any_sandbox(bool(cgroup)), *syscall_rules.WITHOUT_NAMESPACES]
+    rules = [*syscall_rules.base_rules(bool(cgroup)), *syscall_rules.WITHOUT_NAMESPACES]
     policy_file, scratch = folder / "landlock", folder.resolve() / "scratch"
     policy = abi, syscall_numbers.NUMBERS, readable, ask_filters, seccomp.compile_rules(rules)
     policy_file.write_bytes(marshal.dumps(policy))
@@ -95,7 +95,7 @@ def ways(
     yield Landlock(sdk, view.search_path, cgroup, root_reason, abi, str(policy_file), str(scratch))
 
 
-def remedy(error: str) -> str:
+def explain_failure(error: str) -> str:
     if f"[Errno {errno.EBUSY}]" in error:
         error = "a seccomp listener is in use already, as in WSL with mirrored networking"
     return f"Landlock fails here ({error})."

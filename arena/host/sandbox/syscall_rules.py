@@ -29,7 +29,7 @@ _IOCTL_KIND, _STREAM_IOCTLS, _SOCKET_IOCTLS = 0xFF00, 0x5400, 0x8900
 _O_ACCMODE, _O_TRUNC, _O_CLOEXEC = 3, 0x200, 0x80000
 _PR_SET_DUMPABLE = 4
 
-IN_BOTH = [
+COMMON = [
     # Leaving its core would give a bot's threads time of their own.
     *rules("sched_setaffinity", PRETEND),
     # Memory that no process shows as resident is refused, or kept to a size that can be counted.
@@ -105,13 +105,13 @@ WITHOUT_NAMESPACES = [
     *rules("setsid setpgid", PRETEND),
 ]
 
-FOR_THE_KEEPER = rules(
+ASK_LAUNCHER = rules(
     "chmod fchmod fchmodat kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo", ASK
 )
 """The Landlock launcher decides these calls, since BPF can't tell whose the file or process is."""
-ASK_LAUNCHER_IN_BUILD = [*FOR_THE_KEEPER, *rules("openat", ASK, equals(2, _O_CLOEXEC))]
+ASK_LAUNCHER_IN_BUILD = [*ASK_LAUNCHER, *rules("openat", ASK, equals(2, _O_CLOEXEC))]
 """A compiler's helpers also read /proc/self in this mode. Asking each time would slow a bot."""
 
 
-def in_any_sandbox(has_group: bool) -> list[Rule]:
-    return IN_BOTH if has_group else IN_BOTH + WITHOUT_CGROUP
+def base_rules(has_group: bool) -> list[Rule]:
+    return COMMON if has_group else COMMON + WITHOUT_CGROUP

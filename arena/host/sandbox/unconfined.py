@@ -3,7 +3,7 @@
 import os
 import sys
 
-from arena.common.guards import METERS, PROMISES, Gaps, Guard
+from arena.common.guards import CAPACITY_GUARDS, MEASUREMENT_GUARDS, Gaps, Guard
 from arena.common.limits import Limits
 from arena.host.os import children, is_root
 from arena.host.sandbox.interface import Launch, Program, Sandbox
@@ -23,7 +23,7 @@ class Unconfined(Sandbox, frozen=True):
         return "none"
 
     def known_gaps(self) -> Gaps:
-        provided = METERS | PROMISES | (set() if is_root() else {Guard.NOT_ROOT})
+        provided = MEASUREMENT_GUARDS | CAPACITY_GUARDS | (set() if is_root() else {Guard.NOT_ROOT})
         gaps = {str(guard): "There is no sandbox." for guard in Guard if guard not in provided}
         return gaps | _WINDOWS_GAPS if sys.platform == "win32" else gaps
 

@@ -22,14 +22,14 @@ class View(NamedTuple):
     """Folders that must exist, though their contents stay hidden."""
 
 
-def view_of(paths: Iterable[str], hidden: Iterable[Path], search_path: Sequence[str]) -> View:
+def build_view(paths: Iterable[str], hidden: Iterable[Path], search_path: Sequence[str]) -> View:
     settings = [str(path) for pattern in _SYSTEM_SETTINGS for path in Path("/etc").glob(pattern)]
     shown: list[str] = []
     for path in sorted(filter(os.path.exists, {*paths, *settings})):
-        if not shows(shown, path):
+        if not is_visible(shown, path):
             shown.append(path)
     folders = set(map(os.path.dirname, shown))
-    usable = tuple(each for each in search_path if shows(shown, each) or each in folders)
+    usable = tuple(each for each in search_path if is_visible(shown, each) or each in folders)
     outermost_hidden: list[Path] = []
     for private in sorted(filter(os.path.exists, hidden)):
         if not (outermost_hidden and private.is_relative_to(outermost_hidden[-1])):
@@ -51,5 +51,5 @@ def list_readable_paths(view: View) -> Iterator[str]:
             yield str(path)
 
 
-def shows(shown: Sequence[str], path: str) -> bool:
+def is_visible(shown: Sequence[str], path: str) -> bool:
     return any(Path(path).is_relative_to(root) for root in (*SYSTEM_FOLDERS, *shown))

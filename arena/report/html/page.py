@@ -142,7 +142,7 @@ def environment(*more_templates: Path) -> jinja2.Environment:
         "history": history,
         "count": count,
         "printable": printable,
-        "meanings": guards.MEANINGS,
+        "meanings": guards.DESCRIPTIONS,
         "command": shlex.join,
         "standard_rules": Rules()._asdict(),
         "step_of_fault": replay_data.step_of_fault,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from arena.hearts.cards import NAMES, names_of
 from arena.hearts.deal import Deal
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, DealRecord, Fault
-from arena.hearts.referee import plain
+from arena.hearts.referee import places_for_json
 from arena.hearts.rules import PASS_STEPS, Rules, exchange
 from arena.report import formatting
 from arena.report.review import costs
@@ -96,7 +96,7 @@ def of_game(game: PackedGame, rules: Rules, twin: Twin | None = None) -> dict[st
     return {
         "id": game.id,
         "names": game.names,
-        "places": plain(record.places),
+        "places": places_for_json(record.places),
         "faults": faults,
         "deals": deals,
     }

@@ -27,10 +27,10 @@ def write(folder: Path, files: Mapping[str, bytes]) -> Path | None:
             disk.remove_folder(draft)
         for name, content in present.items():
             disk.write(draft / name, content)
-        disk.patiently(partial(draft.rename, kept))
+        disk.retry_if_locked(partial(draft.rename, kept))
     for name in files:
-        disk.remove_drafts(folder, of=name)
-    disk.as_far_as_allowed(partial(disk.write, folder / name, files[name]) for name in files)
+        disk.remove_drafts(folder, name=name)
+    disk.run_despite_locked_files(partial(disk.write, folder / name, files[name]) for name in files)
     return kept
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from arena.common.errors import later_release
+from arena.common.errors import later_release_error
 from arena.runs.kinds.base import Kind
 from arena.runs.kinds.comparison import ComparisonKind
 from arena.runs.kinds.race import RaceKind
@@ -17,5 +17,5 @@ KINDS: dict[str, type[Kind[Any]]] = {
 def kind_of(plan: Plan) -> Kind[Any]:
     """Return a stored run's kind, with the settings that the run has."""
     if plan.kind not in KINDS:
-        raise later_release(f"The run {plan.name}")
+        raise later_release_error(f"The run {plan.name}")
     return KINDS[plan.kind].from_plan(plan)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import msgspec
 import pandas as pd
 
-from arena.common.errors import InputError, later_release
+from arena.common.errors import InputError, later_release_error
 from arena.common.progress import Progress
 from arena.report import stage_cache
 from arena.report.profiles import Profile
@@ -119,7 +119,7 @@ def read_settings(plan: Plan, settings_type: type[_Settings]) -> _Settings:
     try:
         return Decoder(settings_type, msgspec.json)(msgspec.json.encode(plan.settings))
     except Unknown:
-        raise later_release(f"The run {plan.name}") from None
+        raise later_release_error(f"The run {plan.name}") from None
     except msgspec.ValidationError:
         raise invalid_plan(plan) from None
 

@@ -14,7 +14,7 @@ import pandas as pd
 from msgspec.structs import asdict
 
 from arena.common import shell
-from arena.common.errors import InputError, did_you_mean, later_release
+from arena.common.errors import InputError, did_you_mean, later_release_error
 from arena.common.progress import Progress
 from arena.common.text import count, one_line
 from arena.config.settings import Config, ExecutionConfig, LineUp
@@ -136,7 +136,7 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
     def from_plan(cls, plan: Plan) -> Self:
         criterion = read_settings(plan, Criterion)
         if criterion.metric not in METRICS:
-            raise later_release(f"The run {plan.name}")
+            raise later_release_error(f"The run {plan.name}")
         if plan.is_updated or plan.games_per_block != GAMES_PER_BLOCK:
             raise invalid_plan(plan)
         return cls(criterion)

@@ -10,8 +10,8 @@ from typing import Any, Self
 import pandas as pd
 from msgspec.structs import asdict
 
-from arena.common.errors import InputError, later_release
-from arena.common.progress import Progress, Scoreboard
+from arena.common.errors import InputError, later_release_error
+from arena.common.progress import Progress, TableProgress
 from arena.common.text import listing, one_line
 from arena.config.race_options import Choices, combinations
 from arena.config.settings import LineUp
@@ -135,7 +135,7 @@ class RaceKind(Kind[RaceAnalysis]):
     def from_plan(cls, plan: Plan) -> Self:
         settings = read_settings(plan, _Settings)
         if settings.metric not in METRICS:
-            raise later_release(f"The run {plan.name}")
+            raise later_release_error(f"The run {plan.name}")
         kind = cls(Criterion(settings.metric, settings.margin), settings.tried)
         if plan.is_updated or kind._count_candidates(plan.entrants) < 2:
             raise invalid_plan(plan)
@@ -255,5 +255,5 @@ class RaceKind(Kind[RaceAnalysis]):
 def _show_state(plan: Plan, racing: Racing, progress: Progress) -> None:
     if racing.blocks:
         progress.estimate(candidates.state(plan, racing))
-        if isinstance(progress, Scoreboard):
+        if isinstance(progress, TableProgress):
             progress.table(partial(candidates.live_rows, plan, racing))

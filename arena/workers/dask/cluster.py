@@ -19,7 +19,8 @@ import distributed
 from arena.common.errors import HostError
 from arena.common.progress import Progress
 from arena.common.text import count, one_line
-from arena.store.plan import Log, SandboxStatus
+from arena.store.games import Log
+from arena.store.plan import SandboxStatus
 from arena.workers.dask import remote, worker_setup
 from arena.workers.messages import RemoteResult, encode, read_exit_logs, read_remote_result
 from arena.workers.queue import MAX_ATTEMPTS, JobQueue
@@ -154,7 +155,7 @@ class Cluster(AbstractContextManager["Cluster"]):
         ready = [worker for worker in self._workers.values() if worker.ready]
         for depth, worker in itertools.product((1, 2), ready):
             while len(worker.tasks) < depth * worker.threads and queue.has_waiting():
-                jobs = queue.lend(worker, worker.jobs_per_task)
+                jobs = queue.assign(worker, worker.jobs_per_task)
                 self._submit(worker, len(jobs), remote.play, self._token, encode(jobs))
 
     def _submit(self, worker: _Worker, jobs: int, *task: Any) -> None:
@@ -190,7 +191,7 @@ class Cluster(AbstractContextManager["Cluster"]):
                 self._start_setup(worker)
             else:
                 for game in result.games:
-                    queue.deliver(worker, game)
+                    queue.complete(worker, game)
                 self._setup_deaths = 0
                 # The task has waited for one other before it ran.
                 quick = time.monotonic() - sent < 2 * _TASK_S
@@ -205,9 +206,9 @@ class Cluster(AbstractContextManager["Cluster"]):
         while worker.tasks:
             worker.tasks.popitem()[0].release()
         if not died:
-            queue.recall(worker)
+            queue.requeue(worker)
             return
-        queue.lose(worker, _SEE_LOGS)
+        queue.handle_death(worker, _SEE_LOGS)
         self._setup_deaths += bool(worker.setup)
         working = any(other.ready for other in self._workers.values())
         if self._setup_deaths >= MAX_ATTEMPTS and not working:

@@ -18,7 +18,7 @@ _ADDRESS = re.compile(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:.%]+\]):([0-9]{1,5})")
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Any]:
+def connect(address: str) -> Iterator[Any]:
     """Yield a Dask client. TLS follows Dask's own configuration."""
     # Dask logs a traceback for each failure that arena reports itself.
     levels = {log: log.level for log in map(logging.getLogger, _DASK_LOGS)}

@@ -29,10 +29,10 @@ from arena.entries.contents import Member
 from arena.host import capacity, runtime
 from arena.host.workspace import Workspace
 from arena.store.folder import WORK
-from arena.store.plan import FinishedGame, Job
+from arena.store.games import FinishedGame, Job
 from arena.workers import messages
 from arena.workers.messages import ExitLogs, RemoteResult, RemoteSetup, Setup, encode
-from arena.workers.pool import Pool, setup_for
+from arena.workers.pool import Pool, build_setup
 from arena.workers.queue import JobQueue
 
 # A run that has sent no job for this long has lost its coordinator.
@@ -64,11 +64,11 @@ _lock = threading.Lock()
 
 def identity() -> str:
     """Return the version and a hash of the code that plays, since checkouts can differ."""
-    return f"{arena.__version__} ({fingerprint.of_code(*_PLAYING_CODE)[:8]})"
+    return f"{arena.__version__} ({fingerprint.hash_source(*_PLAYING_CODE)[:8]})"
 
 
 def archive(folder: Path) -> bytes:
-    members = contents.everything_in(folder)
+    members = contents.list_folder(folder)
     return msgspec.msgpack.encode(
         [(m.path, m.executable, m.link, b"" if m.link else b"".join(m.chunks())) for m in members]
     )
@@ -145,14 +145,14 @@ def _prepare(token: str, setup: RemoteSetup, threads: int) -> RemoteResult:
             workspace.receive(plan.bots[bot_index], members)
         untried = [plan.bots[bot_index] for bot_index in setup.archives]
         for _ in range(_TRIES):
-            broken = workspace.try_out(untried)
+            broken = workspace.install_and_test(untried)
             broken = [each for each in broken if each.name not in setup.failing]
             untried = [bot for bot in untried if any(bot.name == each.name for each in broken)]
         if broken:
             problem = f"{broken[0].name} can't play there: {broken[0].full_reason}"
             return RemoteResult(problem=problem)
         on_failure.pop_all()
-    state = _RunState(folder, setup_for(plan, setup.archives, workspace))
+    state = _RunState(folder, build_setup(plan, setup.archives, workspace))
     close(token)
     with _lock:
         _runs[token] = state

@@ -26,7 +26,7 @@ class Payload:
     """The bots' folders, by the hashes of their archives."""
 
 
-def kit_for(
+def build_payload(
     plan: Plan, bots: list[int], execution: ExecutionConfig, run: Path, failing: list[str]
 ) -> Payload:
     folders = [run / BOTS / plan.bots[bot].folder for bot in bots]

@@ -8,7 +8,7 @@ from helpers import HOUSE, ROOT, game_of
 from arena import protocol
 from arena.common.limits import Limits
 from arena.hearts.rules import Rules
-from arena.workers.in_process_player import ResidentPlayer, installed
+from arena.workers.in_process_player import InProcessPlayer, load_builtin
 
 TABLES = [("heuristic", "moon", "heuristic", "random"), ("moon", "heuristic", "duck", "duck")]
 CASES = [
@@ -24,7 +24,7 @@ def released(name):
     """Only these two have changed since."""
     folder = {"heuristic": "field-1", "moon": "field-3"}.get(name)
     if folder is None:
-        return installed(name)
+        return load_builtin(name)
     names = {"__name__": name}
     with zipfile.ZipFile(ROOT / "tests/stored/format-2-default-field.zip") as sample:
         exec(sample.read(f"whole/bots/{folder}/{name}_bot.py"), names)
@@ -39,8 +39,8 @@ def test_they_choose_and_note_as_they_did(rules, options, games):
     hello = protocol.hello(rules, Limits(), options)
     for table in TABLES:
         then, now = (
-            [ResidentPlayer(make(name), hello, lambda: None) for name in table]
-            for make in (released, installed)
+            [InProcessPlayer(make(name), hello, lambda: None) for name in table]
+            for make in (released, load_builtin)
         )
         for block in range(games):
             assert game_of(now, rules, block) == game_of(then, rules, block)

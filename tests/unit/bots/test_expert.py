@@ -12,7 +12,7 @@ from helpers import HOUSE, ROOT, is_possible, real_views
 from arena import sdk
 from arena.hearts.cards import NAMES, NUMBERS, mask_of, names_of
 from arena.hearts.deal import Deal
-from arena.hearts.rules import Rules, settle
+from arena.hearts.rules import Rules, score_deal
 from arena.protocol import MAX_NOTE_CHARACTERS
 from arena.testing import passing, position, ready
 
@@ -32,8 +32,8 @@ NET = net.load()
 
 def likely(view, size, rules=Rules(), doubt=0.3):
     tables = worlds.history(view, rules)
-    found, weights = worlds.likely(view, tables, NET, size, doubt, worlds.Chance(1))
-    return found.chosen(np.arange(size).repeat(worlds.drawn(weights, size)))
+    found, weights = worlds.sample(view, tables, NET, size, doubt, worlds.RandomStream(1))
+    return found.select(np.arange(size).repeat(worlds.resample(weights, size)))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_batched_playouts_keep_the_referees_rules(rules):
         batch.play(np.array([deals.set_of([card]) for card in cards]))
         for deal, card in zip(single, cards, strict=True):
             deal.play(NUMBERS[card])
-    settled = [settle(deal.taken, deal.points, rules) for deal in single]
+    settled = [score_deal(deal.taken, deal.points, rules) for deal in single]
     assert batch.result()[0].T.tolist() == [points for points, _ in settled]
     assert any(moon is not None for _, moon in settled)
 
@@ -85,7 +85,7 @@ def test_worlds_are_drawn_at_the_odds_that_are_given():
     known = [deals.set_of(rest[a:b]) for a, b in ((0, 13), (13, 25), (25, 37), (37, 49))]
     log_odds = np.random.default_rng(1).integers(-24, 24, (3, 105)).astype(float)
     voids = [set(), {"C"}, set(), set()]
-    hands, bold = worlds.sample_hands(known, voids, log_odds, 0, 20_000, worlds.Chance(1))
+    hands, bold = worlds.sample_hands(known, voids, log_odds, 0, 20_000, worlds.RandomStream(1))
     drawn = Counter(zip(*(hands[1:] ^ np.array(known)[1:, None]), *bold[1:], strict=True))
     odds = {}
     for cards in itertools.permutations(left):

@@ -23,13 +23,13 @@ def test_only_a_path_that_the_user_named_leads_through_a_link(home):
         Path(name).symlink_to("target")
     disk.write(Path("in-a-run"), "figures")
     assert Path("target").read_text() == "precious"
-    disk.write_where_asked(Path("named"), b"page")
+    disk.write_user_path(Path("named"), b"page")
     assert (Path("named").is_symlink(), Path("target").read_text()) == (True, "page")
 
 
 @pytest.mark.parametrize("pins", [False, True])
 def test_a_scanner_is_outwaited_only_where_it_can_be_in_the_way(pins, monkeypatch):
-    monkeypatch.setattr(disk, "PINS_OPEN_FILES", pins)
+    monkeypatch.setattr(disk, "LOCKS_OPEN_FILES", pins)
     refusals = [OSError(number, "held", "new") for number in (errno.ENOTEMPTY, errno.EACCES)]
 
     def step():
@@ -37,12 +37,12 @@ def test_a_scanner_is_outwaited_only_where_it_can_be_in_the_way(pins, monkeypatc
             raise refusals.pop()
 
     with suppress(PermissionError):
-        disk.patiently(step)
+        disk.retry_if_locked(step)
     assert len(refusals) == (0 if pins else 1)
 
 
 def test_a_read_only_mark_is_taken_off_what_it_keeps_from_going(home, monkeypatch):
-    monkeypatch.setattr(disk, "PINS_OPEN_FILES", True)
+    monkeypatch.setattr(disk, "LOCKS_OPEN_FILES", True)
     (marked := Path("marked")).touch(0o444)
 
     def unlink():
@@ -50,16 +50,16 @@ def test_a_read_only_mark_is_taken_off_what_it_keeps_from_going(home, monkeypatc
             raise PermissionError(errno.EACCES, "Access is denied", "marked")
         marked.unlink()
 
-    disk.patiently(unlink)
+    disk.retry_if_locked(unlink)
     assert not marked.exists()
 
 
 def test_only_arenas_own_drafts_are_removed_and_only_those_asked_for(home):
-    mine, other = disk.draft_of(Path("a.csv")), disk.draft_of(Path("b.csv"))
+    mine, other = disk.draft_path(Path("a.csv")), disk.draft_path(Path("b.csv"))
     users = [Path(".a.csv.20260101"), Path(".notes.draft"), Path("a.csv")]
     for path in (mine, other, *users):
         path.touch()
-    disk.remove_drafts(Path(), of="a.csv")
+    disk.remove_drafts(Path(), name="a.csv")
     assert {*Path().iterdir()} == {other, *users}
     disk.remove_drafts(Path())
     assert {*Path().iterdir()} == {*users}

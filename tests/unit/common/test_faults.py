@@ -14,16 +14,18 @@ def test_a_message_holds_every_detail_as_text_and_none_of_the_output(kind, cause
     if kind == "timeout":
         names = names - {"allowed"} | {"limit", "most"}
     details = {name: f"{{<{name}>}}" for name in names}
-    forfeit = Forfeit.because(cause, "a secret", **details)
+    forfeit = Forfeit.from_cause(cause, "a secret", **details)
     assert (forfeit.kind, forfeit.cause, forfeit.details) == (kind, cause, details)
     assert all(value in forfeit.message for value in details.values())
     assert "secret" not in forfeit.message
 
 
 def test_a_failure_to_start_keeps_its_cause_and_others_see_only_its_kind():
-    forfeit = Forfeit.because("computing", limit="startup_ms", most=50).at_hello("loading")
-    fault = Fault.of(forfeit, 1, 1, -2)
+    forfeit = Forfeit.from_cause("computing", limit="startup_ms", most=50).as_startup_fault(
+        "loading"
+    )
+    fault = Fault.from_forfeit(forfeit, 1, 1, -2)
     assert (fault.kind, fault.cause, fault.details["most"]) == ("startup", "computing", 50)
     assert fault.full_message.startswith("at hello it did not answer within 50 ms (limits.startup")
     assert fault.full_message.endswith("Its last output:\nloading")
-    assert fault.for_others() == (1, "startup", 1, -2, "", "", {}, "")
+    assert fault.redacted() == (1, "startup", 1, -2, "", "", {}, "")

@@ -8,7 +8,7 @@ def test_the_hash_follows_the_code_and_the_templates_and_nothing_else(tmp_path, 
     seen = []
     for name in ("stats/a.py", "site/page.html", "stats/__pycache__/a.pyc"):
         write(tmp_path / name, name)
-        seen.append([fingerprint.of_code.__wrapped__(*parts) for parts in ((), ("stats",))])
+        seen.append([fingerprint.hash_source.__wrapped__(*parts) for parts in ((), ("stats",))])
     everything, stats = zip(*seen, strict=True)
     assert everything[0] != everything[1] == everything[2]
     assert len(set(stats)) == 1

@@ -34,34 +34,34 @@ def in_new_york(monkeypatch):
     ],
 )
 def test_one_moment_as_people_type_it(text):
-    assert times.typed(text) == DUE
-    assert times.typed(times.spelt(times.typed(text))) == DUE
+    assert times.parse(text) == DUE
+    assert times.parse(times.to_text(times.parse(text))) == DUE
 
 
 @pytest.mark.posix
 def test_a_time_with_no_zone_takes_the_one_that_holds_on_its_day(in_new_york):
-    assert times.typed("2027-03-01 17:59") == DUE
-    assert times.spelt(times.typed("2027-01-15 12:00")) == "2027-01-15 12:00 -05:00"
-    assert times.spelt(times.typed("2027-07-15")) == "2027-07-15 23:59:59 -04:00"
+    assert times.parse("2027-03-01 17:59") == DUE
+    assert times.to_text(times.parse("2027-01-15 12:00")) == "2027-01-15 12:00 -05:00"
+    assert times.to_text(times.parse("2027-07-15")) == "2027-07-15 23:59:59 -04:00"
     given = timezone(timedelta(hours=1))
-    assert times.typed("2027-03-01 23:59", given) == DUE
+    assert times.parse("2027-03-01 23:59", given) == DUE
 
 
 @pytest.mark.posix
 def test_the_machines_zone_follows_its_clock_changes(in_new_york):
-    zone = times.typed("2027-03-01 17:59").tzinfo
-    assert times.spelt(times.typed("2027-03-20 17:59", zone)) == "2027-03-20 17:59 -04:00"
+    zone = times.parse("2027-03-01 17:59").tzinfo
+    assert times.to_text(times.parse("2027-03-20 17:59", zone)) == "2027-03-20 17:59 -04:00"
     for hour, offset in ((5, "-04:00"), (6, "-05:00")):
         moment = datetime(2027, 11, 7, hour, 30, tzinfo=UTC).astimezone(zone)
-        assert times.spelt(moment) == f"2027-11-07 01:30 {offset}"
+        assert times.to_text(moment) == f"2027-11-07 01:30 {offset}"
 
 
 @pytest.mark.parametrize("hour", range(4))
 def test_a_time_in_the_hour_that_repeats_is_read_back_as_the_same_moment(hour):
-    zone = times.typed("2027-03-01 23:59 Europe/Berlin").tzinfo
+    zone = times.parse("2027-03-01 23:59 Europe/Berlin").tzinfo
     moment = datetime(2027, 10, 31, hour, 30, tzinfo=UTC)
-    for write in (times.spelt, times.without_zone):
-        assert times.typed(write(moment.astimezone(zone)), zone).timestamp() == moment.timestamp()
+    for write in (times.to_text, times.format_without_zone):
+        assert times.parse(write(moment.astimezone(zone)), zone).timestamp() == moment.timestamp()
 
 
 @pytest.mark.parametrize(
@@ -92,8 +92,8 @@ def test_a_time_in_the_hour_that_repeats_is_read_back_as_the_same_moment(hour):
 )
 def test_what_is_no_time(text, reason):
     with pytest.raises(InputError, match=reason):
-        times.typed(text)
+        times.parse(text)
 
 
 def test_blank_text_is_no_time():
-    assert times.typed(" ") is None
+    assert times.parse(" ") is None

@@ -13,7 +13,7 @@ from arena.devtools import starters
 
 
 def hand_in(source, take_over=False, **labels):
-    entry = lineup.named(source)
+    entry = lineup.resolve_bot(source)
     manifest = packing.pack(entry, Path("packed.zip"), (), **labels)
     name = manifest.name or entry.name
     return entry_store.file_entry(Path("packed.zip"), name, manifest, Path("cup"), take_over)
@@ -25,8 +25,8 @@ def names():
 
 def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(home):
     create.competition(Path("cup"))
-    starters.bot(Path("a/Night Owl"), "python", "Team 7")
-    starters.bot(Path("b/night owl"), "python", "Team 8")
+    starters.create_bot(Path("a/Night Owl"), "python", "Team 7")
+    starters.create_bot(Path("b/night owl"), "python", "Team 8")
     first = hand_in("a/Night Owl")
     before = first.path.read_bytes()
     assert hand_in("a/Night Owl").aside == []
@@ -36,7 +36,7 @@ def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(ho
     with pytest.raises(InputError, match=r"taken by Team 7.*--take-over"):
         hand_in("b/night owl")
     with (
-        mock.patch.object(entry_store, "is_mine", return_value=False),
+        mock.patch.object(entry_store, "is_own_file", return_value=False),
         pytest.raises(InputError, match="gave no author"),
     ):
         hand_in("b/night owl", name="example")

@@ -18,7 +18,7 @@ from arena.competition import create, entry_store, packing
 from arena.competition.lms.importing import import_class
 from arena.config import lineup, loading
 from arena.entries import contents, sources
-from arena.host.admission import examine
+from arena.host.admission import inspect_entry
 from arena.store import labels
 
 BOT = classes.PLAIN
@@ -79,7 +79,7 @@ def test_the_person_names_the_entry_and_its_hash_is_that_of_their_own_files(home
     assert tuple(found[id].name for id in sorted(found)) == names
     assert found["7002"].author == "Zoë Ångström"
     own = zoo.save(classes.STATED, home, "own") / "owl"
-    assert examine(found["7002"], (), set()).hash == sources.digest(own)
+    assert inspect_entry(found["7002"], (), set()).hash == sources.digest(own)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_in_a_plain_folder_nobody_is_missing_or_stops_the_others(home, monkeypat
     assert bring("class") == usable | dict.fromkeys(
         ["essay", "bare", "large", "link", "pipe"], "unusable"
     )
-    reasons = {e.name: getattr(examine(e, (), set()), "reason", "") for e in line_up().bots}
+    reasons = {e.name: getattr(inspect_entry(e, (), set()), "reason", "") for e in line_up().bots}
     assert "leaves the entry" in reasons["link"]
     assert "larger than the limit" in reasons["large"]
     assert bring({"Zoe\u0308/bot.py": BOT, "b.py": BOT}) == {"Zoë": "replaced", "b": "replaced"}
@@ -217,7 +217,7 @@ def test_a_mend_or_a_later_submission_outlasts_the_same_export():
     export = {"jo_1_20_bot.py": "def broken(:", "al_2_21_bot.ipynb": "{}"}
     bring(export)
     write("cup/entries/al.zip", zoo.zipped({"bot.py": BOT}))
-    manifest = packing.pack(lineup.named(write("b.py", BOT)), Path("b.zip"), (), "jo", "jo")
+    manifest = packing.pack(lineup.resolve_bot(write("b.py", BOT)), Path("b.zip"), (), "jo", "jo")
     entry_store.file_entry(Path("b.zip"), "jo", manifest, Path("cup"), take_over=False)
     assert bring(export) == {"jo": "unchanged", "al": "unchanged"}
     assert (files_of("jo"), files_of("al")) == (["b.py", "bot.yaml"], ["bot.py"])

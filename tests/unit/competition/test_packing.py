@@ -25,7 +25,7 @@ FILES = {
 
 
 def packed(source):
-    packing.pack(lineup.named(source), source.with_name("packed.zip"), ())
+    packing.pack(lineup.resolve_bot(source), source.with_name("packed.zip"), ())
     return source.with_name("packed.zip")
 
 
@@ -67,7 +67,7 @@ def test_zips_that_were_packed_from_a_folder_earlier_are_left_out_of_it(main, ho
     write("owl/config.json", "2")
     for number, name in enumerate(("a.zip", "sent/b.zip", "c.zip")):
         write(f"owl/{main}", f"import arena.sdk\nrun(Version{number})")
-        packing.pack(lineup.named("owl"), Path("packed.zip"), ())
+        packing.pack(lineup.resolve_bot("owl"), Path("packed.zip"), ())
         with zipfile.ZipFile("packed.zip") as packed:
             assert sorted(packed.namelist()) == sorted([main, "config.json", "model.zip"])
         write(f"owl/{name}", Path("packed.zip").read_bytes())

@@ -27,7 +27,7 @@ def desk(home):
 
 def passed(desk, person):
     number = desk.next_id(Upload)
-    upload = Upload(number, person, number, times.present().isoformat(), str(number), (), 1, 0)
+    upload = Upload(number, person, number, times.now().isoformat(), str(number), (), 1, 0)
     source = write(desk.files_of(upload) / "bot.py", good(number))
     packing.pack(Entry("bot", source), desk.packed(upload), ())
     desk.put(replace(upload, state="passed"))
@@ -39,7 +39,9 @@ def shelved(desk):
     """By name, each entry's file."""
     with entry_store.opened(CUP) as drawer:
         sync_uploads.bring_up_to_date(desk, drawer)
-    return {e.name: e.source for e in loading.load(CUP / "config.yaml", awaiting=True).line_up.bots}
+    return {
+        e.name: e.source for e in loading.load(CUP / "config.yaml", allow_empty=True).line_up.bots
+    }
 
 
 def imported(mark):

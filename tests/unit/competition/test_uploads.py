@@ -15,7 +15,7 @@ from arena.competition.uploads import Refused, SentFile
 from arena.config.settings import SubmissionTerms
 from arena.store.competition_database import CompetitionDatabase
 
-DUE = times.typed("2020-03-01 23:59 +01:00")
+DUE = times.parse("2020-03-01 23:59 +01:00")
 TERMS = SubmissionTerms(DUE, submissions_per_day=2, upload_mb=1, stored_mb=2)
 ANN, BOB, CHIEF = 1, 2, 3
 
@@ -138,9 +138,7 @@ def test_a_failed_upload_is_checked_again_with_its_own_time(desk):
 def test_a_final_waits_for_every_deadline_and_then_fixes_the_entries(desk):
     chief, still_open = desk.person(CHIEF), with_fields(TERMS, deadline=None)
     desk.keep_memo("run", "cup")
-    assert "once somebody has handed in" in organiser_actions.why_no_final(
-        desk, TERMS, times.present()
-    )
+    assert "once somebody has handed in" in organiser_actions.why_no_final(desk, TERMS, times.now())
     send(desk)
     assert "after the deadline" in organiser_actions.why_no_final(desk, TERMS, DUE)
     organiser_actions.extend(desk, chief, BOB, "2999-01-01", TERMS)
@@ -157,13 +155,13 @@ def test_a_final_waits_for_every_deadline_and_then_fixes_the_entries(desk):
 
 
 def test_an_extension_past_a_clock_change_keeps_the_deadlines_zone(desk):
-    terms = SubmissionTerms(times.typed("2027-03-26 23:59 Europe/Berlin"))
-    copied = times.spelt(terms.deadline).replace("03-26", "03-29")
+    terms = SubmissionTerms(times.parse("2027-03-26 23:59 Europe/Berlin"))
+    copied = times.to_text(terms.deadline).replace("03-26", "03-29")
     for typed in (copied, "2027-03-29 23:59", "2027-03-29 21:59 UTC"):
         organiser_actions.extend(desk, desk.person(CHIEF), ANN, typed, terms)
         assert desk.person(ANN).deadline == "2027-03-29T23:59:00+02:00"
         own = uploads.deadline_of(desk.person(ANN), terms)
-        assert times.spelt(own) == "2027-03-29 23:59 Europe/Berlin"
+        assert times.to_text(own) == "2027-03-29 23:59 Europe/Berlin"
 
 
 def test_an_upload_that_came_while_the_deadline_was_unknown_is_judged_by_its_own_time(desk):

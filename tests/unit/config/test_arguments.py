@@ -11,7 +11,7 @@ import pytest
 
 from arena import api
 from arena.config import lineup
-from arena.config.api_arguments import checked
+from arena.config.api_arguments import check_arguments
 
 NEEDED = {
     api.run: {"config": {"bots": ["duck"]}},
@@ -24,7 +24,7 @@ NEEDED = {
 }
 
 
-@checked
+@check_arguments
 def echo(
     bots: Sequence[api.PathLike] = (),
     tries: Mapping[str, Sequence[Any] | str] | None = None,
@@ -116,4 +116,4 @@ def test_progress_needs_only_the_methods():
 def test_options_reach_a_bot_as_json_would_have_them():
     given = {"a": (np.int8(1), 1e-7, 1e22, "1", "", None), "b": {2: np.False_}}
     taken = {"a": [1, 1e-7, 1e22, "1", "", None], "b": {"2": False}}
-    assert repr(lineup.named("duck", given).options) == repr(taken)
+    assert repr(lineup.resolve_bot("duck", given).options) == repr(taken)

@@ -35,7 +35,7 @@ FORMS = {
 def read(text, tmp_path):
     """Packing it under another name writes the commands anew, which must not change them."""
     source = zoo.save(FILES | {"bot.yaml": text}, tmp_path)
-    manifest = packing.pack(lineup.named(source), tmp_path / "b.zip", (), name="owl")
+    manifest = packing.pack(lineup.resolve_bot(source), tmp_path / "b.zip", (), name="owl")
     again = manifests.identify(tmp_path / "b.zip")
     assert (again.build, again.run) == (manifest.build, manifest.run)
     return manifest

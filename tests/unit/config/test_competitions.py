@@ -21,8 +21,8 @@ def cup(home):
 
 
 def execution_for(*bots, config=None):
-    entries = [lineup.named(bot if bot == "duck" else write(bot, "# bot")) for bot in bots]
-    return competitions.execution_for(config and write("own.yaml", config), entries, Heard())
+    entries = [lineup.resolve_bot(bot if bot == "duck" else write(bot, "# bot")) for bot in bots]
+    return competitions.choose_execution(config and write("own.yaml", config), entries, Heard())
 
 
 def names(bots="[entries/*]"):

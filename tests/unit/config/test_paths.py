@@ -17,7 +17,7 @@ def test_what_is_stored_has_forward_slashes_and_one_order(spelling, home):
     config = load(write("cup.yaml", f"bots:\n- {spelling.format(home)}"))
     sources = ["class/a/x.py", "class/a1/y.py"]
     assert [bot.hand_in.source for bot in config.line_up.bots] == sources
-    assert private_files.sources_of(config.line_up.bots, config.execution) == set(sources)
+    assert private_files.source_paths(config.line_up.bots, config.execution) == set(sources)
     assert "class/a/odd.xyz is left out" in config.line_up.passed_over[0]
 
 

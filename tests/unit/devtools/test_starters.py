@@ -13,7 +13,7 @@ def test_new_overwrites_nothing(home):
     write("owl/bot.c", "mine")
     for language, said in (("c", "exists already"), ("jav", "Did you mean java")):
         with pytest.raises(InputError, match=said):
-            starters.bot(Path("owl"), language, "")
+            starters.create_bot(Path("owl"), language, "")
     assert os.listdir("owl") == ["bot.c"]
 
 
@@ -21,7 +21,7 @@ def test_what_new_and_init_write_is_utf_8_with_line_feeds(home, monkeypatch):
     template = (starters.TEMPLATES / "python/bot.py").read_text("utf-8")
     write("templates/python/bot.py", template.replace("\n", "\r\n"))
     monkeypatch.setattr(starters, "TEMPLATES", home / "templates")
-    starters.bot(Path("made/owl"), "python", "Zoë ♠")
+    starters.create_bot(Path("made/owl"), "python", "Zoë ♠")
     create.competition(Path("made/cup"))
     assert "Zoë ♠".encode() in Path("made/owl/bot.yaml").read_bytes()
     assert [p for p in Path("made").rglob("*") if p.is_file() and b"\r" in p.read_bytes()] == []

@@ -11,7 +11,7 @@ from arena.host import admission
 
 
 def enter(source, run):
-    return admission.examine(lineup.named(source), (), set(), run and run / "bots")
+    return admission.inspect_entry(lineup.resolve_bot(source), (), set(), run and run / "bots")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from arena import protocol
 from arena.common.faults import Forfeit
 from arena.common.limits import Limits
-from arena.entries.diagnosis import Symptoms, likely_fix, misspelt_methods
+from arena.entries.diagnosis import Symptoms, find_misspelt_methods, suggest_fix
 from arena.store.plan import BotVersion
 
 MISSPELT = "class Mine(Bot):\n    def pass_card(self, view): pass\n"
@@ -20,7 +20,7 @@ def fix_for(forfeit):
         BotVersion("b", "b", "", ("./b",)),
         (forfeit.cause, forfeit.output, forfeit.details),
     )
-    return likely_fix(forfeit.kind, Symptoms(Path("absent"), bot, Limits(), bot.run, *known))
+    return suggest_fix(forfeit.kind, Symptoms(Path("absent"), bot, Limits(), bot.run, *known))
 
 
 def fix_for_reply(card):
@@ -34,9 +34,9 @@ def test_the_fix_follows_the_faults_data_and_not_words_that_a_reply_happens_to_h
     assert "not a list" in fix_for_reply(["QS"])
     assert "one JSON object a request" in fix_for_reply("ModuleNotFoundError")
     assert "input()" in fix_for(
-        Forfeit.because("exited", "EOFError: EOF when reading a line", code=1)
+        Forfeit.from_cause("exited", "EOFError: EOF when reading a line", code=1)
     )
-    assert "run(YourBot)" in fix_for(Forfeit.because("exited_early").at_hello(""))
+    assert "run(YourBot)" in fix_for(Forfeit.from_cause("exited_early").as_startup_fault(""))
 
 
 def test_bots_are_read_side_by_side_even_if_threads_switch_in_the_middle(tmp_path):
@@ -48,7 +48,7 @@ def test_bots_are_read_side_by_side_even_if_threads_switch_in_the_middle(tmp_pat
     gc.callbacks.append(switch_threads)
     try:
         with ThreadPoolExecutor(4) as threads:
-            found = list(threads.map(lambda _: list(misspelt_methods(tmp_path)), range(8)))
+            found = list(threads.map(lambda _: list(find_misspelt_methods(tmp_path)), range(8)))
     finally:
         gc.callbacks.remove(switch_threads)
     assert found == [ADVICE] * 8
@@ -56,9 +56,9 @@ def test_bots_are_read_side_by_side_even_if_threads_switch_in_the_middle(tmp_pat
 
 def test_reading_a_bots_source_raises_no_warning_in_arena(tmp_path, recwarn):
     (tmp_path / "bot.py").write_text(MISSPELT + r"folder = 'C:\data'")
-    assert list(misspelt_methods(tmp_path)) == ADVICE
+    assert list(find_misspelt_methods(tmp_path)) == ADVICE
     assert not recwarn.list
 
 
 def test_a_bot_that_passes_a_limit_at_hello_is_not_told_to_answer_it():
-    assert "Use less" in fix_for(Forfeit.because("memory", most=64).at_hello(""))
+    assert "Use less" in fix_for(Forfeit.from_cause("memory", most=64).as_startup_fault(""))

@@ -22,4 +22,4 @@ FILES = {
 def test_only_what_the_main_file_leads_to_is_imported(run, found, tmp_path):
     for name, text in FILES.items():
         write(tmp_path / name, text)
-    assert imports.third_party(tmp_path, run) == found
+    assert imports.find_third_party(tmp_path, run) == found

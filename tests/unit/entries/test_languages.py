@@ -11,13 +11,13 @@ from arena.entries import languages
     [("Bot.PY", "python"), ("a.mjs", "javascript"), ("bot.c", None), ("bot.py.txt", None)],
 )
 def test_only_a_file_that_needs_no_build_is_a_script(name, language):
-    assert getattr(languages.of_script(name), "name", None) == language
+    assert getattr(languages.script_language(name), "name", None) == language
 
 
 def test_heaps_are_sized_within_the_limit_on_memory():
     limits = Limits(memory_mb=100)
-    assert "-Xmx60m" in languages.called("java").environment(limits)["JAVA_TOOL_OPTIONS"]
-    assert languages.called("node").environment(limits)["NODE_OPTIONS"].endswith("=70")
+    assert "-Xmx60m" in languages.find_by_name("java").environment(limits)["JAVA_TOOL_OPTIONS"]
+    assert languages.find_by_name("node").environment(limits)["NODE_OPTIONS"].endswith("=70")
 
 
 @pytest.mark.posix
@@ -30,7 +30,7 @@ def test_a_toolchain_shows_its_links_and_its_own_parts_but_not_what_lies_beside_
     (tmp_path / "opt/lib").mkdir()
     (tmp_path / "node").symlink_to("opt/bin/node")
     monkeypatch.setenv("PATH", str(tmp_path))
-    paths = languages.called("node").locate(None).paths
+    paths = languages.find_by_name("node").locate(None).paths
     assert {str(tmp_path / each) for each in ("node", "opt/bin", "opt/lib")} < set(paths)
     assert not {str(tmp_path), str(tmp_path / "opt")} & set(paths)
 
@@ -45,16 +45,16 @@ def test_a_toolchain_shows_its_links_and_its_own_parts_but_not_what_lies_beside_
     ],
 )
 def test_a_class_path_gets_this_systems_separator(written, parts):
-    java = languages.called("java")
-    assert java.respelt(["java", "-cp", written, "a:b"]) == [
+    java = languages.find_by_name("java")
+    assert java.adapt_command(["java", "-cp", written, "a:b"]) == [
         "java",
         "-cp",
         os.pathsep.join(parts),
         "a:b",
     ]
-    assert java.respelt(["sh", "-cp", written]) == ["sh", "-cp", written]
+    assert java.adapt_command(["sh", "-cp", written]) == ["sh", "-cp", written]
 
 
 @pytest.mark.parametrize(("flag", "kept"), [("-3", []), ("-3.12-64", []), ("-u", ["-u"])])
 def test_the_version_that_py_asks_for_is_the_configs_to_choose(flag, kept):
-    assert languages.PYTHON.respelt(["py", flag, "bot.py"]) == ["py", *kept, "bot.py"]
+    assert languages.PYTHON.adapt_command(["py", flag, "bot.py"]) == ["py", *kept, "bot.py"]

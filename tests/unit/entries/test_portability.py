@@ -3,7 +3,7 @@ import zoo
 
 from arena.entries import contents
 from arena.entries.contents import Member
-from arena.entries.diagnosis.cross_platform import unfit_for_windows
+from arena.entries.diagnosis.cross_platform import find_windows_problems
 
 
 @pytest.mark.parametrize(
@@ -23,25 +23,27 @@ from arena.entries.diagnosis.cross_platform import unfit_for_windows
     ids=ascii,
 )
 def test_a_name_that_windows_cannot_have_is_told_with_its_fix(paths, said):
-    assert said in contents.windows_obstacle([Member(path) for path in paths])
+    assert said in contents.find_windows_problem([Member(path) for path in paths])
 
 
 def test_ordinary_names_are_no_obstacle():
     paths = "auxiliary.py", "a/b", "a/c", ".env", "my bot.py", "maße", "masse", "com10"
-    assert contents.windows_obstacle([*map(Member, paths), Member("a/d", link="../a/./b")]) == ""
+    assert (
+        contents.find_windows_problem([*map(Member, paths), Member("a/d", link="../a/./b")]) == ""
+    )
 
 
 @pytest.mark.parametrize("target", ["..\\..\\x", "C:x", ".. /x", "nul"])
 def test_a_link_that_windows_would_read_otherwise_is_an_obstacle(target):
-    assert "the link alias" in contents.windows_obstacle([Member("alias", link=target)])
+    assert "the link alias" in contents.find_windows_problem([Member("alias", link=target)])
 
 
 @pytest.mark.posix
 def test_elsewhere_such_an_entry_is_copied_and_gets_advice(tmp_path):
     source = zoo.save({"bot.py": ""}, tmp_path)
-    assert list(unfit_for_windows(source)) == []
+    assert list(find_windows_problems(source)) == []
     (source / "alias").symlink_to("bot.py")
-    assert "alias is a link" in next(unfit_for_windows(source))
+    assert "alias is a link" in next(find_windows_problems(source))
     (source / "aux.py").touch()
-    contents.write(contents.everything_in(source), tmp_path / "copy")
-    assert "Rename aux.py" in next(unfit_for_windows(tmp_path / "copy"))
+    contents.write(contents.list_folder(source), tmp_path / "copy")
+    assert "Rename aux.py" in next(find_windows_problems(tmp_path / "copy"))

@@ -30,7 +30,7 @@ def read(request, tmp_path):
             source = write(tmp_path / "b.zip", zipped(members))
         else:
             source = zoo.save(members, tmp_path)
-        with manifests.opened(source) as (files, manifest):
+        with manifests.open_entry(source) as (files, manifest):
             commands = " && ".join(map(shlex.join, filter(None, [manifest.build, manifest.run])))
             return commands, [each.path for each in files]
 
@@ -139,7 +139,7 @@ def test_a_program_for_windows_is_none_elsewhere(read):
 
 def test_a_program_with_its_data_is_found_in_a_zip(tmp_path):
     source = write(tmp_path / "b.zip", zipped({"go": SCRIPT, "weights.bin": ""}))
-    with manifests.opened(source) as (_, manifest):
+    with manifests.open_entry(source) as (_, manifest):
         assert (manifest.run, "no bot.yaml" in manifest.remarks[0]) == (("./go",), True)
 
 
@@ -169,12 +169,12 @@ def test_a_local_build_is_left_out_unless_the_bot_may_need_it(build, stale, stat
     ],
 )
 def test_another_bot_in_the_entry_is_named(members, rival, tmp_path):
-    with manifests.opened(zoo.save(members, tmp_path)) as (_, manifest):
-        assert manifest.remarks[-1] == manifest.doubt == f"Also in it, and not played: {rival}."
+    with manifests.open_entry(zoo.save(members, tmp_path)) as (_, manifest):
+        assert manifest.remarks[-1] == manifest.warning == f"Also in it, and not played: {rival}."
 
 
 @pytest.mark.parametrize("manifest", [{}, {"bot.yaml": "run: python bot.py"}])
 def test_visual_studios_own_folder_is_left_out(manifest, tmp_path):
     source = zoo.save({"bot.py": zoo.python(), ".vs/owl/v17/a.db": ""} | manifest, tmp_path)
-    with manifests.opened(source) as (members, _):
+    with manifests.open_entry(source) as (members, _):
         assert {member.path for member in members} == {"bot.py", *manifest}

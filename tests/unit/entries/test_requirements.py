@@ -15,7 +15,9 @@ LISTED = '["scikit-learn>=1.5", "numpy[extra]==2.1.0"]'
 
 
 def wanted(folder, files):
-    return requirements.of(zoo.save({"bot.py": ""} | files, folder), ("python", "bot.py"), "3.12.1")
+    return requirements.read_requirements(
+        zoo.save({"bot.py": ""} | files, folder), ("python", "bot.py"), "3.12.1"
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,7 +38,7 @@ def wanted(folder, files):
     ids="plain powershell notepad ansi pyproject header freeze markers".split(),
 )
 def test_each_way_to_list_packages_gives_the_same(files, tmp_path):
-    assert wanted(tmp_path, files) == requirements.Wanted(LINES)
+    assert wanted(tmp_path, files) == requirements.Requirements(LINES)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +60,7 @@ def test_a_list_that_cannot_be_used_is_explained(files, said, tmp_path):
 
 def test_condas_lines_and_names_for_importing_are_taken_for_what_they_mean(tmp_path):
     listed = "six @ file:///C:/b/abs_1/croot/six_17/work\nidna=3.4=py311_0\nsklearn\nrandom"
-    expected = requirements.Wanted(("idna==3.4", "scikit-learn", "six"))
+    expected = requirements.Requirements(("idna==3.4", "scikit-learn", "six"))
     assert wanted(tmp_path, {"requirements.txt": listed}) == expected
 
 
@@ -79,7 +81,7 @@ def test_condas_lines_and_names_for_importing_are_taken_for_what_they_mean(tmp_p
 )
 def test_pip_freeze_in_a_conda_environment_names_the_package(path, tmp_path):
     listed = {"requirements.txt": f"Six @ file:///{path}\r\n"}
-    assert wanted(tmp_path, listed) == requirements.Wanted(("six",))
+    assert wanted(tmp_path, listed) == requirements.Requirements(("six",))
 
 
 def test_a_package_of_ones_own_is_not_taken_for_the_indexs(tmp_path):
@@ -90,13 +92,15 @@ def test_a_package_of_ones_own_is_not_taken_for_the_indexs(tmp_path):
 
 def test_a_list_from_a_machine_with_a_gpu_asks_for_no_gpu_build(tmp_path):
     listed = "torch==2.5.1+cu121\nnvidia-cublas-cu12==12.1.3.1\ntriton==3.1.0\nown==1+mine"
-    expected = requirements.Wanted(("own==1+mine", "torch==2.5.1"))
+    expected = requirements.Requirements(("own==1+mine", "torch==2.5.1"))
     assert wanted(tmp_path, {"requirements.txt": listed}) == expected
 
 
 def test_a_bot_with_no_python_gets_no_packages(tmp_path):
     folder = zoo.save({"bot.c": "", "requirements.txt": "numpy"}, tmp_path)
-    assert requirements.of(folder, ("./bot",), "3.12.1") == requirements.Wanted()
+    assert (
+        requirements.read_requirements(folder, ("./bot",), "3.12.1") == requirements.Requirements()
+    )
 
 
 PIECES = "a|1|==|===|>=|.|.zip|.whl|[|]|,|;| |@|/|-e|-r|${HOME}|http://x|\\|\n|'|+|*|os_name|(|#"

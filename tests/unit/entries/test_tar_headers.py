@@ -22,7 +22,7 @@ def fields(values):
 
 def contents_of(data):
     with ExitStack() as held:
-        members = archives.listed(io.BytesIO(data + bytes(1024)), "b.tar", held)
+        members = archives.list_members(io.BytesIO(data + bytes(1024)), "b.tar", held)
         return {member.path: member.head() for member in members}
 
 

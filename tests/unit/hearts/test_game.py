@@ -17,7 +17,7 @@ def new_game(rules=Rules()):
 
 def step(game, player):
     if game.passing:
-        game.give(player.choose_pass(game.view)[0])
+        game.pass_cards(player.choose_pass(game.view)[0])
     else:
         game.play(player.choose_card(game.view)[0])
 
@@ -30,7 +30,7 @@ def test_stepping_by_hand_gives_the_referees_game(rules):
         step(game, players[game.turn])
     record = game_of([Scribe(seat) for seat in range(4)], rules)
     assert (tuple(game.deals), tuple(game.totals)) == (record.deals, record.totals)
-    assert [message["deal"] for message in game.news] == list(range(1, game.number + 1))
+    assert [message["deal"] for message in game.pending_messages] == list(range(1, game.number + 1))
 
 
 def test_an_illegal_choice_changes_nothing():
@@ -39,7 +39,7 @@ def test_an_illegal_choice_changes_nothing():
         before = deepcopy((game.turn, game.move, game.view))
         absent = next(NUMBERS[name] for name in NUMBERS if name not in game.view["hand"])
         with pytest.raises(Forfeit):
-            game.give([absent] * 3) if game.passing else game.play(absent)
+            game.pass_cards([absent] * 3) if game.passing else game.play(absent)
         assert (game.turn, game.move, game.view) == before
         step(game, player)
 
@@ -51,6 +51,6 @@ def test_a_choice_of_the_wrong_kind_is_the_callers_mistake_and_no_forfeit():
     while not game.over:
         step(game, Scribe())
     with pytest.raises(ValueError, match="no pass is due"):
-        game.give([0, 1, 2])
+        game.pass_cards([0, 1, 2])
     with pytest.raises(ValueError, match="no card is due"):
         game.play(0)

@@ -105,7 +105,7 @@ def test_a_view_holds_the_documented_fields_and_a_forced_card_is_not_asked_for()
 class Quitter(Scribe):
     def choose_card(self, view):
         if view["deal"] == 2:
-            raise Forfeit.because("exited", "my last words", code=1)
+            raise Forfeit.from_cause("exited", "my last words", code=1)
         return super().choose_card(view)
 
 

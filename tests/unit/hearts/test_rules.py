@@ -3,7 +3,7 @@ from helpers import mask
 
 from arena.hearts.cards import NAMES, cards_of, mask_of, names_of, parse
 from arena.hearts.deal import Deal
-from arena.hearts.rules import Rules, exchange, places, settle
+from arena.hearts.rules import Rules, exchange, places, score_deal
 
 CLUBS, DIAMONDS, HEARTS, SPADES = (" ".join(NAMES[13 * s : 13 * s + 13]) for s in range(4))
 
@@ -51,12 +51,12 @@ def test_whoever_receives_the_two_of_clubs_leads_it(direction, holder):
 
 def test_a_moon_takes_all_fourteen_cards():
     almost = [mask(f"{HEARTS[3:]} QS"), mask("2H"), mask("2C"), mask("3C")]
-    assert settle(almost, [25, 1, 0, 0], Rules()) == ([25, 1, 0, 0], None)
+    assert score_deal(almost, [25, 1, 0, 0], Rules()) == ([25, 1, 0, 0], None)
     jack = Rules(jack_of_diamonds=-10)
     sixteen = [mask("2H 3H 4H QS"), mask(f"{HEARTS[9:]} JD"), mask("2C"), mask("3C")]
-    assert settle(sixteen, [16, 0, 0, 0], jack) == ([16, 0, 0, 0], None)
+    assert score_deal(sixteen, [16, 0, 0, 0], jack) == ([16, 0, 0, 0], None)
     moon = [mask(f"{HEARTS} QS JD"), mask("2C"), 0, 0]
-    assert settle(moon, [16, 0, 0, 0], jack) == ([-10, 26, 26, 26], 0)
+    assert score_deal(moon, [16, 0, 0, 0], jack) == ([-10, 26, 26, 26], 0)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_moon_takes_all_fourteen_cards():
 )
 def test_what_a_moon_is_worth(moon, points):
     taken = [0, mask(f"{HEARTS} QS"), 0, 0]
-    assert settle(taken, [0, 26, 0, 0], Rules(moon=moon, no_tricks=-5)) == (points, 1)
+    assert score_deal(taken, [0, 26, 0, 0], Rules(moon=moon, no_tricks=-5)) == (points, 1)
 
 
 def test_ties_share_and_forfeits_come_last():

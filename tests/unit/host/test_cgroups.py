@@ -29,7 +29,7 @@ def test_the_limits_of_groups_further_out_count(tree):
     stat = "anon 400\nactive_file 100\ninactive_file 200"
     tree("pod", cpu_max="150000 100000", memory_max=1000, memory_current=700, memory_stat=stat)
     tree(".", pids_max=90, pids_current=20)
-    found = [*cgroups.cores()], [*cgroups.memory()], [*cgroups.tasks_left()]
+    found = [*cgroups.core_quotas()], [*cgroups.memory()], [*cgroups.tasks_left()]
     assert found == ([2], [(1000, 600)], [70])
 
 
@@ -41,7 +41,7 @@ def test_the_limits_of_groups_further_out_count(tree):
 def test_arena_divides_only_a_group_that_it_has_to_itself(others, offered, steps_in, tree):
     procs = f"{os.getpid()}{others}"
     own = tree("pod/job", cgroup_procs=procs, cgroup_controllers=offered, cgroup_subtree_control="")
-    assert cgroups.nest() == (cgroups.Nest(str(own), str(own)) if steps_in else None)
+    assert cgroups.find_parent() == (cgroups.ParentCgroup(str(own), str(own)) if steps_in else None)
     assert (own / "arena/cgroup.procs").exists() == steps_in
     assert ("+memory +pids" in (own / "cgroup.subtree_control").read_text()) == steps_in
 
@@ -50,9 +50,9 @@ def test_arena_divides_only_a_group_that_it_has_to_itself(others, offered, steps
 def test_a_kill_is_laid_to_the_limit_that_was_met(own_limit, ran_out, tree):
     folder = tree("bot", memory_events=f"max 5\noom {own_limit}\noom_kill 2\noom_group_kill 0")
     group = cgroups.ControlGroup(folder, folder)
-    assert (group.kills(), group.ran_out()) == (2, ran_out)
+    assert (group.oom_kills(), group.hit_memory_limit()) == (2, ran_out)
 
 
 def test_version_1_counts_its_kills_in_another_file(tree):
     memory = tree("memory", memory_oom_control="oom_kill_disable 0\nunder_oom 0\noom_kill 3")
-    assert cgroups.ControlGroup(memory, tree("pids")).kills() == 3
+    assert cgroups.ControlGroup(memory, tree("pids")).oom_kills() == 3

@@ -17,7 +17,7 @@ def turn(monkeypatch):
             counts = {f"{name}_s": 7 + share * after_s for name, share in shares.items()}
             return Usage(runnable=runnable, **counts)
 
-        timer = clock.Clock(1.0, usage(0), clock.HeadStart(*head_start))
+        timer = clock.Clock(1.0, usage(0), clock.UnsampledTime(*head_start))
         for step in range(1, round(wall_s / step_s) + 1):
             now[0] += step_s
             timer.tick(usage(step * step_s), TICK_S)

@@ -23,9 +23,11 @@ TASK = f"/proc/{os.getpid()}"
     ids="new-total soon busy quiet late".split(),
 )
 def test_when_maps_are_read_again(after_s, mapped_kb, cpu_s, again, monkeypatch):
-    monkeypatch.setattr(process_usage.Holdings, "_read_maps", lambda self, task: reads.append(task))
+    monkeypatch.setattr(
+        process_usage.ProcessUsage, "_read_maps", lambda self, task: reads.append(task)
+    )
     monkeypatch.setattr(process_usage.time, "monotonic", lambda: now)
-    held, reads, now = process_usage.Holdings(), [], 0
+    held, reads, now = process_usage.ProcessUsage(), [], 0
     held.update(TASK, 100, 7)
     now = after_s
     held.update(TASK, mapped_kb, cpu_s)

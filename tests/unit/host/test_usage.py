@@ -1,6 +1,6 @@
 import pytest
 
-from arena.host.os.usage import CpuLedger
+from arena.host.os.usage import CpuTimeTracker
 
 
 @pytest.mark.parametrize(
@@ -13,5 +13,5 @@ from arena.host.os.usage import CpuLedger
     ids=["ends", "is-missed-once", "its-id-is-used-again"],
 )
 def test_a_childs_cpu_counts_once(samples, totals):
-    ledger = CpuLedger()
+    ledger = CpuTimeTracker()
     assert [ledger.total(sample, 0) for sample in samples] == totals

@@ -4,7 +4,7 @@ import pytest
 
 from arena.common.faults import Forfeit
 from arena.common.limits import MB, Limits
-from arena.host.os import Enclosure, Usage
+from arena.host.os import Isolation, Usage
 from arena.host.watchdog import Watchdog
 
 LIMITS = Limits(memory_mb=64, processes=8, scratch_mb=4, out_of_turn_ms=100)
@@ -15,12 +15,12 @@ class Dial:
 
     def __init__(self, own=0, scratch=0, **usage):
         self.usage = Usage(**usage)
-        self.own_bytes, self.scratch_bytes = lambda enough: own, lambda enough: scratch
+        self.proportional_bytes, self.scratch_bytes = lambda enough: own, lambda enough: scratch
 
     def sample(self, timed):
         return self.usage
 
-    def glance(self, last):
+    def quick_sample(self, last):
         return self.usage
 
     def burn(self, seconds):
@@ -44,29 +44,29 @@ def cause_of(check):
         ({"resident_bytes": 200 * MB, "own": 65 * MB}, "memory"),
         ({"resident_bytes": 200 * MB, "own": 60 * MB}, None),
         ({"scratch": 4 * MB + 1}, "scratch"),
-        ({"resident_bytes": 9 * MB, "own": 9 * MB, "unseen_bytes": 55 * MB}, None),
-        ({"resident_bytes": 9 * MB, "own": 9 * MB, "unseen_bytes": 56 * MB}, "unseen_memory"),
-        ({"hiding": True}, "hiding"),
+        ({"resident_bytes": 9 * MB, "own": 9 * MB, "non_resident_bytes": 55 * MB}, None),
+        ({"resident_bytes": 9 * MB, "own": 9 * MB, "non_resident_bytes": 56 * MB}, "unseen_memory"),
+        ({"uninspectable": True}, "hiding"),
     ],
     ids="at-the-limits tasks past-peak children shared-pages scratch maps more-maps hiding".split(),
 )
 def test_what_a_tree_may_hold(reading, cause):
-    assert cause_of(Watchdog(Dial(**reading), Enclosure(wrappers=1), LIMITS).inspect) == cause
+    assert cause_of(Watchdog(Dial(**reading), Isolation(wrappers=1), LIMITS).inspect) == cause
 
 
 def test_with_no_sandbox_a_program_that_cannot_be_looked_into_is_no_fault():
-    assert cause_of(Watchdog(Dial(hiding=True), Enclosure(), LIMITS).inspect) is None
+    assert cause_of(Watchdog(Dial(uninspectable=True), Isolation(), LIMITS).inspect) is None
 
 
 def test_a_glance_clears_a_bot_but_only_a_sample_condemns_it():
-    assert Watchdog(Dial(scratch=4 * MB), Enclosure(), LIMITS).glance()
-    assert not Watchdog(Dial(scratch=5 * MB), Enclosure(), LIMITS).glance()
+    assert Watchdog(Dial(scratch=4 * MB), Isolation(), LIMITS).quick_check()
+    assert not Watchdog(Dial(scratch=5 * MB), Isolation(), LIMITS).quick_check()
 
 
 def out_of_turn(*steps):
     """A step is CPU seconds out of turn, or something to do to the watchdog and its meter."""
     dial = Dial()
-    watchdog = Watchdog(dial, Enclosure(), LIMITS)
+    watchdog = Watchdog(dial, Isolation(), LIMITS)
 
     def run():
         for step in steps:
@@ -90,15 +90,15 @@ def test_cpu_out_of_turn_adds_up_and_cpu_in_turn_does_not_count():
 def test_a_tenth_is_earned_back_but_never_more_than_the_whole_allowance():
     assert out_of_turn(0.1, lambda dog, dial: dog.new_game(), 0.009) is None
     assert out_of_turn(0.1, lambda dog, dial: dog.new_game(), 0.011) == "out_of_turn"
-    assert out_of_turn(0.1, lambda dog, dial: dog.earn(0.5), 0.049) is None
-    assert out_of_turn(lambda dog, dial: dog.earn(1000), 0.101) == "out_of_turn"
+    assert out_of_turn(0.1, lambda dog, dial: dog.refill_allowance(0.5), 0.049) is None
+    assert out_of_turn(lambda dog, dial: dog.refill_allowance(1000), 0.101) == "out_of_turn"
 
 
 @pytest.mark.parametrize(("stolen_s", "cause"), [(0, None), (0.004, "out_of_turn")])
 def test_cpu_that_is_booked_in_steps_counts_out_of_turn_only_if_it_was(stolen_s, cause):
     step_s, rng = 1 / 64, random.Random(1)
     dial = Dial(cpu_step_s=step_s)
-    watchdog = Watchdog(dial, Enclosure(), Limits())
+    watchdog = Watchdog(dial, Isolation(), Limits())
 
     def play():
         for _ in range(50):
@@ -112,5 +112,5 @@ def test_cpu_that_is_booked_in_steps_counts_out_of_turn_only_if_it_was(stolen_s,
 
 def test_the_threads_that_the_system_adds_are_not_the_bots():
     for tasks, cause in ((24, None), (25, "processes")):
-        watchdog = Watchdog(Dial(tasks=tasks), Enclosure(spare_tasks=16), LIMITS)
+        watchdog = Watchdog(Dial(tasks=tasks), Isolation(spare_tasks=16), LIMITS)
         assert cause_of(watchdog.inspect) == cause

@@ -19,12 +19,12 @@ class OtherPass(StandIn):
 
 class Stillborn(StandIn):
     def start(self, message):
-        raise Forfeit.because("exited", code=1)
+        raise Forfeit.from_cause("exited", code=1)
 
 
 class LateCrash(StandIn):
     def finish(self):
-        raise Forfeit.because("exited", code=1)
+        raise Forfeit.from_cause("exited", code=1)
 
 
 def pair(**players):

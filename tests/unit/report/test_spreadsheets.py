@@ -8,7 +8,7 @@ from helpers import edit_store, rows, unpack, write
 
 from arena import api
 from arena.common.progress import Progress
-from arena.common.text import spreadsheet_csv, unescaped_cell
+from arena.common.text import spreadsheet_csv, unescape_cell
 from arena.runs.verify import verify
 
 SHEETS = ["entrants", "standings", "differences", "versions", "skipped", "faults"]
@@ -44,7 +44,7 @@ def run(tmp_path):
 )
 def test_a_cell_is_escaped_only_if_a_spreadsheet_would_alter_it(text, cell):
     assert spreadsheet_csv([["é"], [text]]) == codecs.BOM_UTF8 + f"é\n{cell}\n".encode()
-    assert unescaped_cell(cell) == text
+    assert unescape_cell(cell) == text
 
 
 def test_the_sheets_with_accents_have_a_byte_order_mark_and_the_other_files_have_none(run):

@@ -35,7 +35,7 @@ class Quitter(StandIn):
         return NUMBERS[view["legal"][-1]], ""
 
     def finish(self):
-        raise Forfeit.because("exited", code=1)
+        raise Forfeit.from_cause("exited", code=1)
 
     def crash_if_due(self, deal, trick):
         if (deal, trick) >= self.end:

@@ -5,7 +5,7 @@ from helpers import plan_of, write
 from msgspec.structs import replace
 
 from arena.config import loading
-from arena.host.admission import examine
+from arena.host.admission import inspect_entry
 from arena.runs import changes
 from arena.store.plan import HandIn
 
@@ -19,7 +19,7 @@ def line_up(bots):
 def plan_for(bots):
     for name in "abc":
         write(f"{name}.py", f"# {name}")
-    frozen = [examine(entry, (), set()) for entry in line_up(bots).bots]
+    frozen = [inspect_entry(entry, (), set()) for entry in line_up(bots).bots]
     return replace(plan_of(4), bots=tuple(frozen))
 
 

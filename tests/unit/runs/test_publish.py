@@ -26,7 +26,7 @@ def test_a_file_that_is_open_elsewhere_is_named_and_holds_up_no_other(held, home
         return replace(draft, path)
 
     monkeypatch.setattr(Path, "replace", refusing)
-    monkeypatch.setattr(disk, "_PATIENCE_S", 0)
+    monkeypatch.setattr(disk, "_RETRY_S", 0)
     with pytest.raises(api.HostError) as caught:
         api.report(run)
     assert f"({held})" in str(caught.value)

@@ -37,14 +37,14 @@ def test_an_old_run_stays_aside_only_if_the_fresh_one_begins(system, begins, hom
 @pytest.mark.posix
 def test_where_a_locked_folder_can_be_moved_it_is_locked_until_then(home, monkeypatch):
     write(RUN / "run.sqlite", "old")
-    seen, patiently = [], disk.patiently
+    seen, patiently = [], disk.retry_if_locked
 
     def looking(step):
         if (RUN / "run.sqlite").exists():
             seen.append(folder.is_running(RUN))
         patiently(step)
 
-    monkeypatch.setattr(disk, "patiently", looking)
+    monkeypatch.setattr(disk, "retry_if_locked", looking)
     with folder.claimed(RUN, fresh=True):
         assert set(seen) == {True}
 

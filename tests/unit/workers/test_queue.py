@@ -21,32 +21,32 @@ def ids(jobs):
 
 def test_a_dead_workers_unplayed_games_come_first_and_stay_in_their_jobs():
     queue = queue_of([1, 5], [2, 6], [3, 7])
-    queue.lend("dead", 2)
-    queue.deliver("dead", played(1))
-    queue.lose("dead", "")
-    assert ids(queue.lend("next", 9)) == [[5], [2, 6], [3, 7]]
+    queue.assign("dead", 2)
+    queue.complete("dead", played(1))
+    queue.handle_death("dead", "")
+    assert ids(queue.assign("next", 9)) == [[5], [2, 6], [3, 7]]
 
 
 def test_a_games_fifth_death_ends_the_run_and_names_it():
     queue = queue_of([7, 8])
     for worker in range(MAX_ATTEMPTS - 1):
-        queue.lend(worker)
-        queue.lose(worker, "")
-    queue.lend("last")
+        queue.assign(worker)
+        queue.handle_death(worker, "")
+    queue.assign("last")
     with pytest.raises(HostError, match=r"^5 workers died while they had game 7\. Buy memory"):
-        queue.lose("last", "Buy memory")
+        queue.handle_death("last", "Buy memory")
 
 
 def test_deaths_in_different_games_and_recalls_never_end_the_run():
     queue = queue_of(range(1, 20))
     for game in range(1, 19):
         for _ in range(MAX_ATTEMPTS):
-            queue.lend("unfit")
-            queue.recall("unfit")
-        queue.lend("mortal")
-        queue.deliver("mortal", played(game))
-        queue.lose("mortal", "")
-    assert ids(queue.lend("next")) == [[19]]
+            queue.assign("unfit")
+            queue.requeue("unfit")
+        queue.assign("mortal")
+        queue.complete("mortal", played(game))
+        queue.handle_death("mortal", "")
+    assert ids(queue.assign("next")) == [[19]]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -57,12 +57,12 @@ def test_every_game_arrives_once_whichever_workers_die(seed):
         def advance(self, queue):
             worker = rng.choice("abc")
             if not held[worker]:
-                held[worker] = [game for job in ids(queue.lend(worker, 2)) for game in job]
+                held[worker] = [game for job in ids(queue.assign(worker, 2)) for game in job]
             elif rng.random() < 0.05:
                 held[worker] = []
-                queue.lose(worker, "")
+                queue.handle_death(worker, "")
             else:
-                queue.deliver(worker, played(held[worker].pop(0)))
+                queue.complete(worker, played(held[worker].pop(0)))
 
     queue = queue_of(*(range(first, first + 3) for first in range(1, 61, 3)))
     assert sorted(game.id for batch in queue.play(Fickle()) for game in batch) == [*range(1, 61)]
@@ -71,8 +71,8 @@ def test_every_game_arrives_once_whichever_workers_die(seed):
 def test_games_that_arrived_before_a_failure_are_yielded_first():
     class Failing:
         def advance(self, queue):
-            queue.lend("only")
-            queue.deliver("only", played(1))
+            queue.assign("only")
+            queue.complete("only", played(1))
             raise HostError("the disk is full")
 
     batches = queue_of([1, 2]).play(Failing())
@@ -83,7 +83,7 @@ def test_games_that_arrived_before_a_failure_are_yielded_first():
 
 def test_a_new_order_replaces_what_waits_and_repeats_nothing_that_is_lent():
     queue = queue_of([1, 5], [2, 6], [3, 7])
-    queue.lend("busy")
+    queue.assign("busy")
     assert queue.has_waiting()
-    queue.reorder(queue_of([1, 5], [3, 5], [4, 8]).lend("other", 9))
-    assert ids(queue.lend("next", 9)) == [[3], [4, 8]]
+    queue.reorder(queue_of([1, 5], [3, 5], [4, 8]).assign("other", 9))
+    assert ids(queue.assign("next", 9)) == [[3], [4, 8]]

@@ -10,18 +10,18 @@ from arena.common.limits import Limits
 from arena.config import lineup
 from arena.entries import builtin
 from arena.hearts.rules import Rules
-from arena.host.admission import examine
+from arena.host.admission import inspect_entry
 from arena.workers import in_process_player
-from arena.workers.in_process_player import ResidentPlayer, installed
-from arena.workers.pool import resident_name
+from arena.workers.in_process_player import InProcessPlayer, load_builtin
+from arena.workers.pool import in_process_name
 
 
-def seated(bot, rules=Rules(), patrol=lambda: None):
-    return ResidentPlayer(bot, protocol.hello(rules, Limits(), {}), patrol)
+def seated(bot, rules=Rules(), on_wait=lambda: None):
+    return InProcessPlayer(bot, protocol.hello(rules, Limits(), {}), on_wait)
 
 
 def as_field(entry):
-    return examine(lineup.as_field([entry])[0], (), set())
+    return inspect_entry(lineup.as_field([entry])[0], (), set())
 
 
 class Listener(sdk.Bot):
@@ -79,7 +79,7 @@ def test_a_resident_shares_no_list_with_the_referee():
 
 def test_residents_leave_the_workers_random_module_alone():
     before = random.getstate()
-    game_of([seated(installed(name)) for name in builtin.CHEAP])
+    game_of([seated(load_builtin(name)) for name in builtin.SIMPLE_BOTS])
     assert random.getstate() == before
 
 
@@ -89,29 +89,31 @@ def test_the_others_are_watched_when_a_resident_is_kept_from_the_core(monkeypatc
         assert not patrols
         clock = (step_s * tick for tick in range(10_000))
         monkeypatch.setattr(in_process_player, "perf_counter", clock.__next__)
-        game_of([seated(Listener(), patrol=lambda: patrols.append(1)), *map(Scribe, (1, 2, 3))])
+        game_of([seated(Listener(), on_wait=lambda: patrols.append(1)), *map(Scribe, (1, 2, 3))])
     assert patrols
 
 
-@pytest.mark.parametrize("name", builtin.CHEAP)
+@pytest.mark.parametrize("name", builtin.SIMPLE_BOTS)
 def test_an_edited_built_in_is_no_resident(name, home, monkeypatch):
-    assert installed(name), "after changing a built-in bot, put its new digest into builtin.CHEAP"
+    assert load_builtin(name), (
+        "after changing a built-in bot, put its digest into builtin.SIMPLE_BOTS"
+    )
     edited = write("bot.py", builtin.path_of(name).read_bytes() + b"# mine")
     monkeypatch.setattr(builtin, "path_of", lambda name: edited)
-    assert installed(name) is None
+    assert load_builtin(name) is None
 
 
 def test_only_the_installed_cheap_bots_of_a_field_are_residents(home):
-    field = {name: as_field(lineup.built_in(name)) for name in builtin.NAMES}
-    assert [resident_name(bot) for bot in field.values()] == [*builtin.CHEAP, None]
-    copy = as_field(lineup.named(write("duck_bot.py", builtin.path_of("duck").read_bytes())))
+    field = {name: as_field(lineup.builtin_entry(name)) for name in builtin.NAMES}
+    assert [in_process_name(bot) for bot in field.values()] == [*builtin.SIMPLE_BOTS, None]
+    copy = as_field(lineup.resolve_bot(write("duck_bot.py", builtin.path_of("duck").read_bytes())))
     assert (copy.hash, copy.run) == (field["duck"].hash, field["duck"].run)
     others = [
         copy,
-        examine(lineup.house_bots(3, [])[0], (), set()),
+        inspect_entry(lineup.house_bots(3, [])[0], (), set()),
         replace(field["duck"], ranked=True),
         replace(field["duck"], hash=field["moon"].hash),
         replace(field["duck"], run=("python", "-c", "pass")),
         replace(field["duck"], build=("make",)),
     ]
-    assert [resident_name(bot) for bot in others] == [None] * len(others)
+    assert [in_process_name(bot) for bot in others] == [None] * len(others)

@@ -31,13 +31,13 @@ class ControlGroup(NamedTuple):
     pids: Path
 
     @property
-    def doors(self) -> list[Path]:
+    def join_files(self) -> list[Path]:
         """The files to each of which a single-threaded process writes 0 to join the group."""
         if self.memory == self.pids:
             return [self.memory / "cgroup.procs"]
         return [self.memory / "tasks", self.pids / "tasks"]
 
-    def held_bytes(self) -> int:
+    def used_bytes(self) -> int:
         return _read_number(self.memory, "memory.current", "memory.usage_in_bytes") or 0
 
     def shared_bytes(self) -> int:
@@ -47,14 +47,14 @@ class ControlGroup(NamedTuple):
     def tasks(self) -> int:
         return _read_number(self.pids, "pids.current") or 0
 
-    def kills(self) -> int:
+    def oom_kills(self) -> int:
         """Count the processes killed for lack of memory, whether the group's or the machine's."""
         # It is read after every game, so it goes straight to its version's file.
         name = "memory.events" if self.memory == self.pids else "memory.oom_control"
         match = _OOM_KILLS.search(procfs.read(f"{self.memory}/{name}"))
         return int(match[1]) if match else 0
 
-    def ran_out(self) -> bool:
+    def hit_memory_limit(self) -> bool:
         """Return True if the group reached its own memory limit."""
         if self.memory == self.pids:
             return _sum_fields(self.memory, "oom", "memory.events") > 0
@@ -70,13 +70,13 @@ class ControlGroup(NamedTuple):
         return not any(folder.exists() for folder in self)
 
 
-class Nest(Struct, frozen=True):
+class ParentCgroup(Struct, frozen=True):
     """The folders in which this user can create control groups."""
 
     memory: str
     pids: str
 
-    def new_group(self, max_bytes: int, max_tasks: int) -> ControlGroup:
+    def create_group(self, max_bytes: int, max_tasks: int) -> ControlGroup:
         name = _PREFIX + os.urandom(8).hex()
         group = ControlGroup(Path(self.memory, name), Path(self.pids, name))
         unified = self.memory == self.pids
@@ -95,14 +95,14 @@ class Nest(Struct, frozen=True):
         return group
 
 
-def nest() -> Nest | None:
+def find_parent() -> ParentCgroup | None:
     """Find where this user can create groups that limit both memory and processes, if anywhere."""
     try:
-        memory, pids = (_lineage(controller)[0] for controller in _CONTROLLERS)
+        memory, pids = (_ancestors(controller)[0] for controller in _CONTROLLERS)
         if memory == pids:
             memory = pids = _enable_controllers(memory)
-        parent = Nest(str(memory), str(pids))
-        parent.new_group(1 << 30, 1).remove()
+        parent = ParentCgroup(str(memory), str(pids))
+        parent.create_group(1 << 30, 1).remove()
     except (OSError, IndexError):
         return None
     # Remove the groups of workers that were killed. The kernel removes none that has a process.
@@ -133,9 +133,9 @@ def _enable_controllers(own: Path) -> Path:
     return own
 
 
-def cores() -> Iterator[int]:
+def core_quotas() -> Iterator[int]:
     """Yield the CPU quota, in cores, of each group around this process."""
-    for folder in _lineage("cpu"):
+    for folder in _ancestors("cpu"):
         text = _read_text(folder, "cpu.max") or " ".join(
             _read_text(folder, f"cpu.cfs_{name}_us") for name in ("quota", "period")
         )
@@ -145,7 +145,7 @@ def cores() -> Iterator[int]:
 
 def memory() -> Iterator[tuple[int, int]]:
     """Yield each enclosing group's memory limit, and how much of it is free or can be freed."""
-    for folder in _lineage("memory"):
+    for folder in _ancestors("memory"):
         if limit := _read_number(folder, "memory.max", "memory.limit_in_bytes"):
             used = _read_number(folder, "memory.current", "memory.usage_in_bytes") or 0
             cache = _sum_fields(folder, "(?:total_)?(?:in)?active_file", "memory.stat")
@@ -153,12 +153,12 @@ def memory() -> Iterator[tuple[int, int]]:
 
 
 def tasks_left() -> Iterator[int]:
-    for folder in _lineage("pids"):
+    for folder in _ancestors("pids"):
         if limit := _read_number(folder, "pids.max"):
             yield limit - (_read_number(folder, "pids.current") or 0)
 
 
-def _lineage(controller: str) -> list[Path]:
+def _ancestors(controller: str) -> list[Path]:
     """Return this process's group and its ancestors, as far as they are mounted."""
     groups = [line.split(":", 2) for line in procfs.read_lines(f"{_SELF}/cgroup")]
     own = {name: path for _, names, path in groups for name in names.split(",")}

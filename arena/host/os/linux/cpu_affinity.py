@@ -15,11 +15,11 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 def usable_cores() -> int:
     """Count the cores that this process may use, within its control groups' quotas."""
-    return min([len(os.sched_getaffinity(0)), *cgroups.cores()])
+    return min([len(os.sched_getaffinity(0)), *cgroups.core_quotas()])
 
 
 @contextmanager
-def own_core() -> Iterator[None]:
+def pin_to_core() -> Iterator[None]:
     """Pin this thread, and the processes that it starts, to the least claimed core.
 
     A claim is a name in the abstract socket namespace, so all runs on the machine see it and it

@@ -10,7 +10,7 @@ from operator import sub
 from arena.host.os.linux import procfs, run_queue_time
 from arena.host.os.linux.procfs import GONE, read
 from arena.host.os.linux.tree_usage import TreeUsage
-from arena.host.os.usage import CpuLedger, Enclosure, Usage
+from arena.host.os.usage import CpuTimeTracker, Isolation, Usage
 
 _TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 _PSS = re.compile(rb"^(?:Swap)?Pss:\s*(\d+)", re.MULTILINE)
@@ -26,22 +26,22 @@ _BUSIEST_TASKS = 4
 class Meter:
     """Samples one process tree through /proc."""
 
-    def __init__(self, pid: int, enclosure: Enclosure) -> None:
+    def __init__(self, pid: int, isolation: Isolation) -> None:
         self._root = pid
-        self._enclosure = enclosure
+        self._isolation = isolation
         self._lists_children = _lists_children()
-        self._user = None if procfs.can_inspect_other_users() else enclosure.user
+        self._user = None if procfs.can_inspect_other_users() else isolation.user
         self._sampled_at, self._newest_task_id = 0.0, 0
         self._mapped_kb: dict[str, int] = {}
         """Each process's mapped size, keyed by a live task, since an ended one shows nothing."""
         self._descriptors: list[int] = []
-        self._cpu = CpuLedger()
+        self._cpu = CpuTimeTracker()
         self._queued_by_task: dict[str, int] = {}
         self._queued_ns = 0
         self._busiest_tasks: list[str] = []
         self._cores = os.sched_getaffinity(0)
         self._ticks_at_start = self._ticks = procfs.core_ticks(self._cores)
-        self._tree_usage = TreeUsage(enclosure)
+        self._tree_usage = TreeUsage(isolation)
 
     @property
     def pids(self) -> list[int]:
@@ -54,7 +54,7 @@ class Meter:
         queued_by_task: dict[str, int] = {}
         ran_by_task: dict[str, int] = {}
         memories: dict[str, dict[bytes, int]] = {}
-        reaped_s, runnable, wrappers = 0.0, False, self._enclosure.wrappers
+        reaped_s, runnable, wrappers = 0.0, False, self._isolation.wrappers
         self._sampled_at, self._newest_task_id = time.monotonic(), procfs.newest_task_id()
         by_parent = None if self._lists_children else procfs.children_by_parent()
         tree, before = [(self._root, 0)], self._queued_by_task
@@ -109,7 +109,7 @@ class Meter:
             cpu_since_sample_s=growth_s,
         )
 
-    def glance(self, last: Usage) -> Usage | None:
+    def quick_sample(self, last: Usage) -> Usage | None:
         """Return the `last` sample with fresh resident memory, at a fraction of a sample's cost.
 
         Return None if it is old, or if the tree may have a new task, shared map or descriptor.
@@ -151,7 +151,7 @@ class Meter:
         except ProcessLookupError:
             return True
 
-    def is_at_rest(self) -> bool:
+    def is_idle(self) -> bool:
         """Return True unless a sampled task is running, or will continue without more input."""
         reading = sleeping = False
         with self._as_bot_user():
@@ -171,7 +171,7 @@ class Meter:
                 sleeping = sleeping or bool(_SLEEPING.search(call))
         return reading or not sleeping
 
-    def own_bytes(self, threshold: int) -> int:
+    def proportional_bytes(self, threshold: int) -> int:
         """Return resident memory, with each shared page split among its processes. This is slow.
 
         A child that is about to run another program shows all of its parent's memory as its own,

@@ -25,7 +25,7 @@ _SHARED = (b"/dev/zero", b"[anon_shmem:")
 _QUEUES = re.compile(rb" ([0-9A-F]{8}):([0-9A-F]{8}) \w\w:")
 
 
-class Holdings:
+class ProcessUsage:
     """One process's maps, pipes, sockets and unlinked files, by inode so that each counts once."""
 
     def __init__(self) -> None:

@@ -70,7 +70,7 @@ def children_by_parent() -> dict[int, list[int]]:
     return children
 
 
-def kills_for_memory() -> int:
+def count_oom_kills() -> int:
     """Count the processes that the kernel has killed for lack of memory since it started."""
     return int(dict(map(str.split, read_lines("/proc/vmstat"))).get("oom_kill", 0))
 

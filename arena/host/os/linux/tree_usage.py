@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from arena.host.os import disk_usage
 from arena.host.os.linux import procfs
-from arena.host.os.linux.process_usage import PIPE_BYTES, Holdings, network_bytes, socket_bytes
-from arena.host.os.usage import SHARED_MAP_BYTES, Enclosure
+from arena.host.os.linux.process_usage import PIPE_BYTES, ProcessUsage, network_bytes, socket_bytes
+from arena.host.os.usage import SHARED_MAP_BYTES, Isolation
 
 _BYTES_PER_FILE = 4096
 _LOW_DRIVE_BYTES = 2 << 30
@@ -19,14 +19,14 @@ _MACHINE_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 class TreeUsage:
     """Adds up the `ProcessUsage` of a tree's processes, and measures its scratch space."""
 
-    def __init__(self, enclosure: Enclosure) -> None:
-        self._enclosure = enclosure
-        self._by_task: dict[str, Holdings] = {}
+    def __init__(self, isolation: Isolation) -> None:
+        self._isolation = isolation
+        self._by_task: dict[str, ProcessUsage] = {}
         self._max_free: dict[str, int] = {}
 
     def update(self, mapped_kb: Mapping[str, int], cpu_s: float) -> bool:
         """Inspect each process, given as a task and its mapped size. Return False if one fails."""
-        self._by_task = {task: self._by_task.get(task) or Holdings() for task in mapped_kb}
+        self._by_task = {task: self._by_task.get(task) or ProcessUsage() for task in mapped_kb}
         all_inspected = True
         for task, kb in mapped_kb.items():
             try:
@@ -44,15 +44,15 @@ class TreeUsage:
         """Return the memory in shared maps. Unmapping a part frees nothing, so sizes may be low."""
         maps = (item for each in self._by_task.values() for item in each.maps.items())
         sizes = dict(sorted(maps)).values()
-        if not (sizes and self._enclosure.confined):
+        if not (sizes and self._isolation.confined):
             return sum(sizes)
-        if group := self._enclosure.group:
+        if group := self._isolation.group:
             return max(sum(sizes), group.shared_bytes() - self.scratch_bytes(sum(sizes)))
         return SHARED_MAP_BYTES * len(sizes)
 
     def opaque_maps(self) -> int:
         """Count the shared maps that are charged their maximum size for lack of a control group."""
-        if self._enclosure.group or not self._enclosure.confined:
+        if self._isolation.group or not self._isolation.confined:
             return 0
         return _count_distinct(each.maps for each in self._by_task.values())
 
@@ -60,17 +60,17 @@ class TreeUsage:
         processes = self._by_task.values()
         pipes = _count_distinct(each.pipes for each in processes) * PIPE_BYTES
         sockets = _count_distinct(each.sockets for each in processes) * socket_bytes()
-        if self._enclosure.namespaces and self._by_task:
+        if self._isolation.namespaces and self._by_task:
             sockets = max(sockets, network_bytes(next(iter(self._by_task))))
         return pipes + sockets
 
     def scratch_bytes(self, threshold: int) -> int:
         """Return the scratch space used, with a page per file. Counting may stop at `threshold`."""
-        if folder := self._enclosure.scratch:
-            limit = disk_usage.Census(threshold, threshold // _BYTES_PER_FILE)
-            size, file_count = disk_usage.census(folder, limit)
+        if folder := self._isolation.scratch:
+            limit = disk_usage.DiskUsage(threshold, threshold // _BYTES_PER_FILE)
+            size, file_count = disk_usage.measure(folder, limit)
             return size + _BYTES_PER_FILE * file_count + self.unlinked_bytes(folder, folder)
-        for task in self._by_task if self._enclosure.namespaces else ():
+        for task in self._by_task if self._isolation.namespaces else ():
             with suppress(*procfs.GONE):
                 return sum(_used_bytes(f"{task}/root/{folder}") for folder in ("tmp", "dev/shm"))
         return 0
@@ -87,7 +87,7 @@ class TreeUsage:
         with suppress(FileNotFoundError):
             free = shutil.disk_usage(folder).free
             max_free = self._max_free[folder] = max(free, self._max_free.get(folder, 0))
-            can_send = self._enclosure.namespaces and any(each.sockets for each in processes)
+            can_send = self._isolation.namespaces and any(each.sockets for each in processes)
             mapped = _sizes_in(folder_inside, (each.mapped_files for each in processes))
             if free < _LOW_DRIVE_BYTES and (can_send or mapped):
                 return max(measured, max_free - free)

@@ -13,11 +13,11 @@ _MIN_OPEN_FILES = 128
 _WANTED_OPEN_FILES = 8192
 
 
-def is_mine(path: Path) -> bool:
+def is_own_file(path: Path) -> bool:
     return path.lstat().st_uid == os.getuid()
 
 
-def make_plain(folder: Path, owner: int | None) -> None:
+def reset_modes(folder: Path, owner: int | None) -> None:
     """Set every mode in a folder to 755 or 644, and the owner if given. Never follow a link."""
     paths = [str(folder)]
     for path in paths:
@@ -36,7 +36,7 @@ def is_root() -> bool:
     return os.geteuid() == 0 and (sys.platform != "linux" or os.stat("/proc/sys").st_uid == 0)
 
 
-def claim_descriptors() -> int:
+def raise_fd_limit() -> int:
     """Raise the soft limit on open files, and return it."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _WANTED_OPEN_FILES if hard < 0 else min(hard, _WANTED_OPEN_FILES)

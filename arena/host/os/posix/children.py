@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.common.limits import Limits
-from arena.host.os.posix.resource_limits import ceiling
+from arena.host.os.posix.resource_limits import hard_limit
 from arena.host.os.signals import STOP_SIGNALS
-from arena.host.os.usage import Enclosure
+from arena.host.os.usage import Isolation
 
 _CHUNK_BYTES = 65536
 # Python takes a buffer this small from its own pool. The rest of a longer reply is read after it.
@@ -30,13 +30,13 @@ def wrap_command(command: Sequence[str], stack_mb: int, set_up: str = "") -> lis
     That line tells `Child.wait_for_start` that all set-up has worked, and that the rest is the
     program's doing. The command's words are only ever "$@": no shell reads them.
     """
-    stack = f"ulimit -S -s {min(stack_mb * 1024, ceiling('stack') // 1024)}; "
+    stack = f"ulimit -S -s {min(stack_mb * 1024, hard_limit('stack') // 1024)}; "
     return ["/bin/sh", "-c", f'{stack}{set_up}echo; exec "$@"', "arena", *command]
 
 
-def unconfined_isolation(limits: Limits) -> Enclosure:
+def unconfined_isolation(limits: Limits) -> Isolation:
     """Return the isolation of a process tree that has no sandbox."""
-    return Enclosure()
+    return Isolation()
 
 
 def temporary_folder() -> str:
@@ -68,7 +68,7 @@ class Child:
         environment: Mapping[str, str],
         folder: str,
         inherited: Sequence[int],
-        enclosure: Enclosure,
+        isolation: Isolation,
     ) -> None:
         process = self._process = _start(
             argv,
@@ -87,7 +87,7 @@ class Child:
         self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
         for pipe in self._pipes:
             os.set_blocking(pipe.fileno(), False)
-            if enclosure.confined:
+            if isolation.confined:
                 # A program that runs as another user must still be able to open /dev/stdin.
                 os.fchmod(pipe.fileno(), 0o666)
         self._poller = select.poll()
@@ -169,7 +169,7 @@ class Child:
         for pipe in self._pipes:
             pipe.close()
 
-    def is_buried(self) -> bool:
+    def try_reap(self) -> bool:
         """Reap the group's processes that have ended, and return True once none is left."""
         if self.exit_code() is None:
             return False
@@ -199,7 +199,7 @@ class Child:
         return None
 
 
-class Janitor:
+class OrphanReaper:
     """A helper process that kills the tracked children if this process is killed first."""
 
     def __init__(self) -> None:
@@ -212,7 +212,7 @@ class Janitor:
             start_new_session=True,
         )
 
-    def mind(self, child: Child) -> None:
+    def track(self, child: Child) -> None:
         self._send(f"+{child.pid}\n")
 
     def forget(self, child: Child) -> None:

@@ -14,7 +14,7 @@ import sys
 import time
 
 PROCESSES = 3
-BALLAST_BYTES = 24 << 20
+ALLOCATED_BYTES = 24 << 20
 SHARED_BYTES = 16 << 20
 SCRATCH_BYTES = 1 << 20
 
@@ -60,7 +60,7 @@ def main(link: str, secret: str, port: str, pid: str, namespace: str, threads: s
 
     ready, report = os.pipe()
     if not os.fork():
-        _allocated = b"x" * BALLAST_BYTES
+        _allocated = b"x" * ALLOCATED_BYTES
         # A grandchild that leaves its session, and loses its parent.
         if not os.fork():
             os.setsid()

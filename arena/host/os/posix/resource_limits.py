@@ -10,7 +10,7 @@ import psutil
 
 from arena.host.os.linux import cgroups
 
-MOST_WORKERS = sys.maxsize
+MAX_WORKERS = sys.maxsize
 
 _Resource = Literal["stack", "tasks", "addresses", "data", "cpu_s", "file"]
 _RESOURCES: dict[_Resource, int] = {
@@ -25,13 +25,13 @@ _RESOURCES: dict[_Resource, int] = {
 _PLENTY_OF_TASKS = 30_000
 
 
-def ceiling(name: _Resource) -> int:
+def hard_limit(name: _Resource) -> int:
     """Return the hard limit on a resource, which is the most that a child can be given."""
     hard = resource.getrlimit(_RESOURCES[name])[1]
     return sys.maxsize if hard < 0 else hard
 
 
-def claim_room() -> None:
+def prepare_inherited_settings() -> None:
     """Raise the soft limits that bots inherit, except the stack's, which is set for each bot."""
     for name, number in _RESOURCES.items():
         if name != "stack":
@@ -41,7 +41,7 @@ def claim_room() -> None:
 
 def tasks_left_to_user() -> int:
     """Return how many more tasks `ulimit -u` allows this user. Only Linux counts threads in it."""
-    left = ceiling("tasks") if sys.platform == "linux" else sys.maxsize
+    left = hard_limit("tasks") if sys.platform == "linux" else sys.maxsize
     if left < _PLENTY_OF_TASKS and os.getuid():
         for process in psutil.process_iter():
             with suppress(psutil.Error):

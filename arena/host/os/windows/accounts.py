@@ -15,7 +15,7 @@ _TOKEN_QUERY, _TOKEN_USER = 0x8, 1
 _OPEN_FILE_LIMIT = 8192
 
 
-def is_mine(path: Path) -> bool:
+def is_own_file(path: Path) -> bool:
     """Return True if this user or one of their groups owns a file, as on a drive with no owners."""
     owner, descriptor, member = LPVOID(), LPVOID(), BOOL()
     query = str(path), _SE_FILE_OBJECT, _OWNER_INFORMATION
@@ -45,9 +45,9 @@ def is_root() -> bool:
     return bool(ctypes.windll.shell32.IsUserAnAdmin())
 
 
-def make_plain(folder: Path, owner: int | None) -> None:
+def reset_modes(folder: Path, owner: int | None) -> None:
     """Do nothing, since files have no modes here, and builds have no users of their own."""
 
 
-def claim_descriptors() -> int:
+def raise_fd_limit() -> int:
     return _OPEN_FILE_LIMIT

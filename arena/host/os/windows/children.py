@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from arena.common.limits import MB, Limits
-from arena.host.os.usage import Enclosure
+from arena.host.os.usage import Isolation
 from arena.host.os.windows.jobs import JobObject
 from arena.host.os.windows.pipes import ReadPipe, WritePipe
 from arena.host.os.windows.programs import find_program, is_damaged
@@ -47,11 +47,11 @@ def wrap_command(command: Sequence[str], stack_mb: int) -> list[str]:
     return list(command)
 
 
-def unconfined_isolation(limits: Limits) -> Enclosure:
+def unconfined_isolation(limits: Limits) -> Isolation:
     """Return the isolation of a process tree that has no sandbox: a job with limits."""
     max_bytes = min((2 * limits.memory_mb + _SPARE_MB) * MB, sys.maxsize)
     job = JobObject(max_bytes, limits.processes + _SPARE_PROCESSES)
-    return Enclosure(group=job, spare_tasks=_SYSTEM_TASKS)
+    return Isolation(group=job, spare_tasks=_SYSTEM_TASKS)
 
 
 def temporary_folder() -> str:
@@ -96,7 +96,7 @@ def _start(
         argv, executable=argv[0], startupinfo=inherited, creationflags=flags, **options
     )
     try:
-        job.admit(process.pid)
+        job.assign(process.pid)
     except BaseException:
         process.kill()
         raise
@@ -112,10 +112,10 @@ class Child:
         environment: Mapping[str, str],
         folder: str,
         inherited: Sequence[int],
-        enclosure: Enclosure,
+        isolation: Isolation,
     ) -> None:
-        assert enclosure.group
-        self._job = enclosure.group
+        assert isolation.group
+        self._job = isolation.group
         self._stdin, self._stdout, self._stderr = self._pipes = WritePipe(), ReadPipe(), ReadPipe()
         ends = [pipe.child_end for pipe in self._pipes]
         options = dict(zip(("stdin", "stdout", "stderr"), ends, strict=True))
@@ -208,7 +208,7 @@ class Child:
         for pipe in self._pipes:
             pipe.close()
 
-    def is_buried(self) -> bool:
+    def try_reap(self) -> bool:
         """Return True once the child has ended. The rest is gone once its job can be removed."""
         return self.exit_code() is not None
 
@@ -224,10 +224,10 @@ class Child:
             time.sleep(wait_ms / 1000)
 
 
-class Janitor:
+class OrphanReaper:
     """Does nothing, since Windows kills a job when its owner dies."""
 
-    def mind(self, child: Child) -> None:
+    def track(self, child: Child) -> None:
         pass
 
     def forget(self, child: Child) -> None:

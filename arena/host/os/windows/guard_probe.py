@@ -11,12 +11,12 @@ import sys
 import time
 
 PROCESSES = 2
-BALLAST_BYTES = 24 << 20
+ALLOCATED_BYTES = 24 << 20
 SHARED_BYTES = SCRATCH_BYTES = 0
 # Several ticks of the system's timer, so that a clock that stands still can't pass.
 _MIN_CPU_S = 0.05
 _CHILD = (
-    f"import os; held = b'x' * {BALLAST_BYTES}; os.write(1, b'%d' % os.getpid()); os.read(0, 1)"
+    f"import os; held = b'x' * {ALLOCATED_BYTES}; os.write(1, b'%d' % os.getpid()); os.read(0, 1)"
 )
 
 

@@ -27,7 +27,7 @@ _TICKS_PER_SECOND = 10_000_000
 _Info = TypeVar("_Info", bound=Structure)
 
 
-class _Accounts(Structure):
+class _Accounting(Structure):
     _fields_ = (
         *((name, c_int64) for name in ("user", "kernel", "period_user", "period_kernel")),
         *((name, DWORD) for name in ("page_faults", "total", "active", "ended_by_limits")),
@@ -80,7 +80,7 @@ class JobObject:
             port = _Port(port=self._port)
             checked(win32_api.set_job(self._job, _PORT, byref(port), sizeof(port)))
 
-    def admit(self, pid: int) -> None:
+    def assign(self, pid: int) -> None:
         """Add a process that was started suspended, and so has no children yet, and resume it."""
         with open_process(pid, _SET_QUOTA | _TERMINATE) as process:
             checked(win32_api.assign_to_job(self._job, process))
@@ -92,10 +92,10 @@ class JobObject:
 
     def cpu_s(self) -> float:
         """Return the CPU time of all processes that have ever been in the job."""
-        accounting = self._query(_ACCOUNTING, _Accounts())
+        accounting = self._query(_ACCOUNTING, _Accounting())
         return float(accounting.user + accounting.kernel) / _TICKS_PER_SECOND
 
-    def held_bytes(self) -> int:
+    def used_bytes(self) -> int:
         """Return the job's peak memory, or 0 if no memory limit is in force."""
         current = self._query(_LIMITS, _ExtendedLimits())
         return int(current.peak) if current.basic.flags & _LIMIT_MEMORY else 0
@@ -105,15 +105,15 @@ class JobObject:
         expected = self._limits.basic.processes
         return bool(current.flags & _LIMIT_PROCESSES and current.processes == expected)
 
-    def kills(self) -> int:
+    def oom_kills(self) -> int:
         """Count the refused allocations. Windows kills nothing: the process must end by itself."""
         message, key, pid = DWORD(), c_size_t(), LPVOID()
         while self._job and win32_api.read_port(self._port, *map(byref, (message, key, pid)), 0):
             self._refusals += message.value == _PASSED_MEMORY_LIMIT
         return self._refusals
 
-    def ran_out(self) -> bool:
-        return self.kills() > 0
+    def hit_memory_limit(self) -> bool:
+        return self.oom_kills() > 0
 
     def kill(self) -> None:
         """Kill every process in the job, without waiting."""

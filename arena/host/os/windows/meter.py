@@ -11,7 +11,7 @@ from operator import sub
 import psutil
 
 from arena.host.os import portable
-from arena.host.os.usage import Enclosure, Usage
+from arena.host.os.usage import Isolation, Usage
 from arena.host.os.windows import win32_api
 from arena.host.os.windows.jobs import open_process
 
@@ -40,10 +40,10 @@ class _ProcessEntry(Structure):
 
 
 class Meter(portable.Meter):
-    def __init__(self, pid: int, enclosure: Enclosure) -> None:
-        super().__init__(pid, enclosure)
-        assert enclosure.group
-        self._job = enclosure.group
+    def __init__(self, pid: int, isolation: Isolation) -> None:
+        super().__init__(pid, isolation)
+        assert isolation.group
+        self._job = isolation.group
         self._cycles: int | None = None
         self._worked_at = 0.0
         self._proportional_bytes = 0
@@ -68,10 +68,10 @@ class Meter(portable.Meter):
     def cpu_since_sample_s(self) -> float:
         return self._job.cpu_s() - self._last.cpu_s
 
-    def own_bytes(self, threshold: int) -> int:
+    def proportional_bytes(self, threshold: int) -> int:
         return self._proportional_bytes
 
-    def is_at_rest(self) -> bool:
+    def is_idle(self) -> bool:
         """Return True after a moment with no work: Windows doesn't say what a thread waits for."""
         now, cycles = time.perf_counter(), sum(map(_cycles, self.pids))
         if cycles != self._cycles:

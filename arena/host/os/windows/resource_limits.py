@@ -6,16 +6,16 @@ import psutil
 
 from arena.host.os.windows import win32_api
 
-MOST_WORKERS = 60
+MAX_WORKERS = 60
 """The limit on workers, since one wait can watch only so many pipes."""
 _NO_ERROR_WINDOWS = 0x1 | 0x2
 
 
-def ceiling(name: str) -> int:
+def hard_limit(name: str) -> int:
     return sys.maxsize
 
 
-def claim_room() -> None:
+def prepare_inherited_settings() -> None:
     """Turn off error dialogs, so that a bot that lacks a DLL ends instead of awaiting a click."""
     win32_api.set_error_mode(win32_api.get_error_mode() | _NO_ERROR_WINDOWS)
 

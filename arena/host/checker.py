@@ -15,7 +15,7 @@ from arena.hearts.game import Game
 from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules
-from arena.host.parallel import Patrol
+from arena.host.parallel import WaitCallback
 from arena.host.player import ProcessPlayer
 from arena.host.sandbox import Program
 
@@ -27,9 +27,13 @@ class Checker:
     """The check of one bot. Each step returns a summary of what it saw, or raises."""
 
     def __init__(
-        self, player: ProcessPlayer, rules: Rules, install: Callable[[], Program], patrol: Patrol
+        self,
+        player: ProcessPlayer,
+        rules: Rules,
+        install: Callable[[], Program],
+        on_wait: WaitCallback,
     ) -> None:
-        self._player, self._rules, self._install, self._patrol = player, rules, install, patrol
+        self._player, self._rules, self._install, self._on_wait = player, rules, install, on_wait
         self._steps = {"build": self._build, "hello": self._hello, "one deal": self._one_deal}
         self._startup_s = 0.0
         self.passed: list[tuple[str, str]] = []
@@ -39,7 +43,7 @@ class Checker:
         """Run the steps in order, stop the bot, and return the error of the step that failed."""
         try:
             for name in steps:
-                self._patrol()
+                self._on_wait()
                 self.passed.append((name, self._steps[name]()))
         except BrokenEntry as error:
             return error
@@ -58,12 +62,12 @@ class Checker:
         return "built"
 
     def _hello(self) -> str:
-        self._startup_s = self._player.greet()
+        self._startup_s = self._player.start_process()
         return f"answered in {1000 * self._startup_s:,.0f} ms"
 
     def _one_deal(self) -> str:
         game = Game(self._rules._replace(max_deals=1), partial(shuffle.hands, "admission", 0))
         players = self._player, StandIn(), StandIn(), StandIn()
         for fault in play_game(game, players, [0] * 4).faults:
-            raise fault.again()
+            raise fault.to_forfeit()
         return "no fault"
