@@ -1,4 +1,4 @@
-"""arena from Python: what the commands do. docs/api.md is the guide."""
+"""The Python API, which does what the commands do. docs/api.md is the guide."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ from arena.runs import publish, runner, tournament_request
 from arena.runs.kinds import comparison, kind_of
 from arena.runs.kinds.base import Kind
 from arena.runs.kinds.comparison import Comparison, ComparisonKind
-from arena.runs.kinds.race import Race, RaceKind, line_up_for, name_for
+from arena.runs.kinds.race import Race, RaceKind, build_line_up, build_name
 from arena.runs.results import Run
 from arena.runs.run_folders import new_run_folder
 from arena.runs.run_request import RecoveryHints, RunRequest
@@ -52,7 +52,7 @@ PathLike = str | os.PathLike[str]
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, after the finished games have been stored in `folder`."""
+    """The call was stopped by Ctrl-C, and the finished games are stored in `folder`."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(f"the finished games are in {folder}")
@@ -61,22 +61,22 @@ class Interrupted(KeyboardInterrupt):
 
 @check_arguments
 def load(run: PathLike) -> Run:
-    """Reads a run's folder, finished or not. It may give a Comparison or a Race."""
-    with _host_errors(), RunStore(Path(run)) as reader:
-        kind = kind_of(reader.plan)
-        return kind.result(reader.folder, kind.analyse(reader.plan, reader.games()))
+    """Read a run's folder, finished or not. The result may be a Comparison or a Race."""
+    with _host_errors(), RunStore(Path(run)) as store:
+        kind = kind_of(store.plan)
+        return kind.result(store.folder, kind.analyse(store.plan, store.games()))
 
 
 @check_arguments
 def report(run: PathLike) -> Run:
-    """Writes a run's CSV files and page again, as `arena report` does."""
+    """Write a run's CSV files and page again, as `arena report` does."""
     with _host_errors():
         return publish.write_all(Path(run))
 
 
 @check_arguments
 def decisions(run: PathLike, bot: str | None = None) -> Iterator[dict[str, Any]]:
-    """Streams those of a run or a feedback folder, as `arena export --decisions` does."""
+    """Yield the decisions in a run or a feedback folder, as `arena export --decisions` does."""
     with _host_errors():
         yield from decisions_in(Path(run), bot)
 
@@ -96,13 +96,13 @@ def run(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Plays, resumes or updates a tournament and writes its files, as `arena run` does.
+    """Play, resume or update a tournament and write its files, as `arena run` does.
 
     `config` is a file, or a dict with the same keys whose paths start at the working folder.
     """
     progress = progress or Progress()
     with _host_errors():
-        course = tournament_request.build(
+        request = tournament_request.build(
             config if isinstance(config, Mapping) else Path(config),
             progress,
             out=_path(out),
@@ -115,7 +115,7 @@ def run(
             update=update,
             cluster=cluster,
         )
-        return _play(course, progress)
+        return _play(request, progress)
 
 
 @check_arguments
@@ -138,7 +138,7 @@ def compare(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Plays until there is a verdict, as `arena compare` does.
+    """Compare two bots until there is a verdict, as `arena compare` does.
 
     Each call gets a new folder, unless it is to `resume` the comparison in `out`.
     """
@@ -149,8 +149,10 @@ def compare(
             lineup.resolve_bot(new, new_options, "new_options"),
             lineup.resolve_bot(old, old_options, "old_options"),
         )
-        opponents = _field(field)
-        execution = _venue(config, [*pair, *opponents], out if resume else None, progress)
+        opponents = _resolve_field(field)
+        execution = _choose_execution(
+            config, [*pair, *opponents], out if resume else None, progress
+        )
         execution = execution.with_workers(workers).trusting(trust)
         settings = comparison.build_config(*pair, opponents, execution, seed_text(seed))
         return cast(Comparison, _play_in_new_folder(settings, kind, out, resume, cluster, progress))
@@ -176,7 +178,7 @@ def race(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Race:
-    """Finds the best of many, as `arena race` does.
+    """Find the best of many bots or options, as `arena race` does.
 
     `tries` has a list of values for each option, or text as `--try` takes it, such as `"0:12"`.
     """
@@ -186,12 +188,12 @@ def race(
     texts = [bots] if isinstance(bots, str | os.PathLike) else bots
     with _host_errors():
         named = lineup.resolve_bots([os.fspath(each) for each in texts], options or {})
-        line_up = line_up_for(named, tried, candidates, _field(field))
-        execution = _venue(config, line_up.everyone, out if resume else None, progress)
+        line_up = build_line_up(named, tried, candidates, _resolve_field(field))
+        execution = _choose_execution(config, line_up.everyone, out if resume else None, progress)
         execution = execution.with_workers(workers).trusting(trust)
         kind = RaceKind(criterion, tuple(tried), max_games)
         kind.check_max_games(len(line_up.bots))
-        settings = Config(name_for(named), execution, line_up, GAUNTLET, seed=seed_text(seed))
+        settings = Config(build_name(named), execution, line_up, GAUNTLET, seed=seed_text(seed))
         return cast(Race, _play_in_new_folder(settings, kind, out, resume, cluster, progress))
 
 
@@ -208,25 +210,24 @@ def review(
     config: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Review:
-    """Finds where a bot lost most and writes the files, as `arena review` does.
+    """Find where a bot lost most and write the files, as `arena review` does.
 
     `run` may be a feedback folder, and `bot` is then its owner unless another is named.
     """
     with _host_errors():
         entry = lineup.resolve_bot(coach, coach_options, "coach_options")
         progress = progress or Progress()
-        execution = competitions.choose_execution(_path(config), [entry], progress).with_workers(
-            workers
-        )
+        execution = competitions.choose_execution(_path(config), [entry], progress)
+        execution = execution.with_workers(workers)
         return reviewing.review(Path(run), bot, entry, games, execution, _path(out), progress)
 
 
-def _venue(
+def _choose_execution(
     config: PathLike | None, entries: Sequence[Entry], resumed: PathLike | None, progress: Progress
 ) -> ExecutionConfig:
-    """Chooses the settings of a comparison or a race.
+    """Choose the rules, limits and machine settings of a comparison or a race.
 
-    A competition's config that nobody has named does not change the rules of one that has begun.
+    A competition's config that was found, and not named, does not change a resumed run's rules.
     """
     execution = competitions.choose_execution(_path(config), entries, progress)
     if execution.file and not config and resumed and (plan := stored_plan(Path(resumed))):
@@ -234,7 +235,7 @@ def _venue(
     return execution
 
 
-def _field(field: Sequence[PathLike] | None) -> list[Entry]:
+def _resolve_field(field: Sequence[PathLike] | None) -> list[Entry]:
     if field is None:
         return lineup.default_field()
     if len(field) != 3:
@@ -259,12 +260,12 @@ def _play_in_new_folder(
         return _play(RunRequest(config, kind, folder, hints, cluster=cluster), progress)
 
 
-def _play(course: RunRequest, progress: Progress) -> Run:
+def _play(request: RunRequest, progress: Progress) -> Run:
     try:
-        return runner.play(course, progress)
+        return runner.play(request, progress)
     except KeyboardInterrupt:
-        if is_run(course.folder):
-            raise Interrupted(course.folder) from None
+        if is_run(request.folder):
+            raise Interrupted(request.folder) from None
         raise
 
 

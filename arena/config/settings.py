@@ -1,9 +1,9 @@
-"""What a config says, in parts that can be used alone. docs/config.md lists its keys."""
+"""The types that hold a config, in parts that can be used alone. docs/config.md lists its keys."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from arena.common.errors import InputError
 from arena.common.limits import Limits
@@ -11,7 +11,7 @@ from arena.entries.entry import Entry
 from arena.hearts.rules import Rules
 from arena.scheduling import ROUND_ROBIN
 from arena.scheduling.format import Format
-from arena.store.plan import Audience, SkippedEntry
+from arena.store.plan import Audience, Plan, SkippedEntry
 
 MAX_GAMES_PER_BOT = 10_000_000
 MAX_WORKERS = 1024
@@ -22,7 +22,7 @@ RANKINGS = ("score", "win_rate", "points")
 
 @dataclass(frozen=True)
 class Conditions:
-    """What every bot plays under. They are stored with a run, and can't change in it."""
+    """The rules and limits of a run. They are stored with it, and can't change."""
 
     rules: Rules = Rules()
     limits: Limits = Limits()
@@ -30,7 +30,7 @@ class Conditions:
 
 @dataclass(frozen=True)
 class MachineConfig:
-    """How the computer runs bots. This may change while a run goes on."""
+    """The settings for how this machine runs bots. They may change during a run."""
 
     sandbox: str = "auto"
     mounts: tuple[Path, ...] = ()
@@ -38,30 +38,30 @@ class MachineConfig:
     workers: int | None = None
     package_index: str | None = None
     borrowed: bool = False
-    """True of somebody else's settings, whose programs may run only in a sandbox."""
+    """Whether these are somebody else's settings, whose programs may run only in a sandbox."""
     offers_trust: bool = False
-    """True if the command has --trust, so that a refusal may advise it."""
+    """Whether the command has --trust, so that an error may advise it."""
 
 
 @dataclass(frozen=True)
 class ExecutionConfig:
-    """All that it takes to run a bot, in a tournament or outside one."""
+    """The settings that are needed to run a bot, in a tournament or outside one."""
 
     conditions: Conditions = Conditions()
     machine: MachineConfig = MachineConfig()
     file: Path | None = None
-    """The config that it came from."""
+    """The config file that the settings came from."""
     warnings: tuple[str, ...] = ()
     elsewhere: bool = False
-    """True if it was read for games outside its competition."""
+    """Whether the config was read for games outside its competition."""
 
     @property
     def base(self) -> Path:
-        """Where relative paths start."""
+        """The folder at which relative paths start."""
         return self.file.parent if self.file else Path.cwd()
 
     def with_workers(self, workers: int | None) -> Self:
-        workers = _within(workers, "workers", MAX_WORKERS) or self.machine.workers
+        workers = _check_count(workers, "workers", MAX_WORKERS) or self.machine.workers
         return replace(self, machine=replace(self.machine, workers=workers))
 
     def with_sandbox(self, sandbox: str) -> Self:
@@ -71,7 +71,7 @@ class ExecutionConfig:
         return replace(self, machine=replace(self.machine, borrowed=True))
 
     def trusting(self, trust: bool = True) -> Self:
-        """For one's own bots, on a machine that may have no sandbox. `trust` is the flag."""
+        """Apply --trust, which lets one's own bots run on a machine that has no sandbox."""
         if self.machine.sandbox != "required":
             return self
         if not trust:
@@ -81,7 +81,7 @@ class ExecutionConfig:
 
 @dataclass(frozen=True)
 class SubmissionTerms:
-    """Until when entrants may hand in, and how much. These may change at any time."""
+    """The deadline and the limits for uploads. They may change at any time."""
 
     deadline: datetime | None = None
     submissions_per_day: int = 5
@@ -89,33 +89,33 @@ class SubmissionTerms:
     stored_mb: int = 1024
 
     def on_the_clock(self, moment: datetime) -> datetime:
-        """In the deadline's zone, so that the two can be compared at a glance."""
+        """Convert a time to the deadline's zone, so that the two are easy to compare."""
         return moment.astimezone(self.deadline.tzinfo if self.deadline else None)
 
 
 @dataclass(frozen=True)
 class FinalConfig:
-    """The best of an earlier run, who join the bots once that run has been ranked."""
+    """The settings of a final, which takes the `top` bots of an earlier run."""
 
     run: Path
     top: int
     among: frozenset[str] | None = None
-    """The names of those who can go through, if not all can."""
+    """The names of the bots that can qualify, or None if all can."""
 
 
 @dataclass(frozen=True)
 class LineUp:
-    """Who plays."""
+    """The entries that are to play in a run."""
 
     bots: tuple[Entry, ...]
     field: tuple[Entry, ...] = ()
     in_order: bool = False
-    """True where the order of `bots` means something, as NEW before OLD does."""
+    """Whether the order of `bots` matters, as NEW before OLD does."""
     final: FinalConfig | None = None
     passed_over: tuple[str, ...] = ()
     """A sentence for each file that a glob matched, and that may have been meant as an entry."""
     earlier_sources: tuple[str, ...] = ()
-    """Where the entries came from in the run that a final is of."""
+    """The paths of the entries in the run that a final follows."""
     renamed: tuple[str, ...] = ()
     """A sentence for each bot whose name another has too."""
     withdrawn: tuple[SkippedEntry, ...] = ()
@@ -130,7 +130,7 @@ class Config:
     name: str
     execution: ExecutionConfig
     line_up: LineUp | None
-    """None if it was left unread, as it is for a run that goes on with the bots that it has."""
+    """The bots, or None if they were not read because the run keeps the ones that it has."""
     format: Format = ROUND_ROBIN
     games_per_bot: int | None = None
     rank_by: str = "score"
@@ -144,13 +144,20 @@ class Config:
         return replace(
             self,
             execution=self.execution.with_workers(workers),
-            games_per_bot=_within(games, "games", MAX_GAMES_PER_BOT) or self.games_per_bot,
+            games_per_bot=_check_count(games, "games", MAX_GAMES_PER_BOT) or self.games_per_bot,
             seed=seed_text(seed) or self.seed,
         )
 
+    def describe_changes(self, plan: Plan, of_kind: dict[str, Any] | None = None) -> list[str]:
+        """Describe how the format, rules, limits and kind's settings differ from the plan's."""
+        rules, limits = self.execution.conditions.rules, self.execution.conditions.limits
+        old = {"format": plan.format} | plan.rules._asdict() | plan.limits._asdict() | plan.settings
+        new = {"format": self.format.name} | rules._asdict() | limits._asdict() | (of_kind or {})
+        return [f"{k} was {old.get(k)} and is now {v}" for k, v in new.items() if old.get(k) != v]
+
 
 def seed_text(seed: str | int | None) -> str | None:
-    """A seed from the command line or the API."""
+    """Check a seed from the command line or the API, and return it as text."""
     if seed is None:
         return None
     text = str(seed)
@@ -159,7 +166,7 @@ def seed_text(seed: str | int | None) -> str | None:
     return text
 
 
-def _within(value: int | None, what: str, most: int) -> int | None:
-    if value is not None and not 1 <= value <= most:
-        raise InputError(f"The number of {what} must be from 1 to {most:,}, not {value}.")
+def _check_count(value: int | None, what: str, maximum: int) -> int | None:
+    if value is not None and not 1 <= value <= maximum:
+        raise InputError(f"The number of {what} must be from 1 to {maximum:,}, not {value}.")
     return value

@@ -1,1 +1,1 @@
-"""From a config to a finished run."""
+"""Plan, play, resume, update and verify a run."""

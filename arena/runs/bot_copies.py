@@ -1,4 +1,4 @@
-"""Whether a run's copy of a bot is still the bot that was entered, and what it has lost."""
+"""Check that a run's copy of a bot is still the bot that was entered, and say what differs."""
 
 import os
 import posixpath
@@ -25,12 +25,12 @@ class Copy:
         self._exists = (store.folder / self._where).is_dir()
         self._unreadable = ""
         try:
-            self._now = {file.path: file for file in files_of(store.folder, self._bot)}
+            self._current = {file.path: file for file in files_of(store.folder, self._bot)}
         except contents.BrokenEntry as error:
-            self._now, self._unreadable = {}, error.message
+            self._current, self._unreadable = {}, error.message
 
     def problem(self) -> str | None:
-        if contents.digest(list(self._now.values())) == self._bot.hash:
+        if contents.digest(list(self._current.values())) == self._bot.hash:
             return None
         if not self._exists:
             why = "its folder is missing."
@@ -40,19 +40,21 @@ class Copy:
             why = f"a file was changed, added or lost. {_KEEP_LINKS}."
         else:
             why = f"{listing(list(self._changes(self._entered)), 4)}."
-            if any(file.link and self._now.get(file.path) != file for file in self._entered):
+            if any(file.link and self._current.get(file.path) != file for file in self._entered):
                 why += f" {_KEEP_LINKS}."
         return f"{self._where} is not the bot that was entered: {why}"
 
     def remark(self) -> str | None:
-        """Run bits are no part of the hash, but the bot may not start without them."""
+        """Report lost run bits. They are not hashed, but a bot may not start without them."""
         if self._entered is None:
             commands = [words[0] for words in (self._bot.run, self._bot.build) if words]
-            ran = [os.fsencode(posixpath.normpath(word)) for word in commands if "/" in word]
+            programs = [os.fsencode(posixpath.normpath(word)) for word in commands if "/" in word]
         else:
-            ran = [file.path for file in self._entered if file.executable and not file.link]
+            programs = [file.path for file in self._entered if file.executable and not file.link]
         lost = [
-            _shown(path) for path in ran if path in self._now and not self._now[path].executable
+            _format_path(path)
+            for path in programs
+            if path in self._current and not self._current[path].executable
         ]
         if not lost or windows_paths.WINDOWS:
             return None
@@ -63,9 +65,9 @@ class Copy:
 
     def _changes(self, entered: list[FileRecord]) -> Iterator[str]:
         for file in entered:
-            now, name = self._now.get(file.path), _shown(file.path)
+            now, name = self._current.get(file.path), _format_path(file.path)
             if file.link and (now is None or now.link is None):
-                yield f"{name} is no longer a link to {_shown(file.link)}"
+                yield f"{name} is no longer a link to {_format_path(file.link)}"
             elif now is None:
                 yield f"{name} is missing"
             elif (now.digest, now.link) != (file.digest, file.link):
@@ -73,10 +75,10 @@ class Copy:
         known = {file.path for file in entered}
         # A link to a folder turns into a copy of that folder.
         behind_links = tuple(file.path + b"/" for file in entered if file.link)
-        for path in self._now:
+        for path in self._current:
             if path not in known and not path.startswith(behind_links):
-                yield f"{_shown(path)} was added"
+                yield f"{_format_path(path)} was added"
 
 
-def _shown(path: bytes) -> str:
+def _format_path(path: bytes) -> str:
     return one_line(path.decode(errors="surrogateescape"))

@@ -1,4 +1,4 @@
-"""Which bot of a run each entry is. A mistake here would void games, or hand them to a stranger."""
+"""Match entries to a run's bots. A mistake would discard games, or credit them to someone else."""
 
 import re
 from collections import Counter
@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeVar
 from arena.entries.entry import Entry, name_key
 from arena.store.plan import BotVersion, Plan, SkippedEntry
 
-_Who = TypeVar("_Who")
+_Id = TypeVar("_Id")
 
 
-class _Marks(NamedTuple):
+class _Identity(NamedTuple):
     name: str
     wanted: str
-    """Where two entries claim one name, a bot plays as `NAME (its file)`. This is that NAME."""
+    """The name without the `(its file)` that is added when two entries ask for the same one."""
     source: str
     hash: str
     options: str
@@ -22,8 +22,9 @@ class _Marks(NamedTuple):
     id: str
 
 
-# The surest first. Each gives nothing where it does not apply.
-_CLUES: list[Callable[[_Marks], Hashable]] = [
+_Rule = Callable[[_Identity], Hashable]
+# Each rule gives a key to match by, or a false value if it does not apply. The surest come first.
+_RULES: list[_Rule] = [
     lambda bot: bot.source and (bot.name, bot.source),
     lambda bot: bot.source and (bot.wanted, bot.source, bot.options),
     lambda bot: bot.hash and (bot.wanted, bot.hash, bot.options),
@@ -33,57 +34,57 @@ _CLUES: list[Callable[[_Marks], Hashable]] = [
 ]
 
 
-def places(plan: Plan, entries: Sequence[Entry], hashes: Mapping[str, str]) -> dict[str, int]:
-    """By an entry's name, the place of the bot that it is, or is a new version of."""
-    found = {plan.bots[place].name: place for place in plan.field}
+def match_entries(
+    plan: Plan, entries: Sequence[Entry], hashes: Mapping[str, str]
+) -> dict[str, int]:
+    """Map each entry's name to the index of the bot that it is, or is a new version of."""
+    matches = {plan.bots[index].name: index for index in plan.field}
     listed = {entry.name for entry in entries}
-    own = {entry.name for entry in entries if entry.builtin}
-    bots = {place: plan.bots[place] for place in plan.active}
-    bots = {place: bot for place, bot in bots.items() if bot.name in own or not bot.is_house}
-    old = {n: _marks(bot, _wanted(bot, listed), bot.hash) for n, bot in bots.items()}
-    new = {e.name: _marks(e, e.wanted or e.name, hashes[e.name]) for e in entries if e.ranked}
-    for clue in _CLUES:
-        before, now = _alone(old, clue), _alone(new, clue)
+    built_in = {entry.name for entry in entries if entry.builtin}
+    bots = {index: plan.bots[index] for index in plan.active}
+    bots = {index: bot for index, bot in bots.items() if bot.name in built_in or not bot.is_house}
+    old = {n: _identify(bot, _base_name(bot, listed), bot.hash) for n, bot in bots.items()}
+    new = {e.name: _identify(e, e.wanted or e.name, hashes[e.name]) for e in entries if e.ranked}
+    for rule in _RULES:
+        before, now = _unique_keys(old, rule), _unique_keys(new, rule)
         for key in before.keys() & now.keys():
-            place, name = before[key], now[key]
-            free = name not in found and place not in found.values()
-            if free and not _strangers(old[place], new[name]):
-                found[name] = place
-    return found
+            index, name = before[key], now[key]
+            free = name not in matches and index not in matches.values()
+            if free and not _owners_differ(old[index], new[name]):
+                matches[name] = index
+    return matches
 
 
 def is_same_bot(bot: BotVersion, entry: Entry) -> bool:
-    """Says whether an entry has the name or the path of a bot that left, and no other owner."""
+    """Tell whether an entry has the name or the path of a removed bot, and no other owner."""
     same_path = bool(bot.hand_in.source) and bot.hand_in.source == entry.hand_in.source
-    return (same_path or bot.name == entry.name) and not are_strangers(bot, entry)
+    return (same_path or bot.name == entry.name) and not have_other_owners(bot, entry)
 
 
-def are_strangers(one: BotVersion | SkippedEntry, other: Entry) -> bool:
-    return _strangers(_marks(one, "", ""), _marks(other, "", ""))
+def have_other_owners(one: BotVersion | SkippedEntry, other: Entry) -> bool:
+    return _owners_differ(_identify(one, "", ""), _identify(other, "", ""))
 
 
-def _strangers(one: _Marks, other: _Marks) -> bool:
-    """An author may be spelt anew, so that alone says nothing where the file is the same."""
+def _owners_differ(one: _Identity, other: _Identity) -> bool:
+    """Tell whether the owners differ. For the same file, another author may be a new spelling."""
     if one.id and other.id:
         return one.id != other.id
     named = bool(one.author and other.author)
     return named and one.author != other.author and one.source != other.source
 
 
-def _wanted(bot: BotVersion, listed: set[str]) -> str:
+def _base_name(bot: BotVersion, listed: set[str]) -> str:
     stem = re.sub(r" \(.*\)$", "", bot.name)
     return stem if stem in listed and bot.name not in listed else bot.name
 
 
-def _marks(bot: Entry | BotVersion | SkippedEntry, wanted: str, digest: str) -> _Marks:
+def _identify(bot: Entry | BotVersion | SkippedEntry, wanted: str, digest: str) -> _Identity:
     what = bot.hand_in.source, digest, repr(bot.options)
-    return _Marks(bot.name, wanted, *what, name_key(bot.author), bot.hand_in.id)
+    return _Identity(bot.name, wanted, *what, name_key(bot.author), bot.hand_in.id)
 
 
-def _alone(
-    everyone: dict[_Who, _Marks], clue: Callable[[_Marks], Hashable]
-) -> dict[Hashable, _Who]:
-    """By what the clue gives, those who share it with nobody."""
-    keys = {who: clue(marks) for who, marks in everyone.items()}
+def _unique_keys(everyone: dict[_Id, _Identity], rule: _Rule) -> dict[Hashable, _Id]:
+    """Map each key that the rule gives for exactly one bot to that bot."""
+    keys = {who: rule(identity) for who, identity in everyone.items()}
     uses = Counter(keys.values())
     return {key: who for who, key in keys.items() if key and uses[key] == 1}

@@ -1,4 +1,4 @@
-"""Shares the workers out among the bots of an open run, so that nobody waits behind a slow one.
+"""Order the games of an open run so that no bot waits behind a slow one.
 
 Each bot has a clock for each stage, which moves only while a game waits for that bot. A table's
 turn comes at the latest of its entrants' clocks. So a newcomer's games with quick opponents come
@@ -15,28 +15,29 @@ from arena.scheduling import schedule
 from arena.store.games import FinishedGame, Job
 from arena.store.plan import Plan
 
-# For a whole game. Below this, a game's time is mostly the referee's.
-_QUICK_S = 0.25
-_MISJUDGED = 8
+# The least time that a bot is assumed to need for a game. Below it, the referee takes most of it.
+_MIN_GAME_S = 0.25
+# A bot that is this many times slower than assumed has the games put in order again.
+_REORDER_FACTOR = 8
 # A stage may have millions of games, so it is put in order a part at a time.
 _TABLES_AT_ONCE = 2000
 
 
 class Overtaken(Exception):
-    """The games were broken off, to go on under a new plan or in a new order."""
+    """Play was stopped, to continue under a new plan or in a new order."""
 
 
 class Pace:
-    """The longest that a game has waited for each bot to start and to think. By hash."""
+    """The longest that a game has waited for each bot to start and to think, by the bot's hash."""
 
     def __init__(self) -> None:
-        self._seconds: defaultdict[str, float] = defaultdict(lambda: _QUICK_S)
+        self._seconds: defaultdict[str, float] = defaultdict(lambda: _MIN_GAME_S)
 
     def note(self, digest: str, seconds: float) -> bool:
-        """True if that is far more than was thought."""
+        """Record one game's time. Return whether the bot is far slower than was assumed."""
         before = self._seconds[digest]
         self._seconds[digest] = max(before, seconds)
-        return seconds > _MISJUDGED * before
+        return seconds > _REORDER_FACTOR * before
 
     def note_games(self, plan: Plan, games: list[FinishedGame]) -> bool:
         """Record these games' times. Return whether a bot is far slower than was assumed."""
@@ -45,20 +46,20 @@ class Pace:
         return any(slower)
 
     def jobs(self, plan: Plan, stored: bytearray) -> Iterator[Job]:
-        """Those of `schedule.jobs`, in their turns."""
-        stages = [self._timed(plan, jobs) for jobs in schedule.jobs_by_stage(plan, stored)]
+        """Yield the same jobs as `schedule.jobs`, in the fair order."""
+        stages = [self._with_due_times(plan, jobs) for jobs in schedule.jobs_by_stage(plan, stored)]
         for _, table in heapq.merge(*reversed(stages), key=itemgetter(0)):
             yield from table
 
-    def _timed(self, plan: Plan, jobs: Iterable[Job]) -> Iterator[tuple[float, list[Job]]]:
+    def _with_due_times(self, plan: Plan, jobs: Iterable[Job]) -> Iterator[tuple[float, list[Job]]]:
         clocks: defaultdict[int, float] = defaultdict(float)
 
-        def timed(bots: set[int], table: list[Job]) -> tuple[float, list[Job]]:
+        def advance_clocks(bots: set[int], table: list[Job]) -> tuple[float, list[Job]]:
             for bot in bots:
                 clocks[bot] += sum(map(len, table)) * self._seconds[plan.bots[bot].hash]
             return max(clocks[bot] for bot in bots), table
 
         tables = itertools.groupby(jobs, lambda job: set(job[0].bots).difference(plan.field))
-        source = (timed(bots, list(table)) for bots, table in tables)
+        source = (advance_clocks(bots, list(table)) for bots, table in tables)
         while part := list(itertools.islice(source, _TABLES_AT_ONCE)):
             yield from sorted(part, key=itemgetter(0))

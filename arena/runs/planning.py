@@ -1,7 +1,8 @@
-"""Makes a new run's plan from its line-up, and says what to expect of a plan."""
+"""Build a new run's plan from its line-up, and estimate how long a plan may take."""
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -18,28 +19,29 @@ from arena.store import pseudonyms
 from arena.store.plan import BotVersion, Plan, SkippedEntry
 
 Admission = Callable[[Sequence[Entry]], list[BotVersion | SkippedEntry]]
+"""A function that finds which entries can play, by reading them or by starting them."""
+_name = attrgetter("name")
 
 
-def make(course: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
-    """`admit` says which entries can play: by reading them, or by building and starting them."""
-    config = course.config
+def build_plan(request: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
+    config = request.config
     entrants = line_up.bots if line_up.in_order else sorted(line_up.bots, key=_name)
     bots, broken = split(admit([*entrants, *line_up.field]))
-    # An entrant's own fault is their grade. What this machine lacks is the organiser's to mend.
+    # An entrant's own fault counts for their grade. The organiser must fix a machine fault.
     blocked = {each.name for each in broken if each.hosts}
     optional = {e.name for e in entrants if e.optional and not (e.imported and e.name in blocked)}
-    if course.update:
+    if request.update:
         optional = {entry.name for entry in entrants if not entry.baseline}
-    refuse_broken(broken, line_up.everyone, course, optional)
+    refuse_broken(broken, line_up.everyone, request, optional)
     if not config.format.has_field:
         fillers = lineup.house_bots(len(bots), [each.name for each in entrants])
         house, broken_house = split(admit(fillers))
-        refuse_broken(broken_house, (), course)
+        refuse_broken(broken_house, (), request)
         bots = sorted(bots + house, key=_name)
     plan = Plan(
         name=config.name,
-        kind=course.kind.name,
-        settings=course.kind.settings,
+        kind=request.kind.name,
+        settings=request.kind.settings,
         format=config.format.name,
         rules=config.execution.conditions.rules,
         limits=config.execution.conditions.limits,
@@ -48,19 +50,19 @@ def make(course: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
         rank_by=config.rank_by,
         skipped=tuple(sorted(broken, key=_name)),
         passed_over=line_up.passed_over,
-        sources=tuple(sorted(sources(course))),
+        sources=tuple(sorted(source_paths(request))),
         withdrawn=line_up.withdrawn,
         estimator=NEW_RUNS_ESTIMATOR,
-        is_open=course.update,
+        is_open=request.update,
         report=config.report or "full",
     )
-    blocks = course.kind.count_blocks(config.format, plan.entrants)
+    blocks = request.kind.count_blocks(config.format, plan.entrants)
     return pseudonyms.drawn(stages.start(plan, config.seed, blocks))
 
 
-def sources(course: RunRequest) -> set[str]:
-    """Where the line-up's entries lie, and for a final those of the run before it."""
-    execution, line_up = course.config.execution, course.config.line_up
+def source_paths(request: RunRequest) -> set[str]:
+    """Return the paths of the line-up's entries and, for a final, those of the earlier run."""
+    execution, line_up = request.config.execution, request.config.line_up
     if line_up is None:
         return set()
     return private_files.source_paths(line_up.everyone, execution).union(line_up.earlier_sources)
@@ -69,47 +71,44 @@ def sources(course: RunRequest) -> set[str]:
 def refuse_broken(
     broken: Sequence[SkippedEntry],
     everyone: Sequence[Entry | BotVersion],
-    course: RunRequest,
+    request: RunRequest,
     optional: Collection[str] = (),
 ) -> None:
-    """Raises InputError, unless the broken ones are `optional` or to be left out, and can be.
+    """Raise InputError, unless the broken bots may be left out and the run can do without them.
 
-    A bot goes without its games for this machine's fault only if a person has asked for that.
+    A bot is left out for a machine fault only if a person has asked for that.
     """
     names = {each.name for each in broken}
     entrants = {each.name for each in everyone if each.ranked and not each.baseline}
     can_go_on = names < entrants
     if can_go_on:
         broken = [each for each in broken if each.name not in optional]
-    if can_go_on and course.skip_broken:
-        broken = [each for each in broken if each.hosts and not course.hints.skip]
+    if can_go_on and request.skip_broken:
+        broken = [each for each in broken if each.hosts and not request.hints.skip]
     if not broken:
         return
-    shown = {each.name: own_name(each) for each in everyone}
+    shown = {each.name: display_name(each) for each in everyone}
     broken = [replace(each, name=shown.get(each.name, each.name)) for each in broken]
-    reasons = course.kind.describe_broken(
-        sorted(broken, key=_name), everyone[0].name if everyone else ""
-    )
-    reports = [reason.replace("\n", "\n    ") for reason in reasons]
-    them, flag = "it" if len(broken) == 1 else "them", course.hints.skip
-    way_out = f", or leave {them} out with {flag}" if can_go_on and flag else ""
-    raise InputError(
-        "\n".join([f"{count(len(broken), 'bot')} can't play. Mend {them}{way_out}.", *reports])
-    )
+    first = everyone[0].name if everyone else ""
+    reasons = request.kind.describe_broken(sorted(broken, key=_name), first)
+    them, flag = "it" if len(broken) == 1 else "them", request.hints.skip
+    advice = f", or leave {them} out with {flag}" if can_go_on and flag else ""
+    heading = f"{count(len(broken), 'bot')} can't play. Mend {them}{advice}."
+    raise InputError("\n".join([heading, *(each.replace("\n", "\n    ") for each in reasons)]))
 
 
-def own_name(bot: Entry | BotVersion) -> str:
-    """Names a bot for a message. One of a field gets its own name before its `field-N`."""
+def display_name(bot: Entry | BotVersion) -> str:
+    """Name a bot for a message. A bot of the field gets its own name before its `field-N`."""
     own = bot.wanted if isinstance(bot, Entry) else bot.hand_in.source
     return f"{own} ({bot.name})" if own and not bot.ranked else bot.name
 
 
 def longest_s(plan: Plan, games: int, workers: int) -> float:
-    """How long so many games take if each is as long as it can be and all bots use all time."""
+    """Return the seconds that the games take if each is as long as can be and uses all its time."""
     rules, limits = plan.rules, plan.limits
     deals = rules.max_deals
-    falls = rules.moon == "subtract" or min(rules.jack_of_diamonds, rules.no_tricks) < 0
-    if not falls and rules.ties == "share":
+    totals_can_fall = rules.moon == "subtract" or min(rules.jack_of_diamonds, rules.no_tricks) < 0
+    if not totals_can_fall and rules.ties == "share":
         deals = min(deals, 4 * (rules.target - 1) // 26 + 1)
     # A pass and twelve plays: the last card is never asked for.
     deal_ms = min(13 * limits.move_ms, limits.deal_ms or math.inf)
@@ -117,14 +116,8 @@ def longest_s(plan: Plan, games: int, workers: int) -> float:
     return math.ceil(games / workers) * 4 * seat_ms / 1000
 
 
-def _name(bot: Entry | BotVersion | SkippedEntry) -> str:
-    return bot.name
-
-
 def split(
     examined: Sequence[BotVersion | SkippedEntry],
 ) -> tuple[list[BotVersion], list[SkippedEntry]]:
-    return (
-        [each for each in examined if isinstance(each, BotVersion)],
-        [each for each in examined if isinstance(each, SkippedEntry)],
-    )
+    bots = [each for each in examined if isinstance(each, BotVersion)]
+    return bots, [each for each in examined if isinstance(each, SkippedEntry)]

@@ -42,6 +42,7 @@ class Run:
         self.rank_by = analysis.plan.rank_by
         self.skipped = {each.name: each.full_reason for each in analysis.plan.skipped}
         self.rejected = {each.name: each.full_reason for each in analysis.plan.rejected}
+        self.tables = tables
         self.standings = tables.get("standings", pd.DataFrame())
         self.games = tables["games"]
         self.head_to_head = tables["head_to_head"]
@@ -51,13 +52,17 @@ class Run:
         self.entrants = tables.get("entrants", pd.DataFrame())
         self.differences = tables.get("differences", pd.DataFrame())
         self.versions = tables.get("versions", pd.DataFrame())
+        self._add_attributes(analysis)
+
+    def _add_attributes(self, analysis: Any) -> None:
+        """Set the attributes that a subclass adds, from its kind's own analysis."""
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """Every game, as `arena export` prints it."""
+        """Yield every game, as `arena export` prints it."""
         return export.games_in(self.folder)
 
     def decisions(self, bot: str | None = None) -> Iterator[dict[str, Any]]:
-        """Every decision, or one bot's, as `arena export --decisions` prints it."""
+        """Yield every decision, or one bot's, as `arena export --decisions` prints it."""
         return decisions_in(self.folder, bot)
 
     def overview(self) -> Iterator[str | Table]:

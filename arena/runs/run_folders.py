@@ -20,7 +20,7 @@ from arena.store.folder import RESULTS, holds_run
 
 
 def find_run_folder(config: Config, home: Path) -> Path:
-    """Chooses the folder for a config that lies in `home`: that of its run, if one has begun.
+    """Choose the folder for a config that lies in `home`: that of its run, if one has begun.
 
     A competition's new run goes into the competition's folder, and any other into the current one.
     """
@@ -35,7 +35,7 @@ def find_run_folder(config: Config, home: Path) -> Path:
 
 
 def _is_run_of(competition: Path, run: Path) -> bool:
-    """Says whether a run is this competition's, and not that of another with the same name.
+    """Tell whether a run is this competition's, and not that of another with the same name.
 
     It is if most of its entries' paths are there, or if one of them has the very same files.
     """
@@ -58,7 +58,7 @@ def new_run_folder(
         raise InputError(f"--resume goes on with the {kind} in --out. Add --out and its folder.")
     if resume and out and _is_free(out):
         progress.say(f"{out} holds nothing to resume, so the {kind} starts there.")
-    folder = out if resume and out else _new_folder(name, out)
+    folder = out if resume and out else _make_folder(name, out)
     if out and folder != out:
         progress.warn(f"{out} is in use, so this {kind} goes to {folder}.")
     try:
@@ -73,8 +73,8 @@ def _is_free(folder: Path) -> bool:
     return not (folder.is_dir() and any(folder.iterdir()))
 
 
-def _new_folder(name: str, out: Path | None) -> Path:
-    """A folder that no other call has. One that the user names is used if it is new or empty."""
+def _make_folder(name: str, out: Path | None) -> Path:
+    """Make a folder that no other call has. `out` itself is used if it is new or empty."""
     if out and _is_free(out):
         return out
     plain = safe_name(re.sub(r"[ (),]+", "-", name), set())
@@ -86,9 +86,9 @@ def _new_folder(name: str, out: Path | None) -> Path:
         stamp = time.strftime("%Y%m%d-%H%M%S")
         parent, stem = RESULTS, f"{plain}-{stamp}"
     parent.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(1):
-        path = parent / (stem if number == 1 else f"{stem}-{number}")
+    path, numbers = parent / stem, itertools.count(2)
+    while True:
         with suppress(FileExistsError):
             path.mkdir()
             return path
-    raise AssertionError
+        path = parent / f"{stem}-{next(numbers)}"

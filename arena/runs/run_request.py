@@ -1,4 +1,4 @@
-"""What the runner is asked to do."""
+"""The request that tells the runner what to play, where and how."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from arena.store.plan import Plan
 
 
 class RecoveryHints(NamedTuple):
-    """What a refusal may advise, in the flags of the command that was given."""
+    """The advice that an error may give, in the flags of the command that was given."""
 
     restart: str
     freeze: str | None = None
@@ -32,9 +32,9 @@ class RunRequest:
     cluster: str | None = None
     update: bool = False
     ignored_line_up: LineUp | None = None
-    """What the config lists, where the run goes on with the bots that it has."""
+    """The config's line-up, when the run ignores it and continues with the bots that it has."""
     order: Callable[[Plan, bytearray], Iterator[Job]] = schedule.jobs
-    """Of the games that are not yet stored. It changes none of them."""
+    """A function that orders the games that are not yet stored. It changes none of them."""
     after_games: Callable[[Plan, list[FinishedGame]], None] | None = None
     """A function that is called with each batch of stored games. It may raise to end the play."""
     expelled: frozenset[str] = frozenset()
@@ -42,4 +42,4 @@ class RunRequest:
     tried: set[str] = field(default_factory=set)
     """The folders of the bots that are known to start. The runner adds those that it tries out."""
     builds: Path | None = None
-    """See `Workspace.builds`."""
+    """The folder of reusable builds. See `Workspace.builds`."""

@@ -58,12 +58,10 @@ def build(
         config = replace(config, seed=None)
     if update and not is_run(out):
         progress.say(f"{out} holds no run, so this begins one. To update another, give --out.")
-    ignored_line_up = None if config.line_up else _listed(source, progress)
+    ignored = None if config.line_up else _read_line_up(source, progress)
     config = finals.seated(config, out, fresh, progress)
     kind = TournamentKind(config.games_per_bot)
-    return RunRequest(
-        config, kind, out, hints, fresh, skip_broken, cluster, update, ignored_line_up
-    )
+    return RunRequest(config, kind, out, hints, fresh, skip_broken, cluster, update, ignored)
 
 
 def _why_no_update(config: Config) -> str:
@@ -77,7 +75,7 @@ def _why_no_update(config: Config) -> str:
     return ""
 
 
-def _listed(source: loading.Source, progress: Progress) -> LineUp | None:
+def _read_line_up(source: loading.Source, progress: Progress) -> LineUp | None:
     try:
         return loading.load(source).line_up
     except InputError:

@@ -1,9 +1,9 @@
-"""Takes a changed line-up into a run that has begun."""
+"""Apply a changed line-up to a run that has begun."""
 
+import dataclasses
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
@@ -24,22 +24,22 @@ MAX_VERSIONS = 3000
 _REMOVED = "it was taken out of the line-up."
 
 
-def updated(
-    course: RunRequest,
+def apply_changes(
+    request: RunRequest,
     line_up: LineUp,
     changes: Changes,
     stored: bytearray,
     admit: planning.Admission,
 ) -> Plan:
-    """With a new stage if anybody enters or leaves. A broken entry holds nobody else up."""
-    _refuse_to_remove_all(course, changes)
-    plan = _relabelled(changes)
+    """Return the plan, with a new stage if a bot enters or leaves. Broken entries are skipped."""
+    _refuse_to_remove_all(request, changes)
+    plan = _relabel(changes)
     if len(plan.bots) + len(changes.entering) > MAX_VERSIONS:
         raise InputError(
             f"That passes the limit of {MAX_VERSIONS:,} versions in a run. Start again with "
-            f"only today's entries: {course.hints.restart}."
+            f"only today's entries: {request.hints.restart}."
         )
-    entering, broken = planning.split(admit(_numbered(plan, changes.entering)))
+    entering, broken = planning.split(admit(_number_versions(plan, changes.entering)))
     names = {bot.name for bot in entering}
     retired = [bot for bot, entry in changes.replaced.items() if entry.name in names]
     retired += changes.superseded
@@ -49,34 +49,34 @@ def updated(
 
     staying = [plan.bots[n] for n in changes.known if n not in (*retired, *plan.field)]
     if not (present := [*staying, *entering]):
-        planning.refuse_broken(broken, (), course)
+        planning.refuse_broken(broken, (), request)
         raise InputError("That leaves no bot in the run. List at least one that can play.")
     if not plan.field:
-        spare, lacking = _house_bots(plan, changes, line_up, len(present))
-        more, broken_house = planning.split(admit(_numbered(plan, lacking)))
-        planning.refuse_broken(broken_house, (), course)
+        spare, missing = _adjust_house_bots(plan, changes, line_up, len(present))
+        more, broken_house = planning.split(admit(_number_versions(plan, missing)))
+        planning.refuse_broken(broken_house, (), request)
         retired, entering = retired + spare, entering + more
 
     broken = sorted([*broken, *changes.still_broken], key=lambda each: each.name)
-    standing = {bot.name for bot in staying}
+    staying_names = {bot.name for bot in staying}
     plan = replace(
         plan,
         is_open=True,
-        skipped=tuple(each for each in broken if each.name not in standing),
-        rejected=tuple(each for each in broken if each.name in standing),
-        withdrawn=_withdrawn(plan, changes, line_up),
+        skipped=tuple(each for each in broken if each.name not in staying_names),
+        rejected=tuple(each for each in broken if each.name in staying_names),
+        withdrawn=_list_withdrawn(plan, changes, line_up),
         passed_over=line_up.passed_over,
-        sources=tuple(sorted(planning.sources(course).union(plan.sources))),
+        sources=tuple(sorted(planning.source_paths(request).union(plan.sources))),
     )
     if not (entering or retired or withdrawn or restored):
         return plan
-    asked = course.config.games_per_bot
+    asked = request.config.games_per_bot
     plan = stages.add(plan, stored, entering, retired, withdrawn, asked, restored=restored)
     return replace(plan, estimator=UPDATED_RUNS_ESTIMATOR)
 
 
-def news(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
-    """What an update has done, or would do."""
+def describe_update(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
+    """Yield sentences that say what an update has done, or would do."""
     for bot in sorted(set(before.active) - plan.void):
         if (old := before.bots[bot].name) != plan.bots[bot].name:
             yield f"Renamed: {old} is now called {plan.bots[bot].name}."
@@ -99,23 +99,23 @@ def news(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
         )
 
 
-def _refuse_to_remove_all(course: RunRequest, changes: Changes) -> None:
-    """That is a folder that was moved, or the wrong config, and it would void every game."""
+def _refuse_to_remove_all(request: RunRequest, changes: Changes) -> None:
+    """Refuse to discard every game, since the cause is a moved folder or the wrong config."""
     bots = changes.plan.bots
     handed_in = {n for n in changes.plan.active if not (bots[n].builtin or bots[n].baseline)}
-    handed_in = {n for n in handed_in if name_key(bots[n].name) not in course.expelled}
+    handed_in = {n for n in handed_in if name_key(bots[n].name) not in request.expelled}
     if len(handed_in) > 1 and handed_in <= set(changes.removed):
         names = listing(sorted(bots[n].name for n in handed_in))
         raise InputError(
-            f"The config lists none of the entries in {course.folder}: {names}. Removing them all "
-            f"would leave no game that counts. Put them back, or choose: {course.hints.restart}."
+            f"The config lists none of the entries in {request.folder}: {names}. Removing them all "
+            f"would leave no game that counts. Put them back, or choose: {request.hints.restart}."
         )
 
 
-def _relabelled(changes: Changes) -> Plan:
-    """Names, owners and baselines are as listed now. None of them changes how a bot plays."""
+def _relabel(changes: Changes) -> Plan:
+    """Return the plan with today's names, owners and baselines. None of them affects play."""
     plan = changes.plan
-    renamed = changes.renamed | _giving_way(changes)
+    renamed = changes.renamed | _rename_departed(changes)
     bots = [replace(bot, name=renamed.get(bot.name, bot.name)) for bot in plan.bots]
     for n, entry in changes.known.items():
         bots[n] = replace(bots[n], baseline=entry.baseline)
@@ -127,8 +127,8 @@ def _relabelled(changes: Changes) -> Plan:
     return replace(plan, bots=tuple(bots), pseudonyms=kept | moved, withdrawn=tuple(gone))
 
 
-def _giving_way(changes: Changes) -> dict[str, str]:
-    """New names for those who have left, where somebody else now has theirs.
+def _rename_departed(changes: Changes) -> dict[str, str]:
+    """Choose new names for the removed bots whose name somebody else now has.
 
     All versions of one name are one entrant's, with one history and one feedback folder.
     """
@@ -137,9 +137,8 @@ def _giving_way(changes: Changes) -> dict[str, str]:
     left = {bot.name: bot for bot in plan.bots if bot.name not in staying}
     wanted = [name for name in changes.renamed.values() if name in left]
     for entry in changes.added:
-        if (bot := left.get(entry.name)) and (
-            bot.is_house or entry_matching.are_strangers(bot, entry)
-        ):
+        bot = left.get(entry.name)
+        if bot and (bot.is_house or entry_matching.have_other_owners(bot, entry)):
             wanted.append(entry.name)
     taken = {*plan.names, *(entry.name for entry in (*changes.added, *changes.known.values()))}
     found = {}
@@ -149,24 +148,24 @@ def _giving_way(changes: Changes) -> dict[str, str]:
     return found
 
 
-def _house_bots(
+def _adjust_house_bots(
     plan: Plan, changes: Changes, line_up: LineUp, present: int
 ) -> tuple[list[int], list[Entry]]:
-    """The places of those that are no longer needed, and those that are lacking."""
+    """Return the indices of the house bots that are no longer needed, and the missing ones."""
     needed = {e.name: e for e in lineup.house_bots(present, [e.name for e in line_up.bots])}
     unlisted = (n for n in plan.active if plan.bots[n].is_house and n not in changes.known)
     seated = {plan.bots[n].name: n for n in unlisted}
-    spare = [place for name, place in seated.items() if name not in needed]
+    spare = [index for name, index in seated.items() if name not in needed]
     return spare, [entry for name, entry in needed.items() if name not in seated]
 
 
-def _numbered(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
+def _number_versions(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
     earlier = Counter(bot.name for bot in plan.bots)
-    return [with_fields(entry, version=earlier[entry.name] + 1) for entry in entries]
+    return [dataclasses.replace(entry, version=earlier[entry.name] + 1) for entry in entries]
 
 
-def _withdrawn(plan: Plan, changes: Changes, line_up: LineUp) -> tuple[SkippedEntry, ...]:
-    """Whoever has handed something in keeps a row in the grades."""
+def _list_withdrawn(plan: Plan, changes: Changes, line_up: LineUp) -> tuple[SkippedEntry, ...]:
+    """List the withdrawn entries, so that whoever handed something in keeps a row in the grades."""
     listed = {entry.name for entry in (*changes.added, *changes.known.values(), *line_up.bots)}
     # The hash is that of the files that were taken out, by which they are known if they return.
     rejected = {each.name: each.hash for each in plan.rejected}

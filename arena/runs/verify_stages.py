@@ -17,6 +17,7 @@ def problems(plan: Plan, stored: bytearray) -> Iterator[str]:
     if not plan.is_updated:
         return
     tables, seen = stages.tables_of(plan), {plan.stages[0].seed}
+    needed = 1 if plan.field else 4
     for stage in plan.stages[1:]:
         before, then = plan.as_of(stage.number - 1), plan.as_of(stage.number)
         where, entering = f"Stage {stage.number}:", then.bots[len(before.bots) :]
@@ -32,9 +33,7 @@ def problems(plan: Plan, stored: bytearray) -> Iterator[str]:
             yield f"{where} its new versions are not those that the run lists next."
         elif not before.void.issuperset(stage.restored):
             yield f"{where} it restores a version that had not been removed."
-        elif then.entrants < (1 if plan.field else 4) or (
-            stage != stages.seat_last_stage(then, tables).stages[-1]
-        ):
+        elif then.entrants < needed or stage != stages.seat_last_stage(then, tables).stages[-1]:
             yield f"{where} its seating is not the one that its seed and line-up give."
         for start, stop, _ in stage.called_off:
             seats = tables[stages.rows_of(start, stop - 1)]

@@ -1,1 +1,1 @@
-"""What a run keeps on disk: its plan, its database, its folder, and feedback packs."""
+"""Read and write what arena stores: runs, feedback packs and a competition's records."""

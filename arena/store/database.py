@@ -1,4 +1,4 @@
-"""One SQLite file a run: its plan, its games and the bots' logs. Facts only, and one writer."""
+"""A run's SQLite file, with its plan, games and logs. It has one writer, and no derived figures."""
 
 import hashlib
 import os
@@ -41,7 +41,7 @@ def decode_game(data: bytes) -> StoredGame:
     return replace(game, record=legacy.migrate_record(game.record)) if game.record.faults else game
 
 
-def _within_allowance(data: bytes) -> bytes:
+def _limit_notes(data: bytes) -> bytes:
     if len(data) <= text_limits.NOTE_BYTES_PER_DEAL:
         return data
     game = _decode_game(data)
@@ -53,7 +53,7 @@ class Counts(NamedTuple):
     games: int
     forfeits: int
     last_block: int
-    """The last that was begun."""
+    """The last block that has a stored game."""
 
 
 def is_run(folder: Path) -> bool:
@@ -61,7 +61,7 @@ def is_run(folder: Path) -> bool:
 
 
 def stored_plan(folder: Path) -> Plan | None:
-    """None if there is no run yet."""
+    """Return the plan of the run in a folder, or None if there is no run yet."""
     if not is_run(folder):
         return None
     with RunStore(folder) as store:
@@ -69,12 +69,16 @@ def stored_plan(folder: Path) -> Plan | None:
 
 
 def create(folder: Path, plan: Plan, files: Iterable[list[FileRecord]] = ()) -> None:
-    """The file appears whole or not at all. `files` go by bot."""
+    """Create a run's database atomically. `files` has a list for each bot."""
     path = folder / STORE_FILE
-    with replacing(path) as draft, _errors(path), closing(sqlite3.connect(draft)) as database:
+    with (
+        replacing(path) as draft,
+        _explain_errors(path),
+        closing(sqlite3.connect(draft)) as database,
+    ):
         database.execute("PRAGMA journal_mode = OFF")
         with database:
-            _make_current(database)
+            _upgrade_schema(database)
             database.execute("INSERT INTO plan VALUES (?)", [msgspec.json.encode(plan).decode()])
             _add_files(database, 0, files)
 
@@ -84,7 +88,7 @@ def _add_files(database: sqlite3.Connection, first: int, files: Iterable[list[Fi
     database.executemany("INSERT INTO files VALUES (?,?)", rows)
 
 
-def _make_current(database: sqlite3.Connection) -> None:
+def _upgrade_schema(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA user_version = {FORMAT}")
     for table, columns in _TABLES.items():
         database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
@@ -93,7 +97,7 @@ def _make_current(database: sqlite3.Connection) -> None:
 
 
 class RunStore:
-    """A reader sees the run as it was when it opened the store, even while the run goes on."""
+    """An open run. A reader sees it as it was when it was opened, even while play goes on."""
 
     def __init__(self, folder: Path, write: bool = False) -> None:
         self.folder = folder
@@ -106,7 +110,7 @@ class RunStore:
                 "feedback folder, such as feedback/BOT."
             )
         validation.check_folder(folder)
-        with _errors(self._path):
+        with _explain_errors(self._path):
             self._database = locking.connect(self._path, write)
             try:
                 self.plan = self._open()
@@ -127,9 +131,8 @@ class RunStore:
         if not self._write:
             database.execute("BEGIN")
         (text,) = database.execute("SELECT json FROM plan").fetchone() or ("",)
-        plan = (
-            _decode_plan(text) if self._format == FORMAT else legacy.decode_plan(text, self._format)
-        )
+        is_current = self._format == FORMAT
+        plan = _decode_plan(text) if is_current else legacy.decode_plan(text, self._format)
         if plan.shuffle_method != shuffle.METHOD:
             raise Unknown
         validation.check_plan(self.folder, plan)
@@ -152,143 +155,135 @@ class RunStore:
 
     def __exit__(self, *error: object) -> None:
         if self._write:
-            # A run at rest is a single file, which opens on read-only media too.
+            # Leaving WAL mode makes the run a single file, which opens on read-only media too.
             with suppress(sqlite3.Error):
-                self._database.executescript(
-                    "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE"
-                )
+                self._database.executescript("PRAGMA busy_timeout=0; PRAGMA journal_mode=DELETE")
         self._database.close()
 
     def replace_plan(self, plan: Plan, files: Iterable[list[FileRecord]] = ()) -> None:
-        """In one transaction, with the `files` of the bots that it adds.
+        """Store a new plan and the `files` of the bots that it adds, in one transaction.
 
-        The games that it no longer holds go with it. Any change makes the run today's format.
+        Games that it no longer has are deleted. Any change converts the run to today's format.
         """
         if plan != self.plan:
             self._write_plan(plan, files)
 
     def _write_plan(self, plan: Plan, files: Iterable[list[FileRecord]] = ()) -> None:
-        with _errors(self._path), self._database as database:
+        with _explain_errors(self._path), self._database as database:
             database.execute("UPDATE plan SET json = ?", [msgspec.json.encode(plan).decode()])
-            _make_current(database)
+            _upgrade_schema(database)
             _add_files(database, len(self.plan.bots), files)
-            if gone := _no_longer_held(self.plan, plan):
+            if gone := _dropped_games(self.plan, plan):
                 for table, game in (("games", "id"), ("logs", "game")):
                     among = f"{game} BETWEEN ? AND ? AND ({game} - ?) % ? = 0"
-                    stretches = ((each[0], each[-1], each[0], each.step) for each in gone)
-                    database.executemany(f"DELETE FROM {table} WHERE {among}", stretches)
+                    ranges = ((each[0], each[-1], each[0], each.step) for each in gone)
+                    database.executemany(f"DELETE FROM {table} WHERE {among}", ranges)
                 self._count_logs(plan)
         self.plan, self._format, self._has_files = plan, FORMAT, True
 
     def add(self, results: Iterable[FinishedGame]) -> list[FinishedGame]:
-        """Stores games in one transaction, and returns those that were new and still wanted."""
+        """Store games in one transaction, and return those that were new and are still planned."""
         if self._format < FORMAT:
             self._write_plan(self.plan)
         new = []
-        with _errors(self._path), self._database as database:
+        with _explain_errors(self._path), self._database as database:
             for result in (each for each in results if self.plan.holds(each.id)):
-                row = result.id, result.block, result.forfeits, _within_allowance(result.game)
-                if not database.execute(
-                    "INSERT OR IGNORE INTO games VALUES (?,?,?,?)", row
-                ).rowcount:
-                    continue
-                new.append(result)
-                for log in result.logs:
-                    self._keep(log)
+                row = result.id, result.block, result.forfeits, _limit_notes(result.game)
+                if database.execute("INSERT OR IGNORE INTO games VALUES (?,?,?,?)", row).rowcount:
+                    new.append(result)
+                    for log in result.logs:
+                        self._store_log(log)
         return new
 
     def add_to_logs(self, logs: Iterable[Log]) -> None:
-        """For output that came after its game was stored."""
-        with _errors(self._path), self._database:
+        """Store output that arrived after its game was stored."""
+        with _explain_errors(self._path), self._database:
             for log in (each for each in logs if self.plan.holds(each.game)):
-                self._keep(log)
+                self._store_log(log)
 
-    def _keep(self, log: Log) -> None:
-        if self._makes_room(log):
+    def _store_log(self, log: Log) -> None:
+        if self._reserve_log_space(log):
             self._database.execute(
                 "INSERT INTO logs VALUES (?,?,?,?) "
                 "ON CONFLICT (bot, game) DO UPDATE SET text = text || excluded.text",
                 (log.bot, log.game, log.forfeited, log.text),
             )
 
-    def _makes_room(self, log: Log) -> bool:
-        """faults.csv names the logs of the first forfeits, whichever game has finished first."""
+    def _reserve_log_space(self, log: Log) -> bool:
+        """Tell whether to keep a log. Keep the lowest-numbered forfeits, as faults.csv does."""
         if not log.forfeited:
             before = self._logged[log.bot]
             self._logged[log.bot] += text_limits.size_of(log.text)
             return before < text_limits.LOG_BYTES
         games = self._forfeits_logged[log.bot]
-        if (place := bisect(games, log.game)) >= text_limits.FORFEIT_LOGS:
+        if (index := bisect(games, log.game)) >= text_limits.FORFEIT_LOGS:
             return False
-        games.insert(place, log.game)
+        games.insert(index, log.game)
         if len(games) > text_limits.FORFEIT_LOGS:
             last = log.bot, games.pop()
             self._database.execute("DELETE FROM logs WHERE bot = ? AND game = ?", last)
         return True
 
     def stored(self) -> bytearray:
-        """By game id, 1 if the game is stored."""
-        marks = bytearray(self.plan.last_game + 1)
-        with _errors(self._path):
+        """Return a byte for each game id, which is 1 if the game is stored."""
+        mask = bytearray(self.plan.last_game + 1)
+        with _explain_errors(self._path):
             for (game,) in self._database.execute("SELECT id FROM games"):
-                marks[game] = 1
-        return marks
+                mask[game] = 1
+        return mask
 
     def counts(self) -> Counts:
-        with _errors(self._path):
+        with _explain_errors(self._path):
             query = "SELECT count(*), total(forfeits), coalesce(max(block), 0) FROM games"
             games, forfeits, block = self._database.execute(query).fetchone()
         return Counts(games, int(forfeits), block)
 
     def games(self, among: range | None = None) -> Iterator[StoredGame]:
-        where, ends = (
-            ("", ()) if among is None else ("WHERE id >= ? AND id < ?", (among.start, among.stop))
-        )
-        query = f"SELECT msgpack FROM games {where} ORDER BY id"
-        with _errors(self._path):
-            for (data,) in self._database.execute(query, ends):
+        with _explain_errors(self._path):
+            for (data,) in self._select_games(among):
                 yield decode_game(data)
 
     def fingerprint(self, among: range) -> str:
-        """Hashes these games as they are stored, without decoding them."""
+        """Hash these games as they are stored, without decoding them."""
         digest = hashlib.sha256()
-        query = "SELECT msgpack FROM games WHERE id >= ? AND id < ? ORDER BY id"
-        with _errors(self._path):
-            for (data,) in self._database.execute(query, (among.start, among.stop)):
+        with _explain_errors(self._path):
+            for (data,) in self._select_games(among):
                 digest.update(data)
         return digest.hexdigest()
 
+    def _select_games(self, ids: range | None) -> sqlite3.Cursor:
+        where = "" if ids is None else f"WHERE id >= {ids.start} AND id < {ids.stop}"
+        return self._database.execute(f"SELECT msgpack FROM games {where} ORDER BY id")
+
     def game(self, number: int) -> StoredGame:
-        with _errors(self._path):
-            query = "SELECT msgpack FROM games WHERE id = ?"
-            in_range = 0 < number <= self.plan.last_game
-            if in_range and (row := self._database.execute(query, [number]).fetchone()):
-                return decode_game(row[0])
+        if 0 < number <= self.plan.last_game:
+            for game in self.games(range(number, number + 1)):
+                return game
         raise InputError(f"{self.folder} holds no game {number}. Its games.csv lists its games.")
 
     def files(self, bot: int) -> list[FileRecord] | None:
-        """None for a bot that was entered in format 1."""
-        with _errors(self._path):
+        """Return the list of a bot's files, or None if the run did not record it."""
+        with _explain_errors(self._path):
             query = "SELECT msgpack FROM files WHERE bot = ?"
             row = self._database.execute(query, [bot]).fetchone() if self._has_files else None
             return list(_decode_files(row[0])) if row else None
 
     def logs(self, bot: int) -> Iterator[Log]:
-        with _errors(self._path):
+        with _explain_errors(self._path):
             query = "SELECT game, text, forfeited FROM logs WHERE bot = ? ORDER BY game"
             for game, text, forfeited in self._database.execute(query, [bot]):
                 # SQLite lets any column hold text, and the game's number goes into a file's name.
                 yield msgspec.convert((game, bot, text, bool(forfeited)), Log)
 
 
-def _no_longer_held(before: Plan, plan: Plan) -> list[range]:
+def _dropped_games(before: Plan, plan: Plan) -> list[range]:
     known = {games.start for games in before.called_off}
     newly_off = [games for games in plan.called_off if games.start not in known]
     return list(filter(None, [*newly_off, range(plan.last_game + 1, before.last_game + 1)]))
 
 
 @contextmanager
-def _errors(path: Path) -> Iterator[None]:
+def _explain_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except Unknown:

@@ -1,7 +1,7 @@
-"""Reads stored data, and tells what a later release wrote from what is damaged.
+"""Decode stored data, and distinguish what a later release wrote from what is damaged.
 
 A field that the data lacks takes its default. One that this release does not know may change what
-the others mean, so it is never passed over.
+the others mean, so it is never ignored.
 """
 
 from pathlib import Path
@@ -22,15 +22,15 @@ class Unknown(Exception):
 class Decoder(Generic[_Stored]):
     def __init__(self, kind: type[_Stored], codec: Any = msgspec.msgpack) -> None:
         self._kind = kind
-        self._strictly = codec.Decoder(kind).decode
-        self._plainly = codec.decode
+        self._decode_typed = codec.Decoder(kind).decode
+        self._decode_untyped = codec.decode
 
     def __call__(self, data: bytes | str) -> _Stored:
-        """Raises Unknown, or msgspec's DecodeError for damage."""
+        """Decode the data. Raise Unknown, or msgspec's DecodeError if it is damaged."""
         try:
-            decoded: _Stored = self._strictly(data)
+            decoded: _Stored = self._decode_typed(data)
         except msgspec.ValidationError:
-            if _has_unknown(self._plainly(data), inspect.type_info(self._kind)):
+            if _has_unknown(self._decode_untyped(data), inspect.type_info(self._kind)):
                 raise Unknown from None
             raise
         return decoded
@@ -43,7 +43,7 @@ class _Header(msgspec.Struct):
 def from_file(
     path: Path, kind: type[_Stored], codec: Any, *, newest: int, most_bytes: int, damaged: str
 ) -> _Stored:
-    """One value with a `format` of its own. `damaged` reads on from the file's path."""
+    """Decode a file that has a `format` field. `damaged` is the error's text after the path."""
     with path.open("rb") as file:
         data = file.read(most_bytes)
     try:
@@ -59,7 +59,7 @@ def from_file(
 def _has_unknown(value: object, kind: inspect.Type) -> bool:
     match kind, value:
         case inspect.StructType(fields=fields), dict(by_name):
-            known = {field.name: field.type for field in fields}
+            known = {field.encode_name: field.type for field in fields}
             return any(k not in known or _has_unknown(v, known[k]) for k, v in by_name.items())
         case inspect.StructType(fields=fields) | inspect.NamedTupleType(fields=fields), list(row):
             kinds = [field.type for field in fields]

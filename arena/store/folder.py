@@ -1,4 +1,4 @@
-"""A run's folder: claiming it, moving an old run aside, and naming what lies in it."""
+"""Name the parts of a run's folder, lock it, and move an old run aside."""
 
 import itertools
 import os
@@ -15,9 +15,9 @@ from arena.store.database import is_run
 from arena.store.plan import STORE_FILE
 
 RESULTS = Path("results")
-"""Where runs go, unless they are sent elsewhere."""
+"""The default parent folder of runs."""
 SITE = "site"
-"""Where a competition's site keeps its books and the uploads."""
+"""The folder in which a competition's site keeps its database and the uploads."""
 BOTS = "bots"
 WORK = "work"
 _LOCK = ".arena-lock"
@@ -26,7 +26,7 @@ _REPORT_FOLDERS = ("logs/*", "feedback/*", "feedback/*/logs/*", f"{WORK}/digests
 
 
 def holds_run(folder: Path) -> bool:
-    """True too of a run that is still admitting its bots."""
+    """Tell whether a folder has a run, even one that is still admitting its bots."""
     return is_run(folder) or os.path.exists(folder / _LOCK)
 
 
@@ -35,7 +35,7 @@ def is_running(folder: Path) -> bool:
         return False
     validation.check_folder(folder)
     try:
-        # Long enough to outwait somebody else who only looks.
+        # Wait long enough for another process that is only making this same check.
         with locking.locked(folder / _LOCK, wait_s=0.1):
             return False
     except Timeout:
@@ -45,7 +45,7 @@ def is_running(folder: Path) -> bool:
 
 
 def move_aside(path: Path) -> Path:
-    """Renames a file or folder to the first free `NAME.old-N`, and returns that."""
+    """Rename a file or folder to the first free `NAME.old-N`, and return that path."""
     names = (path.with_name(f"{path.name}.old-{n}") for n in itertools.count(1))
     aside = next(name for name in names if not os.path.lexists(name))
     disk.retry_if_locked(lambda: path.rename(aside))
@@ -54,7 +54,7 @@ def move_aside(path: Path) -> Path:
 
 @contextmanager
 def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
-    """Holds the folder against other runs. Yields where `fresh` has moved an old run, if it did."""
+    """Lock the folder against other runs. Yield where `fresh` moved an old run, if it did."""
     if os.path.lexists(folder) and not folder.is_dir():
         raise InputError(f"{folder} is a file. Choose a folder with --out.")
     existed = folder.exists()
@@ -65,7 +65,7 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
     if fresh and is_run(folder):
         real = folder.resolve()
         with _locked(folder) as lock:
-            _unpin(lock)
+            _release_for_move(lock)
             aside = move_aside(real)
         real.mkdir()
     folder.mkdir(parents=True, exist_ok=True)
@@ -74,17 +74,17 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
         disk.remove_drafts(folder, name=locking.PROBE)
         disk.remove_drafts(folder / WORK / "built")
         if not is_run(folder):
-            _clear(folder)
+            _remove_copies(folder)
         try:
             yield aside
         finally:
-            # Where something stays, so does the lock's file, by which the next run knows it.
-            if not is_run(folder) and _clear(folder):
-                _unpin(lock)
+            # If a copy stays, so does the lock file, by which the next run knows the folder.
+            if not is_run(folder) and _remove_copies(folder):
+                _release_for_move(lock)
                 with suppress(OSError):
                     disk.remove(folder / _LOCK)
                     real = folder.resolve()
-                    # Windows puts no folder in the place of another, even of an empty one.
+                    # Windows can't rename a folder over another, even over an empty one.
                     if aside or not existed:
                         disk.retry_if_locked(real.rmdir)
                     if aside:
@@ -92,8 +92,8 @@ def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
 
 
 @contextmanager
-def reporting(folder: Path) -> Iterator[None]:
-    """Waits for whoever is writing this run's files, so that the last writer saw the most games."""
+def lock_output_files(folder: Path) -> Iterator[None]:
+    """Lock a run's output files, so that the last writer is the one that saw the most games."""
     with ExitStack() as held:
         if is_run(folder):
             validation.check_folder(folder)
@@ -109,7 +109,7 @@ def reporting(folder: Path) -> Iterator[None]:
 def _locked(folder: Path) -> Iterator[ExitStack]:
     with ExitStack() as held:
         try:
-            # Long enough to outwait somebody who only looks whether the run is going on.
+            # Wait long enough for another process that is only in `is_running`.
             held.enter_context(locking.locked(folder / _LOCK, wait_s=0.5))
         except Timeout:
             raise InputError(
@@ -121,17 +121,17 @@ def _locked(folder: Path) -> Iterator[ExitStack]:
         yield held
 
 
-def _unpin(lock: ExitStack) -> None:
-    """Lets go early where the lock would keep its own file or folder from being moved.
+def _release_for_move(lock: ExitStack) -> None:
+    """Release the lock early on systems where it keeps its own file or folder from being moved.
 
-    That is safe just there, since the lock of whoever comes between pins them in turn.
+    That is safe on those systems, since a process that locks it meanwhile blocks the move too.
     """
     if disk.LOCKS_OPEN_FILES:
         lock.close()
 
 
-def _clear(folder: Path) -> bool:
-    """Removes the copies made for a run that never began. False if some will not go."""
+def _remove_copies(folder: Path) -> bool:
+    """Remove the copies made for a run that never began. Return whether all are gone."""
     copies = folder / BOTS, folder / WORK
     for each in copies:
         with suppress(OSError):

@@ -1,6 +1,6 @@
-"""Games with all that it takes to show them or put them to a bot again, but not the run's seed.
+"""Read games with all that is needed to replay them or ask a bot again, but not the run's seed.
 
-A feedback folder holds one Pack in a file. docs/compatibility.md has the rules for its format.
+A feedback folder holds one GamePack in a file. docs/compatibility.md has the rules for its format.
 """
 
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class PackedGame(StoredStruct, frozen=True):
     id: int
     names: tuple[str, str, str, str]
     seeds: tuple[int, int, int, int]
-    """The bots' own, which give no way to the shuffles."""
+    """The bots' own seeds, from which the shuffles can't be derived."""
     record: GameRecord
 
 
@@ -40,13 +40,13 @@ class GamePack(StoredStruct, frozen=True):
     rules: Rules
     limits: Limits
     options: dict[str, dict[str, Any]]
-    """By bot."""
+    """Each bot's options, by its name."""
     games: tuple[PackedGame, ...]
     owner: str = ""
     """The entrant whose feedback this is."""
     format: int = FORMAT
     sample_size: int | msgspec.UnsetType = msgspec.UNSET
-    """In a feedback folder that is full: how many of its games are a random sample."""
+    """The number of games that are a random sample, if not all the owner's games fit."""
 
 
 def played(plan: Plan, game: StoredGame) -> PackedGame:
@@ -57,10 +57,10 @@ def played(plan: Plan, game: StoredGame) -> PackedGame:
 
 
 def find(folder: Path, number: int) -> tuple[GamePack, PackedGame]:
-    """One game from a run's folder or a feedback folder."""
+    """Read one game from a run's folder or a feedback folder."""
     if not is_feedback(folder):
-        with RunStore(folder) as reader:
-            plan, stored = reader.plan, reader.game(number)
+        with RunStore(folder) as store:
+            plan, stored = store.plan, store.game(number)
         game = played(plan, stored)
         options = {plan.bots[bot].name: plan.bots[bot].options for bot in stored.bots}
         return GamePack(plan.name, plan.rules, plan.limits, options, (game,)), game
@@ -72,35 +72,35 @@ def find(folder: Path, number: int) -> tuple[GamePack, PackedGame]:
 
 
 def all_in(folder: Path, bot: str | None) -> Iterator[tuple[Rules, PackedGame, dict[str, Any]]]:
-    """The games of a run's folder or a feedback folder, or those of them that `bot` is in.
+    """Yield the games of a run's folder or a feedback folder, or only those that `bot` is in.
 
     Each comes with what only a run knows: its `block`, and after an update `stage` and `versions`.
     """
     if is_feedback(folder):
         pack = _read(folder)
-        _require(bot, {pack.owner, *(name for game in pack.games for name in game.names)}, folder)
+        _require_bot(
+            bot, {pack.owner, *(name for game in pack.games for name in game.names)}, folder
+        )
         yield from ((pack.rules, game, {}) for game in pack.games if bot in (None, *game.names))
         return
-    with RunStore(folder) as reader:
-        plan = reader.plan
-        _require(bot, {each.name for each in plan.bots}, folder)
-        for stored in reader.games():
+    with RunStore(folder) as store:
+        plan = store.plan
+        _require_bot(bot, {each.name for each in plan.bots}, folder)
+        for stored in store.games():
             if bot in (None, *(game := played(plan, stored)).names):
-                versions = [plan.versions[each] for each in stored.bots]
-                staged = {"stage": plan.stage_of(stored.block).number, "versions": versions}
-                yield (
-                    plan.rules,
-                    game,
-                    {"block": stored.block, **(staged if plan.is_updated else {})},
-                )
+                extra: dict[str, Any] = {"block": stored.block}
+                if plan.is_updated:
+                    extra["stage"] = plan.stage_of(stored.block).number
+                    extra["versions"] = [plan.versions[each] for each in stored.bots]
+                yield plan.rules, game, extra
 
 
 def owner_of(folder: Path) -> str | None:
-    """The entrant whose feedback this is. A run has none."""
+    """Return the name of the entrant whose feedback folder this is, or None for a run."""
     return _read(folder).owner if is_feedback(folder) else None
 
 
-def _require(bot: str | None, names: set[str], folder: Path) -> None:
+def _require_bot(bot: str | None, names: set[str], folder: Path) -> None:
     if bot is not None and bot not in names:
         hint = did_you_mean(bot, names) or f" Its bots are {listing(sorted(names), 12)}."
         raise InputError(f"{folder} has no bot `{one_line(bot)}`.{one_line(hint, 1200)}")
@@ -113,13 +113,7 @@ def is_feedback(folder: Path) -> bool:
 def _read(folder: Path) -> GamePack:
     validation.check_folder(folder)
     damaged = f"is damaged, or over the limit of {MAX_BYTES // MB} MB. Ask for it again."
-    pack = from_file(
-        folder / FILE,
-        GamePack,
-        msgspec.msgpack,
-        newest=FORMAT,
-        most_bytes=MAX_BYTES,
-        damaged=damaged,
-    )
+    path, codec = folder / FILE, msgspec.msgpack
+    pack = from_file(path, GamePack, codec, newest=FORMAT, most_bytes=MAX_BYTES, damaged=damaged)
     games = (replace(game, record=legacy.migrate_record(game.record)) for game in pack.games)
     return replace(pack, games=tuple(games))

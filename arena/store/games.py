@@ -26,11 +26,11 @@ class ScheduledGame(NamedTuple):
 
 
 Job = list[ScheduledGame]
-"""Games from different blocks with the same bots, which the same four processes can play."""
+"""A list of games from different blocks with the same bots, which four processes can play."""
 
 
 class ThinkTimes(StoredStruct, frozen=True, array_like=True):
-    """One seat's turns in one game. Bucket b starts at 2^(b / BUCKETS_PER_DOUBLING) µs."""
+    """A histogram of a seat's times. Bucket b starts at 2^(b / BUCKETS_PER_DOUBLING) µs."""
 
     buckets: dict[int, int]
     total_us: int
@@ -51,7 +51,7 @@ class StoredGame(StoredStruct, frozen=True, array_like=True):
 
 
 class Log(Struct, frozen=True, array_like=True):
-    """What a bot printed in one game."""
+    """The text that a bot printed in one game."""
 
     game: int
     bot: int
@@ -68,4 +68,4 @@ class FinishedGame(Struct, frozen=True, array_like=True, tag=True):
     game: bytes
     logs: tuple[Log, ...]
     waits: tuple[tuple[int, float], ...] = ()
-    """Each bot, with the seconds that the game waited for it. They are not stored."""
+    """Each bot's index, with the seconds that the game waited for it. They are not stored."""

@@ -8,7 +8,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Any, Literal
 
-from msgspec import Struct
+import msgspec
 from msgspec.structs import replace
 
 from arena import __version__
@@ -29,18 +29,18 @@ def now() -> str:
     return times.now().isoformat()
 
 
-class StoredStruct(Struct, frozen=True, forbid_unknown_fields=True):
-    """Part of the store's format."""
+class StoredStruct(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The base class of the types that are part of the stored format."""
 
 
 class HandIn(StoredStruct, frozen=True):
-    """Where an entry came from, as far as is known."""
+    """The origin of an entry, as far as it is known."""
 
     id: str = ""
-    """Its owner's, in the system that the class was exported from."""
+    """The owner's id in the system that the class was exported from."""
     source: str = ""
     submitted: str = ""
-    """When it was filed in the competition's folder, in ISO 8601."""
+    """The time at which the entry was filed in the competition's folder, in ISO 8601."""
     late: bool | None = None
 
 
@@ -49,7 +49,7 @@ class BotVersion(StoredStruct, frozen=True):
 
     name: str
     folder: str
-    """Its name in the run's `bots` and `logs` folders."""
+    """The version's name in the run's `bots` and `logs` folders."""
     hash: str
     run: tuple[str, ...]
     build: tuple[str, ...] = ()
@@ -58,32 +58,32 @@ class BotVersion(StoredStruct, frozen=True):
     builtin: bool = False
     ranked: bool = True
     is_house: bool = False
-    """True of a bot that arena added to fill a table."""
+    """Whether arena added the bot to fill a table."""
     remarks: tuple[str, ...] = ()
-    """How the entry was understood, where its bot.yaml does not say it all."""
+    """Sentences on how the entry was understood, where its bot.yaml does not say it all."""
     packages: tuple[str, ...] = ()
-    """Its own Python packages, each as `name==version`."""
+    """The bot's own Python packages, each as `name==version`."""
     unmet: tuple[str, ...] = ()
-    """A sentence for what it asks for and did not get."""
+    """A sentence for each requirement that the bot did not get."""
     index_failed: bool = False
-    """True where that was the host's failure."""
+    """Whether requirements are `unmet` because this machine or its package index failed."""
     baseline: bool = False
-    """True of a bot that every entrant is measured against."""
+    """Whether every entrant is measured against this bot."""
     hand_in: HandIn = HandIn()
     wheel_digests: tuple[str, ...] = ()
-    """For each of `packages`, a digest of its files on the index. Earlier runs have none."""
+    """A digest of the index's files for each of `packages`. Earlier runs have none."""
 
     def skipped(self, reason: str, output: str = "", hosts: bool = False) -> "SkippedEntry":
-        whose = self.author, self.hand_in, self.options
-        return SkippedEntry(self.name, self.hash, reason, output, hosts, *whose)
+        details = self.author, self.hand_in, self.options
+        return SkippedEntry(self.name, self.hash, reason, output, hosts, *details)
 
     def log_of(self, forfeited_game: int) -> str:
-        """Where the log of a forfeited game lies, from the run's folder."""
+        """Return the path of a forfeited game's log, relative to the run's folder."""
         return f"logs/{self.folder}/game-{forfeited_game}.log"
 
 
 class FileRecord(StoredStruct, frozen=True, array_like=True):
-    """One file of a contestant. Its hash proves a copy whole; these say what a copy lacks."""
+    """One file of a bot version. The version's hash detects a changed copy, and these locate it."""
 
     path: bytes
     digest: bytes
@@ -96,9 +96,9 @@ class SkippedEntry(StoredStruct, frozen=True):
     hash: str
     reason: str
     output: str = ""
-    """The end of what it or its build printed."""
-    hosts: bool = False
-    """True if the machine lacked something, such as a compiler."""
+    """The end of what the bot or its build printed."""
+    hosts: bool = msgspec.field(default=False, name="hosts")
+    """Whether the machine lacked something, such as a compiler."""
     author: str = ""
     hand_in: HandIn = HandIn()
     options: dict[str, Any] = {}
@@ -109,13 +109,13 @@ class SkippedEntry(StoredStruct, frozen=True):
 
 
 class SandboxStatus(StoredStruct, frozen=True):
-    """What was proved of a machine before it played."""
+    """The result of testing a machine's sandbox before it played."""
 
     sandbox: str
     unsandboxed: str
-    """Why there was no sandbox, if there was none."""
+    """The reason why there was no sandbox, if there was none."""
     gaps: dict[str, str]
-    """By guard: why it did not hold, or nothing."""
+    """For each guard, the reason why it did not hold, or ""."""
 
 
 class Stage(StoredStruct, frozen=True, kw_only=True):
@@ -183,7 +183,7 @@ class Plan(StoredStruct, frozen=True, dict=True):
     estimator: int = 1
     """The number of the method by which the release that played the run computed its figures."""
     unsandboxed: str = ""
-    """Why games were played with no sandbox, if any were."""
+    """The reason why games were played with no sandbox, if any were."""
     sandboxes: tuple[str, ...] = ()
     gaps: dict[str, str] = {}
     """For each guard, why it did not hold in every game, or "". Empty if that was not recorded."""
@@ -242,11 +242,11 @@ class Plan(StoredStruct, frozen=True, dict=True):
 
     @cached_property
     def restorable(self) -> list[int]:
-        """The indices of the void versions that were active until their removal, latest first."""
+        """The indices of the removed versions that were active until then, latest first."""
         return sorted(self.void.difference(*(each.retired for each in self.stages)), reverse=True)
 
     def withdrawn_with(self, bot: int) -> list[int]:
-        """List a void version and the other versions of its bot that were removed with it."""
+        """List a removed version and the other versions of its bot that were removed with it."""
         removal = next(stage for stage in reversed(self.stages) if bot in stage.withdrawn)
         return [n for n in removal.withdrawn if self.bots[n].name == self.bots[bot].name]
 

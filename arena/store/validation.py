@@ -1,4 +1,4 @@
-"""Refuses a run or feedback folder that would lead a command out of it. Anybody may have made it.
+"""Refuse a run or feedback folder that would lead a command out of it. Anybody may have made it.
 
 Other code may then join a bot's folder to a path, and hand its packages to the installer.
 """
@@ -18,7 +18,7 @@ from arena.common.text import one_line, to_nfc
 from arena.store.plan import STORE_FILE, Plan
 
 _SEARCHED = ("bots", "feedback", "logs", "review", "work")
-_HOLDERS_OF_BOTS_FILES = ("bots", "work/bots", "work/scratch")
+_BOT_FILE_FOLDERS = ("bots", "work/bots", "work/scratch")
 # Which of the characters beyond Latin-1's controls are letters depends on the Python.
 _FOLDER = re.compile(r"(?![.-])[\w.\xa1-\U0010ffff-]{1,60}")
 _PIN = re.compile(r"[a-z0-9][\w.-]{0,150}==[0-9][a-z0-9.!+]{0,100}", re.ASCII | re.IGNORECASE)
@@ -26,7 +26,7 @@ _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 
 
 def check_folder(folder: Path) -> None:
-    """Comes before anything in it is opened."""
+    """Refuse links and special files. Call this before anything in the folder is opened."""
     for item in _items(folder):
         if _is_link(item):
             raise InputError(
@@ -40,7 +40,7 @@ def check_folder(folder: Path) -> None:
 
 
 def check_plan(folder: Path, plan: Plan) -> None:
-    for text, role in _misfits(plan):
+    for text, role in _invalid_values(plan):
         raise InputError(
             f"{folder / STORE_FILE} has `{one_line(text, 80)}` as {role}. arena did not write "
             "that, and will not use this run. Ask for an unchanged copy."
@@ -48,37 +48,37 @@ def check_plan(folder: Path, plan: Plan) -> None:
 
 
 def _items(folder: Path) -> Iterator[os.DirEntry[str]]:
-    """Those at the top and in arena's own folders. What a bot holds is checked as it is copied."""
-    places = [""]
-    for place in places:
+    """Yield the top-level items and those in arena's folders. Bots' files are checked later."""
+    subfolders = [""]
+    for parent in subfolders:
         # A folder that can't be entered leads nowhere, and a run that goes on removes some.
-        if not os.access(folder / place, os.X_OK):
+        if not os.access(folder / parent, os.X_OK):
             continue
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder / place) as items:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder / parent) as items:
             for item in items:
                 yield item
                 # Folded, because on macOS `logs` also leads to a folder that is called `Logs`.
-                searched = place or item.name.casefold() in _SEARCHED
-                if searched and item.is_dir() and place not in _HOLDERS_OF_BOTS_FILES:
-                    places.append(f"{place}/{item.name}" if place else item.name)
+                searched = parent or item.name.casefold() in _SEARCHED
+                if searched and item.is_dir() and parent not in _BOT_FILE_FOLDERS:
+                    subfolders.append(f"{parent}/{item.name}" if parent else item.name)
 
 
 def _is_link(item: os.DirEntry[str]) -> bool:
-    """A junction leads away as a link does. OneDrive's files are reparse points that do not."""
+    """Detect a link or a junction. OneDrive's files are reparse points too, but are neither."""
     if sys.platform == "win32" and not item.is_symlink():
         return item.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
     return item.is_symlink()
 
 
 def _names_another_file(journal: Path) -> bool:
-    """A journal that ends as it begins names a super-journal, which SQLite would delete."""
+    """Detect a journal that names a super-journal, which SQLite would delete."""
     with suppress(OSError), journal.open("rb") as file:
         file.seek(-len(_JOURNAL_MAGIC), os.SEEK_END)
         return file.read() == _JOURNAL_MAGIC
     return False
 
 
-def _misfits(plan: Plan) -> Iterator[tuple[str, str]]:
+def _invalid_values(plan: Plan) -> Iterator[tuple[str, str]]:
     taken = set()
     for bot in plan.bots:
         key = to_nfc(bot.folder).casefold()

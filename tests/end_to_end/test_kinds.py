@@ -1,8 +1,10 @@
 """A new kind of run is one class: the runner, the report and `verify` need no change for it."""
 
-from dataclasses import dataclass
+import shutil
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pytest
 from helpers import Heard, write
 
 from arena import api
@@ -13,6 +15,7 @@ from arena.runs.kinds.tournament import TournamentKind
 from arena.runs.run_request import RecoveryHints, RunRequest
 from arena.runs.verify import verify
 from arena.scheduling import schedule, stages
+from arena.store.plan import GAMES_PER_TABLE
 
 CONFIG = """
 bots: [duck, {path: duck, name: twin}]
@@ -51,3 +54,48 @@ def test_a_kind_can_plan_its_next_stage_from_the_results_so_far(home, monkeypatc
     assert api.load("cup").summary == result.summary
     assert verify(Path("cup"), Heard()).problems == []
     assert runner.play(request, Heard()).games.equals(result.games)
+
+
+@dataclass(frozen=True)
+class Byes(TournamentKind):
+    """A tournament whose second stage seats only its first bot, and whose third only its second."""
+
+    name = "byes"
+
+    def plan_stages(self, plan, store, batches, progress):
+        for _ in batches:
+            pass
+        if len(plan.stages) < 3 and not schedule.games_left(plan, store.stored()):
+            blocks = schedule.format_of(plan).blocks_per_job
+            longer = stages.add(plan, store.stored()).with_last_stage(
+                groups=((len(plan.stages) - 1,),),
+                block_count=blocks,
+                game_count=GAMES_PER_TABLE * blocks,
+            )
+            yield longer.stages
+
+    def verify_plan(self, plan, stored):
+        return (f"Stage {each.number}" for each in plan.stages if not stages.adds_up(plan, each))
+
+
+def test_a_resumed_run_can_seat_a_bot_that_sat_out_the_interrupted_stage(home, monkeypatch):
+    def interrupt(plan, games):
+        if len(plan.stages) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setitem(KINDS, Byes.name, Byes)
+    config = loading.load(write("cup.yaml", CONFIG))
+    request = RunRequest(config, Byes(24), Path("cup"), RecoveryHints("start again"))
+    with pytest.raises(KeyboardInterrupt):
+        runner.play(replace(request, after_games=interrupt), Heard())
+    shutil.rmtree("cup/work")
+    result = runner.play(request, Heard())
+
+    entrants = result.games[result.games["bot"].isin(["duck", "twin"])]
+    assert entrants.groupby("stage")["bot"].agg(set).tolist() == [
+        {"duck", "twin"},
+        {"duck"},
+        {"twin"},
+    ]
+    assert (result.complete, len(result.faults)) == (True, 0)
+    assert verify(Path("cup"), Heard()).problems == []

@@ -41,6 +41,8 @@ class Kind(ABC, Generic[_Analysis]):
     """Whether the run may end before its planned games are played."""
     has_standings: ClassVar[bool] = True
     """Whether the run ranks all its bots, so that a final can take the best."""
+    result_type: ClassVar[type[Run]] = Run
+    """The class of the object that the API returns and the terminal shows."""
 
     @classmethod
     @abstractmethod
@@ -64,6 +66,8 @@ class Kind(ABC, Generic[_Analysis]):
 
         It may add a stage, resize the last one or call games off. Play ends when this returns.
         Before play, the runner calls it with no batches and takes the last stages that it yields.
+        To seat only some bots, give a stage its own `groups`, and override `verify_plan`. Do not
+        retire the others: that changes the line-up, and the config would no longer match the run.
         """
 
     def warn_about_plan(self, plan: Plan, progress: Progress) -> None:
@@ -93,18 +97,13 @@ class Kind(ABC, Generic[_Analysis]):
         """Render report.html."""
 
     def extra_files(
-        self,
-        store: RunStore,
-        analysis: _Analysis,
-        tables: dict[str, pd.DataFrame],
-        profiles: list[Profile],
+        self, store: RunStore, analysis: _Analysis, result: Run, profiles: list[Profile]
     ) -> Iterable[Callable[[], None]]:
         """Return functions that each write a file or folder beside the tables and the page."""
         return ()
 
-    @abstractmethod
     def result(self, folder: Path, analysis: _Analysis) -> Run:
-        """Build the object that the API returns and the terminal shows."""
+        return self.result_type(folder, analysis, self.verdict(analysis), self.tables(analysis))
 
     def verify_plan(self, plan: Plan, stored: bytearray) -> Iterator[str]:
         """Yield a sentence for each stage that arena would not have planned like this."""

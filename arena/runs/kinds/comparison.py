@@ -69,17 +69,10 @@ def build_config(
 class Comparison(Run):
     """A run with a verdict. A positive difference means that NEW is better, on every metric."""
 
-    def __init__(
-        self,
-        folder: Path,
-        analysis: ComparisonAnalysis,
-        verdict: Verdict,
-        tables: dict[str, pd.DataFrame],
-    ) -> None:
-        super().__init__(folder, analysis, verdict, tables)
-        self._pairing = analysis.pairing
-        self.new, self.old = (bot.name for bot in analysis.plan.bots[:2])
-        self.new_options, self.old_options = (bot.options for bot in analysis.plan.bots[:2])
+    def _add_attributes(self, analysis: ComparisonAnalysis) -> None:
+        self._pairing, (new, old) = analysis.pairing, analysis.plan.bots[:2]
+        self.new, self.old = new.name, old.name
+        self.new_options, self.old_options = new.options, old.options
         self.seed = analysis.plan.stages[0].seed
         self.metric, self.margin = self._pairing.question.metric, self._pairing.question.margin
         self.verdict = self._pairing.decision()[0]
@@ -118,10 +111,11 @@ def replay_command(folder: Path, game: int, deal: int) -> str:
 
 @dataclass(frozen=True)
 class ComparisonKind(Kind[ComparisonAnalysis]):
-    """Its test is valid at every look, so resuming with more games is not peeking."""
+    """A run that stops at its verdict. Its test is valid at every look, so it may be extended."""
 
     name = "comparison"
     stops_early = True
+    result_type = Comparison
     criterion: Criterion
     max_games: int = DEFAULT_MAX_GAMES
 
@@ -212,6 +206,3 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
         return page.render_run(
             "comparison.html", store, analysis, profiles, verdict, context, swings
         )
-
-    def result(self, folder: Path, analysis: ComparisonAnalysis) -> Comparison:
-        return Comparison(folder, analysis, self.verdict(analysis), self.tables(analysis))

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
@@ -39,13 +38,13 @@ DEFAULT_GAMES_EACH = 9_600
 _ALIKE_BLOCKS = 2 * BLOCKS_PER_LOOK
 
 
-def line_up_for(
+def build_line_up(
     bots: Sequence[Entry], tried: Mapping[str, Choices], wanted: int | None, field: Sequence[Entry]
 ) -> LineUp:
-    """With options to try, the first bot as it stands is entered too, before the candidates."""
+    """Build the line-up. With options to try, the unchanged first bot precedes the candidates."""
     chosen = combinations(len(bots), tried, wanted)
-    _refuse_twins(bots)
-    bots = _told_apart(bots, field)
+    _refuse_duplicates(bots)
+    bots = _make_names_unique(bots, field)
     entrants = list(bots)
     if tried:
         entrants[1:] = [
@@ -55,28 +54,28 @@ def line_up_for(
     return LineUp(tuple(entrants), tuple(field), in_order=True)
 
 
-def name_for(bots: Sequence[Entry]) -> str:
+def build_name(bots: Sequence[Entry]) -> str:
     return f"Race of {listing(list(dict.fromkeys(bot.name for bot in bots)), 3)}"
 
 
-def _refuse_twins(bots: Sequence[Entry]) -> None:
+def _refuse_duplicates(bots: Sequence[Entry]) -> None:
     for source, times in Counter(bot.source for bot in bots).items():
         if times > 1:
             name = next(bot.name for bot in bots if bot.source == source)
             raise InputError(f"{name} is named twice. Name it once, and vary it with --try.")
 
 
-def _told_apart(bots: Sequence[Entry], field: Sequence[Entry]) -> list[Entry]:
-    """Versions of one bot often share its name. Each then gets the end of its path too."""
+def _make_names_unique(bots: Sequence[Entry], field: Sequence[Entry]) -> list[Entry]:
+    """Make the names unique with the end of each path, since versions of a bot often share one."""
     names = [bot.name[:40] for bot in bots]
-    for marks in (
+    for suffixes in (
         [one_line(bot.hand_in.source, 1000)[-24:] or "built in" for bot in bots],
         range(1, len(bots) + 1),
     ):
         uses = Counter(map(name_key, [*names, *(each.name for each in field)]))
         names = [
-            f"{bot.name[:40]} ({mark})" if uses[name_key(name)] > 1 else name
-            for bot, name, mark in zip(bots, names, marks, strict=True)
+            f"{bot.name[:40]} ({suffix})" if uses[name_key(name)] > 1 else name
+            for bot, name, suffix in zip(bots, names, suffixes, strict=True)
         ]
     return [replace(bot, name=name) for bot, name in zip(bots, names, strict=True)]
 
@@ -84,14 +83,7 @@ def _told_apart(bots: Sequence[Entry], field: Sequence[Entry]) -> list[Entry]:
 class Race(Run):
     """A run with a winner. While it is `undecided`, that is the leader."""
 
-    def __init__(
-        self,
-        folder: Path,
-        analysis: RaceAnalysis,
-        verdict: Verdict,
-        tables: dict[str, pd.DataFrame],
-    ) -> None:
-        super().__init__(folder, analysis, verdict, tables)
+    def _add_attributes(self, analysis: RaceAnalysis) -> None:
         plan, racing = analysis.plan, analysis.racing
         self.verdict, self.seed = racing.verdict, plan.stages[0].seed
         self.metric, self.margin = racing.question.metric, racing.question.margin
@@ -121,11 +113,12 @@ class _Settings(Criterion, frozen=True):
 
 @dataclass(frozen=True)
 class RaceKind(Kind[RaceAnalysis]):
-    """Its games alone decide who drops out and who wins. `max_games` only limits its length."""
+    """A run whose games decide who drops out and who wins. `max_games` only limits its length."""
 
     name = "race"
     stops_early = True
     has_standings = False
+    result_type = Race
     criterion: Criterion
     tried: tuple[str, ...]
     """The names of the options that are tried."""
@@ -147,10 +140,10 @@ class RaceKind(Kind[RaceAnalysis]):
 
     def check_max_games(self, entrants: int) -> None:
         number = self._count_candidates(entrants)
-        least = GAMES_PER_LOOK * number
-        if self.max_games is not None and not least <= self.max_games <= schedule.MAX_GAMES:
+        minimum = GAMES_PER_LOOK * number
+        if self.max_games is not None and not minimum <= self.max_games <= schedule.MAX_GAMES:
             raise InputError(
-                f"For {number} candidates, the most games must be from {least:,} "
+                f"For {number} candidates, the most games must be from {minimum:,} "
                 f"({GAMES_PER_LOOK} each) to {schedule.MAX_GAMES:,}."
             )
 
@@ -165,7 +158,7 @@ class RaceKind(Kind[RaceAnalysis]):
         for game in store.games():
             racing.add(game)
         yield self._stages_for(plan, racing)
-        _show_state(plan, racing, progress)
+        _report_progress(plan, racing, 0, progress)
         for batch in batches:
             blocks, state = racing.blocks, racing.heats
             for finished in batch:
@@ -173,11 +166,9 @@ class RaceKind(Kind[RaceAnalysis]):
             if racing.blocks == blocks:
                 continue
             yield self._stages_for(plan, racing)
-            if blocks < _ALIKE_BLOCKS <= racing.blocks and racing.all_alike:
-                progress.warn(candidates.all_alike(racing))
             if racing.heats.winner and racing.heats != state:
                 progress.say(candidates.confirming(plan, racing))
-            _show_state(plan, racing, progress)
+            _report_progress(plan, racing, blocks, progress)
 
     def _stages_for(self, plan: Plan, racing: Racing) -> Stages:
         so_far = len(racing.playing), racing.blocks, racing.games
@@ -238,9 +229,6 @@ class RaceKind(Kind[RaceAnalysis]):
         verdict = self.verdict(analysis)
         return page.render_run("race.html", store, analysis, profiles, verdict, context)
 
-    def result(self, folder: Path, analysis: RaceAnalysis) -> Race:
-        return Race(folder, analysis, self.verdict(analysis), self.tables(analysis))
-
     def verify_decisions(self, plan: Plan, games: Iterable[StoredGame]) -> Iterable[str]:
         """Check who dropped out. After a kill, the plan may still be that of an earlier look."""
         racing, stage = Racing(plan, self.criterion, self.tried), plan.stages[-1]
@@ -252,7 +240,9 @@ class RaceKind(Kind[RaceAnalysis]):
         return ["The race's drop-outs or its winner are not those that its games give."]
 
 
-def _show_state(plan: Plan, racing: Racing, progress: Progress) -> None:
+def _report_progress(plan: Plan, racing: Racing, blocks_before: int, progress: Progress) -> None:
+    if blocks_before < _ALIKE_BLOCKS <= racing.blocks and racing.all_alike:
+        progress.warn(candidates.all_alike(racing))
     if racing.blocks:
         progress.estimate(candidates.state(plan, racing))
         if isinstance(progress, TableProgress):

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import pandas as pd
@@ -73,11 +72,10 @@ class TournamentKind(Kind[Analysis]):
         asked, each_plays = self.games_per_bot, schedule.games_per_bot(plan)
         if not asked or asked >= each_plays:
             return
+        format, blocks = schedule.format_of(plan), plan.stages[-1].block_count
         if plan.is_updated:
             progress.say(f"Each bot plays {each_plays:,} games or more, as it has so far.")
-        elif plan.stages[-1].block_count > self.count_blocks(
-            schedule.format_of(plan), plan.entrants
-        ):
+        elif blocks > self.count_blocks(format, plan.entrants):
             progress.warn(
                 f"The run has got further than {asked:,} games a bot, so it keeps {each_plays:,}. "
                 "For a shorter run, use --fresh."
@@ -129,16 +127,9 @@ class TournamentKind(Kind[Analysis]):
         return page.render_run("tournament.html", store, analysis, profiles, verdict, context)
 
     def extra_files(
-        self,
-        store: RunStore,
-        analysis: Analysis,
-        tables: dict[str, pd.DataFrame],
-        profiles: list[Profile],
+        self, store: RunStore, analysis: Analysis, result: Run, profiles: list[Profile]
     ) -> Iterable[Callable[[], None]]:
-        return feedback.steps(store, analysis, tables, profiles)
-
-    def result(self, folder: Path, analysis: Analysis) -> Run:
-        return Run(folder, analysis, self.verdict(analysis), self.tables(analysis))
+        return feedback.steps(store, analysis, result.tables, profiles)
 
 
 def _fairness_cautions(plan: Plan) -> Iterator[str]:

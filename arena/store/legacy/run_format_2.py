@@ -4,24 +4,15 @@ That format had no kind: a `question` made a run a comparison, and `heats` made 
 first stage was part of the plan itself, and the later ones were its `updates`.
 """
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
-from arena.common.limits import Limits
-from arena.hearts.rules import Rules
 from arena.store.decoding import Decoder
-from arena.store.plan import (
-    GAMES_PER_TABLE,
-    Audience,
-    BotVersion,
-    Plan,
-    SkippedEntry,
-    Stage,
-    StoredStruct,
-)
+from arena.store.plan import GAMES_PER_TABLE, Plan, Stage, StoredStruct
 
 
 class _Question(StoredStruct, frozen=True):
@@ -37,7 +28,7 @@ class _Heats(StoredStruct, frozen=True):
 
 
 class _Update(StoredStruct, frozen=True):
-    at: str
+    started: str = msgspec.field(name="at")
     secret: str
     seed: str
     games_each: int
@@ -47,61 +38,45 @@ class _Update(StoredStruct, frozen=True):
     called_off: tuple[tuple[int, int], ...] = ()
     extended: bool = False
     groups: tuple[tuple[int, ...], ...] = ()
-    blocks: int = 0
-    games: int = 0
+    block_count: int = msgspec.field(default=0, name="blocks")
+    game_count: int = msgspec.field(default=0, name="games")
     restored: tuple[int, ...] = ()
 
 
-class _Plan(StoredStruct, frozen=True):
-    name: str
-    format: str
+class _RemovedFields(StoredStruct, frozen=True):
+    """The fields that today's plan lacks. It stores all the others under the same names."""
+
     seed: str
-    rules: Rules
-    limits: Limits
-    bots: tuple[BotVersion, ...]
     blocks: int
-    rank_by: str = "score"
-    version: str = ""
-    shuffle_method: int = 1
-    unsandboxed: str = ""
-    skipped: tuple[SkippedEntry, ...] = ()
     earlier_blocks: tuple[int, ...] = ()
-    question: _Question | None = None
-    passed_over: tuple[str, ...] = ()
-    sources: tuple[str, ...] = ()
-    earlier_rank_by: tuple[str, ...] = ()
-    estimator: int = 1
-    withdrawn: tuple[SkippedEntry, ...] = ()
-    sandboxes: tuple[str, ...] = ()
-    gaps: dict[str, str] = {}
     begun: str = ""
     seed_drawn: bool = False
-    is_open: bool = False
     updates: tuple[_Update, ...] = ()
-    rejected: tuple[SkippedEntry, ...] = ()
-    report: Audience = "full"
-    pseudonyms: dict[str, str] = {}
+    question: _Question | None = None
     heats: _Heats | None = None
 
 
-_decode = Decoder(_Plan, msgspec.json)
+_decode_removed = Decoder(_RemovedFields, msgspec.json)
+_decode_plan = Decoder(Plan, msgspec.json)
 
 
 def decode_plan(text: str) -> Plan:
-    old = _decode(text)
+    kept = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    removed = {key: kept.pop(key) for key in _RemovedFields.__struct_fields__ if key in kept}
+    old = _decode_removed(msgspec.json.encode(removed))
     kind, settings = "tournament", dict[str, Any]()
     if old.question:
         kind, settings = "comparison", asdict(old.question)
     if old.heats:
-        kind, settings = "race", settings | {"tried": list(old.heats.tried)}
-    stages = [_first_stage(old)]
-    for update in old.updates:
-        stages.append(_next_stage(stages[-1], update))
-    return Plan(**_shared_fields(old, Plan), kind=kind, settings=settings, stages=tuple(stages))
+        kind, settings = "race", settings | {"tried": old.heats.tried}
+    added = {"kind": kind, "settings": settings, "stages": ()}
+    plan = _decode_plan(msgspec.json.encode(kept | added))
+    stages = itertools.accumulate(old.updates, _next_stage, initial=_first_stage(plan, old))
+    return replace(plan, stages=tuple(stages))
 
 
-def _first_stage(old: _Plan) -> Stage:
-    bots = old.bots[: len(old.bots) - sum(len(update.entered) for update in old.updates)]
+def _first_stage(plan: Plan, old: _RemovedFields) -> Stage:
+    bots = plan.bots[: len(plan.bots) - sum(len(update.entered) for update in old.updates)]
     entrants = sum(bot.ranked for bot in bots)
     # Against a field, each entrant has a table of its own. Otherwise four share one.
     tables, entrants_per_table = (entrants, 1) if entrants < len(bots) else (1, 4)
@@ -120,16 +95,13 @@ def _first_stage(old: _Plan) -> Stage:
 
 
 def _next_stage(previous: Stage, update: _Update) -> Stage:
-    fields = _shared_fields(update, Stage)
+    fields = asdict(update)
     fields["called_off"] = tuple((first, last + 1, 1) for first, last in update.called_off)
     return Stage(
         **fields,
         number=previous.number + 1,
-        started=update.at,
         first_block=previous.blocks.stop,
-        block_count=update.blocks,
         first_game=previous.games.stop,
-        game_count=update.games,
     )
 
 
@@ -140,9 +112,3 @@ def _games_sat_out(heats: _Heats, entrants: int, blocks: int) -> Iterator[tuple[
         last = min(heats.ended, blocks) if heats.winner and bot in (0, heats.winner) else blocks
         for game in range(1, GAMES_PER_TABLE + 1) if raced < last else ():
             yield raced * size + GAMES_PER_TABLE * bot + game, last * size + 1, size
-
-
-def _shared_fields(old: StoredStruct, new: type[StoredStruct]) -> dict[str, Any]:
-    """Return the fields that today's type still stores under the same name."""
-    names = dict(zip(new.__struct_encode_fields__, new.__struct_fields__, strict=True))
-    return {names[key]: value for key, value in asdict(old).items() if key in names}
