@@ -9,7 +9,7 @@ NOTE_BYTES_PER_DEAL = 2800
 """The allowance for notes, which fits the longest ASCII note on each move. It is per deal,
 so that the order in which games finish changes nothing."""
 LOG_BYTES = 1_000_000
-"""The allowance for the logs of games that a bot does not forfeit. The log that passes it is kept."""
+"""The allowance for logs of games that a bot does not forfeit. The log that passes it is kept."""
 FORFEIT_LOGS = 100
 """The number of a bot's forfeits whose logs are kept. They are those with the lowest game ids."""
 
