@@ -1,4 +1,4 @@
-"""Encodes and decodes the messages of protocol 1, with no I/O. Every reply is treated as hostile.
+"""Encode and decode the messages of protocol 1, with no I/O. Every reply is treated as hostile.
 
 `quick_reply` accepts only flawless replies, and never raises. All other output goes through a
 `Framer`, which decides whether it is a fault.
@@ -40,7 +40,7 @@ class Reply(msgspec.Struct, gc=False):
 _ENCODER = msgspec.json.Encoder()
 encode, encode_into = _ENCODER.encode, _ENCODER.encode_into
 _decode = msgspec.json.Decoder(Reply).decode
-_last_notice: tuple[Message | None, bytes] = None, b""
+_last_notification: tuple[Message | None, bytes] = None, b""
 
 
 def hello(rules: Rules, limits: Limits, options: dict[str, Any]) -> Message:
@@ -53,12 +53,12 @@ def hello(rules: Rules, limits: Limits, options: dict[str, Any]) -> Message:
     }
 
 
-def notice(message: Message) -> bytes:
+def encode_notification(message: Message) -> bytes:
     """Encode a message with no id as a line. One sent to four seats in a row is encoded once."""
-    global _last_notice
-    last = _last_notice
+    global _last_notification
+    last = _last_notification
     if last[0] is not message:
-        last = _last_notice = message, encode(message) + b"\n"
+        last = _last_notification = message, encode(message) + b"\n"
     return last[1]
 
 
@@ -82,7 +82,7 @@ def quick_reply(chunk: bytes, request_id: int) -> Reply | None:
 
 
 class Framer:
-    """Sorts a bot's stdout, in whatever pieces it comes, into replies and lines for its log."""
+    """A parser that sorts a bot's stdout, however it is split up, into replies and log lines."""
 
     def __init__(self, log: Callable[[bytes], None]) -> None:
         self._sink = log
@@ -184,9 +184,7 @@ def quote(line: bytes) -> str:
 
 def _bad_field(reply: Reply, needed: str) -> Forfeit:
     fields = {"id": reply.id, "card": reply.card, "cards": reply.cards}
-    line = json.dumps(
-        {key: value for key, value in fields.items() if value is not None or key == needed}
-    )
+    line = json.dumps({k: value for k, value in fields.items() if value is not None or k == needed})
     given = {type(None): "nothing", list: "a list"}.get(type(fields[needed]), "something else")
     cause = "no_card" if needed == "card" else "no_cards"
     return Forfeit.from_cause(cause, line=quote(line.encode()), given=given)

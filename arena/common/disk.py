@@ -1,4 +1,4 @@
-"""Writes, moves and deletes files safely, and recognises clutter such as .DS_Store."""
+"""Write, move and delete files safely, and recognise clutter such as .DS_Store."""
 
 import errno
 import os

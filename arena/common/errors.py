@@ -1,4 +1,4 @@
-"""Defines the errors that arena expects. Each message names the cause and the fix."""
+"""Define the errors that arena raises on purpose. Each message names the cause and the fix."""
 
 import errno
 import os

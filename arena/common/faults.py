@@ -1,4 +1,4 @@
-"""Defines the faults for which a bot forfeits, and the message for each.
+"""Define the faults for which a bot forfeits, and the message for each.
 
 A fault has a kind, which the protocol documents; a cause, which names one line of the table below;
 the details that fill that line; and the bot's last output, which is kept apart because it is the

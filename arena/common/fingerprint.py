@@ -1,4 +1,4 @@
-"""Hashes arena's own source, so that a cache written by other code is never reused."""
+"""Hash arena's own source, so that a cache written by other code is never reused."""
 
 import hashlib
 from functools import cache

@@ -1,4 +1,4 @@
-"""Lists the guards: the protections that arena tests before a run, and that reports show."""
+"""List the guards: the protections that arena tests before a run, and that reports show."""
 
 from collections.abc import Mapping
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Defines the limits on a bot's time and resources. docs/limits.md explains each."""
+"""Define the limits on a bot's time and resources. docs/limits.md explains each."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Defines how long-running work reports its progress to the command line or a notebook."""
+"""Define how long-running work reports its progress to the command line or a notebook."""
 
 import warnings
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Command lines as the user's shell takes and gives them."""
+"""Quote commands for the user's shell, and expand the arguments that it leaves alone."""
 
 import glob
 import os
@@ -11,12 +11,12 @@ _WINDOWS = sys.platform == "win32"
 # PowerShell splits a word that begins with one dash at its first dot or colon.
 _BARE = re.compile(r"(?!-[^-].*[.:])[\w./\\:=+-]+")
 # PowerShell takes curly quotes for straight ones.
-_LIVE_IN_DOUBLE_QUOTES = re.compile('[$`"“”„]')
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile('[$`"“”„]')
 _SINGLE_QUOTE = re.compile("['‘’‚‛]")
 
 
 def line(*words: object) -> str:
-    """To be pasted. On Windows it suits PowerShell, and cmd too unless it has single quotes."""
+    """Join words into a command to paste. On Windows, cmd takes it unless it has single quotes."""
     return " ".join(map(_for_powershell if _WINDOWS else shlex.quote, map(str, words)))
 
 
@@ -25,13 +25,13 @@ def _for_powershell(word: str) -> str:
         return word
     # The backslash after a folder's name would escape the quote that the program is given.
     word = re.sub(r"\\$", "/", word)
-    if _LIVE_IN_DOUBLE_QUOTES.search(word):
+    if _SPECIAL_IN_DOUBLE_QUOTES.search(word):
         return "'" + _SINGLE_QUOTE.sub(r"\g<0>\g<0>", word) + "'"
     return f'"{word}"'
 
 
 def expanded(words: Iterable[str]) -> Iterator[str]:
-    """Windows's shells leave `~` and wildcards to the program.
+    """Expand `~` and wildcards on Windows, whose shells leave that to the program.
 
     typer would also expand `$` and `%` in a seed or a name, and take `bot[1].zip` for a pattern.
     """

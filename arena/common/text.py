@@ -1,4 +1,4 @@
-"""Escapes, shortens and formats text, much of which comes from untrusted sources."""
+"""Escape, shorten and format text, much of which comes from untrusted sources."""
 
 import csv
 import io
@@ -78,6 +78,10 @@ def listing(words: list[str], max_words: int = 6) -> str:
     if len(words) > max_words:
         words = [*words[: max_words - 1], f"{len(words) - max_words + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def join_paths(paths: Iterable[str]) -> str:
+    return listing([one_line(path, 60) for path in paths])
 
 
 def safe_name(name: str, taken: set[str]) -> str:

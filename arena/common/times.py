@@ -1,4 +1,4 @@
-"""Parses and formats dates and times. Every datetime here has a time zone."""
+"""Parse and format dates and times. Every datetime here has a time zone."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo

@@ -1,1 +1,1 @@
-"""Reads and validates what users write: the config, bot.yaml, options and API arguments."""
+"""Read and validate what users write: the config, bot.yaml, options and API arguments."""

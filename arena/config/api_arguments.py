@@ -1,4 +1,4 @@
-"""Checks the arguments of the API's functions against their annotations.
+"""Check the arguments of the API's functions against their annotations.
 
 msgspec checks each single value. Unions, lists and dicts are taken apart here, since msgspec
 supports no union with `os.PathLike`, and its errors don't name a dict's key.
@@ -72,8 +72,8 @@ def _convert(value: object, hint: Any, location: str) -> object:
         if (converted := _convert_to(kind, params, plain, location)) is not _MISMATCH:
             return converted
     *others, last = (_TYPE_NAMES.get(kind) or f"an instance of {kind.__name__}" for kind in kinds)
-    wanted = f"{', '.join(others)} or {last}" if others else last
-    raise InputError(f"{location} takes {wanted}, not {python_values.describe(value)}.")
+    expected = f"{', '.join(others)} or {last}" if others else last
+    raise InputError(f"{location} takes {expected}, not {python_values.describe(value)}.")
 
 
 def _convert_to(kind: type, params: tuple[Any, ...], value: Any, location: str) -> object:

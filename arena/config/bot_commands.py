@@ -1,4 +1,4 @@
-"""Parses a bot's commands, so that Windows spellings mean the same on every system.
+"""Parse a bot's commands, so that Windows spellings mean the same on every system.
 
 A backslash may separate folders, or be an escape for YAML, the shell or the bot. It becomes a /
 only in a word that is evidently a path.

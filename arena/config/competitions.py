@@ -1,4 +1,4 @@
-"""Finds the competition that a file belongs to, and applies its config to its entries."""
+"""Find the competition that a file belongs to, and apply its config to its entries."""
 
 import os
 from collections.abc import Iterable, Sequence

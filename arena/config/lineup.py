@@ -1,4 +1,4 @@
-"""Turns a config's `bots`, `baselines` and `field` into named entries."""
+"""Turn a config's `bots`, `baselines` and `field` into named entries."""
 
 import glob
 import itertools
@@ -28,14 +28,17 @@ _REMOVED = "its file was taken out of the competition's entries."
 
 
 @dataclass
-class Notes:
-    """What reading a line-up finds besides the bots. LineUp explains each list."""
+class Context:
+    """The state of reading one line-up. LineUp explains the three lists."""
 
+    reader: Reader
+    base: Path
+    """The folder that relative paths start at."""
+    allow_empty: bool = False
+    """Whether a glob may match nothing."""
     passed_over: list[str] = field(default_factory=list)
     renamed: list[str] = field(default_factory=list)
     withdrawn: list[SkippedEntry] = field(default_factory=list)
-    allow_empty: bool = False
-    """Whether a glob may match nothing."""
 
 
 def locate(text: str, base: Path) -> Entry | None:
@@ -71,26 +74,21 @@ def convert_options(options: Mapping[str, Any] | None, argument: str = "options"
 def resolve_bots(texts: Sequence[str], options: Mapping[str, Any]) -> list[Entry]:
     """Return the bots on a command line, without the clutter that a shell's glob caught."""
     clutter = [t for t in texts if os.path.exists(t) and is_ignorable(Path(t), os.path.isdir(t))]
-    wanted = [text for text in texts if text not in clutter] or texts
-    return [resolve_bot(text, options) for text in wanted]
+    kept = [text for text in texts if text not in clutter] or texts
+    return [resolve_bot(text, options) for text in kept]
 
 
 def builtin_entry(name: str) -> Entry:
     return Entry(name, builtin.path_of(name), builtin=True)
 
 
-def read_bots(
-    reader: Reader,
-    node: Node | None,
-    baselines: Node | None,
-    opponents: Sequence[Entry],
-    base: Path,
-    notes: Notes,
-) -> list[Entry]:
+def read_bots(context: Context, nodes: dict[str, Node], reserved: list[str]) -> list[Entry]:
+    """Read `bots` and `baselines`. The `reserved` names are the field's."""
+    reader, node, baselines = context.reader, nodes.get("bots"), nodes.get("baselines")
     mentions: list[Mention] = []
     items = [(item, key is baselines) for key in (node, baselines) for item in reader.sequence(key)]
     for item, baseline in items:
-        for each, globbed in _read_item(reader, item, base, notes):
+        for each, globbed in _read_item(context, item):
             # An entry is optional if nobody declared it a bot, or if it was imported.
             optional = not baseline and (each.imported or (globbed and not is_entry(each.source)))
             each = replace(each, baseline=baseline, optional=optional)
@@ -100,16 +98,15 @@ def read_bots(
             break
     if node and node.items == ():
         reader.problem(node, "bots is empty. List at least one, such as `- heuristic`.")
-    reserved = [each.name for each in opponents]
     for each, item, globbed in mentions:
         if each.name in reserved and not globbed:
             reader.problem(item, f"the name `{each.name}` is the field's. Rename that bot.")
-    return unique_names.assign_names(reader, mentions, reserved, base, notes.renamed)
+    return unique_names.assign_names(reader, mentions, reserved, context.base, context.renamed)
 
 
-def read_field(reader: Reader, node: Node, base: Path, notes: Notes) -> list[Entry]:
-    items = reader.sequence(node)[:4]
-    groups = [_read_item(reader, item, base, Notes(notes.passed_over)) for item in items]
+def read_field(context: Context, node: Node) -> list[Entry]:
+    reader, own = context.reader, replace(context, allow_empty=False, withdrawn=[])
+    groups = [_read_item(own, item) for item in reader.sequence(node)[:4]]
     entries = [e for group in groups for e, globbed in group if not globbed or is_entry(e.source)]
     if len(entries) != 3 and all(groups):
         reader.problem(node, "field must list three bots, such as [heuristic, heuristic, moon].")
@@ -134,19 +131,19 @@ def house_bots(present: int, taken: list[str]) -> list[Entry]:
     return [replace(filler, name=next(names)) for _ in range(4 - present)]
 
 
-def _read_item(reader: Reader, item: Node, base: Path, notes: Notes) -> list[tuple[Entry, bool]]:
+def _read_item(context: Context, item: Node) -> list[tuple[Entry, bool]]:
     """Return the entries of one list item, each with whether a glob found it."""
-    fields = {"path": item}
+    reader, fields = context.reader, {"path": item}
     if item.pairs is not None:
         fields = reader.mapping(item, "a bot", ("path", "name", "author", "options"))
         if "path" not in fields:
             reader.problem(item, "this bot has no `path`. Write {name: bold, path: mybot.py}.")
             return []
     text = reader.path(fields["path"], "a bot")
-    exact = locate(text, base) if text else None
+    exact = locate(text, context.base) if text else None
     entries = [exact] if exact else []
     if text and not exact:
-        entries = _expand_glob(reader, fields["path"], text, base, notes)
+        entries = _expand_glob(context, fields["path"], text)
     if options := fields.get("options"):
         if options.pairs is None:
             reader.problem(options, "options must be a mapping, such as {risk: 0.8}.")
@@ -162,7 +159,8 @@ def _read_item(reader: Reader, item: Node, base: Path, notes: Notes) -> list[tup
     return [(each, exact is None) for each in entries]
 
 
-def _expand_glob(reader: Reader, node: Node, text: str, base: Path, notes: Notes) -> list[Entry]:
+def _expand_glob(context: Context, node: Node, text: str) -> list[Entry]:
+    reader, base = context.reader, context.base
     if not glob.has_magic(text):
         reader.problem(node, explain_not_found(text, base))
         return []
@@ -174,22 +172,22 @@ def _expand_glob(reader: Reader, node: Node, text: str, base: Path, notes: Notes
         if is_ignorable(path, path.is_dir()) or path.name == os.path.basename(reader.label):
             continue
         if not discovery.may_be_entry(path):
-            notes.passed_over.append(f"{one_line(match)} is left out: it looks like no entry.")
+            context.passed_over.append(f"{one_line(match)} is left out: it looks like no entry.")
         elif discovery.is_stray_copy(path):
-            notes.passed_over.append(
+            context.passed_over.append(
                 f"{one_line(match)} is left out: its name marks it as a copy of another entry. "
                 "Delete it, or rename it to enter it."
             )
         elif len(entries) <= MAX_BOTS:
             entries.append(_load_entry(path, base))
-    if not entries and not notes.allow_empty:
+    if not entries and not context.allow_empty:
         reader.problem(
             node,
             f"`{one_line(text)}` matches no bot. Paths start at the config's folder, and a bot is "
             "a source file, a program, an archive or a folder.",
         )
     folder, names = os.path.split(pattern)
-    notes.withdrawn += [
+    context.withdrawn += [
         SkippedEntry(
             one_line(each.name), each.hash, _REMOVED, author=each.author, hand_in=each.hand_in
         )

@@ -1,4 +1,4 @@
-"""Loads a config from a file or a dict, and reports all its problems at once."""
+"""Load a config from a file or a dict, and report all its problems at once."""
 
 import glob
 import os
@@ -16,7 +16,7 @@ from arena.common.errors import InputError, did_you_mean
 from arena.common.limits import Limits
 from arena.common.text import one_line
 from arena.config import lineup, python_values, yaml_tree
-from arena.config.lineup import Notes
+from arena.config.lineup import Context
 from arena.config.schema import Reader, normalize_keyword
 from arena.config.settings import (
     MAX_GAMES_PER_BOT,
@@ -148,16 +148,15 @@ def load(
     format = FORMATS[values.pop("format", ROUND_ROBIN.name)]
     line_up = None
     if with_bots and root.pairs is not None:
-        notes = Notes(allow_empty=allow_empty)
-        line_up = _read_line_up(reader, root, nodes, base, format.has_field, notes)
+        context = Context(reader, base, allow_empty)
+        line_up = _read_line_up(context, root, nodes, format.has_field)
     reader.finish()
 
     def pop_fields(part: type[MachineConfig | SubmissionTerms]) -> dict[str, Any]:
         return {each.name: values.pop(each.name) for each in fields(part) if each.name in values}
 
-    machine = MachineConfig(
-        mounts=tuple(filter(os.path.exists, mounts)), **pop_fields(MachineConfig)
-    )
+    existing = tuple(filter(os.path.exists, mounts))
+    machine = MachineConfig(mounts=existing, **pop_fields(MachineConfig))
     terms = SubmissionTerms(**pop_fields(SubmissionTerms))
     execution = ExecutionConfig(conditions, machine, file, tuple(warnings), other_machine)
     return Config(execution=execution, line_up=line_up, format=format, terms=terms, **values)
@@ -208,29 +207,27 @@ def _read_file(path: Path) -> bytes:
         raise InputError(f"Can't read the config {path}: {error.strerror}.{hint}") from None
 
 
-def _read_line_up(
-    reader: Reader, root: Node, nodes: dict[str, Node], base: Path, has_field: bool, notes: Notes
-) -> LineUp:
-    field: list[Entry] = []
+def _read_line_up(context: Context, root: Node, nodes: dict[str, Node], has_field: bool) -> LineUp:
+    reader, field = context.reader, list[Entry]()
     if "bots" not in nodes and "final" not in nodes:
         reader.problem(
             root, "`bots` is missing. Add a list, such as `bots: [heuristic, mybot.py]`."
         )
     if has_field and "field" in nodes:
-        field = lineup.read_field(reader, nodes["field"], base, notes)
+        field = lineup.read_field(context, nodes["field"])
     elif has_field:
         field = lineup.default_field()
     elif "field" in nodes:
         reader.problem(nodes["field"], "only a gauntlet has a field. Add `format: gauntlet`.")
-    bots = lineup.read_bots(reader, nodes.get("bots"), nodes.get("baselines"), field, base, notes)
+    bots = lineup.read_bots(context, nodes, [each.name for each in field])
     names = {each.name for each in bots}
-    withdrawn = {(each.name, each.hand_in): each for each in notes.withdrawn}
+    withdrawn = {(each.name, each.hand_in): each for each in context.withdrawn}
     return LineUp(
         tuple(bots),
         tuple(field),
-        final=_read_final(reader, nodes["final"], base) if "final" in nodes else None,
-        passed_over=tuple(notes.passed_over),
-        renamed=tuple(notes.renamed),
+        final=_read_final(reader, nodes["final"], context.base) if "final" in nodes else None,
+        passed_over=tuple(context.passed_over),
+        renamed=tuple(context.renamed),
         withdrawn=tuple(each for each in withdrawn.values() if each.name not in names),
     )
 
@@ -302,12 +299,11 @@ def _read_mount(reader: Reader, node: Node, base: Path, on_missing: _OnMissing) 
     path = _read_path(reader, node, "a mount", base)
     top = path.parts[1] if len(path.parts) > 1 else ""
     reserved = top in ("", "proc", "dev", "sys", "bot", "sdk") or path == Path("/tmp")
+    shown = one_line(str(path))
     if reserved and not path.drive:
-        reader.problem(
-            node, f"the sandbox has its own {one_line(str(path))}. Mount another folder."
-        )
+        reader.problem(node, f"the sandbox has its own {shown}. Mount another folder.")
     elif not os.path.exists(path):
-        on_missing(node, f"the mount {one_line(str(path))} does not exist", "Create or remove it")
+        on_missing(node, f"the mount {shown} does not exist", "Create or remove it")
     return path
 
 

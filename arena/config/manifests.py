@@ -1,4 +1,4 @@
-"""Opens an entry, and returns its files and its manifest: its bot.yaml, or a detected one."""
+"""Open an entry, and return its files and its manifest: its bot.yaml, or a detected one."""
 
 import shlex
 from collections.abc import Collection, Iterator
@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.common.errors import InputError
-from arena.common.text import listing, one_line
+from arena.common.text import join_paths, one_line
 from arena.config import bot_commands, yaml_tree
 from arena.config.schema import Reader
 from arena.config.yaml_tree import Node
@@ -40,8 +40,7 @@ def interpret(listed: list[Member], stack: ExitStack) -> tuple[list[Member], Man
         manifest = _parse(manifest, [member.path for member in members])
         members = build_artifacts.exclude(members, manifest.build)
         manifest = repairs.fix_letter_case(manifest, members)
-    names = listing([one_line(path, 60) for path in others])
-    warning = f"Also in it, and not played: {names}." if others else ""
+    warning = f"Also in it, and not played: {join_paths(others)}." if others else ""
     remarks = tuple(filter(None, [*remarks, *manifest.remarks, warning]))
     return contents.check_tree(members), replace(manifest, remarks=remarks, warning=warning)
 

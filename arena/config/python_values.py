@@ -1,4 +1,4 @@
-"""Converts Python values to the tree that YAML is parsed into, so one reader checks both."""
+"""Convert Python values to the tree that YAML is parsed into, so one reader checks both."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""Converts YAML nodes to values of the expected type, and collects every problem."""
+"""Convert YAML nodes to values of the expected type, and collect every problem."""
 
 import math
 import re

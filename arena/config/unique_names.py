@@ -1,4 +1,4 @@
-"""Gives every bot of a line-up a unique name. A clash that a glob caused never stops the run."""
+"""Give every bot of a line-up a unique name. A clash that a glob caused never stops the run."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -27,7 +27,7 @@ class Mention(NamedTuple):
 
     @property
     def priority(self) -> int:
-        """Return the bot's priority. Of two bots with one name, the higher priority keeps it."""
+        """The bot's priority. Of two bots with one name, the higher priority keeps it."""
         if not self.globbed:
             return _LISTED
         return _IMPORTED if self.entry.imported else _GUESSED if self.entry.optional else _DECLARED

@@ -1,4 +1,4 @@
-"""Parses YAML into a tree of untyped text with line numbers.
+"""Parse YAML into a tree of untyped text with line numbers.
 
 PyYAML's own loaders guess types (`off`, `010`, `1.10`) and keep the last of two equal keys. So this
 uses only its parser's events, and `arena.config.schema` decides what the text means.
@@ -110,7 +110,7 @@ class _Builder:
         self._label = label
         self._events: Iterator[yaml.Event] = yaml.parse(text, Loader=yaml.BaseLoader)
         self._anchors: dict[str, tuple[Node, int, int, int]] = {}
-        self._extent = TreeSize("an alias")
+        self._total = TreeSize("an alias")
 
     def document(self) -> Node:
         roots = [
@@ -131,9 +131,9 @@ class _Builder:
             return replace(node, line=line)
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise self._error(line, "tags are not supported. Quote a value that starts with !.")
-        extent = self._extent
-        values, characters, deepest = extent.values, extent.characters, extent.deepest
-        extent.deepest = 0
+        total = self._total
+        values, characters, deepest = total.values, total.characters, total.deepest
+        total.deepest = 0
         self._grow(line, 1, 0, depth)
         if isinstance(event, yaml.ScalarEvent):
             node = self._scalar(event, line)
@@ -146,9 +146,9 @@ class _Builder:
             else:
                 node = Node(line, pairs=_merge_pairs(children))
         if event.anchor:
-            size = extent.values - values, extent.characters - characters, extent.deepest - depth
+            size = total.values - values, total.characters - characters, total.deepest - depth
             self._anchors[event.anchor] = node, *size
-        extent.deepest = max(extent.deepest, deepest)
+        total.deepest = max(total.deepest, deepest)
         return node
 
     def _scalar(self, event: yaml.ScalarEvent, line: int) -> Node:
@@ -165,7 +165,7 @@ class _Builder:
         return Node(line, text=text, quoted=bool(event.style or event.tag), source=source)
 
     def _grow(self, line: int, values: int, characters: int, depth: int) -> None:
-        self._extent.grow(f"{self._label}:{line}", values, characters, depth)
+        self._total.grow(f"{self._label}:{line}", values, characters, depth)
 
     def _error(self, line: int, message: str) -> InputError:
         return InputError(f"{self._label}:{line}: {message}")

@@ -1,4 +1,4 @@
-"""Caches a coach's answers as they come, so that no review asks the same question twice."""
+"""Cache a coach's answers as they come, so that no review asks the same question twice."""
 
 import hashlib
 import json
@@ -20,21 +20,15 @@ _MAX_LINE_BYTES = MB
 
 
 class AnswerCache:
-    """Keeps one coach's answers in a file in the review's folder, as a line of JSON each.
+    """A cache of one coach's answers, as lines of JSON in a file in the review's folder.
 
     The file is named by a hash of all that the coach is made of and told at its start, and each
     line by a hash of the question. A line that a kill or a full disk has cut short is skipped.
     """
 
     def __init__(self, folder: Path, coach: BotVersion, rules: Rules, limits: Limits) -> None:
-        program = (
-            coach.hash,
-            coach.run,
-            coach.build,
-            coach.packages,
-            coach.wheel_digests,
-            coach.options,
-        )
+        packages = coach.packages, coach.wheel_digests
+        program = coach.hash, coach.run, coach.build, *packages, coach.options
         # A coach in Python imports these.
         sdk = fingerprint.hash_source("sdk", "hearts")
         self._folder = folder

@@ -1,4 +1,4 @@
-"""Sends one seat's requests from a stored game to a bot again, for `arena replay --ask`.
+"""Send one seat's requests from a stored game to a bot again, for `arena replay --ask`.
 
 The game always goes on as it was stored, whatever the bot now answers, so it needs no opponent.
 """
@@ -22,10 +22,9 @@ from arena.hearts.player import Message, Player
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, Fault
 from arena.hearts.referee import play_game
 from arena.hearts.scripted_player import ScriptedPlayer
-from arena.host.os import open_debugger_socket
+from arena.host.os.debugger_input import open_debugger_socket
 from arena.host.player import Evidence, ProcessPlayer
 from arena.host.process import ProcessManager
-from arena.host.sandbox import Program
 from arena.store.game_pack import GamePack, PackedGame
 
 _POLL_MS = 20
@@ -92,24 +91,19 @@ def ask(
                 rerun_player.debugged = True
             rerun_player.wait()
 
-        player = workspace.player(
-            _with_debugger(build_entry(workspace, entry, manager), link), manager
-        )
+        program = build_entry(workspace, entry, manager)
+        hooks = {"PYTHONBREAKPOINT": "arena.sdk.debugger.set_trace", "ARENA_DEBUGGER": str(link)}
+        program = structs.replace(program, environment=program.environment | hooks, handles=(link,))
+        player = workspace.player(program, manager)
         rerun_player = _RerunPlayer(player, game, seat, console, pack.limits)
         player.lift_time_limits(on_wait)
         players: list[Player] = [ScriptedPlayer(game.record, each) for each in range(4)]
         players[seat] = rerun_player
+        same_deals = Game(pack.rules, lambda number: game.record.deals[number - 1].hands)
         with suppress(_RerunEnded):
-            play_game(
-                Game(pack.rules, lambda n: game.record.deals[n - 1].hands), players, game.seeds
-            )
+            play_game(same_deals, players, game.seeds)
         player.wait_until_idle()
         return rerun_player.rerun
-
-
-def _with_debugger(program: Program, link: int) -> Program:
-    hooks = {"PYTHONBREAKPOINT": "arena.sdk.debugger.set_trace", "ARENA_DEBUGGER": str(link)}
-    return structs.replace(program, environment=program.environment | hooks, handles=(link,))
 
 
 class _RerunEnded(Exception):
@@ -125,6 +119,7 @@ class _RerunPlayer:
         self._player, self._seat, self._console, self._limits = player, seat, console, limits
         self._script = ScriptedPlayer(game.record, seat)
         self._deal, self._move, self._waited_ms = 1, BEFORE_GAME, 0
+        self.tell = player.tell
         self.debugged = False
         self.rerun = Rerun()
 
@@ -149,9 +144,6 @@ class _RerunPlayer:
         if NAMES[card] not in view["legal"]:
             return card, ""  # The referee names the rule.
         return self._compare(view, [card], note, lambda: self._script.choose_card(view)[:1])[0], ""
-
-    def tell(self, message: Message) -> None:
-        self._player.tell(message)
 
     def finish(self) -> None:
         self._move = AFTER_GAME
@@ -180,15 +172,9 @@ class _RerunPlayer:
         with suppress(Forfeit):
             before = stored()
         self._player.check_limits()
-        choice = Choice(
-            self._deal,
-            self._move,
-            list(view.get("trick", ())),
-            names_of(mask_of(before)),
-            names_of(mask_of(now)),
-            note,
-            0 if self.debugged else 1000 * self._player.think_times_s[-1],
-        )
+        old, new = names_of(mask_of(before)), names_of(mask_of(now))
+        think_ms = 0 if self.debugged else 1000 * self._player.think_times_s[-1]
+        choice = Choice(self._deal, self._move, [*view.get("trick", ())], old, new, note, think_ms)
         self.debugged = False
         self.rerun.choices.append(choice)
         self._console.choice(choice)

@@ -1,4 +1,4 @@
-"""Checks a bot in full, for `arena check`, `arena submit` and the site's uploads.
+"""Check a bot in full, for `arena check`, `arena submit` and the site's uploads.
 
 A step fails only for what a run would count as a fault. All else is a warning.
 """
@@ -91,14 +91,8 @@ class _FullChecker(Checker):
             "exit": self._exit,
             "same seed": self._same_seed,
         }
-        self._result = CheckResult(
-            bot.name,
-            bot.hash,
-            self.passed,
-            [*bot.unmet],
-            remarks=bot.remarks,
-            packages=bot.packages,
-        )
+        self._result = CheckResult(bot.name, bot.hash, self.passed, [*bot.unmet])
+        self._result.remarks, self._result.packages = bot.remarks, bot.packages
         self._failure_prefix = ""
         self._games: list[GameRecord] = []
         self._times_s: list[float] = []
@@ -134,17 +128,14 @@ class _FullChecker(Checker):
         return Failure(step, problem, fix, self._player.evidence, text, machine_fault)
 
     def _build(self) -> str:
-        program = self._install()
-        self._result.warnings += diagnosis.find_misspelt_methods(Path(program.folder))
+        built = Path(self._install().folder)
+        self._result.warnings += diagnosis.find_misspelt_methods(built)
         source_copy = self._workspace.folder / BOTS / self._bot.folder
         self._result.warnings += cross_platform.find_windows_problems(source_copy)
         if _NOT_LINUX:
             commands = self._bot.build, self._bot.run
             self._result.warnings += cross_platform.find_linux_problems(source_copy, commands)
-            self._built = (
-                Path(program.folder),
-                cross_platform.modification_times(Path(program.folder)),
-            )
+            self._built = built, cross_platform.modification_times(built)
         return f"`{shlex.join(self._bot.build)}`" if self._bot.build else "nothing to build"
 
     def _hello(self) -> str:

@@ -1,4 +1,4 @@
-"""Plays the games of `arena check`: the same ones every time, against random opponents."""
+"""Play the games of `arena check`: the same ones every time, against random opponents."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -39,11 +39,11 @@ class _RandomPlayer(StandIn):
 
 
 class _CheckedPlayer:
-    """Wraps the bot's player, so that a forfeit ends the game and requests can have more fields."""
+    """A wrapper of the bot's player. A forfeit ends the game, and requests can get more fields."""
 
     def __init__(self, player: ProcessPlayer, extras: Message) -> None:
-        self._player = player
-        self._extras = extras
+        self._player, self._extras = player, extras
+        self.tell, self.finish = player.tell, player.finish
 
     def start(self, message: Message) -> None:
         self._player.start(message)
@@ -55,12 +55,6 @@ class _CheckedPlayer:
 
     def choose_card(self, view: Message) -> tuple[int, str]:
         return self._player.choose_card(view | self._extras)
-
-    def tell(self, message: Message) -> None:
-        self._player.tell(message)
-
-    def finish(self) -> None:
-        self._player.finish()
 
     def dismiss(self, forfeit: Forfeit) -> None:
         raise forfeit
@@ -84,9 +78,8 @@ def play(
     players: list[Player] = [_RandomPlayer(4 * number + seat) for seat in range(4)]
     players[number % 4] = _CheckedPlayer(player, extras or {})
     seeds = [shuffle.bot_seed(_SEED, number, seat) for seat in range(4)]
-    record = play_game(
-        Game(rules, hands_for or partial(shuffle.hands, _SEED, number)), players, seeds
-    )
+    game = Game(rules, hands_for or partial(shuffle.hands, _SEED, number))
+    record = play_game(game, players, seeds)
     # A run gives it this time for `game_end` too.
     player.wait_until_idle()
     return record

@@ -1,4 +1,4 @@
-"""Holds the result of a check, and converts it to JSON for `check --json` and the site."""
+"""Define the result of a check, and convert it to JSON for `check --json` and the site."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -44,7 +44,7 @@ class CheckResult:
 
     @property
     def other_warnings(self) -> list[str]:
-        """Return the warnings that the failure does not already give as its cause."""
+        """The warnings that the failure does not already give as its cause."""
         explained = self.failure.problem + self.failure.fix if self.failure else ""
         return [warning for warning in self.warnings if warning not in explained]
 

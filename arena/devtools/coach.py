@@ -1,4 +1,4 @@
-"""Asks a bot that gives `values` what the choices in a position are worth."""
+"""Ask a bot that gives `values` what the choices in a position are worth."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -48,7 +48,7 @@ class _NotStored(Exception):
 
 
 class CoachPool:
-    """Runs one process of the coach for each worker, and asks it what the cache lacks."""
+    """A pool of one coach process for each worker, which is asked only what the cache lacks."""
 
     def __init__(
         self, workspace: Workspace, program: Program, name: str, cache: AnswerCache
@@ -75,10 +75,9 @@ class CoachPool:
         return run_in_parallel(run_task, items, self._workspace.workers)
 
     def _cached_answer(self, decision: Decision, choices: Sequence[str], sample: int) -> Values:
+        question = _CoachRequest.create(decision, choices, sample)
         # The folder may have come from somebody else, so its values are checked like a reply's.
-        values = _valid_values(
-            self._cache.get(_CoachRequest.create(decision, choices, sample)), decision
-        )
+        values = _valid_values(self._cache.get(question), decision)
         if not values.keys() >= {*choices}:
             raise _NotStored
         return values
@@ -103,12 +102,11 @@ class CoachPool:
         except Forfeit as forfeit:
             player.dismiss(forfeit)
             if forfeit.kind == "startup":
-                failure = with_output(forfeit.message, forfeit.output)
+                failure = forfeit.full_message
                 raise InputError(f"The coach {self._name} did not start: {failure}") from None
             advice = f" It had {TIME_FACTOR} times that long, and --config can raise the limit."
-            failure = with_output(
-                forfeit.message + advice * (forfeit.cause == "computing"), forfeit.output
-            )
+            message = forfeit.message + advice * (forfeit.cause == "computing")
+            failure = with_output(message, forfeit.output)
             raise InputError(f"The coach failed in {location}: {self._name} {failure}") from None
         if not isinstance(raw_values, dict):
             raise InputError(

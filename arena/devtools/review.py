@@ -1,4 +1,4 @@
-"""Has a coach value one bot's stored decisions, and writes what they cost.
+"""Ask a coach to value one bot's stored decisions, and write what they cost.
 
 The best of many noisy values is too high. So one evaluation of a position chooses the better move,
 and a second, on fresh samples, gives the cost. The costliest decisions by those two are then
@@ -19,7 +19,7 @@ from arena.common.text import count, one_line
 from arena.config.settings import ExecutionConfig
 from arena.devtools.answer_cache import AnswerCache
 from arena.devtools.coach import Ask, CoachPool, Values
-from arena.devtools.temp_workspace import admit_entry, install_bot, open_temp_workspace
+from arena.devtools.temp_workspace import install, open_temp_workspace
 from arena.entries.entry import Entry
 from arena.hearts.rules import Rules
 from arena.host.process import ProcessManager
@@ -64,9 +64,8 @@ def review(
         raise InputError(f"{folder} is a file. Choose a folder with --out.")
     execution = replace(execution, conditions=replace(execution.conditions, rules=source.rules))
     with open_temp_workspace(execution, [coach], progress) as workspace:
-        version = admit_entry(workspace, coach)
         with ProcessManager() as manager:
-            program = install_bot(workspace, version, manager)
+            version, program = install(workspace, coach, manager)
         cache = AnswerCache(folder, version, source.rules, execution.conditions.limits)
         pool = CoachPool(workspace, program, coach.name, cache)
         findings = _evaluate_all(pool, decisions, progress)

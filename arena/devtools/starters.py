@@ -1,4 +1,4 @@
-"""Writes starter bots from templates, and never overwrites a file."""
+"""Write starter bots from templates, and never overwrite a file."""
 
 import json
 import os
@@ -29,9 +29,8 @@ def create_bot(path: Path, language_name: str, author: str) -> Path:
 
 def render_files(language: languages.Language, name: str, author: str) -> dict[str, str]:
     """Return the text of each of a starter bot's files, by path."""
-    members = contents.validate(
-        contents.walk(TEMPLATES / language.name, lambda p: is_clutter(p.name))
-    )
+    listed = contents.walk(TEMPLATES / language.name, lambda path: is_clutter(path.name))
+    members = contents.validate(listed)
     files = {member.path: member for member in members}
     # git on Windows may have changed the templates' line ends.
     texts = {member.path: member.head().decode().replace("\r\n", "\n") for member in members}

@@ -1,4 +1,4 @@
-"""Provides a temporary workspace, where bots are copied, built and started as in a run."""
+"""Provide a temporary workspace, where bots are copied, built and started as in a run."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -32,29 +32,22 @@ def open_temp_workspace(
         progress.warn(warning)
     scratch = tempfile.mkdtemp(prefix="arena-", dir=within)
     try:
-        yield Workspace.create(
-            execution, Path(scratch), None, private_files.source_paths(entries, execution), progress
-        )
+        sources = private_files.source_paths(entries, execution)
+        yield Workspace.create(execution, Path(scratch), None, sources, progress)
     finally:
         disk_usage.remove_tree(scratch)
 
 
 def build_entry(workspace: Workspace, entry: Entry, manager: ProcessManager) -> Program:
-    """Copy and build an entry, or raise InputError if either fails."""
-    return install_bot(workspace, admit_entry(workspace, entry), manager)
+    return install(workspace, entry, manager)[1]
 
 
-def admit_entry(workspace: Workspace, entry: Entry) -> BotVersion:
-    """Copy and hash an entry, or raise InputError if it can't be read."""
-    (bot,) = admit(workspace, [entry])
+def install(space: Workspace, entry: Entry, manager: ProcessManager) -> tuple[BotVersion, Program]:
+    """Copy, hash and build an entry, or raise InputError if any of that fails."""
+    (bot,) = admit(space, [entry])
     if isinstance(bot, SkippedEntry):
         raise InputError(f"{entry.name}: {bot.reason}")
-    return bot
-
-
-def install_bot(workspace: Workspace, bot: BotVersion, manager: ProcessManager) -> Program:
-    """Build an admitted bot, or raise InputError if that fails."""
     try:
-        return workspace.install(bot, manager, lambda: None)
+        return bot, space.install(bot, manager, lambda: None)
     except BrokenEntry as error:
         raise InputError(f"{bot.name}: {with_output(error.message, error.output)}") from None

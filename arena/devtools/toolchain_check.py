@@ -1,4 +1,4 @@
-"""Finds which languages work on this machine, by building and starting their starter bots."""
+"""Find which languages work on this machine, by building and starting their starter bots."""
 
 from arena.common.text import key_error_line, one_line
 from arena.devtools import starters
@@ -21,8 +21,6 @@ def find_problems(workspace: Workspace) -> dict[Language, str]:
             bots += admit(workspace, [Entry(language.name, path)])
         else:
             errors[language.name] = f"install {language.to_install}"
-    for failure in workspace.install_and_test(
-        [each for each in bots if isinstance(each, BotVersion)]
-    ):
+    for failure in workspace.install_and_test([b for b in bots if isinstance(b, BotVersion)]):
         errors[failure.name] = one_line(f"{failure.reason} {key_error_line(failure.output)}", 300)
     return {language: errors.get(language.name, "") for language in LANGUAGES}

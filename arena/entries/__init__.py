@@ -1,1 +1,1 @@
-"""Reads entries: lists their files, detects their language, and diagnoses their failures."""
+"""Read entries: list their files, detect their language, and diagnose their failures."""

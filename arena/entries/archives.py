@@ -1,4 +1,4 @@
-"""Lists zip and tar archives under the same limits. It never writes to a path that they name."""
+"""List zip and tar archives under the same limits. No path that they name is ever written to."""
 
 import bz2
 import gzip
@@ -88,11 +88,8 @@ def spool(chunks: Iterable[bytes], stack: ExitStack, entries: int = 1) -> IO[byt
 def _build_members(names: list[_Listed]) -> Iterator[Member]:
     names = [(name.replace("\\", "/"), make) for name, make in names]
     locations = {name.rpartition("/")[::2] for name, _ in names}
-    excluded = {folder for folder, file in locations if file in contents.EXCLUSION_MARKERS} - {
-        "",
-        ".",
-    }
-    excluded -= {folder for folder, file in locations if file.lower() in MANIFESTS}
+    excluded = {folder for folder, file in locations if file in contents.EXCLUSION_MARKERS}
+    excluded -= {"", ".", *(folder for folder, file in locations if file.lower() in MANIFESTS)}
     for name, make in names:
         parts = [part for part in name.split("/") if part not in ("", ".")]
         path = "/".join(parts)
@@ -176,7 +173,7 @@ class _HeaderReader:
 
     def __init__(self, file: IO[bytes]) -> None:
         self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
-        self._build_file = file
+        self._file = file
         self._work = 0
         self.is_listing = True
         self.reads = 0
@@ -185,12 +182,12 @@ class _HeaderReader:
 
     def read(self, size: int) -> bytes:
         if not self.is_listing:
-            return self._build_file.read(size)
+            return self._file.read(size)
         self.reads += 1
         self._work += max(0, size - tarfile.BLOCKSIZE) ** 2
         if size < 0 or self._work > _MAX_HEADER_WORK or self.reads > _MAX_READS_PER_MEMBER:
             raise BrokenEntry(_RARE_HEADERS)
-        self.last_read = self._build_file.read(size)
+        self.last_read = self._file.read(size)
         return self.last_read
 
 

@@ -1,4 +1,4 @@
-"""Finds the bot in an entry, and works out how to run one that has no bot.yaml.
+"""Find the bot in an entry, and work out how to run one that has no bot.yaml.
 
 It guesses only where one answer is obvious. Otherwise it names the candidates.
 """
@@ -10,16 +10,8 @@ from pathlib import PurePosixPath
 from posixpath import basename, commonpath, dirname
 from typing import NamedTuple
 
-from arena.common.text import listing, one_line
-from arena.entries import (
-    archives,
-    build_artifacts,
-    contents,
-    discovery,
-    languages,
-    sources,
-    windows_paths,
-)
+from arena.common.text import join_paths, one_line
+from arena.entries import archives, build_artifacts, contents, discovery, languages, sources
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import Manifest
 from arena.entries.languages import LANGUAGES, Files, Language
@@ -96,11 +88,8 @@ def _detect_at_top(members: list[Member]) -> Result | None:
     path = files[0].path
     if language := languages.script_language(path):
         return Result(members, language.manifest(path, {}))
-    return Result(members, Manifest((f"./{path}",))) if _is_program(files[0]) else None
-
-
-def _is_program(file: Member) -> bool:
-    return contents.is_program(file.head()) or windows_paths.is_local_program(file.path)
+    is_program = discovery.is_program(path, files[0].head())
+    return Result(members, Manifest((f"./{path}",))) if is_program else None
 
 
 def _search(members: list[Member]) -> Result | Member:
@@ -126,7 +115,7 @@ def _search(members: list[Member]) -> Result | Member:
     if best:
         other_bots = [each.path for each in mains if each != best[0] and not each.boilerplate]
         return _from_main(own, best[0])._replace(other_bots=(*other_bots, *manifests))
-    programs = [p for p, m in files.items() if _is_program(m)]
+    programs = [p for p, m in files.items() if discovery.is_program(p, m.head())]
     programs = [path for path in programs if files[path].executable] or programs
     if len(programs) > 1:
         raise _ambiguous_error(programs)
@@ -208,17 +197,13 @@ def _ambiguous_error(paths: list[str]) -> BrokenEntry:
     if len({path.split("/")[0] for path in paths if "/" in path}) == len(paths):
         return _several_bots_error(paths)
     return BrokenEntry(
-        f"it has no bot.yaml, and {_join_paths(paths)} could each be the bot. Leave the others "
+        f"it has no bot.yaml, and {join_paths(paths)} could each be the bot. Leave the others "
         f"out, or add a bot.yaml that says what to run. {_IMPORT_ADVICE}."
     )
 
 
 def _several_bots_error(paths: list[str]) -> BrokenEntry:
     return BrokenEntry(
-        f"it holds several bots: {_join_paths(paths)}. {_IMPORT_ADVICE}, or name a folder's "
+        f"it holds several bots: {join_paths(paths)}. {_IMPORT_ADVICE}, or name a folder's "
         "bots with /* after it. Otherwise hand in only one."
     )
-
-
-def _join_paths(paths: list[str]) -> str:
-    return listing([one_line(path, 60) for path in paths])

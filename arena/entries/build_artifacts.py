@@ -1,4 +1,4 @@
-"""Drops an entrant's local build output, which is large and holds paths of their machine."""
+"""Drop an entrant's local build output, which is large and holds paths of their machine."""
 
 import posixpath
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Locates the built-in bots, which are entered like any other bot."""
+"""Locate the built-in bots, which are entered like any other bot."""
 
 import ast
 import hashlib

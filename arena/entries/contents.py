@@ -1,4 +1,4 @@
-"""Lists, checks, copies and hashes an entry's files. A listing is checked before any write."""
+"""List, check, copy and hash an entry's files. All are checked before any is written."""
 
 import hashlib
 import itertools

@@ -1,4 +1,4 @@
-"""Tells possible entries from the other files in a folder."""
+"""Tell possible entries from the other files in a folder."""
 
 import os
 import posixpath
@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 
 from arena.common.disk import is_clutter, is_conflict_copy
 from arena.common.errors import did_you_mean
-from arena.common.text import listing, one_line
+from arena.common.text import join_paths, one_line
 from arena.entries import archives, builtin, contents, languages, windows_paths
 from arena.store import labels
 from arena.store.folder import RESULTS, holds_run
@@ -70,6 +70,11 @@ def is_manifest(name: str) -> bool:
     return has_extra_suffix or name.lower() in contents.MANIFESTS
 
 
+def is_program(name: str, start: bytes) -> bool:
+    """Tell whether a file is a program, by its first bytes or, on Windows, by its name."""
+    return contents.is_program(start) or (windows_paths.WINDOWS and name.lower().endswith(".exe"))
+
+
 def is_entry(path: Path) -> bool:
     """Tell whether a file or folder declares itself a bot, whether or not it works."""
     try:
@@ -80,7 +85,7 @@ def is_entry(path: Path) -> bool:
         if not path.is_file():
             return False
         with path.open("rb") as file:
-            return contents.is_program(file.read(4)) or windows_paths.is_local_program(path.name)
+            return is_program(path.name, file.read(4))
     except PermissionError:
         return True
 
@@ -103,8 +108,8 @@ def explain_no_bot(paths: list[str]) -> str:
         if matching := [path for path in paths if path.lower().endswith(suffix)]:
             return f"{one_line(matching[0])} {reason}"
     return (
-        f"it holds no program, only {listing([one_line(path, 60) for path in paths])}. Hand in the "
-        "bot's source, with a bot.yaml if that is in no usual language."
+        f"it holds no program, only {join_paths(paths)}. Hand in the bot's source, with a bot.yaml "
+        "if that is in no usual language."
     )
 
 

@@ -1,4 +1,4 @@
-"""Defines an entry, its manifest, and the rules for bots' names."""
+"""Define an entry, its manifest, and the rules for bots' names."""
 
 import re
 from dataclasses import dataclass, field
@@ -41,11 +41,11 @@ class Entry:
     problem: str = ""
     """Why the entry is broken, where only the competition's folder records that."""
     earlier: BotVersion | None = None
-    """The bot version in the run that this entry comes from, which is reused here."""
+    """The bot version to reuse, if this entry comes from an earlier run."""
     wanted: str = ""
-    """The name that it asked for, if another entry has that name or it plays in a field."""
+    """The entry's own name, if it plays under another because of a clash or in a field."""
     version: int = 1
-    """Its number among the versions of this name in a run."""
+    """The number of this version among the versions of this name in a run."""
 
 
 def tidy_name(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Finds the modules that a Python bot imports from outside itself, without running it."""
+"""Find the modules that a Python bot imports from outside itself, without running it."""
 
 import re
 import sys

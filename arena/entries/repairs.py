@@ -1,4 +1,4 @@
-"""Repairs mistakes that only Windows or macOS tolerates, where that is safe and unambiguous.
+"""Repair mistakes that only Windows or macOS tolerates, where that is safe and unambiguous.
 
 The bot as it was entered, and so its hash, never changes.
 """

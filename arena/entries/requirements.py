@@ -1,4 +1,4 @@
-"""Reads the Python packages that an entry asks for.
+"""Read the Python packages that an entry asks for.
 
 An entrant's file never reaches the installer, which would obey its options, links and variables.
 Each line is parsed here, and only a name with its extras and versions is written anew.

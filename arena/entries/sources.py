@@ -1,4 +1,4 @@
-"""Lists what a path holds, be it a file, a folder or an archive."""
+"""List what a path holds, be it a file, a folder or an archive."""
 
 import os
 from collections.abc import Collection

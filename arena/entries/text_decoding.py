@@ -1,4 +1,4 @@
-"""Decodes text files in the encodings that editors commonly write."""
+"""Decode text files in the encodings that editors commonly write."""
 
 import json
 import logging

@@ -1,4 +1,4 @@
-"""Detects file names that other systems allow and Windows does not."""
+"""Detect file names that other systems allow and Windows does not."""
 
 import re
 import sys
@@ -36,11 +36,6 @@ def find_problems(paths: Iterable[str]) -> Iterator[str]:
             elif (other := spellings.setdefault(prefix.lower(), prefix)) != prefix:
                 both = f"{one_line(other)} and {one_line(prefix)}"
                 yield f"Windows takes {both} for one. Rename either."
-
-
-def is_local_program(name: str) -> bool:
-    """Tell whether a file is an .exe and this system is Windows."""
-    return WINDOWS and name.lower().endswith(".exe")
 
 
 def check_creatable(path: Path) -> None:

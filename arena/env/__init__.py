@@ -1,4 +1,4 @@
-"""Provides Hearts environments for reinforcement learning. docs/training.md is the guide."""
+"""Provide Hearts environments for reinforcement learning. docs/training.md is the guide."""
 
 try:
     from arena.env.four_seats import env

@@ -1,4 +1,4 @@
-"""Implements what both environments share: a game whose every action is one card, and rewards."""
+"""Implement what both environments share: a game whose every action is one card, and rewards."""
 
 import operator
 import secrets
@@ -138,11 +138,9 @@ class Episodes:
 
     def result(self) -> dict[str, Any]:
         """Return what `info` holds once the episode is over."""
-        totals = self.game.totals
-        if self._fault:
-            seat, message = self._fault
-            return {"totals": [*totals], "places": [*places(totals, [seat])], "fault": message}
-        return {"totals": [*totals], "places": [*places(totals)]}
+        totals, forfeited = self.game.totals, self._fault[:1] if self._fault else ()
+        info = {"totals": [*totals], "places": [*places(totals, forfeited)]}
+        return {**info, "fault": self._fault[1]} if self._fault else info
 
     def render_text(self) -> str:
         """Return all four hands as text, which no observation shows."""

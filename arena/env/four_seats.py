@@ -1,4 +1,4 @@
-"""Provides all four seats as a PettingZoo environment."""
+"""Provide all four seats as a PettingZoo environment."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ def env(
     return FourSeats(Episodes(rules, episode, reward, render_mode), render_mode)
 
 
-# PettingZoo does not say that it is typed.
+# PettingZoo has no type information.
 class FourSeats(AECEnv):  # type: ignore[misc]
     metadata = {"name": "hearts_v0", "render_modes": RENDER_MODES, "is_parallelizable": False}
 

@@ -1,4 +1,4 @@
-"""Provides one seat against three bots as a Gymnasium environment."""
+"""Provide one seat against three bots as a Gymnasium environment."""
 
 import os
 import weakref

@@ -1,4 +1,4 @@
-"""Represents cards as numbers, and sets of cards as bit masks.
+"""Represent cards as numbers, and sets of cards as bit masks.
 
 Card `13 * suit + rank` is bit `13 * suit + rank` of a mask, so the order of the bits is the
 protocol's order: by suit, then by rank.

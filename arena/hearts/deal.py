@@ -1,4 +1,4 @@
-"""Plays the 13 tricks of one deal. This is the only place that knows which cards may be played."""
+"""Play the 13 tricks of one deal. This is the only place that knows which cards may be played."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Runs one game a decision at a time: whose turn it is, what they see, and what a choice does.
+"""Run one game a decision at a time: whose turn it is, what they see, and what a choice does.
 
 - A view is built from the seat's own cards and from what lies open, never by hiding parts of the
   whole state.

@@ -1,4 +1,4 @@
-"""Defines the referee's interface to a seat, and the stand-in that takes over a forfeited one."""
+"""Define the referee's interface to a seat, and the stand-in that takes over a forfeited one."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol

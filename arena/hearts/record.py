@@ -1,4 +1,4 @@
-"""Defines the record of a game. The store keeps these fields by position: add only at the end."""
+"""Define the record of a game. The store keeps these fields by position: add only at the end."""
 
 from typing import NamedTuple
 
@@ -74,5 +74,5 @@ class GameRecord(NamedTuple):
     notes: tuple[Note, ...]
 
     def by_stand_in(self, seat: int, deal: int, move: int) -> bool:
-        """Say whether the stand-in had taken over this seat at this move."""
+        """Tell whether the stand-in had taken over this seat at this move."""
         return any(f.seat == seat and (f.deal, f.move) <= (deal, move) for f in self.faults)

@@ -1,4 +1,4 @@
-"""Plays a game to its end by asking four players.
+"""Play a game to its end by asking four players.
 
 A player that forfeits is replaced on the spot, so the others always get a real result.
 """
@@ -29,7 +29,7 @@ def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> Gam
         except Forfeit as forfeit:
             replace(seat, BEFORE_GAME, forfeit)
 
-    news = game.pending_messages
+    pending = game.pending_messages
     while not game.over:
         seat = game.turn
         try:
@@ -46,7 +46,7 @@ def play_game(game: Game, seated: Sequence[Player], seeds: Sequence[int]) -> Gam
             continue
         if note:
             notes.append(note)
-        if news:
+        if pending:
             broadcast(game, players)
 
     for seat in range(4):

@@ -1,4 +1,4 @@
-"""Defines the house rules, and applies those that concern a whole deal or game."""
+"""Define the house rules, and apply those that concern a whole deal or game."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Plays a stored game again through the referee."""
+"""Play a stored game again through the referee."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, GameRecord
 
 
 class ScriptedPlayer(StandIn):
-    """Makes one seat's recorded choices, and forfeits where that seat did."""
+    """A Player that makes one seat's recorded choices, and forfeits where that seat did."""
 
     def __init__(self, record: GameRecord, seat: int) -> None:
         self._record = record

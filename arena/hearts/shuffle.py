@@ -1,4 +1,4 @@
-"""Derives everything random in a run from its seed. docs/shuffles.md states the method.
+"""Derive everything random in a run from its seed. docs/shuffles.md states the method.
 
 Stored runs are checked against these functions, so their results must never change. Another
 method gets another METHOD.
@@ -26,9 +26,8 @@ def _words(seed: str, label: str, count: int) -> tuple[int, ...]:
 def shuffled(items: Sequence[_Item], seed: str, label: str) -> list[_Item]:
     """Shuffle by Fisher-Yates. With 64-bit words, the modulo bias is below 2^-58 for a deck."""
     result = list(items)
-    for last, word in zip(
-        range(len(result) - 1, 0, -1), _words(seed, label, len(result)), strict=False
-    ):
+    words = _words(seed, label, len(result))
+    for last, word in zip(range(len(result) - 1, 0, -1), words, strict=False):
         other = word % (last + 1)
         result[last], result[other] = result[other], result[last]
     return result

@@ -1,1 +1,1 @@
-"""Runs untrusted programs on this machine: installs, builds, sandboxes and limits them."""
+"""Run untrusted programs on this machine: install, build, sandbox and limit them."""

@@ -1,4 +1,4 @@
-"""Turns entries into bot versions, with fixed files, hashes and package versions."""
+"""Turn entries into bot versions, with fixed files, hashes and package versions."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -54,8 +54,10 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | S
             unmet = "It fails with the packages that it lists, so it plays without them."
             outcomes[bot.folder] = replace(bot, unmet=(unmet,))
     # A bot that imports a package only in play must not forfeit because the index is down.
-    for bot in installed.values():
-        if bot.index_failed and (names := _missing_modules(workspace, bot)):
+    # A test deal can't show all imports: one may come later, or have a weaker fallback.
+    for bot in (each for each in installed.values() if each.index_failed):
+        modules = imports.find_third_party(copies / bot.folder, bot.run)
+        if names := workspace.packages.find_missing(modules):
             reason = f"it imports {listing(names, 4)}. {' '.join(bot.unmet)}"
             outcomes[bot.folder] = bot.skipped(reason, hosts=True)
     for folder, failure in failures.items():
@@ -113,23 +115,14 @@ def _with_packages(
 ) -> BotVersion:
     """Install the bot's packages. A failure is only recorded: the bot may play without them."""
     version = workspace.runtime.toolchain(PYTHON).version
-    wanted = requirements.read_requirements(workspace.folder / BOTS / bot.folder, bot.run, version)
-    pins, unmet, machine_fault = install(wanted.lines) if wanted.lines else ({}, [], False)
+    listed = requirements.read_requirements(workspace.folder / BOTS / bot.folder, bot.run, version)
+    pins, unmet, machine_fault = install(listed.lines) if listed.lines else ({}, [], False)
     bot = replace(bot, packages=tuple(pins), wheel_digests=tuple(pins.values()))
-    bot = replace(bot, unmet=(*wanted.unmet, *unmet), index_failed=machine_fault)
+    bot = replace(bot, unmet=(*listed.unmet, *unmet), index_failed=machine_fault)
     if pins and _PIP_INSTALL.fullmatch(" ".join(bot.build)):
         remark = "Its build only runs pip, which has no network, so arena installs the packages."
         return replace(bot, build=(), remarks=(*bot.remarks, remark))
     return bot
-
-
-def _missing_modules(workspace: Workspace, bot: BotVersion) -> list[str]:
-    """Return the modules that the bot imports, and that Python lacks without its packages.
-
-    A trial deal can't show them all: the import may come later, or have a weaker fallback.
-    """
-    modules = imports.find_third_party(workspace.folder / BOTS / bot.folder, bot.run)
-    return workspace.packages.find_missing(modules)
 
 
 def _install_packages(workspace: Workspace, lines: tuple[str, ...]) -> _InstallResult:

@@ -1,4 +1,4 @@
-"""Runs an entry's build step under limits, and checks whether a command can start."""
+"""Run an entry's build step under limits, and check whether a command can start."""
 
 import os
 import posixpath
@@ -48,13 +48,10 @@ def build(
     manager: ProcessManager,
     on_wait: Callable[[], None],
 ) -> None:
-    """Build in place, and check the result against the rules for an entry.
-
-    `command` is the program as the entry wrote it.
-    """
+    """Build in place, and check the result as an entry. `command` is as the entry wrote it."""
     folder, user = Path(program.folder), sandbox.new_user()
     reset_modes(folder, user)
-    launch = sandbox.launch_build(program, limits, user)
+    launch = sandbox.wrap(user, program, limits, writable=True)
     process = manager.start(launch)
     try:
         process.child.close_stdin()

@@ -1,4 +1,4 @@
-"""Works out whether this machine can give bots their `limits`, and for how many games at once."""
+"""Work out whether this machine can give bots their `limits`, and for how many games at once."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,8 +38,8 @@ def count_workers(requested: int | None, limits: Limits) -> int:
     total_mb = resource_limits.memory_bytes()[0] // MB
     # A limit that no bot can reach says nothing about what bots use.
     each_mb = _ARENA_MB + (limits if limits.memory_mb < total_mb else Limits()).memory_mb
-    wanted = requested or min(usable_cores(), total_mb // each_mb)
-    return max(1, min(wanted, max_tables(limits), resource_limits.MAX_WORKERS))
+    workers = requested or min(usable_cores(), total_mb // each_mb)
+    return max(1, min(workers, max_tables(limits), resource_limits.MAX_WORKERS))
 
 
 def max_tables(limits: Limits) -> int:
@@ -58,8 +58,12 @@ def idle_budget(limits: Limits, workers: int) -> IdleBudget:
 
 def find_gaps(limits: Limits, probe_tasks: int, folder: Path, unreadable: Sequence[str]) -> Gaps:
     """Return the guards that this machine lacks resources for. Bots are built in `folder`."""
-    shortage = find_shortage(limits) or _probe_shortage(limits, probe_tasks)
-    gaps: dict[str, str] = {Guard.ROOM: shortage}
+    gaps: dict[str, str] = {Guard.ROOM: find_shortage(limits)}
+    if not gaps[Guard.ROOM] and probe_tasks < limits.processes:
+        gaps[Guard.ROOM] = (
+            f"A probe process got only {probe_tasks:,} of the {limits.processes:,} processes and "
+            "threads that a bot may run. Close other programs, or lower limits.processes."
+        )
     if (memory_mb := resource_limits.memory_bytes()[0] // MB) < limits.memory_mb + _ARENA_MB:
         gaps[Guard.ROOM_IN_MEMORY] = (
             f"This machine or container has {memory_mb:,} MB of memory, so a bot can't have its "
@@ -90,8 +94,7 @@ def find_shortage(limits: Limits) -> str:
 
 
 def _tasks_left() -> int:
-    left = min(resource_limits.tasks_left_to_user(), resource_limits.tasks_left_to_container())
-    return left - _RUNNER_TASKS
+    return min(resource_limits.tasks_left()) - _RUNNER_TASKS
 
 
 def _tasks_per_table(limits: Limits) -> int:
@@ -106,8 +109,7 @@ def _cpu_per_game_s(limits: Limits) -> float:
 def _task_shortage(limits: Limits) -> str:
     if max_tables(limits) >= 1:
         return ""
-    user = resource_limits.tasks_left_to_user()
-    container = resource_limits.tasks_left_to_container()
+    user, container = resource_limits.tasks_left()
     who = "`ulimit -u`" if user <= container else "The container's limit (pids.max)"
     needed = _tasks_per_table(limits) + _RUNNER_TASKS
     return (
@@ -117,43 +119,25 @@ def _task_shortage(limits: Limits) -> str:
     )
 
 
-def _probe_shortage(limits: Limits, probe_tasks: int) -> str:
-    if probe_tasks < limits.processes:
-        return (
-            f"A trial process got only {probe_tasks:,} of the {limits.processes:,} processes and "
-            "threads that a bot may run. Close other programs, or lower limits.processes."
-        )
-    return ""
-
-
 def _ulimit_shortage(limits: Limits) -> str:
     # Each thread reserves a whole stack.
     data_mb = limits.memory_mb + limits.processes * limits.stack_mb
     lower = "limits.memory_mb, processes or stack_mb"
-    for flag, cap, fixed_mb, own_mb, purpose, keys in (
-        ("-v", resource_limits.hard_limit("addresses"), _RESERVED_MB, data_mb, "reserve", lower),
-        ("-d", resource_limits.hard_limit("data"), 0, data_mb, "reserve", lower),
-        (
-            "-f",
-            resource_limits.hard_limit("file"),
-            0,
-            limits.scratch_mb,
-            "write",
-            "limits.scratch_mb",
-        ),
+    for flag, name, fixed_mb, own_mb, purpose, keys in (
+        ("-v", "addresses", _RESERVED_MB, data_mb, "reserve", lower),
+        ("-d", "data", 0, data_mb, "reserve", lower),
+        ("-f", "file", 0, limits.scratch_mb, "write", "limits.scratch_mb"),
     ):
-        if cap < (fixed_mb + own_mb) * MB:
+        if (cap := resource_limits.hard_limit(name)) < (fixed_mb + own_mb) * MB:
             can_lower = cap > (fixed_mb + _ARENA_MB) * MB or not fixed_mb
             advice = f", or lower {keys}" if can_lower else ""
             return (
                 f"`ulimit {flag}` allows {cap // MB:,} MB, and a bot within its limits may "
                 f"{purpose} {fixed_mb + own_mb:,} MB. Use a shell where it is higher{advice}."
             )
-    if resource_limits.hard_limit("cpu_s") < _cpu_per_game_s(limits):
+    if (cap_s := resource_limits.hard_limit("cpu_s")) < (game_s := _cpu_per_game_s(limits)):
         return (
-            f"`ulimit -t` allows {resource_limits.hard_limit('cpu_s'):,} s of CPU, "
-            "and a bot may use "
-            f"{_cpu_per_game_s(limits):,.0f} s in a game. Use a shell where it is higher, or "
-            "lower limits.move_ms."
+            f"`ulimit -t` allows {cap_s:,} s of CPU, and a bot may use {game_s:,.0f} s in a game. "
+            "Use a shell where it is higher, or lower limits.move_ms."
         )
     return ""

@@ -1,4 +1,4 @@
-"""Sends requests to one running bot, and reads and times its replies.
+"""Send requests to one running bot, and read and time its replies.
 
 A worker has one thread for all its bots, so no read or write may block, and no buffer may grow
 without bound. Three things follow.
@@ -54,7 +54,7 @@ class Limit(NamedTuple):
     """The part that comes from the time bank, if there is a bank."""
 
 
-class Reading(NamedTuple):
+class Counters(NamedTuple):
     """The wall clock and a bot's counters at one moment."""
 
     wall_s: float
@@ -144,11 +144,11 @@ class Channel:
         """Log what the bot has written since its last reply, which must not hold another reply."""
         self.framer.feed(self.process.read(0)[0], None)
 
-    def read_counters(self) -> Reading:
+    def read_counters(self) -> Counters:
         """Read the counters from which `wait_until_idle` works out the bot's own time."""
-        return Reading(perf_counter(), *self.process.meter.cpu_and_queued_s())
+        return Counters(perf_counter(), *self.process.meter.cpu_and_queued_s())
 
-    def wait_until_idle(self, sent_at: Reading) -> None:
+    def wait_until_idle(self, sent_at: Counters) -> None:
         """Log what the bot prints after a message that needs no reply, until it waits for the next.
 
         That time is the bot's turn, as it would be had the next request followed at once. As in any
@@ -260,21 +260,20 @@ class Channel:
 
     def _timeout_forfeit(self, clock: Clock, limit: Limit, printed: int) -> Forfeit:
         """Build the Forfeit for a timeout. `printed` is the turn's bytes, if output continues."""
-        because = partial(
-            Forfeit.from_cause, limit=limit.key, most=getattr(self._limits, limit.key)
-        )
+        limit_ms = getattr(self._limits, limit.key)
+        timeout = partial(Forfeit.from_cause, limit=limit.key, most=limit_ms)
         if limit.bank_ms is not None:
-            because = partial(because, bank=limit.bank_ms)
+            timeout = partial(timeout, bank=limit.bank_ms)
         if self.framer.partial.strip():
-            return because("no_newline", line=protocol.quote(self.framer.partial))
+            return timeout("no_newline", line=protocol.quote(self.framer.partial))
         if self.framer.misplaced_reply:
-            return because("buried_reply", line=protocol.quote(self.framer.misplaced_reply))
+            return timeout("buried_reply", line=protocol.quote(self.framer.misplaced_reply))
         if printed >= _FLOOD_BYTES and not clock.out_of_cpu:
-            return because("flooding", printed=printed // 1024)
+            return timeout("flooding", printed=printed // 1024)
         if not clock.out_of_time:
             waited_s = round(hard_deadline_s(limit.seconds))
-            return because("starved", waited=waited_s, used=round(1000 * clock.charged_s))
+            return timeout("starved", waited=waited_s, used=round(1000 * clock.charged_s))
         if clock.out_of_cpu or self.watchdog.usage.runnable:
-            return because("computing")
+            return timeout("computing")
         unread = self._unsent or self._child.has_unread_input()
-        return because("not_reading" if unread else "asleep")
+        return timeout("not_reading" if unread else "asleep")

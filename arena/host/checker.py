@@ -1,4 +1,4 @@
-"""Takes a bot through a list of named steps, and stops at the first that fails.
+"""Take a bot through a list of named steps, and stop at the first that fails.
 
 Each caller names the steps that it needs. A run takes STARTUP, and admission takes ONE_DEAL to see
 whether a bot needs its packages. `arena check`, `arena submit` and an upload check take those of
@@ -24,7 +24,7 @@ ONE_DEAL = "build", "one deal"
 
 
 class Checker:
-    """The check of one bot. Each step returns a summary of what it saw, or raises."""
+    """A runner of steps for one bot. Each step returns a summary of its result, or raises."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The clocks that measure a bot's own time in a turn.
+"""Measure a bot's own time in a turn.
 
 A bot is charged the greater of two times: the CPU of all its processes, and the wall time less
 what they spent queueing for the core and what a hypervisor stole from them. So threads gain
@@ -41,7 +41,7 @@ _NO_TIME = UnsampledTime()
 
 
 class QuickClock:
-    """Times the first QUICK_MS of each of a bot's turns, from a few of the kernel's counters.
+    """A clock for the first QUICK_MS of each of a bot's turns, which reads a few kernel counters.
 
     After brief turns, the reading that a turn starts from may be a little old. Waits since that
     reading are all taken off, so the error is in the bot's favour.
@@ -88,7 +88,7 @@ class QuickClock:
 
 
 class Clock:
-    """Times one turn from samples of the bot's whole process tree."""
+    """A clock for one turn, which works from samples of the bot's whole process tree."""
 
     def __init__(self, limit_s: float, usage: Usage, unsampled: UnsampledTime = _NO_TIME) -> None:
         self._limit_s = limit_s
@@ -108,7 +108,7 @@ class Clock:
 
     @property
     def cpu_s(self) -> float:
-        """Return the CPU since the first sample, less one clock step, which may hold no work."""
+        """The CPU time since the first sample, less one clock step, which may hold no work."""
         return max(0.0, self._last.cpu_s - self._first.cpu_s - self._last.cpu_step_s)
 
     @property
@@ -119,7 +119,7 @@ class Clock:
 
     @property
     def _stolen_s(self) -> float:
-        """Return the bot's share of the time that a hypervisor stole from its core.
+        """The bot's share of the time that a hypervisor stole from its core.
 
         That is its share of the core's work. The rest went while it slept, or while it queued,
         which is taken off already.

@@ -1,4 +1,4 @@
-"""Runs a probe process in a sandbox, to find which guards hold there and which meters work."""
+"""Run a probe process in a sandbox, to find which guards hold there and which meters work."""
 
 import os
 import re
@@ -17,25 +17,26 @@ from msgspec.structs import replace
 from arena.common.guards import MEASUREMENT_GUARDS, Gaps, Guard
 from arena.common.limits import MB, Limits
 from arena.common.text import one_line
-from arena.host.os import guard_probe, is_root, open_debugger_socket
+from arena.host.os import guard_probe, is_root
+from arena.host.os.debugger_input import open_debugger_socket
 from arena.host.process import NotStarted, Process, ProcessManager
 from arena.host.sandbox import Program, Sandbox, Unavailable
 
 _REPORT_TIMEOUT_S = 60
 _EXIT_TIMEOUT_S = 5
 _MIN_MEMORY_MB = 256
-_REPORT = re.compile(r"trial (\d+\.\d+) (\d{1,9})([a-z\d ]*)\n")
+_REPORT = re.compile(r"probe (\d+\.\d+) (\d{1,9})([a-z\d ]*)\n")
 if sys.platform == "win32":
     _METER_FAILED = (
-        "The job of a trial process did not show all of it, so a bot can pass that limit. If this "
+        "The job of a probe process did not show all of it, so a bot can pass that limit. If this "
         "Python is the Microsoft Store's, install the one from python.org."
     )
-    _GUARD_FAILED = "The job of a trial process did not give it."
+    _GUARD_FAILED = "The job of a probe process did not give it."
 else:
     _METER_FAILED = (
-        "This system did not show it of a trial process. Use a machine with a whole Linux /proc."
+        "This system did not show it of a probe process. Use a machine with a whole Linux /proc."
     )
-    _GUARD_FAILED = "It did not hold for a trial process. Use another machine, or a later Linux."
+    _GUARD_FAILED = "It did not hold for a probe process. Use another machine, or a later Linux."
 
 
 class GuardReport(NamedTuple):
@@ -47,10 +48,7 @@ class GuardReport(NamedTuple):
     @property
     def gaps(self) -> Gaps:
         failed = (guard for guard, holds in self.holds.items() if not holds)
-        return {
-            guard: _METER_FAILED if guard in MEASUREMENT_GUARDS else _GUARD_FAILED
-            for guard in failed
-        }
+        return {g: _METER_FAILED if g in MEASUREMENT_GUARDS else _GUARD_FAILED for g in failed}
 
 
 def check_guards(
@@ -73,7 +71,7 @@ def check_guards(
             listener.bind(("127.0.0.1", 0))
         threads = max(0, limits.processes - guard_probe.PROCESSES)
         arguments = link, secret, listener.getsockname()[1], os.getpid(), _pid_namespace(), threads
-        program = make_program(home, ["python", "trial.py", *map(str, arguments)], limits)
+        program = make_program(home, ["python", "probe.py", *map(str, arguments)], limits)
         try:
             process = manager.start(sandbox.launch(replace(program, handles=(link,)), limits))
         except NotStarted as error:
@@ -107,13 +105,13 @@ def check_guards(
 
 def _create_files(folder: Path) -> tuple[Path, Path]:
     """Create the probe's folder, and a file outside it that only a sandbox keeps it from."""
-    home, secret = folder / "trial", folder / "secret"
+    home, secret = folder / "probe", folder / "secret"
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir()
-    shutil.copyfile(guard_probe.__file__, home / "trial.py")
+    shutil.copyfile(guard_probe.__file__, home / "probe.py")
     secret.unlink(missing_ok=True)
     secret.touch()
-    for path, mode in ((home, 0o755), (home / "trial.py", 0o644), (secret, 0o644)):
+    for path, mode in ((home, 0o755), (home / "probe.py", 0o644), (secret, 0o644)):
         path.chmod(mode)
     return home, secret
 

@@ -1,4 +1,4 @@
-"""Checks the folders that bots can see, for what must be hidden and for what they can't read."""
+"""Check the folders that bots can see, for what must be hidden and for what they can't read."""
 
 import os
 import stat

@@ -1,4 +1,4 @@
-"""Keeps the start and the end of what a bot printed during one game, in bounded memory."""
+"""Keep the start and the end of what a bot printed during one game, in bounded memory."""
 
 import os
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Runs tasks that start bots side by side, each on a core."""
+"""Run tasks that start bots side by side, each on a core."""
 
 import threading
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Adapts a bot's process to the referee's Player, with its time budget and its game log."""
+"""Adapt a bot's process to the referee's Player, with its time budget and its game log."""
 
 import math
 import os
@@ -13,7 +13,7 @@ from arena.common.limits import Limits
 from arena.hearts.cards import NUMBERS
 from arena.hearts.player import Message
 from arena.hearts.rules import Rules
-from arena.host.channel import Channel, Limit, Reading
+from arena.host.channel import Channel, Counters, Limit
 from arena.host.clock import QUICK_MS
 from arena.host.os import Usage, disk_usage
 from arena.host.process import NotStarted, ProcessManager
@@ -64,7 +64,7 @@ class ProcessPlayer:
         self._deal = 0
         self._turns_before_deal = 0
         self._drawn_ms = 0.0
-        self._end_sent_at: Reading | None = None
+        self._end_sent_at: Counters | None = None
         self._earlier_output = ""
         """What a process printed before it ended between games, for the next log."""
         self.evidence: Evidence | None = None
@@ -78,12 +78,12 @@ class ProcessPlayer:
 
     @property
     def alive(self) -> bool:
-        """Return whether there is a process, even a killed one whose fault is yet to be raised."""
+        """Whether there is a process, even a killed one whose fault is yet to be raised."""
         return self._channel is not None
 
     @property
     def usage(self) -> Usage:
-        """Return the resource usage at the last sample."""
+        """The resource usage at the last sample."""
         return self._channel.watchdog.usage if self._channel else Usage()
 
     def lift_time_limits(self, on_wait: Callable[[], None]) -> None:
@@ -148,7 +148,7 @@ class ProcessPlayer:
 
     def tell(self, message: Message) -> None:
         """Queue a notification for the next request. None follows `game_end`, so send that now."""
-        self._queued += protocol.notice(message)
+        self._queued += protocol.encode_notification(message)
         if message["type"] == "game_end" and self._channel:
             self._end_sent_at = self._channel.read_counters()
             self._channel.send(self._queued)
@@ -316,9 +316,7 @@ class ProcessPlayer:
         """Return the limit for this request, and add the time that is left to `view`."""
         limits, limit = self._limits, self._move_limit
         if limits.bank_ms:
-            self._drawn_ms += limits.bank_used_ms(
-                1000 * last_s for last_s in self.think_times_s[-1:]
-            )
+            self._drawn_ms += limits.bank_used_ms(1000 * s for s in self.think_times_s[-1:])
             left_ms = view["bank_left_ms"] = max(0, int(limits.bank_ms - self._drawn_ms))
             limit = Limit(limit.seconds + left_ms / 1000, limit.key, left_ms)
         if limits.deal_ms is None:

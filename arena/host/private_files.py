@@ -1,4 +1,4 @@
-"""Lists the paths that no entry may include, and that no bot may see."""
+"""List the paths that no entry may include, and that no bot may see."""
 
 import sys
 from collections.abc import Iterable

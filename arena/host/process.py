@@ -1,4 +1,4 @@
-"""Starts programs, holds their output and meters, and makes sure that they end."""
+"""Start programs, hold their output and meters, and make sure that they end."""
 
 import time
 from contextlib import AbstractContextManager
@@ -76,11 +76,8 @@ class Process:
         all fails again when the game is played again.
         """
         group = self.isolation.group
-        if (
-            group.oom_kills() and not group.hit_memory_limit()
-            if group
-            else count_oom_kills() > self._oom_kills_before
-        ):
+        killed = group.oom_kills() if group else count_oom_kills() > self._oom_kills_before
+        if killed and not (group and group.hit_memory_limit()):
             raise OutOfMemory(
                 "This machine ran out of memory, and the kernel ended a bot or a build that was "
                 "within its limits. Free some memory or use fewer workers, then run the same "
@@ -89,7 +86,7 @@ class Process:
 
 
 class ProcessManager(AbstractContextManager["ProcessManager"]):
-    """Starts processes and ends them all on exit. Use it only from the thread that made it."""
+    """An owner of processes, which ends them all on exit. Only its own thread may use it."""
 
     def __init__(self, echo: Echo | None = None) -> None:
         """Create a manager. `echo` gets all logged output as it arrives."""
@@ -142,11 +139,8 @@ class ProcessManager(AbstractContextManager["ProcessManager"]):
 
     def _reap(self) -> bool:
         """Clean up after killed processes that have exited. Return whether any are left."""
-        self._killed = [
-            each
-            for each in self._killed
-            if not (each.child.try_reap() and _clean_up(each.isolation))
-        ]
+        gone = [p for p in self._killed if p.child.try_reap() and _clean_up(p.isolation)]
+        self._killed = [process for process in self._killed if process not in gone]
         return bool(self._killed)
 
 

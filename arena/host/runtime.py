@@ -1,4 +1,4 @@
-"""Prepares this machine for bots: copies the SDK, finds toolchains, and picks a sandbox."""
+"""Prepare this machine for bots: copy the SDK, find toolchains, and pick a sandbox."""
 
 import os
 import py_compile
@@ -32,14 +32,8 @@ else:
         raise Unavailable(f"the sandbox needs Linux. For strangers' bots, run arena in {advice}.")
 
 
-_SDK_FILES = (
-    "__init__.py",
-    "hearts/__init__.py",
-    "hearts/cards.py",
-    "hearts/deal.py",
-    "hearts/rules.py",
-    "sdk/*.py",
-)
+_SDK_FILES = ("__init__.py", "sdk/*.py")
+_SDK_RULES = tuple(f"hearts/{name}.py" for name in ("__init__", "cards", "deal", "rules"))
 
 
 @dataclass(frozen=True)
@@ -58,7 +52,7 @@ class Runtime:
 
     @property
     def unsandboxed(self) -> str:
-        """Return why there is no sandbox, or "" if there is one."""
+        """The reason why there is no sandbox, or "" if there is one."""
         return self.sandbox.reason if isinstance(self.sandbox, Unconfined) else ""
 
     @property
@@ -67,20 +61,15 @@ class Runtime:
 
     @property
     def cautions(self) -> list[str]:
-        """Return the warnings for the user. A guard that `required` does not need gets none."""
+        """The warnings for the user. A guard that `required` does not need gets none."""
         reason = self.unsandboxed
-        gaps = {
-            name: gap
-            for name, gap in self.gaps.items()
-            if name in guards.MEASUREMENT_GUARDS or not reason
-        }
+        relevant = guards.MEASUREMENT_GUARDS if reason else self.gaps
+        missing = guards.describe_missing({g: gap for g, gap in self.gaps.items() if g in relevant})
         # Don't warn at every start about guards that this system never has.
         promised = guards.CAPACITY_GUARDS - self.sandbox.known_gaps().keys()
         shortages = (gap for guard, gap in self.gaps.items() if guard in promised)
         unconfined = reason and no_sandbox_warning(reason)
-        return [
-            *filter(None, [unconfined, guards.describe_missing(gaps), *shortages, *self.warnings])
-        ]
+        return [*filter(None, [unconfined, missing, *shortages, *self.warnings])]
 
     def toolchain(self, language: Language) -> Toolchain:
         return self.toolchains[LANGUAGES.index(language)]
@@ -98,12 +87,11 @@ class Runtime:
         """Return a build's program, after adapting the folder to this machine's toolchains."""
         program = self.program(folder, words, limits)
         for language, toolchain in zip(LANGUAGES, self.toolchains, strict=True):
-            language.adapt(folder, words, toolchain)
+            language.adapt_sources(folder, words, toolchain)
             if not self.unsandboxed:
-                program.environment.update(language.offline)
-        return structs.replace(
-            program, marker_files=tuple(m for each in LANGUAGES for m in each.marks)
-        )
+                program.environment.update(language.offline_environment)
+        marker_files = tuple(path for each in LANGUAGES for path in each.marker_files)
+        return structs.replace(program, marker_files=marker_files)
 
 
 def prepare(
@@ -180,7 +168,7 @@ def _probe_runtime(
     except Unavailable as error:
         raise HostError(
             capacity.find_shortage(limits)
-            or f"A trial process on {python.commands['python']} failed: {error}"
+            or f"A probe process on {python.commands['python']} failed: {error}"
         ) from None
 
 
@@ -207,7 +195,7 @@ def _copy_sdk(folder: Path) -> Path:
     """Copy the SDK for bots, since the installed one may lie beside results or other packages."""
     shutil.rmtree(folder, ignore_errors=True)
     package = Path(__file__).parents[1]
-    for source in (path for pattern in _SDK_FILES for path in package.glob(pattern)):
+    for source in (path for pattern in _SDK_FILES + _SDK_RULES for path in package.glob(pattern)):
         target = folder / "arena" / source.relative_to(package)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)

@@ -1,23 +1,16 @@
-"""Chooses the sandbox on Linux: the first that a probe process can start in."""
+"""Choose the sandbox on Linux: the first that a probe process can start in."""
 
 from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from arena.common.errors import InputError
 from arena.common.text import one_line
 from arena.host.guard_check import GuardReport
 from arena.host.os import is_root
 from arena.host.os.linux import cgroups
-from arena.host.sandbox import (
-    AnySandbox,
-    Sandbox,
-    Unavailable,
-    bubblewrap,
-    landlock,
-    syscall_numbers,
-)
+from arena.host.sandbox import AnySandbox, bubblewrap, landlock, syscall_numbers
+from arena.host.sandbox.interface import Sandbox, Unavailable
 from arena.host.sandbox.visible_files import View
 
 _STILL_ROOT = "Root can't become another user here. Run arena as an ordinary user."
@@ -26,55 +19,45 @@ _ROOT_ONLY = (
     "`chmod -R o+rX`, or run arena as an ordinary user."
 )
 _Probe = Callable[[Sandbox], GuardReport]
+_Selection = tuple[AnySandbox, GuardReport, str]
 
 
-class Selection(NamedTuple):
-    sandbox: AnySandbox
-    report: GuardReport
-    fallback_reason: str
-    """Why no better sandbox works."""
+def select_sandbox(folder: Path, sdk: str, view: View, private: str, probe: _Probe) -> _Selection:
+    """Return the best working sandbox, its report and why no better works, or raise Unavailable.
 
-
-def select_sandbox(
-    folder: Path, sdk: str, view: View, private_path: str, probe: _Probe
-) -> Selection:
-    """Return the best sandbox that works, or raise Unavailable.
-
-    `private_path` is a part of the bots' Python that only its owner can read, if there is one.
+    `private` is a part of the bots' Python that only its owner can read, if there is one.
     """
     if not syscall_numbers.ARCHITECTURE:
         raise Unavailable("the sandbox needs an x86-64 or ARM64 processor.")
     try:
-        return _select(folder, sdk, view, private_path, probe)
+        return _select(folder, sdk, view, private, probe)
     except Unavailable:
         if not view.hidden:
             raise
         # What is hidden may come from somebody else's run, which must not switch the sandbox off.
-        _select(folder, sdk, view._replace(hidden=()), private_path, probe)
+        _select(folder, sdk, view._replace(hidden=()), private, probe)
     raise InputError(
         "The sandbox fails when it hides the entries and the runs. Keep those out of the system's "
         "and Python's folders. If somebody else made this run, ask for an unchanged copy."
     )
 
 
-def _select(folder: Path, sdk: str, view: View, private_path: str, probe: _Probe) -> Selection:
+def _select(folder: Path, sdk: str, view: View, private: str, probe: _Probe) -> _Selection:
     order = [(bubblewrap, ""), (landlock, "")]
     if is_root():
         order += [(bubblewrap, _STILL_ROOT), (landlock, _STILL_ROOT)]
-        if private_path:
+        if private:
             # That is no fault of bubblewrap's, and one command fixes it.
-            order.insert(1, (bubblewrap, _ROOT_ONLY.format(one_line(private_path))))
+            order.insert(1, (bubblewrap, _ROOT_ONLY.format(one_line(private))))
     # A control group that can be made can't always be entered.
-    cgroup_choices, reasons = dict.fromkeys([cgroups.find_parent(), None]), dict[object, str]()
-    for kind, as_root in order:
+    parents, reasons = dict.fromkeys([cgroups.find_parent(), None]), dict[object, str]()
+    for kind, root_reason in order:
         failure, fallback_reason = "", reasons[bubblewrap] if kind is landlock else ""
-        options = (
-            kind.list_variants(folder, sdk, view, cgroup, as_root) for cgroup in cgroup_choices
-        )
+        variants = (kind.list_variants(folder, sdk, view, each, root_reason) for each in parents)
         try:
-            for sandbox in chain.from_iterable(options):
+            for sandbox in chain.from_iterable(variants):
                 try:
-                    return Selection(sandbox, probe(sandbox), fallback_reason)
+                    return sandbox, probe(sandbox), fallback_reason
                 except Unavailable as error:
                     failure = str(error)
             reasons[kind] = kind.explain_failure(failure)

@@ -1,4 +1,4 @@
-"""Enforces a process tree's limits on memory, processes, scratch space and CPU out of turn."""
+"""Enforce a process tree's limits on memory, processes, scratch space and CPU out of turn."""
 
 from contextlib import suppress
 
@@ -66,9 +66,8 @@ class Watchdog:
         if usage.non_resident_bytes <= cap * MB // 10:
             return Forfeit.from_cause("memory", most=cap)
         if maps * SHARED_MAP_BYTES > usage.non_resident_bytes // 2:
-            return Forfeit.from_cause(
-                "opaque_maps", most=cap, maps=maps, each=SHARED_MAP_BYTES // MB
-            )
+            each_mb = SHARED_MAP_BYTES // MB
+            return Forfeit.from_cause("opaque_maps", most=cap, maps=maps, each=each_mb)
         return Forfeit.from_cause("unseen_memory", most=cap, unseen=usage.non_resident_bytes // MB)
 
     def audit(self, unmeasured_turns_s: float, timed: bool = True) -> Usage:

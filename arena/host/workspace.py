@@ -1,4 +1,4 @@
-"""Installs, builds and starts admitted bots. Every bot's process is started this way.
+"""Install, build and start admitted bots. Every bot's process is started this way.
 
 A run, a developer tool and a cluster's worker each have a workspace. `bots/` in its folder holds
 the bots as they were entered, and `work/` the copies that are built and played.
@@ -25,8 +25,8 @@ from arena.common.progress import Progress
 from arena.common.text import count, to_nfc
 from arena.config.settings import Conditions, ExecutionConfig
 from arena.entries import contents, diagnosis, repairs
-from arena.entries.contents import BrokenEntry, Member
-from arena.entries.diagnosis import Symptoms
+from arena.entries.contents import BrokenEntry
+from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Symptoms
 from arena.entries.languages import PYTHON
 from arena.host import build, capacity, private_files, runtime
 from arena.host.checker import STARTUP, Checker
@@ -96,10 +96,6 @@ class Workspace:
         private = private_files.private_paths(execution, run)
         return cls(folder, execution.conditions, prepared, workers, private, progress)
 
-    def receive(self, bot: BotVersion, members: list[Member]) -> None:
-        """Store the files of a bot that was entered on another machine."""
-        contents.write(members, self.folder / BOTS / bot.folder)
-
     def keep_only(self, entered: Sequence[BotVersion], playing: Sequence[BotVersion]) -> None:
         """Delete copies that were never entered, and the builds of bots that no longer play."""
         self.taken = {bot.folder.casefold() for bot in entered}
@@ -161,9 +157,8 @@ class Workspace:
 
     def program(self, bot: BotVersion) -> Program:
         program = self.runtime.program(self._working_copy(bot), bot.run, self.limits)
-        isolation = PYTHON.isolation_environment(
-            os.listdir(self.folder / BOTS / bot.folder), bot.run
-        )
+        names = os.listdir(self.folder / BOTS / bot.folder)
+        isolation = PYTHON.isolation_environment(names, bot.run)
         return replace(
             program,
             options=bot.options,
@@ -182,7 +177,7 @@ class Workspace:
     def install_and_test(
         self, bots: Sequence[BotVersion], steps: Sequence[str] = STARTUP
     ) -> list[SkippedEntry]:
-        """Take each bot through the checker's `steps`. Return those that fail."""
+        """Install each bot's pinned packages, and run the `steps`. Return the failures."""
         duplicates = self._find_duplicates(bots)
 
         def test_bot(
@@ -193,14 +188,16 @@ class Workspace:
             failure = Checker(player, self.rules, install, on_wait).run(steps)
             if isinstance(failure, Forfeit):
                 failure = _diagnose(failure.message, self.symptoms(bot, failure))
-            return (
-                bot.skipped(failure.message, failure.output, failure.machine_fault)
-                if failure
-                else None
-            )
+            if failure is None:
+                return None
+            return bot.skipped(failure.message, failure.output, failure.machine_fault)
 
         for bot in bots:
-            self._install_packages(bot)
+            try:
+                if not self._has_packages(bot):
+                    self.packages.install(get_pins(bot))
+            except NotInstalled as error:
+                raise HostError(f"The packages of {bot.name} are not installed: {error}") from None
         first = [bot for bot in bots if bot.folder not in duplicates]
         later = [bot for bot in bots if bot.folder in duplicates]
         results = run_in_parallel(test_bot, first, self.workers)
@@ -230,14 +227,6 @@ class Workspace:
         search_path = self.runtime.sandbox.path_variable if is_trusted else ""
         machine = self.runtime.gaps, self.runtime.unreadable, search_path
         return Symptoms(self._working_copy(bot), bot, self.limits, *facts, *machine)
-
-    def _install_packages(self, bot: BotVersion) -> None:
-        """Install the exact versions that the bot was admitted with, or raise HostError."""
-        try:
-            if not self._has_packages(bot):
-                self.packages.install(get_pins(bot))
-        except NotInstalled as error:
-            raise HostError(f"The packages of {bot.name} are not installed: {error}") from None
 
     def _has_packages(self, bot: BotVersion) -> bool:
         return not bot.packages or os.path.exists(self._packages_folder(bot))
@@ -276,12 +265,12 @@ class Workspace:
         try:
             build.build(bot.build, builder, limits, self.runtime.sandbox, manager, on_wait)
         except BrokenEntry as error:
-            symptoms = self._symptoms(bot, bot.build, diagnosis.BUILD, error.output)
+            symptoms = self._symptoms(bot, bot.build, BUILD, error.output)
             raise _diagnose(error.message, symptoms) from None
 
     def _require_start(self, bot: BotVersion, command: tuple[str, ...], program: Program) -> None:
         if not build.can_start(program, self.runtime.sandbox):
-            raise _diagnose("", self._symptoms(bot, command, diagnosis.UNSTARTED))
+            raise _diagnose("", self._symptoms(bot, command, UNSTARTED))
 
     def _uninstall(self, bot: BotVersion) -> None:
         self._stamp_path(bot).unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""The SDK has all that a Python bot imports. docs/sdk.md is the guide.
+"""Provide all that a Python bot imports. docs/sdk.md is the guide.
 
     from arena.sdk import Bot, rank, run
 

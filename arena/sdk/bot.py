@@ -1,4 +1,4 @@
-"""Defines the base classes of bots and coaches."""
+"""Define the base classes of bots and coaches."""
 
 import random
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Implements `breakpoint()` for a bot under `arena replay --ask`.
+"""Implement `breakpoint()` for a bot under `arena replay --ask`.
 
 The bot's stdin is the protocol, and a sandbox has no terminal. So pdb prints to stderr, and asks
 arena for each line over a socket.

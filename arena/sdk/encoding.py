@@ -1,4 +1,4 @@
-"""Encodes a view as numbers. `arena.env` and a trained bot share this, so they can't disagree.
+"""Encode a view as numbers. `arena.env` and a trained bot share this, so they can't disagree.
 
 Trained weights depend on every number here, so none may ever move or change its meaning.
 """

@@ -1,4 +1,4 @@
-"""Derives events from the snapshots in requests, since many Hearts bots are written for events."""
+"""Derive events from the snapshots in requests, since many Hearts bots are written for events."""
 
 import functools
 from collections.abc import Callable
@@ -39,7 +39,7 @@ class EventBot(Bot):
 
 
 class _EventDispatcher:
-    """Sends one bot the events of the current deal that it has not had yet."""
+    """A dispatcher that sends one bot the events of the current deal that it has not had yet."""
 
     _deal: object
     """The values that identify the current deal, or None between deals."""

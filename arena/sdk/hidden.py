@@ -1,4 +1,4 @@
-"""Counts and samples the ways in which the other three hands can lie."""
+"""Count and sample the ways in which the other three hands can lie."""
 
 import itertools
 import math
@@ -38,7 +38,7 @@ class HiddenHands:
     """
 
     count: int
-    """How many ways there are."""
+    """The number of ways."""
 
     def __init__(self, view: PassView, rules: Rules) -> None:
         self._seat, self._hand = view.seat, mask_of(NUMBERS[card] for card in view.hand)

@@ -1,4 +1,4 @@
-"""Lets a bot play ahead from a guess at the hidden cards."""
+"""Let a bot play ahead from a guess at the hidden cards."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""Speaks the bot's end of the protocol. Only `run` is public."""
+"""Implement the bot's end of the protocol. Only `run` is public."""
 
 import io
 import json

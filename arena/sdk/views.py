@@ -1,4 +1,4 @@
-"""Defines the views: what a seat knows when it is asked to pass or play."""
+"""Define the views: what a seat knows when it is asked to pass or play."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Provides positions, ready bots and whole games for a bot's tests. See docs/testing.md."""
+"""Provide positions, ready bots and whole games for a bot's tests. See docs/testing.md."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -66,11 +66,8 @@ def play(
     if block < 1:
         raise InputError(f"Blocks count from 1, so block can't be {block}.")
     specs = [players.parse_bot(bot, f"bots[{seat}]") for seat, bot in enumerate(bots)]
-    house_rules, text, names = (
-        load_rules(rules),
-        str(seed_text(seed)),
-        [spec.name for spec in specs],
-    )
+    house_rules, text = load_rules(rules), str(seed_text(seed))
+    names = [spec.name for spec in specs]
     with ExitStack() as stack:
         record = play_game(
             Game(house_rules, partial(shuffle.hands, text, block)),

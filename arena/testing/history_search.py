@@ -1,4 +1,4 @@
-"""Makes up the tricks that lead to a position, by simulated annealing.
+"""Make up the tricks that lead to a position, by simulated annealing.
 
 A whole deal is a grid with a row a seat and a column a trick. The cards that the author has placed
 stay where they are. The others are swapped about, at random but mostly for the better, until the
@@ -31,14 +31,14 @@ _MAX_IDLE_SWAPS = 600
 _SWAPS_PER_REWEIGHT, _SWAPS_PER_RESTART = 100, 6000
 _WARM, _COLD = 2.0, 0.6
 _VIOLATION_WEIGHT = 10
-_QUEEN_GONE, _ONE_HAS_ALL = 12, 4
+_BIG_CARD_COST, _MOON_COST = 12, 4
 
 
 class Fit(NamedTuple):
     violations: dict[str, float]
     """How far off each unmet argument is, by its name."""
     activity: int
-    """How much happens in the made-up tricks."""
+    """A score for the discards and points in the made-up tricks. Lower is better."""
     deal: Deal
 
 
@@ -50,7 +50,7 @@ def search(spec: PositionSpec, swaps: int) -> tuple[Grid, Fit]:
             break
         if swap and swap % _SWAPS_PER_RESTART == 0:
             annealer.restart()
-        annealer.step(calming=swap < _MAX_IDLE_SWAPS)
+        annealer.step(minimize_activity=swap < _MAX_IDLE_SWAPS)
         # A lasting violation weighs more and more, until fixing it is worth causing another.
         if swap % _SWAPS_PER_REWEIGHT == 0:
             for name, weight in annealer.weights.items():
@@ -58,7 +58,7 @@ def search(spec: PositionSpec, swaps: int) -> tuple[Grid, Fit]:
                 annealer.weights[name] = weight + 1 if stays else max(_VIOLATION_WEIGHT, weight - 1)
     best, idle = (annealer.copy_of_grid(), annealer.fit), 0
     while not best[1].violations and best[1].activity and idle < _MAX_IDLE_SWAPS:
-        annealer.step(calming=True)
+        annealer.step(minimize_activity=True)
         idle += 1
         if not annealer.fit.violations and annealer.fit.activity < best[1].activity:
             best, idle = (annealer.copy_of_grid(), annealer.fit), 0
@@ -81,23 +81,22 @@ class _Annealer:
         self.fit = evaluate(self._spec, self._grid)
         self.weights.clear()
 
-    def step(self, calming: bool) -> None:
+    def step(self, minimize_activity: bool) -> None:
         """Try a swap, and keep it if it costs nothing, or by chance.
 
-        With `calming`, activity costs.
+        With `minimize_activity`, activity counts as a cost too.
         """
 
         def cost(fit: Fit) -> float:
             wrong = sum(self.weights[name] * gap for name, gap in fit.violations.items())
-            return wrong + calming * fit.activity
+            return wrong + minimize_activity * fit.activity
 
         pairs = _choose_swap(self._rng, self._past, self._future)
         _exchange(self._grid, pairs)
         fit = evaluate(self._spec, self._grid)
         increase = cost(fit) - cost(self.fit)
-        if increase <= 0 or self._rng.random() < math.exp(
-            -increase / (_COLD if calming else _WARM)
-        ):
+        temperature = _COLD if minimize_activity else _WARM
+        if increase <= 0 or self._rng.random() < math.exp(-increase / temperature):
             self.fit = fit
         else:
             _exchange(self._grid, pairs)
@@ -165,7 +164,7 @@ def _scoring_activity(spec: PositionSpec, deal: Deal, made_up: int) -> int:
     points = (made_up & POINT_CARDS).bit_count()
     takers = sum(bool(taken & POINT_CARDS) for taken in deal.taken)
     looks_like_a_moon = points > 2 and takers == 1
-    return points + _QUEEN_GONE * (made_up & big).bit_count() + _ONE_HAS_ALL * looks_like_a_moon
+    return points + _BIG_CARD_COST * (made_up & big).bit_count() + _MOON_COST * looks_like_a_moon
 
 
 _Cell = tuple[int, int]
@@ -175,13 +174,13 @@ def _fill_grid(spec: PositionSpec) -> tuple[Grid, list[_Cell], list[_Cell]]:
     """Return a grid whose tricks are of one suit where possible, and its free cells."""
     grid = initial_grid(spec)
     future = [(s, n) for s in range(4) for n in range(spec.finished, 13) if grid[s][n] < 0]
-    wanted_out = POINT_CARDS | spec.unseen
+    keep_unplayed = POINT_CARDS | spec.unseen
     pool = cards_of(sum(SUIT_MASKS) & ~spec.hand & ~spec.played)
-    pool.sort(key=lambda card: (not spec.gone & BITS[card], bool(wanted_out & BITS[card])))
+    pool.sort(key=lambda card: (not spec.gone & BITS[card], bool(keep_unplayed & BITS[card])))
     for number in spec.missing:
-        spare = Counter(card // 13 for card in pool if not wanted_out & BITS[card])
+        spare = Counter(card // 13 for card in pool if not keep_unplayed & BITS[card])
         suit = SUIT_MASKS[max(range(4), key=spare.__getitem__)] if number else CLUBS
-        trick = sorted(pool, key=lambda c: (bool(wanted_out & BITS[c]), not suit & BITS[c]))[:4]
+        trick = sorted(pool, key=lambda c: (bool(keep_unplayed & BITS[c]), not suit & BITS[c]))[:4]
         for seat, card in enumerate(trick):
             grid[(seat + number) % 4][number] = card
             pool.remove(card)

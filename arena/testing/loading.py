@@ -1,4 +1,4 @@
-"""Loads a Python bot's file into this process as if it were a program of its own."""
+"""Load a Python bot's file into this process as if it were a program of its own."""
 
 import io
 import itertools
@@ -30,11 +30,11 @@ class NeedsProcess(InputError):
 
 
 class _Loaded(BaseException):
-    """Ends a file where it calls `run`, which in a tournament never returns."""
+    """An exception that ends a file where it calls `run`, which in a tournament never returns."""
 
 
 class _AbortingStdin(io.RawIOBase):
-    """Ends a file that reads the protocol by itself, and would wait for it."""
+    """A stdin that ends a file which reads the protocol by itself, and would wait for it."""
 
     def readable(self) -> bool:
         return True
@@ -164,7 +164,7 @@ class BotContext:
         self._modules = saved
 
     def _is_own(self, name: str) -> bool:
-        """The bot may have put more of its folders on the path."""
+        """Tell whether a module is the bot's, which may have put more folders on the path."""
         top = name.partition(".")[0]
         file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
         inside = file.startswith(self._folder + os.sep) and "site-packages" not in file

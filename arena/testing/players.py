@@ -1,4 +1,4 @@
-"""Turns whatever a script names as a bot into one that is set up, or into a referee's Player."""
+"""Turn whatever a script names as a bot into one that is set up, or into a referee's Player."""
 
 import copy
 import os
@@ -29,7 +29,7 @@ from arena.store.plan import SkippedEntry
 from arena.testing.loading import CONTEXT_ATTRIBUTE, BotContext, NeedsProcess, load, startup_error
 from arena.workers.in_process_player import InProcessPlayer, load_builtin
 
-_SETUP_ATTRIBUTE = "_arena_greeting"
+_SETUP_ATTRIBUTE = "_arena_setup"
 """The attribute that holds a bot's name, and the rules and options that it was set up for."""
 _PLAYER_ATTRIBUTE = "_arena_seated_by"
 """The attribute that tells which Player has begun its latest game."""
@@ -134,9 +134,7 @@ def create_players(specs: Sequence[BotSpec], rules: Rules, stack: ExitStack) -> 
             assert isinstance(spec.bot, Entry)
             entries[seat] = replace(spec.bot, options=spec.options or {})
     if entries:
-        players.update(
-            zip(entries, _process_players([*entries.values()], rules, stack), strict=True)
-        )
+        players |= zip(entries, _process_players([*entries.values()], rules, stack), strict=True)
     return [players[seat] for seat in range(len(specs))]
 
 
@@ -152,14 +150,12 @@ def _in_process_player(spec: BotSpec, rules: Rules) -> Player | None:
 
 
 def _process_players(entries: list[Entry], rules: Rules, stack: ExitStack) -> Iterator[Player]:
-    workspace = stack.enter_context(
-        open_temp_workspace(ExecutionConfig(Conditions(rules)), entries, Progress())
-    )
+    execution = ExecutionConfig(Conditions(rules))
+    workspace = stack.enter_context(open_temp_workspace(execution, entries, Progress()))
     manager = stack.enter_context(ProcessManager())
     for bot in admit(workspace, entries):
-        for failure in (
-            [bot] if isinstance(bot, SkippedEntry) else workspace.install_and_test([bot])
-        ):
+        failures = [bot] if isinstance(bot, SkippedEntry) else workspace.install_and_test([bot])
+        for failure in failures:
             raise InputError(f"{failure.name}: {failure.full_reason}")
         assert not isinstance(bot, SkippedEntry)
         yield workspace.player(workspace.program(bot), manager)

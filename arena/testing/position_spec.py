@@ -1,4 +1,4 @@
-"""Parses the description of a position that a test's author gives."""
+"""Parse the description of a position that a test's author gives."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -82,9 +82,9 @@ def read_cards(given: object, what: str) -> list[int]:
         card = cards.parse(word[:20]) if isinstance(word, str) else None
         if card is None:
             raise PositionError(
-                f"{python_values.short_repr(word)} in {what} is no card. "
-                f"Write a rank of {cards.RANKS} and "
-                f'then a suit of {cards.SUITS}, with spaces between cards: "QS 4D TH".'
+                f"{python_values.short_repr(word)} in {what} is no card. Write a rank of "
+                f"{cards.RANKS} and then a suit of {cards.SUITS}, with spaces between cards: "
+                '"QS 4D TH".'
             )
         if card in parsed:
             raise PositionError(f"{cards.NAMES[card]} is in {what} twice.")

@@ -1,4 +1,4 @@
-"""Says why no game reaches a position, wherever that follows from what the author has written."""
+"""Explain why no game reaches a position, where that follows from what the author has written."""
 
 import itertools
 from collections.abc import Iterator

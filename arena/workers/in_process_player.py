@@ -1,4 +1,4 @@
-"""Plays a cheap built-in bot inside the worker, with no process and under no limits.
+"""Play a cheap built-in bot inside the worker, with no process and under no limits.
 
 The bot gets what its process would get, as copies, since the referee's messages are its own state.
 """
@@ -8,10 +8,9 @@ from time import perf_counter, thread_time
 from typing import Any
 
 from arena import protocol, sdk
-from arena.common.faults import Forfeit
 from arena.entries import builtin
 from arena.hearts.cards import NUMBERS
-from arena.hearts.player import Message
+from arena.hearts.player import Message, StandIn
 from arena.host.clock import BRIEF_S, QUICK_MS
 from arena.protocol import as_sent
 from arena.sdk.running import handle
@@ -29,7 +28,7 @@ def load_builtin(name: str) -> sdk.Bot | None:
     return bot
 
 
-class InProcessPlayer:
+class InProcessPlayer(StandIn):
     startup_s = 0.0
 
     def __init__(self, bot: sdk.Bot, hello: Message, on_wait: Callable[[], None]) -> None:
@@ -75,12 +74,6 @@ class InProcessPlayer:
         # Copying a deal's tricks takes as long as a move, and most bots never look at them.
         if message["type"] != "deal_end" or type(self._bot).deal_end is not sdk.Bot.deal_end:
             handle(self._bot, as_sent(message))
-
-    def finish(self) -> None:
-        pass
-
-    def dismiss(self, forfeit: Forfeit) -> None:
-        pass
 
     def take_log(self) -> str:
         """Return an empty log, since none of these bots prints."""

@@ -1,4 +1,4 @@
-"""Defines the MessagePack messages between the runner and its workers.
+"""Define the MessagePack messages between the runner and its workers.
 
 A local worker gets a Setup, then Jobs, then an empty job. It answers each game with a FinishedGame
 and the empty job with ExitLogs, or ends with a WorkerError. A Dask worker gets a RemoteSetup, then

@@ -1,4 +1,4 @@
-"""Keeps a worker's players between games. No process plays two games of one block."""
+"""Keep a worker's players between games. No process plays two games of one block."""
 
 import time
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Plays jobs in worker processes on this machine.
+"""Play jobs in worker processes on this machine.
 
 Each worker has a multiprocess pipe, which closes when it dies; `multiprocess.Pool` would wait
 for ever on one that was killed. A worker starts as a program of its own, because multiprocess

@@ -1,4 +1,4 @@
-"""Queues the games still to be played, tracks who has which, and retries when a worker dies.
+"""Queue the games still to be played, track who has which, and retry when a worker dies.
 
 This is the one rule for retries, on this machine and on a cluster. The games of a worker that died
 go back to the front of the queue. Any job that it held may have been the cause, so a failed attempt
@@ -30,9 +30,7 @@ class JobQueue:
     def __init__(self, jobs: Iterable[Job]) -> None:
         self._backlog = iter(jobs)
         self._front: deque[Job] = deque()
-        self._assigned: defaultdict[Hashable, dict[int, tuple[int, ScheduledGame]]] = defaultdict(
-            dict
-        )
+        self._assigned: dict[Hashable, dict[int, tuple[int, ScheduledGame]]] = defaultdict(dict)
         """Each worker's games by id, each with the id of the first game of its job."""
         self._failures: Counter[int] = Counter()
         self._finished: list[FinishedGame] = []
@@ -51,7 +49,7 @@ class JobQueue:
         """Replace all waiting jobs with these. A game that a worker has is not given out again."""
         assigned = {game for games in self._assigned.values() for game in games}
         self._front.clear()
-        self._backlog = filter(None, ([f for f in job if f.id not in assigned] for job in jobs))
+        self._backlog = filter(None, ([g for g in job if g.id not in assigned] for job in jobs))
 
     def has_waiting(self) -> bool:
         if not self._front:
@@ -71,11 +69,8 @@ class JobQueue:
 
     def requeue(self, worker: Hashable) -> list[Job]:
         """Take back a worker's unfinished games, without counting a failed attempt."""
-        held = self._assigned.pop(worker, {}).values()
-        jobs = [
-            [game for _, game in job]
-            for _, job in itertools.groupby(held, key=lambda each: each[0])
-        ]
+        by_job = itertools.groupby(self._assigned.pop(worker, {}).values(), lambda each: each[0])
+        jobs = [[game for _, game in job] for _, job in by_job]
         self._front.extendleft(reversed(jobs))
         return jobs
 

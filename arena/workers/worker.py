@@ -1,4 +1,4 @@
-"""Runs a worker process: takes jobs from a pipe, referees the games, and sends each one back."""
+"""Run a worker process: take jobs from a pipe, referee the games, and send each one back."""
 
 import sys
 import time
@@ -66,6 +66,5 @@ def _play(setup: Setup, cache: PlayerCache, scheduled: ScheduledGame) -> Finishe
     )
     times = tuple(ThinkTimes.of(player.think_times_s) for player in players)
     encoded = encode(StoredGame(number, block, bots, record, times))
-    return FinishedGame(
-        number, block, len(forfeited), encoded, logs, tuple(zip(bots, waits, strict=True))
-    )
+    waits_by_bot = tuple(zip(bots, waits, strict=True))
+    return FinishedGame(number, block, len(forfeited), encoded, logs, waits_by_bot)

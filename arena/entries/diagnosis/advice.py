@@ -1,4 +1,4 @@
-"""Suggests a likely fix for a failed bot, and finds misspelt SDK methods."""
+"""Suggest a likely fix for a failed bot, and find misspelt SDK methods."""
 
 import ast
 import threading

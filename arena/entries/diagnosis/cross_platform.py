@@ -1,4 +1,4 @@
-"""Warns of what works on the system that a bot is checked on, and would fail on another."""
+"""Warn of what works on the system that a bot is checked on, and would fail on another."""
 
 import os
 import posixpath

@@ -1,4 +1,4 @@
-"""Patterns in a failed bot's files and output that show a known cause, and the advice for each."""
+"""List the patterns in a failed bot's files and output that show a cause, with their advice."""
 
 SEND_SOURCE = "Hand in the source, which is built here."
 _PLAIN_TEXT = "Save it as plain text in UTF-8, with a code editor."

@@ -1,4 +1,4 @@
-"""Defines the evidence about a bot's failure, and the cause that is diagnosed from it."""
+"""Define the evidence about a bot's failure, and the cause that is diagnosed from it."""
 
 import os
 import re
@@ -42,7 +42,7 @@ class Symptoms:
     details: Details = field(default_factory=dict)
     gaps: Gaps = field(default_factory=dict)
     """The missing guards of the machine that the bot failed on, where those are known."""
-    closed: tuple[str, ...] = ()
+    unreadable: tuple[str, ...] = ()
     """The packages on that machine that the bot's user can't read."""
     search_path: str = ""
     """The bot's PATH, if it has just failed on this machine."""

@@ -1,4 +1,4 @@
-"""Tells whether a bot failed because one of this machine's compilers or runtimes does not work.
+"""Tell whether a bot failed because one of this machine's compilers or runtimes does not work.
 
 macOS has programs called javac, java, cc, c++ and make even where nothing is installed, and they
 only print an error. So does a version manager's shim with no version. A bot can print the same

@@ -1,4 +1,4 @@
-"""The languages that arena knows: how to recognise, build, mount and start a bot in each.
+"""Define the languages that arena knows: how to recognise, build, mount and start a bot in each.
 
 Any other language works through a bot.yaml, with what the system's own folders hold.
 """

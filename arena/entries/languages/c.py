@@ -1,4 +1,4 @@
-"""Builds C and C++ bots, with whichever of GCC and Clang is installed."""
+"""Build C and C++ bots, with whichever of GCC and Clang is installed."""
 
 import posixpath
 import re
@@ -17,7 +17,7 @@ class C(Language):
     # The starters have main() in their header.
     main_pattern = rb'\bmain\s{0,9}\([^)]{0,200}\)\s{0,99}[{/]|#include "arena\.h(?:pp)?"'
     # A compiler from conda has its own copy of the system's headers and libraries.
-    parts = (*Language.parts, "include", "*-linux-gnu")
+    prefix_parts = (*Language.prefix_parts, "include", "*-linux-gnu")
     flags: tuple[str, ...] = ("-O2",)
 
     def manifest(self, main: str, files: Files) -> Manifest:

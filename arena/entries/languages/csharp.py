@@ -1,4 +1,4 @@
-"""Builds and runs C# bots with the .NET SDK."""
+"""Build and run C# bots with the .NET SDK."""
 
 import os
 import re
@@ -27,9 +27,9 @@ class CSharp(Language):
     suffixes, main_file, programs = (".cs",), "Bot.cs", ("dotnet",)
     main_pattern, project = rb"\bMain\s{0,9}\(|(?m:^(?:while\b|Arena\.Run\())", "*.csproj"
     windows_package = "the .NET SDK"
-    parts = ("dotnet", "host", "packs", "sdk", "sdk-manifests", "shared", "metadata")
+    prefix_parts = ("dotnet", "host", "packs", "sdk", "sdk-manifests", "shared", "metadata")
     # MSBuild takes the environment for properties.
-    offline = {
+    offline_environment = {
         "NuGetAudit": "false",
         "UseAppHost": "false",
         "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
@@ -39,7 +39,7 @@ class CSharp(Language):
         "DOTNET_NOLOGO": "1",
         "NUGET_ENHANCED_MAX_NETWORK_TRY_COUNT": "1",
     }
-    marks = (".local/share/NuGet/Migrations/1",)
+    marker_files = (".local/share/NuGet/Migrations/1",)
 
     def projects(self, files: Files) -> list[str]:
         """Return the projects that build a program, and not a library."""
@@ -76,7 +76,7 @@ class CSharp(Language):
             "DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY": "0",
         }
 
-    def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
+    def adapt_sources(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
         """Give loose sources a project, and retarget one whose .NET version is not installed."""
         if not toolchain.folder:
             return
@@ -86,6 +86,6 @@ class CSharp(Language):
         installed = {pack.name.encode() for pack in packs}
         for project in folder.rglob(self.project):
             text = project.read_bytes() if os.path.isfile(project) else b""
-            wanted = re.search(rb"<TargetFramework>(net\d+\.\d+)<", text)
-            if wanted and wanted[1] not in installed:
-                project.write_bytes(text[: wanted.start(1)] + _FRAMEWORK + text[wanted.end(1) :])
+            target = re.search(rb"<TargetFramework>(net\d+\.\d+)<", text)
+            if target and target[1] not in installed:
+                project.write_bytes(text[: target.start(1)] + _FRAMEWORK + text[target.end(1) :])

@@ -1,4 +1,4 @@
-"""Builds Go bots, from a module or from loose files."""
+"""Build Go bots, from a module or from loose files."""
 
 import os
 import posixpath
@@ -11,8 +11,8 @@ class Go(Language):
     name, title, aliases = "go", "Go", ("golang",)
     suffixes, main_file, programs = (".go",), "bot.go", ("go",)
     main_pattern, project = rb"\bfunc main\(", "go.mod"
-    parts = ("bin", "pkg", "src", "lib", "go.env", "VERSION")
-    offline = {"GOPROXY": "off", "GOTOOLCHAIN": "local"}
+    prefix_parts = ("bin", "pkg", "src", "lib", "go.env", "VERSION")
+    offline_environment = {"GOPROXY": "off", "GOTOOLCHAIN": "local"}
 
     def manifest(self, main: str, files: Files) -> Manifest:
         if posixpath.basename(main) == self.project:

@@ -1,4 +1,4 @@
-"""Builds Java bots with javac alone, and runs them."""
+"""Build Java bots with javac alone, and run them."""
 
 import os
 import re
@@ -21,7 +21,7 @@ class Java(Language):
     suffixes, main_file, programs = (".java", ".jar"), "Bot.java", ("javac", "java")
     main_pattern = rb"\bvoid\s{1,9}main\s{0,9}\("
     windows_package = "a JDK"
-    settings = ("java*", "crypto-policies")
+    etc_patterns = ("java*", "crypto-policies")
 
     def manifest(self, main: str, files: Files) -> Manifest:
         if main.lower().endswith(".jar"):
@@ -50,7 +50,7 @@ class Java(Language):
             for flag, word in zip(["", *command], command, strict=False)
         ]
 
-    def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
+    def adapt_sources(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
         """Convert sources to UTF-8. javac refuses a byte-order mark, and any Windows-1252."""
         if build[0] == "javac" and "-encoding" not in build:
             for path in filter(os.path.isfile, folder.rglob("*.java")):

@@ -1,4 +1,4 @@
-"""Runs JavaScript bots on Node."""
+"""Run JavaScript bots on Node."""
 
 from arena.common.limits import Limits
 from arena.entries.entry import Manifest
@@ -9,7 +9,7 @@ class JavaScript(Language):
     name, title, aliases, compiled = "javascript", "JavaScript", ("js", "node"), False
     suffixes, main_file, programs = (".js", ".mjs", ".cjs"), "bot.js", ("node",)
     main_pattern = rb"\bstdin\b|read(?:File)?Sync\(0"
-    offline = {"npm_config_offline": "true"}
+    offline_environment = {"npm_config_offline": "true"}
 
     def manifest(self, main: str, files: Files) -> Manifest:
         return Manifest(("node", operand(main)))

@@ -1,4 +1,4 @@
-"""Defines the base class of the languages, and the helpers that they share."""
+"""Define the base class of the languages, and the helpers that they share."""
 
 import os
 import re
@@ -7,8 +7,10 @@ import subprocess
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
+from subprocess import DEVNULL
 
 from arena.common.limits import Limits
 from arena.entries.contents import Member
@@ -56,14 +58,22 @@ class Language(ABC):
     """The programs that must be installed. The first implies the others."""
     windows_package = ""
     """What to install on Windows, if that is not named after the first program."""
-    parts: tuple[str, ...] = ("bin", "lib", "lib64", "libexec", "conf", "release", "pyvenv.cfg")
+    prefix_parts: tuple[str, ...] = (
+        "bin",
+        "lib",
+        "lib64",
+        "libexec",
+        "conf",
+        "release",
+        "pyvenv.cfg",
+    )
     """Patterns for the needed parts of its prefix, which may be a private home folder."""
-    settings: tuple[str, ...] = ()
+    etc_patterns: tuple[str, ...] = ()
     """Patterns for what its programs read in /etc."""
-    offline: Mapping[str, str] = {}
+    offline_environment: Mapping[str, str] = {}
     """The environment in which its tools don't wait for a network that they can't have."""
-    marks: tuple[str, ...] = ()
-    """Empty files in a build's home, with which its tools keep out of /tmp."""
+    marker_files: tuple[str, ...] = ()
+    """Empty files to create in a build's home, without which its tools would write to /tmp."""
 
     @abstractmethod
     def manifest(self, main: str, files: Files) -> Manifest:
@@ -93,12 +103,16 @@ class Language(ABC):
         """Find the toolchain. `configured` is the program that the config names for it, if any."""
         programs = [os.path.abspath(path) for path in map(shutil.which, self.programs) if path]
         prefixes = [str(Path(program).resolve().parent.parent) for program in programs]
-        settings = [str(path) for pattern in self.settings for path in Path("/etc").glob(pattern)]
+        settings = [
+            str(path) for pattern in self.etc_patterns for path in Path("/etc").glob(pattern)
+        ]
         return Toolchain(self.installation(programs, prefixes) + settings)
 
     def installation(self, programs: Sequence[str], prefixes: Sequence[str]) -> list[str]:
         """Return the needed parts of these prefixes, and the programs with each link to them."""
-        paths = [str(p) for root in prefixes for part in self.parts for p in Path(root).glob(part)]
+        paths = [
+            str(p) for root in prefixes for part in self.prefix_parts for p in Path(root).glob(part)
+        ]
         for program in programs:
             hops = [program]
             while os.path.islink(hops[-1]) and len(hops) < 40:
@@ -119,7 +133,7 @@ class Language(ABC):
         """Rewrite a command as this system's tools need it."""
         return command
 
-    def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:  # noqa: B027
+    def adapt_sources(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:  # noqa: B027
         """Fit the working copy to this machine's toolchain before it is built."""
 
 
@@ -133,6 +147,11 @@ def output(files: Files) -> str:
     return "bot.out" if any(path.startswith("bot/") for path in files) else "bot"
 
 
+def read_output(argv: Sequence[str]) -> bytes:
+    """Run a trusted program and return its stdout. Raise if it fails or takes over a minute."""
+    return subprocess.check_output(argv, stdin=DEVNULL, stderr=DEVNULL, timeout=60, cwd="/")
+
+
 def query(program: str, usual_folders: Sequence[str], *arguments: str) -> str:
     """Run an installed program and return its output, or "" if it is missing or fails.
 
@@ -141,12 +160,6 @@ def query(program: str, usual_folders: Sequence[str], *arguments: str) -> str:
     usual = (os.path.expandvars(os.path.expanduser(folder)) for folder in usual_folders)
     for folders in (os.get_exec_path(), usual):
         if path := shutil.which(program, path=os.pathsep.join(filter(os.path.isabs, folders))):
-            try:
-                result = subprocess.run(
-                    [path, *arguments],
-                    stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True, cwd="/",
-                )  # fmt: skip
-            except (subprocess.SubprocessError, OSError):
-                continue
-            return os.fsdecode(result.stdout).strip()
+            with suppress(subprocess.SubprocessError, OSError):
+                return os.fsdecode(read_output([path, *arguments])).strip()
     return ""

@@ -1,4 +1,4 @@
-"""Runs Python bots with the config's interpreter."""
+"""Run Python bots with the config's interpreter."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from arena.common.errors import InputError
 from arena.common.limits import Limits
 from arena.common.text import one_line
 from arena.entries.entry import Manifest
-from arena.entries.languages.language import Files, Language, Toolchain, operand
+from arena.entries.languages.language import Files, Language, Toolchain, operand, read_output
 
 _PROBE = (
     "import json, site, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, "
@@ -31,8 +31,8 @@ class Python(Language):
         rb"(?m)(?:^|:)[ \t]{0,80}(?:[\w.]{0,20}sdk\.)?run\(|\bstdin\b(?!=)|\binput\(\)|\bopen\(0"
     )
     # A Python from conda has its own copy of the time zones.
-    parts = (*Language.parts, "share/zoneinfo")
-    offline = {"PIP_RETRIES": "0"}
+    prefix_parts = (*Language.prefix_parts, "share/zoneinfo")
+    offline_environment = {"PIP_RETRIES": "0"}
 
     def manifest(self, main: str, files: Files) -> Manifest:
         return Manifest(("python", operand(main)))
@@ -50,11 +50,8 @@ class Python(Language):
 
     def locate(self, configured: str | None) -> Toolchain:
         try:
-            result = subprocess.run(
-                [configured or sys.executable, "-E", "-c", _PROBE],
-                stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True, cwd="/",
-            )  # fmt: skip
-            facts = json.loads(result.stdout.splitlines()[-1])
+            output = read_output([configured or sys.executable, "-E", "-c", _PROBE])
+            facts = json.loads(output.splitlines()[-1])
             executable, prefix, base_prefix, user_base, user_packages, version, path = facts
         except (subprocess.SubprocessError, ValueError, IndexError, TypeError, OSError) as error:
             if not configured and isinstance(error, OSError):

@@ -1,4 +1,4 @@
-"""Builds Rust bots, with Cargo where there is a Cargo.toml."""
+"""Build Rust bots, with Cargo where there is a Cargo.toml."""
 
 import os
 import posixpath
@@ -17,7 +17,7 @@ class Rust(Language):
     suffixes, main_file, programs = (".rs",), "src/main.rs", ("rustc", "cargo")
     main_pattern, project = rb"\bfn\s{1,9}main\s{0,9}\(", "Cargo.toml"
     windows_package = "rustup"
-    offline = {"CARGO_NET_OFFLINE": "true"}
+    offline_environment = {"CARGO_NET_OFFLINE": "true"}
 
     def manifest(self, main: str, files: Files) -> Manifest:
         if posixpath.basename(main) != self.project:
@@ -44,7 +44,7 @@ class Rust(Language):
             return Toolchain()
         return Toolchain(self.installation([], [root]), folder=os.path.join(root, "bin"))
 
-    def adapt(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
+    def adapt_sources(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
         """Move the sources into src/, which is lost when files are uploaded one by one."""
         project = folder / self.project
         if build[0] != "cargo" or os.path.lexists(folder / "src") or not os.path.isfile(project):

@@ -1,11 +1,11 @@
-"""Gives Linux, macOS and Windows one interface. Outside this package and the sandboxes, arena makes
-no system call that one of them lacks, and `make lint` checks that.
+"""Give Linux, macOS and Windows one interface.
+
+Outside this package and the sandboxes, arena makes no system call that one of them lacks, and
+`make lint` checks that.
 """
 
 import sys
 
-from arena.host.os import disk_usage
-from arena.host.os.debugger_input import open_debugger_socket
 from arena.host.os.helper_processes import start_helper
 from arena.host.os.signals import end_on_closed_pipe, exit_when_stopped, interrupt_when_stopped
 from arena.host.os.usage import SHARED_MAP_BYTES, Isolation, Usage
@@ -49,7 +49,6 @@ __all__ = [
     "adopt_orphans",
     "children",
     "count_oom_kills",
-    "disk_usage",
     "end_on_closed_pipe",
     "exit_when_stopped",
     "find_program",
@@ -58,7 +57,6 @@ __all__ = [
     "interrupt_when_stopped",
     "is_own_file",
     "is_root",
-    "open_debugger_socket",
     "pin_to_core",
     "raise_fd_limit",
     "reset_modes",

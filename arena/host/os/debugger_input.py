@@ -1,4 +1,4 @@
-"""Opens the socket over which a bot in the debugger asks for the user's keyboard input."""
+"""Open the socket over which a bot in the debugger asks for the user's keyboard input."""
 
 import socket
 import sys

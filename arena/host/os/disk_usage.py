@@ -1,4 +1,4 @@
-"""Measures and removes folders that an untrusted program writes to."""
+"""Measure and remove folders that an untrusted program writes to."""
 
 import os
 import shutil

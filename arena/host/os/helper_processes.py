@@ -1,4 +1,4 @@
-"""Starts arena's own processes: the workers, and the site's background processes."""
+"""Start arena's own processes: the workers, and the site's background processes."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""Reads from macOS what psutil can't give: there it reports every live process as running."""
+"""Read from macOS what psutil can't give: there it reports every live process as running."""
 
 import ctypes
 import struct

@@ -1,10 +1,9 @@
-"""Stands in for the `linux` package elsewhere, using psutil. It has no queue times or pinning."""
+"""Replace the `linux` package on other systems, using psutil, without queue times or pinning."""
 
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import nullcontext, suppress
 
 import psutil
 
@@ -17,7 +16,7 @@ _MACOS = sys.platform == "darwin"
 
 
 class Meter:
-    """Measures a process tree with psutil. `linux.meter.Meter` documents the methods."""
+    """A meter that uses psutil. `linux.meter.Meter` documents the methods."""
 
     def __init__(self, pid: int, isolation: Isolation) -> None:
         self._root = pid
@@ -98,9 +97,7 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-@contextmanager
-def pin_to_core() -> Iterator[None]:
-    yield
+pin_to_core = nullcontext
 
 
 def adopt_orphans() -> None:

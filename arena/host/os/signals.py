@@ -1,4 +1,4 @@
-"""Sets how arena's own processes react to the signals that tell them to stop."""
+"""Set how arena's own processes react to the signals that tell them to stop."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""Defines the types that describe a process tree: its isolation, and the resources it has used."""
+"""Define the types that describe a process tree: its isolation, and the resources it has used."""
 
 import sys
 from typing import NamedTuple
@@ -15,7 +15,7 @@ SHARED_MAP_BYTES = 16 * MB
 
 
 class Isolation(NamedTuple):
-    """Describes how a sandbox has isolated a process tree. The default is no isolation."""
+    """The way in which a sandbox has isolated a process tree. The default is no isolation."""
 
     wrappers: int = 0
     """The number of levels at the top of the tree that are the sandbox's own processes."""
@@ -65,7 +65,7 @@ class Usage(NamedTuple):
 
 
 class CpuTimeTracker:
-    """Adds up a tree's CPU time across samples, including that of processes that have ended."""
+    """A running total of a tree's CPU time, including that of processes that have ended."""
 
     def __init__(self) -> None:
         self.by_pid: dict[int, float] = {}

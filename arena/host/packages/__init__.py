@@ -1,1 +1,1 @@
-"""Installs entries' Python packages, which are fetched outside the sandbox and run only in it."""
+"""Install entries' Python packages, which are fetched outside the sandbox and run only in it."""

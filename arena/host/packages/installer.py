@@ -1,4 +1,4 @@
-"""Runs uv on names and versions that arena wrote, for wheels only, so no package's code runs."""
+"""Run uv on names and versions that arena wrote, for wheels only, so no package's code runs."""
 
 import os
 import re
@@ -92,7 +92,7 @@ class Installer:
 
     @cached_property
     def installed_modules(self) -> set[str]:
-        """Return the top-level modules of the bots' Python, if it is trusted to run."""
+        """The top-level modules of the bots' Python, if it is trusted to run."""
         if not self._is_trusted:
             return set()
         result = subprocess.run(
@@ -105,15 +105,12 @@ class Installer:
         """Return every package that is needed, by `name==version`."""
         args = ["compile", "--format", "pylock.toml", "--cache-dir", str(cache), "-"]
         stdout = self._run(args, "\n".join(lines), poll, self.indexes)
-        return {
-            f"{each['name']}=={each['version']}": Wheel(
-                min(file.get("size", 0) for file in each["wheels"]),
-                tuple(
-                    sorted(h for file in each["wheels"] for h in file.get("hashes", {}).values())
-                ),
-            )
-            for each in tomllib.loads(stdout).get("packages", [])
-        }
+        wheels = {}
+        for package in tomllib.loads(stdout).get("packages", []):
+            size = min(file.get("size", 0) for file in package["wheels"])
+            hashes = (h for file in package["wheels"] for h in file.get("hashes", {}).values())
+            wheels[f"{package['name']}=={package['version']}"] = Wheel(size, tuple(sorted(hashes)))
+        return wheels
 
     def require_working_index(self, names: Sequence[str], cache: Path, poll: _Poll) -> None:
         """Raise Unreachable unless each index has a wheel for one of these packages.
@@ -125,27 +122,20 @@ class Installer:
         addresses = [*self._preferred, main]
         for number, address in enumerate(addresses, start=1):
             indexes = {"UV_DEFAULT_INDEX": address} if address else self.indexes
-            if problem := self._why_empty(indexes, names, cache, poll):
+            problem = "has no packages"
+            for name in names:
+                try:
+                    self._run(["compile", "--cache-dir", str(cache), "-"], name, poll, indexes)
+                    break
+                except NoSolution as error:
+                    problem = f"answers {error.status}" if error.status else "has no packages"
+            else:
                 which = f" at place {number} of the list" if self._preferred else ""
                 raise IndexRefused(
                     f"the package index{which} {problem}, even when asked for pip or numpy. "
                     "Check `package_index`, and whether this machine's network needs a proxy or a "
                     "sign-in."
                 )
-
-    def _why_empty(
-        self, indexes: dict[str, str], names: Sequence[str], cache: Path, poll: _Poll
-    ) -> str:
-        """Describe how the index answers, unless it has a wheel for one of these packages."""
-        status = ""
-        for name in names:
-            try:
-                self._run(["compile", "--cache-dir", str(cache), "-"], name, poll, indexes)
-            except NoSolution as error:
-                status = error.status
-            else:
-                return ""
-        return f"answers {status}" if status else "has no packages"
 
     def unpack(self, pin: str, target: Path, cache: Path, poll: _Poll) -> None:
         """Install one package into `target`, with its bytecode.

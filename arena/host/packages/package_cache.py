@@ -1,4 +1,4 @@
-"""Keeps the user's cache of packages, which all entries and runs share.
+"""Keep the user's cache of packages, which all entries and runs share.
 
 Each wheel is unpacked once, into a folder that is named after its version and its hash. An entry's
 packages are a folder of hard links to those files. Every folder appears whole or not at all.
@@ -58,7 +58,7 @@ class PackageCache:
 
     @cached_property
     def _root(self) -> Path:
-        """Return the cache's folder. It is found only when needed, as a user may have no home."""
+        """The cache's folder. It is found only when needed, as a user may have no home."""
         try:
             cache = user_cache_path(_NAME, appauthor=False)
         except RuntimeError:
@@ -70,7 +70,7 @@ class PackageCache:
         return cache.absolute() / "packages" / _key(self._key_parts)
 
     def folder_for(self, pins: Pins) -> Path:
-        return self._root / "sets" / _key([*map(_folder_name, pins.items())])
+        return self._root / "sets" / _key([*map(_folder_name, pins, pins.values())])
 
     def resolve(self, lines: Sequence[str]) -> tuple[Pins, list[str]]:
         """Return the versions, and a sentence on any lines left out. Raise NotInstalled."""
@@ -103,7 +103,7 @@ class PackageCache:
     def install(self, pins: Pins) -> None:
         """Create the `folder_for` these versions, or raise NotInstalled."""
         with self._locked():
-            folders = {pin: self._root / "wheels" / _folder_name((pin, pins[pin])) for pin in pins}
+            folders = {pin: self._root / "wheels" / _folder_name(pin, pins[pin]) for pin in pins}
             used = 0
             for pin, folder in folders.items():
                 if not folder.exists():
@@ -155,9 +155,8 @@ class PackageCache:
     def _locked(self) -> Iterator[None]:
         try:
             self._root.mkdir(parents=True, exist_ok=True)
-            with locking.locked(
-                self._root / "lock", remedy="Set XDG_CACHE_HOME to a local folder."
-            ):
+            remedy = "Set XDG_CACHE_HOME to a local folder."
+            with locking.locked(self._root / "lock", remedy=remedy):
                 # Any draft that exists now was left by a killed run.
                 for stale in self._root.glob("draft-*"):
                     disk_usage.remove_tree(str(stale))
@@ -242,9 +241,8 @@ def _package_name(line: str) -> str:
     return re.split(r"[^\w.-]", line)[0]
 
 
-def _folder_name(wheel: tuple[str, str]) -> str:
+def _folder_name(pin: str, digest: str) -> str:
     """Name a wheel's folder. The digest is hashed again, as it may be from a stranger's run."""
-    pin, digest = wheel
     return f"{pin}-{_key([digest])}" if digest else pin
 
 

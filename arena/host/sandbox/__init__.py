@@ -1,4 +1,4 @@
-"""Gives all sandboxes one interface. The rest of arena asks for a launch, never for their kind."""
+"""Give all sandboxes one interface. The rest of arena asks for a launch, never for their kind."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Implements the bubblewrap sandbox: namespaces for files, network and processes, and seccomp."""
+"""Implement the bubblewrap sandbox: namespaces for files, network and processes, and seccomp."""
 
 import os
 import platform
@@ -12,6 +12,7 @@ from typing import ClassVar
 
 from arena.common.limits import MB, Limits
 from arena.host.os import Isolation, children, is_root
+from arena.host.os.linux import procfs
 from arena.host.os.linux.cgroups import ParentCgroup
 from arena.host.sandbox import confined, seccomp, syscall_rules
 from arena.host.sandbox.confined import Confined
@@ -67,7 +68,7 @@ class Bubblewrap(Confined, frozen=True):
         kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
         return self.changes_user or (not is_root() and kernel >= (5, 14))
 
-    def _launch(self, program: Program, limits: Limits, user: int | None, writable: bool) -> Launch:
+    def wrap(self, user: int | None, program: Program, limits: Limits, writable: bool) -> Launch:
         group, set_up = self._create_group(limits), _INNER_SCRIPT
         if self._limits_tasks_per_bot():
             set_up += confined.task_limit_script(limits.processes + confined.SPARE_PROCESSES)
@@ -181,13 +182,15 @@ def explain_failure(error: str) -> str:
 
 
 def _advice(error: str) -> str:
-    if _read_sysctl("kernel/apparmor_restrict_unprivileged_userns") == "1" and os.geteuid():
+    restricted = procfs.read_lines("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+    if restricted == ["1"] and os.geteuid():
         return (
             "Ubuntu keeps user namespaces from programs with no AppArmor profile. Give bwrap one "
             "(docs/security.md), or run "
             "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
         )
-    if "0" in map(_read_sysctl, ["kernel/unprivileged_userns_clone", "user/max_user_namespaces"]):
+    switches = "kernel/unprivileged_userns_clone", "user/max_user_namespaces"
+    if any(procfs.read_lines(f"/proc/sys/{name}") == ["0"] for name in switches):
         return (
             "User namespaces are switched off. Run `sudo sysctl user.max_user_namespaces=15000 "
             "kernel.unprivileged_userns_clone=1`."
@@ -199,10 +202,3 @@ def _advice(error: str) -> str:
             "systempaths=unconfined`; elsewhere, user namespaces."
         )
     return "If Python needs files outside its own prefix, add their folder to `mounts`."
-
-
-def _read_sysctl(name: str) -> str:
-    try:
-        return Path("/proc/sys", name).read_text().strip()
-    except OSError:
-        return ""

@@ -1,4 +1,4 @@
-"""Holds what bubblewrap and Landlock share: kernel limits, a control group, a clean environment."""
+"""Define what both sandboxes share: kernel limits, a control group and a clean environment."""
 
 import os
 import shlex
@@ -8,7 +8,7 @@ from arena.common.guards import Gaps, Guard
 from arena.common.limits import MB, Limits
 from arena.host.os import is_root
 from arena.host.os.linux.cgroups import ControlGroup, ParentCgroup
-from arena.host.sandbox.interface import Launch, Program, Sandbox
+from arena.host.sandbox.interface import Program, Sandbox
 
 # The kernel's caps lie this far above the watchdog's limits, to stop what is too fast for it.
 SPARE_PROCESSES = 256
@@ -39,18 +39,9 @@ class Confined(Sandbox, frozen=True):
             gaps[Guard.FORK_BOMB] = "" if self._limits_tasks_per_bot() else _FORK_BOMB_GAP
         return gaps
 
-    def launch(self, program: Program, limits: Limits) -> Launch:
-        return self._launch(program, limits, self.new_user(), writable=False)
-
-    def launch_build(self, program: Program, limits: Limits, user: int | None) -> Launch:
-        return self._launch(program, limits, user, writable=True)
-
     @property
     def changes_user(self) -> bool:
         return is_root() and not self.root_reason
-
-    def _launch(self, program: Program, limits: Limits, user: int | None, writable: bool) -> Launch:
-        raise NotImplementedError
 
     def _limits_tasks_per_bot(self) -> bool:
         """Return True if `ulimit -u` applies to each bot separately."""

@@ -1,4 +1,4 @@
-"""Defines the interface that every sandbox implements. docs/security.md says what each stops."""
+"""Define the interface that every sandbox implements. docs/security.md says what each stops."""
 
 import os
 from typing import Any, ClassVar, NamedTuple
@@ -72,11 +72,11 @@ class Sandbox(Struct, frozen=True, tag=True):
         return False
 
     def launch(self, program: Program, limits: Limits) -> Launch:
-        raise NotImplementedError
+        return self.wrap(self.new_user(), program, limits, writable=False)
 
-    def launch_build(self, program: Program, limits: Limits, user: int | None) -> Launch:
-        """Like `launch`, but the program may write to its folder, which `user` now owns."""
-        return self.launch(program, limits)
+    def wrap(self, user: int | None, program: Program, limits: Limits, writable: bool) -> Launch:
+        """Return the launch for `user`. A build's folder is `writable`, and owned by that user."""
+        raise NotImplementedError
 
     @property
     def path_variable(self) -> str:

@@ -1,4 +1,4 @@
-"""Implements the sandbox that needs nothing installed: Landlock for files, seccomp for the rest.
+"""Implement the sandbox that needs nothing installed: Landlock for files, seccomp for the rest.
 
 It has no namespaces, so a program sees real paths, and the Landlock launcher supervises it.
 """
@@ -51,7 +51,7 @@ class Landlock(Confined, frozen=True):
     def new_user(self) -> int | None:
         return _NOBODY if self.changes_user else None
 
-    def _launch(self, program: Program, limits: Limits, user: int | None, writable: bool) -> Launch:
+    def wrap(self, user: int | None, program: Program, limits: Limits, writable: bool) -> Launch:
         scratch = os.path.join(self.scratch, os.urandom(8).hex())
         os.mkdir(scratch, 0o700)
         if user:

@@ -1,4 +1,4 @@
-"""Compiles rules about system calls into a classic BPF program.
+"""Compile rules about system calls into a classic BPF program.
 
 libseccomp would add a system library to install, for the sake of a few hundred instructions.
 """

@@ -1,4 +1,4 @@
-"""Lists the numbers of the system calls that the sandboxes name, on x86-64 and on ARM64."""
+"""List the numbers of the system calls that the sandboxes name, on x86-64 and on ARM64."""
 
 import platform
 

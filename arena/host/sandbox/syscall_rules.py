@@ -1,4 +1,4 @@
-"""Lists the system calls that a sandboxed program is denied, and why."""
+"""List the system calls that a sandboxed program is denied, and why."""
 
 from errno import EACCES, ENOMEM, ENOTTY, EOPNOTSUPP, EPERM
 

@@ -1,4 +1,4 @@
-"""Runs programs with no sandbox: a bot is measured, but can do all that its user can."""
+"""Run programs with no sandbox: a bot is measured, but can do all that its user can."""
 
 import os
 import sys
@@ -27,16 +27,11 @@ class Unconfined(Sandbox, frozen=True):
         gaps = {str(guard): "There is no sandbox." for guard in Guard if guard not in provided}
         return gaps | _WINDOWS_GAPS if sys.platform == "win32" else gaps
 
-    def launch(self, program: Program, limits: Limits) -> Launch:
+    def wrap(self, user: int | None, program: Program, limits: Limits, writable: bool) -> Launch:
         packages = filter(None, [self.sdk, program.packages, os.environ.get("PYTHONPATH")])
         paths = {"PATH": self.path_variable, "PYTHONPATH": os.pathsep.join(packages)}
         scratch = children.temporary_folder()
-        environment = {
-            "TMPDIR": scratch,
-            **os.environ,
-            **paths,
-            **program.environment_with(scratch),
-        }
+        environment = {"TMPDIR": scratch, **os.environ, **paths} | program.environment_with(scratch)
         argv = children.wrap_command(program.command, limits.stack_mb)
         isolation = children.unconfined_isolation(limits)
         return Launch(program, argv, environment, program.folder, isolation)

@@ -1,4 +1,4 @@
-"""Works out which of this machine's files a sandboxed program can see."""
+"""Work out which of this machine's files a sandboxed program can see."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence

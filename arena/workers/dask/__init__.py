@@ -1,1 +1,1 @@
-"""Plays games on a Dask cluster."""
+"""Play games on a Dask cluster."""

@@ -1,4 +1,4 @@
-"""Plays jobs on a Dask cluster.
+"""Play jobs on a Dask cluster.
 
 Every task is pinned to one worker. Dask only carries the tasks: the queue decides what happens to
 the games of a worker that goes.
@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import distributed
@@ -61,7 +62,7 @@ class Cluster(AbstractContextManager["Cluster"]):
         progress: Progress,
         on_ready: Callable[[str, SandboxStatus], None],
     ) -> None:
-        """Use `client`. `on_ready` gets the address and sandbox status of each usable worker."""
+        """Wrap a Dask client. `on_ready` gets each usable worker's address and sandbox status."""
         self._client = client
         self._payload = payload
         self._progress = progress
@@ -88,13 +89,8 @@ class Cluster(AbstractContextManager["Cluster"]):
         """Collect what bots print as they exit. All games are in, so a failure loses only that."""
         logs: list[Log] = []
         with suppress(Exception):
-            futures = [
-                self._client.submit(
-                    remote.collect_exit_logs, self._token, workers=[address], pure=False
-                )
-                for address, worker in self._workers.items()
-                if worker.ready
-            ]
+            ask = partial(self._client.submit, remote.collect_exit_logs, self._token, pure=False)
+            futures = [ask(workers=[w.address]) for w in self._workers.values() if w.ready]
             for future in futures:
                 logs += read_exit_logs(future.result(_SCHEDULER_TIMEOUT_S)).logs
         return logs

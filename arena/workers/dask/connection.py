@@ -1,10 +1,10 @@
-"""Connects to a Dask scheduler, with a clear error if that fails."""
+"""Connect to a Dask scheduler, with a clear error if that fails."""
 
 import logging
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import distributed
@@ -20,22 +20,18 @@ _ADDRESS = re.compile(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:.%]+\]):([0-9]{1,5})")
 @contextmanager
 def connect(address: str) -> Iterator[Any]:
     """Yield a Dask client. TLS follows Dask's own configuration."""
-    # Dask logs a traceback for each failure that arena reports itself.
-    levels = {log: log.level for log in map(logging.getLogger, _DASK_LOGS)}
-    for log in levels:
-        log.setLevel(logging.CRITICAL + 1)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="distributed")
-            client = _connect(address)
-            try:
-                yield client
-            finally:
-                with suppress(Exception):
-                    client.close(timeout=2)
-    finally:
-        for log, level in levels.items():
-            log.setLevel(level)
+    with warnings.catch_warnings(), ExitStack() as stack:
+        warnings.filterwarnings("ignore", module="distributed")
+        # Dask logs a traceback for each failure that arena reports itself.
+        for log in map(logging.getLogger, _DASK_LOGS):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
+        client = _connect(address)
+        try:
+            yield client
+        finally:
+            with suppress(Exception):
+                client.close(timeout=2)
 
 
 def _connect(address: str) -> Any:
@@ -54,14 +50,14 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _check_tls(wanted: bool) -> None:
+def _check_tls(use_tls: bool) -> None:
     """Check the TLS settings first: a client that fails on them hangs when it is collected."""
     security: Callable[[], Any] = distributed.Security
     try:
         settings = security().get_connection_args("client")
     except (OSError, ValueError) as error:
         raise InputError(f"Dask's TLS files can't be used: {error}. Check their paths.") from None
-    if wanted and settings["ssl_context"] is None:
+    if use_tls and settings["ssl_context"] is None:
         raise InputError("A tls:// address needs Dask's TLS settings; docs/cluster.md has them.")
-    if settings["require_encryption"] and not wanted:
+    if settings["require_encryption"] and not use_tls:
         raise InputError("Dask's settings require encryption. Give a tls:// address.")

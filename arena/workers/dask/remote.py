@@ -1,4 +1,4 @@
-"""Holds the tasks that run on a Dask worker: they store and build bots, and play jobs.
+"""Define the tasks that run on a Dask worker: they store and build bots, and play jobs.
 
 Nothing is written outside the Dask worker's own folder and its user's package cache.
 """
@@ -12,15 +12,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
+from typing import ParamSpec
 
 import msgspec
 from distributed import get_worker
 
 import arena
 from arena.common import disk, fingerprint
-from arena.common.errors import ArenaError, host_error
+from arena.common.errors import ArenaError, HostError, host_error
 from arena.common.guards import Guard
 from arena.common.text import one_line
 from arena.config.settings import Conditions, MachineConfig
@@ -28,10 +29,10 @@ from arena.entries import contents
 from arena.entries.contents import Member
 from arena.host import capacity, runtime
 from arena.host.workspace import Workspace
-from arena.store.folder import WORK
-from arena.store.games import FinishedGame, Job
+from arena.store.folder import BOTS, WORK
+from arena.store.games import FinishedGame
 from arena.workers import messages
-from arena.workers.messages import ExitLogs, RemoteResult, RemoteSetup, Setup, encode
+from arena.workers.messages import ExitLogs, RemoteResult, Setup, encode
 from arena.workers.pool import Pool, build_setup
 from arena.workers.queue import JobQueue
 
@@ -43,6 +44,7 @@ _PLAYING_CODE = (
     *("entries", "hearts", "host", "sdk", "store", "workers"),
     *("common/faults.py", "common/guards.py", "common/limits.py", "protocol.py"),
 )
+_Arguments = ParamSpec("_Arguments")
 _Files = list[tuple[str, bool, str | None, bytes]]
 
 
@@ -82,15 +84,6 @@ def receive(data: bytes) -> None:
     disk.write(_home() / "archives" / hashlib.sha256(data).hexdigest(), data)
 
 
-def prepare(token: str, setup: bytes, threads: int) -> bytes:
-    """Build and start every bot, so that what this machine lacks is never a bot's forfeit."""
-    return _encode_result(partial(_prepare, token, messages.read_remote_setup(setup), threads))
-
-
-def play(token: str, jobs: bytes) -> bytes:
-    return _encode_result(partial(_play, token, messages.read_jobs(jobs)))
-
-
 def collect_exit_logs(token: str) -> bytes:
     with _lock:
         idle = _runs[token].idle if token in _runs else []
@@ -112,18 +105,27 @@ def _home() -> Path:
     return home
 
 
-def _encode_result(work: Callable[[], RemoteResult]) -> bytes:
-    try:
-        return encode(work())
-    except (ArenaError, OSError) as error:
-        failure = host_error(error) if isinstance(error, OSError) else error
-        return encode(RemoteResult(problem=str(failure)))
+def _task(work: Callable[_Arguments, RemoteResult]) -> Callable[_Arguments, bytes]:
+    """Make a function encode its result, and report an expected error as the worker's problem."""
+
+    @wraps(work)
+    def task(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> bytes:
+        try:
+            return encode(work(*args, **keywords))
+        except (ArenaError, OSError) as error:
+            failure = host_error(error) if isinstance(error, OSError) else error
+            return encode(RemoteResult(problem=str(failure)))
+
+    return task
 
 
-def _prepare(token: str, setup: RemoteSetup, threads: int) -> RemoteResult:
+@_task
+def prepare(token: str, message: bytes, threads: int) -> RemoteResult:
+    """Build and start every bot, so that what this machine lacks is never a bot's forfeit."""
+    setup = messages.read_remote_setup(message)
     plan, folder = setup.plan, _home() / f"{token}-{os.urandom(4).hex()}"
     if missing := [mount for mount in setup.mounts if not os.path.exists(mount)]:
-        return RemoteResult(problem=f"the mount {one_line(missing[0])} does not exist there.")
+        raise HostError(f"the mount {one_line(missing[0])} does not exist there.")
     with ExitStack() as on_failure:
         on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
         mounts, index = tuple(map(Path, setup.mounts)), setup.package_index
@@ -131,10 +133,9 @@ def _prepare(token: str, setup: RemoteSetup, threads: int) -> RemoteResult:
         hidden = [_home().resolve(), *map(Path, setup.hidden)]
         prepared = runtime.prepare(folder / WORK, machine, hidden, plan.limits)
         if gap := prepared.gaps[Guard.ROOM]:
-            return RemoteResult(problem=f"it can't give bots what `limits` promise. {gap}")
+            raise HostError(f"it can't give bots what `limits` promise. {gap}")
         if (tables := capacity.max_tables(plan.limits)) < threads:
-            problem = f"its limit on processes is enough for only --nthreads {tables}."
-            return RemoteResult(problem=problem)
+            raise HostError(f"its limit on processes is enough for only --nthreads {tables}.")
         workspace = Workspace(folder, Conditions(plan.rules, plan.limits), prepared, threads)
         for bot_index, name in setup.archives.items():
             files = msgspec.msgpack.decode((_home() / "archives" / name).read_bytes(), type=_Files)
@@ -142,15 +143,14 @@ def _prepare(token: str, setup: RemoteSetup, threads: int) -> RemoteResult:
                 Member(path, len(data), executable, link, partial(iter, [data]))
                 for path, executable, link, data in files
             ]
-            workspace.receive(plan.bots[bot_index], members)
+            contents.write(members, workspace.folder / BOTS / plan.bots[bot_index].folder)
         untried = [plan.bots[bot_index] for bot_index in setup.archives]
         for _ in range(_TRIES):
             broken = workspace.install_and_test(untried)
             broken = [each for each in broken if each.name not in setup.failing]
             untried = [bot for bot in untried if any(bot.name == each.name for each in broken)]
         if broken:
-            problem = f"{broken[0].name} can't play there: {broken[0].full_reason}"
-            return RemoteResult(problem=problem)
+            raise HostError(f"{broken[0].name} can't play there: {broken[0].full_reason}")
         on_failure.pop_all()
     state = _RunState(folder, build_setup(plan, setup.archives, workspace))
     close(token)
@@ -160,7 +160,8 @@ def _prepare(token: str, setup: RemoteSetup, threads: int) -> RemoteResult:
     return RemoteResult(protection=prepared.protection)
 
 
-def _play(token: str, jobs: list[Job]) -> RemoteResult:
+@_task
+def play(token: str, jobs: bytes) -> RemoteResult:
     with _lock:
         state = _runs.get(token)
         if state is None or state.closing:
@@ -171,7 +172,7 @@ def _play(token: str, jobs: list[Job]) -> RemoteResult:
         with ExitStack() as on_failure:
             on_failure.enter_context(pool)
             games: list[FinishedGame] = []
-            for batch in JobQueue(jobs).play(pool):
+            for batch in JobQueue(messages.read_jobs(jobs)).play(pool):
                 games += batch
                 if state.closing:
                     return RemoteResult(expired=True)

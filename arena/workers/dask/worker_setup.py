@@ -1,4 +1,4 @@
-"""Sets up and tests a Dask worker before it plays, so that what it lacks causes no forfeit."""
+"""Set up and test a Dask worker before it plays, so that what it lacks causes no forfeit."""
 
 import hashlib
 from collections.abc import Generator

@@ -1,1 +1,1 @@
-"""Holds the code that only Linux can run: /proc, control groups, Landlock and CPU affinity."""
+"""Code that only Linux can run: /proc, control groups, Landlock and CPU affinity."""

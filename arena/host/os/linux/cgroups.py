@@ -1,4 +1,4 @@
-"""Reads the limits of the control groups around arena, and creates a group for each bot.
+"""Read the limits of the control groups around arena, and create a group for each bot.
 
 Versions 1 and 2 both work. A bot's group lies inside arena's own, so arena's limits cover it too.
 """

@@ -1,4 +1,4 @@
-"""Counts the usable cores, pins processes to one, and adopts orphaned processes, on Linux."""
+"""Count the usable cores, pin processes to one, and adopt orphaned processes, on Linux."""
 
 import ctypes
 import errno

@@ -1,4 +1,4 @@
-"""Starts a program under Landlock and seccomp, and supervises it. Runs as a script of its own.
+"""Start a program under Landlock and seccomp, and supervise it. This is a script of its own.
 
 With no namespaces, this launcher stays outside the sandbox to do three jobs. It adopts orphans, so
 that the program's whole tree can be found and measured. When the program ends, it kills the rest of
@@ -117,9 +117,9 @@ def _drop_privileges(user: int, capset: int) -> None:
 def _apply_landlock(abi: int, readable: list[str], writable: list[str]) -> None:
     known = (1 << _ACCESS_BITS_BY_ABI.get(abi, _MAX_ACCESS_BITS)) - 1
     ruleset = _check(_libc.syscall, _CREATE_RULESET, struct.pack("Q", known), 8, 0)
-    wanted = dict.fromkeys([*readable, *_PROC_SELF_FILES, "/proc/self/fd"], _READ)
-    wanted |= dict.fromkeys([*writable, os.devnull], ~_MAKE_SPECIAL)
-    for path, access in wanted.items():
+    allowed = dict.fromkeys([*readable, *_PROC_SELF_FILES, "/proc/self/fd"], _READ)
+    allowed |= dict.fromkeys([*writable, os.devnull], ~_MAKE_SPECIAL)
+    for path, access in allowed.items():
         try:
             handle = os.open(path, os.O_PATH)
         except (FileNotFoundError, PermissionError):

@@ -1,4 +1,4 @@
-"""Measures the CPU time, memory and tasks of a process tree on Linux."""
+"""Measure the CPU time, memory and tasks of a process tree on Linux."""
 
 import os
 import re
@@ -24,7 +24,7 @@ _BUSIEST_TASKS = 4
 
 
 class Meter:
-    """Samples one process tree through /proc."""
+    """A meter that samples one process tree through /proc."""
 
     def __init__(self, pid: int, isolation: Isolation) -> None:
         self._root = pid

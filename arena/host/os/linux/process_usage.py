@@ -1,4 +1,4 @@
-"""Measures what a process uses beside resident memory: shared maps, buffers and unlinked files."""
+"""Measure what a process uses beside resident memory: shared maps, buffers and unlinked files."""
 
 import errno
 import math

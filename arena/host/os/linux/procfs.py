@@ -1,4 +1,4 @@
-"""Reads /proc, where a process can vanish at any moment, and where a kernel may lack a file."""
+"""Read /proc, where a process can vanish at any moment, and where a kernel may lack a file."""
 
 import ctypes
 import os

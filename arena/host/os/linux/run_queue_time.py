@@ -1,4 +1,4 @@
-"""Reads how long a task has waited for a core, cheaply enough to do so between moves.
+"""Read how long a task has waited for a core, cheaply enough to do so between moves.
 
 Opening a file in /proc costs several times as much as reading it, so the latest stay open.
 """

@@ -1,4 +1,4 @@
-"""Measures what a process tree uses beside resident memory, in the kernel and on the disk."""
+"""Measure what a process tree uses beside resident memory, in the kernel and on the disk."""
 
 import errno
 import os
@@ -17,7 +17,7 @@ _MACHINE_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
 class TreeUsage:
-    """Adds up the `ProcessUsage` of a tree's processes, and measures its scratch space."""
+    """The total `ProcessUsage` of a tree's processes, and its scratch space."""
 
     def __init__(self, isolation: Isolation) -> None:
         self._isolation = isolation

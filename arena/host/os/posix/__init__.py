@@ -1,1 +1,1 @@
-"""Holds the code that Linux and macOS share."""
+"""Code that Linux and macOS share."""

@@ -1,4 +1,4 @@
-"""Deals with this user's files, privileges and limit on open files, on POSIX."""
+"""Manage this user's files, privileges and limit on open files, on POSIX."""
 
 import os
 import resource
@@ -10,7 +10,7 @@ from pathlib import Path
 from arena.common.errors import HostError
 
 _MIN_OPEN_FILES = 128
-_WANTED_OPEN_FILES = 8192
+_TARGET_OPEN_FILES = 8192
 
 
 def is_own_file(path: Path) -> bool:
@@ -39,14 +39,14 @@ def is_root() -> bool:
 def raise_fd_limit() -> int:
     """Raise the soft limit on open files, and return it."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _WANTED_OPEN_FILES if hard < 0 else min(hard, _WANTED_OPEN_FILES)
-    if 0 <= soft < wanted:
+    target = _TARGET_OPEN_FILES if hard < 0 else min(hard, _TARGET_OPEN_FILES)
+    if 0 <= soft < target:
         with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-            soft = wanted
+            resource.setrlimit(resource.RLIMIT_NOFILE, (target, hard))
+            soft = target
     if 0 <= soft < _MIN_OPEN_FILES:
         raise HostError(
             f"This shell allows only {soft} open files, and arena needs {_MIN_OPEN_FILES}. "
             "Run the same command where `ulimit -n` is higher."
         )
-    return soft if soft > 0 else wanted
+    return soft if soft > 0 else target

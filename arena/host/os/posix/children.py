@@ -1,4 +1,4 @@
-"""Starts child processes on POSIX, talks to them without blocking, and kills their whole trees."""
+"""Start child processes on POSIX, talk to them without blocking, and kill their whole trees."""
 
 import fcntl
 import os
@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import Any
 
 from arena.common.limits import Limits
@@ -45,18 +46,17 @@ def temporary_folder() -> str:
 
 def start_detached(argv: Sequence[str], handles: Sequence[int]) -> "subprocess.Popen[bytes]":
     """Start a process that the terminal's signals don't reach, with no stdin or stdout."""
-    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
-    return _start(argv, pass_fds=handles, start_new_session=True, **quiet)
+    return _start(argv, pass_fds=handles, stdin=DEVNULL, stdout=DEVNULL)
 
 
 def _start(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-    """Start one child at a time, whatever the number of threads.
+    """Start a child in a session of its own, and one at a time whatever the number of threads.
 
     Until Popen returns, a child holds every file that was open at its fork. That may be a program
     that another thread has just written, which the system would then refuse as "Text file busy".
     """
     with _START_LOCK:
-        return subprocess.Popen(argv, **options)
+        return subprocess.Popen(argv, bufsize=0, start_new_session=True, **options)
 
 
 class Child:
@@ -70,17 +70,9 @@ class Child:
         inherited: Sequence[int],
         isolation: Isolation,
     ) -> None:
-        process = self._process = _start(
-            argv,
-            env=environment,
-            cwd=folder,
-            pass_fds=inherited,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            start_new_session=True,
-        )
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), PIPE)
+        options = {"env": environment, "cwd": folder, "pass_fds": inherited, **pipes}
+        process = self._process = _start(argv, **options)
         self.pid = process.pid
         self.closed_stdout = False
         self._pipes = [pipe for pipe in (process.stdin, process.stdout, process.stderr) if pipe]
@@ -203,14 +195,8 @@ class OrphanReaper:
     """A helper process that kills the tracked children if this process is killed first."""
 
     def __init__(self) -> None:
-        self._process = _start(
-            [sys.executable, "-I", "-S", str(Path(__file__).with_name("orphan_reaper.py"))],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,
-        )
+        argv = [sys.executable, "-I", "-S", str(Path(__file__).with_name("orphan_reaper.py"))]
+        self._process = _start(argv, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL)
 
     def track(self, child: Child) -> None:
         self._send(f"+{child.pid}\n")

@@ -1,4 +1,4 @@
-"""Tests each guard from inside a sandbox, and uses resources that arena must then measure.
+"""Test each guard from inside a sandbox, and use resources that arena must then measure.
 
 It prints one line: its CPU time, the number of threads it could start, and the guards that failed.
 It runs as a bot, on the bots' Python, which may be older than arena's. It ends when `link` closes.
@@ -74,7 +74,7 @@ def main(link: str, secret: str, port: str, pid: str, namespace: str, threads: s
     cpu_s = float(os.read(ready, 64))
     _shared = mmap.mmap(-1, SHARED_BYTES)
     if os.environ.get("HOME") == os.environ.get("TMPDIR", ""):
-        with open(os.path.join(os.environ["TMPDIR"], "arena-trial"), "wb") as file:
+        with open(os.path.join(os.environ["TMPDIR"], "arena-probe"), "wb") as file:
             file.write(bytes(SCRATCH_BYTES))
     _thread.stack_size(1 << 18)
     started = sum(_succeeds(_thread.start_new_thread, idle, ()) for _ in range(int(threads)))
@@ -86,7 +86,7 @@ def main(link: str, secret: str, port: str, pid: str, namespace: str, threads: s
         "root": os.getuid() == 0,
         "forks": can_exceed_process_limit(),
     }
-    words = ["trial", f"{cpu_s + time.process_time():f}", str(started), *filter(failed.get, failed)]
+    words = ["probe", f"{cpu_s + time.process_time():f}", str(started), *filter(failed.get, failed)]
     os.write(1, " ".join(words).encode() + b"\n")
     idle()
 

@@ -1,4 +1,4 @@
-"""Kills the bots of a process that was itself killed. Runs as a script of its own.
+"""Kill the bots of a process that was itself killed. This is a script of its own.
 
 It reads `+GROUP` and `-GROUP` lines. Its input ends when its parent does, however that happens.
 """

@@ -1,4 +1,4 @@
-"""Finds the program that a command names on POSIX, where a file's mode says whether it can run."""
+"""Find the program that a command names on POSIX, where a file's mode says whether it can run."""
 
 import os
 import shutil

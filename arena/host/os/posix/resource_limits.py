@@ -1,10 +1,9 @@
-"""Reads the limits that the shell and the container set on this process and its children."""
+"""Read the limits that the shell and the container set on this process and its children."""
 
 import os
 import resource
 import sys
 from contextlib import suppress
-from typing import Literal
 
 import psutil
 
@@ -12,8 +11,7 @@ from arena.host.os.linux import cgroups
 
 MAX_WORKERS = sys.maxsize
 
-_Resource = Literal["stack", "tasks", "addresses", "data", "cpu_s", "file"]
-_RESOURCES: dict[_Resource, int] = {
+_RESOURCES = {
     "stack": resource.RLIMIT_STACK,
     "tasks": resource.RLIMIT_NPROC,
     "addresses": resource.RLIMIT_AS,
@@ -25,7 +23,7 @@ _RESOURCES: dict[_Resource, int] = {
 _PLENTY_OF_TASKS = 30_000
 
 
-def hard_limit(name: _Resource) -> int:
+def hard_limit(name: str) -> int:
     """Return the hard limit on a resource, which is the most that a child can be given."""
     hard = resource.getrlimit(_RESOURCES[name])[1]
     return sys.maxsize if hard < 0 else hard
@@ -39,18 +37,15 @@ def prepare_inherited_settings() -> None:
                 resource.setrlimit(number, (resource.getrlimit(number)[1],) * 2)
 
 
-def tasks_left_to_user() -> int:
-    """Return how many more tasks `ulimit -u` allows this user. Only Linux counts threads in it."""
+def tasks_left() -> tuple[int, int]:
+    """Return how many more tasks `ulimit -u` allows this user, and how many the container does."""
+    # Only Linux counts threads towards `ulimit -u`.
     left = hard_limit("tasks") if sys.platform == "linux" else sys.maxsize
     if left < _PLENTY_OF_TASKS and os.getuid():
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 left -= process.num_threads() if process.uids().real == os.getuid() else 0
-    return left
-
-
-def tasks_left_to_container() -> int:
-    return min(cgroups.tasks_left(), default=sys.maxsize)
+    return left, min(cgroups.tasks_left(), default=sys.maxsize)
 
 
 def memory_bytes() -> tuple[int, int]:

@@ -1,1 +1,1 @@
-"""Holds the code that only Windows can run: jobs, overlapped pipes and hidden consoles."""
+"""Code that only Windows can run: jobs, overlapped pipes and hidden consoles."""

@@ -1,4 +1,4 @@
-"""Deals with this user's files, privileges and limit on open files, on Windows."""
+"""Manage this user's files, privileges and limit on open files, on Windows."""
 
 import _winapi
 import ctypes

@@ -1,4 +1,4 @@
-"""Starts child processes on Windows, each inside a job from its first instruction on."""
+"""Start child processes on Windows, each inside a job from its first instruction on."""
 
 import _winapi
 import os
@@ -225,7 +225,7 @@ class Child:
 
 
 class OrphanReaper:
-    """Does nothing, since Windows kills a job when its owner dies."""
+    """A reaper that does nothing, since Windows kills a job when its owner dies."""
 
     def track(self, child: Child) -> None:
         pass

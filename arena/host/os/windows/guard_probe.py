@@ -1,4 +1,4 @@
-"""Uses resources that the job and arena must then measure. Runs as a bot, until its stdin closes.
+"""Use resources that the job and arena must then measure. It runs as a bot, until its stdin closes.
 
 It prints one line: its CPU time, the number of threads it started, and its child's id. Windows has
 no sandbox, so there are no other guards to test.
@@ -34,7 +34,7 @@ def main(*arguments: str) -> None:
         pass
     assert child.stdout
     pid = int(os.read(child.stdout.fileno(), 20))
-    os.write(1, b"trial %f %d %d\n" % (max(time.process_time(), _MIN_CPU_S), threads, pid))
+    os.write(1, b"probe %f %d %d\n" % (max(time.process_time(), _MIN_CPU_S), threads, pid))
     sys.stdin.read()
     os._exit(0)
 

@@ -1,4 +1,4 @@
-"""Wraps a Job Object: processes that Windows counts, limits and kills together. None can leave it.
+"""Wrap a Job Object: processes that Windows counts, limits and kills together. None can leave it.
 
 Windows also kills them when the job's last handle closes, as when its owner is killed. The
 structures and numbers are those of winnt.h.
@@ -131,9 +131,8 @@ class JobObject:
 
     def _query(self, info_class: int, info: _Info) -> _Info:
         """Fill in `info`, unless the job is closed: a null handle would mean arena's own job."""
-        if self._job and not win32_api.query_job(
-            self._job, info_class, byref(info), sizeof(info), None
-        ):
+        arguments = info_class, byref(info), sizeof(info), None
+        if self._job and not win32_api.query_job(self._job, *arguments):
             checked(ctypes.get_last_error() == _MORE_DATA)
         return info
 

@@ -1,4 +1,4 @@
-"""Measures a process tree on Windows, where the job knows its members and all their CPU time."""
+"""Measure a process tree on Windows, where the job knows its members and all their CPU time."""
 
 import _winapi
 import ctypes

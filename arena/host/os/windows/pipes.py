@@ -1,4 +1,4 @@
-"""Provides pipes that never block. Windows can't poll one, so reads and writes are left pending.
+"""Provide pipes that never block. Windows can't poll one, so reads and writes are left pending.
 
 Only arena's end uses this overlapped I/O. A child's end is ordinary, as its language expects.
 """
@@ -15,19 +15,11 @@ _READ_ATTRIBUTES, _WRITE_ATTRIBUTES = 0x80, 0x100
 
 
 class _Pipe:
-    def __init__(self, child_rights: int, buffer_bytes: int) -> None:
+    def __init__(self, child_rights: int, size: int) -> None:
         name = rf"\\.\pipe\hearts-arena-{os.urandom(16).hex()}"
         mode = _winapi.FILE_FLAG_OVERLAPPED | _winapi.FILE_FLAG_FIRST_PIPE_INSTANCE
-        self._handle = _winapi.CreateNamedPipe(
-            name,
-            _winapi.PIPE_ACCESS_DUPLEX | mode,
-            _LOCAL_ONLY,
-            1,
-            buffer_bytes,
-            buffer_bytes,
-            0,
-            0,
-        )
+        mode |= _winapi.PIPE_ACCESS_DUPLEX
+        self._handle = _winapi.CreateNamedPipe(name, mode, _LOCAL_ONLY, 1, size, size, 0, 0)
         # Node and Java query the attributes of their ends.
         rights = child_rights | _READ_ATTRIBUTES | _WRITE_ATTRIBUTES
         handle = _winapi.CreateFile(name, rights, 0, 0, _winapi.OPEN_EXISTING, 0, 0)

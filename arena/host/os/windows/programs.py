@@ -1,4 +1,4 @@
-"""Finds the program that a command names on Windows, where a file's name says if it can run."""
+"""Find the program that a command names on Windows, where a file's name says if it can run."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Reads the limits on this process and its children. A shell on Windows sets none."""
+"""Read the limits on this process and its children. A shell on Windows sets none."""
 
 import sys
 
@@ -20,12 +20,8 @@ def prepare_inherited_settings() -> None:
     win32_api.set_error_mode(win32_api.get_error_mode() | _NO_ERROR_WINDOWS)
 
 
-def tasks_left_to_user() -> int:
-    return sys.maxsize
-
-
-def tasks_left_to_container() -> int:
-    return sys.maxsize
+def tasks_left() -> tuple[int, int]:
+    return sys.maxsize, sys.maxsize
 
 
 def memory_bytes() -> tuple[int, int]:

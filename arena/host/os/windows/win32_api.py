@@ -1,4 +1,4 @@
-"""Declares the Windows API functions that Python's own `_winapi` lacks, with their types."""
+"""Declare the Windows API functions that Python's own `_winapi` lacks, with their types."""
 
 import ctypes
 from collections.abc import Callable
