@@ -142,7 +142,7 @@ def _file_cannot_start(s: Symptoms) -> _Causes:
 def _no_interpreter(s: Symptoms) -> _Causes:
     shebang = re.match(rb"#! *(/\S+)", s.files.get(s.relative_path(s.command[0]), b""))
     # On Windows, arena looks for the interpreter by its name alone.
-    if shebang and sys.platform != "win32" and not os.path.exists(shebang[1].replace(b"\0", b"")):
+    if shebang and os.name != "nt" and not os.path.exists(shebang[1].replace(b"\0", b"")):
         yield (
             f"the #! line of {one_line(s.command[0])} names {one_line(os.fsdecode(shebang[1]))}, "
             "which this machine lacks. Use a line such as `#!/usr/bin/env python3`."
