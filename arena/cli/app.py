@@ -1,4 +1,4 @@
-"""The list of commands."""
+"""Define the Typer application and register its commands."""
 
 from typing import Annotated
 
@@ -6,9 +6,9 @@ import typer
 
 from arena import __version__
 from arena.cli import (
-    bots_and_doctor,
     compare,
     competition,
+    installation,
     play,
     race,
     replay,
@@ -42,14 +42,14 @@ for command in (
     stored_runs.report,
     stored_runs.export,
     stored_runs.verify,
-    bots_and_doctor.bots,
-    bots_and_doctor.doctor,
+    installation.bots,
+    installation.doctor,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _show_version(requested: bool) -> None:
+    if requested:
         print(f"arena {__version__}")
         raise typer.Exit
 

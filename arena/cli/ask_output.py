@@ -1,4 +1,4 @@
-"""What a bot answers under `arena replay --ask`, in the terminal."""
+"""Print a bot's answers under `arena replay --ask`."""
 
 import codecs
 import sys
@@ -9,7 +9,7 @@ from rich.text import Text
 
 from arena.cli.cards import draw, faces
 from arena.cli.check_output import show_evidence
-from arena.cli.terminal import read_line, show, tell
+from arena.cli.terminal import echo_err, read_line, show
 from arena.common.errors import InputError
 from arena.common.text import count, printable
 from arena.devtools.ask import Choice, Rerun
@@ -18,7 +18,8 @@ from arena.report import formatting
 from arena.store.game_pack import GamePack, PackedGame
 
 
-def own_seat(pack: GamePack, game: PackedGame, name: str) -> int:
+def find_own_seat(pack: GamePack, game: PackedGame, name: str) -> int:
+    """Return the seat of the feedback folder's owner, or else of the bot called `name`."""
     for known in (pack.owner, name):
         if known in game.names:
             return game.names.index(known)
@@ -31,16 +32,16 @@ class Printer:
         self, pack: GamePack, game: PackedGame, seat: int, name: str, deal: int | None
     ) -> None:
         self._name, self._only_deal, self._limits = name, deal, pack.limits
-        self._stored = next((f for f in game.record.faults if f.seat == seat), None)
+        self._stored_fault = next((f for f in game.record.faults if f.seat == seat), None)
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        self._held = ""
+        self._pending = ""
         show(f"Asking {name} as seat {seat} ({game.names[seat]}) of game {game.id}.")
         sys.stdout.flush()
 
     def echo(self, output: bytes) -> None:
-        text = self._held + self._decode(output)
-        # It may be the first half of a line end from Windows.
-        self._held = "\r" * text.endswith("\r")
+        text = self._pending + self._decode(output)
+        # A trailing CR may be the first half of a Windows line ending.
+        self._pending = "\r" * text.endswith("\r")
         text = text.removesuffix("\r").replace("\r\n", "\n")
         print(printable(text), end="", file=sys.stderr, flush=True)
 
@@ -48,8 +49,8 @@ class Printer:
         return read_line("")
 
     def overdue(self, deal: int, move: int, limit_ms: int) -> None:
-        tell(
-            f"{_moment(deal, move)}: no answer within {limit_ms:,} ms, which in a run is a "
+        echo_err(
+            f"{_format_move(deal, move)}: no answer within {limit_ms:,} ms, which in a run is a "
             "forfeit. Still waiting; Ctrl-C stops."
         )
 
@@ -59,25 +60,25 @@ class Printer:
         table: list[str | Text] = [", after ", faces(choice.trick)] if choice.trick else []
         before = faces(choice.before) if choice.before else "a forfeit"
         note = f"  ({choice.note})" if choice.note else ""
-        where = _moment(choice.deal, choice.move)
+        where = _format_move(choice.deal, choice.move)
         draw(where, *table, ": was ", before, ", now ", faces(choice.now), note)
 
-    def sum_up(self, rerun: Rerun) -> None:
+    def show_summary(self, rerun: Rerun) -> None:
         shown = [choice for choice in rerun.choices if self._only_deal in (None, choice.deal)]
         differing = sum(choice.before != choice.now for choice in shown)
-        slow = list(self._overruns(rerun))
+        overruns = list(self._overruns(rerun))
         choices = count(len(shown), "choice")
         if self._only_deal:
             choices += f" in deal {self._only_deal}"
         if self._only_deal and not shown:
             show(f"\nIt made no choice in deal {self._only_deal}.")
-            if self._stored and self._stored.deal <= self._only_deal:
+            if self._stored_fault and self._stored_fault.deal <= self._only_deal:
                 show("The stand-in played that deal in the stored game, so no bot is asked for it.")
         elif shown:
             show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
-        for overrun in slow:
+        for overrun in overruns:
             show(overrun)
-        fault, stored = rerun.fault, self._stored
+        fault, stored = rerun.fault, self._stored_fault
         if rerun.evidence and rerun.evidence.output.endswith("BdbQuit"):
             show("You left the debugger.")
         elif fault:
@@ -86,7 +87,7 @@ class Printer:
             show(f"{self._name} forfeits{again} {where}. {fault.kind}: {fault.message}")
             if rerun.evidence:
                 show_evidence(rerun.evidence, with_output=False)
-        elif stored and not slow:
+        elif stored and not overruns:
             show(f"The stored forfeit ({stored.kind} {formatting.moment(stored)}) did not recur.")
             if stored.kind in ("startup", "timeout", "resource"):
                 show(
@@ -95,16 +96,18 @@ class Printer:
 
     def _overruns(self, rerun: Rerun) -> Iterator[str]:
         by_deal: defaultdict[int, float] = defaultdict(float)
-        spent = [("Starting", rerun.hello_ms, "startup_ms")]
+        timings = [("Starting", rerun.hello_ms, "startup_ms")]
         for choice in rerun.choices:
             by_deal[choice.deal] += choice.think_ms
         if self._limits.bank_ms:
-            drawn_ms = self._limits.bank_used_ms(choice.think_ms for choice in rerun.choices)
-            spent.append(("Beyond limits.move_ms, its slow moves", drawn_ms, "bank_ms"))
+            used_ms = self._limits.bank_used_ms(choice.think_ms for choice in rerun.choices)
+            timings.append(("Beyond limits.move_ms, its slow moves", used_ms, "bank_ms"))
         else:
-            spent += [(_moment(c.deal, c.move), c.think_ms, "move_ms") for c in rerun.choices]
-        spent += [(f"Deal {deal}", taken_ms, "deal_ms") for deal, taken_ms in by_deal.items()]
-        for what, taken_ms, key in spent:
+            timings += [
+                (_format_move(c.deal, c.move), c.think_ms, "move_ms") for c in rerun.choices
+            ]
+        timings += [(f"Deal {deal}", taken_ms, "deal_ms") for deal, taken_ms in by_deal.items()]
+        for what, taken_ms, key in timings:
             if (limit_ms := getattr(self._limits, key)) and taken_ms > limit_ms:
                 yield (
                     f"{what} took {taken_ms:,.0f} ms. The limit is {limit_ms:,} (limits.{key}), so "
@@ -112,7 +115,7 @@ class Printer:
                 )
 
 
-def _moment(deal: int, move: int) -> str:
+def _format_move(deal: int, move: int) -> str:
     if move == BEFORE_GAME:
         return "Hello"
     return f"Deal {deal}, " + ("pass" if move < 0 else f"trick {move // 4 + 1}")

@@ -1,4 +1,4 @@
-"""Cards as people see and type them."""
+"""Format cards for the terminal, and parse the cards that a person types."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,16 +20,16 @@ _WORDS = (
 )
 
 
-def face(card: str, width: int = 0) -> Text:
+def format_card(card: str, width: int = 0) -> Text:
     return Text(f"{card[0].replace('T', '10')}{_SYMBOLS[card[1]]}".rjust(width), _COLOURS[card[1]])
 
 
 def faces(cards: Iterable[str]) -> Text:
-    return Text(" ").join(map(face, cards))
+    return Text(" ").join(map(format_card, cards))
 
 
 def draw(*parts: str | Text) -> None:
-    """One line. Plain text stays text; colour goes only to a terminal that wants it."""
+    """Print one line. Strings are never markup, and colour goes only to a terminal."""
     line = Text.assemble(*(printable(part) if isinstance(part, str) else part for part in parts))
     # Styled text may come from a folder that somebody else made.
     line.plain = printable(line.plain)
@@ -37,15 +37,15 @@ def draw(*parts: str | Text) -> None:
 
 
 def typed(text: str, choices: Sequence[str]) -> list[str] | None:
-    """Reads `qs`, `SQ`, `10h`, `queen of spades`, `qsahkh`, or half a card that only one fits."""
+    """Parse `qs`, `SQ`, `10h`, `queen of spades`, `qsahkh`, or an unambiguous rank or suit."""
     words = [_WORDS.get(word, word) for word in re.split(r"[\s,;]+", text.strip().lower()[:200])]
-    signs = "".join(words).upper().replace("10", "T").replace("\ufe0f", "")
-    if len(signs) == 1:
-        fitting = [card for card in choices if signs in card or signs == _SYMBOLS[card[1]]]
-        return fitting if len(fitting) == 1 else None
+    symbols = "".join(words).upper().replace("10", "T").replace("\ufe0f", "")
+    if len(symbols) == 1:
+        matches = [card for card in choices if symbols in card or symbols == _SYMBOLS[card[1]]]
+        return matches if len(matches) == 1 else None
     cards = []
-    for start in range(0, len(signs), 2):
-        pair = signs[start : start + 2]
+    for start in range(0, len(symbols), 2):
+        pair = symbols[start : start + 2]
         card = parse(pair[::-1]) if parse(pair) is None else parse(pair)
         if card is None:
             return None

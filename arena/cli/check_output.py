@@ -1,11 +1,10 @@
-"""What `arena check` found, in the terminal."""
+"""Print the results of `arena check`."""
 
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
-from arena.cli.terminal import paragraph, show, table, tell
+from arena.cli.terminal import echo_err, echo_paragraph, show, table
 from arena.common.text import count, one_line
 from arena.devtools.check_result import CheckResult, Failure
 from arena.host.player import Evidence
@@ -13,52 +12,46 @@ from arena.host.player import Evidence
 _OUTPUT_LINES = 20
 
 
-def tick(checkup: CheckResult) -> None:
-    tell(f"{'FAIL' if checkup.failure else 'ok':<4} {checkup.name}")
+def show_status(result: CheckResult) -> None:
+    echo_err(f"{'FAIL' if result.failure else 'ok':<4} {result.name}")
 
 
-def show_steps(checkup: CheckResult) -> None:
-    for remark in checkup.remarks:
-        paragraph(remark)
-    if checkup.packages:
-        paragraph(f"Its packages: {', '.join(checkup.packages)}")
-    for step, found in checkup.passed:
-        show(f"ok    {step:<18} {found}")
-    if checkup.failure:
-        show(f"FAIL  {checkup.failure.step}\n")
-        _show_failure(checkup.failure)
+def show_steps(result: CheckResult) -> None:
+    for remark in result.remarks:
+        echo_paragraph(remark)
+    if result.packages:
+        echo_paragraph(f"Its packages: {', '.join(result.packages)}")
+    for step, detail in result.passed:
+        show(f"ok    {step:<18} {detail}")
+    if result.failure:
+        show(f"FAIL  {result.failure.step}\n")
+        _show_failure(result.failure)
     show()
-    for warning in checkup.other_warnings:
-        paragraph(f"Warning: {warning}")
-    if checkup.failure:
-        show(f"{checkup.name} failed at: {checkup.failure.step}.")
+    for warning in result.other_warnings:
+        echo_paragraph(f"Warning: {warning}")
+    if result.failure:
+        show(f"{result.name} failed at: {result.failure.step}.")
     else:
-        warnings = count(len(checkup.warnings), "warning")
-        verdict = f"can play, but has {warnings}" if checkup.warnings else "is ready to play"
-        show(f"{checkup.name} {verdict}. Its longest move took {checkup.longest_ms:,.1f} ms.")
+        warnings = count(len(result.warnings), "warning")
+        verdict = f"can play, but has {warnings}" if result.warnings else "is ready to play"
+        show(f"{result.name} {verdict}. Its longest move took {result.longest_ms:,.1f} ms.")
 
 
-def show_class(checkups: Sequence[CheckResult]) -> None:
-    for checkup in checkups:
-        if checkup.failure:
-            show(f"{checkup.name} failed at: {checkup.failure.step}")
-            _show_failure(checkup.failure)
+def show_many(results: Sequence[CheckResult]) -> None:
+    for result in results:
+        if result.failure:
+            show(f"{result.name} failed at: {result.failure.step}")
+            _show_failure(result.failure)
             show()
-        for warning in checkup.other_warnings:
-            paragraph(f"{checkup.name}: {warning}")
+        for warning in result.other_warnings:
+            echo_paragraph(f"{result.name}: {warning}")
             show()
-    for name, number in Counter(checkup.name for checkup in checkups).items():
+    for name, number in Counter(result.name for result in results).items():
         if number > 1:
             show(f"Warning: {number} bots are named {name}. A run needs a name for each.\n")
-    table(["bot", "result", "longest move", "hash", "problem"], map(_row, checkups), [0, 1, 3, 4])
-    failed = sum(bool(checkup.failure) for checkup in checkups)
-    show(f"\n{len(checkups) - failed} of {count(len(checkups), 'bot')} passed.")
-
-
-def data(checkups: Sequence[CheckResult]) -> dict[str, Any]:
-    """For `--json`."""
-    bots = [each.as_data() for each in checkups]
-    return {"ok": all(bot["ok"] for bot in bots), "bots": bots}
+    table(["bot", "result", "longest move", "hash", "problem"], map(_row, results), [0, 1, 3, 4])
+    failed = sum(bool(result.failure) for result in results)
+    show(f"\n{len(results) - failed} of {count(len(results), 'bot')} passed.")
 
 
 def show_evidence(evidence: Evidence, with_output: bool = True) -> None:
@@ -77,9 +70,9 @@ def _show_failure(failure: Failure) -> None:
         show(f"  Likely fix:    {failure.fix}")
 
 
-def _row(checkup: CheckResult) -> list[str]:
-    failure = checkup.failure
-    result = f"FAIL: {failure.step}" if failure else "warning" if checkup.warnings else "ok"
-    problem = (failure.cause or failure.problem) if failure else "".join(checkup.warnings[:1])
-    longest = "" if checkup.longest_ms is None else f"{checkup.longest_ms:,.1f} ms"
-    return [checkup.name, result, longest, checkup.hash[:12], one_line(problem.split("\n")[0], 50)]
+def _row(result: CheckResult) -> list[str]:
+    failure = result.failure
+    status = f"FAIL: {failure.step}" if failure else "warning" if result.warnings else "ok"
+    problem = (failure.cause or failure.problem) if failure else "".join(result.warnings[:1])
+    longest = "" if result.longest_ms is None else f"{result.longest_ms:,.1f} ms"
+    return [result.name, status, longest, result.hash[:12], one_line(problem.split("\n")[0], 50)]

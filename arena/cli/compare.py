@@ -1,4 +1,4 @@
-"""`arena compare`."""
+"""The `arena compare` command."""
 
 from collections import Counter
 from functools import partial
@@ -7,42 +7,37 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli import compare_and_race, options
+from arena.cli.options import expectation, integer, with_value
 from arena.cli.terminal import Display
 from arena.common.text import count
 
 if TYPE_CHECKING:
     from arena.api import Comparison
 
-_VERDICTS_THAT_SHOW = {"better": ("better",), "not-worse": ("better", "equivalent")}
+_PASSING_VERDICTS = {"better": ("better",), "not-worse": ("better", "equivalent")}
 
 
 def compare(
+    context: typer.Context,
     new: Annotated[str, typer.Argument(help="The bot to judge.")],
     old: Annotated[str, typer.Argument(help="The bot to judge it against.")],
     field: options.Field = None,
     metric: options.Metric = "score",
     margin: options.Margin = None,
-    max_games: Annotated[
-        int, typer.Option(metavar="N", parser=options.whole, help="Both bots' games together.")
-    ] = 19_200,
+    max_games: Annotated[int, integer("Both bots' games together.")] = 19_200,
     expect: Annotated[
-        str | None,
-        typer.Option(
-            metavar="better|not-worse",
-            parser=compare_and_race.expectation,
-            help="Exit 1 unless the verdict shows this, and if NEW forfeited.",
-        ),
+        str | None, expectation("Exit 1 unless the verdict shows this, and if NEW forfeited.")
     ] = None,
     new_option: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option for NEW. Repeatable.")
+        list[str] | None, with_value("KEY=VALUE", "An option for NEW. Repeatable.")
     ] = None,
     old_option: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option for OLD. Repeatable.")
+        list[str] | None, with_value("KEY=VALUE", "An option for OLD. Repeatable.")
     ] = None,
     seed: options.Seed = None,
     out: options.NewFolder = None,
     workers: options.Workers = None,
-    config: options.Conditions = None,
+    config: options.Config = None,
     resume: options.Resume = False,
     trust: options.Trust = False,
     cluster: options.Cluster = None,
@@ -51,39 +46,20 @@ def compare(
     """Find out whether NEW is better than OLD."""
     from arena import api
 
-    play = partial(
-        api.compare,
-        new,
-        old,
-        field=field,
-        metric=metric,
-        margin=margin,
-        max_games=max_games,
-        seed=seed,
-        out=out,
-        workers=workers,
-        new_options=options.bot_options(new_option, "--new-option"),
-        old_options=options.bot_options(old_option, "--old-option"),
-        config=config,
-        resume=resume,
-        trust=trust,
-        cluster=cluster,
-    )
-    result, way_on = compare_and_race.played(play, Display(open_ended=True), out, resume)
-    compare_and_race.present(result, _data(result) if as_json else None, way_on)
-    if expect:
-        compare_and_race.gate(expect, _shortfalls(result, expect))
+    new_options = options.parse_options(new_option, "--new-option")
+    old_options = options.parse_options(old_option, "--old-option")
+    play = partial(api.compare, new, old, new_options=new_options, old_options=old_options)
+    compare_and_race.run(context, play, Display(open_ended=True), _data, _shortfalls)
 
 
 def _shortfalls(result: "Comparison", expect: str) -> list[str]:
-    reasons = []
-    if forfeits := Counter(result.faults["bot"])[result.new]:
-        reasons.append(f"{result.new} forfeited {count(forfeits, 'game')}")
+    """Return the reasons why the result fails `--expect`."""
+    reasons = compare_and_race.describe_forfeits(result, result.new)
     if result.verdict == "undecided":
         games = count(result.games_played, "game")
-        advice = "" if forfeits else ". Raise --max-games"
+        advice = "" if reasons else ". Raise --max-games"
         reasons.append(f"the verdict is undecided after {games}{advice}")
-    elif result.verdict not in _VERDICTS_THAT_SHOW[expect]:
+    elif result.verdict not in _PASSING_VERDICTS[expect]:
         reasons.append(f"the verdict is {result.verdict}")
     return reasons
 
@@ -91,28 +67,12 @@ def _shortfalls(result: "Comparison", expect: str) -> list[str]:
 def _data(result: "Comparison") -> dict[str, Any]:
     from arena.runs.kinds.comparison import replay_command
 
-    forfeits = Counter(result.faults["bot"])
-    own = {"new": forfeits[result.new], "old": forfeits[result.old]}
-    return {
-        "verdict": result.verdict,
-        "difference": result.difference,
-        "low": result.low,
-        "high": result.high,
-        "games": result.games_played,
-        "metric": result.metric,
-        "margin": result.margin,
-        "new": result.new,
-        "old": result.old,
-        "metrics": compare_and_race.plain(result.metrics.to_dict("index")),
-        "forfeits": own | {"field": forfeits.total() - sum(own.values())},
-        "swings": [
-            swing
-            | {
-                f"{s}_replay": replay_command(result.folder, swing[f"{s}_game"], swing["deal"])
-                for s in own
-            }
-            for swing in result.swings.to_dict("records")
-        ],
-        "seed": result.seed,
-        "folder": str(result.folder),
-    }
+    by_bot, swings = Counter(result.faults["bot"]), result.swings.to_dict("records")
+    forfeits = {"new": by_bot[result.new], "old": by_bot[result.old]}
+    forfeits["field"] = by_bot.total() - sum(forfeits.values())
+    for swing in swings:
+        swing["new_replay"] = replay_command(result.folder, swing["new_game"], swing["deal"])
+        swing["old_replay"] = replay_command(result.folder, swing["old_game"], swing["deal"])
+    keys = "verdict difference low high games metric margin new old "
+    keys += "metrics forfeits swings seed folder"
+    return compare_and_race.select_fields(result, keys, forfeits=forfeits, swings=swings)

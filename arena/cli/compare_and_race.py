@@ -1,88 +1,78 @@
-"""What `compare` and `race` do alike: stop at Ctrl-C, show the verdict, and serve as a gate."""
+"""Run a comparison or a race: handle Ctrl-C, print the verdict, and apply `--expect`."""
 
-import json
-import math
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import typer
 
-from arena.cli import streams
-from arena.cli.terminal import Display, tell
+from arena.cli.terminal import NOT_STARTED, Display, echo_err, echo_json, exit_with
 from arena.common import shell
+from arena.common.text import count
 
 if TYPE_CHECKING:
-    from arena.api import Run
+    from arena.api import Comparison, Race, Run
 
 _Result = TypeVar("_Result", bound="Run")
+_SHARED_OPTIONS = (
+    "field metric margin max_games seed out workers config resume trust cluster".split()
+)
 
 
-def expectation(text: str) -> str:
-    from arena.config.schema import normalize_keyword
-
-    word = normalize_keyword(text).replace("_", "-")
-    if word not in ("better", "not-worse"):
-        raise typer.BadParameter("give better or not-worse.")
-    return word
-
-
-def played(
-    play: Callable[..., _Result], display: Display, out: Path | None, resume: bool
-) -> tuple[_Result, str]:
-    """The result, and how to go on if it was interrupted."""
+def run(
+    context: typer.Context,
+    play: Callable[..., _Result],
+    display: Display,
+    to_json: Callable[[_Result], dict[str, Any]],
+    check_expectation: Callable[[_Result, str], list[str]],
+) -> None:
+    """Call `play` with the options that both commands share, which are read from `context`."""
     from arena import api
-
-    try:
-        with display:
-            return play(progress=display), ""
-    except api.Interrupted as stop:
-        tell("Interrupted. The figures hold for the games so far.")
-        return cast(_Result, api.report(stop.folder)), to_resume(stop.folder, out, resume)
-    except KeyboardInterrupt:
-        tell("Interrupted before the first game. Run the same command to start.")
-        raise typer.Exit(130) from None
-
-
-def present(result: "Run", data: dict[str, Any] | None, way_on: str) -> None:
-    """For people, unless there is `data` for `--json`."""
     from arena.cli.run_summary import show_results
 
-    if data:
+    params, resume_hint = context.params, ""
+    try:
+        with display:
+            result = play(progress=display, **{key: params[key] for key in _SHARED_OPTIONS})
+    except api.Interrupted as stop:
+        echo_err("Interrupted. The figures hold for the games so far.")
+        result = cast(_Result, api.report(stop.folder))
+        out = Path(params["out"]) if params["out"] else None
+        resume_hint = to_resume(stop.folder, out, params["resume"])
+    except KeyboardInterrupt:
+        exit_with(130, NOT_STARTED)
+    if params["as_json"]:
         for caution in result.cautions:
-            tell(f"Warning: {caution}")
-        print(json.dumps(data))
+            display.warn(caution)
+        echo_json(to_json(result))
     else:
         show_results(result)
-    if way_on:
-        _say_last(way_on)
-        raise typer.Exit(130)
+    if resume_hint:
+        exit_with(130, resume_hint)
+    if (expect := params["expect"]) and (reasons := check_expectation(result, expect)):
+        exit_with(1, f"--expect {expect} failed: {', and '.join(reasons)}.")
 
 
-def gate(expect: str, shortfalls: list[str]) -> None:
-    if shortfalls:
-        _say_last(f"--expect {expect} failed: {', and '.join(shortfalls)}.")
-        raise typer.Exit(1)
+def select_fields(result: "Comparison | Race", keys: str, **values: Any) -> dict[str, Any]:
+    """Return these fields for `--json`. One that is not in `values` is the result's attribute."""
+    values |= {"games": result.games_played, "folder": str(result.folder)}
+    values["metrics"] = result.metrics.to_dict("index")
+    return {key: values[key] if key in values else getattr(result, key) for key in keys.split()}
 
 
-def _say_last(text: str) -> None:
-    """Also in a log that takes both streams."""
-    streams.flush()
-    tell(text)
-
-
-def plain(figures: Any) -> Any:
-    """JSON has no NaN."""
-    if isinstance(figures, dict):
-        return {key: plain(value) for key, value in figures.items()}
-    return None if isinstance(figures, float) and math.isnan(figures) else figures
+def describe_forfeits(result: "Run", *bots: str) -> list[str]:
+    """Return a phrase for each of these bots that forfeited."""
+    forfeits = Counter(result.faults["bot"])
+    offenders = filter(forfeits.get, dict.fromkeys(bots))
+    return [f"{bot} forfeited {count(forfeits[bot], 'game')}" for bot in offenders]
 
 
 def to_resume(folder: Path, out: Path | None, resume: bool) -> str:
-    """The line that gives this command again, so that it goes on in `folder`."""
+    """Return the hint that repeats this command so that it resumes the run in `folder`."""
     words = sys.argv[1:]
     # Of two --out flags the last counts, and after `--` no word is a flag.
-    more = ["--resume"] * (not resume) + ["--out", str(folder)] * (folder != out)
+    added = ["--resume"] * (not resume) + ["--out", str(folder)] * (folder != out)
     end = words.index("--") if "--" in words else len(words)
-    return f"To resume: {shell.line('arena', *words[:end], *more, *words[end:])}"
+    return f"To resume: {shell.line('arena', *words[:end], *added, *words[end:])}"

@@ -1,6 +1,5 @@
-"""The commands around a competition: `new`, `check`, `submit`, `import` and `init`."""
+"""The commands for entrants and organisers: `new`, `check`, `submit`, `import` and `init`."""
 
-import json
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -10,19 +9,19 @@ from typing import Annotated, get_args
 import typer
 
 from arena.cli import options
-from arena.cli.terminal import Display, show, table
+from arena.cli.options import flag, with_value
+from arena.cli.terminal import Display, echo_json, show, table
 from arena.common import shell
 from arena.common.errors import InputError
 from arena.common.text import listing, one_line
 
-Author = Annotated[str, typer.Option(metavar="TEXT", help="Your name or your team's.")]
+Author = Annotated[str, with_value("TEXT", "Your name or your team's.")]
 
 
 def new(
     path: Annotated[Path, typer.Argument(help="The folder to make. It names the bot.")],
     lang: Annotated[
-        str,
-        typer.Option(metavar="NAME", help="python, javascript, c, cpp, java, rust, go or csharp."),
+        str, with_value("NAME", "python, javascript, c, cpp, java, rust, go or csharp.")
     ] = "python",
     author: Author = "",
 ) -> None:
@@ -42,15 +41,15 @@ def new(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to make.")],
     update: Annotated[
-        bool, typer.Option("--update", help="Only write the entrants' page again from the config.")
+        bool, flag("--update", "Only write the entrants' page again from the config.")
     ] = False,
 ) -> None:
     """Make a competition folder."""
     from arena.competition import create
 
     if update:
-        aside = create.update_page(folder)
-        show(f"Wrote {folder / create.PAGE}." + (f" The old page is {aside}." if aside else ""))
+        backup = create.update_page(folder)
+        show(f"Wrote {folder / create.PAGE}." + (f" The old page is {backup}." if backup else ""))
         return
     create.competition(folder)
     show(f"Made {folder}, with config.yaml, entries/ and a page for entrants, {create.PAGE}.\n")
@@ -66,34 +65,33 @@ def init(
 
 def check(
     bots: Annotated[list[str], typer.Argument(metavar="BOT...", help="Files, folders or zips.")],
-    config: options.Conditions = None,
+    config: options.Config = None,
     workers: options.Workers = None,
     trust: options.Trust = False,
     option: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="An option for each bot. Repeatable."),
+        list[str] | None, with_value("KEY=VALUE", "An option for each bot. Repeatable.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Vet bots: build them, play them, and say what to mend."""
+    """Vet bots: build them, play them, and say what to fix."""
     from arena.cli import check_output
     from arena.config import competitions, lineup
     from arena.devtools.check import check_all
     from arena.devtools.temp_workspace import open_temp_workspace
 
-    found = lineup.resolve_bots(bots, options.bot_options(option, "--option"))
-    execution = competitions.choose_execution(config, found, Display()).with_workers(workers)
-    with open_temp_workspace(execution.trusting(trust), found, Display()) as workspace:
-        checkups = check_all(
-            workspace, found, check_output.tick if len(found) > 1 else lambda _: None
-        )
+    entries = lineup.resolve_bots(bots, options.parse_options(option, "--option"))
+    execution = competitions.choose_execution(config, entries, Display()).with_workers(workers)
+    with open_temp_workspace(execution.trusting(trust), entries, Display()) as workspace:
+        on_result = check_output.show_status if len(entries) > 1 else lambda _: None
+        results = check_all(workspace, entries, on_result)
     if as_json:
-        print(json.dumps(check_output.data(checkups)))
-    elif len(checkups) == 1:
-        check_output.show_steps(checkups[0])
+        data = [result.as_data() for result in results]
+        echo_json({"ok": all(bot["ok"] for bot in data), "bots": data})
+    elif len(results) == 1:
+        check_output.show_steps(results[0])
     else:
-        check_output.show_class(checkups)
-    if any(checkup.failure for checkup in checkups):
+        check_output.show_many(results)
+    if any(result.failure for result in results):
         raise typer.Exit(1)
 
 
@@ -101,19 +99,16 @@ def submit(
     bot: Annotated[str, typer.Argument(help="A file, folder or zip.")],
     to: Annotated[
         str,
-        typer.Option(
-            metavar="LINK|DIR|FILE.zip",
-            help="Your link to a site, a competition folder, or a zip to write.",
+        with_value(
+            "LINK|DIR|FILE.zip", "Your link to a site, a competition folder, or a zip to write."
         ),
     ],
-    name: Annotated[
-        str, typer.Option(metavar="TEXT", help="The entry's name. [default: the bot's own]")
-    ] = "",
+    name: Annotated[str, with_value("TEXT", "The entry's name. [default: the bot's own]")] = "",
     author: Author = "",
     take_over: Annotated[
-        bool, typer.Option("--take-over", help="Replace another author's entry of this name.")
+        bool, flag("--take-over", "Replace another author's entry of this name.")
     ] = False,
-    config: options.Conditions = None,
+    config: options.Config = None,
 ) -> None:
     """Check a bot, pack it, and hand it in."""
     from arena.cli import check_output
@@ -131,14 +126,14 @@ def submit(
     receipt = submit(
         bot, Path(to), Display(), name=name, author=author, take_over=take_over, config=config
     )
-    checkup, filed = receipt.checkup, receipt.filed
-    check_output.show_steps(checkup)
+    result, filed = receipt.checkup, receipt.filed
+    check_output.show_steps(result)
     if filed is None:
         show("Nothing was submitted.")
         raise typer.Exit(1)
     author = receipt.author or "none, so any entry of this name from this account replaces it"
-    show(f"\nReceipt\n  bot:    {checkup.name}\n  author: {author}\n  file:   {filed.path}")
-    show(f"  holds:  {listing(receipt.files, 12)}\n  hash:   {checkup.hash}")
+    show(f"\nReceipt\n  bot:    {result.name}\n  author: {author}\n  file:   {filed.path}")
+    show(f"  holds:  {listing(receipt.files, 12)}\n  hash:   {result.hash}")
     for path in filed.aside:
         show(f"The entry that it replaces is now {path}.")
     show("The report will show this hash.")
@@ -150,26 +145,25 @@ def _submit_to_site(bot: str, link: str) -> None:
     from arena.cli import check_output
     from arena.competition.site_client import Courier
 
-    courier = Courier(link, Display())
-    status, checkup, files = courier.hand_in(bot)
-    check_output.show_steps(checkup)
-    if status is None or checkup.failure:
+    client = Courier(link, Display())
+    status, result, files = client.hand_in(bot)
+    check_output.show_steps(result)
+    if status is None or result.failure:
         show(status.says if status else "Nothing was submitted.")
         raise typer.Exit(1)
-    show(f"\nReceipt\n  bot:    {checkup.name}\n  upload: {status.number}, at {status.at}")
-    show(f"  holds:  {listing(files, 12)}\n  hash:   {checkup.hash}")
-    show(f"The ladder is at {courier.address}/, and your link leads to your games.")
+    show(f"\nReceipt\n  bot:    {result.name}\n  upload: {status.number}, at {status.at}")
+    show(f"  holds:  {listing(files, 12)}\n  hash:   {result.hash}")
+    show(f"The ladder is at {client.address}/, and your link leads to your games.")
 
 
 def import_(
     source: Annotated[Path, typer.Argument(help="A class's hand-ins, as an archive or a folder.")],
-    to: Annotated[Path, typer.Option(metavar="DIR", help="The competition's folder.")],
+    to: Annotated[Path, with_value("DIR", "The competition's folder.")],
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show what would be filed, and change nothing.")
+        bool, flag("--dry-run", "Show what would be filed, and change nothing.")
     ] = False,
     allow_older: Annotated[
-        bool,
-        typer.Option("--allow-older", help="Also file hand-ins that are older than their entries."),
+        bool, flag("--allow-older", "Also file hand-ins that are older than their entries.")
     ] = False,
 ) -> None:
     """File a class's hand-ins, one entry a person."""
@@ -183,20 +177,17 @@ def import_(
         show(remark)
     rows = []
     for row in imported.rows:
-        given = row.label.hand_in
+        hand_in = row.label.hand_in
         if row.outcome == "unusable":
             show(f"{row.label.name}: {row.note}")
         note = one_line(row.note.split("\n")[0], 50)
-        rows.append((row.label.name, given.id, "late" if given.late else "", row.outcome, note))
+        rows.append((row.label.name, hand_in.id, "late" if hand_in.late else "", row.outcome, note))
     show()
     table(["entry", "id", "", "result", "runs, or why not"], rows, left=range(5))
     outcomes = Counter(row.outcome for row in imported.rows)
     totals = ", ".join(f"{outcomes[each]} {each}" for each in get_args(importing.Outcome))
-    config = shell.line(to / competitions.CONFIG)
-    under_way = False
+    config, has_run = to / competitions.CONFIG, False
     with suppress(InputError):
-        under_way = is_run(
-            find_run_folder(loading.load(to / competitions.CONFIG, False, other_machine=True), to)
-        )
-    after = f"Next: arena run {config}" + " --update" * under_way
-    show(f"\n{totals}. " + ("Nothing was changed." if dry_run else after))
+        has_run = is_run(find_run_folder(loading.load(config, False, other_machine=True), to))
+    next_step = f"Next: arena run {shell.line(config)}" + " --update" * has_run
+    show(f"\n{totals}. " + ("Nothing was changed." if dry_run else next_step))

@@ -1,20 +1,20 @@
-"""A stored game in the terminal."""
+"""Print a stored game in the terminal."""
 
 import textwrap
 from collections.abc import Iterator
 
 from rich.text import Text
 
-from arena.cli.cards import draw, face, faces
+from arena.cli.cards import draw, faces, format_card
 from arena.cli.terminal import table
 from arena.common.text import one_line
 from arena.hearts.cards import names_of
 from arena.hearts.record import LAST_CARD, PASSING
 from arena.report import formatting, house_rules
-from arena.report.export import tricks_of
+from arena.report.export import trick_data
 from arena.store.game_pack import GamePack, PackedGame
 
-_COLUMN = 14
+_COLUMN_WIDTH = 14
 
 
 def show_game(pack: GamePack, game: PackedGame, only_deal: int | None) -> None:
@@ -23,15 +23,15 @@ def show_game(pack: GamePack, game: PackedGame, only_deal: int | None) -> None:
     draw("In a trick, > marks the lead and * the card that takes it.")
     if record.faults:
         draw("A card in (brackets) is the stand-in's, which plays on for a bot that has forfeited.")
-    if house := house_rules.sentence(pack.rules):
-        draw(house)
+    if rules_note := house_rules.describe(pack.rules):
+        draw(rules_note)
     totals = [0, 0, 0, 0]
     for number, deal in enumerate(record.deals, start=1):
         totals = [total + points for total, points in zip(totals, deal.points, strict=True)]
         if only_deal in (None, number):
             _show_deal(pack, game, number)
             for label, values in (("points", deal.points), ("totals", totals)):
-                draw(f"{label:<7}", *(f"{value:>5}".ljust(_COLUMN) for value in values))
+                draw(f"{label:<7}", *(f"{value:>5}".ljust(_COLUMN_WIDTH) for value in values))
     draw()
     faults = {fault.seat: f"{fault.kind} {formatting.moment(fault)}" for fault in record.faults}
     rows = [
@@ -44,7 +44,7 @@ def show_game(pack: GamePack, game: PackedGame, only_deal: int | None) -> None:
             draw(f"The total of {name} includes what its stand-in took.")
 
 
-def _player(game: PackedGame, seat: int, deal: int, move: int) -> str:
+def _player_name(game: PackedGame, seat: int, deal: int, move: int) -> str:
     """Return the name of whoever had the seat at this move."""
     name = game.names[seat]
     return f"stand-in for {name}" if game.record.by_stand_in(seat, deal, move) else name
@@ -53,22 +53,23 @@ def _player(game: PackedGame, seat: int, deal: int, move: int) -> str:
 def _show_deal(pack: GamePack, game: PackedGame, number: int) -> None:
     deal, direction = game.record.deals[number - 1], pack.rules.direction(number)
     draw()
-    draw(
-        Text(f"Deal {number}, {'no pass' if direction == 'hold' else 'pass ' + direction}", "bold")
-    )
-    names = [_player(game, seat, number, PASSING) for seat in range(4)]
+    passing = "no pass" if direction == "hold" else f"pass {direction}"
+    draw(Text(f"Deal {number}, {passing}", "bold"))
+    names = [_player_name(game, seat, number, PASSING) for seat in range(4)]
     width = max(map(len, names))
     for seat, name in enumerate(names):
         hand, passed = faces(names_of(deal.hands[seat])), faces(names_of(deal.passes[seat]))
         draw(f"{name:<{width}}  ", hand, "  passes " if passed else "", passed)
-    for remark in _remarks(game, number, range(-2, 0)):
+    for remark in _notes_and_faults(game, number, range(-2, 0)):
         draw(remark)
     headings = (
-        "stand-in" if game.record.by_stand_in(seat, number, 0) else one_line(name, _COLUMN - 1)
+        "stand-in"
+        if game.record.by_stand_in(seat, number, 0)
+        else one_line(name, _COLUMN_WIDTH - 1)
         for seat, name in enumerate(game.names)
     )
-    draw("trick    ", *(heading.ljust(_COLUMN) for heading in headings))
-    for index, trick in enumerate(tricks_of(deal)):
+    draw("trick    ", *(heading.ljust(_COLUMN_WIDTH) for heading in headings))
+    for index, trick in enumerate(trick_data(deal)):
         cells = []
         for seat in range(4):
             turn = (seat - trick["leader"]) % 4
@@ -76,16 +77,18 @@ def _show_deal(pack: GamePack, game: PackedGame, number: int) -> None:
             before, after = f" {lead}", win
             if game.record.by_stand_in(seat, number, 4 * index + turn):
                 before, after = f"{lead}(", f"){win}"
-            card = face(trick["cards"][turn], 3)
-            cells.append(Text.assemble(before, card, after.ljust(_COLUMN - 5)))
+            card = format_card(trick["cards"][turn], 3)
+            cells.append(Text.assemble(before, card, after.ljust(_COLUMN_WIDTH - 5)))
         draw(f"{index + 1:>5}  ", *cells)
-        for remark in _remarks(game, number, range(4 * index, 4 * index + 4 + (index == 12))):
+        for remark in _notes_and_faults(
+            game, number, range(4 * index, 4 * index + 4 + (index == 12))
+        ):
             draw(remark)
     if deal.moon is not None and pack.rules.moon != "off":
-        draw(f"{_player(game, deal.moon, number, LAST_CARD)} shoots the moon.")
+        draw(f"{_player_name(game, deal.moon, number, LAST_CARD)} shoots the moon.")
 
 
-def _remarks(game: PackedGame, deal: int, moves: range) -> Iterator[Text]:
+def _notes_and_faults(game: PackedGame, deal: int, moves: range) -> Iterator[Text]:
     for note in game.record.notes:
         if note.deal == deal and note.move in moves:
             about = " (pass)" if note.move == PASSING else ""

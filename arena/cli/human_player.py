@@ -1,10 +1,10 @@
-"""A person at the terminal, as one of the referee's players."""
+"""Let a person at the terminal play as one of the referee's players."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from rich.text import Text
 
-from arena.cli.cards import draw, face, faces, typed
+from arena.cli.cards import draw, faces, format_card, typed
 from arena.cli.terminal import read_line, table
 from arena.common.faults import Forfeit
 from arena.hearts.cards import NAMES, NUMBERS
@@ -15,66 +15,61 @@ from arena.host.player import ProcessPlayer
 _HELP = "Type a card such as qs or 10h, ? for a hint, or quit."
 
 
-class Left(Exception):
-    """The person has had enough."""
+class Quit(Exception):
+    """The person quit the game."""
 
 
 class Human(StandIn):
     def __init__(
-        self, names: Sequence[str], adviser: tuple[str, ProcessPlayer], game: Game
+        self, names: Sequence[str], hint_bot: tuple[str, ProcessPlayer], game: Game
     ) -> None:
         self._game = game
         self._names = names
-        self._adviser_name, self._adviser = adviser
-        self._start: Message = {}
+        self._hint_name, self._hint_player = hint_bot
+        self._start_message: Message = {}
         self._deal = self._tricks_shown = 0
         self._received_shown = False
 
     def start(self, message: Message) -> None:
-        self._start = message
+        self._start_message = message
         draw(f"You play against {', '.join(self._names[1:])}, in that order from your left.")
         draw(_HELP)
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
-        self._catch_up(view)
+        self._show_new_events(view)
         draw("Your hand: ", faces(view["hand"]))
         prompt = f"Pass three cards {view['direction']}> "
-        cards = self._choose(prompt, view, view["hand"], 3, self._adviser.choose_pass)
+        cards = self._choose(prompt, view, view["hand"], 3)
         return [NUMBERS[card] for card in cards], ""
 
     def choose_card(self, view: Message) -> tuple[int, str]:
-        self._catch_up(view)
+        self._show_new_events(view)
         draw()
         if view["trick"]:
-            draw("On the table: ", self._trick(view["leader"], view["trick"]))
+            draw("On the table: ", self._format_trick(view["leader"], view["trick"]))
         marked = (
-            Text.assemble("[", face(card), "]", style="bold")
+            Text.assemble("[", format_card(card), "]", style="bold")
             if card in view["legal"]
-            else Text.assemble(face(card), style="dim")
+            else Text.assemble(format_card(card), style="dim")
             for card in view["hand"]
         )
         draw("Your hand: ", Text(" ").join(marked))
-
-        def advice(view: Message) -> tuple[Sequence[int], str]:
-            card, note = self._adviser.choose_card(view)
-            return [card], note
-
         prompt = f"{'Play' if view['trick'] else 'Lead'} a [marked] card> "
-        return NUMBERS[self._choose(prompt, view, view["legal"], 1, advice)[0]], ""
+        return NUMBERS[self._choose(prompt, view, view["legal"], 1)[0]], ""
 
     def tell(self, message: Message) -> None:
-        if self._adviser.alive:
-            self._adviser.tell(message)
+        if self._hint_player.alive:
+            self._hint_player.tell(message)
         if message["type"] == "deal_end":
-            self._catch_up(message)
+            self._show_new_events(message)
             if message["moon"] is not None:
                 draw(f"{self._names[message['moon']]} shot the moon!")
             draw()
             rows = [["this deal", *message["points"]], ["total", *message["totals"]]]
             table(["", *self._names], rows, left=[0])
 
-    def _catch_up(self, view: Message) -> None:
-        """Shows what has happened since the last prompt, forced cards included."""
+    def _show_new_events(self, view: Message) -> None:
+        """Print what has happened since the last prompt, including forced cards."""
         if view["deal"] != self._deal:
             self._deal, self._tricks_shown, self._received_shown = view["deal"], 0, False
             draw()
@@ -84,34 +79,28 @@ class Human(StandIn):
             draw("You receive ", faces(view["received"]))
         for trick in view.get("tricks", ())[self._tricks_shown :]:
             self._tricks_shown += 1
-            cards = self._trick(trick["leader"], trick["cards"])
+            cards = self._format_trick(trick["leader"], trick["cards"])
             draw(f"Trick {self._tricks_shown}: ", cards, f"  → {self._names[trick['winner']]}")
         if view["type"] == "play" and any(view["points"]):
             taken = zip(self._names, view["points"], strict=True)
             draw("Points: ", ", ".join(f"{name} {points}" for name, points in taken if points))
 
-    def _trick(self, leader: int, cards: Sequence[str]) -> Text:
+    def _format_trick(self, leader: int, cards: Sequence[str]) -> Text:
         return Text(", ").join(
-            Text.assemble(f"{self._names[(leader + turn) % 4]} ", face(card))
+            Text.assemble(f"{self._names[(leader + turn) % 4]} ", format_card(card))
             for turn, card in enumerate(cards)
         )
 
-    def _choose(
-        self,
-        prompt: str,
-        view: Message,
-        choices: Sequence[str],
-        number: int,
-        advice: Callable[[Message], tuple[Sequence[int], str]],
-    ) -> list[str]:
+    def _choose(self, prompt: str, view: Message, choices: Sequence[str], number: int) -> list[str]:
+        """Prompt until the person names `number` cards among the `choices`."""
         hinted: list[str] | None = None
         while True:
             line = read_line(prompt)
             word = line.strip().lower()
             if not line or word in ("quit", "exit"):
-                raise Left
+                raise Quit
             if word in ("?", "hint"):
-                hinted = self._hint(view, advice)
+                hinted = self._show_hint(view)
                 continue
             if word == "help":
                 draw(_HELP)
@@ -120,8 +109,8 @@ class Human(StandIn):
             if cards is None:
                 example = " ".join(choices[:number]).lower()
                 draw(f"I can't read that. Type {example} or the like, ? for a hint, or quit.")
-            elif lacking := [card for card in cards if card not in view["hand"]]:
-                draw("You don't hold ", faces(lacking), ".")
+            elif missing := [card for card in cards if card not in view["hand"]]:
+                draw("You don't hold ", faces(missing), ".")
             elif len(cards) != number or len(set(cards)) != number:
                 draw("Name one card." if number == 1 else "Name three different cards.")
             elif cards[0] not in choices:
@@ -130,19 +119,21 @@ class Human(StandIn):
             else:
                 return cards
 
-    def _hint(
-        self, view: Message, advice: Callable[[Message], tuple[Sequence[int], str]]
-    ) -> list[str] | None:
+    def _show_hint(self, view: Message) -> list[str] | None:
         try:
-            if not self._adviser.alive:
-                self._adviser.start(self._start)
-            numbers, note = advice(dict(view))
+            if not self._hint_player.alive:
+                self._hint_player.start(self._start_message)
+            if view["type"] == "pass":
+                numbers, note = self._hint_player.choose_pass(dict(view))
+            else:
+                card, note = self._hint_player.choose_card(dict(view))
+                numbers = [card]
         except Forfeit as forfeit:
-            self._adviser.dismiss(forfeit)
-            draw(f"{self._adviser_name} has no hint: it {forfeit.full_message}")
+            self._hint_player.dismiss(forfeit)
+            draw(f"{self._hint_name} has no hint: it {forfeit.full_message}")
             return None
         cards = [NAMES[card] for card in numbers[:3]]
-        draw(f"{self._adviser_name} suggests ", faces(cards), ". Press Enter to follow it.")
+        draw(f"{self._hint_name} suggests ", faces(cards), ". Press Enter to follow it.")
         if note:
             draw(f"Its note: {note}")
         return cards

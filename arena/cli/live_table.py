@@ -1,4 +1,4 @@
-"""A race's table in the terminal, drawn again as it changes."""
+"""Show a race's table in the terminal, and redraw it as it changes."""
 
 import time
 from collections.abc import Callable
@@ -16,23 +16,22 @@ from arena.common.text import printable
 from arena.common.times import format_duration
 from arena.report.candidates import HEADINGS
 
-MOST_ROWS = 20
+MAX_ROWS = 20
 LEFT = (0, 1)
-"""The columns that hold words."""
 _REDRAW_S = 0.25
-_SHORTEST_HEADING = 5
+_MIN_HEADING_WIDTH = 5
 _GUTTER = 2
-# For the headings, the rule, the count of those left out, the progress, the cursor and a ^C.
-_OTHER_LINES = 6
+# These hold the headings, the rule, the count of hidden rows, the progress, the cursor and a ^C.
+_RESERVED_LINES = 6
 
 
 def narrowed(lines: list[list[str]], width: int) -> list[list[str]]:
-    """Where they would not fit, the options' headings are cut, and then the last options go."""
+    """Fit a table to `width`: first shorten the options' headings, then drop the last options."""
     headings, *rows = lines
     fixed, keys = headings[: len(HEADINGS)], headings[len(HEADINGS) :]
-    longest = max([_SHORTEST_HEADING, *map(len, keys)])
-    cuts = [(len(keys), size) for size in range(longest, _SHORTEST_HEADING, -1)]
-    cuts += [(kept, _SHORTEST_HEADING) for kept in range(len(keys), -1, -1)]
+    longest = max([_MIN_HEADING_WIDTH, *map(len, keys)])
+    cuts = [(len(keys), size) for size in range(longest, _MIN_HEADING_WIDTH, -1)]
+    cuts += [(kept, _MIN_HEADING_WIDTH) for kept in range(len(keys), -1, -1)]
     for kept, size in cuts:
         shown = [*fixed, *(key[:size] for key in keys[:kept])]
         lines = [shown, *(row[: len(shown)] for row in rows)]
@@ -42,22 +41,22 @@ def narrowed(lines: list[list[str]], width: int) -> list[list[str]]:
 
 
 class LiveTable(Display, TableProgress):
-    """In place of the bar. A log gets the plain lines of any other run."""
+    """A progress display with a table in place of the bar. A log still gets plain lines."""
 
     def __init__(self) -> None:
         super().__init__(open_ended=True)
         self._console = Console(stderr=True)
         self._live: Live | None = None
         self._rows: Callable[[], list[list[str]]] = list
-        self._began, self._drawn = time.monotonic(), 0.0
+        self._start_time, self._last_draw_time = time.monotonic(), 0.0
 
     def table(self, rows: Callable[[], list[list[str]]]) -> None:
         self._rows = cache(rows)
 
     def _draw(self, played: int, planned: int, unit: str, state: str) -> None:
-        if (now := time.monotonic()) - self._drawn < _REDRAW_S:
+        if (now := time.monotonic()) - self._last_draw_time < _REDRAW_S:
             return
-        self._drawn = now
+        self._last_draw_time = now
         if self._live is None:
             self._live = Live(
                 console=self._console,
@@ -67,15 +66,17 @@ class LiveTable(Display, TableProgress):
                 redirect_stderr=False,
             )
             self._live.start()
-        progress = printable(f"{played:,} {unit} in {format_duration(now - self._began)}, {state}")
-        self._live.update(Group(*self._standing(), Text(progress, no_wrap=True)), refresh=True)
+        progress = printable(
+            f"{played:,} {unit} in {format_duration(now - self._start_time)}, {state}"
+        )
+        self._live.update(Group(*self._render_table(), Text(progress, no_wrap=True)), refresh=True)
 
-    def _standing(self) -> list[RenderableType]:
+    def _render_table(self) -> list[RenderableType]:
         if not (lines := self._rows()):
             return []
-        room = max(1, min(MOST_ROWS, self._console.height - _OTHER_LINES))
-        headings, *rows = narrowed(lines[: room + 1], self._console.width)
-        more = [Text(f"and {len(lines) - 1 - room} more")] * (len(lines) - 1 > room)
+        max_rows = max(1, min(MAX_ROWS, self._console.height - _RESERVED_LINES))
+        headings, *rows = narrowed(lines[: max_rows + 1], self._console.width)
+        more = [Text(f"and {len(lines) - 1 - max_rows} more")] * (len(lines) - 1 > max_rows)
         return [grid(headings, rows, LEFT, self._console.options.ascii_only), *more]
 
     def _close_bar(self) -> None:

@@ -1,4 +1,4 @@
-"""How every command starts and ends."""
+"""Start the command line, and turn errors and Ctrl-C into exit codes."""
 
 import gc
 import os
@@ -11,23 +11,23 @@ from arena.host.os import interrupt_when_stopped
 def main() -> None:
     interrupt_when_stopped()
     streams.mend()
-    # The sums are small, and a thread for each core would only slow the start.
+    # The matrices are small, so a BLAS thread for each core would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports and stored games make many objects and no garbage, so looking less often is quicker.
+    # Imports and stored games make many objects and no garbage, so collect less often.
     gc.set_threshold(100_000)
     try:
         _run()
     except KeyboardInterrupt:
         sys.exit(130)
     finally:
-        # Nor is it worth a last search at the exit.
+        # Skip the final garbage collection too.
         gc.freeze()
 
 
 def _run() -> None:
-    """Imports here, so that an early Ctrl-C is caught too."""
+    """Run the command. The imports are here so that `main` catches an early Ctrl-C too."""
     from arena.cli.app import app
-    from arena.cli.terminal import complain
+    from arena.cli.terminal import echo_err
     from arena.common import shell
     from arena.common.errors import ArenaError, InputError, host_error
 
@@ -37,5 +37,5 @@ def _run() -> None:
         finally:
             streams.flush()
     except (ArenaError, OSError) as error:
-        complain(str(host_error(error) if isinstance(error, OSError) else error))
+        echo_err(f"Error: {host_error(error) if isinstance(error, OSError) else error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,91 +1,98 @@
-"""Arguments that several commands share."""
+"""Declare and parse the arguments that several commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from arena.common.errors import InputError
 
-def whole(text: str | int) -> int:
+
+def _parse_integer(text: str | int) -> int:
     from arena.config.schema import parse_integer
 
     number = parse_integer(str(text))
     if number is None:
-        raise typer.BadParameter("give a whole number, such as 240.")
+        raise typer.BadParameter("give a _parse_integer number, such as 240.")
     return number
 
 
-def pairs(words: list[str] | None, flag: str, form: str) -> dict[str, str]:
-    from arena.common.errors import InputError
-
-    found = {}
+def parse_pairs(words: list[str] | None, option: str, form: str) -> dict[str, str]:
+    values = {}
     for word in words or ():
         key, equals, value = word.partition("=")
-        if not key or not equals or key in found:
-            raise InputError(f"{flag} takes {form}, and each key once.")
-        found[key] = value
-    return found
+        if not key or not equals or key in values:
+            raise InputError(f"{option} takes {form}, and each key once.")
+        values[key] = value
+    return values
 
 
-def bot_options(words: list[str] | None, flag: str) -> dict[str, Any]:
-    """`KEY=VALUE` words, their values typed as in a config."""
+def parse_options(words: list[str] | None, option: str) -> dict[str, Any]:
+    """Parse `KEY=VALUE` arguments. Values get their types as in a config file."""
     from arena.config import yaml_tree
     from arena.config.schema import Reader
 
-    reader = Reader(flag)
-    found = {}
-    for key, value in pairs(words, flag, "KEY=VALUE, such as risk=0.8").items():
+    reader = Reader(option)
+    values = {}
+    for key, value in parse_pairs(words, option, "KEY=VALUE, such as risk=0.8").items():
         data = value.encode(errors="replace")
-        found[key] = reader.typed(yaml_tree.parse(data, flag)) if value.strip() else ""
+        values[key] = reader.typed(yaml_tree.parse(data, option)) if value.strip() else ""
     reader.finish()
-    return found
+    return values
 
 
 def _three_bots(words: tuple[str, str, str] | None) -> tuple[str, str, str] | None:
-    """The flag takes the next three words, even if other flags are among them."""
+    """Reject a flag among the three bots, since --field takes the next three words regardless."""
     if any(word.startswith("-") and not Path(word).exists() for word in words or ()):
         raise typer.BadParameter("give three bots, such as `--field duck duck duck`.")
     return words
 
 
+def _parse_expectation(text: str) -> str:
+    from arena.config.schema import normalize_keyword
+
+    word = normalize_keyword(text).replace("_", "-")
+    if word not in ("better", "not-worse"):
+        raise typer.BadParameter("give better or not-worse.")
+    return word
+
+
+def with_value(metavar: str, help: str, *names: str, **settings: Any) -> Any:
+    """Declare an option that takes a value. By default it is named after its parameter."""
+    return typer.Option(*names, metavar=metavar, help=help, **settings)
+
+
+def flag(name: str, help: str) -> Any:
+    """Declare an on/off option that has no `--no-` form."""
+    return typer.Option(name, help=help)
+
+
+integer = partial(with_value, "N", parser=_parse_integer)
+expectation = partial(with_value, "better|not-worse", parser=_parse_expectation)
+
 Workers = Annotated[
-    int | None,
-    typer.Option("--workers", "-j", metavar="N", help="Games at once. [default: the usable cores]"),
+    int | None, with_value("N", "Games at once. [default: the usable cores]", "--workers", "-j")
 ]
-Seed = Annotated[
-    str | None, typer.Option(metavar="TEXT", help="Fixes the shuffles. [default: random]")
+Seed = Annotated[str | None, with_value("TEXT", "Fixes the shuffles. [default: random]")]
+Config = Annotated[
+    Path | None, with_value("FILE", "Take rules, limits and sandbox from this config.")
 ]
-Conditions = Annotated[
-    Path | None,
-    typer.Option(
-        "--config", metavar="FILE", help="Take rules, limits and sandbox from this config."
-    ),
-]
-Cluster = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
-]
+Cluster = Annotated[str | None, with_value("ADDRESS", "Play on this Dask scheduler's workers.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 RunOrFeedback = Annotated[Path, typer.Argument(metavar="RUN", help="A run's or a feedback folder.")]
 Field = Annotated[
     tuple[str, str, str] | None,
-    typer.Option(
-        metavar="A B C",
-        help="The opponents. [default: heuristic heuristic moon]",
-        callback=_three_bots,
-    ),
+    with_value("A B C", "The opponents. [default: heuristic heuristic moon]", callback=_three_bots),
 ]
-Metric = Annotated[str, typer.Option(metavar="score|win_rate|points", help="What decides.")]
+Metric = Annotated[str, with_value("score|win_rate|points", "What decides.")]
 Margin = Annotated[
     float | None,
-    typer.Option(
-        metavar="X", help="Too small to matter. [default: 0.15 score, 0.025 win_rate, 0.25 points]"
-    ),
+    with_value("X", "Too small to matter. [default: 0.15 score, 0.025 win_rate, 0.25 points]"),
 ]
 NewFolder = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: new, in results]")
+    Path | None, with_value("DIR", "The run's folder. [default: new, in results]")
 ]
-Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")]
-Trust = Annotated[
-    bool, typer.Option("--trust", help="Go on with no sandbox where a config requires one.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Resume = Annotated[bool, flag("--resume", "Go on with the run in --out.")]
+Trust = Annotated[bool, flag("--trust", "Go on with no sandbox where a config requires one.")]
+Json = Annotated[bool, flag("--json", "Print one JSON object.")]

@@ -1,4 +1,4 @@
-"""`arena play`."""
+"""The `arena play` command."""
 
 import secrets
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import options
+from arena.cli.options import with_value
 from arena.cli.terminal import Display, show
 from arena.common.errors import InputError
 from arena.common.text import listing
@@ -17,12 +18,12 @@ def play(
         list[str] | None,
         typer.Argument(metavar="[BOT BOT BOT]", help="From your left. [default: heuristic]"),
     ] = None,
-    hint: Annotated[str, typer.Option(metavar="BOT", help="Who gives the hints.")] = "expert",
+    hint: Annotated[str, with_value("BOT", "Who gives the hints.")] = "expert",
     seed: options.Seed = None,
-    config: options.Conditions = None,
+    config: options.Config = None,
 ) -> None:
     """Play a game yourself against three bots."""
-    from arena.cli.human_player import Human, Left
+    from arena.cli.human_player import Human, Quit
     from arena.common.faults import Forfeit
     from arena.config import competitions, lineup
     from arena.config.settings import seed_text
@@ -35,23 +36,23 @@ def play(
     if len(bots or ()) > 3:
         raise InputError("A table has room for three bots beside you. Name three at most.")
     opponents = [lineup.resolve_bot(bot) for bot in [*(bots or ()), *["heuristic"] * 3][:3]]
-    adviser = lineup.resolve_bot(hint)
-    execution = competitions.choose_execution(config, [*opponents, adviser], Display())
-    names = ["you", *(each.name for each in opponents)]
+    hint_bot = lineup.resolve_bot(hint)
+    execution = competitions.choose_execution(config, [*opponents, hint_bot], Display())
+    names = ["you", *(entry.name for entry in opponents)]
     names[1:] = [f"{n}-{s}" if names.count(n) > 1 else n for s, n in enumerate(names) if s]
-    key = seed_text(seed) or secrets.token_hex(16)
+    shuffle_seed = seed_text(seed) or secrets.token_hex(16)
 
     def announce(seat: int, forfeit: Forfeit) -> None:
         show(f"{names[seat]} forfeits, and a stand-in plays on. It {forfeit.full_message}")
         names[seat] = f"stand-in for {names[seat]}"
 
     with (
-        open_temp_workspace(execution, [*opponents, adviser], Display()) as workspace,
+        open_temp_workspace(execution, [*opponents, hint_bot], Display()) as workspace,
         ProcessManager() as manager,
     ):
-        *players, hinter = (
-            workspace.player(build_entry(workspace, each, manager), manager)
-            for each in (*opponents, adviser)
+        *players, hint_player = (
+            workspace.player(build_entry(workspace, entry, manager), manager)
+            for entry in (*opponents, hint_bot)
         )
         for seat, player in enumerate(players, start=1):
             try:
@@ -59,12 +60,12 @@ def play(
             except Forfeit as forfeit:
                 raise InputError(f"{names[seat]}: {forfeit.full_message}") from None
             player.on_forfeit = partial(announce, seat)
-        game = Game(workspace.rules, partial(shuffle.hands, key, 1))
-        human = Human(names, (adviser.name, hinter), game)
-        seeds = [shuffle.bot_seed(key, 1, seat) for seat in range(4)]
+        game = Game(workspace.rules, partial(shuffle.hands, shuffle_seed, 1))
+        human = Human(names, (hint_bot.name, hint_player), game)
+        seeds = [shuffle.bot_seed(shuffle_seed, 1, seat) for seat in range(4)]
         try:
             record = play_game(game, [human, *players], seeds)
-        except Left:
+        except Quit:
             show("\nYou left the game.")
             return
     best = min(record.places)

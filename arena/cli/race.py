@@ -1,4 +1,4 @@
-"""`arena race`."""
+"""The `arena race` command."""
 
 from collections import Counter
 from functools import partial
@@ -7,60 +7,44 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli import compare_and_race, options
-from arena.common.text import count
+from arena.cli.options import expectation, integer, with_value
 
 if TYPE_CHECKING:
     from arena.api import Race
 
 
 def race(
+    context: typer.Context,
     bots: Annotated[
         list[str],
         typer.Argument(metavar="BOT...", help="The winner is measured against the first."),
     ],
     tries: Annotated[
         list[str] | None,
-        typer.Option(
-            "--try",
-            metavar="KEY=VALUES",
-            help="Values of an option to race: A,B,C or LOW:HIGH. Repeatable.",
+        with_value(
+            "KEY=VALUES", "Values of an option to race: A,B,C or LOW:HIGH. Repeatable.", "--try"
         ),
     ] = None,
     candidates: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            parser=options.whole,
-            help="Race so many of the combinations. [default: all, or 20 with a range]",
-        ),
+        int | None, integer("Race so many of the combinations. [default: all, or 20 with a range]")
     ] = None,
     option: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="An option for every BOT. Repeatable."),
+        list[str] | None, with_value("KEY=VALUE", "An option for every BOT. Repeatable.")
     ] = None,
     field: options.Field = None,
     metric: options.Metric = "score",
     margin: options.Margin = None,
     max_games: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            parser=options.whole,
-            help="All games together. [default: up to 9,600 for each candidate]",
-        ),
+        int | None, integer("All games together. [default: up to 9,600 for each candidate]")
     ] = None,
     expect: Annotated[
         str | None,
-        typer.Option(
-            metavar="better|not-worse",
-            parser=compare_and_race.expectation,
-            help="Exit 1 unless the winner's gain shows this, and if either bot forfeited.",
-        ),
+        expectation("Exit 1 unless the winner's gain shows this, and if either bot forfeited."),
     ] = None,
     seed: options.Seed = None,
     out: options.NewFolder = None,
     workers: options.Workers = None,
-    config: options.Conditions = None,
+    config: options.Config = None,
     resume: options.Resume = False,
     trust: options.Trust = False,
     cluster: options.Cluster = None,
@@ -70,35 +54,15 @@ def race(
     from arena import api
     from arena.cli.live_table import LiveTable
 
-    play = partial(
-        api.race,
-        bots,
-        tries=options.pairs(tries, "--try", "KEY=A,B,C or KEY=LOW:HIGH, such as risk=0.2,0.5"),
-        candidates=candidates,
-        options=options.bot_options(option, "--option"),
-        field=field,
-        metric=metric,
-        margin=margin,
-        max_games=max_games,
-        seed=seed,
-        out=out,
-        workers=workers,
-        config=config,
-        resume=resume,
-        trust=trust,
-        cluster=cluster,
-    )
-    result, way_on = compare_and_race.played(play, LiveTable(), out, resume)
-    compare_and_race.present(result, _data(result) if as_json else None, way_on)
-    if expect:
-        compare_and_race.gate(expect, _shortfalls(result, expect))
+    tried = options.parse_pairs(tries, "--try", "KEY=A,B,C or KEY=LOW:HIGH, such as risk=0.2,0.5")
+    fixed = options.parse_options(option, "--option")
+    play = partial(api.race, bots, tries=tried, candidates=candidates, options=fixed)
+    compare_and_race.run(context, play, LiveTable(), _data, _shortfalls)
 
 
 def _shortfalls(result: "Race", expect: str) -> list[str]:
-    reasons = []
-    for name in dict.fromkeys([result.winner, result.first]):
-        if forfeits := Counter(result.faults["bot"])[name]:
-            reasons.append(f"{name} forfeited {count(forfeits, 'game')}")
+    """Return the reasons why the result fails `--expect`."""
+    reasons = compare_and_race.describe_forfeits(result, result.winner, result.first)
     if result.verdict != "undecided" and result.winner == result.first:
         reasons += [f"no candidate beat {result.first}"] * (expect == "better")
     elif result.low is None:
@@ -109,24 +73,8 @@ def _shortfalls(result: "Race", expect: str) -> list[str]:
 
 
 def _data(result: "Race") -> dict[str, Any]:
-    forfeits = Counter(result.faults["bot"])
-    return {
-        "verdict": result.verdict,
-        "winner": result.winner,
-        "options": result.options,
-        "games": result.games_played,
-        "candidates": [
-            compare_and_race.plain(row) | {"forfeits": forfeits[row["bot"]]}
-            for row in result.candidates.to_dict("records")
-        ],
-        "metric": result.metric,
-        "margin": result.margin,
-        "first": result.first,
-        "gain": result.gain,
-        "low": result.low,
-        "high": result.high,
-        "confirming_games": result.confirming_games,
-        "metrics": compare_and_race.plain(result.metrics.to_dict("index")),
-        "seed": result.seed,
-        "folder": str(result.folder),
-    }
+    forfeits, rows = Counter(result.faults["bot"]), result.candidates.to_dict("records")
+    keys = "verdict winner options games candidates metric margin first gain low high "
+    keys += "confirming_games metrics seed folder"
+    candidates = [row | {"forfeits": forfeits[row["bot"]]} for row in rows]
+    return compare_and_race.select_fields(result, keys, candidates=candidates)

@@ -1,4 +1,4 @@
-"""`arena run`."""
+"""The `arena run` command."""
 
 import shlex
 import sys
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli import options
-from arena.cli.terminal import Display, show, table, tell
+from arena.cli.options import flag, integer, with_value
+from arena.cli.terminal import NOT_STARTED, Display, exit_with, show, table
 from arena.common import shell
 from arena.common.text import count
 from arena.common.times import format_duration
@@ -17,44 +18,29 @@ if TYPE_CHECKING:
     from arena.runs.run_request import RunRequest
     from arena.store.plan import Plan
 
+_DRY_RUN_HELP = "Show the bots, the games, how often pairs meet and the longest it can take."
+
 
 def run(
     config: Annotated[Path, typer.Argument(help="The tournament's YAML file.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: results/NAME]")
+        Path | None, with_value("DIR", "The run's folder. [default: results/NAME]")
     ] = None,
     workers: options.Workers = None,
     games: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            parser=options.whole,
-            help="Games a bot. More extends a run. [default: games_per_bot]",
-        ),
+        int | None, integer("Games a bot. More extends a run. [default: games_per_bot]")
     ] = None,
     seed: options.Seed = None,
-    dry_run: Annotated[
-        bool,
-        typer.Option(
-            "--dry-run",
-            help="Show the bots, the games, how often pairs meet and the longest it can take.",
-        ),
-    ] = False,
+    dry_run: Annotated[bool, flag("--dry-run", _DRY_RUN_HELP)] = False,
     update: Annotated[
-        bool,
-        typer.Option(
-            "--update", help="Take in added, changed and removed entries, and keep the games."
-        ),
+        bool, flag("--update", "Take in added, changed and removed entries, and keep the games.")
     ] = False,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Move the old run to NAME.old-1 and start again.")
+        bool, flag("--fresh", "Move the old run to NAME.old-1 and start again.")
     ] = False,
-    frozen: Annotated[
-        bool, typer.Option("--frozen", help="Resume with the bots that the run has.")
-    ] = False,
+    frozen: Annotated[bool, flag("--frozen", "Resume with the bots that the run has.")] = False,
     skip_broken: Annotated[
-        bool,
-        typer.Option("--skip-broken", help="Leave out the bots that can't start, and list them."),
+        bool, flag("--skip-broken", "Leave out the bots that can't start, and list them.")
     ] = False,
     cluster: options.Cluster = None,
 ) -> None:
@@ -64,8 +50,8 @@ def run(
     from arena.runs import tournament_request
 
     flags: dict[str, Any] = {"out": out, "workers": workers, "games": games, "seed": seed}
-    flags |= {"update": update}
-    flags |= {"fresh": fresh, "frozen": frozen, "skip_broken": skip_broken, "cluster": cluster}
+    flags |= {"update": update, "fresh": fresh, "frozen": frozen}
+    flags |= {"skip_broken": skip_broken, "cluster": cluster}
     if dry_run:
         _show_plan(tournament_request.build(config, Display(), **flags))
         return
@@ -73,35 +59,34 @@ def run(
         with Display() as display:
             result = api.run(config, progress=display, **flags)
     except api.Interrupted as stop:
-        again = shell.line("arena", *(word for word in sys.argv[1:] if word != "--fresh"))
-        tell(f"Interrupted. The finished games are kept in {stop.folder}.\nTo resume: {again}")
-        raise typer.Exit(130) from None
+        command = shell.line("arena", *(word for word in sys.argv[1:] if word != "--fresh"))
+        kept = f"Interrupted. The finished games are kept in {stop.folder}."
+        exit_with(130, f"{kept}\nTo resume: {command}")
     except KeyboardInterrupt:
-        tell("Interrupted before the first game. Run the same command to start.")
-        raise typer.Exit(130) from None
+        exit_with(130, NOT_STARTED)
     show_results(result)
 
 
-def _show_plan(course: "RunRequest") -> None:
+def _show_plan(request: "RunRequest") -> None:
     from arena.host import capacity
     from arena.report import verdict
     from arena.runs import planning, runner
     from arena.scheduling import schedule
 
-    runner.warn_of_config(course, Display())
-    plan, played = runner.preview(course, Display())
-    course.kind.warn_about_plan(plan, Display())
-    if not course.cluster and (lack := capacity.find_shortage(plan.limits)):
-        Display().warn(f"This machine will refuse to play. {lack}")
-    bots = [plan.bots[place] for place in plan.playing]
+    runner.warn_of_config(request, Display())
+    plan, played = runner.preview(request, Display())
+    request.kind.warn_about_plan(plan, Display())
+    if not request.cluster and (shortage := capacity.find_shortage(plan.limits)):
+        Display().warn(f"This machine will refuse to play. {shortage}")
+    bots = [plan.bots[index] for index in plan.playing]
     rows = [(bot.name, bot.author, shlex.join(bot.run), bot.hash[:12]) for bot in bots]
     table(["bot", "author", "command", "hash"], rows, left=range(4))
     show()
     for skipped in plan.skipped:
         show(f"Left out: {skipped.name}: {skipped.full_reason}")
-    for each in plan.rejected:
-        show(f"{verdict.rejection(plan, each)}: {each.full_reason}")
-    show(f"Run:     {plan.name}, format {plan.format}, into {course.folder}")
+    for entry in plan.rejected:
+        show(f"{verdict.rejection(plan, entry)}: {entry.full_reason}")
+    show(f"Run:     {plan.name}, format {plan.format}, into {request.folder}")
     show(
         f"Games:   {plan.games:,} in all, {schedule.games_per_bot(plan):,}"
         f"{' or more' * bool(plan.is_updated)} for each of "
@@ -110,8 +95,8 @@ def _show_plan(course: "RunRequest") -> None:
     if plan.is_updated:
         show(f"To play: {count(plan.games - played, 'game')}")
     else:
-        show(f"Pairs:   {_pairs(plan)}")
-    workers = capacity.count_workers(course.config.execution.machine.workers, plan.limits)
+        show(f"Pairs:   {_describe_pairings(plan)}")
+    workers = capacity.count_workers(request.config.execution.machine.workers, plan.limits)
     longest_s = planning.longest_s(plan, plan.games - played * bool(plan.is_updated), workers)
     show(
         f"Longest: {format_duration(longest_s)} on {count(workers, 'worker')}, "
@@ -119,14 +104,17 @@ def _show_plan(course: "RunRequest") -> None:
     )
 
 
-def _pairs(plan: "Plan") -> str:
+def _describe_pairings(plan: "Plan") -> str:
     from arena.scheduling import schedule
 
     meetings = schedule.format_of(plan).meetings(plan.entrants, plan.stages[-1].block_count)
     if meetings is None:
         return "entrants do not meet; all play the same shuffles against the field"
-    if met := meetings.by_pair:
-        each = f"{min(met):,} to " * (min(met) < max(met)) + count(max(met), "match", "matches")
-        return f"{sum(map(bool, met)):,} of {meetings.pairs:,} meet, in {each} of 12 games"
-    who = "not all of" if schedule.some_never_meet(plan) else f"{meetings.pairs:,} of"
-    return f"{who} {meetings.pairs:,} meet, in {meetings.mean:,.1f} matches of 12 games on average"
+    if matches := meetings.by_pair:
+        low, high = min(matches), max(matches)
+        each = f"{low:,} to " * (low < high) + count(high, "match", "matches")
+        return f"{sum(map(bool, matches)):,} of {meetings.pairs:,} meet, in {each} of 12 games"
+    pairs = "not all of" if schedule.some_never_meet(plan) else f"{meetings.pairs:,} of"
+    return (
+        f"{pairs} {meetings.pairs:,} meet, in {meetings.mean:,.1f} matches of 12 games on average"
+    )

@@ -5,13 +5,13 @@ import sys
 from collections import Counter
 
 from arena.cli import live_table
-from arena.cli.terminal import paragraph, show, table
+from arena.cli.terminal import echo_paragraph, show, table
 from arena.common.text import count, one_line
 from arena.report import feedback
 from arena.runs.results import Run, Table
 from arena.store.text_limits import FORFEIT_LOGS
 
-_MOST_FORFEITERS = 10
+_MAX_FORFEITERS = 10
 
 
 def show_results(run: Run) -> None:
@@ -22,25 +22,25 @@ def show_results(run: Run) -> None:
             show(part)
     _show_faults(run)
     for name, reason in run.skipped.items():
-        show(f"Left out: {name}: {_gist(reason)}")
+        show(f"Left out: {name}: {_shorten(reason)}")
     for name, reason in run.rejected.items():
-        show(f"The new version of {name} is left out, and the old one stands: {_gist(reason)}")
-    if (letters := run.folder / feedback.FOLDER).is_dir():
-        show(f"Feedback for each entrant: {letters}")
+        show(f"The new version of {name} is left out, and the old one stands: {_shorten(reason)}")
+    if (feedback_folder := run.folder / feedback.FOLDER).is_dir():
+        show(f"Feedback for each entrant: {feedback_folder}")
     if len(run.entrants) and run.entrants["source"].any():
         show(f"Grades: {run.folder / 'entrants.csv'}")
     show(f"Report: {run.folder / 'report.html'}")
     show()
     for caution in run.cautions:
-        paragraph(f"Note: {caution}")
-    paragraph(run.summary)
+        echo_paragraph(f"Note: {caution}")
+    echo_paragraph(run.summary)
 
 
 def _show_table(part: Table) -> None:
     lines = part.lines
     if part.file and sys.stdout.isatty():
         width = shutil.get_terminal_size().columns
-        lines = live_table.narrowed(lines[: live_table.MOST_ROWS + 1], width)
+        lines = live_table.narrowed(lines[: live_table.MAX_ROWS + 1], width)
     table(lines[0], lines[1:], part.text_columns)
     for note in part.notes:
         show(note)
@@ -49,22 +49,21 @@ def _show_table(part: Table) -> None:
     show()
 
 
-def _gist(message: str) -> str:
+def _shorten(message: str) -> str:
     lines = message.splitlines()
-    return one_line(
-        " ".join(lines) if len(lines) < 3 else f"{lines[0]} ... {lines[-1].strip()}", 300
-    )
+    text = " ".join(lines) if len(lines) < 3 else f"{lines[0]} ... {lines[-1].strip()}"
+    return one_line(text, 300)
 
 
 def _show_faults(run: Run) -> None:
     forfeits = Counter(run.faults["bot"])
-    firsts = run.faults.drop_duplicates("bot").to_dict("records")
-    for fault in firsts[:_MOST_FORFEITERS]:
+    first_faults = run.faults.drop_duplicates("bot").to_dict("records")
+    for fault in first_faults[:_MAX_FORFEITERS]:
         games = count(forfeits[fault["bot"]], "game")
         show(f"{fault['bot']} forfeited {games}. The first was game {fault['game']}:")
-        show(f"  {fault['kind']}: {_gist(fault['message'])}")
+        show(f"  {fault['kind']}: {_shorten(fault['message'])}")
         show(f"  log: {run.folder / fault['log']}")
         if forfeits[fault["bot"]] > FORFEIT_LOGS:
             show(f"  Only its first {FORFEIT_LOGS} forfeits have a log.")
-    if firsts:
+    if first_faults:
         show(f"All forfeits: {run.folder / 'faults.csv'}")

@@ -1,4 +1,4 @@
-"""The commands of the site: `invite` and `serve`."""
+"""The commands for a competition's site: `invite` and `serve`."""
 
 import codecs
 import sys
@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.terminal import Display, tell
+from arena.cli.options import flag, with_value
+from arena.cli.terminal import Display, echo_err
 from arena.common.text import spreadsheet_csv
 
 Competition = Annotated[Path, typer.Argument(metavar="DIR", help="The competition's folder.")]
@@ -20,41 +21,36 @@ def invite(
         list[str] | None, typer.Argument(metavar="NAME...", help="Each also names that bot.")
     ] = None,
     url: Annotated[
-        str | None,
-        typer.Option("--url", metavar="URL", help="The site's address. [default: the last given]"),
+        str | None, with_value("URL", "The site's address. [default: the last given]", "--url")
     ] = None,
     from_file: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE", help="More names, one a line.")
+        Path | None, with_value("FILE", "More names, one a line.", "--from")
     ] = None,
-    renew: Annotated[
-        bool, typer.Option("--renew", help="Replace these people's lost or leaked links.")
-    ] = False,
+    renew: Annotated[bool, flag("--renew", "Replace these people's lost or leaked links.")] = False,
     organiser: Annotated[
-        bool, typer.Option("--organiser", help="The links are for organisers, who have no bot.")
+        bool, flag("--organiser", "The links are for organisers, who have no bot.")
     ] = False,
 ) -> None:
     """Print each entrant's personal link to the site, as CSV."""
     from arena.competition import invitations
 
-    def show(made: list[invitations.Invitation]) -> None:
-        sheet = spreadsheet_csv([("name", "link"), *made])
+    def print_links(created: list[invitations.Invitation]) -> None:
+        sheet = spreadsheet_csv([("name", "link"), *created])
         typer.echo(sheet.removeprefix(codecs.BOM_UTF8) if sys.stdout.isatty() else sheet, nl=False)
 
-    wanted = [*(names or ()), *(invitations.names_in(from_file) if from_file else ())]
+    all_names = [*(names or ()), *(invitations.names_in(from_file) if from_file else ())]
     invitations.invite(
-        folder, wanted, url, Display(), renew=renew, organiser=organiser, deliver=show
+        folder, all_names, url, Display(), renew=renew, organiser=organiser, deliver=print_links
     )
-    tell("Give each link to its owner alone. arena keeps only a hash, and can't show it again.")
+    echo_err("Give each link to its owner alone. arena keeps only a hash, and can't show it again.")
 
 
 def serve(
     folder: Competition,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 is for all networks.")
+        str, with_value("ADDRESS", "Where to listen. 0.0.0.0 is for all networks.")
     ] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option(metavar="N", min=0, max=65535, help="With 0, any that is free.")
-    ] = 8000,
+    port: Annotated[int, with_value("N", "With 0, any that is free.", min=0, max=65535)] = 8000,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
 ) -> None:

@@ -1,4 +1,4 @@
-"""Makes the standard streams behave alike, whatever the system and wherever they lead."""
+"""Make the standard streams behave the same on every system, redirected or not."""
 
 import codecs
 import errno
@@ -11,36 +11,36 @@ from typing import Any
 
 from arena.common.errors import NO_SPACE
 
-_OUTPUT = "the file that the output goes to"
-_SPELLING = "arena-spelling"
-_PLAIN = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f") | {ord("→"): "->"}
+_OUTPUT_NAME = "the file that the output goes to"
+_ERROR_HANDLER = "arena-ascii"
+_TO_ASCII = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f") | {ord("→"): "->"}
 
 
 def mend() -> None:
-    """One that the shell has closed leads nowhere, and its number goes to no other file."""
+    """Set up the streams. A closed one gets the null device, so no file takes its descriptor."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             descriptor = os.open(os.devnull, os.O_RDWR)
             os.set_inheritable(descriptor, True)
             setattr(sys, name, os.fdopen(descriptor, mode))
     redirected_on_windows = sys.platform == "win32" and not sys.stdout.isatty()
-    if redirected_on_windows or _goes_to_a_file():
+    if redirected_on_windows or _stdout_is_file():
         # With plain newlines, what `export` and `--json` print is the same bytes everywhere.
-        pipe = io.BufferedWriter(_Redirected(sys.stdout.fileno(), "w", closefd=False))
-        prompt = getattr(sys.stdout, "write_through", False)
+        pipe = io.BufferedWriter(_RedirectedOutput(sys.stdout.fileno(), "w", closefd=False))
+        unbuffered = getattr(sys.stdout, "write_through", False)
         sys.stdout = io.TextIOWrapper(
-            pipe, sys.stdout.encoding, newline="\n", line_buffering=prompt
+            pipe, sys.stdout.encoding, newline="\n", line_buffering=unbuffered
         )
-    codecs.register_error(_SPELLING, _spell)
+    codecs.register_error(_ERROR_HANDLER, _replace_unencodable)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors=_SPELLING)
+            stream.reconfigure(errors=_ERROR_HANDLER)
 
 
 def flush() -> None:
-    """Writes out what is buffered, and raises if its disk is full.
+    """Flush stdout, and raise if its disk is full.
 
-    What can't be written goes nowhere, or Python would complain of it at the exit.
+    Output that can't be written is discarded, or Python would report the error again at exit.
     """
     try:
         sys.stdout.flush()
@@ -50,27 +50,27 @@ def flush() -> None:
             raise
 
 
-def _goes_to_a_file() -> bool:
+def _stdout_is_file() -> bool:
     with suppress(OSError):
         return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
     return False
 
 
-def _spell(error: UnicodeError) -> tuple[str, int]:
-    """What an encoding lacks: a suit by its letter, and other signs by their numbers."""
+def _replace_unencodable(error: UnicodeError) -> tuple[str, int]:
+    """Replace what an encoding lacks: a suit by its letter, and anything else by an escape."""
     assert isinstance(error, UnicodeEncodeError)
-    plain = error.object[error.start : error.end].translate(_PLAIN)
+    plain = error.object[error.start : error.end].translate(_TO_ASCII)
     return plain.encode("ascii", "backslashreplace").decode(), error.end
 
 
-class _Redirected(io.FileIO):
+class _RedirectedOutput(io.FileIO):
     def write(self, data: Any) -> int:
-        """Writes, and makes an error say its true cause."""
+        """Write the data, and make any error name its true cause."""
         try:
             return super().write(data)
         except OSError as error:
             if error.errno in NO_SPACE:
-                error.filename = _OUTPUT
+                error.filename = _OUTPUT_NAME
             # Windows calls it an invalid argument when the reader has closed the pipe.
             if error.errno == errno.EINVAL:
                 raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None

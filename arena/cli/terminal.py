@@ -1,13 +1,16 @@
-"""Progress and warnings on stderr, tables and sentences on stdout. Users' text stays text."""
+"""Print progress and warnings to stderr, and results to stdout. Users' text is never markup."""
 
+import json
+import math
 import shutil
 import sys
 import textwrap
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
+from arena.cli import streams
 from arena.common.progress import DecisionProgress
 from arena.common.text import count, printable
 from arena.common.times import format_duration
@@ -15,25 +18,35 @@ from arena.common.times import format_duration
 if TYPE_CHECKING:
     from rich.table import Table
 
-_PLAIN_LINE_S = 10
+NOT_STARTED = "Interrupted before the first game. Run the same command to start."
+_LOG_INTERVAL_S = 10
 
 
-def tell(text: str) -> None:
-    """To stderr, which may be gone after a hang-up."""
+def echo_err(text: str) -> None:
+    """Print a line to stderr, which may be closed after a hang-up."""
     with suppress(OSError):
         print(printable(text), file=sys.stderr, flush=True)
-
-
-def complain(text: str) -> None:
-    tell(f"Error: {text}")
 
 
 def show(text: str = "") -> None:
     print(printable(text))
 
 
+def exit_with(code: int, message: str) -> NoReturn:
+    """Print a message to stderr and exit. It comes last even in a log that takes both streams."""
+    streams.flush()
+    echo_err(message)
+    sys.exit(code)
+
+
+def echo_json(data: dict[str, Any]) -> None:
+    """Print the output of `--json`. JSON has no NaN, so that becomes null."""
+    constants = {"NaN": None, "Infinity": math.inf, "-Infinity": -math.inf}
+    print(json.dumps(json.loads(json.dumps(data), parse_constant=constants.get)))
+
+
 def read_line(prompt: str) -> str:
-    """With its newline, so that nothing at all is the end of the input."""
+    """Read a line with its newline, or return an empty string at the end of the input."""
     try:
         return input(prompt) + "\n"
     except EOFError:
@@ -42,8 +55,8 @@ def read_line(prompt: str) -> str:
         return "\ufffd\n"
 
 
-def paragraph(text: str) -> None:
-    """Wrapped on a terminal, and one line in a pipe."""
+def echo_paragraph(text: str) -> None:
+    """Print text wrapped on a terminal, and as one line in a pipe."""
     if sys.stdout.isatty():
         width = min(shutil.get_terminal_size().columns, 100)
         text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
@@ -51,7 +64,7 @@ def paragraph(text: str) -> None:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int]) -> None:
-    """Columns are aligned right, but for those in `left`. No cell is ever cut short."""
+    """Print a table with no cell cut short. Columns not listed in `left` are aligned right."""
     from rich.console import Console
 
     console = Console(width=1000)
@@ -65,27 +78,27 @@ def grid(
     from rich.table import Table
     from rich.text import Text
 
-    lines = box.SIMPLE_HEAD
+    border = box.SIMPLE_HEAD
     if ascii_only:
-        # Left to itself, rich would change to a box with bars between the columns.
-        lines = box.Box(str(lines).replace("─", "-"), ascii=True)
-    cells = Table(box=lines, show_edge=False, pad_edge=False, collapse_padding=True)
+        # By default, rich would switch to a box with bars between the columns.
+        border = box.Box(str(border).replace("─", "-"), ascii=True)
+    result = Table(box=border, show_edge=False, pad_edge=False, collapse_padding=True)
     for column, header in enumerate(headers):
-        cells.add_column(Text(header), justify="left" if column in left else "right", no_wrap=True)
+        result.add_column(Text(header), justify="left" if column in left else "right", no_wrap=True)
     for row in rows:
-        cells.add_row(*(Text(printable(str(cell))) for cell in row))
-    return cells
+        result.add_row(*(Text(printable(str(cell))) for cell in row))
+    return result
 
 
 class Display(DecisionProgress):
-    """A bar on a terminal; a plain line now and then in a log."""
+    """A progress display: a bar on a terminal, or an occasional plain line in a log."""
 
     def __init__(self, open_ended: bool = False) -> None:
         self._open_ended = open_ended
         self._bar: Any = None
         self._estimate = ""
-        self._first: tuple[float, int] | None = None
-        self._last_line, self._last_played = 0.0, 0
+        self._start: tuple[float, int] | None = None
+        self._last_log_time, self._last_logged = 0.0, 0
 
     def __enter__(self) -> Self:
         return self
@@ -95,7 +108,7 @@ class Display(DecisionProgress):
 
     def say(self, text: str) -> None:
         self._close_bar()
-        tell(text)
+        echo_err(text)
 
     def warn(self, text: str) -> None:
         self.say(f"Warning: {text}")
@@ -105,27 +118,27 @@ class Display(DecisionProgress):
 
     def games(self, played: int, planned: int, forfeits: int) -> None:
         state = ", ".join(filter(None, [self._estimate, count(forfeits, "forfeit")]))
-        self._count(played, planned, "games", state)
+        self._update(played, planned, "games", state)
 
     def decisions(self, valued: int, planned: int) -> None:
-        self._count(valued, planned, "decisions", "")
+        self._update(valued, planned, "decisions", "")
 
-    def _count(self, played: int, planned: int, unit: str, state: str) -> None:
+    def _update(self, played: int, planned: int, unit: str, state: str) -> None:
         if sys.stderr.isatty():
             with suppress(OSError):
                 self._draw(played, planned, unit, state)
             return
         now = time.monotonic()
-        if self._first is None:
-            self._first, self._last_line = (now, played), now
-        started, before = self._first
-        closing = played == planned != self._last_played
-        if played > before and (now - self._last_line > _PLAIN_LINE_S or closing):
-            self._last_line, self._last_played = now, played
-            left = format_duration((now - started) / (played - before) * (planned - played))
-            ending = "" if self._open_ended or played == planned else f", about {left} left"
-            most = "at most " if self._open_ended else ""
-            tell(f"{played:,} of {most}{planned:,} {unit}{state and ', '}{state}{ending}")
+        if self._start is None:
+            self._start, self._last_log_time = (now, played), now
+        started, before = self._start
+        just_finished = played == planned != self._last_logged
+        if played > before and (now - self._last_log_time > _LOG_INTERVAL_S or just_finished):
+            self._last_log_time, self._last_logged = now, played
+            remaining = format_duration((now - started) / (played - before) * (planned - played))
+            eta = "" if self._open_ended or played == planned else f", about {remaining} left"
+            at_most = "at most " if self._open_ended else ""
+            echo_err(f"{played:,} of {at_most}{planned:,} {unit}{state and ', '}{state}{eta}")
 
     def _draw(self, played: int, planned: int, unit: str, state: str) -> None:
         if self._bar is None:

@@ -1,1 +1,1 @@
-"""The files that a run leaves for its readers."""
+"""Write a run's results for people: CSV files, HTML pages, feedback folders and reviews."""

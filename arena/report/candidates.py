@@ -1,4 +1,4 @@
-"""A race in words and tables: how its candidates stand, and what each option does."""
+"""Build a race's tables and text: how its candidates stand, and what each option does."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from arena.stats.race_progress import RaceAnalysis, Racing, Runner
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
 HEADINGS = ("candidate", "status", "games", "gap", "±")
-_MOST_LEVELS = 8
+_MAX_LEVELS = 8
 _BANDS = 5
 
 
@@ -23,41 +23,35 @@ class Level(NamedTuple):
     """A value of an option, or a band of its values, with the candidates that have it."""
 
     label: str
-    runners: list[Runner]
+    members: list[Runner]
 
     @property
     def gap(self) -> float:
-        return float(np.mean([runner.gap for runner in self.runners]))
+        return float(np.mean([member.gap for member in self.members]))
 
 
 def table(plan: Plan, racing: Racing) -> pd.DataFrame:
-    """Best first. The options are dicts."""
-    found = pd.DataFrame(racing.runners())
-    bots = [plan.bots[place] for place in found["bot"]]
-    found.insert(1, "options", pd.Series([bot.options for bot in bots]))
-    return found.assign(bot=[bot.name for bot in bots])
+    """Return a row for each candidate, best first. The `options` column holds dicts."""
+    frame = pd.DataFrame(racing.runners())
+    bots = [plan.bots[index] for index in frame["bot"]]
+    frame.insert(1, "options", pd.Series([bot.options for bot in bots]))
+    return frame.assign(bot=[bot.name for bot in bots])
 
 
 def for_file(plan: Plan, racing: Racing) -> pd.DataFrame:
-    """candidates.csv, where the options are JSON."""
-    found = table(plan, racing)
-    return found.assign(options=[json.dumps(each) for each in found["options"]])
+    """Return the table for candidates.csv, in which the options are JSON."""
+    frame = table(plan, racing)
+    return frame.assign(options=[json.dumps(each) for each in frame["options"]])
 
 
-def rows(found: pd.DataFrame, tried: Sequence[str], metric: str) -> list[list[str]]:
-    """A `table` for people, with the headings first. The options come last, and may be left off."""
+def rows(frame: pd.DataFrame, tried: Sequence[str], metric: str) -> list[list[str]]:
+    """Format the candidates as text, headings first. Options come last, so they can be cut off."""
     lines = [[*HEADINGS, *(one_line(key, 30) for key in tried)]]
-    for place, row in enumerate(found.to_dict("records")):
+    for position, row in enumerate(frame.to_dict("records")):
         gap, error = (figure(row[each], metric, signed=True) for each in ("gap", "standard_error"))
-        lines.append(
-            [
-                row["bot"],
-                row["status"].replace("_", " "),
-                f"{row['games']:,}",
-                *((gap, error.lstrip("+")) if place else ("", "")),
-                *(value_of(row["options"].get(key)) for key in tried),
-            ]
-        )
+        cells = [row["bot"], row["status"].replace("_", " "), f"{row['games']:,}"]
+        cells += [gap, error.lstrip("+")] if position else ["", ""]
+        lines.append([*cells, *(value_of(row["options"].get(key)) for key in tried)])
     return lines
 
 
@@ -66,7 +60,7 @@ def live_rows(plan: Plan, racing: Racing) -> list[list[str]]:
 
 
 def effects(plan: Plan, racing: Racing) -> Iterator[tuple[str, list[Level]]]:
-    """Of each option that has several values. Many numbers are gathered in bands."""
+    """Group the candidates by each option that has several values. Many numbers form bands."""
     runners = sorted(r for r in racing.runners() if not math.isnan(r.gap))
     for key in racing.heats.tried:
         groups: dict[str, tuple[Any, list[Runner]]] = {}
@@ -76,19 +70,19 @@ def effects(plan: Plan, racing: Racing) -> Iterator[tuple[str, list[Level]]]:
         values, size = list(groups.values()), 1
         if all(isinstance(value, int | float) for value, _ in values):
             values.sort(key=lambda each: each[0])
-            size = math.ceil(len(values) / _BANDS) if len(values) > _MOST_LEVELS else 1
+            size = math.ceil(len(values) / _BANDS) if len(values) > _MAX_LEVELS else 1
         bands = [values[start : start + size] for start in range(0, len(values), size)]
         if len(bands) > 1:
-            yield key, [_level(band) for band in bands]
+            yield key, [_build_level(band) for band in bands]
 
 
-def _level(band: list[tuple[Any, list[Runner]]]) -> Level:
+def _build_level(band: list[tuple[Any, list[Runner]]]) -> Level:
     ends = dict.fromkeys(value_of(value) for value, _ in (band[0], band[-1]))
     return Level(" to ".join(ends), [runner for _, runners in band for runner in runners])
 
 
 def state(plan: Plan, racing: Racing) -> str:
-    """For a line of progress."""
+    """Describe the state of the race for the progress line."""
     if racing.heats.winner:
         return f"measuring the gain of {plan.bots[racing.leader].name}"
     if racing.heats.ended:
@@ -99,63 +93,63 @@ def state(plan: Plan, racing: Racing) -> str:
 
 def confirming(plan: Plan, racing: Racing) -> str:
     games = 2 * GAMES_PER_TABLE * ((racing.last_block or 0) - racing.heats.ended)
+    winner, first = _describe_bot(plan, racing, racing.leader), _describe_first_bot(plan, racing)
     return (
-        f"{_described(plan, racing, racing.leader)} has won. Its gain over {_first(plan, racing)} "
-        f"is now measured on new shuffles, in {games:,} games."
+        f"{winner} has won. Its gain over {first} is now measured on new shuffles, in "
+        f"{games:,} games."
     )
 
 
 def all_alike(racing: Racing) -> str:
-    doubt = "Check that the bot reads these options, and the spelling of their names and values."
-    return "No game has told any two candidates apart. " + (
-        doubt if racing.heats.tried else "Check that they are different bots."
-    )
+    advice = "the bot reads these options, and the spelling of their names and values"
+    advice = advice if racing.heats.tried else "they are different bots"
+    return f"No game has told any two candidates apart. Check that {advice}."
 
 
 def summary(analysis: RaceAnalysis) -> str:
     plan, racing = analysis.plan, analysis.racing
     if not racing.blocks:
         return "There are too few games to say anything: the first round is not complete."
-    metric, everyone = racing.question.metric, f"{len(racing.candidates)} candidates"
-    leader = _described(plan, racing, racing.leader)
+    metric, total = racing.question.metric, f"{len(racing.candidates)} candidates"
+    leader = _describe_bot(plan, racing, racing.leader)
     rivals = [plan.bots[r.bot].name for r in racing.runners()[1:] if r.status != "dropped"]
     within = f"{formatting.margin(racing.question.margin, metric)} {METRIC_WORDS[metric]}"
     after = f"after {count(racing.games - racing.confirming_games, 'game')}"
     if racing.verdict == "undecided":
         return (
-            f"It is undecided which of {everyone} is best, {after}: {leader} leads, but "
+            f"It is undecided which of {total} is best, {after}: {leader} leads, but "
             f"{listing(rivals, 4)} could be as good."
         )
-    claim = f"{leader} is the best of {everyone}, {after}."
+    claim = f"{leader} is the best of {total}, {after}."
     if racing.verdict == "within_margin":
         claim = (
-            f"{leader} wins among {everyone}, {after}: none is better by more than {within}, and "
+            f"{leader} wins among {total}, {after}: none is better by more than {within}, and "
             f"{listing(rivals, 4)} came that close."
         )
-    return f"{claim} {_gain(analysis)}"
+    return f"{claim} {_describe_gain(analysis)}"
 
 
 def cautions(analysis: RaceAnalysis) -> Iterator[str]:
-    racing = analysis.racing
+    racing, forfeits = analysis.racing, analysis.faults_by_bot
     if racing.all_alike:
         yield all_alike(racing)
-    if (
-        racing.heats.tried
-        and 0 in analysis.faults_by_bot
-        and racing.leader not in analysis.faults_by_bot
-    ):
+    if racing.heats.tried and 0 in forfeits and racing.leader not in forfeits:
         yield needs_defaults(analysis.plan.bots[0].name)
     if racing.blocks != racing.last_block and analysis.complete:
         what = "its gain was measured" if racing.heats.ended else "it had a verdict"
         yield (
-            f"The race reached its most games before {what}. To go on, give --resume and --out, "
+            f"The race reached its game limit before {what}. To go on, give --resume and --out, "
             f"and a --max-games well above {racing.games:,}."
         )
 
 
-def _gain(analysis: RaceAnalysis) -> str:
+def _describe_gain(analysis: RaceAnalysis) -> str:
     plan, racing = analysis.plan, analysis.racing
-    metric, first, winner = racing.question.metric, _first(plan, racing), plan.bots[racing.leader]
+    metric, first, winner = (
+        racing.question.metric,
+        _describe_first_bot(plan, racing),
+        plan.bots[racing.leader],
+    )
     if not racing.heats.winner:
         return "It is the first bot named, so there is no gain to measure."
     if (gain := racing.gain(metric)) is None:
@@ -183,13 +177,13 @@ def needs_defaults(first: str) -> str:
     )
 
 
-def _first(plan: Plan, racing: Racing) -> str:
+def _describe_first_bot(plan: Plan, racing: Racing) -> str:
     first = plan.bots[0]
     if racing.heats.tried and not first.options:
         return f"{first.name} at its defaults"
     return with_options(first.name, first.options if racing.heats.tried else {})
 
 
-def _described(plan: Plan, racing: Racing, place: int) -> str:
-    bot = plan.bots[place]
+def _describe_bot(plan: Plan, racing: Racing, index: int) -> str:
+    bot = plan.bots[index]
     return with_options(bot.name, {key: bot.options.get(key) for key in racing.heats.tried})

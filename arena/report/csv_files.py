@@ -1,4 +1,4 @@
-"""A run's CSV files."""
+"""Build, format and read a run's CSV files."""
 
 import io
 from pathlib import Path
@@ -12,21 +12,21 @@ ONLY_WITH_ROWS = ("packages", "skipped")
 FOR_SPREADSHEETS = ("entrants", "standings", "differences", "versions", "skipped", "faults")
 """The tables that a teacher opens. The others are for programs, and are plain UTF-8."""
 # Programs join the files on these, so a ranked bot's name is the same in all of them.
-_KEYS = ("bot", "other")
+_KEY_COLUMNS = ("bot", "other")
 
 
 def common_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """Return the tables that every kind of run has. Bots come best first, and the field last."""
     order = [*analysis.standings.index, *analysis.plan.field]
     skipped = [(each.name, each.full_reason) for each in analysis.plan.skipped]
-    bots = [analysis.plan.bots[place] for place in analysis.plan.playing]
+    bots = [analysis.plan.bots[index] for index in analysis.plan.playing]
     pins = [(bot.name, *pin.split("==")) for bot in bots for pin in bot.packages]
-    found = {}
+    tables = {}
     if pins:
-        found["packages"] = pd.DataFrame(pins, columns=["bot", "package", "version"])
+        tables["packages"] = pd.DataFrame(pins, columns=["bot", "package", "version"])
     if skipped:
-        found["skipped"] = pd.DataFrame(skipped, columns=["bot", "reason"])
-    return found | {
+        tables["skipped"] = pd.DataFrame(skipped, columns=["bot", "reason"])
+    return tables | {
         "games": analysis.games_table,
         "head_to_head": analysis.head_to_head,
         "stats": analysis.stats.iloc[order].reset_index(drop=True),
@@ -40,18 +40,18 @@ def file_content(name: str, table: pd.DataFrame) -> bytes:
     if name not in FOR_SPREADSHEETS:
         return csv_text(table).encode()
     texts = cells(csv_text(table))
-    return spreadsheet_csv([[*texts.columns], *texts.to_numpy().tolist()], _KEYS)
+    return spreadsheet_csv([[*texts.columns], *texts.to_numpy().tolist()], _KEY_COLUMNS)
 
 
 def csv_text(table: pd.DataFrame, nudge: float = 0.0) -> str:
-    """`nudge` is added to each figure before it is rounded."""
+    """Format a table as CSV with four decimals. `nudge` is added to each float before rounding."""
     figures = table.select_dtypes("float").columns
     rounded = table.assign(**{name: (table[name] + nudge).round(4) + 0.0 for name in figures})
     return rounded.to_csv(index=False, lineterminator="\n", float_format="%.10g")
 
 
 def read(path: Path, only: str | None = None) -> pd.DataFrame:
-    """A file's cells, whatever its line ends. What can't be read has no columns."""
+    """Read a CSV file as text, whatever its line endings. An unreadable file gives no columns."""
     try:
         return cells(path.read_text(encoding="utf-8-sig"), only)
     except (FileNotFoundError, ValueError):
@@ -59,6 +59,6 @@ def read(path: Path, only: str | None = None) -> pd.DataFrame:
 
 
 def cells(text: str, only: str | None = None) -> pd.DataFrame:
-    """As text: all columns, or `only` one."""
+    """Parse CSV into a table of strings, with all columns or `only` one."""
     columns = [only] if only else None
     return pd.read_csv(io.StringIO(text), dtype=str, na_filter=False, usecols=columns)

@@ -1,4 +1,4 @@
-"""A stored game as plain JSON data. docs/results.md describes the fields."""
+"""Convert stored games to plain JSON data. docs/results.md describes the fields."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,13 +12,13 @@ from arena.store import game_pack
 
 
 def games_in(folder: Path, bot: str | None = None) -> Iterator[dict[str, Any]]:
-    """Of a run or a feedback folder, one at a time."""
-    for rules, game, in_run in game_pack.all_in(folder, bot):
-        yield {"game": game.id, **in_run, **record_data(rules, game.names, game.record)}
+    """Yield the games in a run or a feedback folder, one at a time."""
+    for rules, game, run_fields in game_pack.all_in(folder, bot):
+        yield {"game": game.id, **run_fields, **record_data(rules, game.names, game.record)}
 
 
 def record_data(rules: Rules, names: Sequence[str], record: GameRecord) -> dict[str, Any]:
-    """The fields that do not depend on a run."""
+    """Return the fields of a game that do not depend on a run."""
     return {
         "bots": list(names),
         "totals": list(record.totals),
@@ -39,7 +39,7 @@ def record_data(rules: Rules, names: Sequence[str], record: GameRecord) -> dict[
                 "direction": rules.direction(number),
                 "hands": [names_of(hand) for hand in deal.hands],
                 "passes": [names_of(cards) for cards in deal.passes],
-                "tricks": tricks_of(deal),
+                "tricks": trick_data(deal),
                 "points": list(deal.points),
                 "moon": deal.moon,
             }
@@ -54,11 +54,11 @@ def record_data(rules: Rules, names: Sequence[str], record: GameRecord) -> dict[
             }
             for note in record.notes
         ],
-        "stand_in": list(_stand_ins_cards(record)),
+        "stand_in": list(_stand_in_moves(record)),
     }
 
 
-def _stand_ins_cards(record: GameRecord) -> Iterator[dict[str, Any]]:
+def _stand_in_moves(record: GameRecord) -> Iterator[dict[str, Any]]:
     """Yield what the stand-in passed and played, for each seat and deal in which it did."""
     for fault in record.faults:
         seat = fault.seat
@@ -71,7 +71,7 @@ def _stand_ins_cards(record: GameRecord) -> Iterator[dict[str, Any]]:
                 yield {"seat": seat, "deal": number, "passed": names_of(passed), "played": played}
 
 
-def tricks_of(deal: DealRecord) -> list[dict[str, Any]]:
+def trick_data(deal: DealRecord) -> list[dict[str, Any]]:
     return [
         {
             "leader": deal.winners[trick - 1] if trick else deal.leader,

@@ -1,4 +1,4 @@
-"""The README.txt of a feedback folder."""
+"""Compose the README.txt of a feedback folder."""
 
 import shlex
 from collections.abc import Iterator
@@ -16,56 +16,58 @@ from arena.store.game_pack import PackedGame
 from arena.store.plan import BotVersion, Plan, SkippedEntry
 from arena.store.text_limits import FORFEIT_LOGS
 
-_CHECK = "`arena check` finds such faults on your own machine."
-_BY_POINTS = (
+_CHECK_HINT = "`arena check` finds such faults on your own machine."
+_POINTS_NOTE = (
     "Points a deal decide the rank, and fewer are better. A lead is the points saved a deal."
 )
 
 
-def left_out(plan: Plan, broken: SkippedEntry) -> str:
-    opening = f"{broken.name} was left out of {plan.name}, because it could not play:"
-    return "\n".join([opening, "", broken.full_reason, "", _CHECK, *_alias(plan, broken.name), ""])
+def for_skipped(plan: Plan, entry: SkippedEntry) -> str:
+    opening = f"{entry.name} was left out of {plan.name}, because it could not play:"
+    return "\n".join(
+        [opening, "", entry.full_reason, "", _CHECK_HINT, *_pseudonym_line(plan, entry.name), ""]
+    )
 
 
-def removed(plan: Plan, gone: SkippedEntry) -> str:
+def for_removed(plan: Plan, entry: SkippedEntry) -> str:
     lines = [
-        f"{gone.name} is no longer in {plan.name}: {gone.reason}",
+        f"{entry.name} is no longer in {plan.name}: {entry.reason}",
         "Its games no longer count, for it or for anybody else.",
     ]
-    return "\n".join([*lines, *_alias(plan, gone.name), ""])
+    return "\n".join([*lines, *_pseudonym_line(plan, entry.name), ""])
 
 
-def _alias(plan: Plan, name: str) -> Iterator[str]:
+def _pseudonym_line(plan: Plan, name: str) -> Iterator[str]:
     if plan.report == "anonymous" and (alias := names_for_others(plan)[name]) != name:
         yield f"On the published page it is called: {alias}"
 
 
-def _rejection(plan: Plan, bot: BotVersion) -> Iterator[str]:
+def _rejection_lines(plan: Plan, bot: BotVersion) -> Iterator[str]:
     for each in plan.rejected:
         if each.name == bot.name:
             yield f"YOUR NEWEST VERSION (hash {each.hash or 'unknown'}) COULD NOT PLAY:"
             yield f"  {each.full_reason}".replace("\n", "\n  ")
-            yield f"The version before it stands, and all below is about that. {_CHECK}"
+            yield f"The version before it stands, and all below is about that. {_CHECK_HINT}"
             yield ""
 
 
-def _history(profile: Profile, metric: str) -> Iterator[str]:
+def _history_lines(profile: Profile, metric: str) -> Iterator[str]:
     if len(profile.history) < 2:
         return
     yield "Its versions, each against today's opponents. Only the current one is ranked."
     yield f"{'version':>7}  {'hash':<14}{'entered':<28}{'games':>6}{metric:>7}  95% interval"
     for row in profile.history:
         yield (
-            f"{row['version']:>7}  {row['hash'][:12]:<14}{history.day(row['entered']):<28}"
+            f"{row['version']:>7}  {row['hash'][:12]:<14}{history.format_time(row['entered']):<28}"
             f"{row['games']:>6,}{formatting.figure(row[metric], metric):>7}  "
             + history.interval(row, metric)
         )
     yield ""
 
 
-def _against_baselines(analysis: Analysis, bot: BotVersion) -> Iterator[str]:
+def _baseline_lines(analysis: Analysis, bot: BotVersion) -> Iterator[str]:
     plan, pairs = analysis.plan, analysis.differences
-    active = [plan.bots[place] for place in plan.active]
+    active = [plan.bots[index] for index in plan.active]
     for baseline in (each.name for each in active if each.baseline and each != bot):
         pair = pairs[(pairs["bot"] == bot.name) & (pairs["other"] == baseline)].iloc[0]
         figure = formatting.figure(pair["difference"], plan.rank_by, signed=True)
@@ -74,7 +76,7 @@ def _against_baselines(analysis: Analysis, bot: BotVersion) -> Iterator[str]:
         yield f"Lead over the baseline {name}: {figure} (95% interval {span})"
 
 
-def _rank(analysis: Analysis, profile: Profile) -> str:
+def _rank_line(analysis: Analysis, profile: Profile) -> str:
     row = profile.standing
     assert row
     games = count(row["games"], "game")
@@ -87,38 +89,42 @@ def _rank(analysis: Analysis, profile: Profile) -> str:
     )
 
 
-def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[PackedGame, ...]) -> str:
+def for_ranked(
+    run: Path, analysis: Analysis, profile: Profile, games: tuple[PackedGame, ...]
+) -> str:
     plan, bot, row = analysis.plan, profile.bot, profile.standing
     assert row
     lines = [
         f"{bot.name} in {plan.name}" + ("" if analysis.complete else " (unfinished)"),
-        *_alias(plan, bot.name),
-        *_rejection(plan, bot),
+        *_pseudonym_line(plan, bot.name),
+        *_rejection_lines(plan, bot),
         f"Entry hash: {bot.hash}",
         f"It ran as: {one_line(shlex.join(bot.run))}",
         *[f"Its packages: {', '.join(bot.packages)}"] * bool(bot.packages),
         *bot.remarks,
         *bot.unmet,
         "",
-        _rank(analysis, profile),
+        _rank_line(analysis, profile),
         *(
             f"{formatting.METRIC_WORDS[m].capitalize()}: {formatting.figure(row[m], m)} "
             f"(95% interval {formatting.span(row[f'{m}_low'], row[f'{m}_high'], m)})"
             for m in metrics_of(plan)
         ),
-        *[_BY_POINTS] * (plan.rank_by == "points"),
-        *_against_baselines(analysis, bot),
+        *[_POINTS_NOTE] * (plan.rank_by == "points"),
+        *_baseline_lines(analysis, bot),
         *(f"Note: {caution}" for caution in ranking_verdict.cautions(analysis)),
         "",
-        *_history(profile, history.metric(plan)),
+        *_history_lines(profile, history.metric(plan)),
         f"{'How it plays':<36}{'yours':>8}{'median':>8}",
         *(f"{label:<36}{own:>8}{others:>8}" for label, own, others in profile.traits),
         "",
     ]
     if profile.faults:
         example, fault = profile.faults[0]
-        known = fault.cause, fault.output, fault.details
-        symptoms = Symptoms(run / BOTS / bot.folder, bot, plan.limits, bot.run, *known, plan.gaps)
+        evidence = fault.cause, fault.output, fault.details
+        symptoms = Symptoms(
+            run / BOTS / bot.folder, bot, plan.limits, bot.run, *evidence, plan.gaps
+        )
         lines += [
             f"It forfeited {count(len(profile.faults), 'game')}; faults.csv lists them. The first "
             f"was game {example} ({fault.kind}):",
@@ -133,11 +139,8 @@ def ranked(run: Path, analysis: Analysis, profile: Profile, games: tuple[PackedG
         example = profile.games[-1]
         lines += [f"No forfeit. Its best game was {profile.games[0]}, its worst {example}.", ""]
     if games:
-        which = (
-            "all its games"
-            if len(games) == len(profile.games)
-            else "its forfeits, its extremes and a random sample"
-        )
+        is_all = len(games) == len(profile.games)
+        which = "all its games" if is_all else "its forfeits, its extremes and a random sample"
         lines += [
             f"games.csv lists the {count(len(games), 'game')} kept here: {which}. In this folder:",
             f"  arena replay . {example}",

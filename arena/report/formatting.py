@@ -1,4 +1,4 @@
-"""Figures as the terminal and the page both show them."""
+"""Format figures, options and faults, the same way for the terminal and for the pages."""
 
 import json
 import math
@@ -17,7 +17,7 @@ METRIC_WORDS = {"score": "score a game", "win_rate": "win rate", "points": "poin
 
 
 def figure(value: float, metric: str, signed: bool = False) -> str:
-    """A dash where there is nothing to count."""
+    """Format a value of a metric, or return a dash for NaN."""
     if math.isnan(value):
         return "-"
     sign = "+" if signed or metric == "score" else ""
@@ -39,18 +39,15 @@ def interval(estimate: Estimate, metric: str) -> str:
     return f"{figure(estimate.difference, metric, signed=True)} ({bounds})"
 
 
-def assignments(options: Mapping[str, Any]) -> str:
-    return " ".join(f"{one_line(key, 60)}={value_of(value)}" for key, value in options.items())
-
-
 def value_of(option: Any) -> str:
-    """As one would type it, which needs no quotes for a plain word."""
+    """Format an option's value as a user would type it: a plain word needs no quotes."""
     word = isinstance(option, str) and re.fullmatch(r"(?!(?i:true|false|null)$)[^\W\d]\w*", option)
     return one_line(option if word else json.dumps(option, ensure_ascii=False), 60)
 
 
 def with_options(name: str, options: Mapping[str, Any]) -> str:
-    return f"{name} ({one_line(assignments(options), 300)})" if options else name
+    pairs = " ".join(f"{one_line(key, 60)}={value_of(value)}" for key, value in options.items())
+    return f"{name} ({one_line(pairs, 300)})" if options else name
 
 
 def rank(value: int | None) -> str:
@@ -73,7 +70,7 @@ def in_brief(fault: Fault) -> str:
 
 
 def scored(game: PackedGame, seat: int, deal: int, rules: Rules) -> str:
-    """A seat's points as a comparison counts them, and why, where it did not simply take them."""
+    """Describe a seat's points as a comparison counts them, naming any forfeit or moon."""
     record = game.record
     points, shooter = charged_points(record, seat)[deal - 1], record.deals[deal - 1].moon
     if any(fault.seat == seat and fault.deal <= deal for fault in record.faults):

@@ -1,4 +1,4 @@
-"""A run's stages and each bot's versions, as the terminal, the page and the feedback tell them."""
+"""Describe a run's stages and each bot's versions, for the terminal, the page and the feedback."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,43 +18,45 @@ from arena.store.plan import Plan, Stage
 _COLUMNS = "bot version hash entered games score score_low score_high active".split()
 
 
-class Chapter(NamedTuple):
-    """A stage, for readers."""
+class StageSummary(NamedTuple):
+    """A stage as the page's History section shows it."""
 
     number: int
-    at: str
+    started: str
     changes: str
     played: int
-    called_off: int
+    cancelled: int
     planned: int
     commitment: str
     seed: str
-    """Empty while a game of it is yet to be played, and on an anonymous page."""
+    """The seed is empty while the stage has games to play, and on an anonymous page."""
 
 
-def chapters(plan: Plan, stored: bytearray) -> Iterator[Chapter]:
+def chapters(plan: Plan, stored: bytearray) -> Iterator[StageSummary]:
     unfinished = {stage.number for stage in schedule.unfinished(plan, stored)}
     settled = schedule.settled(plan, stored)
     for stage in plan.stages:
-        # A seed gives the seating, and that gives the order of the true names.
+        # A seed reveals the seating, which reveals the order of the real names.
         secret = stage.number in unfinished or plan.report == "anonymous"
         played, over = (
             marks.count(1, stage.games.start, stage.games.stop) for marks in (stored, settled)
         )
         seed = commitment(stage.seed), "" if secret else stage.seed
         counts = played, over - played, stage.game_count
-        yield Chapter(stage.number, stage.started, _told(plan, stage), *counts, *seed)
+        yield StageSummary(
+            stage.number, stage.started, _describe_stage(plan, stage), *counts, *seed
+        )
 
 
-def _told(plan: Plan, stage: Stage) -> str:
-    """A page for the class does not say for ever who was thrown out."""
+def _describe_stage(plan: Plan, stage: Stage) -> str:
+    """Describe a stage's changes. A public page does not name the bots that were removed."""
     if stage.groups is None:
         return f"{count(len(plan.new_entrants(stage)), 'bot')} began."
     return " ".join(changes(plan, stage, name_removed=plan.report == "full")) or "More games."
 
 
 def changes(plan: Plan, stage: Stage, name_removed: bool = True) -> Iterator[str]:
-    """Says who entered and who left. Removed and restored bots can be only counted."""
+    """Yield who entered and left. Without `name_removed`, only count removed and restored bots."""
     retired = {plan.bots[bot].name for bot in stage.retired}
     restored = {plan.bots[bot].name for bot in stage.restored}
     entered = {plan.bots[bot].name: plan.versions[bot] for bot in stage.entered}
@@ -78,20 +80,20 @@ def table(analysis: Analysis) -> pd.DataFrame:
 
 
 def by_name(analysis: Analysis) -> dict[str, list[dict[Any, Any]]]:
-    """The earliest first."""
-    found = defaultdict(list)
+    """Return each bot's versions by its name, the earliest first."""
+    versions = defaultdict(list)
     for row in analysis.versions.to_dict("records"):
-        found[row["bot"]].append(row)
-    return found
+        versions[row["bot"]].append(row)
+    return versions
 
 
 def metric(plan: Plan) -> str:
-    """The one that versions are shown by."""
+    """Return the metric by which versions are shown."""
     return "points" if plan.rank_by == "points" else "score"
 
 
 def interval(row: dict[Any, Any], metric: str) -> str:
-    """Of a version's figure, or why it has none."""
+    """Format the interval of a version's figure, or say why it has none."""
     if row["withdrawn"]:
         return "withdrawn"
     if pd.isna(row[metric]):
@@ -99,6 +101,6 @@ def interval(row: dict[Any, Any], metric: str) -> str:
     return formatting.span(row[f"{metric}_low"], row[f"{metric}_high"], metric)
 
 
-def day(stored_time: str) -> str:
-    """To the minute, by the organiser's clock. A run may not have recorded it."""
+def format_time(stored_time: str) -> str:
+    """Format a time to the minute in the organiser's time zone, or a dash if none was stored."""
     return f"{datetime.fromisoformat(stored_time):%Y-%m-%d %H:%M %Z}" if stored_time else "-"

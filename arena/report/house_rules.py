@@ -1,4 +1,4 @@
-"""Says how a run's rules differ from the standard game."""
+"""Describe how a run's rules differ from the standard game."""
 
 from typing import Any
 
@@ -6,16 +6,16 @@ from arena.common.text import one_line
 from arena.hearts.rules import Rules
 
 
-def changed(rules: Rules) -> dict[str, Any]:
+def find_changes(rules: Rules) -> dict[str, Any]:
     """Return the rules that are not at their defaults, by their keys in the config."""
     standard = Rules()._asdict()
     return {key: value for key, value in rules._asdict().items() if value != standard[key]}
 
 
-def sentence(rules: Rules) -> str:
-    """Return them as the config has them, or nothing for the standard game."""
+def describe(rules: Rules) -> str:
+    """List the house rules in config syntax, or return "" for the standard game."""
     settings = [
         f"{key}: [{', '.join(value)}]" if key == "passing" else f"{key}: {value}".lower()
-        for key, value in changed(rules).items()
+        for key, value in find_changes(rules).items()
     ]
     return one_line(f"House rules: {', '.join(settings)}.", 600) if settings else ""

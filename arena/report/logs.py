@@ -1,4 +1,4 @@
-"""Writes what the bots printed."""
+"""Write the log files that hold what the bots printed."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -8,20 +8,20 @@ from arena.store.database import RunStore
 from arena.store.text_limits import LOG_BYTES, size_of
 
 
-def write_all(store: RunStore, but: Collection[int] = ()) -> None:
-    for number in range(len(store.plan.bots)):
-        if number not in but:
-            write_own(store, number, store.folder)
+def write_all(store: RunStore, skip: Collection[int] = ()) -> None:
+    for index in range(len(store.plan.bots)):
+        if index not in skip:
+            write_bot(store, index, store.folder)
 
 
-def write_own(store: RunStore, number: int, folder: Path) -> None:
-    """One bot's, into a run's folder or its feedback folder."""
-    bot = store.plan.bots[number]
-    own = folder / "logs" / bot.folder
-    # An earlier forfeit may have taken a log's place since the files were last written.
-    stale = set(own.glob("game-*.log"))
+def write_bot(store: RunStore, index: int, folder: Path) -> None:
+    """Write one bot's logs into a run's folder or into its feedback folder."""
+    bot = store.plan.bots[index]
+    log_folder = folder / "logs" / bot.folder
+    # Only the first forfeits keep a log, and an earlier one may have come in since the last write.
+    stale = set(log_folder.glob("game-*.log"))
     output, size = [], 0
-    for log in store.logs(number):
+    for log in store.logs(index):
         if log.forfeited:
             write(path := folder / bot.log_of(log.game), log.text)
             stale.discard(path)
@@ -29,10 +29,8 @@ def write_own(store: RunStore, number: int, folder: Path) -> None:
             output.append(f"=== game {log.game} ===\n{log.text.rstrip()}\n")
             size += size_of(log.text)
     if size >= LOG_BYTES:
-        output.append(
-            f"[arena] This passes {LOG_BYTES:,} bytes, so any other game's is left out.\n"
-        )
+        output += [f"[arena] This passes {LOG_BYTES:,} bytes, so any other game's is left out.\n"]
     if output:
-        write(own / "output.log", "".join(output))
+        write(log_folder / "output.log", "".join(output))
     for path in stale:
         remove(path)

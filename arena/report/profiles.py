@@ -1,4 +1,4 @@
-"""What the page and the feedback folders say of each bot."""
+"""Collect what the page and the feedback folders say about each bot."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from arena.stats.outcomes import Integers, Outcomes
 from arena.store.plan import BotVersion
 
 _OPPONENTS = 3
-# A column of stats.csv, its label and its format.
+# Each trait is a column of stats.csv, its label and its format.
 _TRAITS = (
     ("queens_per_deal", "Deals in which it takes the queen", ".1%"),
     ("hearts_per_deal", "Hearts taken a deal", ".2f"),
@@ -34,28 +34,28 @@ _TRAITS = (
 @dataclass(frozen=True)
 class Profile:
     number: int
-    """Its place in the plan."""
+    """The bot's index in `plan.bots`."""
     bot: BotVersion
     standing: dict[Any, Any] | None
-    """None for a gauntlet's field."""
+    """Its row of the standings, or None for a bot in a gauntlet's field."""
     places: list[float]
     """The share of its games in each place."""
     plain_points: float
     """Its points a deal, with no allowance for its opponents."""
     timing: dict[Any, Any]
     traits: list[tuple[str, str, str]]
-    """A label, its own figure, and the median of the others (in a gauntlet, of the field)."""
+    """Each is a label, the bot's figure, and the others' median (in a gauntlet, the field's)."""
     easiest: list[dict[Any, Any]]
     hardest: list[dict[Any, Any]]
     faults: list[tuple[int, Fault]]
     games: list[int]
-    """From its best to its worst."""
+    """The ids of its games, from best to worst."""
     history: list[dict[Any, Any]]
     """Its versions, the earliest first."""
 
 
 def of_all(analysis: Analysis) -> list[Profile]:
-    """Best first, and a gauntlet's field last."""
+    """Build a profile for each bot, best first, with a gauntlet's field last."""
     plan, stats = analysis.plan, analysis.stats
     deals = stats["deals"].where(stats["deals"] > 0)
     style = stats.assign(
@@ -65,42 +65,41 @@ def of_all(analysis: Analysis) -> list[Profile]:
     standings = analysis.standings.to_dict("index")
     points = analysis.counted.points_per_deal(len(plan.bots))
     timing = analysis.timing.to_dict("records")
-    met: dict[str, list[dict[Any, Any]]] = {bot.name: [] for bot in plan.bots}
+    head_to_head: dict[str, list[dict[Any, Any]]] = {bot.name: [] for bot in plan.bots}
     for row in analysis.head_to_head.sort_values(["ahead_rate", "opponent"]).to_dict("records"):
-        met[row["bot"]].append(row)
+        head_to_head[row["bot"]].append(row)
+    versions = history.by_name(analysis)
 
-    profiles, versions = [], history.by_name(analysis)
-    for number in [*analysis.standings.index, *plan.field]:
-        bot = plan.bots[number]
-        peers = list(plan.field) or [other for other in plan.active if other != number]
-        own, others = style.iloc[number], style.iloc[peers].median()
-        opponents = met[bot.name]
-        hard = min(_OPPONENTS, len(opponents) // 2)
-        profiles.append(
-            Profile(
-                number,
-                bot,
-                standings.get(number),
-                list(places.iloc[number]),
-                float(points[number]) if stats["games"].iloc[number] else math.nan,
-                timing[number],
-                [
-                    (label, _figure(own[column], form), _figure(others[column], form))
-                    for column, label, form in _TRAITS
-                    if not math.isnan(own[column])
-                ],
-                opponents[hard:][::-1][:_OPPONENTS],
-                opponents[:hard],
-                analysis.faults_by_bot.get(number, []),
-                best_to_worst(analysis.upheld, number).tolist(),
-                versions.get(bot.name, []),
-            )
+    def build(index: int) -> Profile:
+        bot = plan.bots[index]
+        peers = list(plan.field) or [other for other in plan.active if other != index]
+        own, others = style.iloc[index], style.iloc[peers].median()
+        opponents = head_to_head[bot.name]
+        hard_count = min(_OPPONENTS, len(opponents) // 2)
+        return Profile(
+            number=index,
+            bot=bot,
+            standing=standings.get(index),
+            places=list(places.iloc[index]),
+            plain_points=float(points[index]) if stats["games"].iloc[index] else math.nan,
+            timing=timing[index],
+            traits=[
+                (label, format(own[column], spec), _figure(others[column], spec))
+                for column, label, spec in _TRAITS
+                if not math.isnan(own[column])
+            ],
+            easiest=opponents[hard_count:][::-1][:_OPPONENTS],
+            hardest=opponents[:hard_count],
+            faults=analysis.faults_by_bot.get(index, []),
+            games=best_to_worst(analysis.upheld, index).tolist(),
+            history=versions.get(bot.name, []),
         )
-    return profiles
+
+    return [build(index) for index in (*analysis.standings.index, *plan.field)]
 
 
 def best_to_worst(games: Outcomes, bot: int) -> Integers:
-    """The ids of a bot's games: by place, then by its lead over the best of the others."""
+    """Return a bot's game ids, sorted by place and then by its lead over the best opponent."""
     rows, seats = np.nonzero(games.bots == bot)
     others = np.where(games.bots[rows] == bot, np.inf, games.totals[rows]).min(axis=1)
     order = np.lexsort((games.points[rows, seats] - others, games.places[rows, seats]))
@@ -108,5 +107,5 @@ def best_to_worst(games: Outcomes, bot: int) -> Integers:
     return ids
 
 
-def _figure(value: float, form: str) -> str:
-    return "-" if math.isnan(value) else format(value, form)
+def _figure(value: float, spec: str) -> str:
+    return "-" if math.isnan(value) else format(value, spec)

@@ -1,4 +1,4 @@
-"""A run as its page may show it. What `report` hides is taken out before the page is made."""
+"""Remove from a run what its `report` setting hides, before a page is rendered from it."""
 
 import dataclasses
 import hashlib
@@ -14,22 +14,22 @@ from arena.store.games import StoredGame
 from arena.store.plan import BotVersion, HandIn, Plan, SkippedEntry
 from arena.store.text_limits import wordless
 
-# The true reasons may name the organiser's folders and machines.
-_ASK = "The organiser has the details."
+# The real reasons may name the organiser's folders and machines.
+_ASK_ORGANISER = "The organiser has the details."
 
 
 def names_for_others(plan: Plan) -> dict[str, str]:
-    """What stands for each name outside its owner's own feedback. arena's own bots keep theirs."""
+    """Map each name to the one that other entrants see. arena's own bots keep their names."""
     names = {name: name for name in plan.names}
     if plan.report != "anonymous":
         return names
-    own = {bot.name for bot in plan.bots if bot.is_house or not bot.ranked}
-    own |= {bot.name for bot in plan.bots if bot.builtin and is_reserved(bot.name)}
-    return {name: name if name in own else plan.pseudonyms.get(name, "?") for name in names}
+    unchanged = {bot.name for bot in plan.bots if bot.is_house or not bot.ranked}
+    unchanged |= {bot.name for bot in plan.bots if bot.builtin and is_reserved(bot.name)}
+    return {name: name if name in unchanged else plan.pseudonyms.get(name, "?") for name in names}
 
 
 def as_seen_from(seat: int, record: GameRecord) -> GameRecord:
-    """Another bot's fault message may quote its log, and its notes are its own too."""
+    """Return the record without other seats' notes and fault messages, which may quote logs."""
     return record._replace(
         faults=tuple(f if f.seat == seat else f.redacted() for f in record.faults),
         notes=tuple(note for note in record.notes if note.seat == seat),
@@ -37,28 +37,28 @@ def as_seen_from(seat: int, record: GameRecord) -> GameRecord:
 
 
 class PublicRun:
-    """Stands in for the store. It hides at least what `report: public` does."""
+    """A read-only view of a `RunStore` that hides at least what `report: public` hides."""
 
     def __init__(self, store: RunStore) -> None:
         self._store = store
-        self.plan = _public(store.plan)
-        self._shown_as = np.arange(store.plan.last_game + 1)
+        self.plan = _redact(store.plan)
+        self._public_ids = np.arange(store.plan.last_game + 1)
         if self.plan.report == "anonymous":
-            self.plan = _anonymous(self.plan)
-            # Games go in the order of the true names, so their numbers would give those away.
+            self.plan = _anonymise(self.plan)
+            # Games go in the order of the real names, so their numbers would give those away.
             # Each stage is numbered by itself, so that a link to a game outlasts an update.
             for stage in store.plan.stages:
                 secret = stage.seed, [self.plan.bots[bot].name for bot in stage.entered]
-                lots = np.random.default_rng(list(hashlib.sha256(repr(secret).encode()).digest()))
-                lots.shuffle(self._shown_as[stage.games.start : stage.games.stop])
+                rng = np.random.default_rng(list(hashlib.sha256(repr(secret).encode()).digest()))
+                rng.shuffle(self._public_ids[stage.games.start : stage.games.stop])
 
     def shown(self, analysis: Analysis) -> Analysis:
         names = [bot.name for bot in self.plan.bots]
-        faults = [(int(self._shown_as[n]), bot, f.redacted()) for n, bot, f in analysis.faults]
+        faults = [(int(self._public_ids[n]), bot, f.redacted()) for n, bot, f in analysis.faults]
         return dataclasses.replace(
             analysis,
             plan=self.plan,
-            stored=dataclasses.replace(analysis.stored, id=self._shown_as[analysis.stored.id]),
+            stored=dataclasses.replace(analysis.stored, id=self._public_ids[analysis.stored.id]),
             faults=sorted(faults, key=lambda fault: fault[0]),
             stats=analysis.stats.assign(bot=names),
             timing=analysis.timing.assign(bot=names),
@@ -68,48 +68,47 @@ class PublicRun:
         return self._store.stored()
 
     def game(self, number: int) -> StoredGame:
-        game = self._store.game(int(np.argmax(self._shown_as == number)))
+        game = self._store.game(int(np.argmax(self._public_ids == number)))
         return replace(game, id=number, record=wordless(game.record))
 
 
-def _public(plan: Plan) -> Plan:
-    def unexplained(broken: tuple[SkippedEntry, ...]) -> tuple[SkippedEntry, ...]:
-        return tuple(SkippedEntry(each.name, each.hash, "") for each in broken)
+def _redact(plan: Plan) -> Plan:
+    def without_reasons(entries: tuple[SkippedEntry, ...]) -> tuple[SkippedEntry, ...]:
+        return tuple(SkippedEntry(each.name, each.hash, "") for each in entries)
 
     return replace(
         plan,
         bots=tuple(
             replace(bot, packages=(), wheel_digests=(), remarks=(), unmet=()) for bot in plan.bots
         ),
-        skipped=unexplained(plan.skipped),
-        rejected=unexplained(plan.rejected),
-        withdrawn=unexplained(plan.withdrawn),
+        skipped=without_reasons(plan.skipped),
+        rejected=without_reasons(plan.rejected),
+        withdrawn=without_reasons(plan.withdrawn),
         passed_over=(),
         report="public" if plan.report == "full" else plan.report,
-        unsandboxed=plan.unsandboxed and _ASK.lower(),
-        gaps={guard: gap and _ASK for guard, gap in plan.gaps.items()},
+        unsandboxed=plan.unsandboxed and _ASK_ORGANISER.lower(),
+        gaps={guard: gap and _ASK_ORGANISER for guard, gap in plan.gaps.items()},
     )
 
 
-def _anonymous(plan: Plan) -> Plan:
+def _anonymise(plan: Plan) -> Plan:
     names = names_for_others(plan)
 
-    def disguised(bot: BotVersion) -> BotVersion:
+    def anonymise_bot(bot: BotVersion) -> BotVersion:
         run = bot.run if bot.builtin else ("a bot of the organiser's",)
         nameless = replace(bot, folder="", hash="", run=run, build=(), options={})
         return replace(nameless, name=names[bot.name], author="", hand_in=HandIn())
 
-    def in_disguise(broken: tuple[SkippedEntry, ...]) -> tuple[SkippedEntry, ...]:
-        return tuple(
-            SkippedEntry(name, "", "") for name in sorted(names[each.name] for each in broken)
-        )
+    def anonymise_entries(entries: tuple[SkippedEntry, ...]) -> tuple[SkippedEntry, ...]:
+        pseudonyms = sorted(names[each.name] for each in entries)
+        return tuple(SkippedEntry(name, "", "") for name in pseudonyms)
 
     return replace(
         plan,
-        bots=tuple(map(disguised, plan.bots)),
-        skipped=in_disguise(plan.skipped),
-        rejected=in_disguise(plan.rejected),
-        withdrawn=in_disguise(plan.withdrawn),
+        bots=tuple(map(anonymise_bot, plan.bots)),
+        skipped=anonymise_entries(plan.skipped),
+        rejected=anonymise_entries(plan.rejected),
+        withdrawn=anonymise_entries(plan.withdrawn),
         # Classmates may know who handed in when.
         stages=tuple(replace(stage, started="") for stage in plan.stages),
         pseudonyms={},

@@ -1,4 +1,4 @@
-"""Word the verdict of a ranking: who won, and whether that is more than luck."""
+"""Write the verdict of a ranking: who won, and whether that is more than luck."""
 
 import math
 from collections.abc import Iterator
@@ -9,15 +9,15 @@ from arena.stats.analysis import Analysis
 from arena.stats.sequential import Estimate
 
 _HOPELESS_GAMES = 1_000_000
-# A final that is so many times as long as the run itself is seldom worth it.
-_LONG_FINAL = 20
-_SETTLE_IT = "Settle a close result with a final on new shuffles."
+# A final that is this many times as long as the run itself is seldom worth it.
+_LONG_FINAL_RATIO = 20
+_FINAL_HINT = "Settle a close result with a final on new shuffles."
 
 
 def summary(analysis: Analysis) -> str:
     if not len(analysis.counted.id):
         return "There are too few games to say anything: no block is complete yet."
-    sentences = _who_won(analysis), _on_separate_intervals(analysis), _advice(analysis)
+    sentences = _who_won(analysis), _explain_separate_intervals(analysis), _advice(analysis)
     return " ".join(filter(None, sentences))
 
 
@@ -31,7 +31,7 @@ def _who_won(analysis: Analysis) -> str:
         return "There are too few games to say anything: no entrant has a complete block yet."
     names = list(rows["bot"])
     if len(names) == 1:
-        return _only_entrant(analysis)
+        return _describe_only_entrant(analysis)
     first = list(rows["bot"][rows["rank"] == 1])
     if len(first) > 1:
         return f"{listing(first)} are level at the top: these games do not tell them apart."
@@ -50,7 +50,7 @@ def _who_won(analysis: Analysis) -> str:
     return f"{opening}, and its lead over {names[1]}{others * (len(names) > 2)} is significant."
 
 
-def _only_entrant(analysis: Analysis) -> str:
+def _describe_only_entrant(analysis: Analysis) -> str:
     plan, metric = analysis.plan, analysis.plan.rank_by
     strength = analysis.strength.among(analysis.entered)
     (low,), (high,) = strength.bounds()
@@ -65,7 +65,7 @@ def _only_entrant(analysis: Analysis) -> str:
     return f"{name} is the only entrant, and {claim}."
 
 
-def _on_separate_intervals(analysis: Analysis) -> str:
+def _explain_separate_intervals(analysis: Analysis) -> str:
     """Give the interval of a lead that is not significant, if the table makes it look so."""
     strength, metric = analysis.strength, analysis.plan.rank_by
     if not (rivals := _rivals(analysis)):
@@ -83,7 +83,7 @@ def _on_separate_intervals(analysis: Analysis) -> str:
 
 
 def _advice(analysis: Analysis) -> str:
-    """What it would take to part the best entrant from its nearest rival, once the run is over."""
+    """Say how many games would separate the best entrant from its nearest rival, after a run."""
     entered, ranks = analysis.entered, analysis.standings["rank"]
     if not analysis.complete or not analysis.strength.has_intervals:
         return ""
@@ -100,7 +100,7 @@ def _advice(analysis: Analysis) -> str:
         f"If {leader}'s lead over {rival} is real, a final on new shuffles needs at least "
         f"{needed:,} games each to show it."
     )
-    if needed > _LONG_FINAL * analysis.standings["games"][entered[0]]:
+    if needed > _LONG_FINAL_RATIO * analysis.standings["games"][entered[0]]:
         advice += " Unless so long a final is worth it, call them level."
     return advice
 
@@ -112,10 +112,10 @@ def _rivals(analysis: Analysis) -> list[int]:
 
 
 def cautions(analysis: Analysis) -> Iterator[str]:
-    """The cautions that every entrant should see. They quote nobody's files."""
+    """Yield the cautions that every entrant should see. They quote nobody's files."""
     plan, counted = analysis.plan, len(analysis.counted.id)
     if plan.is_updated:
-        yield from _on_an_open_run(analysis)
+        yield from _update_cautions(analysis)
     elif counted < plan.games:
         yield (
             f"The run is unfinished: the figures use the {counted:,} games of its complete blocks, "
@@ -127,17 +127,17 @@ def cautions(analysis: Analysis) -> Iterator[str]:
         yield (
             f"This run was {change} after results could be seen: it was planned at {before:,} "
             f"games and {'then had' if plan.is_updated else 'now has'} {planned:,}. That is "
-            f"peeking, and the intervals do not allow for it. {_SETTLE_IT}"
+            f"peeking, and the intervals do not allow for it. {_FINAL_HINT}"
         )
     if plan.earlier_rank_by:
         history = ", then by ".join([*plan.earlier_rank_by, plan.rank_by])
         yield (
             f"The ranking (rank_by) was changed after results could be seen: it was by {history}. "
-            f"That is peeking, and can choose the winner. {_SETTLE_IT}"
+            f"That is peeking, and can choose the winner. {_FINAL_HINT}"
         )
 
 
-def _on_an_open_run(analysis: Analysis) -> Iterator[str]:
+def _update_cautions(analysis: Analysis) -> Iterator[str]:
     plan = analysis.plan
     if not analysis.complete:
         yield (

@@ -1,6 +1,6 @@
-"""Remembers what is done with each stage, so that an update need not go through them all again.
+"""Cache the work done for each stage, so that an update need not repeat it.
 
-The files are working files, which may be lost. `report`, `verify` and `load` never use them.
+The cache files may be lost at any time. `report`, `verify` and `load` never use them.
 """
 
 import itertools
@@ -26,60 +26,59 @@ def _array_to_parts(array: Any) -> tuple[str, tuple[int, ...], bytes]:
     return array.dtype.str, array.shape, array.tobytes()
 
 
-def _array_of_parts(_: type, parts: Any) -> object:
+def _array_from_parts(_: type, parts: Any) -> object:
     kind, shape, data = parts
     return np.frombuffer(data, kind).reshape(shape)
 
 
 _encode = msgspec.msgpack.Encoder(enc_hook=_array_to_parts).encode
-_decode = msgspec.msgpack.Decoder(list[Digest], dec_hook=_array_of_parts).decode
+_decode = msgspec.msgpack.Decoder(list[Digest], dec_hook=_array_from_parts).decode
 
 
 Memory = dict[tuple[str, range, int], list[Digest]]
-"""For whoever follows a run as it goes on: by seed, a stage's games, and how many were stored."""
+"""An in-memory cache for following a live run, keyed by a stage's seed, games and games stored."""
 
 
-def analysis(store: RunStore, memory: Memory) -> Analysis:
-    """The same as `analyse` gives."""
+def analysis(store: RunStore, cache: Memory) -> Analysis:
+    """Return the same analysis as `analyse`, reusing cached work."""
     plan = store.plan
     if not plan.is_updated:
         return analyse(plan, store.games())
     stored = store.stored()
-    unfinished, known = schedule.unfinished(plan, stored), memory.copy()
-    memory.clear()
+    unfinished, previous = schedule.unfinished(plan, stored), cache.copy()
+    cache.clear()
     for stage in plan.stages:
         key = stage.seed, stage.games, stored.count(1, stage.games.start, stage.games.stop)
-        memory[key] = known.get(key) or _of(store, stage, stage not in unfinished)
-    return Analysis.from_digests(plan, [each for parts in memory.values() for each in parts])
+        cache[key] = previous.get(key) or _load_stage(store, stage, stage not in unfinished)
+    return Analysis.from_digests(plan, [each for parts in cache.values() for each in parts])
 
 
 def write_logs(store: RunStore) -> None:
-    """Those of a version that has left are written once."""
+    """Write the bots' logs. Those of a version that has left the run are written only once."""
     plan = store.plan
     changing = [each for each in plan.stages if each.retired or each.withdrawn or each.restored]
-    marks = [_path(store, each, f"{commitment(each.seed)[:16]}.logged") for each in changing]
+    markers = [_path(store, each, f"{commitment(each.seed)[:16]}.logged") for each in changing]
     written: set[int] = set()
-    for stage, mark in zip(changing, marks, strict=True):
+    for stage, marker in zip(changing, markers, strict=True):
         written.difference_update(stage.restored)
-        written.update((*stage.retired, *stage.withdrawn) if mark.exists() else ())
-    logs.write_all(store, but=written)
-    for mark in itertools.filterfalse(Path.exists, marks):
-        disk.write(mark, "")
+        written.update((*stage.retired, *stage.withdrawn) if marker.exists() else ())
+    logs.write_all(store, skip=written)
+    for marker in itertools.filterfalse(Path.exists, markers):
+        disk.write(marker, "")
 
 
-def _of(store: RunStore, stage: Stage, finished: bool) -> list[Digest]:
-    """Digests a stage's games. A finished stage's are cached under a hash of them and of arena."""
+def _load_stage(store: RunStore, stage: Stage, finished: bool) -> list[Digest]:
+    """Aggregate a stage's games. A finished stage is cached under a hash of them and of arena."""
     if not finished:
         return list(digests(store.plan, store.games(stage.games)))
-    path = _path(
-        store, stage, f"{store.fingerprint(stage.games)[:16]}-{fingerprint.hash_source()}.digest"
-    )
+    key = f"{store.fingerprint(stage.games)[:16]}-{fingerprint.hash_source()}"
+    path = _path(store, stage, f"{key}.digest")
     with suppress(FileNotFoundError, msgspec.DecodeError):
         return _decode(path.read_bytes())
     parts = list(digests(store.plan, store.games(stage.games)))
     for outdated in path.parent.glob(f"{stage.number}-*.digest"):
         disk.remove(outdated)
-    # Whoever is writing the report may clear the draft away.
+    # A process that is writing the report may delete the temporary file.
     with suppress(FileNotFoundError):
         disk.write(path, _encode(parts))
     return parts

@@ -1,1 +1,1 @@
-"""The page."""
+"""Render the HTML pages of runs, reviews and single games."""

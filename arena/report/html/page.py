@@ -1,4 +1,4 @@
-"""report.html, a review and a single game's page: one file each, with nothing to fetch."""
+"""Render report.html, a review's page and a single game's page, each as one self-contained file."""
 
 import base64
 import functools
@@ -19,7 +19,7 @@ from arena.hearts.shuffle import commitment
 from arena.report import formatting, history, house_rules
 from arena.report.html import highlights, plots, replay_data
 from arena.report.html.axis import Axis
-from arena.report.html.highlights import Pick
+from arena.report.html.highlights import Highlight
 from arena.report.profiles import Profile
 from arena.report.public_view import PublicRun
 from arena.report.review import costs
@@ -38,20 +38,20 @@ def render_run(
     template: str,
     store: RunStore | PublicRun,
     analysis: Analysis,
-    everyone: list[Profile],
+    profiles: list[Profile],
     verdict: Verdict,
     context: dict[str, Any],
-    games: Sequence[Pick] = (),
+    games: Sequence[Highlight] = (),
 ) -> str:
     """Render a kind's report.html. The page embeds these `games` before the usual highlights."""
     plan, anonymous = analysis.plan, analysis.plan.report == "anonymous"
     chosen = highlights.choose(store, [*games, *highlights.of_any_run(analysis)])
     # The order of the bots' indices is that of their real names.
-    anchors = {each.number: n if anonymous else each.number for n, each in enumerate(everyone)}
+    anchors = {each.number: n if anonymous else each.number for n, each in enumerate(profiles)}
     seed = plan.stages[0].seed
-    common = for_parts(analysis, everyone, verdict) | {
-        "by_number": {each.number: each for each in everyone},
-        "times": Axis.of_times(plan.limits.move_ms),
+    common = for_parts(analysis, profiles, verdict) | {
+        "by_index": {each.number: each for each in profiles},
+        "time_axis": Axis.for_times(plan.limits.move_ms),
         "anchors": anchors,
         "bot_link": lambda each: f"#bot-{anchors[each.number]}",
         "game_link": lambda number: "" if number in chosen.reasons else None,
@@ -64,8 +64,8 @@ def render_run(
     return _render(template, chosen.data, common | context)
 
 
-def for_parts(analysis: Analysis, everyone: list[Profile], verdict: Verdict) -> dict[str, Any]:
-    """What the standings and a bot's section need, but for `bot_link` and `game_link`."""
+def for_parts(analysis: Analysis, profiles: list[Profile], verdict: Verdict) -> dict[str, Any]:
+    """Return the context for the standings and a bot's section, less `bot_link` and `game_link`."""
     plan = analysis.plan
     bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
     ends = ends_of(history.metric(plan), plan.rules)
@@ -74,52 +74,50 @@ def for_parts(analysis: Analysis, everyone: list[Profile], verdict: Verdict) -> 
         "analysis": analysis,
         "verdict": verdict.summary,
         "cautions": verdict.cautions,
-        "everyone": everyone,
-        "entrants": everyone[: plan.entrants],
+        "everyone": profiles,
+        "entrants": profiles[: plan.entrants],
         "metric": plan.rank_by,
         "scores": Axis.around(bounds, plots.axis_style(plan.rank_by)),
-        "any_version": Axis(min(ends), max(ends), ()),
+        "version_axis": Axis(min(ends), max(ends), ()),
         "anonymous": plan.report == "anonymous",
         "faults_shown": highlights.FAULTS_LISTED,
         "games_due": 0,
     }
 
 
-def replay(pack: GamePack, game: PackedGame, deal: int = 1) -> str:
+def render_game(pack: GamePack, game: PackedGame, deal: int = 1) -> str:
     return _render("game.html", [], {"name": pack.name} | for_viewer(game, pack.rules, deal))
 
 
-def review(found: Review, source: GamePack, costliest: Sequence[Finding]) -> str:
-    marks = [(each.decision["game"], replay_data.mark(each, source.rules)) for each in costliest]
+def review(result: Review, pack: GamePack, costliest: Sequence[Finding]) -> str:
+    marks = [(each.decision["game"], replay_data.mark(each, pack.rules)) for each in costliest]
     embedded: dict[int, dict[tuple[int, int], list[str]]] = {}
     for number, mark in marks:
         reason = f"{mark['where']}, {mark['habit']}"
         embedded.setdefault(number, {})[mark["deal"], mark["step"]] = [reason]
-    in_turn = sorted(marks, key=lambda each: (each[1]["deal"], each[1]["step"]))
+    in_order = sorted(marks, key=lambda each: (each[1]["deal"], each[1]["step"]))
     games = [
-        replay_data.of_game(game, source.rules) | {"marks": [m for n, m in in_turn if n == game.id]}
-        for game in source.games
+        replay_data.of_game(game, pack.rules) | {"marks": [m for n, m in in_order if n == game.id]}
+        for game in pack.games
         if game.id in embedded
     ]
-    rows = [found.kinds, found.habits]
-    reach = [
-        value for table in rows for key in ("low", "high", "cost_per_game") for value in table[key]
-    ]
+    columns = ["low", "high", "cost_per_game"]
+    extents = [x for table in (result.kinds, result.habits) for x in table[columns].to_numpy().flat]
     context = {
-        "name": source.name,
-        "found": found,
+        "name": pack.name,
+        "review": result,
         "marks": marks,
         "embedded": embedded,
         "own_seats": {number: mark["seat"] for number, mark in marks},
-        "axis": Axis.around([0, *reach]),
+        "axis": Axis.around([0, *extents]),
         "costs": costs,
-        "house": house_rules.sentence(source.rules),
+        "rules_note": house_rules.describe(pack.rules),
     }
     return _render("review.html", list(map(highlights.as_json, games)), context)
 
 
 def for_viewer(game: PackedGame, rules: Rules, deal: int = 1) -> dict[str, Any]:
-    """What it takes to show one game."""
+    """Return the template context for showing one game."""
     data = _replay_data([highlights.as_json(replay_data.of_game(game, rules))])
     embedded: dict[int, Any] = {game.id: {(deal, 0): []}}
     return {"game": game, "rules": rules, "embedded": embedded, "replay_data": data}
@@ -127,7 +125,7 @@ def for_viewer(game: PackedGame, rules: Rules, deal: int = 1) -> dict[str, Any]:
 
 @functools.cache
 def environment(*more_templates: Path) -> jinja2.Environment:
-    found = jinja2.Environment(
+    env = jinja2.Environment(
         loader=jinja2.FileSystemLoader([_TEMPLATES, *more_templates]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -137,7 +135,7 @@ def environment(*more_templates: Path) -> jinja2.Environment:
         # Folding constants costs more in compiling a template than it saves in filling it.
         optimized=False,
     )
-    found.globals |= {
+    env.globals |= {
         "wording": formatting,
         "history": history,
         "count": count,
@@ -148,29 +146,29 @@ def environment(*more_templates: Path) -> jinja2.Environment:
         "step_of_fault": replay_data.step_of_fault,
         "version": __version__,
     }
-    return found
+    return env
 
 
 def style() -> str:
-    return _joined("page.css", "plots.css", "replay.css")
+    return _concatenate("page.css", "plots.css", "replay.css")
 
 
 def script() -> str:
-    return _joined("page.js", "replay.js")
+    return _concatenate("page.js", "replay.js")
 
 
 def policy() -> str:
-    """The content security policy of a page that is one file."""
+    """Return the content security policy of a self-contained page."""
     digest = base64.b64encode(hashlib.sha256(script().encode()).digest()).decode()
-    own = f"style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-    return f"default-src 'none'; img-src data:; {own}"
+    inline = f"style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    return f"default-src 'none'; img-src data:; {inline}"
 
 
 def _render(template: str, games: list[str], context: dict[str, Any]) -> str:
     inline = {"style": style(), "script": script(), "policy": policy()}
-    given = {key: Markup(text) for key, text in inline.items()}
-    given["replay_data"] = _replay_data(games)
-    return environment().get_template(template).render(given | context)
+    assets = {key: Markup(text) for key, text in inline.items()}
+    assets["replay_data"] = _replay_data(games)
+    return environment().get_template(template).render(assets | context)
 
 
 def _replay_data(games: list[str]) -> Markup:
@@ -178,5 +176,5 @@ def _replay_data(games: list[str]) -> Markup:
     return Markup(f'{{"cards":{cards},"games":[{",".join(games)}]}}')
 
 
-def _joined(*names: str) -> str:
+def _concatenate(*names: str) -> str:
     return "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names)

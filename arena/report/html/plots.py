@@ -1,9 +1,9 @@
-"""The geometry of the page's line plots and heat maps."""
+"""Compute the geometry of the page's line plots and heat maps."""
 
 import bisect
 import itertools
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from arena.report import formatting
 from arena.report.html.axis import Axis
 from arena.stats.analysis import Analysis
 from arena.stats.comparison import Pairing
-from arena.stats.outcomes import METRICS, Floats
+from arena.stats.outcomes import METRICS, Floats, Integers
 from arena.stats.race_progress import Racing
 from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
 from arena.stats.strength import estimate
@@ -22,42 +22,51 @@ _NAMED_LINES = 5
 # The edges between a heat map's seven shades.
 _RATE_EDGES = (0.3, 0.4, 0.47, 0.53, 0.6, 0.7)
 _GAP_EDGES = (-0.2, -0.1, -0.03, 0.03, 0.1, 0.2)
+_Bounds = tuple[Floats, Floats] | None
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     name: str
     colour: int
-    """From 1. The many lines that the legend leaves out have 0."""
+    """The colour's number, from 1. LinePlot that the legend leaves out have 0."""
     points: str
     band: str
-    cut_short: bool = False
+    dropped: bool
 
 
-@dataclass(frozen=True)
-class Lines:
-    across: Axis
-    up: Axis
-    lines: list[Line]
+class LinePlot:
+    def __init__(self, x_axis: Axis, y_axis: Axis) -> None:
+        self.x_axis, self.y_axis = x_axis, y_axis
+        self.lines: list[Line] = []
+
+    def add(
+        self, name: str, xs: Integers, ys: Floats, bounds: _Bounds = None, dropped: bool = False
+    ) -> None:
+        """Add a line in the next colour, with a shaded band between its `bounds`, if any."""
+        colour = len(self.lines) + 1 if len(self.lines) < _NAMED_LINES else 0
+        band = self._points([*xs, *xs[::-1]], [*bounds[0], *bounds[1][::-1]]) if bounds else ""
+        self.lines.append(Line(name, colour, self._points(xs, ys), band, dropped))
+
+    def _points(self, xs: Iterable[float], ys: Iterable[float]) -> str:
+        pairs = ((x, y) for x, y in zip(xs, ys, strict=True) if not np.isnan(y))
+        return " ".join(f"{self.x_axis.at(x):.1f},{100 - self.y_axis.at(y):.1f}" for x, y in pairs)
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     shade: int
     label: str
     detail: str
     significant: bool
 
 
-@dataclass(frozen=True)
-class HeatMap:
+class HeatMap(NamedTuple):
     rows: list[int]
     columns: list[int]
     cells: dict[tuple[int, int], Cell]
 
 
-def settling(analysis: Analysis) -> Lines | None:
-    """Every entrant's estimate on the first so many blocks, if all have been there throughout."""
+def settling(analysis: Analysis) -> LinePlot | None:
+    """Plot each entrant's estimate as the games came in. An updated run has no such plot."""
     plan, games = analysis.plan, analysis.counted
     if plan.is_updated:
         return None
@@ -67,48 +76,41 @@ def settling(analysis: Analysis) -> Lines | None:
     steps = [estimate(plan, games.rows(slice(end)), plan.rank_by) for end in ends]
     means = np.array([np.where(step.blocks > 0, step.mean, np.nan) for step in steps])
     lows, highs = np.array([step.bounds() for step in steps]).transpose(1, 0, 2)
-    late = len(ends) // 4
-    across = Axis.of_games(len(games.id))
-    # The whole range, which stands for no interval and for a gauntlet's field, would flatten all.
-    known = np.array([step.freedom >= 1 for step in steps])
-    shown = np.array([means, *np.where(known, [lows, highs], np.nan)])[:, late:]
-    up = Axis.around(shown.ravel(), axis_style(plan.rank_by))
-    lines = []
-    for place, bot in enumerate(analysis.standings.index):
-        banded = place == 0 or plan.entrants <= _NAMED_LINES
-        lines.append(
-            Line(
-                plan.bots[bot].name,
-                place + 1 if place < _NAMED_LINES else 0,
-                _points(across, up, ends, means[:, bot]),
-                _band(across, up, ends, lows[:, bot], highs[:, bot]) if banded else "",
-            )
-        )
-    return Lines(across, up, lines)
+    first_shown = len(ends) // 4
+    # A bot with no interval, or in the field, spans the whole range, which would flatten the plot.
+    has_interval = np.array([step.freedom >= 1 for step in steps])
+    shown = np.array([means, *np.where(has_interval, [lows, highs], np.nan)])[:, first_shown:]
+    y_axis = Axis.around(shown.ravel(), axis_style(plan.rank_by))
+    plot = LinePlot(Axis.for_games(len(games.id)), y_axis)
+    for position, bot in enumerate(analysis.standings.index):
+        banded = position == 0 or plan.entrants <= _NAMED_LINES
+        bounds = (lows[:, bot], highs[:, bot]) if banded else None
+        plot.add(plan.bots[bot].name, ends, means[:, bot], bounds)
+    return plot
 
 
-def narrowing(pairing: Pairing, games_per_block: int) -> Lines | None:
-    """A comparison's interval, as it stood at some of its looks."""
+def narrowing(pairing: Pairing, games_per_block: int) -> LinePlot | None:
+    """Plot a comparison's interval as the games came in."""
     blocks = _checkpoints(pairing.decision()[1], BLOCKS_PER_LOOK)
     if len(blocks) < 2:
         return None
     metric, margin = pairing.question.metric, pairing.question.margin
     steps = [pairing.estimate(metric, int(end)) for end in blocks]
     means, lows, highs = np.array([[e.difference, e.low, e.high] for e in steps]).T
-    ends, late = blocks * games_per_block, len(blocks) // 5
-    across = Axis.of_games(int(ends[-1]))
-    up = Axis.around([*lows[late:], *highs[late:], -margin, margin], axis_style(metric, True))
-    line = _points(across, up, ends, means), _band(across, up, ends, lows, highs)
-    return Lines(across, up, [Line("the difference", 1, *line)])
+    ends, first_shown = blocks * games_per_block, len(blocks) // 5
+    shown = [*lows[first_shown:], *highs[first_shown:], -margin, margin]
+    plot = LinePlot(Axis.for_games(int(ends[-1])), Axis.around(shown, axis_style(metric, True)))
+    plot.add("the difference", ends, means, (lows, highs))
+    return plot
 
 
 def estimates_with_axes(
     estimate: Callable[[str], Estimate | None],
 ) -> list[tuple[str, Estimate, Axis]]:
     """Return each metric that has an estimate, with an axis that has zero in the middle."""
-    found = [(metric, each) for metric in METRICS if (each := estimate(metric))]
-    reaches = [1.1 * max(-each.low, each.high) for _, each in found]
-    return [(*each, Axis(-reach, reach, ())) for each, reach in zip(found, reaches, strict=True)]
+    known = [(metric, each) for metric in METRICS if (each := estimate(metric))]
+    radii = [1.1 * max(-each.low, each.high) for _, each in known]
+    return [(*each, Axis(-radius, radius, ())) for each, radius in zip(known, radii, strict=True)]
 
 
 def gap_axis(racing: Racing) -> Axis:
@@ -117,31 +119,27 @@ def gap_axis(racing: Racing) -> Axis:
     return Axis.around([*ends, -racing.question.margin], axis_style(racing.question.metric, True))
 
 
-def dropouts(plan: Plan, racing: Racing, up: Axis) -> Lines | None:
-    """Each candidate's gap to the leader, at some of the looks that it was there for."""
+def dropouts(plan: Plan, racing: Racing, y_axis: Axis) -> LinePlot | None:
+    """Plot each candidate's gap to the leader, for as long as it was in the race."""
     runners = racing.runners()
     blocks = runners[0].games // GAMES_PER_TABLE
     if blocks < 2 * BLOCKS_PER_LOOK:
         return None
-    across = Axis.of_games(runners[0].games)
-    lines = []
-    for place, runner in enumerate(runners):
+    plot = LinePlot(Axis.for_games(runners[0].games), y_axis)
+    for runner in runners:
         trail = racing.trail(runner.bot)
         ends = _checkpoints(len(trail), BLOCKS_PER_LOOK)
-        points = _points(across, up, GAMES_PER_TABLE * ends, trail[ends - 1])
-        colour = place + 1 if place < _NAMED_LINES else 0
-        lines.append(
-            Line(plan.bots[runner.bot].name, colour, points, "", runner.status == "dropped")
-        )
-    return Lines(across, up, lines)
+        name, dropped = plan.bots[runner.bot].name, runner.status == "dropped"
+        plot.add(name, GAMES_PER_TABLE * ends, trail[ends - 1], dropped=dropped)
+    return plot
 
 
 def head_to_head(analysis: Analysis) -> HeatMap:
-    """In a gauntlet, the columns are the field."""
+    """Map how often each bot finished ahead of each other. A gauntlet's columns are its field."""
     plan, ranked = analysis.plan, list(analysis.standings.index)
-    number = {plan.bots[place].name: place for place in plan.playing}
+    index_of = {plan.bots[index].name: index for index in plan.playing}
     cells = {
-        (number[row["bot"]], number[row["opponent"]]): Cell(
+        (index_of[row["bot"]], index_of[row["opponent"]]): Cell(
             bisect.bisect(_RATE_EDGES, row["ahead_rate"]),
             f"{row['ahead_rate']:.0%}",
             f"ahead in {row['ahead_rate']:.1%} of {row['games']:,} games "
@@ -150,16 +148,15 @@ def head_to_head(analysis: Analysis) -> HeatMap:
         )
         for row in analysis.head_to_head.to_dict("records")
     }
-    field = list(plan.field)
-    return HeatMap(ranked, field or ranked, cells)
+    return HeatMap(ranked, list(plan.field) or ranked, cells)
 
 
 def paired_gaps(analysis: Analysis) -> HeatMap:
-    """A gauntlet's entrants against each other, on the same shuffles."""
+    """Map the gaps between a gauntlet's entrants, measured on the same shuffles."""
     plan, ranked = analysis.plan, list(analysis.standings.index)
     strength, cells = analysis.strength, {}
-    leads, least, most = strength.tested_gaps()
-    significant = (least > 0) | (most < 0)
+    leads, lows, highs = strength.tested_gaps()
+    significant = (lows > 0) | (highs < 0)
     # Points keep to a small part of their range. Their gaps are about as large as those of scores.
     shades = leads / 6 if plan.rank_by == "points" else strength.share[:, None] - strength.share
     for row, column in itertools.permutations(ranked, 2):
@@ -176,12 +173,3 @@ def axis_style(metric: str, signed: bool = False) -> str:
 def _checkpoints(blocks: int, stride: int) -> np.ndarray:
     even = np.ceil(np.linspace(0, blocks, _CHECKPOINTS + 1)[1:] / stride) * stride
     return np.unique(even.clip(max=blocks).astype(int))
-
-
-def _points(across: Axis, up: Axis, xs: Iterable[float], ys: Iterable[float]) -> str:
-    pairs = zip(xs, ys, strict=True)
-    return " ".join(f"{across.at(x):.1f},{100 - up.at(y):.1f}" for x, y in pairs if not np.isnan(y))
-
-
-def _band(across: Axis, up: Axis, xs: Sequence[int] | np.ndarray, low: Floats, high: Floats) -> str:
-    return _points(across, up, [*xs, *xs[::-1]], [*low, *high[::-1]])

@@ -1,8 +1,7 @@
-"""What the replay viewer draws, worked out here by the referee's rules.
+"""Compute the data that the replay viewer draws, so that the viewer needs no rules of its own.
 
-A deal is a row of steps: as dealt, passes chosen, passes received (neither in a hold deal), one for
-each card, and the deal's end. To keep a page small, a card is one letter, and a step says only
-what changes.
+A deal is a list of steps: as dealt, passes chosen, passes received (neither in a hold deal), one
+for each card, and the end. To keep pages small, a card is one letter and a step holds only changes.
 """
 
 import math
@@ -31,7 +30,7 @@ class Twin(NamedTuple):
 
 
 class Fork(NamedTuple):
-    """The first decision of a deal that went differently in a game and its twin."""
+    """The first decision of a deal that differs between a game and its paired game."""
 
     seat: int
     move: int
@@ -43,41 +42,45 @@ def step_of_fault(fault: Fault, rules: Rules) -> int:
 
 
 def step_before(deal: int, move: int, rules: Rules) -> int:
-    """The position in which the bot was asked."""
+    """Return the step that shows the position in which the bot was asked for this move."""
     return 0 if move < 0 else _first_card_step(rules, deal) + move - 1
 
 
-def fork(game: PackedGame, twin: Twin, deal: int, rules: Rules) -> Fork | None:
-    """A forfeit is a decision too. Of passes, which are made at once, the compared seat's leads."""
-    one, other = (each.record.deals[deal - 1] for each in (game, twin.game))
-    found = [Fork(seat, PASSING, 1) for seat in range(4) if one.passes[seat] != other.passes[seat]]
-    if not found and one.plays != other.plays:
+def fork(game: PackedGame, paired: Twin, deal: int, rules: Rules) -> Fork | None:
+    """Find where two games first differ in a deal, counting a forfeit as a decision.
+
+    Passes are simultaneous, so among them the compared seat's comes first.
+    """
+    one, other = (each.record.deals[deal - 1] for each in (game, paired.game))
+    differences = [
+        Fork(seat, PASSING, 1) for seat in range(4) if one.passes[seat] != other.passes[seat]
+    ]
+    if not differences and one.plays != other.plays:
         move = next(move for move in range(52) if one.plays[move] != other.plays[move])
         leader = [one.leader, *one.winners][move // 4]
-        found = [Fork((leader + move) % 4, move, _first_card_step(rules, deal) + move)]
-    own, others = (
-        {
-            Fork(f.seat, f.move, step_of_fault(f, rules))
-            for f in each.record.faults
-            if f.deal == deal
-        }
-        for each in (game, twin.game)
+        differences = [Fork((leader + move) % 4, move, _first_card_step(rules, deal) + move)]
+    differences += _forfeits(game, deal, rules) ^ _forfeits(paired.game, deal, rules)
+    return min(
+        differences, key=lambda f: (f.move, f.seat != paired.seat, f.step, f.seat), default=None
     )
-    found += own ^ others
-    return min(found, key=lambda f: (f.move, f.seat != twin.seat, f.step, f.seat), default=None)
 
 
-def of_game(game: PackedGame, rules: Rules, twin: Twin | None = None) -> dict[str, Any]:
+def _forfeits(game: PackedGame, deal: int, rules: Rules) -> set[Fork]:
+    faults = (fault for fault in game.record.faults if fault.deal == deal)
+    return {Fork(fault.seat, fault.move, step_of_fault(fault, rules)) for fault in faults}
+
+
+def of_game(game: PackedGame, rules: Rules, paired: Twin | None = None) -> dict[str, Any]:
     record = game.record
     deals: list[dict[str, Any]] = []
     totals = [0, 0, 0, 0]
     for number, deal in enumerate(record.deals, start=1):
         after = [total + points for total, points in zip(totals, deal.points, strict=True)]
-        deals.append(_of_deal(deal, number, rules) | {"before": totals, "after": after})
+        deals.append(_deal_data(deal, number, rules) | {"before": totals, "after": after})
         totals = after
-    if twin:
-        for number in range(1, min(len(deals), len(twin.game.record.deals)) + 1):
-            deals[number - 1]["twin"] = _against(game, twin, number, rules)
+    if paired:
+        for number in range(1, min(len(deals), len(paired.game.record.deals)) + 1):
+            deals[number - 1]["twin"] = _compare_deal(game, paired, number, rules)
     for note in record.notes:
         step = 1 if note.move == PASSING else _first_card_step(rules, note.deal) + note.move
         deals[note.deal - 1]["notes"].append([step, note.seat, note.text])
@@ -103,7 +106,7 @@ def of_game(game: PackedGame, rules: Rules, twin: Twin | None = None) -> dict[st
 
 
 def mark(finding: Finding, rules: Rules) -> dict[str, Any]:
-    """A move that a review shows."""
+    """Return the data for a move that a review marks."""
     deal, habit = finding.decision["deal"], finding.habit(rules)
     played, better = (
         "".join(_LETTER_OF_CARD[card] for card in choice.split())
@@ -121,29 +124,33 @@ def mark(finding: Finding, rules: Rules) -> dict[str, Any]:
     }
 
 
-def _against(game: PackedGame, twin: Twin, deal: int, rules: Rules) -> dict[str, Any]:
-    """This game's side of a deal that its twin has too."""
-    outcome = formatting.scored(game, twin.seat, deal, rules)
-    side = {"game": twin.game.id, "seat": twin.seat, "outcome": outcome, "fork": None}
-    found = fork(game, twin, deal, rules)
-    if not found:
+def _compare_deal(game: PackedGame, paired: Twin, deal: int, rules: Rules) -> dict[str, Any]:
+    """Return this game's side of a deal that the paired game also has."""
+    outcome = formatting.scored(game, paired.seat, deal, rules)
+    side = {"game": paired.game.id, "seat": paired.seat, "outcome": outcome, "fork": None}
+    divergence = fork(game, paired, deal, rules)
+    if not divergence:
         return side
     record = game.record.deals[deal - 1]
-    fault = next((f for f in game.record.faults if f.seat == found.seat), None)
-    since = (fault.deal, fault.move) if fault else (math.inf, 0)
-    if since == (deal, found.move):
-        does, cards = "forfeits", 0
-    elif found.move in (BEFORE_GAME, AFTER_GAME):
-        does, cards = "does not forfeit here", 0
-    elif found.move == PASSING:
-        does, cards = "passes", record.passes[found.seat]
+    fault = next((f for f in game.record.faults if f.seat == divergence.seat), None)
+    forfeit_at = (fault.deal, fault.move) if fault else (math.inf, 0)
+    if forfeit_at == (deal, divergence.move):
+        action, cards = "forfeits", 0
+    elif divergence.move in (BEFORE_GAME, AFTER_GAME):
+        action, cards = "does not forfeit here", 0
+    elif divergence.move == PASSING:
+        action, cards = "passes", record.passes[divergence.seat]
     else:
-        does, cards = "plays", 1 << record.plays[found.move]
-    choice = {"does": does, "cards": _letters(cards), "standIn": since < (deal, found.move)}
-    return side | {"fork": found._asdict() | choice}
+        action, cards = "plays", 1 << record.plays[divergence.move]
+    choice = {
+        "does": action,
+        "cards": _letters(cards),
+        "standIn": forfeit_at < (deal, divergence.move),
+    }
+    return side | {"fork": divergence._asdict() | choice}
 
 
-def _of_deal(record: DealRecord, number: int, rules: Rules) -> dict[str, Any]:
+def _deal_data(record: DealRecord, number: int, rules: Rules) -> dict[str, Any]:
     direction = rules.direction(number)
     held = exchange(record.hands, record.passes, direction)
     deal = Deal(held, rules)

@@ -1,1 +1,1 @@
-"""What a coach found in one bot's games: habits, tests to paste, and their cost."""
+"""Report what a coach found in one bot's games: its habits, their cost, and tests to paste."""

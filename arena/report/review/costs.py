@@ -1,4 +1,4 @@
-"""What a review found, as tables and in words."""
+"""Summarise a review's findings as tables and text."""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
@@ -20,40 +20,41 @@ SCALE = (
     "Moves counts those for which the coach saw a better one."
 )
 KINDS = ("pass", "lead", "follow", "discard")
-_COSTS = ["cost_per_game", "low", "high", "moves"]
-_PLACE = ["game", "deal", "trick", "seat", "kind"]
-_VERDICT = ["played", "better", "cost", "habit"]
+_COST_COLUMNS = ["cost_per_game", "low", "high", "moves"]
+_POSITION_COLUMNS = ["game", "deal", "trick", "seat", "kind"]
+_CHOICE_COLUMNS = ["played", "better", "cost", "habit"]
 
 
 class Review:
-    """Where one bot lost score. Its tables are the CSV files of the same names, unrounded."""
+    """A review of where one bot lost score. Its tables match its CSV files, but are unrounded."""
 
     def __init__(
         self, folder: Path, source: GamePack, coach: str, findings: Sequence[Finding],
         costliest: Sequence[Finding], cautions: Sequence[str],
     ) -> None:  # fmt: skip
-        """`source` holds the games that were reviewed, and has the bot as its owner."""
+        """Build the tables. `source` holds the reviewed games, and its owner is the bot."""
         self.folder, self.bot, self.coach = folder, source.owner, coach
         self.games, self.cautions = len(source.games), list(cautions)
         self.rules = source.rules
         self._source, self._findings = source, findings
         self.cost_per_game, self.low, self.high, _ = self._cost_of(findings)
-        kinds = self._costs(lambda finding: finding.decision["kind"], KINDS)
-        self.kinds = pd.DataFrame(kinds, columns=["kind", *_COSTS])
-        found = self._costs(lambda finding: finding.habit(source.rules), list(Habit))
-        rows = [
-            (habit.title, *cost, habit.advice_under(self.rules))
-            for habit, *cost in found
-            if cost[-1]
-        ]
-        self.habits = pd.DataFrame(rows, columns=["habit", *_COSTS, "advice"])
+        kinds = self._costs_by_group(lambda finding: finding.decision["kind"], KINDS)
+        self.kinds = pd.DataFrame(kinds, columns=["kind", *_COST_COLUMNS])
+        by_habit = self._costs_by_group(lambda finding: finding.habit(source.rules), list(Habit))
+        seen = [(habit, cost) for habit, *cost in by_habit if cost[-1]]
+        rows = [(habit.title, *cost, habit.advice_under(self.rules)) for habit, cost in seen]
+        self.habits = pd.DataFrame(rows, columns=["habit", *_COST_COLUMNS, "advice"])
         tested = [(*self._row(each), as_test(each, source)) for each in costliest]
-        self.decisions = pd.DataFrame(tested, columns=[*_PLACE, *_VERDICT, "test"])
+        self.decisions = pd.DataFrame(
+            tested, columns=[*_POSITION_COLUMNS, *_CHOICE_COLUMNS, "test"]
+        )
 
     @cached_property
     def moves(self) -> pd.DataFrame:
-        """Every decision, in the order played."""
-        return pd.DataFrame(map(self._row, self._findings), columns=[*_PLACE, *_VERDICT])
+        """Return every decision, in playing order."""
+        return pd.DataFrame(
+            map(self._row, self._findings), columns=[*_POSITION_COLUMNS, *_CHOICE_COLUMNS]
+        )
 
     @property
     def summary(self) -> str:
@@ -61,21 +62,23 @@ class Review:
         cost = figure(self.cost_per_game)
         if self.games > 1:
             cost += f" ({bounds(self.low, self.high)})"
-        seen = f"{bot}'s choices cost it {cost} in score a game, "
-        seen += f"as {coach} values them in {count(self.games, 'game')}."
+        opening = f"{bot}'s choices cost it {cost} in score a game, "
+        opening += f"as {coach} values them in {count(self.games, 'game')}."
         if not self.low > 0:
             doubt = "That is not clearly above zero" if self.games > 1 else "One game proves little"
-            return f"{seen} {doubt}; more games would tell more."
+            return f"{opening} {doubt}; more games would tell more."
         top = self.habits.iloc[0]
-        return f"{seen} The costliest habit is {top['habit']}, at {figure(top['cost_per_game'])}."
+        return (
+            f"{opening} The costliest habit is {top['habit']}, at {figure(top['cost_per_game'])}."
+        )
 
     def __repr__(self) -> str:
         return f"<Review in {self.folder}: {self.summary}>"
 
-    def _costs(
+    def _costs_by_group(
         self, group_of: Callable[[Finding], Hashable], groups: Sequence[Hashable]
     ) -> list[tuple[Any, ...]]:
-        """A row for each group, costliest first."""
+        """Return a row for each group, costliest first."""
         members: dict[Hashable, list[Finding]] = {group: [] for group in (*groups, None)}
         for finding in self._findings:
             members[group_of(finding)].append(finding)
@@ -91,8 +94,8 @@ class Review:
 
     def _row(self, finding: Finding) -> tuple[Any, ...]:
         habit = finding.habit(self._source.rules)
-        place = (finding.decision[column] for column in _PLACE)
-        return *place, finding.played, finding.better, finding.cost, habit.title if habit else ""
+        position = (finding.decision[column] for column in _POSITION_COLUMNS)
+        return *position, finding.played, finding.better, finding.cost, habit.title if habit else ""
 
 
 def figure(cost: float) -> str:

@@ -1,4 +1,4 @@
-"""Writes a review's files, and keeps those of an earlier review that differs."""
+"""Write a review's files, and keep those of an earlier review that differs."""
 
 import re
 from collections.abc import Mapping
@@ -20,18 +20,18 @@ def write(folder: Path, files: Mapping[str, bytes]) -> Path | None:
     numbers = [int(m[1]) for path in folder.glob("*") if (m := _EARLIER.fullmatch(path.name))]
     latest = max(numbers, default=0)
     saved = _contents(folder / f"earlier-{latest}", files)
-    kept = None
+    backup = None
     if any(content not in (files[name], saved.get(name)) for name, content in present.items()):
-        kept, draft = folder / f"earlier-{latest + 1}", folder / ".earlier"
+        backup, draft = folder / f"earlier-{latest + 1}", folder / ".earlier"
         if draft.exists():
             disk.remove_folder(draft)
         for name, content in present.items():
             disk.write(draft / name, content)
-        disk.retry_if_locked(partial(draft.rename, kept))
+        disk.retry_if_locked(partial(draft.rename, backup))
     for name in files:
         disk.remove_drafts(folder, name=name)
     disk.run_despite_locked_files(partial(disk.write, folder / name, files[name]) for name in files)
-    return kept
+    return backup
 
 
 def _contents(folder: Path, names: Mapping[str, bytes]) -> dict[str, bytes]:

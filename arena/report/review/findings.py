@@ -1,4 +1,4 @@
-"""One decision with a coach's verdict, and a test of its position."""
+"""Hold a coach's verdict on one decision, and generate a test of that position."""
 
 import json
 from collections.abc import Sequence
@@ -17,16 +17,16 @@ from arena.store.game_pack import GamePack
 
 @dataclass(frozen=True)
 class Finding:
-    """A pass is written as in `KH AH QS`."""
+    """A decision with the coach's verdict on it. A pass is written as in `KH AH QS`."""
 
     decision: Decision
     played: str
     better: str
-    """The same as `played`, if the coach saw nothing better."""
+    """The coach's choice, which equals `played` if it saw nothing better."""
     cost: float = 0
-    """From samples that had no part in choosing `better`, so it may be below zero."""
+    """The score lost. It comes from samples that did not choose `better`, so it may be negative."""
     suspicion: float = 0
-    """The cost as the coach first saw it, which is too high."""
+    """The cost from the samples that chose `better`, which is biased upwards."""
     good: tuple[str, ...] = ()
     """The cards that a test of this position accepts."""
 
@@ -45,22 +45,22 @@ class Finding:
 
 
 def as_test(finding: Finding, source: GamePack) -> str:
-    """A function for the test file that `arena new` writes."""
-    decision, house = finding.decision, house_rules.changed(source.rules)
+    """Return the source of a test function for the test file that `arena new` writes."""
+    decision, changed_rules = finding.decision, house_rules.find_changes(source.rules)
     arguments = [f"{key}={json.dumps(value)}" for key, value in _position(decision["view"]).items()]
-    arguments += [f"rules={house!a}"] if house else []
-    setting = {"options": source.options.get(source.owner), "rules": house}
+    arguments += [f"rules={changed_rules!a}"] if changed_rules else []
+    setting = {"options": source.options.get(source.owner), "rules": changed_rules}
     bot = ", ".join(["BOT", *(f"{key}={value!a}" for key, value in setting.items() if value)])
     if trick := decision["trick"]:
-        name, maker = f"trick_{trick}", "position"
+        name, builder = f"trick_{trick}", "position"
         check = f"ready({bot}).play(view) in {_as_set(finding.good)}"
     else:
-        name, maker = "pass", "passing"
+        name, builder = "pass", "passing"
         check = f"set(ready({bot}).pass_cards(view)) != {_as_set(finding.played.split())}"
     lines = [
         f"def test_game_{decision['game']}_deal_{decision['deal']}_{name}() -> None:",
         f"    # It chose {finding.played}, and {finding.better} is better by {finding.cost:.2f}.",
-        f"    view = {maker}(",
+        f"    view = {builder}(",
         *(f"        {argument}," for argument in arguments),
         "    )",
         f"    assert {check}",
@@ -71,8 +71,8 @@ def as_test(finding: Finding, source: GamePack) -> str:
 def _position(view: dict[str, Any]) -> dict[str, Any]:
     cards = {key: " ".join(view.get(key, ())) for key in ("hand", "trick", "passed", "received")}
     tricks = [" ".join(trick["cards"]) for trick in view.get("tricks", ())]
-    given = {key: value for key, value in {**cards, "tricks": tricks}.items() if value}
-    return given | {key: view[key] for key in ("seat", "deal", "totals")}
+    present = {key: value for key, value in {**cards, "tricks": tricks}.items() if value}
+    return present | {key: view[key] for key in ("seat", "deal", "totals")}
 
 
 def _as_set(cards: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
-"""Names the way in which a choice differs from a better one, by what the seat could see."""
+"""Classify how a choice differs from a better one, using only what the seat could see."""
 
+from collections import Counter
 from enum import Enum
 from functools import cached_property
 
@@ -10,12 +11,12 @@ _TOP_SPADES = {"QS", "KS", "AS"}
 _JACK_CATCHERS = {"QD", "KD", "AD"}
 _TOP_DIAMONDS = {"JD", *_JACK_CATCHERS}
 _LOW, _HIGH = 7, 11
-_ALARMING_POINTS = 3
+_MOON_THREAT_POINTS = 3
 NO_RULE = "No one rule covers these. moves.csv lists them."
 
 
 class Habit(Enum):
-    """Each has its name, and what to do about it."""
+    """A kind of mistake, with its title and the advice for it."""
 
     LETS_MOON = (
         "letting a moon through",
@@ -99,7 +100,7 @@ class Habit(Enum):
         "Discard from a suit with no low cards, before a high card that low ones guard.",
     )
     OTHER_DISCARD = "other discards", NO_RULE
-    # These are named only under the house rules `jack_of_diamonds` and `no_tricks`.
+    # These apply only under the house rules `jack_of_diamonds` and `no_tricks`.
     MISSES_JACK = (
         "not taking the jack of diamonds",
         "Go over the jack of diamonds when it is on the table, and play it when it is sure to win.",
@@ -179,14 +180,14 @@ def of_pass(view: PassView, played: list[str], better: list[str], rules: Rules) 
 
 
 def of_card(view: PlayView, played: str, better: str, rules: Rules) -> Habit:
-    """Name the habit. Where a house rule bears on the choice, only a habit about that rule fits."""
+    """Classify a card play. Where a house rule bears on it, only a habit about that rule fits."""
     choice = _Alternatives(view, played, better, rules)
     if rules.jack_of_diamonds and choice.involves_the_jack():
-        return choice.about_the_jack() or choice.other()
-    if rules.moon != "off" and (habit := choice.about_a_moon()):
+        return choice.jack_habit() or choice.other()
+    if rules.moon != "off" and (habit := choice.moon_habit()):
         return habit
     if rules.no_tricks and choice.decides_a_first_trick():
-        return choice.about_a_first_trick() or choice.other()
+        return choice.first_trick_habit() or choice.other()
     if not view.trick:
         return choice.lead()
     return choice.follow() if choice.follows else choice.discard()
@@ -200,20 +201,20 @@ class _Alternatives:
         self.queen_out = "QS" in view.unseen
 
     def wins(self, card: str) -> bool:
-        """As the trick lies."""
+        """Say whether the card would be winning the trick so far."""
         return winning_card([*self.view.trick, card]) == card
 
-    def height(self, card: str) -> float:
-        """The share of the unseen cards of its suit that it beats."""
+    def percentile(self, card: str) -> float:
+        """Return the share of the unseen cards of its suit that the card beats."""
         out = of_suit(self.view.unseen, suit(card))
         return sum(rank(each) < rank(card) for each in out) / len(out) if out else 1
 
     def is_lower(self, card: str, other: str) -> bool:
         """Say whether it is lower both by rank and among the unseen cards of its suit."""
-        return rank(card) < rank(other) and self.height(card) < self.height(other)
+        return rank(card) < rank(other) and self.percentile(card) < self.percentile(other)
 
     def surely_wins(self, card: str) -> bool:
-        return self.wins(card) and (len(self.view.trick) == 3 or self.height(card) == 1)
+        return self.wins(card) and (len(self.view.trick) == 3 or self.percentile(card) == 1)
 
     def is_safe_to_win(self, card: str) -> bool:
         """Say whether the trick would hold no points, and nothing shows that any will be added."""
@@ -224,8 +225,8 @@ class _Alternatives:
         if not later or (not view.tricks and rules.first_trick_points == "none"):
             return True
         too_few = len(of_suit(view.unseen, suit(card))) < len(later)
-        lacked = too_few or any(suit(card) in view.voids[seat] for seat in later)
-        return not lacked and not (card in _TOP_SPADES and self.queen_out)
+        may_discard = too_few or any(suit(card) in view.voids[seat] for seat in later)
+        return not may_discard and not (card in _TOP_SPADES and self.queen_out)
 
     def other(self) -> Habit:
         if not self.view.trick:
@@ -244,7 +245,7 @@ class _Alternatives:
             return any(suit(card) == "D" for card in cards)
         return "JD" in view.unseen and bool(cards & _TOP_DIAMONDS)
 
-    def about_the_jack(self) -> Habit | None:
+    def jack_habit(self) -> Habit | None:
         played, better, on_table = self.played, self.better, "JD" in self.view.trick
         if self.rules.jack_of_diamonds > 0:
             if on_table and self.wins(played) and not self.wins(better):
@@ -266,7 +267,7 @@ class _Alternatives:
         has_one = any(trick.winner == self.view.seat for trick in self.view.tricks)
         return not has_one and (self.wins(self.played) or self.wins(self.better))
 
-    def about_a_first_trick(self) -> Habit | None:
+    def first_trick_habit(self) -> Habit | None:
         played, better = self.played, self.better
         if not self.wins(better):
             if self.at_stake or played in _TOP_SPADES:
@@ -277,15 +278,14 @@ class _Alternatives:
         return Habit.TAKES_NO_TRICK if takes_it and self.rules.no_tricks > 0 else None
 
     @cached_property
-    def taken(self) -> dict[int, int]:
-        """By seat, for those that have any. `view.points` may count the jack of diamonds."""
-        found: dict[int, int] = {}
+    def taken(self) -> Counter[int]:
+        """Count the points of each seat that has any. `view.points` may include the jack."""
+        taken: Counter[int] = Counter()
         for trick in self.view.tricks:
-            if cost := sum(map(points, trick.cards)):
-                found[trick.winner] = found.get(trick.winner, 0) + cost
-        return found
+            taken[trick.winner] += sum(map(points, trick.cards))
+        return +taken
 
-    def about_a_moon(self) -> Habit | None:
+    def moon_habit(self) -> Habit | None:
         if len(self.taken) != 1:
             return None
         ((holder, total),) = self.taken.items()
@@ -293,24 +293,28 @@ class _Alternatives:
         mine = holder == view.seat
         habit = Habit.DROPS_MOON if mine else Habit.LETS_MOON
         if not view.trick:
-            sure = self.height(better) == 1 > self.height(played)
-            alarming = total >= _ALARMING_POINTS
-            return habit if alarming and sure and (mine or suit(better) == "H") else None
+            sure = self.percentile(better) == 1 > self.percentile(played)
+            threat = total >= _MOON_THREAT_POINTS
+            return habit if threat and sure and (mine or suit(better) == "H") else None
         if self.ends_moon(played, holder):
             return habit if mine and not self.ends_moon(better, holder) else None
-        if total + self.at_stake < _ALARMING_POINTS or (better == "QS" and not self.wins(better)):
+        if total + self.at_stake < _MOON_THREAT_POINTS or (
+            better == "QS" and not self.wins(better)
+        ):
             return None
         if self.ends_moon(better, holder):
             return None if mine else habit
         if self.wins(better) and not self.wins(played):
             return habit if self.at_stake else None
-        spent = rank(played) >= _HIGH > rank(better) and self.height(played) > self.height(better)
+        spent = rank(played) >= _HIGH > rank(better) and self.percentile(played) > self.percentile(
+            better
+        )
         return habit if spent and played != "QS" and not self.wins(played) else None
 
     def ends_moon(self, card: str, holder: int) -> bool:
-        """True if the trick would hold points that the holder can no longer take."""
-        trick, place = [*self.view.trick, card], (holder - self.view.leader) % 4
-        beaten = place < len(trick) and trick[place] != winning_card(trick)
+        """Say whether the trick would hold points that the holder can no longer take."""
+        trick, turn = [*self.view.trick, card], (holder - self.view.leader) % 4
+        beaten = turn < len(trick) and trick[turn] != winning_card(trick)
         return beaten and any(map(points, trick))
 
     def lead(self) -> Habit:
@@ -324,8 +328,12 @@ class _Alternatives:
             return Habit.LEADS_GUARDS
         if self.queen_out and not exposed and suit(better) == "S" != suit(played):
             return Habit.SPARES_QUEEN
-        lacking = {each for seat in range(4) if seat != view.seat for each in view.voids[seat]}
-        if suit(played) in lacking and suit(better) not in lacking and self.height(played):
+        void_suits = {each for seat in range(4) if seat != view.seat for each in view.voids[seat]}
+        if (
+            suit(played) in void_suits
+            and suit(better) not in void_suits
+            and self.percentile(played)
+        ):
             return Habit.LEADS_TO_VOID
         if self.is_lower(better, played):
             return Habit.LEADS_HIGH
@@ -360,6 +368,6 @@ class _Alternatives:
             return Habit.HOLDS_SPADES
         if self.is_lower(played, better) and played != "QS":
             return Habit.DISCARDS_LOW
-        guarded = self.height(of_suit(self.view.hand, suit(played))[0])
-        safer = guarded < self.height(of_suit(self.view.hand, suit(better))[0])
+        guarded = self.percentile(of_suit(self.view.hand, suit(played))[0])
+        safer = guarded < self.percentile(of_suit(self.view.hand, suit(better))[0])
         return Habit.WRONG_SUIT if safer and played != "QS" else Habit.OTHER_DISCARD

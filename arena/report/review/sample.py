@@ -1,4 +1,4 @@
-"""Chooses the games of a review, and keeps of them what the bot's author may see."""
+"""Choose the games for a review, and keep of them only what the bot's author may see."""
 
 import heapq
 import sys
@@ -20,43 +20,37 @@ from arena.store.game_pack import GamePack, PackedGame
 
 class Sample(NamedTuple):
     source: GamePack
-    """It has the bot as its owner."""
+    """The chosen games, with the bot as their owner."""
     folder: Path
-    """Where its review goes by default."""
+    """The default folder for the review."""
     cautions: list[str]
 
 
-class _Place(NamedTuple):
-    """The ranked or else the latest version comes first, then what it finished.
+def of(run: Path, bot_name: str | None, games: int) -> Sample:
+    """Choose up to `games` games of the bot's ranked version, or else of its latest.
 
-    More games add to fewer.
+    Games that it finished come before forfeits, and a larger sample contains every smaller one.
     """
-
-    age: int
-    lot: tuple[bool, int]
-
-
-def of(run: Path, given: str | None, games: int) -> Sample:
-    bot = _name_in(run, given)
-    seen: Counter[tuple[int, bool]] = Counter()
+    bot = _resolve_name(run, bot_name)
+    counts: Counter[tuple[int, bool]] = Counter()
     ranked = _ranked_version(run, bot)
 
-    def placed() -> Iterator[tuple[_Place, PackedGame]]:
-        for _, game, in_run in game_pack.all_in(run, bot):
+    def keyed_games() -> Iterator[tuple[int, tuple[bool, int], PackedGame]]:
+        for _, game, run_fields in game_pack.all_in(run, bot):
             seat = game.names.index(bot)
-            version = in_run["versions"][seat] if "versions" in in_run else 1
+            version = run_fields["versions"][seat] if "versions" in run_fields else 1
             age = -sys.maxsize if version == ranked else -version
             forfeited = any(fault.seat == seat for fault in game.record.faults)
-            seen[age, forfeited] += 1
-            yield _Place(age, feedback.lot(game.id, forfeited)), game
+            counts[age, forfeited] += 1
+            yield age, feedback.sample_key(game.id, forfeited), game
 
-    first = heapq.nsmallest(games, placed(), key=lambda each: each[0])
-    age = first[0][0].age
-    source, _ = game_pack.find(run, first[0][1].id)
+    first = heapq.nsmallest(games, keyed_games(), key=lambda each: each[:2])
+    age, _, first_game = first[0]
+    source, _ = game_pack.find(run, first_game.id)
     # The folder's other games were kept for being extremes, and would distort the costs.
     first = first[: source.sample_size or None]
-    chosen = sorted((game for place, game in first if place.age == age), key=lambda game: game.id)
-    forfeits, played = seen[age, True], seen[age, True] + seen[age, False]
+    chosen = sorted((game for each, _, game in first if each == age), key=lambda game: game.id)
+    forfeits, played = counts[age, True], counts[age, True] + counts[age, False]
     cautions = []
     if forfeits:
         cautions.append(
@@ -74,19 +68,19 @@ def of(run: Path, given: str | None, games: int) -> Sample:
             "An earlier arena wrote this folder, and kept only the best and the worst games, "
             "whose costs are not typical. The organiser's `arena report` writes a fair sample."
         )
-    shown = tuple(_as_shown(game, game.names.index(bot), names) for game in chosen)
+    shown = tuple(_redact(game, game.names.index(bot), names) for game in chosen)
     return Sample(replace(source, owner=bot, games=shown), run / "review" / folder, cautions)
 
 
 def _ranked_version(run: Path, bot: str) -> int | None:
     """Return the number of the bot's version in the standings. A restored one is not the latest."""
     plan = stored_plan(run)
-    places = [place for place in plan.active if plan.bots[place].name == bot] if plan else []
-    return plan.versions[places[0]] if plan and places else None
+    indices = [index for index in plan.active if plan.bots[index].name == bot] if plan else []
+    return plan.versions[indices[0]] if plan and indices else None
 
 
-def _name_in(run: Path, given: str | None) -> str:
-    """Of a bot that has games there. `given` may be the path that it was entered by."""
+def _resolve_name(run: Path, given: str | None) -> str:
+    """Return the name of a bot that has games in the run. `given` may be its entry's path."""
     if given and not _holds_games(run) and _holds_games(Path(given)):
         raise InputError("Give the run first, and then the bot: `arena review RUN BOT`.")
     wanted = given or game_pack.owner_of(run) or ""
@@ -107,6 +101,6 @@ def _holds_games(folder: Path) -> bool:
     return is_run(folder) or game_pack.is_feedback(folder)
 
 
-def _as_shown(game: PackedGame, seat: int, names: dict[str, str]) -> PackedGame:
+def _redact(game: PackedGame, seat: int, names: dict[str, str]) -> PackedGame:
     shown = tuple(names.get(name, name) for name in game.names)
     return replace(game, names=shown, record=as_seen_from(seat, game.record))

@@ -42,7 +42,7 @@ addEventListener("click", ({ target }) => {
   sortBy(header, reversed[header.getAttribute("aria-sort")] ?? header.dataset.first ?? "ascending");
 });
 
-const STRIDES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+const ARROW_STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
 for (const map of document.querySelectorAll(".heat")) {
   function readOut({ target }) {
@@ -57,9 +57,9 @@ for (const map of document.querySelectorAll(".heat")) {
   map.querySelector("tbody td").tabIndex = 0;
   map.addEventListener("keydown", (event) => {
     const { target, key } = event;
-    if (!STRIDES[key] || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (!ARROW_STEPS[key] || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    const [down, across] = STRIDES[key];
+    const [down, across] = ARROW_STEPS[key];
     const next = map.rows[target.parentElement.rowIndex + down]?.cells[target.cellIndex + across];
     if (!next?.matches("tbody td")) return;
     next.tabIndex = 0;

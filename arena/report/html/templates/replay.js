@@ -1,5 +1,5 @@
-// The replay viewer. It knows no rules: positions.py says who plays, what is legal and who wins.
-// Text from bots reaches the page as text nodes alone.
+// The replay viewer. It knows no rules: replay_data.py says who plays, what is legal and who wins.
+// Text from bots reaches the page only as text nodes.
 
 (function viewer() {
   const root = document.getElementById("viewer");
@@ -13,7 +13,7 @@
   let game, deal, step, view;
 
   const lastStep = (number) => game.deals[number].firstCard + 52;
-  const within = (value, most) => Math.min(Math.max(Math.trunc(value) || 0, 0), most);
+  const clamp = (value, max) => Math.min(Math.max(Math.trunc(value) || 0, 0), max);
   const visible = (seat) => view === null || view === seat;
   const focus = () => root.focus({ preventScroll: true });
 
@@ -21,20 +21,20 @@
     return Object.assign(document.createElement(tag), { textContent: text, className });
   }
 
-  function holding(tag, children, className = "") {
+  function container(tag, children, className = "") {
     const parent = element(tag, "", className);
     parent.append(...children);
     return parent;
   }
 
-  function spelt(letter, between = "") {
+  function cardText(letter, between = "") {
     const [rank, suit] = cards[letter];
     // The variation selector keeps phones from drawing a suit as an emoji.
     return `${rank === "T" ? "10" : rank}${between}${SUITS[suit]}\ufe0e`;
   }
 
   function card(letter, marked = false, barred = false) {
-    const face = element("span", spelt(letter, "\n"), "card");
+    const face = element("span", cardText(letter, "\n"), "card");
     face.dataset.card = cards[letter];
     face.classList.toggle("red", "DH".includes(cards[letter][1]));
     face.classList.toggle("marked", marked);
@@ -45,7 +45,7 @@
   function smallCard(letter) {
     const face = card(letter);
     face.classList.add("small");
-    face.textContent = spelt(letter);
+    face.textContent = cardText(letter);
     return face;
   }
 
@@ -63,23 +63,23 @@
 
   function position() {
     const data = game.deals[deal];
-    const laid = within(step - data.firstCard + 1, 52);
+    const playedCount = clamp(step - data.firstCard + 1, 52);
     const over = step === lastStep(deal);
     const playing = step >= data.firstCard - 1;
-    const tricks = Math.floor(laid / 4);
-    const trickStart = over ? laid : 4 * Math.floor(Math.max(laid - 1, 0) / 4);
-    const gone = data.cards.slice(0, laid);
+    const tricks = Math.floor(playedCount / 4);
+    const trickStart = over ? playedCount : 4 * Math.floor(Math.max(playedCount - 1, 0) / 4);
+    const gone = data.cards.slice(0, playedCount);
     const faults = game.faults.filter((fault) => fault.deal - 1 === deal && fault.step === step);
     const mark = game.marks?.find((each) => each.deal - 1 === deal && each.step === step);
     // A lead that is forfeited or marked is in the next trick, while the last one still lies there.
-    const leadDue = laid % 4 === 0 && (faults.some((f) => f.trick === tricks + 1) || Boolean(mark && playing));
+    const leadDue = playedCount % 4 === 0 && (faults.some((f) => f.trick === tricks + 1) || Boolean(mark && playing));
     return {
-      data, laid, over, trickStart, faults, mark, leadDue,
-      trick: leadDue ? tricks + 1 : over ? 0 : Math.ceil(laid / 4),
+      data, playedCount, over, trickStart, faults, mark, leadDue,
+      trick: leadDue ? tricks + 1 : over ? 0 : Math.ceil(playedCount / 4),
       hands: (playing ? data.held : data.dealt).map((h) => [...h].filter((c) => !gone.includes(c))),
-      marked: step === 0 || laid ? null : playing ? data.received : data.passed,
-      turn: playing && laid < 52 ? Number(data.seats[laid]) : null,
-      winner: laid && laid % 4 === 0 && !over ? Number(data.winners[tricks - 1]) : null,
+      marked: step === 0 || playedCount ? null : playing ? data.received : data.passed,
+      turn: playing && playedCount < 52 ? Number(data.seats[playedCount]) : null,
+      winner: playedCount && playedCount % 4 === 0 && !over ? Number(data.winners[tricks - 1]) : null,
       points: over ? data.points : (data.taken[tricks - 1] ?? [0, 0, 0, 0]),
     };
   }
@@ -99,8 +99,8 @@
 
   const player = (seat, move) => (byStandIn(seat, move) ? `The stand-in for ${game.names[seat]}` : game.names[seat]);
 
-  // A moon or a house rule parts what a seat scores from what it took.
-  function tally(at, seat) {
+  // After a moon or under a house rule, what a seat scores differs from what it took.
+  function pointsText(at, seat) {
     if (!at.over) return `${at.points[seat]} taken`;
     return `${seat === at.data.moon ? "shot the moon, " : ""}scored ${at.points[seat]}`;
   }
@@ -112,9 +112,9 @@
     const replaced = forfeited(seat) && byStandIn(seat, 51);
     box.querySelector(".who").replaceChildren(
       element("b", replaced ? "Stand-in" : game.names[seat]),
-      `${replaced ? `for ${game.names[seat]}` : `seat ${seat}`} · ${tally(at, seat)}`,
+      `${replaced ? `for ${game.names[seat]}` : `seat ${seat}`} · ${pointsText(at, seat)}`,
     );
-    const legal = seat === at.turn ? at.data.legal.split(" ")[at.laid] : null;
+    const legal = seat === at.turn ? at.data.legal.split(" ")[at.playedCount] : null;
     box.querySelector(".hand").replaceChildren(
       ...at.hands[seat].map((letter) =>
         visible(seat)
@@ -130,21 +130,21 @@
       }
     }
     const move = at.data.seats.indexOf(seat, at.trickStart);
-    const shown = move >= 0 && move < at.laid ? [card(at.data.cards[move], seat === at.winner)] : [];
+    const shown = move >= 0 && move < at.playedCount ? [card(at.data.cards[move], seat === at.winner)] : [];
     shown[0]?.classList.toggle("stand-in", byStandIn(seat, move));
     find(`.trick .${side}`).replaceChildren(...shown);
   }
 
-  function story(at) {
-    const { data, laid } = at;
+  function describeStep(at) {
+    const { data, playedCount } = at;
     if (at.over) {
       const moon = data.moon === null ? "" : `${player(data.moon, 51)} shoots the moon. `;
       return `${moon}The ${deal === game.deals.length - 1 ? "game" : "deal"} is over.`;
     }
-    if (laid) {
-      const won = at.leadDue ? `trick ${laid / 4} and is to lead` : "the trick";
-      const taken = at.winner === null ? "" : ` ${player(at.winner, laid - 1)} takes ${won}.`;
-      return `${player(Number(data.seats[laid - 1]), laid - 1)} plays ${spelt(data.cards[laid - 1])}.${taken}`;
+    if (playedCount) {
+      const won = at.leadDue ? `trick ${playedCount / 4} and is to lead` : "the trick";
+      const taken = at.winner === null ? "" : ` ${player(at.winner, playedCount - 1)} takes ${won}.`;
+      return `${player(Number(data.seats[playedCount - 1]), playedCount - 1)} plays ${cardText(data.cards[playedCount - 1])}.${taken}`;
     }
     const opening = at.turn === null ? "" : ` ${player(at.turn, -1)} leads.`;
     const others = SEATS.filter((seat) => byStandIn(seat, -1)).map((seat) => ` ${player(seat, -1)} chose that seat's.`);
@@ -155,11 +155,11 @@
   function verdict({ seat, played, better, cost, habit }) {
     const faces = (letters) => [...letters].map(smallCard);
     const chose = `${game.names[seat]} ${played.length > 1 ? "passes" : "now plays"} `;
-    return holding("p", [chose, ...faces(played), ", but ", ...faces(better), ` is better by ${cost}: ${habit}.`], "note verdict");
+    return container("p", [chose, ...faces(played), ", but ", ...faces(better), ` is better by ${cost}: ${habit}.`], "note verdict");
   }
 
   function linkTo(text, place) {
-    return holding("p", [Object.assign(element("a", text), { href: address(place.deal - 1, place.step) })]);
+    return container("p", [Object.assign(element("a", text), { href: address(place.deal - 1, place.step) })]);
   }
 
   function remarks(at) {
@@ -171,7 +171,7 @@
         ...(message ? [element("pre", message)] : []),
       ]),
       ...(at.mark ? [verdict(at.mark)] : []),
-      ...notes.map(([, seat, text]) => holding("p", [`${game.names[seat]}: `, ...withCards(text)], "note")),
+      ...notes.map(([, seat, text]) => container("p", [`${game.names[seat]}: `, ...withCards(text)], "note")),
       ...game.faults.filter((fault) => !faults.includes(fault)).map((fault) => linkTo(`Go to the forfeit of ${game.names[fault.seat]}`, fault)),
       ...(game.marks ?? []).filter((mark) => mark !== at.mark).map((mark) => linkTo(`Go to the marked move in ${mark.where} (${mark.cost})`, mark)),
     ];
@@ -179,7 +179,7 @@
 
   function row(tag, label, values, className = "") {
     const cell = (text) => Object.assign(element(tag, text), { title: text });
-    return holding("tr", [label, ...values].map(cell), className);
+    return container("tr", [label, ...values].map(cell), className);
   }
 
   function footnotes(ended) {
@@ -217,12 +217,12 @@
   }
 
   // A comparison's two games of this deal, NEW's first. Empty unless the page has both.
-  function twins() {
+  function pairedGames() {
     const other = games.find((each) => each.id === game.deals[deal].twin?.game);
     return other ? [game, other].sort((a, b) => a.id - b.id) : [];
   }
 
-  function forkStory({ seat, fork }) {
+  function describeDivergence({ seat, fork }) {
     if (!fork) return ["Both games have the same choices in this deal."];
     const moment = { "-2": "at the start", "-1": "at the pass", 52: "after the last card" }[fork.move];
     const link = element("a", moment ?? `in trick ${Math.floor(fork.move / 4) + 1}`);
@@ -236,15 +236,15 @@
     return [`${chooser}${fork.does} `, ...[...fork.cards].map(smallCard)];
   }
 
-  function drawFork() {
-    const pair = twins();
+  function drawDivergence() {
+    const pair = pairedGames();
     find("#fork").hidden = !pair.length;
     if (!pair.length) return;
-    find("#fork p").replaceChildren(...forkStory(game.deals[deal].twin));
+    find("#fork p").replaceChildren(...describeDivergence(game.deals[deal].twin));
     root.querySelectorAll("#fork button").forEach((button, side) => {
       const { names, deals } = pair[side];
       const { seat, fork, outcome } = deals[deal].twin;
-      const choice = holding("span", fork ? choiceAt(fork, fork.seat === seat) : []);
+      const choice = container("span", fork ? choiceAt(fork, fork.seat === seat) : []);
       button.replaceChildren(element("b", names[seat]), choice, element("span", outcome, "muted"));
       button.setAttribute("aria-pressed", pair[side] === game);
     });
@@ -261,20 +261,20 @@
     const trick = at.trick ? ` · trick ${at.trick}` : "";
     find(".trick").classList.toggle("past", at.leadDue);
     find("#where").textContent = `Deal ${deal + 1} of ${game.deals.length} · ${pass}${trick}`;
-    find("#what").textContent = story(at);
+    find("#what").textContent = describeStep(at);
     find("#remarks").replaceChildren(...remarks(at));
     find("#here").href = address(deal, step);
     find("#copied").value = "";
     find("#link").hidden = true;
-    drawFork();
+    drawDivergence();
     drawSheet(at);
   }
 
   function open(wanted) {
     game = games.find((each) => each.id === Number(wanted.get("game"))) ?? games[0];
-    deal = within(Number(wanted.get("deal")) - 1, game.deals.length - 1);
-    step = within(Number(wanted.get("step")), lastStep(deal));
-    view = wanted.has("seat") ? within(Number(wanted.get("seat")), 3) : null;
+    deal = clamp(Number(wanted.get("deal")) - 1, game.deals.length - 1);
+    step = clamp(Number(wanted.get("step")), lastStep(deal));
+    view = wanted.has("seat") ? clamp(Number(wanted.get("seat")), 3) : null;
     const listed = [...find("#game").options].filter(({ value }) => Number(value) === game.id);
     const inDeal = listed.filter(({ dataset }) => Number(dataset.deal) === deal + 1);
     (inDeal.find(({ dataset }) => Number(dataset.step) === step) ?? inDeal[0] ?? listed[0]).selected = true;
@@ -294,7 +294,7 @@
   function go(target) {
     if (target > lastStep(deal) && deal < game.deals.length - 1) [deal, step] = [deal + 1, 0];
     else if (target < 0 && deal > 0) [deal, step] = [deal - 1, lastStep(deal - 1)];
-    else step = within(target, lastStep(deal));
+    else step = clamp(target, lastStep(deal));
   }
 
   function trickEnds() {
@@ -356,7 +356,7 @@
   find("#here").addEventListener("click", copyLink);
   root.querySelectorAll("#fork button").forEach((button, side) => {
     button.addEventListener("click", () => {
-      act(() => open(new URLSearchParams(address(deal, step, twins()[side]).slice(1))));
+      act(() => open(new URLSearchParams(address(deal, step, pairedGames()[side]).slice(1))));
     });
   });
   for (const button of root.querySelectorAll("[data-move]")) {

@@ -1,11 +1,11 @@
-"""Commands about this installation: `bots` and `doctor`."""
+"""The commands that describe this installation: `bots` and `doctor`."""
 
 import platform
 import tempfile
 from pathlib import Path
 
 from arena import __version__
-from arena.cli.terminal import paragraph, show, table, tell
+from arena.cli.terminal import echo_err, echo_paragraph, show, table
 from arena.common import guards
 
 
@@ -31,29 +31,30 @@ def doctor() -> None:
 
     with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as folder:
         ready = runtime.prepare(Path(folder), MachineConfig())
-        _show_guards(ready.gaps, usable_cores())
-        tell("Building a starter in each language.")
-        tried = toolchain_check.find_problems(
-            Workspace(Path(folder), Conditions(), ready, usable_cores())
-        )
-    rows = [("NO" if problem else "yes", each.title, problem) for each, problem in tried.items()]
+        system = f"{platform.system()} {platform.release()}, {usable_cores()} usable cores"
+        show(f"arena {__version__}, Python {platform.python_version()}, {system}\n")
+        _show_guards(ready.gaps)
+        echo_err("Building a starter in each language.")
+        workspace = Workspace(Path(folder), Conditions(), ready, usable_cores())
+        problems = toolchain_check.find_problems(workspace)
+    rows = [("NO" if problem else "yes", each.title, problem) for each, problem in problems.items()]
     table(["", "language", ""], rows, left=range(3))
     show()
     if reason := ready.unsandboxed:
-        paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
-    elif lack := guards.describe_missing(ready.gaps):
-        paragraph(f"The sandbox ({ready.sandbox}) is not whole, so `required` refuses. {lack}")
+        echo_paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
+    elif missing := guards.describe_missing(ready.gaps):
+        echo_paragraph(
+            f"The sandbox ({ready.sandbox}) is not whole, so `required` refuses. {missing}"
+        )
     else:
-        paragraph(f"The sandbox works: {ready.sandbox}. That is enough for `sandbox: required`.")
+        echo_paragraph(
+            f"The sandbox works: {ready.sandbox}. That is enough for `sandbox: required`."
+        )
         if ready.fallback_reason:
-            paragraph(f"For the rest: {ready.fallback_reason}")
+            echo_paragraph(f"For the rest: {ready.fallback_reason}")
 
 
-def _show_guards(gaps: guards.Gaps, cores: int) -> None:
-    show(
-        f"arena {__version__}, Python {platform.python_version()}, {platform.system()} "
-        f"{platform.release()}, {cores} usable cores\n"
-    )
+def _show_guards(gaps: guards.Gaps) -> None:
     rows = [
         ("NO", guard, "See below") if gap else ("yes", guard, guards.DESCRIPTIONS[guard])
         for guard, gap in gaps.items()
@@ -61,5 +62,5 @@ def _show_guards(gaps: guards.Gaps, cores: int) -> None:
     table(["", "guard", ""], rows, left=range(3))
     show()
     for reason, names in guards.group_by_reason(gaps).items():
-        paragraph(f"{', '.join(names)}: {reason}")
+        echo_paragraph(f"{', '.join(names)}: {reason}")
         show()
