@@ -150,9 +150,8 @@ def compare(
             lineup.resolve_bot(old, old_options, "old_options"),
         )
         opponents = _resolve_field(field)
-        execution = _choose_execution(
-            config, [*pair, *opponents], out if resume else None, progress
-        )
+        everyone = [*pair, *opponents]
+        execution = _choose_execution(config, everyone, out if resume else None, progress)
         execution = execution.with_workers(workers).trusting(trust)
         settings = comparison.build_config(*pair, opponents, execution, seed_text(seed))
         return cast(Comparison, _play_in_new_folder(settings, kind, out, resume, cluster, progress))

@@ -53,7 +53,7 @@ class ExecutionConfig:
     """The config file that the settings came from."""
     warnings: tuple[str, ...] = ()
     elsewhere: bool = False
-    """Whether the config was read for games outside its competition."""
+    """Whether the config was read for games outside its competition, perhaps on another machine."""
 
     @property
     def base(self) -> Path:

@@ -85,8 +85,8 @@ def describe_update(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str
     stage = plan.stages[-1]
     yield from history.changes(plan, stage)
     if stage.withdrawn:
-        void = count(stages.stored_with(before, stored, plan.void, before.void), "game")
-        yield f"The removal sets {void} aside. They count again if the same files return."
+        lost = count(stages.stored_with(before, stored, plan.void, before.void), "game")
+        yield f"The removal sets {lost} aside. They count again if the same files return."
     if stage.restored:
         valid = stages.stored_with(before, stored, before.void, plan.void)
         yield f"{count(valid, 'stored game')} {'counts' if valid == 1 else 'count'} again."
@@ -141,11 +141,11 @@ def _rename_departed(changes: Changes) -> dict[str, str]:
         if bot and (bot.is_house or entry_matching.have_other_owners(bot, entry)):
             wanted.append(entry.name)
     taken = {*plan.names, *(entry.name for entry in (*changes.added, *changes.known.values()))}
-    found = {}
+    renamed = {}
     for name in wanted:
         options = (f"{name} (earlier{f' {n}' * (n > 1)})" for n in itertools.count(1))
-        found[name] = next(option for option in options if option not in taken)
-    return found
+        renamed[name] = next(option for option in options if option not in taken)
+    return renamed
 
 
 def _adjust_house_bots(
@@ -172,5 +172,5 @@ def _list_withdrawn(plan: Plan, changes: Changes, line_up: LineUp) -> tuple[Skip
     removed = [plan.bots[bot].skipped(_REMOVED) for bot in changes.removed]
     removed = [replace(each, hash=rejected.get(each.name, each.hash)) for each in removed]
     unlisted = [replace(each, reason=_REMOVED, output="") for each in plan.skipped]
-    found = {each.name: each for each in (*plan.withdrawn, *unlisted, *removed, *line_up.withdrawn)}
-    return tuple(found[name] for name in sorted(found) if name not in listed)
+    gone = {each.name: each for each in (*plan.withdrawn, *unlisted, *removed, *line_up.withdrawn)}
+    return tuple(gone[name] for name in sorted(gone) if name not in listed)

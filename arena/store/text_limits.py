@@ -30,9 +30,8 @@ def notes_to_store(notes: Sequence[Note]) -> tuple[Note, ...]:
         key = note.seat, note.deal
         if used[key] <= NOTE_BYTES_PER_DEAL:
             used[key] += size_of(note.text)
-            kept.append(
-                note if used[key] <= NOTE_BYTES_PER_DEAL else note._replace(text=_OVER_LIMIT)
-            )
+            fits = used[key] <= NOTE_BYTES_PER_DEAL
+            kept.append(note if fits else note._replace(text=_OVER_LIMIT))
     return tuple(kept)
 
 
