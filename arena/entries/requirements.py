@@ -124,8 +124,8 @@ def _filter_lines(
             refused.append(f"`{one_line(line, 60)}`")
     if refused:
         unmet.append(
-            f"{count(len(refused), 'line')} of {where} can't be used: {listing(refused, 3)}. Give "
-            "only names and versions, such as `numpy==2.1.0`; no link, path or option."
+            f"{count(len(refused), 'line')} of {where} can't be used: {listing(refused, 3)}. "
+            "Give only names and versions, such as `numpy==2.1.0`; no link, path or option."
         )
     return Requirements(tuple(sorted(accepted)), tuple(unmet))
 

@@ -83,7 +83,8 @@ def find_gaps(limits: Limits, probe_tasks: int, folder: Path, unreadable: Sequen
     if unreadable:
         gaps[Guard.PACKAGES] = (
             "Under root, bots run as users of their own, who can't read "
-            f"{listing([*map(one_line, unreadable)], 3)}. Open that to others with `chmod -R o+rX`."
+            f"{listing([*map(one_line, unreadable)], 3)}. Open that to others with "
+            "`chmod -R o+rX`."
         )
     return gaps
 

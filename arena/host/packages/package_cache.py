@@ -217,8 +217,8 @@ def _solve_leniently(
     except NoSolution as error:
         raise NotInstalled(f"their versions conflict. {error}") from None
     unmet = (
-        f"The index has no wheel for this machine that meets {listing([*problems], 4)}. Check the "
-        "name and the version."
+        f"The index has no wheel for this machine that meets {listing([*problems], 4)}. Check "
+        "the name and the version."
     )
     return wheels, [f"{unmet} {error}" for error in problems.values()][:1]
 
