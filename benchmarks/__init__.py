@@ -1,1 +1,1 @@
-"""Measurements. Every target is a ratio within one run. docs/performance.md has the figures."""
+"""Measure arena. Every target is a ratio within one run. docs/performance.md has the figures."""

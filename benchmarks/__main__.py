@@ -1,4 +1,4 @@
-"""`python -m benchmarks [NAME ...]`, from the checkout."""
+"""Run benchmarks with `python -m benchmarks [NAME ...]`, from the checkout."""
 
 import argparse
 import importlib
@@ -9,7 +9,6 @@ from pathlib import Path
 from arena.host.os import usable_cores
 
 NAMES = (
-    "verdict",
     "overhead",
     "speed",
     "growth",
@@ -21,21 +20,19 @@ NAMES = (
     "updates",
     "pairing",
     "ladder",
-    "expert",
     "reviews",
     "rehearsal",
     "meetings",
     "packages",
-    "guards",
     "site",
     "stepping",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument(
-    "names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; default: the first three"
+    "names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; default: the first two"
 )
-names = parser.parse_args().names or NAMES[:3]
+names = parser.parse_args().names or NAMES[:2]
 if unknown := set(names) - set(NAMES):
     parser.error(f"there is no benchmark {unknown.pop()}. Choose from {', '.join(NAMES)}.")
 print(f"Python {platform.python_version()}, {platform.platform()}, {usable_cores()} cores")

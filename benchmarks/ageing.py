@@ -1,4 +1,4 @@
-"""Gives a run a long past cheaply: real stages, filled with real games that are seated again."""
+"""Give a run a long history cheaply: real stages, filled with real games in new seatings."""
 
 import shutil
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from arena.store.plan import BotVersion
 def enter_again(
     store: RunStore, name: str, number: int, changed: Callable[[BotVersion], BotVersion]
 ) -> None:
-    """Adds a stage for a copy of that bot, once it has been `changed`."""
+    """Add a stage for a copy of the named bot, which `changed` makes a new version."""
     plan, bots = store.plan, store.folder / BOTS
     old = next(bot for bot in plan.active if plan.bots[bot].name == name)
     new = replace(plan.bots[old], folder=f"{name}.u{number}")
@@ -28,7 +28,7 @@ def enter_again(
 
 
 def fill_last_stage(store: RunStore, game_for: Callable[[tuple[int, ...]], StoredGame]) -> None:
-    """`game_for` is given the bots of a table. Games that are stored already stay."""
+    """Store `game_for(bots)` for each game of the last stage. Stored games stay."""
     store.add(
         FinishedGame(n, b, 0, encode(replace(game_for(bots), id=n, block=b, bots=bots)), ())
         for block in schedule.blocks(store.plan, store.plan.stages[-1])

@@ -1,4 +1,4 @@
-"""The yardstick: whole games over pipes, with no sandbox, clock, check or record.
+"""Play whole games over pipes as a reference for speed, with no sandbox, clock, check or record.
 
 It has rules of its own, for the standard game only, so that the cost of arena's is measured too.
 """
@@ -31,16 +31,16 @@ class _Seat:
     def __init__(self, command: Sequence[str]) -> None:
         self.child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self.child.stdin and self.child.stdout
-        self.into, self.out = self.child.stdin.fileno(), self.child.stdout.fileno()
+        self.stdin, self.stdout = self.child.stdin.fileno(), self.child.stdout.fileno()
         self.poller = select.poll()
-        self.poller.register(self.out, select.POLLIN)
-        self.news = b""
+        self.poller.register(self.stdout, select.POLLIN)
+        self.pending = b""
 
     def ask(self, message: dict[str, Any]) -> Any:
-        os.write(self.into, self.news + _encode(message) + b"\n")
-        self.news = b""
+        os.write(self.stdin, self.pending + _encode(message) + b"\n")
+        self.pending = b""
         self.poller.poll(10_000)
-        return _decode(os.read(self.out, 4096))
+        return _decode(os.read(self.stdout, 4096))
 
 
 class Table:
@@ -61,7 +61,7 @@ class Table:
             seat.child.communicate()
 
     def play_for(self, seconds: float) -> None:
-        """To the end of the deal that is then in hand."""
+        """Play for this long, and then to the end of the deal."""
         started = time.perf_counter()
         while (taken_s := time.perf_counter() - started) < seconds:
             next(self._playing)
@@ -70,7 +70,7 @@ class Table:
 
 
 def _deals(seats: list[_Seat]) -> Iterator[None]:
-    """Plays game after game, a deal at each step."""
+    """Play game after game, a deal at each step."""
     rng = random.Random(0)
     while True:
         totals, number = [0, 0, 0, 0], 0
@@ -86,16 +86,16 @@ def _deal(seats: list[_Seat], rng: random.Random, number: int, totals: list[int]
     hands = [sum(deck[start : start + 13]) for start in range(0, 52, 13)]
     direction, step = _PASSES[(number - 1) % 4]
     common = {"id": 2, "deal": number, "direction": direction, "totals": totals}
-    given = [0, 0, 0, 0]
+    passed = [0, 0, 0, 0]
     for turn in range(4 if step else 0):
         request = {"type": "pass", "seat": turn, "hand": names_of(hands[turn]), **common}
-        given[turn] = sum(1 << NUMBERS[name] for name in seats[turn].ask(request)["cards"])
-    hands = [hands[turn] ^ given[turn] | given[turn - step] for turn in range(4)]
+        passed[turn] = sum(1 << NUMBERS[name] for name in seats[turn].ask(request)["cards"])
+    hands = [hands[turn] ^ passed[turn] | passed[turn - step] for turn in range(4)]
     tricks: list[dict[str, Any]] = []
-    points, gone = [0, 0, 0, 0], 0
+    points, played = [0, 0, 0, 0], 0
     views: list[dict[str, Any]] = [
         {"type": "play", "seat": turn, "hand": names_of(hands[turn]), "tricks": tricks, **common}
-        | {"passed": names_of(given[turn]), "received": names_of(given[turn - step])}
+        | {"passed": names_of(passed[turn]), "received": names_of(passed[turn - step])}
         | {"points": points}
         for turn in range(4)
     ]
@@ -110,10 +110,10 @@ def _deal(seats: list[_Seat], rng: random.Random, number: int, totals: list[int]
             elif not tricks:
                 legal = 1
             else:
-                legal = hand & ~HEARTS if hand & ~POINT_CARDS and not gone & HEARTS else hand
+                legal = hand & ~HEARTS if hand & ~POINT_CARDS and not played & HEARTS else hand
             if legal & legal - 1:
                 view["legal"], view["leader"], view["trick"] = names_of(legal), leader, shown
-                view["hearts_broken"] = bool((gone | table) & HEARTS)
+                view["hearts_broken"] = bool((played | table) & HEARTS)
                 card = NUMBERS[seats[turn].ask(view)["card"]]
             else:
                 card = legal.bit_length() - 1
@@ -123,7 +123,7 @@ def _deal(seats: list[_Seat], rng: random.Random, number: int, totals: list[int]
             shown.append(NAMES[card])
             if bit & led > top:
                 top, winner = bit, turn
-        gone |= table
+        played |= table
         points[winner] += (table & HEARTS).bit_count() + 13 * bool(table & QUEEN_OF_SPADES)
         tricks.append({"leader": leader, "cards": shown, "winner": winner})
         leader = winner
@@ -133,5 +133,5 @@ def _deal(seats: list[_Seat], rng: random.Random, number: int, totals: list[int]
     end = {"type": "deal_end", "deal": number, "tricks": tricks, "points": points, "moon": moon}
     line = _encode(end | {"totals": totals}) + b"\n"
     for seat in seats:
-        seat.news += line
+        seat.pending += line
     return totals

@@ -1,4 +1,4 @@
-"""Time, memory and descriptors as a run grows, and the rate at which games can be stored."""
+"""Measure time, memory and descriptors as a run grows, and how fast games can be stored."""
 
 import subprocess
 import sys
@@ -14,12 +14,12 @@ from arena.store.database import RunStore, create, is_run
 from arena.store.games import FinishedGame
 from benchmarks import runs
 
-MARKS = (1_000, 10_000, 100_000)
+CHECKPOINTS = (1_000, 10_000, 100_000)
 
 
 def measure(scratch: Path) -> None:
-    """Games of one deal, which have all the costs that come with a game and few others."""
-    games = MARKS[-1] * 51 // 50
+    """Play games of one deal, which have all the fixed costs of a game and few others."""
+    games = CHECKPOINTS[-1] * 51 // 50
     command = runs.config(
         scratch / "long", runs.BOTS / "c", 4, games_per_bot=games, workers=2, rules={"target": 1}
     )
@@ -28,8 +28,8 @@ def measure(scratch: Path) -> None:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
         runner = psutil.Process(child.pid)
         before = _wait_for(run, 1, child)
-        for mark in MARKS:
-            now = _wait_for(run, mark, child)
+        for checkpoint in CHECKPOINTS:
+            now = _wait_for(run, checkpoint, child)
             workers = [
                 each for each in runner.children() if "arena.workers.worker" in str(each.cmdline())
             ]
@@ -41,7 +41,7 @@ def measure(scratch: Path) -> None:
                 flush=True,
             )
             before = now
-    _coordinator(scratch)
+    _measure_runner(scratch)
 
 
 def _wait_for(run: Path, games: int, child: "subprocess.Popen[bytes]") -> tuple[int, float]:
@@ -56,16 +56,16 @@ def _wait_for(run: Path, games: int, child: "subprocess.Popen[bytes]") -> tuple[
     sys.exit("The run ended early.")
 
 
-def _coordinator(scratch: Path) -> None:
-    """The runner's own CPU for each full game while it plays, and the store's rate alone."""
+def _measure_runner(scratch: Path) -> None:
+    """Measure the runner's own CPU for each full game, and the store's rate alone."""
     folder, games = scratch / "full", 3000
     command = runs.config(folder, runs.BOTS / "plain.py", 4, games_per_bot=games, workers=2)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-        marks = []
-        for mark in (100, games - 300):
-            played, now = _wait_for(folder / "run", mark, child)
-            marks.append((played, now, sum(psutil.Process(child.pid).cpu_times()[:2])))
-    played_games, taken_s, cpu_s = (end - start for start, end in zip(*marks, strict=True))
+        readings = []
+        for checkpoint in (100, games - 300):
+            played, now = _wait_for(folder / "run", checkpoint, child)
+            readings.append((played, now, sum(psutil.Process(child.pid).cpu_times()[:2])))
+    played_games, taken_s, cpu_s = (end - start for start, end in zip(*readings, strict=True))
     print(
         f"The runner takes in and stores {played_games / cpu_s:,.0f} full games a second of its "
         f"CPU. A core plays {played_games / taken_s / 2:,.0f} with plain Python bots, so one run "

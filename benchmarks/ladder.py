@@ -1,21 +1,27 @@
-"""How strong the built-in bots are. It takes about 45 minutes on two cores."""
+"""Measure how strong the built-in bots are, and how well `expert` foresees moons."""
 
+import functools
+import importlib
+import sys
+import zlib
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from arena import api
-from arena.sdk import PlayView
+from arena.sdk import PlayView, Rules, points
+from arena.stats.intervals import mean_with_bounds
 from arena.stats.outcomes import Floats
-from benchmarks.expert import first_release, interval, on_moons, ratio_by_block, threat
 
 ROOT = Path(__file__).parents[1]
 ISMCTS = {"path": str(ROOT / "bots" / "openspiel_bot.py"), "options": {"simulations": 1500}}
-RUNGS = ["heuristic", "moon", "duck", "random"]
-# The field, the games for each entrant, and the entrants beside `expert` and its first release.
+_POOL, _WORLDS = 400, 100
+# The field, the games for each entrant, and the entrants beside `expert`.
 GAUNTLETS: dict[str, tuple[Any, int, list[str]]] = {
-    "three heuristic": ("heuristic", 96, RUNGS),
+    "three heuristic": ("heuristic", 96, ["heuristic", "moon", "duck", "random"]),
     "three moon": ("moon", 48, []),
     "three duck": ("duck", 48, []),
     "three ISMCTS": (ISMCTS, 48, []),
@@ -23,18 +29,12 @@ GAUNTLETS: dict[str, tuple[Any, int, list[str]]] = {
 
 
 def measure(scratch: Path) -> None:
-    first = first_release(scratch)
     for title, (field, games, others) in GAUNTLETS.items():
-        bots = ["expert", first, *others]
-        config = {"bots": bots, "format": "gauntlet", "field": [field] * 3}
+        config = {"bots": ["expert", *others], "format": "gauntlet", "field": [field] * 3}
         run = api.run(config, out=scratch / title, games=games, seed=f"ladder {title}")
         print(f"\nAgainst {title}, {games} games each, {len(run.faults)} faults")
-        lead, score = _by_block(run, "expert")
-        print(f"expert is {interval(lead)} points a deal ahead")
-        old_lead, old_score = _by_block(run, "first-release")
-        gains = interval(lead - old_lead), interval(score - old_score)
-        print("It gains {} on its first release, and {} in score".format(*gains))
-        print(on_moons(_threats(run)))
+        print(f"expert is {_format_interval(_lead_by_block(run))} points a deal ahead")
+        print(_describe_moons(_threats(run)))
         figures = [
             f"{name}{end}" for name in ("score", "win_rate") for end in ("", "_low", "_high")
         ]
@@ -49,14 +49,73 @@ def _threats(run: api.Run) -> pd.DataFrame:
     for each in run.decisions("expert"):
         if each["trick"]:
             others = {0, 1, 2, 3} - {each["seat"]}
-            found = threat(PlayView(each["view"]), each["choice"], each["outcome"]["moon"], others)
-            rows += [row | {"block": blocks[each["game"]]} for row in found]
+            new = _predict_moon(
+                PlayView(each["view"]), each["choice"], each["outcome"]["moon"], others
+            )
+            rows += [row | {"block": blocks[each["game"]]} for row in new]
     return pd.DataFrame(rows)
 
 
-def _by_block(run: api.Run, name: str) -> tuple[Floats, Floats]:
-    """The bot's lead over the mean of its table in points a deal, and its score."""
+def _lead_by_block(run: api.Run) -> Floats:
+    """Return `expert`'s lead over the mean of its opponents, in points a deal."""
     games = run.games.assign(table=run.games.groupby("game")["total"].transform("sum"))
-    own = games[games["bot"] == name].groupby("block")[["total", "table", "deals", "place"]].sum()
+    own = games[games["bot"] == "expert"].groupby("block")[["total", "table", "deals"]].sum()
     ahead, deals = ((own["table"] - 4 * own["total"]) / 3).to_numpy(), own["deals"].to_numpy()
-    return ratio_by_block(ahead, deals), 5 - own["place"].to_numpy() / 2
+    return _ratio_by_block(ahead, deals)
+
+
+def _describe_moons(threats: pd.DataFrame) -> str:
+    """Compare the `expected` and `real` moons of the positions in `threats`, by `block`."""
+    sums = threats.astype({"real": float}).groupby("block")[["real", "expected"]].sum()
+    ratio = _ratio_by_block(sums["real"].to_numpy(), sums["expected"].to_numpy())
+    expected, real = sums["expected"].sum() / len(threats), sums["real"].sum() / len(threats)
+    return (
+        f"With one of them holding all the points at tricks 6 to 8, in {len(threats):,} positions "
+        f"it expected {expected:.1%} moons. {real:.1%} came: "
+        f"{_format_interval(ratio, '')} times as many"
+    )
+
+
+def _predict_moon(
+    view: PlayView, card: str, moon: int | None, opponents: Collection[int]
+) -> list[dict[str, Any]]:
+    """Return a row if one opponent has all the points at tricks 6 to 8. `moon` is who shot it."""
+    takers = [*{trick.winner for trick in view.tricks if any(map(points, trick.cards))}]
+    if not (5 <= len(view.tricks) <= 7 and len(takers) == 1 and takers[0] in opponents):
+        return []
+    expert, search = _import_from_expert("expert", "search")
+    deals = _sample_worlds(view, expert.OPTIONS["doubt"])
+    deals.play(np.full(_WORLDS, expert.set_of([card])))
+    search.play_out(deals, _net())
+    return [{"expected": deals.result()[1][takers[0]].mean(), "real": moon == takers[0]}]
+
+
+def _ratio_by_block(sums: Floats, bases: Floats) -> Floats:
+    """Express a ratio of sums as one value per block, with that mean and the right variance."""
+    ratio = sums.sum() / bases.sum()
+    values: Floats = ratio + (sums - ratio * bases) / bases.mean()
+    return values
+
+
+def _format_interval(values: Floats, sign: str = "+") -> str:
+    mean, low, high = (f"{each:{sign}.2f}" for each in mean_with_bounds(values))
+    return f"{mean} ({low} to {high})"
+
+
+@functools.cache
+def _import_from_expert(*names: str) -> list[Any]:
+    sys.path.append(str(ROOT / "bots" / "expert"))
+    return [importlib.import_module(name) for name in names]
+
+
+@functools.cache
+def _net() -> Any:
+    return _import_from_expert("net")[0].load()
+
+
+def _sample_worlds(view: PlayView, doubt: float) -> Any:
+    (worlds,) = _import_from_expert("worlds")
+    rng = worlds.RandomStream(zlib.crc32(repr(view.played).encode()))
+    tables = worlds.history(view, Rules())
+    deals, weights = worlds.sample(view, tables, _net(), _POOL, doubt, rng)
+    return deals.select(np.arange(_POOL).repeat(worlds.resample(weights, _WORLDS)))

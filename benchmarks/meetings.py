@@ -1,4 +1,4 @@
-"""Works out again the rounds until all bots have met, which `formats/rounds.py` keeps ready."""
+"""Check the table in `balanced_tables.py` of the rounds until all bots have met."""
 
 import sys
 from pathlib import Path
@@ -9,11 +9,8 @@ from arena.scheduling import balanced_tables
 
 def measure(scratch: Path) -> None:
     for bots in range(4, MAX_BOTS + 1):
-        counted, kept = (
-            balanced_tables.count_until_all_meet(bots),
-            balanced_tables.until_all_meet(bots),
-        )
-        if counted != kept:
+        counted = balanced_tables.count_until_all_meet(bots)
+        if counted != (kept := balanced_tables.until_all_meet(bots)):
             sys.exit(f"{bots} bots have all met after {counted} rounds, and the table says {kept}.")
         print(counted, end=" ", flush=True)
     print("\nThe table holds.")

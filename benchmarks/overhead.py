@@ -1,4 +1,4 @@
-"""arena beside the bare loop, in turns on one core, from start-up to the written report."""
+"""Time arena beside the bare loop, in turns on one core, from start-up to the written report."""
 
 import sys
 from collections.abc import Sequence
@@ -19,10 +19,10 @@ _ARENAS_TURN_S = 4 * turns.TURN_S
 
 
 def side_by_side(bot: Path, command: Sequence[str], folder: Path) -> tuple[float, float]:
-    """Deals a second of arena with this bot, and of the bare loop with the same as a `command`."""
+    """Return the deals a second of arena with `bot`, and of the bare loop with its `command`."""
     arena = runs.config(folder, bot, 4, games_per_bot=GAMES, workers=1)
-    with pin_to_core(), bare.Table(command) as table, turns.started(arena, folder / "log") as run:
-        while run.is_going():
+    with pin_to_core(), bare.Table(command) as table, turns.start(arena, folder / "log") as run:
+        while run.is_running():
             table.play_for(turns.TURN_S)
             run.take_turn(_ARENAS_TURN_S)
     return runs.deals_played(folder) / run.wall_s, table.deals / table.wall_s
@@ -35,9 +35,9 @@ def measure(scratch: Path) -> None:
     rounds = []
     # The bare loop plays in the process that times it, so each round needs one of its own.
     with ProcessPoolExecutor(usable_cores(), get_context("fork")) as pool:
-        for own, yardstick in pool.map(play, folders):
-            rounds.append((own, yardstick))
-            both = f"arena {own:.1f}, bare loop {yardstick:.1f} deals/s, {own / yardstick:.3f}"
+        for own, bare_rate in pool.map(play, folders):
+            rounds.append((own, bare_rate))
+            both = f"arena {own:.1f}, bare loop {bare_rate:.1f} deals/s, {own / bare_rate:.3f}"
             print(f"round {len(rounds)} of {ROUNDS}: {both}", flush=True)
     rates, base = zip(*rounds, strict=True)
     print(f"arena: {stats.gmean(rates):.1f} deals/s, {turns.ratio(rates, base, 'the bare loop')}")

@@ -1,4 +1,4 @@
-"""The disk that ten entries with scikit-learn take, against one. It needs a package index.
+"""Compare the disk use of ten entries with scikit-learn and of one. It needs a package index.
 
 No two of the ten ask for the same set of packages, so only their common wheels can be shared.
 """

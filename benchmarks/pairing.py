@@ -1,4 +1,4 @@
-"""How many times fewer games a comparison needs for pairing them, on real games."""
+"""Measure on real games how many times fewer a comparison needs by pairing them."""
 
 import itertools
 import json
@@ -27,25 +27,27 @@ def measure(scratch: Path, games_each: int = 4800) -> dict[str, dict[str, float]
     with RunStore(api.run(scratch / "pairing.yaml", out=scratch / "run").folder) as store:
         plan, games = store.plan, list(store.games())
     played = {bot.name: [g for g in games if n in g.bots] for n, bot in enumerate(plan.bots)}
-    found = {}
+    results = {}
     for name in RIVALS:
         new, old = played["heuristic"], played[name]
         pairing = Pairing(Criterion("score", 0), plan.rules)
         for start in range(0, len(new), 4):
             pairing.add(new[start : start + 4] + old[start : start + 4])
-        luck = _luck(new) - _luck(old)
-        found[name] = ratios = {"passes that differ": _share_of_passes(new, old)}
+        controls = _control_variates(new) - _control_variates(old)
+        results[name] = ratios = {"passes that differ": _share_of_passes(new, old)}
         for metric in ("score", "points"):
-            alone = _variance(new, metric) + _variance(old, metric)
+            unpaired = _variance(new, metric) + _variance(old, metric)
             paired = pairing.differences(metric)
-            ratios[metric] = alone / (4 * paired.var())
-            ratios[f"{metric} with control variates"] = alone / (4 * _residuals(paired, luck).var())
+            ratios[metric] = unpaired / (4 * paired.var())
+            ratios[f"{metric} with control variates"] = unpaired / (
+                4 * _residuals(paired, controls).var()
+            )
         print(f"heuristic against {name}: " + ", ".join(f"{k} {v:.2f}" for k, v in ratios.items()))
-    return found
+    return results
 
 
 def _variance(games: Sequence[StoredGame], metric: str) -> float:
-    """Of one game's figure, were each on shuffles of its own. Game n has the bot in seat n % 4."""
+    """Return the variance of one unpaired game's figure. Game n has the bot in seat n % 4."""
     records = [(game.record, number % 4) for number, game in enumerate(games)]
     if metric == "score":
         return float(score_of(np.array([record.places[seat] for record, seat in records])).var())
@@ -63,8 +65,8 @@ def _share_of_passes(new: Sequence[StoredGame], old: Sequence[StoredGame]) -> fl
     return float(np.mean(differ))
 
 
-def _luck(games: Sequence[StoredGame]) -> Floats:
-    """By block, control variates: sums whose true mean is zero whatever the bots do.
+def _control_variates(games: Sequence[StoredGame]) -> Floats:
+    """Return control variates by block: sums whose true mean is zero whatever the bots do.
 
     Each is a count of cards dealt, less its expectation, times a weight known before the deal.
     """
@@ -88,13 +90,13 @@ def _luck(games: Sequence[StoredGame]) -> Floats:
     return by_block
 
 
-def _residuals(differences: Floats, luck: Floats) -> Floats:
-    """Each half of the blocks is corrected with weights fitted on the other."""
-    rest = differences.copy()
+def _residuals(differences: Floats, controls: Floats) -> Floats:
+    """Correct each half of the blocks with weights fitted on the other."""
+    residuals = differences.copy()
     for half, other in (
         (slice(0, None, 2), slice(1, None, 2)),
         (slice(1, None, 2), slice(0, None, 2)),
     ):
         centred = differences[other] - differences[other].mean()
-        rest[half] -= luck[half] @ np.linalg.lstsq(luck[other], centred)[0]
-    return rest
+        residuals[half] -= controls[half] @ np.linalg.lstsq(controls[other], centred)[0]
+    return residuals

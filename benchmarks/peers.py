@@ -1,4 +1,4 @@
-"""The same choices in other programs, where those are installed. Neither isolates a bot."""
+"""Time the same choices in other programs, where those are installed. Neither isolates a bot."""
 
 import contextlib
 import io

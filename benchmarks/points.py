@@ -1,6 +1,6 @@
-"""Simulated runs by points whose truth is known, through arena's own schedule and statistics.
+"""Simulate runs by points whose truth is known, through arena's own schedule and statistics.
 
-In each deal the queen and three lots of hearts each go to the seat that does worst, by its skill,
+In each deal the queen and three sets of hearts each go to the seat that does worst, by its skill,
 the luck of its cards in that block, and noise. All four to one seat are a moon. Games end at 100.
 """
 
@@ -21,15 +21,15 @@ from arena.stats.strength import estimate
 from arena.store.plan import Plan
 from benchmarks import seasons, simulation
 
-_LOTS = np.array([13, 5, 4, 4])
+_SET_POINTS = np.array([13, 5, 4, 4])
 _RULES = Rules(max_deals=16)
 HOUSE_RULES = _RULES._replace(moon="subtract", jack_of_diamonds=-10, no_tricks=-5)
-# A deal is a tenth of a game, so skill tells less in it.
-_SKILL_A_DEAL = 0.4
+# A deal is a tenth of a game, so skill matters less in it.
+_SKILL_PER_DEAL = 0.4
 
 
 class Table(NamedTuple):
-    """What holds at every table. Every third bot forfeits the share `forfeits` of its games."""
+    """The conditions at every table. Every third bot forfeits the share `forfeits` of its games."""
 
     rules: Rules = _RULES
     forfeits: float = 0.0
@@ -41,14 +41,14 @@ def played(
     """Simulate a game for each row of `bots`. The result has points and moons, but no places."""
     rules, seats, deal = table.rules, np.arange(4), np.arange(table.rules.max_deals)[:, None]
     luck = rng.standard_normal((block.max() + 1, len(deal), 1, 4), np.float32)[block]
-    merit = rng.standard_normal((len(bots), len(deal), len(_LOTS), 4), np.float32)
-    merit += simulation.CARD_LUCK * luck + _SKILL_A_DEAL * skills[bots][:, None, None]
-    points = _LOTS @ (merit.argmin(axis=3)[..., None] == seats)
+    performance = rng.standard_normal((len(bots), len(deal), len(_SET_POINTS), 4), np.float32)
+    performance += simulation.CARD_LUCK * luck + _SKILL_PER_DEAL * skills[bots][:, None, None]
+    points = _SET_POINTS @ (performance.argmin(axis=3)[..., None] == seats)
     cards, shot = points, points == ALL_POINTS
     moon = ALL_POINTS * {"add": ~shot, "subtract": -1 * shot, "off": shot}[rules.moon]
     trickless = (points == 0) & (rng.random(points.shape) < 0.2)
     points = np.where(shot.any(axis=2, keepdims=True), moon, points + rules.no_tricks * trickless)
-    points += rules.jack_of_diamonds * (merit[:, :, 0].argmax(axis=2)[..., None] == seats)
+    points += rules.jack_of_diamonds * (performance[:, :, 0].argmax(axis=2)[..., None] == seats)
     over = np.logical_or.accumulate(points.cumsum(axis=1).max(axis=2) >= rules.target, axis=1)
     deals = np.minimum((~over).sum(axis=1) + 1, len(deal))
     dealt = deal < deals[:, None, None]
@@ -65,20 +65,20 @@ def played(
 def _truth(
     plan: Plan, skills: Floats, table: Table, games: int, rng: np.random.Generator
 ) -> Floats:
-    """Each active bot's points over its deals, against the field or three others drawn by lot."""
-    found = []
+    """Return each active bot's points a deal, against the field or three random others."""
+    results = []
     for bot in plan.active:
         others = np.array(plan.field or [other for other in plan.active if other != bot])
         met = others[rng.random((games, len(others))).argpartition(2, axis=1)[:, :3]]
         drawn = played(table, skills, np.insert(met, 0, bot, axis=1), np.arange(games), rng)
-        found.append(drawn.points[:, 0].sum() / drawn.deals.sum())
-    return np.array(found)
+        results.append(drawn.points[:, 0].sum() / drawn.deals.sum())
+    return np.array(results)
 
 
 def coverage(
     plan: Plan, skills: Floats, table: Table, runs: int, truth_games: int = 20_000
 ) -> dict[str, float]:
-    """The share of intervals that hold the truth, and of runs in which all rank ranges do.
+    """Return the share of intervals that hold the truth, and of runs whose rank ranges all do.
 
     The schedule is the same in every run, so that no bias from the opponents met averages out.
     """
@@ -87,20 +87,20 @@ def coverage(
     truth = _truth(plan, skills, table, truth_games, rng)
     leads, pairs = truth - truth[:, None], ~np.eye(len(truth), dtype=bool)
     rank = 1 + (leads < 0).sum(axis=1)
-    fixtures = itertools.chain.from_iterable(schedule.blocks(plan))
-    ids, block, bots = map(np.array, zip(*fixtures, strict=True))
+    scheduled = itertools.chain.from_iterable(schedule.blocks(plan))
+    ids, block, bots = map(np.array, zip(*scheduled, strict=True))
     chosen = counting(plan, replace(Outcomes.of([]), id=ids, bots=bots))
-    found: defaultdict[str, list[float]] = defaultdict(list)
+    results: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(runs):
         games = played(table, skills, bots[chosen], block[chosen], rng)
         strength = estimate(plan, games, "points").among(plan.active)
         low, high = strength.bounds()
-        found["points"].append(((low <= truth) & (truth <= high)).mean())
+        results["points"].append(((low <= truth) & (truth <= high)).mean())
         _, low, high = strength.gaps()
-        found["differences"].append(((low <= leads) & (leads <= high))[pairs].mean())
+        results["differences"].append(((low <= leads) & (leads <= high))[pairs].mean())
         best, worst = strength.rank_ranges()
-        found["ranks"].append(((best <= rank) & (rank <= worst)).all())
-    return {key: float(np.mean(shares)) for key, shares in found.items()}
+        results["ranks"].append(((best <= rank) & (rank <= worst)).all())
+    return {key: float(np.mean(shares)) for key, shares in results.items()}
 
 
 def measure(scratch: Path) -> None:

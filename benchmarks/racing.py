@@ -1,4 +1,4 @@
-"""Simulated races whose truth is known, through arena's own rule, against equal shares.
+"""Simulate races whose truth is known, by arena's own rule, and compare with equal shares.
 
 A candidate's place in a game is either the one that the cards give everybody or, with the chance
 that its play matters, one of its own. So two candidates differ in some games only, as real ones do.
@@ -20,7 +20,7 @@ from arena.stats.outcomes import Floats
 from arena.stats.sequential import ALPHA, BLOCKS_PER_LOOK
 
 MARGIN, SCALE = DEFAULT_MARGINS["score"], scale_of("score", Rules())
-MOST_BLOCKS = 2400
+MAX_BLOCKS = 2400
 _SCORES = np.array([3.0, 1.0, -1.0, -3.0])
 
 
@@ -29,15 +29,16 @@ class Truth:
     scores: Floats
     """Each candidate's true mean. The first is the first bot named."""
     matters: float = 0.5
+    """The chance that a candidate's play, and not the cards, decides its place."""
     usual: Floats | None = None
-    """If given, what each scores in every block but for rare ones that it loses outright."""
+    """Each candidate's score in all blocks but rare ones that it loses outright, if given."""
 
     def draw(self, rng: np.random.Generator, blocks: int) -> Floats:
-        """By block and candidate, the mean of four games."""
+        """Draw the mean of four games, by block and candidate."""
         shape = blocks, len(self.scores), 4
         if self.usual is not None:
-            struck = rng.random(shape[:2]) < (self.usual - self.scores) / (self.usual + 3)
-            return np.where(struck, -3.0, self.usual)
+            lost = rng.random(shape[:2]) < (self.usual - self.scores) / (self.usual + 3)
+            return np.where(lost, -3.0, self.usual)
         # The chances of the four places lean by as much as gives the true mean.
         lean = (self.scores - self.scores.mean()) / self.matters
         edges = (0.25 + np.outer(lean, _SCORES) / 20).cumsum(axis=1)
@@ -49,21 +50,21 @@ class Truth:
         return np.asarray(games.sum(axis=2) / 4)
 
 
-class Found(NamedTuple):
+class RaceSummary(NamedTuple):
     wrong: float
     """The share of races that name, or end undecided on, one that is over the margin behind."""
     best_dropped: float
     undecided: float
     covered: float
     bias: float
-    """Of the confirmed gain."""
+    """The mean error of the confirmed gain."""
     games: float
     confirming: float
     undropped: float
     """The games that the same verdict takes if nobody drops out."""
 
 
-def raced(truth: Truth, runs: int) -> Found:
+def raced(truth: Truth, runs: int) -> RaceSummary:
     rng, rows = np.random.default_rng(len(truth.scores)), []
     for _ in range(runs):
         race = Elimination(len(truth.scores), SCALE, MARGIN)
@@ -87,18 +88,18 @@ def raced(truth: Truth, runs: int) -> Found:
                 4 * race.blocks * len(truth.scores),
             )
         )
-    return Found(*np.nanmean(np.array(rows, dtype=float), axis=0))
+    return RaceSummary(*np.nanmean(np.array(rows, dtype=float), axis=0))
 
 
 def _looks(truth: Truth, rng: np.random.Generator) -> Iterator[Floats]:
-    for _ in range(MOST_BLOCKS // 120):
+    for _ in range(MAX_BLOCKS // 120):
         yield from truth.draw(rng, 120).reshape(-1, BLOCKS_PER_LOOK, len(truth.scores))
 
 
 def equal_shares(truth: Truth, behind: Floats, error: float) -> float:
-    """The games after which the best mean is at most this often one that is over the margin behind.
+    """Return the games after which the best mean is over the margin behind at most this often.
 
-    By the normal approximation, with the true noise. `behind` is how far each candidate is.
+    It uses the normal approximation, with the true noise. `behind` is how far each candidate is.
     """
     sample = truth.draw(np.random.default_rng(0), 5000)
     sample -= sample.mean(axis=0)
@@ -116,7 +117,7 @@ def equal_shares(truth: Truth, behind: Floats, error: float) -> float:
 
 
 def hardest(candidates: int) -> Floats:
-    """All but one are just over the margin behind."""
+    """Return true scores of which all but one are just over the margin behind."""
     return np.append(np.full(candidates - 1, -1.01 * MARGIN), 0)
 
 
@@ -146,16 +147,16 @@ def measure(scratch: Path, runs: int = 500) -> None:
     for name, make in TRUTHS.items():
         for candidates in (20, 60):
             truth = make(candidates)
-            found, behind = raced(truth, runs), truth.scores.max() - truth.scores
+            result, behind = raced(truth, runs), truth.scores.max() - truth.scores
             promised = equal_shares(truth, -hardest(candidates), ALPHA)
-            told = equal_shares(truth, behind, max(found.wrong, 1 / runs))
+            oracle = equal_shares(truth, behind, max(result.wrong, 1 / runs))
             print(
-                f"{name}, {candidates} candidates: wrong {found.wrong:.1%}, best dropped "
-                f"{found.best_dropped:.1%}, undecided {found.undecided:.1%}; {found.games:,.0f} "
-                f"games and {found.confirming:,.0f} to confirm, which covers {found.covered:.1%} "
-                f"with a bias of {found.bias:+.3f}. Equal shares take "
-                f"{found.undropped / found.games:.1f} times as many under the same rule, "
-                f"{promised / found.games:.1f} times at a fixed length that promises 5%, and "
-                f"{told / found.games:.1f} times if told the truth and the race's own error.",
+                f"{name}, {candidates} candidates: wrong {result.wrong:.1%}, best dropped "
+                f"{result.best_dropped:.1%}, undecided {result.undecided:.1%}; {result.games:,.0f} "
+                f"games and {result.confirming:,.0f} to confirm, which covers {result.covered:.1%} "
+                f"with a bias of {result.bias:+.3f}. Equal shares take "
+                f"{result.undropped / result.games:.1f} times as many under the same rule, "
+                f"{promised / result.games:.1f} times at a fixed length that promises 5%, and "
+                f"{oracle / result.games:.1f} times if told the truth and the race's own error.",
                 flush=True,
             )

@@ -1,4 +1,4 @@
-"""Readers of one page on 127.0.0.1, in a process that takes little of the machine from the site.
+"""Simulate readers of one page on 127.0.0.1, in a process that takes little CPU from the site.
 
 Each keeps its connection, as a browser does, but sends no ETag and so gets the whole page.
 """
@@ -16,22 +16,24 @@ from pathlib import Path
 
 @contextmanager
 def reading(port: int, path: str, pause_s: float, cookies: Sequence[str]) -> Iterator[list[float]]:
-    """A reader for each cookie, which may be empty. The list gets each fetch's time at the end."""
+    """Run a reader for each cookie, empty or not. On exit, the list has each fetch's time."""
     command = [sys.executable, "-I", str(Path(__file__))]
     times_s: list[float] = []
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as own:
-        print(json.dumps([port, path, pause_s, cookies]), file=own.stdin, flush=True)
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as child:
+        print(json.dumps([port, path, pause_s, cookies]), file=child.stdin, flush=True)
         try:
             yield times_s
         finally:
-            said = own.communicate()[0]
-    if own.returncode:
+            output = child.communicate()[0]
+    if child.returncode:
         sys.exit(f"A reader of {path} has failed.")
-    times_s += json.loads(said)
+    times_s += json.loads(output)
 
 
 async def _read(port: int, path: str, pause_s: float, cookies: list[str]) -> list[float]:
-    """Until stdin ends."""
+    """Fetch the page until stdin ends, and return each fetch's time."""
     times_s: list[float] = []
     ended = asyncio.create_task(asyncio.to_thread(sys.stdin.read))
 

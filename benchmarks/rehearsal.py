@@ -1,4 +1,4 @@
-"""A class of 60 graded entries in mixed forms, five of them broken, from `init` to `verify`."""
+"""Run a class of 60 graded entries in mixed forms, five broken, from `init` to `verify`."""
 
 import json
 import shutil
@@ -14,7 +14,7 @@ from benchmarks import runs
 _PLAY = {
     "python": (
         "return min(view.legal, key=rank)",
-        """if self.rng.random() < SLIPS:
+        """if self.rng.random() < RANDOM_SHARE:
             return self.rng.choice(view.legal)
         led = [card for card in view.trick if card[1] == view.trick[0][1]]
         safe = [c for c in view.legal if led and (c[1] != led[0][1] or rank(c) < max(map(rank, led)))]
@@ -22,14 +22,14 @@ _PLAY = {
     ),
     "javascript": (
         "return lowToHigh(view.legal)[0];",
-        """if (Math.random() < SLIPS) return view.legal[Math.floor(Math.random() * view.legal.length)];
+        """if (Math.random() < RANDOM_SHARE) return view.legal[Math.floor(Math.random() * view.legal.length)];
   const top = lowToHigh(view.trick.filter((card) => card[1] === view.trick[0][1])).pop();
   const safe = view.legal.filter((card) => top && (card[1] !== top[1] || rank(card) < rank(top)));
   return lowToHigh(safe).pop() ?? lowToHigh(view.legal)[0];""",
     ),
     "c": (
         "return lowest;",
-        """if (rand() < SLIPS * RAND_MAX) return view->legal.cards[rand() % view->legal.count];
+        """if (rand() < RANDOM_SHARE * RAND_MAX) return view->legal.cards[rand() % view->legal.count];
     Card top = view->trick.cards[0], best = {0, 0};
     for (const Card *c = view->trick.cards; c < view->trick.cards + view->trick.count; c++)
         if (c->suit == top.suit && c->rank > top.rank) top = *c;
@@ -39,7 +39,7 @@ _PLAY = {
     ),
     "java": (
         "return Collections.min(view.legal, BY_RANK);",
-        """if (Arena.RANDOM.nextDouble() < SLIPS) return view.legal.get(Arena.RANDOM.nextInt(view.legal.size()));
+        """if (Arena.RANDOM.nextDouble() < RANDOM_SHARE) return view.legal.get(Arena.RANDOM.nextInt(view.legal.size()));
         String top = null, best = null;
         for (String c : view.trick)
             if (top == null || Arena.suit(c) == Arena.suit(top) && Arena.rank(c) > Arena.rank(top)) top = c;
@@ -50,17 +50,19 @@ _PLAY = {
     ),
 }
 _LANGUAGES = ("python", "c", "python", "javascript", "python", "c", "python", "java")
-_SOUND = 55
+_WORKING_ENTRIES = 55
 
 
 def make_entries(entries: Path) -> None:
-    for grade in range(_SOUND):
+    for grade in range(_WORKING_ENTRIES):
         language = _LANGUAGES[grade % len(_LANGUAGES)]
         folder = entries / f"grade-{grade:02}-{language}"
         source = starters.create_bot(folder, language, f"Team {grade}")
         starter, graded = _PLAY[language]
-        slips = f"{grade / (_SOUND - 1):.3f}"
-        source.write_text(source.read_text().replace(starter, graded.replace("SLIPS", slips)))
+        share = f"{grade / (_WORKING_ENTRIES - 1):.3f}"
+        source.write_text(
+            source.read_text().replace(starter, graded.replace("RANDOM_SHARE", share))
+        )
         if grade % 3 == 1:
             shutil.make_archive(str(folder), "zip", entries, folder.name)
             shutil.rmtree(folder)

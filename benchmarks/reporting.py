@@ -1,4 +1,4 @@
-"""The page's size, and the time and memory of `arena report`, with 60 bots."""
+"""Measure the page's size, and the time and memory of `arena report`, with 60 bots."""
 
 import itertools
 import os
@@ -18,7 +18,7 @@ from benchmarks import runs
 
 
 def measure(scratch: Path) -> None:
-    """Real games with the notes of a real bot, seated again and again by a real schedule."""
+    """Fill a real schedule with copies of real games and their notes, and time its report."""
     runs.timed(runs.config(scratch / "real", Path("moon"), 60, games_per_bot=24))
     with RunStore(scratch / "real" / "run") as reader:
         plan, real = reader.plan, list(reader.games())

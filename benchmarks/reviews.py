@@ -1,4 +1,4 @@
-"""Whether `arena review` finds planted habits, helps `duck`, and clears `expert`."""
+"""Check whether `arena review` finds planted habits, helps `duck`, and clears `expert`."""
 
 import shutil
 from pathlib import Path
@@ -32,7 +32,7 @@ class Planted(Expert):
 
 run(Planted)
 """
-# What it does, that habit's name and kind, and the pass or the cards that it then keeps to.
+# Each planted habit: a description, its name and kind, and the pass or the cards that it allows.
 HABITS = [
     (
         "passes its lowest cards",
@@ -65,9 +65,9 @@ HABITS = [
         "table and not follows and [min(legal, key=rank)]",
     ),
 ]
-_MENDED_HABIT = "leading its low cards too soon", "lead"
+_FIXED_HABIT = "leading its low cards too soon", "lead"
 # That habit's advice, as a rule.
-_MENDED_DUCK = """
+_FIXED_DUCK = """
 from duck_bot import Duck
 
 from arena.sdk import of_suit, run
@@ -81,7 +81,7 @@ def cheap_to_win(view, suit):
     return suit != "S" and out >= 7 and not lacked
 
 
-class Mended(Duck):
+class Fixed(Duck):
     def play(self, view):
         lowest = super().play(view)
         suits = [of_suit(view.legal, suit) for suit in "CDS" if cheap_to_win(view, suit)]
@@ -89,7 +89,7 @@ class Mended(Duck):
         return min(short, key=len)[-1] if short and not view.trick else lowest
 
 
-run(Mended)
+run(Fixed)
 """
 
 
@@ -106,21 +106,21 @@ def measure(scratch: Path) -> None:
     for number, (habit, names, _, _) in enumerate(HABITS):
         _show(f"It {habit}", api.review(run.folder, f"planted-{number}", games=8), names)
     _show("expert", api.review(run.folder, "expert"))
-    _show("duck", api.review(run.folder, "duck"), _MENDED_HABIT)
+    _show("duck", api.review(run.folder, "duck"), _FIXED_HABIT)
 
-    folder = scratch / "mended"
+    folder = scratch / "fixed"
     folder.mkdir()
     shutil.copy(ROOT / "bots" / "duck_bot.py", folder)
-    (folder / "bot.py").write_text(_MENDED_DUCK)
-    print(f"\nduck, no longer {_MENDED_HABIT[0]}:")
-    print(api.compare(folder, "duck", out=scratch / "mending", seed="reviews").summary)
+    (folder / "bot.py").write_text(_FIXED_DUCK)
+    print(f"\nduck, no longer {_FIXED_HABIT[0]}:")
+    print(api.compare(folder, "duck", out=scratch / "fixing", seed="reviews").summary)
 
 
-def _show(title: str, found: api.Review, expected: tuple[str, str] | None = None) -> None:
-    print(f"\n{title}: {found.summary}")
+def _show(title: str, review: api.Review, expected: tuple[str, str] | None = None) -> None:
+    print(f"\n{title}: {review.summary}")
     if expected:
-        tops = found.habits["habit"][0], found.kinds["kind"][0]
+        tops = review.habits["habit"][0], review.kinds["kind"][0]
         for name, top in zip(expected, tops, strict=True):
             print(f"{name} is {'first' if name == top else 'not first'}")
-    for table in (found.kinds[:2], found.habits[:2]):
+    for table in (review.kinds[:2], review.habits[:2]):
         print(table.iloc[:, :4].round(2).to_string(index=False, header=False), flush=True)

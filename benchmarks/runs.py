@@ -1,4 +1,4 @@
-"""Runs arena as its users do: a whole process, with the sandbox on."""
+"""Run arena as its users do: as a whole process, with the sandbox on."""
 
 import json
 import subprocess
@@ -14,7 +14,7 @@ ARENA = [sys.executable, "-P", "-m", "arena"]
 
 
 def config(folder: Path, bot: Path, copies: int, **more: Any) -> list[str]:
-    """Writes a config in a new folder, and returns the command that runs it into `run` there."""
+    """Write a config in a new folder, and return the command that runs it into `run` there."""
     folder.mkdir()
     bots = [{"name": f"bot-{number:02}", "path": str(bot)} for number in range(copies)]
     (folder / "config.yaml").write_text(json.dumps({"bots": bots, "sandbox": "required", **more}))

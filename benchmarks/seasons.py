@@ -1,4 +1,4 @@
-"""Simulated seasons, in which bots arrive, improve and leave, through arena's own updates.
+"""Simulate seasons, in which bots arrive, improve and leave, through arena's own updates.
 
 Games are drawn as in `simulation`. The truth is a bot's mean against the last day's opponents.
 """
@@ -14,7 +14,6 @@ from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
-from msgspec import structs
 from scipy.special import ndtr
 
 from arena.common.limits import Limits
@@ -22,17 +21,17 @@ from arena.hearts.rules import Rules
 from arena.scheduling import FORMATS, balanced_tables, schedule, stages
 from arena.stats.analysis import counting
 from arena.stats.outcomes import Floats, Outcomes, score_of
-from arena.stats.strength import UPDATED_RUNS_ESTIMATOR, estimate_places
+from arena.stats.strength import estimate_places
 from arena.store.plan import BotVersion, Plan
 from benchmarks.simulation import CARD_LUCK, places_of
 
 _search = balanced_tables.rounds
 _FIELD = [0.0, 0.0, -0.3]
-_FORMS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(48)
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(48)
 
 
 class Season(NamedTuple):
-    """`progress` is how much skill a new version gains on average, and `spread` how bots differ."""
+    """A kind of season. A new version gains `progress` in skill, and bots differ by `spread`."""
 
     bots: int = 12
     weeks: int = 8
@@ -46,7 +45,7 @@ STEEP = Season(progress=0.8, spread=1, games_each=240)
 
 
 def planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
-    """With each version's skill. The first bot never changes, and the last is its equal."""
+    """Return a plan and each version's skill. The first bot never changes; the last equals it."""
     format = FORMATS[kind.format]
     skills = [0.0, *kind.spread * rng.standard_normal(kind.bots - 1)]
     skills += _FIELD * format.has_field
@@ -74,7 +73,7 @@ def planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
         secret = rng.bytes(stages.SECRET_BYTES).hex()
         plan = stages.add(plan, played, entering, improving, withdrawn, secret=secret)
         skills += new.values()
-    return structs.replace(plan, estimator=UPDATED_RUNS_ESTIMATOR), np.array(skills)
+    return plan, np.array(skills)
 
 
 @cache
@@ -82,40 +81,40 @@ def _first_rounds(bots: int) -> Iterator[list[balanced_tables.Table]]:
     return itertools.tee(_search(bots), 1)[0]
 
 
-def _remembered(bots: int) -> Iterator[list[balanced_tables.Table]]:
-    """Every season begins with the same search for tables, which would take most of the time."""
+def _cached_rounds(bots: int) -> Iterator[list[balanced_tables.Table]]:
+    """Reuse the search for tables that begins every season, which would take most of the time."""
     return copy.copy(_first_rounds(bots))
 
 
 def _truth(plan: Plan, skills: Floats) -> dict[str, Floats]:
-    """Of the active bots. A seat's merit is normal, so this integrates over its own."""
+    """Return the active bots' true figures, by integrating over each one's normal performance."""
     noise = np.hypot(1, CARD_LUCK)
-    found: dict[str, list[float]] = {"score": [], "win_rate": []}
+    results: dict[str, list[float]] = {"score": [], "win_rate": []}
     for bot in plan.active:
         others = list(plan.field) or [other for other in plan.active if other != bot]
-        beats = ndtr((skills[bot] - skills[others, None]) / noise + _FORMS)
+        beats = ndtr((skills[bot] - skills[others, None]) / noise + _NODES)
         one, two, three = ((beats**power).sum(axis=0) for power in (1, 2, 3))
         n = len(others)
         all_three = (one**3 - 3 * one * two + 2 * three) / (n * (n - 1) * (n - 2))
-        found["score"].append(6 * np.average(one / n, weights=_WEIGHTS) - 3)
-        found["win_rate"].append(np.average(all_three, weights=_WEIGHTS))
-    return {metric: np.array(values) for metric, values in found.items()}
+        results["score"].append(6 * np.average(one / n, weights=_WEIGHTS) - 3)
+        results["win_rate"].append(np.average(all_three, weights=_WEIGHTS))
+    return {metric: np.array(values) for metric, values in results.items()}
 
 
 def _played(plan: Plan, skills: Floats, rng: np.random.Generator) -> Outcomes:
-    fixtures = itertools.chain.from_iterable(schedule.blocks(plan))
-    ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
+    scheduled = itertools.chain.from_iterable(schedule.blocks(plan))
+    ids, blocks, bots = map(np.array, zip(*scheduled, strict=True))
     luck = rng.standard_normal((blocks.max() + 1, 4))[blocks]
     places = places_of(skills[bots], luck, rng)
     chosen = counting(plan, replace(Outcomes.of([]), id=ids, bots=bots))
     return replace(Outcomes.of([]), block=blocks[chosen], bots=bots[chosen], places=places[chosen])
 
 
-@mock.patch.object(balanced_tables, "rounds", _remembered)
+@mock.patch.object(balanced_tables, "rounds", _cached_rounds)
 def figures(kind: Season, seasons: int) -> dict[str, float]:
-    """Shares that hold the truth, and the early twin's lead over the late one, with its error."""
+    """Return the coverages, and the early twin's lead over the late one, with its error."""
     rng = np.random.default_rng(kind[:3])
-    found: defaultdict[str, list[float]] = defaultdict(list)
+    results: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(seasons):
         plan, skills = planned(kind, rng)
         outcomes, truth = _played(plan, skills, rng), _truth(plan, skills)
@@ -124,20 +123,20 @@ def figures(kind: Season, seasons: int) -> dict[str, float]:
             strength = strengths[metric].among(plan.active)
             low, high = strength.bounds()
             holds = (low <= truth[metric]) & (truth[metric] <= high)
-            found[metric] += holds.tolist()
+            results[metric] += holds.tolist()
         true_gaps, pairs = truth["score"][:, None] - truth["score"], ~np.eye(len(low), dtype=bool)
-        _, least, most = strength.gaps()
-        found["differences"] += ((least <= true_gaps) & (true_gaps <= most))[pairs].tolist()
+        _, low, high = strength.gaps()
+        results["differences"] += ((low <= true_gaps) & (true_gaps <= high))[pairs].tolist()
         best, worst = strength.rank_ranges()
         highest, lowest = (1 + (true_gaps < -1e-9).sum(axis=1), (true_gaps < 1e-9).sum(axis=1))
-        found["ranks"].append(bool(((best <= highest) & (lowest <= worst)).all()))
-        found["early twin"].append(holds[0])
-        found["lead"].append(strength.mean[0] - strength.mean[-1])
+        results["ranks"].append(bool(((best <= highest) & (lowest <= worst)).all()))
+        results["early twin"].append(holds[0])
+        results["lead"].append(strength.mean[0] - strength.mean[-1])
         scores = score_of(outcomes.places)
         early, late = (scores[outcomes.bots == bot].mean() for bot in (0, len(skills) - 1))
-        found["plain lead"].append(early - late)
-    error = float(np.std(found["lead"]) / np.sqrt(seasons))
-    return {key: float(np.mean(values)) for key, values in found.items()} | {"error": error}
+        results["plain lead"].append(early - late)
+    error = float(np.std(results["lead"]) / np.sqrt(seasons))
+    return {key: float(np.mean(values)) for key, values in results.items()} | {"error": error}
 
 
 def measure(scratch: Path) -> None:
@@ -149,11 +148,11 @@ def measure(scratch: Path) -> None:
         "60 bots, 288 games each": Season(bots=60, weeks=5, games_each=288),
         "a gauntlet of 12": Season(format="gauntlet"),
     }.items():
-        found = figures(kind, 2000)
+        results = figures(kind, 2000)
         shares = ("score", "win_rate", "differences", "ranks", "early twin")
         print(
-            f"{name}: {', '.join(f'{key} {found[key]:.1%}' for key in shares)}; the early twin "
-            f"leads by {found['lead']:+.3f} ± {found['error']:.3f}, and by plain means "
-            f"{found['plain lead']:+.3f}",
+            f"{name}: {', '.join(f'{key} {results[key]:.1%}' for key in shares)}; the early twin "
+            f"leads by {results['lead']:+.3f} ± {results['error']:.3f}, and by plain means "
+            f"{results['plain lead']:+.3f}",
             flush=True,
         )

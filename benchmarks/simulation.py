@@ -1,4 +1,4 @@
-"""Simulated runs whose truth is known, through arena's own schedule and statistics.
+"""Simulate runs whose truth is known, through arena's own schedule and statistics.
 
 A bot's result in a game is its skill, plus the luck of its seat's cards in that block, plus noise.
 """
@@ -17,7 +17,7 @@ from arena.scheduling import FORMATS, schedule, stages
 from arena.stats import sequential
 from arena.stats.comparison import DEFAULT_MARGINS, scale_of
 from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
-from arena.stats.strength import NEW_RUNS_ESTIMATOR, estimate_places
+from arena.stats.strength import estimate_places
 from arena.store.plan import BotVersion, Plan
 
 CARD_LUCK = 0.6
@@ -25,53 +25,50 @@ Draw = Callable[[np.random.Generator, int], Floats]
 
 
 def places_of(skill: Floats, luck: Floats, rng: np.random.Generator) -> Floats:
-    merit = skill + CARD_LUCK * luck + rng.standard_normal(skill.shape)
-    places: Floats = 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2)
+    performance = skill + CARD_LUCK * luck + rng.standard_normal(skill.shape)
+    places: Floats = 1.0 + (performance[:, :, None] < performance[:, None, :]).sum(axis=2)
     return places
 
 
 def _truth(skills: Floats, entrants: int, rng: np.random.Generator) -> dict[str, Floats]:
     games = 200_000
-    found: dict[str, list[float]] = {"score": [], "win_rate": []}
+    results: dict[str, list[float]] = {"score": [], "win_rate": []}
     for bot in range(entrants):
         others = skills[entrants:] if len(skills) > entrants else np.delete(skills, bot)
         met = others[rng.random((games, len(others))).argpartition(2, axis=1)[:, :3]]
         table = np.column_stack([np.full(games, skills[bot]), met])
         places = places_of(table, rng.standard_normal(table.shape), rng)
-        found["score"].append(score_of(places)[:, 0].mean())
-        found["win_rate"].append(wins_of(places)[:, 0].mean())
-    return {metric: np.array(values) for metric, values in found.items()}
+        results["score"].append(score_of(places)[:, 0].mean())
+        results["win_rate"].append(wins_of(places)[:, 0].mean())
+    return {metric: np.array(values) for metric, values in results.items()}
 
 
 def planned(entrants: int, blocks_each: int, spread: float, format: str) -> tuple[Plan, Floats]:
-    """With each bot's skill."""
+    """Return a plan, and each bot's skill."""
     skills = np.linspace(-spread / 2, spread / 2, entrants)
     skills = np.append(skills, [0.0, 0.0, -0.3] if format == "gauntlet" else [])
     bots = tuple(BotVersion(str(n), "", "", (), ranked=n < entrants) for n in range(len(skills)))
     blocks = schedule.blocks_for(FORMATS[format], entrants, 4 * blocks_each)
-    plan = Plan(
-        "simulated", "tournament", format, Rules(), Limits(), bots, (), estimator=NEW_RUNS_ESTIMATOR
-    )
-    plan = stages.start(plan, "simulated", blocks)
-    return plan, skills
+    plan = Plan("simulated", "tournament", format, Rules(), Limits(), bots, ())
+    return stages.start(plan, "simulated", blocks), skills
 
 
 def coverage(
     entrants: int, blocks_each: int, runs: int, spread: float = 1.5, format: str = "round_robin"
 ) -> dict[str, float]:
-    """The share of intervals that hold the truth, and of runs in which all rank ranges do."""
+    """Return the share of intervals that hold the truth, and of runs whose rank ranges all do."""
     rng = np.random.default_rng([entrants, blocks_each])
     plan, skills = planned(entrants, blocks_each, spread, format)
     truth = _truth(skills, entrants, rng)
-    fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))
-    seated: Integers = np.array([fixture.bots for fixture in fixtures])
-    block = np.array([fixture.block for fixture in fixtures])
+    scheduled = list(itertools.chain.from_iterable(schedule.blocks(plan)))
+    seated: Integers = np.array([game.bots for game in scheduled])
+    block = np.array([game.block for game in scheduled])
     empty = replace(Outcomes.of([]), block=block)
     true_rank = entrants - np.arange(entrants)
     hits: defaultdict[str, float] = defaultdict(float)
     for _ in range(runs):
-        lots = np.append(rng.permutation(entrants), np.arange(entrants, len(skills)))
-        drawn = seated if format == "gauntlet" else lots[seated]
+        order = np.append(rng.permutation(entrants), np.arange(entrants, len(skills)))
+        drawn = seated if format == "gauntlet" else order[seated]
         luck = rng.standard_normal((block.max() + 1, 4))[block]
         outcomes = replace(empty, bots=drawn, places=places_of(skills[drawn], luck, rng))
         strengths = estimate_places(plan, outcomes)
@@ -90,7 +87,7 @@ def coverage(
 
 
 def differences(share: float, lead: float) -> Draw:
-    """Blocks in which each game differs with this chance, and NEW leads by `lead` on average."""
+    """Draw blocks in which each game differs with this chance, and NEW leads by `lead` on average."""
     steps = np.array([2.0, 4.0, 6.0])
     odds = np.array([0.55, 0.3, 0.15])
 
@@ -104,19 +101,21 @@ def differences(share: float, lead: float) -> Draw:
 
 
 def rare_disasters(lead: float) -> Draw:
-    """Bots that are the same but for rare blocks, all of whose games one loses outright."""
+    """Draw blocks of bots that are the same but for rare blocks, which one loses outright."""
     return lambda rng, blocks: np.sign(lead) * 6.0 * (rng.random(blocks) < abs(lead) / 6)
 
 
 def verdicts(draw: Draw, runs: int, blocks: int = 2400) -> tuple[dict[str, float], float]:
-    """The share of each verdict at the default margin and length, and the median games."""
+    """Return the share of each verdict at the default margin and length, and the median games."""
     rng, scale = np.random.default_rng(0), scale_of("score", Rules())
     ends = [
         sequential.decide(draw(rng, blocks), scale, DEFAULT_MARGINS["score"]) for _ in range(runs)
     ]
-    found = Counter(verdict for verdict, _ in ends)
+    results = Counter(verdict for verdict, _ in ends)
     names = ("better", "worse", "equivalent", "undecided")
-    return {name: found[name] / runs for name in names}, 8 * float(np.median([n for _, n in ends]))
+    return {name: results[name] / runs for name in names}, 8 * float(
+        np.median([n for _, n in ends])
+    )
 
 
 def measure(scratch: Path) -> None:

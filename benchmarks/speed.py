@@ -1,4 +1,4 @@
-"""Deals a second: arena with bots of each kind, and the peers."""
+"""Measure the deals a second of arena with bots of each kind, and of other programs."""
 
 import subprocess
 from pathlib import Path
@@ -25,9 +25,9 @@ def measure(scratch: Path) -> None:
     show("arena, 2 workers", arena("two", "plain.py", workers=2), plain, "1 worker")
     show("arena, 60 bots", arena("sixty", "plain.py", copies=60), plain, "4 bots")
     subprocess.run(["cc", "-O2", "-o", scratch / "bot", runs.BOTS / "c" / "bot.c"], check=True)
-    in_c, yardstick = side_by_side(runs.BOTS / "c", [str(scratch / "bot")], scratch / "c")
-    show("bare loop, C bots", yardstick)
-    show("arena, C bots", in_c, yardstick, "the bare loop")
+    in_c, bare_rate = side_by_side(runs.BOTS / "c", [str(scratch / "bot")], scratch / "c")
+    show("bare loop, C bots", bare_rate)
+    show("arena, C bots", in_c, bare_rate, "the bare loop")
     for name, peer in (("kaggle-environments", peers.kaggle), ("OpenSpiel", peers.openspiel)):
         if rate := peer():
             print(f"{name:<36}{rate:10,.1f} deals/s; arena is {plain / rate:,.2f} times that")

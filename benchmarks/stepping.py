@@ -1,4 +1,4 @@
-"""Steps a second of arena.env, beside OpenSpiel's Hearts through its own RL environment."""
+"""Measure the steps a second of arena.env, beside OpenSpiel's RL environment for Hearts."""
 
 import random
 import time
@@ -13,7 +13,7 @@ from benchmarks.turns import ratio
 
 ROUNDS, TURN_S = 20, 0.25
 _Deal = Callable[[], int]
-"""Plays one with random legal actions, and returns its steps."""
+"""A function that plays one deal with random legal actions, and returns its steps."""
 
 
 def _openspiel(rng: random.Random) -> _Deal:
@@ -22,8 +22,10 @@ def _openspiel(rng: random.Random) -> _Deal:
     def deal() -> int:
         step, steps = table.reset(), 0
         while not step.last():
-            seen = step.observations
-            step = table.step([rng.choice(seen["legal_actions"][seen["current_player"]])])
+            observation = step.observations
+            step = table.step(
+                [rng.choice(observation["legal_actions"][observation["current_player"]])]
+            )
             steps += 1
         return steps
 
@@ -37,11 +39,11 @@ def _four_seats(rng: random.Random, observe_all: bool) -> _Deal:
         table.reset()
         steps = 0
         for agent in table.agent_iter():
-            seen, _, over, _, _ = table.last()
+            observation, _, over, _, _ = table.last()
             for other in table.agents if observe_all else ():
                 if other != agent:
                     table.observe(other)
-            table.step(None if over else rng.choice(np.flatnonzero(seen["action_mask"])))
+            table.step(None if over else rng.choice(np.flatnonzero(observation["action_mask"])))
             steps += not over
         return steps
 
@@ -77,7 +79,7 @@ def measure(scratch: Path) -> None:
                 steps.append(deal())
             rates[name].append((sum(steps) / taken_s, len(steps) / taken_s))
     base = [steps for steps, _ in next(iter(rates.values()))]
-    for place, (name, rounds) in enumerate(rates.items()):
+    for index, (name, rounds) in enumerate(rates.items()):
         steps_s, deals_s = np.mean(rounds, axis=0)
-        beside = ratio([steps for steps, _ in rounds], base, "OpenSpiel's steps") if place else ""
+        beside = ratio([steps for steps, _ in rounds], base, "OpenSpiel's steps") if index else ""
         print(f"{name:44} {steps_s:7,.0f} steps a second, {deals_s:5,.0f} deals  {beside}")

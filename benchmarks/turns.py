@@ -1,9 +1,9 @@
-"""Runs that go on only in their turns, so that a machine that drifts slows all of them alike."""
+"""Run commands in alternating turns, so that a machine's drifting speed affects all alike."""
 
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,24 +16,22 @@ TURN_S = 0.1
 
 
 class Run:
-    """A command of arena's, with the wall time that it has had."""
+    """An arena process that runs only in its turns, with the wall time that it has had."""
 
     def __init__(self, process: psutil.Popen, log: Path) -> None:
         self.process, self.log = process, log
         self.wall_s = 0.0
         self._workers: list[psutil.Process] = []
 
-    def is_going(self) -> bool:
+    def is_running(self) -> bool:
         if self.process.poll():
             sys.exit(self.log.read_text())
         return self.process.returncode is None
 
-    def take_turn(self, seconds: float = TURN_S, look: Callable[[], None] = lambda: None) -> None:
-        """`look` is called before the pause, which might catch the runner with its store locked."""
+    def take_turn(self, seconds: float = TURN_S) -> None:
         started = time.perf_counter()
         self.resume()
         time.sleep(seconds)
-        look()
         self.pause()
         self.wall_s += time.perf_counter() - started
         with suppress(psutil.NoSuchProcess):
@@ -41,7 +39,7 @@ class Run:
         self.pause()
 
     def pause(self) -> None:
-        """Not the bots, which then simply wait for a request."""
+        """Suspend the runner and its workers. The bots then simply wait for a request."""
         for process in (self.process, *self._workers):
             with suppress(psutil.NoSuchProcess):
                 process.suspend()
@@ -53,12 +51,10 @@ class Run:
 
 
 @contextmanager
-def started(
-    command: Sequence[str], log: Path, environment: Mapping[str, str] | None = None
-) -> Iterator[Run]:
-    """It waits for its first turn."""
+def start(command: Sequence[str], log: Path) -> Iterator[Run]:
+    """Start a command, paused until its first turn."""
     with log.open("w") as file:
-        process = psutil.Popen(command, env=environment, stdout=file, stderr=subprocess.STDOUT)
+        process = psutil.Popen(command, stdout=file, stderr=subprocess.STDOUT)
     run = Run(process, log)
     try:
         run.pause()
@@ -71,7 +67,7 @@ def started(
 
 
 def ratio(rates: Sequence[float], base: Sequence[float], of: str) -> str:
-    """The geometric mean over the rounds, with its 95% interval."""
+    """Describe the geometric mean of the rounds' ratios, with its 95% interval."""
     logs = np.log(np.divide(rates, base))
     half = stats.t.ppf(0.975, len(logs) - 1) * stats.sem(logs)
     mean, low, high = np.exp(logs.mean() + np.array([0, -half, half]))

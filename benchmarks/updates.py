@@ -1,4 +1,4 @@
-"""What one update costs, with its report, early and late in a season of 60 bots."""
+"""Measure what one update costs, with its report, early and late in a season of 60 bots."""
 
 import json
 import random
@@ -16,14 +16,14 @@ _BOTS, _EARLY, _LATE, _TRIALS = 60, 10, 601, 3
 
 
 def _resubmit(folder: Path, number: int) -> None:
-    """Other options make a new version."""
+    """Give a bot other options, which makes a new version."""
     config = json.loads((folder / "config.yaml").read_text())
     config["bots"][number % _BOTS]["options"] = {"try": number}
     (folder / "config.yaml").write_text(json.dumps(config))
 
 
 def _skip_ahead(folder: Path, updates: range) -> None:
-    """Adds real stages and copies of bots, with the first stage's real games seated again."""
+    """Add real stages and copies of bots, with the first stage's real games seated again."""
     rng = random.Random(0)
     with RunStore(folder / "run", write=True) as store:
         real = list(store.games(store.plan.stages[0].games))
@@ -35,7 +35,7 @@ def _skip_ahead(folder: Path, updates: range) -> None:
 
 
 def measure(scratch: Path) -> None:
-    """The quicker the bots, the more of an update is its report."""
+    """Measure with two kinds of bot. The quicker they are, the more of an update is its report."""
     for bot in ("plain.py", "c"):
         print(f"With 60 copies of {bot}:", flush=True)
         (scratch / bot).mkdir()
@@ -43,7 +43,7 @@ def measure(scratch: Path) -> None:
 
 
 def _measure(scratch: Path, bot: Path) -> None:
-    """The timed updates are whole processes, and so is the one before them."""
+    """Time early and late updates, and the one before each, as whole processes."""
     early, late = scratch / "early", scratch / "late"
     command = [*runs.config(early, bot, _BOTS), "--update"]
     fresh_s = runs.timed(command)
@@ -64,7 +64,7 @@ def _measure(scratch: Path, bot: Path) -> None:
         taken = ", ".join(f"{seconds:.1f}" for seconds in times[folder][1:])
         print(
             f"Update {number} and the next two, of {each} games: {taken} s; {games:,} in all. "
-            f"The one before, with no digest kept: {times[folder][0]:.1f} s"
+            f"The one before, with no cached aggregates: {times[folder][0]:.1f} s"
         )
     ratios = [b / a for a, b in zip(times[early][1:], times[late][1:], strict=True)]
     print(f"Late to early: {ratios[0]:.2f}; the median of three is {statistics.median(ratios):.2f}")

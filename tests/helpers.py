@@ -1,4 +1,4 @@
-"""Ways to drive arena that many tests share."""
+"""Provide the helpers that many tests share."""
 
 import csv
 import ctypes
@@ -77,9 +77,9 @@ def write(path, text, executable=False):
     return path
 
 
-def own_frames(said):
-    """The lines of a traceback in arena or a library. A bot's own traceback may be quoted."""
-    return re.findall(rf'File "(?:{re.escape(str(ROOT))}/arena|[^"]*/site-packages)/.*', said)
+def own_frames(output):
+    """Find the traceback lines in arena or a library. A bot's own traceback may be quoted."""
+    return re.findall(rf'File "(?:{re.escape(str(ROOT))}/arena|[^"]*/site-packages)/.*', output)
 
 
 def cli(*words, code=0, **options):
@@ -93,10 +93,10 @@ def cli(*words, code=0, **options):
     return result
 
 
-def foreign_flags(command, said):
-    """Flags that an error advises and the command lacks, but for those in a quoted command."""
+def foreign_flags(command, output):
+    """Find the flags that an error advises and the command lacks, outside quoted commands."""
     own = typer.main.get_command(app).commands[command].params
-    advised = re.findall(r"--[a-z][a-z-]+", re.sub("`.*?`", "", said.partition("Error: ")[2]))
+    advised = re.findall(r"--[a-z][a-z-]+", re.sub("`.*?`", "", output.partition("Error: ")[2]))
     return set(advised) - {flag for each in own for flag in each.opts}
 
 
@@ -109,13 +109,13 @@ class Heard(Progress):
 
 
 def run(config, **options):
-    """Runs this text as cup.yaml in the current folder. The result has the warnings too.
+    """Run this text as cup.yaml in the current folder. The result has the warnings too.
 
     Tests run side by side, so one worker is enough unless a test asks for more.
     """
-    heard = Heard()
-    result = api.run(write("cup.yaml", config), progress=heard, **{"workers": 1} | options)
-    result.warnings = "\n".join(heard.warnings)
+    progress = Heard()
+    result = api.run(write("cup.yaml", config), progress=progress, **{"workers": 1} | options)
+    result.warnings = "\n".join(progress.warnings)
     return result
 
 
@@ -129,7 +129,7 @@ def csv_files(folder):
 
 
 def stored():
-    """How many games the run in results/cup has stored so far."""
+    """Count the games that the run in results/cup has stored so far."""
     folder = Path("results/cup")
     if not is_run(folder):
         return 0
@@ -140,21 +140,21 @@ def stored():
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
+        assert time.monotonic() < deadline, "timed out"
         time.sleep(0.04)
     return result
 
 
 def processes_of(folder):
-    """The live processes that work in this folder or name it, as bubblewrap does."""
-    found = []
+    """List the live processes that work in this folder or name it, as bubblewrap does."""
+    processes = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             if process != psutil.Process() and str(folder) in " ".join(
                 [*process.cmdline(), process.cwd()]
             ):
-                found.append(process)
-    return found
+                processes.append(process)
+    return processes
 
 
 class Scribe(StandIn):
@@ -190,7 +190,7 @@ def _requests(rules):
 
 
 def real_views(rules, number):
-    """Some of one game's, each with the hands that all seats then held."""
+    """Yield some views of one game, each with the hands that all seats then held."""
     record, requests = _requests(rules)
     for message in map(eval, random.Random(number).sample(requests, number)):
         deal = record.deals[message["deal"] - 1]
@@ -204,7 +204,7 @@ def real_views(rules, number):
 
 
 def is_possible(view, hands, rules):
-    """Whether the referee would have let the deal come to this view with these hands left."""
+    """Tell whether a legal deal can reach this view with these hands left."""
     held = [{*hand, *(c for by, c in view.played if by == seat)} for seat, hand in enumerate(hands)]
     if [*map(len, held)] != [13] * 4 or {*chain(*held)} != {*sdk.DECK}:
         return False
@@ -223,10 +223,10 @@ def is_possible(view, hands, rules):
     )
 
 
-def play_alone(source, equipped, rules=Rules(target=1), options=None, games=1, **limits):
-    """Enters a bot and plays it as a real process in seat 0. Returns the last record and log."""
+def play_alone(source, runtime, rules=Rules(target=1), options=None, games=1, **limits):
+    """Enter a bot and play it as a real process in seat 0. Return the last record and log."""
     with tempfile.TemporaryDirectory() as folder, pin_to_core(), ProcessManager() as manager:
-        workspace = Workspace(Path(folder), Conditions(rules, Limits(**limits)), equipped, 1)
+        workspace = Workspace(Path(folder), Conditions(rules, Limits(**limits)), runtime, 1)
         player = workspace.player(
             build_entry(workspace, lineup.resolve_bot(source, options), manager), manager
         )
@@ -236,17 +236,17 @@ def play_alone(source, equipped, rules=Rules(target=1), options=None, games=1, *
         return record, log
 
 
-def output_of(command, folder, equipped, limits=Limits(), **environment):
-    """Of a command that is started as a bot is, but not watched. It must end by itself."""
-    program = equipped.program(folder, command, limits)
-    if equipped.unsandboxed:
+def output_of(command, folder, runtime, limits=Limits(), **environment):
+    """Return the output of a command that starts as a bot does, unwatched. It must end itself."""
+    program = runtime.program(folder, command, limits)
+    if runtime.unsandboxed:
         program.environment.update(environment)
     with pin_to_core(), ProcessManager() as manager:
-        process, said = manager.start(equipped.sandbox.launch(program, limits)), b""
+        process, output = manager.start(runtime.sandbox.launch(program, limits)), b""
         while not process.child.closed_stdout:
-            said += process.read(100)[0]
+            output += process.read(100)[0]
         assert process.has_ended(60)
-        return said.decode() or process.describe_exit().full_message
+        return output.decode() or process.describe_exit().full_message
 
 
 def examples(page, language="python"):
@@ -264,10 +264,10 @@ def edit_store(run, statement, *values):
 
 
 def plan_of(entrants, games=None, format="round_robin", seed="s", house=0):
-    everyone = range(entrants + 3 * FORMATS[format].has_field)
+    indices = range(entrants + 3 * FORMATS[format].has_field)
     bots = [
         BotVersion(f"b{n:02}", f"b{n:02}", "", (), ranked=n < entrants, is_house=n < house)
-        for n in everyone
+        for n in indices
     ]
     blocks = schedule.blocks_for(FORMATS[format], entrants, games)
     plan = Plan("cup", "tournament", format, Rules(), Limits(), tuple(bots), stages=())
@@ -279,7 +279,7 @@ def all_played(plan):
 
 
 def updated(plan, entering=(), removed=(), stored=None):
-    """The plan after bots of these names have entered, or entered again, and others have left."""
+    """Return the plan after the named bots have entered, or entered again, or been removed."""
     new = [BotVersion(name, f"{name}-{len(plan.bots)}", "", ()) for name in entering]
     retired = [bot for bot in plan.active if plan.bots[bot].name in entering]
     gone = [n for n, bot in enumerate(plan.bots) if bot.name in removed and n not in plan.void]

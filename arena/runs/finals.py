@@ -1,4 +1,4 @@
-"""A final: the best bots of a finished run, exactly as their latest versions were entered in it."""
+"""Set up a final: the best bots of a finished run, exactly as they were last entered in it."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,8 +15,8 @@ from arena.runs import conditions
 from arena.runs.bot_copies import Copy
 from arena.runs.kinds import kind_of
 from arena.scheduling import schedule
+from arena.stats import legacy
 from arena.stats.analysis import Analysis
-from arena.stats.strength import SUPERSEDED
 from arena.store.database import RunStore, is_run, stored_plan
 from arena.store.folder import BOTS
 from arena.store.plan import BotVersion
@@ -25,7 +25,7 @@ _MACHINE_KEYS = ("sandbox", "mounts", "python", "package_index")
 
 
 def with_inherited(config: Config, out: Path, fresh: bool) -> Config:
-    """Fills in what a final's config does not state, from the run that the final follows.
+    """Fill in what a final's config does not state, from the run that the final follows.
 
     A final that has begun in `out` keeps the settings that it began with.
     """
@@ -41,8 +41,12 @@ def with_inherited(config: Config, out: Path, fresh: bool) -> Config:
 
     machine, stated = config.execution.machine, config.execution.conditions
     if competition := competitions.find_competition(final.run if final else out):
-        theirs = loading.load(competition / competitions.CONFIG, with_bots=False).execution.machine
-        machine = replace(machine, **unstated({key: getattr(theirs, key) for key in _MACHINE_KEYS}))
+        organisers = loading.load(
+            competition / competitions.CONFIG, with_bots=False
+        ).execution.machine
+        machine = replace(
+            machine, **unstated({key: getattr(organisers, key) for key in _MACHINE_KEYS})
+        )
     elif plan.gaps and not (plan.unsandboxed or guards.describe_missing(plan.gaps)):
         machine = replace(machine, **unstated({"sandbox": "required"}))
     inherited = Conditions(
@@ -55,13 +59,13 @@ def with_inherited(config: Config, out: Path, fresh: bool) -> Config:
         **unstated({"format": schedule.format_of(plan), "rank_by": plan.rank_by}),
     )
     if config.line_up and config.format.has_field and plan.field and "field" not in config.stated:
-        field = tuple(_entry_of(run, plan.bots[place]) for place in plan.field)
+        field = tuple(_make_entry(run, plan.bots[bot]) for bot in plan.field)
         config = replace(config, line_up=replace(config.line_up, field=field))
     return config
 
 
 def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config:
-    """With its finalists among its bots. House bots and baselines take nobody's place."""
+    """Add a final's finalists to the config's bots. House bots and baselines never qualify."""
     line_up = config.line_up
     if line_up is None or line_up.final is None:
         return config
@@ -75,16 +79,16 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
                 f"final: {run} is a {kind.name}, which has its winner. Give a tournament."
             )
         analysis = kind.analyse(plan, store.games())
-        if not fresh and (begun := stored_plan(out)) and begun.estimator in SUPERSEDED:
+        if not fresh and (begun := stored_plan(out)) and legacy.has_old_estimator(begun):
             # A corrected ranking must not change the finalists of a final that has begun.
-            analysis = analysis.as_released(plan)
+            analysis = legacy.as_released(analysis, plan)
         among = line_up.final.among
         eligible = [n for n in analysis.entered if among is None or plan.bots[n].name in among]
         if not eligible:
             raise InputError(f"final: {run} has only house bots. Give another run.")
-        through, unlucky = _cut(analysis, eligible, top)
+        qualified, borderline = _select_finalists(analysis, eligible, top)
         field = plan.field if any(each.earlier for each in line_up.field) else ()
-        changed = [Copy(store, place).problem() for place in (*through, *field)]
+        changed = [Copy(store, bot).problem() for bot in (*qualified, *field)]
     if not analysis.complete:
         raise InputError(f"final: {run} is unfinished. Resume it with `arena run` first.")
     if any(config.seed == stage.seed for stage in plan.stages):
@@ -94,7 +98,7 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
 
     if problem := next(filter(None, changed), None):
         raise InputError(f"final: in {run}, {problem}\nPut it back as it was.")
-    finalists = [_entry_of(run, plan.bots[place]) for place in through]
+    finalists = [_make_entry(run, plan.bots[bot]) for bot in qualified]
     for bot in finalists:
         if any(other.name == bot.name for other in line_up.everyone):
             raise InputError(f"{bot.name} is in the final already. Take it out of `bots`.")
@@ -104,10 +108,10 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
         progress.warn(f"{plan.name} has only {entrants}, so fewer than {top} go through.")
     if len(finalists) > top:
         progress.warn(f"Bots are level at rank {top}, so the final has {len(finalists)}.")
-    if unlucky:
+    if borderline:
         progress.warn(
             f"The games of {plan.name} do not rule out a place in the top {top} for "
-            f"{listing(unlucky)}. Raise `top` to take in more."
+            f"{listing(borderline)}. Raise `top` to take in more."
         )
     differing = conditions.changed(config, plan)
     if config.rank_by != plan.rank_by:
@@ -119,8 +123,8 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
     return replace(config, line_up=line_up, report=config.report or plan.report)
 
 
-def _entry_of(run: Path, bot: BotVersion) -> Entry:
-    """Makes an entry of a run's own copy of a bot."""
+def _make_entry(run: Path, bot: BotVersion) -> Entry:
+    """Make an entry from a run's own copy of a bot."""
     return Entry(
         bot.name,
         run / BOTS / bot.folder,
@@ -133,13 +137,15 @@ def _entry_of(run: Path, bot: BotVersion) -> Entry:
     )
 
 
-def _cut(analysis: Analysis, entered: list[int], top: int) -> tuple[list[int], list[str]]:
-    """Which of these bots, best first, go through, and which others might have."""
+def _select_finalists(
+    analysis: Analysis, entered: list[int], top: int
+) -> tuple[list[int], list[str]]:
+    """Return the bots of `entered` that qualify, and the names of others that might have."""
     bots = analysis.plan.bots
     ranks, ahead = analysis.standings["rank"], analysis.strength.surely_ahead()
     last = ranks[entered[:top][-1]]
-    out = [bot for bot in entered if ranks[bot] > last]
+    eliminated = [bot for bot in entered if ranks[bot] > last]
     return (
-        [bot for bot in entered if bot not in out],
-        [bots[bot].name for bot in out if ahead[entered, bot].sum() < top],
+        [bot for bot in entered if bot not in eliminated],
+        [bots[bot].name for bot in eliminated if ahead[entered, bot].sum() < top],
     )

@@ -1,4 +1,4 @@
-"""Checks a run from its seed up, as it lies: the bots' copies, every game, and the CSV files."""
+"""Check a run's folder without changing it: the bots' copies, every game, and the CSV files."""
 
 import itertools
 from collections.abc import Iterator
@@ -20,8 +20,8 @@ from arena.runs import verify_stages
 from arena.runs.bot_copies import Copy
 from arena.runs.kinds import kind_of
 from arena.scheduling import schedule
+from arena.stats import legacy
 from arena.stats.analysis import Analysis
-from arena.stats.strength import SUPERSEDED
 from arena.store.database import RunStore, is_run
 from arena.store.folder import is_running
 from arena.store.games import StoredGame
@@ -29,20 +29,22 @@ from arena.store.legacy import csv_files as legacy_files
 from arena.store.plan import STORE_FILE, Plan
 
 MOST_PROBLEMS = 50
-# The first columns of each file say whose row it is, so no release has been without them.
-_NAMING_COLUMNS = 2
+# The first columns of each file identify the row, so no release has been without them.
+_KEY_COLUMNS = 2
 # Processors differ in the last bits, so a figure this near to halfway may be rounded either way.
 _NOISE = 1e-10
-_REPORT = "`arena report` writes it again."
+_REPORT_HINT = "`arena report` writes it again."
 
 
 @dataclass
 class Findings:
+    """The result of verifying a run."""
+
     plan: Plan
     games: int
     problems: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    """What is worth knowing, and no reason to doubt the result."""
+    """Notes that are worth knowing, but are no reason to doubt the result."""
     files_checked: bool = False
 
 
@@ -51,42 +53,43 @@ def verify(run: Path, progress: Progress) -> Findings:
     if running and not is_run(run):
         raise InputError(f"{run} is still running, and has no game yet. Verify it later.")
     with RunStore(run) as store:
-        found, kind = Findings(store.plan, store.counts().games), kind_of(store.plan)
+        findings, kind = Findings(store.plan, store.counts().games), kind_of(store.plan)
         for number in range(len(store.plan.bots)):
             copy = Copy(store, number)
-            found.problems += filter(None, [copy.problem()])
-            found.remarks += filter(None, [copy.remark()])
-        found.remarks += verify_stages.remarks(store.plan)
-        unsound = list(
+            findings.problems += filter(None, [copy.problem()])
+            findings.remarks += filter(None, [copy.remark()])
+        findings.remarks += verify_stages.remarks(store.plan)
+        invalid = list(
             itertools.islice(kind.verify_plan(store.plan, store.stored()), MOST_PROBLEMS)
         )
-        unsound += itertools.islice(_game_problems(store, progress), MOST_PROBLEMS)
-        unsound = unsound or list(kind.verify_decisions(store.plan, store.games()))
-        found.problems += unsound
+        invalid += itertools.islice(_find_game_problems(store, progress), MOST_PROBLEMS)
+        invalid = invalid or list(kind.verify_decisions(store.plan, store.games()))
+        findings.problems += invalid
         if running or is_running(run):
-            found.remarks.append(
+            findings.remarks.append(
                 "The run is still running, so its CSV files are not checked. Verify it again when "
                 "it has ended."
             )
-        elif not unsound:
-            _check_files(store, found)
-    del found.problems[MOST_PROBLEMS:]
-    return found
+        elif not invalid:
+            _check_files(store, findings)
+    del findings.problems[MOST_PROBLEMS:]
+    return findings
 
 
-def _game_problems(store: RunStore, progress: Progress) -> Iterator[str]:
+def _find_game_problems(store: RunStore, progress: Progress) -> Iterator[str]:
     stored, forfeits, _ = store.counts()
-    fixtures = itertools.chain.from_iterable(schedule.blocks(store.plan))
+    scheduled = itertools.chain.from_iterable(schedule.blocks(store.plan))
     for checked, game in enumerate(store.games(), start=1):
-        due = next((fixture for fixture in fixtures if fixture.id >= game.id), None)
-        if due != (game.id, game.block, game.bots):
+        expected = next((each for each in scheduled if each.id >= game.id), None)
+        if expected != (game.id, game.block, game.bots):
             yield f"Game {game.id}: its seating or block is not the schedule's."
-        elif problem := _referee_again(store.plan, game):
+        elif problem := _find_replay_problem(store.plan, game):
             yield f"Game {game.id}: {problem}."
         progress.games(checked, stored, forfeits)
 
 
-def _referee_again(plan: Plan, game: StoredGame) -> str | None:
+def _find_replay_problem(plan: Plan, game: StoredGame) -> str | None:
+    """Replay a game's moves under the rules, and return the first problem, if there is one."""
     record = game.record
     hands_for = partial(shuffle.hands, plan.stage_of(game.block).seed, game.block)
     for number, deal in enumerate(record.deals, start=1):
@@ -94,31 +97,31 @@ def _referee_again(plan: Plan, game: StoredGame) -> str | None:
             return f"deal {number} is not the shuffle that the seed gives"
     players = [ScriptedPlayer(record, seat) for seat in range(4)]
     try:
-        again = play_game(Game(plan.rules, hands_for), players, [0] * 4)
+        replayed = play_game(Game(plan.rules, hands_for), players, [0] * 4)
     except IndexError:
         return "the record is cut short or holds something that is no card"
-    for fault in again.faults:
+    for fault in replayed.faults:
         if fault not in record.faults:
             return f"in deal {fault.deal}, seat {fault.seat} {fault.message}"
     for name in record._fields:
-        if getattr(again, name) != getattr(record, name):
+        if getattr(replayed, name) != getattr(record, name):
             return f"the stored {name} are not what the rules give"
     return None
 
 
-def _check_files(store: RunStore, found: Findings) -> None:
-    """An unfinished run may have no files yet, or files from when it had fewer games."""
-    run, unfinished = store.folder, found.games < store.plan.games
+def _check_files(store: RunStore, findings: Findings) -> None:
+    """Check the CSV files. An unfinished run may have none, or files from fewer games."""
+    run, unfinished = store.folder, findings.games < store.plan.games
     if unfinished and not any(run.glob("*.csv")):
-        found.remarks.append(
+        findings.remarks.append(
             "The run is unfinished and has no CSV files. `arena report` writes them."
         )
         return
     games = store.games()
-    listed = _games_listed(run)
+    listed = _read_listed_games(run)
     stored = {number for number, mark in enumerate(store.stored()) if mark}
     if lost := listed - stored:
-        found.problems.append(
+        findings.problems.append(
             f"games.csv lists {count(len(lost), 'game')} that {STORE_FILE} lacks. A copy that was "
             f"made while the run went on needs {STORE_FILE}-wal too."
         )
@@ -128,36 +131,36 @@ def _check_files(store: RunStore, found: Findings) -> None:
         and store.plan.is_updated
         and max(listed, default=0) not in store.plan.stages[-1].games
     ):
-        found.remarks.append(
+        findings.remarks.append(
             "The last update is unfinished, and the CSV files have none of its games, so they are "
             "not checked. Finish it with `arena run`, and verify again."
         )
         return
     if unfinished and listed < stored:
         games = (game for game in games if game.id in listed)
-        found.remarks.append(f"The CSV files were written after {count(len(listed), 'game')}.")
-    found.files_checked = True
+        findings.remarks.append(f"The CSV files were written after {count(len(listed), 'game')}.")
+    findings.files_checked = True
     analysis = kind_of(store.plan).analyse(store.plan, games)
     stale = []
-    as_released = cache(lambda: _tables(store, analysis.as_released(store.plan)))
-    for name, table in _tables(store, analysis).items():
+    as_released = cache(lambda: _expected_tables(store, legacy.as_released(analysis, store.plan)))
+    for name, table in _expected_tables(store, analysis).items():
         path = run / f"{name}.csv"
         if not path.exists() and legacy_files.may_lack(store, name):
             continue
         problems, remarks = _check_file(path, table)
-        if problems and store.plan.estimator in SUPERSEDED:
+        if problems and legacy.has_old_estimator(store.plan):
             problems, remarks = _check_file(path, as_released()[name])
             stale += [path.name] * (not problems)
-        found.problems += problems
-        found.remarks += remarks
+        findings.problems += problems
+        findings.remarks += remarks
     if stale:
-        found.remarks.append(
+        findings.remarks.append(
             f"An earlier arena's figures are in {listing(stale)}. They follow from the games by "
             "its method, which has since been corrected. `arena report` writes today's."
         )
 
 
-def _tables(store: RunStore, analysis: Analysis) -> dict[str, pd.DataFrame]:
+def _expected_tables(store: RunStore, analysis: Analysis) -> dict[str, pd.DataFrame]:
     """Return what the run's CSV files should hold, by name."""
     tables, faults = kind_of(store.plan).tables(analysis), store.folder / "faults.csv"
     if legacy_files.names_every_log(store, csv_files.read(faults, "log").get("log", ())):
@@ -165,7 +168,7 @@ def _tables(store: RunStore, analysis: Analysis) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _games_listed(run: Path) -> set[int]:
+def _read_listed_games(run: Path) -> set[int]:
     cells = csv_files.read(run / "games.csv", only="game")
     return {int(text) for text in cells.get("game", ()) if text.isdecimal()}
 
@@ -173,7 +176,7 @@ def _games_listed(run: Path) -> set[int]:
 def _check_file(path: Path, table: pd.DataFrame) -> tuple[list[str], list[str]]:
     """Return the file's problems and remarks. It may lack columns: an earlier release had fewer."""
     if not path.is_file():
-        return [f"{path.name} is missing. {_REPORT}"], []
+        return [f"{path.name} is missing. {_REPORT_HINT}"], []
     if path.read_bytes() == csv_files.file_content(path.stem, table):
         return [], []
     cells = csv_files.read(path)
@@ -181,17 +184,17 @@ def _check_file(path: Path, table: pd.DataFrame) -> tuple[list[str], list[str]]:
     if known and (unknown := [one_line(str(column)) for column in cells if column not in known]):
         problem = (
             f"{path.name} has {listing(unknown)}, which this arena does not write. If a later "
-            f"arena wrote the file, upgrade hearts-arena. If it was edited, {_REPORT}"
+            f"arena wrote the file, upgrade hearts-arena. If it was edited, {_REPORT_HINT}"
         )
         return [problem], []
-    if not {*table.columns[:_NAMING_COLUMNS]} <= {*known} or not _agree(cells, table[known]):
-        return [f"{path.name} does not follow from the stored games. {_REPORT}"], []
-    if lacking := [str(column) for column in table if column not in known]:
-        return [], [f"{path.name} agrees, but lacks {listing(lacking)}. {_REPORT}"]
+    if not {*table.columns[:_KEY_COLUMNS]} <= {*known} or not _cells_agree(cells, table[known]):
+        return [f"{path.name} does not follow from the stored games. {_REPORT_HINT}"], []
+    if missing := [str(column) for column in table if column not in known]:
+        return [], [f"{path.name} agrees, but lacks {listing(missing)}. {_REPORT_HINT}"]
     return [], []
 
 
-def _agree(cells: pd.DataFrame, table: pd.DataFrame) -> bool:
+def _cells_agree(cells: pd.DataFrame, table: pd.DataFrame) -> bool:
     rounded = (csv_files.cells(csv_files.csv_text(table, nudge)) for nudge in (-_NOISE, _NOISE))
     cells, down, up = (each.map(unescape_cell) for each in (cells, *rounded))
     return cells.index.equals(up.index) and bool((cells.eq(down) | cells.eq(up)).all(axis=None))

@@ -1,4 +1,4 @@
-"""Chooses a round robin's tables, so that every pair meets about equally often.
+"""Choose a round robin's tables, so that every pair meets about equally often.
 
 The tables depend on the number of bots alone, and each round on the rounds before it alone, so a
 longer schedule starts with a shorter one. Stored runs are resumed and verified against them: the
@@ -16,8 +16,8 @@ from arena.hearts.shuffle import shuffled
 
 Table = tuple[int, ...]
 _Counts = npt.NDArray[np.int64]
-_NEVER = 1 << 50
-_STEPS_WITHOUT_GAIN = 60
+_FORBIDDEN = 1 << 50
+_MAX_STEPS_WITHOUT_GAIN = 60
 _TABU_STEPS = 7
 # What `count_until_all_meet` gives for 4 to 256 bots. For the largest it takes a quarter of a
 # minute, and a plan can't be shown without it. `python -m benchmarks meetings` checks them all.
@@ -34,12 +34,12 @@ _UNTIL_ALL_MEET = """
 
 
 def tables_per_round(bots: int) -> int:
-    """The fewest tables at which all bots play equally often."""
+    """Return the fewest tables at which all bots play equally often."""
     return bots // math.gcd(bots, 4)
 
 
 def until_all_meet(bots: int) -> int:
-    """The rounds after which every two bots have shared a table."""
+    """Return the number of rounds after which every two bots have shared a table."""
     known = bots - 4 < len(_UNTIL_ALL_MEET)
     return int(_UNTIL_ALL_MEET[bots - 4]) if known else count_until_all_meet(bots)
 
@@ -54,6 +54,7 @@ def count_until_all_meet(bots: int) -> int:
 
 
 def rounds(bots: int) -> Iterator[list[Table]]:
+    """Yield rounds without end. In each, all bots play equally often."""
     if bots == 4:
         yield from itertools.repeat([(0, 1, 2, 3)])
     met: _Counts = np.zeros((bots, bots), dtype=np.int64)
@@ -63,7 +64,7 @@ def rounds(bots: int) -> Iterator[list[Table]]:
         tables: list[Table] = []
         while due.any():
             sitting += 1
-            for table in _seat(met, due, sitting):
+            for table in _fill_tables(met, due, sitting):
                 tables.append(table)
                 due[list(table)] -= 1
                 for one, other in itertools.permutations(table, 2):
@@ -71,44 +72,44 @@ def rounds(bots: int) -> Iterator[list[Table]]:
         yield tables
 
 
-def _seat(met: _Counts, due: _Counts, sitting: int) -> list[Table]:
-    """Fills as many tables as can play at once, by a tabu search over swaps of two bots."""
+def _fill_tables(met: _Counts, due: _Counts, sitting: int) -> list[Table]:
+    """Fill as many tables as can play at once, by a tabu search over swaps of two bots."""
     bots = len(due)
     tables = min(bots, int(due.sum())) // 4
     order = sorted(shuffled(range(bots), "tables", f"{bots}/{sitting}"), key=lambda bot: -due[bot])
     # Table number `tables` is the bench, where meeting costs nothing.
-    at = np.empty(bots, dtype=np.int64)
-    at[order] = np.minimum(np.arange(bots) // 4, tables)
-    cost = _costs(met)
-    joining = np.stack([cost[:, at == table].sum(axis=1) for table in range(tables + 1)], axis=1)
-    joining[:, tables] = 0
+    table_of = np.empty(bots, dtype=np.int64)
+    table_of[order] = np.minimum(np.arange(bots) // 4, tables)
+    cost = _meeting_costs(met)
+    join_cost = np.stack([cost[:, table_of == n].sum(axis=1) for n in range(tables + 1)], axis=1)
+    join_cost[:, tables] = 0
     unequally_due = due[:, None] != due[None, :]
-    free_from = np.zeros((bots, bots), dtype=np.int64)
-    everyone = np.arange(bots)
-    best, total, lowest, gained_at = at.copy(), 0, 0, 0
+    tabu_until = np.zeros((bots, bots), dtype=np.int64)
+    indices = np.arange(bots)
+    best, total, lowest, best_step = table_of.copy(), 0, 0, 0
     for step in itertools.count():
-        benched = at == tables
-        moving = joining[:, at] - cost * ~benched - joining[everyone, at][:, None]
-        change = moving + moving.T
-        # Those who are owed more games may not be benched for those who are owed fewer.
-        barred = (at[:, None] == at) | (unequally_due & (benched[:, None] | benched))
-        change[barred | ((free_from > step) & (total + change >= lowest))] = _NEVER
+        benched = table_of == tables
+        move_cost = join_cost[:, table_of] - cost * ~benched - join_cost[indices, table_of][:, None]
+        change = move_cost + move_cost.T
+        # A bot that is due more games may not be benched for one that is due fewer.
+        barred = (table_of[:, None] == table_of) | (unequally_due & (benched[:, None] | benched))
+        change[barred | ((tabu_until > step) & (total + change >= lowest))] = _FORBIDDEN
         one, other = divmod(int(change.argmin()), bots)
-        if change[one, other] == _NEVER or step - gained_at > _STEPS_WITHOUT_GAIN:
+        if change[one, other] == _FORBIDDEN or step - best_step > _MAX_STEPS_WITHOUT_GAIN:
             break
         total += int(change[one, other])
-        joining[:, at[one]] += cost[:, other] - cost[:, one]
-        joining[:, at[other]] += cost[:, one] - cost[:, other]
-        joining[:, tables] = 0
-        at[one], at[other] = at[other], at[one]
-        free_from[one, other] = free_from[other, one] = step + _TABU_STEPS + step % 5
+        join_cost[:, table_of[one]] += cost[:, other] - cost[:, one]
+        join_cost[:, table_of[other]] += cost[:, one] - cost[:, other]
+        join_cost[:, tables] = 0
+        table_of[one], table_of[other] = table_of[other], table_of[one]
+        tabu_until[one, other] = tabu_until[other, one] = step + _TABU_STEPS + step % 5
         if total < lowest:
-            best, lowest, gained_at = at.copy(), total, step
+            best, lowest, best_step = table_of.copy(), total, step
     return [tuple(np.flatnonzero(best == table).tolist()) for table in range(tables)]
 
 
-def _costs(met: _Counts) -> _Counts:
-    """What one more meeting costs. It grows steeply on both sides of the mean."""
+def _meeting_costs(met: _Counts) -> _Counts:
+    """Return each pair's cost of one more meeting. It grows steeply on both sides of the mean."""
     bots = len(met)
     pairs = bots * (bots - 1)
     eighths_above_mean = 8 * met - 8 * int(met.sum()) // pairs

@@ -1,20 +1,20 @@
-"""What every format can do."""
+"""Define the interface of a tournament format."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
 Seating = tuple[int, ...]
-"""By seat, a bot's place in the plan."""
+"""The bot index in each seat."""
 Group = tuple[int, ...]
 """The entrants that are seated together for `blocks_per_job` blocks."""
 
 
 class Shortfall(NamedTuple):
-    """What an update has to make up for. Entrants are numbered from 0, among the active ones."""
+    """The games that an update must add. Entrants are numbered from 0, among the active ones."""
 
     groups: list[int]
-    """By entrant, in how many more groups it has to be."""
+    """The number of further groups that each entrant must be in."""
     is_new: list[bool]
     met: list[list[int]]
     """The tables that two entrants share. For an entrant and itself, all of its own."""
@@ -29,22 +29,22 @@ class Cycle(NamedTuple):
 
 
 class Meetings(NamedTuple):
-    """How many matches the pairs of entrants share."""
+    """The numbers of matches that pairs of entrants share."""
 
     pairs: int
     mean: float
     by_pair: list[int] | None
-    """None for a schedule that is too long to draw up at once."""
+    """Each pair's number, or None for a schedule that is too long to compute quickly."""
 
 
 class Format(ABC):
-    """Seats blocks. Stored runs are resumed and verified against that, so it must never change."""
+    """A way to seat blocks. Stored runs are resumed and verified by it, so it must never change."""
 
     name: str
     has_field: bool
-    """True if entrants play three fixed bots, and false if they play each other."""
+    """Whether entrants play three fixed bots, and not each other."""
     blocks_per_job: int
-    """So many blocks in a row seat the same bots."""
+    """The number of blocks in a row that seat the same bots."""
     if_too_long = "Lower games_per_bot"
     can_update = True
 
@@ -53,26 +53,26 @@ class Format(ABC):
 
     @abstractmethod
     def groups(self, entrants: int, seed: str) -> Iterator[Group]:
-        """The first stage's. Without end, so a longer schedule starts with a shorter one."""
+        """Yield the first stage's groups without end, so a longer schedule extends a shorter."""
 
     @abstractmethod
     def catch_up(self, shortfall: Shortfall, seed: str) -> Iterator[Group]:
-        """A later stage's."""
+        """Yield a later stage's groups."""
 
     @abstractmethod
     def seat(self, group: Group, field: range) -> list[list[Seating]]:
-        """Its blocks, in which the games of a table follow each other."""
+        """Return a group's blocks, in which the games of a table follow each other."""
 
     def groups_to_meet_all(self, entrants: int) -> int:
-        """For a newcomer."""
+        """Return the number of groups in which a newcomer can meet all other entrants."""
         return 1
 
     def fewest_cycles(self, entrants: int) -> int:
-        """What it takes for every two entrants to meet, if they are ever to."""
+        """Return the cycles that it takes for every two entrants to meet, if they ever do."""
         return 1
 
     def meetings(self, entrants: int, blocks: int) -> Meetings | None:
-        """None if entrants never meet."""
+        """Count how often pairs meet, or return None if entrants never do."""
         return None
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""Every entrant alone against the same field, on the same shuffles."""
+"""Seat every entrant alone against the same field, on the same shuffles."""
 
 import itertools
 from collections.abc import Iterator
@@ -27,8 +27,8 @@ class Gauntlet(Format):
     def seat(self, group: Group, field: range) -> list[list[Seating]]:
         return [
             [
-                tuple(clockwise[place - seat] for place in range(4))
-                for clockwise in [(bot, *(field[place] for place in order)) for bot in group]
+                tuple(clockwise[position - seat] for position in range(4))
+                for clockwise in [(bot, *(field[n] for n in order)) for bot in group]
                 for seat in range(4)
             ]
             for order in _FIELD_ORDERS

@@ -1,4 +1,4 @@
-"""Formats in which entrants play each other, four at a table, a match at a time."""
+"""Define the formats in which entrants play each other, four at a table, a match at a time."""
 
 import itertools
 import math
@@ -17,11 +17,11 @@ _MATCH = [
     [["ABCD".index(bot) for bot in seating] for seating in block.split()]
     for block in ("ABCD BADC CDAB DCBA", "ACDB CABD DBAC BDCA", "ADBC DACB BCAD CBDA")
 ]
-# Choosing so many tables takes a second or two.
-_MOST_MATCHES_COUNTED = 600
+# Choosing this many tables takes a second or two.
+_MAX_MATCHES_COUNTED = 600
 
 
-class _Matches(Format):
+class _MatchFormat(Format):
     has_field = False
     blocks_per_job = len(_MATCH)
 
@@ -36,12 +36,12 @@ class _Matches(Format):
         return Cycle(blocks, 4 * blocks, 16 * blocks // entrants)
 
     def groups(self, entrants: int, seed: str) -> Iterator[Group]:
-        # The seed draws the lots, so a bot's name does not choose its opponents.
-        lots = shuffled(range(entrants), seed, "lots")
-        return (tuple(lots[place] for place in table) for table in self._tables(entrants))
+        # The seed shuffles the entrants, so a bot's name does not choose its opponents.
+        order = shuffled(range(entrants), seed, "lots")
+        return (tuple(order[slot] for slot in table) for table in self._tables(entrants))
 
     def catch_up(self, shortfall: Shortfall, seed: str) -> Iterator[Group]:
-        return update_matches.matches(shortfall, len(_MATCH), seed)
+        return update_matches.choose_matches(shortfall, len(_MATCH), seed)
 
     def seat(self, group: Group, field: range) -> list[list[Seating]]:
         return [
@@ -53,14 +53,14 @@ class _Matches(Format):
 
     def meetings(self, entrants: int, blocks: int) -> Meetings:
         matches, pairs = blocks // len(_MATCH), math.comb(entrants, 2)
-        return Meetings(pairs, 6 * matches / pairs, self._by_pair(entrants, matches))
+        return Meetings(pairs, 6 * matches / pairs, self._count_by_pair(entrants, matches))
 
-    def _by_pair(self, entrants: int, matches: int) -> list[int] | None:
+    def _count_by_pair(self, entrants: int, matches: int) -> list[int] | None:
         pairs = math.comb(entrants, 2)
         return [6 * matches // pairs] * pairs
 
 
-class RoundRobin(_Matches):
+class RoundRobin(_MatchFormat):
     name = "round_robin"
 
     def _tables_per_cycle(self, entrants: int) -> int:
@@ -72,17 +72,17 @@ class RoundRobin(_Matches):
     def fewest_cycles(self, entrants: int) -> int:
         return balanced_tables.until_all_meet(entrants)
 
-    def _by_pair(self, entrants: int, matches: int) -> list[int] | None:
+    def _count_by_pair(self, entrants: int, matches: int) -> list[int] | None:
         if entrants == 4:
-            return super()._by_pair(entrants, matches)
-        if matches > _MOST_MATCHES_COUNTED:
+            return super()._count_by_pair(entrants, matches)
+        if matches > _MAX_MATCHES_COUNTED:
             return None
         tables = itertools.islice(self._tables(entrants), matches)
         met = Counter(pair for table in tables for pair in itertools.combinations(table, 2))
         return [met[pair] for pair in itertools.combinations(range(entrants), 2)]
 
 
-class AllTables(_Matches):
+class AllTables(_MatchFormat):
     name = "all_tables"
     if_too_long = "Use `format: round_robin`"
     can_update = False
@@ -91,5 +91,5 @@ class AllTables(_Matches):
         return math.comb(entrants, 4)
 
     def _tables(self, entrants: int) -> Iterator[Table]:
-        every = list(itertools.combinations(range(entrants), 4))
-        return itertools.cycle(shuffled(every, "tables", "all"))
+        tables = list(itertools.combinations(range(entrants), 4))
+        return itertools.cycle(shuffled(tables, "tables", "all"))

@@ -1,4 +1,4 @@
-"""A plan's games, in its format. A pure function of the plan, made as it is needed."""
+"""Generate a plan's games lazily, as a pure function of the plan."""
 
 import itertools
 import math
@@ -26,15 +26,16 @@ def format_of(plan: Plan) -> Format:
 
 
 def blocks_for(format: Format, entrants: int, games_per_bot: int | None) -> int:
+    """Return the blocks of the fewest whole cycles that give each bot its games."""
     cycle = format.cycle(entrants)
     cycles = math.ceil((games_per_bot or DEFAULT_GAMES_PER_BOT) / cycle.games_each)
     if games_per_bot is None:
         cycles = max(cycles, format.fewest_cycles(entrants))
-    refuse_too_many(cycles * cycle.games, format)
+    check_game_limit(cycles * cycle.games, format)
     return cycles * cycle.blocks
 
 
-def refuse_too_many(games: int, format: Format) -> None:
+def check_game_limit(games: int, format: Format) -> None:
     if games > MAX_GAMES:
         raise InputError(
             f"That is {games:,} games, and the limit is {MAX_GAMES:,} a run. {format.if_too_long}."
@@ -65,9 +66,9 @@ def groups(plan: Plan, stage: Stage) -> Iterator[Group]:
 
 
 def blocks(plan: Plan, stage: Stage | None = None, since: int = 0) -> Iterator[list[ScheduledGame]]:
-    """Of one stage or of all, with the games that were called off.
+    """Yield the blocks of one stage or of all, including the games that were called off.
 
-    Groups that end before the game `since` are left out, which spares seating them.
+    Groups that end before the game `since` are left out, which saves seating them.
     """
     format = format_of(plan)
     for each in [stage] if stage else plan.stages:
@@ -84,7 +85,7 @@ def blocks(plan: Plan, stage: Stage | None = None, since: int = 0) -> Iterator[l
 
 
 def settled(plan: Plan, stored: bytearray) -> bytearray:
-    """By game id, 1 if the game is stored or called off. The plan may have grown since."""
+    """Return a byte for each game id of the plan, which is 1 if it is stored or called off."""
     marks = stored.ljust(plan.last_game + 1, b"\0")
     for games in plan.called_off:
         marks[games.start : games.stop : games.step] = b"\1" * len(games)
@@ -101,7 +102,7 @@ def unfinished(plan: Plan, stored: bytearray) -> list[Stage]:
 
 
 def yet_to_play(plan: Plan, stored: bytearray) -> list[int]:
-    """The places of the bots that have to be ready."""
+    """Return the indices of the bots that may still have games to play."""
     seated: set[int] = set()
     for stage in unfinished(plan, stored):
         seated.update(plan.field, *([stage.entered] if stage.groups is None else stage.groups))
@@ -109,20 +110,21 @@ def yet_to_play(plan: Plan, stored: bytearray) -> list[int]:
 
 
 def jobs(plan: Plan, stored: bytearray) -> Iterator[Job]:
-    """The games that are yet to be played, in about the order of their ids."""
+    """Yield the games that are yet to be played, in about the order of their ids."""
     return itertools.chain.from_iterable(jobs_by_stage(plan, stored))
 
 
 def jobs_by_stage(plan: Plan, stored: bytearray) -> list[Iterator[Job]]:
+    """Return the jobs of each unfinished stage."""
     done = settled(plan, stored)
 
-    def left(source: Iterator[list[ScheduledGame]]) -> Iterator[Job]:
+    def unplayed(source: Iterator[list[ScheduledGame]]) -> Iterator[Job]:
         while batch := list(itertools.islice(source, format_of(plan).blocks_per_job)):
-            for lane in zip(*batch, strict=True):
-                if job := [fixture for fixture in lane if not done[fixture.id]]:
+            for games in zip(*batch, strict=True):
+                if job := [game for game in games if not done[game.id]]:
                     yield job
 
     return [
-        left(blocks(plan, stage, done.find(0, stage.games.start)))
+        unplayed(blocks(plan, stage, done.find(0, stage.games.start)))
         for stage in unfinished(plan, stored)
     ]

@@ -20,6 +20,7 @@ Tables = npt.NDArray[np.int64]
 
 
 def tables_of(plan: Plan) -> Tables:
+    """List every table of the plan's schedule."""
     format = schedule.format_of(plan)
     parts = []
     for stage in plan.stages:
@@ -33,17 +34,17 @@ def tables_of(plan: Plan) -> Tables:
 
 
 def seat_any(tables: Tables, bots: Iterable[int]) -> npt.NDArray[np.bool_]:
-    """By table."""
+    """Return, for each table, whether it seats any of these bots."""
     return np.asarray(np.isin(tables, list(bots)).any(axis=1))
 
 
 def rows_of(first_game: int, last_game: int) -> slice:
-    """The tables at which these games and those between them are played."""
+    """Return the tables at which these games and those between them are played."""
     return slice((first_game - 1) // GAMES_PER_TABLE, (last_game - 1) // GAMES_PER_TABLE + 1)
 
 
 def games_each(plan: Plan, entrants: int, asked: int | None) -> int:
-    """Never fewer than before. A default length grows with the field, as it does in a new run."""
+    """Return the games per bot, never fewer than before. A default grows as in a new run."""
     format, before = schedule.format_of(plan), schedule.games_per_bot(plan)
     step = games_per_group(format)
     if asked:
@@ -95,7 +96,7 @@ def add(
     edges = np.flatnonzero(np.diff(unplayed & with_leaver, prepend=False, append=False)) + 1
     secret = secret or secrets.token_hex(SECRET_BYTES)
     staying = {*plan.active, *set(restored).intersection(plan.restorable)} - leaving
-    each = games_each(plan, len(staying) + len(entering), asked)
+    per_bot = games_each(plan, len(staying) + len(entering), asked)
     stage = Stage(
         number=previous.number + 1,
         started=now(),
@@ -107,22 +108,23 @@ def add(
         restored=tuple(restored),
         first_block=previous.blocks.stop,
         first_game=previous.games.stop,
-        games_each=each,
+        games_each=per_bot,
         called_off=tuple((first, stop, 1) for first, stop in edges.reshape(-1, 2).tolist()),
-        extended=bool(asked) and each > previous.games_each and 1 in stored,
+        extended=bool(asked) and per_bot > previous.games_each and 1 in stored,
     )
     grown = replace(plan, bots=(*plan.bots, *entering), stages=(*plan.stages, stage))
     return seat_last_stage(grown, tables)
 
 
 def stored_with(plan: Plan, stored: bytearray, bots: Iterable[int], without: Iterable[int]) -> int:
-    """Counts the stored games that seat any of these `bots`, and none of those in `without`."""
+    """Count the stored games that seat any of these `bots`, and none of those in `without`."""
     tables = tables_of(plan)
-    hit = seat_any(tables, bots) & ~seat_any(tables, without)
-    return int(np.frombuffer(stored, np.uint8)[1:][hit.repeat(GAMES_PER_TABLE)].sum())
+    selected = seat_any(tables, bots) & ~seat_any(tables, without)
+    return int(np.frombuffer(stored, np.uint8)[1:][selected.repeat(GAMES_PER_TABLE)].sum())
 
 
 def seed_after(plan: Plan, secret: str, entering: Sequence[BotVersion]) -> str:
+    """Derive the next stage's seed from the last one, the secret and the entering bots."""
     versions = [(bot.hash, bot.options) for bot in entering]
     return shuffle.next_seed(plan.stages[-1].seed, secret, versions)
 
@@ -131,17 +133,17 @@ def seat_last_stage(plan: Plan, tables: Tables) -> Plan:
     """Give the last stage the groups that make up each bot's games, after the earlier `tables`."""
     format, stage, active = schedule.format_of(plan), plan.stages[-1], plan.active
     earlier = stage.first_game - 1
-    met = _meetings(plan, tables[: earlier // GAMES_PER_TABLE])
-    lacking = np.maximum(stage.games_each - GAMES_PER_TABLE * met.diagonal(), 0)
-    due = -(-lacking // games_per_group(format))
+    met = _count_meetings(plan, tables[: earlier // GAMES_PER_TABLE])
+    missing = np.maximum(stage.games_each - GAMES_PER_TABLE * met.diagonal(), 0)
+    due = -(-missing // games_per_group(format))
     # One game can serve up to four bots, so this is the fewest that it may take.
-    schedule.refuse_too_many(earlier + int(lacking.sum()) // 4, format)
+    schedule.check_game_limit(earlier + int(missing.sum()) // 4, format)
     shortfall = Shortfall(due.tolist(), [bot in stage.entered for bot in active], met.tolist())
     groups = tuple(
         tuple(active[n] for n in each) for each in format.catch_up(shortfall, stage.seed)
     )
     blocks, games = _length(plan, groups)
-    schedule.refuse_too_many(earlier + games, format)
+    schedule.check_game_limit(earlier + games, format)
     return plan.with_last_stage(groups=groups, block_count=blocks, game_count=games)
 
 
@@ -154,7 +156,7 @@ def adds_up(plan: Plan, stage: Stage) -> bool:
 
 
 def _length(plan: Plan, groups: Sequence[Group]) -> tuple[int, int]:
-    """In blocks and in games."""
+    """Return the numbers of blocks and of games that these groups play."""
     format = schedule.format_of(plan)
     tables = sum(map(len, groups)) if plan.field else len(groups)
     return format.blocks_per_job * len(groups), games_per_group(format) * tables
@@ -164,8 +166,8 @@ def games_per_group(format: Format) -> int:
     return GAMES_PER_TABLE * format.blocks_per_job
 
 
-def _meetings(plan: Plan, tables: Tables) -> npt.NDArray[np.int64]:
-    """Among the active bots, at the tables that count or will once they are played."""
+def _count_meetings(plan: Plan, tables: Tables) -> npt.NDArray[np.int64]:
+    """Count the tables that each two active bots share, without void or cancelled ones."""
     counting = ~seat_any(tables, plan.void)
     for games in plan.called_off:
         counting[rows_of(games[0], games[-1])] = False

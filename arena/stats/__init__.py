@@ -1,1 +1,1 @@
-"""Games in, numbers out."""
+"""Compute standings, intervals and verdicts from stored games."""

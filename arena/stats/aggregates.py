@@ -1,4 +1,4 @@
-"""All that the figures need of some games, whichever of them turn out to count."""
+"""Reduce batches of games to what the statistics need, whichever games turn out to count."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import Self
 
 from arena.hearts.record import Fault
 from arena.stats.outcomes import Outcomes
-from arena.stats.play_style import Style, summed_times
+from arena.stats.play_style import StyleSums, sum_think_times
 from arena.store.games import StoredGame, ThinkTimes
 from arena.store.plan import Plan
 
@@ -16,22 +16,25 @@ _GAMES_PER_BATCH = 1000
 
 @dataclass(frozen=True)
 class Digest:
+    """The results, play-style sums, think times and faults of a batch of games."""
+
     outcomes: Outcomes
-    style: Style
+    style: StyleSums
     times: dict[int, ThinkTimes]
-    """By bot."""
+    """The think times, by bot index."""
     faults: list[tuple[int, int, Fault]]
-    """With game and bot."""
+    """The faults, each with its game id and bot index."""
 
     @classmethod
-    def of(cls, plan: Plan, games: Sequence[StoredGame]) -> Self:
+    def from_games(cls, plan: Plan, games: Sequence[StoredGame]) -> Self:
         times = (each for game in games for each in zip(game.bots, game.think_times, strict=True))
         faults = [(g.id, g.bots[f.seat], f) for g in games for f in g.record.faults]
-        return cls(Outcomes.of(games), Style.of(games, plan.rules), summed_times(times), faults)
+        style = StyleSums.from_games(games, plan.rules)
+        return cls(Outcomes.of(games), style, sum_think_times(times), faults)
 
 
 def digests(plan: Plan, games: Iterable[StoredGame]) -> Iterator[Digest]:
-    """Holds only a batch of the games at a time."""
+    """Aggregate the games, with only one batch of them in memory at a time."""
     source = iter(games)
     while batch := list(itertools.islice(source, _GAMES_PER_BATCH)):
-        yield Digest.of(plan, batch)
+        yield Digest.from_games(plan, batch)

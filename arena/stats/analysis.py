@@ -1,4 +1,4 @@
-"""All figures of a run, as a pure function of its plan and its games in the order of their ids."""
+"""Compute all figures of a run, as a pure function of its plan and its games in id order."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,22 +15,15 @@ from arena.hearts.record import Fault
 from arena.stats import ratings, standings
 from arena.stats.aggregates import Digest, digests
 from arena.stats.outcomes import METRICS, Flags, Floats, Outcomes
-from arena.stats.play_style import style_table, summed_times, timing_table
-from arena.stats.strength import (
-    ESTIMATORS,
-    SUPERSEDED,
-    Strength,
-    contenders,
-    estimate,
-    estimate_places,
-)
+from arena.stats.play_style import build_style_table, build_timing_table, sum_think_times
+from arena.stats.strength import ESTIMATOR, Strength, contenders, estimate, estimate_places
 from arena.store.games import StoredGame
 from arena.store.plan import GAMES_PER_TABLE, Plan
 from arena.store.text_limits import FORFEIT_LOGS
 
 
 class Fits:
-    """The dear part of the arithmetic. It knows no names, so an anonymous page can share it."""
+    """The fitted models, which are costly. They hold no names, so an anonymous page shares them."""
 
     def __init__(self, plan: Plan, counted: Outcomes) -> None:
         self.strengths = estimate_places(plan, counted)
@@ -40,42 +33,40 @@ class Fits:
 
 @dataclass(frozen=True)
 class Analysis:
+    """A run's figures. Most tables are computed when they are first read."""
+
     plan: Plan
     stored: Outcomes
     counted: Outcomes
-    """Only these enter a figure."""
+    """The games that the figures are computed from."""
     fits: Fits
     faults: list[tuple[int, int, Fault]]
-    """Of all versions, with game and bot."""
+    """The faults of all versions, each with its game id and bot index."""
     stats: pd.DataFrame
-    """Like `timing`, a row for each place in the plan."""
+    """The play-style figures. Like `timing`, it has a row for each bot index."""
     timing: pd.DataFrame
 
     @classmethod
     def from_digests(
-        cls, plan: Plan, parts: Sequence[Digest], last_block: int | None = None, **more: Any
+        cls, plan: Plan, parts: Sequence[Digest], last_block: int | None = None, **extra: Any
     ) -> Self:
         """Compute the figures from the complete blocks, or from those up to `last_block`.
 
-        It uses today's estimator for every run. `more` are the fields of a subclass.
+        It uses today's estimator for every run. `extra` are the fields of a subclass.
         """
         require_known(plan)
-        plan = structs.replace(plan, estimator=SUPERSEDED.get(plan.estimator, plan.estimator))
-        stored = Outcomes.joined([part.outcomes for part in parts])
+        plan = structs.replace(plan, estimator=ESTIMATOR)
+        stored = Outcomes.concatenate([part.outcomes for part in parts])
         chosen = counting(plan, stored) if last_block is None else stored.block <= last_block
         counted = stored.rows(chosen)
         tables = np.zeros(int(stored.id.max(initial=0)) // GAMES_PER_TABLE + 1, dtype=bool)
         tables[(counted.id - 1) // GAMES_PER_TABLE] = True
-        stats = style_table(plan, [part.style for part in parts], tables, counted)
+        stats = build_style_table(plan, [part.style for part in parts], tables, counted)
         playing = set(plan.playing)
         times = (each for part in parts for each in part.times.items() if each[0] in playing)
         faults = [fault for part in parts for fault in part.faults]
-        timing = timing_table(plan, summed_times(times))
-        return cls(plan, stored, counted, Fits(plan, counted), faults, stats, timing, **more)
-
-    def as_released(self, stored: Plan) -> Self:
-        """Return the figures that the release which stored this plan gave, without corrections."""
-        return replace(self, plan=stored, fits=Fits(stored, self.counted))
+        timing = build_timing_table(plan, sum_think_times(times))
+        return cls(plan, stored, counted, Fits(plan, counted), faults, stats, timing, **extra)
 
     @property
     def complete(self) -> bool:
@@ -88,46 +79,46 @@ class Analysis:
 
     @cached_property
     def standings(self) -> pd.DataFrame:
-        return standings.table(
+        return standings.build_table(
             self.plan, self.counted, self.fits.strengths, self.fits.log_strengths
         )
 
     @cached_property
     def versions(self) -> pd.DataFrame:
-        return standings.versions(self.plan, self.counted, self.fits.strengths)
+        return standings.build_versions(self.plan, self.counted, self.fits.strengths)
 
-    @property
+    @cached_property
     def strength(self) -> Strength:
-        """On the metric that ranks. Its tests count only the bots that can win."""
+        """The estimates of the metric that ranks. Their tests count only the bots that can win."""
         return replace(self.fits.strengths[self.plan.rank_by], active=contenders(self.plan))
 
     @property
     def entered(self) -> list[int]:
-        """The places in the plan of the bots that somebody entered, best first."""
-        bots = self.plan.bots
-        return [n for n in self.standings.index if not (bots[n].is_house or bots[n].baseline)]
+        """The indices of the active bots, best first, without house bots and baselines."""
+        ranked = set(contenders(self.plan))
+        return [bot for bot in self.standings.index if bot in ranked]
 
     @cached_property
     def differences(self) -> pd.DataFrame:
-        return standings.differences(self.plan, self.strength, list(self.standings.index))
+        return standings.build_differences(self.plan, self.strength, list(self.standings.index))
 
     @cached_property
     def head_to_head(self) -> pd.DataFrame:
-        return standings.head_to_head(self.plan, self.counted)
+        return standings.build_head_to_head(self.plan, self.counted)
 
     @cached_property
     def faults_by_bot(self) -> dict[int, list[tuple[int, Fault]]]:
-        """Those that stand, with their games."""
-        found: dict[int, list[tuple[int, Fault]]] = {}
-        for game, bot, fault in self._standing_faults():
-            found.setdefault(bot, []).append((game, fault))
-        return found
+        """Each current bot's faults, with their game ids."""
+        by_bot: dict[int, list[tuple[int, Fault]]] = {}
+        for game, bot, fault in self._current_faults():
+            by_bot.setdefault(bot, []).append((game, fault))
+        return by_bot
 
-    def _standing_faults(self) -> Iterator[tuple[int, int, Fault]]:
-        """Of bots that are still playing, in games that are upheld."""
+    def _current_faults(self) -> Iterator[tuple[int, int, Fault]]:
+        """Yield the faults of the bots that are still playing, in games with no withdrawn bot."""
         playing, games = set(self.plan.playing), self.upheld
-        upheld = set(games.id[games.forfeited.any(axis=1)].tolist())
-        return (each for each in self.faults if each[0] in upheld and each[1] in playing)
+        forfeited = set(games.id[games.forfeited.any(axis=1)].tolist())
+        return (each for each in self.faults if each[0] in forfeited and each[1] in playing)
 
     @cached_property
     def games_table(self) -> pd.DataFrame:
@@ -149,14 +140,14 @@ class Analysis:
             }
         )
         if self.plan.is_updated:
-            firsts = [stage.games.start for stage in self.plan.stages]
+            first_games = [stage.games.start for stage in self.plan.stages]
             table["version"] = np.array(self.plan.versions)[games.bots.ravel()]
-            table["stage"] = np.searchsorted(firsts, games.id, side="right").repeat(4)
+            table["stage"] = np.searchsorted(first_games, games.id, side="right").repeat(4)
             table["counts"] = np.isin(games.id, self.counted.id).repeat(4)
         return table
 
     def faults_table(self, every_log: bool = False) -> pd.DataFrame:
-        """Only a bot's first forfeits have a log. Format 1 kept `every_log`."""
+        """Return a row for each fault. Only a bot's first forfeits name a log, or `every_log`."""
         bots = self.plan.bots
         logged: defaultdict[int, set[int]] = defaultdict(set)
         for game, bot, _ in self.faults:
@@ -173,7 +164,7 @@ class Analysis:
                     f.full_message,
                     bots[bot].log_of(game) if every_log or game in logged[bot] else "",
                 )
-                for game, bot, f in self._standing_faults()
+                for game, bot, f in self._current_faults()
             ],
             columns=["game", "bot", "kind", "deal", "trick", "message", "log"],
         )
@@ -181,7 +172,7 @@ class Analysis:
 
 def require_known(plan: Plan) -> None:
     """Refuse a plan that names a metric or an estimator of a later release."""
-    if plan.rank_by not in METRICS or plan.estimator not in ESTIMATORS:
+    if plan.rank_by not in METRICS or not 1 <= plan.estimator <= ESTIMATOR:
         raise later_release_error(f"The run {plan.name}")
 
 
@@ -191,11 +182,11 @@ def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
 
 
 def counting(plan: Plan, stored: Outcomes) -> Flags:
-    """Complete blocks count; once a run is updated, complete tables with no withdrawn bot."""
+    """Mark the games of complete blocks, or in an updated run of tables with no withdrawn bot."""
     size = GAMES_PER_TABLE if plan.is_updated else plan.games_per_block
     unit = (stored.id - 1) // size
-    whole: Flags = np.bincount(unit)[unit] == size
-    return whole & _without_withdrawn(plan, stored)
+    complete: Flags = np.bincount(unit)[unit] == size
+    return complete & _without_withdrawn(plan, stored)
 
 
 def _without_withdrawn(plan: Plan, games: Outcomes) -> Flags:

@@ -1,4 +1,4 @@
-"""The first entrant of a gauntlet (NEW) against its second (OLD), paired by seat and shuffle."""
+"""Compare a gauntlet's first entrant (NEW) with its second (OLD), paired by seat and shuffle."""
 
 import heapq
 import itertools
@@ -16,7 +16,6 @@ from arena.stats.aggregates import digests
 from arena.stats.analysis import Analysis
 from arena.stats.outcomes import METRICS, Floats, charged_points, score_of, wins_of
 from arena.stats.sequential import Estimate, Scale
-from arena.stats.strength import SUPERSEDED
 from arena.store.games import StoredGame
 from arena.store.plan import Plan, StoredStruct
 
@@ -44,16 +43,17 @@ class Swing(NamedTuple):
 
 
 def scale_of(metric: str, rules: Rules) -> Scale:
+    """Return the range and the prior of a block's difference on a metric."""
     spread = ALL_POINTS * (2 if rules.moon == "subtract" else 1)
     spread += abs(rules.jack_of_diamonds) + abs(rules.no_tricks)
     return {"score": Scale(6, 10), "win_rate": Scale(1, 0.4), "points": Scale(spread, 8)}[metric]
 
 
 class Pairing:
-    """Takes whole blocks in the order of the schedule. Positive always means that NEW is better."""
+    """The two bots' differences, block by block. Positive always means that NEW is better."""
 
-    def __init__(self, question: Criterion, rules: Rules) -> None:
-        self.question = question
+    def __init__(self, criterion: Criterion, rules: Rules) -> None:
+        self.question = criterion
         self._rules = rules
         self._differences: dict[str, list[float]] = {metric: [] for metric in METRICS}
         self.swings: list[Swing] = []
@@ -63,7 +63,10 @@ class Pairing:
         return len(self._differences["score"])
 
     def add(self, block: Sequence[StoredGame]) -> bool:
-        """Takes nothing after a gap, and says so: quick games finish first, and are not typical."""
+        """Add a whole block if it is the next in the schedule, and return whether it was.
+
+        Blocks after a gap are refused, since quick games finish first and are not typical.
+        """
         if block[0].block != self.blocks + 1:
             return False
         places = np.array([game.record.places for game in block])
@@ -106,7 +109,7 @@ class Pairing:
         return sequential.decide(self.differences(metric), scale_of(metric, self._rules), margin)
 
     def estimate(self, metric: str, blocks: int | None = None) -> Estimate:
-        """Estimate the difference from so many blocks, by default those of the verdict."""
+        """Estimate the difference from this many blocks, by default those of the verdict."""
         differences = self.differences(metric)[: self.decision()[1] if blocks is None else blocks]
         margin = self.question.margin if metric == self.question.metric else 0
         return sequential.estimate(differences, scale_of(metric, self._rules), margin)
@@ -121,14 +124,17 @@ class ComparisonAnalysis(Analysis):
     @cached_property
     def standings(self) -> pd.DataFrame:
         """The standings, ranked by the verdict. Tests for a fixed length could contradict it."""
-        rows = super().standings.sort_index()
-        if self.plan.estimator not in SUPERSEDED:
-            lead = round(self.pairing.estimate(self.pairing.question.metric).difference, 9)
-            ranks = pd.Series([1 + (lead < 0), 1 + (lead > 0)])
-            significant = self.pairing.decision()[0] in ("better", "worse")
-            best, worst = (ranks, ranks) if significant else (1, 2)
-            rows = rows.assign(rank=ranks, rank_low=best, rank_high=worst)
-        return rows.sort_values("rank", kind="stable")
+        lead = round(self.pairing.estimate(self.pairing.question.metric).difference, 9)
+        significant = self.pairing.decision()[0] in ("better", "worse")
+        return rank_by_verdict(super().standings, lead, significant)
+
+
+def rank_by_verdict(rows: pd.DataFrame, lead: float, significant: bool) -> pd.DataFrame:
+    """Rank the two rows of a comparison's standings by NEW's lead."""
+    ranks = pd.Series([1 + (lead < 0), 1 + (lead > 0)])
+    best, worst = (ranks, ranks) if significant else (1, 2)
+    rows = rows.sort_index().assign(rank=ranks, rank_low=best, rank_high=worst)
+    return rows.sort_values("rank", kind="stable")
 
 
 def analyse(plan: Plan, criterion: Criterion, games: Iterable[StoredGame]) -> ComparisonAnalysis:

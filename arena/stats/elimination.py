@@ -1,10 +1,10 @@
-"""Finds the best of many from their results on the same blocks. docs/statistics.md has the method.
+"""Find the best candidate from results on the same blocks. docs/statistics.md has the method.
 
 For each two candidates, one bet is that the first is ahead of the second, and another that it is
 not behind by the margin. Only bets that should lose against the truly best candidate can mislead:
-they could drop it, or end the race on one that is over the margin behind. The second bet is never
-poorer than the first, so one bet a rival covers both. Fewer than K such bets together reach K / 5%
-in under 5% of races, whatever the bots do.
+they could drop it, or end the race on one that is over the margin behind. The second bet never has
+less wealth than the first, so one bet per rival covers both. Fewer than K such bets together reach
+K / 5% in under 5% of races, whatever the bots do.
 
 A comparison's normal mixture would be quicker on points. But among many rivals, one that is usually
 a little better and now and then far worse would often knock the best one out.
@@ -16,48 +16,55 @@ import numpy as np
 from scipy.special import stdtrit
 
 from arena.stats.outcomes import Floats
-from arena.stats.sequential import ALPHA, BLOCKS_PER_LOOK, Estimate, Scale, log_gains, mean_wealth
+from arena.stats.sequential import (
+    ALPHA,
+    BLOCKS_PER_LOOK,
+    Estimate,
+    Scale,
+    log_mean_wealth,
+    log_returns,
+)
 
-_FEWEST_CONFIRMING_LOOKS = 5
-# So many times a comparison's prior is about the square of one block that is lost outright.
+_MIN_CONFIRMING_LOOKS = 5
+# This many times a comparison's prior is about the square of one block that is lost outright.
 _CONFIRMING_PRIORS = 3
 
 
 class Elimination:
-    """Candidates are numbered from 0, and a greater result is better."""
+    """The rule that drops candidates. They are numbered from 0, and a greater result is better."""
 
     def __init__(self, candidates: int, scale: Scale, margin: float) -> None:
         self._scale = scale
         self._margin = min(margin, scale.reach * 0.999)
-        self._enough = math.log(candidates / ALPHA)
+        self._threshold = math.log(candidates / ALPHA)
         self.verdict = "undecided"
         self.blocks = 0
         self.left = list(range(candidates))
         self.dropped: dict[int, int] = {}
-        """Each with the blocks that it has played."""
+        """The number of blocks that each dropped candidate has played."""
         self._results = np.empty((BLOCKS_PER_LOOK, candidates))
         self._sums = np.zeros(candidates)
-        self._ahead = self._not_behind = log_gains(np.zeros((candidates, candidates)), 0, scale)
-        """The logarithm of each gambler's wealth, by row against column, among those left."""
+        self._ahead = self._not_behind = log_returns(np.zeros((candidates, candidates)), 0, scale)
+        """Each betting strategy's log wealth, by pair of remaining candidates."""
 
     @property
     def leader(self) -> int:
-        """Of those who are level, the first. The last bits of a sum must not decide."""
+        """The best remaining candidate, or the first of a tie. Rounding errors do not decide."""
         return self.left[int(self._sums[self.left].round(6).argmax())]
 
     def look(self, results: Floats) -> None:
-        """Takes a row for each of the next blocks, with a column for each candidate who is left."""
+        """Take the next look, with a row per block and a column per remaining candidate."""
         self._record(results)
         leads = results[:, :, None] - results[:, None, :]
-        ahead = self._ahead + log_gains(leads, 0, self._scale).sum(axis=0)
-        not_behind = self._not_behind + log_gains(leads, -self._margin, self._scale).sum(axis=0)
-        stays = np.logaddexp.reduce(mean_wealth(ahead), axis=0) < self._enough
+        ahead = self._ahead + log_returns(leads, 0, self._scale).sum(axis=0)
+        not_behind = self._not_behind + log_returns(leads, -self._margin, self._scale).sum(axis=0)
+        stays = np.logaddexp.reduce(log_mean_wealth(ahead), axis=0) < self._threshold
         self.dropped |= {self.left[each]: self.blocks for each in np.flatnonzero(~stays)}
         self.left = [each for each in self.left if each not in self.dropped]
         self._ahead, self._not_behind = ahead[stays][:, stays], not_behind[stays][:, stays]
         if len(self.left) == 1:
             self.verdict = "best"
-        elif self._within_margin():
+        elif self._is_within_margin():
             self.verdict = "within_margin"
 
     def results_of(self, candidate: int) -> Floats:
@@ -70,32 +77,32 @@ class Elimination:
         self.blocks += BLOCKS_PER_LOOK
         self._sums[self.left] += results.sum(axis=0)
 
-    def _within_margin(self) -> bool:
-        """As measured, all are within the margin of the leader, and surely none is further ahead.
+    def _is_within_margin(self) -> bool:
+        """Tell whether all means are within the margin, and none can truly lead by more.
 
         Without the first condition, a race would often end just before it has a clear winner.
         """
         leader = self.left.index(self.leader)
-        wealth = np.delete(mean_wealth(self._not_behind[leader]), leader)
+        wealth = np.delete(log_mean_wealth(self._not_behind[leader]), leader)
         spread = round(float(np.ptp(self._sums[self.left])), 6)
-        return spread <= self.blocks * self._margin and bool(wealth.min() >= self._enough)
+        return spread <= self.blocks * self._margin and bool(wealth.min() >= self._threshold)
 
 
 def confirming_blocks(raced: int) -> int:
-    """Half as many as the race took, which is enough for the size of gap that it had to settle."""
-    return BLOCKS_PER_LOOK * max(_FEWEST_CONFIRMING_LOOKS, raced // BLOCKS_PER_LOOK // 2)
+    """Return half the blocks of the race, which is enough for the gap that it had to settle."""
+    return BLOCKS_PER_LOOK * max(_MIN_CONFIRMING_LOOKS, raced // BLOCKS_PER_LOOK // 2)
 
 
 def confirmed(differences: Floats, scale: Scale) -> Estimate:
-    """Student's interval, for a number of blocks that was fixed before they were played.
+    """Return Student's interval, for a number of blocks that was fixed before they were played.
 
-    The prior keeps it honest where bots seldom differ, and so show less variance than they have.
+    The prior keeps it valid where bots seldom differ, and so show less variance than they have.
     """
     blocks, mean = len(differences), float(differences.mean())
     squares = float(((differences - mean) ** 2).sum())
-    error, wary = (
+    error, error_with_prior = (
         math.sqrt((squares + prior) / (blocks * (blocks - 1)))
         for prior in (0, _CONFIRMING_PRIORS * scale.prior)
     )
-    reach = float(stdtrit(blocks - 1, 1 - ALPHA / 2)) * wary
-    return Estimate(mean, mean - reach, mean + reach, error if error > 1e-9 else None)
+    half_width = float(stdtrit(blocks - 1, 1 - ALPHA / 2)) * error_with_prior
+    return Estimate(mean, mean - half_width, mean + half_width, error if error > 1e-9 else None)

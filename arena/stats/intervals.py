@@ -1,4 +1,4 @@
-"""95% intervals for means, and rank ranges. docs/statistics.md gives the reasons."""
+"""Compute 95% intervals for means, and rank ranges. docs/statistics.md gives the reasons."""
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -6,47 +6,45 @@ from scipy.special import stdtr, stdtrit
 from arena.stats.outcomes import Flags, Floats, Integers
 
 ALPHA = 0.05
-# A little imagined data, as noisy as four independent games, keeps a variance from being zero.
+# A weak prior, as noisy as four independent games, keeps a variance from being zero.
 _PRIOR_WEIGHT = 0.25
 _PRIOR_DISPERSION = 0.25
 
 
-def _imagined_squares(noise: float) -> float:
+def _prior_squares(noise: float) -> float:
     return _PRIOR_WEIGHT * _PRIOR_DISPERSION * noise**2
 
 
 def wilson(
     share: Floats, variance: Floats, blocks: Floats, freedom: Floats, noise: float = 1
 ) -> tuple[Floats, Floats]:
-    """Wilson's interval for a mean from 0 to 1, at the sample size that its variance implies.
+    """Return Wilson's interval for a mean from 0 to 1, at the sample size its variance implies.
 
-    With less than one degree of freedom, it is the whole range. `noise` scales the imagined data's
+    With less than one degree of freedom, it is the whole range. `noise` scales the prior's
     spread, for a metric whose games keep to a small part of its range.
     """
     blocks = np.maximum(blocks, 1)
-    dispersion = (variance * blocks**2 + _imagined_squares(noise)) / (
+    dispersion = (variance * blocks**2 + _prior_squares(noise)) / (
         blocks * share * (1 - share) + _PRIOR_WEIGHT
     )
     k = stdtrit(np.maximum(freedom, 1), 1 - ALPHA / 2) ** 2 * dispersion / blocks
     centre = (share + k / 2) / (1 + k)
-    reach = np.sqrt(k * share * (1 - share) + k**2 / 4) / (1 + k)
-    known = freedom >= 1
-    return np.where(known, (centre - reach).clip(0), 0), np.where(
-        known, (centre + reach).clip(max=1), 1
-    )
+    half_width = np.sqrt(k * share * (1 - share) + k**2 / 4) / (1 + k)
+    half_width = np.where(freedom >= 1, half_width, np.inf)
+    return (centre - half_width).clip(0), (centre + half_width).clip(max=1)
 
 
 def mean_with_bounds(values: Floats) -> tuple[float, float, float]:
-    """A t interval, for a mean with no bounds of its own. One value gives no interval."""
+    """Return the mean and its t interval, for an unbounded metric. One value gives no interval."""
     mean, size = float(values.mean()), len(values)
     error = values.std(ddof=1) / np.sqrt(size) if size > 1 else np.nan
-    reach = float(stdtrit(size - 1, 1 - ALPHA / 2) * error)
-    return mean, mean - reach, mean + reach
+    half_width = float(stdtrit(size - 1, 1 - ALPHA / 2) * error)
+    return mean, mean - half_width, mean + half_width
 
 
 def gap_errors(covariance: Floats, blocks: Floats, noise: float = 1) -> Floats:
-    """The standard error of every difference between two means from 0 to 1."""
-    own = np.diag(covariance) + _imagined_squares(noise) / np.maximum(blocks, 1) ** 2
+    """Return the standard error of every difference between two means from 0 to 1."""
+    own = np.diag(covariance) + _prior_squares(noise) / np.maximum(blocks, 1) ** 2
     errors: Floats = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
     return errors
 
@@ -55,25 +53,27 @@ def gap_bounds(
     gaps: Floats, errors: Floats, freedom: Floats, alpha: Floats | float = ALPHA
 ) -> tuple[Floats, Floats]:
     """Return each pair's t interval. With under one degree of freedom, it is the whole range."""
-    least = np.minimum.outer(freedom, freedom)
-    reach = np.where(least >= 1, stdtrit(np.maximum(least, 1), 1 - alpha / 2) * errors, 2)
-    return (gaps - reach).clip(-1, 1), (gaps + reach).clip(-1, 1)
+    pair_dof = np.minimum.outer(freedom, freedom)
+    half_width = np.where(
+        pair_dof >= 1, stdtrit(np.maximum(pair_dof, 1), 1 - alpha / 2) * errors, 2
+    )
+    return (gaps - half_width).clip(-1, 1), (gaps + half_width).clip(-1, 1)
 
 
 def surely_ahead(means: Floats, errors: Floats, freedom: Floats) -> Flags:
-    """Row ahead of column, by t tests of all pairs under Holm's correction."""
+    """Return whether each row is ahead of each column, by t tests under Holm's correction."""
     one, other = np.triu_indices(len(means), 1)
     gaps = means[one] - means[other]
-    least = np.minimum(freedom[one], freedom[other])
-    chance = np.where(
-        least >= 1, 2 * stdtr(np.maximum(least, 1), -abs(gaps) / errors[one, other]), 1
+    pair_dof = np.minimum(freedom[one], freedom[other])
+    p_values = np.where(
+        pair_dof >= 1, 2 * stdtr(np.maximum(pair_dof, 1), -abs(gaps) / errors[one, other]), 1
     )
-    order = np.argsort(chance, kind="stable")
-    passed = np.logical_and.accumulate(chance[order] <= ALPHA / np.arange(len(order), 0, -1))
-    sure = order[passed]
+    order = np.argsort(p_values, kind="stable")
+    passed = np.logical_and.accumulate(p_values[order] <= ALPHA / np.arange(len(order), 0, -1))
+    significant = order[passed]
     ahead = np.zeros(errors.shape, dtype=bool)
-    ahead[one[sure], other[sure]] = gaps[sure] > 0
-    ahead[other[sure], one[sure]] = gaps[sure] < 0
+    ahead[one[significant], other[significant]] = gaps[significant] > 0
+    ahead[other[significant], one[significant]] = gaps[significant] < 0
     return ahead
 
 
@@ -83,4 +83,5 @@ def holm_level(bots: int, significant_pairs: int) -> float:
 
 
 def rank_ranges(ahead: Flags) -> tuple[Integers, Integers]:
+    """Return each bot's best and worst rank that the significant leads allow."""
     return 1 + ahead.sum(axis=0), len(ahead) - ahead.sum(axis=1)

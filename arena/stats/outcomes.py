@@ -1,7 +1,8 @@
-"""How each seat did in each game, as arrays. All rankings and verdicts start from these."""
+"""Hold each seat's result in each game, as arrays. All rankings and verdicts start from these."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from arena.hearts.cards import NAMES
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import ALL_POINTS, Rules
 from arena.store.games import StoredGame
+from arena.store.plan import GAMES_PER_TABLE
 
 Floats = npt.NDArray[np.float64]
 Integers = npt.NDArray[np.int64]
@@ -21,11 +23,11 @@ _CARD_POINTS = np.array([13 if name == "QS" else int(name[1] == "H") for name in
 
 METRICS = ("score", "win_rate", "points")
 RANGES = {"score": (-3.0, 3.0), "win_rate": (0.0, 1.0)}
-"""Of the metrics that go by places, which every run reports."""
+"""The ranges of the metrics that go by finishing places, which every run reports."""
 
 
 def ends_of(metric: str, rules: Rules) -> tuple[float, float]:
-    """The worst figure that there can be, and the best."""
+    """Return the worst possible figure and the best."""
     if metric in RANGES:
         return RANGES[metric]
     jack, moon = rules.jack_of_diamonds, -ALL_POINTS if rules.moon == "subtract" else 0
@@ -36,7 +38,7 @@ def ends_of(metric: str, rules: Rules) -> tuple[float, float]:
 
 
 def charged_points(record: GameRecord, seat: int) -> list[int]:
-    """A seat's points by deal. A deal that its bot did not finish counts as the worst there is."""
+    """Return a seat's points by deal. A deal that its bot did not finish counts at least 26."""
     points = [deal.points[seat] for deal in record.deals]
     for fault in record.faults:
         if fault.seat == seat:
@@ -54,7 +56,7 @@ def place_of(score: Floats) -> Floats:
 
 
 def wins_of(places: Floats) -> Floats:
-    """A shared first place is a share of a win. A forfeit wins nothing, even if all forfeit."""
+    """Return each seat's share of the win. A forfeit wins nothing, even if all forfeit."""
     first = (places == places.min(axis=-1, keepdims=True)) & (places < 4)
     shares: Floats = first / np.maximum(first.sum(axis=-1, keepdims=True), 1)
     return shares
@@ -73,7 +75,7 @@ def _card_points(records: Sequence[GameRecord]) -> Integers:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """A row a game, in the order of their ids. Four columns go by seat."""
+    """Results with a row for each game, in the order of ids. Four columns are the four seats."""
 
     id: Integers
     block: Integers
@@ -85,7 +87,7 @@ class Outcomes:
     points: Integers
     forfeited: Flags
     card_points: Integers
-    """Of the hearts and queens taken, whatever the rules make of a moon."""
+    """The points of the hearts and queens taken, whatever the rules make of a moon."""
 
     @classmethod
     def of(cls, games: Sequence[StoredGame]) -> "Outcomes":
@@ -115,7 +117,7 @@ class Outcomes:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+    def concatenate(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
         parts = parts or [cls.of([])]
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
@@ -124,19 +126,38 @@ class Outcomes:
         """The number of moons in each game."""
         return np.asarray(self.moons_shot.sum(axis=1))
 
+    @cached_property
+    def _table_order(self) -> Integers:
+        """The flat indices that sort each game's seats by bot."""
+        return self.bots.argsort(axis=1) + 4 * np.arange(len(self.bots))[:, None]
+
+    @property
+    def tables(self) -> Integers:
+        """Each table's bots, in ascending order. The games must be whole tables."""
+        return self.bots.take(self._table_order[::GAMES_PER_TABLE])
+
+    def sum_by_table(self, values: npt.ArrayLike) -> Floats:
+        """Sum a value that is given for every seat over each table's games, ordered as `tables`."""
+        ordered = np.broadcast_to(values, self.bots.shape).take(self._table_order)
+        return np.asarray(np.einsum("tgs->ts", ordered.reshape(-1, GAMES_PER_TABLE, 4)), float)
+
     def rows(self, chosen: Flags | slice) -> "Outcomes":
         return Outcomes(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def with_ties_shared(self) -> "Outcomes":
-        """Seats that forfeit together share the last places, so every game's places sum to 10."""
-        behind = np.sign(self.places[:, :, None] - self.places[:, None, :]).sum(axis=2)
-        return replace(self, places=2.5 + behind / 2)
+        """Let seats that forfeit together share the last places, so a game's places sum to 10."""
+        uneven = self.places @ np.ones(4) != 10
+        if not uneven.any():
+            return self
+        places, rows = self.places.astype(float), self.places[uneven]
+        places[uneven] = 2.5 + np.sign(rows[:, :, None] - rows[:, None, :]).sum(axis=2) / 2
+        return replace(self, places=places)
 
     def metric(self, name: str) -> Floats:
         return score_of(self.places) if name == "score" else wins_of(self.places)
 
     def by_bot(self, values: npt.ArrayLike, bots: int) -> Floats:
-        """The sum, for each bot, of a value that is given for every seat."""
+        """Sum, for each bot, a value that is given for every seat."""
         weights = np.broadcast_to(values, self.bots.shape).ravel().astype(float)
         return np.bincount(self.bots.ravel(), weights, minlength=bots).astype(float)
 

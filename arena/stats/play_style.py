@@ -1,4 +1,4 @@
-"""How each bot plays, and how long it thinks."""
+"""Measure how each bot plays, and how long it thinks."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ _IS_HEART = np.arange(52) // 13 == 2
 
 
 @dataclass(frozen=True)
-class Style:
+class StyleSums:
     """Sums over deals, for each bot at each table, since a table may cease to count.
 
     The stand-in's play is not counted as the bot's.
@@ -31,8 +31,8 @@ class Style:
     sums: dict[str, npt.NDArray[np.int32]]
 
     @classmethod
-    def of(cls, games: Sequence[StoredGame], rules: Rules) -> Self:
-        """Of at least one game."""
+    def from_games(cls, games: Sequence[StoredGame], rules: Rules) -> Self:
+        """Sum over the games, of which there must be at least one."""
         deals = [deal for game in games for deal in game.record.deals]
         lengths = np.array([len(game.record.deals) for game in games])
         starts = lengths.cumsum() - lengths
@@ -54,9 +54,9 @@ class Style:
         cycle = np.array(rules.passing)
         directions = cycle[(np.arange(len(deals)) - np.repeat(starts, lengths)) % len(cycle)]
         for direction in PASS_STEPS:
-            these = np.repeat(directions == direction, 4).reshape(-1, 4)
-            count(f"deals_{direction}", these)
-            count(f"points_{direction}", these * points)
+            in_direction = np.repeat(directions == direction, 4).reshape(-1, 4)
+            count(f"deals_{direction}", in_direction)
+            count(f"points_{direction}", in_direction * points)
 
         plays = np.frombuffer(b"".join(d.plays for d in deals), np.uint8).reshape(-1, 13, 4)
         winners = np.frombuffer(b"".join(d.winners for d in deals), np.uint8).reshape(-1, 13)
@@ -88,19 +88,19 @@ class Style:
         return cls(keys // stride, keys % stride, sums)
 
 
-def style_table(
-    plan: Plan, parts: Sequence[Style], counts: Flags, outcomes: Outcomes
+def build_style_table(
+    plan: Plan, parts: Sequence[StyleSums], counts: Flags, outcomes: Outcomes
 ) -> pd.DataFrame:
-    """A row a bot, in the plan's order, from the tables that `counts` marks.
+    """Return a row for each bot index, from the tables that `counts` marks.
 
     A rate with nothing to count is missing.
     """
-    everyone = len(plan.bots)
+    count = len(plan.bots)
 
     @cache
     def sums(name: str) -> Floats:
         values = np.concatenate([[], *(part.sums[name] for part in parts)])
-        return np.bincount(bots, values * chosen, everyone).astype(float)
+        return np.bincount(bots, values * chosen, count).astype(float)
 
     bots = np.concatenate([np.empty(0, int), *(part.bots for part in parts)])
     chosen = np.concatenate([[], *(counts[part.tables] for part in parts)])
@@ -112,13 +112,13 @@ def style_table(
     tied = (outcomes.places[:, :, None] == outcomes.places[:, None, :]).sum(axis=2)
     tied[outcomes.forfeited] = 1
     places = {
-        word: outcomes.by_bot((abs(outcomes.places - place) < tied / 2) / tied, everyone)
+        word: outcomes.by_bot((abs(outcomes.places - place) < tied / 2) / tied, count)
         for place, word in enumerate(("first", "second", "third", "fourth"), start=1)
     }
     return pd.DataFrame(
         {
             "bot": [bot.name for bot in plan.bots],
-            "games": outcomes.by_bot(1, everyone).astype(int),
+            "games": outcomes.by_bot(1, count).astype(int),
             "deals": sums("deals").astype(int),
             **places,
             "queens_per_deal": rate("queens", "deals"),
@@ -135,12 +135,12 @@ def style_table(
     )
 
 
-def summed_times(times: Iterable[tuple[int, ThinkTimes]]) -> dict[int, ThinkTimes]:
-    """By bot."""
+def sum_think_times(times: Iterable[tuple[int, ThinkTimes]]) -> dict[int, ThinkTimes]:
+    """Add up think times by bot index."""
     by_bot: defaultdict[int, list[ThinkTimes]] = defaultdict(list)
     for bot, each in times:
         by_bot[bot].append(each)
-    found = {}
+    totals = {}
     for bot, own in by_bot.items():
         # A Counter is much slower at this.
         buckets: defaultdict[int, int] = defaultdict(int)
@@ -148,19 +148,22 @@ def summed_times(times: Iterable[tuple[int, ThinkTimes]]) -> dict[int, ThinkTime
             for bucket, moves in each.buckets.items():
                 buckets[bucket] += moves
         total_us, longest_us = sum(e.total_us for e in own), max(e.longest_us for e in own)
-        found[bot] = ThinkTimes(dict(buckets), total_us, longest_us)
-    return found
+        totals[bot] = ThinkTimes(dict(buckets), total_us, longest_us)
+    return totals
 
 
-def timing_table(plan: Plan, times: dict[int, ThinkTimes]) -> pd.DataFrame:
-    """A row a bot, in the plan's order."""
+def build_timing_table(plan: Plan, times: dict[int, ThinkTimes]) -> pd.DataFrame:
+    """Return a row of think-time figures for each bot index."""
     return pd.DataFrame(
-        [[bot.name, *_figures(times.get(n, ThinkTimes.of([])))] for n, bot in enumerate(plan.bots)],
+        [
+            [bot.name, *_summarise_times(times.get(n, ThinkTimes.of([])))]
+            for n, bot in enumerate(plan.bots)
+        ],
         columns=["bot", "moves", "mean_ms", "median_ms", "p99_ms", "max_ms"],
     )
 
 
-def _figures(times: ThinkTimes) -> list[float]:
+def _summarise_times(times: ThinkTimes) -> list[float]:
     if not (moves := sum(times.buckets.values())):
         return [0, np.nan, np.nan, np.nan, np.nan]
     buckets, counts = zip(*sorted(times.buckets.items()), strict=True)

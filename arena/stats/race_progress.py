@@ -1,4 +1,4 @@
-"""A race as its games tell it: who drops out, who wins, and what the winner gains."""
+"""Follow a race through its games: who drops out, who wins, and what the winner gains."""
 
 import math
 from collections import defaultdict
@@ -20,12 +20,12 @@ from arena.store.games import StoredGame
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
 GAMES_PER_LOOK = GAMES_PER_TABLE * BLOCKS_PER_LOOK
-"""Of one candidate."""
+"""The games that one candidate plays between two looks."""
 
 
 @dataclass(frozen=True)
 class RaceState:
-    """Who plays which blocks of a race, as far as its games have decided that.
+    """A record of who plays which blocks of a race, as far as its games have decided that.
 
     The first bot is the one that the winner is measured against, in the blocks after the race.
     """
@@ -53,45 +53,44 @@ class RaceState:
 
 
 class Runner(NamedTuple):
-    """How a candidate stands."""
+    """One candidate's standing in a race."""
 
     bot: int
-    """Its place in the plan."""
     status: str
     games: int
     gap: float
-    """To the leader, on the shuffles that both have played. Negative is behind."""
+    """The gap to the leader, on the shuffles that both have played. Negative is behind."""
     standard_error: float
-    """A guide to the noise. It allows neither for looking nor for the leader's luck."""
+    """The gap's standard error, which allows neither for repeated looks nor the leader's luck."""
 
 
 class Racing:
-    """Takes games in any order, but looks at them in the schedule's, six blocks at a time."""
+    """A race's progress. It takes games in any order, but analyses them in the schedule's."""
 
     def __init__(self, plan: Plan, criterion: Criterion, tried: tuple[str, ...]) -> None:
         self.question = criterion
         self.heats = RaceState(tried)
         self.blocks = 0
-        """Those that it has looked at, of the race and then of the confirmation."""
+        """The blocks analysed so far, of the race and then of the confirmation."""
         self.candidates = self.heats.candidates(plan.entrants)
         self._plan = plan
         scale = scale_of(self.question.metric, plan.rules)
-        self._field = Elimination(len(self.candidates), scale, self.question.margin)
+        self._elimination = Elimination(len(self.candidates), scale, self.question.margin)
         self._waiting: defaultdict[tuple[int, int], dict[int, _Result]] = defaultdict(dict)
-        """By the blocks before their look and by bot, then by game."""
+        """The results not yet analysed, by the blocks before their look and bot, then by game."""
         self._gains: list[Floats] = []
 
     @property
     def verdict(self) -> str:
-        return self._field.verdict
+        return self._elimination.verdict
 
     @property
     def leader(self) -> int:
-        return self.candidates[self._field.leader]
+        return self.candidates[self._elimination.leader]
 
     @property
     def last_block(self) -> int | None:
-        """Of the confirmation, once there is a verdict."""
+        """The last block of the confirmation, once there is a verdict."""
         ended = self.heats.ended
         return ended + confirming_blocks(ended) * bool(self.heats.winner) if ended else None
 
@@ -101,25 +100,25 @@ class Racing:
 
     @property
     def games(self) -> int:
-        """Those that it has looked at."""
-        field = self._field
-        raced = sum(field.dropped.values()) + field.blocks * len(field.left)
+        """The number of games analysed so far."""
+        rule = self._elimination
+        raced = sum(rule.dropped.values()) + rule.blocks * len(rule.left)
         return GAMES_PER_TABLE * raced + self.confirming_games
 
     @property
     def playing(self) -> list[int]:
         if self.heats.ended:
             return [0, self.heats.winner]
-        return [self.candidates[each] for each in self._field.left]
+        return [self.candidates[each] for each in self._elimination.left]
 
     @property
     def all_alike(self) -> bool:
-        """True if no block has told any two candidates apart."""
-        first, *others = map(self._field.results_of, range(len(self.candidates)))
+        """Whether no block has told any two candidates apart."""
+        first, *others = map(self._elimination.results_of, range(len(self.candidates)))
         return bool(len(first)) and all(np.array_equal(first, other) for other in others)
 
     def add(self, game: StoredGame) -> bool:
-        """True if that has completed a look."""
+        """Add a game, and return whether that has completed a look."""
         seat, bot = min(enumerate(game.bots), key=lambda each: each[1])
         start, before = (game.block - 1) // BLOCKS_PER_LOOK * BLOCKS_PER_LOOK, self.blocks
         if start >= before:
@@ -131,7 +130,7 @@ class Racing:
         return self.blocks > before
 
     def gain(self, metric: str) -> Estimate | None:
-        """Of the winner over the first bot, on shuffles that had no part in choosing it.
+        """Estimate the winner's gain over the first bot, on shuffles that did not choose it.
 
         Its interval holds only at the length that was fixed, so there is none before that.
         """
@@ -141,18 +140,18 @@ class Racing:
         return confirmed(differences, scale_of(metric, self._plan.rules))
 
     def runners(self) -> list[Runner]:
-        """The leader, those who are left, and then the others from the last to drop out."""
+        """List the leader, the remaining candidates, and the others from the last to drop out."""
         return sorted(
-            self._runners(),
+            self._build_standings(),
             key=lambda r: (r.bot != self.leader, -r.games, r.status == "dropped", -r.gap),
         )
 
     def trail(self, bot: int) -> Floats:
-        """Its mean gap to the leader after each of its blocks."""
+        """Return a candidate's mean gap to the leader after each of its blocks."""
         differences = self._differences(self.candidates.index(bot))
         return np.asarray(differences.cumsum() / np.arange(1, len(differences) + 1))
 
-    def _runners(self) -> Iterator[Runner]:
+    def _build_standings(self) -> Iterator[Runner]:
         ended = bool(self.heats.ended)
         for number, bot in enumerate(self.candidates):
             status = "within_margin" if ended else "racing"
@@ -167,18 +166,18 @@ class Racing:
             yield Runner(bot, status, GAMES_PER_TABLE * blocks, gap, error)
 
     def _differences(self, candidate: int) -> Floats:
-        own = self._field.results_of(candidate)
-        return own - self._field.results_of(self._field.leader)[: len(own)]
+        own = self._elimination.results_of(candidate)
+        return own - self._elimination.results_of(self._elimination.leader)[: len(own)]
 
     def _look(self) -> None:
-        due = {bot: self._waiting.pop((self.blocks, bot), {}) for bot in self._plan.active}
-        results = np.stack([_by_block(due[bot]) for bot in self.playing])
+        pending = {bot: self._waiting.pop((self.blocks, bot), {}) for bot in self._plan.active}
+        results = np.stack([_by_block(pending[bot]) for bot in self.playing])
         self.blocks += BLOCKS_PER_LOOK
         if self.heats.ended:
             self._gains.append(results[1] - results[0])
             return
-        self._field.look(results[:, :, METRICS.index(self.question.metric)].T)
-        dropped = {self.candidates[each]: last for each, last in self._field.dropped.items()}
+        self._elimination.look(results[:, :, METRICS.index(self.question.metric)].T)
+        dropped = {self.candidates[each]: last for each, last in self._elimination.dropped.items()}
         self.heats = replace(self.heats, dropped=dropped)
         if self.verdict != "undecided":
             self.heats = replace(self.heats, ended=self.blocks, winner=self.leader)
@@ -199,17 +198,17 @@ class RaceAnalysis(Analysis):
 def analyse(plan: Plan, racing: Racing, games: Iterable[StoredGame]) -> RaceAnalysis:
     """Compute a race's figures in one pass over its games, which are added to `racing`."""
 
-    def raced() -> Iterator[StoredGame]:
+    def tracked() -> Iterator[StoredGame]:
         for game in games:
             racing.add(game)
             yield game
 
-    parts = list(digests(plan, raced()))
+    parts = list(digests(plan, tracked()))
     return RaceAnalysis.from_digests(plan, parts, racing.blocks, racing=racing)
 
 
 _Result = tuple[float, ...]
-"""The places of a game, from the candidate's seat on, then its points and the deals."""
+"""A game's finishing places from the candidate's seat on, then its points and the deals."""
 
 
 def _result(game: StoredGame, seat: int) -> _Result:
@@ -218,7 +217,7 @@ def _result(game: StoredGame, seat: int) -> _Result:
 
 
 def _by_block(games: dict[int, _Result]) -> Floats:
-    """A row a block, and a column for each of METRICS, on all of which more is better here.
+    """Return a row for each block and a column for each of METRICS, with greater always better.
 
     A comparison pairs points deal by deal. A race needs one figure for a candidate, whoever it is
     set against, or there might be no best one. So all its deals count.

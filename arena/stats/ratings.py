@@ -1,4 +1,4 @@
-"""Plackett-Luce ratings on the Elo scale, fitted to all games at once by Newton's method."""
+"""Fit Plackett-Luce ratings on the Elo scale to all games at once, by Newton's method."""
 
 import itertools
 import math
@@ -10,27 +10,27 @@ from arena.stats.outcomes import Floats, Integers
 ELO_PER_UNIT = 400 / math.log(10)
 MEAN_RATING = 1500
 PENALTY = 0.05
-"""Times the sum of squared log-strengths. It keeps a bot that always wins finite."""
+"""The weight of the sum of squared log-strengths. It keeps a bot that always wins finite."""
 
 
 def fit(bots: Integers, places: Floats, count: int) -> Floats:
-    """Log-strengths by bot. A game with ties counts in equal parts as each order that fits it."""
+    """Return log-strengths by bot. A game with ties counts equally as each order that fits it."""
     orders, weights = _orders(bots, places)
     levels = np.zeros(count)
     for _ in range(200):
-        slope, curvature = -2 * PENALTY * levels, 2 * PENALTY * np.eye(count)
+        gradient, hessian = -2 * PENALTY * levels, 2 * PENALTY * np.eye(count)
         for place in range(3):
-            left = orders[:, place:]
-            chances = np.exp(levels[left])
+            remaining = orders[:, place:]
+            chances = np.exp(levels[remaining])
             chances /= chances.sum(axis=1, keepdims=True)
             weighted = weights[:, None] * chances
-            expected = np.bincount(left.ravel(), weighted.ravel(), count)
-            slope += np.bincount(left[:, 0], weights, count) - expected
-            cells = left[:, :, None] * count + left[:, None, :]
+            expected = np.bincount(remaining.ravel(), weighted.ravel(), count)
+            gradient += np.bincount(remaining[:, 0], weights, count) - expected
+            cells = remaining[:, :, None] * count + remaining[:, None, :]
             products = weighted[:, :, None] * chances[:, None, :]
             shared = np.bincount(cells.ravel(), products.ravel(), count**2).reshape(count, count)
-            curvature += np.diag(expected) - shared
-        step = np.linalg.solve(curvature, slope)
+            hessian += np.diag(expected) - shared
+        step = np.linalg.solve(hessian, gradient)
         longest = float(abs(step).max())
         levels += step / max(1.0, longest)
         if longest < 1e-8:
@@ -44,9 +44,9 @@ def elo(levels: Floats) -> Floats:
 
 
 def _orders(bots: Integers, places: Floats) -> tuple[Integers, Floats]:
-    """Each distinct finishing order, sorted, with its weight. The games' order is lost."""
+    """Return each distinct finishing order, sorted, with its weight."""
     seatings = [list(seats) for seats in itertools.permutations(range(4))]
-    fits = np.array([(np.diff(places[:, seats], axis=1) >= 0).all(axis=1) for seats in seatings])
+    fits = np.array([(np.diff(places.T[seats], axis=0) >= 0).all(axis=0) for seats in seatings])
     # Whole 24ths, so that the sums are exact.
     parts = 24 // fits.sum(axis=0)
     orders = np.concatenate(

@@ -1,4 +1,4 @@
-"""Intervals that stay valid however often one looks. docs/statistics.md has the formulas.
+"""Compute intervals that stay valid however often one looks. docs/statistics.md has the formulas.
 
 Two tests look at the same differences, one a block. A normal mixture finds a winner quickly, but
 learns the variance from the data, so it can't rule out rare, large differences. A bet relies on
@@ -15,26 +15,30 @@ from arena.stats.outcomes import Floats
 
 ALPHA = 0.05
 BLOCKS_PER_LOOK = 6
-"""One block for each order of the field."""
-# The shares of its wealth that each of six gamblers puts at risk on every block.
-_STAKES = np.array([0.99, 0.9, 0.6, 0.35, 0.18, 0.08])
+"""The blocks between two interim analyses, or looks: one for each order of the field."""
+# The betting test averages six strategies. Each stakes this fraction of its wealth on every block.
+_BET_FRACTIONS = np.array([0.99, 0.9, 0.6, 0.35, 0.18, 0.08])
 
 
 @dataclass(frozen=True)
 class Scale:
+    """The size of a block's difference on one metric."""
+
     reach: float
-    """No block's difference is further from zero than this."""
+    """The largest absolute difference that a block can have."""
     prior: float
-    """About ten blocks' worth of variance. It affects the speed of a verdict, not its validity."""
+    """The variance of about ten blocks. It affects the speed of a verdict, not its validity."""
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean difference with its 95% interval."""
+
     difference: float
     low: float
     high: float
     standard_error: float | None = None
-    """A guide to the noise, with no allowance for looking. None while no block differs."""
+    """The standard error, with no allowance for repeated looks, or None while no block differs."""
 
 
 def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
@@ -48,10 +52,10 @@ def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
     winner = abs(sums) > _boundary((differences**2).cumsum()[looks], scale)
     equivalent = np.ones(len(sums), dtype=bool)
     for side in (differences, -differences):
-        gains = log_gains(side, -margin, scale).cumsum(axis=0)[looks]
-        off = side + margin
-        equivalent &= _winnings(gains) >= 0
-        equivalent &= off.cumsum()[looks] > _boundary((off**2).cumsum()[looks], scale)
+        returns = log_returns(side, -margin, scale).cumsum(axis=0)[looks]
+        deviations = side + margin
+        equivalent &= _betting_evidence(returns) >= 0
+        equivalent &= deviations.cumsum()[looks] > _boundary((deviations**2).cumsum()[looks], scale)
     decided = np.flatnonzero(winner | equivalent)
     if not len(decided):
         return "undecided", len(differences)
@@ -84,8 +88,8 @@ def _boundary(squares: Floats, scale: Scale) -> Floats:
 
 def _mixture_low(differences: Floats, scale: Scale, margin: float) -> float:
     def evidence(mean: float) -> float:
-        off = differences - mean
-        return float(off.sum() - _boundary((off**2).sum(), scale))
+        deviations = differences - mean
+        return float(deviations.sum() - _boundary((deviations**2).sum(), scale))
 
     # Far from the data the sum of squares outgrows the sum, so the test may rule out a mean and
     # allow a more distant one. The bound must still lie beyond those that the verdict allows.
@@ -97,39 +101,41 @@ def _mixture_low(differences: Floats, scale: Scale, margin: float) -> float:
         inner = mean
     outwards = sorted([*tested, *np.linspace(inner, -scale.reach, 24)], reverse=True)
     outer = next((mean for mean in outwards if mean < inner and evidence(mean) > 0), None)
-    return -scale.reach if outer is None else _root(evidence, outer, inner)
+    return -scale.reach if outer is None else _find_root(evidence, outer, inner)
 
 
 def _betting_low(differences: Floats, scale: Scale) -> float:
     values, counts = np.unique(differences, return_counts=True)
 
     def evidence(mean: float) -> float:
-        return float(_winnings(counts @ log_gains(values, mean, scale)))
+        return float(_betting_evidence(counts @ log_returns(values, mean, scale)))
 
     # At the very end of the range, a stake would be divided by zero.
     centre, outer = float(differences.mean()), -scale.reach * (1 - 1e-9)
     if outer < centre and evidence(outer) > 0:
-        return _root(evidence, outer, centre)
+        return _find_root(evidence, outer, centre)
     return -scale.reach
 
 
-def log_gains(differences: Floats, mean: float, scale: Scale) -> Floats:
-    """By block and gambler, for bets that the true difference lies above `mean`."""
-    gains: Floats = np.log1p(((differences - mean) / (mean + scale.reach))[..., None] * _STAKES)
-    return gains
+def log_returns(differences: Floats, mean: float, scale: Scale) -> Floats:
+    """Return log returns by block and strategy, for bets that the difference is above `mean`."""
+    returns: Floats = np.log1p(
+        ((differences - mean) / (mean + scale.reach))[..., None] * _BET_FRACTIONS
+    )
+    return returns
 
 
-def mean_wealth(log_wealth: Floats) -> Floats:
-    """Of all gamblers, as a logarithm too."""
-    return np.asarray(np.logaddexp.reduce(log_wealth, axis=-1) - math.log(len(_STAKES)))
+def log_mean_wealth(log_wealth: Floats) -> Floats:
+    """Return the logarithm of the mean wealth of all betting strategies."""
+    return np.asarray(np.logaddexp.reduce(log_wealth, axis=-1) - math.log(len(_BET_FRACTIONS)))
 
 
-def _winnings(log_wealth: Floats) -> Floats:
-    """By Ville's inequality, a fair bet takes this above zero with chance ALPHA / 2 at most."""
-    return mean_wealth(log_wealth) - math.log(2 / ALPHA)
+def _betting_evidence(log_wealth: Floats) -> Floats:
+    """Return a figure that a fair bet takes above zero with chance ALPHA / 2 at most (Ville)."""
+    return log_mean_wealth(log_wealth) - math.log(2 / ALPHA)
 
 
-def _root(evidence: Callable[[float], float], outside: float, inside: float) -> float:
+def _find_root(evidence: Callable[[float], float], outside: float, inside: float) -> float:
     # Imported here because it takes a while, and only a comparison needs it.
     from scipy.optimize import brentq
 

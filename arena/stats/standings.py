@@ -1,40 +1,36 @@
-"""The standings, and who is ahead of whom."""
+"""Build the tables of standings, versions, differences and head-to-head results."""
 
 import numpy as np
 import pandas as pd
 
 from arena.stats import intervals, ratings
-from arena.stats.outcomes import Floats, Outcomes, place_of
-from arena.stats.strength import SUPERSEDED, Strength, contenders
+from arena.stats.outcomes import Floats, Integers, Outcomes, place_of
+from arena.stats.strength import Strength, contenders
 from arena.store.plan import Plan
 
 POINTS_COLUMNS = ("points", "points_low", "points_high")
-"""A run that ranks by points has them at the end of its standings and its versions."""
+"""The last columns of the standings and the versions, in a run that ranks by points."""
 
 
-def table(
+def build_table(
     plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength], log_strengths: Floats
 ) -> pd.DataFrame:
-    """Return the active versions, best first. The index is the bot's place in the plan.
+    """Return the active versions, best first. The rows' labels are the bot indices.
 
     All figures of a row are against the same opponents. House bots and baselines have no rank.
     """
-    active, everyone = plan.active, len(plan.bots)
-    score, wins, points, deciding = (
+    active, count = plan.active, len(plan.bots)
+    score, wins, points, ranking = (
         strengths[m].among(active) for m in ("score", "win_rate", "points", plan.rank_by)
     )
-    games = outcomes.by_bot(1, everyone)[active]
+    games = outcomes.by_bot(1, count)[active]
     unplayed = np.where(games > 0, 0, np.nan)
-    mean_place, points_per_deal = place_of(score.mean), points.mean
-    if plan.estimator in SUPERSEDED:
-        mean_place = outcomes.mean_by_bot(outcomes.places, 1, everyone)[active]
-        points_per_deal = outcomes.points_per_deal(everyone)[active]
 
-    merit = pd.Series(np.where(games > 0, deciding.share.round(9), -1), active)
+    sort_key = pd.Series(np.where(games > 0, ranking.share.round(9), -1), active)
     ranked = contenders(plan)
     best, worst = strengths[plan.rank_by].among(ranked).rank_ranges()
     ranks = pd.DataFrame({"low": best, "high": worst}, index=ranked)
-    ranks["rank"] = merit[ranked].rank(method="min", ascending=False).astype(np.int64)
+    ranks["rank"] = sort_key[ranked].rank(method="min", ascending=False).astype(np.int64)
     if ranked != active:
         ranks = ranks.astype("Int64").reindex(active)
 
@@ -47,13 +43,13 @@ def table(
         "rank_high": ranks["high"],
         "rating": ratings.elo(log_strengths[active]) + unplayed,
         **_with_bounds("win_rate", wins.mean + unplayed, *wins.bounds()),
-        "mean_place": mean_place + unplayed,
-        "points_per_deal": points_per_deal + unplayed,
-        "forfeits": outcomes.by_bot(outcomes.forfeited, everyone)[active].astype(int),
+        "mean_place": place_of(score.mean) + unplayed,
+        "points_per_deal": points.mean + unplayed,
+        "forfeits": outcomes.by_bot(outcomes.forfeited, count)[active].astype(int),
     }
     if plan.rank_by == "points":
         columns |= _with_bounds("points", points.mean + unplayed, *points.bounds())
-    rows = pd.DataFrame(columns, index=active).assign(behind=-merit)
+    rows = pd.DataFrame(columns, index=active).assign(behind=-sort_key)
     return rows.sort_values(["behind", "bot"], kind="stable").drop(columns="behind")
 
 
@@ -61,64 +57,59 @@ def _with_bounds(metric: str, mean: Floats, low: Floats, high: Floats) -> dict[s
     return {metric: mean, f"{metric}_low": low, f"{metric}_high": high}
 
 
-def versions(plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength]) -> pd.DataFrame:
-    """Every version against today's opponents, in the order of entering. Indexed as `table` is."""
+def build_versions(plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength]) -> pd.DataFrame:
+    """Return every version's figures against today's opponents, in order of bot index."""
     stages = {bot: stage for stage in plan.stages for bot in stage.entered if plan.bots[bot].ranked}
-    ranked, active, everyone = list(stages), set(plan.active), len(plan.bots)
+    ranked, active, count = list(stages), set(plan.active), len(plan.bots)
 
     def figures(metric: str) -> dict[str, Floats]:
         strength = strengths[metric]
         unknown = np.where(strength.blocks > 0, 0, np.nan)
-        found = strength.mean, *strength.bounds()
-        return _with_bounds(metric, *((each + unknown)[ranked] for each in found))
+        values = strength.mean, *strength.bounds()
+        return _with_bounds(metric, *((each + unknown)[ranked] for each in values))
 
     columns = {
         "bot": [plan.bots[bot].name for bot in ranked],
         "version": [plan.versions[bot] for bot in ranked],
         "hash": [plan.bots[bot].hash for bot in ranked],
         "entered": [stage.started for stage in stages.values()],
-        "games": outcomes.by_bot(1, everyone)[ranked].astype(int),
+        "games": outcomes.by_bot(1, count)[ranked].astype(int),
         **figures("score"),
         "active": [bot in active for bot in ranked],
         "withdrawn": [bot in plan.void for bot in ranked],
         "stage": [stage.number for stage in stages.values()],
-        "forfeits": outcomes.by_bot(outcomes.forfeited, everyone)[ranked].astype(int),
+        "forfeits": outcomes.by_bot(outcomes.forfeited, count)[ranked].astype(int),
         **(figures("points") if plan.rank_by == "points" else {}),
     }
     return pd.DataFrame(columns, index=ranked)
 
 
-def differences(plan: Plan, strength: Strength, order: list[int]) -> pd.DataFrame:
+def build_differences(plan: Plan, strength: Strength, order: list[int]) -> pd.DataFrame:
     """Return every ordered pair's difference on the metric that ranks, with its test."""
-    bot, other = np.nonzero(1 - np.eye(len(order)))
-    names = np.array([plan.bots[each].name for each in order], dtype=object)
-    pairs = np.array(order)[bot], np.array(order)[other]
+    pairs, names = ordered_pairs(order), np.array([bot.name for bot in plan.bots], dtype=object)
     gap, low, high = (each[pairs] for each in strength.tested_gaps())
-    significant = (low > 0) | (high < 0)
-    if plan.estimator in SUPERSEDED:
-        gap, low, high = (each[pairs] for each in strength.gaps())
-    columns = {
-        "bot": names[bot],
-        "other": names[other],
-        "difference": gap,
-        "low": low,
-        "high": high,
-    }
-    return pd.DataFrame(columns | {"significant": significant})
+    rows = pd.DataFrame({"bot": names[pairs[0]], "other": names[pairs[1]]})
+    return rows.assign(difference=gap, low=low, high=high, significant=(low > 0) | (high < 0))
 
 
-def head_to_head(plan: Plan, outcomes: Outcomes) -> pd.DataFrame:
-    """How often a bot finished ahead of another that is still playing; a tie counts half."""
-    seat, other = np.nonzero(1 - np.eye(4))
-    everyone = len(plan.bots)
+def ordered_pairs(bots: list[int]) -> tuple[Integers, Integers]:
+    """Return the first and the second member of every ordered pair of different bots."""
+    first, second = np.array(bots)[np.array(np.nonzero(1 - np.eye(len(bots))))]
+    return first, second
+
+
+def build_head_to_head(plan: Plan, outcomes: Outcomes) -> pd.DataFrame:
+    """Return how often each bot finished ahead of each other current bot. A tie counts half."""
+    seat, other = ordered_pairs([0, 1, 2, 3])
+    count = len(plan.bots)
     playing = np.isin(outcomes.bots, plan.playing)
     game, which = np.nonzero(playing[:, seat] & playing[:, other])
     own, theirs = (game, seat[which]), (game, other[which])
-    pairs = outcomes.bots[own] * everyone + outcomes.bots[theirs]
+    pairs = outcomes.bots[own] * count + outcomes.bots[theirs]
     ahead = (1 + np.sign(outcomes.places[theirs] - outcomes.places[own])) / 2
-    cells, cell_of = np.unique(outcomes.block[game] * everyone**2 + pairs, return_inverse=True)
+    cells, cell_of = np.unique(outcomes.block[game] * count**2 + pairs, return_inverse=True)
     by_block = np.bincount(cell_of, ahead) / np.maximum(np.bincount(cell_of), 1)
-    met, pair_of = np.unique(cells % everyone**2, return_inverse=True)
+    met, pair_of = np.unique(cells % count**2, return_inverse=True)
     blocks = np.bincount(pair_of).astype(float)
     rate = np.bincount(pair_of, by_block) / blocks
     squares = np.bincount(pair_of, (by_block - rate[pair_of]) ** 2)
@@ -127,8 +118,8 @@ def head_to_head(plan: Plan, outcomes: Outcomes) -> pd.DataFrame:
     )
     return pd.DataFrame(
         {
-            "bot": [plan.bots[bot].name for bot in met // everyone],
-            "opponent": [plan.bots[bot].name for bot in met % everyone],
+            "bot": [plan.bots[bot].name for bot in met // count],
+            "opponent": [plan.bots[bot].name for bot in met % count],
             "games": np.bincount(pair_of[cell_of]),
             "ahead_rate": rate,
             "low": low,

@@ -8,6 +8,7 @@ _ADDED_IN_FORMAT_2 = ("entrants", "differences", "versions")
 
 
 def may_lack(store: RunStore, table: str) -> bool:
+    """Tell whether the release that began the run did not write this table."""
     return table in _ADDED_IN_FORMAT_2 and _began_in_format_1(store)
 
 

@@ -10,8 +10,8 @@ from helpers import plan_of, updated
 from msgspec import structs
 
 from arena.scheduling import schedule
-from arena.stats import standings
 from arena.stats.analysis import Fits, analyse, counting
+from arena.stats.comparison import rank_by_verdict
 from benchmarks import points, seasons
 
 
@@ -101,4 +101,4 @@ def test_significance_intervals_and_rank_ranges_agree(format):
 )
 def test_a_comparisons_ranks_follow_its_verdict(lead, significant, expected):
     rows = pd.DataFrame({"bot": ["old", "new"], "rank": [1, 2]}, index=[1, 0])
-    assert standings.with_verdict(rows, lead, significant).to_numpy().tolist() == expected
+    assert rank_by_verdict(rows, lead, significant).to_numpy().tolist() == expected

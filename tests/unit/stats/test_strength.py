@@ -6,7 +6,7 @@ from helpers import plan_of
 from msgspec import structs
 
 from arena.scheduling import schedule
-from arena.stats import strength
+from arena.stats import legacy, strength
 from arena.stats.outcomes import Outcomes
 
 
@@ -21,7 +21,7 @@ def test_the_score_allows_for_the_opponents_met():
     truth, plan = 6 * level * 8 / 7, plan_of(8)
     assert strength.estimate(plan, games, "score").mean == pytest.approx(truth, abs=0.05)
     first = structs.replace(plan, estimator=1)
-    assert strength.estimate(first, games, "score").mean == pytest.approx(truth)
+    assert legacy.estimate(first, games, "score").mean == pytest.approx(truth)
 
 
 @pytest.mark.parametrize("entrants", [8, 9, 20])
