@@ -87,7 +87,7 @@ def coverage(
 
 
 def differences(share: float, lead: float) -> Draw:
-    """Draw blocks in which each game differs with this chance, and NEW leads by `lead` on average."""
+    """Draw blocks whose games each differ with this chance, with a mean lead of `lead`."""
     steps = np.array([2.0, 4.0, 6.0])
     odds = np.array([0.55, 0.3, 0.15])
 
