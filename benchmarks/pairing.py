@@ -37,10 +37,10 @@ def measure(scratch: Path, games_each: int = 4800) -> dict[str, dict[str, float]
         results[name] = ratios = {"passes that differ": _share_of_passes(new, old)}
         for metric in ("score", "points"):
             unpaired = _variance(new, metric) + _variance(old, metric)
-            paired = pairing.differences(metric)
-            ratios[metric] = unpaired / (4 * paired.var())
+            gaps = pairing.differences(metric)
+            ratios[metric] = unpaired / (4 * gaps.var())
             ratios[f"{metric} with control variates"] = unpaired / (
-                4 * _residuals(paired, controls).var()
+                4 * _residuals(gaps, controls).var()
             )
         print(f"heuristic against {name}: " + ", ".join(f"{k} {v:.2f}" for k, v in ratios.items()))
     return results

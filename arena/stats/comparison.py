@@ -141,11 +141,11 @@ def analyse(plan: Plan, criterion: Criterion, games: Iterable[StoredGame]) -> Co
     """Compute a comparison's figures in one pass over its games, in the order of their ids."""
     pairing = Pairing(criterion, plan.rules)
 
-    def paired() -> Iterator[StoredGame]:
+    def tracked() -> Iterator[StoredGame]:
         for _, group in itertools.groupby(games, key=lambda game: game.block):
             if len(block := list(group)) == GAMES_PER_BLOCK:
                 pairing.add(block)
             yield from block
 
-    parts = list(digests(plan, paired()))
+    parts = list(digests(plan, tracked()))
     return ComparisonAnalysis.from_digests(plan, parts, pairing.blocks, pairing=pairing)

@@ -95,7 +95,7 @@ def test_a_format_seats_what_its_cycle_its_meetings_and_the_plan_say(format):
 
 @pytest.mark.parametrize(("bots", "games"), [(MAX_BOTS, None), (MAX_BOTS - 1, 240), (60, 100_000)])
 def test_a_long_schedule_is_described_without_choosing_its_tables(bots, games, monkeypatch):
-    monkeypatch.setattr(balanced_tables, "_seat", None)
+    monkeypatch.setattr(balanced_tables, "_fill_tables", None)
     plan = plan_of(bots, games)
     meetings = ROUND_ROBIN.meetings(bots, plan.stages[0].block_count)
     assert meetings.mean == pytest.approx(schedule.games_per_bot(plan) / 4 / (bots - 1))
