@@ -79,9 +79,13 @@ class Analysis:
 
     @cached_property
     def standings(self) -> pd.DataFrame:
-        return standings.build_table(
-            self.plan, self.counted, self.fits.strengths, self.fits.log_strengths
-        )
+        fits = self.fits
+        rows = standings.build_table(self.plan, self.counted, fits.strengths, fits.log_strengths)
+        return self.sort_standings(rows)
+
+    def sort_standings(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Reorder rows that are sorted by figure and name, if the kind of run has its own order."""
+        return rows
 
     @cached_property
     def versions(self) -> pd.DataFrame:

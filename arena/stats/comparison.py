@@ -128,6 +128,9 @@ class ComparisonAnalysis(Analysis):
         significant = self.pairing.decision()[0] in ("better", "worse")
         return rank_by_verdict(super().standings, lead, significant)
 
+    def sort_standings(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.sort_index().sort_values("rank", kind="stable")
+
 
 def rank_by_verdict(rows: pd.DataFrame, lead: float, significant: bool) -> pd.DataFrame:
     """Rank the two rows of a comparison's standings by NEW's lead."""

@@ -12,10 +12,8 @@ from msgspec import structs
 
 from arena.stats import logistic_model, standings, strength
 from arena.stats.analysis import Analysis
-from arena.stats.comparison import ComparisonAnalysis
 from arena.stats.logistic_model import Figures, sum_by_bot, sum_by_pair
 from arena.stats.outcomes import METRICS, Floats, Integers, Outcomes, ends_of
-from arena.stats.race_progress import RaceAnalysis
 from arena.stats.strength import Strength
 from arena.store.plan import Plan
 
@@ -31,7 +29,7 @@ def has_old_estimator(plan: Plan) -> bool:
 
 def as_released(analysis: Analysis, plan: Plan) -> Analysis:
     """Return a copy of the analysis with the figures of the release that stored `plan`."""
-    if not has_old_estimator(plan) or isinstance(analysis, RaceAnalysis):
+    if not has_old_estimator(plan):
         return analysis
     games, fits, count = analysis.counted, copy(analysis.fits), len(plan.bots)
     fits.strengths = {metric: estimate(plan, games, metric) for metric in METRICS}
@@ -45,8 +43,7 @@ def as_released(analysis: Analysis, plan: Plan) -> Analysis:
     unplayed = np.where(rows["games"] > 0, 0, np.nan)
     rows["mean_place"] = games.mean_by_bot(games.places, 1, count)[rows.index] + unplayed
     rows["points_per_deal"] = games.points_per_deal(count)[rows.index] + unplayed
-    if isinstance(analysis, ComparisonAnalysis):
-        rows = rows.sort_index().sort_values("rank", kind="stable")
+    rows = analysis.sort_standings(rows)
 
     # The interval of a difference was not corrected for the number of pairs.
     differences = standings.build_differences(plan, ranking, list(rows.index))

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -187,12 +186,11 @@ class Racing:
 class RaceAnalysis(Analysis):
     racing: Racing
 
-    @cached_property
-    def standings(self) -> pd.DataFrame:
-        """The standings in the race's order. Means over unequal shuffles can't rank candidates."""
+    def sort_standings(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Put the rows in the race's order. Means over unequal shuffles can't rank candidates."""
         order = [runner.bot for runner in self.racing.runners()]
         order += [bot for bot in self.plan.active if bot not in order]
-        return super().standings.loc[order]
+        return rows.loc[order]
 
 
 def analyse(plan: Plan, racing: Racing, games: Iterable[StoredGame]) -> RaceAnalysis:
