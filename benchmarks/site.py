@@ -1,4 +1,4 @@
-"""How soon the site answers 50 readers and scores an upload, with 60 bots and 100,000 games.
+"""Measure how fast the site answers 50 readers and scores an upload: 60 bots, 100,000 games.
 
 `python -m benchmarks.site FOLDER` keeps the prepared competition there for the next time. It is
 always a copy that is measured.
@@ -43,12 +43,12 @@ from benchmarks import ageing, readers, runs
 
 _GAMES, _REAL_GAMES = 100_000, 800
 _READERS, _SIGNED_IN = 50, 20
-_PAGE_RHYTHM_S, _READING_S = 2.5, 20
+_PAGE_POLL_S, _READING_S = 2.5, 20
 _UPLOADS = 3
 _TARGET_MS, _TARGET_S = 200, 60
 # Each upload brings 288 games, which is about what two cores play in this time.
 _OTHERS_EVERY_S = 10
-_PATIENCE_S = 600
+_TIMEOUT_S = 600
 _LADDER = "results/cup"
 _NAMES = [
     f"{colour}-{bird}"
@@ -82,19 +82,19 @@ def _style(name: str) -> int:
 
 
 def _source(name: str, mark: object) -> str:
-    """Another `mark` makes a new version."""
+    """Return a bot's source. Another `mark` makes a new version."""
     return _BOT.format(mark=f"{name}, {mark}", card=_CARDS[_style(name)])
 
 
 def _wait_for(condition: Callable[[], object], what: str, every_s: float = 0.25) -> None:
-    deadline = time.monotonic() + _PATIENCE_S
+    deadline = time.monotonic() + _TIMEOUT_S
     while not condition():
         if time.monotonic() > deadline:
-            sys.exit(f"Waited {_PATIENCE_S} s in vain for {what}.")
+            sys.exit(f"Waited {_TIMEOUT_S} s in vain for {what}.")
         time.sleep(every_s)
 
 
-def _stored(folder: Path) -> int:
+def _count_games(folder: Path) -> int:
     if not is_run(folder / _LADDER):
         return 0
     with RunStore(folder / _LADDER) as store:
@@ -102,33 +102,33 @@ def _stored(folder: Path) -> int:
 
 
 @contextmanager
-def _running(folder: Path, *words: str) -> Iterator[Callable[[], str]]:
-    """An arena in that folder, and a way to all that it has printed. It must not end by itself."""
+def _run_arena(folder: Path, *arguments: str) -> Iterator[Callable[[], str]]:
+    """Run arena in the folder, and yield a function that reads its output. It must not exit."""
     with tempfile.NamedTemporaryFile() as log:
-        process = subprocess.Popen([*runs.ARENA, *words], cwd=folder, stdout=log, stderr=log)
+        process = subprocess.Popen([*runs.ARENA, *arguments], cwd=folder, stdout=log, stderr=log)
 
-        def said() -> str:
+        def read_output() -> str:
             text = Path(log.name).read_text()
             if process.poll() is not None:
                 sys.exit(text)
             return text
 
         try:
-            yield said
+            yield read_output
         finally:
             process.terminate()
             process.wait()
 
 
 def prepare(folder: Path) -> None:
-    """The ladder's first games are played, and so is its last update."""
+    """Build the competition. The ladder's first games and its last update are really played."""
     (folder / ENTRIES).mkdir(parents=True)
     (folder / CONFIG).write_text(f"name: cup\nbots: [{ENTRIES}/*]\nreport: public\n")
     for name in _NAMES:
         (folder / ENTRIES / f"{name}.py").write_text(_source(name, "first"))
     invitations.invite(folder, _NAMES, "http://127.0.0.1:8000", Progress())
-    with _running(folder, "run", CONFIG, "--update") as said:
-        _wait_for(lambda: said() and _stored(folder) >= _REAL_GAMES, "the first games")
+    with _run_arena(folder, "run", CONFIG, "--update") as read_output:
+        _wait_for(lambda: read_output() and _count_games(folder) >= _REAL_GAMES, "the first games")
     with RunStore(folder / _LADDER, write=True) as store:
         _age(folder, store)
     (folder / ENTRIES / f"{_NAMES[-1]}.py").write_text(_source(_NAMES[-1], "last"))
@@ -136,7 +136,7 @@ def prepare(folder: Path) -> None:
 
 
 def _age(folder: Path, store: RunStore) -> None:
-    """A table gets a game of bots like its own if there is one, so that the scores differ."""
+    """Fill the ladder with copied games, from bots of the same styles so that scores differ."""
     rng, real = random.Random(0), list(store.games())
 
     def styles(bots: tuple[int, ...]) -> tuple[int, ...]:
@@ -159,8 +159,8 @@ def _age(folder: Path, store: RunStore) -> None:
         ageing.enter_again(store, name, number, partial(rewritten, number))
 
 
-class _Wait(NamedTuple):
-    """In seconds from an upload."""
+class _UploadTimes(NamedTuple):
+    """The seconds from an upload to each of its steps."""
 
     checked: float
     filed: float
@@ -183,9 +183,9 @@ class _Site:
         self._timed = reversed(by_games)
 
     def ask(self, path: str, body: str | None = None, name: str = "") -> tuple[str, str]:
-        """The answer, and its cookie."""
+        """Send a request, and return the response's text and cookie."""
         headers = {"Authorization": f"Bearer {self._secrets[name]}"} if name else {}
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port, _PATIENCE_S)) as connection:
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, _TIMEOUT_S)) as connection:
             connection.request("POST" if body else "GET", path, body, headers)
             response = connection.getresponse()
             text = response.read().decode()
@@ -199,32 +199,32 @@ class _Site:
     def _cookie(self, name: str) -> str:
         """Sign in. A session starts only when its cookie comes back."""
         cookie = self.ask(invitations.JOIN + self._secrets[name])[1]
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port, _PATIENCE_S)) as connection:
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, _TIMEOUT_S)) as connection:
             connection.request("GET", "/me", headers={"Cookie": cookie})
             connection.getresponse().read()
         return cookie
 
     def standings(self) -> dict[str, int]:
-        """The games of each bot."""
+        """Return each bot's number of games."""
         rows = csv.DictReader(io.StringIO(self.ask("/standings.csv")[0]))
         return {row["bot"]: int(row["games"]) for row in rows}
 
     def _upload(self, name: str) -> Callable[[], str]:
-        """Returns a way to ask for its state."""
+        """Upload a new version, and return a function that gives its state."""
         answer = self.ask("/api/uploads?name=bot.py", _source(name, time.time()), name)[0]
         number: int = json.loads(answer)["number"]
 
         def state() -> str:
-            with CompetitionDatabase(self.folder) as desk:
-                (person,) = (each for each in desk.people() if each.name == name)
-                upload = desk.uploads_of(person.id)[number - 1]
+            with CompetitionDatabase(self.folder) as db:
+                (person,) = (each for each in db.people() if each.name == name)
+                upload = db.uploads_of(person.id)[number - 1]
             if upload.state == "failed":
                 sys.exit(f"The upload of {name} has failed its check.")
             return upload.state
 
         return state
 
-    def time_an_upload(self) -> _Wait:
+    def time_an_upload(self) -> _UploadTimes:
         name = next(self._timed)
         before, began = self.standings()[name], time.monotonic()
         state = self._upload(name)
@@ -233,7 +233,7 @@ class _Site:
             _wait_for(condition, what)
             return time.monotonic() - began
 
-        return _Wait(
+        return _UploadTimes(
             until(lambda: state() not in UNCHECKED, "a check"),
             until(lambda: state() == "filed", "an upload to be filed"),
             until(lambda: 0 < self.standings().get(name, 0) < before, "a first score"),
@@ -241,31 +241,33 @@ class _Site:
 
     @contextmanager
     def playing(self) -> Iterator[None]:
-        """Others upload in turn, so that the games do not run out."""
-        enough = threading.Event()
+        """Upload for other entrants in turn, so that the games do not run out."""
+        stop = threading.Event()
 
         def upload() -> None:
-            while not enough.is_set():
+            while not stop.is_set():
                 self._upload(next(self._others))
-                enough.wait(_OTHERS_EVERY_S)
+                stop.wait(_OTHERS_EVERY_S)
 
         with ThreadPoolExecutor() as pool:
-            stored, uploading = _stored(self.folder), pool.submit(upload)
+            stored, uploading = _count_games(self.folder), pool.submit(upload)
             try:
-                _wait_for(lambda: _stored(self.folder) > stored, "the games to begin", 1)
+                _wait_for(lambda: _count_games(self.folder) > stored, "the games to begin", 1)
                 yield
             finally:
-                enough.set()
+                stop.set()
             uploading.result()
 
 
-def _read(site: _Site, path: str, pause_s: float, uploads: int = 0) -> tuple[float, list[_Wait]]:
-    """Prints how the readers fared. Returns their 95th percentile in ms, and the uploads' waits."""
-    stored, began = _stored(site.folder), time.monotonic()
+def _read(
+    site: _Site, path: str, pause_s: float, uploads: int = 0
+) -> tuple[float, list[_UploadTimes]]:
+    """Print the readers' latency. Return its 95th percentile in ms, and the uploads' times."""
+    stored, began = _count_games(site.folder), time.monotonic()
     with readers.reading(site.port, path, pause_s, site.cookies) as times_s:
         waits = [site.time_an_upload() for _ in range(uploads)]
         time.sleep(max(0, began + _READING_S - time.monotonic()))
-        taken_s, stored = time.monotonic() - began, _stored(site.folder) - stored
+        taken_s, stored = time.monotonic() - began, _count_games(site.folder) - stored
     if uploads and not stored:
         sys.exit("No game was stored meanwhile, so the figures mean nothing.")
     median, p95 = (1000 * statistics.quantiles(times_s, n=20)[n] for n in (9, 18))
@@ -295,26 +297,28 @@ def measure(scratch: Path, kept: Path | None = None) -> None:
             f"{len(store.plan.stages)} stages. {_SIGNED_IN} of {_READERS} readers are signed in.",
             flush=True,
         )
-    with _running(folder, "serve", ".", "--port", "0") as said:
-        _wait_for(lambda: "Writing the results" in said(), "the site")
-        _measure(_Site(folder, int(re.findall(r"Serving http://127.0.0.1:(\d+)", said())[0])))
+    with _run_arena(folder, "serve", ".", "--port", "0") as read_output:
+        _wait_for(lambda: "Writing the results" in read_output(), "the site")
+        _measure(
+            _Site(folder, int(re.findall(r"Serving http://127.0.0.1:(\d+)", read_output())[0]))
+        )
 
 
 def _measure(site: _Site) -> None:
-    rhythms = {_PAGE_RHYTHM_S: "At the page's rhythm", 0: "With no pause"}
+    modes = {_PAGE_POLL_S: "At the page's rhythm", 0: "With no pause"}
     print(f"With nothing playing; the page has {len(site.ask('/')[0]) // 1000} KB:")
     _read(site, "/site.css", 0)
-    idle_ms = {pause_s: _read(site, "/", pause_s)[0] for pause_s in rhythms}
+    idle_ms = {pause_s: _read(site, "/", pause_s)[0] for pause_s in modes}
     alone = site.time_an_upload()
     print(f"  With no reader, from an upload to its first score: {alone}")
     print("While others upload and play:", flush=True)
     with site.playing():
-        busy = {pause_s: _read(site, "/", pause_s, _UPLOADS) for pause_s in rhythms}
+        busy = {pause_s: _read(site, "/", pause_s, _UPLOADS) for pause_s in modes}
         _read(site, "/site.css", 0)
     for pause_s, (p95, waits) in busy.items():
         longest_s = max(wait.scored for wait in waits)
         print(
-            f"{rhythms[pause_s]}: the 95th percentile is {p95:.0f} ms (target {_TARGET_MS}), "
+            f"{modes[pause_s]}: the 95th percentile is {p95:.0f} ms (target {_TARGET_MS}), "
             f"{p95 / idle_ms[pause_s]:.1f} times that with nothing playing. The slowest first "
             f"score took {longest_s:.0f} s (target {_TARGET_S}), {longest_s / alone.scored:.1f} "
             "times that on the quiet site."

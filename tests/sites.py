@@ -159,7 +159,7 @@ class Site:
         return f"http://127.0.0.1:{self.port}"
 
     def crew(self):
-        """The web process's children, as `steward`, `scribe`, and `check` with a number."""
+        """The web process's children, as `ladder`, `renderer`, and `check` with a number."""
         found = {}
         with suppress(psutil.Error):
             for child in psutil.Process(self.process.pid).children():

@@ -1,1 +1,1 @@
-"""A competition's folder: making it, and handing in to it."""
+"""Manage a competition's folder: its entries, its people and their uploads."""

@@ -1,4 +1,4 @@
-"""What the site records of itself, for the day when somebody disputes a deadline."""
+"""Record the site's own events, for the day when somebody disputes a deadline."""
 
 from datetime import datetime
 
@@ -9,7 +9,7 @@ from arena.store.competition_database import CompetitionDatabase
 from arena.store.plan import now
 
 
-def note_terms(desk: CompetitionDatabase, terms: SubmissionTerms | None) -> None:
+def record_terms(db: CompetitionDatabase, terms: SubmissionTerms | None) -> None:
     """Record the deadline and the quota if they have changed. None is a config with an error."""
     text = "can't be used, so no upload is refused as late"
     if terms:
@@ -17,27 +17,27 @@ def note_terms(desk: CompetitionDatabase, terms: SubmissionTerms | None) -> None
             f"the deadline is {times.to_text(terms.deadline)}" if terms.deadline else "no deadline"
         )
         text = f"{end}; {count(terms.submissions_per_day, 'upload')} a day"
-    if text != desk.memo("terms"):
-        with desk.changing():
-            desk.keep_memo("terms", text)
-            desk.record("config.yaml", text)
+    if text != db.get_value("terms"):
+        with db.transaction():
+            db.keep_memo("terms", text)
+            db.record("config.yaml", text)
 
 
-def note_start(desk: CompetitionDatabase) -> None:
-    """So that the record can tell whether the site was there when somebody says that they tried."""
-    with desk.changing():
-        if seen := desk.memo("alive"):
+def record_start(db: CompetitionDatabase) -> None:
+    """Record that the site has started, and when it was last alive if it was killed."""
+    with db.transaction():
+        if seen := db.get_value("alive"):
             last = times.to_text(datetime.fromisoformat(seen))
-            desk.record("", f"the site had been cut off, within a minute after {last}")
-        desk.keep_memo("alive", now())
-        desk.record("", "the site started")
+            db.record("", f"the site had been cut off, within a minute after {last}")
+        db.keep_memo("alive", now())
+        db.record("", "the site started")
 
 
-def note_alive(desk: CompetitionDatabase) -> None:
-    desk.keep_memo("alive", now())
+def record_heartbeat(db: CompetitionDatabase) -> None:
+    db.keep_memo("alive", now())
 
 
-def note_stop(desk: CompetitionDatabase) -> None:
-    with desk.changing():
-        desk.keep_memo("alive", "")
-        desk.record("", "the site was stopped")
+def record_stop(db: CompetitionDatabase) -> None:
+    with db.transaction():
+        db.keep_memo("alive", "")
+        db.record("", "the site was stopped")

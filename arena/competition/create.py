@@ -1,4 +1,4 @@
-"""Makes a competition's folder, and its page for entrants."""
+"""Create a competition's folder, and its page for entrants."""
 
 import os
 from pathlib import Path
@@ -27,7 +27,7 @@ def competition(path: Path) -> None:
     name = one_line(Path(os.path.abspath(path)).name, MAX_NAME_CHARACTERS).strip() or "cup"
     texts = {
         EXAMPLE: example(),
-        PAGE: _page(
+        PAGE: _render_page(
             Config(name, ExecutionConfig(machine=MachineConfig(sandbox="required")), line_up=None)
         ),
         # It makes the folder a competition, so it comes last.
@@ -39,7 +39,7 @@ def competition(path: Path) -> None:
 
 
 def _ignore_in_git(file: Path) -> None:
-    """Adds arena's lines to the file, once."""
+    """Add arena's lines to the file, once."""
     lines = f"\n# A run holds its seed and every bot's code and logs.\nresults/\n{LOCK}\n".encode()
     before = file.read_bytes() if file.exists() else b""
     if lines not in before:
@@ -51,25 +51,25 @@ def example() -> str:
 
 
 def update_page(path: Path) -> Path | None:
-    """Writes the page again from the config. Returns where a page that differed has gone."""
-    text = _page(loading.load(path / CONFIG, with_bots=False, other_machine=True))
-    page, aside = path / PAGE, None
+    """Write the page again from the config. Return the old page's backup, if it differed."""
+    text = _render_page(loading.load(path / CONFIG, with_bots=False, other_machine=True))
+    page, backup = path / PAGE, None
     disk.remove_drafts(path, name=PAGE)
     with disk.replacing(page) as draft:
         draft.write_bytes(text.encode())
         if page.exists() and page.read_bytes() != text.encode():
-            aside = move_aside(page)
-    return aside
+            backup = move_aside(page)
+    return backup
 
 
-def _page(config: Config) -> str:
+def _render_page(config: Config) -> str:
     standard = Rules()._asdict()
     house = {
         key: value
         for key, value in config.execution.conditions.rules._asdict().items()
         if value != standard[key]
     }
-    return _render("entrants.md", config=config, house_rules=house, spelt=times.to_text)
+    return _render("entrants.md", config=config, house_rules=house, format_time=times.to_text)
 
 
 def _render(template: str, **context: object) -> str:

@@ -1,4 +1,4 @@
-"""Files a packed bot in a competition folder. What it replaces is kept."""
+"""Store packed bots in a competition's `entries/`, and keep what they replace in `replaced/`."""
 
 import filecmp
 import itertools
@@ -39,12 +39,12 @@ class EntryStore:
     """A competition's entries. A run sees an old entry or the new one, never a part of either."""
 
     def __init__(self, competition: Path, dry_run: bool) -> None:
-        """In a `dry_run` it keeps track of changes, and makes none."""
+        """Read the entries. With `dry_run`, track changes in memory and write nothing."""
         self.folder, self._dry_run = competition / ENTRIES, dry_run
         self.labels = labels.all_in(self.folder)
         paths = sorted(self.folder.iterdir()) if self.folder.is_dir() else []
         self.present = {
-            path: self._as_labelled(path, manifests.identify(path))
+            path: self._apply_label(path, manifests.identify(path))
             for path in paths
             if not (is_ignorable(path, path.is_dir()) or is_stray_copy(path)) and may_be_entry(path)
         }
@@ -54,55 +54,55 @@ class EntryStore:
             path for path, each in self.present.items() if name_key(each.name) == name_key(name)
         ]
 
-    def names(self, but: Path | None) -> set[str]:
-        """The keys of all that are in use. That of somebody who has withdrawn stays theirs."""
+    def names(self, ignoring: Path | None) -> set[str]:
+        """Return the `name_key` of each name in use. A withdrawn person's name stays theirs."""
         known = {path: each.name for path, each in self.labels.items() if each.person}
         known |= {path: each.name for path, each in self.present.items()}
-        return {name_key(name) for path, name in known.items() if path != but}
+        return {name_key(name) for path, name in known.items() if path != ignoring}
 
-    def free_path(self, name: str, but: list[Path] | None = None) -> Path:
+    def free_path(self, name: str, ignoring: list[Path] | None = None) -> Path:
         owned = (path for path, each in self.labels.items() if each.person and not each.pending)
-        held = {*self.present, *owned}
-        taken = {sources.default_name(path).casefold() for path in held - {*(but or ())}}
+        reserved = {*self.present, *owned}
+        taken = {sources.default_name(path).casefold() for path in reserved - {*(ignoring or ())}}
         return self.folder / f"{safe_name(name, taken)}.zip"
 
     def put(self, packed: Path, target: Path, label: Label, earlier: list[Path]) -> list[Path]:
-        """Files `packed` as `target`, and returns where the `earlier` entries have gone.
+        """Store `packed` as `target`, and return where the `earlier` entries have gone.
 
         The label is written last, so a filing that was cut short is never taken for a finished
         one. Repeating it completes it.
         """
-        aside = [] if self._dry_run else self._copy_in(packed, target, label)
+        backups = [] if self._dry_run else self._copy_in(packed, target, label)
         self.present[target] = Manifest((), name=label.name, author=label.author)
         for path in earlier:
             if not self._is_same(path, target):
-                aside.append(self.take_out(path))
+                backups.append(self.take_out(path))
         for path, old in list(self.labels.items()):
             namesake = old.person == label.person and name_key(old.name) == name_key(label.name)
             if path not in self.present and (path in earlier or namesake):
                 self._drop_label(path)
         self.relabel(target, structs.replace(label, pending=False))
-        return aside
+        return backups
 
     def backups(self, path: Path) -> list[Path]:
-        """Lists the files in `replaced/` that were once the entry at `path`."""
+        """List the files in `replaced/` that were once the entry at `path`."""
         pattern = re.compile(rf"{re.escape(_backup_stem(path))}\.\d+(\..*)?")
-        found = self.folder.with_name(REPLACED).glob("*")
-        return [each for each in found if pattern.fullmatch(each.name)]
+        files = self.folder.with_name(REPLACED).glob("*")
+        return [each for each in files if pattern.fullmatch(each.name)]
 
     def relabel(self, path: Path, label: Label) -> None:
         if not self._dry_run and self.labels.get(path) != label:
-            self._shared(labels.path_of(path).parent)
+            self._make_shared_folder(labels.path_of(path).parent)
             labels.write(path, label)
         self.labels[path] = label
 
     def take_out(self, path: Path) -> Path:
-        """Its label stays, so that its name and its file's stay its owner's."""
+        """Move an entry to `replaced/`. Its label stays, and reserves its name and its file's."""
         del self.present[path]
         return path if self._dry_run else self._move_out(path)
 
     def clear_example(self) -> list[str]:
-        """Puts aside the one that `arena init` wrote, if nobody has changed it, and says so."""
+        """Remove the example that `arena init` wrote, if it is unchanged, and return a remark."""
         path = self.folder.parent / EXAMPLE
         if path not in self.present or path.read_text("utf-8", "replace") != create.example():
             return []
@@ -110,7 +110,7 @@ class EntryStore:
         self.take_out(path)
         return [f"{EXAMPLE} is nobody's, so it goes to {REPLACED}/."]
 
-    def _as_labelled(self, path: Path, manifest: Manifest) -> Manifest:
+    def _apply_label(self, path: Path, manifest: Manifest) -> Manifest:
         label = self.labels.get(path)
         return (
             replace(manifest, name=label.name, author=label.author)
@@ -119,7 +119,7 @@ class EntryStore:
         )
 
     def _is_same(self, path: Path, target: Path) -> bool:
-        """Where case is ignored, another spelling may be the very same file."""
+        """Tell whether these are one file, as two spellings may be where case is ignored."""
         return path == target or (not self._dry_run and path.samefile(target))
 
     def _drop_label(self, path: Path) -> None:
@@ -127,21 +127,21 @@ class EntryStore:
             disk.remove(labels.path_of(path))
 
     def _copy_in(self, packed: Path, target: Path, label: Label) -> list[Path]:
-        """Puts the zip in its place, and returns the backup of what was there."""
+        """Put the zip in its place, and return the backup of what was there."""
         if target.is_file() and filecmp.cmp(packed, target, shallow=False):
             return []
         with disk.replacing(target, durable=True) as draft:
             shutil.copyfile(packed, draft)
             # The organiser must be able to read it, whatever the entrant's umask.
             draft.chmod(0o644)
-            aside = [self._back_up(target)] if os.path.lexists(target) else []
+            backups = [self._back_up(target)] if os.path.lexists(target) else []
             if not target.exists():
                 # No entry is ever there without its owner.
                 self.relabel(target, structs.replace(label, hash="", pending=True))
-        return aside
+        return backups
 
     def _back_up(self, path: Path) -> Path:
-        """Copies an entry to `replaced/`, unless the latest backup is the same."""
+        """Copy an entry to `replaced/`, unless the latest backup is the same."""
         if not path.is_file():
             return self._move_out(path)
         *taken, free = self._backup_names(path)
@@ -157,16 +157,16 @@ class EntryStore:
         return free
 
     def _backup_names(self, path: Path) -> Iterator[Path]:
-        """Yields an entry's numbered names in `replaced/`, up to the first that is free."""
-        parent = self._shared(self.folder.with_name(REPLACED))
+        """Yield an entry's numbered names in `replaced/`, up to the first that is free."""
+        parent = self._make_shared_folder(self.folder.with_name(REPLACED))
         suffix = path.name.removeprefix(sources.default_name(path))
         for number in itertools.count(1):
             yield (name := parent / f"{_backup_stem(path)}.{number}{suffix}")
             if not os.path.lexists(name):
                 return
 
-    def _shared(self, folder: Path) -> Path:
-        """On a shared drive, whoever may file an entry must be able to write here too."""
+    def _make_shared_folder(self, folder: Path) -> Path:
+        """Make a folder with the mode of `entries/`, so that all on a shared drive can write."""
         folder.mkdir(exist_ok=True)
         with suppress(PermissionError):
             if not os.listdir(folder):
@@ -180,21 +180,21 @@ def _backup_stem(path: Path) -> str:
 
 @contextmanager
 def opened(competition: Path, dry_run: bool = False) -> Iterator[EntryStore]:
-    """Nobody else files an entry meanwhile."""
-    with ExitStack() as held:
+    """Open the entries, and lock them against other writers."""
+    with ExitStack() as stack:
         if not dry_run:
             (competition / ENTRIES).mkdir(exist_ok=True)
             # Some shared drives have no locks. The file's own replacement is atomic even there.
             with suppress(OSError, NotImplementedError):
                 lock = FileLock(competition / ENTRIES / LOCK, mode=0o666, fallback_to_soft=False)
-                held.enter_context(lock)
+                stack.enter_context(lock)
                 for folder in (ENTRIES, f"{ENTRIES}/{labels.FOLDER}", REPLACED):
                     disk.remove_drafts(competition / folder)
         yield EntryStore(competition, dry_run)
 
 
 def was_handed_in(bot: BotVersion | SkippedEntry) -> bool:
-    """Only such a bot is its namesake's. Any other is the organiser's, whatever its name."""
+    """Tell whether an entrant handed this bot in. Any other is the organiser's, of any name."""
     return bool(bot.hand_in.submitted) or bot.hand_in.source.startswith(f"{ENTRIES}/")
 
 
@@ -209,35 +209,35 @@ def require_competition(path: Path, otherwise: str) -> None:
 def file_entry(
     packed: Path, name: str, manifest: Manifest, competition: Path, take_over: bool
 ) -> Filed:
-    """Under the name that the entrant chose."""
+    """Store a submitted entry under the name that the entrant chose."""
     if is_reserved(name):
         raise InputError(f"The name {name} is a built-in bot's. Choose another with --name.")
-    with opened(competition) as drawer:
-        earlier = drawer.named(name)
+    with opened(competition) as store:
+        earlier = store.named(name)
         for path in earlier:
             if not take_over:
-                _require_same_author(path, drawer.present[path], manifest.author)
+                _require_same_author(path, store.present[path], manifest.author)
         # With no name in a bot.yaml, the file's name is the bot's.
-        target = drawer.free_path(name, earlier) if manifest.name else drawer.folder / f"{name}.zip"
-        if target in drawer.present and target not in earlier:
+        target = store.free_path(name, earlier) if manifest.name else store.folder / f"{name}.zip"
+        if target in store.present and target not in earlier:
             raise InputError(f"{target} is another bot's file. Choose a name with --name.")
-        digest, before = sources.digest(packed), drawer.labels.get(target)
+        digest, before = sources.digest(packed), store.labels.get(target)
         in_place = earlier == [target] and target.read_bytes() == packed.read_bytes()
         if in_place and before and before.hash == digest:
             return Filed(target, [])
         hand_in = HandIn(source=f"{ENTRIES}/{target.name}", submitted=now())
         label = Label(name, manifest.author, digest, hand_in)
-        for known in filter(None, map(drawer.labels.get, earlier)):
+        for known in filter(None, map(store.labels.get, earlier)):
             if name_key(known.author) == name_key(label.author):
                 hand_in = structs.replace(hand_in, id=known.hand_in.id)
                 label = structs.replace(
                     known, name=name, hash=digest, hand_in=hand_in, problem="", dated=0
                 )
-        return Filed(target, drawer.put(packed, target, label, earlier))
+        return Filed(target, store.put(packed, target, label, earlier))
 
 
 def _require_same_author(path: Path, earlier: Manifest, author: str) -> None:
-    """Whoever gave no author may give one later."""
+    """Refuse to replace another author's entry. Whoever gave no author may give one later."""
     if not (name_key(earlier.author) == name_key(author) if earlier.author else is_own_file(path)):
         holder = earlier.author or "someone who gave no author"
         raise InputError(

@@ -1,4 +1,4 @@
-"""A competition's folder as its site uses it, and what must hold before the site opens."""
+"""Load a competition's folder for its site, and check what must hold before the site opens."""
 
 import os
 import tempfile
@@ -16,24 +16,24 @@ from arena.config.settings import Config
 from arena.host import private_files, runtime
 from arena.runs import conditions
 from arena.runs.run_folders import find_run_folder
-from arena.store.competition_database import FILE, CompetitionDatabase, furnish
+from arena.store.competition_database import FILE, CompetitionDatabase, create_database
 from arena.store.database import is_run, stored_plan
 from arena.store.folder import RESULTS, SITE, WORK
 
 
-def start_anew(ladder: Path) -> str:
+def new_ladder_hint(ladder: Path) -> str:
     return f"stop the site and move {ladder} away, so that all entries play a new ladder"
 
 
 @dataclass(frozen=True)
 class CompetitionFolder:
     folder: Path
-    """Absolute."""
+    """The absolute path."""
     workers: int | None = None
     cluster: str | None = None
 
     def config(self, with_bots: bool = False) -> Config:
-        """As the file is now, but that the sandbox is required and no seed is set."""
+        """Load the config as it is now, but with the sandbox required and no seed."""
         file = self.folder / CONFIG
         config = loading.load(file, with_bots, allow_empty=True).overridden(
             self.workers, None, None
@@ -59,7 +59,7 @@ class CompetitionFolder:
 
     @property
     def checks(self) -> Path:
-        """Where uploads are tried. That is on the runs' drive, so that a build can move there."""
+        """The folder where uploads are checked. It is on the runs' drive, so builds can move."""
         return self.folder / SITE / WORK / "checks"
 
     @property
@@ -67,18 +67,19 @@ class CompetitionFolder:
         return self.checks.with_name("builds")
 
     def make_ready(self, progress: Progress) -> Config:
+        """Check the config and the sandbox, create the database, and return the config."""
         entry_store.require_competition(self.folder, "")
         config = self.config(with_bots=True)
         self._require_no_run_elsewhere(config)
-        progress.say(self._prove_sandbox(config))
-        furnish(self.folder)
-        with CompetitionDatabase(self.folder) as desk, desk.changing():
+        progress.say(self._require_full_sandbox(config))
+        create_database(self.folder)
+        with CompetitionDatabase(self.folder) as db, db.transaction():
             # The ladder keeps its folder, whatever the competition is called later.
-            desk.keep_memo("run", self._run_name(desk, config))
-            begun = is_run(desk.run()) or desk.uploads("filed")
+            db.keep_memo("run", self._run_name(db, config))
+            begun = is_run(db.run_folder()) or db.uploads("filed")
         if not begun:
-            with entry_store.opened(self.folder) as drawer:
-                for remark in drawer.clear_example():
+            with entry_store.opened(self.folder) as store:
+                for remark in store.clear_example():
                     progress.say(remark)
         return config
 
@@ -93,37 +94,37 @@ class CompetitionFolder:
                 "and the ladder goes on from it. To begin a new ladder, rename it."
             )
 
-    def _run_name(self, desk: CompetitionDatabase, config: Config) -> str:
-        return desk.memo("run") or safe_name(config.name, set())
+    def _run_name(self, db: CompetitionDatabase, config: Config) -> str:
+        return db.get_value("run") or safe_name(config.name, set())
 
     def _require_same_conditions(self, config: Config) -> None:
-        """Uploads must not be checked under other limits than they will play under."""
+        """Refuse a config under which uploads would be checked with other limits than they play."""
         if not (self.folder / SITE / FILE).exists():
             return
-        with CompetitionDatabase(self.folder) as desk:
-            desk.make_current()
-            run, final = self.folder / RESULTS / self._run_name(desk, config), desk.final()
+        with CompetitionDatabase(self.folder) as db:
+            db.ensure_schema()
+            run, final = self.folder / RESULTS / self._run_name(db, config), db.final()
         if not (plan := stored_plan(run)):
             return
         changed = conditions.changed(config, plan)
         if changed and any(map(entry_store.was_handed_in, plan.bots)):
             # The grades of a final rest on its ladder too.
-            otherwise = "" if final else f", or {start_anew(run)}"
+            otherwise = "" if final else f", or {new_ladder_hint(run)}"
             raise InputError(
                 f"Entrants have played under other conditions: {'; '.join(changed)}. Undo that in "
                 f"{CONFIG}{otherwise}."
             )
 
-    def _prove_sandbox(self, config: Config) -> str:
+    def _require_full_sandbox(self, config: Config) -> str:
         execution = config.execution
         machine = replace(execution.machine, sandbox="auto")
         hidden = private_files.hidden_paths(execution, None, ())
         with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as scratch:
             folder = Path(os.path.realpath(scratch))
-            ready = runtime.prepare(folder, machine, hidden, execution.conditions.limits)
-        if lack := ready.unsandboxed or guards.describe_missing(ready.gaps):
+            prepared = runtime.prepare(folder, machine, hidden, execution.conditions.limits)
+        if problem := prepared.unsandboxed or guards.describe_missing(prepared.gaps):
             raise HostError(
                 f"The site runs strangers' code, so it does not start without a whole sandbox: "
-                f"{lack[0].lower()}{lack[1:]}\n`arena doctor` says more."
+                f"{problem[0].lower()}{problem[1:]}\n`arena doctor` says more."
             )
-        return guards.summarize(str(ready.sandbox), ready.gaps)
+        return guards.summarize(str(prepared.sandbox), prepared.gaps)

@@ -1,4 +1,4 @@
-"""Personal links, and the sessions that begin with them. Only hashes of secrets are stored."""
+"""Create personal links, and the sessions that begin with them. Only their hashes are stored."""
 
 import hashlib
 import itertools
@@ -21,7 +21,7 @@ from arena.config import lineup, loading
 from arena.config.competitions import CONFIG, ENTRIES
 from arena.entries.entry import is_reserved, name_key, name_problem, tidy_name
 from arena.entries.text_decoding import decode_text
-from arena.store.competition_database import CompetitionDatabase, Person, furnish
+from arena.store.competition_database import CompetitionDatabase, Person, create_database
 
 JOIN = "/join/"
 """A link is the site's address, this, and the secret."""
@@ -32,7 +32,7 @@ _ADDRESS = re.compile(r"(https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?)(/.*)?"
 # A comma and a space may well be in one name.
 _ANOTHER_COLUMN = re.compile(r"\t|[,;](\S|.*@)")
 # A comment, Excel's note of its separator, or a Markdown fence. `#1 Fans` is a name.
-_NO_NAME = re.compile(r"#(?!\d)|sep=|```")
+_NOT_A_NAME = re.compile(r"#(?!\d)|sep=|```")
 _HEADERS = ("name", "names")
 
 
@@ -49,51 +49,53 @@ def invite(
     *,
     renew: bool = False,
     organiser: bool = False,
-    deliver: Callable[[list[Invitation]], None] = lambda made: None,
+    deliver: Callable[[list[Invitation]], None] = lambda invitations: None,
 ) -> list[Invitation]:
     """Invite all of these people or none. Whoever has a link keeps it, unless it is renewed.
 
     A link can't be shown again, so the links are stored only after `deliver` has written them.
     """
     entry_store.require_competition(competition, "")
-    given = _tidied(names or ["organiser"] * organiser)
-    names = _numbered(given)
-    address = address and _site_address(address)
+    given = _tidy_names(names or ["organiser"] * organiser)
+    names = _number_duplicates(given)
+    address = address and _parse_address(address)
     if not (organiser or renew):
         _refuse_names_of_bots(competition, names)
     entries = _entry_names(competition)
-    furnish(competition)
-    with CompetitionDatabase(competition) as desk, ExitStack() as transaction:
-        transaction.enter_context(desk.changing())
-        address = address or desk.memo("address")
+    create_database(competition)
+    with CompetitionDatabase(competition) as db, ExitStack() as transaction:
+        transaction.enter_context(db.transaction())
+        address = address or db.get_value("address")
         if not address:
             raise InputError(
                 "Give the address at which people will find the site, such as "
                 "--url https://hearts.example.org, or --url http://127.0.0.1:8000 to try it out."
             )
-        desk.keep_memo("address", address)
-        known = {name_key(person.name): person for person in desk.people()}
+        db.keep_memo("address", address)
+        known = {name_key(person.name): person for person in db.people()}
         if renew:
-            wanted = _to_renew(given, known, organiser, progress)
+            wanted = _names_to_renew(given, known, organiser, progress)
         else:
             _require_clear_owners(given, names, {k: entries[k] for k in entries.keys() - known})
-            wanted = _to_add(names, known, entries, organiser, progress)
+            wanted = _names_to_add(names, known, entries, organiser, progress)
             for listed, name in zip(given, names, strict=True):
                 if name != listed and name in wanted:
                     progress.warn(f"{listed} is listed more than once, so one of them is {name}.")
-        made = [_linked(desk, n, known.get(name_key(n)), organiser, address) for n in wanted]
-        deliver(made)
+        invitations = [
+            _create_link(db, n, known.get(name_key(n)), organiser, address) for n in wanted
+        ]
+        deliver(invitations)
         try:
             transaction.close()
         except HostError as error:
             raise HostError(
                 f"The links just printed were not stored, so none works. {error}"
             ) from None
-    return made
+    return invitations
 
 
 def names_in(path: Path) -> list[str]:
-    """A name a line, as an editor or a spreadsheet saves one column."""
+    """Read a file with one name on each line, as an editor or a spreadsheet saves one column."""
     try:
         with path.open("rb") as file:
             data = file.read(MB + 1)
@@ -104,7 +106,7 @@ def names_in(path: Path) -> list[str]:
         raise InputError(f"{path} is no list of names. Save it as text, a name a line, under 1 MB.")
     cells = (line.strip().rstrip(",;").strip() for line in text.splitlines())
     names = [re.sub(r'^"(.*)"$', lambda m: m[1].replace('""', '"'), cell) for cell in cells]
-    names = [name for name in names if name.strip() and not _NO_NAME.match(name)]
+    names = [name for name in names if name.strip() and not _NOT_A_NAME.match(name)]
     if any(map(_ANOTHER_COLUMN.search, names)):
         raise InputError(f"{path} has several columns. Keep only the names, a name a line.")
     if any(name_key(name) in _HEADERS for name in names[1:]):
@@ -120,8 +122,8 @@ def names_in(path: Path) -> list[str]:
     return names[1:] if names and name_key(names[0]) in _HEADERS else names
 
 
-def holder_of_link(desk: CompetitionDatabase, secret: str) -> Person | None:
-    return desk.holder_of_link(_hashed(secret))
+def holder_of_link(db: CompetitionDatabase, secret: str) -> Person | None:
+    return db.holder_of_link(_hash(secret))
 
 
 def new_session() -> str:
@@ -129,51 +131,51 @@ def new_session() -> str:
     return secrets.token_hex(_SECRET_BYTES)
 
 
-def begin_session(desk: CompetitionDatabase, secret: str, session: str) -> Person | None:
+def begin_session(db: CompetitionDatabase, secret: str, session: str) -> Person | None:
     """Sign in the holder of a link. Return None if the link has been renewed meanwhile."""
-    with desk.changing():
-        if person := holder_of_link(desk, secret):
-            desk.begin_session(person, _hashed(session), time.time() + SESSION_S)
-            desk.record_sparingly(person.name, "opened their link")
+    with db.transaction():
+        if person := holder_of_link(db, secret):
+            db.begin_session(person, _hash(session), time.time() + SESSION_S)
+            db.record_once_a_minute(person.name, "opened their link")
     return person
 
 
-def holder_of_session(desk: CompetitionDatabase, session: str) -> Person | None:
-    return desk.holder_of_session(_hashed(session), time.time())
+def holder_of_session(db: CompetitionDatabase, session: str) -> Person | None:
+    return db.holder_of_session(_hash(session), time.time())
 
 
-def end_session(desk: CompetitionDatabase, session: str) -> None:
-    with desk.changing():
-        desk.end_session(_hashed(session))
+def end_session(db: CompetitionDatabase, session: str) -> None:
+    with db.transaction():
+        db.end_session(_hash(session))
 
 
-def _hashed(secret: str) -> str:
-    """The secrets are random and long, so a quick hash is enough."""
+def _hash(secret: str) -> str:
+    """Hash a secret. The secrets are random and long, so a quick hash is enough."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _linked(
-    desk: CompetitionDatabase, name: str, known: Person | None, organiser: bool, address: str
+def _create_link(
+    db: CompetitionDatabase, name: str, known: Person | None, organiser: bool, address: str
 ) -> Invitation:
     secret = secrets.token_hex(_SECRET_BYTES)
     if known:
-        person = replace(known, link=_hashed(secret), address=address)
-        desk.end_sessions(person)
+        person = replace(known, link=_hash(secret), address=address)
+        db.end_sessions(person)
     else:
-        person = Person(desk.next_id(Person), name, organiser, _hashed(secret), address)
-    desk.put(person)
+        person = Person(db.next_id(Person), name, organiser, _hash(secret), address)
+    db.put(person)
     role = "an organiser" if organiser else "an entrant"
-    desk.record("arena invite", "renewed the link" if known else f"invited {role}", person.name)
+    db.record("arena invite", "renewed the link" if known else f"invited {role}", person.name)
     return Invitation(person.name, f"{address}{JOIN}{secret}")
 
 
-def _tidied(given: Sequence[str]) -> list[str]:
+def _tidy_names(given: Sequence[str]) -> list[str]:
     if not given:
         raise InputError("Name whom to invite, or give a file of names with --from.")
     return [tidy_name(" ".join(to_nfc(name).split())) for name in given]
 
 
-def _numbered(given: list[str]) -> list[str]:
+def _number_duplicates(given: list[str]) -> list[str]:
     """Call a second Ann Lee `Ann Lee (2)`. The same list always gives the same names."""
     taken, seen, names = set(map(name_key, given)), set(), []
     for listed in given:
@@ -191,7 +193,7 @@ def _free_name(name: str, taken: Collection[str]) -> str:
     return next(option for option in options if name_key(option) not in taken)
 
 
-def _site_address(text: str) -> str:
+def _parse_address(text: str) -> str:
     found = _ADDRESS.fullmatch(text.strip())
     if not found:
         raise InputError(
@@ -206,13 +208,13 @@ def _site_address(text: str) -> str:
 
 
 def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
-    """An entry that was imported or submitted is its namesake's. Any other bot is nobody's."""
+    """Refuse the name of any bot but an imported or submitted entry, which is its namesake's."""
     taken, entries = set(), (competition / ENTRIES).resolve()
-    drawer = entry_store.EntryStore(competition, dry_run=True)
+    store = entry_store.EntryStore(competition, dry_run=True)
     with suppress(InputError):
         line_up = loading.load(competition / CONFIG, allow_empty=True).line_up
         for bot in line_up.everyone if line_up else ():
-            if bot.baseline or bot.source.parent.resolve() != entries or not drawer.named(bot.name):
+            if bot.baseline or bot.source.parent.resolve() != entries or not store.named(bot.name):
                 taken.add(name_key(bot.name))
     if clashing := [name for name in names if is_reserved(name) or name_key(name) in taken]:
         raise InputError(
@@ -223,9 +225,9 @@ def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
 
 def _entry_names(competition: Path) -> dict[str, str]:
     """Return the names of the entries by their `name_key`, also of any that is taken out."""
-    drawer = entry_store.EntryStore(competition, dry_run=True)
-    names = [label.name for label in drawer.labels.values() if label.person]
-    names += [manifest.name for manifest in drawer.present.values()]
+    store = entry_store.EntryStore(competition, dry_run=True)
+    names = [label.name for label in store.labels.values() if label.person]
+    names += [manifest.name for manifest in store.present.values()]
     return {name_key(name): name for name in names}
 
 
@@ -245,7 +247,7 @@ def _is_namesake(other: str, name: str) -> bool:
     return bool(re.fullmatch(rf"{re.escape(name_key(name))}( \(.+\))?", name_key(other)))
 
 
-def _to_renew(
+def _names_to_renew(
     names: list[str], known: dict[str, Person], organiser: bool, progress: Progress
 ) -> list[str]:
     """Check that each of these people has a link to replace, and return their names."""
@@ -254,7 +256,7 @@ def _to_renew(
             f"Not invited yet, so --renew has nothing to end: {listing(new)}. For a new person, "
             "leave out --renew. Otherwise give the name as the organiser's page has it."
         )
-    names = _numbered(names)
+    names = _number_duplicates(names)
     for name in names:
         if not (person := known.get(name_key(name))):
             raise InputError(f"No link was renewed: a name is listed twice, and nobody is {name}.")
@@ -266,7 +268,7 @@ def _to_renew(
     return names
 
 
-def _to_add(
+def _names_to_add(
     names: list[str],
     known: dict[str, Person],
     entries: Collection[str],
@@ -277,21 +279,21 @@ def _to_add(
     old = [known[name_key(name)] for name in names if name_key(name) in known]
     new = [name for name in names if name_key(name) not in known]
 
-    def for_a_namesake(name: str) -> str:
+    def namesake_hint(name: str) -> str:
         free = _free_name(name, {*known, *entries, *map(name_key, names)})
         return f'For another person of the same name, add a number: invite "{free}".'
 
     for person in old:
         if person.organiser != organiser:
             role = "an organiser" if person.organiser else "an entrant"
-            raise InputError(f"{person.name} is {role} already. {for_a_namesake(person.name)}")
+            raise InputError(f"{person.name} is {role} already. {namesake_hint(person.name)}")
     entrants = sum(not person.organiser for person in known.values()) + len(new) * (not organiser)
     if len(known) + len(new) > MAX_PEOPLE:
         raise InputError(f"That passes the limit of {MAX_PEOPLE:,} people. Split the competition.")
     if old:
         already = (
             f"Invited already, and their links still work: {listing([p.name for p in old])}. "
-            f"{for_a_namesake(old[0].name)}"
+            f"{namesake_hint(old[0].name)}"
         )
         if not new:
             raise InputError(already)
@@ -301,6 +303,6 @@ def _to_add(
     if owners := [name for name in new if name_key(name) in entries and not organiser]:
         progress.say(
             f"An entry of their name is there already, so give each of these links only to whoever "
-            f"handed it in: {listing(owners)}. {for_a_namesake(owners[0])}"
+            f"handed it in: {listing(owners)}. {namesake_hint(owners[0])}"
         )
     return new

@@ -1,4 +1,4 @@
-"""Packs a bot into a zip that is the same whenever its files are."""
+"""Pack a bot into a zip that is the same whenever its files are."""
 
 import json
 import os
@@ -30,8 +30,8 @@ _WRITTEN_BY_ARENA = re.compile(rb"PK\x03\x04.{6}\x00\x00\x21\x00", re.DOTALL)
 def pack(
     entry: Entry, target: Path, private: Collection[Path], name: str = "", author: str = ""
 ) -> Manifest:
-    """A `name` or an `author` goes into the zip's bot.yaml."""
-    private = {*private, *_earlier_zips(entry.source, private)}
+    """Write the entry's zip and return its manifest. A `name` or `author` goes into bot.yaml."""
+    private = {*private, *_find_earlier_zips(entry.source, private)}
     with manifests.open_entry(entry.source, private) as (members, manifest):
         if name or author:
             manifest = replace(
@@ -40,31 +40,31 @@ def pack(
                 author=one_line(author) or manifest.author,
             )
             members = [m for m in members if not is_manifest(m.path)]
-            members = sorted([*members, _as_member(manifest)], key=lambda member: member.path)
+            members = sorted([*members, _manifest_member(manifest)], key=lambda member: member.path)
         if problem := name_problem(manifest.name or entry.name):
             raise BrokenEntry(problem)
         write_zip(members, target)
     return manifest
 
 
-def _earlier_zips(folder: Path, private: Collection[Path]) -> list[Path]:
-    """Finds the zips in a bot's folder that arena has packed from that same folder.
+def _find_earlier_zips(folder: Path, private: Collection[Path]) -> list[Path]:
+    """Find the zips in a bot's folder that arena has packed from that same folder.
 
     Such a zip has arena's own dates, and a version of the folder's code.
     """
     if not folder.is_dir():
         return []
-    with ExitStack() as held:
-        files = [member for member in sources.list_unchecked(folder, held, private) if member.size]
+    with ExitStack() as stack:
+        files = [member for member in sources.list_unchecked(folder, stack, private) if member.size]
         code = {m.path for m in files if is_manifest(m.path) or languages.source_language(m.path)}
-        found = []
+        zips = []
         for member in files:
             if member.path.lower().endswith(".zip") and _WRITTEN_BY_ARENA.match(member.head()):
                 path = folder.resolve() / member.path
                 with suppress(BrokenEntry):
-                    if code & {each.path for each in sources.list_unchecked(path, held)}:
-                        found.append(path)
-        return found
+                    if code & {each.path for each in sources.list_unchecked(path, stack)}:
+                        zips.append(path)
+        return zips
 
 
 def write_zip(members: list[Member], target: Path) -> None:
@@ -74,7 +74,7 @@ def write_zip(members: list[Member], target: Path) -> None:
             _add(archive, member, zipfile.ZIP_STORED if small else zipfile.ZIP_DEFLATED)
 
 
-def _as_member(manifest: Manifest) -> Member:
+def _manifest_member(manifest: Manifest) -> Member:
     fields = {key: value for key in manifests.KEYS if (value := getattr(manifest, key))}
     lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
     data = "".join(lines).encode(errors="replace")
@@ -86,16 +86,17 @@ def _add(archive: zipfile.ZipFile, member: Member, method: int) -> None:
         raise BrokenEntry(f"a zip can't hold the name {one_line(member.path)}. Rename that file.")
     info = zipfile.ZipInfo(member.path)
     kind = stat.S_IFREG if member.link is None else stat.S_IFLNK
-    info.external_attr = (kind | (0o755 if _runs(member) else 0o644)) << 16
+    info.external_attr = (kind | (0o755 if _is_executable(member) else 0o644)) << 16
     info.compress_type, info.create_system = method, 3
     with archive.open(info, "w") as file:
         file.writelines(member.chunks() if member.link is None else [os.fsencode(member.link)])
 
 
-def _runs(member: Member) -> bool:
-    """Windows has no run bits, and WSL shows one on each of its files.
+def _is_executable(member: Member) -> bool:
+    """Tell whether a file gets the executable bit in the zip.
 
-    So a file's own counts only where nothing else can tell, as for a script with no suffix or #!.
+    Windows has no such bits, and WSL shows one on each of its files. So a file's own bit counts
+    only where nothing else can tell, as for a script with no suffix or #!.
     """
     if member.link is not None or looks_executable(member.path, member.head()):
         return True

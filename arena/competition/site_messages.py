@@ -1,32 +1,31 @@
-"""What the site says to `arena submit`, as JSON. Either may be the later release, so fields are
-only ever added, with a default. docs/site.md lists them.
+"""Define the JSON that the site sends to `arena submit`. docs/site.md lists the fields.
+
+Either side may be the later release, so fields are only ever added, with a default.
 """
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 API = "/api"
 
 
-class Welcome(Struct, frozen=True):
+class AccountResponse(Struct, frozen=True):
     name: str
     refusal: str
     """Why any upload would be refused now, or nothing."""
     upload_bytes: int
     too_large: str
-    """What to say of a larger one."""
+    """The message for a larger upload."""
 
 
-class Status(Struct, frozen=True):
-    """Of an upload."""
-
+class UploadResponse(Struct, frozen=True):
     number: int
     at: str
     done: bool
-    says: str
+    says: str = field(name="says")
     check: dict[str, Any] | None
 
 
-class Complaint(Struct, frozen=True):
+class ErrorResponse(Struct, frozen=True):
     error: str

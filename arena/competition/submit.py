@@ -1,4 +1,4 @@
-"""Hands a bot in: packs it, checks the packed copy, and files that."""
+"""Submit a bot to a folder: pack it, check the packed copy, and store that."""
 
 import zipfile
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Receipt:
     author: str
     files: list[str]
     filed: Filed | None
-    """None if the check failed."""
+    """Where the entry was stored, or None if the check failed."""
 
 
 def submit(
@@ -40,7 +40,7 @@ def submit(
     take_over: bool,
     config: Path | None,
 ) -> Receipt:
-    """`to` is a competition folder, or the zip to write."""
+    """Check and store a bot. `to` is a competition folder, or the zip to write."""
     only_zip = to.suffix.lower() == ".zip" and not to.is_dir()
     if not only_zip:
         entry_store.require_competition(to, ", or FILE.zip to write only the zip")
@@ -70,8 +70,8 @@ def submit(
         except BrokenEntry as error:
             raise InputError(f"{source.name}: {error}") from None
         entry = Entry(manifest.name or (to.stem if only_zip else source.name), packed)
-        (checkup,) = check_all(workspace, [entry])
-        if checkup.failure:
+        (result,) = check_all(workspace, [entry])
+        if result.failure:
             filed = None
         elif only_zip:
             write_user_path(to, packed.read_bytes())
@@ -79,7 +79,7 @@ def submit(
         else:
             filed = entry_store.file_entry(packed, entry.name, manifest, to, take_over)
         with zipfile.ZipFile(packed) as archive:
-            return Receipt(checkup, manifest.author, archive.namelist(), filed)
+            return Receipt(result, manifest.author, archive.namelist(), filed)
 
 
 def _require_in_time(config: Path) -> None:

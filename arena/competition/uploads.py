@@ -1,4 +1,4 @@
-"""Takes an upload or refuses it, and says whose turn it is. It opens no uploaded file."""
+"""Accept or refuse an upload, and order the queue of checks. No uploaded file is opened here."""
 
 import dataclasses
 import itertools
@@ -23,11 +23,11 @@ from arena.common.text import count, listing, safe_name, to_nfc
 from arena.config.settings import SubmissionTerms
 from arena.store.competition_database import UNCHECKED, CompetitionDatabase, Person, Upload
 
-MOST_FILES = 100
+MAX_FILES = 100
 MOST_UNCHECKED = 3
 MOST_AN_HOUR = 30
 RESERVE_BYTES = 200 * MB
-"""Left free for the games and the site's own books. On a small disk, a twentieth of it."""
+"""The space kept free for the games and the database. On a small disk, a twentieth of it."""
 NO_ROOM = (
     "The site's disk is full, so this upload was not stored. Your earlier ones are safe. Tell the "
     "organiser, and try again later."
@@ -37,7 +37,7 @@ _DAY, _HOUR = timedelta(days=1), timedelta(hours=1)
 
 
 class Refused(InputError):
-    """Nothing was stored."""
+    """An upload was refused, and nothing was stored."""
 
     def __init__(self, kind: Literal["closed", "empty", "size", "rate", "disk"], text: str) -> None:
         super().__init__(text)
@@ -54,7 +54,7 @@ class SentFile(NamedTuple):
 class Account:
     """What one entrant may still upload, at one moment."""
 
-    desk: CompetitionDatabase
+    db: CompetitionDatabase
     terms: SubmissionTerms
     person: Person
     at: datetime
@@ -63,7 +63,7 @@ class Account:
 
     @cached_property
     def uploads(self) -> list[Upload]:
-        return self.desk.uploads_of(self.person.id)
+        return self.db.uploads_of(self.person.id)
 
     @property
     def deadline(self) -> datetime | None:
@@ -82,7 +82,7 @@ class Account:
         return self._within(_HOUR, self.uploads)
 
     def obstacle(self, size: int = 0) -> Refused | None:
-        """To an upload of so many bytes."""
+        """Return why an upload of so many bytes would be refused, or None."""
         return self._closed() or self._too_large(size) or self._too_soon() or self._no_room(size)
 
     def _closed(self) -> Refused | None:
@@ -94,25 +94,25 @@ class Account:
                 f"The deadline was {times.to_text(self.deadline)}, so uploads are closed. Only the "
                 "organiser can give you a later one.",
             )
-        if self.desk.final():
+        if self.db.final():
             return Refused("closed", "The final has been called, so uploads are closed.")
         return None
 
     def _too_large(self, size: int) -> Refused | None:
         if size > self.terms.upload_mb * MB:
-            return Refused("size", too_large(self.terms))
+            return Refused("size", too_large_message(self.terms))
         if self.stored_bytes + size > self.terms.stored_mb * MB:
-            return Refused("size", too_much_stored(self.terms))
+            return Refused("size", too_much_stored_message(self.terms))
         return None
 
     def _too_soon(self) -> Refused | None:
-        most = self.terms.submissions_per_day
+        quota = self.terms.submissions_per_day
         if not self.left_today:
             unchecked = any(upload.state in UNCHECKED for upload in self.uploads)
             return Refused(
                 "rate",
-                f"You have had your {count(most, 'upload')} in 24 hours (submissions_per_day). "
-                f"The next can come at {self._spelt(self._counted_today[-most] + _DAY)}"
+                f"You have had your {count(quota, 'upload')} in 24 hours (submissions_per_day). "
+                f"The next can come at {self._format_time(self._counted_today[-quota] + _DAY)}"
                 + (", or at once if one that is waiting fails its check." if unchecked else "."),
             )
         # While the config can't be used no check ends, so waiting could cost them the deadline.
@@ -125,13 +125,13 @@ class Account:
             return Refused(
                 "rate",
                 f"You have sent {MOST_AN_HOUR} uploads in an hour. The next can come at "
-                f"{self._spelt(self.last_hour[-MOST_AN_HOUR] + _HOUR)}. `arena check` finds most "
-                "faults on your own machine.",
+                f"{self._format_time(self.last_hour[-MOST_AN_HOUR] + _HOUR)}. `arena check` "
+                "finds most faults on your own machine.",
             )
         return None
 
     def _no_room(self, size: int) -> Refused | None:
-        return None if has_room(self.desk, size) else Refused("disk", NO_ROOM)
+        return None if has_room(self.db, size) else Refused("disk", NO_ROOM)
 
     @property
     def _counted_today(self) -> list[datetime]:
@@ -141,7 +141,7 @@ class Account:
         moments = sorted(datetime.fromisoformat(upload.at) for upload in uploads)
         return [moment for moment in moments if moment > self.at - span]
 
-    def _spelt(self, moment: datetime) -> str:
+    def _format_time(self, moment: datetime) -> str:
         return times.to_text(self.terms.on_the_clock(moment))
 
 
@@ -151,129 +151,131 @@ def deadline_of(person: Person, terms: SubmissionTerms) -> datetime | None:
     return terms.deadline
 
 
-def too_large(terms: SubmissionTerms) -> str:
+def too_large_message(terms: SubmissionTerms) -> str:
     return (
         f"That passes the limit of {terms.upload_mb} MB for an upload (upload_mb). Leave out "
         "virtual environments, builds and data that the bot does not need."
     )
 
 
-def too_much_stored(terms: SubmissionTerms) -> str:
+def too_much_stored_message(terms: SubmissionTerms) -> str:
     return (
         f"With this one, your uploads pass the limit of {terms.stored_mb:,} MB in all "
         "(stored_mb). Send a smaller one, or ask the organiser to raise the limit."
     )
 
 
-def has_room(desk: CompetitionDatabase, size: int = 0) -> bool:
-    usage = shutil.disk_usage(desk.folder)
+def has_room(db: CompetitionDatabase, size: int = 0) -> bool:
+    usage = shutil.disk_usage(db.folder)
     # Some network drives give no size at all.
     return not usage.total or usage.free > size + min(RESERVE_BYTES, usage.total // 20)
 
 
 def accept(
-    desk: CompetitionDatabase,
+    db: CompetitionDatabase,
     terms: SubmissionTerms,
     person: Person,
     files: Sequence[SentFile],
     at: datetime,
     deadline_known: bool = True,
 ) -> Upload:
-    """It is on the disk when this returns. `at` is when its last byte came. Raises Refused."""
+    """Store an upload durably, or raise `Refused`. `at` is when its last byte came."""
     try:
-        return _accepted(Account(desk, terms, person, at, deadline_known), files)
+        return _check_and_store(Account(db, terms, person, at, deadline_known), files)
     except Refused as refusal:
-        note_refusal(desk, person, str(refusal))
+        record_refusal(db, person, str(refusal))
         raise
 
 
-def refuse_if_late(desk: CompetitionDatabase, terms: SubmissionTerms, upload: Upload) -> bool:
+def refuse_if_late(db: CompetitionDatabase, terms: SubmissionTerms, upload: Upload) -> bool:
     """Apply the deadline to an upload that came while it was unknown. Return whether it is late."""
     if not upload.provisional:
         return False
-    with desk.changing():
-        person = desk.person(upload.person)
+    with db.transaction():
+        person = db.person(upload.person)
         deadline = deadline_of(person, terms)
         if not deadline or datetime.fromisoformat(upload.at) <= deadline:
             return False
-        if desk.upload(upload.id) == upload:
-            desk.put(replace(upload, state="late", counts=False))
+        if db.upload(upload.id) == upload:
+            db.put(replace(upload, state="late", counts=False))
             what = f"upload {upload.number} came after the deadline, {times.to_text(deadline)}"
-            desk.record("", what, person.name)
+            db.record("", what, person.name)
     return True
 
 
-def failed_by_machine(desk: CompetitionDatabase) -> list[Upload]:
+def find_machine_faults(db: CompetitionDatabase) -> list[Upload]:
     """Return the uploads that would count if the site's machine had not failed their check.
 
-    Each entrant has at most one, which is later than any of theirs that has passed.
+    Each entrant has at quota one, which is later than any of theirs that has passed.
     """
-    latest = {each.person: each for each in desk.uploads() if each.is_good or each.machine_fault}
-    found = (each for each in latest.values() if each.state == "failed")
-    return [each for each in found if not desk.person(each.person).withdrawn]
+    latest = {each.person: each for each in db.uploads() if each.is_good or each.machine_fault}
+    failed = (each for each in latest.values() if each.state == "failed")
+    return [each for each in failed if not db.person(each.person).withdrawn]
 
 
-def retry_machine_faults(desk: CompetitionDatabase) -> None:
+def retry_machine_faults(db: CompetitionDatabase) -> None:
     """Queue those uploads again, unless a final has fixed the entries. Call it in a transaction."""
-    for upload in () if desk.final() else failed_by_machine(desk):
-        desk.put(replace(upload, state="waiting"))
+    for upload in () if db.final() else find_machine_faults(db):
+        db.put(replace(upload, state="waiting"))
 
 
-def note_refusal(desk: CompetitionDatabase, person: Person, refusal: str) -> None:
-    with suppress(HostError), desk.changing():
-        desk.record_sparingly(person.name, f"was refused an upload: {refusal}")
+def record_refusal(db: CompetitionDatabase, person: Person, refusal: str) -> None:
+    with suppress(HostError), db.transaction():
+        db.record_once_a_minute(person.name, f"was refused an upload: {refusal}")
 
 
-def queue(desk: CompetitionDatabase) -> list[Upload]:
-    """Those that wait, in their order. Whoever has sent fewer of late goes first."""
-    return sorted(desk.uploads("waiting"), key=lambda upload: (upload.eagerness, upload.id))
+def queue(db: CompetitionDatabase) -> list[Upload]:
+    """Return the waiting uploads in order. Whoever sent fewer in the hour before goes first."""
+    return sorted(db.uploads("waiting"), key=lambda upload: (upload.recent_uploads, upload.id))
 
 
-def _accepted(account: Account, files: Sequence[SentFile]) -> Upload:
-    desk, size = account.desk, sum(file.size for file in files)
+def _check_and_store(account: Account, files: Sequence[SentFile]) -> Upload:
+    db, size = account.db, sum(file.size for file in files)
     if refusal := account.obstacle(size):
         raise refusal
     if not size:
         raise Refused("empty", "That is no file, or an empty one. Choose your bot's file or zip.")
-    if len(files) > MOST_FILES:
-        raise Refused("size", f"That passes the limit of {MOST_FILES} files. Send them as a zip.")
-    names = _plain_names(files)
+    if len(files) > MAX_FILES:
+        raise Refused("size", f"That passes the limit of {MAX_FILES} files. Send them as a zip.")
+    names = _safe_file_names(files)
     at, person = account.at.isoformat(timespec="seconds"), account.person
     folder = f"{safe_name(person.name, set())}-{account.at:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
     draft = Upload(
         0, person.id, 0, at, folder, names, size, 0, provisional=not account.deadline_known
     )
     try:
-        _store(desk, draft, files)
-        with desk.changing():
+        _write_files(db, draft, files)
+        with db.transaction():
             # Others may have come in while the files were written.
-            account = dataclasses.replace(account, person=desk.person(person.id))
+            account = dataclasses.replace(account, person=db.person(person.id))
             if (refusal := account.obstacle(size)) and refusal.kind != "disk":
                 raise refusal
-            number, eagerness = len(account.uploads) + 1, len(account.last_hour)
-            upload = replace(draft, id=desk.next_id(Upload), number=number, eagerness=eagerness)
-            desk.put(upload)
-            desk.record(person.name, f"sent upload {number}: {listing([*names])}, {size:,} bytes")
+            number, recent_uploads = len(account.uploads) + 1, len(account.last_hour)
+            upload = replace(
+                draft, id=db.next_id(Upload), number=number, recent_uploads=recent_uploads
+            )
+            db.put(upload)
+            db.record(person.name, f"sent upload {number}: {listing([*names])}, {size:,} bytes")
     except (Refused, OSError, HostError) as error:
-        full = getattr(error, "errno", 0) in NO_SPACE or not has_room(desk)
+        full = getattr(error, "errno", 0) in NO_SPACE or not has_room(db)
         if full and not isinstance(error, Refused):
             raise Refused("disk", NO_ROOM) from None
         raise
     finally:
         with suppress(OSError, HostError):
-            _finish(_marker(desk, draft), desk.uploads_of(person.id))
+            _finish(_marker_path(db, draft), db.uploads_of(person.id))
     return upload
 
 
-def discard_unfinished(desk: CompetitionDatabase) -> None:
+def discard_unfinished(db: CompetitionDatabase) -> None:
     """Delete the files of uploads that a kill cut short. No upload may be arriving meanwhile."""
-    for marker in desk.folder.glob(f"uploads/*{_ARRIVING}"):
-        _finish(marker, desk.uploads())
+    for marker in db.folder.glob(f"uploads/*{_ARRIVING}"):
+        _finish(marker, db.uploads())
 
 
-def _marker(desk: CompetitionDatabase, upload: Upload) -> Path:
+def _marker_path(db: CompetitionDatabase, upload: Upload) -> Path:
     """Return the file that lies beside an upload's folder until it is recorded or deleted."""
-    return desk.files_of(upload).parent.with_name(f"{upload.folder}{_ARRIVING}")
+    return db.files_of(upload).parent.with_name(f"{upload.folder}{_ARRIVING}")
 
 
 def _finish(marker: Path, recorded: list[Upload]) -> None:
@@ -283,20 +285,20 @@ def _finish(marker: Path, recorded: list[Upload]) -> None:
     disk.remove(marker)
 
 
-def _plain_names(files: Sequence[SentFile]) -> tuple[str, ...]:
-    """The end of a name is kept, since its suffix says what the file is."""
-    found: dict[str, str] = {}
+def _safe_file_names(files: Sequence[SentFile]) -> tuple[str, ...]:
+    """Return a safe, unique name for each file. Its end is kept, since the suffix matters."""
+    names: dict[str, str] = {}
     for file in files:
         last = to_nfc(re.split(r"[/\\]", file.name)[-1])[-48:]
         stem, suffix = os.path.splitext(re.sub(r"[^\w.()+ -]+", "_", last).strip(" .-") or "_")
         options = (f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in itertools.count(1))
-        name = next(option for option in options if option.casefold() not in found)
-        found[name.casefold()] = name
-    return tuple(found.values())
+        name = next(option for option in options if option.casefold() not in names)
+        names[name.casefold()] = name
+    return tuple(names.values())
 
 
-def _store(desk: CompetitionDatabase, upload: Upload, files: Sequence[SentFile]) -> None:
-    folder, marker = desk.files_of(upload), _marker(desk, upload)
+def _write_files(db: CompetitionDatabase, upload: Upload, files: Sequence[SentFile]) -> None:
+    folder, marker = db.files_of(upload), _marker_path(db, upload)
     marker.parent.mkdir(exist_ok=True)
     marker.touch()
     for name, file in zip(upload.files, files, strict=True):

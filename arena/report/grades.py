@@ -1,10 +1,11 @@
-"""The table that a teacher grades by: a row for everyone who handed anything in."""
+"""Build the table of people, from which entrants.csv and the site's class.csv are made."""
 
 from typing import Any
 
 import pandas as pd
 
 from arena.common.text import key_error_line
+from arena.report import csv_files
 from arena.stats.analysis import Analysis
 from arena.store.plan import BotVersion, SkippedEntry
 
@@ -13,21 +14,23 @@ _BOUNDS = {"": "difference", "_low": "low", "_high": "high"}
 
 
 def entrants(analysis: Analysis) -> pd.DataFrame:
-    """Best first, and then those who did not play. Baselines and house bots have no row."""
+    """Return a row for everyone who handed in, best first. Baselines and house bots have none."""
     plan, standings = analysis.plan, analysis.standings
-    baselines = [plan.bots[place].name for place in plan.active if plan.bots[place].baseline]
+    baselines = [plan.bots[index].name for index in plan.active if plan.bots[index].baseline]
     pairs = analysis.differences[analysis.differences["other"].isin(baselines)]
     versus = {(pair["bot"], pair["other"]): pair for pair in pairs.to_dict("records")}
-    figures = [(f"vs_{name}{end}", name, key) for name in baselines for end, key in _BOUNDS.items()]
+    figures = [
+        (f"vs_{name}{suffix}", name, key) for name in baselines for suffix, key in _BOUNDS.items()
+    ]
     rejected = {
         each.name: f"Its newest version could not play: {_reason(each)}" for each in plan.rejected
     }
     points = ["points"] * (plan.rank_by == "points")
     rows = []
-    for number in analysis.entered:
-        bot = plan.bots[number]
+    for index in analysis.entered:
+        bot = plan.bots[index]
         row = _row(bot, "ranked", rejected.get(bot.name, ""))
-        row |= {key: standings.at[number, key] for key in ("rank", "score", *points)}
+        row |= {key: standings.at[index, key] for key in ("rank", "score", *points)}
         rows.append(row | {column: versus[bot.name, name][key] for column, name, key in figures})
     rows += [_row(each, "broken", _reason(each)) for each in plan.skipped]
     rows += [_row(each, "withdrawn", each.reason) for each in plan.withdrawn]
@@ -36,13 +39,19 @@ def entrants(analysis: Analysis) -> pd.DataFrame:
     return table.astype({"rank": "Int64", "late": "boolean"} | dict.fromkeys(numbers, "float64"))
 
 
+def rows_by_name(analysis: Analysis) -> dict[str, dict[str, str]]:
+    """Return the same table as the cells of entrants.csv, with each name's first row."""
+    rows = csv_files.cells(csv_files.csv_text(entrants(analysis))).to_dict("records")
+    return {row["bot"]: {str(key): row[key] for key in row} for row in reversed(rows)}
+
+
 def _row(bot: BotVersion | SkippedEntry, status: str, reason: str = "") -> dict[str, Any]:
-    given = bot.hand_in
-    texts = bot.name, bot.author, given.id, given.source, bot.hash, given.submitted
-    return dict(zip(_COLUMNS, [*texts, given.late, status, reason], strict=False))
+    hand_in = bot.hand_in
+    texts = bot.name, bot.author, hand_in.id, hand_in.source, bot.hash, hand_in.submitted
+    return dict(zip(_COLUMNS, [*texts, hand_in.late, status, reason], strict=False))
 
 
-def _reason(broken: SkippedEntry) -> str:
-    """On one line. skipped.csv has more of what it printed."""
-    last = key_error_line(broken.output)
-    return " ".join([*broken.reason.splitlines(), *[f"It printed: {last}"] * bool(last)])
+def _reason(entry: SkippedEntry) -> str:
+    """Say on one line why an entry could not play. skipped.csv has more of what it printed."""
+    last = key_error_line(entry.output)
+    return " ".join([*entry.reason.splitlines(), *[f"It printed: {last}"] * bool(last)])

@@ -1,128 +1,111 @@
-"""The programs of the crew's processes: the steward, the scribe, and a check of one upload."""
+"""Run one of the site's background processes: the ladder service, the renderer or a check."""
 
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from arena.common.errors import ArenaError, host_error
 from arena.competition.folder import CompetitionFolder
 from arena.host.os import adopt_orphans, exit_when_stopped
 from arena.services import site_log
-from arena.services.site_log import Journal, log
+from arena.services.roles import BLOCKED_EXIT_CODE, WARNINGS_KEY, Role
+from arena.services.site_log import LogProgress, log
 from arena.store import locking
 from arena.store.competition_database import CompetitionDatabase
 
-TROUBLES = {
-    "steward": "The games have stopped",
-    "scribe": "The ladder's page is not kept up",
-    "check": "An upload could not be checked",
-}
-"""By role. The desk has a memo of that name while the trouble lasts."""
-WARNINGS = "warnings"
-HELD_UP = 75
-"""The exit code of a check that the machine or the config has kept from its result."""
-_LOOK_S = 0.25
+_POLL_S = 0.25
 _RETRY_S = 10
-# The scribe rests so many times as long as it has worked, to leave the machine to the games.
-_REST = 2
-_LONGEST_REST_S = 10
+# The renderer sleeps so many times as long as it has worked, to leave the machine to the games.
+_SLEEP_FACTOR = 2
 
 
-class _Telling(Journal):
-    """A turn may last for hours, so the organiser hears how it stands once its games begin."""
+class _LadderProgress(LogProgress):
+    """Progress that shows the organiser an update's warnings, even if its games take hours."""
 
-    def __init__(self, desk: CompetitionDatabase) -> None:
+    def __init__(self, db: CompetitionDatabase) -> None:
         super().__init__()
-        self._desk, self._preparing = desk, False
+        self._db, self._preparing = db, False
 
-    def begin_turn(self) -> None:
+    def begin_update(self) -> None:
         self.warnings, self._preparing = [], True
 
     def games(self, played: int, planned: int, forfeits: int) -> None:
         if self._preparing:
-            self.tell_organiser()
+            self.publish()
 
-    def tell_organiser(self) -> None:
+    def publish(self) -> None:
         self._preparing = False
-        _note(self._desk, "steward", "")
-        _note(self._desk, WARNINGS, "\n\n".join(self.warnings))
+        _try_to_set(self._db, Role.LADDER.key, "")
+        _try_to_set(self._db, WARNINGS_KEY, "\n\n".join(self.warnings))
 
 
 def main(
-    role: str, site: int, folder: str, workers: int | None, cluster: str | None, upload: int = 0
+    name: str, web_pid: int, folder: str, workers: int | None, cluster: str | None, upload: int = 0
 ) -> None:
-    """It ends with the `site`, which is the web process."""
-    with exit_when_stopped(site):
-        site_log.begin()
+    """Run the `Role` of this name. The process ends when the web process does."""
+    with exit_when_stopped(web_pid):
+        site_log.configure()
         adopt_orphans()
         os.chdir(folder)
-        premises = CompetitionFolder(Path(folder), workers, cluster)
-        with CompetitionDatabase(premises.folder) as desk:
-            if role == "check":
-                sys.exit(_check(premises, desk, upload))
-            # One that a killed site has left may still be clearing up.
-            with locking.locked(desk.folder / f".{role}-lock"):
-                if role == "steward":
-                    _steward(premises, desk)
+        role, competition = Role[name.upper()], CompetitionFolder(Path(folder), workers, cluster)
+        with CompetitionDatabase(competition.folder) as db:
+            if role is Role.CHECK:
+                from arena.services.upload_check import vet
+
+                done = _attempt(db, role, partial(vet, competition, upload, LogProgress()))
+                sys.exit(0 if done else BLOCKED_EXIT_CODE)
+            # A process that a killed site has left may still be cleaning up.
+            with locking.locked(db.folder / f".{role.key}-lock"):
+                if role is Role.LADDER:
+                    _run_ladder(competition, db)
                 else:
-                    _scribe(desk)
+                    _run_renderer(db)
 
 
-def _check(premises: CompetitionFolder, desk: CompetitionDatabase, upload: int) -> int:
-    from arena.services.upload_check import vet
-
-    with _attempt(desk, "check"):
-        vet(premises, upload, Journal())
-        return 0
-    return HELD_UP
-
-
-def _steward(premises: CompetitionFolder, desk: CompetitionDatabase) -> None:
+def _run_ladder(competition: CompetitionFolder, db: CompetitionDatabase) -> None:
     from arena.services.ladder import Steward
 
-    failed = False
-    with closing(Steward(premises, desk, progress := _Telling(desk))) as steward:
+    failed, progress = False, _LadderProgress(db)
+    with closing(Steward(competition, db, progress)) as service:
         while True:
-            if failed or steward.has_news():
-                progress.begin_turn()
-                failed = True
-                with _attempt(desk, "steward"):
-                    steward.take_turn()
-                    progress.tell_organiser()
-                    failed = False
-            time.sleep(_RETRY_S if failed else _LOOK_S)
+            if failed or service.has_changes():
+                progress.begin_update()
+                failed = not _attempt(db, Role.LADDER, service.take_turn)
+                if not failed:
+                    progress.publish()
+            time.sleep(_RETRY_S if failed else _POLL_S)
 
 
-def _scribe(desk: CompetitionDatabase) -> None:
-    from arena.services.renderer import Scribe
+def _run_renderer(db: CompetitionDatabase) -> None:
+    from arena.services.renderer import Renderer
 
-    scribe = Scribe(desk)
+    renderer = Renderer(db)
     while True:
-        began, rest_s = time.monotonic(), float(_LONGEST_REST_S)
-        with _attempt(desk, "scribe"):
-            scribe.catch_up()
-            rest_s = min(rest_s, _LOOK_S + _REST * (time.monotonic() - began))
-        time.sleep(rest_s)
+        began = time.monotonic()
+        done = _attempt(db, Role.RENDERER, renderer.refresh)
+        sleep_s = _POLL_S + _SLEEP_FACTOR * (time.monotonic() - began)
+        time.sleep(min(sleep_s, _RETRY_S) if done else _RETRY_S)
 
 
-@contextmanager
-def _attempt(desk: CompetitionDatabase, role: str) -> Iterator[None]:
-    """A failure that arena expects goes to the organiser, and no further."""
+def _attempt(db: CompetitionDatabase, role: Role, work: Callable[[], None]) -> bool:
+    """Do the work, and return whether it succeeded. An expected error goes to the organiser."""
     try:
-        yield
+        work()
     except (ArenaError, OSError) as error:
         text = str(host_error(error) if isinstance(error, OSError) else error)
         text = text.replace(", then run the same command again", "; the site keeps trying")
-        if text != desk.memo(role):
-            log.error(f"{TROUBLES[role]}: {text}")
-        _note(desk, role, text)
-    else:
-        _note(desk, role, "")
+        if text != db.get_value(role.key):
+            log.error(f"{role.error_heading}: {text}")
+        _try_to_set(db, role.key, text)
+        return False
+    _try_to_set(db, role.key, "")
+    return True
 
 
-def _note(desk: CompetitionDatabase, topic: str, text: str) -> None:
+def _try_to_set(db: CompetitionDatabase, key: str, text: str) -> None:
     with suppress(ArenaError):
-        desk.keep_memo(topic, text)
+        db.keep_memo(key, text)

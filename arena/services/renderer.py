@@ -1,4 +1,4 @@
-"""Follows the site's runs as their games come in, and draws their boards."""
+"""Follow the site's runs as their games come in, and render a snapshot of each."""
 
 import itertools
 import time
@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
 
 import msgspec
 import numpy as np
@@ -21,23 +20,21 @@ from arena.report.public_view import PublicRun, names_for_others
 from arena.runs import publish
 from arena.runs.kinds.tournament import TournamentKind
 from arena.scheduling import schedule
-from arena.services import rendering, snapshot
-from arena.services.snapshot import Board, Part, Sheet
+from arena.services import snapshot
+from arena.services.snapshot import EntrantResults, Part, RunSnapshot, bot_url
 from arena.stats.analysis import Analysis
-from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_database import CompetitionDatabase, Person
 from arena.store.database import RunStore, is_run
 from arena.store.plan import STORE_FILE, BotVersion, SkippedEntry
 
-_LATEST_GAMES = 12
-_FORFEITS = 5
-_REPLAYS = 60
-# The steward writes a run's files when an update ends, which a slow bot can put off for hours.
+_TEMPLATES = Path(__file__).with_name("templates")
+_MAX_LATEST_GAMES, _MAX_FORFEITS, _MAX_REPLAYS = 12, 5, 60
+# The ladder service writes a run's files when an update ends, which a slow bot can delay for hours.
 _FILES_EVERY_S = 120
 _KIND = TournamentKind()
-_EMPTY = Board("", "", {}, {}, "", anonymous=True, played=0, planned=0)
 
 
-class GameLine(NamedTuple):
+class GameRow(NamedTuple):
     number: int
     place: float
     total: int
@@ -46,147 +43,158 @@ class GameLine(NamedTuple):
 
 
 @dataclass
-class _Followed:
-    stamp: object = None
-    memory: stage_cache.Memory = field(default_factory=dict)
-    reported: str = ""
-    """The audience of the last public page."""
+class _RunState:
+    """What the renderer remembers of a run from one refresh to the next."""
+
+    rendered_version: object = None
+    cache: stage_cache.Memory = field(default_factory=dict)
+    report_audience: str = ""
     reported_at: float = 0.0
-    files_lag_since: float | None = None
+    files_stale_since: float | None = None
 
 
-class Scribe:
-    def __init__(self, desk: CompetitionDatabase) -> None:
-        self._desk = desk
-        self._followed: dict[Path, _Followed] = {}
+class Renderer:
+    def __init__(self, db: CompetitionDatabase) -> None:
+        self._db = db
+        self._states: dict[Path, _RunState] = {}
 
-    def catch_up(self) -> None:
-        self._follow("ladder", self._desk.run())
-        if final := self._desk.final():
-            self._follow("final", self._desk.run(final))
+    def refresh(self) -> None:
+        """Render the ladder and the final again, if they have changed."""
+        self._refresh_run("ladder", self._db.run_folder())
+        if final := self._db.final():
+            self._refresh_run("final", self._db.run_folder(final))
 
-    def _follow(self, part: Part, run: Path) -> None:
-        known = self._followed.setdefault(run, _Followed())
-        path = snapshot.path_of(self._desk.competition, run)
+    def _refresh_run(self, part: Part, run: Path) -> None:
+        state = self._states.setdefault(run, _RunState())
+        path = snapshot.snapshot_path(self._db.competition, run)
         if not is_run(run):
             _clear(path)
-            known.stamp = None
+            state.rendered_version = None
             return
-        withdrawn = sync_uploads.expelled(self._desk.people())
-        if (stamp := (_stamp(run), withdrawn)) != known.stamp or not path.exists():
+        people = self._db.people()
+        withdrawn = sync_uploads.withdrawn_keys(people)
+        version = _file_version(run), withdrawn, len(people)
+        if version != state.rendered_version or not path.exists():
             with RunStore(run) as store:
-                if part == "ladder" and sync_uploads.all_withdrawn(store.plan, withdrawn):
+                if part == "ladder" and sync_uploads.are_all_withdrawn(store.plan, withdrawn):
                     _clear(path)
-                    known.stamp = stamp
+                    state.rendered_version = version
                     return
-                analysis = _KIND.analyse_cached(store, known.memory)
-                if known.reported != store.plan.report:
-                    # The board says whom the page is for, and so must not come first.
-                    snapshot.report_of(self._desk.competition, run).unlink(missing_ok=True)
-                disk.write(path, msgspec.msgpack.encode(drawn(store, analysis, part)))
-                self._report(store, analysis, known)
-            lag = None if analysis.complete else known.files_lag_since or time.monotonic()
-            known.stamp, known.files_lag_since = stamp, lag
-        if known.files_lag_since and time.monotonic() - known.files_lag_since > _FILES_EVERY_S:
-            known.files_lag_since = None
+                analysis = _KIND.analyse_cached(store, state.cache)
+                report = snapshot.report_path(self._db.competition, run)
+                if new_audience := state.report_audience != store.plan.report:
+                    # The snapshot says whom the report is for, and so must not be written first.
+                    report.unlink(missing_ok=True)
+                rendered = _render_snapshot(store, analysis, part, people)
+                disk.write(path, msgspec.msgpack.encode(rendered))
+                stale = time.monotonic() - state.reported_at > _FILES_EVERY_S
+                if analysis.complete or stale or new_audience:
+                    # The site has its own report, since the run's may be for the organiser alone.
+                    disk.write(report, _KIND.public_page(store, analysis))
+                    state.report_audience, state.reported_at = store.plan.report, time.monotonic()
+            since = None if analysis.complete else state.files_stale_since or time.monotonic()
+            state.rendered_version, state.files_stale_since = version, since
+        if state.files_stale_since and time.monotonic() - state.files_stale_since > _FILES_EVERY_S:
+            state.files_stale_since = None
             publish.write_all(run, use_cache=True)
-
-    def _report(self, store: RunStore, analysis: Analysis, known: _Followed) -> None:
-        """A copy of its own, since the run's page may be meant for the organiser alone."""
-        stale = time.monotonic() - known.reported_at > _FILES_EVERY_S
-        if analysis.complete or stale or known.reported != store.plan.report:
-            path = snapshot.report_of(self._desk.competition, store.folder)
-            disk.write(path, _KIND.public_page(store, analysis))
-            known.reported, known.reported_at = store.plan.report, time.monotonic()
 
 
 def _clear(path: Path) -> None:
-    """Write an empty board. A missing one would mean that the results are yet to be drawn."""
-    if snapshot.read(path) != _EMPTY:
-        disk.write(path, msgspec.msgpack.encode(_EMPTY))
+    """Write an empty snapshot. A missing one would mean that the results are yet to be rendered."""
+    if snapshot.read(path) != RunSnapshot():
+        disk.write(path, msgspec.msgpack.encode(RunSnapshot()))
 
 
-def drawn(store: RunStore, analysis: Analysis, part: Part) -> Board:
-    """All but the sheets is made from the public run alone, so no template can give more away."""
-    shown = PublicRun(store).shown(analysis)
-    everyone, plan = profiles.of_all(shown), shown.plan
-    context = page.for_parts(shown, everyone, _KIND.verdict(shown)) | {
+def _render(template: str, variables: dict[str, Any], **more: Any) -> str:
+    return page.environment(_TEMPLATES).get_template(template).render(variables, **more)
+
+
+def _render_snapshot(
+    store: RunStore, analysis: Analysis, part: Part, people: list[Person]
+) -> RunSnapshot:
+    """Render a run. The public sections get only its public view, so no template can leak more."""
+    public = PublicRun(store).shown(analysis)
+    everyone, plan = profiles.of_all(public), public.plan
+    variables = page.for_parts(public, everyone, _KIND.verdict(public)) | {
         "part": part,
-        "faults_shown": _FORFEITS,
-        "games_due": 0 if shown.complete else schedule.games_per_bot(plan),
-        "bot_link": lambda each: bot_link(part, each.bot.name),
+        "faults_shown": _MAX_FORFEITS,
+        "games_due": 0 if public.complete else schedule.games_per_bot(plan),
+        "bot_link": lambda each: bot_url(part, each.bot.name),
         "game_link": lambda number: f"/{part}/games/{number}",
     }
     names = [bot.name for bot in plan.bots]
-    picks = list(itertools.islice(highlights.of_any_run(shown), _REPLAYS))
+    picks = list(itertools.islice(highlights.of_any_run(public), _MAX_REPLAYS))
     bots = {
-        each.bot.name: rendering.rendered(
-            "board-bot.html", context, each=each, latest=_latest(shown, each.number, names)
+        each.bot.name: _render(
+            "snapshot-bot.html", variables, each=each, latest=_latest(public, each.number, names)
         )
         for each in everyone
     }
-    return Board(
-        table=rendering.rendered("board-table.html", context),
-        replays=rendering.rendered("board-replays.html", context, picks=picks),
-        bots=bots,
-        sheets=_sheets(analysis, context),
-        standings=csv_files.csv_text(shown.standings),
+    return RunSnapshot(
+        standings_html=_render("snapshot-standings.html", variables),
+        replays_html=_render("snapshot-replays.html", variables, picks=picks),
+        bots_html=bots,
+        entrants=_render_entrants(analysis, variables, people),
+        standings_csv=csv_files.csv_text(public.standings),
         anonymous=plan.report == "anonymous",
-        played=len(shown.stored.id),
+        played=len(public.stored.id),
         planned=plan.games,
     )
 
 
-def bot_link(part: Part, name: str) -> str:
-    return f"/{part}/bot?{urlencode({'name': name})}"
-
-
-def _sheets(analysis: Analysis, public: dict[str, Any]) -> dict[str, Sheet]:
-    plan, part = analysis.plan, public["part"]
+def _render_entrants(
+    analysis: Analysis, public_variables: dict[str, Any], people: list[Person]
+) -> dict[str, EntrantResults]:
+    plan, part = analysis.plan, public_variables["part"]
     aliases, versions = names_for_others(plan), history.by_name(analysis)
     names = [aliases[bot.name] for bot in plan.bots]
-    standings = analysis.standings.to_dict("index")
-    active = {plan.bots[place].name: place for place in plan.active}
+    standings, grade_rows = analysis.standings.to_dict("index"), grades.rows_by_name(analysis)
+    active = {plan.bots[index].name: index for index in plan.active}
     broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}
-    context = public | {"anonymous": False, "game_link": lambda n: f"/me/{part}/games/{n}"}
-    sheets = {}
-    known: list[BotVersion | SkippedEntry] = [*plan.bots, *broken.values()]
-    table = csv_files.cells(csv_files.csv_text(grades.entrants(analysis))).to_dict("records")
-    rows = {
-        row["bot"]: {str(key): row[key] for key in row}
-        for row in table
-        if row["status"] == "ranked"
-    }
-    # Of two spellings of a name, the one that plays comes last, and so stands.
-    own = dict.fromkeys(bot.name for bot in known if was_handed_in(bot))
-    for name in sorted(own, key=active.__contains__):
-        place, unplayable = active.get(name, -1), broken.get(name)
-        row, link = standings.get(place), bot_link(part, aliases[name])
-        html = rendering.rendered(
-            "board-sheet.html",
-            context,
-            name=name,
-            alias=aliases[name],
-            page=link,
-            row=row,
-            unplayable=unplayable,
-            own_versions=versions.get(name, []),
-            version=plan.versions[place] if row else 0,
-            faults=analysis.faults_by_bot.get(place, []),
-            latest=_latest(analysis, place, names),
+    homes = {name_key(each.name): f"{snapshot.ORGANISER_ENTRANTS_URL}/{each.id}" for each in people}
+    bots: list[BotVersion | SkippedEntry] = [*plan.bots, *broken.values()]
+    handed_in = dict.fromkeys(bot.name for bot in bots if was_handed_in(bot))
+
+    def render_section(variables: dict[str, Any], home: str) -> str:
+        links = {"home": home, "game_link": lambda number: f"{home}/{part}/games/{number}"}
+        return _render("snapshot-entrant.html", variables | links)
+
+    results = {}
+    # Of two spellings of a name, the one that plays comes last, and so wins.
+    for name in sorted(handed_in, key=active.__contains__):
+        index, unplayable, key = active.get(name, -1), broken.get(name), name_key(name)
+        row = standings.get(index)
+        variables = public_variables | {
+            "anonymous": False,
+            "name": name,
+            "alias": aliases[name],
+            "public_url": bot_url(part, aliases[name]),
+            "row": row,
+            "unplayable": unplayable,
+            "own_versions": versions.get(name, []),
+            "version": plan.versions[index] if row else 0,
+            "faults": analysis.faults_by_bot.get(index, []),
+            "latest": _latest(analysis, index, names),
+        }
+        results[key] = EntrantResults(
+            html=render_section(variables, "/me"),
+            organiser_html=render_section(variables, homes[key]) if key in homes else "",
+            hash=plan.bots[index].hash if row else "",
+            rank=(row["rank"] or 0) if row else 0,
+            unplayable_hash=unplayable.hash if unplayable else "",
+            public_name=aliases[name],
+            grades=grade_rows.get(name, {}),
         )
-        digest, rank = (plan.bots[place].hash, row["rank"] or 0) if row else ("", 0)
-        failed = unplayable.hash if unplayable else ""
-        sheets[name_key(name)] = Sheet(html, digest, rank, failed, link, rows.get(name, {}))
-    return sheets
+    return results
 
 
-def _latest(analysis: Analysis, bot: int, names: list[str]) -> list[GameLine]:
+def _latest(analysis: Analysis, bot: int, names: list[str]) -> list[GameRow]:
+    """Return the latest games of the bot with this index."""
     games = analysis.upheld
     rows, seats = np.nonzero(games.bots == bot)
-    chosen = np.argsort(-games.id[rows])[:_LATEST_GAMES]
+    chosen = np.argsort(-games.id[rows])[:_MAX_LATEST_GAMES]
     return [
-        GameLine(
+        GameRow(
             int(games.id[row]),
             float(games.places[row, seat]),
             int(games.totals[row, seat]),
@@ -197,10 +205,11 @@ def _latest(analysis: Analysis, bot: int, names: list[str]) -> list[GameLine]:
     ]
 
 
-def _stamp(run: Path) -> list[tuple[int, int]]:
-    found = []
+def _file_version(run: Path) -> list[tuple[int, int]]:
+    """Return a value that changes whenever the run's database does."""
+    version = []
     for name in (STORE_FILE, f"{STORE_FILE}-wal"):
         with suppress(FileNotFoundError):
             status = (run / name).stat()
-            found += [(status.st_mtime_ns, status.st_size)] * bool(status.st_size)
-    return found
+            version += [(status.st_mtime_ns, status.st_size)] * bool(status.st_size)
+    return version

@@ -1,4 +1,4 @@
-"""What the site's processes print: a line for each thing that happens, and never a secret."""
+"""Log a line for each thing that the site's processes do, and never a secret."""
 
 import logging
 import re
@@ -11,32 +11,32 @@ from arena.competition.invitations import JOIN
 log = logging.getLogger("arena.web")
 
 
-class _Harmless(logging.Formatter):
+class _RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return printable(re.sub(rf"{JOIN}\S+", f"{JOIN}...", super().format(record)))
 
 
-def begin() -> None:
-    """The libraries' messages go the same way, since theirs may quote a request's path."""
+def configure() -> None:
+    """Send all logging through the formatter, since a library may quote a request's path."""
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_Harmless("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    handler.setFormatter(_RedactingFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(handlers=[handler], force=True)
     log.setLevel(logging.INFO)
     # It would warn whenever a request has to wait for a thread.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
 
-class Journal(Progress):
-    """Every update repeats much of what the one before has said, so each line is printed once."""
+class LogProgress(Progress):
+    """Progress that logs each line once, since every update repeats much of the one before."""
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
-        """Since they were last cleared."""
-        self._told: set[str] = set()
+        """The warnings since the list was last cleared."""
+        self._logged: set[str] = set()
 
     def say(self, text: str) -> None:
-        if text not in self._told:
-            self._told.add(text)
+        if text not in self._logged:
+            self._logged.add(text)
             log.info(text)
 
     def warn(self, text: str) -> None:

@@ -1,92 +1,67 @@
-"""What the site shows of a run, drawn ahead by the scribe so that no reader waits for a figure.
+"""Define the snapshot: what the site shows of a run, rendered ahead so that no reader waits.
 
-A board is a working file. It may be lost, and is then drawn again.
+The renderer writes it and the web process reads it. If its file is lost, it is rendered again.
 """
 
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlencode
 
 import msgspec
-from msgspec import Struct
 
 from arena.common import fingerprint
-from arena.competition.entry_store import was_handed_in
-from arena.entries.entry import name_key
 from arena.store.folder import SITE, WORK
-from arena.store.plan import Plan
 
 Part = Literal["ladder", "final"]
+"""One of a competition's two runs."""
 PARTS: tuple[Part, ...] = ("final", "ladder")
+SUFFIX = ".board"
+ORGANISER_ENTRANTS_URL = "/organiser/entrants"
 
 
-class Sheet(Struct, frozen=True):
-    """For one entrant's eyes."""
+class EntrantResults(msgspec.Struct, frozen=True):
+    """The results of one entrant, which only they and the organisers may see."""
 
-    html: str
+    html: str = ""
+    organiser_html: str = ""
+    """The same section with links to the organiser's routes, if the entrant is invited."""
     hash: str = ""
-    """Of the version that is ranked."""
+    """The hash of the version that is ranked."""
     rank: int = 0
-    unplayable: str = ""
+    unplayable_hash: str = ""
     """The hash of an entry that the run could not start."""
-    page: str = ""
-    """The address of its public page."""
+    public_name: str = ""
     grades: dict[str, str] = {}
-    """Its row of entrants.csv, if it is ranked."""
-
-    def linked_from(self, home: str) -> str:
-        """For the organiser. Nobody's text is taken for a link, since its quotes are escaped."""
-        return self.html.replace('href="/me/', f'href="{home}/')
+    """The entrant's row in the run's table of people."""
 
 
-class Board(Struct, frozen=True):
-    """The texts are HTML, but for `standings`."""
-
-    table: str
-    replays: str
-    bots: dict[str, str]
-    """By the name that everybody sees."""
-    sheets: dict[str, Sheet]
-    """By the `name_key` of the true name."""
-    standings: str
-    anonymous: bool
-    played: int
-    planned: int
-
-    def table_for(self, reader: Sheet | None) -> str:
-        """With the reader's own bot marked."""
-        link = f'href="{reader.page}"' if reader else ""
-        return self.table.replace(link, f'class="you" {link}') if reader else self.table
+class RunSnapshot(msgspec.Struct, frozen=True):
+    standings_html: str = ""
+    replays_html: str = ""
+    bots_html: dict[str, str] = {}
+    """Each bot's section, by the name that everybody sees."""
+    entrants: dict[str, EntrantResults] = {}
+    """Each entrant's results, by the `name_key` of their real name."""
+    standings_csv: str = ""
+    anonymous: bool = True
+    played: int = 0
+    planned: int = 0
 
 
-def path_of(competition: Path, run: Path) -> Path:
-    return competition / SITE / WORK / f"{run.name}-{fingerprint.hash_source()}.board"
+def snapshot_path(competition: Path, run: Path) -> Path:
+    return competition / SITE / WORK / f"{run.name}-{fingerprint.hash_source()}{SUFFIX}"
 
 
-def report_of(competition: Path, run: Path) -> Path:
-    return path_of(competition, run).with_suffix(".html")
+def report_path(competition: Path, run: Path) -> Path:
+    return snapshot_path(competition, run).with_suffix(".html")
 
 
-def read(path: Path) -> Board | None:
-    with suppress(FileNotFoundError):
-        status = path.stat()
-        return _decoded(path, status.st_ino, status.st_mtime_ns)
+def bot_url(part: Part, name: str) -> str:
+    return f"/{part}/bot?{urlencode({'name': name})}"
+
+
+def read(path: Path) -> RunSnapshot | None:
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        return msgspec.msgpack.decode(path.read_bytes(), type=RunSnapshot)
     return None
-
-
-@lru_cache(maxsize=4)
-def _decoded(path: Path, *stamp: int) -> Board | None:
-    with suppress(msgspec.DecodeError):
-        return msgspec.msgpack.decode(path.read_bytes(), type=Board)
-    return None
-
-
-def places_of(plan: Plan, entrant: str) -> list[int]:
-    """Of that person's versions, under the latest spelling of their name."""
-    own = [
-        bot.name
-        for bot in plan.bots
-        if was_handed_in(bot) and name_key(bot.name) == name_key(entrant)
-    ]
-    return [place for place, bot in enumerate(plan.bots) if bot.name in own[-1:]]

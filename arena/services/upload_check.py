@@ -1,4 +1,4 @@
-"""Checks one upload in the sandbox, as `arena submit` would, and notes what came of it."""
+"""Check one upload in the sandbox, as `arena submit` would, and store the result."""
 
 import shutil
 import zipfile
@@ -21,70 +21,70 @@ from arena.host.workspace import Workspace
 from arena.store.competition_database import CompetitionDatabase, Upload
 
 
-def vet(premises: CompetitionFolder, number: int, progress: Progress) -> None:
-    """Where the machine fails, this raises and the upload stays unchecked."""
-    config = premises.config()
-    with CompetitionDatabase(premises.folder) as desk:
-        upload = desk.upload(number)
-        if uploads.refuse_if_late(desk, config.terms, upload):
+def vet(competition: CompetitionFolder, number: int, progress: Progress) -> None:
+    """Check the upload with this id. If the machine fails, raise and leave it unchecked."""
+    config = competition.config()
+    with CompetitionDatabase(competition.folder) as db:
+        upload = db.upload(number)
+        if uploads.refuse_if_late(db, config.terms, upload):
             return
-        files, name = desk.files_of(upload), desk.person(upload.person).name
+        files, name = db.files_of(upload), db.person(upload.person).name
         entry = Entry(name, files / upload.files[0] if len(upload.files) == 1 else files)
-        stored = sum(each.size for each in desk.uploads_of(upload.person))
-        premises.checks.mkdir(parents=True, exist_ok=True)
-        with open_temp_workspace(config.execution, [], progress, premises.checks) as workspace:
-            workspace.builds = premises.builds
+        stored = sum(each.size for each in db.uploads_of(upload.person))
+        competition.checks.mkdir(parents=True, exist_ok=True)
+        with open_temp_workspace(config.execution, [], progress, competition.checks) as workspace:
+            workspace.builds = competition.builds
             packed, size = workspace.folder / "entry.zip", 0
             try:
                 size = _pack(workspace, entry, packed)
                 if stored + size > config.terms.stored_mb * MB:
-                    raise BrokenEntry(uploads.too_much_stored(config.terms))
-                (checkup,) = check_all(workspace, [Entry(name, packed)])
+                    raise BrokenEntry(uploads.too_much_stored_message(config.terms))
+                (result,) = check_all(workspace, [Entry(name, packed)])
             except BrokenEntry as error:
-                checkup = CheckResult(name, failure=Failure("manifest", error.message))
-            if checkup.failure and shutil.disk_usage(workspace.folder).free < MB:
+                result = CheckResult(name, failure=Failure("manifest", error.message))
+            if result.failure and shutil.disk_usage(workspace.folder).free < MB:
                 raise HostError(f"The disk of {workspace.folder.parent} is full. Free some space.")
-            if not checkup.failure:
-                disk.remove_drafts(desk.packed(upload).parent)
-                with disk.replacing(desk.packed(upload), durable=True) as draft:
+            if not result.failure:
+                disk.remove_drafts(db.packed(upload).parent)
+                with disk.replacing(db.packed(upload), durable=True) as draft:
                     shutil.copyfile(packed, draft)
-        _conclude(desk, upload, checkup, size)
+        _store_result(db, upload, result, size)
 
 
-def give_up(desk: CompetitionDatabase, upload: Upload) -> None:
-    """It would otherwise hold up its owner's later uploads, and the final, for ever."""
+def give_up(db: CompetitionDatabase, upload: Upload) -> None:
+    """Fail an upload that crashes its checks. It would hold up later uploads and the final."""
     problem = "arena's own process ended, each time that it tried this upload."
     failure = Failure(
         "the check itself", problem, "Tell the organiser, who can have it tried again."
     )
-    _conclude(desk, upload, CheckResult(desk.person(upload.person).name, failure=failure), 0)
+    _store_result(db, upload, CheckResult(db.person(upload.person).name, failure=failure), 0)
 
 
 def _pack(workspace: Workspace, entry: Entry, packed: Path) -> int:
-    """Returns its size when it is unpacked."""
+    """Pack the entry, and return its unpacked size."""
     packing.pack(entry, packed, workspace.private)
     with zipfile.ZipFile(packed) as archive:
         return sum(member.file_size for member in archive.infolist())
 
 
-def _conclude(desk: CompetitionDatabase, upload: Upload, checkup: CheckResult, size: int) -> None:
-    with desk.changing():
-        if desk.upload(upload.id).state != "checking":
+def _store_result(db: CompetitionDatabase, upload: Upload, result: CheckResult, size: int) -> None:
+    with db.transaction():
+        if db.upload(upload.id).state != "checking":
             return
-        good = [each.hash for each in desk.uploads_of(upload.person) if each.is_good]
-        machine_fault = bool(checkup.failure and checkup.failure.machine_fault)
+        good = [each.hash for each in db.uploads_of(upload.person) if each.is_good]
+        machine_fault = bool(result.failure and result.failure.machine_fault)
         is_repeat = machine_fault and upload.machine_fault
-        upload = replace(upload, hash=checkup.hash, pace_s=checkup.pace_s, provisional=False)
+        upload = replace(upload, hash=result.hash, pace_s=result.pace_s, provisional=False)
         upload = replace(upload, machine_fault=machine_fault)
-        if checkup.failure:
+        if result.failure:
             upload = replace(upload, state="failed", counts=False)
-            outcome = f"failed at: {checkup.failure.step}"
+            outcome = f"failed at: {result.failure.step}"
         else:
-            changed = good[-1:] != [checkup.hash]
+            changed = good[-1:] != [result.hash]
             size = upload.size + size * changed
             upload = replace(upload, state="passed", counts=changed, size=size)
-            outcome = f"passed, with the hash {checkup.hash}"
-        desk.put(upload)
-        desk.keep_check(upload, checkup.as_data())
+            outcome = f"passed, with the hash {result.hash}"
+        db.put(upload)
+        db.keep_check(upload, result.as_data())
         if not is_repeat:
-            desk.record("", f"upload {upload.number} {outcome}", checkup.name)
+            db.record("", f"upload {upload.number} {outcome}", result.name)

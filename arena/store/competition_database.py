@@ -1,7 +1,7 @@
-"""What a competition's site knows: who is invited, their uploads, and who did what when.
+"""Store what a competition's site knows: who is invited, their uploads, and who did what when.
 
 It is one SQLite file in the competition's `site` folder, beside the uploaded files. All of the
-site's processes talk through it, and a change is on the disk once `changing` has ended.
+site's processes talk through it, and a change is on the disk once `transaction` has ended.
 docs/compatibility.md has the rules for its format.
 """
 
@@ -20,6 +20,7 @@ from arena.common.errors import HostError, InputError, later_release_error
 from arena.store import locking
 from arena.store.decoding import Decoder, Unknown
 from arena.store.folder import RESULTS, SITE
+from arena.store.legacy.competition_database import JSON_BY_TABLE
 from arena.store.plan import StoredStruct, now
 
 FILE = "site.sqlite"
@@ -30,7 +31,7 @@ _WAIT_S = 30
 State = Literal[
     "waiting", "checking", "late", "failed", "passed", "filed", "overtaken", "withdrawn"
 ]
-"""One that has `passed` is yet to be `filed` in the entries, until another overtakes it."""
+"""An upload's state. One that `passed` is `filed` in the entries, and `overtaken` if replaced."""
 UNCHECKED: tuple[State, ...] = ("waiting", "checking")
 
 
@@ -39,34 +40,32 @@ class Person(StoredStruct, frozen=True):
     name: str
     organiser: bool
     link: str
-    """The hash of its secret."""
+    """The hash of their link's secret."""
     address: str
-    """The site's, as their link has it."""
+    """The site's address, as their link has it."""
     deadline: str = ""
-    """A later one than everybody's."""
+    """Their own deadline, if it is later than everybody's."""
     withdrawn: bool = False
-    leaving: bool = False
-    """Unused. Earlier releases stored it."""
 
 
 class Upload(StoredStruct, frozen=True):
     id: int
     person: int
     number: int
-    """Among that person's, from 1."""
+    """Its number among that person's uploads, from 1."""
     at: str
     folder: str
     files: tuple[str, ...]
     size: int
-    """In bytes. Once it has passed, with its size when it is unpacked."""
-    eagerness: int
-    """How many that person had sent in the hour before."""
+    """Its size in bytes. Once it has passed, its unpacked size is added."""
+    recent_uploads: int = msgspec.field(name="eagerness")
+    """How many uploads that person had sent in the hour before."""
     state: State = "waiting"
     counts: bool = True
-    """Towards the day's quota."""
+    """Whether it counts towards the day's quota."""
     hash: str = ""
     pace_s: float = 0.0
-    """What its check took for starting it, and for its thinking in one game."""
+    """The seconds that the bot took in its check to start, and to think in one game."""
     provisional: bool = False
     """True if it came while the config could not be used, and may yet turn out to be `late`."""
     machine_fault: bool = False
@@ -77,26 +76,26 @@ class Upload(StoredStruct, frozen=True):
         return self.state in ("passed", "filed", "overtaken")
 
 
-class FinalOrder(StoredStruct, frozen=True):
+class FinalRequest(StoredStruct, frozen=True):
     id: int
     top: int
-    """0 for all entrants."""
+    """How many entrants go through, or 0 for all."""
     games: int
-    """A bot. 0 for as many as the config gives."""
+    """The number of games for each bot, or 0 for as many as the config gives."""
     run: str
-    """Its folder's name in `results`."""
+    """The name of the final's folder in `results`."""
     state: Literal["ordered", "played", "set aside"] = "ordered"
 
 
 class Event(StoredStruct, frozen=True):
     at: str
     who: str
-    """Nobody, for what the site does by itself."""
+    """The person's name, or nothing for what the site does by itself."""
     what: str
     whom: str = ""
 
 
-_Row = TypeVar("_Row", Person, Upload, FinalOrder, Event)
+_Row = TypeVar("_Row", Person, Upload, FinalRequest, Event)
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS people (id INTEGER PRIMARY KEY, json TEXT, link TEXT UNIQUE);
@@ -111,18 +110,18 @@ CREATE TABLE IF NOT EXISTS memos (topic TEXT PRIMARY KEY, text TEXT);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-_TABLES = {Person: "people", Upload: "uploads", FinalOrder: "finals", Event: "events"}
-_SEARCHED_BY: dict[type, tuple[str, ...]] = {Person: ("link",), Upload: ("person", "state")}
+_TABLES = {Person: "people", Upload: "uploads", FinalRequest: "finals", Event: "events"}
+_INDEXED_FIELDS: dict[type, tuple[str, ...]] = {Person: ("link",), Upload: ("person", "state")}
 _DECODERS: dict[type, Any] = {kind: Decoder(kind, msgspec.json) for kind in _TABLES}
 
 
-def rewriting_topic(run: Path) -> str:
-    """Name the memo that is set while a run's files are written again for another `report`."""
+def rewriting_key(run: Path) -> str:
+    """Return the key that is set while a run's files are written again for another `report`."""
     return f"rewriting {run.name}"
 
 
-def furnish(competition: Path) -> None:
-    """Makes the folder and the file, if they are lacking. Only their owner can read them."""
+def create_database(competition: Path) -> None:
+    """Create the site's folder and database if they are missing, readable only by their owner."""
     folder = competition / SITE
     if not (folder / FILE).exists():
         names = os.listdir(folder) if folder.is_dir() else []
@@ -136,87 +135,90 @@ def furnish(competition: Path) -> None:
         with writing(folder):
             (folder / ".gitignore").write_bytes(b"*\n")
         (folder / FILE).touch()
-    with CompetitionDatabase(competition) as desk:
-        desk.make_current()
+    with CompetitionDatabase(competition) as db:
+        db.ensure_schema()
 
 
 class CompetitionDatabase:
     def __init__(self, competition: Path) -> None:
         self.competition, self.folder = competition, competition / SITE
         self._path = self.folder / FILE
-        with self._errors():
+        with self._translate_errors():
             uri = locking.uri(self._path, "mode=rw")
-            self._database = sqlite3.connect(uri, timeout=_WAIT_S, uri=True, isolation_level=None)
+            self._connection = sqlite3.connect(uri, timeout=_WAIT_S, uri=True, isolation_level=None)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._database.close()
+        self.close()
 
-    def make_current(self) -> None:
-        ((format,),) = self._ask("PRAGMA user_version")
+    def close(self) -> None:
+        self._connection.close()
+
+    def ensure_schema(self) -> None:
+        ((format,),) = self._execute("PRAGMA user_version")
         if format > FORMAT:
             raise later_release_error(self.folder)
         if format < FORMAT:
-            with self._errors():
-                self._database.executescript(_SCHEMA)
+            with self._translate_errors():
+                self._connection.executescript(_SCHEMA)
 
     @contextmanager
-    def changing(self) -> Iterator[None]:
-        """All or nothing, and nobody else changes anything meanwhile."""
-        self._ask("PRAGMA synchronous = EXTRA")
-        self._ask("BEGIN IMMEDIATE")
-        with self._errors(), self._database:
+    def transaction(self) -> Iterator[None]:
+        """Make the block's changes all or none, while no other process can write."""
+        self._execute("PRAGMA synchronous = EXTRA")
+        self._execute("BEGIN IMMEDIATE")
+        with self._translate_errors(), self._connection:
             yield
 
-    def put(self, row: Person | Upload | FinalOrder) -> None:
-        keys = [getattr(row, key) for key in _SEARCHED_BY.get(type(row), ())]
+    def put(self, row: Person | Upload | FinalRequest) -> None:
+        keys = [getattr(row, key) for key in _INDEXED_FIELDS.get(type(row), ())]
         statement = f"REPLACE INTO {_TABLES[type(row)]} VALUES (?,?{',?' * len(keys)})"
-        self._ask(statement, row.id, msgspec.json.encode(row).decode(), *keys)
+        self._execute(statement, row.id, msgspec.json.encode(row).decode(), *keys)
 
-    def next_id(self, kind: type[Person | Upload | FinalOrder]) -> int:
-        return int(self._ask(f"SELECT coalesce(max(id), 0) + 1 FROM {_TABLES[kind]}")[0][0])
+    def next_id(self, kind: type[Person | Upload | FinalRequest]) -> int:
+        return int(self._execute(f"SELECT coalesce(max(id), 0) + 1 FROM {_TABLES[kind]}")[0][0])
 
     def people(self) -> list[Person]:
-        return self._rows(Person, "ORDER BY id")
+        return self._select(Person, "ORDER BY id")
 
     def person(self, number: int) -> Person:
-        return self._rows(Person, "WHERE id = ?", number)[0]
+        return self._select(Person, "WHERE id = ?", number)[0]
 
     def holder_of_link(self, digest: str) -> Person | None:
-        return next(iter(self._rows(Person, "WHERE link = ?", digest)), None)
+        return next(iter(self._select(Person, "WHERE link = ?", digest)), None)
 
     def holder_of_session(self, digest: str, time: float) -> Person | None:
         where = "WHERE id = (SELECT person FROM sessions WHERE hash = ? AND ends > ?)"
-        return next(iter(self._rows(Person, where, digest, time)), None)
+        return next(iter(self._select(Person, where, digest, time)), None)
 
     def begin_session(self, person: Person, digest: str, ends: float) -> None:
-        """Their oldest makes room."""
-        self._ask("REPLACE INTO sessions VALUES (?,?,?)", digest, person.id, ends)
+        """Store a session, and end the person's oldest if they have too many."""
+        self._execute("REPLACE INTO sessions VALUES (?,?,?)", digest, person.id, ends)
         oldest = "SELECT hash FROM sessions WHERE person = ? ORDER BY ends DESC LIMIT -1 OFFSET ?"
-        self._ask(f"DELETE FROM sessions WHERE hash IN ({oldest})", person.id, SESSIONS_EACH)
+        self._execute(f"DELETE FROM sessions WHERE hash IN ({oldest})", person.id, SESSIONS_EACH)
 
     def end_session(self, digest: str) -> None:
-        self._ask("DELETE FROM sessions WHERE hash = ?", digest)
+        self._execute("DELETE FROM sessions WHERE hash = ?", digest)
 
     def end_sessions(self, person: Person) -> None:
-        self._ask("DELETE FROM sessions WHERE person = ?", person.id)
+        self._execute("DELETE FROM sessions WHERE person = ?", person.id)
 
     def upload(self, number: int) -> Upload:
-        return self._rows(Upload, "WHERE id = ?", number)[0]
+        return self._select(Upload, "WHERE id = ?", number)[0]
 
     def uploads(self, *states: State) -> list[Upload]:
-        """The earliest first. With no state, all of them."""
+        """Return the uploads in these states, or else all of them, the earliest first."""
         where = f"WHERE state IN ({','.join('?' * len(states))})" if states else ""
-        return self._rows(Upload, f"{where} ORDER BY id", *states)
+        return self._select(Upload, f"{where} ORDER BY id", *states)
 
     def uploads_of(self, person: int) -> list[Upload]:
-        return self._rows(Upload, "WHERE person = ? ORDER BY id", person)
+        return self._select(Upload, "WHERE person = ? ORDER BY id", person)
 
     def move(self, upload: Upload, state: State) -> bool:
-        """Unless it has changed since it was read, as it has if it was withdrawn."""
-        with self.changing():
+        """Set the upload's state, unless it has changed since it was read, as by a withdrawal."""
+        with self.transaction():
             if unchanged := self.upload(upload.id) == upload:
                 self.put(replace(upload, state=state))
         return unchanged
@@ -225,7 +227,7 @@ class CompetitionDatabase:
         return self.folder / "uploads" / upload.folder / "files"
 
     def packed(self, upload: Upload) -> Path:
-        """The zip that was checked, if it passed."""
+        """Return the path of the zip that was checked. It exists if the upload passed."""
         return self.files_of(upload).with_name("entry.zip")
 
     def withdrawn_entry(self, person: Person) -> Path:
@@ -233,60 +235,60 @@ class CompetitionDatabase:
         return self.folder / "withdrawn" / str(person.id)
 
     def check_of(self, upload: Upload) -> dict[str, Any] | None:
-        """As `arena check --json` gives it for one bot."""
-        rows = self._ask("SELECT json FROM checks WHERE upload = ?", upload.id)
+        """Return the upload's check, as `arena check --json` gives it for one bot."""
+        rows = self._execute("SELECT json FROM checks WHERE upload = ?", upload.id)
         known = rows and upload.state not in UNCHECKED
         return msgspec.json.decode(rows[0][0], type=dict[str, Any]) if known else None
 
     def keep_check(self, upload: Upload, check: dict[str, Any]) -> None:
-        self._ask("REPLACE INTO checks VALUES (?,?)", upload.id, msgspec.json.encode(check))
+        self._execute("REPLACE INTO checks VALUES (?,?)", upload.id, msgspec.json.encode(check))
 
-    def finals(self) -> list[FinalOrder]:
-        return self._rows(FinalOrder, "ORDER BY id")
+    def finals(self) -> list[FinalRequest]:
+        return self._select(FinalRequest, "ORDER BY id")
 
-    def final(self) -> FinalOrder | None:
-        """The one that stands."""
+    def final(self) -> FinalRequest | None:
+        """Return the final that has not been set aside, if there is one."""
         return next((each for each in self.finals() if each.state != "set aside"), None)
 
-    def run(self, final: FinalOrder | None = None) -> Path:
-        """The ladder's folder, or that final's."""
-        return self.competition / RESULTS / (final.run if final else self.memo("run"))
+    def run_folder(self, final: FinalRequest | None = None) -> Path:
+        """Return the ladder's folder, or that final's."""
+        return self.competition / RESULTS / (final.run if final else self.get_value("run"))
 
     def record(self, who: str, what: str, whom: str = "") -> None:
         event = msgspec.json.encode(Event(now(), who, what, whom)).decode()
-        self._ask("INSERT INTO events VALUES (NULL,?)", event)
+        self._execute("INSERT INTO events VALUES (NULL,?)", event)
 
-    def record_sparingly(self, who: str, what: str) -> None:
-        """For what anybody with a link can do again and again: once a minute is enough."""
+    def record_once_a_minute(self, who: str, what: str) -> None:
+        """Record an event that anybody with a link can repeat, at most once a minute."""
         known = [(each.at[:16], each.what) for each in self.events(10, about=who)]
         if (now()[:16], what) not in known:
             self.record(who, what)
 
-    def events(self, most: int = -1, about: str = "") -> list[Event]:
-        """The latest first."""
-        marks = [f'"{key}":{msgspec.json.encode(about).decode()}' for key in ("who", "whom")]
-        where = "WHERE ? = '' OR instr(json, ?) OR instr(json, ?)"
-        return self._rows(Event, f"{where} ORDER BY id DESC LIMIT ?", about, *marks, most)
+    def events(self, limit: int = -1, about: str = "") -> list[Event]:
+        """Return the events that name the person `about`, or else all, the latest first."""
+        where = "WHERE ? IN ('', json_extract(json, '$.who'), json_extract(json, '$.whom'))"
+        return self._select(Event, f"{where} ORDER BY id DESC LIMIT ?", about, limit)
 
-    def memo(self, topic: str) -> str:
-        rows = self._ask("SELECT text FROM memos WHERE topic = ?", topic)
+    def get_value(self, key: str) -> str:
+        rows = self._execute("SELECT text FROM memos WHERE topic = ?", key)
         return rows[0][0] if rows else ""
 
-    def keep_memo(self, topic: str, text: str) -> None:
-        if text != self.memo(topic):
-            self._ask("REPLACE INTO memos VALUES (?,?)", topic, text)
+    def keep_memo(self, key: str, text: str) -> None:
+        if text != self.get_value(key):
+            self._execute("REPLACE INTO memos VALUES (?,?)", key, text)
 
-    def _rows(self, kind: type[_Row], clause: str, *values: object) -> list[_Row]:
-        rows = self._ask(f"SELECT json FROM {_TABLES[kind]} {clause}", *values)
-        with self._errors():
+    def _select(self, kind: type[_Row], clause: str, *values: object) -> list[_Row]:
+        column = JSON_BY_TABLE.get(_TABLES[kind], "json")
+        rows = self._execute(f"SELECT {column} FROM {_TABLES[kind]} {clause}", *values)
+        with self._translate_errors():
             return [_DECODERS[kind](text) for (text,) in rows]
 
-    def _ask(self, statement: str, *values: object) -> list[Any]:
-        with self._errors():
-            return self._database.execute(statement, values).fetchall()
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        with self._translate_errors():
+            return self._connection.execute(statement, values).fetchall()
 
     @contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except Unknown:

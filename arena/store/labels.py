@@ -1,4 +1,4 @@
-"""What a competition folder knows of each entry that it filed: whose it is, and when it came.
+"""Store a label for each entry that a competition has filed: whose it is, and when it came.
 
 A label lies beside its entry and not in it, so the hash stays that of the entrant's own files.
 """
@@ -16,7 +16,7 @@ FOLDER = ".labels"
 FORMAT = 1
 INVITED = "invited"
 """The `person` of an entry that came by the site, and whose owner no export has named."""
-_MOST_BYTES = 64 * 1024
+_MAX_BYTES = 64 * 1024
 
 
 class Label(StoredStruct, frozen=True):
@@ -25,11 +25,11 @@ class Label(StoredStruct, frozen=True):
     hash: str
     hand_in: HandIn
     person: str = ""
-    """Tells an imported entry's owner from all others, also in a later export."""
+    """The id that tells an imported entry's owner from all others, also in a later export."""
     exported: str = ""
     """The hash of what the last import brought. The entry may have been replaced since."""
     order: int = 0
-    """Higher for a later hand-in, where the export says which is later."""
+    """A number that is higher for a later hand-in, if the export says which is later."""
     problem: str = ""
     """Why the entry is empty, if its files could not even be kept."""
     format: int = FORMAT
@@ -38,10 +38,7 @@ class Label(StoredStruct, frozen=True):
     dated: int = 0
     """The date of the imported files, in seconds since 1970, or 0 if that is not known."""
     pending: bool | None = None
-    """True while a new entry is being filed. The label then only says whose it is.
-
-    None in a label of version 0.1.0, which may have been written though its entry never was.
-    """
+    """True while a new entry is being filed. The label then only says whose it is."""
 
 
 def path_of(entry: Path) -> Path:
@@ -54,18 +51,18 @@ def of(entry: Path) -> Label | None:
         return None
     damaged = f"is damaged. Delete it and {entry.name}, and file that hand-in again."
     return from_file(
-        path, Label, msgspec.json, newest=FORMAT, most_bytes=_MOST_BYTES, damaged=damaged
+        path, Label, msgspec.json, newest=FORMAT, most_bytes=_MAX_BYTES, damaged=damaged
     )
 
 
 def all_in(folder: Path) -> dict[Path, Label]:
-    """By entry. An entry that has been taken out leaves its label."""
+    """Return the label of each entry in this folder, also of entries that were taken out."""
     entries = (folder / path.stem for path in sorted((folder / FOLDER).glob("[!.]*.json")))
     return {entry: label for entry in entries if not _is_copy(entry) and (label := of(entry))}
 
 
 def _is_copy(entry: Path) -> bool:
-    """Says whether the label of this name is only a copy of another, as `a.zip (1).json` is."""
+    """Tell whether the label of this name is only a copy of another, as `a.zip (1).json` is."""
     stem, suffix, rest = entry.name.rpartition(".zip")
     renamed = bool(suffix and rest) and path_of(entry.with_name(stem + suffix)).exists()
     return (renamed or disk.is_conflict_copy(entry.name)) and not os.path.lexists(entry)

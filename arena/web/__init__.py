@@ -1,1 +1,1 @@
-"""The competition's site. Its web process only reads, and stores uploads; a crew does the rest."""
+"""The site's web process. It serves pages and stores uploads; arena.services does the rest."""

@@ -1,19 +1,18 @@
-"""Who may use each route. A route can only be added with its rule, and one with none serves nobody.
+"""Decide who may use each route.
 
-An entrant's routes name no person: each answers for whoever has come, so there is no id to guess.
+Every route belongs to a `Routes` blueprint, which has one access rule. Any other serves nobody.
+An entrant's routes name no person: each answers for whoever is signed in, so no id can be guessed.
 """
 
 import enum
 import hmac
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
 
 import flask
 
-from arena.web.request_context import Visit
+from arena.competition import invitations
+from arena.web.request_context import RequestContext, parse_bearer_token
 
 PART = "<any(ladder, final):part>"
-_View = TypeVar("_View", bound=Callable[..., Any])
 _NO_SESSION = (
     "Open your personal link to come here. If it no longer works, the organiser can renew it."
 )
@@ -26,47 +25,41 @@ NO_SUCH_LINK = (
 class Access(enum.Enum):
     ANYONE = enum.auto()
     MEMBER = enum.auto()
-    """An entrant or an organiser, by their cookie."""
+    """An entrant or an organiser, identified by their cookie."""
     ENTRANT = enum.auto()
     ORGANISER = enum.auto()
     PROGRAM = enum.auto()
-    """An entrant's `arena submit`, by the link's secret in a header. A cookie is not enough."""
+    """An entrant's `arena submit`, with the link's secret in a header. A cookie is not enough."""
 
 
-class Route(NamedTuple):
-    path: str
-    method: str
-    access: Access
-    view: Callable[..., Any]
+class Routes(flask.Blueprint):
+    """A blueprint with an access rule. Its views get the `RequestContext` as `context`."""
+
+    def __init__(self, name: str, access: Access, url_prefix: str | None = None) -> None:
+        super().__init__(name, __name__, url_prefix=url_prefix)
+        self.access = access
 
 
-class Routes(list[Route]):
-    """A view is given the Visit, and then the parts of its path."""
-
-    def get(self, path: str, access: Access) -> Callable[[_View], _View]:
-        return self._adding(path, "GET", access)
-
-    def post(self, path: str, access: Access) -> Callable[[_View], _View]:
-        return self._adding(path, "POST", access)
-
-    def _adding(self, path: str, method: str, access: Access) -> Callable[[_View], _View]:
-        def add(view: _View) -> _View:
-            self.append(Route(path, method, access, view))
-            return view
-
-        return add
-
-
-def admit(visit: Visit, access: Access) -> None:
-    """Sets who has come, or ends the request."""
-    person = visit.person = visit.by_header() if access is Access.PROGRAM else visit.by_cookie()
+def authorise(context: RequestContext) -> None:
+    """Set `context.person`, and abort the request unless its route's rule allows that person."""
+    request = flask.request
+    routes = flask.current_app.blueprints.get(request.blueprint or "")
+    access = routes.access if isinstance(routes, Routes) else None
+    if access is Access.PROGRAM:
+        secret = parse_bearer_token(request.headers.get("Authorization", ""))
+        context.person = invitations.holder_of_link(context.db, secret)
+    elif context.session:
+        context.person = context.state.sign_ins.authenticate(context.db, context.session)
+    if access is None:
+        flask.abort(404, "There is no such page.")
     if access is Access.ANYONE:
+        context.is_public = True
         return
-    if person is None:
+    if (person := context.person) is None:
         flask.abort(403, NO_SUCH_LINK if access is Access.PROGRAM else _NO_SESSION)
-    if flask.request.method == "POST" and access is not Access.PROGRAM:
-        token = flask.request.form.get("token", "").encode(errors="replace")
-        if not hmac.compare_digest(token, visit.form_token.encode()):
+    if request.method == "POST" and access is not Access.PROGRAM:
+        token = request.form.get("token", "").encode(errors="replace")
+        if not hmac.compare_digest(token, context.form_token.encode()):
             flask.abort(
                 403,
                 f"Nothing was sent or changed. This browser is now signed in as {person.name}, and "
@@ -76,6 +69,6 @@ def admit(visit: Visit, access: Access) -> None:
         flask.abort(403, "Only an organiser can come here.")
     if access in (Access.ENTRANT, Access.PROGRAM) and person.organiser:
         flask.abort(403, "An organiser's link has no bot. Invite yourself as an entrant too.")
-    if flask.request.method == "POST":
-        visit.count_act(person)
-    visit.is_personal, visit.is_for_organiser = True, access is Access.ORGANISER
+    if request.method == "POST":
+        context.state.apply_rate_limit(person)
+    context.is_personal, context.is_for_organiser = True, access is Access.ORGANISER

@@ -1,24 +1,20 @@
-"""The web application: the routes behind their rules, the headers, and what an error looks like."""
+"""Build the Flask application: its routes, its security headers and its error pages."""
 
-import errno
+from contextlib import suppress
 
 import flask
-from werkzeug.exceptions import HTTPException, NotFound
+from werkzeug.exceptions import HTTPException
 
-from arena.common.errors import ArenaError, HostError, InputError
+from arena.common.errors import NO_SPACE, ArenaError, HostError
 from arena.competition import uploads
-from arena.competition.site_messages import Complaint
+from arena.competition.site_messages import ErrorResponse
 from arena.services.site_log import log
 from arena.store.competition_database import CompetitionDatabase
-from arena.web import access, entrant_routes, organiser_routes, public_routes
+from arena.web import access, entrant_file_routes, entrant_routes, organiser_routes, public_routes
 from arena.web.app_state import Grounds
-from arena.web.request_context import Visit, as_json, wants_json
+from arena.web.request_context import RequestContext, json_response, wants_json
 
-ROUTES = {
-    f"{route.method} {route.path}": route
-    for route in (*public_routes.routes, *entrant_routes.routes, *organiser_routes.routes)
-}
-STATUS_OF = {"closed": 403, "empty": 400, "size": 413, "rate": 429, "disk": 507}
+_REFUSAL_STATUS = {"closed": 403, "empty": 400, "size": 413, "rate": 429, "disk": 507}
 # The report's plots place their marks by style attributes, which can run and fetch nothing here.
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; "
@@ -34,66 +30,58 @@ HEADERS = {
 _FAILED = "The site has failed to do that. Try again, and tell the organiser if it goes on."
 
 
-def make(grounds: Grounds) -> flask.Flask:
+def make(state: Grounds) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
-    for endpoint, route in ROUTES.items():
-        app.add_url_rule(route.path, endpoint, methods=[route.method])
+    app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
+    for module in (public_routes, entrant_routes, entrant_file_routes, organiser_routes):
+        for routes in module.BLUEPRINTS:
+            app.register_blueprint(routes)
 
     @app.before_request
-    def answer() -> flask.Response:
-        """For every request, so that Flask itself calls no view."""
-        with CompetitionDatabase(grounds.premises.folder) as desk:
-            visit = Visit(grounds, desk)
-            try:
-                return _answer(visit)
-            except HTTPException as error:
-                return _complaint(visit, error.code or 400, error.description or "")
-            except uploads.Refused as refusal:
-                return _complaint(visit, STATUS_OF[refusal.kind], str(refusal))
-            except (InputError, HostError, OSError) as error:
-                # These may name the organiser's folders.
-                log.error(f"{flask.request.endpoint} failed: {error}")
-                if not _is_full(visit, error):
-                    return _complaint(visit, 500, _FAILED)
-                return _complaint(visit, 507, "The site's disk is full, so that was not stored.")
-
-    @app.errorhandler(ArenaError)
-    def without_desk(error: ArenaError) -> flask.Response:
-        """Not even a page can be made."""
-        log.error(str(error))
-        return flask.Response(_FAILED, 500, mimetype="text/plain")
+    def open_context() -> None:
+        flask.g.db = CompetitionDatabase(state.competition.folder)
+        flask.g.context = context = RequestContext(state, flask.g.db)
+        access.authorise(context)
+        flask.request.view_args = {**(flask.request.view_args or {}), "context": context}
 
     @app.after_request
-    def guard(response: flask.Response) -> flask.Response:
+    def add_headers(response: flask.Response) -> flask.Response:
+        if response.status_code == 200 and flask.g.context.is_public:
+            # Open pages poll for changes.
+            response.headers["Cache-Control"] = "private, no-cache"
+            response.add_etag()
+            response.make_conditional(flask.request)
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
         return response
 
+    @app.teardown_request
+    def close_database(error: BaseException | None) -> None:
+        if "db" in flask.g:
+            flask.g.db.close()
+
+    for error_type in (HTTPException, ArenaError, OSError):
+        app.register_error_handler(error_type, _handle_error)
     return app
 
 
-def _answer(visit: Visit) -> flask.Response:
-    request = flask.request
-    if request.routing_exception or request.endpoint not in ROUTES:
-        visit.person = visit.by_cookie()
-        raise NotFound("There is no such page.")
-    route = ROUTES[request.endpoint]
-    access.admit(visit, route.access)
-    response: flask.Response = route.view(visit, **request.view_args or {})
-    if route.access is access.Access.ANYONE and response.status_code == 200:
-        # Pages ask again and again whether they have changed.
-        response.headers["Cache-Control"] = "private, no-cache"
-        response.add_etag()
-        response.make_conditional(request)
-    return response
-
-
-def _is_full(visit: Visit, error: Exception) -> bool:
-    no_space = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-    return no_space or (isinstance(error, HostError) and not uploads.has_room(visit.desk))
-
-
-def _complaint(visit: Visit, status: int, text: str) -> flask.Response:
+def _handle_error(error: Exception) -> flask.Response:
+    context: RequestContext | None = flask.g.get("context")
+    if isinstance(error, HTTPException):
+        status, text = error.code or 400, error.description or ""
+    elif isinstance(error, uploads.Refused):
+        status, text = _REFUSAL_STATUS[error.kind], str(error)
+    else:
+        # The message may name the organiser's folders, so only the log gets it.
+        log.error(f"{flask.request.endpoint} failed: {error}")
+        status, text = 500, _FAILED
+        no_room = isinstance(error, HostError) and context and not uploads.has_room(context.db)
+        if no_room or getattr(error, "errno", 0) in NO_SPACE:
+            status, text = 507, "The site's disk is full, so that was not stored."
     if wants_json():
-        return as_json(Complaint(text), status)
-    return visit.page("complaint.html", status, text=text, code=status)
+        return json_response(ErrorResponse(text), status)
+    # Even the error page needs the database.
+    with suppress(ArenaError):
+        if context:
+            return context.render("error.html", status, text=text, code=status)
+    return flask.Response(_FAILED, 500, mimetype="text/plain")

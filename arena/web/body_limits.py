@@ -1,8 +1,9 @@
-"""Refuses a request's body before any of it is stored.
+"""Refuse a request's body before any of it is stored.
 
 waitress reads a whole request before the application sees it, so that a slow client holds no
 thread. Left alone, it would store as much for a stranger as for an entrant, and drop the
-connection with no word when its disk is full.
+connection with no answer when its disk is full. It has no public hook for this, so these classes
+extend its internals. pyproject.toml caps its version, and test_waitress_assumptions.py tests them.
 """
 
 import json
@@ -25,10 +26,10 @@ from arena.store.competition_database import CompetitionDatabase
 from arena.web.access import NO_SUCH_LINK
 from arena.web.app import HEADERS
 from arena.web.app_state import Grounds
-from arena.web.request_context import ARRIVED, bearer_of
+from arena.web.request_context import ARRIVED_HEADER, parse_bearer_token
 
 FORM_BYTES = 64 * 1024
-"""The most that a stranger can send. An upload may have as much beside its files."""
+"""The size of the largest body that a stranger can send. An upload may add this to its files."""
 _LINGER_S = 30
 _TOO_MANY = (
     "Several of your uploads are still on their way. Let them end. One that has broken off is "
@@ -36,10 +37,10 @@ _TOO_MANY = (
 )
 
 
-class _Turned(Error):
-    def __init__(self, code: int, text: str, for_a_program: bool) -> None:
+class _Refusal(Error):
+    def __init__(self, code: int, text: str, as_json: bool) -> None:
         super().__init__(text)
-        self.code, self.reason, self._as_json = code, HTTP_STATUS_CODES[code], for_a_program
+        self.code, self.reason, self._as_json = code, HTTP_STATUS_CODES[code], as_json
 
     def to_response(self, ident: str | None = None) -> Any:
         kind = "application/json" if self._as_json else "text/plain; charset=utf-8"
@@ -49,7 +50,7 @@ class _Turned(Error):
 
 
 class _Drain(wasyncore.dispatcher):
-    """Reads the rest away. A client that is cut off while it sends would never see the answer."""
+    """A reader that discards the rest. A client cut off while sending would not see the answer."""
 
     def __init__(self, connection: socket.socket, channels: Any) -> None:
         super().__init__(connection, channels)
@@ -70,70 +71,72 @@ class _Drain(wasyncore.dispatcher):
         self.close()
 
 
-def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]:
-    """`channels` is the server's map of what it watches."""
+def build_channel_class(state: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]:
+    """Build waitress's class for a connection. `channels` is the server's map of open sockets."""
 
     class Parser(HTTPRequestParser):
-        _most = FORM_BYTES
+        _max_bytes = FORM_BYTES
         sender = 0
-        """Of a body that is larger than a stranger's may be."""
+        """The person's id, once the body is larger than a stranger's may be."""
 
         def received(self, data: bytes) -> int:
             try:
-                taken = super().received(data)
+                consumed = super().received(data)
             except OSError:
-                self._turn_away(507, uploads.NO_ROOM)
+                self._refuse(507, uploads.NO_ROOM)
                 return len(data)
-            if max(self.content_length, self.body_bytes_received) > self._most:
-                self._weigh()
+            if max(self.content_length, self.body_bytes_received) > self._max_bytes:
+                self._check_size()
             if self.completed:
-                self.headers = {**self.headers, ARRIVED: times.now().isoformat()}
-            return len(data) if self.error else taken
+                self.headers = {**self.headers, ARRIVED_HEADER: times.now().isoformat()}
+            return len(data) if self.error else consumed
 
         def close(self) -> None:
             # On a full disk, the body's file fails once more to write what it has buffered.
             with suppress(OSError):
                 super().close()
 
-        def _weigh(self) -> None:
-            terms = grounds.current().config.terms
+        def _check_size(self) -> None:
+            terms = state.current_config().config.terms
             if not self.sender:
-                self.sender = _sender(grounds, self.headers)
-                begun = (getattr(each, "request", None) for each in list(channels.values()))
-                others = [each for each in begun if isinstance(each, Parser) and each is not self]
+                self.sender = _identify_sender(state, self.headers)
+                requests = (getattr(each, "request", None) for each in list(channels.values()))
+                others = [
+                    each for each in requests if isinstance(each, Parser) and each is not self
+                ]
                 if not self.sender:
-                    return self._turn_away(403, NO_SUCH_LINK)
+                    return self._refuse(403, NO_SUCH_LINK)
                 if sum(each.sender == self.sender for each in others) >= uploads.MOST_UNCHECKED:
-                    return self._turn_away(429, _TOO_MANY)
-            self._most = terms.upload_mb * MB + FORM_BYTES
-            if max(self.content_length, self.body_bytes_received) > self._most:
-                self._turn_away(413, uploads.too_large(terms))
+                    return self._refuse(429, _TOO_MANY)
+            self._max_bytes = terms.upload_mb * MB + FORM_BYTES
+            if max(self.content_length, self.body_bytes_received) > self._max_bytes:
+                self._refuse(413, uploads.too_large_message(terms))
             return None
 
-        def _turn_away(self, code: int, text: str) -> None:
-            for_a_program = "text/html" not in self.headers.get("ACCEPT", "")
-            self.error = _Turned(code, text, for_a_program)
+        def _refuse(self, code: int, text: str) -> None:
+            as_json = "text/html" not in self.headers.get("ACCEPT", "")
+            self.error = _Refusal(code, text, as_json)
             self.completed, self.expect_continue = True, False
 
     class Connection(HTTPChannel):
         parser_class = Parser
-        _turned = False
+        _refused = False
 
         def writable(self) -> bool:
-            """A request's thread sends by itself, and the server's loop would spin meanwhile."""
+            """Say no while a request's thread sends by itself, or the server's loop would spin."""
             waits_for_room = self.total_outbufs_len > self.adj.outbuf_high_watermark
             return super().writable() and (not self.requests or waits_for_room or self.will_close)
 
         def service(self) -> None:
             for request in self.requests[:1]:
-                self._turned |= bool(request.error)
+                self._refused |= bool(request.error)
                 if isinstance(request, Parser) and request.error and request.sender > 0:
-                    with suppress(ArenaError), CompetitionDatabase(grounds.premises.folder) as desk:
-                        uploads.note_refusal(desk, desk.person(request.sender), request.error.body)
+                    with suppress(ArenaError), CompetitionDatabase(state.competition.folder) as db:
+                        uploads.record_refusal(db, db.person(request.sender), request.error.body)
             super().service()
 
         def handle_close(self) -> None:
-            if self._turned and self.connected and self.socket:
+            if self._refused and self.connected and self.socket:
                 with suppress(OSError):
                     self.socket.shutdown(socket.SHUT_WR)
                     _Drain(self.socket.dup(), channels)
@@ -142,12 +145,12 @@ def channel_for(grounds: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]
     return Connection
 
 
-def _sender(grounds: Grounds, headers: Any) -> int:
-    """The person's id, or 0. In doubt the application decides, as it does in any case."""
-    session = parse_cookie(headers.get("COOKIE", "")).get(grounds.cookie, "")
-    secret = bearer_of(headers.get("AUTHORIZATION", ""))
-    with suppress(ArenaError), CompetitionDatabase(grounds.premises.folder) as desk:
-        by_link = invitations.holder_of_link(desk, secret)
-        person = by_link or invitations.holder_of_session(desk, session)
+def _identify_sender(state: Grounds, headers: Any) -> int:
+    """Return the person's id, 0 for a stranger, or -1 to leave the decision to the application."""
+    session = parse_cookie(headers.get("COOKIE", "")).get(state.cookie_name, "")
+    secret = parse_bearer_token(headers.get("AUTHORIZATION", ""))
+    with suppress(ArenaError), CompetitionDatabase(state.competition.folder) as db:
+        by_link = invitations.holder_of_link(db, secret)
+        person = by_link or invitations.holder_of_session(db, session)
         return person.id if person else 0
     return -1

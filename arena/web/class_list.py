@@ -1,87 +1,94 @@
-"""Everybody who is invited, and how they stand: for the organiser's page, and to grade by."""
+"""List every invited entrant, for the organiser's page and for class.csv.
+
+class.csv is the runs' table of people (`arena.report.grades`), joined with the site's own columns.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
 from typing import NamedTuple
 
 from arena.competition import uploads
 from arena.services.snapshot import Part
 from arena.store.competition_database import Person
 from arena.web import upload_status
-from arena.web.request_context import Visit
-from arena.web.upload_status import Story
+from arena.web.request_context import RequestContext
+from arena.web.upload_status import UploadStatus
 
-_COLUMNS = """name status deadline uploads last_upload last_result counted_upload hash
+_FIRST_COLUMNS = """name status deadline uploads last_upload last_result counted_upload hash
 ladder_rank ladder_score final_rank final_score""".split()
+_LAST_COLUMNS = ["author", "id", "reason"]
 
 
 class ListedEntrant(NamedTuple):
     person: Person
     status: str
-    stories: list[Story]
+    uploads: list[UploadStatus]
     rank: int
 
 
-def lines(visit: Visit) -> Iterator[ListedEntrant]:
-    sent, queue = defaultdict(list), uploads.queue(visit.desk)
-    for upload in visit.desk.uploads():
+def list_entrants(context: RequestContext) -> Iterator[ListedEntrant]:
+    sent, queue = defaultdict(list), uploads.queue(context.db)
+    for upload in context.db.uploads():
         sent[upload.person].append(upload)
-    entrants = (each for each in visit.desk.people() if not each.organiser)
+    entrants = (each for each in context.db.people() if not each.organiser)
     for person in sorted(entrants, key=lambda each: each.name.casefold()):
-        told = upload_status.of(visit, person, sent[person.id], queue)
-        sheet = upload_status.sheet_of(visit, person)
-        rank, words = sheet.rank if sheet else 0, {story.word for story in told}
+        statuses = upload_status.describe(context, person, sent[person.id], queue)
+        results = context.results_of(person, "ladder")
+        rank, words = results.rank if results else 0, {each.word for each in statuses}
         if person.withdrawn:
             status = "withdrawn"
         elif rank:
             status = "playing"
         elif words & {"waiting", "checking", "entering"}:
             status = "waiting"
-        elif "replaced" in words and not (sheet and sheet.unplayable):
+        elif "replaced" in words and not (results and results.unplayable_hash):
             status = "removed"
         else:
             status = "failed" if words & {"failed", "unplayable"} else "no upload"
-        yield ListedEntrant(person, status, told, rank)
+        yield ListedEntrant(person, status, statuses, rank)
 
 
-def final_is_over(visit: Visit) -> bool:
-    """And its board has caught up with that."""
-    drawn = visit.board("final")
-    return bool(
-        visit.final and visit.final.state == "played" and drawn and drawn.played == drawn.planned
-    )
+def is_final_over(context: RequestContext) -> bool:
+    """Tell whether the final has been played, and its snapshot has all its games."""
+    final, snapshot = context.final, context.snapshot("final")
+    played = final and final.state == "played"
+    return bool(played and snapshot and snapshot.played == snapshot.planned)
 
 
-def table(visit: Visit) -> list[list[str]]:
-    """With its header. The leads over baselines are the final's, once that is over."""
-    over = final_is_over(visit)
-    deciding = visit.board("final" if over else "ladder")
-    sheets = deciding.sheets.values() if deciding else ()
-    leads = [*{key: 0 for each in sheets for key in each.grades if key.startswith("vs_")}]
-
-    def time(moment: datetime | None) -> str:
-        return visit.config.terms.on_the_clock(moment).isoformat() if moment else ""
-
-    def sent(story: Story | None) -> str:
-        return time(story and datetime.fromisoformat(story.upload.at))
-
-    def grades(person: Person, part: Part) -> dict[str, str]:
-        sheet = upload_status.sheet_of(visit, person, part)
-        return sheet.grades if sheet and not person.withdrawn else {}
-
+def build_csv_rows(context: RequestContext) -> list[list[str]]:
+    """Return class.csv with its header. Leads over baselines are the final's, once it is over."""
+    parts: list[Part] = ["ladder", "final"] if is_final_over(context) else ["ladder"]
+    deciding = context.snapshot(parts[-1])
+    results = deciding.entrants.values() if deciding else ()
+    run_columns = dict.fromkeys(key for each in results for key in each.grades)
+    leads = [key for key in run_columns if key.startswith("vs_")]
     # The columns follow how the bots were ranked, which the config may no longer say.
-    by_points = any("points" in each.grades for each in sheets)
-    by_points |= not sheets and visit.config.rank_by == "points"
-    rows = [[*_COLUMNS, *leads, *["ladder_points", "final_points"] * by_points]]
-    for person, status, told, _ in lines(visit):
-        ladder, final = grades(person, "ladder"), grades(person, "final") if over else {}
-        last = told[0] if told else None
-        ranked = (s for s in told if s.upload.is_good and s.upload.hash == ladder.get("hash"))
-        row = [person.name, status, time(uploads.deadline_of(person, visit.config.terms))]
-        row += [str(len(told)), sent(last), last.word if last else "", sent(next(ranked, None))]
-        row += [ladder.get(key, "") for key in ("hash", "rank", "score")]
-        row += [final.get(key, "") for key in ("rank", "score")]
-        row += [(final if over else ladder).get(key, "") for key in leads]
-        rows.append(row + [ladder.get("points", ""), final.get("points", "")] * by_points)
-    return rows
+    by_points = "points" in run_columns if results else context.config.rank_by == "points"
+    points = ["ladder_points", "final_points"] * by_points
+    columns = [*_FIRST_COLUMNS, *leads, *points, *_LAST_COLUMNS]
+    rows = (_build_row(context, entrant, parts) for entrant in list_entrants(context))
+    return [columns, *([row.get(column, "") for column in columns] for row in rows)]
+
+
+def _build_row(
+    context: RequestContext, entrant: ListedEntrant, parts: list[Part]
+) -> dict[str, str]:
+    person, status, statuses, _ = entrant
+    row = {"name": person.name, "status": status, "uploads": str(len(statuses))}
+    for part in parts:
+        results = context.results_of(person, part)
+        grades = results.grades if results else {}
+        if part == "ladder":
+            row |= {key: grades.get(key, "") for key in _LAST_COLUMNS}
+        if grades.get("status") == "ranked" and not person.withdrawn:
+            row |= {f"{part}_{key}": value for key, value in grades.items()}
+            row |= {k: v for k, v in grades.items() if k.startswith("vs_") and part == parts[-1]}
+    row["hash"] = row.get("ladder_hash", "")
+    if deadline := uploads.deadline_of(person, context.config.terms):
+        row["deadline"] = context.config.terms.on_the_clock(deadline).isoformat()
+    for upload, word, _ in reversed(statuses):
+        at = context.local_time(upload.at).isoformat()
+        row |= {"last_upload": at, "last_result": word}
+        if upload.is_good and upload.hash == row["hash"]:
+            row["counted_upload"] = at
+    return row

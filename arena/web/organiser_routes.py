@@ -1,200 +1,168 @@
-"""The organiser's routes."""
+"""Serve the organiser's pages, forms and CSV files."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import flask
 
-from arena.common import times
 from arena.common.errors import InputError
 from arena.common.text import listing, spreadsheet_csv
 from arena.competition import organiser_actions, uploads
 from arena.config.schema import parse_integer
-from arena.services import snapshot
-from arena.services.__main__ import TROUBLES, WARNINGS
-from arena.services.snapshot import Part
-from arena.store.competition_database import Person
-from arena.web import class_list, entrant_files, upload_status
+from arena.services.roles import WARNINGS_KEY, Role
+from arena.services.snapshot import ORGANISER_ENTRANTS_URL, PARTS, Part
+from arena.web import class_list, upload_status
 from arena.web.access import PART, Access, Routes
-from arena.web.request_context import Visit, download, see
+from arena.web.request_context import RequestContext, download, redirect
 
-HOME = "/organiser"
-_PERSON = f"{HOME}/entrants/<int:number>"
-_EVENTS_AT_HOME, _EVENTS_ON_A_PAGE = 12, 1000
-_NO_FINAL = "The final comes after the deadline, which is unknown until config.yaml is mended."
-routes = Routes()
+_ENTRANT = f"{ORGANISER_ENTRANTS_URL}/<int:entrant>"
+_EVENTS_ON_HOME_PAGE, _EVENTS_PER_PAGE = 12, 1000
+_NO_FINAL = "The final comes after the deadline, which is unknown until config.yaml is fixed."
+routes = Routes("organiser", Access.ORGANISER)
+BLUEPRINTS = (routes,)
 
 
-@routes.get(HOME, Access.ORGANISER)
-def home(visit: Visit) -> flask.Response:
-    desk, lines = visit.desk, list(class_list.lines(visit))
-    return visit.page(
+@routes.get("/organiser")
+def home(context: RequestContext) -> flask.Response:
+    db, entrants = context.db, list(class_list.list_entrants(context))
+    return context.render(
         "organiser.html",
-        lines=lines,
-        names={line.person.id: line.person.name for line in lines},
-        queue=[*desk.uploads("checking"), *uploads.queue(desk)],
-        troubles=list(_troubles(visit)),
-        warnings=list(filter(None, desk.memo(WARNINGS).split("\n\n"))),
-        events=desk.events(_EVENTS_AT_HOME),
-        files={part: _csv_files(visit, part) for part in snapshot.PARTS if visit.board(part)},
-        final_is_over=class_list.final_is_over(visit),
-        no_final=(visit.config_error and _NO_FINAL)
-        or organiser_actions.why_no_final(desk, visit.config.terms, visit.at),
+        entrants=entrants,
+        names={each.person.id: each.person.name for each in entrants},
+        queue=[*db.uploads("checking"), *uploads.queue(db)],
+        problems=list(_list_problems(context)),
+        warnings=list(filter(None, db.get_value(WARNINGS_KEY).split("\n\n"))),
+        events=db.events(_EVENTS_ON_HOME_PAGE),
+        files={part: _list_csv_files(context, part) for part in PARTS if context.snapshot(part)},
+        final_is_over=class_list.is_final_over(context),
+        no_final=(context.config_error and _NO_FINAL)
+        or organiser_actions.why_no_final(db, context.config.terms, context.arrived_at),
     )
 
 
-@routes.get(_PERSON, Access.ORGANISER)
-def person_page(visit: Visit, number: int) -> flask.Response:
-    person = _entrant(visit, number)
-    return visit.page(
-        "person.html",
-        owner=person,
-        without_zone=times.format_without_zone,
-        stories=upload_status.all_of(visit, person),
-        sheets={part: upload_status.sheet_of(visit, person, part) for part in snapshot.PARTS},
-        events=visit.desk.events(_EVENTS_ON_A_PAGE, about=person.name),
-    )
+@routes.get(_ENTRANT)
+def entrant_page(context: RequestContext, entrant: int) -> flask.Response:
+    owner = context.find_entrant(entrant)
+    statuses = upload_status.load_all(context, owner)
+    events = context.db.events(_EVENTS_PER_PAGE, about=owner.name)
+    return context.render("person.html", owner=owner, statuses=statuses, events=events)
 
 
-@routes.get(f"{_PERSON}/uploads/<int:upload>", Access.ORGANISER)
-def upload_page(visit: Visit, number: int, upload: int) -> flask.Response:
-    return entrant_files.upload(visit, _entrant(visit, number), upload)
+@routes.post(f"{_ENTRANT}/withdraw")
+def withdraw(context: RequestContext, entrant: int) -> flask.Response:
+    _require_confirmation()
+    reason = flask.request.form.get("reason", "")
+    return _apply_to(context, entrant, organiser_actions.withdraw, reason)
 
 
-@routes.get(f"{_PERSON}/{PART}/games/<int:game>", Access.ORGANISER)
-def game_page(visit: Visit, number: int, part: Part, game: int) -> flask.Response:
-    return entrant_files.game(visit, _entrant(visit, number), part, game)
+@routes.post(f"{_ENTRANT}/readmit")
+def readmit(context: RequestContext, entrant: int) -> flask.Response:
+    return _apply_to(context, entrant, organiser_actions.readmit)
 
 
-@routes.get(f"{_PERSON}/{PART}/logs/<int:version>", Access.ORGANISER)
-def logs(visit: Visit, number: int, part: Part, version: int) -> flask.Response:
-    return entrant_files.logs(visit, _entrant(visit, number), part, version)
-
-
-@routes.get(f"{_PERSON}/{PART}/feedback.zip", Access.ORGANISER)
-def feedback(visit: Visit, number: int, part: Part) -> flask.Response:
-    return entrant_files.feedback_zip(visit, _entrant(visit, number), part)
-
-
-@routes.post(f"{_PERSON}/withdraw", Access.ORGANISER)
-def withdraw(visit: Visit, number: int) -> flask.Response:
-    _require_sure()
-    return _act_on(visit, number, organiser_actions.withdraw, flask.request.form.get("reason", ""))
-
-
-@routes.post(f"{_PERSON}/readmit", Access.ORGANISER)
-def readmit(visit: Visit, number: int) -> flask.Response:
-    return _act_on(visit, number, organiser_actions.readmit)
-
-
-@routes.post(f"{_PERSON}/extend", Access.ORGANISER)
-def extend(visit: Visit, number: int) -> flask.Response:
+@routes.post(f"{_ENTRANT}/extend")
+def extend(context: RequestContext, entrant: int) -> flask.Response:
     until, reason = (flask.request.form.get(key, "") for key in ("until", "reason"))
-    return _act_on(visit, number, organiser_actions.extend, until, visit.config.terms, reason)
+    terms = context.config.terms
+    return _apply_to(context, entrant, organiser_actions.extend, until, terms, reason)
 
 
-@routes.post(f"{_PERSON}/uploads/<int:upload>/again", Access.ORGANISER)
-def check_again(visit: Visit, number: int, upload: int) -> flask.Response:
-    return _act_on(visit, number, organiser_actions.check_again, upload)
+@routes.post(f"{_ENTRANT}/uploads/<int:number>/again")
+def check_again(context: RequestContext, entrant: int, number: int) -> flask.Response:
+    return _apply_to(context, entrant, organiser_actions.check_again, number)
 
 
-@routes.post(f"{HOME}/final", Access.ORGANISER)
-def call_final(visit: Visit) -> flask.Response:
-    if visit.config_error:
+@routes.post("/organiser/final")
+def call_final(context: RequestContext) -> flask.Response:
+    if context.config_error:
         flask.abort(400, _NO_FINAL)
     numbers = (parse_integer(flask.request.form.get(key) or "0") for key in ("top", "games"))
     top, games = (-1 if number is None else number for number in numbers)
-    _act(visit, organiser_actions.call_final, top, games, visit.config.terms)
-    return see("/")
+    _apply(context, organiser_actions.call_final, top, games, context.config.terms)
+    return redirect("/")
 
 
-@routes.post(f"{HOME}/final/aside", Access.ORGANISER)
-def set_final_aside(visit: Visit) -> flask.Response:
-    _require_sure()
-    _act(visit, organiser_actions.set_final_aside)
-    return see(HOME)
+@routes.post("/organiser/final/aside")
+def set_final_aside(context: RequestContext) -> flask.Response:
+    _require_confirmation()
+    _apply(context, organiser_actions.set_final_aside)
+    return redirect("/organiser")
 
 
-@routes.get(f"{HOME}/record", Access.ORGANISER)
-def record_page(visit: Visit) -> flask.Response:
-    return visit.page("events.html", events=visit.desk.events(_EVENTS_ON_A_PAGE))
+@routes.get("/organiser/record")
+def record_page(context: RequestContext) -> flask.Response:
+    return context.render("events.html", events=context.db.events(_EVENTS_PER_PAGE))
 
 
-@routes.get(f"{HOME}/record.csv", Access.ORGANISER)
-def record(visit: Visit) -> flask.Response:
-    events = reversed(visit.desk.events())
-    rows = ([each.at, each.who, each.what, each.whom] for each in events)
-    return _csv("record.csv", [["at", "who", "what", "whom"], *rows])
+@routes.get("/organiser/record.csv")
+def record_csv(context: RequestContext) -> flask.Response:
+    rows = ([each.at, each.who, each.what, each.whom] for each in reversed(context.db.events()))
+    content = spreadsheet_csv([["at", "who", "what", "whom"], *rows])
+    return download(content, "text/csv", "record.csv")
 
 
-@routes.get(f"{HOME}/class.csv", Access.ORGANISER)
-def class_sheet(visit: Visit) -> flask.Response:
-    for part in snapshot.PARTS:
-        # A sheet with its grades missing would look like a whole one.
-        visit.require_shown(part)
-    return _csv("class.csv", class_list.table(visit))
+@routes.get("/organiser/class.csv")
+def class_csv(context: RequestContext) -> flask.Response:
+    for part in PARTS:
+        # A file with its grades missing would look like a whole one.
+        context.snapshot_or_503(part)
+    return download(spreadsheet_csv(class_list.build_csv_rows(context)), "text/csv", "class.csv")
 
 
-@routes.get(f"{HOME}/{PART}/<name>.csv", Access.ORGANISER)
-def run_file(visit: Visit, part: Part, name: str) -> flask.Response:
-    if name not in _csv_files(visit, part):
+@routes.get(f"/organiser/{PART}/<name>.csv")
+def run_csv(context: RequestContext, part: Part, name: str) -> flask.Response:
+    if name not in _list_csv_files(context, part):
         flask.abort(404, "The run has no such file.")
-    return download((visit.run(part) / f"{name}.csv").read_bytes(), "text/csv", f"{name}.csv")
+    path = context.run_folder(part) / f"{name}.csv"
+    return download(path.read_bytes(), "text/csv", path.name)
 
 
-def _troubles(visit: Visit) -> Iterator[tuple[str, str]]:
-    if mistake := visit.config_error:
+def _list_problems(context: RequestContext) -> Iterator[tuple[str, str]]:
+    """Yield a heading and a text for each thing that holds the site up."""
+    db = context.db
+    if context.config_error:
         yield (
-            "config.yaml can't be used, so nothing is checked or entered until it is mended",
-            f"{mistake}\n\nUntil then real names are hidden from everybody else. Uploads are "
-            "stored, and compared with the deadline afterwards.",
+            "config.yaml can't be used, so nothing is checked or entered until it is fixed",
+            f"{context.config_error}\n\nUntil then real names are hidden from everybody else. "
+            "Uploads are stored, and compared with the deadline afterwards.",
         )
-    if not uploads.has_room(visit.desk):
+    if not uploads.has_room(db):
         yield (
             "The disk is full, so uploads are refused",
-            f"Free some space on the disk of {visit.desk.competition}, but not in that folder.",
+            f"Free some space on the disk of {db.competition}, but not in that folder.",
         )
-    if failed := uploads.failed_by_machine(visit.desk):
-        names = listing([visit.desk.person(upload.person).name for upload in failed], 20)
+    if failed := uploads.find_machine_faults(db):
+        names = listing([db.person(upload.person).name for upload in failed], 20)
         yield (
             "This machine lacks something that some uploads need, so they do not play",
             f"They are from {names}, whose pages have the cause. They are checked again every ten "
             "minutes, and for the last time when you call the final.",
         )
-    for role, title in TROUBLES.items():
-        if (text := visit.desk.memo(role)) and text != mistake:
-            yield title, text
+    for role in Role:
+        if (text := db.get_value(role.key)) and text != context.config_error:
+            yield role.error_heading, text
 
 
-def _csv_files(visit: Visit, part: Part) -> list[str]:
-    """A final has none until it is over, so that nobody grades by half of it."""
-    if part == "final" and not class_list.final_is_over(visit):
+def _list_csv_files(context: RequestContext, part: Part) -> list[str]:
+    """List a run's CSV files. A final has none until it is over, so nobody grades by half of it."""
+    if part == "final" and not class_list.is_final_over(context):
         return []
-    return sorted(path.stem for path in visit.run(part).glob("[a-z]*.csv"))
+    return sorted(path.stem for path in context.run_folder(part).glob("[a-z]*.csv"))
 
 
-def _csv(name: str, rows: Iterable[Sequence[str]]) -> flask.Response:
-    return download(spreadsheet_csv(rows), "text/csv", name)
-
-
-def _entrant(visit: Visit, number: int) -> Person:
-    found = (each for each in visit.desk.people() if each.id == number and not each.organiser)
-    return next(found, None) or flask.abort(404, "There is no such entrant.")
-
-
-def _require_sure() -> None:
+def _require_confirmation() -> None:
     if not flask.request.form.get("sure"):
         flask.abort(400, "Tick the box to say that you are sure.")
 
 
-def _act_on(
-    visit: Visit, number: int, act: Callable[..., None], *details: object
+def _apply_to(
+    context: RequestContext, entrant: int, action: Callable[..., None], *arguments: object
 ) -> flask.Response:
-    _act(visit, act, _entrant(visit, number).id, *details)
-    return see(f"{HOME}/entrants/{number}")
+    _apply(context, action, context.find_entrant(entrant).id, *arguments)
+    return redirect(f"{ORGANISER_ENTRANTS_URL}/{entrant}")
 
 
-def _act(visit: Visit, act: Callable[..., None], *details: object) -> None:
+def _apply(context: RequestContext, action: Callable[..., None], *arguments: object) -> None:
     try:
-        act(visit.desk, visit.member, *details)
+        action(context.db, context.member, *arguments)
     except InputError as error:
         flask.abort(400, str(error))

@@ -1,159 +1,162 @@
-"""One request: who has come, and what a view needs to answer them."""
+"""Describe one request: who sent it, and what a view needs to answer it."""
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import flask
 import msgspec
-from markupsafe import Markup
 
 from arena.common import times
-from arena.competition import invitations, uploads
+from arena.competition import uploads
 from arena.competition.site_messages import API
+from arena.entries.entry import name_key
 from arena.report.html import page
 from arena.services import snapshot
-from arena.services.snapshot import Board, Part
-from arena.store.competition_database import CompetitionDatabase, FinalOrder, Person
+from arena.services.snapshot import PARTS, EntrantResults, Part, RunSnapshot
+from arena.store.competition_database import CompetitionDatabase, FinalRequest, Person
 from arena.store.database import RunStore, is_run
 from arena.store.game_pack import PackedGame
-from arena.web import rendering
 from arena.web.app_state import Grounds
 
-ARRIVED = "ARENA_ARRIVED"
-"""A header that the server sets when a request's last byte has come."""
+TEMPLATES = Path(__file__).with_name("templates")
+ARRIVED_HEADER = "ARENA_ARRIVED"
+"""The header in which the server gives the time at which a request's last byte came."""
 _HIDDEN = "The results are hidden while the organiser changes the site's settings. Nothing is lost."
-_NOT_DRAWN = "The results are being worked out. Try again in a few seconds."
+_NOT_RENDERED = "The results are being worked out. Try again in a few seconds."
 
 
-def bearer_of(header: str) -> str:
-    kind, _, secret = header.partition(" ")
-    return secret.strip() if kind.lower() == "bearer" else ""
-
-
-class Visit:
-    def __init__(self, grounds: Grounds, desk: CompetitionDatabase) -> None:
-        self.grounds, self.desk = grounds, desk
-        self.config, self.config_error = grounds.current()
-        self.session = flask.request.cookies.get(grounds.cookie, "")
-        arrived = flask.request.environ.get(f"HTTP_{ARRIVED}")
-        self.at = datetime.fromisoformat(arrived) if arrived else times.now()
+class RequestContext:
+    def __init__(self, state: Grounds, db: CompetitionDatabase) -> None:
+        self.state, self.db = state, db
+        self.config, self.config_error = state.current_config()
+        self.session = flask.request.cookies.get(state.cookie_name, "")
+        arrived = flask.request.environ.get(f"HTTP_{ARRIVED_HEADER}")
+        self.arrived_at = datetime.fromisoformat(arrived) if arrived else times.now()
+        # `access.authorise` sets who has sent the request, and which kind of route it has passed.
         self.person: Person | None = None
-        """Set once the route's rule of access has been applied."""
-        self.is_personal = self.is_for_organiser = False
-        """Whether the route needs a sign-in, and an organiser's. Set along with `person`."""
-        self._boards: dict[Part, Board | None] = {}
+        self.is_public = self.is_personal = self.is_for_organiser = False
 
     @property
     def member(self) -> Person:
+        """The person who is signed in, on a route that requires one."""
         assert self.person
         return self.person
 
-    def by_cookie(self) -> Person | None:
-        return self.grounds.sign_ins.holder(self.desk, self.session) if self.session else None
-
-    def by_header(self) -> Person | None:
-        secret = bearer_of(flask.request.headers.get("Authorization", ""))
-        return invitations.holder_of_link(self.desk, secret)
-
     @property
     def form_token(self) -> str:
-        """Another site can't read the cookie, and so can't work this out."""
+        """The CSRF token. Another site can't read the cookie, and so can't compute this."""
         return hashlib.sha256(f"form/{self.session}".encode(errors="replace")).hexdigest()
 
-    def count_act(self, person: Person) -> None:
-        if not self.grounds.allows_act(person):
-            raise uploads.Refused("rate", "That is too much at once. Wait a minute.")
+    def find_entrant(self, entrant: int | None) -> Person:
+        """Return the entrant whose id is in an organiser's URL, or else whoever is signed in."""
+        if entrant is None:
+            return self.member
+        matches = (each for each in self.db.people() if each.id == entrant and not each.organiser)
+        return next(matches, None) or flask.abort(404, "There is no such entrant.")
 
     def account(self, person: Person) -> uploads.Account:
-        return uploads.Account(self.desk, self.config.terms, person, self.at, not self.config_error)
+        terms = self.config.terms
+        return uploads.Account(self.db, terms, person, self.arrived_at, not self.config_error)
 
     @cached_property
-    def final(self) -> FinalOrder | None:
-        return self.desk.final()
+    def final(self) -> FinalRequest | None:
+        return self.db.final()
 
-    def run(self, part: Part) -> Path:
+    def run_folder(self, part: Part) -> Path:
         if part == "final" and not self.final:
             flask.abort(404, "There is no final.")
-        return self.desk.run(self.final if part == "final" else None)
+        return self.db.run_folder(self.final if part == "final" else None)
 
     @property
     def hides_names(self) -> bool:
-        """Tell whether the config hides names from this page, or may do so once it can be read."""
+        """Whether the config hides names from this page, or may do so once it can be read."""
         anonymous = bool(self.config_error) or self.config.report == "anonymous"
         return anonymous and not self.is_for_organiser
 
-    def stored_board(self, part: Part) -> Board | None:
-        """Return the board whatever names it has. Use `board` for anything that is shown."""
-        drawn = self._read_board(part)
-        return drawn if drawn and drawn.planned else None
+    @cached_property
+    def unfiltered_snapshots(self) -> dict[Part, RunSnapshot | None]:
+        """Each run's snapshot, whatever names it has. Use `snapshot` for anything that is shown."""
+        snapshots: dict[Part, RunSnapshot | None] = dict.fromkeys(PARTS)
+        for part in PARTS if self.final else PARTS[1:]:
+            path = snapshot.snapshot_path(self.db.competition, self.run_folder(part))
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                version = path, status.st_ino, status.st_mtime_ns
+                snapshots[part] = self.state.cache.get(part, version, partial(snapshot.read, path))
+        return snapshots
 
     def why_hidden(self, part: Part) -> str:
         """Say why a run's results can't be shown now. That is not the same as having none."""
-        if (drawn := self._read_board(part)) is None:
-            return _NOT_DRAWN if (part == "ladder" or self.final) and is_run(self.run(part)) else ""
-        return _HIDDEN if self.hides_names and not drawn.anonymous else ""
+        if (stored := self.unfiltered_snapshots[part]) is None:
+            exists = (part == "ladder" or self.final) and is_run(self.run_folder(part))
+            return _NOT_RENDERED if exists else ""
+        return _HIDDEN if self.hides_names and not stored.anonymous else ""
 
-    def board(self, part: Part) -> Board | None:
-        return None if self.why_hidden(part) else self.stored_board(part)
+    def snapshot(self, part: Part) -> RunSnapshot | None:
+        """Return the run's snapshot, unless it is empty or hidden."""
+        stored = self.unfiltered_snapshots[part]
+        return stored if stored and stored.planned and not self.why_hidden(part) else None
 
-    def require_shown(self, part: Part) -> None:
-        """End the request if the results can't be shown now."""
+    def snapshot_or_503(self, part: Part) -> RunSnapshot | None:
+        """Return the run's snapshot unless it is empty, and abort the request if it is hidden."""
         if reason := self.why_hidden(part):
             flask.abort(503, reason)
+        return self.snapshot(part)
 
-    def _read_board(self, part: Part) -> Board | None:
-        if part == "final" and not self.final:
-            return None
-        if part not in self._boards:
-            self._boards[part] = snapshot.read(
-                snapshot.path_of(self.desk.competition, self.run(part))
-            )
-        return self._boards[part]
+    def results_of(self, person: Person, part: Part) -> EntrantResults | None:
+        visible = self.snapshot(part)
+        return visible.entrants.get(name_key(person.name)) if visible else None
 
     @contextmanager
-    def store(self, part: Part) -> Iterator[RunStore]:
-        self.require_shown(part)
-        if not (is_run(run := self.run(part)) and self.board(part)):
+    def open_run(self, part: Part) -> Iterator[RunStore]:
+        visible = self.snapshot_or_503(part)
+        if not (is_run(run := self.run_folder(part)) and visible):
             flask.abort(404, "No game has been played yet.")
         with RunStore(run) as store:
-            # The board may be older than the run.
+            # The snapshot may be older than the run.
             if self.hides_names and store.plan.report != "anonymous":
                 flask.abort(503, _HIDDEN)
             yield store
 
-    def moment(self, stored: str) -> datetime:
+    def local_time(self, stored: str) -> datetime:
         """Convert a stored time to the deadline's zone."""
         return self.config.terms.on_the_clock(datetime.fromisoformat(stored))
 
-    def when(self, stored: str) -> str:
-        return times.to_text(self.moment(stored))
+    def format_time(self, stored: str) -> str:
+        return times.to_text(self.local_time(stored))
 
-    def closing(self, deadline: datetime | None) -> str:
-        """A sentence on the time that is left."""
+    def describe_deadline(self, deadline: datetime | None) -> str:
         if self.config_error and not self.final:
             return "The deadline can't be shown just now. Uploads are stored with their time."
-        if deadline and self.at > deadline:
+        if deadline and self.arrived_at > deadline:
             return f"Uploads closed at {times.to_text(deadline)}."
         if self.final:
             return "Uploads are closed."
         if not deadline:
             return "Open for uploads, with no deadline."
-        left_s = (deadline - self.at).total_seconds()
+        left_s = (deadline - self.arrived_at).total_seconds()
         left = "under 2 minutes" if left_s < 120 else times.format_duration(left_s)
         return f"Uploads close at {times.to_text(deadline)}, in {left}."
 
-    def page(self, template: str, status: int = 200, **context: Any) -> flask.Response:
-        given = {"visit": self, "config": self.config, "html": Markup, "spelt": times.to_text}
-        return flask.Response(rendering.rendered(template, given, **context), status)
+    def render(self, template: str, status: int = 200, **variables: Any) -> flask.Response:
+        variables |= {"context": self, "config": self.config, "times": times}
+        html = page.environment(TEMPLATES).get_template(template).render(variables)
+        return flask.Response(html, status)
 
-    def replay(self, store: RunStore, game: PackedGame, speaker: str = "") -> flask.Response:
-        """`speaker` is the bot whose notes and messages the game has."""
-        return self.page("replay.html", speaker=speaker, **page.for_viewer(game, store.plan.rules))
+    def render_replay(self, store: RunStore, game: PackedGame, own_bot: str = "") -> flask.Response:
+        """Render a game's viewer. `own_bot` is the bot whose notes and messages the game has."""
+        viewer = page.for_viewer(game, store.plan.rules)
+        return self.render("replay.html", own_bot=own_bot, **viewer)
+
+
+def parse_bearer_token(header: str) -> str:
+    scheme, _, secret = header.partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
 
 
 def wants_json() -> bool:
@@ -161,15 +164,15 @@ def wants_json() -> bool:
     return request.path.startswith(f"{API}/") or request.headers.get("Accept") == "application/json"
 
 
-def as_json(value: object, status: int = 200) -> flask.Response:
+def json_response(value: object, status: int = 200) -> flask.Response:
     return flask.Response(msgspec.json.encode(value), status, mimetype="application/json")
 
 
-def download(content: str | bytes, kind: str, name: str) -> flask.Response:
-    """`name` is arena's own text."""
+def download(content: str | bytes, mimetype: str, name: str) -> flask.Response:
+    """Return a file to save. `name` is not escaped, so it must be arena's own text."""
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return flask.Response(content, mimetype=kind, headers=headers)
+    return flask.Response(content, mimetype=mimetype, headers=headers)
 
 
-def see(path: str) -> flask.Response:
+def redirect(path: str) -> flask.Response:
     return flask.Response(status=303, headers={"Location": path})

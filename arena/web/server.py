@@ -1,4 +1,4 @@
-"""`arena serve`: one process that answers requests, with its crew behind it."""
+"""Run `arena serve`: the web process, with the background processes under its supervisor."""
 
 import errno
 import os
@@ -22,13 +22,13 @@ from arena.config.settings import MAX_UPLOAD_MB
 from arena.host.os import raise_fd_limit
 from arena.runs import runner
 from arena.services import site_log
-from arena.services.supervisor import Crew
+from arena.services.supervisor import Supervisor
 from arena.store import locking
 from arena.store.competition_database import CompetitionDatabase
 from arena.store.folder import SITE
 from arena.web import app, body_limits
 from arena.web.app_state import Grounds
-from arena.web.page_cache import Crowd
+from arena.web.cache import cache_pages
 
 CONNECTIONS = 1000
 _THREADS = 4
@@ -41,44 +41,49 @@ _REMEDIES = {
 def serve(
     folder: Path, host: str, port: int, workers: int | None, cluster: str | None, progress: Progress
 ) -> None:
-    """Until Ctrl-C, or a request to stop."""
-    premises = CompetitionFolder(Path(os.path.abspath(folder)), workers, cluster)
+    """Serve the site until Ctrl-C, or a request to stop."""
+    competition = CompetitionFolder(Path(os.path.abspath(folder)), workers, cluster)
     # A connection may have a file for its request and one for its answer.
     connections = min(CONNECTIONS, raise_fd_limit() // 4)
-    config = premises.make_ready(progress)
+    config = competition.make_ready(progress)
     if cluster:
         runner.try_cluster(cluster)
-    with _alone(premises), _listening(host, port) as listener:
-        site_log.begin()
-        grounds = Grounds(premises)
-        grounds.current()
+    with _lock_site(competition), _listen(host, port) as listener:
+        site_log.configure()
+        state = Grounds(competition)
+        state.current_config()
         channels: dict[int, Any] = {}
         server = create_server(
-            Crowd(app.make(grounds), premises.folder), channels,
+            cache_pages(app.make(state), state.cache, competition.folder), channels,
             sockets=[listener], threads=_THREADS, ident="arena",
             connection_limit=connections, asyncore_use_poll=True, recv_bytes=64 * 1024,
             max_request_body_size=2 * MAX_UPLOAD_MB * MB, max_request_header_size=32 * 1024,
             clear_untrusted_proxy_headers=False,
         )  # fmt: skip
-        server.channel_class = body_limits.channel_for(grounds, channels)  # type: ignore[union-attr]
-        _announce(premises, folder, listener, progress)
-        with Crew(premises, config.execution.machine.workers):
+        channel_class = body_limits.build_channel_class(state, channels)
+        server.channel_class = channel_class  # type: ignore[union-attr]
+        _announce(competition, folder, listener, progress)
+        with Supervisor(competition, config.execution.machine.workers):
             server.run()
             progress.say("Stopping. The same command goes on where this leaves off.")
 
 
 @contextmanager
-def _alone(premises: CompetitionFolder) -> Iterator[None]:
-    with ExitStack() as held:
+def _lock_site(competition: CompetitionFolder) -> Iterator[None]:
+    with ExitStack() as stack:
         try:
-            lock = premises.folder / SITE / ".lock"
-            held.enter_context(locking.locked(lock, wait_s=1, remedy="Serve it from a local disk."))
+            lock = competition.folder / SITE / ".lock"
+            stack.enter_context(
+                locking.locked(lock, wait_s=1, remedy="Serve it from a local disk.")
+            )
         except Timeout:
-            raise InputError(f"Another arena serves {premises.folder}. Stop that first.") from None
+            raise InputError(
+                f"Another arena serves {competition.folder}. Stop that first."
+            ) from None
         yield
 
 
-def _listening(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host or "?", port), family=family, backlog=CONNECTIONS)
@@ -89,7 +94,7 @@ def _listening(host: str, port: int) -> socket.socket:
 
 
 def _announce(
-    premises: CompetitionFolder, folder: Path, listener: socket.socket, progress: Progress
+    competition: CompetitionFolder, folder: Path, listener: socket.socket, progress: Progress
 ) -> None:
     host, port = listener.getsockname()[:2]
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
@@ -98,9 +103,9 @@ def _announce(
             "Other machines reach the site by plain HTTP, where anybody on the way can read the "
             "links. docs/hosting.md shows how to put HTTPS in front."
         )
-    with CompetitionDatabase(premises.folder) as desk:
-        run, people = folder / desk.run().relative_to(premises.folder), desk.people()
-        url = desk.memo("address") or address
+    with CompetitionDatabase(competition.folder) as db:
+        run, people = folder / db.run_folder().relative_to(competition.folder), db.people()
+        url = db.get_value("address") or address
     progress.say(f"Serving {address}/ until Ctrl-C. The games go into {run}.")
     if not any(person.organiser for person in people):
         invite = shlex.join(["arena", "invite", str(folder), "--organiser", "--url", url])

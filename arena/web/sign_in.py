@@ -1,4 +1,4 @@
-"""Starts a session only when the cookie that a personal link has set comes back.
+"""Start a session only when the cookie that a personal link has set comes back.
 
 Mail scanners and chat previews fetch links too. They keep no cookie, so they leave no trace.
 """
@@ -17,7 +17,7 @@ class SignIns:
 
     def __init__(self) -> None:
         self._pending: dict[str, tuple[str, float]] = {}
-        """By session: the link's secret, and when the cookie stops being accepted."""
+        """The link's secret and the cookie's expiry, for each session."""
         self._lock = threading.Lock()
 
     def offer(self, secret: str) -> str:
@@ -28,13 +28,13 @@ class SignIns:
             self._pending[session] = secret, now + _WAIT_S
         return session
 
-    def holder(self, desk: CompetitionDatabase, session: str) -> Person | None:
+    def authenticate(self, db: CompetitionDatabase, session: str) -> Person | None:
         """Return whose cookie this is, and start their session if it is the first use."""
         secret, until = self._pending.get(session, ("", 0.0))
         if not secret or time.monotonic() > until:
-            return invitations.holder_of_session(desk, session)
+            return invitations.holder_of_session(db, session)
         try:
-            return invitations.begin_session(desk, secret, session)
+            return invitations.begin_session(db, secret, session)
         finally:
             with self._lock:
                 self._pending.pop(session, None)

@@ -1,17 +1,16 @@
-"""How each of an entrant's uploads stands, in the words of the pages and of `arena submit`."""
+"""Describe the status of each of an entrant's uploads, for the pages and for `arena submit`."""
 
 from typing import NamedTuple
 
 import flask
 
-from arena.common import times
 from arena.competition import uploads
-from arena.competition.site_messages import Status
 from arena.devtools.check_result import CheckResult
 from arena.entries.entry import name_key
-from arena.services.snapshot import Part, Sheet
-from arena.store.competition_database import UNCHECKED, Person, Upload
-from arena.web.request_context import Visit
+from arena.services.roles import Role
+from arena.services.snapshot import EntrantResults
+from arena.store.competition_database import Person, Upload
+from arena.web.request_context import RequestContext
 
 _MACHINE_FAULT = (
     "The site's machine lacks something that it needs, and the organiser is shown that. Unless a "
@@ -19,33 +18,29 @@ _MACHINE_FAULT = (
 )
 
 
-class Story(NamedTuple):
+class UploadStatus(NamedTuple):
     upload: Upload
     word: str
-    says: str
+    message: str
 
 
-def sheet_of(visit: Visit, person: Person, part: Part = "ladder") -> Sheet | None:
-    drawn = visit.board(part)
-    return drawn.sheets.get(name_key(person.name)) if drawn else None
-
-
-def of(visit: Visit, person: Person, own: list[Upload], queue: list[Upload]) -> list[Story]:
-    """The latest first."""
-    drawn = visit.stored_board("ladder")
-    sheet = (drawn and drawn.sheets.get(name_key(person.name))) or Sheet("")
-    good = next((upload for upload in reversed(own) if upload.is_good), None)
-
-    stopped = visit.config_error or visit.desk.memo("steward")
+def describe(
+    context: RequestContext, person: Person, own: list[Upload], queue: list[Upload]
+) -> list[UploadStatus]:
+    """Return the status of each of the person's `own` uploads, the latest first."""
+    ladder = context.unfiltered_snapshots["ladder"]
+    results = (ladder and ladder.entrants.get(name_key(person.name))) or EntrantResults()
+    last_good = next((upload for upload in reversed(own) if upload.is_good), None)
+    stopped = context.config_error or context.db.get_value(Role.LADDER.key)
     delay = " The site is held up, and shows the organiser why. Nothing is lost." * bool(stopped)
 
-    def told(upload: Upload) -> tuple[str, str]:
+    def word_and_message(upload: Upload) -> tuple[str, str]:
         if upload.state == "waiting":
-            place = next((n for n, each in enumerate(queue, 1) if each.id == upload.id), 1)
-            says = f"It is number {place} of {max(len(queue), 1)} in the queue.{delay}"
+            position = next((n for n, each in enumerate(queue, 1) if each.id == upload.id), 1)
+            message = f"It is number {position} of {max(len(queue), 1)} in the queue.{delay}"
             if upload.provisional:
-                says += " It counts if it came before the deadline, which is checked later."
-            return "waiting", says
+                message += " It counts if it came before the deadline, which is checked later."
+            return "waiting", message
         if upload.state == "late":
             return "late", "It came after the deadline, so it does not count. Ask the organiser."
         if upload.state == "checking":
@@ -53,41 +48,33 @@ def of(visit: Visit, person: Person, own: list[Upload], queue: list[Upload]) -> 
         if upload.state == "withdrawn" or (person.withdrawn and upload.is_good):
             return "withdrawn", "The organiser has withdrawn it."
         if upload.state == "failed":
-            stands = " The last good version goes on playing." * bool(good or sheet.hash)
+            earlier = " The last good version goes on playing." * bool(last_good or results.hash)
             if upload.machine_fault:
-                return "failed", f"{_MACHINE_FAULT}{stands}"
-            return "failed", f"It failed its check, and is not counted against the quota.{stands}"
-        if upload != good:
+                return "failed", f"{_MACHINE_FAULT}{earlier}"
+            return "failed", f"It failed its check, and is not counted against the quota.{earlier}"
+        if upload != last_good:
             return "replaced", "It passed its check, and a later upload has taken its place."
         if upload.state == "overtaken":
             return "replaced", "It passed its check, but the organiser has replaced or removed it."
-        if upload.hash == sheet.unplayable:
+        if upload.hash == results.unplayable_hash:
             return "unplayable", "It passed its check, but could not start for its games."
         same = " Its files are those of the one before." * (not upload.counts)
-        if upload.hash == sheet.hash:
+        if upload.hash == results.hash:
             return "playing", f"It passed its check, and is on the ladder.{same}"
         return "entering", f"It passed its check, and is about to enter the ladder.{delay}"
 
-    return [Story(upload, *told(upload)) for upload in reversed(own)]
+    return [UploadStatus(upload, *word_and_message(upload)) for upload in reversed(own)]
 
 
-def all_of(visit: Visit, person: Person) -> list[Story]:
-    return of(visit, person, visit.desk.uploads_of(person.id), uploads.queue(visit.desk))
+def load_all(context: RequestContext, person: Person) -> list[UploadStatus]:
+    return describe(context, person, context.db.uploads_of(person.id), uploads.queue(context.db))
 
 
-def numbered(visit: Visit, person: Person, number: int) -> Story:
-    found = (each for each in all_of(visit, person) if each.upload.number == number)
-    return next(found, None) or flask.abort(404, "There is no upload of that number.")
+def load(context: RequestContext, person: Person, number: int) -> UploadStatus:
+    matches = (each for each in load_all(context, person) if each.upload.number == number)
+    return next(matches, None) or flask.abort(404, "There is no upload of that number.")
 
 
-def checkup_of(visit: Visit, story: Story) -> CheckResult | None:
-    data = visit.desk.check_of(story.upload)
+def load_check(context: RequestContext, upload: Upload) -> CheckResult | None:
+    data = context.db.check_of(upload)
     return CheckResult.from_data(data) if data else None
-
-
-def status_of(visit: Visit, story: Story) -> Status:
-    upload = story.upload
-    check = None if upload.state == "withdrawn" else visit.desk.check_of(upload)
-    done = upload.state not in UNCHECKED
-    at = times.format_with_offset(visit.moment(upload.at))
-    return Status(upload.number, at, done, story.says, check)

@@ -8,6 +8,7 @@ from contextlib import closing
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import flask
 import pytest
 from helpers import edit_store, wait_for, write
 from sites import IN_ITS_CHECK, QUICK, Guest, Site, good
@@ -20,22 +21,22 @@ from arena.web.app_state import Grounds
 
 # Written out here, and not taken from the code: a new route fails until somebody has decided.
 PART = "<any(ladder, final):part>"
-PERSON = "/organiser/entrants/<int:number>"
+PERSON = "/organiser/entrants/<int:entrant>"
 RULES = {
     "anyone": f"""GET /|GET /{PART}|GET /standings.csv|GET /{PART}/standings.csv|GET /{PART}/bot
         |GET /replays|GET /{PART}/games/<int:number>|GET /{PART}/report|GET /rules|GET /rules.yaml
-        |GET /starters/<name>.zip|GET /site.css|GET /site.js
+        |GET /starters/<name>.zip|GET /site.<any(css, js):suffix>|GET /{PART}/highlight.css
         |GET /manual/<any(sdk, protocol):topic>|GET /join/<secret>""",
     "member": "POST /leave",
     "entrant": f"""GET /me|POST /me/uploads|GET /me/uploads/<int:number>
         |GET /me/{PART}/games/<int:number>|GET /me/{PART}/logs/<int:version>
         |GET /me/{PART}/feedback.zip""",
     "program": "GET /api/me|POST /api/uploads|GET /api/uploads/<int:number>",
-    "organiser": f"""GET /organiser|GET {PERSON}|GET {PERSON}/uploads/<int:upload>
+    "organiser": f"""GET /organiser|GET {PERSON}|GET {PERSON}/uploads/<int:number>
         |POST {PERSON}/withdraw|POST {PERSON}/readmit|POST {PERSON}/extend
-        |POST {PERSON}/uploads/<int:upload>/again|POST /organiser/final|POST /organiser/final/aside
+        |POST {PERSON}/uploads/<int:number>/again|POST /organiser/final|POST /organiser/final/aside
         |GET /organiser/record|GET /organiser/record.csv|GET /organiser/class.csv
-        |GET {PERSON}/{PART}/games/<int:game>|GET {PERSON}/{PART}/logs/<int:version>
+        |GET {PERSON}/{PART}/games/<int:number>|GET {PERSON}/{PART}/logs/<int:version>
         |GET {PERSON}/{PART}/feedback.zip|GET /organiser/{PART}/<name>.csv""",
 }
 RULE_OF = {route.strip(): who for who, routes in RULES.items() for route in routes.split("|")}
@@ -84,8 +85,8 @@ def paths_of(route):
     values = {
         PART: ["ladder", "final"],
         "<int:number>": ["1", "2", "3", "13", "9" * 30],
-        "<int:upload>": ["1", "2"],
-        "<int:game>": ["1"],
+        "<int:entrant>": ["1", "2", "3", "13", "9" * 30],
+        "<any(css, js):suffix>": ["css", "js"],
         "<int:version>": ["1"],
         "<name>": names,
         "<any(sdk, protocol):topic>": ["sdk", "protocol"],
@@ -123,15 +124,39 @@ def books(site):
 
 def test_every_route_has_a_rule_and_one_without_serves_nobody(cup):
     site = app.make(Grounds(CompetitionFolder(cup.site.folder)))
-    routes = {
-        f"{method} {rule}"
+    assert {
+        f"{method} {rule}": site.blueprints[rule.endpoint.partition(".")[0]].access.name.lower()
         for rule in site.url_map.iter_rules()
-        for method in rule.methods - {"HEAD", "OPTIONS"}
-    }
-    assert routes == set(RULE_OF)
-    assert {key: route.access.name.lower() for key, route in app.ROUTES.items()} == RULE_OF
-    site.add_url_rule("/forgotten", view_func=lambda: "private")
-    assert site.test_client().get("/forgotten").status_code == 404
+        for method in rule.methods - {"HEAD"}
+    } == RULE_OF
+    plain = flask.Blueprint("plain", __name__)
+    plain.add_url_rule("/plain", "plain", lambda context: "private")
+    site.register_blueprint(plain)
+    site.add_url_rule("/forgotten", view_func=lambda context: "private")
+    assert [site.test_client().get(p).status_code for p in ("/forgotten", "/plain")] == [404, 404]
+
+
+def test_an_entrants_section_links_to_the_routes_of_whoever_reads_it(cup):
+    own, organisers = cup.ann.get("/me").text, cup.chief.get("/organiser/entrants/1").text
+    for path in ("ladder/logs/1", "final/feedback.zip", "ladder/games/"):
+        assert f'href="/me/{path}' in own and f'href="/organiser/entrants/1/{path}' in organisers
+    assert 'href="/me/' not in organisers
+
+
+def test_the_standings_highlight_only_the_readers_own_bot(cup):
+    page = cup.ann.get("/ladder").text
+    (style,) = re.findall(r'href="(/ladder/highlight.css[^"]*)"', page)
+    (link,) = re.findall(r'href="[^"]*"', cup.ann.get(style).text)
+    assert page.count(link) == 1 and "name=Ann" in link
+    assert "highlight.css" not in cup.nobody.get("/ladder").text
+
+
+def test_the_class_list_shares_its_cells_with_the_runs_table_of_people(cup):
+    listed = {row["name"]: row for row in cup.chief.get("/organiser/class.csv").rows}["Bob"]
+    (row,) = (r for r in cup.chief.get("/organiser/ladder/entrants.csv").rows if r["bot"] == "Bob")
+    for key in ("hash", "author", "id", "reason"):
+        assert listed[key] == row[key]
+    assert listed["author"] == "Bob" and listed["counted_upload"] == listed["last_upload"] != ""
 
 
 @pytest.mark.parametrize("who", ["nobody", "renewed", "bob"])

@@ -60,7 +60,7 @@ def test_from_a_broken_bot_to_the_ladder_with_no_reload(home, sandboxed, tab, sc
     with Site("cup") as site:
         ladder, own = tab(site.url, screen), tab(site.link("Zoë <b>"), screen)
         assert own.url == f"{site.url}/me"
-        expect(ladder.locator("#board")).to_contain_text("No bot is playing yet")
+        expect(ladder.locator("#run")).to_contain_text("No bot is playing yet")
         assert in_sight(own.get_by_role("button", name="Upload"))
 
         upload(own, write("my bot (1).py", good(before="return view.legl[0]")))
@@ -80,7 +80,13 @@ def test_from_a_broken_bot_to_the_ladder_with_no_reload(home, sandboxed, tab, sc
         expect(ladder.locator("#tally")).to_contain_text("12 games played")
         assert [row[1] for row in pages.cells(own, "#uploads tbody tr")] == ["playing", "failed"]
 
-        assert own.request.get(site.url).text().count('class="you"') == 1
+        front = own.context.new_page()
+        front.goto(site.url)
+        colours = front.locator("#standings tbody th").evaluate_all(
+            "cells => cells.map(cell => getComputedStyle(cell).backgroundColor)"
+        )
+        assert colours.count("rgb(217, 242, 232)") == 1
+        front.close()
         ladder.get_by_role("button", name="Bot", exact=True).click()
         site.guest("Abe").checked(good("abe"))
         expect(ladder.locator("#standings tbody th").first).to_contain_text("Abe")
@@ -154,7 +160,7 @@ def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab
         assert fits(page)
         page.get_by_label("The top").fill("8")
         page.get_by_role("button", name="Play the final").click()
-        expect(front.locator("#board h2")).to_have_text("The final")
+        expect(front.locator("#run h2")).to_have_text("The final")
         expect(front.locator("#tally")).to_contain_text("12 games played")
         assert front.evaluate("neverReloaded")
         assert set(site.standings()) == {"Ann", "Bob", "Ill", "house-1"}
@@ -201,7 +207,7 @@ def test_no_form_acts_for_somebody_who_has_signed_in_in_another_tab(home, sandbo
 
         page = signed_in_as_another(ann, bob, "/me")
         upload(page, write("bot.py", good("ann")))
-        expect(page.locator("#answer" if script else "#complaint")).to_contain_text(
+        expect(page.locator("#answer" if script else "#error")).to_contain_text(
             "Nothing was sent or changed. This browser is now signed in as Bob", timeout=10_000
         )
         if script:
@@ -217,7 +223,7 @@ def test_no_form_acts_for_somebody_who_has_signed_in_in_another_tab(home, sandbo
             if button == "Withdraw":
                 stale.get_by_label("I am sure").check()
             stale.get_by_role("button", name=button).click()
-            expect(stale.locator("#complaint")).to_contain_text("Nothing was sent", timeout=10_000)
+            expect(stale.locator("#error")).to_contain_text("Nothing was sent", timeout=10_000)
         assert events() == before
 
         if script:

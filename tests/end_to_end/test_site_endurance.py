@@ -127,13 +127,13 @@ def test_the_ladder_does_not_wait_for_a_build_that_the_check_has_made(home):
         archive.writestr("bot.yaml", f"build: {build}\nrun: python bot.py")
     with Site(home / "cup") as site:
         owl = site.guest("owl")
-        steward = wait_for(lambda: site.crew().get("steward"))
-        steward.suspend()
+        ladder = wait_for(lambda: site.crew().get("ladder"))
+        ladder.suspend()
         try:
             assert owl.checked(packed.getvalue(), "bot.zip")["check"]["ok"]
             checked_at = time.time()
         finally:
-            steward.resume()
+            ladder.resume()
         site.wait_for_games("owl")
         assert float(owl.get("/me/ladder/logs/1").text.split()[-1]) < checked_at
         assert not list(site.folder.glob("site/work/*/*"))

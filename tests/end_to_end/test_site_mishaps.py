@@ -61,11 +61,11 @@ WRITES = {
 }
 KILLS = [
     *(("web", moment) for moment in ("upload", "check", "filing", "play", "results")),
-    *(("steward", moment) for moment in ("filing", "play", "results")),
+    *(("ladder", moment) for moment in ("filing", "play", "results")),
     *(("all", moment) for moment in ("upload", "verdict", "filing", "play", "results")),
     ("check", "check"),
     ("check", "verdict"),
-    ("scribe", "board"),
+    ("renderer", "board"),
     ("worker", "play"),
 ]
 SEEDS = 2
@@ -109,7 +109,7 @@ def descendants(process, word=""):
 def processes(site, victim):
     web, crew = psutil.Process(site.process.pid), site.crew()
     if victim == "worker":
-        return descendants(crew["steward"], "arena.workers.worker")[:1] if "steward" in crew else []
+        return descendants(crew["ladder"], "arena.workers.worker")[:1] if "ladder" in crew else []
     if victim in ("web", "all"):
         return [web, *(web.children(True) if victim == "all" else ())]
     return [process for role, process in crew.items() if role.startswith(victim)]

@@ -1,4 +1,4 @@
-"""Sorts a class's export by person. docs/importing.md has the forms, and their sources."""
+"""Split a class's export into one submission a person. docs/importing.md lists the forms."""
 
 import itertools
 import os
@@ -29,36 +29,36 @@ _MOODLE = re.compile(
 )
 # Canvas adds -2 to a name that its user has uploaded before, and a browser adds (2).
 _COPY_NUMBER = re.compile(r"(?:-\d{1,3}| ?\(\d{1,3}\))+(?=(?:\.tar)?\.\w+$|$)")
-_NOBODYS = re.compile(r"(?i)(readme|licen[cs]e)(\.\w+)?|index\.html|.*\.(csv|xlsx?|ods)")
+_NOT_A_SUBMISSION = re.compile(r"(?i)(readme|licen[cs]e)(\.\w+)?|index\.html|.*\.(csv|xlsx?|ods)")
 _CLASSROOM_FOLDER = "-submissions"
-_MOST_VERSIONS = 3
-_MOST_FILES_READ = 100
+_MAX_VERSIONS = 3
+_MAX_FILES_READ = 100
 # Tools that store no dates write 1970 or 1980. A zip's dates may be in any time zone.
 _EARLIEST_DATE_S = 946_684_800
-_MOST_AHEAD_S = 26 * 3600
+_MAX_AHEAD_S = 26 * 3600
 
 _Items = dict[str, list[Member]]
-"""What lies at the top of an export, each with all that is in it."""
+"""The files and folders at the top of an export, each with all its members."""
 
 
 @dataclass
-class Work:
+class Submission:
     """What one person handed in."""
 
     person: str
-    """The same in every export of the class, and for nobody else."""
+    """An id that is the same in every export of the class, and nobody else's."""
     name: str
     source: str
     id: str = ""
     late: bool | None = None
     order: int = 0
     members: list[Member] = field(default_factory=list)
-    """Unchecked."""
+    """The files, which have not been validated."""
 
     @property
     def dated(self) -> int:
         """The newest file's date in seconds since 1970, or 0 if none has a plausible one."""
-        latest = time.time() + _MOST_AHEAD_S
+        latest = time.time() + _MAX_AHEAD_S
         dates = (int(member.modified) for member in self.members)
         return max((date for date in dates if _EARLIEST_DATE_S < date < latest), default=0)
 
@@ -66,35 +66,35 @@ class Work:
 @dataclass(frozen=True)
 class Export:
     form: str
-    works: list[Work]
-    passed_over: list[str]
+    submissions: list[Submission]
+    ignored: list[str]
 
 
-def sort(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export:
-    """`name` is that of the zip or folder which held these. `earlier` imports brought those."""
-    items = _items(members)
-    while wrapper := _wrapper(items):
-        name, items = wrapper, _items(contents.members_under(items[wrapper], wrapper))
-    passed_over = [item for item, held in items.items() if _is_nobodys(item, held)]
-    items = {item: held for item, held in items.items() if item not in passed_over}
-    form, works = "one file or folder a person", list[Work]()
+def parse(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export:
+    """Split the members of the zip or folder `name`. `earlier` is what past imports brought."""
+    items = _group_by_top_level(members)
+    while wrapper := _find_wrapper(items):
+        name, items = wrapper, _group_by_top_level(contents.members_under(items[wrapper], wrapper))
+    ignored = [item for item, contained in items.items() if _is_unowned(item, contained)]
+    items = {item: contained for item, contained in items.items() if item not in ignored}
+    form, submissions = "one file or folder a person", list[Submission]()
     if _is_from_canvas(items):
-        form, works = "Canvas", _from_canvas(_taken(items, _CANVAS))
-    elif from_moodle := _taken(items, _MOODLE):
-        form, works = "Moodle", _from_moodle(from_moodle)
-    elif assignment := _assignment(name, items, earlier):
+        form, submissions = "Canvas", _from_canvas(_pop_matching(items, _CANVAS))
+    elif from_moodle := _pop_matching(items, _MOODLE):
+        form, submissions = "Moodle", _from_moodle(from_moodle)
+    elif assignment := _classroom_prefix(name, items, earlier):
         form = "GitHub Classroom"
         for item in [item for item in items if item.startswith(assignment) and item != assignment]:
             login, files = (
                 item.removeprefix(assignment),
                 contents.members_under(items.pop(item), item),
             )
-            works.append(Work(_by_name(item), login, item, login, members=files))
-    return Export(form, [*works, *_from_names(items)], passed_over)
+            submissions.append(Submission(_by_name(item), login, item, login, members=files))
+    return Export(form, [*submissions, *_from_names(items)], ignored)
 
 
 def is_one_bot(members: list[Member]) -> bool:
-    """True if a bot's own files, and not people's, lie at the top."""
+    """Tell whether a bot's own files, and not people's, lie at the top."""
     top = {m.path: m for m in members if not ("/" in m.path or m.ignored or m.problem)}
     code = [PurePosixPath(path) for path in top if languages.source_language(path)]
     if any(map(_CANVAS.fullmatch, top)) or any(map(_MOODLE.fullmatch, top)):
@@ -106,11 +106,11 @@ def is_one_bot(members: list[Member]) -> bool:
         mains = sum(len(each.mains(top)) for each in languages.LANGUAGES)
         bots = mains + sum(map(archives.is_archive, top))
         # One person may keep an old version or two, and one of a class may have sent a bot.py.
-        return (named and bots <= _MOST_VERSIONS) or (len(code) > 1 and mains == bots == 1)
+        return (named and bots <= _MAX_VERSIONS) or (len(code) > 1 and mains == bots == 1)
     return False
 
 
-def _items(members: list[Member]) -> _Items:
+def _group_by_top_level(members: list[Member]) -> _Items:
     items = defaultdict(list)
     for member in members:
         top = member.path.split("/")[0]
@@ -119,32 +119,32 @@ def _items(members: list[Member]) -> _Items:
     return dict(sorted(items.items()))
 
 
-def _is_folder(item: str, held: list[Member]) -> bool:
-    return any(member.path != item or member.ignored for member in held)
+def _is_folder(item: str, contained: list[Member]) -> bool:
+    return any(member.path != item or member.ignored for member in contained)
 
 
-def _is_nobodys(item: str, held: list[Member]) -> bool:
-    """Such as a roster. A name that leads out of the export is never anybody's."""
+def _is_unowned(item: str, contained: list[Member]) -> bool:
+    """Tell whether an item is nobody's, as a roster is, or a name that leads out of the export."""
     if item in ("", ".."):
         return True
     exported = _CANVAS.fullmatch(item) or _MOODLE.fullmatch(item)
-    return bool(_NOBODYS.fullmatch(item)) and not (exported or _is_folder(item, held))
+    return bool(_NOT_A_SUBMISSION.fullmatch(item)) and not (exported or _is_folder(item, contained))
 
 
-def _wrapper(items: _Items) -> str | None:
-    """The one folder that holds everybody, as after unzipping."""
-    names = [item for item, held in items.items() if not _is_nobodys(item, held)]
+def _find_wrapper(items: _Items) -> str | None:
+    """Return the one folder that holds everybody, as after unzipping, if there is one."""
+    names = [item for item, contained in items.items() if not _is_unowned(item, contained)]
     if len(names) != 1 or _MOODLE.fullmatch(names[0]):
         return None
     inner = contents.members_under(items[names[0]], names[0])
     checkout = any(member.path.split("/")[0] == ".git" for member in inner)
     if any(member.path.count("/") > 2 * contents.MAX_DEPTH for member in inner):
         return None
-    return names[0] if _items(inner) and not (checkout or is_one_bot(inner)) else None
+    return names[0] if _group_by_top_level(inner) and not (checkout or is_one_bot(inner)) else None
 
 
 def _is_from_canvas(items: _Items) -> bool:
-    """Not ann_2026_10_bot.py beside bob_2026_10_bot.py: an id is one person's."""
+    """Tell whether the names are Canvas's. An id has one owner, unlike a year in two names."""
     matches = list(filter(None, map(_CANVAS.fullmatch, items)))
     people = {(match["id"], to_nfc(match["name"] or "")) for match in matches}
     # A file's own name may look like the other system's.
@@ -152,45 +152,57 @@ def _is_from_canvas(items: _Items) -> bool:
     return len(matches) > rivals and len(people) == len(dict(people))
 
 
-def _taken(items: _Items, pattern: re.Pattern[str]) -> list[tuple[re.Match[str], list[Member]]]:
-    """Takes out the items of this form."""
+def _pop_matching(
+    items: _Items, pattern: re.Pattern[str]
+) -> list[tuple[re.Match[str], list[Member]]]:
+    """Remove and return the items whose names match."""
     matches = list(filter(None, map(pattern.fullmatch, items)))
     return [(match, items.pop(match[0])) for match in matches]
 
 
-def _files(item: str, held: list[Member], name: str) -> list[Member]:
-    """A folder's contents, or the file under this name."""
-    if not _is_folder(item, held):
-        return [replace(member, path=name if name.strip(".") else item) for member in held]
-    return [*contents.members_under(held, item), *(m for m in held if m.path == item and m.problem)]
+def _files(item: str, contained: list[Member], name: str) -> list[Member]:
+    """Return a folder's contents, or the file under this name."""
+    if not _is_folder(item, contained):
+        return [replace(member, path=name if name.strip(".") else item) for member in contained]
+    return [
+        *contents.members_under(contained, item),
+        *(m for m in contained if m.path == item and m.problem),
+    ]
 
 
-def _from_moodle(items: list[tuple[re.Match[str], list[Member]]]) -> list[Work]:
-    works: dict[str, Work] = {}
+def _from_moodle(items: list[tuple[re.Match[str], list[Member]]]) -> list[Submission]:
+    submissions: dict[str, Submission] = {}
     # Text that was typed into the page counts only for somebody who sent no file.
-    for match, held in sorted(items, key=lambda item: item[0]["kind"] != "file"):
+    for match, contained in sorted(items, key=lambda item: item[0]["kind"] != "file"):
         person = f"moodle:{match['id'] or match['name']}"
-        work = works.setdefault(person, Work(person, match["name"], match[0], match["id"] or ""))
-        if match["kind"] == "file" or not work.members:
-            work.members += _files(match[0], held, match["file"])
-    return list(works.values())
+        submission = submissions.setdefault(
+            person, Submission(person, match["name"], match[0], match["id"] or "")
+        )
+        if match["kind"] == "file" or not submission.members:
+            submission.members += _files(match[0], contained, match["file"])
+    return list(submissions.values())
 
 
-def _from_canvas(items: list[tuple[re.Match[str], list[Member]]]) -> list[Work]:
-    works: dict[str, Work] = {}
-    for match, held in sorted(items, key=lambda item: int(item[0]["order"] or 0)):
+def _from_canvas(items: list[tuple[re.Match[str], list[Member]]]) -> list[Submission]:
+    submissions: dict[str, Submission] = {}
+    for match, contained in sorted(items, key=lambda item: int(item[0]["order"] or 0)):
         person = f"canvas:{match['id']}"
-        work = works.setdefault(person, Work(person, match["name"] or match["id"], "", match["id"]))
-        work.source = "; ".join(filter(None, [work.source, match[0]]))
-        work.late, work.order = bool(match["late"]), int(match["order"] or 0)
-        work.members += _files(match[0], held, match["file"] or match["page"])
-    return [replace(work, members=_as_uploaded(work.members)) for work in works.values()]
+        submission = submissions.setdefault(
+            person, Submission(person, match["name"] or match["id"], "", match["id"])
+        )
+        submission.source = "; ".join(filter(None, [submission.source, match[0]]))
+        submission.late, submission.order = bool(match["late"]), int(match["order"] or 0)
+        submission.members += _files(match[0], contained, match["file"] or match["page"])
+    return [
+        replace(submission, members=_strip_copy_numbers(submission.members))
+        for submission in submissions.values()
+    ]
 
 
-def _as_uploaded(members: list[Member]) -> list[Member]:
-    """Takes the copy numbers off. Of two versions of one file, the later is kept."""
+def _strip_copy_numbers(members: list[Member]) -> list[Member]:
+    """Take the copy numbers off the names. Of two versions of one file, keep the later."""
     readable = [
-        m for m in members[:_MOST_FILES_READ] if not (m.problem or archives.is_archive(m.path))
+        m for m in members[:_MAX_FILES_READ] if not (m.problem or archives.is_archive(m.path))
     ]
     try:
         text = b"\n".join(member.head() for member in readable)
@@ -212,9 +224,9 @@ def _as_uploaded(members: list[Member]) -> list[Member]:
     return list(kept.values())
 
 
-def _assignment(name: str, items: _Items, earlier: Iterable[HandIn]) -> str:
-    """What the name of each of Classroom's repositories starts with, before its owner's login."""
-    folders = [item for item, held in items.items() if _is_folder(item, held)]
+def _classroom_prefix(name: str, items: _Items, earlier: Iterable[HandIn]) -> str:
+    """Return what the names of Classroom's repositories start with, before the owner's login."""
+    folders = [item for item, contained in items.items() if _is_folder(item, contained)]
     stated = name.removesuffix(_CLASSROOM_FOLDER) + "-"
     if name.endswith(_CLASSROOM_FOLDER) and any(item.startswith(stated) for item in folders):
         return stated
@@ -229,31 +241,33 @@ def _assignment(name: str, items: _Items, earlier: Iterable[HandIn]) -> str:
     return "".join(f"{each[0]}-" for each in shared) if len(cloned) > 1 else ""
 
 
-def _from_names(items: _Items) -> Iterator[Work]:
-    """Files of one stem are one person's, unless each could be a bot."""
-    alike = defaultdict(list)
-    for item, held in items.items():
-        alike[to_nfc(item if _is_folder(item, held) else sources.strip_suffix(item))].append(item)
-    for name, own in alike.items():
+def _from_names(items: _Items) -> Iterator[Submission]:
+    """Group items by name. Files of one stem are one person's, unless each could be a bot."""
+    by_stem = defaultdict(list)
+    for item, contained in items.items():
+        by_stem[to_nfc(item if _is_folder(item, contained) else sources.strip_suffix(item))].append(
+            item
+        )
+    for name, own in by_stem.items():
         bots = [item for item in own if _could_be_a_bot(item, items[item])]
         if len(bots) > 1:
             for item in bots:
-                yield Work(
+                yield Submission(
                     f"file:{item}", name, item, item, members=_files(item, items[item], item)
                 )
         else:
             kept = [item for item in own if not discovery.is_document(item) or item in bots] or own
             files = [member for item in kept for member in _files(item, items[item], item)]
-            yield Work(_by_name(name), name, [*bots, *kept][0], members=files)
+            yield Submission(_by_name(name), name, [*bots, *kept][0], members=files)
 
 
-def _could_be_a_bot(item: str, held: list[Member]) -> bool:
-    packed = _is_folder(item, held) or archives.is_archive(item)
+def _could_be_a_bot(item: str, contained: list[Member]) -> bool:
+    packed = _is_folder(item, contained) or archives.is_archive(item)
     return packed or bool(languages.source_language(item))
 
 
-def by_name_alone(person: str) -> bool:
-    """True of a `Work.person` that no system has given an id."""
+def is_known_by_name_only(person: str) -> bool:
+    """Tell whether no course system has given this `Submission.person` an id."""
     return person.startswith(("name:", "file:"))
 
 

@@ -1,7 +1,6 @@
-"""Files a class's hand-ins in a competition folder, one entry a person. It runs none of them."""
+"""Import a class's submissions into a competition folder, one entry a person. None is run."""
 
 import dataclasses
-import filecmp
 import itertools
 import os
 import re
@@ -23,7 +22,7 @@ from arena.common.text import count, listing, one_line, to_nfc
 from arena.competition import entry_store, packing
 from arena.competition.entry_store import EntryStore
 from arena.competition.lms import exports
-from arena.competition.lms.exports import Work
+from arena.competition.lms.exports import Submission
 from arena.config import lineup, manifests
 from arena.config.competitions import ENTRIES, REPLACED
 from arena.entries import archives, contents, sources
@@ -31,12 +30,13 @@ from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import is_reserved, name_key
 from arena.store import labels
 from arena.store.labels import Label
+from arena.store.legacy.labels import is_interrupted_import
 from arena.store.plan import HandIn, now
 
 MAX_PEOPLE = 2000
-ROOM = 16
+SIZE_FACTOR = 16
 """An export may hold as much as so many entries at their limits."""
-_MOST_NAME_CHARACTERS = 50
+_MAX_NAME_CHARACTERS = 50
 # A zip rounds its dates down to even seconds.
 _ROUNDING_S = 2
 
@@ -48,7 +48,7 @@ class Row:
     outcome: Outcome
     label: Label
     note: str
-    """How it runs, or why it can't."""
+    """The entry's command, or why it can't run."""
     held_back: str = ""
     """Why the hand-in was taken for an older one, and not filed. It reads on from "the files"."""
 
@@ -63,35 +63,37 @@ class Imported:
 def import_class(
     source: Path, competition: Path, dry_run: bool, progress: Progress, allow_older: bool = False
 ) -> Imported:
-    """Files each person's hand-in. One that is older than their entry needs `allow_older`."""
+    """Import each person's submission. One that is older than their entry needs `allow_older`."""
     entry_store.require_competition(competition, "")
-    with ExitStack() as held:
-        export = _read(source, competition, held)
-        progress.say(f"Reading {count(len(export.works), 'hand-in')} ({export.form}).")
-        scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
-        drawer = held.enter_context(entry_store.opened(competition, dry_run))
-        namesakes = Counter(map(_namesake_key, export.works))
-        everyone = {_person(work) for work in export.works}
+    with ExitStack() as stack:
+        export = _read(source, competition, stack)
+        progress.say(f"Reading {count(len(export.submissions), 'hand-in')} ({export.form}).")
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
+        store = stack.enter_context(entry_store.opened(competition, dry_run))
+        namesakes = Counter(map(_namesake_key, export.submissions))
+        everyone = {_person(submission) for submission in export.submissions}
         rows, packed = [], Path(scratch, "entry.zip")
-        why_older = None if allow_older else partial(_why_older, drawer, not source.is_dir())
-        for work in export.works:
-            has_namesake = namesakes[_namesake_key(work)] > 1
-            earlier = _entry_of(work, drawer, everyone, has_namesake)
-            rows.append(_file(work, drawer, earlier, packed, has_namesake, why_older, progress))
-        remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.passed_over]
-        remarks += drawer.clear_example()
+        why_older = None if allow_older else partial(_why_older, store, not source.is_dir())
+        for submission in export.submissions:
+            has_namesake = namesakes[_namesake_key(submission)] > 1
+            earlier = _find_entry(submission, store, everyone, has_namesake)
+            rows.append(
+                _import_one(submission, store, earlier, packed, has_namesake, why_older, progress)
+            )
+        remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.ignored]
+        remarks += store.clear_example()
         for why in dict.fromkeys(row.held_back for row in rows if row.held_back):
             names = listing([row.label.name for row in rows if row.held_back == why], 20)
             progress.warn(
                 f"These keep their entries, since their files in {source.name} {why}: {names}. "
                 "To file those all the same, import again with --allow-older."
             )
-        if len(drawer.present) > lineup.MAX_BOTS:
+        if len(store.present) > lineup.MAX_BOTS:
             progress.warn(f"A run takes {lineup.MAX_BOTS} bots at most. Split the class.")
     return Imported(export.form, sorted(rows, key=lambda row: name_key(row.label.name)), remarks)
 
 
-def _read(source: Path, competition: Path, held: ExitStack) -> exports.Export:
+def _read(source: Path, competition: Path, stack: ExitStack) -> exports.Export:
     source, own = Path(os.path.abspath(source)), competition.resolve()
     if not source.exists():
         raise InputError(f"There is no {source}. Give the zip that you downloaded, or a folder.")
@@ -102,112 +104,128 @@ def _read(source: Path, competition: Path, held: ExitStack) -> exports.Export:
     if source.resolve() in (own, own / ENTRIES, own / REPLACED):
         raise InputError(f"{source} is the competition's own. Give a folder of hand-ins.")
     try:
-        members = sources.list_unchecked(source, held, {own}, ROOM)
+        members = sources.list_unchecked(source, stack, {own}, SIZE_FACTOR)
     except BrokenEntry as error:
         raise InputError(f"{source.name} can't be imported: {error}") from None
-    members = [_legible(m) for m in members if not (m.ignored and source.resolve() / m.path == own)]
+    members = [
+        _decode_latin1(m) for m in members if not (m.ignored and source.resolve() / m.path == own)
+    ]
     top = {member.path.lower() for member in members}
     if top & {*contents.MANIFESTS} or (".git" in top and exports.is_one_bot(members)):
         raise InputError(
             f"{source} is one bot, not a class. Give the folder above it, or use `arena submit`."
         )
     earlier = [label.hand_in for label in labels.all_in(own / ENTRIES).values()]
-    export = exports.sort(sources.default_name(source), members, earlier)
-    if not export.works:
+    export = exports.parse(sources.default_name(source), members, earlier)
+    if not export.submissions:
         raise InputError(f"{source} holds no hand-in. Give one with a file or folder a person.")
-    if len(export.works) > MAX_PEOPLE:
+    if len(export.submissions) > MAX_PEOPLE:
         raise InputError(f"{source} passes the limit of {MAX_PEOPLE:,} people. Split it.")
     return export
 
 
-def _entry_of(
-    work: Work, drawer: EntryStore, everyone: set[str], has_namesake: bool
+def _find_entry(
+    submission: Submission, store: EntryStore, everyone: set[str], has_namesake: bool
 ) -> Path | None:
-    """The person's own, be it filed or withdrawn. No id ever leads to another id's entry."""
-    name = _namesake_key(work)
-    known = {label.person: path for path, label in drawer.labels.items() if label.person}
-    if _person(work) in known:
-        return known[_person(work)]
-    for path, label in [] if has_namesake else drawer.labels.items():
+    """Find the person's entry, even a withdrawn one. No id ever leads to another id's entry."""
+    name = _namesake_key(submission)
+    known = {label.person: path for path, label in store.labels.items() if label.person}
+    if _person(submission) in known:
+        return known[_person(submission)]
+    for path, label in [] if has_namesake else store.labels.items():
         if label.person == labels.INVITED and name_key(label.name) == name:
             return path
     for person, path in known.items():
-        label = drawer.labels[path]
+        label = store.labels[path]
         if (
-            exports.by_name_alone(person)
-            and exports.by_name_alone(work.person)
+            exports.is_known_by_name_only(person)
+            and exports.is_known_by_name_only(submission.person)
             and person not in everyone
         ):
-            same_file = to_nfc(label.hand_in.source) == to_nfc(work.source)
+            same_file = to_nfc(label.hand_in.source) == to_nfc(submission.source)
             if same_file or (not has_namesake and name_key(label.author) == name):
                 return path
     # One that was submitted or dropped in under their name, and names nobody else.
-    for path in [] if has_namesake else drawer.named(name):
-        if path not in known.values() and name_key(drawer.present[path].author) in ("", name):
+    for path in [] if has_namesake else store.named(name):
+        if path not in known.values() and name_key(store.present[path].author) in ("", name):
             return path
     return None
 
 
-def _file(
-    work: Work,
-    drawer: EntryStore,
+def _import_one(
+    submission: Submission,
+    store: EntryStore,
     earlier: Path | None,
     packed: Path,
     has_namesake: bool,
     why_older: Callable[[Label, Path], str] | None,
     progress: Progress,
 ) -> Row:
-    before = drawer.labels.get(earlier) if earlier else None
+    before = store.labels.get(earlier) if earlier else None
     if before and before.on_site:
         return Row("unchanged", before, "What was done on the site stands.")
     keeps_name = before and before.person
-    name = before.name if before and keeps_name else _free_name(work, drawer, earlier, has_namesake)
-    usable, note, problem = _pack(work, packed, lambda text: progress.warn(f"{name}: {text}"))
-    digest = sources.digest(packed)
-    hand_in = HandIn(one_line(work.id), one_line(work.source, 1000), now(), work.late)
-    label = Label(
-        name, _plain_name(work.name), digest, hand_in, _person(work), digest, work.order, problem
+    name = (
+        before.name
+        if before and keeps_name
+        else _free_name(submission, store, earlier, has_namesake)
     )
-    label = replace(label, dated=work.dated, pending=False)
+    usable, note, problem = _pack(submission, packed, lambda text: progress.warn(f"{name}: {text}"))
+    digest = sources.digest(packed)
+    hand_in = HandIn(
+        one_line(submission.id), one_line(submission.source, 1000), now(), submission.late
+    )
+    label = Label(
+        name,
+        _plain_name(submission.name),
+        digest,
+        hand_in,
+        _person(submission),
+        digest,
+        submission.order,
+        problem,
+    )
+    label = replace(label, dated=submission.dated, pending=False)
     outcome: Outcome = "replaced" if usable else "unusable"
     if earlier and before and before.pending:
-        replacing = [path for path in drawer.named(name) if path != earlier]
-        drawer.put(packed, earlier, label, replacing)
+        replacing = [path for path in store.named(name) if path != earlier]
+        store.put(packed, earlier, label, replacing)
         return Row("added" if usable and not replacing else outcome, label, note)
     if earlier and before and why_older and (why := why_older(label, earlier)):
         return Row("unchanged", before, f"The files {why}.", held_back=why)
-    if earlier is None or earlier not in drawer.present:
+    if earlier is None or earlier not in store.present:
         if earlier:
             progress.warn(
                 f"{name} was taken out, and is in this export. To keep it out, delete {earlier}."
             )
-        drawer.put(packed, earlier or drawer.free_path(name), label, [])
+        store.put(packed, earlier or store.free_path(name), label, [])
         return Row("added" if usable else "unusable", label, note)
-    standing = one_line(" ".join(drawer.present[earlier].run))
-    if before and before.exported == digest and _was_never_replaced(earlier, drawer):
+    old_command = one_line(" ".join(store.present[earlier].run))
+    same = before if before and before.exported == digest else None
+    if same and is_interrupted_import(same, earlier, store.backups(earlier), sources.digest):
         progress.warn(f"{name}: an earlier import seems to have been cut short. This completes it.")
-    elif before and before.exported == digest:
-        # The entry stays as it is, even if it has been mended or submitted anew since.
+    elif before and same:
+        # The entry stays as it is, even if it has been repaired or submitted anew since.
         label = replace(
             label,
             hash=before.hash,
             hand_in=replace(hand_in, submitted=before.hand_in.submitted),
-            order=max(work.order, before.order),
+            order=max(submission.order, before.order),
         )
         if before.dated or before.hash != digest:
             label = replace(label, dated=before.dated)
-        drawer.relabel(earlier, label)
-        return Row("unchanged" if standing else "unusable", label, standing or note)
-    if standing and not usable:
+        store.relabel(earlier, label)
+        return Row("unchanged" if old_command else "unusable", label, old_command or note)
+    if old_command and not usable:
         return Row("unusable", label, f"{note} The earlier entry stays.")
-    target = earlier if earlier.suffix == ".zip" else drawer.free_path(name, [earlier])
-    drawer.put(packed, target, label, [earlier])
+    target = earlier if earlier.suffix == ".zip" else store.free_path(name, [earlier])
+    store.put(packed, target, label, [earlier])
     return Row(outcome, label, note)
 
 
-def _why_older(drawer: EntryStore, from_archive: bool, new: Label, entry: Path) -> str:
-    """Says why a hand-in is taken to be older than the person's entry, or returns nothing."""
-    before = drawer.labels[entry]
+def _why_older(store: EntryStore, from_archive: bool, new: Label, entry: Path) -> str:
+    """Say why a submission is taken to be older than the person's entry, or return nothing."""
+    before = store.labels[entry]
     if new.hash in (before.exported, before.hash):
         return ""
     if new.order and before.order:
@@ -218,7 +236,7 @@ def _why_older(drawer: EntryStore, from_archive: bool, new: Label, entry: Path) 
         # Copying a folder makes its files look new, while an archive keeps their dates.
         if new.dated > before.dated and from_archive:
             return ""
-    if new.hash and new.hash in map(sources.digest, drawer.backups(entry)):
+    if new.hash and new.hash in map(sources.digest, store.backups(entry)):
         return "were replaced before"
     if new.dated and not before.dated and before.hand_in.submitted:
         filed = datetime.fromisoformat(before.hand_in.submitted).timestamp()
@@ -227,26 +245,13 @@ def _why_older(drawer: EntryStore, from_archive: bool, new: Label, entry: Path) 
     return ""
 
 
-def _was_never_replaced(entry: Path, drawer: EntryStore) -> bool:
-    """Tells whether the label describes files that never arrived.
-
-    Version 0.1.0 wrote a backup, the label and then the zip, and could be stopped in between. An
-    entry that somebody has put back by hand is never older than its backup.
-    """
-    if drawer.labels[entry].pending is not None:
-        return False
-    untouched = any(
-        entry.stat().st_mtime < backup.stat().st_mtime and filecmp.cmp(entry, backup, shallow=False)
-        for backup in drawer.backups(entry)
-    )
-    return untouched and sources.digest(entry) != drawer.labels[entry].hash
-
-
-def _pack(work: Work, packed: Path, warn: Callable[[str], None]) -> tuple[bool, str, str]:
-    """Whether it can be run; how, or why not; and why it is not even kept, if it is not."""
+def _pack(
+    submission: Submission, packed: Path, warn: Callable[[str], None]
+) -> tuple[bool, str, str]:
+    """Pack it. Return whether it can run, its command or error, and why no file was kept, if so."""
     try:
-        with ExitStack() as held:
-            members, manifest = manifests.interpret(work.members, held)
+        with ExitStack() as stack:
+            members, manifest = manifests.interpret(submission.members, stack)
             packing.write_zip(members, packed)
         if manifest.warning:
             warn(manifest.warning)
@@ -254,40 +259,42 @@ def _pack(work: Work, packed: Path, warn: Callable[[str], None]) -> tuple[bool, 
     except BrokenEntry as error:
         note = error.message
     try:
-        packing.write_zip(contents.check_tree(contents.validate(work.members)), packed)
+        packing.write_zip(contents.check_tree(contents.validate(submission.members)), packed)
         return False, note, ""
     except BrokenEntry:
         packing.write_zip([], packed)
         return False, note, note
 
 
-def _person(work: Work) -> str:
-    return one_line(work.person, 1000)
+def _person(submission: Submission) -> str:
+    return one_line(submission.person, 1000)
 
 
-def _namesake_key(work: Work) -> str:
-    return name_key(_plain_name(work.name))
+def _namesake_key(submission: Submission) -> str:
+    return name_key(_plain_name(submission.name))
 
 
-def _legible(member: Member) -> Member:
-    """An old archive may spell names in Latin-1, which no zip that arena writes can hold."""
+def _decode_latin1(member: Member) -> Member:
+    """Decode a name that an old archive has in Latin-1, which arena's zips can't hold."""
     path = re.sub("[\udc80-\udcff]", lambda raw: chr(ord(raw[0]) - 0xDC00), member.path)
     return dataclasses.replace(member, path=path)
 
 
 def _plain_name(name: str) -> str:
-    """Fit to name a bot."""
-    shown = one_line(" ".join(name.split()), _MOST_NAME_CHARACTERS)
+    """Return a person's name in a form that can name a bot."""
+    shown = one_line(" ".join(name.split()), _MAX_NAME_CHARACTERS)
     return to_nfc(shown).lstrip("=+-@ ") or "nameless"
 
 
-def _free_name(work: Work, drawer: EntryStore, own: Path | None, has_namesake: bool) -> str:
-    """The person's. Where that is not enough, with their id or else a number."""
-    name, taken = _plain_name(work.name), drawer.names(but=own)
-    marks = itertools.chain(
-        [one_line(work.id, 24)] * (work.id not in ("", name)), itertools.count(2)
+def _free_name(
+    submission: Submission, store: EntryStore, own: Path | None, has_namesake: bool
+) -> str:
+    """Return the person's name, with their id or else a number where that is not unique."""
+    name, taken = _plain_name(submission.name), store.names(ignoring=own)
+    suffixes = itertools.chain(
+        [one_line(submission.id, 24)] * (submission.id not in ("", name)), itertools.count(2)
     )
     options = itertools.chain(
-        [name] * (not (has_namesake and work.id)), (f"{name} ({m})" for m in marks)
+        [name] * (not (has_namesake and submission.id)), (f"{name} ({m})" for m in suffixes)
     )
     return next(each for each in options if name_key(each) not in taken and not is_reserved(each))

@@ -2,21 +2,21 @@
 
 (function live() {
   const EVERY_MS = 2500;
-  const PATIENCE = 3;
+  const MAX_FAILURES = 3;
   const stale = document.getElementById("stale");
   const regions = (root) => [...root.querySelectorAll("[data-live]")];
   // As the site sent each region. The reader may have sorted or unfolded it since.
   const served = new Map(regions(document).map((region) => [region.id, region.innerHTML]));
   let failures = 0;
-  let asked = 0;
+  let latestRequest = 0;
 
-  function renew(region, fresh) {
+  function replaceRegion(region, fresh) {
     const unfolded = new Map([...region.querySelectorAll("details[id]")].map((d) => [d.id, d.open]));
     const sorted = region.querySelector("th[aria-sort]");
     const scrolling = () => [...region.querySelectorAll(".scroll, .forfeits, pre")];
     const scrolled = scrolling().map((box) => [box.scrollLeft, box.scrollTop]);
-    const stops = () => [...region.querySelectorAll("a, button, input, summary, [tabindex]")];
-    const focused = stops().indexOf(document.activeElement);
+    const focusable = () => [...region.querySelectorAll("a, button, input, summary, [tabindex]")];
+    const focused = focusable().indexOf(document.activeElement);
     const link = document.activeElement?.href;
 
     region.replaceChildren(...fresh.childNodes);
@@ -24,18 +24,18 @@
     const header = sorted && region.querySelector(".sortable")?.rows[0].cells[sorted.cellIndex];
     if (header) sortBy(header, sorted.getAttribute("aria-sort"));
     scrolling().forEach((box, n) => box.scrollTo(...(scrolled[n] ?? [0, 0])));
-    if (focused >= 0) (stops().find((each) => link && each.href === link) ?? stops()[focused])?.focus({ preventScroll: true });
+    if (focused >= 0) (focusable().find((each) => link && each.href === link) ?? focusable()[focused])?.focus({ preventScroll: true });
   }
 
   async function refresh() {
-    const turn = ++asked;
+    const requestId = ++latestRequest;
     const response = await fetch(location.pathname + location.search).catch(() => null);
     const text = await response?.text().catch(() => null);
-    if (turn !== asked) return;
+    if (requestId !== latestRequest) return;
     failures = response?.ok && text ? 0 : failures + 1;
     const gone = { 403: "You are signed out. Open your link again.", 404: "This page is no longer there." }[response?.status];
     stale.textContent = gone ?? "The site does not answer, so this page may be out of date. It keeps trying.";
-    stale.hidden = !gone && failures < PATIENCE;
+    stale.hidden = !gone && failures < MAX_FAILURES;
     if (failures) return;
     const page = new DOMParser().parseFromString(text, "text/html");
     // Tabs share a cookie. Another person's forms and results must never enter this person's page.
@@ -51,41 +51,41 @@
       const beingCopied = region && !selection.isCollapsed && region.contains(selection.anchorNode);
       if (!region || beingCopied || served.get(fresh.id) === fresh.innerHTML) continue;
       served.set(fresh.id, fresh.innerHTML);
-      renew(region, fresh);
+      replaceRegion(region, fresh);
     }
   }
 
-  async function keepUp() {
+  async function poll() {
     if (!document.hidden) await refresh();
-    setTimeout(keepUp, EVERY_MS);
+    setTimeout(poll, EVERY_MS);
   }
-  if (document.querySelector("main [data-live]")) setTimeout(keepUp, EVERY_MS);
+  if (document.querySelector("main [data-live]")) setTimeout(poll, EVERY_MS);
 
   addEventListener("submit", (event) => {
     const form = event.target;
     if (form.id !== "upload") return;
     event.preventDefault();
     const button = form.querySelector("button");
-    const say = (text, className = "") => Object.assign(form.elements.answer, { value: text, className });
+    const showMessage = (text, className = "") => Object.assign(form.elements.answer, { value: text, className });
     const size = [...form.elements.files.files].reduce((sum, file) => sum + file.size, 0);
-    if (size > Number(form.dataset.bytes)) return say(form.dataset.tooLarge, "caution");
+    if (size > Number(form.dataset.bytes)) return showMessage(form.dataset.tooLarge, "caution");
 
     // Unlike fetch, this tells how much has been sent.
     const request = new XMLHttpRequest();
     request.open("POST", form.action);
     request.setRequestHeader("Accept", "application/json");
     request.responseType = "json";
-    request.upload.onprogress = ({ loaded, total }) => say(`Sending: ${Math.round((100 * loaded) / total)}%`);
+    request.upload.onprogress = ({ loaded, total }) => showMessage(`Sending: ${Math.round((100 * loaded) / total)}%`);
     request.onloadend = () => {
       button.disabled = false;
       if (request.status === 201) {
         form.reset();
-        say(`Stored as upload ${request.response.number}, at ${request.response.at}.`, "muted");
+        showMessage(`Stored as upload ${request.response.number}, at ${request.response.at}.`, "muted");
       } else {
         const unknown = request.status
           ? `The upload was not taken (HTTP ${request.status}). Tell the organiser if this goes on.`
           : "The upload did not get through. Choose the file again, check your connection, and try once more.";
-        say(request.response?.error ?? unknown, "caution");
+        showMessage(request.response?.error ?? unknown, "caution");
       }
       refresh();
     };

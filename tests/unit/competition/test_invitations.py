@@ -234,3 +234,15 @@ def test_a_mangled_link_is_not_repeated(text):
     with pytest.raises(InputError, match="no personal link") as caught:
         site_client.Courier(text, Heard())
     assert "aaaa" not in str(caught.value)
+
+
+def test_a_person_that_an_earlier_release_stored_opens_and_events_are_found_by_name(tmp_path):
+    write(tmp_path / "config.yaml", "bots: [entries/*]\n")
+    invitations.invite(tmp_path, ['Zoë "Z"', "Bo"], "http://localhost", Heard())
+    with closing(sqlite3.connect(tmp_path / "site/site.sqlite")) as file, file:
+        file.execute("UPDATE people SET json = json_set(json, '$.leaving', json('false'))")
+    with CompetitionDatabase(tmp_path) as db:
+        assert [person.name for person in db.people()] == ['Zoë "Z"', "Bo"]
+        db.record("Bo", 'Zoë "Z"')
+        assert [event.whom for event in db.events(about='Zoë "Z"')] == ['Zoë "Z"']
+        assert [len(db.events(about=name)) for name in ("Bo", "B", "")] == [2, 0, 3]

@@ -5,7 +5,7 @@ from helpers import write
 from werkzeug.test import Client
 from werkzeug.wrappers import Request, Response
 
-from arena.web import page_cache
+from arena.web import cache
 
 
 @pytest.fixture
@@ -20,8 +20,8 @@ def ask(tmp_path, monkeypatch):
 
     for name in ("config.yaml", "site/site.sqlite", "site/work/board"):
         write(tmp_path / name, "")
-    monkeypatch.setattr(page_cache.time, "time", lambda: 7.0)
-    client = Client(page_cache.Crowd(application, tmp_path), use_cookies=False)
+    monkeypatch.setattr(cache.time, "time", lambda: 7.0)
+    client = Client(cache.cache_pages(application, cache.Cache(), tmp_path), use_cookies=False)
 
     def asked(path="/", cookie="a"):
         return client.get(path, environ_overrides={"HTTP_COOKIE": cookie}).text
@@ -39,5 +39,5 @@ def test_it_is_made_again_after_any_change_and_after_a_second(ask, tmp_path, mon
     for number, name in enumerate(("config.yaml", "site/site.sqlite", "site/work"), start=2):
         os.utime(tmp_path / name, (1, 1))
         assert ask() == ask() == f"{number} a"
-    monkeypatch.setattr(page_cache.time, "time", lambda: 8.0)
+    monkeypatch.setattr(cache.time, "time", lambda: 8.0)
     assert ask() == "5 a"

@@ -1,0 +1,24 @@
+"""Recognise the labels that version 0.1.0 left when an import was interrupted."""
+
+import filecmp
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from arena.store.labels import Label
+
+
+def is_interrupted_import(
+    label: Label, entry: Path, backups: Iterable[Path], digest: Callable[[Path], str]
+) -> bool:
+    """Tell whether the label describes files that never replaced the entry.
+
+    Version 0.1.0, whose labels have no `pending`, wrote a backup, the label and then the zip, and
+    could be stopped in between. An entry that somebody has put back is never older than its backup.
+    """
+    if label.pending is not None:
+        return False
+    untouched = any(
+        entry.stat().st_mtime < backup.stat().st_mtime and filecmp.cmp(entry, backup, shallow=False)
+        for backup in backups
+    )
+    return untouched and digest(entry) != label.hash
