@@ -1,9 +1,9 @@
-"""Compute 95% intervals for means, and rank ranges. docs/statistics.md gives the reasons."""
+"""Compute 95% intervals for means, and test their differences. docs/statistics.md gives the reasons."""
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from arena.stats.outcomes import Flags, Floats, Integers
+from arena.stats.outcomes import Flags, Floats
 
 ALPHA = 0.05
 # A weak prior, as noisy as four independent games, keeps a variance from being zero.
@@ -75,13 +75,3 @@ def surely_ahead(means: Floats, errors: Floats, freedom: Floats) -> Flags:
     ahead[one[significant], other[significant]] = gaps[significant] > 0
     ahead[other[significant], one[significant]] = gaps[significant] < 0
     return ahead
-
-
-def holm_level(bots: int, significant_pairs: int) -> float:
-    """Return the level at which Holm's method stopped: exactly the significant pairs pass it."""
-    return ALPHA / max(bots * (bots - 1) // 2 - significant_pairs, 1)
-
-
-def rank_ranges(ahead: Flags) -> tuple[Integers, Integers]:
-    """Return each bot's best and worst rank that the significant leads allow."""
-    return 1 + ahead.sum(axis=0), len(ahead) - ahead.sum(axis=1)

@@ -50,11 +50,6 @@ def score_of(places: _Places) -> _Places:
     return 5 - 2 * places
 
 
-def place_of(score: Floats) -> Floats:
-    """Return the mean place that gives a mean score."""
-    return (5 - score) / 2
-
-
 def wins_of(places: Floats) -> Floats:
     """Return each seat's share of the win. A forfeit wins nothing, even if all forfeit."""
     first = (places == places.min(axis=-1, keepdims=True)) & (places < 4)

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from arena.stats.logistic_model import sum_by_pair
 from arena.stats.outcomes import Floats, Integers
 
 ELO_PER_UNIT = 400 / math.log(10)
@@ -26,10 +27,8 @@ def fit(bots: Integers, places: Floats, count: int) -> Floats:
             weighted = weights[:, None] * chances
             expected = np.bincount(remaining.ravel(), weighted.ravel(), count)
             gradient += np.bincount(remaining[:, 0], weights, count) - expected
-            cells = remaining[:, :, None] * count + remaining[:, None, :]
             products = weighted[:, :, None] * chances[:, None, :]
-            shared = np.bincount(cells.ravel(), products.ravel(), count**2).reshape(count, count)
-            hessian += np.diag(expected) - shared
+            hessian += np.diag(expected) - sum_by_pair(remaining, products, count)
         step = np.linalg.solve(hessian, gradient)
         longest = float(abs(step).max())
         levels += step / max(1.0, longest)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from arena.stats import intervals, ratings
-from arena.stats.outcomes import Floats, Integers, Outcomes, place_of
+from arena.stats.outcomes import Floats, Integers, Outcomes
 from arena.stats.strength import Strength, contenders
 from arena.store.plan import Plan
 
@@ -43,7 +43,7 @@ def build_table(
         "rank_high": ranks["high"],
         "rating": ratings.elo(log_strengths[active]) + unplayed,
         **_with_bounds("win_rate", wins.mean + unplayed, *wins.bounds()),
-        "mean_place": place_of(score.mean) + unplayed,
+        "mean_place": (5 - score.mean) / 2 + unplayed,
         "points_per_deal": points.mean + unplayed,
         "forfeits": outcomes.by_bot(outcomes.forfeited, count)[active].astype(int),
     }

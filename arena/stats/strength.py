@@ -1,5 +1,6 @@
 """Estimate each entrant's mean result against typical opponents, with the block as the sample."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -85,8 +86,9 @@ class Strength:
         Between two ranked bots they allow for all such pairs, as `surely_ahead` does.
         """
         alpha = np.full(self.covariance.shape, intervals.ALPHA)
-        level = intervals.holm_level(len(self.active), int(self.surely_ahead().sum()))
-        alpha[np.ix_(self.active, self.active)] = level
+        # Holm's method stopped at this level, so exactly the significant pairs pass it.
+        undecided = math.comb(len(self.active), 2) - self.surely_ahead().sum()
+        alpha[np.ix_(self.active, self.active)] /= max(undecided, 1)
         return self.gaps(alpha)
 
     def surely_ahead(self) -> Flags:
@@ -104,7 +106,9 @@ class Strength:
         return float(4 * self.blocks[leader] * max(2, (_ERRORS_FOR_POWER / errors) ** 2))
 
     def rank_ranges(self) -> tuple[Integers, Integers]:
-        return intervals.rank_ranges(self.surely_ahead())
+        """Return each bot's best and worst rank that the significant leads allow."""
+        ahead = self.surely_ahead()
+        return 1 + ahead.sum(axis=0), len(ahead) - ahead.sum(axis=1)
 
 
 def metrics_of(plan: Plan) -> list[str]:
