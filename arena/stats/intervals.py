@@ -1,4 +1,4 @@
-"""Compute 95% intervals for means, and test their differences. docs/statistics.md gives the reasons."""
+"""Compute 95% intervals for means, and test differences. docs/statistics.md gives the reasons."""
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
