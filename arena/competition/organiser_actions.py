@@ -1,7 +1,7 @@
 """Carry out an organiser's actions on the site. Each is recorded, or is refused as a whole."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -51,7 +51,10 @@ def extend(
     """Give an entrant a later deadline. With an empty `until`, end their extra time."""
     if not terms.deadline:
         raise InputError("There is no deadline to extend. Set `deadline` in config.yaml.")
-    moment = times.parse(until, terms.deadline.tzinfo)
+    moment = None
+    # The message below has a better example than the parser's.
+    with suppress(InputError):
+        moment = times.parse(until, terms.deadline.tzinfo)
     moment = moment and terms.on_the_clock(moment)
     if until.strip() and not (moment and moment > terms.deadline):
         raise InputError(

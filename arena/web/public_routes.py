@@ -42,7 +42,7 @@ def standings_page(context: RequestContext, part: Part | None = None) -> flask.R
     set_aside = sum(is_run(context.db.run_folder(each)) for each in earlier)
     person = context.person
     own = context.results_of(person, part) if person and not person.organiser else None
-    return context.render("run.html", part=part, own=own, set_aside=set_aside)
+    return context.render("standings-page.html", part=part, own=own, set_aside=set_aside)
 
 
 @public.get("/standings.csv")
