@@ -11,23 +11,23 @@ from arena.common.errors import ArenaError, HostError, InputError, host_error
 from arena.common.progress import Progress
 from arena.config import competitions, lineup
 from arena.config.api_arguments import check_arguments
-from arena.config.race_options import choices_of
+from arena.config.race_options import parse_choices
 from arena.config.schema import normalize_keyword
 from arena.config.settings import Conditions, Config, ExecutionConfig, seed_text
 from arena.devtools import review as reviewing
 from arena.entries.entry import Entry
-from arena.report.decisions import decisions_in
+from arena.report.decisions import read_decisions
 from arena.report.review.costs import Review
 from arena.runs import publish, runner, tournament_request
 from arena.runs.kinds import comparison, kind_of
 from arena.runs.kinds.base import Kind
 from arena.runs.kinds.comparison import Comparison, ComparisonKind
 from arena.runs.kinds.race import Race, RaceKind, build_line_up, build_name
+from arena.runs.output_folder import new_run_folder
 from arena.runs.results import Run
-from arena.runs.run_folders import new_run_folder
 from arena.runs.run_request import RecoveryHints, RunRequest
 from arena.scheduling import GAUNTLET
-from arena.store.database import RunStore, is_run, stored_plan
+from arena.store.run_database import RunStore, is_run, stored_plan
 
 __all__ = [
     "ArenaError",
@@ -78,7 +78,7 @@ def report(run: PathLike) -> Run:
 def decisions(run: PathLike, bot: str | None = None) -> Iterator[dict[str, Any]]:
     """Yield the decisions in a run or a feedback folder, as `arena export --decisions` does."""
     with _host_errors():
-        yield from decisions_in(Path(run), bot)
+        yield from read_decisions(Path(run), bot)
 
 
 @check_arguments
@@ -152,7 +152,7 @@ def compare(
         opponents = _resolve_field(field)
         everyone = [*pair, *opponents]
         execution = _choose_execution(config, everyone, out if resume else None, progress)
-        execution = execution.with_workers(workers).trusting(trust)
+        execution = execution.with_workers(workers).with_trust(trust)
         settings = comparison.build_config(*pair, opponents, execution, seed_text(seed))
         return cast(Comparison, _play_in_new_folder(settings, kind, out, resume, cluster, progress))
 
@@ -182,14 +182,14 @@ def race(
     `tries` has a list of values for each option, or text as `--try` takes it, such as `"0:12"`.
     """
     criterion = comparison.build_criterion(normalize_keyword(metric), margin)
-    tried = choices_of(tries or {})
+    tried = parse_choices(tries or {})
     progress = progress or Progress()
     texts = [bots] if isinstance(bots, str | os.PathLike) else bots
     with _host_errors():
         named = lineup.resolve_bots([os.fspath(each) for each in texts], options or {})
         line_up = build_line_up(named, tried, candidates, _resolve_field(field))
         execution = _choose_execution(config, line_up.everyone, out if resume else None, progress)
-        execution = execution.with_workers(workers).trusting(trust)
+        execution = execution.with_workers(workers).with_trust(trust)
         kind = RaceKind(criterion, tuple(tried), max_games)
         kind.check_max_games(len(line_up.bots))
         settings = Config(build_name(named), execution, line_up, GAUNTLET, seed=seed_text(seed))

@@ -10,8 +10,8 @@ from msgspec.msgpack import encode
 
 from arena.common.limits import MB
 from arena.scheduling import stages
-from arena.store.database import RunStore, create, is_run
 from arena.store.games import FinishedGame
+from arena.store.run_database import RunStore, create, is_run
 from benchmarks import runs
 
 CHECKPOINTS = (1_000, 10_000, 100_000)
@@ -20,7 +20,7 @@ CHECKPOINTS = (1_000, 10_000, 100_000)
 def measure(scratch: Path) -> None:
     """Play games of one deal, which have all the fixed costs of a game and few others."""
     games = CHECKPOINTS[-1] * 51 // 50
-    command = runs.config(
+    command = runs.write_config(
         scratch / "long", runs.BOTS / "c", 4, games_per_bot=games, workers=2, rules={"target": 1}
     )
     run = scratch / "long" / "run"
@@ -59,7 +59,7 @@ def _wait_for(run: Path, games: int, child: "subprocess.Popen[bytes]") -> tuple[
 def _measure_runner(scratch: Path) -> None:
     """Measure the runner's own CPU for each full game, and the store's rate alone."""
     folder, games = scratch / "full", 3000
-    command = runs.config(folder, runs.BOTS / "plain.py", 4, games_per_bot=games, workers=2)
+    command = runs.write_config(folder, runs.BOTS / "plain.py", 4, games_per_bot=games, workers=2)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
         readings = []
         for checkpoint in (100, games - 300):

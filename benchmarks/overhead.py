@@ -10,7 +10,7 @@ from pathlib import Path
 from scipy import stats
 
 from arena.host.os import pin_to_core, usable_cores
-from benchmarks import bare, runs, turns
+from benchmarks import bare_loop, runs, turns
 
 GAMES = 2400
 ROUNDS = 4
@@ -20,8 +20,12 @@ _ARENAS_TURN_S = 4 * turns.TURN_S
 
 def side_by_side(bot: Path, command: Sequence[str], folder: Path) -> tuple[float, float]:
     """Return the deals a second of arena with `bot`, and of the bare loop with its `command`."""
-    arena = runs.config(folder, bot, 4, games_per_bot=GAMES, workers=1)
-    with pin_to_core(), bare.Table(command) as table, turns.start(arena, folder / "log") as run:
+    arena = runs.write_config(folder, bot, 4, games_per_bot=GAMES, workers=1)
+    with (
+        pin_to_core(),
+        bare_loop.Table(command) as table,
+        turns.start(arena, folder / "log") as run,
+    ):
         while run.is_running():
             table.play_for(turns.TURN_S)
             run.take_turn(_ARENAS_TURN_S)

@@ -22,7 +22,7 @@ def measure(scratch: Path) -> None:
         for number, extra in enumerate(["", *_EXTRAS][:entries]):
             bot = home / f"entries/bot-{number}"
             bot.mkdir(parents=True)
-            (bot / "bot.py").write_text(f"import sklearn.tree\n{create.example()}")
+            (bot / "bot.py").write_text(f"import sklearn.tree\n{create.read_example()}")
             (bot / "requirements.txt").write_text(f"scikit-learn\n{extra}")
         config = home / "cup.yaml"
         config.write_text("bots: [entries/*]\nrules: {target: 1}\nsandbox: required")

@@ -9,10 +9,10 @@ import numpy as np
 
 from arena import api
 from arena.hearts.cards import SUIT_MASKS
-from arena.stats.comparison import Criterion, Pairing
+from arena.stats.comparison import Criterion, PairedComparison
 from arena.stats.outcomes import Floats, score_of
-from arena.store.database import RunStore
 from arena.store.games import StoredGame
+from arena.store.run_database import RunStore
 
 RIVALS: dict[str, dict[str, object]] = {
     "another passing rule": {"path": "heuristic", "options": {"void_bonus": 0}},
@@ -30,14 +30,14 @@ def measure(scratch: Path, games_each: int = 4800) -> dict[str, dict[str, float]
     results = {}
     for name in RIVALS:
         new, old = played["heuristic"], played[name]
-        pairing = Pairing(Criterion("score", 0), plan.rules)
+        paired = PairedComparison(Criterion("score", 0), plan.rules)
         for start in range(0, len(new), 4):
-            pairing.add(new[start : start + 4] + old[start : start + 4])
+            paired.add(new[start : start + 4] + old[start : start + 4])
         controls = _control_variates(new) - _control_variates(old)
         results[name] = ratios = {"passes that differ": _share_of_passes(new, old)}
         for metric in ("score", "points"):
             unpaired = _variance(new, metric) + _variance(old, metric)
-            gaps = pairing.differences(metric)
+            gaps = paired.differences(metric)
             ratios[metric] = unpaired / (4 * gaps.var())
             ratios[f"{metric} with control variates"] = unpaired / (
                 4 * _residuals(gaps, controls).var()

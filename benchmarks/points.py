@@ -15,7 +15,7 @@ from msgspec import structs
 
 from arena.hearts.rules import ALL_POINTS, Rules
 from arena.scheduling import schedule
-from arena.stats.analysis import counting
+from arena.stats.analysis import find_counted_games
 from arena.stats.outcomes import Floats, Integers, Outcomes
 from arena.stats.strength import estimate
 from arena.store.plan import Plan
@@ -28,15 +28,15 @@ HOUSE_RULES = _RULES._replace(moon="subtract", jack_of_diamonds=-10, no_tricks=-
 _SKILL_PER_DEAL = 0.4
 
 
-class Table(NamedTuple):
+class Conditions(NamedTuple):
     """The conditions at every table. Every third bot forfeits the share `forfeits` of its games."""
 
     rules: Rules = _RULES
     forfeits: float = 0.0
 
 
-def played(
-    table: Table, skills: Floats, bots: Integers, block: Integers, rng: np.random.Generator
+def simulate_games(
+    table: Conditions, skills: Floats, bots: Integers, block: Integers, rng: np.random.Generator
 ) -> Outcomes:
     """Simulate a game for each row of `bots`. The result has points and moons, but no places."""
     rules, seats, deal = table.rules, np.arange(4), np.arange(table.rules.max_deals)[:, None]
@@ -57,26 +57,26 @@ def played(
     totals, charged = (
         (each * dealt).sum(axis=1) for each in (points, np.where(lost, ALL_POINTS, points))
     )
-    games = replace(Outcomes.of([]), block=block, bots=bots, deals=deals, totals=totals)
+    games = replace(Outcomes.from_games([]), block=block, bots=bots, deals=deals, totals=totals)
     moons, cards = ((each * dealt).sum(axis=1) for each in (shot, cards))
     return replace(games, points=charged, moons_shot=moons, card_points=cards)
 
 
 def _truth(
-    plan: Plan, skills: Floats, table: Table, games: int, rng: np.random.Generator
+    plan: Plan, skills: Floats, table: Conditions, games: int, rng: np.random.Generator
 ) -> Floats:
     """Return each active bot's points a deal, against the field or three random others."""
     results = []
     for bot in plan.active:
         others = np.array(plan.field or [other for other in plan.active if other != bot])
         met = others[rng.random((games, len(others))).argpartition(2, axis=1)[:, :3]]
-        drawn = played(table, skills, np.insert(met, 0, bot, axis=1), np.arange(games), rng)
+        drawn = simulate_games(table, skills, np.insert(met, 0, bot, axis=1), np.arange(games), rng)
         results.append(drawn.points[:, 0].sum() / drawn.deals.sum())
     return np.array(results)
 
 
 def coverage(
-    plan: Plan, skills: Floats, table: Table, runs: int, truth_games: int = 20_000
+    plan: Plan, skills: Floats, table: Conditions, runs: int, truth_games: int = 20_000
 ) -> dict[str, float]:
     """Return the share of intervals that hold the truth, and of runs whose rank ranges all do.
 
@@ -89,10 +89,10 @@ def coverage(
     rank = 1 + (leads < 0).sum(axis=1)
     scheduled = itertools.chain.from_iterable(schedule.blocks(plan))
     ids, block, bots = map(np.array, zip(*scheduled, strict=True))
-    chosen = counting(plan, replace(Outcomes.of([]), id=ids, bots=bots))
+    chosen = find_counted_games(plan, replace(Outcomes.from_games([]), id=ids, bots=bots))
     results: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(runs):
-        games = played(table, skills, bots[chosen], block[chosen], rng)
+        games = simulate_games(table, skills, bots[chosen], block[chosen], rng)
         strength = estimate(plan, games, "points").among(plan.active)
         low, high = strength.bounds()
         results["points"].append(((low <= truth) & (truth <= high)).mean())
@@ -106,18 +106,20 @@ def coverage(
 def measure(scratch: Path) -> None:
     rng = np.random.default_rng(0)
     runs = {
-        f"{format}, {bots} bots, {blocks} blocks": simulation.planned(bots, blocks, 1.5, format)
+        f"{format}, {bots} bots, {blocks} blocks": simulation.build_plan(bots, blocks, 1.5, format)
         for format, bots in (("round_robin", 4), ("round_robin", 20), ("gauntlet", 4))
         for blocks in (6, 60)
     }
-    runs["round_robin, 8 bots far apart, 60 blocks"] = simulation.planned(8, 60, 5, "round_robin")
-    runs["a season"] = seasons.planned(seasons.Season(), rng)
+    runs["round_robin, 8 bots far apart, 60 blocks"] = simulation.build_plan(
+        8, 60, 5, "round_robin"
+    )
+    runs["a season"] = seasons.build_plan(seasons.Season(), rng)
     for number in range(1, 6):
-        runs[f"season {number} of steep progress"] = seasons.planned(seasons.STEEP, rng)
+        runs[f"season {number} of steep progress"] = seasons.build_plan(seasons.STEEP, rng)
     tables = {
-        "standard": Table(),
-        "house rules": Table(HOUSE_RULES),
-        "forfeits": Table(forfeits=0.05),
+        "standard": Conditions(),
+        "house rules": Conditions(HOUSE_RULES),
+        "forfeits": Conditions(forfeits=0.05),
     }
     for (name, run), (kind, table) in itertools.product(runs.items(), tables.items()):
         shares = coverage(*run, table, 200 if run[0].is_updated else 400)

@@ -14,12 +14,12 @@ from scipy.optimize import brentq
 from scipy.stats import norm
 
 from arena.hearts.rules import Rules
-from arena.stats.comparison import DEFAULT_MARGINS, scale_of
-from arena.stats.elimination import Elimination, confirmed, confirming_blocks
+from arena.stats.comparison import DEFAULT_MARGINS, metric_scale
+from arena.stats.elimination import Elimination, count_confirming_blocks, estimate_gain
 from arena.stats.outcomes import Floats
 from arena.stats.sequential import ALPHA, BLOCKS_PER_LOOK
 
-MARGIN, SCALE = DEFAULT_MARGINS["score"], scale_of("score", Rules())
+MARGIN, SCALE = DEFAULT_MARGINS["score"], metric_scale("score", Rules())
 MAX_BLOCKS = 2400
 _SCORES = np.array([3.0, 1.0, -1.0, -3.0])
 
@@ -64,17 +64,17 @@ class RaceSummary(NamedTuple):
     """The games that the same verdict takes if nobody drops out."""
 
 
-def raced(truth: Truth, runs: int) -> RaceSummary:
+def simulate(truth: Truth, runs: int) -> RaceSummary:
     rng, rows = np.random.default_rng(len(truth.scores)), []
     for _ in range(runs):
         race = Elimination(len(truth.scores), SCALE, MARGIN)
         for results in _looks(truth, rng):
-            race.look(results[:, race.left])
+            race.look(results[:, race.remaining])
             if race.verdict != "undecided":
                 break
-        winner, blocks = race.leader, confirming_blocks(race.blocks)
+        winner, blocks = race.leader, count_confirming_blocks(race.blocks)
         again = truth.draw(rng, blocks)
-        gain = confirmed(again[:, winner] - again[:, 0], SCALE)
+        gain = estimate_gain(again[:, winner] - again[:, 0], SCALE)
         true_gain = truth.scores[winner] - truth.scores[0]
         rows.append(
             (
@@ -83,7 +83,7 @@ def raced(truth: Truth, runs: int) -> RaceSummary:
                 race.verdict == "undecided",
                 gain.low <= true_gain <= gain.high if winner else np.nan,
                 gain.difference - true_gain,
-                4 * (sum(race.dropped.values()) + race.blocks * len(race.left)),
+                4 * (sum(race.dropped.values()) + race.blocks * len(race.remaining)),
                 8 * blocks,
                 4 * race.blocks * len(truth.scores),
             )
@@ -147,7 +147,7 @@ def measure(scratch: Path, runs: int = 500) -> None:
     for name, make in TRUTHS.items():
         for candidates in (20, 60):
             truth = make(candidates)
-            result, behind = raced(truth, runs), truth.scores.max() - truth.scores
+            result, behind = simulate(truth, runs), truth.scores.max() - truth.scores
             promised = equal_shares(truth, -hardest(candidates), ALPHA)
             oracle = equal_shares(truth, behind, max(result.wrong, 1 / runs))
             print(

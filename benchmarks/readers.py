@@ -15,7 +15,9 @@ from pathlib import Path
 
 
 @contextmanager
-def reading(port: int, path: str, pause_s: float, cookies: Sequence[str]) -> Iterator[list[float]]:
+def run_readers(
+    port: int, path: str, pause_s: float, cookies: Sequence[str]
+) -> Iterator[list[float]]:
     """Run a reader for each cookie, empty or not. On exit, the list has each fetch's time."""
     command = [sys.executable, "-I", str(Path(__file__))]
     times_s: list[float] = []

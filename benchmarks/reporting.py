@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from arena.common.limits import MB
 from arena.scheduling import schedule, stages
-from arena.store.database import RunStore, create
 from arena.store.games import FinishedGame
+from arena.store.run_database import RunStore, create
 from benchmarks import runs
 
 
 def measure(scratch: Path) -> None:
     """Fill a real schedule with copies of real games and their notes, and time its report."""
-    runs.timed(runs.config(scratch / "real", Path("moon"), 60, games_per_bot=24))
+    runs.time_command(runs.write_config(scratch / "real", Path("moon"), 60, games_per_bot=24))
     with RunStore(scratch / "real" / "run") as reader:
         plan, real = reader.plan, list(reader.games())
     rng = random.Random(0)

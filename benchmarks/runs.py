@@ -7,13 +7,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 
 BOTS = Path(__file__).with_name("bots")
 ARENA = [sys.executable, "-P", "-m", "arena"]
 
 
-def config(folder: Path, bot: Path, copies: int, **more: Any) -> list[str]:
+def write_config(folder: Path, bot: Path, copies: int, **more: Any) -> list[str]:
     """Write a config in a new folder, and return the command that runs it into `run` there."""
     folder.mkdir()
     bots = [{"name": f"bot-{number:02}", "path": str(bot)} for number in range(copies)]
@@ -21,7 +21,7 @@ def config(folder: Path, bot: Path, copies: int, **more: Any) -> list[str]:
     return [*ARENA, "run", str(folder / "config.yaml"), "--out", str(folder / "run")]
 
 
-def timed(command: list[str]) -> float:
+def time_command(command: list[str]) -> float:
     started = time.perf_counter()
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
@@ -37,5 +37,5 @@ def deals_played(folder: Path) -> int:
 
 
 def deals_per_second(folder: Path, bot: Path, copies: int, **more: Any) -> float:
-    taken_s = timed(config(folder, bot, copies, **more))
+    taken_s = time_command(write_config(folder, bot, copies, **more))
     return deals_played(folder) / taken_s

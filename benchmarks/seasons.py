@@ -19,11 +19,11 @@ from scipy.special import ndtr
 from arena.common.limits import Limits
 from arena.hearts.rules import Rules
 from arena.scheduling import FORMATS, balanced_tables, schedule, stages
-from arena.stats.analysis import counting
+from arena.stats.analysis import find_counted_games
 from arena.stats.outcomes import Floats, Outcomes, score_of
-from arena.stats.strength import estimate_places
+from arena.stats.strength import estimate_score_and_wins
 from arena.store.plan import BotVersion, Plan
-from benchmarks.simulation import CARD_LUCK, places_of
+from benchmarks.simulation import CARD_LUCK, draw_places
 
 _search = balanced_tables.rounds
 _FIELD = [0.0, 0.0, -0.3]
@@ -44,7 +44,7 @@ class Season(NamedTuple):
 STEEP = Season(progress=0.8, spread=1, games_each=240)
 
 
-def planned(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
+def build_plan(kind: Season, rng: np.random.Generator) -> tuple[Plan, Floats]:
     """Return a plan and each version's skill. The first bot never changes; the last equals it."""
     format = FORMATS[kind.format]
     skills = [0.0, *kind.spread * rng.standard_normal(kind.bots - 1)]
@@ -105,20 +105,22 @@ def _played(plan: Plan, skills: Floats, rng: np.random.Generator) -> Outcomes:
     scheduled = itertools.chain.from_iterable(schedule.blocks(plan))
     ids, blocks, bots = map(np.array, zip(*scheduled, strict=True))
     luck = rng.standard_normal((blocks.max() + 1, 4))[blocks]
-    places = places_of(skills[bots], luck, rng)
-    chosen = counting(plan, replace(Outcomes.of([]), id=ids, bots=bots))
-    return replace(Outcomes.of([]), block=blocks[chosen], bots=bots[chosen], places=places[chosen])
+    places = draw_places(skills[bots], luck, rng)
+    chosen = find_counted_games(plan, replace(Outcomes.from_games([]), id=ids, bots=bots))
+    return replace(
+        Outcomes.from_games([]), block=blocks[chosen], bots=bots[chosen], places=places[chosen]
+    )
 
 
 @mock.patch.object(balanced_tables, "rounds", _cached_rounds)
-def figures(kind: Season, seasons: int) -> dict[str, float]:
+def simulate(kind: Season, seasons: int) -> dict[str, float]:
     """Return the coverages, and the early twin's lead over the late one, with its error."""
     rng = np.random.default_rng(kind[:3])
     results: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(seasons):
-        plan, skills = planned(kind, rng)
+        plan, skills = build_plan(kind, rng)
         outcomes, truth = _played(plan, skills, rng), _truth(plan, skills)
-        strengths = estimate_places(plan, outcomes)
+        strengths = estimate_score_and_wins(plan, outcomes)
         for metric in ("win_rate", "score"):
             strength = strengths[metric].among(plan.active)
             low, high = strength.bounds()
@@ -148,7 +150,7 @@ def measure(scratch: Path) -> None:
         "60 bots, 288 games each": Season(bots=60, weeks=5, games_each=288),
         "a gauntlet of 12": Season(format="gauntlet"),
     }.items():
-        results = figures(kind, 2000)
+        results = simulate(kind, 2000)
         shares = ("score", "win_rate", "differences", "ranks", "early twin")
         print(
             f"{name}: {', '.join(f'{key} {results[key]:.1%}' for key in shares)}; the early twin "

@@ -15,16 +15,16 @@ from arena.common.limits import Limits
 from arena.hearts.rules import Rules
 from arena.scheduling import FORMATS, schedule, stages
 from arena.stats import sequential
-from arena.stats.comparison import DEFAULT_MARGINS, scale_of
+from arena.stats.comparison import DEFAULT_MARGINS, metric_scale
 from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
-from arena.stats.strength import estimate_places
+from arena.stats.strength import estimate_score_and_wins
 from arena.store.plan import BotVersion, Plan
 
 CARD_LUCK = 0.6
 Draw = Callable[[np.random.Generator, int], Floats]
 
 
-def places_of(skill: Floats, luck: Floats, rng: np.random.Generator) -> Floats:
+def draw_places(skill: Floats, luck: Floats, rng: np.random.Generator) -> Floats:
     performance = skill + CARD_LUCK * luck + rng.standard_normal(skill.shape)
     places: Floats = 1.0 + (performance[:, :, None] < performance[:, None, :]).sum(axis=2)
     return places
@@ -37,13 +37,13 @@ def _truth(skills: Floats, entrants: int, rng: np.random.Generator) -> dict[str,
         others = skills[entrants:] if len(skills) > entrants else np.delete(skills, bot)
         met = others[rng.random((games, len(others))).argpartition(2, axis=1)[:, :3]]
         table = np.column_stack([np.full(games, skills[bot]), met])
-        places = places_of(table, rng.standard_normal(table.shape), rng)
+        places = draw_places(table, rng.standard_normal(table.shape), rng)
         results["score"].append(score_of(places)[:, 0].mean())
         results["win_rate"].append(wins_of(places)[:, 0].mean())
     return {metric: np.array(values) for metric, values in results.items()}
 
 
-def planned(entrants: int, blocks_each: int, spread: float, format: str) -> tuple[Plan, Floats]:
+def build_plan(entrants: int, blocks_each: int, spread: float, format: str) -> tuple[Plan, Floats]:
     """Return a plan, and each bot's skill."""
     skills = np.linspace(-spread / 2, spread / 2, entrants)
     skills = np.append(skills, [0.0, 0.0, -0.3] if format == "gauntlet" else [])
@@ -58,20 +58,20 @@ def coverage(
 ) -> dict[str, float]:
     """Return the share of intervals that hold the truth, and of runs whose rank ranges all do."""
     rng = np.random.default_rng([entrants, blocks_each])
-    plan, skills = planned(entrants, blocks_each, spread, format)
+    plan, skills = build_plan(entrants, blocks_each, spread, format)
     truth = _truth(skills, entrants, rng)
     scheduled = list(itertools.chain.from_iterable(schedule.blocks(plan)))
     seated: Integers = np.array([game.bots for game in scheduled])
     block = np.array([game.block for game in scheduled])
-    empty = replace(Outcomes.of([]), block=block)
+    empty = replace(Outcomes.from_games([]), block=block)
     true_rank = entrants - np.arange(entrants)
     hits: defaultdict[str, float] = defaultdict(float)
     for _ in range(runs):
         order = np.append(rng.permutation(entrants), np.arange(entrants, len(skills)))
         drawn = seated if format == "gauntlet" else order[seated]
         luck = rng.standard_normal((block.max() + 1, 4))[block]
-        outcomes = replace(empty, bots=drawn, places=places_of(skills[drawn], luck, rng))
-        strengths = estimate_places(plan, outcomes)
+        outcomes = replace(empty, bots=drawn, places=draw_places(skills[drawn], luck, rng))
+        strengths = estimate_score_and_wins(plan, outcomes)
         for metric in ("win_rate", "score"):
             strength = strengths[metric].among(plan.active)
             low, high = strength.bounds()
@@ -107,7 +107,7 @@ def rare_disasters(lead: float) -> Draw:
 
 def verdicts(draw: Draw, runs: int, blocks: int = 2400) -> tuple[dict[str, float], float]:
     """Return the share of each verdict at the default margin and length, and the median games."""
-    rng, scale = np.random.default_rng(0), scale_of("score", Rules())
+    rng, scale = np.random.default_rng(0), metric_scale("score", Rules())
     ends = [
         sequential.decide(draw(rng, blocks), scale, DEFAULT_MARGINS["score"]) for _ in range(runs)
     ]

@@ -35,11 +35,11 @@ from arena.config.competitions import CONFIG, ENTRIES
 from arena.entries import contents
 from arena.runs import bot_copies
 from arena.store.competition_database import UNCHECKED, CompetitionDatabase
-from arena.store.database import RunStore, is_run
-from arena.store.folder import BOTS
 from arena.store.games import StoredGame
 from arena.store.plan import BotVersion
-from benchmarks import ageing, readers, runs
+from arena.store.run_database import RunStore, is_run
+from arena.store.run_folder import BOTS
+from benchmarks import long_history, readers, runs
 
 _GAMES, _REAL_GAMES = 100_000, 800
 _READERS, _SIGNED_IN = 50, 20
@@ -132,7 +132,9 @@ def prepare(folder: Path) -> None:
     with RunStore(folder / _LADDER, write=True) as store:
         _age(folder, store)
     (folder / ENTRIES / f"{_NAMES[-1]}.py").write_text(_source(_NAMES[-1], "last"))
-    runs.timed([*runs.ARENA, "run", str(folder / CONFIG), "--update", "--out", str(store.folder)])
+    runs.time_command(
+        [*runs.ARENA, "run", str(folder / CONFIG), "--update", "--out", str(store.folder)]
+    )
 
 
 def _age(folder: Path, store: RunStore) -> None:
@@ -150,13 +152,13 @@ def _age(folder: Path, store: RunStore) -> None:
         (copy,) = (store.folder / BOTS / bot.folder).glob("*.py")
         for path in (copy, folder / ENTRIES / f"{bot.name}.py"):
             path.write_text(_source(bot.name, number))
-        return replace(bot, hash=contents.digest(bot_copies.files_of(store.folder, bot)))
+        return replace(bot, hash=contents.digest(bot_copies.list_files(store.folder, bot)))
 
     for number, name in enumerate(itertools.cycle(_NAMES)):
-        ageing.fill_last_stage(store, lambda bots: rng.choice(alike[styles(bots)] or real))
+        long_history.fill_last_stage(store, lambda bots: rng.choice(alike[styles(bots)] or real))
         if store.plan.games >= _GAMES:
             return
-        ageing.enter_again(store, name, number, partial(rewritten, number))
+        long_history.enter_again(store, name, number, partial(rewritten, number))
 
 
 class _UploadTimes(NamedTuple):
@@ -264,7 +266,7 @@ def _read(
 ) -> tuple[float, list[_UploadTimes]]:
     """Print the readers' latency. Return its 95th percentile in ms, and the uploads' times."""
     stored, began = _count_games(site.folder), time.monotonic()
-    with readers.reading(site.port, path, pause_s, site.cookies) as times_s:
+    with readers.run_readers(site.port, path, pause_s, site.cookies) as times_s:
         waits = [site.time_an_upload() for _ in range(uploads)]
         time.sleep(max(0, began + _READING_S - time.monotonic()))
         taken_s, stored = time.monotonic() - began, _count_games(site.folder) - stored

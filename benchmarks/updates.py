@@ -9,8 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from arena.store.database import RunStore
-from benchmarks import ageing, runs
+from arena.store.run_database import RunStore
+from benchmarks import long_history, runs
 
 _BOTS, _EARLY, _LATE, _TRIALS = 60, 10, 601, 3
 
@@ -30,8 +30,8 @@ def _skip_ahead(folder: Path, updates: range) -> None:
         for number in updates:
             _resubmit(folder, number)
             changed = partial(replace, options={"try": number})
-            ageing.enter_again(store, f"bot-{number % _BOTS:02}", number, changed)
-            ageing.fill_last_stage(store, lambda _: rng.choice(real))
+            long_history.enter_again(store, f"bot-{number % _BOTS:02}", number, changed)
+            long_history.fill_last_stage(store, lambda _: rng.choice(real))
 
 
 def measure(scratch: Path) -> None:
@@ -45,8 +45,8 @@ def measure(scratch: Path) -> None:
 def _measure(scratch: Path, bot: Path) -> None:
     """Time early and late updates, and the one before each, as whole processes."""
     early, late = scratch / "early", scratch / "late"
-    command = [*runs.config(early, bot, _BOTS), "--update"]
-    fresh_s = runs.timed(command)
+    command = [*runs.write_config(early, bot, _BOTS), "--update"]
+    fresh_s = runs.time_command(command)
     shutil.copytree(early, late)
     commands = {each: [w.replace(str(early), str(each)) for w in command] for each in (early, late)}
     numbers = {early: _EARLY, late: _LATE}
@@ -56,7 +56,7 @@ def _measure(scratch: Path, bot: Path) -> None:
     for trial in range(-1, _TRIALS):
         for folder, number in numbers.items():
             _resubmit(folder, number + trial)
-            times[folder].append(runs.timed(commands[folder]))
+            times[folder].append(runs.time_command(commands[folder]))
     print(f"A fresh round robin: {fresh_s:.1f} s")
     for folder, number in numbers.items():
         with RunStore(folder / "run") as store:

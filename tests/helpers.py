@@ -15,10 +15,10 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
+import forked_cli
 import psutil
 import pytest
 import typer
-from msgspec import structs
 
 from arena import api, sdk
 from arena.cli.app import app
@@ -39,9 +39,8 @@ from arena.host.os import pin_to_core
 from arena.host.process import ProcessManager
 from arena.host.workspace import Workspace
 from arena.scheduling import FORMATS, schedule, stages
-from arena.stats.strength import NEW_RUNS_ESTIMATOR, UPDATED_RUNS_ESTIMATOR
-from arena.store.database import RunStore, is_run
 from arena.store.plan import BotVersion, Plan
+from arena.store.run_database import RunStore, is_run
 
 ROOT = Path(__file__).parents[1]
 UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
@@ -77,30 +76,35 @@ def write(path, text, executable=False):
     return path
 
 
-def own_frames(output):
+def arena_frames(output):
     """Find the traceback lines in arena or a library. A bot's own traceback may be quoted."""
     return re.findall(rf'File "(?:{re.escape(str(ROOT))}/arena|[^"]*/site-packages)/.*', output)
 
 
 def cli(*words, code=0, **options):
-    result = subprocess.run(
-        [*ARENA, *map(str, words)], capture_output=True, text=True, timeout=240, **options
-    )
+    """Run an `arena` command, and check its exit code and that it printed no traceback."""
+    words = [*map(str, words)]
+    if options.keys() <= {"cwd"} and forked_cli.is_possible():
+        result = forked_cli.run(words, timeout=240, **options)
+    else:
+        result = subprocess.run(
+            [*ARENA, *words], capture_output=True, text=True, timeout=240, **options
+        )
     assert result.returncode == code, result.stdout + result.stderr
-    assert not own_frames(result.stdout + result.stderr), result.stdout + result.stderr
+    assert not arena_frames(result.stdout + result.stderr), result.stdout + result.stderr
     if code and "Error: " in result.stderr:
-        assert foreign_flags(str(words[0]), result.stderr) == set(), result.stderr
+        assert unknown_flags(str(words[0]), result.stderr) == set(), result.stderr
     return result
 
 
-def foreign_flags(command, output):
+def unknown_flags(command, output):
     """Find the flags that an error advises and the command lacks, outside quoted commands."""
     own = typer.main.get_command(app).commands[command].params
     advised = re.findall(r"--[a-z][a-z-]+", re.sub("`.*?`", "", output.partition("Error: ")[2]))
     return set(advised) - {flag for each in own for flag in each.opts}
 
 
-class Heard(Progress):
+class RecordingProgress(Progress):
     def __init__(self):
         self.warnings = []
 
@@ -113,7 +117,7 @@ def run(config, **options):
 
     Tests run side by side, so one worker is enough unless a test asks for more.
     """
-    progress = Heard()
+    progress = RecordingProgress()
     result = api.run(write("cup.yaml", config), progress=progress, **{"workers": 1} | options)
     result.warnings = "\n".join(progress.warnings)
     return result
@@ -157,15 +161,15 @@ def processes_of(folder):
     return processes
 
 
-class Scribe(StandIn):
+class RecordingPlayer(StandIn):
     """An in-process player that chooses at random and keeps a copy of all that it is told."""
 
     def __init__(self, seed=0):
         self.rng = random.Random(seed)
-        self.heard = []
+        self.messages = []
 
     def tell(self, message):
-        self.heard.append(repr(message))
+        self.messages.append(repr(message))
 
     start = tell
 
@@ -184,9 +188,9 @@ def game_of(players, rules=Rules(), block=1):
 
 @cache
 def _requests(rules):
-    players = [Scribe(seat) for seat in range(4)]
+    players = [RecordingPlayer(seat) for seat in range(4)]
     record = game_of(players, rules._replace(max_deals=4))
-    return record, [text for player in players for text in player.heard if "'hand'" in text]
+    return record, [text for player in players for text in player.messages if "'hand'" in text]
 
 
 def real_views(rules, number):
@@ -271,7 +275,7 @@ def plan_of(entrants, games=None, format="round_robin", seed="s", house=0):
     ]
     blocks = schedule.blocks_for(FORMATS[format], entrants, games)
     plan = Plan("cup", "tournament", format, Rules(), Limits(), tuple(bots), stages=())
-    return stages.start(structs.replace(plan, estimator=NEW_RUNS_ESTIMATOR), seed, blocks)
+    return stages.start(plan, seed, blocks)
 
 
 def all_played(plan):
@@ -282,6 +286,5 @@ def updated(plan, entering=(), removed=(), stored=None):
     """Return the plan after the named bots have entered, or entered again, or been removed."""
     new = [BotVersion(name, f"{name}-{len(plan.bots)}", "", ()) for name in entering]
     retired = [bot for bot in plan.active if plan.bots[bot].name in entering]
-    gone = [n for n, bot in enumerate(plan.bots) if bot.name in removed and n not in plan.void]
-    plan = stages.add(plan, stored or all_played(plan), new, retired, gone)
-    return structs.replace(plan, estimator=UPDATED_RUNS_ESTIMATOR)
+    gone = [n for n, bot in enumerate(plan.bots) if bot.name in removed and n not in plan.removed]
+    return stages.add(plan, stored or all_played(plan), new, retired, gone)

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import psutil
-from helpers import ARENA, Heard, cli, own_frames, processes_of, rows, wait_for, write
+from helpers import ARENA, RecordingProgress, arena_frames, cli, processes_of, rows, wait_for, write
 
 from arena.competition import create, invitations
 from arena.hearts import shuffle
 from arena.store.competition_database import CompetitionDatabase
-from arena.store.folder import is_running
+from arena.store.run_folder import is_running
 
 QUICK = "name: cup\nbots: [entries/*]\ngames_per_bot: 12\nrules: {target: 20}\n"
 _CHECKS_SEEDS = [1, *(shuffle.bot_seed("arena check", n, n % 4) for n in range(8))]
@@ -31,7 +31,9 @@ IN_ITS_CHECK = "self.rng.getstate()[1][1] in " + str(
 def good(mark="", before=""):
     """A bot's source. Another `mark` gives another hash; `before` runs ahead of each move."""
     line = "        return min(view.legal, key=rank)\n"
-    return f"# {mark}\n" + create.example().replace(line, f"        {before or 'pass'}\n{line}")
+    return f"# {mark}\n" + create.read_example().replace(
+        line, f"        {before or 'pass'}\n{line}"
+    )
 
 
 class Answer(NamedTuple):
@@ -129,7 +131,7 @@ class Site:
     __enter__ = start
 
     def stop(self):
-        family = self.crew().values()
+        family = self.children().values()
         self.process.terminate()
         try:
             return self.process.wait(90)
@@ -148,7 +150,7 @@ class Site:
     def __exit__(self, *error):
         self.stop()
         print(self.log)
-        assert not own_frames(self.log)
+        assert not arena_frames(self.log)
 
     @property
     def log(self):
@@ -158,7 +160,7 @@ class Site:
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
-    def crew(self):
+    def children(self):
         """The web process's children, as `ladder`, `renderer`, and `check` with a number."""
         found = {}
         with suppress(psutil.Error):
@@ -169,12 +171,12 @@ class Site:
         return found
 
     def link(self, name, **how):
-        return invitations.invite(self.folder, [name], self.url, Heard(), **how)[0].link
+        return invitations.invite(self.folder, [name], self.url, RecordingProgress(), **how)[0].link
 
     def guest(self, name=None, **how):
         return Guest(self, name and self.link(name, **how))
 
-    def desk(self):
+    def db(self):
         return CompetitionDatabase(self.folder)
 
     def standings(self, path="/standings.csv"):
@@ -186,10 +188,10 @@ class Site:
         """Until these are on the ladder, nothing waits, and every game and file is in."""
 
         def settled():
-            with self.desk() as desk:
-                if desk.uploads("waiting", "checking", "passed"):
+            with self.db() as db:
+                if db.uploads("waiting", "checking", "passed"):
                     return False
-                filed = {each.person: each.hash for each in desk.uploads("filed")}
+                filed = {each.person: each.hash for each in db.uploads("filed")}
             if not (self.ladder / "report.html").exists():
                 return False
             shown, written = self.standings("/ladder/standings.csv"), self.ladder / "standings.csv"

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from helpers import ROOT, own_frames, write
+from helpers import ROOT, arena_frames, write
 from uv import find_uv_bin
 
 NEEDS = ("wine", "wineserver", "setarch", "micromamba", "x86_64-w64-mingw32-ld")
@@ -121,7 +121,7 @@ class Windows:
 
     def arena(self, *words, **options):
         said = self.run(self.venv / "Scripts/arena.exe", *words, **options)
-        assert not own_frames(said.replace("\\", "/")), said
+        assert not arena_frames(said.replace("\\", "/")), said
         return said
 
     def _quietly(self, *words, **environment):

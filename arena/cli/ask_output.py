@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from arena.cli.cards import draw, faces
+from arena.cli.cards import echo_styled, format_cards
 from arena.cli.check_output import show_evidence
-from arena.cli.terminal import echo_err, read_line, show
+from arena.cli.terminal import echo, echo_err, read_line
 from arena.common.errors import InputError
 from arena.common.text import count, printable
 from arena.devtools.ask import Choice, Rerun
@@ -35,7 +35,7 @@ class Printer:
         self._stored_fault = next((f for f in game.record.faults if f.seat == seat), None)
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._pending = ""
-        show(f"Asking {name} as seat {seat} ({game.names[seat]}) of game {game.id}.")
+        echo(f"Asking {name} as seat {seat} ({game.names[seat]}) of game {game.id}.")
         sys.stdout.flush()
 
     def echo(self, output: bytes) -> None:
@@ -57,11 +57,11 @@ class Printer:
     def choice(self, choice: Choice) -> None:
         if choice.before == choice.now or self._only_deal not in (None, choice.deal):
             return
-        table: list[str | Text] = [", after ", faces(choice.trick)] if choice.trick else []
-        before = faces(choice.before) if choice.before else "a forfeit"
+        table: list[str | Text] = [", after ", format_cards(choice.trick)] if choice.trick else []
+        before = format_cards(choice.before) if choice.before else "a forfeit"
         note = f"  ({choice.note})" if choice.note else ""
         where = _format_move(choice.deal, choice.move)
-        draw(where, *table, ": was ", before, ", now ", faces(choice.now), note)
+        echo_styled(where, *table, ": was ", before, ", now ", format_cards(choice.now), note)
 
     def show_summary(self, rerun: Rerun) -> None:
         shown = [choice for choice in rerun.choices if self._only_deal in (None, choice.deal)]
@@ -71,26 +71,26 @@ class Printer:
         if self._only_deal:
             choices += f" in deal {self._only_deal}"
         if self._only_deal and not shown:
-            show(f"\nIt made no choice in deal {self._only_deal}.")
+            echo(f"\nIt made no choice in deal {self._only_deal}.")
             if self._stored_fault and self._stored_fault.deal <= self._only_deal:
-                show("The stand-in played that deal in the stored game, so no bot is asked for it.")
+                echo("The stand-in played that deal in the stored game, so no bot is asked for it.")
         elif shown:
-            show(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
+            echo(f"\n{differing} of {choices} differ." if differing else f"\nThe same {choices}.")
         for overrun in overruns:
-            show(overrun)
+            echo(overrun)
         fault, stored = rerun.fault, self._stored_fault
         if rerun.evidence and rerun.evidence.output.endswith("BdbQuit"):
-            show("You left the debugger.")
+            echo("You left the debugger.")
         elif fault:
             again = " again" if stored and stored[:4] == fault[:4] else ""
             where = formatting.moment(fault)
-            show(f"{self._name} forfeits{again} {where}. {fault.kind}: {fault.message}")
+            echo(f"{self._name} forfeits{again} {where}. {fault.kind}: {fault.message}")
             if rerun.evidence:
                 show_evidence(rerun.evidence, with_output=False)
         elif stored and not overruns:
-            show(f"The stored forfeit ({stored.kind} {formatting.moment(stored)}) did not recur.")
+            echo(f"The stored forfeit ({stored.kind} {formatting.moment(stored)}) did not recur.")
             if stored.kind in ("startup", "timeout", "resource"):
-                show(
+                echo(
                     "Such a fault may depend on the machine or on earlier games: try `arena check`."
                 )
 

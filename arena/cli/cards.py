@@ -24,11 +24,11 @@ def format_card(card: str, width: int = 0) -> Text:
     return Text(f"{card[0].replace('T', '10')}{_SYMBOLS[card[1]]}".rjust(width), _COLOURS[card[1]])
 
 
-def faces(cards: Iterable[str]) -> Text:
+def format_cards(cards: Iterable[str]) -> Text:
     return Text(" ").join(map(format_card, cards))
 
 
-def draw(*parts: str | Text) -> None:
+def echo_styled(*parts: str | Text) -> None:
     """Print one line. Strings are never markup, and colour goes only to a terminal."""
     line = Text.assemble(*(printable(part) if isinstance(part, str) else part for part in parts))
     # Styled text may come from a folder that somebody else made.
@@ -36,7 +36,7 @@ def draw(*parts: str | Text) -> None:
     Console(soft_wrap=True).print(line)
 
 
-def typed(text: str, choices: Sequence[str]) -> list[str] | None:
+def parse_cards(text: str, choices: Sequence[str]) -> list[str] | None:
     """Parse `qs`, `SQ`, `10h`, `queen of spades`, `qsahkh`, or an unambiguous rank or suit."""
     words = [_WORDS.get(word, word) for word in re.split(r"[\s,;]+", text.strip().lower()[:200])]
     symbols = "".join(words).upper().replace("10", "T").replace("\ufe0f", "")

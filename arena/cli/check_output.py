@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from arena.cli.terminal import echo_err, echo_paragraph, show, table
+from arena.cli.terminal import echo, echo_err, echo_paragraph, echo_table
 from arena.common.text import count, one_line
 from arena.devtools.check_result import CheckResult, Failure
 from arena.host.player import Evidence
@@ -22,52 +22,54 @@ def show_steps(result: CheckResult) -> None:
     if result.packages:
         echo_paragraph(f"Its packages: {', '.join(result.packages)}")
     for step, detail in result.passed:
-        show(f"ok    {step:<18} {detail}")
+        echo(f"ok    {step:<18} {detail}")
     if result.failure:
-        show(f"FAIL  {result.failure.step}\n")
+        echo(f"FAIL  {result.failure.step}\n")
         _show_failure(result.failure)
-    show()
+    echo()
     for warning in result.other_warnings:
         echo_paragraph(f"Warning: {warning}")
     if result.failure:
-        show(f"{result.name} failed at: {result.failure.step}.")
+        echo(f"{result.name} failed at: {result.failure.step}.")
     else:
         warnings = count(len(result.warnings), "warning")
         verdict = f"can play, but has {warnings}" if result.warnings else "is ready to play"
-        show(f"{result.name} {verdict}. Its longest move took {result.longest_ms:,.1f} ms.")
+        echo(f"{result.name} {verdict}. Its longest move took {result.longest_ms:,.1f} ms.")
 
 
 def show_many(results: Sequence[CheckResult]) -> None:
     for result in results:
         if result.failure:
-            show(f"{result.name} failed at: {result.failure.step}")
+            echo(f"{result.name} failed at: {result.failure.step}")
             _show_failure(result.failure)
-            show()
+            echo()
         for warning in result.other_warnings:
             echo_paragraph(f"{result.name}: {warning}")
-            show()
+            echo()
     for name, number in Counter(result.name for result in results).items():
         if number > 1:
-            show(f"Warning: {number} bots are named {name}. A run needs a name for each.\n")
-    table(["bot", "result", "longest move", "hash", "problem"], map(_row, results), [0, 1, 3, 4])
+            echo(f"Warning: {number} bots are named {name}. A run needs a name for each.\n")
+    echo_table(
+        ["bot", "result", "longest move", "hash", "problem"], map(_row, results), [0, 1, 3, 4]
+    )
     failed = sum(bool(result.failure) for result in results)
-    show(f"\n{len(results) - failed} of {count(len(results), 'bot')} passed.")
+    echo(f"\n{len(results) - failed} of {count(len(results), 'bot')} passed.")
 
 
 def show_evidence(evidence: Evidence, with_output: bool = True) -> None:
-    show(f"  arena sent:    {one_line(evidence.request, 3000)}")
-    show(f"  Its reply:     {evidence.reply or '(none)'}")
+    echo(f"  arena sent:    {one_line(evidence.request, 3000)}")
+    echo(f"  Its reply:     {evidence.reply or '(none)'}")
     if with_output:
         lines = [one_line(line, 300) for line in evidence.output.splitlines()[-_OUTPUT_LINES:]]
-        show("  Its stderr:    " + ("".join(f"\n    {line}" for line in lines) or "(nothing)"))
+        echo("  Its stderr:    " + ("".join(f"\n    {line}" for line in lines) or "(nothing)"))
 
 
 def _show_failure(failure: Failure) -> None:
-    show(f"  What happened: {textwrap.indent(failure.problem, '    ').lstrip()}")
+    echo(f"  What happened: {textwrap.indent(failure.problem, '    ').lstrip()}")
     if failure.evidence:
         show_evidence(failure.evidence)
     if failure.fix:
-        show(f"  Likely fix:    {failure.fix}")
+        echo(f"  Likely fix:    {failure.fix}")
 
 
 def _row(result: CheckResult) -> list[str]:

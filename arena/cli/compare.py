@@ -49,10 +49,10 @@ def compare(
     new_options = options.parse_options(new_option, "--new-option")
     old_options = options.parse_options(old_option, "--old-option")
     play = partial(api.compare, new, old, new_options=new_options, old_options=old_options)
-    compare_and_race.run(context, play, Display(open_ended=True), _data, _shortfalls)
+    compare_and_race.run(context, play, Display(open_ended=True), _to_json, _check_expectation)
 
 
-def _shortfalls(result: "Comparison", expect: str) -> list[str]:
+def _check_expectation(result: "Comparison", expect: str) -> list[str]:
     """Return the reasons why the result fails `--expect`."""
     reasons = compare_and_race.describe_forfeits(result, result.new)
     if result.verdict == "undecided":
@@ -64,7 +64,7 @@ def _shortfalls(result: "Comparison", expect: str) -> list[str]:
     return reasons
 
 
-def _data(result: "Comparison") -> dict[str, Any]:
+def _to_json(result: "Comparison") -> dict[str, Any]:
     from arena.runs.kinds.comparison import replay_command
 
     by_bot, swings = Counter(result.faults["bot"]), result.swings.to_dict("records")

@@ -40,7 +40,7 @@ def run(
         echo_err("Interrupted. The figures hold for the games so far.")
         result = cast(_Result, api.report(stop.folder))
         out = Path(params["out"]) if params["out"] else None
-        resume_hint = to_resume(stop.folder, out, params["resume"])
+        resume_hint = format_resume_hint(stop.folder, out, params["resume"])
     except KeyboardInterrupt:
         exit_with(130, NOT_STARTED)
     if params["as_json"]:
@@ -69,10 +69,10 @@ def describe_forfeits(result: "Run", *bots: str) -> list[str]:
     return [f"{bot} forfeited {count(forfeits[bot], 'game')}" for bot in offenders]
 
 
-def to_resume(folder: Path, out: Path | None, resume: bool) -> str:
+def format_resume_hint(folder: Path, out: Path | None, resume: bool) -> str:
     """Return the hint that repeats this command so that it resumes the run in `folder`."""
     words = sys.argv[1:]
     # Of two --out flags the last counts, and after `--` no word is a flag.
     added = ["--resume"] * (not resume) + ["--out", str(folder)] * (folder != out)
     end = words.index("--") if "--" in words else len(words)
-    return f"To resume: {shell.line('arena', *words[:end], *added, *words[end:])}"
+    return f"To resume: {shell.format_command('arena', *words[:end], *added, *words[end:])}"

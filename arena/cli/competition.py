@@ -10,10 +10,10 @@ import typer
 
 from arena.cli import options
 from arena.cli.options import flag, with_value
-from arena.cli.terminal import Display, echo_json, show, table
+from arena.cli.terminal import Display, echo, echo_json, echo_table
 from arena.common import shell
 from arena.common.errors import InputError
-from arena.common.text import listing, one_line
+from arena.common.text import join_words, one_line
 
 Author = Annotated[str, with_value("TEXT", "Your name or your team's.")]
 
@@ -31,11 +31,11 @@ def new(
 
     if path.name.lower() in builtin.NAMES:
         Display().warn(f"{path.name} is a built-in bot's name. Where both are, it means yours.")
-    source, bot = starters.create_bot(path, lang, author), shell.line(path)
-    show(f"Made {path}. It plays as it is; the function to improve is marked in {source}.\n")
-    show(f"  arena check {bot}\n  arena compare {bot} duck\n  arena play {bot}")
+    source, bot = starters.create_bot(path, lang, author), shell.format_command(path)
+    echo(f"Made {path}. It plays as it is; the function to improve is marked in {source}.\n")
+    echo(f"  arena check {bot}\n  arena compare {bot} duck\n  arena play {bot}")
     if source.suffix == ".py":
-        show(f"\nIts tests need `pip install pytest`:\n\n  pytest {bot}")
+        echo(f"\nIts tests need `pip install pytest`:\n\n  pytest {bot}")
 
 
 def init(
@@ -49,15 +49,15 @@ def init(
 
     if update:
         backup = create.update_page(folder)
-        show(f"Wrote {folder / create.PAGE}." + (f" The old page is {backup}." if backup else ""))
+        echo(f"Wrote {folder / create.PAGE}." + (f" The old page is {backup}." if backup else ""))
         return
-    create.competition(folder)
-    show(f"Made {folder}, with config.yaml, entries/ and a page for entrants, {create.PAGE}.\n")
-    show(f"  cd {shell.line(folder)}")
-    show("  arena check entries/*\n  arena run config.yaml")
-    show("\nOr, for uploads by personal links and a live ladder:\n\n  arena serve .")
+    create.create_competition(folder)
+    echo(f"Made {folder}, with config.yaml, entries/ and a page for entrants, {create.PAGE}.\n")
+    echo(f"  cd {shell.format_command(folder)}")
+    echo("  arena check entries/*\n  arena run config.yaml")
+    echo("\nOr, for uploads by personal links and a live ladder:\n\n  arena serve .")
     if sys.platform != "linux":
-        show(
+        echo(
             "\nThose need Linux's sandbox, which on Windows means WSL 2. To `check` and `run` only "
             "bots that you trust, set `sandbox: auto` in config.yaml."
         )
@@ -81,7 +81,7 @@ def check(
 
     entries = lineup.resolve_bots(bots, options.parse_options(option, "--option"))
     execution = competitions.choose_execution(config, entries, Display()).with_workers(workers)
-    with open_temp_workspace(execution.trusting(trust), entries, Display()) as workspace:
+    with open_temp_workspace(execution.with_trust(trust), entries, Display()) as workspace:
         on_result = check_output.show_status if len(entries) > 1 else lambda _: None
         results = check_all(workspace, entries, on_result)
     if as_json:
@@ -120,40 +120,42 @@ def submit(
     if site_client.is_link(to):
         given = {"--name": name, "--author": author, "--take-over": take_over, "--config": config}
         if unused := [flag for flag, value in given.items() if value]:
-            Display().warn(f"The site has your name and its own config. Unused: {listing(unused)}.")
+            Display().warn(
+                f"The site has your name and its own config. Unused: {join_words(unused)}."
+            )
         _submit_to_site(bot, to)
         return
     receipt = submit(
         bot, Path(to), Display(), name=name, author=author, take_over=take_over, config=config
     )
-    result, filed = receipt.checkup, receipt.filed
+    result, filed = receipt.check, receipt.filed
     check_output.show_steps(result)
     if filed is None:
-        show("Nothing was submitted.")
+        echo("Nothing was submitted.")
         raise typer.Exit(1)
     author = receipt.author or "none, so any entry of this name from this account replaces it"
-    show(f"\nReceipt\n  bot:    {result.name}\n  author: {author}\n  file:   {filed.path}")
-    show(f"  holds:  {listing(receipt.files, 12)}\n  hash:   {result.hash}")
-    for path in filed.aside:
-        show(f"The entry that it replaces is now {path}.")
-    show("The report will show this hash.")
+    echo(f"\nReceipt\n  bot:    {result.name}\n  author: {author}\n  file:   {filed.path}")
+    echo(f"  holds:  {join_words(receipt.files, 12)}\n  hash:   {result.hash}")
+    for path in filed.backups:
+        echo(f"The entry that it replaces is now {path}.")
+    echo("The report will show this hash.")
     if Path(to, ".git").exists():
-        show("Commit and push the file to hand it in.")
+        echo("Commit and push the file to hand it in.")
 
 
 def _submit_to_site(bot: str, link: str) -> None:
     from arena.cli import check_output
-    from arena.competition.site_client import Courier
+    from arena.competition.site_client import SiteClient
 
-    client = Courier(link, Display())
-    status, result, files = client.hand_in(bot)
+    client = SiteClient(link, Display())
+    status, result, files = client.upload(bot)
     check_output.show_steps(result)
     if status is None or result.failure:
-        show(status.says if status else "Nothing was submitted.")
+        echo(status.message if status else "Nothing was submitted.")
         raise typer.Exit(1)
-    show(f"\nReceipt\n  bot:    {result.name}\n  upload: {status.number}, at {status.at}")
-    show(f"  holds:  {listing(files, 12)}\n  hash:   {result.hash}")
-    show(f"The ladder is at {client.address}/, and your link leads to your games.")
+    echo(f"\nReceipt\n  bot:    {result.name}\n  upload: {status.number}, at {status.at}")
+    echo(f"  holds:  {join_words(files, 12)}\n  hash:   {result.hash}")
+    echo(f"The ladder is at {client.address}/, and your link leads to your games.")
 
 
 def import_(
@@ -169,25 +171,25 @@ def import_(
     """File a class's hand-ins, one entry a person."""
     from arena.competition.lms import importing
     from arena.config import competitions, loading
-    from arena.runs.run_folders import find_run_folder
-    from arena.store.database import is_run
+    from arena.runs.output_folder import find_run_folder
+    from arena.store.run_database import is_run
 
     imported = importing.import_class(source, to, dry_run, Display(), allow_older)
     for remark in imported.remarks:
-        show(remark)
+        echo(remark)
     rows = []
     for row in imported.rows:
         hand_in = row.label.hand_in
         if row.outcome == "unusable":
-            show(f"{row.label.name}: {row.note}")
+            echo(f"{row.label.name}: {row.note}")
         note = one_line(row.note.split("\n")[0], 50)
         rows.append((row.label.name, hand_in.id, "late" if hand_in.late else "", row.outcome, note))
-    show()
-    table(["entry", "id", "", "result", "runs, or why not"], rows, left=range(5))
+    echo()
+    echo_table(["entry", "id", "", "result", "runs, or why not"], rows, left=range(5))
     outcomes = Counter(row.outcome for row in imported.rows)
     totals = ", ".join(f"{outcomes[each]} {each}" for each in get_args(importing.Outcome))
     config, has_run = to / competitions.CONFIG, False
     with suppress(InputError):
         has_run = is_run(find_run_folder(loading.load(config, False, other_machine=True), to))
-    next_step = f"Next: arena run {shell.line(config)}" + " --update" * has_run
-    show(f"\n{totals}. " + ("Nothing was changed." if dry_run else next_step))
+    next_step = f"Next: arena run {shell.format_command(config)}" + " --update" * has_run
+    echo(f"\n{totals}. " + ("Nothing was changed." if dry_run else next_step))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from arena.cli.cards import draw, faces, format_card
-from arena.cli.terminal import table
+from arena.cli.cards import echo_styled, format_card, format_cards
+from arena.cli.terminal import echo_table
 from arena.common.text import one_line
 from arena.hearts.cards import names_of
 from arena.hearts.record import LAST_CARD, PASSING
@@ -19,29 +19,33 @@ _COLUMN_WIDTH = 14
 
 def show_game(pack: GamePack, game: PackedGame, only_deal: int | None) -> None:
     record = game.record
-    draw(Text(f"{pack.name}, game {game.id}", "bold"))
-    draw("In a trick, > marks the lead and * the card that takes it.")
+    echo_styled(Text(f"{pack.name}, game {game.id}", "bold"))
+    echo_styled("In a trick, > marks the lead and * the card that takes it.")
     if record.faults:
-        draw("A card in (brackets) is the stand-in's, which plays on for a bot that has forfeited.")
+        echo_styled(
+            "A card in (brackets) is the stand-in's, which plays on for a bot that has forfeited."
+        )
     if rules_note := house_rules.describe(pack.rules):
-        draw(rules_note)
+        echo_styled(rules_note)
     totals = [0, 0, 0, 0]
     for number, deal in enumerate(record.deals, start=1):
         totals = [total + points for total, points in zip(totals, deal.points, strict=True)]
         if only_deal in (None, number):
             _show_deal(pack, game, number)
             for label, values in (("points", deal.points), ("totals", totals)):
-                draw(f"{label:<7}", *(f"{value:>5}".ljust(_COLUMN_WIDTH) for value in values))
-    draw()
+                echo_styled(
+                    f"{label:<7}", *(f"{value:>5}".ljust(_COLUMN_WIDTH) for value in values)
+                )
+    echo_styled()
     faults = {fault.seat: f"{fault.kind} {formatting.moment(fault)}" for fault in record.faults}
     rows = [
         (seat, name, record.totals[seat], f"{record.places[seat]:g}", faults.get(seat, ""))
         for seat, name in enumerate(game.names)
     ]
-    table(["seat", "bot", "total", "place", "forfeit" if faults else ""], rows, left=[1, 4])
+    echo_table(["seat", "bot", "total", "place", "forfeit" if faults else ""], rows, left=[1, 4])
     for seat, name in enumerate(game.names):
         if record.by_stand_in(seat, len(record.deals), LAST_CARD):
-            draw(f"The total of {name} includes what its stand-in took.")
+            echo_styled(f"The total of {name} includes what its stand-in took.")
 
 
 def _player_name(game: PackedGame, seat: int, deal: int, move: int) -> str:
@@ -52,23 +56,26 @@ def _player_name(game: PackedGame, seat: int, deal: int, move: int) -> str:
 
 def _show_deal(pack: GamePack, game: PackedGame, number: int) -> None:
     deal, direction = game.record.deals[number - 1], pack.rules.direction(number)
-    draw()
+    echo_styled()
     passing = "no pass" if direction == "hold" else f"pass {direction}"
-    draw(Text(f"Deal {number}, {passing}", "bold"))
+    echo_styled(Text(f"Deal {number}, {passing}", "bold"))
     names = [_player_name(game, seat, number, PASSING) for seat in range(4)]
     width = max(map(len, names))
     for seat, name in enumerate(names):
-        hand, passed = faces(names_of(deal.hands[seat])), faces(names_of(deal.passes[seat]))
-        draw(f"{name:<{width}}  ", hand, "  passes " if passed else "", passed)
+        hand, passed = (
+            format_cards(names_of(deal.hands[seat])),
+            format_cards(names_of(deal.passes[seat])),
+        )
+        echo_styled(f"{name:<{width}}  ", hand, "  passes " if passed else "", passed)
     for remark in _notes_and_faults(game, number, range(-2, 0)):
-        draw(remark)
+        echo_styled(remark)
     headings = (
         "stand-in"
         if game.record.by_stand_in(seat, number, 0)
         else one_line(name, _COLUMN_WIDTH - 1)
         for seat, name in enumerate(game.names)
     )
-    draw("trick    ", *(heading.ljust(_COLUMN_WIDTH) for heading in headings))
+    echo_styled("trick    ", *(heading.ljust(_COLUMN_WIDTH) for heading in headings))
     for index, trick in enumerate(trick_data(deal)):
         cells = []
         for seat in range(4):
@@ -79,13 +86,13 @@ def _show_deal(pack: GamePack, game: PackedGame, number: int) -> None:
                 before, after = f"{lead}(", f"){win}"
             card = format_card(trick["cards"][turn], 3)
             cells.append(Text.assemble(before, card, after.ljust(_COLUMN_WIDTH - 5)))
-        draw(f"{index + 1:>5}  ", *cells)
+        echo_styled(f"{index + 1:>5}  ", *cells)
         for remark in _notes_and_faults(
             game, number, range(4 * index, 4 * index + 4 + (index == 12))
         ):
-            draw(remark)
+            echo_styled(remark)
     if deal.moon is not None and pack.rules.moon != "off":
-        draw(f"{_player_name(game, deal.moon, number, LAST_CARD)} shoots the moon.")
+        echo_styled(f"{_player_name(game, deal.moon, number, LAST_CARD)} shoots the moon.")
 
 
 def _notes_and_faults(game: PackedGame, deal: int, moves: range) -> Iterator[Text]:

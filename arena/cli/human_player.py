@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from arena.cli.cards import draw, faces, format_card, typed
-from arena.cli.terminal import read_line, table
+from arena.cli.cards import echo_styled, format_card, format_cards, parse_cards
+from arena.cli.terminal import echo_table, read_line
 from arena.common.faults import Forfeit
 from arena.hearts.cards import NAMES, NUMBERS
 from arena.hearts.game import Game
@@ -32,28 +32,28 @@ class Human(StandIn):
 
     def start(self, message: Message) -> None:
         self._start_message = message
-        draw(f"You play against {', '.join(self._names[1:])}, in that order from your left.")
-        draw(_HELP)
+        echo_styled(f"You play against {', '.join(self._names[1:])}, in that order from your left.")
+        echo_styled(_HELP)
 
     def choose_pass(self, view: Message) -> tuple[Sequence[int], str]:
         self._show_new_events(view)
-        draw("Your hand: ", faces(view["hand"]))
+        echo_styled("Your hand: ", format_cards(view["hand"]))
         prompt = f"Pass three cards {view['direction']}> "
         cards = self._choose(prompt, view, view["hand"], 3)
         return [NUMBERS[card] for card in cards], ""
 
     def choose_card(self, view: Message) -> tuple[int, str]:
         self._show_new_events(view)
-        draw()
+        echo_styled()
         if view["trick"]:
-            draw("On the table: ", self._format_trick(view["leader"], view["trick"]))
+            echo_styled("On the table: ", self._format_trick(view["leader"], view["trick"]))
         marked = (
             Text.assemble("[", format_card(card), "]", style="bold")
             if card in view["legal"]
             else Text.assemble(format_card(card), style="dim")
             for card in view["hand"]
         )
-        draw("Your hand: ", Text(" ").join(marked))
+        echo_styled("Your hand: ", Text(" ").join(marked))
         prompt = f"{'Play' if view['trick'] else 'Lead'} a [marked] card> "
         return NUMBERS[self._choose(prompt, view, view["legal"], 1)[0]], ""
 
@@ -63,27 +63,31 @@ class Human(StandIn):
         if message["type"] == "deal_end":
             self._show_new_events(message)
             if message["moon"] is not None:
-                draw(f"{self._names[message['moon']]} shot the moon!")
-            draw()
+                echo_styled(f"{self._names[message['moon']]} shot the moon!")
+            echo_styled()
             rows = [["this deal", *message["points"]], ["total", *message["totals"]]]
-            table(["", *self._names], rows, left=[0])
+            echo_table(["", *self._names], rows, left=[0])
 
     def _show_new_events(self, view: Message) -> None:
         """Print what has happened since the last prompt, including forced cards."""
         if view["deal"] != self._deal:
             self._deal, self._tricks_shown, self._received_shown = view["deal"], 0, False
-            draw()
-            draw(Text(f"Deal {self._deal}", "bold underline"))
+            echo_styled()
+            echo_styled(Text(f"Deal {self._deal}", "bold underline"))
         if view.get("received") and not self._received_shown:
             self._received_shown = True
-            draw("You receive ", faces(view["received"]))
+            echo_styled("You receive ", format_cards(view["received"]))
         for trick in view.get("tricks", ())[self._tricks_shown :]:
             self._tricks_shown += 1
             cards = self._format_trick(trick["leader"], trick["cards"])
-            draw(f"Trick {self._tricks_shown}: ", cards, f"  → {self._names[trick['winner']]}")
+            echo_styled(
+                f"Trick {self._tricks_shown}: ", cards, f"  → {self._names[trick['winner']]}"
+            )
         if view["type"] == "play" and any(view["points"]):
             taken = zip(self._names, view["points"], strict=True)
-            draw("Points: ", ", ".join(f"{name} {points}" for name, points in taken if points))
+            echo_styled(
+                "Points: ", ", ".join(f"{name} {points}" for name, points in taken if points)
+            )
 
     def _format_trick(self, leader: int, cards: Sequence[str]) -> Text:
         return Text(", ").join(
@@ -103,19 +107,23 @@ class Human(StandIn):
                 hinted = self._show_hint(view)
                 continue
             if word == "help":
-                draw(_HELP)
+                echo_styled(_HELP)
                 continue
-            cards = typed(word, choices) if word else hinted
+            cards = parse_cards(word, choices) if word else hinted
             if cards is None:
                 example = " ".join(choices[:number]).lower()
-                draw(f"I can't read that. Type {example} or the like, ? for a hint, or quit.")
+                echo_styled(
+                    f"I can't read that. Type {example} or the like, ? for a hint, or quit."
+                )
             elif missing := [card for card in cards if card not in view["hand"]]:
-                draw("You don't hold ", faces(missing), ".")
+                echo_styled("You don't hold ", format_cards(missing), ".")
             elif len(cards) != number or len(set(cards)) != number:
-                draw("Name one card." if number == 1 else "Name three different cards.")
+                echo_styled("Name one card." if number == 1 else "Name three different cards.")
             elif cards[0] not in choices:
                 why = self._game.why_illegal(NUMBERS[cards[0]])
-                draw(f"The rules don't allow that: {why}. You may play ", faces(choices), ".")
+                echo_styled(
+                    f"The rules don't allow that: {why}. You may play ", format_cards(choices), "."
+                )
             else:
                 return cards
 
@@ -130,10 +138,12 @@ class Human(StandIn):
                 numbers = [card]
         except Forfeit as forfeit:
             self._hint_player.dismiss(forfeit)
-            draw(f"{self._hint_name} has no hint: it {forfeit.full_message}")
+            echo_styled(f"{self._hint_name} has no hint: it {forfeit.full_message}")
             return None
         cards = [NAMES[card] for card in numbers[:3]]
-        draw(f"{self._hint_name} suggests ", faces(cards), ". Press Enter to follow it.")
+        echo_styled(
+            f"{self._hint_name} suggests ", format_cards(cards), ". Press Enter to follow it."
+        )
         if note:
-            draw(f"Its note: {note}")
+            echo_styled(f"Its note: {note}")
         return cards

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from arena import __version__
-from arena.cli.terminal import echo_err, echo_paragraph, show, table
+from arena.cli.terminal import echo, echo_err, echo_paragraph, echo_table
 from arena.common import guards
 
 
@@ -15,10 +15,10 @@ def bots() -> None:
 
     for name in builtin.NAMES:
         summary, options = builtin.describe(name)
-        show(f"{name:<10} {summary}")
+        echo(f"{name:<10} {summary}")
         if options:
-            show(f"{'':<10} Options: {', '.join(f'{k}={v}' for k, v in options.items())}")
-    show(f"\nTheir source is in {builtin.path_of('duck').parent}")
+            echo(f"{'':<10} Options: {', '.join(f'{k}={v}' for k, v in options.items())}")
+    echo(f"\nTheir source is in {builtin.path_of('duck').parent}")
 
 
 def doctor() -> None:
@@ -32,14 +32,14 @@ def doctor() -> None:
     with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as folder:
         ready = runtime.prepare(Path(folder), MachineConfig())
         system = f"{platform.system()} {platform.release()}, {usable_cores()} usable cores"
-        show(f"arena {__version__}, Python {platform.python_version()}, {system}\n")
+        echo(f"arena {__version__}, Python {platform.python_version()}, {system}\n")
         _show_guards(ready.gaps)
         echo_err("Building a starter in each language.")
         workspace = Workspace(Path(folder), Conditions(), ready, usable_cores())
         problems = toolchain_check.find_problems(workspace)
     rows = [("NO" if problem else "yes", each.title, problem) for each, problem in problems.items()]
-    table(["", "language", ""], rows, left=range(3))
-    show()
+    echo_table(["", "language", ""], rows, left=range(3))
+    echo()
     if reason := ready.unsandboxed:
         echo_paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
     elif missing := guards.describe_missing(ready.gaps):
@@ -59,8 +59,8 @@ def _show_guards(gaps: guards.Gaps) -> None:
         ("NO", guard, "See below") if gap else ("yes", guard, guards.DESCRIPTIONS[guard])
         for guard, gap in gaps.items()
     ]
-    table(["", "guard", ""], rows, left=range(3))
-    show()
+    echo_table(["", "guard", ""], rows, left=range(3))
+    echo()
     for reason, names in guards.group_by_reason(gaps).items():
         echo_paragraph(f"{', '.join(names)}: {reason}")
-        show()
+        echo()

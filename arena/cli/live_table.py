@@ -10,14 +10,14 @@ from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
-from arena.cli.terminal import Display, grid
+from arena.cli.terminal import Display, build_table
 from arena.common.progress import TableProgress
 from arena.common.text import printable
 from arena.common.times import format_duration
-from arena.report.candidates import HEADINGS
+from arena.report.race_summary import HEADINGS
 
 MAX_ROWS = 20
-LEFT = (0, 1)
+TEXT_COLUMNS = (0, 1)
 _REDRAW_S = 0.25
 _MIN_HEADING_WIDTH = 5
 _GUTTER = 2
@@ -25,7 +25,7 @@ _GUTTER = 2
 _RESERVED_LINES = 6
 
 
-def narrowed(lines: list[list[str]], width: int) -> list[list[str]]:
+def fit_to_width(lines: list[list[str]], width: int) -> list[list[str]]:
     """Fit a table to `width`: first shorten the options' headings, then drop the last options."""
     headings, *rows = lines
     fixed, keys = headings[: len(HEADINGS)], headings[len(HEADINGS) :]
@@ -75,9 +75,9 @@ class LiveTable(Display, TableProgress):
         if not (lines := self._rows()):
             return []
         max_rows = max(1, min(MAX_ROWS, self._console.height - _RESERVED_LINES))
-        headings, *rows = narrowed(lines[: max_rows + 1], self._console.width)
+        headings, *rows = fit_to_width(lines[: max_rows + 1], self._console.width)
         more = [Text(f"and {len(lines) - 1 - max_rows} more")] * (len(lines) - 1 > max_rows)
-        return [grid(headings, rows, LEFT, self._console.options.ascii_only), *more]
+        return [build_table(headings, rows, TEXT_COLUMNS, self._console.options.ascii_only), *more]
 
     def _close_bar(self) -> None:
         if self._live is not None:

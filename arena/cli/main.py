@@ -10,7 +10,7 @@ from arena.host.os import interrupt_when_stopped
 
 def main() -> None:
     interrupt_when_stopped()
-    streams.mend()
+    streams.configure()
     # The matrices are small, so a BLAS thread for each core would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and stored games make many objects and no garbage, so collect less often.
@@ -33,7 +33,7 @@ def _run() -> None:
 
     try:
         try:
-            app(list(shell.expanded(sys.argv[1:])), prog_name="arena")
+            app(list(shell.expand_arguments(sys.argv[1:])), prog_name="arena")
         finally:
             streams.flush()
     except (ArenaError, OSError) as error:

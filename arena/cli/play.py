@@ -8,9 +8,9 @@ import typer
 
 from arena.cli import options
 from arena.cli.options import with_value
-from arena.cli.terminal import Display, show
+from arena.cli.terminal import Display, echo
 from arena.common.errors import InputError
-from arena.common.text import listing
+from arena.common.text import join_words
 
 
 def play(
@@ -43,7 +43,7 @@ def play(
     shuffle_seed = seed_text(seed) or secrets.token_hex(16)
 
     def announce(seat: int, forfeit: Forfeit) -> None:
-        show(f"{names[seat]} forfeits, and a stand-in plays on. It {forfeit.full_message}")
+        echo(f"{names[seat]} forfeits, and a stand-in plays on. It {forfeit.full_message}")
         names[seat] = f"stand-in for {names[seat]}"
 
     with (
@@ -66,8 +66,8 @@ def play(
         try:
             record = play_game(game, [human, *players], seeds)
         except Quit:
-            show("\nYou left the game.")
+            echo("\nYou left the game.")
             return
     best = min(record.places)
     winners = [name for name, place in zip(names, record.places, strict=True) if place == best]
-    show(f"\nGame over: {listing(winners)} won. Your place is {record.places[0]:g} of 4.")
+    echo(f"\nGame over: {join_words(winners)} won. Your place is {record.places[0]:g} of 4.")

@@ -57,10 +57,10 @@ def race(
     tried = options.parse_pairs(tries, "--try", "KEY=A,B,C or KEY=LOW:HIGH, such as risk=0.2,0.5")
     fixed = options.parse_options(option, "--option")
     play = partial(api.race, bots, tries=tried, candidates=candidates, options=fixed)
-    compare_and_race.run(context, play, LiveTable(), _data, _shortfalls)
+    compare_and_race.run(context, play, LiveTable(), _to_json, _check_expectation)
 
 
-def _shortfalls(result: "Race", expect: str) -> list[str]:
+def _check_expectation(result: "Race", expect: str) -> list[str]:
     """Return the reasons why the result fails `--expect`."""
     reasons = compare_and_race.describe_forfeits(result, result.winner, result.first)
     if result.verdict != "undecided" and result.winner == result.first:
@@ -72,7 +72,7 @@ def _shortfalls(result: "Race", expect: str) -> list[str]:
     return reasons
 
 
-def _data(result: "Race") -> dict[str, Any]:
+def _to_json(result: "Race") -> dict[str, Any]:
     forfeits, rows = Counter(result.faults["bot"]), result.candidates.to_dict("records")
     keys = "verdict winner options games candidates metric margin first gain low high "
     keys += "confirming_games metrics seed folder"

@@ -7,7 +7,7 @@ import typer
 
 from arena.cli import options
 from arena.cli.options import with_value
-from arena.cli.terminal import Display, echo_err, show
+from arena.cli.terminal import Display, echo, echo_err
 from arena.common.disk import write_user_path
 from arena.common.errors import InputError
 
@@ -44,7 +44,7 @@ def replay(
             raise InputError(f"{html} is a folder. Give --html a file, such as game.html.")
         write_user_path(html, page.render_game(pack, stored_game, deal or 1).encode())
         # A link or a device may lead to stdout, where the page is.
-        (show if html.is_file() and not html.is_symlink() else echo_err)(f"Wrote {html}")
+        (echo if html.is_file() and not html.is_symlink() else echo_err)(f"Wrote {html}")
     if ask is not None:
         from arena.cli.ask_output import Printer, find_own_seat
         from arena.config import competitions, lineup

@@ -7,7 +7,7 @@ import typer
 
 from arena.cli import options
 from arena.cli.options import integer, with_value
-from arena.cli.terminal import Display, echo_json, echo_paragraph, exit_with, show, table
+from arena.cli.terminal import Display, echo, echo_json, echo_paragraph, echo_table, exit_with
 from arena.common import shell
 
 if TYPE_CHECKING:
@@ -67,7 +67,9 @@ def review(
 
 
 def _replay_command(run: Path, decision: dict[Any, Any]) -> str:
-    return shell.line("arena", "replay", run, decision["game"], "--deal", decision["deal"])
+    return shell.format_command(
+        "arena", "replay", run, decision["game"], "--deal", decision["deal"]
+    )
 
 
 def _to_json(result: "Review", run: Path) -> dict[str, Any]:
@@ -82,7 +84,7 @@ def _to_json(result: "Review", run: Path) -> dict[str, Any]:
 def _show_review(result: "Review", run: Path) -> None:
     from arena.devtools.review import PAGE
     from arena.report import house_rules
-    from arena.report.review.costs import SCALE, bounds, figure, where
+    from arena.report.review.costs import SCALE, bounds, figure, format_position
 
     echo_paragraph(result.summary)
     if rules_note := house_rules.describe(result.rules):
@@ -93,20 +95,20 @@ def _show_review(result: "Review", run: Path) -> None:
             for row in rows.to_dict("records")
         ]
         if cells:
-            show()
-            table([key.capitalize(), "Cost a game", "95% interval", "Moves"], cells, left=[0])
-    show()
+            echo()
+            echo_table([key.capitalize(), "Cost a game", "95% interval", "Moves"], cells, left=[0])
+    echo()
     echo_paragraph(SCALE)
     if decisions := result.decisions.to_dict("records"):
-        show()
+        echo()
         headers = ["Game", "Where", "Played", "Better", "Cost", "Habit"]
         lines = []
         for row in decisions[:_ROWS_SHOWN]:
-            position, cost = where(row["deal"], row["trick"]), figure(row["cost"])
+            position, cost = format_position(row["deal"], row["trick"]), figure(row["cost"])
             lines.append([row["game"], position, row["played"], row["better"], cost, row["habit"]])
-        table(headers, lines, left=[1, 2, 3, 5])
+        echo_table(headers, lines, left=[1, 2, 3, 5])
         _show_first_habit(result, decisions, run)
-    show(f"\nReplays, more advice and tests, and CSV files: {result.folder / PAGE}")
+    echo(f"\nReplays, more advice and tests, and CSV files: {result.folder / PAGE}")
 
 
 def _show_first_habit(result: "Review", decisions: list[dict[Any, Any]], run: Path) -> None:
@@ -122,11 +124,11 @@ def _show_first_habit(result: "Review", decisions: list[dict[Any, Any]], run: Pa
     if not cases:
         return
     habit, example = min(cases, key=lambda case: case[0]["advice"] == NO_RULE)
-    show()
+    echo()
     opening = "Start with" if result.low > 0 else "If anything, start with"
     echo_paragraph(f"{opening} {habit['habit']}. {habit['advice']}")
     replay = _replay_command(run, example)
-    show(f"Its worst case:  {replay}")
-    show(f"Ask a new version, in any language:  {replay} --seat {example['seat']} --ask BOT")
-    show("Or, in Python, add this to the file of tests that `arena new` wrote:\n")
-    show(example["test"].rstrip())
+    echo(f"Its worst case:  {replay}")
+    echo(f"Ask a new version, in any language:  {replay} --seat {example['seat']} --ask BOT")
+    echo("Or, in Python, add this to the file of tests that `arena new` wrote:\n")
+    echo(example["test"].rstrip())

@@ -9,7 +9,7 @@ import typer
 
 from arena.cli import options
 from arena.cli.options import flag, integer, with_value
-from arena.cli.terminal import NOT_STARTED, Display, exit_with, show, table
+from arena.cli.terminal import NOT_STARTED, Display, echo, echo_table, exit_with
 from arena.common import shell
 from arena.common.text import count
 from arena.common.times import format_duration
@@ -59,7 +59,9 @@ def run(
         with Display() as display:
             result = api.run(config, progress=display, **flags)
     except api.Interrupted as stop:
-        command = shell.line("arena", *(word for word in sys.argv[1:] if word != "--fresh"))
+        command = shell.format_command(
+            "arena", *(word for word in sys.argv[1:] if word != "--fresh")
+        )
         kept = f"Interrupted. The finished games are kept in {stop.folder}."
         exit_with(130, f"{kept}\nTo resume: {command}")
     except KeyboardInterrupt:
@@ -73,32 +75,34 @@ def _show_plan(request: "RunRequest") -> None:
     from arena.runs import planning, runner
     from arena.scheduling import schedule
 
-    runner.warn_of_config(request, Display())
+    runner.warn_about_config(request, Display())
     plan, played = runner.preview(request, Display())
     request.kind.warn_about_plan(plan, Display())
     if not request.cluster and (shortage := capacity.find_shortage(plan.limits)):
         Display().warn(f"This machine will refuse to play. {shortage}")
     bots = [plan.bots[index] for index in plan.playing]
     rows = [(bot.name, bot.author, shlex.join(bot.run), bot.hash[:12]) for bot in bots]
-    table(["bot", "author", "command", "hash"], rows, left=range(4))
-    show()
+    echo_table(["bot", "author", "command", "hash"], rows, left=range(4))
+    echo()
     for skipped in plan.skipped:
-        show(f"Left out: {skipped.name}: {skipped.full_reason}")
+        echo(f"Left out: {skipped.name}: {skipped.full_reason}")
     for entry in plan.rejected:
-        show(f"{verdict.rejection(plan, entry)}: {entry.full_reason}")
-    show(f"Run:     {plan.name}, format {plan.format}, into {request.folder}")
-    show(
+        echo(f"{verdict.describe_rejection(plan, entry)}: {entry.full_reason}")
+    echo(f"Run:     {plan.name}, format {plan.format}, into {request.folder}")
+    echo(
         f"Games:   {plan.games:,} in all, {schedule.games_per_bot(plan):,}"
         f"{' or more' * bool(plan.is_updated)} for each of "
         f"{count(plan.entrants, 'bot')}" + (f"; {played:,} are played" if played else "")
     )
     if plan.is_updated:
-        show(f"To play: {count(plan.games - played, 'game')}")
+        echo(f"To play: {count(plan.games - played, 'game')}")
     else:
-        show(f"Pairs:   {_describe_pairings(plan)}")
+        echo(f"Pairs:   {_describe_pairings(plan)}")
     workers = capacity.count_workers(request.config.execution.machine.workers, plan.limits)
-    longest_s = planning.longest_s(plan, plan.games - played * bool(plan.is_updated), workers)
-    show(
+    longest_s = planning.estimate_longest_s(
+        plan, plan.games - played * bool(plan.is_updated), workers
+    )
+    echo(
         f"Longest: {format_duration(longest_s)} on {count(workers, 'worker')}, "
         "if every bot always used all its time"
     )

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 
 from arena.cli import live_table
-from arena.cli.terminal import echo_paragraph, show, table
+from arena.cli.terminal import echo, echo_paragraph, echo_table
 from arena.common.text import count, one_line
 from arena.report import feedback
 from arena.runs.results import Run, Table
@@ -19,18 +19,18 @@ def show_results(run: Run) -> None:
         if isinstance(part, Table):
             _show_table(part)
         else:
-            show(part)
+            echo(part)
     _show_faults(run)
     for name, reason in run.skipped.items():
-        show(f"Left out: {name}: {_shorten(reason)}")
+        echo(f"Left out: {name}: {_shorten(reason)}")
     for name, reason in run.rejected.items():
-        show(f"The new version of {name} is left out, and the old one stands: {_shorten(reason)}")
+        echo(f"The new version of {name} is left out, and the old one stands: {_shorten(reason)}")
     if (feedback_folder := run.folder / feedback.FOLDER).is_dir():
-        show(f"Feedback for each entrant: {feedback_folder}")
+        echo(f"Feedback for each entrant: {feedback_folder}")
     if len(run.entrants) and run.entrants["source"].any():
-        show(f"Grades: {run.folder / 'entrants.csv'}")
-    show(f"Report: {run.folder / 'report.html'}")
-    show()
+        echo(f"Grades: {run.folder / 'entrants.csv'}")
+    echo(f"Report: {run.folder / 'report.html'}")
+    echo()
     for caution in run.cautions:
         echo_paragraph(f"Note: {caution}")
     echo_paragraph(run.summary)
@@ -40,13 +40,13 @@ def _show_table(part: Table) -> None:
     lines = part.lines
     if part.file and sys.stdout.isatty():
         width = shutil.get_terminal_size().columns
-        lines = live_table.narrowed(lines[: live_table.MAX_ROWS + 1], width)
-    table(lines[0], lines[1:], part.text_columns)
+        lines = live_table.fit_to_width(lines[: live_table.MAX_ROWS + 1], width)
+    echo_table(lines[0], lines[1:], part.text_columns)
     for note in part.notes:
-        show(note)
+        echo(note)
     if lines != part.lines:
-        show(f"The whole table: {part.file}")
-    show()
+        echo(f"The whole table: {part.file}")
+    echo()
 
 
 def _shorten(message: str) -> str:
@@ -60,10 +60,10 @@ def _show_faults(run: Run) -> None:
     first_faults = run.faults.drop_duplicates("bot").to_dict("records")
     for fault in first_faults[:_MAX_FORFEITERS]:
         games = count(forfeits[fault["bot"]], "game")
-        show(f"{fault['bot']} forfeited {games}. The first was game {fault['game']}:")
-        show(f"  {fault['kind']}: {_shorten(fault['message'])}")
-        show(f"  log: {run.folder / fault['log']}")
+        echo(f"{fault['bot']} forfeited {games}. The first was game {fault['game']}:")
+        echo(f"  {fault['kind']}: {_shorten(fault['message'])}")
+        echo(f"  log: {run.folder / fault['log']}")
         if forfeits[fault["bot"]] > FORFEIT_LOGS:
-            show(f"  Only its first {FORFEIT_LOGS} forfeits have a log.")
+            echo(f"  Only its first {FORFEIT_LOGS} forfeits have a log.")
     if first_faults:
-        show(f"All forfeits: {run.folder / 'faults.csv'}")
+        echo(f"All forfeits: {run.folder / 'faults.csv'}")

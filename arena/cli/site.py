@@ -38,7 +38,7 @@ def invite(
         sheet = spreadsheet_csv([("name", "link"), *created])
         typer.echo(sheet.removeprefix(codecs.BOM_UTF8) if sys.stdout.isatty() else sheet, nl=False)
 
-    all_names = [*(names or ()), *(invitations.names_in(from_file) if from_file else ())]
+    all_names = [*(names or ()), *(invitations.read_names(from_file) if from_file else ())]
     invitations.invite(
         folder, all_names, url, Display(), renew=renew, organiser=organiser, deliver=print_links
     )

@@ -16,7 +16,7 @@ _ERROR_HANDLER = "arena-ascii"
 _TO_ASCII = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f") | {ord("→"): "->"}
 
 
-def mend() -> None:
+def configure() -> None:
     """Set up the streams. A closed one gets the null device, so no file takes its descriptor."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:

@@ -28,7 +28,7 @@ def echo_err(text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
-def show(text: str = "") -> None:
+def echo(text: str = "") -> None:
     print(printable(text))
 
 
@@ -60,18 +60,20 @@ def echo_paragraph(text: str) -> None:
     if sys.stdout.isatty():
         width = min(shutil.get_terminal_size().columns, 100)
         text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
-    show(text)
+    echo(text)
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int]) -> None:
+def echo_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int]
+) -> None:
     """Print a table with no cell cut short. Columns not listed in `left` are aligned right."""
     from rich.console import Console
 
     console = Console(width=1000)
-    console.print(grid(headers, rows, left, console.options.ascii_only))
+    console.print(build_table(headers, rows, left, console.options.ascii_only))
 
 
-def grid(
+def build_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int], ascii_only: bool
 ) -> "Table":
     from rich import box

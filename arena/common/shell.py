@@ -15,7 +15,7 @@ _SPECIAL_IN_DOUBLE_QUOTES = re.compile('[$`"“”„]')
 _SINGLE_QUOTE = re.compile("['‘’‚‛]")
 
 
-def line(*words: object) -> str:
+def format_command(*words: object) -> str:
     """Join words into a command to paste. On Windows, cmd takes it unless it has single quotes."""
     return " ".join(map(_for_powershell if _WINDOWS else shlex.quote, map(str, words)))
 
@@ -30,7 +30,7 @@ def _for_powershell(word: str) -> str:
     return f'"{word}"'
 
 
-def expanded(words: Iterable[str]) -> Iterator[str]:
+def expand_arguments(words: Iterable[str]) -> Iterator[str]:
     """Expand `~` and wildcards on Windows, whose shells leave that to the program.
 
     typer would also expand `$` and `%` in a seed or a name, and take `bot[1].zip` for a pattern.

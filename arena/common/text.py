@@ -73,7 +73,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listing(words: list[str], max_words: int = 6) -> str:
+def join_words(words: list[str], max_words: int = 6) -> str:
     """Join words as `a, b and c`, or as `a, b and 9 more`."""
     if len(words) > max_words:
         words = [*words[: max_words - 1], f"{len(words) - max_words + 1} more"]
@@ -81,7 +81,7 @@ def listing(words: list[str], max_words: int = 6) -> str:
 
 
 def join_paths(paths: Iterable[str]) -> str:
-    return listing([one_line(path, 60) for path in paths])
+    return join_words([one_line(path, 60) for path in paths])
 
 
 def safe_name(name: str, taken: set[str]) -> str:

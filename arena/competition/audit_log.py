@@ -6,7 +6,6 @@ from arena.common import times
 from arena.common.text import count
 from arena.config.settings import SubmissionTerms
 from arena.store.competition_database import CompetitionDatabase
-from arena.store.plan import now
 
 
 def record_terms(db: CompetitionDatabase, terms: SubmissionTerms | None) -> None:
@@ -19,7 +18,7 @@ def record_terms(db: CompetitionDatabase, terms: SubmissionTerms | None) -> None
         text = f"{end}; {count(terms.submissions_per_day, 'upload')} a day"
     if text != db.get_value("terms"):
         with db.transaction():
-            db.keep_memo("terms", text)
+            db.set_value("terms", text)
             db.record("config.yaml", text)
 
 
@@ -29,15 +28,15 @@ def record_start(db: CompetitionDatabase) -> None:
         if seen := db.get_value("alive"):
             last = times.to_text(datetime.fromisoformat(seen))
             db.record("", f"the site had been cut off, within a minute after {last}")
-        db.keep_memo("alive", now())
+        db.set_value("alive", times.now().isoformat())
         db.record("", "the site started")
 
 
 def record_heartbeat(db: CompetitionDatabase) -> None:
-    db.keep_memo("alive", now())
+    db.set_value("alive", times.now().isoformat())
 
 
 def record_stop(db: CompetitionDatabase) -> None:
     with db.transaction():
-        db.keep_memo("alive", "")
+        db.set_value("alive", "")
         db.record("", "the site was stopped")

@@ -14,7 +14,7 @@ from arena.devtools import starters
 from arena.entries import windows_paths
 from arena.entries.entry import MAX_NAME_CHARACTERS
 from arena.hearts.rules import Rules
-from arena.store.folder import move_aside
+from arena.store.run_folder import move_aside
 
 EXAMPLE = "entries/example.py"
 LOCK = ".filing-lock"
@@ -22,11 +22,11 @@ PAGE = "ENTRANTS.md"
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def competition(path: Path) -> None:
+def create_competition(path: Path) -> None:
     windows_paths.check_creatable(path)
     name = one_line(Path(os.path.abspath(path)).name, MAX_NAME_CHARACTERS).strip() or "cup"
     texts = {
-        EXAMPLE: example(),
+        EXAMPLE: read_example(),
         PAGE: _render_page(
             Config(name, ExecutionConfig(machine=MachineConfig(sandbox="required")), line_up=None)
         ),
@@ -46,7 +46,7 @@ def _ignore_in_git(file: Path) -> None:
         disk.write_user_path(file, before + lines)
 
 
-def example() -> str:
+def read_example() -> str:
     return (starters.TEMPLATES / "python" / "bot.py").read_text(encoding="utf-8")
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 from msgspec import structs
 
-from arena.common import disk
+from arena.common import disk, times
 from arena.common.errors import InputError
 from arena.common.text import DEVICE, safe_name
 from arena.competition import create
@@ -26,13 +26,13 @@ from arena.entries.entry import Manifest, is_reserved, name_key
 from arena.host.os import is_own_file
 from arena.store import labels
 from arena.store.labels import Label
-from arena.store.plan import BotVersion, HandIn, SkippedEntry, now
+from arena.store.plan import BotVersion, HandIn, SkippedEntry
 
 
 @dataclass(frozen=True)
 class Filed:
     path: Path
-    aside: list[Path]
+    backups: list[Path]
 
 
 class EntryStore:
@@ -41,7 +41,7 @@ class EntryStore:
     def __init__(self, competition: Path, dry_run: bool) -> None:
         """Read the entries. With `dry_run`, track changes in memory and write nothing."""
         self.folder, self._dry_run = competition / ENTRIES, dry_run
-        self.labels = labels.all_in(self.folder)
+        self.labels = labels.read_all(self.folder)
         paths = sorted(self.folder.iterdir()) if self.folder.is_dir() else []
         self.present = {
             path: self._apply_label(path, manifests.identify(path))
@@ -104,7 +104,7 @@ class EntryStore:
     def clear_example(self) -> list[str]:
         """Remove the example that `arena init` wrote, if it is unchanged, and return a remark."""
         path = self.folder.parent / EXAMPLE
-        if path not in self.present or path.read_text("utf-8", "replace") != create.example():
+        if path not in self.present or path.read_text("utf-8", "replace") != create.read_example():
             return []
         self._drop_label(path)
         self.take_out(path)
@@ -179,7 +179,7 @@ def _backup_stem(path: Path) -> str:
 
 
 @contextmanager
-def opened(competition: Path, dry_run: bool = False) -> Iterator[EntryStore]:
+def open_entry_store(competition: Path, dry_run: bool = False) -> Iterator[EntryStore]:
     """Open the entries, and lock them against other writers."""
     with ExitStack() as stack:
         if not dry_run:
@@ -212,7 +212,7 @@ def file_entry(
     """Store a submitted entry under the name that the entrant chose."""
     if is_reserved(name):
         raise InputError(f"The name {name} is a built-in bot's. Choose another with --name.")
-    with opened(competition) as store:
+    with open_entry_store(competition) as store:
         earlier = store.named(name)
         for path in earlier:
             if not take_over:
@@ -225,7 +225,7 @@ def file_entry(
         in_place = earlier == [target] and target.read_bytes() == packed.read_bytes()
         if in_place and before and before.hash == digest:
             return Filed(target, [])
-        hand_in = HandIn(source=f"{ENTRIES}/{target.name}", submitted=now())
+        hand_in = HandIn(source=f"{ENTRIES}/{target.name}", submitted=times.now().isoformat())
         label = Label(name, manifest.author, digest, hand_in)
         for known in filter(None, map(store.labels.get, earlier)):
             if name_key(known.author) == name_key(label.author):

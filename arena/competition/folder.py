@@ -14,11 +14,10 @@ from arena.config import loading
 from arena.config.competitions import CONFIG, ENTRIES, is_competition
 from arena.config.settings import Config
 from arena.host import private_files, runtime
-from arena.runs import conditions
-from arena.runs.run_folders import find_run_folder
+from arena.runs.output_folder import find_run_folder
 from arena.store.competition_database import FILE, CompetitionDatabase, create_database
-from arena.store.database import is_run, stored_plan
-from arena.store.folder import RESULTS, SITE, WORK
+from arena.store.run_database import is_run, stored_plan
+from arena.store.run_folder import RESULTS, SITE, WORK
 
 
 def new_ladder_hint(ladder: Path) -> str:
@@ -35,7 +34,7 @@ class CompetitionFolder:
     def config(self, with_bots: bool = False) -> Config:
         """Load the config as it is now, but with the sandbox required and no seed."""
         file = self.folder / CONFIG
-        config = loading.load(file, with_bots, allow_empty=True).overridden(
+        config = loading.load(file, with_bots, allow_empty=True).with_overrides(
             self.workers, None, None
         )
         if config.execution.machine.sandbox == "off":
@@ -66,7 +65,7 @@ class CompetitionFolder:
     def builds(self) -> Path:
         return self.checks.with_name("builds")
 
-    def make_ready(self, progress: Progress) -> Config:
+    def prepare(self, progress: Progress) -> Config:
         """Check the config and the sandbox, create the database, and return the config."""
         entry_store.require_competition(self.folder, "")
         config = self.config(with_bots=True)
@@ -75,10 +74,10 @@ class CompetitionFolder:
         create_database(self.folder)
         with CompetitionDatabase(self.folder) as db, db.transaction():
             # The ladder keeps its folder, whatever the competition is called later.
-            db.keep_memo("run", self._run_name(db, config))
+            db.set_value("run", self._run_name(db, config))
             begun = is_run(db.run_folder()) or db.uploads("filed")
         if not begun:
-            with entry_store.opened(self.folder) as store:
+            with entry_store.open_entry_store(self.folder) as store:
                 for remark in store.clear_example():
                     progress.say(remark)
         return config
@@ -106,7 +105,7 @@ class CompetitionFolder:
             run, final = self.folder / RESULTS / self._run_name(db, config), db.final()
         if not (plan := stored_plan(run)):
             return
-        changed = conditions.changed(config, plan)
+        changed = config.describe_changes(plan)
         if changed and any(map(entry_store.was_handed_in, plan.bots)):
             # The grades of a final rest on its ladder too.
             otherwise = "" if final else f", or {new_ladder_hint(run)}"

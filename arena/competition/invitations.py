@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from arena.common.errors import HostError, InputError
 from arena.common.limits import MB
 from arena.common.progress import Progress
-from arena.common.text import listing, one_line, to_nfc
+from arena.common.text import join_words, one_line, to_nfc
 from arena.competition import entry_store
 from arena.config import lineup, loading
 from arena.config.competitions import CONFIG, ENTRIES
@@ -71,7 +71,7 @@ def invite(
                 "Give the address at which people will find the site, such as "
                 "--url https://hearts.example.org, or --url http://127.0.0.1:8000 to try it out."
             )
-        db.keep_memo("address", address)
+        db.set_value("address", address)
         known = {name_key(person.name): person for person in db.people()}
         if renew:
             wanted = _names_to_renew(given, known, organiser, progress)
@@ -94,7 +94,7 @@ def invite(
     return invitations
 
 
-def names_in(path: Path) -> list[str]:
+def read_names(path: Path) -> list[str]:
     """Read a file with one name on each line, as an editor or a spreadsheet saves one column."""
     try:
         with path.open("rb") as file:
@@ -122,8 +122,8 @@ def names_in(path: Path) -> list[str]:
     return names[1:] if names and name_key(names[0]) in _HEADERS else names
 
 
-def holder_of_link(db: CompetitionDatabase, secret: str) -> Person | None:
-    return db.holder_of_link(_hash(secret))
+def find_by_link(db: CompetitionDatabase, secret: str) -> Person | None:
+    return db.find_by_link(_hash(secret))
 
 
 def new_session() -> str:
@@ -134,14 +134,14 @@ def new_session() -> str:
 def begin_session(db: CompetitionDatabase, secret: str, session: str) -> Person | None:
     """Sign in the holder of a link. Return None if the link has been renewed meanwhile."""
     with db.transaction():
-        if person := holder_of_link(db, secret):
+        if person := find_by_link(db, secret):
             db.begin_session(person, _hash(session), time.time() + SESSION_S)
             db.record_once_a_minute(person.name, "opened their link")
     return person
 
 
-def holder_of_session(db: CompetitionDatabase, session: str) -> Person | None:
-    return db.holder_of_session(_hash(session), time.time())
+def find_by_session(db: CompetitionDatabase, session: str) -> Person | None:
+    return db.find_by_session(_hash(session), time.time())
 
 
 def end_session(db: CompetitionDatabase, session: str) -> None:
@@ -218,7 +218,7 @@ def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
                 taken.add(name_key(bot.name))
     if clashing := [name for name in names if is_reserved(name) or name_key(name) in taken]:
         raise InputError(
-            f"These are the names of built-in bots or the config's own: {listing(clashing)}. "
+            f"These are the names of built-in bots or the config's own: {join_words(clashing)}. "
             "Invite those people under other names."
         )
 
@@ -237,7 +237,7 @@ def _require_clear_owners(given: list[str], names: list[str], unclaimed: dict[st
         if found := sorted(name for name in unclaimed.values() if _is_namesake(name, listed)):
             raise InputError(
                 f"Nobody was invited: {listed} is listed more than once, and arena can't tell who "
-                f"handed in {listing(found)}. List the owner of each entry under that entry's "
+                f"handed in {join_words(found)}. List the owner of each entry under that entry's "
                 f"name, and any other person as {_free_name(listed, unclaimed)}."
             )
 
@@ -253,7 +253,7 @@ def _names_to_renew(
     """Check that each of these people has a link to replace, and return their names."""
     if new := [name for name in names if name_key(name) not in known]:
         raise InputError(
-            f"Not invited yet, so --renew has nothing to end: {listing(new)}. For a new person, "
+            f"Not invited yet, so --renew has nothing to end: {join_words(new)}. For a new person, "
             "leave out --renew. Otherwise give the name as the organiser's page has it."
         )
     names = _number_duplicates(names)
@@ -264,7 +264,7 @@ def _names_to_renew(
             role = "an organiser: add" if person.organiser else "an entrant: leave out"
             raise InputError(f"{person.name} is {role} --organiser to renew that person's link.")
         if others := [p.name for p in known.values() if p != person and _is_namesake(p.name, name)]:
-            progress.warn(f"The link of {person.name} must not go to {listing(others)}.")
+            progress.warn(f"The link of {person.name} must not go to {join_words(others)}.")
     return names
 
 
@@ -292,7 +292,7 @@ def _names_to_add(
         raise InputError(f"That passes the limit of {MAX_PEOPLE:,} people. Split the competition.")
     if old:
         already = (
-            f"Invited already, and their links still work: {listing([p.name for p in old])}. "
+            f"Invited already, and their links still work: {join_words([p.name for p in old])}. "
             f"{namesake_hint(old[0].name)}"
         )
         if not new:
@@ -303,6 +303,6 @@ def _names_to_add(
     if owners := [name for name in new if name_key(name) in entries and not organiser]:
         progress.say(
             f"An entry of their name is there already, so give each of these links only to whoever "
-            f"handed it in: {listing(owners)}. {namesake_hint(owners[0])}"
+            f"handed it in: {join_words(owners)}. {namesake_hint(owners[0])}"
         )
     return new

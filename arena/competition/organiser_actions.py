@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from arena.common import times
 from arena.common.errors import InputError
-from arena.common.text import listing, one_line, safe_name
+from arena.common.text import join_words, one_line, safe_name
 from arena.competition import uploads
 from arena.config import lineup
 from arena.config.settings import MAX_GAMES_PER_BOT, SubmissionTerms
 from arena.store.competition_database import UNCHECKED, CompetitionDatabase, FinalRequest, Person
-from arena.store.database import is_run
-from arena.store.folder import RESULTS
+from arena.store.run_database import is_run
+from arena.store.run_folder import RESULTS
 
 
 def withdraw(db: CompetitionDatabase, by: Person, entrant: int, reason: str = "") -> None:
@@ -35,7 +35,7 @@ def readmit(db: CompetitionDatabase, by: Person, entrant: int) -> None:
         db.put(replace(person, withdrawn=False))
         for upload in db.uploads_of(entrant):
             if upload.state == "withdrawn":
-                check = db.check_of(upload)
+                check = db.get_check(upload)
                 db.put(replace(upload, state="passed" if check and check["ok"] else "waiting"))
         db.record(by.name, "restored the entry, and allowed uploads again", person.name)
 
@@ -55,7 +55,7 @@ def extend(
     # The message below has a better example than the parser's.
     with suppress(InputError):
         moment = times.parse(until, terms.deadline.tzinfo)
-    moment = moment and terms.on_the_clock(moment)
+    moment = moment and terms.in_deadline_zone(moment)
     if until.strip() and not (moment and moment > terms.deadline):
         raise InputError(
             f"Give a time that is later than everybody's deadline, "
@@ -68,7 +68,7 @@ def extend(
         past = times.now() - timedelta(seconds=1)
         if not moment and person.deadline and past > terms.deadline:
             # What they have sent meanwhile must not come to look late.
-            moment = terms.on_the_clock(min(past, datetime.fromisoformat(person.deadline)))
+            moment = terms.in_deadline_zone(min(past, datetime.fromisoformat(person.deadline)))
         db.put(replace(person, deadline=moment.isoformat() if moment else ""))
         db.record(by.name, _add_reason(reason, what), person.name)
 
@@ -94,7 +94,7 @@ def why_no_final(db: CompetitionDatabase, terms: SubmissionTerms, at: datetime) 
     entrants = [each for each in db.people() if not each.withdrawn]
     ends = {each.name: uploads.deadline_of(each, terms) for each in entrants}
     late = [f"{name} until {times.to_text(end)}" for name, end in ends.items() if end and at <= end]
-    return f"Some may still upload: {listing(late)}. Wait, or end that." if late else ""
+    return f"Some may still upload: {join_words(late)}. Wait, or end that." if late else ""
 
 
 def call_final(

@@ -20,7 +20,7 @@ from arena.entries.contents import BrokenEntry, Member, looks_executable
 from arena.entries.discovery import is_document, is_manifest
 from arena.entries.entry import Entry, Manifest, name_problem, tidy_name
 
-MOST_STORED_BYTES = MB * 3 // 4
+MAX_UNCOMPRESSED_BYTES = MB * 3 // 4
 """An entry up to this size is not compressed, since zlib and zlib-ng deflate to different bytes.
 It fits the lowest limit that a site can set on uploads."""
 # A zip's first header, with the time that arena gives every file: the start of 1980.
@@ -68,7 +68,7 @@ def _find_earlier_zips(folder: Path, private: Collection[Path]) -> list[Path]:
 
 
 def write_zip(members: list[Member], target: Path) -> None:
-    small = sum(member.size for member in members if member.link is None) <= MOST_STORED_BYTES
+    small = sum(member.size for member in members if member.link is None) <= MAX_UNCOMPRESSED_BYTES
     with disk.writing(target), zipfile.ZipFile(target, "w") as archive:
         for member in members:
             _add(archive, member, zipfile.ZIP_STORED if small else zipfile.ZIP_DEFLATED)

@@ -56,7 +56,7 @@ def is_this_machine(host: str) -> bool:
     return host.lower() == "localhost"
 
 
-class Courier:
+class SiteClient:
     """A client of the site's routes for programs, for one entrant."""
 
     def __init__(self, link: str, progress: Progress) -> None:
@@ -79,7 +79,7 @@ class Courier:
         https = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
         self._opener = urllib.request.build_opener(_NoRedirect, https, *direct)
 
-    def hand_in(self, bot: str) -> tuple[UploadResponse | None, CheckResult, list[str]]:
+    def upload(self, bot: str) -> tuple[UploadResponse | None, CheckResult, list[str]]:
         """Upload a bot unless it can't be packed. Return its status, its check and its files."""
         source = lineup.resolve_bot(bot)
         account = self._request("/me", AccountResponse)
@@ -103,7 +103,7 @@ class Courier:
         )
         status = self._wait_for_check(status)
         if status.check is None:
-            raise InputError(status.says)
+            raise InputError(status.message)
         try:
             return status, CheckResult.from_data(status.check), files
         except (KeyError, TypeError):
@@ -112,8 +112,8 @@ class Courier:
     def _wait_for_check(self, status: UploadResponse) -> UploadResponse:
         answered_at, shown = time.monotonic(), ""
         while not status.done:
-            if status.says != shown:
-                self._progress.say(shown := status.says)
+            if status.message != shown:
+                self._progress.say(shown := status.message)
             time.sleep(_POLL_S)
             try:
                 status, answered_at = (

@@ -23,7 +23,7 @@ class UploadResponse(Struct, frozen=True):
     number: int
     at: str
     done: bool
-    says: str = field(name="says")
+    message: str = field(name="says")
     check: dict[str, Any] | None
 
 

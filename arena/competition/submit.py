@@ -23,7 +23,7 @@ from arena.entries.entry import Entry, is_reserved
 
 @dataclass(frozen=True)
 class Receipt:
-    checkup: CheckResult
+    check: CheckResult
     author: str
     files: list[str]
     filed: Filed | None
@@ -54,9 +54,9 @@ def submit(
     )
     if not competitions.find_competition(source.source):
         # It is the sender's own bot, and their machine may have no sandbox.
-        execution = execution.trusting()
+        execution = execution.with_trust()
     if not config:
-        execution = execution.borrowed()
+        execution = execution.as_untrusted()
     if author and not (name or only_zip or source.builtin) and is_reserved(source.name):
         name = f"{source.name} ({one_line(author.strip(), 60)})"
     by_its_file = source.name == sources.default_name(source.source)

@@ -16,7 +16,7 @@ from arena.store.labels import INVITED, Label
 from arena.store.plan import HandIn, Plan
 
 
-def bring_up_to_date(db: CompetitionDatabase, store: EntryStore) -> frozenset[str]:
+def sync(db: CompetitionDatabase, store: EntryStore) -> frozenset[str]:
     """File each entrant's latest accepted upload, and take out or restore withdrawn entries.
 
     Returns the `name_key` of those who are withdrawn, as it found them.
@@ -77,24 +77,24 @@ def _file_latest(db: CompetitionDatabase, store: EntryStore, person: Person) -> 
     good = [each for each in db.uploads_of(person.id) if each.is_good]
     for upload in good[:-1]:
         if upload.state != "overtaken":
-            db.move(upload, "overtaken")
+            db.set_state(upload, "overtaken")
     for upload in good[-1:]:
-        packed, entries = db.packed(upload), store.named(person.name)
+        packed, entries = db.packed_path(upload), store.named(person.name)
         if not packed.exists():
             # Somebody has cleared the disk. An entry that is filed plays on, and holds nobody up.
             if upload.state == "passed":
-                db.move(upload, "waiting")
+                db.set_state(upload, "waiting")
             return
         in_place = len(entries) == 1 and filecmp.cmp(entries[0], packed, shallow=False)
         label = store.labels.get(entries[0]) if in_place else None
         if upload.state == "passed" and not (label and label.on_site and label.hash == upload.hash):
             _put(store, person, upload, packed)
         if upload.state == "passed" or (upload.state == "overtaken" and in_place):
-            db.move(upload, "filed")
+            db.set_state(upload, "filed")
             if upload.state == "overtaken":
                 db.record("", f"upload {upload.number} is back in {ENTRIES}/", person.name)
         elif upload.state == "filed" and not in_place:
-            db.move(upload, "overtaken")
+            db.set_state(upload, "overtaken")
             what = f"upload {upload.number} was replaced or removed in {ENTRIES}/"
             db.record("", what, person.name)
 

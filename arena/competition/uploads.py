@@ -19,13 +19,13 @@ from msgspec.structs import replace
 from arena.common import disk, times
 from arena.common.errors import NO_SPACE, HostError, InputError
 from arena.common.limits import MB
-from arena.common.text import count, listing, safe_name, to_nfc
+from arena.common.text import count, join_words, safe_name, to_nfc
 from arena.config.settings import SubmissionTerms
 from arena.store.competition_database import UNCHECKED, CompetitionDatabase, Person, Upload
 
 MAX_FILES = 100
-MOST_UNCHECKED = 3
-MOST_AN_HOUR = 30
+MAX_UNCHECKED = 3
+MAX_PER_HOUR = 30
 RESERVE_BYTES = 200 * MB
 """The space kept free for the games and the database. On a small disk, a twentieth of it."""
 NO_ROOM = (
@@ -81,7 +81,7 @@ class Account:
     def last_hour(self) -> list[datetime]:
         return self._within(_HOUR, self.uploads)
 
-    def obstacle(self, size: int = 0) -> Refused | None:
+    def find_refusal(self, size: int = 0) -> Refused | None:
         """Return why an upload of so many bytes would be refused, or None."""
         return self._closed() or self._too_large(size) or self._too_soon() or self._no_room(size)
 
@@ -117,15 +117,15 @@ class Account:
             )
         # While the config can't be used no check ends, so waiting could cost them the deadline.
         waiting = sum(upload.state in UNCHECKED for upload in self.uploads)
-        if waiting >= MOST_UNCHECKED and self.deadline_known:
+        if waiting >= MAX_UNCHECKED and self.deadline_known:
             return Refused(
-                "rate", f"{MOST_UNCHECKED} of your uploads wait for their check. Wait for one."
+                "rate", f"{MAX_UNCHECKED} of your uploads wait for their check. Wait for one."
             )
-        if len(self.last_hour) >= MOST_AN_HOUR:
+        if len(self.last_hour) >= MAX_PER_HOUR:
             return Refused(
                 "rate",
-                f"You have sent {MOST_AN_HOUR} uploads in an hour. The next can come at "
-                f"{self._format_time(self.last_hour[-MOST_AN_HOUR] + _HOUR)}. `arena check` "
+                f"You have sent {MAX_PER_HOUR} uploads in an hour. The next can come at "
+                f"{self._format_time(self.last_hour[-MAX_PER_HOUR] + _HOUR)}. `arena check` "
                 "finds most faults on your own machine.",
             )
         return None
@@ -142,12 +142,12 @@ class Account:
         return [moment for moment in moments if moment > self.at - span]
 
     def _format_time(self, moment: datetime) -> str:
-        return times.to_text(self.terms.on_the_clock(moment))
+        return times.to_text(self.terms.in_deadline_zone(moment))
 
 
 def deadline_of(person: Person, terms: SubmissionTerms) -> datetime | None:
     if terms.deadline and person.deadline:
-        return terms.on_the_clock(max(terms.deadline, datetime.fromisoformat(person.deadline)))
+        return terms.in_deadline_zone(max(terms.deadline, datetime.fromisoformat(person.deadline)))
     return terms.deadline
 
 
@@ -231,7 +231,7 @@ def queue(db: CompetitionDatabase) -> list[Upload]:
 
 def _check_and_store(account: Account, files: Sequence[SentFile]) -> Upload:
     db, size = account.db, sum(file.size for file in files)
-    if refusal := account.obstacle(size):
+    if refusal := account.find_refusal(size):
         raise refusal
     if not size:
         raise Refused("empty", "That is no file, or an empty one. Choose your bot's file or zip.")
@@ -248,14 +248,14 @@ def _check_and_store(account: Account, files: Sequence[SentFile]) -> Upload:
         with db.transaction():
             # Others may have come in while the files were written.
             account = dataclasses.replace(account, person=db.person(person.id))
-            if (refusal := account.obstacle(size)) and refusal.kind != "disk":
+            if (refusal := account.find_refusal(size)) and refusal.kind != "disk":
                 raise refusal
             number, recent_uploads = len(account.uploads) + 1, len(account.last_hour)
             upload = replace(
                 draft, id=db.next_id(Upload), number=number, recent_uploads=recent_uploads
             )
             db.put(upload)
-            db.record(person.name, f"sent upload {number}: {listing([*names])}, {size:,} bytes")
+            db.record(person.name, f"sent upload {number}: {join_words([*names])}, {size:,} bytes")
     except (Refused, OSError, HostError) as error:
         full = getattr(error, "errno", 0) in NO_SPACE or not has_room(db)
         if full and not isinstance(error, Refused):
@@ -275,7 +275,7 @@ def discard_unfinished(db: CompetitionDatabase) -> None:
 
 def _marker_path(db: CompetitionDatabase, upload: Upload) -> Path:
     """Return the file that lies beside an upload's folder until it is recorded or deleted."""
-    return db.files_of(upload).parent.with_name(f"{upload.folder}{_ARRIVING}")
+    return db.upload_folder(upload).parent.with_name(f"{upload.folder}{_ARRIVING}")
 
 
 def _finish(marker: Path, recorded: list[Upload]) -> None:
@@ -298,7 +298,7 @@ def _safe_file_names(files: Sequence[SentFile]) -> tuple[str, ...]:
 
 
 def _write_files(db: CompetitionDatabase, upload: Upload, files: Sequence[SentFile]) -> None:
-    folder, marker = db.files_of(upload), _marker_path(db, upload)
+    folder, marker = db.upload_folder(upload), _marker_path(db, upload)
     marker.parent.mkdir(exist_ok=True)
     marker.touch()
     for name, file in zip(upload.files, files, strict=True):

@@ -8,11 +8,11 @@ from pathlib import Path
 from arena.common.disk import relative_path
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.common.text import listing, one_line
+from arena.common.text import join_words, one_line
 from arena.config import loading
 from arena.config.settings import Config, ExecutionConfig
 from arena.entries.entry import Entry
-from arena.store.folder import RESULTS, SITE
+from arena.store.run_folder import RESULTS, SITE
 
 CONFIG = "config.yaml"
 ENTRIES = "entries"
@@ -53,13 +53,13 @@ def choose_execution(
     shown = [one_line(relative_path(Path.cwd(), each)) for each in configs]
     if len(configs) > 1:
         raise InputError(
-            f"These bots are entries of different competitions, with {listing(shown)}. "
+            f"These bots are entries of different competitions, with {join_words(shown)}. "
             "Choose the config to use with --config."
         )
     if not configs:
         return ExecutionConfig()
     progress.say(f"Using the settings of the competition, in {shown[0]}.")
-    execution = loading.load_execution(configs[0]).borrowed()
+    execution = loading.load_execution(configs[0]).as_untrusted()
     return execution.with_sandbox("auto") if execution.machine.sandbox == "off" else execution
 
 

@@ -119,7 +119,7 @@ def default_field() -> list[Entry]:
 
 def as_field(entries: list[Entry]) -> list[Entry]:
     return [
-        replace(each, name=f"field-{n}", wanted=each.name, ranked=False)
+        replace(each, name=f"field-{n}", requested_name=each.name, ranked=False)
         for n, each in enumerate(entries, start=1)
     ]
 
@@ -191,14 +191,14 @@ def _expand_glob(context: Context, node: Node, text: str) -> list[Entry]:
         SkippedEntry(
             one_line(each.name), each.hash, _REMOVED, author=each.author, hand_in=each.hand_in
         )
-        for path, each in labels.all_in(base / folder).items()
+        for path, each in labels.read_all(base / folder).items()
         if fnmatch(path.name, names) and not os.path.lexists(path)
     ]
     return entries
 
 
 def _load_entry(path: Path, base: Path) -> Entry:
-    label = labels.of(path)
+    label = labels.read(path)
     if label and label.person:
         # The organiser may since have put a repaired file in its place.
         problem = label.problem if label.problem and sources.digest(path) == label.hash else ""

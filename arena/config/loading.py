@@ -36,8 +36,8 @@ from arena.config.yaml_tree import Node
 from arena.entries.entry import MAX_NAME_CHARACTERS, Entry
 from arena.hearts.rules import PASS_STEPS, Rules
 from arena.scheduling import FORMATS, GAUNTLET, ROUND_ROBIN
-from arena.store.database import is_run
 from arena.store.plan import Audience
+from arena.store.run_database import is_run
 
 KEYS = (
     *("bots", "baselines", "name", "format", "field"),

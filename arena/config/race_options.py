@@ -44,7 +44,7 @@ class Interval:
 Choices = Sequence[Any] | Interval
 
 
-def choices_of(tries: Mapping[str, Sequence[Any] | str]) -> dict[str, Choices]:
+def parse_choices(tries: Mapping[str, Sequence[Any] | str]) -> dict[str, Choices]:
     if len(tries) > MAX_OPTIONS:
         raise InputError(
             f"A race tries {MAX_OPTIONS} options at most. Fix the others with --option."

@@ -37,7 +37,7 @@ class MachineConfig:
     python: str | None = None
     workers: int | None = None
     package_index: str | None = None
-    borrowed: bool = False
+    is_untrusted: bool = False
     """Whether these are somebody else's settings, whose programs may run only in a sandbox."""
     offers_trust: bool = False
     """Whether the command has --trust, so that an error may advise it."""
@@ -52,7 +52,7 @@ class ExecutionConfig:
     file: Path | None = None
     """The config file that the settings came from."""
     warnings: tuple[str, ...] = ()
-    elsewhere: bool = False
+    on_other_machine: bool = False
     """Whether the config was read for games outside its competition, perhaps on another machine."""
 
     @property
@@ -67,10 +67,10 @@ class ExecutionConfig:
     def with_sandbox(self, sandbox: str) -> Self:
         return replace(self, machine=replace(self.machine, sandbox=sandbox))
 
-    def borrowed(self) -> Self:
-        return replace(self, machine=replace(self.machine, borrowed=True))
+    def as_untrusted(self) -> Self:
+        return replace(self, machine=replace(self.machine, is_untrusted=True))
 
-    def trusting(self, trust: bool = True) -> Self:
+    def with_trust(self, trust: bool = True) -> Self:
         """Apply --trust, which lets one's own bots run on a machine that has no sandbox."""
         if self.machine.sandbox != "required":
             return self
@@ -88,7 +88,7 @@ class SubmissionTerms:
     upload_mb: int = 64
     stored_mb: int = 1024
 
-    def on_the_clock(self, moment: datetime) -> datetime:
+    def in_deadline_zone(self, moment: datetime) -> datetime:
         """Convert a time to the deadline's zone, so that the two are easy to compare."""
         return moment.astimezone(self.deadline.tzinfo if self.deadline else None)
 
@@ -140,7 +140,9 @@ class Config:
     stated: frozenset[str] = frozenset()
     """The keys that the file gives, with those under `rules` and `limits`."""
 
-    def overridden(self, workers: int | None, games: int | None, seed: str | int | None) -> Self:
+    def with_overrides(
+        self, workers: int | None, games: int | None, seed: str | int | None
+    ) -> Self:
         return replace(
             self,
             execution=self.execution.with_workers(workers),

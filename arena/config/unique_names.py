@@ -48,7 +48,7 @@ def assign_names(
             name = _choose_new_name(entry, {*priorities, *by_name})
             origin = _describe_origin(entry, base)
             notices.append(f"{origin} plays as {name}, since another bot is {entry.name}.")
-            each = each._replace(entry=replace(entry, name=name, wanted=entry.name))
+            each = each._replace(entry=replace(entry, name=name, requested_name=entry.name))
         if other := by_name.get(each.key):
             reader.problem(
                 each.item,

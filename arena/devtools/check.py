@@ -25,8 +25,8 @@ from arena.host.checker import STARTUP, Checker
 from arena.host.parallel import WaitCallback, run_in_parallel
 from arena.host.process import ProcessManager
 from arena.host.workspace import Workspace
-from arena.store.folder import BOTS
 from arena.store.plan import BotVersion, SkippedEntry
+from arena.store.run_folder import BOTS
 
 STEPS = (
     "manifest",
@@ -59,8 +59,8 @@ def check_all(
         bot: BotVersion | SkippedEntry, manager: ProcessManager, on_wait: WaitCallback
     ) -> CheckResult:
         if isinstance(bot, SkippedEntry):
-            step = "build" if bot.hosts else "manifest"
-            failure = Failure(step, bot.full_reason, machine_fault=bot.hosts)
+            step = "build" if bot.machine_fault else "manifest"
+            failure = Failure(step, bot.full_reason, machine_fault=bot.machine_fault)
             result = CheckResult(bot.name, bot.hash, failure=failure)
         else:
             result = _FullChecker(workspace, bot, manager, on_wait).check(STEPS)

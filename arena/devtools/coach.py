@@ -17,7 +17,7 @@ from arena.host.process import ProcessManager
 from arena.host.sandbox import Program
 from arena.host.workspace import Workspace
 from arena.report.decisions import Decision
-from arena.report.review.costs import where
+from arena.report.review.costs import format_position
 
 MAX_VALUE = 1000
 TIME_FACTOR = 10
@@ -95,7 +95,9 @@ class CoachPool:
     def _ask(self, player: ProcessPlayer, decision: Decision, question: _CoachRequest) -> Values:
         """Ask the coach in a game of its own, so that no answer depends on earlier questions."""
         view, choices, seed = question
-        location = f"game {decision['game']}, {where(decision['deal'], decision['trick'])}"
+        location = (
+            f"game {decision['game']}, {format_position(decision['deal'], decision['trick'])}"
+        )
         try:
             player.start({"type": "game_start", "seat": view["seat"], "seed": seed})
             raw_values = player.weigh(view, choices)

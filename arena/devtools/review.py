@@ -24,7 +24,7 @@ from arena.entries.entry import Entry
 from arena.hearts.rules import Rules
 from arena.host.process import ProcessManager
 from arena.report import csv_files
-from arena.report.decisions import Decision, in_game
+from arena.report.decisions import Decision, extract_decisions
 from arena.report.html import page
 from arena.report.review import files, sample
 from arena.report.review.costs import Review
@@ -51,9 +51,11 @@ def review(
 ) -> Review:
     if not 1 <= games <= MAX_GAMES:
         raise InputError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
-    source, own_folder, cautions = sample.of(run, bot, games)
+    source, own_folder, cautions = sample.choose(run, bot, games)
     seated = [(game, game.names.index(source.owner)) for game in source.games]
-    decisions = [each for game, seat in seated for each in in_game(source.rules, game, [seat])]
+    decisions = [
+        each for game, seat in seated for each in extract_decisions(source.rules, game, [seat])
+    ]
     if not decisions:
         raise InputError(
             f"{one_line(source.owner)} forfeited before its first choice in each of these games. "
@@ -71,7 +73,7 @@ def review(
         findings = _evaluate_all(pool, decisions, progress)
         costliest = _find_costliest(pool, findings, source.rules, progress)
     result = Review(folder, source, coach.name, findings, costliest, cautions)
-    texts = {PAGE: page.review(result, source, costliest)}
+    texts = {PAGE: page.render_review(result, source, costliest)}
     for name in ("kinds", "habits", "decisions", "moves"):
         texts[f"{name}.csv"] = csv_files.csv_text(getattr(result, name))
     if kept := files.write(folder, {name: text.encode() for name, text in texts.items()}):
@@ -119,7 +121,9 @@ def _find_costliest(
     pool: CoachPool, findings: Sequence[Finding], rules: Rules, progress: Progress
 ) -> list[Finding]:
     """Return the costliest decisions, and the worst example of each of the costliest habits."""
-    candidates = sorted((f for f in findings if f.cost > 0), key=lambda f: -f.cost - f.suspicion)
+    candidates = sorted(
+        (f for f in findings if f.cost > 0), key=lambda f: -f.cost - f.first_estimate
+    )
     by_habit: dict[object, float] = defaultdict(float)
     for finding in findings:
         by_habit[finding.habit(rules)] += finding.cost

@@ -10,7 +10,7 @@ import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -75,7 +75,8 @@ def list_members(file: IO[bytes], name: str, stack: ExitStack, entries: int = 1)
 
 def spool(chunks: Iterable[bytes], stack: ExitStack, entries: int = 1) -> IO[bytes]:
     """Write the chunks to an unnamed temporary file, which allows random access."""
-    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    stack.callback(_discard, file)
     with writing(Path(tempfile.gettempdir())):
         for chunk in chunks:
             file.write(chunk)
@@ -83,6 +84,12 @@ def spool(chunks: Iterable[bytes], stack: ExitStack, entries: int = 1) -> IO[byt
                 raise contents.too_large(entries)
         file.seek(0)
     return file
+
+
+def _discard(file: IO[bytes]) -> None:
+    """Close a file. On a full disk, closing would fail again and hide the error that names it."""
+    with suppress(OSError):
+        file.close()
 
 
 def _build_members(names: list[_Listed]) -> Iterator[Member]:

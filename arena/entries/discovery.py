@@ -10,7 +10,7 @@ from arena.common.errors import did_you_mean
 from arena.common.text import join_paths, one_line
 from arena.entries import archives, builtin, contents, languages, windows_paths
 from arena.store import labels
-from arena.store.folder import RESULTS, holds_run
+from arena.store.run_folder import RESULTS, holds_run
 
 _IGNORED_SUFFIXES = (".md", ".txt", ".rst", ".pdf", ".html", ".pyc", ".log", ".csv", ".png", ".jpg")
 _DOCUMENTS = tuple(".md .rst .pdf .html .doc .docx .odt .rtf .pptx .png .jpg .jpeg .mp4".split())

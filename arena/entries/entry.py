@@ -40,9 +40,9 @@ class Entry:
     """Whether the run goes on without this entry if it is broken through its own fault."""
     problem: str = ""
     """Why the entry is broken, where only the competition's folder records that."""
-    earlier: BotVersion | None = None
+    reused_version: BotVersion | None = None
     """The bot version to reuse, if this entry comes from an earlier run."""
-    wanted: str = ""
+    requested_name: str = ""
     """The entry's own name, if it plays under another because of a clash or in a field."""
     version: int = 1
     """The number of this version among the versions of this name in a run."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from arena.common.text import count, listing, one_line
+from arena.common.text import count, join_words, one_line
 from arena.entries import contents
 from arena.entries.contents import Member
 from arena.entries.text_decoding import decode_text
@@ -124,7 +124,7 @@ def _filter_lines(
             refused.append(f"`{one_line(line, 60)}`")
     if refused:
         unmet.append(
-            f"{count(len(refused), 'line')} of {where} can't be used: {listing(refused, 3)}. "
+            f"{count(len(refused), 'line')} of {where} can't be used: {join_words(refused, 3)}. "
             "Give only names and versions, such as `numpy==2.1.0`; no link, path or option."
         )
     return Requirements(tuple(sorted(accepted)), tuple(unmet))

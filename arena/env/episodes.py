@@ -24,7 +24,7 @@ from arena.hearts.rules import places
 from arena.protocol import as_sent
 from arena.sdk import ENCODING, PassView, PlayView, encode
 from arena.sdk.encoding import POINTS_UNIT, SIZE, TOTALS_UNIT
-from arena.stats.outcomes import ends_of, score_of
+from arena.stats.outcomes import metric_range, score_of
 from arena.testing.position_spec import read_cards
 
 Observation = NDArray[np.float32]
@@ -62,7 +62,7 @@ class Episodes:
 
     def observation_space(self) -> "spaces.Space[Any]":
         low, high = np.zeros(SIZE, np.float32), np.ones(SIZE, np.float32)
-        highest, lowest = ends_of("points", self.rules)
+        highest, lowest = metric_range("points", self.rules)
         for name, scale in (
             ("points", 1 / POINTS_UNIT),
             ("totals", (1 if self._one_deal else self.rules.max_deals) / TOTALS_UNIT),
@@ -132,7 +132,7 @@ class Episodes:
         due = [*map(operator.add, game.totals, taken)]
         for seat in forfeited:
             reached = 0 if self._one_deal else max(self.rules.target - 1, game.totals[seat])
-            due[seat] = reached + ends_of("points", self.rules)[0]
+            due[seat] = reached + metric_range("points", self.rules)[0]
         charged, self._charged = self._charged, due
         return _NO_REWARDS if due == charged else [*map(float, map(operator.sub, charged, due))]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from arena.common.text import listing, safe_name
+from arena.common.text import join_words, safe_name
 from arena.config import manifests
 from arena.entries import contents, imports, requirements, sources
 from arena.entries.contents import BrokenEntry
@@ -18,8 +18,8 @@ from arena.host.checker import ONE_DEAL
 from arena.host.packages.installer import NotInstalled, Unreachable
 from arena.host.packages.package_cache import Pins
 from arena.host.workspace import Workspace
-from arena.store.folder import BOTS
 from arena.store.plan import BotVersion, SkippedEntry
+from arena.store.run_folder import BOTS
 
 _InstallResult = tuple[Pins, list[str], bool]
 """The installed versions, the unmet requirements, and whether this machine is at fault."""
@@ -34,7 +34,7 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | S
     fresh = [
         bot
         for entry, bot in zip(entries, copied, strict=True)
-        if isinstance(bot, BotVersion) and not (entry.builtin or entry.earlier)
+        if isinstance(bot, BotVersion) and not (entry.builtin or entry.reused_version)
     ]
     install = cache(partial(_install_packages, workspace))
     installed = {bot.folder: _with_packages(workspace, bot, install) for bot in fresh}
@@ -58,10 +58,10 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | S
     for bot in (each for each in installed.values() if each.index_failed):
         modules = imports.find_third_party(copies / bot.folder, bot.run)
         if names := workspace.packages.find_missing(modules):
-            reason = f"it imports {listing(names, 4)}. {' '.join(bot.unmet)}"
-            outcomes[bot.folder] = bot.skipped(reason, hosts=True)
+            reason = f"it imports {join_words(names, 4)}. {' '.join(bot.unmet)}"
+            outcomes[bot.folder] = bot.as_skipped(reason, machine_fault=True)
     for folder, failure in failures.items():
-        if failure.hosts and installed[folder].index_failed:
+        if failure.machine_fault and installed[folder].index_failed:
             outcomes[folder] = replace(failure, name=installed[folder].name)
     return [outcomes.get(b.folder, b) if isinstance(b, BotVersion) else b for b in copied]
 
@@ -77,8 +77,11 @@ def inspect_entry(
     name, digest = safe_name(stem, taken), ""
     try:
         with ExitStack() as stack:
-            if entry.earlier:
-                members, bot = sources.list_checked(entry.source, stack, private), entry.earlier
+            if entry.reused_version:
+                members, bot = (
+                    sources.list_checked(entry.source, stack, private),
+                    entry.reused_version,
+                )
             else:
                 members, manifest = stack.enter_context(manifests.open_entry(entry.source, private))
                 run, build, remarks = manifest.run, manifest.build, manifest.remarks

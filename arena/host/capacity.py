@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arena.common.guards import Gaps, Guard
 from arena.common.limits import MB, Limits
-from arena.common.text import listing, one_line
+from arena.common.text import join_words, one_line
 from arena.host.os import disk_usage, raise_fd_limit, resource_limits, usable_cores
 
 # Tasks (processes and threads) that a bot's sandbox, a worker and the runner need themselves.
@@ -83,7 +83,7 @@ def find_gaps(limits: Limits, probe_tasks: int, folder: Path, unreadable: Sequen
     if unreadable:
         gaps[Guard.PACKAGES] = (
             "Under root, bots run as users of their own, who can't read "
-            f"{listing([*map(one_line, unreadable)], 3)}. Open that to others with "
+            f"{join_words([*map(one_line, unreadable)], 3)}. Open that to others with "
             "`chmod -R o+rX`."
         )
     return gaps

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from arena.common.errors import InputError
-from arena.common.text import listing, one_line
-from arena.store.folder import holds_run
+from arena.common.text import join_words, one_line
+from arena.store.run_folder import holds_run
 
 _MAX_NAMES = 200_000
 
@@ -35,7 +35,7 @@ def scan(mounts: Sequence[Path]) -> tuple[list[Path], tuple[str, ...]]:
                         to_visit.append(Path(entry.path))
     warnings = []
     if special:
-        shown = listing([one_line(str(path)) for path in sorted(special)], 3)
+        shown = join_words([one_line(str(path)) for path in sorted(special)], 3)
         warnings.append(f"mounts: bots can't reach a socket, pipe or device, such as {shown}.")
     if to_visit:
         warnings.append(

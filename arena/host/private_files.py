@@ -7,7 +7,7 @@ from pathlib import Path
 from arena.common.disk import relative_path
 from arena.config.settings import ExecutionConfig
 from arena.entries.entry import Entry
-from arena.store.folder import RESULTS, SITE, holds_run
+from arena.store.run_folder import RESULTS, SITE, holds_run
 
 
 def private_paths(execution: ExecutionConfig, run: Path | None) -> set[Path]:

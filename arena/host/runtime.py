@@ -100,7 +100,7 @@ def prepare(
     """Set up a runtime in `folder`. No bot will see what is `hidden`, even inside a mount."""
     raise_fd_limit()
     resource_limits.prepare_inherited_settings()
-    if machine.borrowed and (machine.python or machine.package_index):
+    if machine.is_untrusted and (machine.python or machine.package_index):
         return _prepare_untrusted(folder, machine, hidden, limits)
     python = PYTHON.locate(machine.python)
     with disk.writing(folder):

@@ -38,8 +38,8 @@ from arena.host.player import ProcessPlayer
 from arena.host.process import ProcessManager
 from arena.host.runtime import Runtime
 from arena.host.sandbox import Program
-from arena.store.folder import BOTS, WORK
 from arena.store.plan import BotVersion, SkippedEntry
+from arena.store.run_folder import BOTS, WORK
 
 
 class Workspace:
@@ -79,8 +79,12 @@ class Workspace:
 
         With `strict`, for games whose results count, refuse a machine that would make bots forfeit.
         """
-        if execution.elsewhere and execution.file and not is_own_file(execution.file.resolve()):
-            execution = execution.borrowed()
+        if (
+            execution.on_other_machine
+            and execution.file
+            and not is_own_file(execution.file.resolve())
+        ):
+            execution = execution.as_untrusted()
         hidden = private_files.hidden_paths(execution, run, sources)
         limits = execution.conditions.limits
         prepared = runtime.prepare(folder.resolve() / WORK, execution.machine, hidden, limits)
@@ -190,7 +194,7 @@ class Workspace:
                 failure = _diagnose(failure.message, self.symptoms(bot, failure))
             if failure is None:
                 return None
-            return bot.skipped(failure.message, failure.output, failure.machine_fault)
+            return bot.as_skipped(failure.message, failure.output, failure.machine_fault)
 
         for bot in bots:
             try:

@@ -39,7 +39,7 @@ def file_content(name: str, table: pd.DataFrame) -> bytes:
     """Return the content of the file for the table called `name`."""
     if name not in FOR_SPREADSHEETS:
         return csv_text(table).encode()
-    texts = cells(csv_text(table))
+    texts = parse(csv_text(table))
     return spreadsheet_csv([[*texts.columns], *texts.to_numpy().tolist()], _KEY_COLUMNS)
 
 
@@ -53,12 +53,12 @@ def csv_text(table: pd.DataFrame, nudge: float = 0.0) -> str:
 def read(path: Path, only: str | None = None) -> pd.DataFrame:
     """Read a CSV file as text, whatever its line endings. An unreadable file gives no columns."""
     try:
-        return cells(path.read_text(encoding="utf-8-sig"), only)
+        return parse(path.read_text(encoding="utf-8-sig"), only)
     except (FileNotFoundError, ValueError):
         return pd.DataFrame()
 
 
-def cells(text: str, only: str | None = None) -> pd.DataFrame:
+def parse(text: str, only: str | None = None) -> pd.DataFrame:
     """Parse CSV into a table of strings, with all columns or `only` one."""
     columns = [only] if only else None
     return pd.read_csv(io.StringIO(text), dtype=str, na_filter=False, usecols=columns)

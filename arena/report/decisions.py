@@ -20,17 +20,17 @@ from arena.store.game_pack import PackedGame
 Decision = dict[str, Any]
 
 
-def decisions_in(folder: Path, bot: str | None = None) -> Iterator[Decision]:
+def read_decisions(folder: Path, bot: str | None = None) -> Iterator[Decision]:
     """Yield the decisions in a run or a feedback folder, reading one game at a time."""
-    for rules, game, run_fields in game_pack.all_in(folder, bot):
+    for rules, game, run_fields in game_pack.read_games(folder, bot):
         seats = [seat for seat, name in enumerate(game.names) if bot in (None, name)]
-        for decision in in_game(rules, game, seats):
+        for decision in extract_decisions(rules, game, seats):
             if "versions" in run_fields:
                 decision["version"] = run_fields["versions"][decision["seat"]]
             yield decision
 
 
-def in_game(rules: Rules, game: PackedGame, seats: Sequence[int]) -> list[Decision]:
+def extract_decisions(rules: Rules, game: PackedGame, seats: Sequence[int]) -> list[Decision]:
     """Return these seats' decisions in playing order, leaving out those of the stand-in."""
     record, decisions = game.record, list[Decision]()
     players = [

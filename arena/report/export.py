@@ -11,9 +11,9 @@ from arena.hearts.rules import Rules
 from arena.store import game_pack
 
 
-def games_in(folder: Path, bot: str | None = None) -> Iterator[dict[str, Any]]:
+def read_games(folder: Path, bot: str | None = None) -> Iterator[dict[str, Any]]:
     """Yield the games in a run or a feedback folder, one at a time."""
-    for rules, game, run_fields in game_pack.all_in(folder, bot):
+    for rules, game, run_fields in game_pack.read_games(folder, bot):
         yield {"game": game.id, **run_fields, **record_data(rules, game.names, game.record)}
 
 

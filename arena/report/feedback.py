@@ -14,26 +14,26 @@ from arena.common.text import safe_name
 from arena.hearts import shuffle
 from arena.report import csv_files, feedback_readme, logs
 from arena.report.profiles import Profile
-from arena.report.public_view import as_seen_from, names_for_others
+from arena.report.public_view import as_seen_from, public_names
 from arena.stats.analysis import Analysis
 from arena.store import game_pack
-from arena.store.database import RunStore
 from arena.store.game_pack import GamePack, PackedGame
 from arena.store.plan import Plan
-from arena.store.text_limits import FORFEIT_LOGS, Shares, wordless
+from arena.store.run_database import RunStore
+from arena.store.text_limits import FORFEIT_LOGS, TextBudget, strip_bot_text
 
 FOLDER = "feedback"
-MOST_GAMES = 500
+MAX_GAMES = 500
 _EXTREMES = 25
 """The number of a bot's best games, and of its worst, that are always kept."""
-_MOST_BYTES = game_pack.MAX_BYTES // 2
-MOST_WORD_BYTES = 24 * MB
+_MAX_BYTES = game_pack.MAX_BYTES // 2
+MAX_TEXT_BYTES = 24 * MB
 _PER_BOT_TABLES = "standings head_to_head stats timing faults differences versions".split()
 _README = "README.txt"
 _Tables = dict[str, pd.DataFrame]
 
 
-def steps(
+def build_writers(
     store: RunStore, analysis: Analysis, tables: _Tables, profiles: list[Profile]
 ) -> Iterator[Callable[[], None]]:
     """Yield a function for each feedback folder, which writes that folder."""
@@ -67,13 +67,13 @@ def _folder_names(plan: Plan) -> dict[str, str]:
 def _write_folder(
     store: RunStore, analysis: Analysis, tables: _Tables, profile: Profile, folder: Path
 ) -> None:
-    plan, bot, shares = store.plan, profile.bot, Shares(MOST_WORD_BYTES, _size)
-    names = names_for_others(plan) | {bot.name: bot.name}
+    plan, bot, shares = store.plan, profile.bot, TextBudget(MAX_TEXT_BYTES, _size)
+    names = public_names(plan) | {bot.name: bot.name}
     forfeits = {game for game, _ in profile.faults}
     order = sorted(profile.games, key=lambda game: sample_key(game, game in forfeits))
     games = _select_games(store, profile, order, shares, names)
     pack = GamePack(plan.name, plan.rules, plan.limits, {bot.name: bot.options}, games, bot.name)
-    if len(games) < len(order) or len(games) == MOST_GAMES:
+    if len(games) < len(order) or len(games) == MAX_GAMES:
         sample = itertools.takewhile({game.id for game in games}.__contains__, order)
         pack = msgspec.structs.replace(pack, sample_size=len([*sample]))
     disk.write(folder / game_pack.FILE, msgspec.msgpack.encode(pack))
@@ -86,7 +86,7 @@ def _write_folder(
     logs.write_bot(store, profile.number, folder)
     readme = feedback_readme.for_ranked(store.folder, analysis, profile, games)
     if shares.exceeded:
-        readme += f"Its notes pass {MOST_WORD_BYTES // MB} MB, so some games here lack them.\n"
+        readme += f"Its notes pass {MAX_TEXT_BYTES // MB} MB, so some games here lack them.\n"
     disk.write(folder / _README, readme)
 
 
@@ -114,20 +114,20 @@ def sample_key(game: int, forfeited: bool) -> tuple[bool, int]:
 
 
 def _select_games(
-    store: RunStore, profile: Profile, order: list[int], shares: Shares, names: dict[str, str]
+    store: RunStore, profile: Profile, order: list[int], shares: TextBudget, names: dict[str, str]
 ) -> tuple[PackedGame, ...]:
     """Return all the bot's games, or its first forfeits, its worst and best, and a sample."""
     extremes = zip(reversed(profile.games), profile.games[:_EXTREMES], strict=False)
     wanted = [game for game, _ in profile.faults[:FORFEIT_LOGS]]
     wanted += [game for pair in extremes for game in pair] + order
-    games, bytes_left = [], _MOST_BYTES
-    for number in list(dict.fromkeys(wanted))[:MOST_GAMES]:
+    games, bytes_left = [], _MAX_BYTES
+    for number in list(dict.fromkeys(wanted))[:MAX_GAMES]:
         game = store.game(number)
         record = as_seen_from(game.bots.index(profile.number), game.record)
-        bytes_left -= _size(wordless(record))
+        bytes_left -= _size(strip_bot_text(record))
         if bytes_left < 0:
             break
-        played = game_pack.played(store.plan, game)
+        played = game_pack.pack_game(store.plan, game)
         shown = tuple(names[name] for name in played.names)
         games.append(msgspec.structs.replace(played, names=shown, record=shares.fit(record, shown)))
     return tuple(sorted(games, key=lambda game: game.id))

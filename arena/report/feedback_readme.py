@@ -8,12 +8,12 @@ from arena.common.text import count, one_line
 from arena.entries.diagnosis import Symptoms, suggest_fix
 from arena.report import formatting, history, ranking_verdict
 from arena.report.profiles import Profile
-from arena.report.public_view import names_for_others
+from arena.report.public_view import public_names
 from arena.stats.analysis import Analysis
-from arena.stats.strength import metrics_of
-from arena.store.folder import BOTS
+from arena.stats.strength import reported_metrics
 from arena.store.game_pack import PackedGame
 from arena.store.plan import BotVersion, Plan, SkippedEntry
+from arena.store.run_folder import BOTS
 from arena.store.text_limits import FORFEIT_LOGS
 
 _CHECK_HINT = "`arena check` finds such faults on your own machine."
@@ -38,7 +38,7 @@ def for_removed(plan: Plan, entry: SkippedEntry) -> str:
 
 
 def _pseudonym_line(plan: Plan, name: str) -> Iterator[str]:
-    if plan.report == "anonymous" and (alias := names_for_others(plan)[name]) != name:
+    if plan.report == "anonymous" and (alias := public_names(plan)[name]) != name:
         yield f"On the published page it is called: {alias}"
 
 
@@ -72,7 +72,7 @@ def _baseline_lines(analysis: Analysis, bot: BotVersion) -> Iterator[str]:
         pair = pairs[(pairs["bot"] == bot.name) & (pairs["other"] == baseline)].iloc[0]
         figure = formatting.figure(pair["difference"], plan.rank_by, signed=True)
         span = formatting.span(pair["low"], pair["high"], plan.rank_by, signed=True)
-        name = names_for_others(plan)[baseline]
+        name = public_names(plan)[baseline]
         yield f"Lead over the baseline {name}: {figure} (95% interval {span})"
 
 
@@ -84,7 +84,7 @@ def _rank_line(analysis: Analysis, profile: Profile) -> str:
         kind = "baseline" if profile.bot.baseline else "house bot"
         return f"It is a {kind}, so it has no rank. It played {games}."
     return (
-        f"Rank {row['rank']} of {len(analysis.entered)}, after {games}. The games allow rank "
+        f"Rank {row['rank']} of {len(analysis.ranked_bots)}, after {games}. The games allow rank "
         f"{formatting.ranks(row['rank_low'], row['rank_high'])}."
     )
 
@@ -106,9 +106,9 @@ def for_ranked(
         "",
         _rank_line(analysis, profile),
         *(
-            f"{formatting.METRIC_WORDS[m].capitalize()}: {formatting.figure(row[m], m)} "
+            f"{formatting.METRIC_LABELS[m].capitalize()}: {formatting.figure(row[m], m)} "
             f"(95% interval {formatting.span(row[f'{m}_low'], row[f'{m}_high'], m)})"
-            for m in metrics_of(plan)
+            for m in reported_metrics(plan)
         ),
         *[_POINTS_NOTE] * (plan.rank_by == "points"),
         *_baseline_lines(analysis, bot),
@@ -130,7 +130,7 @@ def for_ranked(
             f"was game {example} ({fault.kind}):",
             f"  {fault.full_message}".replace("\n", "\n  "),
             f"Likely fix: {suggest_fix(fault.kind, symptoms)}",
-            f"Its log is in {bot.log_of(example)}",
+            f"Its log is in {bot.log_path(example)}",
             *[f"Only its first {FORFEIT_LOGS} forfeits have a log."]
             * (len(profile.faults) > FORFEIT_LOGS),
             "",

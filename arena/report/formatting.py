@@ -13,7 +13,7 @@ from arena.stats.outcomes import charged_points
 from arena.stats.sequential import Estimate
 from arena.store.game_pack import PackedGame
 
-METRIC_WORDS = {"score": "score a game", "win_rate": "win rate", "points": "points a deal"}
+METRIC_LABELS = {"score": "score a game", "win_rate": "win rate", "points": "points a deal"}
 
 
 def figure(value: float, metric: str, signed: bool = False) -> str:
@@ -39,14 +39,14 @@ def interval(estimate: Estimate, metric: str) -> str:
     return f"{figure(estimate.difference, metric, signed=True)} ({bounds})"
 
 
-def value_of(option: Any) -> str:
+def option_value(option: Any) -> str:
     """Format an option's value as a user would type it: a plain word needs no quotes."""
     word = isinstance(option, str) and re.fullmatch(r"(?!(?i:true|false|null)$)[^\W\d]\w*", option)
     return one_line(option if word else json.dumps(option, ensure_ascii=False), 60)
 
 
 def with_options(name: str, options: Mapping[str, Any]) -> str:
-    pairs = " ".join(f"{one_line(key, 60)}={value_of(value)}" for key, value in options.items())
+    pairs = " ".join(f"{one_line(key, 60)}={option_value(value)}" for key, value in options.items())
     return f"{name} ({one_line(pairs, 300)})" if options else name
 
 
@@ -65,11 +65,11 @@ def moment(fault: Fault) -> str:
     return f"in deal {fault.deal}, " + (f"trick {fault.trick}" if fault.trick else "at the pass")
 
 
-def in_brief(fault: Fault) -> str:
+def brief_message(fault: Fault) -> str:
     return f"{one_line(fault.message)}\n{key_error_line(fault.output)}".strip()
 
 
-def scored(game: PackedGame, seat: int, deal: int, rules: Rules) -> str:
+def describe_points(game: PackedGame, seat: int, deal: int, rules: Rules) -> str:
     """Describe a seat's points as a comparison counts them, naming any forfeit or moon."""
     record = game.record
     points, shooter = charged_points(record, seat)[deal - 1], record.deals[deal - 1].moon

@@ -13,7 +13,7 @@ _COLUMNS = "bot author id source hash submitted late status reason rank score".s
 _BOUNDS = {"": "difference", "_low": "low", "_high": "high"}
 
 
-def entrants(analysis: Analysis) -> pd.DataFrame:
+def build_table(analysis: Analysis) -> pd.DataFrame:
     """Return a row for everyone who handed in, best first. Baselines and house bots have none."""
     plan, standings = analysis.plan, analysis.standings
     baselines = [plan.bots[index].name for index in plan.active if plan.bots[index].baseline]
@@ -27,7 +27,7 @@ def entrants(analysis: Analysis) -> pd.DataFrame:
     }
     points = ["points"] * (plan.rank_by == "points")
     rows = []
-    for index in analysis.entered:
+    for index in analysis.ranked_bots:
         bot = plan.bots[index]
         row = _row(bot, "ranked", rejected.get(bot.name, ""))
         row |= {key: standings.at[index, key] for key in ("rank", "score", *points)}
@@ -41,7 +41,7 @@ def entrants(analysis: Analysis) -> pd.DataFrame:
 
 def rows_by_name(analysis: Analysis) -> dict[str, dict[str, str]]:
     """Return the same table as the cells of entrants.csv, with each name's first row."""
-    rows = csv_files.cells(csv_files.csv_text(entrants(analysis))).to_dict("records")
+    rows = csv_files.parse(csv_files.csv_text(build_table(analysis))).to_dict("records")
     return {row["bot"]: {str(key): row[key] for key in row} for row in reversed(rows)}
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from arena.common.text import count, listing
+from arena.common.text import count, join_words
 from arena.hearts.shuffle import commitment
 from arena.report import formatting
 from arena.scheduling import schedule
@@ -32,9 +32,9 @@ class StageSummary(NamedTuple):
     """The seed is empty while the stage has games to play, and on an anonymous page."""
 
 
-def chapters(plan: Plan, stored: bytearray) -> Iterator[StageSummary]:
-    unfinished = {stage.number for stage in schedule.unfinished(plan, stored)}
-    settled = schedule.settled(plan, stored)
+def summarise_stages(plan: Plan, stored: bytearray) -> Iterator[StageSummary]:
+    unfinished = {stage.number for stage in schedule.unfinished_stages(plan, stored)}
+    settled = schedule.mark_done(plan, stored)
     for stage in plan.stages:
         # A seed reveals the seating, which reveals the order of the real names.
         secret = stage.number in unfinished or plan.report == "anonymous"
@@ -52,10 +52,12 @@ def _describe_stage(plan: Plan, stage: Stage) -> str:
     """Describe a stage's changes. A public page does not name the bots that were removed."""
     if stage.groups is None:
         return f"{count(len(plan.new_entrants(stage)), 'bot')} began."
-    return " ".join(changes(plan, stage, name_removed=plan.report == "full")) or "More games."
+    return (
+        " ".join(describe_changes(plan, stage, name_removed=plan.report == "full")) or "More games."
+    )
 
 
-def changes(plan: Plan, stage: Stage, name_removed: bool = True) -> Iterator[str]:
+def describe_changes(plan: Plan, stage: Stage, name_removed: bool = True) -> Iterator[str]:
     """Yield who entered and left. Without `name_removed`, only count removed and restored bots."""
     retired = {plan.bots[bot].name for bot in stage.retired}
     restored = {plan.bots[bot].name for bot in stage.restored}
@@ -71,15 +73,15 @@ def changes(plan: Plan, stage: Stage, name_removed: bool = True) -> Iterator[str
         if names and not name_removed and what in ("Restored", "Removed"):
             yield f"{what}: {count(len(names), 'bot')}."
         elif names:
-            yield f"{what}: {listing(sorted(names), 12)}."
+            yield f"{what}: {join_words(sorted(names), 12)}."
 
 
-def table(analysis: Analysis) -> pd.DataFrame:
+def versions_table(analysis: Analysis) -> pd.DataFrame:
     versions = analysis.versions.sort_values(["bot", "version"], kind="stable")
     return versions.filter([*_COLUMNS, *POINTS_COLUMNS]).reset_index(drop=True)
 
 
-def by_name(analysis: Analysis) -> dict[str, list[dict[Any, Any]]]:
+def versions_by_name(analysis: Analysis) -> dict[str, list[dict[Any, Any]]]:
     """Return each bot's versions by its name, the earliest first."""
     versions = defaultdict(list)
     for row in analysis.versions.to_dict("records"):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from arena.common.disk import remove, write
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 from arena.store.text_limits import LOG_BYTES, size_of
 
 
@@ -23,7 +23,7 @@ def write_bot(store: RunStore, index: int, folder: Path) -> None:
     output, size = [], 0
     for log in store.logs(index):
         if log.forfeited:
-            write(path := folder / bot.log_of(log.game), log.text)
+            write(path := folder / bot.log_path(log.game), log.text)
             stale.discard(path)
         else:
             output.append(f"=== game {log.game} ===\n{log.text.rstrip()}\n")

@@ -54,7 +54,7 @@ class Profile:
     """Its versions, the earliest first."""
 
 
-def of_all(analysis: Analysis) -> list[Profile]:
+def build_profiles(analysis: Analysis) -> list[Profile]:
     """Build a profile for each bot, best first, with a gauntlet's field last."""
     plan, stats = analysis.plan, analysis.stats
     deals = stats["deals"].where(stats["deals"] > 0)
@@ -68,7 +68,7 @@ def of_all(analysis: Analysis) -> list[Profile]:
     head_to_head: dict[str, list[dict[Any, Any]]] = {bot.name: [] for bot in plan.bots}
     for row in analysis.head_to_head.sort_values(["ahead_rate", "opponent"]).to_dict("records"):
         head_to_head[row["bot"]].append(row)
-    versions = history.by_name(analysis)
+    versions = history.versions_by_name(analysis)
 
     def build(index: int) -> Profile:
         bot = plan.bots[index]
@@ -91,7 +91,7 @@ def of_all(analysis: Analysis) -> list[Profile]:
             easiest=opponents[hard_count:][::-1][:_OPPONENTS],
             hardest=opponents[:hard_count],
             faults=analysis.faults_by_bot.get(index, []),
-            games=best_to_worst(analysis.upheld, index).tolist(),
+            games=best_to_worst(analysis.valid_games, index).tolist(),
             history=versions.get(bot.name, []),
         )
 

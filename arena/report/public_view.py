@@ -9,16 +9,16 @@ from msgspec.structs import replace
 from arena.entries.entry import is_reserved
 from arena.hearts.record import GameRecord
 from arena.stats.analysis import Analysis
-from arena.store.database import RunStore
 from arena.store.games import StoredGame
 from arena.store.plan import BotVersion, HandIn, Plan, SkippedEntry
-from arena.store.text_limits import wordless
+from arena.store.run_database import RunStore
+from arena.store.text_limits import strip_bot_text
 
 # The real reasons may name the organiser's folders and machines.
 _ASK_ORGANISER = "The organiser has the details."
 
 
-def names_for_others(plan: Plan) -> dict[str, str]:
+def public_names(plan: Plan) -> dict[str, str]:
     """Map each name to the one that other entrants see. arena's own bots keep their names."""
     names = {name: name for name in plan.names}
     if plan.report != "anonymous":
@@ -64,12 +64,12 @@ class PublicRun:
             timing=analysis.timing.assign(bot=names),
         )
 
-    def stored(self) -> bytearray:
-        return self._store.stored()
+    def stored_mask(self) -> bytearray:
+        return self._store.stored_mask()
 
     def game(self, number: int) -> StoredGame:
         game = self._store.game(int(np.argmax(self._public_ids == number)))
-        return replace(game, id=number, record=wordless(game.record))
+        return replace(game, id=number, record=strip_bot_text(game.record))
 
 
 def _redact(plan: Plan) -> Plan:
@@ -92,7 +92,7 @@ def _redact(plan: Plan) -> Plan:
 
 
 def _anonymise(plan: Plan) -> Plan:
-    names = names_for_others(plan)
+    names = public_names(plan)
 
     def anonymise_bot(bot: BotVersion) -> BotVersion:
         run = bot.run if bot.builtin else ("a bot of the organiser's",)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from arena.common.text import count, listing
-from arena.report.formatting import METRIC_WORDS, figure, interval, span
+from arena.common.text import count, join_words
+from arena.report.formatting import METRIC_LABELS, figure, interval, span
 from arena.stats.analysis import Analysis
 from arena.stats.sequential import Estimate
 
@@ -23,7 +23,7 @@ def summary(analysis: Analysis) -> str:
 
 def _who_won(analysis: Analysis) -> str:
     """Name the best entrant. House bots and baselines can't win, and are nobody's rivals."""
-    plan, entered = analysis.plan, analysis.entered
+    plan, entered = analysis.plan, analysis.ranked_bots
     rows, metric = analysis.standings.loc[entered], plan.rank_by
     if not entered:
         return "Nobody has entered: only house bots and baselines have played."
@@ -34,31 +34,33 @@ def _who_won(analysis: Analysis) -> str:
         return _describe_only_entrant(analysis)
     first = list(rows["bot"][rows["rank"] == 1])
     if len(first) > 1:
-        return f"{listing(first)} are level at the top: these games do not tell them apart."
+        return f"{join_words(first)} are level at the top: these games do not tell them apart."
     ended = "leads" if plan.is_updated else "won"
     opening = f"{names[0]} {ended if analysis.complete else 'leads so far'}"
     if analysis.standings.index[0] != entered[0]:
         opening += " among the entrants"
     if metric == "points":
-        opening += f" with the fewest {METRIC_WORDS[metric]}"
+        opening += f" with the fewest {METRIC_LABELS[metric]}"
     if not analysis.strength.has_intervals:
         return f"{opening}, but there are too few games to say whether that is more than luck."
     rivals = [plan.bots[bot].name for bot in _rivals(analysis)]
     if rivals:
-        return f"{opening}, but its lead is not significant: {listing(rivals, 4)} could be as good."
+        return (
+            f"{opening}, but its lead is not significant: {join_words(rivals, 4)} could be as good."
+        )
     others = " and all the others" if len(entered) == plan.entrants else " and all other entrants"
     return f"{opening}, and its lead over {names[1]}{others * (len(names) > 2)} is significant."
 
 
 def _describe_only_entrant(analysis: Analysis) -> str:
     plan, metric = analysis.plan, analysis.plan.rank_by
-    strength = analysis.strength.among(analysis.entered)
+    strength = analysis.strength.among(analysis.ranked_bots)
     (low,), (high,) = strength.bounds()
     mean = figure(strength.mean[0], metric)
     claim = f"has a {metric.replace('_', ' ')} of {mean}"
     if metric == "points":
-        claim = f"takes {mean} {METRIC_WORDS[metric]}"
-    name = plan.bots[analysis.entered[0]].name
+        claim = f"takes {mean} {METRIC_LABELS[metric]}"
+    name = plan.bots[analysis.ranked_bots[0]].name
     claim += f" (95% interval {span(low, high, metric)})"
     if plan.field:
         return f"{name} {claim} against the field."
@@ -70,27 +72,27 @@ def _explain_separate_intervals(analysis: Analysis) -> str:
     strength, metric = analysis.strength, analysis.plan.rank_by
     if not (rivals := _rivals(analysis)):
         return ""
-    leader, (low, high) = analysis.entered[0], strength.bounds()
+    leader, (low, high) = analysis.ranked_bots[0], strength.bounds()
     apart = [bot for bot in rivals if low[leader] > high[bot] or high[leader] < low[bot]]
     if not apart or not strength.has_intervals:
         return ""
-    lead = Estimate(*(float(each[leader, apart[0]]) for each in strength.tested_gaps()))
+    lead = Estimate(*(float(each[leader, apart[0]]) for each in strength.corrected_gaps()))
     names = [analysis.plan.bots[bot].name for bot in (leader, apart[0])]
     return (
-        f"The intervals of {listing(names)} do not overlap, but each is for one bot alone. "
+        f"The intervals of {join_words(names)} do not overlap, but each is for one bot alone. "
         f"Allowing for all pairs of entrants, the lead is {interval(lead, metric)}."
     )
 
 
 def _advice(analysis: Analysis) -> str:
     """Say how many games would separate the best entrant from its nearest rival, after a run."""
-    entered, ranks = analysis.entered, analysis.standings["rank"]
+    entered, ranks = analysis.ranked_bots, analysis.standings["rank"]
     if not analysis.complete or not analysis.strength.has_intervals:
         return ""
     rivals = _rivals(analysis)
     if not rivals or ranks[rivals[0]] == ranks[entered[0]]:
         return ""
-    needed = analysis.strength.games_to_part(entered[0], rivals[0])
+    needed = analysis.strength.games_to_separate(entered[0], rivals[0])
     leader, rival = (analysis.plan.bots[bot].name for bot in (entered[0], rivals[0]))
     if needed > _HOPELESS_GAMES:
         return f"Even a million games each might not separate {leader} from {rival}."
@@ -107,7 +109,7 @@ def _advice(analysis: Analysis) -> str:
 
 def _rivals(analysis: Analysis) -> list[int]:
     """Return the entrants whom the best entrant is not surely ahead of, best first."""
-    entered, ahead = analysis.entered, analysis.strength.surely_ahead()
+    entered, ahead = analysis.ranked_bots, analysis.strength.significant_leads()
     return [bot for bot in entered[1:] if not ahead[entered[0], bot]]
 
 

@@ -15,11 +15,11 @@ from arena.common import disk, fingerprint
 from arena.hearts.shuffle import commitment
 from arena.report import logs
 from arena.scheduling import schedule
-from arena.stats.aggregates import Digest, digests
+from arena.stats.aggregates import Aggregates, aggregate_in_batches
 from arena.stats.analysis import Analysis, analyse
-from arena.store.database import RunStore
-from arena.store.folder import WORK
 from arena.store.plan import Stage
+from arena.store.run_database import RunStore
+from arena.store.run_folder import WORK
 
 
 def _array_to_parts(array: Any) -> tuple[str, tuple[int, ...], bytes]:
@@ -32,25 +32,25 @@ def _array_from_parts(_: type, parts: Any) -> object:
 
 
 _encode = msgspec.msgpack.Encoder(enc_hook=_array_to_parts).encode
-_decode = msgspec.msgpack.Decoder(list[Digest], dec_hook=_array_from_parts).decode
+_decode = msgspec.msgpack.Decoder(list[Aggregates], dec_hook=_array_from_parts).decode
 
 
-Memory = dict[tuple[str, range, int], list[Digest]]
+MemoryCache = dict[tuple[str, range, int], list[Aggregates]]
 """An in-memory cache for following a live run, keyed by a stage's seed, games and games stored."""
 
 
-def analysis(store: RunStore, cache: Memory) -> Analysis:
+def analyse_cached(store: RunStore, cache: MemoryCache) -> Analysis:
     """Return the same analysis as `analyse`, reusing cached work."""
     plan = store.plan
     if not plan.is_updated:
         return analyse(plan, store.games())
-    stored = store.stored()
-    unfinished, previous = schedule.unfinished(plan, stored), cache.copy()
+    stored = store.stored_mask()
+    unfinished, previous = schedule.unfinished_stages(plan, stored), cache.copy()
     cache.clear()
     for stage in plan.stages:
         key = stage.seed, stage.games, stored.count(1, stage.games.start, stage.games.stop)
         cache[key] = previous.get(key) or _load_stage(store, stage, stage not in unfinished)
-    return Analysis.from_digests(plan, [each for parts in cache.values() for each in parts])
+    return Analysis.from_aggregates(plan, [each for parts in cache.values() for each in parts])
 
 
 def write_logs(store: RunStore) -> None:
@@ -67,15 +67,15 @@ def write_logs(store: RunStore) -> None:
         disk.write(marker, "")
 
 
-def _load_stage(store: RunStore, stage: Stage, finished: bool) -> list[Digest]:
+def _load_stage(store: RunStore, stage: Stage, finished: bool) -> list[Aggregates]:
     """Aggregate a stage's games. A finished stage is cached under a hash of them and of arena."""
     if not finished:
-        return list(digests(store.plan, store.games(stage.games)))
+        return list(aggregate_in_batches(store.plan, store.games(stage.games)))
     key = f"{store.fingerprint(stage.games)[:16]}-{fingerprint.hash_source()}"
     path = _path(store, stage, f"{key}.digest")
     with suppress(FileNotFoundError, msgspec.DecodeError):
         return _decode(path.read_bytes())
-    parts = list(digests(store.plan, store.games(stage.games)))
+    parts = list(aggregate_in_batches(store.plan, store.games(stage.games)))
     for outdated in path.parent.glob(f"{stage.number}-*.digest"):
         disk.remove(outdated)
     # A process that is writing the report may delete the temporary file.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from arena.common import guards
-from arena.common.text import count, listing
+from arena.common.text import count, join_words
 from arena.stats.analysis import Analysis
 from arena.store.plan import Plan, SkippedEntry
 
@@ -36,7 +36,7 @@ def common_cautions(analysis: Analysis) -> Iterator[str]:
         yield f"Bots ran in a sandbox that was not whole. {missing}"
 
 
-def rejection(plan: Plan, entry: SkippedEntry) -> str:
+def describe_rejection(plan: Plan, entry: SkippedEntry) -> str:
     current = next(bot for bot in plan.active if plan.bots[bot].name == entry.name)
     return f"The new version of {entry.name} can't play, so version {plan.versions[current]} stands"
 
@@ -51,4 +51,4 @@ def forfeit_cautions(analysis: Analysis, order: Iterable[int]) -> Iterator[str]:
             "last place, and as 26 points a deal from the fault on."
         )
     if more := [plan.bots[bot].name for bot in bots[_MAX_FORFEITERS:]]:
-        yield f"{listing(more)} FORFEITED too."
+        yield f"{join_words(more)} FORFEITED too."

@@ -5,27 +5,27 @@ import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
-from arena.common.text import listing, one_line
+from arena.common.text import join_words, one_line
 from arena.entries import contents, windows_paths
-from arena.store.database import RunStore
-from arena.store.folder import BOTS
 from arena.store.plan import BotVersion, FileRecord
+from arena.store.run_database import RunStore
+from arena.store.run_folder import BOTS
 
 _KEEP_LINKS = "A zip loses links: copy the run with tar, or with `zip -y` and unzip"
 
 
-def files_of(run: Path, bot: BotVersion) -> list[FileRecord]:
+def list_files(run: Path, bot: BotVersion) -> list[FileRecord]:
     return contents.hash_files(contents.list_folder(run / BOTS / bot.folder))
 
 
-class Copy:
+class BotCopy:
     def __init__(self, store: RunStore, number: int) -> None:
         self._bot, self._entered = store.plan.bots[number], store.files(number)
         self._where = f"{BOTS}/{self._bot.folder}"
         self._exists = (store.folder / self._where).is_dir()
         self._unreadable = ""
         try:
-            self._current = {file.path: file for file in files_of(store.folder, self._bot)}
+            self._current = {file.path: file for file in list_files(store.folder, self._bot)}
         except contents.BrokenEntry as error:
             self._current, self._unreadable = {}, error.message
 
@@ -39,7 +39,7 @@ class Copy:
         elif self._entered is None:
             why = f"a file was changed, added or lost. {_KEEP_LINKS}."
         else:
-            why = f"{listing(list(self._changes(self._entered)), 4)}."
+            why = f"{join_words(list(self._changes(self._entered)), 4)}."
             if any(file.link and self._current.get(file.path) != file for file in self._entered):
                 why += f" {_KEEP_LINKS}."
         return f"{self._where} is not the bot that was entered: {why}"
@@ -59,8 +59,8 @@ class Copy:
         if not lost or windows_paths.WINDOWS:
             return None
         return (
-            f"This copy of {self._where} has lost the run bit of {listing(lost)}, as unzipping may "
-            "do. When the bot plays again, its programs and scripts get theirs back."
+            f"This copy of {self._where} has lost the run bit of {join_words(lost)}, as "
+            "unzipping may do. When the bot plays again, its programs and scripts get theirs back."
         )
 
     def _changes(self, entered: list[FileRecord]) -> Iterator[str]:

@@ -13,7 +13,7 @@ _Id = TypeVar("_Id")
 
 class _Identity(NamedTuple):
     name: str
-    wanted: str
+    requested_name: str
     """The name without the `(its file)` that is added when two entries ask for the same one."""
     source: str
     hash: str
@@ -26,9 +26,9 @@ _Rule = Callable[[_Identity], Hashable]
 # Each rule gives a key to match by, or a false value if it does not apply. The surest come first.
 _RULES: list[_Rule] = [
     lambda bot: bot.source and (bot.name, bot.source),
-    lambda bot: bot.source and (bot.wanted, bot.source, bot.options),
-    lambda bot: bot.hash and (bot.wanted, bot.hash, bot.options),
-    lambda bot: (bot.wanted, bot.author, bot.id),
+    lambda bot: bot.source and (bot.requested_name, bot.source, bot.options),
+    lambda bot: bot.hash and (bot.requested_name, bot.hash, bot.options),
+    lambda bot: (bot.requested_name, bot.author, bot.id),
     lambda bot: bot.name,
     lambda bot: bot.source and (bot.source, bot.options),
 ]
@@ -44,7 +44,11 @@ def match_entries(
     bots = {index: plan.bots[index] for index in plan.active}
     bots = {index: bot for index, bot in bots.items() if bot.name in built_in or not bot.is_house}
     old = {n: _identify(bot, _base_name(bot, listed), bot.hash) for n, bot in bots.items()}
-    new = {e.name: _identify(e, e.wanted or e.name, hashes[e.name]) for e in entries if e.ranked}
+    new = {
+        e.name: _identify(e, e.requested_name or e.name, hashes[e.name])
+        for e in entries
+        if e.ranked
+    }
     for rule in _RULES:
         before, now = _unique_keys(old, rule), _unique_keys(new, rule)
         for key in before.keys() & now.keys():

@@ -12,8 +12,8 @@ from arena.common.progress import Progress
 from arena.host import runtime
 from arena.host.workspace import Workspace
 from arena.runs.run_request import RunRequest
-from arena.store.database import RunStore
 from arena.store.plan import SandboxStatus
+from arena.store.run_database import RunStore
 from arena.workers.pool import Pool, build_setup
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def open_factory(request: RunRequest, progress: Progress) -> Iterator[Factory]:
                 progress.warn(runtime.no_sandbox_warning(reason))
             elif missing := guards.describe_missing(status.gaps):
                 progress.warn(f"On the worker {address}: {missing}")
-            store.replace_plan(store.plan.played_under(status))
+            store.replace_plan(store.plan.with_sandbox_status(status))
 
         execution = request.config.execution
         payload = worker_setup.build_payload(store.plan, bots, execution, store.folder, failing)

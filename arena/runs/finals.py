@@ -7,24 +7,23 @@ from typing import Any
 from arena.common import guards
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.common.text import count, listing
+from arena.common.text import count, join_words
 from arena.config import competitions, loading
 from arena.config.settings import Conditions, Config
 from arena.entries.entry import Entry
-from arena.runs import conditions
-from arena.runs.bot_copies import Copy
+from arena.runs.bot_copies import BotCopy
 from arena.runs.kinds import kind_of
 from arena.scheduling import schedule
 from arena.stats import legacy
 from arena.stats.analysis import Analysis
-from arena.store.database import RunStore, is_run, stored_plan
-from arena.store.folder import BOTS
 from arena.store.plan import BotVersion
+from arena.store.run_database import RunStore, is_run, stored_plan
+from arena.store.run_folder import BOTS
 
 _MACHINE_KEYS = ("sandbox", "mounts", "python", "package_index")
 
 
-def with_inherited(config: Config, out: Path, fresh: bool) -> Config:
+def inherit_settings(config: Config, out: Path, fresh: bool) -> Config:
     """Fill in what a final's config does not state, from the run that the final follows.
 
     A final that has begun in `out` keeps the settings that it began with.
@@ -64,7 +63,7 @@ def with_inherited(config: Config, out: Path, fresh: bool) -> Config:
     return config
 
 
-def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config:
+def add_finalists(config: Config, out: Path, fresh: bool, progress: Progress) -> Config:
     """Add a final's finalists to the config's bots. House bots and baselines never qualify."""
     line_up = config.line_up
     if line_up is None or line_up.final is None:
@@ -83,12 +82,12 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
             # A corrected ranking must not change the finalists of a final that has begun.
             analysis = legacy.as_released(analysis, plan)
         among = line_up.final.among
-        eligible = [n for n in analysis.entered if among is None or plan.bots[n].name in among]
+        eligible = [n for n in analysis.ranked_bots if among is None or plan.bots[n].name in among]
         if not eligible:
             raise InputError(f"final: {run} has only house bots. Give another run.")
         qualified, borderline = _select_finalists(analysis, eligible, top)
-        field = plan.field if any(each.earlier for each in line_up.field) else ()
-        changed = [Copy(store, bot).problem() for bot in (*qualified, *field)]
+        field = plan.field if any(each.reused_version for each in line_up.field) else ()
+        changed = [BotCopy(store, bot).problem() for bot in (*qualified, *field)]
     if not analysis.complete:
         raise InputError(f"final: {run} is unfinished. Resume it with `arena run` first.")
     if any(config.seed == stage.seed for stage in plan.stages):
@@ -111,9 +110,9 @@ def seated(config: Config, out: Path, fresh: bool, progress: Progress) -> Config
     if borderline:
         progress.warn(
             f"The games of {plan.name} do not rule out a place in the top {top} for "
-            f"{listing(borderline)}. Raise `top` to take in more."
+            f"{join_words(borderline)}. Raise `top` to take in more."
         )
-    differing = conditions.changed(config, plan)
+    differing = config.describe_changes(plan)
     if config.rank_by != plan.rank_by:
         differing.append(f"rank_by was {plan.rank_by} and is now {config.rank_by}")
     if differing:
@@ -133,7 +132,7 @@ def _make_entry(run: Path, bot: BotVersion) -> Entry:
         bot.ranked,
         author=bot.author,
         hand_in=bot.hand_in,
-        earlier=bot,
+        reused_version=bot,
     )
 
 
@@ -142,7 +141,7 @@ def _select_finalists(
 ) -> tuple[list[int], list[str]]:
     """Return the bots of `entered` that qualify, and the names of others that might have."""
     bots = analysis.plan.bots
-    ranks, ahead = analysis.standings["rank"], analysis.strength.surely_ahead()
+    ranks, ahead = analysis.standings["rank"], analysis.strength.significant_leads()
     last = ranks[entered[:top][-1]]
     eliminated = [bot for bot in entered if ranks[bot] > last]
     return (

@@ -14,7 +14,6 @@ from arena.entries.entry import Entry
 from arena.host import private_files
 from arena.runs.run_request import RunRequest
 from arena.scheduling import stages
-from arena.stats.strength import NEW_RUNS_ESTIMATOR
 from arena.store import pseudonyms
 from arena.store.plan import BotVersion, Plan, SkippedEntry
 
@@ -28,7 +27,7 @@ def build_plan(request: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
     entrants = line_up.bots if line_up.in_order else sorted(line_up.bots, key=_name)
     bots, broken = split(admit([*entrants, *line_up.field]))
     # An entrant's own fault counts for their grade. The organiser must fix a machine fault.
-    blocked = {each.name for each in broken if each.hosts}
+    blocked = {each.name for each in broken if each.machine_fault}
     optional = {e.name for e in entrants if e.optional and not (e.imported and e.name in blocked)}
     if request.update:
         optional = {entry.name for entry in entrants if not entry.baseline}
@@ -52,12 +51,11 @@ def build_plan(request: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
         passed_over=line_up.passed_over,
         sources=tuple(sorted(source_paths(request))),
         withdrawn=line_up.withdrawn,
-        estimator=NEW_RUNS_ESTIMATOR,
         is_open=request.update,
         report=config.report or "full",
     )
     blocks = request.kind.count_blocks(config.format, plan.entrants)
-    return pseudonyms.drawn(stages.start(plan, config.seed, blocks))
+    return pseudonyms.assign(stages.start(plan, config.seed, blocks))
 
 
 def source_paths(request: RunRequest) -> set[str]:
@@ -84,7 +82,7 @@ def refuse_broken(
     if can_go_on:
         broken = [each for each in broken if each.name not in optional]
     if can_go_on and request.skip_broken:
-        broken = [each for each in broken if each.hosts and not request.hints.skip]
+        broken = [each for each in broken if each.machine_fault and not request.hints.skip]
     if not broken:
         return
     shown = {each.name: display_name(each) for each in everyone}
@@ -93,17 +91,17 @@ def refuse_broken(
     reasons = request.kind.describe_broken(sorted(broken, key=_name), first)
     them, flag = "it" if len(broken) == 1 else "them", request.hints.skip
     advice = f", or leave {them} out with {flag}" if can_go_on and flag else ""
-    heading = f"{count(len(broken), 'bot')} can't play. Mend {them}{advice}."
+    heading = f"{count(len(broken), 'bot')} can't play. Fix {them}{advice}."
     raise InputError("\n".join([heading, *(each.replace("\n", "\n    ") for each in reasons)]))
 
 
 def display_name(bot: Entry | BotVersion) -> str:
     """Name a bot for a message. A bot of the field gets its own name before its `field-N`."""
-    own = bot.wanted if isinstance(bot, Entry) else bot.hand_in.source
+    own = bot.requested_name if isinstance(bot, Entry) else bot.hand_in.source
     return f"{own} ({bot.name})" if own and not bot.ranked else bot.name
 
 
-def longest_s(plan: Plan, games: int, workers: int) -> float:
+def estimate_longest_s(plan: Plan, games: int, workers: int) -> float:
     """Return the seconds that the games take if each is as long as can be and uses all its time."""
     rules, limits = plan.rules, plan.limits
     deals = rules.max_deals

@@ -8,8 +8,8 @@ from arena.common import disk
 from arena.report import csv_files, logs, profiles, stage_cache
 from arena.runs.kinds import kind_of
 from arena.runs.results import Run
-from arena.store.database import RunStore
-from arena.store.folder import lock_output_files
+from arena.store.run_database import RunStore
+from arena.store.run_folder import lock_output_files
 
 
 def write_all(folder: Path, use_cache: bool = False) -> Run:
@@ -29,7 +29,7 @@ def write_all(folder: Path, use_cache: bool = False) -> Run:
             for name in {*csv_files.ONLY_WITH_ROWS} - {*result.tables}:
                 yield partial(disk.remove, folder / f"{name}.csv")
             yield partial(stage_cache.write_logs if use_cache else logs.write_all, store)
-            everyone = profiles.of_all(analysis)
+            everyone = profiles.build_profiles(analysis)
             yield partial(disk.write, folder / "report.html", kind.page(store, analysis, everyone))
             yield from kind.extra_files(store, analysis, result, everyone)
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from arena.report import export
-from arena.report.decisions import decisions_in
-from arena.report.formatting import METRIC_WORDS, figure, rank, ranks, span
+from arena.report.decisions import read_decisions
+from arena.report.formatting import METRIC_LABELS, figure, rank, ranks, span
 from arena.report.verdict import Verdict
 from arena.stats.analysis import Analysis
 from arena.stats.outcomes import METRICS
@@ -59,11 +59,11 @@ class Run:
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Yield every game, as `arena export` prints it."""
-        return export.games_in(self.folder)
+        return export.read_games(self.folder)
 
     def decisions(self, bot: str | None = None) -> Iterator[dict[str, Any]]:
         """Yield every decision, or one bot's, as `arena export --decisions` prints it."""
-        return decisions_in(self.folder, bot)
+        return read_decisions(self.folder, bot)
 
     def overview(self) -> Iterator[str | Table]:
         """Yield the lines and tables that the terminal shows first."""
@@ -108,7 +108,7 @@ def format_metrics(metrics: pd.DataFrame, deciding: str, heading: str) -> Table:
     for metric, row in zip(metrics.index, metrics.to_dict("records"), strict=True):
         lines.append(
             [
-                METRIC_WORDS[metric] + (" (decides)" if metric == deciding else ""),
+                METRIC_LABELS[metric] + (" (decides)" if metric == deciding else ""),
                 figure(row["difference"], metric, signed=True),
                 span(row["low"], row["high"], metric, signed=True),
                 figure(row["standard_error"], metric, signed=True).lstrip("+"),

@@ -4,32 +4,32 @@ from msgspec.structs import replace
 
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.common.text import listing
+from arena.common.text import join_words
 from arena.config.settings import LineUp
 from arena.host import private_files
-from arena.runs import changes, planning, updating
-from arena.runs.bot_copies import Copy
-from arena.runs.changes import Changes
+from arena.runs import line_up_changes, planning, updating
+from arena.runs.bot_copies import BotCopy
 from arena.runs.kinds import kind_of
+from arena.runs.line_up_changes import Changes
 from arena.runs.run_request import RunRequest
 from arena.scheduling import schedule
-from arena.stats.analysis import require_known
+from arena.stats.analysis import require_known_methods
 from arena.store import pseudonyms
-from arena.store.database import RunStore
 from arena.store.plan import Plan
+from arena.store.run_database import RunStore
 
 
 def continue_plan(
     request: RunRequest, store: RunStore, admit: planning.Admission, progress: Progress
 ) -> Plan:
     """Return the plan to continue with. Only an update changes its bots, and nothing its rules."""
-    config, plan, stored = request.config, store.plan, store.stored()
+    config, plan, stored = request.config, store.plan, store.stored_mask()
     schedule.format_of(plan)
-    require_known(plan)
+    require_known_methods(plan)
     diff = _check_changes(request, store)
     leaving, returning = (diff.removed, diff.returned) if diff else ([], [])
     for number in (*plan.playing, *returning):
-        if number not in leaving and (problem := Copy(store, number).problem()):
+        if number not in leaving and (problem := BotCopy(store, number).problem()):
             raise InputError(
                 f"In {request.folder}, {problem}\n"
                 f"Put it back as it was, or choose: {request.hints.restart}."
@@ -52,12 +52,12 @@ def continue_plan(
     if config.rank_by != plan.rank_by and 1 in stored:
         plan = replace(plan, earlier_rank_by=(*plan.earlier_rank_by, plan.rank_by))
     report = config.report or ("full" if config.line_up else plan.report)
-    return pseudonyms.drawn(replace(plan, name=config.name, rank_by=config.rank_by, report=report))
+    return pseudonyms.assign(replace(plan, name=config.name, rank_by=config.rank_by, report=report))
 
 
 def _compare_line_up(request: RunRequest, line_up: LineUp, store: RunStore) -> Changes:
     private = private_files.private_paths(request.config.execution, request.folder)
-    return changes.between(store.plan, line_up, private, updating=request.update)
+    return line_up_changes.compare(store.plan, line_up, private, updating=request.update)
 
 
 def _check_changes(request: RunRequest, store: RunStore) -> Changes | None:
@@ -91,6 +91,6 @@ def _warn_of_ignored_changes(diff: Changes, line_up: LineUp, progress: Progress)
     # A config does not list its finalists.
     gone = [] if line_up.final else [diff.plan.bots[bot].name for bot in diff.removed]
     if new:
-        progress.warn(f"--frozen leaves out {listing(new, 20)}.")
+        progress.warn(f"--frozen leaves out {join_words(new, 20)}.")
     if gone:
-        progress.warn(f"--frozen keeps {listing(gone, 20)}, which the config no longer lists.")
+        progress.warn(f"--frozen keeps {join_words(gone, 20)}, which the config no longer lists.")

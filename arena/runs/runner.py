@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from arena.common import guards
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.common.text import count, listing
+from arena.common.text import count, join_words
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry
 from arena.host import admission, private_files
@@ -25,22 +25,20 @@ from arena.runs import bot_copies, executors, planning, publish, resuming
 from arena.runs.results import Run
 from arena.runs.run_request import RunRequest
 from arena.scheduling import schedule
-from arena.store import folder
-from arena.store.database import RunStore, create, is_run
+from arena.store import run_folder
 from arena.store.games import FinishedGame
 from arena.store.plan import BotVersion, Plan, SkippedEntry
+from arena.store.run_database import RunStore, create, is_run
 from arena.workers.queue import JobQueue
-
-try_cluster = executors.check_cluster
 
 
 def play(request: RunRequest, progress: Progress) -> Run:
     """Begin or resume a run, and play it to its end."""
     raise_fd_limit()
-    warn_of_config(request, progress)
+    warn_about_config(request, progress)
     out = request.folder
     factory = executors.open_factory(request, progress)
-    with factory as make_executor, folder.claimed(out, request.fresh) as aside:
+    with factory as make_executor, run_folder.claim(out, request.fresh) as aside:
         plan, workspace, failing = (_resume if is_run(out) else _begin)(request, progress)
         if aside:
             progress.say(f"The old run is now in {aside}.")
@@ -48,11 +46,11 @@ def play(request: RunRequest, progress: Progress) -> Run:
         for each in plan.skipped:
             progress.warn(f"{each.name} is left out: {each.full_reason}")
         for each in plan.rejected:
-            progress.warn(f"{verdict.rejection(plan, each)}: {each.full_reason}")
+            progress.warn(f"{verdict.describe_rejection(plan, each)}: {each.full_reason}")
         request.kind.warn_about_plan(plan, progress)
         with RunStore(out, write=True) as store:
             entering = plan.bots[len(store.plan.bots) :]
-            store.replace_plan(plan, [bot_copies.files_of(out, bot) for bot in entering])
+            store.replace_plan(plan, [bot_copies.list_files(out, bot) for bot in entering])
             if workspace and request.update:
                 workspace.keep_only(plan.bots, [plan.bots[bot] for bot in plan.playing])
             if workspace:
@@ -75,7 +73,7 @@ def preview(request: RunRequest, progress: Progress) -> tuple[Plan, int]:
     return planning.build_plan(request, _require_line_up(request), read), 0
 
 
-def warn_of_config(request: RunRequest, progress: Progress) -> None:
+def warn_about_config(request: RunRequest, progress: Progress) -> None:
     execution, line_up = request.config.execution, request.config.line_up
     about_bots = (*line_up.passed_over, *line_up.renamed) if line_up else ()
     for warning in (*execution.warnings, *about_bots):
@@ -89,7 +87,7 @@ def _warn_of_known_shuffles(earlier: Path, plan: Plan, progress: Progress) -> No
         if new and any(stage.seed == plan.stages[0].seed for stage in store.plan.stages):
             progress.warn(
                 f"The old run had this seed, and its page and feedback show the hands, so "
-                f"{listing(new)} could know them. For a real competition, leave `seed` out."
+                f"{join_words(new)} could know them. For a real competition, leave `seed` out."
             )
 
 
@@ -101,8 +99,8 @@ def _begin(request: RunRequest, progress: Progress) -> tuple[Plan, Workspace | N
     progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
     plan = planning.build_plan(request, line_up, partial(_admit, workspace, progress))
     protection = workspace.runtime.protection
-    plan = replace(plan, gaps=protection.gaps).played_under(protection)
-    create(out, plan, (bot_copies.files_of(out, bot) for bot in plan.bots))
+    plan = replace(plan, gaps=protection.gaps).with_sandbox_status(protection)
+    create(out, plan, (bot_copies.list_files(out, bot) for bot in plan.bots))
     return plan, workspace, []
 
 
@@ -110,7 +108,7 @@ def _resume(request: RunRequest, progress: Progress) -> tuple[Plan, Workspace | 
     """Return the plan, a workspace if any game is left, and the bots that no longer start."""
     out = request.folder
     with RunStore(out) as store:
-        before, stored = store.plan, store.stored()
+        before, stored = store.plan, store.stored_mask()
 
         @cache
         def workspace() -> Workspace:
@@ -135,9 +133,11 @@ def _resume(request: RunRequest, progress: Progress) -> tuple[Plan, Workspace | 
     verb = "Updating" if len(plan.stages) > len(before.stages) else "Resuming"
     at_most = "at most " if request.kind.stops_early else ""
     progress.say(f"{verb} {out}: {played:,} of {at_most}{plan.games:,} games are played.")
-    waiting = [plan.bots[n] for n in schedule.yet_to_play(plan, stored) if n < len(before.bots)]
+    waiting = [
+        plan.bots[n] for n in schedule.bots_still_needed(plan, stored) if n < len(before.bots)
+    ]
     failing = _install(request, plan, waiting, workspace(), progress)
-    return plan.played_under(workspace().runtime.protection), workspace(), failing
+    return plan.with_sandbox_status(workspace().runtime.protection), workspace(), failing
 
 
 def _install(
@@ -148,10 +148,12 @@ def _install(
     progress: Progress,
 ) -> list[str]:
     """Install and test bots that are already in the run. Return the names of those that fail."""
-    untested = [b for b in bots if not (b.folder in request.tried and workspace.is_installed(b))]
+    untested = [
+        b for b in bots if not (b.folder in request.known_to_start and workspace.is_installed(b))
+    ]
     broken = workspace.install_and_test(untested)
     failing = [each.name for each in broken]
-    request.tried.update(bot.folder for bot in untested if bot.name not in failing)
+    request.known_to_start.update(bot.folder for bot in untested if bot.name not in failing)
     planning.refuse_broken(broken, [plan.bots[bot] for bot in plan.playing], request)
     for each in broken:
         progress.warn(
@@ -203,7 +205,7 @@ def _play_stages(
         """Yield the missing games as they are stored. Follow the plan until it has a new stage."""
         plan, (played, forfeits, _) = store.plan, store.counts()
         progress.games(played, plan.games, forfeits)
-        queue = JobQueue(request.order(plan, store.stored()))
+        queue = JobQueue(request.order(plan, store.stored_mask()))
         executor = make_executor(store, workspace, bots, failing)
         with executor:
             for games in queue.play(executor):
@@ -218,12 +220,12 @@ def _play_stages(
                     return
                 if store.plan.stages != plan.stages:
                     plan, (played, forfeits, _) = store.plan, store.counts()
-                    queue.reorder(request.order(plan, store.stored()))
+                    queue.reorder(request.order(plan, store.stored_mask()))
             store.add_to_logs(executor.close())
 
     started, ready = 0, set[int]()
     while started < len(store.plan.stages):
-        bots = schedule.yet_to_play(store.plan, store.stored())
+        bots = schedule.bots_still_needed(store.plan, store.stored_mask())
         if started:
             # A resumed run has installed only the bots that had games left.
             waiting = [store.plan.bots[n] for n in bots if n not in ready]

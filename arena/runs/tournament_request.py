@@ -9,9 +9,9 @@ from arena.config import competitions, loading
 from arena.config.settings import Config, LineUp
 from arena.runs import finals
 from arena.runs.kinds.tournament import TournamentKind
-from arena.runs.run_folders import find_run_folder
+from arena.runs.output_folder import find_run_folder
 from arena.runs.run_request import RecoveryHints, RunRequest
-from arena.store.database import is_run
+from arena.store.run_database import is_run
 
 _HINTS = RecoveryHints(
     restart="--fresh moves this run aside and starts again",
@@ -45,7 +45,7 @@ def build(
     out = out or find_run_folder(config, source.parent if isinstance(source, Path) else Path())
     if frozen and not is_run(out):
         config = loading.load(source)
-    config = finals.with_inherited(config.overridden(workers, games, seed), out, fresh)
+    config = finals.inherit_settings(config.with_overrides(workers, games, seed), out, fresh)
     if config.line_up:
         config = competitions.with_required_sandbox(config, config.line_up.everyone)
     hints = _HINTS
@@ -59,7 +59,7 @@ def build(
     if update and not is_run(out):
         progress.say(f"{out} holds no run, so this begins one. To update another, give --out.")
     ignored = None if config.line_up else _read_line_up(source, progress)
-    config = finals.seated(config, out, fresh, progress)
+    config = finals.add_finalists(config, out, fresh, progress)
     kind = TournamentKind(config.games_per_bot)
     return RunRequest(config, kind, out, hints, fresh, skip_broken, cluster, update, ignored)
 

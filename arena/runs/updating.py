@@ -8,17 +8,16 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from arena.common.errors import InputError
-from arena.common.text import count, listing
+from arena.common.text import count, join_words
 from arena.config import lineup
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry, name_key
 from arena.report import history
 from arena.runs import entry_matching, planning
-from arena.runs.changes import Changes
+from arena.runs.line_up_changes import Changes
 from arena.runs.run_request import RunRequest
 from arena.scheduling import schedule, stages
-from arena.stats.strength import UPDATED_RUNS_ESTIMATOR
-from arena.store.plan import Plan, SkippedEntry
+from arena.store.plan import ESTIMATOR, Plan, SkippedEntry
 
 MAX_VERSIONS = 3000
 _REMOVED = "it was taken out of the line-up."
@@ -45,7 +44,7 @@ def apply_changes(
     retired += changes.superseded
     restored = [n for bot in changes.returned for n in plan.withdrawn_with(bot)]
     gone = {plan.bots[bot].name for bot in changes.removed}
-    withdrawn = [n for n, bot in enumerate(plan.bots) if bot.name in gone and n not in plan.void]
+    withdrawn = [n for n, bot in enumerate(plan.bots) if bot.name in gone and n not in plan.removed]
 
     staying = [plan.bots[n] for n in changes.known if n not in (*retired, *plan.field)]
     if not (present := [*staying, *entering]):
@@ -72,23 +71,23 @@ def apply_changes(
         return plan
     asked = request.config.games_per_bot
     plan = stages.add(plan, stored, entering, retired, withdrawn, asked, restored=restored)
-    return replace(plan, estimator=UPDATED_RUNS_ESTIMATOR)
+    return replace(plan, estimator=ESTIMATOR)
 
 
 def describe_update(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
     """Yield sentences that say what an update has done, or would do."""
-    for bot in sorted(set(before.active) - plan.void):
+    for bot in sorted(set(before.active) - plan.removed):
         if (old := before.bots[bot].name) != plan.bots[bot].name:
             yield f"Renamed: {old} is now called {plan.bots[bot].name}."
     if len(plan.stages) == len(before.stages):
         return
     stage = plan.stages[-1]
-    yield from history.changes(plan, stage)
+    yield from history.describe_changes(plan, stage)
     if stage.withdrawn:
-        lost = count(stages.stored_with(before, stored, plan.void, before.void), "game")
+        lost = count(stages.count_stored_with(before, stored, plan.removed, before.removed), "game")
         yield f"The removal sets {lost} aside. They count again if the same files return."
     if stage.restored:
-        valid = stages.stored_with(before, stored, before.void, plan.void)
+        valid = stages.count_stored_with(before, stored, before.removed, plan.removed)
         yield f"{count(valid, 'stored game')} {'counts' if valid == 1 else 'count'} again."
     if dropped := sum(len(range(*games)) for games in stage.called_off):
         yield f"Called off: {count(dropped, 'game')} that replaced or removed bots had yet to play."
@@ -103,9 +102,9 @@ def _refuse_to_remove_all(request: RunRequest, changes: Changes) -> None:
     """Refuse to discard every game, since the cause is a moved folder or the wrong config."""
     bots = changes.plan.bots
     handed_in = {n for n in changes.plan.active if not (bots[n].builtin or bots[n].baseline)}
-    handed_in = {n for n in handed_in if name_key(bots[n].name) not in request.expelled}
+    handed_in = {n for n in handed_in if name_key(bots[n].name) not in request.withdrawn_names}
     if len(handed_in) > 1 and handed_in <= set(changes.removed):
-        names = listing(sorted(bots[n].name for n in handed_in))
+        names = join_words(sorted(bots[n].name for n in handed_in))
         raise InputError(
             f"The config lists none of the entries in {request.folder}: {names}. Removing them all "
             f"would leave no game that counts. Put them back, or choose: {request.hints.restart}."
@@ -169,7 +168,7 @@ def _list_withdrawn(plan: Plan, changes: Changes, line_up: LineUp) -> tuple[Skip
     listed = {entry.name for entry in (*changes.added, *changes.known.values(), *line_up.bots)}
     # The hash is that of the files that were taken out, by which they are known if they return.
     rejected = {each.name: each.hash for each in plan.rejected}
-    removed = [plan.bots[bot].skipped(_REMOVED) for bot in changes.removed]
+    removed = [plan.bots[bot].as_skipped(_REMOVED) for bot in changes.removed]
     removed = [replace(each, hash=rejected.get(each.name, each.hash)) for each in removed]
     unlisted = [replace(each, reason=_REMOVED, output="") for each in plan.skipped]
     gone = {each.name: each for each in (*plan.withdrawn, *unlisted, *removed, *line_up.withdrawn)}

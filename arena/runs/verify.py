@@ -10,25 +10,25 @@ import pandas as pd
 
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.common.text import count, listing, one_line, unescape_cell
+from arena.common.text import count, join_words, one_line, unescape_cell
 from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
 from arena.hearts.scripted_player import ScriptedPlayer
 from arena.report import csv_files
 from arena.runs import verify_stages
-from arena.runs.bot_copies import Copy
+from arena.runs.bot_copies import BotCopy
 from arena.runs.kinds import kind_of
 from arena.scheduling import schedule
 from arena.stats import legacy
 from arena.stats.analysis import Analysis
-from arena.store.database import RunStore, is_run
-from arena.store.folder import is_running
 from arena.store.games import StoredGame
 from arena.store.legacy import csv_files as legacy_files
 from arena.store.plan import STORE_FILE, Plan
+from arena.store.run_database import RunStore, is_run
+from arena.store.run_folder import is_running
 
-MOST_PROBLEMS = 50
+MAX_PROBLEMS = 50
 # The first columns of each file identify the row, so no release has been without them.
 _KEY_COLUMNS = 2
 # Processors differ in the last bits, so a figure this near to halfway may be rounded either way.
@@ -55,14 +55,14 @@ def verify(run: Path, progress: Progress) -> Findings:
     with RunStore(run) as store:
         findings, kind = Findings(store.plan, store.counts().games), kind_of(store.plan)
         for number in range(len(store.plan.bots)):
-            copy = Copy(store, number)
+            copy = BotCopy(store, number)
             findings.problems += filter(None, [copy.problem()])
             findings.remarks += filter(None, [copy.remark()])
         findings.remarks += verify_stages.remarks(store.plan)
         invalid = list(
-            itertools.islice(kind.verify_plan(store.plan, store.stored()), MOST_PROBLEMS)
+            itertools.islice(kind.verify_plan(store.plan, store.stored_mask()), MAX_PROBLEMS)
         )
-        invalid += itertools.islice(_find_game_problems(store, progress), MOST_PROBLEMS)
+        invalid += itertools.islice(_find_game_problems(store, progress), MAX_PROBLEMS)
         invalid = invalid or list(kind.verify_decisions(store.plan, store.games()))
         findings.problems += invalid
         if running or is_running(run):
@@ -72,7 +72,7 @@ def verify(run: Path, progress: Progress) -> Findings:
             )
         elif not invalid:
             _check_files(store, findings)
-    del findings.problems[MOST_PROBLEMS:]
+    del findings.problems[MAX_PROBLEMS:]
     return findings
 
 
@@ -119,7 +119,7 @@ def _check_files(store: RunStore, findings: Findings) -> None:
         return
     games = store.games()
     listed = _read_listed_games(run)
-    stored = {number for number, mark in enumerate(store.stored()) if mark}
+    stored = {number for number, mark in enumerate(store.stored_mask()) if mark}
     if lost := listed - stored:
         findings.problems.append(
             f"games.csv lists {count(len(lost), 'game')} that {STORE_FILE} lacks. A copy that was "
@@ -145,7 +145,7 @@ def _check_files(store: RunStore, findings: Findings) -> None:
     as_released = cache(lambda: _expected_tables(store, legacy.as_released(analysis, store.plan)))
     for name, table in _expected_tables(store, analysis).items():
         path = run / f"{name}.csv"
-        if not path.exists() and legacy_files.may_lack(store, name):
+        if not path.exists() and legacy_files.may_be_missing(store, name):
             continue
         problems, remarks = _check_file(path, table)
         if problems and legacy.has_old_estimator(store.plan):
@@ -155,7 +155,7 @@ def _check_files(store: RunStore, findings: Findings) -> None:
         findings.remarks += remarks
     if stale:
         findings.remarks.append(
-            f"An earlier arena's figures are in {listing(stale)}. They follow from the games by "
+            f"An earlier arena's figures are in {join_words(stale)}. They follow from the games by "
             "its method, which has since been corrected. `arena report` writes today's."
         )
 
@@ -183,18 +183,18 @@ def _check_file(path: Path, table: pd.DataFrame) -> tuple[list[str], list[str]]:
     known = [column for column in cells if column in table]
     if known and (unknown := [one_line(str(column)) for column in cells if column not in known]):
         problem = (
-            f"{path.name} has {listing(unknown)}, which this arena does not write. If a later "
+            f"{path.name} has {join_words(unknown)}, which this arena does not write. If a later "
             f"arena wrote the file, upgrade hearts-arena. If it was edited, {_REPORT_HINT}"
         )
         return [problem], []
     if not {*table.columns[:_KEY_COLUMNS]} <= {*known} or not _cells_agree(cells, table[known]):
         return [f"{path.name} does not follow from the stored games. {_REPORT_HINT}"], []
     if missing := [str(column) for column in table if column not in known]:
-        return [], [f"{path.name} agrees, but lacks {listing(missing)}. {_REPORT_HINT}"]
+        return [], [f"{path.name} agrees, but lacks {join_words(missing)}. {_REPORT_HINT}"]
     return [], []
 
 
 def _cells_agree(cells: pd.DataFrame, table: pd.DataFrame) -> bool:
-    rounded = (csv_files.cells(csv_files.csv_text(table, nudge)) for nudge in (-_NOISE, _NOISE))
+    rounded = (csv_files.parse(csv_files.csv_text(table, nudge)) for nudge in (-_NOISE, _NOISE))
     cells, down, up = (each.map(unescape_cell) for each in (cells, *rounded))
     return cells.index.equals(up.index) and bool((cells.eq(down) | cells.eq(up)).all(axis=None))

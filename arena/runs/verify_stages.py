@@ -11,19 +11,19 @@ _SECRET = re.compile(f"[0-9a-f]{{{2 * stages.SECRET_BYTES}}}")
 
 def problems(plan: Plan, stored: bytearray) -> Iterator[str]:
     for stage in plan.stages:
-        if not stages.adds_up(plan, stage):
+        if not stages.has_consistent_length(plan, stage):
             yield f"Stage {stage.number}: its games and blocks are not those of its seating."
             return
     if not plan.is_updated:
         return
-    tables, seen = stages.tables_of(plan), {plan.stages[0].seed}
+    tables, seen = stages.list_tables(plan), {plan.stages[0].seed}
     needed = 1 if plan.field else 4
     for stage in plan.stages[1:]:
         before, then = plan.as_of(stage.number - 1), plan.as_of(stage.number)
         where, entering = f"Stage {stage.number}:", then.bots[len(before.bots) :]
         if stage.secret in seen or stage.seed in seen or not _SECRET.fullmatch(stage.secret):
             yield f"{where} its secret was not newly drawn, so its shuffles could have been known."
-        elif stage.seed != stages.seed_after(before, stage.secret, entering):
+        elif stage.seed != stages.derive_next_seed(before, stage.secret, entering):
             yield (
                 f"{where} its seed was not made from the versions that entered it, so they could "
                 "have known its shuffles."
@@ -31,13 +31,13 @@ def problems(plan: Plan, stored: bytearray) -> Iterator[str]:
         seen |= {stage.secret, stage.seed}
         if stage.entered != tuple(range(len(before.bots), len(then.bots))):
             yield f"{where} its new versions are not those that the run lists next."
-        elif not before.void.issuperset(stage.restored):
+        elif not before.removed.issuperset(stage.restored):
             yield f"{where} it restores a version that had not been removed."
         elif then.entrants < needed or stage != stages.seat_last_stage(then, tables).stages[-1]:
             yield f"{where} its seating is not the one that its seed and line-up give."
         for start, stop, _ in stage.called_off:
-            seats = tables[stages.rows_of(start, stop - 1)]
-            all_left = stages.seat_any(seats, [*stage.retired, *stage.withdrawn]).all()
+            seats = tables[stages.table_slice(start, stop - 1)]
+            all_left = stages.tables_with_any(seats, [*stage.retired, *stage.withdrawn]).all()
             if 1 in stored[start:stop] or not all_left:
                 yield f"{where} games {start} to {stop - 1} are called off, and should not be."
                 break

@@ -38,7 +38,7 @@ def tables_per_round(bots: int) -> int:
     return bots // math.gcd(bots, 4)
 
 
-def until_all_meet(bots: int) -> int:
+def rounds_until_all_meet(bots: int) -> int:
     """Return the number of rounds after which every two bots have shared a table."""
     known = bots - 4 < len(_UNTIL_ALL_MEET)
     return int(_UNTIL_ALL_MEET[bots - 4]) if known else count_until_all_meet(bots)

@@ -10,7 +10,7 @@ Group = tuple[int, ...]
 """The entrants that are seated together for `blocks_per_job` blocks."""
 
 
-class Shortfall(NamedTuple):
+class CatchUpNeeds(NamedTuple):
     """The games that an update must add. Entrants are numbered from 0, among the active ones."""
 
     groups: list[int]
@@ -45,7 +45,7 @@ class Format(ABC):
     """Whether entrants play three fixed bots, and not each other."""
     blocks_per_job: int
     """The number of blocks in a row that seat the same bots."""
-    if_too_long = "Lower games_per_bot"
+    limit_hint = "Lower games_per_bot"
     can_update = True
 
     @abstractmethod
@@ -56,7 +56,7 @@ class Format(ABC):
         """Yield the first stage's groups without end, so a longer schedule extends a shorter."""
 
     @abstractmethod
-    def catch_up(self, shortfall: Shortfall, seed: str) -> Iterator[Group]:
+    def catch_up(self, needs: CatchUpNeeds, seed: str) -> Iterator[Group]:
         """Yield a later stage's groups."""
 
     @abstractmethod
@@ -67,7 +67,7 @@ class Format(ABC):
         """Return the number of groups in which a newcomer can meet all other entrants."""
         return 1
 
-    def fewest_cycles(self, entrants: int) -> int:
+    def min_cycles(self, entrants: int) -> int:
         """Return the cycles that it takes for every two entrants to meet, if they ever do."""
         return 1
 

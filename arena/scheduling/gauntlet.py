@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from arena.scheduling.format import Cycle, Format, Group, Seating, Shortfall
+from arena.scheduling.format import CatchUpNeeds, Cycle, Format, Group, Seating
 
 _FIELD_ORDERS = list(itertools.permutations(range(3)))
 
@@ -20,9 +20,9 @@ class Gauntlet(Format):
     def groups(self, entrants: int, seed: str) -> Iterator[Group]:
         return itertools.repeat(tuple(range(entrants)))
 
-    def catch_up(self, shortfall: Shortfall, seed: str) -> Iterator[Group]:
-        for played in range(max(shortfall.groups)):
-            yield tuple(bot for bot, due in enumerate(shortfall.groups) if due > played)
+    def catch_up(self, needs: CatchUpNeeds, seed: str) -> Iterator[Group]:
+        for played in range(max(needs.groups)):
+            yield tuple(bot for bot, due in enumerate(needs.groups) if due > played)
 
     def seat(self, group: Group, field: range) -> list[list[Seating]]:
         return [

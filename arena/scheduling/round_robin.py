@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from arena.hearts.shuffle import shuffled
 from arena.scheduling import balanced_tables, update_matches
 from arena.scheduling.balanced_tables import Table
-from arena.scheduling.format import Cycle, Format, Group, Meetings, Seating, Shortfall
+from arena.scheduling.format import CatchUpNeeds, Cycle, Format, Group, Meetings, Seating
 
 # In a block every bot holds every seat's cards once. In a match every ordered pair of bots holds
 # every ordered pair of seats once, so nobody gains from a neighbour.
@@ -40,8 +40,8 @@ class _MatchFormat(Format):
         order = shuffled(range(entrants), seed, "lots")
         return (tuple(order[slot] for slot in table) for table in self._tables(entrants))
 
-    def catch_up(self, shortfall: Shortfall, seed: str) -> Iterator[Group]:
-        return update_matches.choose_matches(shortfall, len(_MATCH), seed)
+    def catch_up(self, needs: CatchUpNeeds, seed: str) -> Iterator[Group]:
+        return update_matches.choose_matches(needs, len(_MATCH), seed)
 
     def seat(self, group: Group, field: range) -> list[list[Seating]]:
         return [
@@ -69,8 +69,8 @@ class RoundRobin(_MatchFormat):
     def _tables(self, entrants: int) -> Iterator[Table]:
         return itertools.chain.from_iterable(balanced_tables.rounds(entrants))
 
-    def fewest_cycles(self, entrants: int) -> int:
-        return balanced_tables.until_all_meet(entrants)
+    def min_cycles(self, entrants: int) -> int:
+        return balanced_tables.rounds_until_all_meet(entrants)
 
     def _count_by_pair(self, entrants: int, matches: int) -> list[int] | None:
         if entrants == 4:
@@ -84,7 +84,7 @@ class RoundRobin(_MatchFormat):
 
 class AllTables(_MatchFormat):
     name = "all_tables"
-    if_too_long = "Use `format: round_robin`"
+    limit_hint = "Use `format: round_robin`"
     can_update = False
 
     def _tables_per_cycle(self, entrants: int) -> int:

@@ -30,7 +30,7 @@ def blocks_for(format: Format, entrants: int, games_per_bot: int | None) -> int:
     cycle = format.cycle(entrants)
     cycles = math.ceil((games_per_bot or DEFAULT_GAMES_PER_BOT) / cycle.games_each)
     if games_per_bot is None:
-        cycles = max(cycles, format.fewest_cycles(entrants))
+        cycles = max(cycles, format.min_cycles(entrants))
     check_game_limit(cycles * cycle.games, format)
     return cycles * cycle.blocks
 
@@ -38,7 +38,7 @@ def blocks_for(format: Format, entrants: int, games_per_bot: int | None) -> int:
 def check_game_limit(games: int, format: Format) -> None:
     if games > MAX_GAMES:
         raise InputError(
-            f"That is {games:,} games, and the limit is {MAX_GAMES:,} a run. {format.if_too_long}."
+            f"That is {games:,} games, and the limit is {MAX_GAMES:,} a run. {format.limit_hint}."
         )
 
 
@@ -53,7 +53,7 @@ def some_never_meet(plan: Plan) -> bool:
     if stage.groups is not None:
         return False
     cycles = math.ceil(stage.block_count / format.cycle(plan.entrants).blocks)
-    return cycles < format.fewest_cycles(plan.entrants)
+    return cycles < format.min_cycles(plan.entrants)
 
 
 def groups(plan: Plan, stage: Stage) -> Iterator[Group]:
@@ -84,7 +84,7 @@ def blocks(plan: Plan, stage: Stage | None = None, since: int = 0) -> Iterator[l
                     yield [ScheduledGame(next(ids), block, bots) for bots in games]
 
 
-def settled(plan: Plan, stored: bytearray) -> bytearray:
+def mark_done(plan: Plan, stored: bytearray) -> bytearray:
     """Return a byte for each game id of the plan, which is 1 if it is stored or called off."""
     marks = stored.ljust(plan.last_game + 1, b"\0")
     for games in plan.called_off:
@@ -93,18 +93,18 @@ def settled(plan: Plan, stored: bytearray) -> bytearray:
 
 
 def games_left(plan: Plan, stored: bytearray) -> int:
-    return settled(plan, stored).count(0, 1, plan.last_game + 1)
+    return mark_done(plan, stored).count(0, 1, plan.last_game + 1)
 
 
-def unfinished(plan: Plan, stored: bytearray) -> list[Stage]:
-    marks = settled(plan, stored)
+def unfinished_stages(plan: Plan, stored: bytearray) -> list[Stage]:
+    marks = mark_done(plan, stored)
     return [each for each in plan.stages if 0 in marks[each.games.start : each.games.stop]]
 
 
-def yet_to_play(plan: Plan, stored: bytearray) -> list[int]:
+def bots_still_needed(plan: Plan, stored: bytearray) -> list[int]:
     """Return the indices of the bots that may still have games to play."""
     seated: set[int] = set()
-    for stage in unfinished(plan, stored):
+    for stage in unfinished_stages(plan, stored):
         seated.update(plan.field, *([stage.entered] if stage.groups is None else stage.groups))
     return [bot for bot in plan.playing if bot in seated]
 
@@ -116,7 +116,7 @@ def jobs(plan: Plan, stored: bytearray) -> Iterator[Job]:
 
 def jobs_by_stage(plan: Plan, stored: bytearray) -> list[Iterator[Job]]:
     """Return the jobs of each unfinished stage."""
-    done = settled(plan, stored)
+    done = mark_done(plan, stored)
 
     def unplayed(source: Iterator[list[ScheduledGame]]) -> Iterator[Job]:
         while batch := list(itertools.islice(source, format_of(plan).blocks_per_job)):
@@ -126,5 +126,5 @@ def jobs_by_stage(plan: Plan, stored: bytearray) -> list[Iterator[Job]]:
 
     return [
         unplayed(blocks(plan, stage, done.find(0, stage.games.start)))
-        for stage in unfinished(plan, stored)
+        for stage in unfinished_stages(plan, stored)
     ]

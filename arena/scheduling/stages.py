@@ -9,17 +9,18 @@ import numpy as np
 import numpy.typing as npt
 from msgspec.structs import replace
 
+from arena.common import times
 from arena.hearts import shuffle
 from arena.scheduling import schedule
-from arena.scheduling.format import Format, Group, Shortfall
-from arena.store.plan import GAMES_PER_TABLE, BotVersion, Plan, Stage, now
+from arena.scheduling.format import CatchUpNeeds, Format, Group
+from arena.store.plan import GAMES_PER_TABLE, BotVersion, Plan, Stage
 
 SECRET_BYTES = 16
 Tables = npt.NDArray[np.int64]
 """A row for each table of a run, in the order of their games, with its four bots."""
 
 
-def tables_of(plan: Plan) -> Tables:
+def list_tables(plan: Plan) -> Tables:
     """List every table of the plan's schedule."""
     format = schedule.format_of(plan)
     parts = []
@@ -33,12 +34,12 @@ def tables_of(plan: Plan) -> Tables:
     return np.concatenate(parts).reshape(-1, 4)
 
 
-def seat_any(tables: Tables, bots: Iterable[int]) -> npt.NDArray[np.bool_]:
+def tables_with_any(tables: Tables, bots: Iterable[int]) -> npt.NDArray[np.bool_]:
     """Return, for each table, whether it seats any of these bots."""
     return np.asarray(np.isin(tables, list(bots)).any(axis=1))
 
 
-def rows_of(first_game: int, last_game: int) -> slice:
+def table_slice(first_game: int, last_game: int) -> slice:
     """Return the tables at which these games and those between them are played."""
     return slice((first_game - 1) // GAMES_PER_TABLE, (last_game - 1) // GAMES_PER_TABLE + 1)
 
@@ -57,7 +58,7 @@ def games_each(plan: Plan, entrants: int, asked: int | None) -> int:
 def start(plan: Plan, seed: str | None, blocks: int) -> Plan:
     """Add a stage in which all the plan's bots enter and play the format's own schedule."""
     stage = Stage(
-        started=now(),
+        started=times.now().isoformat(),
         seed=seed or secrets.token_hex(SECRET_BYTES),
         seed_drawn=not seed,
         entered=tuple(range(len(plan.bots))),
@@ -90,18 +91,18 @@ def add(
     The unplayed games of the bots that leave are called off. The `entering` bots must be frozen
     already, since their shuffles follow from the `secret` drawn here. Only simulations give one.
     """
-    tables, leaving, previous = tables_of(plan), {*retired, *withdrawn}, plan.stages[-1]
-    unplayed = np.frombuffer(schedule.settled(plan, stored), np.uint8)[1:] == 0
-    with_leaver = seat_any(tables, leaving).repeat(GAMES_PER_TABLE)
+    tables, leaving, previous = list_tables(plan), {*retired, *withdrawn}, plan.stages[-1]
+    unplayed = np.frombuffer(schedule.mark_done(plan, stored), np.uint8)[1:] == 0
+    with_leaver = tables_with_any(tables, leaving).repeat(GAMES_PER_TABLE)
     edges = np.flatnonzero(np.diff(unplayed & with_leaver, prepend=False, append=False)) + 1
     secret = secret or secrets.token_hex(SECRET_BYTES)
     staying = {*plan.active, *set(restored).intersection(plan.restorable)} - leaving
     per_bot = games_each(plan, len(staying) + len(entering), asked)
     stage = Stage(
         number=previous.number + 1,
-        started=now(),
+        started=times.now().isoformat(),
         secret=secret,
-        seed=seed_after(plan, secret, entering),
+        seed=derive_next_seed(plan, secret, entering),
         entered=tuple(range(len(plan.bots), len(plan.bots) + len(entering))),
         retired=tuple(retired),
         withdrawn=tuple(withdrawn),
@@ -116,14 +117,16 @@ def add(
     return seat_last_stage(grown, tables)
 
 
-def stored_with(plan: Plan, stored: bytearray, bots: Iterable[int], without: Iterable[int]) -> int:
+def count_stored_with(
+    plan: Plan, stored: bytearray, bots: Iterable[int], without: Iterable[int]
+) -> int:
     """Count the stored games that seat any of these `bots`, and none of those in `without`."""
-    tables = tables_of(plan)
-    selected = seat_any(tables, bots) & ~seat_any(tables, without)
+    tables = list_tables(plan)
+    selected = tables_with_any(tables, bots) & ~tables_with_any(tables, without)
     return int(np.frombuffer(stored, np.uint8)[1:][selected.repeat(GAMES_PER_TABLE)].sum())
 
 
-def seed_after(plan: Plan, secret: str, entering: Sequence[BotVersion]) -> str:
+def derive_next_seed(plan: Plan, secret: str, entering: Sequence[BotVersion]) -> str:
     """Derive the next stage's seed from the last one, the secret and the entering bots."""
     versions = [(bot.hash, bot.options) for bot in entering]
     return shuffle.next_seed(plan.stages[-1].seed, secret, versions)
@@ -138,16 +141,14 @@ def seat_last_stage(plan: Plan, tables: Tables) -> Plan:
     due = -(-missing // games_per_group(format))
     # One game can serve up to four bots, so this is the fewest that it may take.
     schedule.check_game_limit(earlier + int(missing.sum()) // 4, format)
-    shortfall = Shortfall(due.tolist(), [bot in stage.entered for bot in active], met.tolist())
-    groups = tuple(
-        tuple(active[n] for n in each) for each in format.catch_up(shortfall, stage.seed)
-    )
+    needs = CatchUpNeeds(due.tolist(), [bot in stage.entered for bot in active], met.tolist())
+    groups = tuple(tuple(active[n] for n in each) for each in format.catch_up(needs, stage.seed))
     blocks, games = _length(plan, groups)
     schedule.check_game_limit(earlier + games, format)
     return plan.with_last_stage(groups=groups, block_count=blocks, game_count=games)
 
 
-def adds_up(plan: Plan, stage: Stage) -> bool:
+def has_consistent_length(plan: Plan, stage: Stage) -> bool:
     """Tell whether a stage's numbers of blocks and games are those of its groups."""
     if stage.groups is None:
         return stage.number == 1 and stage.game_count == stage.block_count * plan.games_per_block
@@ -168,9 +169,9 @@ def games_per_group(format: Format) -> int:
 
 def _count_meetings(plan: Plan, tables: Tables) -> npt.NDArray[np.int64]:
     """Count the tables that each two active bots share, without void or cancelled ones."""
-    counting = ~seat_any(tables, plan.void)
+    counting = ~tables_with_any(tables, plan.removed)
     for games in plan.called_off:
-        counting[rows_of(games[0], games[-1])] = False
+        counting[table_slice(games[0], games[-1])] = False
     size = plan.entrants + 1
     # All other bots share the last row and column, which are then dropped.
     row_of = np.full(len(plan.bots), plan.entrants)

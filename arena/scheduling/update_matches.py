@@ -9,14 +9,14 @@ import numpy as np
 import numpy.typing as npt
 
 from arena.hearts.shuffle import shuffled
-from arena.scheduling.format import Group, Shortfall
+from arena.scheduling.format import CatchUpNeeds, Group
 
 _Counts = npt.NDArray[np.int64]
 
 
-def choose_matches(shortfall: Shortfall, tables_per_match: int, seed: str) -> Iterator[Group]:
+def choose_matches(needs: CatchUpNeeds, tables_per_match: int, seed: str) -> Iterator[Group]:
     """Yield matches. Newcomers meet all others evenly, and bots short of games play each other."""
-    due, is_new, met = (np.array(each, dtype=np.int64) for each in shortfall)
+    due, is_new, met = (np.array(each, dtype=np.int64) for each in needs)
     played = met.diagonal().copy()
     # A bot must not count as its own least-met opponent.
     np.fill_diagonal(met, 1 << 40)

@@ -54,9 +54,9 @@ def main(
         role, competition = Role[name.upper()], CompetitionFolder(Path(folder), workers, cluster)
         with CompetitionDatabase(competition.folder) as db:
             if role is Role.CHECK:
-                from arena.services.upload_check import vet
+                from arena.services.upload_check import check_upload
 
-                done = _attempt(db, role, partial(vet, competition, upload, LogProgress()))
+                done = _attempt(db, role, partial(check_upload, competition, upload, LogProgress()))
                 sys.exit(0 if done else BLOCKED_EXIT_CODE)
             # A process that a killed site has left may still be cleaning up.
             with locking.locked(db.folder / f".{role.key}-lock"):
@@ -67,14 +67,14 @@ def main(
 
 
 def _run_ladder(competition: CompetitionFolder, db: CompetitionDatabase) -> None:
-    from arena.services.ladder import Steward
+    from arena.services.ladder import LadderService
 
     failed, progress = False, _LadderProgress(db)
-    with closing(Steward(competition, db, progress)) as service:
+    with closing(LadderService(competition, db, progress)) as service:
         while True:
             if failed or service.has_changes():
                 progress.begin_update()
-                failed = not _attempt(db, Role.LADDER, service.take_turn)
+                failed = not _attempt(db, Role.LADDER, service.update)
                 if not failed:
                     progress.publish()
             time.sleep(_RETRY_S if failed else _POLL_S)
@@ -108,4 +108,4 @@ def _attempt(db: CompetitionDatabase, role: Role, work: Callable[[], None]) -> b
 
 def _try_to_set(db: CompetitionDatabase, key: str, text: str) -> None:
     with suppress(ArenaError):
-        db.keep_memo(key, text)
+        db.set_value(key, text)

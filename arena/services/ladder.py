@@ -22,20 +22,20 @@ from arena.config.competitions import CONFIG, ENTRIES
 from arena.config.settings import Config, FinalConfig, LineUp
 from arena.entries.entry import name_key
 from arena.host.os import disk_usage
-from arena.runs import conditions, finals, publish, runner
-from arena.runs.fair_scheduling import Overtaken, Pace
+from arena.runs import finals, publish, runner
+from arena.runs.fair_game_order import BotSpeeds, PlayRestart
 from arena.runs.kinds.tournament import TournamentKind
 from arena.runs.run_request import RecoveryHints, RunRequest
-from arena.store import folder, pseudonyms
+from arena.store import pseudonyms, run_folder
 from arena.store.competition_database import (
     UNCHECKED,
     CompetitionDatabase,
     FinalRequest,
     rewriting_key,
 )
-from arena.store.database import RunStore, is_run, stored_plan
 from arena.store.games import FinishedGame
 from arena.store.plan import Audience, Plan
+from arena.store.run_database import RunStore, is_run, stored_plan
 
 # Beginning an update costs some seconds, and uploads that enter together share their games.
 _MIN_UPDATE_S = 3
@@ -49,12 +49,12 @@ _UNUSED_BUILD_S = 3600
 _FileStates = list[tuple[str, int, int]]
 
 
-class Steward:
+class LadderService:
     def __init__(
         self, competition: CompetitionFolder, db: CompetitionDatabase, progress: Progress
     ) -> None:
         self._competition, self._db, self._progress = competition, db, progress
-        self._pace = Pace()
+        self._pace = BotSpeeds()
         self._open_stores = ExitStack()
         self._open_runs: set[Path] = set()
         self._unpublished: Path | None = None
@@ -77,21 +77,21 @@ class Steward:
         to_file = withdrawals or bool(self._db.uploads("passed"))
         return self._has_settled() and (to_file or self._files != self._files_at_update)
 
-    def take_turn(self) -> None:
+    def update(self) -> None:
         """Play until all is done or something changes. Raise ArenaError or OSError on failure."""
         self._interrupted = False
         while not self._has_settled():
             time.sleep(_POLL_S)
         try:
             self._sync_and_play()
-        except Overtaken:
+        except PlayRestart:
             self._interrupted = True
 
     def close(self) -> None:
         """Write the CSV files as the games stand, so that `arena verify` can check them."""
         with self._open_stores, suppress(ArenaError, OSError):
             if self._unpublished and is_run(self._unpublished):
-                with folder.claimed(self._unpublished, fresh=False):
+                with run_folder.claim(self._unpublished, fresh=False):
                     publish.write_all(self._unpublished, use_cache=True)
 
     def _sync_and_play(self) -> None:
@@ -99,9 +99,9 @@ class Steward:
         self._final = final = self._due_final()
         plan = stored_plan(ladder)
         self._require_entries(plan)
-        with entry_store.opened(self._competition.folder) as store:
+        with entry_store.open_entry_store(self._competition.folder) as store:
             try:
-                self._withdrawn = withdrawn = sync_uploads.bring_up_to_date(db, store)
+                self._withdrawn = withdrawn = sync_uploads.sync(db, store)
             finally:
                 self._files_at_update = self._files = self._scan_files()
             config = self._competition.config(with_bots=True)
@@ -109,7 +109,7 @@ class Steward:
             if time.time() - build.stat().st_mtime > _UNUSED_BUILD_S:
                 disk_usage.remove_tree(str(build))
         for upload in db.uploads("filed"):
-            self._pace.note(upload.hash, upload.pace_s)
+            self._pace.record(upload.hash, upload.pace_s)
         _set_audience(db, ladder, config.report or "full")
         if final:
             _set_audience(db, db.run_folder(final), config.report or "full")
@@ -155,7 +155,7 @@ class Steward:
         self._open_stores.close()
         self._open_runs.clear()
         self._tested = None, set()
-        self._progress.say(f"{why}. The old ladder is now in {folder.move_aside(ladder)}.")
+        self._progress.say(f"{why}. The old ladder is now in {run_folder.move_aside(ladder)}.")
 
     def _play(self, config: Config, run: Path, update: bool) -> None:
         self._games_began = 0.0
@@ -174,8 +174,8 @@ class Steward:
             update=update,
             order=self._pace.jobs,
             after_games=self._after_games,
-            expelled=self._withdrawn,
-            tried=self._tested[1],
+            withdrawn_names=self._withdrawn,
+            known_to_start=self._tested[1],
             builds=self._competition.builds,
         )
         self._unpublished = run
@@ -196,7 +196,7 @@ class Steward:
         name, games = f"{config.name}: the final", final.games or config.games_per_bot
         config = replace(config, name=name, line_up=line_up, games_per_bot=games)
         run = self._db.run_folder(final)
-        self._play(finals.seated(config, run, False, self._progress), run, update=False)
+        self._play(finals.add_finalists(config, run, False, self._progress), run, update=False)
         with self._db.transaction():
             if self._db.final() == final:
                 self._final = structs.replace(final, state="played")
@@ -207,8 +207,8 @@ class Steward:
         return None if self._db.uploads(*UNCHECKED) else self._db.final()
 
     def _after_games(self, plan: Plan, games: list[FinishedGame]) -> None:
-        if self._pace.note_games(plan, games) or self._should_yield():
-            raise Overtaken
+        if self._pace.record_games(plan, games) or self._should_yield():
+            raise PlayRestart
 
     def _should_yield(self) -> bool:
         now = time.monotonic()
@@ -248,7 +248,7 @@ def _entrant_names(plan: Plan | None) -> frozenset[str]:
 
 def _is_obsolete(plan: Plan, config: Config) -> bool:
     """Tell whether the ladder has other rules or limits than the config, and no entrant's game."""
-    changed = conditions.changed(config, plan)
+    changed = config.describe_changes(plan)
     return bool(changed) and not any(map(entry_store.was_handed_in, plan.bots))
 
 
@@ -257,9 +257,9 @@ def _set_audience(db: CompetitionDatabase, run: Path, audience: Audience) -> Non
     plan, key = stored_plan(run), rewriting_key(run)
     if not plan or (plan.report == audience and not db.get_value(key)):
         return
-    with folder.claimed(run, fresh=False):
-        db.keep_memo(key, audience)
+    with run_folder.claim(run, fresh=False):
+        db.set_value(key, audience)
         with RunStore(run, write=True) as store:
-            store.replace_plan(pseudonyms.drawn(structs.replace(store.plan, report=audience)))
+            store.replace_plan(pseudonyms.assign(structs.replace(store.plan, report=audience)))
         publish.write_all(run, use_cache=True)
-        db.keep_memo(key, "")
+        db.set_value(key, "")

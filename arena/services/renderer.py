@@ -16,7 +16,7 @@ from arena.competition.entry_store import was_handed_in
 from arena.entries.entry import name_key
 from arena.report import csv_files, grades, history, profiles, stage_cache
 from arena.report.html import highlights, page
-from arena.report.public_view import PublicRun, names_for_others
+from arena.report.public_view import PublicRun, public_names
 from arena.runs import publish
 from arena.runs.kinds.tournament import TournamentKind
 from arena.scheduling import schedule
@@ -24,8 +24,8 @@ from arena.services import snapshot
 from arena.services.snapshot import EntrantResults, Part, RunSnapshot, bot_url
 from arena.stats.analysis import Analysis
 from arena.store.competition_database import CompetitionDatabase, Person
-from arena.store.database import RunStore, is_run
 from arena.store.plan import STORE_FILE, BotVersion, SkippedEntry
+from arena.store.run_database import RunStore, is_run
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MAX_LATEST_GAMES, _MAX_FORFEITS, _MAX_REPLAYS = 12, 5, 60
@@ -47,7 +47,7 @@ class _RunState:
     """What the renderer remembers of a run from one refresh to the next."""
 
     rendered_version: object = None
-    cache: stage_cache.Memory = field(default_factory=dict)
+    cache: stage_cache.MemoryCache = field(default_factory=dict)
     report_audience: str = ""
     reported_at: float = 0.0
     files_stale_since: float | None = None
@@ -114,8 +114,8 @@ def _render_snapshot(
 ) -> RunSnapshot:
     """Render a run. The public sections get only its public view, so no template can leak more."""
     public = PublicRun(store).shown(analysis)
-    everyone, plan = profiles.of_all(public), public.plan
-    variables = page.for_parts(public, everyone, _KIND.verdict(public)) | {
+    everyone, plan = profiles.build_profiles(public), public.plan
+    variables = page.standings_context(public, everyone, _KIND.verdict(public)) | {
         "part": part,
         "faults_shown": _MAX_FORFEITS,
         "games_due": 0 if public.complete else schedule.games_per_bot(plan),
@@ -123,7 +123,7 @@ def _render_snapshot(
         "game_link": lambda number: f"/{part}/games/{number}",
     }
     names = [bot.name for bot in plan.bots]
-    picks = list(itertools.islice(highlights.of_any_run(public), _MAX_REPLAYS))
+    picks = list(itertools.islice(highlights.find_highlights(public), _MAX_REPLAYS))
     bots = {
         each.bot.name: _render(
             "snapshot-bot.html", variables, each=each, latest=_latest(public, each.number, names)
@@ -146,7 +146,7 @@ def _render_entrants(
     analysis: Analysis, public_variables: dict[str, Any], people: list[Person]
 ) -> dict[str, EntrantResults]:
     plan, part = analysis.plan, public_variables["part"]
-    aliases, versions = names_for_others(plan), history.by_name(analysis)
+    aliases, versions = public_names(plan), history.versions_by_name(analysis)
     names = [aliases[bot.name] for bot in plan.bots]
     standings, grade_rows = analysis.standings.to_dict("index"), grades.rows_by_name(analysis)
     active = {plan.bots[index].name: index for index in plan.active}
@@ -190,7 +190,7 @@ def _render_entrants(
 
 def _latest(analysis: Analysis, bot: int, names: list[str]) -> list[GameRow]:
     """Return the latest games of the bot with this index."""
-    games = analysis.upheld
+    games = analysis.valid_games
     rows, seats = np.nonzero(games.bots == bot)
     chosen = np.argsort(-games.id[rows])[:_MAX_LATEST_GAMES]
     return [

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import msgspec
 
 from arena.common import fingerprint
-from arena.store.folder import SITE, WORK
+from arena.store.run_folder import SITE, WORK
 
 Part = Literal["ladder", "final"]
 """One of a competition's two runs."""

@@ -122,7 +122,7 @@ class Supervisor:
                 code = child.process.returncode
                 text = f"The {role.title} ended with code {code}, and starts again."
                 log.error(text)
-                self._try_to_write(partial(CompetitionDatabase.keep_memo, key=role.key, text=text))
+                self._try_to_write(partial(CompetitionDatabase.set_value, key=role.key, text=text))
                 self._backoff.record_failure(role, self._services.pop(role).began)
             if role not in self._services and self._backoff.is_over(role):
                 self._services[role] = self._start(role)
@@ -140,7 +140,7 @@ class Supervisor:
                 upload_check.give_up(db, each)
                 del self._crashes[each.id]
             elif each.id not in self._checks:
-                db.move(each, "waiting")
+                db.set_state(each, "waiting")
 
     def _start_checks(self, db: CompetitionDatabase) -> None:
         """Start checks in the free slots: one at a time for each entrant, in their order."""
@@ -153,7 +153,7 @@ class Supervisor:
                 return
             free = all(child.person != upload.person for child in running)
             due = free and first[upload.person] == upload and self._backoff.is_over(upload.id)
-            if due and db.move(upload, "checking"):
+            if due and db.set_state(upload, "checking"):
                 self._checks[upload.id] = self._start(Role.CHECK, upload.id, person=upload.person)
 
     def _start(self, role: Role, *more: int, person: int = 0) -> _Child:

@@ -21,14 +21,14 @@ from arena.host.workspace import Workspace
 from arena.store.competition_database import CompetitionDatabase, Upload
 
 
-def vet(competition: CompetitionFolder, number: int, progress: Progress) -> None:
+def check_upload(competition: CompetitionFolder, number: int, progress: Progress) -> None:
     """Check the upload with this id. If the machine fails, raise and leave it unchecked."""
     config = competition.config()
     with CompetitionDatabase(competition.folder) as db:
         upload = db.upload(number)
         if uploads.refuse_if_late(db, config.terms, upload):
             return
-        files, name = db.files_of(upload), db.person(upload.person).name
+        files, name = db.upload_folder(upload), db.person(upload.person).name
         entry = Entry(name, files / upload.files[0] if len(upload.files) == 1 else files)
         stored = sum(each.size for each in db.uploads_of(upload.person))
         competition.checks.mkdir(parents=True, exist_ok=True)
@@ -45,8 +45,8 @@ def vet(competition: CompetitionFolder, number: int, progress: Progress) -> None
             if result.failure and shutil.disk_usage(workspace.folder).free < MB:
                 raise HostError(f"The disk of {workspace.folder.parent} is full. Free some space.")
             if not result.failure:
-                disk.remove_drafts(db.packed(upload).parent)
-                with disk.replacing(db.packed(upload), durable=True) as draft:
+                disk.remove_drafts(db.packed_path(upload).parent)
+                with disk.replacing(db.packed_path(upload), durable=True) as draft:
                     shutil.copyfile(packed, draft)
         _store_result(db, upload, result, size)
 
@@ -85,6 +85,6 @@ def _store_result(db: CompetitionDatabase, upload: Upload, result: CheckResult, 
             upload = replace(upload, state="passed", counts=changed, size=size)
             outcome = f"passed, with the hash {result.hash}"
         db.put(upload)
-        db.keep_check(upload, result.as_data())
+        db.set_check(upload, result.as_data())
         if not is_repeat:
             db.record("", f"upload {upload.number} {outcome}", result.name)

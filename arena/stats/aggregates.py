@@ -15,7 +15,7 @@ _GAMES_PER_BATCH = 1000
 
 
 @dataclass(frozen=True)
-class Digest:
+class Aggregates:
     """The results, play-style sums, think times and faults of a batch of games."""
 
     outcomes: Outcomes
@@ -30,11 +30,11 @@ class Digest:
         times = (each for game in games for each in zip(game.bots, game.think_times, strict=True))
         faults = [(g.id, g.bots[f.seat], f) for g in games for f in g.record.faults]
         style = StyleSums.from_games(games, plan.rules)
-        return cls(Outcomes.of(games), style, sum_think_times(times), faults)
+        return cls(Outcomes.from_games(games), style, sum_think_times(times), faults)
 
 
-def digests(plan: Plan, games: Iterable[StoredGame]) -> Iterator[Digest]:
+def aggregate_in_batches(plan: Plan, games: Iterable[StoredGame]) -> Iterator[Aggregates]:
     """Aggregate the games, with only one batch of them in memory at a time."""
     source = iter(games)
     while batch := list(itertools.islice(source, _GAMES_PER_BATCH)):
-        yield Digest.from_games(plan, batch)
+        yield Aggregates.from_games(plan, batch)

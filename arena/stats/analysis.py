@@ -13,20 +13,20 @@ from msgspec import structs
 from arena.common.errors import later_release_error
 from arena.hearts.record import Fault
 from arena.stats import ratings, standings
-from arena.stats.aggregates import Digest, digests
+from arena.stats.aggregates import Aggregates, aggregate_in_batches
 from arena.stats.outcomes import METRICS, Flags, Floats, Outcomes
 from arena.stats.play_style import build_style_table, build_timing_table, sum_think_times
-from arena.stats.strength import ESTIMATOR, Strength, contenders, estimate, estimate_places
+from arena.stats.strength import Strength, contenders, estimate, estimate_score_and_wins
 from arena.store.games import StoredGame
-from arena.store.plan import GAMES_PER_TABLE, Plan
+from arena.store.plan import ESTIMATOR, GAMES_PER_TABLE, Plan
 from arena.store.text_limits import FORFEIT_LOGS
 
 
-class Fits:
+class FittedModels:
     """The fitted models, which are costly. They hold no names, so an anonymous page shares them."""
 
     def __init__(self, plan: Plan, counted: Outcomes) -> None:
-        self.strengths = estimate_places(plan, counted)
+        self.strengths = estimate_score_and_wins(plan, counted)
         self.strengths["points"] = estimate(plan, counted, "points")
         self.log_strengths: Floats = ratings.fit(counted.bots, counted.places, len(plan.bots))
 
@@ -39,7 +39,7 @@ class Analysis:
     stored: Outcomes
     counted: Outcomes
     """The games that the figures are computed from."""
-    fits: Fits
+    fits: FittedModels
     faults: list[tuple[int, int, Fault]]
     """The faults of all versions, each with its game id and bot index."""
     stats: pd.DataFrame
@@ -47,17 +47,19 @@ class Analysis:
     timing: pd.DataFrame
 
     @classmethod
-    def from_digests(
-        cls, plan: Plan, parts: Sequence[Digest], last_block: int | None = None, **extra: Any
+    def from_aggregates(
+        cls, plan: Plan, parts: Sequence[Aggregates], last_block: int | None = None, **extra: Any
     ) -> Self:
         """Compute the figures from the complete blocks, or from those up to `last_block`.
 
         It uses today's estimator for every run. `extra` are the fields of a subclass.
         """
-        require_known(plan)
+        require_known_methods(plan)
         plan = structs.replace(plan, estimator=ESTIMATOR)
         stored = Outcomes.concatenate([part.outcomes for part in parts])
-        chosen = counting(plan, stored) if last_block is None else stored.block <= last_block
+        chosen = (
+            find_counted_games(plan, stored) if last_block is None else stored.block <= last_block
+        )
         counted = stored.rows(chosen)
         tables = np.zeros(int(stored.id.max(initial=0)) // GAMES_PER_TABLE + 1, dtype=bool)
         tables[(counted.id - 1) // GAMES_PER_TABLE] = True
@@ -66,14 +68,16 @@ class Analysis:
         times = (each for part in parts for each in part.times.items() if each[0] in playing)
         faults = [fault for part in parts for fault in part.faults]
         timing = build_timing_table(plan, sum_think_times(times))
-        return cls(plan, stored, counted, Fits(plan, counted), faults, stats, timing, **extra)
+        return cls(
+            plan, stored, counted, FittedModels(plan, counted), faults, stats, timing, **extra
+        )
 
     @property
     def complete(self) -> bool:
         return len(self.stored.id) == self.plan.games
 
     @cached_property
-    def upheld(self) -> Outcomes:
+    def valid_games(self) -> Outcomes:
         """The stored games, less those of bots that were withdrawn."""
         return self.stored.rows(_without_withdrawn(self.plan, self.stored))
 
@@ -97,7 +101,7 @@ class Analysis:
         return replace(self.fits.strengths[self.plan.rank_by], active=contenders(self.plan))
 
     @property
-    def entered(self) -> list[int]:
+    def ranked_bots(self) -> list[int]:
         """The indices of the active bots, best first, without house bots and baselines."""
         ranked = set(contenders(self.plan))
         return [bot for bot in self.standings.index if bot in ranked]
@@ -120,7 +124,7 @@ class Analysis:
 
     def _current_faults(self) -> Iterator[tuple[int, int, Fault]]:
         """Yield the faults of the bots that are still playing, in games with no withdrawn bot."""
-        playing, games = set(self.plan.playing), self.upheld
+        playing, games = set(self.plan.playing), self.valid_games
         forfeited = set(games.id[games.forfeited.any(axis=1)].tolist())
         return (each for each in self.faults if each[0] in forfeited and each[1] in playing)
 
@@ -166,7 +170,7 @@ class Analysis:
                     f.deal,
                     f.trick,
                     f.full_message,
-                    bots[bot].log_of(game) if every_log or game in logged[bot] else "",
+                    bots[bot].log_path(game) if every_log or game in logged[bot] else "",
                 )
                 for game, bot, f in self._current_faults()
             ],
@@ -174,7 +178,7 @@ class Analysis:
         )
 
 
-def require_known(plan: Plan) -> None:
+def require_known_methods(plan: Plan) -> None:
     """Refuse a plan that names a metric or an estimator of a later release."""
     if plan.rank_by not in METRICS or not 1 <= plan.estimator <= ESTIMATOR:
         raise later_release_error(f"The run {plan.name}")
@@ -182,10 +186,10 @@ def require_known(plan: Plan) -> None:
 
 def analyse(plan: Plan, games: Iterable[StoredGame]) -> Analysis:
     """Compute a run's figures in one pass over its games."""
-    return Analysis.from_digests(plan, list(digests(plan, games)))
+    return Analysis.from_aggregates(plan, list(aggregate_in_batches(plan, games)))
 
 
-def counting(plan: Plan, stored: Outcomes) -> Flags:
+def find_counted_games(plan: Plan, stored: Outcomes) -> Flags:
     """Mark the games of complete blocks, or in an updated run of tables with no withdrawn bot."""
     size = GAMES_PER_TABLE if plan.is_updated else plan.games_per_block
     unit = (stored.id - 1) // size
@@ -194,4 +198,4 @@ def counting(plan: Plan, stored: Outcomes) -> Flags:
 
 
 def _without_withdrawn(plan: Plan, games: Outcomes) -> Flags:
-    return np.asarray(~np.isin(games.bots, list(plan.void)).any(axis=1))
+    return np.asarray(~np.isin(games.bots, list(plan.removed)).any(axis=1))

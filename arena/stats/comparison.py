@@ -12,7 +12,7 @@ import pandas as pd
 
 from arena.hearts.rules import ALL_POINTS, Rules
 from arena.stats import sequential
-from arena.stats.aggregates import digests
+from arena.stats.aggregates import aggregate_in_batches
 from arena.stats.analysis import Analysis
 from arena.stats.outcomes import METRICS, Floats, charged_points, score_of, wins_of
 from arena.stats.sequential import Estimate, Scale
@@ -42,18 +42,18 @@ class Swing(NamedTuple):
     old_points: int
 
 
-def scale_of(metric: str, rules: Rules) -> Scale:
+def metric_scale(metric: str, rules: Rules) -> Scale:
     """Return the range and the prior of a block's difference on a metric."""
     spread = ALL_POINTS * (2 if rules.moon == "subtract" else 1)
     spread += abs(rules.jack_of_diamonds) + abs(rules.no_tricks)
     return {"score": Scale(6, 10), "win_rate": Scale(1, 0.4), "points": Scale(spread, 8)}[metric]
 
 
-class Pairing:
+class PairedComparison:
     """The two bots' differences, block by block. Positive always means that NEW is better."""
 
     def __init__(self, criterion: Criterion, rules: Rules) -> None:
-        self.question = criterion
+        self.criterion = criterion
         self._rules = rules
         self._differences: dict[str, list[float]] = {metric: [] for metric in METRICS}
         self.swings: list[Swing] = []
@@ -105,27 +105,29 @@ class Pairing:
 
     def decision(self) -> tuple[str, int]:
         """Return the verdict, and the number of blocks that it rests on."""
-        metric, margin = self.question.metric, self.question.margin
-        return sequential.decide(self.differences(metric), scale_of(metric, self._rules), margin)
+        metric, margin = self.criterion.metric, self.criterion.margin
+        return sequential.decide(
+            self.differences(metric), metric_scale(metric, self._rules), margin
+        )
 
     def estimate(self, metric: str, blocks: int | None = None) -> Estimate:
         """Estimate the difference from this many blocks, by default those of the verdict."""
         differences = self.differences(metric)[: self.decision()[1] if blocks is None else blocks]
-        margin = self.question.margin if metric == self.question.metric else 0
-        return sequential.estimate(differences, scale_of(metric, self._rules), margin)
+        margin = self.criterion.margin if metric == self.criterion.metric else 0
+        return sequential.estimate(differences, metric_scale(metric, self._rules), margin)
 
 
 @dataclass(frozen=True)
 class ComparisonAnalysis(Analysis):
     """A comparison's figures, with the sequential estimates that give its verdict."""
 
-    pairing: Pairing
+    paired: PairedComparison
 
     @cached_property
     def standings(self) -> pd.DataFrame:
         """The standings, ranked by the verdict. Tests for a fixed length could contradict it."""
-        lead = round(self.pairing.estimate(self.pairing.question.metric).difference, 9)
-        significant = self.pairing.decision()[0] in ("better", "worse")
+        lead = round(self.paired.estimate(self.paired.criterion.metric).difference, 9)
+        significant = self.paired.decision()[0] in ("better", "worse")
         return rank_by_verdict(super().standings, lead, significant)
 
     def sort_standings(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -142,13 +144,13 @@ def rank_by_verdict(rows: pd.DataFrame, lead: float, significant: bool) -> pd.Da
 
 def analyse(plan: Plan, criterion: Criterion, games: Iterable[StoredGame]) -> ComparisonAnalysis:
     """Compute a comparison's figures in one pass over its games, in the order of their ids."""
-    pairing = Pairing(criterion, plan.rules)
+    paired = PairedComparison(criterion, plan.rules)
 
     def tracked() -> Iterator[StoredGame]:
         for _, group in itertools.groupby(games, key=lambda game: game.block):
             if len(block := list(group)) == GAMES_PER_BLOCK:
-                pairing.add(block)
+                paired.add(block)
             yield from block
 
-    parts = list(digests(plan, tracked()))
-    return ComparisonAnalysis.from_digests(plan, parts, pairing.blocks, pairing=pairing)
+    parts = list(aggregate_in_batches(plan, tracked()))
+    return ComparisonAnalysis.from_aggregates(plan, parts, paired.blocks, paired=paired)

@@ -35,11 +35,11 @@ class Elimination:
 
     def __init__(self, candidates: int, scale: Scale, margin: float) -> None:
         self._scale = scale
-        self._margin = min(margin, scale.reach * 0.999)
+        self._margin = min(margin, scale.bound * 0.999)
         self._threshold = math.log(candidates / ALPHA)
         self.verdict = "undecided"
         self.blocks = 0
-        self.left = list(range(candidates))
+        self.remaining = list(range(candidates))
         self.dropped: dict[int, int] = {}
         """The number of blocks that each dropped candidate has played."""
         self._results = np.empty((BLOCKS_PER_LOOK, candidates))
@@ -50,7 +50,7 @@ class Elimination:
     @property
     def leader(self) -> int:
         """The best remaining candidate, or the first of a tie. Rounding errors do not decide."""
-        return self.left[int(self._sums[self.left].round(6).argmax())]
+        return self.remaining[int(self._sums[self.remaining].round(6).argmax())]
 
     def look(self, results: Floats) -> None:
         """Take the next look, with a row per block and a column per remaining candidate."""
@@ -59,10 +59,10 @@ class Elimination:
         ahead = self._ahead + log_returns(leads, 0, self._scale).sum(axis=0)
         not_behind = self._not_behind + log_returns(leads, -self._margin, self._scale).sum(axis=0)
         stays = np.logaddexp.reduce(log_mean_wealth(ahead), axis=0) < self._threshold
-        self.dropped |= {self.left[each]: self.blocks for each in np.flatnonzero(~stays)}
-        self.left = [each for each in self.left if each not in self.dropped]
+        self.dropped |= {self.remaining[each]: self.blocks for each in np.flatnonzero(~stays)}
+        self.remaining = [each for each in self.remaining if each not in self.dropped]
         self._ahead, self._not_behind = ahead[stays][:, stays], not_behind[stays][:, stays]
-        if len(self.left) == 1:
+        if len(self.remaining) == 1:
             self.verdict = "best"
         elif self._is_within_margin():
             self.verdict = "within_margin"
@@ -73,27 +73,27 @@ class Elimination:
     def _record(self, results: Floats) -> None:
         if self.blocks == len(self._results):
             self._results = np.concatenate([self._results, np.empty_like(self._results)])
-        self._results[self.blocks : self.blocks + BLOCKS_PER_LOOK, self.left] = results
+        self._results[self.blocks : self.blocks + BLOCKS_PER_LOOK, self.remaining] = results
         self.blocks += BLOCKS_PER_LOOK
-        self._sums[self.left] += results.sum(axis=0)
+        self._sums[self.remaining] += results.sum(axis=0)
 
     def _is_within_margin(self) -> bool:
         """Tell whether all means are within the margin, and none can truly lead by more.
 
         Without the first condition, a race would often end just before it has a clear winner.
         """
-        leader = self.left.index(self.leader)
+        leader = self.remaining.index(self.leader)
         wealth = np.delete(log_mean_wealth(self._not_behind[leader]), leader)
-        spread = round(float(np.ptp(self._sums[self.left])), 6)
+        spread = round(float(np.ptp(self._sums[self.remaining])), 6)
         return spread <= self.blocks * self._margin and bool(wealth.min() >= self._threshold)
 
 
-def confirming_blocks(raced: int) -> int:
+def count_confirming_blocks(raced: int) -> int:
     """Return half the blocks of the race, which is enough for the gap that it had to settle."""
     return BLOCKS_PER_LOOK * max(_MIN_CONFIRMING_LOOKS, raced // BLOCKS_PER_LOOK // 2)
 
 
-def confirmed(differences: Floats, scale: Scale) -> Estimate:
+def estimate_gain(differences: Floats, scale: Scale) -> Estimate:
     """Return Student's interval, for a number of blocks that was fixed before they were played.
 
     The prior keeps it valid where bots seldom differ, and so show less variance than they have.

@@ -16,7 +16,7 @@ def _prior_squares(noise: float) -> float:
 
 
 def wilson(
-    share: Floats, variance: Floats, blocks: Floats, freedom: Floats, noise: float = 1
+    share: Floats, variance: Floats, blocks: Floats, dof: Floats, noise: float = 1
 ) -> tuple[Floats, Floats]:
     """Return Wilson's interval for a mean from 0 to 1, at the sample size its variance implies.
 
@@ -27,10 +27,10 @@ def wilson(
     dispersion = (variance * blocks**2 + _prior_squares(noise)) / (
         blocks * share * (1 - share) + _PRIOR_WEIGHT
     )
-    k = stdtrit(np.maximum(freedom, 1), 1 - ALPHA / 2) ** 2 * dispersion / blocks
+    k = stdtrit(np.maximum(dof, 1), 1 - ALPHA / 2) ** 2 * dispersion / blocks
     centre = (share + k / 2) / (1 + k)
     half_width = np.sqrt(k * share * (1 - share) + k**2 / 4) / (1 + k)
-    half_width = np.where(freedom >= 1, half_width, np.inf)
+    half_width = np.where(dof >= 1, half_width, np.inf)
     return (centre - half_width).clip(0), (centre + half_width).clip(max=1)
 
 
@@ -50,21 +50,21 @@ def gap_errors(covariance: Floats, blocks: Floats, noise: float = 1) -> Floats:
 
 
 def gap_bounds(
-    gaps: Floats, errors: Floats, freedom: Floats, alpha: Floats | float = ALPHA
+    gaps: Floats, errors: Floats, dof: Floats, alpha: Floats | float = ALPHA
 ) -> tuple[Floats, Floats]:
     """Return each pair's t interval. With under one degree of freedom, it is the whole range."""
-    pair_dof = np.minimum.outer(freedom, freedom)
+    pair_dof = np.minimum.outer(dof, dof)
     half_width = np.where(
         pair_dof >= 1, stdtrit(np.maximum(pair_dof, 1), 1 - alpha / 2) * errors, 2
     )
     return (gaps - half_width).clip(-1, 1), (gaps + half_width).clip(-1, 1)
 
 
-def surely_ahead(means: Floats, errors: Floats, freedom: Floats) -> Flags:
+def significant_leads(means: Floats, errors: Floats, dof: Floats) -> Flags:
     """Return whether each row is ahead of each column, by t tests under Holm's correction."""
     one, other = np.triu_indices(len(means), 1)
     gaps = means[one] - means[other]
-    pair_dof = np.minimum(freedom[one], freedom[other])
+    pair_dof = np.minimum(dof[one], dof[other])
     p_values = np.where(
         pair_dof >= 1, 2 * stdtr(np.maximum(pair_dof, 1), -abs(gaps) / errors[one, other]), 1
     )

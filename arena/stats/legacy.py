@@ -13,7 +13,7 @@ from msgspec import structs
 from arena.stats import logistic_model, standings, strength
 from arena.stats.analysis import Analysis
 from arena.stats.logistic_model import Figures, sum_by_bot, sum_by_pair
-from arena.stats.outcomes import METRICS, Floats, Integers, Outcomes, ends_of
+from arena.stats.outcomes import METRICS, Floats, Integers, Outcomes, metric_range
 from arena.stats.strength import Strength
 from arena.store.plan import Plan
 
@@ -68,7 +68,7 @@ def estimate(plan: Plan, outcomes: Outcomes, metric: str) -> Strength:
         figures = logistic_model.estimate(plan, metric, outcomes.tables, results, shared, False)
     else:
         figures = _least_squares(plan, outcomes.tables, results)
-    return Strength(metric, ends_of(metric, plan.rules), *figures, plan.active)
+    return Strength(metric, metric_range(metric, plan.rules), *figures, plan.active)
 
 
 def _least_squares(plan: Plan, tables: Integers, results: Floats) -> Figures:
@@ -123,7 +123,7 @@ def _luce_points(plan: Plan, outcomes: Outcomes, charged: Floats) -> Figures:
     count, tables = len(plan.bots), outcomes.tables
     taken = strength.shares_by_table(plan, replace(outcomes, points=outcomes.totals), "points")
     # Points are counted from the best possible, since house rules can make them negative.
-    best = ends_of("points", plan.rules)[1]
+    best = metric_range("points", plan.rules)[1]
     excess = outcomes.sum_by_table(outcomes.totals - best * outcomes.deals[:, None])
     shared = excess / excess.sum(axis=1, keepdims=True)
     fit = logistic_model.fit(plan, logistic_model.LUCE, tables, shared, refine=False)
@@ -147,4 +147,4 @@ def _luce_points(plan: Plan, outcomes: Outcomes, charged: Floats) -> Figures:
     weights = np.hstack([np.diag(1 / played), fit.influence(gradient)])
     residuals = np.hstack([own, shared - fit.expected])
     covariance = logistic_model.sandwich(weights, np.hstack([tables, tables + count]), residuals)
-    return share, covariance / fit.residual_share, fit.blocks, fit.freedom
+    return share, covariance / fit.residual_share, fit.blocks, fit.degrees_of_freedom

@@ -96,7 +96,7 @@ class Fit(NamedTuple):
     """The part of the data that is left to estimate the noise from, or 1 if none is."""
     blocks: Floats
     """The same as `played`, but 0 for a version that nothing links to the active bots."""
-    freedom: Floats
+    degrees_of_freedom: Floats
     reference: Integers
     """The reference opponents, which all figures are against."""
     rivals: Flags
@@ -119,7 +119,7 @@ def estimate(
     # The last bits depend on the processor, and must not decide a tie or a printed digit.
     share = (up / np.maximum(up + down, np.finfo(float).tiny)).round(12)
     covariance = sandwich(model.influence(model.gradient), tables, shared - model.expected)
-    return share, covariance / model.residual_share, model.blocks, model.freedom
+    return share, covariance / model.residual_share, model.blocks, model.degrees_of_freedom
 
 
 def fit(plan: Plan, model: _Model, tables: Integers, shares: Floats, refine: bool = True) -> Fit:
@@ -175,7 +175,7 @@ def fit(plan: Plan, model: _Model, tables: Integers, shares: Floats, refine: boo
         played=played,
         residual_share=residual_share or 1,
         blocks=blocks,
-        freedom=np.round(blocks * residual_share * comparable, 9),
+        degrees_of_freedom=np.round(blocks * residual_share * comparable, 9),
         reference=reference,
         rivals=rivals,
     )

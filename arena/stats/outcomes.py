@@ -26,7 +26,7 @@ RANGES = {"score": (-3.0, 3.0), "win_rate": (0.0, 1.0)}
 """The ranges of the metrics that go by finishing places, which every run reports."""
 
 
-def ends_of(metric: str, rules: Rules) -> tuple[float, float]:
+def metric_range(metric: str, rules: Rules) -> tuple[float, float]:
     """Return the worst possible figure and the best."""
     if metric in RANGES:
         return RANGES[metric]
@@ -85,7 +85,7 @@ class Outcomes:
     """The points of the hearts and queens taken, whatever the rules make of a moon."""
 
     @classmethod
-    def of(cls, games: Sequence[StoredGame]) -> "Outcomes":
+    def from_games(cls, games: Sequence[StoredGame]) -> "Outcomes":
         def by_seat(rows: list[Any], kind: type) -> Any:
             return np.array(rows, dtype=kind).reshape(-1, 4)
 
@@ -113,7 +113,7 @@ class Outcomes:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
-        parts = parts or [cls.of([])]
+        parts = parts or [cls.from_games([])]
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
     @property

@@ -156,7 +156,7 @@ def build_timing_table(plan: Plan, times: dict[int, ThinkTimes]) -> pd.DataFrame
     """Return a row of think-time figures for each bot index."""
     return pd.DataFrame(
         [
-            [bot.name, *_summarise_times(times.get(n, ThinkTimes.of([])))]
+            [bot.name, *_summarise_times(times.get(n, ThinkTimes.from_seconds([])))]
             for n, bot in enumerate(plan.bots)
         ],
         columns=["bot", "moves", "mean_ms", "median_ms", "p99_ms", "max_ms"],

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from arena.stats.aggregates import digests
+from arena.stats.aggregates import aggregate_in_batches
 from arena.stats.analysis import Analysis
-from arena.stats.comparison import Criterion, scale_of
-from arena.stats.elimination import Elimination, confirmed, confirming_blocks
+from arena.stats.comparison import Criterion, metric_scale
+from arena.stats.elimination import Elimination, count_confirming_blocks, estimate_gain
 from arena.stats.outcomes import METRICS, Floats, charged_points, score_of, wins_of
 from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
 from arena.store.games import StoredGame
@@ -51,7 +51,7 @@ class RaceState:
                 yield raced * size + GAMES_PER_TABLE * bot + game, last * size + 1, size
 
 
-class Runner(NamedTuple):
+class CandidateStanding(NamedTuple):
     """One candidate's standing in a race."""
 
     bot: int
@@ -63,18 +63,18 @@ class Runner(NamedTuple):
     """The gap's standard error, which allows neither for repeated looks nor the leader's luck."""
 
 
-class Racing:
+class RaceTracker:
     """A race's progress. It takes games in any order, but analyses them in the schedule's."""
 
     def __init__(self, plan: Plan, criterion: Criterion, tried: tuple[str, ...]) -> None:
-        self.question = criterion
-        self.heats = RaceState(tried)
+        self.criterion = criterion
+        self.state = RaceState(tried)
         self.blocks = 0
         """The blocks analysed so far, of the race and then of the confirmation."""
-        self.candidates = self.heats.candidates(plan.entrants)
+        self.candidates = self.state.candidates(plan.entrants)
         self._plan = plan
-        scale = scale_of(self.question.metric, plan.rules)
-        self._elimination = Elimination(len(self.candidates), scale, self.question.margin)
+        scale = metric_scale(self.criterion.metric, plan.rules)
+        self._elimination = Elimination(len(self.candidates), scale, self.criterion.margin)
         self._waiting: defaultdict[tuple[int, int], dict[int, _Result]] = defaultdict(dict)
         """The results not yet analysed, by the blocks before their look and bot, then by game."""
         self._gains: list[Floats] = []
@@ -90,8 +90,8 @@ class Racing:
     @property
     def last_block(self) -> int | None:
         """The last block of the confirmation, once there is a verdict."""
-        ended = self.heats.ended
-        return ended + confirming_blocks(ended) * bool(self.heats.winner) if ended else None
+        ended = self.state.ended
+        return ended + count_confirming_blocks(ended) * bool(self.state.winner) if ended else None
 
     @property
     def confirming_games(self) -> int:
@@ -101,14 +101,14 @@ class Racing:
     def games(self) -> int:
         """The number of games analysed so far."""
         rule = self._elimination
-        raced = sum(rule.dropped.values()) + rule.blocks * len(rule.left)
+        raced = sum(rule.dropped.values()) + rule.blocks * len(rule.remaining)
         return GAMES_PER_TABLE * raced + self.confirming_games
 
     @property
     def playing(self) -> list[int]:
-        if self.heats.ended:
-            return [0, self.heats.winner]
-        return [self.candidates[each] for each in self._elimination.left]
+        if self.state.ended:
+            return [0, self.state.winner]
+        return [self.candidates[each] for each in self._elimination.remaining]
 
     @property
     def all_alike(self) -> bool:
@@ -136,33 +136,33 @@ class Racing:
         if not self._gains or self.blocks != self.last_block:
             return None
         differences = np.concatenate(self._gains)[:, METRICS.index(metric)]
-        return confirmed(differences, scale_of(metric, self._plan.rules))
+        return estimate_gain(differences, metric_scale(metric, self._plan.rules))
 
-    def runners(self) -> list[Runner]:
+    def standings(self) -> list[CandidateStanding]:
         """List the leader, the remaining candidates, and the others from the last to drop out."""
         return sorted(
             self._build_standings(),
             key=lambda r: (r.bot != self.leader, -r.games, r.status == "dropped", -r.gap),
         )
 
-    def trail(self, bot: int) -> Floats:
+    def gap_history(self, bot: int) -> Floats:
         """Return a candidate's mean gap to the leader after each of its blocks."""
         differences = self._differences(self.candidates.index(bot))
         return np.asarray(differences.cumsum() / np.arange(1, len(differences) + 1))
 
-    def _build_standings(self) -> Iterator[Runner]:
-        ended = bool(self.heats.ended)
+    def _build_standings(self) -> Iterator[CandidateStanding]:
+        ended = bool(self.state.ended)
         for number, bot in enumerate(self.candidates):
             status = "within_margin" if ended else "racing"
             if bot == self.leader:
                 status = "winner" if ended else "leader"
-            elif bot in self.heats.dropped:
+            elif bot in self.state.dropped:
                 status = "dropped"
             gap = error = math.nan
             if blocks := len(differences := self._differences(number)):
                 gap = round(float(differences.mean()), 9)
                 error = float(differences.std()) / math.sqrt(blocks - 1)
-            yield Runner(bot, status, GAMES_PER_TABLE * blocks, gap, error)
+            yield CandidateStanding(bot, status, GAMES_PER_TABLE * blocks, gap, error)
 
     def _differences(self, candidate: int) -> Floats:
         own = self._elimination.results_of(candidate)
@@ -172,37 +172,37 @@ class Racing:
         pending = {bot: self._waiting.pop((self.blocks, bot), {}) for bot in self._plan.active}
         results = np.stack([_by_block(pending[bot]) for bot in self.playing])
         self.blocks += BLOCKS_PER_LOOK
-        if self.heats.ended:
+        if self.state.ended:
             self._gains.append(results[1] - results[0])
             return
-        self._elimination.look(results[:, :, METRICS.index(self.question.metric)].T)
+        self._elimination.look(results[:, :, METRICS.index(self.criterion.metric)].T)
         dropped = {self.candidates[each]: last for each, last in self._elimination.dropped.items()}
-        self.heats = replace(self.heats, dropped=dropped)
+        self.state = replace(self.state, dropped=dropped)
         if self.verdict != "undecided":
-            self.heats = replace(self.heats, ended=self.blocks, winner=self.leader)
+            self.state = replace(self.state, ended=self.blocks, winner=self.leader)
 
 
 @dataclass(frozen=True)
 class RaceAnalysis(Analysis):
-    racing: Racing
+    tracker: RaceTracker
 
     def sort_standings(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Put the rows in the race's order. Means over unequal shuffles can't rank candidates."""
-        order = [runner.bot for runner in self.racing.runners()]
+        order = [runner.bot for runner in self.tracker.standings()]
         order += [bot for bot in self.plan.active if bot not in order]
         return rows.loc[order]
 
 
-def analyse(plan: Plan, racing: Racing, games: Iterable[StoredGame]) -> RaceAnalysis:
-    """Compute a race's figures in one pass over its games, which are added to `racing`."""
+def analyse(plan: Plan, tracker: RaceTracker, games: Iterable[StoredGame]) -> RaceAnalysis:
+    """Compute a race's figures in one pass over its games, which are added to `tracker`."""
 
     def tracked() -> Iterator[StoredGame]:
         for game in games:
-            racing.add(game)
+            tracker.add(game)
             yield game
 
-    parts = list(digests(plan, tracked()))
-    return RaceAnalysis.from_digests(plan, parts, racing.blocks, racing=racing)
+    parts = list(aggregate_in_batches(plan, tracked()))
+    return RaceAnalysis.from_aggregates(plan, parts, tracker.blocks, tracker=tracker)
 
 
 _Result = tuple[float, ...]

@@ -24,7 +24,7 @@ _BET_FRACTIONS = np.array([0.99, 0.9, 0.6, 0.35, 0.18, 0.08])
 class Scale:
     """The size of a block's difference on one metric."""
 
-    reach: float
+    bound: float
     """The largest absolute difference that a block can have."""
     prior: float
     """The variance of about ten blocks. It affects the speed of a verdict, not its validity."""
@@ -48,7 +48,7 @@ def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
     """
     blocks = np.arange(1, len(differences) + 1)
     looks = np.flatnonzero((blocks % BLOCKS_PER_LOOK == 0) | (blocks == len(differences)))
-    sums, margin = differences.cumsum()[looks], min(margin, scale.reach * 0.999)
+    sums, margin = differences.cumsum()[looks], min(margin, scale.bound * 0.999)
     winner = abs(sums) > _boundary((differences**2).cumsum()[looks], scale)
     equivalent = np.ones(len(sums), dtype=bool)
     for side in (differences, -differences):
@@ -71,7 +71,7 @@ def estimate(differences: Floats, scale: Scale, margin: float) -> Estimate:
     enough for both tests, and lies inside the margin exactly if the bots are equivalent.
     """
     if not len(differences):
-        return Estimate(0.0, -scale.reach, scale.reach)
+        return Estimate(0.0, -scale.bound, scale.bound)
     low, high = _mixture_low(differences, scale, margin), -_mixture_low(-differences, scale, margin)
     if low <= 0 <= high:
         low = min(low, _betting_low(differences, scale))
@@ -94,14 +94,14 @@ def _mixture_low(differences: Floats, scale: Scale, margin: float) -> float:
     # Far from the data the sum of squares outgrows the sum, so the test may rule out a mean and
     # allow a more distant one. The bound must still lie beyond those that the verdict allows.
     inner = float(differences.mean())
-    tested = [mean for mean in (0.0, -min(margin, scale.reach)) if mean < inner]
+    tested = [mean for mean in (0.0, -min(margin, scale.bound)) if mean < inner]
     for mean in tested:
         if evidence(mean) > 0:
             break
         inner = mean
-    outwards = sorted([*tested, *np.linspace(inner, -scale.reach, 24)], reverse=True)
+    outwards = sorted([*tested, *np.linspace(inner, -scale.bound, 24)], reverse=True)
     outer = next((mean for mean in outwards if mean < inner and evidence(mean) > 0), None)
-    return -scale.reach if outer is None else _find_root(evidence, outer, inner)
+    return -scale.bound if outer is None else _find_root(evidence, outer, inner)
 
 
 def _betting_low(differences: Floats, scale: Scale) -> float:
@@ -111,16 +111,16 @@ def _betting_low(differences: Floats, scale: Scale) -> float:
         return float(_betting_evidence(counts @ log_returns(values, mean, scale)))
 
     # At the very end of the range, a stake would be divided by zero.
-    centre, outer = float(differences.mean()), -scale.reach * (1 - 1e-9)
+    centre, outer = float(differences.mean()), -scale.bound * (1 - 1e-9)
     if outer < centre and evidence(outer) > 0:
         return _find_root(evidence, outer, centre)
-    return -scale.reach
+    return -scale.bound
 
 
 def log_returns(differences: Floats, mean: float, scale: Scale) -> Floats:
     """Return log returns by block and strategy, for bets that the difference is above `mean`."""
     returns: Floats = np.log1p(
-        ((differences - mean) / (mean + scale.reach))[..., None] * _BET_FRACTIONS
+        ((differences - mean) / (mean + scale.bound))[..., None] * _BET_FRACTIONS
     )
     return returns
 

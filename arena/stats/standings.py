@@ -76,7 +76,7 @@ def build_versions(plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength
         "games": outcomes.by_bot(1, count)[ranked].astype(int),
         **figures("score"),
         "active": [bot in active for bot in ranked],
-        "withdrawn": [bot in plan.void for bot in ranked],
+        "withdrawn": [bot in plan.removed for bot in ranked],
         "stage": [stage.number for stage in stages.values()],
         "forfeits": outcomes.by_bot(outcomes.forfeited, count)[ranked].astype(int),
         **(figures("points") if plan.rank_by == "points" else {}),
@@ -87,7 +87,7 @@ def build_versions(plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength
 def build_differences(plan: Plan, strength: Strength, order: list[int]) -> pd.DataFrame:
     """Return every ordered pair's difference on the metric that ranks, with its test."""
     pairs, names = ordered_pairs(order), np.array([bot.name for bot in plan.bots], dtype=object)
-    gap, low, high = (each[pairs] for each in strength.tested_gaps())
+    gap, low, high = (each[pairs] for each in strength.corrected_gaps())
     rows = pd.DataFrame({"bot": names[pairs[0]], "other": names[pairs[1]]})
     return rows.assign(difference=gap, low=low, high=high, significant=(low > 0) | (high < 0))
 

@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from arena.stats import intervals, logistic_model, season_points
+from arena.stats import intervals, logistic_model, points_model
 from arena.stats.logistic_model import Figures
-from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes, ends_of
+from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes, metric_range
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
-ESTIMATOR = 5
-NEW_RUNS_ESTIMATOR = UPDATED_RUNS_ESTIMATOR = ESTIMATOR
 # The standard errors for significance among the six pairs at a table, and for a power of 80%.
 _ERRORS_FOR_POWER = 2.64 + 0.84
 # A game's points a deal vary about as much as its score does, whose range is this wide.
@@ -32,7 +30,7 @@ class Strength:
     share: Floats
     covariance: Floats
     blocks: Floats
-    freedom: Floats
+    degrees_of_freedom: Floats
     active: list[int]
     """The bots that are ranked together. A replaced version's covariances may be missing."""
 
@@ -40,11 +38,13 @@ class Strength:
         """Return the estimates of these bots alone, numbered in this order."""
         rows = list(bots)
         parts = self.share[rows], self.covariance[np.ix_(rows, rows)], self.blocks[rows]
-        return Strength(self.metric, self.ends, *parts, self.freedom[rows], [*range(len(rows))])
+        return Strength(
+            self.metric, self.ends, *parts, self.degrees_of_freedom[rows], [*range(len(rows))]
+        )
 
     @property
     def has_intervals(self) -> bool:
-        return bool((self.freedom[self.active] >= 1).all())
+        return bool((self.degrees_of_freedom[self.active] >= 1).all())
 
     @property
     def mean(self) -> Floats:
@@ -65,7 +65,7 @@ class Strength:
     def bounds(self) -> tuple[Floats, Floats]:
         """Return each bot's 95% interval, with the lower figure first, whichever is the better."""
         shares = intervals.wilson(
-            self.share, np.diag(self.covariance), self.blocks, self.freedom, self._noise
+            self.share, np.diag(self.covariance), self.blocks, self.degrees_of_freedom, self._noise
         )
         low, high = np.sort(self._unscale(np.array(shares)), axis=0)
         return low, high
@@ -77,28 +77,30 @@ class Strength:
         """Return the row's lead over the column and its bounds, or NaN for a bot with no games."""
         share = np.where(self.blocks > 0, self.share, np.nan)
         gaps = share[:, None] - share
-        low, high = intervals.gap_bounds(gaps, self.gap_errors(), self.freedom, alpha)
+        low, high = intervals.gap_bounds(gaps, self.gap_errors(), self.degrees_of_freedom, alpha)
         return self._width * gaps, self._width * low, self._width * high
 
-    def tested_gaps(self) -> tuple[Floats, Floats, Floats]:
+    def corrected_gaps(self) -> tuple[Floats, Floats, Floats]:
         """Return `gaps` with bounds that leave out zero exactly where a lead is significant.
 
-        Between two ranked bots they allow for all such pairs, as `surely_ahead` does.
+        Between two ranked bots they allow for all such pairs, as `significant_leads` does.
         """
         alpha = np.full(self.covariance.shape, intervals.ALPHA)
         # Holm's method stopped at this level, so exactly the significant pairs pass it.
-        undecided = math.comb(len(self.active), 2) - self.surely_ahead().sum()
+        undecided = math.comb(len(self.active), 2) - self.significant_leads().sum()
         alpha[np.ix_(self.active, self.active)] /= max(undecided, 1)
         return self.gaps(alpha)
 
-    def surely_ahead(self) -> Flags:
+    def significant_leads(self) -> Flags:
         """Return whether the bot of each row is significantly ahead of that of each column."""
         own, ahead = self.among(self.active), np.zeros(self.covariance.shape, dtype=bool)
         among_active = np.ix_(self.active, self.active)
-        ahead[among_active] = intervals.surely_ahead(own.share, own.gap_errors(), own.freedom)
+        ahead[among_active] = intervals.significant_leads(
+            own.share, own.gap_errors(), own.degrees_of_freedom
+        )
         return ahead
 
-    def games_to_part(self, leader: int, rival: int) -> float:
+    def games_to_separate(self, leader: int, rival: int) -> float:
         """Return the games a bot that a final needs to show this lead with a power of 80%."""
         error = self.among([leader, rival]).gap_errors()[0, 1]
         errors = (self.share[leader] - self.share[rival]) / error
@@ -107,11 +109,11 @@ class Strength:
 
     def rank_ranges(self) -> tuple[Integers, Integers]:
         """Return each bot's best and worst rank that the significant leads allow."""
-        ahead = self.surely_ahead()
+        ahead = self.significant_leads()
         return 1 + ahead.sum(axis=0), len(ahead) - ahead.sum(axis=1)
 
 
-def metrics_of(plan: Plan) -> list[str]:
+def reported_metrics(plan: Plan) -> list[str]:
     """Return the metrics that a run reports with intervals."""
     return list(dict.fromkeys([*RANGES, plan.rank_by]))
 
@@ -121,7 +123,7 @@ def contenders(plan: Plan) -> list[int]:
     return [n for n in plan.active if not (plan.bots[n].is_house or plan.bots[n].baseline)]
 
 
-def estimate_places(plan: Plan, outcomes: Outcomes) -> dict[str, Strength]:
+def estimate_score_and_wins(plan: Plan, outcomes: Outcomes) -> dict[str, Strength]:
     """Estimate score and win rate, such that one set of games could give both.
 
     With a share w of wins, the score's share lies between w (otherwise always last) and (w + 2) / 3
@@ -145,18 +147,18 @@ def estimate(plan: Plan, outcomes: Outcomes, metric: str) -> Strength:
     elif not len(tables):
         figures = np.zeros(count), np.zeros((count, count)), np.zeros(count), np.zeros(count)
     elif metric == "points":
-        figures = season_points.estimate(plan, outcomes)
+        figures = points_model.estimate(plan, outcomes)
     else:
         results, shared = (
             shares_by_table(plan, each, metric) for each in (outcomes, outcomes.with_ties_shared())
         )
         figures = logistic_model.estimate(plan, metric, tables, results, shared)
-    return Strength(metric, ends_of(metric, plan.rules), *figures, plan.active)
+    return Strength(metric, metric_range(metric, plan.rules), *figures, plan.active)
 
 
 def shares_by_table(plan: Plan, outcomes: Outcomes, metric: str) -> Floats:
     """Return each bot's mean result at each table, scaled from 0, the worst, to 1, the best."""
-    worst, best = ends_of(metric, plan.rules)
+    worst, best = metric_range(metric, plan.rules)
     values = _linearised_points(outcomes) if metric == "points" else outcomes.metric(metric)
     return outcomes.sum_by_table((values - worst) / (best - worst)) / GAMES_PER_TABLE
 

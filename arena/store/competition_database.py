@@ -15,17 +15,18 @@ from typing import Any, Literal, Self, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from arena.common import times
 from arena.common.disk import is_clutter, writing
 from arena.common.errors import HostError, InputError, later_release_error
 from arena.store import locking
 from arena.store.decoding import Decoder, Unknown
-from arena.store.folder import RESULTS, SITE
 from arena.store.legacy.competition_database import JSON_BY_TABLE
-from arena.store.plan import StoredStruct, now
+from arena.store.plan import StoredStruct
+from arena.store.run_folder import RESULTS, SITE
 
 FILE = "site.sqlite"
 FORMAT = 1
-SESSIONS_EACH = 20
+MAX_SESSIONS_PER_PERSON = 20
 _WAIT_S = 30
 
 State = Literal[
@@ -186,10 +187,10 @@ class CompetitionDatabase:
     def person(self, number: int) -> Person:
         return self._select(Person, "WHERE id = ?", number)[0]
 
-    def holder_of_link(self, digest: str) -> Person | None:
+    def find_by_link(self, digest: str) -> Person | None:
         return next(iter(self._select(Person, "WHERE link = ?", digest)), None)
 
-    def holder_of_session(self, digest: str, time: float) -> Person | None:
+    def find_by_session(self, digest: str, time: float) -> Person | None:
         where = "WHERE id = (SELECT person FROM sessions WHERE hash = ? AND ends > ?)"
         return next(iter(self._select(Person, where, digest, time)), None)
 
@@ -197,7 +198,9 @@ class CompetitionDatabase:
         """Store a session, and end the person's oldest if they have too many."""
         self._execute("REPLACE INTO sessions VALUES (?,?,?)", digest, person.id, ends)
         oldest = "SELECT hash FROM sessions WHERE person = ? ORDER BY ends DESC LIMIT -1 OFFSET ?"
-        self._execute(f"DELETE FROM sessions WHERE hash IN ({oldest})", person.id, SESSIONS_EACH)
+        self._execute(
+            f"DELETE FROM sessions WHERE hash IN ({oldest})", person.id, MAX_SESSIONS_PER_PERSON
+        )
 
     def end_session(self, digest: str) -> None:
         self._execute("DELETE FROM sessions WHERE hash = ?", digest)
@@ -216,31 +219,31 @@ class CompetitionDatabase:
     def uploads_of(self, person: int) -> list[Upload]:
         return self._select(Upload, "WHERE person = ? ORDER BY id", person)
 
-    def move(self, upload: Upload, state: State) -> bool:
+    def set_state(self, upload: Upload, state: State) -> bool:
         """Set the upload's state, unless it has changed since it was read, as by a withdrawal."""
         with self.transaction():
             if unchanged := self.upload(upload.id) == upload:
                 self.put(replace(upload, state=state))
         return unchanged
 
-    def files_of(self, upload: Upload) -> Path:
+    def upload_folder(self, upload: Upload) -> Path:
         return self.folder / "uploads" / upload.folder / "files"
 
-    def packed(self, upload: Upload) -> Path:
+    def packed_path(self, upload: Upload) -> Path:
         """Return the path of the zip that was checked. It exists if the upload passed."""
-        return self.files_of(upload).with_name("entry.zip")
+        return self.upload_folder(upload).with_name("entry.zip")
 
     def withdrawn_entry(self, person: Person) -> Path:
         """Return the folder in which this person's entry is kept while they are withdrawn."""
         return self.folder / "withdrawn" / str(person.id)
 
-    def check_of(self, upload: Upload) -> dict[str, Any] | None:
+    def get_check(self, upload: Upload) -> dict[str, Any] | None:
         """Return the upload's check, as `arena check --json` gives it for one bot."""
         rows = self._execute("SELECT json FROM checks WHERE upload = ?", upload.id)
         known = rows and upload.state not in UNCHECKED
         return msgspec.json.decode(rows[0][0], type=dict[str, Any]) if known else None
 
-    def keep_check(self, upload: Upload, check: dict[str, Any]) -> None:
+    def set_check(self, upload: Upload, check: dict[str, Any]) -> None:
         self._execute("REPLACE INTO checks VALUES (?,?)", upload.id, msgspec.json.encode(check))
 
     def finals(self) -> list[FinalRequest]:
@@ -255,13 +258,13 @@ class CompetitionDatabase:
         return self.competition / RESULTS / (final.run if final else self.get_value("run"))
 
     def record(self, who: str, what: str, whom: str = "") -> None:
-        event = msgspec.json.encode(Event(now(), who, what, whom)).decode()
+        event = msgspec.json.encode(Event(times.now().isoformat(), who, what, whom)).decode()
         self._execute("INSERT INTO events VALUES (NULL,?)", event)
 
     def record_once_a_minute(self, who: str, what: str) -> None:
         """Record an event that anybody with a link can repeat, at most once a minute."""
         known = [(each.at[:16], each.what) for each in self.events(10, about=who)]
-        if (now()[:16], what) not in known:
+        if (times.now().isoformat()[:16], what) not in known:
             self.record(who, what)
 
     def events(self, limit: int = -1, about: str = "") -> list[Event]:
@@ -273,7 +276,7 @@ class CompetitionDatabase:
         rows = self._execute("SELECT text FROM memos WHERE topic = ?", key)
         return rows[0][0] if rows else ""
 
-    def keep_memo(self, key: str, text: str) -> None:
+    def set_value(self, key: str, text: str) -> None:
         if text != self.get_value(key):
             self._execute("REPLACE INTO memos VALUES (?,?)", key, text)
 
@@ -294,6 +297,6 @@ class CompetitionDatabase:
         except Unknown:
             raise later_release_error(self.folder) from None
         except (sqlite3.Error, msgspec.DecodeError) as error:
-            raise locking.failure(self._path, error) or HostError(
+            raise locking.explain_error(self._path, error) or HostError(
                 f"{self._path} is damaged ({error}). Restore it from a backup."
             ) from None

@@ -40,12 +40,12 @@ class _Header(msgspec.Struct):
     format: int
 
 
-def from_file(
-    path: Path, kind: type[_Stored], codec: Any, *, newest: int, most_bytes: int, damaged: str
+def decode_file(
+    path: Path, kind: type[_Stored], codec: Any, *, newest: int, max_bytes: int, damaged: str
 ) -> _Stored:
     """Decode a file that has a `format` field. `damaged` is the error's text after the path."""
     with path.open("rb") as file:
-        data = file.read(most_bytes)
+        data = file.read(max_bytes)
     try:
         if codec.decode(data, type=_Header).format > newest:
             raise Unknown

@@ -12,15 +12,15 @@ from msgspec.structs import replace
 
 from arena.common.errors import InputError, did_you_mean
 from arena.common.limits import MB, Limits
-from arena.common.text import listing, one_line
+from arena.common.text import join_words, one_line
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
 from arena.store import legacy, validation
-from arena.store.database import RunStore, is_run
-from arena.store.decoding import from_file
+from arena.store.decoding import decode_file
 from arena.store.games import StoredGame
 from arena.store.plan import Plan, StoredStruct
+from arena.store.run_database import RunStore, is_run
 
 FILE = "games.msgpack"
 FORMAT = 2
@@ -49,7 +49,7 @@ class GamePack(StoredStruct, frozen=True):
     """The number of games that are a random sample, if not all the owner's games fit."""
 
 
-def played(plan: Plan, game: StoredGame) -> PackedGame:
+def pack_game(plan: Plan, game: StoredGame) -> PackedGame:
     a, b, c, d = (plan.bots[bot].name for bot in game.bots)
     seed = plan.stage_of(game.block).seed
     w, x, y, z = (shuffle.bot_seed(seed, game.block, seat) for seat in range(4))
@@ -61,7 +61,7 @@ def find(folder: Path, number: int) -> tuple[GamePack, PackedGame]:
     if not is_feedback(folder):
         with RunStore(folder) as store:
             plan, stored = store.plan, store.game(number)
-        game = played(plan, stored)
+        game = pack_game(plan, stored)
         options = {plan.bots[bot].name: plan.bots[bot].options for bot in stored.bots}
         return GamePack(plan.name, plan.rules, plan.limits, options, (game,)), game
     pack = _read(folder)
@@ -71,7 +71,7 @@ def find(folder: Path, number: int) -> tuple[GamePack, PackedGame]:
     raise InputError(f"{folder} holds no game {number}. Its games.csv lists its games.")
 
 
-def all_in(folder: Path, bot: str | None) -> Iterator[tuple[Rules, PackedGame, dict[str, Any]]]:
+def read_games(folder: Path, bot: str | None) -> Iterator[tuple[Rules, PackedGame, dict[str, Any]]]:
     """Yield the games of a run's folder or a feedback folder, or only those that `bot` is in.
 
     Each comes with what only a run knows: its `block`, and after an update `stage` and `versions`.
@@ -87,7 +87,7 @@ def all_in(folder: Path, bot: str | None) -> Iterator[tuple[Rules, PackedGame, d
         plan = store.plan
         _require_bot(bot, {each.name for each in plan.bots}, folder)
         for stored in store.games():
-            if bot in (None, *(game := played(plan, stored)).names):
+            if bot in (None, *(game := pack_game(plan, stored)).names):
                 extra: dict[str, Any] = {"block": stored.block}
                 if plan.is_updated:
                     extra["stage"] = plan.stage_of(stored.block).number
@@ -95,14 +95,14 @@ def all_in(folder: Path, bot: str | None) -> Iterator[tuple[Rules, PackedGame, d
                 yield plan.rules, game, extra
 
 
-def owner_of(folder: Path) -> str | None:
+def find_owner(folder: Path) -> str | None:
     """Return the name of the entrant whose feedback folder this is, or None for a run."""
     return _read(folder).owner if is_feedback(folder) else None
 
 
 def _require_bot(bot: str | None, names: set[str], folder: Path) -> None:
     if bot is not None and bot not in names:
-        hint = did_you_mean(bot, names) or f" Its bots are {listing(sorted(names), 12)}."
+        hint = did_you_mean(bot, names) or f" Its bots are {join_words(sorted(names), 12)}."
         raise InputError(f"{folder} has no bot `{one_line(bot)}`.{one_line(hint, 1200)}")
 
 
@@ -114,6 +114,6 @@ def _read(folder: Path) -> GamePack:
     validation.check_folder(folder)
     damaged = f"is damaged, or over the limit of {MAX_BYTES // MB} MB. Ask for it again."
     path, codec = folder / FILE, msgspec.msgpack
-    pack = from_file(path, GamePack, codec, newest=FORMAT, most_bytes=MAX_BYTES, damaged=damaged)
+    pack = decode_file(path, GamePack, codec, newest=FORMAT, max_bytes=MAX_BYTES, damaged=damaged)
     games = (replace(game, record=legacy.migrate_record(game.record)) for game in pack.games)
     return replace(pack, games=tuple(games))

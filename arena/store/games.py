@@ -37,7 +37,7 @@ class ThinkTimes(StoredStruct, frozen=True, array_like=True):
     longest_us: int
 
     @classmethod
-    def of(cls, times_s: Sequence[float]) -> "ThinkTimes":
+    def from_seconds(cls, times_s: Sequence[float]) -> "ThinkTimes":
         buckets = Counter(map(_bucket_of, times_s))
         return cls(dict(buckets), round(1e6 * sum(times_s)), round(1e6 * max(times_s, default=0)))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from arena.common import disk
-from arena.store.decoding import from_file
+from arena.store.decoding import decode_file
 from arena.store.plan import HandIn, StoredStruct
 
 FOLDER = ".labels"
@@ -45,20 +45,20 @@ def path_of(entry: Path) -> Path:
     return entry.parent / FOLDER / f"{entry.name}.json"
 
 
-def of(entry: Path) -> Label | None:
+def read(entry: Path) -> Label | None:
     path = path_of(entry)
     if not os.path.isfile(path):
         return None
     damaged = f"is damaged. Delete it and {entry.name}, and file that hand-in again."
-    return from_file(
-        path, Label, msgspec.json, newest=FORMAT, most_bytes=_MAX_BYTES, damaged=damaged
+    return decode_file(
+        path, Label, msgspec.json, newest=FORMAT, max_bytes=_MAX_BYTES, damaged=damaged
     )
 
 
-def all_in(folder: Path) -> dict[Path, Label]:
+def read_all(folder: Path) -> dict[Path, Label]:
     """Return the label of each entry in this folder, also of entries that were taken out."""
     entries = (folder / path.stem for path in sorted((folder / FOLDER).glob("[!.]*.json")))
-    return {entry: label for entry in entries if not _is_copy(entry) and (label := of(entry))}
+    return {entry: label for entry in entries if not _is_copy(entry) and (label := read(entry))}
 
 
 def _is_copy(entry: Path) -> bool:

@@ -91,7 +91,7 @@ def uri(path: Path, query: str) -> str:
     return f"file:{quote(os.fsencode(path.absolute()), safe='')}?{query}"
 
 
-def failure(path: Path, error: Exception) -> HostError | None:
+def explain_error(path: Path, error: Exception) -> HostError | None:
     """Explain an SQLite error that is the machine's fault. Return None if it is the file's."""
     name = getattr(error, "sqlite_errorname", "")
     maybe_full = name.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN"))

@@ -12,7 +12,6 @@ import msgspec
 from msgspec.structs import replace
 
 from arena import __version__
-from arena.common import times
 from arena.common.faults import with_output
 from arena.common.limits import Limits
 from arena.hearts import shuffle
@@ -20,13 +19,10 @@ from arena.hearts.rules import Rules
 
 STORE_FILE = "run.sqlite"
 Audience = Literal["full", "public", "anonymous"]
+ESTIMATOR = 5
+"""The number of today's statistical method. `arena.stats.legacy` has the earlier ones."""
 GAMES_PER_TABLE = 4
 """The same four bots play a block's shuffles so often, in games that are numbered in a row."""
-
-
-def now() -> str:
-    """As times are stored: ISO 8601, with the zone."""
-    return times.now().isoformat()
 
 
 class StoredStruct(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -73,11 +69,13 @@ class BotVersion(StoredStruct, frozen=True):
     wheel_digests: tuple[str, ...] = ()
     """A digest of the index's files for each of `packages`. Earlier runs have none."""
 
-    def skipped(self, reason: str, output: str = "", hosts: bool = False) -> "SkippedEntry":
+    def as_skipped(
+        self, reason: str, output: str = "", machine_fault: bool = False
+    ) -> "SkippedEntry":
         details = self.author, self.hand_in, self.options
-        return SkippedEntry(self.name, self.hash, reason, output, hosts, *details)
+        return SkippedEntry(self.name, self.hash, reason, output, machine_fault, *details)
 
-    def log_of(self, forfeited_game: int) -> str:
+    def log_path(self, forfeited_game: int) -> str:
         """Return the path of a forfeited game's log, relative to the run's folder."""
         return f"logs/{self.folder}/game-{forfeited_game}.log"
 
@@ -97,7 +95,7 @@ class SkippedEntry(StoredStruct, frozen=True):
     reason: str
     output: str = ""
     """The end of what the bot or its build printed."""
-    hosts: bool = msgspec.field(default=False, name="hosts")
+    machine_fault: bool = msgspec.field(default=False, name="hosts")
     """Whether the machine lacked something, such as a compiler."""
     author: str = ""
     hand_in: HandIn = HandIn()
@@ -180,7 +178,7 @@ class Plan(StoredStruct, frozen=True, dict=True):
     """The rankings that were planned before, each changed after results could be seen."""
     version: str = __version__
     shuffle_method: int = shuffle.METHOD
-    estimator: int = 1
+    estimator: int = ESTIMATOR
     """The number of the method by which the release that played the run computed its figures."""
     unsandboxed: str = ""
     """The reason why games were played with no sandbox, if any were."""
@@ -203,7 +201,7 @@ class Plan(StoredStruct, frozen=True, dict=True):
     pseudonyms: dict[str, str] = {}
     """Each bot's name on an anonymous page, by its real name."""
 
-    def played_under(self, status: SandboxStatus) -> "Plan":
+    def with_sandbox_status(self, status: SandboxStatus) -> "Plan":
         """Record one more machine's sandbox. A guard counts only if it held on every machine."""
         return replace(
             self,
@@ -232,18 +230,20 @@ class Plan(StoredStruct, frozen=True, dict=True):
         return range(opponents[0], opponents[-1] + 1) if opponents else range(0)
 
     @cached_property
-    def void(self) -> frozenset[int]:
+    def removed(self) -> frozenset[int]:
         """The indices of the versions that were withdrawn and have not been restored."""
-        void: set[int] = set()
+        removed: set[int] = set()
         for stage in self.stages:
-            void.difference_update(stage.restored)
-            void.update(stage.withdrawn)
-        return frozenset(void)
+            removed.difference_update(stage.restored)
+            removed.update(stage.withdrawn)
+        return frozenset(removed)
 
     @cached_property
     def restorable(self) -> list[int]:
         """The indices of the removed versions that were active until then, latest first."""
-        return sorted(self.void.difference(*(each.retired for each in self.stages)), reverse=True)
+        return sorted(
+            self.removed.difference(*(each.retired for each in self.stages)), reverse=True
+        )
 
     def withdrawn_with(self, bot: int) -> list[int]:
         """List a removed version and the other versions of its bot that were removed with it."""
@@ -253,7 +253,7 @@ class Plan(StoredStruct, frozen=True, dict=True):
     @cached_property
     def active(self) -> list[int]:
         """The indices of the versions that are in the standings."""
-        gone = self.void.union(*(stage.retired for stage in self.stages))
+        gone = self.removed.union(*(stage.retired for stage in self.stages))
         return [n for n, bot in enumerate(self.bots) if bot.ranked and n not in gone]
 
     @property
@@ -302,7 +302,7 @@ class Plan(StoredStruct, frozen=True, dict=True):
         """The games that have an id but are not played."""
         return [range(*games) for stage in self.stages for games in stage.called_off]
 
-    def holds(self, game: int) -> bool:
+    def has_game(self, game: int) -> bool:
         return game <= self.last_game and not any(game in games for games in self.called_off)
 
     @cached_property

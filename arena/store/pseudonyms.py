@@ -15,7 +15,7 @@ Koala Lemur Lynx Marten Moose Newt Ocelot Otter Panda Puffin Quail Raven Seal St
 Walrus Wren Zebra""".split()
 
 
-def drawn(plan: Plan) -> Plan:
+def assign(plan: Plan) -> Plan:
     """Give each bot a pseudonym, if the report is anonymous. A bot keeps the one that it has."""
     missing = [name for name in plan.names if name not in plan.pseudonyms]
     if plan.report != "anonymous" or not missing:

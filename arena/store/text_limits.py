@@ -35,11 +35,11 @@ def notes_to_store(notes: Sequence[Note]) -> tuple[Note, ...]:
     return tuple(kept)
 
 
-def wordless(record: GameRecord) -> GameRecord:
+def strip_bot_text(record: GameRecord) -> GameRecord:
     return record._replace(faults=tuple(fault.redacted() for fault in record.faults), notes=())
 
 
-class Shares:
+class TextBudget:
     """The bytes that each bot's notes and fault messages may take in one file of games."""
 
     def __init__(self, max_bytes: int, size: Callable[[object], int]) -> None:

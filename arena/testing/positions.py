@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from arena.common.text import count, listing, one_line
+from arena.common.text import count, join_words, one_line
 from arena.config.api_arguments import check_arguments
 from arena.config.loading import load_rules
 from arena.config.schema import normalize_keyword
@@ -195,7 +195,7 @@ def _complete(specs: list[PositionSpec]) -> Message:
         grid, fit = history_search.search(spec, swaps) if spec.missing else _deal_hands(spec)
         if not fit.violations:
             return _play_fields(spec, grid, fit)
-    unmet = listing(list(fit.violations))
+    unmet = join_words(list(fit.violations))
     if not specs[0].missing:
         raise PositionError(f"The tricks are all given, and {unmet} says otherwise. Leave it out.")
     raise PositionError(

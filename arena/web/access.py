@@ -47,7 +47,7 @@ def authorise(context: RequestContext) -> None:
     access = routes.access if isinstance(routes, Routes) else None
     if access is Access.PROGRAM:
         secret = parse_bearer_token(request.headers.get("Authorization", ""))
-        context.person = invitations.holder_of_link(context.db, secret)
+        context.person = invitations.find_by_link(context.db, secret)
     elif context.session:
         context.person = context.state.sign_ins.authenticate(context.db, context.session)
     if access is None:

@@ -11,7 +11,7 @@ from arena.competition.site_messages import ErrorResponse
 from arena.services.site_log import log
 from arena.store.competition_database import CompetitionDatabase
 from arena.web import access, entrant_file_routes, entrant_routes, organiser_routes, public_routes
-from arena.web.app_state import Grounds
+from arena.web.app_state import AppState
 from arena.web.request_context import RequestContext, json_response, wants_json
 
 _REFUSAL_STATUS = {"closed": 403, "empty": 400, "size": 413, "rate": 429, "disk": 507}
@@ -30,7 +30,7 @@ HEADERS = {
 _FAILED = "The site has failed to do that. Try again, and tell the organiser if it goes on."
 
 
-def make(state: Grounds) -> flask.Flask:
+def create_app(state: AppState) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
     for module in (public_routes, entrant_routes, entrant_file_routes, organiser_routes):

@@ -28,7 +28,7 @@ class CurrentConfig(NamedTuple):
     """Why the file can't be used now. Its deadline and its `report` are then unknown."""
 
 
-class Grounds:
+class AppState:
     def __init__(self, competition: CompetitionFolder) -> None:
         self.competition = competition
         # Cookies ignore ports, and one machine may serve two competitions.

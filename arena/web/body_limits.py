@@ -25,7 +25,7 @@ from arena.competition import invitations, uploads
 from arena.store.competition_database import CompetitionDatabase
 from arena.web.access import NO_SUCH_LINK
 from arena.web.app import HEADERS
-from arena.web.app_state import Grounds
+from arena.web.app_state import AppState
 from arena.web.request_context import ARRIVED_HEADER, parse_bearer_token
 
 FORM_BYTES = 64 * 1024
@@ -71,7 +71,7 @@ class _Drain(wasyncore.dispatcher):
         self.close()
 
 
-def build_channel_class(state: Grounds, channels: dict[int, Any]) -> type[HTTPChannel]:
+def build_channel_class(state: AppState, channels: dict[int, Any]) -> type[HTTPChannel]:
     """Build waitress's class for a connection. `channels` is the server's map of open sockets."""
 
     class Parser(HTTPRequestParser):
@@ -106,7 +106,7 @@ def build_channel_class(state: Grounds, channels: dict[int, Any]) -> type[HTTPCh
                 ]
                 if not self.sender:
                     return self._refuse(403, NO_SUCH_LINK)
-                if sum(each.sender == self.sender for each in others) >= uploads.MOST_UNCHECKED:
+                if sum(each.sender == self.sender for each in others) >= uploads.MAX_UNCHECKED:
                     return self._refuse(429, _TOO_MANY)
             self._max_bytes = terms.upload_mb * MB + FORM_BYTES
             if max(self.content_length, self.body_bytes_received) > self._max_bytes:
@@ -145,12 +145,12 @@ def build_channel_class(state: Grounds, channels: dict[int, Any]) -> type[HTTPCh
     return Connection
 
 
-def _identify_sender(state: Grounds, headers: Any) -> int:
+def _identify_sender(state: AppState, headers: Any) -> int:
     """Return the person's id, 0 for a stranger, or -1 to leave the decision to the application."""
     session = parse_cookie(headers.get("COOKIE", "")).get(state.cookie_name, "")
     secret = parse_bearer_token(headers.get("AUTHORIZATION", ""))
     with suppress(ArenaError), CompetitionDatabase(state.competition.folder) as db:
-        by_link = invitations.holder_of_link(db, secret)
-        person = by_link or invitations.holder_of_session(db, session)
+        by_link = invitations.find_by_link(db, secret)
+        person = by_link or invitations.find_by_session(db, session)
         return person.id if person else 0
     return -1

@@ -12,7 +12,7 @@ from werkzeug.wrappers import Response
 
 from arena.config.competitions import CONFIG
 from arena.store.competition_database import FILE
-from arena.store.folder import SITE, WORK
+from arena.store.run_folder import SITE, WORK
 
 _PAGES = ("/", "/ladder", "/final")
 _MAX_RESPONSES = 200

@@ -85,7 +85,7 @@ def _build_row(
             row |= {k: v for k, v in grades.items() if k.startswith("vs_") and part == parts[-1]}
     row["hash"] = row.get("ladder_hash", "")
     if deadline := uploads.deadline_of(person, context.config.terms):
-        row["deadline"] = context.config.terms.on_the_clock(deadline).isoformat()
+        row["deadline"] = context.config.terms.in_deadline_zone(deadline).isoformat()
     for upload, word, _ in reversed(statuses):
         at = context.local_time(upload.at).isoformat()
         row |= {"last_upload": at, "last_result": word}

@@ -15,7 +15,7 @@ from arena.common.limits import MB
 from arena.competition.entry_store import was_handed_in
 from arena.entries.entry import name_key
 from arena.report import feedback
-from arena.report.public_view import as_seen_from, names_for_others
+from arena.report.public_view import as_seen_from, public_names
 from arena.services.snapshot import ORGANISER_ENTRANTS_URL, Part
 from arena.store import game_pack
 from arena.store.competition_database import Person, rewriting_key
@@ -52,8 +52,8 @@ def game(
             seats = [seat for seat, bot in enumerate(stored.bots) if bot in indices]
         if not seats:
             flask.abort(404, f"The bot of {owner.name} has played no game of that number.")
-        played, name = game_pack.played(plan, stored), plan.bots[indices[0]].name
-        aliases = names_for_others(plan) | {name: name}
+        played, name = game_pack.pack_game(plan, stored), plan.bots[indices[0]].name
+        aliases = public_names(plan) | {name: name}
         names = tuple(aliases[each] for each in played.names)
         visible = replace(played, names=names, record=as_seen_from(seats[0], played.record))
         return context.render_replay(store, visible, name)

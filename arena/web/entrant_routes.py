@@ -46,7 +46,7 @@ def upload_from_browser(context: RequestContext) -> flask.Response:
 @api.get("/me")
 def account(context: RequestContext) -> flask.Response:
     """Say whether an upload would be taken. A refusal is recorded, as the client then stops."""
-    terms, refusal = context.config.terms, context.account(context.member).obstacle()
+    terms, refusal = context.config.terms, context.account(context.member).find_refusal()
     if refusal:
         uploads.record_refusal(context.db, context.member, str(refusal))
     limit = terms.upload_mb * MB, uploads.too_large_message(terms)
@@ -62,7 +62,7 @@ def upload_from_program(context: RequestContext) -> flask.Response:
 @api.get("/uploads/<int:number>")
 def describe_upload(context: RequestContext, number: int, code: int = 200) -> flask.Response:
     upload, _, message = upload_status.load(context, context.member, number)
-    check = None if upload.state == "withdrawn" else context.db.check_of(upload)
+    check = None if upload.state == "withdrawn" else context.db.get_check(upload)
     at = times.format_with_offset(context.local_time(upload.at))
     done = upload.state not in UNCHECKED
     return json_response(UploadResponse(number, at, done, message, check), code)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import flask
 
 from arena.common.errors import InputError
-from arena.common.text import listing, spreadsheet_csv
+from arena.common.text import join_words, spreadsheet_csv
 from arena.competition import organiser_actions, uploads
 from arena.config.schema import parse_integer
 from arena.services.roles import WARNINGS_KEY, Role
@@ -131,7 +131,7 @@ def _list_problems(context: RequestContext) -> Iterator[tuple[str, str]]:
             f"Free some space on the disk of {db.competition}, but not in that folder.",
         )
     if failed := uploads.find_machine_faults(db):
-        names = listing([db.person(upload.person).name for upload in failed], 20)
+        names = join_words([db.person(upload.person).name for upload in failed], 20)
         yield (
             "This machine lacks something that some uploads need, so they do not play",
             f"They are from {names}, whose pages have the cause. They are checked again every ten "

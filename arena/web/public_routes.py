@@ -16,11 +16,11 @@ from arena.report.public_view import PublicRun
 from arena.services.snapshot import Part, bot_url, report_path
 from arena.stats.standings import POINTS_COLUMNS
 from arena.store import game_pack
-from arena.store.database import is_run
+from arena.store.run_database import is_run
 from arena.web.access import NO_SUCH_LINK, PART, Access, Routes
 from arena.web.request_context import TEMPLATES, RequestContext, download, redirect
 
-NO_STANDINGS = (
+STANDINGS_HEADER = (
     "rank,bot,games,score,score_low,score_high,rank_low,rank_high,rating,win_rate,win_rate_low,"
     "win_rate_high,mean_place,points_per_deal,forfeits"
 )
@@ -49,7 +49,7 @@ def standings_page(context: RequestContext, part: Part | None = None) -> flask.R
 @public.get(f"/{PART}/standings.csv")
 def standings_csv(context: RequestContext, part: Part | None = None) -> flask.Response:
     snapshot = context.snapshot_or_503(part or _front_page_part(context))
-    header = ",".join([NO_STANDINGS, *POINTS_COLUMNS * (context.config.rank_by == "points")])
+    header = ",".join([STANDINGS_HEADER, *POINTS_COLUMNS * (context.config.rank_by == "points")])
     text = snapshot.standings_csv if snapshot else header + "\n"
     return download(text, "text/csv", "standings.csv")
 
@@ -80,7 +80,7 @@ def game(context: RequestContext, part: Part, number: int) -> flask.Response:
     with context.open_run(part) as store:
         run = PublicRun(store)
         try:
-            played = game_pack.played(run.plan, run.game(min(number, 2**31)))
+            played = game_pack.pack_game(run.plan, run.game(min(number, 2**31)))
         except InputError:
             flask.abort(404, "That game has not been played.")
         return context.render_replay(store, played)
@@ -143,7 +143,7 @@ def style_or_script(context: RequestContext, suffix: str) -> flask.Response:
 @public.get(f"{invitations.JOIN}<secret>")
 def sign_in(context: RequestContext, secret: str) -> flask.Response:
     """Set the cookie and redirect, so that the secret stays in no page and no address bar."""
-    if not (person := invitations.holder_of_link(context.db, secret)):
+    if not (person := invitations.find_by_link(context.db, secret)):
         flask.abort(403, NO_SUCH_LINK)
     if flask.request.method == "HEAD":
         return flask.Response(status=204)

@@ -19,9 +19,9 @@ from arena.report.html import page
 from arena.services import snapshot
 from arena.services.snapshot import PARTS, EntrantResults, Part, RunSnapshot
 from arena.store.competition_database import CompetitionDatabase, FinalRequest, Person
-from arena.store.database import RunStore, is_run
 from arena.store.game_pack import PackedGame
-from arena.web.app_state import Grounds
+from arena.store.run_database import RunStore, is_run
+from arena.web.app_state import AppState
 
 TEMPLATES = Path(__file__).with_name("templates")
 ARRIVED_HEADER = "ARENA_ARRIVED"
@@ -31,7 +31,7 @@ _NOT_RENDERED = "The results are being worked out. Try again in a few seconds."
 
 
 class RequestContext:
-    def __init__(self, state: Grounds, db: CompetitionDatabase) -> None:
+    def __init__(self, state: AppState, db: CompetitionDatabase) -> None:
         self.state, self.db = state, db
         self.config, self.config_error = state.current_config()
         self.session = flask.request.cookies.get(state.cookie_name, "")
@@ -125,7 +125,7 @@ class RequestContext:
 
     def local_time(self, stored: str) -> datetime:
         """Convert a stored time to the deadline's zone."""
-        return self.config.terms.on_the_clock(datetime.fromisoformat(stored))
+        return self.config.terms.in_deadline_zone(datetime.fromisoformat(stored))
 
     def format_time(self, stored: str) -> str:
         return times.to_text(self.local_time(stored))
@@ -150,7 +150,7 @@ class RequestContext:
 
     def render_replay(self, store: RunStore, game: PackedGame, own_bot: str = "") -> flask.Response:
         """Render a game's viewer. `own_bot` is the bot whose notes and messages the game has."""
-        viewer = page.for_viewer(game, store.plan.rules)
+        viewer = page.viewer_context(game, store.plan.rules)
         return self.render("replay.html", own_bot=own_bot, **viewer)
 
 

@@ -20,14 +20,14 @@ from arena.competition.folder import CompetitionFolder
 from arena.competition.site_client import is_this_machine
 from arena.config.settings import MAX_UPLOAD_MB
 from arena.host.os import raise_fd_limit
-from arena.runs import runner
+from arena.runs import executors
 from arena.services import site_log
 from arena.services.supervisor import Supervisor
 from arena.store import locking
 from arena.store.competition_database import CompetitionDatabase
-from arena.store.folder import SITE
+from arena.store.run_folder import SITE
 from arena.web import app, body_limits
-from arena.web.app_state import Grounds
+from arena.web.app_state import AppState
 from arena.web.cache import cache_pages
 
 CONNECTIONS = 1000
@@ -45,16 +45,16 @@ def serve(
     competition = CompetitionFolder(Path(os.path.abspath(folder)), workers, cluster)
     # A connection may have a file for its request and one for its answer.
     connections = min(CONNECTIONS, raise_fd_limit() // 4)
-    config = competition.make_ready(progress)
+    config = competition.prepare(progress)
     if cluster:
-        runner.try_cluster(cluster)
+        executors.check_cluster(cluster)
     with _lock_site(competition), _listen(host, port) as listener:
         site_log.configure()
-        state = Grounds(competition)
+        state = AppState(competition)
         state.current_config()
         channels: dict[int, Any] = {}
         server = create_server(
-            cache_pages(app.make(state), state.cache, competition.folder), channels,
+            cache_pages(app.create_app(state), state.cache, competition.folder), channels,
             sockets=[listener], threads=_THREADS, ident="arena",
             connection_limit=connections, asyncore_use_poll=True, recv_bytes=64 * 1024,
             max_request_body_size=2 * MAX_UPLOAD_MB * MB, max_request_header_size=32 * 1024,

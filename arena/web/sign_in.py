@@ -32,7 +32,7 @@ class SignIns:
         """Return whose cookie this is, and start their session if it is the first use."""
         secret, until = self._pending.get(session, ("", 0.0))
         if not secret or time.monotonic() > until:
-            return invitations.holder_of_session(db, session)
+            return invitations.find_by_session(db, session)
         try:
             return invitations.begin_session(db, secret, session)
         finally:

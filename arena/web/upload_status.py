@@ -76,5 +76,5 @@ def load(context: RequestContext, person: Person, number: int) -> UploadStatus:
 
 
 def load_check(context: RequestContext, upload: Upload) -> CheckResult | None:
-    data = context.db.check_of(upload)
+    data = context.db.get_check(upload)
     return CheckResult.from_data(data) if data else None

@@ -64,7 +64,7 @@ def _play(setup: Setup, cache: PlayerCache, scheduled: ScheduledGame) -> Finishe
         for seat, player in enumerate(players)
         if (text := player.take_log())
     )
-    times = tuple(ThinkTimes.of(player.think_times_s) for player in players)
+    times = tuple(ThinkTimes.from_seconds(player.think_times_s) for player in players)
     encoded = encode(StoredGame(number, block, bots, record, times))
     waits_by_bot = tuple(zip(bots, waits, strict=True))
     return FinishedGame(number, block, len(forfeited), encoded, logs, waits_by_bot)

@@ -7,21 +7,16 @@ import argparse
 import gc
 import importlib
 import os
-import pkgutil
 import random
 import re
 import subprocess
 import sys
 import tempfile
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
 from crashes import harness
 from crashes.steps import STEPS
-
-import arena
-from arena.report.html import page
 
 
 def main():
@@ -34,7 +29,9 @@ def main():
         parser.error(f"there is no step {unknown.pop()}")
     if "CRASH_STATE" not in os.environ:
         return _start_with_library()
-    _import_arena()
+    importlib.import_module("preload")
+    tempfile.gettempdir()
+    gc.freeze()
     root = Path(os.environ["CRASH_STATE"]).parent
     kinds = options.kind or harness.KINDS
     failures = sum(_sweep(name, root, kinds, options.sample) for name in options.steps or STEPS)
@@ -56,20 +53,6 @@ def _start_with_library():
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
         command = [sys.executable, "-m", "crashes", *sys.argv[1:]]
         return subprocess.run(command, env=environment).returncode
-
-
-def _import_arena():
-    """Imports once what each forked command would import again."""
-    for part in ("cli", "competition", "report", "runs", "devtools"):
-        for module in pkgutil.walk_packages([f"{arena.__path__[0]}/{part}"], f"arena.{part}."):
-            with suppress(ImportError):
-                importlib.import_module(module.name)
-    importlib.import_module("arena.api")
-    templates = page.environment()
-    for name in templates.list_templates(["html"]):
-        templates.get_template(name)
-    tempfile.gettempdir()
-    gc.freeze()
 
 
 def _sweep(name, root, kinds, sample):

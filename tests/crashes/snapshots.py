@@ -10,7 +10,7 @@ import sqlite3
 import stat
 from contextlib import closing
 
-from arena.store.database import decode_game
+from arena.store.run_database import decode_game
 
 Snapshot = dict[str, object]
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?")

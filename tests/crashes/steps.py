@@ -61,7 +61,7 @@ def bot(mark):
     """Returns the source of a bot that prints at each move, so that it has a log."""
     last = "        return min(view.legal, key=rank)\n"
     printing = f"        print({mark!r}, file=sys.stderr, flush=True)\n{last}"
-    return "import sys\n" + create.example().replace(last, printing)
+    return "import sys\n" + create.read_example().replace(last, printing)
 
 
 def command(line, *preparations, **more):
@@ -101,7 +101,7 @@ def field(*more):
 
 def half_played():
     """Leaves the run as a kill would, once the first of its games are stored."""
-    from arena.store.database import RunStore
+    from arena.store.run_database import RunStore
 
     add = RunStore.add
 
@@ -145,8 +145,8 @@ def invite(line):
 
 def lost_links():
     printed = dict(re.findall(r"(?m)^(\w+),\S+/join/(\w+)$", Path("links.csv").read_text()))
-    with CompetitionDatabase(CUP) as desk:
-        holders = [invitations.holder_of_link(desk, secret) for secret in printed.values()]
+    with CompetitionDatabase(CUP) as db:
+        holders = [invitations.find_by_link(db, secret) for secret in printed.values()]
     names = sorted(holder.name for holder in holders if holder)
     return "" if names == ["ann", "bo"] else f"only {names} have a link that works"
 
@@ -165,51 +165,56 @@ def on_site(action, *preparations):
 
     def act():
         try:
-            supervisor.clear_leftovers(_premises())
+            supervisor.clear_leftovers(_competition_folder())
             action()
         except (ArenaError, OSError) as error:
             print(f"Error: {host_error(error) if isinstance(error, OSError) else error}")
             sys.exit(1)
 
     config = partial(competition, CONFIG.replace("sandbox: off\n", ""))
-    start = [config, INVITE, "invite cup --organiser", lambda: _premises().make_ready(Progress())]
+    start = [
+        config,
+        INVITE,
+        "invite cup --organiser",
+        lambda: _competition_folder().prepare(Progress()),
+    ]
     return Step(partial(_all, [*start, *preparations]), act)
 
 
-def _premises():
+def _competition_folder():
     return CompetitionFolder(CUP.absolute(), 1)
 
 
 def upload(version=1):
-    data, terms = bot(f"ann {version}").encode(), _premises().config().terms
-    with CompetitionDatabase(CUP) as desk:
+    data, terms = bot(f"ann {version}").encode(), _competition_folder().config().terms
+    with CompetitionDatabase(CUP) as db:
         sent = uploads.SentFile("bot.py", io.BytesIO(data), len(data))
-        uploads.accept(desk, terms, desk.person(1), [sent], times.now())
+        uploads.accept(db, terms, db.person(1), [sent], times.now())
 
 
 def check():
-    with CompetitionDatabase(CUP) as desk:
-        unchecked = desk.uploads("waiting", "checking")
+    with CompetitionDatabase(CUP) as db:
+        unchecked = db.uploads("waiting", "checking")
         for each in unchecked:
-            desk.move(each, "checking")
+            db.set_state(each, "checking")
     for each in unchecked:
-        upload_check.vet(_premises(), each.id, Progress())
+        upload_check.check_upload(_competition_folder(), each.id, Progress())
 
 
 def file():
-    with CompetitionDatabase(CUP) as desk, entry_store.opened(CUP) as drawer:
-        sync_uploads.bring_up_to_date(desk, drawer)
+    with CompetitionDatabase(CUP) as db, entry_store.open_entry_store(CUP) as store:
+        sync_uploads.sync(db, store)
 
 
 def withdraw():
-    with CompetitionDatabase(CUP) as desk:
-        organiser_actions.withdraw(desk, desk.person(3), 1)
+    with CompetitionDatabase(CUP) as db:
+        organiser_actions.withdraw(db, db.person(3), 1)
     file()
 
 
 def readmit():
-    with CompetitionDatabase(CUP) as desk:
-        organiser_actions.readmit(desk, desk.person(3), 1)
+    with CompetitionDatabase(CUP) as db:
+        organiser_actions.readmit(db, db.person(3), 1)
     file()
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import zoo
-from helpers import Heard, write
+from helpers import RecordingProgress, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from zoo import PACKERS, tarred, zipped
@@ -61,14 +61,14 @@ def test_any_export_is_filed_within_the_entries_once_a_person_or_refused(members
         write(cup / "config.yaml", "bots: [entries/*]")
         source = write(Path(folder, "a.zip"), (zoo.tarred if as_tar else zoo.zipped)(members))
         try:
-            rows = import_class(source, cup, False, Heard()).rows
+            rows = import_class(source, cup, False, RecordingProgress()).rows
         finally:
             for path in Path(folder).rglob("*"):
                 inside = path.is_relative_to(cup / "entries") and not path.is_symlink()
                 assert inside or path in (source, cup, *cup.parents, cup / "config.yaml")
         try:
             bots = loading.load(cup / "config.yaml").line_up.bots
-            again = import_class(source, cup, False, Heard()).rows
+            again = import_class(source, cup, False, RecordingProgress()).rows
         except InputError as error:
             pytest.fail(str(error))
         assert sorted(each.name for each in bots) == sorted(row.label.name for row in rows)

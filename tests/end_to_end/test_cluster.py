@@ -15,7 +15,7 @@ import zoo
 from helpers import (
     ARENA,
     ROOT,
-    Heard,
+    RecordingProgress,
     cli,
     csv_files,
     needs,
@@ -109,7 +109,7 @@ def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, 
     index.wheel("perch", "2.0")
     own = {"XDG_CACHE_HOME": str(home / "far-cache"), "UV_DEFAULT_INDEX": ""}
     with scheduler(home / "scheduler") as (address, _), worker(home / "far", address, **own):
-        result = api.run("cup.yaml", games=24, cluster=address, progress=Heard())
+        result = api.run("cup.yaml", games=24, cluster=address, progress=RecordingProgress())
     assert (len(result.games), result.faults.empty) == (4 * 24, True)
     (unpacked,) = home.glob("far-cache/**/wheels/perch*")
     assert unpacked.name.startswith("perch==1.0-")
@@ -220,7 +220,7 @@ def test_a_run_resumes_locally_when_its_scheduler_has_died(local, home):
 def test_no_worker_is_blamed_when_the_scheduler_dies_as_a_result_is_fetched(home, monkeypatch):
     import distributed
 
-    fetch, heard = distributed.Future.result, Heard()
+    fetch, heard = distributed.Future.result, RecordingProgress()
     with scheduler(home / "scheduler") as (address, process), worker(home / "one", address):
 
         def kill_and_fetch(future, *patience):
@@ -269,9 +269,11 @@ def test_a_worker_with_other_built_in_bots_plays_the_runs_own(home):
     moon = other / "bots/moon_bot.py"
     moon.write_text(moon.read_text().replace("return duck(view)", "return view.legal[0]"))
     write("cup.yaml", "bots: [random]\nformat: gauntlet\nfield: [duck, moon, heuristic]\nseed: 5")
-    here = api.run("cup.yaml", out="here", games=24, workers=1, progress=Heard())
+    here = api.run("cup.yaml", out="here", games=24, workers=1, progress=RecordingProgress())
     with scheduler(home / "s") as (address, _), worker(home / "w", address, PYTHONPATH=str(other)):
-        there = api.run("cup.yaml", out="there", games=24, cluster=address, progress=Heard())
+        there = api.run(
+            "cup.yaml", out="there", games=24, cluster=address, progress=RecordingProgress()
+        )
     assert list(there.records()) == list(here.records())
 
 
@@ -293,7 +295,7 @@ def test_a_scheduler_that_hangs_ends_the_run(home, monkeypatch):
     monkeypatch.setattr(cluster, "_SCHEDULER_TIMEOUT_S", 0.5)
     with scheduler(home / "scheduler") as (address, process):
 
-        class Suspending(Heard):
+        class Suspending(RecordingProgress):
             def say(self, text):
                 if text.startswith("Waiting for a worker"):
                     psutil.Process(process.pid).suspend()

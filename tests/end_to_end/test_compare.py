@@ -10,7 +10,7 @@ from helpers import ARENA, cli, csv_files, wait_for, write
 
 from arena import api
 from arena.common.errors import InputError
-from arena.store.database import is_run
+from arena.store.run_database import is_run
 from benchmarks import pairing
 
 
@@ -135,7 +135,7 @@ def test_a_comparison_resumes_only_as_it_began_and_advises_only_its_own_flags(ho
 def test_a_comparison_that_cannot_begin_leaves_the_users_folder_and_offers_no_skipping(home):
     Path("mine").mkdir()
     said = cli("compare", write("bad.py", "("), "duck", "--out", "mine", code=2).stderr
-    assert "1 bot can't play. Mend it.\n" in said
+    assert "1 bot can't play. Fix it.\n" in said
     assert list(Path("mine").iterdir()) == []
 
 

@@ -8,7 +8,7 @@ from helpers import cli, write
 from arena import api
 from arena.report.formatting import span
 from arena.runs.kinds import kind_of
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 
 
 def test_a_comparison_that_ends_between_looks_gets_the_verdict_of_its_interval(home):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import zoo
-from helpers import Heard, cli, write
+from helpers import RecordingProgress, cli, write
 
 from arena import api
 from arena.competition.folder import CompetitionFolder
@@ -23,7 +23,7 @@ def make(folder):
 
 
 def run(config, **options):
-    return api.run(config, workers=1, progress=Heard(), **options)
+    return api.run(config, workers=1, progress=RecordingProgress(), **options)
 
 
 def runs():
@@ -59,12 +59,12 @@ def test_a_run_that_began_beside_the_competition_goes_on_and_is_no_other_competi
     assert runs() == ["next/results/cup", "results/cup"]
     write("cup/config.yaml", CONFIG.replace("off", "required"))
     with pytest.raises(api.InputError, match=r"run is in results/cup\. Move that folder to"):
-        CompetitionFolder(home / "cup").make_ready(Heard())
+        CompetitionFolder(home / "cup").prepare(RecordingProgress())
 
 
 def test_a_comparison_of_entries_resumes_under_the_rules_that_it_began_with(home):
     make("cup")
-    options = {"out": "pair", "max_games": 8, "workers": 1, "progress": Heard()}
+    options = {"out": "pair", "max_games": 8, "workers": 1, "progress": RecordingProgress()}
     api.compare("cup/entries/a.py", "duck", **options)
     write("cup/config.yaml", CONFIG.replace("target: 1", "target: 2"))
     assert api.compare("cup/entries/a.py", "duck", resume=True, **options).games_played == 8
@@ -113,4 +113,4 @@ def test_an_entry_runs_without_a_sandbox_if_it_is_trusted_or_is_ones_own(without
 def test_a_broken_bot_in_a_field_is_called_by_its_own_name(home):
     write("owl.py", "raise SystemExit('no brain')")
     with pytest.raises(api.InputError, match=r"(?m)^owl \(field-2\): "):
-        api.compare("duck", "moon", field=["duck", "owl.py", "duck"], progress=Heard())
+        api.compare("duck", "moon", field=["duck", "owl.py", "duck"], progress=RecordingProgress())

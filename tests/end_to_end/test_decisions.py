@@ -11,7 +11,7 @@ from helpers import cli, edit_store, unpack, write
 from arena import api
 from arena.common.errors import InputError
 from arena.sdk import PlayView
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 from arena.testing import ready
 
 # Its notes are checksums of each request and its choice. With an option, it forfeits in deal 2.

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import HOUSE, Heard, run, unpack, write
+from helpers import HOUSE, RecordingProgress, run, unpack, write
 from msgspec.structs import replace
 
 from arena import api
@@ -16,9 +16,9 @@ from arena.host import admission
 from arena.host.workspace import Workspace
 from arena.runs.verify import verify
 from arena.scheduling import stages
-from arena.store.database import RunStore, decode_game
 from arena.store.games import ScheduledGame
 from arena.store.plan import Plan
+from arena.store.run_database import RunStore, decode_game
 from arena.workers.pool import Pool, build_setup
 from arena.workers.queue import JobQueue
 
@@ -90,7 +90,9 @@ def test_a_comparison_that_began_with_earlier_built_ins_goes_on(home):
     unpack("format-2-default-field", home)
     asked = {"config": "season.yaml", "seed": "sample", "max_games": 16, "workers": 1}
     for out in ("half", "new"):
-        api.compare("duck", "heuristic", **asked, out=out, resume=True, progress=Heard())
+        api.compare(
+            "duck", "heuristic", **asked, out=out, resume=True, progress=RecordingProgress()
+        )
         assert list(api.load(out).records()) == list(api.load("whole").records())
 
 
@@ -99,8 +101,10 @@ def test_a_gauntlet_that_began_with_earlier_built_ins_takes_an_update(home):
     with RunStore(Path("season")) as store:
         before = store.plan.bots
     config = Path("season.yaml").read_text().replace("[duck,", "[duck, random,")
-    later = api.run(write("season.yaml", config), out="season", update=True, progress=Heard())
+    later = api.run(
+        write("season.yaml", config), out="season", update=True, progress=RecordingProgress()
+    )
     with RunStore(Path("season")) as store:
         assert [bot.hash for bot in store.plan.bots[:-1]] == [bot.hash for bot in before]
     assert (later.complete, len(later.faults), len(later.games)) == (True, 0, 4 * 72)
-    assert verify(later.folder, Heard()).problems == []
+    assert verify(later.folder, RecordingProgress()).problems == []

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 import zoo
-from helpers import Heard, run, unpack, write
+from helpers import RecordingProgress, run, unpack, write
 
 from arena import api
 from arena.common.errors import InputError
@@ -13,7 +13,7 @@ from arena.config import loading
 from arena.config.settings import MachineConfig
 from arena.hearts.rules import Rules
 from arena.runs import finals
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 
 ONE_DEAL = "rules: {target: 1}\n"
 SHORT = f"games_per_bot: 12\n{ONE_DEAL}"
@@ -25,7 +25,10 @@ def weak_cup(tmp_path_factory):
     zoo.save(zoo.python(), folder)
     config = "bots: [bot.py, random]\ngames_per_bot: 12\nseed: 1"
     return api.run(
-        write(folder / "cup.yaml", config), out=folder / "run", workers=1, progress=Heard()
+        write(folder / "cup.yaml", config),
+        out=folder / "run",
+        workers=1,
+        progress=RecordingProgress(),
     )
 
 
@@ -53,10 +56,12 @@ def test_a_final_of_the_first_release_goes_on_frozen_with_the_house_bots_that_it
     before = set(api.load("final").standings["bot"])
     assert "weak" not in before
     with pytest.raises(api.InputError, match=r"(?s)the bot weak is new.*--frozen"):
-        api.run("final.yaml", out="final", games=24, progress=Heard())
-    longer = api.run("final.yaml", out="final", games=24, frozen=True, workers=1, progress=Heard())
+        api.run("final.yaml", out="final", games=24, progress=RecordingProgress())
+    longer = api.run(
+        "final.yaml", out="final", games=24, frozen=True, workers=1, progress=RecordingProgress()
+    )
     assert (set(longer.standings["bot"]), longer.complete) == (before, True)
-    again = api.run("final.yaml", out="final", fresh=True, workers=1, progress=Heard())
+    again = api.run("final.yaml", out="final", fresh=True, workers=1, progress=RecordingProgress())
     assert "weak" in set(again.standings["bot"])
 
 
@@ -100,7 +105,7 @@ def test_a_final_that_has_begun_keeps_its_own_settings(weak_cup, home):
 def test_a_final_has_its_competitions_machine_and_the_sandbox_of_its_run(weak_cup, home):
     def machine(of, more=""):
         config = loading.load(write("final.yaml", f"final: {{of: {of}, top: 2}}\n{more}"))
-        return finals.with_inherited(config, Path("final"), fresh=False).execution.machine
+        return finals.inherit_settings(config, Path("final"), fresh=False).execution.machine
 
     assert machine(weak_cup.folder).sandbox == "required"
     assert machine(weak_cup.folder, "sandbox: auto").sandbox == "auto"

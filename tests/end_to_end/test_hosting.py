@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
-from helpers import Heard, cli, examples, needs, wait_for, write
+from helpers import RecordingProgress, cli, examples, needs, wait_for, write
 from sites import QUICK, Answer, Guest, Site, good
 
 from arena.common.limits import MB
@@ -114,7 +114,7 @@ def test_the_site_works_behind_nginx_and_no_secret_reaches_its_logs(home, sandbo
     site = Site("cup", f"{QUICK}upload_mb: 3\n")
     with site:
         proxy = Proxy(home / "nginx", site)
-        ((_, link),) = invitations.invite(site.folder, ["Owl"], proxy.url, Heard())
+        ((_, link),) = invitations.invite(site.folder, ["Owl"], proxy.url, RecordingProgress())
         path, secret = link.removeprefix(proxy.url), link.rpartition("/")[2]
         with proxy.running():
             joined = proxy.ask(path)
@@ -162,8 +162,8 @@ def test_the_site_works_behind_nginx_and_no_secret_reaches_its_logs(home, sandbo
             plain = f"http://127.0.0.1:{proxy.plain_port}{path}"
             refused = cli("submit", "owl", "--to", plain, code=2, env=trusting)
             assert "nowhere else" in " ".join(refused.stderr.split())
-            with site.desk() as desk:
-                assert [upload.is_good for upload in desk.uploads()] == [True]
+            with site.db() as db:
+                assert [upload.is_good for upload in db.uploads()] == [True]
 
             assert site.stop() == 0
             for mangled in (path, f"/{path}", path.upper(), f"/{secret}", f"/?to={link}"):

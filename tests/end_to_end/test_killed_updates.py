@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 import zoo
-from helpers import Heard, edit_store, processes_of, run, unpack, wait_for, write
+from helpers import RecordingProgress, edit_store, processes_of, run, unpack, wait_for, write
 
 from arena import api
 from arena.runs.verify import verify
-from arena.store.database import FORMAT, RunStore
+from arena.store.run_database import FORMAT, RunStore
 
 pytestmark = pytest.mark.slow
 
@@ -85,7 +85,9 @@ def test_kills_and_overtaking_updates_lose_no_game_and_count_none_twice(seed, ho
         now = games_in("results/cup")
         assert {number: now[number] for number in kept} == kept
         kept = now
-        assert [p for p in verify(Path("results/cup"), Heard()).problems if ".csv" not in p] == []
+        assert [
+            p for p in verify(Path("results/cup"), RecordingProgress()).problems if ".csv" not in p
+        ] == []
 
     result = run(config, update=True)
     now = games_in("results/cup")
@@ -98,7 +100,7 @@ def test_kills_and_overtaking_updates_lose_no_game_and_count_none_twice(seed, ho
     counted = active.query("counts").groupby("bot").size()
     assert result.standings.set_index("bot")["games"].to_dict() == counted.to_dict()
     assert (len(counted), counted.min() >= 48) == (5, True)
-    found = verify(result.folder, Heard())
+    found = verify(result.folder, RecordingProgress())
     assert (found.problems, found.files_checked) == ([], True)
 
 
@@ -112,10 +114,12 @@ def test_a_kill_at_any_step_of_the_migration_leaves_a_whole_run_of_one_format(ho
         killed(statement, 1, config, "round-robin")
         assert list(api.load("round-robin").records()) == before
         assert edit_store("round-robin", "PRAGMA user_version") == [(1,)]
-        assert verify(Path("round-robin"), Heard()).problems == []
+        assert verify(Path("round-robin"), RecordingProgress()).problems == []
     killed("INSERT OR IGNORE", 1, config, "round-robin")
     assert edit_store("round-robin", "PRAGMA user_version") == [(FORMAT,)]
     assert games_in("round-robin") == stored
-    result = api.run(config, out="round-robin", update=True, workers=1, progress=Heard())
+    result = api.run(
+        config, out="round-robin", update=True, workers=1, progress=RecordingProgress()
+    )
     assert (result.complete, result.games["stage"].max()) == (True, 2)
-    assert verify(result.folder, Heard()).problems == []
+    assert verify(result.folder, RecordingProgress()).problems == []

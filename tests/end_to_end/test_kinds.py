@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
-from helpers import Heard, write
+from helpers import RecordingProgress, write
 
 from arena import api
 from arena.config import loading
@@ -36,24 +36,24 @@ class ExtraTime(TournamentKind):
     def plan_stages(self, plan, store, batches, progress):
         for _ in batches:
             pass
-        if plan.is_updated or schedule.games_left(plan, store.stored()):
+        if plan.is_updated or schedule.games_left(plan, store.stored_mask()):
             return
         standings = self.analyse(plan, store.games()).standings
         if (standings["rank_low"] < standings["rank_high"]).any():
-            yield stages.add(plan, store.stored(), asked=48).stages
+            yield stages.add(plan, store.stored_mask(), asked=48).stages
 
 
 def test_a_kind_can_plan_its_next_stage_from_the_results_so_far(home, monkeypatch):
     monkeypatch.setitem(KINDS, ExtraTime.name, ExtraTime)
     config = loading.load(write("cup.yaml", CONFIG))
     request = RunRequest(config, ExtraTime(24), Path("cup"), RecoveryHints("start again"))
-    result = runner.play(request, Heard())
+    result = runner.play(request, RecordingProgress())
 
     assert list(result.standings["games"]) == [48, 48]
     assert (result.complete, set(result.games["stage"])) == (True, {1, 2})
     assert api.load("cup").summary == result.summary
-    assert verify(Path("cup"), Heard()).problems == []
-    assert runner.play(request, Heard()).games.equals(result.games)
+    assert verify(Path("cup"), RecordingProgress()).problems == []
+    assert runner.play(request, RecordingProgress()).games.equals(result.games)
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,9 @@ class Byes(TournamentKind):
     def plan_stages(self, plan, store, batches, progress):
         for _ in batches:
             pass
-        if len(plan.stages) < 3 and not schedule.games_left(plan, store.stored()):
+        if len(plan.stages) < 3 and not schedule.games_left(plan, store.stored_mask()):
             blocks = schedule.format_of(plan).blocks_per_job
-            longer = stages.add(plan, store.stored()).with_last_stage(
+            longer = stages.add(plan, store.stored_mask()).with_last_stage(
                 groups=((len(plan.stages) - 1,),),
                 block_count=blocks,
                 game_count=GAMES_PER_TABLE * blocks,
@@ -75,7 +75,11 @@ class Byes(TournamentKind):
             yield longer.stages
 
     def verify_plan(self, plan, stored):
-        return (f"Stage {each.number}" for each in plan.stages if not stages.adds_up(plan, each))
+        return (
+            f"Stage {each.number}"
+            for each in plan.stages
+            if not stages.has_consistent_length(plan, each)
+        )
 
 
 def test_a_resumed_run_can_seat_a_bot_that_sat_out_the_interrupted_stage(home, monkeypatch):
@@ -87,9 +91,9 @@ def test_a_resumed_run_can_seat_a_bot_that_sat_out_the_interrupted_stage(home, m
     config = loading.load(write("cup.yaml", CONFIG))
     request = RunRequest(config, Byes(24), Path("cup"), RecoveryHints("start again"))
     with pytest.raises(KeyboardInterrupt):
-        runner.play(replace(request, after_games=interrupt), Heard())
+        runner.play(replace(request, after_games=interrupt), RecordingProgress())
     shutil.rmtree("cup/work")
-    result = runner.play(request, Heard())
+    result = runner.play(request, RecordingProgress())
 
     entrants = result.games[result.games["bot"].isin(["duck", "twin"])]
     assert entrants.groupby("stage")["bot"].agg(set).tolist() == [
@@ -98,4 +102,4 @@ def test_a_resumed_run_can_seat_a_bot_that_sat_out_the_interrupted_stage(home, m
         {"twin"},
     ]
     assert (result.complete, len(result.faults)) == (True, 0)
-    assert verify(Path("cup"), Heard()).problems == []
+    assert verify(Path("cup"), RecordingProgress()).problems == []

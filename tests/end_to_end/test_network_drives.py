@@ -13,7 +13,7 @@ from helpers import cli, csv_files, needs, run, unpack, write
 from msgspec.structs import replace
 
 from arena import api
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 
 pytestmark = [needs("cc"), pytest.mark.skipif(sys.platform != "linux", reason="needs LD_PRELOAD")]
 

@@ -1,7 +1,7 @@
 """No command renames or deletes what it has open, which Windows would refuse."""
 
 import pytest
-from helpers import Heard, run, write
+from helpers import RecordingProgress, run, write
 from open_files import as_on_windows
 
 from arena import api
@@ -19,5 +19,10 @@ def test_through_the_life_of_a_run(home):
             run(CUP % "moon", fresh=fresh)
         api.report(run(CUP % "heuristic", update=True).folder)
         for resume in (False, True):
-            options = {"config": "cup.yaml", "max_games": 8, "out": "pair", "progress": Heard()}
+            options = {
+                "config": "cup.yaml",
+                "max_games": 8,
+                "out": "pair",
+                "progress": RecordingProgress(),
+            }
             api.compare("duck", "moon", resume=resume, **options)

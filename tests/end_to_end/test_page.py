@@ -200,8 +200,8 @@ def test_an_unfinished_run_commits_to_its_seed_and_does_not_show_it(
 
 
 def test_the_embedded_games_are_bounded_and_the_page_says_so(cup, visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(highlights, "MOST_BYTES", 30_000)
-    monkeypatch.setattr(highlights, "MOST_WORD_BYTES", 0)
+    monkeypatch.setattr(highlights, "MAX_BYTES", 30_000)
+    monkeypatch.setattr(highlights, "MAX_TEXT_BYTES", 0)
     shutil.copy(cup.folder / "run.sqlite", tmp_path)
     publish.write_all(tmp_path)
     page = visit(tmp_path / "report.html")

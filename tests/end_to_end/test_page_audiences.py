@@ -6,12 +6,12 @@ import shutil
 import pages
 import pytest
 import zoo
-from helpers import Heard, cli, needs, rows, write
+from helpers import RecordingProgress, cli, needs, rows, write
 from pages import cells, hand, on_every_screen
 
 from arena import api
 from arena.hearts.shuffle import commitment
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 
 browser, visit = pages.browser, pages.visit
 
@@ -34,7 +34,7 @@ def play(folder, report, format="round_robin"):
         f"report: {report}\nrules: {{target: 1}}\ngames_per_bot: 24\nsandbox: off"
     )
     file = write(folder / "cup.yaml", config)
-    return api.run(file, out=folder / "run", update=True, workers=1, progress=Heard())
+    return api.run(file, out=folder / "run", update=True, workers=1, progress=RecordingProgress())
 
 
 def season(folder, format):

@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 
 from arena import api
 from arena.report.html import highlights
-from arena.store.database import RunStore
-from arena.store.text_limits import wordless
+from arena.store.run_database import RunStore
+from arena.store.text_limits import strip_bot_text
 
 pytestmark = needs("chromium")
 browser, visit = pages.browser, pages.visit
@@ -209,7 +209,7 @@ def test_a_run_with_no_messages_and_no_notes_leaves_no_empty_box(cup, visit, tmp
     shutil.copy(cup.folder / "run.sqlite", tmp_path)
     with RunStore(cup.folder) as store:
         for game in store.games():
-            bare = msgspec.structs.replace(game, record=wordless(game.record))
+            bare = msgspec.structs.replace(game, record=strip_bot_text(game.record))
             statement = "UPDATE games SET msgpack = ? WHERE id = ?"
             edit_store(tmp_path, statement, msgspec.msgpack.encode(bare), game.id)
     page = visit(api.report(tmp_path).folder / "report.html")

@@ -80,7 +80,7 @@ def test_the_page_of_a_gauntlet_with_house_rules(home, visit):
 @pytest.mark.slow
 @pytest.mark.usefixtures("home", "sandboxed")
 def test_the_site_ranks_and_grades_by_points():
-    create.competition(Path("cup"))
+    create.create_competition(Path("cup"))
     with Site("cup", QUICK + "rank_by: points\n") as site:
         header = Guest(site).get("/standings.csv").text.splitlines()[0]
         assert "ranked by their points a deal" in Guest(site).get("/rules").text

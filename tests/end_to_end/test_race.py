@@ -10,12 +10,12 @@ import pages
 import pexpect
 import pytest
 import zoo
-from helpers import ARENA, Heard, cli, edit_store, needs, rows, unpack, wait_for, write
+from helpers import ARENA, RecordingProgress, cli, edit_store, needs, rows, unpack, wait_for, write
 from pages import cells, on_every_screen
 
 from arena import api
 from arena.common.errors import InputError
-from arena.store.database import RunStore, is_run
+from arena.store.run_database import RunStore, is_run
 
 browser, visit = pages.browser, pages.visit
 SAME_IN_EQUAL_RACES = ("candidates", "games", "head_to_head", "stats", "faults")
@@ -139,7 +139,7 @@ def test_versions_of_one_name_are_told_apart_and_a_first_bot_that_wins_needs_no_
 
 @pytest.mark.slow
 def test_an_option_that_the_bot_ignores_is_pointed_out_early(bench):
-    heard = Heard()
+    heard = RecordingProgress()
     race = api.race(
         "careless.py", tries={"slisp": "0,1"}, config="one.yaml", margin=1, progress=heard
     )

@@ -272,7 +272,7 @@ def test_a_script_hears_of_each_game(cup):
 
 def test_a_full_feedback_folder_is_reviewed_on_the_runs_own_sample(cup, monkeypatch):
     coach(HIGH)
-    monkeypatch.setattr(feedback, "MOST_GAMES", 6)
+    monkeypatch.setattr(feedback, "MAX_GAMES", 6)
     monkeypatch.setattr(feedback, "_EXTREMES", 1)
     api.report(cup)
     own = review(cup / "feedback/duck")
@@ -282,6 +282,6 @@ def test_a_full_feedback_folder_is_reviewed_on_the_runs_own_sample(cup, monkeypa
 
 def test_a_full_feedback_folder_of_an_earlier_release_is_known_to_hold_extremes(home, monkeypatch):
     folder = unpack("format-2", home) / "cup/feedback/shaky"
-    monkeypatch.setattr(feedback, "MOST_GAMES", 12)
+    monkeypatch.setattr(feedback, "MAX_GAMES", 12)
     found = review(folder, None, coach=coach(HIGH), games=1)
     assert "only the best and the worst" in found.cautions[-1]

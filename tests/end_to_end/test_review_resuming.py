@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from coaches import HIGH, NOISE, coach
-from helpers import ARENA, Heard, unpack, wait_for, write
+from helpers import ARENA, RecordingProgress, unpack, wait_for, write
 
 from arena import api
 from arena.host.player import ProcessPlayer
@@ -39,7 +39,7 @@ def asked(monkeypatch):
 
 
 def review(**options):
-    usual = {"coach": "coach.py", "games": 1, "workers": 1, "progress": Heard()}
+    usual = {"coach": "coach.py", "games": 1, "workers": 1, "progress": RecordingProgress()}
     return api.review("round-robin", "low", **usual | options)
 
 

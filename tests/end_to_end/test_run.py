@@ -9,7 +9,7 @@ from pathlib import Path
 import pexpect
 import pytest
 import zoo
-from helpers import ARENA, ROOT, cli, csv_files, own_frames, rows, run, write
+from helpers import ARENA, ROOT, arena_frames, cli, csv_files, rows, run, write
 
 from arena import api
 from arena.common.errors import InputError
@@ -221,7 +221,9 @@ def test_help_and_the_list_of_bots_load_no_heavy_library():
 
 def test_these_tests_would_notice_a_traceback():
     code = "from arena.hearts import cards; cards.parse(None)"
-    assert own_frames(subprocess.run([ARENA[0], "-c", code], capture_output=True, text=True).stderr)
+    assert arena_frames(
+        subprocess.run([ARENA[0], "-c", code], capture_output=True, text=True).stderr
+    )
 
 
 def test_a_dry_run_of_the_most_bots_gives_the_mean_for_its_pairs(home):
@@ -237,7 +239,7 @@ def test_a_run_goes_on_with_its_streams_closed(closed, home):
     write("cup.yaml", "bots: [duck]\ngames_per_bot: 1\nrules: {target: 1}")
     shell = ["sh", "-c", f'exec "$@" run cup.yaml -j 1 {closed}', "sh", *ARENA]
     result = subprocess.run(shell, capture_output=True, text=True)
-    assert (result.returncode, own_frames(result.stdout + result.stderr)) == (0, [])
+    assert (result.returncode, arena_frames(result.stdout + result.stderr)) == (0, [])
     assert "Writing the results" not in result.stdout
     assert len(rows("results/cup/games.csv")) == 48
 

@@ -42,7 +42,7 @@ def test_intervals_cover_the_truth_for_bots_that_are_far_apart():
     ],
 )
 def test_intervals_cover_the_truth_after_a_season_and_it_is_fair_to_latecomers(kind, runs):
-    found = seasons.figures(kind, runs)
+    found = seasons.simulate(kind, runs)
     for metric in ("score", "win_rate", "differences"):
         assert 0.93 <= found[metric] <= 0.98
     assert found["ranks"] >= 0.95
@@ -54,27 +54,27 @@ def test_intervals_cover_the_truth_after_a_season_and_it_is_fair_to_latecomers(k
 @pytest.mark.parametrize(
     ("format", "table"),
     [
-        ("round_robin", points.Table(forfeits=0.05)),
-        ("round_robin", points.Table(points.HOUSE_RULES)),
-        ("gauntlet", points.Table()),
+        ("round_robin", points.Conditions(forfeits=0.05)),
+        ("round_robin", points.Conditions(points.HOUSE_RULES)),
+        ("gauntlet", points.Conditions()),
     ],
 )
 def test_intervals_cover_the_true_points(format, table):
-    shares = points.coverage(*simulation.planned(6, 30, 1.5, format), table, 150, 5000)
+    shares = points.coverage(*simulation.build_plan(6, 30, 1.5, format), table, 150, 5000)
     assert 0.93 <= shares["points"] <= 0.98
     assert 0.93 <= shares["differences"] <= 0.98
     assert shares["ranks"] >= 0.95
 
 
 def test_intervals_cover_the_true_points_after_a_season():
-    season = seasons.planned(seasons.Season(bots=8, weeks=5), np.random.default_rng(0))
-    assert 0.92 <= points.coverage(*season, points.Table(), 100, 5000)["points"] <= 0.98
+    season = seasons.build_plan(seasons.Season(bots=8, weeks=5), np.random.default_rng(0))
+    assert 0.92 <= points.coverage(*season, points.Conditions(), 100, 5000)["points"] <= 0.98
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("table", [points.Table(), points.Table(points.HOUSE_RULES)])
+@pytest.mark.parametrize("table", [points.Conditions(), points.Conditions(points.HOUSE_RULES)])
 def test_intervals_cover_the_true_points_after_a_season_of_steep_progress(table):
-    season = seasons.planned(seasons.STEEP, np.random.default_rng(102))
+    season = seasons.build_plan(seasons.STEEP, np.random.default_rng(102))
     assert 0.92 <= points.coverage(*season, table, 80)["points"] <= 0.98
 
 
@@ -104,7 +104,7 @@ def test_bots_a_margin_apart_are_seldom_called_equivalent(draw):
 )
 def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, runs):
     truth = racing.TRUTHS["a bell with a deviation of 0.4"](candidates)
-    found = racing.raced(truth, runs)
+    found = racing.simulate(truth, runs)
     assert max(found.wrong, found.best_dropped, found.undecided) <= 0.05
     assert found.covered >= 0.93
     assert abs(found.bias) < 0.03
@@ -115,6 +115,6 @@ def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", list(racing.TRUTHS)[-3:])
 def test_a_race_is_seldom_wrong_where_that_is_easiest(name):
-    found = racing.raced(racing.TRUTHS[name](20), 200)
+    found = racing.simulate(racing.TRUTHS[name](20), 200)
     assert max(found.wrong, found.best_dropped) <= 0.05
     assert found.covered >= 0.93

@@ -15,9 +15,9 @@ from sites import IN_ITS_CHECK, QUICK, Guest, Site, good
 
 from arena.competition.folder import CompetitionFolder
 from arena.config import loading
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 from arena.web import app
-from arena.web.app_state import Grounds
+from arena.web.app_state import AppState
 
 # Written out here, and not taken from the code: a new route fails until somebody has decided.
 PART = "<any(ladder, final):part>"
@@ -123,7 +123,7 @@ def books(site):
 
 
 def test_every_route_has_a_rule_and_one_without_serves_nobody(cup):
-    site = app.make(Grounds(CompetitionFolder(cup.site.folder)))
+    site = app.create_app(AppState(CompetitionFolder(cup.site.folder)))
     assert {
         f"{method} {rule}": site.blueprints[rule.endpoint.partition(".")[0]].access.name.lower()
         for rule in site.url_map.iter_rules()

@@ -195,8 +195,8 @@ def test_no_form_acts_for_somebody_who_has_signed_in_in_another_tab(home, sandbo
         return page
 
     def events():
-        with site.desk() as desk:
-            return [each.what for each in desk.events() if "link" not in each.what]
+        with site.db() as db:
+            return [each.what for each in db.events() if "link" not in each.what]
 
     with Site("cup") as site:
         ann, bob = site.link("Ann"), site.link("Bob")
@@ -231,5 +231,5 @@ def test_no_form_acts_for_somebody_who_has_signed_in_in_another_tab(home, sandbo
             expect(page.locator("#stale")).to_be_hidden()
             upload(page, "bot.py")
             expect(page.locator("#answer")).to_contain_text("Stored as upload 2")
-            with site.desk() as desk:
-                assert [each.person for each in desk.uploads()] == [1, 2, 1]
+            with site.db() as db:
+                assert [each.person for each in db.uploads()] == [1, 2, 1]

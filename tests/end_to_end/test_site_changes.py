@@ -9,7 +9,7 @@ import pytest
 from helpers import cli, rows, wait_for, write
 from sites import QUICK, Guest, Site, good
 
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("home", "sandboxed")]
 NAMES = ("Annabel", "Roberto")

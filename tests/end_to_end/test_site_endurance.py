@@ -14,7 +14,7 @@ from helpers import needs, rows, wait_for
 from sites import IN_ITS_CHECK, QUICK, Site, good
 
 from arena.common import times
-from arena.store.database import RunStore, is_run
+from arena.store.run_database import RunStore, is_run
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandboxed")]
 
@@ -49,10 +49,10 @@ def test_sixty_uploads_just_before_the_deadline_all_reach_the_ladder(home):
         site.wait_for_games(*names, seconds=400)
         standings = site.standings()
         site.stop_and_verify()
-        with site.desk() as desk:
-            uploads, events = desk.uploads(), desk.events()
+        with site.db() as db:
+            uploads, events = db.uploads(), db.events()
             kept = {
-                desk.person(each.person).name: (desk.files_of(each) / "bot.py").read_text()
+                db.person(each.person).name: (db.upload_folder(each) / "bot.py").read_text()
                 for each in uploads
             }
     assert (len(uploads), kept) == (60, {name: good(name) for name in names})
@@ -74,8 +74,8 @@ def test_nobody_waits_behind_a_slow_bot(home):
         sloth, hare, swift = map(site.guest, ("sloth", "hare", "swift"))
 
         def state_of_sloth():
-            with site.desk() as desk:
-                return desk.upload(1).state
+            with site.db() as db:
+                return db.upload(1).state
 
         assert sloth.upload(good(before="import time; time.sleep(0.12)")).status == 201
         wait_for(lambda: state_of_sloth() == "checking")
@@ -127,7 +127,7 @@ def test_the_ladder_does_not_wait_for_a_build_that_the_check_has_made(home):
         archive.writestr("bot.yaml", f"build: {build}\nrun: python bot.py")
     with Site(home / "cup") as site:
         owl = site.guest("owl")
-        ladder = wait_for(lambda: site.crew().get("ladder"))
+        ladder = wait_for(lambda: site.children().get("ladder"))
         ladder.suspend()
         try:
             assert owl.checked(packed.getvalue(), "bot.zip")["check"]["ok"]

@@ -21,7 +21,7 @@ from helpers import ARENA, ROOT, cli, processes_of, rows, wait_for, write
 from sites import QUICK, Site, good
 
 from arena.common.limits import MB
-from arena.store.database import RunStore, is_run
+from arena.store.run_database import RunStore, is_run
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandboxed")]
 
@@ -86,17 +86,17 @@ def is_in_mid_play(site):
     if not is_run(site.ladder):
         return False
     with RunStore(site.ladder) as store:
-        stored, games = store.stored(), store.plan.stages[-1].games
+        stored, games = store.stored_mask(), store.plan.stages[-1].games
     return 0 < sum(stored[games.start : games.stop]) < len(games) - 3
 
 
 def assert_filed_ones_are_entries(site):
     """Or that a later upload has taken their place."""
-    with site.desk() as desk:
-        for upload in desk.uploads("filed"):
-            entry = (site.folder / f"entries/{desk.person(upload.person).name}.zip").read_bytes()
-            since = desk.uploads_of(upload.person)[upload.number - 1 :]
-            assert entry in [desk.packed(each).read_bytes() for each in since if each.is_good]
+    with site.db() as db:
+        for upload in db.uploads("filed"):
+            entry = (site.folder / f"entries/{db.person(upload.person).name}.zip").read_bytes()
+            since = db.uploads_of(upload.person)[upload.number - 1 :]
+            assert entry in [db.packed_path(each).read_bytes() for each in since if each.is_good]
 
 
 def descendants(process, word=""):
@@ -107,12 +107,16 @@ def descendants(process, word=""):
 
 
 def processes(site, victim):
-    web, crew = psutil.Process(site.process.pid), site.crew()
+    web, children = psutil.Process(site.process.pid), site.children()
     if victim == "worker":
-        return descendants(crew["ladder"], "arena.workers.worker")[:1] if "ladder" in crew else []
+        return (
+            descendants(children["ladder"], "arena.workers.worker")[:1]
+            if "ladder" in children
+            else []
+        )
     if victim in ("web", "all"):
         return [web, *(web.children(True) if victim == "all" else ())]
-    return [process for role, process in crew.items() if role.startswith(victim)]
+    return [process for role, process in children.items() if role.startswith(victim)]
 
 
 class Entrants:
@@ -214,14 +218,14 @@ def test_kills_lose_no_upload_and_double_no_game(seed, home):
         site.stop_and_verify()
         wait_for(lambda: not processes_of(home), 20)
 
-        with site.desk() as desk:
+        with site.db() as db:
             uploads = {
-                (desk.person(each.person).name, each.number): (
-                    (desk.files_of(each) / "bot.py").read_text(),
+                (db.person(each.person).name, each.number): (
+                    (db.upload_folder(each) / "bot.py").read_text(),
                     each.is_good,
-                    desk.check_of(each),
+                    db.get_check(each),
                 )
-                for each in desk.uploads()
+                for each in db.uploads()
             }
     print(f"{len(entrants.acknowledged)} acknowledged, {entrants.unanswered} unanswered.")
     # One may have been stored whose answer never came.
@@ -286,8 +290,8 @@ def from_a_browser(guest, name, data):
 
 def assert_refused_in_every_way(site, guest, bot):
     def stored():
-        with site.desk() as desk:
-            return len(desk.uploads()), sorted((desk.folder / "uploads").rglob("*"))
+        with site.db() as db:
+            return len(db.uploads()), sorted((db.folder / "uploads").rglob("*"))
 
     before = stored()
     for answer in (

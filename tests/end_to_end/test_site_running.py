@@ -51,7 +51,7 @@ def stranger(status, headers=()):
 
 
 def test_submit_gives_the_check_and_its_exit_codes():
-    create.competition(Path("cup"))
+    create.create_competition(Path("cup"))
     with Site("cup", QUICK + "submissions_per_day: 2\nupload_mb: 1\n") as site:
         said = cli("invite", "cup", "Lee, Ann", "--url", site.url).stdout
         link = rows(write("links.csv", said))[0]["link"]
@@ -71,7 +71,7 @@ def test_submit_gives_the_check_and_its_exit_codes():
         assert not any(link[-30:-3] in each.stdout + each.stderr for each in (done, failed, wrong))
         assert "Another arena serves" in cli("serve", "cup", "--port", 0, code=2).stderr
         assert set(site.standings()) == {"Lee, Ann", "house-1", "house-2", "house-3"}
-        assert Guest(site).get("/standings.csv").text.startswith(public_routes.NO_STANDINGS)
+        assert Guest(site).get("/standings.csv").text.startswith(public_routes.STANDINGS_HEADER)
         assert "CSV files all agree" in cli("verify", site.ladder).stdout
     assert site.process.returncode == 0 and not processes_of(site.folder)
     assert len(rows(site.ladder / "versions.csv")) == 4
@@ -117,8 +117,8 @@ def test_a_large_body_is_refused_by_its_headers_and_also_when_it_is_sent_whole()
         link = {"Authorization": f"Bearer {ann.secret}"}
         assert Guest(site).ask("POST", "/api/uploads", None, promise).status == 403
         assert ann.ask("POST", "/api/uploads", None, promise | link).status == 413
-        with site.desk() as desk:
-            assert "refused an upload: That passes the limit of 1 MB" in desk.events()[0].what
+        with site.db() as db:
+            assert "refused an upload: That passes the limit of 1 MB" in db.events()[0].what
         chunks = (bytes(1 << 16) for _ in range(300))
         for body in (bytes(20 << 20), chunks, bytes((1 << 20) + 1)):
             assert "limit of 1 MB" in ann.api("POST", "/uploads", body).json["error"]
@@ -216,7 +216,7 @@ def test_an_upload_whose_check_keeps_dying_fails_and_can_be_checked_again():
         ann.upload(good())
 
         def killed_for_good():
-            if check := site.crew().get("check 1"):
+            if check := site.children().get("check 1"):
                 with suppress(psutil.Error):
                     check.kill()
             return ann.api("GET", "/uploads/1").json["check"]

@@ -12,15 +12,15 @@ from pathlib import Path
 
 import pytest
 import truststore._openssl
-from helpers import ARENA, Heard, needs, write
+from helpers import ARENA, RecordingProgress, needs, write
 from sites import QUICK, good
 
 from arena.common.errors import InputError
 from arena.competition import invitations, site_client
 from arena.competition.folder import CompetitionFolder
-from arena.store.competition_database import SESSIONS_EACH, CompetitionDatabase
+from arena.store.competition_database import MAX_SESSIONS_PER_PERSON, CompetitionDatabase
 from arena.web import app
-from arena.web.app_state import Grounds
+from arena.web.app_state import AppState
 
 CUP = Path("cup")
 
@@ -29,19 +29,19 @@ CUP = Path("cup")
 def web(home):
     """Gives the application, with no process behind it, and the path of each person's link."""
     write("cup/config.yaml", QUICK)
-    links = invitations.invite(CUP, ["Zoë Ng", "007"], "http://localhost", Heard())
-    links += invitations.invite(CUP, ["Chief"], None, Heard(), organiser=True)
+    links = invitations.invite(CUP, ["Zoë Ng", "007"], "http://localhost", RecordingProgress())
+    links += invitations.invite(CUP, ["Chief"], None, RecordingProgress(), organiser=True)
     paths = {name: link.removeprefix("http://localhost") for name, link in links}
-    return app.make(Grounds(CompetitionFolder(CUP.absolute()))), paths
+    return app.create_app(AppState(CompetitionFolder(CUP.absolute()))), paths
 
 
 def traces():
     """Counts the sessions, and the times that the record says that a link was opened."""
     with (
-        CompetitionDatabase(CUP) as desk,
+        CompetitionDatabase(CUP) as db,
         closing(sqlite3.connect("cup/site/site.sqlite")) as database,
     ):
-        opened = sum("opened" in event.what for event in desk.events())
+        opened = sum("opened" in event.what for event in db.events())
         return database.execute("SELECT count(*) FROM sessions").fetchone()[0], opened
 
 
@@ -54,7 +54,7 @@ def test_a_scanner_or_a_prefetch_leaves_no_trace_and_a_browser_does(web):
     assert traces() == (0, 0)
     assert "Zoë Ng" in browser.get(link, follow_redirects=True).text
     assert traces() == (1, 1)
-    for _ in range(SESSIONS_EACH):
+    for _ in range(MAX_SESSIONS_PER_PERSON):
         site.test_client(use_cookies=False).get(link)
     assert browser.get("/me").status_code == 200 and traces() == (1, 1)
 
@@ -62,7 +62,7 @@ def test_a_scanner_or_a_prefetch_leaves_no_trace_and_a_browser_does(web):
 def test_a_cookie_that_comes_back_after_its_link_was_renewed_starts_no_session(web):
     site, links = web
     (browser := site.test_client()).get(links["007"])
-    invitations.invite(CUP, ["007"], None, Heard(), renew=True)
+    invitations.invite(CUP, ["007"], None, RecordingProgress(), renew=True)
     assert browser.get("/me").status_code == 403
 
 
@@ -103,7 +103,7 @@ def test_submit_trusts_the_systems_certificates_when_python_has_none(home, monke
     def said(host):
         link = f"https://{host}:{server.server_port}/join/{'a' * 40}"
         with pytest.raises(InputError) as caught:
-            site_client.Courier(link, Heard()).hand_in(str(write("bot.py", good())))
+            site_client.SiteClient(link, RecordingProgress()).upload(str(write("bot.py", good())))
         return str(caught.value)
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:

@@ -4,12 +4,12 @@ import shutil
 from contextlib import closing
 
 import pytest
-from helpers import Heard, write
+from helpers import RecordingProgress, write
 from sites import QUICK, good
 
 from arena.competition.folder import CompetitionFolder
 from arena.host.workspace import Workspace
-from arena.services.ladder import Steward
+from arena.services.ladder import LadderService
 from arena.store.competition_database import CompetitionDatabase
 
 
@@ -20,24 +20,27 @@ def test_an_update_that_goes_on_tries_out_only_what_is_in_doubt(home, sandboxed,
     write("config.yaml", config)
     for name in names:
         write(f"entries/{name}.py", good(name))
-    premises, tried, install_and_test = (
+    competition, tried, install_and_test = (
         CompetitionFolder(home, workers=1),
         [],
         Workspace.install_and_test,
     )
-    premises.make_ready(Heard())
+    competition.prepare(RecordingProgress())
 
     def noting(workspace, bots, *trial):
         tried.extend(bot.name for bot in bots)
         return install_and_test(workspace, bots, *trial)
 
     monkeypatch.setattr(Workspace, "install_and_test", noting)
-    monkeypatch.setattr(Steward, "_should_yield", lambda self: True)
-    with CompetitionDatabase(home) as desk, closing(Steward(premises, desk, Heard())) as steward:
+    monkeypatch.setattr(LadderService, "_should_yield", lambda self: True)
+    with (
+        CompetitionDatabase(home) as db,
+        closing(LadderService(competition, db, RecordingProgress())) as service,
+    ):
 
         def turn():
             tried.clear()
-            steward.take_turn()
+            service.update()
             return sorted(tried)
 
         assert [turn(), turn(), turn()] == [names, names, []]

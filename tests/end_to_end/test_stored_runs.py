@@ -5,21 +5,21 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import Heard, cli, csv_files, edit_store, rows, unpack, write
+from helpers import RecordingProgress, cli, csv_files, edit_store, rows, unpack, write
 
 from arena import api
 from arena.runs.verify import verify
-from arena.store.database import FORMAT
+from arena.store.run_database import FORMAT
 
 
 def assert_written_again(run, sample):
     """Another processor wrote `sample`, so halfway figures may differ, as `verify` allows."""
-    assert verify(Path(run), Heard()).problems == []
+    assert verify(Path(run), RecordingProgress()).problems == []
     for name, then in sample.items():
         path = Path(run, f"{name}.csv")
         assert path.read_text().splitlines()[0] == then.decode().splitlines()[0]
         path.write_bytes(then)
-    found = verify(Path(run), Heard())
+    found = verify(Path(run), RecordingProgress())
     assert (found.files_checked, found.problems) == (True, [])
 
 
@@ -55,7 +55,7 @@ def test_an_old_run_can_be_extended(old):
     extended = api.run("cup.yaml", out="cup", frozen=True, games=24, workers=1)
     assert len(extended.games) == 4 * 24
     assert edit_store("cup", "PRAGMA user_version") == [(FORMAT,)]
-    assert verify(extended.folder, Heard()).problems == []
+    assert verify(extended.folder, RecordingProgress()).problems == []
 
 
 def test_a_run_that_was_updated_opens_whole_and_takes_another_update(home):
@@ -68,10 +68,12 @@ def test_a_run_that_was_updated_opens_whole_and_takes_another_update(home):
     assert "FORFEIT" in cli("replay", "season/feedback/ant", game).stdout
     alias = Path("season/feedback/ant/README.txt").read_text().splitlines()[1]
     write("entries/ant.py", Path("entries/cat.py").read_text())
-    later = api.run("season.yaml", out="season", update=True, workers=1, progress=Heard())
+    later = api.run(
+        "season.yaml", out="season", update=True, workers=1, progress=RecordingProgress()
+    )
     assert (later.games["stage"].max(), list(later.rejected)) == (4, ["bee"])
     assert alias in Path("season/feedback/ant/README.txt").read_text()
-    assert verify(later.folder, Heard()).problems == []
+    assert verify(later.folder, RecordingProgress()).problems == []
 
 
 def test_a_bot_that_an_earlier_release_removed_gets_its_games_back(home):
@@ -79,14 +81,16 @@ def test_a_bot_that_an_earlier_release_removed_gets_its_games_back(home):
     before = api.load("season").games.query("bot == 'fox'")
     assert not before["counts"].any()
     shutil.copy("season/bots/fox/fox.py", "entries")
-    later = api.run("season.yaml", out="season", update=True, workers=1, progress=Heard())
+    later = api.run(
+        "season.yaml", out="season", update=True, workers=1, progress=RecordingProgress()
+    )
     assert later.standings.set_index("bot").loc["fox", "games"] == 4 * (len(before) // 4) > 0
-    assert verify(later.folder, Heard()).problems == []
+    assert verify(later.folder, RecordingProgress()).problems == []
 
 
 def test_a_run_with_a_restored_bot_opens_whole(home):
     unpack("format-2-restored", home)
-    found = verify(Path("season"), Heard())
+    found = verify(Path("season"), RecordingProgress())
     assert (found.files_checked, found.problems) == (True, [])
     season = api.load("season")
     assert season.games["counts"].all()
@@ -102,7 +106,9 @@ def each_kind(home):
 
 def play(kind, out, **options):
     if kind != "comparison":
-        return api.run(f"{kind}.yaml", out=out, skip_broken=True, workers=1, progress=Heard())
+        return api.run(
+            f"{kind}.yaml", out=out, skip_broken=True, workers=1, progress=RecordingProgress()
+        )
     question = {"field": ["dice.py", "first.py", "last.py"], "metric": "points", "seed": "sample"}
     options |= {"config": "gauntlet.yaml", "out": out, "workers": 1}
     return api.compare("low.py", "shaky.py", **question, **options)
@@ -130,4 +136,6 @@ def test_a_run_of_the_first_release_resumes_frozen_beside_what_that_release_pass
         write(f"extra/{name}", "")
     with pytest.raises(api.InputError, match=r"(?s)the bot loose is new.*--frozen"):
         play("round-robin", "half-round-robin")
-    assert api.run(config, out="half-round-robin", frozen=True, progress=Heard()).complete
+    assert api.run(
+        config, out="half-round-robin", frozen=True, progress=RecordingProgress()
+    ).complete

@@ -27,7 +27,7 @@ def test_the_zip_is_reproducible_and_free_of_clutter(home):
 
 
 def test_a_bot_that_fails_its_check_is_not_filed(home):
-    create.competition(Path("cup"))
+    create.create_competition(Path("cup"))
     bot = zoo.save(zoo.on_pass("1 / 0"), home, "example")
     assert "Nothing was submitted" in cli("submit", bot, "--to", "cup", code=1).stdout
     assert os.listdir("cup/entries") == ["example.py"]
@@ -45,8 +45,8 @@ def test_an_entrant_can_submit_without_the_organisers_mounts_and_keeps_a_results
 
 
 def test_a_lone_file_with_a_modules_name_can_be_signed(home):
-    create.competition(Path("cup"))
-    write("random.py", create.example())
+    create.create_competition(Path("cup"))
+    write("random.py", create.read_example())
     assert (
         "bot:    random (Ann)"
         in cli("submit", "random.py", "--author", "Ann", "--to", "cup").stdout
@@ -58,7 +58,7 @@ def test_a_lone_file_with_a_modules_name_can_be_signed(home):
 
 def test_a_folder_takes_nothing_after_the_deadline_and_a_zip_can_still_be_written(home):
     write("cup/config.yaml", "bots: [entries/*]\ndeadline: 2020-03-01 23:59 +01:00")
-    write("owl.py", create.example())
+    write("owl.py", create.read_example())
     said = cli("submit", "owl.py", "--to", "cup", code=2).stderr
     assert "The deadline was 2020-03-01 23:59 +01:00" in said
     assert not Path("cup/entries").exists()
@@ -66,6 +66,6 @@ def test_a_folder_takes_nothing_after_the_deadline_and_a_zip_can_still_be_writte
 
 
 def test_a_bot_keeps_a_name_that_its_zip_could_not_have_on_windows(home):
-    create.competition(Path("cup"))
+    create.create_competition(Path("cup"))
     cli("submit", zoo.save(zoo.python(), home, "con"), "--to", "cup")
     assert manifests.identify(Path("cup/entries/con_.zip")).name == "con"

@@ -25,7 +25,7 @@ def test_after_every_round_all_have_played_equally_and_pairs_are_within_three(bo
         assert len(played) == bots
         assert len(set(played.values())) == 1
         assert max(met.values()) - min(met.values()) <= 3
-        assert all(met.values()) == (number >= balanced_tables.until_all_meet(bots))
+        assert all(met.values()) == (number >= balanced_tables.rounds_until_all_meet(bots))
         if played[0] >= 32:
             break
     assert min(met.values()) > 0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import zoo
-from helpers import Heard, cli, csv_files, edit_store, rows, run, unpack, write
+from helpers import RecordingProgress, cli, csv_files, edit_store, rows, run, unpack, write
 from msgspec import msgpack
 
 from arena import api
@@ -15,8 +15,8 @@ from arena.hearts import shuffle
 from arena.hearts.cards import names_of
 from arena.runs import updating
 from arena.runs.verify import verify
-from arena.store.database import FORMAT, RunStore
 from arena.store.game_pack import GamePack
+from arena.store.run_database import FORMAT, RunStore
 
 CONFIG = "bots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 24\nsandbox: off\n"
 CUP = Path("results/cup")
@@ -46,7 +46,7 @@ def letter(name):
 
 
 def assert_sound(folder=CUP):
-    found = verify(folder, Heard())
+    found = verify(folder, RecordingProgress())
     assert (found.problems, found.files_checked) == ([], True)
 
 
@@ -352,7 +352,7 @@ def test_a_store_with_other_results_for_a_finished_stage_is_not_reported_from_th
 
 
 def test_an_interrupted_update_verifies_beside_the_files_of_the_stage_before(cup):
-    class Impatient(Heard):
+    class Impatient(RecordingProgress):
         def games(self, played, planned, forfeits):
             if played > 40:
                 raise KeyboardInterrupt
@@ -360,7 +360,7 @@ def test_an_interrupted_update_verifies_beside_the_files_of_the_stage_before(cup
     enter("bee", note="again")
     with pytest.raises(api.Interrupted):
         api.run("cup.yaml", update=True, workers=1, progress=Impatient())
-    found = verify(CUP, Heard())
+    found = verify(CUP, RecordingProgress())
     assert (found.problems, found.files_checked) == ([], False)
     assert not api.report(CUP).complete
     assert_sound()
@@ -374,7 +374,7 @@ def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
     Path("entries/cat.py").unlink()
     season = update(CONFIG + "report: public")
     text = "final: {of: results/cup, top: 4}\nrules: {target: 1}\ngames_per_bot: 12\nsandbox: off"
-    final = api.run(write("final.yaml", text), workers=1, progress=Heard())
+    final = api.run(write("final.yaml", text), workers=1, progress=RecordingProgress())
     active = season.versions.query("active and bot != 'ant'")
     assert list(final.versions["hash"]) == list(active["hash"])
     with RunStore(CUP) as store, RunStore(final.folder) as later:
@@ -439,7 +439,7 @@ def test_a_run_of_the_first_release_can_be_updated(sample, home):
     config.write_text(config.read_text().replace("bots: [", "bots: [entries/*, "))
     enter("late")
     write("low.py", Path("low.py").read_text() + "# again\n")
-    after = api.run(config, out=sample, update=True, workers=1, progress=Heard())
+    after = api.run(config, out=sample, update=True, workers=1, progress=RecordingProgress())
     assert after.complete
     assert after.versions.query("active").set_index("bot")["version"][["late", "low"]].sum() == 3
     games = {game["game"]: game for game in after.records()}

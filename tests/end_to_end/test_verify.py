@@ -9,7 +9,7 @@ from helpers import cli, rows, run, stored, wait_for, write
 from arena import api
 from arena.common.errors import InputError
 from arena.runs.kinds import tournament
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 
 CONFIG = "bots: [owl, duck]\ngames_per_bot: 1\nrules: {target: 1}"
 

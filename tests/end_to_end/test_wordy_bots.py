@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import zoo
-from helpers import Heard, cli, csv_files, edit_store, rows, run, unpack
+from helpers import RecordingProgress, cli, csv_files, edit_store, rows, run, unpack
 from msgspec import msgpack
 
 from arena import api
@@ -16,8 +16,8 @@ from arena.report.html import highlights
 from arena.runs.verify import verify
 from arena.stats import analysis
 from arena.store import game_pack, text_limits
-from arena.store.database import RunStore, create
 from arena.store.games import FinishedGame, Log
+from arena.store.run_database import RunStore, create
 
 CONFIG = "bots: [wordy.py, honest.py, duck, random]\nseed: s\nrules: {target: 30}\nsandbox: off"
 
@@ -47,9 +47,9 @@ def kept(folder):
 
 
 def test_emoji_take_no_more_room_than_letters_and_crowd_nothing_out(home, monkeypatch):
-    monkeypatch.setattr(highlights, "MOST_BYTES", 20_000)
-    monkeypatch.setattr(highlights, "MOST_WORD_BYTES", 200_000)
-    monkeypatch.setattr(feedback, "_MOST_BYTES", 20_000)
+    monkeypatch.setattr(highlights, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(highlights, "MAX_TEXT_BYTES", 200_000)
+    monkeypatch.setattr(feedback, "_MAX_BYTES", 20_000)
     noting("", home)
     quiet = run(CONFIG, out="quiet", games=12).folder
     noting("😀" * 200, home)
@@ -65,14 +65,14 @@ def test_emoji_take_no_more_room_than_letters_and_crowd_nothing_out(home, monkey
         deals = range(1, len(game["deals"]) + 1)
         assert all(2400 < sizes["wordy", deal] < 2900 for deal in deals)
         assert sum("are left out" in note["note"] for note in game["notes"]) == len(deals)
-    assert verify(loud, Heard()).problems == []
+    assert verify(loud, RecordingProgress()).problems == []
 
     assert [game["id"] for game in embedded(loud)] == [game["id"] for game in embedded(quiet)]
     assert notes_on_page(loud, "honest") == notes_on_page(quiet, "honest")
     assert 10_000 < len(json.dumps(notes_on_page(loud, "wordy"))) < 51_000
     assert re.search("Not all notes.*wordy", (loud / "report.html").read_text())
 
-    monkeypatch.setattr(feedback, "MOST_WORD_BYTES", 30_000)
+    monkeypatch.setattr(feedback, "MAX_TEXT_BYTES", 30_000)
     api.report(loud)
     letter = loud / "feedback/wordy"
     assert len(kept(letter)) == 12
@@ -96,7 +96,7 @@ def test_only_the_first_forfeits_have_logs_with_any_number_of_workers(home):
         assert named[100:] == [""] * 8
         assert {folder / log for log in named[:100]} == set(folder.glob("logs/frail/*"))
     assert edit_store("two", "SELECT count(*) FROM logs WHERE forfeited") == [(100,)]
-    assert verify(Path("two"), Heard()).problems == []
+    assert verify(Path("two"), RecordingProgress()).problems == []
 
 
 @pytest.fixture
@@ -140,6 +140,6 @@ def test_output_is_counted_in_bytes_and_its_end_is_marked(sample):
 def test_a_run_of_the_first_release_verifies_with_a_log_for_every_forfeit(home, monkeypatch):
     monkeypatch.setattr(analysis, "FORFEIT_LOGS", 1)
     folder = unpack("format-1", home) / "cup"
-    assert verify(folder, Heard()).problems == []
+    assert verify(folder, RecordingProgress()).problems == []
     assert "" in list(api.report(folder).faults["log"])
-    assert verify(folder, Heard()).problems == []
+    assert verify(folder, RecordingProgress()).problems == []

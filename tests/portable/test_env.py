@@ -185,13 +185,13 @@ def test_an_illegal_action_is_the_worst_end_of_an_episode_and_says_why(kind, wor
 
 def test_opponents_hear_the_end_of_a_deal_that_is_broken_off():
     class Counter(EventBot):
-        heard = []
+        messages = []
 
         def card_played(self, seat, card):
-            self.heard.append("card")
+            self.messages.append("card")
 
         def game_end(self, message):
-            self.heard.append("end")
+            self.messages.append("end")
 
         def play(self, view):
             return view.legal[0]
@@ -201,7 +201,7 @@ def test_opponents_hear_the_end_of_a_deal_that_is_broken_off():
     for _ in range(6):
         single.step(single.action_masks().argmax())
     single.reset(options={"hands": [DECK[n::4] for n in range(4)]})
-    assert (Counter.heard, single.view().hand) == (["card"] * 52 + ["end"], [*DECK[::4]])
+    assert (Counter.messages, single.view().hand) == (["card"] * 52 + ["end"], [*DECK[::4]])
 
 
 def test_opponents_may_share_a_live_model_but_never_an_instance():

@@ -80,7 +80,7 @@ def test_a_copy_has_the_same_position_though_its_opponents_would_choose_otherwis
     single = SingleSeat(Unseeded)
     single.reset(seed=1)
     steps(single, 7)
-    assert copier(single)._episodes.picture() == single._episodes.picture()
+    assert copier(single)._episodes.render_text() == single._episodes.render_text()
 
 
 @COPIERS

@@ -42,13 +42,13 @@ def test_a_stub_is_the_machines_fault(files, fix, home, monkeypatch):
         write(home / "bin" / name, f"#!/bin/sh\necho '{text}' >&2\nexit 1\n").chmod(0o755)
     monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
     failure = failure_of(files, home)
-    assert (failure.hosts, fix in failure.reason) == (True, True), failure.full_reason
+    assert (failure.machine_fault, fix in failure.reason) == (True, True), failure.full_reason
 
 
 @needs("cc", "java")
 @pytest.mark.parametrize("text", [NO_JAVA, NO_TOOLS, "cc: not found"])
 def test_a_bot_that_prints_a_stubs_words_is_still_at_fault(text, home):
-    assert not failure_of({"bot.c": f'#error "{text}"\nint main() {{}}'}, home).hosts
+    assert not failure_of({"bot.c": f'#error "{text}"\nint main() {{}}'}, home).machine_fault
 
 
 @needs("cc")
@@ -61,4 +61,4 @@ def test_a_missing_compiler_is_no_excuse_if_another_one_finds_an_error(home, mon
         "b.sh": script,
         "bot.c": "int main() { x }",
     }
-    assert not failure_of(files, home).hosts
+    assert not failure_of(files, home).machine_fault

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import zoo
-from helpers import Heard, cli, needs, play_alone, write
+from helpers import RecordingProgress, cli, needs, play_alone, write
 from machines import CONFINED
 
 from arena.config import lineup
@@ -37,7 +37,7 @@ def test_each_starter_passes_its_check_with_no_warning(language, mode, home):
     starters.create_bot(Path("owl"), language.name, "")
     owl = lineup.resolve_bot("owl", {"text": '"]},\\ é', "nested": [{"id": 1.5}, None]})
     with open_temp_workspace(
-        ExecutionConfig(machine=MachineConfig(sandbox=mode)), [owl], Heard()
+        ExecutionConfig(machine=MachineConfig(sandbox=mode)), [owl], RecordingProgress()
     ) as workspace:
         (checkup,) = check_all(workspace, [owl])
     assert (checkup.failure, checkup.warnings) == (None, [])

@@ -64,7 +64,7 @@ def test_however_a_bot_needs_its_packages_a_failed_index_is_the_machines_fault(i
         enter("renamed", "python-sat", "def endgame():\n    import pysat"),
         enter("unused", "perch\nnumpy", "import numpy\nfrom os.path import join as perch"),
     )
-    assert {name: each.hosts for name, each in found.items()} == dict.fromkeys(
+    assert {name: each.machine_fault for name, each in found.items()} == dict.fromkeys(
         ["late", "weaker", "polite", "piped", "renamed"], True
     )
 
@@ -77,7 +77,7 @@ def test_a_misspelt_package_is_the_entrants_fault(others, status, index, plain, 
     entries = [enter("a", "prech", "import perch")]
     entries += [enter("b", "perch", "import perch")] * (others == "perch")
     (failure,) = failures(plain, home / "run", *entries).values()
-    assert (failure.name, failure.hosts) == ("a", False)
+    assert (failure.name, failure.machine_fault) == ("a", False)
     assert "meets prech. Check the name" in failure.reason
 
 

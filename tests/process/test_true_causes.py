@@ -134,4 +134,4 @@ def test_the_reason_names_the_true_cause(members, said, workspace, home):
     bots = admit(workspace, [lineup.resolve_bot(write("b.zip", zoo.zipped(members)))])
     (failure,) = workspace.install_and_test(bots)
     assert re.search(said, failure.reason), failure.full_reason
-    assert not failure.hosts
+    assert not failure.machine_fault

@@ -4,12 +4,12 @@ import inspect
 
 import pytest
 import typer
-from helpers import Scribe, game_of, unpack, write
+from helpers import RecordingPlayer, game_of, unpack, write
 
 from arena import api, env, protocol, sdk, testing
 from arena.cli.app import app
-from arena.cli.compare import _data
-from arena.cli.race import _data as race_data
+from arena.cli.compare import _to_json
+from arena.cli.race import _to_json as race_data
 from arena.common.limits import Limits
 from arena.config import lineup, loading
 from arena.entries import builtin
@@ -204,7 +204,7 @@ def test_the_fields_of_a_decision(runs):
 
 
 def test_the_fields_of_compare_json(runs):
-    data = _data(api.load(runs / "comparison"))
+    data = _to_json(api.load(runs / "comparison"))
     fields = "verdict difference low high games metric margin new old metrics forfeits swings seed"
     assert gone(f"{fields} folder", data) == []
     assert gone("score win_rate points", data["metrics"]) == []
@@ -226,10 +226,10 @@ def test_the_fields_of_a_race(tmp_path):
 
 
 def test_the_protocol():
-    player = Scribe()
-    game_of([player, Scribe(), Scribe(), Scribe()])
+    player = RecordingPlayer()
+    game_of([player, RecordingPlayer(), RecordingPlayer(), RecordingPlayer()])
     hello = protocol.hello(sdk.Rules(), Limits(deal_ms=1), {})
-    heard = {message["type"]: message for message in [hello, *map(eval, player.heard)]}
+    heard = {message["type"]: message for message in [hello, *map(eval, player.messages)]}
     assert {kind: gone(fields, heard[kind]) for kind, fields in MESSAGES.items()} == {
         kind: [] for kind in MESSAGES
     }

@@ -17,7 +17,7 @@ from arena.config import manifests
 from arena.devtools import starters
 from arena.entries import contents
 from arena.entries.contents import BrokenEntry
-from arena.runs.bot_copies import Copy
+from arena.runs.bot_copies import BotCopy
 from arena.store.plan import BotVersion
 
 
@@ -86,7 +86,7 @@ def test_new_and_init_refuse_a_name_that_windows_cannot_have(name, home):
     with pytest.raises(InputError, match=r"Windows .*Choose another name"):
         starters.create_bot(Path(name), "python", "")
     with pytest.raises(InputError, match=r"Windows .*Choose another name"):
-        create.competition(Path(name))
+        create.create_competition(Path(name))
     assert os.listdir() == []
 
 
@@ -97,7 +97,7 @@ def test_no_file_has_a_run_bit_and_no_copy_is_said_to_have_lost_one(tmp_path):
     store = mock.Mock(folder=tmp_path)
     store.plan.bots = [BotVersion("owl", "owl", contents.digest(marks), ("./bin/go",), ())]
     store.files.return_value = [structs.replace(mark, executable=True) for mark in marks]
-    assert (Copy(store, 0).problem(), Copy(store, 0).remark()) == (None, None)
+    assert (BotCopy(store, 0).problem(), BotCopy(store, 0).remark()) == (None, None)
 
 
 @pytest.mark.parametrize("source", ["bot", "bot/owl.exe"])

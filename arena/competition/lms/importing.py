@@ -16,9 +16,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from arena.common import times
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.common.text import count, listing, one_line, to_nfc
+from arena.common.text import count, join_words, one_line, to_nfc
 from arena.competition import entry_store, packing
 from arena.competition.entry_store import EntryStore
 from arena.competition.lms import exports
@@ -31,7 +32,7 @@ from arena.entries.entry import is_reserved, name_key
 from arena.store import labels
 from arena.store.labels import Label
 from arena.store.legacy.labels import is_interrupted_import
-from arena.store.plan import HandIn, now
+from arena.store.plan import HandIn
 
 MAX_PEOPLE = 2000
 SIZE_FACTOR = 16
@@ -69,7 +70,7 @@ def import_class(
         export = _read(source, competition, stack)
         progress.say(f"Reading {count(len(export.submissions), 'hand-in')} ({export.form}).")
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
-        store = stack.enter_context(entry_store.opened(competition, dry_run))
+        store = stack.enter_context(entry_store.open_entry_store(competition, dry_run))
         namesakes = Counter(map(_namesake_key, export.submissions))
         everyone = {_person(submission) for submission in export.submissions}
         rows, packed = [], Path(scratch, "entry.zip")
@@ -83,7 +84,7 @@ def import_class(
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.ignored]
         remarks += store.clear_example()
         for why in dict.fromkeys(row.held_back for row in rows if row.held_back):
-            names = listing([row.label.name for row in rows if row.held_back == why], 20)
+            names = join_words([row.label.name for row in rows if row.held_back == why], 20)
             progress.warn(
                 f"These keep their entries, since their files in {source.name} {why}: {names}. "
                 "To file those all the same, import again with --allow-older."
@@ -115,7 +116,7 @@ def _read(source: Path, competition: Path, stack: ExitStack) -> exports.Export:
         raise InputError(
             f"{source} is one bot, not a class. Give the folder above it, or use `arena submit`."
         )
-    earlier = [label.hand_in for label in labels.all_in(own / ENTRIES).values()]
+    earlier = [label.hand_in for label in labels.read_all(own / ENTRIES).values()]
     export = exports.parse(sources.default_name(source), members, earlier)
     if not export.submissions:
         raise InputError(f"{source} holds no hand-in. Give one with a file or folder a person.")
@@ -173,7 +174,10 @@ def _import_one(
     usable, note, problem = _pack(submission, packed, lambda text: progress.warn(f"{name}: {text}"))
     digest = sources.digest(packed)
     hand_in = HandIn(
-        one_line(submission.id), one_line(submission.source, 1000), now(), submission.late
+        one_line(submission.id),
+        one_line(submission.source, 1000),
+        times.now().isoformat(),
+        submission.late,
     )
     label = Label(
         name,

@@ -21,7 +21,7 @@ from arena.common import disk
 from arena.common.errors import host_error
 from arena.common.limits import MB
 from arena.common.progress import Progress
-from arena.common.text import listing
+from arena.common.text import join_words
 from arena.entries.languages import Toolchain
 from arena.host.os import disk_usage
 from arena.host.packages import installer
@@ -217,7 +217,7 @@ def _solve_leniently(
     except NoSolution as error:
         raise NotInstalled(f"their versions conflict. {error}") from None
     unmet = (
-        f"The index has no wheel for this machine that meets {listing([*problems], 4)}. Check "
+        f"The index has no wheel for this machine that meets {join_words([*problems], 4)}. Check "
         "the name and the version."
     )
     return wheels, [f"{unmet} {error}" for error in problems.values()][:1]

@@ -13,18 +13,18 @@ from arena.common.limits import MB
 from arena.common.text import count
 from arena.report import formatting
 from arena.report.html import replay_data
-from arena.report.html.replay_data import Twin
+from arena.report.html.replay_data import PairedGame
 from arena.report.profiles import best_to_worst
 from arena.report.public_view import PublicRun
 from arena.stats.analysis import Analysis
 from arena.stats.comparison import Swing
 from arena.store import game_pack
-from arena.store.database import RunStore
-from arena.store.text_limits import Shares, wordless
+from arena.store.run_database import RunStore
+from arena.store.text_limits import TextBudget, strip_bot_text
 
 MAX_GAMES = 250
-MOST_BYTES = 2 * MB
-MOST_WORD_BYTES = 2 * MB
+MAX_BYTES = 2 * MB
+MAX_TEXT_BYTES = 2 * MB
 """The extra space for notes and fault messages, shared equally among the bots."""
 FAULTS_LISTED = 100
 _FAULTS_EMBEDDED = 20
@@ -39,7 +39,7 @@ class Highlight(NamedTuple):
     reason: str
     deal: int = 1
     step: int = 0
-    paired: Twin | None = None
+    paired: PairedGame | None = None
 
 
 @dataclass
@@ -55,7 +55,7 @@ class EmbeddedGames:
 def choose(store: RunStore | PublicRun, candidates: Iterable[Highlight]) -> EmbeddedGames:
     """Embed as many of the candidates as fit. They must come in order of priority."""
     wanted: dict[int, dict[tuple[int, int], list[str]]] = {}
-    pairs: dict[int, Twin] = {}
+    pairs: dict[int, PairedGame] = {}
     for highlight in candidates:
         if highlight.paired:
             pairs[highlight.game] = highlight.paired
@@ -64,18 +64,20 @@ def choose(store: RunStore | PublicRun, candidates: Iterable[Highlight]) -> Embe
         )
         if highlight.reason not in listed:
             listed.append(highlight.reason)
-    chosen, bytes_left = EmbeddedGames(), MOST_BYTES
+    chosen, bytes_left = EmbeddedGames(), MAX_BYTES
     rules = store.plan.rules
-    shares = Shares(MOST_WORD_BYTES // len(store.plan.playing), lambda words: len(as_json(words)))
+    shares = TextBudget(
+        MAX_TEXT_BYTES // len(store.plan.playing), lambda words: len(as_json(words))
+    )
     for number, reasons in itertools.islice(wanted.items(), MAX_GAMES):
-        played = game_pack.played(store.plan, store.game(number))
-        bare = replace(played, record=wordless(played.record))
-        text = as_json(replay_data.of_game(bare, rules, pairs.get(number)))
+        played = game_pack.pack_game(store.plan, store.game(number))
+        bare = replace(played, record=strip_bot_text(played.record))
+        text = as_json(replay_data.game_data(bare, rules, pairs.get(number)))
         if len(text) <= bytes_left:
             bytes_left -= len(text)
             if played != bare:
                 fitted = replace(played, record=shares.fit(played.record, played.names))
-                text = as_json(replay_data.of_game(fitted, rules, pairs.get(number)))
+                text = as_json(replay_data.game_data(fitted, rules, pairs.get(number)))
             chosen.reasons[number] = reasons
             chosen.data.append(text)
     chosen.abridged = sorted(shares.exceeded)
@@ -90,19 +92,24 @@ def swings(store: RunStore, deals: Iterable[Swing]) -> Iterator[Highlight]:
     """Yield each swing as NEW and as OLD played it, at the first decision that differed."""
     plan = store.plan
     for swing in deals:
-        new, old = (game_pack.played(plan, store.game(n)) for n in (swing.new_game, swing.old_game))
-        for game, paired in ((new, Twin(old, swing.seat)), (old, Twin(new, swing.seat))):
-            points = formatting.scored(game, swing.seat, swing.deal, plan.rules)
+        new, old = (
+            game_pack.pack_game(plan, store.game(n)) for n in (swing.new_game, swing.old_game)
+        )
+        for game, paired in (
+            (new, PairedGame(old, swing.seat)),
+            (old, PairedGame(new, swing.seat)),
+        ):
+            points = formatting.describe_points(game, swing.seat, swing.deal, plan.rules)
             reason = f"deal {swing.deal}, {game.names[swing.seat]} {points}"
-            divergence = replay_data.fork(game, paired, swing.deal, plan.rules)
+            divergence = replay_data.find_divergence(game, paired, swing.deal, plan.rules)
             yield Highlight(
                 game.id, reason, swing.deal, divergence.step if divergence else 0, paired
             )
 
 
-def of_any_run(analysis: Analysis) -> Iterator[Highlight]:
+def find_highlights(analysis: Analysis) -> Iterator[Highlight]:
     """Yield the close finishes, the moons, the forfeits, and each bot's best and worst game."""
-    games, bots = analysis.upheld, analysis.plan.bots
+    games, bots = analysis.valid_games, analysis.plan.bots
     clean = games.rows(games.forfeited.sum(axis=1) == 0)
     totals = np.sort(clean.totals, axis=1)
     closest = np.lexsort((totals[:, 3] - totals[:, 0], totals[:, 1] - totals[:, 0]))

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from arena import __version__
 from arena.common import guards
-from arena.common.text import count, listing, printable
+from arena.common.text import count, join_words, printable
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
 from arena.report import formatting, history, house_rules
@@ -27,9 +27,9 @@ from arena.report.review.costs import Review
 from arena.report.review.findings import Finding
 from arena.report.verdict import Verdict
 from arena.stats.analysis import Analysis
-from arena.stats.outcomes import ends_of
-from arena.store.database import RunStore
+from arena.stats.outcomes import metric_range
 from arena.store.game_pack import GamePack, PackedGame
+from arena.store.run_database import RunStore
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -45,11 +45,11 @@ def render_run(
 ) -> str:
     """Render a kind's report.html. The page embeds these `games` before the usual highlights."""
     plan, anonymous = analysis.plan, analysis.plan.report == "anonymous"
-    chosen = highlights.choose(store, [*games, *highlights.of_any_run(analysis)])
+    chosen = highlights.choose(store, [*games, *highlights.find_highlights(analysis)])
     # The order of the bots' indices is that of their real names.
     anchors = {each.number: n if anonymous else each.number for n, each in enumerate(profiles)}
     seed = plan.stages[0].seed
-    common = for_parts(analysis, profiles, verdict) | {
+    common = standings_context(analysis, profiles, verdict) | {
         "by_index": {each.number: each for each in profiles},
         "time_axis": Axis.for_times(plan.limits.move_ms),
         "anchors": anchors,
@@ -58,23 +58,25 @@ def render_run(
         "commitment": commitment(seed),
         "seed": seed if analysis.complete and not anonymous else None,
         "embedded": chosen.reasons,
-        "abridged": listing(chosen.abridged),
+        "abridged": join_words(chosen.abridged),
         "shows_ranks": False,
     }
     return _render(template, chosen.data, common | context)
 
 
-def for_parts(analysis: Analysis, profiles: list[Profile], verdict: Verdict) -> dict[str, Any]:
+def standings_context(
+    analysis: Analysis, profiles: list[Profile], verdict: Verdict
+) -> dict[str, Any]:
     """Return the context for the standings and a bot's section, less `bot_link` and `game_link`."""
     plan = analysis.plan
     bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
-    ends = ends_of(history.metric(plan), plan.rules)
+    ends = metric_range(history.metric(plan), plan.rules)
     return {
         "plan": plan,
         "analysis": analysis,
         "verdict": verdict.summary,
         "cautions": verdict.cautions,
-        "everyone": profiles,
+        "profiles": profiles,
         "entrants": profiles[: plan.entrants],
         "metric": plan.rank_by,
         "scores": Axis.around(bounds, plots.axis_style(plan.rank_by)),
@@ -86,10 +88,10 @@ def for_parts(analysis: Analysis, profiles: list[Profile], verdict: Verdict) -> 
 
 
 def render_game(pack: GamePack, game: PackedGame, deal: int = 1) -> str:
-    return _render("game.html", [], {"name": pack.name} | for_viewer(game, pack.rules, deal))
+    return _render("game.html", [], {"name": pack.name} | viewer_context(game, pack.rules, deal))
 
 
-def review(result: Review, pack: GamePack, costliest: Sequence[Finding]) -> str:
+def render_review(result: Review, pack: GamePack, costliest: Sequence[Finding]) -> str:
     marks = [(each.decision["game"], replay_data.mark(each, pack.rules)) for each in costliest]
     embedded: dict[int, dict[tuple[int, int], list[str]]] = {}
     for number, mark in marks:
@@ -97,7 +99,8 @@ def review(result: Review, pack: GamePack, costliest: Sequence[Finding]) -> str:
         embedded.setdefault(number, {})[mark["deal"], mark["step"]] = [reason]
     in_order = sorted(marks, key=lambda each: (each[1]["deal"], each[1]["step"]))
     games = [
-        replay_data.of_game(game, pack.rules) | {"marks": [m for n, m in in_order if n == game.id]}
+        replay_data.game_data(game, pack.rules)
+        | {"marks": [m for n, m in in_order if n == game.id]}
         for game in pack.games
         if game.id in embedded
     ]
@@ -116,9 +119,9 @@ def review(result: Review, pack: GamePack, costliest: Sequence[Finding]) -> str:
     return _render("review.html", list(map(highlights.as_json, games)), context)
 
 
-def for_viewer(game: PackedGame, rules: Rules, deal: int = 1) -> dict[str, Any]:
+def viewer_context(game: PackedGame, rules: Rules, deal: int = 1) -> dict[str, Any]:
     """Return the template context for showing one game."""
-    data = _replay_data([highlights.as_json(replay_data.of_game(game, rules))])
+    data = _replay_data([highlights.as_json(replay_data.game_data(game, rules))])
     embedded: dict[int, Any] = {game.id: {(deal, 0): []}}
     return {"game": game, "rules": rules, "embedded": embedded, "replay_data": data}
 
@@ -136,7 +139,7 @@ def environment(*more_templates: Path) -> jinja2.Environment:
         optimized=False,
     )
     env.globals |= {
-        "wording": formatting,
+        "formatting": formatting,
         "history": history,
         "count": count,
         "printable": printable,

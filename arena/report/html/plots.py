@@ -10,9 +10,9 @@ import numpy as np
 from arena.report import formatting
 from arena.report.html.axis import Axis
 from arena.stats.analysis import Analysis
-from arena.stats.comparison import Pairing
+from arena.stats.comparison import PairedComparison
 from arena.stats.outcomes import METRICS, Floats, Integers
-from arena.stats.race_progress import Racing
+from arena.stats.race_progress import RaceTracker
 from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
 from arena.stats.strength import estimate
 from arena.store.plan import GAMES_PER_TABLE, Plan
@@ -65,7 +65,7 @@ class HeatMap(NamedTuple):
     cells: dict[tuple[int, int], Cell]
 
 
-def settling(analysis: Analysis) -> LinePlot | None:
+def estimate_history(analysis: Analysis) -> LinePlot | None:
     """Plot each entrant's estimate as the games came in. An updated run has no such plot."""
     plan, games = analysis.plan, analysis.counted
     if plan.is_updated:
@@ -78,7 +78,7 @@ def settling(analysis: Analysis) -> LinePlot | None:
     lows, highs = np.array([step.bounds() for step in steps]).transpose(1, 0, 2)
     first_shown = len(ends) // 4
     # A bot with no interval, or in the field, spans the whole range, which would flatten the plot.
-    has_interval = np.array([step.freedom >= 1 for step in steps])
+    has_interval = np.array([step.degrees_of_freedom >= 1 for step in steps])
     shown = np.array([means, *np.where(has_interval, [lows, highs], np.nan)])[:, first_shown:]
     y_axis = Axis.around(shown.ravel(), axis_style(plan.rank_by))
     plot = LinePlot(Axis.for_games(len(games.id)), y_axis)
@@ -89,13 +89,13 @@ def settling(analysis: Analysis) -> LinePlot | None:
     return plot
 
 
-def narrowing(pairing: Pairing, games_per_block: int) -> LinePlot | None:
+def interval_history(paired: PairedComparison, games_per_block: int) -> LinePlot | None:
     """Plot a comparison's interval as the games came in."""
-    blocks = _checkpoints(pairing.decision()[1], BLOCKS_PER_LOOK)
+    blocks = _checkpoints(paired.decision()[1], BLOCKS_PER_LOOK)
     if len(blocks) < 2:
         return None
-    metric, margin = pairing.question.metric, pairing.question.margin
-    steps = [pairing.estimate(metric, int(end)) for end in blocks]
+    metric, margin = paired.criterion.metric, paired.criterion.margin
+    steps = [paired.estimate(metric, int(end)) for end in blocks]
     means, lows, highs = np.array([[e.difference, e.low, e.high] for e in steps]).T
     ends, first_shown = blocks * games_per_block, len(blocks) // 5
     shown = [*lows[first_shown:], *highs[first_shown:], -margin, margin]
@@ -113,21 +113,25 @@ def estimates_with_axes(
     return [(*each, Axis(-radius, radius, ())) for each, radius in zip(known, radii, strict=True)]
 
 
-def gap_axis(racing: Racing) -> Axis:
+def gap_axis(tracker: RaceTracker) -> Axis:
     """Return an axis that shows the margin and every candidate's gap with its standard error."""
-    ends = [each.gap + side * each.standard_error for each in racing.runners() for side in (-1, 1)]
-    return Axis.around([*ends, -racing.question.margin], axis_style(racing.question.metric, True))
+    ends = [
+        each.gap + side * each.standard_error for each in tracker.standings() for side in (-1, 1)
+    ]
+    return Axis.around(
+        [*ends, -tracker.criterion.margin], axis_style(tracker.criterion.metric, True)
+    )
 
 
-def dropouts(plan: Plan, racing: Racing, y_axis: Axis) -> LinePlot | None:
+def dropouts(plan: Plan, tracker: RaceTracker, y_axis: Axis) -> LinePlot | None:
     """Plot each candidate's gap to the leader, for as long as it was in the race."""
-    runners = racing.runners()
+    runners = tracker.standings()
     blocks = runners[0].games // GAMES_PER_TABLE
     if blocks < 2 * BLOCKS_PER_LOOK:
         return None
     plot = LinePlot(Axis.for_games(runners[0].games), y_axis)
     for runner in runners:
-        trail = racing.trail(runner.bot)
+        trail = tracker.gap_history(runner.bot)
         ends = _checkpoints(len(trail), BLOCKS_PER_LOOK)
         name, dropped = plan.bots[runner.bot].name, runner.status == "dropped"
         plot.add(name, GAMES_PER_TABLE * ends, trail[ends - 1], dropped=dropped)
@@ -155,7 +159,7 @@ def paired_gaps(analysis: Analysis) -> HeatMap:
     """Map the gaps between a gauntlet's entrants, measured on the same shuffles."""
     plan, ranked = analysis.plan, list(analysis.standings.index)
     strength, cells = analysis.strength, {}
-    leads, lows, highs = strength.tested_gaps()
+    leads, lows, highs = strength.corrected_gaps()
     significant = (lows > 0) | (highs < 0)
     # Points keep to a small part of their range. Their gaps are about as large as those of scores.
     shades = leads / 6 if plan.rank_by == "points" else strength.share[:, None] - strength.share

@@ -22,14 +22,14 @@ CARD_OF_LETTER = dict(zip(string.ascii_letters, NAMES, strict=True))
 _LETTER_OF_CARD = {name: letter for letter, name in CARD_OF_LETTER.items()}
 
 
-class Twin(NamedTuple):
+class PairedGame(NamedTuple):
     """The game in which a comparison's other bot had the same seat and shuffles."""
 
     game: PackedGame
     seat: int
 
 
-class Fork(NamedTuple):
+class Divergence(NamedTuple):
     """The first decision of a deal that differs between a game and its paired game."""
 
     seat: int
@@ -46,31 +46,33 @@ def step_before(deal: int, move: int, rules: Rules) -> int:
     return 0 if move < 0 else _first_card_step(rules, deal) + move - 1
 
 
-def fork(game: PackedGame, paired: Twin, deal: int, rules: Rules) -> Fork | None:
+def find_divergence(
+    game: PackedGame, paired: PairedGame, deal: int, rules: Rules
+) -> Divergence | None:
     """Find where two games first differ in a deal, counting a forfeit as a decision.
 
     Passes are simultaneous, so among them the compared seat's comes first.
     """
     one, other = (each.record.deals[deal - 1] for each in (game, paired.game))
     differences = [
-        Fork(seat, PASSING, 1) for seat in range(4) if one.passes[seat] != other.passes[seat]
+        Divergence(seat, PASSING, 1) for seat in range(4) if one.passes[seat] != other.passes[seat]
     ]
     if not differences and one.plays != other.plays:
         move = next(move for move in range(52) if one.plays[move] != other.plays[move])
         leader = [one.leader, *one.winners][move // 4]
-        differences = [Fork((leader + move) % 4, move, _first_card_step(rules, deal) + move)]
+        differences = [Divergence((leader + move) % 4, move, _first_card_step(rules, deal) + move)]
     differences += _forfeits(game, deal, rules) ^ _forfeits(paired.game, deal, rules)
     return min(
         differences, key=lambda f: (f.move, f.seat != paired.seat, f.step, f.seat), default=None
     )
 
 
-def _forfeits(game: PackedGame, deal: int, rules: Rules) -> set[Fork]:
+def _forfeits(game: PackedGame, deal: int, rules: Rules) -> set[Divergence]:
     faults = (fault for fault in game.record.faults if fault.deal == deal)
-    return {Fork(fault.seat, fault.move, step_of_fault(fault, rules)) for fault in faults}
+    return {Divergence(fault.seat, fault.move, step_of_fault(fault, rules)) for fault in faults}
 
 
-def of_game(game: PackedGame, rules: Rules, paired: Twin | None = None) -> dict[str, Any]:
+def game_data(game: PackedGame, rules: Rules, paired: PairedGame | None = None) -> dict[str, Any]:
     record = game.record
     deals: list[dict[str, Any]] = []
     totals = [0, 0, 0, 0]
@@ -116,7 +118,7 @@ def mark(finding: Finding, rules: Rules) -> dict[str, Any]:
         "seat": finding.decision["seat"],
         "deal": deal,
         "step": step_before(deal, finding.move, rules),
-        "where": costs.where(deal, finding.decision["trick"]),
+        "where": costs.format_position(deal, finding.decision["trick"]),
         "played": played,
         "better": better,
         "cost": costs.figure(finding.cost),
@@ -124,11 +126,11 @@ def mark(finding: Finding, rules: Rules) -> dict[str, Any]:
     }
 
 
-def _compare_deal(game: PackedGame, paired: Twin, deal: int, rules: Rules) -> dict[str, Any]:
+def _compare_deal(game: PackedGame, paired: PairedGame, deal: int, rules: Rules) -> dict[str, Any]:
     """Return this game's side of a deal that the paired game also has."""
-    outcome = formatting.scored(game, paired.seat, deal, rules)
+    outcome = formatting.describe_points(game, paired.seat, deal, rules)
     side = {"game": paired.game.id, "seat": paired.seat, "outcome": outcome, "fork": None}
-    divergence = fork(game, paired, deal, rules)
+    divergence = find_divergence(game, paired, deal, rules)
     if not divergence:
         return side
     record = game.record.deals[deal - 1]

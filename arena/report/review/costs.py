@@ -106,5 +106,5 @@ def bounds(low: float, high: float) -> str:
     return "-" if np.isnan(low) else formatting.span(low, high, "points")
 
 
-def where(deal: int, trick: int) -> str:
+def format_position(deal: int, trick: int) -> str:
     return f"deal {deal}, " + (f"trick {trick}" if trick else "pass")

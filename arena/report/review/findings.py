@@ -25,7 +25,7 @@ class Finding:
     """The coach's choice, which equals `played` if it saw nothing better."""
     cost: float = 0
     """The score lost. It comes from samples that did not choose `better`, so it may be negative."""
-    suspicion: float = 0
+    first_estimate: float = 0
     """The cost from the samples that chose `better`, which is biased upwards."""
     good: tuple[str, ...] = ()
     """The cards that a test of this position accepts."""
@@ -40,8 +40,10 @@ class Finding:
         if self.better == self.played:
             return None
         if self.decision["kind"] == "pass":
-            return habits.of_pass(PassView(view), self.played.split(), self.better.split(), rules)
-        return habits.of_card(PlayView(view), self.played, self.better, rules)
+            return habits.classify_pass(
+                PassView(view), self.played.split(), self.better.split(), rules
+            )
+        return habits.classify_card(PlayView(view), self.played, self.better, rules)
 
 
 def as_test(finding: Finding, source: GamePack) -> str:

@@ -154,7 +154,7 @@ _ABOUT_ANY_SUIT = {
 }  # fmt: skip
 
 
-def of_pass(view: PassView, played: list[str], better: list[str], rules: Rules) -> Habit:
+def classify_pass(view: PassView, played: list[str], better: list[str], rules: Rules) -> Habit:
     given, kept = set(played) - set(better), set(better) - set(played)
 
     def voids(passed: list[str]) -> int:
@@ -179,7 +179,7 @@ def of_pass(view: PassView, played: list[str], better: list[str], rules: Rules) 
     return Habit.OTHER_PASS
 
 
-def of_card(view: PlayView, played: str, better: str, rules: Rules) -> Habit:
+def classify_card(view: PlayView, played: str, better: str, rules: Rules) -> Habit:
     """Classify a card play. Where a house rule bears on it, only a habit about that rule fits."""
     choice = _Alternatives(view, played, better, rules)
     if rules.jack_of_diamonds and choice.involves_the_jack():

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.common.errors import InputError, did_you_mean
-from arena.common.text import count, listing, one_line, safe_name
+from arena.common.text import count, join_words, one_line, safe_name
 from arena.report import feedback
-from arena.report.public_view import as_seen_from, names_for_others
+from arena.report.public_view import as_seen_from, public_names
 from arena.store import game_pack
-from arena.store.database import RunStore, is_run, stored_plan
 from arena.store.game_pack import GamePack, PackedGame
+from arena.store.run_database import RunStore, is_run, stored_plan
 
 
 class Sample(NamedTuple):
@@ -26,7 +26,7 @@ class Sample(NamedTuple):
     cautions: list[str]
 
 
-def of(run: Path, bot_name: str | None, games: int) -> Sample:
+def choose(run: Path, bot_name: str | None, games: int) -> Sample:
     """Choose up to `games` games of the bot's ranked version, or else of its latest.
 
     Games that it finished come before forfeits, and a larger sample contains every smaller one.
@@ -36,7 +36,7 @@ def of(run: Path, bot_name: str | None, games: int) -> Sample:
     ranked = _ranked_version(run, bot)
 
     def keyed_games() -> Iterator[tuple[int, tuple[bool, int], PackedGame]]:
-        for _, game, run_fields in game_pack.all_in(run, bot):
+        for _, game, run_fields in game_pack.read_games(run, bot):
             seat = game.names.index(bot)
             version = run_fields["versions"][seat] if "versions" in run_fields else 1
             age = -sys.maxsize if version == ranked else -version
@@ -61,9 +61,9 @@ def of(run: Path, bot_name: str | None, games: int) -> Sample:
     folder = safe_name(bot, set())
     if is_run(run):
         with RunStore(run) as store:
-            names = names_for_others(store.plan) | {bot: bot}
+            names = public_names(store.plan) | {bot: bot}
             folder = next(each.folder for each in store.plan.bots if each.name == bot)
-    elif len(source.games) >= feedback.MOST_GAMES and not source.sample_size:
+    elif len(source.games) >= feedback.MAX_GAMES and not source.sample_size:
         cautions.append(
             "An earlier arena wrote this folder, and kept only the best and the worst games, "
             "whose costs are not typical. The organiser's `arena report` writes a fair sample."
@@ -83,15 +83,15 @@ def _resolve_name(run: Path, given: str | None) -> str:
     """Return the name of a bot that has games in the run. `given` may be its entry's path."""
     if given and not _holds_games(run) and _holds_games(Path(given)):
         raise InputError("Give the run first, and then the bot: `arena review RUN BOT`.")
-    wanted = given or game_pack.owner_of(run) or ""
-    names = {name for _, game, _ in game_pack.all_in(run, None) for name in game.names}
+    wanted = given or game_pack.find_owner(run) or ""
+    names = {name for _, game, _ in game_pack.read_games(run, None) for name in game.names}
     path = Path(wanted)
     for name in (wanted, path.name, path.stem, path.parent.name):
         if name in names:
             return name
     if not names:
         raise InputError(f"{run} holds no game yet. Review it once some have been played.")
-    known = listing([f'"{one_line(name)}"' for name in sorted(names)], 12)
+    known = join_words([f'"{one_line(name)}"' for name in sorted(names)], 12)
     hint = did_you_mean(wanted, names) if len(names) > 12 else ""
     absent = f"{run} holds no game of `{one_line(wanted)}`.{one_line(hint)} " if wanted else ""
     raise InputError(f"{absent}Name one of its bots: {known}.")

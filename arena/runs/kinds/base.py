@@ -17,10 +17,10 @@ from arena.runs import verify_stages
 from arena.runs.results import Run
 from arena.scheduling.format import Format
 from arena.stats.analysis import Analysis
-from arena.store.database import RunStore
 from arena.store.decoding import Decoder, Unknown
 from arena.store.games import FinishedGame, StoredGame
 from arena.store.plan import Plan, SkippedEntry, Stage
+from arena.store.run_database import RunStore
 
 _Analysis = TypeVar("_Analysis", bound=Analysis)
 _Settings = TypeVar("_Settings")
@@ -81,7 +81,7 @@ class Kind(ABC, Generic[_Analysis]):
     def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> _Analysis:
         """Compute the run's figures from its games, which come in the order of their ids."""
 
-    def analyse_cached(self, store: RunStore, memory: stage_cache.Memory) -> _Analysis:
+    def analyse_cached(self, store: RunStore, memory: stage_cache.MemoryCache) -> _Analysis:
         """Return the same as `analyse`, reusing earlier work where the kind can."""
         return self.analyse(store.plan, store.games())
 

@@ -20,7 +20,7 @@ from arena.common.text import count, one_line
 from arena.config.settings import Config, ExecutionConfig, LineUp
 from arena.entries.entry import Entry
 from arena.report import csv_files, formatting
-from arena.report.formatting import METRIC_WORDS
+from arena.report.formatting import METRIC_LABELS
 from arena.report.html import highlights, page, plots
 from arena.report.profiles import Profile
 from arena.report.verdict import Verdict, common_cautions, forfeit_cautions
@@ -29,13 +29,13 @@ from arena.runs.results import Run, Table, format_metrics, metrics_table
 from arena.scheduling import GAUNTLET, schedule, stages
 from arena.scheduling.format import Format
 from arena.stats import comparison
-from arena.stats.comparison import GAMES_PER_BLOCK, ComparisonAnalysis, Criterion, Pairing
+from arena.stats.comparison import GAMES_PER_BLOCK, ComparisonAnalysis, Criterion, PairedComparison
 from arena.stats.outcomes import METRICS
 from arena.stats.sequential import BLOCKS_PER_LOOK
 from arena.store import game_pack
-from arena.store.database import RunStore, decode_game
 from arena.store.games import StoredGame
 from arena.store.plan import Plan
+from arena.store.run_database import RunStore, decode_game
 
 DEFAULT_MAX_GAMES = 19_200
 
@@ -70,11 +70,11 @@ class Comparison(Run):
     """A run with a verdict. A positive difference means that NEW is better, on every metric."""
 
     def _add_attributes(self, analysis: ComparisonAnalysis) -> None:
-        self._pairing, (new, old) = analysis.pairing, analysis.plan.bots[:2]
+        self._pairing, (new, old) = analysis.paired, analysis.plan.bots[:2]
         self.new, self.old = new.name, old.name
         self.new_options, self.old_options = new.options, old.options
         self.seed = analysis.plan.stages[0].seed
-        self.metric, self.margin = self._pairing.question.metric, self._pairing.question.margin
+        self.metric, self.margin = self._pairing.criterion.metric, self._pairing.criterion.margin
         self.verdict = self._pairing.decision()[0]
         estimate = self._pairing.estimate(self.metric)
         self.difference, self.low, self.high = estimate.difference, estimate.low, estimate.high
@@ -101,12 +101,12 @@ class Comparison(Run):
 
     def _describe_deal(self, number: int, swing: comparison.Swing) -> str:
         source, game = game_pack.find(self.folder, number)
-        points = formatting.scored(game, swing.seat, swing.deal, source.rules)
+        points = formatting.describe_points(game, swing.seat, swing.deal, source.rules)
         return f"{points}: {replay_command(self.folder, number, swing.deal)}"
 
 
 def replay_command(folder: Path, game: int, deal: int) -> str:
-    return shell.line("arena", "replay", folder, game, "--deal", deal)
+    return shell.format_command("arena", "replay", folder, game, "--deal", deal)
 
 
 @dataclass(frozen=True)
@@ -157,16 +157,16 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
 
         The games may come in any order, and are looked at in the schedule's.
         """
-        pairing, metric = Pairing(self.criterion, plan.rules), self.criterion.metric
+        paired, metric = PairedComparison(self.criterion, plan.rules), self.criterion.metric
         waiting: defaultdict[int, list[StoredGame]] = defaultdict(list)
         for game in games:
             waiting[game.block].append(game)
-            while len(waiting[pairing.blocks + 1]) == GAMES_PER_BLOCK:
-                pairing.add(sorted(waiting.pop(pairing.blocks + 1), key=lambda game: game.id))
-                if pairing.blocks % BLOCKS_PER_LOOK == 0 or pairing.blocks == last:
-                    progress.estimate(formatting.interval(pairing.estimate(metric), metric))
-                    if pairing.decision()[0] != "undecided":
-                        return pairing.blocks
+            while len(waiting[paired.blocks + 1]) == GAMES_PER_BLOCK:
+                paired.add(sorted(waiting.pop(paired.blocks + 1), key=lambda game: game.id))
+                if paired.blocks % BLOCKS_PER_LOOK == 0 or paired.blocks == last:
+                    progress.estimate(formatting.interval(paired.estimate(metric), metric))
+                    if paired.decision()[0] != "undecided":
+                        return paired.blocks
         return last
 
     def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> ComparisonAnalysis:
@@ -174,9 +174,9 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
 
     def verdict(self, analysis: ComparisonAnalysis) -> Verdict:
         new, old = (bot.name for bot in analysis.plan.bots[:2])
-        metric, words = self.criterion.metric, METRIC_WORDS[self.criterion.metric]
+        metric, words = self.criterion.metric, METRIC_LABELS[self.criterion.metric]
         margin = formatting.margin(self.criterion.margin, metric)
-        decision, blocks = analysis.pairing.decision()
+        decision, blocks = analysis.paired.decision()
         claim = {
             "better": f"{new} is better than {old}",
             "worse": f"{new} is worse than {old}",
@@ -184,7 +184,7 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
             "undecided": f"It is undecided whether {new} or {old} is better",
         }[decision]
         games = count(blocks * GAMES_PER_BLOCK, "game")
-        difference = formatting.interval(analysis.pairing.estimate(metric), metric)
+        difference = formatting.interval(analysis.paired.estimate(metric), metric)
         return Verdict(
             f"{claim}: the difference in {words} is {difference}, after {games}.",
             [*forfeit_cautions(analysis, analysis.plan.active), *common_cautions(analysis)],
@@ -195,11 +195,11 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
         return {"standings": standings} | csv_files.common_tables(analysis)
 
     def page(self, store: RunStore, analysis: ComparisonAnalysis, profiles: list[Profile]) -> str:
-        swings = list(highlights.swings(store, analysis.pairing.swings))
+        swings = list(highlights.swings(store, analysis.paired.swings))
         context = {
-            "pairing": analysis.pairing,
-            "differences": plots.estimates_with_axes(analysis.pairing.estimate),
-            "narrowing": plots.narrowing(analysis.pairing, GAMES_PER_BLOCK),
+            "paired": analysis.paired,
+            "differences": plots.estimates_with_axes(analysis.paired.estimate),
+            "interval_history": plots.interval_history(analysis.paired, GAMES_PER_BLOCK),
             "swings": swings,
         }
         verdict = self.verdict(analysis)

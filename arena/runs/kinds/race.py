@@ -11,12 +11,12 @@ from msgspec.structs import asdict
 
 from arena.common.errors import InputError, later_release_error
 from arena.common.progress import Progress, TableProgress
-from arena.common.text import listing, one_line
+from arena.common.text import join_words, one_line
 from arena.config.race_options import Choices, combinations
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry, name_key
-from arena.report import candidates, csv_files
-from arena.report.formatting import METRIC_WORDS, with_options
+from arena.report import csv_files, race_summary
+from arena.report.formatting import METRIC_LABELS, with_options
 from arena.report.html import page, plots
 from arena.report.profiles import Profile
 from arena.report.verdict import Verdict, common_cautions, forfeit_cautions
@@ -27,11 +27,11 @@ from arena.scheduling.format import Format
 from arena.stats import race_progress
 from arena.stats.comparison import Criterion
 from arena.stats.outcomes import METRICS
-from arena.stats.race_progress import GAMES_PER_LOOK, RaceAnalysis, RaceState, Racing
+from arena.stats.race_progress import GAMES_PER_LOOK, RaceAnalysis, RaceState, RaceTracker
 from arena.stats.sequential import BLOCKS_PER_LOOK
-from arena.store.database import RunStore, decode_game
 from arena.store.games import StoredGame
 from arena.store.plan import GAMES_PER_TABLE, Plan, SkippedEntry
+from arena.store.run_database import RunStore, decode_game
 
 DEFAULT_GAMES_EACH = 9_600
 # Two candidates that differ at all have nearly always shown it by then.
@@ -55,7 +55,7 @@ def build_line_up(
 
 
 def build_name(bots: Sequence[Entry]) -> str:
-    return f"Race of {listing(list(dict.fromkeys(bot.name for bot in bots)), 3)}"
+    return f"Race of {join_words(list(dict.fromkeys(bot.name for bot in bots)), 3)}"
 
 
 def _refuse_duplicates(bots: Sequence[Entry]) -> None:
@@ -84,23 +84,26 @@ class Race(Run):
     """A run with a winner. While it is `undecided`, that is the leader."""
 
     def _add_attributes(self, analysis: RaceAnalysis) -> None:
-        plan, racing = analysis.plan, analysis.racing
-        self.verdict, self.seed = racing.verdict, plan.stages[0].seed
-        self.metric, self.margin = racing.question.metric, racing.question.margin
-        self.winner, self.options = plan.bots[racing.leader].name, plan.bots[racing.leader].options
-        self.first, self.tried = plan.bots[0].name, racing.heats.tried
+        plan, tracker = analysis.plan, analysis.tracker
+        self.verdict, self.seed = tracker.verdict, plan.stages[0].seed
+        self.metric, self.margin = tracker.criterion.metric, tracker.criterion.margin
+        self.winner, self.options = (
+            plan.bots[tracker.leader].name,
+            plan.bots[tracker.leader].options,
+        )
+        self.first, self.tried = plan.bots[0].name, tracker.state.tried
         self.games_played = len(analysis.stored.id)
-        self.confirming_games = racing.confirming_games
-        self.candidates = candidates.table(plan, racing)
-        self.metrics = metrics_table(racing.gain)
-        gain = racing.gain(self.metric)
+        self.confirming_games = tracker.confirming_games
+        self.candidates = race_summary.build_table(plan, tracker)
+        self.metrics = metrics_table(tracker.gain)
+        gain = tracker.gain(self.metric)
         self.gain = gain.difference if gain else None
         self.low = gain.low if gain else None
         self.high = gain.high if gain else None
 
     def overview(self) -> Iterator[str | Table]:
-        note = f"The gap is to the top row, in {METRIC_WORDS[self.metric]}, ± its standard error."
-        lines = candidates.rows(self.candidates, self.tried, self.metric)
+        note = f"The gap is to the top row, in {METRIC_LABELS[self.metric]}, ± its standard error."
+        lines = race_summary.format_rows(self.candidates, self.tried, self.metric)
         yield Table(lines, (0, 1), [note], self.folder / "candidates.csv")
         if self.gain is not None:
             yield f"{self.winner} against {self.first}, on new shuffles. Positive is better."
@@ -154,28 +157,28 @@ class RaceKind(Kind[RaceAnalysis]):
         self, plan: Plan, store: RunStore, batches: Batches, progress: Progress
     ) -> Iterator[Stages]:
         """Yield the stage after each look, with the games of those who dropped out called off."""
-        racing = Racing(plan, self.criterion, self.tried)
+        tracker = RaceTracker(plan, self.criterion, self.tried)
         for game in store.games():
-            racing.add(game)
-        yield self._stages_for(plan, racing)
-        _report_progress(plan, racing, 0, progress)
+            tracker.add(game)
+        yield self._stages_for(plan, tracker)
+        _report_progress(plan, tracker, 0, progress)
         for batch in batches:
-            blocks, state = racing.blocks, racing.heats
+            blocks, state = tracker.blocks, tracker.state
             for finished in batch:
-                racing.add(decode_game(finished.game))
-            if racing.blocks == blocks:
+                tracker.add(decode_game(finished.game))
+            if tracker.blocks == blocks:
                 continue
-            yield self._stages_for(plan, racing)
-            if racing.heats.winner and racing.heats != state:
-                progress.say(candidates.confirming(plan, racing))
-            _report_progress(plan, racing, blocks, progress)
+            yield self._stages_for(plan, tracker)
+            if tracker.state.winner and tracker.state != state:
+                progress.say(race_summary.describe_confirmation(plan, tracker))
+            _report_progress(plan, tracker, blocks, progress)
 
-    def _stages_for(self, plan: Plan, racing: Racing) -> Stages:
-        so_far = len(racing.playing), racing.blocks, racing.games
+    def _stages_for(self, plan: Plan, tracker: RaceTracker) -> Stages:
+        so_far = len(tracker.playing), tracker.blocks, tracker.games
         blocks = self._last_affordable_block(plan.entrants, *so_far)
-        if racing.last_block:
-            blocks = min(blocks, racing.last_block) if self.max_games else racing.last_block
-        called_off = tuple(racing.heats.called_off(plan.entrants, blocks))
+        if tracker.last_block:
+            blocks = min(blocks, tracker.last_block) if self.max_games else tracker.last_block
+        called_off = tuple(tracker.state.called_off(plan.entrants, blocks))
         return stages.resize(plan, blocks).with_last_stage(called_off=called_off).stages
 
     def _count_candidates(self, entrants: int) -> int:
@@ -195,55 +198,57 @@ class RaceKind(Kind[RaceAnalysis]):
         by_reason = defaultdict(list)
         for each in broken:
             by_reason[each.full_reason].append(with_options(each.name, each.options))
-        lines = [f"{listing(bots, 3)}: {reason}" for reason, bots in by_reason.items()]
+        lines = [f"{join_words(bots, 3)}: {reason}" for reason, bots in by_reason.items()]
         if self.tried and [each.name for each in broken] == [first]:
-            lines.append(candidates.needs_defaults(first))
+            lines.append(race_summary.defaults_warning(first))
         return lines
 
     def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> RaceAnalysis:
-        return race_progress.analyse(plan, Racing(plan, self.criterion, self.tried), games)
+        return race_progress.analyse(plan, RaceTracker(plan, self.criterion, self.tried), games)
 
     def verdict(self, analysis: RaceAnalysis) -> Verdict:
         cautions = [
             *forfeit_cautions(analysis, analysis.standings.index),
-            *candidates.cautions(analysis),
+            *race_summary.cautions(analysis),
             *common_cautions(analysis),
         ]
-        return Verdict(candidates.summary(analysis), cautions)
+        return Verdict(race_summary.summary(analysis), cautions)
 
     def tables(self, analysis: RaceAnalysis) -> dict[str, pd.DataFrame]:
-        table = candidates.for_file(analysis.plan, analysis.racing)
+        table = race_summary.build_csv_table(analysis.plan, analysis.tracker)
         return {"candidates": table} | csv_files.common_tables(analysis)
 
     def page(self, store: RunStore, analysis: RaceAnalysis, profiles: list[Profile]) -> str:
-        plan, racing = analysis.plan, analysis.racing
-        gaps = plots.gap_axis(racing)
+        plan, tracker = analysis.plan, analysis.tracker
+        gaps = plots.gap_axis(tracker)
         context = {
-            "racing": racing,
-            "runners": racing.runners(),
+            "tracker": tracker,
+            "runners": tracker.standings(),
             "gaps": gaps,
-            "differences": plots.estimates_with_axes(racing.gain),
-            "dropouts": plots.dropouts(plan, racing, gaps),
-            "effects": list(candidates.effects(plan, racing)),
+            "differences": plots.estimates_with_axes(tracker.gain),
+            "dropouts": plots.dropouts(plan, tracker, gaps),
+            "effects": list(race_summary.group_by_option(plan, tracker)),
         }
         verdict = self.verdict(analysis)
         return page.render_run("race.html", store, analysis, profiles, verdict, context)
 
     def verify_decisions(self, plan: Plan, games: Iterable[StoredGame]) -> Iterable[str]:
         """Check who dropped out. After a kill, the plan may still be that of an earlier look."""
-        racing, stage = Racing(plan, self.criterion, self.tried), plan.stages[-1]
-        states = [racing.heats]
-        states += [racing.heats for game in games if racing.add(game)]
+        tracker, stage = RaceTracker(plan, self.criterion, self.tried), plan.stages[-1]
+        states = [tracker.state]
+        states += [tracker.state for game in games if tracker.add(game)]
         possible = (tuple(state.called_off(plan.entrants, stage.block_count)) for state in states)
         if stage.called_off in possible:
             return ()
         return ["The race's drop-outs or its winner are not those that its games give."]
 
 
-def _report_progress(plan: Plan, racing: Racing, blocks_before: int, progress: Progress) -> None:
-    if blocks_before < _ALIKE_BLOCKS <= racing.blocks and racing.all_alike:
-        progress.warn(candidates.all_alike(racing))
-    if racing.blocks:
-        progress.estimate(candidates.state(plan, racing))
+def _report_progress(
+    plan: Plan, tracker: RaceTracker, blocks_before: int, progress: Progress
+) -> None:
+    if blocks_before < _ALIKE_BLOCKS <= tracker.blocks and tracker.all_alike:
+        progress.warn(race_summary.all_alike_warning(tracker))
+    if tracker.blocks:
+        progress.estimate(race_summary.describe_state(plan, tracker))
         if isinstance(progress, TableProgress):
-            progress.table(partial(candidates.live_rows, plan, racing))
+            progress.table(partial(race_summary.live_rows, plan, tracker))

@@ -9,11 +9,11 @@ from typing import Self
 import pandas as pd
 
 from arena.common.progress import Progress
-from arena.common.text import listing
+from arena.common.text import join_words
 from arena.entries.entry import name_key
 from arena.report import csv_files, feedback, grades, history, ranking_verdict, stage_cache
 from arena.report.html import page, plots
-from arena.report.profiles import Profile, of_all
+from arena.report.profiles import Profile, build_profiles
 from arena.report.public_view import PublicRun
 from arena.report.verdict import Verdict, common_cautions
 from arena.runs.kinds.base import Batches, Kind, Stages, read_settings
@@ -21,9 +21,9 @@ from arena.runs.results import Run
 from arena.scheduling import schedule, stages
 from arena.scheduling.format import Format
 from arena.stats.analysis import Analysis, analyse
-from arena.store.database import RunStore
 from arena.store.games import StoredGame
 from arena.store.plan import Plan, StoredStruct
+from arena.store.run_database import RunStore
 
 _UNGUESSABLE_CHARACTERS = 24
 
@@ -53,7 +53,7 @@ class TournamentKind(Kind[Analysis]):
         stage = plan.stages[-1]
         if plan.is_updated:
             longer = asked > stage.games_each
-            return stages.add(plan, store.stored(), asked=asked) if longer else plan
+            return stages.add(plan, store.stored_mask(), asked=asked) if longer else plan
         format, begun = schedule.format_of(plan), store.counts().last_block
         cycle = format.cycle(plan.entrants).blocks
         blocks = max(self.count_blocks(format, plan.entrants), math.ceil(begun / cycle) * cycle)
@@ -86,8 +86,8 @@ class TournamentKind(Kind[Analysis]):
     def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> Analysis:
         return analyse(plan, games)
 
-    def analyse_cached(self, store: RunStore, memory: stage_cache.Memory) -> Analysis:
-        return stage_cache.analysis(store, memory)
+    def analyse_cached(self, store: RunStore, memory: stage_cache.MemoryCache) -> Analysis:
+        return stage_cache.analyse_cached(store, memory)
 
     def verdict(self, analysis: Analysis) -> Verdict:
         cautions = [*ranking_verdict.cautions(analysis), *common_cautions(analysis)]
@@ -95,9 +95,9 @@ class TournamentKind(Kind[Analysis]):
 
     def tables(self, analysis: Analysis) -> dict[str, pd.DataFrame]:
         return {
-            "entrants": grades.entrants(analysis),
+            "entrants": grades.build_table(analysis),
             "differences": analysis.differences,
-            "versions": history.table(analysis),
+            "versions": history.versions_table(analysis),
             "standings": analysis.standings.reset_index(drop=True),
         } | csv_files.common_tables(analysis)
 
@@ -110,18 +110,18 @@ class TournamentKind(Kind[Analysis]):
         """Render the page with nothing that a bot printed, whatever the config's `report` is."""
         public = PublicRun(store)
         shown = public.shown(analysis)
-        return self._render(public, shown, of_all(shown))
+        return self._render(public, shown, build_profiles(shown))
 
     def _render(
         self, store: RunStore | PublicRun, analysis: Analysis, profiles: list[Profile]
     ) -> str:
         plan = analysis.plan
         context = {
-            "settling": plots.settling(analysis),
+            "estimate_history": plots.estimate_history(analysis),
             "head_to_head": plots.head_to_head(analysis),
             "gaps": plots.paired_gaps(analysis) if plan.field and plan.entrants > 1 else None,
             "shows_ranks": True,
-            "stages": list(history.chapters(plan, store.stored())),
+            "stages": list(history.summarise_stages(plan, store.stored_mask())),
         }
         verdict = self.verdict(analysis)
         return page.render_run("tournament.html", store, analysis, profiles, verdict, context)
@@ -129,7 +129,7 @@ class TournamentKind(Kind[Analysis]):
     def extra_files(
         self, store: RunStore, analysis: Analysis, result: Run, profiles: list[Profile]
     ) -> Iterable[Callable[[], None]]:
-        return feedback.steps(store, analysis, result.tables, profiles)
+        return feedback.build_writers(store, analysis, result.tables, profiles)
 
 
 def _fairness_cautions(plan: Plan) -> Iterator[str]:
@@ -146,7 +146,7 @@ def _fairness_cautions(plan: Plan) -> Iterator[str]:
     for (author, _), bots in by_author.items():
         if author and len(bots) > 1 and not plan.field:
             yield (
-                f"{listing([bot.name for bot in bots])} share the author {bots[0].author}. "
+                f"{join_words([bot.name for bot in bots])} share the author {bots[0].author}. "
                 "Accomplices can signal through their play; `format: gauntlet` rules that out."
             )
     if schedule.some_never_meet(plan):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 
 _ADDED_IN_FORMAT_2 = ("entrants", "differences", "versions")
 
 
-def may_lack(store: RunStore, table: str) -> bool:
+def may_be_missing(store: RunStore, table: str) -> bool:
     """Tell whether the release that began the run did not write this table."""
     return table in _ADDED_IN_FORMAT_2 and _began_in_format_1(store)
 

@@ -70,7 +70,8 @@ def decode_plan(text: str) -> Plan:
     if old.heats:
         kind, settings = "race", settings | {"tried": old.heats.tried}
     added = {"kind": kind, "settings": settings, "stages": ()}
-    plan = _decode_plan(msgspec.json.encode(kept | added))
+    # The first release stored no estimator, and used number 1.
+    plan = _decode_plan(msgspec.json.encode({"estimator": 1} | kept | added))
     stages = itertools.accumulate(old.updates, _next_stage, initial=_first_stage(plan, old))
     return replace(plan, stages=tuple(stages))
 

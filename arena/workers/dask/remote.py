@@ -29,8 +29,8 @@ from arena.entries import contents
 from arena.entries.contents import Member
 from arena.host import capacity, runtime
 from arena.host.workspace import Workspace
-from arena.store.folder import BOTS, WORK
 from arena.store.games import FinishedGame
+from arena.store.run_folder import BOTS, WORK
 from arena.workers import messages
 from arena.workers.messages import ExitLogs, RemoteResult, Setup, encode
 from arena.workers.pool import Pool, build_setup

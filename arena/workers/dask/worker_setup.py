@@ -8,8 +8,8 @@ from typing import Any
 
 from arena.config.settings import ExecutionConfig
 from arena.host import private_files
-from arena.store.folder import BOTS
 from arena.store.plan import Plan
+from arena.store.run_folder import BOTS
 from arena.workers.dask import remote
 from arena.workers.messages import RemoteResult, RemoteSetup, encode, read_remote_result
 

@@ -1,6 +1,6 @@
 import pytest
 
-from arena.cli.cards import typed
+from arena.cli.cards import parse_cards
 
 
 @pytest.mark.parametrize(
@@ -13,4 +13,4 @@ from arena.cli.cards import typed
     ],
 )
 def test_typos_are_forgiven(text, cards):
-    assert typed(text, ["2H", "TH", "QS"]) == cards
+    assert parse_cards(text, ["2H", "TH", "QS"]) == cards

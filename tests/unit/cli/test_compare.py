@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from arena.cli.compare import _shortfalls
+from arena.cli.compare import _check_expectation
 
 
 @pytest.mark.parametrize(
@@ -18,4 +18,4 @@ def test_which_verdicts_pass_the_gate(expect, forfeiting, passing):
         SimpleNamespace(verdict=verdict, new="new", faults={"bot": forfeiting}, games_played=8)
         for verdict in ("better", "equivalent", "worse", "undecided")
     ]
-    assert [each.verdict for each in results if not _shortfalls(each, expect)] == passing
+    assert [each.verdict for each in results if not _check_expectation(each, expect)] == passing

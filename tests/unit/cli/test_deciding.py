@@ -18,5 +18,5 @@ from arena.cli import compare_and_race
 )
 def test_the_command_that_resumes(given, out, again, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["arena", "compare", *given.split()])
-    line = compare_and_race.to_resume(Path("run"), out and Path(out), "--resume" in given)
+    line = compare_and_race.format_resume_hint(Path("run"), out and Path(out), "--resume" in given)
     assert line == f"To resume: arena compare {again}"

@@ -1,8 +1,8 @@
 import pytest
 from rich.console import Console
 
-from arena.cli.live_table import LEFT, narrowed
-from arena.cli.terminal import grid
+from arena.cli.live_table import TEXT_COLUMNS, fit_to_width
+from arena.cli.terminal import build_table
 
 LINES = [
     ["candidate", "status", "games", "gap", "±", "spade_guards", "high_heart", "void_bonus"],
@@ -20,9 +20,9 @@ LINES = [
     ],
 )
 def test_a_narrow_terminal_costs_the_options_and_never_the_figures(width, keys):
-    headings, row = narrowed(LINES, width)
+    headings, row = fit_to_width(LINES, width)
     assert (headings[5:], row) == (keys, LINES[1][: 5 + len(keys)])
     console = Console(width=width)
     with console.capture() as shown:
-        console.print(grid(headings, [row], LEFT, ascii_only=False))
+        console.print(build_table(headings, [row], TEXT_COLUMNS, ascii_only=False))
     assert all(cell in shown.get() for cell in [*headings, *row])

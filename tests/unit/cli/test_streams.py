@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from arena.cli import streams
-from arena.cli.cards import draw, faces
-from arena.cli.terminal import show, table
+from arena.cli.cards import echo_styled, format_cards
+from arena.cli.terminal import echo, echo_table
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def printing_to(target, encoding="utf-8"):
         redirect_stdout(file),
         redirect_stderr(file),
     ):
-        streams.mend()
+        streams.configure()
         yield
         streams.flush()
 
@@ -32,8 +32,8 @@ def printing_to(target, encoding="utf-8"):
 )
 def test_what_an_encoding_lacks_is_spelt_plainly(encoding, lines, home):
     with printing_to("out", encoding):
-        draw(faces(["QS", "TH"]), " → Zoë 李 2♣\ufe0f")
-        table(["a", "b"], [[1, 2]], left=[])
+        echo_styled(format_cards(["QS", "TH"]), " → Zoë 李 2♣\ufe0f")
+        echo_table(["a", "b"], [[1, 2]], left=[])
     assert Path("out").read_bytes().decode(encoding) == lines
 
 
@@ -41,7 +41,7 @@ def test_a_reader_that_has_gone_is_a_broken_pipe_and_leaves_nothing_to_complain_
     reader, writer = os.pipe()
     os.close(reader)
     with printing_to(writer):
-        show("unread")
+        echo("unread")
         with pytest.raises(BrokenPipeError):
             sys.stdout.flush()
         streams.flush()

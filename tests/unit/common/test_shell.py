@@ -18,14 +18,14 @@ from arena.common import shell
 )
 def test_a_word_is_quoted_for_powershell_and_where_it_can_be_for_cmd(word, pasted, monkeypatch):
     monkeypatch.setattr(shell, "_WINDOWS", True)
-    assert shell.line("arena", word) == f"arena {pasted}"
+    assert shell.format_command("arena", word) == f"arena {pasted}"
 
 
 def test_other_shells_get_their_own_quotes_and_have_done_the_expanding(home, monkeypatch):
     monkeypatch.setattr(shell, "_WINDOWS", False)
     write("a.py", "")
-    assert shell.line("arena", Path("my bot"), 1) == "arena 'my bot' 1"
-    assert list(shell.expanded(["*", "~"])) == ["*", "~"]
+    assert shell.format_command("arena", Path("my bot"), 1) == "arena 'my bot' 1"
+    assert list(shell.expand_arguments(["*", "~"])) == ["*", "~"]
 
 
 def test_on_windows_only_wildcards_and_the_home_folder_are_expanded(home, monkeypatch):
@@ -33,7 +33,7 @@ def test_on_windows_only_wildcards_and_the_home_folder_are_expanded(home, monkey
     for name in ("b.py", "a1.py", ".labels"):
         write(name, "")
     kept = ["a[1].py", "$PATH", "%PATH%", "~zoe", "none*", "--seed=*"]
-    assert list(shell.expanded(["*", "~", *kept])) == [
+    assert list(shell.expand_arguments(["*", "~", *kept])) == [
         "a1.py",
         "b.py",
         os.path.expanduser("~"),

@@ -24,14 +24,14 @@ def names():
 
 
 def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(home):
-    create.competition(Path("cup"))
+    create.create_competition(Path("cup"))
     starters.create_bot(Path("a/Night Owl"), "python", "Team 7")
     starters.create_bot(Path("b/night owl"), "python", "Team 8")
     first = hand_in("a/Night Owl")
     before = first.path.read_bytes()
-    assert hand_in("a/Night Owl").aside == []
+    assert hand_in("a/Night Owl").backups == []
     write("a/Night Owl/more.py", "")
-    (kept,) = hand_in("a/Night Owl").aside
+    (kept,) = hand_in("a/Night Owl").backups
     assert kept.read_bytes() == before != first.path.read_bytes()
     with pytest.raises(InputError, match=r"taken by Team 7.*--take-over"):
         hand_in("b/night owl")
@@ -47,7 +47,7 @@ def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(ho
 
 
 def test_a_name_is_kept_whatever_the_form_and_never_leaves_the_folder(home):
-    create.competition(Path("cup"))
+    create.create_competition(Path("cup"))
     hand_in(zoo.save(zoo.python(), home, "example"))
     hand_in("example.py", name="../../x: #1", author="Zoë")
     hand_in("example.py", name="../../x; #1")
@@ -59,7 +59,7 @@ def test_a_name_is_kept_whatever_the_form_and_never_leaves_the_folder(home):
 
 
 def test_an_author_can_be_given_later_and_is_one_person_however_the_letters_are_composed(home):
-    create.competition(Path("cup"))
+    create.create_competition(Path("cup"))
     bot = zoo.save(zoo.python(), home)
     hand_in(bot, name="Zoë")
     hand_in(bot, name="Zoë", author="Zoë")

@@ -26,7 +26,7 @@ BOT = classes.PLAIN
 
 @pytest.fixture(autouse=True)
 def cup(home):
-    create.competition(Path("cup"))
+    create.create_competition(Path("cup"))
 
 
 def bring(source, dry_run=False):
@@ -69,7 +69,7 @@ def test_importing_again_changes_only_what_is_new_and_deletes_nothing(form, home
     assert {each.name for each in line_up().bots} == {*planned, *again}
     assert len(line_up().bots) == 12
     assert {data for path, data in filed.items() if path.suffix == ".zip"} <= {*state().values()}
-    assert Path("cup/replaced/example.1.py").read_text() == create.example()
+    assert Path("cup/replaced/example.1.py").read_text() == create.read_example()
 
 
 def test_the_person_names_the_entry_and_its_hash_is_that_of_their_own_files(home):

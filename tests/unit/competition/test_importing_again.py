@@ -14,7 +14,7 @@ from unittest import mock
 
 import classes
 import pytest
-from helpers import Heard, write
+from helpers import RecordingProgress, write
 
 from arena.common.errors import host_error
 from arena.competition import create, entry_store
@@ -28,7 +28,7 @@ LABEL = Path("cup/entries/.labels/jo.zip.json")
 
 @pytest.fixture(autouse=True)
 def cup(home):
-    create.competition(Path("cup"))
+    create.create_competition(Path("cup"))
 
 
 def source_of(version):
@@ -65,7 +65,7 @@ FORMS = pytest.mark.parametrize("form", [moodle, tar, classroom, folder])
 
 def bring(form, version, days_ago, **options):
     """Imports jo's version, and returns the outcome and the warnings."""
-    source, heard = Path(form(version, time.time() - days_ago * DAY)), Heard()
+    source, heard = Path(form(version, time.time() - days_ago * DAY)), RecordingProgress()
     (row,) = import_class(source, Path("cup"), False, heard, **options).rows
     return row.outcome, " ".join(heard.warnings)
 
@@ -125,7 +125,7 @@ def test_the_newer_download_undoes_going_back(form):
 def test_a_copy_of_a_label_is_nobodys(copy):
     bring(moodle, 1, days_ago=9)
     shutil.copyfile(LABEL, LABEL.with_name(f"jo.zip{copy}.json"))
-    assert [*labels.all_in(ENTRY.parent)] == [ENTRY]
+    assert [*labels.read_all(ENTRY.parent)] == [ENTRY]
     assert (bring(moodle, 2, days_ago=3), filed()) == (("replaced", ""), 2)
 
 
@@ -153,7 +153,7 @@ def test_canvas_shows_that_a_student_went_back_on_purpose():
     for number, version in enumerate([1, 2, 1], 10):
         shutil.rmtree("class", ignore_errors=True)
         write(f"class/jo_7_{number}_bot.py", source_of(version))
-        import_class(Path("class"), Path("cup"), False, Heard())
+        import_class(Path("class"), Path("cup"), False, RecordingProgress())
         assert filed() == version
 
 

@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import Heard, write
+from helpers import RecordingProgress, write
 
 from arena.common.errors import HostError, InputError
 from arena.competition import invitations, site_client
-from arena.store.competition_database import SESSIONS_EACH, CompetitionDatabase
+from arena.store.competition_database import MAX_SESSIONS_PER_PERSON, CompetitionDatabase
 
 CUP, URL = Path("cup"), "https://hearts.example.org"
 
@@ -22,7 +22,7 @@ def cup(home):
 
 
 def invite(*names, url=URL, **how):
-    return dict(invitations.invite(CUP, names, url, Heard(), **how))
+    return dict(invitations.invite(CUP, names, url, RecordingProgress(), **how))
 
 
 def refusal(*names, **how):
@@ -32,8 +32,8 @@ def refusal(*names, **how):
 
 
 def holder(link):
-    with CompetitionDatabase(CUP) as desk:
-        person = invitations.holder_of_link(desk, link.rpartition("/")[2])
+    with CompetitionDatabase(CUP) as db:
+        person = invitations.find_by_link(db, link.rpartition("/")[2])
     return person and person.name
 
 
@@ -54,7 +54,7 @@ def test_a_late_joiner_whose_name_is_taken_is_led_to_an_account_of_their_own():
     for number in (2, 3):
         name = advised_name(refusal("ann lee"))
         assert holder(invite(name)[name]) == f"Ann Lee ({number})"
-    invitations.invite(CUP, ["Ann Lee", "Bob"], URL, heard := Heard())
+    invitations.invite(CUP, ["Ann Lee", "Bob"], URL, heard := RecordingProgress())
     assert advised_name(*heard.warnings) == "Ann Lee (4)"
     assert holder(first) == "Ann Lee"
 
@@ -101,33 +101,33 @@ def test_links_that_could_not_be_printed_are_not_stored():
     assert holder(link) == "Ann" and holder(invite("Bob")["Bob"]) == "Bob"
 
 
-def signed_in(desk, link):
+def signed_in(db, link):
     session = invitations.new_session()
-    assert invitations.begin_session(desk, link[-40:], session)
+    assert invitations.begin_session(db, link[-40:], session)
     return session
 
 
 def test_renewing_ends_the_link_and_its_sessions_and_nobody_elses():
     links = invite("Ann", "Bob")
-    with CompetitionDatabase(CUP) as desk:
-        ann, bob = (signed_in(desk, link) for link in links.values())
+    with CompetitionDatabase(CUP) as db:
+        ann, bob = (signed_in(db, link) for link in links.values())
         new = invite("ann", renew=True)["Ann"]
         assert (holder(links["Ann"]), holder(new)) == (None, "Ann")
-        assert invitations.holder_of_session(desk, ann) is None
-        assert invitations.holder_of_session(desk, bob).name == "Bob"
-        assert invitations.holder_of_session(desk, new[-40:]) is None
-        assert invitations.holder_of_link(desk, bob) is None
+        assert invitations.find_by_session(db, ann) is None
+        assert invitations.find_by_session(db, bob).name == "Bob"
+        assert invitations.find_by_session(db, new[-40:]) is None
+        assert invitations.find_by_link(db, bob) is None
 
 
 def test_a_session_ends_with_age_or_to_make_room(monkeypatch):
     secret = invite("Ann")["Ann"][-40:]
-    with CompetitionDatabase(CUP) as desk:
-        sessions = [signed_in(desk, secret) for _ in range(SESSIONS_EACH + 1)]
-        alive = [bool(invitations.holder_of_session(desk, each)) for each in sessions]
-        assert alive == [False] + [True] * SESSIONS_EACH
+    with CompetitionDatabase(CUP) as db:
+        sessions = [signed_in(db, secret) for _ in range(MAX_SESSIONS_PER_PERSON + 1)]
+        alive = [bool(invitations.find_by_session(db, each)) for each in sessions]
+        assert alive == [False] + [True] * MAX_SESSIONS_PER_PERSON
         later = invitations.time.time() + invitations.SESSION_S + 1
         monkeypatch.setattr(invitations.time, "time", lambda: later)
-        assert invitations.holder_of_session(desk, sessions[-1]) is None
+        assert invitations.find_by_session(db, sessions[-1]) is None
 
 
 @pytest.mark.parametrize(
@@ -153,8 +153,8 @@ def test_a_refusal_invites_and_renews_nobody(names, how, said):
     link = invite("Ann")["Ann"]
     invite("Chief", organiser=True)
     assert said in refusal(*names, **how)
-    with CompetitionDatabase(CUP) as desk:
-        assert len(desk.people()) == 2 and holder(link) == "Ann"
+    with CompetitionDatabase(CUP) as db:
+        assert len(db.people()) == 2 and holder(link) == "Ann"
 
 
 def test_the_first_invitation_needs_an_address():
@@ -173,11 +173,11 @@ def test_the_first_invitation_needs_an_address():
     ],
 )
 def test_a_list_of_names_as_people_save_it(saved):
-    assert invitations.names_in(write("names.txt", saved)) == ["Zoë Ng", "Lee, Ann"]
+    assert invitations.read_names(write("names.txt", saved)) == ["Zoë Ng", "Lee, Ann"]
 
 
 def test_a_name_that_starts_with_a_number_sign_is_no_comment():
-    assert invitations.names_in(write("names.txt", "# teams\n#1 Fans\n")) == ["#1 Fans"]
+    assert invitations.read_names(write("names.txt", "# teams\n#1 Fans\n")) == ["#1 Fans"]
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_a_name_that_starts_with_a_number_sign_is_no_comment():
 )
 def test_a_file_that_is_no_list_of_names(saved, said):
     with pytest.raises(InputError, match=said):
-        invitations.names_in(write("names.txt", saved))
+        invitations.read_names(write("names.txt", saved))
 
 
 def test_a_folder_that_is_not_arenas_or_is_a_later_arenas_is_left_alone():
@@ -224,7 +224,7 @@ def test_a_folder_that_is_not_arenas_or_is_a_later_arenas_is_left_alone():
     ],
 )
 def test_the_client_warns_of_plain_http_to_another_machine(address, warned):
-    site_client.Courier(f"<{address}/join/{'a' * 40}> ", heard := Heard())
+    site_client.SiteClient(f"<{address}/join/{'a' * 40}> ", heard := RecordingProgress())
     assert ["plain HTTP" in text for text in heard.warnings] == [True] * warned
 
 
@@ -232,13 +232,13 @@ def test_the_client_warns_of_plain_http_to_another_machine(address, warned):
 def test_a_mangled_link_is_not_repeated(text):
     assert site_client.is_link(text) and not site_client.is_link("./join/winter_competition_2027")
     with pytest.raises(InputError, match="no personal link") as caught:
-        site_client.Courier(text, Heard())
+        site_client.SiteClient(text, RecordingProgress())
     assert "aaaa" not in str(caught.value)
 
 
 def test_a_person_that_an_earlier_release_stored_opens_and_events_are_found_by_name(tmp_path):
     write(tmp_path / "config.yaml", "bots: [entries/*]\n")
-    invitations.invite(tmp_path, ['Zoë "Z"', "Bo"], "http://localhost", Heard())
+    invitations.invite(tmp_path, ['Zoë "Z"', "Bo"], "http://localhost", RecordingProgress())
     with closing(sqlite3.connect(tmp_path / "site/site.sqlite")) as file, file:
         file.execute("UPDATE people SET json = json_set(json, '$.leaving', json('false'))")
     with CompetitionDatabase(tmp_path) as db:

@@ -55,7 +55,9 @@ def test_a_script_that_only_its_run_bit_shows_keeps_it(tmp_path):
 
 
 def test_a_large_entry_is_compressed(tmp_path):
-    source = zoo.save({"bot.py": "", "table.txt": "0" * (packing.MOST_STORED_BYTES + 1)}, tmp_path)
+    source = zoo.save(
+        {"bot.py": "", "table.txt": "0" * (packing.MAX_UNCOMPRESSED_BYTES + 1)}, tmp_path
+    )
     assert packed(source).stat().st_size < 100_000
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import Heard, write
+from helpers import RecordingProgress, write
 
 from arena.common.errors import InputError
 from arena.config import competitions, lineup, loading
@@ -22,7 +22,9 @@ def cup(home):
 
 def execution_for(*bots, config=None):
     entries = [lineup.resolve_bot(bot if bot == "duck" else write(bot, "# bot")) for bot in bots]
-    return competitions.choose_execution(config and write("own.yaml", config), entries, Heard())
+    return competitions.choose_execution(
+        config and write("own.yaml", config), entries, RecordingProgress()
+    )
 
 
 def names(bots="[entries/*]"):
@@ -55,7 +57,7 @@ def test_a_config_that_a_stranger_has_put_beside_their_bot_cannot_switch_the_san
     for folder, sandbox in (("cup/entries/b", "required"), ("handed-in", "auto")):
         write(f"{folder}/config.yaml", "sandbox: off")
         machine = execution_for(f"{folder}/entries/bot.py").machine
-        assert (machine.sandbox, machine.borrowed) == (sandbox, True)
+        assert (machine.sandbox, machine.is_untrusted) == (sandbox, True)
 
 
 def test_entries_of_two_competitions_need_a_config_to_be_named():
@@ -121,4 +123,4 @@ def test_a_final_that_names_a_field_is_a_gauntlet():
         write("final.yaml", "final: {of: first, top: 2}\nfield: [duck, duck, moon]")
     )
     assert (config.format.name, "format" in config.stated) == ("gauntlet", True)
-    assert [each.wanted for each in config.line_up.field] == ["duck", "duck", "moon"]
+    assert [each.requested_name for each in config.line_up.field] == ["duck", "duck", "moon"]

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from arena.common.errors import InputError
-from arena.config.race_options import choices_of, combinations
+from arena.config.race_options import combinations, parse_choices
 
 
 def options(wanted=None, **tries):
-    return [each for _, each in combinations(1, choices_of(tries), wanted)]
+    return [each for _, each in combinations(1, parse_choices(tries), wanted)]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_values_are_typed_as_in_a_config_and_ranges_have_both_ends(given, wanted
 
 
 def test_lists_give_every_combination_for_every_bot():
-    found = combinations(2, choices_of({"a": "1,2", "b": "x,y,z"}), None)
+    found = combinations(2, parse_choices({"a": "1,2", "b": "x,y,z"}), None)
     assert len({repr(each) for each in found}) == len(found) == 12
     assert Counter(bot for bot, _ in found) == {0: 6, 1: 6}
 

@@ -22,6 +22,6 @@ def test_what_new_and_init_write_is_utf_8_with_line_feeds(home, monkeypatch):
     write("templates/python/bot.py", template.replace("\n", "\r\n"))
     monkeypatch.setattr(starters, "TEMPLATES", home / "templates")
     starters.create_bot(Path("made/owl"), "python", "Zoë ♠")
-    create.competition(Path("made/cup"))
+    create.create_competition(Path("made/cup"))
     assert "Zoë ♠".encode() in Path("made/owl/bot.yaml").read_bytes()
     assert [p for p in Path("made").rglob("*") if p.is_file() and b"\r" in p.read_bytes()] == []

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from helpers import Scribe, game_of
+from helpers import RecordingPlayer, game_of
 
 from arena.common.faults import Forfeit
 from arena.hearts.cards import NAMES, NUMBERS, SUIT_MASKS
@@ -13,7 +13,7 @@ from arena.hearts.scripted_player import ScriptedPlayer
 
 
 def scribes(seed=0):
-    return [Scribe(4 * seed + seat) for seat in range(4)]
+    return [RecordingPlayer(4 * seed + seat) for seat in range(4)]
 
 
 def test_a_game_ends_with_the_deal_that_reaches_the_target():
@@ -70,10 +70,10 @@ def test_swapping_unseen_cards_leaves_a_seats_messages_unchanged():
             continue
         swap = sum(1 << card for card in pairs[0])
         hands = [hand ^ swap * (seat in (one, other)) for seat, hand in enumerate(deal.hands)]
-        second = [Scribe(4 * block), *(Repeater(record, seat) for seat in (1, 2, 3))]
+        second = [RecordingPlayer(4 * block), *(Repeater(record, seat) for seat in (1, 2, 3))]
         play_game(Game(rules, lambda number, hands=hands: hands), second, [1, 2, 3, 4])
-        early = [message for message in first[0].heard if message.count("winner") < 8]
-        assert second[0].heard[: len(early) - 1] == early[:-1]
+        early = [message for message in first[0].messages if message.count("winner") < 8]
+        assert second[0].messages[: len(early) - 1] == early[:-1]
         # The control: a seat that does hold a swapped card is shown another hand.
         assert NAMES[pairs[0][1]] in second[one].first_hand
         assert NAMES[pairs[0][0]] not in second[one].first_hand
@@ -84,7 +84,7 @@ def test_swapping_unseen_cards_leaves_a_seats_messages_unchanged():
 def test_a_view_holds_the_documented_fields_and_a_forced_card_is_not_asked_for():
     players = scribes()
     game_of(players)
-    messages = [eval(text) for text in players[2].heard]
+    messages = [eval(text) for text in players[2].messages]
     fields = {message["type"]: " ".join(sorted(message)) for message in messages}
     assert fields == {
         "game_start": "seat seed type",
@@ -102,7 +102,7 @@ def test_a_view_holds_the_documented_fields_and_a_forced_card_is_not_asked_for()
             assert view[name] == sorted(view[name], key=NUMBERS.get)
 
 
-class Quitter(Scribe):
+class Quitter(RecordingPlayer):
     def choose_card(self, view):
         if view["deal"] == 2:
             raise Forfeit.from_cause("exited", "my last words", code=1)
@@ -111,11 +111,11 @@ class Quitter(Scribe):
 
 @pytest.mark.parametrize("quitters", [1, 2, 4])
 def test_a_stand_in_finishes_a_forfeited_seat_and_the_game_replays(quitters):
-    players = [Quitter(seat) if seat < quitters else Scribe(seat) for seat in range(4)]
+    players = [Quitter(seat) if seat < quitters else RecordingPlayer(seat) for seat in range(4)]
     record = game_of(players)
     assert max(record.totals) >= 100
     assert record.places[:quitters] == (4,) * quitters
     assert sum(record.places[quitters:]) == sum(range(5 - quitters))
     assert sorted((f.seat, f.deal) for f in record.faults) == [(s, 2) for s in range(quitters)]
-    assert "game_end" not in players[0].heard[-1]
+    assert "game_end" not in players[0].messages[-1]
     assert game_of([ScriptedPlayer(record, seat) for seat in range(4)]) == record

@@ -4,7 +4,7 @@ import pytest
 from helpers import HOUSE, real_views
 
 from arena.hearts.rules import Rules
-from arena.report.review.habits import NO_RULE, Habit, of_card, of_pass
+from arena.report.review.habits import NO_RULE, Habit, classify_card, classify_pass
 from arena.sdk import PlayView
 from arena.testing import passing
 
@@ -99,19 +99,19 @@ def view_of(tricks, hand, trick):
 
 @pytest.mark.parametrize(("habit", "played", "better"), PASSES)
 def test_the_habit_of_a_pass(habit, played, better):
-    assert of_pass(passing(HAND), played.split(), better.split(), Rules()) is habit
+    assert classify_pass(passing(HAND), played.split(), better.split(), Rules()) is habit
 
 
 @pytest.mark.parametrize(("habit", "tricks", "hand", "trick", "played", "better"), CARDS)
 def test_the_habit_of_a_card(habit, tricks, hand, trick, played, better):
-    assert of_card(view_of(tricks, hand, trick), played, better, Rules()) is habit
+    assert classify_card(view_of(tricks, hand, trick), played, better, Rules()) is habit
 
 
 @pytest.mark.parametrize(
     ("rules", "habit", "tricks", "hand", "trick", "played", "better"), HOUSE_CARDS
 )
 def test_the_habit_of_a_card_under_a_house_rule(rules, habit, tricks, hand, trick, played, better):
-    assert of_card(view_of(tricks, hand, trick), played, better, rules) is habit
+    assert classify_card(view_of(tricks, hand, trick), played, better, rules) is habit
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_the_habit_of_a_card_under_a_house_rule(rules, habit, tricks, hand, tric
     ],
 )
 def test_the_habit_of_a_pass_with_the_jack(rules, habit, played, better):
-    assert of_pass(passing(HAND), played.split(), better.split(), rules) is habit
+    assert classify_pass(passing(HAND), played.split(), better.split(), rules) is habit
 
 
 def test_advice_has_an_exception_only_under_the_rule_that_makes_it():
@@ -149,7 +149,7 @@ def test_a_real_position_gets_a_house_rules_habit_exactly_where_that_rule_holds(
     }
     for view, _ in real_views(rules, 120):
         for pair in itertools.permutations(vars(view).get("legal", ()), 2):
-            habit = of_card(view, *pair, rules)
+            habit = classify_card(view, *pair, rules)
             assert allowed.get(habit, True)
             if rules.jack_of_diamonds and "JD" in pair:
                 assert "jack" in habit.title or habit.advice == NO_RULE
@@ -157,13 +157,13 @@ def test_a_real_position_gets_a_house_rules_habit_exactly_where_that_rule_holds(
 
 def test_no_moon_is_spoken_of_where_there_is_none():
     view = view_of(THEIRS, "3H AH", "4H 5H KH")
-    assert of_card(view, "3H", "AH", Rules(moon="off")) is Habit.OTHER_FOLLOW
+    assert classify_card(view, "3H", "AH", Rules(moon="off")) is Habit.OTHER_FOLLOW
 
 
 def test_any_two_cards_of_a_real_position_get_a_habit_of_its_kind():
     about_leads = {Habit.SPARES_QUEEN, *(each for each in Habit if "LEAD" in each.name)}
     for view, _ in real_views(HOUSE, 120):
         for pair in itertools.permutations(vars(view).get("legal", ()), 2):
-            habit = of_card(view, *pair, HOUSE)
+            habit = classify_card(view, *pair, HOUSE)
             of_any_kind = any(word in habit.name for word in ("MOON", "JACK", "CATCHERS"))
             assert of_any_kind or (habit in about_leads) == (not view.trick)

@@ -6,7 +6,7 @@ from arena.hearts.cards import NUMBERS
 from arena.hearts.player import StandIn
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING
 from arena.hearts.rules import Rules
-from arena.report.html.replay_data import Fork, Twin, fork, of_game
+from arena.report.html.replay_data import Divergence, PairedGame, find_divergence, game_data
 from arena.store.game_pack import PackedGame
 
 RULES = Rules(max_deals=2)
@@ -34,24 +34,24 @@ def pair(**players):
         PackedGame(number, tuple("abcd"), (0,) * 4, game_of(each, RULES))
         for number, each in enumerate((seated, [StandIn()] * 4))
     )
-    return one, Twin(other, 2)
+    return one, PairedGame(other, 2)
 
 
 @pytest.mark.parametrize(
     ("players", "deal", "expected"),
     [
         ({}, 1, None),
-        ({"a": OtherPass}, 1, Fork(0, PASSING, 1)),
-        ({"a": OtherPass, "c": OtherPass}, 2, Fork(2, PASSING, 1)),
-        ({"a": OtherPass, "c": Stillborn}, 1, Fork(2, BEFORE_GAME, 0)),
+        ({"a": OtherPass}, 1, Divergence(0, PASSING, 1)),
+        ({"a": OtherPass, "c": OtherPass}, 2, Divergence(2, PASSING, 1)),
+        ({"a": OtherPass, "c": Stillborn}, 1, Divergence(2, BEFORE_GAME, 0)),
         ({"c": Stillborn}, 2, None),
-        ({"c": LateCrash}, 2, Fork(2, AFTER_GAME, 54)),
+        ({"c": LateCrash}, 2, Divergence(2, AFTER_GAME, 54)),
     ],
 )
 def test_the_first_decision_that_differs_is_the_same_from_both_sides(players, deal, expected):
     game, twin = pair(**players)
-    sides = (game, twin), (twin.game, Twin(game, twin.seat))
+    sides = (game, twin), (twin.game, PairedGame(game, twin.seat))
     for own, other in sides:
-        assert fork(own, other, deal, RULES) == expected
-        drawn = of_game(own, RULES, other)["deals"][deal - 1]["twin"]["fork"]
+        assert find_divergence(own, other, deal, RULES) == expected
+        drawn = game_data(own, RULES, other)["deals"][deal - 1]["twin"]["fork"]
         assert (drawn and drawn["step"]) == (expected and expected.step)

@@ -25,9 +25,9 @@ def test_the_gain_never_denies_the_lead_that_the_race_has_shown(later_place, end
     kind = RaceKind(Criterion("score", 0.15), tried=())
     analysis = kind.analyse(plan, [])
     for block in schedule.blocks(plan):
-        second = later_place if analysis.racing.heats.ended else 1
+        second = later_place if analysis.tracker.state.ended else 1
         for fixture in block:
-            analysis.racing.add(game_of(fixture, second if 1 in fixture.bots else 3))
+            analysis.tracker.add(game_of(fixture, second if 1 in fixture.bots else 3))
     said = kind.verdict(analysis).summary
     assert said.startswith("b01 is the best of 2 candidates")
     assert said.endswith(ending)

@@ -2,7 +2,7 @@ from helpers import unpack
 from msgspec import structs
 
 from arena.report.review import sample
-from arena.store.database import RunStore
+from arena.store.run_database import RunStore
 
 
 def test_a_review_takes_the_ranked_version_even_if_a_later_one_has_games(home):
@@ -12,7 +12,7 @@ def test_a_review_takes_the_ranked_version_even_if_a_later_one_has_games(home):
     first, *_, last = (n for n, bot in enumerate(plan.bots) if bot.name == "ant")
 
     def reviewed():
-        chosen = {game.id for game in sample.of(run, "ant", 500).source.games}
+        chosen = {game.id for game in sample.choose(run, "ant", 500).source.games}
         return {n for n in (first, last) for g in games if g.id in chosen and n in g.bots}
 
     assert reviewed() == {last}

@@ -11,7 +11,7 @@ from arena.common.limits import Limits
 from arena.hearts.cards import NAMES, NUMBERS
 from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules
-from arena.report.decisions import in_game
+from arena.report.decisions import extract_decisions
 from arena.report.export import record_data
 from arena.store.game_pack import GamePack, PackedGame
 
@@ -72,6 +72,6 @@ def test_the_export_and_the_terminal_mark_the_same_cards(deal, trick, deals, cap
 
 def test_a_decision_says_if_the_stand_in_finished_its_deal():
     bot, game = played(2, 5)
-    decisions = in_game(RULES, game, [1])
+    decisions = extract_decisions(RULES, game, [1])
     assert [(d["deal"], d["choice"]) for d in decisions if d["trick"]] == bot.chosen
     assert {(d["deal"], d["outcome"]["stand_in"]) for d in decisions} == {(1, False), (2, True)}

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from arena.report import csv_files, grades, ranking_verdict
 from arena.scheduling import schedule
-from arena.stats.analysis import Fits, analyse
+from arena.stats.analysis import FittedModels, analyse
 from arena.stats.outcomes import Outcomes
 
 
@@ -22,7 +22,9 @@ def simulated(plan, skills, seed, games=None):
     outcomes = Outcomes(
         ids, blocks, ids * 0 + 1, bots * 0, bots, points, places, points, bots < 0, points
     )
-    return replace(analyse(plan, []), stored=outcomes, counted=outcomes, fits=Fits(plan, outcomes))
+    return replace(
+        analyse(plan, []), stored=outcomes, counted=outcomes, fits=FittedModels(plan, outcomes)
+    )
 
 
 def advised(summary):
@@ -77,8 +79,8 @@ def test_an_entrant_wins_though_a_house_bot_or_a_baseline_did_better(plan):
     assert ranking_verdict.summary(analysis) == (
         "b01 won among the entrants, and its lead over b02 and all other entrants is significant."
     )
-    assert list(grades.entrants(analysis)["rank"]) == [1, 2, 3]
-    cells = csv_files.cells(csv_files.csv_text(analysis.standings))
+    assert list(grades.build_table(analysis)["rank"]) == [1, 2, 3]
+    cells = csv_files.parse(csv_files.csv_text(analysis.standings))
     assert list(cells["bot"]) == ["b00", "b01", "b02", "b03"]
     for column in ("rank", "rank_low", "rank_high"):
         assert list(cells[column]) == ["", "1", "2", "3"]
@@ -102,7 +104,7 @@ def test_a_lead_that_only_looks_significant_is_given_with_its_interval():
     explained = 0
     for seed in range(15):
         analysis = simulated(plan_of(12, 48), [1.2] + [0] * 11, seed)
-        rows, ahead = analysis.standings, analysis.strength.surely_ahead()
+        rows, ahead = analysis.standings, analysis.strength.significant_leads()
         apart = rows.index[rows["score_high"] < rows["score_low"].iloc[0]]
         found = re.search(r"the lead is \S+ \((\S+) to", ranking_verdict.summary(analysis))
         assert bool(found) == (not ahead[rows.index[0], apart].all())

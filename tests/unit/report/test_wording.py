@@ -2,7 +2,7 @@ import pytest
 
 from arena.hearts.record import DealRecord, Fault, GameRecord
 from arena.hearts.rules import Rules
-from arena.report.formatting import scored
+from arena.report.formatting import describe_points
 from arena.store.game_pack import PackedGame
 
 
@@ -21,11 +21,13 @@ def test_points_that_a_seat_did_not_take_come_with_their_cause(seat, deal, rules
     results = [((26, 0, 26, 26), 1), ((3, 13, 10, 0), None)]
     deals = tuple(DealRecord((), (), b"", 0, b"", *result) for result in results)
     record = GameRecord(deals, (), (), (Fault(3, "crash", 2, 5, ""),), ())
-    assert scored(PackedGame(1, tuple("abcd"), (0,) * 4, record), seat, deal, rules) == said
+    assert (
+        describe_points(PackedGame(1, tuple("abcd"), (0,) * 4, record), seat, deal, rules) == said
+    )
 
 
 def test_a_stand_ins_moon_is_not_given_to_the_bot():
     deals = (DealRecord((), (), b"", 0, b"", (26, 0, 26, 26), 1),)
     record = GameRecord(deals, (), (), (Fault(1, "crash", 1, 5, ""),), ())
-    said = scored(PackedGame(1, tuple("abcd"), (0,) * 4, record), 0, 1, Rules())
+    said = describe_points(PackedGame(1, tuple("abcd"), (0,) * 4, record), 0, 1, Rules())
     assert said == "scored 26 as the stand-in for b shot the moon"

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from arena.config import loading
 from arena.host.admission import inspect_entry
-from arena.runs import changes
+from arena.runs import line_up_changes
 from arena.store.plan import HandIn
 
 pytestmark = pytest.mark.usefixtures("home")
@@ -24,7 +24,7 @@ def plan_for(bots):
 
 
 def said(plan, bots, updating=True):
-    found = changes.between(plan, line_up(bots), (), updating=updating)
+    found = line_up_changes.compare(plan, line_up(bots), (), updating=updating)
     return "; ".join(found.sentences()).replace("the ", "")
 
 
@@ -131,7 +131,9 @@ def test_a_broken_entry_is_tried_again_if_it_changes_or_the_machine_was_at_fault
     plan = plan_for("[a.py, b.py, c.py]")
     a, b, c = plan.bots
     plan = replace(
-        plan, bots=(a,), skipped=(b.skipped("its own"), c.skipped("no java", hosts=True))
+        plan,
+        bots=(a,),
+        skipped=(b.as_skipped("its own"), c.as_skipped("no java", machine_fault=True)),
     )
     assert said(plan, "[a.py, b.py, c.py]", updating=False) == ""
     assert said(plan, "[a.py, b.py, c.py]") == "files of c have changed"

@@ -12,7 +12,10 @@ from arena.runs.run_request import RecoveryHints, RunRequest
 
 def test_the_site_lets_no_bot_forfeit_or_miss_a_final_for_what_its_machine_lacks():
     bots = plan_of(4).bots
-    broken = [bots[0].skipped("it crashed"), bots[1].skipped("there is no java", hosts=True)]
+    broken = [
+        bots[0].as_skipped("it crashed"),
+        bots[1].as_skipped("there is no java", machine_fault=True),
+    ]
 
     def refuse(broken, hints):
         config = Config("cup", ExecutionConfig(), None)
@@ -21,5 +24,5 @@ def test_the_site_lets_no_bot_forfeit_or_miss_a_final_for_what_its_machine_lacks
 
     refuse(broken, RecoveryHints("", skip="--skip-broken"))
     refuse(broken[:1], RecoveryHints(""))
-    with pytest.raises(InputError, match=r"^1 bot can't play\. Mend it\.\nb01: there is no java$"):
+    with pytest.raises(InputError, match=r"^1 bot can't play\. Fix it\.\nb01: there is no java$"):
         refuse(broken, RecoveryHints(""))

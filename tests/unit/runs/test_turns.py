@@ -2,7 +2,7 @@ import pytest
 from helpers import all_played, plan_of, updated
 from msgspec.structs import replace
 
-from arena.runs.fair_scheduling import Pace
+from arena.runs.fair_game_order import BotSpeeds
 from arena.scheduling import schedule
 
 
@@ -20,8 +20,8 @@ def season(request):
     first = plan_of(12, format=request.param)
     stored = all_played(first)
     plan = hashed(updated(updated(first, ["slow"]), ["quick"], stored=stored))
-    pace = Pace()
-    pace.note(next(bot.hash for bot in plan.bots if bot.name == "slow"), 100)
+    pace = BotSpeeds()
+    pace.record(next(bot.hash for bot in plan.bots if bot.name == "slow"), 100)
     return plan, stored, list(pace.jobs(plan, stored))
 
 
@@ -40,9 +40,9 @@ def test_a_newcomer_does_not_wait_for_what_is_left_of_earlier_stages():
     first = plan_of(12)
     nothing = bytearray(first.last_game + 1)
     plan = hashed(updated(first, ["new"], stored=nothing))
-    assert "new" in names(plan, next(Pace().jobs(plan, nothing)))
+    assert "new" in names(plan, next(BotSpeeds().jobs(plan, nothing)))
 
 
 def test_only_a_far_slower_game_is_a_surprise_and_only_once():
-    pace = Pace()
-    assert [pace.note("a", seconds) for seconds in (0.01, 1, 60, 1, 60)] == [0, 0, 1, 0, 0]
+    pace = BotSpeeds()
+    assert [pace.record("a", seconds) for seconds in (0.01, 1, 60, 1, 60)] == [0, 0, 1, 0, 0]

@@ -12,8 +12,8 @@ from arena import api
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.runs.verify import verify
-from arena.store.database import decode_game
-from arena.store.folder import claimed
+from arena.store.run_database import decode_game
+from arena.store.run_folder import claim
 
 EARLIER_FIGURES = (
     "An earlier arena's figures are in standings.csv. They follow from the games by its method, "
@@ -165,9 +165,9 @@ def test_each_kind_of_tampering_is_found(run):
 
 def test_a_run_that_is_held_is_still_running_even_before_its_first_game(run, tmp_path):
     (run / "standings.csv").unlink()
-    with claimed(run, fresh=False):
+    with claim(run, fresh=False):
         problems, remarks = outcome(run)
     assert (problems, "is still running" in remarks) == ("", True)
     assert "standings.csv is missing" in outcome(run)[0]
-    with claimed(tmp_path / "new", fresh=False), pytest.raises(InputError, match="still running"):
+    with claim(tmp_path / "new", fresh=False), pytest.raises(InputError, match="still running"):
         outcome(tmp_path / "new")

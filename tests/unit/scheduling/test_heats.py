@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from arena.scheduling import schedule
 from arena.stats.race_progress import RaceState
-from arena.store.database import RunStore, create
 from arena.store.games import FinishedGame, Log
+from arena.store.run_database import RunStore, create
 from arena.store.text_limits import FORFEIT_LOGS
 
 
@@ -39,7 +39,7 @@ def test_who_plays_in_which_round(heats, played):
     for bot, rounds in enumerate(played):
         due = [block for block in range(1, 25) if rounds[(block - 1) // 6] == "x"]
         assert sorted(blocks[bot]) == sorted(4 * due)
-    assert plan.games == len(fixtures(plan)) == sum(map(plan.holds, range(1, 999)))
+    assert plan.games == len(fixtures(plan)) == sum(map(plan.has_game, range(1, 999)))
 
 
 def test_games_that_were_played_ahead_go_when_a_candidate_drops_out_and_stay_away(tmp_path):
@@ -54,7 +54,7 @@ def test_games_that_were_played_ahead_go_when_a_candidate_drops_out_and_stay_awa
         store.replace_plan(after)
         assert store.add(games) == []
         store.add_to_logs(Log(g.id, 1, "bye", False) for g in games)
-        kept = {game for game, mark in enumerate(store.stored()) if mark}
+        kept = {game for game, mark in enumerate(store.stored_mask()) if mark}
         assert kept == {fixture.id for fixture in fixtures(after)}
         assert {log.game for log in store.logs(1)} == kept
 
@@ -66,7 +66,7 @@ def test_the_logs_of_games_that_are_gone_leave_room_for_others(tmp_path):
     ]
     create(tmp_path, before)
     with RunStore(tmp_path, write=True) as store:
-        store.add(game for game in games if not after.holds(game.id))
+        store.add(game for game in games if not after.has_game(game.id))
         store.replace_plan(after)
         store.add(games)
         first = sorted(fixture.id for fixture in fixtures(after))[:FORFEIT_LOGS]

@@ -19,7 +19,7 @@ def counting(plan):
     dropped = {game for games in plan.called_off for game in games}
     broken = {(game - 1) // 4 for game in dropped}
     return [
-        f for f in fixtures(plan) if (f.id - 1) // 4 not in broken and not plan.void & {*f.bots}
+        f for f in fixtures(plan) if (f.id - 1) // 4 not in broken and not plan.removed & {*f.bots}
     ]
 
 
@@ -109,7 +109,7 @@ def test_a_restored_bot_plays_only_the_games_that_its_removal_called_off(format,
     stored = bytearray(b"\0" + b"\1" * min(played, before.games)).ljust(before.games + 1, b"\0")
     without = updated(before, removed=["b02"], stored=stored)
     plan = stages.add(without, stored, restored=[2])
-    assert (plan.active, plan.void) == (before.active, frozenset())
+    assert (plan.active, plan.removed) == (before.active, frozenset())
     assert min(Counter(bot for game in counting(plan) for bot in game.bots).values()) >= 24
     assert (plan.stages[-1].game_count == 0) == (played == 1000)
     assert list(verify_stages.problems(plan, stored)) == []
@@ -149,5 +149,5 @@ def test_after_any_updates_every_active_bot_has_its_games_on_later_shuffles(form
         assert len({plan.bots[bot].name for bot in game.bots}) == 4
         assert plan.stage_of(game.block).number >= max(entered[bot] for bot in game.bots)
     waiting = {bot for job in schedule.jobs(plan, stored) for game in job for bot in game.bots}
-    assert waiting <= set(schedule.yet_to_play(plan, stored)) <= set(plan.playing)
+    assert waiting <= set(schedule.bots_still_needed(plan, stored)) <= set(plan.playing)
     assert list(verify_stages.problems(plan, stored)) == []

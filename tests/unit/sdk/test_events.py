@@ -15,22 +15,22 @@ from arena.testing import passing, play, position, ready
 
 class Diarist(EventBot):
     def setup(self):
-        self.heard = []
+        self.messages = []
 
     def deal_start(self, view):
-        self.heard.append(("deal", view.deal, view.direction, view.hand))
+        self.messages.append(("deal", view.deal, view.direction, view.hand))
 
     def cards_received(self, received, passed):
-        self.heard.append(("pass", received, passed))
+        self.messages.append(("pass", received, passed))
 
     def card_played(self, seat, card):
-        self.heard.append(("card", seat, card))
+        self.messages.append(("card", seat, card))
 
     def trick_taken(self, trick):
-        self.heard.append(("trick", trick._asdict()))
+        self.messages.append(("trick", trick._asdict()))
 
     def deal_end(self, message):
-        self.heard.append(("end", message["deal"]))
+        self.messages.append(("end", message["deal"]))
 
     def play(self, view):
         return self.rng.choice(view.legal)
@@ -53,7 +53,7 @@ def events_of(game, seat):
 def test_events_tell_each_deal_in_order_and_once(rules):
     bots = [Diarist() for _ in range(4)]
     game = play(bots, rules=rules._replace(max_deals=5))
-    assert [bot.heard for bot in bots] == [[*events_of(game, seat)] for seat in range(4)]
+    assert [bot.messages for bot in bots] == [[*events_of(game, seat)] for seat in range(4)]
 
 
 def test_calls_from_within_and_changes_to_a_view_add_no_event():
@@ -71,19 +71,19 @@ def test_calls_from_within_and_changes_to_a_view_add_no_event():
             return view.hand[:3]
 
     game = play([bot := Dreamer(), "duck", "duck", "duck"], rules={"max_deals": 2})
-    assert bot.heard == [*events_of(game, 0)]
+    assert bot.messages == [*events_of(game, 0)]
 
 
 def test_a_bot_that_is_asked_directly_hears_how_the_position_came_about():
     bot, hand = ready(Diarist), "2C 3C 4C 5C 6C 7C 8C 9C TC JC QC KC AC"
     bot.pass_cards(passing(hand))
-    assert bot.heard == [("deal", 1, "left", hand.split())]
+    assert bot.messages == [("deal", 1, "left", hand.split())]
     for view in position("3S 4S", "5S"), position("3S 4S 9H", "2S"):
-        bot.heard.clear()
+        bot.messages.clear()
         bot.play(view)
         bot.play(view)
-        assert [event[0] for event in bot.heard[:3]] == ["deal", "pass", "card"]
-        assert [event[1:] for event in bot.heard if event[0] == "card"] == view.played
+        assert [event[0] for event in bot.messages[:3]] == ["deal", "pass", "card"]
+        assert [event[1:] for event in bot.messages if event[0] == "card"] == view.played
 
 
 def test_a_plain_bot_may_have_methods_of_these_names():
@@ -108,13 +108,13 @@ def test_events_rebuild_every_stored_deal(sample, tmp_path):
     deals = 0
     for store in unpack(sample, tmp_path).rglob("run.sqlite"):
         for (rules, game, _), line in zip(
-            game_pack.all_in(store.parent, None), export.games_in(store.parent), strict=True
+            game_pack.read_games(store.parent, None), export.read_games(store.parent), strict=True
         ):
             players = [Shadow(game.record, seat, rules) for seat in range(4)]
             hands = [deal.hands for deal in game.record.deals]
             play_game(Game(rules, lambda n, hands=hands: hands[n - 1]), players, game.seeds)
             for seat, player in enumerate(players):
-                heard, due = player.bot.heard, [*events_of(line, seat)]
+                heard, due = player.bot.messages, [*events_of(line, seat)]
                 forfeited = any(fault.seat == seat for fault in game.record.faults)
                 assert heard == (due[: len(heard)] if forfeited else due)
             deals += len(hands)

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from helpers import Scribe, game_of
+from helpers import RecordingPlayer, game_of
 
 from arena import sdk
 from arena.hearts.cards import NAMES
@@ -10,9 +10,9 @@ from arena.hearts.rules import Rules
 
 @pytest.mark.parametrize("rules", [Rules(), Rules(jack_of_diamonds=-10, lead_any_club=True)])
 def test_a_position_plays_on_exactly_as_the_referee_did(rules):
-    players = [Scribe(seat) for seat in range(4)]
+    players = [RecordingPlayer(seat) for seat in range(4)]
     record = game_of(players, rules)
-    views = [sdk.PlayView(eval(text)) for text in players[1].heard if "'play'" in text]
+    views = [sdk.PlayView(eval(text)) for text in players[1].messages if "'play'" in text]
     for view in random.Random(1).sample(views, 40):
         deal = record.deals[view.deal - 1]
         leaders = [deal.leader, *deal.winners]
@@ -43,7 +43,7 @@ def test_card_helpers():
 
 
 def test_the_winning_card_is_the_referees():
-    for deal in game_of([Scribe(seat) for seat in range(4)]).deals:
+    for deal in game_of([RecordingPlayer(seat) for seat in range(4)]).deals:
         for number, leader in enumerate([deal.leader, *deal.winners[:-1]]):
             trick = [NAMES[card] for card in deal.plays[4 * number : 4 * number + 4]]
             assert sdk.winning_card(trick) == trick[(deal.winners[number] - leader) % 4]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arena.stats.elimination import Elimination, confirmed, confirming_blocks
+from arena.stats.elimination import Elimination, count_confirming_blocks, estimate_gain
 from arena.stats.sequential import Scale
 
 SCORE = Scale(6, 10)
@@ -10,13 +10,13 @@ SCORE = Scale(6, 10)
 def raced(means, noise, margin=0.15, looks=400):
     rng, race = np.random.default_rng(0), Elimination(len(means), SCORE, margin)
     while race.verdict == "undecided" and race.blocks < 6 * looks:
-        race.look(rng.normal(means, noise, (6, len(means)))[:, race.left])
+        race.look(rng.normal(means, noise, (6, len(means)))[:, race.remaining])
     return race
 
 
 def test_the_further_behind_a_candidate_is_the_sooner_it_drops_out():
     race = raced([-2, 1, 0.5, 0], noise=0.5)
-    assert (race.verdict, race.leader, race.left) == ("best", 1, [1])
+    assert (race.verdict, race.leader, race.remaining) == ("best", 1, [1])
     assert race.dropped[0] < race.dropped[3] < race.dropped[2] == race.blocks
     assert len(race.results_of(0)) == race.dropped[0]
     assert race.results_of(0).mean() == pytest.approx(-2, abs=0.5)
@@ -24,7 +24,7 @@ def test_the_further_behind_a_candidate_is_the_sooner_it_drops_out():
 
 def test_equals_end_as_a_set_and_not_before_a_rare_difference_could_have_shown():
     race = raced([0, 1, 1], noise=0)
-    assert (race.verdict, race.leader, race.left) == ("within_margin", 1, [1, 2])
+    assert (race.verdict, race.leader, race.remaining) == ("within_margin", 1, [1, 2])
     # One block in 40 that is lost outright makes a difference of the margin.
     assert (1 - 1 / 40) ** race.blocks < 0.05 / 3
 
@@ -44,6 +44,6 @@ def test_a_rival_that_usually_looks_better_is_given_time_for_its_disasters():
 
 
 def test_a_gain_that_never_varied_still_has_an_interval():
-    gain = confirmed(np.zeros(confirming_blocks(6)), SCORE)
+    gain = estimate_gain(np.zeros(count_confirming_blocks(6)), SCORE)
     assert -0.5 < gain.low < gain.difference == 0 < gain.high < 0.5
     assert gain.standard_error is None

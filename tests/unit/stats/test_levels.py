@@ -6,7 +6,7 @@ from helpers import plan_of, updated
 
 from arena.scheduling import schedule
 from arena.stats import logistic_model
-from arena.stats.analysis import counting
+from arena.stats.analysis import find_counted_games
 from arena.stats.outcomes import Outcomes
 from arena.stats.strength import estimate
 
@@ -17,7 +17,7 @@ def outcomes_of(plan, skills, games=None):
     merit = np.array(skills)[bots] + np.random.default_rng(0).gumbel(size=bots.shape)
     places = 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2)
     every = Outcomes(ids, blocks, ids, ids, bots, bots, places, bots, bots < 0, bots)
-    return every.rows(counting(plan, every))
+    return every.rows(find_counted_games(plan, every))
 
 
 def test_the_chance_to_win_is_the_mean_over_every_set_of_three_rivals():

@@ -7,8 +7,8 @@ from msgspec import structs
 
 from arena.hearts.rules import Rules
 from arena.scheduling import schedule
-from arena.stats import season_points
-from arena.stats.outcomes import Outcomes, ends_of
+from arena.stats import points_model
+from arena.stats.outcomes import Outcomes, metric_range
 from arena.stats.strength import estimate
 
 
@@ -18,7 +18,9 @@ def games_of(plan, leanings, deals=10):
     bots, block = np.array([f.bots for f in fixtures]), np.array([f.block for f in fixtures])
     weights, deals = np.array(leanings)[bots], np.resize(deals, len(bots))
     totals = 26 * deals[:, None] * weights / weights.sum(axis=1, keepdims=True)
-    games = replace(Outcomes.of([]), bots=bots, block=block, deals=deals, moons_shot=0 * bots)
+    games = replace(
+        Outcomes.from_games([]), bots=bots, block=block, deals=deals, moons_shot=0 * bots
+    )
     return replace(games, totals=totals, points=totals, card_points=totals)
 
 
@@ -33,7 +35,7 @@ def games_of(plan, leanings, deals=10):
     ],
 )
 def test_the_range_follows_the_house_rules(rules, ends):
-    assert ends_of("points", rules) == ends
+    assert metric_range("points", rules) == ends
 
 
 @pytest.mark.parametrize("format", ["round_robin", "gauntlet"])
@@ -48,7 +50,7 @@ def test_against_the_same_opponents_the_figure_is_all_points_over_all_deals(form
     assert strength.mean == pytest.approx(plain[:4])
     assert all((low < strength.mean) & (strength.mean < high))
     assert strength.gaps()[0][0, 3] == pytest.approx(plain[3] - plain[0])
-    assert strength.surely_ahead()[0, 3]
+    assert strength.significant_leads()[0, 3]
 
 
 def test_an_early_bot_keeps_no_credit_for_opponents_that_have_since_improved():
@@ -70,7 +72,7 @@ def test_an_early_bot_is_not_charged_for_the_moons_of_a_version_that_has_been_re
 
 @pytest.mark.parametrize("size", [3, 15, 16, 59, 600])
 def test_each_of_todays_bots_is_an_opponent_equally_often(size):
-    triples = season_points._triples(size)
+    triples = points_model._triples(size)
     assert len(set(np.bincount(triples.ravel(), minlength=size))) == 1
     assert all(len(set(triple)) == 3 for triple in triples.tolist())
 
@@ -100,5 +102,5 @@ def test_points_below_zero_are_figures_like_any_other():
 
 @pytest.mark.parametrize("format", ["round_robin", "gauntlet"])
 def test_with_no_game_the_interval_is_the_whole_range(format):
-    low, high = estimate(plan_of(4, 4, format), Outcomes.of([]), "points").bounds()
+    low, high = estimate(plan_of(4, 4, format), Outcomes.from_games([]), "points").bounds()
     assert (set(low), set(high)) == ({0}, {26})

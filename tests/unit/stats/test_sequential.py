@@ -3,7 +3,7 @@ import pytest
 
 from arena.hearts.rules import Rules
 from arena.stats import sequential
-from arena.stats.comparison import DEFAULT_MARGINS, scale_of
+from arena.stats.comparison import DEFAULT_MARGINS, metric_scale
 from arena.stats.outcomes import METRICS
 from benchmarks import simulation
 
@@ -18,12 +18,12 @@ def verdict_of(interval, margin):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_the_interval_gives_the_verdict_wherever_a_comparison_stops(metric):
-    rng, scale, seen = np.random.default_rng(2), scale_of(metric, Rules()), set()
+    rng, scale, seen = np.random.default_rng(2), metric_scale(metric, Rules()), set()
     for _ in range(200):
-        lead, noise = scale.reach * rng.choice([0, 0.02, 0.1, 0.3, 0.9], 2)
+        lead, noise = scale.bound * rng.choice([0, 0.02, 0.1, 0.3, 0.9], 2)
         draws = rng.normal(rng.choice([-1, 1]) * lead, noise, int(np.exp(rng.uniform(0, 5.5))))
-        differences = draws.clip(-scale.reach, scale.reach)
-        margin = scale.reach * rng.choice([0.01, 0.1, 0.5])
+        differences = draws.clip(-scale.bound, scale.bound)
+        margin = scale.bound * rng.choice([0.01, 0.1, 0.5])
         just_before = max(sequential.decide(differences, scale, margin)[1] - 1, 0)
         for played in (differences, differences[:just_before]):
             verdict, blocks = sequential.decide(played, scale, margin)
@@ -35,13 +35,13 @@ def test_the_interval_gives_the_verdict_wherever_a_comparison_stops(metric):
 
 
 def test_a_large_steady_lead_with_no_verdict_yet_keeps_zero_in_its_interval():
-    differences, scale = np.full(12, 25.0), scale_of("points", Rules())
+    differences, scale = np.full(12, 25.0), metric_scale("points", Rules())
     assert sequential.decide(differences, scale, 0.25) == ("undecided", 12)
     assert sequential.estimate(differences, scale, 0.25).low <= 0
 
 
 def test_the_interval_holds_at_every_look():
-    rng, scale, missed = np.random.default_rng(1), scale_of("score", Rules()), 0
+    rng, scale, missed = np.random.default_rng(1), metric_scale("score", Rules()), 0
     for number in range(60):
         lead = (0, 0.3, -0.3)[number % 3]
         differences = simulation.differences(0.3, lead)(rng, 1200)

@@ -10,7 +10,7 @@ from helpers import plan_of, updated
 from msgspec import structs
 
 from arena.scheduling import schedule
-from arena.stats.analysis import Fits, analyse, counting
+from arena.stats.analysis import FittedModels, analyse, find_counted_games
 from arena.stats.comparison import rank_by_verdict
 from benchmarks import points, seasons
 
@@ -19,13 +19,15 @@ def simulated(plan, skills, rng, share_played=1.0, forfeits=0.0):
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))
     fixtures = fixtures[: round(share_played * len(fixtures))]
     ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
-    games = points.played(points.Table(forfeits=forfeits), np.array(skills), bots, blocks, rng)
+    games = points.simulate_games(
+        points.Conditions(forfeits=forfeits), np.array(skills), bots, blocks, rng
+    )
     forfeited = games.points != games.totals
     totals = np.where(forfeited, 1e6, games.totals)
     places = 2.5 + np.sign(totals[:, :, None] - totals[:, None, :]).sum(axis=2) / 2
     games = replace(games, id=ids, places=np.where(forfeited, 4, places), forfeited=forfeited)
-    games = games.rows(counting(plan, games))
-    return replace(analyse(plan, []), stored=games, counted=games, fits=Fits(plan, games))
+    games = games.rows(find_counted_games(plan, games))
+    return replace(analyse(plan, []), stored=games, counted=games, fits=FittedModels(plan, games))
 
 
 @pytest.mark.parametrize("rank_by", ["score", "win_rate", "points"])
@@ -33,7 +35,7 @@ def test_wins_mean_place_and_score_fit_together_after_any_season(rank_by):
     rng = np.random.default_rng(len(rank_by))
     for _ in range(25):
         kind = seasons.Season(rng.integers(4, 7), rng.integers(1, 5), 12, 1.5, 1.5)
-        plan, skills = seasons.planned(kind, rng)
+        plan, skills = seasons.build_plan(kind, rng)
         plan = structs.replace(plan, rank_by=rank_by)
         rows = simulated(plan, skills, rng, rng.choice([0.5, 0.9, 1]), 0.1).standings
         rows = rows[rows["games"] > 0]
@@ -69,7 +71,7 @@ def test_bots_that_always_tied_share_a_rank_though_one_also_met_others():
     games = analysis.counted
     of_today = np.isin(games.bots, plan.active).all(axis=1, keepdims=True)
     games = replace(games, places=np.where(of_today, 2.5, games.places))
-    rows = replace(analysis, counted=games, fits=Fits(plan, games)).standings
+    rows = replace(analysis, counted=games, fits=FittedModels(plan, games)).standings
     assert list(rows["rank"]) == [1] * 5
 
 
@@ -79,7 +81,7 @@ def test_significance_intervals_and_rank_ranges_agree(format):
     for number in range(12):
         plan = plan_of(8, 48, format, house=number % 3)
         analysis = simulated(plan, rng.normal(0, 0.6, 11), rng)
-        pairs, rows = analysis.differences, analysis.standings.loc[analysis.entered]
+        pairs, rows = analysis.differences, analysis.standings.loc[analysis.ranked_bots]
         assert pairs["significant"].equals((pairs["low"] > 0) | (pairs["high"] < 0))
         rivals = pairs[pairs["other"].isin(rows["bot"])]
         for row in rows.itertuples():

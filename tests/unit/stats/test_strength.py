@@ -22,7 +22,7 @@ def test_the_score_allows_for_the_opponents_met():
     def games_with(scores):
         assert scores[tables == 0].mean() > 0.9
         places = (5 - scores).repeat(4, 0) / 2
-        return replace(Outcomes.of([]), bots=tables.repeat(4, 0), places=places)
+        return replace(Outcomes.from_games([]), bots=tables.repeat(4, 0), places=places)
 
     # On the logistic curve, an opponent adds 2 * expit(gap) - 1 = tanh(gap / 2) to the score.
     logistic = strength.estimate(plan, games_with(np.tanh(3 * gaps).sum(axis=2)), "score")
@@ -45,7 +45,7 @@ def test_figures_do_not_depend_on_the_order_of_the_arithmetic(entrants):
     plan, rng = plan_of(entrants, 48), np.random.default_rng(entrants)
     bots = np.array([game.bots for block in schedule.blocks(plan) for game in block])
     places = rng.permuted(np.tile([1.0, 2, 3, 4], (len(bots), 1)), axis=1)
-    games = replace(Outcomes.of([]), bots=bots, places=places)
+    games = replace(Outcomes.from_games([]), bots=bots, places=places)
     backwards = replace(games, bots=entrants - 1 - bots)
     for metric in ("score", "win_rate"):
         one, other = (strength.estimate(plan, each, metric).mean for each in (games, backwards))
@@ -62,7 +62,7 @@ def test_figures_stay_plausible_at_the_ends(seed):
     lucky = np.flatnonzero((bots == 3).any(axis=1) & (bots != 2).all(axis=1))[0]
     merit[lucky, bots[lucky] == 3] = 50
     places = np.where(bots < 2, 4, 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2))
-    games = replace(Outcomes.of([]), bots=bots, places=places)
+    games = replace(Outcomes.from_games([]), bots=bots, places=places)
     score, wins = (strength.estimate(plan, games, metric) for metric in ("score", "win_rate"))
     assert (list(score.mean[:3]), list(wins.mean[:3])) == ([-3, -3, 3], [0, 0, 1])
     # In so uneven a field, the draw makes a weak bot's wins up to three times as hard.

@@ -11,7 +11,7 @@ from arena import api
 from arena.common.errors import InputError
 from arena.scheduling import schedule
 from arena.store import game_pack
-from arena.store.database import FORMAT, RunStore
+from arena.store.run_database import FORMAT, RunStore
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from helpers import write
 from open_files import as_on_windows
 
 from arena.common import disk
-from arena.store import folder, locking
+from arena.store import locking, run_folder
 
 RUN = Path("cup")
 EITHER_SYSTEM = pytest.mark.parametrize("system", [nullcontext, as_on_windows])
@@ -17,9 +17,9 @@ EITHER_SYSTEM = pytest.mark.parametrize("system", [nullcontext, as_on_windows])
 
 @EITHER_SYSTEM
 def test_a_run_that_never_begins_leaves_nothing(system, home):
-    with system(), folder.claimed(RUN, fresh=False):
+    with system(), run_folder.claim(RUN, fresh=False):
         write(RUN / "bots/a/bot.py", "").chmod(0o444)
-        assert folder.is_running(RUN)
+        assert run_folder.is_running(RUN)
     assert os.listdir() == []
 
 
@@ -27,7 +27,7 @@ def test_a_run_that_never_begins_leaves_nothing(system, home):
 @pytest.mark.parametrize("begins", [False, True])
 def test_an_old_run_stays_aside_only_if_the_fresh_one_begins(system, begins, home):
     write(RUN / "run.sqlite", "old")
-    with system(), folder.claimed(RUN, fresh=True) as aside:
+    with system(), run_folder.claim(RUN, fresh=True) as aside:
         assert (aside / "run.sqlite").read_text() == "old"
         if begins:
             write(RUN / "run.sqlite", "new")
@@ -41,17 +41,17 @@ def test_where_a_locked_folder_can_be_moved_it_is_locked_until_then(home, monkey
 
     def looking(step):
         if (RUN / "run.sqlite").exists():
-            seen.append(folder.is_running(RUN))
+            seen.append(run_folder.is_running(RUN))
         patiently(step)
 
     monkeypatch.setattr(disk, "retry_if_locked", looking)
-    with folder.claimed(RUN, fresh=True):
+    with run_folder.claim(RUN, fresh=True):
         assert set(seen) == {True}
 
 
 def test_looking_at_a_run_that_was_killed_early_leaves_it_a_run(home):
     write(RUN / ".arena-lock", "")
-    assert (folder.is_running(RUN), folder.holds_run(RUN)) == (False, True)
+    assert (run_folder.is_running(RUN), run_folder.holds_run(RUN)) == (False, True)
 
 
 @pytest.mark.parametrize(("code", "raised"), [(1, locking.NoLocks), (123, OSError)])
@@ -67,7 +67,7 @@ def test_not_every_invalid_argument_of_windows_is_a_lack_of_locks(code, raised, 
 
 
 def test_copies_that_will_not_go_do_not_keep_the_next_run_out(home):
-    with mock.patch.object(disk, "remove_folder"), folder.claimed(RUN, fresh=False):
+    with mock.patch.object(disk, "remove_folder"), run_folder.claim(RUN, fresh=False):
         write(RUN / "work/held.exe", "")
-    with folder.claimed(RUN, fresh=False):
+    with run_folder.claim(RUN, fresh=False):
         assert not (RUN / "work").exists()

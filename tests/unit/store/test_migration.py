@@ -1,7 +1,7 @@
 from helpers import edit_store, unpack
 from msgspec.structs import replace
 
-from arena.store.database import FORMAT, RunStore
+from arena.store.run_database import FORMAT, RunStore
 
 
 def test_format_1_is_read_with_output_apart_and_is_rewritten_only_by_a_change(tmp_path):

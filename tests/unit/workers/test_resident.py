@@ -2,7 +2,7 @@ import json
 import random
 
 import pytest
-from helpers import HOUSE, Scribe, game_of, write
+from helpers import HOUSE, RecordingPlayer, game_of, write
 from msgspec.structs import replace
 
 from arena import protocol, sdk
@@ -28,10 +28,10 @@ class Listener(sdk.Bot):
     """Chooses as a Scribe does."""
 
     def setup(self):
-        self.dice, self.heard = random.Random(0), []
+        self.dice, self.messages = random.Random(0), []
 
     def hear(self, message):
-        self.heard.append(json.dumps(message, sort_keys=True))
+        self.messages.append(json.dumps(message, sort_keys=True))
 
     deal_end = game_end = hear
 
@@ -59,22 +59,22 @@ class Vandal(Listener):
 
 @pytest.mark.parametrize("rules", [Rules(), HOUSE])
 def test_a_resident_hears_what_the_referee_says(rules):
-    scribe, bot = Scribe(), Listener()
+    scribe, bot = RecordingPlayer(), Listener()
     player = seated(bot, rules)
     for block in (1, 2):
-        game_of([scribe, *map(Scribe, (1, 2, 3))], rules, block)
-        turns = len(bot.heard)
-        record = game_of([player, *map(Scribe, (1, 2, 3))], rules, block)
-    said = [eval(text) for text in scribe.heard if "game_start" not in text]
-    assert bot.heard == [json.dumps(message, sort_keys=True) for message in said]
-    assert len(player.think_times_s) == len(bot.heard) - turns - len(record.deals) - 1
+        game_of([scribe, *map(RecordingPlayer, (1, 2, 3))], rules, block)
+        turns = len(bot.messages)
+        record = game_of([player, *map(RecordingPlayer, (1, 2, 3))], rules, block)
+    said = [eval(text) for text in scribe.messages if "game_start" not in text]
+    assert bot.messages == [json.dumps(message, sort_keys=True) for message in said]
+    assert len(player.think_times_s) == len(bot.messages) - turns - len(record.deals) - 1
     assert min(player.think_times_s) > 0
 
 
 def test_a_resident_shares_no_list_with_the_referee():
-    plain, others = [*map(Scribe, range(4))], [*map(Scribe, (1, 2, 3))]
+    plain, others = [*map(RecordingPlayer, range(4))], [*map(RecordingPlayer, (1, 2, 3))]
     assert game_of([seated(Vandal()), *others]) == game_of(plain)
-    assert [each.heard for each in others] == [each.heard for each in plain[1:]]
+    assert [each.messages for each in others] == [each.messages for each in plain[1:]]
 
 
 def test_residents_leave_the_workers_random_module_alone():
@@ -89,7 +89,12 @@ def test_the_others_are_watched_when_a_resident_is_kept_from_the_core(monkeypatc
         assert not patrols
         clock = (step_s * tick for tick in range(10_000))
         monkeypatch.setattr(in_process_player, "perf_counter", clock.__next__)
-        game_of([seated(Listener(), on_wait=lambda: patrols.append(1)), *map(Scribe, (1, 2, 3))])
+        game_of(
+            [
+                seated(Listener(), on_wait=lambda: patrols.append(1)),
+                *map(RecordingPlayer, (1, 2, 3)),
+            ]
+        )
     assert patrols
 
 

@@ -23,7 +23,7 @@ from scipy import sparse
 from arena.hearts.rules import ALL_POINTS, Rules
 from arena.stats import logistic_model
 from arena.stats.logistic_model import sum_by_bot
-from arena.stats.outcomes import Floats, Integers, Outcomes, ends_of
+from arena.stats.outcomes import Floats, Integers, Outcomes, metric_range
 from arena.store.plan import Plan
 
 # What scoring a moon adds to the points of the cards: for the shooter, and for each of the others.
@@ -85,7 +85,7 @@ def estimate(plan: Plan, outcomes: Outcomes) -> logistic_model.Figures:
     scores.append(_sparse_rows(tables, shares - fit.expected, count))
 
     # Forfeits cost the same part of the way to the worst figure as they really did.
-    worst, best = ends_of("points", plan.rules)
+    worst, best = metric_range("points", plan.rules)
     headroom = worst * seats.deals - seats.totals
     total_headroom = sum_by_bot(tables, headroom, count).clip(_EPSILON)
     lost = sum_by_bot(tables, seats.charges, count) / total_headroom
@@ -97,7 +97,7 @@ def estimate(plan: Plan, outcomes: Outcomes) -> logistic_model.Figures:
     weight, score = np.hstack(weights), sparse.hstack(scores, format="csr")
     covariance = weight @ ((score.T @ score) @ weight.T) / fit.residual_share
     # The last bits depend on the processor, and must not decide a tie or a printed digit.
-    return (left * (1 - lost)).clip(0, 1).round(8), covariance, fit.blocks, fit.freedom
+    return (left * (1 - lost)).clip(0, 1).round(8), covariance, fit.blocks, fit.degrees_of_freedom
 
 
 def _predict_points(

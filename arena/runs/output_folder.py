@@ -15,8 +15,8 @@ from arena.config import competitions
 from arena.config.settings import Config
 from arena.entries import sources
 from arena.store import labels
-from arena.store.database import is_run, stored_plan
-from arena.store.folder import RESULTS, holds_run
+from arena.store.run_database import is_run, stored_plan
+from arena.store.run_folder import RESULTS, holds_run
 
 
 def find_run_folder(config: Config, home: Path) -> Path:

@@ -23,26 +23,26 @@ _REORDER_FACTOR = 8
 _TABLES_AT_ONCE = 2000
 
 
-class Overtaken(Exception):
+class PlayRestart(Exception):
     """Play was stopped, to continue under a new plan or in a new order."""
 
 
-class Pace:
+class BotSpeeds:
     """The longest that a game has waited for each bot to start and to think, by the bot's hash."""
 
     def __init__(self) -> None:
         self._seconds: defaultdict[str, float] = defaultdict(lambda: _MIN_GAME_S)
 
-    def note(self, digest: str, seconds: float) -> bool:
+    def record(self, digest: str, seconds: float) -> bool:
         """Record one game's time. Return whether the bot is far slower than was assumed."""
         before = self._seconds[digest]
         self._seconds[digest] = max(before, seconds)
         return seconds > _REORDER_FACTOR * before
 
-    def note_games(self, plan: Plan, games: list[FinishedGame]) -> bool:
+    def record_games(self, plan: Plan, games: list[FinishedGame]) -> bool:
         """Record these games' times. Return whether a bot is far slower than was assumed."""
         waits = (wait for game in games for wait in game.waits)
-        slower = [self.note(plan.bots[bot].hash, seconds) for bot, seconds in waits]
+        slower = [self.record(plan.bots[bot].hash, seconds) for bot, seconds in waits]
         return any(slower)
 
     def jobs(self, plan: Plan, stored: bytearray) -> Iterator[Job]:

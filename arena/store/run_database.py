@@ -187,7 +187,7 @@ class RunStore:
             self._write_plan(self.plan)
         new = []
         with _explain_errors(self._path), self._database as database:
-            for result in (each for each in results if self.plan.holds(each.id)):
+            for result in (each for each in results if self.plan.has_game(each.id)):
                 row = result.id, result.block, result.forfeits, _limit_notes(result.game)
                 if database.execute("INSERT OR IGNORE INTO games VALUES (?,?,?,?)", row).rowcount:
                     new.append(result)
@@ -198,7 +198,7 @@ class RunStore:
     def add_to_logs(self, logs: Iterable[Log]) -> None:
         """Store output that arrived after its game was stored."""
         with _explain_errors(self._path), self._database:
-            for log in (each for each in logs if self.plan.holds(each.game)):
+            for log in (each for each in logs if self.plan.has_game(each.game)):
                 self._store_log(log)
 
     def _store_log(self, log: Log) -> None:
@@ -224,7 +224,7 @@ class RunStore:
             self._database.execute("DELETE FROM logs WHERE bot = ? AND game = ?", last)
         return True
 
-    def stored(self) -> bytearray:
+    def stored_mask(self) -> bytearray:
         """Return a byte for each game id, which is 1 if the game is stored."""
         mask = bytearray(self.plan.last_game + 1)
         with _explain_errors(self._path):
@@ -289,7 +289,7 @@ def _explain_errors(path: Path) -> Iterator[None]:
     except Unknown:
         raise later_release_error(path.parent) from None
     except (sqlite3.Error, msgspec.DecodeError, IndexError) as error:
-        raise locking.failure(path, error) or InputError(
+        raise locking.explain_error(path, error) or InputError(
             f"{path} is damaged ({error}). Restore it from a copy, or "
             "play it again with `arena run --fresh`."
         ) from None

@@ -11,8 +11,8 @@ from filelock import Timeout
 from arena.common import disk
 from arena.common.errors import InputError
 from arena.store import locking, validation
-from arena.store.database import is_run
 from arena.store.plan import STORE_FILE
+from arena.store.run_database import is_run
 
 RESULTS = Path("results")
 """The default parent folder of runs."""
@@ -53,7 +53,7 @@ def move_aside(path: Path) -> Path:
 
 
 @contextmanager
-def claimed(folder: Path, fresh: bool) -> Iterator[Path | None]:
+def claim(folder: Path, fresh: bool) -> Iterator[Path | None]:
     """Lock the folder against other runs. Yield where `fresh` moved an old run, if it did."""
     if os.path.lexists(folder) and not folder.is_dir():
         raise InputError(f"{folder} is a file. Choose a folder with --out.")

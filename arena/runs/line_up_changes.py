@@ -52,7 +52,7 @@ class Changes:
         yield from (f"the bot {self.plan.bots[bot].name} is gone" for bot in self.removed)
 
 
-def between(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating: bool) -> Changes:
+def compare(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating: bool) -> Changes:
     """Compare a line-up with the run's. Only `updating` retries what this machine once failed."""
     inspected = {entry.name: inspect_entry(entry, private, set()) for entry in line_up.everyone}
     digests = {name: each.hash for name, each in inspected.items()}
@@ -74,7 +74,7 @@ def between(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating:
             changes.same_files.add(index)
             if before.options == entry.options:
                 continue
-        retry = updating and failed and (failed.hosts or failed.options != entry.options)
+        retry = updating and failed and (failed.machine_fault or failed.options != entry.options)
         if failed and failed.hash == now.hash and not retry:
             changes.still_broken.append(failed)
         elif index is not None:

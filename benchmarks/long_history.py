@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from arena.runs import bot_copies
 from arena.scheduling import schedule, stages
-from arena.store.database import RunStore
-from arena.store.folder import BOTS
 from arena.store.games import FinishedGame, StoredGame
 from arena.store.plan import BotVersion
+from arena.store.run_database import RunStore
+from arena.store.run_folder import BOTS
 
 
 def enter_again(
@@ -23,8 +23,8 @@ def enter_again(
     new = replace(plan.bots[old], folder=f"{name}.u{number}")
     shutil.copytree(bots / plan.bots[old].folder, bots / new.folder)
     new = changed(new)
-    plan = stages.add(plan, store.stored(), [new], [old])
-    store.replace_plan(plan, [bot_copies.files_of(store.folder, new)])
+    plan = stages.add(plan, store.stored_mask(), [new], [old])
+    store.replace_plan(plan, [bot_copies.list_files(store.folder, new)])
 
 
 def fill_last_stage(store: RunStore, game_for: Callable[[tuple[int, ...]], StoredGame]) -> None:
