@@ -1,4 +1,4 @@
-"""One side is this Linux with its sandbox, and the other is Windows."""
+"""Tests that runs and entries move between Linux, with its sandbox, and Windows."""
 
 import json
 import re
@@ -21,7 +21,7 @@ limits: {move_ms: 10000}
 
 
 def games_of(exported):
-    """But for the time that the bots took."""
+    """Return the exported games without the bots' think times."""
     games = [json.loads(line) for line in exported.splitlines() if line.startswith("{")]
     return [{key: value for key, value in game.items() if "ms" not in key} for game in games]
 
@@ -54,17 +54,17 @@ def test_each_verifies_and_replays_the_others_run(both, windows):
     assert "all agree" in windows.arena("verify", "linux", cwd=both)
     assert "all agree" in cli("verify", both / "windows").stdout
     game = next(row["game"] for row in rows(both / "linux/games.csv") if "owl" in row.values())
-    asked = "replay", "linux/feedback/owl", game, "--ask", "owl"
-    assert re.search(r"The same \d+ choices", windows.arena(*asked, cwd=both))
+    replay_args = "replay", "linux/feedback/owl", game, "--ask", "owl"
+    assert re.search(r"The same \d+ choices", windows.arena(*replay_args, cwd=both))
 
 
 @pytest.mark.parametrize("begun_on", ["linux", "windows"])
-def test_a_run_goes_on_where_the_other_system_left_it(begun_on, both, windows, home):
+def test_a_run_resumes_where_the_other_system_left_it(begun_on, both, windows, home):
     shutil.copytree(both, home, dirs_exist_ok=True)
     edit_store(begun_on, "DELETE FROM games WHERE id > 8")
-    words = "run", "cup.yaml", "-j", 2, "--out", begun_on
-    said = windows.arena(*words) if begun_on == "linux" else cli(*words).stderr
-    assert "Resuming" in said
+    args = "run", "cup.yaml", "-j", 2, "--out", begun_on
+    output = windows.arena(*args) if begun_on == "linux" else cli(*args).stderr
+    assert "Resuming" in output
     assert csv_files(begun_on)["games"] == csv_files(both / begun_on)["games"]
 
 
@@ -89,7 +89,7 @@ def test_an_entrant_on_windows_submits_to_a_site(windows, sandboxed, home):
     with Site(home / "cup") as site:
         link = site.link("Ann")
         assert "ZeroDivisionError" in windows.arena("submit", "broken.py", "--to", link, code=1)
-        said = windows.arena("submit", "owl", "--to", link)
+        output = windows.arena("submit", "owl", "--to", link)
         site.wait_for_games("Ann")
         (version,) = (row for row in rows(site.ladder / "versions.csv") if row["bot"] == "Ann")
-    assert version["hash"] in said
+    assert version["hash"] in output

@@ -1,4 +1,4 @@
-"""What a user of Windows gets from `pytest`, and each language's starter there."""
+"""Runs the portable tests and each language's starter on Windows, under Wine."""
 
 import re
 import shutil
@@ -14,7 +14,7 @@ TOOLCHAINS = {
     "javascript": ("nodejs", ".", {}),
     "c": ("m2w64-gcc", "Library/mingw-w64/bin", {}),
     "java": ("openjdk", "Library/lib/jvm/bin", {}),
-    # Later ones remove files in a way that Wine 8 lacks.
+    # Later versions remove files in a way that Wine 8 lacks.
     "go": ("go=1.23", "bin", {"GOROOT": "go"}),
     "csharp": ("dotnet-sdk", "dotnet", {}),
 }
@@ -22,10 +22,10 @@ TOOLCHAINS = {
 
 @pytest.mark.parametrize("folder", ["unit", "portable", "windows"])
 def test_the_tests_for_all_systems_and_for_windows_pass_there(folder, windows):
-    words = "-m", "pytest", "-q", "-p", "no:cacheprovider", f"tests/{folder}"
-    said = windows.run(windows.python, *words, cwd=ROOT, CI="true")
-    print(said.strip().rpartition("\n")[2])
-    assert " passed" in said
+    args = "-m", "pytest", "-q", "-p", "no:cacheprovider", f"tests/{folder}"
+    output = windows.run(windows.python, *args, cwd=ROOT, CI="true")
+    print(output.strip().rpartition("\n")[2])
+    assert " passed" in output
 
 
 def with_tools(language, windows):
@@ -37,8 +37,8 @@ def with_tools(language, windows):
 @pytest.mark.parametrize("language", TOOLCHAINS)
 def test_a_starter_from_linux_is_built_and_passes_its_check(language, windows, home):
     cli("new", "owl", "--lang", language)
-    said = windows.arena("check", "owl", **with_tools(language, windows))
-    assert "owl is ready to play" in said
+    output = windows.arena("check", "owl", **with_tools(language, windows))
+    assert "owl is ready to play" in output
 
 
 @needs("x86_64-w64-mingw32-g++")
@@ -52,14 +52,14 @@ def test_the_cpp_starter_plays_as_a_program_for_windows(windows, home):
     assert "owl is ready to play" in windows.arena("check", "owl")
 
 
-def test_gcc_stands_in_for_cc_and_a_crash_has_its_name(windows, home):
+def test_gcc_replaces_a_missing_cc_and_a_crash_is_named(windows, home):
     tools = windows.fetch("m2w64-gcc")
     shutil.copytree(tools, "gcc", copy_function=lambda a, b: Path(b).symlink_to(a))
     Path("gcc/Library/mingw-w64/bin/cc.exe").unlink()
     write("owl/bot.c", "int main(void) { return *(volatile int *)0; }")
-    said = windows.arena("check", "owl", code=1, path=["gcc/Library/mingw-w64/bin"])
-    assert "was killed by STATUS_ACCESS_VIOLATION" in said
-    assert "bad pointer" in said
+    output = windows.arena("check", "owl", code=1, path=["gcc/Library/mingw-w64/bin"])
+    assert "was killed by STATUS_ACCESS_VIOLATION" in output
+    assert "bad pointer" in output
 
 
 def test_a_class_path_from_linux_finds_its_classes(windows, home):
@@ -87,8 +87,8 @@ def test_the_commands_for_entrants_work_in_powershell(windows, home):
         {commands}
     """
     environment = windows.environment | {"WINEPATH": ";".join(map(wine.named, windows.path[1:]))}
-    words = "pwsh", "-NoProfile", "-NonInteractive", "-File", write("steps.ps1", script)
-    result = subprocess.run(words, env=environment, capture_output=True, errors="replace")
+    args = "pwsh", "-NoProfile", "-NonInteractive", "-File", write("steps.ps1", script)
+    result = subprocess.run(args, env=environment, capture_output=True, errors="replace")
     assert result.returncode == 0, result.stdout + result.stderr
     assert "WSL 2" in result.stdout
     assert Path("cup/entries/pick-a-name.zip").exists()

@@ -21,7 +21,7 @@ PARENT = zoo.python(
 )
 
 
-def test_an_entrants_first_minutes(home):
+def test_a_new_entrants_commands_work_without_a_sandbox(home):
     write("off.yaml", OFF)
     config = "--config", "off.yaml"
     cli("new", "owl")
@@ -30,8 +30,8 @@ def test_an_entrants_first_minutes(home):
     assert "all agree" in cli("verify", "first").stdout
     tries = "--try", "void_bonus=0:12", "--candidates", 2, "--max-games", 48
     assert "undecided" in cli("race", "heuristic", *tries, "-j", 2, *config).stdout
-    asked = "replay", "first", 1, "--ask", "owl", "--seat", 0, *config
-    assert re.search(r"The same \d+ choices", cli(*asked).stdout)
+    replay_args = "replay", "first", 1, "--ask", "owl", "--seat", 0, *config
+    assert re.search(r"The same \d+ choices", cli(*replay_args).stdout)
     assert "You left the game" in cli("play", "owl", *config, input="?\nquit\n").stdout
     assert "Receipt" in cli("submit", "owl", "--to", "owl.zip", *config).stdout
 
@@ -40,40 +40,42 @@ def test_an_entrants_first_minutes(home):
         "owl/bot.py",
         source.replace("        return min(", "        breakpoint()\n        return min("),
     )
-    said = cli(*asked, "--deal", 1, input="p 6 * 7 * 1001\n").stderr
-    assert "42042\n" in said
-    assert "\\r\n" not in said
+    output = cli(*replay_args, "--deal", 1, input="p 6 * 7 * 1001\n").stderr
+    assert "42042\n" in output
+    assert "\\r\n" not in output
 
 
 def test_a_bot_gets_its_packages(index, home):
     index.wheel("feather", "1.0")
     write("owl/bot.py", zoo.python(top="import feather"))
     write("owl/requirements.txt", "feather\r\n".encode("utf-16"))
-    said = cli("check", "owl", "--config", write("off.yaml", OFF)).stdout
-    assert "owl is ready to play" in said
+    output = cli("check", "owl", "--config", write("off.yaml", OFF)).stdout
+    assert "owl is ready to play" in output
 
 
-def test_a_script_starts_by_its_first_line(home):
+def test_a_script_starts_by_its_shebang_line(home):
     write("owl/bot.yaml", "run: ./go")
     write("owl/go", zoo.SCRIPT.replace("\n", "\r\n"))
     assert "ready to play" in cli("check", "owl", "--config", write("off.yaml", OFF)).stdout
 
 
 @pytest.mark.parametrize("victim", ["runner", "worker"])
-def test_a_kill_leaves_no_process_and_the_run_goes_on(victim, home, monkeypatch):
+def test_a_kill_leaves_no_process_and_the_run_resumes(victim, home, monkeypatch):
     monkeypatch.setenv("MARK", home.name)
     write("owl.py", PARENT)
     write("cup.yaml", f"{OFF}seed: 1\nbots: [owl.py, duck, moon, random]\ngames_per_bot: 48\n")
     quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
     with subprocess.Popen([*ARENA, "run", "cup.yaml", "-j", "2"], **quiet) as runner:
         wait_for(stored, 120)
-        family = psutil.Process(runner.pid).children(recursive=True)
+        descendants = psutil.Process(runner.pid).children(recursive=True)
         assert children_of_bots(home)
         if victim == "runner":
             runner.kill()
         else:
-            next(each for each in family if "workers.worker" in " ".join(each.cmdline())).kill()
-    wait_for(lambda: not (any(map(is_alive, family)) or children_of_bots(home)), 20)
+            next(
+                each for each in descendants if "workers.worker" in " ".join(each.cmdline())
+            ).kill()
+    wait_for(lambda: not (any(map(is_alive, descendants)) or children_of_bots(home)), 20)
     assert (runner.returncode == 0, stored() == 48) == (victim == "worker",) * 2
     cli("run", "cup.yaml", "-j", 2)
     cli("run", "cup.yaml", "-j", 2, "--out", "unbroken")

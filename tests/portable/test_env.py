@@ -1,4 +1,4 @@
-"""arena.env, held to its libraries' own checks and to the referee."""
+"""Tests arena.env against its libraries' own checks and against the referee."""
 
 import copy
 import random
@@ -39,8 +39,8 @@ class Hasher(PolicyBot):
         return random.Random(np.asarray(observation).tobytes()).choice(np.flatnonzero(mask))
 
 
-def act(seen):
-    return Hasher().act(seen["observation"], seen["action_mask"])
+def act(observed):
+    return Hasher().act(observed["observation"], observed["action_mask"])
 
 
 @KINDS
@@ -58,26 +58,28 @@ def test_gymnasiums_own_check_passes(kind):
 
 @pytest.mark.parametrize("rules", [Rules(target=50), HOUSE._replace(max_deals=5)])
 def test_an_agents_episode_is_its_bots_game(rules):
-    """So a trained bot is shown in a tournament just what it was shown in training."""
+    """A trained bot must get the same observations in a tournament as in training."""
     table, single = (
         env(rules, "game"),
         SingleSeat(["duck", Hasher, "random"], rules, "game", seat=2),
     )
     for block, seed in (1, 7), (2, None):
         table.reset(seed=seed)
-        earned = dict.fromkeys(table.agents, 0)
+        returns = dict.fromkeys(table.agents, 0)
         for agent in table.agent_iter():
-            seen, reward, over, _, info = table.last()
-            assert table.observation_space(agent).contains(seen)
-            earned[agent] += reward
-            table.step(None if over else act(seen))
+            observed, reward, over, _, info = table.last()
+            assert table.observation_space(agent).contains(observed)
+            returns[agent] += reward
+            table.step(None if over else act(observed))
         game = play([Hasher] * 4, 7, rules, block=block)
-        assert [-each for each in earned.values()] == info["totals"] == game["totals"]
+        assert [-each for each in returns.values()] == info["totals"] == game["totals"]
 
-        (seen, info), total, over = single.reset(seed=seed), 0, False
+        (observed, info), total, over = single.reset(seed=seed), 0, False
         while not over:
             assert (single.action_masks() == info["action_mask"]).all()
-            seen, reward, over, _, info = single.step(Hasher().act(seen, info["action_mask"]))
+            observed, reward, over, _, info = single.step(
+                Hasher().act(observed, info["action_mask"])
+            )
             total += reward
         game = play([Hasher, "random", Hasher, "duck"], 7, rules, block=block)
         assert (info["totals"], info["places"]) == (game["totals"], game["places"])
@@ -93,19 +95,21 @@ def test_swapping_unseen_cards_changes_no_observation():
         table.reset(seed=seed)
         dealt = [table.view(each).hand for each in table.agents]
         while len(history) < stop or table.agent_selection != agent:
-            seen = table.last()[0]
-            history.append((table.agent_selection, seen, DECK[act(seen)]))
-            table.step(act(seen))
+            observed = table.last()[0]
+            history.append((table.agent_selection, observed, DECK[act(observed)]))
+            table.step(act(observed))
             if table.terminations[agent]:
                 break
         else:
             view, other = table.view(agent), env({"passing": "left"})
-            hands, passes = another_world(
+            hands, passes = sample_equivalent_deal(
                 view, [card for by, _, card in history if by == agent], rng
             )
             changed += hands != dealt
             other.reset(options={"hands": hands})
-            for expected in [seen for by, seen, _ in history if by == agent] + [table.last()[0]]:
+            for expected in [observed for by, observed, _ in history if by == agent] + [
+                table.last()[0]
+            ]:
                 while other.agent_selection != agent:
                     other.step(next_card(other, passes, view))
                 assert all(np.array_equal(other.last()[0][k], expected[k]) for k in expected)
@@ -114,8 +118,8 @@ def test_swapping_unseen_cards_changes_no_observation():
     assert changed > 15
 
 
-def another_world(view, own_choices, rng):
-    """Hands as dealt and passes, which this seat can't tell from the true ones."""
+def sample_equivalent_deal(view, own_choices, rng):
+    """Return dealt hands and passes that this seat can't tell from the true ones."""
     held, seat = HiddenHands(view, Rules()).sample(rng), view.seat
     if not isinstance(view, PlayView):
         return held, [hand[:3] for hand in held]
@@ -140,29 +144,29 @@ def test_a_seat_off_turn_sees_the_table_and_its_own_cards_and_may_do_nothing():
     for _ in table.agent_iter(40):
         hands = [table.view(agent).hand for agent in table.agents]
         for agent, hand in zip(table.agents, hands, strict=True):
-            seen, view = table.observe(agent), table.view(agent)
-            assert seen["action_mask"].any() == (agent == table.agent_selection)
-            known = sum(seen["observation"][ENCODING[name]] for name in ("hand", "passed"))
+            observed, view = table.observe(agent), table.view(agent)
+            assert observed["action_mask"].any() == (agent == table.agent_selection)
+            known = sum(observed["observation"][ENCODING[name]] for name in ("hand", "passed"))
             if isinstance(view, PlayView):
                 assert view.played == table.view(table.agent_selection).played
                 assert {*view.unseen} == {card for h in hands for card in h} - {*hand}
-                assert np.array_equal(seen["observation"], encode(view))
+                assert np.array_equal(observed["observation"], encode(view))
             else:
                 assert [DECK[card] for card in np.flatnonzero(known)] == hand
         table.step(act(table.last()[0]))
 
 
-def test_single_deals_come_in_every_direction_and_a_copy_goes_its_own_way():
-    table, ways = env(reward="score"), set()
+def test_single_deals_come_in_every_direction_and_a_copy_is_independent():
+    table, directions = env(reward="score"), set()
     for seed in range(20):
         table.reset(seed=seed)
-        ways.add(table.view("player_0").direction)
+        directions.add(table.view("player_0").direction)
     twin, before = copy.deepcopy(table), table.last()[0]["observation"]
     while not twin.terminations["player_0"]:
         assert not any(twin.rewards.values())
         twin.step(act(twin.last()[0]))
     assert [*twin.rewards.values()] == [5 - 2 * place for place in twin.last()[4]["places"]]
-    assert (len(ways), np.array_equal(table.last()[0]["observation"], before)) == (4, True)
+    assert (len(directions), np.array_equal(table.last()[0]["observation"], before)) == (4, True)
 
 
 @pytest.mark.parametrize(
@@ -183,7 +187,7 @@ def test_an_illegal_action_is_the_worst_end_of_an_episode_and_says_why(kind, wor
     assert (table.rewards["player_0"], all(table.terminations.values())) == (worst, True)
 
 
-def test_opponents_hear_the_end_of_a_deal_that_is_broken_off():
+def test_opponents_are_sent_the_end_of_an_interrupted_deal():
     class Counter(EventBot):
         messages = []
 
@@ -246,7 +250,7 @@ def test_mistakes_are_explained():
     cheat = type("Cheat", (Bot,), {"pass_cards": lambda self, view: ["2C"]})
     begun = SingleSeat(cheat, {"passing": "left"})
     begun.reset()
-    for said, mistake in {
+    for message, mistake in {
         "episode takes 'deal' or 'game', not 'match'": lambda: env(episode="match"),
         "three bots, or one": lambda: SingleSeat(["duck"] * 4),
         "Did you mean heuristic": lambda: SingleSeat("heuristc"),
@@ -257,7 +261,7 @@ def test_mistakes_are_explained():
         "0 to 51, not array": lambda: begun.step(np.array(1.5)),
         "four hands of 13": lambda: env().reset(options={"hands": [DECK[:13]] * 4}),
     }.items():
-        with pytest.raises(InputError, match=said):
+        with pytest.raises(InputError, match=message):
             mistake()
     with pytest.raises(Forfeited, match="Cheat in seat 1 passed 2C, but a pass is exactly three"):
         for _ in range(3):
@@ -266,5 +270,5 @@ def test_mistakes_are_explained():
 
 def test_without_the_extra_it_says_what_to_install():
     script = "import sys; sys.modules['gymnasium'] = None; import arena.testing, arena.env"
-    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    assert 'arena.env needs gymnasium. In arena\'s folder, run: pip install ".[env]"' in said
+    message = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert 'arena.env needs gymnasium. In arena\'s folder, run: pip install ".[env]"' in message

@@ -59,20 +59,20 @@ def steps(single, count):
     ],
     ids=["built-in", "local", "process"],
 )
-def test_a_copy_goes_on_as_the_original_does_and_outlives_it(copier, opponents, home):
+def test_a_copy_continues_as_the_original_does_and_outlives_it(copier, opponents, home):
     write("own.py", ON_THE_SDK)
     write("raw.py", zoo.SCRIPT)
     single = copier(SingleSeat(opponents, {"max_deals": 3}, "game", seat=2))
     single.reset(seed=1)
     steps(single, 17)
-    twin = copier(copier(single))
+    clone = copier(copier(single))
     expected = steps(single, 60)
     single.close()
-    assert steps(twin, 60) == expected
+    assert steps(clone, 60) == expected
     assert any(over for *_, over in expected)
-    twin.close()
+    clone.close()
     with pytest.raises(InputError, match="has been closed"):
-        copier(twin)
+        copier(clone)
 
 
 @COPIERS

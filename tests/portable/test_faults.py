@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 _NEED_POSIX = "segfaults thinks-in-children stops-itself no-flush memory-in-children children spins"
 # Wine's hidden console holds a copy of the bot's pipes.
-_BEYOND_WINE = ["closes-stdin", "closes-stdout"] * UNDER_WINE
+_UNSUPPORTED_BY_WINE = ["closes-stdin", "closes-stdout"] * UNDER_WINE
 # The first two need less than the zoo's: no CPU clock, which Wine lacks, and no peak of memory.
 _OTHERS = {
     "thinks-too-long": (zoo.on_play("burn(5, time.monotonic)"), "timeout", "within 300 ms"),
@@ -36,7 +36,7 @@ _OTHERS = {
 FAULTS = {
     name: case
     for name, case in zoo.FORFEITERS.items()
-    if name not in (*_NEED_POSIX.split(), *_BEYOND_WINE)
+    if name not in (*_NEED_POSIX.split(), *_UNSUPPORTED_BY_WINE)
 } | _OTHERS
 
 

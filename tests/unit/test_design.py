@@ -1,4 +1,4 @@
-"""What docs/architecture.md promises, and import-linter can't see."""
+"""Tests the design rules of docs/architecture.md that import-linter can't check."""
 
 import ast
 import re
@@ -17,13 +17,13 @@ SOURCES = {
 
 
 def test_no_formats_name_is_a_value_outside_formats():
-    holders = {
+    packages = {
         name.split("/")[0]
         for name, tree in SOURCES.items()
         for node in ast.walk(tree)
         if isinstance(node, ast.Constant) and node.value in FORMATS
     }
-    assert holders == {"scheduling"}
+    assert packages == {"scheduling"}
     quoted = re.compile(f"[\"']({'|'.join(FORMATS)})[\"']")
     assert [
         path for path in PACKAGE.glob("**/templates/*.*") if quoted.search(path.read_text("utf-8"))
@@ -33,7 +33,7 @@ def test_no_formats_name_is_a_value_outside_formats():
 def test_no_code_outside_the_kinds_asks_which_kind_a_run_is():
     """It could do so by a kind's name, or by the class of the kind, its analysis or its result."""
     own_class = re.compile(r"\b(Tournament|Comparison|Race)(Kind|Analysis)?\b")
-    asking = [
+    violations = [
         f"{name}:{node.lineno}"
         for name, tree in SOURCES.items()
         if not name.startswith("runs/kinds/")
@@ -48,4 +48,4 @@ def test_no_code_outside_the_kinds_asks_which_kind_a_run_is():
             and own_class.search(ast.unparse(node.args[1]))
         )
     ]
-    assert asking == []
+    assert violations == []

@@ -19,7 +19,7 @@ PIECES = st.sampled_from([b"\n", b"{", b" ", b"\r", b"\xef\xbb\xbf", b'"\\ud800"
 
 
 def outcome(chunks):
-    """What a framer makes of this output when request 2 is open."""
+    """Return how a framer reads this output while request 2 is open."""
     log, reply = bytearray(), None
     framer = protocol.Framer(log.extend)
     try:
@@ -27,17 +27,17 @@ def outcome(chunks):
             reply = framer.feed(chunk, None if reply else 2) or reply
     except Forfeit as forfeit:
         return forfeit.kind, forfeit.message.encode()
-    return meaning(reply), log
+    return parse_reply(reply), log
 
 
-def meaning(reply):
-    found = []
+def parse_reply(reply):
+    results = []
     for read in (protocol.card_of, protocol.pass_of, protocol.note_of) if reply else ():
         try:
-            found.append(repr(read(reply)).encode())
+            results.append(repr(read(reply)).encode())
         except Forfeit as forfeit:
-            found.append(forfeit.kind)
-    return found
+            results.append(forfeit.kind)
+    return results
 
 
 @settings(max_examples=400)
@@ -51,7 +51,7 @@ def test_any_bytes_split_anywhere_mean_the_same(pieces, cuts):
     chunks = [data[start:end] for start, end in itertools.pairwise(edges)]
     assert outcome(chunks) == outcome([data])
     if quick := protocol.quick_reply(data, 2):
-        assert meaning(quick) == outcome([data])[0]
+        assert parse_reply(quick) == outcome([data])[0]
 
 
 def test_true_is_not_an_id():

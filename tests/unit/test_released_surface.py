@@ -152,7 +152,7 @@ BUILT_IN = {
 }
 
 
-def gone(released, present):
+def missing(released, present):
     return [name for name in released.split() if name not in present]
 
 
@@ -164,7 +164,7 @@ def runs(tmp_path_factory):
 @pytest.mark.parametrize("name", FLAGS)
 def test_commands_and_flags(name):
     command = typer.main.get_command(app).commands[name]
-    assert gone(FLAGS[name], [flag for each in command.params for flag in each.opts]) == []
+    assert missing(FLAGS[name], [flag for each in command.params for flag in each.opts]) == []
 
 
 def test_the_keys_of_a_config_and_of_bot_yaml(runs):
@@ -188,39 +188,39 @@ def test_csv_files_keep_their_columns_in_their_order(runs):
 
 def test_the_fields_of_export(runs):
     games = list(api.load(runs / "round-robin").records())
-    assert gone("game block bots totals places deals faults notes", games[0]) == []
+    assert missing("game block bots totals places deals faults notes", games[0]) == []
     for key, fields in {
         "deals": "direction hands passes tricks points moon",
         "faults": "seat bot kind deal trick message",
         "notes": "seat deal trick note",
     }.items():
-        assert gone(fields, next(each for game in games for each in game[key])) == []
+        assert missing(fields, next(each for game in games for each in game[key])) == []
 
 
 def test_the_fields_of_a_decision(runs):
     decision = next(api.load(runs / "round-robin").decisions())
-    assert gone("game deal trick seat bot kind view legal choice note outcome", decision) == []
-    assert gone("took_trick points moon total place score forfeited", decision["outcome"]) == []
+    assert missing("game deal trick seat bot kind view legal choice note outcome", decision) == []
+    assert missing("took_trick points moon total place score forfeited", decision["outcome"]) == []
 
 
 def test_the_fields_of_compare_json(runs):
     data = _to_json(api.load(runs / "comparison"))
     fields = "verdict difference low high games metric margin new old metrics forfeits swings seed"
-    assert gone(f"{fields} folder", data) == []
-    assert gone("score win_rate points", data["metrics"]) == []
-    assert gone("difference low high standard_error", data["metrics"]["score"]) == []
-    assert gone("new old field", data["forfeits"]) == []
+    assert missing(f"{fields} folder", data) == []
+    assert missing("score win_rate points", data["metrics"]) == []
+    assert missing("difference low high standard_error", data["metrics"]["score"]) == []
+    assert missing("new old field", data["forfeits"]) == []
     swing = "deal seat new_game old_game new_points old_points new_replay old_replay"
-    assert gone(swing, data["swings"][0]) == []
+    assert missing(swing, data["swings"][0]) == []
 
 
 def test_the_fields_of_a_race(tmp_path):
     race = api.load(unpack("format-2-race", tmp_path) / "race")
     data, both = race_data(race), "verdict winner options candidates metric margin first gain low"
     both += " high confirming_games metrics seed folder"
-    assert gone(f"{both} games", data) == gone(f"{both} games_played tried", dir(race)) == []
+    assert missing(f"{both} games", data) == missing(f"{both} games_played tried", dir(race)) == []
     columns = "bot options status games gap standard_error"
-    assert gone(f"{columns} forfeits", data["candidates"][0]) == []
+    assert missing(f"{columns} forfeits", data["candidates"][0]) == []
     assert list(race.candidates)[:6] == columns.split()
     assert isinstance(race, api.Race)
 
@@ -229,11 +229,15 @@ def test_the_protocol():
     player = RecordingPlayer()
     game_of([player, RecordingPlayer(), RecordingPlayer(), RecordingPlayer()])
     hello = protocol.hello(sdk.Rules(), Limits(deal_ms=1), {})
-    heard = {message["type"]: message for message in [hello, *map(eval, player.messages)]}
-    assert {kind: gone(fields, heard[kind]) for kind, fields in MESSAGES.items()} == {
+    received = {message["type"]: message for message in [hello, *map(eval, player.messages)]}
+    assert {kind: missing(fields, received[kind]) for kind, fields in MESSAGES.items()} == {
         kind: [] for kind in MESSAGES
     }
-    assert (hello["protocol"], gone(RULES, hello["rules"]), gone(LIMITS, hello["limits"])) == (
+    assert (
+        hello["protocol"],
+        missing(RULES, hello["rules"]),
+        missing(LIMITS, hello["limits"]),
+    ) == (
         1,
         [],
         [],
@@ -241,29 +245,31 @@ def test_the_protocol():
 
 
 def test_the_sdk():
-    assert [name for owner, names in SDK.items() for name in gone(names, dir(owner))] == []
-    assert gone(SDK[sdk], sdk.__all__) == []
+    assert [name for owner, names in SDK.items() for name in missing(names, dir(owner))] == []
+    assert missing(SDK[sdk], sdk.__all__) == []
 
 
 def test_the_api(runs):
     names = "ArenaError Comparison HostError InputError Interrupted Progress Run compare load run"
-    assert gone(names, dir(api)) == []
-    assert gone("say warn games estimate", dir(api.Progress)) == []
+    assert missing(names, dir(api)) == []
+    assert missing("say warn games estimate", dir(api.Progress)) == []
     for function, keywords in KEYWORDS.items():
-        assert gone(keywords, inspect.signature(function).parameters) == []
-    of_a_run = "standings games head_to_head stats faults timing summary cautions folder name"
+        assert missing(keywords, inspect.signature(function).parameters) == []
+    attributes = "standings games head_to_head stats faults timing summary cautions folder name"
     assert (
-        gone(
-            f"{of_a_run} complete records rank_by skipped entrants differences versions rejected",
+        missing(
+            f"{attributes} complete records rank_by skipped entrants differences versions rejected",
             dir(api.load(runs / "gauntlet")),
         )
         == []
     )
     added = "verdict difference low high metric margin new old games_played metrics swings"
-    assert gone(f"{added} new_options old_options seed", dir(api.load(runs / "comparison"))) == []
+    assert (
+        missing(f"{added} new_options old_options seed", dir(api.load(runs / "comparison"))) == []
+    )
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_built_in_bots_and_their_options(name):
     assert name in builtin.NAMES
-    assert gone(BUILT_IN[name], builtin.describe(name)[1]) == []
+    assert missing(BUILT_IN[name], builtin.describe(name)[1]) == []

@@ -27,7 +27,7 @@ def copy(source, folder):
 
 
 @pytest.mark.parametrize(
-    ("extra", "said"),
+    ("extra", "message"),
     [
         ({"C:/x": ""}, "no `:` in a name. Rename C:"),
         ({"C:x": ""}, "Rename C:x"),
@@ -41,9 +41,11 @@ def copy(source, folder):
     ids=lambda value: str(value)[:20],
 )
 @pytest.mark.parametrize("name", PACKERS)
-def test_a_name_that_windows_cannot_have_is_refused_before_any_writing(name, extra, said, tmp_path):
+def test_a_name_that_windows_cannot_have_is_refused_before_any_writing(
+    name, extra, message, tmp_path
+):
     wrapped = {f"top/{path}": text for path, text in (FOLDER | extra).items()}
-    with pytest.raises(BrokenEntry, match=said):
+    with pytest.raises(BrokenEntry, match=message):
         copy(write(tmp_path / name, PACKERS[name](wrapped)), tmp_path / "run/bot")
     assert os.listdir(tmp_path) == [name]
 
@@ -90,13 +92,15 @@ def test_new_and_init_refuse_a_name_that_windows_cannot_have(name, home):
     assert os.listdir() == []
 
 
-def test_no_file_has_a_run_bit_and_no_copy_is_said_to_have_lost_one(tmp_path):
+def test_no_file_has_a_run_bit_and_no_copy_is_reported_to_have_lost_one(tmp_path):
     source = zoo.save(FOLDER | {"a.exe": "MZ", "a.bat": ""}, tmp_path / "bots", "owl")
-    marks = contents.hash_files(contents.list_folder(source))
-    assert not any(mark.executable for mark in marks)
+    file_hashes = contents.hash_files(contents.list_folder(source))
+    assert not any(file_hash.executable for file_hash in file_hashes)
     store = mock.Mock(folder=tmp_path)
-    store.plan.bots = [BotVersion("owl", "owl", contents.digest(marks), ("./bin/go",), ())]
-    store.files.return_value = [structs.replace(mark, executable=True) for mark in marks]
+    store.plan.bots = [BotVersion("owl", "owl", contents.digest(file_hashes), ("./bin/go",), ())]
+    store.files.return_value = [
+        structs.replace(file_hash, executable=True) for file_hash in file_hashes
+    ]
     assert (BotCopy(store, 0).problem(), BotCopy(store, 0).remark()) == (None, None)
 
 

@@ -17,8 +17,8 @@ from arena.host import runtime
 from arena.host.os import disk_usage, is_own_file, start_helper
 from arena.host.os.windows import jobs
 
-# It has a console of its own, and presses Ctrl-C there once a file appears.
-AT_THE_KEYBOARD = """
+# This script has a console of its own, and sends Ctrl-C there once a file appears.
+CTRL_C_SCRIPT = """
 import ctypes, os, signal, subprocess, sys, time
 ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
 signal.signal(signal.SIGINT, lambda number, frame: None)
@@ -31,9 +31,9 @@ sys.exit(arena.returncode)
 """
 
 
-def interrupted(mark, *words):
+def interrupted(mark, *args):
     result = subprocess.run(
-        [sys.executable, "-c", AT_THE_KEYBOARD, mark, *ARENA, *words],
+        [sys.executable, "-c", CTRL_C_SCRIPT, mark, *ARENA, *args],
         creationflags=subprocess.CREATE_NO_WINDOW, capture_output=True, text=True, timeout=80,
     )  # fmt: skip
     assert "Traceback" not in result.stdout + result.stderr
@@ -47,24 +47,24 @@ def test_the_structures_have_the_sizes_that_windows_gives_them():
     assert [*sizes] == [48, 64, 144, 16]
 
 
-def test_the_trial_shows_what_a_job_gives(plain):
+def test_the_guard_check_reports_the_guards_that_a_job_provides(plain):
     held = {guard for guard, gap in plain.gaps.items() if not gap}
     assert {Guard.CHILDREN, Guard.MEMORY, Guard.PROCESSES} <= held
-    by_accounts = {Guard.CPU_TIME, Guard.FORK_BOMB, Guard.MEMORY_SPIKE}
-    assert by_accounts & held == (set() if UNDER_WINE else by_accounts)
+    need_accounting = {Guard.CPU_TIME, Guard.FORK_BOMB, Guard.MEMORY_SPIKE}
+    assert need_accounting & held == (set() if UNDER_WINE else need_accounting)
     assert [each for each in plain.cautions if "no sandbox" not in each] == [
         "The guard `CPU time` is missing. " + plain.gaps[Guard.CPU_TIME]
     ] * UNDER_WINE
 
 
-def test_the_trial_notices_a_child_that_is_not_in_the_job(tmp_path, monkeypatch):
-    """As a child of the Microsoft Store's Python is not."""
+def test_the_guard_check_notices_a_child_that_is_not_in_the_job(tmp_path, monkeypatch):
+    """A child of the Microsoft Store's Python runs outside the job in this way."""
     real = jobs.JobObject.pids
 
-    def less_the_child(job):
+    def pids_without_child(job):
         return [pid for pid in real(job) if "-S" not in psutil.Process(pid).cmdline()]
 
-    monkeypatch.setattr(jobs.JobObject, "pids", less_the_child)
+    monkeypatch.setattr(jobs.JobObject, "pids", pids_without_child)
     monkeypatch.setattr(jobs.JobObject, "remove", lambda job: True)
     ready = runtime.prepare(tmp_path, MachineConfig())
     assert ready.gaps[Guard.CHILDREN]
@@ -72,17 +72,17 @@ def test_the_trial_notices_a_child_that_is_not_in_the_job(tmp_path, monkeypatch)
 
 
 def test_memory_that_the_job_refuses_is_a_fault_of_resources(plain, tmp_path, monkeypatch):
-    """Wine refuses none, so there the test posts the news itself."""
+    """Wine refuses none, so there the test posts the job's notification itself."""
     real = jobs.JobObject.assign
 
-    def admit(job, pid):
+    def assign_and_notify(job, pid):
         real(job, pid)
         ctypes.windll.kernel32.PostQueuedCompletionStatus(
             ctypes.c_void_p(job._port), 10, None, None
         )
 
     if UNDER_WINE:
-        monkeypatch.setattr(jobs.JobObject, "assign", admit)
+        monkeypatch.setattr(jobs.JobObject, "assign", assign_and_notify)
     bot = zoo.save(zoo.python(top="hog = bytes(1500 << 20)"), tmp_path)
     (fault,) = play_alone(bot, plain, memory_mb=64)[0].faults
     assert fault.cause == "memory"
@@ -110,7 +110,7 @@ def test_ctrl_c_does_not_wait_for_a_build(home):
 
 
 @pytest.mark.parametrize(
-    ("files", "said"),
+    ("files", "output"),
     [
         ({"bot.yaml": "run: ./bot", "bot": b"\x7fELF" + bytes(60)}, "bot is a program for Linux,"),
         ({"bot.yaml": "run: ./bot", "bot.exe": b"MZ" + bytes(200)}, "started: It is damaged"),
@@ -125,8 +125,8 @@ def test_ctrl_c_does_not_wait_for_a_build(home):
     ],
     ids="elf damaged interpreter bare-script renamed no-dot built drive module data".split(),
 )
-def test_a_bot_that_cannot_start_is_told_the_true_cause(files, said, home):
-    assert said in cli("check", zoo.save(files, home), code=1).stdout
+def test_a_bot_that_cannot_start_is_told_the_true_cause(files, output, home):
+    assert output in cli("check", zoo.save(files, home), code=1).stdout
 
 
 def test_a_batch_file_starts_and_a_program_in_the_current_folder_does_not(home):
@@ -141,22 +141,24 @@ def test_a_batch_file_starts_and_a_program_in_the_current_folder_does_not(home):
 
 def test_check_warns_of_what_would_fail_on_linux(home):
     top = "open('Data\\\\W.bin'); open('data/w.bin'); open('log.txt', 'w').close()"
-    said = cli("check", zoo.save({"bot.py": zoo.python(top=top), "data/w.bin": ""}, home)).stdout
-    assert re.findall(r"names (\S+)\. Linux.* only as data/w.bin", said) == [r"Data\\W.bin"]
-    assert "It wrote log.txt in its own folder" in said
+    output = cli("check", zoo.save({"bot.py": zoo.python(top=top), "data/w.bin": ""}, home)).stdout
+    assert re.findall(r"names (\S+)\. Linux.* only as data/w.bin", output) == [r"Data\\W.bin"]
+    assert "It wrote log.txt in its own folder" in output
 
 
 def test_what_needs_a_sandbox_points_to_wsl(home):
     assert "WSL 2" in cli("init", "cup").stdout
-    for words in (("run", "cup/config.yaml"), ("serve", "cup", "--port", 0)):
-        assert "WSL 2" in cli(*words, code=1).stderr
+    for args in (("run", "cup/config.yaml"), ("serve", "cup", "--port", 0)):
+        assert "WSL 2" in cli(*args, code=1).stderr
     assert "WSL 2" in cli("doctor").stdout
 
 
 def test_a_helpers_traceback_is_not_lost(capfd):
     assert start_helper("no_such_module", []).wait(60) == 1
-    said = []
-    wait_for(lambda: said.append(capfd.readouterr().err) or "no_such_module'" in "".join(said), 10)
+    output = []
+    wait_for(
+        lambda: output.append(capfd.readouterr().err) or "no_such_module'" in "".join(output), 10
+    )
 
 
 def test_a_users_own_file_is_theirs_and_a_missing_one_is_not(home):

@@ -1,4 +1,4 @@
-"""Runs and their folders, where only Windows can show it."""
+"""Tests the Windows-only behaviour of runs and their folders."""
 
 import os
 import stat
@@ -58,7 +58,7 @@ def test_nul_is_written_to_and_not_replaced(home):
 
 
 @pytest.mark.parametrize("name", ["what?.html", "what?/game.html", "con/game.html"])
-def test_a_forbidden_name_is_called_that(name, home):
+def test_a_forbidden_name_is_reported_as_forbidden(name, home):
     with pytest.raises(OSError) as caught:
         disk.write(Path(name), "page")
     assert "a name that Windows allows" in str(host_error(caught.value))

@@ -20,8 +20,8 @@ CASES = [
 ]
 
 
-def released(name):
-    """Only these two have changed since."""
+def load_released_bot(name):
+    """Load the bot as it was released. Only heuristic and moon have changed since."""
     folder = {"heuristic": "field-1", "moon": "field-3"}.get(name)
     if folder is None:
         return load_builtin(name)
@@ -35,12 +35,12 @@ def released(name):
     "games", [3, pytest.param(100, marks=[pytest.mark.slow, pytest.mark.posix])]
 )
 @pytest.mark.parametrize(("rules", "options"), CASES)
-def test_they_choose_and_note_as_they_did(rules, options, games):
+def test_built_in_bots_make_the_same_choices_and_notes_as_at_their_release(rules, options, games):
     hello = protocol.hello(rules, Limits(), options)
     for table in TABLES:
         then, now = (
             [InProcessPlayer(make(name), hello, lambda: None) for name in table]
-            for make in (released, load_builtin)
+            for make in (load_released_bot, load_builtin)
         )
         for block in range(games):
             assert game_of(now, rules, block) == game_of(then, rules, block)

@@ -30,10 +30,10 @@ import worlds
 NET = net.load()
 
 
-def likely(view, size, rules=Rules(), doubt=0.3):
+def sample_worlds(view, size, rules=Rules(), doubt=0.3):
     tables = worlds.history(view, rules)
-    found, weights = worlds.sample(view, tables, NET, size, doubt, worlds.RandomStream(1))
-    return found.select(np.arange(size).repeat(worlds.resample(weights, size)))
+    sampled, weights = worlds.sample(view, tables, NET, size, doubt, worlds.RandomStream(1))
+    return sampled.select(np.arange(size).repeat(worlds.resample(weights, size)))
 
 
 @pytest.mark.parametrize(
@@ -61,9 +61,9 @@ def test_batched_playouts_keep_the_referees_rules(rules):
         batch.play(np.array([deals.set_of([card]) for card in cards]))
         for deal, card in zip(single, cards, strict=True):
             deal.play(NUMBERS[card])
-    settled = [score_deal(deal.taken, deal.points, rules) for deal in single]
-    assert batch.result()[0].T.tolist() == [points for points, _ in settled]
-    assert any(moon is not None for _, moon in settled)
+    scored = [score_deal(deal.taken, deal.points, rules) for deal in single]
+    assert batch.result()[0].T.tolist() == [points for points, _ in scored]
+    assert any(moon is not None for _, moon in scored)
 
 
 def test_worlds_fit_all_that_the_seat_knows():
@@ -71,8 +71,8 @@ def test_worlds_fit_all_that_the_seat_knows():
     for view, _ in real_views(HOUSE, 60):
         if not isinstance(view, sdk.PlayView):
             continue
-        found = likely(view, 12, HOUSE)
-        for world in found.by_seat(found.hands).T:
+        sampled = sample_worlds(view, 12, HOUSE)
+        for world in sampled.by_seat(sampled.hands).T:
             assert is_possible(view, [expert.names(hand) for hand in world], HOUSE)
         seen.update(voids=any(view.voids), given=bool({*view.passed} & {*view.unseen}))
     assert min(seen.values()) > 10
@@ -102,8 +102,8 @@ def test_worlds_are_drawn_at_the_odds_that_are_given():
 
 
 def chance_of(card, seat, view, doubt=0.3):
-    found = likely(view, 600, doubt=doubt)
-    return (found.by_seat(found.hands)[seat] & deals.set_of([card]) != 0).mean()
+    sampled = sample_worlds(view, 600, doubt=doubt)
+    return (sampled.by_seat(sampled.hands)[seat] & deals.set_of([card]) != 0).mean()
 
 
 def test_a_seat_that_discarded_something_else_is_less_likely_to_have_the_queen():
@@ -117,8 +117,8 @@ def test_a_seat_that_passes_low_cards_is_taken_for_a_shooter():
     def boldness(received):
         hand = "2C 3C 5C 2D 3D 6D 2H 3H 8H 9H 4S QS KS"
         view = position(hand, passed="KC TD 7S", received=received, direction="left")
-        found = likely(view, 400)
-        return found.by_seat(found.bold)[3].mean()
+        sampled = sample_worlds(view, 400)
+        return sampled.by_seat(sampled.bold)[3].mean()
 
     assert boldness("2D 2H 3H") > 2 * boldness("9H QS KS")
 
@@ -136,7 +136,7 @@ def test_the_sums_of_its_networks_fit_a_float_with_room_to_spare():
     """Past 24 bits, the order of adding would show, and machines would differ."""
     bits = []
 
-    class Gauged(net.Net):
+    class MeasuringNet(net.Net):
         def first(self, name, inputs, plus=None):
             assert not (inputs * 16 % 1).any()
             bits.append(
@@ -152,7 +152,7 @@ def test_the_sums_of_its_networks_fit_a_float_with_room_to_spare():
             return super()._sums(name, inputs)
 
     bot = ready(expert.Expert, options={"playouts": 30})
-    bot.net = Gauged(NET.layers)
+    bot.net = MeasuringNet(NET.layers)
     for view, _ in real_views(Rules(), 12):
         (bot.play if isinstance(view, sdk.PlayView) else bot.pass_cards)(view)
     assert 2**18 < max(bits) < 2**22
@@ -161,14 +161,14 @@ def test_the_sums_of_its_networks_fit_a_float_with_room_to_spare():
 def test_the_forecast_is_near_what_playing_on_gives():
     hands, bold = selfplay.deal_hands(400, np.random.default_rng(1))
     table = deals.Deals(hands, bold, Rules())
-    foreseen = search.play_out(table, NET, end=20)
+    forecast = search.play_out(table, NET, end=20)
     so_far = deals.points_in(table.by_seat(table.taken))
     result = search.play_out(table, NET)
 
     def error(points):
         return (points - result - (points - result).mean(axis=0)).std()
 
-    assert error(foreseen) < 0.85 * error(so_far)
+    assert error(forecast) < 0.85 * error(so_far)
 
 
 def test_no_forecast_is_used_under_rules_that_it_never_saw():
@@ -177,14 +177,14 @@ def test_no_forecast_is_used_under_rules_that_it_never_saw():
     assert {search.horizon(0, rules) for rules in unusual} == {52}
 
 
-def test_each_hand_passes_the_same_in_a_crowd_as_alone():
+def test_each_hand_passes_the_same_in_a_batch_as_alone():
     hands, bold = (rows.ravel() for rows in selfplay.deal_hands(130, np.random.default_rng(1)))
     passes = policy.passes(hands, bold, "left", NET)
     assert set(np.bitwise_count(passes & hands)) == {3}
     assert list(passes[-30:]) == list(policy.passes(hands[-30:], bold[-30:], "left", NET))
 
 
-def test_deals_that_look_alike_are_judged_once_and_play_as_they_would_apart():
+def test_deals_that_look_alike_are_evaluated_once_and_play_as_they_would_apart():
     hands, bold = selfplay.deal_hands(40, np.random.default_rng(2))
     twice = deals.Deals(np.tile(hands, 2), np.tile(bold, 2), Rules())
     while twice.move < 48:
@@ -207,10 +207,10 @@ def test_a_suit_is_judged_by_the_cards_still_in_play():
     )
 
 
-def test_of_cards_that_come_to_the_same_only_the_lowest_is_tried():
+def test_only_the_lowest_of_equivalent_cards_is_tried():
     view = position("3D 5D 6D 9D JS QS KS", "9C", gone="4D", unseen="7D", direction="hold")
-    found = worlds.history(view, Rules())[-1].distinct()[0]
-    assert expert.names(found) == ["3D", "9D", "JS", "QS", "KS"]
+    sampled = worlds.history(view, Rules())[-1].distinct()[0]
+    assert expert.names(sampled) == ["3D", "9D", "JS", "QS", "KS"]
 
 
 def test_training_follows_the_true_gradient():
@@ -235,14 +235,14 @@ def test_it_plays_for_its_place_when_the_end_is_near():
     """Seat 0 may take two points and end the game on seat 1, or take none and play on."""
     ends, goes_on = np.array([[2, 0], [24, 0], [0, 13], [0, 13]]).T[:, :, None]
 
-    def worth(points, totals, rules=Rules()):
+    def utility(points, totals, rules=Rules()):
         view = sdk.PassView({"seat": 0, "deal": 9, "totals": totals})
         return search.utilities(points, view, rules, 0.3, sure=True)[:, 0]
 
-    assert worth(ends, [60, 80, 63, 63])[0] > worth(goes_on, [60, 80, 63, 63])[0]
-    assert worth(ends, [60, 80, 61, 61])[0] < worth(goes_on, [60, 80, 61, 61])[0]
-    assert worth(0 * ends, [30] * 4)[1] == pytest.approx(0)
-    assert worth(ends, [0, 0, 1, 9], Rules(max_deals=9))[1] == pytest.approx(1, abs=0.01)
+    assert utility(ends, [60, 80, 63, 63])[0] > utility(goes_on, [60, 80, 63, 63])[0]
+    assert utility(ends, [60, 80, 61, 61])[0] < utility(goes_on, [60, 80, 61, 61])[0]
+    assert utility(0 * ends, [30] * 4)[1] == pytest.approx(0)
+    assert utility(ends, [0, 0, 1, 9], Rules(max_deals=9))[1] == pytest.approx(1, abs=0.01)
 
 
 def race(stages, priors, held=()):
@@ -255,11 +255,11 @@ def race(stages, priors, held=()):
     return search.race(stages, counts, np.array(priors, float), held, values_of)
 
 
-def test_a_leaning_decides_the_race_and_is_no_part_of_a_value():
+def test_a_prior_decides_the_race_but_is_not_part_of_a_value():
     assert race([(3, 1)], [-9, 0, -1]) == [(1, 0.1), (0, 5), (2, 0.2)]
 
 
-def test_a_choice_that_dropped_out_is_never_the_best_and_one_to_weigh_stays_in():
+def test_a_choice_that_dropped_out_is_never_the_best_and_a_held_choice_stays_in():
     stages, priors = [(4, 1), (2, 99)], [-9, 0, 0, 0]
     assert dict(race(stages, priors)) == pytest.approx({3: 0.3, 2: 0.2, 1: 0.1, 0: 0.299})
     assert dict(race(stages, priors, [np.array([0])]))[0] == pytest.approx(0.05)

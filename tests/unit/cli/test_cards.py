@@ -12,5 +12,5 @@ from arena.cli.cards import parse_cards
         *((text, None) for text in ("h", "qx", "", "1s", "qs a")),
     ],
 )
-def test_typos_are_forgiven(text, cards):
+def test_cards_are_parsed_in_many_spellings(text, cards):
     assert parse_cards(text, ["2H", "TH", "QS"]) == cards

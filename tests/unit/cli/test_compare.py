@@ -13,7 +13,7 @@ from arena.cli.compare import _check_expectation
         ("not-worse", ["new"], []),
     ],
 )
-def test_which_verdicts_pass_the_gate(expect, forfeiting, passing):
+def test_which_verdicts_meet_the_expectation(expect, forfeiting, passing):
     results = [
         SimpleNamespace(verdict=verdict, new="new", faults={"bot": forfeiting}, games_played=8)
         for verdict in ("better", "equivalent", "worse", "undecided")

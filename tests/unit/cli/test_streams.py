@@ -30,14 +30,14 @@ def printing_to(target, encoding="utf-8"):
         ("ascii", "QS 10H -> Zo\\xeb \\u674e 2C\na  b\n----\n1  2\n"),
     ],
 )
-def test_what_an_encoding_lacks_is_spelt_plainly(encoding, lines, home):
+def test_characters_that_an_encoding_lacks_are_replaced(encoding, lines, home):
     with printing_to("out", encoding):
         echo_styled(format_cards(["QS", "TH"]), " → Zoë 李 2♣\ufe0f")
         echo_table(["a", "b"], [[1, 2]], left=[])
     assert Path("out").read_bytes().decode(encoding) == lines
 
 
-def test_a_reader_that_has_gone_is_a_broken_pipe_and_leaves_nothing_to_complain_of():
+def test_a_closed_reader_raises_broken_pipe_and_later_flushes_succeed():
     reader, writer = os.pipe()
     os.close(reader)
     with printing_to(writer):

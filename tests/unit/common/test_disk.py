@@ -17,7 +17,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(home):
 
 
 @pytest.mark.posix
-def test_only_a_path_that_the_user_named_leads_through_a_link(home):
+def test_only_a_path_that_the_user_named_follows_a_symlink(home):
     disk.write(Path("target"), "precious")
     for name in ("named", "in-a-run"):
         Path(name).symlink_to("target")
@@ -27,21 +27,21 @@ def test_only_a_path_that_the_user_named_leads_through_a_link(home):
     assert (Path("named").is_symlink(), Path("target").read_text()) == (True, "page")
 
 
-@pytest.mark.parametrize("pins", [False, True])
-def test_a_scanner_is_outwaited_only_where_it_can_be_in_the_way(pins, monkeypatch):
-    monkeypatch.setattr(disk, "LOCKS_OPEN_FILES", pins)
-    refusals = [OSError(number, "held", "new") for number in (errno.ENOTEMPTY, errno.EACCES)]
+@pytest.mark.parametrize("locks_open_files", [False, True])
+def test_a_locked_file_is_retried_only_where_open_files_are_locked(locks_open_files, monkeypatch):
+    monkeypatch.setattr(disk, "LOCKS_OPEN_FILES", locks_open_files)
+    errors = [OSError(number, "held", "new") for number in (errno.ENOTEMPTY, errno.EACCES)]
 
     def step():
-        if refusals:
-            raise refusals.pop()
+        if errors:
+            raise errors.pop()
 
     with suppress(PermissionError):
         disk.retry_if_locked(step)
-    assert len(refusals) == (0 if pins else 1)
+    assert len(errors) == (0 if locks_open_files else 1)
 
 
-def test_a_read_only_mark_is_taken_off_what_it_keeps_from_going(home, monkeypatch):
+def test_a_read_only_flag_that_blocks_removal_is_cleared(home, monkeypatch):
     monkeypatch.setattr(disk, "LOCKS_OPEN_FILES", True)
     (marked := Path("marked")).touch(0o444)
 

@@ -26,7 +26,7 @@ def advice(number, code=None, path="cup/standings.csv"):
         ((errno.ENOSPC, 112), "Free some disk space"),
     ],
 )
-def test_a_remedy_fits_what_windows_means(failure, remedy, monkeypatch):
+def test_the_advice_matches_the_windows_error_code(failure, remedy, monkeypatch):
     monkeypatch.setattr(errors, "_WINDOWS", True)
     assert advice(*failure).startswith("Refused (")
     assert remedy in advice(*failure)

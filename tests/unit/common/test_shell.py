@@ -8,7 +8,7 @@ from arena.common import shell
 
 
 @pytest.mark.parametrize(
-    ("word", "pasted"),
+    ("word", "quoted"),
     [
         *((word, word) for word in (r"C:\cup\Zoë-1", "--out=a.b", "-j", "-j2", "risk=0.8")),
         *((word, f'"{word}"') for word in ("my bot", "O'Neil", "a,b", "a&b", "@a", "(1)", "-j.5")),
@@ -16,12 +16,12 @@ from arena.common import shell
         (r"\\server\c$\O'Neil’s", r"'\\server\c$\O''Neil’’s'"),
     ],
 )
-def test_a_word_is_quoted_for_powershell_and_where_it_can_be_for_cmd(word, pasted, monkeypatch):
+def test_a_word_is_quoted_for_powershell_and_where_it_can_be_for_cmd(word, quoted, monkeypatch):
     monkeypatch.setattr(shell, "_WINDOWS", True)
-    assert shell.format_command("arena", word) == f"arena {pasted}"
+    assert shell.format_command("arena", word) == f"arena {quoted}"
 
 
-def test_other_shells_get_their_own_quotes_and_have_done_the_expanding(home, monkeypatch):
+def test_posix_shells_get_posix_quoting_and_no_second_expansion(home, monkeypatch):
     monkeypatch.setattr(shell, "_WINDOWS", False)
     write("a.py", "")
     assert shell.format_command("arena", Path("my bot"), 1) == "arena 'my bot' 1"

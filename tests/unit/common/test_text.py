@@ -23,6 +23,6 @@ def test_a_safe_name_is_one_that_windows_allows(name, safe):
     assert safe_name(name, set()) == safe
 
 
-def test_a_mended_name_is_still_new():
+def test_a_name_that_was_made_safe_is_still_unique():
     taken = set()
     assert [safe_name(name, taken) for name in ("con_", "CON")] == ["con_", "CON_-2"]

@@ -33,13 +33,13 @@ def in_new_york(monkeypatch):
         "2027-03-01 19:29 -03:30",
     ],
 )
-def test_one_moment_as_people_type_it(text):
+def test_each_spelling_of_a_time_parses_to_the_same_moment(text):
     assert times.parse(text) == DUE
     assert times.parse(times.to_text(times.parse(text))) == DUE
 
 
 @pytest.mark.posix
-def test_a_time_with_no_zone_takes_the_one_that_holds_on_its_day(in_new_york):
+def test_a_time_with_no_zone_takes_the_local_offset_of_its_date(in_new_york):
     assert times.parse("2027-03-01 17:59") == DUE
     assert times.to_text(times.parse("2027-01-15 12:00")) == "2027-01-15 12:00 -05:00"
     assert times.to_text(times.parse("2027-07-15")) == "2027-07-15 23:59:59 -04:00"
@@ -90,10 +90,10 @@ def test_a_time_in_the_hour_that_repeats_is_read_back_as_the_same_moment(hour):
         ("2027-03-01 " * 30, "is too long"),
     ],
 )
-def test_what_is_no_time(text, reason):
+def test_an_invalid_time_is_refused_with_the_reason(text, reason):
     with pytest.raises(InputError, match=reason):
         times.parse(text)
 
 
-def test_blank_text_is_no_time():
+def test_blank_text_parses_to_none():
     assert times.parse(" ") is None

@@ -21,17 +21,17 @@ def cup(home):
     write("cup/config.yaml", f"bots: [entries/*, {listed}]")
 
 
-def invite(*names, url=URL, **how):
-    return dict(invitations.invite(CUP, names, url, RecordingProgress(), **how))
+def invite(*names, url=URL, **options):
+    return dict(invitations.invite(CUP, names, url, RecordingProgress(), **options))
 
 
-def refusal(*names, **how):
+def error_message(*names, **options):
     with pytest.raises(InputError) as caught:
-        invite(*names, **how)
+        invite(*names, **options)
     return str(caught.value)
 
 
-def holder(link):
+def link_owner(link):
     with CompetitionDatabase(CUP) as db:
         person = invitations.find_by_link(db, link.rpartition("/")[2])
     return person and person.name
@@ -41,64 +41,67 @@ def test_a_longer_list_invites_only_the_new_and_keeps_the_address():
     first = invite(" Zoe\u0308  Ng ", url="HTTPS://Hearts.example.org/")
     second = invite("zoë ng", "Bob", url=None)
     assert list(second) == ["Bob"] and second["Bob"].startswith(f"{URL}/join/")
-    assert holder(first["Zoë Ng"]) == "Zoë Ng"
+    assert link_owner(first["Zoë Ng"]) == "Zoë Ng"
 
 
-def advised_name(said):
-    assert "renew" not in said
-    return re.search(r'invite "(.+)"', said)[1]
+def advised_name(message):
+    assert "renew" not in message
+    return re.search(r'invite "(.+)"', message)[1]
 
 
 def test_a_late_joiner_whose_name_is_taken_is_led_to_an_account_of_their_own():
     first = invite("Ann Lee")["Ann Lee"]
     for number in (2, 3):
-        name = advised_name(refusal("ann lee"))
-        assert holder(invite(name)[name]) == f"Ann Lee ({number})"
-    invitations.invite(CUP, ["Ann Lee", "Bob"], URL, heard := RecordingProgress())
-    assert advised_name(*heard.warnings) == "Ann Lee (4)"
-    assert holder(first) == "Ann Lee"
+        name = advised_name(error_message("ann lee"))
+        assert link_owner(invite(name)[name]) == f"Ann Lee ({number})"
+    invitations.invite(CUP, ["Ann Lee", "Bob"], URL, progress := RecordingProgress())
+    assert advised_name(*progress.warnings) == "Ann Lee (4)"
+    assert link_owner(first) == "Ann Lee"
 
 
-def test_no_advice_leads_to_an_organisers_account_or_to_a_similar_names():
+def test_the_suggested_name_is_never_an_organisers_account_or_a_similar_name():
     invite("Chief", organiser=True)
-    assert "--organiser" not in refusal("Chief") and advised_name(refusal("Chief")) == "Chief (2)"
+    assert (
+        "--organiser" not in error_message("Chief")
+        and advised_name(error_message("Chief")) == "Chief (2)"
+    )
     invite("Ann Lee")
-    assert "Ann Lee" not in refusal("Anne Lee", renew=True)
+    assert "Ann Lee" not in error_message("Anne Lee", renew=True)
 
 
 def test_namesakes_in_a_list_get_an_account_each_and_the_same_list_adds_nobody():
     listed = ["Ann Lee", "Bob", "ann lee", "Ann Lee (2)"]
     links = invite(*listed)
-    assert [*map(holder, links.values())] == ["Ann Lee", "Bob", "ann lee (3)", "Ann Lee (2)"]
-    assert "Invited already" in refusal(*listed)
+    assert [*map(link_owner, links.values())] == ["Ann Lee", "Bob", "ann lee (3)", "Ann Lee (2)"]
+    assert "Invited already" in error_message(*listed)
     assert list(invite("Bob", *listed)) == ["Bob (2)"]
-    assert [*map(holder, links.values())] == list(links)
+    assert [*map(link_owner, links.values())] == list(links)
 
 
 @pytest.mark.parametrize("entries", [["Ann"], ["Ann (2)"], ["Ann (701)", "Ann (702)"]])
 def test_it_is_not_guessed_which_namesake_has_handed_in_an_entry(entries):
     for name in entries:
         write(f"cup/entries/{name}.py", "")
-    said = refusal("Ann", "Ann")
-    assert "can't tell who handed in" in said and all(name in said for name in entries)
+    message = error_message("Ann", "Ann")
+    assert "can't tell who handed in" in message and all(name in message for name in entries)
     assert list(invite(*entries)) == entries
 
 
-def test_the_name_advised_for_a_namesake_is_no_entrys():
+def test_the_name_advised_for_a_namesake_is_not_used_by_an_entry():
     write("cup/entries/Ann (2).py", "")
     invite("Ann")
-    assert advised_name(refusal("Ann")) == "Ann (3)"
+    assert advised_name(error_message("Ann")) == "Ann (3)"
 
 
 def test_links_that_could_not_be_printed_are_not_stored():
-    def full(made):
+    def raise_disk_full(links):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     link = invite("Ann")["Ann"]
     for name, renew in (("Bob", False), ("Ann", True)):
         with pytest.raises(OSError, match="No space"):
-            invite(name, renew=renew, deliver=full)
-    assert holder(link) == "Ann" and holder(invite("Bob")["Bob"]) == "Bob"
+            invite(name, renew=renew, deliver=raise_disk_full)
+    assert link_owner(link) == "Ann" and link_owner(invite("Bob")["Bob"]) == "Bob"
 
 
 def signed_in(db, link):
@@ -112,7 +115,7 @@ def test_renewing_ends_the_link_and_its_sessions_and_nobody_elses():
     with CompetitionDatabase(CUP) as db:
         ann, bob = (signed_in(db, link) for link in links.values())
         new = invite("ann", renew=True)["Ann"]
-        assert (holder(links["Ann"]), holder(new)) == (None, "Ann")
+        assert (link_owner(links["Ann"]), link_owner(new)) == (None, "Ann")
         assert invitations.find_by_session(db, ann) is None
         assert invitations.find_by_session(db, bob).name == "Bob"
         assert invitations.find_by_session(db, new[-40:]) is None
@@ -131,7 +134,7 @@ def test_a_session_ends_with_age_or_to_make_room(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("names", "how", "said"),
+    ("names", "options", "message"),
     [
         ([], {}, "Name whom to invite"),
         (["New", "=cmd()"], {}, "can't be empty or start with"),
@@ -149,16 +152,16 @@ def test_a_session_ends_with_age_or_to_make_room(monkeypatch):
         (["New"], {"url": f"{URL}/cup"}, f"with no path, such as {URL}."),
     ],
 )
-def test_a_refusal_invites_and_renews_nobody(names, how, said):
+def test_a_refusal_invites_and_renews_nobody(names, options, message):
     link = invite("Ann")["Ann"]
     invite("Chief", organiser=True)
-    assert said in refusal(*names, **how)
+    assert message in error_message(*names, **options)
     with CompetitionDatabase(CUP) as db:
-        assert len(db.people()) == 2 and holder(link) == "Ann"
+        assert len(db.people()) == 2 and link_owner(link) == "Ann"
 
 
 def test_the_first_invitation_needs_an_address():
-    assert "--url" in refusal("Ann", url=None)
+    assert "--url" in error_message("Ann", url=None)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +175,7 @@ def test_the_first_invitation_needs_an_address():
         'sep=;\n# class 7\n"Zoë Ng";;\n"Lee, Ann";;\n;;\n'.encode(),
     ],
 )
-def test_a_list_of_names_as_people_save_it(saved):
+def test_a_list_of_names_is_read_in_any_common_encoding_and_layout(saved):
     assert invitations.read_names(write("names.txt", saved)) == ["Zoë Ng", "Lee, Ann"]
 
 
@@ -181,7 +184,7 @@ def test_a_name_that_starts_with_a_number_sign_is_no_comment():
 
 
 @pytest.mark.parametrize(
-    ("saved", "said"),
+    ("saved", "message"),
     [
         (b"PK\3\4\0\0\1", "Save it as text"),
         (b"a\n" * 600_000, "under 1 MB"),
@@ -194,19 +197,19 @@ def test_a_name_that_starts_with_a_number_sign_is_no_comment():
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_file_that_is_no_list_of_names(saved, said):
-    with pytest.raises(InputError, match=said):
+def test_a_file_that_is_not_a_list_of_names_is_refused(saved, message):
+    with pytest.raises(InputError, match=message):
         invitations.read_names(write("names.txt", saved))
 
 
 def test_a_folder_that_is_not_arenas_or_is_a_later_arenas_is_left_alone():
     page = write("cup/site/index.html", "mine")
-    assert "move it away" in refusal("Ann")
+    assert "move it away" in error_message("Ann")
     page.unlink()
     invite("Ann")
     with closing(sqlite3.connect("cup/site/site.sqlite")) as database:
         database.execute("PRAGMA user_version = 2")
-    assert "Upgrade" in refusal("Bob")
+    assert "Upgrade" in error_message("Bob")
     write("cup/site/site.sqlite", "not a database" * 100)
     with pytest.raises(HostError, match="Restore it from a backup"):
         invite("Bob")
@@ -224,12 +227,12 @@ def test_a_folder_that_is_not_arenas_or_is_a_later_arenas_is_left_alone():
     ],
 )
 def test_the_client_warns_of_plain_http_to_another_machine(address, warned):
-    site_client.SiteClient(f"<{address}/join/{'a' * 40}> ", heard := RecordingProgress())
-    assert ["plain HTTP" in text for text in heard.warnings] == [True] * warned
+    site_client.SiteClient(f"<{address}/join/{'a' * 40}> ", progress := RecordingProgress())
+    assert ["plain HTTP" in text for text in progress.warnings] == [True] * warned
 
 
 @pytest.mark.parametrize("text", [f"example.org/join/{'a' * 40}", URL, f"{URL}:x/join/{'a' * 40}"])
-def test_a_mangled_link_is_not_repeated(text):
+def test_a_malformed_link_is_not_echoed_in_the_error(text):
     assert site_client.is_link(text) and not site_client.is_link("./join/winter_competition_2027")
     with pytest.raises(InputError, match="no personal link") as caught:
         site_client.SiteClient(text, RecordingProgress())

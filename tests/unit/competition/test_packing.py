@@ -48,7 +48,7 @@ def test_one_source_gives_one_zip_and_hash_on_every_system(form, tmp_path):
 
 
 @pytest.mark.posix
-def test_a_script_that_only_its_run_bit_shows_keeps_it(tmp_path):
+def test_a_script_known_only_by_its_run_bit_stays_executable(tmp_path):
     source = zoo.save({"bot.yaml": "run: sh -c bin/go", "bin/data": ""}, tmp_path)
     write(source / "bin/go", "exec cat", executable=True)
     assert runnable(packed(source)) == ["bin/go"]

@@ -1,4 +1,4 @@
-"""Which config an entry is held to, and what a glob makes of the files in `entries/`."""
+"""Tests which config applies to an entry, and which files in `entries/` a glob enters."""
 
 from pathlib import Path
 
@@ -35,7 +35,7 @@ def names(bots="[entries/*]"):
 @pytest.mark.parametrize(
     "bot", ["entries/a.py", "replaced/a.1.py", "site/uploads/a/bot.py", "results/cup/bots/a/a.py"]
 )
-def test_an_entry_and_its_copies_are_held_to_the_competitions_config(bot):
+def test_an_entry_and_its_copies_use_the_competitions_config(bot):
     execution = execution_for(f"cup/{bot}", "duck")
     assert (execution.machine.sandbox, execution.conditions.rules.target) == ("required", 50)
 
@@ -81,7 +81,7 @@ def test_entries_of_two_competitions_need_a_config_to_be_named():
         "a-DESKTOP-1AB2CD3.py",
     ],
 )
-def test_a_sync_tools_copy_is_named_and_passed_over(name):
+def test_a_sync_tools_copy_is_named_and_skipped(name):
     write(f"cup/entries/{name}", "# an older a")
     entered, (warning,) = names()
     assert entered == ["a"]

@@ -20,7 +20,7 @@ def read(text):
     return load(write("cup.yaml", text))
 
 
-def refusal(text):
+def error_message(text):
     with pytest.raises(InputError) as caught:
         read(text)
     return str(caught.value)
@@ -48,7 +48,7 @@ def test_however_it_is_saved_it_reads_as_the_clean_file(saved, home):
 
 
 @pytest.mark.parametrize(
-    ("line", "key", "meant"),
+    ("line", "key", "expected"),
     [
         ("sandbox: off", "execution.machine.sandbox", "off"),
         ("rules: {moon: off}", "execution.conditions.rules.moon", "off"),
@@ -66,11 +66,11 @@ def test_however_it_is_saved_it_reads_as_the_clean_file(saved, home):
         ("seed:", "seed", None),
     ],
 )
-def test_a_value_means_what_its_writer_meant(line, key, meant, home):
+def test_common_spellings_of_a_value_are_accepted(line, key, expected, home):
     value = read(f"bots: [duck]\n{line}")
     for part in key.split("."):
         value = getattr(value, part)
-    assert value == meant
+    assert value == expected
 
 
 @pytest.mark.parametrize(
@@ -96,12 +96,12 @@ def test_a_path_that_exists_comes_before_a_built_in_or_a_glob(home):
 def test_options_are_typed_as_yaml_1_2(home):
     text = "{a: no, b: 010, c: 1e3, d: '5', e: ~, f: [true, 0x1F], g: 1:30, Big-Key: 1.10}"
     (bot,) = read(f"bots: [{{path: duck, options: {text}}}]").line_up.bots
-    meant = {"a": "no", "b": 10, "c": 1000.0, "d": "5", "e": None, "f": [True, 31], "g": "1:30"}
-    assert repr(bot.options) == repr(meant | {"Big-Key": 1.1})
+    expected = {"a": "no", "b": 10, "c": 1000.0, "d": "5", "e": None, "f": [True, 31], "g": "1:30"}
+    assert repr(bot.options) == repr(expected | {"Big-Key": 1.1})
 
 
 def test_all_errors_come_at_once_with_file_line_and_nearest_choice(home):
-    lines = refusal(
+    lines = error_message(
         "bots:\n  - duck\n  - duck\n  - entries/*\n  - heurstic\n  - {name: =1+1, path: moon}\n"
         "games_per_bot: -1\nsede: 1\nformat: round_robbin\nformat: gauntlet\nrules: {mon: add}\n"
     ).splitlines()
@@ -126,7 +126,7 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
 
 
 @pytest.mark.parametrize(
-    ("text", "said"),
+    ("text", "message"),
     [
         ("```yaml\nbots: [duck]\n```", "cup.yaml:1: ``` belongs to the page"),
         ("bots: [duck]\ngames: 12", "Did you mean games_per_bot?"),
@@ -149,8 +149,8 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
     ],
     ids=lambda text: text[:30],
 )
-def test_a_bad_config_is_refused_with_its_cause(text, said, home):
-    assert said in refusal(text)
+def test_a_bad_config_is_refused_with_its_cause(text, message, home):
+    assert message in error_message(text)
 
 
 def test_a_huge_config_is_refused_unread(home):
@@ -159,7 +159,7 @@ def test_a_huge_config_is_refused_unread(home):
         load(Path("cup.yaml"))
 
 
-def test_a_glob_passes_over_clutter_and_takes_what_may_be_an_entry(home):
+def test_a_glob_skips_clutter_and_takes_what_may_be_an_entry(home):
     clutter = ".DS_Store", "README.md", "__pycache__/a.pyc", "env/pyvenv.cfg", "weights.npz"
     for name in (*clutter, "loose/main.py", "lone.c", "notes.ipynb", "late.py.txt"):
         write(f"entries/{name}", "x")
@@ -233,23 +233,25 @@ def test_a_clash_within_a_glob_never_stops_the_class(home):
 def test_a_bot_beside_its_glob_gets_an_author_and_one_among_the_baselines_plays_once(home):
     write("entries/a.py", "")
     text = "bots: [entries/*, {path: entries/a.py, author: Team 7}, duck]\nbaselines: [duck, moon]"
-    found = [(bot.name, bot.author, bot.baseline) for bot in read(text).line_up.bots]
-    assert found == [("a", "Team 7", False), ("duck", "", True), ("moon", "", True)]
+    bots = [(bot.name, bot.author, bot.baseline) for bot in read(text).line_up.bots]
+    assert bots == [("a", "Team 7", False), ("duck", "", True), ("moon", "", True)]
 
 
 def test_a_bot_keeps_its_name_beside_a_folder_or_a_source_of_that_name(home):
     for name in ("owl.py", "owl.c", "owl/weights.json"):
         write(f"bots/{name}", "")
-    found = {bot.source.name: bot.name for bot in read("bots: [bots/*]").line_up.bots}
-    assert found == {"owl.py": "owl", "owl.c": "owl (owl.c)", "owl": "owl (owl)"}
+    bots = {bot.source.name: bot.name for bot in read("bots: [bots/*]").line_up.bots}
+    assert bots == {"owl.py": "owl", "owl.c": "owl (owl.c)", "owl": "owl (owl)"}
 
 
-def test_the_terms_of_handing_in(home):
+def test_the_submission_terms_are_parsed_and_validated(home):
     terms = read(CLEAN + "deadline: 2027-03-01 23:59 +01:00\nsubmissions_per_day: 2\n").terms
     assert (terms.deadline.isoformat(), terms.submissions_per_day) == (
         "2027-03-01T23:59:00+01:00",
         2,
     )
     assert read(CLEAN + "deadline: none").terms.deadline is None
-    assert "cup.yaml:6: deadline must be a time" in refusal(CLEAN + "deadline: 1 March")
-    assert "upload_mb must be a whole number from 1 to 256" in refusal(CLEAN + "upload_mb: 300")
+    assert "cup.yaml:6: deadline must be a time" in error_message(CLEAN + "deadline: 1 March")
+    assert "upload_mb must be a whole number from 1 to 256" in error_message(
+        CLEAN + "upload_mb: 300"
+    )

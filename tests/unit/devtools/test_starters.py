@@ -11,8 +11,8 @@ from arena.devtools import starters
 
 def test_new_overwrites_nothing(home):
     write("owl/bot.c", "mine")
-    for language, said in (("c", "exists already"), ("jav", "Did you mean java")):
-        with pytest.raises(InputError, match=said):
+    for language, message in (("c", "exists already"), ("jav", "Did you mean java")):
+        with pytest.raises(InputError, match=message):
             starters.create_bot(Path("owl"), language, "")
     assert os.listdir("owl") == ["bot.c"]
 

@@ -10,12 +10,12 @@ from arena.entries import contents
 from arena.host import admission
 
 
-def enter(source, run):
+def inspect_source(source, run):
     return admission.inspect_entry(lineup.resolve_bot(source), (), set(), run and run / "bots")
 
 
 @pytest.mark.parametrize(
-    ("extra", "said"),
+    ("extra", "message"),
     [
         ({"../escape": "x"}, "outside the zip"),
         ({"a\\..\\..\\escape": "x"}, "outside the zip"),
@@ -33,16 +33,18 @@ def enter(source, run):
 )
 @pytest.mark.parametrize("name", PACKERS)
 def test_a_hostile_archive_is_refused_and_nothing_is_written(
-    name, extra, said, tmp_path, monkeypatch
+    name, extra, message, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(contents, "MAX_BYTES", 1 << 20)
-    outcome = enter(write(tmp_path / name, PACKERS[name](FOLDER | extra)), tmp_path / "run")
-    assert said in outcome.reason
+    outcome = inspect_source(
+        write(tmp_path / name, PACKERS[name](FOLDER | extra)), tmp_path / "run"
+    )
+    assert message in outcome.reason
     assert os.listdir(tmp_path) == [name]
 
 
 @pytest.mark.parametrize(
-    ("data", "said"),
+    ("data", "message"),
     [
         (tarred(FOLDER | {"secret": "=>/etc/passwd"}), "leaves the entry"),
         (tarred(FOLDER | {"secret": "=>../secret"}), "leaves the entry"),
@@ -55,8 +57,8 @@ def test_a_hostile_archive_is_refused_and_nothing_is_written(
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_what_only_a_tar_can_hold_is_refused(data, said, tmp_path):
-    assert said in enter(write(tmp_path / "b.tgz", data), tmp_path / "run").reason
+def test_what_only_a_tar_can_hold_is_refused(data, message, tmp_path):
+    assert message in inspect_source(write(tmp_path / "b.tgz", data), tmp_path / "run").reason
     assert os.listdir(tmp_path) == ["b.tgz"]
 
 
@@ -65,8 +67,8 @@ def test_what_only_a_tar_can_hold_is_refused(data, said, tmp_path):
 def test_a_tar_has_the_hash_and_the_name_of_its_zip(compression, tmp_path):
     members = {"./a/bot.py": SCRIPT, "./a/copy": "=>./a/bot.py", "./a/alias": "->copy"}
     tar = write(tmp_path / f"b.tar.{compression}".rstrip("."), tarred(members, compression))
-    twin = write(tmp_path / "b.zip", zipped(members | {"./a/copy": SCRIPT}))
-    one, other = enter(tar, tmp_path / "run"), enter(twin, None)
+    same_zip = write(tmp_path / "b.zip", zipped(members | {"./a/copy": SCRIPT}))
+    one, other = inspect_source(tar, tmp_path / "run"), inspect_source(same_zip, None)
     assert (one.name, one.hash) == (other.name, other.hash)
     assert (tmp_path / "run/bots/b/alias").read_text() == SCRIPT
 
@@ -74,11 +76,15 @@ def test_a_tar_has_the_hash_and_the_name_of_its_zip(compression, tmp_path):
 def test_the_refusal_of_a_large_entry_names_its_largest_part(tmp_path, monkeypatch):
     monkeypatch.setattr(contents, "MAX_BYTES", 10_000)
     folder = zoo.save(FOLDER | {"logs/a": "x" * 6000, "logs/b": "x" * 6000}, tmp_path)
-    assert "The largest part is logs/" in enter(folder, None).reason
+    assert "The largest part is logs/" in inspect_source(folder, None).reason
 
 
 def test_a_folder_and_its_zip_have_one_hash_which_ignores_clutter(tmp_path):
     folder = zoo.save(FOLDER | {".git/HEAD": "x", "env/pyvenv.cfg": "", "env/big": ""}, tmp_path)
     archive = write(tmp_path / "b.zip", zipped(FOLDER))
     other = write(tmp_path / "c.zip", zipped(FOLDER | {"bin/go": SCRIPT + " "}))
-    assert enter(folder, None).hash == enter(archive, None).hash != enter(other, None).hash
+    assert (
+        inspect_source(folder, None).hash
+        == inspect_source(archive, None).hash
+        != inspect_source(other, None).hash
+    )

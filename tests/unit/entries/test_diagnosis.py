@@ -39,7 +39,7 @@ def test_the_fix_follows_the_faults_data_and_not_words_that_a_reply_happens_to_h
     assert "run(YourBot)" in fix_for(Forfeit.from_cause("exited_early").as_startup_fault(""))
 
 
-def test_bots_are_read_side_by_side_even_if_threads_switch_in_the_middle(tmp_path):
+def test_sources_are_parsed_in_parallel_even_if_threads_switch_in_the_middle(tmp_path):
     (tmp_path / "bot.py").write_text(MISSPELT + "x = [[[[1], 2], 3], 4]\n" * 100)
 
     def switch_threads(phase, details):
@@ -48,10 +48,10 @@ def test_bots_are_read_side_by_side_even_if_threads_switch_in_the_middle(tmp_pat
     gc.callbacks.append(switch_threads)
     try:
         with ThreadPoolExecutor(4) as threads:
-            found = list(threads.map(lambda _: list(find_misspelt_methods(tmp_path)), range(8)))
+            results = list(threads.map(lambda _: list(find_misspelt_methods(tmp_path)), range(8)))
     finally:
         gc.callbacks.remove(switch_threads)
-    assert found == [ADVICE] * 8
+    assert results == [ADVICE] * 8
 
 
 def test_reading_a_bots_source_raises_no_warning_in_arena(tmp_path, recwarn):
@@ -60,5 +60,5 @@ def test_reading_a_bots_source_raises_no_warning_in_arena(tmp_path, recwarn):
     assert not recwarn.list
 
 
-def test_a_bot_that_passes_a_limit_at_hello_is_not_told_to_answer_it():
+def test_a_bot_that_exceeds_a_limit_at_hello_is_not_told_to_answer_it():
     assert "Use less" in fix_for(Forfeit.from_cause("memory", most=64).as_startup_fault(""))

@@ -13,13 +13,13 @@ FILES = {
 
 
 @pytest.mark.parametrize(
-    ("run", "found"),
+    ("run", "expected"),
     [
         (("python", "bot.py"), ["numpy", "pysat"]),
         (("sh", "start.sh"), ["numpy", "pysat", "torch"]),
     ],
 )
-def test_only_what_the_main_file_leads_to_is_imported(run, found, tmp_path):
+def test_only_imports_reachable_from_the_main_file_are_listed(run, expected, tmp_path):
     for name, text in FILES.items():
         write(tmp_path / name, text)
-    assert imports.find_third_party(tmp_path, run) == found
+    assert imports.find_third_party(tmp_path, run) == expected

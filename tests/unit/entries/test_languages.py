@@ -21,9 +21,7 @@ def test_heaps_are_sized_within_the_limit_on_memory():
 
 
 @pytest.mark.posix
-def test_a_toolchain_shows_its_links_and_its_own_parts_but_not_what_lies_beside_them(
-    tmp_path, monkeypatch
-):
+def test_a_toolchain_exposes_its_links_and_own_folders_but_not_their_parents(tmp_path, monkeypatch):
     program = tmp_path / "opt/bin/node"
     program.parent.mkdir(parents=True)
     program.touch(mode=0o755)
@@ -56,5 +54,5 @@ def test_a_class_path_gets_this_systems_separator(written, parts):
 
 
 @pytest.mark.parametrize(("flag", "kept"), [("-3", []), ("-3.12-64", []), ("-u", ["-u"])])
-def test_the_version_that_py_asks_for_is_the_configs_to_choose(flag, kept):
+def test_the_version_flag_of_the_py_launcher_is_dropped(flag, kept):
     assert languages.PYTHON.adapt_command(["py", flag, "bot.py"]) == ["py", *kept, "bot.py"]

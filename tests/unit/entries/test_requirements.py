@@ -14,7 +14,7 @@ LINES = ("numpy[extra]==2.1.0", "scikit-learn>=1.5")
 LISTED = '["scikit-learn>=1.5", "numpy[extra]==2.1.0"]'
 
 
-def wanted(folder, files):
+def requirements_of(folder, files):
     return requirements.read_requirements(
         zoo.save({"bot.py": ""} | files, folder), ("python", "bot.py"), "3.12.1"
     )
@@ -38,11 +38,11 @@ def wanted(folder, files):
     ids="plain powershell notepad ansi pyproject header freeze markers".split(),
 )
 def test_each_way_to_list_packages_gives_the_same(files, tmp_path):
-    assert wanted(tmp_path, files) == requirements.Requirements(LINES)
+    assert requirements_of(tmp_path, files) == requirements.Requirements(LINES)
 
 
 @pytest.mark.parametrize(
-    ("files", "said"),
+    ("files", "message"),
     [
         ({"pyproject.toml": "[project"}, "is not TOML"),
         ({"pyproject.toml": "project.dependencies = 'numpy'"}, "must be a list"),
@@ -53,15 +53,15 @@ def test_each_way_to_list_packages_gives_the_same(files, tmp_path):
         ({"requirements.txt": "pip install numpy"}, "`pip install numpy`"),
     ],
 )
-def test_a_list_that_cannot_be_used_is_explained(files, said, tmp_path):
-    found = wanted(tmp_path, files)
-    assert (found.lines, said in found.unmet[0]) == ((), True)
+def test_a_list_that_cannot_be_used_is_explained(files, message, tmp_path):
+    result = requirements_of(tmp_path, files)
+    assert (result.lines, message in result.unmet[0]) == ((), True)
 
 
-def test_condas_lines_and_names_for_importing_are_taken_for_what_they_mean(tmp_path):
+def test_conda_lines_and_import_names_are_mapped_to_package_names(tmp_path):
     listed = "six @ file:///C:/b/abs_1/croot/six_17/work\nidna=3.4=py311_0\nsklearn\nrandom"
     expected = requirements.Requirements(("idna==3.4", "scikit-learn", "six"))
-    assert wanted(tmp_path, {"requirements.txt": listed}) == expected
+    assert requirements_of(tmp_path, {"requirements.txt": listed}) == expected
 
 
 @pytest.mark.parametrize(
@@ -81,19 +81,19 @@ def test_condas_lines_and_names_for_importing_are_taken_for_what_they_mean(tmp_p
 )
 def test_pip_freeze_in_a_conda_environment_names_the_package(path, tmp_path):
     listed = {"requirements.txt": f"Six @ file:///{path}\r\n"}
-    assert wanted(tmp_path, listed) == requirements.Requirements(("six",))
+    assert requirements_of(tmp_path, listed) == requirements.Requirements(("six",))
 
 
-def test_a_package_of_ones_own_is_not_taken_for_the_indexs(tmp_path):
+def test_a_local_package_is_not_mistaken_for_one_on_the_index(tmp_path):
     listed = "a @ file:///home/me/work/a\nb @ file:///C:/Users/me/homework"
-    found = wanted(tmp_path, {"requirements.txt": listed})
-    assert (found.lines, found.unmet[0][:7]) == ((), "2 lines")
+    result = requirements_of(tmp_path, {"requirements.txt": listed})
+    assert (result.lines, result.unmet[0][:7]) == ((), "2 lines")
 
 
 def test_a_list_from_a_machine_with_a_gpu_asks_for_no_gpu_build(tmp_path):
     listed = "torch==2.5.1+cu121\nnvidia-cublas-cu12==12.1.3.1\ntriton==3.1.0\nown==1+mine"
     expected = requirements.Requirements(("own==1+mine", "torch==2.5.1"))
-    assert wanted(tmp_path, {"requirements.txt": listed}) == expected
+    assert requirements_of(tmp_path, {"requirements.txt": listed}) == expected
 
 
 def test_a_bot_with_no_python_gets_no_packages(tmp_path):
@@ -110,6 +110,6 @@ PIECES = "a|1|==|===|>=|.|.zip|.whl|[|]|,|;| |@|/|-e|-r|${HOME}|http://x|\\|\n|'
 @given(st.lists(st.sampled_from(PIECES.split("|")) | st.text(max_size=1), max_size=9).map("".join))
 def test_whatever_the_text_only_names_and_versions_come_out(text):
     with tempfile.TemporaryDirectory() as folder:
-        for line in wanted(Path(folder), {"requirements.txt": f"a{text}\n{text}"}).lines:
+        for line in requirements_of(Path(folder), {"requirements.txt": f"a{text}\n{text}"}).lines:
             assert re.fullmatch(r"\w[\w\[\],.<>=!~*+-]*", line)
             assert not line.endswith((".zip", ".whl"))

@@ -12,13 +12,13 @@ from arena.hearts.rules import Rules
 from arena.hearts.scripted_player import ScriptedPlayer
 
 
-def scribes(seed=0):
+def recording_players(seed=0):
     return [RecordingPlayer(4 * seed + seat) for seat in range(4)]
 
 
 def test_a_game_ends_with_the_deal_that_reaches_the_target():
     for block in range(20):
-        record = game_of(scribes(block), block=block)
+        record = game_of(recording_players(block), block=block)
         before = [t - p for t, p in zip(record.totals, record.deals[-1].points, strict=True)]
         assert max(before) < 100 <= max(record.totals)
         assert [any(deal.passes) for deal in record.deals[:4]] == [True, True, True, False]
@@ -35,8 +35,10 @@ def test_a_moon_that_takes_the_others_to_exactly_the_target_ends_the_game():
 
 
 def test_play_on_breaks_a_tie_for_first_and_max_deals_ends_an_endless_game():
-    shared = [game_of(scribes(b), Rules(target=1), b).places for b in range(60)]
-    played_on = [game_of(scribes(b), Rules(target=1, ties="play_on"), b).places for b in range(60)]
+    shared = [game_of(recording_players(b), Rules(target=1), b).places for b in range(60)]
+    played_on = [
+        game_of(recording_players(b), Rules(target=1, ties="play_on"), b).places for b in range(60)
+    ]
     assert any(min(places) > 1 for places in shared)
     assert all(min(places) == 1 for places in played_on)
     endless = Rules(moon="subtract", passing=("hold",), max_deals=7)
@@ -53,11 +55,11 @@ class Repeater(ScriptedPlayer):
 
 
 def test_swapping_unseen_cards_leaves_a_seats_messages_unchanged():
-    """Two opponents trade a card that each plays late. Until then, seat 0 must hear the same."""
+    """Two opponents trade a card that each plays late. Until then, seat 0 sees no change."""
     rng, compared = random.Random(5), 0
     for block in range(200):
         rules = Rules(target=1, passing=(rng.choice(["left", "right", "across", "hold"]),))
-        first = scribes(block)
+        first = recording_players(block)
         record = game_of(first, rules, block)
         deal = record.deals[0]
         one, other = rng.sample([1, 2, 3], 2)
@@ -82,7 +84,7 @@ def test_swapping_unseen_cards_leaves_a_seats_messages_unchanged():
 
 
 def test_a_view_holds_the_documented_fields_and_a_forced_card_is_not_asked_for():
-    players = scribes()
+    players = recording_players()
     game_of(players)
     messages = [eval(text) for text in players[2].messages]
     fields = {message["type"]: " ".join(sorted(message)) for message in messages}

@@ -16,7 +16,7 @@ def legal_after(hands, plays, **rules):
     return " ".join(names_of(deal.legal()))
 
 
-def test_first_trick_spares_points_while_anything_else_is_held():
+def test_the_first_trick_forbids_point_cards_while_any_other_is_held():
     hand = f"2D {HEARTS[6:]} QS"
     assert legal_after([CLUBS, hand, "", ""], "2C") == "2D"
     assert legal_after([CLUBS, hand, "", ""], "2C", first_trick_points="queen") == "2D QS"
@@ -63,7 +63,7 @@ def test_a_moon_takes_all_fourteen_cards():
     ("moon", "points"),
     [("add", [26, 0, 26, 26]), ("subtract", [0, -26, 0, 0]), ("off", [0, 26, 0, 0])],
 )
-def test_what_a_moon_is_worth(moon, points):
+def test_a_moon_is_scored_by_the_moon_rule(moon, points):
     taken = [0, mask(f"{HEARTS} QS"), 0, 0]
     assert score_deal(taken, [0, 26, 0, 0], Rules(moon=moon, no_tricks=-5)) == (points, 1)
 
@@ -74,6 +74,6 @@ def test_ties_share_and_forfeits_come_last():
     assert places([10, 40, 40, 102], [0, 3]) == (4, 1.5, 1.5, 4)
 
 
-def test_cards_are_read_kindly():
+def test_cards_are_parsed_in_common_spellings():
     assert [NAMES[parse(text)] for text in ("qs", "10h", "Q♠", " t♥️ ")] == ["QS", "TH", "QS", "TH"]
     assert [parse(text) for text in ("", "1H", "QSS", "SQ")] == [None] * 4

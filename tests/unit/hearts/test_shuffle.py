@@ -19,12 +19,12 @@ def test_shuffles_follow_the_documented_method():
 
 
 def test_every_card_reaches_every_seat_about_equally_often():
-    held = Counter(
+    counts = Counter(
         (seat, name)
         for block in range(4000)
         for seat, hand in enumerate(shuffle.hands("fair", block, 1))
         for name in names_of(hand)
     )
-    assert len(held) == 208
-    assert min(held.values()) > 890
-    assert max(held.values()) < 1110
+    assert len(counts) == 208
+    assert min(counts.values()) > 890
+    assert max(counts.values()) < 1110

@@ -8,7 +8,7 @@ TICK_S = 0.02
 
 @pytest.fixture
 def turn(monkeypatch):
-    """Runs a clock with a limit of 1 s. What is counted is given as a share of the wall time."""
+    """Return a function that times a turn with a 1 s limit. Usage is a share of wall time."""
     now = [100.0]
     monkeypatch.setattr(clock, "perf_counter", lambda: now[0])
 
@@ -27,7 +27,7 @@ def turn(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("how", "charged_s"),
+    ("activity", "charged_s"),
     [
         ({"wall_s": 0.5, "cpu": 1}, 0.5),
         ({"wall_s": 0.5}, 0.5),
@@ -39,8 +39,8 @@ def turn(monkeypatch):
     ],
     ids="thinking sleeping other-cores busy-host own-threads host-stood-still head-start".split(),
 )
-def test_what_a_turn_is_charged(how, charged_s, turn):
-    timer = turn(**how)
+def test_a_turn_is_charged_for_the_bots_own_time_only(activity, charged_s, turn):
+    timer = turn(**activity)
     assert (timer.charged_s, timer.left_s) == pytest.approx((charged_s, 1 - charged_s))
     assert not timer.out_of_time
 
@@ -66,7 +66,7 @@ def test_a_count_of_stolen_time_that_falls_costs_nothing(turn):
     assert turn(1, cpu=0.6, core_stolen=-7).charged_s == pytest.approx(1)
 
 
-def test_a_bot_that_waits_for_the_core_may_be_owed_time_but_never_cpu(turn):
+def test_a_bot_that_waits_for_a_core_gets_extra_wall_time_but_no_extra_cpu(turn):
     assert turn(1.06).out_of_time
     assert not turn(1.06, runnable=True, queued=0).out_of_time
     assert turn(1.12, runnable=True, queued=0).out_of_time
@@ -81,13 +81,13 @@ def test_a_starved_turn_still_ends_at_ten_times_its_limit_and_two_seconds(turn):
 
 
 @pytest.mark.parametrize(("steps", "out_of_cpu"), [(1, False), (2, True)])
-def test_one_step_of_a_coarse_cpu_clock_proves_no_work(steps, out_of_cpu):
+def test_one_step_of_a_coarse_cpu_clock_does_not_exceed_the_limit(steps, out_of_cpu):
     timer = clock.Clock(0.01, Usage(cpu_step_s=1 / 64))
     timer.tick(Usage(steps / 64, cpu_step_s=1 / 64), TICK_S)
     assert timer.out_of_cpu == out_of_cpu
 
 
-def test_a_bot_at_work_is_owed_no_wait_where_waits_are_not_counted(turn):
+def test_a_runnable_bot_gets_no_extra_time_where_waits_are_not_measured(turn):
     assert turn(1.04, runnable=True).out_of_time
 
 
@@ -135,7 +135,7 @@ def counters(monkeypatch):
     ],
     ids="brief sleeping busy sleeping-and-busy referee-displaced for-long host-stood-still".split(),
 )
-def test_what_a_quick_turn_is_charged(passing_ms, charged_ms, counters):
+def test_a_quick_turn_is_charged_for_the_bots_own_time_only(passing_ms, charged_ms, counters):
     timer = clock.QuickClock(counters)
     assert counters.charged_ms(timer, **passing_ms) == pytest.approx(charged_ms)
 
@@ -148,7 +148,7 @@ def test_brief_turns_share_a_reading_and_add_nothing_to_a_later_turn(counters):
     assert counters.charged_ms(timer, wall=4, cpu=1, queued=3) == pytest.approx(1)
 
 
-def test_what_passes_between_turns_is_not_charged(counters):
+def test_time_between_turns_is_not_charged(counters):
     timer = clock.QuickClock(counters)
     counters.charged_ms(timer, wall=0.1)
     counters.wall, counters.cpu = counters.wall + 1, counters.cpu + 1

@@ -13,5 +13,5 @@ from arena.host.os.usage import CpuTimeTracker
     ids=["ends", "is-missed-once", "its-id-is-used-again"],
 )
 def test_a_childs_cpu_counts_once(samples, totals):
-    ledger = CpuTimeTracker()
-    assert [ledger.total(sample, 0) for sample in samples] == totals
+    tracker = CpuTimeTracker()
+    assert [tracker.total(sample, 0) for sample in samples] == totals

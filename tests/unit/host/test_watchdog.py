@@ -10,7 +10,7 @@ from arena.host.watchdog import Watchdog
 LIMITS = Limits(memory_mb=64, processes=8, scratch_mb=4, out_of_turn_ms=100)
 
 
-class Dial:
+class FakeMeter:
     """A meter that reads what it is set to."""
 
     def __init__(self, own=0, scratch=0, **usage):
@@ -50,30 +50,33 @@ def cause_of(check):
     ],
     ids="at-the-limits tasks past-peak children shared-pages scratch maps more-maps hiding".split(),
 )
-def test_what_a_tree_may_hold(reading, cause):
-    assert cause_of(Watchdog(Dial(**reading), Isolation(wrappers=1), LIMITS).inspect) == cause
+def test_a_process_tree_forfeits_only_when_it_exceeds_a_limit(reading, cause):
+    assert cause_of(Watchdog(FakeMeter(**reading), Isolation(wrappers=1), LIMITS).inspect) == cause
 
 
-def test_with_no_sandbox_a_program_that_cannot_be_looked_into_is_no_fault():
-    assert cause_of(Watchdog(Dial(uninspectable=True), Isolation(), LIMITS).inspect) is None
+def test_with_no_sandbox_a_program_that_cannot_be_inspected_is_no_fault():
+    assert cause_of(Watchdog(FakeMeter(uninspectable=True), Isolation(), LIMITS).inspect) is None
 
 
-def test_a_glance_clears_a_bot_but_only_a_sample_condemns_it():
-    assert Watchdog(Dial(scratch=4 * MB), Isolation(), LIMITS).quick_check()
-    assert not Watchdog(Dial(scratch=5 * MB), Isolation(), LIMITS).quick_check()
+def test_a_quick_check_passes_only_a_bot_within_its_limits():
+    assert Watchdog(FakeMeter(scratch=4 * MB), Isolation(), LIMITS).quick_check()
+    assert not Watchdog(FakeMeter(scratch=5 * MB), Isolation(), LIMITS).quick_check()
 
 
 def out_of_turn(*steps):
-    """A step is CPU seconds out of turn, or something to do to the watchdog and its meter."""
-    dial = Dial()
-    watchdog = Watchdog(dial, Isolation(), LIMITS)
+    """Run the steps and return any forfeit's cause.
+
+    A step is CPU seconds used out of turn, or a function of the watchdog and its meter.
+    """
+    meter = FakeMeter()
+    watchdog = Watchdog(meter, Isolation(), LIMITS)
 
     def run():
         for step in steps:
             if callable(step):
-                step(watchdog, dial)
+                step(watchdog, meter)
             else:
-                dial.burn(step)
+                meter.burn(step)
                 watchdog.audit(0)
 
     return cause_of(run)
@@ -82,29 +85,29 @@ def out_of_turn(*steps):
 def test_cpu_out_of_turn_adds_up_and_cpu_in_turn_does_not_count():
     assert out_of_turn(0.04, 0.05) is None
     assert out_of_turn(0.04, 0.05, 0.02) == "out_of_turn"
-    assert out_of_turn(lambda dog, dial: (dial.burn(9), dog.inspect()), 0.09) is None
-    assert out_of_turn(lambda dog, dial: (dial.burn(9), dog.audit(8.95))) is None
-    assert out_of_turn(lambda dog, dial: (dial.burn(9), dog.audit(8))) == "out_of_turn"
+    assert out_of_turn(lambda dog, meter: (meter.burn(9), dog.inspect()), 0.09) is None
+    assert out_of_turn(lambda dog, meter: (meter.burn(9), dog.audit(8.95))) is None
+    assert out_of_turn(lambda dog, meter: (meter.burn(9), dog.audit(8))) == "out_of_turn"
 
 
-def test_a_tenth_is_earned_back_but_never_more_than_the_whole_allowance():
-    assert out_of_turn(0.1, lambda dog, dial: dog.new_game(), 0.009) is None
-    assert out_of_turn(0.1, lambda dog, dial: dog.new_game(), 0.011) == "out_of_turn"
-    assert out_of_turn(0.1, lambda dog, dial: dog.refill_allowance(0.5), 0.049) is None
-    assert out_of_turn(lambda dog, dial: dog.refill_allowance(1000), 0.101) == "out_of_turn"
+def test_the_allowance_refills_by_a_tenth_but_never_above_its_maximum():
+    assert out_of_turn(0.1, lambda dog, meter: dog.new_game(), 0.009) is None
+    assert out_of_turn(0.1, lambda dog, meter: dog.new_game(), 0.011) == "out_of_turn"
+    assert out_of_turn(0.1, lambda dog, meter: dog.refill_allowance(0.5), 0.049) is None
+    assert out_of_turn(lambda dog, meter: dog.refill_allowance(1000), 0.101) == "out_of_turn"
 
 
 @pytest.mark.parametrize(("stolen_s", "cause"), [(0, None), (0.004, "out_of_turn")])
-def test_cpu_that_is_booked_in_steps_counts_out_of_turn_only_if_it_was(stolen_s, cause):
+def test_coarse_cpu_accounting_causes_a_forfeit_only_for_real_use_out_of_turn(stolen_s, cause):
     step_s, rng = 1 / 64, random.Random(1)
-    dial = Dial(cpu_step_s=step_s)
-    watchdog = Watchdog(dial, Isolation(), Limits())
+    meter = FakeMeter(cpu_step_s=step_s)
+    watchdog = Watchdog(meter, Isolation(), Limits())
 
     def play():
         for _ in range(50):
             watchdog.new_game()
             for _ in range(150):
-                dial.burn(step_s * (rng.random() < (0.005 + stolen_s) / step_s))
+                meter.burn(step_s * (rng.random() < (0.005 + stolen_s) / step_s))
                 watchdog.audit(0.005)
 
     assert cause_of(play) == cause
@@ -112,5 +115,5 @@ def test_cpu_that_is_booked_in_steps_counts_out_of_turn_only_if_it_was(stolen_s,
 
 def test_the_threads_that_the_system_adds_are_not_the_bots():
     for tasks, cause in ((24, None), (25, "processes")):
-        watchdog = Watchdog(Dial(tasks=tasks), Isolation(spare_tasks=16), LIMITS)
+        watchdog = Watchdog(FakeMeter(tasks=tasks), Isolation(spare_tasks=16), LIMITS)
         assert cause_of(watchdog.inspect) == cause

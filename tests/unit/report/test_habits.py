@@ -62,36 +62,36 @@ CARDS = [
     (Habit.OTHER_LEAD, CLEAN, "KD AC", "", "KD", "AC"),
     (Habit.OTHER_LEAD, CLEAN, "KS AS", "", "KS", "AS"),
 ]
-PRIZE, FINE = Rules(jack_of_diamonds=-10), Rules(jack_of_diamonds=10)
-BONUS, PENALTY = Rules(no_tricks=-5), Rules(no_tricks=5)
+JACK_BONUS, JACK_PENALTY = Rules(jack_of_diamonds=-10), Rules(jack_of_diamonds=10)
+NO_TRICKS_BONUS, NO_TRICKS_PENALTY = Rules(no_tricks=-5), Rules(no_tricks=5)
 HAS_A_TRICK = [(0, "5C 2C 3C 4C", 0)]
 # The rules first, and then as above.
 HOUSE_CARDS = [
-    (PRIZE, Habit.MISSES_JACK, CLEAN, "2D KD", "JD 5D 6D", "2D", "KD"),
-    (PRIZE, Habit.MISSES_JACK, CLEAN, "2D JD", "9D 5D 6D", "2D", "JD"),
-    (PRIZE, Habit.MISSES_JACK, CLEAN, "6C AC", "9C JD 7C", "6C", "AC"),
-    (PRIZE, Habit.GIVES_JACK, CLEAN, "2D JD", "KD", "JD", "2D"),
-    (PRIZE, Habit.GIVES_JACK, CLEAN, "JD 3H", "9S", "JD", "3H"),
-    (PRIZE, Habit.SPENDS_CATCHERS, CLEAN, "2D AD", "9D 5D", "AD", "2D"),
-    (PRIZE, Habit.SPENDS_CATCHERS, CLEAN, "6C AD", "", "AD", "6C"),
-    (PRIZE, Habit.OTHER_LEAD, CLEAN, "2D AD", "", "2D", "AD"),
-    (PRIZE, Habit.KEEPS_QUEEN, CLEAN, "AD QS", "9C", "AD", "QS"),
-    (PRIZE, Habit.DUCKS_LOW, CLEAN, "2D 8D", "9D", "2D", "8D"),
-    (FINE, Habit.TAKES_JACK, CLEAN, "2D KD", "JD 5D 6D", "KD", "2D"),
-    (FINE, Habit.TAKES_JACK, CLEAN, "2D JD", "9D 5D 6D", "JD", "2D"),
-    (FINE, Habit.KEEPS_JACK, CLEAN, "JD KH", "9S", "KH", "JD"),
-    (FINE, Habit.OTHER_FOLLOW, CLEAN, "2D KD", "JD 5D 6D", "2D", "KD"),
-    (BONUS, Habit.TAKES_FIRST_TRICK, CLEAN, "2D KD", "9D 5D 6D", "KD", "2D"),
-    (BONUS, Habit.TAKES_POINTS, CLEAN, "2D KD", "9D 5H", "KD", "2D"),
-    (BONUS, Habit.OTHER_FOLLOW, CLEAN, "2D KD", "9D 5D 6D", "2D", "KD"),
-    (BONUS, Habit.DUCKS_FREE, HAS_A_TRICK, "2D KD", "9D 5D 6D", "2D", "KD"),
-    (PENALTY, Habit.TAKES_NO_TRICK, CLEAN, "2D KD", "9D 5D 6D", "2D", "KD"),
-    (PENALTY, Habit.OTHER_FOLLOW, CLEAN, "2D KD", "9D 5D 6D", "KD", "2D"),
+    (JACK_BONUS, Habit.MISSES_JACK, CLEAN, "2D KD", "JD 5D 6D", "2D", "KD"),
+    (JACK_BONUS, Habit.MISSES_JACK, CLEAN, "2D JD", "9D 5D 6D", "2D", "JD"),
+    (JACK_BONUS, Habit.MISSES_JACK, CLEAN, "6C AC", "9C JD 7C", "6C", "AC"),
+    (JACK_BONUS, Habit.GIVES_JACK, CLEAN, "2D JD", "KD", "JD", "2D"),
+    (JACK_BONUS, Habit.GIVES_JACK, CLEAN, "JD 3H", "9S", "JD", "3H"),
+    (JACK_BONUS, Habit.SPENDS_CATCHERS, CLEAN, "2D AD", "9D 5D", "AD", "2D"),
+    (JACK_BONUS, Habit.SPENDS_CATCHERS, CLEAN, "6C AD", "", "AD", "6C"),
+    (JACK_BONUS, Habit.OTHER_LEAD, CLEAN, "2D AD", "", "2D", "AD"),
+    (JACK_BONUS, Habit.KEEPS_QUEEN, CLEAN, "AD QS", "9C", "AD", "QS"),
+    (JACK_BONUS, Habit.DUCKS_LOW, CLEAN, "2D 8D", "9D", "2D", "8D"),
+    (JACK_PENALTY, Habit.TAKES_JACK, CLEAN, "2D KD", "JD 5D 6D", "KD", "2D"),
+    (JACK_PENALTY, Habit.TAKES_JACK, CLEAN, "2D JD", "9D 5D 6D", "JD", "2D"),
+    (JACK_PENALTY, Habit.KEEPS_JACK, CLEAN, "JD KH", "9S", "KH", "JD"),
+    (JACK_PENALTY, Habit.OTHER_FOLLOW, CLEAN, "2D KD", "JD 5D 6D", "2D", "KD"),
+    (NO_TRICKS_BONUS, Habit.TAKES_FIRST_TRICK, CLEAN, "2D KD", "9D 5D 6D", "KD", "2D"),
+    (NO_TRICKS_BONUS, Habit.TAKES_POINTS, CLEAN, "2D KD", "9D 5H", "KD", "2D"),
+    (NO_TRICKS_BONUS, Habit.OTHER_FOLLOW, CLEAN, "2D KD", "9D 5D 6D", "2D", "KD"),
+    (NO_TRICKS_BONUS, Habit.DUCKS_FREE, HAS_A_TRICK, "2D KD", "9D 5D 6D", "2D", "KD"),
+    (NO_TRICKS_PENALTY, Habit.TAKES_NO_TRICK, CLEAN, "2D KD", "9D 5D 6D", "2D", "KD"),
+    (NO_TRICKS_PENALTY, Habit.OTHER_FOLLOW, CLEAN, "2D KD", "9D 5D 6D", "KD", "2D"),
 ]
 
 
 def view_of(tricks, hand, trick):
-    """Seat 0's, with only what a habit is told by."""
+    """Return seat 0's view, with only the fields that classifying a habit needs."""
     finished = [{"leader": a, "cards": cards.split(), "winner": b} for a, cards, b in tricks]
     table = {"trick": trick.split(), "leader": -len(trick.split()) % 4}
     return PlayView({"seat": 0, "hand": hand.split(), "tricks": finished, **table})
@@ -117,9 +117,9 @@ def test_the_habit_of_a_card_under_a_house_rule(rules, habit, tricks, hand, tric
 @pytest.mark.parametrize(
     ("rules", "habit", "played", "better"),
     [
-        (PRIZE, Habit.GIVES_JACK, "JD QS KS", "KC QS KS"),
-        (PRIZE, Habit.OTHER_PASS, "KC QS KS", "JD QS KS"),
-        (FINE, Habit.KEEPS_JACK, "KC QS KS", "JD QS KS"),
+        (JACK_BONUS, Habit.GIVES_JACK, "JD QS KS", "KC QS KS"),
+        (JACK_BONUS, Habit.OTHER_PASS, "KC QS KS", "JD QS KS"),
+        (JACK_PENALTY, Habit.KEEPS_JACK, "KC QS KS", "JD QS KS"),
     ],
 )
 def test_the_habit_of_a_pass_with_the_jack(rules, habit, played, better):
@@ -128,15 +128,17 @@ def test_the_habit_of_a_pass_with_the_jack(rules, habit, played, better):
 
 def test_advice_has_an_exception_only_under_the_rule_that_makes_it():
     assert all(habit.advice_under(Rules()) == habit.advice for habit in Habit)
-    assert "Diamonds from the jack up" in Habit.DISCARDS_LOW.advice_under(PRIZE)
-    assert "no bonus to lose" in Habit.DUCKS_FREE.advice_under(BONUS)
+    assert "Diamonds from the jack up" in Habit.DISCARDS_LOW.advice_under(JACK_BONUS)
+    assert "no bonus to lose" in Habit.DUCKS_FREE.advice_under(NO_TRICKS_BONUS)
 
 
 def test_every_habit_has_an_example_here():
     assert {row[0] for row in PASSES + CARDS} | {row[1] for row in HOUSE_CARDS} == set(Habit)
 
 
-@pytest.mark.parametrize("rules", [Rules(), PRIZE, FINE, BONUS, PENALTY, HOUSE])
+@pytest.mark.parametrize(
+    "rules", [Rules(), JACK_BONUS, JACK_PENALTY, NO_TRICKS_BONUS, NO_TRICKS_PENALTY, HOUSE]
+)
 def test_a_real_position_gets_a_house_rules_habit_exactly_where_that_rule_holds(rules):
     allowed = {
         Habit.MISSES_JACK: rules.jack_of_diamonds < 0,
@@ -155,7 +157,7 @@ def test_a_real_position_gets_a_house_rules_habit_exactly_where_that_rule_holds(
                 assert "jack" in habit.title or habit.advice == NO_RULE
 
 
-def test_no_moon_is_spoken_of_where_there_is_none():
+def test_no_moon_habit_is_reported_when_moons_are_off():
     view = view_of(THEIRS, "3H AH", "4H 5H KH")
     assert classify_card(view, "3H", "AH", Rules(moon="off")) is Habit.OTHER_FOLLOW
 

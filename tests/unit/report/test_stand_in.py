@@ -1,4 +1,4 @@
-"""What the stand-in plays after a forfeit is never given as the bot's."""
+"""What the stand-in plays after a forfeit is never attributed to the bot."""
 
 import re
 
@@ -63,11 +63,13 @@ def test_the_export_and_the_terminal_mark_the_same_cards(deal, trick, deals, cap
         assert len(each["played"]) == (13 if whole else 14 - data["faults"][0]["trick"])
 
     show_game(GamePack("cup", RULES, Limits(), {}, (game,)), game, None)
-    said = capsys.readouterr().out.replace("10", "T").translate(str.maketrans("♣♦♥♠", "CDHS"))
-    bracketed = [card for card in re.findall(r"\( ?(\w\w)\)", said) if card in NAMES]
+    output = capsys.readouterr().out.replace("10", "T").translate(str.maketrans("♣♦♥♠", "CDHS"))
+    bracketed = [card for card in re.findall(r"\( ?(\w\w)\)", output) if card in NAMES]
     assert bracketed == [card for _, card in marked]
-    assert said.count("stand-in for quitter  ") == sum(bool(e["passed"]) for e in data["stand_in"])
-    assert ("includes what its stand-in took" in said) == bool(deals)
+    assert output.count("stand-in for quitter  ") == sum(
+        bool(e["passed"]) for e in data["stand_in"]
+    )
+    assert ("includes what its stand-in took" in output) == bool(deals)
 
 
 def test_a_decision_says_if_the_stand_in_finished_its_deal():

@@ -10,7 +10,7 @@ from arena.runs.kinds.tournament import TournamentKind
 from arena.runs.run_request import RecoveryHints, RunRequest
 
 
-def test_the_site_lets_no_bot_forfeit_or_miss_a_final_for_what_its_machine_lacks():
+def test_a_machine_fault_stops_the_run_unless_the_user_can_skip_broken_bots():
     bots = plan_of(4).bots
     broken = [
         bots[0].as_skipped("it crashed"),
@@ -19,8 +19,8 @@ def test_the_site_lets_no_bot_forfeit_or_miss_a_final_for_what_its_machine_lacks
 
     def refuse(broken, hints):
         config = Config("cup", ExecutionConfig(), None)
-        course = RunRequest(config, TournamentKind(12), Path(), hints, skip_broken=True)
-        planning.refuse_broken(broken, bots, course)
+        request = RunRequest(config, TournamentKind(12), Path(), hints, skip_broken=True)
+        planning.refuse_broken(broken, bots, request)
 
     refuse(broken, RecoveryHints("", skip="--skip-broken"))
     refuse(broken[:1], RecoveryHints(""))

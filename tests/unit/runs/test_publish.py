@@ -9,19 +9,21 @@ from arena import api
 from arena.common import disk
 
 
-@pytest.mark.parametrize("held", ["standings.csv", "feedback/*/games.csv"])
-def test_a_file_that_is_open_elsewhere_is_named_and_holds_up_no_other(held, home, monkeypatch):
+@pytest.mark.parametrize("locked", ["standings.csv", "feedback/*/games.csv"])
+def test_a_file_that_is_open_elsewhere_is_named_and_the_others_are_still_written(
+    locked, home, monkeypatch
+):
     run = unpack("format-1-each-kind", home) / "round-robin"
     api.report(run)
-    held = min(run.glob(held))
+    locked = min(run.glob(locked))
     others = {run / "report.html", *run.glob("*.csv"), *run.glob("feedback/*/README.txt")}
-    others -= {held, held.with_name("README.txt")}
+    others -= {locked, locked.with_name("README.txt")}
     for path in others:
         path.unlink()
-    before, replace = held.read_bytes(), Path.replace
+    before, replace = locked.read_bytes(), Path.replace
 
     def refusing(draft, path):
-        if path == held:
+        if path == locked:
             raise PermissionError(errno.EACCES, "Access is denied", str(draft), None, str(path))
         return replace(draft, path)
 
@@ -29,6 +31,6 @@ def test_a_file_that_is_open_elsewhere_is_named_and_holds_up_no_other(held, home
     monkeypatch.setattr(disk, "_RETRY_S", 0)
     with pytest.raises(api.HostError) as caught:
         api.report(run)
-    assert f"({held})" in str(caught.value)
-    assert (all(map(os.path.exists, others)), held.read_bytes()) == (True, before)
-    assert list(held.parent.glob(f".{held.name}*")) == []
+    assert f"({locked})" in str(caught.value)
+    assert (all(map(os.path.exists, others)), locked.read_bytes()) == (True, before)
+    assert list(locked.parent.glob(f".{locked.name}*")) == []

@@ -1,4 +1,4 @@
-"""Runs are verified as they lie. The sample is the first release's, so nothing here rewrites it."""
+"""Tests `verify` on the first release's sample runs, as that release stored them."""
 
 import shutil
 from pathlib import Path
@@ -33,8 +33,8 @@ def run(sample, tmp_path):
 
 
 def outcome(run):
-    found = verify(run, Progress())
-    return "\n".join(found.problems), "\n".join(found.remarks)
+    result = verify(run, Progress())
+    return "\n".join(result.problems), "\n".join(result.remarks)
 
 
 def change_columns(path, change):
@@ -74,7 +74,7 @@ def test_a_file_may_lack_a_later_column_but_the_rest_must_agree(run):
 
 
 @pytest.mark.parametrize(
-    ("written", "instead", "sound"),
+    ("written", "replacement", "accepted"),
     [
         ("0.1562", "0.1562", True),
         ("0.1562", "0.1563", True),
@@ -85,14 +85,14 @@ def test_a_file_may_lack_a_later_column_but_the_rest_must_agree(run):
     ],
 )
 def test_only_a_figure_that_lies_halfway_may_be_rounded_either_way(
-    written, instead, sound, sample, tmp_path
+    written, replacement, accepted, sample, tmp_path
 ):
     """These win rates are 0.15625 and 0.1625, but for a last bit that depends on the processor."""
     run = shutil.copytree(sample / "round-robin", tmp_path / "run")
     text = (run / "standings.csv").read_text()
     assert text.count(written) == 1
-    write(run / "standings.csv", text.replace(written, instead))
-    assert (outcome(run) == ("", EARLIER_FIGURES)) == sound
+    write(run / "standings.csv", text.replace(written, replacement))
+    assert (outcome(run) == ("", EARLIER_FIGURES)) == accepted
 
 
 def test_an_unknown_column_asks_for_an_upgrade(run):
@@ -111,7 +111,7 @@ def test_line_ends_and_a_byte_order_mark_are_no_change(run):
 @pytest.mark.parametrize(
     "text", [b"", b"\xff\x00", b"rank,bot\n", b"other\n1\n", b"games\n24\n24\n", b'rank\n"1\n']
 )
-def test_a_file_that_says_nothing_does_not_pass(text, run):
+def test_an_empty_or_malformed_csv_file_fails(text, run):
     write(run / "standings.csv", text)
     assert "standings.csv does not follow" in outcome(run)[0]
 
@@ -128,7 +128,7 @@ def test_a_finished_run_needs_its_files(run):
     assert outcome(run)[0].startswith("games.csv is missing")
 
 
-def test_an_unfinished_runs_files_are_held_to_the_games_that_they_list(sample, run):
+def test_an_unfinished_runs_files_are_checked_against_the_games_that_they_list(sample, run):
     edit_store(run, "DELETE FROM games WHERE id > 16")
     assert "lists 32 games that run.sqlite lacks" in outcome(run)[0]
     api.report(run)
@@ -159,11 +159,11 @@ def test_each_kind_of_tampering_is_found(run):
     write(run / "bots/low/low.py", "")
     shutil.rmtree(run / "bots/shaky")
     expected = ["bots/low is not", "its folder is missing", *tamperings]
-    for line, said in zip(outcome(run)[0].splitlines(), expected, strict=True):
-        assert said in line
+    for line, message in zip(outcome(run)[0].splitlines(), expected, strict=True):
+        assert message in line
 
 
-def test_a_run_that_is_held_is_still_running_even_before_its_first_game(run, tmp_path):
+def test_a_run_that_is_locked_is_still_running_even_before_its_first_game(run, tmp_path):
     (run / "standings.csv").unlink()
     with claim(run, fresh=False):
         problems, remarks = outcome(run)

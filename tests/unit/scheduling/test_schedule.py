@@ -54,12 +54,12 @@ def test_a_longer_schedule_starts_with_the_shorter(format):
 
 def test_a_gauntlet_gives_every_entrant_the_same_seats_and_every_order_of_the_field():
     games = fixtures(plan_of(2, 1, "gauntlet"))
-    seen = [
+    seatings = [
         [(g.block, *(b if b > 1 else "me" for b in g.bots)) for g in games if entrant in g.bots]
         for entrant in (0, 1)
     ]
-    assert seen[0] == seen[1]
-    assert len({seating[1:] for seating in seen[0]}) == len(seen[0]) == 24
+    assert seatings[0] == seatings[1]
+    assert len({seating[1:] for seating in seatings[0]}) == len(seatings[0]) == 24
 
 
 def test_jobs_hold_each_missing_game_once_and_never_two_of_a_block():
@@ -78,7 +78,7 @@ def test_the_schedule_never_changes():
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_a_format_seats_what_its_cycle_its_meetings_and_the_plan_say(format):
+def test_a_formats_cycle_and_meetings_agree_with_its_scheduled_games(format):
     plan, cycle = plan_of(7, 1, format), FORMATS[format].cycle(7)
     blocks, games = list(schedule.blocks(plan)), fixtures(plan)
     assert cycle == (len(blocks), len(games), sum(0 in game.bots for game in games))

@@ -15,7 +15,7 @@ def fixtures(plan, stage=None):
     return list(itertools.chain.from_iterable(schedule.blocks(plan, stage)))
 
 
-def counting(plan):
+def counted_games(plan):
     dropped = {game for games in plan.called_off for game in games}
     broken = {(game - 1) // 4 for game in dropped}
     return [
@@ -57,8 +57,8 @@ def test_many_newcomers_meet_the_bots_that_were_there_in_proportion(bots, games,
 def test_a_withdrawal_tops_up_only_those_who_lost_games():
     before = plan_of(20, 24)
     plan = updated(before, removed=["b03"])
-    robbed = {bot for game in fixtures(before) if 3 in game.bots for bot in game.bots} - {3}
-    assert robbed <= {bot for game in fixtures(plan, plan.stages[-1]) for bot in game.bots}
+    affected = {bot for game in fixtures(before) if 3 in game.bots for bot in game.bots} - {3}
+    assert affected <= {bot for game in fixtures(plan, plan.stages[-1]) for bot in game.bots}
     assert plan.stages[-1].game_count == 24
     assert updated(plan_of(5, 24, "gauntlet"), removed=["b03"]).stages[-1].game_count == 0
 
@@ -110,12 +110,12 @@ def test_a_restored_bot_plays_only_the_games_that_its_removal_called_off(format,
     without = updated(before, removed=["b02"], stored=stored)
     plan = stages.add(without, stored, restored=[2])
     assert (plan.active, plan.removed) == (before.active, frozenset())
-    assert min(Counter(bot for game in counting(plan) for bot in game.bots).values()) >= 24
+    assert min(Counter(bot for game in counted_games(plan) for bot in game.bots).values()) >= 24
     assert (plan.stages[-1].game_count == 0) == (played == 1000)
     assert list(verify_stages.problems(plan, stored)) == []
 
 
-def test_an_audit_fails_an_update_that_restores_a_version_that_was_never_removed():
+def test_verify_fails_an_update_that_restores_a_version_that_was_never_removed():
     before = plan_of(6, 24)
     plan = stages.add(before, all_played(before), restored=[2])
     assert "had not been removed" in "".join(verify_stages.problems(plan, all_played(plan)))
@@ -141,7 +141,7 @@ def test_after_any_updates_every_active_bot_has_its_games_on_later_shuffles(form
         removed = [f"b{n:02}" for n in leaving - entering if f"b{n:02}" in names][: len(names) - 4]
         plan = updated(plan, [f"n{n}" if n > 5 else f"b{n:02}" for n in entering], removed, stored)
         stored = stored.ljust(plan.last_game + 1, b"\0")
-    each = Counter(bot for game in counting(plan) for bot in game.bots)
+    each = Counter(bot for game in counted_games(plan) for bot in game.bots)
     assert min(each[bot] for bot in plan.active) >= 24
     assert [game.id for game in fixtures(plan)] == list(range(1, plan.last_game + 1))
     entered = {bot: stage.number for stage in plan.stages for bot in stage.entered}

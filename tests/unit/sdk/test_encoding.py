@@ -6,8 +6,8 @@ from arena.sdk import DECK, ENCODING, PlayView, PolicyBot, encode
 from arena.testing import passing, position, ready
 
 
-def parts(*words):
-    numbers = np.asarray(encode(*words))
+def parts(*args):
+    numbers = np.asarray(encode(*args))
     assert numbers.dtype == np.float32
     return {name: numbers[where] for name, where in ENCODING.items()}
 
@@ -16,7 +16,7 @@ def cards(plane):
     return [DECK[card] for card in np.flatnonzero(plane)]
 
 
-def test_the_layout_that_trained_weights_depend_on():
+def test_the_layout_that_trained_weights_depend_on_is_unchanged():
     starts = "hand 0 legal 52 passed 104 received 156 unseen 208 trick 260 played 468 order 676 "
     starts += (
         "voids 728 leader 744 direction 748 passing 752 hearts_broken 753 points 754 totals 758"
@@ -25,20 +25,24 @@ def test_the_layout_that_trained_weights_depend_on():
     assert len(encode(position("3S 4S"))) == 762
 
 
-def test_each_part_says_what_the_view_does_with_seats_counted_from_its_own():
+def test_each_part_matches_the_view_with_seats_counted_from_its_own():
     for view, _ in real_views(HOUSE, 60):
         got, seats = parts(view), [(view.seat + step) % 4 for step in range(4)]
         assert encode(vars(view)) == encode(view)
         assert cards(got["hand"]) == view.hand
-        assert got["direction"].tolist() == [view.direction == way for way in HOUSE.passing]
+        assert got["direction"].tolist() == [
+            view.direction == direction for direction in HOUSE.passing
+        ]
         assert got["totals"] * 100 == pytest.approx([view.totals[seat] for seat in seats])
         assert got["passing"] == (not isinstance(view, PlayView))
         if isinstance(view, PlayView):
             for name in ("legal", "passed", "received", "unseen"):
                 assert cards(got[name]) == getattr(view, name)
-            lying = (got["trick"] + got["played"]).reshape(4, 52)
+            on_table = (got["trick"] + got["played"]).reshape(4, 52)
             order = sorted(np.flatnonzero(got["order"]), key=got["order"].__getitem__)
-            assert [(seats[lying[:, card].argmax()], DECK[card]) for card in order] == view.played
+            assert [
+                (seats[on_table[:, card].argmax()], DECK[card]) for card in order
+            ] == view.played
             assert got["order"].max() * 52 == pytest.approx(len(view.played))
             assert {*cards(got["trick"].reshape(4, 52).sum(axis=0))} == {*view.trick}
             voids = [{"CDHS"[n] for n in np.flatnonzero(row)} for row in got["voids"].reshape(4, 4)]

@@ -13,7 +13,7 @@ from arena.store import game_pack
 from arena.testing import passing, play, position, ready
 
 
-class Diarist(EventBot):
+class EventRecorder(EventBot):
     def setup(self):
         self.messages = []
 
@@ -51,15 +51,15 @@ def events_of(game, seat):
 
 @pytest.mark.parametrize("rules", [Rules(), HOUSE, STRICT])
 def test_events_tell_each_deal_in_order_and_once(rules):
-    bots = [Diarist() for _ in range(4)]
+    bots = [EventRecorder() for _ in range(4)]
     game = play(bots, rules=rules._replace(max_deals=5))
     assert [bot.messages for bot in bots] == [[*events_of(game, seat)] for seat in range(4)]
 
 
-def test_calls_from_within_and_changes_to_a_view_add_no_event():
+def test_nested_calls_and_changes_to_a_view_add_no_event():
     imagined = position("3S 4S", "5S")
 
-    class Dreamer(Diarist):
+    class MutatingRecorder(EventRecorder):
         def play(self, view):
             super().play(imagined)
             view.trick.clear()
@@ -70,12 +70,12 @@ def test_calls_from_within_and_changes_to_a_view_add_no_event():
         def pass_cards(view):
             return view.hand[:3]
 
-    game = play([bot := Dreamer(), "duck", "duck", "duck"], rules={"max_deals": 2})
+    game = play([bot := MutatingRecorder(), "duck", "duck", "duck"], rules={"max_deals": 2})
     assert bot.messages == [*events_of(game, 0)]
 
 
-def test_a_bot_that_is_asked_directly_hears_how_the_position_came_about():
-    bot, hand = ready(Diarist), "2C 3C 4C 5C 6C 7C 8C 9C TC JC QC KC AC"
+def test_a_bot_that_is_asked_directly_gets_the_events_that_led_to_the_position():
+    bot, hand = ready(EventRecorder), "2C 3C 4C 5C 6C 7C 8C 9C TC JC QC KC AC"
     bot.pass_cards(passing(hand))
     assert bot.messages == [("deal", 1, "left", hand.split())]
     for view in position("3S 4S", "5S"), position("3S 4S 9H", "2S"):
@@ -104,7 +104,7 @@ def test_import_star_gives_every_documented_name():
 @pytest.mark.slow
 @pytest.mark.parametrize("sample", ["format-1-each-kind", "format-2-default-field"])
 def test_events_rebuild_every_stored_deal(sample, tmp_path):
-    """In each seat, up to any forfeit, after which a bot hears no more."""
+    """Check each seat up to any forfeit, after which a bot is sent no more events."""
     deals = 0
     for store in unpack(sample, tmp_path).rglob("run.sqlite"):
         for (rules, game, _), line in zip(
@@ -114,19 +114,19 @@ def test_events_rebuild_every_stored_deal(sample, tmp_path):
             hands = [deal.hands for deal in game.record.deals]
             play_game(Game(rules, lambda n, hands=hands: hands[n - 1]), players, game.seeds)
             for seat, player in enumerate(players):
-                heard, due = player.bot.messages, [*events_of(line, seat)]
+                received, expected = player.bot.messages, [*events_of(line, seat)]
                 forfeited = any(fault.seat == seat for fault in game.record.faults)
-                assert heard == (due[: len(heard)] if forfeited else due)
+                assert received == (expected[: len(received)] if forfeited else expected)
             deals += len(hands)
     assert deals > 100
 
 
 class Shadow(ScriptedPlayer):
-    """Makes the stored choices, and lets a bot hear all that it is sent."""
+    """Makes the stored choices, and forwards every request to a bot."""
 
     def __init__(self, record, seat, rules):
         super().__init__(record, seat)
-        self.bot = ready(Diarist, rules=rules)
+        self.bot = ready(EventRecorder, rules=rules)
 
     def tell(self, message):
         respond(self.bot, as_sent(message | {"id": 1}))

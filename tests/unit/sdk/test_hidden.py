@@ -10,8 +10,8 @@ from arena.sdk import DECK, HiddenHands, PlayView, Rules
 from arena.testing import position
 
 
-def every_way(view, rules):
-    """By trying them all on the referee."""
+def possible_hands(view, rules):
+    """Yield every set of hands that fits the view, by trying each on the referee."""
     others = [seat for seat in range(4) if seat != view.seat]
     sizes = [13 - sum(by == seat for by, _ in view.played) for seat in others]
     for first in itertools.combinations(view.unseen, sizes[0]):
@@ -37,17 +37,21 @@ def test_sampled_hands_always_fit(rules):
 
 
 @pytest.mark.parametrize("rules", [Rules(), HOUSE])
-def test_every_way_that_fits_is_drawn_equally_often(rules):
-    rng, squares, freedom = random.Random(0), 0, 0
+def test_every_deal_that_fits_is_drawn_equally_often(rules):
+    rng, squares, degrees_of_freedom = random.Random(0), 0, 0
     late = [(v, true) for v, true in real_views(rules, 150) if len(v.hand) <= 3]
     for view, true in late[:10]:
-        ways, hidden = set(every_way(view, rules)), HiddenHands(view, rules)
-        drawn = Counter(repr(hidden.sample(rng)) for _ in range(15 * len(ways)))
-        assert (hidden.count, drawn.keys(), repr(true) in ways) == (len(ways), ways, True)
+        possible, hidden = set(possible_hands(view, rules)), HiddenHands(view, rules)
+        drawn = Counter(repr(hidden.sample(rng)) for _ in range(15 * len(possible)))
+        assert (hidden.count, drawn.keys(), repr(true) in possible) == (
+            len(possible),
+            possible,
+            True,
+        )
         squares += sum((times - 15) ** 2 / 15 for times in drawn.values())
-        freedom += len(ways) - 1
-    assert freedom > 100
-    assert stats.chi2.sf(squares, freedom) > 0.001
+        degrees_of_freedom += len(possible) - 1
+    assert degrees_of_freedom > 100
+    assert stats.chi2.sf(squares, degrees_of_freedom) > 0.001
 
 
 def test_the_rules_tell_more_than_voids():

@@ -54,7 +54,7 @@ def second_trick():
     return sdk.PlayView({"hand": ["4C", "QS"], "leader": 0, "trick": ["2S"], "tricks": [first]})
 
 
-def test_a_bot_may_change_what_a_view_has_worked_out():
+def test_a_bot_may_change_derived_fields_without_affecting_the_view():
     view = second_trick()
     view.voids[1].clear()
     for name in ("tricks", "played", "unseen", "voids"):

@@ -7,7 +7,7 @@ from arena.stats.sequential import Scale
 SCORE = Scale(6, 10)
 
 
-def raced(means, noise, margin=0.15, looks=400):
+def run_race(means, noise, margin=0.15, looks=400):
     rng, race = np.random.default_rng(0), Elimination(len(means), SCORE, margin)
     while race.verdict == "undecided" and race.blocks < 6 * looks:
         race.look(rng.normal(means, noise, (6, len(means)))[:, race.remaining])
@@ -15,32 +15,32 @@ def raced(means, noise, margin=0.15, looks=400):
 
 
 def test_the_further_behind_a_candidate_is_the_sooner_it_drops_out():
-    race = raced([-2, 1, 0.5, 0], noise=0.5)
+    race = run_race([-2, 1, 0.5, 0], noise=0.5)
     assert (race.verdict, race.leader, race.remaining) == ("best", 1, [1])
     assert race.dropped[0] < race.dropped[3] < race.dropped[2] == race.blocks
     assert len(race.results_of(0)) == race.dropped[0]
     assert race.results_of(0).mean() == pytest.approx(-2, abs=0.5)
 
 
-def test_equals_end_as_a_set_and_not_before_a_rare_difference_could_have_shown():
-    race = raced([0, 1, 1], noise=0)
+def test_equal_candidates_end_within_the_margin_only_once_a_rare_loss_could_have_shown():
+    race = run_race([0, 1, 1], noise=0)
     assert (race.verdict, race.leader, race.remaining) == ("within_margin", 1, [1, 2])
     # One block in 40 that is lost outright makes a difference of the margin.
     assert (1 - 1 / 40) ** race.blocks < 0.05 / 3
 
 
 def test_with_no_margin_equals_stay_undecided():
-    assert raced([1, 1], noise=0, margin=0, looks=100).verdict == "undecided"
+    assert run_race([1, 1], noise=0, margin=0, looks=100).verdict == "undecided"
 
 
 def test_more_rivals_ask_for_more_evidence():
-    few, many = (raced([0.3] + [0] * rivals, noise=0) for rivals in (1, 100))
+    few, many = (run_race([0.3] + [0] * rivals, noise=0) for rivals in (1, 100))
     assert few.blocks < many.blocks
 
 
-def test_a_rival_that_usually_looks_better_is_given_time_for_its_disasters():
+def test_a_rival_that_usually_looks_better_is_given_time_for_its_rare_losses():
     # One block in 13 that is lost outright would undo this lead.
-    assert (1 - 1 / 13) ** raced([2.5] + [3] * 19, noise=0).dropped[0] < 0.05
+    assert (1 - 1 / 13) ** run_race([2.5] + [3] * 19, noise=0).dropped[0] < 0.05
 
 
 def test_a_gain_that_never_varied_still_has_an_interval():

@@ -53,5 +53,5 @@ def test_the_interval_holds_at_every_look():
 
 def test_equal_bots_seldom_get_a_winner_even_if_every_block_is_a_look(monkeypatch):
     monkeypatch.setattr(sequential, "BLOCKS_PER_LOOK", 1)
-    found, _ = simulation.verdicts(simulation.differences(0.6, 0), 400)
-    assert found["better"] + found["worse"] <= 0.05
+    rates, _ = simulation.verdicts(simulation.differences(0.6, 0), 400)
+    assert rates["better"] + rates["worse"] <= 0.05

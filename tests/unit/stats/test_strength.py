@@ -53,15 +53,17 @@ def test_figures_do_not_depend_on_the_order_of_the_arithmetic(entrants):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_figures_stay_plausible_at_the_ends(seed):
+def test_figures_stay_plausible_at_the_extremes(seed):
     """Of 20 bots, 0 and 1 forfeit every game, 2 wins every game, and 3 wins a single one."""
     plan, rng = plan_of(20, 48, seed=str(seed)), np.random.default_rng(seed)
     bots = np.array([game.bots for block in schedule.blocks(plan) for game in block])
     skills = np.array([-99, -99, 99, -50, *np.linspace(-2, 2, 16)])
-    merit = skills[bots] + rng.normal(size=bots.shape)
+    performance = skills[bots] + rng.normal(size=bots.shape)
     lucky = np.flatnonzero((bots == 3).any(axis=1) & (bots != 2).all(axis=1))[0]
-    merit[lucky, bots[lucky] == 3] = 50
-    places = np.where(bots < 2, 4, 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2))
+    performance[lucky, bots[lucky] == 3] = 50
+    places = np.where(
+        bots < 2, 4, 1.0 + (performance[:, :, None] < performance[:, None, :]).sum(axis=2)
+    )
     games = replace(Outcomes.from_games([]), bots=bots, places=places)
     score, wins = (strength.estimate(plan, games, metric) for metric in ("score", "win_rate"))
     assert (list(score.mean[:3]), list(wins.mean[:3])) == ([-3, -3, 3], [0, 0, 1])

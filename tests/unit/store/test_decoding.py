@@ -1,4 +1,4 @@
-"""A store may lack what came later, and may never be taken for damaged if it holds more."""
+"""A store may lack newer fields. Unknown fields ask for an upgrade and are not damage."""
 
 import json
 import shutil
@@ -37,7 +37,7 @@ def change_a_forfeit(run, change):
     edit_store(run, "UPDATE games SET msgpack = ? WHERE id = ?", msgpack.encode(game), number)
 
 
-def refusal(run):
+def error_message(run):
     with pytest.raises(InputError) as caught, RunStore(run) as store:
         schedule.format_of(store.plan)
         api.load(run)
@@ -66,7 +66,7 @@ def refusal(run):
 )
 def test_what_is_unknown_asks_for_an_upgrade(edit, change, run):
     edit(run, change)
-    assert refusal(run).endswith("was written by a later arena. Upgrade hearts-arena.")
+    assert error_message(run).endswith("was written by a later arena. Upgrade hearts-arena.")
 
 
 @pytest.mark.parametrize(
@@ -79,9 +79,9 @@ def test_what_is_unknown_asks_for_an_upgrade(edit, change, run):
     ],
     ids=range(4),
 )
-def test_damage_is_called_damage(edit, change, run):
+def test_a_damaged_store_is_reported_as_damaged(edit, change, run):
     edit(run, change)
-    assert "is damaged" in refusal(run)
+    assert "is damaged" in error_message(run)
 
 
 @pytest.mark.parametrize(
@@ -109,10 +109,10 @@ def test_an_unknown_kind_asks_for_an_upgrade_and_an_impossible_stage_is_refused(
 ):
     run = unpack("format-3", tmp_path) / "comparison"
     change_plan(run, change)
-    assert message in refusal(run)
+    assert message in error_message(run)
 
 
-def test_a_field_that_is_lacking_takes_its_default(run):
+def test_a_field_that_is_missing_takes_its_default(run):
     before = api.load(run).standings
     change_plan(run, lambda plan: (plan.pop("sources"), plan["limits"].pop()))
     assert api.load(run).standings.equals(before)
@@ -138,7 +138,7 @@ def test_feedback_follows_the_same_rules(sample, tmp_path):
     ],
     ids=range(3),
 )
-def test_a_later_releases_run_is_not_played_on(edit, change, sample, run):
+def test_a_later_releases_run_is_not_resumed(edit, change, sample, run):
     shutil.copytree(sample / "gauntlet/bots", run / "bots")
     edit(run, change)
     before = (run / "run.sqlite").read_bytes()

@@ -48,20 +48,24 @@ def test_what_is_left_out_of_a_real_position_is_made_up_to_fit(rules, number):
         }
         if rules.lead_any_club:
             del facts["tricks"]
-        asked = {name: facts[name] for name in rng.sample(sorted(facts), 2)}
-        view = position(real.hand, real.trick, seat=real.seat, deal=real.deal, rules=rules, **asked)
+        chosen_facts = {name: facts[name] for name in rng.sample(sorted(facts), 2)}
+        view = position(
+            real.hand, real.trick, seat=real.seat, deal=real.deal, rules=rules, **chosen_facts
+        )
         assert fits(view, rules)
         assert (view.hand, view.trick, view.leader) == (real.hand, real.trick, real.leader)
-        for name in asked.keys() & {"points", "hearts_broken", "passed", "received"}:
-            assert getattr(view, name) == asked[name]
-        assert all(suits == view.voids[seat] for seat, suits in asked.get("voids", {}).items())
-        assert {*asked.get("unseen", ())} <= {*view.unseen}
-        assert not {*asked.get("gone", ())} & {*view.unseen}
-        for own, given in zip(view.tricks, asked.get("tricks", ()), strict=False):
+        for name in chosen_facts.keys() & {"points", "hearts_broken", "passed", "received"}:
+            assert getattr(view, name) == chosen_facts[name]
+        assert all(
+            suits == view.voids[seat] for seat, suits in chosen_facts.get("voids", {}).items()
+        )
+        assert {*chosen_facts.get("unseen", ())} <= {*view.unseen}
+        assert not {*chosen_facts.get("gone", ())} & {*view.unseen}
+        for own, given in zip(view.tricks, chosen_facts.get("tricks", ()), strict=False):
             assert own.cards == given.cards
 
 
-def test_what_is_made_up_is_dull_and_the_same_each_time():
+def test_what_is_made_up_is_neutral_and_the_same_each_time():
     view = position("4S 9H 3C 4C 8D 9D AH KH")
     assert (view.points, any(view.voids), view.hearts_broken) == ([0] * 4, False, False)
     assert (view.seat, view.deal, view.totals, "QS" in view.unseen) == (0, 1, [0] * 4, True)
@@ -150,10 +154,12 @@ IMPOSSIBLE = [
 ]
 
 
-@pytest.mark.parametrize(("given", "said"), IMPOSSIBLE, ids=[said for _, said in IMPOSSIBLE])
-def test_an_impossible_position_is_explained(given, said, monkeypatch):
+@pytest.mark.parametrize(
+    ("given", "message"), IMPOSSIBLE, ids=[message for _, message in IMPOSSIBLE]
+)
+def test_an_impossible_position_is_explained(given, message, monkeypatch):
     monkeypatch.setattr(positions, "_MAX_SWAPS", 500)
-    with pytest.raises(PositionError, match=said):
+    with pytest.raises(PositionError, match=message):
         position(**given)
 
 

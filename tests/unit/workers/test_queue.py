@@ -37,7 +37,7 @@ def test_a_games_fifth_death_ends_the_run_and_names_it():
         queue.handle_death("last", "Buy memory")
 
 
-def test_deaths_in_different_games_and_recalls_never_end_the_run():
+def test_deaths_in_different_games_and_requeues_never_end_the_run():
     queue = queue_of(range(1, 20))
     for game in range(1, 19):
         for _ in range(MAX_ATTEMPTS):
@@ -51,21 +51,23 @@ def test_deaths_in_different_games_and_recalls_never_end_the_run():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_every_game_arrives_once_whichever_workers_die(seed):
-    rng, held = random.Random(seed), {worker: [] for worker in "abc"}
+    rng, assigned = random.Random(seed), {worker: [] for worker in "abc"}
 
-    class Fickle:
+    class UnreliableExecutor:
         def advance(self, queue):
             worker = rng.choice("abc")
-            if not held[worker]:
-                held[worker] = [game for job in ids(queue.assign(worker, 2)) for game in job]
+            if not assigned[worker]:
+                assigned[worker] = [game for job in ids(queue.assign(worker, 2)) for game in job]
             elif rng.random() < 0.05:
-                held[worker] = []
+                assigned[worker] = []
                 queue.handle_death(worker, "")
             else:
-                queue.complete(worker, played(held[worker].pop(0)))
+                queue.complete(worker, played(assigned[worker].pop(0)))
 
     queue = queue_of(*(range(first, first + 3) for first in range(1, 61, 3)))
-    assert sorted(game.id for batch in queue.play(Fickle()) for game in batch) == [*range(1, 61)]
+    assert sorted(game.id for batch in queue.play(UnreliableExecutor()) for game in batch) == [
+        *range(1, 61)
+    ]
 
 
 def test_games_that_arrived_before_a_failure_are_yielded_first():
@@ -81,7 +83,7 @@ def test_games_that_arrived_before_a_failure_are_yielded_first():
         next(batches)
 
 
-def test_a_new_order_replaces_what_waits_and_repeats_nothing_that_is_lent():
+def test_a_new_order_replaces_what_waits_and_repeats_nothing_that_is_assigned():
     queue = queue_of([1, 5], [2, 6], [3, 7])
     queue.assign("busy")
     assert queue.has_waiting()

@@ -22,13 +22,15 @@ TASK = f"/proc/{os.getpid()}"
     ],
     ids="new-total soon busy quiet late".split(),
 )
-def test_when_maps_are_read_again(after_s, mapped_kb, cpu_s, again, monkeypatch):
+def test_memory_maps_are_reread_when_their_total_changes_or_the_reading_is_stale(
+    after_s, mapped_kb, cpu_s, again, monkeypatch
+):
     monkeypatch.setattr(
         process_usage.ProcessUsage, "_read_maps", lambda self, task: reads.append(task)
     )
     monkeypatch.setattr(process_usage.time, "monotonic", lambda: now)
-    held, reads, now = process_usage.ProcessUsage(), [], 0
-    held.update(TASK, 100, 7)
+    usage, reads, now = process_usage.ProcessUsage(), [], 0
+    usage.update(TASK, 100, 7)
     now = after_s
-    held.update(TASK, mapped_kb, cpu_s)
+    usage.update(TASK, mapped_kb, cpu_s)
     assert len(reads) == 1 + again

@@ -1,4 +1,4 @@
-"""What a config's paths come to. It is the same on every system."""
+"""Tests that a config's paths resolve the same way on every system."""
 
 import sys
 
@@ -29,6 +29,6 @@ def test_python_may_name_the_program_or_its_environment(home):
         assert config.execution.machine.python == str(program)
 
 
-def test_a_folder_is_no_config(home):
+def test_a_folder_is_refused_as_a_config(home):
     with pytest.raises(InputError, match="is a folder"):
         load(home)

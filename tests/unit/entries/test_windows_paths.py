@@ -7,7 +7,7 @@ from arena.entries.diagnosis.cross_platform import find_windows_problems
 
 
 @pytest.mark.parametrize(
-    ("paths", "said"),
+    ("paths", "message"),
     [
         (["src/aux.py"], "Windows keeps the name `aux` for a device. Rename src/aux.py."),
         (["NUL .txt/a"], "`NUL` for a device. Rename NUL .txt."),
@@ -22,11 +22,11 @@ from arena.entries.diagnosis.cross_platform import find_windows_problems
     ],
     ids=ascii,
 )
-def test_a_name_that_windows_cannot_have_is_told_with_its_fix(paths, said):
-    assert said in contents.find_windows_problem([Member(path) for path in paths])
+def test_a_name_that_windows_cannot_have_is_reported_with_its_fix(paths, message):
+    assert message in contents.find_windows_problem([Member(path) for path in paths])
 
 
-def test_ordinary_names_are_no_obstacle():
+def test_ordinary_names_are_accepted():
     paths = "auxiliary.py", "a/b", "a/c", ".env", "my bot.py", "maße", "masse", "com10"
     assert (
         contents.find_windows_problem([*map(Member, paths), Member("a/d", link="../a/./b")]) == ""
@@ -34,12 +34,12 @@ def test_ordinary_names_are_no_obstacle():
 
 
 @pytest.mark.parametrize("target", ["..\\..\\x", "C:x", ".. /x", "nul"])
-def test_a_link_that_windows_would_read_otherwise_is_an_obstacle(target):
+def test_a_link_that_windows_would_read_differently_is_reported(target):
     assert "the link alias" in contents.find_windows_problem([Member("alias", link=target)])
 
 
 @pytest.mark.posix
-def test_elsewhere_such_an_entry_is_copied_and_gets_advice(tmp_path):
+def test_on_posix_an_entry_with_windows_problems_is_copied_and_gets_advice(tmp_path):
     source = zoo.save({"bot.py": ""}, tmp_path)
     assert list(find_windows_problems(source)) == []
     (source / "alias").symlink_to("bot.py")

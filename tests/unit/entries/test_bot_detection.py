@@ -14,7 +14,7 @@ C = "int main(void) {\n}"
 JAVA = "class Owl { public static void main(String[] a) {} }"
 CARGO = '[package]\nname = "owl"'
 PROJECT = "<Project><OutputType>Exe</OutputType></Project>"
-STATED = {"bot.yaml": "run: python go.py", "go.py": PY}
+WITH_MANIFEST = {"bot.yaml": "run: python go.py", "go.py": PY}
 
 
 def under(folder, members):
@@ -23,7 +23,7 @@ def under(folder, members):
 
 @pytest.fixture(params=["folder", "zip"])
 def read(request, tmp_path):
-    """Gives the build, the command and the files."""
+    """Return a function that gives an entry's build and run commands and its files."""
 
     def read(members):
         if request.param == "zip":
@@ -37,7 +37,7 @@ def read(request, tmp_path):
     return read
 
 
-PLAIN = {
+UNAMBIGUOUS = {
     "named": ({"bot.py": PY, "cards.py": ""}, "python bot.py"),
     "by-its-loop": ({"main.py": "print('Hi, PyCharm')", "owl.py": SDK}, "python owl.py"),
     "beside-old-versions": ({"bot.py": SDK, "bot_old.py": SDK}, "python bot.py"),
@@ -47,7 +47,7 @@ PLAIN = {
     "with-a-report": ({"o/bot.py": PY, "o/w.json": "", "report.docx": ""}, "python bot.py"),
     "notepad": ({"bot.py.txt": PY}, "python bot.py"),
     "no-start": ({"bot.py": "", "cards.py": ""}, "python bot.py"),
-    "above-examples": ({"bot.py": PY, "a.py": ""} | under("x/y", STATED), "python bot.py"),
+    "above-examples": ({"bot.py": PY, "a.py": ""} | under("x/y", WITH_MANIFEST), "python bot.py"),
     "node": ({"index.js": "process.stdin", "node_modules/a/main.js": "stdin"}, "node index.js"),
     "c": (
         {"owl.c": C, "a.c": "", "old/x.c": C, "inc/a.h": ""},
@@ -83,10 +83,16 @@ PLAIN = {
         {"a.sln": "", "Owl/Owl.csproj": PROJECT, "Owl/Program.cs": ""},
         "dotnet build Owl.csproj -c Release -o out && dotnet out/Owl.dll",
     ),
-    "manifest-one-down": (under("owl", STATED) | {"README.md": "", "a.pdf": ""}, "python go.py"),
+    "manifest-one-down": (
+        under("owl", WITH_MANIFEST) | {"README.md": "", "a.pdf": ""},
+        "python go.py",
+    ),
     "manifest-txt": ({"bot.yaml.txt": "run: python a.py", "a.py": "", "b.py": PY}, "python a.py"),
-    "zip-in-zip": ({"owl.zip": zipped(under("owl", STATED)), "a.pdf": ""}, "python go.py"),
-    "tar-in-zip": ({"owl.tar.gz": tarred(STATED), "notes.py": "", "a.py": ""}, "python go.py"),
+    "zip-in-zip": ({"owl.zip": zipped(under("owl", WITH_MANIFEST)), "a.pdf": ""}, "python go.py"),
+    "tar-in-zip": (
+        {"owl.tar.gz": tarred(WITH_MANIFEST), "notes.py": "", "a.py": ""},
+        "python go.py",
+    ),
     "no-run-bit": ({"go": SCRIPT, "weights.bin": ""}, "./go"),
     "letter-case": ({"bot.yaml": "run: python bot.py", "Bot.py": ""}, "python Bot.py"),
     "both-spellings": (
@@ -97,19 +103,28 @@ PLAIN = {
 }
 
 
-@pytest.mark.parametrize("name", PLAIN)
-def test_the_way_to_run_it_is_found_where_it_is_plain(name, read):
-    members, commands = PLAIN[name]
+@pytest.mark.parametrize("name", UNAMBIGUOUS)
+def test_the_commands_of_an_unambiguous_entry_are_detected(name, read):
+    members, commands = UNAMBIGUOUS[name]
     assert read(members)[0] == commands
 
 
-UNCLEAR = {
+AMBIGUOUS = {
     "two-mains": ({"a.py": PY, "b.py": SDK}, "a.py and b.py could each be the bot"),
     "two-languages": ({"bot.py": PY, "bot.c": f"{C} // stdin"}, "bot.py and bot.c could each"),
-    "a-class": (under("ann", STATED) | under("bo", STATED), "ann and bo.*arena import"),
-    "a-class-of-zips": ({"a.zip": zipped(STATED), "b.zip": zipped(STATED)}, "arena import"),
+    "a-class": (
+        under("ann", WITH_MANIFEST) | under("bo", WITH_MANIFEST),
+        "ann and bo.*arena import",
+    ),
+    "a-class-of-zips": (
+        {"a.zip": zipped(WITH_MANIFEST), "b.zip": zipped(WITH_MANIFEST)},
+        "arena import",
+    ),
     "a-class-of-scripts": ({"ann/bot.py": PY, "bo/bot.py": PY}, "several bots.*arena import"),
-    "beside-the-starter": (under("starter", STATED) | {"mine/bot.py": PY}, "mine and starter"),
+    "beside-the-starter": (
+        under("starter", WITH_MANIFEST) | {"mine/bot.py": PY},
+        "mine and starter",
+    ),
     "notebook": ({"bot.ipynb": "{}", "a.pdf": ""}, "bot.ipynb is a notebook"),
     "rar": ({"bot.rar": "Rar!"}, "Make a zip"),
     "dll": ({"bot.dll": "MZ"}, "is for Windows"),
@@ -118,21 +133,21 @@ UNCLEAR = {
     "clutter": ({".DS_Store": ""}, "holds no file"),
     "workspace": ({"Cargo.toml": "[workspace]", "a.rs": ""}, "Cargo.toml names no program"),
     "nested": (
-        {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped(STATED)})})})},
+        {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped(WITH_MANIFEST)})})})},
         "limit of 3",
     ),
 }
 
 
-@pytest.mark.parametrize("name", UNCLEAR)
-def test_otherwise_the_cause_or_the_candidates_are_named(name, read):
-    members, said = UNCLEAR[name]
-    with pytest.raises(BrokenEntry, match=said):
+@pytest.mark.parametrize("name", AMBIGUOUS)
+def test_an_ambiguous_or_unusable_entry_is_refused_with_the_cause_or_the_candidates(name, read):
+    members, message = AMBIGUOUS[name]
+    with pytest.raises(BrokenEntry, match=message):
         read(members)
 
 
 @pytest.mark.posix
-def test_a_program_for_windows_is_none_elsewhere(read):
+def test_a_program_for_windows_is_refused_on_other_systems(read):
     with pytest.raises(BrokenEntry, match="is for Windows"):
         read({"bot.exe": "MZ"})
 
@@ -165,7 +180,7 @@ def test_a_local_build_is_left_out_unless_the_bot_may_need_it(build, stale, stat
     ("members", "rival"),
     [
         ({"bot.py": PY, "final.py": PY}, "final.py"),
-        (STATED | under("mine", STATED), "mine/bot.yaml"),
+        (WITH_MANIFEST | under("mine", WITH_MANIFEST), "mine/bot.yaml"),
     ],
 )
 def test_another_bot_in_the_entry_is_named(members, rival, tmp_path):

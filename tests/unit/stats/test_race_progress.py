@@ -1,4 +1,4 @@
-"""A race's games are a gauntlet's, less those that are sat out."""
+"""A race's games are a gauntlet's, minus those that a candidate does not play."""
 
 from collections import defaultdict
 
@@ -13,10 +13,10 @@ from arena.store.run_database import RunStore, create
 from arena.store.text_limits import FORFEIT_LOGS
 
 
-def race(heats):
+def race_plan(state):
     plan = plan_of(4, 96, "gauntlet")
     bots = tuple(replace(bot, run=("bot",)) for bot in plan.bots)
-    return replace(plan, bots=bots).with_last_stage(called_off=tuple(heats.called_off(4, 24)))
+    return replace(plan, bots=bots).with_last_stage(called_off=tuple(state.called_off(4, 24)))
 
 
 def fixtures(plan):
@@ -24,7 +24,7 @@ def fixtures(plan):
 
 
 @pytest.mark.parametrize(
-    ("heats", "played"),
+    ("state", "played"),
     [
         (RaceState(), ["xxxx", "xxxx", "xxxx", "xxxx"]),
         (RaceState(("risk",), {2: 6}), ["....", "xxxx", "x...", "xxxx"]),
@@ -32,8 +32,8 @@ def fixtures(plan):
         (RaceState((), {0: 6, 2: 6, 3: 18}, 18, 1), ["x..x", "xxxx", "x...", "xxx."]),
     ],
 )
-def test_who_plays_in_which_round(heats, played):
-    plan, blocks = race(heats), defaultdict(list)
+def test_each_candidate_is_scheduled_only_in_the_rounds_that_the_race_state_gives_it(state, played):
+    plan, blocks = race_plan(state), defaultdict(list)
     for fixture in fixtures(plan):
         blocks[min(fixture.bots)].append(fixture.block)
     for bot, rounds in enumerate(played):
@@ -42,8 +42,8 @@ def test_who_plays_in_which_round(heats, played):
     assert plan.games == len(fixtures(plan)) == sum(map(plan.has_game, range(1, 999)))
 
 
-def test_games_that_were_played_ahead_go_when_a_candidate_drops_out_and_stay_away(tmp_path):
-    before, after = race(RaceState()), race(RaceState((), {1: 6}))
+def test_games_played_ahead_are_deleted_when_a_candidate_drops_out_and_not_stored_again(tmp_path):
+    before, after = race_plan(RaceState()), race_plan(RaceState((), {1: 6}))
     games = [
         FinishedGame(f.id, f.block, 0, b"", (Log(f.id, min(f.bots), "hi", False),))
         for f in fixtures(before)
@@ -60,7 +60,7 @@ def test_games_that_were_played_ahead_go_when_a_candidate_drops_out_and_stay_awa
 
 
 def test_the_logs_of_games_that_are_gone_leave_room_for_others(tmp_path):
-    before, after = race(RaceState()), race(RaceState((), {0: 6, 1: 6}))
+    before, after = race_plan(RaceState()), race_plan(RaceState((), {0: 6, 1: 6}))
     games = [
         FinishedGame(f.id, f.block, 1, b"", (Log(f.id, 4, "oops", True),)) for f in fixtures(before)
     ]

@@ -13,7 +13,7 @@ from arena import api
 from arena.config import lineup
 from arena.config.api_arguments import check_arguments
 
-NEEDED = {
+REQUIRED_ARGUMENTS = {
     api.run: {"config": {"bots": ["duck"]}},
     api.compare: {"new": "duck", "old": "moon"},
     api.race: {"bots": ["duck", "moon"]},
@@ -38,22 +38,26 @@ def echo(
 
 
 def test_every_function_of_the_api_is_tried_here():
-    assert {getattr(api, name) for name in api.__all__ if name.islower()} == set(NEEDED)
+    assert {getattr(api, name) for name in api.__all__ if name.islower()} == set(REQUIRED_ARGUMENTS)
 
 
 @pytest.mark.parametrize(
     ("function", "name"),
-    [(function, name) for function in NEEDED for name in inspect.signature(function).parameters],
+    [
+        (function, name)
+        for function in REQUIRED_ARGUMENTS
+        for name in inspect.signature(function).parameters
+    ],
 )
 def test_every_argument_is_checked_before_anything_is_written(function, name, home):
     for wrong in (object(), b"abc", print, 1j, api.Progress):
         with pytest.raises(api.InputError, match=rf"^{name} takes .*, not .*\(\w+\)\.$"):
-            function(**NEEDED[function] | {name: wrong})
+            function(**REQUIRED_ARGUMENTS[function] | {name: wrong})
     assert list(home.iterdir()) == []
 
 
 @pytest.mark.parametrize(
-    ("given", "said"),
+    ("given", "message"),
     [
         ({"workers": "2"}, "workers takes a whole number or None, not '2' (str)."),
         ({"workers": True}, "not True (bool)"),
@@ -75,13 +79,13 @@ def test_every_argument_is_checked_before_anything_is_written(function, name, ho
         ({"old_options": {"a": 2**70}}, "old_options['a']: `1180591620717411303424` does not fit"),
     ],
 )
-def test_a_refusal_says_what_is_taken_and_what_was_given(given, said, home):
-    with pytest.raises(api.InputError, match=re.escape(said)):
-        api.compare(**NEEDED[api.compare] | given)
+def test_a_refusal_says_what_is_taken_and_what_was_given(given, message, home):
+    with pytest.raises(api.InputError, match=re.escape(message)):
+        api.compare(**REQUIRED_ARGUMENTS[api.compare] | given)
 
 
 @pytest.mark.parametrize(
-    ("name", "given", "taken"),
+    ("name", "given", "expected"),
     [
         ("games", np.int64(3), 3),
         ("games", 1e3, 1000),
@@ -99,11 +103,11 @@ def test_a_refusal_says_what_is_taken_and_what_was_given(given, said, home):
         ("tries", {"a": "1..3"}, {"a": "1..3"}),
     ],
 )
-def test_what_is_as_good_arrives_as_pythons_own(name, given, taken):
-    assert repr(echo(**{name: given})[name]) == repr(taken)
+def test_compatible_values_are_converted_to_built_in_types(name, given, expected):
+    assert repr(echo(**{name: given})[name]) == repr(expected)
 
 
-def test_a_vast_range_is_not_walked():
+def test_a_huge_range_is_refused_without_iterating():
     with pytest.raises(api.InputError, match=r"tries\['a'\]: passes the limit"):
         echo(tries={"a": range(10**15)})
 
@@ -115,5 +119,5 @@ def test_progress_needs_only_the_methods():
 
 def test_options_reach_a_bot_as_json_would_have_them():
     given = {"a": (np.int8(1), 1e-7, 1e22, "1", "", None), "b": {2: np.False_}}
-    taken = {"a": [1, 1e-7, 1e22, "1", "", None], "b": {"2": False}}
-    assert repr(lineup.resolve_bot("duck", given).options) == repr(taken)
+    expected = {"a": [1, 1e-7, 1e22, "1", "", None], "b": {"2": False}}
+    assert repr(lineup.resolve_bot("duck", given).options) == repr(expected)

@@ -13,7 +13,7 @@ from arena.entries.entry import Entry
 from arena.store.competition_database import CompetitionDatabase, Upload
 
 CUP = Path("cup")
-PLUS, SHARP, ANN, CHIEF = 1, 2, 3, 4
+PLUS, SHARP, ANN, ORGANISER = 1, 2, 3, 4
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def db(home):
         yield opened
 
 
-def passed(db, person):
+def add_passed_upload(db, person):
     number = db.next_id(Upload)
     upload = Upload(number, person, number, times.now().isoformat(), str(number), (), 1, 0)
     source = write(db.upload_folder(upload) / "bot.py", good(number))
@@ -35,8 +35,8 @@ def passed(db, person):
     return db.packed_path(upload).read_bytes()
 
 
-def shelved(db):
-    """By name, each entry's file."""
+def sync_entries(db):
+    """Sync the uploads into the entries, and return each entry's file by name."""
     with entry_store.open_entry_store(CUP) as store:
         sync_uploads.sync(db, store)
     return {
@@ -44,7 +44,7 @@ def shelved(db):
     }
 
 
-def imported(mark):
+def import_version(mark):
     write("class/Ann/bot.py", good(mark))
     return [
         row.outcome
@@ -53,49 +53,49 @@ def imported(mark):
 
 
 def test_only_the_latest_of_several_is_filed(db):
-    _, latest = passed(db, ANN), passed(db, ANN)
-    assert shelved(db)["Ann"].read_bytes() == latest
+    _, latest = add_passed_upload(db, ANN), add_passed_upload(db, ANN)
+    assert sync_entries(db)["Ann"].read_bytes() == latest
     assert [each.state for each in db.uploads()] == ["overtaken", "filed"]
 
 
 def test_a_withdrawn_entrys_file_name_goes_to_nobody_else(db):
-    passed(db, PLUS)
-    first = shelved(db)["C++"]
-    organiser_actions.withdraw(db, db.person(CHIEF), PLUS)
-    passed(db, SHARP)
-    now = shelved(db)
+    add_passed_upload(db, PLUS)
+    first = sync_entries(db)["C++"]
+    organiser_actions.withdraw(db, db.person(ORGANISER), PLUS)
+    add_passed_upload(db, SHARP)
+    now = sync_entries(db)
     assert list(now) == ["C#"] and now["C#"] != first
 
 
 def withdrawn_and_restored(db, meanwhile=lambda: None):
-    organiser_actions.withdraw(db, db.person(CHIEF), ANN)
-    assert shelved(db) == {}
-    organiser_actions.readmit(db, db.person(CHIEF), ANN)
+    organiser_actions.withdraw(db, db.person(ORGANISER), ANN)
+    assert sync_entries(db) == {}
+    organiser_actions.readmit(db, db.person(ORGANISER), ANN)
     meanwhile()
-    return shelved(db)["Ann"]
+    return sync_entries(db)["Ann"]
 
 
 def test_a_withdrawn_upload_returns_whether_or_not_it_had_been_filed(db):
     for _ in range(2):
-        latest = passed(db, ANN)
+        latest = add_passed_upload(db, ANN)
         assert withdrawn_and_restored(db).read_bytes() == latest
         assert withdrawn_and_restored(db).read_bytes() == latest
     assert [each.state for each in db.uploads()] == ["overtaken", "filed"]
 
 
 def test_a_withdrawn_import_returns_and_a_later_import_replaces_it(db):
-    imported("first")
-    first = shelved(db)["Ann"].read_bytes()
+    import_version("first")
+    first = sync_entries(db)["Ann"].read_bytes()
     assert withdrawn_and_restored(db).read_bytes() == first
-    assert imported("second") == ["replaced"]
+    assert import_version("second") == ["replaced"]
 
 
-def test_an_entry_that_the_organiser_has_mended_returns_as_mended(db):
-    passed(db, ANN)
-    shelved(db)["Ann"].unlink()
-    write("cup/entries/Ann/bot.py", good("mended"))
-    shelved(db)
-    assert (withdrawn_and_restored(db) / "bot.py").read_text() == good("mended")
+def test_an_entry_that_the_organiser_has_edited_is_restored_with_the_edit(db):
+    add_passed_upload(db, ANN)
+    sync_entries(db)["Ann"].unlink()
+    write("cup/entries/Ann/bot.py", good("fixed"))
+    sync_entries(db)
+    assert (withdrawn_and_restored(db) / "bot.py").read_text() == good("fixed")
 
 
 def test_a_restored_entry_overwrites_no_file_that_has_taken_its_place(db):
@@ -108,39 +108,39 @@ def test_a_restored_entry_overwrites_no_file_that_has_taken_its_place(db):
 @pytest.mark.parametrize("imported_first", [False, True])
 def test_an_import_undoes_no_upload_and_no_withdrawal(db, imported_first):
     if imported_first:
-        imported("first")
-    uploaded = passed(db, ANN)
-    shelved(db)
-    assert imported("second") == ["unchanged"]
-    assert shelved(db)["Ann"].read_bytes() == uploaded
-    organiser_actions.withdraw(db, db.person(CHIEF), ANN)
-    shelved(db)
-    assert imported("third") == ["unchanged"]
+        import_version("first")
+    uploaded = add_passed_upload(db, ANN)
+    sync_entries(db)
+    assert import_version("second") == ["unchanged"]
+    assert sync_entries(db)["Ann"].read_bytes() == uploaded
+    organiser_actions.withdraw(db, db.person(ORGANISER), ANN)
+    sync_entries(db)
+    assert import_version("third") == ["unchanged"]
     write("cup/entries/Ann.py", good("dropped in"))
-    assert shelved(db) == {}
+    assert sync_entries(db) == {}
 
 
-def test_an_upload_that_the_organiser_removes_by_hand_says_so_and_stays_out(db):
-    passed(db, ANN)
-    shelved(db)["Ann"].unlink()
-    assert shelved(db) == {} and db.upload(1).state == "overtaken"
+def test_an_upload_that_the_organiser_removes_by_hand_is_logged_and_stays_out(db):
+    add_passed_upload(db, ANN)
+    sync_entries(db)["Ann"].unlink()
+    assert sync_entries(db) == {} and db.upload(1).state == "overtaken"
     assert "replaced or removed" in db.events()[0].what
 
 
-def test_an_upload_of_the_very_files_that_were_imported_stands_too(db):
-    imported(1)
-    uploaded = passed(db, ANN)
+def test_an_upload_identical_to_the_import_is_not_replaced_by_a_later_import(db):
+    import_version(1)
+    uploaded = add_passed_upload(db, ANN)
     assert (CUP / "entries/Ann.zip").read_bytes() == uploaded
-    shelved(db)
-    assert imported("other") == ["unchanged"]
+    sync_entries(db)
+    assert import_version("other") == ["unchanged"]
 
 
-def test_a_deleted_upload_holds_nobody_up(db):
-    passed(db, ANN)
-    shelved(db)
-    passed(db, PLUS)
-    passed(db, SHARP)
+def test_a_deleted_upload_does_not_block_the_others(db):
+    add_passed_upload(db, ANN)
+    sync_entries(db)
+    add_passed_upload(db, PLUS)
+    add_passed_upload(db, SHARP)
     for number in (1, 2):
         db.packed_path(db.upload(number)).unlink()
-    assert sorted(shelved(db)) == ["Ann", "C#"]
+    assert sorted(sync_entries(db)) == ["Ann", "C#"]
     assert [each.state for each in db.uploads()] == ["filed", "waiting", "filed"]

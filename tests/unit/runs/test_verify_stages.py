@@ -47,7 +47,7 @@ def test_chosen_opponents_and_games_that_were_wrongly_called_off_are_found(plan)
     assert "games 1 to 4 are called off" in problems(plan, called_off=((1, 5, 1),))
 
 
-def test_a_first_seed_that_arena_did_not_draw_is_remarked_on(plan):
+def test_a_first_seed_that_arena_did_not_draw_is_noted(plan):
     def remarks(seed_drawn):
         first = replace(plan.stages[0], seed_drawn=seed_drawn)
         return "".join(verify_stages.remarks(replace(plan, stages=(first, *plan.stages[1:]))))

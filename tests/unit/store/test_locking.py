@@ -7,11 +7,11 @@ import pytest
 from arena.store import locking
 
 # Both read as the start of a path on a server, and lead to this machine's own disk.
-AS_ON_A_SERVER = "\\\\?\\" if sys.platform == "win32" else "/"
+UNC_LIKE_PREFIX = "\\\\?\\" if sys.platform == "win32" else "/"
 
 
-@pytest.mark.parametrize("start", ["", AS_ON_A_SERVER])
-def test_a_database_opens_wherever_it_lies(start, home):
+@pytest.mark.parametrize("start", ["", UNC_LIKE_PREFIX])
+def test_a_database_opens_at_a_path_with_special_characters(start, home):
     (file := Path(f"{start}{home / 'Zoë #1 100%41.sqlite'}")).touch()
     with closing(locking.connect(file, write=True)) as database:
         database.execute("CREATE TABLE games (id)")

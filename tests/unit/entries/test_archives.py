@@ -21,8 +21,8 @@ def fields(values):
 
 
 def contents_of(data):
-    with ExitStack() as held:
-        members = archives.list_members(io.BytesIO(data + bytes(1024)), "b.tar", held)
+    with ExitStack() as stack:
+        members = archives.list_members(io.BytesIO(data + bytes(1024)), "b.tar", stack)
         return {member.path: member.head() for member in members}
 
 

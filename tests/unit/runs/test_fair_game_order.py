@@ -20,12 +20,12 @@ def season(request):
     first = plan_of(12, format=request.param)
     stored = all_played(first)
     plan = hashed(updated(updated(first, ["slow"]), ["quick"], stored=stored))
-    pace = BotSpeeds()
-    pace.record(next(bot.hash for bot in plan.bots if bot.name == "slow"), 100)
-    return plan, stored, list(pace.jobs(plan, stored))
+    speeds = BotSpeeds()
+    speeds.record(next(bot.hash for bot in plan.bots if bot.name == "slow"), 100)
+    return plan, stored, list(speeds.jobs(plan, stored))
 
 
-def test_the_turns_hold_every_job_once(season):
+def test_the_order_contains_every_job_once(season):
     plan, stored, jobs = season
     assert sorted(jobs) == sorted(schedule.jobs(plan, stored))
 
@@ -43,6 +43,6 @@ def test_a_newcomer_does_not_wait_for_what_is_left_of_earlier_stages():
     assert "new" in names(plan, next(BotSpeeds().jobs(plan, nothing)))
 
 
-def test_only_a_far_slower_game_is_a_surprise_and_only_once():
-    pace = BotSpeeds()
-    assert [pace.record("a", seconds) for seconds in (0.01, 1, 60, 1, 60)] == [0, 0, 1, 0, 0]
+def test_only_a_far_slower_game_is_flagged_and_only_once():
+    speeds = BotSpeeds()
+    assert [speeds.record("a", seconds) for seconds in (0.01, 1, 60, 1, 60)] == [0, 0, 1, 0, 0]

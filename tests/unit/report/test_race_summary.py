@@ -20,7 +20,7 @@ def game_of(fixture, place):
     ("later_place", "ending"),
     [(1, "so it is better."), (3, "the race found."), (4, "the race found.")],
 )
-def test_the_gain_never_denies_the_lead_that_the_race_has_shown(later_place, ending):
+def test_the_gain_never_contradicts_the_lead_that_the_race_has_shown(later_place, ending):
     plan = plan_of(2, 960, "gauntlet")
     kind = RaceKind(Criterion("score", 0.15), tried=())
     analysis = kind.analyse(plan, [])
@@ -28,6 +28,6 @@ def test_the_gain_never_denies_the_lead_that_the_race_has_shown(later_place, end
         second = later_place if analysis.tracker.state.ended else 1
         for fixture in block:
             analysis.tracker.add(game_of(fixture, second if 1 in fixture.bots else 3))
-    said = kind.verdict(analysis).summary
-    assert said.startswith("b01 is the best of 2 candidates")
-    assert said.endswith(ending)
+    summary = kind.verdict(analysis).summary
+    assert summary.startswith("b01 is the best of 2 candidates")
+    assert summary.endswith(ending)

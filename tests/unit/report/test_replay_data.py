@@ -17,7 +17,7 @@ class OtherPass(StandIn):
         return [NUMBERS[card] for card in view["hand"][:3]], ""
 
 
-class Stillborn(StandIn):
+class EarlyCrash(StandIn):
     def start(self, message):
         raise Forfeit.from_cause("exited", code=1)
 
@@ -27,8 +27,8 @@ class LateCrash(StandIn):
         raise Forfeit.from_cause("exited", code=1)
 
 
-def pair(**players):
-    """A game with these players by seat, and its twin of stand-ins. Seat 2 is compared."""
+def paired_games(**players):
+    """Return a game with these players by seat, and one of stand-ins. Seat 2 is compared."""
     seated = [players.get(name, StandIn)() for name in "abcd"]
     one, other = (
         PackedGame(number, tuple("abcd"), (0,) * 4, game_of(each, RULES))
@@ -43,13 +43,13 @@ def pair(**players):
         ({}, 1, None),
         ({"a": OtherPass}, 1, Divergence(0, PASSING, 1)),
         ({"a": OtherPass, "c": OtherPass}, 2, Divergence(2, PASSING, 1)),
-        ({"a": OtherPass, "c": Stillborn}, 1, Divergence(2, BEFORE_GAME, 0)),
-        ({"c": Stillborn}, 2, None),
+        ({"a": OtherPass, "c": EarlyCrash}, 1, Divergence(2, BEFORE_GAME, 0)),
+        ({"c": EarlyCrash}, 2, None),
         ({"c": LateCrash}, 2, Divergence(2, AFTER_GAME, 54)),
     ],
 )
 def test_the_first_decision_that_differs_is_the_same_from_both_sides(players, deal, expected):
-    game, twin = pair(**players)
+    game, twin = paired_games(**players)
     sides = (game, twin), (twin.game, PairedGame(game, twin.seat))
     for own, other in sides:
         assert find_divergence(own, other, deal, RULES) == expected

@@ -14,13 +14,13 @@ from arena.host import private_files
 pytestmark = pytest.mark.usefixtures("home")
 
 
-def refusal(source):
+def error_message(source):
     with pytest.raises(InputError) as caught:
         load(source)
     return str(caught.value)
 
 
-def test_a_dict_says_what_its_file_says():
+def test_a_dict_loads_to_the_same_config_as_the_equivalent_file():
     write("bots/owl.py", "")
     text = """
     bots: [duck, {path: bots/owl.py, options: {a: 0.5, b: [1, 2], c: '7', d: null, e: true}}]
@@ -44,8 +44,8 @@ def test_a_dict_says_what_its_file_says():
             "workers": None,
         }
     )
-    filed = load(write("tournament.yaml", text))
-    assert config == replace(filed, execution=replace(filed.execution, file=None))
+    from_file = load(write("tournament.yaml", text))
+    assert config == replace(from_file, execution=replace(from_file.execution, file=None))
 
 
 @pytest.mark.parametrize("day", [date(2027, 3, 1), np.datetime64("2027-03-01T23:59:59", "ns")])
@@ -54,12 +54,16 @@ def test_a_day_ends_at_its_last_second(day):
     assert deadline == datetime(2027, 3, 1, 23, 59, 59).astimezone()
 
 
-def test_problems_are_a_files_with_places_for_lines():
-    said = refusal({"bots": ["duk"], "game": 3, "rules": {"target": 2.5}}).splitlines()
-    filed = refusal(write("c.yaml", "bots: [duk]\ngame: 3\nrules: {target: 2.5}")).splitlines()
-    places = ["config['bots'][0]", "config['game']", "config['rules']['target']"]
-    assert said == [re.sub(r"c\.yaml:\d", p, line) for p, line in zip(places, filed, strict=True)]
-    assert "(config['bots'][0]) and" in refusal({"bots": ["duck", "duck"]})
+def test_a_dict_gets_a_files_errors_with_key_paths_instead_of_line_numbers():
+    from_dict = error_message({"bots": ["duk"], "game": 3, "rules": {"target": 2.5}}).splitlines()
+    from_file = error_message(
+        write("c.yaml", "bots: [duk]\ngame: 3\nrules: {target: 2.5}")
+    ).splitlines()
+    locations = ["config['bots'][0]", "config['game']", "config['rules']['target']"]
+    assert from_dict == [
+        re.sub(r"c\.yaml:\d", p, line) for p, line in zip(locations, from_file, strict=True)
+    ]
+    assert "(config['bots'][0]) and" in error_message({"bots": ["duck", "duck"]})
 
 
 def test_a_dict_has_a_files_limits():
@@ -67,9 +71,9 @@ def test_a_dict_has_a_files_limits():
     loop.append(loop)
     for _ in range(20):
         wide = [wide] * 10
-    assert "limit of 32 levels" in refusal({"bots": loop})
+    assert "limit of 32 levels" in error_message({"bots": loop})
     for large in (wide, range(10**15), "x" * 600_000):
-        assert "limit of 20,000 values or 512 KB" in refusal({"bots": large})
+        assert "limit of 20,000 values or 512 KB" in error_message({"bots": large})
 
 
 @pytest.mark.parametrize(
@@ -77,8 +81,8 @@ def test_a_dict_has_a_files_limits():
     [{"duck"}, b"duck", print, float("nan"), "a\0", "\ud800", 10**5000, iter([])],
     ids=lambda value: type(value).__name__,
 )
-def test_what_no_file_could_hold(value):
-    assert refusal({"bots": [value]}).startswith("config['bots'][0] takes ")
+def test_a_value_that_yaml_cannot_hold_is_refused(value):
+    assert error_message({"bots": [value]}).startswith("config['bots'][0] takes ")
 
 
 def test_the_working_folder_is_hidden_as_a_configs_is(home):

@@ -31,8 +31,8 @@ def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(ho
     before = first.path.read_bytes()
     assert hand_in("a/Night Owl").backups == []
     write("a/Night Owl/more.py", "")
-    (kept,) = hand_in("a/Night Owl").backups
-    assert kept.read_bytes() == before != first.path.read_bytes()
+    (backup,) = hand_in("a/Night Owl").backups
+    assert backup.read_bytes() == before != first.path.read_bytes()
     with pytest.raises(InputError, match=r"taken by Team 7.*--take-over"):
         hand_in("b/night owl")
     with (
@@ -46,7 +46,7 @@ def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(ho
     assert len(os.listdir("cup/replaced")) == 2
 
 
-def test_a_name_is_kept_whatever_the_form_and_never_leaves_the_folder(home):
+def test_an_entry_keeps_its_name_in_any_form_and_is_stored_inside_the_folder(home):
     create.create_competition(Path("cup"))
     hand_in(zoo.save(zoo.python(), home, "example"))
     hand_in("example.py", name="../../x: #1", author="Zoë")
@@ -58,7 +58,7 @@ def test_a_name_is_kept_whatever_the_form_and_never_leaves_the_folder(home):
         hand_in("example.py", name="duck")
 
 
-def test_an_author_can_be_given_later_and_is_one_person_however_the_letters_are_composed(home):
+def test_an_author_can_be_added_later_and_is_compared_after_unicode_normalisation(home):
     create.create_competition(Path("cup"))
     bot = zoo.save(zoo.python(), home)
     hand_in(bot, name="Zoë")

@@ -32,8 +32,8 @@ FORMS = {
 }
 
 
-def read(text, tmp_path):
-    """Packing it under another name writes the commands anew, which must not change them."""
+def read_manifest(text, tmp_path):
+    """Return the manifest, and check that packing under another name keeps its commands."""
     source = zoo.save(FILES | {"bot.yaml": text}, tmp_path)
     manifest = packing.pack(lineup.resolve_bot(source), tmp_path / "b.zip", (), name="owl")
     again = manifests.identify(tmp_path / "b.zip")
@@ -45,7 +45,7 @@ def read(text, tmp_path):
 @pytest.mark.parametrize("command", WINDOWS)
 def test_a_path_with_backslashes_is_stored_with_slashes(command, form, tmp_path):
     key, other = ("build", "run") if command.startswith("gcc") else ("run", "build")
-    manifest = read(f"{other}: make\n{key}: {FORMS[form](command.split())}", tmp_path)
+    manifest = read_manifest(f"{other}: make\n{key}: {FORMS[form](command.split())}", tmp_path)
     assert getattr(manifest, key) == tuple(command.replace("\\", "/").split())
 
 
@@ -65,7 +65,7 @@ def test_a_path_with_backslashes_is_stored_with_slashes(command, form, tmp_path)
     ],
 )
 def test_an_escape_means_what_it_does_to_a_shell(command, tmp_path):
-    assert read(f"run: {command}", tmp_path).run == tuple(shlex.split(command))
+    assert read_manifest(f"run: {command}", tmp_path).run == tuple(shlex.split(command))
 
 
 @pytest.mark.parametrize(
@@ -97,9 +97,9 @@ def test_an_escape_means_what_it_does_to_a_shell(command, tmp_path):
     ],
     ids=ascii,
 )
-def test_what_a_command_means(text, words, tmp_path):
-    assert read(text, tmp_path).run == tuple(words)
+def test_a_command_is_parsed_into_the_intended_words(text, words, tmp_path):
+    assert read_manifest(text, tmp_path).run == tuple(words)
 
 
 def test_a_pattern_after_a_builds_output_flag_stays(tmp_path):
-    assert read("run: make\nbuild: grep -o 'v\\d+' a.c", tmp_path).build[2] == r"v\d+"
+    assert read_manifest("run: make\nbuild: grep -o 'v\\d+' a.c", tmp_path).build[2] == r"v\d+"

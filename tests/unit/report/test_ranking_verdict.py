@@ -16,8 +16,8 @@ from arena.stats.outcomes import Outcomes
 def simulated(plan, skills, seed, games=None):
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))[:games]
     ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
-    merit = np.array(skills)[bots] + np.random.default_rng(seed).standard_normal(bots.shape)
-    places = 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2)
+    performance = np.array(skills)[bots] + np.random.default_rng(seed).standard_normal(bots.shape)
+    places = 1.0 + (performance[:, :, None] < performance[:, None, :]).sum(axis=2)
     points = (4 * places - 3.5).astype(int)
     outcomes = Outcomes(
         ids, blocks, ids * 0 + 1, bots * 0, bots, points, places, points, bots < 0, points
@@ -27,49 +27,59 @@ def simulated(plan, skills, seed, games=None):
     )
 
 
-def advised(summary):
-    found = re.search(r"at least ([\d,]+) games each", summary)
-    return found and int(found[1].replace(",", ""))
+def advised_games(summary):
+    match = re.search(r"at least ([\d,]+) games each", summary)
+    return match and int(match[1].replace(",", ""))
 
 
 def test_a_final_is_always_longer_than_the_run_that_failed_and_a_long_one_is_called_so():
     plan, lengths = plan_of(8, 24), []
     for seed in range(50):
-        said = ranking_verdict.summary(simulated(plan, [seed / 30, 0.4, 0.3, 0, 0, 0, 0, 0], seed))
-        if "not significant" in said and "million" not in said:
-            lengths.append(advised(said))
-            assert ("call them level" in said) == (lengths[-1] > 480)
+        summary = ranking_verdict.summary(
+            simulated(plan, [seed / 30, 0.4, 0.3, 0, 0, 0, 0, 0], seed)
+        )
+        if "not significant" in summary and "million" not in summary:
+            lengths.append(advised_games(summary))
+            assert ("call them level" in summary) == (lengths[-1] > 480)
         else:
-            assert advised(said) is None
-        assert "small" not in said
+            assert advised_games(summary) is None
+        assert "small" not in summary
     assert min(lengths) == 48
     assert max(lengths) > 2000
 
 
 def test_a_final_of_the_advised_length_usually_settles_a_lead_that_is_real():
     skills, settled = [0.5, 0, -3, -3], []
-    said = [ranking_verdict.summary(simulated(plan_of(4, 24), skills, seed)) for seed in range(30)]
-    final = plan_of(4, int(np.median([advised(each) for each in said if advised(each)])))
+    summary = [
+        ranking_verdict.summary(simulated(plan_of(4, 24), skills, seed)) for seed in range(30)
+    ]
+    final = plan_of(
+        4, int(np.median([advised_games(each) for each in summary if advised_games(each)]))
+    )
     for seed in range(100, 140):
         settled.append("is significant" in ranking_verdict.summary(simulated(final, skills, seed)))
     assert np.mean(settled) >= 0.7
 
 
 def test_an_unfinished_run_is_not_sent_to_a_final():
-    said = ranking_verdict.summary(simulated(plan_of(4, 240), [0, 0, 0, 0], 1, games=48))
-    assert ("leads so far" in said, "final" in said) == (True, False)
+    summary = ranking_verdict.summary(simulated(plan_of(4, 240), [0, 0, 0, 0], 1, games=48))
+    assert ("leads so far" in summary, "final" in summary) == (True, False)
 
 
 @pytest.mark.parametrize(("skills", "final"), [([3, 3, 0, -9], False), ([3, 3, 0.1, 0], True)])
 def test_a_final_is_advised_only_between_bots_that_can_enter_one(skills, final):
     plan = plan_of(4, 48, house=2)
-    said = ranking_verdict.summary(simulated(plan, skills, 1))
-    assert "won among the entrants" in said
-    assert bool(re.search(r"If b0[23]'s lead over b0[23]", said)) == final == bool(advised(said))
+    summary = ranking_verdict.summary(simulated(plan, skills, 1))
+    assert "won among the entrants" in summary
+    assert (
+        bool(re.search(r"If b0[23]'s lead over b0[23]", summary))
+        == final
+        == bool(advised_games(summary))
+    )
 
 
-def with_baseline(plan, place):
-    bots = [structs.replace(bot, baseline=n == place) for n, bot in enumerate(plan.bots)]
+def with_baseline(plan, index):
+    bots = [structs.replace(bot, baseline=n == index) for n, bot in enumerate(plan.bots)]
     return structs.replace(plan, bots=tuple(bots))
 
 
@@ -86,7 +96,7 @@ def test_an_entrant_wins_though_a_house_bot_or_a_baseline_did_better(plan):
         assert list(cells[column]) == ["", "1", "2", "3"]
 
 
-def test_a_house_bot_that_could_be_as_good_takes_nothing_from_a_lead():
+def test_a_house_bot_that_could_be_as_good_does_not_weaken_a_lead():
     analysis = simulated(plan_of(4, 96, house=2), [0.9, 0.9, 1, -1], 2)
     assert ranking_verdict.summary(analysis).endswith("its lead over b03 is significant.")
     assert analysis.standings.loc[2, ["rank_low", "rank_high"]].tolist() == [1, 1]
@@ -95,7 +105,7 @@ def test_a_house_bot_that_could_be_as_good_takes_nothing_from_a_lead():
 @pytest.mark.parametrize(
     ("house", "opening"), [(3, "b03 is the only entrant, and has a score of"), (4, "Nobody has")]
 )
-def test_with_under_two_entrants_nobody_is_said_to_win(house, opening):
+def test_with_under_two_entrants_nobody_is_declared_the_winner(house, opening):
     analysis = simulated(plan_of(4, 24, house=house), [1, 0, 0, 0], 1)
     assert ranking_verdict.summary(analysis).startswith(opening)
 
@@ -106,10 +116,10 @@ def test_a_lead_that_only_looks_significant_is_given_with_its_interval():
         analysis = simulated(plan_of(12, 48), [1.2] + [0] * 11, seed)
         rows, ahead = analysis.standings, analysis.strength.significant_leads()
         apart = rows.index[rows["score_high"] < rows["score_low"].iloc[0]]
-        found = re.search(r"the lead is \S+ \((\S+) to", ranking_verdict.summary(analysis))
-        assert bool(found) == (not ahead[rows.index[0], apart].all())
-        assert not found or float(found[1]) <= 0
-        explained += bool(found)
+        match = re.search(r"the lead is \S+ \((\S+) to", ranking_verdict.summary(analysis))
+        assert bool(match) == (not ahead[rows.index[0], apart].all())
+        assert not match or float(match[1]) <= 0
+        explained += bool(match)
     assert explained
 
 

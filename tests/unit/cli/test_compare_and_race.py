@@ -7,7 +7,7 @@ from arena.cli import compare_and_race
 
 
 @pytest.mark.parametrize(
-    ("given", "out", "again"),
+    ("given", "out", "expected"),
     [
         ("a b", None, "a b --resume --out run"),
         ("a b --out run", "run", "a b --out run --resume"),
@@ -16,7 +16,7 @@ from arena.cli import compare_and_race
         ("-- a b", None, "--resume --out run -- a b"),
     ],
 )
-def test_the_command_that_resumes(given, out, again, monkeypatch):
+def test_the_resume_hint_repeats_the_command_with_resume_and_out(given, out, expected, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["arena", "compare", *given.split()])
     line = compare_and_race.format_resume_hint(Path("run"), out and Path(out), "--resume" in given)
-    assert line == f"To resume: arena compare {again}"
+    assert line == f"To resume: arena compare {expected}"

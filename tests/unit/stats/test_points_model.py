@@ -12,11 +12,11 @@ from arena.stats.outcomes import Outcomes, metric_range
 from arena.stats.strength import estimate
 
 
-def games_of(plan, leanings, deals=10):
-    """Each table's points are divided exactly by these."""
+def games_of(plan, point_shares, deals=10):
+    """Return games in which each table's points are split in proportion to `point_shares`."""
     fixtures = [game for block in schedule.blocks(plan) for game in block]
     bots, block = np.array([f.bots for f in fixtures]), np.array([f.block for f in fixtures])
-    weights, deals = np.array(leanings)[bots], np.resize(deals, len(bots))
+    weights, deals = np.array(point_shares)[bots], np.resize(deals, len(bots))
     totals = 26 * deals[:, None] * weights / weights.sum(axis=1, keepdims=True)
     games = replace(
         Outcomes.from_games([]), bots=bots, block=block, deals=deals, moons_shot=0 * bots
@@ -25,7 +25,7 @@ def games_of(plan, leanings, deals=10):
 
 
 @pytest.mark.parametrize(
-    ("rules", "ends"),
+    ("rules", "bounds"),
     [
         (Rules(), (26, 0)),
         (Rules(moon="subtract", jack_of_diamonds=-10, no_tricks=-5), (26, -36)),
@@ -34,8 +34,8 @@ def games_of(plan, leanings, deals=10):
         (Rules(no_tricks=50), (50, 0)),
     ],
 )
-def test_the_range_follows_the_house_rules(rules, ends):
-    assert metric_range("points", rules) == ends
+def test_the_range_follows_the_house_rules(rules, bounds):
+    assert metric_range("points", rules) == bounds
 
 
 @pytest.mark.parametrize("format", ["round_robin", "gauntlet"])

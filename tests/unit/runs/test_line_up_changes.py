@@ -19,17 +19,17 @@ def line_up(bots):
 def plan_for(bots):
     for name in "abc":
         write(f"{name}.py", f"# {name}")
-    frozen = [inspect_entry(entry, (), set()) for entry in line_up(bots).bots]
-    return replace(plan_of(4), bots=tuple(frozen))
+    versions = [inspect_entry(entry, (), set()) for entry in line_up(bots).bots]
+    return replace(plan_of(4), bots=tuple(versions))
 
 
-def said(plan, bots, updating=True):
-    found = line_up_changes.compare(plan, line_up(bots), (), updating=updating)
-    return "; ".join(found.sentences()).replace("the ", "")
+def describe_changes(plan, bots, updating=True):
+    changes = line_up_changes.compare(plan, line_up(bots), (), updating=updating)
+    return "; ".join(changes.sentences()).replace("the ", "")
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "words"),
+    ("before", "after", "expected"),
     [
         ("[a.py, b.py]", "[b.py, a.py]", ""),
         ("[a.py]", "[{path: a.py, author: Team 7}]", ""),
@@ -76,12 +76,12 @@ def said(plan, bots, updating=True):
         ("[{name: x, path: duck}]", "[{name: x, path: moon}]", "files of x have changed"),
     ],
 )
-def test_which_bot_is_which(before, after, words):
-    assert said(plan_for(before), after) == words
+def test_bots_are_matched_across_changes_of_name_author_files_and_options(before, after, expected):
+    assert describe_changes(plan_for(before), after) == expected
 
 
 @pytest.mark.parametrize(
-    ("after", "words"),
+    ("after", "expected"),
     [
         ("{path: a.py, author: Al}", "bot a is back"),
         ("{path: a.py, name: z}", "bot z is back; bot a is now called z"),
@@ -93,11 +93,11 @@ def test_which_bot_is_which(before, after, words):
         ("a.py, {path: a.py, name: z}", "bot z is new; bot a is back"),
     ],
 )
-def test_only_its_own_files_bring_a_removed_bot_back(after, words):
+def test_only_its_own_files_bring_a_removed_bot_back(after, expected):
     plan = plan_for("[{path: a.py, author: Al}, b.py]")
     plan = plan.with_last_stage(withdrawn=(0,))
     write("moved/a.py", "# a")
-    assert said(plan, f"[b.py, {after}]") == words
+    assert describe_changes(plan, f"[b.py, {after}]") == expected
 
 
 def test_a_bot_whose_bot_yaml_can_no_longer_be_read_keeps_its_name():
@@ -105,7 +105,7 @@ def test_a_bot_whose_bot_yaml_can_no_longer_be_read_keeps_its_name():
     write("bee/bot.yaml", "name: Busy Bee\nauthor: Bea\nrun: python main.py")
     plan = plan_for("[bee]")
     write("bee/bot.yaml", "name: [Busy Bee\nauthor: Bea\nrun: python main.py")
-    assert said(plan, "[bee]") == "files of Busy Bee have changed"
+    assert describe_changes(plan, "[bee]") == "files of Busy Bee have changed"
 
 
 def test_a_stranger_who_claims_a_bots_name_does_not_become_that_bot():
@@ -113,10 +113,11 @@ def test_a_stranger_who_claims_a_bots_name_does_not_become_that_bot():
     claimed = "['%s', {path: b.py, name: a%s}]"
     first_release = replace(plan, bots=(replace(plan.bots[0], hand_in=HandIn()),))
     assert (
-        said(first_release, claimed % ("a.p*", "")) == "bot a is new; bot a is now called a (a.py)"
+        describe_changes(first_release, claimed % ("a.p*", ""))
+        == "bot a is new; bot a is now called a (a.py)"
     )
     write("moved/a.py", "# better")
-    assert said(plan, claimed % ("moved/*", ", author: Zed")) == (
+    assert describe_changes(plan, claimed % ("moved/*", ", author: Zed")) == (
         "bot a is new; files of a (a.py) have changed; bot a is now called a (a.py)"
     )
 
@@ -124,7 +125,7 @@ def test_a_stranger_who_claims_a_bots_name_does_not_become_that_bot():
 def test_a_built_in_bot_of_an_earlier_arena_is_no_new_version():
     plan = plan_for("[duck, a.py]")
     older = replace(plan, bots=tuple(replace(bot, hash="earlier") for bot in plan.bots))
-    assert said(older, "[duck, a.py]") == "files of a have changed"
+    assert describe_changes(older, "[duck, a.py]") == "files of a have changed"
 
 
 def test_a_broken_entry_is_tried_again_if_it_changes_or_the_machine_was_at_fault():
@@ -135,8 +136,10 @@ def test_a_broken_entry_is_tried_again_if_it_changes_or_the_machine_was_at_fault
         bots=(a,),
         skipped=(b.as_skipped("its own"), c.as_skipped("no java", machine_fault=True)),
     )
-    assert said(plan, "[a.py, b.py, c.py]", updating=False) == ""
-    assert said(plan, "[a.py, b.py, c.py]") == "files of c have changed"
-    assert said(plan, "[a.py, {path: b.py, options: {x: 1}}]") == "files of b have changed"
-    Path("b.py").write_text("# mended")
-    assert said(plan, "[a.py, b.py]", updating=False) == "files of b have changed"
+    assert describe_changes(plan, "[a.py, b.py, c.py]", updating=False) == ""
+    assert describe_changes(plan, "[a.py, b.py, c.py]") == "files of c have changed"
+    assert (
+        describe_changes(plan, "[a.py, {path: b.py, options: {x: 1}}]") == "files of b have changed"
+    )
+    Path("b.py").write_text("# fixed")
+    assert describe_changes(plan, "[a.py, b.py]", updating=False) == "files of b have changed"

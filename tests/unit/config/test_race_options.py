@@ -33,40 +33,40 @@ def test_values_are_typed_as_in_a_config_and_ranges_have_both_ends(given, wanted
 
 
 def test_lists_give_every_combination_for_every_bot():
-    found = combinations(2, parse_choices({"a": "1,2", "b": "x,y,z"}), None)
-    assert len({repr(each) for each in found}) == len(found) == 12
-    assert Counter(bot for bot, _ in found) == {0: 6, 1: 6}
+    candidates = combinations(2, parse_choices({"a": "1,2", "b": "x,y,z"}), None)
+    assert len({repr(each) for each in candidates}) == len(candidates) == 12
+    assert Counter(bot for bot, _ in candidates) == {0: 6, 1: 6}
 
 
 def test_a_sample_gives_each_value_its_share_and_is_always_the_same():
-    found = options(a="0:100", b="w,x,y,z", c="true,false")
-    assert found == options(a="0:100", b="w,x,y,z", c="true,false")
-    assert len({each["a"] for each in found}) == 20
-    assert set(Counter(each["b"] for each in found).values()) == {5}
-    assert set(Counter(each["c"] for each in found).values()) == {10}
-    assert len({(each["b"], each["c"]) for each in found}) > 4
+    candidates = options(a="0:100", b="w,x,y,z", c="true,false")
+    assert candidates == options(a="0:100", b="w,x,y,z", c="true,false")
+    assert len({each["a"] for each in candidates}) == 20
+    assert set(Counter(each["b"] for each in candidates).values()) == {5}
+    assert set(Counter(each["c"] for each in candidates).values()) == {10}
+    assert len({(each["b"], each["c"]) for each in candidates}) > 4
 
 
 @pytest.mark.parametrize("wanted", [4, 6, 8, 12, 20, 60])
-def test_no_option_goes_along_with_another(wanted):
-    found = options(wanted, a="0.0:12", b="true,false", c="0.0:1")
-    together = np.corrcoef([[float(each[key]) for each in found] for key in "abc"])
-    assert abs(together[np.triu_indices(3, 1)]).max() < (0.5 if wanted > 6 else 0.85)
-    assert len({(each["a"] > 6, each["b"]) for each in found}) == 4
+def test_sampled_options_are_not_correlated(wanted):
+    candidates = options(wanted, a="0.0:12", b="true,false", c="0.0:1")
+    correlations = np.corrcoef([[float(each[key]) for each in candidates] for key in "abc"])
+    assert abs(correlations[np.triu_indices(3, 1)]).max() < (0.5 if wanted > 6 else 0.85)
+    assert len({(each["a"] > 6, each["b"]) for each in candidates}) == 4
 
 
 @pytest.mark.parametrize("wanted", [2, 7, 26, 27, 100])
 def test_no_candidate_comes_twice(wanted):
-    found = options(wanted, a="1,2,3", b="1,2,3", c="1,2,3")
-    assert len({repr(each) for each in found}) == len(found) == min(wanted, 27)
+    candidates = options(wanted, a="1,2,3", b="1,2,3", c="1,2,3")
+    assert len({repr(each) for each in candidates}) == len(candidates) == min(wanted, 27)
 
 
-def test_a_vast_grid_is_sampled_and_never_walked():
+def test_a_huge_grid_is_sampled_without_enumerating_it():
     assert len(options(256, **{f"key{n}": "0:1000000" for n in range(20)})) == 256
 
 
 @pytest.mark.parametrize(
-    ("tries", "wanted", "said"),
+    ("tries", "wanted", "message"),
     [
         ({"x": "5:1"}, None, "LOW must be less"),
         ({"x": "0:1e999"}, None, "does not fit"),
@@ -86,6 +86,6 @@ def test_a_vast_grid_is_sampled_and_never_walked():
         ({"x": range(20), "y": range(20)}, None, "--candidates 60"),
     ],
 )
-def test_mistakes_are_named(tries, wanted, said):
-    with pytest.raises(InputError, match=said):
+def test_mistakes_are_named(tries, wanted, message):
+    with pytest.raises(InputError, match=message):
         options(wanted, **tries)

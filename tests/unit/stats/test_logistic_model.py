@@ -14,8 +14,8 @@ from arena.stats.strength import estimate
 def outcomes_of(plan, skills, games=None):
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))[:games]
     ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
-    merit = np.array(skills)[bots] + np.random.default_rng(0).gumbel(size=bots.shape)
-    places = 1.0 + (merit[:, :, None] < merit[:, None, :]).sum(axis=2)
+    performance = np.array(skills)[bots] + np.random.default_rng(0).gumbel(size=bots.shape)
+    places = 1.0 + (performance[:, :, None] < performance[:, None, :]).sum(axis=2)
     every = Outcomes(ids, blocks, ids, ids, bots, bots, places, bots, bots < 0, bots)
     return every.rows(find_counted_games(plan, every))
 

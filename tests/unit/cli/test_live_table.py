@@ -19,7 +19,7 @@ LINES = [
         (50, []),
     ],
 )
-def test_a_narrow_terminal_costs_the_options_and_never_the_figures(width, keys):
+def test_a_narrow_terminal_drops_option_columns_and_keeps_the_figures(width, keys):
     headings, row = fit_to_width(LINES, width)
     assert (headings[5:], row) == (keys, LINES[1][: 5 + len(keys)])
     console = Console(width=width)

@@ -29,8 +29,8 @@ def cup(home):
     create.create_competition(Path("cup"))
 
 
-def bring(source, dry_run=False):
-    """By entry, what became of it."""
+def run_import(source, dry_run=False):
+    """Import the source, and return each entry's outcome by name."""
     if isinstance(source, dict):
         source = write("class.zip", zoo.zipped(source))
     rows = import_class(Path(source), Path("cup"), dry_run, Progress()).rows
@@ -47,43 +47,45 @@ def files_of(name):
     return zipfile.ZipFile(entry.source).namelist()
 
 
-def state():
+def snapshot():
     return {path: path.is_file() and path.read_bytes() for path in Path("cup").rglob("*")}
 
 
 @pytest.mark.parametrize("form", classes.FORMS)
 def test_importing_again_changes_only_what_is_new_and_deletes_nothing(form, home):
-    export, everyone, empty = classes.FORMS[form], classes.people(12), state()
+    export, everyone, empty = classes.FORMS[form], classes.people(12), snapshot()
     source = export(home, everyone[:11])
-    planned = bring(source, dry_run=True)
-    assert state() == empty
-    assert bring(source) == planned
+    planned = run_import(source, dry_run=True)
+    assert snapshot() == empty
+    assert run_import(source) == planned
     assert sorted(planned.values()) == ["added"] * 10 + ["unusable"]
-    filed = state()
-    assert sorted(bring(source).values()) == ["unchanged"] * 10 + ["unusable"]
-    assert state() == filed
+    after_import = snapshot()
+    assert sorted(run_import(source).values()) == ["unchanged"] * 10 + ["unusable"]
+    assert snapshot() == after_import
     everyone[6] = (*everyone[6][:2], {"main.py": BOT}, "")
     more = {"first_file": 950_000} if form == "Canvas" else {}
-    again = bring(export(home, everyone[1:], **more))
+    again = run_import(export(home, everyone[1:], **more))
     assert sorted(again.values()) == ["added", "replaced", *["unchanged"] * 8, "unusable"]
     assert {each.name for each in line_up().bots} == {*planned, *again}
     assert len(line_up().bots) == 12
-    assert {data for path, data in filed.items() if path.suffix == ".zip"} <= {*state().values()}
+    assert {data for path, data in after_import.items() if path.suffix == ".zip"} <= {
+        *snapshot().values()
+    }
     assert Path("cup/replaced/example.1.py").read_text() == create.read_example()
 
 
 def test_the_person_names_the_entry_and_its_hash_is_that_of_their_own_files(home):
-    bring(classes.moodle(home, classes.people(6)))
-    found = {each.hand_in.id: each for each in line_up().bots}
+    run_import(classes.moodle(home, classes.people(6)))
+    entries_by_id = {each.hand_in.id: each for each in line_up().bots}
     names = "Same Name (7000)", "Same Name (7001)", "Zoë Ångström", "学生 三", "Moon (7004)", "Sum"
-    assert tuple(found[id].name for id in sorted(found)) == names
-    assert found["7002"].author == "Zoë Ångström"
+    assert tuple(entries_by_id[id].name for id in sorted(entries_by_id)) == names
+    assert entries_by_id["7002"].author == "Zoë Ångström"
     own = zoo.save(classes.STATED, home, "own") / "owl"
-    assert inspect_entry(found["7002"], (), set()).hash == sources.digest(own)
+    assert inspect_entry(entries_by_id["7002"], (), set()).hash == sources.digest(own)
 
 
 @pytest.mark.parametrize(
-    ("name", "read"),
+    ("name", "expected"),
     [
         ("doejo_12_345_bot.py", ("doejo", "12", False)),
         ("doejo_LATE_12_345_my_2_bot-2.py", ("doejo", "12", True)),
@@ -102,13 +104,13 @@ def test_the_person_names_the_entry_and_its_hash_is_that_of_their_own_files(home
         ("class/Jo Doe.tar.gz", ("Jo Doe", "", None)),
     ],
 )
-def test_names_are_read_as_each_system_writes_them(name, read):
-    bring({name: BOT})
+def test_names_are_read_as_each_system_writes_them(name, expected):
+    run_import({name: BOT})
     (entry,) = line_up().bots
-    assert (entry.name, entry.hand_in.id, entry.hand_in.late) == read
+    assert (entry.name, entry.hand_in.id, entry.hand_in.late) == expected
 
 
-def test_canvas_copy_numbers_go_and_the_entrants_own_stay():
+def test_canvas_copy_numbers_are_removed_and_the_entrants_own_numbers_stay():
     own = (
         "bot-3.py",
         "bot-10.py",
@@ -118,7 +120,7 @@ def test_canvas_copy_numbers_go_and_the_entrants_own_stay():
         "part-1.txt",
         "part-2.txt",
     )
-    bring({f"jo_1_{n}_{name}": f"'w-2.json' # {name}"[:-3] for n, name in enumerate(own, 8)})
+    run_import({f"jo_1_{n}_{name}": f"'w-2.json' # {name}"[:-3] for n, name in enumerate(own, 8)})
     assert files_of("jo") == [
         "bot.py",
         "helper.py",
@@ -130,17 +132,17 @@ def test_canvas_copy_numbers_go_and_the_entrants_own_stay():
     assert zipfile.ZipFile("cup/entries/jo.zip").read("bot.py").endswith(b"bot-10")
 
 
-def test_a_working_entry_gives_way_to_no_older_or_unusable_one():
-    bring({"jo_1_20_bot.py": BOT})
-    before = state()
+def test_a_working_entry_is_not_replaced_by_an_older_or_unusable_one():
+    run_import({"jo_1_20_bot.py": BOT})
+    before = snapshot()
     with pytest.warns(match="earlier hand-in: jo"):
-        assert bring({"jo_1_10_main.py": BOT}) == {"jo": "unchanged"}
-    assert bring({"jo_1_30_bot.ipynb": "{}"}) == {"jo": "unusable"}
-    assert state() == before
+        assert run_import({"jo_1_10_main.py": BOT}) == {"jo": "unchanged"}
+    assert run_import({"jo_1_30_bot.ipynb": "{}"}) == {"jo": "unusable"}
+    assert snapshot() == before
 
 
 @pytest.mark.posix
-def test_in_a_plain_folder_nobody_is_missing_or_stops_the_others(home, monkeypatch):
+def test_a_plain_folder_lists_everyone_and_a_bad_entry_does_not_stop_the_import(home, monkeypatch):
     monkeypatch.setattr(contents, "MAX_BYTES", 10_000)
     for name in ("a.py", "a.pdf", "b/main.py", "twin.py", "twin.js", "Zoë.py", "link/bot.py"):
         write(f"class/{name}", BOT)
@@ -150,23 +152,26 @@ def test_in_a_plain_folder_nobody_is_missing_or_stops_the_others(home, monkeypat
     Path("class/link/secret").symlink_to(home / "cup/config.yaml")
     os.mkfifo("class/pipe.py")
     usable = dict.fromkeys(["a", "b", "twin (twin.js)", "twin (twin.py)", "Zoë"], "added")
-    assert bring("class") == usable | dict.fromkeys(
+    assert run_import("class") == usable | dict.fromkeys(
         ["essay", "bare", "large", "link", "pipe"], "unusable"
     )
     reasons = {e.name: getattr(inspect_entry(e, (), set()), "reason", "") for e in line_up().bots}
     assert "leaves the entry" in reasons["link"]
     assert "larger than the limit" in reasons["large"]
-    assert bring({"Zoe\u0308/bot.py": BOT, "b.py": BOT}) == {"Zoë": "replaced", "b": "replaced"}
+    assert run_import({"Zoe\u0308/bot.py": BOT, "b.py": BOT}) == {
+        "Zoë": "replaced",
+        "b": "replaced",
+    }
 
 
 def test_checkouts_are_named_by_login_in_a_folder_of_any_name(home):
     classes.classroom(home, classes.people(2)).rename("repos")
     zoo.save({"bot.py": BOT, ".git/HEAD": ""}, home / "repos", "hearts-bot-lee")
-    assert bring("repos") == dict.fromkeys(["user-7000", "user-7001", "lee"], "added")
+    assert run_import("repos") == dict.fromkeys(["user-7000", "user-7001", "lee"], "added")
     with pytest.raises(InputError, match="folder above"):
-        bring("repos/hearts-bot-lee")
+        run_import("repos/hearts-bot-lee")
     shutil.rmtree("repos/hearts-bot-lee")
-    bring("repos")
+    run_import("repos")
     assert [each.hand_in.id for each in line_up().bots] == ["lee", "user-7000", "user-7001"]
 
 
@@ -174,21 +179,21 @@ def test_an_entry_that_was_dropped_in_by_hand_is_replaced_only_by_its_own_person
     write("cup/entries/jo.py", "")
     zoo.save({"bot.yaml": "name: al\nauthor: Team 7\nrun: ./go"}, Path("cup/entries"))
     write("cup/entries/example.py", "# The organiser's own by now.")
-    assert bring({"jo.py": BOT, "al.py": BOT}) == {"jo": "replaced", "al (2)": "added"}
+    assert run_import({"jo.py": BOT, "al.py": BOT}) == {"jo": "replaced", "al (2)": "added"}
     assert {each.name for each in line_up().bots} == {"jo", "al", "al (2)", "example"}
 
 
 def test_an_entry_that_is_taken_out_is_known_as_withdrawn():
-    bring({"jo.py": BOT, "al.py": BOT})
+    run_import({"jo.py": BOT, "al.py": BOT})
     Path("cup/entries/jo.zip").unlink()
     assert [each.name for each in line_up().withdrawn] == ["jo"]
     with pytest.warns(match="jo was taken out, and is in this export"):
-        assert bring({"jo.py": BOT}) == {"jo": "added"}
+        assert run_import({"jo.py": BOT}) == {"jo": "added"}
     assert line_up().withdrawn == ()
 
 
 @pytest.mark.parametrize(
-    ("source", "said"),
+    ("source", "message"),
     [
         ("absent", "There is no"),
         ("cup/entries", "the competition's own"),
@@ -197,42 +202,45 @@ def test_an_entry_that_is_taken_out_is_known_as_withdrawn():
         ({"README.md": ""}, "holds no hand-in"),
     ],
 )
-def test_what_is_no_class_is_refused(source, said):
-    with pytest.raises(InputError, match=said):
-        bring(source)
+def test_a_source_that_is_not_a_class_export_is_refused(source, message):
+    with pytest.raises(InputError, match=message):
+        run_import(source)
 
 
 def test_a_label_of_format_1_opens_and_a_later_one_asks_for_an_upgrade():
-    stored = (Path(__file__).parents[2] / "stored/label-format-1.json").read_text()
+    stored = (Path(__file__).parents[3] / "stored/label-format-1.json").read_text()
     path = write(labels.path_of(write("cup/entries/a.zip", zoo.zipped({"bot.py": BOT}))), stored)
     (entry, _) = line_up().bots
     assert (entry.name, entry.hand_in.id, entry.hand_in.late) == ("student", "12", True)
-    for text, said in ((stored.replace('"format": 1', '"format": 2'), "Upgrade"), ("{", "damaged")):
+    for text, message in (
+        (stored.replace('"format": 1', '"format": 2'), "Upgrade"),
+        ("{", "damaged"),
+    ):
         path.write_text(text)
-        with pytest.raises(InputError, match=said):
+        with pytest.raises(InputError, match=message):
             line_up()
 
 
-def test_a_mend_or_a_later_submission_outlasts_the_same_export():
+def test_a_manual_fix_or_a_later_submission_survives_importing_the_same_export():
     export = {"jo_1_20_bot.py": "def broken(:", "al_2_21_bot.ipynb": "{}"}
-    bring(export)
+    run_import(export)
     write("cup/entries/al.zip", zoo.zipped({"bot.py": BOT}))
     manifest = packing.pack(lineup.resolve_bot(write("b.py", BOT)), Path("b.zip"), (), "jo", "jo")
     entry_store.file_entry(Path("b.zip"), "jo", manifest, Path("cup"), take_over=False)
-    assert bring(export) == {"jo": "unchanged", "al": "unchanged"}
+    assert run_import(export) == {"jo": "unchanged", "al": "unchanged"}
     assert (files_of("jo"), files_of("al")) == (["b.py", "bot.yaml"], ["bot.py"])
     assert [each.hand_in.id for each in line_up().bots] == ["2", "1"]
 
 
-def test_a_person_stays_one_as_their_files_come_and_go():
-    bring({"Ann.py": BOT})
-    assert bring({"ann.py": BOT, "ann.txt": ""}) == {"Ann": "replaced"}
+def test_a_person_keeps_one_entry_as_their_files_change():
+    run_import({"Ann.py": BOT})
+    assert run_import({"ann.py": BOT, "ann.txt": ""}) == {"Ann": "replaced"}
     assert files_of("Ann") == ["ann.py", "ann.txt"]
-    assert bring({"ann.py": BOT, "ann.js": ""}) == {"Ann": "replaced", "ann (ann.js)": "added"}
-    assert bring({"ann/player.py": BOT, "ann/helper.py": ""}) == {"Ann": "replaced"}
+    assert run_import({"ann.py": BOT, "ann.js": ""}) == {"Ann": "replaced", "ann (ann.js)": "added"}
+    assert run_import({"ann/player.py": BOT, "ann/helper.py": ""}) == {"Ann": "replaced"}
 
 
-def test_what_is_uploaded_beside_an_archive_comes_along_whatever_its_names_encoding():
+def test_files_beside_an_archive_are_included_whatever_the_encoding_of_their_names():
     packed = zoo.tarred({"owl/bot.py": BOT, "owl/a.txt": "own"})
     files = {
         "bot.tgz": packed,
@@ -241,7 +249,7 @@ def test_what_is_uploaded_beside_an_archive_comes_along_whatever_its_names_encod
         "caf\udce9.bin": "",
         "r.pdf": "",
     }
-    bring(write("class.tgz", zoo.tarred({f"jo_1_20_{name}": t for name, t in files.items()})))
+    run_import(write("class.tgz", zoo.tarred({f"jo_1_20_{name}": t for name, t in files.items()})))
     assert files_of("jo") == ["a.txt", "bot.py", "café.bin", "requirements.txt"]
 
 
@@ -265,18 +273,20 @@ def test_each_person_gets_one_entry_with_their_own_code(names, form):
         config = write(Path(folder, "config.yaml"), "bots: [entries/*]")
         import_class(write("a.zip", zoo.zipped(files)), Path(folder), False, Progress())
         bots = loading.load(config).line_up.bots
-        held = {
+        archives = {
             each.hand_in.source: zipfile.ZipFile(io.BytesIO(each.source.read_bytes()))
             for each in bots
         }
         assert {
-            source: each.read(each.namelist()[0]).decode() for source, each in held.items()
+            source: each.read(each.namelist()[0]).decode() for source, each in archives.items()
         } == {path.split("/")[0]: text for path, text in files.items()}
 
 
 def test_no_one_persons_file_changes_how_the_class_is_read():
     canvas = {"jo_1_8_a_assignsubmission_file.py": BOT, "al_2_9_bot.py": BOT}
-    assert bring(canvas, dry_run=True) == {"jo": "added", "al": "added"}
-    assert bring({"Jo_1_assignsubmission_file_a_2_3_b.py": BOT}, dry_run=True) == {"Jo": "added"}
+    assert run_import(canvas, dry_run=True) == {"jo": "added", "al": "added"}
+    assert run_import({"Jo_1_assignsubmission_file_a_2_3_b.py": BOT}, dry_run=True) == {
+        "Jo": "added"
+    }
     names = "bot", "ann", "bo", "cy"
-    assert bring({f"class/{name}.py": BOT for name in names}) == dict.fromkeys(names, "added")
+    assert run_import({f"class/{name}.py": BOT for name in names}) == dict.fromkeys(names, "added")

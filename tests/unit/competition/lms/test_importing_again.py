@@ -63,20 +63,20 @@ def folder(version, date):
 FORMS = pytest.mark.parametrize("form", [moodle, tar, classroom, folder])
 
 
-def bring(form, version, days_ago, **options):
-    """Imports jo's version, and returns the outcome and the warnings."""
-    source, heard = Path(form(version, time.time() - days_ago * DAY)), RecordingProgress()
-    (row,) = import_class(source, Path("cup"), False, heard, **options).rows
-    return row.outcome, " ".join(heard.warnings)
+def run_import(form, version, days_ago, **options):
+    """Import jo's version, and return the outcome and the warnings."""
+    source, progress = Path(form(version, time.time() - days_ago * DAY)), RecordingProgress()
+    (row,) = import_class(source, Path("cup"), False, progress, **options).rows
+    return row.outcome, " ".join(progress.warnings)
 
 
-def filed():
+def filed_version():
     with zipfile.ZipFile(ENTRY) as archive:
         return int(archive.read("bot.py").split()[-1])
 
 
 def as_format_1_label(days_ago):
-    """Leaves the label as version 0.1.0 wrote it, so many days ago."""
+    """Rewrite the label as version 0.1.0 would have written it `days_ago` days ago."""
     label = json.loads(LABEL.read_text())
     del label["dated"], label["pending"]
     then = datetime.fromtimestamp(time.time() - days_ago * DAY).astimezone()
@@ -86,19 +86,19 @@ def as_format_1_label(days_ago):
 
 @FORMS
 def test_an_older_download_is_filed_only_when_asked_for(form):
-    bring(form, 2, days_ago=3)
-    outcome, warning = bring(form, 1, days_ago=9)
-    assert (outcome, filed()) == ("unchanged", 2)
+    run_import(form, 2, days_ago=3)
+    outcome, warning = run_import(form, 1, days_ago=9)
+    assert (outcome, filed_version()) == ("unchanged", 2)
     assert "are older than the entry's: jo." in warning
     assert "--allow-older" in warning
-    assert bring(form, 1, days_ago=9, allow_older=True) == ("replaced", "")
-    assert filed() == 1
+    assert run_import(form, 1, days_ago=9, allow_older=True) == ("replaced", "")
+    assert filed_version() == 1
 
 
 @FORMS
 def test_a_newer_download_is_filed_though_it_was_made_before_the_last_import(form):
-    bring(form, 1, days_ago=9)
-    assert bring(form, 2, days_ago=3) == ("replaced", "")
+    run_import(form, 1, days_ago=9)
+    assert run_import(form, 2, days_ago=3) == ("replaced", "")
 
 
 @pytest.mark.parametrize(
@@ -106,47 +106,47 @@ def test_a_newer_download_is_filed_though_it_was_made_before_the_last_import(for
     [(folder, False), (classroom, False), (folder, True), (moodle, True), (tar, True)],
 )
 def test_replaced_files_stay_replaced_where_a_later_date_proves_nothing(form, old_label):
-    bring(form, 1, days_ago=9)
-    bring(form, 2, days_ago=3)
+    run_import(form, 1, days_ago=9)
+    run_import(form, 2, days_ago=3)
     if old_label:
         as_format_1_label(days_ago=2)
-    assert "were replaced before: jo." in bring(form, 1, days_ago=0)[1]
-    assert filed() == 2
+    assert "were replaced before: jo." in run_import(form, 1, days_ago=0)[1]
+    assert filed_version() == 2
 
 
 @pytest.mark.parametrize("form", [moodle, tar])
-def test_the_newer_download_undoes_going_back(form):
-    bring(form, 2, days_ago=3)
-    bring(form, 1, days_ago=9, allow_older=True)
-    assert (bring(form, 2, days_ago=3), filed()) == (("replaced", ""), 2)
+def test_the_newer_download_undoes_a_rollback(form):
+    run_import(form, 2, days_ago=3)
+    run_import(form, 1, days_ago=9, allow_older=True)
+    assert (run_import(form, 2, days_ago=3), filed_version()) == (("replaced", ""), 2)
 
 
 @pytest.mark.parametrize("copy", [".sync-conflict-20270102-120000-ABCDEFG", " (1)", " 2"])
-def test_a_copy_of_a_label_is_nobodys(copy):
-    bring(moodle, 1, days_ago=9)
+def test_a_copy_of_a_label_is_ignored(copy):
+    run_import(moodle, 1, days_ago=9)
     shutil.copyfile(LABEL, LABEL.with_name(f"jo.zip{copy}.json"))
     assert [*labels.read_all(ENTRY.parent)] == [ENTRY]
-    assert (bring(moodle, 2, days_ago=3), filed()) == (("replaced", ""), 2)
+    assert (run_import(moodle, 2, days_ago=3), filed_version()) == (("replaced", ""), 2)
 
 
 @FORMS
 def test_a_label_with_no_date_goes_by_the_time_of_its_import(form):
-    bring(form, 2, days_ago=5)
+    run_import(form, 2, days_ago=5)
     as_format_1_label(days_ago=4)
-    assert (bring(form, 1, days_ago=9)[0], filed()) == ("unchanged", 2)
-    assert (bring(form, 3, days_ago=1)[0], filed()) == ("replaced", 3)
+    assert (run_import(form, 1, days_ago=9)[0], filed_version()) == ("unchanged", 2)
+    assert (run_import(form, 3, days_ago=1)[0], filed_version()) == ("replaced", 3)
 
 
 def test_an_older_download_does_not_bring_back_an_entry_that_was_taken_out():
-    bring(moodle, 2, days_ago=3)
+    run_import(moodle, 2, days_ago=3)
     ENTRY.unlink()
-    assert bring(moodle, 1, days_ago=9)[0] == "unchanged"
+    assert run_import(moodle, 1, days_ago=9)[0] == "unchanged"
     assert not ENTRY.exists()
 
 
 def test_a_wrong_clock_does_not_hold_back_later_hand_ins():
-    bring(folder, 1, days_ago=-400)
-    assert bring(folder, 2, days_ago=0) == ("replaced", "")
+    run_import(folder, 1, days_ago=-400)
+    assert run_import(folder, 2, days_ago=0) == ("replaced", "")
 
 
 def test_canvas_shows_that_a_student_went_back_on_purpose():
@@ -154,13 +154,13 @@ def test_canvas_shows_that_a_student_went_back_on_purpose():
         shutil.rmtree("class", ignore_errors=True)
         write(f"class/jo_7_{number}_bot.py", source_of(version))
         import_class(Path("class"), Path("cup"), False, RecordingProgress())
-        assert filed() == version
+        assert filed_version() == version
 
 
 def test_an_import_that_fills_the_disk_names_it_and_is_completed_by_the_next():
-    bring(moodle, 1, days_ago=9)
+    run_import(moodle, 1, days_ago=9)
 
-    def full(source, target):
+    def raise_disk_full(source, target):
         raise OSError(errno.ENOSPC, "No space left", str(source), None, str(target))
 
     copy = shutil.copyfile
@@ -168,26 +168,26 @@ def test_an_import_that_fills_the_disk_names_it_and_is_completed_by_the_next():
         mock.patch.object(
             entry_store.shutil,
             "copyfile",
-            lambda a, b: (full if b.parent == ENTRY.parent else copy)(a, b),
+            lambda a, b: (raise_disk_full if b.parent == ENTRY.parent else copy)(a, b),
         ),
         pytest.raises(OSError, match="No space") as caught,
     ):
-        bring(moodle, 2, days_ago=3)
+        run_import(moodle, 2, days_ago=3)
     assert f"({ENTRY})" in str(host_error(caught.value))
-    assert (bring(moodle, 2, days_ago=3), filed()) == (("replaced", ""), 2)
+    assert (run_import(moodle, 2, days_ago=3), filed_version()) == (("replaced", ""), 2)
 
 
 @pytest.mark.parametrize(
     ("old_label", "entry_age", "version"), [(True, DAY, 2), (True, 0, 1), (False, DAY, 1)]
 )
 def test_a_label_without_its_zip_is_told_from_an_entry_put_back(old_label, entry_age, version):
-    """Version 0.1.0 left the first when it was stopped between the label and the zip."""
-    bring(moodle, 1, days_ago=9)
-    bring(moodle, 2, days_ago=3)
+    """Version 0.1.0 left a label without its zip if it was stopped between writing the two."""
+    run_import(moodle, 1, days_ago=9)
+    run_import(moodle, 2, days_ago=3)
     if old_label:
         as_format_1_label(days_ago=2)
     backup = Path("cup/replaced/jo.1.zip")
     shutil.copyfile(backup, ENTRY)
     os.utime(ENTRY, ns=(0, backup.stat().st_mtime_ns - entry_age * 10**9))
-    bring(moodle, 2, days_ago=3)
-    assert filed() == version
+    run_import(moodle, 2, days_ago=3)
+    assert filed_version() == version
