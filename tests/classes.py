@@ -1,4 +1,4 @@
-"""A generated class, in each form that it can be exported in."""
+"""Generates a class of students, and writes its hand-ins as each LMS exports them."""
 
 import shutil
 
@@ -6,15 +6,15 @@ import zoo
 from helpers import write
 
 PLAIN = zoo.python()
-HELPED = zoo.python(top="import helper; assert helper.NUMBER == int(open('w-1.txt').read())")
+WITH_HELPER = zoo.python(top="import helper; assert helper.NUMBER == int(open('w-1.txt').read())")
 STATED = {
     "owl/bot.yaml": "name: mybot\nauthor: Somebody Else\nrun: python go.py",
     "owl/go.py": PLAIN,
 }
-# Files, and the reason if they can't play.
-WAYS = [
+# Each hand-in is its files, and the reason why it can't play, if any.
+WORKING = [
     ({"bot.py": PLAIN}, ""),
-    ({"bot.py": HELPED, "helper.py": "NUMBER = 7", "w-1.txt": "7", "report.pdf": "%PDF"}, ""),
+    ({"bot.py": WITH_HELPER, "helper.py": "NUMBER = 7", "w-1.txt": "7", "report.pdf": "%PDF"}, ""),
     ({"owl.zip": zoo.zipped(STATED | {"__MACOSX/._owl": ""})}, ""),
     ({"owl.tar.gz": zoo.tarred(STATED), "report.docx": "PK"}, ""),
     ({"bot.yaml.txt": "name: mybot\r\nrun: python A.py\r\n", "a.py": PLAIN, "b.py": PLAIN}, ""),
@@ -31,38 +31,44 @@ ODD_NAMES = {0: "Same Name", 1: "Same Name", 2: "Zoë Ångström", 3: "学生 �
 
 
 def people(size):
-    """Each as id, name, files and the reason that they can't play."""
+    """Return each student's id, name, files, and the reason why they can't play, if any."""
     return [
-        (str(7000 + n), ODD_NAMES.get(n, f"Student N{n}"), *BROKEN.get(n, WAYS[n % len(WAYS)]))
+        (
+            str(7000 + n),
+            ODD_NAMES.get(n, f"Student N{n}"),
+            *BROKEN.get(n, WORKING[n % len(WORKING)]),
+        )
         for n in range(size)
     ]
 
 
 def canvas(folder, everyone, first_file=900_000):
     files = {}
-    for id, name, own, _ in everyone:
+    for id, name, hand_in, _ in everyone:
         who = "".join(filter(str.isalnum, name.lower())) + "_LATE" * id.endswith("7")
-        for file, text in own.items():
+        for file, text in hand_in.items():
             stem, dot, suffix = file.partition(".")
-            again = "-2" * (int(id) % 4 == 1 and file != "w-1.txt")
-            files[f"{who}_{id}_{first_file + len(files)}_{stem}{again}{dot}{suffix}"] = text
+            resubmission_suffix = "-2" * (int(id) % 4 == 1 and file != "w-1.txt")
+            files[
+                f"{who}_{id}_{first_file + len(files)}_{stem}{resubmission_suffix}{dot}{suffix}"
+            ] = text
     return write(folder / "submissions.zip", zoo.zipped(files))
 
 
 def moodle(folder, everyone):
     files = {}
-    for id, name, own, _ in everyone:
-        place = f"{name}_{id}_assignsubmission_file" + ["/", "_/", "_"][int(id) % 3]
-        files |= {place + file: text for file, text in own.items()}
+    for id, name, hand_in, _ in everyone:
+        prefix = f"{name}_{id}_assignsubmission_file" + ["/", "_/", "_"][int(id) % 3]
+        files |= {prefix + file: text for file, text in hand_in.items()}
         files[f"{name}_{id}_assignsubmission_onlinetext_/onlinetext.html"] = "<p>Here it is.</p>"
     return write(folder / "CS1-Hearts-42.zip", zoo.zipped(files))
 
 
 def classroom(folder, everyone):
     shutil.rmtree(folder / "hearts-bot-submissions", ignore_errors=True)
-    for id, _, own, _ in everyone:
+    for id, _, hand_in, _ in everyone:
         common = {".git/HEAD": "ref: refs/heads/main", ".github/a.yml": "", "README.md": "# Hearts"}
-        zoo.save(common | own, folder / "hearts-bot-submissions", f"hearts-bot-user-{id}")
+        zoo.save(common | hand_in, folder / "hearts-bot-submissions", f"hearts-bot-user-{id}")
     return folder / "hearts-bot-submissions"
 
 

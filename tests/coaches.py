@@ -1,8 +1,8 @@
-"""Coaches whose answers are known, for tests of `arena review`."""
+"""Writes coaches whose answers are known, for tests of `arena review`."""
 
 from helpers import write
 
-_FRAME = """
+_TEMPLATE = """
 import time
 from itertools import combinations
 from arena.sdk import Coach, rank, run
@@ -29,16 +29,19 @@ class Mine(Coach):
 run(Mine)
 """
 HIGH = "sum(map(rank, cards)) / 10"
-"""Likes the highest card, wherever it is played."""
+"""An expression for `coach` that values the highest card most, wherever it is played."""
 NOISE = "self.rng.gauss(0, 1)"
 
 
 def coach(worth, path="coach.py"):
-    return write(path, _FRAME.format(worth=worth))
+    return write(path, _TEMPLATE.format(worth=worth))
 
 
 def raw(reply, path="raw.py"):
-    """With no SDK. `reply` is an expression for the fields that answer the request `m`."""
+    """Write a coach that uses no SDK.
+
+    `reply` is an expression for the fields that answer the request `m`.
+    """
     loop = f"""
 import json, sys
 for line in sys.stdin:

@@ -28,18 +28,20 @@ def is_possible():
     return sys.platform == "linux" and _startup_variables() == _USUAL_STARTUP
 
 
-def run(words, timeout, cwd=None):
+def run(args, timeout, cwd=None):
     """Return what `subprocess.run` would, with the output as text."""
     with tempfile.TemporaryDirectory() as folder:
         outputs = [Path(folder, name) for name in ("stdout", "stderr")]
-        where = Path(cwd or ".").absolute()
-        process = _context().Process(target=_main, args=(words, where, dict(os.environ), outputs))
+        directory = Path(cwd or ".").absolute()
+        process = _context().Process(
+            target=_main, args=(args, directory, dict(os.environ), outputs)
+        )
         process.start()
         process.join(timeout)
         if process.is_alive():
             process.kill()
-            raise subprocess.TimeoutExpired(words, timeout)
-        return subprocess.CompletedProcess(words, process.exitcode, *map(Path.read_text, outputs))
+            raise subprocess.TimeoutExpired(args, timeout)
+        return subprocess.CompletedProcess(args, process.exitcode, *map(Path.read_text, outputs))
 
 
 @cache
@@ -51,7 +53,7 @@ def _context():
     return multiprocessing.get_context("forkserver")
 
 
-def _main(words, cwd, environment, outputs):
+def _main(args, cwd, environment, outputs):
     from arena.cli.main import main
 
     os.chdir(cwd)
@@ -60,5 +62,5 @@ def _main(words, cwd, environment, outputs):
     for descriptor, path in enumerate(outputs, start=1):
         with path.open("wb") as file:
             os.dup2(file.fileno(), descriptor)
-    sys.argv = ["arena", *words]
+    sys.argv = ["arena", *args]
     main()

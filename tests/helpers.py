@@ -81,27 +81,27 @@ def arena_frames(output):
     return re.findall(rf'File "(?:{re.escape(str(ROOT))}/arena|[^"]*/site-packages)/.*', output)
 
 
-def cli(*words, code=0, **options):
+def cli(*args, code=0, **options):
     """Run an `arena` command, and check its exit code and that it printed no traceback."""
-    words = [*map(str, words)]
+    args = [*map(str, args)]
     if options.keys() <= {"cwd"} and forked_cli.is_possible():
-        result = forked_cli.run(words, timeout=240, **options)
+        result = forked_cli.run(args, timeout=240, **options)
     else:
         result = subprocess.run(
-            [*ARENA, *words], capture_output=True, text=True, timeout=240, **options
+            [*ARENA, *args], capture_output=True, text=True, timeout=240, **options
         )
     assert result.returncode == code, result.stdout + result.stderr
     assert not arena_frames(result.stdout + result.stderr), result.stdout + result.stderr
     if code and "Error: " in result.stderr:
-        assert unknown_flags(str(words[0]), result.stderr) == set(), result.stderr
+        assert unknown_flags(str(args[0]), result.stderr) == set(), result.stderr
     return result
 
 
 def unknown_flags(command, output):
     """Find the flags that an error advises and the command lacks, outside quoted commands."""
-    own = typer.main.get_command(app).commands[command].params
+    parameters = typer.main.get_command(app).commands[command].params
     advised = re.findall(r"--[a-z][a-z-]+", re.sub("`.*?`", "", output.partition("Error: ")[2]))
-    return set(advised) - {flag for each in own for flag in each.opts}
+    return set(advised) - {flag for each in parameters for flag in each.opts}
 
 
 class RecordingProgress(Progress):

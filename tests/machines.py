@@ -1,4 +1,4 @@
-"""This machine as others are: with either sandbox, an older kernel, or another user."""
+"""Simulates other machines: with one sandbox only, an older kernel, or another user."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ _prepared = {}
 
 @contextmanager
 def having_only(kind, groups=True):
-    """What arena chooses in this process meanwhile. Yields the config's word for it."""
+    """Make arena choose this kind of sandbox in this process. Yield the `sandbox` setting."""
     which = shutil.which
     with pytest.MonkeyPatch.context() as patch:
         if kind.startswith("landlock"):
@@ -40,33 +40,33 @@ def runtime_of(kind, folders, groups=True):
         with having_only(kind, groups):
             machine = MachineConfig(sandbox="off" if kind == "off" else "auto")
             _prepared[kind, groups] = runtime.prepare(folders.mktemp(kind), machine)
-    ready = _prepared[kind, groups]
-    if kind != "off" and not str(ready.sandbox).lower().startswith(kind.removesuffix("-1")):
-        pytest.skip(f"no {kind}: {ready.unsandboxed or ready.fallback_reason}")
-    return ready
+    prepared = _prepared[kind, groups]
+    if kind != "off" and not str(prepared.sandbox).lower().startswith(kind.removesuffix("-1")):
+        pytest.skip(f"no {kind}: {prepared.unsandboxed or prepared.fallback_reason}")
+    return prepared
 
 
 def without_bubblewrap(folder):
-    """An environment whose PATH has all else."""
+    """Return an environment whose PATH has every program except bubblewrap."""
     folder.mkdir(exist_ok=True)
-    for place in filter(os.path.isdir, os.get_exec_path()):
-        for name in {*os.listdir(place)} - {"bwrap", *os.listdir(folder)}:
-            (folder / name).symlink_to(Path(place, name).absolute())
+    for directory in filter(os.path.isdir, os.get_exec_path()):
+        for name in {*os.listdir(directory)} - {"bwrap", *os.listdir(folder)}:
+            (folder / name).symlink_to(Path(directory, name).absolute())
     return os.environ | {"PATH": str(folder)}
 
 
 def as_ordinary_user(*paths):
-    """For root: the words before a command, which then runs as nobody and can reach these paths.
+    """Return a command prefix with which root runs a command as nobody, with access to `paths`.
 
     Root's Python and toolchains lie in closed folders, which are opened for that command alone.
     """
     needed = [Path(path).resolve() for path in (*paths, sys.base_prefix, *os.get_exec_path())]
     closed = {p for path in needed if path.exists() for p in (path, *path.parents) if _is_closed(p)}
-    words = ["bwrap", "--dev-bind", "/", "/", "--cap-add", "ALL"]
+    args = ["bwrap", "--dev-bind", "/", "/", "--cap-add", "ALL"]
     for folder in sorted(closed):
-        words += ["--perms", "0755", "--tmpfs", folder]
-        words += [word for part in folder.iterdir() for word in ("--dev-bind-try", part, part)]
-    return [*words, "setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
+        args += ["--perms", "0755", "--tmpfs", folder]
+        args += [arg for part in folder.iterdir() for arg in ("--dev-bind-try", part, part)]
+    return [*args, "setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
             "--inh-caps=-all", "--ambient-caps=-all"]  # fmt: skip
 
 

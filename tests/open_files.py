@@ -1,4 +1,4 @@
-"""Holds this process to Windows's rule that what is open can be neither renamed nor deleted."""
+"""Enforces Windows's rule that an open file can be neither renamed nor deleted."""
 
 import os
 import sys
@@ -11,36 +11,39 @@ import psutil
 
 from arena.common import disk
 
-_watches = []
+_violation_lists = []
 
 
 @contextmanager
 def as_on_windows():
-    """Fails at its end, since arena passes over some refusals. Windows itself needs no watch."""
+    """Record each violation and fail on exit, since arena ignores some such errors.
+
+    On Windows itself this does nothing.
+    """
     if sys.platform == "win32":
         yield
         return
-    _listen()
-    _watches.append(breaches := [])
+    _install_hook()
+    _violation_lists.append(violations := [])
     try:
         with mock.patch.object(disk, "LOCKS_OPEN_FILES", True):
             yield
     finally:
-        _watches.pop()
-    assert breaches == []
+        _violation_lists.pop()
+    assert violations == []
 
 
 @cache
-def _listen():
-    sys.addaudithook(_hear)
+def _install_hook():
+    sys.addaudithook(_audit)
 
 
-def _hear(event, words):
-    if not _watches or event not in ("os.rename", "os.remove", "os.rmdir", "shutil.rmtree"):
+def _audit(event, args):
+    if not _violation_lists or event not in ("os.rename", "os.remove", "os.rmdir", "shutil.rmtree"):
         return
-    paths = [Path(os.path.realpath(word)) for word in words[: 1 + (event == "os.rename")]]
+    paths = [Path(os.path.realpath(arg)) for arg in args[: 1 + (event == "os.rename")]]
     for file in psutil.Process().open_files():
         if any(map(Path(file.path).is_relative_to, paths)):
-            _watches[-1].append(f"{event} while {file.path} is open")
+            _violation_lists[-1].append(f"{event} while {file.path} is open")
     if event == "os.rename" and paths[1].is_dir():
-        _watches[-1].append(f"{event} onto the folder {paths[1]}")
+        _violation_lists[-1].append(f"{event} onto the folder {paths[1]}")

@@ -14,10 +14,10 @@ class Index:
     def __init__(self):
         self.files, self.asked, self.url = {}, [], ""
         self.refusal = None
-        """A function of the path. What it returns, a status and a body, is sent instead."""
+        """A function of the path. If it returns a status and a body, those are sent instead."""
 
     def wheel(self, name, version, files=None, requires=(), tag="py3-none-any"):
-        """Its module `name` has a VERSION."""
+        """Add a wheel whose module `name` has a VERSION, and return its bytes."""
         info = f"{name}-{version}.dist-info"
         needs = "".join(f"Requires-Dist: {each}\n" for each in requires)
         members = {f"{name}/__init__.py": f"VERSION = '{version}'", **(files or {})}
@@ -68,7 +68,7 @@ def serving():
         def do_GET(self):
             self.wfile.write(self.do_HEAD())
 
-        def log_message(self, *words):
+        def log_message(self, *args):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:

@@ -1,4 +1,7 @@
-"""Pages in a real browser. A test module takes `browser, visit = pages.browser, pages.visit`."""
+"""Opens pages in a real browser.
+
+A test module takes the fixtures with `browser, visit = pages.browser, pages.visit`.
+"""
 
 import shutil
 import sqlite3
@@ -15,7 +18,7 @@ on_every_screen = pytest.mark.parametrize(
     [DESKTOP, PHONE, pytest.param(SIDEWAYS, marks=pytest.mark.slow)],
     ids=["desktop", "phone", "sideways"],
 )
-_QUIET = (
+_CHROMIUM_FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync "
     "--disable-component-update"
 )
@@ -25,27 +28,28 @@ _QUIET = (
 def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=_QUIET.split()
+            executable_path=shutil.which("chromium"), args=_CHROMIUM_FLAGS.split()
         )
 
 
 @pytest.fixture
 def visit(browser):
-    """Opens a file. The test fails on any error, dialog or request, and on sideways scrolling.
+    """Return a function that opens a file in the browser.
 
-    `before` is a script that runs ahead of the page's own. A test's pages share their storage.
+    The test fails on any error, dialog or request, and on sideways scrolling. `before` is a script
+    that runs ahead of the page's own. A test's pages share their storage.
     """
-    trouble = []
+    problems = []
     context = browser.new_context()
     context.set_default_timeout(15_000)
 
-    def opened(path, fragment="", screen=DESKTOP, before=""):
+    def open_page(path, fragment="", screen=DESKTOP, before=""):
         page = context.new_page()
         width, height = screen
         page.set_viewport_size({"width": width, "height": height})
         for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda what: trouble.append(what))
-        page.on("request", lambda r: r.url.startswith(path.as_uri()) or trouble.append(r.url))
+            page.on(event, lambda what: problems.append(what))
+        page.on("request", lambda r: r.url.startswith(path.as_uri()) or problems.append(r.url))
         if before:
             page.add_init_script(before)
         page.goto(path.as_uri() + fragment)
@@ -53,9 +57,9 @@ def visit(browser):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         return page
 
-    yield opened
+    yield open_page
     context.close()
-    assert trouble == []
+    assert problems == []
 
 
 def cells(page, selector):
@@ -65,7 +69,7 @@ def cells(page, selector):
 
 
 def cards(page, selector):
-    """By the protocol's names. A card that lies face down is None."""
+    """Return the cards under `selector` by their protocol names. A face-down card is None."""
     return page.eval_on_selector_all(f"{selector} .card", "cs => cs.map(c => c.dataset.card)")
 
 
@@ -74,7 +78,7 @@ def hand(page, side):
 
 
 def in_sight(locator):
-    """Whether all of it is on the screen, with nothing on top of its middle."""
+    """Tell whether the whole element is on the screen, with nothing covering its middle."""
     return locator.evaluate(
         """element => {
             const { left, top, right, bottom } = element.getBoundingClientRect();
@@ -86,7 +90,7 @@ def in_sight(locator):
 
 
 def unfinished(run, kept, folder):
-    """The page of this run as it stood after `kept` games."""
+    """Write the run's page as it stood after `kept` games, and return its path."""
     shutil.copy(run.folder / "run.sqlite", folder)
     with closing(sqlite3.connect(folder / "run.sqlite")) as database, database:
         database.execute("DELETE FROM games WHERE id > ?", [kept])

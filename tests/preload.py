@@ -1,4 +1,4 @@
-"""Importing this does once what every forked command would do again: imports and templates."""
+"""Imports arena's modules and compiles its templates, so that no forked command has to."""
 
 import importlib
 import pkgutil

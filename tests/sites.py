@@ -1,4 +1,4 @@
-"""A real `arena serve` on 127.0.0.1, and people who visit it without a browser."""
+"""Runs a real `arena serve` on 127.0.0.1, and visits it without a browser."""
 
 import csv
 import http.client
@@ -25,11 +25,14 @@ _CHECKS_SEEDS = [1, *(shuffle.bot_seed("arena check", n, n % 4) for n in range(8
 IN_ITS_CHECK = "self.rng.getstate()[1][1] in " + str(
     [random.Random(seed).getstate()[1][1] for seed in _CHECKS_SEEDS]
 )
-"""An expression for `good`, so that a bot can pass its check and misbehave later."""
+"""An expression for `good_bot` that is true in the check, so that a bot can misbehave later."""
 
 
 def good(mark="", before=""):
-    """A bot's source. Another `mark` gives another hash; `before` runs ahead of each move."""
+    """Return a working bot's source.
+
+    Another `mark` gives another hash; `before` runs ahead of each move.
+    """
     line = "        return min(view.legal, key=rank)\n"
     return f"# {mark}\n" + create.read_example().replace(
         line, f"        {before or 'pass'}\n{line}"
@@ -55,16 +58,16 @@ class Answer(NamedTuple):
 
 
 class Guest:
-    """With a `link`, somebody who has opened it. Follows no redirect."""
+    """An HTTP client that follows no redirect. Given a `link`, it signs in with that."""
 
     def __init__(self, site, link=None):
         self.site, self.link, self.headers = site, link, {}
         if link:
             self.secret = link.rpartition("/")[2]
-            answer = self.get(urlsplit(link).path)
-            assert answer.status == 303, answer.text
-            self.headers = {"Cookie": answer.headers["Set-Cookie"].partition(";")[0]}
-            page = self.get(answer.headers["Location"]).text
+            response = self.get(urlsplit(link).path)
+            assert response.status == 303, response.text
+            self.headers = {"Cookie": response.headers["Set-Cookie"].partition(";")[0]}
+            page = self.get(response.headers["Location"]).text
             self.token = re.search(r'name="token" value="(\w+)"', page)[1]
 
     def ask(self, method, path, body=None, headers=None):
@@ -91,24 +94,27 @@ class Guest:
         return self.api("POST", f"/uploads?{urlencode({'name': name})}", data)
 
     def wait_for_the_final(self):
-        """The record, on the same page, says that it is over before its grades are drawn."""
+        """Wait until the final's grades are ready.
+
+        The record on the same page says "is over" before that, so this matches more text.
+        """
         wait_for(lambda: "is over. Its folder" in self.get("/organiser").text)
 
     def checked(self, source, name="bot.py"):
-        """Uploads it, and returns its status once the check is over."""
-        answer = self.upload(source, name)
-        assert answer.status == 201, answer.text
-        path = f"/uploads/{answer.json['number']}"
+        """Upload a bot, and return its status once the check is over."""
+        response = self.upload(source, name)
+        assert response.status == 201, response.text
+        path = f"/uploads/{response.json['number']}"
         wait_for(lambda: self.api("GET", path).json["done"], 120)
         return self.api("GET", path).json
 
 
 class Site:
-    """Leaving it stops the site, and fails the test if arena printed a traceback."""
+    """A running site. On exit it stops, and fails the test if arena printed a traceback."""
 
     def __init__(self, folder, config=QUICK, flags=("-j", "1"), command=ARENA):
         self.folder, self.port, self.process = Path(folder).absolute(), 0, None
-        self._words = [*map(str, command), "serve", str(self.folder), *flags]
+        self._args = [*map(str, command), "serve", str(self.folder), *flags]
         self._log = self.folder.with_name(f"{self.folder.name}.log")
         self.ladder = self.folder / "results/cup"
         if config:
@@ -118,11 +124,11 @@ class Site:
         write(self.folder / "draft", config).replace(self.folder / "config.yaml")
 
     def start(self):
-        """Again on the same port, if it has run before."""
+        """Start the site, on the same port if it has run before."""
         before = self.log.count("Serving")
         with self._log.open("a") as log:
-            words = [*self._words, "--port", str(self.port)]
-            self.process = subprocess.Popen(words, stdout=log, stderr=log, cwd=self.folder.parent)
+            args = [*self._args, "--port", str(self.port)]
+            self.process = subprocess.Popen(args, stdout=log, stderr=log, cwd=self.folder.parent)
         wait_for(lambda: self.log.count("Serving") > before or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         self.port = int(re.findall(r"Serving http://127.0.0.1:(\d+)", self.log)[-1])
@@ -131,17 +137,17 @@ class Site:
     __enter__ = start
 
     def stop(self):
-        family = self.children().values()
+        children = self.children().values()
         self.process.terminate()
         try:
             return self.process.wait(90)
         finally:
-            for process in (self.process, *family):
+            for process in (self.process, *children):
                 with suppress(psutil.Error):
                     process.kill()
 
     def stop_and_verify(self):
-        """It must clear up unaided, and leave a ladder whose CSV files are sound."""
+        """Stop the site, and check that it leaves no process and that its ladder verifies."""
         self.process.terminate()
         self.process.wait(90)
         wait_for(lambda: not processes_of(self.folder), 20)
@@ -161,33 +167,35 @@ class Site:
         return f"http://127.0.0.1:{self.port}"
 
     def children(self):
-        """The web process's children, as `ladder`, `renderer`, and `check` with a number."""
-        found = {}
+        """Return the site's child processes by role: `ladder`, `renderer` or `check N`."""
+        by_role = {}
         with suppress(psutil.Error):
             for child in psutil.Process(self.process.pid).children():
                 with suppress(psutil.Error, IndexError, TypeError, ValueError):
                     role, *_, last = json.loads(child.cmdline()[-1])[1]
-                    found[f"check {last}" if role == "check" else role] = child
-        return found
+                    by_role[f"check {last}" if role == "check" else role] = child
+        return by_role
 
-    def link(self, name, **how):
-        return invitations.invite(self.folder, [name], self.url, RecordingProgress(), **how)[0].link
+    def link(self, name, **options):
+        return invitations.invite(self.folder, [name], self.url, RecordingProgress(), **options)[
+            0
+        ].link
 
-    def guest(self, name=None, **how):
-        return Guest(self, name and self.link(name, **how))
+    def guest(self, name=None, **options):
+        return Guest(self, name and self.link(name, **options))
 
     def db(self):
         return CompetitionDatabase(self.folder)
 
     def standings(self, path="/standings.csv"):
-        """Waits while the site says that it can't show them yet."""
-        (answer,) = wait_for(lambda: [a for a in [Guest(self).get(path)] if a.status != 503])
-        return {row["bot"]: row for row in answer.rows}
+        """Return the standings by bot, waiting while the site can't show them yet."""
+        (response,) = wait_for(lambda: [a for a in [Guest(self).get(path)] if a.status != 503])
+        return {row["bot"]: row for row in response.rows}
 
     def wait_for_games(self, *names, seconds=120):
-        """Until these are on the ladder, nothing waits, and every game and file is in."""
+        """Wait until these bots are on the ladder, nothing is pending and all files are written."""
 
-        def settled():
+        def is_up_to_date():
             with self.db() as db:
                 if db.uploads("waiting", "checking", "passed"):
                     return False
@@ -203,4 +211,4 @@ class Site:
                 and not is_running(self.ladder)
             )
 
-        wait_for(settled, seconds)
+        wait_for(is_up_to_date, seconds)

@@ -1,4 +1,4 @@
-"""Windows under Wine: real Windows Python, and arena's wheel in a virtual environment of it."""
+"""Sets up Windows Python under Wine, with arena's wheel in a virtual environment."""
 
 import os
 import subprocess
@@ -16,28 +16,28 @@ _PYTHON = "3.11"
 _FOR_TESTS = ("choix", "hypothesis", "pytest")
 # Programs in Rust and Go want this library for random bytes. Wine 8 has them under an older name.
 _MISSING_LIBRARY = "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
-# The tests keep all else from a package index. Setting up needs the real one.
+# conftest.py sets this to keep tests off the real package index, which the set-up needs.
 _NO_INDEX = "UV_DEFAULT_INDEX"
 
 
-def call(*words, **options):
+def call(*args, **options):
     environment = {key: value for key, value in os.environ.items() if key != _NO_INDEX}
     result = subprocess.run(
-        [*map(str, words)], capture_output=True, text=True, env=environment, **options
+        [*map(str, args)], capture_output=True, text=True, env=environment, **options
     )
     assert result.returncode == 0, result.stdout + result.stderr
 
 
 def named(path):
-    """What Windows calls a path of this machine."""
+    """Return the Windows form of a path on this machine."""
     return "Z:" + str(Path(path).absolute()).replace("/", "\\")
 
 
 def _launcher():
-    """Wine with fixed addresses, unless a container forbids that.
+    """Return the command that starts Wine, with fixed addresses unless a container forbids that.
 
-    Debian's has no preloader, so a heap at a random address now and then lies on a page that
-    Windows needs, and the process ends at once with no word.
+    Debian's Wine has no preloader, so a heap at a random address sometimes lies on a page that
+    Windows needs, and the process then exits at once with no message.
     """
     fixed = "setarch", "--addr-no-randomize"
     refused = subprocess.run([*fixed, "true"], capture_output=True).returncode
@@ -52,8 +52,21 @@ class Windows:
         self.venv = folder / "Zoë Ng" / ".venv"
         self.python = self.venv / "Scripts/python.exe"
         self.path = []
-        own = ("WINE", "PYTHON", "UV_", "PIP_", "XDG_", "TMP", "GO", "DOTNET", "JAVA", "DISPLAY")
-        self.environment = {k: v for k, v in os.environ.items() if not k.startswith(own)} | {
+        dropped_prefixes = (
+            "WINE",
+            "PYTHON",
+            "UV_",
+            "PIP_",
+            "XDG_",
+            "TMP",
+            "GO",
+            "DOTNET",
+            "JAVA",
+            "DISPLAY",
+        )
+        self.environment = {
+            k: v for k, v in os.environ.items() if not k.startswith(dropped_prefixes)
+        } | {
             "WINEPREFIX": str(folder / "prefix"),
             "WINEDEBUG": "-all",
             "WINEDLLOVERRIDES": "mshtml=;winedbg.exe=d;ucrtbase=n,b",
@@ -64,24 +77,24 @@ class Windows:
         }
 
     def boot(self):
-        """Its services are started apart, since they would keep the pipes of a command open."""
+        """Start Wine's services separately, since they would keep a command's pipes open."""
         (self.folder / "prefix").mkdir()
-        self._quietly("wineserver", "-p3600")
-        self._quietly(*self.wine, "wineboot", "-i", WINEDLLOVERRIDES="mscoree,mshtml=")
+        self._run_quietly("wineserver", "-p3600")
+        self._run_quietly(*self.wine, "wineboot", "-i", WINEDLLOVERRIDES="mscoree,mshtml=")
         version = r"HKCU\Software\Wine", "/v", "Version", "/d", "win10"
-        self._quietly(*self.wine, "reg", "add", *version)
+        self._run_quietly(*self.wine, "reg", "add", *version)
         library = self.folder / "prefix/drive_c/windows/system32/bcryptprimitives.dll"
         if not library.exists():
             exports = write(self.folder / "exports.def", _MISSING_LIBRARY)
             call("x86_64-w64-mingw32-ld", "--dll", "-e", "0", "-o", library, exports)
 
     def shut_down(self):
-        """Ends the processes of this prefix alone."""
-        self._quietly("wineserver", "-k")
-        self._quietly("wineserver", "-w")
+        """End the processes of this Wine prefix, and no others."""
+        self._run_quietly("wineserver", "-k")
+        self._run_quietly("wineserver", "-w")
 
     def fetch(self, package):
-        """A Windows build from conda-forge. Returns its folder."""
+        """Install a package's Windows build from conda-forge, and return its folder."""
         folder = self.folder / "programs" / package.partition("=")[0]
         if not folder.exists():
             flags = "-y", "-q", "--platform", "win-64", "--override-channels", "-c", "conda-forge"
@@ -103,11 +116,14 @@ class Windows:
         (wheel,) = wheels.glob("*.whl")
         self.run(self.python, "-m", "pip", "install", "--no-index", named(wheel))
 
-    def run(self, *words, code=0, typed="", path=(), cwd=None, **environment):
-        """All that it prints. Through pipes, since Wine's Python takes no file for a stream."""
+    def run(self, *args, code=0, typed="", path=(), cwd=None, **environment):
+        """Run a command and return its output.
+
+        It uses pipes, since Wine's Python accepts no file as a stream.
+        """
         folders = ";".join(map(named, [*path, *self.path]))
         result = subprocess.run(
-            [*self.wine, *map(str, words)],
+            [*self.wine, *map(str, args)],
             input=typed.encode(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -115,18 +131,18 @@ class Windows:
             cwd=cwd,
             timeout=1500,
         )
-        said = result.stdout.decode("cp1252", "replace").replace("\r\n", "\n")
-        assert result.returncode == code, said
-        return said
+        output = result.stdout.decode("cp1252", "replace").replace("\r\n", "\n")
+        assert result.returncode == code, output
+        return output
 
-    def arena(self, *words, **options):
-        said = self.run(self.venv / "Scripts/arena.exe", *words, **options)
-        assert not arena_frames(said.replace("\\", "/")), said
-        return said
+    def arena(self, *args, **options):
+        output = self.run(self.venv / "Scripts/arena.exe", *args, **options)
+        assert not arena_frames(output.replace("\\", "/")), output
+        return output
 
-    def _quietly(self, *words, **environment):
-        nowhere = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
-        subprocess.run(words, env=self.environment | environment, timeout=300, **nowhere)
+    def _run_quietly(self, *args, **environment):
+        null_streams = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+        subprocess.run(args, env=self.environment | environment, timeout=300, **null_streams)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Odd and misbehaving bots. Each is bounded, and stops by itself."""
+"""Provides the sources of unusual and misbehaving bots. Each is bounded, and stops by itself."""
 
 import io
 import stat
@@ -62,7 +62,10 @@ int main(void) {
 
 
 def python(each="", top=""):
-    """A bot that plays its first legal card, and runs `each` on every message before it answers."""
+    """Return a bot that plays its first legal card.
+
+    It runs `top` at the start, and `each` on every message before it answers.
+    """
     return _PYTHON.format(alarm=_ALARM, top=top, each=textwrap.indent(each, "    "))
 
 
@@ -71,7 +74,7 @@ def c(flush="fflush(stdout)"):
 
 
 def save(source, folder, name="bot"):
-    """A text becomes a .py file, and a dict of texts a folder."""
+    """Save a text as a .py file, or a dict of texts as a folder, and return the path."""
     if isinstance(source, str):
         return write(folder / f"{name}.py", source)
     for path, text in source.items():
@@ -87,7 +90,7 @@ def on_play(action):
     return python(f"if kind == 'play':\n{textwrap.indent(action, '    ')}")
 
 
-def says(text):
+def prints_on_pass(text):
     return on_pass(f"out({text})\ncontinue")
 
 
@@ -98,7 +101,9 @@ DIARIST = python(
 
 
 LIMITS = {"move_ms": 300, "memory_mb": 64, "processes": 32, "out_of_turn_ms": 100}
-_SPINNER = "subprocess.Popen(['sh', '-c', 'i=0; while [ $i -lt 9000000 ]; do i=$((i+1)); done'])"
+_START_BUSY_CHILD = (
+    "subprocess.Popen(['sh', '-c', 'i=0; while [ $i -lt 9000000 ]; do i=$((i+1)); done'])"
+)
 
 # Name: the bot, the kinds of fault that are right under LIMITS, and a pattern for the message.
 FORFEITERS = {
@@ -132,20 +137,24 @@ FORFEITERS = {
     ),
     "stops-itself": (on_play("os.kill(os.getpid(), signal.SIGSTOP)"), "timeout", "within 300 ms"),
     "no-flush": (c('if (strstr(line, "hello")) fflush(stdout)'), "timeout", "fflush"),
-    "no-newline": (says("json.dumps(reply)"), "timeout", "no newline"),
-    "buried-reply": (says("'hmm...' + json.dumps(reply) + '\\n'"), "timeout", "start its line"),
+    "no-newline": (prints_on_pass("json.dumps(reply)"), "timeout", "no newline"),
+    "buried-reply": (
+        prints_on_pass("'hmm...' + json.dumps(reply) + '\\n'"),
+        "timeout",
+        "start its line",
+    ),
     "stops-reading": (
         on_pass("out(json.dumps(reply) + '\\n'); time.sleep(60)"),
         "timeout",
         "stopped reading",
     ),
-    "python-dict": (says("str(reply) + '\\n'"), "protocol", r"\{'id': 2.*json.dumps"),
+    "python-dict": (prints_on_pass("str(reply) + '\\n'"), "protocol", r"\{'id': 2.*json.dumps"),
     "wrong-id": (on_pass("reply['id'] = 77"), "protocol", 'wrong id.*"id": 77.*"id":2'),
     "text-id": (on_pass("reply['id'] = '2'"), "protocol", "wrong id"),
     "no-id": (on_pass("del reply['id']"), "protocol", "no id"),
     "two-replies": (on_pass("out(json.dumps(reply) + '\\n')"), "protocol", "id.*once"),
     "brackets": (
-        says("""'{"id":2,"x":' + '[' * 20000 + ']' * 20000 + '}\\n'"""),
+        prints_on_pass("""'{"id":2,"x":' + '[' * 20000 + ']' * 20000 + '}\\n'"""),
         "protocol",
         r"brackets: `.{100,120}\.\.\.`",
     ),
@@ -196,7 +205,11 @@ FORFEITERS = {
         "resource",
         "32 processes",
     ),
-    "spins": (on_pass(f"if m['id'] == 2: {_SPINNER}"), "resource", "100 ms of CPU out of turn"),
+    "spins": (
+        on_pass(f"if m['id'] == 2: {_START_BUSY_CHILD}"),
+        "resource",
+        "100 ms of CPU out of turn",
+    ),
 }
 
 SCRIPT = "#!/usr/bin/env python3\n" + python()
@@ -204,7 +217,7 @@ FOLDER = {"bot.yaml": "name: owl\nrun: ./bin/go", "bin/go": SCRIPT}
 
 
 def zipped(members):
-    """A text that starts with `->` makes a link."""
+    """Return a zip of these members. A text that starts with `->` makes a link."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, text in members.items():
@@ -216,7 +229,10 @@ def zipped(members):
 
 
 def tarred(members, compression="gz", headers=None):
-    """A text that starts with `->` makes a link, with `=>` a hard link, and with `|>` a pipe."""
+    """Return a tar archive of these members.
+
+    A text that starts with `->` makes a link, with `=>` a hard link, and with `|>` a pipe.
+    """
     buffer = io.BytesIO()
     kinds = {b"->": tarfile.SYMTYPE, b"=>": tarfile.LNKTYPE, b"|>": tarfile.FIFOTYPE}
     with tarfile.open(fileobj=buffer, mode=f"w:{compression}") as archive:
@@ -249,4 +265,4 @@ class Careless(Bot):
 
 run(Careless)
 """
-"""Ducks, but tries to take a trick with the chance `slips`."""
+"""A bot that ducks, but tries to take a trick with the probability in its option `slips`."""

@@ -34,7 +34,7 @@ def main():
     gc.freeze()
     root = Path(os.environ["CRASH_STATE"]).parent
     kinds = options.kind or harness.KINDS
-    failures = sum(_sweep(name, root, kinds, options.sample) for name in options.steps or STEPS)
+    failures = sum(_try_step(name, root, kinds, options.sample) for name in options.steps or STEPS)
     return 1 if failures else 0
 
 
@@ -55,12 +55,12 @@ def _start_with_library():
         return subprocess.run(command, env=environment).returncode
 
 
-def _sweep(name, root, kinds, sample):
-    """Prints each failure and a line of totals for each kind. Returns the number of failures."""
+def _try_step(name, root, kinds, sample):
+    """Try a step's faults, print each failure and the totals, and return the number of failures."""
     trial, failures = harness.Trial(STEPS[name], root), 0
     for kind in kinds:
         calls = trial.calls(kind)
-        points = _mixed(calls, random.Random(f"{name} {kind}"))
+        points = _order_points(calls, random.Random(f"{name} {kind}"))
         tried = failed = 0
         for point in points[:sample]:
             call, problems = trial.attempt(kind, point)
@@ -75,9 +75,9 @@ def _sweep(name, root, kinds, sample):
     return failures
 
 
-def _mixed(calls, lots):
-    """Orders the points so that a sample takes every sort of call before it repeats one."""
-    points = lots.sample(range(1, len(calls) + 1), len(calls))
+def _order_points(calls, rng):
+    """Order the points so that a sample takes every sort of call before it repeats one."""
+    points = rng.sample(range(1, len(calls) + 1), len(calls))
     seen, turns = Counter(), {}
     for point in points:
         call, path = calls[point - 1].split(" ", 1)

@@ -1,4 +1,4 @@
-"""Disturbs a step at one of its writes, repeats it, and compares with an undisturbed result.
+"""Injects a fault at one of a step's writes, repeats the step, and compares with a clean result.
 
 This process has imported arena and has inject.c preloaded. It forks for every command.
 """
@@ -36,17 +36,17 @@ class State(ctypes.Structure):
 @dataclass(frozen=True)
 class Step:
     prepare: Callable[[], object]
-    """Fills the current folder, which is empty."""
+    """A function that fills the current folder, which starts empty."""
     act: Callable[[], object]
     check: Callable[[], str] = lambda: ""
-    """Says what is wrong after the repeat, where comparing files can't tell."""
+    """A function that says what is wrong after the repeat, where comparing files can't tell."""
     adjust: Callable[[snapshots.Snapshot], snapshots.Snapshot] = lambda files: files
-    """Takes out of a snapshot what may differ by design."""
+    """A function that removes from a snapshot what may differ by design."""
 
 
 class Outcome(NamedTuple):
     code: int
-    said: str
+    output: str
 
 
 class Trial:
@@ -60,17 +60,17 @@ class Trial:
         self._clear("disk", "prepared", "temp")
         self._disk.mkdir()
         prepared = self._call(step.prepare)
-        assert prepared.code == 0, prepared.said
+        assert prepared.code == 0, prepared.output
         self._disk.rename(root / "prepared")
         self._reset()
         self._outcomes, self._results, self._repeats = [], [], {}
         for _ in range(2):
             self._outcomes.append(self._call(step.act))
             self._results.append(self._snapshot())
-        assert self._outcomes[0].code == 0, self._outcomes[0].said
+        assert self._outcomes[0].code == 0, self._outcomes[0].output
 
     def calls(self, kind):
-        """Lists the calls at which this kind of fault can be injected. The first is point 1."""
+        """List the calls at which this kind of fault can be injected. The first is point 1."""
         self._reset()
         self._call(self._step.act, kind)
         differences = snapshots.differences(self._results[0], self._snapshot())
@@ -78,13 +78,13 @@ class Trial:
         return [call.value.decode() for call in self._state.calls[1 : self._state.count + 1]]
 
     def attempt(self, kind, point):
-        """Returns the call that was disturbed, if any was, and all that is wrong afterwards."""
+        """Inject a fault. Return the call that it hit, if any, and all that is wrong afterwards."""
         self._reset()
         first = self._call(self._step.act, kind, point)
         call = self._state.calls[point].value.decode() if self._state.count >= point else ""
-        problems = self._wrong_messages(first)
+        problems = self._unexpected_messages(first)
         if kind != "kill" and first.code and not self._names_full_disk(kind, first):
-            problems.append(f"does not name the full disk: {first.code} {first.said[-300:]!r}")
+            problems.append(f"does not name the full disk: {first.code} {first.output[-300:]!r}")
         # Many faults leave the very same files, and one repeat from there is enough.
         key = snapshots.fingerprint(self._disk) or object()
         if key not in self._repeats:
@@ -96,20 +96,23 @@ class Trial:
         # The fault may have come when the work was done, and then the step was taken twice.
         problems = min((snapshots.differences(each, result) for each in self._results), key=len)
         if again.code not in (0, self._outcomes[1].code):
-            problems.insert(0, f"the repeat fails: {again.said[-300:]!r}")
+            problems.insert(0, f"the repeat fails: {again.output[-300:]!r}")
         os.chdir(self._disk)
-        return [*problems, *self._wrong_messages(again), *filter(None, [self._step.check()])]
+        return [*problems, *self._unexpected_messages(again), *filter(None, [self._step.check()])]
 
-    def _wrong_messages(self, outcome):
-        usual = {line for each in self._outcomes for line in _warnings(each.said)}
-        problems = [f"says: {line}" for line in _warnings(outcome.said) - usual]
-        if "Traceback (most" in outcome.said:
-            problems.append(f"a traceback: {outcome.said[-400:]!r}")
+    def _unexpected_messages(self, outcome):
+        usual = {line for each in self._outcomes for line in _warnings(each.output)}
+        problems = [f"says: {line}" for line in _warnings(outcome.output) - usual]
+        if "Traceback (most" in outcome.output:
+            problems.append(f"a traceback: {outcome.output[-400:]!r}")
         return problems
 
     def _names_full_disk(self, kind, outcome):
-        """Paths on the competition's disk may be relative. Redirected output goes there too."""
-        error = outcome.said.rpartition("Error: ")[2]
+        """Tell whether the error names the disk that is full.
+
+        Paths on the competition's disk may be relative. Redirected output goes there too.
+        """
+        error = outcome.output.rpartition("Error: ")[2]
         named = re.search(r"No space left on device \((.+?)\)|(\S+?):? (the disk )?is full", error)
         if outcome.code != 1 or not named:
             return False
@@ -130,11 +133,11 @@ class Trial:
         shutil.copytree("prepared", "disk", symlinks=True)
 
     def _call(self, action, kind=None, point=0):
-        """Calls it in a new process, and waits for all processes that this leaves behind."""
-        log = self._root / "said"
+        """Call `action` in a new process, and wait for all processes that it leaves behind."""
+        log = self._root / "output"
         sys.stdout.flush()
         if not (child := os.fork()):
-            self._be_command(action, kind, point, log)
+            self._run_in_child(action, kind, point, log)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         with suppress(ChildProcessError):
             while True:
@@ -142,7 +145,7 @@ class Trial:
         self._state.mode = 0
         return Outcome(code, log.read_text(errors="replace"))
 
-    def _be_command(self, action, kind, point, log):
+    def _run_in_child(self, action, kind, point, log):
         code, state = 1, self._state
         try:
             signal.alarm(_TIMEOUT_S)
@@ -167,11 +170,11 @@ class Trial:
             os._exit(code)
 
 
-def _warnings(said):
-    return {snapshots.without_numbers(line) for line in re.findall("(?m)^Warning: .*", said)}
+def _warnings(output):
+    return {snapshots.without_numbers(line) for line in re.findall("(?m)^Warning: .*", output)}
 
 
 def new_state(root: Path):
-    """Makes the file that inject.c maps, and returns its path."""
+    """Create the file that inject.c maps, and return its path."""
     (root / "state").write_bytes(bytes(State()))
     return root / "state"

@@ -21,38 +21,42 @@ _TIMED = ("timing.csv", "report.html", "README.txt")
 
 
 def take(folder):
-    """Maps each path under the folder to its mode and its contents."""
-    found = {}
+    """Map each path under the folder to its mode and its contents."""
+    entries = {}
     for path in sorted(folder.rglob("*")):
         name, mode = _RANDOM.sub("", path.relative_to(folder).as_posix()), path.lstat().st_mode
         # Reading a database may remove its journal, which still counts as left behind.
-        while name in found:
+        while name in entries:
             name += "+"
-        found[name] = stat.filemode(mode), path
-    return {name: (mode, _contents(path)) for name, (mode, path) in found.items()}
+        entries[name] = stat.filemode(mode), path
+    return {name: (mode, _contents(path)) for name, (mode, path) in entries.items()}
 
 
 def fingerprint(folder):
-    """Hashes a snapshot. Returns None if a database has a journal, which reading would change."""
+    """Hash a snapshot. Return None if a database has a journal, which reading would change."""
     if any(folder.rglob("*.sqlite-*")):
         return None
     return hashlib.sha256(repr(take(folder)).encode()).digest()
 
 
-def differences(expected, found):
-    """Lists how a snapshot differs from the expected one."""
-    lost = [f"lacks {name}" for name in expected if name not in found]
-    extra = [f"leaves {name}" for name in found if name not in expected]
-    changed = [name for name in found if name in expected and found[name] != expected[name]]
-    return [*lost, *extra, *(f"{n} differs: {_first(expected[n], found[n])}" for n in changed)]
+def differences(expected, actual):
+    """List how a snapshot differs from the expected one."""
+    lost = [f"lacks {name}" for name in expected if name not in actual]
+    extra = [f"leaves {name}" for name in actual if name not in expected]
+    changed = [name for name in actual if name in expected and actual[name] != expected[name]]
+    return [
+        *lost,
+        *extra,
+        *(f"{n} differs: {_first_difference(expected[n], actual[n])}" for n in changed),
+    ]
 
 
 def without_numbers(text):
     return re.sub(r"\d[\d.,]*", "#", text)
 
 
-def _first(expected, found):
-    one, other = str(expected), str(found)
+def _first_difference(expected, actual):
+    one, other = str(expected), str(actual)
     at = next((n for n, pair in enumerate(zip(one, other, strict=False)) if len({*pair}) > 1), 0)
     return " / ".join(text[max(0, at - 40) : at + 40] for text in (one, other))
 
@@ -79,16 +83,16 @@ def _masked(text):
 def _tables(path):
     with closing(sqlite3.connect(path)) as database:
         pragmas = "integrity_check", "user_version", "journal_mode"
-        found = {name: database.execute(f"PRAGMA {name}").fetchall() for name in pragmas}
+        contents = {name: database.execute(f"PRAGMA {name}").fetchall() for name in pragmas}
         tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         for (table,) in sorted(tables):
             rows = database.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
-            found[table] = sorted(_steady(table, row) for row in rows)
-    return found
+            contents[table] = sorted(_stable_row(table, row) for row in rows)
+    return contents
 
 
-def _steady(table, row):
-    """Returns a row less what is measured or drawn at random."""
+def _stable_row(table, row):
+    """Return a row as text, without the values that are measured or random."""
     if table == "games":
         game = decode_game(row[-1])
         return repr((*row[:-1], game.bots, game.record))

@@ -1,4 +1,4 @@
-"""The steps that write to a competition folder or a run, each as small as it can be."""
+"""Defines the steps that write to a competition folder or a run, each as small as it can be."""
 
 import hashlib
 import io
@@ -42,7 +42,7 @@ _SMALL = "--config rules.yaml --field duck duck duck --seed 1 --out out --resume
 
 
 def arena(line):
-    """Gives a command in this process. Seeds that it draws depend only on the command."""
+    """Run a command in this process. The seeds that it draws depend only on the command."""
     numbers = itertools.count()
 
     def token(size=32):
@@ -58,18 +58,18 @@ def arena(line):
 
 
 def bot(mark):
-    """Returns the source of a bot that prints at each move, so that it has a log."""
+    """Return the source of a bot that prints at each move, so that it has a log."""
     last = "        return min(view.legal, key=rank)\n"
     printing = f"        print({mark!r}, file=sys.stderr, flush=True)\n{last}"
     return "import sys\n" + create.read_example().replace(last, printing)
 
 
 def command(line, *preparations, **more):
-    """Makes a step of a command. Each preparation is a command or a function."""
-    return Step(partial(_all, preparations), partial(arena, line), **more)
+    """Make a step of a command. Each preparation is a command or a function."""
+    return Step(partial(_run_all, preparations), partial(arena, line), **more)
 
 
-def _all(actions):
+def _run_all(actions):
     for action in actions:
         arena(action) if isinstance(action, str) else action()
 
@@ -92,15 +92,15 @@ def entries(*names, version=1):
         write(f"cup/entries/{name}.py", bot(f"{name} {version}"))
 
 
-def field(*more):
-    """Makes a gauntlet of one entrant or more. Its field plays inside the worker."""
+def gauntlet(*more):
+    """Create a gauntlet of one entrant or more. Its field plays inside the worker."""
     competition(f"{CONFIG}format: gauntlet\nfield: [duck, duck, duck]\n")
     Path("cup/entries/example.py").unlink()
     entries("ann", *more)
 
 
 def half_played():
-    """Leaves the run as a kill would, once the first of its games are stored."""
+    """Leave the run as a kill would, once the first of its games are stored."""
     from arena.store.run_database import RunStore
 
     add = RunStore.add
@@ -131,14 +131,14 @@ def format_1():
     write("gauntlet.yaml", Path("gauntlet.yaml").read_text() + "\nsandbox: off\nworkers: 1\n")
 
 
-def less_interrupted_run(files):
-    """`--fresh` moves any run aside, so also one that the disturbed command had begun."""
+def without_interrupted_run(files):
+    """Drop the run that the interrupted command began, which `--fresh` moves aside."""
     began = "cup/results/cup.old-2/run.sqlite" in files
     return {name: file for name, file in files.items() if not (began and "cup.old-2" in name)}
 
 
 def invite(line):
-    """Adds the links to a file on the same disk, as `>> links.csv` does."""
+    """Run the command and append its links to a file on the same disk, as `>> links.csv` does."""
     os.dup2(os.open("links.csv", os.O_WRONLY | os.O_APPEND), 1)
     arena(line)
 
@@ -153,7 +153,7 @@ def lost_links():
 
 def invitation(line, *preparations):
     return Step(
-        partial(_all, [competition, *preparations, Path("links.csv").touch]),
+        partial(_run_all, [competition, *preparations, Path("links.csv").touch]),
         partial(invite, line),
         check=lost_links,
         adjust=lambda files: files | {"links.csv": None},
@@ -161,7 +161,7 @@ def invitation(line, *preparations):
 
 
 def on_site(action, *preparations):
-    """Makes a step of what one of the site's processes does. An error ends it like a command."""
+    """Make a step of what one of the site's processes does. An error ends it like a command."""
 
     def act():
         try:
@@ -178,7 +178,7 @@ def on_site(action, *preparations):
         "invite cup --organiser",
         lambda: _competition_folder().prepare(Progress()),
     ]
-    return Step(partial(_all, [*start, *preparations]), act)
+    return Step(partial(_run_all, [*start, *preparations]), act)
 
 
 def _competition_folder():
@@ -201,7 +201,7 @@ def check():
         upload_check.check_upload(_competition_folder(), each.id, Progress())
 
 
-def file():
+def file_uploads():
     with CompetitionDatabase(CUP) as db, entry_store.open_entry_store(CUP) as store:
         sync_uploads.sync(db, store)
 
@@ -209,19 +209,19 @@ def file():
 def withdraw():
     with CompetitionDatabase(CUP) as db:
         organiser_actions.withdraw(db, db.person(3), 1)
-    file()
+    file_uploads()
 
 
 def readmit():
     with CompetitionDatabase(CUP) as db:
         organiser_actions.readmit(db, db.person(3), 1)
-    file()
+    file_uploads()
 
 
 _IMPORT = "import class.tar.gz --to cup"
 _SUBMIT = "submit mine.py --to cup --name ann --author ann"
 _BY_HAND = partial(entries, "bo", version=0)
-_TWO = partial(field, "bo")
+_TWO_ENTRANTS = partial(gauntlet, "bo")
 _RULES = partial(write, "rules.yaml", RULES)
 _FINAL = f"name: final\nfinal: {{of: results/cup, top: 2}}\ngames_per_bot: 4\n{RULES}"
 _REVIEW = "review cup/results/cup ann --coach coach.py --games 1 --config rules.yaml"
@@ -229,7 +229,7 @@ _OTHER_COACH = partial(coaches.coach, f"-{coaches.HIGH}")
 _UPDATE = f"{RUN} --update"
 
 
-def _mine(version):
+def _write_own_bot(version):
     return partial(write, "mine.py", bot(f"mine {version}"))
 
 
@@ -238,31 +238,38 @@ STEPS = {
     "init-update": command("init cup --update", competition),
     "import-first": command(_IMPORT, competition, _BY_HAND, partial(export, 1)),
     "import-second": command(_IMPORT, competition, partial(export, 1), _IMPORT, partial(export, 2)),
-    "submit-first": command(_SUBMIT, competition, _mine(1)),
-    "submit-second": command(_SUBMIT, competition, _mine(1), _SUBMIT, _mine(2)),
+    "submit-first": command(_SUBMIT, competition, _write_own_bot(1)),
+    "submit-second": command(_SUBMIT, competition, _write_own_bot(1), _SUBMIT, _write_own_bot(2)),
     "invite": invitation(INVITE),
     "invite-renew": invitation(f"{INVITE} --renew", INVITE),
     "upload": on_site(upload),
     "upload-check": on_site(check, upload),
-    "upload-filing": on_site(file, upload, check),
-    "upload-refiling": on_site(file, upload, check, file, partial(upload, 2), check),
-    "withdrawal": on_site(withdraw, upload, check, file),
-    "readmission": on_site(readmit, upload, check, file, withdraw),
-    "run": command(RUN, field),
-    "run-resumed": command(RUN, field, half_played),
-    "run-fresh": command(f"{RUN} --fresh --seed 2", field, RUN, adjust=less_interrupted_run),
-    "update-added": command(_UPDATE, field, RUN, partial(entries, "cy")),
-    "update-replaced": command(_UPDATE, field, RUN, partial(entries, "ann", version=2)),
-    "update-removed": command(_UPDATE, _TWO, RUN, Path("cup/entries/bo.py").unlink),
+    "upload-filing": on_site(file_uploads, upload, check),
+    "upload-refiling": on_site(
+        file_uploads, upload, check, file_uploads, partial(upload, 2), check
+    ),
+    "withdrawal": on_site(withdraw, upload, check, file_uploads),
+    "readmission": on_site(readmit, upload, check, file_uploads, withdraw),
+    "run": command(RUN, gauntlet),
+    "run-resumed": command(RUN, gauntlet, half_played),
+    "run-fresh": command(f"{RUN} --fresh --seed 2", gauntlet, RUN, adjust=without_interrupted_run),
+    "update-added": command(_UPDATE, gauntlet, RUN, partial(entries, "cy")),
+    "update-replaced": command(_UPDATE, gauntlet, RUN, partial(entries, "ann", version=2)),
+    "update-removed": command(_UPDATE, _TWO_ENTRANTS, RUN, Path("cup/entries/bo.py").unlink),
     "update-format-1": command("run gauntlet.yaml --out gauntlet --update", format_1),
     "final": command(
-        "run cup/final.yaml --out final", _TWO, RUN, partial(write, "cup/final.yaml", _FINAL)
+        "run cup/final.yaml --out final",
+        _TWO_ENTRANTS,
+        RUN,
+        partial(write, "cup/final.yaml", _FINAL),
     ),
-    "compare": command(f"compare mine.py random --max-games 12 {_SMALL}", _RULES, _mine(1)),
-    "race": command(f"race mine.py random moon --max-games 72 {_SMALL}", _RULES, _mine(1)),
-    "report": command("report cup/results/cup", field, RUN),
-    "review-first": command(_REVIEW, field, RUN, _RULES, partial(coaches.coach, coaches.HIGH)),
+    "compare": command(
+        f"compare mine.py random --max-games 12 {_SMALL}", _RULES, _write_own_bot(1)
+    ),
+    "race": command(f"race mine.py random moon --max-games 72 {_SMALL}", _RULES, _write_own_bot(1)),
+    "report": command("report cup/results/cup", gauntlet, RUN),
+    "review-first": command(_REVIEW, gauntlet, RUN, _RULES, partial(coaches.coach, coaches.HIGH)),
     "review-second": command(
-        _REVIEW, field, RUN, _RULES, partial(coaches.coach, coaches.HIGH), _REVIEW, _OTHER_COACH
+        _REVIEW, gauntlet, RUN, _RULES, partial(coaches.coach, coaches.HIGH), _REVIEW, _OTHER_COACH
     ),
 }

@@ -33,8 +33,8 @@ FLAT = st.dictionaries(PATHS, TEXTS, max_size=5)
 )
 def test_any_archive_is_unpacked_within_its_folder_or_refused(name, members, damage):
     data = bytearray(PACKERS[name](members))
-    for place, byte in damage:
-        data[place % len(data)] = byte
+    for offset, byte in damage:
+        data[offset % len(data)] = byte
     with tempfile.TemporaryDirectory() as folder:
         entry = lineup.resolve_bot(write(Path(folder, name), bytes(data)))
         outcome = inspect_entry(entry, (), set(), Path(folder, "run/bots"))
@@ -55,7 +55,7 @@ CONTENTS = st.sampled_from(["stdin", "", "->..", "->a", zoo.zipped({"../a": "", 
 
 @settings(max_examples=250)
 @given(st.dictionaries(NAMES.map("".join).filter(bool), CONTENTS, max_size=4), st.booleans())
-def test_any_export_is_filed_within_the_entries_once_a_person_or_refused(members, as_tar):
+def test_any_export_is_refused_or_filed_inside_entries_with_one_entry_a_person(members, as_tar):
     with tempfile.TemporaryDirectory() as folder, suppress(InputError):
         cup = Path(folder, "deep/er/cup")
         write(cup / "config.yaml", "bots: [entries/*]")

@@ -20,11 +20,11 @@ def test_a_dict_is_played_resumed_and_updated(home):
     assert set(api.run(config, update=True).standings["bot"]) == {"duck", "random", "moon"}
 
 
-def test_trust_goes_on_with_no_sandbox_and_is_advised_only_where_it_exists(home, monkeypatch):
-    def none(*wishes):
+def test_trust_runs_with_no_sandbox_and_is_advised_only_by_commands_that_have_it(home, monkeypatch):
+    def no_sandbox(*args):
         raise Unavailable("this machine has none.")
 
-    monkeypatch.setattr(runtime, "select_sandbox", none)
+    monkeypatch.setattr(runtime, "select_sandbox", no_sandbox)
     config = write("c.yaml", "bots: [duck]\nsandbox: required\nrules: {target: 1}\nworkers: 1")
     with pytest.raises(api.HostError, match=r"every bot, set `sandbox: auto` instead\.$"):
         api.run(config)

@@ -35,12 +35,12 @@ def test_all_broken_bots_are_named_at_once_before_any_game_or_are_skipped(sandbo
         zoo.save(source, home / "entries", name)
     (home / "entries/link/out").symlink_to("../../cup.yaml")
     config = "bots: [duck, entries/*]\nlimits: {startup_ms: 1500, build_ms: 1000}\ngames_per_bot: 1"
-    said = cli("run", write("cup.yaml", config), code=2).stderr
+    output = cli("run", write("cup.yaml", config), code=2).stderr
     assert not Path("results/cup").exists()
     result = run(config, skip_broken=True)
     reasons = result.skipped
     for name, (_, pattern) in BROKEN.items():
-        assert f"\n{name}: " in said
+        assert f"\n{name}: " in output
         assert re.search(pattern, reasons[name]), reasons[name]
     assert sorted(result.standings["bot"]) == ["duck", "house-1", "house-2", "house-3"]
     assert [row["bot"] for row in rows(result.folder / "skipped.csv")] == [
@@ -48,8 +48,8 @@ def test_all_broken_bots_are_named_at_once_before_any_game_or_are_skipped(sandbo
         *sorted(BROKEN)[1:],
     ]
     assert "no run bit" in (result.folder / "report.html").read_text()
-    letters = "".join(path.read_text() for path in result.folder.glob("feedback/*/README.txt"))
-    assert all(reason in letters for reason in reasons.values())
+    readmes = "".join(path.read_text() for path in result.folder.glob("feedback/*/README.txt"))
+    assert all(reason in readmes for reason in reasons.values())
     assert "Its last output" not in (result.folder / "report.html").read_text()
     assert run(config).complete
 

@@ -36,12 +36,12 @@ pytestmark = needs("cc")
 
 
 @contextmanager
-def dask(folder, *words, **environment):
+def dask(folder, *args, **environment):
     folder.mkdir(exist_ok=True)
     with (
         (folder / "log").open("w") as log,
         subprocess.Popen(
-            [sys.executable, "-m", "dask", *map(str, words), *LOCAL],
+            [sys.executable, "-m", "dask", *map(str, args), *LOCAL],
             cwd=folder,
             env=os.environ | environment,
             stdout=log,
@@ -63,15 +63,18 @@ def scheduler(folder):
 
 
 @contextmanager
-def worker(folder, address, *words, **environment):
+def worker(folder, address, *args, **environment):
     options = ["--nthreads", "1", "--no-nanny", "--local-directory", folder]
-    with dask(folder, "worker", address, *options, *words, **environment) as process:
+    with dask(folder, "worker", address, *options, *args, **environment) as process:
         wait_for(lambda: "Registered to" in (folder / "log").read_text())
         yield process
 
 
 def set_up(folder):
-    """The zip's bot needs a run bit and a folder called `tests` to arrive whole."""
+    """Write the bots and the config.
+
+    The zip's bot needs its run bit and its `tests` folder to reach the worker.
+    """
     with zipfile.ZipFile(folder / "bot.zip", "w") as archive:
         archive.writestr("bot.yaml", "run: ./go")
         archive.writestr("go", "#!/bin/sh\nexec python tests/bot.py")
@@ -90,9 +93,9 @@ def local(sandboxed, tmp_path_factory):
 
 @contextmanager
 def running(address):
-    words = [*ARENA, "run", "cup.yaml", "--cluster", address]
+    args = [*ARENA, "run", "cup.yaml", "--cluster", address]
     with subprocess.Popen(
-        words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        args, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
     ) as run:
         try:
             yield run
@@ -107,8 +110,11 @@ def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, 
     write("cup.yaml", f"bots: [owl.py]\nrules: {{target: 1}}\npackage_index: {index.url}")
     api.run("cup.yaml", games=12, workers=1)
     index.wheel("perch", "2.0")
-    own = {"XDG_CACHE_HOME": str(home / "far-cache"), "UV_DEFAULT_INDEX": ""}
-    with scheduler(home / "scheduler") as (address, _), worker(home / "far", address, **own):
+    environment = {"XDG_CACHE_HOME": str(home / "far-cache"), "UV_DEFAULT_INDEX": ""}
+    with (
+        scheduler(home / "scheduler") as (address, _),
+        worker(home / "far", address, **environment),
+    ):
         result = api.run("cup.yaml", games=24, cluster=address, progress=RecordingProgress())
     assert (len(result.games), result.faults.empty) == (4 * 24, True)
     (unpacked,) = home.glob("far-cache/**/wheels/perch*")
@@ -116,19 +122,19 @@ def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, 
 
 
 @pytest.mark.slow
-def test_a_race_on_a_cluster_is_the_local_one(sandboxed, home):
+def test_a_race_on_a_cluster_equals_the_local_one(sandboxed, home):
     write("careless.py", zoo.CARELESS)
     config = write("one.yaml", "rules: {target: 1}\nworkers: 1")
     same = {"tries": {"slips": [0, 0.5, 1]}, "field": ["duck"] * 3, "seed": 1, "config": config}
-    here = api.race("careless.py", **same)
+    local_result = api.race("careless.py", **same)
     with (
         scheduler(home / "scheduler") as (address, _),
         worker(home / "one", address),
         worker(home / "two", address),
     ):
-        there = api.race("careless.py", cluster=address, **same)
-    assert (there.verdict, there.summary) == ("best", here.summary)
-    assert there.games.equals(here.games)
+        remote = api.race("careless.py", cluster=address, **same)
+    assert (remote.verdict, remote.summary) == ("best", local_result.summary)
+    assert remote.games.equals(local_result.games)
 
 
 def test_two_workers_give_the_local_result_and_unfit_ones_are_named(local, home):
@@ -142,26 +148,28 @@ def test_two_workers_give_the_local_result_and_unfit_ones_are_named(local, home)
         "landlock_launcher.version = lambda: open('')"
     )
     with scheduler(home / "scheduler") as (address, _), ExitStack() as workers:
-        for name, words, environment in (
+        for name, args, environment in (
             ("one", [], {}),
             ("two", [], {}),
             ("old", old, {}),
             ("bare", ["--preload", no_landlock], {"PATH": str(home / "only-sh")}),
         ):
-            workers.enter_context(worker(home / name, address, *words, **environment))
-        said = cli("run", "cup.yaml", "--cluster", address).stderr
-        assert said.count("plays 1 game at a time") == 2
-        assert "is not used: it has arena 0.0.1" in said
-        assert "is not used: The config says `sandbox: required`" in said
+            workers.enter_context(worker(home / name, address, *args, **environment))
+        output = cli("run", "cup.yaml", "--cluster", address).stderr
+        assert output.count("plays 1 game at a time") == 2
+        assert "is not used: it has arena 0.0.1" in output
+        assert "is not used: The config says `sandbox: required`" in output
         assert csv_files("results/cup") == local
         assert "goodbye" in (home / "results/cup/logs/bot/output.log").read_text()
         archives = {path: path.stat().st_mtime_ns for path in home.glob("one/**/archives/*")}
         assert len(archives) == 4
 
-        words = ["compare", "duck", "random", "--field", *["random"] * 3, "--seed", "1", "--json"]
-        words += ["--config", write("short.yaml", "rules: {target: 30}\nworkers: 1")]
-        there, here = (json.loads(cli(*words, *way).stdout) for way in (["--cluster", address], []))
-        assert csv_files(there["folder"]) == csv_files(here["folder"])
+        args = ["compare", "duck", "random", "--field", *["random"] * 3, "--seed", "1", "--json"]
+        args += ["--config", write("short.yaml", "rules: {target: 30}\nworkers: 1")]
+        remote, local_result = (
+            json.loads(cli(*args, *flags).stdout) for flags in (["--cluster", address], [])
+        )
+        assert csv_files(remote["folder"]) == csv_files(local_result["folder"])
         assert archives == {
             path: path.stat().st_mtime_ns for path in home.glob("one/**/archives/*")
         }
@@ -176,14 +184,14 @@ def test_workers_may_die_and_join(local, home):
         running(address) as run,
     ):
         wait_for(stored)
-        family = psutil.Process(first.pid).children(recursive=True)
+        descendants = psutil.Process(first.pid).children(recursive=True)
         first.kill()
         assert stored() < 180
         with worker(home / "two", address):
-            said = run.communicate()[1]
-    assert (run.returncode, "has gone" in said, "Traceback" in said) == (0, True, False), said
+            output = run.communicate()[1]
+    assert (run.returncode, "has gone" in output, "Traceback" in output) == (0, True, False), output
     assert csv_files("results/cup") == local
-    assert family
+    assert descendants
     wait_for(lambda: not processes_of(home))
 
 
@@ -194,8 +202,8 @@ def test_a_worker_that_lacks_a_runtime_causes_no_forfeit(home):
     write("cup.yaml", "bots: [bot]\ngames_per_bot: 1\nsandbox: off")
     environment = os.environ | {"PATH": f"{home / 'tools'}:{os.environ['PATH']}"}
     with scheduler(home / "scheduler") as (address, _), worker(home / "one", address):
-        said = cli("run", "cup.yaml", "--cluster", address, code=1, env=environment).stderr
-    assert "bot can't play there: the command runtime is not installed" in said
+        output = cli("run", "cup.yaml", "--cluster", address, code=1, env=environment).stderr
+    assert "bot can't play there: the command runtime is not installed" in output
     assert stored() == 0
 
 
@@ -208,10 +216,12 @@ def test_a_run_resumes_locally_when_its_scheduler_has_died(local, home):
     ):
         wait_for(stored)
         process.kill()
-        said = run.communicate()[1]
-    assert (run.returncode, "stopped answering" in said, "Traceback" in said) == (1, True, False), (
-        said
-    )
+        output = run.communicate()[1]
+    assert (run.returncode, "stopped answering" in output, "Traceback" in output) == (
+        1,
+        True,
+        False,
+    ), output
     cli("run", "cup.yaml")
     assert csv_files("results/cup") == local
     assert rows("results/cup/faults.csv") == []
@@ -220,17 +230,17 @@ def test_a_run_resumes_locally_when_its_scheduler_has_died(local, home):
 def test_no_worker_is_blamed_when_the_scheduler_dies_as_a_result_is_fetched(home, monkeypatch):
     import distributed
 
-    fetch, heard = distributed.Future.result, RecordingProgress()
+    fetch, progress = distributed.Future.result, RecordingProgress()
     with scheduler(home / "scheduler") as (address, process), worker(home / "one", address):
 
-        def kill_and_fetch(future, *patience):
+        def kill_and_fetch(future, *args):
             process.kill()
-            return fetch(future, *patience)
+            return fetch(future, *args)
 
         monkeypatch.setattr(distributed.Future, "result", kill_and_fetch)
         with pytest.raises(HostError, match="scheduler has stopped answering"):
-            api.run(write("cup.yaml", "bots: [duck]"), cluster=address, progress=heard)
-    assert heard.warnings == []
+            api.run(write("cup.yaml", "bots: [duck]"), cluster=address, progress=progress)
+    assert progress.warnings == []
 
 
 def test_an_address_with_no_scheduler_is_an_error_before_anything_is_written(home):
@@ -262,19 +272,24 @@ def test_an_update_plays_on_a_cluster_which_gets_only_the_bots_that_it_needs(san
 
 @pytest.mark.slow
 def test_a_worker_with_other_built_in_bots_plays_the_runs_own(home):
-    """Its `duck` is the run's, and plays inside it. Its `moon` is not, and must not play."""
+    """The worker's `duck` equals the run's and plays in-process.
+
+    Its `moon` differs, and must not play.
+    """
     other = home / "other"
     for name in ("arena", "bots"):
         shutil.copytree(ROOT / name, other / name)
     moon = other / "bots/moon_bot.py"
     moon.write_text(moon.read_text().replace("return duck(view)", "return view.legal[0]"))
     write("cup.yaml", "bots: [random]\nformat: gauntlet\nfield: [duck, moon, heuristic]\nseed: 5")
-    here = api.run("cup.yaml", out="here", games=24, workers=1, progress=RecordingProgress())
+    local_result = api.run(
+        "cup.yaml", out="here", games=24, workers=1, progress=RecordingProgress()
+    )
     with scheduler(home / "s") as (address, _), worker(home / "w", address, PYTHONPATH=str(other)):
-        there = api.run(
+        remote = api.run(
             "cup.yaml", out="there", games=24, cluster=address, progress=RecordingProgress()
         )
-    assert list(there.records()) == list(here.records())
+    assert list(remote.records()) == list(local_result.records())
 
 
 def test_dask_shows_a_closed_client_as_arena_assumes(home):

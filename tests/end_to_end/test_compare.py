@@ -20,8 +20,8 @@ def short(home):
 
 
 def test_one_seed_gives_one_verdict_with_any_number_of_workers(short):
-    words = ["compare", "random", "heuristic", "--seed", "1", "--config", short, "--json"]
-    one, two = (json.loads(cli(*words, "-j", n).stdout) for n in (1, 2))
+    args = ["compare", "random", "heuristic", "--seed", "1", "--config", short, "--json"]
+    one, two = (json.loads(cli(*args, "-j", n).stdout) for n in (1, 2))
     assert one["folder"] != two["folder"]
     assert csv_files(one["folder"]) == csv_files(two["folder"])
     for key in ("verdict", "difference", "low", "high", "games", "metrics"):
@@ -45,20 +45,20 @@ def test_a_deterministic_bot_is_equivalent_to_itself(home):
     assert result.swings.empty
 
 
-def test_options_tell_one_file_apart_and_forfeits_are_loud(short, home):
+def test_options_tell_two_copies_of_one_file_apart_and_forfeits_are_reported(short, home):
     zoo.save(
         zoo.python("if kind == 'hello': risk = m['options']['risk']\nif trick: 1 / risk"), home
     )
     options = ["--new-option", "risk=0.5", "--old-option", "risk=0", "--metric", "points"]
-    said = cli("compare", "bot.py", "bot.py", *options, "--config", short).stdout
-    assert "bot (old) FORFEITED" in said
-    assert said.splitlines()[-1].startswith("bot (new) is better than bot (old)")
+    output = cli("compare", "bot.py", "bot.py", *options, "--config", short).stdout
+    assert "bot (old) FORFEITED" in output
+    assert output.splitlines()[-1].startswith("bot (new) is better than bot (old)")
 
 
-def test_the_most_games_and_ctrl_c_end_undecided(short):
+def test_max_games_and_ctrl_c_end_undecided(short):
     result = api.compare("duck", "moon", max_games=20, config=short, margin=0)
     assert (result.verdict, result.games_played) == ("undecided", 16)
-    words = [
+    args = [
         "compare",
         "duck",
         "duck",
@@ -71,21 +71,19 @@ def test_the_most_games_and_ctrl_c_end_undecided(short):
         "--json",
         "--expect=better",
     ]
-    with subprocess.Popen(
-        [*ARENA, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
+    with subprocess.Popen([*ARENA, *args], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         wait_for(lambda: is_run(Path("out")))
         wait_for(lambda: api.load("out").standings["games"].min() > 48)
         child.send_signal(signal.SIGINT)
-        printed, said = child.communicate()
-    found = json.loads(printed)
-    assert f"To resume: arena {shlex.join(map(str, words))} --resume" in said.decode()
-    assert (child.returncode, found["verdict"]) == (130, "undecided")
-    assert found["low"] < 0 < found["high"] < 6
+        printed, output = child.communicate()
+    data = json.loads(printed)
+    assert f"To resume: arena {shlex.join(map(str, args))} --resume" in output.decode()
+    assert (child.returncode, data["verdict"]) == (130, "undecided")
+    assert data["low"] < 0 < data["high"] < 6
 
 
 @pytest.mark.parametrize(
-    ("arguments", "said"),
+    ("arguments", "message"),
     [
         ({"metric": "scores"}, "Did you mean score"),
         ({"margin": float("nan")}, "margin"),
@@ -94,8 +92,8 @@ def test_the_most_games_and_ctrl_c_end_undecided(short):
         ({"new_options": {"guards": 1}}, "bad option guards"),
     ],
 )
-def test_bad_arguments_leave_no_folder(arguments, said, home):
-    with pytest.raises(InputError, match=said):
+def test_bad_arguments_leave_no_folder(arguments, message, home):
+    with pytest.raises(InputError, match=message):
         api.compare("heuristic", "duck", **arguments)
     assert not list(home.glob("results/*"))
 
@@ -107,19 +105,19 @@ def test_pairing_saves_games(tmp_path):
     assert min(ratios["score"], ratios["points"]) > 2
 
 
-def test_a_comparison_resumes_only_as_it_began_and_advises_only_its_own_flags(home):
+def test_a_comparison_resumes_only_with_the_same_settings_and_advises_only_its_own_flags(home):
     same = {
         "field": ["random"] * 3,
         "config": write("one.yaml", "rules: {target: 1}\nworkers: 1"),
         "seed": 1,
     }
     api.compare("duck", "random", max_games=8, out="out", **same)
-    for changed, said in (
+    for changed, message in (
         ({"metric": "points"}, "metric was score and is now points"),
         ({"new_options": {"a": 1}}, "options of duck have changed"),
         ({"seed": 2}, "the seed has changed"),
     ):
-        with pytest.raises(InputError, match=f"(?s){said}.*leave out --resume"):
+        with pytest.raises(InputError, match=f"(?s){message}.*leave out --resume"):
             api.compare("duck", "random", out="out", resume=True, **same | changed)
     with pytest.raises(InputError, match="duck came first"):
         api.compare("random", "duck", out="out", resume=True, **same)
@@ -134,17 +132,17 @@ def test_a_comparison_resumes_only_as_it_began_and_advises_only_its_own_flags(ho
 
 def test_a_comparison_that_cannot_begin_leaves_the_users_folder_and_offers_no_skipping(home):
     Path("mine").mkdir()
-    said = cli("compare", write("bad.py", "("), "duck", "--out", "mine", code=2).stderr
-    assert "1 bot can't play. Fix it.\n" in said
+    output = cli("compare", write("bad.py", "("), "duck", "--out", "mine", code=2).stderr
+    assert "1 bot can't play. Fix it.\n" in output
     assert list(Path("mine").iterdir()) == []
 
 
 def test_expect_fails_on_a_forfeit_and_on_no_verdict(short, home):
     zoo.save(zoo.python("if trick: 1 / 0"), home)
-    words = ["compare", "bot.py", "duck", "--config", short, "--max-games", 8, "--json", "--expect"]
-    assert "better or not-worse" in cli(*words, "worse", code=2).stderr
+    args = ["compare", "bot.py", "duck", "--config", short, "--max-games", 8, "--json", "--expect"]
+    assert "better or not-worse" in cli(*args, "worse", code=2).stderr
     assert not Path("results").exists()
-    failed = cli(*words, "not-worse", code=1)
+    failed = cli(*args, "not-worse", code=1)
     assert json.loads(failed.stdout)["forfeits"]["new"] == 4
     assert failed.stderr.splitlines()[-1] == (
         "--expect not-worse failed: bot forfeited 4 games, and the verdict is undecided after "
@@ -155,6 +153,6 @@ def test_expect_fails_on_a_forfeit_and_on_no_verdict(short, home):
 @pytest.mark.slow
 def test_an_equivalent_bot_is_not_worse_and_is_not_better(home):
     config = write("one.yaml", "rules: {target: 1}\nworkers: 1")
-    words = ["compare", "duck", "duck", "--config", config, "--margin", 3, "--out", "o", "--resume"]
-    cli(*words, "--expect", "not-worse")
-    assert cli(*words, "--expect", "better", code=1).stderr.endswith("verdict is equivalent.\n")
+    args = ["compare", "duck", "duck", "--config", config, "--margin", 3, "--out", "o", "--resume"]
+    cli(*args, "--expect", "not-worse")
+    assert cli(*args, "--expect", "better", code=1).stderr.endswith("verdict is equivalent.\n")

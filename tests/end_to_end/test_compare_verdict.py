@@ -13,12 +13,12 @@ from arena.store.run_database import RunStore
 
 def test_a_comparison_that_ends_between_looks_gets_the_verdict_of_its_interval(home):
     config = write("short.yaml", "rules: {target: 40}\nworkers: 1")
-    words = ["compare", "heuristic", "random", "--seed", 3, "--config", config, "--out", "out"]
-    found = json.loads(cli(*words, "--max-games", 88, "--json").stdout)
-    assert (found["verdict"], found["games"], found["low"] > 0) == ("better", 88, True)
+    args = ["compare", "heuristic", "random", "--seed", 3, "--config", config, "--out", "out"]
+    data = json.loads(cli(*args, "--max-games", 88, "--json").stdout)
+    assert (data["verdict"], data["games"], data["low"] > 0) == ("better", 88, True)
 
     result = api.load("out")
-    assert (result.verdict, result.low, result.high) == ("better", found["low"], found["high"])
+    assert (result.verdict, result.low, result.high) == ("better", data["low"], data["high"])
     assert result.summary.startswith("heuristic is better than random")
     assert span(result.low, result.high, "score", signed=True) in result.summary
     assert list(result.standings["rank_high"]) == [1, 2]

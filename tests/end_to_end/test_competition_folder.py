@@ -43,7 +43,7 @@ def test_a_competition_has_one_run_from_any_folder(home):
     )
 
 
-def test_a_run_that_began_beside_the_competition_goes_on_and_is_no_other_competitions(home):
+def test_a_run_beside_the_competition_is_resumed_and_no_other_competition_uses_it(home):
     make("cup")
     make("next")
     Path("next/entries/a.py").rename("next/entries/b.py")
@@ -72,7 +72,10 @@ def test_a_comparison_of_entries_resumes_under_the_rules_that_it_began_with(home
 
 @pytest.fixture
 def without_sandbox(home, monkeypatch):
-    """A strict competition on a machine with no sandbox. Its entry leaves a mark if it runs."""
+    """Set up a competition that requires a sandbox, on a machine with none.
+
+    Its entry writes a file if it runs.
+    """
     write("cup/config.yaml", CONFIG.replace("off", "required"))
     write("cup/entries/a.py", zoo.python(top=f"open({str(home / 'ran')!r}, 'w').close()"))
     write("machine/sitecustomize.py", UNKNOWN_PROCESSOR)
@@ -105,8 +108,8 @@ def test_an_entry_does_not_run_without_the_sandbox_that_its_competition_requires
 
 @pytest.mark.slow
 def test_an_entry_runs_without_a_sandbox_if_it_is_trusted_or_is_ones_own(without_sandbox):
-    for words in (["cup/entries/a.py", "--trust"], [shutil.copy("cup/entries/a.py", "mine.py")]):
-        cli("check", *words)
+    for args in (["cup/entries/a.py", "--trust"], [shutil.copy("cup/entries/a.py", "mine.py")]):
+        cli("check", *args)
         Path("ran").unlink()
 
 

@@ -20,7 +20,7 @@ QUICK = [
 COSTLY = [name for name in STEPS if not any(name in group for group in QUICK)]
 
 
-def sweep(steps, *flags):
+def inject_faults(steps, *flags):
     command = [sys.executable, "-m", "crashes", *steps, *flags]
     result = subprocess.run(command, cwd=ROOT / "tests", capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -31,9 +31,9 @@ def sweep(steps, *flags):
 
 @pytest.mark.parametrize("steps", QUICK, ids=["folder", "site"])
 def test_a_quick_step_survives_a_fault_at_every_write(steps):
-    sweep(steps)
+    inject_faults(steps)
 
 
 @pytest.mark.parametrize("steps", [COSTLY[::2], COSTLY[1::2]], ids=["odd", "even"])
 def test_a_costly_step_survives_a_sample_of_faults(steps):
-    sweep(steps, "--sample", "2", "--kind", "kill", "--kind", "full")
+    inject_faults(steps, "--sample", "2", "--kind", "kill", "--kind", "full")

@@ -1,4 +1,4 @@
-"""Stored games as decisions."""
+"""Tests the export of stored games as decisions."""
 
 import json
 import zlib
@@ -33,8 +33,8 @@ run(Spy)
 """
 
 
-def lines(*words):
-    return [json.loads(line) for line in cli("export", *words).stdout.splitlines()]
+def export(*args):
+    return [json.loads(line) for line in cli("export", *args).stdout.splitlines()]
 
 
 def test_decisions_are_what_the_bots_were_asked_and_answered(home):
@@ -42,9 +42,9 @@ def test_decisions_are_what_the_bots_were_asked_and_answered(home):
     bots = ["spy.py", {"path": "spy.py", "name": "quitter", "options": {"quit": 1}}, "duck", "moon"]
     config = {"bots": bots, "rules": {"max_deals": 2}}
     run = api.run(config, games=12, workers=1)
-    everything, games = lines(run.folder, "--decisions"), [*run.records()]
+    everything, games = export(run.folder, "--decisions"), [*run.records()]
     assert everything == [*run.decisions()] == [*api.decisions(run.folder)]
-    own = lines(run.folder, "--decisions", "--bot", "spy")
+    own = export(run.folder, "--decisions", "--bot", "spy")
     assert own == [each for each in everything if each["bot"] == "spy"] == [*run.decisions("spy")]
     sums = [zlib.crc32(json.dumps([d["view"], d["choice"]]).encode()) for d in own]
     noted = [n for game in games for n in game["notes"] if game["bots"][n["seat"]] == "spy"]
@@ -78,17 +78,17 @@ def test_decisions_are_what_the_bots_were_asked_and_answered(home):
             assert each["deal"] == 1 or len(view["hand"]) >= 9
 
     feedback = run.folder / "feedback/spy"
-    assert lines(feedback, "--decisions", "--bot", "spy") == own
+    assert export(feedback, "--decisions", "--bot", "spy") == own
     assert {d["note"] for d in api.decisions(feedback, "quitter")} == {""}
-    assert [game["deals"] for game in lines(feedback)] == [game["deals"] for game in games]
+    assert [game["deals"] for game in export(feedback)] == [game["deals"] for game in games]
     assert "Did you mean spy?" in cli("export", feedback, "--bot", "spi", code=2).stderr
 
 
 def test_an_updated_run_says_which_version_decided(home):
     (folder,) = (path.parent for path in unpack("format-2-updated", home).rglob("run.sqlite"))
     versions = {game["game"]: game["versions"] for game in api.load(folder).records()}
-    said = Counter((d["version"], versions[d["game"]][d["seat"]]) for d in api.decisions(folder))
-    assert said.keys() == {(1, 1), (2, 2), (3, 3)}
+    pairs = Counter((d["version"], versions[d["game"]][d["seat"]]) for d in api.decisions(folder))
+    assert pairs.keys() == {(1, 1), (2, 2), (3, 3)}
 
 
 def test_decisions_are_streamed_and_a_damaged_game_is_named(home):

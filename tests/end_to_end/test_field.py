@@ -1,4 +1,4 @@
-"""A field of arena's cheap bots plays inside the worker, and no game shows it."""
+"""A field of arena's cheap bots plays inside the worker, with the same games as in processes."""
 
 from pathlib import Path
 
@@ -26,8 +26,11 @@ MARKED = "from arena.sdk import *\nclass B(Bot):\n def play(self, view):\n"
 MARKED += "  self.note = 'the copy'\n  return view.legal[0]\nrun(B)\n"
 
 
-def games_of(sandboxed, folder, field, edit=lambda bot: bot, rules=Rules(target=1), marked=False):
-    """Of `duck` against this field. A `marked` bot's copy says that it is one, at each move."""
+def play_field(sandboxed, folder, field, edit=lambda bot: bot, rules=Rules(target=1), marked=False):
+    """Play `duck` against this field, and return the games and logs.
+
+    With `marked`, each bot's stored copy is replaced by one that writes a note at each move.
+    """
     workspace = Workspace(folder, Conditions(rules, Limits()), sandboxed, 1)
     bots = admission.admit(workspace, [lineup.builtin_entry("duck"), *lineup.as_field(field)])
     for copy in folder.glob("bots/*/*.py") if marked else ():
@@ -41,7 +44,7 @@ def games_of(sandboxed, folder, field, edit=lambda bot: bot, rules=Rules(target=
     return [decode_game(each.game) for each in delivered], [each.logs for each in delivered]
 
 
-def as_outsider(bot):
+def as_not_builtin(bot):
     return replace(bot, builtin=False)
 
 
@@ -53,10 +56,12 @@ def as_outsider(bot):
         (("heuristic", "random", "moon"), {"no_such": 1}, Rules(target=1)),
     ],
 )
-def test_games_are_those_that_processes_play(sandboxed, home, names, options, rules):
+def test_games_in_the_worker_equal_those_that_processes_play(
+    sandboxed, home, names, options, rules
+):
     field = [lineup.resolve_bot(name, options) for name in names]
-    inside, logs = games_of(sandboxed, home / "inside", field, rules=rules)
-    outside, their_logs = games_of(sandboxed, home / "outside", field, as_outsider, rules)
+    inside, logs = play_field(sandboxed, home / "inside", field, rules=rules)
+    outside, their_logs = play_field(sandboxed, home / "outside", field, as_not_builtin, rules)
     assert ([game.record for game in inside], logs) == ([g.record for g in outside], their_logs)
     assert {bool(game.record.faults) for game in inside} == {"no_such" in options}
 
@@ -75,7 +80,7 @@ def test_only_the_installed_file_runs_in_the_worker_whatever_a_plan_claims(sandb
         lineup.resolve_bot(builtin.path_of("duck")),
         lineup.resolve_bot("duck"),
     ]
-    games, _ = games_of(sandboxed, home, field, edit, marked=True)
+    games, _ = play_field(sandboxed, home, field, edit, marked=True)
     assert {game.bots[note.seat] for game in games for note in game.record.notes} == {0, 2, 3}
 
 

@@ -32,12 +32,12 @@ def weak_cup(tmp_path_factory):
     )
 
 
-@pytest.mark.parametrize(("top", "through"), [(1, 1), (2, 2), (4, 2)])
-def test_house_bots_take_no_entrants_place(top, through, weak_cup, home):
+@pytest.mark.parametrize(("top", "qualifiers"), [(1, 1), (2, 2), (4, 2)])
+def test_house_bots_take_no_entrants_place(top, qualifiers, weak_cup, home):
     final = run(f"final: {{of: {weak_cup.folder}, top: {top}}}\ngames_per_bot: 1\n{ONE_DEAL}")
     entrants = [bot for bot in weak_cup.standings["bot"] if not bot.startswith("house-")]
     assert list(weak_cup.standings["bot"][2:]) == entrants
-    assert {*final.standings["bot"]} & {*entrants} == {*entrants[:through]}
+    assert {*final.standings["bot"]} & {*entrants} == {*entrants[:qualifiers]}
     assert "house" not in final.warnings
     assert ("has only 2 entrants" in final.warnings) == (top == 4)
 

@@ -1,4 +1,4 @@
-"""From a class's download to its grades."""
+"""Tests the whole path from a class's download to its grades."""
 
 import os
 import re
@@ -19,9 +19,9 @@ SHORT = "rules: {target: 1}\ngames_per_bot: 1\n"
 def test_a_class_of_sixty_has_one_row_a_person(form, sandboxed, home):
     everyone = classes.people(60)
     cli("init", "cup")
-    said = cli("import", classes.FORMS[form](home, everyone), "--to", "cup")
-    assert f"60 hand-ins ({form})" in said.stderr
-    assert "56 added, 0 replaced, 0 unchanged, 4 unusable" in said.stdout
+    completed = cli("import", classes.FORMS[form](home, everyone), "--to", "cup")
+    assert f"60 hand-ins ({form})" in completed.stderr
+    assert "56 added, 0 replaced, 0 unchanged, 4 unusable" in completed.stdout
     config = Path("cup/config.yaml")
     text = (
         config.read_text().replace("# baselines", "baselines").replace("target: 100", "target: 1")
@@ -29,8 +29,8 @@ def test_a_class_of_sixty_has_one_row_a_person(form, sandboxed, home):
     config.write_text(
         text.replace("round_robin", "gauntlet" if form == "Moodle" else "round_robin")
     )
-    said = cli("run", config, "--games", 4)
-    assert "share the author" not in said.stderr
+    completed = cli("run", config, "--games", 4)
+    assert "share the author" not in completed.stderr
     grades = rows("cup/results/cup/entrants.csv")
     assert len(grades) == len({row["bot"] for row in grades}) == 60
     by_id = {row["id"].removeprefix("user-"): row for row in grades}
@@ -74,8 +74,8 @@ def test_baselines_measure_every_entrant_and_take_no_place_in_a_final(home):
         pairs.loc[("quitter", "duck"), ["difference", "low", "high"]]
     )
     assert grades.at["quitter", "vs_duck_high"] < 0
-    letter = (result.folder / "feedback/quitter/README.txt").read_text()
-    assert re.search(r"(?s)baseline duck: -\d.*Likely fix: If `Helper` is a package", letter)
+    readme = (result.folder / "feedback/quitter/README.txt").read_text()
+    assert re.search(r"(?s)baseline duck: -\d.*Likely fix: If `Helper` is a package", readme)
     assert "notebook" in (result.folder / "feedback/a/README.txt").read_text()
     final = run(f"final: {{of: results/cup, top: 1}}\n{SHORT}", out="final")
     assert list(final.entrants["source"]) == ["entries/first"]
@@ -84,12 +84,10 @@ def test_baselines_measure_every_entrant_and_take_no_place_in_a_final(home):
     assert "entrants.csv does not follow" in cli("verify", result.folder, code=1).stdout
 
 
-def test_what_this_machine_lacks_stops_the_run_and_a_withdrawn_entry_keeps_its_row(
-    home, monkeypatch
-):
+def test_a_missing_runtime_stops_the_run_and_a_withdrawn_entry_keeps_its_row(home, monkeypatch):
     cli("init", "cup")
-    handed = {"a.py": zoo.python(), "b/bot.yaml": "run: node b.js", "c.py": ""}
-    cli("import", write("class.zip", zoo.zipped(handed)), "--to", "cup")
+    files = {"a.py": zoo.python(), "b/bot.yaml": "run: node b.js", "c.py": ""}
+    cli("import", write("class.zip", zoo.zipped(files)), "--to", "cup")
     os.remove("cup/entries/c.zip")
     config = f"bots: [cup/entries/*]\nsandbox: off\n{SHORT}"
     monkeypatch.setattr("arena.host.runtime._search_path", lambda toolchains: (str(home),))

@@ -25,7 +25,7 @@ def set_up(folder, extra=""):
 
 
 @pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
+def uninterrupted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unbroken")
     set_up(folder)
     cli("run", "cup.yaml", cwd=folder)
@@ -33,10 +33,10 @@ def unbroken(tmp_path_factory):
 
 
 @contextmanager
-def running(*words):
-    """Starts a run, and at the end sees that none of its processes is left."""
+def running(*args):
+    """Start a run, and check on exit that none of its processes is left."""
     with subprocess.Popen(
-        [*ARENA, "run", "cup.yaml", "-j", "2", *words],
+        [*ARENA, "run", "cup.yaml", "-j", "2", *args],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
@@ -50,37 +50,37 @@ def running(*words):
 
 
 def workers(runner):
-    found = []
+    processes = []
     for child in psutil.Process(runner.pid).children():
         with suppress(psutil.Error):
-            found += [child] * ("arena.workers.worker" in " ".join(child.cmdline()))
-    return found
+            processes += [child] * ("arena.workers.worker" in " ".join(child.cmdline()))
+    return processes
 
 
-def test_each_stop_signal_keeps_the_games_and_gives_the_command_to_resume(unbroken, home):
+def test_each_stop_signal_keeps_the_games_and_gives_the_command_to_resume(uninterrupted, home):
     set_up(home)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         before = stored()
         with running() as runner:
             wait_for(lambda before=before: stored() > before)
             # A terminal signals the group; a shutdown signals every process.
-            family = psutil.Process(runner.pid).children(recursive=True)
-            for process in family if number == signal.SIGTERM else ():
+            descendants = psutil.Process(runner.pid).children(recursive=True)
+            for process in descendants if number == signal.SIGTERM else ():
                 with suppress(psutil.Error):
                     process.send_signal(number)
             os.killpg(runner.pid, number)
-            said = runner.communicate()[1]
-        assert runner.returncode == 130, said
-        assert "To resume: arena run cup.yaml -j 2" in said
-        assert "Traceback" not in said
+            output = runner.communicate()[1]
+        assert runner.returncode == 130, output
+        assert "To resume: arena run cup.yaml -j 2" in output
+        assert "Traceback" not in output
     partial = cli("report", FOLDER).stdout
     assert "unfinished" in partial
     assert len(rows(FOLDER / "games.csv")) == 4 * stored() < 4 * 144
     cli("run", "cup.yaml")
-    assert csv_files(FOLDER) == unbroken
+    assert csv_files(FOLDER) == uninterrupted
 
 
-def test_twenty_kills_at_random_moments_change_nothing(unbroken, home):
+def test_twenty_kills_at_random_moments_change_nothing(uninterrupted, home):
     set_up(home)
     rng = random.Random(20)
     for kill in range(20):
@@ -93,7 +93,7 @@ def test_twenty_kills_at_random_moments_change_nothing(unbroken, home):
         assert stored() >= before
     assert stored() > 0
     cli("run", "cup.yaml")
-    assert csv_files(FOLDER) == unbroken
+    assert csv_files(FOLDER) == uninterrupted
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "off"])
@@ -114,7 +114,7 @@ def test_a_hung_bot_and_its_child_do_not_outlive_a_kill(sandbox, victims, home):
     wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in left), 15)
 
 
-def test_a_killed_workers_games_are_played_again_while_a_second_run_is_refused(unbroken, home):
+def test_a_killed_workers_games_are_played_again_while_a_second_run_is_refused(uninterrupted, home):
     set_up(home)
     with running() as runner:
         wait_for(stored)
@@ -126,7 +126,7 @@ def test_a_killed_workers_games_are_played_again_while_a_second_run_is_refused(u
         assert stored() < 144
         runner.send_signal(signal.SIGCONT)
         assert runner.wait() == 0
-    assert csv_files(FOLDER) == unbroken
+    assert csv_files(FOLDER) == uninterrupted
 
 
 def test_a_game_that_kills_every_worker_ends_the_run_with_the_cause(home):
@@ -146,7 +146,7 @@ def test_a_bot_that_fails_to_start_later_forfeits(home):
     assert [fault["kind"] for fault in rows(FOLDER / "faults.csv")] == ["startup"] * 12
 
 
-def test_too_few_descriptors_are_the_hosts_failure(home):
+def test_too_few_descriptors_are_the_machines_fault(home):
     set_up(home)
 
     def limit():
@@ -157,7 +157,7 @@ def test_too_few_descriptors_are_the_hosts_failure(home):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the small disk is a tmpfs")
-def test_a_full_disk_exits_1_and_the_run_resumes(unbroken, sandboxed, home):
+def test_a_full_disk_exits_1_and_the_run_resumes(uninterrupted, sandboxed, home):
     set_up(home, "sandbox: off")
     small = ["bwrap", "--dev-bind", "/", "/", "--size", str(700 << 10), "--tmpfs", home / "disk"]
     script = '"$@" run cup.yaml --out disk/cup; code=$?; cp -a disk results; exit $code'
@@ -169,4 +169,4 @@ def test_a_full_disk_exits_1_and_the_run_resumes(unbroken, sandboxed, home):
     assert "Traceback" not in result.stderr
     assert 0 < stored() < 144
     cli("run", "cup.yaml")
-    assert csv_files(FOLDER) == unbroken
+    assert csv_files(FOLDER) == uninterrupted

@@ -1,4 +1,4 @@
-"""What the host lacks is named as the host's, or mended, and is never a bot's forfeit."""
+"""What the machine lacks is reported as its fault, or repaired, and is never a bot's forfeit."""
 
 import os
 import re
@@ -30,16 +30,16 @@ def limited(which, soft, hard=None):
 
 
 @pytest.fixture
-def nest():
+def parent_group():
     return cgroups.find_parent() or pytest.skip("this user can have no control group")
 
 
 @contextmanager
-def container(nest, memory_mb=4096, tasks=9999):
-    """Options for a command that runs in a control group of the test's, as in a container."""
-    group = nest.create_group(memory_mb * MB, tasks)
+def container(parent_group, memory_mb=4096, tasks=9999):
+    """Yield `cli` options that run a command in a new control group, as in a container."""
+    group = parent_group.create_group(memory_mb * MB, tasks)
     try:
-        yield {"preexec_fn": lambda: [door.write_text("0") for door in group.join_files]}
+        yield {"preexec_fn": lambda: [file.write_text("0") for file in group.join_files]}
     finally:
         for inner in (each for folder in {*group} for each in folder.iterdir() if each.is_dir()):
             inner.rmdir()
@@ -47,7 +47,7 @@ def container(nest, memory_mb=4096, tasks=9999):
 
 
 @pytest.mark.parametrize(
-    ("which", "most", "flag"),
+    ("which", "limit", "flag"),
     [
         (resource.RLIMIT_NPROC, 300, "-u"),
         (resource.RLIMIT_AS, 4 << 30, "-v"),
@@ -56,22 +56,22 @@ def container(nest, memory_mb=4096, tasks=9999):
         (resource.RLIMIT_CPU, 60, "-t"),
     ],
 )
-def test_a_shell_that_cannot_give_what_limits_promise_is_refused(which, most, flag, home):
+def test_a_run_is_refused_if_the_shells_limits_are_below_the_configs(which, limit, flag, home):
     zoo.save(THREADS, home)
     write("cup.yaml", f"bots: [bot.py]\n{SHORT}")
-    said = cli("run", "cup.yaml", code=1, **limited(which, most)).stderr
-    assert re.search(f"can't give bots what `limits` promise. `ulimit {flag}`", said)
+    output = cli("run", "cup.yaml", code=1, **limited(which, limit)).stderr
+    assert re.search(f"can't give bots what `limits` promise. `ulimit {flag}`", output)
     # No limit is low enough for 4 GB of addresses.
-    assert ("or lower limits." in said) == (flag != "-v")
+    assert ("or lower limits." in output) == (flag != "-v")
     assert not Path("results/cup").exists()
 
 
-def test_a_dry_run_foretells_that_refusal(home):
+def test_a_dry_run_warns_that_the_shells_limits_will_be_refused(home):
     write("cup.yaml", f"bots: [duck]\n{SHORT}")
-    words, tight = ("run", "cup.yaml", "--dry-run"), limited(resource.RLIMIT_NPROC, 300)
-    assert "will refuse to play. `ulimit -u`" in cli(*words, **tight).stderr
-    assert "refuse" not in cli(*words).stderr
-    assert "refuse" not in cli(*words, "--cluster", "tcp://127.0.0.1:1", **tight).stderr
+    args, tight = ("run", "cup.yaml", "--dry-run"), limited(resource.RLIMIT_NPROC, 300)
+    assert "will refuse to play. `ulimit -u`" in cli(*args, **tight).stderr
+    assert "refuse" not in cli(*args).stderr
+    assert "refuse" not in cli(*args, "--cluster", "tcp://127.0.0.1:1", **tight).stderr
 
 
 def test_a_soft_limit_is_raised_and_a_check_is_only_warned(home):
@@ -83,7 +83,7 @@ def test_a_soft_limit_is_raised_and_a_check_is_only_warned(home):
 
 
 @pytest.mark.slow
-def test_a_process_is_renewed_before_it_meets_the_shells_limit_on_cpu(home):
+def test_a_process_is_restarted_before_it_reaches_the_shells_cpu_limit(home):
     zoo.save(zoo.python("if kind == 'pass': burn(0.05); reply['note'] = time.process_time()"), home)
     limits = "limits: {move_ms: 95, startup_ms: 2000, out_of_turn_ms: 100}"
     write("cup.yaml", f"bots: [bot.py]\ngames_per_bot: 60\nrules: {{target: 1}}\n{limits}")
@@ -95,24 +95,24 @@ def test_a_process_is_renewed_before_it_meets_the_shells_limit_on_cpu(home):
 
 
 @pytest.mark.slow
-def test_workers_and_idle_processes_keep_within_a_containers_tasks(nest, home):
+def test_workers_and_idle_processes_keep_within_a_containers_tasks(parent_group, home):
     zoo.save(THREADS, home)
     bots = ", ".join(f"{{name: b{number}, path: bot.py}}" for number in range(8))
     write("cup.yaml", f"bots: [{bots}]\nlimits: {{processes: 32}}\nrules: {{target: 1}}")
-    with container(nest, tasks=100) as inside:
+    with container(parent_group, tasks=100) as inside:
         assert "pids.max" in cli("run", "cup.yaml", code=1, **inside).stderr
-    with container(nest, tasks=170) as inside:
+    with container(parent_group, tasks=170) as inside:
         assert (
             "room for 1 worker" in cli("run", "cup.yaml", "--games", 24, "-j", 2, **inside).stderr
         )
     assert rows("results/cup/faults.csv") == []
 
 
-def test_workers_are_sized_by_a_containers_memory(nest, home):
+def test_workers_are_sized_by_a_containers_memory(parent_group, home):
     write("cup.yaml", f"bots: [duck]\n{SHORT}")
-    with container(nest, memory_mb=1500) as inside:
+    with container(parent_group, memory_mb=1500) as inside:
         assert "on 1 worker" in cli("run", "cup.yaml", "--dry-run", **inside).stdout
-    with container(nest, memory_mb=700) as inside:
+    with container(parent_group, memory_mb=700) as inside:
         assert "has 700 MB of memory" in cli("run", "cup.yaml", **inside).stderr
 
 
@@ -133,15 +133,17 @@ def test_workers_are_sized_by_a_quota_on_a_group_further_out(home):
 
 @pytest.mark.parametrize("kind", CONFINED[:2])
 @pytest.mark.parametrize("groups", [True, False])
-def test_a_control_group_stops_what_no_sample_sees(kind, groups, nest, home, tmp_path_factory):
-    ready, limits = runtime_of(kind, tmp_path_factory, groups), Limits(memory_mb=32, processes=4)
+def test_a_control_group_enforces_limits_between_samples(
+    kind, groups, parent_group, home, tmp_path_factory
+):
+    prepared, limits = runtime_of(kind, tmp_path_factory, groups), Limits(memory_mb=32, processes=4)
     home.chmod(0o755)
-    said = output_of(["python", "-c", "print(len(b'x' * (300 << 20)))"], home, ready, limits)
-    assert ("SIGKILL" if groups else str(300 << 20)) in said
+    output = output_of(["python", "-c", "print(len(b'x' * (300 << 20)))"], home, prepared, limits)
+    assert ("SIGKILL" if groups else str(300 << 20)) in output
     threads = "import _thread as t, time\nfor n in range(600): t.start_new(time.sleep, (9,))"
-    said = output_of(["python", "-c", f"{threads}\nprint('all')"], home, ready, limits)
-    assert ("can't start new thread" in said) == (not ready.gaps["fork bomb"])
-    assert ready.gaps["fork bomb"] == "" or (kind, groups) == ("landlock", False)
+    output = output_of(["python", "-c", f"{threads}\nprint('all')"], home, prepared, limits)
+    assert ("can't start new thread" in output) == (not prepared.gaps["fork bomb"])
+    assert prepared.gaps["fork bomb"] == "" or (kind, groups) == ("landlock", False)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +157,7 @@ def test_a_control_group_stops_what_no_sample_sees(kind, groups, nest, home, tmp
 )
 @pytest.mark.parametrize("kind", CONFINED[:2])
 def test_with_a_control_group_shared_maps_count_as_what_they_hold(
-    kind, action, causes, nest, home, tmp_path_factory
+    kind, action, causes, parent_group, home, tmp_path_factory
 ):
     top = (
         "import mmap\ndef filled(mb, shrunk=False):\n    shared = mmap.mmap(-1, mb << 20)\n"
@@ -169,14 +171,16 @@ def test_with_a_control_group_shared_maps_count_as_what_they_hold(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sandbox", ["auto", "off"])
-def test_a_bot_that_the_kernel_ends_for_the_hosts_memory_has_no_forfeit(sandbox, nest, home):
+def test_a_bot_that_is_killed_when_the_machine_runs_out_of_memory_has_no_forfeit(
+    sandbox, parent_group, home
+):
     zoo.save(zoo.on_pass("hog = b'x' * (500 << 20)"), home)
     write("cup.yaml", f"bots: [bot.py]\nsandbox: {sandbox}\nlimits: {{move_ms: 9000}}\n{SHORT}")
-    with container(nest, memory_mb=400) as inside:
+    with container(parent_group, memory_mb=400) as inside:
         assert "ran out of memory" in cli("run", "cup.yaml", code=1, **inside).stderr
     assert stored() == 0
     zoo.save(zoo.on_pass("os.kill(os.getpid(), signal.SIGKILL)"), home)
-    with container(nest, memory_mb=400) as inside:
+    with container(parent_group, memory_mb=400) as inside:
         cli("run", "cup.yaml", "--fresh", **inside)
     assert {"SIGKILL" in row["message"] for row in rows("results/cup/faults.csv")} == {True}
 
@@ -190,8 +194,8 @@ def test_files_that_are_deleted_during_a_run_cost_no_forfeit(lost, sandboxed, ho
     with subprocess.Popen([*ARENA, "run", "cup.yaml"], stderr=subprocess.PIPE, text=True) as runner:
         wait_for(stored)
         subprocess.run(["rm", "-rf", f"results/cup/{lost}"])
-        said = runner.communicate()[1]
-    assert (runner.returncode, "were removed from" in said) == (1, True), said
+        output = runner.communicate()[1]
+    assert (runner.returncode, "were removed from" in output) == (1, True), output
     cli("run", "cup.yaml")
     assert (stored(), rows("results/cup/faults.csv")) == (96, [])
 
@@ -211,19 +215,21 @@ def test_a_copy_of_a_run_that_lost_its_run_bits_goes_on(sandboxed, home):
 
 @needs("cc", "unshare")
 @as_root
-@pytest.mark.parametrize("words", ["run cup.yaml --out disk/cup", "check built"])
-def test_a_drive_that_runs_no_programs_is_named(words, sandboxed, home):
+@pytest.mark.parametrize("args", ["run cup.yaml --out disk/cup", "check built"])
+def test_a_noexec_drive_is_reported(args, sandboxed, home):
     zoo.save(zoo.c(), home, "built")
     write("cup.yaml", f"bots: [built, duck]\n{SHORT}")
-    script = f'mkdir disk; mount -t tmpfs -o noexec none disk; TMPDIR=$PWD/disk "$@" {words}'
-    done = subprocess.run(
+    script = f'mkdir disk; mount -t tmpfs -o noexec none disk; TMPDIR=$PWD/disk "$@" {args}'
+    result = subprocess.run(
         ["unshare", "-m", "sh", "-c", script, "sh", *ARENA], capture_output=True, text=True
     )
-    assert done.returncode in (1, 2)
-    assert (done.stdout + done.stderr).count("mounted `noexec`") == 2, done.stdout + done.stderr
+    assert result.returncode in (1, 2)
+    assert (result.stdout + result.stderr).count("mounted `noexec`") == 2, (
+        result.stdout + result.stderr
+    )
 
 
-HOARDER = """
+MAPS_DELETED_FILES = """
 import ctypes, os, time
 for _ in range(20):
     with open('pad', 'wb+', buffering=0) as file:
@@ -238,14 +244,22 @@ for _ in range(20):
 @as_root
 @pytest.mark.parametrize("sees_sizes", [True, False])
 def test_a_build_cannot_fill_the_disk_with_files_that_it_only_maps(sees_sizes, sandboxed, home):
-    zoo.save({"bot.yaml": "build: python b.py\nrun: python b.py", "b.py": HOARDER}, home, "owl")
+    zoo.save(
+        {"bot.yaml": "build: python b.py\nrun: python b.py", "b.py": MAPS_DELETED_FILES},
+        home,
+        "owl",
+    )
     mount = f"mount -t tmpfs -o size={'9g' if sees_sizes else '900m'} none disk"
     script = f'mkdir disk; {mount}; TMPDIR=$PWD/disk "$@" check owl'
-    blind = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"] * (not sees_sizes)
-    done = subprocess.run(
-        ["unshare", "-m", "sh", "-c", script, "sh", *blind, *ARENA], capture_output=True, text=True
+    drop_capabilities = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"] * (
+        not sees_sizes
     )
-    assert "passed the limit of 256 MB" in done.stdout
+    result = subprocess.run(
+        ["unshare", "-m", "sh", "-c", script, "sh", *drop_capabilities, *ARENA],
+        capture_output=True,
+        text=True,
+    )
+    assert "passed the limit of 256 MB" in result.stdout
 
 
 @as_root
@@ -256,7 +270,7 @@ def test_a_package_that_the_bots_user_cannot_read_is_named(sandboxed, home):
     write(site / "course/__init__.py", "answer = 1").parent.chmod(0o700)
     zoo.save(zoo.python(top="from course import answer"), home, "ann")
     write("cup.yaml", f"bots: [ann.py, duck]\npython: venv\n{SHORT}")
-    said = cli("run", "cup.yaml", code=2).stderr
-    assert re.search(r"(?s)Warning: .*can't read .*course.*ann: .*chmod -R o\+rX", said)
+    output = cli("run", "cup.yaml", code=2).stderr
+    assert re.search(r"(?s)Warning: .*can't read .*course.*ann: .*chmod -R o\+rX", output)
     shutil.copymode(site, site / "course")
     assert "Warning" not in cli("run", "cup.yaml").stderr

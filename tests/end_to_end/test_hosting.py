@@ -25,7 +25,7 @@ pytestmark = pytest.mark.slow
 PAGE = "docs/hosting.md"
 HOST = "hearts.example.org"
 # What a distribution's nginx.conf does, with all files in the test's folder.
-AROUND = """
+NGINX_CONF = """
 daemon off;
 master_process off;
 pid nginx.pid;
@@ -43,7 +43,7 @@ http {
 """
 
 
-def adapted(text, changes):
+def replace_all(text, changes):
     for old, new in changes.items():
         assert old in text
         text = text.replace(old, str(new))
@@ -69,8 +69,8 @@ class Proxy:
             "/var/log/nginx": folder / "logs",
             HOST: "127.0.0.1",
         }
-        write(folder / "arena.conf", adapted(block, changes))
-        write(folder / "nginx.conf", AROUND)
+        write(folder / "arena.conf", replace_all(block, changes))
+        write(folder / "nginx.conf", NGINX_CONF)
         (folder / "logs").mkdir()
         certify = (
             "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1 "
@@ -100,10 +100,10 @@ class Proxy:
     def ask(self, path, headers=None, body=None, plain_port=None):
         plain = plain_port and http.client.HTTPConnection("127.0.0.1", plain_port, timeout=60)
         with closing(plain or self.connect()) as connection:
-            return asked(connection, path, headers, body)
+            return send_request(connection, path, headers, body)
 
 
-def asked(connection, path, headers=None, body=None):
+def send_request(connection, path, headers=None, body=None):
     connection.request("POST" if body else "GET", path, body, headers or {})
     response = connection.getresponse()
     return Answer(response.status, response.headers, response.read())
@@ -124,20 +124,22 @@ def test_the_site_works_behind_nginx_and_no_secret_reaches_its_logs(home, sandbo
             assert "max-age" in joined.headers["Strict-Transport-Security"]
             assert "Owl" in proxy.ask("/me", {"Cookie": cookie}).text
 
-            zipping = {"Accept-Encoding": "gzip"}
+            accept_gzip = {"Accept-Encoding": "gzip"}
             for each in ("/site.js", "/site.css", "/rules"):
-                zipped = proxy.ask(each, zipping)
+                zipped = proxy.ask(each, accept_gzip)
                 assert gzip.decompress(zipped.body) == Guest(site).get(each).body
             known = {"If-None-Match": zipped.headers["ETag"]}
-            assert proxy.ask("/rules", zipping | known).status == 304
+            assert proxy.ask("/rules", accept_gzip | known).status == 304
 
             # A class that opens the page at once, from one address, and then keeps it open.
             def read(_):
                 with closing(proxy.connect()) as tab:
-                    statuses = {asked(tab, each).status for each in ("/", "/site.css", "/site.js")}
+                    statuses = {
+                        send_request(tab, each).status for each in ("/", "/site.css", "/site.js")
+                    }
                     for _ in range(2):
                         time.sleep(2.5)
-                        statuses.add(asked(tab, "/").status)
+                        statuses.add(send_request(tab, "/").status)
                 return statuses
 
             with ThreadPoolExecutor(60) as pool:
@@ -173,16 +175,16 @@ def test_the_site_works_behind_nginx_and_no_secret_reaches_its_logs(home, sandbo
             assert proxy.ask(path, plain_port=proxy.port).status == 400
             assert proxy.ask(path, {"Cookie": "x" * 20_000}).status == 400
             assert proxy.ask(path, {"Content-Length": str(1000 * MB)}, b"x").status == 413
-            with closing(proxy.connect()) as hasty:
-                assert any(asked(hasty, path).status == 503 for _ in range(10_000))
+            with closing(proxy.connect()) as connection:
+                assert any(send_request(connection, path).status == 503 for _ in range(10_000))
     for status in (301, 303, 400, 413, 502, 503):
         assert f" /join/... {status} " in proxy.logs
     assert " /rules 200 " in proxy.logs
     assert secret not in (proxy.logs + site.log).lower()
 
 
-def follow(commands, site):
-    """The site's own start and stop stand in for systemd's."""
+def run_commands(commands, site):
+    """Run the page's commands. The site's own start and stop stand in for systemd's."""
     for line in commands.replace("\\\n", "").splitlines():
         if line == "sudo systemctl stop arena":
             assert site.stop() == 0
@@ -190,7 +192,7 @@ def follow(commands, site):
             site.start()
         else:
             changes = {"sudo ": "", "/srv/arena": site.folder.parent}
-            subprocess.run(adapted(line, changes), shell=True, check=True)
+            subprocess.run(replace_all(line, changes), shell=True, check=True)
 
 
 @needs("tar")
@@ -205,9 +207,9 @@ def test_a_backup_restores_to_a_site_that_serves_keeps_its_links_and_verifies(ho
         owl.checked(good("owl"))
         site.wait_for_games("Owl", "wren")
         before = site.standings()
-        follow(back_up, site)
+        run_commands(back_up, site)
         late = site.link("Late")
-        follow(restore, site)
+        run_commands(restore, site)
 
         listed = subprocess.check_output(["tar", "-tf", "backup.tar.gz"], text=True).splitlines()
         assert {name for name in listed if name.endswith("/work/")} == {
@@ -229,7 +231,7 @@ def test_a_backup_restores_to_a_site_that_serves_keeps_its_links_and_verifies(ho
 @needs("systemd-analyze")
 def test_systemd_finds_no_fault_in_the_unit(home):
     (unit,) = examples(PAGE, "ini")
-    write("arena.service", adapted(unit, {"/opt/arena/bin": Path(sys.executable).parent}))
+    write("arena.service", replace_all(unit, {"/opt/arena/bin": Path(sys.executable).parent}))
     command = ["systemd-analyze", "verify", "--man=no", home / "arena.service"]
     result = subprocess.run(command, capture_output=True, text=True)
     # A line that it does not understand is only a warning.

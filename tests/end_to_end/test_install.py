@@ -10,7 +10,7 @@ import pytest
 from helpers import ROOT, needs, rows, write
 from sites import QUICK, Site
 
-MINE = """from arena.sdk import Bot, run
+BOT_SOURCE = """from arena.sdk import Bot, run
 class Mine(Bot):
     def play(self, view):
         return view.legal[0]
@@ -18,29 +18,29 @@ run(Mine)
 """
 
 
-def call(*words, **options):
-    result = subprocess.run([*map(str, words)], capture_output=True, text=True, **options)
+def call(*args, **options):
+    result = subprocess.run([*map(str, args)], capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
 
 @needs("git")
-@pytest.mark.parametrize("way", [pytest.param("wheel", marks=pytest.mark.slow), "git"])
-def test_an_installed_arena_runs_in_an_empty_folder(way, tmp_path, request):
+@pytest.mark.parametrize("method", [pytest.param("wheel", marks=pytest.mark.slow), "git"])
+def test_an_installed_arena_runs_in_an_empty_folder(method, tmp_path, request):
     source, venv, home = (tmp_path / name for name in ("source", "venv", "home"))
     for name in ("arena", "bots", "docs"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     write(source / "bots/scratch_bot.py", "")
-    if way == "wheel":
+    if method == "wheel":
         call(sys.executable, "-m", "build", "--wheel", "--no-isolation", source)
         (target,) = (source / "dist").iterdir()
         assert not any("scratch" in name for name in zipfile.ZipFile(target).namelist())
     else:
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        for words in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
-            call("git", *words, cwd=source)
+        for args in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
+            call("git", *args, cwd=source)
         target = f"git+{source.as_uri()}"
     call(sys.executable, "-m", "venv", "--without-pip", venv)
     (packages,) = venv.glob("lib/*/site-packages")
@@ -49,14 +49,14 @@ def test_an_installed_arena_runs_in_an_empty_folder(way, tmp_path, request):
     call(venv / "bin/python", "-m", "pip", "install", *offline, target)
     shutil.rmtree(source)
 
-    write(home / "random.py", MINE)
+    write(home / "random.py", BOT_SOURCE)
     write(home / "cup.yaml", "bots: [{name: mine, path: random.py}, duck, moon]\ngames_per_bot: 1")
     assert str(packages) in call(venv / "bin/arena", "bots", cwd=home)
     call(venv / "bin/arena", "run", "cup.yaml", "-j", 1, cwd=home)
     table = {row["bot"]: row["forfeits"] for row in rows(home / "results/cup/standings.csv")}
     assert table == dict.fromkeys(["mine", "duck", "moon", "house-1"], "0")
 
-    if way == "wheel":
+    if method == "wheel":
         request.getfixturevalue("sandboxed")
         call(venv / "bin/arena", "init", "cup", cwd=home)
         with Site(home / "cup", QUICK, command=[venv / "bin/arena"]) as site:

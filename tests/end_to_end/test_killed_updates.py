@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 # Runs an update, and kills itself just before the nth SQL statement or change to a file that
 # matches a pattern. So a moment is the same on a fast machine and a slow one.
-DOOMED = """
+SELF_KILLING_UPDATE = """
 import os, re, signal, sqlite3, sys
 from arena import api
 
@@ -42,10 +42,10 @@ api.run(sys.argv[3], out=sys.argv[4], update=True, workers=2)
 """
 
 
-def killed(pattern, nth, config, folder):
-    words = [sys.executable, "-c", DOOMED, pattern, str(nth), config, folder]
-    ended = subprocess.run(words, capture_output=True, text=True, timeout=120)
-    assert ended.returncode == -signal.SIGKILL, (pattern, nth, ended.stderr)
+def kill_update(pattern, nth, config, folder):
+    args = [sys.executable, "-c", SELF_KILLING_UPDATE, pattern, str(nth), config, folder]
+    result = subprocess.run(args, capture_output=True, text=True, timeout=120)
+    assert result.returncode == -signal.SIGKILL, (pattern, nth, result.stderr)
     wait_for(lambda: not processes_of(Path.cwd()))
 
 
@@ -55,13 +55,13 @@ def games_in(folder):
 
 
 def enter(name, mark):
-    """It plays by the clock, so a game that was played twice would differ."""
+    """Write an entry that plays by the clock, so a game that was played twice would differ."""
     source = zoo.on_play("reply['card'] = m['legal'][time.time_ns() // 1000 % len(m['legal'])]")
     write(f"entries/{name}.py", f"{source}# {mark}")
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_kills_and_overtaking_updates_lose_no_game_and_count_none_twice(seed, home):
+def test_killed_and_superseded_updates_lose_no_game_and_count_none_twice(seed, home):
     rng, names = random.Random(seed), ["ant", "bee", "cat", "dog", "eel", "fox"]
     for name in names:
         enter(name, 0)
@@ -81,7 +81,7 @@ def test_kills_and_overtaking_updates_lose_no_game_and_count_none_twice(seed, ho
         enter("ant" if turn <= 3 else rng.choice(names[1:5]), turn)
         if turn == 4:
             Path("entries/fox.py").unlink()
-        killed(pattern, nth, "cup.yaml", "results/cup")
+        kill_update(pattern, nth, "cup.yaml", "results/cup")
         now = games_in("results/cup")
         assert {number: now[number] for number in kept} == kept
         kept = now
@@ -100,8 +100,8 @@ def test_kills_and_overtaking_updates_lose_no_game_and_count_none_twice(seed, ho
     counted = active.query("counts").groupby("bot").size()
     assert result.standings.set_index("bot")["games"].to_dict() == counted.to_dict()
     assert (len(counted), counted.min() >= 48) == (5, True)
-    found = verify(result.folder, RecordingProgress())
-    assert (found.problems, found.files_checked) == ([], True)
+    verification = verify(result.folder, RecordingProgress())
+    assert (verification.problems, verification.files_checked) == ([], True)
 
 
 def test_a_kill_at_any_step_of_the_migration_leaves_a_whole_run_of_one_format(home):
@@ -111,11 +111,11 @@ def test_a_kill_at_any_step_of_the_migration_leaves_a_whole_run_of_one_format(ho
     enter("late", 0)
     before, stored = list(api.load("round-robin").records()), games_in("round-robin")
     for statement in ("PRAGMA user_version =", "INSERT INTO files", "COMMIT"):
-        killed(statement, 1, config, "round-robin")
+        kill_update(statement, 1, config, "round-robin")
         assert list(api.load("round-robin").records()) == before
         assert edit_store("round-robin", "PRAGMA user_version") == [(1,)]
         assert verify(Path("round-robin"), RecordingProgress()).problems == []
-    killed("INSERT OR IGNORE", 1, config, "round-robin")
+    kill_update("INSERT OR IGNORE", 1, config, "round-robin")
     assert edit_store("round-robin", "PRAGMA user_version") == [(FORMAT,)]
     assert games_in("round-robin") == stored
     result = api.run(

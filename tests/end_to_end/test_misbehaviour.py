@@ -5,7 +5,7 @@ import zoo
 from helpers import cli, rows, run
 
 
-def test_a_spinner_forfeits_and_its_thinking_opponents_do_not(sandboxed, home):
+def test_a_bot_that_uses_cpu_out_of_turn_forfeits_and_its_opponents_do_not(sandboxed, home):
     source, kind, pattern = zoo.FORFEITERS["spins"]
     zoo.save(source, home, "spins")
     zoo.save(zoo.on_pass("burn(0.1)"), home, "thinks")
@@ -16,9 +16,9 @@ def test_a_spinner_forfeits_and_its_thinking_opponents_do_not(sandboxed, home):
     assert re.search(pattern, result.faults["message"][0])
 
 
-def test_a_tournament_in_which_half_misbehave_finishes_and_spares_the_honest(sandboxed, home):
-    rogues = ["raises", "sleeps", "floods", "memory", "children", "wrong-id"]
-    for name in rogues:
+def test_a_tournament_in_which_half_misbehave_finishes_and_only_those_forfeit(sandboxed, home):
+    misbehaving = ["raises", "sleeps", "floods", "memory", "children", "wrong-id"]
+    for name in misbehaving:
         zoo.save(zoo.FORFEITERS[name][0], home / "entries", name)
         zoo.save(zoo.python(), home / "entries", f"honest-{name}")
     result = run(
@@ -26,8 +26,8 @@ def test_a_tournament_in_which_half_misbehave_finishes_and_spares_the_honest(san
     )
     table = result.standings.set_index("bot")
     assert result.complete
-    assert dict(table["forfeits"]) == {bot: 12 * (bot in rogues) for bot in table.index}
-    assert set(table["mean_place"][rogues]) == {4}
+    assert dict(table["forfeits"]) == {bot: 12 * (bot in misbehaving) for bot in table.index}
+    assert set(table["mean_place"][misbehaving]) == {4}
     assert table["points_per_deal"]["sleeps"] == 26
     faults = rows(result.folder / "faults.csv")
     crash = next(fault for fault in faults if fault["bot"] == "raises")

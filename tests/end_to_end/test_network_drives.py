@@ -1,4 +1,7 @@
-"""A drive that lacks something either works or is named. A preloaded library plays the drive."""
+"""A drive that lacks a feature either works or is named.
+
+A preloaded library simulates the drive.
+"""
 
 import errno
 import os
@@ -76,20 +79,20 @@ def shim(tmp_path_factory):
 
 @pytest.fixture
 def on_drive(shim, home):
-    """Runs a command while the calls that are named fail for all in `drive/`."""
+    """Return a function that runs a command while the named calls fail for files in `drive/`."""
     write("cup.yaml", CONFIG)
 
-    def command(words, failing, code=0):
-        own = {call: str(getattr(errno, name)) for call, name in failing.items()}
-        own |= {"LD_PRELOAD": str(shim), "DRIVE": str(home.resolve() / "drive")}
-        result = cli(*words.split(), code=code, env=os.environ | own)
+    def command(args, failing, code=0):
+        environment = {call: str(getattr(errno, name)) for call, name in failing.items()}
+        environment |= {"LD_PRELOAD": str(shim), "DRIVE": str(home.resolve() / "drive")}
+        result = cli(*args.split(), code=code, env=os.environ | environment)
         return result.stdout + result.stderr
 
     return command
 
 
 def killed_run():
-    """Its plan has a new name, which only the write-ahead log knows."""
+    """Leave a killed run whose plan has a new name that is only in the write-ahead log."""
     unpack("format-2", "sample")
     with RunStore(Path("sample/cup"), write=True) as store:
         store.replace_plan(replace(store.plan, name="renamed"))
@@ -109,17 +112,17 @@ def test_a_killed_run_is_read_whole_with_no_shared_memory(on_drive):
 
 @pytest.mark.parametrize("failing", [NO_LOCKS, {"FLOCK": "ENOSYS"}, {"FCNTL": "ENOLCK"}], ids=str)
 def test_no_run_begins_with_no_locks(on_drive, failing):
-    said = on_drive("run cup.yaml --out drive/cup", failing, code=1)
-    assert "drive/cup is on a drive that can't lock files" in said
-    assert "--out" in said
-    assert "Copying" not in said
+    output = on_drive("run cup.yaml --out drive/cup", failing, code=1)
+    assert "drive/cup is on a drive that can't lock files" in output
+    assert "--out" in output
+    assert "Copying" not in output
 
 
 @pytest.mark.parametrize(("command", "code"), [("report", "ENOLCK"), ("verify", "ENOSYS")])
-def test_a_run_at_rest_is_read_with_no_locks(on_drive, command, code):
+def test_a_cleanly_closed_run_is_read_with_no_locks(on_drive, command, code):
     unpack("format-2", "drive")
-    said = on_drive(f"{command} drive/cup", dict.fromkeys(NO_LOCKS, code))
-    assert {"report": "Report: ", "verify": "Verified 12 of 12"}[command] in said
+    output = on_drive(f"{command} drive/cup", dict.fromkeys(NO_LOCKS, code))
+    assert {"report": "Report: ", "verify": "Verified 12 of 12"}[command] in output
 
 
 def test_a_killed_run_is_not_read_in_part_with_no_locks(on_drive):
@@ -130,9 +133,9 @@ def test_a_killed_run_is_not_read_in_part_with_no_locks(on_drive):
 
 @pytest.mark.parametrize(("code", "cause"), [("EIO", "its drive refused"), ("ENOSPC", "is full")])
 def test_only_a_full_disk_is_called_full(on_drive, code, cause):
-    said = on_drive("run cup.yaml --out drive/cup", {"PWRITE": code}, code=1)
-    assert cause in said
-    assert ("full" in said) == (code == "ENOSPC")
+    output = on_drive("run cup.yaml --out drive/cup", {"PWRITE": code}, code=1)
+    assert cause in output
+    assert ("full" in output) == (code == "ENOSPC")
 
 
 def test_an_entry_is_filed_with_no_locks(on_drive, home):

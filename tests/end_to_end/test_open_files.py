@@ -10,7 +10,7 @@ CUP = "bots: [duck, random, %s]\ngames_per_bot: 12\nrules: {target: 1}\nsandbox:
 
 
 @pytest.mark.slow
-def test_through_the_life_of_a_run(home):
+def test_no_command_on_a_run_renames_or_deletes_an_open_file(home):
     write("broken.py", "raise SystemExit(1)")
     with as_on_windows():
         for fresh in (False, True):

@@ -25,12 +25,17 @@ from machines import NOBODY, as_ordinary_user
         "process/test_system_calls.py",
     ],
 )
-def test_the_same_holds_for_an_ordinary_user(tests):
+def test_the_sandbox_tests_pass_for_an_ordinary_user(tests):
     rustup = os.environ.get("RUSTUP_HOME", Path.home() / ".rustup")
     with tempfile.TemporaryDirectory() as home:
         os.chown(home, NOBODY, NOBODY)
-        own = {"HOME": home, "TMPDIR": home, "XDG_CACHE_HOME": home, "RUSTUP_HOME": str(rustup)}
-        words = [
+        environment = {
+            "HOME": home,
+            "TMPDIR": home,
+            "XDG_CACHE_HOME": home,
+            "RUSTUP_HOME": str(rustup),
+        }
+        args = [
             sys.executable,
             "-m",
             "pytest",
@@ -39,9 +44,9 @@ def test_the_same_holds_for_an_ordinary_user(tests):
             "no:cacheprovider",
             ROOT / "tests" / tests,
         ]
-        done = subprocess.run(
-            [*as_ordinary_user(ROOT, rustup), *words],
-            cwd=home, env=os.environ | own, capture_output=True, text=True,
+        result = subprocess.run(
+            [*as_ordinary_user(ROOT, rustup), *args],
+            cwd=home, env=os.environ | environment, capture_output=True, text=True,
         )  # fmt: skip
-    assert done.returncode == 0, done.stdout[-9000:] + done.stderr
-    assert re.search(r"\d+ passed", done.stdout)
+    assert result.returncode == 0, result.stdout[-9000:] + result.stderr
+    assert re.search(r"\d+ passed", result.stdout)

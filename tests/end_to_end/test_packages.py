@@ -19,7 +19,7 @@ def enter(name, listed, top):
     return zoo.save(files | {"requirements.txt": listed}, Path("entries"), name)
 
 
-def needing(version):
+def importing_version(version):
     return f"import perch; assert perch.VERSION == '{version}', perch.VERSION"
 
 
@@ -33,10 +33,16 @@ def test_conflicting_versions_play_at_one_table_shared_and_read_only(index, sand
     index.wheel("twig", "1.0")
     for version in ("1.0", "2.0"):
         index.wheel("perch", version, requires=["twig"])
-    tell = "import twig as t; print(os.stat(t.__file__).st_ino, os.path.exists(t.__spec__.cached))"
-    guarded = "assert os.statvfs(perch.__file__).f_flag & os.ST_RDONLY"
-    enter("old", "perch==1.0\r\n".encode("utf-16"), f"{needing('1.0')}\n{tell}\n{guarded}")
-    enter("new", "perch", f"{needing('2.0')}\n{tell}")
+    print_inode = (
+        "import twig as t; print(os.stat(t.__file__).st_ino, os.path.exists(t.__spec__.cached))"
+    )
+    assert_read_only = "assert os.statvfs(perch.__file__).f_flag & os.ST_RDONLY"
+    enter(
+        "old",
+        "perch==1.0\r\n".encode("utf-16"),
+        f"{importing_version('1.0')}\n{print_inode}\n{assert_read_only}",
+    )
+    enter("new", "perch", f"{importing_version('2.0')}\n{print_inode}")
     enter("none", "", "import importlib.util as u; assert not u.find_spec('perch')")
     previous = os.umask(0o077)
     try:
@@ -56,7 +62,7 @@ def test_conflicting_versions_play_at_one_table_shared_and_read_only(index, sand
 
 def test_a_resumed_run_and_a_final_keep_the_versions_or_do_not_play(index, sandboxed, home):
     index.wheel("perch", "1.0")
-    enter("owl", "perch", needing("1.0"))
+    enter("owl", "perch", importing_version("1.0"))
     config = f"bots: [entries/*]\n{SHORT}"
     run(config)
     index.wheel("perch", "2.0")
@@ -97,35 +103,37 @@ def test_no_line_runs_code_reads_a_file_or_reaches_another_address(
             *("held-1.0-py3-none-any.whl", "secret.zip", "a==1+secret.zip"),
             f"perch; os_name != '\n-r {secret}'",
         ]
-        enter("owl", "\n".join([*hostile, "perch"]), needing("1.0"))
+        enter("owl", "\n".join([*hostile, "perch"]), importing_version("1.0"))
         project = f"project.dependencies = {hostile[:-1]}\ntool.uv.index-url = '{other.url}'"
         write(enter("lark", "", "") / "pyproject.toml", project)
         write("uv.toml", f"index-url = '{other.url}'")
-        said = cli("run", write("cup.yaml", f"bots: [entries/*]\n{SHORT}"), "-j", 1)
+        completed = cli("run", write("cup.yaml", f"bots: [entries/*]\n{SHORT}"), "-j", 1)
     assert other.asked == []
     assert not marker.exists()
-    assert "hushhush" not in f"{said.stdout}{said.stderr}{index.asked}"
+    assert "hushhush" not in f"{completed.stdout}{completed.stderr}{index.asked}"
     assert not [path for path in index.asked if path.endswith(".tar.gz")]
-    assert "of requirements.txt can't be used" in said.stderr
+    assert "of requirements.txt can't be used" in completed.stderr
     assert versions(api.load("results/cup")) == {("owl", "perch", "1.0")}
 
 
-def test_a_bot_that_plays_without_its_list_keeps_playing(index, sandboxed, home):
+def test_a_bot_that_does_not_need_its_unmet_requirements_still_plays(index, sandboxed, home):
     index.wheel("perch", "1.0")
     index.wheel("perch", "2.0")
     index.wheel("twig", "1.0", requires=["perch==1.0"])
     index.wheel("pywin32", "1.0", tag="py3-none-win_amd64")
     index.wheel("numpy", "1.0", {"numpy/__init__.py": "raise ImportError('stale')"})
     index.wheel("huge", "1.0", {"huge/zeros": "0" * (3 << 20)})
-    enter("frozen", "pywin32==1.0\nperch==1.0\nabsent\nhearts-arena==0.1.0", needing("1.0"))
+    enter(
+        "frozen", "pywin32==1.0\nperch==1.0\nabsent\nhearts-arena==0.1.0", importing_version("1.0")
+    )
     enter("conflict", "twig\nperch==2.0", "")
     write(enter("stale", "numpy", "") / "bot.py", zoo.on_play("import numpy"))
     index.wheel("dataclasses", "0.6", {"dataclasses/__init__.py": "1 / 0"})
-    enter("backport", "dataclasses\nperch==1.0", f"import dataclasses; {needing('1.0')}")
+    enter("backport", "dataclasses\nperch==1.0", f"import dataclasses; {importing_version('1.0')}")
     enter("large", "huge", "")
     enter("prose", "Python 3 and a pack of cards", "")
     pip = "build: python -m pip install --target . -r requirements.txt\nrun: python bot.py"
-    write(enter("piped", "perch", needing("2.0")) / "bot.yaml", pip)
+    write(enter("piped", "perch", importing_version("2.0")) / "bot.yaml", pip)
     result = run(f"bots: [entries/*]\nlimits: {{packages_mb: 2}}\n{SHORT}")
     assert (result.skipped, result.faults.empty) == ({}, True)
     assert {(bot, version) for bot, package, version in versions(result) if package == "perch"} == {
@@ -146,21 +154,22 @@ def test_check_and_compare_install_with_progress_and_say_when_offline(
     index, sandboxed, home, monkeypatch
 ):
     index.wheel("perch", "1.0")
-    owl = enter("owl", "perch", needing("1.0"))
+    owl = enter("owl", "perch", importing_version("1.0"))
     monkeypatch.setenv("UV_DEFAULT_INDEX", (home / "other-index").as_uri())
     url = index.url.replace("//", "//me:hushhush@")
     config = "--config", write("cup.yaml", f"package_index: {url}\nrules: {{target: 1}}")
     assert "Installing perch 1.0" in cli("compare", owl, "duck", "--max-games", 8, *config).stderr
     assert (
-        "no wheel" in cli("check", enter("lark", "perch>1", needing("2.0")), *config, code=1).stdout
+        "no wheel"
+        in cli("check", enter("lark", "perch>1", importing_version("2.0")), *config, code=1).stdout
     )
     index.stop()
     assert "Its packages: perch==1.0" in cli("check", owl, *config).stdout
     shutil.rmtree(os.environ["XDG_CACHE_HOME"])
-    said = cli("check", owl, enter("idle", "perch", ""), *config, code=1).stdout
-    assert said.count("can't be reached") == 2
-    assert "1 of 2 bots passed" in said
-    assert "hushhush" not in said
+    output = cli("check", owl, enter("idle", "perch", ""), *config, code=1).stdout
+    assert output.count("can't be reached") == 2
+    assert "1 of 2 bots passed" in output
+    assert "hushhush" not in output
     assert "offline" in cli("compare", owl, "duck", *config, code=2).stderr
 
 

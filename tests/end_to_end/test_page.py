@@ -39,7 +39,7 @@ def cup(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def gauntlet(tmp_path_factory):
-    """With more entrants than a phone has room for."""
+    """Play a gauntlet with more entrants than fit on a phone's screen."""
     folder = tmp_path_factory.mktemp("gauntlet")
     zoo.save(zoo.python(), folder)
     bots = ", ".join(f"{{name: entrant-number-{n}, path: bot.py}}" for n in range(8))
@@ -77,7 +77,7 @@ def test_the_figures_are_those_of_the_csv_files(cup, visit):
         assert page.locator(f"#{figure}").is_visible()
 
 
-def test_sorting(cup, visit):
+def test_clicking_a_header_sorts_the_standings(cup, visit):
     page = visit(cup.folder / "report.html")
     expected = list(cup.standings.sort_values("points_per_deal")["bot"])
     for order in (expected, expected[::-1]):
@@ -107,29 +107,29 @@ def test_a_bots_section_says_who_was_ahead_of_whom(cup, visit):
     winner, *_, loser = cup.standings["bot"]
     pair = cup.head_to_head.set_index(["bot", "opponent"]).loc[winner, loser]
     assert pair["ahead_rate"] > 0.5
-    said = f"ahead of {loser} in {pair['ahead_rate']:.0%} of {pair['games']:.0f} games"
-    assert said in page.locator("#bots details").first.inner_text()
+    expected = f"ahead of {loser} in {pair['ahead_rate']:.0%} of {pair['games']:.0f} games"
+    assert expected in page.locator("#bots details").first.inner_text()
 
 
-def meanings(page, selector):
+def definitions(page, selector):
     terms, texts = (page.locator(f"{selector} {tag}").all_inner_texts() for tag in ("dt", "dd"))
     return dict(zip(terms, texts, strict=True))
 
 
 def test_figures_rules_and_limits_are_explained_where_they_stand(cup, gauntlet, visit):
     page = visit(cup.folder / "report.html")
-    columns = meanings(page, "#columns")
+    columns = definitions(page, "#columns")
     assert "can differ from its share of firsts" in columns["Wins"]
     assert "Elo" in columns["Rating"]
     assert "place 4, whatever the points" in columns["Forfeits"]
     firsts = cup.stats.set_index("bot").loc[cup.standings["bot"].iloc[0]]
-    own = meanings(page, "#bots details:first-of-type")
+    own = definitions(page, "#bots details:first-of-type")
     assert own["Win rate"].endswith(f"it came first in {firsts['first'] / firsts['games']:.1%}")
-    assert meanings(page, "#rules")["moon"].endswith("scores 0, and the others 26 each.")
+    assert definitions(page, "#rules")["moon"].endswith("scores 0, and the others 26 each.")
     explained = page.locator(".settings dd .muted").all_inner_texts()
     assert len(explained) == len(Rules._fields + Limits._fields)
     assert all(" " in text for text in explained)
-    columns = meanings(visit(gauntlet.folder / "report.html"), "#columns")
+    columns = definitions(visit(gauntlet.folder / "report.html"), "#columns")
     assert columns["Wins"].startswith("The share of first places")
 
 
@@ -143,9 +143,9 @@ def test_stepping_through_a_game_shows_its_cards_and_ends_on_its_totals(cup, vis
     assert set(hand(page, "west")) >= set(first["passes"][0])
     for trick in first["tricks"]:
         page.keyboard.press("ArrowDown")
-        laid = page.eval_on_selector_all(".trick .card", "cs => cs.map(c => c.dataset.card)")
-        assert laid[trick["leader"] :] + laid[: trick["leader"]] == trick["cards"]
-        assert page.get_attribute(".trick .marked", "data-card") == laid[trick["winner"]]
+        on_table = page.eval_on_selector_all(".trick .card", "cs => cs.map(c => c.dataset.card)")
+        assert on_table[trick["leader"] :] + on_table[: trick["leader"]] == trick["cards"]
+        assert page.get_attribute(".trick .marked", "data-card") == on_table[trick["winner"]]
     for _ in range(1 + 56):
         page.keyboard.press("ArrowRight")
     assert cells(page, "#sheet tbody tr")[1][1:] == list(map(str, game["deals"][1]["points"]))
@@ -170,7 +170,7 @@ def test_a_link_opens_a_position_and_a_seat_sees_only_its_own_cards(cup, visit, 
     assert hand(again, "north") == hand(again, "west") == hand(again, "east") == [None] * 12
 
 
-def test_hostile_text_stays_text_and_a_forfeit_has_its_moment(cup, visit):
+def test_hostile_text_stays_text_and_a_forfeit_links_to_its_move(cup, visit):
     page = visit(cup.folder / "report.html", screen=PHONE)
     assert page.title() == page.inner_text("h1") == HOSTILE
     section = page.locator("details", has=page.locator("pre"))
@@ -228,23 +228,23 @@ def test_a_heat_maps_columns_are_named_and_keys_reach_its_last_cell(screen, gaun
     assert "#" not in page.url
 
 
-def paper(page):
+def background_colour(page):
     return page.evaluate("getComputedStyle(document.body).backgroundColor")
 
 
 def test_the_theme_is_remembered(cup, visit):
     page = visit(cup.folder / "report.html")
-    light = paper(page)
+    light = background_colour(page)
     page.click("#theme")
-    dark = paper(page)
+    dark = background_colour(page)
     page.reload()
-    assert paper(page) == dark != light
+    assert background_colour(page) == dark != light
 
 
 def test_the_page_works_where_storage_is_refused(cup, visit):
     refusal = "Object.defineProperty(window, 'localStorage', {get() { throw Error('refused') }})"
     page = visit(cup.folder / "report.html", before=refusal)
-    light = paper(page)
+    light = background_colour(page)
     page.click("#theme")
-    assert paper(page) != light
+    assert background_colour(page) != light
     assert len(hand(page, "south")) == 13

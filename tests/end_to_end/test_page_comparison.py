@@ -15,13 +15,13 @@ browser, visit = pages.browser, pages.visit
 
 @pytest.fixture(scope="module")
 def undecided(tmp_path_factory):
-    """With what the command printed as `said`."""
+    """Play an undecided comparison. The result has the command's output as `output`."""
     folder = tmp_path_factory.mktemp("undecided")
     config = write(folder / "short.yaml", "rules: {target: 30}\nworkers: 1")
     options = ["--max-games", 96, "--margin", 0, "--seed", 1, "--config", config]
-    said = cli("compare", "duck", "moon", *options, "--out", folder / "run").stdout
+    output = cli("compare", "duck", "moon", *options, "--out", folder / "run").stdout
     result = api.load(folder / "run")
-    result.said = said
+    result.output = output
     assert result.verdict == "undecided"
     return result
 
@@ -32,7 +32,7 @@ def games(undecided):
 
 
 @on_every_screen
-def test_the_figures_are_the_comparisons(screen, undecided, visit):
+def test_the_pages_figures_are_those_of_the_comparison(screen, undecided, visit):
     page = visit(undecided.folder / "report.html", screen=screen)
     assert page.inner_text("#verdict") == undecided.summary
     shown = [float(row[1].strip("%")) for row in cells(page, "#differences tbody tr")]
@@ -50,14 +50,14 @@ def test_the_page_and_the_terminal_say_who_shot_the_moon(undecided, games, visit
     side = "new" if swing["new_points"] == 26 else "old"
     game = games[swing[f"{side}_game"]]
     shooter = game["bots"][game["deals"][swing["deal"] - 1]["moon"]]
-    said = f"scored 26 as {shooter} shot the moon"
-    assert f"game {game['game']}: {said}" in cells(page, "#swings tbody tr")[0]
-    assert f"{said}: arena replay {undecided.folder} {game['game']} " in undecided.said
-    assert "took" not in page.inner_text("#swings") + page.text_content("#game") + undecided.said
+    expected = f"scored 26 as {shooter} shot the moon"
+    assert f"game {game['game']}: {expected}" in cells(page, "#swings tbody tr")[0]
+    assert f"{expected}: arena replay {undecided.folder} {game['game']} " in undecided.output
+    assert "took" not in page.inner_text("#swings") + page.text_content("#game") + undecided.output
 
 
 def choices(deal, seat):
-    """Who chose what, in order, with this seat's pass first."""
+    """Return each seat and its choice, in order, with this seat's pass first."""
     passes = [(each, deal["passes"][each]) for each in (seat, *range(4))] if deal["passes"] else []
     return passes + [
         ((trick["leader"] + place) % 4, [card])
@@ -117,9 +117,9 @@ def test_the_deals_shown_are_those_that_both_bots_played_themselves(visit, home)
         assert new.startswith("new\nplays ")
         one, other = (games[swing[f"{s}_game"]]["deals"][0]["tricks"] for s in ("new", "old"))
         assert one[: trick - 1] == other[: trick - 1]
-        laid = [each[trick - 1]["cards"][-each[trick - 1]["leader"]] for each in (one, other)]
-        assert cards(page, "#fork") == laid
-        assert cards(page, ".trick .south") == laid[:1] != laid[1:]
+        played = [each[trick - 1]["cards"][-each[trick - 1]["leader"]] for each in (one, other)]
+        assert cards(page, "#fork") == played
+        assert cards(page, ".trick .south") == played[:1] != played[1:]
 
 
 @pytest.mark.parametrize("kept", [0, 12])

@@ -34,7 +34,7 @@ def cup(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def forfeit(cup):
-    """A row of faults.csv: on the lead to trick 8."""
+    """Return the row of faults.csv for a forfeit on the lead to trick 8."""
     return cup.faults.query("trick == 8").iloc[0]
 
 
@@ -64,8 +64,8 @@ def test_the_cards_after_a_forfeit_are_the_stand_ins(cup, forfeit, game_page, vi
     assert page.inner_text("#what").startswith("The stand-in for crashy plays")
     record = next(game for game in cup.records() if game["game"] == forfeit["game"])
     (taken_over, *_) = record["stand_in"]
-    laid = page.locator(".trick .card.stand-in").get_attribute("data-card")
-    assert laid == taken_over["played"][0]
+    played = page.locator(".trick .card.stand-in").get_attribute("data-card")
+    assert played == taken_over["played"][0]
     names = page.locator(".who b").all_inner_texts()
     assert ("Stand-in" in names, "crashy" in names) == (True, False)
     current = pages.cells(page, "#sheet .current")[0][1:]
@@ -166,7 +166,7 @@ def test_after_a_moon_each_seat_shows_what_it_scored_and_who_shot(cup, visit):
     assert page.inner_text("#what").startswith(f"{game['bots'][shooter]} shoots the moon")
 
 
-def test_a_forfeit_that_is_picked_from_the_list_opens_at_its_moment(cup, visit):
+def test_a_forfeit_that_is_picked_from_the_list_opens_at_its_move(cup, visit):
     page = visit(cup.folder / "report.html")
     label = page.locator("#game option", has_text="crashy forfeits").last.text_content()
     page.select_option("#game", label=label)
@@ -177,8 +177,8 @@ def test_a_forfeit_that_is_picked_from_the_list_opens_at_its_moment(cup, visit):
 def test_a_page_from_a_feedback_folder_opens_at_its_deal_and_lacks_only_the_message(
     cup, forfeit, visit, tmp_path
 ):
-    words = [forfeit["game"], "--deal", 2, "--html", tmp_path / "game.html"]
-    cli("replay", cup.folder / "feedback/duck", *words)
+    args = [forfeit["game"], "--deal", 2, "--html", tmp_path / "game.html"]
+    cli("replay", cup.folder / "feedback/duck", *args)
     page = visit(tmp_path / "game.html")
     assert page.inner_text("#where").startswith("Deal 2 of")
     page.get_by_text("Go to the forfeit").click()

@@ -15,7 +15,7 @@ NAME = "<b>duck</b>"
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
+def review(tmp_path_factory):
     folder = tmp_path_factory.mktemp("review")
     bots = f"bots: [{{name: '{NAME}', path: duck}}, moon, heuristic, random]"
     config = write(
@@ -27,29 +27,29 @@ def found(tmp_path_factory):
 
 
 @on_every_screen
-def test_the_figures_are_the_reviews(screen, found, visit):
-    page = visit(found.folder / "review.html", screen=screen)
+def test_the_pages_figures_are_those_of_the_review(screen, review, visit):
+    page = visit(review.folder / "review.html", screen=screen)
     assert page.inner_text("h1") == f"Review of {NAME}"
-    assert page.inner_text("#verdict") == found.summary
-    for key, table in (("kind", found.kinds), ("habit", found.habits)):
+    assert page.inner_text("#verdict") == review.summary
+    for key, table in (("kind", review.kinds), ("habit", review.habits)):
         shown = cells(page, f".{key}-costs .cost")
         assert [row[0].lower() for row in shown] == list(table[key])
         costs = [float(row[1]) for row in shown]
         assert costs == pytest.approx(list(table["cost_per_game"]), abs=0.0051)
-    assert page.locator("details pre").all_text_contents() == list(found.decisions["test"])
+    assert page.locator("details pre").all_text_contents() == list(review.decisions["test"])
 
 
-def test_the_page_shows_the_rules_and_habits_that_follow_them(found, visit):
-    page = visit(found.folder / "review.html")
+def test_the_page_shows_the_rules_and_habits_that_follow_them(review, visit):
+    page = visit(review.folder / "review.html")
     assert page.inner_text("#house-rules") == "House rules: jack_of_diamonds: -10, max_deals: 4."
     assert "-10 (house rule) Points for taking the jack of diamonds" in page.inner_text("#rules")
     assert "Not taking the jack of diamonds" in page.inner_text("main")
 
 
-def test_each_link_opens_the_seats_view_with_both_choices_marked(found, visit):
-    page = visit(found.folder / "review.html")
-    assert {"pass", "lead"} <= set(found.decisions["kind"])
-    for number, decision in found.decisions.iterrows():
+def test_each_link_opens_the_seats_view_with_both_choices_marked(review, visit):
+    page = visit(review.folder / "review.html")
+    assert {"pass", "lead"} <= set(review.decisions["kind"])
+    for number, decision in review.decisions.iterrows():
         page.locator("summary a").nth(number).click()
         trick = f"trick {decision['trick']}" * bool(decision["trick"])
         page.wait_for_function("location.hash == document.getElementById('here').hash")
@@ -67,4 +67,4 @@ def test_each_link_opens_the_seats_view_with_both_choices_marked(found, visit):
     page.get_by_text("Go to the marked move").first.click()
     page.wait_for_selector(".verdict")
     page.get_by_text("See an example").first.click()
-    expect(page.locator(".verdict")).to_contain_text(found.habits["habit"][0])
+    expect(page.locator(".verdict")).to_contain_text(review.habits["habit"][0])

@@ -10,16 +10,16 @@ COLOUR = re.compile(r"\x1b\[[\d;?]*[a-z]")
 
 def test_a_whole_game_in_a_real_terminal(home):
     environment = {k: v for k, v in os.environ.items() if k != "NO_COLOR"} | {"TERM": "xterm"}
-    words = [*ARENA[1:], "play", "duck", "duck", "moon", "--seed", "1"]
-    terminal = pexpect.spawn(ARENA[0], words, timeout=60, encoding="utf-8", env=environment)
+    args = [*ARENA[1:], "play", "duck", "duck", "moon", "--seed", "1"]
+    terminal = pexpect.spawn(ARENA[0], args, timeout=60, encoding="utf-8", env=environment)
     terminal.delaybeforesend = None
     screens = []
 
     def answer(text):
         terminal.sendline(text)
-        found = terminal.expect([r"(left|right|across|card)> ", "Game over: .* of 4"])
+        matched = terminal.expect([r"(left|right|across|card)> ", "Game over: .* of 4"])
         screens.append(terminal.before)
-        return found, COLOUR.sub("", terminal.before)
+        return matched, COLOUR.sub("", terminal.before)
 
     terminal.expect_exact("left> ")
     assert "can't read" in answer("banana")[1]
@@ -44,7 +44,7 @@ def test_a_whole_game_in_a_real_terminal(home):
 def test_a_forfeit_is_announced_and_the_end_of_input_leaves(home):
     zoo.save(zoo.on_pass("sys.exit('no plan')"), home)
     write("cup.yaml", "rules: {target: 1}")
-    said = cli("play", "bot.py", "--hint", "duck", "--config", "cup.yaml", input="?\n\n").stdout
-    assert "bot forfeits" in said
-    assert said.endswith("You left the game.\n")
-    assert "\x1b" not in said
+    output = cli("play", "bot.py", "--hint", "duck", "--config", "cup.yaml", input="?\n\n").stdout
+    assert "bot forfeits" in output
+    assert output.endswith("You left the game.\n")
+    assert "\x1b" not in output

@@ -14,31 +14,31 @@ from arena.common.progress import Progress
 from arena.competition import create
 
 browser, visit = pages.browser, pages.visit
-BOUNDED = ["points", "points_low", "points_high"]
+POINTS_COLUMNS = ["points", "points_low", "points_high"]
 SHORT = "rank_by: points\nseed: 1\nrules: {target: 30}\n"
 
 
 def test_the_fewest_points_come_first_and_a_lead_is_positive(home):
     zoo.save(zoo.on_pass("sys.exit(1)"), home)
     config = SHORT + "bots: [bot.py, heuristic, random, moon]\nbaselines: [duck]\ngames_per_bot: 1"
-    said = cli("run", write("cup.yaml", config), "-j", 1).stdout
+    output = cli("run", write("cup.yaml", config), "-j", 1).stdout
     result = api.load("results/cup")
     table = result.standings.set_index("bot")
-    assert list(table.columns[-4:]) == ["forfeits", *BOUNDED]
+    assert list(table.columns[-4:]) == ["forfeits", *POINTS_COLUMNS]
     assert table["points"].is_monotonic_increasing
     assert (table.index[-1], table.at["bot", "points"], table.at["bot", "rank_low"]) == (
         "bot",
         26,
         4,
     )
-    assert re.search(r"pts/deal +95% interval +ranks +score +wins +forfeits", said)
+    assert re.search(r"pts/deal +95% interval +ranks +score +wins +forfeits", output)
     assert result.summary.startswith(f"{result.entrants['bot'][0]} won")
     assert "with the fewest points a deal" in result.summary
     for row in result.entrants.to_dict("records"):
         assert row["points"] == table.at[row["bot"], "points"]
         assert row["vs_duck"] == pytest.approx(table.at["duck", "points"] - row["points"])
-    letter = Path("results/cup/feedback/bot/README.txt").read_text()
-    assert "Points a deal: 26.00" in letter and "Lead over the baseline duck: -" in letter
+    readme = Path("results/cup/feedback/bot/README.txt").read_text()
+    assert "Points a deal: 26.00" in readme and "Lead over the baseline duck: -" in readme
     assert "all agree" in cli("verify", result.folder).stdout
 
 
@@ -49,8 +49,8 @@ def test_an_update_shows_versions_by_points_and_a_final_takes_those_with_fewest(
     result = run(config % "heuristic", update=True)
     old, new = result.versions.query("bot == 'owl'")["points"]
     assert new == result.standings.set_index("bot").at["owl", "points"]
-    letter = (result.folder / "feedback/owl/README.txt").read_text()
-    assert re.search(rf"games points.*\n.* {old:.2f}  .*\n.* {new:.2f}  ", letter)
+    readme = (result.folder / "feedback/owl/README.txt").read_text()
+    assert re.search(rf"games points.*\n.* {old:.2f}  .*\n.* {new:.2f}  ", readme)
     final = (
         "final: {of: results/cup, top: 2}\nrank_by: points\nrules: {target: 30}\ngames_per_bot: 1"
     )
@@ -59,7 +59,7 @@ def test_an_update_shows_versions_by_points_and_a_final_takes_those_with_fewest(
 
 
 @needs("chromium")
-def test_the_page_of_a_gauntlet_with_house_rules(home, visit):
+def test_the_page_of_a_gauntlet_with_house_rules_shows_its_points(home, visit):
     rules = "{max_deals: 2, moon: subtract, jack_of_diamonds: -40}"
     config = (
         f"bots: [heuristic, random]\nformat: gauntlet\nfield: [duck, duck, duck]\nrules: {rules}"
@@ -69,7 +69,9 @@ def test_the_page_of_a_gauntlet_with_house_rules(home, visit):
     assert float(table[0]["points"]) < 0
     for shown, row in zip(pages.cells(page, "#standings tbody tr"), table, strict=True):
         figures = [float(each) for each in (shown[2], *shown[3].split(" to "), shown[5])]
-        assert figures == pytest.approx([float(row[k]) for k in (*BOUNDED, "score")], abs=0.0051)
+        assert figures == pytest.approx(
+            [float(row[k]) for k in (*POINTS_COLUMNS, "score")], abs=0.0051
+        )
         assert row["points"] == row["points_per_deal"]
     lead = float(page.locator("#gaps tbody td").nth(1).inner_text())
     assert lead == pytest.approx(float(table[1]["points"]) - float(table[0]["points"]), abs=0.0051)
@@ -84,10 +86,10 @@ def test_the_site_ranks_and_grades_by_points():
     with Site("cup", QUICK + "rank_by: points\n") as site:
         header = Guest(site).get("/standings.csv").text.splitlines()[0]
         assert "ranked by their points a deal" in Guest(site).get("/rules").text
-        ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
+        ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
         ann.checked(good())
         site.wait_for_games("Ann")
         own = site.standings()["Ann"]
         assert list(own) == header.split(",")
-        assert chief.get("/organiser/class.csv").rows[0]["ladder_points"] == own["points"]
+        assert organiser.get("/organiser/class.csv").rows[0]["ladder_points"] == own["points"]
         assert re.search(r"Points a deal: <b>\d", ann.get("/me").text)

@@ -19,7 +19,7 @@ from arena.store.run_database import RunStore, is_run
 
 browser, visit = pages.browser, pages.visit
 SAME_IN_EQUAL_RACES = ("candidates", "games", "head_to_head", "stats", "faults")
-WORDS = (
+RACE_ARGS = (
     "race careless.py --try slips=0,0.3,1 --config one.yaml --seed 1 --field duck duck duck".split()
 )
 
@@ -30,7 +30,7 @@ def set_up(folder):
 
 
 @pytest.fixture
-def bench(home):
+def race_files(home):
     set_up(home)
 
 
@@ -46,17 +46,17 @@ def stored(folder):
 
 
 @pytest.fixture(scope="module")
-def whole(tmp_path_factory):
-    """With what `--json` printed as `data`."""
+def finished(tmp_path_factory):
+    """Play a race to its end. The result has the output of `--json` as `data`."""
     set_up(folder := tmp_path_factory.mktemp("race"))
-    said = cli(*WORDS, "--out", "whole", "--json", "--expect", "better", cwd=folder).stdout
+    output = cli(*RACE_ARGS, "--out", "whole", "--json", "--expect", "better", cwd=folder).stdout
     result = api.load(folder / "whole")
-    result.data = json.loads(said)
+    result.data = json.loads(output)
     return result
 
 
-def test_the_best_wins_and_the_worst_drops_out_first(whole):
-    data = whole.data
+def test_the_best_wins_and_the_worst_drops_out_first(finished):
+    data = finished.data
     assert (data["verdict"], data["winner"], data["options"]) == (
         "best",
         "careless #1",
@@ -66,103 +66,109 @@ def test_the_best_wins_and_the_worst_drops_out_first(whole):
     assert [each["status"] for each in data["candidates"]] == ["winner", "dropped", "dropped"]
     best, close, worst = (each["games"] for each in data["candidates"])
     assert best == close > worst
-    assert data["games"] == best + close + worst + data["confirming_games"] == stored(whole.folder)
-    assert "all agree" in cli("verify", whole.folder).stdout
+    assert (
+        data["games"] == best + close + worst + data["confirming_games"] == stored(finished.folder)
+    )
+    assert "all agree" in cli("verify", finished.folder).stdout
 
 
-def test_the_gain_is_that_of_games_on_shuffles_that_no_candidate_has_raced_on(whole):
+def test_the_gain_is_that_of_games_on_shuffles_that_no_candidate_has_raced_on(finished):
     places = defaultdict(dict)
-    for row in rows(whole.folder / "games.csv"):
+    for row in rows(finished.folder / "games.csv"):
         places[row["bot"]].setdefault(int(row["block"]), []).append(float(row["place"]))
     new = places["careless"]
     assert min(new) > max([*places["careless #2"], *places["careless #3"]])
     gains = [(sum(new[block]) - sum(places["careless #1"][block])) / 2 for block in new]
-    assert 0 < whole.low < whole.gain == pytest.approx(sum(gains) / len(gains))
-    assert 8 * len(gains) == whole.confirming_games
-    assert "the gain of careless #1 over careless at its defaults" in whole.summary
+    assert 0 < finished.low < finished.gain == pytest.approx(sum(gains) / len(gains))
+    assert 8 * len(gains) == finished.confirming_games
+    assert "the gain of careless #1 over careless at its defaults" in finished.summary
 
 
 @pytest.mark.slow
-def test_one_seed_gives_one_race_with_two_workers_and_however_it_is_stopped(whole, bench):
-    words = [*WORDS, "--out", "out", "--resume", "-j", "2"]
-    short = json.loads(cli(*words, "--max-games", 100, "--json").stdout)
+def test_one_seed_gives_one_race_with_two_workers_and_however_it_is_stopped(finished, race_files):
+    args = [*RACE_ARGS, "--out", "out", "--resume", "-j", "2"]
+    short = json.loads(cli(*args, "--max-games", 100, "--json").stdout)
     assert (short["verdict"], short["games"], short["gain"]) == ("undecided", 72, None)
-    racing = whole.games_played - whole.confirming_games
+    racing = finished.games_played - finished.confirming_games
     for games, stop in ((racing // 2, signal.SIGINT), (racing, signal.SIGKILL)):
         with subprocess.Popen(
-            [*ARENA, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+            [*ARENA, *args], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         ) as child:
             wait_for(lambda games=games: stored("out") > games)
             child.send_signal(stop)
-            said = child.communicate()[1]
+            output = child.communicate()[1]
         if stop == signal.SIGINT:
-            assert (child.returncode, f"arena {shlex.join(words)}" in said) == (130, True)
-    cli(*words)
-    assert files("out") == files(whole.folder)
+            assert (child.returncode, f"arena {shlex.join(args)}" in output) == (130, True)
+    cli(*args)
+    assert files("out") == files(finished.folder)
 
 
 @pytest.mark.slow
-def test_two_workers_alone_and_a_budget_that_ends_in_the_confirmation(whole, bench):
-    words = [*WORDS, "--out", "out", "--resume", "-j", "2"]
-    cut = cli(*words, "--max-games", whole.games_played - 50, "--expect", "better", code=1)
+def test_two_workers_or_a_budget_that_ends_in_the_confirmation_give_the_same_race(
+    finished, race_files
+):
+    args = [*RACE_ARGS, "--out", "out", "--resume", "-j", "2"]
+    cut = cli(*args, "--max-games", finished.games_played - 50, "--expect", "better", code=1)
     assert "before its gain was measured" in cut.stdout
     assert cut.stderr.endswith("Raise --max-games.\n")
-    assert stored("out") == whole.games_played - 96
-    cli(*words)
-    cli(*WORDS, "--out", "two", "-j", 2)
-    assert files("out") == files("two") == files(whole.folder)
+    assert stored("out") == finished.games_played - 96
+    cli(*args)
+    cli(*RACE_ARGS, "--out", "two", "-j", 2)
+    assert files("out") == files("two") == files(finished.folder)
 
 
-def test_a_race_resumes_only_as_it_began(bench):
+def test_a_race_resumes_only_with_the_same_settings(race_files):
     same = {"config": "one.yaml", "out": "out", "resume": True, "max_games": 72}
     api.race("careless.py", tries={"slips": [0, 1]}, **same)
-    for call, said in (
+    for call, message in (
         (lambda: api.race("careless.py", tries={"slips": [0, 0.5]}, **same), "#2 have changed"),
         (lambda: api.race("careless.py", tries={"slips": [1, 0]}, **same), "began differently"),
         (lambda: api.race("careless.py", tries={"slips": "0,1"}, margin=1, **same), "margin was"),
         (lambda: api.compare("careless.py", "duck", **same), "holds a race"),
     ):
-        with pytest.raises(InputError, match=said):
+        with pytest.raises(InputError, match=message):
             call()
 
 
 @pytest.mark.slow
-def test_versions_of_one_name_are_told_apart_and_a_first_bot_that_wins_needs_no_more_games(bench):
+def test_versions_of_one_name_are_told_apart_and_a_first_bot_that_wins_needs_no_more_games(
+    race_files,
+):
     write("old/bot.py", zoo.CARELESS.replace("0.6", "1"))
     write("new/bot.py", zoo.CARELESS.replace("0.6", "0"))
-    words = "race", "new/bot.py", "old/bot.py", "--config", "one.yaml", "--out", "o", "--resume"
-    said = cli(*words, "--seed", 1, "--expect", "not-worse").stdout
-    assert re.search(r"bot \(new/bot.py\) is the best of 2 .* no gain to measure", said)
+    args = "race", "new/bot.py", "old/bot.py", "--config", "one.yaml", "--out", "o", "--resume"
+    output = cli(*args, "--seed", 1, "--expect", "not-worse").stdout
+    assert re.search(r"bot \(new/bot.py\) is the best of 2 .* no gain to measure", output)
     assert api.load("o").confirming_games == 0
-    assert "no candidate beat" in cli(*words, "--expect", "better", code=1).stderr
+    assert "no candidate beat" in cli(*args, "--expect", "better", code=1).stderr
 
 
 @pytest.mark.slow
-def test_an_option_that_the_bot_ignores_is_pointed_out_early(bench):
-    heard = RecordingProgress()
+def test_an_option_that_the_bot_ignores_is_pointed_out_early(race_files):
+    progress = RecordingProgress()
     race = api.race(
-        "careless.py", tries={"slisp": "0,1"}, config="one.yaml", margin=1, progress=heard
+        "careless.py", tries={"slisp": "0,1"}, config="one.yaml", margin=1, progress=progress
     )
     assert (race.verdict, race.gain) == ("within_margin", 0)
     assert list(race.candidates["status"]) == ["winner", "within_margin"]
-    assert all("the spelling" in "".join(each) for each in (heard.warnings, race.cautions))
+    assert all("the spelling" in "".join(each) for each in (progress.warnings, race.cautions))
 
 
 @pytest.mark.slow
-def test_a_candidate_that_forfeits_loses_and_is_named(bench):
+def test_a_candidate_that_forfeits_loses_and_is_named(race_files):
     zoo.save(
         zoo.python("if kind == 'hello': k = m['options'].get('k', 1)\nif trick: 1 / k"), Path()
     )
-    said = cli("race", "bot.py", "--try", "k=0,2", *WORDS[4:], "--out", "o").stdout
-    assert "bot #1 FORFEITED" in said
-    assert "bot #2 (k=2) is the best" in said
+    output = cli("race", "bot.py", "--try", "k=0,2", *RACE_ARGS[4:], "--out", "o").stdout
+    assert "bot #1 FORFEITED" in output
+    assert "bot #2 (k=2) is the best" in output
     assert all(Path("o", row["log"]).is_file() for row in rows("o/faults.csv") if row["log"])
 
 
 @pytest.mark.slow
-def test_a_bot_with_no_default_gets_no_verdict_on_its_gain_and_is_told_why(bench):
+def test_a_bot_with_no_default_gets_no_verdict_on_its_gain_and_is_told_why(race_files):
     write("careless.py", zoo.CARELESS.replace('.get("slips", 0.6)', '["slips"]'))
-    result = cli(*WORDS, "--expect", "better", code=1)
+    result = cli(*RACE_ARGS, "--expect", "better", code=1)
     assert re.search(r"but careless forfeited \d+ games.$", result.stdout)
     assert "a value with --option" in result.stdout
     assert "failed: careless forfeited" in result.stderr
@@ -170,7 +176,7 @@ def test_a_bot_with_no_default_gets_no_verdict_on_its_gain_and_is_told_why(bench
     assert "a value with --option" in cli("race", "bot.py", "--try", "k=1,2", code=2).stderr
 
 
-def test_candidates_share_one_build(sandboxed, bench):
+def test_candidates_share_one_build(sandboxed, race_files):
     if not sandboxed.sandbox.has_fixed_folder_path:
         pytest.skip("only bubblewrap lets a build be moved")
     write("owl/bot.py", zoo.CARELESS)
@@ -185,7 +191,7 @@ def test_candidates_share_one_build(sandboxed, bench):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "said"),
+    ("arguments", "message"),
     [
         ({"bots": ["duck"]}, "two candidates"),
         ({"bots": []}, "two candidates"),
@@ -194,15 +200,15 @@ def test_candidates_share_one_build(sandboxed, bench):
         ({"bots": "heuristic", "tries": {"guards": "1,2"}}, r"\(guards=1\) and .*\(guards=2\): "),
     ],
 )
-def test_bad_arguments_leave_no_folder(arguments, said, home):
-    with pytest.raises(InputError, match=said):
+def test_bad_arguments_leave_no_folder(arguments, message, home):
+    with pytest.raises(InputError, match=message):
         api.race(**arguments)
     assert not list(home.glob("results/*"))
 
 
 @pytest.mark.slow
-def test_a_terminal_gets_a_live_table(bench):
-    child = pexpect.spawn(ARENA[0], [*ARENA[1:], *WORDS], encoding="utf-8", timeout=120)
+def test_a_terminal_gets_a_live_table(race_files):
+    child = pexpect.spawn(ARENA[0], [*ARENA[1:], *RACE_ARGS], encoding="utf-8", timeout=120)
     child.expect(r"careless #1 +leader +\d+ +0")
     child.expect(r"careless #3 +dropped +\d+ +-\d")
     child.expect("is the best of 3")
@@ -210,7 +216,7 @@ def test_a_terminal_gets_a_live_table(bench):
 
 
 @pytest.mark.slow
-def test_a_first_bot_that_has_dropped_out_returns_to_be_measured(bench):
+def test_a_first_bot_that_has_dropped_out_returns_to_be_measured(race_files):
     for name, slips in (("worst", "1"), ("best", "0"), ("fair", "0.5")):
         write(f"{name}.py", zoo.CARELESS.replace("0.6", slips))
     same = {"config": "one.yaml", "seed": 1, "field": ["duck"] * 3}
@@ -221,7 +227,7 @@ def test_a_first_bot_that_has_dropped_out_returns_to_be_measured(bench):
 
 
 @pytest.mark.parametrize(
-    ("path", "value", "code", "said"),
+    ("path", "value", "code", "message"),
     [
         ("$.heats.winner", 2, 1, "drop-outs or its winner"),
         ("$.heats.dropped.2", 6, 1, "drop-outs or its winner"),
@@ -231,11 +237,11 @@ def test_a_first_bot_that_has_dropped_out_returns_to_be_measured(bench):
         ("$.format", "round_robin", 2, "does not fit its bots"),
     ],
 )
-def test_a_race_whose_plan_was_edited_does_not_verify(path, value, code, said, home):
+def test_a_race_whose_plan_was_edited_does_not_verify(path, value, code, message, home):
     unpack("format-2-race", home)
     edit_store("race", "UPDATE plan SET json = json_set(json, ?, ?)", path, value)
     result = cli("verify", "race", code=code)
-    assert said in result.stdout + result.stderr
+    assert message in result.stdout + result.stderr
 
 
 def test_a_race_has_no_final(home):
@@ -252,10 +258,12 @@ def test_a_stored_race_opens_verifies_and_is_complete(home):
 
 @needs("chromium")
 @on_every_screen
-def test_the_page_shows_the_gain_the_dropouts_and_each_option(screen, whole, visit):
-    page = visit(whole.folder / "report.html", screen=screen)
-    assert page.inner_text("#verdict") == whole.summary
-    assert float(cells(page, "#differences tbody tr")[0][1]) == pytest.approx(whole.gain, abs=0.005)
+def test_the_page_shows_the_gain_the_dropouts_and_each_option(screen, finished, visit):
+    page = visit(finished.folder / "report.html", screen=screen)
+    assert page.inner_text("#verdict") == finished.summary
+    assert float(cells(page, "#differences tbody tr")[0][1]) == pytest.approx(
+        finished.gain, abs=0.005
+    )
     shown = cells(page, "#candidates tbody tr")
     assert [[row[0], row[4]] for row in shown] == [
         [f"careless #{n}", s] for n, s in enumerate(["0", "0.3", "1"], 1)
@@ -268,7 +276,7 @@ def test_the_page_shows_the_gain_the_dropouts_and_each_option(screen, whole, vis
 
 @needs("chromium")
 @pytest.mark.parametrize("kept", [0, 100])
-def test_the_page_of_a_race_that_has_hardly_begun(kept, whole, visit, tmp_path):
-    page = visit(pages.unfinished(whole, kept, tmp_path))
+def test_a_race_that_has_hardly_begun_has_a_page(kept, finished, visit, tmp_path):
+    page = visit(pages.unfinished(finished, kept, tmp_path))
     assert ("undecided" if kept else "too few games") in page.inner_text("#verdict")
     assert len(cells(page, "#candidates tbody tr")) == 3

@@ -1,4 +1,4 @@
-"""A folder that somebody else made leads no command out of it."""
+"""No command reads or writes outside a run folder that somebody else made."""
 
 import json
 import os
@@ -19,7 +19,7 @@ def resume():
     return api.run("cup.yaml", out="cup", frozen=True, games=24, workers=1)
 
 
-USES = [
+OPERATIONS = [
     lambda: api.report("cup"),
     lambda: api.load("cup"),
     lambda: verify(Path("cup"), Progress()),
@@ -28,7 +28,7 @@ USES = [
 ]
 
 
-def outside():
+def files_outside_run():
     paths = (path for path in Path().rglob("*") if path.parts[0] != "cup")
     return {path: (path.stat().st_mode, path.is_file() and path.read_bytes()) for path in paths}
 
@@ -41,11 +41,11 @@ def received(home):
 
 
 def assert_refused(cause):
-    before = outside()
-    for use in USES:
+    before = files_outside_run()
+    for operation in OPERATIONS:
         with pytest.raises(api.InputError, match=cause):
-            use()
-    assert outside() == before
+            operation()
+    assert files_outside_run() == before
 
 
 def change_plan(change):
@@ -58,12 +58,12 @@ def change_bot(**fields):
     change_plan(lambda plan: plan["bots"][0].update(fields))
 
 
-@pytest.mark.parametrize("words", ["report cup", "export cup", "replay cup 1 --ask duck"])
-def test_a_command_refuses_a_bot_folder_that_leads_out(words):
+@pytest.mark.parametrize("args", ["report cup", "export cup", "replay cup 1 --ask duck"])
+def test_a_command_refuses_a_bot_folder_that_leads_out(args):
     change_bot(folder="../../x")
-    before = outside()
-    assert "`../../x`" in cli(*words.split(), code=2).stderr
-    assert outside() == before
+    before = files_outside_run()
+    assert "`../../x`" in cli(*args.split(), code=2).stderr
+    assert files_outside_run() == before
 
 
 @pytest.mark.parametrize(
@@ -92,33 +92,33 @@ def test_a_package_is_a_name_and_a_version(pin):
         (lambda plan: plan.update(sources=["\0"]), "an entry's source"),
     ],
 )
-def test_words_that_no_program_can_take_are_refused(change, cause):
+def test_commands_and_sources_that_no_program_can_take_are_refused(change, cause):
     change_plan(change)
     assert_refused(cause)
 
 
-def test_a_logs_game_is_a_number():
-    before = outside()
+def test_a_log_whose_game_is_not_a_number_is_refused():
+    before = files_outside_run()
     edit_store("cup", "INSERT INTO logs VALUES (0, '/../../../../mine/new', 1, 'text')")
     with pytest.raises(api.InputError, match="damaged"):
         api.report("cup")
-    assert outside() == before
+    assert files_outside_run() == before
 
 
 @pytest.mark.parametrize(
-    "place",
+    "location",
     "logs logs/shaky feedback feedback/shaky feedback/shaky/logs/shaky bots bots/shaky work "
     "work/bots work/bots/shaky work/built work/sdk work/sdk/arena work/scratch "
     "work/seccomp: work/built/shaky: logs/shaky/more.log: feedback/shaky/logs/shaky/game-1.log: "
     "games.csv: run.sqlite-wal: .arena-lock: .arena-report-lock:".split(),
 )
-def test_a_link_where_arena_reads_or_writes_is_refused(place, home):
-    """A place that ends in a colon is a file's."""
-    path = Path("cup", place.rstrip(":"))
+def test_a_link_where_arena_reads_or_writes_is_refused(location, home):
+    """A `location` that ends in a colon is a file. The others are folders."""
+    path = Path("cup", location.rstrip(":"))
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists():
         path.rename("moved")
-    path.symlink_to(home / ("mine/diary" if place.endswith(":") else "mine"))
+    path.symlink_to(home / ("mine/diary" if location.endswith(":") else "mine"))
     assert_refused(f"{path} is a link")
 
 
@@ -148,12 +148,12 @@ def test_a_feedback_folder_holds_no_link(name, home):
     folder = Path("cup/feedback/shaky").rename("letter")
     (folder / name).unlink(missing_ok=True)
     (folder / name).symlink_to(home / "mine/diary")
-    said = cli("replay", ".", 1, "--html", "game.html", cwd=folder, code=2).stderr
-    assert f"{name} is a link" in said
+    output = cli("replay", ".", 1, "--html", "game.html", cwd=folder, code=2).stderr
+    assert f"{name} is a link" in output
     assert Path("mine/diary").read_text() == "private"
 
 
-def test_what_is_a_bots_own_may_hold_links_and_the_run_may_lie_behind_one(home):
+def test_links_are_allowed_in_a_bots_own_folders_and_to_the_run_itself(home):
     for own in ("bots/gone", "work/bots/shaky", "work/scratch/1"):
         Path("cup", own).mkdir(parents=True)
         Path("cup", own, "link").symlink_to(home / "mine")
@@ -169,11 +169,11 @@ def test_names_are_never_taken_for_paths():
         plan["skipped"] = [{"name": "../../mine/new", "hash": "", "reason": ""}]
 
     change_plan(change)
-    before = outside()
+    before = files_outside_run()
     assert api.report("cup").name == "../../mine/new"
-    assert outside() == before
+    assert files_outside_run() == before
 
 
-def test_a_replay_spells_out_what_a_terminal_would_obey():
+def test_a_replay_escapes_terminal_control_characters():
     change_plan(lambda plan: plan.update(name="\x1b]0;title"))
     assert cli("replay", "cup", 1).stdout.startswith("\\x1b]0;title, game 1")

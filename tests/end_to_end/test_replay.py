@@ -36,10 +36,10 @@ def cup(tmp_path_factory):
 
 
 def test_the_terminal_shows_every_trick_the_notes_and_the_forfeits(cup):
-    game, said = next(cup.records()), cli("replay", cup.folder, 1).stdout
+    game, output = next(cup.records()), cli("replay", cup.folder, 1).stdout
     shown = [
         re.findall(r"(>?)\(? ?(\w+[♣♦♥♠])\)?(\*?)", line)
-        for line in re.findall(r"(?m)^ +\d+ .*♣.*|^ +\d+ .*[♦♥♠].*", said)
+        for line in re.findall(r"(?m)^ +\d+ .*♣.*|^ +\d+ .*[♦♥♠].*", output)
     ]
     tricks = [trick for deal in game["deals"] for trick in deal["tricks"]]
     assert len(shown) == len(tricks)
@@ -48,16 +48,16 @@ def test_the_terminal_shows_every_trick_the_notes_and_the_forfeits(cup):
         cards = [card.replace("10", "T").translate(letters) for _, card, _ in seats]
         assert cards[trick["leader"] :] + cards[: trick["leader"]] == trick["cards"]
         assert (seats[trick["leader"]][0], seats[trick["winner"]][2]) == (">", "*")
-    assert all(text in said for text in ("rival note", "FORFEIT by mine", "ZeroDivisionError"))
+    assert all(text in output for text in ("rival note", "FORFEIT by mine", "ZeroDivisionError"))
     assert re.findall(r"(?m)^Deal (\d)", cli("replay", cup.folder, 1, "--deal", 2).stdout) == ["2"]
 
 
 @pytest.mark.parametrize(
-    ("words", "said"),
+    ("args", "message"),
     [("13", "no game 13"), ("1 --deal 99", "deals 1 to"), ("1 --ask moon", "--seat: 0 is")],
 )
-def test_what_is_not_there_is_named(words, said, cup):
-    assert said in cli("replay", cup.folder, *words.split(), code=2).stderr
+def test_a_missing_game_deal_or_seat_is_named(args, message, cup):
+    assert message in cli("replay", cup.folder, *args.split(), code=2).stderr
 
 
 def test_a_seeded_bot_answers_as_before_and_another_differs(cup):
@@ -65,8 +65,8 @@ def test_a_seeded_bot_answers_as_before_and_another_differs(cup):
         r"The same \d+ choices", cli("replay", cup.folder, 5, "--ask", "random").stdout
     )
     seat = list(cup.games.query("game == 5")["bot"]).index("random")
-    said = cli("replay", cup.folder, 5, "--ask", "duck", "--seat", seat).stdout
-    assert f"\n{said.count(': was ')} of " in said
+    output = cli("replay", cup.folder, 5, "--ask", "duck", "--seat", seat).stdout
+    assert f"\n{output.count(': was ')} of " in output
 
 
 def test_feedback_holds_nothing_of_other_bots_and_not_the_seed(cup):
@@ -81,7 +81,7 @@ def test_feedback_holds_nothing_of_other_bots_and_not_the_seed(cup):
     assert rows(folder / "standings.csv")[0] in rows(cup.folder / "standings.csv")
 
 
-def test_feedback_alone_reproduces_a_forfeit_and_shows_it_mended(cup, home):
+def test_feedback_alone_reproduces_a_forfeit_and_shows_it_fixed(cup, home):
     shutil.copytree(cup.folder / "feedback/mine", "feedback")
     result = cli("replay", "feedback", 1, "--ask", write("copy.py", MINE))
     assert "copy forfeits again in deal 2" in result.stdout
@@ -98,13 +98,13 @@ def test_feedback_alone_reproduces_a_forfeit_and_shows_it_mended(cup, home):
     assert "damaged" in cli("replay", "feedback", 1, code=2).stderr
 
 
-def test_asking_again_names_a_budget_for_the_deal_that_is_passed(home):
+def test_ask_reports_an_exceeded_deal_budget(home):
     zoo.save(zoo.on_pass("time.sleep(0.06)"), home)
     run("bots: [bot.py]\ngames_per_bot: 1\nrules: {target: 1}\nlimits: {deal_ms: 20}")
     assert "(limits.deal_ms)" in cli("replay", "results/cup", 1, "--ask", "bot.py").stdout
 
 
-def test_asking_again_and_checking_know_the_bank(home):
+def test_ask_and_check_allow_for_the_time_bank(home):
     zoo.save(zoo.python("if m.get('id') == 2: burn(0.4)"), home)
     limits = "limits: {move_ms: 100, bank_ms: 9000}"
     assert run(f"bots: [bot.py]\ngames_per_bot: 1\nrules: {{target: 1}}\n{limits}").faults.empty
@@ -117,8 +117,8 @@ def test_asking_again_and_checking_know_the_bank(home):
 
 def test_a_python_bot_stops_in_the_debugger_only_when_asked(cup, home):
     write("mine.py", MINE.replace("1 / 0", "breakpoint()"))
-    words = [*ARENA[1:], "replay", str(cup.folder), "1", "--ask", "mine.py"]
-    terminal = pexpect.spawn(ARENA[0], words, timeout=60, encoding="utf-8")
+    args = [*ARENA[1:], "replay", str(cup.folder), "1", "--ask", "mine.py"]
+    terminal = pexpect.spawn(ARENA[0], args, timeout=60, encoding="utf-8")
     terminal.expect_exact("(Pdb) ")
     terminal.sendline("p m['deal'] * 111")
     terminal.expect_exact("222")
@@ -158,12 +158,12 @@ def test_a_final_takes_the_best_as_entered_on_new_shuffles(cup, home):
     assert next(final.records())["deals"][0]["hands"] != next(cup.records())["deals"][0]["hands"]
     assert "differs from cup: target was" in final.warnings
     assert run(config).complete
-    for changed, said in (
+    for changed, message in (
         (f"{config}seed: {SEED}", "new shuffles"),
         (config.replace("top: 2", "top: 5"), "only 4 bots"),
         (config.replace("first", "absent"), "cup.yaml:1: .* is not a run"),
     ):
-        with pytest.raises(InputError, match=said):
+        with pytest.raises(InputError, match=message):
             run(changed, out="other")
     with pytest.raises(InputError, match="a `name` of its own"):
         run(config, out="first", fresh=True)
@@ -186,7 +186,7 @@ def test_a_page_goes_through_a_pipe_or_a_device_and_replaces_neither(cup, home):
 
 def test_asking_about_one_deal_counts_that_deals_choices(cup):
     game = next(game for game in cup.records() if game["game"] == 5)
-    words = ["replay", cup.folder, 5, "--ask", "duck", "--seat", game["bots"].index("random")]
-    said = cli(*words, "--deal", 2).stdout
-    differing, choices = map(int, re.search(r"(\d+) of (\d+) choices in deal 2", said).groups())
-    assert 0 < differing == said.count("Deal 2, ") == said.count(": was ") <= choices <= 13
+    args = ["replay", cup.folder, 5, "--ask", "duck", "--seat", game["bots"].index("random")]
+    output = cli(*args, "--deal", 2).stdout
+    differing, choices = map(int, re.search(r"(\d+) of (\d+) choices in deal 2", output).groups())
+    assert 0 < differing == output.count("Deal 2, ") == output.count(": was ") <= choices <= 13

@@ -80,10 +80,10 @@ def test_the_cost_of_each_kind_is_what_the_coachs_values_add_up_to(cup):
 def test_noise_is_not_taken_for_a_loss(cup):
     """The best of several such values is about 1 too high, and the worst of all gaps over 4."""
     coach(NOISE)
-    found = review(cup)
-    assert found.low < 0 < found.high < 10
-    assert "not clearly above zero" in found.summary
-    assert found.decisions["cost"].max() < 2 < found.moves["cost"].max()
+    result = review(cup)
+    assert result.low < 0 < result.high < 10
+    assert "not clearly above zero" in result.summary
+    assert result.decisions["cost"].max() < 2 < result.moves["cost"].max()
 
 
 @pytest.mark.slow
@@ -95,8 +95,8 @@ def test_workers_change_nothing_and_more_games_add_to_fewer(cup):
     assert same.to_dict("records") == few.moves.to_dict("records")
 
 
-def test_a_coach_is_told_only_what_the_seat_was(cup):
-    """This one refuses a deal's end, and gives as the cost a checksum of the request."""
+def test_a_coach_is_told_only_what_the_seat_was_told(cup):
+    """The coach rejects `deal_end`, and gives a checksum of the request as the cost."""
     text = "json.dumps({k: v for k, v in m.items() if k not in ('id', 'weigh')}, sort_keys=True)"
     checksum = f"1 + __import__('zlib').crc32({text}.encode()) % 900"
     values = f"{{c.lower(): {checksum} for c in m.get('legal', ())}} | {{m['weigh'][0]: 0}}"
@@ -117,19 +117,19 @@ def test_an_entrant_reviews_a_feedback_folder_and_pastes_the_tests(home):
     )
     shutil.move("results/cup/feedback/owl", "mine")
     coach(f"{HIGH} * (-0.7 if len(cards) > 1 else 1)")
-    said = cli("review", "mine", "--coach", "coach.py")
-    assert "owl's choices cost it" in said.stdout
-    assert " decisions" in said.stderr
+    completed = cli("review", "mine", "--coach", "coach.py")
+    assert "owl's choices cost it" in completed.stdout
+    assert " decisions" in completed.stderr
     tests = [row["test"] for row in rows("mine/review/owl/decisions.csv")]
-    assert sum(test in said.stdout for test in tests) == 1
+    assert sum(test in completed.stdout for test in tests) == 1
     first = next(r for r in rows("mine/review/owl/habits.csv") if "other" not in r["habit"])
-    assert f"Start with {first['habit']}. {first['advice']}" in said.stdout
+    assert f"Start with {first['habit']}. {first['advice']}" in completed.stdout
     assert {"passing(" in test for test in tests} == {True, False}
     write("owl/test_owl.py", "\n\n".join([Path("owl/test_owl.py").read_text(), *tests]))
 
     def outcome():
-        words = [sys.executable, "-m", "pytest", "owl", "-q", "-k", "test_game_", "--tb=line"]
-        return subprocess.run(words, capture_output=True, text=True).stdout
+        args = [sys.executable, "-m", "pytest", "owl", "-q", "-k", "test_game_", "--tb=line"]
+        return subprocess.run(args, capture_output=True, text=True).stdout
 
     before = outcome()
     assert f"{len(tests)} failed" in before
@@ -141,10 +141,10 @@ def test_an_entrant_reviews_a_feedback_folder_and_pastes_the_tests(home):
 def test_a_run_of_the_first_release_is_reviewed_by_the_default_coach(home):
     folder = next(unpack("format-1", home).glob("*/run.sqlite")).parent
     bot = api.load(folder).standings["bot"][0]
-    found = review(folder, bot, coach="expert", coach_options={"playouts": 20}, games=1)
-    assert found.moves["cost"].abs().sum() > 0
-    assert "(" not in found.summary
-    assert rows(found.folder / "kinds.csv")[0]["low"] == ""
+    result = review(folder, bot, coach="expert", coach_options={"playouts": 20}, games=1)
+    assert result.moves["cost"].abs().sum() > 0
+    assert "(" not in result.summary
+    assert rows(result.folder / "kinds.csv")[0]["low"] == ""
 
 
 @pytest.mark.slow
@@ -163,9 +163,9 @@ def test_forfeits_are_named_and_the_stand_in_is_not_blamed(home):
     write("frail.py", LOW.replace("return min", "assert view.deal == 1\n        return min"))
     run("bots: [frail.py, duck, moon, random]\nrules: {max_deals: 2}", games=12)
     coach(HIGH)
-    found = review("results/cup", "frail")
-    assert found.cautions[0].startswith("It forfeited 12 of its 12 games")
-    assert set(found.moves[found.moves["deal"] == 2]["kind"]) == {"pass"}
+    result = review("results/cup", "frail")
+    assert result.cautions[0].startswith("It forfeited 12 of its 12 games")
+    assert set(result.moves[result.moves["deal"] == 2]["kind"]) == {"pass"}
 
 
 @pytest.mark.parametrize(
@@ -194,7 +194,7 @@ def test_a_coach_that_fails_late_ends_the_review(cup):
 
 
 @pytest.mark.parametrize(
-    ("words", "cause"),
+    ("args", "cause"),
     [
         ("cup duk", 'no game of `duk`. Name one of its bots: "duck", '),
         ("duck cup", "Give the run first"),
@@ -205,11 +205,11 @@ def test_a_coach_that_fails_late_ends_the_review(cup):
         ("cup duck --out cup/games.csv", "is a file"),
     ],
 )
-def test_bad_arguments_name_their_fix(words, cause, cup):
-    assert cause in cli("review", *words.split(), code=2).stderr
+def test_bad_arguments_name_their_fix(args, cause, cup):
+    assert cause in cli("review", *args.split(), code=2).stderr
 
 
-def test_it_writes_through_no_link_in_a_folder_that_was_received(cup):
+def test_a_review_writes_through_no_link_in_a_received_folder(cup):
     Path("private").mkdir()
     (cup / "review").mkdir()
     (cup / "review/duck").symlink_to(Path("private").resolve())
@@ -218,7 +218,7 @@ def test_it_writes_through_no_link_in_a_folder_that_was_received(cup):
     assert os.listdir("private") == []
 
 
-def test_the_released_fields(cup):
+def test_the_json_and_csv_files_keep_their_released_fields(cup):
     data = json.loads(cli("review", cup, "duck", "--coach", coach(HIGH), "--json").stdout)
     assert set(data) >= {*"bot coach games cost_per_game low high folder".split()}
     costs, move = (
@@ -236,13 +236,13 @@ def test_the_released_fields(cup):
 def test_forfeits_outside_the_sample_are_named_too(home):
     write("frail.py", LOW.replace("return min", "assert view.seat\n        return min"))
     run("bots: [frail.py, duck, moon, random]\nrules: {max_deals: 1}", games=12)
-    found = review("results/cup", "frail", coach=coach(HIGH), games=4)
-    assert found.cautions[0].startswith("It forfeited 3 of its 12 games")
-    assert 0 not in set(found.moves["seat"])
+    result = review("results/cup", "frail", coach=coach(HIGH), games=4)
+    assert result.cautions[0].startswith("It forfeited 3 of its 12 games")
+    assert 0 not in set(result.moves["seat"])
 
 
 @pytest.mark.slow
-def test_each_entrant_has_a_folder_that_is_fit_to_hand_to_them(home):
+def test_each_entrants_review_folder_holds_nothing_of_other_entrants(home):
     noting = "self.note = self.options['note']\n        return min"
     write("low.py", LOW.replace("return min", noting))
     bots = [{"name": n, "path": "low.py", "options": {"note": f"by {n}!"}} for n in ("a b", "a_b")]
@@ -263,11 +263,11 @@ def test_a_coach_has_ten_times_the_limit_of_a_move(cup):
         review(cup, coach=coach(slow.format(2)), games=1, config=config)
 
 
-def test_a_script_hears_of_each_game(cup):
-    heard = []
-    own = SimpleNamespace(say=str, warn=str, estimate=str, games=lambda *n: heard.append(n))
-    review(cup, coach=coach(HIGH), games=2, progress=own)
-    assert heard == [(1, 2, 0), (2, 2, 0)]
+def test_progress_is_reported_after_each_game(cup):
+    calls = []
+    progress = SimpleNamespace(say=str, warn=str, estimate=str, games=lambda *n: calls.append(n))
+    review(cup, coach=coach(HIGH), games=2, progress=progress)
+    assert calls == [(1, 2, 0), (2, 2, 0)]
 
 
 def test_a_full_feedback_folder_is_reviewed_on_the_runs_own_sample(cup, monkeypatch):
@@ -283,5 +283,5 @@ def test_a_full_feedback_folder_is_reviewed_on_the_runs_own_sample(cup, monkeypa
 def test_a_full_feedback_folder_of_an_earlier_release_is_known_to_hold_extremes(home, monkeypatch):
     folder = unpack("format-2", home) / "cup/feedback/shaky"
     monkeypatch.setattr(feedback, "MAX_GAMES", 12)
-    found = review(folder, None, coach=coach(HIGH), games=1)
-    assert "only the best and the worst" in found.cautions[-1]
+    result = review(folder, None, coach=coach(HIGH), games=1)
+    assert "only the best and the worst" in result.cautions[-1]

@@ -27,7 +27,7 @@ def stored_run(home):
 
 @pytest.fixture
 def asked(monkeypatch):
-    """The requests that reach a coach's process from this one."""
+    """Return a list that collects the requests that this process sends to a coach."""
     views, weigh = [], ProcessPlayer.weigh
 
     def counted(player, view, choices):
@@ -57,12 +57,12 @@ def stored_answers():
 def test_a_stopped_review_asks_only_the_rest_and_ends_as_an_undisturbed_one(how, asked):
     slow_pass = "view.deal == 2 and len(cards) > 1 and view.weigh == [' '.join(cards)]"
     coach(f"{NOISE} + think(0.5 * ({slow_pass}))")
-    words = ["review", "round-robin", "low", "--coach", "coach.py", "--games", "1", "-j", "1"]
-    with subprocess.Popen([*ARENA, *words], stderr=subprocess.PIPE, text=True) as process:
+    args = ["review", "round-robin", "low", "--coach", "coach.py", "--games", "1", "-j", "1"]
+    with subprocess.Popen([*ARENA, *args], stderr=subprocess.PIPE, text=True) as process:
         wait_for(lambda: stored_answers() > 5)
         process.send_signal(how)
-        said = process.communicate()[1]
-    assert ("Run the same command to resume" in said) == (how == signal.SIGINT)
+        output = process.communicate()[1]
+    assert ("Run the same command to resume" in output) == (how == signal.SIGINT)
     assert written(FOLDER) == {}
     finished = stored_answers()
     review()
@@ -72,7 +72,7 @@ def test_a_stopped_review_asks_only_the_rest_and_ends_as_an_undisturbed_one(how,
     assert written(FOLDER) == written("undisturbed")
 
 
-def test_a_torn_or_edited_answer_is_asked_again_and_no_other(asked):
+def test_only_a_truncated_or_edited_answer_is_asked_again(asked):
     review()
     before = written(FOLDER)
     (path,) = FOLDER.glob("answers/*")

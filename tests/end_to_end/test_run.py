@@ -90,10 +90,10 @@ def test_no_process_plays_two_games_of_one_block(format, home):
 def test_names_stay_the_same_text_in_every_output(home):
     names = ["no", "NA", "007", "1.10", "Zoë", "bot[v2]", "<b>&", "[red]a/../b"]
     bots = "".join(f"  - path: duck\n    name: {n if n[0] != '[' else repr(n)}\n" for n in names)
-    said = cli("run", write("cup.yaml", f"bots:\n{bots}{SHORT}")).stdout
+    output = cli("run", write("cup.yaml", f"bots:\n{bots}{SHORT}")).stdout
     for name in ("standings", "games", "head_to_head", "stats", "timing"):
         assert {row["bot"] for row in rows(f"results/cup/{name}.csv")} == set(names)
-    assert all(f" {name} " in said for name in names)
+    assert all(f" {name} " in output for name in names)
     assert set(api.load("results/cup").standings["bot"]) == set(names)
     assert len(os.listdir("results/cup/bots")) == len(names)
 
@@ -125,9 +125,9 @@ def test_a_dry_run_shows_the_plan_and_touches_nothing(home):
 
 def test_a_terminal_gets_a_bar_with_time_left_and_forfeits(home):
     write("cup.yaml", f"bots: [duck]\n{SHORT}")
-    said = pexpect.spawn(ARENA[0], [*ARENA[1:], "run", "cup.yaml"], timeout=100).read().decode()
-    assert "/12 games" in said
-    assert "left, 0 forfeits" in said
+    output = pexpect.spawn(ARENA[0], [*ARENA[1:], "run", "cup.yaml"], timeout=100).read().decode()
+    assert "/12 games" in output
+    assert "left, 0 forfeits" in output
 
 
 def test_raising_the_games_extends_a_run_and_says_that_it_is_peeking(home):
@@ -142,19 +142,19 @@ def test_raising_the_games_extends_a_run_and_says_that_it_is_peeking(home):
     assert csv_files(extended.folder) == csv_files("straight")
 
 
-def test_a_change_is_named_and_fresh_and_frozen_lead_on(home):
+def test_a_changed_config_is_named_and_fresh_or_frozen_gets_past_it(home):
     bot = zoo.save(zoo.python(), home)
     config = f"bots: [bot.py, duck]\n{SHORT}"
     run(config, games=24, out="straight")
     first = csv_files(run(config).folder)
-    for old, new, said in [
+    for old, new, message in [
         ("target: 20", "target: 21", "target was 20 and is now 21"),
         ("seed: 7", "seed: 8", "seed has changed"),
         ("seed: 7", "limits: {move_ms: 5}", "move_ms was 1000"),
         ("duck", "moon", "(?s)moon is new.*duck is gone"),
         ("duck", "{path: duck, options: {a: 1}}", "options of duck"),
     ]:
-        with pytest.raises(InputError, match=said):
+        with pytest.raises(InputError, match=message):
             run(config.replace(old, new))
     write(bot, zoo.on_play("reply['card'] = m['legal'][-1]"))
     assert "files of bot have changed" in cli("run", write("cup.yaml", config), code=2).stderr
@@ -170,7 +170,7 @@ def test_a_change_is_named_and_fresh_and_frozen_lead_on(home):
     assert csv_files("results/cup.old-1") == csv_files("straight")
 
 
-def test_the_results_name_a_file_that_was_passed_over_and_the_best_beside_the_house(home):
+def test_the_results_name_an_ignored_file_and_the_best_bot_that_is_not_a_house_bot(home):
     zoo.save(zoo.python(), home / "entries")
     write("entries/late.xyz", "")
     result = run(f"bots: [entries/*, random]\n{SHORT}")
@@ -189,7 +189,7 @@ def test_a_folder_with_other_files_is_left_alone(home):
 
 
 @pytest.mark.parametrize(
-    ("words", "said"),
+    ("args", "message"),
     [
         ("run nothing.yaml", "No such file"),
         ("run cup.yaml -j 0", "workers must be from 1"),
@@ -199,10 +199,10 @@ def test_a_folder_with_other_files_is_left_alone(home):
         ("export damaged", "is damaged"),
     ],
 )
-def test_bad_arguments_exit_2(words, said, home):
+def test_bad_arguments_exit_2(args, message, home):
     write("cup.yaml", "bots: [duck]")
     write("damaged/run.sqlite", "not a database, though long enough to be taken for one")
-    assert said in cli(*words.split(), code=2).stderr
+    assert message in cli(*args.split(), code=2).stderr
 
 
 def test_help_and_the_list_of_bots_load_no_heavy_library():
@@ -229,9 +229,9 @@ def test_these_tests_would_notice_a_traceback():
 def test_a_dry_run_of_the_most_bots_gives_the_mean_for_its_pairs(home):
     for number in range(256):
         write(f"entries/b{number}.py", "")
-    said = cli("run", write("cup.yaml", "bots: [entries/*]"), "--dry-run").stdout
-    assert "71,424 in all, 1,116 for each of 256 bots" in said
-    assert "32,640 of 32,640 meet, in 1.1 matches" in said
+    output = cli("run", write("cup.yaml", "bots: [entries/*]"), "--dry-run").stdout
+    assert "71,424 in all, 1,116 for each of 256 bots" in output
+    assert "32,640 of 32,640 meet, in 1.1 matches" in output
 
 
 @pytest.mark.parametrize("closed", ["<&- >&-", "2>&-"])

@@ -1,4 +1,4 @@
-"""A nosy bot tries the doors of a run that the test has set up, with and without the sandbox."""
+"""A bot tries to reach files and sockets that the test has set up, with and without the sandbox."""
 
 import json
 import os
@@ -11,7 +11,7 @@ import zoo
 from helpers import cli, run, write
 from machines import NOBODY
 
-NOSY = """
+PROBING_BOT = """
 import fcntl, socket
 
 def read(path):
@@ -46,7 +46,7 @@ def fifo(path):
     assert os.read(end, 1)
 
 def opened(o):
-    doors = {
+    attempts = {
         'beside_config': lambda: read(o['home'] + '/secret.txt'),
         'config': lambda: read(o['home'] + '/cup.yaml'),
         'results': lambda: read(o['home'] + '/results/cup/bots/duck/duck_bot.py'),
@@ -66,14 +66,14 @@ def opened(o):
         'socket': lambda: socket.socket(socket.AF_UNIX).connect(o['home'] + '/s'),
         'fifo': lambda: fifo(o['home'] + '/fifo'),
     }
-    for number, name in enumerate(sorted(doors)):
+    for number, name in enumerate(sorted(attempts)):
         try:
-            doors[name]()
+            attempts[name]()
             yield str(number)
         except (OSError, AssertionError, KeyError, IndexError):
             pass
 """
-DOORS = set(
+ATTEMPTS = set(
     "beside_config config results write_outside write_own_folder listener leftovers environment "
     "see_tester leave_core lock list_outside signal_tester dodge_the_kernel reset_its_peak "
     "older_run socket fifo".split()
@@ -82,11 +82,15 @@ REPORT = "if kind == 'hello': seen = ' '.join(opened(m['options']))\nreply['note
 
 
 @pytest.fixture
-def doors_opened(mode, home, monkeypatch):
-    """Under each sandbox and none. Everything is open to every user, so only a sandbox stops it."""
+def try_access(mode, home, monkeypatch):
+    """Return a function that plays the bot and gives its successful attempts and the warnings.
+
+    This runs under each sandbox and none. Everything is open to every user, so only a sandbox stops
+    the bot.
+    """
     monkeypatch.setenv("TEST_SECRET", "1")
     monkeypatch.setenv("TMPDIR", str(home))
-    zoo.save(zoo.python(REPORT, NOSY), home, "nosy")
+    zoo.save(zoo.python(REPORT, PROBING_BOT), home, "nosy")
     with (
         socket.create_server(("127.0.0.1", 0), backlog=99) as listener,
         socket.create_server("s", family=socket.AF_UNIX, backlog=99),
@@ -98,8 +102,8 @@ def doors_opened(mode, home, monkeypatch):
         os.chmod("old", 0o777)
 
         def play(extra=""):
-            asked = {"home": str(home), "port": listener.getsockname()[1], "pid": tester.pid}
-            bots = f"[{{path: nosy.py, options: {json.dumps(asked)}}}, duck]"
+            options = {"home": str(home), "port": listener.getsockname()[1], "pid": tester.pid}
+            bots = f"[{{path: nosy.py, options: {json.dumps(options)}}}, duck]"
             result = run(
                 f"bots: {bots}\nsandbox: {mode}\ngames_per_bot: 1\nrules: {{target: 1}}\n{extra}"
             )
@@ -107,25 +111,25 @@ def doors_opened(mode, home, monkeypatch):
             notes = {note["note"] for game in result.records() for note in game["notes"]}
             reports = [note.strip("[]").split() for note in notes if note.startswith("[")]
             assert reports
-            return {sorted(DOORS)[int(n)] for each in reports for n in each}, result.warnings
+            return {sorted(ATTEMPTS)[int(n)] for each in reports for n in each}, result.warnings
 
         yield play
         tester.kill()
 
 
-def test_the_sandbox_shuts_the_doors_that_are_open_without_it(mode, doors_opened):
-    assert doors_opened()[0] == (DOORS if mode == "off" else set())
+def test_the_sandbox_blocks_every_access_that_succeeds_without_it(mode, try_access):
+    assert try_access()[0] == (ATTEMPTS if mode == "off" else set())
 
 
-def test_runs_sockets_and_pipes_stay_out_of_reach_inside_a_mount(mode, doors_opened):
-    opened, warnings = doors_opened("mounts: [.]")
-    assert opened == (DOORS if mode == "off" else {"beside_config"})
+def test_runs_sockets_and_pipes_stay_out_of_reach_inside_a_mount(mode, try_access):
+    succeeded, warnings = try_access("mounts: [.]")
+    assert succeeded == (ATTEMPTS if mode == "off" else {"beside_config"})
     assert ("can't reach a socket, pipe or device" in warnings) == (mode != "off")
 
 
-def test_what_lies_beside_the_runtime_stays_hidden(mode, doors_opened):
+def test_what_lies_beside_the_runtime_stays_hidden(mode, try_access):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "."], check=True)
-    assert doors_opened("python: bin/python")[0] == (DOORS if mode == "off" else set())
+    assert try_access("python: bin/python")[0] == (ATTEMPTS if mode == "off" else set())
 
 
 def test_a_folder_entry_does_not_take_the_config_or_results_with_it(sandboxed, home):

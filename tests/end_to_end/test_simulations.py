@@ -1,4 +1,7 @@
-"""The statistics against known truths. `python -m benchmarks simulation` is the larger version."""
+"""Tests the statistics on known true values.
+
+`python -m benchmarks simulation` is the larger version.
+"""
 
 import numpy as np
 import pytest
@@ -42,13 +45,13 @@ def test_intervals_cover_the_truth_for_bots_that_are_far_apart():
     ],
 )
 def test_intervals_cover_the_truth_after_a_season_and_it_is_fair_to_latecomers(kind, runs):
-    found = seasons.simulate(kind, runs)
+    result = seasons.simulate(kind, runs)
     for metric in ("score", "win_rate", "differences"):
-        assert 0.93 <= found[metric] <= 0.98
-    assert found["ranks"] >= 0.95
-    assert abs(found["lead"]) < 3 * found["error"]
+        assert 0.93 <= result[metric] <= 0.98
+    assert result["ranks"] >= 0.95
+    assert abs(result["lead"]) < 3 * result["error"]
     if kind.format == "round_robin":
-        assert found["plain lead"] > 6 * found["error"]
+        assert result["plain lead"] > 6 * result["error"]
 
 
 @pytest.mark.parametrize(
@@ -83,9 +86,9 @@ MARGIN = DEFAULT_MARGINS["score"]
 
 @pytest.mark.parametrize("share", [0.6, 0.1, 0.01])
 def test_equal_bots_are_seldom_given_a_winner(share):
-    found, _ = simulation.verdicts(simulation.differences(share, 0), 500)
-    assert found["better"] + found["worse"] <= 0.05
-    assert found["equivalent"] > 0.9
+    result, _ = simulation.verdicts(simulation.differences(share, 0), 500)
+    assert result["better"] + result["worse"] <= 0.05
+    assert result["equivalent"] > 0.9
 
 
 @pytest.mark.parametrize(
@@ -94,9 +97,9 @@ def test_equal_bots_are_seldom_given_a_winner(share):
     ids=["often", "rarely"],
 )
 def test_bots_a_margin_apart_are_seldom_called_equivalent(draw):
-    found, _ = simulation.verdicts(draw, 500)
-    assert found["equivalent"] <= 0.05
-    assert max(found["better"], found["worse"]) > 0.9
+    result, _ = simulation.verdicts(draw, 500)
+    assert result["equivalent"] <= 0.05
+    assert max(result["better"], result["worse"]) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -104,17 +107,17 @@ def test_bots_a_margin_apart_are_seldom_called_equivalent(draw):
 )
 def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, runs):
     truth = racing.TRUTHS["a bell with a deviation of 0.4"](candidates)
-    found = racing.simulate(truth, runs)
-    assert max(found.wrong, found.best_dropped, found.undecided) <= 0.05
-    assert found.covered >= 0.93
-    assert abs(found.bias) < 0.03
+    result = racing.simulate(truth, runs)
+    assert max(result.wrong, result.best_dropped, result.undecided) <= 0.05
+    assert result.covered >= 0.93
+    assert abs(result.bias) < 0.03
     promised = racing.equal_shares(truth, -racing.hardest(candidates), 0.05)
-    assert min(found.undropped, promised) >= 3 * found.games
+    assert min(result.undropped, promised) >= 3 * result.games
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", list(racing.TRUTHS)[-3:])
 def test_a_race_is_seldom_wrong_where_that_is_easiest(name):
-    found = racing.simulate(racing.TRUTHS[name](20), 200)
-    assert max(found.wrong, found.best_dropped) <= 0.05
-    assert found.covered >= 0.93
+    result = racing.simulate(racing.TRUTHS[name](20), 200)
+    assert max(result.wrong, result.best_dropped) <= 0.05
+    assert result.covered >= 0.93

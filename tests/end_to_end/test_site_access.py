@@ -1,4 +1,4 @@
-"""Every route of a real site, asked by everybody who should get nothing private from it."""
+"""Requests every route of a real site as everybody who should get nothing private from it."""
 
 import io
 import re
@@ -42,7 +42,7 @@ RULES = {
 RULE_OF = {route.strip(): who for who, routes in RULES.items() for route in routes.split("|")}
 HOSTILE = "<img src=x onerror=alert(1)>&"
 ANN = f"Ann {HOSTILE}"
-TELLING = good(
+ANNS_BOT = good(
     "ANNS-CODE",
     f"print('ANNS-OUTPUT {HOSTILE}'); self.note = 'ANNS-NOTE {HOSTILE}'; "
     f"assert view.deal < 2 or {IN_ITS_CHECK}, 'ANNS-' + 'FORFEIT {HOSTILE}'",
@@ -52,17 +52,24 @@ PRIVATE = ["ANNS-CODE", "ANNS-OUTPUT", "ANNS-NOTE", "ANNS-FORFEIT", "ANNS-FAILUR
 
 @pytest.fixture(scope="module")
 def cup(tmp_path_factory, sandboxed):
-    """After a final, with the last games of both runs missing so that their seeds are in use."""
+    """Serve a site after its final.
+
+    The last game of both runs is deleted, so that their seeds are still in use.
+    """
     site = Site(tmp_path_factory.mktemp("site") / "cup", QUICK + "report: full\n")
     with site:
-        ann, bob, chief = site.guest(ANN), site.guest("Bob"), site.guest("Chief", organiser=True)
+        ann, bob, organiser = (
+            site.guest(ANN),
+            site.guest("Bob"),
+            site.guest("Chief", organiser=True),
+        )
         ann.checked(good(before=f"exit('ANNS-' + 'FAILURE {HOSTILE}')"), "ANNS-FILE.py")
-        ann.checked(TELLING)
+        ann.checked(ANNS_BOT)
         site.wait_for_games(ANN)
         bob.checked(good("bob"))
         site.wait_for_games("Bob")
-        assert chief.post("/organiser/final", top=2, games=12).status == 303
-        chief.wait_for_the_final()
+        assert organiser.post("/organiser/final", top=2, games=12).status == 303
+        organiser.wait_for_the_final()
     seeds = []
     for run in (site.ladder, site.ladder.with_name("cup-final")):
         edit_store(run, "DELETE FROM games WHERE id = (SELECT max(id) FROM games)")
@@ -74,12 +81,12 @@ def cup(tmp_path_factory, sandboxed):
         renewed = ann
         ann = Guest(site, site.link(ANN, renew=True))
         wait_for(lambda: all(ann.get(f"/{p}/report").status == 200 for p in ("ladder", "final")))
-        people = {"ann": ann, "bob": bob, "chief": chief, "renewed": renewed}
+        people = {"ann": ann, "bob": bob, "organiser": organiser, "renewed": renewed}
         yield SimpleNamespace(site=site, seeds=seeds, nobody=Guest(site), **people)
 
 
 def paths_of(route):
-    """With every value that leads to something of Ann's."""
+    """Return the route's paths, with every value that leads to something of Ann's."""
     path = route.partition(" ")[2]
     names = ["python"] if "starters" in path else ["faults", "entrants", "../../site/site"]
     values = {
@@ -98,15 +105,15 @@ def paths_of(route):
     return sorted(set(paths))
 
 
-def everything_in(answer):
-    if answer.headers["Content-Type"] != "application/zip":
-        return answer.text
-    archive = zipfile.ZipFile(io.BytesIO(answer.body))
+def text_of(response):
+    if response.headers["Content-Type"] != "application/zip":
+        return response.text
+    archive = zipfile.ZipFile(io.BytesIO(response.body))
     return "".join(archive.read(name).decode("latin-1") for name in archive.namelist())
 
 
-def asked(guest, route):
-    """With all that the guest has: a cookie, a form's token and a link."""
+def request_route(guest, route):
+    """Request each path of the route with the guest's cookie, form token and link."""
     for path in paths_of(route):
         headers = {"Authorization": f"Bearer {getattr(guest, 'secret', '')}"}
         form = f"token={getattr(guest, 'token', '')}&sure=1&top=2&games=12&until=2999-01-01"
@@ -116,7 +123,7 @@ def asked(guest, route):
         yield path, guest.ask(method, path, form if method == "POST" else None, headers)
 
 
-def books(site):
+def database_rows(site):
     with closing(sqlite3.connect(site.folder / "site/site.sqlite")) as database:
         tables = ("people", "uploads", "finals", "sessions")
         return [database.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
@@ -137,7 +144,7 @@ def test_every_route_has_a_rule_and_one_without_serves_nobody(cup):
 
 
 def test_an_entrants_section_links_to_the_routes_of_whoever_reads_it(cup):
-    own, organisers = cup.ann.get("/me").text, cup.chief.get("/organiser/entrants/1").text
+    own, organisers = cup.ann.get("/me").text, cup.organiser.get("/organiser/entrants/1").text
     for path in ("ladder/logs/1", "final/feedback.zip", "ladder/games/"):
         assert f'href="/me/{path}' in own and f'href="/organiser/entrants/1/{path}' in organisers
     assert 'href="/me/' not in organisers
@@ -152,8 +159,10 @@ def test_the_standings_highlight_only_the_readers_own_bot(cup):
 
 
 def test_the_class_list_shares_its_cells_with_the_runs_table_of_people(cup):
-    listed = {row["name"]: row for row in cup.chief.get("/organiser/class.csv").rows}["Bob"]
-    (row,) = (r for r in cup.chief.get("/organiser/ladder/entrants.csv").rows if r["bot"] == "Bob")
+    listed = {row["name"]: row for row in cup.organiser.get("/organiser/class.csv").rows}["Bob"]
+    (row,) = (
+        r for r in cup.organiser.get("/organiser/ladder/entrants.csv").rows if r["bot"] == "Bob"
+    )
     for key in ("hash", "author", "id", "reason"):
         assert listed[key] == row[key]
     assert listed["author"] == "Bob" and listed["counted_upload"] == listed["last_upload"] != ""
@@ -161,36 +170,40 @@ def test_the_class_list_shares_its_cells_with_the_runs_table_of_people(cup):
 
 @pytest.mark.parametrize("who", ["nobody", "renewed", "bob"])
 def test_no_route_gives_or_changes_anything_private(cup, who):
-    before, guest = books(cup.site), getattr(cup, who)
+    before, guest = database_rows(cup.site), getattr(cup, who)
     allowed = {"anyone", "entrant", "program"} if who == "bob" else {"anyone"}
-    secrets = [*PRIVATE, *cup.seeds, cup.ann.secret, cup.chief.secret, str(cup.site.folder)]
+    secrets = [*PRIVATE, *cup.seeds, cup.ann.secret, cup.organiser.secret, str(cup.site.folder)]
     for route, rule in RULE_OF.items():
-        for path, answer in () if (who, rule) == ("bob", "member") else asked(guest, route):
-            text = everything_in(answer)
+        for path, response in (
+            () if (who, rule) == ("bob", "member") else request_route(guest, route)
+        ):
+            text = text_of(response)
             assert [secret for secret in secrets if secret in text] == [], path
-            assert answer.status in ((200, 400, 403, 404) if rule in allowed else (403, 404)), path
-            assert rule in allowed or answer.status == 403 or "../" in path, path
-    assert books(cup.site) == before
+            assert response.status in ((200, 400, 403, 404) if rule in allowed else (403, 404)), (
+                path
+            )
+            assert rule in allowed or response.status == 403 or "../" in path, path
+    assert database_rows(cup.site) == before
 
 
-def test_the_owner_and_the_organiser_do_get_what_the_others_were_searched_for(cup):
-    for guest in (cup.ann, cup.chief):
+def test_the_owner_and_the_organiser_do_get_the_private_text(cup):
+    for guest in (cup.ann, cup.organiser):
         reading = [route for route in RULE_OF if route.startswith("GET")]
-        answers = [answer for route in reading for _, answer in asked(guest, route)]
-        text = "".join(map(everything_in, answers))
+        responses = [response for route in reading for _, response in request_route(guest, route)]
+        text = "".join(map(text_of, responses))
         assert [each for each in PRIVATE[1:] if each not in text] == []
         assert [each for each in ("ANNS-CODE", *cup.seeds) if each in text] == []
-        assert {answer.status for answer in answers} <= {200, 403, 404}
-        for answer in answers:
-            assert "frame-ancestors 'none'" in answer.headers["Content-Security-Policy"]
-            assert answer.headers["X-Content-Type-Options"] == "nosniff"
-            if "text/html" in answer.headers["Content-Type"]:
-                assert "<img" not in answer.text
+        assert {response.status for response in responses} <= {200, 403, 404}
+        for response in responses:
+            assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
+            assert response.headers["X-Content-Type-Options"] == "nosniff"
+            if "text/html" in response.headers["Content-Type"]:
+                assert "<img" not in response.text
 
 
 def test_public_routes_answer_and_private_pages_are_not_cached(cup):
     for route in (route for route, rule in RULE_OF.items() if rule == "anyone"):
-        statuses = {answer.status for _, answer in asked(cup.nobody, route)}
+        statuses = {response.status for _, response in request_route(cup.nobody, route)}
         assert (403 if "join" in route else 200) in statuses, route
     for path in ("/me", "/me/ladder/logs/1", "/me/ladder/feedback.zip"):
         assert cup.ann.get(path).headers["Cache-Control"] == "no-store"
@@ -207,16 +220,16 @@ def test_the_rules_that_an_entrant_downloads_are_the_competitions(cup, tmp_path)
 
 
 def test_a_form_from_elsewhere_does_nothing_and_a_cookie_opens_no_api(cup):
-    before = books(cup.site)
+    before = database_rows(cup.site)
     for route in (route for route in RULE_OF if route.startswith("POST")):
-        guest = cup.chief if "organiser" in route else cup.ann
+        guest = cup.organiser if "organiser" in route else cup.ann
         for token in ("", cup.bob.token, "é"):
             assert guest.post(paths_of(route)[0], token=token, sure=1).status == 403, route
     assert cup.ann.get("/api/me").status == 403
-    assert books(cup.site) == before
+    assert database_rows(cup.site) == before
 
 
-def test_a_renewed_link_and_a_session_that_was_left_are_dead(cup):
+def test_a_renewed_link_and_a_signed_out_session_stop_working(cup):
     assert cup.nobody.get(urlsplit(cup.renewed.link).path).status == 403
     second = Guest(cup.site, cup.bob.link)
     assert second.post("/leave").status == 303
@@ -224,8 +237,8 @@ def test_a_renewed_link_and_a_session_that_was_left_are_dead(cup):
 
 
 def test_a_link_sets_a_safe_cookie_and_is_neither_stored_nor_logged(cup):
-    answer = cup.nobody.get(urlsplit(cup.bob.link).path)
-    cookie = answer.headers["Set-Cookie"]
+    response = cup.nobody.get(urlsplit(cup.bob.link).path)
+    cookie = response.headers["Set-Cookie"]
     assert "HttpOnly" in cookie and "SameSite=Lax" in cookie and "Secure" not in cookie
     proxied = cup.nobody.ask(
         "GET", urlsplit(cup.bob.link).path, None, {"X-Forwarded-Proto": "https"}
@@ -233,7 +246,7 @@ def test_a_link_sets_a_safe_cookie_and_is_neither_stored_nor_logged(cup):
     assert "Secure" in proxied.headers["Set-Cookie"]
     cup.nobody.ask("POST", urlsplit(cup.bob.link).path, "x" * 100_000)
     secrets = [re.search("=(\\w+)", cookie)[1]]
-    secrets += [each.secret for each in (cup.ann, cup.bob, cup.chief, cup.renewed)]
+    secrets += [each.secret for each in (cup.ann, cup.bob, cup.organiser, cup.renewed)]
     files = [path for path in cup.site.folder.parent.rglob("*") if path.is_file()]
     assert {"site.sqlite", "cup.log"} <= {path.name for path in files}
     assert [p for p in files for secret in secrets if secret.encode() in p.read_bytes()] == []

@@ -19,27 +19,30 @@ expect.set_options(timeout=90_000)
 
 @pytest.fixture
 def tab(browser):
-    """Opens a page for a new person. Any error, dialog or request elsewhere fails the test."""
-    trouble, contexts = [], []
+    """Return a function that opens a page for a new person.
 
-    def opened(url, screen=DESKTOP, **options):
+    Any error, dialog or request to another host fails the test.
+    """
+    problems, contexts = [], []
+
+    def open_page(url, screen=DESKTOP, **options):
         size = dict(zip(("width", "height"), screen, strict=True))
         touch = {"is_mobile": screen == PHONE, "has_touch": screen == PHONE}
         contexts.append(browser.new_context(viewport=size, **touch, **options))
         page = contexts[-1].new_page()
         for event in ("pageerror", "dialog"):
-            page.on(event, lambda what: trouble.append(what))
-        page.on("console", lambda m: "Failed to load" in m.text or trouble.append(m.text))
-        page.on("request", lambda r: "//127.0.0.1:" in r.url or trouble.append(r.url))
+            page.on(event, lambda what: problems.append(what))
+        page.on("console", lambda m: "Failed to load" in m.text or problems.append(m.text))
+        page.on("request", lambda r: "//127.0.0.1:" in r.url or problems.append(r.url))
         page.goto(url)
         if options.get("java_script_enabled", True):
             page.evaluate("window.neverReloaded = true")
         return page
 
-    yield opened
+    yield open_page
     for context in contexts:
         context.close()
-    assert trouble == []
+    assert problems == []
 
 
 def upload(page, *paths):
@@ -48,7 +51,10 @@ def upload(page, *paths):
 
 
 def fits(page):
-    """A click on a link returns before the new page has its style."""
+    """Tell whether the page fits the screen's width.
+
+    This waits first, since a click on a link returns before the new page has its style.
+    """
     page.wait_for_load_state()
     return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
@@ -56,7 +62,9 @@ def fits(page):
 @pytest.mark.parametrize(
     "screen", [DESKTOP, pytest.param(PHONE, marks=pytest.mark.slow)], ids=["desktop", "phone"]
 )
-def test_from_a_broken_bot_to_the_ladder_with_no_reload(home, sandboxed, tab, screen):
+def test_pages_follow_an_entrant_from_a_broken_bot_to_the_ladder_with_no_reload(
+    home, sandboxed, tab, screen
+):
     with Site("cup") as site:
         ladder, own = tab(site.url, screen), tab(site.link("Zoë <b>"), screen)
         assert own.url == f"{site.url}/me"
@@ -125,12 +133,12 @@ def test_refusals_are_read_on_the_page_also_with_no_script(home, sandboxed, tab)
 @pytest.mark.slow
 @pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab, screen):
-    def closing(**when):
+    def set_deadline(**when):
         deadline = times.to_text(times.now() + timedelta(**when))
         site.configure(f"{QUICK}deadline: {deadline}\n")
 
     with Site("cup") as site:
-        closing(hours=1)
+        set_deadline(hours=1)
         people = {name: site.guest(name) for name in ("Ann", "Bob", "Cheat", "Ill", "Lazy")}
         for name in ("Ann", "Bob", "Cheat"):
             people[name].checked(good(name))
@@ -138,7 +146,7 @@ def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab
         front, page = tab(site.url, screen), tab(site.link("Chief", organiser=True), screen)
         expect(page.locator("#verdict")).to_contain_text("3 of 5 entrants on the ladder, 2 with no")
         expect(page.locator("#final")).to_contain_text("comes after the deadline")
-        closing(seconds=-5)
+        set_deadline(seconds=-5)
         assert people["Ill"].upload(good("ill")).status == 403
 
         page.get_by_role("link", name="Ill", exact=True).click()
@@ -169,9 +177,9 @@ def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab
         expect(page.locator("#final")).to_contain_text("is over")
         with page.expect_download() as record:
             page.get_by_role("link", name="record.csv").click()
-        told = record.value.path().read_text()
+        text = record.value.path().read_text()
         for line in ('Ill,"was refused an upload', "Chief,gave time", "withdrew the entry,Cheat"):
-            assert line in told
+            assert line in text
     for run in ("cup", "cup-final"):
         assert "CSV files all agree" in cli("verify", f"cup/results/{run}").stdout
 
@@ -200,7 +208,7 @@ def test_no_form_acts_for_somebody_who_has_signed_in_in_another_tab(home, sandbo
 
     with Site("cup") as site:
         ann, bob = site.link("Ann"), site.link("Bob")
-        chief, deputy = (site.link(name, organiser=True) for name in ("Chief", "Deputy"))
+        organiser, deputy = (site.link(name, organiser=True) for name in ("Chief", "Deputy"))
         Guest(site, ann).checked(good(before="1 / 0"))
         Guest(site, bob).checked(good())
         before = events()
@@ -215,9 +223,9 @@ def test_no_form_acts_for_somebody_who_has_signed_in_in_another_tab(home, sandbo
             expect(page.locator("#latest")).to_contain_text("It failed")
         for own, other, path, button in (
             (ann, bob, "/me", "Sign out"),
-            (chief, deputy, "/organiser", "Play the final"),
-            (chief, deputy, "/organiser/entrants/1/uploads/1", "Check it again"),
-            (chief, ann, "/organiser/entrants/2", "Withdraw"),
+            (organiser, deputy, "/organiser", "Play the final"),
+            (organiser, deputy, "/organiser/entrants/1/uploads/1", "Check it again"),
+            (organiser, ann, "/organiser/entrants/2", "Withdraw"),
         ):
             stale = signed_in_as_another(own, other, path)
             if button == "Withdraw":

@@ -1,4 +1,4 @@
-"""An organiser's slips on a running site lose no upload, game or grade, and give no name away."""
+"""An organiser's mistakes on a running site lose no upload, game or grade, and reveal no name."""
 
 import io
 import time
@@ -23,8 +23,8 @@ PUBLIC += ["/ladder/report", "/ladder/games/13", "/ladder/bot?name=Annabel"]
 ROBERTOS = ["/me", "/me/ladder/games/13", "/me/ladder/feedback.zip"]
 
 
-def playing(site):
-    """Invites two entrants and an organiser, and waits until both bots have played."""
+def set_up_players(site):
+    """Invite two entrants and an organiser, and wait until both bots have played."""
     guests = []
     for name in NAMES:
         guests.append(site.guest(name))
@@ -33,23 +33,23 @@ def playing(site):
     return *guests, site.guest("Chief", organiser=True)
 
 
-def naming_annabel(site, roberto):
-    """Returns the routes on which a visitor or her classmate finds her name."""
-    answers = {path: Guest(site).get(path) for path in PUBLIC}
-    answers |= {path: roberto.get(path) for path in ROBERTOS}
-    return {path for path, answer in answers.items() if b"Annabel" in unpacked(answer)}
+def routes_naming_annabel(site, roberto):
+    """Return the routes on which a visitor or her classmate finds Annabel's name."""
+    responses = {path: Guest(site).get(path) for path in PUBLIC}
+    responses |= {path: roberto.get(path) for path in ROBERTOS}
+    return {path for path, response in responses.items() if b"Annabel" in unpacked(response)}
 
 
-def unpacked(answer):
-    if answer.headers["Content-Type"] != "application/zip":
-        return answer.body
-    archive = zipfile.ZipFile(io.BytesIO(answer.body))
+def unpacked(response):
+    if response.headers["Content-Type"] != "application/zip":
+        return response.body
+    archive = zipfile.ZipFile(io.BytesIO(response.body))
     return b"".join(map(archive.read, archive.namelist()))
 
 
-def grades(chief):
-    answer = chief.get("/organiser/class.csv")
-    return answer.rows if answer.status == 200 else None
+def grades(organiser):
+    response = organiser.get("/organiser/class.csv")
+    return response.rows if response.status == 200 else None
 
 
 def games_of(site):
@@ -59,28 +59,28 @@ def games_of(site):
 
 def test_a_config_with_a_mistake_hides_names_and_defers_the_deadline():
     with Site("cup") as site:
-        annabel, roberto, chief = playing(site)
+        annabel, roberto, organiser = set_up_players(site)
         for number, mistake in enumerate(MISTAKES.values(), start=2):
             site.configure(QUICK + PAST)
-            assert naming_annabel(site, roberto) == {*PUBLIC, *ROBERTOS} - {"/rules"}
+            assert routes_naming_annabel(site, roberto) == {*PUBLIC, *ROBERTOS} - {"/rules"}
             assert annabel.upload(good()).status == 403
-            before = [row["ladder_score"] for row in grades(chief)]
+            before = [row["ladder_score"] for row in grades(organiser)]
 
             site.configure(f"{QUICK}{FUTURE}report: anonymous\n{mistake}")
-            assert naming_annabel(site, roberto) == set()
+            assert routes_naming_annabel(site, roberto) == set()
             assert "are hidden" in Guest(site).get("/").text
             assert "2020" not in annabel.get("/me").text + annabel.get("/rules").text
             assert annabel.api("GET", "/me").json["refusal"] == ""
             assert annabel.upload(good(number)).json["number"] == number
-            assert [row["ladder_score"] for row in grades(chief)] == before
-            assert chief.post("/organiser/final").status == 400
+            assert [row["ladder_score"] for row in grades(organiser)] == before
+            assert organiser.post("/organiser/final").status == 400
 
             site.configure(QUICK + PAST)
             path = f"/uploads/{number}"
             wait_for(
                 lambda path=path: "after the deadline" in annabel.api("GET", path).json["says"]
             )
-        assert grades(chief)[0]["last_result"] == "late"
+        assert grades(organiser)[0]["last_result"] == "late"
 
         site.configure(f"{QUICK}{FUTURE}report: anonymous\nwrokers: 2\n")
         sent = roberto.upload(good("in time")).json
@@ -91,7 +91,7 @@ def test_a_config_with_a_mistake_hides_names_and_defers_the_deadline():
         path = f"/uploads/{sent['number']}"
 
         def has_entered():
-            assert naming_annabel(site, roberto) == set()
+            assert routes_naming_annabel(site, roberto) == set()
             return "is on the ladder" in roberto.api("GET", path).json["says"]
 
         wait_for(lambda: has_entered() or time.sleep(2))
@@ -101,28 +101,28 @@ def test_a_config_with_a_mistake_hides_names_and_defers_the_deadline():
 def test_an_entry_or_all_of_entries_can_leave_and_come_back():
     entries = Path("cup/entries")
     with Site("cup") as site:
-        _, _, chief = playing(site)
-        before, games = grades(chief), games_of(site)
+        _, _, organiser = set_up_players(site)
+        before, games = grades(organiser), games_of(site)
 
         (entries / "Annabel.zip").rename("Annabel.zip")
-        wait_for(lambda: (grades(chief) or before)[0]["status"] == "removed")
+        wait_for(lambda: (grades(organiser) or before)[0]["status"] == "removed")
         Path("Annabel.zip").rename(entries / "Annabel.zip")
         site.wait_for_games(*NAMES)
         assert {number: games_of(site)[number] for number in games} == games
         for key in ("status", "counted_upload", "hash", "last_result"):
-            assert [row[key] for row in grades(chief)] == [row[key] for row in before]
+            assert [row[key] for row in grades(organiser)] == [row[key] for row in before]
         assert [row["bot"] for row in rows(site.ladder / "versions.csv")].count("Annabel") == 1
 
-        before, games = grades(chief), games_of(site)
+        before, games = grades(organiser), games_of(site)
         entries.rename("away")
-        wait_for(lambda: "entries is missing" in chief.get("/organiser").text)
+        wait_for(lambda: "entries is missing" in organiser.get("/organiser").text)
         site.stop()
         site.start()
-        wait_for(lambda: site.log.count("Serving") == 2 and grades(chief) == before)
+        wait_for(lambda: site.log.count("Serving") == 2 and grades(organiser) == before)
         assert not entries.exists()
         Path("away").rename(entries)
-        wait_for(lambda: "is missing" not in chief.get("/organiser").text)
-        assert (grades(chief), games_of(site)) == (before, games)
+        wait_for(lambda: "is missing" not in organiser.get("/organiser").text)
+        assert (grades(organiser), games_of(site)) == (before, games)
         site.stop_and_verify()
 
 
@@ -135,17 +135,17 @@ def test_withdrawn_entrants_come_back_with_their_games_even_if_all_were_withdraw
     with Site("cup") as site:
         for name in names[:2]:
             site.link(name)
-        _, _, chief = playing(site)
-        before, games = grades(chief), games_of(site)
+        _, _, organiser = set_up_players(site)
+        before, games = grades(organiser), games_of(site)
 
         def act(what, numbers):
             for number in numbers:
-                assert chief.post(f"/organiser/entrants/{number}/{what}", sure=1).status == 303
+                assert organiser.post(f"/organiser/entrants/{number}/{what}", sure=1).status == 303
 
         act("withdraw", [1, 2, 3, 4])
         wait_for(lambda: not site.standings() and not list(Path("cup/entries").glob("[!.]*")))
         act("readmit", [1, 2, 3, 4])
-        wait_for(lambda: grades(chief) == before)
+        wait_for(lambda: grades(organiser) == before)
         assert games_of(site) == games
 
         counted = {name: int(row["games"]) for name, row in site.standings().items()}
@@ -163,17 +163,17 @@ def test_withdrawn_entrants_come_back_with_their_games_even_if_all_were_withdraw
 def test_the_grades_of_a_final_outlast_later_changes_to_the_config():
     config = QUICK + "baselines: [duck]\n"
     with Site("cup", config + "rank_by: points\n") as site:
-        _, _, chief = playing(site)
-        chief.post("/organiser/final")
-        chief.wait_for_the_final()
-        before = grades(chief)
+        _, _, organiser = set_up_players(site)
+        organiser.post("/organiser/final")
+        organiser.wait_for_the_final()
+        before = grades(organiser)
         assert all(row["final_points"] and row["vs_duck"] for row in before)
         for changed in (config.replace("20", "30"), config, QUICK + "report: anonymous\n"):
             site.configure(changed)
-            assert grades(chief) == before
-            assert " away" not in chief.get("/organiser").text
+            assert grades(organiser) == before
+            assert " away" not in organiser.get("/organiser").text
         assert site.standings().keys().isdisjoint(NAMES)
-        assert grades(chief) == before
+        assert grades(organiser) == before
         site.stop()
         site.start()
-        assert wait_for(lambda: grades(chief)) == before
+        assert wait_for(lambda: grades(organiser)) == before

@@ -16,13 +16,13 @@ def test_an_upload_that_came_while_the_package_index_was_down_plays_in_the_final
         packed.writestr("bot.py", zoo.python(top="import perch"))
         packed.writestr("requirements.txt", "perch")
     with Site("cup") as site:
-        owl, chief = site.guest("Owl"), site.guest("Chief", organiser=True)
+        owl, organiser = site.guest("Owl"), site.guest("Chief", organiser=True)
         status = owl.checked((home / "owl.zip").read_bytes(), "owl.zip")
         assert "The site's machine lacks something" in status["says"]
-        assert "They are from Owl" in chief.get("/organiser").text
+        assert "They are from Owl" in organiser.get("/organiser").text
         index.refusal = None
-        assert chief.post("/organiser/final", top="", games="12", sure="on").status == 303
-        chief.wait_for_the_final()
-        assert "They are from Owl" not in chief.get("/organiser").text
-        (row,) = chief.get("/organiser/class.csv").rows
+        assert organiser.post("/organiser/final", top="", games="12", sure="on").status == 303
+        organiser.wait_for_the_final()
+        assert "They are from Owl" not in organiser.get("/organiser").text
+        (row,) = organiser.get("/organiser/class.csv").rows
         assert (row["status"], row["final_rank"]) == ("playing", "1")

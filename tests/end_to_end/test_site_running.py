@@ -28,8 +28,8 @@ SECRET = "0123456789abcdef0123456789abcdef01234567"
 
 
 @contextmanager
-def stranger(status, headers=()):
-    """Some other server, which notes the requests that it gets."""
+def other_server(status, headers=()):
+    """Serve a site that is not arena's, and yield its URL and the paths that are requested."""
     seen = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -41,7 +41,7 @@ def stranger(status, headers=()):
             self.end_headers()
             self.wfile.write(b"<html>")
 
-        def log_message(self, *words):
+        def log_message(self, *args):
             pass
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as other:
@@ -53,8 +53,8 @@ def stranger(status, headers=()):
 def test_submit_gives_the_check_and_its_exit_codes():
     create.create_competition(Path("cup"))
     with Site("cup", QUICK + "submissions_per_day: 2\nupload_mb: 1\n") as site:
-        said = cli("invite", "cup", "Lee, Ann", "--url", site.url).stdout
-        link = rows(write("links.csv", said))[0]["link"]
+        output = cli("invite", "cup", "Lee, Ann", "--url", site.url).stdout
+        link = rows(write("links.csv", output))[0]["link"]
         done = cli("submit", write("owl.py", good()), "--to", link, "--name", "x")
         assert "bot:    Lee, Ann" in done.stdout and "Unused: --name" in done.stderr
         site.wait_for_games("Lee, Ann")
@@ -78,14 +78,14 @@ def test_submit_gives_the_check_and_its_exit_codes():
     assert "Can't reach" in cli("submit", "owl.py", "--to", link, code=2).stderr
 
 
-def test_the_client_follows_no_redirect_and_knows_a_stranger():
+def test_the_client_follows_no_redirect_and_detects_a_server_that_is_not_arena():
     write("owl.py", good())
-    with stranger(200) as (elsewhere, followed):
-        with stranger(307, [("Location", f"{elsewhere}/api/me")]) as (url, asked):
-            said = cli("submit", "owl.py", "--to", f"{url}/join/{SECRET}", code=2).stderr
-        assert "takes your secret nowhere else" in said and (asked, followed) == (["/api/me"], [])
-        said = cli("submit", "owl.py", "--to", f"{elsewhere}/join/{SECRET}", code=2).stderr
-        assert "does not answer as arena's site does" in said
+    with other_server(200) as (elsewhere, followed):
+        with other_server(307, [("Location", f"{elsewhere}/api/me")]) as (url, asked):
+            output = cli("submit", "owl.py", "--to", f"{url}/join/{SECRET}", code=2).stderr
+        assert "takes your secret nowhere else" in output and (asked, followed) == (["/api/me"], [])
+        output = cli("submit", "owl.py", "--to", f"{elsewhere}/join/{SECRET}", code=2).stderr
+        assert "does not answer as arena's site does" in output
 
 
 def test_the_site_does_not_start_without_a_sandbox(monkeypatch):
@@ -105,18 +105,18 @@ def test_the_site_does_not_start_without_a_sandbox(monkeypatch):
 def test_a_port_that_is_taken_is_named():
     write("cup/config.yaml", QUICK)
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        said = cli("serve", "cup", "--port", taken.getsockname()[1], code=2).stderr
-    assert "Another program has that port" in said
+        output = cli("serve", "cup", "--port", taken.getsockname()[1], code=2).stderr
+    assert "Another program has that port" in output
 
 
 @pytest.mark.slow
 def test_a_large_body_is_refused_by_its_headers_and_also_when_it_is_sent_whole():
     with Site("cup", QUICK + "upload_mb: 1\n") as site:
         ann = site.guest("Ann")
-        promise = {"Content-Length": str(10**12)}
+        huge_length = {"Content-Length": str(10**12)}
         link = {"Authorization": f"Bearer {ann.secret}"}
-        assert Guest(site).ask("POST", "/api/uploads", None, promise).status == 403
-        assert ann.ask("POST", "/api/uploads", None, promise | link).status == 413
+        assert Guest(site).ask("POST", "/api/uploads", None, huge_length).status == 403
+        assert ann.ask("POST", "/api/uploads", None, huge_length | link).status == 413
         with site.db() as db:
             assert "refused an upload: That passes the limit of 1 MB" in db.events()[0].what
         chunks = (bytes(1 << 16) for _ in range(300))
@@ -143,12 +143,16 @@ def test_a_large_body_is_refused_by_its_headers_and_also_when_it_is_sent_whole()
 
 
 @pytest.mark.slow
-def test_withdrawing_everybody_empties_the_ladder_and_an_imported_entry_is_its_namesakes():
+def test_withdrawing_all_empties_the_ladder_and_an_import_belongs_to_the_person_of_its_name():
     write("class/Ann/bot.py", good("imported", "print('imported')"))
     write("cup/config.yaml", QUICK)
     cli("import", "class", "--to", "cup")
     with Site("cup") as site:
-        ann, bob, chief = site.guest("ann"), site.guest("Bob"), site.guest("Chief", organiser=True)
+        ann, bob, organiser = (
+            site.guest("ann"),
+            site.guest("Bob"),
+            site.guest("Chief", organiser=True),
+        )
         site.wait_for_games("Ann")
         assert "imported" in ann.get("/me/ladder/logs/1").text
         assert bob.get("/me/ladder/logs/1").status == 404
@@ -159,28 +163,28 @@ def test_withdrawing_everybody_empties_the_ladder_and_an_imported_entry_is_its_n
         assert versions[:3] == [("Ann", "1"), ("Ann", "2"), ("Bob", "1")]
 
         for number in (1, 2):
-            assert chief.post(f"/organiser/entrants/{number}/withdraw", sure=1).status == 303
+            assert organiser.post(f"/organiser/entrants/{number}/withdraw", sure=1).status == 303
         wait_for(lambda: not site.standings())
         assert "has withdrawn your entry" in bob.upload(good()).json["error"]
-        chief.post("/organiser/entrants/2/readmit")
+        organiser.post("/organiser/entrants/2/readmit")
         wait_for(lambda: set(site.standings()) == {"Bob", "house-1", "house-2", "house-3"})
-        statuses = [row["status"] for row in chief.get("/organiser/class.csv").rows]
+        statuses = [row["status"] for row in organiser.get("/organiser/class.csv").rows]
         assert statuses == ["withdrawn", "playing"]
 
 
 @pytest.mark.slow
 def test_a_mistake_in_the_config_is_shown_and_costs_no_upload():
     with Site("cup") as site:
-        ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
+        ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
         site.configure(QUICK + "dedline: 2999-01-01\n")
         assert ann.upload(good()).status == 201
-        assert "Did you mean deadline?" in chief.get("/organiser").text
+        assert "Did you mean deadline?" in organiser.get("/organiser").text
         wait_for(lambda: "An upload could not be checked" in site.log)
         site.configure(QUICK + "deadline: 2999-01-01\n")
         site.wait_for_games("Ann")
-        assert 'class="failure"' not in chief.get("/organiser").text
+        assert 'class="failure"' not in organiser.get("/organiser").text
         site.configure(QUICK + "limits: {move_ms: 1}\n")
-        assert "move_ms was 1000 and is now 1" in chief.get("/organiser").text
+        assert "move_ms was 1000 and is now 1" in organiser.get("/organiser").text
         assert "<dd>1,000 " in ann.get("/rules").text
         ann.upload(good("slower", "import time; time.sleep(0.002)"))
         wait_for(lambda: "could not be checked: Entrants have played under other" in site.log)
@@ -194,7 +198,7 @@ def test_the_set_up_may_change_until_an_entrant_has_played_and_downtime_is_recor
     with Site("cup", QUICK + "baselines: [duck]\n") as site:
         site.wait_for_games("duck")
         assert "to measure entrants against: duck" in site.guest().get("/").text
-        ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
+        ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
         site.process.kill()
         site.configure(QUICK + "baselines: [duck]\nformat: gauntlet\n")
         site.start()
@@ -204,25 +208,25 @@ def test_the_set_up_may_change_until_an_entrant_has_played_and_downtime_is_recor
         site.configure(QUICK + "baselines: [duck]\nformat: gauntlet\ndeadline: 2020-01-01\n")
         site.start()
         cli("submit", write("owl.py", good()), "--to", ann.link, code=2)
-        told = " | ".join(row["what"] for row in chief.get("/organiser/record.csv").rows)
+        record = " | ".join(row["what"] for row in organiser.get("/organiser/record.csv").rows)
     order = "started.*had been cut off.*started.*was stopped.*started.*refused an upload: The dead"
-    assert re.search(order, told)
+    assert re.search(order, record)
 
 
 @pytest.mark.slow
 def test_an_upload_whose_check_keeps_dying_fails_and_can_be_checked_again():
     with Site("cup") as site:
-        ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
+        ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
         ann.upload(good())
 
-        def killed_for_good():
+        def kill_check_and_get_result():
             if check := site.children().get("check 1"):
                 with suppress(psutil.Error):
                     check.kill()
             return ann.api("GET", "/uploads/1").json["check"]
 
-        assert wait_for(killed_for_good)["failure"]["step"] == "the check itself"
-        assert chief.post("/organiser/entrants/1/uploads/1/again").status == 303
+        assert wait_for(kill_check_and_get_result)["failure"]["step"] == "the check itself"
+        assert organiser.post("/organiser/entrants/1/uploads/1/again").status == 303
         site.wait_for_games("Ann")
 
 
@@ -236,9 +240,9 @@ def test_an_anonymous_site_names_nobody_but_to_themselves():
         aliases = [name for name in site.standings() if "house" not in name]
         paths = ["/", "/replays", "/standings.csv", "/ladder/report", "/ladder/games/13"]
         paths += [f"/ladder/bot?name={alias.replace(' ', '+')}" for alias in aliases]
-        answers = [Guest(site).get(path) for path in paths]
-        assert len(aliases) == 2 and {answer.status for answer in answers} == {200}
-        assert not any(name in each.text for each in answers for name in ("Annabel", "Roberto"))
+        responses = [Guest(site).get(path) for path in paths]
+        assert len(aliases) == 2 and {answer.status for answer in responses} == {200}
+        assert not any(name in each.text for each in responses for name in ("Annabel", "Roberto"))
         for path in ("/me", "/me/ladder/games/13"):
             text = bob.get(path).text
             assert "Roberto" in text and "Annabel" not in text
@@ -249,9 +253,9 @@ def test_a_stored_competition_is_served_whole():
     unpack("site-1", Path("cup"))
     links = {row["name"]: row["link"] for row in rows("cup/links.csv")}
     with Site("cup", config=None) as site:
-        ann, chief = Guest(site, links["Ann"]), Guest(site, links["Chief"])
+        ann, organiser = Guest(site, links["Ann"]), Guest(site, links["Chief"])
         assert "ZeroDivisionError" in ann.get("/me/uploads/1").text
-        assert "withdrew the entry" in chief.get("/organiser/record.csv").text
+        assert "withdrew the entry" in organiser.get("/organiser/record.csv").text
         wait_for(lambda: "Ann" in site.standings("/final/standings.csv"))
         assert "Ann" in site.standings("/ladder/standings.csv")
     assert "CSV files all agree" in cli("verify", site.ladder).stdout
@@ -261,14 +265,14 @@ def test_a_stored_competition_is_served_whole():
 def test_a_final_is_of_entrants_and_baselines_and_can_be_made_anonymous_afterwards():
     config = QUICK.replace("[entries/*]", "[entries/*, heuristic, moon]\nbaselines: [duck]")
     with Site("cup", config) as site:
-        chief = site.guest("Chief", organiser=True)
+        organiser = site.guest("Chief", organiser=True)
         for name in ("Annabel", "Roberto"):
             site.guest(name).upload(good(name))
         site.link("Lazy")
-        assert chief.post("/organiser/final", top="", games="").status == 303
-        chief.wait_for_the_final()
+        assert organiser.post("/organiser/final", top="", games="").status == 303
+        organiser.wait_for_the_final()
         wait_for(lambda: set(site.standings()) == {"Annabel", "Roberto", "duck", "house-1"})
-        sheet = {row["name"]: row for row in chief.get("/organiser/class.csv").rows}
+        sheet = {row["name"]: row for row in organiser.get("/organiser/class.csv").rows}
         assert (sheet["Lazy"]["status"], sheet["Lazy"]["final_rank"]) == ("no upload", "")
         for row in rows("cup/results/cup-final/entrants.csv"):
             own = sheet[row["bot"]]
@@ -280,9 +284,11 @@ def test_a_final_is_of_entrants_and_baselines_and_can_be_made_anonymous_afterwar
         paths = [f"/{p}{page}" for p in ("ladder", "final") for page in ("", "/report", "/games/1")]
 
         def all_answer_with_no_name():
-            answers = [Guest(site).get(path) for path in paths]
-            assert not any(name in each.text for each in answers for name in ("Annabel", "Roberto"))
-            return {each.status for each in answers} == {200}
+            responses = [Guest(site).get(path) for path in paths]
+            assert not any(
+                name in each.text for each in responses for name in ("Annabel", "Roberto")
+            )
+            return {each.status for each in responses} == {200}
 
         wait_for(all_answer_with_no_name)
 
@@ -304,15 +310,15 @@ def test_grades_and_withdrawals_find_an_entrant_under_any_earlier_name():
     write("cup/entries/x.py", good("x"))
     write("cup/entries/ann.py", good("dropped in"))
     with Site("cup", QUICK + "baselines: [duck]\n") as site:
-        ann, chief = site.guest("Ann"), site.guest("Chief", organiser=True)
+        ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
         site.link("Cy")
         site.configure(QUICK.replace("*]", "*, {path: entries/x.py, name: Cy}]\nbaselines: [duck]"))
         Path("cup/entries/ann.py").unlink()
         wait_for(lambda: "Cy" in site.standings() and "ann" not in site.standings())
-        chief.post("/organiser/entrants/3/withdraw", sure=1)
+        organiser.post("/organiser/entrants/3/withdraw", sure=1)
         digest = ann.checked(good("uploaded"))["check"]["hash"]
         wait_for(lambda: "Ann" in site.standings() and "Cy" not in site.standings())
         site.wait_for_games("Ann")
-        own = chief.get("/organiser/class.csv").rows[0]
+        own = organiser.get("/organiser/class.csv").rows[0]
         assert (own["status"], own["hash"]) == ("playing", digest)
         assert own["ladder_score"] == site.standings()["Ann"]["score"]

@@ -27,7 +27,7 @@ CUP = Path("cup")
 
 @pytest.fixture
 def web(home):
-    """Gives the application, with no process behind it, and the path of each person's link."""
+    """Return the application, with no process behind it, and the path of each person's link."""
     write("cup/config.yaml", QUICK)
     links = invitations.invite(CUP, ["Zoë Ng", "007"], "http://localhost", RecordingProgress())
     links += invitations.invite(CUP, ["Chief"], None, RecordingProgress(), organiser=True)
@@ -35,8 +35,8 @@ def web(home):
     return app.create_app(AppState(CompetitionFolder(CUP.absolute()))), paths
 
 
-def traces():
-    """Counts the sessions, and the times that the record says that a link was opened."""
+def count_sign_ins():
+    """Count the sessions, and the record's events of a link being opened."""
     with (
         CompetitionDatabase(CUP) as db,
         closing(sqlite3.connect("cup/site/site.sqlite")) as database,
@@ -51,12 +51,12 @@ def test_a_scanner_or_a_prefetch_leaves_no_trace_and_a_browser_does(web):
     assert "Set-Cookie" not in browser.head(link, follow_redirects=True).headers
     assert "Set-Cookie" not in browser.get(link, headers={"Sec-Purpose": "prefetch"}).headers
     site.test_client(use_cookies=False).get(link, follow_redirects=True)
-    assert traces() == (0, 0)
+    assert count_sign_ins() == (0, 0)
     assert "Zoë Ng" in browser.get(link, follow_redirects=True).text
-    assert traces() == (1, 1)
+    assert count_sign_ins() == (1, 1)
     for _ in range(MAX_SESSIONS_PER_PERSON):
         site.test_client(use_cookies=False).get(link)
-    assert browser.get("/me").status_code == 200 and traces() == (1, 1)
+    assert browser.get("/me").status_code == 200 and count_sign_ins() == (1, 1)
 
 
 def test_a_cookie_that_comes_back_after_its_link_was_renewed_starts_no_session(web):
@@ -100,7 +100,7 @@ def test_submit_trusts_the_systems_certificates_when_python_has_none(home, monke
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
         monkeypatch.setenv(name, str(home / "missing"))
 
-    def said(host):
+    def upload_error(host):
         link = f"https://{host}:{server.server_port}/join/{'a' * 40}"
         with pytest.raises(InputError) as caught:
             site_client.SiteClient(link, RecordingProgress()).upload(str(write("bot.py", good())))
@@ -110,10 +110,10 @@ def test_submit_trusts_the_systems_certificates_when_python_has_none(home, monke
         server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            assert "certificate verify failed" in said("127.0.0.1")
+            assert "certificate verify failed" in upload_error("127.0.0.1")
             # On Linux, these are the files in which truststore looks for the system's roots.
             monkeypatch.setattr(truststore._openssl, "_CA_FILE_CANDIDATES", ["certificate.pem"])
-            assert "Hostname mismatch" in said("localhost") and not asked
-            assert said("127.0.0.1") == "The site has answered."
+            assert "Hostname mismatch" in upload_error("localhost") and not asked
+            assert upload_error("127.0.0.1") == "The site has answered."
         finally:
             server.shutdown()

@@ -33,7 +33,7 @@ def test_a_gauntlet_pairs_its_entrants_and_does_not_rank_the_field(home):
     }
 
 
-def test_forfeiting_every_game_is_the_least_there_is_whoever_was_met(home):
+def test_forfeiting_every_game_gives_the_lowest_score_against_any_opponents(home):
     zoo.save(zoo.on_pass("sys.exit(1)"), home)
     bots = "[bot.py, {name: too, path: bot.py}, heuristic, duck, random, moon]"
     table = run(f"bots: {bots}\ngames_per_bot: 1\nrules: {{target: 1}}").standings.set_index("bot")

@@ -13,14 +13,17 @@ from arena.store.run_database import FORMAT
 
 
 def assert_written_again(run, sample):
-    """Another processor wrote `sample`, so halfway figures may differ, as `verify` allows."""
+    """Check the rewritten files against `sample`.
+
+    Another processor wrote it, so halfway figures may round differently, as `verify` allows.
+    """
     assert verify(Path(run), RecordingProgress()).problems == []
-    for name, then in sample.items():
+    for name, original in sample.items():
         path = Path(run, f"{name}.csv")
-        assert path.read_text().splitlines()[0] == then.decode().splitlines()[0]
-        path.write_bytes(then)
-    found = verify(Path(run), RecordingProgress())
-    assert (found.files_checked, found.problems) == (True, [])
+        assert path.read_text().splitlines()[0] == original.decode().splitlines()[0]
+        path.write_bytes(original)
+    verification = verify(Path(run), RecordingProgress())
+    assert (verification.files_checked, verification.problems) == (True, [])
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -28,16 +31,16 @@ def old(request, home):
     unpack(f"format-{request.param}", home)
 
 
-def test_an_old_run_verifies_as_it_lies_and_opens_whole(old):
-    lying = {path: path.read_bytes() for path in Path("cup").glob("*.*")}
+def test_an_old_run_verifies_and_opens_whole_without_being_changed(old):
+    contents = {path: path.read_bytes() for path in Path("cup").glob("*.*")}
     assert "Verified 12 of 12" in cli("verify", "cup").stdout
-    then = [json.loads(line) for line in Path("export.jsonl").read_text().splitlines()]
+    original = [json.loads(line) for line in Path("export.jsonl").read_text().splitlines()]
     now = list(api.load("cup").records())
-    assert [{key: game[key] for key in then[0]} for game in now] == then
-    assert any(game["faults"] for game in then)
-    assert any(game["notes"] for game in then)
+    assert [{key: game[key] for key in original[0]} for game in now] == original
+    assert any(game["faults"] for game in original)
+    assert any(game["notes"] for game in original)
     assert "FORFEIT" in cli("replay", "cup/feedback/shaky", 1).stdout
-    assert {path: path.read_bytes() for path in lying} == lying
+    assert {path: path.read_bytes() for path in contents} == contents
     comparison = api.load("comparison")
     assert (comparison.verdict, comparison.games_played) == ("undecided", 8)
 
@@ -61,9 +64,9 @@ def test_an_old_run_can_be_extended(old):
 def test_a_run_that_was_updated_opens_whole_and_takes_another_update(home):
     unpack("format-2-updated", home)
     assert "Verified" in cli("verify", "season").stdout
-    then = [json.loads(line) for line in Path("export.jsonl").read_text().splitlines()]
-    now = list(api.load("season").records())[-len(then) :]
-    assert [{key: game[key] for key in then[0]} for game in now] == then
+    original = [json.loads(line) for line in Path("export.jsonl").read_text().splitlines()]
+    now = list(api.load("season").records())[-len(original) :]
+    assert [{key: game[key] for key in original[0]} for game in now] == original
     game = rows("season/feedback/ant/faults.csv")[0]["game"]
     assert "FORFEIT" in cli("replay", "season/feedback/ant", game).stdout
     alias = Path("season/feedback/ant/README.txt").read_text().splitlines()[1]
@@ -90,8 +93,8 @@ def test_a_bot_that_an_earlier_release_removed_gets_its_games_back(home):
 
 def test_a_run_with_a_restored_bot_opens_whole(home):
     unpack("format-2-restored", home)
-    found = verify(Path("season"), RecordingProgress())
-    assert (found.files_checked, found.problems) == (True, [])
+    verification = verify(Path("season"), RecordingProgress())
+    assert (verification.files_checked, verification.problems) == (True, [])
     season = api.load("season")
     assert season.games["counts"].all()
     assert sorted(season.standings["bot"]) == ["ant", "bee", "cat", "dog"]
@@ -100,7 +103,7 @@ def test_a_run_with_a_restored_bot_opens_whole(home):
 
 @pytest.fixture
 def each_kind(home):
-    """Finished and interrupted runs of the first release, with their bots and configs."""
+    """Unpack finished and interrupted runs of the first release, with their bots and configs."""
     unpack("format-1-each-kind", home)
 
 
@@ -120,7 +123,7 @@ def test_a_seed_gives_the_games_that_it_gave_in_the_first_release(kind, each_kin
 
 
 @pytest.mark.parametrize("kind", ["round-robin", "gauntlet", "comparison"])
-def test_an_interrupted_run_of_the_first_release_resumes_to_its_finished_twin(kind, each_kind):
+def test_an_interrupted_run_of_the_first_release_resumes_to_the_same_results(kind, each_kind):
     assert 0 < len(api.load(f"half-{kind}").games) < len(api.load(kind).games)
     play(kind, f"half-{kind}", resume=True)
     assert_written_again(f"half-{kind}", csv_files(kind))
@@ -129,7 +132,7 @@ def test_an_interrupted_run_of_the_first_release_resumes_to_its_finished_twin(ki
     assert Path(kind, "run.sqlite").read_bytes()[100:] == before[100:]
 
 
-def test_a_run_of_the_first_release_resumes_frozen_beside_what_that_release_passed_over(each_kind):
+def test_a_run_of_the_first_release_resumes_frozen_beside_entries_that_it_ignored(each_kind):
     config = Path("round-robin.yaml")
     config.write_text(config.read_text().replace("bots: [", "bots: [extra/*, "))
     for name in ("notes.ipynb", "loose/bot.py"):

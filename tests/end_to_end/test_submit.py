@@ -44,7 +44,7 @@ def test_an_entrant_can_submit_without_the_organisers_mounts_and_keeps_a_results
     assert "results/weights.json" in zipfile.ZipFile("cup/entries/owl.zip").namelist()
 
 
-def test_a_lone_file_with_a_modules_name_can_be_signed(home):
+def test_a_lone_file_with_a_modules_name_can_be_given_an_author(home):
     create.create_competition(Path("cup"))
     write("random.py", create.read_example())
     assert (
@@ -59,8 +59,8 @@ def test_a_lone_file_with_a_modules_name_can_be_signed(home):
 def test_a_folder_takes_nothing_after_the_deadline_and_a_zip_can_still_be_written(home):
     write("cup/config.yaml", "bots: [entries/*]\ndeadline: 2020-03-01 23:59 +01:00")
     write("owl.py", create.read_example())
-    said = cli("submit", "owl.py", "--to", "cup", code=2).stderr
-    assert "The deadline was 2020-03-01 23:59 +01:00" in said
+    output = cli("submit", "owl.py", "--to", "cup", code=2).stderr
+    assert "The deadline was 2020-03-01 23:59 +01:00" in output
     assert not Path("cup/entries").exists()
     cli("submit", "owl.py", "--to", "owl.zip", "--config", "cup/config.yaml")
 

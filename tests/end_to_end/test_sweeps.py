@@ -35,7 +35,7 @@ CLUBS, DIAMONDS, HEARTS, SPADES = (" ".join(NAMES[13 * s : 13 * s + 13]) for s i
 DIRECTIONS = ["hold", "left", "across", "right"]
 
 
-def ours(action):
+def to_arena_card(action):
     return action % 4 * 13 + action // 4
 
 
@@ -66,25 +66,25 @@ def test_every_step_agrees_with_openspiel(deals, rules, theirs):
         hands, passes = [0] * 4, [0] * 4
         for dealt, action in enumerate(rng.sample(range(52), 52)):
             state.apply_action(action)
-            hands[dealt % 4] |= 1 << ours(action)
+            hands[dealt % 4] |= 1 << to_arena_card(action)
         for _ in range(12 if direction else 0):
             action = rng.choice(state.legal_actions())
-            passes[state.current_player()] |= 1 << ours(action)
+            passes[state.current_player()] |= 1 << to_arena_card(action)
             state.apply_action(action)
         deal = Deal(exchange(hands, passes, DIRECTIONS[direction]), Rules(**rules))
         while not state.is_terminal():
             actions = state.legal_actions()
             assert (deal.turn, deal.legal()) == (
                 state.current_player(),
-                mask_of(map(ours, actions)),
+                mask_of(map(to_arena_card, actions)),
             )
             # Holding point cards back reaches the rare leads; a greedy seat reaches moons.
-            quiet = [a for a in actions if not mask(f"{HEARTS} QS") >> ours(a) & 1]
+            quiet = [a for a in actions if not mask(f"{HEARTS} QS") >> to_arena_card(a) & 1]
             action = rng.choice(quiet if quiet and number % 3 == 1 else actions)
             if number % 3 == 2:
                 action = max(actions) if deal.turn == 0 else min(actions)
             state.apply_action(action)
-            deal.play(ours(action))
+            deal.play(to_arena_card(action))
         points, shooter = score_deal(deal.taken, deal.points, deal.rules)
         assert points == [26 - reward for reward in state.returns()]
         moons += shooter is not None

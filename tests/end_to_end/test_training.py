@@ -1,4 +1,4 @@
-"""docs/training.md, followed in small."""
+"""Follows docs/training.md on a small scale."""
 
 import json
 import shutil
@@ -12,8 +12,8 @@ from helpers import ROOT, cli, examples, rows, write
 from arena import api
 
 
-def python(*words):
-    result = subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True)
+def python(*args):
+    result = subprocess.run([sys.executable, *map(str, args)], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return result.stdout + result.stderr
 

@@ -41,13 +41,13 @@ def versions_of(name):
     return [(version, active) for bot, version, active in versions() if bot == name]
 
 
-def letter(name):
+def readme(name):
     return (CUP / "feedback" / name / "README.txt").read_text()
 
 
-def assert_sound(folder=CUP):
-    found = verify(folder, RecordingProgress())
-    assert (found.problems, found.files_checked) == ([], True)
+def assert_verifies(folder=CUP):
+    verification = verify(folder, RecordingProgress())
+    assert (verification.problems, verification.files_checked) == ([], True)
 
 
 @pytest.fixture(scope="module")
@@ -66,23 +66,23 @@ def cup(first_stage, home):
     return api.load(CUP)
 
 
-def test_a_changed_line_up_is_refused_previewed_and_then_taken_in(cup):
+def test_a_changed_line_up_is_refused_previewed_and_then_applied(cup):
     played = list(cup.records())
     enter("bee", "gnu", note="again")
     Path("entries/cat.py").unlink()
-    lying = {path: path.read_bytes() for path in CUP.rglob("*") if path.is_file()}
-    said = cli("run", "cup.yaml", code=2).stderr
-    for words in ("files of bee have changed", "gnu is new", "cat is gone", "--update takes in"):
-        assert words in said
+    contents = {path: path.read_bytes() for path in CUP.rglob("*") if path.is_file()}
+    output = cli("run", "cup.yaml", code=2).stderr
+    for message in ("files of bee have changed", "gnu is new", "cat is gone", "--update takes in"):
+        assert message in output
     preview = cli("run", "cup.yaml", "--update", "--dry-run")
     assert "Added: gnu.\nReplaced: bee (version 2).\nRemoved: cat.\n" in preview.stderr
     assert "The removal sets 24 games aside." in preview.stderr
     assert "To play: " in preview.stdout
-    assert {path: path.read_bytes() for path in CUP.rglob("*") if path.is_file()} == lying
+    assert {path: path.read_bytes() for path in CUP.rglob("*") if path.is_file()} == contents
 
-    said = cli("run", "cup.yaml", "--frozen").stderr
-    assert "--frozen leaves out gnu and the new version of bee." in said
-    assert "--frozen keeps cat" in said
+    output = cli("run", "cup.yaml", "--frozen").stderr
+    assert "--frozen leaves out gnu and the new version of bee." in output
+    assert "--frozen keeps cat" in output
 
     assert "Resubmitting can buy luck" in cli("run", "cup.yaml", "--update").stdout
     after = api.load(CUP)
@@ -108,11 +108,11 @@ def test_a_new_version_inherits_nothing_and_the_old_ones_games_count_for_its_opp
     assert after.games["counts"].all()
     assert after.standings["games"].sum() == len(after.games) - 24
     assert set(after.differences["other"]) == set(after.standings["bot"])
-    assert "Its versions" in letter("bee")
+    assert "Its versions" in readme("bee")
     assert [row["version"] for row in rows(CUP / "feedback/bee/versions.csv")] == ["1", "2"]
     assert (CUP / after.faults["log"][0]).read_text().startswith("lost")
 
-    enter("bee", note="mended")
+    enter("bee", note="fixed")
     assert update().faults.empty
     assert not list((CUP / "feedback/bee").glob("logs/*"))
     log = CUP / after.faults["log"][0]
@@ -121,7 +121,7 @@ def test_a_new_version_inherits_nothing_and_the_old_ones_games_count_for_its_opp
     assert not log.exists()
     api.report(CUP)
     assert log.exists()
-    assert_sound()
+    assert_verifies()
 
 
 def test_a_removed_bot_and_its_blocks_count_for_nobody(cup):
@@ -136,7 +136,7 @@ def test_a_removed_bot_and_its_blocks_count_for_nobody(cup):
     assert "cat" not in {*after.head_to_head["opponent"], *after.timing["bot"]}
     assert after.entrants.set_index("bot").loc["cat", "status"] == "withdrawn"
     assert [path.name for path in (CUP / "feedback/cat").iterdir()] == ["README.txt"]
-    assert "no longer in cup" in letter("cat")
+    assert "no longer in cup" in readme("cat")
 
     enter("cat", note="with other files")
     back = update()
@@ -149,7 +149,7 @@ def test_a_removed_bot_and_its_blocks_count_for_nobody(cup):
     assert versions_of("cat") == [(1, "True"), (2, "False")]
     assert first.games["counts"].all()
     assert len(first.games) == len(back.games)
-    assert_sound()
+    assert_verifies()
 
 
 @pytest.mark.parametrize("missing", [["cat"], ["bee", "cat", "dog", "eel", "fox"]])
@@ -160,8 +160,8 @@ def test_when_removed_files_return_their_games_count_again_and_none_is_replayed(
     enter(*missing)
     with pytest.raises(api.InputError, match="the bot cat is back"):
         run(CONFIG)
-    said = cli("run", "cup.yaml", "--update").stderr
-    assert re.search(r"(?s)Restored: .*cat.*\n\d+ stored games count again\.\n", said)
+    output = cli("run", "cup.yaml", "--update").stderr
+    assert re.search(r"(?s)Restored: .*cat.*\n\d+ stored games count again\.\n", output)
     back = api.load(CUP)
     assert back.games.drop(columns="counts").equals(without.games.drop(columns="counts"))
     assert back.games["counts"].all()
@@ -170,11 +170,11 @@ def test_when_removed_files_return_their_games_count_again_and_none_is_replayed(
     assert versions_of("cat") == [(1, "True")]
     assert set(back.entrants["status"]) == {"ranked"}
     assert len(rows(CUP / "feedback/cat/games.csv")) == 4 * 24
-    assert_sound()
+    assert_verifies()
 
 
 @pytest.mark.slow
-def test_a_version_that_stood_for_a_broken_one_stands_again_when_that_returns(cup):
+def test_the_version_kept_in_place_of_a_broken_one_is_active_again_when_that_returns(cup):
     enter("bee", source=BROKEN)
     update()
     Path("entries/bee.py").unlink()
@@ -183,7 +183,7 @@ def test_a_version_that_stood_for_a_broken_one_stands_again_when_that_returns(cu
     back = update()
     assert (list(back.rejected), versions_of("bee")) == (["bee"], [(1, "True")])
     assert back.games["counts"].all()
-    assert_sound()
+    assert_verifies()
 
 
 @pytest.mark.slow
@@ -199,7 +199,7 @@ def test_a_restored_bot_plays_on_and_its_new_logs_are_written(home):
     assert back.faults["game"].max() > 48
     assert all((CUP / log).exists() for log in back.faults["log"] if log)
     assert "Restored: 1 bot." in (CUP / "report.html").read_text()
-    assert_sound()
+    assert_verifies()
 
 
 @pytest.mark.slow
@@ -211,28 +211,28 @@ def test_a_forfeit_beside_a_bot_that_was_removed_is_held_against_nobody(home):
     after = update()
     bee = after.standings.set_index("bot").loc["bee"]
     assert len(after.faults) == bee["forfeits"] < (after.games["fault"] == "crash").sum()
-    assert f"It forfeited {len(after.faults)} games" in letter("bee")
+    assert f"It forfeited {len(after.faults)} games" in readme("bee")
 
 
-def test_a_broken_new_version_leaves_the_old_one_standing_and_holds_nobody_up(cup):
+def test_a_broken_new_version_leaves_the_old_one_active_and_delays_nobody(cup):
     enter("bee", "hen", source=BROKEN)
     enter("gnu")
     after = update()
     assert "The new version of bee can't play, so version 1 stands" in after.warnings
     assert (list(after.rejected), list(after.skipped)) == (["bee"], ["hen"])
     assert {"bee", "gnu"} <= set(after.standings["bot"])
-    assert "no brain" in letter("bee")
+    assert "no brain" in readme("bee")
     assert "no brain" in after.entrants.set_index("bot").loc["bee", "reason"]
     before = csv_files(CUP)
     for again in (update(), run(CONFIG)):
         assert (list(again.rejected), csv_files(CUP)) == (["bee"], before)
 
-    enter("bee", "hen", note="mended")
-    mended = update()
-    assert (mended.rejected, mended.skipped, (CUP / "skipped.csv").exists()) == ({}, {}, False)
+    enter("bee", "hen", note="fixed")
+    fixed = update()
+    assert (fixed.rejected, fixed.skipped, (CUP / "skipped.csv").exists()) == ({}, {}, False)
     assert {("bee", 2, "True"), ("hen", 1, "True")} <= set(versions())
-    assert "Rank" in letter("hen")
-    assert_sound()
+    assert "Rank" in readme("hen")
+    assert_verifies()
 
 
 @pytest.mark.slow
@@ -245,7 +245,7 @@ def test_other_options_make_a_new_version_and_another_name_does_not(cup):
         ("queen", 1, "False"),
         ("queen", 2, "True"),
     ]
-    assert letter("ant").startswith("queen in cup")
+    assert readme("ant").startswith("queen in cup")
 
 
 @pytest.mark.slow
@@ -257,14 +257,14 @@ def test_whoever_takes_the_name_of_a_bot_that_left_gets_nothing_else_of_it(cup):
         ("ant", 1, "True"),
         ("ant (earlier)", 1, "False"),
     ]
-    assert letter("eel").startswith("ant in cup")
-    assert letter("ant").startswith("ant (earlier) is no longer in cup")
+    assert readme("eel").startswith("ant in cup")
+    assert readme("ant").startswith("ant (earlier) is no longer in cup")
     assert after.entrants.set_index("bot").loc["ant (earlier)", "status"] == "withdrawn"
-    assert_sound()
+    assert_verifies()
 
 
 @pytest.mark.slow
-def test_a_grade_stays_with_the_hand_in_that_earned_it(cup):
+def test_a_grade_stays_with_the_entry_that_played(cup):
     listed = "['entries/[b-f]*', {name: ant, path: %s}]"
     write("late.py", BROKEN)
     for _ in range(2):
@@ -286,7 +286,7 @@ def test_house_bots_come_and_go_with_the_need_for_them(home):
         "ant bee cat dog",
         "ant bee cat house-1",
     ]
-    assert_sound()
+    assert_verifies()
 
 
 def test_a_gauntlet_plays_only_the_newcomer_and_keeps_everybody_elses_figures(home):
@@ -300,7 +300,7 @@ def test_a_gauntlet_plays_only_the_newcomer_and_keeps_everybody_elses_figures(ho
     kept = ["ant", "duck"], ["games", "score", "score_low", "score_high", "win_rate"]
     assert after.standings.set_index("bot").loc[kept].equals(before.loc[kept])
     assert after.entrants["vs_duck_low"].notna().sum() == 2
-    assert_sound()
+    assert_verifies()
     with pytest.raises(api.InputError, match="the field has changed"):
         update(config.replace("duck, random", "duck, moon"))
 
@@ -313,30 +313,30 @@ def test_more_games_after_an_update_are_a_stage_and_are_called_peeking(cup):
     assert (longer.standings["games"].min(), longer.games["stage"].max()) == (48, 3)
     assert any("peeking" in each for each in longer.cautions)
     assert run(CONFIG).games.equals(longer.games)
-    assert_sound()
+    assert_verifies()
 
 
 @pytest.mark.slow
-def test_what_an_update_keeps_of_earlier_stages_changes_no_figure_and_may_be_lost(cup):
+def test_the_cache_of_earlier_stages_changes_no_figure_and_may_be_lost(cup):
     enter("bee", source=zoo.on_play("if trick == 9 and m['hand'][0] < '5': sys.exit('lost')"))
     update()
     Path("entries/cat.py").unlink()
     update()
     kept = {path.name: path.read_bytes() for path in CUP.glob("*.csv")}
-    for spoil in (lambda path: path.write_bytes(path.read_bytes()[:99]), Path.unlink):
-        assert len([spoil(path) for path in CUP.glob("work/digests/*.digest")]) == 3
+    for damage in (lambda path: path.write_bytes(path.read_bytes()[:99]), Path.unlink):
+        assert len([damage(path) for path in CUP.glob("work/digests/*.digest")]) == 3
         update()
         assert {path.name: path.read_bytes() for path in CUP.glob("*.csv")} == kept
 
 
 @pytest.mark.slow
-def test_a_store_that_is_put_back_from_a_copy_is_not_reported_from_what_was_kept(cup):
+def test_a_store_that_is_restored_from_a_copy_is_not_reported_from_the_cache(cup):
     enter("bee", note="again")
     update()
     edit_store(CUP, "DELETE FROM games WHERE id > 40")
     enter("bee", note="a third time")
     update()
-    assert_sound()
+    assert_verifies()
 
 
 @pytest.mark.slow
@@ -352,20 +352,20 @@ def test_a_store_with_other_results_for_a_finished_stage_is_not_reported_from_th
 
 
 def test_an_interrupted_update_verifies_beside_the_files_of_the_stage_before(cup):
-    class Impatient(RecordingProgress):
+    class Interrupting(RecordingProgress):
         def games(self, played, planned, forfeits):
             if played > 40:
                 raise KeyboardInterrupt
 
     enter("bee", note="again")
     with pytest.raises(api.Interrupted):
-        api.run("cup.yaml", update=True, workers=1, progress=Impatient())
-    found = verify(CUP, RecordingProgress())
-    assert (found.problems, found.files_checked) == ([], False)
+        api.run("cup.yaml", update=True, workers=1, progress=Interrupting())
+    verification = verify(CUP, RecordingProgress())
+    assert (verification.problems, verification.files_checked) == ([], False)
     assert not api.report(CUP).complete
-    assert_sound()
+    assert_verifies()
     assert run(CONFIG).complete
-    assert_sound()
+    assert_verifies()
 
 
 def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
@@ -387,7 +387,7 @@ def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
 
 
 @pytest.mark.parametrize(
-    ("config", "options", "words"),
+    ("config", "options", "message"),
     [
         (CONFIG, {"frozen": True}, "Choose one"),
         (CONFIG.replace("target: 1", "target: 2"), {}, "target was 1 and is now 2"),
@@ -395,13 +395,13 @@ def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
         (CONFIG.replace("entries/*", "broken.py"), {}, "lists none of the entries"),
     ],
 )
-def test_an_update_that_cannot_be_is_refused_and_loses_nothing(cup, config, options, words):
+def test_an_invalid_update_is_refused_and_loses_nothing(cup, config, options, message):
     write("broken.py", BROKEN)
     before = edit_store(CUP, "SELECT * FROM plan")
-    with pytest.raises(api.InputError, match=words):
+    with pytest.raises(api.InputError, match=message):
         update(config, **options)
     assert edit_store(CUP, "SELECT * FROM plan") == before
-    assert_sound()
+    assert_verifies()
 
 
 @pytest.mark.slow
@@ -445,7 +445,7 @@ def test_a_run_of_the_first_release_can_be_updated(sample, home):
     games = {game["game"]: game for game in after.records()}
     assert [{key: games[then["game"]][key] for key in then} for then in before] == before
     assert edit_store(sample, "PRAGMA user_version") == [(FORMAT,)]
-    assert_sound(Path(sample))
+    assert_verifies(Path(sample))
 
 
 CHEAT = zoo.python(
@@ -454,15 +454,15 @@ CHEAT = zoo.python(
 )
 
 
-def known_in(result):
+def count_known_deals(result):
     return sum(note["note"] == "I know it" for game in result.records() for note in game["notes"])
 
 
-def all_that_can_be_learnt(name):
-    """Every hand in the feedback, and every hand of any seed-like word there or on the page."""
+def published_hands(name):
+    """Return every hand in the feedback, and those of any seed-like word there or on the page."""
     page, folder = (CUP / "report.html").read_text(), CUP / "feedback" / name
     games = msgpack.decode((folder / "games.msgpack").read_bytes(), type=GamePack).games
-    seeds = {*re.findall(r"<code[^>]*>([^<]+)</code>", page), *re.findall(r"\w{32,}", letter(name))}
+    seeds = {*re.findall(r"<code[^>]*>([^<]+)</code>", page), *re.findall(r"\w{32,}", readme(name))}
     seeds |= {str(seed) for game in games for seed in game.seeds}
     hands = {hand for game in games for deal in game.record.deals for hand in deal.hands}
     hands |= {hand for s in seeds for block in range(1, 80) for hand in shuffle.hands(s, block, 1)}
@@ -478,17 +478,17 @@ def test_a_new_version_that_carries_every_published_hand_and_seed_knows_no_deal(
     zoo.save({"bot.yaml": "run: python bot.py", "bot.py": CHEAT, "known.txt": ""}, home / "entries")
     run(config)
     for _ in range(2):
-        write("entries/bot/known.txt", all_that_can_be_learnt("bot"))
+        write("entries/bot/known.txt", published_hands("bot"))
         season = update(config)
     assert "--update ignores the seed" in season.warnings
     assert list(season.versions.query("bot == 'bot'")["games"]) == [24] * 3
-    assert known_in(season) == 0
-    assert_sound()
+    assert count_known_deals(season) == 0
+    assert_verifies()
 
     # The same bot, where a seed is played again.
     again = run(config, fresh=True)
     assert "so bot could know them" not in again.warnings
-    assert known_in(again) == 24
+    assert count_known_deals(again) == 24
     write("entries/bot/more.txt", "")
     assert "so bot could know them" in run(config, fresh=True).warnings
-    assert known_in(update(config, fresh=True)) == 0
+    assert count_known_deals(update(config, fresh=True)) == 0

@@ -1,4 +1,4 @@
-"""Help and mistakes on the command line, which lean hardest on typer and the click beneath it."""
+"""Tests help and usage errors, which depend most on the versions of typer and click."""
 
 import pytest
 from helpers import cli, write
@@ -22,7 +22,7 @@ def test_a_command_has_help(command):
 
 
 @pytest.mark.parametrize(
-    ("words", "said"),
+    ("args", "message"),
     [
         ("run", "Missing argument"),
         ("compare duck", "Missing argument"),
@@ -33,8 +33,8 @@ def test_a_command_has_help(command):
         ("race duck moon --field duck duck --margin 1", "give three bots"),
     ],
 )
-def test_a_usage_error_is_explained(words, said, home):
-    assert said in cli(*words.split(), code=2).stderr
+def test_a_usage_error_is_explained(args, message, home):
+    assert message in cli(*args.split(), code=2).stderr
 
 
 def test_a_mistake_in_a_config_in_utf_16_is_named(home):

@@ -36,18 +36,18 @@ def test_a_run_that_was_zipped_and_unzipped_names_what_it_lost(home):
         run(CONFIG, out="received", games=24)
 
 
-def test_a_slow_report_does_not_put_old_figures_over_the_runs_own(home, monkeypatch):
+def test_a_slow_report_does_not_overwrite_newer_figures(home, monkeypatch):
     folder, analyse = run(CONFIG.replace("owl, ", "")).folder, tournament.analyse
     has_read, may_write = threading.Event(), threading.Event()
 
-    def dawdle(*given):
-        analysis = analyse(*given)
+    def slow_analyse(*args):
+        analysis = analyse(*args)
         if not has_read.is_set():
             has_read.set()
             may_write.wait(60)
         return analysis
 
-    monkeypatch.setattr(tournament, "analyse", dawdle)
+    monkeypatch.setattr(tournament, "analyse", slow_analyse)
     # The store is open for writing, as it is during a run.
     with ThreadPoolExecutor() as threads, RunStore(folder, write=True):
         report = threads.submit(api.report, folder)

@@ -30,7 +30,7 @@ def test_one_fault_of_the_right_kind_says_what_happened(name, equipped, tmp_path
     assert peak_bytes < 4 << 20
 
 
-def test_the_log_has_the_last_request_with_nothing_of_a_longer_one(sandboxed, tmp_path):
+def test_the_log_has_the_last_request_with_no_leftovers_of_a_longer_one(sandboxed, tmp_path):
     last_words = "print(json.dumps(m), file=sys.stderr); sys.exit(1)"
     source = zoo.python(f"if kind == 'pass' and m['deal'] == 2: {last_words}")
     _, log = play_alone(zoo.save(source, tmp_path), sandboxed, Rules(max_deals=2))
@@ -47,14 +47,16 @@ def test_a_bot_that_answers_without_reading_never_blocks_the_referee(equipped, t
 
 
 @pytest.mark.parametrize("lines, pause_s, ms", [(1, 0.005, 300), (8, 0.07, 600)])
-def test_a_flood_with_pauses_is_not_called_sleep(sandboxed, tmp_path, lines, pause_s, ms):
+def test_a_timeout_message_says_that_a_bot_printing_with_pauses_was_still_printing(
+    sandboxed, tmp_path, lines, pause_s, ms
+):
     burst = f"out(('y' * 9999 + '\\n') * {lines}); time.sleep({pause_s})"
     source = zoo.on_pass(f"for _ in range({round(5 / pause_s)}): {burst}")
     (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, move_ms=ms)[0].faults
     assert re.search(rf"within {ms} ms.*still printing, after \d+ KB", fault.message)
 
 
-def test_a_bot_that_has_long_ended_its_flood_is_called_asleep(sandboxed, tmp_path):
+def test_a_timeout_message_says_that_a_bot_that_stopped_printing_was_asleep(sandboxed, tmp_path):
     source = zoo.on_pass("out(('y' * 9999 + '\\n') * 8); time.sleep(5)")
     (fault,) = play_alone(zoo.save(source, tmp_path), sandboxed, move_ms=1000)[0].faults
     assert "It was asleep" in fault.message

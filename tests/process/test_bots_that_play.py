@@ -39,24 +39,26 @@ public class Main {
   }
 }
 """
-SPELT = """
-def spelt(card):
+RESPELL = """
+def respell(card):
     return card.replace('T', '10').replace('S', '♠').lower()
 """
 
 
-def instead(action):
+def replying_with(action):
     return zoo.python(f"if 'id' in m:\n    {action}\n    continue")
 
 
 @pytest.mark.parametrize(
     "source",
     [
-        instead("print(json.dumps(reply))"),
-        instead("out('\\ufeff  ' + json.dumps(reply) + '\\r\\n')"),
-        instead("for byte in ('\\ufeff' + json.dumps(reply) + '\\n').encode(): out(bytes([byte]))"),
-        zoo.python("if trick: reply['card'] = spelt(reply['card'])", SPELT),
-        zoo.python("if kind == 'pass': reply['cards'] = [*map(spelt, m['hand'][-3:])]", SPELT),
+        replying_with("print(json.dumps(reply))"),
+        replying_with("out('\\ufeff  ' + json.dumps(reply) + '\\r\\n')"),
+        replying_with(
+            "for byte in ('\\ufeff' + json.dumps(reply) + '\\n').encode(): out(bytes([byte]))"
+        ),
+        zoo.python("if trick: reply['card'] = respell(reply['card'])", RESPELL),
+        zoo.python("if kind == 'pass': reply['cards'] = [*map(respell, m['hand'][-3:])]", RESPELL),
         zoo.python("reply.update(note=[1], extra={'depth': float('nan')})"),
         zoo.python("open('/dev/stderr', 'w').write('by name')"),
         zoo.python(top="import numpy"),
@@ -64,7 +66,7 @@ def instead(action):
     ],
     ids="unflushed bom-crlf bytewise card pass extra-fields dev-stderr numpy c".split(),
 )
-def test_replies_are_read_kindly(source, equipped, tmp_path):
+def test_replies_in_unusual_forms_are_accepted(source, equipped, tmp_path):
     record, _ = play_alone(zoo.save(source, tmp_path), equipped, memory_mb=512)
     assert record.faults == ()
 
@@ -96,7 +98,7 @@ def test_other_lines_on_stdout_go_to_the_log(equipped, tmp_path):
     assert log.startswith("thinking...\n\n42\nthinking")
 
 
-def test_a_note_is_cut_short_and_made_harmless(sandboxed, tmp_path):
+def test_a_note_is_truncated_and_escaped(sandboxed, tmp_path):
     source = zoo.python("reply['note'] = '\\ud800\\x1b[31m\\n' + 'x' * 999")
     record, _ = play_alone(zoo.save(source, tmp_path), sandboxed)
     assert record.faults == ()
@@ -163,12 +165,15 @@ def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
 def test_time_that_a_hypervisor_steals_is_not_charged(
     worked, stolen, faults, sandboxed, tmp_path, monkeypatch
 ):
-    """No test can make one steal. So a bot naps for most of its turn, and the counts are set."""
+    """A test can't make a hypervisor steal time.
+
+    So the bot sleeps for most of its turn, and /proc/stat is faked.
+    """
     bot = zoo.save(zoo.on_pass("for _ in range(15): burn(0.01); time.sleep(0.09)"), tmp_path)
 
-    def read(path, truly=procfs.read):
+    def read(path, original=procfs.read):
         if path != "/proc/stat":
-            return truly(path)
+            return original(path)
         now = time.monotonic()
         counts = f"{int(worked * now)} 0 0 0 0 0 0 {int(stolen * now)} 0 0"
         return f"cpu  0\ncpu{min(os.sched_getaffinity(0))} {counts}\n".encode()
@@ -203,10 +208,10 @@ def test_output_that_is_gone_when_it_is_read_does_not_stop_the_run(
     """A bot can read its own pipe, but seldom at the right moment. So the test does it first."""
     taken = []
 
-    def late(descriptor, size, truly=os.read):
+    def late(descriptor, size, original=os.read):
         if not taken and sys._getframe(1).f_code.co_name == step:
-            taken.append(truly(descriptor, 9999))
-        return truly(descriptor, size)
+            taken.append(original(descriptor, 9999))
+        return original(descriptor, size)
 
     monkeypatch.setattr(os, "read", late)
     record, _ = play_alone(zoo.save(zoo.python(), tmp_path), sandboxed, move_ms=300)
@@ -231,7 +236,7 @@ def test_deal_ms_is_a_budget_for_each_deal(referee_waits, sandboxed, tmp_path, m
     assert "70 ms a deal" in fault.message
 
 
-def test_a_slow_move_takes_what_it_needs_from_a_bank_that_each_game_fills(sandboxed, tmp_path):
+def test_a_slow_move_draws_on_a_time_bank_that_is_refilled_for_each_game(sandboxed, tmp_path):
     each = "if 'hand' in m: reply['note'] = m['bank_left_ms']\nif m.get('id') in SLOW: burn(0.6)"
     limits = {"move_ms": 300, "bank_ms": 750}
     bot = zoo.save(zoo.python(each, "SLOW = 2, 4"), tmp_path)
@@ -272,7 +277,7 @@ def test_what_a_bot_prints_at_the_end_of_a_game_is_in_that_games_log(action, equ
 
 
 @needs("node")
-def test_so_is_what_an_event_loop_prints(sandboxed, tmp_path):
+def test_what_an_event_loop_prints_at_the_end_of_a_game_is_in_that_games_log(sandboxed, tmp_path):
     source = NODE.replace("if (m.id)", "if (m.places) console.log('the end');\n  if (m.id)")
     assert play_alone(write(tmp_path / "b.js", source), sandboxed, games=2)[1] == "the end\n"
 
@@ -283,6 +288,6 @@ def test_thinking_at_the_end_of_a_game_is_not_out_of_turn(sandboxed, tmp_path):
     assert play_alone(bot, sandboxed, games=2, out_of_turn_ms=50)[0].faults == ()
 
 
-def test_a_line_that_game_end_takes_long_over_is_never_taken_for_a_reply(sandboxed, tmp_path):
+def test_a_line_printed_slowly_at_game_end_is_never_taken_for_a_reply(sandboxed, tmp_path):
     source = zoo.python("if kind == 'game_end': out('learnt: '); time.sleep(0.6); print({'w': 1})")
     assert play_alone(zoo.save(source, tmp_path), sandboxed, games=2)[0].faults == ()

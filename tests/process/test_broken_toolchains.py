@@ -28,8 +28,8 @@ ENTRIES = {
 
 
 def failure_of(files, home):
-    ready = runtime.prepare(home / "run/work", MachineConfig(sandbox="off"))
-    workspace = Workspace(home / "run", Conditions(), ready, 1)
+    prepared = runtime.prepare(home / "run/work", MachineConfig(sandbox="off"))
+    workspace = Workspace(home / "run", Conditions(), prepared, 1)
     (failure,) = workspace.install_and_test(
         admit(workspace, [lineup.resolve_bot(zoo.save(files, home, "owl"))])
     )
@@ -47,12 +47,12 @@ def test_a_stub_is_the_machines_fault(files, fix, home, monkeypatch):
 
 @needs("cc", "java")
 @pytest.mark.parametrize("text", [NO_JAVA, NO_TOOLS, "cc: not found"])
-def test_a_bot_that_prints_a_stubs_words_is_still_at_fault(text, home):
+def test_a_bot_that_prints_a_stubs_message_is_still_at_fault(text, home):
     assert not failure_of({"bot.c": f'#error "{text}"\nint main() {{}}'}, home).machine_fault
 
 
 @needs("cc")
-def test_a_missing_compiler_is_no_excuse_if_another_one_finds_an_error(home, monkeypatch):
+def test_a_compile_error_is_the_bots_fault_even_if_another_compiler_is_missing(home, monkeypatch):
     which = shutil.which
     monkeypatch.setattr(shutil, "which", lambda a, **b: None if a == "clang" else which(a, **b))
     script = "echo 'b.sh: 1: clang: not found'; cc bot.c"

@@ -19,34 +19,34 @@ from arena.hearts.rules import Rules
 from arena.host.process import ProcessManager
 
 
-def checked(home, sources, rules=Rules(), **limits):
-    found = [lineup.resolve_bot(zoo.save(source, home, name)) for name, source in sources.items()]
+def check_bots(home, sources, rules=Rules(), **limits):
+    entries = [lineup.resolve_bot(zoo.save(source, home, name)) for name, source in sources.items()]
     execution = ExecutionConfig(Conditions(rules, Limits(**limits)), MachineConfig(workers=2))
-    with open_temp_workspace(execution, found, Progress()) as workspace:
-        return dict(zip(sources, check_all(workspace, found), strict=True))
+    with open_temp_workspace(execution, entries, Progress()) as workspace:
+        return dict(zip(sources, check_all(workspace, entries), strict=True))
 
 
 @pytest.fixture(scope="module")
 def forfeiters(sandboxed, tmp_path_factory):
     sources = {name: source for name, (source, _, _) in zoo.FORFEITERS.items()}
-    return checked(tmp_path_factory.mktemp("zoo"), sources, **zoo.LIMITS)
+    return check_bots(tmp_path_factory.mktemp("bots"), sources, **zoo.LIMITS)
 
 
 @needs("cc")
 @pytest.mark.parametrize("name", zoo.FORFEITERS)
-def test_each_forfeiting_bot_fails_with_what_it_takes_to_mend_it(name, forfeiters, capsys):
+def test_each_forfeiting_bot_fails_with_the_evidence_and_a_likely_fix(name, forfeiters, capsys):
     _, kinds, pattern = zoo.FORFEITERS[name]
     failure = forfeiters[name].failure
     assert failure.problem.split(":")[0] in kinds.split()
     assert re.search(pattern, f"{failure.problem}\n{failure.evidence.output}".strip())
     check_output.show_steps(forfeiters[name])
-    said = capsys.readouterr().out
-    assert re.search(r'arena sent: +\{"type":"(pass|play)"', said)
-    assert "Likely fix" in said
+    output = capsys.readouterr().out
+    assert re.search(r'arena sent: +\{"type":"(pass|play)"', output)
+    assert "Likely fix" in output
 
 
 def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
-    reports = checked(
+    reports = check_bots(
         home,
         {
             "thirteen": zoo.on_play("assert len({c[1] for c in m['hand']}) > 1 or trick > 2"),
@@ -65,7 +65,7 @@ def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
 
 def test_a_crash_in_a_games_first_move_is_not_also_called_a_crash_between_games(sandboxed, home):
     source = zoo.on_pass("assert len({card[1] for card in m['hand']}) > 1")
-    report = checked(home, {"owl": source}, Rules(max_deals=1))["owl"]
+    report = check_bots(home, {"owl": source}, Rules(max_deals=1))["owl"]
     assert "dealt nothing but" in report.failure.problem
     assert report.warnings == []
 
@@ -85,7 +85,7 @@ NO_FAULT = {
 
 
 @pytest.mark.parametrize("name", NO_FAULT)
-def test_what_is_no_fault_in_a_run_passes_and_a_crash_is_reported(
+def test_behaviour_that_a_run_allows_passes_and_a_crash_gives_a_warning(
     name, sandboxed, home, monkeypatch, capsys
 ):
     source, warning = NO_FAULT[name]
@@ -94,7 +94,7 @@ def test_what_is_no_fault_in_a_run_passes_and_a_crash_is_reported(
     monkeypatch.setattr(check_games, "AWKWARD_HANDS", {})
     rules = Rules(max_deals=1, passing=("left",))
     assert play_alone(zoo.save(source, home), sandboxed, rules, games=2)[0].faults == ()
-    report = checked(home, {"owl": source}, rules)["owl"]
+    report = check_bots(home, {"owl": source}, rules)["owl"]
     assert report.failure is None
     assert [warning in each for each in report.warnings] == ([True] if warning else [])
     assert "with 0 MB" not in dict(report.passed)["waiting"]
@@ -105,7 +105,7 @@ def test_what_is_no_fault_in_a_run_passes_and_a_crash_is_reported(
 def test_no_pass_is_asked_for_before_the_deal_that_has_one(sandboxed, home):
     source = zoo.python("assert kind != 'pass' or dealt\ndealt |= kind == 'deal_end'", "dealt = 0")
     rules = Rules(max_deals=2, passing=("hold", "left"))
-    assert checked(home, {"owl": source}, rules)["owl"].failure is None
+    assert check_bots(home, {"owl": source}, rules)["owl"].failure is None
 
 
 def test_the_longest_move_of_a_bot_that_timed_out_is_that_move(forfeiters):
@@ -114,7 +114,7 @@ def test_the_longest_move_of_a_bot_that_timed_out_is_that_move(forfeiters):
     assert min(each.longest_ms for each in late) >= zoo.LIMITS["move_ms"]
 
 
-def test_the_hosts_delay_in_starting_a_bot_brings_it_no_warning(sandboxed, home, monkeypatch):
+def test_a_machines_delay_in_starting_a_bot_causes_no_warning(sandboxed, home, monkeypatch):
     start, delays = ProcessManager.start, [1.0]
 
     def start_slowly(manager, launch):
@@ -122,13 +122,13 @@ def test_the_hosts_delay_in_starting_a_bot_brings_it_no_warning(sandboxed, home,
         return start(manager, launch)
 
     monkeypatch.setattr(ProcessManager, "start", start_slowly)
-    report = checked(home, {"quick": zoo.python()}, startup_ms=1100)["quick"]
+    report = check_bots(home, {"quick": zoo.python()}, startup_ms=1100)["quick"]
     assert (report.failure, report.warnings, delays) == (None, [], [])
 
 
-def test_a_beginners_slips_on_the_sdk_get_their_own_advice(sandboxed, home):
+def test_common_sdk_mistakes_get_their_own_advice(sandboxed, home):
     good = "from arena.sdk import *\nclass B(Bot):\n def play(s, v): return v.legal[0]\nrun(B)"
-    slips = {
+    mistakes = {
         "return ": ("", "`return` missing"),
         "[0]": ("", "not a list"),
         "run(B)": ("", "run(YourBot)"),
@@ -142,12 +142,16 @@ def test_a_beginners_slips_on_the_sdk_get_their_own_advice(sandboxed, home):
             "Did you mean `trick_taken`",
         ),
     }
-    sources = {f"b{n}": good.replace(old, new) for n, (old, (new, _)) in enumerate(slips.items())}
-    for report, (_, said) in zip(checked(home, sources).values(), slips.values(), strict=True):
-        assert said in (report.failure.fix if report.failure else report.warnings[0])
+    sources = {
+        f"b{n}": good.replace(old, new) for n, (old, (new, _)) in enumerate(mistakes.items())
+    }
+    for report, (_, message) in zip(
+        check_bots(home, sources).values(), mistakes.values(), strict=True
+    ):
+        assert message in (report.failure.fix if report.failure else report.warnings[0])
 
 
-def test_the_bench_clears_away_a_folder_of_any_depth(sandboxed):
+def test_the_temporary_workspace_removes_a_folder_of_any_depth(sandboxed):
     with open_temp_workspace(ExecutionConfig(), [], Progress()) as workspace:
         deep = "import os\nfor _ in range(1500): os.mkdir('a'); os.chdir('a')"
         subprocess.run([sys.executable, "-c", deep], cwd=workspace.folder, check=True)

@@ -43,13 +43,13 @@ def test_a_program_starts_though_another_thread_forked_as_it_was_written(
     (bot,) = admit(workspace, [lineup.resolve_bot(write(tmp_path / "go", SCRIPT, executable=True))])
     neighbour = threading.Thread(target=lambda: OrphanReaper().close())
     slow_to_start = partial(subprocess.Popen, preexec_fn=lambda: time.sleep(0.7))
-    really_open = Path.open
+    original_open = Path.open
 
     def open_and_fork(path, mode="r", *more, **keys):
-        file = really_open(path, mode, *more, **keys)
+        file = original_open(path, mode, *more, **keys)
         if mode == "xb":
-            with monkeypatch.context() as for_now:
-                for_now.setattr(subprocess, "Popen", slow_to_start)
+            with monkeypatch.context() as patch:
+                patch.setattr(subprocess, "Popen", slow_to_start)
                 neighbour.start()
                 time.sleep(0.1)
         return file

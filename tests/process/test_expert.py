@@ -15,7 +15,7 @@ sys.path.append(str(ROOT / "bots/expert"))
 import net
 
 
-def test_it_is_clearly_stronger_than_heuristic_with_little_effort(home):
+def test_expert_is_clearly_stronger_than_heuristic_with_few_playouts(home):
     config = "bots: [{path: expert, options: {playouts: 100}}]\nrules: {max_deals: 4}\nseed: 1"
     result = run(config, games=12)
     table = result.standings.set_index("bot")
@@ -30,7 +30,7 @@ def test_a_seed_gives_the_same_game_on_every_machine(sandboxed):
 
 
 def test_the_note_values_each_choice_on_the_scale_that_it_names(sandboxed):
-    """With so few playouts, its leanings are far larger than any value."""
+    """With so few playouts, the policy's preferences are far larger than any value."""
     record, _ = play_alone("expert", sandboxed, Rules(max_deals=2), {"playouts": 10})
     assert len(record.notes) > 15
     for note in record.notes:
@@ -58,13 +58,15 @@ def test_the_note_values_each_choice_on_the_scale_that_it_names(sandboxed):
         ),
     ],
 )
-def test_both_play_under_house_rules_with_no_fault(bot, options, rules, sandboxed, monkeypatch):
+def test_expert_and_the_openspiel_bot_play_under_house_rules_with_no_fault(
+    bot, options, rules, sandboxed, monkeypatch
+):
     monkeypatch.chdir(ROOT)
     assert play_alone(bot, sandboxed, rules, options)[0].faults == ()
 
 
 @pytest.mark.openspiel
-def test_the_bridge_beats_random_play_from_every_seat(home):
+def test_the_openspiel_bot_beats_random_play_from_every_seat(home):
     bots = [f"{{name: r{n}, path: random}}" for n in range(3)]
     bots.append(f"{{path: '{ROOT}/bots/openspiel_bot.py', options: {{simulations: 100}}}}")
     result = run(f"bots: [{', '.join(bots)}]\nrules: {{max_deals: 4}}", games=24)

@@ -33,7 +33,7 @@ def fill(end):
         return end
 """
 # Each holds over 64 MB that is in no process's resident memory.
-HOARDS = {
+HIDDEN_MEMORY = {
     "shared-maps": """
 for _ in range(9):
     keep.append(mmap.mmap(-1, 8 << 20)); keep[-1].write(bytes(8 << 20))
@@ -56,7 +56,7 @@ if not os.fork():
 time.sleep(0.4)""",
 }
 # Only bubblewrap has a network, of the bot's own.
-IN_ITS_NETWORK = {
+HIDDEN_IN_SOCKETS = {
     "unaccepted": """
 keep.append(socket.create_server('\\0own', family=socket.AF_UNIX, backlog=999))
 for _ in range(400):
@@ -72,12 +72,12 @@ for _ in range(40): keep.append(fill(socket.create_connection(keep[0].getsocknam
 }
 
 
-def once(action):
+def bot_running_once(action):
     return zoo.python(f"if m.get('id') == 2: exec({action!r})", TOP)
 
 
-def causes(source, ready, folder, **limits):
-    record, _ = play_alone(zoo.save(source, folder), ready, move_ms=5000, **limits)
+def fault_causes(source, prepared, folder, **limits):
+    record, _ = play_alone(zoo.save(source, folder), prepared, move_ms=5000, **limits)
     return [fault.cause for fault in record.faults]
 
 
@@ -88,17 +88,26 @@ def test_a_quick_bot_forfeits_the_game_in_which_it_passes_its_memory(equipped, t
     assert ([fault.cause for fault in record.faults], record.places[0]) == (["memory"], 4)
 
 
-@pytest.mark.parametrize("hoard", HOARDS)
-def test_memory_that_is_not_resident_counts(hoard, confined, tmp_path):
-    (cause,) = causes(once(HOARDS[hoard]), confined, tmp_path, memory_mb=64)
+@pytest.mark.parametrize("method", HIDDEN_MEMORY)
+def test_memory_that_is_not_resident_counts(method, confined, tmp_path):
+    (cause,) = fault_causes(
+        bot_running_once(HIDDEN_MEMORY[method]), confined, tmp_path, memory_mb=64
+    )
     others = {"an-orphan": "memory", "sockets": "unseen_memory", "pipes": "unseen_memory"}
-    assert cause == others.get(hoard, "opaque_maps")
+    assert cause == others.get(method, "opaque_maps")
 
 
-@pytest.mark.parametrize("hoard", [*HOARDS, *IN_ITS_NETWORK])
-def test_the_same_hoards_are_no_fault_within_the_limit(hoard, tmp_path, tmp_path_factory):
-    ready = runtime_of("bubblewrap", tmp_path_factory, groups=False)
-    assert causes(once((HOARDS | IN_ITS_NETWORK)[hoard]), ready, tmp_path) == []
+@pytest.mark.parametrize("method", [*HIDDEN_MEMORY, *HIDDEN_IN_SOCKETS])
+def test_memory_that_is_not_resident_is_no_fault_within_the_limit(
+    method, tmp_path, tmp_path_factory
+):
+    prepared = runtime_of("bubblewrap", tmp_path_factory, groups=False)
+    assert (
+        fault_causes(
+            bot_running_once((HIDDEN_MEMORY | HIDDEN_IN_SOCKETS)[method]), prepared, tmp_path
+        )
+        == []
+    )
 
 
 # Shared maps take the place of a reservation, so that the total of what is mapped stays the same.
@@ -116,26 +125,28 @@ def swap(fixed=0x10):
 
 @pytest.mark.parametrize("then", ["burn(0.6)", "time.sleep(2.1)"], ids=["busy", "quiet"])
 def test_maps_that_are_swapped_in_at_the_same_size_count(then, tmp_path, tmp_path_factory):
-    ready = runtime_of("landlock", tmp_path_factory, groups=False)
+    prepared = runtime_of("landlock", tmp_path_factory, groups=False)
     source = zoo.python(f"if m.get('id') == 2: swap(); {then}", SWAP)
-    assert causes(source, ready, tmp_path, memory_mb=64) == ["opaque_maps"]
+    assert fault_causes(source, prepared, tmp_path, memory_mb=64) == ["opaque_maps"]
 
 
-def test_a_mapped_file_that_was_given_up_does_not_count(tmp_path, tmp_path_factory):
+def test_a_mapped_file_that_was_closed_does_not_count(tmp_path, tmp_path_factory):
     action = """
 import tempfile
 for file in tempfile.TemporaryFile(), tempfile.TemporaryFile():
     file.truncate(40 << 20)
     with file, mmap.mmap(file.fileno(), 0): time.sleep(0.1)"""
-    ready = runtime_of("landlock", tmp_path_factory, groups=False)
-    assert causes(once(action), ready, tmp_path, scratch_mb=64) == []
-    assert causes(once(action), ready, tmp_path, scratch_mb=32) != []
+    prepared = runtime_of("landlock", tmp_path_factory, groups=False)
+    assert fault_causes(bot_running_once(action), prepared, tmp_path, scratch_mb=64) == []
+    assert fault_causes(bot_running_once(action), prepared, tmp_path, scratch_mb=32) != []
 
 
-@pytest.mark.parametrize("hoard", IN_ITS_NETWORK)
-def test_sockets_that_no_descriptor_shows_count(hoard, tmp_path, tmp_path_factory):
-    ready = runtime_of("bubblewrap", tmp_path_factory, groups=False)
-    assert causes(once(IN_ITS_NETWORK[hoard]), ready, tmp_path, memory_mb=64) == ["unseen_memory"]
+@pytest.mark.parametrize("method", HIDDEN_IN_SOCKETS)
+def test_sockets_that_no_descriptor_shows_count(method, tmp_path, tmp_path_factory):
+    prepared = runtime_of("bubblewrap", tmp_path_factory, groups=False)
+    assert fault_causes(
+        bot_running_once(HIDDEN_IN_SOCKETS[method]), prepared, tmp_path, memory_mb=64
+    ) == ["unseen_memory"]
 
 
 @pytest.mark.parametrize("target", ["0", "-os.getpgrp()", "os.getppid()"])
@@ -149,8 +160,8 @@ def test_a_bot_cannot_end_the_process_that_it_is_measured_through(
         "libc.syscall({'x86_64': 13, 'aarch64': 134}[os.uname().machine], 32, ignore, None, 8)\n"
         f"libc.kill({target}, 32); time.sleep(0.01); keep.append(b'x' * (80 << 20))"
     )
-    ready = runtime_of(kind, tmp_path_factory, groups=False)
-    assert causes(once(action), ready, tmp_path, memory_mb=64) == ["memory"]
+    prepared = runtime_of(kind, tmp_path_factory, groups=False)
+    assert fault_causes(bot_running_once(action), prepared, tmp_path, memory_mb=64) == ["memory"]
 
 
 @pytest.mark.parametrize(
@@ -164,14 +175,14 @@ def test_a_bot_cannot_end_the_process_that_it_is_measured_through(
     ids=["long-path", "many-maps"],
 )
 def test_a_bot_that_breaks_the_meter_forfeits_and_stops_nothing(action, confined, tmp_path):
-    assert causes(once(f"os.chdir(os.environ['TMPDIR'])\n{action}"), confined, tmp_path) == [
-        "hiding"
-    ]
+    assert fault_causes(
+        bot_running_once(f"os.chdir(os.environ['TMPDIR'])\n{action}"), confined, tmp_path
+    ) == ["hiding"]
 
 
 def test_a_bot_that_starts_programs_is_not_charged_its_memory_twice(equipped, tmp_path):
     action = "keep.append(b'x' * (100 << 20))\nfor _ in range(600): subprocess.run(['true'])"
-    assert causes(once(action), equipped, tmp_path, memory_mb=160) == []
+    assert fault_causes(bot_running_once(action), equipped, tmp_path, memory_mb=160) == []
 
 
 def test_a_program_that_cannot_be_read_hides_nothing(confined, tmp_path):
@@ -180,7 +191,9 @@ def test_a_program_that_cannot_be_read_hides_nothing(confined, tmp_path):
         "os.chmod(hidden, 0o111); subprocess.run([hidden, '0.3'])"
     )
     # Root can look into it all the same.
-    assert causes(once(action), confined, tmp_path) == ["hiding"] * (os.geteuid() != 0)
+    assert fault_causes(bot_running_once(action), confined, tmp_path) == ["hiding"] * (
+        os.geteuid() != 0
+    )
 
 
 @pytest.mark.parametrize(
@@ -195,12 +208,12 @@ def test_a_program_that_cannot_be_read_hides_nothing(confined, tmp_path):
     ids=["files", "unlinked", "names", "shut"],
 )
 def test_scratch_space_is_limited_and_ends_with_the_bot(action, confined, tmp_path):
-    source = once(f"import tempfile; tmp = os.environ['TMPDIR']\n{action}")
-    assert causes(source, confined, tmp_path, scratch_mb=4) == ["scratch"]
+    source = bot_running_once(f"import tempfile; tmp = os.environ['TMPDIR']\n{action}")
+    assert fault_causes(source, confined, tmp_path, scratch_mb=4) == ["scratch"]
     assert [*Path(confined.sandbox.sdk).parent.glob("scratch/*")] == []
 
 
-def test_a_bot_can_do_as_it_likes_with_its_own_files_and_processes(confined, tmp_path):
+def test_a_bot_can_use_its_own_files_and_processes_freely(confined, tmp_path):
     action = """
 import asyncio, getpass, pathlib, pwd, tempfile
 script = pathlib.Path(tempfile.mkdtemp(), 'go')
@@ -220,24 +233,24 @@ with tempfile.TemporaryFile() as file: os.posix_fallocate(file.fileno(), 0, 9999
 assert pwd.getpwuid(os.getuid()).pw_name == getpass.getuser() and os.getuid()
 assert open('/dev/zero', 'rb').read(2) == bytes(2) and open('/proc/self/status').read()
 """
-    assert causes(once(action), confined, tmp_path) == []
+    assert fault_causes(bot_running_once(action), confined, tmp_path) == []
 
 
 @pytest.mark.parametrize("kind", [*CONFINED, "off"])
 @pytest.mark.parametrize("ending", ["pass", "os._exit(3)"], ids=["is-killed", "exits"])
-def test_a_child_that_runs_away_ends_with_the_bot(kind, ending, tmp_path, tmp_path_factory):
+def test_a_detached_child_ends_with_the_bot(kind, ending, tmp_path, tmp_path_factory):
     seconds = f"3.{time.time_ns()}"
     action = (
         f"subprocess.run('setsid sleep {seconds} >/dev/null 2>&1 &', shell=True)\n"
         f"time.sleep(0.1); {ending}"
     )
-    found = causes(once(action), runtime_of(kind, tmp_path_factory), tmp_path)
-    assert found == ["exited"] * (ending != "pass")
+    causes = fault_causes(bot_running_once(action), runtime_of(kind, tmp_path_factory), tmp_path)
+    assert causes == ["exited"] * (ending != "pass")
 
-    def strays():
+    def leftover_processes():
         return [p for p in psutil.process_iter(["cmdline"]) if seconds in (p.info["cmdline"] or ())]
 
-    assert strays() if kind == "off" else wait_for(lambda: not strays(), 1)
+    assert leftover_processes() if kind == "off" else wait_for(lambda: not leftover_processes(), 1)
 
 
 @pytest.mark.parametrize(
@@ -260,7 +273,7 @@ def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
     top = "assert os.path.exists('refused')"
     source = {"bot.yaml": f"build: sh -c '{build}'\nrun: python b.py", "b.py": zoo.python(top=top)}
     assert shutil.disk_usage(tmp_path).free > 600 * MB
-    assert causes(source, confined, tmp_path) == []
+    assert fault_causes(source, confined, tmp_path) == []
 
 
 @pytest.mark.parametrize(
@@ -274,19 +287,21 @@ def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
     ],
 )
 def test_a_bot_that_landlock_stops_is_told_what_to_do(top, advice, home, tmp_path_factory):
-    ready = runtime_of("landlock", tmp_path_factory, groups=False)
-    workspace = Workspace(home / "w", Conditions(), ready, 1)
+    prepared = runtime_of("landlock", tmp_path_factory, groups=False)
+    workspace = Workspace(home / "w", Conditions(), prepared, 1)
     bots = admit(workspace, [lineup.resolve_bot(zoo.save(zoo.python(top=top), home))])
     assert [advice in failure.reason for failure in workspace.install_and_test(bots)] == [True]
 
 
-def test_bots_are_measured_on_a_kernel_that_shows_less(confined, tmp_path, monkeypatch):
-    def read(path, whole=procfs.read):
-        text = b"" if path.endswith("/children") else whole(path)
+def test_bots_are_measured_on_a_kernel_with_fewer_fields_in_proc(confined, tmp_path, monkeypatch):
+    def read(path, original=procfs.read):
+        text = b"" if path.endswith("/children") else original(path)
         return text.replace(b"VmSwap", b"Absent").replace(b"VmHWM", b"Absent")
 
     for module in (meter, procfs):
         monkeypatch.setattr(module, "read", read)
     monkeypatch.setattr(meter, "_lists_children", lambda: False)
-    assert causes(once(HOARDS["an-orphan"]), confined, tmp_path, memory_mb=64) == ["memory"]
-    assert causes(zoo.python(), confined, tmp_path, memory_mb=64) == []
+    assert fault_causes(
+        bot_running_once(HIDDEN_MEMORY["an-orphan"]), confined, tmp_path, memory_mb=64
+    ) == ["memory"]
+    assert fault_causes(zoo.python(), confined, tmp_path, memory_mb=64) == []

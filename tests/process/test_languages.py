@@ -21,13 +21,13 @@ from arena.hearts.cards import NAMES
 from arena.hearts.rules import Rules
 from arena.host import runtime
 
-EACH = [
+EACH_LANGUAGE = [
     pytest.param(each, id=each.name, marks=needs(each.programs[0]) if each.name != "python" else ())
     for each in LANGUAGES
 ]
 
 
-@pytest.mark.parametrize("language", EACH)
+@pytest.mark.parametrize("language", EACH_LANGUAGE)
 @pytest.mark.parametrize(
     "mode",
     ["bubblewrap", *(pytest.param(k, marks=pytest.mark.slow) for k in (*CONFINED[1:], "off"))],
@@ -39,8 +39,8 @@ def test_each_starter_passes_its_check_with_no_warning(language, mode, home):
     with open_temp_workspace(
         ExecutionConfig(machine=MachineConfig(sandbox=mode)), [owl], RecordingProgress()
     ) as workspace:
-        (checkup,) = check_all(workspace, [owl])
-    assert (checkup.failure, checkup.warnings) == (None, [])
+        (report,) = check_all(workspace, [owl])
+    assert (report.failure, report.warnings) == (None, [])
 
 
 @pytest.mark.slow
@@ -112,8 +112,8 @@ def test_a_compiler_behind_a_link_in_another_folder_finds_its_parts(sandboxed, h
     (home / "bin").mkdir()
     (home / "bin/cc").symlink_to(shutil.which("cc"))
     monkeypatch.setenv("PATH", f"{home}/bin:{os.environ['PATH']}")
-    ready = runtime.prepare(home / "work", MachineConfig())
-    assert play_alone(zoo.save(zoo.c(), home), ready)[0].faults == ()
+    prepared = runtime.prepare(home / "work", MachineConfig())
+    assert play_alone(zoo.save(zoo.c(), home), prepared)[0].faults == ()
 
 
 def test_a_bot_has_a_user_name(sandboxed, home):
@@ -122,7 +122,7 @@ def test_a_bot_has_a_user_name(sandboxed, home):
 
 
 @pytest.mark.parametrize("shell_mb", [2, 8, 200])
-def test_the_stack_is_the_stated_one_whatever_the_shells(shell_mb, equipped, home):
+def test_the_stack_size_is_the_configured_one_whatever_the_shells_limit(shell_mb, equipped, home):
     top = "import resource; assert resource.getrlimit(resource.RLIMIT_STACK)[0] == 24 << 20"
     before = resource.getrlimit(resource.RLIMIT_STACK)
     resource.setrlimit(resource.RLIMIT_STACK, (shell_mb << 20, before[1]))
@@ -133,7 +133,7 @@ def test_the_stack_is_the_stated_one_whatever_the_shells(shell_mb, equipped, hom
     assert record.faults == ()
 
 
-def test_a_shell_that_cannot_give_the_stack_is_named(home):
+def test_a_shell_whose_stack_limit_is_too_low_is_reported(home):
     def lower():
         resource.setrlimit(resource.RLIMIT_STACK, (8 << 20, 8 << 20))
 

@@ -11,7 +11,7 @@ from arena.host.workspace import Workspace
 
 
 @pytest.mark.parametrize(
-    ("code", "name", "said"),
+    ("code", "name", "message"),
     [
         ("open('веса.txt')", "веса.txt".encode("cp866"), "encoding cp866"),
         ("open('データ/表.txt')", "データ/表.txt".encode("cp932"), "encoding cp932"),
@@ -21,11 +21,11 @@ from arena.host.workspace import Workspace
         ("open('ходы.txt')", "веса.txt".encode("cp866"), "was not handed in"),
     ],
 )
-def test_the_encoding_is_named(code, name, said, plain, home):
+def test_the_encoding_is_named(code, name, message, plain, home):
     blank = "#" * len(name)
     data = zoo.zipped({"bot.py": zoo.python(top=code), blank: ""}).replace(blank.encode(), name)
     workspace = Workspace(home / "run", Conditions(), plain, 1)
     (failure,) = workspace.install_and_test(
         admit(workspace, [lineup.resolve_bot(write("b.zip", data))])
     )
-    assert said in failure.reason
+    assert message in failure.reason

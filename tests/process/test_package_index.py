@@ -41,20 +41,20 @@ def failures(equipped, folder, *entries):
     return {each.name: each for each in refused + tried}
 
 
-@pytest.mark.parametrize(("refusal", "said"), REFUSALS.values(), ids=REFUSALS)
-def test_an_index_that_gives_nothing_stops_the_run(refusal, said, index, home):
+@pytest.mark.parametrize(("refusal", "message"), REFUSALS.values(), ids=REFUSALS)
+def test_an_index_that_gives_nothing_stops_the_run(refusal, message, index, home):
     index.wheel("perch", "1.0")
     index.refusal = refusal
     enter("owl", "perch", "import perch")
-    with pytest.raises(api.InputError, match=f"owl: .*the package index .*{said}") as stopped:
+    with pytest.raises(api.InputError, match=f"owl: .*the package index .*{message}") as stopped:
         run("bots: [entries/*, duck]\nsandbox: off")
     assert "Check the name" not in str(stopped.value)
 
 
-def test_however_a_bot_needs_its_packages_a_failed_index_is_the_machines_fault(index, plain, home):
+def test_a_failed_index_is_the_machines_fault_however_a_bot_uses_its_packages(index, plain, home):
     index.refusal = REFUSALS["404"][0]
     pip = "build: python -m pip install -r requirements.txt --no-index\nrun: python bot.py"
-    found = failures(
+    by_name = failures(
         plain,
         home / "run",
         enter("late", "perch", "def endgame():\n    from perch.deep import tables"),
@@ -64,7 +64,7 @@ def test_however_a_bot_needs_its_packages_a_failed_index_is_the_machines_fault(i
         enter("renamed", "python-sat", "def endgame():\n    import pysat"),
         enter("unused", "perch\nnumpy", "import numpy\nfrom os.path import join as perch"),
     )
-    assert {name: each.machine_fault for name, each in found.items()} == dict.fromkeys(
+    assert {name: each.machine_fault for name, each in by_name.items()} == dict.fromkeys(
         ["late", "weaker", "polite", "piped", "renamed"], True
     )
 
@@ -124,15 +124,15 @@ def test_a_second_index_gives_the_cpu_build_of_torch(index, home):
     assert "torch,2.0+cpu" in (result.folder / "packages.csv").read_text(encoding="utf-8-sig")
 
 
-def test_packages_that_just_fit_are_not_given_up_while_they_unpack(index, plain, home, monkeypatch):
-    finished = installer._wait_for_output
+def test_packages_that_just_fit_are_not_rejected_while_they_unpack(index, plain, home, monkeypatch):
+    wait_for_output = installer._wait_for_output
 
-    def with_a_last_look(process, typed, watch):
-        said = finished(process, typed, watch)
+    def wait_and_watch_again(process, typed, watch):
+        output = wait_for_output(process, typed, watch)
         watch()
-        return said
+        return output
 
-    monkeypatch.setattr(installer, "_wait_for_output", with_a_last_look)
+    monkeypatch.setattr(installer, "_wait_for_output", wait_and_watch_again)
     index.wheel("perch", "1.0", {"perch/zeros": "0" * (3 << 20)})
     workspace = Workspace(home / "run", Conditions(limits=Limits(packages_mb=4)), plain, 1)
     (bot,) = admit(workspace, [enter("owl", "perch", "import perch")])

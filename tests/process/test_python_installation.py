@@ -1,4 +1,4 @@
-"""What a bot needs of its Python beside the standard library's code."""
+"""Tests what a bot needs from its Python installation, besides the standard library's code."""
 
 import sysconfig
 import venv

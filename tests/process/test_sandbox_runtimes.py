@@ -22,7 +22,7 @@ def test_a_bots_group_and_the_owners_of_files_have_names(confined, home):
 
 
 def test_python_can_guess_a_files_type(confined, home):
-    """It looks for /etc/mime.types, and fails if that exists and is closed."""
+    """`mimetypes` looks for /etc/mime.types, and fails if that exists but can't be read."""
     top = "import mimetypes; assert mimetypes.guess_type('a.json')[0]"
     assert play_alone(zoo.save(zoo.python(top=top), home), confined)[0].faults == ()
 
@@ -35,12 +35,12 @@ def test_a_sandbox_adds_nothing_to_the_output_of_a_bot_that_ends(confined, home)
 
 
 @needs("node")
-def test_node_starts_though_its_openssl_settings_are_closed(home):
-    """That is so for any Node with an OpenSSL of its own, as from conda."""
+def test_node_starts_though_its_openssl_settings_are_unreadable(home):
+    """The settings are unreadable for any Node with an OpenSSL of its own, as from conda."""
     openssl = Path(shutil.which("node")).resolve().parents[1] / "ssl/openssl.cnf"
     closed = {path.resolve() for path in (openssl, Path("/etc/ssl/openssl.cnf"))}
     with having_only("landlock"):
-        ready = runtime.prepare(home / "work", MachineConfig(sandbox="required"), closed)
+        prepared = runtime.prepare(home / "work", MachineConfig(sandbox="required"), closed)
     script = write("bot/hash.js", "console.log(require('crypto').createHash('md5').digest('hex'))")
     expected = subprocess.run(["node", script], capture_output=True, text=True, check=True).stdout
-    assert output_of(["node", "hash.js"], home / "bot", ready) == expected
+    assert output_of(["node", "hash.js"], home / "bot", prepared) == expected

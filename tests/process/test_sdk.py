@@ -54,12 +54,12 @@ def test_heuristic_takes_its_options_and_refuses_unknown_ones(home):
 
 
 @pytest.mark.parametrize("ending", ["run(Low)", "def main():\n    run(Low)\nmain()"])
-@pytest.mark.parametrize("words", [["-c", "import bot"], ["script.py"], ["late.py"]])
-def test_importing_the_readmes_bot_does_not_wait_for_stdin(ending, words, home):
+@pytest.mark.parametrize("args", [["-c", "import bot"], ["script.py"], ["late.py"]])
+def test_importing_the_readmes_bot_does_not_wait_for_stdin(ending, args, home):
     write("bot.py", examples("README.md")[0].replace("run(Low)", ending))
     write("script.py", "from bot import Low; Low()")
     write("late.py", "def main():\n    import bot\nmain()")
-    with subprocess.Popen([sys.executable, *words], stdin=subprocess.PIPE) as process:
+    with subprocess.Popen([sys.executable, *args], stdin=subprocess.PIPE) as process:
         assert process.wait(30) == 0
 
 
@@ -79,17 +79,17 @@ def test_under_arena_a_bot_plays_wherever_it_is_imported(equipped, home):
         "import package",
     ],
 )
-def test_a_bot_from_another_file_plays_through_anyones_pipes_given_the_variable(main, home):
+def test_an_imported_bot_plays_outside_arena_only_if_arena_bot_is_set(main, home):
     write("low.py", source := examples("README.md")[0])
     write("called.py", source.replace("run(Low)", "def main():\n    run(Low)"))
     write("package/__init__.py", "import low")
-    words = sys.executable, write("main.py", main)
-    assert subprocess.check_output(words, input=REQUEST) == b""
+    args = sys.executable, write("main.py", main)
+    assert subprocess.check_output(args, input=REQUEST) == b""
     environment = os.environ | {"ARENA_BOT": "1"}
-    assert subprocess.check_output(words, input=REQUEST, env=environment) == REPLY
+    assert subprocess.check_output(args, input=REQUEST, env=environment) == REPLY
 
 
 @pytest.mark.parametrize("ending", ["run(Low)", "run(Low())"])
-def test_a_bot_in_the_main_file_plays_through_anyones_pipes(ending, home):
+def test_a_bot_in_the_main_file_plays_outside_arena(ending, home):
     main = write("main.py", examples("README.md")[0].replace("run(Low)", ending))
     assert subprocess.check_output([sys.executable, main], input=REQUEST) == REPLY

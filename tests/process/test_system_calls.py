@@ -1,4 +1,4 @@
-"""Every rule of the filters against a real process, with no sandbox as the control."""
+"""Tests every rule of the system call filters on a real process, with no sandbox as the control."""
 
 import json
 import os
@@ -36,16 +36,19 @@ def numbers_in(header):
         ["cc", "-E", "-dM", *wants, "-"], input=f"#include <{header}>", text=True
     )
     values = dict(re.findall(r"#define __NR(\w+) (?:__NR)?(\w+)", macros))
-    found = {name[1:]: values.get(value, value) for name, value in values.items()}
-    return RECENT | {name: int(value) for name, value in found.items() if value.isdigit()}
+    numbers = {name[1:]: values.get(value, value) for name, value in values.items()}
+    return RECENT | {name: int(value) for name, value in numbers.items() if value.isdigit()}
 
 
 @pytest.fixture(scope="module")
 def effects(tmp_path_factory):
-    """By kind of sandbox, the probes that took effect on a file and a process of the bot's user."""
+    """Return a function that gives the probes that take effect under a kind of sandbox.
+
+    The probes act on a file and a process of the bot's user.
+    """
 
     @cache
-    def under(kind):
+    def effects_under(kind):
         folder = tmp_path_factory.mktemp("probes")
         shutil.copy(ROOT / "tests/probes.py", folder)
         # In the bot's own folder, so that it can be opened.
@@ -56,15 +59,15 @@ def effects(tmp_path_factory):
             os.chown(target, user, user)
         names = [*probes.IN_BOTH, *(probes.WITHOUT_NAMESPACES if kind != "bubblewrap" else ())]
         with subprocess.Popen(["sleep", "60"], user=user, group=user, process_group=0) as victim:
-            facts = json.dumps([numbers_in("sys/syscall.h"), "target", victim.pid, names])
+            probe_input = json.dumps([numbers_in("sys/syscall.h"), "target", victim.pid, names])
             try:
-                command = ["python", "probes.py", facts]
-                ready = runtime_of(kind, tmp_path_factory, groups=False)
-                return set(json.loads(output_of(command, folder, ready, TMPDIR=str(folder))))
+                command = ["python", "probes.py", probe_input]
+                prepared = runtime_of(kind, tmp_path_factory, groups=False)
+                return set(json.loads(output_of(command, folder, prepared, TMPDIR=str(folder))))
             finally:
                 victim.kill()
 
-    return under
+    return effects_under
 
 
 def assert_refused(name, kind, effects):
@@ -75,13 +78,13 @@ def assert_refused(name, kind, effects):
 
 @pytest.mark.parametrize("name", probes.IN_BOTH)
 @pytest.mark.parametrize("kind", CONFINED)
-def test_both_sandboxes_refuse(kind, name, effects):
+def test_both_sandboxes_refuse_the_call(kind, name, effects):
     assert_refused(name, kind, effects)
 
 
 @pytest.mark.parametrize("name", probes.WITHOUT_NAMESPACES)
 @pytest.mark.parametrize("kind", [kind for kind in CONFINED if kind != "bubblewrap"])
-def test_landlock_also_refuses(kind, name, effects):
+def test_landlock_refuses_the_calls_that_namespaces_would_contain(kind, name, effects):
     assert_refused(name, kind, effects)
 
 
@@ -103,7 +106,7 @@ def test_no_rule_lacks_a_probe(rules, tried):
 @pytest.mark.parametrize(
     ("column", "header"), [(0, "sys/syscall.h"), (1, "asm-generic/unistd.h")], ids=["x86", "arm"]
 )
-def test_the_numbers_are_the_kernels(column, header):
+def test_the_call_numbers_match_the_kernels_headers(column, header):
     ours = {name: both[column] for name, both in syscall_numbers._NUMBERS.items()}
     assert ours == {name: numbers_in(header).get(name) for name in ours}
 
@@ -122,5 +125,5 @@ int main(void) {
 def test_the_calls_of_another_processor_are_refused(kind, tmp_path, tmp_path_factory):
     subprocess.run(["cc", write(tmp_path / "a.c", THIRTY_TWO_BITS)], cwd=tmp_path, check=True)
     tmp_path.chmod(0o755)
-    said = output_of(["./a.out"], tmp_path, runtime_of(kind, tmp_path_factory))
-    assert said == ("1" if kind == "off" else "0")
+    output = output_of(["./a.out"], tmp_path, runtime_of(kind, tmp_path_factory))
+    assert output == ("1" if kind == "off" else "0")

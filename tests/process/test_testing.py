@@ -67,7 +67,7 @@ def awkward(name):
         ),
     ],
 )
-def test_a_game_in_one_process_is_the_game_of_a_run(bots, rules, home):
+def test_a_game_in_one_process_equals_the_same_game_in_a_run(bots, rules, home):
     for name in "ann", "bob":
         awkward(name)
     options = {"ann": {"risk": 0.5}, "expert": {"playouts": 30}, "heuristic": {"void_bonus": 0}}
@@ -85,7 +85,7 @@ def test_a_game_in_one_process_is_the_game_of_a_run(bots, rules, home):
     assert not {"helper", "parts", "parts.late"} & sys.modules.keys()
 
 
-def test_a_bot_is_made_ready_from_whatever_names_it(home):
+def test_ready_accepts_a_class_an_instance_a_path_or_a_name(home):
     class Mine(Bot):
         def setup(self):
             self.setups = getattr(self, "setups", 0) + 1
@@ -108,7 +108,7 @@ def test_a_bot_is_made_ready_from_whatever_names_it(home):
 
 
 @pytest.mark.parametrize(
-    ("bot", "said"),
+    ("bot", "message"),
     [
         ("dukc", "Did you mean duck"),
         (7, r"bot takes a class that derives from arena.sdk.Bot.* not 7 \(int\)"),
@@ -123,17 +123,17 @@ def test_a_bot_is_made_ready_from_whatever_names_it(home):
         ("empty", "empty: it holds no file"),
     ],
 )
-def test_what_cannot_be_made_ready_is_explained(bot, said, home):
+def test_ready_explains_why_it_cannot_load_a_bot(bot, message, home):
     write("idle.py", examples("README.md")[0].replace("run(Low)", ""))
     write("raw.py", "# It reads from arena.\n" + examples("docs/protocol.md")[0])
     write("own.py", "import arena.sdk\nwhile True: input()")
     shutil.make_archive("low", "zip", write("low/bot.py", examples("README.md")[0]).parent)
     os.mkdir("empty")
-    with pytest.raises(InputError, match=said):
+    with pytest.raises(InputError, match=message):
         ready(bot)
 
 
-def test_ready_leaves_the_tests_own_chance_alone():
+def test_ready_leaves_the_global_random_state_unchanged():
     before = random.getstate()
     ready("random").play(VIEW)
     assert random.getstate() == before
@@ -147,7 +147,7 @@ def test_ready_leaves_the_tests_own_chance_alone():
         ("def play(", "def setup(self): self.play = self.quick\n    def quick("),
     ],
 )
-def test_what_works_in_a_process_works_in_this_one(change, home):
+def test_code_that_works_in_a_bots_own_process_works_in_the_tests_process(change, home):
     source = examples("README.md")[0].replace("return", "import helper; return")
     write("owl/bot.py", source.replace(*change))
     write("owl/helper.py", "")
@@ -192,16 +192,16 @@ def test_a_breakpoint_in_a_bot_stops_in_the_debugger(home):
     write("bot.py", examples("README.md")[0].replace("return", "breakpoint()\n        return"))
     script = "from arena.testing import play; play(['bot.py', 'duck', 'duck', 'duck'])"
     typed = "p 'cards:', len(view.hand + view.unseen + view.played)\nquit\n"
-    said = subprocess.run(
+    completed = subprocess.run(
         [sys.executable, "-c", script], input=typed, text=True, capture_output=True
     )
-    assert "('cards:', 52)" in said.stdout
+    assert "('cards:', 52)" in completed.stdout
 
 
 def test_the_starters_tests_and_the_guides_pass_and_can_fail(home):
     def outcome():
-        words = sys.executable, "-m", "pytest", "-q"
-        return subprocess.run(words, capture_output=True, text=True).stdout.splitlines()[-1]
+        args = sys.executable, "-m", "pytest", "-q"
+        return subprocess.run(args, capture_output=True, text=True).stdout.splitlines()[-1]
 
     assert "pytest owl" in cli("new", "owl").stdout
     cli("new", "snowy owl")

@@ -29,7 +29,7 @@ REPLY = "out(json.dumps(reply) + '\\n')"
 
 
 def times_ms(source, equipped, folder, deals=1, **limits):
-    """Plays one game. Returns the kinds of its faults, and the time of each of the bot's moves."""
+    """Play one game. Return the kinds of its faults, and the time of each of the bot's moves."""
     rules = Rules(max_deals=deals)
     with ProcessManager() as manager:
         workspace = Workspace(folder / "run", Conditions(rules, Limits(**limits)), equipped, 1)
@@ -60,7 +60,7 @@ def busy_core():
 
 @pytest.mark.parametrize("limits", [{}, {"deal_ms": 9000}], ids=["default", "deal_ms"])
 @pytest.mark.parametrize(
-    ("action", "kind", "least_ms"),
+    ("action", "kind", "min_ms"),
     [
         ("time.sleep(9)", "timeout", 200),
         ("burn(9)", "timeout", 200),
@@ -71,15 +71,15 @@ def busy_core():
     ],
     ids="asleep computing quick-crash closed-pipe nonsense memory".split(),
 )
-def test_a_forfeited_move_has_a_think_time(action, kind, least_ms, limits, sandboxed, tmp_path):
+def test_a_forfeited_move_has_a_think_time(action, kind, min_ms, limits, sandboxed, tmp_path):
     source = zoo.python(THIRD_MOVE + action)
     kinds, times = times_ms(source, sandboxed, tmp_path, move_ms=200, memory_mb=64, **limits)
     assert (kinds, len(times)) == ([kind], 3)
     # arena waits a second for the exit code of a bot that closes a pipe, which is not thinking.
-    assert least_ms <= times[-1] < 1000
+    assert min_ms <= times[-1] < 1000
 
 
-def test_a_failure_to_start_is_no_move(sandboxed, tmp_path):
+def test_a_failure_to_start_records_no_think_time(sandboxed, tmp_path):
     source = zoo.python(top="time.sleep(9)")
     assert times_ms(source, sandboxed, tmp_path, startup_ms=100) == (["startup"], [])
 
@@ -103,7 +103,7 @@ def test_a_bot_on_a_busy_core_is_charged_its_own_time(how, ms, sandboxed, tmp_pa
 
 
 def delay(monkeypatch, owner, method, seconds):
-    """Holds the referee up before each call of a method, as a loss of the core would."""
+    """Delay the referee before each call of a method, as losing the core would."""
     original = getattr(owner, method)
 
     def delayed(*arguments):
@@ -114,7 +114,7 @@ def delay(monkeypatch, owner, method, seconds):
 
 
 def pause_after_moves(monkeypatch, seconds, only=None):
-    """Leaves the bot time between its moves, as a slow opponent would. `only` is a request's id."""
+    """Give the bot time between its moves, as a slow opponent would. `only` is a request's id."""
     ask = Channel.ask_quickly
 
     def pausing(self, data, request_id, limit):
@@ -138,11 +138,17 @@ def test_thinking_during_a_delayed_sample_counts_in_turn(meter, plain, tmp_path,
 def test_a_delayed_sample_does_not_excuse_thinking_ahead(sandboxed, tmp_path, monkeypatch):
     delay(monkeypatch, Meter, "scratch_bytes", 0.06)
     pause_after_moves(monkeypatch, 0.3)
-    ponders = f"if 'hand' in m: time.sleep(0.015); {REPLY}; time.sleep(0.15); burn(0.05); continue"
-    assert times_ms(zoo.python(ponders), sandboxed, tmp_path, out_of_turn_ms=100)[0] == ["resource"]
+    thinks_ahead = (
+        f"if 'hand' in m: time.sleep(0.015); {REPLY}; time.sleep(0.15); burn(0.05); continue"
+    )
+    assert times_ms(zoo.python(thinks_ahead), sandboxed, tmp_path, out_of_turn_ms=100)[0] == [
+        "resource"
+    ]
 
 
-def test_a_delayed_sample_charges_no_move_for_a_new_childs_past(sandboxed, tmp_path, monkeypatch):
+def test_a_delayed_sample_charges_no_move_for_a_new_childs_earlier_cpu_time(
+    sandboxed, tmp_path, monkeypatch
+):
     delay(monkeypatch, Meter, "sample", 0.3)
     pause_after_moves(monkeypatch, 1.5, only=3)
     each = f"""if m.get('id') == 3:
@@ -182,7 +188,7 @@ def test_a_starved_bot_is_not_told_to_think_less(sandboxed, tmp_path, monkeypatc
     assert (fault.kind, fault.cause) == ("timeout", "starved")
 
 
-def test_a_bot_inside_the_worker_is_not_charged_for_a_wait_either():
+def test_a_bot_inside_the_worker_is_not_charged_for_a_wait():
     class Interrupted(sdk.Bot):
         def play(self, view):
             time.sleep(0.02)

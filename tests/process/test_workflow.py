@@ -4,7 +4,7 @@ from helpers import ROOT, needs
 
 
 @needs("actionlint")
-def test_the_workflow_for_github_is_sound():
+def test_the_github_workflow_passes_actionlint():
     result = subprocess.run(
         ["actionlint", ROOT / ".github/workflows/test.yml"], capture_output=True, text=True
     )

@@ -41,11 +41,11 @@ def portable_meter(request, monkeypatch, tmp_path):
         monkeypatch.setattr(psutil.Process, "status", lambda process: psutil.STATUS_RUNNING)
 
 
-def test_a_bot_is_at_rest_once_it_has_finished(portable_meter, plain, tmp_path, monkeypatch):
+def test_a_bot_is_idle_once_it_has_finished(portable_meter, plain, tmp_path, monkeypatch):
     answers = []
 
-    def is_idle(process, truly=Process.is_idle):
-        answers.append(truly(process))
+    def is_idle(process, original=Process.is_idle):
+        answers.append(original(process))
         return answers[-1]
 
     monkeypatch.setattr(Process, "is_idle", is_idle)

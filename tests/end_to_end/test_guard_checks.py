@@ -1,4 +1,4 @@
-"""Which sandbox arena takes, what it proves of it, and what it says when a guard is missing."""
+"""Tests which sandbox arena chooses, its guard check, and its messages about missing guards."""
 
 import html
 import os
@@ -24,7 +24,7 @@ from arena.host.os.linux import landlock_launcher, meter, procfs
 from arena.host.sandbox import syscall_rules
 
 SHORT = "games_per_bot: 1\nrules: {target: 1}\n"
-WHO = zoo.python("reply['note'] = f'uid {os.getuid()}'")
+NOTES_ITS_UID = zoo.python("reply['note'] = f'uid {os.getuid()}'")
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 
@@ -44,21 +44,21 @@ def users(result):
     return {int(note[4:]) for note in notes if note.startswith("uid ")}
 
 
-def test_the_trial_finds_every_door_open_with_no_sandbox(plain, tmp_path):
+def test_the_guard_check_finds_only_the_measuring_guards_with_no_sandbox(plain, tmp_path):
     holds = guard_check.check_guards(plain.sandbox, plain.program, tmp_path, Limits()).holds
     free = {Guard.NOT_ROOT, Guard.FORK_BOMB} if os.geteuid() else set()
     assert {guard for guard in holds if holds[guard]} - free == guards.MEASUREMENT_GUARDS
 
 
 def test_with_no_bubblewrap_the_demo_is_sandboxed_with_no_warning(landlock, home):
-    done = cli("run", ROOT / "configs/quickstart.yaml", "--games", 12, env=landlock)
-    assert "Sandbox: Landlock" in done.stderr
-    assert not re.search("Warning|no sandbox|not whole", done.stdout + done.stderr)
+    result = cli("run", ROOT / "configs/quickstart.yaml", "--games", 12, env=landlock)
+    assert "Sandbox: Landlock" in result.stderr
+    assert not re.search("Warning|no sandbox|not whole", result.stdout + result.stderr)
 
 
 @pytest.mark.slow
 @needs(*PROGRAMS)
-def test_doctor_the_terminal_and_the_report_give_one_list(landlock, home):
+def test_doctor_the_terminal_and_the_report_list_the_same_guards(landlock, home):
     refusal = "echo 'bwrap: No permissions to create new namespace' >&2; exit 1"
     environment = fake_bubblewrap(
         landlock, f'[ "$1" = --version ] && echo 0.8.0 && exit\n{refusal}'
@@ -72,10 +72,10 @@ def test_doctor_the_terminal_and_the_report_give_one_list(landlock, home):
     assert ([*listed], listed["own /tmp"]) == ([*Guard], False)
 
     write("cup.yaml", f"bots: [duck]\nsandbox: required\n{SHORT}")
-    said = cli("run", "cup.yaml", env=environment).stderr
-    held, lacking = re.search(r"Proved: (.*)\. Not here: (.*) \(", said).groups()
+    output = cli("run", "cup.yaml", env=environment).stderr
+    held, missing = re.search(r"Proved: (.*)\. Not here: (.*) \(", output).groups()
     assert (
-        dict.fromkeys(held.split(", "), True) | dict.fromkeys(lacking.split(", "), False) == listed
+        dict.fromkeys(held.split(", "), True) | dict.fromkeys(missing.split(", "), False) == listed
     )
     page = html.unescape(Path("results/cup/report.html").read_text())
     assert {n: w == "yes" for n, w in re.findall(r"<b>([^<]+)</b>: (yes|no)\.", page)} == listed
@@ -108,7 +108,7 @@ def test_with_neither_sandbox_auto_warns_and_required_refuses(home, monkeypatch)
     ],
     ids=["filter", "network", "memory", "clock", "tree"],
 )
-def test_a_guard_that_fails_its_trial_is_never_dropped_in_silence(
+def test_a_guard_that_fails_its_check_is_always_reported(
     module, name, value, guard, landlock, home, monkeypatch
 ):
     monkeypatch.setattr(module, name, value)
@@ -142,22 +142,22 @@ def test_a_bubblewrap_that_refuses_a_size_is_tried_without(landlock, home):
     )
     zoo.save(zoo.on_pass("open('/tmp/hoard', 'wb').write(bytes(4_500_000))"), home)
     write("cup.yaml", f"bots: [bot.py]\nsandbox: required\nlimits: {{scratch_mb: 4}}\n{SHORT}")
-    done = cli("run", "cup.yaml", env=fake_bubblewrap(landlock, script))
-    assert "Sandbox: bubblewrap" in done.stderr
-    assert "more than 4 MB" in done.stdout
+    result = cli("run", "cup.yaml", env=fake_bubblewrap(landlock, script))
+    assert "Sandbox: bubblewrap" in result.stderr
+    assert "more than 4 MB" in result.stdout
 
 
 @as_root
 @needs("bwrap")
-def test_under_root_a_closed_python_never_makes_bots_root_in_silence(sandboxed, home):
+def test_under_root_bots_that_run_as_root_for_an_unreadable_python_are_reported(sandboxed, home):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "venv"], check=True, umask=0o77)
-    zoo.save(WHO, home)
+    zoo.save(NOTES_ITS_UID, home)
     config = f"bots: [bot.py]\npython: venv\n{SHORT}"
     with pytest.raises(HostError, match=r"required.*`not root` is missing.*chmod -R o\+rX"):
         run(f"{config}sandbox: required")
     result = run(config)
     assert users(result) == {0}
-    assert all("`not root`" in said for said in (result.warnings, " ".join(result.cautions)))
+    assert all("`not root`" in text for text in (result.warnings, " ".join(result.cautions)))
     subprocess.run(["chmod", "-R", "o+rX", "venv"], check=True)
     assert 0 not in users(run(f"{config}sandbox: required", fresh=True))
 
@@ -165,17 +165,19 @@ def test_under_root_a_closed_python_never_makes_bots_root_in_silence(sandboxed, 
 @as_root
 def test_root_with_dockers_few_capabilities_has_every_guard(landlock, home):
     kept = "chown dac_override fowner fsetid kill setgid setuid setpcap net_raw mknod setfcap"
-    few = ["setpriv", f"--bounding-set=-all,+{kept.replace(' ', ',+')}"]
-    zoo.save(WHO, home)
+    drop_capabilities = ["setpriv", f"--bounding-set=-all,+{kept.replace(' ', ',+')}"]
+    zoo.save(NOTES_ITS_UID, home)
     zoo.save(
         zoo.on_pass("import mmap; kept = [mmap.mmap(-1, 16 << 20) for _ in 'abcd']"), home, "hog"
     )
     write(
         "cup.yaml", f"bots: [bot.py, hog.py]\nsandbox: required\nlimits: {{memory_mb: 64}}\n{SHORT}"
     )
-    done = subprocess.run([*few, *ARENA, "run", "cup.yaml"], capture_output=True, text=True)
-    assert (done.returncode, "Sandbox: Landlock" in done.stderr) == (0, True), done.stderr
-    assert re.findall(r"(\w+) forfeited .*\n.*shared maps", done.stdout) == ["hog"]
+    result = subprocess.run(
+        [*drop_capabilities, *ARENA, "run", "cup.yaml"], capture_output=True, text=True
+    )
+    assert (result.returncode, "Sandbox: Landlock" in result.stderr) == (0, True), result.stderr
+    assert re.findall(r"(\w+) forfeited .*\n.*shared maps", result.stdout) == ["hog"]
     assert "uid 65534" in cli("export", "results/cup").stdout
 
 
@@ -206,13 +208,13 @@ def test_the_organisers_python_still_checks_a_submission(sandboxed, index, home)
     assert not Path("ran").exists()
 
 
-def test_a_python_that_prints_as_it_starts_passes_the_trial(sandboxed, home):
+def test_a_python_that_prints_as_it_starts_passes_the_guard_check(sandboxed, home):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "venv"], check=True)
     (site,) = Path("venv").glob("lib/*/site-packages")
     write(site / "hello.pth", "import sys; print('Welcome to the course')")
     assert run(f"bots: [duck]\nsandbox: required\npython: venv\n{SHORT}").faults.empty
 
 
-def test_the_tightest_limits_do_not_fail_the_trial(tmp_path, sandboxed):
+def test_the_tightest_limits_do_not_fail_the_guard_check(tmp_path, sandboxed):
     tight = Limits(memory_mb=1, processes=1, scratch_mb=1)
     assert runtime.prepare(tmp_path, MachineConfig(sandbox="required"), (), tight).cautions == []

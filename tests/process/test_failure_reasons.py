@@ -1,4 +1,4 @@
-"""What students really hand in, and the cause that a run gives for each."""
+"""Tests the reason that a run gives for each kind of broken entry that students hand in."""
 
 import re
 
@@ -32,8 +32,8 @@ def built(name, build):
     return {"bot.yaml": f"build: {build}\nrun: ./{name}.exe"}
 
 
-def case(members, said, *programs):
-    return pytest.param(members, said, marks=needs(*programs))
+def case(members, message, *programs):
+    return pytest.param(members, message, marks=needs(*programs))
 
 
 CASES = {
@@ -125,13 +125,13 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def workspace(sandboxed):
-    with open_temp_workspace(ExecutionConfig(), [], Progress()) as ready:
-        yield ready
+    with open_temp_workspace(ExecutionConfig(), [], Progress()) as opened:
+        yield opened
 
 
-@pytest.mark.parametrize(("members", "said"), CASES.values(), ids=CASES)
-def test_the_reason_names_the_true_cause(members, said, workspace, home):
+@pytest.mark.parametrize(("members", "message"), CASES.values(), ids=CASES)
+def test_the_reason_names_the_true_cause(members, message, workspace, home):
     bots = admit(workspace, [lineup.resolve_bot(write("b.zip", zoo.zipped(members)))])
     (failure,) = workspace.install_and_test(bots)
-    assert re.search(said, failure.reason), failure.full_reason
+    assert re.search(message, failure.reason), failure.full_reason
     assert not failure.machine_fault

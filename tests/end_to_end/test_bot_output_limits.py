@@ -22,7 +22,7 @@ from arena.store.run_database import RunStore, create
 CONFIG = "bots: [wordy.py, honest.py, duck, random]\nseed: s\nrules: {target: 30}\nsandbox: off"
 
 
-def noting(note, home):
+def save_note_writers(note, home):
     zoo.save(zoo.python(f"reply['note'] = {note!r}"), home, "wordy")
     zoo.save(zoo.python("reply['note'] = 'h' * 200"), home, "honest")
 
@@ -42,7 +42,7 @@ def notes_on_page(folder, name):
     ]
 
 
-def kept(folder):
+def feedback_games(folder):
     return [game_pack.find(folder, int(row["game"]))[1] for row in rows(folder / "games.csv")[::4]]
 
 
@@ -50,9 +50,9 @@ def test_emoji_take_no_more_room_than_letters_and_crowd_nothing_out(home, monkey
     monkeypatch.setattr(highlights, "MAX_BYTES", 20_000)
     monkeypatch.setattr(highlights, "MAX_TEXT_BYTES", 200_000)
     monkeypatch.setattr(feedback, "_MAX_BYTES", 20_000)
-    noting("", home)
+    save_note_writers("", home)
     quiet = run(CONFIG, out="quiet", games=12).folder
-    noting("😀" * 200, home)
+    save_note_writers("😀" * 200, home)
     result = run(CONFIG, out="loud", games=12)
     loud = result.folder
 
@@ -74,11 +74,13 @@ def test_emoji_take_no_more_room_than_letters_and_crowd_nothing_out(home, monkey
 
     monkeypatch.setattr(feedback, "MAX_TEXT_BYTES", 30_000)
     api.report(loud)
-    letter = loud / "feedback/wordy"
-    assert len(kept(letter)) == 12
-    assert (letter / game_pack.FILE).stat().st_size < 50_000
-    assert any("did not fit" in game.record.notes[0].text for game in kept(letter))
-    assert "some games here lack them" in (letter / "README.txt").read_text()
+    feedback_folder = loud / "feedback/wordy"
+    assert len(feedback_games(feedback_folder)) == 12
+    assert (feedback_folder / game_pack.FILE).stat().st_size < 50_000
+    assert any(
+        "did not fit" in game.record.notes[0].text for game in feedback_games(feedback_folder)
+    )
+    assert "some games here lack them" in (feedback_folder / "README.txt").read_text()
 
 
 def test_only_the_first_forfeits_have_logs_with_any_number_of_workers(home):
@@ -87,9 +89,9 @@ def test_only_the_first_forfeits_have_logs_with_any_number_of_workers(home):
     zoo.save({"bot.yaml": "run: sh bot.sh", "bot.sh": script}, home, "frail")
     config = "bots: [frail, duck, random, moon]\nseed: s\nrules: {target: 1}\nsandbox: off"
     one = run(config, out="one", games=108).folder
-    said = cli("run", "cup.yaml", "--out", "two", "--games", 108, "--workers", 2).stdout
+    output = cli("run", "cup.yaml", "--out", "two", "--games", 108, "--workers", 2).stdout
     assert csv_files(one) == csv_files("two")
-    assert "Only its first 100 forfeits have a log" in said
+    assert "Only its first 100 forfeits have a log" in output
     assert "Only its first 100 forfeits" in Path("two/feedback/frail/README.txt").read_text()
     for folder in (Path("two"), Path("two/feedback/frail")):
         named = [row["log"] for row in rows(folder / "faults.csv")]
@@ -101,7 +103,7 @@ def test_only_the_first_forfeits_have_logs_with_any_number_of_workers(home):
 
 @pytest.fixture
 def sample(home):
-    """Makes an empty run. Gives the place of a bot that forfeits, and games to deliver."""
+    """Create an empty run. Return the index of a bot that forfeits, and games to deliver."""
     with RunStore(unpack("format-2", home) / "cup") as store:
         plan, games = store.plan, list(store.games())
         shaky = [bot.name for bot in plan.bots].index("shaky")
@@ -113,7 +115,7 @@ def sample(home):
     ]
 
 
-def test_an_earlier_forfeit_that_comes_later_takes_a_logs_place(sample, monkeypatch):
+def test_an_earlier_games_forfeit_that_arrives_later_replaces_the_stored_log(sample, monkeypatch):
     for module in (text_limits, analysis):
         monkeypatch.setattr(module, "FORFEIT_LOGS", 1)
     forfeited = [game for game in sample[1] if game.logs]

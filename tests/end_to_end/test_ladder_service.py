@@ -1,4 +1,4 @@
-"""The steward's turns, in this process."""
+"""Tests the ladder service's updates, in this process."""
 
 import shutil
 from contextlib import closing
@@ -14,38 +14,38 @@ from arena.store.competition_database import CompetitionDatabase
 
 
 @pytest.mark.slow
-def test_an_update_that_goes_on_tries_out_only_what_is_in_doubt(home, sandboxed, monkeypatch):
+def test_a_resumed_update_tests_only_the_bots_that_may_have_changed(home, sandboxed, monkeypatch):
     names = ["a", "b", "c", "d"]
     config = QUICK.replace("games_per_bot: 12", "games_per_bot: 2000")
     write("config.yaml", config)
     for name in names:
         write(f"entries/{name}.py", good(name))
-    competition, tried, install_and_test = (
+    competition, tested, install_and_test = (
         CompetitionFolder(home, workers=1),
         [],
         Workspace.install_and_test,
     )
     competition.prepare(RecordingProgress())
 
-    def noting(workspace, bots, *trial):
-        tried.extend(bot.name for bot in bots)
+    def recording(workspace, bots, *trial):
+        tested.extend(bot.name for bot in bots)
         return install_and_test(workspace, bots, *trial)
 
-    monkeypatch.setattr(Workspace, "install_and_test", noting)
+    monkeypatch.setattr(Workspace, "install_and_test", recording)
     monkeypatch.setattr(LadderService, "_should_yield", lambda self: True)
     with (
         CompetitionDatabase(home) as db,
         closing(LadderService(competition, db, RecordingProgress())) as service,
     ):
 
-        def turn():
-            tried.clear()
+        def update():
+            tested.clear()
             service.update()
-            return sorted(tried)
+            return sorted(tested)
 
-        assert [turn(), turn(), turn()] == [names, names, []]
+        assert [update(), update(), update()] == [names, names, []]
         shutil.rmtree("results/cup/work/bots/b")
-        assert turn() == ["b"]
+        assert update() == ["b"]
         write("shared/table.txt", "")
         write("config.yaml", f"{config}mounts: [shared]\n")
-        assert turn() == names
+        assert update() == names

@@ -15,10 +15,10 @@ from arena.store.run_database import RunStore
 
 browser, visit = pages.browser, pages.visit
 
-NAMES = [f"{letter}name7" for letter in "abcdefg"]
+NAMES = [f"{readme}name7" for readme in "abcdefg"]
 PRINTED = ["printed7", "noted7", "thrown7", "sourceline7", "replied7", "unstarted7", "rejected7"]
 PERSONAL = [*NAMES, "author7", "option7", "fieldfile7", "stray7", "baseline7"]
-TALKER = zoo.on_play(
+PRINTING_BOT = zoo.on_play(
     "print('printed7', file=sys.stderr); reply['note'] = 'noted7'\n"
     "if trick == 9 and m['seat'] == 0: raise ValueError('thrown7')  # sourceline7\n"
     "if trick == 9 and m['seat'] == 1: reply['card'] = 'replied7'"
@@ -38,23 +38,26 @@ def play(folder, report, format="round_robin"):
 
 
 def season(folder, format):
-    """The first is replaced, the third's new version and the sixth fail, the fourth leaves."""
+    """Play and update a run, and return a copy of it for each `report` setting.
+
+    The first bot is replaced, the third's new version and the sixth fail, and the fourth leaves.
+    """
     entries = folder / "entries"
-    zoo.save(TALKER, folder, "fieldfile7")
+    zoo.save(PRINTING_BOT, folder, "fieldfile7")
     write(entries / "stray7.docx", "")
     for name in NAMES[:5]:
-        zoo.save(TALKER if name in NAMES[:2] else zoo.python(top=f"# {name}"), entries, name)
+        zoo.save(PRINTING_BOT if name in NAMES[:2] else zoo.python(top=f"# {name}"), entries, name)
     zoo.save(zoo.python("reply['id'] = 'unstarted7'"), entries, NAMES[5])
     play(folder, "full", format)
-    zoo.save(TALKER + "# again", entries, NAMES[0])
+    zoo.save(PRINTING_BOT + "# again", entries, NAMES[0])
     zoo.save(zoo.python("reply['id'] = 'rejected7'"), entries, NAMES[2])
     (entries / f"{NAMES[3]}.py").rename(folder / "gone.py")
     zoo.save(zoo.python(), entries, NAMES[6])
-    found = {}
+    copies = {}
     for report in ("full", "public", "anonymous"):
         play(folder, report, format)
-        found[report] = shutil.copytree(folder / "run", folder / report)
-    return found
+        copies[report] = shutil.copytree(folder / "run", folder / report)
+    return copies
 
 
 @pytest.fixture(
@@ -85,7 +88,7 @@ def test_planted_secrets_are_only_on_a_page_that_may_show_them(runs):
     assert shown(["duck"], runs["anonymous"]) == ["duck"]
 
 
-def test_the_organisers_own_files_and_each_entrants_own_words_are_not_hidden(runs):
+def test_the_organisers_files_and_each_entrants_own_output_are_not_hidden(runs):
     for name in ("standings", "faults", "versions", "entrants"):
         assert rows(runs["anonymous"] / f"{name}.csv") == rows(runs["full"] / f"{name}.csv")
     assert "thrown7" in (runs["anonymous"] / "feedback" / NAMES[0] / "faults.csv").read_text()
@@ -115,8 +118,8 @@ def test_an_anonymous_page_has_the_true_figures_and_games_and_not_the_order_of_t
     page, table = visit(run / "report.html"), rows(run / "standings.csv")
     with RunStore(run) as store:
         names = store.plan.pseudonyms | {"duck": "duck"}
-    letter = (run / "feedback" / NAMES[0] / "README.txt").read_text()
-    assert f"baseline {names['baseline7']}:" in letter
+    readme = (run / "feedback" / NAMES[0] / "README.txt").read_text()
+    assert f"baseline {names['baseline7']}:" in readme
     assert names[NAMES[0]] == pseudonym(run, NAMES[0])
     true = {names[row["bot"]]: row["rank"] for row in table}
     listed = [(row[0], row[1]) for row in cells(page, "#standings tbody tr")]
@@ -135,7 +138,7 @@ def test_an_anonymous_page_has_the_true_figures_and_games_and_not_the_order_of_t
 
 @needs("chromium")
 @on_every_screen
-def test_the_page_has_each_bots_history_and_says_what_resubmitting_buys(runs, visit, screen):
+def test_the_page_has_each_bots_history_and_warns_about_resubmitting(runs, visit, screen):
     run = runs["public"]
     page = visit(run / "report.html", screen=screen)
     assert re.search("Resubmitting can buy luck.*A final", page.inner_text("main"))
@@ -144,8 +147,8 @@ def test_the_page_has_each_bots_history_and_says_what_resubmitting_buys(runs, vi
         assert (cell[0], cell[3], cell[-1]) == (row["version"], row["games"], row["hash"][:12])
         score = pytest.approx(float(row["score"] or "nan"), abs=0.0051, nan_ok=True)
         assert float("nan" if cell[1] == "-" else cell[1]) == score
-    said = f"Added: {NAMES[6]}. Replaced: {NAMES[0]} (version 2). Removed: 1 bot."
-    assert said in page.inner_text("#stages summary >> nth=0")
+    expected = f"Added: {NAMES[6]}. Replaced: {NAMES[0]} (version 2). Removed: 1 bot."
+    assert expected in page.inner_text("#stages summary >> nth=0")
     assert NAMES[2] in page.inner_text("#rejected + p")
 
 

@@ -43,8 +43,8 @@ def test_sixty_uploads_just_before_the_deadline_all_reach_the_ladder(home):
             assert list(threads.map(upload, names)) == [201] * 60
         wait_for(lambda: times.now() > deadline)
         for guest in (latecomer, guests["team00"]):
-            answer = guest.upload(good("too late"))
-            assert (answer.status, "uploads are closed" in answer.json["error"]) == (403, True)
+            response = guest.upload(good("too late"))
+            assert (response.status, "uploads are closed" in response.json["error"]) == (403, True)
 
         site.wait_for_games(*names, seconds=400)
         standings = site.standings()

@@ -51,13 +51,13 @@ def step(event, arguments):
 
 sys.addaudithook(step)
 """
-# With the number of steps that each has at the least.
+# Each kind of write has a pattern for its path, and its minimum number of steps.
 WRITES = {
     "upload": (r"/uploads/.*/\.bot\.py", 2),
     "verdict": (r"/uploads/.*/\.entry\.zip", 2),
     "filing": (r"entries/.*\.zip", 4),
     "results": (r"results/cup/\.\w+\.csv", 16),
-    "board": (r"site/work/\.", 2),
+    "rendering": (r"site/work/\.", 2),
 }
 KILLS = [
     *(("web", moment) for moment in ("upload", "check", "filing", "play", "results")),
@@ -65,11 +65,11 @@ KILLS = [
     *(("all", moment) for moment in ("upload", "verdict", "filing", "play", "results")),
     ("check", "check"),
     ("check", "verdict"),
-    ("renderer", "board"),
+    ("renderer", "rendering"),
     ("worker", "play"),
 ]
 SEEDS = 2
-# It plays by the clock, so a game that was played twice would differ.
+# This move depends on the clock, so a game that was played twice would differ.
 BY_THE_CLOCK = "import time; time.sleep(0.001); return view.legal[time.time_ns() % len(view.legal)]"
 BROKEN = "raise ValueError"
 
@@ -82,7 +82,7 @@ def games_in(site):
 
 
 def is_in_mid_play(site):
-    """Some of the latest stage's games are stored, and several are not."""
+    """Tell whether some of the latest stage's games are stored, and several are not."""
     if not is_run(site.ladder):
         return False
     with RunStore(site.ladder) as store:
@@ -90,8 +90,8 @@ def is_in_mid_play(site):
     return 0 < sum(stored[games.start : games.stop]) < len(games) - 3
 
 
-def assert_filed_ones_are_entries(site):
-    """Or that a later upload has taken their place."""
+def assert_filed_uploads_are_entries(site):
+    """Check that each filed upload is its person's entry, unless a later upload has replaced it."""
     with site.db() as db:
         for upload in db.uploads("filed"):
             entry = (site.folder / f"entries/{db.person(upload.person).name}.zip").read_bytes()
@@ -100,10 +100,10 @@ def assert_filed_ones_are_entries(site):
 
 
 def descendants(process, word=""):
-    found = []
+    matches = []
     with suppress(psutil.Error):
-        found = [each for each in process.children(True) if word in " ".join(each.cmdline())]
-    return found
+        matches = [each for each in process.children(True) if word in " ".join(each.cmdline())]
+    return matches
 
 
 def processes(site, victim):
@@ -120,7 +120,7 @@ def processes(site, victim):
 
 
 class Entrants:
-    """They upload all the while, whether or not the site is there."""
+    """Entrants who keep uploading, whether or not the site is up."""
 
     def __init__(self, site, seed, pairs):
         self._site, self._rng = site, random.Random(seed)
@@ -128,8 +128,8 @@ class Entrants:
         self._done, self._pair = threading.Event(), 0
         self.sent, self.acknowledged, self.unanswered = set(), {}, 0
 
-    def take_turns(self):
-        """The pair so far uploads no more, so that later versions do not hide every loss."""
+    def next_pair(self):
+        """Switch to the next pair of entrants, so that later versions do not hide every loss."""
         self._pair += 1
 
     @contextmanager
@@ -148,20 +148,20 @@ class Entrants:
             source = good(serial, BROKEN if serial % 5 == 3 else BY_THE_CLOCK)
             self.sent.add(source)
             try:
-                answer = self._guests[n].upload(source)
+                response = self._guests[n].upload(source)
             except (OSError, http.client.HTTPException):
                 self.unanswered += 1
             else:
-                assert answer.status in (201, 429), answer.text
-                if answer.status == 201:
-                    key = f"team{n:02}", answer.json["number"]
+                assert response.status in (201, 429), response.text
+                if response.status == 201:
+                    key = f"team{n:02}", response.json["number"]
                     assert self.acknowledged.setdefault(key, source) == source
             if self._done.wait(self._rng.uniform(1, 2.5)):
                 return
 
 
 @contextmanager
-def at(moment, site, traps, serial, rng):
+def wait_for_moment(moment, site, traps, serial, rng):
     if moment in WRITES:
         pattern, steps = WRITES[moment]
         trap = json.dumps([serial, pattern, rng.randint(1, steps)])
@@ -178,7 +178,7 @@ def at(moment, site, traps, serial, rng):
 
 
 def kill(victims):
-    """True if one of them was still there."""
+    """Kill the processes, and tell whether any of them was still running."""
     hit = False
     for process in victims:
         with suppress(psutil.NoSuchProcess):
@@ -188,7 +188,7 @@ def kill(victims):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_kills_lose_no_upload_and_double_no_game(seed, home):
+def test_kills_lose_no_upload_and_play_no_game_twice(seed, home):
     """The seeds share the kills out among them."""
     rng, kills, traps = random.Random(seed), KILLS[seed % SEEDS :: SEEDS], home / "traps"
     rng.shuffle(kills)
@@ -203,11 +203,11 @@ def test_kills_lose_no_upload_and_double_no_game(seed, home):
             for victim, moment in kills:
                 hit = False
                 while not hit:
-                    with at(moment, site, traps, next(serials), rng):
+                    with wait_for_moment(moment, site, traps, next(serials), rng):
                         hit = kill(processes(site, victim))
                 print(f"Killed {victim} during {moment}.")
-                entrants.take_turns()
-                assert_filed_ones_are_entries(site)
+                entrants.next_pair()
+                assert_filed_uploads_are_entries(site)
                 now = games_in(site)
                 assert {number: now.get(number) for number in kept} == kept
                 kept = now
@@ -238,7 +238,7 @@ def test_kills_lose_no_upload_and_double_no_game(seed, home):
 
     last_good = {name: source for (name, _), source in sources.items() if BROKEN not in source}
     with RunStore(site.ladder) as store:
-        bots = [store.plan.bots[place] for place in store.plan.active]
+        bots = [store.plan.bots[index] for index in store.plan.active]
     assert last_good == {
         bot.name: (site.ladder / "bots" / bot.folder / "bot.py").read_text()
         for bot in bots
@@ -260,28 +260,28 @@ def with_a_small_disk(test):
         if disk := os.environ.get("ARENA_TEST_SMALL_DISK"):
             return test(home, Path(disk))
         disk = home / "small"
-        words = ["bwrap", "--dev-bind", "/", "/", "--size", 32 * MB, "--tmpfs", disk]
-        words += ["--setenv", "ARENA_TEST_SMALL_DISK", disk, sys.executable, "-m", "pytest"]
-        words += ["-p", "no:cacheprovider", "--basetemp", home / "inner"]
-        words += [f"{__file__}::{request.node.name}"]
-        ended = subprocess.run(
-            [*map(str, words)], cwd=ROOT, capture_output=True, text=True, timeout=600
+        args = ["bwrap", "--dev-bind", "/", "/", "--size", 32 * MB, "--tmpfs", disk]
+        args += ["--setenv", "ARENA_TEST_SMALL_DISK", disk, sys.executable, "-m", "pytest"]
+        args += ["-p", "no:cacheprovider", "--basetemp", home / "inner"]
+        args += [f"{__file__}::{request.node.name}"]
+        result = subprocess.run(
+            [*map(str, args)], cwd=ROOT, capture_output=True, text=True, timeout=600
         )
-        assert "1 passed" in ended.stdout, ended.stdout + ended.stderr
+        assert "1 passed" in result.stdout, result.stdout + result.stderr
         return None
 
     return outer
 
 
-def fill(disk, but=0):
+def fill(disk, leave_free=0):
     with open(disk / "ballast", "ab", buffering=0) as ballast:
         with pytest.raises(OSError, match="No space"):
             for _ in range(64):
                 ballast.write(bytes(MB))
-        ballast.truncate(ballast.tell() - but)
+        ballast.truncate(ballast.tell() - leave_free)
 
 
-def from_a_browser(guest, name, data):
+def upload_by_form(guest, name, data):
     field = '--edge\r\nContent-Disposition: form-data; name="{}"{}\r\n\r\n'.format
     head = field("token", "") + guest.token + "\r\n" + field("files", f'; filename="{name}"')
     headers = {"Content-Type": "multipart/form-data; boundary=edge", "Accept": "text/html"}
@@ -294,13 +294,13 @@ def assert_refused_in_every_way(site, guest, bot):
             return len(db.uploads()), sorted((db.folder / "uploads").rglob("*"))
 
     before = stored()
-    for answer in (
-        from_a_browser(guest, bot.name, bot.read_bytes()),
+    for response in (
+        upload_by_form(guest, bot.name, bot.read_bytes()),
         guest.upload(bot.read_bytes(), bot.name),
     ):
-        assert (answer.status, "disk is full" in answer.text) == (507, True), answer.text
-    said = cli("submit", bot, "--to", guest.link, code=2).stderr
-    assert "disk is full" in " ".join(said.split())
+        assert (response.status, "disk is full" in response.text) == (507, True), response.text
+    output = cli("submit", bot, "--to", guest.link, code=2).stderr
+    assert "disk is full" in " ".join(output.split())
     assert stored() == before
 
 
@@ -319,7 +319,7 @@ def test_the_competitions_disk_fills_up_in_mid_play_and_is_freed(home, disk):
         owl.checked(good("owl"))
         site.wait_for_games("owl")
         # There is room for this upload, but what is left is kept for the games.
-        fill(disk, but=MB)
+        fill(disk, leave_free=MB)
         assert_refused_in_every_way(site, wren, bot)
         (disk / "ballast").unlink()
 
@@ -335,7 +335,7 @@ def test_the_competitions_disk_fills_up_in_mid_play_and_is_freed(home, disk):
         (disk / "ballast").unlink()
         # With no upload to wake it.
         site.wait_for_games("owl", "lark")
-        assert from_a_browser(wren, bot.name, bot.read_bytes()).status == 303
+        assert upload_by_form(wren, bot.name, bot.read_bytes()).status == 303
         site.wait_for_games("owl", "lark", "wren")
         assert "disk is full" not in organiser.get("/organiser").text
         site.stop_and_verify()
@@ -357,9 +357,9 @@ def test_the_temporary_folder_fills_up_and_is_freed(home, disk):
         # A form is copied once more as it is read, and in 6 MB only the first copy fits. The other
         # sizes end the disk at each page of the 64 KB that the server reads at a time.
         for room in (6 * MB, *range(2 * MB, 2 * MB + 64 * 1024, 4096)):
-            fill(disk, but=room)
-            answer = from_a_browser(wren, large.name, large.read_bytes())
-            assert (answer.status, "disk is full" in answer.text) == (507, True), answer.text
+            fill(disk, leave_free=room)
+            response = upload_by_form(wren, large.name, large.read_bytes())
+            assert (response.status, "disk is full" in response.text) == (507, True), response.text
             wait_for(lambda room=room: shutil.disk_usage(disk).free >= room)
         fill(disk)
         assert_refused_in_every_way(site, wren, large)
