@@ -22,7 +22,9 @@ for name in ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"):
 collect_ignore = ["windows"] * (sys.platform != "win32") + ["crossing"]
 if sys.platform != "linux":
     collect_ignore += ["process", "end_to_end"]
-    collect_ignore += [f"unit/host/test_{name}.py" for name in ("cgroups", "holdings", "procfs")]
+    collect_ignore += [
+        f"unit/host/test_{name}.py" for name in ("cgroups", "process_usage", "procfs")
+    ]
 
 settings.register_profile(
     "seeded",

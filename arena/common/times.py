@@ -12,7 +12,9 @@ EXAMPLE = "2027-03-01 23:59 Europe/Berlin"
 _MAX_CHARACTERS = 200
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(\d\d?):?([0-5]\d)?", re.IGNORECASE)
 # dateutil never sees the zone, since it knows no Europe/Berlin and reads UTC+1 as -01:00.
-_WITH_ZONE = re.compile(r"(.*?(?:\d{4}|:[\d.]+|-\d\d?-\d\d?))\s*([-+][\d:]+|(?!T\d)[A-Z]\S*)", re.I)
+_WITH_ZONE = re.compile(
+    r"(?i)(.*?(?:\d{4}(?!-)|:[\d.]+|-\d\d?-\d\d?))\s*([-+][\d:]+|(?!T\d)[A-Z]\S*)"
+)
 
 
 class _LocalZone(tzinfo):
@@ -62,7 +64,7 @@ def _parse_naive(text: str) -> datetime:
     parse = partial(parser.parser(Vocabulary()).parse, text, tzinfos=refuse_zone)
     try:
         early, late = parse(datetime(2000, 1, 1)), parse(datetime(2004, 12, 31, 23, 59))
-        swapped = early if re.search(r"\d{4}[-/.]\d", text) else parse(early, dayfirst=True)
+        swapped = early if re.match(r"\d{4}[-/.]\d", text) else parse(early, dayfirst=True)
     except (ValueError, ArithmeticError):
         raise ValueError("is no date and time that exists") from None
     has_time = early.hour == late.hour

@@ -86,3 +86,10 @@ def test_every_page_is_in_the_readme_and_the_code_points_to_pages_that_exist():
     ] == []
     code = "".join(path.read_text("utf-8") for path in (ROOT / "arena").rglob("*.py"))
     assert set(re.findall(r"docs/([\w-]+\.md)", code)) <= {page.name for page in PAGES}
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "compatibility.md"])
+def test_every_module_that_a_developers_page_names_exists(page):
+    named = re.findall(r"`((?:\w+/)+\w+\.py)`", (ROOT / "docs" / page).read_text("utf-8"))
+    assert named
+    assert [n for n in named if not ((ROOT / "arena" / n).exists() or (ROOT / n).exists())] == []
