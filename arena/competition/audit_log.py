@@ -25,10 +25,10 @@ def record_terms(db: CompetitionDatabase, terms: SubmissionTerms | None) -> None
 def record_start(db: CompetitionDatabase) -> None:
     """Record that the site has started, and when it was last alive if it was killed."""
     with db.transaction():
-        if seen := db.get_value("alive"):
-            last = times.to_text(datetime.fromisoformat(seen))
+        if heartbeat := db.get_value("alive"):
+            last = times.to_text(datetime.fromisoformat(heartbeat))
             db.record("", f"the site had been cut off, within a minute after {last}")
-        db.set_value("alive", times.now().isoformat())
+        record_heartbeat(db)
         db.record("", "the site started")
 
 

@@ -19,31 +19,26 @@ from arena.store.run_folder import move_aside
 EXAMPLE = "entries/example.py"
 LOCK = ".filing-lock"
 PAGE = "ENTRANTS.md"
+_GITIGNORE = f"\n# A run holds its seed and every bot's code and logs.\nresults/\n{LOCK}\n".encode()
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def create_competition(path: Path) -> None:
     windows_paths.check_creatable(path)
     name = one_line(Path(os.path.abspath(path)).name, MAX_NAME_CHARACTERS).strip() or "cup"
+    config = Config(name, ExecutionConfig(machine=MachineConfig(sandbox="required")), line_up=None)
     texts = {
         EXAMPLE: read_example(),
-        PAGE: _render_page(
-            Config(name, ExecutionConfig(machine=MachineConfig(sandbox="required")), line_up=None)
-        ),
+        PAGE: _render_page(config),
         # It makes the folder a competition, so it comes last.
         CONFIG: _render("config.yaml", name=starters.quote(name)),
     }
     starters.require_free(path, texts)
-    _ignore_in_git(path / ".gitignore")
+    gitignore = path / ".gitignore"
+    before = gitignore.read_bytes() if gitignore.exists() else b""
+    if _GITIGNORE not in before:
+        disk.write_user_path(gitignore, before + _GITIGNORE)
     starters.write_all(path, texts)
-
-
-def _ignore_in_git(file: Path) -> None:
-    """Add arena's lines to the file, once."""
-    lines = f"\n# A run holds its seed and every bot's code and logs.\nresults/\n{LOCK}\n".encode()
-    before = file.read_bytes() if file.exists() else b""
-    if lines not in before:
-        disk.write_user_path(file, before + lines)
 
 
 def read_example() -> str:
@@ -63,20 +58,14 @@ def update_page(path: Path) -> Path | None:
 
 
 def _render_page(config: Config) -> str:
-    standard = Rules()._asdict()
-    house = {
-        key: value
-        for key, value in config.execution.conditions.rules._asdict().items()
-        if value != standard[key]
-    }
-    return _render("entrants.md", config=config, house_rules=house, format_time=times.to_text)
+    rules, standard = config.execution.conditions.rules._asdict(), Rules()._asdict()
+    changed = {key: value for key, value in rules.items() if value != standard[key]}
+    return _render("entrants.md", config=config, house_rules=changed, format_time=times.to_text)
 
 
 def _render(template: str, **context: object) -> str:
+    text = (_TEMPLATES / template).read_text(encoding="utf-8")
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
-    return environment.get_template(template).render(context)
+    return environment.from_string(text).render(context)

@@ -7,8 +7,9 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 from msgspec import structs
@@ -29,8 +30,7 @@ from arena.store.labels import Label
 from arena.store.plan import BotVersion, HandIn, SkippedEntry
 
 
-@dataclass(frozen=True)
-class Filed:
+class Filed(NamedTuple):
     path: Path
     backups: list[Path]
 
@@ -44,21 +44,23 @@ class EntryStore:
         self.labels = labels.read_all(self.folder)
         paths = sorted(self.folder.iterdir()) if self.folder.is_dir() else []
         self.present = {
-            path: self._apply_label(path, manifests.identify(path))
+            path: manifests.identify(path)
             for path in paths
             if not (is_ignorable(path, path.is_dir()) or is_stray_copy(path)) and may_be_entry(path)
         }
+        for path, manifest in self.present.items():
+            if (label := self.labels.get(path)) and label.person:
+                self.present[path] = replace(manifest, name=label.name, author=label.author)
 
-    def named(self, name: str) -> list[Path]:
-        return [
-            path for path, each in self.present.items() if name_key(each.name) == name_key(name)
-        ]
+    def find_by_name(self, name: str) -> list[Path]:
+        key = name_key(name)
+        return [path for path, each in self.present.items() if name_key(each.name) == key]
 
-    def names(self, ignoring: Path | None) -> set[str]:
-        """Return the `name_key` of each name in use. A withdrawn person's name stays theirs."""
-        known = {path: each.name for path, each in self.labels.items() if each.person}
-        known |= {path: each.name for path, each in self.present.items()}
-        return {name_key(name) for path, name in known.items() if path != ignoring}
+    def names_in_use(self, ignoring: Path | None = None) -> dict[str, str]:
+        """Return each name by its `name_key`. A withdrawn person's name stays theirs."""
+        known = [(path, each.name) for path, each in self.labels.items() if each.person]
+        known += [(path, each.name) for path, each in self.present.items()]
+        return {name_key(name): name for path, name in known if path != ignoring}
 
     def free_path(self, name: str, ignoring: list[Path] | None = None) -> Path:
         owned = (path for path, each in self.labels.items() if each.person and not each.pending)
@@ -69,13 +71,14 @@ class EntryStore:
     def put(self, packed: Path, target: Path, label: Label, earlier: list[Path]) -> list[Path]:
         """Store `packed` as `target`, and return where the `earlier` entries have gone.
 
-        The label is written last, so a filing that was cut short is never taken for a finished
-        one. Repeating it completes it.
+        The label is written last, so an interrupted call is never taken for a finished one.
+        Repeating the call completes it.
         """
         backups = [] if self._dry_run else self._copy_in(packed, target, label)
         self.present[target] = Manifest((), name=label.name, author=label.author)
         for path in earlier:
-            if not self._is_same(path, target):
+            # Two spellings may be one file, where case is ignored.
+            if path != target and (self._dry_run or not path.samefile(target)):
                 backups.append(self.take_out(path))
         for path, old in list(self.labels.items()):
             namesake = old.person == label.person and name_key(old.name) == name_key(label.name)
@@ -109,18 +112,6 @@ class EntryStore:
         self._drop_label(path)
         self.take_out(path)
         return [f"{EXAMPLE} is nobody's, so it goes to {REPLACED}/."]
-
-    def _apply_label(self, path: Path, manifest: Manifest) -> Manifest:
-        label = self.labels.get(path)
-        return (
-            replace(manifest, name=label.name, author=label.author)
-            if label and label.person
-            else manifest
-        )
-
-    def _is_same(self, path: Path, target: Path) -> bool:
-        """Tell whether these are one file, as two spellings may be where case is ignored."""
-        return path == target or (not self._dry_run and path.samefile(target))
 
     def _drop_label(self, path: Path) -> None:
         if self.labels.pop(path, None) and not self._dry_run:
@@ -198,11 +189,11 @@ def was_handed_in(bot: BotVersion | SkippedEntry) -> bool:
     return bool(bot.hand_in.submitted) or bot.hand_in.source.startswith(f"{ENTRIES}/")
 
 
-def require_competition(path: Path, otherwise: str) -> None:
+def require_competition(path: Path, alternative: str = "") -> None:
     if not (path / CONFIG).is_file():
         raise InputError(
             f"{path} is not a competition folder: it has no {CONFIG}. Give the folder that "
-            f"`arena init` made{otherwise}."
+            f"`arena init` made{alternative}."
         )
 
 
@@ -213,10 +204,9 @@ def file_entry(
     if is_reserved(name):
         raise InputError(f"The name {name} is a built-in bot's. Choose another with --name.")
     with open_entry_store(competition) as store:
-        earlier = store.named(name)
-        for path in earlier:
-            if not take_over:
-                _require_same_author(path, store.present[path], manifest.author)
+        earlier = store.find_by_name(name)
+        for path in () if take_over else earlier:
+            _require_same_author(path, store.present[path], manifest.author)
         # With no name in a bot.yaml, the file's name is the bot's.
         target = store.free_path(name, earlier) if manifest.name else store.folder / f"{name}.zip"
         if target in store.present and target not in earlier:

@@ -34,9 +34,8 @@ class CompetitionFolder:
     def config(self, with_bots: bool = False) -> Config:
         """Load the config as it is now, but with the sandbox required and no seed."""
         file = self.folder / CONFIG
-        config = loading.load(file, with_bots, allow_empty=True).with_overrides(
-            self.workers, None, None
-        )
+        config = loading.load(file, with_bots, allow_empty=True)
+        config = config.with_overrides(self.workers, None, None)
         if config.execution.machine.sandbox == "off":
             raise InputError(
                 f"{file} says `sandbox: off`, and the site runs strangers' code only in a sandbox. "
@@ -67,7 +66,7 @@ class CompetitionFolder:
 
     def prepare(self, progress: Progress) -> Config:
         """Check the config and the sandbox, create the database, and return the config."""
-        entry_store.require_competition(self.folder, "")
+        entry_store.require_competition(self.folder)
         config = self.config(with_bots=True)
         self._require_no_run_elsewhere(config)
         progress.say(self._require_full_sandbox(config))
@@ -75,8 +74,8 @@ class CompetitionFolder:
         with CompetitionDatabase(self.folder) as db, db.transaction():
             # The ladder keeps its folder, whatever the competition is called later.
             db.set_value("run", self._run_name(db, config))
-            begun = is_run(db.run_folder()) or db.uploads("filed")
-        if not begun:
+            has_begun = is_run(db.run_folder()) or db.uploads("filed")
+        if not has_begun:
             with entry_store.open_entry_store(self.folder) as store:
                 for remark in store.clear_example():
                     progress.say(remark)
@@ -108,13 +107,14 @@ class CompetitionFolder:
         changed = config.describe_changes(plan)
         if changed and any(map(entry_store.was_handed_in, plan.bots)):
             # The grades of a final rest on its ladder too.
-            otherwise = "" if final else f", or {new_ladder_hint(run)}"
+            alternative = "" if final else f", or {new_ladder_hint(run)}"
             raise InputError(
                 f"Entrants have played under other conditions: {'; '.join(changed)}. Undo that in "
-                f"{CONFIG}{otherwise}."
+                f"{CONFIG}{alternative}."
             )
 
     def _require_full_sandbox(self, config: Config) -> str:
+        """Refuse a machine that lacks any guard. Return a summary of its sandbox."""
         execution = config.execution
         machine = replace(execution.machine, sandbox="auto")
         hidden = private_files.hidden_paths(execution, None, ())

@@ -16,7 +16,7 @@ from arena.common.errors import HostError, InputError
 from arena.common.limits import MB
 from arena.common.progress import Progress
 from arena.common.text import join_words, one_line, to_nfc
-from arena.competition import entry_store
+from arena.competition.entry_store import EntryStore, require_competition
 from arena.config import lineup, loading
 from arena.config.competitions import CONFIG, ENTRIES
 from arena.entries.entry import is_reserved, name_key, name_problem, tidy_name
@@ -34,6 +34,8 @@ _ANOTHER_COLUMN = re.compile(r"\t|[,;](\S|.*@)")
 # A comment, Excel's note of its separator, or a Markdown fence. `#1 Fans` is a name.
 _NOT_A_NAME = re.compile(r"#(?!\d)|sep=|```")
 _HEADERS = ("name", "names")
+_People = dict[str, Person]
+"""Everyone who is invited, by `name_key`."""
 
 
 class Invitation(NamedTuple):
@@ -55,13 +57,16 @@ def invite(
 
     A link can't be shown again, so the links are stored only after `deliver` has written them.
     """
-    entry_store.require_competition(competition, "")
-    given = _tidy_names(names or ["organiser"] * organiser)
+    require_competition(competition)
+    if not (names or organiser):
+        raise InputError("Name whom to invite, or give a file of names with --from.")
+    given = [tidy_name(" ".join(to_nfc(name).split())) for name in names or ["organiser"]]
     names = _number_duplicates(given)
     address = address and _parse_address(address)
+    store = EntryStore(competition, dry_run=True)
     if not (organiser or renew):
-        _refuse_names_of_bots(competition, names)
-    entries = _entry_names(competition)
+        _refuse_names_of_bots(competition, store, names)
+    entries = store.names_in_use()
     create_database(competition)
     with CompetitionDatabase(competition) as db, ExitStack() as transaction:
         transaction.enter_context(db.transaction())
@@ -127,7 +132,7 @@ def find_by_link(db: CompetitionDatabase, secret: str) -> Person | None:
 
 
 def new_session() -> str:
-    """Draw the secret of a session, for a cookie."""
+    """Generate the secret of a session, for a cookie."""
     return secrets.token_hex(_SECRET_BYTES)
 
 
@@ -169,14 +174,8 @@ def _create_link(
     return Invitation(person.name, f"{address}{JOIN}{secret}")
 
 
-def _tidy_names(given: Sequence[str]) -> list[str]:
-    if not given:
-        raise InputError("Name whom to invite, or give a file of names with --from.")
-    return [tidy_name(" ".join(to_nfc(name).split())) for name in given]
-
-
 def _number_duplicates(given: list[str]) -> list[str]:
-    """Call a second Ann Lee `Ann Lee (2)`. The same list always gives the same names."""
+    """Number repeated names, as in `Ann Lee (2)`. The same list always gives the same names."""
     taken, seen, names = set(map(name_key, given)), set(), []
     for listed in given:
         name = _free_name(listed, taken) if name_key(listed) in seen else listed
@@ -194,27 +193,26 @@ def _free_name(name: str, taken: Collection[str]) -> str:
 
 
 def _parse_address(text: str) -> str:
-    found = _ADDRESS.fullmatch(text.strip())
-    if not found:
+    if not (match := _ADDRESS.fullmatch(text.strip())):
         raise InputError(
             f"--url must be an address such as https://hearts.example.org, not `{one_line(text)}`."
         )
-    if found[4] not in (None, "/"):
+    if match[4] not in (None, "/"):
         raise InputError(
             "The site needs a host name or a port of its own, since it would share its cookies "
-            f"with all else there. Give --url with no path, such as {found[1]}."
+            f"with all else there. Give --url with no path, such as {match[1]}."
         )
-    return found[1].lower()
+    return match[1].lower()
 
 
-def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
+def _refuse_names_of_bots(competition: Path, store: EntryStore, names: list[str]) -> None:
     """Refuse the name of any bot but an imported or submitted entry, which is its namesake's."""
     taken, entries = set(), (competition / ENTRIES).resolve()
-    store = entry_store.EntryStore(competition, dry_run=True)
     with suppress(InputError):
         line_up = loading.load(competition / CONFIG, allow_empty=True).line_up
         for bot in line_up.everyone if line_up else ():
-            if bot.baseline or bot.source.parent.resolve() != entries or not store.named(bot.name):
+            is_entry = bot.source.parent.resolve() == entries and store.find_by_name(bot.name)
+            if bot.baseline or not is_entry:
                 taken.add(name_key(bot.name))
     if clashing := [name for name in names if is_reserved(name) or name_key(name) in taken]:
         raise InputError(
@@ -223,21 +221,13 @@ def _refuse_names_of_bots(competition: Path, names: list[str]) -> None:
         )
 
 
-def _entry_names(competition: Path) -> dict[str, str]:
-    """Return the names of the entries by their `name_key`, also of any that is taken out."""
-    store = entry_store.EntryStore(competition, dry_run=True)
-    names = [label.name for label in store.labels.values() if label.person]
-    names += [manifest.name for manifest in store.present.values()]
-    return {name_key(name): name for name in names}
-
-
 def _require_clear_owners(given: list[str], names: list[str], unclaimed: dict[str, str]) -> None:
     """Refuse to guess which of two people of one name handed in an entry that is already there."""
     for listed in {listed for listed, name in zip(given, names, strict=True) if listed != name}:
-        if found := sorted(name for name in unclaimed.values() if _is_namesake(name, listed)):
+        if entries := sorted(name for name in unclaimed.values() if _is_namesake(name, listed)):
             raise InputError(
                 f"Nobody was invited: {listed} is listed more than once, and arena can't tell who "
-                f"handed in {join_words(found)}. List the owner of each entry under that entry's "
+                f"handed in {join_words(entries)}. List the owner of each entry under that entry's "
                 f"name, and any other person as {_free_name(listed, unclaimed)}."
             )
 
@@ -248,7 +238,7 @@ def _is_namesake(other: str, name: str) -> bool:
 
 
 def _names_to_renew(
-    names: list[str], known: dict[str, Person], organiser: bool, progress: Progress
+    names: list[str], known: _People, organiser: bool, progress: Progress
 ) -> list[str]:
     """Check that each of these people has a link to replace, and return their names."""
     if new := [name for name in names if name_key(name) not in known]:
@@ -269,11 +259,7 @@ def _names_to_renew(
 
 
 def _names_to_add(
-    names: list[str],
-    known: dict[str, Person],
-    entries: Collection[str],
-    organiser: bool,
-    progress: Progress,
+    names: list[str], known: _People, entries: Collection[str], organiser: bool, progress: Progress
 ) -> list[str]:
     """Return the names that have no account yet, and say how to invite a namesake."""
     old = [known[name_key(name)] for name in names if name_key(name) in known]

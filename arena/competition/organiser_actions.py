@@ -1,7 +1,7 @@
 """Carry out an organiser's actions on the site. Each is recorded, or is refused as a whole."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -51,14 +51,15 @@ def extend(
     """Give an entrant a later deadline. With an empty `until`, end their extra time."""
     if not terms.deadline:
         raise InputError("There is no deadline to extend. Set `deadline` in config.yaml.")
-    moment = None
-    # The message below has a better example than the parser's.
-    with suppress(InputError):
-        moment = times.parse(until, terms.deadline.tzinfo)
+    try:
+        moment, cause = times.parse(until, terms.deadline.tzinfo), ""
+    except InputError as error:
+        # The message below has a better example than the parser's.
+        moment, cause = None, str(error).removesuffix(f"Write a time as {times.EXAMPLE}.")
     moment = moment and terms.in_deadline_zone(moment)
     if until.strip() and not (moment and moment > terms.deadline):
         raise InputError(
-            f"Give a time that is later than everybody's deadline, "
+            f"{cause}Give a time that is later than everybody's deadline, "
             f"{times.to_text(terms.deadline)}, "
             f"written as {times.format_without_zone(terms.deadline)}."
         )
@@ -77,10 +78,10 @@ def check_again(db: CompetitionDatabase, by: Person, entrant: int, number: int) 
     """Queue a failed or late upload again, such as after an extension. It keeps its time."""
     with _transaction_before_final(db):
         person = db.person(entrant)
-        matches = [each for each in db.uploads_of(entrant) if each.number == number]
-        if person.withdrawn or not matches or matches[0].state not in ("failed", "late"):
+        upload = next((each for each in db.uploads_of(entrant) if each.number == number), None)
+        if person.withdrawn or not upload or upload.state not in ("failed", "late"):
             raise InputError("Only a failed or late upload of a current entrant is checked again.")
-        db.put(replace(matches[0], state="waiting"))
+        db.put(replace(upload, state="waiting"))
         db.record(by.name, f"had upload {number} checked again", person.name)
 
 
@@ -108,8 +109,7 @@ def call_final(
     with _transaction_before_final(db):
         if reason := why_no_final(db, terms, times.now()):
             raise InputError(reason)
-        results = db.competition / RESULTS
-        taken = {path.name.casefold() for path in results.glob("*")}
+        taken = {path.name.casefold() for path in (db.competition / RESULTS).glob("*")}
         taken |= {each.run.casefold() for each in db.finals()}
         run = safe_name(f"{db.get_value('run')[:40]}-final", taken)
         whom = f"the top {top}" if top else "all entrants"

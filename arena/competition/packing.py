@@ -34,11 +34,8 @@ def pack(
     private = {*private, *_find_earlier_zips(entry.source, private)}
     with manifests.open_entry(entry.source, private) as (members, manifest):
         if name or author:
-            manifest = replace(
-                manifest,
-                name=tidy_name(name) or entry.name,
-                author=one_line(author) or manifest.author,
-            )
+            name, author = tidy_name(name) or entry.name, one_line(author) or manifest.author
+            manifest = replace(manifest, name=name, author=author)
             members = [m for m in members if not is_manifest(m.path)]
             members = sorted([*members, _manifest_member(manifest)], key=lambda member: member.path)
         if problem := name_problem(manifest.name or entry.name):
@@ -71,7 +68,16 @@ def write_zip(members: list[Member], target: Path) -> None:
     small = sum(member.size for member in members if member.link is None) <= MAX_UNCOMPRESSED_BYTES
     with disk.writing(target), zipfile.ZipFile(target, "w") as archive:
         for member in members:
-            _add(archive, member, zipfile.ZIP_STORED if small else zipfile.ZIP_DEFLATED)
+            path, link = member.path, member.link
+            if "\\" in path or one_line(path, 1000) != path:
+                raise BrokenEntry(f"a zip can't hold the name {one_line(path)}. Rename that file.")
+            info = zipfile.ZipInfo(path)
+            kind = stat.S_IFREG if link is None else stat.S_IFLNK
+            info.external_attr = (kind | (0o755 if _is_executable(member) else 0o644)) << 16
+            info.compress_type = zipfile.ZIP_STORED if small else zipfile.ZIP_DEFLATED
+            info.create_system = 3  # Unix, on every platform.
+            with archive.open(info, "w") as file:
+                file.writelines(member.chunks() if link is None else [os.fsencode(link)])
 
 
 def _manifest_member(manifest: Manifest) -> Member:
@@ -79,17 +85,6 @@ def _manifest_member(manifest: Manifest) -> Member:
     lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
     data = "".join(lines).encode(errors="replace")
     return Member("bot.yaml", len(data), False, None, lambda: iter([data]))
-
-
-def _add(archive: zipfile.ZipFile, member: Member, method: int) -> None:
-    if "\\" in member.path or one_line(member.path, 1000) != member.path:
-        raise BrokenEntry(f"a zip can't hold the name {one_line(member.path)}. Rename that file.")
-    info = zipfile.ZipInfo(member.path)
-    kind = stat.S_IFREG if member.link is None else stat.S_IFLNK
-    info.external_attr = (kind | (0o755 if _is_executable(member) else 0o644)) << 16
-    info.compress_type, info.create_system = method, 3
-    with archive.open(info, "w") as file:
-        file.writelines(member.chunks() if member.link is None else [os.fsencode(member.link)])
 
 
 def _is_executable(member: Member) -> bool:

@@ -116,10 +116,8 @@ class SiteClient:
                 self._progress.say(shown := status.message)
             time.sleep(_POLL_S)
             try:
-                status, answered_at = (
-                    self._request(f"/uploads/{status.number}", UploadResponse),
-                    time.monotonic(),
-                )
+                status = self._request(f"/uploads/{status.number}", UploadResponse)
+                answered_at = time.monotonic()
             except _Unreachable as error:
                 if time.monotonic() - answered_at > _OUTAGE_S:
                     raise HostError(
@@ -138,10 +136,10 @@ class SiteClient:
         except msgspec.DecodeError:
             raise self._not_arena_error() from None
         except (OSError, http.client.HTTPException, UnicodeError) as error:
-            doubt = " Open your link to see whether the upload arrived." * bool(body)
+            advice = " Open your link to see whether the upload arrived." * bool(body)
             raise _Unreachable(
                 f"Can't reach {self.address}: {one_line(str(getattr(error, 'reason', error)))}. "
-                f"Check the link and your connection, or ask the organiser.{doubt}"
+                f"Check the link and your connection, or ask the organiser.{advice}"
             ) from None
 
     def _explain_http_error(self, error: urllib.error.HTTPError) -> InputError:
@@ -153,17 +151,12 @@ class SiteClient:
             )
         kind = _Unreachable if error.code in (500, 502, 503, 504) else InputError
         with suppress(OSError, http.client.HTTPException, msgspec.DecodeError):
-            return kind(
-                msgspec.json.decode(error.read(_MAX_RESPONSE_BYTES), type=ErrorResponse).error
-            )
-        summary = f"{self.address} answered {error.code} {one_line(str(error.reason))}"
+            body = error.read(_MAX_RESPONSE_BYTES)
+            return kind(msgspec.json.decode(body, type=ErrorResponse).error)
+        cause = ", and not as arena's site does. Check the link, or ask the organiser."
         if error.code == 413:
-            return kind(
-                f"{summary}: a proxy before the site takes no upload this large. Tell them."
-            )
-        return kind(
-            f"{summary}, and not as arena's site does. Check the link, or ask the organiser."
-        )
+            cause = ": a proxy before the site takes no upload this large. Tell them."
+        return kind(f"{self.address} answered {error.code} {one_line(str(error.reason))}{cause}")
 
     def _not_arena_error(self) -> InputError:
         return InputError(f"{self.address} does not answer as arena's site does. Check the link.")

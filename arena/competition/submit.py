@@ -1,8 +1,8 @@
 """Submit a bot to a folder: pack it, check the packed copy, and store that."""
 
 import zipfile
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from arena.common import times
 from arena.common.disk import write_user_path
@@ -21,8 +21,7 @@ from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry, is_reserved
 
 
-@dataclass(frozen=True)
-class Receipt:
+class Receipt(NamedTuple):
     check: CheckResult
     author: str
     files: list[str]
@@ -44,7 +43,12 @@ def submit(
     only_zip = to.suffix.lower() == ".zip" and not to.is_dir()
     if not only_zip:
         entry_store.require_competition(to, ", or FILE.zip to write only the zip")
-        _require_in_time(to / CONFIG)
+        deadline = loading.load(to / CONFIG, with_bots=False, other_machine=True).terms.deadline
+        if deadline and times.now() > deadline:
+            raise InputError(
+                f"The deadline was {times.to_text(deadline)}, so nothing was submitted. If the "
+                "organiser will still take it, give them the file that --to NAME.zip writes."
+            )
     elif not to.parent.is_dir():
         raise InputError(f"There is no folder {to.parent}. Make it, or choose another for --to.")
     windows_paths.check_creatable(to)
@@ -59,8 +63,8 @@ def submit(
         execution = execution.as_untrusted()
     if author and not (name or only_zip or source.builtin) and is_reserved(source.name):
         name = f"{source.name} ({one_line(author.strip(), 60)})"
-    by_its_file = source.name == sources.default_name(source.source)
-    if by_its_file and not (name or only_zip) and windows_paths.name_problem(f"{source.name}.zip"):
+    named_by_file = source.name == sources.default_name(source.source) and not name
+    if named_by_file and not only_zip and windows_paths.name_problem(f"{source.name}.zip"):
         # The zip must be filed under another name, so a bot.yaml has to keep the bot's.
         name = source.name
     with open_temp_workspace(execution, [source], progress) as workspace:
@@ -80,12 +84,3 @@ def submit(
             filed = entry_store.file_entry(packed, entry.name, manifest, to, take_over)
         with zipfile.ZipFile(packed) as archive:
             return Receipt(result, manifest.author, archive.namelist(), filed)
-
-
-def _require_in_time(config: Path) -> None:
-    deadline = loading.load(config, with_bots=False, other_machine=True).terms.deadline
-    if deadline and times.now() > deadline:
-        raise InputError(
-            f"The deadline was {times.to_text(deadline)}, so nothing was submitted. If the "
-            "organiser will still take it, give them the file that --to NAME.zip writes."
-        )

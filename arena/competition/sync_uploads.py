@@ -19,7 +19,7 @@ from arena.store.plan import HandIn, Plan
 def sync(db: CompetitionDatabase, store: EntryStore) -> frozenset[str]:
     """File each entrant's latest accepted upload, and take out or restore withdrawn entries.
 
-    Returns the `name_key` of those who are withdrawn, as it found them.
+    Return the `name_key` of each person who was withdrawn when the sync began.
     """
     people = db.people()
     for person in people:
@@ -32,7 +32,6 @@ def sync(db: CompetitionDatabase, store: EntryStore) -> frozenset[str]:
 
 
 def withdrawn_keys(people: list[Person]) -> frozenset[str]:
-    """Return the `name_key` of those who are withdrawn."""
     return frozenset(name_key(person.name) for person in people if person.withdrawn)
 
 
@@ -45,7 +44,7 @@ def are_all_withdrawn(plan: Plan, withdrawn: frozenset[str]) -> bool:
 def _take_out(db: CompetitionDatabase, store: EntryStore, person: Person) -> None:
     """Move a withdrawn entry to where it can be restored from. Later files go to `replaced/`."""
     kept = db.withdrawn_entry(person)
-    for path in store.named(person.name):
+    for path in store.find_by_name(person.name):
         store.relabel(path, _build_label(store, person, [path]))
         kept.mkdir(parents=True, exist_ok=True)
         if any(kept.iterdir()):
@@ -60,7 +59,7 @@ def _restore(db: CompetitionDatabase, store: EntryStore, person: Person) -> Entr
     kept = db.withdrawn_entry(person)
     for path in kept.iterdir() if kept.is_dir() else ():
         target = store.folder / path.name
-        if store.named(person.name) or os.path.lexists(target):
+        if store.find_by_name(person.name) or os.path.lexists(target):
             # The organiser has put another file in its place, and that one counts.
             store.present[path] = Manifest(())
             store.take_out(path)
@@ -74,12 +73,12 @@ def _restore(db: CompetitionDatabase, store: EntryStore, person: Person) -> Entr
 
 
 def _file_latest(db: CompetitionDatabase, store: EntryStore, person: Person) -> None:
-    good = [each for each in db.uploads_of(person.id) if each.is_good]
-    for upload in good[:-1]:
+    accepted = [each for each in db.uploads_of(person.id) if each.is_good]
+    for upload in accepted[:-1]:
         if upload.state != "overtaken":
             db.set_state(upload, "overtaken")
-    for upload in good[-1:]:
-        packed, entries = db.packed_path(upload), store.named(person.name)
+    for upload in accepted[-1:]:
+        packed, entries = db.packed_path(upload), store.find_by_name(person.name)
         if not packed.exists():
             # Somebody has cleared the disk. An entry that is filed plays on, and holds nobody up.
             if upload.state == "passed":
@@ -88,7 +87,7 @@ def _file_latest(db: CompetitionDatabase, store: EntryStore, person: Person) -> 
         in_place = len(entries) == 1 and filecmp.cmp(entries[0], packed, shallow=False)
         label = store.labels.get(entries[0]) if in_place else None
         if upload.state == "passed" and not (label and label.on_site and label.hash == upload.hash):
-            _put(store, person, upload, packed)
+            _store_upload(store, person, upload, packed)
         if upload.state == "passed" or (upload.state == "overtaken" and in_place):
             db.set_state(upload, "filed")
             if upload.state == "overtaken":
@@ -99,12 +98,9 @@ def _file_latest(db: CompetitionDatabase, store: EntryStore, person: Person) -> 
             db.record("", what, person.name)
 
 
-def _put(store: EntryStore, person: Person, upload: Upload, packed: Path) -> None:
-    earlier = store.named(person.name)
-    labelled = (
-        p for p, each in store.labels.items() if name_key(each.name) == name_key(person.name)
-    )
-    own = [*earlier, *labelled]
+def _store_upload(store: EntryStore, person: Person, upload: Upload, packed: Path) -> None:
+    earlier, key = store.find_by_name(person.name), name_key(person.name)
+    own = [*earlier, *(path for path, each in store.labels.items() if name_key(each.name) == key)]
     target = next((path for path in own if path.suffix == ".zip"), None)
     target = target or store.free_path(person.name, own)
     label = _build_label(store, person, own)

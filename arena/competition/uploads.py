@@ -52,14 +52,14 @@ class SentFile(NamedTuple):
 
 @dataclass(frozen=True)
 class Account:
-    """What one entrant may still upload, at one moment."""
+    """An entrant's uploads and remaining allowance, at one moment."""
 
     db: CompetitionDatabase
     terms: SubmissionTerms
     person: Person
     at: datetime
     deadline_known: bool = True
-    """False while the config can't be used, since it may hold another deadline than `terms`."""
+    """Whether `terms` has the true deadline. A config that can't be used may hold another."""
 
     @cached_property
     def uploads(self) -> list[Upload]:
@@ -82,10 +82,7 @@ class Account:
         return self._within(_HOUR, self.uploads)
 
     def find_refusal(self, size: int = 0) -> Refused | None:
-        """Return why an upload of so many bytes would be refused, or None."""
-        return self._closed() or self._too_large(size) or self._too_soon() or self._no_room(size)
-
-    def _closed(self) -> Refused | None:
+        """Return why an upload of this many bytes would be refused, or None."""
         if self.person.withdrawn:
             return Refused("closed", "The organiser has withdrawn your entry. Ask them why.")
         if self.deadline_known and self.deadline and self.at > self.deadline:
@@ -96,27 +93,25 @@ class Account:
             )
         if self.db.final():
             return Refused("closed", "The final has been called, so uploads are closed.")
-        return None
-
-    def _too_large(self, size: int) -> Refused | None:
         if size > self.terms.upload_mb * MB:
             return Refused("size", too_large_message(self.terms))
         if self.stored_bytes + size > self.terms.stored_mb * MB:
             return Refused("size", too_much_stored_message(self.terms))
-        return None
+        if refusal := self._find_rate_refusal():
+            return refusal
+        return None if has_room(self.db, size) else Refused("disk", NO_ROOM)
 
-    def _too_soon(self) -> Refused | None:
+    def _find_rate_refusal(self) -> Refused | None:
         quota = self.terms.submissions_per_day
+        waiting = sum(upload.state in UNCHECKED for upload in self.uploads)
         if not self.left_today:
-            unchecked = any(upload.state in UNCHECKED for upload in self.uploads)
             return Refused(
                 "rate",
                 f"You have had your {count(quota, 'upload')} in 24 hours (submissions_per_day). "
                 f"The next can come at {self._format_time(self._counted_today[-quota] + _DAY)}"
-                + (", or at once if one that is waiting fails its check." if unchecked else "."),
+                + (", or at once if one that is waiting fails its check." if waiting else "."),
             )
         # While the config can't be used no check ends, so waiting could cost them the deadline.
-        waiting = sum(upload.state in UNCHECKED for upload in self.uploads)
         if waiting >= MAX_UNCHECKED and self.deadline_known:
             return Refused(
                 "rate", f"{MAX_UNCHECKED} of your uploads wait for their check. Wait for one."
@@ -129,9 +124,6 @@ class Account:
                 "finds most faults on your own machine.",
             )
         return None
-
-    def _no_room(self, size: int) -> Refused | None:
-        return None if has_room(self.db, size) else Refused("disk", NO_ROOM)
 
     @property
     def _counted_today(self) -> list[datetime]:
@@ -206,7 +198,7 @@ def refuse_if_late(db: CompetitionDatabase, terms: SubmissionTerms, upload: Uplo
 def find_machine_faults(db: CompetitionDatabase) -> list[Upload]:
     """Return the uploads that would count if the site's machine had not failed their check.
 
-    Each entrant has at quota one, which is later than any of theirs that has passed.
+    Each entrant has at most one, which is later than any of theirs that has passed.
     """
     latest = {each.person: each for each in db.uploads() if each.is_good or each.machine_fault}
     failed = (each for each in latest.values() if each.state == "failed")
@@ -250,10 +242,8 @@ def _check_and_store(account: Account, files: Sequence[SentFile]) -> Upload:
             account = dataclasses.replace(account, person=db.person(person.id))
             if (refusal := account.find_refusal(size)) and refusal.kind != "disk":
                 raise refusal
-            number, recent_uploads = len(account.uploads) + 1, len(account.last_hour)
-            upload = replace(
-                draft, id=db.next_id(Upload), number=number, recent_uploads=recent_uploads
-            )
+            number, recent = len(account.uploads) + 1, len(account.last_hour)
+            upload = replace(draft, id=db.next_id(Upload), number=number, recent_uploads=recent)
             db.put(upload)
             db.record(person.name, f"sent upload {number}: {join_words([*names])}, {size:,} bytes")
     except (Refused, OSError, HostError) as error:
@@ -263,23 +253,23 @@ def _check_and_store(account: Account, files: Sequence[SentFile]) -> Upload:
         raise
     finally:
         with suppress(OSError, HostError):
-            _finish(_marker_path(db, draft), db.uploads_of(person.id))
+            _remove_unless_recorded(_marker_path(db, draft), db.uploads_of(person.id))
     return upload
 
 
 def discard_unfinished(db: CompetitionDatabase) -> None:
     """Delete the files of uploads that a kill cut short. No upload may be arriving meanwhile."""
     for marker in db.folder.glob(f"uploads/*{_ARRIVING}"):
-        _finish(marker, db.uploads())
+        _remove_unless_recorded(marker, db.uploads())
 
 
 def _marker_path(db: CompetitionDatabase, upload: Upload) -> Path:
-    """Return the file that lies beside an upload's folder until it is recorded or deleted."""
+    """Return the marker file that lies beside an upload's folder while the upload is arriving."""
     return db.upload_folder(upload).parent.with_name(f"{upload.folder}{_ARRIVING}")
 
 
-def _finish(marker: Path, recorded: list[Upload]) -> None:
-    """Keep the files only if they were recorded, as they may be though the commit failed."""
+def _remove_unless_recorded(marker: Path, recorded: list[Upload]) -> None:
+    """Remove the marker, and the files unless recorded. Even a failed commit may record them."""
     if marker.stem not in (upload.folder for upload in recorded):
         shutil.rmtree(marker.with_suffix(""), ignore_errors=True)
     disk.remove(marker)

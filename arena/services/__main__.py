@@ -19,7 +19,7 @@ from arena.store.competition_database import CompetitionDatabase
 
 _POLL_S = 0.25
 _RETRY_S = 10
-# The renderer sleeps so many times as long as it has worked, to leave the machine to the games.
+# The renderer sleeps this many times as long as it has worked, to leave the machine to the games.
 _SLEEP_FACTOR = 2
 
 

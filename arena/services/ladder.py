@@ -54,7 +54,7 @@ class LadderService:
         self, competition: CompetitionFolder, db: CompetitionDatabase, progress: Progress
     ) -> None:
         self._competition, self._db, self._progress = competition, db, progress
-        self._pace = BotSpeeds()
+        self._speeds = BotSpeeds()
         self._open_stores = ExitStack()
         self._open_runs: set[Path] = set()
         self._unpublished: Path | None = None
@@ -109,15 +109,20 @@ class LadderService:
             if time.time() - build.stat().st_mtime > _UNUSED_BUILD_S:
                 disk_usage.remove_tree(str(build))
         for upload in db.uploads("filed"):
-            self._pace.record(upload.hash, upload.pace_s)
+            self._speeds.record(upload.hash, upload.pace_s)
         _set_audience(db, ladder, config.report or "full")
         if final:
             _set_audience(db, db.run_folder(final), config.report or "full")
-        config = self._without_withdrawn(withdrawn, config)
+        config = self._without_withdrawn(config)
         assert config.line_up
-        if plan and _is_obsolete(plan, config):
-            self._move_ladder_aside(
-                ladder, "The conditions have changed before any entrant has played"
+        changed = plan and config.describe_changes(plan)
+        if plan and changed and not any(map(entry_store.was_handed_in, plan.bots)):
+            self._open_stores.close()
+            self._open_runs.clear()
+            self._tested = None, set()
+            self._progress.say(
+                "The conditions have changed before any entrant has played. The old ladder is now "
+                f"in {run_folder.move_aside(ladder)}."
             )
         elif plan and not (config.line_up.bots or sync_uploads.are_all_withdrawn(plan, withdrawn)):
             raise InputError(
@@ -140,22 +145,14 @@ class LadderService:
                 "Uploads are stored meanwhile."
             )
 
-    def _without_withdrawn(self, withdrawn: frozenset[str], config: Config) -> Config:
+    def _without_withdrawn(self, config: Config) -> Config:
         """Drop withdrawn entrants. Their files are gone, unless the config names the entry."""
         assert config.line_up
         entries, bots = self._competition.folder / ENTRIES, config.line_up.bots
-        kept = (
-            b
-            for b in bots
-            if b.baseline or b.source.parent != entries or name_key(b.name) not in withdrawn
-        )
+        entered = (bot for bot in bots if not bot.baseline and bot.source.parent == entries)
+        dropped = [bot for bot in entered if name_key(bot.name) in self._withdrawn]
+        kept = (bot for bot in bots if bot not in dropped)
         return replace(config, line_up=replace(config.line_up, bots=tuple(kept)))
-
-    def _move_ladder_aside(self, ladder: Path, why: str) -> None:
-        self._open_stores.close()
-        self._open_runs.clear()
-        self._tested = None, set()
-        self._progress.say(f"{why}. The old ladder is now in {run_folder.move_aside(ladder)}.")
 
     def _play(self, config: Config, run: Path, update: bool) -> None:
         self._games_began = 0.0
@@ -172,7 +169,7 @@ class LadderService:
             skip_broken=True,
             cluster=self._competition.cluster,
             update=update,
-            order=self._pace.jobs,
+            order=self._speeds.jobs,
             after_games=self._after_games,
             withdrawn_names=self._withdrawn,
             known_to_start=self._tested[1],
@@ -184,10 +181,12 @@ class LadderService:
         self._keep_open(run)
 
     def _play_final(self, config: Config, ladder: Path, final: FinalRequest) -> None:
-        """Play the final. Of the config's own bots only baselines play, in nobody's place."""
+        """Play the final. Of the config's own bots only baselines play, and displace no entrant."""
         assert config.line_up
         plan = stored_plan(ladder)
-        entrants = frozenset(n for n in _entrant_names(plan) if name_key(n) not in self._withdrawn)
+        bots = [plan.bots[index] for index in plan.active] if plan else []
+        names = (bot.name for bot in bots if entry_store.was_handed_in(bot) and not bot.baseline)
+        entrants = frozenset(name for name in names if name_key(name) not in self._withdrawn)
         if not (plan and entrants):
             raise InputError("No entrant's bot is on the ladder. Set the final aside.")
         baselines = tuple(bot for bot in config.line_up.bots if bot.baseline)
@@ -207,7 +206,7 @@ class LadderService:
         return None if self._db.uploads(*UNCHECKED) else self._db.final()
 
     def _after_games(self, plan: Plan, games: list[FinishedGame]) -> None:
-        if self._pace.record_games(plan, games) or self._should_yield():
+        if self._speeds.record_games(plan, games) or self._should_yield():
             raise PlayRestart
 
     def _should_yield(self) -> bool:
@@ -237,19 +236,6 @@ class LadderService:
                 status = os.stat(path)
                 states.append((path.name, status.st_mtime_ns, status.st_size))
         return states
-
-
-def _entrant_names(plan: Plan | None) -> frozenset[str]:
-    bots = [plan.bots[index] for index in plan.active] if plan else []
-    return frozenset(
-        bot.name for bot in bots if entry_store.was_handed_in(bot) and not bot.baseline
-    )
-
-
-def _is_obsolete(plan: Plan, config: Config) -> bool:
-    """Tell whether the ladder has other rules or limits than the config, and no entrant's game."""
-    changed = config.describe_changes(plan)
-    return bool(changed) and not any(map(entry_store.was_handed_in, plan.bots))
 
 
 def _set_audience(db: CompetitionDatabase, run: Path, audience: Audience) -> None:

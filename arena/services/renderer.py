@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -32,14 +32,6 @@ _MAX_LATEST_GAMES, _MAX_FORFEITS, _MAX_REPLAYS = 12, 5, 60
 # The ladder service writes a run's files when an update ends, which a slow bot can delay for hours.
 _FILES_EVERY_S = 120
 _KIND = TournamentKind()
-
-
-class GameRow(NamedTuple):
-    number: int
-    place: float
-    total: int
-    forfeited: bool
-    opponents: list[str]
 
 
 @dataclass
@@ -135,6 +127,7 @@ def _render_snapshot(
         replays_html=_render("snapshot-replays.html", variables, picks=picks),
         bots_html=bots,
         entrants=_render_entrants(analysis, variables, people),
+        grades=_index_grades(analysis),
         standings_csv=csv_files.csv_text(public.standings),
         anonymous=plan.report == "anonymous",
         played=len(public.stored.id),
@@ -148,7 +141,7 @@ def _render_entrants(
     plan, part = analysis.plan, public_variables["part"]
     aliases, versions = public_names(plan), history.versions_by_name(analysis)
     names = [aliases[bot.name] for bot in plan.bots]
-    standings, grade_rows = analysis.standings.to_dict("index"), grades.rows_by_name(analysis)
+    standings = analysis.standings.to_dict("index")
     active = {plan.bots[index].name: index for index in plan.active}
     broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}
     homes = {name_key(each.name): f"{snapshot.ORGANISER_ENTRANTS_URL}/{each.id}" for each in people}
@@ -183,24 +176,33 @@ def _render_entrants(
             rank=(row["rank"] or 0) if row else 0,
             unplayable_hash=unplayable.hash if unplayable else "",
             public_name=aliases[name],
-            grades=grade_rows.get(name, {}),
         )
     return results
 
 
-def _latest(analysis: Analysis, bot: int, names: list[str]) -> list[GameRow]:
+def _index_grades(analysis: Analysis) -> dict[str, dict[str, str]]:
+    """Return each entrant's row. Of two spellings of a name, the one that is ranked wins."""
+    plan = analysis.plan
+    bots: list[BotVersion | SkippedEntry] = [*plan.bots, *plan.skipped, *plan.withdrawn]
+    handed_in = {bot.name for bot in bots if was_handed_in(bot)}
+    rows = grades.rows_by_name(analysis)
+    ranked_last = sorted(handed_in & rows.keys(), key=lambda n: (rows[n]["status"] == "ranked", n))
+    return {name_key(name): rows[name] for name in ranked_last}
+
+
+def _latest(analysis: Analysis, bot: int, names: list[str]) -> list[dict[str, Any]]:
     """Return the latest games of the bot with this index."""
     games = analysis.valid_games
     rows, seats = np.nonzero(games.bots == bot)
     chosen = np.argsort(-games.id[rows])[:_MAX_LATEST_GAMES]
     return [
-        GameRow(
-            int(games.id[row]),
-            float(games.places[row, seat]),
-            int(games.totals[row, seat]),
-            bool(games.forfeited[row, seat]),
-            [names[other] for other in games.bots[row] if other != bot],
-        )
+        {
+            "number": int(games.id[row]),
+            "place": float(games.places[row, seat]),
+            "total": int(games.totals[row, seat]),
+            "forfeited": bool(games.forfeited[row, seat]),
+            "opponents": [names[other] for other in games.bots[row] if other != bot],
+        }
         for row, seat in zip(rows[chosen], seats[chosen], strict=True)
     ]
 

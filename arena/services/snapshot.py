@@ -32,8 +32,6 @@ class EntrantResults(msgspec.Struct, frozen=True):
     unplayable_hash: str = ""
     """The hash of an entry that the run could not start."""
     public_name: str = ""
-    grades: dict[str, str] = {}
-    """The entrant's row in the run's table of people."""
 
 
 class RunSnapshot(msgspec.Struct, frozen=True):
@@ -43,6 +41,8 @@ class RunSnapshot(msgspec.Struct, frozen=True):
     """Each bot's section, by the name that everybody sees."""
     entrants: dict[str, EntrantResults] = {}
     """Each entrant's results, by the `name_key` of their real name."""
+    grades: dict[str, dict[str, str]] = {}
+    """The run's table of people, by the same keys. It lacks the organiser's own bots."""
     standings_csv: str = ""
     anonymous: bool = True
     played: int = 0

@@ -4,7 +4,7 @@ import os
 import subprocess
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -36,22 +36,6 @@ class _Child(NamedTuple):
     person: int = 0
 
 
-class _Backoff:
-    """The pauses before failed work is tried again. They double while it keeps failing."""
-
-    def __init__(self) -> None:
-        self._pauses: dict[object, tuple[float, float]] = {}
-
-    def record_failure(self, what: object, began: float) -> None:
-        now, (last_s, _) = time.monotonic(), self._pauses.get(what, (0.0, 0.0))
-        pause_s = 2 * last_s * (now - began < _MAX_BACKOFF_S)
-        pause_s = min(max(pause_s, _MIN_BACKOFF_S), _MAX_BACKOFF_S)
-        self._pauses[what] = pause_s, now + pause_s
-
-    def is_over(self, what: object) -> bool:
-        return time.monotonic() >= self._pauses.get(what, (0.0, 0.0))[1]
-
-
 def clear_leftovers(competition: CompetitionFolder) -> None:
     """Delete what killed uploads and checks have left. The site must not be serving yet."""
     disk_usage.remove_tree(str(competition.checks))
@@ -66,7 +50,9 @@ class Supervisor:
         self._services: dict[Role, _Child] = {}
         self._checks: dict[int, _Child] = {}
         """The running checks, by the id of their upload."""
-        self._backoff = _Backoff()
+        self._backoff_s: dict[Role | int, float] = {}
+        """The last pause of each service or upload that has failed."""
+        self._retry_at: defaultdict[Role | int, float] = defaultdict(float)
         self._crashes: Counter[int] = Counter()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._supervise, daemon=True)
@@ -123,8 +109,8 @@ class Supervisor:
                 text = f"The {role.title} ended with code {code}, and starts again."
                 log.error(text)
                 self._try_to_write(partial(CompetitionDatabase.set_value, key=role.key, text=text))
-                self._backoff.record_failure(role, self._services.pop(role).began)
-            if role not in self._services and self._backoff.is_over(role):
+                self._back_off(role, self._services.pop(role))
+            if role not in self._services and time.monotonic() >= self._retry_at[role]:
                 self._services[role] = self._start(role)
 
     def _collect_checks(self, db: CompetitionDatabase) -> None:
@@ -133,7 +119,7 @@ class Supervisor:
             if child.process.poll() is not None:
                 del self._checks[upload]
                 if code := child.process.returncode:
-                    self._backoff.record_failure(upload, child.began)
+                    self._back_off(upload, child)
                     self._crashes[upload] += code != BLOCKED_EXIT_CODE
         for each in db.uploads("checking"):
             if self._crashes[each.id] >= MAX_ATTEMPTS:
@@ -152,9 +138,16 @@ class Supervisor:
             if quick >= self._slots or len(running) >= self._slots + _MAX_SLOW_CHECKS:
                 return
             free = all(child.person != upload.person for child in running)
-            due = free and first[upload.person] == upload and self._backoff.is_over(upload.id)
+            due = free and first[upload.person] == upload and now >= self._retry_at[upload.id]
             if due and db.set_state(upload, "checking"):
                 self._checks[upload.id] = self._start(Role.CHECK, upload.id, person=upload.person)
+
+    def _back_off(self, work: Role | int, failed: _Child) -> None:
+        """Delay the next attempt. The pause doubles while the work keeps failing quickly."""
+        now = time.monotonic()
+        doubled_s = 2 * self._backoff_s.get(work, 0) * (now - failed.began < _MAX_BACKOFF_S)
+        self._backoff_s[work] = min(max(doubled_s, _MIN_BACKOFF_S), _MAX_BACKOFF_S)
+        self._retry_at[work] = now + self._backoff_s[work]
 
     def _start(self, role: Role, *more: int, person: int = 0) -> _Child:
         competition = self._competition

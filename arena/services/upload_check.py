@@ -2,7 +2,6 @@
 
 import shutil
 import zipfile
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -17,7 +16,6 @@ from arena.devtools.check_result import CheckResult, Failure
 from arena.devtools.temp_workspace import open_temp_workspace
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry
-from arena.host.workspace import Workspace
 from arena.store.competition_database import CompetitionDatabase, Upload
 
 
@@ -36,7 +34,9 @@ def check_upload(competition: CompetitionFolder, number: int, progress: Progress
             workspace.builds = competition.builds
             packed, size = workspace.folder / "entry.zip", 0
             try:
-                size = _pack(workspace, entry, packed)
+                packing.pack(entry, packed, workspace.private)
+                with zipfile.ZipFile(packed) as archive:
+                    size = sum(member.file_size for member in archive.infolist())
                 if stored + size > config.terms.stored_mb * MB:
                     raise BrokenEntry(uploads.too_much_stored_message(config.terms))
                 (result,) = check_all(workspace, [Entry(name, packed)])
@@ -54,17 +54,9 @@ def check_upload(competition: CompetitionFolder, number: int, progress: Progress
 def give_up(db: CompetitionDatabase, upload: Upload) -> None:
     """Fail an upload that crashes its checks. It would hold up later uploads and the final."""
     problem = "arena's own process ended, each time that it tried this upload."
-    failure = Failure(
-        "the check itself", problem, "Tell the organiser, who can have it tried again."
-    )
+    fix = "Tell the organiser, who can have it tried again."
+    failure = Failure("the check itself", problem, fix)
     _store_result(db, upload, CheckResult(db.person(upload.person).name, failure=failure), 0)
-
-
-def _pack(workspace: Workspace, entry: Entry, packed: Path) -> int:
-    """Pack the entry, and return its unpacked size."""
-    packing.pack(entry, packed, workspace.private)
-    with zipfile.ZipFile(packed) as archive:
-        return sum(member.file_size for member in archive.infolist())
 
 
 def _store_result(db: CompetitionDatabase, upload: Upload, result: CheckResult, size: int) -> None:

@@ -45,7 +45,7 @@ class Person(StoredStruct, frozen=True):
     address: str
     """The site's address, as their link has it."""
     deadline: str = ""
-    """Their own deadline, if it is later than everybody's."""
+    """The person's own deadline, if it is later than everybody's."""
     withdrawn: bool = False
 
 
@@ -53,12 +53,12 @@ class Upload(StoredStruct, frozen=True):
     id: int
     person: int
     number: int
-    """Its number among that person's uploads, from 1."""
+    """The upload's number among that person's uploads, from 1."""
     at: str
     folder: str
     files: tuple[str, ...]
     size: int
-    """Its size in bytes. Once it has passed, its unpacked size is added."""
+    """The size in bytes. Once the upload has passed, its unpacked size is added."""
     recent_uploads: int = msgspec.field(name="eagerness")
     """How many uploads that person had sent in the hour before."""
     state: State = "waiting"
@@ -68,9 +68,9 @@ class Upload(StoredStruct, frozen=True):
     pace_s: float = 0.0
     """The seconds that the bot took in its check to start, and to think in one game."""
     provisional: bool = False
-    """True if it came while the config could not be used, and may yet turn out to be `late`."""
+    """Whether it came while the config could not be used, and may yet turn out to be `late`."""
     machine_fault: bool = False
-    """True if its last check failed for something that the site's machine lacks."""
+    """Whether its last check failed for something that the site's machine lacks."""
 
     @property
     def is_good(self) -> bool:

@@ -34,11 +34,11 @@ class Label(StoredStruct, frozen=True):
     """Why the entry is empty, if its files could not even be kept."""
     format: int = FORMAT
     on_site: bool = False
-    """True once its owner has uploaded to the site, or has been withdrawn there."""
+    """Whether the entry's owner has uploaded to the site, or has been withdrawn there."""
     dated: int = 0
     """The date of the imported files, in seconds since 1970, or 0 if that is not known."""
     pending: bool | None = None
-    """True while a new entry is being filed. The label then only says whose it is."""
+    """Whether a new entry is still being filed. The label then only says whose it is."""
 
 
 def path_of(entry: Path) -> Path:

@@ -100,12 +100,10 @@ def build_channel_class(state: AppState, channels: dict[int, Any]) -> type[HTTPC
             terms = state.current_config().config.terms
             if not self.sender:
                 self.sender = _identify_sender(state, self.headers)
-                requests = (getattr(each, "request", None) for each in list(channels.values()))
-                others = [
-                    each for each in requests if isinstance(each, Parser) and each is not self
-                ]
                 if not self.sender:
                     return self._refuse(403, NO_SUCH_LINK)
+                requests = (getattr(each, "request", None) for each in list(channels.values()))
+                others = (r for r in requests if isinstance(r, Parser) and r is not self)
                 if sum(each.sender == self.sender for each in others) >= uploads.MAX_UNCHECKED:
                     return self._refuse(429, _TOO_MANY)
             self._max_bytes = terms.upload_mb * MB + FORM_BYTES
@@ -123,7 +121,7 @@ def build_channel_class(state: AppState, channels: dict[int, Any]) -> type[HTTPC
         _refused = False
 
         def writable(self) -> bool:
-            """Say no while a request's thread sends by itself, or the server's loop would spin."""
+            """Return False while a request's thread sends by itself, or the loop would spin."""
             waits_for_room = self.total_outbufs_len > self.adj.outbuf_high_watermark
             return super().writable() and (not self.requests or waits_for_room or self.will_close)
 

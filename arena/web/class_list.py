@@ -1,13 +1,13 @@
-"""List every invited entrant, for the organiser's page and for class.csv.
+"""List the entrants, for the organiser's page and for class.csv.
 
 class.csv is the runs' table of people (`arena.report.grades`), joined with the site's own columns.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from arena.competition import uploads
+from arena.entries.entry import name_key
 from arena.services.snapshot import Part
 from arena.store.competition_database import Person
 from arena.web import upload_status
@@ -17,6 +17,8 @@ from arena.web.upload_status import UploadStatus
 _FIRST_COLUMNS = """name status deadline uploads last_upload last_result counted_upload hash
 ladder_rank ladder_score final_rank final_score""".split()
 _LAST_COLUMNS = ["author", "id", "reason"]
+_UNINVITED_STATUS = {"ranked": "playing", "broken": "failed", "withdrawn": "removed"}
+_Tables = dict[Part, dict[str, dict[str, str]]]
 
 
 class ListedEntrant(NamedTuple):
@@ -27,12 +29,10 @@ class ListedEntrant(NamedTuple):
 
 
 def list_entrants(context: RequestContext) -> Iterator[ListedEntrant]:
-    sent, queue = defaultdict(list), uploads.queue(context.db)
-    for upload in context.db.uploads():
-        sent[upload.person].append(upload)
+    """Yield everyone who is invited as an entrant, by name."""
     entrants = (each for each in context.db.people() if not each.organiser)
     for person in sorted(entrants, key=lambda each: each.name.casefold()):
-        statuses = upload_status.describe(context, person, sent[person.id], queue)
+        statuses = upload_status.load_all(context, person)
         results = context.results_of(person, "ladder")
         rank, words = results.rank if results else 0, {each.word for each in statuses}
         if person.withdrawn:
@@ -58,32 +58,39 @@ def is_final_over(context: RequestContext) -> bool:
 def build_csv_rows(context: RequestContext) -> list[list[str]]:
     """Return class.csv with its header. Leads over baselines are the final's, once it is over."""
     parts: list[Part] = ["ladder", "final"] if is_final_over(context) else ["ladder"]
-    deciding = context.snapshot(parts[-1])
-    results = deciding.entrants.values() if deciding else ()
-    run_columns = dict.fromkeys(key for each in results for key in each.grades)
+    tables = {part: run.grades if (run := context.snapshot(part)) else {} for part in parts}
+    run_columns = dict.fromkeys(key for row in tables[parts[-1]].values() for key in row)
     leads = [key for key in run_columns if key.startswith("vs_")]
     # The columns follow how the bots were ranked, which the config may no longer say.
-    by_points = "points" in run_columns if results else context.config.rank_by == "points"
+    by_points = "points" in run_columns if run_columns else context.config.rank_by == "points"
     points = ["ladder_points", "final_points"] * by_points
     columns = [*_FIRST_COLUMNS, *leads, *points, *_LAST_COLUMNS]
-    rows = (_build_row(context, entrant, parts) for entrant in list_entrants(context))
-    return [columns, *([row.get(column, "") for column in columns] for row in rows)]
+    rows = {name_key(e.person.name): _build_row(context, e, tables) for e in list_entrants(context)}
+    for key, grades in tables["ladder"].items():
+        if key not in rows:
+            is_waiting = grades["status"] == "ranked" and not grades["rank"]
+            status = "waiting" if is_waiting else _UNINVITED_STATUS[grades["status"]]
+            rows[key] = {"name": grades["bot"], "status": status} | _find_grades(key, tables)
+    ordered = sorted(rows.values(), key=lambda row: row["name"].casefold())
+    return [columns, *([row.get(column, "") for column in columns] for row in ordered)]
 
 
-def _build_row(
-    context: RequestContext, entrant: ListedEntrant, parts: list[Part]
-) -> dict[str, str]:
+def _find_grades(key: str, tables: _Tables, withdrawn: bool = False) -> dict[str, str]:
+    """Return the columns that come from the runs, for the person with this `name_key`."""
+    row = {column: tables["ladder"].get(key, {}).get(column, "") for column in _LAST_COLUMNS}
+    for part, table in tables.items():
+        grades = table.get(key, {})
+        if grades.get("status") == "ranked" and not withdrawn:
+            row |= {f"{part}_{column}": value for column, value in grades.items()}
+            if part == [*tables][-1]:
+                row |= {column: grades[column] for column in grades if column.startswith("vs_")}
+    return row | {"hash": row.get("ladder_hash", "")}
+
+
+def _build_row(context: RequestContext, entrant: ListedEntrant, tables: _Tables) -> dict[str, str]:
     person, status, statuses, _ = entrant
     row = {"name": person.name, "status": status, "uploads": str(len(statuses))}
-    for part in parts:
-        results = context.results_of(person, part)
-        grades = results.grades if results else {}
-        if part == "ladder":
-            row |= {key: grades.get(key, "") for key in _LAST_COLUMNS}
-        if grades.get("status") == "ranked" and not person.withdrawn:
-            row |= {f"{part}_{key}": value for key, value in grades.items()}
-            row |= {k: v for k, v in grades.items() if k.startswith("vs_") and part == parts[-1]}
-    row["hash"] = row.get("ladder_hash", "")
+    row |= _find_grades(name_key(person.name), tables, person.withdrawn)
     if deadline := uploads.deadline_of(person, context.config.terms):
         row["deadline"] = context.config.terms.in_deadline_zone(deadline).isoformat()
     for upload, word, _ in reversed(statuses):

@@ -1,6 +1,6 @@
 """Serve one entrant's checks, games, logs and feedback, to that entrant and to organisers.
 
-Each view has two routes. Only the organiser's has an `entrant` in its URL.
+Each view has two routes. Only the organiser's has an `entrant` in its URL, for `context.owner`.
 """
 
 import tempfile
@@ -31,20 +31,17 @@ BLUEPRINTS = own, organiser
 
 @own.get("/uploads/<int:number>")
 @organiser.get("/uploads/<int:number>")
-def upload(context: RequestContext, number: int, entrant: int | None = None) -> flask.Response:
-    owner = context.find_entrant(entrant)
-    status = upload_status.load(context, owner, number)
+def upload(context: RequestContext, number: int) -> flask.Response:
+    status = upload_status.load(context, number)
     check = upload_status.load_check(context, status.upload)
-    return context.render("upload.html", upload_status=status, check=check, owner=owner)
+    return context.render("upload.html", upload_status=status, check=check, owner=context.owner)
 
 
 @own.get(f"/{PART}/games/<int:number>")
 @organiser.get(f"/{PART}/games/<int:number>")
-def game(
-    context: RequestContext, part: Part, number: int, entrant: int | None = None
-) -> flask.Response:
+def game(context: RequestContext, part: Part, number: int) -> flask.Response:
     """Replay a game, with the notes and messages of the entrant's bot."""
-    owner = context.find_entrant(entrant)
+    owner = context.owner
     with context.open_run(part) as store:
         plan, indices, seats = store.plan, _find_bot_indices(store.plan, owner), []
         with suppress(InputError):
@@ -61,10 +58,8 @@ def game(
 
 @own.get(f"/{PART}/logs/<int:version>")
 @organiser.get(f"/{PART}/logs/<int:version>")
-def logs(
-    context: RequestContext, part: Part, version: int, entrant: int | None = None
-) -> flask.Response:
-    owner = context.find_entrant(entrant)
+def logs(context: RequestContext, part: Part, version: int) -> flask.Response:
+    owner = context.owner
     context.state.apply_rate_limit(context.member)
     with context.open_run(part) as store:
         indices = _find_bot_indices(store.plan, owner)
@@ -80,8 +75,8 @@ def logs(
 
 @own.get(f"/{PART}/feedback.zip")
 @organiser.get(f"/{PART}/feedback.zip")
-def feedback_zip(context: RequestContext, part: Part, entrant: int | None = None) -> flask.Response:
-    owner = context.find_entrant(entrant)
+def feedback_zip(context: RequestContext, part: Part) -> flask.Response:
+    owner = context.owner
     context.state.apply_rate_limit(context.member)
     with context.open_run(part) as store:
         bot = store.plan.bots[_find_bot_indices(store.plan, owner)[0]]

@@ -61,7 +61,7 @@ def upload_from_program(context: RequestContext) -> flask.Response:
 
 @api.get("/uploads/<int:number>")
 def describe_upload(context: RequestContext, number: int, code: int = 200) -> flask.Response:
-    upload, _, message = upload_status.load(context, context.member, number)
+    upload, _, message = upload_status.load(context, number)
     check = None if upload.state == "withdrawn" else context.db.get_check(upload)
     at = times.format_with_offset(context.local_time(upload.at))
     done = upload.state not in UNCHECKED

@@ -17,6 +17,7 @@ from arena.web.request_context import RequestContext, download, redirect
 _ENTRANT = f"{ORGANISER_ENTRANTS_URL}/<int:entrant>"
 _EVENTS_ON_HOME_PAGE, _EVENTS_PER_PAGE = 12, 1000
 _NO_FINAL = "The final comes after the deadline, which is unknown until config.yaml is fixed."
+_Action = Callable[..., None]
 routes = Routes("organiser", Access.ORGANISER)
 BLUEPRINTS = (routes,)
 
@@ -28,7 +29,7 @@ def home(context: RequestContext) -> flask.Response:
         "organiser.html",
         entrants=entrants,
         names={each.person.id: each.person.name for each in entrants},
-        queue=[*db.uploads("checking"), *uploads.queue(db)],
+        queue=[*db.uploads("checking"), *context.queue],
         problems=list(_list_problems(context)),
         warnings=list(filter(None, db.get_value(WARNINGS_KEY).split("\n\n"))),
         events=db.events(_EVENTS_ON_HOME_PAGE),
@@ -40,35 +41,34 @@ def home(context: RequestContext) -> flask.Response:
 
 
 @routes.get(_ENTRANT)
-def entrant_page(context: RequestContext, entrant: int) -> flask.Response:
-    owner = context.find_entrant(entrant)
+def entrant_page(context: RequestContext) -> flask.Response:
+    owner = context.owner
     statuses = upload_status.load_all(context, owner)
     events = context.db.events(_EVENTS_PER_PAGE, about=owner.name)
     return context.render("person.html", owner=owner, statuses=statuses, events=events)
 
 
 @routes.post(f"{_ENTRANT}/withdraw")
-def withdraw(context: RequestContext, entrant: int) -> flask.Response:
+def withdraw(context: RequestContext) -> flask.Response:
     _require_confirmation()
     reason = flask.request.form.get("reason", "")
-    return _apply_to(context, entrant, organiser_actions.withdraw, reason)
+    return _apply_to_owner(context, organiser_actions.withdraw, reason)
 
 
 @routes.post(f"{_ENTRANT}/readmit")
-def readmit(context: RequestContext, entrant: int) -> flask.Response:
-    return _apply_to(context, entrant, organiser_actions.readmit)
+def readmit(context: RequestContext) -> flask.Response:
+    return _apply_to_owner(context, organiser_actions.readmit)
 
 
 @routes.post(f"{_ENTRANT}/extend")
-def extend(context: RequestContext, entrant: int) -> flask.Response:
+def extend(context: RequestContext) -> flask.Response:
     until, reason = (flask.request.form.get(key, "") for key in ("until", "reason"))
-    terms = context.config.terms
-    return _apply_to(context, entrant, organiser_actions.extend, until, terms, reason)
+    return _apply_to_owner(context, organiser_actions.extend, until, context.config.terms, reason)
 
 
 @routes.post(f"{_ENTRANT}/uploads/<int:number>/again")
-def check_again(context: RequestContext, entrant: int, number: int) -> flask.Response:
-    return _apply_to(context, entrant, organiser_actions.check_again, number)
+def check_again(context: RequestContext, number: int) -> flask.Response:
+    return _apply_to_owner(context, organiser_actions.check_again, number)
 
 
 @routes.post("/organiser/final")
@@ -77,15 +77,13 @@ def call_final(context: RequestContext) -> flask.Response:
         flask.abort(400, _NO_FINAL)
     numbers = (parse_integer(flask.request.form.get(key) or "0") for key in ("top", "games"))
     top, games = (-1 if number is None else number for number in numbers)
-    _apply(context, organiser_actions.call_final, top, games, context.config.terms)
-    return redirect("/")
+    return _apply(context, "/", organiser_actions.call_final, top, games, context.config.terms)
 
 
 @routes.post("/organiser/final/aside")
 def set_final_aside(context: RequestContext) -> flask.Response:
     _require_confirmation()
-    _apply(context, organiser_actions.set_final_aside)
-    return redirect("/organiser")
+    return _apply(context, "/organiser", organiser_actions.set_final_aside)
 
 
 @routes.get("/organiser/record")
@@ -154,15 +152,15 @@ def _require_confirmation() -> None:
         flask.abort(400, "Tick the box to say that you are sure.")
 
 
-def _apply_to(
-    context: RequestContext, entrant: int, action: Callable[..., None], *arguments: object
-) -> flask.Response:
-    _apply(context, action, context.find_entrant(entrant).id, *arguments)
-    return redirect(f"{ORGANISER_ENTRANTS_URL}/{entrant}")
+def _apply_to_owner(context: RequestContext, action: _Action, *args: object) -> flask.Response:
+    entrant = context.owner.id
+    return _apply(context, f"{ORGANISER_ENTRANTS_URL}/{entrant}", action, entrant, *args)
 
 
-def _apply(context: RequestContext, action: Callable[..., None], *arguments: object) -> None:
+def _apply(context: RequestContext, url: str, action: _Action, *args: object) -> flask.Response:
+    """Carry out an organiser's action, and redirect to `url`."""
     try:
-        action(context.db, context.member, *arguments)
+        action(context.db, context.member, *args)
     except InputError as error:
         flask.abort(400, str(error))
+    return redirect(url)

@@ -17,8 +17,9 @@ from arena.competition.site_messages import API
 from arena.entries.entry import name_key
 from arena.report.html import page
 from arena.services import snapshot
+from arena.services.roles import Role
 from arena.services.snapshot import PARTS, EntrantResults, Part, RunSnapshot
-from arena.store.competition_database import CompetitionDatabase, FinalRequest, Person
+from arena.store.competition_database import CompetitionDatabase, FinalRequest, Person, Upload
 from arena.store.game_pack import PackedGame
 from arena.store.run_database import RunStore, is_run
 from arena.web.app_state import AppState
@@ -37,6 +38,7 @@ class RequestContext:
         self.session = flask.request.cookies.get(state.cookie_name, "")
         arrived = flask.request.environ.get(f"HTTP_{ARRIVED_HEADER}")
         self.arrived_at = datetime.fromisoformat(arrived) if arrived else times.now()
+        self._entrant_id: int | None = (flask.request.view_args or {}).pop("entrant", None)
         # `access.authorise` sets who has sent the request, and which kind of route it has passed.
         self.person: Person | None = None
         self.is_public = self.is_personal = self.is_for_organiser = False
@@ -52,12 +54,21 @@ class RequestContext:
         """The CSRF token. Another site can't read the cookie, and so can't compute this."""
         return hashlib.sha256(f"form/{self.session}".encode(errors="replace")).hexdigest()
 
-    def find_entrant(self, entrant: int | None) -> Person:
-        """Return the entrant whose id is in an organiser's URL, or else whoever is signed in."""
-        if entrant is None:
+    @cached_property
+    def owner(self) -> Person:
+        """The entrant whose id is in an organiser's URL, or else whoever is signed in."""
+        if self._entrant_id is None:
             return self.member
-        matches = (each for each in self.db.people() if each.id == entrant and not each.organiser)
-        return next(matches, None) or flask.abort(404, "There is no such entrant.")
+        entrants = {each.id: each for each in self.db.people() if not each.organiser}
+        return entrants.get(self._entrant_id) or flask.abort(404, "There is no such entrant.")
+
+    @cached_property
+    def queue(self) -> list[Upload]:
+        return uploads.queue(self.db)
+
+    @cached_property
+    def is_held_up(self) -> bool:
+        return bool(self.config_error or self.db.get_value(Role.LADDER.key))
 
     def account(self, person: Person) -> uploads.Account:
         terms = self.config.terms

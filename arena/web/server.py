@@ -4,8 +4,7 @@ import errno
 import os
 import shlex
 import socket
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +47,13 @@ def serve(
     config = competition.prepare(progress)
     if cluster:
         executors.check_cluster(cluster)
-    with _lock_site(competition), _listen(host, port) as listener:
+    with ExitStack() as stack:
+        lock, remedy = competition.folder / SITE / ".lock", "Serve it from a local disk."
+        try:
+            stack.enter_context(locking.locked(lock, wait_s=1, remedy=remedy))
+        except Timeout:
+            raise InputError(f"Another arena serves {lock.parents[1]}. Stop that first.") from None
+        listener = stack.enter_context(_listen(host, port))
         site_log.configure()
         state = AppState(competition)
         state.current_config()
@@ -66,21 +71,6 @@ def serve(
         with Supervisor(competition, config.execution.machine.workers):
             server.run()
             progress.say("Stopping. The same command goes on where this leaves off.")
-
-
-@contextmanager
-def _lock_site(competition: CompetitionFolder) -> Iterator[None]:
-    with ExitStack() as stack:
-        try:
-            lock = competition.folder / SITE / ".lock"
-            stack.enter_context(
-                locking.locked(lock, wait_s=1, remedy="Serve it from a local disk.")
-            )
-        except Timeout:
-            raise InputError(
-                f"Another arena serves {competition.folder}. Stop that first."
-            ) from None
-        yield
 
 
 def _listen(host: str, port: int) -> socket.socket:

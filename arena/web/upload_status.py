@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import flask
 
-from arena.competition import uploads
 from arena.devtools.check_result import CheckResult
 from arena.entries.entry import name_key
-from arena.services.roles import Role
 from arena.services.snapshot import EntrantResults
 from arena.store.competition_database import Person, Upload
 from arena.web.request_context import RequestContext
 
+_HELD_UP = " The site is held up, and shows the organiser why. Nothing is lost."
 _MACHINE_FAULT = (
     "The site's machine lacks something that it needs, and the organiser is shown that. Unless a "
     "later upload passes, it is checked again until the final, and keeps its time."
@@ -24,18 +23,17 @@ class UploadStatus(NamedTuple):
     message: str
 
 
-def describe(
-    context: RequestContext, person: Person, own: list[Upload], queue: list[Upload]
-) -> list[UploadStatus]:
-    """Return the status of each of the person's `own` uploads, the latest first."""
+def load_all(context: RequestContext, person: Person) -> list[UploadStatus]:
+    """Return the status of each of the person's uploads, the latest first."""
+    own = context.db.uploads_of(person.id)
     ladder = context.unfiltered_snapshots["ladder"]
     results = (ladder and ladder.entrants.get(name_key(person.name))) or EntrantResults()
     last_good = next((upload for upload in reversed(own) if upload.is_good), None)
-    stopped = context.config_error or context.db.get_value(Role.LADDER.key)
-    delay = " The site is held up, and shows the organiser why. Nothing is lost." * bool(stopped)
+    delay = _HELD_UP * context.is_held_up
 
     def word_and_message(upload: Upload) -> tuple[str, str]:
         if upload.state == "waiting":
+            queue = context.queue
             position = next((n for n, each in enumerate(queue, 1) if each.id == upload.id), 1)
             message = f"It is number {position} of {max(len(queue), 1)} in the queue.{delay}"
             if upload.provisional:
@@ -66,12 +64,8 @@ def describe(
     return [UploadStatus(upload, *word_and_message(upload)) for upload in reversed(own)]
 
 
-def load_all(context: RequestContext, person: Person) -> list[UploadStatus]:
-    return describe(context, person, context.db.uploads_of(person.id), uploads.queue(context.db))
-
-
-def load(context: RequestContext, person: Person, number: int) -> UploadStatus:
-    matches = (each for each in load_all(context, person) if each.upload.number == number)
+def load(context: RequestContext, number: int) -> UploadStatus:
+    matches = (each for each in load_all(context, context.owner) if each.upload.number == number)
     return next(matches, None) or flask.abort(404, "There is no upload of that number.")
 
 

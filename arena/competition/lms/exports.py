@@ -39,6 +39,7 @@ _MAX_AHEAD_S = 26 * 3600
 
 _Items = dict[str, list[Member]]
 """The files and folders at the top of an export, each with all its members."""
+_Matches = list[tuple[re.Match[str], list[Member]]]
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Submission:
     order: int = 0
     members: list[Member] = field(default_factory=list)
     """The files, which have not been validated."""
+    has_namesake: bool = False
 
     @property
     def dated(self) -> int:
@@ -85,10 +87,8 @@ def parse(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export
     elif assignment := _classroom_prefix(name, items, earlier):
         form = "GitHub Classroom"
         for item in [item for item in items if item.startswith(assignment) and item != assignment]:
-            login, files = (
-                item.removeprefix(assignment),
-                contents.members_under(items.pop(item), item),
-            )
+            login, files = item.removeprefix(assignment), items.pop(item)
+            files = contents.members_under(files, item)
             submissions.append(Submission(_by_name(item), login, item, login, members=files))
     return Export(form, [*submissions, *_from_names(items)], ignored)
 
@@ -148,13 +148,11 @@ def _is_from_canvas(items: _Items) -> bool:
     matches = list(filter(None, map(_CANVAS.fullmatch, items)))
     people = {(match["id"], to_nfc(match["name"] or "")) for match in matches}
     # A file's own name may look like the other system's.
-    rivals = max(len(items) // 2, sum(bool(_MOODLE.fullmatch(item)) for item in items))
-    return len(matches) > rivals and len(people) == len(dict(people))
+    threshold = max(len(items) // 2, sum(bool(_MOODLE.fullmatch(item)) for item in items))
+    return len(matches) > threshold and len(people) == len(dict(people))
 
 
-def _pop_matching(
-    items: _Items, pattern: re.Pattern[str]
-) -> list[tuple[re.Match[str], list[Member]]]:
+def _pop_matching(items: _Items, pattern: re.Pattern[str]) -> _Matches:
     """Remove and return the items whose names match."""
     matches = list(filter(None, map(pattern.fullmatch, items)))
     return [(match, items.pop(match[0])) for match in matches]
@@ -164,13 +162,11 @@ def _files(item: str, contained: list[Member], name: str) -> list[Member]:
     """Return a folder's contents, or the file under this name."""
     if not _is_folder(item, contained):
         return [replace(member, path=name if name.strip(".") else item) for member in contained]
-    return [
-        *contents.members_under(contained, item),
-        *(m for m in contained if m.path == item and m.problem),
-    ]
+    broken = [member for member in contained if member.path == item and member.problem]
+    return [*contents.members_under(contained, item), *broken]
 
 
-def _from_moodle(items: list[tuple[re.Match[str], list[Member]]]) -> list[Submission]:
+def _from_moodle(items: _Matches) -> list[Submission]:
     submissions: dict[str, Submission] = {}
     # Text that was typed into the page counts only for somebody who sent no file.
     for match, contained in sorted(items, key=lambda item: item[0]["kind"] != "file"):
@@ -183,7 +179,7 @@ def _from_moodle(items: list[tuple[re.Match[str], list[Member]]]) -> list[Submis
     return list(submissions.values())
 
 
-def _from_canvas(items: list[tuple[re.Match[str], list[Member]]]) -> list[Submission]:
+def _from_canvas(items: _Matches) -> list[Submission]:
     submissions: dict[str, Submission] = {}
     for match, contained in sorted(items, key=lambda item: int(item[0]["order"] or 0)):
         person = f"canvas:{match['id']}"
@@ -193,17 +189,13 @@ def _from_canvas(items: list[tuple[re.Match[str], list[Member]]]) -> list[Submis
         submission.source = "; ".join(filter(None, [submission.source, match[0]]))
         submission.late, submission.order = bool(match["late"]), int(match["order"] or 0)
         submission.members += _files(match[0], contained, match["file"] or match["page"])
-    return [
-        replace(submission, members=_strip_copy_numbers(submission.members))
-        for submission in submissions.values()
-    ]
+    return [replace(s, members=_strip_copy_numbers(s.members)) for s in submissions.values()]
 
 
 def _strip_copy_numbers(members: list[Member]) -> list[Member]:
     """Take the copy numbers off the names. Of two versions of one file, keep the later."""
-    readable = [
-        m for m in members[:_MAX_FILES_READ] if not (m.problem or archives.is_archive(m.path))
-    ]
+    first = members[:_MAX_FILES_READ]
+    readable = [m for m in first if not (m.problem or archives.is_archive(m.path))]
     try:
         text = b"\n".join(member.head() for member in readable)
     except contents.BrokenEntry:
@@ -212,14 +204,10 @@ def _strip_copy_numbers(members: list[Member]) -> list[Member]:
     kept = {}
     for member in members:
         plain = _COPY_NUMBER.sub("", member.path)
-        code = (
-            languages.source_language(plain)
-            or archives.is_archive(plain)
-            or discovery.is_manifest(plain)
-        )
+        is_code = _is_source_or_archive(plain) or discovery.is_manifest(plain)
         # The number is the entrant's own in weights-2.json if the code says so, or in a series.
-        meant = os.fsencode(member.path) in text or (uses[plain] > 1 and not code)
-        path = member.path if meant or not posixpath.basename(plain).split(".")[0] else plain
+        intended = os.fsencode(member.path) in text or (uses[plain] > 1 and not is_code)
+        path = member.path if intended or not posixpath.basename(plain).split(".")[0] else plain
         kept[path] = replace(member, path=path)
     return list(kept.values())
 
@@ -245,28 +233,25 @@ def _from_names(items: _Items) -> Iterator[Submission]:
     """Group items by name. Files of one stem are one person's, unless each could be a bot."""
     by_stem = defaultdict(list)
     for item, contained in items.items():
-        by_stem[to_nfc(item if _is_folder(item, contained) else sources.strip_suffix(item))].append(
-            item
-        )
+        stem = item if _is_folder(item, contained) else sources.strip_suffix(item)
+        by_stem[to_nfc(stem)].append(item)
     for name, own in by_stem.items():
-        bots = [item for item in own if _could_be_a_bot(item, items[item])]
+        bots = [i for i in own if _is_folder(i, items[i]) or _is_source_or_archive(i)]
         if len(bots) > 1:
             for item in bots:
-                yield Submission(
-                    f"file:{item}", name, item, item, members=_files(item, items[item], item)
-                )
+                files = _files(item, items[item], item)
+                yield Submission(f"file:{item}", name, item, item, members=files)
         else:
             kept = [item for item in own if not discovery.is_document(item) or item in bots] or own
             files = [member for item in kept for member in _files(item, items[item], item)]
             yield Submission(_by_name(name), name, [*bots, *kept][0], members=files)
 
 
-def _could_be_a_bot(item: str, contained: list[Member]) -> bool:
-    packed = _is_folder(item, contained) or archives.is_archive(item)
-    return packed or bool(languages.source_language(item))
+def _is_source_or_archive(name: str) -> bool:
+    return archives.is_archive(name) or bool(languages.source_language(name))
 
 
-def is_known_by_name_only(person: str) -> bool:
+def has_no_id(person: str) -> bool:
     """Tell whether no course system has given this `Submission.person` an id."""
     return person.startswith(("name:", "file:"))
 

@@ -8,11 +8,10 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -36,7 +35,7 @@ from arena.store.plan import HandIn
 
 MAX_PEOPLE = 2000
 SIZE_FACTOR = 16
-"""An export may hold as much as so many entries at their limits."""
+"""An export may hold as much as this many entries at their limits."""
 _MAX_NAME_CHARACTERS = 50
 # A zip rounds its dates down to even seconds.
 _ROUNDING_S = 2
@@ -44,18 +43,16 @@ _ROUNDING_S = 2
 Outcome = Literal["added", "replaced", "unchanged", "unusable"]
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     outcome: Outcome
     label: Label
     note: str
     """The entry's command, or why it can't run."""
     held_back: str = ""
-    """Why the hand-in was taken for an older one, and not filed. It reads on from "the files"."""
+    """Why the submission was taken for an older one and not filed, to follow "the files"."""
 
 
-@dataclass(frozen=True)
-class Imported:
+class Imported(NamedTuple):
     form: str
     rows: list[Row]
     remarks: list[str]
@@ -65,22 +62,20 @@ def import_class(
     source: Path, competition: Path, dry_run: bool, progress: Progress, allow_older: bool = False
 ) -> Imported:
     """Import each person's submission. One that is older than their entry needs `allow_older`."""
-    entry_store.require_competition(competition, "")
+    entry_store.require_competition(competition)
     with ExitStack() as stack:
-        export = _read(source, competition, stack)
+        export = _read_export(source, competition, stack)
         progress.say(f"Reading {count(len(export.submissions), 'hand-in')} ({export.form}).")
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-"))
         store = stack.enter_context(entry_store.open_entry_store(competition, dry_run))
         namesakes = Counter(map(_namesake_key, export.submissions))
-        everyone = {_person(submission) for submission in export.submissions}
+        everyone = {_person_id(submission) for submission in export.submissions}
         rows, packed = [], Path(scratch, "entry.zip")
         why_older = None if allow_older else partial(_why_older, store, not source.is_dir())
         for submission in export.submissions:
-            has_namesake = namesakes[_namesake_key(submission)] > 1
-            earlier = _find_entry(submission, store, everyone, has_namesake)
-            rows.append(
-                _import_one(submission, store, earlier, packed, has_namesake, why_older, progress)
-            )
+            submission.has_namesake = namesakes[_namesake_key(submission)] > 1
+            earlier = _find_entry(submission, store, everyone)
+            rows.append(_import_one(submission, store, earlier, packed, why_older, progress))
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in export.ignored]
         remarks += store.clear_example()
         for why in dict.fromkeys(row.held_back for row in rows if row.held_back):
@@ -94,7 +89,7 @@ def import_class(
     return Imported(export.form, sorted(rows, key=lambda row: name_key(row.label.name)), remarks)
 
 
-def _read(source: Path, competition: Path, stack: ExitStack) -> exports.Export:
+def _read_export(source: Path, competition: Path, stack: ExitStack) -> exports.Export:
     source, own = Path(os.path.abspath(source)), competition.resolve()
     if not source.exists():
         raise InputError(f"There is no {source}. Give the zip that you downloaded, or a folder.")
@@ -125,29 +120,23 @@ def _read(source: Path, competition: Path, stack: ExitStack) -> exports.Export:
     return export
 
 
-def _find_entry(
-    submission: Submission, store: EntryStore, everyone: set[str], has_namesake: bool
-) -> Path | None:
+def _find_entry(submission: Submission, store: EntryStore, everyone: set[str]) -> Path | None:
     """Find the person's entry, even a withdrawn one. No id ever leads to another id's entry."""
-    name = _namesake_key(submission)
+    name, has_namesake = _namesake_key(submission), submission.has_namesake
     known = {label.person: path for path, label in store.labels.items() if label.person}
-    if _person(submission) in known:
-        return known[_person(submission)]
+    if _person_id(submission) in known:
+        return known[_person_id(submission)]
     for path, label in [] if has_namesake else store.labels.items():
         if label.person == labels.INVITED and name_key(label.name) == name:
             return path
     for person, path in known.items():
         label = store.labels[path]
-        if (
-            exports.is_known_by_name_only(person)
-            and exports.is_known_by_name_only(submission.person)
-            and person not in everyone
-        ):
+        if all(map(exports.has_no_id, (person, submission.person))) and person not in everyone:
             same_file = to_nfc(label.hand_in.source) == to_nfc(submission.source)
             if same_file or (not has_namesake and name_key(label.author) == name):
                 return path
     # One that was submitted or dropped in under their name, and names nobody else.
-    for path in [] if has_namesake else store.named(name):
+    for path in [] if has_namesake else store.find_by_name(name):
         if path not in known.values() and name_key(store.present[path].author) in ("", name):
             return path
     return None
@@ -158,41 +147,22 @@ def _import_one(
     store: EntryStore,
     earlier: Path | None,
     packed: Path,
-    has_namesake: bool,
     why_older: Callable[[Label, Path], str] | None,
     progress: Progress,
 ) -> Row:
     before = store.labels.get(earlier) if earlier else None
     if before and before.on_site:
         return Row("unchanged", before, "What was done on the site stands.")
-    keeps_name = before and before.person
-    name = (
-        before.name
-        if before and keeps_name
-        else _free_name(submission, store, earlier, has_namesake)
-    )
+    name = before.name if before and before.person else _free_name(submission, store, earlier)
     usable, note, problem = _pack(submission, packed, lambda text: progress.warn(f"{name}: {text}"))
     digest = sources.digest(packed)
-    hand_in = HandIn(
-        one_line(submission.id),
-        one_line(submission.source, 1000),
-        times.now().isoformat(),
-        submission.late,
-    )
-    label = Label(
-        name,
-        _plain_name(submission.name),
-        digest,
-        hand_in,
-        _person(submission),
-        digest,
-        submission.order,
-        problem,
-    )
-    label = replace(label, dated=submission.dated, pending=False)
+    source, author = one_line(submission.source, 1000), _plain_name(submission.name)
+    hand_in = HandIn(one_line(submission.id), source, times.now().isoformat(), submission.late)
+    label = Label(name, author, digest, hand_in, _person_id(submission), digest, pending=False)
+    label = replace(label, order=submission.order, dated=submission.dated, problem=problem)
     outcome: Outcome = "replaced" if usable else "unusable"
     if earlier and before and before.pending:
-        replacing = [path for path in store.named(name) if path != earlier]
+        replacing = [path for path in store.find_by_name(name) if path != earlier]
         store.put(packed, earlier, label, replacing)
         return Row("added" if usable and not replacing else outcome, label, note)
     if earlier and before and why_older and (why := why_older(label, earlier)):
@@ -210,12 +180,9 @@ def _import_one(
         progress.warn(f"{name}: an earlier import seems to have been cut short. This completes it.")
     elif before and same:
         # The entry stays as it is, even if it has been repaired or submitted anew since.
-        label = replace(
-            label,
-            hash=before.hash,
-            hand_in=replace(hand_in, submitted=before.hand_in.submitted),
-            order=max(submission.order, before.order),
-        )
+        hand_in = replace(hand_in, submitted=before.hand_in.submitted)
+        order = max(submission.order, before.order)
+        label = replace(label, hash=before.hash, hand_in=hand_in, order=order)
         if before.dated or before.hash != digest:
             label = replace(label, dated=before.dated)
         store.relabel(earlier, label)
@@ -252,7 +219,7 @@ def _why_older(store: EntryStore, from_archive: bool, new: Label, entry: Path) -
 def _pack(
     submission: Submission, packed: Path, warn: Callable[[str], None]
 ) -> tuple[bool, str, str]:
-    """Pack it. Return whether it can run, its command or error, and why no file was kept, if so."""
+    """Pack a submission. Return whether it can run, its command or error, and `Label.problem`."""
     try:
         with ExitStack() as stack:
             members, manifest = manifests.interpret(submission.members, stack)
@@ -270,7 +237,7 @@ def _pack(
         return False, note, note
 
 
-def _person(submission: Submission) -> str:
+def _person_id(submission: Submission) -> str:
     return one_line(submission.person, 1000)
 
 
@@ -290,15 +257,11 @@ def _plain_name(name: str) -> str:
     return to_nfc(shown).lstrip("=+-@ ") or "nameless"
 
 
-def _free_name(
-    submission: Submission, store: EntryStore, own: Path | None, has_namesake: bool
-) -> str:
+def _free_name(submission: Submission, store: EntryStore, own: Path | None) -> str:
     """Return the person's name, with their id or else a number where that is not unique."""
-    name, taken = _plain_name(submission.name), store.names(ignoring=own)
-    suffixes = itertools.chain(
-        [one_line(submission.id, 24)] * (submission.id not in ("", name)), itertools.count(2)
-    )
-    options = itertools.chain(
-        [name] * (not (has_namesake and submission.id)), (f"{name} ({m})" for m in suffixes)
-    )
+    name, taken = _plain_name(submission.name), store.names_in_use(ignoring=own)
+    ids = [one_line(submission.id, 24)] * (submission.id not in ("", name))
+    plain = [] if submission.has_namesake and submission.id else [name]
+    suffixed = (f"{name} ({suffix})" for suffix in itertools.chain(ids, itertools.count(2)))
+    options = itertools.chain(plain, suffixed)
     return next(each for each in options if name_key(each) not in taken and not is_reserved(each))
