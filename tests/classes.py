@@ -2,12 +2,14 @@
 
 import shutil
 
-import zoo
+import sample_bots
 from helpers import write
 
-PLAIN = zoo.python()
-WITH_HELPER = zoo.python(top="import helper; assert helper.NUMBER == int(open('w-1.txt').read())")
-STATED = {
+PLAIN = sample_bots.python()
+WITH_HELPER = sample_bots.python(
+    top="import helper; assert helper.NUMBER == int(open('w-1.txt').read())"
+)
+WITH_MANIFEST = {
     "owl/bot.yaml": "name: mybot\nauthor: Somebody Else\nrun: python go.py",
     "owl/go.py": PLAIN,
 }
@@ -15,8 +17,8 @@ STATED = {
 WORKING = [
     ({"bot.py": PLAIN}, ""),
     ({"bot.py": WITH_HELPER, "helper.py": "NUMBER = 7", "w-1.txt": "7", "report.pdf": "%PDF"}, ""),
-    ({"owl.zip": zoo.zipped(STATED | {"__MACOSX/._owl": ""})}, ""),
-    ({"owl.tar.gz": zoo.tarred(STATED), "report.docx": "PK"}, ""),
+    ({"owl.zip": sample_bots.zipped(WITH_MANIFEST | {"__MACOSX/._owl": ""})}, ""),
+    ({"owl.tar.gz": sample_bots.tarred(WITH_MANIFEST), "report.docx": "PK"}, ""),
     ({"bot.yaml.txt": "name: mybot\r\nrun: python A.py\r\n", "a.py": PLAIN, "b.py": PLAIN}, ""),
     ({"random.py": PLAIN}, ""),
 ]
@@ -24,8 +26,8 @@ BROKEN = {
     10: ({"Untitled.ipynb": "{}"}, "is a notebook"),
     20: ({"bot.py": "def broken(:"}, "SyntaxError"),
     30: ({"report.pdf": "%PDF"}, "no program"),
-    40: ({"bot.zip": zoo.zipped(STATED)[:50]}, "damaged"),
-    50: ({"bot.zip": zoo.zipped(STATED | {"../../escape": ""})}, "outside the zip"),
+    40: ({"bot.zip": sample_bots.zipped(WITH_MANIFEST)[:50]}, "damaged"),
+    50: ({"bot.zip": sample_bots.zipped(WITH_MANIFEST | {"../../escape": ""})}, "outside the zip"),
 }
 ODD_NAMES = {0: "Same Name", 1: "Same Name", 2: "Zoë Ångström", 3: "学生 三", 4: "Moon", 5: "=Sum"}
 
@@ -52,7 +54,7 @@ def canvas(folder, everyone, first_file=900_000):
             files[
                 f"{who}_{id}_{first_file + len(files)}_{stem}{resubmission_suffix}{dot}{suffix}"
             ] = text
-    return write(folder / "submissions.zip", zoo.zipped(files))
+    return write(folder / "submissions.zip", sample_bots.zipped(files))
 
 
 def moodle(folder, everyone):
@@ -61,14 +63,16 @@ def moodle(folder, everyone):
         prefix = f"{name}_{id}_assignsubmission_file" + ["/", "_/", "_"][int(id) % 3]
         files |= {prefix + file: text for file, text in hand_in.items()}
         files[f"{name}_{id}_assignsubmission_onlinetext_/onlinetext.html"] = "<p>Here it is.</p>"
-    return write(folder / "CS1-Hearts-42.zip", zoo.zipped(files))
+    return write(folder / "CS1-Hearts-42.zip", sample_bots.zipped(files))
 
 
 def classroom(folder, everyone):
     shutil.rmtree(folder / "hearts-bot-submissions", ignore_errors=True)
     for id, _, hand_in, _ in everyone:
         common = {".git/HEAD": "ref: refs/heads/main", ".github/a.yml": "", "README.md": "# Hearts"}
-        zoo.save(common | hand_in, folder / "hearts-bot-submissions", f"hearts-bot-user-{id}")
+        sample_bots.save(
+            common | hand_in, folder / "hearts-bot-submissions", f"hearts-bot-user-{id}"
+        )
     return folder / "hearts-bot-submissions"
 
 

@@ -51,46 +51,46 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def sandboxed(tmp_path_factory):
-    equipped = runtime.prepare(tmp_path_factory.mktemp("sandboxed"), MachineConfig())
-    if equipped.unsandboxed:
-        pytest.skip(f"no sandbox: {equipped.unsandboxed}")
-    return equipped
+    prepared = runtime.prepare(tmp_path_factory.mktemp("sandboxed"), MachineConfig())
+    if prepared.unsandboxed:
+        pytest.skip(f"no sandbox: {prepared.unsandboxed}")
+    return prepared
 
 
 @pytest.fixture(scope="session")
-def plain(tmp_path_factory):
+def unsandboxed(tmp_path_factory):
     return runtime_of("off", tmp_path_factory)
 
 
 @pytest.fixture(params=["bubblewrap", "landlock", "off"])
-def equipped(request, tmp_path_factory):
+def any_runtime(request, tmp_path_factory):
     return runtime_of(request.param, tmp_path_factory)
 
 
 @pytest.fixture(params=CONFINED)
 def confined(request, tmp_path_factory):
-    """With no control group, as most users are."""
+    """Return a runtime for each sandbox, with no control group, as most users have none."""
     return runtime_of(request.param, tmp_path_factory, groups=False)
 
 
 @pytest.fixture(params=[*CONFINED[:2], pytest.param(CONFINED[2], marks=pytest.mark.slow), "off"])
 def mode(request, tmp_path_factory):
-    """The config's word for each sandbox that arena then chooses in this process, and for none."""
+    """Make arena choose each sandbox in turn, or none, and yield the `sandbox` setting."""
     runtime_of(request.param, tmp_path_factory)
-    with having_only(request.param) as word:
-        yield word
+    with having_only(request.param) as setting:
+        yield setting
 
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    """An empty current folder."""
+    """Make an empty folder the current one, and return it."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
 @pytest.fixture
 def index(tmp_path_factory, monkeypatch):
-    """The organiser's package index, and an empty cache."""
+    """Serve the package index that arena uses, with an empty cache."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
     with package_index.serving() as served:
         monkeypatch.setenv("UV_DEFAULT_INDEX", served.url)

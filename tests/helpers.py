@@ -132,7 +132,7 @@ def csv_files(folder):
     return {name: (Path(folder) / f"{name}.csv").read_bytes() for name in SAME_IN_EQUAL_RUNS}
 
 
-def stored():
+def count_stored_games():
     """Count the games that the run in results/cup has stored so far."""
     folder = Path("results/cup")
     if not is_run(folder):

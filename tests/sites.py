@@ -22,13 +22,13 @@ from arena.store.run_folder import is_running
 
 QUICK = "name: cup\nbots: [entries/*]\ngames_per_bot: 12\nrules: {target: 20}\n"
 _CHECKS_SEEDS = [1, *(shuffle.bot_seed("arena check", n, n % 4) for n in range(8))]
-IN_ITS_CHECK = "self.rng.getstate()[1][1] in " + str(
+IS_BEING_CHECKED = "self.rng.getstate()[1][1] in " + str(
     [random.Random(seed).getstate()[1][1] for seed in _CHECKS_SEEDS]
 )
 """An expression for `good_bot` that is true in the check, so that a bot can misbehave later."""
 
 
-def good(mark="", before=""):
+def good_bot(mark="", before=""):
     """Return a working bot's source.
 
     Another `mark` gives another hash; `before` runs ahead of each move.
@@ -39,7 +39,7 @@ def good(mark="", before=""):
     )
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     status: int
     headers: http.client.HTTPMessage
     body: bytes
@@ -75,7 +75,7 @@ class Guest:
         try:
             connection.request(method, path, body, self.headers | (headers or {}))
             response = connection.getresponse()
-            return Answer(response.status, response.headers, response.read())
+            return Response(response.status, response.headers, response.read())
         finally:
             connection.close()
 
@@ -100,7 +100,7 @@ class Guest:
         """
         wait_for(lambda: "is over. Its folder" in self.get("/organiser").text)
 
-    def checked(self, source, name="bot.py"):
+    def upload_and_wait(self, source, name="bot.py"):
         """Upload a bot, and return its status once the check is over."""
         response = self.upload(source, name)
         assert response.status == 201, response.text

@@ -28,7 +28,7 @@ def call(*args, **options):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def named(path):
+def to_windows_path(path):
     """Return the Windows form of a path on this machine."""
     return "Z:" + str(Path(path).absolute()).replace("/", "\\")
 
@@ -104,7 +104,7 @@ class Windows:
     def install(self):
         base = self.fetch(f"python={_PYTHON}")
         self.path += [self.venv / "Scripts", base, base / "Library/bin"]
-        self.run(base / "python.exe", "-m", "venv", named(self.venv))
+        self.run(base / "python.exe", "-m", "venv", to_windows_path(self.venv))
         uv, wheels = find_uv_bin(), self.folder / "wheels"
         call(uv, "build", "--wheel", "--python", sys.executable, "--out-dir", wheels, ROOT)
         call(
@@ -114,14 +114,14 @@ class Windows:
             "--extra", "env", *_FOR_TESTS,
         )  # fmt: skip
         (wheel,) = wheels.glob("*.whl")
-        self.run(self.python, "-m", "pip", "install", "--no-index", named(wheel))
+        self.run(self.python, "-m", "pip", "install", "--no-index", to_windows_path(wheel))
 
     def run(self, *args, code=0, typed="", path=(), cwd=None, **environment):
         """Run a command and return its output.
 
         It uses pipes, since Wine's Python accepts no file as a stream.
         """
-        folders = ";".join(map(named, [*path, *self.path]))
+        folders = ";".join(map(to_windows_path, [*path, *self.path]))
         result = subprocess.run(
             [*self.wine, *map(str, args)],
             input=typed.encode(),

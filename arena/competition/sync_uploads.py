@@ -65,7 +65,7 @@ def _restore(db: CompetitionDatabase, store: EntryStore, person: Person) -> Entr
             store.take_out(path)
             continue
         if label := store.labels.get(target):
-            uploaded = any(upload.is_good for upload in db.uploads_of(person.id))
+            uploaded = any(upload.is_accepted for upload in db.uploads_of(person.id))
             store.relabel(target, replace(label, on_site=uploaded))
         disk.move(path, target)
         store = EntryStore(db.competition, dry_run=False)
@@ -73,7 +73,7 @@ def _restore(db: CompetitionDatabase, store: EntryStore, person: Person) -> Entr
 
 
 def _file_latest(db: CompetitionDatabase, store: EntryStore, person: Person) -> None:
-    accepted = [each for each in db.uploads_of(person.id) if each.is_good]
+    accepted = [each for each in db.uploads_of(person.id) if each.is_accepted]
     for upload in accepted[:-1]:
         if upload.state != "overtaken":
             db.set_state(upload, "overtaken")

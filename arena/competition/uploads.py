@@ -200,7 +200,7 @@ def find_machine_faults(db: CompetitionDatabase) -> list[Upload]:
 
     Each entrant has at most one, which is later than any of theirs that has passed.
     """
-    latest = {each.person: each for each in db.uploads() if each.is_good or each.machine_fault}
+    latest = {each.person: each for each in db.uploads() if each.is_accepted or each.machine_fault}
     failed = (each for each in latest.values() if each.state == "failed")
     return [each for each in failed if not db.person(each.person).withdrawn]
 

@@ -63,7 +63,7 @@ def _store_result(db: CompetitionDatabase, upload: Upload, result: CheckResult, 
     with db.transaction():
         if db.upload(upload.id).state != "checking":
             return
-        good = [each.hash for each in db.uploads_of(upload.person) if each.is_good]
+        good = [each.hash for each in db.uploads_of(upload.person) if each.is_accepted]
         machine_fault = bool(result.failure and result.failure.machine_fault)
         is_repeat = machine_fault and upload.machine_fault
         upload = replace(upload, hash=result.hash, pace_s=result.pace_s, provisional=False)

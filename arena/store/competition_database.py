@@ -73,7 +73,7 @@ class Upload(StoredStruct, frozen=True):
     """Whether its last check failed for something that the site's machine lacks."""
 
     @property
-    def is_good(self) -> bool:
+    def is_accepted(self) -> bool:
         return self.state in ("passed", "filed", "overtaken")
 
 

@@ -96,6 +96,6 @@ def _build_row(context: RequestContext, entrant: ListedEntrant, tables: _Tables)
     for upload, word, _ in reversed(statuses):
         at = context.local_time(upload.at).isoformat()
         row |= {"last_upload": at, "last_result": word}
-        if upload.is_good and upload.hash == row["hash"]:
+        if upload.is_accepted and upload.hash == row["hash"]:
             row["counted_upload"] = at
     return row

@@ -28,7 +28,7 @@ def load_all(context: RequestContext, person: Person) -> list[UploadStatus]:
     own = context.db.uploads_of(person.id)
     ladder = context.unfiltered_snapshots["ladder"]
     results = (ladder and ladder.entrants.get(name_key(person.name))) or EntrantResults()
-    last_good = next((upload for upload in reversed(own) if upload.is_good), None)
+    last_good = next((upload for upload in reversed(own) if upload.is_accepted), None)
     delay = _HELD_UP * context.is_held_up
 
     def word_and_message(upload: Upload) -> tuple[str, str]:
@@ -43,7 +43,7 @@ def load_all(context: RequestContext, person: Person) -> list[UploadStatus]:
             return "late", "It came after the deadline, so it does not count. Ask the organiser."
         if upload.state == "checking":
             return "checking", "It is being built and tried in the sandbox."
-        if upload.state == "withdrawn" or (person.withdrawn and upload.is_good):
+        if upload.state == "withdrawn" or (person.withdrawn and upload.is_accepted):
             return "withdrawn", "The organiser has withdrawn it."
         if upload.state == "failed":
             earlier = " The last good version goes on playing." * bool(last_good or results.hash)

@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import cli, csv_files, edit_store, rows, write
-from sites import Site, good
+from sites import Site, good_bot
 
 CUP = """\
 name: cup
@@ -73,7 +73,11 @@ def test_the_same_source_gives_the_same_hash_and_zip(windows, home):
     Path("there").mkdir()
     windows.arena("new", "owl", "--author", "Zoë", cwd="there")
     assert files_of("there/owl") == files_of("owl")
-    for name, text in {"data/é.txt": "a\r\nb", "tool.sh": zoo.SCRIPT, "Z.bat": "rem"}.items():
+    for name, text in {
+        "data/é.txt": "a\r\nb",
+        "tool.sh": sample_bots.SCRIPT,
+        "Z.bat": "rem",
+    }.items():
         write(f"owl/{name}", text, executable=name == "tool.sh")
     ours = cli("submit", "owl", "--to", "owl.zip").stdout
     theirs = windows.arena("submit", r"..\owl", "--to", "owl.zip", cwd="there")
@@ -83,7 +87,7 @@ def test_the_same_source_gives_the_same_hash_and_zip(windows, home):
 
 def test_an_entrant_on_windows_submits_to_a_site(windows, sandboxed, home):
     cli("init", "cup")
-    write("owl/src/bot.py", good().replace("\n", "\r\n"))
+    write("owl/src/bot.py", good_bot().replace("\n", "\r\n"))
     write("owl/bot.yaml", "run: python.exe src\\bot.py\r\n")
     write("broken.py", "1 / 0")
     with Site(home / "cup") as site:

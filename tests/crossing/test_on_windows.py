@@ -31,7 +31,9 @@ def test_the_tests_for_all_systems_and_for_windows_pass_there(folder, windows):
 def with_tools(language, windows):
     package, programs, folders = TOOLCHAINS[language]
     home = windows.fetch(package)
-    return {"path": [home / programs]} | {k: wine.named(home / v) for k, v in folders.items()}
+    return {"path": [home / programs]} | {
+        k: wine.to_windows_path(home / v) for k, v in folders.items()
+    }
 
 
 @pytest.mark.parametrize("language", TOOLCHAINS)
@@ -86,7 +88,9 @@ def test_the_commands_for_entrants_work_in_powershell(windows, home):
         Set-Location '{home / "cup"}'
         {commands}
     """
-    environment = windows.environment | {"WINEPATH": ";".join(map(wine.named, windows.path[1:]))}
+    environment = windows.environment | {
+        "WINEPATH": ";".join(map(wine.to_windows_path, windows.path[1:]))
+    }
     args = "pwsh", "-NoProfile", "-NonInteractive", "-File", write("steps.ps1", script)
     result = subprocess.run(args, env=environment, capture_output=True, errors="replace")
     assert result.returncode == 0, result.stdout + result.stderr

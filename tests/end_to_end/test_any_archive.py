@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import RecordingProgress, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from zoo import PACKERS, tarred, zipped
+from sample_bots import PACKERS, tarred, zipped
 
 from arena.common.errors import InputError
 from arena.competition.lms.importing import import_class
@@ -50,7 +50,9 @@ PIECES = (
 )
 PIECES += "|\n|é|e\u0308|duck|.git|-submissions|bot.yaml|" + "long" * 30
 NAMES = st.lists(st.sampled_from(PIECES.split("|")) | st.text(max_size=1), min_size=1, max_size=7)
-CONTENTS = st.sampled_from(["stdin", "", "->..", "->a", zoo.zipped({"../a": "", "b.py": ""})])
+CONTENTS = st.sampled_from(
+    ["stdin", "", "->..", "->a", sample_bots.zipped({"../a": "", "b.py": ""})]
+)
 
 
 @settings(max_examples=250)
@@ -59,7 +61,9 @@ def test_any_export_is_refused_or_filed_inside_entries_with_one_entry_a_person(m
     with tempfile.TemporaryDirectory() as folder, suppress(InputError):
         cup = Path(folder, "deep/er/cup")
         write(cup / "config.yaml", "bots: [entries/*]")
-        source = write(Path(folder, "a.zip"), (zoo.tarred if as_tar else zoo.zipped)(members))
+        source = write(
+            Path(folder, "a.zip"), (sample_bots.tarred if as_tar else sample_bots.zipped)(members)
+        )
         try:
             rows = import_class(source, cup, False, RecordingProgress()).rows
         finally:

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import RecordingProgress, cli, csv_files, edit_store, rows, run, unpack
 from msgspec import msgpack
 
@@ -23,8 +23,8 @@ CONFIG = "bots: [wordy.py, honest.py, duck, random]\nseed: s\nrules: {target: 30
 
 
 def save_note_writers(note, home):
-    zoo.save(zoo.python(f"reply['note'] = {note!r}"), home, "wordy")
-    zoo.save(zoo.python("reply['note'] = 'h' * 200"), home, "honest")
+    sample_bots.save(sample_bots.python(f"reply['note'] = {note!r}"), home, "wordy")
+    sample_bots.save(sample_bots.python("reply['note'] = 'h' * 200"), home, "honest")
 
 
 def embedded(folder):
@@ -86,7 +86,7 @@ def test_emoji_take_no_more_room_than_letters_and_crowd_nothing_out(home, monkey
 def test_only_the_first_forfeits_have_logs_with_any_number_of_workers(home):
     # It starts anew for each game, which a shell does quickly.
     script = """read line; echo '{"id":1}'; read line; read line; echo my last words >&2; exit 3"""
-    zoo.save({"bot.yaml": "run: sh bot.sh", "bot.sh": script}, home, "frail")
+    sample_bots.save({"bot.yaml": "run: sh bot.sh", "bot.sh": script}, home, "frail")
     config = "bots: [frail, duck, random, moon]\nseed: s\nrules: {target: 1}\nsandbox: off"
     one = run(config, out="one", games=108).folder
     output = cli("run", "cup.yaml", "--out", "two", "--games", 108, "--workers", 2).stdout

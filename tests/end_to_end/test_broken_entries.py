@@ -1,10 +1,10 @@
 import re
 from pathlib import Path
 
-import zoo
+import sample_bots
 from helpers import cli, rows, run, write
 
-SCRIPT = "#!/usr/bin/env python3\n" + zoo.python()
+SCRIPT = "#!/usr/bin/env python3\n" + sample_bots.python()
 
 
 BROKEN = {
@@ -26,13 +26,13 @@ BROKEN = {
     "bad-key": ({"bot.yaml": "rnu: ./go"}, "(?s)bot.yaml:1: .*Did you mean run"),
     "silent": ("import time; time.sleep(20)", "at hello it did not answer within 1500 ms"),
     "syntax": ("def broken(:", "(?s)at hello it exited with code 1.*SyntaxError"),
-    "-dash": (zoo.python(), "can't be empty or start with"),
+    "-dash": (sample_bots.python(), "can't be empty or start with"),
 }
 
 
 def test_all_broken_bots_are_named_at_once_before_any_game_or_are_skipped(sandboxed, home):
     for name, (source, _) in BROKEN.items():
-        zoo.save(source, home / "entries", name)
+        sample_bots.save(source, home / "entries", name)
     (home / "entries/link/out").symlink_to("../../cup.yaml")
     config = "bots: [duck, entries/*]\nlimits: {startup_ms: 1500, build_ms: 1000}\ngames_per_bot: 1"
     output = cli("run", write("cup.yaml", config), code=2).stderr
@@ -55,7 +55,9 @@ def test_all_broken_bots_are_named_at_once_before_any_game_or_are_skipped(sandbo
 
 
 def test_a_build_runs_once_even_when_the_run_is_extended(sandboxed, home):
-    zoo.save({"bot.yaml": "build: mktemp -p .\nrun: python b.py", "b.py": zoo.python()}, home)
+    sample_bots.save(
+        {"bot.yaml": "build: mktemp -p .\nrun: python b.py", "b.py": sample_bots.python()}, home
+    )
     config = "bots: [bot]\nrules: {target: 1}"
     built = [sorted(run(config, games=games).folder.rglob("tmp.*")) for games in (12, 24)]
     assert len(built[0]) == 1

@@ -1,14 +1,14 @@
 import json
 import re
 
-import zoo
+import sample_bots
 from helpers import cli, write
 
 
 def test_a_class_is_checked_under_the_config_and_ends_with_one_table(home):
-    zoo.save(zoo.python(), home / "entries", "good")
-    zoo.save(zoo.on_pass("reply['cards'].pop()"), home / "entries", "short")
-    zoo.save(zoo.on_pass("time.sleep(0.3)"), home / "entries", "slow")
+    sample_bots.save(sample_bots.python(), home / "entries", "good")
+    sample_bots.save(sample_bots.on_pass("reply['cards'].pop()"), home / "entries", "short")
+    sample_bots.save(sample_bots.on_pass("time.sleep(0.3)"), home / "entries", "slow")
     write("entries/typo/bot.yaml", "run: pyhton bot.py")
     write("entries/README.md", "")
     write("cup.yaml", "bots: [entries/*]\nlimits: {move_ms: 100}")
@@ -26,8 +26,10 @@ def test_a_class_is_checked_under_the_config_and_ends_with_one_table(home):
 
 
 def test_json_has_all_that_the_terminal_shows_and_options_reach_the_bot(home):
-    picky = zoo.python("if kind == 'hello': assert m['options'] == {'risk': 0.5}, 'no risk'")
-    zoo.save({"main.py": picky, "cards.py": ""}, home, "owl")
+    picky = sample_bots.python(
+        "if kind == 'hello': assert m['options'] == {'risk': 0.5}, 'no risk'"
+    )
+    sample_bots.save({"main.py": picky, "cards.py": ""}, home, "owl")
     data = json.loads(cli("check", "owl", "--json", "--option", "risk=0.5").stdout)
     (owl,) = data["bots"]
     assert (data["ok"], owl["name"], owl["failure"], len(owl["steps"])) == (True, "owl", None, 9)

@@ -11,17 +11,17 @@ from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
-import zoo
+import sample_bots
 from helpers import (
     ARENA,
     ROOT,
     RecordingProgress,
     cli,
+    count_stored_games,
     csv_files,
     needs,
     processes_of,
     rows,
-    stored,
     wait_for,
     write,
 )
@@ -78,8 +78,8 @@ def set_up(folder):
     with zipfile.ZipFile(folder / "bot.zip", "w") as archive:
         archive.writestr("bot.yaml", "run: ./go")
         archive.writestr("go", "#!/bin/sh\nexec python tests/bot.py")
-        archive.writestr("tests/bot.py", zoo.DIARIST)
-    zoo.save(zoo.c(), folder, "native")
+        archive.writestr("tests/bot.py", sample_bots.PRINTS_AT_END)
+    sample_bots.save(sample_bots.c(), folder, "native")
     write(folder / "cup.yaml", CONFIG + "sandbox: required")
 
 
@@ -105,7 +105,7 @@ def running(address):
 
 def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, home):
     index.wheel("perch", "1.0")
-    source = zoo.python(top="import perch; assert perch.VERSION == '1.0'")
+    source = sample_bots.python(top="import perch; assert perch.VERSION == '1.0'")
     write("owl.py", f"# /// script\n# dependencies = ['perch']\n# ///\n{source}")
     write("cup.yaml", f"bots: [owl.py]\nrules: {{target: 1}}\npackage_index: {index.url}")
     api.run("cup.yaml", games=12, workers=1)
@@ -123,7 +123,7 @@ def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, 
 
 @pytest.mark.slow
 def test_a_race_on_a_cluster_equals_the_local_one(sandboxed, home):
-    write("careless.py", zoo.CARELESS)
+    write("careless.py", sample_bots.CARELESS)
     config = write("one.yaml", "rules: {target: 1}\nworkers: 1")
     same = {"tries": {"slips": [0, 0.5, 1]}, "field": ["duck"] * 3, "seed": 1, "config": config}
     local_result = api.race("careless.py", **same)
@@ -183,10 +183,10 @@ def test_workers_may_die_and_join(local, home):
         worker(home / "one", address) as first,
         running(address) as run,
     ):
-        wait_for(stored)
+        wait_for(count_stored_games)
         descendants = psutil.Process(first.pid).children(recursive=True)
         first.kill()
-        assert stored() < 180
+        assert count_stored_games() < 180
         with worker(home / "two", address):
             output = run.communicate()[1]
     assert (run.returncode, "has gone" in output, "Traceback" in output) == (0, True, False), output
@@ -198,13 +198,13 @@ def test_workers_may_die_and_join(local, home):
 def test_a_worker_that_lacks_a_runtime_causes_no_forfeit(home):
     """The runtime is a program that only the coordinator has on its PATH."""
     write("tools/runtime", '#!/bin/sh\nexec python "$@"', executable=True)
-    zoo.save({"bot.yaml": "run: runtime b.py", "b.py": zoo.python()}, home)
+    sample_bots.save({"bot.yaml": "run: runtime b.py", "b.py": sample_bots.python()}, home)
     write("cup.yaml", "bots: [bot]\ngames_per_bot: 1\nsandbox: off")
     environment = os.environ | {"PATH": f"{home / 'tools'}:{os.environ['PATH']}"}
     with scheduler(home / "scheduler") as (address, _), worker(home / "one", address):
         output = cli("run", "cup.yaml", "--cluster", address, code=1, env=environment).stderr
     assert "bot can't play there: the command runtime is not installed" in output
-    assert stored() == 0
+    assert count_stored_games() == 0
 
 
 def test_a_run_resumes_locally_when_its_scheduler_has_died(local, home):
@@ -214,7 +214,7 @@ def test_a_run_resumes_locally_when_its_scheduler_has_died(local, home):
         worker(home / "one", address),
         running(address) as run,
     ):
-        wait_for(stored)
+        wait_for(count_stored_games)
         process.kill()
         output = run.communicate()[1]
     assert (run.returncode, "stopped answering" in output, "Traceback" in output) == (
@@ -260,9 +260,9 @@ def test_an_update_plays_on_a_cluster_which_gets_only_the_bots_that_it_needs(san
         "bots: [ant.py, bee.py]\nformat: gauntlet\nfield: [duck, duck, duck]\nrules: {target: 1}"
     )
     for name in ("ant", "bee"):
-        zoo.save(zoo.python(top=f"# {name}"), home, name)
+        sample_bots.save(sample_bots.python(top=f"# {name}"), home, name)
     api.run(write("cup.yaml", config), games=24, workers=1)
-    zoo.save(zoo.DIARIST, home, "bee")
+    sample_bots.save(sample_bots.PRINTS_AT_END, home, "bee")
     with scheduler(home / "scheduler") as (address, _), worker(home / "far", address):
         cli("run", "cup.yaml", "--update", "--cluster", address)
         assert len(list(home.glob("far/**/archives/*"))) == 2

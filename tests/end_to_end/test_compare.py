@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import ARENA, cli, csv_files, wait_for, write
 
 from arena import api
@@ -46,8 +46,9 @@ def test_a_deterministic_bot_is_equivalent_to_itself(home):
 
 
 def test_options_tell_two_copies_of_one_file_apart_and_forfeits_are_reported(short, home):
-    zoo.save(
-        zoo.python("if kind == 'hello': risk = m['options']['risk']\nif trick: 1 / risk"), home
+    sample_bots.save(
+        sample_bots.python("if kind == 'hello': risk = m['options']['risk']\nif trick: 1 / risk"),
+        home,
     )
     options = ["--new-option", "risk=0.5", "--old-option", "risk=0", "--metric", "points"]
     output = cli("compare", "bot.py", "bot.py", *options, "--config", short).stdout
@@ -138,7 +139,7 @@ def test_a_comparison_that_cannot_begin_leaves_the_users_folder_and_offers_no_sk
 
 
 def test_expect_fails_on_a_forfeit_and_on_no_verdict(short, home):
-    zoo.save(zoo.python("if trick: 1 / 0"), home)
+    sample_bots.save(sample_bots.python("if trick: 1 / 0"), home)
     args = ["compare", "bot.py", "duck", "--config", short, "--max-games", 8, "--json", "--expect"]
     assert "better or not-worse" in cli(*args, "worse", code=2).stderr
     assert not Path("results").exists()

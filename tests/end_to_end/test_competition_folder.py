@@ -5,7 +5,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import RecordingProgress, cli, write
 
 from arena import api
@@ -19,7 +19,7 @@ UNKNOWN_PROCESSOR = (
 
 def make(folder):
     write(f"{folder}/config.yaml", CONFIG)
-    write(f"{folder}/entries/a.py", f"{zoo.python()}# of {folder}\n")
+    write(f"{folder}/entries/a.py", f"{sample_bots.python()}# of {folder}\n")
 
 
 def run(config, **options):
@@ -37,7 +37,7 @@ def test_a_competition_has_one_run_from_any_folder(home):
         with chdir(folder):
             assert list(run(config, update=True).records()) == first
     assert runs() == ["cup/results/cup"]
-    write("class/b.py", zoo.python())
+    write("class/b.py", sample_bots.python())
     assert (
         "Next: arena run cup/config.yaml --update" in cli("import", "class", "--to", "cup").stdout
     )
@@ -49,7 +49,7 @@ def test_a_run_beside_the_competition_is_resumed_and_no_other_competition_uses_i
     Path("next/entries/a.py").rename("next/entries/b.py")
     first = list(run("cup/config.yaml", out="results/cup").records())
     assert list(run("cup/config.yaml", update=True).records()) == first
-    write("cup/entries/a.py", zoo.python())
+    write("cup/entries/a.py", sample_bots.python())
     with chdir("cup"):
         assert list(run("config.yaml", update=True).versions.query("bot == 'a'")["version"]) == [
             1,
@@ -77,7 +77,7 @@ def without_sandbox(home, monkeypatch):
     Its entry writes a file if it runs.
     """
     write("cup/config.yaml", CONFIG.replace("off", "required"))
-    write("cup/entries/a.py", zoo.python(top=f"open({str(home / 'ran')!r}, 'w').close()"))
+    write("cup/entries/a.py", sample_bots.python(top=f"open({str(home / 'ran')!r}, 'w').close()"))
     write("machine/sitecustomize.py", UNKNOWN_PROCESSOR)
     monkeypatch.setenv("PYTHONPATH", str(home / "machine"))
 

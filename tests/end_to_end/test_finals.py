@@ -3,7 +3,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-import zoo
+import sample_bots
 from helpers import RecordingProgress, run, unpack, write
 
 from arena import api
@@ -22,7 +22,7 @@ SHORT = f"games_per_bot: 12\n{ONE_DEAL}"
 @pytest.fixture(scope="module")
 def weak_cup(tmp_path_factory):
     folder = tmp_path_factory.mktemp("weak")
-    zoo.save(zoo.python(), folder)
+    sample_bots.save(sample_bots.python(), folder)
     config = "bots: [bot.py, random]\ngames_per_bot: 12\nseed: 1"
     return api.run(
         write(folder / "cup.yaml", config),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import classes
 import pytest
-import zoo
+import sample_bots
 from helpers import cli, rows, run, write
 
 from arena import api
@@ -54,8 +54,8 @@ def test_a_class_of_sixty_has_one_row_a_person(form, sandboxed, home):
 
 def test_baselines_measure_every_entrant_and_take_no_place_in_a_final(home):
     write("entries/a.ipynb", "{}")
-    zoo.save({"main.py": zoo.python(), "cards.py": ""}, home / "entries", "first")
-    zoo.save(zoo.on_pass("import Helper"), home / "entries", "quitter")
+    sample_bots.save({"main.py": sample_bots.python(), "cards.py": ""}, home / "entries", "first")
+    sample_bots.save(sample_bots.on_pass("import Helper"), home / "entries", "quitter")
     config = (
         "bots: [entries/*]\nbaselines: [heuristic, duck]\nrules: {target: 1}\ngames_per_bot: 48"
     )
@@ -86,8 +86,8 @@ def test_baselines_measure_every_entrant_and_take_no_place_in_a_final(home):
 
 def test_a_missing_runtime_stops_the_run_and_a_withdrawn_entry_keeps_its_row(home, monkeypatch):
     cli("init", "cup")
-    files = {"a.py": zoo.python(), "b/bot.yaml": "run: node b.js", "c.py": ""}
-    cli("import", write("class.zip", zoo.zipped(files)), "--to", "cup")
+    files = {"a.py": sample_bots.python(), "b/bot.yaml": "run: node b.js", "c.py": ""}
+    cli("import", write("class.zip", sample_bots.zipped(files)), "--to", "cup")
     os.remove("cup/entries/c.zip")
     config = f"bots: [cup/entries/*]\nsandbox: off\n{SHORT}"
     monkeypatch.setattr("arena.host.runtime._search_path", lambda toolchains: (str(home),))

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import ARENA, PROGRAMS, ROOT, cli, edit_store, needs, run, write
 from machines import having_only, runtime_of, without_bubblewrap
 
@@ -24,7 +24,7 @@ from arena.host.os.linux import landlock_launcher, meter, procfs
 from arena.host.sandbox import syscall_rules
 
 SHORT = "games_per_bot: 1\nrules: {target: 1}\n"
-NOTES_ITS_UID = zoo.python("reply['note'] = f'uid {os.getuid()}'")
+NOTES_ITS_UID = sample_bots.python("reply['note'] = f'uid {os.getuid()}'")
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 
@@ -44,8 +44,10 @@ def users(result):
     return {int(note[4:]) for note in notes if note.startswith("uid ")}
 
 
-def test_the_guard_check_finds_only_the_measuring_guards_with_no_sandbox(plain, tmp_path):
-    holds = guard_check.check_guards(plain.sandbox, plain.program, tmp_path, Limits()).holds
+def test_the_guard_check_finds_only_the_measuring_guards_with_no_sandbox(unsandboxed, tmp_path):
+    holds = guard_check.check_guards(
+        unsandboxed.sandbox, unsandboxed.program, tmp_path, Limits()
+    ).holds
     free = {Guard.NOT_ROOT, Guard.FORK_BOMB} if os.geteuid() else set()
     assert {guard for guard in holds if holds[guard]} - free == guards.MEASUREMENT_GUARDS
 
@@ -140,7 +142,7 @@ def test_a_bubblewrap_that_refuses_a_size_is_tried_without(landlock, home):
         'case " $* " in *" --size "*) echo "bwrap: The --size option is not permitted in setuid '
         f'mode" >&2; exit 1;; esac\nexec {shutil.which("bwrap")} "$@"'
     )
-    zoo.save(zoo.on_pass("open('/tmp/hoard', 'wb').write(bytes(4_500_000))"), home)
+    sample_bots.save(sample_bots.on_pass("open('/tmp/hoard', 'wb').write(bytes(4_500_000))"), home)
     write("cup.yaml", f"bots: [bot.py]\nsandbox: required\nlimits: {{scratch_mb: 4}}\n{SHORT}")
     result = cli("run", "cup.yaml", env=fake_bubblewrap(landlock, script))
     assert "Sandbox: bubblewrap" in result.stderr
@@ -151,7 +153,7 @@ def test_a_bubblewrap_that_refuses_a_size_is_tried_without(landlock, home):
 @needs("bwrap")
 def test_under_root_bots_that_run_as_root_for_an_unreadable_python_are_reported(sandboxed, home):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "venv"], check=True, umask=0o77)
-    zoo.save(NOTES_ITS_UID, home)
+    sample_bots.save(NOTES_ITS_UID, home)
     config = f"bots: [bot.py]\npython: venv\n{SHORT}"
     with pytest.raises(HostError, match=r"required.*`not root` is missing.*chmod -R o\+rX"):
         run(f"{config}sandbox: required")
@@ -166,9 +168,11 @@ def test_under_root_bots_that_run_as_root_for_an_unreadable_python_are_reported(
 def test_root_with_dockers_few_capabilities_has_every_guard(landlock, home):
     kept = "chown dac_override fowner fsetid kill setgid setuid setpcap net_raw mknod setfcap"
     drop_capabilities = ["setpriv", f"--bounding-set=-all,+{kept.replace(' ', ',+')}"]
-    zoo.save(NOTES_ITS_UID, home)
-    zoo.save(
-        zoo.on_pass("import mmap; kept = [mmap.mmap(-1, 16 << 20) for _ in 'abcd']"), home, "hog"
+    sample_bots.save(NOTES_ITS_UID, home)
+    sample_bots.save(
+        sample_bots.on_pass("import mmap; kept = [mmap.mmap(-1, 16 << 20) for _ in 'abcd']"),
+        home,
+        "hog",
     )
     write(
         "cup.yaml", f"bots: [bot.py, hog.py]\nsandbox: required\nlimits: {{memory_mb: 64}}\n{SHORT}"
@@ -187,7 +191,9 @@ def test_somebody_elses_config_runs_nothing_outside_the_sandbox(sandbox, sandbox
     tool = write("cup/tool", f'#!/bin/sh\necho >{home}/ran\nexec {sys.executable} "$@"', True)
     write("cup/config.yaml", f"bots: [entries/*]\nsandbox: {sandbox}\npython: ./tool")
     index.wheel("feather", "1.0")
-    zoo.save({"bot.py": zoo.python(top="import feather"), "requirements.txt": "feather"}, home)
+    sample_bots.save(
+        {"bot.py": sample_bots.python(top="import feather"), "requirements.txt": "feather"}, home
+    )
     assert "are passed over" in cli("submit", "bot", "--to", "cup").stderr
     assert not Path("ran").exists()
     subprocess.run([tool, "-V"], check=True)
@@ -203,7 +209,7 @@ def test_the_organisers_python_still_checks_a_submission(sandboxed, index, home)
     write("cup/config.yaml", "bots: [entries/*]\npython: venv")
     index.wheel("feather", "1.0")
     top = "import course, feather"
-    zoo.save({"bot.py": zoo.python(top=top), "requirements.txt": "feather"}, home)
+    sample_bots.save({"bot.py": sample_bots.python(top=top), "requirements.txt": "feather"}, home)
     assert "Warning" not in cli("submit", "bot", "--to", "cup").stderr
     assert not Path("ran").exists()
 

@@ -12,15 +12,15 @@ from pathlib import Path
 
 import psutil
 import pytest
-import zoo
-from helpers import ARENA, cli, csv_files, processes_of, rows, stored, wait_for, write
+import sample_bots
+from helpers import ARENA, cli, count_stored_games, csv_files, processes_of, rows, wait_for, write
 
 CONFIG = "bots: [bot.py, duck, random, moon]\nseed: 5\ngames_per_bot: 144\nrules: {target: 30}\n"
 FOLDER = Path("results/cup")
 
 
 def set_up(folder, extra=""):
-    zoo.save(zoo.python(), folder)
+    sample_bots.save(sample_bots.python(), folder)
     write(folder / "cup.yaml", CONFIG + extra)
 
 
@@ -60,9 +60,9 @@ def workers(runner):
 def test_each_stop_signal_keeps_the_games_and_gives_the_command_to_resume(uninterrupted, home):
     set_up(home)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        before = stored()
+        before = count_stored_games()
         with running() as runner:
-            wait_for(lambda before=before: stored() > before)
+            wait_for(lambda before=before: count_stored_games() > before)
             # A terminal signals the group; a shutdown signals every process.
             descendants = psutil.Process(runner.pid).children(recursive=True)
             for process in descendants if number == signal.SIGTERM else ():
@@ -75,7 +75,7 @@ def test_each_stop_signal_keeps_the_games_and_gives_the_command_to_resume(uninte
         assert "Traceback" not in output
     partial = cli("report", FOLDER).stdout
     assert "unfinished" in partial
-    assert len(rows(FOLDER / "games.csv")) == 4 * stored() < 4 * 144
+    assert len(rows(FOLDER / "games.csv")) == 4 * count_stored_games() < 4 * 144
     cli("run", "cup.yaml")
     assert csv_files(FOLDER) == uninterrupted
 
@@ -84,14 +84,16 @@ def test_twenty_kills_at_random_moments_change_nothing(uninterrupted, home):
     set_up(home)
     rng = random.Random(20)
     for kill in range(20):
-        before = stored()
+        before = count_stored_games()
         with running() as runner:
             if kill % 2:
-                wait_for(lambda before=before: stored() > before or runner.poll() is not None)
+                wait_for(
+                    lambda before=before: count_stored_games() > before or runner.poll() is not None
+                )
             time.sleep(rng.uniform(0, 0.05 if kill % 2 else 1.5))
             runner.kill()
-        assert stored() >= before
-    assert stored() > 0
+        assert count_stored_games() >= before
+    assert count_stored_games() > 0
     cli("run", "cup.yaml")
     assert csv_files(FOLDER) == uninterrupted
 
@@ -100,7 +102,7 @@ def test_twenty_kills_at_random_moments_change_nothing(uninterrupted, home):
 @pytest.mark.parametrize("victims", ["runner", "runner and workers"])
 def test_a_hung_bot_and_its_child_do_not_outlive_a_kill(sandbox, victims, home):
     set_up(home, f"sandbox: {sandbox}\nlimits: {{move_ms: 60000}}")
-    zoo.save(zoo.on_pass("subprocess.run(['sleep', '50'])"), home)
+    sample_bots.save(sample_bots.on_pass("subprocess.run(['sleep', '50'])"), home)
     with running() as runner:
         parent = psutil.Process(runner.pid)
 
@@ -117,13 +119,13 @@ def test_a_hung_bot_and_its_child_do_not_outlive_a_kill(sandbox, victims, home):
 def test_a_killed_workers_games_are_played_again_while_a_second_run_is_refused(uninterrupted, home):
     set_up(home)
     with running() as runner:
-        wait_for(stored)
+        wait_for(count_stored_games)
         runner.send_signal(signal.SIGSTOP)
         workers(runner)[0].kill()
         assert "already running" in cli("run", "cup.yaml", code=2).stderr
         assert "is still running" in cli("verify", FOLDER).stdout
         write("bot.py", "edited(during the run")
-        assert stored() < 144
+        assert count_stored_games() < 144
         runner.send_signal(signal.SIGCONT)
         assert runner.wait() == 0
     assert csv_files(FOLDER) == uninterrupted
@@ -131,17 +133,17 @@ def test_a_killed_workers_games_are_played_again_while_a_second_run_is_refused(u
 
 def test_a_game_that_kills_every_worker_ends_the_run_with_the_cause(home):
     set_up(home, "sandbox: off")
-    zoo.save(zoo.on_pass("os.kill(os.getppid(), signal.SIGKILL)"), home)
+    sample_bots.save(sample_bots.on_pass("os.kill(os.getppid(), signal.SIGKILL)"), home)
     assert (
         "5 workers died while they had game 1" in cli("run", "cup.yaml", "-j", "1", code=1).stderr
     )
-    assert stored() == 0
+    assert count_stored_games() == 0
 
 
 def test_a_bot_that_fails_to_start_later_forfeits(home):
     set_up(home, "sandbox: off")
     once = "assert not os.path.exists('started'); open('started', 'w')"
-    zoo.save(zoo.python(top=once), home)
+    sample_bots.save(sample_bots.python(top=once), home)
     cli("run", "cup.yaml", "--games", "12")
     assert [fault["kind"] for fault in rows(FOLDER / "faults.csv")] == ["startup"] * 12
 
@@ -153,7 +155,7 @@ def test_too_few_descriptors_are_the_machines_fault(home):
         resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
 
     assert "ulimit -n" in cli("run", "cup.yaml", code=1, preexec_fn=limit).stderr
-    assert stored() == 0
+    assert count_stored_games() == 0
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the small disk is a tmpfs")
@@ -167,6 +169,6 @@ def test_a_full_disk_exits_1_and_the_run_resumes(uninterrupted, sandboxed, home)
     assert result.returncode == 1
     assert "Free some" in result.stderr
     assert "Traceback" not in result.stderr
-    assert 0 < stored() < 144
+    assert 0 < count_stored_games() < 144
     cli("run", "cup.yaml")
     assert csv_files(FOLDER) == uninterrupted

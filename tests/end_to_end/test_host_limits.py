@@ -10,8 +10,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-import zoo
-from helpers import ARENA, cli, needs, output_of, play_alone, rows, run, stored, wait_for, write
+import sample_bots
+from helpers import (
+    ARENA,
+    cli,
+    count_stored_games,
+    needs,
+    output_of,
+    play_alone,
+    rows,
+    run,
+    wait_for,
+    write,
+)
 from machines import CONFINED, runtime_of
 
 from arena.common.limits import MB, Limits
@@ -19,7 +30,7 @@ from arena.host.os.linux import cgroups
 
 SHORT = "games_per_bot: 1\nrules: {target: 1}\n"
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
-THREADS = zoo.on_pass(
+THREADS = sample_bots.on_pass(
     "done = threading.Event(); waiting = [threading.Thread(target=done.wait) for _ in range(30)]\n"
     "for each in waiting: each.start()\ndone.set()\nfor each in waiting: each.join()"
 )
@@ -57,7 +68,7 @@ def container(parent_group, memory_mb=4096, tasks=9999):
     ],
 )
 def test_a_run_is_refused_if_the_shells_limits_are_below_the_configs(which, limit, flag, home):
-    zoo.save(THREADS, home)
+    sample_bots.save(THREADS, home)
     write("cup.yaml", f"bots: [bot.py]\n{SHORT}")
     output = cli("run", "cup.yaml", code=1, **limited(which, limit)).stderr
     assert re.search(f"can't give bots what `limits` promise. `ulimit {flag}`", output)
@@ -75,7 +86,9 @@ def test_a_dry_run_warns_that_the_shells_limits_will_be_refused(home):
 
 
 def test_a_soft_limit_is_raised_and_a_check_is_only_warned(home):
-    zoo.save(zoo.python(top="import mmap; mmap.mmap(-1, 5 << 30, mmap.MAP_PRIVATE, 0)"), home)
+    sample_bots.save(
+        sample_bots.python(top="import mmap; mmap.mmap(-1, 5 << 30, mmap.MAP_PRIVATE, 0)"), home
+    )
     write("cup.yaml", f"bots: [bot.py]\n{SHORT}")
     cli("run", "cup.yaml", **limited(resource.RLIMIT_AS, 4 << 30, resource.RLIM_INFINITY))
     assert rows("results/cup/faults.csv") == []
@@ -84,7 +97,10 @@ def test_a_soft_limit_is_raised_and_a_check_is_only_warned(home):
 
 @pytest.mark.slow
 def test_a_process_is_restarted_before_it_reaches_the_shells_cpu_limit(home):
-    zoo.save(zoo.python("if kind == 'pass': burn(0.05); reply['note'] = time.process_time()"), home)
+    sample_bots.save(
+        sample_bots.python("if kind == 'pass': burn(0.05); reply['note'] = time.process_time()"),
+        home,
+    )
     limits = "limits: {move_ms: 95, startup_ms: 2000, out_of_turn_ms: 100}"
     write("cup.yaml", f"bots: [bot.py]\ngames_per_bot: 60\nrules: {{target: 1}}\n{limits}")
     # A game may take 21.86 s of the 22.
@@ -96,7 +112,7 @@ def test_a_process_is_restarted_before_it_reaches_the_shells_cpu_limit(home):
 
 @pytest.mark.slow
 def test_workers_and_idle_processes_keep_within_a_containers_tasks(parent_group, home):
-    zoo.save(THREADS, home)
+    sample_bots.save(THREADS, home)
     bots = ", ".join(f"{{name: b{number}, path: bot.py}}" for number in range(8))
     write("cup.yaml", f"bots: [{bots}]\nlimits: {{processes: 32}}\nrules: {{target: 1}}")
     with container(parent_group, tasks=100) as inside:
@@ -164,7 +180,7 @@ def test_with_a_control_group_shared_maps_count_as_what_they_hold(
         "    for _ in range(mb): shared.write(bytes(1 << 20))\n"
         "    if shrunk: shared.resize(4096)\n    return shared"
     )
-    bot = zoo.save(zoo.python(f"if kind == 'pass': {action}", top), home)
+    bot = sample_bots.save(sample_bots.python(f"if kind == 'pass': {action}", top), home)
     record, _ = play_alone(bot, runtime_of(kind, tmp_path_factory), memory_mb=100, move_ms=9000)
     assert [fault.cause for fault in record.faults] == causes
 
@@ -174,12 +190,12 @@ def test_with_a_control_group_shared_maps_count_as_what_they_hold(
 def test_a_bot_that_is_killed_when_the_machine_runs_out_of_memory_has_no_forfeit(
     sandbox, parent_group, home
 ):
-    zoo.save(zoo.on_pass("hog = b'x' * (500 << 20)"), home)
+    sample_bots.save(sample_bots.on_pass("hog = b'x' * (500 << 20)"), home)
     write("cup.yaml", f"bots: [bot.py]\nsandbox: {sandbox}\nlimits: {{move_ms: 9000}}\n{SHORT}")
     with container(parent_group, memory_mb=400) as inside:
         assert "ran out of memory" in cli("run", "cup.yaml", code=1, **inside).stderr
-    assert stored() == 0
-    zoo.save(zoo.on_pass("os.kill(os.getpid(), signal.SIGKILL)"), home)
+    assert count_stored_games() == 0
+    sample_bots.save(sample_bots.on_pass("os.kill(os.getpid(), signal.SIGKILL)"), home)
     with container(parent_group, memory_mb=400) as inside:
         cli("run", "cup.yaml", "--fresh", **inside)
     assert {"SIGKILL" in row["message"] for row in rows("results/cup/faults.csv")} == {True}
@@ -187,37 +203,39 @@ def test_a_bot_that_is_killed_when_the_machine_runs_out_of_memory_has_no_forfeit
 
 @pytest.mark.parametrize("lost", ["work", "work/bots/bot/book.txt"])
 def test_files_that_are_deleted_during_a_run_cost_no_forfeit(lost, sandboxed, home):
-    reads = zoo.on_pass("open('copy.txt').read(); open('book.txt').read(); time.sleep(0.01)")
+    reads = sample_bots.on_pass(
+        "open('copy.txt').read(); open('book.txt').read(); time.sleep(0.01)"
+    )
     manifest = "build: cp book.txt copy.txt\nrun: python b.py"
-    zoo.save({"bot.yaml": manifest, "b.py": reads, "book.txt": "x"}, home)
+    sample_bots.save({"bot.yaml": manifest, "b.py": reads, "book.txt": "x"}, home)
     write("cup.yaml", "bots: [bot]\ngames_per_bot: 96\nrules: {target: 1}")
     with subprocess.Popen([*ARENA, "run", "cup.yaml"], stderr=subprocess.PIPE, text=True) as runner:
-        wait_for(stored)
+        wait_for(count_stored_games)
         subprocess.run(["rm", "-rf", f"results/cup/{lost}"])
         output = runner.communicate()[1]
     assert (runner.returncode, "were removed from" in output) == (1, True), output
     cli("run", "cup.yaml")
-    assert (stored(), rows("results/cup/faults.csv")) == (96, [])
+    assert (count_stored_games(), rows("results/cup/faults.csv")) == (96, [])
 
 
 @needs("cc")
 def test_a_copy_of_a_run_that_lost_its_run_bits_goes_on(sandboxed, home):
-    zoo.save(zoo.c(), home, "built")
-    zoo.save({"bot.yaml": "run: sh -c ./go", "go": zoo.SCRIPT}, home, "script")
+    sample_bots.save(sample_bots.c(), home, "built")
+    sample_bots.save({"bot.yaml": "run: sh -c ./go", "go": sample_bots.SCRIPT}, home, "script")
     Path("script/go").chmod(0o755)
     config = f"bots: [built, script]\n{SHORT}"
     run(config)
     for path in Path("results").rglob("*"):
         path.chmod(0o755 if path.is_dir() else 0o644)
     result = run(config, games=24)
-    assert (result.faults.empty, result.warnings, stored()) == (True, "", 24)
+    assert (result.faults.empty, result.warnings, count_stored_games()) == (True, "", 24)
 
 
 @needs("cc", "unshare")
 @as_root
 @pytest.mark.parametrize("args", ["run cup.yaml --out disk/cup", "check built"])
 def test_a_noexec_drive_is_reported(args, sandboxed, home):
-    zoo.save(zoo.c(), home, "built")
+    sample_bots.save(sample_bots.c(), home, "built")
     write("cup.yaml", f"bots: [built, duck]\n{SHORT}")
     script = f'mkdir disk; mount -t tmpfs -o noexec none disk; TMPDIR=$PWD/disk "$@" {args}'
     result = subprocess.run(
@@ -244,7 +262,7 @@ for _ in range(20):
 @as_root
 @pytest.mark.parametrize("sees_sizes", [True, False])
 def test_a_build_cannot_fill_the_disk_with_files_that_it_only_maps(sees_sizes, sandboxed, home):
-    zoo.save(
+    sample_bots.save(
         {"bot.yaml": "build: python b.py\nrun: python b.py", "b.py": MAPS_DELETED_FILES},
         home,
         "owl",
@@ -268,7 +286,7 @@ def test_a_package_that_the_bots_user_cannot_read_is_named(sandboxed, home):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "venv"], check=True)
     (site,) = Path("venv").glob("lib/*/site-packages")
     write(site / "course/__init__.py", "answer = 1").parent.chmod(0o700)
-    zoo.save(zoo.python(top="from course import answer"), home, "ann")
+    sample_bots.save(sample_bots.python(top="from course import answer"), home, "ann")
     write("cup.yaml", f"bots: [ann.py, duck]\npython: venv\n{SHORT}")
     output = cli("run", "cup.yaml", code=2).stderr
     assert re.search(r"(?s)Warning: .*can't read .*course.*ann: .*chmod -R o\+rX", output)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 from helpers import RecordingProgress, cli, examples, needs, wait_for, write
-from sites import QUICK, Answer, Guest, Site, good
+from sites import QUICK, Guest, Response, Site, good_bot
 
 from arena.common.limits import MB
 from arena.competition import invitations
@@ -106,7 +106,7 @@ class Proxy:
 def send_request(connection, path, headers=None, body=None):
     connection.request("POST" if body else "GET", path, body, headers or {})
     response = connection.getresponse()
-    return Answer(response.status, response.headers, response.read())
+    return Response(response.status, response.headers, response.read())
 
 
 @needs("nginx", "openssl")
@@ -152,7 +152,7 @@ def test_the_site_works_behind_nginx_and_no_secret_reaches_its_logs(home, sandbo
             assert "upload_mb" in proxy.ask("/api/uploads", bearer, bytes(4 * MB)).json["error"]
             assert proxy.ask("/api/uploads", largest, b"x").status == 403
 
-            write("owl/bot.py", good())
+            write("owl/bot.py", good_bot())
             write("owl/weights.bin", os.urandom(2 * MB))
             refused = cli("submit", "owl", "--to", link, code=2)
             assert "CERTIFICATE_VERIFY_FAILED" in refused.stderr
@@ -165,7 +165,7 @@ def test_the_site_works_behind_nginx_and_no_secret_reaches_its_logs(home, sandbo
             refused = cli("submit", "owl", "--to", plain, code=2, env=trusting)
             assert "nowhere else" in " ".join(refused.stderr.split())
             with site.db() as db:
-                assert [upload.is_good for upload in db.uploads()] == [True]
+                assert [upload.is_accepted for upload in db.uploads()] == [True]
 
             assert site.stop() == 0
             for mangled in (path, f"/{path}", path.upper(), f"/{secret}", f"/?to={link}"):
@@ -199,12 +199,12 @@ def run_commands(commands, site):
 def test_a_backup_restores_to_a_site_that_serves_keeps_its_links_and_verifies(home, sandboxed):
     back_up, restore = (block for block in examples(PAGE, "sh") if "sudo tar" in block)
     # A bot's own `work` folder is none of those that may be left out.
-    write("winter-cup/entries/wren/bot.py", good("wren"))
+    write("winter-cup/entries/wren/bot.py", good_bot("wren"))
     write("winter-cup/entries/wren/work/tool.sh", "#!/bin/sh\n", executable=True)
     Path("winter-cup/entries/wren/tool").symlink_to("work/tool.sh")
     with Site("winter-cup") as site:
         owl = site.guest("Owl")
-        owl.checked(good("owl"))
+        owl.upload_and_wait(good_bot("owl"))
         site.wait_for_games("Owl", "wren")
         before = site.standings()
         run_commands(back_up, site)
@@ -223,7 +223,7 @@ def test_a_backup_restores_to_a_site_that_serves_keeps_its_links_and_verifies(ho
         assert site.standings() == before
         assert owl.get("/me").status == 200
         assert Guest(site).get(late.removeprefix(site.url)).status == 403
-        assert Guest(site, owl.link).checked(good("again"))["number"] == 2
+        assert Guest(site, owl.link).upload_and_wait(good_bot("again"))["number"] == 2
         site.wait_for_games("Owl", "wren")
     cli("verify", site.ladder)
 

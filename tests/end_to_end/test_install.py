@@ -61,7 +61,9 @@ def test_an_installed_arena_runs_in_an_empty_folder(method, tmp_path, request):
         call(venv / "bin/arena", "init", "cup", cwd=home)
         with Site(home / "cup", QUICK, command=[venv / "bin/arena"]) as site:
             ann = site.guest("Ann")
-            assert ann.checked(ann.get("/starters/python.zip").body, "bot.zip")["check"]["ok"]
+            assert ann.upload_and_wait(ann.get("/starters/python.zip").body, "bot.zip")["check"][
+                "ok"
+            ]
             site.wait_for_games("Ann")
             pages = (
                 "/",

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import RecordingProgress, edit_store, processes_of, run, unpack, wait_for, write
 
 from arena import api
@@ -56,7 +56,9 @@ def games_in(folder):
 
 def enter(name, mark):
     """Write an entry that plays by the clock, so a game that was played twice would differ."""
-    source = zoo.on_play("reply['card'] = m['legal'][time.time_ns() // 1000 % len(m['legal'])]")
+    source = sample_bots.on_play(
+        "reply['card'] = m['legal'][time.time_ns() // 1000 % len(m['legal'])]"
+    )
     write(f"entries/{name}.py", f"{source}# {mark}")
 
 

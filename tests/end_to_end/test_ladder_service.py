@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 from helpers import RecordingProgress, write
-from sites import QUICK, good
+from sites import QUICK, good_bot
 
 from arena.competition.folder import CompetitionFolder
 from arena.host.workspace import Workspace
@@ -19,7 +19,7 @@ def test_a_resumed_update_tests_only_the_bots_that_may_have_changed(home, sandbo
     config = QUICK.replace("games_per_bot: 12", "games_per_bot: 2000")
     write("config.yaml", config)
     for name in names:
-        write(f"entries/{name}.py", good(name))
+        write(f"entries/{name}.py", good_bot(name))
     competition, tested, install_and_test = (
         CompetitionFolder(home, workers=1),
         [],

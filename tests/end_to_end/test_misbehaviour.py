@@ -1,14 +1,14 @@
 import re
 from pathlib import Path
 
-import zoo
+import sample_bots
 from helpers import cli, rows, run
 
 
 def test_a_bot_that_uses_cpu_out_of_turn_forfeits_and_its_opponents_do_not(sandboxed, home):
-    source, kind, pattern = zoo.FORFEITERS["spins"]
-    zoo.save(source, home, "spins")
-    zoo.save(zoo.on_pass("burn(0.1)"), home, "thinks")
+    source, kind, pattern = sample_bots.FORFEITERS["spins"]
+    sample_bots.save(source, home, "spins")
+    sample_bots.save(sample_bots.on_pass("burn(0.1)"), home, "thinks")
     bots = "[spins.py, thinks.py, {name: too, path: thinks.py}, duck]"
     limits = "{move_ms: 200, out_of_turn_ms: 100}"
     result = run(f"bots: {bots}\ngames_per_bot: 12\nlimits: {limits}\nrules: {{target: 1}}")
@@ -19,10 +19,10 @@ def test_a_bot_that_uses_cpu_out_of_turn_forfeits_and_its_opponents_do_not(sandb
 def test_a_tournament_in_which_half_misbehave_finishes_and_only_those_forfeit(sandboxed, home):
     misbehaving = ["raises", "sleeps", "floods", "memory", "children", "wrong-id"]
     for name in misbehaving:
-        zoo.save(zoo.FORFEITERS[name][0], home / "entries", name)
-        zoo.save(zoo.python(), home / "entries", f"honest-{name}")
+        sample_bots.save(sample_bots.FORFEITERS[name][0], home / "entries", name)
+        sample_bots.save(sample_bots.python(), home / "entries", f"honest-{name}")
     result = run(
-        f"bots: [entries/*]\ngames_per_bot: 12\nlimits: {zoo.LIMITS}\nrules: {{target: 30}}"
+        f"bots: [entries/*]\ngames_per_bot: 12\nlimits: {sample_bots.LIMITS}\nrules: {{target: 30}}"
     )
     table = result.standings.set_index("bot")
     assert result.complete

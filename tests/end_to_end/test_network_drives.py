@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import cli, csv_files, needs, run, unpack, write
 from msgspec.structs import replace
 
@@ -140,7 +140,7 @@ def test_only_a_full_disk_is_called_full(on_drive, code, cause):
 
 def test_an_entry_is_filed_with_no_locks(on_drive, home):
     cli("init", "drive/cup")
-    zoo.save(zoo.python(), home, "owl")
+    sample_bots.save(sample_bots.python(), home, "owl")
     on_drive("submit owl.py --to drive/cup", NO_LOCKS)
     assert Path("drive/cup/entries/owl.zip").is_file()
 
@@ -148,5 +148,7 @@ def test_an_entry_is_filed_with_no_locks(on_drive, home):
 def test_a_package_cache_with_no_locks_is_named(on_drive, index, home, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "drive"))
     index.wheel("feather", "1.0")
-    zoo.save({"bot.py": zoo.python(top="import feather"), "requirements.txt": "feather"}, home)
+    sample_bots.save(
+        {"bot.py": sample_bots.python(top="import feather"), "requirements.txt": "feather"}, home
+    )
     assert "Set XDG_CACHE_HOME to a local folder" in on_drive("check bot", NO_LOCKS, code=1)

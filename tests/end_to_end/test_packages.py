@@ -6,7 +6,7 @@ from pathlib import Path
 
 import package_index
 import pytest
-import zoo
+import sample_bots
 from helpers import cli, rows, run, write
 
 from arena import api
@@ -15,8 +15,8 @@ SHORT = "rules: {target: 1}\ngames_per_bot: 1\nsandbox: required\n"
 
 
 def enter(name, listed, top):
-    files = {"bot.yaml": "run: python bot.py", "bot.py": zoo.python(top=top)}
-    return zoo.save(files | {"requirements.txt": listed}, Path("entries"), name)
+    files = {"bot.yaml": "run: python bot.py", "bot.py": sample_bots.python(top=top)}
+    return sample_bots.save(files | {"requirements.txt": listed}, Path("entries"), name)
 
 
 def importing_version(version):
@@ -127,7 +127,7 @@ def test_a_bot_that_does_not_need_its_unmet_requirements_still_plays(index, sand
         "frozen", "pywin32==1.0\nperch==1.0\nabsent\nhearts-arena==0.1.0", importing_version("1.0")
     )
     enter("conflict", "twig\nperch==2.0", "")
-    write(enter("stale", "numpy", "") / "bot.py", zoo.on_play("import numpy"))
+    write(enter("stale", "numpy", "") / "bot.py", sample_bots.on_play("import numpy"))
     index.wheel("dataclasses", "0.6", {"dataclasses/__init__.py": "1 / 0"})
     enter("backport", "dataclasses\nperch==1.0", f"import dataclasses; {importing_version('1.0')}")
     enter("large", "huge", "")
@@ -174,7 +174,7 @@ def test_check_and_compare_install_with_progress_and_say_when_offline(
 
 
 def test_a_bot_that_imports_late_does_not_forfeit_for_an_index_that_is_down(index, home):
-    write(enter("owl", "perch", "") / "bot.py", zoo.on_play("import perch"))
+    write(enter("owl", "perch", "") / "bot.py", sample_bots.on_play("import perch"))
     index.stop()
     with pytest.raises(api.InputError, match=r"owl: .*can't be reached"):
         run("bots: [entries/*, duck]")

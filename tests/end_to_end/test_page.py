@@ -4,7 +4,7 @@ import shutil
 
 import pages
 import pytest
-import zoo
+import sample_bots
 from helpers import cli, needs, rows, write
 from pages import DESKTOP, PHONE, SIDEWAYS, cells, hand, in_sight, on_every_screen
 
@@ -25,11 +25,11 @@ HOSTILE = "</script><img src=x onerror=alert(1)>\"'{{7*7}}<!--"
 @pytest.fixture(scope="module")
 def cup(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cup")
-    source = zoo.on_play(
+    source = sample_bots.on_play(
         f"reply['note'] = {HOSTILE!r}\nif m['deal'] == 2 and trick > 3: sys.exit({HOSTILE!r})"
     )
     name = "'" + HOSTILE.replace("'", "''") + "'"
-    zoo.save(
+    sample_bots.save(
         {"bot.yaml": f"name: {name}\nauthor: {name}\nrun: python b.py", "b.py": source}, folder
     )
     bots = f"[{{path: bot, options: {{x: {name}}}}}, heuristic, duck, moon, random]"
@@ -41,7 +41,7 @@ def cup(tmp_path_factory):
 def gauntlet(tmp_path_factory):
     """Play a gauntlet with more entrants than fit on a phone's screen."""
     folder = tmp_path_factory.mktemp("gauntlet")
-    zoo.save(zoo.python(), folder)
+    sample_bots.save(sample_bots.python(), folder)
     bots = ", ".join(f"{{name: entrant-number-{n}, path: bot.py}}" for n in range(8))
     config = f"bots: [{bots}]\nformat: gauntlet\nrules: {{target: 1}}\nsandbox: off"
     return api.run(write(folder / "cup.yaml", config), out=folder / "run", games=24, workers=1)

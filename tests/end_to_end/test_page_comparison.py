@@ -2,7 +2,7 @@
 
 import pages
 import pytest
-import zoo
+import sample_bots
 from helpers import cli, needs, write
 from pages import cards, cells, in_sight, on_every_screen
 from playwright.sync_api import expect
@@ -98,9 +98,9 @@ def test_a_swing_opens_at_the_first_decision_that_differed(screen, undecided, ga
 
 def test_the_deals_shown_are_those_that_both_bots_played_themselves(visit, home):
     """Both bots pass alike. From trick 5, NEW plays its last card in seat 0, and else crashes."""
-    zoo.save(zoo.python(), home, "old")
+    sample_bots.save(sample_bots.python(), home, "old")
     late = "if trick > 4: reply['card'] = m['legal'][-1 if m['seat'] == 0 else 99]"
-    zoo.save(zoo.python(late), home, "new")
+    sample_bots.save(sample_bots.python(late), home, "new")
     config = write("cup.yaml", "rules: {target: 1}\nworkers: 1")
     result = api.compare("new.py", "old.py", config=config, max_games=8, seed=1)
     page = visit(result.folder.absolute() / "report.html")

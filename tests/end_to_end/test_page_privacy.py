@@ -5,7 +5,7 @@ import shutil
 
 import pages
 import pytest
-import zoo
+import sample_bots
 from helpers import RecordingProgress, cli, needs, rows, write
 from pages import cells, hand, on_every_screen
 
@@ -18,7 +18,7 @@ browser, visit = pages.browser, pages.visit
 NAMES = [f"{readme}name7" for readme in "abcdefg"]
 PRINTED = ["printed7", "noted7", "thrown7", "sourceline7", "replied7", "unstarted7", "rejected7"]
 PERSONAL = [*NAMES, "author7", "option7", "fieldfile7", "stray7", "baseline7"]
-PRINTING_BOT = zoo.on_play(
+PRINTING_BOT = sample_bots.on_play(
     "print('printed7', file=sys.stderr); reply['note'] = 'noted7'\n"
     "if trick == 9 and m['seat'] == 0: raise ValueError('thrown7')  # sourceline7\n"
     "if trick == 9 and m['seat'] == 1: reply['card'] = 'replied7'"
@@ -43,16 +43,20 @@ def season(folder, format):
     The first bot is replaced, the third's new version and the sixth fail, and the fourth leaves.
     """
     entries = folder / "entries"
-    zoo.save(PRINTING_BOT, folder, "fieldfile7")
+    sample_bots.save(PRINTING_BOT, folder, "fieldfile7")
     write(entries / "stray7.docx", "")
     for name in NAMES[:5]:
-        zoo.save(PRINTING_BOT if name in NAMES[:2] else zoo.python(top=f"# {name}"), entries, name)
-    zoo.save(zoo.python("reply['id'] = 'unstarted7'"), entries, NAMES[5])
+        sample_bots.save(
+            PRINTING_BOT if name in NAMES[:2] else sample_bots.python(top=f"# {name}"),
+            entries,
+            name,
+        )
+    sample_bots.save(sample_bots.python("reply['id'] = 'unstarted7'"), entries, NAMES[5])
     play(folder, "full", format)
-    zoo.save(PRINTING_BOT + "# again", entries, NAMES[0])
-    zoo.save(zoo.python("reply['id'] = 'rejected7'"), entries, NAMES[2])
+    sample_bots.save(PRINTING_BOT + "# again", entries, NAMES[0])
+    sample_bots.save(sample_bots.python("reply['id'] = 'rejected7'"), entries, NAMES[2])
     (entries / f"{NAMES[3]}.py").rename(folder / "gone.py")
-    zoo.save(zoo.python(), entries, NAMES[6])
+    sample_bots.save(sample_bots.python(), entries, NAMES[6])
     copies = {}
     for report in ("full", "public", "anonymous"):
         play(folder, report, format)

@@ -5,7 +5,7 @@ import shutil
 import msgspec
 import pages
 import pytest
-import zoo
+import sample_bots
 from helpers import cli, edit_store, needs, write
 from pages import in_sight, on_every_screen
 from playwright.sync_api import expect
@@ -27,7 +27,7 @@ if trick > 7 and not m['trick']: sys.exit(f'cannot lead trick {trick}')
 @pytest.fixture(scope="module")
 def cup(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cup")
-    zoo.save(zoo.python(CRASHY), folder, "crashy")
+    sample_bots.save(sample_bots.python(CRASHY), folder, "crashy")
     config = "bots: [crashy.py, moon, duck, random]\nseed: 1\nrules: {target: 50, no_tricks: -5}"
     return api.run(write(folder / "cup.yaml", config), out=folder / "run", games=12, workers=1)
 

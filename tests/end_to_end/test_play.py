@@ -2,7 +2,7 @@ import os
 import re
 
 import pexpect
-import zoo
+import sample_bots
 from helpers import ARENA, cli, write
 
 COLOUR = re.compile(r"\x1b\[[\d;?]*[a-z]")
@@ -42,7 +42,7 @@ def test_a_whole_game_in_a_real_terminal(home):
 
 
 def test_a_forfeit_is_announced_and_the_end_of_input_leaves(home):
-    zoo.save(zoo.on_pass("sys.exit('no plan')"), home)
+    sample_bots.save(sample_bots.on_pass("sys.exit('no plan')"), home)
     write("cup.yaml", "rules: {target: 1}")
     output = cli("play", "bot.py", "--hint", "duck", "--config", "cup.yaml", input="?\n\n").stdout
     assert "bot forfeits" in output

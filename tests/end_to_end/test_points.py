@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pages
 import pytest
-import zoo
+import sample_bots
 from helpers import cli, needs, rows, run, write
-from sites import QUICK, Guest, Site, good
+from sites import QUICK, Guest, Site, good_bot
 
 from arena import api
 from arena.common.progress import Progress
@@ -19,7 +19,7 @@ SHORT = "rank_by: points\nseed: 1\nrules: {target: 30}\n"
 
 
 def test_the_fewest_points_come_first_and_a_lead_is_positive(home):
-    zoo.save(zoo.on_pass("sys.exit(1)"), home)
+    sample_bots.save(sample_bots.on_pass("sys.exit(1)"), home)
     config = SHORT + "bots: [bot.py, heuristic, random, moon]\nbaselines: [duck]\ngames_per_bot: 1"
     output = cli("run", write("cup.yaml", config), "-j", 1).stdout
     result = api.load("results/cup")
@@ -87,7 +87,7 @@ def test_the_site_ranks_and_grades_by_points():
         header = Guest(site).get("/standings.csv").text.splitlines()[0]
         assert "ranked by their points a deal" in Guest(site).get("/rules").text
         ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
-        ann.checked(good())
+        ann.upload_and_wait(good_bot())
         site.wait_for_games("Ann")
         own = site.standings()["Ann"]
         assert list(own) == header.split(",")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pages
 import pexpect
 import pytest
-import zoo
+import sample_bots
 from helpers import ARENA, RecordingProgress, cli, edit_store, needs, rows, unpack, wait_for, write
 from pages import cells, on_every_screen
 
@@ -25,7 +25,7 @@ RACE_ARGS = (
 
 
 def set_up(folder):
-    write(folder / "careless.py", zoo.CARELESS)
+    write(folder / "careless.py", sample_bots.CARELESS)
     write(folder / "one.yaml", "rules: {target: 1}\nworkers: 1")
 
 
@@ -134,8 +134,8 @@ def test_a_race_resumes_only_with_the_same_settings(race_files):
 def test_versions_of_one_name_are_told_apart_and_a_first_bot_that_wins_needs_no_more_games(
     race_files,
 ):
-    write("old/bot.py", zoo.CARELESS.replace("0.6", "1"))
-    write("new/bot.py", zoo.CARELESS.replace("0.6", "0"))
+    write("old/bot.py", sample_bots.CARELESS.replace("0.6", "1"))
+    write("new/bot.py", sample_bots.CARELESS.replace("0.6", "0"))
     args = "race", "new/bot.py", "old/bot.py", "--config", "one.yaml", "--out", "o", "--resume"
     output = cli(*args, "--seed", 1, "--expect", "not-worse").stdout
     assert re.search(r"bot \(new/bot.py\) is the best of 2 .* no gain to measure", output)
@@ -156,8 +156,9 @@ def test_an_option_that_the_bot_ignores_is_pointed_out_early(race_files):
 
 @pytest.mark.slow
 def test_a_candidate_that_forfeits_loses_and_is_named(race_files):
-    zoo.save(
-        zoo.python("if kind == 'hello': k = m['options'].get('k', 1)\nif trick: 1 / k"), Path()
+    sample_bots.save(
+        sample_bots.python("if kind == 'hello': k = m['options'].get('k', 1)\nif trick: 1 / k"),
+        Path(),
     )
     output = cli("race", "bot.py", "--try", "k=0,2", *RACE_ARGS[4:], "--out", "o").stdout
     assert "bot #1 FORFEITED" in output
@@ -167,19 +168,19 @@ def test_a_candidate_that_forfeits_loses_and_is_named(race_files):
 
 @pytest.mark.slow
 def test_a_bot_with_no_default_gets_no_verdict_on_its_gain_and_is_told_why(race_files):
-    write("careless.py", zoo.CARELESS.replace('.get("slips", 0.6)', '["slips"]'))
+    write("careless.py", sample_bots.CARELESS.replace('.get("slips", 0.6)', '["slips"]'))
     result = cli(*RACE_ARGS, "--expect", "better", code=1)
     assert re.search(r"but careless forfeited \d+ games.$", result.stdout)
     assert "a value with --option" in result.stdout
     assert "failed: careless forfeited" in result.stderr
-    zoo.save(zoo.python("if kind == 'hello': m['options']['k']"), Path())
+    sample_bots.save(sample_bots.python("if kind == 'hello': m['options']['k']"), Path())
     assert "a value with --option" in cli("race", "bot.py", "--try", "k=1,2", code=2).stderr
 
 
 def test_candidates_share_one_build(sandboxed, race_files):
     if not sandboxed.sandbox.has_fixed_folder_path:
         pytest.skip("only bubblewrap lets a build be moved")
-    write("owl/bot.py", zoo.CARELESS)
+    write("owl/bot.py", sample_bots.CARELESS)
     write(
         "owl/bot.yaml",
         "run: python bot.py\nbuild: sh -c 'mkdir empty; head -c 9 /dev/urandom >mark'",
@@ -218,7 +219,7 @@ def test_a_terminal_gets_a_live_table(race_files):
 @pytest.mark.slow
 def test_a_first_bot_that_has_dropped_out_returns_to_be_measured(race_files):
     for name, slips in (("worst", "1"), ("best", "0"), ("fair", "0.5")):
-        write(f"{name}.py", zoo.CARELESS.replace("0.6", slips))
+        write(f"{name}.py", sample_bots.CARELESS.replace("0.6", slips))
     same = {"config": "one.yaml", "seed": 1, "field": ["duck"] * 3}
     one, two = (api.race(["worst.py", "best.py", "fair.py"], workers=n, **same) for n in (1, 2))
     games = dict(zip(one.candidates["bot"], one.candidates["games"], strict=True))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
-import zoo
+import sample_bots
 from helpers import ARENA, cli, edit_store, rows, run, write
 
 from arena import api
@@ -20,17 +20,19 @@ from arena.devtools.ask import ask
 from arena.store import game_pack
 
 SEED = "a seed that nobody could ever guess 8411"
-MINE = zoo.on_play(
+MINE = sample_bots.on_play(
     "print('my diary', m['id'], file=sys.stderr)\nif trick >= 7 and m['deal'] == 2: 1 / 0"
 )
-RIVAL = zoo.on_play("reply['note'] = 'rival note'\nif m['deal'] == 3: sys.exit('rival diary')")
+RIVAL = sample_bots.on_play(
+    "reply['note'] = 'rival note'\nif m['deal'] == 3: sys.exit('rival diary')"
+)
 
 
 @pytest.fixture(scope="module")
 def cup(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cup")
-    zoo.save(MINE, folder, "mine")
-    zoo.save(RIVAL, folder, "rival")
+    sample_bots.save(MINE, folder, "mine")
+    sample_bots.save(RIVAL, folder, "rival")
     config = f"bots: [mine.py, rival.py, random, duck]\nseed: {SEED}\ngames_per_bot: 12"
     return api.run(write(folder / "cup.yaml", config), out=folder / "run", workers=1)
 
@@ -99,13 +101,13 @@ def test_feedback_alone_reproduces_a_forfeit_and_shows_it_fixed(cup, home):
 
 
 def test_ask_reports_an_exceeded_deal_budget(home):
-    zoo.save(zoo.on_pass("time.sleep(0.06)"), home)
+    sample_bots.save(sample_bots.on_pass("time.sleep(0.06)"), home)
     run("bots: [bot.py]\ngames_per_bot: 1\nrules: {target: 1}\nlimits: {deal_ms: 20}")
     assert "(limits.deal_ms)" in cli("replay", "results/cup", 1, "--ask", "bot.py").stdout
 
 
 def test_ask_and_check_allow_for_the_time_bank(home):
-    zoo.save(zoo.python("if m.get('id') == 2: burn(0.4)"), home)
+    sample_bots.save(sample_bots.python("if m.get('id') == 2: burn(0.4)"), home)
     limits = "limits: {move_ms: 100, bank_ms: 9000}"
     assert run(f"bots: [bot.py]\ngames_per_bot: 1\nrules: {{target: 1}}\n{limits}").faults.empty
     assert "forfeit" not in cli("replay", "results/cup", 1, "--ask", "bot.py").stdout

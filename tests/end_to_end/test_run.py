@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
-import zoo
+import sample_bots
 from helpers import ARENA, ROOT, arena_frames, cli, csv_files, rows, run, write
 
 from arena import api
@@ -64,7 +64,9 @@ def test_the_quickstart_ranks_the_built_in_bots_clearly(home):
 
 
 def test_workers_and_the_order_of_bots_change_nothing(home):
-    zoo.save(zoo.python("if trick == 7 and m['card' if 'QS' in m['hand'] else 'id']: pass"), home)
+    sample_bots.save(
+        sample_bots.python("if trick == 7 and m['card' if 'QS' in m['hand'] else 'id']: pass"), home
+    )
     bots = ["random", "duck", "moon", "bot.py", "{name: dice, path: random}", "heuristic"]
     one = run(f"bots: [{', '.join(bots)}]\n{SHORT}", workers=1, out="one")
     two = run(f"bots: [{', '.join(reversed(bots))}]\n{SHORT}", workers=2, out="two")
@@ -75,7 +77,7 @@ def test_workers_and_the_order_of_bots_change_nothing(home):
 
 @pytest.mark.parametrize("format", ["round_robin", "gauntlet\nfield: [bot.py, bot.py, bot.py]"])
 def test_no_process_plays_two_games_of_one_block(format, home):
-    zoo.save(zoo.python("reply['note'] = me", top="me = os.urandom(8).hex()"), home)
+    sample_bots.save(sample_bots.python("reply['note'] = me", top="me = os.urandom(8).hex()"), home)
     bots = ", ".join(f"{{name: b{n}, path: bot.py}}" for n in range(2 if "field" in format else 4))
     result = run(f"bots: [{bots}]\nformat: {format}\ngames_per_bot: 24\nrules: {{target: 1}}")
     seats = {
@@ -99,8 +101,8 @@ def test_names_stay_the_same_text_in_every_output(home):
 
 
 def test_hostile_text_reaches_neither_terminal_nor_spreadsheet(home):
-    source = zoo.on_play("sys.exit('=1+1 \\x1b[2J </script>')")
-    zoo.save({"bot.yaml": 'name: "a\\e[31m"\nrun: python b.py', "b.py": source}, home)
+    source = sample_bots.on_play("sys.exit('=1+1 \\x1b[2J </script>')")
+    sample_bots.save({"bot.yaml": 'name: "a\\e[31m"\nrun: python b.py', "b.py": source}, home)
     result = cli("run", write("cup.yaml", f"bots: [bot]\n{SHORT}"))
     assert "=1+1 \\x1b[2J </script>" in result.stdout
     assert "\x1b" not in result.stdout + result.stderr
@@ -143,7 +145,7 @@ def test_raising_the_games_extends_a_run_and_says_that_it_is_peeking(home):
 
 
 def test_a_changed_config_is_named_and_fresh_or_frozen_gets_past_it(home):
-    bot = zoo.save(zoo.python(), home)
+    bot = sample_bots.save(sample_bots.python(), home)
     config = f"bots: [bot.py, duck]\n{SHORT}"
     run(config, games=24, out="straight")
     first = csv_files(run(config).folder)
@@ -156,7 +158,7 @@ def test_a_changed_config_is_named_and_fresh_or_frozen_gets_past_it(home):
     ]:
         with pytest.raises(InputError, match=message):
             run(config.replace(old, new))
-    write(bot, zoo.on_play("reply['card'] = m['legal'][-1]"))
+    write(bot, sample_bots.on_play("reply['card'] = m['legal'][-1]"))
     assert "files of bot have changed" in cli("run", write("cup.yaml", config), code=2).stderr
     assert csv_files("results/cup") == first
     bot.rename("elsewhere.py")
@@ -171,7 +173,7 @@ def test_a_changed_config_is_named_and_fresh_or_frozen_gets_past_it(home):
 
 
 def test_the_results_name_an_ignored_file_and_the_best_bot_that_is_not_a_house_bot(home):
-    zoo.save(zoo.python(), home / "entries")
+    sample_bots.save(sample_bots.python(), home / "entries")
     write("entries/late.xyz", "")
     result = run(f"bots: [entries/*, random]\n{SHORT}")
     assert "late.xyz is left out" in (result.folder / "report.html").read_text()
@@ -245,7 +247,7 @@ def test_a_run_goes_on_with_its_streams_closed(closed, home):
 
 
 def test_each_games_log_has_its_end_and_a_last_game_has_the_exit(home):
-    zoo.save(zoo.DIARIST, home)
+    sample_bots.save(sample_bots.PRINTS_AT_END, home)
     result = run("bots: [bot.py, duck]\ngames_per_bot: 24\nrules: {target: 1}", workers=1)
     log = (result.folder / "logs/bot/output.log").read_text()
     assert log.replace("goodbye\n", "") == "".join(

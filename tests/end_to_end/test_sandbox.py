@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-import zoo
+import sample_bots
 from helpers import cli, run, write
 from machines import NOBODY
 
@@ -90,7 +90,7 @@ def try_access(mode, home, monkeypatch):
     """
     monkeypatch.setenv("TEST_SECRET", "1")
     monkeypatch.setenv("TMPDIR", str(home))
-    zoo.save(zoo.python(REPORT, PROBING_BOT), home, "nosy")
+    sample_bots.save(sample_bots.python(REPORT, PROBING_BOT), home, "nosy")
     with (
         socket.create_server(("127.0.0.1", 0), backlog=99) as listener,
         socket.create_server("s", family=socket.AF_UNIX, backlog=99),
@@ -134,7 +134,7 @@ def test_what_lies_beside_the_runtime_stays_hidden(mode, try_access):
 
 def test_a_folder_entry_does_not_take_the_config_or_results_with_it(sandboxed, home):
     write("bot.yaml", "name: here\nrun: python b.py")
-    write("b.py", zoo.python())
+    write("b.py", sample_bots.python())
     result = run("bots: [.]\ngames_per_bot: 1\nrules: {target: 1}")
     assert sorted(os.listdir(result.folder / "bots" / "here")) == ["b.py", "bot.yaml"]
 
@@ -145,8 +145,12 @@ def test_a_build_is_sandboxed_too(mode, home):
         os.chown(secret, NOBODY, NOBODY)
     build = f"cat {secret} > loot; ln -s {secret} link; chmod 0 {secret} link; rm link"
     top = "print(open('loot').read())"
-    zoo.save(
-        {"bot.yaml": f"build: sh -c '{build}'\nrun: python b.py", "b.py": zoo.python(top=top)}, home
+    sample_bots.save(
+        {
+            "bot.yaml": f"build: sh -c '{build}'\nrun: python b.py",
+            "b.py": sample_bots.python(top=top),
+        },
+        home,
     )
     run(f"bots: [bot]\nsandbox: {mode}\ngames_per_bot: 1\nrules: {{target: 1}}")
     log = home / "results/cup/logs/bot/output.log"
@@ -156,13 +160,16 @@ def test_a_build_is_sandboxed_too(mode, home):
 
 def test_other_entries_stay_hidden_inside_a_mount_however_the_bot_is_run(sandboxed, home):
     home.chmod(0o755)
-    secrets = [str(zoo.save(zoo.python(), home / folder)) for folder in ("class", "replaced")]
+    secrets = [
+        str(sample_bots.save(sample_bots.python(), home / folder))
+        for folder in ("class", "replaced")
+    ]
     write("shown.txt", "x")
-    source = zoo.python(
+    source = sample_bots.python(
         top=f"assert open('{home}/shown.txt').read()\n"
         f"assert not subprocess.run(['cat', *{secrets}], capture_output=True).stdout"
     )
-    zoo.save(source, home, "nosy")
+    sample_bots.save(source, home, "nosy")
     common = "mounts: [.]\nrules: {target: 1}\ngames_per_bot: 1\n"
     config = f"bots: [nosy.py, class/*]\n{common}"
     assert run(config).faults.empty

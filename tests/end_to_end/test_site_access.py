@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import flask
 import pytest
 from helpers import edit_store, wait_for, write
-from sites import IN_ITS_CHECK, QUICK, Guest, Site, good
+from sites import IS_BEING_CHECKED, QUICK, Guest, Site, good_bot
 
 from arena.competition.folder import CompetitionFolder
 from arena.config import loading
@@ -42,10 +42,10 @@ RULES = {
 RULE_OF = {route.strip(): who for who, routes in RULES.items() for route in routes.split("|")}
 HOSTILE = "<img src=x onerror=alert(1)>&"
 ANN = f"Ann {HOSTILE}"
-ANNS_BOT = good(
+ANNS_BOT = good_bot(
     "ANNS-CODE",
     f"print('ANNS-OUTPUT {HOSTILE}'); self.note = 'ANNS-NOTE {HOSTILE}'; "
-    f"assert view.deal < 2 or {IN_ITS_CHECK}, 'ANNS-' + 'FORFEIT {HOSTILE}'",
+    f"assert view.deal < 2 or {IS_BEING_CHECKED}, 'ANNS-' + 'FORFEIT {HOSTILE}'",
 )
 PRIVATE = ["ANNS-CODE", "ANNS-OUTPUT", "ANNS-NOTE", "ANNS-FORFEIT", "ANNS-FAILURE", "ANNS-FILE"]
 
@@ -63,10 +63,10 @@ def cup(tmp_path_factory, sandboxed):
             site.guest("Bob"),
             site.guest("Chief", organiser=True),
         )
-        ann.checked(good(before=f"exit('ANNS-' + 'FAILURE {HOSTILE}')"), "ANNS-FILE.py")
-        ann.checked(ANNS_BOT)
+        ann.upload_and_wait(good_bot(before=f"exit('ANNS-' + 'FAILURE {HOSTILE}')"), "ANNS-FILE.py")
+        ann.upload_and_wait(ANNS_BOT)
         site.wait_for_games(ANN)
-        bob.checked(good("bob"))
+        bob.upload_and_wait(good_bot("bob"))
         site.wait_for_games("Bob")
         assert organiser.post("/organiser/final", top=2, games=12).status == 303
         organiser.wait_for_the_final()

@@ -8,7 +8,7 @@ import pytest
 from helpers import cli, needs, write
 from pages import DESKTOP, PHONE, in_sight
 from playwright.sync_api import expect
-from sites import QUICK, Guest, Site, good
+from sites import QUICK, Guest, Site, good_bot
 
 from arena.common import times
 
@@ -71,7 +71,7 @@ def test_pages_follow_an_entrant_from_a_broken_bot_to_the_ladder_with_no_reload(
         expect(ladder.locator("#run")).to_contain_text("No bot is playing yet")
         assert in_sight(own.get_by_role("button", name="Upload"))
 
-        upload(own, write("my bot (1).py", good(before="return view.legl[0]")))
+        upload(own, write("my bot (1).py", good_bot(before="return view.legl[0]")))
         failure = own.locator(".failure")
         expect(failure).to_contain_text("It failed at: whole games")
         expect(failure).to_contain_text("has no attribute 'legl'")
@@ -96,7 +96,7 @@ def test_pages_follow_an_entrant_from_a_broken_bot_to_the_ladder_with_no_reload(
         assert colours.count("rgb(217, 242, 232)") == 1
         front.close()
         ladder.get_by_role("button", name="Bot", exact=True).click()
-        site.guest("Abe").checked(good("abe"))
+        site.guest("Abe").upload_and_wait(good_bot("abe"))
         expect(ladder.locator("#standings tbody th").first).to_contain_text("Abe")
         assert all(page.evaluate("neverReloaded") and fits(page) for page in (own, ladder))
 
@@ -123,10 +123,10 @@ def test_refusals_are_read_on_the_page_also_with_no_script(home, sandboxed, tab)
             upload(page, large)
             expect(page.locator("body")).to_contain_text("passes the limit of 1 MB")
         page.goto(f"{site.url}/me")
-        upload(page, write("bot.py", good()))
+        upload(page, write("bot.py", good_bot()))
         expect(page.locator("#latest")).to_contain_text("Upload 1.")
         page = tab(link)
-        upload(page, write("bot.py", good("again")))
+        upload(page, write("bot.py", good_bot("again")))
         expect(page.locator("#answer")).to_contain_text("your 1 upload in 24 hours")
 
 
@@ -141,19 +141,19 @@ def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab
         set_deadline(hours=1)
         people = {name: site.guest(name) for name in ("Ann", "Bob", "Cheat", "Ill", "Lazy")}
         for name in ("Ann", "Bob", "Cheat"):
-            people[name].checked(good(name))
+            people[name].upload_and_wait(good_bot(name))
         site.wait_for_games("Ann", "Bob", "Cheat")
         front, page = tab(site.url, screen), tab(site.link("Chief", organiser=True), screen)
         expect(page.locator("#verdict")).to_contain_text("3 of 5 entrants on the ladder, 2 with no")
         expect(page.locator("#final")).to_contain_text("comes after the deadline")
         set_deadline(seconds=-5)
-        assert people["Ill"].upload(good("ill")).status == 403
+        assert people["Ill"].upload(good_bot("ill")).status == 403
 
         page.get_by_role("link", name="Ill", exact=True).click()
         page.get_by_label("Until").fill(times.to_text(times.now() + timedelta(days=1)))
         page.get_by_role("button", name="Set the deadline").click()
         assert fits(page)
-        assert people["Ill"].checked(good("ill"))["check"]["ok"]
+        assert people["Ill"].upload_and_wait(good_bot("ill"))["check"]["ok"]
         page.get_by_role("link", name="Organiser").click()
         expect(page.locator("#final")).to_contain_text("Some may still upload: Ill")
         page.get_by_role("link", name="Ill", exact=True).click()
@@ -209,12 +209,12 @@ def test_no_form_acts_for_somebody_who_has_signed_in_in_another_tab(home, sandbo
     with Site("cup") as site:
         ann, bob = site.link("Ann"), site.link("Bob")
         organiser, deputy = (site.link(name, organiser=True) for name in ("Chief", "Deputy"))
-        Guest(site, ann).checked(good(before="1 / 0"))
-        Guest(site, bob).checked(good())
+        Guest(site, ann).upload_and_wait(good_bot(before="1 / 0"))
+        Guest(site, bob).upload_and_wait(good_bot())
         before = events()
 
         page = signed_in_as_another(ann, bob, "/me")
-        upload(page, write("bot.py", good("ann")))
+        upload(page, write("bot.py", good_bot("ann")))
         expect(page.locator("#answer" if script else "#error")).to_contain_text(
             "Nothing was sent or changed. This browser is now signed in as Bob", timeout=10_000
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import cli, rows, wait_for, write
-from sites import QUICK, Guest, Site, good
+from sites import QUICK, Guest, Site, good_bot
 
 from arena.store.run_database import RunStore
 
@@ -28,7 +28,7 @@ def set_up_players(site):
     guests = []
     for name in NAMES:
         guests.append(site.guest(name))
-        guests[-1].checked(good(name))
+        guests[-1].upload_and_wait(good_bot(name))
         site.wait_for_games(name)
     return *guests, site.guest("Chief", organiser=True)
 
@@ -63,7 +63,7 @@ def test_a_config_with_a_mistake_hides_names_and_defers_the_deadline():
         for number, mistake in enumerate(MISTAKES.values(), start=2):
             site.configure(QUICK + PAST)
             assert routes_naming_annabel(site, roberto) == {*PUBLIC, *ROBERTOS} - {"/rules"}
-            assert annabel.upload(good()).status == 403
+            assert annabel.upload(good_bot()).status == 403
             before = [row["ladder_score"] for row in grades(organiser)]
 
             site.configure(f"{QUICK}{FUTURE}report: anonymous\n{mistake}")
@@ -71,7 +71,7 @@ def test_a_config_with_a_mistake_hides_names_and_defers_the_deadline():
             assert "are hidden" in Guest(site).get("/").text
             assert "2020" not in annabel.get("/me").text + annabel.get("/rules").text
             assert annabel.api("GET", "/me").json["refusal"] == ""
-            assert annabel.upload(good(number)).json["number"] == number
+            assert annabel.upload(good_bot(number)).json["number"] == number
             assert [row["ladder_score"] for row in grades(organiser)] == before
             assert organiser.post("/organiser/final").status == 400
 
@@ -83,7 +83,7 @@ def test_a_config_with_a_mistake_hides_names_and_defers_the_deadline():
         assert grades(organiser)[0]["last_result"] == "late"
 
         site.configure(f"{QUICK}{FUTURE}report: anonymous\nwrokers: 2\n")
-        sent = roberto.upload(good("in time")).json
+        sent = roberto.upload(good_bot("in time")).json
         site.stop()
         assert "wrokers" in cli("serve", "cup", "--port", 0, code=2).stderr
         site.configure(f"{QUICK}{FUTURE}report: anonymous\n")
@@ -127,10 +127,10 @@ def test_an_entry_or_all_of_entries_can_leave_and_come_back():
 
 
 def test_withdrawn_entrants_come_back_with_their_games_even_if_all_were_withdrawn():
-    write("class/Imported/bot.py", good("imported"))
+    write("class/Imported/bot.py", good_bot("imported"))
     write("cup/config.yaml", QUICK)
     cli("import", "class", "--to", "cup")
-    write("cup/entries/Dropped.py", good("dropped"))
+    write("cup/entries/Dropped.py", good_bot("dropped"))
     names = ["Imported", "Dropped", *NAMES]
     with Site("cup") as site:
         for name in names[:2]:

@@ -3,7 +3,7 @@
 import zipfile
 
 import pytest
-import zoo
+import sample_bots
 from sites import Site
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandboxed")]
@@ -13,11 +13,11 @@ def test_an_upload_that_came_while_the_package_index_was_down_plays_in_the_final
     index.wheel("perch", "1.0")
     index.refusal = lambda path: (403, b"no")
     with zipfile.ZipFile("owl.zip", "w") as packed:
-        packed.writestr("bot.py", zoo.python(top="import perch"))
+        packed.writestr("bot.py", sample_bots.python(top="import perch"))
         packed.writestr("requirements.txt", "perch")
     with Site("cup") as site:
         owl, organiser = site.guest("Owl"), site.guest("Chief", organiser=True)
-        status = owl.checked((home / "owl.zip").read_bytes(), "owl.zip")
+        status = owl.upload_and_wait((home / "owl.zip").read_bytes(), "owl.zip")
         assert "The site's machine lacks something" in status["says"]
         assert "They are from Owl" in organiser.get("/organiser").text
         index.refusal = None

@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 import pytest
 from helpers import ARENA, ROOT, cli, processes_of, rows, wait_for, write
-from sites import QUICK, Site, good
+from sites import QUICK, Site, good_bot
 
 from arena.common.limits import MB
 from arena.store.run_database import RunStore, is_run
@@ -96,7 +96,9 @@ def assert_filed_uploads_are_entries(site):
         for upload in db.uploads("filed"):
             entry = (site.folder / f"entries/{db.person(upload.person).name}.zip").read_bytes()
             since = db.uploads_of(upload.person)[upload.number - 1 :]
-            assert entry in [db.packed_path(each).read_bytes() for each in since if each.is_good]
+            assert entry in [
+                db.packed_path(each).read_bytes() for each in since if each.is_accepted
+            ]
 
 
 def descendants(process, word=""):
@@ -145,7 +147,7 @@ class Entrants:
     def _keep_uploading(self):
         for serial in itertools.count():
             n = 2 * self._pair + self._rng.randrange(2)
-            source = good(serial, BROKEN if serial % 5 == 3 else BY_THE_CLOCK)
+            source = good_bot(serial, BROKEN if serial % 5 == 3 else BY_THE_CLOCK)
             self.sent.add(source)
             try:
                 response = self._guests[n].upload(source)
@@ -222,7 +224,7 @@ def test_kills_lose_no_upload_and_play_no_game_twice(seed, home):
             uploads = {
                 (db.person(each.person).name, each.number): (
                     (db.upload_folder(each) / "bot.py").read_text(),
-                    each.is_good,
+                    each.is_accepted,
                     db.get_check(each),
                 )
                 for each in db.uploads()
@@ -315,15 +317,15 @@ def test_the_competitions_disk_fills_up_in_mid_play_and_is_freed(home, disk):
     with Site(disk) as site:
         owl, wren, lark = map(site.guest, ("owl", "wren", "lark"))
         organiser = site.guest("boss", organiser=True)
-        bot = write(home / "wren.py", good("wren"))
-        owl.checked(good("owl"))
+        bot = write(home / "wren.py", good_bot("wren"))
+        owl.upload_and_wait(good_bot("owl"))
         site.wait_for_games("owl")
         # There is room for this upload, but what is left is kept for the games.
         fill(disk, leave_free=MB)
         assert_refused_in_every_way(site, wren, bot)
         (disk / "ballast").unlink()
 
-        lark.checked(good("lark", "import time; time.sleep(0.008)"))
+        lark.upload_and_wait(good_bot("lark", "import time; time.sleep(0.008)"))
         wait_for(lambda: is_in_mid_play(site) and len(games_in(site)) > 12)
         wait_for(lambda: fill(disk) or "The games have stopped" in site.log)
         kept = games_in(site)
@@ -348,11 +350,11 @@ def test_the_competitions_disk_fills_up_in_mid_play_and_is_freed(home, disk):
 @with_a_small_disk
 def test_the_temporary_folder_fills_up_and_is_freed(home, disk):
     with zipfile.ZipFile(large := home / "wren.zip", "w") as archive:
-        archive.writestr("bot.py", good("wren"))
+        archive.writestr("bot.py", good_bot("wren"))
         archive.writestr("weights.bin", random.Random(0).randbytes(4 * MB))
     with Site(home / "cup", command=["env", f"TMPDIR={disk}", *ARENA]) as site:
         owl, wren, lark = map(site.guest, ("owl", "wren", "lark"))
-        owl.checked(good("owl"))
+        owl.upload_and_wait(good_bot("owl"))
         site.wait_for_games("owl")
         # A form is copied once more as it is read, and in 6 MB only the first copy fits. The other
         # sizes end the disk at each page of the 64 KB that the server reads at a time.
@@ -367,7 +369,7 @@ def test_the_temporary_folder_fills_up_and_is_freed(home, disk):
         assert os.listdir(disk) == ["ballast"]
 
         # A small upload needs no such room.
-        assert lark.checked(good("lark"))["check"]["ok"]
+        assert lark.upload_and_wait(good_bot("lark"))["check"]["ok"]
 
         (disk / "ballast").unlink()
         cli("submit", large, "--to", wren.link)

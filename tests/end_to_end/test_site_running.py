@@ -14,7 +14,7 @@ import psutil
 import pytest
 from helpers import ARENA, cli, needs, processes_of, rows, unpack, wait_for, write
 from machines import runtime_of, without_bubblewrap
-from sites import QUICK, Guest, Site, good
+from sites import QUICK, Guest, Site, good_bot
 
 from arena.common.errors import HostError
 from arena.common.progress import Progress
@@ -55,15 +55,15 @@ def test_submit_gives_the_check_and_its_exit_codes():
     with Site("cup", QUICK + "submissions_per_day: 2\nupload_mb: 1\n") as site:
         output = cli("invite", "cup", "Lee, Ann", "--url", site.url).stdout
         link = rows(write("links.csv", output))[0]["link"]
-        done = cli("submit", write("owl.py", good()), "--to", link, "--name", "x")
+        done = cli("submit", write("owl.py", good_bot()), "--to", link, "--name", "x")
         assert "bot:    Lee, Ann" in done.stdout and "Unused: --name" in done.stderr
         site.wait_for_games("Lee, Ann")
         (version,) = [row for row in rows(site.ladder / "versions.csv") if "Ann" in row["bot"]]
         assert f"hash:   {version['hash']}" in done.stdout
 
-        failed = cli("submit", write("owl.py", good(before="1 / 0")), "--to", link, code=1)
+        failed = cli("submit", write("owl.py", good_bot(before="1 / 0")), "--to", link, code=1)
         assert "ZeroDivisionError" in failed.stdout and "goes on playing" in failed.stdout
-        large = write("large/bot.py", good()).with_name("weights")
+        large = write("large/bot.py", good_bot()).with_name("weights")
         write(large, random.Random(0).randbytes(2 << 20))
         assert "limit of 1 MB" in cli("submit", "large", "--to", link, code=2).stderr
         wrong = cli("submit", "owl.py", "--to", link[:-3], code=2)
@@ -79,7 +79,7 @@ def test_submit_gives_the_check_and_its_exit_codes():
 
 
 def test_the_client_follows_no_redirect_and_detects_a_server_that_is_not_arena():
-    write("owl.py", good())
+    write("owl.py", good_bot())
     with other_server(200) as (elsewhere, followed):
         with other_server(307, [("Location", f"{elsewhere}/api/me")]) as (url, asked):
             output = cli("submit", "owl.py", "--to", f"{url}/join/{SECRET}", code=2).stderr
@@ -133,10 +133,10 @@ def test_a_large_body_is_refused_by_its_headers_and_also_when_it_is_sent_whole()
         wait_for(lambda: ann.upload(bytes((1 << 20) + 1)).status == 413)
 
         with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr("bot.py", good())
+            archive.writestr("bot.py", good_bot())
             archive.writestr("zeros", bytes(20 << 20))
         site.configure(QUICK + "stored_mb: 10\n")
-        failure = ann.checked(bomb.getvalue(), "bot.zip")["check"]["failure"]
+        failure = ann.upload_and_wait(bomb.getvalue(), "bot.zip")["check"]["failure"]
         assert "limit of 10 MB in all" in failure["problem"]
         statuses = [ann.upload("").status for _ in range(60)]
         assert (statuses[0], statuses[-1]) == (400, 429)
@@ -144,7 +144,7 @@ def test_a_large_body_is_refused_by_its_headers_and_also_when_it_is_sent_whole()
 
 @pytest.mark.slow
 def test_withdrawing_all_empties_the_ladder_and_an_import_belongs_to_the_person_of_its_name():
-    write("class/Ann/bot.py", good("imported", "print('imported')"))
+    write("class/Ann/bot.py", good_bot("imported", "print('imported')"))
     write("cup/config.yaml", QUICK)
     cli("import", "class", "--to", "cup")
     with Site("cup") as site:
@@ -157,7 +157,7 @@ def test_withdrawing_all_empties_the_ladder_and_an_import_belongs_to_the_person_
         assert "imported" in ann.get("/me/ladder/logs/1").text
         assert bob.get("/me/ladder/logs/1").status == 404
         for guest in (ann, bob):
-            guest.checked(good("uploaded"))
+            guest.upload_and_wait(good_bot("uploaded"))
         site.wait_for_games("Ann", "Bob")
         versions = [(r["bot"], r["version"]) for r in rows(site.ladder / "versions.csv")]
         assert versions[:3] == [("Ann", "1"), ("Ann", "2"), ("Bob", "1")]
@@ -165,7 +165,7 @@ def test_withdrawing_all_empties_the_ladder_and_an_import_belongs_to_the_person_
         for number in (1, 2):
             assert organiser.post(f"/organiser/entrants/{number}/withdraw", sure=1).status == 303
         wait_for(lambda: not site.standings())
-        assert "has withdrawn your entry" in bob.upload(good()).json["error"]
+        assert "has withdrawn your entry" in bob.upload(good_bot()).json["error"]
         organiser.post("/organiser/entrants/2/readmit")
         wait_for(lambda: set(site.standings()) == {"Bob", "house-1", "house-2", "house-3"})
         statuses = [row["status"] for row in organiser.get("/organiser/class.csv").rows]
@@ -177,7 +177,7 @@ def test_a_mistake_in_the_config_is_shown_and_costs_no_upload():
     with Site("cup") as site:
         ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
         site.configure(QUICK + "dedline: 2999-01-01\n")
-        assert ann.upload(good()).status == 201
+        assert ann.upload(good_bot()).status == 201
         assert "Did you mean deadline?" in organiser.get("/organiser").text
         wait_for(lambda: "An upload could not be checked" in site.log)
         site.configure(QUICK + "deadline: 2999-01-01\n")
@@ -186,7 +186,7 @@ def test_a_mistake_in_the_config_is_shown_and_costs_no_upload():
         site.configure(QUICK + "limits: {move_ms: 1}\n")
         assert "move_ms was 1000 and is now 1" in organiser.get("/organiser").text
         assert "<dd>1,000 " in ann.get("/rules").text
-        ann.upload(good("slower", "import time; time.sleep(0.002)"))
+        ann.upload(good_bot("slower", "import time; time.sleep(0.002)"))
         wait_for(lambda: "could not be checked: Entrants have played under other" in site.log)
         wait_for(lambda: "The site is held up" in ann.get("/me").text)
         site.configure(QUICK)
@@ -202,12 +202,12 @@ def test_the_set_up_may_change_until_an_entrant_has_played_and_downtime_is_recor
         site.process.kill()
         site.configure(QUICK + "baselines: [duck]\nformat: gauntlet\n")
         site.start()
-        ann.checked(good())
+        ann.upload_and_wait(good_bot())
         wait_for(lambda: set(site.standings()) == {"Ann", "duck"})
         site.stop()
         site.configure(QUICK + "baselines: [duck]\nformat: gauntlet\ndeadline: 2020-01-01\n")
         site.start()
-        cli("submit", write("owl.py", good()), "--to", ann.link, code=2)
+        cli("submit", write("owl.py", good_bot()), "--to", ann.link, code=2)
         record = " | ".join(row["what"] for row in organiser.get("/organiser/record.csv").rows)
     order = "started.*had been cut off.*started.*was stopped.*started.*refused an upload: The dead"
     assert re.search(order, record)
@@ -217,7 +217,7 @@ def test_the_set_up_may_change_until_an_entrant_has_played_and_downtime_is_recor
 def test_an_upload_whose_check_keeps_dying_fails_and_can_be_checked_again():
     with Site("cup") as site:
         ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
-        ann.upload(good())
+        ann.upload(good_bot())
 
         def kill_check_and_get_result():
             if check := site.children().get("check 1"):
@@ -235,7 +235,7 @@ def test_an_anonymous_site_names_nobody_but_to_themselves():
     with Site("cup", QUICK + "report: anonymous\n") as site:
         ann, bob = site.guest("Annabel"), site.guest("Roberto")
         for guest in (ann, bob):
-            guest.checked(good(guest.secret))
+            guest.upload_and_wait(good_bot(guest.secret))
         site.wait_for_games()
         aliases = [name for name in site.standings() if "house" not in name]
         paths = ["/", "/replays", "/standings.csv", "/ladder/report", "/ladder/games/13"]
@@ -267,7 +267,7 @@ def test_a_final_is_of_entrants_and_baselines_and_can_be_made_anonymous_afterwar
     with Site("cup", config) as site:
         organiser = site.guest("Chief", organiser=True)
         for name in ("Annabel", "Roberto"):
-            site.guest(name).upload(good(name))
+            site.guest(name).upload(good_bot(name))
         site.link("Lazy")
         assert organiser.post("/organiser/final", top="", games="").status == 303
         organiser.wait_for_the_final()
@@ -300,15 +300,15 @@ def test_a_compiled_bot_reaches_the_ladder_with_landlock_alone(home, tmp_path_fa
     path = without_bubblewrap(home / "bin")["PATH"]
     with Site("cup", command=["env", f"PATH={path}", *ARENA]) as site:
         ann = site.guest("Ann")
-        assert ann.checked(ann.get("/starters/c.zip").body, "mybot-c.zip")["check"]["ok"]
+        assert ann.upload_and_wait(ann.get("/starters/c.zip").body, "mybot-c.zip")["check"]["ok"]
         site.wait_for_games("Ann")
         assert "Sandbox: Landlock" in site.log and site.standings()["Ann"]["forfeits"] == "0"
 
 
 @pytest.mark.slow
 def test_grades_and_withdrawals_find_an_entrant_under_any_earlier_name():
-    write("cup/entries/x.py", good("x"))
-    write("cup/entries/ann.py", good("dropped in"))
+    write("cup/entries/x.py", good_bot("x"))
+    write("cup/entries/ann.py", good_bot("dropped in"))
     with Site("cup", QUICK + "baselines: [duck]\n") as site:
         ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
         site.link("Cy")
@@ -316,7 +316,7 @@ def test_grades_and_withdrawals_find_an_entrant_under_any_earlier_name():
         Path("cup/entries/ann.py").unlink()
         wait_for(lambda: "Cy" in site.standings() and "ann" not in site.standings())
         organiser.post("/organiser/entrants/3/withdraw", sure=1)
-        digest = ann.checked(good("uploaded"))["check"]["hash"]
+        digest = ann.upload_and_wait(good_bot("uploaded"))["check"]["hash"]
         wait_for(lambda: "Ann" in site.standings() and "Cy" not in site.standings())
         site.wait_for_games("Ann")
         own = organiser.get("/organiser/class.csv").rows[0]

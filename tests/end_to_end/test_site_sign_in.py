@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import truststore._openssl
 from helpers import ARENA, RecordingProgress, needs, write
-from sites import QUICK, good
+from sites import QUICK, good_bot
 
 from arena.common.errors import InputError
 from arena.competition import invitations, site_client
@@ -103,7 +103,9 @@ def test_submit_trusts_the_systems_certificates_when_python_has_none(home, monke
     def upload_error(host):
         link = f"https://{host}:{server.server_port}/join/{'a' * 40}"
         with pytest.raises(InputError) as caught:
-            site_client.SiteClient(link, RecordingProgress()).upload(str(write("bot.py", good())))
+            site_client.SiteClient(link, RecordingProgress()).upload(
+                str(write("bot.py", good_bot()))
+            )
         return str(caught.value)
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:

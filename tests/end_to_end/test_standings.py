@@ -1,13 +1,13 @@
 import re
 
 import pytest
-import zoo
+import sample_bots
 from helpers import rows, run
 
 
 @pytest.mark.parametrize("format", ["round_robin", "gauntlet"])
 def test_a_bot_that_forfeits_every_game_has_finite_figures(format, home):
-    zoo.save(zoo.on_pass("sys.exit(1)"), home)
+    sample_bots.save(sample_bots.on_pass("sys.exit(1)"), home)
     config = f"bots: [bot.py, duck]\nformat: {format}\ngames_per_bot: 1\nrules: {{target: 1}}"
     # With some seeds duck wins no game either, and the two are level.
     result = run(config + "\nrank_by: win_rate\nseed: 1")
@@ -34,7 +34,7 @@ def test_a_gauntlet_pairs_its_entrants_and_does_not_rank_the_field(home):
 
 
 def test_forfeiting_every_game_gives_the_lowest_score_against_any_opponents(home):
-    zoo.save(zoo.on_pass("sys.exit(1)"), home)
+    sample_bots.save(sample_bots.on_pass("sys.exit(1)"), home)
     bots = "[bot.py, {name: too, path: bot.py}, heuristic, duck, random, moon]"
     table = run(f"bots: {bots}\ngames_per_bot: 1\nrules: {{target: 1}}").standings.set_index("bot")
     assert table.loc[["bot", "too"], ["score", "win_rate"]].values.tolist() == [[-3, 0]] * 2

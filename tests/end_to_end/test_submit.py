@@ -3,7 +3,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
-import zoo
+import sample_bots
 from helpers import cli, write
 
 from arena.competition import create
@@ -28,7 +28,7 @@ def test_the_zip_is_reproducible_and_free_of_clutter(home):
 
 def test_a_bot_that_fails_its_check_is_not_filed(home):
     create.create_competition(Path("cup"))
-    bot = zoo.save(zoo.on_pass("1 / 0"), home, "example")
+    bot = sample_bots.save(sample_bots.on_pass("1 / 0"), home, "example")
     assert "Nothing was submitted" in cli("submit", bot, "--to", "cup", code=1).stdout
     assert os.listdir("cup/entries") == ["example.py"]
     assert "arena init" in cli("submit", bot, "--to", "elsewhere", code=2).stderr
@@ -67,5 +67,5 @@ def test_a_folder_takes_nothing_after_the_deadline_and_a_zip_can_still_be_writte
 
 def test_a_bot_keeps_a_name_that_its_zip_could_not_have_on_windows(home):
     create.create_competition(Path("cup"))
-    cli("submit", zoo.save(zoo.python(), home, "con"), "--to", "cup")
+    cli("submit", sample_bots.save(sample_bots.python(), home, "con"), "--to", "cup")
     assert manifests.identify(Path("cup/entries/con_.zip")).name == "con"

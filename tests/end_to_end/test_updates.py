@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import RecordingProgress, cli, csv_files, edit_store, rows, run, unpack, write
 from msgspec import msgpack
 
@@ -20,7 +20,7 @@ from arena.store.run_database import FORMAT, RunStore
 
 CONFIG = "bots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 24\nsandbox: off\n"
 CUP = Path("results/cup")
-PLAIN = zoo.python()
+PLAIN = sample_bots.python()
 BROKEN = "raise SystemExit('no brain')"
 
 
@@ -101,7 +101,7 @@ def test_a_changed_line_up_is_refused_previewed_and_then_applied(cup):
 
 
 def test_a_new_version_inherits_nothing_and_the_old_ones_games_count_for_its_opponents(cup):
-    enter("bee", source=zoo.on_play("sys.exit('lost')"))
+    enter("bee", source=sample_bots.on_play("sys.exit('lost')"))
     after = update()
     bee = after.standings.set_index("bot").loc["bee"]
     assert (bee["games"], bee["forfeits"], bee["score"], bee["rank"]) == (24, 24, -3, 6)
@@ -189,7 +189,7 @@ def test_the_version_kept_in_place_of_a_broken_one_is_active_again_when_that_ret
 @pytest.mark.slow
 def test_a_restored_bot_plays_on_and_its_new_logs_are_written(home):
     enter("ant", "cat", "dog")
-    enter("bee", source=zoo.on_play("sys.exit('lost')"))
+    enter("bee", source=sample_bots.on_play("sys.exit('lost')"))
     run(CONFIG + "report: public")
     Path("entries/bee.py").rename("bee.py")
     update(CONFIG + "report: public")
@@ -205,7 +205,7 @@ def test_a_restored_bot_plays_on_and_its_new_logs_are_written(home):
 @pytest.mark.slow
 def test_a_forfeit_beside_a_bot_that_was_removed_is_held_against_nobody(home):
     enter("ant", "cat", "dog", "eel")
-    enter("bee", source=zoo.on_play("sys.exit('lost')"))
+    enter("bee", source=sample_bots.on_play("sys.exit('lost')"))
     run(CONFIG)
     Path("entries/cat.py").unlink()
     after = update()
@@ -318,7 +318,9 @@ def test_more_games_after_an_update_are_a_stage_and_are_called_peeking(cup):
 
 @pytest.mark.slow
 def test_the_cache_of_earlier_stages_changes_no_figure_and_may_be_lost(cup):
-    enter("bee", source=zoo.on_play("if trick == 9 and m['hand'][0] < '5': sys.exit('lost')"))
+    enter(
+        "bee", source=sample_bots.on_play("if trick == 9 and m['hand'][0] < '5': sys.exit('lost')")
+    )
     update()
     Path("entries/cat.py").unlink()
     update()
@@ -341,7 +343,9 @@ def test_a_store_that_is_restored_from_a_copy_is_not_reported_from_the_cache(cup
 
 @pytest.mark.slow
 def test_a_store_with_other_results_for_a_finished_stage_is_not_reported_from_the_cache(cup):
-    enter("bee", source=zoo.on_play("if __import__('os').urandom(1)[0] < 9: sys.exit('lost')"))
+    enter(
+        "bee", source=sample_bots.on_play("if __import__('os').urandom(1)[0] < 9: sys.exit('lost')")
+    )
     update()
     shutil.copytree(CUP, "copy")
     edit_store("copy", "DELETE FROM games WHERE id > 36")
@@ -369,7 +373,7 @@ def test_an_interrupted_update_verifies_beside_the_files_of_the_stage_before(cup
 
 
 def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
-    enter("ant", source=zoo.on_play("sys.exit()"))
+    enter("ant", source=sample_bots.on_play("sys.exit()"))
     enter("bee", note="again")
     Path("entries/cat.py").unlink()
     season = update(CONFIG + "report: public")
@@ -448,7 +452,7 @@ def test_a_run_of_the_first_release_can_be_updated(sample, home):
     assert_verifies(Path(sample))
 
 
-CHEAT = zoo.python(
+CHEAT = sample_bots.python(
     "if kind == 'pass' and ' '.join(sorted(m['hand'])) in KNOWN: reply['note'] = 'I know it'",
     top="KNOWN = set(open('known.txt').read().splitlines())",
 )
@@ -475,7 +479,9 @@ def published_hands(name):
 def test_a_new_version_that_carries_every_published_hand_and_seed_knows_no_deal(format, home):
     config = f"{CONFIG}seed: chosen by the organiser\nformat: {format}\n"
     enter("ant", "bee", "cat")
-    zoo.save({"bot.yaml": "run: python bot.py", "bot.py": CHEAT, "known.txt": ""}, home / "entries")
+    sample_bots.save(
+        {"bot.yaml": "run: python bot.py", "bot.py": CHEAT, "known.txt": ""}, home / "entries"
+    )
     run(config)
     for _ in range(2):
         write("entries/bot/known.txt", published_hands("bot"))

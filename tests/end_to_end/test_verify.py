@@ -3,8 +3,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
-import zoo
-from helpers import cli, rows, run, stored, wait_for, write
+import sample_bots
+from helpers import cli, count_stored_games, rows, run, wait_for, write
 
 from arena import api
 from arena.common.errors import InputError
@@ -15,8 +15,8 @@ CONFIG = "bots: [owl, duck]\ngames_per_bot: 1\nrules: {target: 1}"
 
 
 def test_a_run_that_was_zipped_and_unzipped_names_what_it_lost(home):
-    zoo.save({"bot.yaml": "run: ./bin/go", "data/a.txt": "a"}, home, "owl")
-    write("owl/bin/go", "#!/usr/bin/env python3\n" + zoo.python(), executable=True)
+    sample_bots.save({"bot.yaml": "run: ./bin/go", "data/a.txt": "a"}, home, "owl")
+    write("owl/bin/go", "#!/usr/bin/env python3\n" + sample_bots.python(), executable=True)
     (home / "owl/alias").symlink_to("data/a.txt")
     (home / "owl/shelf").symlink_to("data")
     folder = run(CONFIG).folder
@@ -53,7 +53,7 @@ def test_a_slow_report_does_not_overwrite_newer_figures(home, monkeypatch):
         report = threads.submit(api.report, folder)
         assert has_read.wait(60)
         longer = threads.submit(api.run, "cup.yaml", games=24, workers=1)
-        wait_for(lambda: stored() == 24)
+        wait_for(lambda: count_stored_games() == 24)
         wait([longer], timeout=2)
         may_write.set()
     assert (len(report.result().games), len(longer.result().games)) == (4 * 12, 4 * 24)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import psutil
 import pytest
-import zoo
-from helpers import ARENA, cli, csv_files, rows, stored, wait_for, write
+import sample_bots
+from helpers import ARENA, cli, count_stored_games, csv_files, rows, wait_for, write
 
 pytestmark = pytest.mark.slow
 
 OFF = "sandbox: off\nrules: {target: 20}\n"
 # Each of its processes leaves one more behind, with the test's mark in its command.
-PARENT = zoo.python(
+PARENT = sample_bots.python(
     "if kind == 'pass': time.sleep(0.05)",
     top="nap = 'import time; time.sleep(100)'\n"
     "subprocess.Popen([sys.executable, '-c', nap, os.environ['MARK']])",
@@ -47,7 +47,7 @@ def test_a_new_entrants_commands_work_without_a_sandbox(home):
 
 def test_a_bot_gets_its_packages(index, home):
     index.wheel("feather", "1.0")
-    write("owl/bot.py", zoo.python(top="import feather"))
+    write("owl/bot.py", sample_bots.python(top="import feather"))
     write("owl/requirements.txt", "feather\r\n".encode("utf-16"))
     output = cli("check", "owl", "--config", write("off.yaml", OFF)).stdout
     assert "owl is ready to play" in output
@@ -55,7 +55,7 @@ def test_a_bot_gets_its_packages(index, home):
 
 def test_a_script_starts_by_its_shebang_line(home):
     write("owl/bot.yaml", "run: ./go")
-    write("owl/go", zoo.SCRIPT.replace("\n", "\r\n"))
+    write("owl/go", sample_bots.SCRIPT.replace("\n", "\r\n"))
     assert "ready to play" in cli("check", "owl", "--config", write("off.yaml", OFF)).stdout
 
 
@@ -66,7 +66,7 @@ def test_a_kill_leaves_no_process_and_the_run_resumes(victim, home, monkeypatch)
     write("cup.yaml", f"{OFF}seed: 1\nbots: [owl.py, duck, moon, random]\ngames_per_bot: 48\n")
     quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
     with subprocess.Popen([*ARENA, "run", "cup.yaml", "-j", "2"], **quiet) as runner:
-        wait_for(stored, 120)
+        wait_for(count_stored_games, 120)
         descendants = psutil.Process(runner.pid).children(recursive=True)
         assert children_of_bots(home)
         if victim == "runner":
@@ -76,7 +76,7 @@ def test_a_kill_leaves_no_process_and_the_run_resumes(victim, home, monkeypatch)
                 each for each in descendants if "workers.worker" in " ".join(each.cmdline())
             ).kill()
     wait_for(lambda: not (any(map(is_alive, descendants)) or children_of_bots(home)), 20)
-    assert (runner.returncode == 0, stored() == 48) == (victim == "worker",) * 2
+    assert (runner.returncode == 0, count_stored_games() == 48) == (victim == "worker",) * 2
     cli("run", "cup.yaml", "-j", 2)
     cli("run", "cup.yaml", "-j", 2, "--out", "unbroken")
     assert csv_files("results/cup")["games"] == csv_files("unbroken")["games"]

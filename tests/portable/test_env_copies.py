@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-import zoo
+import sample_bots
 from gymnasium.vector import AsyncVectorEnv
 from helpers import write
 
@@ -61,7 +61,7 @@ def steps(single, count):
 )
 def test_a_copy_continues_as_the_original_does_and_outlives_it(copier, opponents, home):
     write("own.py", ON_THE_SDK)
-    write("raw.py", zoo.SCRIPT)
+    write("raw.py", sample_bots.SCRIPT)
     single = copier(SingleSeat(opponents, {"max_deals": 3}, "game", seat=2))
     single.reset(seed=1)
     steps(single, 17)

@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-import zoo
+import sample_bots
 from helpers import UNDER_WINE, play_alone
 
 from arena.hearts.rules import Rules
@@ -14,37 +14,43 @@ pytestmark = pytest.mark.slow
 _NEED_POSIX = "segfaults thinks-in-children stops-itself no-flush memory-in-children children spins"
 # Wine's hidden console holds a copy of the bot's pipes.
 _UNSUPPORTED_BY_WINE = ["closes-stdin", "closes-stdout"] * UNDER_WINE
-# The first two need less than the zoo's: no CPU clock, which Wine lacks, and no peak of memory.
+# Unlike those in sample_bots, the first two need no CPU clock, which Wine lacks, or peak memory.
 _OTHERS = {
-    "thinks-too-long": (zoo.on_play("burn(5, time.monotonic)"), "timeout", "within 300 ms"),
-    "memory": (zoo.on_play("hog = b'x' * (128 << 20); time.sleep(0.2)"), "resource", "64 MB"),
+    "thinks-too-long": (sample_bots.on_play("burn(5, time.monotonic)"), "timeout", "within 300 ms"),
+    "memory": (
+        sample_bots.on_play("hog = b'x' * (128 << 20); time.sleep(0.2)"),
+        "resource",
+        "64 MB",
+    ),
     "segfaults": (
-        zoo.on_play("import faulthandler; faulthandler._read_null()"),
+        sample_bots.on_play("import faulthandler; faulthandler._read_null()"),
         "crash",
         "SIGSEGV|STATUS_ACCESS_VIOLATION",
     ),
     "threads": (
-        zoo.on_pass(
+        sample_bots.on_pass(
             "for _ in range(60): threading.Thread(target=time.sleep, args=[9]).start()\n"
             "time.sleep(0.25)"
         ),
         "resource",
         "32 processes",
     ),
-    "exits-with-minus-one": (zoo.on_play("sys.exit(-1)"), "crash", "with code (-1|255)"),
+    "exits-with-minus-one": (sample_bots.on_play("sys.exit(-1)"), "crash", "with code (-1|255)"),
 }
 FAULTS = {
     name: case
-    for name, case in zoo.FORFEITERS.items()
+    for name, case in sample_bots.FORFEITERS.items()
     if name not in (*_NEED_POSIX.split(), *_UNSUPPORTED_BY_WINE)
 } | _OTHERS
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_one_fault_of_the_right_kind_says_what_happened(name, plain, tmp_path):
+def test_one_fault_of_the_right_kind_says_what_happened(name, unsandboxed, tmp_path):
     source, kinds, pattern = FAULTS[name]
-    limits = zoo.LIMITS | ({} if name == "memory" else {"memory_mb": 1024})
-    record, log = play_alone(zoo.save(source, tmp_path), plain, Rules(max_deals=2), **limits)
+    limits = sample_bots.LIMITS | ({} if name == "memory" else {"memory_mb": 1024})
+    record, log = play_alone(
+        sample_bots.save(source, tmp_path), unsandboxed, Rules(max_deals=2), **limits
+    )
     (fault,) = record.faults
     assert fault.kind in kinds.split(), fault
     # macOS does not say whether a pipe has been read.
@@ -53,9 +59,9 @@ def test_one_fault_of_the_right_kind_says_what_happened(name, plain, tmp_path):
     assert "The last request:\n{" in log
 
 
-def test_a_bot_that_answers_without_reading_never_blocks_the_referee(plain, tmp_path):
-    bot = zoo.save(zoo.python(top="out('{\"id\":1}\\n'); time.sleep(20)"), tmp_path)
-    record, _ = play_alone(bot, plain, options={"filler": "x" * 200_000}, startup_ms=3000)
+def test_a_bot_that_answers_without_reading_never_blocks_the_referee(unsandboxed, tmp_path):
+    bot = sample_bots.save(sample_bots.python(top="out('{\"id\":1}\\n'); time.sleep(20)"), tmp_path)
+    record, _ = play_alone(bot, unsandboxed, options={"filler": "x" * 200_000}, startup_ms=3000)
     assert [fault.kind for fault in record.faults] in (["startup"], ["timeout"])
 
 
@@ -71,6 +77,6 @@ def test_a_bot_that_answers_without_reading_never_blocks_the_referee(plain, tmp_
     ],
     ids="logs crlf dribbles writes-nothing fills-its-pipe leaves-after-the-game".split(),
 )
-def test_an_odd_bot_that_breaks_no_rule_has_no_fault(each, plain, tmp_path):
-    bot = zoo.save(zoo.python(each), tmp_path)
-    assert play_alone(bot, plain, games=2, options={"filler": "x" * 200_000})[0].faults == ()
+def test_an_odd_bot_that_breaks_no_rule_has_no_fault(each, unsandboxed, tmp_path):
+    bot = sample_bots.save(sample_bots.python(each), tmp_path)
+    assert play_alone(bot, unsandboxed, games=2, options={"filler": "x" * 200_000})[0].faults == ()

@@ -8,7 +8,7 @@ import time
 from itertools import pairwise
 
 import pytest
-import zoo
+import sample_bots
 from helpers import needs, play_alone, write
 
 from arena.hearts.rules import Rules
@@ -46,7 +46,7 @@ def respell(card):
 
 
 def replying_with(action):
-    return zoo.python(f"if 'id' in m:\n    {action}\n    continue")
+    return sample_bots.python(f"if 'id' in m:\n    {action}\n    continue")
 
 
 @pytest.mark.parametrize(
@@ -57,32 +57,34 @@ def replying_with(action):
         replying_with(
             "for byte in ('\\ufeff' + json.dumps(reply) + '\\n').encode(): out(bytes([byte]))"
         ),
-        zoo.python("if trick: reply['card'] = respell(reply['card'])", RESPELL),
-        zoo.python("if kind == 'pass': reply['cards'] = [*map(respell, m['hand'][-3:])]", RESPELL),
-        zoo.python("reply.update(note=[1], extra={'depth': float('nan')})"),
-        zoo.python("open('/dev/stderr', 'w').write('by name')"),
-        zoo.python(top="import numpy"),
-        pytest.param(zoo.c(), marks=needs("cc")),
+        sample_bots.python("if trick: reply['card'] = respell(reply['card'])", RESPELL),
+        sample_bots.python(
+            "if kind == 'pass': reply['cards'] = [*map(respell, m['hand'][-3:])]", RESPELL
+        ),
+        sample_bots.python("reply.update(note=[1], extra={'depth': float('nan')})"),
+        sample_bots.python("open('/dev/stderr', 'w').write('by name')"),
+        sample_bots.python(top="import numpy"),
+        pytest.param(sample_bots.c(), marks=needs("cc")),
     ],
     ids="unflushed bom-crlf bytewise card pass extra-fields dev-stderr numpy c".split(),
 )
-def test_replies_in_unusual_forms_are_accepted(source, equipped, tmp_path):
-    record, _ = play_alone(zoo.save(source, tmp_path), equipped, memory_mb=512)
+def test_replies_in_unusual_forms_are_accepted(source, any_runtime, tmp_path):
+    record, _ = play_alone(sample_bots.save(source, tmp_path), any_runtime, memory_mb=512)
     assert record.faults == ()
 
 
 def test_start_up_has_its_own_limit(sandboxed, tmp_path):
-    bot = zoo.save(zoo.python(top="time.sleep(3)"), tmp_path)
+    bot = sample_bots.save(sample_bots.python(top="time.sleep(3)"), tmp_path)
     assert play_alone(bot, sandboxed, move_ms=200)[0].faults == ()
     (fault,) = play_alone(bot, sandboxed, startup_ms=300)[0].faults
     assert (fault.kind, fault.trick) == ("startup", 0)
     assert "300 ms" in fault.message
 
 
-def test_the_log_keeps_a_bounded_head_and_tail(equipped, tmp_path):
+def test_the_log_keeps_a_bounded_head_and_tail(any_runtime, tmp_path):
     each = "sys.stderr.buffer.write(b'\\xff\\x1b[2J' * 40000 + b'end of turn')"
-    source = zoo.python(each, top="print('first words', file=sys.stderr)")
-    record, log = play_alone(zoo.save(source, tmp_path), equipped)
+    source = sample_bots.python(each, top="print('first words', file=sys.stderr)")
+    record, log = play_alone(sample_bots.save(source, tmp_path), any_runtime)
     assert record.faults == ()
     assert log.startswith("first words")
     assert "bytes left out" in log
@@ -91,16 +93,16 @@ def test_the_log_keeps_a_bounded_head_and_tail(equipped, tmp_path):
     assert len(log) < 30_000
 
 
-def test_other_lines_on_stdout_go_to_the_log(equipped, tmp_path):
-    source = zoo.python("if 'id' in m: out('thinking...\\n\\n42\\n')")
-    record, log = play_alone(zoo.save(source, tmp_path), equipped)
+def test_other_lines_on_stdout_go_to_the_log(any_runtime, tmp_path):
+    source = sample_bots.python("if 'id' in m: out('thinking...\\n\\n42\\n')")
+    record, log = play_alone(sample_bots.save(source, tmp_path), any_runtime)
     assert record.faults == ()
     assert log.startswith("thinking...\n\n42\nthinking")
 
 
 def test_a_note_is_truncated_and_escaped(sandboxed, tmp_path):
-    source = zoo.python("reply['note'] = '\\ud800\\x1b[31m\\n' + 'x' * 999")
-    record, _ = play_alone(zoo.save(source, tmp_path), sandboxed)
+    source = sample_bots.python("reply['note'] = '\\ud800\\x1b[31m\\n' + 'x' * 999")
+    record, _ = play_alone(sample_bots.save(source, tmp_path), sandboxed)
     assert record.faults == ()
     assert record.notes[0].text.startswith("\\ud800\\x1b[31m\\nxxx")
     assert {len(note.text) for note in record.notes} == {200}
@@ -114,32 +116,37 @@ def test_node_plays_in_512_mb(sandboxed, tmp_path):
 @needs("javac")
 def test_java_plays_in_512_mb(sandboxed, tmp_path):
     source = {"bot.yaml": "build: javac Main.java\nrun: java Main", "Main.java": JAVA}
-    assert play_alone(zoo.save(source, tmp_path), sandboxed, memory_mb=512)[0].faults == ()
+    assert play_alone(sample_bots.save(source, tmp_path), sandboxed, memory_mb=512)[0].faults == ()
 
 
-def test_a_bot_in_an_awkward_folder_is_started_by_a_script(equipped, home):
+def test_a_bot_in_an_awkward_folder_is_started_by_a_script(any_runtime, home):
     source = {
         "bot.yaml": "run: sh run.sh",
         "run.sh": "python3 'el bot.py'",
-        "el bot.py": zoo.python(),
+        "el bot.py": sample_bots.python(),
     }
-    assert play_alone(zoo.save(source, home / "my bots", "día 1"), equipped)[0].faults == ()
+    assert (
+        play_alone(sample_bots.save(source, home / "my bots", "día 1"), any_runtime)[0].faults == ()
+    )
 
 
-def test_a_lone_file_may_have_a_standard_modules_name(equipped, tmp_path):
-    assert play_alone(zoo.save(zoo.python(), tmp_path, "json"), equipped)[0].faults == ()
+def test_a_lone_file_may_have_a_standard_modules_name(any_runtime, tmp_path):
+    assert (
+        play_alone(sample_bots.save(sample_bots.python(), tmp_path, "json"), any_runtime)[0].faults
+        == ()
+    )
 
 
-def test_a_bot_may_exit_after_every_game(equipped, tmp_path):
-    source = zoo.python("if kind == 'game_end': time.sleep(0.05); sys.exit()")
-    assert play_alone(zoo.save(source, tmp_path), equipped, games=2)[0].faults == ()
+def test_a_bot_may_exit_after_every_game(any_runtime, tmp_path):
+    source = sample_bots.python("if kind == 'game_end': time.sleep(0.05); sys.exit()")
+    assert play_alone(sample_bots.save(source, tmp_path), any_runtime, games=2)[0].faults == ()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts the wait for a core")
 @pytest.mark.parametrize("limits", [{"move_ms": 200}, {"move_ms": 100, "deal_ms": 900}])
 @pytest.mark.parametrize("wrapped", [False, True])
 def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
-    source = zoo.python(f"if 0 < trick < 5: burn({limits['move_ms'] / 2000})")
+    source = sample_bots.python(f"if 0 < trick < 5: burn({limits['move_ms'] / 2000})")
     if wrapped:
         source = {"bot.yaml": "run: sh -c 'python b.py; true'", "b.py": source}
     spin = "import time\nend = time.time() + 30\nwhile time.time() < end: pass"
@@ -148,7 +155,7 @@ def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
             subprocess.Popen([sys.executable, "-c", spin], start_new_session=True) for _ in range(4)
         ]
         try:
-            record, _ = play_alone(zoo.save(source, tmp_path), sandboxed, **limits)
+            record, _ = play_alone(sample_bots.save(source, tmp_path), sandboxed, **limits)
         finally:
             for loop in loops:
                 loop.kill()
@@ -169,7 +176,9 @@ def test_time_that_a_hypervisor_steals_is_not_charged(
 
     So the bot sleeps for most of its turn, and /proc/stat is faked.
     """
-    bot = zoo.save(zoo.on_pass("for _ in range(15): burn(0.01); time.sleep(0.09)"), tmp_path)
+    bot = sample_bots.save(
+        sample_bots.on_pass("for _ in range(15): burn(0.01); time.sleep(0.09)"), tmp_path
+    )
 
     def read(path, original=procfs.read):
         if path != "/proc/stat":
@@ -193,7 +202,7 @@ def test_a_stall_of_the_referee_is_not_charged(sandboxed, tmp_path, monkeypatch)
         return result
 
     monkeypatch.setattr(channel.Channel, "_collect", stalling)
-    bot = zoo.save(zoo.on_pass("time.sleep(0.1)"), tmp_path)
+    bot = sample_bots.save(sample_bots.on_pass("time.sleep(0.1)"), tmp_path)
     assert play_alone(bot, sandboxed, move_ms=300)[0].faults == ()
     assert not stalls
 
@@ -214,7 +223,7 @@ def test_output_that_is_gone_when_it_is_read_does_not_stop_the_run(
         return original(descriptor, size)
 
     monkeypatch.setattr(os, "read", late)
-    record, _ = play_alone(zoo.save(zoo.python(), tmp_path), sandboxed, move_ms=300)
+    record, _ = play_alone(sample_bots.save(sample_bots.python(), tmp_path), sandboxed, move_ms=300)
     assert taken
     assert [fault.kind for fault in record.faults] == faults
 
@@ -224,8 +233,8 @@ def test_deal_ms_is_a_budget_for_each_deal(referee_waits, sandboxed, tmp_path, m
     """The bot computes, since a sleep is free for as long as the referee waits for the core."""
     if referee_waits:
         monkeypatch.setattr(channel, "thread_queued_s", time.perf_counter)
-    source = zoo.python("if 'hand' in m: reply['note'] = m['time_left_ms']; burn(0.02)")
-    bot = zoo.save(source, tmp_path)
+    source = sample_bots.python("if 'hand' in m: reply['note'] = m['time_left_ms']; burn(0.02)")
+    bot = sample_bots.save(source, tmp_path)
     record, _ = play_alone(bot, sandboxed, Rules(max_deals=2), deal_ms=2000)
     left = [[int(note.text) for note in record.notes if note.deal == deal] for deal in (1, 2)]
     assert record.faults == ()
@@ -239,24 +248,28 @@ def test_deal_ms_is_a_budget_for_each_deal(referee_waits, sandboxed, tmp_path, m
 def test_a_slow_move_draws_on_a_time_bank_that_is_refilled_for_each_game(sandboxed, tmp_path):
     each = "if 'hand' in m: reply['note'] = m['bank_left_ms']\nif m.get('id') in SLOW: burn(0.6)"
     limits = {"move_ms": 300, "bank_ms": 750}
-    bot = zoo.save(zoo.python(each, "SLOW = 2, 4"), tmp_path)
+    bot = sample_bots.save(sample_bots.python(each, "SLOW = 2, 4"), tmp_path)
     record, _ = play_alone(bot, sandboxed, games=2, **limits)
     left = [int(note.text) for note in record.notes]
     assert (record.faults, left[0], left[1], {*left[3:]}) == ((), 750, left[2], {left[3]})
     assert (left[1], left[3]) == pytest.approx((450, 150), abs=100)
-    spender = zoo.save(zoo.python(each, "SLOW = 2, 3, 4"), tmp_path)
+    spender = sample_bots.save(sample_bots.python(each, "SLOW = 2, 3, 4"), tmp_path)
     (fault,) = play_alone(spender, sandboxed, **limits)[0].faults
     assert re.search(r"within 300 ms .* and the [12]?\d?\d ms left in its bank", fault.message)
     (fault,) = play_alone(bot, sandboxed, deal_ms=400, **limits)[0].faults
     assert "400 ms a deal" in fault.message
 
 
-def test_the_portable_meter_also_holds_bots_to_their_limits(plain, tmp_path, monkeypatch):
+def test_the_portable_meter_also_holds_bots_to_their_limits(unsandboxed, tmp_path, monkeypatch):
     monkeypatch.setattr("arena.host.process.Meter", portable.Meter)
-    honest = zoo.save(zoo.on_pass("burn(0.05)"), tmp_path, "honest")
-    hog = zoo.save(zoo.on_pass("hog = b'x' * (128 << 20); time.sleep(0.3)"), tmp_path, "hog")
-    assert play_alone(honest, plain)[0].faults == ()
-    assert [fault.kind for fault in play_alone(hog, plain, memory_mb=64)[0].faults] == ["resource"]
+    honest = sample_bots.save(sample_bots.on_pass("burn(0.05)"), tmp_path, "honest")
+    hog = sample_bots.save(
+        sample_bots.on_pass("hog = b'x' * (128 << 20); time.sleep(0.3)"), tmp_path, "hog"
+    )
+    assert play_alone(honest, unsandboxed)[0].faults == ()
+    assert [fault.kind for fault in play_alone(hog, unsandboxed, memory_mb=64)[0].faults] == [
+        "resource"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -270,9 +283,11 @@ def test_the_portable_meter_also_holds_bots_to_their_limits(plain, tmp_path, mon
         "sys.exit('the end')",
     ],
 )
-def test_what_a_bot_prints_at_the_end_of_a_game_is_in_that_games_log(action, equipped, tmp_path):
+def test_what_a_bot_prints_at_the_end_of_a_game_is_in_that_games_log(action, any_runtime, tmp_path):
     each = f"if kind == 'game_start': print('the start')\nif kind == 'game_end': {action}"
-    record, log = play_alone(zoo.save(zoo.python(each), tmp_path), equipped, games=2)
+    record, log = play_alone(
+        sample_bots.save(sample_bots.python(each), tmp_path), any_runtime, games=2
+    )
     assert (record.faults, re.findall("the (start|end)", log)) == ((), ["start", "end"])
 
 
@@ -283,11 +298,13 @@ def test_what_an_event_loop_prints_at_the_end_of_a_game_is_in_that_games_log(san
 
 
 def test_thinking_at_the_end_of_a_game_is_not_out_of_turn(sandboxed, tmp_path):
-    source = zoo.python("if kind == 'game_end': burn(0.08)\nif kind == 'pass': burn(0.02)")
-    bot = zoo.save(source, tmp_path)
+    source = sample_bots.python("if kind == 'game_end': burn(0.08)\nif kind == 'pass': burn(0.02)")
+    bot = sample_bots.save(source, tmp_path)
     assert play_alone(bot, sandboxed, games=2, out_of_turn_ms=50)[0].faults == ()
 
 
 def test_a_line_printed_slowly_at_game_end_is_never_taken_for_a_reply(sandboxed, tmp_path):
-    source = zoo.python("if kind == 'game_end': out('learnt: '); time.sleep(0.6); print({'w': 1})")
-    assert play_alone(zoo.save(source, tmp_path), sandboxed, games=2)[0].faults == ()
+    source = sample_bots.python(
+        "if kind == 'game_end': out('learnt: '); time.sleep(0.6); print({'w': 1})"
+    )
+    assert play_alone(sample_bots.save(source, tmp_path), sandboxed, games=2)[0].faults == ()

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-import zoo
+import sample_bots
 from helpers import needs, write
 
 from arena.config import lineup
@@ -31,7 +31,7 @@ def failure_of(files, home):
     prepared = runtime.prepare(home / "run/work", MachineConfig(sandbox="off"))
     workspace = Workspace(home / "run", Conditions(), prepared, 1)
     (failure,) = workspace.install_and_test(
-        admit(workspace, [lineup.resolve_bot(zoo.save(files, home, "owl"))])
+        admit(workspace, [lineup.resolve_bot(sample_bots.save(files, home, "owl"))])
     )
     return failure
 

@@ -4,7 +4,7 @@ import sys
 import time
 
 import pytest
-import zoo
+import sample_bots
 from helpers import needs, play_alone
 
 from arena.cli import check_output
@@ -20,7 +20,9 @@ from arena.host.process import ProcessManager
 
 
 def check_bots(home, sources, rules=Rules(), **limits):
-    entries = [lineup.resolve_bot(zoo.save(source, home, name)) for name, source in sources.items()]
+    entries = [
+        lineup.resolve_bot(sample_bots.save(source, home, name)) for name, source in sources.items()
+    ]
     execution = ExecutionConfig(Conditions(rules, Limits(**limits)), MachineConfig(workers=2))
     with open_temp_workspace(execution, entries, Progress()) as workspace:
         return dict(zip(sources, check_all(workspace, entries), strict=True))
@@ -28,14 +30,14 @@ def check_bots(home, sources, rules=Rules(), **limits):
 
 @pytest.fixture(scope="module")
 def forfeiters(sandboxed, tmp_path_factory):
-    sources = {name: source for name, (source, _, _) in zoo.FORFEITERS.items()}
-    return check_bots(tmp_path_factory.mktemp("bots"), sources, **zoo.LIMITS)
+    sources = {name: source for name, (source, _, _) in sample_bots.FORFEITERS.items()}
+    return check_bots(tmp_path_factory.mktemp("bots"), sources, **sample_bots.LIMITS)
 
 
 @needs("cc")
-@pytest.mark.parametrize("name", zoo.FORFEITERS)
+@pytest.mark.parametrize("name", sample_bots.FORFEITERS)
 def test_each_forfeiting_bot_fails_with_the_evidence_and_a_likely_fix(name, forfeiters, capsys):
-    _, kinds, pattern = zoo.FORFEITERS[name]
+    _, kinds, pattern = sample_bots.FORFEITERS[name]
     failure = forfeiters[name].failure
     assert failure.problem.split(":")[0] in kinds.split()
     assert re.search(pattern, f"{failure.problem}\n{failure.evidence.output}".strip())
@@ -49,10 +51,12 @@ def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
     reports = check_bots(
         home,
         {
-            "thirteen": zoo.on_play("assert len({c[1] for c in m['hand']}) > 1 or trick > 2"),
-            "dice": zoo.on_play("reply['card'] = m['legal'][-(os.urandom(1)[0] % 2)]"),
-            "slow": zoo.python("if m.get('id') == 1: burn(0.8)"),
-            "ponders": zoo.python("if m.get('id') == 9 and not m['seat']: burn(0.23)"),
+            "thirteen": sample_bots.on_play(
+                "assert len({c[1] for c in m['hand']}) > 1 or trick > 2"
+            ),
+            "dice": sample_bots.on_play("reply['card'] = m['legal'][-(os.urandom(1)[0] % 2)]"),
+            "slow": sample_bots.python("if m.get('id') == 1: burn(0.8)"),
+            "ponders": sample_bots.python("if m.get('id') == 9 and not m['seat']: burn(0.23)"),
         },
         startup_ms=1100,
         move_ms=300,
@@ -64,7 +68,7 @@ def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
 
 
 def test_a_crash_in_a_games_first_move_is_not_also_called_a_crash_between_games(sandboxed, home):
-    source = zoo.on_pass("assert len({card[1] for card in m['hand']}) > 1")
+    source = sample_bots.on_pass("assert len({card[1] for card in m['hand']}) > 1")
     report = check_bots(home, {"owl": source}, Rules(max_deals=1))["owl"]
     assert "dealt nothing but" in report.failure.problem
     assert report.warnings == []
@@ -73,14 +77,20 @@ def test_a_crash_in_a_games_first_move_is_not_also_called_a_crash_between_games(
 KNOWN = "'hello game_start pass play deal_end game_end'"
 SECOND_GAME = "if kind == 'game_start': games += 1; assert games < 2, 'a second game'"
 NO_FAULT = {
-    "crash-on-game-end": (zoo.python("if kind == 'game_end': m['winner']"), "KeyError: 'winner'"),
-    "crash-on-last-deal-end": (zoo.python("if kind == 'deal_end': m['won']"), "KeyError: 'won'"),
-    "crash-on-game-start": (zoo.python(SECOND_GAME, "games = 0"), "a second game"),
-    "unknown-message": (zoo.python(f"assert kind in {KNOWN}"), "must ignore"),
-    "exit-on-game-end": (zoo.python("if kind == 'game_end': sys.exit()"), None),
-    "reply-to-game-end": (zoo.python("if kind == 'game_end': print('{\"id\": 0}')"), None),
-    "slow-exit": (zoo.python() + "time.sleep(20)", None),
-    "crash-on-exit": (zoo.python() + "input()", None),
+    "crash-on-game-end": (
+        sample_bots.python("if kind == 'game_end': m['winner']"),
+        "KeyError: 'winner'",
+    ),
+    "crash-on-last-deal-end": (
+        sample_bots.python("if kind == 'deal_end': m['won']"),
+        "KeyError: 'won'",
+    ),
+    "crash-on-game-start": (sample_bots.python(SECOND_GAME, "games = 0"), "a second game"),
+    "unknown-message": (sample_bots.python(f"assert kind in {KNOWN}"), "must ignore"),
+    "exit-on-game-end": (sample_bots.python("if kind == 'game_end': sys.exit()"), None),
+    "reply-to-game-end": (sample_bots.python("if kind == 'game_end': print('{\"id\": 0}')"), None),
+    "slow-exit": (sample_bots.python() + "time.sleep(20)", None),
+    "crash-on-exit": (sample_bots.python() + "input()", None),
 }
 
 
@@ -93,7 +103,7 @@ def test_behaviour_that_a_run_allows_passes_and_a_crash_gives_a_warning(
     monkeypatch.setattr(check, "_GAMES", 2)
     monkeypatch.setattr(check_games, "AWKWARD_HANDS", {})
     rules = Rules(max_deals=1, passing=("left",))
-    assert play_alone(zoo.save(source, home), sandboxed, rules, games=2)[0].faults == ()
+    assert play_alone(sample_bots.save(source, home), sandboxed, rules, games=2)[0].faults == ()
     report = check_bots(home, {"owl": source}, rules)["owl"]
     assert report.failure is None
     assert [warning in each for each in report.warnings] == ([True] if warning else [])
@@ -103,7 +113,9 @@ def test_behaviour_that_a_run_allows_passes_and_a_crash_gives_a_warning(
 
 
 def test_no_pass_is_asked_for_before_the_deal_that_has_one(sandboxed, home):
-    source = zoo.python("assert kind != 'pass' or dealt\ndealt |= kind == 'deal_end'", "dealt = 0")
+    source = sample_bots.python(
+        "assert kind != 'pass' or dealt\ndealt |= kind == 'deal_end'", "dealt = 0"
+    )
     rules = Rules(max_deals=2, passing=("hold", "left"))
     assert check_bots(home, {"owl": source}, rules)["owl"].failure is None
 
@@ -111,7 +123,7 @@ def test_no_pass_is_asked_for_before_the_deal_that_has_one(sandboxed, home):
 def test_the_longest_move_of_a_bot_that_timed_out_is_that_move(forfeiters):
     late = [each for each in forfeiters.values() if "(limits.move_ms)" in each.failure.problem]
     assert late
-    assert min(each.longest_ms for each in late) >= zoo.LIMITS["move_ms"]
+    assert min(each.longest_ms for each in late) >= sample_bots.LIMITS["move_ms"]
 
 
 def test_a_machines_delay_in_starting_a_bot_causes_no_warning(sandboxed, home, monkeypatch):
@@ -122,7 +134,7 @@ def test_a_machines_delay_in_starting_a_bot_causes_no_warning(sandboxed, home, m
         return start(manager, launch)
 
     monkeypatch.setattr(ProcessManager, "start", start_slowly)
-    report = check_bots(home, {"quick": zoo.python()}, startup_ms=1100)["quick"]
+    report = check_bots(home, {"quick": sample_bots.python()}, startup_ms=1100)["quick"]
     assert (report.failure, report.warnings, delays) == (None, [], [])
 
 

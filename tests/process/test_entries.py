@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import play_alone, write
-from zoo import FOLDER, SCRIPT, zipped
+from sample_bots import FOLDER, SCRIPT, zipped
 
 from arena.common.limits import Limits
 from arena.config import lineup
@@ -25,9 +25,13 @@ from arena.host.workspace import Workspace
         {f"owl/{name}": text for name, text in FOLDER.items()} | {"__MACOSX/owl/._bot.yaml": "x"},
         {f"owl\\{name}".replace("/", "\\"): text for name, text in FOLDER.items()},
         FOLDER | {"bot.yaml": "run: ./alias", "alias": "->bin/go"},
-        {"mine/bot.py": zoo.python(), "mine/README.md": "hello"},
+        {"mine/bot.py": sample_bots.python(), "mine/README.md": "hello"},
         {"go": SCRIPT},
-        {"bot.yaml": "run: python code.py", "code.py": zoo.python(top="import a.b"), "a/b.py": ""},
+        {
+            "bot.yaml": "run: python code.py",
+            "code.py": sample_bots.python(top="import a.b"),
+            "a/b.py": "",
+        },
     ],
     ids="flat top-folder backslashes inner-link one-file program own-package".split(),
 )
@@ -36,10 +40,10 @@ def test_a_zip_plays_however_it_was_packed(members, sandboxed, tmp_path):
 
 
 def test_a_program_starts_though_another_thread_forked_as_it_was_written(
-    equipped, tmp_path, monkeypatch
+    any_runtime, tmp_path, monkeypatch
 ):
     """The fork inherits the open file, and Linux won't run a file that is open for writing."""
-    workspace = Workspace(tmp_path / "space", Conditions(Rules(), Limits()), equipped, 1)
+    workspace = Workspace(tmp_path / "space", Conditions(Rules(), Limits()), any_runtime, 1)
     (bot,) = admit(workspace, [lineup.resolve_bot(write(tmp_path / "go", SCRIPT, executable=True))])
     neighbour = threading.Thread(target=lambda: OrphanReaper().close())
     slow_to_start = partial(subprocess.Popen, preexec_fn=lambda: time.sleep(0.7))

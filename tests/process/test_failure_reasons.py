@@ -3,7 +3,7 @@
 import re
 
 import pytest
-import zoo
+import sample_bots
 from helpers import needs, write
 
 from arena.common.progress import Progress
@@ -19,7 +19,7 @@ SDK = (TEMPLATES / "python/bot.py").read_text()
 
 
 def python(top, **files):
-    return {"bot.py": zoo.python(top=top)} | {
+    return {"bot.py": sample_bots.python(top=top)} | {
         name.replace("_", "."): t for name, t in files.items()
     }
 
@@ -39,7 +39,9 @@ def case(members, message, *programs):
 CASES = {
     "data-case": case(python("open('w.json')", W_json=""), "the file is W.json: letter case"),
     "import-case": case(python("import helper", Helper_py=""), "Helper.py: letter case"),
-    "program-case": case(program("Bot", zoo.SCRIPT) | {"bot.yaml": "run: ./bot"}, r"Write \./Bot"),
+    "program-case": case(
+        program("Bot", sample_bots.SCRIPT) | {"bot.yaml": "run: ./bot"}, r"Write \./Bot"
+    ),
     "backslash": case(python(r"open('d\\w.bin')") | {"d/w.bin": ""}, "only Windows"),
     "elsewhere": case(python("open('w.bin')") | {"d/w.bin": ""}, "lies at d/w.bin"),
     "own-path": case(python(r"open('C:\\Users\\a\\w.bin')", w_bin=""), "its author's machine"),
@@ -57,7 +59,7 @@ CASES = {
     "pycharm": case({"src/bot.py": "from src.a import b", "src/a.py": ""}, "Write a for src.a"),
     "no-run": case({"bot.py": SDK.partition("if __name__")[0]}, r"run\(YourBot\)"),
     "renamed": case({"bot.yaml": "run: python bot.py", "jo_bot.py": ""}, "Did you mean jo_bot.py"),
-    "exe": case({"bot.yaml": "run: owl.exe", "owl": zoo.SCRIPT}, r"write \./owl\."),
+    "exe": case({"bot.yaml": "run: owl.exe", "owl": sample_bots.SCRIPT}, r"write \./owl\."),
     "bare-script": case({"bot.yaml": "run: bot.py", "bot.py": ""}, r"write python bot\.py\.$"),
     "exe-of-a-folder": case(built("bot", "ln -s . bot"), "there is no file"),
     "exe-of-nothing": case(built("bot", "ln -s none bot"), "there is no file"),
@@ -131,7 +133,7 @@ def workspace(sandboxed):
 
 @pytest.mark.parametrize(("members", "message"), CASES.values(), ids=CASES)
 def test_the_reason_names_the_true_cause(members, message, workspace, home):
-    bots = admit(workspace, [lineup.resolve_bot(write("b.zip", zoo.zipped(members)))])
+    bots = admit(workspace, [lineup.resolve_bot(write("b.zip", sample_bots.zipped(members)))])
     (failure,) = workspace.install_and_test(bots)
     assert re.search(message, failure.reason), failure.full_reason
     assert not failure.machine_fault

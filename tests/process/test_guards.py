@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-import zoo
+import sample_bots
 from helpers import needs, play_alone, wait_for
 from machines import CONFINED, runtime_of
 
@@ -73,18 +73,20 @@ for _ in range(40): keep.append(fill(socket.create_connection(keep[0].getsocknam
 
 
 def bot_running_once(action):
-    return zoo.python(f"if m.get('id') == 2: exec({action!r})", TOP)
+    return sample_bots.python(f"if m.get('id') == 2: exec({action!r})", TOP)
 
 
 def fault_causes(source, prepared, folder, **limits):
-    record, _ = play_alone(zoo.save(source, folder), prepared, move_ms=5000, **limits)
+    record, _ = play_alone(sample_bots.save(source, folder), prepared, move_ms=5000, **limits)
     return [fault.cause for fault in record.faults]
 
 
 @needs("cc")
-def test_a_quick_bot_forfeits_the_game_in_which_it_passes_its_memory(equipped, tmp_path):
+def test_a_quick_bot_forfeits_the_game_in_which_it_passes_its_memory(any_runtime, tmp_path):
     grow = "fflush(stdout); static char *volatile more; memset(more = malloc(1 << 19), 1, 1 << 19)"
-    record, _ = play_alone(zoo.save(zoo.c(grow), tmp_path), equipped, Rules(), memory_mb=16)
+    record, _ = play_alone(
+        sample_bots.save(sample_bots.c(grow), tmp_path), any_runtime, Rules(), memory_mb=16
+    )
     assert ([fault.cause for fault in record.faults], record.places[0]) == (["memory"], 4)
 
 
@@ -126,7 +128,7 @@ def swap(fixed=0x10):
 @pytest.mark.parametrize("then", ["burn(0.6)", "time.sleep(2.1)"], ids=["busy", "quiet"])
 def test_maps_that_are_swapped_in_at_the_same_size_count(then, tmp_path, tmp_path_factory):
     prepared = runtime_of("landlock", tmp_path_factory, groups=False)
-    source = zoo.python(f"if m.get('id') == 2: swap(); {then}", SWAP)
+    source = sample_bots.python(f"if m.get('id') == 2: swap(); {then}", SWAP)
     assert fault_causes(source, prepared, tmp_path, memory_mb=64) == ["opaque_maps"]
 
 
@@ -180,9 +182,9 @@ def test_a_bot_that_breaks_the_meter_forfeits_and_stops_nothing(action, confined
     ) == ["hiding"]
 
 
-def test_a_bot_that_starts_programs_is_not_charged_its_memory_twice(equipped, tmp_path):
+def test_a_bot_that_starts_programs_is_not_charged_its_memory_twice(any_runtime, tmp_path):
     action = "keep.append(b'x' * (100 << 20))\nfor _ in range(600): subprocess.run(['true'])"
-    assert fault_causes(bot_running_once(action), equipped, tmp_path, memory_mb=160) == []
+    assert fault_causes(bot_running_once(action), any_runtime, tmp_path, memory_mb=160) == []
 
 
 def test_a_program_that_cannot_be_read_hides_nothing(confined, tmp_path):
@@ -262,16 +264,19 @@ def test_a_detached_child_ends_with_the_bot(kind, ending, tmp_path, tmp_path_fac
     ],
     ids=["preallocated", "unlinked", "removed-in-time"],
 )
-def test_a_build_that_takes_too_much_disk_is_refused_by_name(build, equipped, tmp_path):
-    source = {"bot.yaml": f"build: sh -c '{build}'\nrun: python b.py", "b.py": zoo.python()}
+def test_a_build_that_takes_too_much_disk_is_refused_by_name(build, any_runtime, tmp_path):
+    source = {"bot.yaml": f"build: sh -c '{build}'\nrun: python b.py", "b.py": sample_bots.python()}
     with pytest.raises(InputError, match=r"(?s)^owl: the build .*(limit of 256 MB|supported)"):
-        play_alone(zoo.save(source, tmp_path, "owl"), equipped)
+        play_alone(sample_bots.save(source, tmp_path, "owl"), any_runtime)
 
 
 def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
     build = "truncate -s 514M pad || touch refused; rm pad"
     top = "assert os.path.exists('refused')"
-    source = {"bot.yaml": f"build: sh -c '{build}'\nrun: python b.py", "b.py": zoo.python(top=top)}
+    source = {
+        "bot.yaml": f"build: sh -c '{build}'\nrun: python b.py",
+        "b.py": sample_bots.python(top=top),
+    }
     assert shutil.disk_usage(tmp_path).free > 600 * MB
     assert fault_causes(source, confined, tmp_path) == []
 
@@ -289,7 +294,9 @@ def test_a_build_cannot_write_an_endless_file(confined, tmp_path):
 def test_a_bot_that_landlock_stops_is_told_what_to_do(top, advice, home, tmp_path_factory):
     prepared = runtime_of("landlock", tmp_path_factory, groups=False)
     workspace = Workspace(home / "w", Conditions(), prepared, 1)
-    bots = admit(workspace, [lineup.resolve_bot(zoo.save(zoo.python(top=top), home))])
+    bots = admit(
+        workspace, [lineup.resolve_bot(sample_bots.save(sample_bots.python(top=top), home))]
+    )
     assert [advice in failure.reason for failure in workspace.install_and_test(bots)] == [True]
 
 
@@ -304,4 +311,4 @@ def test_bots_are_measured_on_a_kernel_with_fewer_fields_in_proc(confined, tmp_p
     assert fault_causes(
         bot_running_once(HIDDEN_MEMORY["an-orphan"]), confined, tmp_path, memory_mb=64
     ) == ["memory"]
-    assert fault_causes(zoo.python(), confined, tmp_path, memory_mb=64) == []
+    assert fault_causes(sample_bots.python(), confined, tmp_path, memory_mb=64) == []

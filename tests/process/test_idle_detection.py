@@ -6,7 +6,7 @@ from ctypes import CDLL
 
 import psutil
 import pytest
-import zoo
+import sample_bots
 from helpers import needs, play_alone, write
 
 from arena.host.os import macos, portable
@@ -41,7 +41,7 @@ def portable_meter(request, monkeypatch, tmp_path):
         monkeypatch.setattr(psutil.Process, "status", lambda process: psutil.STATUS_RUNNING)
 
 
-def test_a_bot_is_idle_once_it_has_finished(portable_meter, plain, tmp_path, monkeypatch):
+def test_a_bot_is_idle_once_it_has_finished(portable_meter, unsandboxed, tmp_path, monkeypatch):
     answers = []
 
     def is_idle(process, original=Process.is_idle):
@@ -49,6 +49,6 @@ def test_a_bot_is_idle_once_it_has_finished(portable_meter, plain, tmp_path, mon
         return answers[-1]
 
     monkeypatch.setattr(Process, "is_idle", is_idle)
-    source = zoo.python("if kind == 'game_end': burn(0.02); print('the end')")
-    assert play_alone(zoo.save(source, tmp_path), plain, games=5)[1] == "the end\n"
+    source = sample_bots.python("if kind == 'game_end': burn(0.02); print('the end')")
+    assert play_alone(sample_bots.save(source, tmp_path), unsandboxed, games=5)[1] == "the end\n"
     assert answers.count(True) == 5 < len(answers)

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import RecordingProgress, cli, needs, play_alone, write
 from machines import CONFINED
 
@@ -72,7 +72,7 @@ def test_loose_sources_build_with_no_project_and_play_the_lowest_card(
 def test_the_rust_starter_plays_when_its_files_were_uploaded_one_by_one(sandboxed, home):
     starters.create_bot(Path("owl"), "rust", "")
     flat = {path.name: path.read_bytes() for path in Path("owl").rglob("*.*")}
-    assert play_alone(write("b.zip", zoo.zipped(flat)), sandboxed)[0].faults == ()
+    assert play_alone(write("b.zip", sample_bots.zipped(flat)), sandboxed)[0].faults == ()
 
 
 @needs("javac")
@@ -113,21 +113,27 @@ def test_a_compiler_behind_a_link_in_another_folder_finds_its_parts(sandboxed, h
     (home / "bin/cc").symlink_to(shutil.which("cc"))
     monkeypatch.setenv("PATH", f"{home}/bin:{os.environ['PATH']}")
     prepared = runtime.prepare(home / "work", MachineConfig())
-    assert play_alone(zoo.save(zoo.c(), home), prepared)[0].faults == ()
+    assert play_alone(sample_bots.save(sample_bots.c(), home), prepared)[0].faults == ()
 
 
 def test_a_bot_has_a_user_name(sandboxed, home):
     top = "import getpass, pwd; assert pwd.getpwuid(os.getuid()).pw_name == getpass.getuser()"
-    assert play_alone(zoo.save(zoo.python(top=top), home), sandboxed)[0].faults == ()
+    assert (
+        play_alone(sample_bots.save(sample_bots.python(top=top), home), sandboxed)[0].faults == ()
+    )
 
 
 @pytest.mark.parametrize("shell_mb", [2, 8, 200])
-def test_the_stack_size_is_the_configured_one_whatever_the_shells_limit(shell_mb, equipped, home):
+def test_the_stack_size_is_the_configured_one_whatever_the_shells_limit(
+    shell_mb, any_runtime, home
+):
     top = "import resource; assert resource.getrlimit(resource.RLIMIT_STACK)[0] == 24 << 20"
     before = resource.getrlimit(resource.RLIMIT_STACK)
     resource.setrlimit(resource.RLIMIT_STACK, (shell_mb << 20, before[1]))
     try:
-        record, _ = play_alone(zoo.save(zoo.python(top=top), home), equipped, stack_mb=24)
+        record, _ = play_alone(
+            sample_bots.save(sample_bots.python(top=top), home), any_runtime, stack_mb=24
+        )
     finally:
         resource.setrlimit(resource.RLIMIT_STACK, before)
     assert record.faults == ()
@@ -145,18 +151,18 @@ def test_a_shell_whose_stack_limit_is_too_low_is_reported(home):
     [
         {"bot.yaml": "run: sh run.sh", "run.sh": "#!/bin/sh\r\nexec python3 b.py\r\n"},
         {"bot.yaml": "build: sh make\nrun: python c.py", "make": "\ufeffcp b.py c.py\r\n"},
-        {"bot.yaml": "run: ./go", "go": zoo.SCRIPT.replace("\n", "\r\n")},
+        {"bot.yaml": "run: ./go", "go": sample_bots.SCRIPT.replace("\n", "\r\n")},
         {"bot.yaml": "run: py B.PY"},
     ],
     ids=["run", "build", "shebang", "launcher"],
 )
 def test_what_was_written_on_windows_plays(members, sandboxed, home):
-    source = write("b.zip", zoo.zipped(members | {"b.py": zoo.python()}))
+    source = write("b.zip", sample_bots.zipped(members | {"b.py": sample_bots.python()}))
     assert play_alone(source, sandboxed)[0].faults == ()
 
 
 @needs("cc")
 @pytest.mark.parametrize("stale", [{}, {"bot.exe": b"MZ\0\0"}])
 def test_a_bot_that_names_the_exe_of_its_build_plays(stale, sandboxed, home):
-    files = zoo.c() | {"bot.yaml": "build: cc -o bot bot.c\nrun: ./bot.exe\n"} | stale
-    assert play_alone(zoo.save(files, home), sandboxed)[0].faults == ()
+    files = sample_bots.c() | {"bot.yaml": "build: cc -o bot bot.c\nrun: ./bot.exe\n"} | stale
+    assert play_alone(sample_bots.save(files, home), sandboxed)[0].faults == ()

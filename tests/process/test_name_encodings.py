@@ -1,7 +1,7 @@
 """Files that were handed in, but under another encoding of the name that the bot asks for."""
 
 import pytest
-import zoo
+import sample_bots
 from helpers import write
 
 from arena.config import lineup
@@ -21,10 +21,12 @@ from arena.host.workspace import Workspace
         ("open('ходы.txt')", "веса.txt".encode("cp866"), "was not handed in"),
     ],
 )
-def test_the_encoding_is_named(code, name, message, plain, home):
+def test_the_encoding_is_named(code, name, message, unsandboxed, home):
     blank = "#" * len(name)
-    data = zoo.zipped({"bot.py": zoo.python(top=code), blank: ""}).replace(blank.encode(), name)
-    workspace = Workspace(home / "run", Conditions(), plain, 1)
+    data = sample_bots.zipped({"bot.py": sample_bots.python(top=code), blank: ""}).replace(
+        blank.encode(), name
+    )
+    workspace = Workspace(home / "run", Conditions(), unsandboxed, 1)
     (failure,) = workspace.install_and_test(
         admit(workspace, [lineup.resolve_bot(write("b.zip", data))])
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import package_index
 import pytest
-import zoo
+import sample_bots
 from helpers import run, write
 from msgspec.structs import replace
 
@@ -29,12 +29,16 @@ REFUSALS = {
 
 
 def enter(name, listed, top, manifest="run: python bot.py"):
-    files = {"bot.yaml": manifest, "bot.py": zoo.python(top=top), "requirements.txt": listed}
-    return lineup.resolve_bot(zoo.save(files, Path("entries"), name))
+    files = {
+        "bot.yaml": manifest,
+        "bot.py": sample_bots.python(top=top),
+        "requirements.txt": listed,
+    }
+    return lineup.resolve_bot(sample_bots.save(files, Path("entries"), name))
 
 
-def failures(equipped, folder, *entries):
-    workspace = Workspace(folder, Conditions(), equipped, 1)
+def failures(any_runtime, folder, *entries):
+    workspace = Workspace(folder, Conditions(), any_runtime, 1)
     bots = admit(workspace, entries)
     refused = [bot for bot in bots if isinstance(bot, SkippedEntry)]
     tried = workspace.install_and_test([bot for bot in bots if bot not in refused])
@@ -51,11 +55,13 @@ def test_an_index_that_gives_nothing_stops_the_run(refusal, message, index, home
     assert "Check the name" not in str(stopped.value)
 
 
-def test_a_failed_index_is_the_machines_fault_however_a_bot_uses_its_packages(index, plain, home):
+def test_a_failed_index_is_the_machines_fault_however_a_bot_uses_its_packages(
+    index, unsandboxed, home
+):
     index.refusal = REFUSALS["404"][0]
     pip = "build: python -m pip install -r requirements.txt --no-index\nrun: python bot.py"
     by_name = failures(
-        plain,
+        unsandboxed,
         home / "run",
         enter("late", "perch", "def endgame():\n    from perch.deep import tables"),
         enter("weaker", "scikit-learn", "try: import os, sklearn.svm\nexcept ImportError: pass"),
@@ -71,22 +77,22 @@ def test_a_failed_index_is_the_machines_fault_however_a_bot_uses_its_packages(in
 
 @pytest.mark.parametrize("others", ["pip", "perch"])
 @pytest.mark.parametrize("status", [403, 404])
-def test_a_misspelt_package_is_the_entrants_fault(others, status, index, plain, home):
+def test_a_misspelt_package_is_the_entrants_fault(others, status, index, unsandboxed, home):
     index.wheel(others, "1.0")
     index.refusal = lambda path: not index.page(path) and (status, b"no")
     entries = [enter("a", "prech", "import perch")]
     entries += [enter("b", "perch", "import perch")] * (others == "perch")
-    (failure,) = failures(plain, home / "run", *entries).values()
+    (failure,) = failures(unsandboxed, home / "run", *entries).values()
     assert (failure.name, failure.machine_fault) == ("a", False)
     assert "meets prech. Check the name" in failure.reason
 
 
-def test_one_entrys_blocked_wheel_keeps_no_other_entry_from_its_packages(index, plain, home):
+def test_one_entrys_blocked_wheel_keeps_no_other_entry_from_its_packages(index, unsandboxed, home):
     for name in ("banned", "perch"):
         index.wheel(name, "1.0")
     index.refusal = lambda path: path.startswith("/banned") and (403, b"no")
     entries = enter("a", "banned", "import banned"), enter("b", "perch", "import perch")
-    assert list(failures(plain, home / "run", *entries)) == ["a"]
+    assert list(failures(unsandboxed, home / "run", *entries)) == ["a"]
 
 
 def test_any_index_of_a_list_that_gives_nothing_stops_the_run(index, home):
@@ -98,12 +104,12 @@ def test_any_index_of_a_list_that_gives_nothing_stops_the_run(index, home):
             run(f"bots: [entries/*]\nsandbox: off\npackage_index: [{first.url}, {index.url}]")
 
 
-def test_a_refusing_index_leaves_the_last_versions_in_place(index, plain, home):
+def test_a_refusing_index_leaves_the_last_versions_in_place(index, unsandboxed, home):
     index.wheel("perch", "1.0")
     owl = enter("owl", "perch", "import perch")
-    assert not failures(plain, home / "first", owl)
+    assert not failures(unsandboxed, home / "first", owl)
     index.refusal = REFUSALS["sign-in"][0]
-    assert not failures(plain, home / "second", owl)
+    assert not failures(unsandboxed, home / "second", owl)
 
 
 def test_a_second_index_gives_the_cpu_build_of_torch(index, home):
@@ -124,7 +130,9 @@ def test_a_second_index_gives_the_cpu_build_of_torch(index, home):
     assert "torch,2.0+cpu" in (result.folder / "packages.csv").read_text(encoding="utf-8-sig")
 
 
-def test_packages_that_just_fit_are_not_rejected_while_they_unpack(index, plain, home, monkeypatch):
+def test_packages_that_just_fit_are_not_rejected_while_they_unpack(
+    index, unsandboxed, home, monkeypatch
+):
     wait_for_output = installer._wait_for_output
 
     def wait_and_watch_again(process, typed, watch):
@@ -134,13 +142,13 @@ def test_packages_that_just_fit_are_not_rejected_while_they_unpack(index, plain,
 
     monkeypatch.setattr(installer, "_wait_for_output", wait_and_watch_again)
     index.wheel("perch", "1.0", {"perch/zeros": "0" * (3 << 20)})
-    workspace = Workspace(home / "run", Conditions(limits=Limits(packages_mb=4)), plain, 1)
+    workspace = Workspace(home / "run", Conditions(limits=Limits(packages_mb=4)), unsandboxed, 1)
     (bot,) = admit(workspace, [enter("owl", "perch", "import perch")])
     assert (bot.packages, bot.unmet) == (("perch==1.0",), ())
 
 
-def test_a_wheel_that_is_rebuilt_under_its_version_is_fetched_again(index, plain, home):
-    workspace, admitted = Workspace(home / "run", Conditions(), plain, 1), []
+def test_a_wheel_that_is_rebuilt_under_its_version_is_fetched_again(index, unsandboxed, home):
+    workspace, admitted = Workspace(home / "run", Conditions(), unsandboxed, 1), []
     for word in ("first", "second"):
         index.wheel("perch", "1.0", {"perch/__init__.py": f"WORD = '{word}'"})
         admitted += admit(
@@ -149,9 +157,9 @@ def test_a_wheel_that_is_rebuilt_under_its_version_is_fetched_again(index, plain
     assert workspace.install_and_test(admitted) == []
 
 
-def test_a_run_that_stored_no_hashes_still_gets_its_versions(index, plain, home):
+def test_a_run_that_stored_no_hashes_still_gets_its_versions(index, unsandboxed, home):
     index.wheel("perch", "1.0")
-    workspace = Workspace(home / "run", Conditions(), plain, 1)
+    workspace = Workspace(home / "run", Conditions(), unsandboxed, 1)
     (bot,) = admit(workspace, [enter("owl", "perch", "import perch")])
     assert workspace.install_and_test([replace(bot, wheel_digests=())]) == []
 

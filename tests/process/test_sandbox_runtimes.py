@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import zoo
+import sample_bots
 from helpers import needs, output_of, play_alone, write
 from machines import having_only
 
@@ -18,18 +18,18 @@ def test_a_bots_group_and_the_owners_of_files_have_names(confined, home):
         "for group in (os.getgid(), *os.getgroups()): grp.getgrgid(group)\n"
         "pathlib.Path('/usr').owner(), pathlib.Path('/usr').group()"
     )
-    assert play_alone(zoo.save(zoo.python(top=top), home), confined)[0].faults == ()
+    assert play_alone(sample_bots.save(sample_bots.python(top=top), home), confined)[0].faults == ()
 
 
 def test_python_can_guess_a_files_type(confined, home):
     """`mimetypes` looks for /etc/mime.types, and fails if that exists but can't be read."""
     top = "import mimetypes; assert mimetypes.guess_type('a.json')[0]"
-    assert play_alone(zoo.save(zoo.python(top=top), home), confined)[0].faults == ()
+    assert play_alone(sample_bots.save(sample_bots.python(top=top), home), confined)[0].faults == ()
 
 
 def test_a_sandbox_adds_nothing_to_the_output_of_a_bot_that_ends(confined, home):
     """From Python 3.12 on, a fork beside a thread prints a warning."""
-    bot = zoo.save(zoo.on_pass("sys.exit('the end')"), home)
+    bot = sample_bots.save(sample_bots.on_pass("sys.exit('the end')"), home)
     (fault,) = play_alone(bot, confined)[0].faults
     assert fault.output == "the end"
 

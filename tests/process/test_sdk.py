@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-import zoo
+import sample_bots
 from helpers import examples, play_alone, run, write
 
 from arena.common.errors import InputError
@@ -30,7 +30,7 @@ run(Chatty)
 
 
 def test_print_is_safe_and_the_generators_are_seeded_for_each_game(sandboxed, tmp_path):
-    bot = zoo.save(CHATTY, tmp_path)
+    bot = sample_bots.save(CHATTY, tmp_path)
     first, log = play_alone(bot, sandboxed, Rules(max_deals=2), options={"risk": 0.8})
     second, _ = play_alone(bot, sandboxed, games=2)
     assert first.faults == ()
@@ -40,7 +40,7 @@ def test_print_is_safe_and_the_generators_are_seeded_for_each_game(sandboxed, tm
 
 
 def test_a_method_that_returns_nothing_is_told_so(sandboxed, tmp_path):
-    bot = zoo.save(CHATTY.replace("return view", "view"), tmp_path)
+    bot = sample_bots.save(CHATTY.replace("return view", "view"), tmp_path)
     (fault,) = play_alone(bot, sandboxed)[0].faults
     assert (fault.kind, "names no card" in fault.message) == ("protocol", True)
 
@@ -63,11 +63,11 @@ def test_importing_the_readmes_bot_does_not_wait_for_stdin(ending, args, home):
         assert process.wait(30) == 0
 
 
-def test_under_arena_a_bot_plays_wherever_it_is_imported(equipped, home):
+def test_under_arena_a_bot_plays_wherever_it_is_imported(any_runtime, home):
     write("owl/low.py", examples("README.md")[0])
     write("owl/main.py", "import low\nprint('over')")
     write("owl/bot.yaml", "run: python main.py")
-    assert play_alone("owl", equipped)[0].faults == ()
+    assert play_alone("owl", any_runtime)[0].faults == ()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 import pytest
-import zoo
+import sample_bots
 from helpers import HOUSE, cli, examples, processes_of, write
 
 from arena import api
@@ -166,7 +166,7 @@ def test_a_bot_that_is_not_on_the_sdk_is_seated_as_a_process(home):
     game = play(["raw.py", "duck", "raw.py", "moon"], seed=3)
     assert game["deals"] == play([First, "duck", First, "moon"], seed=3)["deals"]
     assert processes_of(home) == []
-    write("broken.py", "import nothing_of_this_name\n" + zoo.python())
+    write("broken.py", "import nothing_of_this_name\n" + sample_bots.python())
     with pytest.raises(InputError, match=r"broken: .* list `nothing_of_this_name`"):
         play(["broken.py", "duck", "duck", "duck"])
 

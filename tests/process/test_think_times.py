@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-import zoo
+import sample_bots
 from helpers import game_of, play_alone, rows, run
 
 from arena import protocol, sdk
@@ -28,12 +28,14 @@ THIRD_MOVE = "if m.get('id') == 4: "
 REPLY = "out(json.dumps(reply) + '\\n')"
 
 
-def times_ms(source, equipped, folder, deals=1, **limits):
+def times_ms(source, any_runtime, folder, deals=1, **limits):
     """Play one game. Return the kinds of its faults, and the time of each of the bot's moves."""
     rules = Rules(max_deals=deals)
     with ProcessManager() as manager:
-        workspace = Workspace(folder / "run", Conditions(rules, Limits(**limits)), equipped, 1)
-        program = build_entry(workspace, lineup.resolve_bot(zoo.save(source, folder)), manager)
+        workspace = Workspace(folder / "run", Conditions(rules, Limits(**limits)), any_runtime, 1)
+        program = build_entry(
+            workspace, lineup.resolve_bot(sample_bots.save(source, folder)), manager
+        )
         player = workspace.player(program, manager)
         record = game_of([player, *[StandIn()] * 3], rules)
     return [fault.kind for fault in record.faults], [1000 * each for each in player.think_times_s]
@@ -72,7 +74,7 @@ def busy_core():
     ids="asleep computing quick-crash closed-pipe nonsense memory".split(),
 )
 def test_a_forfeited_move_has_a_think_time(action, kind, min_ms, limits, sandboxed, tmp_path):
-    source = zoo.python(THIRD_MOVE + action)
+    source = sample_bots.python(THIRD_MOVE + action)
     kinds, times = times_ms(source, sandboxed, tmp_path, move_ms=200, memory_mb=64, **limits)
     assert (kinds, len(times)) == ([kind], 3)
     # arena waits a second for the exit code of a bot that closes a pipe, which is not thinking.
@@ -80,12 +82,12 @@ def test_a_forfeited_move_has_a_think_time(action, kind, min_ms, limits, sandbox
 
 
 def test_a_failure_to_start_records_no_think_time(sandboxed, tmp_path):
-    source = zoo.python(top="time.sleep(9)")
+    source = sample_bots.python(top="time.sleep(9)")
     assert times_ms(source, sandboxed, tmp_path, startup_ms=100) == (["startup"], [])
 
 
 def test_timed_out_moves_reach_the_results(sandboxed, home):
-    zoo.save(zoo.python(THIRD_MOVE + "time.sleep(9)"), home, "late")
+    sample_bots.save(sample_bots.python(THIRD_MOVE + "time.sleep(9)"), home, "late")
     config = "bots: [late.py, duck, moon, random]\nrules: {max_deals: 1}\nlimits: {move_ms: 200}\n"
     result = run(config + "games_per_bot: 4")
     (late,) = (row for row in rows("results/cup/timing.csv") if row["bot"] == "late")
@@ -95,7 +97,7 @@ def test_timed_out_moves_reach_the_results(sandboxed, home):
 
 @pytest.mark.parametrize(("how", "ms"), [("burn", 1), ("burn", 5), ("burn", 20), ("time.sleep", 5)])
 def test_a_bot_on_a_busy_core_is_charged_its_own_time(how, ms, sandboxed, tmp_path):
-    source = zoo.python(f"if 'hand' in m: {how}({ms / 1000})")
+    source = sample_bots.python(f"if 'hand' in m: {how}({ms / 1000})")
     with busy_core():
         kinds, times = times_ms(source, sandboxed, tmp_path, deals=1 + 10 // ms)
     assert kinds == []
@@ -126,11 +128,11 @@ def pause_after_moves(monkeypatch, seconds, only=None):
 
 
 @pytest.mark.parametrize("meter", [Meter, portable.Meter], ids=["own", "portable"])
-def test_thinking_during_a_delayed_sample_counts_in_turn(meter, plain, tmp_path, monkeypatch):
+def test_thinking_during_a_delayed_sample_counts_in_turn(meter, unsandboxed, tmp_path, monkeypatch):
     monkeypatch.setattr("arena.host.process.Meter", meter)
     delay(monkeypatch, meter, "sample", 0.15)
-    source = zoo.python("if m.get('id') in (4, 5, 6, 7): burn(0.12)")
-    kinds, times = times_ms(source, plain, tmp_path, out_of_turn_ms=200)
+    source = sample_bots.python("if m.get('id') in (4, 5, 6, 7): burn(0.12)")
+    kinds, times = times_ms(source, unsandboxed, tmp_path, out_of_turn_ms=200)
     assert kinds == []
     assert statistics.median(times[2:6]) >= 90
 
@@ -141,9 +143,9 @@ def test_a_delayed_sample_does_not_excuse_thinking_ahead(sandboxed, tmp_path, mo
     thinks_ahead = (
         f"if 'hand' in m: time.sleep(0.015); {REPLY}; time.sleep(0.15); burn(0.05); continue"
     )
-    assert times_ms(zoo.python(thinks_ahead), sandboxed, tmp_path, out_of_turn_ms=100)[0] == [
-        "resource"
-    ]
+    assert times_ms(sample_bots.python(thinks_ahead), sandboxed, tmp_path, out_of_turn_ms=100)[
+        0
+    ] == ["resource"]
 
 
 def test_a_delayed_sample_charges_no_move_for_a_new_childs_earlier_cpu_time(
@@ -156,27 +158,31 @@ def test_a_delayed_sample_charges_no_move_for_a_new_childs_earlier_cpu_time(
     if not os.fork(): burn(0.22); time.sleep(8); os._exit(0)
     continue
 if m.get('id') == 4: time.sleep(0.015)"""
-    assert times_ms(zoo.python(each), sandboxed, tmp_path, move_ms=200)[0] == []
+    assert times_ms(sample_bots.python(each), sandboxed, tmp_path, move_ms=200)[0] == []
 
 
 def test_a_reply_that_the_referee_reads_late_is_held_to_the_limit(sandboxed, tmp_path, monkeypatch):
     exchange = Child.exchange
     monkeypatch.setattr(Child, "exchange", lambda self, data, wait_ms: exchange(self, data, 20_000))
-    kinds, times = times_ms(zoo.python(THIRD_MOVE + "burn(0.3)"), sandboxed, tmp_path, move_ms=200)
+    kinds, times = times_ms(
+        sample_bots.python(THIRD_MOVE + "burn(0.3)"), sandboxed, tmp_path, move_ms=200
+    )
     assert kinds == ["timeout"]
     assert times[-1] >= 290
 
 
 def test_a_forfeit_that_the_referee_reads_late_is_charged_in_full(sandboxed, tmp_path, monkeypatch):
     delay(monkeypatch, Channel, "_collect", 0.15)
-    source = zoo.python(THIRD_MOVE + "burn(0.1); out('{oops\\n')")
+    source = sample_bots.python(THIRD_MOVE + "burn(0.1); out('{oops\\n')")
     kinds, times = times_ms(source, sandboxed, tmp_path, deal_ms=9000)
     assert kinds == ["protocol"]
     assert 95 <= times[-1] < 150
 
 
 def test_a_busy_core_takes_nothing_from_the_time_for_game_end(sandboxed, tmp_path):
-    bot = zoo.save(zoo.python("if kind == 'game_end': burn(0.12); print('saved')"), tmp_path)
+    bot = sample_bots.save(
+        sample_bots.python("if kind == 'game_end': burn(0.12); print('saved')"), tmp_path
+    )
     with busy_core():
         assert play_alone(bot, sandboxed, move_ms=200)[1] == "saved\n"
 
@@ -184,7 +190,9 @@ def test_a_busy_core_takes_nothing_from_the_time_for_game_end(sandboxed, tmp_pat
 def test_a_starved_bot_is_not_told_to_think_less(sandboxed, tmp_path, monkeypatch):
     monkeypatch.setattr(clock, "hard_deadline_s", lambda limit_s: 0.3 if limit_s < 9 else 99)
     with busy_core():
-        (fault,) = play_alone(zoo.save(zoo.on_pass("burn(0.9)"), tmp_path), sandboxed)[0].faults
+        (fault,) = play_alone(
+            sample_bots.save(sample_bots.on_pass("burn(0.9)"), tmp_path), sandboxed
+        )[0].faults
     assert (fault.kind, fault.cause) == ("timeout", "starved")
 
 
@@ -202,7 +210,7 @@ def test_a_bot_inside_the_worker_is_not_charged_for_a_wait():
 
 def test_the_output_of_a_crash_between_games_reaches_a_log(sandboxed, tmp_path):
     each = "if kind == 'game_start': games += 1; assert games < 2, 'a second game'"
-    bot = zoo.save(zoo.python(each, "games = 0"), tmp_path)
+    bot = sample_bots.save(sample_bots.python(each, "games = 0"), tmp_path)
     record, log = play_alone(bot, sandboxed, games=2)
     assert record.faults == ()
     assert "AssertionError: a second game" in log

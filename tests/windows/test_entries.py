@@ -6,10 +6,10 @@ from types import SimpleNamespace
 from unittest import mock
 
 import pytest
-import zoo
+import sample_bots
 from helpers import write
 from msgspec import structs
-from zoo import FOLDER, PACKERS
+from sample_bots import FOLDER, PACKERS
 
 from arena.common.errors import InputError
 from arena.competition import create
@@ -51,7 +51,7 @@ def test_a_name_that_windows_cannot_have_is_refused_before_any_writing(
 
 
 def test_a_link_that_may_not_be_made_is_named_and_leaves_nothing(tmp_path):
-    source = write(tmp_path / "b.zip", zoo.zipped(FOLDER | {"alias": "->bin/go"}))
+    source = write(tmp_path / "b.zip", sample_bots.zipped(FOLDER | {"alias": "->bin/go"}))
     refusal = OSError(22, "A required privilege is not held by the client", None, 1314)
     with (
         mock.patch.object(Path, "symlink_to", side_effect=refusal) as link,
@@ -73,7 +73,7 @@ def test_a_path_that_is_too_long_is_named(tmp_path):
 
 def test_a_junction_is_a_link_and_is_not_followed(tmp_path, monkeypatch):
     """Wine can't make one, so a folder is described as Windows describes a junction."""
-    source, lstat = zoo.save(FOLDER | {"shelf/secret": ""}, tmp_path), Path.lstat
+    source, lstat = sample_bots.save(FOLDER | {"shelf/secret": ""}, tmp_path), Path.lstat
     junction = SimpleNamespace(
         st_mode=stat.S_IFDIR | 0o777, st_size=0, st_reparse_tag=stat.IO_REPARSE_TAG_MOUNT_POINT
     )
@@ -93,7 +93,7 @@ def test_new_and_init_refuse_a_name_that_windows_cannot_have(name, home):
 
 
 def test_no_file_has_a_run_bit_and_no_copy_is_reported_to_have_lost_one(tmp_path):
-    source = zoo.save(FOLDER | {"a.exe": "MZ", "a.bat": ""}, tmp_path / "bots", "owl")
+    source = sample_bots.save(FOLDER | {"a.exe": "MZ", "a.bat": ""}, tmp_path / "bots", "owl")
     file_hashes = contents.hash_files(contents.list_folder(source))
     assert not any(file_hash.executable for file_hash in file_hashes)
     store = mock.Mock(folder=tmp_path)
@@ -106,12 +106,12 @@ def test_no_file_has_a_run_bit_and_no_copy_is_reported_to_have_lost_one(tmp_path
 
 @pytest.mark.parametrize("source", ["bot", "bot/owl.exe"])
 def test_an_exe_is_a_program(source, tmp_path):
-    zoo.save({"owl.exe": "MZ", "weights.bin": ""}, tmp_path)
+    sample_bots.save({"owl.exe": "MZ", "weights.bin": ""}, tmp_path)
     assert manifests.identify(tmp_path / source).run == ("./owl.exe",)
 
 
 def test_a_file_that_another_program_holds_is_named(tmp_path):
-    source = zoo.save(FOLDER | {"table.csv": "1"}, tmp_path)
+    source = sample_bots.save(FOLDER | {"table.csv": "1"}, tmp_path)
     unshared = _winapi.CreateFile(
         str(source / "table.csv"), _winapi.GENERIC_READ, 0, 0, _winapi.OPEN_EXISTING, 0, 0
     )

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-import zoo
-from helpers import ARENA, UNDER_WINE, cli, play_alone, rows, stored, wait_for, write
+import sample_bots
+from helpers import ARENA, UNDER_WINE, cli, count_stored_games, play_alone, rows, wait_for, write
 
 from arena.common.guards import Guard
 from arena.config.settings import MachineConfig
@@ -47,13 +47,13 @@ def test_the_structures_have_the_sizes_that_windows_gives_them():
     assert [*sizes] == [48, 64, 144, 16]
 
 
-def test_the_guard_check_reports_the_guards_that_a_job_provides(plain):
-    held = {guard for guard, gap in plain.gaps.items() if not gap}
+def test_the_guard_check_reports_the_guards_that_a_job_provides(unsandboxed):
+    held = {guard for guard, gap in unsandboxed.gaps.items() if not gap}
     assert {Guard.CHILDREN, Guard.MEMORY, Guard.PROCESSES} <= held
     need_accounting = {Guard.CPU_TIME, Guard.FORK_BOMB, Guard.MEMORY_SPIKE}
     assert need_accounting & held == (set() if UNDER_WINE else need_accounting)
-    assert [each for each in plain.cautions if "no sandbox" not in each] == [
-        "The guard `CPU time` is missing. " + plain.gaps[Guard.CPU_TIME]
+    assert [each for each in unsandboxed.cautions if "no sandbox" not in each] == [
+        "The guard `CPU time` is missing. " + unsandboxed.gaps[Guard.CPU_TIME]
     ] * UNDER_WINE
 
 
@@ -71,7 +71,7 @@ def test_the_guard_check_notices_a_child_that_is_not_in_the_job(tmp_path, monkey
     assert "`process count` is missing" in ready.cautions[1]
 
 
-def test_memory_that_the_job_refuses_is_a_fault_of_resources(plain, tmp_path, monkeypatch):
+def test_memory_that_the_job_refuses_is_a_fault_of_resources(unsandboxed, tmp_path, monkeypatch):
     """Wine refuses none, so there the test posts the job's notification itself."""
     real = jobs.JobObject.assign
 
@@ -83,23 +83,31 @@ def test_memory_that_the_job_refuses_is_a_fault_of_resources(plain, tmp_path, mo
 
     if UNDER_WINE:
         monkeypatch.setattr(jobs.JobObject, "assign", assign_and_notify)
-    bot = zoo.save(zoo.python(top="hog = bytes(1500 << 20)"), tmp_path)
-    (fault,) = play_alone(bot, plain, memory_mb=64)[0].faults
+    bot = sample_bots.save(sample_bots.python(top="hog = bytes(1500 << 20)"), tmp_path)
+    (fault,) = play_alone(bot, unsandboxed, memory_mb=64)[0].faults
     assert fault.cause == "memory"
 
 
-def test_the_systems_own_threads_leave_room_for_a_bot_of_one_process(plain, tmp_path):
-    assert play_alone(zoo.save(zoo.python(), tmp_path), plain, processes=1)[0].faults == ()
+def test_the_systems_own_threads_leave_room_for_a_bot_of_one_process(unsandboxed, tmp_path):
+    assert (
+        play_alone(sample_bots.save(sample_bots.python(), tmp_path), unsandboxed, processes=1)[
+            0
+        ].faults
+        == ()
+    )
 
 
 def test_ctrl_c_stops_a_run_with_no_forfeit_and_it_resumes(home):
     mark = f"open({str(home / 'mark')!r}, 'w').close(); time.sleep(0.05)"
-    write("owl.py", zoo.python(f"if kind == 'game_end' and (n := n + 1) > 1: {mark}", top="n = 0"))
+    write(
+        "owl.py",
+        sample_bots.python(f"if kind == 'game_end' and (n := n + 1) > 1: {mark}", top="n = 0"),
+    )
     write("cup.yaml", "bots: [owl.py, duck, moon, random]\ngames_per_bot: 48\nrules: {target: 20}")
     result = interrupted("mark", "run", "cup.yaml", "-j", "2")
-    assert (result.returncode, 0 < stored() < 48) == (130, True), result.stdout
+    assert (result.returncode, 0 < count_stored_games() < 48) == (130, True), result.stdout
     assert "Resuming" in cli("run", "cup.yaml", "-j", 2).stderr
-    assert (stored(), rows("results/cup/faults.csv")) == (48, [])
+    assert (count_stored_games(), rows("results/cup/faults.csv")) == (48, [])
 
 
 def test_ctrl_c_does_not_wait_for_a_build(home):
@@ -120,19 +128,19 @@ def test_ctrl_c_does_not_wait_for_a_build(home):
         ({"bot.yaml": "run: bot.py", "bot.py": "pass"}, "write python bot.py."),
         ({"bot.yaml": "run: bot", "bot.exe": b"MZ"}, "write ./bot.exe."),
         ({"bot.yaml": r"run: C:\No Such\python.exe bot.py"}, "C:/No is a path on its author's"),
-        ({"bot.py": zoo.python(top="import fcntl")}, "Windows has no fcntl"),
-        ({"bot.py": zoo.python(top="open('w.bin')"), "d/w.bin": ""}, "lies at d/w.bin"),
+        ({"bot.py": sample_bots.python(top="import fcntl")}, "Windows has no fcntl"),
+        ({"bot.py": sample_bots.python(top="open('w.bin')"), "d/w.bin": ""}, "lies at d/w.bin"),
     ],
     ids="elf damaged interpreter bare-script renamed no-dot built drive module data".split(),
 )
 def test_a_bot_that_cannot_start_is_told_the_true_cause(files, output, home):
-    assert output in cli("check", zoo.save(files, home), code=1).stdout
+    assert output in cli("check", sample_bots.save(files, home), code=1).stdout
 
 
 def test_a_batch_file_starts_and_a_program_in_the_current_folder_does_not(home):
     write("owl/bot.yaml", "run: ./go")
     write("owl/go.bat", "@python bot.py\r\n")
-    write("owl/bot.py", zoo.python())
+    write("owl/bot.py", sample_bots.python())
     assert "Only Windows runs go.bat" in cli("check", "owl").stdout
     write("helper.bat", "@python bot.py\r\n")
     write("owl/bot.yaml", "run: helper")
@@ -141,7 +149,9 @@ def test_a_batch_file_starts_and_a_program_in_the_current_folder_does_not(home):
 
 def test_check_warns_of_what_would_fail_on_linux(home):
     top = "open('Data\\\\W.bin'); open('data/w.bin'); open('log.txt', 'w').close()"
-    output = cli("check", zoo.save({"bot.py": zoo.python(top=top), "data/w.bin": ""}, home)).stdout
+    output = cli(
+        "check", sample_bots.save({"bot.py": sample_bots.python(top=top), "data/w.bin": ""}, home)
+    ).stdout
     assert re.findall(r"names (\S+)\. Linux.* only as data/w.bin", output) == [r"Data\\W.bin"]
     assert "It wrote log.txt in its own folder" in output
 

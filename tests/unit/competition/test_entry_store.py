@@ -3,7 +3,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-import zoo
+import sample_bots
 from helpers import write
 
 from arena.common.errors import InputError
@@ -48,7 +48,7 @@ def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(ho
 
 def test_an_entry_keeps_its_name_in_any_form_and_is_stored_inside_the_folder(home):
     create.create_competition(Path("cup"))
-    hand_in(zoo.save(zoo.python(), home, "example"))
+    hand_in(sample_bots.save(sample_bots.python(), home, "example"))
     hand_in("example.py", name="../../x: #1", author="Zoë")
     hand_in("example.py", name="../../x; #1")
     assert names() == {"example", "../../x: #1", "../../x; #1"}
@@ -60,7 +60,7 @@ def test_an_entry_keeps_its_name_in_any_form_and_is_stored_inside_the_folder(hom
 
 def test_an_author_can_be_added_later_and_is_compared_after_unicode_normalisation(home):
     create.create_competition(Path("cup"))
-    bot = zoo.save(zoo.python(), home)
+    bot = sample_bots.save(sample_bots.python(), home)
     hand_in(bot, name="Zoë")
     hand_in(bot, name="Zoë", author="Zoë")
     hand_in(bot, name="Zoe\u0308", author="Zoe\u0308")

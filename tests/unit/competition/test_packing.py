@@ -3,7 +3,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from helpers import write
 
 from arena.competition import packing
@@ -34,12 +34,12 @@ def runnable(path):
         return [each.filename for each in archive.infolist() if each.external_attr >> 16 & 0o100]
 
 
-@pytest.mark.parametrize("form", ["folder", "folder with all run bits", *zoo.PACKERS])
+@pytest.mark.parametrize("form", ["folder", "folder with all run bits", *sample_bots.PACKERS])
 def test_one_source_gives_one_zip_and_hash_on_every_system(form, tmp_path):
     for name, text in FILES.items():
         write(tmp_path / "owl" / name, text, executable="run bits" in form)
-    if form in zoo.PACKERS:
-        result = packed(write(tmp_path / form, zoo.PACKERS[form](FILES)))
+    if form in sample_bots.PACKERS:
+        result = packed(write(tmp_path / form, sample_bots.PACKERS[form](FILES)))
     else:
         result = packed(tmp_path / "owl")
     assert runnable(result) == ["go", "lib.so", "make.sh"]
@@ -49,13 +49,13 @@ def test_one_source_gives_one_zip_and_hash_on_every_system(form, tmp_path):
 
 @pytest.mark.posix
 def test_a_script_known_only_by_its_run_bit_stays_executable(tmp_path):
-    source = zoo.save({"bot.yaml": "run: sh -c bin/go", "bin/data": ""}, tmp_path)
+    source = sample_bots.save({"bot.yaml": "run: sh -c bin/go", "bin/data": ""}, tmp_path)
     write(source / "bin/go", "exec cat", executable=True)
     assert runnable(packed(source)) == ["bin/go"]
 
 
 def test_a_large_entry_is_compressed(tmp_path):
-    source = zoo.save(
+    source = sample_bots.save(
         {"bot.py": "", "table.txt": "0" * (packing.MAX_UNCOMPRESSED_BYTES + 1)}, tmp_path
     )
     assert packed(source).stat().st_size < 100_000

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from helpers import RecordingProgress, write
 from msgspec.structs import replace
-from sites import good
+from sites import good_bot
 
 from arena.common import times
 from arena.competition import entry_store, invitations, organiser_actions, packing, sync_uploads
@@ -28,7 +28,7 @@ def db(home):
 def add_passed_upload(db, person):
     number = db.next_id(Upload)
     upload = Upload(number, person, number, times.now().isoformat(), str(number), (), 1, 0)
-    source = write(db.upload_folder(upload) / "bot.py", good(number))
+    source = write(db.upload_folder(upload) / "bot.py", good_bot(number))
     packing.pack(Entry("bot", source), db.packed_path(upload), ())
     db.put(replace(upload, state="passed"))
     db.set_check(upload, {"ok": True})
@@ -45,7 +45,7 @@ def sync_entries(db):
 
 
 def import_version(mark):
-    write("class/Ann/bot.py", good(mark))
+    write("class/Ann/bot.py", good_bot(mark))
     return [
         row.outcome
         for row in importing.import_class(Path("class"), CUP, False, RecordingProgress()).rows
@@ -93,16 +93,16 @@ def test_a_withdrawn_import_returns_and_a_later_import_replaces_it(db):
 def test_an_entry_that_the_organiser_has_edited_is_restored_with_the_edit(db):
     add_passed_upload(db, ANN)
     sync_entries(db)["Ann"].unlink()
-    write("cup/entries/Ann/bot.py", good("fixed"))
+    write("cup/entries/Ann/bot.py", good_bot("fixed"))
     sync_entries(db)
-    assert (withdrawn_and_restored(db) / "bot.py").read_text() == good("fixed")
+    assert (withdrawn_and_restored(db) / "bot.py").read_text() == good_bot("fixed")
 
 
 def test_a_restored_entry_overwrites_no_file_that_has_taken_its_place(db):
-    write("cup/entries/Ann.py", good("first"))
-    entry = withdrawn_and_restored(db, lambda: write("cup/entries/Ann.py", good("second")))
-    assert entry.read_text() == good("second")
-    assert [path.read_text() for path in (CUP / "replaced").iterdir()] == [good("first")]
+    write("cup/entries/Ann.py", good_bot("first"))
+    entry = withdrawn_and_restored(db, lambda: write("cup/entries/Ann.py", good_bot("second")))
+    assert entry.read_text() == good_bot("second")
+    assert [path.read_text() for path in (CUP / "replaced").iterdir()] == [good_bot("first")]
 
 
 @pytest.mark.parametrize("imported_first", [False, True])
@@ -116,7 +116,7 @@ def test_an_import_undoes_no_upload_and_no_withdrawal(db, imported_first):
     organiser_actions.withdraw(db, db.person(ORGANISER), ANN)
     sync_entries(db)
     assert import_version("third") == ["unchanged"]
-    write("cup/entries/Ann.py", good("dropped in"))
+    write("cup/entries/Ann.py", good_bot("dropped in"))
     assert sync_entries(db) == {}
 
 

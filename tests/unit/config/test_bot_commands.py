@@ -1,7 +1,7 @@
 import shlex
 
 import pytest
-import zoo
+import sample_bots
 
 from arena.competition import packing
 from arena.config import lineup, manifests
@@ -34,7 +34,7 @@ FORMS = {
 
 def read_manifest(text, tmp_path):
     """Return the manifest, and check that packing under another name keeps its commands."""
-    source = zoo.save(FILES | {"bot.yaml": text}, tmp_path)
+    source = sample_bots.save(FILES | {"bot.yaml": text}, tmp_path)
     manifest = packing.pack(lineup.resolve_bot(source), tmp_path / "b.zip", (), name="owl")
     again = manifests.identify(tmp_path / "b.zip")
     assert (again.build, again.run) == (manifest.build, manifest.run)

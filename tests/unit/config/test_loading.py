@@ -4,7 +4,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-import zoo
+import sample_bots
 from helpers import ROOT, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -163,7 +163,7 @@ def test_a_glob_skips_clutter_and_takes_what_may_be_an_entry(home):
     clutter = ".DS_Store", "README.md", "__pycache__/a.pyc", "env/pyvenv.cfg", "weights.npz"
     for name in (*clutter, "loose/main.py", "lone.c", "notes.ipynb", "late.py.txt"):
         write(f"entries/{name}", "x")
-    zoo.save({"bot.yaml": "name: owl\nrun: ./bot"}, home / "entries")
+    sample_bots.save({"bot.yaml": "name: owl\nrun: ./bot"}, home / "entries")
     line_up = read("bots: [entries/*]").line_up
     optional = dict.fromkeys(["loose", "lone", "notes", "late"], True)
     assert {bot.name: bot.optional for bot in line_up.bots} == {"owl": False} | optional

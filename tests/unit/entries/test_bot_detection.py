@@ -1,9 +1,9 @@
 import shlex
 
 import pytest
-import zoo
+import sample_bots
 from helpers import write
-from zoo import SCRIPT, tarred, zipped
+from sample_bots import SCRIPT, tarred, zipped
 
 from arena.config import manifests
 from arena.entries.contents import BrokenEntry
@@ -29,7 +29,7 @@ def read(request, tmp_path):
         if request.param == "zip":
             source = write(tmp_path / "b.zip", zipped(members))
         else:
-            source = zoo.save(members, tmp_path)
+            source = sample_bots.save(members, tmp_path)
         with manifests.open_entry(source) as (files, manifest):
             commands = " && ".join(map(shlex.join, filter(None, [manifest.build, manifest.run])))
             return commands, [each.path for each in files]
@@ -184,12 +184,14 @@ def test_a_local_build_is_left_out_unless_the_bot_may_need_it(build, stale, stat
     ],
 )
 def test_another_bot_in_the_entry_is_named(members, rival, tmp_path):
-    with manifests.open_entry(zoo.save(members, tmp_path)) as (_, manifest):
+    with manifests.open_entry(sample_bots.save(members, tmp_path)) as (_, manifest):
         assert manifest.remarks[-1] == manifest.warning == f"Also in it, and not played: {rival}."
 
 
 @pytest.mark.parametrize("manifest", [{}, {"bot.yaml": "run: python bot.py"}])
 def test_visual_studios_own_folder_is_left_out(manifest, tmp_path):
-    source = zoo.save({"bot.py": zoo.python(), ".vs/owl/v17/a.db": ""} | manifest, tmp_path)
+    source = sample_bots.save(
+        {"bot.py": sample_bots.python(), ".vs/owl/v17/a.db": ""} | manifest, tmp_path
+    )
     with manifests.open_entry(source) as (members, _):
         assert {member.path for member in members} == {"bot.py", *manifest}

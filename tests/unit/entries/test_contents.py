@@ -1,9 +1,9 @@
 import os
 
 import pytest
-import zoo
+import sample_bots
 from helpers import write
-from zoo import FOLDER, PACKERS, SCRIPT, tarred, zipped
+from sample_bots import FOLDER, PACKERS, SCRIPT, tarred, zipped
 
 from arena.config import lineup
 from arena.entries import contents
@@ -75,12 +75,14 @@ def test_a_tar_has_the_hash_and_the_name_of_its_zip(compression, tmp_path):
 
 def test_the_refusal_of_a_large_entry_names_its_largest_part(tmp_path, monkeypatch):
     monkeypatch.setattr(contents, "MAX_BYTES", 10_000)
-    folder = zoo.save(FOLDER | {"logs/a": "x" * 6000, "logs/b": "x" * 6000}, tmp_path)
+    folder = sample_bots.save(FOLDER | {"logs/a": "x" * 6000, "logs/b": "x" * 6000}, tmp_path)
     assert "The largest part is logs/" in inspect_source(folder, None).reason
 
 
 def test_a_folder_and_its_zip_have_one_hash_which_ignores_clutter(tmp_path):
-    folder = zoo.save(FOLDER | {".git/HEAD": "x", "env/pyvenv.cfg": "", "env/big": ""}, tmp_path)
+    folder = sample_bots.save(
+        FOLDER | {".git/HEAD": "x", "env/pyvenv.cfg": "", "env/big": ""}, tmp_path
+    )
     archive = write(tmp_path / "b.zip", zipped(FOLDER))
     other = write(tmp_path / "c.zip", zipped(FOLDER | {"bin/go": SCRIPT + " "}))
     assert (

@@ -1,5 +1,5 @@
 import pytest
-import zoo
+import sample_bots
 
 from arena.entries import contents, repairs
 
@@ -7,7 +7,7 @@ FILES = {"go": "#!/bin/sh\r\ncat\r\n", "make.sh": "make\r\n", "data.txt": "a\r\n
 
 
 def test_scripts_lose_windows_line_ends_whatever_their_run_bits(tmp_path):
-    source = zoo.save(FILES, tmp_path)
+    source = sample_bots.save(FILES, tmp_path)
     members = contents.list_folder(source)
     contents.write(members, tmp_path / "copy")
     repairs.fix_line_ends(members, tmp_path / "copy", [])
@@ -18,6 +18,6 @@ def test_scripts_lose_windows_line_ends_whatever_their_run_bits(tmp_path):
 
 @pytest.mark.posix
 def test_a_copy_from_windows_gets_the_run_bits_that_its_zip_would_have(tmp_path):
-    source = zoo.save(FILES, tmp_path)
+    source = sample_bots.save(FILES, tmp_path)
     repairs.fix_run_bits(contents.list_folder(source), source, [])
     assert [m.path for m in contents.list_folder(source) if m.executable] == ["go", "make.sh"]

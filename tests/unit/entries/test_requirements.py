@@ -3,7 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-import zoo
+import sample_bots
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -16,7 +16,7 @@ LISTED = '["scikit-learn>=1.5", "numpy[extra]==2.1.0"]'
 
 def requirements_of(folder, files):
     return requirements.read_requirements(
-        zoo.save({"bot.py": ""} | files, folder), ("python", "bot.py"), "3.12.1"
+        sample_bots.save({"bot.py": ""} | files, folder), ("python", "bot.py"), "3.12.1"
     )
 
 
@@ -97,7 +97,7 @@ def test_a_list_from_a_machine_with_a_gpu_asks_for_no_gpu_build(tmp_path):
 
 
 def test_a_bot_with_no_python_gets_no_packages(tmp_path):
-    folder = zoo.save({"bot.c": "", "requirements.txt": "numpy"}, tmp_path)
+    folder = sample_bots.save({"bot.c": "", "requirements.txt": "numpy"}, tmp_path)
     assert (
         requirements.read_requirements(folder, ("./bot",), "3.12.1") == requirements.Requirements()
     )

@@ -1,5 +1,5 @@
 import pytest
-import zoo
+import sample_bots
 
 from arena.entries import contents
 from arena.entries.contents import Member
@@ -40,7 +40,7 @@ def test_a_link_that_windows_would_read_differently_is_reported(target):
 
 @pytest.mark.posix
 def test_on_posix_an_entry_with_windows_problems_is_copied_and_gets_advice(tmp_path):
-    source = zoo.save({"bot.py": ""}, tmp_path)
+    source = sample_bots.save({"bot.py": ""}, tmp_path)
     assert list(find_windows_problems(source)) == []
     (source / "alias").symlink_to("bot.py")
     assert "alias is a link" in next(find_windows_problems(source))

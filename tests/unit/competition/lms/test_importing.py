@@ -7,7 +7,7 @@ from pathlib import Path
 
 import classes
 import pytest
-import zoo
+import sample_bots
 from helpers import write
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -32,7 +32,7 @@ def cup(home):
 def run_import(source, dry_run=False):
     """Import the source, and return each entry's outcome by name."""
     if isinstance(source, dict):
-        source = write("class.zip", zoo.zipped(source))
+        source = write("class.zip", sample_bots.zipped(source))
     rows = import_class(Path(source), Path("cup"), dry_run, Progress()).rows
     assert len({row.label.name for row in rows}) == len(rows)
     return {row.label.name: row.outcome for row in rows}
@@ -80,7 +80,7 @@ def test_the_person_names_the_entry_and_its_hash_is_that_of_their_own_files(home
     names = "Same Name (7000)", "Same Name (7001)", "Zoë Ångström", "学生 三", "Moon (7004)", "Sum"
     assert tuple(entries_by_id[id].name for id in sorted(entries_by_id)) == names
     assert entries_by_id["7002"].author == "Zoë Ångström"
-    own = zoo.save(classes.STATED, home, "own") / "owl"
+    own = sample_bots.save(classes.WITH_MANIFEST, home, "own") / "owl"
     assert inspect_entry(entries_by_id["7002"], (), set()).hash == sources.digest(own)
 
 
@@ -166,7 +166,7 @@ def test_a_plain_folder_lists_everyone_and_a_bad_entry_does_not_stop_the_import(
 
 def test_checkouts_are_named_by_login_in_a_folder_of_any_name(home):
     classes.classroom(home, classes.people(2)).rename("repos")
-    zoo.save({"bot.py": BOT, ".git/HEAD": ""}, home / "repos", "hearts-bot-lee")
+    sample_bots.save({"bot.py": BOT, ".git/HEAD": ""}, home / "repos", "hearts-bot-lee")
     assert run_import("repos") == dict.fromkeys(["user-7000", "user-7001", "lee"], "added")
     with pytest.raises(InputError, match="folder above"):
         run_import("repos/hearts-bot-lee")
@@ -177,7 +177,7 @@ def test_checkouts_are_named_by_login_in_a_folder_of_any_name(home):
 
 def test_an_entry_that_was_dropped_in_by_hand_is_replaced_only_by_its_own_person():
     write("cup/entries/jo.py", "")
-    zoo.save({"bot.yaml": "name: al\nauthor: Team 7\nrun: ./go"}, Path("cup/entries"))
+    sample_bots.save({"bot.yaml": "name: al\nauthor: Team 7\nrun: ./go"}, Path("cup/entries"))
     write("cup/entries/example.py", "# The organiser's own by now.")
     assert run_import({"jo.py": BOT, "al.py": BOT}) == {"jo": "replaced", "al (2)": "added"}
     assert {each.name for each in line_up().bots} == {"jo", "al", "al (2)", "example"}
@@ -209,7 +209,9 @@ def test_a_source_that_is_not_a_class_export_is_refused(source, message):
 
 def test_a_label_of_format_1_opens_and_a_later_one_asks_for_an_upgrade():
     stored = (Path(__file__).parents[3] / "stored/label-format-1.json").read_text()
-    path = write(labels.path_of(write("cup/entries/a.zip", zoo.zipped({"bot.py": BOT}))), stored)
+    path = write(
+        labels.path_of(write("cup/entries/a.zip", sample_bots.zipped({"bot.py": BOT}))), stored
+    )
     (entry, _) = line_up().bots
     assert (entry.name, entry.hand_in.id, entry.hand_in.late) == ("student", "12", True)
     for text, message in (
@@ -224,7 +226,7 @@ def test_a_label_of_format_1_opens_and_a_later_one_asks_for_an_upgrade():
 def test_a_manual_fix_or_a_later_submission_survives_importing_the_same_export():
     export = {"jo_1_20_bot.py": "def broken(:", "al_2_21_bot.ipynb": "{}"}
     run_import(export)
-    write("cup/entries/al.zip", zoo.zipped({"bot.py": BOT}))
+    write("cup/entries/al.zip", sample_bots.zipped({"bot.py": BOT}))
     manifest = packing.pack(lineup.resolve_bot(write("b.py", BOT)), Path("b.zip"), (), "jo", "jo")
     entry_store.file_entry(Path("b.zip"), "jo", manifest, Path("cup"), take_over=False)
     assert run_import(export) == {"jo": "unchanged", "al": "unchanged"}
@@ -241,7 +243,7 @@ def test_a_person_keeps_one_entry_as_their_files_change():
 
 
 def test_files_beside_an_archive_are_included_whatever_the_encoding_of_their_names():
-    packed = zoo.tarred({"owl/bot.py": BOT, "owl/a.txt": "own"})
+    packed = sample_bots.tarred({"owl/bot.py": BOT, "owl/a.txt": "own"})
     files = {
         "bot.tgz": packed,
         "requirements.txt": "",
@@ -249,7 +251,9 @@ def test_files_beside_an_archive_are_included_whatever_the_encoding_of_their_nam
         "caf\udce9.bin": "",
         "r.pdf": "",
     }
-    run_import(write("class.tgz", zoo.tarred({f"jo_1_20_{name}": t for name, t in files.items()})))
+    run_import(
+        write("class.tgz", sample_bots.tarred({f"jo_1_20_{name}": t for name, t in files.items()}))
+    )
     assert files_of("jo") == ["a.txt", "bot.py", "café.bin", "requirements.txt"]
 
 
@@ -271,7 +275,7 @@ def test_each_person_gets_one_entry_with_their_own_code(names, form):
     files = {FORMS[form](n, name): f"stdin = {n}" for n, name in enumerate(names)}
     with tempfile.TemporaryDirectory() as folder:
         config = write(Path(folder, "config.yaml"), "bots: [entries/*]")
-        import_class(write("a.zip", zoo.zipped(files)), Path(folder), False, Progress())
+        import_class(write("a.zip", sample_bots.zipped(files)), Path(folder), False, Progress())
         bots = loading.load(config).line_up.bots
         archives = {
             each.hand_in.source: zipfile.ZipFile(io.BytesIO(each.source.read_bytes()))

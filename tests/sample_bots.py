@@ -94,7 +94,7 @@ def prints_on_pass(text):
     return on_pass(f"out({text})\ncontinue")
 
 
-DIARIST = python(
+PRINTS_AT_END = python(
     "if kind == 'game_end': print('totals', m['totals'])",
     top="import atexit; atexit.register(print, 'goodbye')",
 )
