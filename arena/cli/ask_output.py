@@ -28,6 +28,8 @@ def find_own_seat(pack: GamePack, game: PackedGame, name: str) -> int:
 
 
 class Printer:
+    """The terminal's implementation of `ask.Console`, which also prints the summary."""
+
     def __init__(
         self, pack: GamePack, game: PackedGame, seat: int, name: str, deal: int | None
     ) -> None:

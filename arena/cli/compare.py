@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli import compare_and_race, options
-from arena.cli.options import expectation, integer, with_value
+from arena.cli.options import expectation, integer
 from arena.cli.terminal import Display
 from arena.common.text import count
 
@@ -28,12 +28,8 @@ def compare(
     expect: Annotated[
         str | None, expectation("Exit 1 unless the verdict shows this, and if NEW forfeited.")
     ] = None,
-    new_option: Annotated[
-        list[str] | None, with_value("KEY=VALUE", "An option for NEW. Repeatable.")
-    ] = None,
-    old_option: Annotated[
-        list[str] | None, with_value("KEY=VALUE", "An option for OLD. Repeatable.")
-    ] = None,
+    new_option: Annotated[list[str] | None, options.bot_option("NEW")] = None,
+    old_option: Annotated[list[str] | None, options.bot_option("OLD")] = None,
     seed: options.Seed = None,
     out: options.NewFolder = None,
     workers: options.Workers = None,

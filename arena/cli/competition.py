@@ -68,9 +68,7 @@ def check(
     config: options.Config = None,
     workers: options.Workers = None,
     trust: options.Trust = False,
-    option: Annotated[
-        list[str] | None, with_value("KEY=VALUE", "An option for each bot. Repeatable.")
-    ] = None,
+    option: Annotated[list[str] | None, options.bot_option("each bot")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Vet bots: build them, play them, and say what to fix."""

@@ -1,7 +1,6 @@
 """Print a stored game in the terminal."""
 
 import textwrap
-from collections.abc import Iterator
 
 from rich.text import Text
 
@@ -9,8 +8,8 @@ from arena.cli.cards import echo_styled, format_card, format_cards
 from arena.cli.terminal import echo_table
 from arena.common.text import one_line
 from arena.hearts.cards import names_of
-from arena.hearts.record import LAST_CARD, PASSING
-from arena.report import formatting, house_rules
+from arena.hearts.record import BEFORE_GAME, LAST_CARD, PASSING
+from arena.report import formatting
 from arena.report.export import trick_data
 from arena.store.game_pack import GamePack, PackedGame
 
@@ -25,7 +24,7 @@ def show_game(pack: GamePack, game: PackedGame, only_deal: int | None) -> None:
         echo_styled(
             "A card in (brackets) is the stand-in's, which plays on for a bot that has forfeited."
         )
-    if rules_note := house_rules.describe(pack.rules):
+    if rules_note := formatting.describe_house_rules(pack.rules):
         echo_styled(rules_note)
     totals = [0, 0, 0, 0]
     for number, deal in enumerate(record.deals, start=1):
@@ -62,13 +61,10 @@ def _show_deal(pack: GamePack, game: PackedGame, number: int) -> None:
     names = [_player_name(game, seat, number, PASSING) for seat in range(4)]
     width = max(map(len, names))
     for seat, name in enumerate(names):
-        hand, passed = (
-            format_cards(names_of(deal.hands[seat])),
-            format_cards(names_of(deal.passes[seat])),
-        )
+        hand = format_cards(names_of(deal.hands[seat]))
+        passed = format_cards(names_of(deal.passes[seat]))
         echo_styled(f"{name:<{width}}  ", hand, "  passes " if passed else "", passed)
-    for remark in _notes_and_faults(game, number, range(-2, 0)):
-        echo_styled(remark)
+    _show_notes_and_faults(game, number, range(BEFORE_GAME, 0))
     headings = (
         "stand-in"
         if game.record.by_stand_in(seat, number, 0)
@@ -87,23 +83,19 @@ def _show_deal(pack: GamePack, game: PackedGame, number: int) -> None:
             card = format_card(trick["cards"][turn], 3)
             cells.append(Text.assemble(before, card, after.ljust(_COLUMN_WIDTH - 5)))
         echo_styled(f"{index + 1:>5}  ", *cells)
-        for remark in _notes_and_faults(
-            game, number, range(4 * index, 4 * index + 4 + (index == 12))
-        ):
-            echo_styled(remark)
+        _show_notes_and_faults(game, number, range(4 * index, 4 * index + 4 + (index == 12)))
     if deal.moon is not None and pack.rules.moon != "off":
         echo_styled(f"{_player_name(game, deal.moon, number, LAST_CARD)} shoots the moon.")
 
 
-def _notes_and_faults(game: PackedGame, deal: int, moves: range) -> Iterator[Text]:
+def _show_notes_and_faults(game: PackedGame, deal: int, moves: range) -> None:
     for note in game.record.notes:
         if note.deal == deal and note.move in moves:
-            about = " (pass)" if note.move == PASSING else ""
-            yield Text(f"         {game.names[note.seat]}{about}: {one_line(note.text)}", "dim")
+            author = game.names[note.seat] + (" (pass)" if note.move == PASSING else "")
+            echo_styled(Text(f"         {author}: {one_line(note.text)}", "dim"))
     for fault in game.record.faults:
         if fault.deal == deal and fault.move in moves:
-            yield Text(
-                f"FORFEIT by {game.names[fault.seat]} ({fault.kind}); a stand-in plays on.", "bold"
-            )
+            name = game.names[fault.seat]
+            echo_styled(Text(f"FORFEIT by {name} ({fault.kind}); a stand-in plays on.", "bold"))
             if fault.full_message:
-                yield Text(textwrap.indent(fault.full_message, "  "))
+                echo_styled(Text(textwrap.indent(fault.full_message, "  ")))

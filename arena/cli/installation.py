@@ -30,28 +30,28 @@ def doctor() -> None:
     from arena.host.workspace import Workspace
 
     with tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True) as folder:
-        ready = runtime.prepare(Path(folder), MachineConfig())
+        prepared = runtime.prepare(Path(folder), MachineConfig())
         system = f"{platform.system()} {platform.release()}, {usable_cores()} usable cores"
         echo(f"arena {__version__}, Python {platform.python_version()}, {system}\n")
-        _show_guards(ready.gaps)
+        _show_guards(prepared.gaps)
         echo_err("Building a starter in each language.")
-        workspace = Workspace(Path(folder), Conditions(), ready, usable_cores())
+        workspace = Workspace(Path(folder), Conditions(), prepared, usable_cores())
         problems = toolchain_check.find_problems(workspace)
     rows = [("NO" if problem else "yes", each.title, problem) for each, problem in problems.items()]
     echo_table(["", "language", ""], rows, left=range(3))
     echo()
-    if reason := ready.unsandboxed:
+    if reason := prepared.unsandboxed:
         echo_paragraph(f"There is no sandbox: {reason} Until then, run only bots that you trust.")
-    elif missing := guards.describe_missing(ready.gaps):
+    elif missing := guards.describe_missing(prepared.gaps):
         echo_paragraph(
-            f"The sandbox ({ready.sandbox}) is not whole, so `required` refuses. {missing}"
+            f"The sandbox ({prepared.sandbox}) is not whole, so `required` refuses. {missing}"
         )
     else:
         echo_paragraph(
-            f"The sandbox works: {ready.sandbox}. That is enough for `sandbox: required`."
+            f"The sandbox works: {prepared.sandbox}. That is enough for `sandbox: required`."
         )
-        if ready.fallback_reason:
-            echo_paragraph(f"For the rest: {ready.fallback_reason}")
+        if prepared.fallback_reason:
+            echo_paragraph(f"For the rest: {prepared.fallback_reason}")
 
 
 def _show_guards(gaps: guards.Gaps) -> None:

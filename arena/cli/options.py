@@ -14,7 +14,7 @@ def _parse_integer(text: str | int) -> int:
 
     number = parse_integer(str(text))
     if number is None:
-        raise typer.BadParameter("give a _parse_integer number, such as 240.")
+        raise typer.BadParameter("give a whole number, such as 240.")
     return number
 
 
@@ -66,6 +66,11 @@ def with_value(metavar: str, help: str, *names: str, **settings: Any) -> Any:
 def flag(name: str, help: str) -> Any:
     """Declare an on/off option that has no `--no-` form."""
     return typer.Option(name, help=help)
+
+
+def bot_option(recipient: str) -> Any:
+    """Declare a repeatable `KEY=VALUE` option, whose values go to a bot."""
+    return with_value("KEY=VALUE", f"An option for {recipient}. Repeatable.")
 
 
 integer = partial(with_value, "N", parser=_parse_integer)

@@ -28,9 +28,7 @@ def race(
     candidates: Annotated[
         int | None, integer("Race so many of the combinations. [default: all, or 20 with a range]")
     ] = None,
-    option: Annotated[
-        list[str] | None, with_value("KEY=VALUE", "An option for every BOT. Repeatable.")
-    ] = None,
+    option: Annotated[list[str] | None, options.bot_option("every BOT")] = None,
     field: options.Field = None,
     metric: options.Metric = "score",
     margin: options.Margin = None,

@@ -8,7 +8,6 @@ import typer
 from arena.cli import options
 from arena.cli.options import integer, with_value
 from arena.cli.terminal import Display, echo, echo_json, echo_paragraph, echo_table, exit_with
-from arena.common import shell
 
 if TYPE_CHECKING:
     from arena.api import Review
@@ -24,9 +23,7 @@ def review(
         typer.Argument(metavar="BOT", help="Its name there. [default: a feedback folder's owner]"),
     ] = None,
     coach: Annotated[str, with_value("BOT", "A bot that gives values.")] = "expert",
-    coach_option: Annotated[
-        list[str] | None, with_value("KEY=VALUE", "An option for the coach. Repeatable.")
-    ] = None,
+    coach_option: Annotated[list[str] | None, options.bot_option("the coach")] = None,
     games: Annotated[int, integer("How many of its games to value.")] = 20,
     out: Annotated[
         Path | None, with_value("DIR", "For the files. [default: RUN/review/BOT]")
@@ -42,6 +39,7 @@ def review(
 ) -> None:
     """Find where a bot loses most, and what to play instead."""
     from arena import api
+    from arena.runs.kinds.comparison import replay_command
 
     try:
         with Display() as display:
@@ -60,34 +58,25 @@ def review(
         exit_with(130, _INTERRUPTED)
     for caution in result.cautions:
         display.warn(caution)
+    decisions = result.decisions.to_dict("records")
+    for each in decisions:
+        each["replay"] = replay_command(run, each["game"], each["deal"])
     if as_json:
-        echo_json(_to_json(result, run))
+        fields = "bot coach games cost_per_game low high".split()
+        data = {name: getattr(result, name) for name in fields}
+        data |= {name: getattr(result, name).to_dict("records") for name in ("kinds", "habits")}
+        echo_json(data | {"decisions": decisions, "folder": str(result.folder)})
     else:
-        _show_review(result, run)
+        _show_review(result, decisions)
 
 
-def _replay_command(run: Path, decision: dict[Any, Any]) -> str:
-    return shell.format_command(
-        "arena", "replay", run, decision["game"], "--deal", decision["deal"]
-    )
-
-
-def _to_json(result: "Review", run: Path) -> dict[str, Any]:
-    fields, tables = "bot coach games cost_per_game low high", "kinds habits decisions"
-    data = {name: getattr(result, name) for name in fields.split()}
-    data |= {name: getattr(result, name).to_dict("records") for name in tables.split()}
-    for decision in data["decisions"]:
-        decision["replay"] = _replay_command(run, decision)
-    return data | {"folder": str(result.folder)}
-
-
-def _show_review(result: "Review", run: Path) -> None:
+def _show_review(result: "Review", decisions: list[dict[Any, Any]]) -> None:
     from arena.devtools.review import PAGE
-    from arena.report import house_rules
+    from arena.report import formatting
     from arena.report.review.costs import SCALE, bounds, figure, format_position
 
     echo_paragraph(result.summary)
-    if rules_note := house_rules.describe(result.rules):
+    if rules_note := formatting.describe_house_rules(result.rules):
         echo_paragraph(rules_note)
     for key, rows in (("kind", result.kinds), ("habit", result.habits[:_ROWS_SHOWN])):
         cells = [
@@ -99,7 +88,7 @@ def _show_review(result: "Review", run: Path) -> None:
             echo_table([key.capitalize(), "Cost a game", "95% interval", "Moves"], cells, left=[0])
     echo()
     echo_paragraph(SCALE)
-    if decisions := result.decisions.to_dict("records"):
+    if decisions:
         echo()
         headers = ["Game", "Where", "Played", "Better", "Cost", "Habit"]
         lines = []
@@ -107,11 +96,11 @@ def _show_review(result: "Review", run: Path) -> None:
             position, cost = format_position(row["deal"], row["trick"]), figure(row["cost"])
             lines.append([row["game"], position, row["played"], row["better"], cost, row["habit"]])
         echo_table(headers, lines, left=[1, 2, 3, 5])
-        _show_first_habit(result, decisions, run)
+        _show_first_habit(result, decisions)
     echo(f"\nReplays, more advice and tests, and CSV files: {result.folder / PAGE}")
 
 
-def _show_first_habit(result: "Review", decisions: list[dict[Any, Any]], run: Path) -> None:
+def _show_first_habit(result: "Review", decisions: list[dict[Any, Any]]) -> None:
     """Print the costliest habit, preferring one that has advice, and an example of it."""
     from arena.report.review.habits import NO_RULE
 
@@ -127,7 +116,7 @@ def _show_first_habit(result: "Review", decisions: list[dict[Any, Any]], run: Pa
     echo()
     opening = "Start with" if result.low > 0 else "If anything, start with"
     echo_paragraph(f"{opening} {habit['habit']}. {habit['advice']}")
-    replay = _replay_command(run, example)
+    replay = example["replay"]
     echo(f"Its worst case:  {replay}")
     echo(f"Ask a new version, in any language:  {replay} --seat {example['seat']} --ask BOT")
     echo("Or, in Python, add this to the file of tests that `arena new` wrote:\n")

@@ -157,10 +157,11 @@ class _RerunPlayer:
         raise _RerunEnded
 
     def wait(self) -> None:
+        """Count one more poll of waiting, and tell the console when the time limit passes."""
         before_ms, self._waited_ms = self._waited_ms, self._waited_ms + _POLL_MS
         limits = self._limits
-        drawn_ms = limits.bank_used_ms(choice.think_ms for choice in self.rerun.choices)
-        move_ms = limits.move_ms + max(0, int(limits.bank_ms - drawn_ms))
+        bank_used_ms = limits.bank_used_ms(choice.think_ms for choice in self.rerun.choices)
+        move_ms = limits.move_ms + max(0, int(limits.bank_ms - bank_used_ms))
         limit_ms = limits.startup_ms if self._move == BEFORE_GAME else move_ms
         if before_ms <= limit_ms < self._waited_ms and not self.debugged:
             self._console.overdue(self._deal, self._move, limit_ms)

@@ -96,7 +96,7 @@ class _FullChecker(Checker):
         self._failure_prefix = ""
         self._games: list[GameRecord] = []
         self._times_s: list[float] = []
-        self._drawn_ms = 0.0
+        self._bank_peak_ms = 0.0
         self._built: tuple[Path, set[tuple[str, int]]] | None = None
 
     def check(self, steps: Sequence[str]) -> CheckResult:
@@ -169,7 +169,9 @@ class _FullChecker(Checker):
         self._failure_prefix = ""
         ignores = self._ignores_unknown_messages()
         if self._limits.bank_ms:
-            self._warn_if_near("It drew", self._drawn_ms, "ms from its bank in one game", "bank_ms")
+            self._warn_if_near(
+                "It drew", self._bank_peak_ms, "ms from its bank in one game", "bank_ms"
+            )
         else:
             longest_ms = self._result.longest_ms or 0.0
             self._warn_if_near("It took", longest_ms, "ms over one move", "move_ms")
@@ -179,7 +181,7 @@ class _FullChecker(Checker):
     def _ignores_unknown_messages(self) -> bool:
         """Play a deal with a new message type and a new field. No run sends those yet."""
         one_deal = self._rules._replace(max_deals=1)
-        # A new process, so that no fault that has built up over its games is put down to them.
+        # A new process, so that no fault that has built up over its games is blamed on those.
         self._player.finish()
         self._player.kill()
         earlier_crash = self._player.crash_between_games
@@ -251,7 +253,8 @@ class _FullChecker(Checker):
         self._times_s += times_s
         if self._times_s:
             self._result.longest_ms = 1000 * max(self._times_s)
-        self._drawn_ms = max(self._drawn_ms, self._limits.bank_used_ms(1000 * t for t in times_s))
+        used_ms = self._limits.bank_used_ms(1000 * t for t in times_s)
+        self._bank_peak_ms = max(self._bank_peak_ms, used_ms)
 
     def _warn_if_near(self, verb: str, used: float, what: str, key: str) -> None:
         limit = getattr(self._limits, key)

@@ -1,9 +1,8 @@
 """Ask a bot that gives `values` what the choices in a position are worth."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from arena.common.errors import InputError
 from arena.common.faults import Forfeit, with_output
@@ -25,22 +24,9 @@ TIME_FACTOR = 10
 
 Values = dict[str, float]
 Ask = Callable[[Decision, Sequence[str], int], Values]
-"""Asks the coach. Takes a decision, the choices to value, and a number that picks the seed."""
+"""A function that asks the coach to value a decision's choices. The number picks the seed."""
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
-
-
-class _CoachRequest(NamedTuple):
-    """All that the coach is told for one answer."""
-
-    view: dict[str, Any]
-    choices: Sequence[str]
-    seed: int
-
-    @classmethod
-    def create(cls, decision: Decision, choices: Sequence[str], sample: int) -> "_CoachRequest":
-        label = f"review/{decision['game']}/{decision['deal']}/{decision['trick']}"
-        return cls(decision["view"], choices, shuffle.bot_seed(label, sample, decision["seat"]))
 
 
 class _NotStored(Exception):
@@ -58,7 +44,7 @@ class CoachPool:
     def from_cache(self, task: Callable[[_Item, Ask], _Outcome], item: _Item) -> _Outcome | None:
         """Return the task's outcome if every answer that it needs is stored."""
         try:
-            return task(item, self._cached_answer)
+            return task(item, partial(self._answer, None))
         except _NotStored:
             return None
 
@@ -74,30 +60,28 @@ class CoachPool:
 
         return run_in_parallel(run_task, items, self._workspace.workers)
 
-    def _cached_answer(self, decision: Decision, choices: Sequence[str], sample: int) -> Values:
-        question = _CoachRequest.create(decision, choices, sample)
+    def _answer(
+        self, player: ProcessPlayer | None, decision: Decision, choices: Sequence[str], sample: int
+    ) -> Values:
+        """Return the cached answer, or else ask `player`. Without one, raise _NotStored."""
+        label = f"review/{decision['game']}/{decision['deal']}/{decision['trick']}"
+        seed = shuffle.bot_seed(label, sample, decision["seat"])
+        question = decision["view"], choices, seed
         # The folder may have come from somebody else, so its values are checked like a reply's.
         values = _valid_values(self._cache.get(question), decision)
         if not values.keys() >= {*choices}:
-            raise _NotStored
+            if player is None:
+                raise _NotStored
+            values = self._ask(player, decision, choices, seed)
+            self._cache.add(question, values)
         return values
 
-    def _answer(
-        self, player: ProcessPlayer, decision: Decision, choices: Sequence[str], sample: int
+    def _ask(
+        self, player: ProcessPlayer, decision: Decision, choices: Sequence[str], seed: int
     ) -> Values:
-        with suppress(_NotStored):
-            return self._cached_answer(decision, choices, sample)
-        question = _CoachRequest.create(decision, choices, sample)
-        values = self._ask(player, decision, question)
-        self._cache.add(question, values)
-        return values
-
-    def _ask(self, player: ProcessPlayer, decision: Decision, question: _CoachRequest) -> Values:
         """Ask the coach in a game of its own, so that no answer depends on earlier questions."""
-        view, choices, seed = question
-        location = (
-            f"game {decision['game']}, {format_position(decision['deal'], decision['trick'])}"
-        )
+        view, position = decision["view"], format_position(decision["deal"], decision["trick"])
+        location = f"game {decision['game']}, {position}"
         try:
             player.start({"type": "game_start", "seat": view["seat"], "seed": seed})
             raw_values = player.weigh(view, choices)

@@ -52,10 +52,9 @@ def review(
     if not 1 <= games <= MAX_GAMES:
         raise InputError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
     source, own_folder, cautions = sample.choose(run, bot, games)
-    seated = [(game, game.names.index(source.owner)) for game in source.games]
-    decisions = [
-        each for game, seat in seated for each in extract_decisions(source.rules, game, [seat])
-    ]
+    decisions: list[Decision] = []
+    for game in source.games:
+        decisions += extract_decisions(source.rules, game, [game.names.index(source.owner)])
     if not decisions:
         raise InputError(
             f"{one_line(source.owner)} forfeited before its first choice in each of these games. "
@@ -113,17 +112,16 @@ def _evaluate(decision: Decision, ask: Ask) -> Finding:
     if first[better] == first[played]:
         return Finding(decision, played, played)
     second = ask(decision, [played, better], 1)
-    cost, suspicion = (values[better] - values[played] for values in (second, first))
-    return Finding(decision, played, better, cost, suspicion)
+    cost, first_estimate = (values[better] - values[played] for values in (second, first))
+    return Finding(decision, played, better, cost, first_estimate)
 
 
 def _find_costliest(
     pool: CoachPool, findings: Sequence[Finding], rules: Rules, progress: Progress
 ) -> list[Finding]:
     """Return the costliest decisions, and the worst example of each of the costliest habits."""
-    candidates = sorted(
-        (f for f in findings if f.cost > 0), key=lambda f: -f.cost - f.first_estimate
-    )
+    candidates = [each for each in findings if each.cost > 0]
+    candidates.sort(key=lambda each: -each.cost - each.first_estimate)
     by_habit: dict[object, float] = defaultdict(float)
     for finding in findings:
         by_habit[finding.habit(rules)] += finding.cost

@@ -42,12 +42,14 @@ def build_entry(workspace: Workspace, entry: Entry, manager: ProcessManager) -> 
     return install(workspace, entry, manager)[1]
 
 
-def install(space: Workspace, entry: Entry, manager: ProcessManager) -> tuple[BotVersion, Program]:
+def install(
+    workspace: Workspace, entry: Entry, manager: ProcessManager
+) -> tuple[BotVersion, Program]:
     """Copy, hash and build an entry, or raise InputError if any of that fails."""
-    (bot,) = admit(space, [entry])
+    (bot,) = admit(workspace, [entry])
     if isinstance(bot, SkippedEntry):
         raise InputError(f"{entry.name}: {bot.reason}")
     try:
-        return bot, space.install(bot, manager, lambda: None)
+        return bot, workspace.install(bot, manager, lambda: None)
     except BrokenEntry as error:
         raise InputError(f"{bot.name}: {with_output(error.message, error.output)}") from None

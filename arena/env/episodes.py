@@ -49,6 +49,7 @@ class Episodes:
         self._charged: Sequence[float] = _NO_REWARDS
         self._warned = False
         self._fault: tuple[int, str] | None = None
+        """The seat that ended the episode by an illegal action, and the message."""
 
     @property
     def game(self) -> Game:
@@ -123,8 +124,7 @@ class Episodes:
 
     def collect_rewards(self) -> Sequence[float]:
         """Return each seat's reward since the last call."""
-        game = self.game
-        forfeited = self._fault[:1] if self._fault else ()
+        game, forfeited = self.game, self._fault[:1] if self._fault else ()
         if not self._by_points:
             return [*map(score_of, places(game.totals, forfeited))] if self.over else _NO_REWARDS
         # Points are charged as they are taken, and a moon sets that right at the deal's end.

@@ -67,11 +67,11 @@ def _folder_names(plan: Plan) -> dict[str, str]:
 def _write_folder(
     store: RunStore, analysis: Analysis, tables: _Tables, profile: Profile, folder: Path
 ) -> None:
-    plan, bot, shares = store.plan, profile.bot, TextBudget(MAX_TEXT_BYTES, _size)
+    plan, bot, budget = store.plan, profile.bot, TextBudget(MAX_TEXT_BYTES, _size)
     names = public_names(plan) | {bot.name: bot.name}
     forfeits = {game for game, _ in profile.faults}
     order = sorted(profile.games, key=lambda game: sample_key(game, game in forfeits))
-    games = _select_games(store, profile, order, shares, names)
+    games = _select_games(store, profile, order, budget, names)
     pack = GamePack(plan.name, plan.rules, plan.limits, {bot.name: bot.options}, games, bot.name)
     if len(games) < len(order) or len(games) == MAX_GAMES:
         sample = itertools.takewhile({game.id for game in games}.__contains__, order)
@@ -85,7 +85,7 @@ def _write_folder(
     _remove_logs(folder, keep=[bot.folder])
     logs.write_bot(store, profile.number, folder)
     readme = feedback_readme.for_ranked(store.folder, analysis, profile, games)
-    if shares.exceeded:
+    if budget.exceeded:
         readme += f"Its notes pass {MAX_TEXT_BYTES // MB} MB, so some games here lack them.\n"
     disk.write(folder / _README, readme)
 
@@ -114,7 +114,7 @@ def sample_key(game: int, forfeited: bool) -> tuple[bool, int]:
 
 
 def _select_games(
-    store: RunStore, profile: Profile, order: list[int], shares: TextBudget, names: dict[str, str]
+    store: RunStore, profile: Profile, order: list[int], budget: TextBudget, names: dict[str, str]
 ) -> tuple[PackedGame, ...]:
     """Return all the bot's games, or its first forfeits, its worst and best, and a sample."""
     extremes = zip(reversed(profile.games), profile.games[:_EXTREMES], strict=False)
@@ -129,5 +129,5 @@ def _select_games(
             break
         played = game_pack.pack_game(store.plan, game)
         shown = tuple(names[name] for name in played.names)
-        games.append(msgspec.structs.replace(played, names=shown, record=shares.fit(record, shown)))
+        games.append(msgspec.structs.replace(played, names=shown, record=budget.fit(record, shown)))
     return tuple(sorted(games, key=lambda game: game.id))

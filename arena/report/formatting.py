@@ -1,4 +1,4 @@
-"""Format figures, options and faults, the same way for the terminal and for the pages."""
+"""Format figures, options, rules and faults, the same way for the terminal and for the pages."""
 
 import json
 import math
@@ -89,3 +89,18 @@ def milliseconds(value: float) -> str:
 
 def margin(value: float, metric: str) -> str:
     return f"{100 * value:g}%" if metric == "win_rate" else f"{value:g}"
+
+
+def changed_rules(rules: Rules) -> dict[str, Any]:
+    """Return the rules that are not at their defaults, by their keys in the config."""
+    standard = Rules()._asdict()
+    return {key: value for key, value in rules._asdict().items() if value != standard[key]}
+
+
+def describe_house_rules(rules: Rules) -> str:
+    """List the house rules in config syntax, or return "" for the standard game."""
+    settings = [
+        f"{key}: [{', '.join(value)}]" if key == "passing" else f"{key}: {value}".lower()
+        for key, value in changed_rules(rules).items()
+    ]
+    return one_line(f"House rules: {', '.join(settings)}.", 600) if settings else ""

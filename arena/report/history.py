@@ -34,27 +34,23 @@ class StageSummary(NamedTuple):
 
 def summarise_stages(plan: Plan, stored: bytearray) -> Iterator[StageSummary]:
     unfinished = {stage.number for stage in schedule.unfinished_stages(plan, stored)}
-    settled = schedule.mark_done(plan, stored)
+    done = schedule.mark_done(plan, stored)
     for stage in plan.stages:
         # A seed reveals the seating, which reveals the order of the real names.
         secret = stage.number in unfinished or plan.report == "anonymous"
-        played, over = (
-            marks.count(1, stage.games.start, stage.games.stop) for marks in (stored, settled)
-        )
-        seed = commitment(stage.seed), "" if secret else stage.seed
-        counts = played, over - played, stage.game_count
-        yield StageSummary(
-            stage.number, stage.started, _describe_stage(plan, stage), *counts, *seed
-        )
+        played = stored.count(1, stage.games.start, stage.games.stop)
+        cancelled = done.count(1, stage.games.start, stage.games.stop) - played
+        counts = played, cancelled, stage.game_count
+        seeds = commitment(stage.seed), "" if secret else stage.seed
+        yield StageSummary(stage.number, stage.started, _describe(plan, stage), *counts, *seeds)
 
 
-def _describe_stage(plan: Plan, stage: Stage) -> str:
+def _describe(plan: Plan, stage: Stage) -> str:
     """Describe a stage's changes. A public page does not name the bots that were removed."""
     if stage.groups is None:
         return f"{count(len(plan.new_entrants(stage)), 'bot')} began."
-    return (
-        " ".join(describe_changes(plan, stage, name_removed=plan.report == "full")) or "More games."
-    )
+    changes = describe_changes(plan, stage, name_removed=plan.report == "full")
+    return " ".join(changes) or "More games."
 
 
 def describe_changes(plan: Plan, stage: Stage, name_removed: bool = True) -> Iterator[str]:

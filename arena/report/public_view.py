@@ -53,6 +53,7 @@ class PublicRun:
                 rng.shuffle(self._public_ids[stage.games.start : stage.games.stop])
 
     def shown(self, analysis: Analysis) -> Analysis:
+        """Return the analysis with public names and game numbers, and redacted faults."""
         names = [bot.name for bot in self.plan.bots]
         faults = [(int(self._public_ids[n]), bot, f.redacted()) for n, bot, f in analysis.faults]
         return dataclasses.replace(

@@ -61,12 +61,12 @@ def live_rows(plan: Plan, tracker: RaceTracker) -> list[list[str]]:
 
 def group_by_option(plan: Plan, tracker: RaceTracker) -> Iterator[tuple[str, list[Level]]]:
     """Group the candidates by each option that has several values. Many numbers form bands."""
-    runners = sorted(r for r in tracker.standings() if not math.isnan(r.gap))
+    standings = sorted(each for each in tracker.standings() if not math.isnan(each.gap))
     for key in tracker.state.tried:
         groups: dict[str, tuple[Any, list[CandidateStanding]]] = {}
-        for runner in runners:
-            value = plan.bots[runner.bot].options.get(key)
-            groups.setdefault(json.dumps(value), (value, []))[1].append(runner)
+        for standing in standings:
+            value = plan.bots[standing.bot].options.get(key)
+            groups.setdefault(json.dumps(value), (value, []))[1].append(standing)
         values, size = list(groups.values()), 1
         if all(isinstance(value, int | float) for value, _ in values):
             values.sort(key=lambda each: each[0])
@@ -78,7 +78,7 @@ def group_by_option(plan: Plan, tracker: RaceTracker) -> Iterator[tuple[str, lis
 
 def _build_level(band: list[tuple[Any, list[CandidateStanding]]]) -> Level:
     ends = dict.fromkeys(option_value(value) for value, _ in (band[0], band[-1]))
-    return Level(" to ".join(ends), [runner for _, runners in band for runner in runners])
+    return Level(" to ".join(ends), [member for _, members in band for member in members])
 
 
 def describe_state(plan: Plan, tracker: RaceTracker) -> str:
@@ -145,11 +145,8 @@ def cautions(analysis: RaceAnalysis) -> Iterator[str]:
 
 def _describe_gain(analysis: RaceAnalysis) -> str:
     plan, tracker = analysis.plan, analysis.tracker
-    metric, first, winner = (
-        tracker.criterion.metric,
-        _describe_first_bot(plan, tracker),
-        plan.bots[tracker.leader],
-    )
+    metric, winner = tracker.criterion.metric, plan.bots[tracker.leader]
+    first = _describe_first_bot(plan, tracker)
     if not tracker.state.winner:
         return "It is the first bot named, so there is no gain to measure."
     if (gain := tracker.gain(metric)) is None:

@@ -87,9 +87,7 @@ def _explain_separate_intervals(analysis: Analysis) -> str:
 def _advice(analysis: Analysis) -> str:
     """Say how many games would separate the best entrant from its nearest rival, after a run."""
     entered, ranks = analysis.ranked_bots, analysis.standings["rank"]
-    if not analysis.complete or not analysis.strength.has_intervals:
-        return ""
-    rivals = _rivals(analysis)
+    rivals = _rivals(analysis) if analysis.complete and analysis.strength.has_intervals else []
     if not rivals or ranks[rivals[0]] == ranks[entered[0]]:
         return ""
     needed = analysis.strength.games_to_separate(entered[0], rivals[0])

@@ -56,12 +56,12 @@ def search(spec: PositionSpec, swaps: int) -> tuple[Grid, Fit]:
             for name, weight in annealer.weights.items():
                 stays = name in annealer.fit.violations
                 annealer.weights[name] = weight + 1 if stays else max(_VIOLATION_WEIGHT, weight - 1)
-    best, idle = (annealer.copy_of_grid(), annealer.fit), 0
+    best, idle = annealer.snapshot(), 0
     while not best[1].violations and best[1].activity and idle < _MAX_IDLE_SWAPS:
         annealer.step(minimize_activity=True)
         idle += 1
         if not annealer.fit.violations and annealer.fit.activity < best[1].activity:
-            best, idle = (annealer.copy_of_grid(), annealer.fit), 0
+            best, idle = annealer.snapshot(), 0
     return best
 
 
@@ -72,8 +72,8 @@ class _Annealer:
         self.fit = evaluate(spec, self._grid)
         self.weights: dict[str, int] = defaultdict(lambda: _VIOLATION_WEIGHT)
 
-    def copy_of_grid(self) -> Grid:
-        return [row.copy() for row in self._grid]
+    def snapshot(self) -> tuple[Grid, Fit]:
+        return [row.copy() for row in self._grid], self.fit
 
     def restart(self) -> None:
         for _ in range(200):

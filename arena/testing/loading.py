@@ -124,7 +124,7 @@ def _needs_process(entry: Entry, reason: str) -> NeedsProcess:
 
 
 class BotContext:
-    """What a process of its own gives a bot: its working folder, arguments, path and modules.
+    """A context manager that gives a bot its own working folder, arguments, path and modules.
 
     They are in place only while the bot is called, so that two bots may each have a helper.py.
     """

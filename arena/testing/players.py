@@ -90,9 +90,9 @@ def set_up(spec: BotSpec, rules: Rules) -> tuple[Bot, BotContext | None]:
         bot, context = load(spec.bot)
     else:
         bot = spec.bot() if isinstance(spec.bot, type) else spec.bot
-    _, *before = vars(bot).get(_SETUP_ATTRIBUTE, ("", None, {}))
-    options = before[1] if spec.options is None else spec.options
-    if before != [rules, options]:
+    _, old_rules, old_options = vars(bot).get(_SETUP_ATTRIBUTE, ("", None, {}))
+    options = old_options if spec.options is None else spec.options
+    if (old_rules, old_options) != (rules, options):
         with _convert_exit(spec), context or nullcontext():
             running.handle(bot, as_sent(protocol.hello(rules, Limits(), options)))
         vars(bot)[_SETUP_ATTRIBUTE] = spec.name, rules, options
@@ -154,10 +154,10 @@ def _process_players(entries: list[Entry], rules: Rules, stack: ExitStack) -> It
     workspace = stack.enter_context(open_temp_workspace(execution, entries, Progress()))
     manager = stack.enter_context(ProcessManager())
     for bot in admit(workspace, entries):
-        failures = [bot] if isinstance(bot, SkippedEntry) else workspace.install_and_test([bot])
-        for failure in failures:
+        if isinstance(bot, SkippedEntry):
+            raise InputError(f"{bot.name}: {bot.full_reason}")
+        for failure in workspace.install_and_test([bot]):
             raise InputError(f"{failure.name}: {failure.full_reason}")
-        assert not isinstance(bot, SkippedEntry)
         yield workspace.player(workspace.program(bot), manager)
 
 

@@ -16,7 +16,7 @@ _MAX_CHARACTERS = 1000
 
 
 class PositionError(InputError, ValueError):
-    """Cards that can't be read, or a position that no game reaches."""
+    """The cards can't be parsed, or no game reaches the position."""
 
 
 class PlayedTrick(NamedTuple):
@@ -32,7 +32,7 @@ class PlayedTrick(NamedTuple):
 
 @dataclass(frozen=True)
 class PositionSpec:
-    """All that the author has stated. Sets of cards are masks; what is None or empty is open."""
+    """A position as its author gave it. Card sets are masks; None or empty means unconstrained."""
 
     rules: Rules
     seat: int
@@ -46,7 +46,7 @@ class PositionSpec:
     unseen: int
     points: list[int] | None
     voids: dict[int, set[int]]
-    """Exactly the suits that a seat has failed to follow, for some of the seats."""
+    """The exact suits that a seat has failed to follow, by seat. Other seats are unconstrained."""
     hearts_broken: bool | None
 
     @property

@@ -123,18 +123,19 @@ def _game_fields(
         raise PositionError(f"seat must be from 0 to 3, not {seat}.")
     if deal is not None and not 1 <= deal <= rules.max_deals:
         raise PositionError(f"deal must be from 1 to {rules.max_deals}, not {deal}.")
+    wanted = None if direction is None else normalize_keyword(direction)
     directions = [each for each in PASS_STEPS if each in rules.passing]
-    if direction is not None and normalize_keyword(direction) not in directions:
+    if direction is not None and wanted not in directions:
         raise PositionError(
             f"direction must be one of {', '.join(directions)}, not `{one_line(direction, 40)}`."
         )
     given = None if totals is None else _by_seat(totals, "totals")
     if deal is None:
         likely = max(2, round(sum(given) / ALL_POINTS) + 1) if given and any(given) else 1
-        suitable = {normalize_keyword(direction)} if direction else {*directions} - {"hold"}
+        suitable = {wanted} if wanted else {*directions} - {"hold"}
         later = range(likely, likely + len(rules.passing)) if direction or needs_pass else ()
         deal = next((n for n in later if rules.direction(n) in suitable), likely)
-    elif direction is not None and normalize_keyword(direction) != rules.direction(deal):
+    elif direction is not None and wanted != rules.direction(deal):
         raise PositionError(
             f"In deal {deal} the direction is {rules.direction(deal)}. Leave out one of the two."
         )

@@ -1,6 +1,7 @@
 """Choose the games that a page embeds."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -54,19 +55,17 @@ class EmbeddedGames:
 
 def choose(store: RunStore | PublicRun, candidates: Iterable[Highlight]) -> EmbeddedGames:
     """Embed as many of the candidates as fit. They must come in order of priority."""
-    wanted: dict[int, dict[tuple[int, int], list[str]]] = {}
+    wanted: dict[int, dict[tuple[int, int], list[str]]] = defaultdict(dict)
     pairs: dict[int, PairedGame] = {}
     for highlight in candidates:
         if highlight.paired:
             pairs[highlight.game] = highlight.paired
-        listed = wanted.setdefault(highlight.game, {}).setdefault(
-            (highlight.deal, highlight.step), []
-        )
+        listed = wanted[highlight.game].setdefault((highlight.deal, highlight.step), [])
         if highlight.reason not in listed:
             listed.append(highlight.reason)
     chosen, bytes_left = EmbeddedGames(), MAX_BYTES
     rules = store.plan.rules
-    shares = TextBudget(
+    budget = TextBudget(
         MAX_TEXT_BYTES // len(store.plan.playing), lambda words: len(as_json(words))
     )
     for number, reasons in itertools.islice(wanted.items(), MAX_GAMES):
@@ -76,11 +75,11 @@ def choose(store: RunStore | PublicRun, candidates: Iterable[Highlight]) -> Embe
         if len(text) <= bytes_left:
             bytes_left -= len(text)
             if played != bare:
-                fitted = replace(played, record=shares.fit(played.record, played.names))
+                fitted = replace(played, record=budget.fit(played.record, played.names))
                 text = as_json(replay_data.game_data(fitted, rules, pairs.get(number)))
             chosen.reasons[number] = reasons
             chosen.data.append(text)
-    chosen.abridged = sorted(shares.exceeded)
+    chosen.abridged = sorted(budget.exceeded)
     return chosen
 
 
@@ -92,19 +91,14 @@ def swings(store: RunStore, deals: Iterable[Swing]) -> Iterator[Highlight]:
     """Yield each swing as NEW and as OLD played it, at the first decision that differed."""
     plan = store.plan
     for swing in deals:
-        new, old = (
-            game_pack.pack_game(plan, store.game(n)) for n in (swing.new_game, swing.old_game)
-        )
-        for game, paired in (
-            (new, PairedGame(old, swing.seat)),
-            (old, PairedGame(new, swing.seat)),
-        ):
+        games = [game_pack.pack_game(plan, store.game(n)) for n in (swing.new_game, swing.old_game)]
+        for game, other in itertools.permutations(games):
+            paired = PairedGame(other, swing.seat)
             points = formatting.describe_points(game, swing.seat, swing.deal, plan.rules)
             reason = f"deal {swing.deal}, {game.names[swing.seat]} {points}"
             divergence = replay_data.find_divergence(game, paired, swing.deal, plan.rules)
-            yield Highlight(
-                game.id, reason, swing.deal, divergence.step if divergence else 0, paired
-            )
+            step = divergence.step if divergence else 0
+            yield Highlight(game.id, reason, swing.deal, step, paired)
 
 
 def find_highlights(analysis: Analysis) -> Iterator[Highlight]:

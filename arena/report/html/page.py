@@ -16,7 +16,7 @@ from arena.common import guards
 from arena.common.text import count, join_words, printable
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.report import formatting, history, house_rules
+from arena.report import formatting, history
 from arena.report.html import highlights, plots, replay_data
 from arena.report.html.axis import Axis
 from arena.report.html.highlights import Highlight
@@ -114,7 +114,7 @@ def render_review(result: Review, pack: GamePack, costliest: Sequence[Finding]) 
         "own_seats": {number: mark["seat"] for number, mark in marks},
         "axis": Axis.around([0, *extents]),
         "costs": costs,
-        "rules_note": house_rules.describe(pack.rules),
+        "rules_note": formatting.describe_house_rules(pack.rules),
     }
     return _render("review.html", list(map(highlights.as_json, games)), context)
 
@@ -168,8 +168,7 @@ def policy() -> str:
 
 
 def _render(template: str, games: list[str], context: dict[str, Any]) -> str:
-    inline = {"style": style(), "script": script(), "policy": policy()}
-    assets = {key: Markup(text) for key, text in inline.items()}
+    assets = {"style": Markup(style()), "script": Markup(script()), "policy": Markup(policy())}
     assets["replay_data"] = _replay_data(games)
     return environment().get_template(template).render(assets | context)
 

@@ -28,7 +28,7 @@ _Bounds = tuple[Floats, Floats] | None
 class Line(NamedTuple):
     name: str
     colour: int
-    """The colour's number, from 1. LinePlot that the legend leaves out have 0."""
+    """The colour's number, from 1. Lines that the legend leaves out have 0."""
     points: str
     band: str
     dropped: bool
@@ -115,26 +115,24 @@ def estimates_with_axes(
 
 def gap_axis(tracker: RaceTracker) -> Axis:
     """Return an axis that shows the margin and every candidate's gap with its standard error."""
-    ends = [
-        each.gap + side * each.standard_error for each in tracker.standings() for side in (-1, 1)
-    ]
-    return Axis.around(
-        [*ends, -tracker.criterion.margin], axis_style(tracker.criterion.metric, True)
-    )
+    ends = [-tracker.criterion.margin]
+    for each in tracker.standings():
+        ends += [each.gap - each.standard_error, each.gap + each.standard_error]
+    return Axis.around(ends, axis_style(tracker.criterion.metric, signed=True))
 
 
 def dropouts(plan: Plan, tracker: RaceTracker, y_axis: Axis) -> LinePlot | None:
     """Plot each candidate's gap to the leader, for as long as it was in the race."""
-    runners = tracker.standings()
-    blocks = runners[0].games // GAMES_PER_TABLE
+    standings = tracker.standings()
+    blocks = standings[0].games // GAMES_PER_TABLE
     if blocks < 2 * BLOCKS_PER_LOOK:
         return None
-    plot = LinePlot(Axis.for_games(runners[0].games), y_axis)
-    for runner in runners:
-        trail = tracker.gap_history(runner.bot)
-        ends = _checkpoints(len(trail), BLOCKS_PER_LOOK)
-        name, dropped = plan.bots[runner.bot].name, runner.status == "dropped"
-        plot.add(name, GAMES_PER_TABLE * ends, trail[ends - 1], dropped=dropped)
+    plot = LinePlot(Axis.for_games(standings[0].games), y_axis)
+    for standing in standings:
+        gaps = tracker.gap_history(standing.bot)
+        ends = _checkpoints(len(gaps), BLOCKS_PER_LOOK)
+        name, dropped = plan.bots[standing.bot].name, standing.status == "dropped"
+        plot.add(name, GAMES_PER_TABLE * ends, gaps[ends - 1], dropped=dropped)
     return plot
 
 

@@ -110,17 +110,13 @@ def game_data(game: PackedGame, rules: Rules, paired: PairedGame | None = None) 
 def mark(finding: Finding, rules: Rules) -> dict[str, Any]:
     """Return the data for a move that a review marks."""
     deal, habit = finding.decision["deal"], finding.habit(rules)
-    played, better = (
-        "".join(_LETTER_OF_CARD[card] for card in choice.split())
-        for choice in (finding.played, finding.better)
-    )
     return {
         "seat": finding.decision["seat"],
         "deal": deal,
         "step": step_before(deal, finding.move, rules),
         "where": costs.format_position(deal, finding.decision["trick"]),
-        "played": played,
-        "better": better,
+        "played": "".join(_LETTER_OF_CARD[card] for card in finding.played.split()),
+        "better": "".join(_LETTER_OF_CARD[card] for card in finding.better.split()),
         "cost": costs.figure(finding.cost),
         "habit": habit and habit.title,
     }
@@ -144,11 +140,8 @@ def _compare_deal(game: PackedGame, paired: PairedGame, deal: int, rules: Rules)
         action, cards = "passes", record.passes[divergence.seat]
     else:
         action, cards = "plays", 1 << record.plays[divergence.move]
-    choice = {
-        "does": action,
-        "cards": _letters(cards),
-        "standIn": forfeit_at < (deal, divergence.move),
-    }
+    by_stand_in = forfeit_at < (deal, divergence.move)
+    choice = {"does": action, "cards": _letters(cards), "standIn": by_stand_in}
     return side | {"fork": divergence._asdict() | choice}
 
 

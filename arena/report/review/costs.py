@@ -22,7 +22,7 @@ SCALE = (
 KINDS = ("pass", "lead", "follow", "discard")
 _COST_COLUMNS = ["cost_per_game", "low", "high", "moves"]
 _POSITION_COLUMNS = ["game", "deal", "trick", "seat", "kind"]
-_CHOICE_COLUMNS = ["played", "better", "cost", "habit"]
+_MOVE_COLUMNS = [*_POSITION_COLUMNS, "played", "better", "cost", "habit"]
 
 
 class Review:
@@ -45,16 +45,12 @@ class Review:
         rows = [(habit.title, *cost, habit.advice_under(self.rules)) for habit, cost in seen]
         self.habits = pd.DataFrame(rows, columns=["habit", *_COST_COLUMNS, "advice"])
         tested = [(*self._row(each), as_test(each, source)) for each in costliest]
-        self.decisions = pd.DataFrame(
-            tested, columns=[*_POSITION_COLUMNS, *_CHOICE_COLUMNS, "test"]
-        )
+        self.decisions = pd.DataFrame(tested, columns=[*_MOVE_COLUMNS, "test"])
 
     @cached_property
     def moves(self) -> pd.DataFrame:
         """Return every decision, in playing order."""
-        return pd.DataFrame(
-            map(self._row, self._findings), columns=[*_POSITION_COLUMNS, *_CHOICE_COLUMNS]
-        )
+        return pd.DataFrame(map(self._row, self._findings), columns=_MOVE_COLUMNS)
 
     @property
     def summary(self) -> str:
@@ -93,7 +89,7 @@ class Review:
         return *mean_with_bounds(np.array(list(by_game.values()))), differing
 
     def _row(self, finding: Finding) -> tuple[Any, ...]:
-        habit = finding.habit(self._source.rules)
+        habit = finding.habit(self.rules)
         position = (finding.decision[column] for column in _POSITION_COLUMNS)
         return *position, finding.played, finding.better, finding.cost, habit.title if habit else ""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from arena.hearts.record import PASSING
 from arena.hearts.rules import Rules
-from arena.report import house_rules
+from arena.report import formatting
 from arena.report.decisions import Decision
 from arena.report.review import habits
 from arena.report.review.habits import Habit
@@ -48,7 +48,7 @@ class Finding:
 
 def as_test(finding: Finding, source: GamePack) -> str:
     """Return the source of a test function for the test file that `arena new` writes."""
-    decision, changed_rules = finding.decision, house_rules.find_changes(source.rules)
+    decision, changed_rules = finding.decision, formatting.changed_rules(source.rules)
     arguments = [f"{key}={json.dumps(value)}" for key, value in _position(decision["view"]).items()]
     arguments += [f"rules={changed_rules!a}"] if changed_rules else []
     setting = {"options": source.options.get(source.owner), "rules": changed_rules}

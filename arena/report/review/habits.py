@@ -194,6 +194,8 @@ def classify_card(view: PlayView, played: str, better: str, rules: Rules) -> Hab
 
 
 class _Alternatives:
+    """The card that was played and the better one, with the questions that tell them apart."""
+
     def __init__(self, view: PlayView, played: str, better: str, rules: Rules) -> None:
         self.view, self.played, self.better, self.rules = view, played, better, rules
         self.follows = bool(view.trick) and suit(played) == suit(view.trick[0])
@@ -210,7 +212,7 @@ class _Alternatives:
         return sum(rank(each) < rank(card) for each in out) / len(out) if out else 1
 
     def is_lower(self, card: str, other: str) -> bool:
-        """Say whether it is lower both by rank and among the unseen cards of its suit."""
+        """Say whether `card` is below `other` both by rank and among its suit's unseen cards."""
         return rank(card) < rank(other) and self.percentile(card) < self.percentile(other)
 
     def surely_wins(self, card: str) -> bool:
@@ -306,9 +308,7 @@ class _Alternatives:
             return None if mine else habit
         if self.wins(better) and not self.wins(played):
             return habit if self.at_stake else None
-        spent = rank(played) >= _HIGH > rank(better) and self.percentile(played) > self.percentile(
-            better
-        )
+        spent = rank(played) >= _HIGH > rank(better) and self.is_lower(better, played)
         return habit if spent and played != "QS" and not self.wins(played) else None
 
     def ends_moon(self, card: str, holder: int) -> bool:

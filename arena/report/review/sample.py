@@ -74,9 +74,9 @@ def choose(run: Path, bot_name: str | None, games: int) -> Sample:
 
 def _ranked_version(run: Path, bot: str) -> int | None:
     """Return the number of the bot's version in the standings. A restored one is not the latest."""
-    plan = stored_plan(run)
-    indices = [index for index in plan.active if plan.bots[index].name == bot] if plan else []
-    return plan.versions[indices[0]] if plan and indices else None
+    if not (plan := stored_plan(run)):
+        return None
+    return next((plan.versions[i] for i in plan.active if plan.bots[i].name == bot), None)
 
 
 def _resolve_name(run: Path, given: str | None) -> str:
