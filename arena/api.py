@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from arena.common.errors import ArenaError, HostError, InputError, host_error
 from arena.common.progress import Progress
+from arena.common.text import join_words
 from arena.config import competitions, lineup
 from arena.config.api_arguments import check_arguments
 from arena.config.race_options import parse_choices
@@ -22,7 +23,7 @@ from arena.runs import publish, runner, tournament_request
 from arena.runs.kinds import comparison, kind_of
 from arena.runs.kinds.base import Kind
 from arena.runs.kinds.comparison import Comparison, ComparisonKind
-from arena.runs.kinds.race import Race, RaceKind, build_line_up, build_name
+from arena.runs.kinds.race import Race, RaceKind, build_line_up
 from arena.runs.output_folder import new_run_folder
 from arena.runs.results import Run
 from arena.runs.run_request import RecoveryHints, RunRequest
@@ -192,7 +193,8 @@ def race(
         execution = execution.with_workers(workers).with_trust(trust)
         kind = RaceKind(criterion, tuple(tried), max_games)
         kind.check_max_games(len(line_up.bots))
-        settings = Config(build_name(named), execution, line_up, GAUNTLET, seed=seed_text(seed))
+        name = f"Race of {join_words(list(dict.fromkeys(bot.name for bot in named)), 3)}"
+        settings = Config(name, execution, line_up, GAUNTLET, seed=seed_text(seed))
         return cast(Race, _play_in_new_folder(settings, kind, out, resume, cluster, progress))
 
 

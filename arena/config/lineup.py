@@ -1,30 +1,31 @@
-"""Turn a config's `bots`, `baselines` and `field` into named entries."""
+"""Turn a config's `bots`, `baselines` and `field` into uniquely named entries."""
 
 import glob
 import itertools
 import os
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.common.disk import relative_path
 from arena.common.errors import InputError
-from arena.common.text import one_line
-from arena.config import manifests, python_values, unique_names
-from arena.config.schema import Reader
-from arena.config.unique_names import Mention
+from arena.common.text import one_line, to_nfc
+from arena.config import manifests, python_values
+from arena.config.schema import Reader, to_json
 from arena.config.yaml_tree import Node
 from arena.entries import builtin, discovery, sources
 from arena.entries.discovery import explain_not_found, is_entry, is_ignorable
-from arena.entries.entry import Entry, name_problem, tidy_name
+from arena.entries.entry import MAX_NAME_CHARACTERS, Entry, name_problem, tidy_name
 from arena.store import labels
 from arena.store.plan import HandIn, SkippedEntry
 
 MAX_BOTS = 256
 _MAX_MATCHES = 10_000
 _REMOVED = "its file was taken out of the competition's entries."
+_GUESSED, _DECLARED, _IMPORTED, _LISTED = range(4)
 
 
 @dataclass
@@ -39,6 +40,25 @@ class Context:
     passed_over: list[str] = field(default_factory=list)
     renamed: list[str] = field(default_factory=list)
     withdrawn: list[SkippedEntry] = field(default_factory=list)
+
+
+class _Mention(NamedTuple):
+    """An entry, with the config's list item that names it or matches it by a glob."""
+
+    entry: Entry
+    item: Node
+    globbed: bool
+
+    @property
+    def key(self) -> str:
+        return to_nfc(self.entry.name)
+
+    @property
+    def priority(self) -> int:
+        """The bot's priority. Of two bots with one name, the higher priority keeps it."""
+        if not self.globbed:
+            return _LISTED
+        return _IMPORTED if self.entry.imported else _GUESSED if self.entry.optional else _DECLARED
 
 
 def locate(text: str, base: Path) -> Entry | None:
@@ -65,10 +85,7 @@ def resolve_bot(
 
 def convert_options(options: Mapping[str, Any] | None, argument: str = "options") -> dict[str, Any]:
     """Validate options, and convert them to the JSON values that a bot is sent."""
-    reader = Reader()
-    typed: dict[str, Any] = reader.typed(python_values.build_tree(options or {}, argument))
-    reader.finish()
-    return typed
+    return dict(to_json(python_values.build_tree(options or {}, argument)))
 
 
 def resolve_bots(texts: Sequence[str], options: Mapping[str, Any]) -> list[Entry]:
@@ -85,14 +102,14 @@ def builtin_entry(name: str) -> Entry:
 def read_bots(context: Context, nodes: dict[str, Node], reserved: list[str]) -> list[Entry]:
     """Read `bots` and `baselines`. The `reserved` names are the field's."""
     reader, node, baselines = context.reader, nodes.get("bots"), nodes.get("baselines")
-    mentions: list[Mention] = []
+    mentions: list[_Mention] = []
     items = [(item, key is baselines) for key in (node, baselines) for item in reader.sequence(key)]
     for item, baseline in items:
         for each, globbed in _read_item(context, item):
             # An entry is optional if nobody declared it a bot, or if it was imported.
             optional = not baseline and (each.imported or (globbed and not is_entry(each.source)))
             each = replace(each, baseline=baseline, optional=optional)
-            mentions.append(Mention(each, item, globbed))
+            mentions.append(_Mention(each, item, globbed))
         if len(mentions) > MAX_BOTS:
             reader.problem(item, f"that passes the limit of {MAX_BOTS} bots. Split the tournament.")
             break
@@ -101,7 +118,7 @@ def read_bots(context: Context, nodes: dict[str, Node], reserved: list[str]) -> 
     for each, item, globbed in mentions:
         if each.name in reserved and not globbed:
             reader.problem(item, f"the name `{each.name}` is the field's. Rename that bot.")
-    return unique_names.assign_names(reader, mentions, reserved, context.base, context.renamed)
+    return _assign_names(context, mentions, reserved)
 
 
 def read_field(context: Context, node: Node) -> list[Entry]:
@@ -209,3 +226,56 @@ def _load_entry(path: Path, base: Path) -> Entry:
     manifest = manifests.identify(path)
     hand_in = label.hand_in if label else HandIn(source=one_line(relative_path(base, path), 1000))
     return Entry(manifest.name, path, author=manifest.author, hand_in=hand_in)
+
+
+def _assign_names(context: Context, mentions: list[_Mention], reserved: list[str]) -> list[Entry]:
+    """Give each entry a unique name. A clash that a glob caused never stops the run."""
+    mentions, base = _drop_duplicates(mentions), context.base
+    priorities = defaultdict(list, {name: [_LISTED] for name in reserved})
+    for each in mentions:
+        priorities[each.key].append(each.priority)
+    by_name: dict[str, _Mention] = {}
+    for each in mentions:
+        entry = each.entry
+        if each.globbed and sum(priority >= each.priority for priority in priorities[each.key]) > 1:
+            name = _choose_new_name(entry, {*priorities, *by_name})
+            origin = _describe_origin(entry, base)
+            context.renamed.append(f"{origin} plays as {name}, since another bot is {entry.name}.")
+            each = each._replace(entry=replace(entry, name=name, requested_name=entry.name))
+        if other := by_name.get(each.key):
+            context.reader.problem(
+                each.item,
+                f"two bots are named `{entry.name}`: {_describe_origin(other.entry, base)} ("
+                f"{other.item.where}) and {_describe_origin(entry, base)}. Name one with "
+                "`{name: ..., path: ...}`.",
+            )
+        by_name.setdefault(each.key, each)
+    return [each.entry for each in by_name.values()]
+
+
+def _drop_duplicates(mentions: list[_Mention]) -> list[_Mention]:
+    """Drop a glob's match if the file is also listed by itself, or by an earlier glob."""
+    uses = Counter(each.key for each in mentions)
+    baselines = {(each.key, each.entry.source) for each in mentions if each.entry.baseline}
+    listed = {each.entry.source for each in mentions if not each.globbed}
+    seen = set()
+    kept = []
+    for each in mentions:
+        source = each.entry.source
+        is_repeat = each.globbed and (source in listed or (uses[each.key] > 1 and source in seen))
+        if each.entry.baseline or not (is_repeat or (each.key, source) in baselines):
+            kept.append(each)
+        seen.add(source)
+    return kept
+
+
+def _choose_new_name(entry: Entry, taken: set[str]) -> str:
+    stem = one_line(sources.default_name(entry.source), 30)
+    preferred = [stem] if to_nfc(stem) != to_nfc(entry.name) else [one_line(entry.source.name, 30)]
+    suffixes = itertools.chain(preferred, map(str, itertools.count(2)))
+    names = (f"{entry.name[: MAX_NAME_CHARACTERS - len(end) - 3]} ({end})" for end in suffixes)
+    return next(name for name in names if to_nfc(name) not in taken)
+
+
+def _describe_origin(each: Entry, base: Path) -> str:
+    return "the built-in" if each.builtin else one_line(relative_path(base, each.source))

@@ -13,7 +13,7 @@ from typing import Any
 from arena.common.errors import InputError
 from arena.common.text import one_line
 from arena.config import python_values, yaml_tree
-from arena.config.schema import Reader
+from arena.config.schema import to_json
 from arena.hearts.shuffle import shuffled
 
 MAX_CANDIDATES = 256
@@ -49,9 +49,7 @@ def parse_choices(tries: Mapping[str, Sequence[Any] | str]) -> dict[str, Choices
         raise InputError(
             f"A race tries {MAX_OPTIONS} options at most. Fix the others with --option."
         )
-    reader = Reader()
-    typed = reader.typed(python_values.build_tree(tries, "tries"))
-    reader.finish()
+    typed = to_json(python_values.build_tree(tries, "tries"))
     return {
         key: _parse_choices(key, given) if isinstance(given, str) else typed[key]
         for key, given in tries.items()
@@ -75,10 +73,7 @@ def _parse_choices(key: str, text: str) -> Choices:
 
 
 def _parse_values(text: str, label: str) -> list[Any]:
-    reader = Reader(label)
-    values: list[Any] = reader.typed(yaml_tree.parse(f"[{text}]".encode(errors="replace"), label))
-    reader.finish()
-    return values
+    return list(to_json(yaml_tree.parse(f"[{text}]".encode(errors="replace"), label), label))
 
 
 def combinations(
@@ -135,14 +130,10 @@ def _sample_hypercubes(sizes: Sequence[int], wanted: int) -> Iterator[tuple[int,
     for attempt in itertools.count():
         columns: list[list[int]] = []
         for size in sizes:
-            orders = (
-                shuffled(
-                    _even_indices(size, wanted, attempt),
-                    "candidates",
-                    f"{attempt}/{len(columns)}/{n}",
-                )
-                for n in range(_ORDERS_TRIED)
-            )
+            # Each attempt shifts the evenly spaced indices by one, so all values come up.
+            indices = [(number * size // wanted + attempt) % size for number in range(wanted)]
+            key = f"{attempt}/{len(columns)}"
+            orders = (shuffled(indices, "candidates", f"{key}/{n}") for n in range(_ORDERS_TRIED))
             columns.append(min(orders, key=partial(_confounding, others=columns)))
         for picks in zip(*columns, strict=True):
             if picks not in seen:
@@ -163,8 +154,3 @@ def _confounding(column: list[int], others: list[list[int]]) -> int:
     own = bands(column)
     pairs = (Counter(zip(own, bands(other), strict=True)) for other in others)
     return sum(times**2 for counts in pairs for times in counts.values())
-
-
-def _even_indices(size: int, wanted: int, attempt: int) -> list[int]:
-    """Return evenly spaced indices. Each attempt shifts them by one, so all values come up."""
-    return [(number * size // wanted + attempt) % size for number in range(wanted)]

@@ -166,6 +166,14 @@ class Reader:
         return number
 
 
+def to_json(node: Node, label: str = "") -> Any:
+    """Convert a tree that has no schema to JSON types, or raise InputError with all problems."""
+    reader = Reader(label)
+    value = reader.typed(node)
+    reader.finish()
+    return value
+
+
 def _quote(node: Node) -> str:
     if node.text is None:
         return "a list" if node.items is not None else "a mapping"

@@ -150,11 +150,11 @@ class Config:
             seed=seed_text(seed) or self.seed,
         )
 
-    def describe_changes(self, plan: Plan, of_kind: dict[str, Any] | None = None) -> list[str]:
-        """Describe how the format, rules, limits and kind's settings differ from the plan's."""
+    def describe_changes(self, plan: Plan, settings: dict[str, Any] | None = None) -> list[str]:
+        """Describe how the format, rules, limits and kind's `settings` differ from the plan's."""
         rules, limits = self.execution.conditions.rules, self.execution.conditions.limits
         old = {"format": plan.format} | plan.rules._asdict() | plan.limits._asdict() | plan.settings
-        new = {"format": self.format.name} | rules._asdict() | limits._asdict() | (of_kind or {})
+        new = {"format": self.format.name} | rules._asdict() | limits._asdict() | (settings or {})
         return [f"{k} was {old.get(k)} and is now {v}" for k, v in new.items() if old.get(k) != v]
 
 

@@ -19,6 +19,8 @@ def list_files(run: Path, bot: BotVersion) -> list[FileRecord]:
 
 
 class BotCopy:
+    """A run's copy of one bot version, as it is on disk now."""
+
     def __init__(self, store: RunStore, number: int) -> None:
         self._bot, self._entered = store.plan.bots[number], store.files(number)
         self._where = f"{BOTS}/{self._bot.folder}"
@@ -30,6 +32,7 @@ class BotCopy:
             self._current, self._unreadable = {}, error.message
 
     def problem(self) -> str | None:
+        """Say how the copy differs from what was entered, or return None if it does not."""
         if contents.digest(list(self._current.values())) == self._bot.hash:
             return None
         if not self._exists:

@@ -40,12 +40,9 @@ def inherit_settings(config: Config, out: Path, fresh: bool) -> Config:
 
     machine, stated = config.execution.machine, config.execution.conditions
     if competition := competitions.find_competition(final.run if final else out):
-        organisers = loading.load(
-            competition / competitions.CONFIG, with_bots=False
-        ).execution.machine
-        machine = replace(
-            machine, **unstated({key: getattr(organisers, key) for key in _MACHINE_KEYS})
-        )
+        execution = loading.load(competition / competitions.CONFIG, with_bots=False).execution
+        settings = {key: getattr(execution.machine, key) for key in _MACHINE_KEYS}
+        machine = replace(machine, **unstated(settings))
     elif plan.gaps and not (plan.unsandboxed or guards.describe_missing(plan.gaps)):
         machine = replace(machine, **unstated({"sandbox": "required"}))
     inherited = Conditions(

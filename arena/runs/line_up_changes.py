@@ -13,7 +13,10 @@ from arena.store.plan import BotVersion, Plan, SkippedEntry
 
 @dataclass
 class Changes:
+    """The differences between the bots of a run's `plan` and a config's `line_up`."""
+
     plan: Plan
+    line_up: LineUp
     known: dict[int, Entry] = field(default_factory=dict)
     """The current entry of each bot that is still listed or is back, by bot index."""
     added: list[Entry] = field(default_factory=list)
@@ -56,7 +59,8 @@ def compare(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating:
     """Compare a line-up with the run's. Only `updating` retries what this machine once failed."""
     inspected = {entry.name: inspect_entry(entry, private, set()) for entry in line_up.everyone}
     digests = {name: each.hash for name, each in inspected.items()}
-    index_of, changes = entry_matching.match_entries(plan, line_up.everyone, digests), Changes(plan)
+    index_of = entry_matching.match_entries(plan, line_up.everyone, digests)
+    changes = Changes(plan, line_up)
     broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}
     for entry in line_up.everyone:
         index, now = index_of.get(entry.name), inspected[entry.name]

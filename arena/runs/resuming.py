@@ -34,13 +34,13 @@ def continue_plan(
                 f"In {request.folder}, {problem}\n"
                 f"Put it back as it was, or choose: {request.hints.restart}."
             )
-    if request.update and diff and config.line_up:
-        plan = updating.apply_changes(request, config.line_up, diff, stored, admit)
+    if request.update and diff:
+        plan = updating.apply_changes(request, diff, stored, admit)
         if not any(diff.sentences()):
             progress.say("No entry has changed.")
-    elif diff and config.line_up:
+    elif diff:
         rejected = tuple(each for each in plan.rejected if each in diff.still_broken)
-        baselines = {each.name for each in config.line_up.bots if each.baseline}
+        baselines = {each.name for each in diff.line_up.bots if each.baseline}
         bots = tuple(replace(bot, baseline=bot.name in baselines) for bot in plan.bots)
         plan = replace(plan, rejected=rejected, bots=bots)
     for stages in list(request.kind.plan_stages(plan, store, (), Progress())):
@@ -48,7 +48,7 @@ def continue_plan(
     for line in updating.describe_update(store.plan, plan, stored):
         progress.say(line)
     if ignored := request.ignored_line_up:
-        _warn_of_ignored_changes(_compare_line_up(request, ignored, store), ignored, progress)
+        _warn_of_ignored_changes(_compare_line_up(request, ignored, store), progress)
     if config.rank_by != plan.rank_by and 1 in stored:
         plan = replace(plan, earlier_rank_by=(*plan.earlier_rank_by, plan.rank_by))
     report = config.report or ("full" if config.line_up else plan.report)
@@ -84,12 +84,12 @@ def _check_changes(request: RunRequest, store: RunStore) -> Changes | None:
     raise InputError("\n  ".join(lines) + f"\nUndo that, or choose: {'; '.join(choices)}.")
 
 
-def _warn_of_ignored_changes(diff: Changes, line_up: LineUp, progress: Progress) -> None:
+def _warn_of_ignored_changes(diff: Changes, progress: Progress) -> None:
     new = [entry.name for entry in diff.added]
     new += [diff.known[bot].name for bot in diff.returned]
     new += [f"the new version of {entry.name}" for entry in diff.replaced.values()]
     # A config does not list its finalists.
-    gone = [] if line_up.final else [diff.plan.bots[bot].name for bot in diff.removed]
+    gone = [] if diff.line_up.final else [diff.plan.bots[bot].name for bot in diff.removed]
     if new:
         progress.warn(f"--frozen leaves out {join_words(new, 20)}.")
     if gone:

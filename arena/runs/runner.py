@@ -6,7 +6,7 @@ The format decides who sits where, and the run's kind decides what is played and
 from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
-from functools import cache, partial
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -36,10 +36,10 @@ def play(request: RunRequest, progress: Progress) -> Run:
     """Begin or resume a run, and play it to its end."""
     raise_fd_limit()
     warn_about_config(request, progress)
-    out = request.folder
+    out, runner = request.folder, _Runner(request, progress)
     factory = executors.open_factory(request, progress)
     with factory as make_executor, run_folder.claim(out, request.fresh) as aside:
-        plan, workspace, failing = (_resume if is_run(out) else _begin)(request, progress)
+        plan, unfinished = runner.resume() if is_run(out) else (runner.begin(), True)
         if aside:
             progress.say(f"The old run is now in {aside}.")
             _warn_of_known_shuffles(aside, plan, progress)
@@ -51,10 +51,10 @@ def play(request: RunRequest, progress: Progress) -> Run:
         with RunStore(out, write=True) as store:
             entering = plan.bots[len(store.plan.bots) :]
             store.replace_plan(plan, [bot_copies.list_files(out, bot) for bot in entering])
-            if workspace and request.update:
-                workspace.keep_only(plan.bots, [plan.bots[bot] for bot in plan.playing])
-            if workspace:
-                _play_stages(request, store, workspace, failing, make_executor, progress)
+            if unfinished and request.update:
+                runner.workspace.keep_only(plan.bots, [plan.bots[bot] for bot in plan.playing])
+            if unfinished:
+                runner.play_stages(store, make_executor)
         progress.say("Writing the results.")
         return publish.write_all(out, use_cache=True)
 
@@ -91,146 +91,130 @@ def _warn_of_known_shuffles(earlier: Path, plan: Plan, progress: Progress) -> No
             )
 
 
-def _begin(request: RunRequest, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
-    line_up, out = _require_line_up(request), request.folder
-    # A run that would be too long is refused before anything is built.
-    request.kind.count_blocks(request.config.format, max(4, len(line_up.bots)))
-    workspace = _create_workspace(request, planning.source_paths(request), progress)
-    progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
-    plan = planning.build_plan(request, line_up, partial(_admit, workspace, progress))
-    protection = workspace.runtime.protection
-    plan = replace(plan, gaps=protection.gaps).with_sandbox_status(protection)
-    create(out, plan, (bot_copies.list_files(out, bot) for bot in plan.bots))
-    return plan, workspace, []
-
-
-def _resume(request: RunRequest, progress: Progress) -> tuple[Plan, Workspace | None, list[str]]:
-    """Return the plan, a workspace if any game is left, and the bots that no longer start."""
-    out = request.folder
-    with RunStore(out) as store:
-        before, stored = store.plan, store.stored_mask()
-
-        @cache
-        def workspace() -> Workspace:
-            ready = _create_workspace(
-                request, planning.source_paths(request).union(before.sources), progress
-            )
-            if request.update:
-                ready.keep_only(before.bots, [before.bots[bot] for bot in before.playing])
-            return ready
-
-        def admit(entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
-            return _admit(workspace(), progress, entries) if entries else []
-
-        # Nothing is added to a run whose latest stage is damaged, or is a later release's.
-        deque(store.games(before.stages[-1].games), maxlen=0)
-        plan = resuming.continue_plan(request, store, admit, progress)
-    played = plan.games - schedule.games_left(plan, stored)
-    if played == plan.games:
-        advice = "" if request.update else f" If you want new ones: {request.hints.restart}."
-        progress.say(f"All {played:,} games in {out} are played.{advice}")
-        return plan, None, []
-    verb = "Updating" if len(plan.stages) > len(before.stages) else "Resuming"
-    at_most = "at most " if request.kind.stops_early else ""
-    progress.say(f"{verb} {out}: {played:,} of {at_most}{plan.games:,} games are played.")
-    waiting = [
-        plan.bots[n] for n in schedule.bots_still_needed(plan, stored) if n < len(before.bots)
-    ]
-    failing = _install(request, plan, waiting, workspace(), progress)
-    return plan.with_sandbox_status(workspace().runtime.protection), workspace(), failing
-
-
-def _install(
-    request: RunRequest,
-    plan: Plan,
-    bots: list[BotVersion],
-    workspace: Workspace,
-    progress: Progress,
-) -> list[str]:
-    """Install and test bots that are already in the run. Return the names of those that fail."""
-    untested = [
-        b for b in bots if not (b.folder in request.known_to_start and workspace.is_installed(b))
-    ]
-    broken = workspace.install_and_test(untested)
-    failing = [each.name for each in broken]
-    request.known_to_start.update(bot.folder for bot in untested if bot.name not in failing)
-    planning.refuse_broken(broken, [plan.bots[bot] for bot in plan.playing], request)
-    for each in broken:
-        progress.warn(
-            f"{each.name} is already in the run, and forfeits if this goes on: {each.full_reason}"
-        )
-    return failing
-
-
-def _admit(
-    workspace: Workspace, progress: Progress, entries: Sequence[Entry]
-) -> list[BotVersion | SkippedEntry]:
-    copied = admission.admit(workspace, entries)
-    bots = [each for each in copied if isinstance(each, BotVersion)]
-    failed = workspace.remove_broken(bots)
-    shown = {each.name: planning.display_name(each) for each in entries}
-    for bot in bots:
-        if bot.remarks:
-            progress.say(f"{shown[bot.name]}: {' '.join(bot.remarks)}")
-        if bot.unmet and bot.name not in failed:
-            progress.warn(f"{shown[bot.name]}: {' '.join(bot.unmet)}")
-    return [failed.get(each.name, each) for each in copied]
-
-
-def _create_workspace(request: RunRequest, sources: set[str], progress: Progress) -> Workspace:
-    out, plays_here = request.folder, request.cluster is None
-    workspace = Workspace.create(request.config.execution, out, out, sources, progress, plays_here)
-    workspace.builds = request.builds
-    progress.say(guards.summarize(str(workspace.runtime.sandbox), workspace.runtime.gaps))
-    return workspace
-
-
 def _require_line_up(request: RunRequest) -> LineUp:
     if request.config.line_up is None:
         raise InputError(f"{request.folder} no longer holds the run. Give the same command again.")
     return request.config.line_up
 
 
-def _play_stages(
-    request: RunRequest,
-    store: RunStore,
-    workspace: Workspace,
-    failing: list[str],
-    make_executor: executors.Factory,
-    progress: Progress,
-) -> None:
-    """Play until the kind plans no more games. The workers are started again for each new stage."""
+class _Runner:
+    """The steps of `play` that need a workspace, in which the bots are installed."""
 
-    def play_games(bots: list[int]) -> Generator[list[FinishedGame], None, None]:
-        """Yield the missing games as they are stored. Follow the plan until it has a new stage."""
-        plan, (played, forfeits, _) = store.plan, store.counts()
-        progress.games(played, plan.games, forfeits)
-        queue = JobQueue(request.order(plan, store.stored_mask()))
-        executor = make_executor(store, workspace, bots, failing)
-        with executor:
-            for games in queue.play(executor):
-                new = store.add(games)
-                played += len(new)
-                forfeits += sum(game.forfeits for game in new)
-                progress.games(played, plan.games, forfeits)
-                if request.after_games:
-                    request.after_games(plan, new)
-                yield new
-                if len(store.plan.stages) > len(plan.stages):
-                    return
-                if store.plan.stages != plan.stages:
-                    plan, (played, forfeits, _) = store.plan, store.counts()
-                    queue.reorder(request.order(plan, store.stored_mask()))
-            store.add_to_logs(executor.close())
+    def __init__(self, request: RunRequest, progress: Progress) -> None:
+        self._request, self._progress = request, progress
+        self._resumed: Plan | None = None
+        self._failing: list[str] = []
+        """The names of the bots that are in the run, but no longer start."""
 
-    started, ready = 0, set[int]()
-    while started < len(store.plan.stages):
-        bots = schedule.bots_still_needed(store.plan, store.stored_mask())
-        if started:
-            # A resumed run has installed only the bots that had games left.
-            waiting = [store.plan.bots[n] for n in bots if n not in ready]
-            failing += _install(request, store.plan, waiting, workspace, progress)
-        started, ready = len(store.plan.stages), ready.union(bots)
-        with closing(play_games(bots)) as batches:
-            for stages in request.kind.plan_stages(store.plan, store, batches, progress):
-                store.replace_plan(replace(store.plan, stages=stages))
+    @cached_property
+    def workspace(self) -> Workspace:
+        """The workspace, which is created on first use, since a finished run needs none."""
+        request, progress, before = self._request, self._progress, self._resumed
+        out, plays_here = request.folder, request.cluster is None
+        sources = planning.source_paths(request).union(before.sources if before else ())
+        workspace = Workspace.create(
+            request.config.execution, out, out, sources, progress, plays_here
+        )
+        workspace.builds = request.builds
+        progress.say(guards.summarize(str(workspace.runtime.sandbox), workspace.runtime.gaps))
+        if before and request.update:
+            workspace.keep_only(before.bots, [before.bots[bot] for bot in before.playing])
+        return workspace
+
+    def begin(self) -> Plan:
+        """Admit the bots, and store the new run's plan."""
+        request, line_up = self._request, _require_line_up(self._request)
+        # A run that would be too long is refused before anything is built.
+        request.kind.count_blocks(request.config.format, max(4, len(line_up.bots)))
+        runtime = self.workspace.runtime
+        self._progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
+        plan = planning.build_plan(request, line_up, self._admit)
+        plan = replace(plan, gaps=runtime.protection.gaps).with_sandbox_status(runtime.protection)
+        create(request.folder, plan, (bot_copies.list_files(request.folder, b) for b in plan.bots))
+        return plan
+
+    def resume(self) -> tuple[Plan, bool]:
+        """Return the plan to continue with, and whether any of its games is left to play."""
+        request, progress, out = self._request, self._progress, self._request.folder
+        with RunStore(out) as store:
+            self._resumed = before = store.plan
+            stored = store.stored_mask()
+            # Nothing is added to a run whose latest stage is damaged, or is a later release's.
+            deque(store.games(before.stages[-1].games), maxlen=0)
+            plan = resuming.continue_plan(request, store, self._admit, progress)
+        played = plan.games - schedule.games_left(plan, stored)
+        if played == plan.games:
+            advice = "" if request.update else f" If you want new ones: {request.hints.restart}."
+            progress.say(f"All {played:,} games in {out} are played.{advice}")
+            return plan, False
+        verb = "Updating" if len(plan.stages) > len(before.stages) else "Resuming"
+        at_most = "at most " if request.kind.stops_early else ""
+        progress.say(f"{verb} {out}: {played:,} of {at_most}{plan.games:,} games are played.")
+        needed = schedule.bots_still_needed(plan, stored)
+        self._install(plan, [plan.bots[n] for n in needed if n < len(before.bots)])
+        return plan.with_sandbox_status(self.workspace.runtime.protection), True
+
+    def _install(self, plan: Plan, bots: list[BotVersion]) -> None:
+        """Install and test bots that are already in the run, and note those that fail."""
+        workspace, known = self.workspace, self._request.known_to_start
+        untested = [b for b in bots if not (b.folder in known and workspace.is_installed(b))]
+        broken = workspace.install_and_test(untested)
+        failing = [each.name for each in broken]
+        known.update(bot.folder for bot in untested if bot.name not in failing)
+        planning.refuse_broken(broken, [plan.bots[bot] for bot in plan.playing], self._request)
+        for bot in broken:
+            self._progress.warn(
+                f"{bot.name} is already in the run, and forfeits if this goes on: {bot.full_reason}"
+            )
+        self._failing += failing
+
+    def _admit(self, entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
+        if not entries:
+            return []
+        copied = admission.admit(self.workspace, entries)
+        bots = [each for each in copied if isinstance(each, BotVersion)]
+        failed = self.workspace.remove_broken(bots)
+        shown = {each.name: planning.display_name(each) for each in entries}
+        for bot in bots:
+            if bot.remarks:
+                self._progress.say(f"{shown[bot.name]}: {' '.join(bot.remarks)}")
+            if bot.unmet and bot.name not in failed:
+                self._progress.warn(f"{shown[bot.name]}: {' '.join(bot.unmet)}")
+        return [failed.get(each.name, each) for each in copied]
+
+    def play_stages(self, store: RunStore, make_executor: executors.Factory) -> None:
+        """Play until the kind plans no more games. Each new stage starts the workers again."""
+        request, progress = self._request, self._progress
+
+        def play_games(bots: list[int]) -> Generator[list[FinishedGame], None, None]:
+            """Yield the missing games as they are stored, until the plan has a new stage."""
+            plan, (played, forfeits, _) = store.plan, store.counts()
+            progress.games(played, plan.games, forfeits)
+            queue = JobQueue(request.order(plan, store.stored_mask()))
+            executor = make_executor(store, self.workspace, bots, self._failing)
+            with executor:
+                for games in queue.play(executor):
+                    new = store.add(games)
+                    played += len(new)
+                    forfeits += sum(game.forfeits for game in new)
+                    progress.games(played, plan.games, forfeits)
+                    if request.after_games:
+                        request.after_games(plan, new)
+                    yield new
+                    if len(store.plan.stages) > len(plan.stages):
+                        return
+                    if store.plan.stages != plan.stages:
+                        plan, (played, forfeits, _) = store.plan, store.counts()
+                        queue.reorder(request.order(plan, store.stored_mask()))
+                store.add_to_logs(executor.close())
+
+        started, ready = 0, set[int]()
+        while started < len(store.plan.stages):
+            bots = schedule.bots_still_needed(store.plan, store.stored_mask())
+            if started:
+                # A resumed run has installed only the bots that had games left.
+                self._install(store.plan, [store.plan.bots[n] for n in bots if n not in ready])
+            started, ready = len(store.plan.stages), ready.union(bots)
+            with closing(play_games(bots)) as batches:
+                for stages in request.kind.plan_stages(store.plan, store, batches, progress):
+                    store.replace_plan(replace(store.plan, stages=stages))

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from arena.common.errors import InputError
 from arena.common.text import count, join_words
 from arena.config import lineup
-from arena.config.settings import LineUp
 from arena.entries.entry import Entry, name_key
 from arena.report import history
 from arena.runs import entry_matching, planning
@@ -24,11 +23,7 @@ _REMOVED = "it was taken out of the line-up."
 
 
 def apply_changes(
-    request: RunRequest,
-    line_up: LineUp,
-    changes: Changes,
-    stored: bytearray,
-    admit: planning.Admission,
+    request: RunRequest, changes: Changes, stored: bytearray, admit: planning.Admission
 ) -> Plan:
     """Return the plan, with a new stage if a bot enters or leaves. Broken entries are skipped."""
     _refuse_to_remove_all(request, changes)
@@ -51,7 +46,7 @@ def apply_changes(
         planning.refuse_broken(broken, (), request)
         raise InputError("That leaves no bot in the run. List at least one that can play.")
     if not plan.field:
-        spare, missing = _adjust_house_bots(plan, changes, line_up, len(present))
+        spare, missing = _adjust_house_bots(plan, changes, len(present))
         more, broken_house = planning.split(admit(_number_versions(plan, missing)))
         planning.refuse_broken(broken_house, (), request)
         retired, entering = retired + spare, entering + more
@@ -63,8 +58,8 @@ def apply_changes(
         is_open=True,
         skipped=tuple(each for each in broken if each.name not in staying_names),
         rejected=tuple(each for each in broken if each.name in staying_names),
-        withdrawn=_list_withdrawn(plan, changes, line_up),
-        passed_over=line_up.passed_over,
+        withdrawn=_list_withdrawn(plan, changes),
+        passed_over=changes.line_up.passed_over,
         sources=tuple(sorted(planning.source_paths(request).union(plan.sources))),
     )
     if not (entering or retired or withdrawn or restored):
@@ -147,11 +142,10 @@ def _rename_departed(changes: Changes) -> dict[str, str]:
     return renamed
 
 
-def _adjust_house_bots(
-    plan: Plan, changes: Changes, line_up: LineUp, present: int
-) -> tuple[list[int], list[Entry]]:
+def _adjust_house_bots(plan: Plan, changes: Changes, present: int) -> tuple[list[int], list[Entry]]:
     """Return the indices of the house bots that are no longer needed, and the missing ones."""
-    needed = {e.name: e for e in lineup.house_bots(present, [e.name for e in line_up.bots])}
+    taken = [entry.name for entry in changes.line_up.bots]
+    needed = {entry.name: entry for entry in lineup.house_bots(present, taken)}
     unlisted = (n for n in plan.active if plan.bots[n].is_house and n not in changes.known)
     seated = {plan.bots[n].name: n for n in unlisted}
     spare = [index for name, index in seated.items() if name not in needed]
@@ -163,8 +157,9 @@ def _number_versions(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
     return [dataclasses.replace(entry, version=earlier[entry.name] + 1) for entry in entries]
 
 
-def _list_withdrawn(plan: Plan, changes: Changes, line_up: LineUp) -> tuple[SkippedEntry, ...]:
+def _list_withdrawn(plan: Plan, changes: Changes) -> tuple[SkippedEntry, ...]:
     """List the withdrawn entries, so that whoever handed something in keeps a row in the grades."""
+    line_up = changes.line_up
     listed = {entry.name for entry in (*changes.added, *changes.known.values(), *line_up.bots)}
     # The hash is that of the files that were taken out, by which they are known if they return.
     rejected = {each.name: each.hash for each in plan.rejected}

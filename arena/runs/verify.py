@@ -111,14 +111,15 @@ def _find_replay_problem(plan: Plan, game: StoredGame) -> str | None:
 
 def _check_files(store: RunStore, findings: Findings) -> None:
     """Check the CSV files. An unfinished run may have none, or files from fewer games."""
-    run, unfinished = store.folder, findings.games < store.plan.games
+    run, plan, unfinished = store.folder, store.plan, findings.games < store.plan.games
     if unfinished and not any(run.glob("*.csv")):
         findings.remarks.append(
             "The run is unfinished and has no CSV files. `arena report` writes them."
         )
         return
     games = store.games()
-    listed = _read_listed_games(run)
+    cells = csv_files.read(run / "games.csv", only="game").get("game", ())
+    listed = {int(text) for text in cells if text.isdecimal()}
     stored = {number for number, mark in enumerate(store.stored_mask()) if mark}
     if lost := listed - stored:
         findings.problems.append(
@@ -126,11 +127,7 @@ def _check_files(store: RunStore, findings: Findings) -> None:
             f"made while the run went on needs {STORE_FILE}-wal too."
         )
         return
-    if (
-        unfinished
-        and store.plan.is_updated
-        and max(listed, default=0) not in store.plan.stages[-1].games
-    ):
+    if unfinished and plan.is_updated and max(listed, default=0) not in plan.stages[-1].games:
         findings.remarks.append(
             "The last update is unfinished, and the CSV files have none of its games, so they are "
             "not checked. Finish it with `arena run`, and verify again."
@@ -140,15 +137,15 @@ def _check_files(store: RunStore, findings: Findings) -> None:
         games = (game for game in games if game.id in listed)
         findings.remarks.append(f"The CSV files were written after {count(len(listed), 'game')}.")
     findings.files_checked = True
-    analysis = kind_of(store.plan).analyse(store.plan, games)
+    analysis = kind_of(plan).analyse(plan, games)
     stale = []
-    as_released = cache(lambda: _expected_tables(store, legacy.as_released(analysis, store.plan)))
+    as_released = cache(lambda: _expected_tables(store, legacy.as_released(analysis, plan)))
     for name, table in _expected_tables(store, analysis).items():
         path = run / f"{name}.csv"
         if not path.exists() and legacy_files.may_be_missing(store, name):
             continue
         problems, remarks = _check_file(path, table)
-        if problems and legacy.has_old_estimator(store.plan):
+        if problems and legacy.has_old_estimator(plan):
             problems, remarks = _check_file(path, as_released()[name])
             stale += [path.name] * (not problems)
         findings.problems += problems
@@ -166,11 +163,6 @@ def _expected_tables(store: RunStore, analysis: Analysis) -> dict[str, pd.DataFr
     if legacy_files.names_every_log(store, csv_files.read(faults, "log").get("log", ())):
         tables["faults"] = analysis.faults_table(every_log=True)
     return tables
-
-
-def _read_listed_games(run: Path) -> set[int]:
-    cells = csv_files.read(run / "games.csv", only="game")
-    return {int(text) for text in cells.get("game", ()) if text.isdecimal()}
 
 
 def _check_file(path: Path, table: pd.DataFrame) -> tuple[list[str], list[str]]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from arena.hearts.shuffle import shuffled
-from arena.scheduling import balanced_tables, update_matches
+from arena.scheduling import balanced_tables
 from arena.scheduling.balanced_tables import Table
 from arena.scheduling.format import CatchUpNeeds, Cycle, Format, Group, Meetings, Seating
 
@@ -41,7 +41,7 @@ class _MatchFormat(Format):
         return (tuple(order[slot] for slot in table) for table in self._tables(entrants))
 
     def catch_up(self, needs: CatchUpNeeds, seed: str) -> Iterator[Group]:
-        return update_matches.choose_matches(needs, len(_MATCH), seed)
+        return balanced_tables.catch_up_tables(needs, len(_MATCH), seed)
 
     def seat(self, group: Group, field: range) -> list[list[Seating]]:
         return [

@@ -161,21 +161,12 @@ class Analysis:
         for game, bot, _ in self.faults:
             if len(logged[bot]) < FORFEIT_LOGS:
                 logged[bot].add(game)
-        return pd.DataFrame(
-            [
-                (
-                    game,
-                    bots[bot].name,
-                    f.kind,
-                    f.deal,
-                    f.trick,
-                    f.full_message,
-                    bots[bot].log_path(game) if every_log or game in logged[bot] else "",
-                )
-                for game, bot, f in self._current_faults()
-            ],
-            columns=["game", "bot", "kind", "deal", "trick", "message", "log"],
-        )
+        rows = []
+        for game, bot, f in self._current_faults():
+            log = bots[bot].log_path(game) if every_log or game in logged[bot] else ""
+            rows.append((game, bots[bot].name, f.kind, f.deal, f.trick, f.full_message, log))
+        columns = ["game", "bot", "kind", "deal", "trick", "message", "log"]
+        return pd.DataFrame(rows, columns=columns)
 
 
 def require_known_methods(plan: Plan) -> None:

@@ -73,28 +73,15 @@ class PairedComparison:
         for metric, values in (("score", score_of(places)), ("win_rate", wins_of(places))):
             self._differences[metric].append(float(values[:4].trace() - values[4:].trace()) / 4)
         # Only the deals that both games reached have a partner.
-        deals = [
-            Swing(deal, seat, new.id, old.id, *points)
-            for seat, (new, old) in enumerate(zip(block[:4], block[4:], strict=True))
-            for deal, points in enumerate(
-                zip(
-                    charged_points(new.record, seat), charged_points(old.record, seat), strict=False
-                ),
-                start=1,
-            )
-        ]
-        saved = sum(deal.old_points - deal.new_points for deal in deals)
-        self._differences["points"].append(saved / len(deals))
-        differing = [
-            each
-            for each in deals
-            if each.old_points != each.new_points
-            and not any(
-                fault.seat == each.seat and fault.deal <= each.deal
-                for game in (block[each.seat], block[4 + each.seat])
-                for fault in game.record.faults
-            )
-        ]
+        saved, differing = [], []
+        for seat, (new, old) in enumerate(zip(block[:4], block[4:], strict=True)):
+            faults = [f for f in (*new.record.faults, *old.record.faults) if f.seat == seat]
+            points = charged_points(new.record, seat), charged_points(old.record, seat)
+            for deal, (new_points, old_points) in enumerate(zip(*points, strict=False), start=1):
+                saved.append(old_points - new_points)
+                if new_points != old_points and all(fault.deal > deal for fault in faults):
+                    differing.append(Swing(deal, seat, new.id, old.id, new_points, old_points))
+        self._differences["points"].append(sum(saved) / len(saved))
         self.swings = heapq.nlargest(
             _SWINGS_KEPT, self.swings + differing, key=lambda s: abs(s.old_points - s.new_points)
         )

@@ -14,7 +14,7 @@ from scipy.special import expit
 from arena.stats.outcomes import Flags, Floats, Integers
 from arena.store.plan import Plan
 
-# Just keeps the level of a bot that always wins finite. More would flatten a season's progress.
+# This keeps the level of a bot that always wins finite. More would flatten a season's progress.
 PENALTY = 0.001
 _MAX_STEPS = 100
 _REFINING_STEPS = 3
@@ -25,9 +25,9 @@ _BELOW, _ABOVE, _GRID_STEP = 5, 25, 0.25
 
 class _Model(NamedTuple):
     at_tables: Callable[[Floats], tuple[Floats, Floats]]
-    """Maps each table's four levels to each seat's expected share and its slope by each other."""
+    """A function from each table's levels to each seat's expected share, with its slopes."""
     against: Callable[[Floats, Floats, Flags], tuple[Floats, Floats]]
-    """Does the same for some levels against three drawn from others, where a mask allows it."""
+    """The same for some levels against any three of the other levels that a mask allows."""
 
 
 def _score_at(levels: Floats) -> tuple[Floats, Floats]:
@@ -76,7 +76,7 @@ Figures = tuple[Floats, Floats, Floats, Floats]
 
 
 class Fit(NamedTuple):
-    """A fitted model. Arrays go by version, unless they say otherwise."""
+    """A fitted model. Arrays are indexed by bot version, unless they say otherwise."""
 
     matches: Integers
     """The bots of each run of blocks that seat the same four, by match and seat."""

@@ -59,7 +59,7 @@ class _Regression:
         deals: Floats,
         prior: Floats,
     ) -> None:
-        """`rows` has the design's row for each table and seat, and `prior` the prior slopes."""
+        """Fit the model. `rows` has each seat's row of the design. `prior` has the prior slopes."""
         versions = design.shape[1] - _FEATURES
         ridge = np.append(np.full(versions, _EPSILON), np.full(_FEATURES, _RIDGE))
         total_counts, total_deals = (sum_by_bot(rows, each, 0) for each in (counts, deals))

@@ -140,18 +140,7 @@ class RaceTracker:
 
     def standings(self) -> list[CandidateStanding]:
         """List the leader, the remaining candidates, and the others from the last to drop out."""
-        return sorted(
-            self._build_standings(),
-            key=lambda r: (r.bot != self.leader, -r.games, r.status == "dropped", -r.gap),
-        )
-
-    def gap_history(self, bot: int) -> Floats:
-        """Return a candidate's mean gap to the leader after each of its blocks."""
-        differences = self._differences(self.candidates.index(bot))
-        return np.asarray(differences.cumsum() / np.arange(1, len(differences) + 1))
-
-    def _build_standings(self) -> Iterator[CandidateStanding]:
-        ended = bool(self.state.ended)
+        ended, rows = bool(self.state.ended), []
         for number, bot in enumerate(self.candidates):
             status = "within_margin" if ended else "racing"
             if bot == self.leader:
@@ -162,7 +151,14 @@ class RaceTracker:
             if blocks := len(differences := self._differences(number)):
                 gap = round(float(differences.mean()), 9)
                 error = float(differences.std()) / math.sqrt(blocks - 1)
-            yield CandidateStanding(bot, status, GAMES_PER_TABLE * blocks, gap, error)
+            rows.append(CandidateStanding(bot, status, GAMES_PER_TABLE * blocks, gap, error))
+        rows.sort(key=lambda r: (r.bot != self.leader, -r.games, r.status == "dropped", -r.gap))
+        return rows
+
+    def gap_history(self, bot: int) -> Floats:
+        """Return a candidate's mean gap to the leader after each of its blocks."""
+        differences = self._differences(self.candidates.index(bot))
+        return np.asarray(differences.cumsum() / np.arange(1, len(differences) + 1))
 
     def _differences(self, candidate: int) -> Floats:
         own = self._elimination.results_of(candidate)
@@ -188,7 +184,7 @@ class RaceAnalysis(Analysis):
 
     def sort_standings(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Put the rows in the race's order. Means over unequal shuffles can't rank candidates."""
-        order = [runner.bot for runner in self.tracker.standings()]
+        order = [candidate.bot for candidate in self.tracker.standings()]
         order += [bot for bot in self.plan.active if bot not in order]
         return rows.loc[order]
 

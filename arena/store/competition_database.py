@@ -8,9 +8,9 @@ docs/compatibility.md has the rules for its format.
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -140,16 +140,13 @@ def create_database(competition: Path) -> None:
         db.ensure_schema()
 
 
-class CompetitionDatabase:
+class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
     def __init__(self, competition: Path) -> None:
         self.competition, self.folder = competition, competition / SITE
         self._path = self.folder / FILE
         with self._translate_errors():
             uri = locking.uri(self._path, "mode=rw")
             self._connection = sqlite3.connect(uri, timeout=_WAIT_S, uri=True, isolation_level=None)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()

@@ -22,7 +22,7 @@ Audience = Literal["full", "public", "anonymous"]
 ESTIMATOR = 5
 """The number of today's statistical method. `arena.stats.legacy` has the earlier ones."""
 GAMES_PER_TABLE = 4
-"""The same four bots play a block's shuffles so often, in games that are numbered in a row."""
+"""The games that the same four bots play on a block's shuffles. Their ids are adjacent."""
 
 
 class StoredStruct(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -145,11 +145,11 @@ class Stage(StoredStruct, frozen=True, kw_only=True):
     games_each: int = 0
     """The fewest games that any active bot has once this stage is played."""
     called_off: tuple[tuple[int, int, int], ...] = ()
-    """The games that it cancels, in this or earlier stages, as the arguments of `range`."""
+    """The games that the stage cancels, its own or earlier ones, as the arguments of `range`."""
     extended: bool = False
-    """Whether it adds games that were asked for after results could be seen."""
+    """Whether the stage adds games that were asked for after results could be seen."""
     earlier_game_counts: tuple[int, ...] = ()
-    """The lengths that it had before, each changed after results could be seen."""
+    """The lengths that the stage had before, each changed after results could be seen."""
 
     @property
     def blocks(self) -> range:

@@ -7,9 +7,9 @@ import sqlite3
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -96,7 +96,7 @@ def _upgrade_schema(database: sqlite3.Connection) -> None:
     database.execute("CREATE INDEX IF NOT EXISTS tally ON games (block, forfeits)")
 
 
-class RunStore:
+class RunStore(AbstractContextManager["RunStore"]):
     """An open run. A reader sees it as it was when it was opened, even while play goes on."""
 
     def __init__(self, folder: Path, write: bool = False) -> None:
@@ -149,9 +149,6 @@ class RunStore:
                     self._forfeits_logged[bot].append(game)
                 else:
                     self._logged[bot] += size
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         if self._write:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from arena.hearts.record import Fault, GameRecord, Note
+from arena.hearts.record import GameRecord, Note
 
 NOTE_BYTES_PER_DEAL = 2800
 """The allowance for notes, which fits the longest ASCII note on each move. It is per deal,
@@ -50,9 +50,10 @@ class TextBudget:
 
     def fit(self, record: GameRecord, names: Sequence[str]) -> GameRecord:
         """Replace the text that does not fit by a notice. A seat's notes stay or go together."""
+        notice = "[arena] Its message is in faults.csv."
         faults = tuple(
-            fault if self._reserve(names[fault.seat], fault) else _without_message(fault)
-            for fault in record.faults
+            f if self._reserve(names[f.seat], f) else f.redacted()._replace(message=notice)
+            for f in record.faults
         )
         notes: list[Note] = []
         for seat, name in enumerate(names):
@@ -70,7 +71,3 @@ class TextBudget:
             return False
         self._used[name] = used
         return True
-
-
-def _without_message(fault: Fault) -> Fault:
-    return fault.redacted()._replace(message="[arena] Its message is in faults.csv.")

@@ -43,7 +43,10 @@ def build_line_up(
 ) -> LineUp:
     """Build the line-up. With options to try, the unchanged first bot precedes the candidates."""
     chosen = combinations(len(bots), tried, wanted)
-    _refuse_duplicates(bots)
+    for source, times in Counter(bot.source for bot in bots).items():
+        if times > 1:
+            name = next(bot.name for bot in bots if bot.source == source)
+            raise InputError(f"{name} is named twice. Name it once, and vary it with --try.")
     bots = _make_names_unique(bots, field)
     entrants = list(bots)
     if tried:
@@ -52,17 +55,6 @@ def build_line_up(
             for number, (bot, own) in enumerate(chosen, start=1)
         ]
     return LineUp(tuple(entrants), tuple(field), in_order=True)
-
-
-def build_name(bots: Sequence[Entry]) -> str:
-    return f"Race of {join_words(list(dict.fromkeys(bot.name for bot in bots)), 3)}"
-
-
-def _refuse_duplicates(bots: Sequence[Entry]) -> None:
-    for source, times in Counter(bot.source for bot in bots).items():
-        if times > 1:
-            name = next(bot.name for bot in bots if bot.source == source)
-            raise InputError(f"{name} is named twice. Name it once, and vary it with --try.")
 
 
 def _make_names_unique(bots: Sequence[Entry], field: Sequence[Entry]) -> list[Entry]:
@@ -87,10 +79,8 @@ class Race(Run):
         plan, tracker = analysis.plan, analysis.tracker
         self.verdict, self.seed = tracker.verdict, plan.stages[0].seed
         self.metric, self.margin = tracker.criterion.metric, tracker.criterion.margin
-        self.winner, self.options = (
-            plan.bots[tracker.leader].name,
-            plan.bots[tracker.leader].options,
-        )
+        leader = plan.bots[tracker.leader]
+        self.winner, self.options = leader.name, leader.options
         self.first, self.tried = plan.bots[0].name, tracker.state.tried
         self.games_played = len(analysis.stored.id)
         self.confirming_games = tracker.confirming_games
