@@ -6,11 +6,10 @@ import typer
 
 from arena import __version__
 from arena.cli import (
-    compare,
+    compare_and_race,
     competition,
     installation,
     play,
-    race,
     review,
     run_command,
     site,
@@ -26,8 +25,8 @@ app = typer.Typer(
 )
 for command in (
     run_command.run,
-    compare.compare,
-    race.race,
+    compare_and_race.compare,
+    compare_and_race.race,
     competition.new,
     competition.check,
     competition.submit,

@@ -8,8 +8,7 @@ from helpers import RecordingPlayer, game_of, unpack, write
 
 from arena import api, env, protocol, sdk, testing
 from arena.cli.app import app
-from arena.cli.compare import _to_json
-from arena.cli.race import _to_json as race_data
+from arena.cli.compare_and_race import _comparison_json, _race_json
 from arena.common.limits import Limits
 from arena.config import lineup, loading
 from arena.entries import builtin
@@ -204,7 +203,7 @@ def test_the_fields_of_a_decision(runs):
 
 
 def test_the_fields_of_compare_json(runs):
-    data = _to_json(api.load(runs / "comparison"))
+    data = _comparison_json(api.load(runs / "comparison"))
     fields = "verdict difference low high games metric margin new old metrics forfeits swings seed"
     assert missing(f"{fields} folder", data) == []
     assert missing("score win_rate points", data["metrics"]) == []
@@ -216,7 +215,7 @@ def test_the_fields_of_compare_json(runs):
 
 def test_the_fields_of_a_race(tmp_path):
     race = api.load(unpack("format-2-race", tmp_path) / "race")
-    data, both = race_data(race), "verdict winner options candidates metric margin first gain low"
+    data, both = _race_json(race), "verdict winner options candidates metric margin first gain low"
     both += " high confirming_games metrics seed folder"
     assert missing(f"{both} games", data) == missing(f"{both} games_played tried", dir(race)) == []
     columns = "bot options status games gap standard_error"

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from arena.cli.compare import _check_expectation
+from arena.cli.compare_and_race import _check_comparison
 
 
 @pytest.mark.parametrize(
@@ -18,4 +18,4 @@ def test_which_verdicts_meet_the_expectation(expect, forfeiting, passing):
         SimpleNamespace(verdict=verdict, new="new", faults={"bot": forfeiting}, games_played=8)
         for verdict in ("better", "equivalent", "worse", "undecided")
     ]
-    assert [each.verdict for each in results if not _check_expectation(each, expect)] == passing
+    assert [each.verdict for each in results if not _check_comparison(each, expect)] == passing
