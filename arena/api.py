@@ -13,18 +13,18 @@ from arena.common.text import join_words
 from arena.config import competitions, lineup
 from arena.config.api_arguments import check_arguments
 from arena.config.race_options import parse_choices
-from arena.config.schema import normalize_keyword
 from arena.config.settings import Conditions, Config, ExecutionConfig, seed_text
+from arena.config.value_reader import normalize_keyword
 from arena.devtools import review as reviewing
 from arena.entries.entry import Entry
-from arena.report.decisions import read_decisions
 from arena.report.review.costs import Review
-from arena.runs import publish, runner, tournament_request
+from arena.report.training_data import read_decisions
+from arena.runs import output_files, runner, tournament_request
+from arena.runs.folder_selection import new_run_folder
 from arena.runs.kinds import comparison, kind_of
 from arena.runs.kinds.base import Kind
 from arena.runs.kinds.comparison import Comparison, ComparisonKind
 from arena.runs.kinds.race import Race, RaceKind, build_line_up
-from arena.runs.output_folder import new_run_folder
 from arena.runs.results import Run
 from arena.runs.run_request import RecoveryHints, RunRequest
 from arena.scheduling import GAUNTLET
@@ -72,7 +72,7 @@ def load(run: PathLike) -> Run:
 def report(run: PathLike) -> Run:
     """Write a run's CSV files and page again, as `arena report` does."""
     with _host_errors():
-        return publish.write_all(Path(run))
+        return output_files.write_all(Path(run))
 
 
 @check_arguments

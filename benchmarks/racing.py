@@ -15,8 +15,8 @@ from scipy.stats import norm
 
 from arena.hearts.rules import Rules
 from arena.stats.comparison import DEFAULT_MARGINS, metric_scale
-from arena.stats.elimination import Elimination, count_confirming_blocks, estimate_gain
 from arena.stats.outcomes import Floats
+from arena.stats.race_elimination import Elimination, count_confirming_blocks, estimate_gain
 from arena.stats.sequential import ALPHA, BLOCKS_PER_LOOK
 
 MARGIN, SCALE = DEFAULT_MARGINS["score"], metric_scale("score", Rules())

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import sync_playwright
 
-from arena.runs import publish
+from arena.runs import output_files
 
 DESKTOP, PHONE, SIDEWAYS = (1440, 900), (390, 844), (844, 390)
 on_every_screen = pytest.mark.parametrize(
@@ -94,5 +94,5 @@ def unfinished(run, kept, folder):
     shutil.copy(run.folder / "run.sqlite", folder)
     with closing(sqlite3.connect(folder / "run.sqlite")) as database, database:
         database.execute("DELETE FROM games WHERE id > ?", [kept])
-    publish.write_all(folder)
+    output_files.write_all(folder)
     return folder / "report.html"

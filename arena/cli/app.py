@@ -6,9 +6,9 @@ import typer
 
 from arena import __version__
 from arena.cli import (
+    bots_and_doctor,
     compare_and_race,
     competition,
-    installation,
     play,
     review,
     run_command,
@@ -40,8 +40,8 @@ for command in (
     stored_runs.report,
     stored_runs.export,
     stored_runs.verify,
-    installation.bots,
-    installation.doctor,
+    bots_and_doctor.bots,
+    bots_and_doctor.doctor,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

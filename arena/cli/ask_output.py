@@ -12,7 +12,7 @@ from arena.cli.check_output import show_evidence
 from arena.cli.terminal import echo, echo_err, read_line
 from arena.common.errors import InputError
 from arena.common.text import count, printable
-from arena.devtools.ask import Choice, Rerun
+from arena.devtools.replay_ask import Choice, Rerun
 from arena.hearts.record import BEFORE_GAME
 from arena.report import formatting
 from arena.store.game_pack import GamePack, PackedGame

@@ -169,7 +169,7 @@ def import_(
     """File a class's hand-ins, one entry a person."""
     from arena.competition.lms import importing
     from arena.config import competitions, loading
-    from arena.runs.output_folder import find_run_folder
+    from arena.runs.folder_selection import find_run_folder
     from arena.store.run_database import is_run
 
     imported = importing.import_class(source, to, dry_run, Display(), allow_older)

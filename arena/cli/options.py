@@ -10,7 +10,7 @@ from arena.common.errors import InputError
 
 
 def _parse_integer(text: str | int) -> int:
-    from arena.config.schema import parse_integer
+    from arena.config.value_reader import parse_integer
 
     number = parse_integer(str(text))
     if number is None:
@@ -31,7 +31,7 @@ def parse_pairs(words: list[str] | None, option: str, form: str) -> dict[str, st
 def parse_options(words: list[str] | None, option: str) -> dict[str, Any]:
     """Parse `KEY=VALUE` arguments. Values get their types as in a config file."""
     from arena.config import yaml_tree
-    from arena.config.schema import Reader
+    from arena.config.value_reader import Reader
 
     reader = Reader(option)
     values = {}
@@ -50,7 +50,7 @@ def _three_bots(words: tuple[str, str, str] | None) -> tuple[str, str, str] | No
 
 
 def _parse_expectation(text: str) -> str:
-    from arena.config.schema import normalize_keyword
+    from arena.config.value_reader import normalize_keyword
 
     word = normalize_keyword(text).replace("_", "-")
     if word not in ("better", "not-worse"):

@@ -51,7 +51,7 @@ def replay(
     if ask is not None:
         from arena.cli.ask_output import Printer, find_own_seat
         from arena.config import competitions, lineup
-        from arena.devtools import ask as rerunning
+        from arena.devtools import replay_ask as rerunning
 
         entry = lineup.resolve_bot(ask)
         seat = find_own_seat(pack, stored_game, entry.name) if seat is None else seat
@@ -80,8 +80,8 @@ def export(
     bot: Annotated[str | None, with_value("NAME", "Only this bot's games or decisions.")] = None,
 ) -> None:
     """Print every game, or every decision, as a line of JSON."""
-    from arena.report.decisions import read_decisions
     from arena.report.export import read_games
+    from arena.report.training_data import read_decisions
 
     end_on_closed_pipe()
     for line in (read_decisions if decisions else read_games)(run, bot):

@@ -1,4 +1,4 @@
-"""Record the site's own events, for the day when somebody disputes a deadline."""
+"""Record the site's own events, as evidence in a dispute about a deadline."""
 
 from datetime import datetime
 

@@ -19,7 +19,7 @@ from arena.common.errors import InputError
 from arena.common.text import DEVICE, safe_name
 from arena.competition import create
 from arena.competition.create import EXAMPLE, LOCK
-from arena.config import manifests
+from arena.config import entry_loading
 from arena.config.competitions import CONFIG, ENTRIES, REPLACED
 from arena.entries import sources
 from arena.entries.discovery import is_ignorable, is_stray_copy, may_be_entry
@@ -44,7 +44,7 @@ class EntryStore:
         self.labels = labels.read_all(self.folder)
         paths = sorted(self.folder.iterdir()) if self.folder.is_dir() else []
         self.present = {
-            path: manifests.identify(path)
+            path: entry_loading.identify(path)
             for path in paths
             if not (is_ignorable(path, path.is_dir()) or is_stray_copy(path)) and may_be_entry(path)
         }

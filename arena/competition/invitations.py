@@ -206,7 +206,7 @@ def _parse_address(text: str) -> str:
 
 
 def _refuse_names_of_bots(competition: Path, store: EntryStore, names: list[str]) -> None:
-    """Refuse the name of any bot but an imported or submitted entry, which is its namesake's."""
+    """Refuse the name of a built-in or configured bot. An entry of that name becomes theirs."""
     taken, entries = set(), (competition / ENTRIES).resolve()
     with suppress(InputError):
         line_up = loading.load(competition / CONFIG, allow_empty=True).line_up

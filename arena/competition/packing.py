@@ -14,7 +14,7 @@ from pathlib import Path
 from arena.common import disk
 from arena.common.limits import MB
 from arena.common.text import one_line
-from arena.config import manifests
+from arena.config import entry_loading
 from arena.entries import languages, sources
 from arena.entries.contents import BrokenEntry, Member, looks_executable
 from arena.entries.discovery import is_document, is_manifest
@@ -32,7 +32,7 @@ def pack(
 ) -> Manifest:
     """Write the entry's zip and return its manifest. A `name` or `author` goes into bot.yaml."""
     private = {*private, *_find_earlier_zips(entry.source, private)}
-    with manifests.open_entry(entry.source, private) as (members, manifest):
+    with entry_loading.open_entry(entry.source, private) as (members, manifest):
         if name or author:
             name, author = tidy_name(name) or entry.name, one_line(author) or manifest.author
             manifest = replace(manifest, name=name, author=author)
@@ -81,7 +81,7 @@ def write_zip(members: list[Member], target: Path) -> None:
 
 
 def _manifest_member(manifest: Manifest) -> Member:
-    fields = {key: value for key in manifests.KEYS if (value := getattr(manifest, key))}
+    fields = {key: value for key in entry_loading.KEYS if (value := getattr(manifest, key))}
     lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
     data = "".join(lines).encode(errors="replace")
     return Member("bot.yaml", len(data), False, None, lambda: iter([data]))

@@ -51,7 +51,7 @@ class SentFile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Account:
+class UploadAllowance:
     """An entrant's uploads and remaining allowance, at one moment."""
 
     db: CompetitionDatabase
@@ -173,7 +173,7 @@ def accept(
 ) -> Upload:
     """Store an upload durably, or raise `Refused`. `at` is when its last byte came."""
     try:
-        return _check_and_store(Account(db, terms, person, at, deadline_known), files)
+        return _check_and_store(UploadAllowance(db, terms, person, at, deadline_known), files)
     except Refused as refusal:
         record_refusal(db, person, str(refusal))
         raise
@@ -221,7 +221,7 @@ def queue(db: CompetitionDatabase) -> list[Upload]:
     return sorted(db.uploads("waiting"), key=lambda upload: (upload.recent_uploads, upload.id))
 
 
-def _check_and_store(account: Account, files: Sequence[SentFile]) -> Upload:
+def _check_and_store(account: UploadAllowance, files: Sequence[SentFile]) -> Upload:
     db, size = account.db, sum(file.size for file in files)
     if refusal := account.find_refusal(size):
         raise refusal

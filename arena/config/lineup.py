@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from arena.common.disk import relative_path
 from arena.common.errors import InputError
 from arena.common.text import one_line, to_nfc
-from arena.config import manifests, python_values
-from arena.config.schema import Reader, to_json
+from arena.config import entry_loading, python_values
+from arena.config.value_reader import Reader, to_json
 from arena.config.yaml_tree import Node
 from arena.entries import builtin, discovery, sources
 from arena.entries.discovery import explain_not_found, is_entry, is_ignorable
@@ -223,7 +223,7 @@ def _load_entry(path: Path, base: Path) -> Entry:
         return Entry(
             name, path, author=author, hand_in=label.hand_in, imported=True, problem=problem
         )
-    manifest = manifests.identify(path)
+    manifest = entry_loading.identify(path)
     hand_in = label.hand_in if label else HandIn(source=one_line(relative_path(base, path), 1000))
     return Entry(manifest.name, path, author=manifest.author, hand_in=hand_in)
 

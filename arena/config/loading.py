@@ -17,7 +17,6 @@ from arena.common.limits import Limits
 from arena.common.text import one_line
 from arena.config import lineup, python_values, yaml_tree
 from arena.config.lineup import Context
-from arena.config.schema import Reader, normalize_keyword
 from arena.config.settings import (
     MAX_GAMES_PER_BOT,
     MAX_SEED_CHARACTERS,
@@ -32,6 +31,7 @@ from arena.config.settings import (
     MachineConfig,
     SubmissionTerms,
 )
+from arena.config.value_reader import Reader, normalize_keyword
 from arena.config.yaml_tree import Node
 from arena.entries.entry import MAX_NAME_CHARACTERS, Entry
 from arena.hearts.rules import PASS_STEPS, Rules

@@ -13,7 +13,7 @@ from typing import Any
 from arena.common.errors import InputError
 from arena.common.text import one_line
 from arena.config import python_values, yaml_tree
-from arena.config.schema import to_json
+from arena.config.value_reader import to_json
 from arena.hearts.shuffle import shuffled
 
 MAX_CANDIDATES = 256

@@ -1,7 +1,7 @@
 """Parse YAML into a tree of untyped text with line numbers.
 
 PyYAML's own loaders guess types (`off`, `010`, `1.10`) and keep the last of two equal keys. So this
-uses only its parser's events, and `arena.config.schema` decides what the text means.
+uses only its parser's events, and `arena.config.value_reader` decides what the text means.
 """
 
 import re

@@ -20,8 +20,8 @@ from arena.entries.contents import BrokenEntry
 from arena.entries.diagnosis import cross_platform
 from arena.entries.entry import Entry
 from arena.hearts.record import GameRecord
-from arena.host.admission import admit
-from arena.host.checker import STARTUP, Checker
+from arena.host.check_steps import STARTUP, Checker
+from arena.host.entry_installation import admit
 from arena.host.parallel import WaitCallback, run_in_parallel
 from arena.host.process import ProcessManager
 from arena.host.workspace import Workspace

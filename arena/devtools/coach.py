@@ -15,8 +15,8 @@ from arena.host.player import ProcessPlayer
 from arena.host.process import ProcessManager
 from arena.host.sandbox import Program
 from arena.host.workspace import Workspace
-from arena.report.decisions import Decision
 from arena.report.review.costs import format_position
+from arena.report.training_data import Decision
 
 MAX_VALUE = 1000
 TIME_FACTOR = 10

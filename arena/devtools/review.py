@@ -24,11 +24,11 @@ from arena.entries.entry import Entry
 from arena.hearts.rules import Rules
 from arena.host.process import ProcessManager
 from arena.report import csv_files
-from arena.report.decisions import Decision, extract_decisions
 from arena.report.html import page
 from arena.report.review import files, sample
 from arena.report.review.costs import Review
 from arena.report.review.findings import Finding
+from arena.report.training_data import Decision, extract_decisions
 
 DEFAULT_GAMES = 20
 MAX_GAMES = 1000

@@ -12,7 +12,7 @@ from arena.config.settings import ExecutionConfig
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry
 from arena.host import private_files
-from arena.host.admission import admit
+from arena.host.entry_installation import admit
 from arena.host.os import disk_usage
 from arena.host.process import ProcessManager
 from arena.host.sandbox import Program

@@ -4,8 +4,8 @@ from arena.common.text import key_error_line, one_line
 from arena.devtools import starters
 from arena.entries.entry import Entry
 from arena.entries.languages import LANGUAGES, Language
-from arena.host.admission import admit
 from arena.host.build import can_start
+from arena.host.entry_installation import admit
 from arena.host.workspace import Workspace
 from arena.store.plan import BotVersion
 

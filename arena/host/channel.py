@@ -40,7 +40,7 @@ _IDLE_TIMEOUT_S = 0.5
 _MAX_PAUSE_S = 0.001
 # A bot that has printed this much has filled a pipe, and may be waiting for it to be read.
 _FLOOD_BYTES = 65536
-# A flood has gaps. It has ended after this long a silence, or after one of half the limit.
+# Heavy output counts as ended after this long a silence, or after one of half the limit.
 _FLOOD_GAP_S = 0.25
 # A bot that stays busy after this many games in a row may never go idle, and is not waited for.
 _MAX_BUSY_STREAK = 3

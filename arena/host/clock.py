@@ -77,7 +77,7 @@ class QuickClock:
         return max(self.measure(wall_s, late_s=thread_queued_s() - self._referee_queued_s))
 
     def measure(self, wall_s: float, late_s: float = 0.0) -> UnsampledTime:
-        """Return the turn's times so far. As in Clock, time that the host stood still is free."""
+        """Return the turn's times so far. As in Clock, a paused machine costs nothing."""
         cpu_s, queued_s = self._meter.cpu_and_queued_s()
         self.reset()
         unqueued_s = wall_s - late_s - max(0.0, queued_s - self._queued_s)
@@ -100,7 +100,7 @@ class Clock:
     def tick(self, usage: Usage, expected_s: float, late_s: float = 0.0) -> None:
         """Add the time since the last tick, less `late_s`, which the referee took after the reply.
 
-        Time beyond twice what was expected is time that the host stood still, and is free.
+        Time beyond twice what was expected means that the machine was paused, and is free.
         """
         now = perf_counter()
         self._wall_s += min(max(0.0, now - self._ticked_at - late_s), 2 * expected_s)

@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 
 from arena.common.errors import HostError
 from arena.common.faults import Forfeit, with_output
+from arena.host.bot_output import Echo, Output
 from arena.host.os import Child, Isolation, Meter, OrphanReaper, count_oom_kills, disk_usage
-from arena.host.output import Echo, Output
 from arena.host.sandbox import Launch
 
 _SETUP_TIMEOUT_MS = 60_000

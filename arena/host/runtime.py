@@ -16,7 +16,7 @@ from arena.common.guards import Gaps, Guard
 from arena.common.limits import Limits
 from arena.config.settings import MachineConfig
 from arena.entries.languages import LANGUAGES, PYTHON, Language, Toolchain
-from arena.host import capacity, guard_check, mounts
+from arena.host import capacity, guard_check, mount_checks
 from arena.host.guard_check import GuardReport
 from arena.host.os import raise_fd_limit, resource_limits
 from arena.host.sandbox import PACKAGES, AnySandbox, Program, Sandbox, Unavailable, Unconfined
@@ -145,12 +145,12 @@ def _probe_runtime(
         return guard_check.check_guards(sandbox, runtime.program, folder, limits)
 
     if machine.sandbox != "off":
-        excluded, warnings = mounts.scan(machine.mounts)
+        excluded, warnings = mount_checks.scan(machine.mounts)
         paths = [*(path for each in toolchains for path in each.paths), *map(str, machine.mounts)]
         view = build_view(paths, [*hidden, *excluded], search_path)
         invisible = (path for path in python.expected_folders if not is_visible(view.shown, path))
         view = view._replace(empty=tuple(invisible))
-        private = (path for path in python.paths if path and not mounts.is_public(Path(path)))
+        private = (path for path in python.paths if path and not mount_checks.is_public(Path(path)))
         try:
             sandbox, report, reason = select_sandbox(folder, sdk, view, next(private, ""), probe)
         except Unavailable as error:
@@ -158,7 +158,7 @@ def _probe_runtime(
         else:
             runtime = replace(runtime, sandbox=sandbox, fallback_reason=reason, warnings=warnings)
             if sandbox.needs_world_readable_files:
-                unreadable = mounts.find_unreadable(machine.mounts, python.paths)
+                unreadable = mount_checks.find_unreadable(machine.mounts, python.paths)
                 runtime = replace(runtime, unreadable=unreadable)
             return _with_gaps(runtime, report, folder, limits)
     if not python.trusted:

@@ -29,7 +29,7 @@ from arena.entries.contents import BrokenEntry
 from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Symptoms
 from arena.entries.languages import PYTHON
 from arena.host import build, capacity, private_files, runtime
-from arena.host.checker import STARTUP, Checker
+from arena.host.check_steps import STARTUP, Checker
 from arena.host.os import disk_usage, has_run_bit, is_own_file, usable_cores
 from arena.host.packages.installer import NotInstalled
 from arena.host.packages.package_cache import PackageCache, get_pins

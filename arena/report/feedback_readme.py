@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.common.text import count, one_line
 from arena.entries.diagnosis import Symptoms, suggest_fix
-from arena.report import formatting, history, ranking_verdict
+from arena.report import formatting, ranking_verdict, stage_history
 from arena.report.profiles import Profile
 from arena.report.public_view import public_names
 from arena.stats.analysis import Analysis
@@ -58,9 +58,10 @@ def _history_lines(profile: Profile, metric: str) -> Iterator[str]:
     yield f"{'version':>7}  {'hash':<14}{'entered':<28}{'games':>6}{metric:>7}  95% interval"
     for row in profile.history:
         yield (
-            f"{row['version']:>7}  {row['hash'][:12]:<14}{history.format_time(row['entered']):<28}"
+            f"{row['version']:>7}  {row['hash'][:12]:<14}"
+            f"{stage_history.format_time(row['entered']):<28}"
             f"{row['games']:>6,}{formatting.figure(row[metric], metric):>7}  "
-            + history.interval(row, metric)
+            + stage_history.interval(row, metric)
         )
     yield ""
 
@@ -114,7 +115,7 @@ def for_ranked(
         *_baseline_lines(analysis, bot),
         *(f"Note: {caution}" for caution in ranking_verdict.cautions(analysis)),
         "",
-        *_history_lines(profile, history.metric(plan)),
+        *_history_lines(profile, stage_history.metric(plan)),
         f"{'How it plays':<36}{'yours':>8}{'median':>8}",
         *(f"{label:<36}{own:>8}{others:>8}" for label, own, others in profile.traits),
         "",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from arena.hearts.record import Fault
-from arena.report import history
+from arena.report import stage_history
 from arena.stats.analysis import Analysis
 from arena.stats.outcomes import Integers, Outcomes
 from arena.store.plan import BotVersion
@@ -68,7 +68,7 @@ def build_profiles(analysis: Analysis) -> list[Profile]:
     head_to_head: dict[str, list[dict[Any, Any]]] = {bot.name: [] for bot in plan.bots}
     for row in analysis.head_to_head.sort_values(["ahead_rate", "opponent"]).to_dict("records"):
         head_to_head[row["bot"]].append(row)
-    versions = history.versions_by_name(analysis)
+    versions = stage_history.versions_by_name(analysis)
 
     def build(index: int) -> Profile:
         bot = plan.bots[index]

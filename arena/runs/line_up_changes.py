@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry
-from arena.host.admission import inspect_entry
+from arena.host.entry_installation import inspect_entry
 from arena.runs import entry_matching
 from arena.store.plan import BotVersion, Plan, SkippedEntry
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from arena.report import export
-from arena.report.decisions import read_decisions
 from arena.report.formatting import METRIC_LABELS, figure, rank, ranks, span
+from arena.report.training_data import read_decisions
 from arena.report.verdict import Verdict
 from arena.stats.analysis import Analysis
 from arena.stats.outcomes import METRICS

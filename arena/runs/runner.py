@@ -17,11 +17,11 @@ from arena.common.progress import Progress
 from arena.common.text import count, join_words
 from arena.config.settings import LineUp
 from arena.entries.entry import Entry
-from arena.host import admission, private_files
+from arena.host import entry_installation, private_files
 from arena.host.os import raise_fd_limit
 from arena.host.workspace import Workspace
 from arena.report import verdict
-from arena.runs import bot_copies, executors, planning, publish, resuming
+from arena.runs import bot_copies, executors, output_files, planning, resuming
 from arena.runs.results import Run
 from arena.runs.run_request import RunRequest
 from arena.scheduling import schedule
@@ -29,7 +29,7 @@ from arena.store import run_folder
 from arena.store.games import FinishedGame
 from arena.store.plan import BotVersion, Plan, SkippedEntry
 from arena.store.run_database import RunStore, create, is_run
-from arena.workers.queue import JobQueue
+from arena.workers.job_queue import JobQueue
 
 
 def play(request: RunRequest, progress: Progress) -> Run:
@@ -56,7 +56,7 @@ def play(request: RunRequest, progress: Progress) -> Run:
             if unfinished:
                 runner.play_stages(store, make_executor)
         progress.say("Writing the results.")
-        return publish.write_all(out, use_cache=True)
+        return output_files.write_all(out, use_cache=True)
 
 
 def preview(request: RunRequest, progress: Progress) -> tuple[Plan, int]:
@@ -64,7 +64,7 @@ def preview(request: RunRequest, progress: Progress) -> tuple[Plan, int]:
     private = private_files.private_paths(request.config.execution, request.folder)
 
     def read(entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
-        return [admission.inspect_entry(entry, private, set()) for entry in entries]
+        return [entry_installation.inspect_entry(entry, private, set()) for entry in entries]
 
     if is_run(request.folder) and not request.fresh:
         with RunStore(request.folder) as store:
@@ -171,7 +171,7 @@ class _Runner:
     def _admit(self, entries: Sequence[Entry]) -> list[BotVersion | SkippedEntry]:
         if not entries:
             return []
-        copied = admission.admit(self.workspace, entries)
+        copied = entry_installation.admit(self.workspace, entries)
         bots = [each for each in copied if isinstance(each, BotVersion)]
         failed = self.workspace.remove_broken(bots)
         shown = {each.name: planning.display_name(each) for each in entries}

@@ -8,8 +8,8 @@ from arena.common.progress import Progress
 from arena.config import competitions, loading
 from arena.config.settings import Config, LineUp
 from arena.runs import finals
+from arena.runs.folder_selection import find_run_folder
 from arena.runs.kinds.tournament import TournamentKind
-from arena.runs.output_folder import find_run_folder
 from arena.runs.run_request import RecoveryHints, RunRequest
 from arena.store.run_database import is_run
 

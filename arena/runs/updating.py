@@ -11,7 +11,7 @@ from arena.common.errors import InputError
 from arena.common.text import count, join_words
 from arena.config import lineup
 from arena.entries.entry import Entry, name_key
-from arena.report import history
+from arena.report import stage_history
 from arena.runs import entry_matching, planning
 from arena.runs.line_up_changes import Changes
 from arena.runs.run_request import RunRequest
@@ -77,7 +77,7 @@ def describe_update(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str
     if len(plan.stages) == len(before.stages):
         return
     stage = plan.stages[-1]
-    yield from history.describe_changes(plan, stage)
+    yield from stage_history.describe_changes(plan, stage)
     if stage.withdrawn:
         lost = count(stages.count_stored_with(before, stored, plan.removed, before.removed), "game")
         yield f"The removal sets {lost} aside. They count again if the same files return."

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from arena.common.errors import ArenaError, host_error
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 from arena.host.os import adopt_orphans, exit_when_stopped
 from arena.services import site_log
-from arena.services.roles import BLOCKED_EXIT_CODE, WARNINGS_KEY, Role
+from arena.services.process_roles import BLOCKED_EXIT_CODE, WARNINGS_KEY, Role
 from arena.services.site_log import LogProgress, log
 from arena.store import locking
 from arena.store.competition_database import CompetitionDatabase

@@ -17,12 +17,12 @@ from msgspec import structs
 from arena.common.errors import ArenaError, InputError
 from arena.common.progress import Progress
 from arena.competition import entry_store, sync_uploads
-from arena.competition.folder import CompetitionFolder, new_ladder_hint
+from arena.competition.site_setup import CompetitionFolder, new_ladder_hint
 from arena.config.competitions import CONFIG, ENTRIES
 from arena.config.settings import Config, FinalConfig, LineUp
 from arena.entries.entry import name_key
 from arena.host.os import disk_usage
-from arena.runs import finals, publish, runner
+from arena.runs import finals, output_files, runner
 from arena.runs.fair_game_order import BotSpeeds, PlayRestart
 from arena.runs.kinds.tournament import TournamentKind
 from arena.runs.run_request import RecoveryHints, RunRequest
@@ -92,7 +92,7 @@ class LadderService:
         with self._open_stores, suppress(ArenaError, OSError):
             if self._unpublished and is_run(self._unpublished):
                 with run_folder.claim(self._unpublished, fresh=False):
-                    publish.write_all(self._unpublished, use_cache=True)
+                    output_files.write_all(self._unpublished, use_cache=True)
 
     def _sync_and_play(self) -> None:
         db, ladder = self._db, self._db.run_folder()
@@ -247,5 +247,5 @@ def _set_audience(db: CompetitionDatabase, run: Path, audience: Audience) -> Non
         db.set_value(key, audience)
         with RunStore(run, write=True) as store:
             store.replace_plan(pseudonyms.assign(structs.replace(store.plan, report=audience)))
-        publish.write_all(run, use_cache=True)
+        output_files.write_all(run, use_cache=True)
         db.set_value(key, "")

@@ -14,14 +14,14 @@ from arena.common import disk
 from arena.competition import sync_uploads
 from arena.competition.entry_store import was_handed_in
 from arena.entries.entry import name_key
-from arena.report import csv_files, grades, history, profiles, stage_cache
+from arena.report import csv_files, entrants_table, profiles, stage_cache, stage_history
 from arena.report.html import highlights, page
 from arena.report.public_view import PublicRun, public_names
-from arena.runs import publish
+from arena.runs import output_files
 from arena.runs.kinds.tournament import TournamentKind
 from arena.scheduling import schedule
-from arena.services import snapshot
-from arena.services.snapshot import EntrantResults, Part, RunSnapshot, bot_url
+from arena.services import results_snapshot
+from arena.services.results_snapshot import EntrantResults, Part, RunSnapshot, bot_url
 from arena.stats.analysis import Analysis
 from arena.store.competition_database import CompetitionDatabase, Person
 from arena.store.plan import STORE_FILE, BotVersion, SkippedEntry
@@ -58,7 +58,7 @@ class Renderer:
 
     def _refresh_run(self, part: Part, run: Path) -> None:
         state = self._states.setdefault(run, _RunState())
-        path = snapshot.snapshot_path(self._db.competition, run)
+        path = results_snapshot.snapshot_path(self._db.competition, run)
         if not is_run(run):
             _clear(path)
             state.rendered_version = None
@@ -73,7 +73,7 @@ class Renderer:
                     state.rendered_version = version
                     return
                 analysis = _KIND.analyse_cached(store, state.cache)
-                report = snapshot.report_path(self._db.competition, run)
+                report = results_snapshot.report_path(self._db.competition, run)
                 if new_audience := state.report_audience != store.plan.report:
                     # The snapshot says whom the report is for, and so must not be written first.
                     report.unlink(missing_ok=True)
@@ -88,12 +88,12 @@ class Renderer:
             state.rendered_version, state.files_stale_since = version, since
         if state.files_stale_since and time.monotonic() - state.files_stale_since > _FILES_EVERY_S:
             state.files_stale_since = None
-            publish.write_all(run, use_cache=True)
+            output_files.write_all(run, use_cache=True)
 
 
 def _clear(path: Path) -> None:
     """Write an empty snapshot. A missing one would mean that the results are yet to be rendered."""
-    if snapshot.read(path) != RunSnapshot():
+    if results_snapshot.read(path) != RunSnapshot():
         disk.write(path, msgspec.msgpack.encode(RunSnapshot()))
 
 
@@ -139,12 +139,15 @@ def _render_entrants(
     analysis: Analysis, public_variables: dict[str, Any], people: list[Person]
 ) -> dict[str, EntrantResults]:
     plan, part = analysis.plan, public_variables["part"]
-    aliases, versions = public_names(plan), history.versions_by_name(analysis)
+    aliases, versions = public_names(plan), stage_history.versions_by_name(analysis)
     names = [aliases[bot.name] for bot in plan.bots]
     standings = analysis.standings.to_dict("index")
     active = {plan.bots[index].name: index for index in plan.active}
     broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}
-    homes = {name_key(each.name): f"{snapshot.ORGANISER_ENTRANTS_URL}/{each.id}" for each in people}
+    homes = {
+        name_key(each.name): f"{results_snapshot.ORGANISER_ENTRANTS_URL}/{each.id}"
+        for each in people
+    }
     bots: list[BotVersion | SkippedEntry] = [*plan.bots, *broken.values()]
     handed_in = dict.fromkeys(bot.name for bot in bots if was_handed_in(bot))
 
@@ -185,7 +188,7 @@ def _index_grades(analysis: Analysis) -> dict[str, dict[str, str]]:
     plan = analysis.plan
     bots: list[BotVersion | SkippedEntry] = [*plan.bots, *plan.skipped, *plan.withdrawn]
     handed_in = {bot.name for bot in bots if was_handed_in(bot)}
-    rows = grades.rows_by_name(analysis)
+    rows = entrants_table.rows_by_name(analysis)
     ranked_last = sorted(handed_in & rows.keys(), key=lambda n: (rows[n]["status"] == "ranked", n))
     return {name_key(name): rows[name] for name in ranked_last}
 

@@ -12,13 +12,13 @@ from typing import NamedTuple, Self
 
 from arena.common.errors import ArenaError
 from arena.competition import audit_log, uploads
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 from arena.host.os import disk_usage, start_helper, usable_cores
-from arena.services import snapshot, upload_check
-from arena.services.roles import BLOCKED_EXIT_CODE, Role
+from arena.services import results_snapshot, upload_check
+from arena.services.process_roles import BLOCKED_EXIT_CODE, Role
 from arena.services.site_log import log
 from arena.store.competition_database import CompetitionDatabase
-from arena.workers.queue import MAX_ATTEMPTS
+from arena.workers.job_queue import MAX_ATTEMPTS
 
 _POLL_S = 0.2
 _MIN_BACKOFF_S, _MAX_BACKOFF_S = 0.5, 30
@@ -61,7 +61,7 @@ class Supervisor:
         self._try_to_write(audit_log.record_start)
         clear_leftovers(self._competition)
         # The runs may have changed since these were rendered, as they do when a backup is restored.
-        for pattern in (f"*{snapshot.SUFFIX}", "*.html"):
+        for pattern in (f"*{results_snapshot.SUFFIX}", "*.html"):
             for path in self._competition.checks.parent.glob(pattern):
                 path.unlink(missing_ok=True)
         self._thread.start()

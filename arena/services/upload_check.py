@@ -10,7 +10,7 @@ from arena.common.errors import HostError
 from arena.common.limits import MB
 from arena.common.progress import Progress
 from arena.competition import packing, uploads
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 from arena.devtools.check import check_all
 from arena.devtools.check_result import CheckResult, Failure
 from arena.devtools.temp_workspace import open_temp_workspace

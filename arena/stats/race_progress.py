@@ -12,8 +12,8 @@ import pandas as pd
 from arena.stats.aggregates import aggregate_in_batches
 from arena.stats.analysis import Analysis
 from arena.stats.comparison import Criterion, metric_scale
-from arena.stats.elimination import Elimination, count_confirming_blocks, estimate_gain
 from arena.stats.outcomes import METRICS, Floats, charged_points, score_of, wins_of
+from arena.stats.race_elimination import Elimination, count_confirming_blocks, estimate_gain
 from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
 from arena.store.games import StoredGame
 from arena.store.plan import GAMES_PER_TABLE, Plan

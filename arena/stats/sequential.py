@@ -1,8 +1,8 @@
 """Compute intervals that stay valid however often one looks. docs/statistics.md has the formulas.
 
 Two tests look at the same differences, one a block. A normal mixture finds a winner quickly, but
-learns the variance from the data, so it can't rule out rare, large differences. A bet relies on
-the metric's range alone, and so it is the bet that must prove two bots equivalent.
+learns the variance from the data, so it can't rule out rare, large differences. A betting test
+relies on the metric's range alone, and so it is the bet that must prove two bots equivalent.
 """
 
 import math

@@ -16,7 +16,7 @@ from arena.common.text import join_words, one_line
 from arena.hearts import shuffle
 from arena.hearts.record import GameRecord
 from arena.hearts.rules import Rules
-from arena.store import legacy, validation
+from arena.store import legacy, untrusted_runs
 from arena.store.decoding import decode_file
 from arena.store.games import StoredGame
 from arena.store.plan import Plan, StoredStruct
@@ -111,7 +111,7 @@ def is_feedback(folder: Path) -> bool:
 
 
 def _read(folder: Path) -> GamePack:
-    validation.check_folder(folder)
+    untrusted_runs.check_folder(folder)
     damaged = f"is damaged, or over the limit of {MAX_BYTES // MB} MB. Ask for it again."
     path, codec = folder / FILE, msgspec.msgpack
     pack = decode_file(path, GamePack, codec, newest=FORMAT, max_bytes=MAX_BYTES, damaged=damaged)

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from arena.common.disk import replacing
 from arena.common.errors import InputError, later_release_error
 from arena.hearts import shuffle
-from arena.store import legacy, locking, text_limits, validation
+from arena.store import legacy, locking, text_limits, untrusted_runs
 from arena.store.decoding import Decoder, Unknown
 from arena.store.games import FinishedGame, Log, StoredGame
 from arena.store.plan import STORE_FILE, FileRecord, Plan
@@ -109,7 +109,7 @@ class RunStore(AbstractContextManager["RunStore"]):
                 "wrote, such as results/NAME. `replay`, `review` and `export` also take one bot's "
                 "feedback folder, such as feedback/BOT."
             )
-        validation.check_folder(folder)
+        untrusted_runs.check_folder(folder)
         with _explain_errors(self._path):
             self._database = locking.connect(self._path, write)
             try:
@@ -135,7 +135,7 @@ class RunStore(AbstractContextManager["RunStore"]):
         plan = _decode_plan(text) if is_current else legacy.decode_plan(text, self._format)
         if plan.shuffle_method != shuffle.METHOD:
             raise Unknown
-        validation.check_plan(self.folder, plan)
+        untrusted_runs.check_plan(self.folder, plan)
         self._count_logs(plan)
         return plan
 

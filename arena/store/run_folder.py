@@ -10,7 +10,7 @@ from filelock import Timeout
 
 from arena.common import disk
 from arena.common.errors import InputError
-from arena.store import locking, validation
+from arena.store import locking, untrusted_runs
 from arena.store.plan import STORE_FILE
 from arena.store.run_database import is_run
 
@@ -33,7 +33,7 @@ def holds_run(folder: Path) -> bool:
 def is_running(folder: Path) -> bool:
     if not os.path.exists(folder / _LOCK):
         return False
-    validation.check_folder(folder)
+    untrusted_runs.check_folder(folder)
     try:
         # Wait long enough for another process that is only making this same check.
         with locking.locked(folder / _LOCK, wait_s=0.1):
@@ -60,7 +60,7 @@ def claim(folder: Path, fresh: bool) -> Iterator[Path | None]:
     existed = folder.exists()
     if existed and not holds_run(folder) and not all(map(disk.is_clutter, os.listdir(folder))):
         raise InputError(f"{folder} holds other files and no run. Choose a new folder with --out.")
-    validation.check_folder(folder)
+    untrusted_runs.check_folder(folder)
     aside = None
     if fresh and is_run(folder):
         real = folder.resolve()
@@ -96,7 +96,7 @@ def lock_output_files(folder: Path) -> Iterator[None]:
     """Lock a run's output files, so that the last writer is the one that saw the most games."""
     with ExitStack() as held:
         if is_run(folder):
-            validation.check_folder(folder)
+            untrusted_runs.check_folder(folder)
             # No run goes on where there are no locks, so all writers see the same games.
             with suppress(locking.NoLocks):
                 held.enter_context(locking.locked(folder / _REPORT_LOCK))

@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from arena.common.errors import InputError
-from arena.config import manifests
+from arena.config import entry_loading
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry
 from arena.entries.languages import PYTHON
@@ -95,7 +95,7 @@ def startup_error(name: str, stop: SystemExit) -> InputError:
 def _find_script(entry: Entry) -> tuple[Path, "BotContext"]:
     source = entry.source
     try:
-        with manifests.open_entry(source) as (members, manifest):
+        with entry_loading.open_entry(source) as (members, manifest):
             sources = [member for member in members if member.path.endswith(".py")]
             on_the_sdk = any(_IMPORTS_ARENA.search(member.head()) for member in sources)
     except BrokenEntry as error:

@@ -21,7 +21,7 @@ from arena.entries.entry import Entry
 from arena.hearts.player import Message, Player, StandIn
 from arena.hearts.record import Fault
 from arena.hearts.rules import Rules
-from arena.host.admission import admit
+from arena.host.entry_installation import admit
 from arena.host.process import ProcessManager
 from arena.protocol import as_sent
 from arena.sdk import Bot, running

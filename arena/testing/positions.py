@@ -8,7 +8,7 @@ from dataclasses import replace
 from arena.common.text import count, join_words, one_line
 from arena.config.api_arguments import check_arguments
 from arena.config.loading import load_rules
-from arena.config.schema import normalize_keyword
+from arena.config.value_reader import normalize_keyword
 from arena.hearts.cards import BITS, NAMES, NUMBERS, POINT_CARDS, QUEEN_OF_SPADES, mask_of, names_of
 from arena.hearts.player import Message
 from arena.hearts.rules import ALL_POINTS, PASS_STEPS, Rules
@@ -24,7 +24,7 @@ from arena.testing.position_spec import (
     read_voids,
     winning_index,
 )
-from arena.testing.validation import find_error
+from arena.testing.position_validation import find_error
 
 _MAX_SWAPS = 50_000
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from arena.common.errors import ArenaError
 from arena.competition import audit_log, uploads
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 from arena.config.competitions import CONFIG
 from arena.config.settings import Config
 from arena.store.competition_database import CompetitionDatabase, Person

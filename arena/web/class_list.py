@@ -1,6 +1,6 @@
 """List the entrants, for the organiser's page and for class.csv.
 
-class.csv is the runs' table of people (`arena.report.grades`), joined with the site's own columns.
+class.csv is the runs' table of entrants (report/entrants_table.py), with the site's own columns.
 """
 
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from arena.competition import uploads
 from arena.entries.entry import name_key
-from arena.services.snapshot import Part
+from arena.services.results_snapshot import Part
 from arena.store.competition_database import Person
 from arena.web import upload_status
 from arena.web.request_context import RequestContext

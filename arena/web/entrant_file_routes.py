@@ -16,7 +16,7 @@ from arena.competition.entry_store import was_handed_in
 from arena.entries.entry import name_key
 from arena.report import feedback
 from arena.report.public_view import as_seen_from, public_names
-from arena.services.snapshot import ORGANISER_ENTRANTS_URL, Part
+from arena.services.results_snapshot import ORGANISER_ENTRANTS_URL, Part
 from arena.store import game_pack
 from arena.store.competition_database import Person, rewriting_key
 from arena.store.plan import Plan

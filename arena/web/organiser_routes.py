@@ -7,9 +7,9 @@ import flask
 from arena.common.errors import InputError
 from arena.common.text import join_words, spreadsheet_csv
 from arena.competition import organiser_actions, uploads
-from arena.config.schema import parse_integer
-from arena.services.roles import WARNINGS_KEY, Role
-from arena.services.snapshot import ORGANISER_ENTRANTS_URL, PARTS, Part
+from arena.config.value_reader import parse_integer
+from arena.services.process_roles import WARNINGS_KEY, Role
+from arena.services.results_snapshot import ORGANISER_ENTRANTS_URL, PARTS, Part
 from arena.web import class_list, upload_status
 from arena.web.access import PART, Access, Routes
 from arena.web.request_context import RequestContext, download, redirect

@@ -13,7 +13,7 @@ from arena.devtools import starters
 from arena.entries.languages import LANGUAGES
 from arena.report.html import page
 from arena.report.public_view import PublicRun
-from arena.services.snapshot import Part, bot_url, report_path
+from arena.services.results_snapshot import Part, bot_url, report_path
 from arena.stats.standings import POINTS_COLUMNS
 from arena.store import game_pack
 from arena.store.run_database import is_run

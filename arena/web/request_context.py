@@ -16,9 +16,9 @@ from arena.competition import uploads
 from arena.competition.site_messages import API
 from arena.entries.entry import name_key
 from arena.report.html import page
-from arena.services import snapshot
-from arena.services.roles import Role
-from arena.services.snapshot import PARTS, EntrantResults, Part, RunSnapshot
+from arena.services import results_snapshot
+from arena.services.process_roles import Role
+from arena.services.results_snapshot import PARTS, EntrantResults, Part, RunSnapshot
 from arena.store.competition_database import CompetitionDatabase, FinalRequest, Person, Upload
 from arena.store.game_pack import PackedGame
 from arena.store.run_database import RunStore, is_run
@@ -67,12 +67,14 @@ class RequestContext:
         return uploads.queue(self.db)
 
     @cached_property
-    def is_held_up(self) -> bool:
+    def has_config_or_ladder_error(self) -> bool:
         return bool(self.config_error or self.db.get_value(Role.LADDER.key))
 
-    def account(self, person: Person) -> uploads.Account:
+    def account(self, person: Person) -> uploads.UploadAllowance:
         terms = self.config.terms
-        return uploads.Account(self.db, terms, person, self.arrived_at, not self.config_error)
+        return uploads.UploadAllowance(
+            self.db, terms, person, self.arrived_at, not self.config_error
+        )
 
     @cached_property
     def final(self) -> FinalRequest | None:
@@ -94,11 +96,13 @@ class RequestContext:
         """Each run's snapshot, whatever names it has. Use `snapshot` for anything that is shown."""
         snapshots: dict[Part, RunSnapshot | None] = dict.fromkeys(PARTS)
         for part in PARTS if self.final else PARTS[1:]:
-            path = snapshot.snapshot_path(self.db.competition, self.run_folder(part))
+            path = results_snapshot.snapshot_path(self.db.competition, self.run_folder(part))
             with suppress(FileNotFoundError):
                 status = path.stat()
                 version = path, status.st_ino, status.st_mtime_ns
-                snapshots[part] = self.state.cache.get(part, version, partial(snapshot.read, path))
+                snapshots[part] = self.state.cache.get(
+                    part, version, partial(results_snapshot.read, path)
+                )
         return snapshots
 
     def why_hidden(self, part: Part) -> str:

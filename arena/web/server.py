@@ -15,8 +15,8 @@ from arena.common.errors import InputError
 from arena.common.limits import MB
 from arena.common.progress import Progress
 from arena.common.text import one_line
-from arena.competition.folder import CompetitionFolder
 from arena.competition.site_client import is_this_machine
+from arena.competition.site_setup import CompetitionFolder
 from arena.config.settings import MAX_UPLOAD_MB
 from arena.host.os import raise_fd_limit
 from arena.runs import executors

@@ -6,7 +6,7 @@ import flask
 
 from arena.devtools.check_result import CheckResult
 from arena.entries.entry import name_key
-from arena.services.snapshot import EntrantResults
+from arena.services.results_snapshot import EntrantResults
 from arena.store.competition_database import Person, Upload
 from arena.web.request_context import RequestContext
 
@@ -29,7 +29,7 @@ def load_all(context: RequestContext, person: Person) -> list[UploadStatus]:
     ladder = context.unfiltered_snapshots["ladder"]
     results = (ladder and ladder.entrants.get(name_key(person.name))) or EntrantResults()
     last_good = next((upload for upload in reversed(own) if upload.is_accepted), None)
-    delay = _HELD_UP * context.is_held_up
+    delay = _HELD_UP * context.has_config_or_ladder_error
 
     def word_and_message(upload: Upload) -> tuple[str, str]:
         if upload.state == "waiting":

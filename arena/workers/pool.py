@@ -22,8 +22,8 @@ from arena.host.workspace import Workspace
 from arena.store.games import Job, Log
 from arena.store.plan import BotVersion, Plan
 from arena.workers import messages
+from arena.workers.job_queue import JobQueue
 from arena.workers.messages import OUT_OF_MEMORY, Setup, WorkerError, encode
-from arena.workers.queue import JobQueue
 
 _EXIT_TIMEOUT_S = 15
 
@@ -44,7 +44,7 @@ def build_setup(plan: Plan, bots: Iterable[int], workspace: Workspace) -> Setup:
 def in_process_name(bot: BotVersion) -> str | None:
     """Return the name of the built-in bot that may play inside a worker for this bot, if any.
 
-    A plan can claim anything, so it only ever chooses among arena's own files.
+    A plan is untrusted, so only arena's own files are ever loaded.
     """
     if bot.builtin and not (bot.ranked or bot.build):
         for name in builtin.SIMPLE_BOTS:

@@ -28,7 +28,7 @@ from arena.competition import (
     sync_uploads,
     uploads,
 )
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 from arena.services import supervisor, upload_check
 from arena.store.competition_database import CompetitionDatabase
 

@@ -15,7 +15,7 @@ from sample_bots import PACKERS, tarred, zipped
 from arena.common.errors import InputError
 from arena.competition.lms.importing import import_class
 from arena.config import lineup, loading
-from arena.host.admission import inspect_entry
+from arena.host.entry_installation import inspect_entry
 from arena.store.plan import SkippedEntry
 
 WORDS = ["a", "A", "..", ".", "", "bot.yaml", "b.py", "é", "in.zip", "Cargo.toml", "bot.c", "\\"]

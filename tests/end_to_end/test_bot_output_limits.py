@@ -46,6 +46,7 @@ def feedback_games(folder):
     return [game_pack.find(folder, int(row["game"]))[1] for row in rows(folder / "games.csv")[::4]]
 
 
+@pytest.mark.slow
 def test_emoji_take_no_more_room_than_letters_and_crowd_nothing_out(home, monkeypatch):
     monkeypatch.setattr(highlights, "MAX_BYTES", 20_000)
     monkeypatch.setattr(highlights, "MAX_TEXT_BYTES", 200_000)
@@ -83,6 +84,7 @@ def test_emoji_take_no_more_room_than_letters_and_crowd_nothing_out(home, monkey
     assert "some games here lack them" in (feedback_folder / "README.txt").read_text()
 
 
+@pytest.mark.slow
 def test_only_the_first_forfeits_have_logs_with_any_number_of_workers(home):
     # It starts anew for each game, which a shell does quickly.
     script = """read line; echo '{"id":1}'; read line; read line; echo my last words >&2; exit 3"""

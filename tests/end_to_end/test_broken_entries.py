@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import pytest
 import sample_bots
 from helpers import cli, rows, run, write
 
@@ -54,6 +55,7 @@ def test_all_broken_bots_are_named_at_once_before_any_game_or_are_skipped(sandbo
     assert run(config).complete
 
 
+@pytest.mark.slow
 def test_a_build_runs_once_even_when_the_run_is_extended(sandboxed, home):
     sample_bots.save(
         {"bot.yaml": "build: mktemp -p .\nrun: python b.py", "b.py": sample_bots.python()}, home

@@ -32,7 +32,7 @@ from arena.common.errors import HostError
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 CONFIG = "bots: [bot.zip, native, duck, random]\nseed: 5\ngames_per_bot: 180\nrules: {target: 30}\n"
 
-pytestmark = needs("cc")
+pytestmark = [pytest.mark.slow, needs("cc")]
 
 
 @contextmanager
@@ -121,7 +121,6 @@ def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, 
     assert unpacked.name.startswith("perch==1.0-")
 
 
-@pytest.mark.slow
 def test_a_race_on_a_cluster_equals_the_local_one(sandboxed, home):
     write("careless.py", sample_bots.CARELESS)
     config = write("one.yaml", "rules: {target: 1}\nworkers: 1")
@@ -254,7 +253,6 @@ def test_an_address_with_no_scheduler_is_an_error_before_anything_is_written(hom
     assert os.listdir() == ["cup.yaml"]
 
 
-@pytest.mark.slow
 def test_an_update_plays_on_a_cluster_which_gets_only_the_bots_that_it_needs(sandboxed, home):
     config = (
         "bots: [ant.py, bee.py]\nformat: gauntlet\nfield: [duck, duck, duck]\nrules: {target: 1}"
@@ -270,7 +268,6 @@ def test_an_update_plays_on_a_cluster_which_gets_only_the_bots_that_it_needs(san
     assert "totals" in (home / "results/cup/logs/bee.v2/output.log").read_text()
 
 
-@pytest.mark.slow
 def test_a_worker_with_other_built_in_bots_plays_the_runs_own(home):
     """The worker's `duck` equals the run's and plays in-process.
 

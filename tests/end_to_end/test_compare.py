@@ -37,6 +37,7 @@ def test_one_seed_gives_one_verdict_with_any_number_of_workers(short):
     assert "Verified" in cli("verify", one["folder"]).stdout
 
 
+@pytest.mark.slow
 def test_a_deterministic_bot_is_equivalent_to_itself(home):
     config = write("one.yaml", "rules: {target: 1}\nworkers: 1")
     result = api.compare("duck", "duck", field=["random"] * 3, config=config)
@@ -45,6 +46,7 @@ def test_a_deterministic_bot_is_equivalent_to_itself(home):
     assert result.swings.empty
 
 
+@pytest.mark.slow
 def test_options_tell_two_copies_of_one_file_apart_and_forfeits_are_reported(short, home):
     sample_bots.save(
         sample_bots.python("if kind == 'hello': risk = m['options']['risk']\nif trick: 1 / risk"),
@@ -99,6 +101,7 @@ def test_bad_arguments_leave_no_folder(arguments, message, home):
     assert not list(home.glob("results/*"))
 
 
+@pytest.mark.slow
 def test_pairing_saves_games(tmp_path):
     """Too few games for the true ratios, but enough to notice if the pairing were lost."""
     ratios = pairing.measure(tmp_path, games_each=72)["another passing rule"]

@@ -9,7 +9,7 @@ import sample_bots
 from helpers import RecordingProgress, cli, write
 
 from arena import api
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 
 CONFIG = "name: cup\nbots: [entries/*]\nrules: {target: 1}\ngames_per_bot: 12\nsandbox: off\n"
 UNKNOWN_PROCESSOR = (
@@ -43,6 +43,7 @@ def test_a_competition_has_one_run_from_any_folder(home):
     )
 
 
+@pytest.mark.slow
 def test_a_run_beside_the_competition_is_resumed_and_no_other_competition_uses_it(home):
     make("cup")
     make("next")
@@ -82,6 +83,7 @@ def without_sandbox(home, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(home / "machine"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

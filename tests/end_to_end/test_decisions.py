@@ -37,6 +37,7 @@ def export(*args):
     return [json.loads(line) for line in cli("export", *args).stdout.splitlines()]
 
 
+@pytest.mark.slow
 def test_decisions_are_what_the_bots_were_asked_and_answered(home):
     write("spy.py", SPY)
     bots = ["spy.py", {"path": "spy.py", "name": "quitter", "options": {"quit": 1}}, "duck", "moon"]

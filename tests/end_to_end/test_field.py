@@ -12,15 +12,15 @@ from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.entries import builtin
 from arena.hearts.rules import Rules
-from arena.host import admission
+from arena.host import entry_installation
 from arena.host.workspace import Workspace
 from arena.runs.verify import verify
 from arena.scheduling import stages
 from arena.store.games import ScheduledGame
 from arena.store.plan import Plan
 from arena.store.run_database import RunStore, decode_game
+from arena.workers.job_queue import JobQueue
 from arena.workers.pool import Pool, build_setup
-from arena.workers.queue import JobQueue
 
 MARKED = "from arena.sdk import *\nclass B(Bot):\n def play(self, view):\n"
 MARKED += "  self.note = 'the copy'\n  return view.legal[0]\nrun(B)\n"
@@ -32,7 +32,9 @@ def play_field(sandboxed, folder, field, edit=lambda bot: bot, rules=Rules(targe
     With `marked`, each bot's stored copy is replaced by one that writes a note at each move.
     """
     workspace = Workspace(folder, Conditions(rules, Limits()), sandboxed, 1)
-    bots = admission.admit(workspace, [lineup.builtin_entry("duck"), *lineup.as_field(field)])
+    bots = entry_installation.admit(
+        workspace, [lineup.builtin_entry("duck"), *lineup.as_field(field)]
+    )
     for copy in folder.glob("bots/*/*.py") if marked else ():
         copy.write_text(MARKED)
     workspace.install_and_test(bots)

@@ -42,6 +42,7 @@ def test_house_bots_take_no_entrants_place(top, qualifiers, weak_cup, home):
     assert ("has only 2 entrants" in final.warnings) == (top == 4)
 
 
+@pytest.mark.slow
 def test_a_built_in_with_a_house_bots_name_is_an_entrant(home):
     cat = "{name: house-cat, path: heuristic}"
     first = run(f"bots: [{cat}, {{name: house-1, path: duck}}, random]\n{SHORT}", out="first")
@@ -51,6 +52,7 @@ def test_a_built_in_with_a_house_bots_name_is_an_entrant(home):
         run(f"bots: [random]\n{SHORT}", out="first")
 
 
+@pytest.mark.slow
 def test_a_final_of_the_first_release_goes_on_frozen_with_the_house_bots_that_it_took(home):
     unpack("format-1-final", home)
     before = set(api.load("final").standings["bot"])
@@ -96,6 +98,7 @@ def test_a_final_has_the_settings_of_its_run_unless_it_states_others(home):
     assert run(text, frozen=True).complete
 
 
+@pytest.mark.slow
 def test_a_final_that_has_begun_keeps_its_own_settings(weak_cup, home):
     final = f"final: {{of: {weak_cup.folder}, top: 2}}\ngames_per_bot: 1\n"
     run(final + ONE_DEAL)

@@ -84,6 +84,7 @@ def test_baselines_measure_every_entrant_and_take_no_place_in_a_final(home):
     assert "entrants.csv does not follow" in cli("verify", result.folder, code=1).stdout
 
 
+@pytest.mark.slow
 def test_a_missing_runtime_stops_the_run_and_a_withdrawn_entry_keeps_its_row(home, monkeypatch):
     cli("init", "cup")
     files = {"a.py": sample_bots.python(), "b/bot.yaml": "run: node b.js", "c.py": ""}

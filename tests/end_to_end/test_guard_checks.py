@@ -83,6 +83,7 @@ def test_doctor_the_terminal_and_the_report_list_the_same_guards(landlock, home)
     assert {n: w == "yes" for n, w in re.findall(r"<b>([^<]+)</b>: (yes|no)\.", page)} == listed
 
 
+@pytest.mark.slow
 def test_with_neither_sandbox_auto_warns_and_required_refuses(home, monkeypatch):
     def version():
         raise OSError
@@ -125,6 +126,7 @@ def test_a_guard_that_fails_its_check_is_always_reported(
     assert f"`{guard}`" in " ".join(run(f"bots: [duck]\n{SHORT}", games=24).cautions)
 
 
+@pytest.mark.slow
 def test_a_run_cannot_switch_the_sandbox_off_by_what_it_hides(sandboxed, home):
     run(f"bots: [duck]\n{SHORT}")
     edit_store(
@@ -136,6 +138,7 @@ def test_a_run_cannot_switch_the_sandbox_off_by_what_it_hides(sandboxed, home):
         run(f"bots: [duck]\n{SHORT}", games=24)
 
 
+@pytest.mark.slow
 @needs("bwrap")
 def test_a_bubblewrap_that_refuses_a_size_is_tried_without(landlock, home):
     script = (
@@ -149,6 +152,7 @@ def test_a_bubblewrap_that_refuses_a_size_is_tried_without(landlock, home):
     assert "more than 4 MB" in result.stdout
 
 
+@pytest.mark.slow
 @as_root
 @needs("bwrap")
 def test_under_root_bots_that_run_as_root_for_an_unreadable_python_are_reported(sandboxed, home):
@@ -164,6 +168,7 @@ def test_under_root_bots_that_run_as_root_for_an_unreadable_python_are_reported(
     assert 0 not in users(run(f"{config}sandbox: required", fresh=True))
 
 
+@pytest.mark.slow
 @as_root
 def test_root_with_dockers_few_capabilities_has_every_guard(landlock, home):
     kept = "chown dac_override fowner fsetid kill setgid setuid setpcap net_raw mknod setfcap"
@@ -185,6 +190,7 @@ def test_root_with_dockers_few_capabilities_has_every_guard(landlock, home):
     assert "uid 65534" in cli("export", "results/cup").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sandbox", ["required", "off"])
 def test_somebody_elses_config_runs_nothing_outside_the_sandbox(sandbox, sandboxed, index, home):
     cli("init", "cup")

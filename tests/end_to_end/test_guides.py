@@ -62,6 +62,7 @@ def test_the_tuning_guide_finds_the_settings_that_it_goes_on_with(home):
     assert api.load("near").verdict != "undecided"
 
 
+@pytest.mark.slow
 def test_a_new_competition_runs_as_it_is_and_its_page_follows_the_config(sandboxed, home):
     cli("init", "cup")
     cli("run", "cup/config.yaml", "--games", "1", "-j", 1)
@@ -77,6 +78,7 @@ def test_a_new_competition_runs_as_it_is_and_its_page_follows_the_config(sandbox
     assert "| 1000 ms, on one core" in Path("cup/ENTRANTS.md.old-1").read_text()
 
 
+@pytest.mark.slow
 def test_the_worked_example_shows_what_its_config_gives(home):
     (config,), shown = (examples("docs/standings.md", kind) for kind in ("yaml", "text"))
     output = cli("run", write("cup.yaml", config), "-j", 1).stdout

@@ -80,6 +80,7 @@ def test_each_stop_signal_keeps_the_games_and_gives_the_command_to_resume(uninte
     assert csv_files(FOLDER) == uninterrupted
 
 
+@pytest.mark.slow
 def test_twenty_kills_at_random_moments_change_nothing(uninterrupted, home):
     set_up(home)
     rng = random.Random(20)
@@ -98,6 +99,7 @@ def test_twenty_kills_at_random_moments_change_nothing(uninterrupted, home):
     assert csv_files(FOLDER) == uninterrupted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sandbox", ["auto", "off"])
 @pytest.mark.parametrize("victims", ["runner", "runner and workers"])
 def test_a_hung_bot_and_its_child_do_not_outlive_a_kill(sandbox, victims, home):
@@ -131,6 +133,7 @@ def test_a_killed_workers_games_are_played_again_while_a_second_run_is_refused(u
     assert csv_files(FOLDER) == uninterrupted
 
 
+@pytest.mark.slow
 def test_a_game_that_kills_every_worker_ends_the_run_with_the_cause(home):
     set_up(home, "sandbox: off")
     sample_bots.save(sample_bots.on_pass("os.kill(os.getppid(), signal.SIGKILL)"), home)
@@ -140,6 +143,7 @@ def test_a_game_that_kills_every_worker_ends_the_run_with_the_cause(home):
     assert count_stored_games() == 0
 
 
+@pytest.mark.slow
 def test_a_bot_that_fails_to_start_later_forfeits(home):
     set_up(home, "sandbox: off")
     once = "assert not os.path.exists('started'); open('started', 'w')"
@@ -158,6 +162,7 @@ def test_too_few_descriptors_are_the_machines_fault(home):
     assert count_stored_games() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the small disk is a tmpfs")
 def test_a_full_disk_exits_1_and_the_run_resumes(uninterrupted, sandboxed, home):
     set_up(home, "sandbox: off")

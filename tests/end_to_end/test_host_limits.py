@@ -85,6 +85,7 @@ def test_a_dry_run_warns_that_the_shells_limits_will_be_refused(home):
     assert "refuse" not in cli(*args, "--cluster", "tcp://127.0.0.1:1", **tight).stderr
 
 
+@pytest.mark.slow
 def test_a_soft_limit_is_raised_and_a_check_is_only_warned(home):
     sample_bots.save(
         sample_bots.python(top="import mmap; mmap.mmap(-1, 5 << 30, mmap.MAP_PRIVATE, 0)"), home
@@ -124,6 +125,7 @@ def test_workers_and_idle_processes_keep_within_a_containers_tasks(parent_group,
     assert rows("results/cup/faults.csv") == []
 
 
+@pytest.mark.slow
 def test_workers_are_sized_by_a_containers_memory(parent_group, home):
     write("cup.yaml", f"bots: [duck]\n{SHORT}")
     with container(parent_group, memory_mb=1500) as inside:
@@ -147,6 +149,7 @@ def test_workers_are_sized_by_a_quota_on_a_group_further_out(home):
         outer.rmdir()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CONFINED[:2])
 @pytest.mark.parametrize("groups", [True, False])
 def test_a_control_group_enforces_limits_between_samples(
@@ -201,6 +204,7 @@ def test_a_bot_that_is_killed_when_the_machine_runs_out_of_memory_has_no_forfeit
     assert {"SIGKILL" in row["message"] for row in rows("results/cup/faults.csv")} == {True}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost", ["work", "work/bots/bot/book.txt"])
 def test_files_that_are_deleted_during_a_run_cost_no_forfeit(lost, sandboxed, home):
     reads = sample_bots.on_pass(
@@ -218,6 +222,7 @@ def test_files_that_are_deleted_during_a_run_cost_no_forfeit(lost, sandboxed, ho
     assert (count_stored_games(), rows("results/cup/faults.csv")) == (96, [])
 
 
+@pytest.mark.slow
 @needs("cc")
 def test_a_copy_of_a_run_that_lost_its_run_bits_goes_on(sandboxed, home):
     sample_bots.save(sample_bots.c(), home, "built")
@@ -231,6 +236,7 @@ def test_a_copy_of_a_run_that_lost_its_run_bits_goes_on(sandboxed, home):
     assert (result.faults.empty, result.warnings, count_stored_games()) == (True, "", 24)
 
 
+@pytest.mark.slow
 @needs("cc", "unshare")
 @as_root
 @pytest.mark.parametrize("args", ["run cup.yaml --out disk/cup", "check built"])
@@ -258,6 +264,7 @@ for _ in range(20):
 """
 
 
+@pytest.mark.slow
 @needs("unshare")
 @as_root
 @pytest.mark.parametrize("sees_sizes", [True, False])
@@ -280,6 +287,7 @@ def test_a_build_cannot_fill_the_disk_with_files_that_it_only_maps(sees_sizes, s
     assert "passed the limit of 256 MB" in result.stdout
 
 
+@pytest.mark.slow
 @as_root
 @needs("bwrap")
 def test_a_package_that_the_bots_user_cannot_read_is_named(sandboxed, home):

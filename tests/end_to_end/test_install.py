@@ -24,6 +24,7 @@ def call(*args, **options):
     return result.stdout
 
 
+@pytest.mark.slow
 @needs("git")
 @pytest.mark.parametrize("method", [pytest.param("wheel", marks=pytest.mark.slow), "git"])
 def test_an_installed_arena_runs_in_an_empty_folder(method, tmp_path, request):

@@ -7,7 +7,7 @@ import pytest
 from helpers import RecordingProgress, write
 from sites import QUICK, good_bot
 
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 from arena.host.workspace import Workspace
 from arena.services.ladder import LadderService
 from arena.store.competition_database import CompetitionDatabase

@@ -1,10 +1,12 @@
 import re
 from pathlib import Path
 
+import pytest
 import sample_bots
 from helpers import cli, rows, run
 
 
+@pytest.mark.slow
 def test_a_bot_that_uses_cpu_out_of_turn_forfeits_and_its_opponents_do_not(sandboxed, home):
     source, kind, pattern = sample_bots.FORFEITERS["spins"]
     sample_bots.save(source, home, "spins")

@@ -99,6 +99,7 @@ def killed_run():
         shutil.copytree("sample/cup", "drive/cup")
 
 
+@pytest.mark.slow
 def test_a_run_needs_no_shared_memory_and_no_lock_on_a_read_only_descriptor(on_drive):
     on_drive("run cup.yaml --out drive/cup", {"MMAP": "ENODEV", "FLOCK_READ_ONLY": "EBADF"})
     assert [path.name for path in Path("drive/cup").glob("run.*")] == ["run.sqlite"]
@@ -118,6 +119,7 @@ def test_no_run_begins_with_no_locks(on_drive, failing):
     assert "Copying" not in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "code"), [("report", "ENOLCK"), ("verify", "ENOSYS")])
 def test_a_cleanly_closed_run_is_read_with_no_locks(on_drive, command, code):
     unpack("format-2", "drive")
@@ -131,6 +133,7 @@ def test_a_killed_run_is_not_read_in_part_with_no_locks(on_drive):
     assert api.load("drive/cup").name == "renamed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "cause"), [("EIO", "its drive refused"), ("ENOSPC", "is full")])
 def test_only_a_full_disk_is_called_full(on_drive, code, cause):
     output = on_drive("run cup.yaml --out drive/cup", {"PWRITE": code}, code=1)
@@ -145,6 +148,7 @@ def test_an_entry_is_filed_with_no_locks(on_drive, home):
     assert Path("drive/cup/entries/owl.zip").is_file()
 
 
+@pytest.mark.slow
 def test_a_package_cache_with_no_locks_is_named(on_drive, index, home, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "drive"))
     index.wheel("feather", "1.0")

@@ -60,6 +60,7 @@ def test_conflicting_versions_play_at_one_table_shared_and_read_only(index, sand
     assert "perch==2.0" in (result.folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_resumed_run_and_a_final_keep_the_versions_or_do_not_play(index, sandboxed, home):
     index.wheel("perch", "1.0")
     enter("owl", "perch", importing_version("1.0"))
@@ -78,6 +79,7 @@ def test_a_resumed_run_and_a_final_keep_the_versions_or_do_not_play(index, sandb
     assert len(api.load("results/cup").games) == 4 * 36
 
 
+@pytest.mark.slow
 def test_no_line_runs_code_reads_a_file_or_reaches_another_address(
     index, sandboxed, home, monkeypatch
 ):
@@ -116,6 +118,7 @@ def test_no_line_runs_code_reads_a_file_or_reaches_another_address(
     assert versions(api.load("results/cup")) == {("owl", "perch", "1.0")}
 
 
+@pytest.mark.slow
 def test_a_bot_that_does_not_need_its_unmet_requirements_still_plays(index, sandboxed, home):
     index.wheel("perch", "1.0")
     index.wheel("perch", "2.0")
@@ -150,6 +153,7 @@ def test_a_bot_that_does_not_need_its_unmet_requirements_still_plays(index, sand
     assert not list(Path(os.environ["XDG_CACHE_HOME"]).rglob("zeros"))
 
 
+@pytest.mark.slow
 def test_check_and_compare_install_with_progress_and_say_when_offline(
     index, sandboxed, home, monkeypatch
 ):
@@ -173,6 +177,7 @@ def test_check_and_compare_install_with_progress_and_say_when_offline(
     assert "offline" in cli("compare", owl, "duck", *config, code=2).stderr
 
 
+@pytest.mark.slow
 def test_a_bot_that_imports_late_does_not_forfeit_for_an_index_that_is_down(index, home):
     write(enter("owl", "perch", "") / "bot.py", sample_bots.on_play("import perch"))
     index.stop()
@@ -180,6 +185,7 @@ def test_a_bot_that_imports_late_does_not_forfeit_for_an_index_that_is_down(inde
         run("bots: [entries/*, duck]")
 
 
+@pytest.mark.slow
 def test_a_user_with_no_home_for_the_cache_can_still_run(home, monkeypatch):
     """As in a container that is started under a bare user id."""
     for name in ("HOME", "XDG_CACHE_HOME"):

@@ -13,9 +13,9 @@ from arena.common.limits import Limits
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
 from arena.report.html import highlights
-from arena.runs import publish
+from arena.runs import output_files
 
-pytestmark = needs("chromium")
+pytestmark = [pytest.mark.slow, needs("chromium")]
 browser, visit = pages.browser, pages.visit
 
 SEED = "a seed that nobody could ever guess 8411"
@@ -203,7 +203,7 @@ def test_the_embedded_games_are_bounded_and_the_page_says_so(cup, visit, tmp_pat
     monkeypatch.setattr(highlights, "MAX_BYTES", 30_000)
     monkeypatch.setattr(highlights, "MAX_TEXT_BYTES", 0)
     shutil.copy(cup.folder / "run.sqlite", tmp_path)
-    publish.write_all(tmp_path)
+    output_files.write_all(tmp_path)
     page = visit(tmp_path / "report.html")
     assert len(page.text_content("#replay-data")) < 32_000
     listed = set(page.eval_on_selector_all("#game option", "os => os.map(o => o.value)"))

@@ -13,6 +13,8 @@ from arena import api
 from arena.hearts.shuffle import commitment
 from arena.store.run_database import RunStore
 
+pytestmark = pytest.mark.slow
+
 browser, visit = pages.browser, pages.visit
 
 NAMES = [f"{readme}name7" for readme in "abcdefg"]
@@ -64,9 +66,7 @@ def season(folder, format):
     return copies
 
 
-@pytest.fixture(
-    scope="module", params=["round_robin", pytest.param("gauntlet", marks=pytest.mark.slow)]
-)
+@pytest.fixture(scope="module", params=["round_robin", "gauntlet"])
 def runs(request, tmp_path_factory):
     return season(tmp_path_factory.mktemp(request.param), request.param)
 

@@ -15,7 +15,7 @@ from arena.report.html import highlights
 from arena.store.run_database import RunStore
 from arena.store.text_limits import strip_bot_text
 
-pytestmark = needs("chromium")
+pytestmark = [pytest.mark.slow, needs("chromium")]
 browser, visit = pages.browser, pages.visit
 
 CRASHY = """\

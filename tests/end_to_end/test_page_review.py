@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from arena import api
 
-pytestmark = needs("chromium")
+pytestmark = [pytest.mark.slow, needs("chromium")]
 browser, visit = pages.browser, pages.visit
 NAME = "<b>duck</b>"
 

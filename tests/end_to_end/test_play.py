@@ -2,6 +2,7 @@ import os
 import re
 
 import pexpect
+import pytest
 import sample_bots
 from helpers import ARENA, cli, write
 
@@ -41,6 +42,7 @@ def test_a_whole_game_in_a_real_terminal(home):
     assert terminal.wait() == 0
 
 
+@pytest.mark.slow
 def test_a_forfeit_is_announced_and_the_end_of_input_leaves(home):
     sample_bots.save(sample_bots.on_pass("sys.exit('no plan')"), home)
     write("cup.yaml", "rules: {target: 1}")

@@ -58,6 +58,7 @@ def test_an_update_shows_versions_by_points_and_a_final_takes_those_with_fewest(
     assert set(played.entrants["bot"]) == set(result.standings.nsmallest(2, "points")["bot"])
 
 
+@pytest.mark.slow
 @needs("chromium")
 def test_the_page_of_a_gauntlet_with_house_rules_shows_its_points(home, visit):
     rules = "{max_deals: 2, moon: subtract, jack_of_diamonds: -40}"

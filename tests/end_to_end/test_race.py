@@ -177,6 +177,7 @@ def test_a_bot_with_no_default_gets_no_verdict_on_its_gain_and_is_told_why(race_
     assert "a value with --option" in cli("race", "bot.py", "--try", "k=1,2", code=2).stderr
 
 
+@pytest.mark.slow
 def test_candidates_share_one_build(sandboxed, race_files):
     if not sandboxed.sandbox.has_fixed_folder_path:
         pytest.skip("only bubblewrap lets a build be moved")
@@ -232,7 +233,8 @@ def test_a_first_bot_that_has_dropped_out_returns_to_be_measured(race_files):
     [
         ("$.heats.winner", 2, 1, "drop-outs or its winner"),
         ("$.heats.dropped.2", 6, 1, "drop-outs or its winner"),
-        ("$.heats.winner", 99, 1, "drop-outs or its winner"),
+        ("$.heats.winner", 99, 2, "none of its candidates"),
+        ("$.heats.dropped.99", 6, 2, "none of its candidates"),
         ("$.heats.dropped.2", -6, 2, "arena did not write that"),
         ("$.question", None, 2, "arena did not write that"),
         ("$.format", "round_robin", 2, "does not fit its bots"),
@@ -257,6 +259,7 @@ def test_a_stored_race_opens_verifies_and_is_complete(home):
     assert "CSV files all agree" in cli("verify", "race").stdout
 
 
+@pytest.mark.slow
 @needs("chromium")
 @on_every_screen
 def test_the_page_shows_the_gain_the_dropouts_and_each_option(screen, finished, visit):
@@ -275,6 +278,7 @@ def test_the_page_shows_the_gain_the_dropouts_and_each_option(screen, finished, 
     assert means[0] > means[1] > means[2]
 
 
+@pytest.mark.slow
 @needs("chromium")
 @pytest.mark.parametrize("kept", [0, 100])
 def test_a_race_that_has_hardly_begun_has_a_page(kept, finished, visit, tmp_path):

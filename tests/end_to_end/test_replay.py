@@ -16,7 +16,7 @@ from arena import api
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.config import lineup, loading
-from arena.devtools.ask import ask
+from arena.devtools.replay_ask import ask
 from arena.store import game_pack
 
 SEED = "a seed that nobody could ever guess 8411"
@@ -83,6 +83,7 @@ def test_feedback_holds_nothing_of_other_bots_and_not_the_seed(cup):
     assert rows(folder / "standings.csv")[0] in rows(cup.folder / "standings.csv")
 
 
+@pytest.mark.slow
 def test_feedback_alone_reproduces_a_forfeit_and_shows_it_fixed(cup, home):
     shutil.copytree(cup.folder / "feedback/mine", "feedback")
     result = cli("replay", "feedback", 1, "--ask", write("copy.py", MINE))
@@ -100,12 +101,14 @@ def test_feedback_alone_reproduces_a_forfeit_and_shows_it_fixed(cup, home):
     assert "damaged" in cli("replay", "feedback", 1, code=2).stderr
 
 
+@pytest.mark.slow
 def test_ask_reports_an_exceeded_deal_budget(home):
     sample_bots.save(sample_bots.on_pass("time.sleep(0.06)"), home)
     run("bots: [bot.py]\ngames_per_bot: 1\nrules: {target: 1}\nlimits: {deal_ms: 20}")
     assert "(limits.deal_ms)" in cli("replay", "results/cup", 1, "--ask", "bot.py").stdout
 
 
+@pytest.mark.slow
 def test_ask_and_check_allow_for_the_time_bank(home):
     sample_bots.save(sample_bots.python("if m.get('id') == 2: burn(0.4)"), home)
     limits = "limits: {move_ms: 100, bank_ms: 9000}"
@@ -117,6 +120,7 @@ def test_ask_and_check_allow_for_the_time_bank(home):
     assert "from its bank in one game" in cli("check", "bot.py", "--config", "tight.yaml").stdout
 
 
+@pytest.mark.slow
 def test_a_python_bot_stops_in_the_debugger_only_when_asked(cup, home):
     write("mine.py", MINE.replace("1 / 0", "breakpoint()"))
     args = [*ARENA[1:], "replay", str(cup.folder), "1", "--ask", "mine.py"]
@@ -152,6 +156,7 @@ def test_the_debuggers_prompt_is_shown_before_a_line_is_read_however_slow_arena_
     assert set(at_each_line) == {b"(Pdb) "}
 
 
+@pytest.mark.slow
 def test_a_final_takes_the_best_as_entered_on_new_shuffles(cup, home):
     shutil.copytree(cup.folder, "first")
     config = "final: {of: first, top: 2}\ngames_per_bot: 1\nrules: {target: 1}\n"
@@ -186,6 +191,7 @@ def test_a_page_goes_through_a_pipe_or_a_device_and_replaces_neither(cup, home):
     assert page.result().rstrip().endswith("</html>")
 
 
+@pytest.mark.slow
 def test_asking_about_one_deal_counts_that_deals_choices(cup):
     game = next(game for game in cup.records() if game["game"] == 5)
     args = ["replay", cup.folder, 5, "--ask", "duck", "--seat", game["bots"].index("random")]

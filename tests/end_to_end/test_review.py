@@ -159,6 +159,7 @@ def test_only_the_latest_version_is_reviewed(home):
     assert moves[moves["kind"] != "pass"]["cost"].max() == 0
 
 
+@pytest.mark.slow
 def test_forfeits_are_named_and_the_stand_in_is_not_blamed(home):
     write("frail.py", LOW.replace("return min", "assert view.deal == 1\n        return min"))
     run("bots: [frail.py, duck, moon, random]\nrules: {max_deals: 2}", games=12)

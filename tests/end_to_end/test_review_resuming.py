@@ -87,6 +87,7 @@ def test_only_a_truncated_or_edited_answer_is_asked_again(asked):
     assert not list(FOLDER.glob("earlier-*"))
 
 
+@pytest.mark.slow
 def test_another_coach_is_asked_afresh_and_each_earlier_review_is_kept(asked):
     def changed_file():
         return {"coach": coach(HIGH)}

@@ -75,6 +75,7 @@ def test_workers_and_the_order_of_bots_change_nothing(home):
     assert "could be guessed" in two.warnings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["round_robin", "gauntlet\nfield: [bot.py, bot.py, bot.py]"])
 def test_no_process_plays_two_games_of_one_block(format, home):
     sample_bots.save(sample_bots.python("reply['note'] = me", top="me = os.urandom(8).hex()"), home)
@@ -89,6 +90,7 @@ def test_no_process_plays_two_games_of_one_block(format, home):
     assert len({seat[0] for seat in seats}) < len(seats) / 2
 
 
+@pytest.mark.slow
 def test_names_stay_the_same_text_in_every_output(home):
     names = ["no", "NA", "007", "1.10", "Zoë", "bot[v2]", "<b>&", "[red]a/../b"]
     bots = "".join(f"  - path: duck\n    name: {n if n[0] != '[' else repr(n)}\n" for n in names)
@@ -125,6 +127,7 @@ def test_a_dry_run_shows_the_plan_and_touches_nothing(home):
     assert not Path("results").exists()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_with_time_left_and_forfeits(home):
     write("cup.yaml", f"bots: [duck]\n{SHORT}")
     output = pexpect.spawn(ARENA[0], [*ARENA[1:], "run", "cup.yaml"], timeout=100).read().decode()
@@ -144,6 +147,7 @@ def test_raising_the_games_extends_a_run_and_says_that_it_is_peeking(home):
     assert csv_files(extended.folder) == csv_files("straight")
 
 
+@pytest.mark.slow
 def test_a_changed_config_is_named_and_fresh_or_frozen_gets_past_it(home):
     bot = sample_bots.save(sample_bots.python(), home)
     config = f"bots: [bot.py, duck]\n{SHORT}"
@@ -172,6 +176,7 @@ def test_a_changed_config_is_named_and_fresh_or_frozen_gets_past_it(home):
     assert csv_files("results/cup.old-1") == csv_files("straight")
 
 
+@pytest.mark.slow
 def test_the_results_name_an_ignored_file_and_the_best_bot_that_is_not_a_house_bot(home):
     sample_bots.save(sample_bots.python(), home / "entries")
     write("entries/late.xyz", "")
@@ -228,6 +233,7 @@ def test_these_tests_would_notice_a_traceback():
     )
 
 
+@pytest.mark.slow
 def test_a_dry_run_of_the_most_bots_gives_the_mean_for_its_pairs(home):
     for number in range(256):
         write(f"entries/b{number}.py", "")
@@ -236,6 +242,7 @@ def test_a_dry_run_of_the_most_bots_gives_the_mean_for_its_pairs(home):
     assert "32,640 of 32,640 meet, in 1.1 matches" in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("closed", ["<&- >&-", "2>&-"])
 def test_a_run_goes_on_with_its_streams_closed(closed, home):
     write("cup.yaml", "bots: [duck]\ngames_per_bot: 1\nrules: {target: 1}")
@@ -246,6 +253,7 @@ def test_a_run_goes_on_with_its_streams_closed(closed, home):
     assert len(rows("results/cup/games.csv")) == 48
 
 
+@pytest.mark.slow
 def test_each_games_log_has_its_end_and_a_last_game_has_the_exit(home):
     sample_bots.save(sample_bots.PRINTS_AT_END, home)
     result = run("bots: [bot.py, duck]\ngames_per_bot: 24\nrules: {target: 1}", workers=1)
@@ -257,6 +265,7 @@ def test_each_games_log_has_its_end_and_a_last_game_has_the_exit(home):
     assert log.partition("=== game 21 ===")[2].count("goodbye") == log.count("goodbye") == 4
 
 
+@pytest.mark.slow
 def test_ranking_by_another_metric_afterwards_is_peeking_too(home):
     config = "bots: [duck, random]\ngames_per_bot: 12\nrules: {target: 1}\nrank_by: "
     assert not any("peeking" in caution for caution in run(config + "win_rate").cautions)

@@ -121,17 +121,20 @@ def test_the_sandbox_blocks_every_access_that_succeeds_without_it(mode, try_acce
     assert try_access()[0] == (ATTEMPTS if mode == "off" else set())
 
 
+@pytest.mark.slow
 def test_runs_sockets_and_pipes_stay_out_of_reach_inside_a_mount(mode, try_access):
     succeeded, warnings = try_access("mounts: [.]")
     assert succeeded == (ATTEMPTS if mode == "off" else {"beside_config"})
     assert ("can't reach a socket, pipe or device" in warnings) == (mode != "off")
 
 
+@pytest.mark.slow
 def test_what_lies_beside_the_runtime_stays_hidden(mode, try_access):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "."], check=True)
     assert try_access("python: bin/python")[0] == (ATTEMPTS if mode == "off" else set())
 
 
+@pytest.mark.slow
 def test_a_folder_entry_does_not_take_the_config_or_results_with_it(sandboxed, home):
     write("bot.yaml", "name: here\nrun: python b.py")
     write("b.py", sample_bots.python())
@@ -139,6 +142,7 @@ def test_a_folder_entry_does_not_take_the_config_or_results_with_it(sandboxed, h
     assert sorted(os.listdir(result.folder / "bots" / "here")) == ["b.py", "bot.yaml"]
 
 
+@pytest.mark.slow
 def test_a_build_is_sandboxed_too(mode, home):
     secret = write(home / "secret.txt", "the answers")
     if os.geteuid() == 0:
@@ -158,6 +162,7 @@ def test_a_build_is_sandboxed_too(mode, home):
     assert reached == (mode == "off",) * 2
 
 
+@pytest.mark.slow
 def test_other_entries_stay_hidden_inside_a_mount_however_the_bot_is_run(sandboxed, home):
     home.chmod(0o755)
     secrets = [

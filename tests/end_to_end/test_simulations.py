@@ -9,6 +9,8 @@ import pytest
 from arena.stats.comparison import DEFAULT_MARGINS
 from benchmarks import points, racing, seasons, simulation
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("bots", "blocks", "format", "runs"),
@@ -41,7 +43,7 @@ def test_intervals_cover_the_truth_for_bots_that_are_far_apart():
     [
         (seasons.Season(bots=8, weeks=5), 200),
         (seasons.Season(format="gauntlet", weeks=4), 100),
-        pytest.param(seasons.Season(), 2000, marks=pytest.mark.slow),
+        (seasons.Season(), 2000),
     ],
 )
 def test_intervals_cover_the_truth_after_a_season_and_it_is_fair_to_latecomers(kind, runs):
@@ -74,7 +76,6 @@ def test_intervals_cover_the_true_points_after_a_season():
     assert 0.92 <= points.coverage(*season, points.Conditions(), 100, 5000)["points"] <= 0.98
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("table", [points.Conditions(), points.Conditions(points.HOUSE_RULES)])
 def test_intervals_cover_the_true_points_after_a_season_of_steep_progress(table):
     season = seasons.build_plan(seasons.STEEP, np.random.default_rng(102))
@@ -102,9 +103,7 @@ def test_bots_a_margin_apart_are_seldom_called_equivalent(draw):
     assert max(result["better"], result["worse"]) > 0.9
 
 
-@pytest.mark.parametrize(
-    ("candidates", "runs"), [(20, 100), pytest.param(60, 300, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize(("candidates", "runs"), [(20, 100), (60, 300)])
 def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, runs):
     truth = racing.TRUTHS["a bell with a deviation of 0.4"](candidates)
     result = racing.simulate(truth, runs)
@@ -115,7 +114,6 @@ def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, 
     assert min(result.undropped, promised) >= 3 * result.games
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", list(racing.TRUTHS)[-3:])
 def test_a_race_is_seldom_wrong_where_that_is_easiest(name):
     result = racing.simulate(racing.TRUTHS[name](20), 200)

@@ -13,7 +13,7 @@ import pytest
 from helpers import edit_store, wait_for, write
 from sites import IS_BEING_CHECKED, QUICK, Guest, Site, good_bot
 
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 from arena.config import loading
 from arena.store.run_database import RunStore
 from arena.web import app

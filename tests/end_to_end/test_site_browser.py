@@ -13,7 +13,7 @@ from sites import QUICK, Guest, Site, good_bot
 from arena.common import times
 
 browser = pages.browser
-pytestmark = needs("chromium")
+pytestmark = [pytest.mark.slow, needs("chromium")]
 expect.set_options(timeout=90_000)
 
 
@@ -59,9 +59,7 @@ def fits(page):
     return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
-@pytest.mark.parametrize(
-    "screen", [DESKTOP, pytest.param(PHONE, marks=pytest.mark.slow)], ids=["desktop", "phone"]
-)
+@pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_pages_follow_an_entrant_from_a_broken_bot_to_the_ladder_with_no_reload(
     home, sandboxed, tab, screen
 ):
@@ -114,7 +112,6 @@ def test_pages_follow_an_entrant_from_a_broken_bot_to_the_ladder_with_no_reload(
     assert "CSV files all agree" in cli("verify", site.ladder).stdout
 
 
-@pytest.mark.slow
 def test_refusals_are_read_on_the_page_also_with_no_script(home, sandboxed, tab):
     with Site("cup", QUICK + "upload_mb: 1\nsubmissions_per_day: 1\n") as site:
         link, large = site.link("Ann"), write("large.zip", bytes(3 << 20))
@@ -130,7 +127,6 @@ def test_refusals_are_read_on_the_page_also_with_no_script(home, sandboxed, tab)
         expect(page.locator("#answer")).to_contain_text("your 1 upload in 24 hours")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_an_organiser_extends_withdraws_and_plays_the_final(home, sandboxed, tab, screen):
     def set_deadline(**when):
@@ -190,7 +186,6 @@ def in_another_tab(page, link):
     page.bring_to_front()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("script", [True, False], ids=["script", "no script"])
 def test_no_form_acts_for_somebody_who_has_signed_in_in_another_tab(home, sandboxed, tab, script):
     def signed_in_as_another(own, other, path):

@@ -50,6 +50,7 @@ def other_server(status, headers=()):
         other.shutdown()
 
 
+@pytest.mark.slow
 def test_submit_gives_the_check_and_its_exit_codes():
     create.create_competition(Path("cup"))
     with Site("cup", QUICK + "submissions_per_day: 2\nupload_mb: 1\n") as site:

@@ -17,7 +17,7 @@ from sites import QUICK, good_bot
 
 from arena.common.errors import InputError
 from arena.competition import invitations, site_client
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 from arena.store.competition_database import MAX_SESSIONS_PER_PERSON, CompetitionDatabase
 from arena.web import app
 from arena.web.app_state import AppState

@@ -5,6 +5,7 @@ import sample_bots
 from helpers import rows, run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["round_robin", "gauntlet"])
 def test_a_bot_that_forfeits_every_game_has_finite_figures(format, home):
     sample_bots.save(sample_bots.on_pass("sys.exit(1)"), home)
@@ -33,6 +34,7 @@ def test_a_gauntlet_pairs_its_entrants_and_does_not_rank_the_field(home):
     }
 
 
+@pytest.mark.slow
 def test_forfeiting_every_game_gives_the_lowest_score_against_any_opponents(home):
     sample_bots.save(sample_bots.on_pass("sys.exit(1)"), home)
     bots = "[bot.py, {name: too, path: bot.py}, heuristic, duck, random, moon]"

@@ -54,6 +54,7 @@ def test_an_old_runs_files_can_be_written_again(old):
     assert Path("cup/logs/shaky/game-1.log").read_text() == log
 
 
+@pytest.mark.slow
 def test_an_old_run_can_be_extended(old):
     extended = api.run("cup.yaml", out="cup", frozen=True, games=24, workers=1)
     assert len(extended.games) == 4 * 24
@@ -117,11 +118,13 @@ def play(kind, out, **options):
     return api.compare("low.py", "shaky.py", **question, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["round-robin", "gauntlet", "comparison"])
 def test_a_seed_gives_the_games_that_it_gave_in_the_first_release(kind, each_kind):
     assert list(play(kind, "new").records()) == list(api.load(kind).records())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["round-robin", "gauntlet", "comparison"])
 def test_an_interrupted_run_of_the_first_release_resumes_to_the_same_results(kind, each_kind):
     assert 0 < len(api.load(f"half-{kind}").games) < len(api.load(kind).games)
@@ -132,6 +135,7 @@ def test_an_interrupted_run_of_the_first_release_resumes_to_the_same_results(kin
     assert Path(kind, "run.sqlite").read_bytes()[100:] == before[100:]
 
 
+@pytest.mark.slow
 def test_a_run_of_the_first_release_resumes_frozen_beside_entries_that_it_ignored(each_kind):
     config = Path("round-robin.yaml")
     config.write_text(config.read_text().replace("bots: [", "bots: [extra/*, "))

@@ -3,11 +3,12 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import pytest
 import sample_bots
 from helpers import cli, write
 
 from arena.competition import create
-from arena.config import manifests
+from arena.config import entry_loading
 from arena.devtools import starters
 
 
@@ -34,6 +35,7 @@ def test_a_bot_that_fails_its_check_is_not_filed(home):
     assert "arena init" in cli("submit", bot, "--to", "elsewhere", code=2).stderr
 
 
+@pytest.mark.slow
 def test_an_entrant_can_submit_without_the_organisers_mounts_and_keeps_a_results_folder(home):
     write(
         "cup/config.yaml", "bots: [entries/*]\nmounts: [/absent/models]\npython: .venv/bin/python"
@@ -44,6 +46,7 @@ def test_an_entrant_can_submit_without_the_organisers_mounts_and_keeps_a_results
     assert "results/weights.json" in zipfile.ZipFile("cup/entries/owl.zip").namelist()
 
 
+@pytest.mark.slow
 def test_a_lone_file_with_a_modules_name_can_be_given_an_author(home):
     create.create_competition(Path("cup"))
     write("random.py", create.read_example())
@@ -56,6 +59,7 @@ def test_a_lone_file_with_a_modules_name_can_be_given_an_author(home):
     )
 
 
+@pytest.mark.slow
 def test_a_folder_takes_nothing_after_the_deadline_and_a_zip_can_still_be_written(home):
     write("cup/config.yaml", "bots: [entries/*]\ndeadline: 2020-03-01 23:59 +01:00")
     write("owl.py", create.read_example())
@@ -65,7 +69,8 @@ def test_a_folder_takes_nothing_after_the_deadline_and_a_zip_can_still_be_writte
     cli("submit", "owl.py", "--to", "owl.zip", "--config", "cup/config.yaml")
 
 
+@pytest.mark.slow
 def test_a_bot_keeps_a_name_that_its_zip_could_not_have_on_windows(home):
     create.create_competition(Path("cup"))
     cli("submit", sample_bots.save(sample_bots.python(), home, "con"), "--to", "cup")
-    assert manifests.identify(Path("cup/entries/con_.zip")).name == "con"
+    assert entry_loading.identify(Path("cup/entries/con_.zip")).name == "con"

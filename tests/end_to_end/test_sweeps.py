@@ -39,6 +39,7 @@ def to_arena_card(action):
     return action % 4 * 13 + action // 4
 
 
+@pytest.mark.slow
 @pytest.mark.openspiel
 @pytest.mark.parametrize(
     ("deals", "rules", "theirs"),

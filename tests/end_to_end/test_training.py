@@ -27,6 +27,7 @@ def test_the_guides_scripts_run(home):
     assert "ready to play" in cli("check", write("trained.py", bot)).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*no wheel")
 def test_the_example_trains_and_its_bot_plays(home):
     shutil.copytree(ROOT / "bots/learner", "owl")

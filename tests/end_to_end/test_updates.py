@@ -100,6 +100,7 @@ def test_a_changed_line_up_is_refused_previewed_and_then_applied(cup):
     assert "All " in cli("run", "cup.yaml").stderr
 
 
+@pytest.mark.slow
 def test_a_new_version_inherits_nothing_and_the_old_ones_games_count_for_its_opponents(cup):
     enter("bee", source=sample_bots.on_play("sys.exit('lost')"))
     after = update()
@@ -124,6 +125,7 @@ def test_a_new_version_inherits_nothing_and_the_old_ones_games_count_for_its_opp
     assert_verifies()
 
 
+@pytest.mark.slow
 def test_a_removed_bot_and_its_blocks_count_for_nobody(cup):
     Path("entries/cat.py").unlink()
     after = update()
@@ -152,6 +154,7 @@ def test_a_removed_bot_and_its_blocks_count_for_nobody(cup):
     assert_verifies()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("missing", [["cat"], ["bee", "cat", "dog", "eel", "fox"]])
 def test_when_removed_files_return_their_games_count_again_and_none_is_replayed(cup, missing):
     for name in missing:
@@ -214,6 +217,7 @@ def test_a_forfeit_beside_a_bot_that_was_removed_is_held_against_nobody(home):
     assert f"It forfeited {len(after.faults)} games" in readme("bee")
 
 
+@pytest.mark.slow
 def test_a_broken_new_version_leaves_the_old_one_active_and_delays_nobody(cup):
     enter("bee", "hen", source=BROKEN)
     enter("gnu")
@@ -289,6 +293,7 @@ def test_house_bots_come_and_go_with_the_need_for_them(home):
     assert_verifies()
 
 
+@pytest.mark.slow
 def test_a_gauntlet_plays_only_the_newcomer_and_keeps_everybody_elses_figures(home):
     config = CONFIG + "format: gauntlet\nfield: [duck, duck, random]\nbaselines: [duck]\n"
     enter("ant", "bee", "cat")
@@ -326,7 +331,7 @@ def test_the_cache_of_earlier_stages_changes_no_figure_and_may_be_lost(cup):
     update()
     kept = {path.name: path.read_bytes() for path in CUP.glob("*.csv")}
     for damage in (lambda path: path.write_bytes(path.read_bytes()[:99]), Path.unlink):
-        assert len([damage(path) for path in CUP.glob("work/digests/*.digest")]) == 3
+        assert len([damage(path) for path in CUP.glob("work/digests/*.aggregates")]) == 3
         update()
         assert {path.name: path.read_bytes() for path in CUP.glob("*.csv")} == kept
 
@@ -355,6 +360,7 @@ def test_a_store_with_other_results_for_a_finished_stage_is_not_reported_from_th
     assert update().faults.equals(other.faults)
 
 
+@pytest.mark.slow
 def test_an_interrupted_update_verifies_beside_the_files_of_the_stage_before(cup):
     class Interrupting(RecordingProgress):
         def games(self, played, planned, forfeits):
@@ -372,6 +378,7 @@ def test_an_interrupted_update_verifies_beside_the_files_of_the_stage_before(cup
     assert_verifies()
 
 
+@pytest.mark.slow
 def test_a_final_takes_the_active_versions_and_none_of_the_seasons_seeds(cup):
     enter("ant", source=sample_bots.on_play("sys.exit()"))
     enter("bee", note="again")
@@ -418,6 +425,7 @@ def test_an_update_that_would_pass_the_limit_on_versions_is_refused(cup, monkeyp
     assert len(update().versions) == 7
 
 
+@pytest.mark.slow
 def test_verify_fails_a_version_that_played_the_seed_of_an_earlier_stage(cup):
     enter("bee", note="again")
     update()
@@ -427,6 +435,7 @@ def test_verify_fails_a_version_that_played_the_seed_of_an_earlier_stage(cup):
     assert "its shuffles could have been known" in cli("verify", CUP, code=1).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "sample",
     [
@@ -473,6 +482,7 @@ def published_hands(name):
     return "\n".join(" ".join(sorted(names_of(hand))) for hand in hands)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "format", ["round_robin", pytest.param("gauntlet", marks=pytest.mark.slow)]
 )

@@ -36,6 +36,7 @@ def test_a_run_that_was_zipped_and_unzipped_names_what_it_lost(home):
         run(CONFIG, out="received", games=24)
 
 
+@pytest.mark.slow
 def test_a_slow_report_does_not_overwrite_newer_figures(home, monkeypatch):
     folder, analyse = run(CONFIG.replace("owl, ", "")).folder, tournament.analyse
     has_read, may_write = threading.Event(), threading.Event()

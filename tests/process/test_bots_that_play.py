@@ -13,7 +13,7 @@ from helpers import needs, play_alone, write
 
 from arena.hearts.rules import Rules
 from arena.host import channel
-from arena.host.os import pin_to_core, portable
+from arena.host.os import pin_to_core, psutil_fallback
 from arena.host.os.linux import procfs
 
 NODE = """
@@ -73,6 +73,7 @@ def test_replies_in_unusual_forms_are_accepted(source, any_runtime, tmp_path):
     assert record.faults == ()
 
 
+@pytest.mark.slow
 def test_start_up_has_its_own_limit(sandboxed, tmp_path):
     bot = sample_bots.save(sample_bots.python(top="time.sleep(3)"), tmp_path)
     assert play_alone(bot, sandboxed, move_ms=200)[0].faults == ()
@@ -113,6 +114,7 @@ def test_node_plays_in_512_mb(sandboxed, tmp_path):
     assert play_alone(write(tmp_path / "b.js", NODE), sandboxed, memory_mb=512)[0].faults == ()
 
 
+@pytest.mark.slow
 @needs("javac")
 def test_java_plays_in_512_mb(sandboxed, tmp_path):
     source = {"bot.yaml": "build: javac Main.java\nrun: java Main", "Main.java": JAVA}
@@ -142,6 +144,7 @@ def test_a_bot_may_exit_after_every_game(any_runtime, tmp_path):
     assert play_alone(sample_bots.save(source, tmp_path), any_runtime, games=2)[0].faults == ()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts the wait for a core")
 @pytest.mark.parametrize("limits", [{"move_ms": 200}, {"move_ms": 100, "deal_ms": 900}])
 @pytest.mark.parametrize("wrapped", [False, True])
@@ -163,6 +166,7 @@ def test_a_busy_core_is_not_charged(limits, wrapped, sandboxed, tmp_path):
     assert record.faults == ()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts stolen time")
 @pytest.mark.parametrize(
     ("worked", "stolen", "faults"),
@@ -245,6 +249,7 @@ def test_deal_ms_is_a_budget_for_each_deal(referee_waits, sandboxed, tmp_path, m
     assert "70 ms a deal" in fault.message
 
 
+@pytest.mark.slow
 def test_a_slow_move_draws_on_a_time_bank_that_is_refilled_for_each_game(sandboxed, tmp_path):
     each = "if 'hand' in m: reply['note'] = m['bank_left_ms']\nif m.get('id') in SLOW: burn(0.6)"
     limits = {"move_ms": 300, "bank_ms": 750}
@@ -261,7 +266,7 @@ def test_a_slow_move_draws_on_a_time_bank_that_is_refilled_for_each_game(sandbox
 
 
 def test_the_portable_meter_also_holds_bots_to_their_limits(unsandboxed, tmp_path, monkeypatch):
-    monkeypatch.setattr("arena.host.process.Meter", portable.Meter)
+    monkeypatch.setattr("arena.host.process.Meter", psutil_fallback.Meter)
     honest = sample_bots.save(sample_bots.on_pass("burn(0.05)"), tmp_path, "honest")
     hog = sample_bots.save(
         sample_bots.on_pass("hog = b'x' * (128 << 20); time.sleep(0.3)"), tmp_path, "hog"

@@ -10,7 +10,7 @@ from helpers import needs, write
 from arena.config import lineup
 from arena.config.settings import Conditions, MachineConfig
 from arena.host import runtime
-from arena.host.admission import admit
+from arena.host.entry_installation import admit
 from arena.host.workspace import Workspace
 
 NO_JAVA = "The operation couldn’t be completed. Unable to locate a Java Runtime."
@@ -45,6 +45,7 @@ def test_a_stub_is_the_machines_fault(files, fix, home, monkeypatch):
     assert (failure.machine_fault, fix in failure.reason) == (True, True), failure.full_reason
 
 
+@pytest.mark.slow
 @needs("cc", "java")
 @pytest.mark.parametrize("text", [NO_JAVA, NO_TOOLS, "cc: not found"])
 def test_a_bot_that_prints_a_stubs_message_is_still_at_fault(text, home):

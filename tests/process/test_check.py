@@ -47,6 +47,7 @@ def test_each_forfeiting_bot_fails_with_the_evidence_and_a_likely_fix(name, forf
     assert "Likely fix" in output
 
 
+@pytest.mark.slow
 def test_faults_that_ordinary_games_do_not_show_are_found(sandboxed, home):
     reports = check_bots(
         home,
@@ -94,6 +95,7 @@ NO_FAULT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NO_FAULT)
 def test_behaviour_that_a_run_allows_passes_and_a_crash_gives_a_warning(
     name, sandboxed, home, monkeypatch, capsys
@@ -126,6 +128,7 @@ def test_the_longest_move_of_a_bot_that_timed_out_is_that_move(forfeiters):
     assert min(each.longest_ms for each in late) >= sample_bots.LIMITS["move_ms"]
 
 
+@pytest.mark.slow
 def test_a_machines_delay_in_starting_a_bot_causes_no_warning(sandboxed, home, monkeypatch):
     start, delays = ProcessManager.start, [1.0]
 
@@ -163,6 +166,7 @@ def test_common_sdk_mistakes_get_their_own_advice(sandboxed, home):
         assert message in (report.failure.fix if report.failure else report.warnings[0])
 
 
+@pytest.mark.slow
 def test_the_temporary_workspace_removes_a_folder_of_any_depth(sandboxed):
     with open_temp_workspace(ExecutionConfig(), [], Progress()) as workspace:
         deep = "import os\nfor _ in range(1500): os.mkdir('a'); os.chdir('a')"

@@ -13,7 +13,7 @@ from arena.common.limits import Limits
 from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.hearts.rules import Rules
-from arena.host.admission import admit
+from arena.host.entry_installation import admit
 from arena.host.os import OrphanReaper
 from arena.host.workspace import Workspace
 
@@ -39,6 +39,7 @@ def test_a_zip_plays_however_it_was_packed(members, sandboxed, tmp_path):
     assert play_alone(write(tmp_path / "b.zip", zipped(members)), sandboxed)[0].faults == ()
 
 
+@pytest.mark.slow
 def test_a_program_starts_though_another_thread_forked_as_it_was_written(
     any_runtime, tmp_path, monkeypatch
 ):

@@ -14,6 +14,7 @@ def test_the_example_bots_play(source, sandboxed, home):
     assert play_alone(write("bot.py", source), sandboxed)[0].faults == ()
 
 
+@pytest.mark.slow
 def test_the_api_example_runs_as_a_script_with_no_guard(home):
     script = write("tune.py", examples("docs/api.md")[0])
     result = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)

@@ -15,6 +15,7 @@ sys.path.append(str(ROOT / "bots/expert"))
 import net
 
 
+@pytest.mark.slow
 def test_expert_is_clearly_stronger_than_heuristic_with_few_playouts(home):
     config = "bots: [{path: expert, options: {playouts: 100}}]\nrules: {max_deals: 4}\nseed: 1"
     result = run(config, games=12)
@@ -65,6 +66,7 @@ def test_expert_and_the_openspiel_bot_play_under_house_rules_with_no_fault(
     assert play_alone(bot, sandboxed, rules, options)[0].faults == ()
 
 
+@pytest.mark.slow
 @pytest.mark.openspiel
 def test_the_openspiel_bot_beats_random_play_from_every_seat(home):
     bots = [f"{{name: r{n}, path: random}}" for n in range(3)]

@@ -11,7 +11,7 @@ from arena.config import lineup
 from arena.config.settings import ExecutionConfig
 from arena.devtools.starters import TEMPLATES
 from arena.devtools.temp_workspace import open_temp_workspace
-from arena.host.admission import admit
+from arena.host.entry_installation import admit
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 OTHER_ELF = b"\x7fELF\2\1\1" + bytes(9) + b"\2\0\xf3\0" + bytes(44)

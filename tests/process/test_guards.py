@@ -16,7 +16,7 @@ from arena.common.limits import MB
 from arena.config import lineup
 from arena.config.settings import Conditions
 from arena.hearts.rules import Rules
-from arena.host.admission import admit
+from arena.host.entry_installation import admit
 from arena.host.os.linux import meter, procfs
 from arena.host.workspace import Workspace
 
@@ -99,6 +99,7 @@ def test_memory_that_is_not_resident_counts(method, confined, tmp_path):
     assert cause == others.get(method, "opaque_maps")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [*HIDDEN_MEMORY, *HIDDEN_IN_SOCKETS])
 def test_memory_that_is_not_resident_is_no_fault_within_the_limit(
     method, tmp_path, tmp_path_factory
@@ -125,6 +126,7 @@ def swap(fixed=0x10):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["burn(0.6)", "time.sleep(2.1)"], ids=["busy", "quiet"])
 def test_maps_that_are_swapped_in_at_the_same_size_count(then, tmp_path, tmp_path_factory):
     prepared = runtime_of("landlock", tmp_path_factory, groups=False)
@@ -151,6 +153,7 @@ def test_sockets_that_no_descriptor_shows_count(method, tmp_path, tmp_path_facto
     ) == ["unseen_memory"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["0", "-os.getpgrp()", "os.getppid()"])
 @pytest.mark.parametrize("kind", CONFINED[1:])
 def test_a_bot_cannot_end_the_process_that_it_is_measured_through(
@@ -166,6 +169,7 @@ def test_a_bot_cannot_end_the_process_that_it_is_measured_through(
     assert fault_causes(bot_running_once(action), prepared, tmp_path, memory_mb=64) == ["memory"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "action",
     [
@@ -182,6 +186,7 @@ def test_a_bot_that_breaks_the_meter_forfeits_and_stops_nothing(action, confined
     ) == ["hiding"]
 
 
+@pytest.mark.slow
 def test_a_bot_that_starts_programs_is_not_charged_its_memory_twice(any_runtime, tmp_path):
     action = "keep.append(b'x' * (100 << 20))\nfor _ in range(600): subprocess.run(['true'])"
     assert fault_causes(bot_running_once(action), any_runtime, tmp_path, memory_mb=160) == []
@@ -255,6 +260,7 @@ def test_a_detached_child_ends_with_the_bot(kind, ending, tmp_path, tmp_path_fac
     assert leftover_processes() if kind == "off" else wait_for(lambda: not leftover_processes(), 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "build",
     [

@@ -9,7 +9,7 @@ import pytest
 import sample_bots
 from helpers import needs, play_alone, write
 
-from arena.host.os import macos, portable
+from arena.host.os import macos, psutil_fallback
 from arena.host.process import Process
 
 # macOS's call, with its structure, answered from Linux's /proc for a process of one thread.
@@ -32,12 +32,12 @@ int proc_pidinfo(int pid, int flavor, uint64_t argument, struct info *info, int 
 
 @pytest.fixture(params=["psutil", pytest.param("macos", marks=needs("cc"))])
 def portable_meter(request, monkeypatch, tmp_path):
-    monkeypatch.setattr("arena.host.process.Meter", portable.Meter)
+    monkeypatch.setattr("arena.host.process.Meter", psutil_fallback.Meter)
     if request.param == "macos":
         source, library = write(tmp_path / "libproc.c", LIBPROC), tmp_path / "libproc.so"
         subprocess.run([shutil.which("cc"), "-shared", "-fPIC", "-o", library, source], check=True)
         monkeypatch.setattr(macos, "_libproc", lambda: CDLL(str(library)))
-        monkeypatch.setattr(portable, "_MACOS", True)
+        monkeypatch.setattr(psutil_fallback, "_MACOS", True)
         monkeypatch.setattr(psutil.Process, "status", lambda process: psutil.STATUS_RUNNING)
 
 

@@ -68,6 +68,7 @@ def test_loose_sources_build_with_no_project_and_play_the_lowest_card(
     assert passed == held[-3:]
 
 
+@pytest.mark.slow
 @needs("cargo")
 def test_the_rust_starter_plays_when_its_files_were_uploaded_one_by_one(sandboxed, home):
     starters.create_bot(Path("owl"), "rust", "")
@@ -75,6 +76,7 @@ def test_the_rust_starter_plays_when_its_files_were_uploaded_one_by_one(sandboxe
     assert play_alone(write("b.zip", sample_bots.zipped(flat)), sandboxed)[0].faults == ()
 
 
+@pytest.mark.slow
 @needs("javac")
 def test_java_plays_as_windows_saves_it(sandboxed, home):
     starters.create_bot(Path("owl"), "java", "")
@@ -92,6 +94,7 @@ def test_a_project_for_another_dotnet_is_built_for_this_one(sandboxed, home):
     assert play_alone("owl", sandboxed)[0].faults == ()
 
 
+@pytest.mark.slow
 @needs("go")
 def test_a_toolchain_behind_a_link_or_a_shim_is_found(sandboxed, home, monkeypatch):
     real = subprocess.run(["go", "env", "GOROOT"], capture_output=True, text=True).stdout.strip()
@@ -139,6 +142,7 @@ def test_the_stack_size_is_the_configured_one_whatever_the_shells_limit(
     assert record.faults == ()
 
 
+@pytest.mark.slow
 def test_a_shell_whose_stack_limit_is_too_low_is_reported(home):
     def lower():
         resource.setrlimit(resource.RLIMIT_STACK, (8 << 20, 8 << 20))

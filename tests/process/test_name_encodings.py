@@ -6,10 +6,11 @@ from helpers import write
 
 from arena.config import lineup
 from arena.config.settings import Conditions
-from arena.host.admission import admit
+from arena.host.entry_installation import admit
 from arena.host.workspace import Workspace
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "name", "message"),
     [

@@ -12,7 +12,7 @@ from arena import api
 from arena.common.limits import Limits
 from arena.config import lineup
 from arena.config.settings import Conditions
-from arena.host.admission import admit
+from arena.host.entry_installation import admit
 from arena.host.packages import installer
 from arena.host.workspace import Workspace
 from arena.store.plan import SkippedEntry
@@ -45,6 +45,7 @@ def failures(any_runtime, folder, *entries):
     return {each.name: each for each in refused + tried}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("refusal", "message"), REFUSALS.values(), ids=REFUSALS)
 def test_an_index_that_gives_nothing_stops_the_run(refusal, message, index, home):
     index.wheel("perch", "1.0")
@@ -55,6 +56,7 @@ def test_an_index_that_gives_nothing_stops_the_run(refusal, message, index, home
     assert "Check the name" not in str(stopped.value)
 
 
+@pytest.mark.slow
 def test_a_failed_index_is_the_machines_fault_however_a_bot_uses_its_packages(
     index, unsandboxed, home
 ):
@@ -75,6 +77,7 @@ def test_a_failed_index_is_the_machines_fault_however_a_bot_uses_its_packages(
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("others", ["pip", "perch"])
 @pytest.mark.parametrize("status", [403, 404])
 def test_a_misspelt_package_is_the_entrants_fault(others, status, index, unsandboxed, home):
@@ -87,6 +90,7 @@ def test_a_misspelt_package_is_the_entrants_fault(others, status, index, unsandb
     assert "meets prech. Check the name" in failure.reason
 
 
+@pytest.mark.slow
 def test_one_entrys_blocked_wheel_keeps_no_other_entry_from_its_packages(index, unsandboxed, home):
     for name in ("banned", "perch"):
         index.wheel(name, "1.0")
@@ -95,6 +99,7 @@ def test_one_entrys_blocked_wheel_keeps_no_other_entry_from_its_packages(index, 
     assert list(failures(unsandboxed, home / "run", *entries)) == ["a"]
 
 
+@pytest.mark.slow
 def test_any_index_of_a_list_that_gives_nothing_stops_the_run(index, home):
     index.wheel("pip", "1.0")
     enter("owl", "perch", "import perch")
@@ -104,6 +109,7 @@ def test_any_index_of_a_list_that_gives_nothing_stops_the_run(index, home):
             run(f"bots: [entries/*]\nsandbox: off\npackage_index: [{first.url}, {index.url}]")
 
 
+@pytest.mark.slow
 def test_a_refusing_index_leaves_the_last_versions_in_place(index, unsandboxed, home):
     index.wheel("perch", "1.0")
     owl = enter("owl", "perch", "import perch")
@@ -112,6 +118,7 @@ def test_a_refusing_index_leaves_the_last_versions_in_place(index, unsandboxed, 
     assert not failures(unsandboxed, home / "second", owl)
 
 
+@pytest.mark.slow
 def test_a_second_index_gives_the_cpu_build_of_torch(index, home):
     index.wheel("nvidia_cublas", "1.0", {"nvidia_cublas/zeros": "0" * (3 << 20)})
     for version in ("2.0", "3.0"):
@@ -130,6 +137,7 @@ def test_a_second_index_gives_the_cpu_build_of_torch(index, home):
     assert "torch,2.0+cpu" in (result.folder / "packages.csv").read_text(encoding="utf-8-sig")
 
 
+@pytest.mark.slow
 def test_packages_that_just_fit_are_not_rejected_while_they_unpack(
     index, unsandboxed, home, monkeypatch
 ):
@@ -147,6 +155,7 @@ def test_packages_that_just_fit_are_not_rejected_while_they_unpack(
     assert (bot.packages, bot.unmet) == (("perch==1.0",), ())
 
 
+@pytest.mark.slow
 def test_a_wheel_that_is_rebuilt_under_its_version_is_fetched_again(index, unsandboxed, home):
     workspace, admitted = Workspace(home / "run", Conditions(), unsandboxed, 1), []
     for word in ("first", "second"):
@@ -157,6 +166,7 @@ def test_a_wheel_that_is_rebuilt_under_its_version_is_fetched_again(index, unsan
     assert workspace.install_and_test(admitted) == []
 
 
+@pytest.mark.slow
 def test_a_run_that_stored_no_hashes_still_gets_its_versions(index, unsandboxed, home):
     index.wheel("perch", "1.0")
     workspace = Workspace(home / "run", Conditions(), unsandboxed, 1)
@@ -164,6 +174,7 @@ def test_a_run_that_stored_no_hashes_still_gets_its_versions(index, unsandboxed,
     assert workspace.install_and_test([replace(bot, wheel_digests=())]) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["left by a check", "in the same folder"])
 def test_a_build_is_not_reused_with_other_packages(where, index, sandboxed, home):
     manifest = "build: python make.py\nrun: python bot.py"

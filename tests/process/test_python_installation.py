@@ -10,6 +10,7 @@ from helpers import play_alone, run, write
 from arena.hearts.rules import Rules
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("sandboxed")
 def test_an_editable_installs_folder_is_there_but_empty_so_python_warns_of_nothing(home):
     venv.create(home / "env", symlinks=True)

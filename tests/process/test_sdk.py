@@ -45,6 +45,7 @@ def test_a_method_that_returns_nothing_is_told_so(sandboxed, tmp_path):
     assert (fault.kind, "names no card" in fault.message) == ("protocol", True)
 
 
+@pytest.mark.slow
 def test_heuristic_takes_its_options_and_refuses_unknown_ones(home):
     config = "bots: [{path: heuristic, options: {%s: 0}}]\nseed: 1\ngames_per_bot: 12"
     passed = run(config % "spade_guards").stats.set_index("bot")["queen_pass_rate"]

@@ -154,6 +154,7 @@ def test_code_that_works_in_a_bots_own_process_works_in_the_tests_process(change
     assert play(["owl", "duck", "duck", "duck"], rules={"max_deals": 1})["faults"] == []
 
 
+@pytest.mark.slow
 def test_a_bot_that_is_not_on_the_sdk_is_seated_as_a_process(home):
     class First(Bot):
         def pass_cards(self, view):
@@ -198,6 +199,7 @@ def test_a_breakpoint_in_a_bot_stops_in_the_debugger(home):
     assert "('cards:', 52)" in completed.stdout
 
 
+@pytest.mark.slow
 def test_the_starters_tests_and_the_guides_pass_and_can_fail(home):
     def outcome():
         args = sys.executable, "-m", "pytest", "-q"

@@ -19,7 +19,7 @@ from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules
 from arena.host import clock
 from arena.host.channel import Channel
-from arena.host.os import Child, Meter, pin_to_core, portable
+from arena.host.os import Child, Meter, pin_to_core, psutil_fallback
 from arena.host.process import ProcessManager
 from arena.host.workspace import Workspace
 from arena.workers.in_process_player import InProcessPlayer
@@ -86,6 +86,7 @@ def test_a_failure_to_start_records_no_think_time(sandboxed, tmp_path):
     assert times_ms(source, sandboxed, tmp_path, startup_ms=100) == (["startup"], [])
 
 
+@pytest.mark.slow
 def test_timed_out_moves_reach_the_results(sandboxed, home):
     sample_bots.save(sample_bots.python(THIRD_MOVE + "time.sleep(9)"), home, "late")
     config = "bots: [late.py, duck, moon, random]\nrules: {max_deals: 1}\nlimits: {move_ms: 200}\n"
@@ -95,6 +96,7 @@ def test_timed_out_moves_reach_the_results(sandboxed, home):
     assert float(late["max_ms"]) >= 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "ms"), [("burn", 1), ("burn", 5), ("burn", 20), ("time.sleep", 5)])
 def test_a_bot_on_a_busy_core_is_charged_its_own_time(how, ms, sandboxed, tmp_path):
     source = sample_bots.python(f"if 'hand' in m: {how}({ms / 1000})")
@@ -127,7 +129,8 @@ def pause_after_moves(monkeypatch, seconds, only=None):
     monkeypatch.setattr(Channel, "ask_quickly", pausing)
 
 
-@pytest.mark.parametrize("meter", [Meter, portable.Meter], ids=["own", "portable"])
+@pytest.mark.slow
+@pytest.mark.parametrize("meter", [Meter, psutil_fallback.Meter], ids=["own", "portable"])
 def test_thinking_during_a_delayed_sample_counts_in_turn(meter, unsandboxed, tmp_path, monkeypatch):
     monkeypatch.setattr("arena.host.process.Meter", meter)
     delay(monkeypatch, meter, "sample", 0.15)
@@ -148,6 +151,7 @@ def test_a_delayed_sample_does_not_excuse_thinking_ahead(sandboxed, tmp_path, mo
     ] == ["resource"]
 
 
+@pytest.mark.slow
 def test_a_delayed_sample_charges_no_move_for_a_new_childs_earlier_cpu_time(
     sandboxed, tmp_path, monkeypatch
 ):

@@ -12,7 +12,7 @@ from arena.cli.compare_and_race import _comparison_json, _race_json
 from arena.common.limits import Limits
 from arena.config import lineup, loading
 from arena.entries import builtin
-from arena.runs import publish
+from arena.runs import output_files
 
 FLAGS = {
     "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster "
@@ -179,7 +179,7 @@ def test_the_keys_of_a_config_and_of_bot_yaml(runs):
 def test_csv_files_keep_their_columns_in_their_order(runs):
     for path in runs.glob("round-robin/*.csv"):
         path.unlink()
-    publish.write_all(runs / "round-robin")
+    output_files.write_all(runs / "round-robin")
     for name, columns in COLUMNS.items():
         header = (runs / f"round-robin/{name}.csv").read_text().splitlines()[0]
         assert header.split(",")[: len(columns.split())] == columns.split()

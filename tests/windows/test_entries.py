@@ -13,7 +13,7 @@ from sample_bots import FOLDER, PACKERS
 
 from arena.common.errors import InputError
 from arena.competition import create
-from arena.config import manifests
+from arena.config import entry_loading
 from arena.devtools import starters
 from arena.entries import contents
 from arena.entries.contents import BrokenEntry
@@ -22,7 +22,7 @@ from arena.store.plan import BotVersion
 
 
 def copy(source, folder):
-    with manifests.open_entry(source) as (members, _):
+    with entry_loading.open_entry(source) as (members, _):
         contents.write(members, folder)
 
 
@@ -107,7 +107,7 @@ def test_no_file_has_a_run_bit_and_no_copy_is_reported_to_have_lost_one(tmp_path
 @pytest.mark.parametrize("source", ["bot", "bot/owl.exe"])
 def test_an_exe_is_a_program(source, tmp_path):
     sample_bots.save({"owl.exe": "MZ", "weights.bin": ""}, tmp_path)
-    assert manifests.identify(tmp_path / source).run == ("./owl.exe",)
+    assert entry_loading.identify(tmp_path / source).run == ("./owl.exe",)
 
 
 def test_a_file_that_another_program_holds_is_named(tmp_path):

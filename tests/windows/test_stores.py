@@ -14,7 +14,7 @@ from arena import api
 from arena.common import disk
 from arena.common.errors import InputError, host_error
 from arena.config.loading import load_execution
-from arena.store import validation
+from arena.store import untrusted_runs
 
 
 @pytest.mark.parametrize(
@@ -24,9 +24,9 @@ def test_a_junction_is_refused_and_a_file_of_onedrives_is_not(tag, refused, home
     """Wine can make neither, so the listing is made up."""
     item = SimpleNamespace(path="logs", is_symlink=lambda: False, is_file=lambda: True)
     item.stat = lambda follow_symlinks: SimpleNamespace(st_reparse_tag=tag)
-    monkeypatch.setattr(validation, "_items", lambda folder: [item])
+    monkeypatch.setattr(untrusted_runs, "_items", lambda folder: [item])
     with pytest.raises(InputError, match="is a link") if refused else nullcontext():
-        validation.check_folder(home)
+        untrusted_runs.check_folder(home)
 
 
 def test_a_file_that_is_held_for_a_moment_is_replaced(home):

@@ -23,7 +23,7 @@ from arena.competition import entry_store, packing
 from arena.competition.entry_store import EntryStore
 from arena.competition.lms import exports
 from arena.competition.lms.exports import Submission
-from arena.config import lineup, manifests
+from arena.config import entry_loading, lineup
 from arena.config.competitions import ENTRIES, REPLACED
 from arena.entries import archives, contents, sources
 from arena.entries.contents import BrokenEntry, Member
@@ -222,7 +222,7 @@ def _pack(
     """Pack a submission. Return whether it can run, its command or error, and `Label.problem`."""
     try:
         with ExitStack() as stack:
-            members, manifest = manifests.interpret(submission.members, stack)
+            members, manifest = entry_loading.interpret(submission.members, stack)
             packing.write_zip(members, packed)
         if manifest.warning:
             warn(manifest.warning)

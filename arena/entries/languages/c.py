@@ -6,7 +6,7 @@ import shutil
 from dataclasses import replace
 
 from arena.entries.entry import Manifest
-from arena.entries.languages.language import Files, Language, Toolchain, output
+from arena.entries.languages.language import Files, Language, Toolchain, executable_name
 
 
 class C(Language):
@@ -26,8 +26,16 @@ class C(Language):
         sources = [path for path in linked if path.encode(errors="replace") not in included]
         headers = {posixpath.dirname(path) for path in files if path.endswith((".h", ".hpp"))}
         folders = [f"-I./{folder}" for folder in sorted(headers) if folder]
-        build = self.programs[0], *self.flags, *folders, "-o", output(files), *sources, "-lm"
-        return Manifest((f"./{output(files)}",), build)
+        build = (
+            self.programs[0],
+            *self.flags,
+            *folders,
+            "-o",
+            executable_name(files),
+            *sources,
+            "-lm",
+        )
+        return Manifest((f"./{executable_name(files)}",), build)
 
     def locate(self, chosen: str | None) -> Toolchain:
         """Find the compiler. Some for Windows come only under their own names, and not as `cc`."""

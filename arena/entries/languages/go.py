@@ -4,7 +4,14 @@ import os
 import posixpath
 
 from arena.entries.entry import Manifest
-from arena.entries.languages.language import Files, Language, Toolchain, operand, output, query
+from arena.entries.languages.language import (
+    Files,
+    Language,
+    Toolchain,
+    executable_name,
+    operand,
+    query,
+)
 
 
 class Go(Language):
@@ -20,7 +27,7 @@ class Go(Language):
         else:
             folder = posixpath.dirname(operand(main))
             targets = [p for p in self.linked(main, files) if posixpath.dirname(p) == folder]
-        name = output(files)
+        name = executable_name(files)
         return Manifest((f"./{name}",), ("go", "build", "-o", name, *targets))
 
     def locate(self, configured: str | None) -> Toolchain:

@@ -142,7 +142,7 @@ def operand(path: str) -> str:
     return f"./{path}" if path.startswith(("-", "@")) else path
 
 
-def output(files: Files) -> str:
+def executable_name(files: Files) -> str:
     """Return a name for the built program that no folder of the entry has."""
     return "bot.out" if any(path.startswith("bot/") for path in files) else "bot"
 

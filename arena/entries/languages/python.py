@@ -64,7 +64,7 @@ class Python(Language):
             [*self.installation([executable], [prefix, base_prefix]), user_packages],
             # Windows calls it py.
             dict.fromkeys([*self.programs, "py"], executable),
-            # So that what `pip install --user` put there is found from a sandbox's other home.
+            # A sandbox has a different HOME, and must still find what `pip --user` installed.
             {"PYTHONUSERBASE": user_base},
             version=version,
             # Since 3.15 it warns of a .pth file's missing folder, such as an editable install's.

@@ -9,7 +9,14 @@ from pathlib import Path
 from arena.common.text import one_line
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Manifest
-from arena.entries.languages.language import Files, Language, Toolchain, operand, output, query
+from arena.entries.languages.language import (
+    Files,
+    Language,
+    Toolchain,
+    executable_name,
+    operand,
+    query,
+)
 
 
 class Rust(Language):
@@ -21,8 +28,8 @@ class Rust(Language):
 
     def manifest(self, main: str, files: Files) -> Manifest:
         if posixpath.basename(main) != self.project:
-            build = "rustc", "--edition=2021", "-O", "-o", output(files), operand(main)
-            return Manifest((f"./{output(files)}",), build)
+            build = "rustc", "--edition=2021", "-O", "-o", executable_name(files), operand(main)
+            return Manifest((f"./{executable_name(files)}",), build)
         try:
             cargo = tomllib.loads(files[main].head().decode("utf-8-sig"))
             package = cargo["package"]

@@ -12,15 +12,15 @@ from arena.host.os.usage import SHARED_MAP_BYTES, Isolation, Usage
 
 if sys.platform == "win32":
     from arena.host.os.windows import children, guard_probe, resource_limits
-    from arena.host.os.windows.accounts import is_own_file, is_root, raise_fd_limit, reset_modes
     from arena.host.os.windows.children import Child, OrphanReaper
+    from arena.host.os.windows.current_user import is_own_file, is_root, raise_fd_limit, reset_modes
     from arena.host.os.windows.meter import Meter
-    from arena.host.os.windows.programs import find_program, has_run_bit
+    from arena.host.os.windows.program_lookup import find_program, has_run_bit
 else:
     from arena.host.os.posix import children, guard_probe, resource_limits
-    from arena.host.os.posix.accounts import is_own_file, is_root, raise_fd_limit, reset_modes
     from arena.host.os.posix.children import Child, OrphanReaper
-    from arena.host.os.posix.programs import find_program, has_run_bit
+    from arena.host.os.posix.current_user import is_own_file, is_root, raise_fd_limit, reset_modes
+    from arena.host.os.posix.program_lookup import find_program, has_run_bit
 
 if sys.platform == "linux":
     from arena.host.os.linux.cpu_affinity import adopt_orphans, pin_to_core, usable_cores
@@ -28,7 +28,7 @@ if sys.platform == "linux":
     from arena.host.os.linux.procfs import count_oom_kills
     from arena.host.os.linux.run_queue_time import thread_queued_s
 else:
-    from arena.host.os.portable import (
+    from arena.host.os.psutil_fallback import (
         adopt_orphans,
         count_oom_kills,
         pin_to_core,
@@ -37,7 +37,7 @@ else:
     )
 
     if sys.platform != "win32":
-        from arena.host.os.portable import Meter
+        from arena.host.os.psutil_fallback import Meter
 
 __all__ = [
     "SHARED_MAP_BYTES",

@@ -16,7 +16,7 @@ from arena.common import guards
 from arena.common.text import count, join_words, printable
 from arena.hearts.rules import Rules
 from arena.hearts.shuffle import commitment
-from arena.report import formatting, history
+from arena.report import formatting, stage_history
 from arena.report.html import highlights, plots, replay_data
 from arena.report.html.axis import Axis
 from arena.report.html.highlights import Highlight
@@ -70,7 +70,7 @@ def standings_context(
     """Return the context for the standings and a bot's section, less `bot_link` and `game_link`."""
     plan = analysis.plan
     bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
-    ends = metric_range(history.metric(plan), plan.rules)
+    ends = metric_range(stage_history.metric(plan), plan.rules)
     return {
         "plan": plan,
         "analysis": analysis,
@@ -140,7 +140,7 @@ def environment(*more_templates: Path) -> jinja2.Environment:
     )
     env.globals |= {
         "formatting": formatting,
-        "history": history,
+        "history": stage_history,
         "count": count,
         "printable": printable,
         "meanings": guards.DESCRIPTIONS,

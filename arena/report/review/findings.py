@@ -8,9 +8,9 @@ from typing import Any
 from arena.hearts.record import PASSING
 from arena.hearts.rules import Rules
 from arena.report import formatting
-from arena.report.decisions import Decision
 from arena.report.review import habits
 from arena.report.review.habits import Habit
+from arena.report.training_data import Decision
 from arena.sdk import PassView, PlayView
 from arena.store.game_pack import GamePack
 

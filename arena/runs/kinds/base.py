@@ -13,7 +13,7 @@ from arena.common.progress import Progress
 from arena.report import stage_cache
 from arena.report.profiles import Profile
 from arena.report.verdict import Verdict
-from arena.runs import verify_stages
+from arena.runs import verify_updates
 from arena.runs.results import Run
 from arena.scheduling.format import Format
 from arena.stats.analysis import Analysis
@@ -107,7 +107,7 @@ class Kind(ABC, Generic[_Analysis]):
 
     def verify_plan(self, plan: Plan, stored: bytearray) -> Iterator[str]:
         """Yield a sentence for each stage that arena would not have planned like this."""
-        return verify_stages.problems(plan, stored)
+        return verify_updates.problems(plan, stored)
 
     def verify_decisions(self, plan: Plan, games: Iterable[StoredGame]) -> Iterable[str]:
         """Return a sentence for each decision in the plan that these valid games do not give."""

@@ -148,14 +148,14 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
         """Yield the stage cut off at the verdict, which drops the games that were played ahead."""
         last = max(self.max_games // GAMES_PER_BLOCK, store.counts().last_block)
         games = chain(store.games(), (decode_game(e.game) for batch in batches for e in batch))
-        yield stages.resize(plan, self._find_last_block(plan, games, last, progress)).stages
+        yield stages.resize(plan, self._find_stopping_block(plan, games, last, progress)).stages
 
-    def _find_last_block(
+    def _find_stopping_block(
         self, plan: Plan, games: Iterable[StoredGame], last: int, progress: Progress
     ) -> int:
-        """Return the block that gives a verdict, or else `last`, which is a look too.
+        """Return the block that gives a verdict, or else `last`, where the test also runs.
 
-        The games may come in any order, and are looked at in the schedule's.
+        The games may come in any order, and are tested in the schedule's.
         """
         paired, metric = PairedComparison(self.criterion, plan.rules), self.criterion.metric
         waiting: defaultdict[int, list[StoredGame]] = defaultdict(list)

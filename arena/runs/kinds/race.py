@@ -1,4 +1,4 @@
-"""A race, as `arena race` plays it: a gauntlet whose entrants drop out, then a confirmation."""
+"""A race: drop weaker candidates until one wins, then measure the winner on new shuffles."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -34,7 +34,7 @@ from arena.store.plan import GAMES_PER_TABLE, Plan, SkippedEntry
 from arena.store.run_database import RunStore, decode_game
 
 DEFAULT_GAMES_EACH = 9_600
-# Two candidates that differ at all have nearly always shown it by then.
+# After so many blocks, warn if all candidates have played identically.
 _ALIKE_BLOCKS = 2 * BLOCKS_PER_LOOK
 
 
@@ -213,7 +213,7 @@ class RaceKind(Kind[RaceAnalysis]):
         gaps = plots.gap_axis(tracker)
         context = {
             "tracker": tracker,
-            "runners": tracker.standings(),
+            "candidates": tracker.standings(),
             "gaps": gaps,
             "differences": plots.estimates_with_axes(tracker.gain),
             "dropouts": plots.dropouts(plan, tracker, gaps),
@@ -221,6 +221,9 @@ class RaceKind(Kind[RaceAnalysis]):
         }
         verdict = self.verdict(analysis)
         return page.render_run("race.html", store, analysis, profiles, verdict, context)
+
+    def verify_plan(self, plan: Plan, stored: bytearray) -> Iterator[str]:
+        return super().verify_plan(plan.with_last_stage(called_off=()), stored)
 
     def verify_decisions(self, plan: Plan, games: Iterable[StoredGame]) -> Iterable[str]:
         """Check who dropped out. After a kill, the plan may still be that of an earlier look."""

@@ -11,7 +11,14 @@ import pandas as pd
 from arena.common.progress import Progress
 from arena.common.text import join_words
 from arena.entries.entry import name_key
-from arena.report import csv_files, feedback, grades, history, ranking_verdict, stage_cache
+from arena.report import (
+    csv_files,
+    entrants_table,
+    feedback,
+    ranking_verdict,
+    stage_cache,
+    stage_history,
+)
 from arena.report.html import page, plots
 from arena.report.profiles import Profile, build_profiles
 from arena.report.public_view import PublicRun
@@ -95,9 +102,9 @@ class TournamentKind(Kind[Analysis]):
 
     def tables(self, analysis: Analysis) -> dict[str, pd.DataFrame]:
         return {
-            "entrants": grades.build_table(analysis),
+            "entrants": entrants_table.build_table(analysis),
             "differences": analysis.differences,
-            "versions": history.versions_table(analysis),
+            "versions": stage_history.versions_table(analysis),
             "standings": analysis.standings.reset_index(drop=True),
         } | csv_files.common_tables(analysis)
 
@@ -121,7 +128,7 @@ class TournamentKind(Kind[Analysis]):
             "head_to_head": plots.head_to_head(analysis),
             "gaps": plots.paired_gaps(analysis) if plan.field and plan.entrants > 1 else None,
             "shows_ranks": True,
-            "stages": list(history.summarise_stages(plan, store.stored_mask())),
+            "stages": list(stage_history.summarise_stages(plan, store.stored_mask())),
         }
         verdict = self.verdict(analysis)
         return page.render_run("tournament.html", store, analysis, profiles, verdict, context)

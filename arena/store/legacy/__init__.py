@@ -1,6 +1,7 @@
 """Read what earlier releases stored, and convert it to today's types.
 
-No code outside this folder knows an old format. Reading changes nothing on disk.
+No code outside this folder knows an old format, though stats/legacy.py has the old estimators.
+Reading changes nothing on disk.
 """
 
 from arena.hearts.record import GameRecord

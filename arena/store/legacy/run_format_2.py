@@ -107,6 +107,8 @@ def _next_stage(previous: Stage, update: _Update) -> Stage:
 
 
 def _games_sat_out(heats: _Heats, entrants: int, blocks: int) -> Iterator[tuple[int, int, int]]:
+    if not {heats.winner, *heats.dropped} <= {*range(entrants)}:
+        raise msgspec.ValidationError("the race names a bot that is none of its candidates")
     size = GAMES_PER_TABLE * entrants
     for bot in range(entrants):
         raced = 0 if heats.tried and not bot else heats.dropped.get(bot, heats.ended or blocks)

@@ -22,9 +22,9 @@ from arena.common.progress import Progress
 from arena.common.text import count, one_line
 from arena.store.games import Log
 from arena.store.plan import SandboxStatus
-from arena.workers.dask import remote, worker_setup
+from arena.workers.dask import worker_setup, worker_tasks
+from arena.workers.job_queue import MAX_ATTEMPTS, JobQueue
 from arena.workers.messages import RemoteResult, encode, read_exit_logs, read_remote_result
-from arena.workers.queue import MAX_ATTEMPTS, JobQueue
 
 _SCHEDULER_TIMEOUT_S = 30
 _REFRESH_S = 0.5
@@ -79,7 +79,7 @@ class Cluster(AbstractContextManager["Cluster"]):
         used = [worker.address for worker in self._workers.values() if not worker.refused]
 
         async def close() -> None:
-            await self._client.run(remote.close, self._token, workers=used, on_error="ignore")
+            await self._client.run(worker_tasks.close, self._token, workers=used, on_error="ignore")
 
         with suppress(Exception):
             if used and self._client.status == "running":
@@ -89,7 +89,9 @@ class Cluster(AbstractContextManager["Cluster"]):
         """Collect what bots print as they exit. All games are in, so a failure loses only that."""
         logs: list[Log] = []
         with suppress(Exception):
-            ask = partial(self._client.submit, remote.collect_exit_logs, self._token, pure=False)
+            ask = partial(
+                self._client.submit, worker_tasks.collect_exit_logs, self._token, pure=False
+            )
             futures = [ask(workers=[w.address]) for w in self._workers.values() if w.ready]
             for future in futures:
                 logs += read_exit_logs(future.result(_SCHEDULER_TIMEOUT_S)).logs
@@ -152,7 +154,7 @@ class Cluster(AbstractContextManager["Cluster"]):
         for depth, worker in itertools.product((1, 2), ready):
             while len(worker.tasks) < depth * worker.threads and queue.has_waiting():
                 jobs = queue.assign(worker, worker.jobs_per_task)
-                self._submit(worker, len(jobs), remote.play, self._token, encode(jobs))
+                self._submit(worker, len(jobs), worker_tasks.play, self._token, encode(jobs))
 
     def _submit(self, worker: _Worker, jobs: int, *task: Any) -> None:
         future = self._client.submit(*task, workers=[worker.address], pure=False)

@@ -10,7 +10,7 @@ from arena.config.settings import ExecutionConfig
 from arena.host import private_files
 from arena.store.plan import Plan
 from arena.store.run_folder import BOTS
-from arena.workers.dask import remote
+from arena.workers.dask import worker_tasks
 from arena.workers.messages import RemoteResult, RemoteSetup, encode, read_remote_result
 
 Steps = Generator[tuple[Any, ...], Any, RemoteResult]
@@ -30,7 +30,7 @@ def build_payload(
     plan: Plan, bots: list[int], execution: ExecutionConfig, run: Path, failing: list[str]
 ) -> Payload:
     folders = [run / BOTS / plan.bots[bot].folder for bot in bots]
-    hashes = [hashlib.sha256(remote.archive(folder)).hexdigest() for folder in folders]
+    hashes = [hashlib.sha256(worker_tasks.archive(folder)).hexdigest() for folder in folders]
     machine = execution.machine
     mounts = [str(path) for path in machine.mounts]
     hidden = [str(path) for path in private_files.hidden_paths(execution, run, plan.sources)]
@@ -41,10 +41,10 @@ def build_payload(
 
 
 def setup_steps(payload: Payload, token: str, threads: int) -> Steps:
-    theirs, ours = (yield (remote.identity,)), remote.identity()
+    theirs, ours = (yield (worker_tasks.identity,)), worker_tasks.identity()
     if theirs != ours:
         problem = f"it has arena {theirs}, and this is {ours}. Install the same there."
         return RemoteResult(problem=problem)
-    for name in (yield remote.find_missing, list(payload.folders)):
-        yield remote.receive, remote.archive(payload.folders[name])
-    return read_remote_result((yield remote.prepare, token, encode(payload.setup), threads))
+    for name in (yield worker_tasks.find_missing, list(payload.folders)):
+        yield worker_tasks.receive, worker_tasks.archive(payload.folders[name])
+    return read_remote_result((yield worker_tasks.prepare, token, encode(payload.setup), threads))

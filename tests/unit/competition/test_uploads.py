@@ -184,7 +184,7 @@ def test_nobody_is_told_to_wait_for_checks_that_the_config_holds_up(db):
     for _ in range(uploads.MAX_UNCHECKED):
         send(db, terms=terms)
     assert "Wait for one" in error_message(db, terms=terms)
-    assert uploads.Account(db, terms, db.person(ANN), DUE, False).find_refusal() is None
+    assert uploads.UploadAllowance(db, terms, db.person(ANN), DUE, False).find_refusal() is None
 
 
 def test_calling_the_final_retries_only_uploads_that_the_machine_kept_from_counting(db):

@@ -4,7 +4,7 @@ import pytest
 import sample_bots
 
 from arena.competition import packing
-from arena.config import lineup, manifests
+from arena.config import entry_loading, lineup
 
 FILES = {"src/bot.py": "", "my data/table": "", "own.exe": "", "src/tool.py": "", "lib/a.jar": ""}
 WINDOWS = [
@@ -36,7 +36,7 @@ def read_manifest(text, tmp_path):
     """Return the manifest, and check that packing under another name keeps its commands."""
     source = sample_bots.save(FILES | {"bot.yaml": text}, tmp_path)
     manifest = packing.pack(lineup.resolve_bot(source), tmp_path / "b.zip", (), name="owl")
-    again = manifests.identify(tmp_path / "b.zip")
+    again = entry_loading.identify(tmp_path / "b.zip")
     assert (again.build, again.run) == (manifest.build, manifest.run)
     return manifest
 

@@ -5,7 +5,7 @@ import sample_bots
 from helpers import write
 from sample_bots import SCRIPT, tarred, zipped
 
-from arena.config import manifests
+from arena.config import entry_loading
 from arena.entries.contents import BrokenEntry
 
 PY = "import sys\nfor line in sys.stdin: pass"
@@ -30,7 +30,7 @@ def read(request, tmp_path):
             source = write(tmp_path / "b.zip", zipped(members))
         else:
             source = sample_bots.save(members, tmp_path)
-        with manifests.open_entry(source) as (files, manifest):
+        with entry_loading.open_entry(source) as (files, manifest):
             commands = " && ".join(map(shlex.join, filter(None, [manifest.build, manifest.run])))
             return commands, [each.path for each in files]
 
@@ -154,7 +154,7 @@ def test_a_program_for_windows_is_refused_on_other_systems(read):
 
 def test_a_program_with_its_data_is_found_in_a_zip(tmp_path):
     source = write(tmp_path / "b.zip", zipped({"go": SCRIPT, "weights.bin": ""}))
-    with manifests.open_entry(source) as (_, manifest):
+    with entry_loading.open_entry(source) as (_, manifest):
         assert (manifest.run, "no bot.yaml" in manifest.remarks[0]) == (("./go",), True)
 
 
@@ -184,7 +184,7 @@ def test_a_local_build_is_left_out_unless_the_bot_may_need_it(build, stale, stat
     ],
 )
 def test_another_bot_in_the_entry_is_named(members, rival, tmp_path):
-    with manifests.open_entry(sample_bots.save(members, tmp_path)) as (_, manifest):
+    with entry_loading.open_entry(sample_bots.save(members, tmp_path)) as (_, manifest):
         assert manifest.remarks[-1] == manifest.warning == f"Also in it, and not played: {rival}."
 
 
@@ -193,5 +193,5 @@ def test_visual_studios_own_folder_is_left_out(manifest, tmp_path):
     source = sample_bots.save(
         {"bot.py": sample_bots.python(), ".vs/owl/v17/a.db": ""} | manifest, tmp_path
     )
-    with manifests.open_entry(source) as (members, _):
+    with entry_loading.open_entry(source) as (members, _):
         assert {member.path for member in members} == {"bot.py", *manifest}

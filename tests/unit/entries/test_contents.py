@@ -7,11 +7,13 @@ from sample_bots import FOLDER, PACKERS, SCRIPT, tarred, zipped
 
 from arena.config import lineup
 from arena.entries import contents
-from arena.host import admission
+from arena.host import entry_installation
 
 
 def inspect_source(source, run):
-    return admission.inspect_entry(lineup.resolve_bot(source), (), set(), run and run / "bots")
+    return entry_installation.inspect_entry(
+        lineup.resolve_bot(source), (), set(), run and run / "bots"
+    )
 
 
 @pytest.mark.parametrize(

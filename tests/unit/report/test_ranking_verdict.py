@@ -7,7 +7,7 @@ import pytest
 from helpers import plan_of, updated
 from msgspec import structs
 
-from arena.report import csv_files, grades, ranking_verdict
+from arena.report import csv_files, entrants_table, ranking_verdict
 from arena.scheduling import schedule
 from arena.stats.analysis import FittedModels, analyse
 from arena.stats.outcomes import Outcomes
@@ -89,7 +89,7 @@ def test_an_entrant_wins_though_a_house_bot_or_a_baseline_did_better(plan):
     assert ranking_verdict.summary(analysis) == (
         "b01 won among the entrants, and its lead over b02 and all other entrants is significant."
     )
-    assert list(grades.build_table(analysis)["rank"]) == [1, 2, 3]
+    assert list(entrants_table.build_table(analysis)["rank"]) == [1, 2, 3]
     cells = csv_files.parse(csv_files.csv_text(analysis.standings))
     assert list(cells["bot"]) == ["b00", "b01", "b02", "b03"]
     for column in ("rank", "rank_low", "rank_high"):

@@ -11,8 +11,8 @@ from arena.common.limits import Limits
 from arena.hearts.cards import NAMES, NUMBERS
 from arena.hearts.player import StandIn
 from arena.hearts.rules import Rules
-from arena.report.decisions import extract_decisions
 from arena.report.export import record_data
+from arena.report.training_data import extract_decisions
 from arena.store.game_pack import GamePack, PackedGame
 
 RULES = Rules(max_deals=3, moon="off")

@@ -5,7 +5,7 @@ from helpers import plan_of, write
 from msgspec.structs import replace
 
 from arena.config import loading
-from arena.host.admission import inspect_entry
+from arena.host.entry_installation import inspect_entry
 from arena.runs import line_up_changes
 from arena.store.plan import HandIn
 

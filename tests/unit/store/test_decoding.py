@@ -93,16 +93,18 @@ def test_a_damaged_store_is_reported_as_damaged(edit, change, run):
         (lambda plan: plan["stages"][0].update(byes=[]), "Upgrade"),
         (lambda plan: plan.update(kind="tournament"), "Upgrade"),
         (lambda plan: plan["settings"].pop("margin"), "lacks what a comparison needs"),
-        (lambda plan: plan.update(stages=[]), "a run with no stage"),
+        (lambda plan: plan.update(stages=[]), "do not enter its bots"),
+        (lambda plan: plan.update(stages=[], bots=[]), "does not begin with a full table"),
         (lambda plan: plan["stages"][0].update(first_game=5), "does not follow the one before"),
-        (lambda plan: plan["stages"][0].update(entered=[0, 1, 9]), "a bot that the run lacks"),
+        (lambda plan: plan["stages"][0].update(entered=[0, 1, 9]), "do not enter its bots"),
+        (lambda plan: plan["stages"][0].update(retired=[9]), "a bot that the run lacks"),
         (lambda plan: plan["stages"][0].update(called_off=[[1, 5, 0]]), "games that the run lacks"),
         (
             lambda plan: plan["stages"][0].update(called_off=[[1, 99, 1]]),
             "games that the run lacks",
         ),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_an_unknown_kind_asks_for_an_upgrade_and_an_impossible_stage_is_refused(
     change, message, tmp_path

@@ -10,7 +10,7 @@ from arena.common.limits import Limits
 from arena.config import lineup
 from arena.entries import builtin
 from arena.hearts.rules import Rules
-from arena.host.admission import inspect_entry
+from arena.host.entry_installation import inspect_entry
 from arena.workers import in_process_player
 from arena.workers.in_process_player import InProcessPlayer, load_builtin
 from arena.workers.pool import in_process_name

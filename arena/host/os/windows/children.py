@@ -15,7 +15,7 @@ from arena.common.limits import MB, Limits
 from arena.host.os.usage import Isolation
 from arena.host.os.windows.jobs import JobObject
 from arena.host.os.windows.pipes import ReadPipe, WritePipe
-from arena.host.os.windows.programs import find_program, is_damaged
+from arena.host.os.windows.program_lookup import find_program, is_damaged
 
 _SUSPENDED = 0x4
 _STDIN_DRAIN_MS = 50

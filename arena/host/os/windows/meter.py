@@ -10,7 +10,7 @@ from operator import sub
 
 import psutil
 
-from arena.host.os import portable
+from arena.host.os import psutil_fallback
 from arena.host.os.usage import Isolation, Usage
 from arena.host.os.windows import win32_api
 from arena.host.os.windows.jobs import open_process
@@ -39,7 +39,7 @@ class _ProcessEntry(Structure):
     )
 
 
-class Meter(portable.Meter):
+class Meter(psutil_fallback.Meter):
     def __init__(self, pid: int, isolation: Isolation) -> None:
         super().__init__(pid, isolation)
         assert isolation.group

@@ -18,7 +18,7 @@ from arena.competition import create, entry_store, packing
 from arena.competition.lms.importing import import_class
 from arena.config import lineup, loading
 from arena.entries import contents, sources
-from arena.host.admission import inspect_entry
+from arena.host.entry_installation import inspect_entry
 from arena.store import labels
 
 BOT = classes.PLAIN

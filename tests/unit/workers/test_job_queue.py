@@ -4,7 +4,7 @@ import pytest
 
 from arena.common.errors import HostError
 from arena.store.games import FinishedGame, ScheduledGame
-from arena.workers.queue import MAX_ATTEMPTS, JobQueue
+from arena.workers.job_queue import MAX_ATTEMPTS, JobQueue
 
 
 def queue_of(*jobs):

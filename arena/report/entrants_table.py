@@ -1,4 +1,4 @@
-"""Build the table of people, from which entrants.csv and the site's class.csv are made."""
+"""Build a row for each entrant, from which entrants.csv and the site's class.csv are made."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Manage this user's files, privileges and limit on open files, on POSIX."""
+"""Check this user's ownership and privileges, and raise their limit on open files, on POSIX."""
 
 import os
 import resource

@@ -1,7 +1,7 @@
 import pytest
 from helpers import write
 
-from arena.entries import imports
+from arena.entries import python_imports
 
 FILES = {
     "bot.py": '"""It plays\nfrom the top."""\nimport os, helper\nfrom arena.sdk import run',
@@ -22,4 +22,4 @@ FILES = {
 def test_only_imports_reachable_from_the_main_file_are_listed(run, expected, tmp_path):
     for name, text in FILES.items():
         write(tmp_path / name, text)
-    assert imports.find_third_party(tmp_path, run) == expected
+    assert python_imports.find_third_party(tmp_path, run) == expected

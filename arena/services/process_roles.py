@@ -5,11 +5,11 @@ import enum
 WARNINGS_KEY = "warnings"
 """The database's key for the warnings of the ladder's last update."""
 BLOCKED_EXIT_CODE = 75
-"""The exit code of a check that the machine or the config has kept from its result."""
+"""The exit code of a check that an error of the machine or the config has prevented."""
 
 
 class Role(enum.Enum):
-    """A kind of process. Its `key` names its lock file, and its current error in the database."""
+    """A kind of process. Its `key` is the stored name of its lock file and of its last error."""
 
     LADDER = "steward", "ladder service", "The games have stopped"
     RENDERER = "scribe", "renderer", "The ladder's page is not being updated"

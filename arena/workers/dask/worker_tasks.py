@@ -32,9 +32,9 @@ from arena.host.workspace import Workspace
 from arena.store.games import FinishedGame
 from arena.store.run_folder import BOTS, WORK
 from arena.workers import messages
+from arena.workers.job_queue import JobQueue
 from arena.workers.messages import ExitLogs, RemoteResult, Setup, encode
 from arena.workers.pool import Pool, build_setup
-from arena.workers.queue import JobQueue
 
 # A run that has sent no job for this long has lost its coordinator.
 _ABANDONED_S = 60

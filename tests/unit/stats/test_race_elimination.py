@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arena.stats.elimination import Elimination, count_confirming_blocks, estimate_gain
+from arena.stats.race_elimination import Elimination, count_confirming_blocks, estimate_gain
 from arena.stats.sequential import Scale
 
 SCORE = Scale(6, 10)

@@ -1,4 +1,4 @@
-"""Manage this user's files, privileges and limit on open files, on Windows."""
+"""Check this user's ownership of files and their privileges, on Windows."""
 
 import _winapi
 import ctypes

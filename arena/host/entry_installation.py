@@ -9,12 +9,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from arena.common.text import join_words, safe_name
-from arena.config import manifests
-from arena.entries import contents, imports, requirements, sources
+from arena.config import entry_loading
+from arena.entries import contents, python_imports, requirements, sources
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry, name_problem
 from arena.entries.languages import PYTHON
-from arena.host.checker import ONE_DEAL
+from arena.host.check_steps import ONE_DEAL
 from arena.host.packages.installer import NotInstalled, Unreachable
 from arena.host.packages.package_cache import Pins
 from arena.host.workspace import Workspace
@@ -56,7 +56,7 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | S
     # A bot that imports a package only in play must not forfeit because the index is down.
     # A test deal can't show all imports: one may come later, or have a weaker fallback.
     for bot in (each for each in installed.values() if each.index_failed):
-        modules = imports.find_third_party(copies / bot.folder, bot.run)
+        modules = python_imports.find_third_party(copies / bot.folder, bot.run)
         if names := workspace.packages.find_missing(modules):
             reason = f"it imports {join_words(names, 4)}. {' '.join(bot.unmet)}"
             outcomes[bot.folder] = bot.as_skipped(reason, machine_fault=True)
@@ -83,7 +83,9 @@ def inspect_entry(
                     entry.reused_version,
                 )
             else:
-                members, manifest = stack.enter_context(manifests.open_entry(entry.source, private))
+                members, manifest = stack.enter_context(
+                    entry_loading.open_entry(entry.source, private)
+                )
                 run, build, remarks = manifest.run, manifest.build, manifest.remarks
                 bot = BotVersion(entry.name, name, digest, run, build, remarks=remarks)
             if copies:

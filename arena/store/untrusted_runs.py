@@ -96,11 +96,13 @@ def _invalid_values(plan: Plan) -> Iterator[tuple[str, str]]:
 
 
 def _invalid_stages(plan: Plan) -> Iterator[tuple[str, str]]:
-    if not plan.stages:
-        yield plan.name, "a run with no stage"
+    if [bot for stage in plan.stages for bot in stage.entered] != [*range(len(plan.bots))]:
+        yield plan.name, "a run whose stages do not enter its bots in order"
+    if not plan.stages or len(plan.stages[0].entered) < 4:
+        yield plan.name, "a run that does not begin with a full table"
     next_block = next_game = 1
     for number, stage in enumerate(plan.stages, start=1):
-        changed = stage.entered, stage.retired, stage.withdrawn, stage.restored
+        changed = stage.retired, stage.withdrawn, stage.restored
         bots = itertools.chain(*changed, *stage.groups or ())
         if not all(0 <= bot < len(plan.bots) for bot in bots):
             yield str(number), "a stage with a bot that the run lacks"

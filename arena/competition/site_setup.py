@@ -14,7 +14,7 @@ from arena.config import loading
 from arena.config.competitions import CONFIG, ENTRIES, is_competition
 from arena.config.settings import Config
 from arena.host import private_files, runtime
-from arena.runs.output_folder import find_run_folder
+from arena.runs.folder_selection import find_run_folder
 from arena.store.competition_database import FILE, CompetitionDatabase, create_database
 from arena.store.run_database import is_run, stored_plan
 from arena.store.run_folder import RESULTS, SITE, WORK

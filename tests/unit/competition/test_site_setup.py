@@ -2,7 +2,7 @@ import pytest
 from helpers import write
 
 from arena.common.errors import InputError
-from arena.competition.folder import CompetitionFolder
+from arena.competition.site_setup import CompetitionFolder
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
-"""Check that a run's stages are what its updates had to give, and that no seed was known early."""
+"""Check the seed, the seating and the cancelled games of each of a run's stages."""
 
 import re
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from arena.scheduling import stages
 from arena.store.plan import Plan
@@ -14,9 +16,15 @@ def problems(plan: Plan, stored: bytearray) -> Iterator[str]:
         if not stages.has_consistent_length(plan, stage):
             yield f"Stage {stage.number}: its games and blocks are not those of its seating."
             return
+    first = plan.stages[0]
+    regular = stages.start(plan.as_of(1), first.seed, first.block_count).stages[0]
+    if regular != replace(
+        first, started=regular.started, seed_drawn=regular.seed_drawn, earlier_game_counts=()
+    ):
+        yield "Stage 1: its bots do not play all the games that the format gives them."
     if not plan.is_updated:
         return
-    tables, seen = stages.list_tables(plan), {plan.stages[0].seed}
+    tables, seen = stages.list_tables(plan), {first.seed}
     needed = 1 if plan.field else 4
     for stage in plan.stages[1:]:
         before, then = plan.as_of(stage.number - 1), plan.as_of(stage.number)
@@ -29,9 +37,7 @@ def problems(plan: Plan, stored: bytearray) -> Iterator[str]:
                 "have known its shuffles."
             )
         seen |= {stage.secret, stage.seed}
-        if stage.entered != tuple(range(len(before.bots), len(then.bots))):
-            yield f"{where} its new versions are not those that the run lists next."
-        elif not before.removed.issuperset(stage.restored):
+        if not before.removed.issuperset(stage.restored):
             yield f"{where} it restores a version that had not been removed."
         elif then.entrants < needed or stage != stages.seat_last_stage(then, tables).stages[-1]:
             yield f"{where} its seating is not the one that its seed and line-up give."

@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.common.errors import InputError
 from arena.common.text import join_paths, one_line
 from arena.config import bot_commands, yaml_tree
-from arena.config.schema import Reader
+from arena.config.value_reader import Reader
 from arena.config.yaml_tree import Node
 from arena.entries import bot_detection, build_artifacts, contents, repairs, sources
 from arena.entries.contents import BrokenEntry, Member
