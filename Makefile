@@ -7,8 +7,10 @@ ONLY_WINDOWS := ^arena/host/os/windows/
 ONLY_LINUX := ^arena/host/(sandbox_selection|os/linux/|sandbox/(bubblewrap|confined|landlock))
 # In the order of the folders, so that the slow files start first and the quick ones fill the gaps.
 BY_FILE := -n 3 --dist loadfile --no-loadscope-reorder
+# The tests start Python thousands of times, so let it keep what it has compiled.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test slow wine unit lowest newest lint docs benchmark
+.PHONY: demo test test-all slow wine unit lowest newest lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/arena run configs/quickstart.yaml
@@ -16,8 +18,13 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest $(BY_FILE) -m 'not slow'
 
+# Everything that `make test` leaves out. Wine keeps only one core busy, so it runs beside `slow`.
+test-all: .venv/installed-dev
+	$(MAKE) --jobs 2 --output-sync slow wine
+	$(MAKE) lowest newest
+
 slow: .venv/installed-dev
-	$(BIN)/pytest -n 2 -m slow
+	$(BIN)/pytest $(BY_FILE) -m slow
 
 wine: .venv/installed-dev
 	$(BIN)/pytest tests/crossing

@@ -11,7 +11,6 @@ from rich.live import Live
 from rich.text import Text
 
 from arena.cli.terminal import Display, build_table
-from arena.common.progress import TableProgress
 from arena.common.text import printable
 from arena.common.times import format_duration
 from arena.report.race_summary import HEADINGS
@@ -40,7 +39,7 @@ def fit_to_width(lines: list[list[str]], width: int) -> list[list[str]]:
     return lines
 
 
-class LiveTable(Display, TableProgress):
+class LiveTable(Display):
     """A progress display with a table in place of the bar. A log still gets plain lines."""
 
     def __init__(self) -> None:
@@ -50,7 +49,7 @@ class LiveTable(Display, TableProgress):
         self._rows: Callable[[], list[list[str]]] = list
         self._start_time, self._last_draw_time = time.monotonic(), 0.0
 
-    def table(self, rows: Callable[[], list[list[str]]]) -> None:
+    def race_table(self, rows: Callable[[], list[list[str]]]) -> None:
         self._rows = cache(rows)
 
     def _draw(self, played: int, planned: int, unit: str, state: str) -> None:

@@ -19,16 +19,12 @@ class Progress:
     def estimate(self, text: str) -> None:
         """Report a comparison's current estimate, or a race's current state."""
 
-
-class TableProgress(Progress):
-    """A Progress that can also show a live table."""
-
-    def table(self, rows: Callable[[], list[list[str]]]) -> None:
+    def race_table(self, rows: Callable[[], list[list[str]]]) -> None:
         """Show a race's standings. `rows` computes them on demand, with the headings first."""
 
 
 class DecisionProgress(Progress):
-    """A Progress that also counts a review's decisions, which come faster than its games."""
+    """A Progress that counts a review's decisions instead of its games, which come more slowly."""
 
     def decisions(self, valued: int, planned: int) -> None:
         pass
