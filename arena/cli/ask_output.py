@@ -1,4 +1,4 @@
-"""Print a bot's answers under `arena replay --ask`."""
+"""Print a bot's answers for `arena replay --ask`."""
 
 import codecs
 import sys

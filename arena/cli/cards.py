@@ -31,7 +31,7 @@ def format_cards(cards: Iterable[str]) -> Text:
 def echo_styled(*parts: str | Text) -> None:
     """Print one line. Strings are never markup, and colour goes only to a terminal."""
     line = Text.assemble(*(printable(part) if isinstance(part, str) else part for part in parts))
-    # Styled text may come from a folder that somebody else made.
+    # Sanitise styled text too, since it may come from somebody else's folder.
     line.plain = printable(line.plain)
     Console(soft_wrap=True).print(line)
 

@@ -182,7 +182,7 @@ def _run(
 
 
 def _select_fields(result: "Comparison | Race", keys: str, **values: Any) -> dict[str, Any]:
-    """Return these fields for `--json`. One that is not in `values` is the result's attribute."""
+    """Return the fields in `keys` for `--json`, from `values` or else the result's attributes."""
     values |= {"games": result.games_played, "folder": str(result.folder)}
     values["metrics"] = result.metrics.to_dict("index")
     return {key: values[key] if key in values else getattr(result, key) for key in keys.split()}
@@ -196,9 +196,9 @@ def _describe_forfeits(result: "Run", *bots: str) -> list[str]:
 
 
 def format_resume_hint(folder: Path, out: Path | None, resume: bool) -> str:
-    """Return the hint that repeats this command so that it resumes the run in `folder`."""
+    """Return a hint with the current command line, changed to resume the run in `folder`."""
     words = sys.argv[1:]
-    # Of two --out flags the last counts, and after `--` no word is a flag.
+    # Add the flags last, since the last --out wins, but before any `--`, which ends the flags.
     added = ["--resume"] * (not resume) + ["--out", str(folder)] * (folder != out)
     end = words.index("--") if "--" in words else len(words)
     return f"To resume: {shell.format_command('arena', *words[:end], *added, *words[end:])}"

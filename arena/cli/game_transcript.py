@@ -48,7 +48,7 @@ def show_game(pack: GamePack, game: PackedGame, only_deal: int | None) -> None:
 
 
 def _player_name(game: PackedGame, seat: int, deal: int, move: int) -> str:
-    """Return the name of whoever had the seat at this move."""
+    """Return the name of the bot, or of its stand-in, that had the seat at this move."""
     name = game.names[seat]
     return f"stand-in for {name}" if game.record.by_stand_in(seat, deal, move) else name
 

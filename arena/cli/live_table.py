@@ -20,7 +20,7 @@ TEXT_COLUMNS = (0, 1)
 _REDRAW_S = 0.25
 _MIN_HEADING_WIDTH = 5
 _GUTTER = 2
-# These hold the headings, the rule, the count of hidden rows, the progress, the cursor and a ^C.
+# Lines for the headings, their underline, the hidden-row count, the progress, the cursor and a ^C.
 _RESERVED_LINES = 6
 
 

@@ -11,7 +11,7 @@ from arena.host.os import interrupt_when_stopped
 def main() -> None:
     interrupt_when_stopped()
     streams.configure()
-    # The matrices are small, so a BLAS thread for each core would only slow the start.
+    # Use one BLAS thread: the matrices are small, so more would only slow startup.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and stored games make many objects and no garbage, so collect less often.
     gc.set_threshold(100_000)

@@ -59,7 +59,7 @@ def _parse_expectation(text: str) -> str:
 
 
 def with_value(metavar: str, help: str, *names: str, **settings: Any) -> Any:
-    """Declare an option that takes a value. By default it is named after its parameter."""
+    """Declare an option that takes a value. Its name defaults to the parameter's."""
     return typer.Option(*names, metavar=metavar, help=help, **settings)
 
 

@@ -46,7 +46,7 @@ def replay(
         if html.is_dir():
             raise InputError(f"{html} is a folder. Give --html a file, such as game.html.")
         write_user_path(html, page.render_game(pack, stored_game, deal or 1).encode())
-        # A link or a device may lead to stdout, where the page is.
+        # Use stderr for a symlink or a device, which may have sent the page itself to stdout.
         (echo if html.is_file() and not html.is_symlink() else echo_err)(f"Wrote {html}")
     if ask is not None:
         from arena.cli.ask_output import Printer, find_own_seat

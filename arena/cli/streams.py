@@ -17,7 +17,7 @@ _TO_ASCII = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f"
 
 
 def configure() -> None:
-    """Set up the streams. A closed one gets the null device, so no file takes its descriptor."""
+    """Set up the streams. Reopen closed ones on the null device, so no file reuses their fd."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             descriptor = os.open(os.devnull, os.O_RDWR)
@@ -25,7 +25,7 @@ def configure() -> None:
             setattr(sys, name, os.fdopen(descriptor, mode))
     redirected_on_windows = sys.platform == "win32" and not sys.stdout.isatty()
     if redirected_on_windows or _stdout_is_file():
-        # With plain newlines, what `export` and `--json` print is the same bytes everywhere.
+        # Use LF line endings, so that `export` and `--json` print the same bytes on every system.
         pipe = io.BufferedWriter(_RedirectedOutput(sys.stdout.fileno(), "w", closefd=False))
         unbuffered = getattr(sys.stdout, "write_through", False)
         sys.stdout = io.TextIOWrapper(
@@ -57,7 +57,7 @@ def _stdout_is_file() -> bool:
 
 
 def _replace_unencodable(error: UnicodeError) -> tuple[str, int]:
-    """Replace what an encoding lacks: a suit by its letter, and anything else by an escape."""
+    """Replace unencodable characters: suits and arrows by ASCII, and the rest by escapes."""
     assert isinstance(error, UnicodeEncodeError)
     plain = error.object[error.start : error.end].translate(_TO_ASCII)
     return plain.encode("ascii", "backslashreplace").decode(), error.end
@@ -65,13 +65,13 @@ def _replace_unencodable(error: UnicodeError) -> tuple[str, int]:
 
 class _RedirectedOutput(io.FileIO):
     def write(self, data: Any) -> int:
-        """Write the data, and make any error name its true cause."""
+        """Write the data, and translate full-disk and closed-pipe errors into clearer ones."""
         try:
             return super().write(data)
         except OSError as error:
             if error.errno in NO_SPACE:
                 error.filename = _OUTPUT_NAME
-            # Windows calls it an invalid argument when the reader has closed the pipe.
+            # Windows reports EINVAL when the reader has closed the pipe.
             if error.errno == errno.EINVAL:
                 raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
             raise

@@ -33,7 +33,7 @@ def echo(text: str = "") -> None:
 
 
 def exit_with(code: int, message: str) -> NoReturn:
-    """Print a message to stderr and exit. It comes last even in a log that takes both streams."""
+    """Print a message to stderr and exit. Flush stdout first, so the message is last in a log."""
     streams.flush()
     echo_err(message)
     sys.exit(code)

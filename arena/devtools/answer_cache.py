@@ -1,4 +1,4 @@
-"""Cache a coach's answers as they come, so that no review asks the same question twice."""
+"""Cache a coach's answers as they arrive, so that no review asks the same question twice."""
 
 import hashlib
 import json
@@ -22,14 +22,14 @@ _MAX_LINE_BYTES = MB
 class AnswerCache:
     """A cache of one coach's answers, as lines of JSON in a file in the review's folder.
 
-    The file is named by a hash of all that the coach is made of and told at its start, and each
-    line by a hash of the question. A line that a kill or a full disk has cut short is skipped.
+    The file name is a hash of the coach's code, packages, options, rules and limits. Each line is
+    keyed by a hash of the question. A line truncated by a kill or a full disk is skipped.
     """
 
     def __init__(self, folder: Path, coach: BotVersion, rules: Rules, limits: Limits) -> None:
         packages = coach.packages, coach.wheel_digests
         program = coach.hash, coach.run, coach.build, *packages, coach.options
-        # A coach in Python imports these.
+        # Hash these packages too, since a Python coach imports them.
         sdk = fingerprint.hash_source("sdk", "hearts")
         self._folder = folder
         self._path = folder / FOLDER / f"{_digest([program, sdk, rules, limits])}.jsonl"
@@ -42,11 +42,11 @@ class AnswerCache:
                     self._answers[key] = values
 
     def get(self, question: Any) -> dict[str, float]:
-        """Return what was stored for this question before the review began, or no values."""
+        """Return the values stored for this question before the review began, or an empty dict."""
         return self._answers.get(_digest(question), {})
 
     def add(self, question: Any, values: dict[str, float]) -> None:
-        # The line end comes first, to close whatever an earlier review left unfinished.
+        # Start with a newline, to end any partial line left by an earlier review.
         line = b"\n" + msgspec.json.encode([_digest(question), values])
         try:
             with self._lock, disk.writing(self._path):

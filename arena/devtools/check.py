@@ -39,7 +39,7 @@ STEPS = (
     "same seed",
 )
 _NOT_LINUX = sys.platform != "linux"
-"""True where a bot may pass that the organiser's Linux, and its sandbox, would stop."""
+"""True where a bot can pass the check but still fail in the organiser's Linux sandbox."""
 _GAMES = 8
 _ENOUGH_THINKING_S = 5
 _NEAR_LIMIT = 0.7
@@ -148,7 +148,7 @@ class _FullChecker(Checker):
         if self._rules.passing[0] == "hold":
             return "the first deal has none under these rules"
         check_games.request_pass(self._player, self._rules)
-        # A bot with a memory must not be left in the middle of a game.
+        # Stop the process, so that a stateful bot is not left in the middle of a game.
         self._player.finish()
         self._player.kill()
         return "three cards from its hand"
@@ -181,7 +181,7 @@ class _FullChecker(Checker):
     def _ignores_unknown_messages(self) -> bool:
         """Play a deal with a new message type and a new field. No run sends those yet."""
         one_deal = self._rules._replace(max_deals=1)
-        # A new process, so that no fault that has built up over its games is blamed on those.
+        # Use a new process, so that a fault built up in earlier games isn't blamed on the new data.
         self._player.finish()
         self._player.kill()
         earlier_crash = self._player.crash_between_games
@@ -192,7 +192,7 @@ class _FullChecker(Checker):
                 raise
             self._player.dismiss(forfeit)
             self._player.crash_between_games = earlier_crash
-            # If it fails without them too, that is a fault.
+            # Retry without the unknown message and field. A failure now is a real fault.
             check_games.play(self._player, one_deal, 0)
             self._result.warnings.append(
                 "Bots must ignore message types and fields that they don't know, since a later "
@@ -202,8 +202,8 @@ class _FullChecker(Checker):
         return True
 
     def _waiting(self) -> str:
-        """Leave the bot idle, as slow opponents would, until it is quiet or passes its limit."""
-        # Its process may have ended with the last game.
+        """Leave the bot idle, as slow opponents would, until its CPU use stops or is too high."""
+        # Record the usage now too, since the bot's process may have exited after the last game.
         quiet_ticks, usages = 0, [self._player.usage]
         for _ in range(round(min(30, self._limits.out_of_turn_ms / 100 + 2) / _IDLE_TICK_S)):
             before_s = self._player.usage.cpu_s
@@ -236,7 +236,7 @@ class _FullChecker(Checker):
         return f"was stopped {_EXIT_TIMEOUT_S} s after stdin closed, which is no fault"
 
     def _same_seed(self) -> str:
-        """Replay the last game in a new process, so that a memory of earlier games shows too."""
+        """Replay the last game in a new process, to also detect state kept from earlier games."""
         first = self._games[-1].deals[:4]
         rules = self._rules._replace(max_deals=len(first))
         if check_games.play(self._player, rules, len(self._games) - 1).deals == first:
@@ -267,7 +267,7 @@ class _FullChecker(Checker):
 
 def _describe(forfeit: Forfeit) -> str:
     """Return the forfeit's message with the end of the bot's output, on one line."""
-    # The carets under a line of a Python traceback mean nothing once lines are joined.
+    # Drop the caret lines of a Python traceback, which mean nothing once the lines are joined.
     lines = [line.strip() for line in forfeit.output.splitlines() if line.strip(" ^~")]
     ending = " | ".join(one_line(line, 200) for line in lines[-_QUOTED_LINES:])
     return f"{forfeit.message} Its last output: `{ending}`." if ending else forfeit.message

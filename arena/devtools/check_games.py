@@ -39,7 +39,7 @@ class _RandomPlayer(StandIn):
 
 
 class _CheckedPlayer:
-    """A wrapper of the bot's player. A forfeit ends the game, and requests can get more fields."""
+    """A wrapper of the bot's player that raises on a forfeit and adds `extras` to each request."""
 
     def __init__(self, player: ProcessPlayer, extras: Message) -> None:
         self._player, self._extras = player, extras
@@ -80,13 +80,13 @@ def play(
     seeds = [shuffle.bot_seed(_SEED, number, seat) for seat in range(4)]
     game = Game(rules, hands_for or partial(shuffle.hands, _SEED, number))
     record = play_game(game, players, seeds)
-    # A run gives it this time for `game_end` too.
+    # Give the bot time to handle `game_end`, as a run does.
     player.wait_until_idle()
     return record
 
 
 def play_awkward_hand(player: ProcessPlayer, rules: Rules, number: int, hand: str) -> None:
-    """Play this hand once with a pass and once without, as far as the rules have both."""
+    """Play this hand once with a pass and once without, skipping a case that the rules exclude."""
     own = [NUMBERS[name] for name in hand.split()]
     rest = shuffle.shuffled([card for card in range(52) if card not in own], _SEED, hand)
     hands = [mask_of(rest[start::3]) for start in range(3)]

@@ -15,7 +15,7 @@ class Failure:
     cause: str = ""
     """The root cause of the problem, if it is known. `fix` then names it too."""
     machine_fault: bool = False
-    """True if this machine lacks something, such as a compiler or its package index."""
+    """True if something is missing on this machine, such as a compiler or its package index."""
 
     def as_data(self) -> dict[str, str]:
         evidence = self.evidence or Evidence("", "", "")

@@ -1,4 +1,4 @@
-"""Ask a bot that gives `values` what the choices in a position are worth."""
+"""Ask a coach, which is a bot that replies with `values`, to rate the choices in a position."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -20,11 +20,11 @@ from arena.report.training_data import Decision
 
 MAX_VALUE = 1000
 TIME_FACTOR = 10
-"""A coach gets this multiple of `limits.move_ms`, since a review is no contest."""
+"""A coach gets this multiple of `limits.move_ms`, since a review is not competitive."""
 
 Values = dict[str, float]
 Ask = Callable[[Decision, Sequence[str], int], Values]
-"""A function that asks the coach to value a decision's choices. The number picks the seed."""
+"""A function that asks the coach to value a decision's choices. The int selects the seed."""
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
 
@@ -34,7 +34,7 @@ class _NotStored(Exception):
 
 
 class CoachPool:
-    """A pool of one coach process for each worker, which is asked only what the cache lacks."""
+    """A pool with one coach process per worker. The coach is asked only on a cache miss."""
 
     def __init__(
         self, workspace: Workspace, program: Program, name: str, cache: AnswerCache
@@ -63,11 +63,11 @@ class CoachPool:
     def _answer(
         self, player: ProcessPlayer | None, decision: Decision, choices: Sequence[str], sample: int
     ) -> Values:
-        """Return the cached answer, or else ask `player`. Without one, raise _NotStored."""
+        """Return the cached answer, or else ask `player`. If that is None, raise _NotStored."""
         label = f"review/{decision['game']}/{decision['deal']}/{decision['trick']}"
         seed = shuffle.bot_seed(label, sample, decision["seat"])
         question = decision["view"], choices, seed
-        # The folder may have come from somebody else, so its values are checked like a reply's.
+        # Validate cached values like a reply, since the cache may have come from somebody else.
         values = _valid_values(self._cache.get(question), decision)
         if not values.keys() >= {*choices}:
             if player is None:
@@ -79,7 +79,7 @@ class CoachPool:
     def _ask(
         self, player: ProcessPlayer, decision: Decision, choices: Sequence[str], seed: int
     ) -> Values:
-        """Ask the coach in a game of its own, so that no answer depends on earlier questions."""
+        """Ask the coach in a new game, so that no answer depends on earlier questions."""
         view, position = decision["view"], format_position(decision["deal"], decision["trick"])
         location = f"game {decision['game']}, {position}"
         try:

@@ -1,6 +1,6 @@
 """Send one seat's requests from a stored game to a bot again, for `arena replay --ask`.
 
-The game always goes on as it was stored, whatever the bot now answers, so it needs no opponent.
+The game always follows the stored moves, whatever the bot now answers, so no opponent is run.
 """
 
 from collections.abc import Callable, Sequence
@@ -62,7 +62,7 @@ class Console(Protocol):
     def choice(self, choice: Choice) -> None: ...
 
     def overdue(self, deal: int, move: int, limit_ms: int) -> None:
-        """Report that the run's time limit has passed, and that arena keeps waiting."""
+        """Report that the run's time limit was exceeded, and that arena keeps waiting."""
 
 
 def ask(
@@ -85,7 +85,7 @@ def ask(
         def on_wait() -> None:
             with suppress(BlockingIOError):
                 arena_end.recv(1)
-                # The prompt was printed first, but on another pipe, and may not have been read.
+                # Show the debugger's prompt first. It was sent on stderr, and may still be unread.
                 player.read_stderr()
                 arena_end.send((console.read_line() or "continue\n").encode(errors="replace"))
                 rerun_player.debugged = True
@@ -107,7 +107,7 @@ def ask(
 
 
 class _RerunEnded(Exception):
-    """The bot has forfeited, or the stored game has nothing more that it was asked."""
+    """The bot has forfeited, or the stored game has no more requests for it."""
 
 
 class _RerunPlayer:
@@ -142,7 +142,7 @@ class _RerunPlayer:
         self._waited_ms = 0
         card, note = self._player.choose_card(view)
         if NAMES[card] not in view["legal"]:
-            return card, ""  # The referee names the rule.
+            return card, ""  # The referee will report which rule the card breaks.
         return self._compare(view, [card], note, lambda: self._script.choose_card(view)[:1])[0], ""
 
     def finish(self) -> None:
@@ -157,7 +157,7 @@ class _RerunPlayer:
         raise _RerunEnded
 
     def wait(self) -> None:
-        """Count one more poll of waiting, and tell the console when the time limit passes."""
+        """Add one poll interval to the wait, and notify the console if that exceeds the limit."""
         before_ms, self._waited_ms = self._waited_ms, self._waited_ms + _POLL_MS
         limits = self._limits
         bank_used_ms = limits.bank_used_ms(choice.think_ms for choice in self.rerun.choices)

@@ -1,8 +1,8 @@
 """Ask a coach to value one bot's stored decisions, and write what they cost.
 
-The best of many noisy values is too high. So one evaluation of a position chooses the better move,
-and a second, on fresh samples, gives the cost. The costliest decisions by those two are then
-evaluated again.
+The maximum of noisy values is biased upwards. So one evaluation of a position picks the best move,
+and a second, on fresh samples, gives the cost. The decisions with the highest sum of both
+estimates are then evaluated again.
 """
 
 import heapq
@@ -37,7 +37,7 @@ _COSTLIEST = 10
 _HABITS_WITH_AN_EXAMPLE = 10
 _FINAL_EVALUATIONS = range(2, 6)
 _NEARLY_AS_GOOD = 1 / 3
-"""A test accepts the cards that lose at most this share of what the played one lost."""
+"""A generated test accepts any card that costs at most this fraction of the played card's cost."""
 
 
 def review(

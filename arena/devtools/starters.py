@@ -32,10 +32,10 @@ def render_files(language: languages.Language, name: str, author: str) -> dict[s
     listed = contents.walk(TEMPLATES / language.name, lambda path: is_clutter(path.name))
     members = contents.validate(listed)
     files = {member.path: member for member in members}
-    # git on Windows may have changed the templates' line ends.
+    # Normalise the line endings, which git on Windows may have changed.
     texts = {member.path: member.head().decode().replace("\r\n", "\n") for member in members}
     if "test_bot.py" in texts:
-        # pytest refuses two files of one name, and a folder often holds several bots.
+        # Name the file after the bot: pytest rejects duplicate names, and bots often share a tree.
         texts[f"test_{re.sub(r'[^a-z0-9]+', '_', name.lower())}.py"] = texts.pop("test_bot.py")
     author_line = f"author: {quote(one_line(author))}" if author else "# author: your name or team"
     manifest = language.manifest([*language.projects(files), language.main_file][0], files)

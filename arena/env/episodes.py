@@ -1,4 +1,4 @@
-"""Implement what both environments share: a game whose every action is one card, and rewards."""
+"""Implement the base of both RL environments: a game with one card per action, and its rewards."""
 
 import operator
 import secrets
@@ -34,7 +34,7 @@ _NO_REWARDS = (0.0, 0.0, 0.0, 0.0)
 
 
 class Episodes:
-    """A series of episodes. The nth after a seed has the shuffles of block n of a run with it."""
+    """A series of episodes. Episode n uses the shuffles of block n of a run with the same seed."""
 
     def __init__(self, rules: object, episode: str, reward: str, render_mode: str | None) -> None:
         self.rules = load_rules(rules)
@@ -79,7 +79,7 @@ class Episodes:
         self._block += 1
         text, block, rules = self._seed, self._block, self.rules
         if self._one_deal:
-            # Drawn at random, since many trainers give every episode a seed of its own.
+            # Pick the direction at random, not in rotation: many trainers reseed every episode.
             direction = shuffle.shuffled(rules.passing, text, f"direction/{block}")[0]
             rules = rules._replace(passing=(direction,), max_deals=1)
         self._new_game = partial(Game, rules, partial(_deal_hands, text, block, first))
@@ -106,7 +106,7 @@ class Episodes:
         return (PassView if self.game.passing else PlayView)(as_sent(self.game.view_for(seat)))
 
     def act(self, action: Any) -> None:
-        """Take the action for the seat on turn. An illegal card ends the episode."""
+        """Take the action for the seat whose turn it is. An illegal card ends the episode."""
         game, card = self.game, _parse_action(action)
         if self.over:
             raise InputError("The episode is over. Call reset() to begin another.")
@@ -127,7 +127,7 @@ class Episodes:
         game, forfeited = self.game, self._fault[:1] if self._fault else ()
         if not self._by_points:
             return [*map(score_of, places(game.totals, forfeited))] if self.over else _NO_REWARDS
-        # Points are charged as they are taken, and a moon sets that right at the deal's end.
+        # Points are charged as they are taken, and corrected at the deal's end for a moon shot.
         taken = _NO_REWARDS if game.passing or game.over else game.view["points"]
         due = [*map(operator.add, game.totals, taken)]
         for seat in forfeited:
@@ -137,13 +137,13 @@ class Episodes:
         return _NO_REWARDS if due == charged else [*map(float, map(operator.sub, charged, due))]
 
     def result(self) -> dict[str, Any]:
-        """Return what `info` holds once the episode is over."""
+        """Return the `info` dict for a finished episode."""
         totals, forfeited = self.game.totals, self._fault[:1] if self._fault else ()
         info = {"totals": [*totals], "places": [*places(totals, forfeited)]}
         return {**info, "fault": self._fault[1]} if self._fault else info
 
     def render_text(self) -> str:
-        """Return all four hands as text, which no observation shows."""
+        """Return the state as text, including all four hands, which no observation shows."""
         game = self.game
         view = game.view_for(game.turn)
         lines = [f"Deal {game.number}, {view['direction']}. Totals: {game.totals}"]

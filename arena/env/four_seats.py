@@ -63,7 +63,7 @@ class FourSeats(AECEnv):  # type: ignore[misc]
         return {"observation": observation, "action_mask": observation[LEGAL].astype(np.int8)}
 
     def view(self, agent: str) -> PassView:
-        """Return the view that `observe` encodes, as a bot on the SDK takes it."""
+        """Return the view that `observe` encodes, in the form that an SDK bot receives."""
         return self._episodes.view(_SEATS[agent])
 
     def step(self, action: Any) -> None:

@@ -56,7 +56,7 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
         self._names = {(seat + step) % 4: spec.name for step, spec in enumerate(self._opponents, 1)}
         self._seat_opponents()
         self._in_progress = False
-        """True while the opponents have a game that they have not been told the end of."""
+        """True while a game is in progress and the opponents have not been told that it ended."""
         self._actions: list[int] = []
         self._choices: list[Sequence[int]] = []
         """The cards of each move that an opponent has made in this episode."""
@@ -86,7 +86,7 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
         super().reset(seed=seed)
         episodes = self._episodes
         if self._in_progress:
-            # A bot may count on every deal's end, so the stand-in finishes the current one.
+            # Finish the current deal with the stand-in, since a bot may rely on every `deal_end`.
             self._advance(whole_deal=True)
         episodes.begin(seed, options)
         self._start()
@@ -105,7 +105,7 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
         return self._episodes.observe(self._seat)[LEGAL] > 0
 
     def view(self) -> PassView:
-        """Return the view that the observation encodes, as a bot on the SDK takes it."""
+        """Return the view that the observation encodes, in the form that an SDK bot receives."""
         return self._episodes.view(self._seat)
 
     def render(self) -> Any:
@@ -142,7 +142,7 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
         return observation, info | {"action_mask": observation[LEGAL].astype(np.int8)}
 
     def _advance(self, replayed: _Choices | None = None, whole_deal: bool = False) -> None:
-        """Play up to this seat's next turn, or with the stand-in in it to the end of the deal.
+        """Play until the agent's turn. With `whole_deal`, a stand-in finishes its deal instead.
 
         In a replay the opponents are still asked, but the `replayed` cards are played.
         """
@@ -175,6 +175,6 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
 
 
 def _release(stack: ExitStack, owner: int) -> None:
-    """Stop the opponents, but not from a forked child, as in a vector of environments."""
+    """Stop the opponents, but not from a forked child, as in a vectorised environment."""
     if os.getpid() == owner:
         stack.close()

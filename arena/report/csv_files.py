@@ -11,7 +11,7 @@ from arena.stats.analysis import Analysis
 ONLY_WITH_ROWS = ("packages", "skipped")
 FOR_SPREADSHEETS = ("entrants", "standings", "differences", "versions", "skipped", "faults")
 """The tables that a teacher opens. The others are for programs, and are plain UTF-8."""
-# Programs join the files on these, so a ranked bot's name is the same in all of them.
+# Programs join the files on these columns, so a ranked bot's name must be the same in every file.
 _KEY_COLUMNS = ("bot", "other")
 
 

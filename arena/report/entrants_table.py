@@ -14,7 +14,7 @@ _BOUNDS = {"": "difference", "_low": "low", "_high": "high"}
 
 
 def build_table(analysis: Analysis) -> pd.DataFrame:
-    """Return a row for everyone who handed in, best first. Baselines and house bots have none."""
+    """Return a row for everyone who submitted, best first. Baselines and house bots have none."""
     plan, standings = analysis.plan, analysis.standings
     baselines = [plan.bots[index].name for index in plan.active if plan.bots[index].baseline]
     pairs = analysis.differences[analysis.differences["other"].isin(baselines)]
@@ -40,7 +40,7 @@ def build_table(analysis: Analysis) -> pd.DataFrame:
 
 
 def rows_by_name(analysis: Analysis) -> dict[str, dict[str, str]]:
-    """Return the same table as the cells of entrants.csv, with each name's first row."""
+    """Map each bot's name to its first row of entrants.csv, with the cells as strings."""
     rows = csv_files.parse(csv_files.csv_text(build_table(analysis))).to_dict("records")
     return {row["bot"]: {str(key): row[key] for key in row} for row in reversed(rows)}
 
@@ -52,6 +52,6 @@ def _row(bot: BotVersion | SkippedEntry, status: str, reason: str = "") -> dict[
 
 
 def _reason(entry: SkippedEntry) -> str:
-    """Say on one line why an entry could not play. skipped.csv has more of what it printed."""
+    """Return why an entry could not play, on one line. skipped.csv has more of its output."""
     last = key_error_line(entry.output)
     return " ".join([*entry.reason.splitlines(), *[f"It printed: {last}"] * bool(last)])

@@ -1,4 +1,4 @@
-"""Write a feedback folder for each entrant. It holds no other bot's output, and no seed."""
+"""Write a feedback folder for each entrant. It contains no other bot's output, and no seed."""
 
 import itertools
 from collections.abc import Callable, Collection, Iterator
@@ -116,7 +116,7 @@ def sample_key(game: int, forfeited: bool) -> tuple[bool, int]:
 def _select_games(
     store: RunStore, profile: Profile, order: list[int], budget: TextBudget, names: dict[str, str]
 ) -> tuple[PackedGame, ...]:
-    """Return all the bot's games, or its first forfeits, its worst and best, and a sample."""
+    """Return the bot's games that fit: first forfeits, then its worst and best, then a sample."""
     extremes = zip(reversed(profile.games), profile.games[:_EXTREMES], strict=False)
     wanted = [game for game, _ in profile.faults[:FORFEIT_LOGS]]
     wanted += [game for pair in extremes for game in pair] + order

@@ -22,9 +22,9 @@ def figure(value: float, metric: str, signed: bool = False) -> str:
         return "-"
     sign = "+" if signed or metric == "score" else ""
     unit, digits = ("%", 1) if metric == "win_rate" else ("", 0 if metric == "rating" else 2)
-    # NumPy's numbers round differently from Python's.
+    # Convert to a Python float, since NumPy's numbers round differently.
     value = float(value) * (100 if unit else 1)
-    # A difference's bound that is just clear of zero must not be shown as zero.
+    # Add digits so that a small nonzero difference or bound is not shown as zero.
     while signed and abs(value) > 1e-6 and not round(value, digits):
         digits += 1
     return f"{round(value, digits) + 0.0:{sign}.{digits}f}{unit}"

@@ -1,4 +1,4 @@
-"""Write the log files that hold what the bots printed."""
+"""Write the log files that contain the bots' output."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -18,7 +18,7 @@ def write_bot(store: RunStore, index: int, folder: Path) -> None:
     """Write one bot's logs into a run's folder or into its feedback folder."""
     bot = store.plan.bots[index]
     log_folder = folder / "logs" / bot.folder
-    # Only the first forfeits keep a log, and an earlier one may have come in since the last write.
+    # Track stale logs: only the first forfeits keep a log, and an earlier game may finish later.
     stale = set(log_folder.glob("game-*.log"))
     output, size = [], 0
     for log in store.logs(index):

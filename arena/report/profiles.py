@@ -1,4 +1,4 @@
-"""Collect what the page and the feedback folders say about each bot."""
+"""Collect what the page and the feedback folders show about each bot."""
 
 import math
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Profile:
     places: list[float]
     """The share of its games in each place."""
     plain_points: float
-    """Its points a deal, with no allowance for its opponents."""
+    """Its points per deal, not adjusted for the strength of its opponents."""
     timing: dict[Any, Any]
     traits: list[tuple[str, str, str]]
     """Each is a label, the bot's figure, and the others' median (in a gauntlet, the field's)."""

@@ -14,7 +14,7 @@ from arena.store.plan import BotVersion, HandIn, Plan, SkippedEntry
 from arena.store.run_database import RunStore
 from arena.store.text_limits import strip_bot_text
 
-# The real reasons may name the organiser's folders and machines.
+# This text replaces the real reasons, which may name the organiser's folders and machines.
 _ASK_ORGANISER = "The organiser has the details."
 
 
@@ -45,8 +45,8 @@ class PublicRun:
         self._public_ids = np.arange(store.plan.last_game + 1)
         if self.plan.report == "anonymous":
             self.plan = _anonymise(self.plan)
-            # Games go in the order of the real names, so their numbers would give those away.
-            # Each stage is numbered by itself, so that a link to a game outlasts an update.
+            # Shuffle the game numbers, which would reveal the order of the real names.
+            # Each stage is shuffled separately, so that links to games stay valid after an update.
             for stage in store.plan.stages:
                 secret = stage.seed, [self.plan.bots[bot].name for bot in stage.entered]
                 rng = np.random.default_rng(list(hashlib.sha256(repr(secret).encode()).digest()))
@@ -110,7 +110,7 @@ def _anonymise(plan: Plan) -> Plan:
         skipped=anonymise_entries(plan.skipped),
         rejected=anonymise_entries(plan.rejected),
         withdrawn=anonymise_entries(plan.withdrawn),
-        # Classmates may know who handed in when.
+        # Remove the start times, since classmates may know who submitted when.
         stages=tuple(replace(stage, started="") for stage in plan.stages),
         pseudonyms={},
     )

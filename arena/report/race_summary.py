@@ -1,4 +1,4 @@
-"""Build a race's tables and text: how its candidates stand, and what each option does."""
+"""Build a race's tables and text: candidate standings and the effect of each option."""
 
 import json
 import math
@@ -20,7 +20,7 @@ _BANDS = 5
 
 
 class Level(NamedTuple):
-    """A value of an option, or a band of its values, with the candidates that have it."""
+    """A value of an option, or a bin of its values, with the candidates that have it."""
 
     label: str
     members: list[CandidateStanding]
@@ -60,7 +60,7 @@ def live_rows(plan: Plan, tracker: RaceTracker) -> list[list[str]]:
 
 
 def group_by_option(plan: Plan, tracker: RaceTracker) -> Iterator[tuple[str, list[Level]]]:
-    """Group the candidates by each option that has several values. Many numbers form bands."""
+    """Group the candidates by each option that has several values. Numbers may be binned."""
     standings = sorted(each for each in tracker.standings() if not math.isnan(each.gap))
     for key in tracker.state.tried:
         groups: dict[str, tuple[Any, list[CandidateStanding]]] = {}

@@ -22,7 +22,7 @@ def summary(analysis: Analysis) -> str:
 
 
 def _who_won(analysis: Analysis) -> str:
-    """Name the best entrant. House bots and baselines can't win, and are nobody's rivals."""
+    """Name the best entrant. House bots and baselines count as neither winners nor rivals."""
     plan, entered = analysis.plan, analysis.ranked_bots
     rows, metric = analysis.standings.loc[entered], plan.rank_by
     if not entered:
@@ -68,7 +68,7 @@ def _describe_only_entrant(analysis: Analysis) -> str:
 
 
 def _explain_separate_intervals(analysis: Analysis) -> str:
-    """Give the interval of a lead that is not significant, if the table makes it look so."""
+    """Explain a lead that is not significant although the two bots' intervals are disjoint."""
     strength, metric = analysis.strength, analysis.plan.rank_by
     if not (rivals := _rivals(analysis)):
         return ""
@@ -85,7 +85,7 @@ def _explain_separate_intervals(analysis: Analysis) -> str:
 
 
 def _advice(analysis: Analysis) -> str:
-    """Say how many games would separate the best entrant from its nearest rival, after a run."""
+    """Return advice on how many games would separate a finished run's leader from its top rival."""
     entered, ranks = analysis.ranked_bots, analysis.standings["rank"]
     rivals = _rivals(analysis) if analysis.complete and analysis.strength.has_intervals else []
     if not rivals or ranks[rivals[0]] == ranks[entered[0]]:
@@ -106,13 +106,13 @@ def _advice(analysis: Analysis) -> str:
 
 
 def _rivals(analysis: Analysis) -> list[int]:
-    """Return the entrants whom the best entrant is not surely ahead of, best first."""
+    """Return the entrants over whom the best entrant has no significant lead, best first."""
     entered, ahead = analysis.ranked_bots, analysis.strength.significant_leads()
     return [bot for bot in entered[1:] if not ahead[entered[0], bot]]
 
 
 def cautions(analysis: Analysis) -> Iterator[str]:
-    """Yield the cautions that every entrant should see. They quote nobody's files."""
+    """Yield the cautions that every entrant should see. They contain no text from any bot."""
     plan, counted = analysis.plan, len(analysis.counted.id)
     if plan.is_updated:
         yield from _update_cautions(analysis)

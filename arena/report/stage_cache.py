@@ -36,7 +36,7 @@ _decode = msgspec.msgpack.Decoder(list[Aggregates], dec_hook=_array_from_parts).
 
 
 MemoryCache = dict[tuple[str, range, int], list[Aggregates]]
-"""An in-memory cache for following a live run, keyed by a stage's seed, games and games stored."""
+"""An in-memory cache for following a live run, keyed by stage seed, game range and stored count."""
 
 
 def analyse_cached(store: RunStore, cache: MemoryCache) -> Analysis:
@@ -68,7 +68,7 @@ def write_logs(store: RunStore) -> None:
 
 
 def _load_stage(store: RunStore, stage: Stage, finished: bool) -> list[Aggregates]:
-    """Aggregate a stage's games. A finished stage is cached under a hash of them and of arena."""
+    """Aggregate a stage's games. A finished stage is cached by a hash of its games and arena."""
     if not finished:
         return list(aggregate_in_batches(store.plan, store.games(stage.games)))
     key = f"{store.fingerprint(stage.games)[:16]}-{fingerprint.hash_source()}"
@@ -78,7 +78,7 @@ def _load_stage(store: RunStore, stage: Stage, finished: bool) -> list[Aggregate
     parts = list(aggregate_in_batches(store.plan, store.games(stage.games)))
     for outdated in path.parent.glob(f"{stage.number}-*.aggregates"):
         disk.remove(outdated)
-    # A process that is writing the report may delete the temporary file.
+    # Ignore a missing temporary file: another process writing the report may have deleted it.
     with suppress(FileNotFoundError):
         disk.write(path, _encode(parts))
     return parts

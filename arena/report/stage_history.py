@@ -36,7 +36,7 @@ def summarise_stages(plan: Plan, stored: bytearray) -> Iterator[StageSummary]:
     unfinished = {stage.number for stage in schedule.unfinished_stages(plan, stored)}
     done = schedule.mark_done(plan, stored)
     for stage in plan.stages:
-        # A seed reveals the seating, which reveals the order of the real names.
+        # An anonymous page hides the seed, which reveals the seating and so the real names' order.
         secret = stage.number in unfinished or plan.report == "anonymous"
         played = stored.count(1, stage.games.start, stage.games.stop)
         cancelled = done.count(1, stage.games.start, stage.games.stop) - played
@@ -91,7 +91,7 @@ def metric(plan: Plan) -> str:
 
 
 def interval(row: dict[Any, Any], metric: str) -> str:
-    """Format the interval of a version's figure, or say why it has none."""
+    """Format the interval of a version's figure, or return why it has none."""
     if row["withdrawn"]:
         return "withdrawn"
     if pd.isna(row[metric]):

@@ -31,7 +31,7 @@ def read_decisions(folder: Path, bot: str | None = None) -> Iterator[Decision]:
 
 
 def extract_decisions(rules: Rules, game: PackedGame, seats: Sequence[int]) -> list[Decision]:
-    """Return these seats' decisions in playing order, leaving out those of the stand-in."""
+    """Return these seats' decisions in playing order, except those made after a forfeit."""
     record, decisions = game.record, list[Decision]()
     players = [
         _DecisionRecorder(game, seat, decisions) if seat in seats else ScriptedPlayer(record, seat)

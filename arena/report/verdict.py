@@ -42,7 +42,7 @@ def describe_rejection(plan: Plan, entry: SkippedEntry) -> str:
 
 
 def forfeit_cautions(analysis: Analysis, order: Iterable[int]) -> Iterator[str]:
-    """Name the bots that forfeited, in this `order`, for a run whose table has no such column."""
+    """Yield cautions about the bots that forfeited, in `order`, for tables that omit forfeits."""
     plan, forfeits = analysis.plan, analysis.faults_by_bot
     bots = [bot for bot in order if bot in forfeits]
     for bot in bots[:_MAX_FORFEITERS]:

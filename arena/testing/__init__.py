@@ -40,7 +40,7 @@ def ready(
     instance, context = players.set_up(players.parse_bot(bot, "bot", options), load_rules(rules))
     if context and not hasattr(instance, loading.CONTEXT_ATTRIBUTE):
         loading.bind_context(context, instance)
-    # Not `respond`, which would seed the `random` that the test itself draws its cases from.
+    # Call `handle`, not `respond`, which would reseed the `random` module that the test also uses.
     running.handle(instance, {"type": "game_start", "seat": seat, "seed": seed})
     return instance
 
@@ -56,8 +56,8 @@ def play(
 ) -> dict[str, Any]:
     """Play one game between four bots, given by seat, and return it as a line of `arena export`.
 
-    It is the game that they play in that `block` of a run with that seed. A bot's exception is
-    raised as it is. An illegal move raises Forfeited, unless `forfeits` has it only recorded.
+    The game is the same as in that `block` of a run with that seed. A bot's exception propagates.
+    An illegal move raises Forfeited, or with `forfeits=True` is only recorded in the result.
     """
     if len(bots) != 4:
         raise InputError(

@@ -1,9 +1,9 @@
-"""Make up the tricks that lead to a position, by simulated annealing.
+"""Generate the tricks that lead to a position, by simulated annealing.
 
-A whole deal is a grid with a row a seat and a column a trick. The cards that the author has placed
-stay where they are. The others are swapped about, at random but mostly for the better, until the
-referee's rules and all that the author has asked for hold. Of such deals the least eventful is
-kept, so that a bot reads as little as possible into what was made up.
+A deal is a grid with one row per seat and one column per trick. The cards that the test specifies
+are fixed. The others are swapped at random, favouring improvements, until the deal satisfies the
+rules and all of the test's constraints. Of such deals, the one with the fewest discards and points
+is kept, so that a bot infers as little as possible from the generated tricks.
 """
 
 import math
@@ -36,14 +36,14 @@ _BIG_CARD_COST, _MOON_COST = 12, 4
 
 class Fit(NamedTuple):
     violations: dict[str, float]
-    """How far off each unmet argument is, by its name."""
+    """The size of each constraint violation, by the name of the argument that it violates."""
     activity: int
     """A score for the discards and points in the made-up tricks. Lower is better."""
     deal: Deal
 
 
 def search(spec: PositionSpec, swaps: int) -> tuple[Grid, Fit]:
-    """Return the least eventful deal found. If none fits in so many swaps, it has violations."""
+    """Return the lowest-activity deal found. It has violations if `swaps` swaps found no fit."""
     annealer = _Annealer(spec)
     for swap in range(swaps):
         if not annealer.fit.violations:
@@ -51,7 +51,7 @@ def search(spec: PositionSpec, swaps: int) -> tuple[Grid, Fit]:
         if swap and swap % _SWAPS_PER_RESTART == 0:
             annealer.restart()
         annealer.step(minimize_activity=swap < _MAX_IDLE_SWAPS)
-        # A lasting violation weighs more and more, until fixing it is worth causing another.
+        # Raise the weight of a persistent violation, until fixing it is worth causing another.
         if swap % _SWAPS_PER_REWEIGHT == 0:
             for name, weight in annealer.weights.items():
                 stays = name in annealer.fit.violations
@@ -82,7 +82,7 @@ class _Annealer:
         self.weights.clear()
 
     def step(self, minimize_activity: bool) -> None:
-        """Try a swap, and keep it if it costs nothing, or by chance.
+        """Try a swap, and keep it if the cost does not rise, or else with some probability.
 
         With `minimize_activity`, activity counts as a cost too.
         """
@@ -154,7 +154,7 @@ def evaluate(spec: PositionSpec, grid: Grid) -> Fit:
 
 
 def _void_gap(wanted: set[int], failed: list[int], hand: int) -> float:
-    """Return how far one seat is from its voids. The shorter a suit, the nearer it is to one."""
+    """Return how far a seat is from having the `wanted` voids. A shorter suit counts as closer."""
     unshown = sum(1 + 0.3 * (hand & SUIT_MASKS[suit]).bit_count() for suit in wanted - {*failed})
     return unshown + sum(suit not in wanted for suit in failed)
 
@@ -195,7 +195,7 @@ def _choose_swap(
     """Choose cells to swap: two whole tricks, two cards of one trick, or any two cards."""
 
     def pick(cells: list[_Cell]) -> _Cell:
-        # Only `random` gives the same numbers on every version of Python.
+        # Avoid `choice`: only `random()` gives the same numbers on every version of Python.
         return cells[int(rng.random() * len(cells))]
 
     draw, one, two = rng.random(), pick(past), pick(past)

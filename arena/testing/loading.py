@@ -1,4 +1,4 @@
-"""Load a Python bot's file into this process as if it were a program of its own."""
+"""Load a Python bot's file into this process as if it were the main script."""
 
 import io
 import itertools
@@ -20,7 +20,7 @@ from arena.entries.languages import PYTHON
 from arena.sdk import Bot, running
 
 CONTEXT_ATTRIBUTE = "_arena_context"
-"""The attribute that holds the context of a bot that `bind_context` has changed."""
+"""The attribute in which `bind_context` stores a bot's context."""
 _IMPORTS_ARENA = re.compile(rb"\b(from arena[\w.]{0,40} import|import [\w., ]{0,200}\barena)\b")
 _HOOKS = "setup", "game_start", "pass_cards", "play", "deal_end", "game_end"
 
@@ -30,11 +30,11 @@ class NeedsProcess(InputError):
 
 
 class _Loaded(BaseException):
-    """An exception that ends a file where it calls `run`, which in a tournament never returns."""
+    """Raised to stop the bot's script at its `run` call, which normally never returns."""
 
 
 class _AbortingStdin(io.RawIOBase):
-    """A stdin that ends a file which reads the protocol by itself, and would wait for it."""
+    """A stdin that raises _Loaded when read, so that a script reading it can't block."""
 
     def readable(self) -> bool:
         return True
@@ -59,7 +59,7 @@ def load(entry: Entry) -> tuple[Bot, "BotContext"]:
             code = compile(script.read_bytes(), script, "exec", dont_inherit=True)
             exec(code, vars(context.main))
     except SystemExit as stop:
-        # A bare `except` around `run` may take its end for a crash.
+        # A bare `except` around `run` may treat _Loaded as a crash, and exit.
         if stop.code and not caught:
             raise startup_error(entry.name, stop) from stop
     finally:
@@ -107,7 +107,7 @@ def _find_script(entry: Entry) -> tuple[Path, "BotContext"]:
         if source.suffix != ".py":
             raise _needs_process(entry, "is no folder or .py file")
         return source, BotContext(source.parent, source, argv)
-    # The bot's own folder may lie inside the one that was named.
+    # The bot's own folder may be a subfolder of `source`.
     pattern = os.path.normpath(argv[0]).replace(os.sep, "/")
     folders = (Path(folder) for folder, _, _ in os.walk(source))
     for folder in (each for each in folders if (each / pattern).is_file()):
@@ -164,7 +164,7 @@ class BotContext:
         self._modules = saved
 
     def _is_own(self, name: str) -> bool:
-        """Tell whether a module is the bot's, which may have put more folders on the path."""
+        """Return whether a module belongs to the bot, even if the bot has extended `sys.path`."""
         top = name.partition(".")[0]
         file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
         inside = file.startswith(self._folder + os.sep) and "site-packages" not in file
@@ -172,6 +172,6 @@ class BotContext:
 
 
 def _is_shadowed(path: Path) -> bool:
-    """Return True for a plain folder with the name of a package, which Python prefers."""
+    """Return True for a folder without __init__.py that a loaded module of that name shadows."""
     loaded = getattr(sys.modules.get(path.stem), "__file__", None)
     return bool(loaded) and path.is_dir() and not (path / "__init__.py").exists()

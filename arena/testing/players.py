@@ -1,4 +1,4 @@
-"""Turn whatever a script names as a bot into one that is set up, or into a referee's Player."""
+"""Convert a bot argument (class, instance, path or name) into a set-up Bot or a Player."""
 
 import copy
 import os
@@ -30,9 +30,9 @@ from arena.testing.loading import CONTEXT_ATTRIBUTE, BotContext, NeedsProcess, l
 from arena.workers.in_process_player import InProcessPlayer, load_builtin
 
 _SETUP_ATTRIBUTE = "_arena_setup"
-"""The attribute that holds a bot's name, and the rules and options that it was set up for."""
+"""The attribute that stores a bot's name, and the rules and options that it was set up for."""
 _PLAYER_ATTRIBUTE = "_arena_seated_by"
-"""The attribute that tells which Player has begun its latest game."""
+"""The attribute that stores the id of the Player that started the bot's latest game."""
 
 
 class Forfeited(ArenaError):
@@ -46,16 +46,16 @@ class Forfeited(ArenaError):
 
 @dataclass(frozen=True)
 class BotSpec:
-    """A bot as a script names it."""
+    """A parsed bot argument: its name, the bot or its entry, and its options."""
 
     name: str
     bot: Bot | type[Bot] | Entry
     options: dict[str, Any] | None
-    """The options, or None if none are given, so that a bot that is ready keeps its own."""
+    """The options, or None if none are given, in which case a bot that is set up keeps its own."""
 
 
 def parse_bot(given: object, what: str, options: object = None) -> BotSpec:
-    """Parse any of the forms in which a script can name a bot. `what` names it in errors."""
+    """Parse a bot argument in any accepted form. `what` is the argument's name, for errors."""
     name = None
     if isinstance(given, Mapping) and "bot" in given and {*given} <= {"bot", "options", "name"}:
         options = given.get("options") if options is None else options
@@ -122,7 +122,7 @@ def _shared_instance_error(name: str) -> InputError:
 
 
 def create_players(specs: Sequence[BotSpec], rules: Rules, stack: ExitStack) -> list[Player]:
-    """Return a Player for each bot. Those that need a process have it until `stack` closes."""
+    """Return a Player for each bot. Any bot processes run until `stack` closes."""
     players: dict[int, Player] = {}
     entries: dict[int, Entry] = {}
     for seat, spec in enumerate(specs):
@@ -170,7 +170,7 @@ def _convert_exit(spec: BotSpec) -> Iterator[None]:
 
 
 class _RandomState:
-    """A bot's own state of the generators that a whole process shares."""
+    """A bot's own state for the global random generators of Python and NumPy."""
 
     def __init__(self) -> None:
         self._python, self._numpy = random.getstate(), None
@@ -196,7 +196,7 @@ class LocalPlayer(StandIn):
         with self._random_state:
             self._bot, context = set_up(spec, rules)
         self._context = context or nullcontext()
-        # In a process, the reply to hello would have cleared the note.
+        # Clear the note, as the reply to hello does when the bot runs in its own process.
         self._bot.note = ""
 
     def start(self, message: Message) -> None:

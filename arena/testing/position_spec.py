@@ -38,7 +38,7 @@ class PositionSpec:
     seat: int
     hand: int
     tricks: dict[int, PlayedTrick]
-    """The tricks by number from 0. The last is on the table, and any that is missing is made up."""
+    """The tricks by number from 0. The last is the current trick. Missing tricks are generated."""
     direction: str
     passed: int
     received: int
@@ -112,7 +112,7 @@ def read_tricks(given: object) -> list[list[int]]:
 
 
 def _cards_in(trick: object) -> object:
-    """Return the cards of a trick, which may be one of a view's own."""
+    """Return the cards of a trick, which may be a dict or a Trick taken from a view."""
     if isinstance(trick, Mapping):
         return trick.get("cards")
     return trick.cards if isinstance(trick, Trick) else trick

@@ -1,4 +1,4 @@
-"""Explain why no game reaches a position, where that follows from what the author has written."""
+"""Explain why a position is impossible, in the cases that can be detected without a search."""
 
 import itertools
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from arena.testing.position_spec import PositionSpec, card_text, winning_index
 
 
 def find_error(spec: PositionSpec) -> tuple[int, str] | None:
-    """Return the first error, after the number of checks that passed before it."""
+    """Return the number of checks passed and the first error, or None if there is no error."""
     checks = (
         _check_duplicates,
         _check_opening,

@@ -118,7 +118,7 @@ def _game_fields(
     rules: Rules, seat: int, direction: str | None, deal: int | None,
     totals: Sequence[int] | None, needs_pass: bool,
 ) -> Message:  # fmt: skip
-    """Return the seat, deal, direction and totals. Whatever is not given follows from the rest."""
+    """Return the seat, deal, direction and totals. Missing values are inferred from the rest."""
     if seat not in range(4):
         raise PositionError(f"seat must be from 0 to 3, not {seat}.")
     if deal is not None and not 1 <= deal <= rules.max_deals:
@@ -164,8 +164,8 @@ def _assign_leaders(
 ) -> Iterator[dict[int, PlayedTrick]]:
     """Yield each possible assignment of leaders to the tricks.
 
-    Each leader won the trick before, so there are several only if made-up tricks come between these
-    and the table.
+    Each leader won the previous trick, so there are several assignments only if generated tricks
+    come between the given tricks and the current trick.
     """
     now = {finished: PlayedTrick((seat - len(table)) % 4, table)}
     if tricks and tricks[0][0] == NUMBERS["2C"] and len(tricks) < finished:
@@ -182,11 +182,11 @@ def _complete(specs: list[PositionSpec]) -> Message:
     """Return the fields of a play request, for the first of these specs that a game can reach."""
     errors = [*map(find_error, specs)]
     if all(errors):
-        # The spec that passes the most checks is the one that was meant.
+        # Report the error of the spec that passed the most checks: it was probably intended.
         raise PositionError(max(filter(None, errors), key=lambda each: each[0])[1])
     valid = [each for each, error in zip(specs, errors, strict=True) if not error]
     tries = [(spec, _MAX_SWAPS // len(valid)) for spec in valid]
-    # Unless the author says otherwise, the queen is still out if it can be.
+    # First try to keep the queen of spades unplayed, if the arguments allow that.
     first = valid[0]
     queen_out = replace(first, unseen=first.unseen | QUEEN_OF_SPADES)
     may_be_out = first.missing and max(first.points or [0]) < 13 and first != queen_out
@@ -206,7 +206,7 @@ def _complete(specs: list[PositionSpec]) -> Message:
 
 
 def _deal_hands(spec: PositionSpec) -> tuple[history_search.Grid, history_search.Fit]:
-    """Deal the others' hands, which are all that is open when every trick is given."""
+    """Deal the other seats' hands, which are the only unknowns when every trick is given."""
     *finished, table = (
         {"leader": trick.leader, "cards": [NAMES[card] for card in trick.cards]}
         for _, trick in sorted(spec.tricks.items())
@@ -239,7 +239,7 @@ def _play_fields(spec: PositionSpec, grid: history_search.Grid, fit: history_sea
     ]
 
     def whole_pass(given: int, row: list[int]) -> list[str]:
-        """Fill up a pass with the cards that tell the least: those gone, then small ones."""
+        """Complete a pass with the least informative cards: played cards first, then low cards."""
         ranked = sorted(
             row, key=lambda c: (c not in deal.plays, bool(BITS[c] & POINT_CARDS), c % 13)
         )

@@ -29,7 +29,7 @@ MAX_TEXT_BYTES = 2 * MB
 """The extra space for notes and fault messages, shared equally among the bots."""
 FAULTS_LISTED = 100
 _FAULTS_EMBEDDED = 20
-"""The most forfeits embedded for each bot. The bots take turns at the space that is left."""
+"""The maximum number of forfeits embedded per bot. Leftover space is shared round-robin."""
 _GAMES_PER_REASON = 5
 
 
@@ -88,7 +88,7 @@ def as_json(value: object) -> str:
 
 
 def swings(store: RunStore, deals: Iterable[Swing]) -> Iterator[Highlight]:
-    """Yield each swing as NEW and as OLD played it, at the first decision that differed."""
+    """Yield NEW's and OLD's game for each swing deal, opened at the first decision that differs."""
     plan = store.plan
     for swing in deals:
         games = [game_pack.pack_game(plan, store.game(n)) for n in (swing.new_game, swing.old_game)]

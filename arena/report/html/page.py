@@ -43,10 +43,10 @@ def render_run(
     context: dict[str, Any],
     games: Sequence[Highlight] = (),
 ) -> str:
-    """Render a kind's report.html. The page embeds these `games` before the usual highlights."""
+    """Render a run's report.html. The page embeds these `games` before the usual highlights."""
     plan, anonymous = analysis.plan, analysis.plan.report == "anonymous"
     chosen = highlights.choose(store, [*games, *highlights.find_highlights(analysis)])
-    # The order of the bots' indices is that of their real names.
+    # An anonymous page numbers anchors by position, since bot indices are in real-name order.
     anchors = {each.number: n if anonymous else each.number for n, each in enumerate(profiles)}
     seed = plan.stages[0].seed
     common = standings_context(analysis, profiles, verdict) | {
@@ -67,7 +67,7 @@ def render_run(
 def standings_context(
     analysis: Analysis, profiles: list[Profile], verdict: Verdict
 ) -> dict[str, Any]:
-    """Return the context for the standings and a bot's section, less `bot_link` and `game_link`."""
+    """Return the context for the standings and bot sections, without `bot_link` or `game_link`."""
     plan = analysis.plan
     bounds = analysis.standings[[f"{plan.rank_by}_low", f"{plan.rank_by}_high"]].to_numpy().ravel()
     ends = metric_range(stage_history.metric(plan), plan.rules)
@@ -135,7 +135,7 @@ def environment(*more_templates: Path) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        # Folding constants costs more in compiling a template than it saves in filling it.
+        # Skip constant folding, which costs more at compile time than it saves in rendering.
         optimized=False,
     )
     env.globals |= {

@@ -77,7 +77,7 @@ def estimate_history(analysis: Analysis) -> LinePlot | None:
     means = np.array([np.where(step.blocks > 0, step.mean, np.nan) for step in steps])
     lows, highs = np.array([step.bounds() for step in steps]).transpose(1, 0, 2)
     first_shown = len(ends) // 4
-    # A bot with no interval, or in the field, spans the whole range, which would flatten the plot.
+    # Ignore the full-range bounds of field bots and bots with no interval: they flatten the plot.
     has_interval = np.array([step.degrees_of_freedom >= 1 for step in steps])
     shown = np.array([means, *np.where(has_interval, [lows, highs], np.nan)])[:, first_shown:]
     y_axis = Axis.around(shown.ravel(), axis_style(plan.rank_by))
@@ -137,7 +137,7 @@ def dropouts(plan: Plan, tracker: RaceTracker, y_axis: Axis) -> LinePlot | None:
 
 
 def head_to_head(analysis: Analysis) -> HeatMap:
-    """Map how often each bot finished ahead of each other. A gauntlet's columns are its field."""
+    """Return a heat map of how often each bot beat each other. Columns are the field, if any."""
     plan, ranked = analysis.plan, list(analysis.standings.index)
     index_of = {plan.bots[index].name: index for index in plan.playing}
     cells = {
@@ -154,12 +154,12 @@ def head_to_head(analysis: Analysis) -> HeatMap:
 
 
 def paired_gaps(analysis: Analysis) -> HeatMap:
-    """Map the gaps between a gauntlet's entrants, measured on the same shuffles."""
+    """Return a heat map of the gaps between a gauntlet's entrants, on the same shuffles."""
     plan, ranked = analysis.plan, list(analysis.standings.index)
     strength, cells = analysis.strength, {}
     leads, lows, highs = strength.corrected_gaps()
     significant = (lows > 0) | (highs < 0)
-    # Points keep to a small part of their range. Their gaps are about as large as those of scores.
+    # Scale point gaps like score gaps, which are of similar size: points use little of their range.
     shades = leads / 6 if plan.rank_by == "points" else strength.share[:, None] - strength.share
     for row, column in itertools.permutations(ranked, 2):
         gap = formatting.figure(leads[row, column], plan.rank_by, signed=True)

@@ -51,7 +51,7 @@ def find_divergence(
 ) -> Divergence | None:
     """Find where two games first differ in a deal, counting a forfeit as a decision.
 
-    Passes are simultaneous, so among them the compared seat's comes first.
+    Passes are simultaneous, so if several differ, the compared seat's pass counts as the first.
     """
     one, other = (each.record.deals[deal - 1] for each in (game, paired.game))
     differences = [
@@ -123,7 +123,7 @@ def mark(finding: Finding, rules: Rules) -> dict[str, Any]:
 
 
 def _compare_deal(game: PackedGame, paired: PairedGame, deal: int, rules: Rules) -> dict[str, Any]:
-    """Return this game's side of a deal that the paired game also has."""
+    """Return this game's outcome in a deal, and where it first differs from the paired game."""
     outcome = formatting.describe_points(game, paired.seat, deal, rules)
     side = {"game": paired.game.id, "seat": paired.seat, "outcome": outcome, "fork": None}
     divergence = find_divergence(game, paired, deal, rules)

@@ -32,7 +32,7 @@ class Review:
         self, folder: Path, source: GamePack, coach: str, findings: Sequence[Finding],
         costliest: Sequence[Finding], cautions: Sequence[str],
     ) -> None:  # fmt: skip
-        """Build the tables. `source` holds the reviewed games, and its owner is the bot."""
+        """Build the tables. `source` contains the reviewed games, and its owner is the bot."""
         self.folder, self.bot, self.coach = folder, source.owner, coach
         self.games, self.cautions = len(source.games), list(cautions)
         self.rules = source.rules

@@ -1,4 +1,4 @@
-"""Write a review's files, and keep those of an earlier review that differs."""
+"""Write a review's files, and back up those of an earlier review if they differ."""
 
 import re
 from collections.abc import Mapping
@@ -11,10 +11,10 @@ _EARLIER = re.compile(r"earlier-([0-9]{1,9})")
 
 
 def write(folder: Path, files: Mapping[str, bytes]) -> Path | None:
-    """Write the files, and return the subfolder that now has the ones they replaced, if any.
+    """Write the files, and return the backup subfolder for the replaced files, if one was made.
 
-    It is safe to repeat after a kill: a file that is already new, or already in the latest such
-    subfolder, is no reason to make another.
+    This is safe to repeat after a kill: no backup is made if each existing file already has the
+    new content or is in the latest backup.
     """
     present = _contents(folder, files)
     numbers = [int(m[1]) for path in folder.glob("*") if (m := _EARLIER.fullmatch(path.name))]

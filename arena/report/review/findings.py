@@ -1,4 +1,4 @@
-"""Hold a coach's verdict on one decision, and generate a test of that position."""
+"""Define the review result of one decision, and generate a test of that position."""
 
 import json
 from collections.abc import Sequence
@@ -24,9 +24,9 @@ class Finding:
     better: str
     """The coach's choice, which equals `played` if it saw nothing better."""
     cost: float = 0
-    """The score lost. It comes from samples that did not choose `better`, so it may be negative."""
+    """The score lost. It is estimated on samples not used to pick `better`, so may be negative."""
     first_estimate: float = 0
-    """The cost from the samples that chose `better`, which is biased upwards."""
+    """The cost estimated on the samples used to pick `better`. It is biased upwards."""
     good: tuple[str, ...] = ()
     """The cards that a test of this position accepts."""
 

@@ -180,7 +180,7 @@ def classify_pass(view: PassView, played: list[str], better: list[str], rules: R
 
 
 def classify_card(view: PlayView, played: str, better: str, rules: Rules) -> Habit:
-    """Classify a card play. Where a house rule bears on it, only a habit about that rule fits."""
+    """Classify a card play. If a house rule affects it, use only habits about that rule."""
     choice = _Alternatives(view, played, better, rules)
     if rules.jack_of_diamonds and choice.involves_the_jack():
         return choice.jack_habit() or choice.other()
@@ -194,7 +194,7 @@ def classify_card(view: PlayView, played: str, better: str, rules: Rules) -> Hab
 
 
 class _Alternatives:
-    """The card that was played and the better one, with the questions that tell them apart."""
+    """The card that was played and the better one, with methods that classify the difference."""
 
     def __init__(self, view: PlayView, played: str, better: str, rules: Rules) -> None:
         self.view, self.played, self.better, self.rules = view, played, better, rules
@@ -203,7 +203,7 @@ class _Alternatives:
         self.queen_out = "QS" in view.unseen
 
     def wins(self, card: str) -> bool:
-        """Say whether the card would be winning the trick so far."""
+        """Return whether the card would be winning the trick so far."""
         return winning_card([*self.view.trick, card]) == card
 
     def percentile(self, card: str) -> float:
@@ -212,14 +212,14 @@ class _Alternatives:
         return sum(rank(each) < rank(card) for each in out) / len(out) if out else 1
 
     def is_lower(self, card: str, other: str) -> bool:
-        """Say whether `card` is below `other` both by rank and among its suit's unseen cards."""
+        """Return whether `card` is below `other` both by rank and among its suit's unseen cards."""
         return rank(card) < rank(other) and self.percentile(card) < self.percentile(other)
 
     def surely_wins(self, card: str) -> bool:
         return self.wins(card) and (len(self.view.trick) == 3 or self.percentile(card) == 1)
 
     def is_safe_to_win(self, card: str) -> bool:
-        """Say whether the trick would hold no points, and nothing shows that any will be added."""
+        """Return whether the trick would contain no points, with no sign that any will be added."""
         view, rules = self.view, self.rules
         later = [(view.seat + step) % 4 for step in range(1, 4 - len(view.trick))]
         if self.at_stake or points(card):
@@ -236,14 +236,14 @@ class _Alternatives:
         return Habit.OTHER_FOLLOW if self.follows else Habit.OTHER_DISCARD
 
     def involves_the_jack(self) -> bool:
-        """Say whether the choice could change who takes the jack of diamonds."""
+        """Return whether the choice could change who takes the jack of diamonds."""
         view, cards = self.view, {self.played, self.better}
         if "JD" in view.trick:
             return self.wins(self.played) or self.wins(self.better) or bool(cards & _TOP_DIAMONDS)
         if "JD" not in cards and (self.played == "QS" or (self.better == "QS" and view.trick)):
             return False
         if "JD" in view.hand:
-            # Its holder's other diamonds guard it, or draw out those above it.
+            # Any diamond matters to the jack's holder: it guards the jack or draws out higher ones.
             return any(suit(card) == "D" for card in cards)
         return "JD" in view.unseen and bool(cards & _TOP_DIAMONDS)
 
@@ -265,7 +265,7 @@ class _Alternatives:
         return Habit.SPENDS_CATCHERS if spent and "JD" in self.view.unseen else None
 
     def decides_a_first_trick(self) -> bool:
-        """Say whether the seat has no trick yet, and may take this one with either card."""
+        """Return whether the seat has no trick yet, and at least one card could win this trick."""
         has_one = any(trick.winner == self.view.seat for trick in self.view.tricks)
         return not has_one and (self.wins(self.played) or self.wins(self.better))
 
@@ -312,7 +312,7 @@ class _Alternatives:
         return habit if spent and played != "QS" and not self.wins(played) else None
 
     def ends_moon(self, card: str, holder: int) -> bool:
-        """Say whether the trick would hold points that the holder can no longer take."""
+        """Return whether the trick would contain points that seat `holder` can no longer take."""
         trick, turn = [*self.view.trick, card], (holder - self.view.leader) % 4
         beaten = turn < len(trick) and trick[turn] != winning_card(trick)
         return beaten and any(map(points, trick))

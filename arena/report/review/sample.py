@@ -1,4 +1,4 @@
-"""Choose the games for a review, and keep of them only what the bot's author may see."""
+"""Choose the games for a review, and remove from them what the bot's author may not see."""
 
 import heapq
 import sys
@@ -47,7 +47,7 @@ def choose(run: Path, bot_name: str | None, games: int) -> Sample:
     first = heapq.nsmallest(games, keyed_games(), key=lambda each: each[:2])
     age, _, first_game = first[0]
     source, _ = game_pack.find(run, first_game.id)
-    # The folder's other games were kept for being extremes, and would distort the costs.
+    # Use only a feedback folder's random sample: its best and worst games would bias the costs.
     first = first[: source.sample_size or None]
     chosen = sorted((game for each, _, game in first if each == age), key=lambda game: game.id)
     forfeits, played = counts[age, True], counts[age, True] + counts[age, False]
@@ -73,7 +73,7 @@ def choose(run: Path, bot_name: str | None, games: int) -> Sample:
 
 
 def _ranked_version(run: Path, bot: str) -> int | None:
-    """Return the number of the bot's version in the standings. A restored one is not the latest."""
+    """Return the bot's ranked version number, which after a restore is not its latest."""
     if not (plan := stored_plan(run)):
         return None
     return next((plan.versions[i] for i in plan.active if plan.bots[i].name == bot), None)
