@@ -99,7 +99,7 @@ def run(
 ) -> Run:
     """Play, resume or update a tournament and write its files, as `arena run` does.
 
-    `config` is a file, or a dict with the same keys whose paths start at the working folder.
+    `config` is a file, or a dict with the same keys and paths relative to the working folder.
     """
     progress = progress or Progress()
     with _host_errors():
@@ -141,7 +141,7 @@ def compare(
 ) -> Comparison:
     """Compare two bots until there is a verdict, as `arena compare` does.
 
-    Each call gets a new folder, unless it is to `resume` the comparison in `out`.
+    Each call gets a new folder, unless `resume` is set, which continues the comparison in `out`.
     """
     kind = ComparisonKind(comparison.build_criterion(normalize_keyword(metric), margin), max_games)
     progress = progress or Progress()
@@ -228,7 +228,7 @@ def _choose_execution(
 ) -> ExecutionConfig:
     """Choose the rules, limits and machine settings of a comparison or a race.
 
-    A competition's config that was found, and not named, does not change a resumed run's rules.
+    An automatically detected competition config does not change a resumed run's rules.
     """
     execution = competitions.choose_execution(_path(config), entries, progress)
     if execution.file and not config and resumed and (plan := stored_plan(Path(resumed))):

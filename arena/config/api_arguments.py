@@ -36,9 +36,9 @@ _TYPE_NAMES = {
 
 
 def check_arguments(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """Make a function raise InputError for a wrong type, and receive built-in numbers and lists.
+    """Wrap a function to convert its arguments to built-in types, or raise InputError.
 
-    `Any` stands for whatever a config could hold.
+    An argument annotated `Any` accepts any value that a config could contain.
     """
     signature, hints = inspect.signature(function), get_type_hints(function)
 
@@ -62,11 +62,11 @@ def _convert(value: object, hint: Any, location: str) -> object:
     choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     kinds = {get_origin(choice) or choice: get_args(choice) for choice in choices}
     if os.PathLike in kinds:
-        # Text is then a path, and is checked as one.
+        # If paths are accepted, validate a string as a path.
         kinds.pop(str, None)
     plain = python_values.to_builtin(value)
     for kind, params in kinds.items():
-        # Where text would do, as for a seed, 1.0 and 1 are not the same.
+        # Don't convert 1.0 to 1 where text is also accepted: as seeds, they differ.
         if kind is int and str in kinds and not isinstance(plain, int):
             continue
         if (converted := _convert_to(kind, params, plain, location)) is not _MISMATCH:
@@ -117,7 +117,7 @@ def _convert_list(value: object, hint: Any, location: str) -> object:
     single = isinstance(value, str | Mapping) or python_values.is_bytes(value)
     if single or not isinstance(value, Collection):
         return _MISMATCH
-    # A set's order changes from one process to the next, and a seed must give the same games.
+    # Sort a set: its order varies between processes, and a seed must give the same games.
     items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
     if hint is Any:
         # Checking the whole list first refuses a huge range before it is iterated.

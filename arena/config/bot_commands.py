@@ -16,7 +16,7 @@ from arena.entries.languages import USUAL_COMMANDS
 from arena.entries.languages.java import CLASS_PATH
 
 _MARK = "\0"
-"""A placeholder for an unquoted backslash that may separate folders. No YAML text holds a NUL."""
+"""A placeholder for an unquoted backslash that may separate folders. YAML never contains a NUL."""
 _QUOTING_LINE = re.compile(r"""(?<![^\r\n]) *(?:(?:run:|build:|-)[ \t]*["\[]|")[^\r\n]*""")
 _QUOTED = re.compile(r"""'[^']*'?|"(?:[^"\\]|\\.)*+"?""")
 # Excludes \n, \t and character codes, which are real escapes unless the word names a file.
@@ -26,7 +26,7 @@ _NO_YAML_ESCAPE = re.compile(
     re.IGNORECASE,
 )
 _PATH = re.compile(r"[\w.-][\w .+*:;=,@/\\-]*")
-# As in a regular expression: a\.b, a\d or a\w+.
+# Matches escapes typical of a regular expression: a\.b, a\d or a\w+.
 _ESCAPE = re.compile(r"\\(?:\.(?!\.)| |[a-zA-Z][+*]?(?![\w.]))")
 _OUTPUT_FLAGS = ("-o", "-d", "-B", "--output", "--build")
 
@@ -75,7 +75,7 @@ def _is_path(word: str, known: list[str], previous: str | None, flags: Sequence[
     path = posixpath.normpath(_slashes(word).lower().rpartition("=")[2])
     if _contains(known, path) or not _PATH.fullmatch(typed):
         return _contains(known, path)
-    # Outside quotes, nobody needs to escape a letter.
+    # Assume a path for the program, or for an unquoted backslash before a letter (never needed).
     if previous is None or re.search(rf"{_MARK}\w", word):
         return True
     is_expected = previous in flags or typed.startswith((".\\", "..\\"))
@@ -95,7 +95,7 @@ def _slashes(word: str) -> str:
 
 
 def _without_exe(words: tuple[str, ...], known: list[str]) -> tuple[str, ...]:
-    """Strip .exe from a well-known program, unless the entry holds or builds that file."""
+    """Strip .exe from a well-known program, unless the entry contains or builds that file."""
     plain = "".join(words[:1]).lower().removesuffix(".exe")
     usual = plain in (*USUAL_COMMANDS, "py", "cmake") and not _contains(known, f"{plain}.exe")
     return (plain, *words[1:]) if usual and words[0].lower() != plain else words

@@ -27,9 +27,9 @@ def is_competition(folder: Path) -> bool:
 
 
 def find_competition(path: Path) -> Path | None:
-    """Return the competition folder that holds this entry, or this copy of one, or this run.
+    """Return the competition folder that contains this entry, copy of an entry, or run.
 
-    It takes the outermost, since an entry could itself look like a competition folder.
+    The outermost match is used, since an entry could itself look like a competition folder.
     """
     for variant in (Path(os.path.abspath(path)), Path(os.path.realpath(path))):
         for folder in reversed(variant.parents):
@@ -44,7 +44,7 @@ def choose_execution(
     """Choose the settings for bots that play outside a tournament.
 
     They come from `config` if there is one, or else from the competition that the bots are entries
-    of. A config that arena has found by itself can't switch the sandbox off.
+    of. An automatically detected config can't switch the sandbox off.
     """
     if config:
         loaded = loading.load(config, with_bots=False, other_machine=True)

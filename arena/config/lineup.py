@@ -34,7 +34,7 @@ class Context:
 
     reader: Reader
     base: Path
-    """The folder that relative paths start at."""
+    """The base folder for relative paths."""
     allow_empty: bool = False
     """Whether a glob may match nothing."""
     passed_over: list[str] = field(default_factory=list)
@@ -55,7 +55,7 @@ class _Mention(NamedTuple):
 
     @property
     def priority(self) -> int:
-        """The bot's priority. Of two bots with one name, the higher priority keeps it."""
+        """The rank in a name clash: the bot with the higher priority keeps the name."""
         if not self.globbed:
             return _LISTED
         return _IMPORTED if self.entry.imported else _GUESSED if self.entry.optional else _DECLARED
@@ -76,7 +76,7 @@ def resolve_bot(
     options: Mapping[str, Any] | None = None,
     argument: str = "options",
 ) -> Entry:
-    """Return the bot that a command or an API call names. Errors call its options `argument`."""
+    """Return the bot that a command or API call names. `argument` labels `options` in errors."""
     entry = locate(os.fspath(text), Path.cwd()) if os.fspath(text) else None
     if entry is None:
         raise InputError(explain_not_found(os.fspath(text), Path.cwd()))
@@ -89,7 +89,7 @@ def convert_options(options: Mapping[str, Any] | None, argument: str = "options"
 
 
 def resolve_bots(texts: Sequence[str], options: Mapping[str, Any]) -> list[Entry]:
-    """Return the bots on a command line, without the clutter that a shell's glob caught."""
+    """Return the bots on a command line, skipping ignorable files that a shell glob matched."""
     clutter = [t for t in texts if os.path.exists(t) and is_ignorable(Path(t), os.path.isdir(t))]
     kept = [text for text in texts if text not in clutter] or texts
     return [resolve_bot(text, options) for text in kept]
@@ -100,7 +100,7 @@ def builtin_entry(name: str) -> Entry:
 
 
 def read_bots(context: Context, nodes: dict[str, Node], reserved: list[str]) -> list[Entry]:
-    """Read `bots` and `baselines`. The `reserved` names are the field's."""
+    """Read `bots` and `baselines`. `reserved` lists the names that the field's bots use."""
     reader, node, baselines = context.reader, nodes.get("bots"), nodes.get("baselines")
     mentions: list[_Mention] = []
     items = [(item, key is baselines) for key in (node, baselines) for item in reader.sequence(key)]
@@ -217,7 +217,7 @@ def _expand_glob(context: Context, node: Node, text: str) -> list[Entry]:
 def _load_entry(path: Path, base: Path) -> Entry:
     label = labels.read(path)
     if label and label.person:
-        # The organiser may since have put a repaired file in its place.
+        # Keep the recorded problem only if the file is unchanged: the organiser may have fixed it.
         problem = label.problem if label.problem and sources.digest(path) == label.hash else ""
         name, author = tidy_name(label.name), one_line(label.author)
         return Entry(

@@ -123,7 +123,7 @@ def load(
     values: dict[str, Any] = {"name": _read_name(reader, nodes.get("name"), file)}
     stated = {*nodes, *rules, *limits}
     if "final" in nodes and "field" in nodes:
-        # A final need not repeat its run's format, and a field says which that is.
+        # A final may omit `format`, so infer a gauntlet from its `field`.
         values["format"] = GAUNTLET.name
         stated.add("format")
     values["stated"] = frozenset(stated)
@@ -309,7 +309,7 @@ def _read_mount(reader: Reader, node: Node, base: Path, on_missing: _OnMissing) 
 
 def _read_python(reader: Reader, node: Node, base: Path, on_missing: _OnMissing) -> str | None:
     text = os.path.expanduser(reader.path(node, "python").replace("\\", "/"))
-    # Not resolved: a virtual environment's python is a link, and works only by that path.
+    # Don't resolve symlinks: a virtual environment's python works only through its symlink.
     path = os.path.abspath(base / text)
     program = next(filter(None, (shutil.which(path + end) for end in _PYTHON_ENDINGS)), None)
     program = program or ("/" not in text and shutil.which(text)) or ""

@@ -25,7 +25,7 @@ def build_tree(value: object, name: str) -> Node:
     def node(value: object, location: str, depth: int) -> Node:
         value = to_builtin(value)
         text = _scalar_text(value, location)
-        # A value that is too large or contains itself has no single location to blame.
+        # Report size errors at the root: an oversized or recursive value has no single location.
         size.grow(name, 1, len(text or ""), depth)
         order = size.values
         if text is not None:
@@ -51,10 +51,10 @@ def build_tree(value: object, name: str) -> Node:
 def to_builtin(value: object) -> object:
     """Convert a NumPy or pandas value to a built-in one, without their slow imports."""
     if type(value).__name__ == "datetime64":
-        # Its `tolist` may give a count of nanoseconds.
+        # Avoid `tolist`, which may return a count of nanoseconds.
         return str(value)
     if type(value).__name__ == "longdouble":
-        # Its `tolist` gives the same again.
+        # Avoid `tolist`, which returns another longdouble.
         return float(str(value))
     if isinstance(value, type) or not hasattr(value, "tolist") or is_bytes(value):
         return value
@@ -82,7 +82,7 @@ def describe(value: object) -> str:
 
 
 def _scalar_text(value: object, location: str) -> str | None:
-    """Return a scalar as a file would write it, or None if no file could hold it as a scalar."""
+    """Return a scalar's text as written in YAML, or None if the value is not a valid scalar."""
     if value is None:
         return ""
     if isinstance(value, bool):

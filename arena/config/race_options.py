@@ -57,7 +57,7 @@ def parse_choices(tries: Mapping[str, Sequence[Any] | str]) -> dict[str, Choices
 
 
 def _parse_choices(key: str, text: str) -> Choices:
-    """Parse `A,B,C` or `LOW:HIGH`. Each value is typed as in a config."""
+    """Parse `A,B,C` or `LOW:HIGH`. Each value's type is inferred as in a config."""
     label = f"--try {one_line(key, 60)}"
     if ends := _RANGE.fullmatch(text):
         low, high = _parse_values(",".join(ends.groups()), label)

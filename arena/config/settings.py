@@ -1,4 +1,4 @@
-"""The types that hold a config, in parts that can be used alone. docs/config.md lists its keys."""
+"""Define the config's dataclasses, each usable on its own. docs/config.md lists the keys."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -57,7 +57,7 @@ class ExecutionConfig:
 
     @property
     def base(self) -> Path:
-        """The folder at which relative paths start."""
+        """The base folder for relative paths."""
         return self.file.parent if self.file else Path.cwd()
 
     def with_workers(self, workers: int | None) -> Self:
@@ -113,11 +113,11 @@ class LineUp:
     """Whether the order of `bots` matters, as NEW before OLD does."""
     final: FinalConfig | None = None
     passed_over: tuple[str, ...] = ()
-    """A sentence for each file that a glob matched, and that may have been meant as an entry."""
+    """A warning for each skipped glob match that may have been meant as an entry."""
     earlier_sources: tuple[str, ...] = ()
     """The paths of the entries in the run that a final follows."""
     renamed: tuple[str, ...] = ()
-    """A sentence for each bot whose name another has too."""
+    """A warning for each bot that was renamed because of a name clash."""
     withdrawn: tuple[SkippedEntry, ...] = ()
 
     @property
@@ -138,7 +138,7 @@ class Config:
     report: Audience | None = None
     terms: SubmissionTerms = SubmissionTerms()
     stated: frozenset[str] = frozenset()
-    """The keys that the file gives, with those under `rules` and `limits`."""
+    """The keys that the file sets explicitly, including those under `rules` and `limits`."""
 
     def with_overrides(
         self, workers: int | None, games: int | None, seed: str | int | None

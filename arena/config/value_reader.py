@@ -100,7 +100,7 @@ class Reader:
         if len(text) > _MAX_PATH_CHARACTERS:
             self.problem(node, f"{what} passes the limit of {_MAX_PATH_CHARACTERS} characters.")
             return ""
-        # In double quotes, YAML takes the \a of "bots\a.py" for a bell.
+        # Undo accidental escapes: YAML reads the \a of "bots\a.py" as a control character.
         return node.source if node.source and not text.isprintable() else text
 
     def integer(self, node: Node, what: str, low: int, high: int) -> int:

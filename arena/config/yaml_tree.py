@@ -43,7 +43,7 @@ class Node:
 
 @dataclass
 class TreeSize:
-    """The size of a growing tree, which raises InputError when it passes a limit."""
+    """The size of a growing tree, which raises InputError when it exceeds a limit."""
 
     repeat: str
     """What messages call a repeated part, such as "an alias"."""
@@ -65,13 +65,13 @@ class TreeSize:
 
 
 def parse(data: bytes, label: str) -> Node:
-    """Parse a file. `data` need be no more than its first MAX_BYTES + 1 bytes."""
+    """Parse a file. `data` may be truncated to the first MAX_BYTES + 1 bytes."""
     if len(data) > MAX_BYTES:
         raise InputError(f"{label}: is larger than the limit of {MAX_BYTES // 1024} KB.")
-    # Text that is copied from a page often has no-break spaces for plain ones.
+    # Replace no-break spaces, which are common in text copied from a web page.
     source = decode_text(data).replace("\xa0", " ")
     lines = [line.rstrip(" \t") for line in re.split("\r\n|\r|\n", source)]
-    # A tab between a key and its value is legal YAML that PyYAML refuses.
+    # Replace tabs between a key and its value: they are legal YAML, but PyYAML rejects them.
     text = "\n".join(re.sub(r"^( *(?:- +)?[\w-]+:| *-)\t+", r"\1 ", line) for line in lines)
     try:
         return _Builder(text, label).document()

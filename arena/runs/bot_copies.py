@@ -1,4 +1,4 @@
-"""Check that a run's copy of a bot is still the bot that was entered, and say what differs."""
+"""Check that a run's copy of a bot is still the bot that was entered, and report what differs."""
 
 import os
 import posixpath
@@ -32,7 +32,7 @@ class BotCopy:
             self._current, self._unreadable = {}, error.message
 
     def problem(self) -> str | None:
-        """Say how the copy differs from what was entered, or return None if it does not."""
+        """Describe how the copy differs from what was entered, or return None if it does not."""
         if contents.digest(list(self._current.values())) == self._bot.hash:
             return None
         if not self._exists:
@@ -48,7 +48,7 @@ class BotCopy:
         return f"{self._where} is not the bot that was entered: {why}"
 
     def remark(self) -> str | None:
-        """Report lost run bits. They are not hashed, but a bot may not start without them."""
+        """Report lost executable bits. They are not hashed, but a bot may need them to start."""
         if self._entered is None:
             commands = [words[0] for words in (self._bot.run, self._bot.build) if words]
             programs = [os.fsencode(posixpath.normpath(word)) for word in commands if "/" in word]
@@ -76,7 +76,7 @@ class BotCopy:
             elif (now.digest, now.link) != (file.digest, file.link):
                 yield f"{name} has changed"
         known = {file.path for file in entered}
-        # A link to a folder turns into a copy of that folder.
+        # Ignore files under a former symlink: copying can replace it with the target folder.
         behind_links = tuple(file.path + b"/" for file in entered if file.link)
         for path in self._current:
             if path not in known and not path.startswith(behind_links):

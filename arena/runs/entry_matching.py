@@ -14,7 +14,7 @@ _Id = TypeVar("_Id")
 class _Identity(NamedTuple):
     name: str
     requested_name: str
-    """The name without the `(its file)` that is added when two entries ask for the same one."""
+    """The name without the `(file name)` suffix that is added to resolve a name clash."""
     source: str
     hash: str
     options: str
@@ -23,7 +23,7 @@ class _Identity(NamedTuple):
 
 
 _Rule = Callable[[_Identity], Hashable]
-# Each rule gives a key to match by, or a false value if it does not apply. The surest come first.
+# Each rule gives a key to match by, or a false value if it does not apply. Most reliable first.
 _RULES: list[_Rule] = [
     lambda bot: bot.source and (bot.name, bot.source),
     lambda bot: bot.source and (bot.requested_name, bot.source, bot.options),
@@ -60,7 +60,7 @@ def match_entries(
 
 
 def is_same_bot(bot: BotVersion, entry: Entry) -> bool:
-    """Tell whether an entry has the name or the path of a removed bot, and no other owner."""
+    """Tell whether an entry has a removed bot's name or path, and their owners don't differ."""
     same_path = bool(bot.hand_in.source) and bot.hand_in.source == entry.hand_in.source
     return (same_path or bot.name == entry.name) and not have_other_owners(bot, entry)
 
@@ -70,7 +70,7 @@ def have_other_owners(one: BotVersion | SkippedEntry, other: Entry) -> bool:
 
 
 def _owners_differ(one: _Identity, other: _Identity) -> bool:
-    """Tell whether the owners differ. For the same file, another author may be a new spelling."""
+    """Tell whether the owners differ. A changed author of the same file may be a respelling."""
     if one.id and other.id:
         return one.id != other.id
     named = bool(one.author and other.author)

@@ -25,7 +25,7 @@ Factory = Callable[[RunStore, Workspace, list[int], list[str]], "Pool | Cluster"
 
 @contextmanager
 def open_factory(request: RunRequest, progress: Progress) -> Iterator[Factory]:
-    """Connect to any cluster at once, so a wrong address is refused before anything is written."""
+    """Yield an executor factory. Connect first, so a bad address fails before any write."""
     if request.cluster is None:
         yield lambda store, space, bots, _: Pool(
             build_setup(store.plan, bots, space), space.workers

@@ -1,8 +1,8 @@
-"""Order the games of an open run so that no bot waits behind a slow one.
+"""Order the games of an updatable run so that no bot waits behind a slow one.
 
-Each bot has a clock for each stage, which moves only while a game waits for that bot. A table's
-turn comes at the latest of its entrants' clocks. So a newcomer's games with quick opponents come
-first, whatever is left of earlier stages, and a slow bot's games take the time that others leave.
+Each bot has a virtual clock per stage, which adds up the estimated time of its games. Tables are
+sorted by the latest clock of their entrants. So a newcomer's games with fast opponents come
+first, even if earlier stages are unfinished, and a slow bot's games use the remaining time.
 """
 
 import heapq
@@ -15,16 +15,16 @@ from arena.scheduling import schedule
 from arena.store.games import FinishedGame, Job
 from arena.store.plan import Plan
 
-# The least time that a bot is assumed to need for a game. Below it, the referee takes most of it.
+# The minimum time assumed for a bot's game. In faster games, the referee's own time dominates.
 _MIN_GAME_S = 0.25
-# A bot that is this many times slower than assumed has the games put in order again.
+# The games are reordered when a bot is this many times slower than assumed.
 _REORDER_FACTOR = 8
-# A stage may have millions of games, so it is put in order a part at a time.
+# A stage may have millions of games, so its tables are sorted in chunks of this size.
 _TABLES_AT_ONCE = 2000
 
 
 class PlayRestart(Exception):
-    """Play was stopped, to continue under a new plan or in a new order."""
+    """Raised to stop play, so that it can resume under a new plan or in a new order."""
 
 
 class BotSpeeds:

@@ -20,7 +20,7 @@ from arena.store.run_folder import RESULTS, holds_run
 
 
 def find_run_folder(config: Config, home: Path) -> Path:
-    """Choose the folder for a config that lies in `home`: that of its run, if one has begun.
+    """Choose the run folder for a config located in `home`, preferring an existing run.
 
     A competition's new run goes into the competition's folder, and any other into the current one.
     """
@@ -37,7 +37,7 @@ def find_run_folder(config: Config, home: Path) -> Path:
 def _is_run_of(competition: Path, run: Path) -> bool:
     """Tell whether a run is this competition's, and not that of another with the same name.
 
-    It is if most of its entries' paths are there, or if one of them has the very same files.
+    True if most of the run's entry paths exist in the competition, or one has identical files.
     """
     if not (plan := stored_plan(run)):
         return False
@@ -74,7 +74,7 @@ def _is_free(folder: Path) -> bool:
 
 
 def _make_folder(name: str, out: Path | None) -> Path:
-    """Make a folder that no other call has. `out` itself is used if it is new or empty."""
+    """Create a unique folder. `out` itself is used if it is new or empty."""
     if out and _is_free(out):
         return out
     plain = safe_name(re.sub(r"[ (),]+", "-", name), set())

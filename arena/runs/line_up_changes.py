@@ -21,7 +21,7 @@ class Changes:
     """The current entry of each bot that is still listed or is back, by bot index."""
     added: list[Entry] = field(default_factory=list)
     replaced: dict[int, Entry] = field(default_factory=dict)
-    """The `known` bots that have other files or options."""
+    """The `known` bots whose files or options have changed."""
     same_files: set[int] = field(default_factory=set)
     removed: list[int] = field(default_factory=list)
     returned: list[int] = field(default_factory=list)
@@ -56,7 +56,7 @@ class Changes:
 
 
 def compare(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating: bool) -> Changes:
-    """Compare a line-up with the run's. Only `updating` retries what this machine once failed."""
+    """Compare a line-up with the run's. Only `updating` retries earlier machine faults."""
     inspected = {entry.name: inspect_entry(entry, private, set()) for entry in line_up.everyone}
     digests = {name: each.hash for name, each in inspected.items()}
     index_of = entry_matching.match_entries(plan, line_up.everyone, digests)
@@ -69,7 +69,7 @@ def compare(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating:
             changes.returned.append(index := removed)
         before = None if index is None else plan.bots[index]
         if before and isinstance(now, SkippedEntry) and before.name not in inspected:
-            # A bot.yaml that can't be read gives no name.
+            # Keep the old name, since an unreadable bot.yaml provides none.
             entry = replace(entry, name=before.name)
         if index is not None:
             changes.known[index] = entry
@@ -95,15 +95,15 @@ def _find_removed_version(
 ) -> int | None:
     """Return the index of the removed version that this entry restores, if there is one.
 
-    Only the same files do. A bot that was removed for cheating and enters other files must not
+    The files must be identical. A bot removed for cheating that submits other files must not
     bring its old games back with it.
     """
     plan, index = changes.plan, index_of.get(entry.name)
     if not entry.ranked or (index is not None and _has_same_files(plan.bots[index], now)):
         return None
-    # All versions of one name are one entrant's, so each name can go to only one entry.
+    # Match each name to one entry only, since all versions with a name belong to one entrant.
     taken = {plan.bots[n].name for n in (*index_of.values(), *changes.returned)}
-    # The files that were last listed may be a rejected version, and not the one that played.
+    # Also match the last listed files, which may be a rejected version that never played.
     last_listed = {each.name: each.hash for each in plan.withdrawn}
     candidates = [
         (n, bot)

@@ -26,7 +26,7 @@ def build_plan(request: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
     config = request.config
     entrants = line_up.bots if line_up.in_order else sorted(line_up.bots, key=_name)
     bots, broken = split(admit([*entrants, *line_up.field]))
-    # An entrant's own fault counts for their grade. The organiser must fix a machine fault.
+    # Skip an imported entry only for its own fault, which is graded, and not for a machine fault.
     blocked = {each.name for each in broken if each.machine_fault}
     optional = {e.name for e in entrants if e.optional and not (e.imported and e.name in blocked)}
     if request.update:
@@ -102,7 +102,7 @@ def display_name(bot: Entry | BotVersion) -> str:
 
 
 def estimate_longest_s(plan: Plan, games: int, workers: int) -> float:
-    """Return the seconds that the games take if each is as long as can be and uses all its time."""
+    """Return the worst-case seconds: every game has the most deals and uses all its time."""
     rules, limits = plan.rules, plan.limits
     deals = rules.max_deals
     totals_can_fall = rules.moon == "subtract" or min(rules.jack_of_diamonds, rules.no_tricks) < 0

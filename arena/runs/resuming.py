@@ -22,7 +22,7 @@ from arena.store.run_database import RunStore
 def continue_plan(
     request: RunRequest, store: RunStore, admit: planning.Admission, progress: Progress
 ) -> Plan:
-    """Return the plan to continue with. Only an update changes its bots, and nothing its rules."""
+    """Return the plan to continue with. Only an update changes bots; rules never change."""
     config, plan, stored = request.config, store.plan, store.stored_mask()
     schedule.format_of(plan)
     require_known_methods(plan)

@@ -13,7 +13,7 @@ from arena.store.plan import Plan
 
 
 class RecoveryHints(NamedTuple):
-    """The advice that an error may give, in the flags of the command that was given."""
+    """Advice for error messages, worded with the flags of the current command."""
 
     restart: str
     freeze: str | None = None
@@ -40,6 +40,6 @@ class RunRequest:
     withdrawn_names: frozenset[str] = frozenset()
     """The `name_key` of each bot that is known to be removed on purpose."""
     known_to_start: set[str] = field(default_factory=set)
-    """The folders of the bots that are known to start. The runner adds those that it tries out."""
+    """The folders of the bots that are known to start. The runner adds each bot that passes."""
     builds: Path | None = None
     """The folder of reusable builds. See `Workspace.builds`."""

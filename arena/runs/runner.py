@@ -124,7 +124,7 @@ class _Runner:
     def begin(self) -> Plan:
         """Admit the bots, and store the new run's plan."""
         request, line_up = self._request, _require_line_up(self._request)
-        # A run that would be too long is refused before anything is built.
+        # Count the blocks now, to reject a run that is too long before anything is built.
         request.kind.count_blocks(request.config.format, max(4, len(line_up.bots)))
         runtime = self.workspace.runtime
         self._progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
@@ -139,7 +139,7 @@ class _Runner:
         with RunStore(out) as store:
             self._resumed = before = store.plan
             stored = store.stored_mask()
-            # Nothing is added to a run whose latest stage is damaged, or is a later release's.
+            # Decode the last stage's games, to fail early if damaged or from a later release.
             deque(store.games(before.stages[-1].games), maxlen=0)
             plan = resuming.continue_plan(request, store, self._admit, progress)
         played = plan.games - schedule.games_left(plan, stored)
@@ -212,7 +212,7 @@ class _Runner:
         while started < len(store.plan.stages):
             bots = schedule.bots_still_needed(store.plan, store.stored_mask())
             if started:
-                # A resumed run has installed only the bots that had games left.
+                # Install any missing bots: resuming installed only those that had games left.
                 self._install(store.plan, [store.plan.bots[n] for n in bots if n not in ready])
             started, ready = len(store.plan.stages), ready.union(bots)
             with closing(play_games(bots)) as batches:

@@ -70,7 +70,7 @@ def apply_changes(
 
 
 def describe_update(before: Plan, plan: Plan, stored: bytearray) -> Iterator[str]:
-    """Yield sentences that say what an update has done, or would do."""
+    """Yield sentences that describe what an update has done, or would do."""
     for bot in sorted(set(before.active) - plan.removed):
         if (old := before.bots[bot].name) != plan.bots[bot].name:
             yield f"Renamed: {old} is now called {plan.bots[bot].name}."
@@ -107,7 +107,7 @@ def _refuse_to_remove_all(request: RunRequest, changes: Changes) -> None:
 
 
 def _relabel(changes: Changes) -> Plan:
-    """Return the plan with today's names, owners and baselines. None of them affects play."""
+    """Return the plan with current names, owners and baselines. None of them affects play."""
     plan = changes.plan
     renamed = changes.renamed | _rename_departed(changes)
     bots = [replace(bot, name=renamed.get(bot.name, bot.name)) for bot in plan.bots]
@@ -122,9 +122,9 @@ def _relabel(changes: Changes) -> Plan:
 
 
 def _rename_departed(changes: Changes) -> dict[str, str]:
-    """Choose new names for the removed bots whose name somebody else now has.
+    """Choose new names for the removed bots whose name has been reused.
 
-    All versions of one name are one entrant's, with one history and one feedback folder.
+    All versions with one name belong to one entrant, with one history and one feedback folder.
     """
     plan = changes.plan
     staying = {plan.bots[n].name for n in changes.known}
@@ -158,10 +158,10 @@ def _number_versions(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _list_withdrawn(plan: Plan, changes: Changes) -> tuple[SkippedEntry, ...]:
-    """List the withdrawn entries, so that whoever handed something in keeps a row in the grades."""
+    """List the withdrawn entries, so that every submitter keeps a row in the grades."""
     line_up = changes.line_up
     listed = {entry.name for entry in (*changes.added, *changes.known.values(), *line_up.bots)}
-    # The hash is that of the files that were taken out, by which they are known if they return.
+    # Keep the removed files' hash, to recognise them if they are resubmitted.
     rejected = {each.name: each.hash for each in plan.rejected}
     removed = [plan.bots[bot].as_skipped(_REMOVED) for bot in changes.removed]
     removed = [replace(each, hash=rejected.get(each.name, each.hash)) for each in removed]

@@ -29,9 +29,9 @@ from arena.store.run_database import RunStore, is_run
 from arena.store.run_folder import is_running
 
 MAX_PROBLEMS = 50
-# The first columns of each file identify the row, so no release has been without them.
+# The number of leading columns that identify a row. Every release has written them.
 _KEY_COLUMNS = 2
-# Processors differ in the last bits, so a figure this near to halfway may be rounded either way.
+# Floating-point results vary by CPU, so a value this close to a rounding tie may round either way.
 _NOISE = 1e-10
 _REPORT_HINT = "`arena report` writes it again."
 
@@ -158,7 +158,7 @@ def _check_files(store: RunStore, findings: Findings) -> None:
 
 
 def _expected_tables(store: RunStore, analysis: Analysis) -> dict[str, pd.DataFrame]:
-    """Return what the run's CSV files should hold, by name."""
+    """Return what the run's CSV files should contain, by name."""
     tables, faults = kind_of(store.plan).tables(analysis), store.folder / "faults.csv"
     if legacy_files.names_every_log(store, csv_files.read(faults, "log").get("log", ())):
         tables["faults"] = analysis.faults_table(every_log=True)
@@ -166,7 +166,7 @@ def _expected_tables(store: RunStore, analysis: Analysis) -> dict[str, pd.DataFr
 
 
 def _check_file(path: Path, table: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """Return the file's problems and remarks. It may lack columns: an earlier release had fewer."""
+    """Return the file's problems and remarks. Columns may be missing, as in earlier releases."""
     if not path.is_file():
         return [f"{path.name} is missing. {_REPORT_HINT}"], []
     if path.read_bytes() == csv_files.file_content(path.stem, table):

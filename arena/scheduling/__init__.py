@@ -1,4 +1,4 @@
-"""Decide who sits where. The rest of arena asks a Format, and never looks at its name."""
+"""Decide who sits where. The rest of arena calls a Format's methods, and ignores its name."""
 
 from arena.scheduling.format import Format
 from arena.scheduling.gauntlet import Gauntlet

@@ -20,8 +20,8 @@ _Counts = npt.NDArray[np.int64]
 _FORBIDDEN = 1 << 50
 _MAX_STEPS_WITHOUT_GAIN = 60
 _TABU_STEPS = 7
-# What `count_until_all_meet` gives for 4 to 256 bots. For the largest it takes a quarter of a
-# minute, and a plan can't be shown without it. `python -m benchmarks meetings` checks them all.
+# Precomputed results of `count_until_all_meet` for 4 to 256 bots. The largest takes about 15
+# seconds, and showing a plan needs the value. `python -m benchmarks meetings` checks them all.
 _UNTIL_ALL_MEET = """
     1 1 1 1 4 2 3 2 6 2 4 2 6 2 4 3 8 3 5 3 10 3 6 3 12 3 7 4 13 4 7 4 15 4 8 4 16 5 9 5 18 5
     9 5 19 5 10 5 20 6 11 6 22 6 12 6 24 6 13 7 25 7 13 7 27 7 14 7 28 8 15 8 29 8 16 8 31 8
@@ -78,7 +78,7 @@ def _fill_tables(met: _Counts, due: _Counts, sitting: int) -> list[Table]:
     bots = len(due)
     tables = min(bots, int(due.sum())) // 4
     order = sorted(shuffled(range(bots), "tables", f"{bots}/{sitting}"), key=lambda bot: -due[bot])
-    # Table number `tables` is the bench, where meeting costs nothing.
+    # Table number `tables` stands for the bots that sit out, and has no meeting cost.
     table_of = np.empty(bots, dtype=np.int64)
     table_of[order] = np.minimum(np.arange(bots) // 4, tables)
     cost = _meeting_costs(met)
@@ -92,7 +92,7 @@ def _fill_tables(met: _Counts, due: _Counts, sitting: int) -> list[Table]:
         benched = table_of == tables
         move_cost = join_cost[:, table_of] - cost * ~benched - join_cost[indices, table_of][:, None]
         change = move_cost + move_cost.T
-        # A bot that is due more games may not be benched for one that is due fewer.
+        # A bot that is due more games may not sit out in place of a bot that is due fewer.
         barred = (table_of[:, None] == table_of) | (unequally_due & (benched[:, None] | benched))
         change[barred | ((tabu_until > step) & (total + change >= lowest))] = _FORBIDDEN
         one, other = divmod(int(change.argmin()), bots)

@@ -17,11 +17,11 @@ class CatchUpNeeds(NamedTuple):
     """The number of further groups that each entrant must be in."""
     is_new: list[bool]
     met: list[list[int]]
-    """The tables that two entrants share. For an entrant and itself, all of its own."""
+    """The number of tables that each pair shares. The diagonal has each entrant's total."""
 
 
 class Cycle(NamedTuple):
-    """The shortest stretch in which all entrants play equally often."""
+    """The shortest part of a schedule in which all entrants play equally often."""
 
     blocks: int
     games: int
@@ -38,7 +38,7 @@ class Meetings(NamedTuple):
 
 
 class Format(ABC):
-    """A way to seat blocks. Stored runs are resumed and verified by it, so it must never change."""
+    """A seating scheme. It must never change, since resuming and verifying runs depend on it."""
 
     name: str
     has_field: bool

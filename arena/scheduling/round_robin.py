@@ -17,7 +17,7 @@ _MATCH = [
     [["ABCD".index(bot) for bot in seating] for seating in block.split()]
     for block in ("ABCD BADC CDAB DCBA", "ACDB CABD DBAC BDCA", "ADBC DACB BCAD CBDA")
 ]
-# Choosing this many tables takes a second or two.
+# Meetings are counted by pair only up to this many matches, which take a second or two to seat.
 _MAX_MATCHES_COUNTED = 600
 
 

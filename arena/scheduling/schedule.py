@@ -66,7 +66,7 @@ def groups(plan: Plan, stage: Stage) -> Iterator[Group]:
 
 
 def blocks(plan: Plan, stage: Stage | None = None, since: int = 0) -> Iterator[list[ScheduledGame]]:
-    """Yield the blocks of one stage or of all, including the games that were called off.
+    """Yield the blocks of one stage or of all, including the cancelled games.
 
     Groups that end before the game `since` are left out, which saves seating them.
     """
@@ -85,7 +85,7 @@ def blocks(plan: Plan, stage: Stage | None = None, since: int = 0) -> Iterator[l
 
 
 def mark_done(plan: Plan, stored: bytearray) -> bytearray:
-    """Return a byte for each game id of the plan, which is 1 if it is stored or called off."""
+    """Return a byte for each game id of the plan, which is 1 if it is stored or cancelled."""
     marks = stored.ljust(plan.last_game + 1, b"\0")
     for games in plan.called_off:
         marks[games.start : games.stop : games.step] = b"\1" * len(games)

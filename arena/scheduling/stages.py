@@ -45,7 +45,7 @@ def table_slice(first_game: int, last_game: int) -> slice:
 
 
 def games_each(plan: Plan, entrants: int, asked: int | None) -> int:
-    """Return the games per bot, never fewer than before. A default grows as in a new run."""
+    """Return the games per bot, never fewer than before. The default grows with the entrants."""
     format, before = schedule.format_of(plan), schedule.games_per_bot(plan)
     step = games_per_group(format)
     if asked:
@@ -88,8 +88,8 @@ def add(
 ) -> Plan:
     """Add a stage that changes the line-up and gives every active bot its number of games.
 
-    The unplayed games of the bots that leave are called off. The `entering` bots must be frozen
-    already, since their shuffles follow from the `secret` drawn here. Only simulations give one.
+    The unplayed games of the bots that leave are cancelled. The `entering` bots must be frozen
+    already, since their shuffles derive from the `secret` drawn here. Only simulations pass it.
     """
     tables, leaving, previous = list_tables(plan), {*retired, *withdrawn}, plan.stages[-1]
     unplayed = np.frombuffer(schedule.mark_done(plan, stored), np.uint8)[1:] == 0
@@ -139,7 +139,7 @@ def seat_last_stage(plan: Plan, tables: Tables) -> Plan:
     met = _count_meetings(plan, tables[: earlier // GAMES_PER_TABLE])
     missing = np.maximum(stage.games_each - GAMES_PER_TABLE * met.diagonal(), 0)
     due = -(-missing // games_per_group(format))
-    # One game can serve up to four bots, so this is the fewest that it may take.
+    # Check a lower bound on the number of games first: one game serves at most four bots.
     schedule.check_game_limit(earlier + int(missing.sum()) // 4, format)
     needs = CatchUpNeeds(due.tolist(), [bot in stage.entered for bot in active], met.tolist())
     groups = tuple(tuple(active[n] for n in each) for each in format.catch_up(needs, stage.seed))
@@ -168,7 +168,7 @@ def games_per_group(format: Format) -> int:
 
 
 def _count_meetings(plan: Plan, tables: Tables) -> npt.NDArray[np.int64]:
-    """Count the tables that each two active bots share, without void or cancelled ones."""
+    """Count the tables that each two active bots share, except removed or cancelled ones."""
     counting = ~tables_with_any(tables, plan.removed)
     for games in plan.called_off:
         counting[table_slice(games[0], games[-1])] = False

@@ -1,4 +1,4 @@
-"""Reduce batches of games to what the statistics need, whichever games turn out to count."""
+"""Reduce batches of games to the inputs of the statistics, so games can still be excluded later."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence

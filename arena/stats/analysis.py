@@ -23,7 +23,7 @@ from arena.store.text_limits import FORFEIT_LOGS
 
 
 class FittedModels:
-    """The fitted models, which are costly. They hold no names, so an anonymous page shares them."""
+    """The fitted models, which are costly. They contain no names, so anonymous pages reuse them."""
 
     def __init__(self, plan: Plan, counted: Outcomes) -> None:
         self.strengths = estimate_score_and_wins(plan, counted)
@@ -52,7 +52,7 @@ class Analysis:
     ) -> Self:
         """Compute the figures from the complete blocks, or from those up to `last_block`.
 
-        It uses today's estimator for every run. `extra` are the fields of a subclass.
+        Every run uses the current estimator. `extra` are the fields of a subclass.
         """
         require_known_methods(plan)
         plan = structs.replace(plan, estimator=ESTIMATOR)
@@ -78,7 +78,7 @@ class Analysis:
 
     @cached_property
     def valid_games(self) -> Outcomes:
-        """The stored games, less those of bots that were withdrawn."""
+        """The stored games, except those of bots that were withdrawn."""
         return self.stored.rows(_without_withdrawn(self.plan, self.stored))
 
     @cached_property
@@ -97,7 +97,7 @@ class Analysis:
 
     @cached_property
     def strength(self) -> Strength:
-        """The estimates of the metric that ranks. Their tests count only the bots that can win."""
+        """The estimates of the ranking metric. Significance tests cover only ranked bots."""
         return replace(self.fits.strengths[self.plan.rank_by], active=contenders(self.plan))
 
     @property
@@ -155,7 +155,7 @@ class Analysis:
         return table
 
     def faults_table(self, every_log: bool = False) -> pd.DataFrame:
-        """Return a row for each fault. Only a bot's first forfeits name a log, or `every_log`."""
+        """Return a row per fault. Unless `every_log`, only a bot's first forfeits name a log."""
         bots = self.plan.bots
         logged: defaultdict[int, set[int]] = defaultdict(set)
         for game, bot, _ in self.faults:

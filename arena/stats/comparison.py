@@ -72,7 +72,7 @@ class PairedComparison:
         places = np.array([game.record.places for game in block])
         for metric, values in (("score", score_of(places)), ("win_rate", wins_of(places))):
             self._differences[metric].append(float(values[:4].trace() - values[4:].trace()) / 4)
-        # Only the deals that both games reached have a partner.
+        # Compare points only on the deals that both games reached.
         saved, differing = [], []
         for seat, (new, old) in enumerate(zip(block[:4], block[4:], strict=True)):
             faults = [f for f in (*new.record.faults, *old.record.faults) if f.seat == seat]

@@ -21,7 +21,7 @@ def wilson(
     """Return Wilson's interval for a mean from 0 to 1, at the sample size its variance implies.
 
     With less than one degree of freedom, it is the whole range. `noise` scales the prior's
-    spread, for a metric whose games keep to a small part of its range.
+    spread, for a metric whose values span a small part of its range.
     """
     blocks = np.maximum(blocks, 1)
     dispersion = (variance * blocks**2 + _prior_squares(noise)) / (

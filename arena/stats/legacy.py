@@ -35,7 +35,7 @@ def as_released(analysis: Analysis, plan: Plan) -> Analysis:
     fits.strengths = {metric: estimate(plan, games, metric) for metric in METRICS}
     ranking = fits.strengths[plan.rank_by]
 
-    # House bots and baselines had ranks, and two columns held plain means.
+    # House bots and baselines had ranks, and two columns contained raw means.
     bots = tuple(structs.replace(bot, is_house=False, baseline=False) for bot in plan.bots)
     rows = standings.build_table(
         structs.replace(plan, bots=bots), games, fits.strengths, fits.log_strengths
@@ -51,7 +51,7 @@ def as_released(analysis: Analysis, plan: Plan) -> Analysis:
     _, differences["low"], differences["high"] = (each[pairs] for each in ranking.gaps())
 
     released = replace(analysis, plan=plan, fits=fits)
-    # These take the place of the cached properties.
+    # Override the cached properties.
     vars(released).update(standings=rows, differences=differences, strength=ranking)
     return released
 
@@ -110,7 +110,7 @@ def _least_squares(plan: Plan, tables: Integers, results: Floats) -> Figures:
     weights += by_shift[:, None] * correction
     covariance += logistic_model.sandwich(weights, tables, residuals)
 
-    # Until a chain of tables links every two bots, nothing says how the groups compare.
+    # Until a chain of tables links every two bots, the separate groups can't be compared.
     residual_share = 1 - (count - 1) / (3 * len(tables)) if known.sum() == count - 1 else 0.0
     return share, covariance / (residual_share or 1), blocks, np.round(blocks * residual_share, 9)
 
@@ -130,14 +130,14 @@ def _luce_points(plan: Plan, outcomes: Outcomes, charged: Floats) -> Figures:
     played, met = fit.played.clip(1), fit.against_met.clip(_EPSILON)
     plain, uncharged = (sum_by_bot(tables, each, count) / played for each in (charged, taken))
 
-    # Points taken change in proportion to the model's. Forfeits then cost the same part of what
-    # is left as they really did, so a bot that forfeits every deal stays at the worst.
+    # Scale the points taken by the model's ratio. Forfeits then cost the observed fraction of
+    # the remaining range, so a bot that forfeits every deal stays at the worst.
     factor, kept = fit.against_reference / met, plain / uncharged.clip(_EPSILON)
     left = (1 - (1 - uncharged) * factor).clip(0, 1)
     share = (left * kept).clip(0, 1).round(12)
 
-    # Moons and forfeits are noise that the levels don't see, so a table counts twice: for what it
-    # adds to its bots' plain means, and for how it moves the levels.
+    # The levels ignore noise from moons and forfeits, so each table has two error terms: its effect
+    # on its bots' raw means, and its effect on the levels.
     expected = 1 - ((1 - uncharged) / met)[tables] * fit.expected
     own = (kept * factor)[tables] * (taken - expected)
     own += (left / uncharged.clip(_EPSILON))[tables] * (charged - kept[tables] * taken)

@@ -1,4 +1,4 @@
-"""Put all versions in a round robin on one scale. docs/statistics.md has the method.
+"""Fit a rating (level) for every bot version in a round robin. docs/statistics.md has the method.
 
 Bots may be far apart, and over a season the field may get far stronger, while a result is bounded.
 A linear model would then be wrong, so this fits probabilities on the logistic curve.
@@ -14,7 +14,7 @@ from scipy.special import expit
 from arena.stats.outcomes import Flags, Floats, Integers
 from arena.store.plan import Plan
 
-# This keeps the level of a bot that always wins finite. More would flatten a season's progress.
+# L2 penalty: keeps an unbeaten bot's level finite. More would understate gains over time.
 PENALTY = 0.001
 _MAX_STEPS = 100
 _REFINING_STEPS = 3
@@ -27,7 +27,7 @@ class _Model(NamedTuple):
     at_tables: Callable[[Floats], tuple[Floats, Floats]]
     """A function from each table's levels to each seat's expected share, with its slopes."""
     against: Callable[[Floats, Floats, Flags], tuple[Floats, Floats]]
-    """The same for some levels against any three of the other levels that a mask allows."""
+    """A function for the expected share and slopes, averaged over opponent triples in a mask."""
 
 
 def _score_at(levels: Floats) -> tuple[Floats, Floats]:
@@ -93,9 +93,9 @@ class Fit(NamedTuple):
     hessian: Floats
     played: Floats
     residual_share: float
-    """The part of the data that is left to estimate the noise from, or 1 if none is."""
+    """The residual degrees of freedom as a fraction of the data, or 1 if there are none."""
     blocks: Floats
-    """The same as `played`, but 0 for a version that nothing links to the active bots."""
+    """The same as `played`, but 0 for a version that no tables link to the active bots."""
     degrees_of_freedom: Floats
     reference: Integers
     """The reference opponents, which all figures are against."""
@@ -103,7 +103,7 @@ class Fit(NamedTuple):
     """Whether a version can meet a reference opponent."""
 
     def influence(self, gradient: Floats) -> Floats:
-        """Return how each version's residuals move figures with this gradient by the levels."""
+        """Return each version's residuals' effect on figures, given their gradient by level."""
         return np.asarray(np.linalg.solve(self.hessian, gradient.T).T, np.float64)
 
 
@@ -113,17 +113,17 @@ def estimate(
     """Estimate from results by table and seat. In `shared`, bots that both forfeit share places."""
     model = fit(plan, _MODELS[metric], tables, shared, refine)
     met, target = model.against_met, model.against_reference
-    # The plain mean's odds change as the model's do, so that 0 and 1 stay what they are.
+    # Scale the raw mean's odds by the model's odds ratio, which preserves 0 and 1.
     plain = sum_by_bot(tables, results, len(plan.bots)) / model.played.clip(1)
     up, down = plain * target * (1 - met), (1 - plain) * (1 - target) * met
-    # The last bits depend on the processor, and must not decide a tie or a printed digit.
+    # Round, so that CPU-dependent floating-point error can't decide a tie or a printed digit.
     share = (up / np.maximum(up + down, np.finfo(float).tiny)).round(12)
     covariance = sandwich(model.influence(model.gradient), tables, shared - model.expected)
     return share, covariance / model.residual_share, model.blocks, model.degrees_of_freedom
 
 
 def fit(plan: Plan, model: _Model, tables: Integers, shares: Floats, refine: bool = True) -> Fit:
-    """Find the levels at which each version's expected shares add up to its real ones.
+    """Find the levels at which each version's expected shares add up to its observed shares.
 
     The penalty alone would separate two equal bots that have met different opponents. With
     `refine`, the last few steps leave it out, so that such bots tie.
@@ -151,7 +151,7 @@ def fit(plan: Plan, model: _Model, tables: Integers, shares: Floats, refine: boo
     expected, totals, hessian = evaluate()
 
     reference, linked = _find_reference_opponents(plan, matches, played)
-    # A version is never its own successor's opponent.
+    # Exclude opponents with the same bot name.
     names = np.unique([bot.name for bot in plan.bots], return_inverse=True)[1]
     rivals = names[:, None] != names[reference]
     target, slopes = model.against(levels, levels[reference], rivals)
@@ -159,7 +159,7 @@ def fit(plan: Plan, model: _Model, tables: Integers, shares: Floats, refine: boo
     gradient[:, reference] -= slopes
     residual_share = max(1 - (np.count_nonzero(played) - 1) / (3 * len(tables)), 0)
 
-    # Until a chain of tables links all active bots that have played, nothing compares the groups.
+    # Until a chain of tables links all active bots that have played, they can't be compared.
     active = np.bincount(plan.active, minlength=count) > 0
     comparable = linked[active & (played > 0)].all() and active[reference].all()
     blocks = played * (linked | active)
@@ -190,7 +190,7 @@ def sandwich(weights: Floats, columns: Integers, residuals: Floats) -> Floats:
 def _find_reference_opponents(
     plan: Plan, tables: Integers, blocks: Floats
 ) -> tuple[Integers, Flags]:
-    """Return the opponents that figures are against, and which versions tables link to the latest.
+    """Return the reference opponents, and a mask of the versions linked to the latest table.
 
     The opponents are the active bots that have played. Until four have, they are the latest table.
     """

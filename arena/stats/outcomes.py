@@ -1,4 +1,4 @@
-"""Hold each seat's result in each game, as arrays. All rankings and verdicts start from these."""
+"""Store each seat's result in each game, as arrays. All rankings and verdicts start from these."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -23,7 +23,7 @@ _CARD_POINTS = np.array([13 if name == "QS" else int(name[1] == "H") for name in
 
 METRICS = ("score", "win_rate", "points")
 RANGES = {"score": (-3.0, 3.0), "win_rate": (0.0, 1.0)}
-"""The ranges of the metrics that go by finishing places, which every run reports."""
+"""The ranges of the metrics based on finishing places, which every run reports."""
 
 
 def metric_range(metric: str, rules: Rules) -> tuple[float, float]:
@@ -82,7 +82,7 @@ class Outcomes:
     points: Integers
     forfeited: Flags
     card_points: Integers
-    """The points of the hearts and queens taken, whatever the rules make of a moon."""
+    """The points of the hearts and queens taken, before any adjustment for shooting the moon."""
 
     @classmethod
     def from_games(cls, games: Sequence[StoredGame]) -> "Outcomes":
@@ -161,5 +161,5 @@ class Outcomes:
         return self.by_bot(values, bots) / np.maximum(self.by_bot(per, bots), 1)
 
     def points_per_deal(self, bots: int) -> Floats:
-        """Return each bot's plain mean, with no allowance for its opponents."""
+        """Return each bot's raw mean, not adjusted for its opponents."""
         return self.mean_by_bot(self.points, self.deals[:, None], bots)

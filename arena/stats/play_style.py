@@ -21,9 +21,9 @@ _IS_HEART = np.arange(52) // 13 == 2
 
 @dataclass(frozen=True)
 class StyleSums:
-    """Sums over deals, for each bot at each table, since a table may cease to count.
+    """Sums over deals, for each bot at each table, as tables may be excluded later.
 
-    The stand-in's play is not counted as the bot's.
+    Moves made by the substitute player after a forfeit are not counted as the bot's.
     """
 
     tables: Integers
@@ -93,7 +93,7 @@ def build_style_table(
 ) -> pd.DataFrame:
     """Return a row for each bot index, from the tables that `counts` marks.
 
-    A rate with nothing to count is missing.
+    A rate with a zero denominator is NaN.
     """
     count = len(plan.bots)
 

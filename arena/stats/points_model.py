@@ -1,4 +1,4 @@
-"""Estimate each version's points a deal against today's bots, in a round robin.
+"""Estimate each version's points per deal against the active bots, in a round robin.
 
 A version may never have met some of those opponents, or any like them, so its points are predicted:
 
@@ -6,7 +6,7 @@ A version may never have met some of those opponents, or any like them, so its p
    takes nearly everything, and so shoots moons, would look like a strong one.
 2. One regression on the levels at a table predicts a seat's points with no moon scored, and another
    predicts its moons. Each has a term for every version, for what its level does not explain.
-3. The predictions are averaged over tables of today's bots, and scored by the rules.
+3. The predictions are averaged over tables of the active bots, and scored by the rules.
 
 docs/statistics.md has the measured coverage.
 """
@@ -29,9 +29,9 @@ from arena.store.plan import Plan
 # What scoring a moon adds to the points of the cards: for the shooter, and for each of the others.
 _MOON_POINTS = {"add": (-ALL_POINTS, ALL_POINTS), "subtract": (-2 * ALL_POINTS, 0), "off": (0, 0)}
 _FEATURES = 8
-# The slopes of points to assume without data: a seat takes its share.
+# The prior slopes of the points regression: a seat takes its expected share of the points.
 _PRIOR_SLOPES = np.array([ALL_POINTS / 4, ALL_POINTS, 0, 0, 0, 0, 0, 0])
-# Only determines slopes that the games say nothing about. More would bias them after fast progress.
+# Ridge penalty, for slopes that the data leave open. More would bias them if bots improve fast.
 _RIDGE = 0.001
 _MAX_TRIPLES = 500
 _EPSILON = 1e-6
@@ -84,7 +84,7 @@ def estimate(plan: Plan, outcomes: Outcomes) -> logistic_model.Figures:
     weights.append(fit.influence(by_level))
     scores.append(_sparse_rows(tables, shares - fit.expected, count))
 
-    # Forfeits cost the same part of the way to the worst figure as they really did.
+    # Charge forfeits as the observed fraction of the distance to the worst possible figure.
     worst, best = metric_range("points", plan.rules)
     headroom = worst * seats.deals - seats.totals
     total_headroom = sum_by_bot(tables, headroom, count).clip(_EPSILON)
@@ -96,14 +96,14 @@ def estimate(plan: Plan, outcomes: Outcomes) -> logistic_model.Figures:
 
     weight, score = np.hstack(weights), sparse.hstack(scores, format="csr")
     covariance = weight @ ((score.T @ score) @ weight.T) / fit.residual_share
-    # The last bits depend on the processor, and must not decide a tie or a printed digit.
+    # Round, so that CPU-dependent floating-point error can't decide a tie or a printed digit.
     return (left * (1 - lost)).clip(0, 1).round(8), covariance, fit.blocks, fit.degrees_of_freedom
 
 
 def _predict_points(
     rules: Rules, fit: logistic_model.Fit, seats: _Seats
 ) -> tuple[Floats, list[Floats], list[sparse.csr_matrix], Floats]:
-    """Predict each version's points a deal against today's bots, with no forfeits charged.
+    """Predict each version's points per deal against the active bots, with no forfeits charged.
 
     For their errors, also return each regression's weights and scores, whose product is how far a
     table moves the predictions, and how far each level moves them.
@@ -111,7 +111,7 @@ def _predict_points(
     count, played = len(fit.levels), _Features(fit.levels[fit.matches.T])
     rows = 4 * fit.match_of[:, None] + np.arange(4)
     moon_points = _own_and_others(*_MOON_POINTS[rules.moon])
-    # Points that one seat takes are spared the other three. Moons are a seat's own.
+    # A version's extra points are subtracted from the other three seats. Its moon term is not.
     terms = np.array([_own_and_others(1, -1 / 3), np.eye(4)])
     counts = seats.totals - seats.moons @ moon_points, seats.moons
     regressions = [

@@ -26,7 +26,7 @@ from arena.stats.sequential import (
 )
 
 _MIN_CONFIRMING_LOOKS = 5
-# This many times a comparison's prior is about the square of one block that is lost outright.
+# Scales a comparison's prior to about the squared difference of one block that is lost outright.
 _CONFIRMING_PRIORS = 3
 
 
@@ -53,7 +53,7 @@ class Elimination:
         return self.remaining[int(self._sums[self.remaining].round(6).argmax())]
 
     def look(self, results: Floats) -> None:
-        """Take the next look, with a row per block and a column per remaining candidate."""
+        """Run an interim analysis. `results` is indexed by block and remaining candidate."""
         self._record(results)
         leads = results[:, :, None] - results[:, None, :]
         ahead = self._ahead + log_returns(leads, 0, self._scale).sum(axis=0)
@@ -89,7 +89,7 @@ class Elimination:
 
 
 def count_confirming_blocks(raced: int) -> int:
-    """Return half the blocks of the race, which is enough for the gap that it had to settle."""
+    """Return the confirmation's length: about half the race's, enough to measure the same gap."""
     return BLOCKS_PER_LOOK * max(_MIN_CONFIRMING_LOOKS, raced // BLOCKS_PER_LOOK // 2)
 
 

@@ -19,7 +19,7 @@ from arena.store.games import StoredGame
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
 GAMES_PER_LOOK = GAMES_PER_TABLE * BLOCKS_PER_LOOK
-"""The games that one candidate plays between two looks."""
+"""The games that one candidate plays between two looks (interim analyses)."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,11 @@ class CandidateStanding(NamedTuple):
     gap: float
     """The gap to the leader, on the shuffles that both have played. Negative is behind."""
     standard_error: float
-    """The gap's standard error, which allows neither for repeated looks nor the leader's luck."""
+    """The gap's standard error, not corrected for repeated looks or for selecting the leader."""
 
 
 class RaceTracker:
-    """A race's progress. It takes games in any order, but analyses them in the schedule's."""
+    """A race's progress. It takes games in any order, but analyses them in schedule order."""
 
     def __init__(self, plan: Plan, criterion: Criterion, tried: tuple[str, ...]) -> None:
         self.criterion = criterion
@@ -76,7 +76,7 @@ class RaceTracker:
         scale = metric_scale(self.criterion.metric, plan.rules)
         self._elimination = Elimination(len(self.candidates), scale, self.criterion.margin)
         self._waiting: defaultdict[tuple[int, int], dict[int, _Result]] = defaultdict(dict)
-        """The results not yet analysed, by the blocks before their look and bot, then by game."""
+        """The results not yet analysed, by (blocks before their look, bot) and then by game id."""
         self._gains: list[Floats] = []
 
     @property
@@ -131,7 +131,7 @@ class RaceTracker:
     def gain(self, metric: str) -> Estimate | None:
         """Estimate the winner's gain over the first bot, on shuffles that did not choose it.
 
-        Its interval holds only at the length that was fixed, so there is none before that.
+        Return None until the confirmation ends, since the interval is valid only at that length.
         """
         if not self._gains or self.blocks != self.last_block:
             return None

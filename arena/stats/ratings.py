@@ -11,7 +11,7 @@ from arena.stats.outcomes import Floats, Integers
 ELO_PER_UNIT = 400 / math.log(10)
 MEAN_RATING = 1500
 PENALTY = 0.05
-"""The weight of the sum of squared log-strengths. It keeps a bot that always wins finite."""
+"""The weight of the sum of squared log-strengths. It keeps an unbeaten bot's rating finite."""
 
 
 def fit(bots: Integers, places: Floats, count: int) -> Floats:
@@ -46,7 +46,7 @@ def _orders(bots: Integers, places: Floats) -> tuple[Integers, Floats]:
     """Return each distinct finishing order, sorted, with its weight."""
     seatings = [list(seats) for seats in itertools.permutations(range(4))]
     fits = np.array([(np.diff(places.T[seats], axis=0) >= 0).all(axis=0) for seats in seatings])
-    # Whole 24ths, so that the sums are exact.
+    # Count weights in whole 24ths, so that the sums are exact.
     parts = 24 // fits.sum(axis=0)
     orders = np.concatenate(
         [bots[fit][:, seats] for fit, seats in zip(fits, seatings, strict=True)]

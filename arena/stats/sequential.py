@@ -1,8 +1,8 @@
 """Compute intervals that stay valid however often one looks. docs/statistics.md has the formulas.
 
-Two tests look at the same differences, one a block. A normal mixture finds a winner quickly, but
+Two tests use the same data, one difference per block. A normal mixture finds a winner quickly, but
 learns the variance from the data, so it can't rule out rare, large differences. A betting test
-relies on the metric's range alone, and so it is the bet that must prove two bots equivalent.
+relies on the metric's range alone, so a verdict of equivalence must pass that test too.
 """
 
 import math
@@ -110,7 +110,7 @@ def _betting_low(differences: Floats, scale: Scale) -> float:
     def evidence(mean: float) -> float:
         return float(_betting_evidence(counts @ log_returns(values, mean, scale)))
 
-    # At the very end of the range, a stake would be divided by zero.
+    # Stay just inside the range, to avoid a division by zero in `log_returns`.
     centre, outer = float(differences.mean()), -scale.bound * (1 - 1e-9)
     if outer < centre and evidence(outer) > 0:
         return _find_root(evidence, outer, centre)
@@ -131,7 +131,7 @@ def log_mean_wealth(log_wealth: Floats) -> Floats:
 
 
 def _betting_evidence(log_wealth: Floats) -> Floats:
-    """Return a figure that a fair bet takes above zero with chance ALPHA / 2 at most (Ville)."""
+    """Return a statistic that, for a fair bet, exceeds 0 with probability <= ALPHA / 2 (Ville)."""
     return log_mean_wealth(log_wealth) - math.log(2 / ALPHA)
 
 

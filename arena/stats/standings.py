@@ -58,7 +58,7 @@ def _with_bounds(metric: str, mean: Floats, low: Floats, high: Floats) -> dict[s
 
 
 def build_versions(plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength]) -> pd.DataFrame:
-    """Return every version's figures against today's opponents, in order of bot index."""
+    """Return every version's figures against the current opponents, in order of bot index."""
     stages = {bot: stage for stage in plan.stages for bot in stage.entered if plan.bots[bot].ranked}
     ranked, active, count = list(stages), set(plan.active), len(plan.bots)
 
@@ -85,7 +85,7 @@ def build_versions(plan: Plan, outcomes: Outcomes, strengths: dict[str, Strength
 
 
 def build_differences(plan: Plan, strength: Strength, order: list[int]) -> pd.DataFrame:
-    """Return every ordered pair's difference on the metric that ranks, with its test."""
+    """Return every ordered pair's difference on the ranking metric, with its test."""
     pairs, names = ordered_pairs(order), np.array([bot.name for bot in plan.bots], dtype=object)
     gap, low, high = (each[pairs] for each in strength.corrected_gaps())
     rows = pd.DataFrame({"bot": names[pairs[0]], "other": names[pairs[1]]})

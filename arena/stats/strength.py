@@ -11,9 +11,9 @@ from arena.stats.logistic_model import Figures
 from arena.stats.outcomes import RANGES, Flags, Floats, Integers, Outcomes, metric_range
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
-# The standard errors for significance among the six pairs at a table, and for a power of 80%.
+# The sum of two z-scores: for significance among a table's six pairs, and for a power of 80%.
 _ERRORS_FOR_POWER = 2.64 + 0.84
-# A game's points a deal vary about as much as its score does, whose range is this wide.
+# The width of the score's range. A game's points per deal vary about as much as its score.
 _POINTS_NOISE = 6
 
 
@@ -101,10 +101,10 @@ class Strength:
         return ahead
 
     def games_to_separate(self, leader: int, rival: int) -> float:
-        """Return the games a bot that a final needs to show this lead with a power of 80%."""
+        """Return the games per bot that a final needs to show this lead with a power of 80%."""
         error = self.among([leader, rival]).gap_errors()[0, 1]
         errors = (self.share[leader] - self.share[rival]) / error
-        # These games did not show it, so as many again would be a coin toss at best.
+        # At least double the games: the same number again has at most a 50% chance to show it.
         return float(4 * self.blocks[leader] * max(2, (_ERRORS_FOR_POWER / errors) ** 2))
 
     def rank_ranges(self) -> tuple[Integers, Integers]:

@@ -1,7 +1,7 @@
-"""Store what a competition's site knows: who is invited, their uploads, and who did what when.
+"""Store a competition site's data: the invited people, their uploads, and an audit log.
 
 It is one SQLite file in the competition's `site` folder, beside the uploaded files. All of the
-site's processes talk through it, and a change is on the disk once `transaction` has ended.
+site's processes communicate through it, and a change is on the disk once `transaction` has ended.
 docs/compatibility.md has the rules for its format.
 """
 
@@ -32,7 +32,7 @@ _WAIT_S = 30
 State = Literal[
     "waiting", "checking", "late", "failed", "passed", "filed", "overtaken", "withdrawn"
 ]
-"""An upload's state. One that `passed` is `filed` in the entries, and `overtaken` if replaced."""
+"""An upload's state. `passed` becomes `filed` once in the entries, and `overtaken` if replaced."""
 UNCHECKED: tuple[State, ...] = ("waiting", "checking")
 
 
@@ -43,7 +43,7 @@ class Person(StoredStruct, frozen=True):
     link: str
     """The hash of their link's secret."""
     address: str
-    """The site's address, as their link has it."""
+    """The site's address in this person's link."""
     deadline: str = ""
     """The person's own deadline, if it is later than everybody's."""
     withdrawn: bool = False
@@ -68,9 +68,9 @@ class Upload(StoredStruct, frozen=True):
     pace_s: float = 0.0
     """The seconds that the bot took in its check to start, and to think in one game."""
     provisional: bool = False
-    """Whether it came while the config could not be used, and may yet turn out to be `late`."""
+    """Whether the upload arrived while the config was invalid, so it may still become `late`."""
     machine_fault: bool = False
-    """Whether its last check failed for something that the site's machine lacks."""
+    """Whether the last check failed because something is missing on the site's machine."""
 
     @property
     def is_accepted(self) -> bool:
@@ -80,7 +80,7 @@ class Upload(StoredStruct, frozen=True):
 class FinalRequest(StoredStruct, frozen=True):
     id: int
     top: int
-    """How many entrants go through, or 0 for all."""
+    """How many entrants qualify, or 0 for all."""
     games: int
     """The number of games for each bot, or 0 for as many as the config gives."""
     run: str
@@ -91,7 +91,7 @@ class FinalRequest(StoredStruct, frozen=True):
 class Event(StoredStruct, frozen=True):
     at: str
     who: str
-    """The person's name, or nothing for what the site does by itself."""
+    """The person's name, or "" for the site's automatic actions."""
     what: str
     whom: str = ""
 
@@ -164,7 +164,7 @@ class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Make the block's changes all or none, while no other process can write."""
+        """Run the block as one atomic transaction, during which no other process can write."""
         self._execute("PRAGMA synchronous = EXTRA")
         self._execute("BEGIN IMMEDIATE")
         with self._translate_errors(), self._connection:

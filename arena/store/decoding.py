@@ -1,6 +1,6 @@
 """Decode stored data, and distinguish what a later release wrote from what is damaged.
 
-A field that the data lacks takes its default. One that this release does not know may change what
+A missing field takes its default. A field that this release does not know may change what
 the others mean, so it is never ignored.
 """
 
@@ -16,7 +16,7 @@ _Stored = TypeVar("_Stored")
 
 
 class Unknown(Exception):
-    """The data is sound, but holds a field or a value that this release does not know."""
+    """The data is well-formed, but contains a field or a value that this release does not know."""
 
 
 class Decoder(Generic[_Stored]):

@@ -1,6 +1,6 @@
 """Read games with all that is needed to replay them or ask a bot again, but not the run's seed.
 
-A feedback folder holds one GamePack in a file. docs/compatibility.md has the rules for its format.
+A feedback folder contains one GamePack file. docs/compatibility.md has the rules for its format.
 """
 
 from collections.abc import Iterator
@@ -74,7 +74,7 @@ def find(folder: Path, number: int) -> tuple[GamePack, PackedGame]:
 def read_games(folder: Path, bot: str | None) -> Iterator[tuple[Rules, PackedGame, dict[str, Any]]]:
     """Yield the games of a run's folder or a feedback folder, or only those that `bot` is in.
 
-    Each comes with what only a run knows: its `block`, and after an update `stage` and `versions`.
+    A run's games have extra fields: `block`, and after an update also `stage` and `versions`.
     """
     if is_feedback(folder):
         pack = _read(folder)

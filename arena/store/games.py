@@ -60,7 +60,7 @@ class Log(Struct, frozen=True, array_like=True):
 
 
 class FinishedGame(Struct, frozen=True, array_like=True, tag=True):
-    """A game on its way to the store, which need not decode it."""
+    """A finished game, already encoded so that the store need not decode it."""
 
     id: int
     block: int

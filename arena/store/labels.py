@@ -1,6 +1,6 @@
-"""Store a label for each entry that a competition has filed: whose it is, and when it came.
+"""Store a label for each entry of a competition, with its owner and submission time.
 
-A label lies beside its entry and not in it, so the hash stays that of the entrant's own files.
+A label is stored beside its entry, so the entry's hash covers only the entrant's own files.
 """
 
 import os
@@ -15,7 +15,7 @@ from arena.store.plan import HandIn, StoredStruct
 FOLDER = ".labels"
 FORMAT = 1
 INVITED = "invited"
-"""The `person` of an entry that came by the site, and whose owner no export has named."""
+"""The `person` of an entry uploaded to the site, whose owner is in no course system's export."""
 _MAX_BYTES = 64 * 1024
 
 
@@ -25,20 +25,20 @@ class Label(StoredStruct, frozen=True):
     hash: str
     hand_in: HandIn
     person: str = ""
-    """The id that tells an imported entry's owner from all others, also in a later export."""
+    """The unique id of an imported entry's owner, which stays the same in later exports."""
     exported: str = ""
-    """The hash of what the last import brought. The entry may have been replaced since."""
+    """The hash of the last imported files. The entry may have been replaced since."""
     order: int = 0
     """A number that is higher for a later hand-in, if the export says which is later."""
     problem: str = ""
-    """Why the entry is empty, if its files could not even be kept."""
+    """Why the entry is empty, if its files could not be stored."""
     format: int = FORMAT
     on_site: bool = False
     """Whether the entry's owner has uploaded to the site, or has been withdrawn there."""
     dated: int = 0
     """The date of the imported files, in seconds since 1970, or 0 if that is not known."""
     pending: bool | None = None
-    """Whether a new entry is still being filed. The label then only says whose it is."""
+    """Whether a new entry is still being written. The label then only identifies its owner."""
 
 
 def path_of(entry: Path) -> Path:
@@ -56,7 +56,7 @@ def read(entry: Path) -> Label | None:
 
 
 def read_all(folder: Path) -> dict[Path, Label]:
-    """Return the label of each entry in this folder, also of entries that were taken out."""
+    """Return the label of each entry in this folder, including entries that were removed."""
     entries = (folder / path.stem for path in sorted((folder / FOLDER).glob("[!.]*.json")))
     return {entry: label for entry in entries if not _is_copy(entry) and (label := read(entry))}
 

@@ -1,4 +1,4 @@
-"""Lock files and open SQLite databases, even on a drive that lacks locks or shared memory.
+"""Lock files and open SQLite databases, even on a drive without locks or shared memory.
 
 With no shared memory, a run is stored through a rollback journal. With no locks it can't be
 played, since nothing would keep two writers apart, but one that nobody is writing can be read.
@@ -42,7 +42,7 @@ class NoLocks(HostError):
 
 @contextmanager
 def locked(file: Path, wait_s: float = -1, remedy: str = _USE_LOCAL_DISK) -> Iterator[None]:
-    """Lock a file, or raise NoLocks or filelock's Timeout. The file stays, but is no lock alone."""
+    """Lock a file, or raise NoLocks or filelock's Timeout. The unlocked file is left on disk."""
     with ExitStack() as held:
         try:
             lock = FileLock(file, timeout=wait_s, fallback_to_soft=False, preserve_lock_file=True)
@@ -67,7 +67,7 @@ def has_database_locks(folder: Path) -> bool:
 
 
 def connect(path: Path, write: bool) -> sqlite3.Connection:
-    # Even a reader may have to roll back what a killed writer left.
+    # Open for writing if possible: a reader may have to roll back a killed writer's transaction.
     mode = "mode=rw" if write or os.access(path, os.W_OK) else "mode=ro"
     if not _can_lock(path, mode) and not has_database_locks(path.parent):
         if write or any(os.path.exists(f"{path}-{part}") for part in ("wal", "journal")):
@@ -92,7 +92,7 @@ def uri(path: Path, query: str) -> str:
 
 
 def explain_error(path: Path, error: Exception) -> HostError | None:
-    """Explain an SQLite error that is the machine's fault. Return None if it is the file's."""
+    """Explain an SQLite error that the machine caused. Return None if the file is the cause."""
     name = getattr(error, "sqlite_errorname", "")
     maybe_full = name.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN"))
     if name == "SQLITE_FULL" or (maybe_full and _is_full(path.parent)):
@@ -118,7 +118,7 @@ def explain_error(path: Path, error: Exception) -> HostError | None:
 def _open(path: Path, query: str, set_up: str = "", wait_s: float = _WAIT_S) -> sqlite3.Connection:
     database = sqlite3.connect(uri(path, query), uri=True, timeout=wait_s)
     try:
-        # SQLite asks for locks and shared memory only at the first read.
+        # Force a read, since SQLite requests locks and shared memory only at the first read.
         database.executescript(f"{set_up}; PRAGMA user_version")
     except BaseException:
         database.close()

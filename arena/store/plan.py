@@ -20,7 +20,7 @@ from arena.hearts.rules import Rules
 STORE_FILE = "run.sqlite"
 Audience = Literal["full", "public", "anonymous"]
 ESTIMATOR = 5
-"""The number of today's statistical method. `arena.stats.legacy` has the earlier ones."""
+"""The number of the current statistical method. `arena.stats.legacy` has the earlier ones."""
 GAMES_PER_TABLE = 4
 """The games that the same four bots play on a block's shuffles. Their ids are adjacent."""
 
@@ -56,7 +56,7 @@ class BotVersion(StoredStruct, frozen=True):
     is_house: bool = False
     """Whether arena added the bot to fill a table."""
     remarks: tuple[str, ...] = ()
-    """Sentences on how the entry was understood, where its bot.yaml does not say it all."""
+    """Notes on how arena interpreted the entry, where its bot.yaml leaves something open."""
     packages: tuple[str, ...] = ()
     """The bot's own Python packages, each as `name==version`."""
     unmet: tuple[str, ...] = ()
@@ -81,7 +81,7 @@ class BotVersion(StoredStruct, frozen=True):
 
 
 class FileRecord(StoredStruct, frozen=True, array_like=True):
-    """One file of a bot version. The version's hash detects a changed copy, and these locate it."""
+    """One file of a bot version. These records show which file of a changed copy differs."""
 
     path: bytes
     digest: bytes
@@ -96,7 +96,7 @@ class SkippedEntry(StoredStruct, frozen=True):
     output: str = ""
     """The end of what the bot or its build printed."""
     machine_fault: bool = msgspec.field(default=False, name="hosts")
-    """Whether the machine lacked something, such as a compiler."""
+    """Whether something was missing on the machine, such as a compiler."""
     author: str = ""
     hand_in: HandIn = HandIn()
     options: dict[str, Any] = {}
@@ -113,7 +113,7 @@ class SandboxStatus(StoredStruct, frozen=True):
     unsandboxed: str
     """The reason why there was no sandbox, if there was none."""
     gaps: dict[str, str]
-    """For each guard, the reason why it did not hold, or ""."""
+    """For each guard (sandbox protection), the reason why it failed, or ""."""
 
 
 class Stage(StoredStruct, frozen=True, kw_only=True):
@@ -149,7 +149,7 @@ class Stage(StoredStruct, frozen=True, kw_only=True):
     extended: bool = False
     """Whether the stage adds games that were asked for after results could be seen."""
     earlier_game_counts: tuple[int, ...] = ()
-    """The lengths that the stage had before, each changed after results could be seen."""
+    """The stage's previous game counts, each changed after results were visible."""
 
     @property
     def blocks(self) -> range:
@@ -175,7 +175,7 @@ class Plan(StoredStruct, frozen=True, dict=True):
     """The kind's own settings, which only the kind reads."""
     rank_by: str = "score"
     earlier_rank_by: tuple[str, ...] = ()
-    """The rankings that were planned before, each changed after results could be seen."""
+    """The previous values of `rank_by`, each changed after results were visible."""
     version: str = __version__
     shuffle_method: int = shuffle.METHOD
     estimator: int = ESTIMATOR
@@ -184,15 +184,15 @@ class Plan(StoredStruct, frozen=True, dict=True):
     """The reason why games were played with no sandbox, if any were."""
     sandboxes: tuple[str, ...] = ()
     gaps: dict[str, str] = {}
-    """For each guard, why it did not hold in every game, or "". Empty if that was not recorded."""
+    """For each guard, why it was not enforced in every game, or "". Empty if not recorded."""
     skipped: tuple[SkippedEntry, ...] = ()
     """The entries that could not play."""
     rejected: tuple[SkippedEntry, ...] = ()
-    """The new versions that could not play, of bots whose active version therefore stays."""
+    """The new versions that could not play. Each such bot keeps its previous version."""
     withdrawn: tuple[SkippedEntry, ...] = ()
-    """The entries that were taken out again, before the run or by an update."""
+    """The entries that were removed, before the run or by an update."""
     passed_over: tuple[str, ...] = ()
-    """A sentence for each file that a glob matched, and that may have been meant as an entry."""
+    """A warning for each skipped glob match that may have been meant as an entry."""
     sources: tuple[str, ...] = ()
     """The entries' paths from the config's folder, so that a sandbox can hide them."""
     is_open: bool = False
@@ -202,7 +202,7 @@ class Plan(StoredStruct, frozen=True, dict=True):
     """Each bot's name on an anonymous page, by its real name."""
 
     def with_sandbox_status(self, status: SandboxStatus) -> "Plan":
-        """Record one more machine's sandbox. A guard counts only if it held on every machine."""
+        """Record one more machine's sandbox. A guard counts only if it worked on every machine."""
         return replace(
             self,
             unsandboxed=self.unsandboxed or status.unsandboxed,

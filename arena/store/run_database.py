@@ -92,12 +92,12 @@ def _upgrade_schema(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA user_version = {FORMAT}")
     for table, columns in _TABLES.items():
         database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
-    # Counting the games would otherwise read them all.
+    # This index lets `counts` avoid reading every game.
     database.execute("CREATE INDEX IF NOT EXISTS tally ON games (block, forfeits)")
 
 
 class RunStore(AbstractContextManager["RunStore"]):
-    """An open run. A reader sees it as it was when it was opened, even while play goes on."""
+    """An open run. A reader sees it as it was when it was opened, even while play continues."""
 
     def __init__(self, folder: Path, write: bool = False) -> None:
         self.folder = folder
@@ -160,7 +160,7 @@ class RunStore(AbstractContextManager["RunStore"]):
     def replace_plan(self, plan: Plan, files: Iterable[list[FileRecord]] = ()) -> None:
         """Store a new plan and the `files` of the bots that it adds, in one transaction.
 
-        Games that it no longer has are deleted. Any change converts the run to today's format.
+        Games that are no longer planned are deleted. Any change converts the run to `FORMAT`.
         """
         if plan != self.plan:
             self._write_plan(plan, files)
@@ -269,7 +269,7 @@ class RunStore(AbstractContextManager["RunStore"]):
         with _explain_errors(self._path):
             query = "SELECT game, text, forfeited FROM logs WHERE bot = ? ORDER BY game"
             for game, text, forfeited in self._database.execute(query, [bot]):
-                # SQLite lets any column hold text, and the game's number goes into a file's name.
+                # Validate types: SQLite allows text in any column, and `game` goes in a file name.
                 yield msgspec.convert((game, bot, text, bool(forfeited)), Log)
 
 

@@ -78,7 +78,7 @@ def claim(folder: Path, fresh: bool) -> Iterator[Path | None]:
         try:
             yield aside
         finally:
-            # If a copy stays, so does the lock file, by which the next run knows the folder.
+            # If a copy can't be removed, keep the lock file, so the next run recognises the folder.
             if not is_run(folder) and _remove_copies(folder):
                 _release_for_move(lock)
                 with suppress(OSError):
@@ -97,7 +97,7 @@ def lock_output_files(folder: Path) -> Iterator[None]:
     with ExitStack() as held:
         if is_run(folder):
             untrusted_runs.check_folder(folder)
-            # No run goes on where there are no locks, so all writers see the same games.
+            # Continue without locks: no run can play on such a drive, so the games can't change.
             with suppress(locking.NoLocks):
                 held.enter_context(locking.locked(folder / _REPORT_LOCK))
                 for each in (folder, *(p for part in _REPORT_FOLDERS for p in folder.glob(part))):

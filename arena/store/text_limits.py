@@ -9,7 +9,7 @@ NOTE_BYTES_PER_DEAL = 2800
 """The allowance for notes, which fits the longest ASCII note on each move. It is per deal,
 so that the order in which games finish changes nothing."""
 LOG_BYTES = 1_000_000
-"""The allowance for logs of games that a bot does not forfeit. The log that passes it is kept."""
+"""The allowance for logs of games that a bot does not forfeit. The first log over it is kept."""
 FORFEIT_LOGS = 100
 """The number of a bot's forfeits whose logs are kept. They are those with the lowest game ids."""
 
@@ -46,10 +46,10 @@ class TextBudget:
         self._max_bytes, self._size = max_bytes, size
         self._used: Counter[str] = Counter()
         self.exceeded: set[str] = set()
-        """The names of the bots of which something was left out."""
+        """The names of the bots whose text exceeded the budget."""
 
     def fit(self, record: GameRecord, names: Sequence[str]) -> GameRecord:
-        """Replace the text that does not fit by a notice. A seat's notes stay or go together."""
+        """Replace the text that does not fit by a notice. A seat keeps all its notes or none."""
         notice = "[arena] Its message is in faults.csv."
         faults = tuple(
             f if self._reserve(names[f.seat], f) else f.redacted()._replace(message=notice)

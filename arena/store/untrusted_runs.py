@@ -1,6 +1,6 @@
-"""Refuse a run or feedback folder that would lead a command out of it. Anybody may have made it.
+"""Validate an untrusted run or feedback folder, so that it can't redirect file access outside.
 
-Other code may then join a bot's folder to a path, and hand its packages to the installer.
+Other code can then safely use a bot's folder name in a path, and install its packages.
 """
 
 import itertools
@@ -19,7 +19,7 @@ from arena.store.plan import STORE_FILE, Plan
 
 _SEARCHED = ("bots", "feedback", "logs", "review", "work")
 _BOT_FILE_FOLDERS = ("bots", "work/bots", "work/scratch")
-# Which of the characters beyond Latin-1's controls are letters depends on the Python.
+# Allow all characters from U+00A1 on, since which of them are letters varies by Python version.
 _FOLDER = re.compile(r"(?![.-])[\w.\xa1-\U0010ffff-]{1,60}")
 _PIN = re.compile(r"[a-z0-9][\w.-]{0,150}==[0-9][a-z0-9.!+]{0,100}", re.ASCII | re.IGNORECASE)
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
@@ -51,20 +51,20 @@ def _items(folder: Path) -> Iterator[os.DirEntry[str]]:
     """Yield the top-level items and those in arena's folders. Bots' files are checked later."""
     subfolders = [""]
     for parent in subfolders:
-        # A folder that can't be entered leads nowhere, and a run that goes on removes some.
+        # Skip inaccessible folders, which are harmless, and those that a live run has removed.
         if not os.access(folder / parent, os.X_OK):
             continue
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder / parent) as items:
             for item in items:
                 yield item
-                # Folded, because on macOS `logs` also leads to a folder that is called `Logs`.
+                # Ignore case, because on macOS `logs` also opens a folder that is called `Logs`.
                 searched = parent or item.name.casefold() in _SEARCHED
                 if searched and item.is_dir() and parent not in _BOT_FILE_FOLDERS:
                     subfolders.append(f"{parent}/{item.name}" if parent else item.name)
 
 
 def _is_link(item: os.DirEntry[str]) -> bool:
-    """Detect a link or a junction. OneDrive's files are reparse points too, but are neither."""
+    """Detect a symlink or a junction. OneDrive's files are reparse points too, but are neither."""
     if sys.platform == "win32" and not item.is_symlink():
         return item.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
     return item.is_symlink()

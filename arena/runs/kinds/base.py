@@ -32,7 +32,7 @@ Batches = Iterable[list[FinishedGame]]
 class Kind(ABC, Generic[_Analysis]):
     """A kind of run. It plans the games, analyses them and words the verdict.
 
-    An instance holds the settings that are stored with the run, and the length that is asked for.
+    An instance holds the settings that are stored with the run, and the requested length.
     """
 
     name: ClassVar[str]
@@ -64,17 +64,17 @@ class Kind(ABC, Generic[_Analysis]):
     ) -> Iterator[Stages]:
         """Yield the run's stages whenever the stored games, and then the `batches`, change them.
 
-        It may add a stage, resize the last one or call games off. Play ends when this returns.
+        A kind may add a stage, resize the last one or cancel games. Play ends when this returns.
         Before play, the runner calls it with no batches and takes the last stages that it yields.
         To seat only some bots, give a stage its own `groups`, and override `verify_plan`. Do not
         retire the others: that changes the line-up, and the config would no longer match the run.
         """
 
     def warn_about_plan(self, plan: Plan, progress: Progress) -> None:
-        """Tell the user, before play, what to know about the plan."""
+        """Report any notes and warnings about the plan before play starts."""
 
     def describe_broken(self, broken: Sequence[SkippedEntry], first: str) -> list[str]:
-        """Say why these bots can't play. `first` is the name of the line-up's first bot."""
+        """Explain why these bots can't play. `first` is the name of the line-up's first bot."""
         return [f"{each.name}: {each.full_reason}" for each in broken]
 
     @abstractmethod
@@ -110,7 +110,7 @@ class Kind(ABC, Generic[_Analysis]):
         return verify_updates.problems(plan, stored)
 
     def verify_decisions(self, plan: Plan, games: Iterable[StoredGame]) -> Iterable[str]:
-        """Return a sentence for each decision in the plan that these valid games do not give."""
+        """Return a message for each decision in the plan that these valid games do not support."""
         return ()
 
 

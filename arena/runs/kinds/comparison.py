@@ -111,7 +111,7 @@ def replay_command(folder: Path, game: int, deal: int) -> str:
 
 @dataclass(frozen=True)
 class ComparisonKind(Kind[ComparisonAnalysis]):
-    """A run that stops at its verdict. Its test is valid at every look, so it may be extended."""
+    """A run that stops at its verdict. Its sequential test stays valid if the run is extended."""
 
     name = "comparison"
     stops_early = True
@@ -145,7 +145,7 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
     def plan_stages(
         self, plan: Plan, store: RunStore, batches: Batches, progress: Progress
     ) -> Iterator[Stages]:
-        """Yield the stage cut off at the verdict, which drops the games that were played ahead."""
+        """Yield the stage truncated at the verdict, which discards any games played beyond it."""
         last = max(self.max_games // GAMES_PER_BLOCK, store.counts().last_block)
         games = chain(store.games(), (decode_game(e.game) for batch in batches for e in batch))
         yield stages.resize(plan, self._find_stopping_block(plan, games, last, progress)).stages
@@ -155,7 +155,7 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
     ) -> int:
         """Return the block that gives a verdict, or else `last`, where the test also runs.
 
-        The games may come in any order, and are tested in the schedule's.
+        The games may come in any order, but are tested in schedule order.
         """
         paired, metric = PairedComparison(self.criterion, plan.rules), self.criterion.metric
         waiting: defaultdict[int, list[StoredGame]] = defaultdict(list)

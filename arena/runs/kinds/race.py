@@ -34,7 +34,7 @@ from arena.store.plan import GAMES_PER_TABLE, Plan, SkippedEntry
 from arena.store.run_database import RunStore, decode_game
 
 DEFAULT_GAMES_EACH = 9_600
-# After so many blocks, warn if all candidates have played identically.
+# After this many blocks, warn if all candidates have played identically.
 _ALIKE_BLOCKS = 2 * BLOCKS_PER_LOOK
 
 
@@ -58,7 +58,7 @@ def build_line_up(
 
 
 def _make_names_unique(bots: Sequence[Entry], field: Sequence[Entry]) -> list[Entry]:
-    """Make the names unique with the end of each path, since versions of a bot often share one."""
+    """Append the end of the path to duplicate names, which versions of a bot often have."""
     names = [bot.name[:40] for bot in bots]
     for suffixes in (
         [one_line(bot.hand_in.source, 1000)[-24:] or "built in" for bot in bots],
@@ -73,7 +73,7 @@ def _make_names_unique(bots: Sequence[Entry], field: Sequence[Entry]) -> list[En
 
 
 class Race(Run):
-    """A run with a winner. While it is `undecided`, that is the leader."""
+    """The result of a race. While the verdict is `undecided`, `winner` is the current leader."""
 
     def _add_attributes(self, analysis: RaceAnalysis) -> None:
         plan, tracker = analysis.plan, analysis.tracker
@@ -146,7 +146,7 @@ class RaceKind(Kind[RaceAnalysis]):
     def plan_stages(
         self, plan: Plan, store: RunStore, batches: Batches, progress: Progress
     ) -> Iterator[Stages]:
-        """Yield the stage after each look, with the games of those who dropped out called off."""
+        """Yield the stage after each interim analysis, with dropped candidates' games cancelled."""
         tracker = RaceTracker(plan, self.criterion, self.tried)
         for game in store.games():
             tracker.add(game)
@@ -175,11 +175,11 @@ class RaceKind(Kind[RaceAnalysis]):
         return len(RaceState(self.tried).candidates(entrants))
 
     def _last_affordable_block(self, entrants: int, playing: int, blocks: int, games: int) -> int:
-        """Return the last block, if `playing` bots go on after so many `blocks` and `games`."""
+        """Return the last block in budget, if `playing` bots remain after `blocks` and `games`."""
         last = DEFAULT_GAMES_EACH // GAMES_PER_TABLE
         if self.max_games is not None:
             last = blocks + (self.max_games - games) // (GAMES_PER_TABLE * playing)
-        # The games that are called off have ids too.
+        # Apply the limit on game ids, which cancelled games also use up.
         last = min(last, schedule.MAX_GAMES // (GAMES_PER_TABLE * entrants))
         return max(blocks, last - last % BLOCKS_PER_LOOK)
 
@@ -226,7 +226,7 @@ class RaceKind(Kind[RaceAnalysis]):
         return super().verify_plan(plan.with_last_stage(called_off=()), stored)
 
     def verify_decisions(self, plan: Plan, games: Iterable[StoredGame]) -> Iterable[str]:
-        """Check who dropped out. After a kill, the plan may still be that of an earlier look."""
+        """Check who dropped out. After a kill, the plan may reflect an earlier interim analysis."""
         tracker, stage = RaceTracker(plan, self.criterion, self.tried), plan.stages[-1]
         states = [tracker.state]
         states += [tracker.state for game in games if tracker.add(game)]

@@ -51,7 +51,7 @@ class TournamentKind(Kind[Analysis]):
     def plan_stages(
         self, plan: Plan, store: RunStore, batches: Batches, progress: Progress
     ) -> Iterator[Stages]:
-        """Yield the stages at the length that is asked for. No result changes them."""
+        """Yield the stages at the requested length. Game results never change them."""
         if self.games_per_bot is not None:
             yield self._with_length(plan, store, self.games_per_bot).stages
         deque(batches, maxlen=0)
@@ -75,7 +75,7 @@ class TournamentKind(Kind[Analysis]):
             progress.warn(caution)
 
     def _explain_length(self, plan: Plan, progress: Progress) -> None:
-        """Say why the bots play more games than were asked for, if they do."""
+        """Explain why the bots play more games than were asked for, if they do."""
         asked, each_plays = self.games_per_bot, schedule.games_per_bot(plan)
         if not asked or asked >= each_plays:
             return

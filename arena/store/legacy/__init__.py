@@ -1,4 +1,4 @@
-"""Read what earlier releases stored, and convert it to today's types.
+"""Read what earlier releases stored, and convert it to the current types.
 
 No code outside this folder knows an old format, though stats/legacy.py has the old estimators.
 Reading changes nothing on disk.

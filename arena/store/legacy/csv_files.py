@@ -1,4 +1,4 @@
-"""Say how the CSV files of an earlier release may differ from today's, for `arena verify`."""
+"""Describe how an earlier release's CSV files may differ from current ones, for `arena verify`."""
 
 from collections.abc import Iterable
 

@@ -13,7 +13,7 @@ def is_interrupted_import(
     """Tell whether the label describes files that never replaced the entry.
 
     Version 0.1.0, whose labels have no `pending`, wrote a backup, the label and then the zip, and
-    could be stopped in between. An entry that somebody has put back is never older than its backup.
+    could be stopped in between. A manually restored entry is never older than its backup.
     """
     if label.pending is not None:
         return False

@@ -44,7 +44,7 @@ class _Update(StoredStruct, frozen=True):
 
 
 class _RemovedFields(StoredStruct, frozen=True):
-    """The fields that today's plan lacks. It stores all the others under the same names."""
+    """The fields that `Plan` no longer has. All other fields have kept their names."""
 
     seed: str
     blocks: int
