@@ -54,7 +54,7 @@ def hello(rules: Rules, limits: Limits, options: dict[str, Any]) -> Message:
 
 
 def encode_notification(message: Message) -> bytes:
-    """Encode a message with no id as a line. One sent to four seats in a row is encoded once."""
+    """Encode a message with no id as a line. The last result is cached, for the other seats."""
     global _last_notification
     last = _last_notification
     if last[0] is not message:
@@ -91,12 +91,12 @@ class Framer:
         """The start of a line that is a reply, or may yet turn out to be one."""
         self.mid_line = False
         self.last_reply = b""
-        """The last reply, whole or begun."""
+        """The last reply, complete or partial."""
         self.misplaced_reply = b""
-        """The last log line that had a reply in its middle."""
+        """The last log line that contained a reply after other text."""
 
     def feed(self, chunk: bytes, request_id: int | None) -> Reply | None:
-        """Consume output, and return the reply once it is whole. With no id, no reply is due."""
+        """Consume output, and return the reply once complete. With no id, no reply is expected."""
         if self._in_log_line:
             rest_of_line, newline, chunk = chunk.partition(b"\n")
             self._log(rest_of_line + newline)
@@ -117,7 +117,7 @@ class Framer:
                 raise Forfeit.from_cause("unasked", line=quote(line))
             reply = _read_reply(line, request_id)
         lines, newline, last = data.rpartition(b"\n")
-        # Blanks and a byte-order mark may yet turn out to start a reply.
+        # Hold back trailing whitespace or a byte-order mark, which may be the start of a reply.
         if len(last) < 256 and not last.strip(b" \t\r\xef\xbb\xbf"):
             self.partial, data = last, lines + newline
         else:
@@ -127,7 +127,7 @@ class Framer:
         return reply
 
     def log_output(self, chunk: bytes) -> None:
-        """Log this chunk and any line that was begun, for a bot that has nothing to answer."""
+        """Log this chunk and any partial line, for a bot that has no pending request."""
         if data := self.partial + chunk:
             self._sink(data)
             self.partial = b""
@@ -172,7 +172,7 @@ def pass_of(reply: Reply) -> list[int]:
 
 
 def note_of(reply: Reply) -> str:
-    """Return the reply's note. One of the wrong type is dropped, and is no reason to forfeit."""
+    """Return the reply's note. A note of the wrong type is dropped without a forfeit."""
     if not isinstance(reply.note, _NOTE_TYPES):
         return ""
     return one_line(str(reply.note), MAX_NOTE_CHARACTERS)

@@ -23,7 +23,7 @@ _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", " \t\ufe0e\ufe0
 
 
 def parse(text: str) -> int | None:
-    """Return the card that a person means by `qs`, `10H` or `Q♠`, or None if it is no card."""
+    """Parse a card typed as `qs`, `10H` or `Q♠`. Return None if the text is not a card."""
     if text in NUMBERS:
         return NUMBERS[text]
     return NUMBERS.get(text.translate(_SYMBOLS).upper().replace("10", "T"))
@@ -46,7 +46,7 @@ def cards_of(mask: int) -> list[int]:
 
 
 class _SuitNames(dict[int, list[str]]):
-    """The names for each holding of one suit, worked out on first use to keep start-up short."""
+    """A cache of card names for each single-suit mask, filled lazily to keep start-up short."""
 
     def __missing__(self, holding: int) -> list[str]:
         top = holding.bit_length() - 1

@@ -21,7 +21,7 @@ _BARRED_ON_FIRST_TRICK = {"none": POINT_CARDS, "queen": HEARTS, "any": 0}
 
 
 class Deal:
-    """A deal in play, from the hands after the pass. `play` trusts its caller to check `legal`."""
+    """A deal in play, starting after the pass. The caller must check `legal` before `play`."""
 
     __slots__ = (
         "_breakers",
@@ -52,7 +52,7 @@ class Deal:
         self._table = 0
 
     def legal(self) -> int:
-        """Return the cards the seat on turn may play. A rule that would leave none is dropped."""
+        """Return the current seat's legal cards. A rule that would forbid them all is ignored."""
         hand = self.hands[self.turn]
         if self.led:
             if self.winners:
@@ -68,7 +68,7 @@ class Deal:
         return hand
 
     def why_illegal(self, card: int) -> str:
-        """Return the rule that keeps this card out of `legal`."""
+        """Return the rule that makes this card illegal."""
         hand = self.hands[self.turn]
         if not hand >> card & 1:
             return "it is not in the hand"
@@ -82,7 +82,7 @@ class Deal:
         return "a heart may not be led until hearts are broken"
 
     def play(self, card: int) -> bool:
-        """Play a card for the seat on turn. Return True if that completes a trick."""
+        """Play a card for the current seat. Return True if that completes a trick."""
         bit = BITS[card]
         seat = self.turn
         self.hands[seat] ^= bit

@@ -1,9 +1,9 @@
 """Run one game a decision at a time: whose turn it is, what they see, and what a choice does.
 
-- A view is built from the seat's own cards and from what lies open, never by hiding parts of the
+- A view is built from the seat's own cards and public information, never by hiding parts of the
   whole state.
 - Every choice is checked before it changes anything.
-- A card that is the only legal one is played without a turn, so `turn` always has a choice to make.
+- A forced card is played automatically, so the seat in `turn` always has a choice to make.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ from arena.hearts.rules import PASS_STEPS, Rules, exchange, score_deal
 class Game:
     turn: int
     view: Message
-    """The request for the seat on turn. It changes in place as the game goes on."""
+    """The request for the current seat. It is updated in place as the game advances."""
     passing: bool
     """True if that seat is to `pass_cards`, and False if it is to `play` a card."""
 
@@ -32,7 +32,7 @@ class Game:
         self.totals = [0, 0, 0, 0]
         self.deals: list[DealRecord] = []
         self.pending_messages: list[Message] = []
-        """The messages that are due to every seat. Whoever sends them clears the list."""
+        """The messages waiting to be sent to every seat. The sender clears the list."""
         self._hands_for = hands_for
         self._target_reached = False
         self._legal = 0
@@ -45,7 +45,7 @@ class Game:
         return PASSING if self.passing else len(self._deal.plays)
 
     def pass_cards(self, cards: Sequence[int]) -> None:
-        """Take the pass of the seat on turn. An illegal one raises Forfeit and changes nothing."""
+        """Apply the current seat's pass. An illegal pass raises Forfeit and changes nothing."""
         if not self.passing:
             raise ValueError("no pass is due")
         self._passes[self.turn] = check_pass(cards, self._dealt[self.turn])
@@ -55,7 +55,7 @@ class Game:
             self._begin_tricks()
 
     def play(self, card: int) -> None:
-        """Play a card for the seat on turn. An illegal one raises Forfeit and changes nothing."""
+        """Play the current seat's card. An illegal card raises Forfeit and changes nothing."""
         if not self._legal >> card & 1:
             rule, shown = self.why_illegal(card), " ".join(names_of(self._legal))
             raise Forfeit.from_cause("barred_card", card=NAMES[card], rule=rule, legal=shown)
@@ -87,7 +87,7 @@ class Game:
         view["hearts_broken"] = deal.broken
 
     def view_for(self, seat: int) -> Message:
-        """Return any seat's view. Off turn, and once the game is over, no card is legal."""
+        """Return any seat's view. Out of turn, and once the game is over, no card is legal."""
         if seat == self.turn and not self.over:
             return self.view
         if self.passing:
@@ -97,7 +97,7 @@ class Game:
         return self._views[seat] | table | {"legal": [], "totals": self.totals}
 
     def why_illegal(self, card: int) -> str:
-        """Return the rule that keeps the seat on turn from playing this card."""
+        """Return the rule that forbids the current seat to play this card."""
         if not self._legal:
             raise ValueError("no card is due")
         return self._deal.why_illegal(card)
@@ -130,7 +130,7 @@ class Game:
         self._first_leader = deal.leader
         self._tricks = []
         passed = [names_of(cards) for cards in passes]
-        # One view a seat lasts the whole deal: refreshing five fields beats building fourteen.
+        # Reuse each seat's view for the whole deal: updating 5 fields is faster than building 14.
         self._views: list[Message] = [
             {
                 "type": "play",

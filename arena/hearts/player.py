@@ -7,13 +7,13 @@ from arena.common.faults import Forfeit
 from arena.hearts.cards import NUMBERS
 
 Message = dict[str, Any]
-"""A message of the protocol, less its id. Its lists may change once the call has returned."""
+"""A protocol message without its id. Its lists may be mutated after the call returns."""
 
 
 class Player(Protocol):
     """A seat as the referee sees it.
 
-    `start`, both choices and `finish` may raise Forfeit. A choice comes with a note or "".
+    `start`, `choose_*` and `finish` may raise Forfeit. `choose_*` also return a note, or "".
     """
 
     def start(self, message: Message) -> None: ...

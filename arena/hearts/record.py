@@ -24,14 +24,14 @@ class DealRecord(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """A Forfeit, with where it happened."""
+    """A Forfeit, with the seat, deal and move at which it happened."""
 
     seat: int
     kind: Kind
     deal: int
     move: int
     message: str
-    """The text that the entrant saw, stored so that a later wording changes no stored run."""
+    """The text that the entrant saw, stored so that rewording a message alters no stored run."""
     cause: str = ""
     """The key of the forfeit's cause. It is empty in format 1, which kept only the message."""
     details: Details = {}
@@ -74,5 +74,5 @@ class GameRecord(NamedTuple):
     notes: tuple[Note, ...]
 
     def by_stand_in(self, seat: int, deal: int, move: int) -> bool:
-        """Tell whether the stand-in had taken over this seat at this move."""
+        """Return whether this seat had forfeited at or before this move."""
         return any(f.seat == seat and (f.deal, f.move) <= (deal, move) for f in self.faults)

@@ -1,6 +1,6 @@
 """Play a game to its end by asking four players.
 
-A player that forfeits is replaced on the spot, so the others always get a real result.
+A player that forfeits is replaced immediately, so the others always get a real result.
 """
 
 from collections.abc import Sequence

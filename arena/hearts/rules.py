@@ -27,7 +27,7 @@ class Rules(NamedTuple):
     max_deals: int = 200
 
     def direction(self, deal: int) -> str:
-        """Return where the pass goes in this deal, counted from 1."""
+        """Return the pass direction of a deal. Deals are counted from 1."""
         return self.passing[(deal - 1) % len(self.passing)]
 
 
@@ -58,7 +58,7 @@ def score_deal(
 
 
 def places(totals: Sequence[int], forfeited: Collection[int] = ()) -> tuple[float, ...]:
-    """Return the places by seat. Tied seats share the mean, and every forfeit is last."""
+    """Return the places by seat. Ties share their mean place; a seat that forfeits is last."""
     finished = [total for seat, total in enumerate(totals) if seat not in forfeited]
     return tuple(
         4.0

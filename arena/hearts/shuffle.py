@@ -1,7 +1,7 @@
 """Derive everything random in a run from its seed. docs/shuffles.md states the method.
 
-Stored runs are checked against these functions, so their results must never change. Another
-method gets another METHOD.
+Stored runs are checked against these functions, so their results must never change. A new
+method needs a new METHOD number.
 """
 
 import functools
@@ -33,7 +33,7 @@ def shuffled(items: Sequence[_Item], seed: str, label: str) -> list[_Item]:
     return result
 
 
-# A worker deals each block's shuffles four times or more, within a few dozen games.
+# Cached: a worker deals each block's shuffles four times or more, within a few dozen games.
 @functools.lru_cache(256)
 def hands(seed: str, block: int, deal: int) -> tuple[int, ...]:
     deck = shuffled(BITS, seed, f"deal/{block}/{deal}")
@@ -48,7 +48,7 @@ def bot_seed(seed: str, block: int, seat: int) -> int:
 def next_seed(previous: str, secret: str, versions: Iterable[tuple[str, object]]) -> str:
     """Return a later stage's seed.
 
-    It depends on each new version's hash and options, so those were fixed before it was known.
+    It depends on each new version's hash and options, so nobody can know it before choosing those.
     """
     text = json.dumps([previous, secret, *versions], sort_keys=True)
     return hashlib.sha256(b"arena/stage/" + text.encode()).hexdigest()

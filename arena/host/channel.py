@@ -1,9 +1,9 @@
 """Send requests to one running bot, and read and time its replies.
 
 A worker has one thread for all its bots, so no read or write may block, and no buffer may grow
-without bound. Three things follow.
+without bound. This has three consequences.
 
-Timing. A reply that comes at once and well formed costs three system calls, and is timed by the
+Timing. An immediate, well-formed reply costs three system calls, and is timed by the
 QuickClock with no sample taken. Anything else goes to `_await`, which samples the bot every tick
 for the Clock and the watchdog. The wall time of unsampled turns is added up, so that the next audit
 can tell their CPU from CPU that was used out of turn.
@@ -11,7 +11,7 @@ can tell their CPU from CPU that was used out of turn.
 The other bots. While one bot thinks, nothing else checks the others. So `_await` calls `on_wait`
 every tick, which audits the bots that are not `busy`. Each bot is also audited after the last card.
 
-Pending faults. A fault that `on_wait` finds can't be raised in another bot's turn. The offender's
+Pending faults. A fault that `on_wait` finds can't be raised in another bot's turn. The faulty bot's
 process is killed at once, and its ProcessPlayer raises the Forfeit when the referee next needs it.
 After any Forfeit the process is killed, so a late reply can never answer a later request.
 """
@@ -40,9 +40,9 @@ _IDLE_TIMEOUT_S = 0.5
 _MAX_PAUSE_S = 0.001
 # A bot that has printed this much has filled a pipe, and may be waiting for it to be read.
 _FLOOD_BYTES = 65536
-# Heavy output counts as ended after this long a silence, or after one of half the limit.
+# Heavy output counts as ended after a silence of this length, or of half the time limit if shorter.
 _FLOOD_GAP_S = 0.25
-# A bot that stays busy after this many games in a row may never go idle, and is not waited for.
+# Stop waiting for a bot to go idle once it has stayed busy after this many games in a row.
 _MAX_BUSY_STREAK = 3
 
 
@@ -63,7 +63,7 @@ class Counters(NamedTuple):
 
 
 class _PipeClosed(Exception):
-    """The bot's stdin or stdout has closed. The one argument says which."""
+    """The bot's stdin or stdout has closed. The argument names the pipe."""
 
 
 class Channel:
@@ -84,7 +84,7 @@ class Channel:
         self._busy_streak = 0
 
     def ask_quickly(self, data: bytes | bytearray, request_id: int, limit: Limit) -> Reply:
-        """Ask, and sample the bot only if it is slow. `limit` must be well above QUICK_MS."""
+        """Like `ask`, but sample the bot only if it is slow. `limit` must be far above QUICK_MS."""
         if self._unsent or self.framer.mid_line:
             return self.ask(data, request_id, limit)
         quick_clock = self._quick_clock
@@ -97,9 +97,9 @@ class Channel:
             self.charged_s = quick_clock.stop(elapsed_s)
             return reply
         self._unsent, self.framer.last_reply, written = bytes(data[sent:]), b"", 0
-        # A dead process's CPU time can't be read, so the referee's wait for it must not come off.
+        # On failure, ignore the referee's own queue time: a dead process's CPU time is unreadable.
         with self._charge_on_failure(lambda: max(quick_clock.measure(perf_counter() - started))):
-            # A bot that logs and then answers is still quick.
+            # Keep reading, so that a bot that logs before it replies stays on the fast path.
             while not (reply := self.framer.feed(chunk, request_id)):
                 if self._unsent or perf_counter() - started >= _QUICK_S:
                     break
@@ -109,7 +109,7 @@ class Channel:
             self._unmeasured_s += elapsed_s
             if reply:
                 self.charged_s = quick_clock.stop(elapsed_s)
-                # It may have thought for long while the referee waited for the core.
+                # Check the limit: the bot may have run for long while the referee was descheduled.
                 if self.charged_s > limit.seconds:
                     spent = Clock(limit.seconds, Usage(), UnsampledTime(self.charged_s))
                     raise self._timeout_forfeit(spent, limit, 0)
@@ -129,7 +129,7 @@ class Channel:
         return self._await(Clock(limit.seconds, usage), request_id, limit, 0)
 
     def send(self, data: bytes) -> None:
-        """Send what fits now. The rest goes with the next request, which also finds a dead bot."""
+        """Send what fits now. The next request sends the rest, and detects a dead bot."""
         self._unsent += data
         with suppress(BrokenPipeError):
             self._unsent = self._unsent[self._child.write(self._unsent) :]
@@ -141,7 +141,7 @@ class Channel:
         return self.watchdog.audit(unmeasured_s, timed)
 
     def expect_silence(self) -> None:
-        """Log what the bot has written since its last reply, which must not hold another reply."""
+        """Log the bot's output since its last reply. Raise Forfeit if it contains another reply."""
         self.framer.feed(self.process.read(0)[0], None)
 
     def read_counters(self) -> Counters:
@@ -149,10 +149,10 @@ class Channel:
         return Counters(perf_counter(), *self.process.meter.cpu_and_queued_s())
 
     def wait_until_idle(self, sent_at: Counters) -> None:
-        """Log what the bot prints after a message that needs no reply, until it waits for the next.
+        """After a message that needs no reply, log the bot's output until it waits for input.
 
-        That time is the bot's turn, as it would be had the next request followed at once. As in any
-        turn, its waits for the core are free.
+        That time counts as the bot's turn, as if the next request had followed at once. As in any
+        turn, time spent waiting for the core is not charged.
         """
         timeout_s = min(_IDLE_TIMEOUT_S, self._limits.move_ms / 1000)
         if self._busy_streak >= _MAX_BUSY_STREAK:
@@ -163,7 +163,7 @@ class Channel:
             if max(cpu_s, wall_s - queued_s) >= timeout_s or wall_s > hard_deadline_s(timeout_s):
                 break
             sleep(pause_s)
-            # The core stands idle for whatever is left of the last pause.
+            # Cap the back-off, since the core is idle for the remainder of the last pause.
             pause_s = min(2 * pause_s, _MAX_PAUSE_S)
             self.read_unsolicited_output()
         self.read_unsolicited_output()
@@ -176,7 +176,7 @@ class Channel:
 
     def _await(self, clock: Clock, request_id: int, limit: Limit, written: int) -> Reply:
         def charge_so_far() -> float:
-            # A whole new sample would delay the end of a bot that is over its limits.
+            # Read only the CPU time: a full sample would delay killing a bot over its limits.
             last, since_s = self.watchdog.usage, self.process.meter.cpu_since_sample_s()
             clock.tick(last._replace(cpu_s=last.cpu_s + since_s), _TICK_S)
             return clock.charged_s
@@ -192,13 +192,13 @@ class Channel:
                     reply = self.framer.feed(chunk, None if reply else request_id) or reply
                     if written > self._limits.output_mb * MB:
                         raise Forfeit.from_cause("output", most=self._limits.output_mb)
-                # After a reply, the referee's wait for the core and its sample are not the bot's.
+                # Don't charge the bot for the referee's queueing and sampling after a reply.
                 read_at = perf_counter() - (thread_queued_s() - referee_queued_s)
                 usage = self.watchdog.inspect()
                 answered = reply and not self._unsent
                 clock.tick(usage, _TICK_S, perf_counter() - read_at if answered else 0.0)
                 referee_queued_s = thread_queued_s()
-                # The reply may have come while this process itself was kept waiting.
+                # Read once more: the reply may have arrived while the referee was descheduled.
                 if reply is None and (clock.out_of_time or clock.past_deadline):
                     chunk, size = self._collect(0)
                     written += size
@@ -227,7 +227,7 @@ class Channel:
             self.charged_s = charge()
             raise
         except _PipeClosed as closed:
-            # The wait for its exit code is no part of the turn.
+            # Charge first, so that the wait for the exit code is not part of the turn.
             self.charged_s = charge()
             raise self._crash_forfeit(*closed.args) from None
         finally:
@@ -259,7 +259,7 @@ class Channel:
         return Forfeit.from_cause("closed_pipe", process.output.last_lines(), pipe=pipe)
 
     def _timeout_forfeit(self, clock: Clock, limit: Limit, printed: int) -> Forfeit:
-        """Build the Forfeit for a timeout. `printed` is the turn's bytes, if output continues."""
+        """Build a timeout Forfeit. `printed` is the turn's output size, or 0 if output stopped."""
         limit_ms = getattr(self._limits, limit.key)
         timeout = partial(Forfeit.from_cause, limit=limit.key, most=limit_ms)
         if limit.bank_ms is not None:

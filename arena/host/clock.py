@@ -1,8 +1,8 @@
 """Measure a bot's own time in a turn.
 
-A bot is charged the greater of two times: the CPU of all its processes, and the wall time less
-what they spent queueing for the core and what a hypervisor stole from them. So threads gain
-nothing, sleeping is not free, and a busy host or opponent costs nothing.
+A bot is charged the greater of two times: the CPU time of all its processes, and the wall time
+minus their run-queue time and hypervisor steal time. So extra threads gain nothing, sleeping is
+charged, and a busy host or opponent costs nothing.
 """
 
 # On Windows, time.monotonic may move only 64 times a second.
@@ -15,18 +15,18 @@ QUICK_MS = 10
 """A reply within this time is timed by a QuickClock, with no sample taken."""
 BRIEF_S = 0.0005
 """A reply within this time is charged its wall time."""
-# Reading the counters before every request would slow a game of very quick bots.
+# Reuse a reading of the counters for this long: one per request would slow very quick bots.
 _READING_TTL_S = 0.005
 
-# The kernel adds a wait to its count only when the wait is over. A bot that is queueing now may be
-# owed this much.
+# A grace period for a bot that is waiting for the core now, since the kernel counts a wait only
+# once it has ended.
 _UNCOUNTED_QUEUE_S = 0.1
-# A core's work is counted in steps of this size.
+# The resolution of the kernel's count of a core's busy time.
 _CORE_STEP_S = 0.01
 
 
 def hard_deadline_s(limit_s: float) -> float:
-    """Return the most wall time that a turn gets, however starved the bot is."""
+    """Return the maximum wall time of a turn, however little CPU the bot gets."""
     return 10 * limit_s + 2
 
 
@@ -43,8 +43,8 @@ _NO_TIME = UnsampledTime()
 class QuickClock:
     """A clock for the first QUICK_MS of each of a bot's turns, which reads a few kernel counters.
 
-    After brief turns, the reading that a turn starts from may be a little old. Waits since that
-    reading are all taken off, so the error is in the bot's favour.
+    After brief turns, a turn may start from a slightly old reading. All queue time since that
+    reading is subtracted, so the error is in the bot's favour.
     """
 
     def __init__(self, meter: Meter) -> None:
@@ -65,7 +65,7 @@ class QuickClock:
         return now
 
     def reset(self) -> None:
-        """Make the next turn take a new reading, as it must once the meter has taken a sample."""
+        """Make the next turn re-read the counters. This is required after every meter sample."""
         self._expires = 0.0
 
     def stop(self, wall_s: float) -> float:
@@ -73,11 +73,11 @@ class QuickClock:
         if wall_s < BRIEF_S:
             self._brief_turns_s += wall_s
             return wall_s
-        # The reply may have lain in the pipe while the referee itself waited for the core.
+        # Subtract the referee's own queue time, during which the reply may have sat in the pipe.
         return max(self.measure(wall_s, late_s=thread_queued_s() - self._referee_queued_s))
 
     def measure(self, wall_s: float, late_s: float = 0.0) -> UnsampledTime:
-        """Return the turn's times so far. As in Clock, a paused machine costs nothing."""
+        """Return the turn's times so far. As in Clock, a pause of the machine is not charged."""
         cpu_s, queued_s = self._meter.cpu_and_queued_s()
         self.reset()
         unqueued_s = wall_s - late_s - max(0.0, queued_s - self._queued_s)
@@ -98,9 +98,9 @@ class Clock:
         self._ticked_at = perf_counter()
 
     def tick(self, usage: Usage, expected_s: float, late_s: float = 0.0) -> None:
-        """Add the time since the last tick, less `late_s`, which the referee took after the reply.
+        """Add the time since the last tick, minus `late_s`, the referee's delay after the reply.
 
-        Time beyond twice what was expected means that the machine was paused, and is free.
+        Time beyond twice `expected_s` means that the machine was paused, and is not charged.
         """
         now = perf_counter()
         self._wall_s += min(max(0.0, now - self._ticked_at - late_s), 2 * expected_s)
@@ -108,7 +108,7 @@ class Clock:
 
     @property
     def cpu_s(self) -> float:
-        """The CPU time since the first sample, less one clock step, which may hold no work."""
+        """The CPU time since the first sample, minus one clock step, which may be an overcount."""
         return max(0.0, self._last.cpu_s - self._first.cpu_s - self._last.cpu_step_s)
 
     @property
@@ -121,13 +121,13 @@ class Clock:
     def _stolen_s(self) -> float:
         """The bot's share of the time that a hypervisor stole from its core.
 
-        That is its share of the core's work. The rest went while it slept, or while it queued,
-        which is taken off already.
+        It is proportional to the bot's share of the core's work. The rest was stolen while the bot
+        slept, or while it queued, and queue time is already subtracted.
         """
         first, last = self._first, self._last
         worked_s = last.core_worked_s - first.core_worked_s
         share = self.cpu_s / max(self.cpu_s, worked_s, _CORE_STEP_S)
-        # A core that is switched off shows nothing.
+        # Clamp at 0, since an offline core reports no counters.
         return max(0.0, share * (last.core_stolen_s - first.core_stolen_s))
 
     @property
@@ -140,7 +140,7 @@ class Clock:
 
     @property
     def out_of_time(self) -> bool:
-        # A system that counts no waits has none to add.
+        # Allow for uncounted queue time only on a system that reports queue time.
         maybe_queued = self._last.runnable and self._last.queued_s > 0
         return self.out_of_cpu or self.left_s < (-_UNCOUNTED_QUEUE_S if maybe_queued else 0)
 

@@ -6,11 +6,11 @@ from arena.common.faults import Forfeit
 from arena.common.limits import MB, Limits
 from arena.host.os import SHARED_MAP_BYTES, Isolation, Meter, Usage
 
-# The out-of-turn allowance refills by this share of thinking time, and of itself with every game.
+# The out-of-turn allowance refills by this share of thinking time, and of its full size each game.
 # Compilers and garbage collectors stay within that; thinking ahead does not.
 _REFILL_SHARE = 0.1
-# Where CPU time is booked in steps, one turn gets a whole step and the next few none. So the time
-# of turns that no CPU has matched is kept, up to so many steps.
+# Where CPU time is counted in steps, one turn gets a whole step and the next few none. So turn time
+# that no CPU time has matched yet is carried forward, up to this many steps.
 _STEPS_KEPT = 16
 
 
@@ -30,7 +30,7 @@ class Watchdog:
     def quick_check(self) -> bool:
         """Return whether the tree has hardly changed and is within its limits. If not, sample it.
 
-        This cheap check adds new figures to old ones, so no forfeit may rest on it.
+        This cheap check mixes fresh and stale figures, so it must never cause a forfeit.
         """
         with suppress(Forfeit):
             if usage := self._meter.quick_sample(self.usage):
@@ -54,7 +54,7 @@ class Watchdog:
         return usage
 
     def inspect_after_exit(self) -> None:
-        """Check the limits that show even after a process has exited, and may be why it did."""
+        """Check the limits that are measurable after a process exits, and may explain the exit."""
         limits, group = self._limits, self._isolation.group
         if group and group.oom_kills() and group.hit_memory_limit():
             raise self._memory_forfeit(Usage())
@@ -73,7 +73,7 @@ class Watchdog:
     def audit(self, unmeasured_turns_s: float, timed: bool = True) -> Usage:
         """Check the limits as `inspect` does, and count CPU since the last sample as out of turn.
 
-        Quick turns are not sampled. Their wall time bounds their CPU, and is taken off.
+        Quick turns are not sampled, so their wall time, which bounds their CPU time, is subtracted.
         """
         before_s = self.usage.cpu_s
         usage = self.inspect(timed)
@@ -83,7 +83,7 @@ class Watchdog:
     def audit_in_turn(self, unmeasured_turns_s: float) -> tuple[Usage, float]:
         """Audit a bot that is thinking. Return the sample, and the CPU that it used meanwhile.
 
-        That CPU belongs to the turn. It can be large if the referee loses the core in the sample.
+        That CPU time belongs to the turn. It can be large if the referee is descheduled mid-sample.
         """
         before_s, since_sample_s = self.usage.cpu_s, self._meter.cpu_since_sample_s()
         usage = self.inspect()

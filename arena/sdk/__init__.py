@@ -8,7 +8,7 @@
 
     run(Low)
 
-Every bot process loads this package, so it keeps to the quickest parts of the standard library.
+Every bot process loads this package, so it uses only standard modules that import quickly.
 """
 
 from arena.hearts.rules import Rules

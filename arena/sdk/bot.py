@@ -42,7 +42,7 @@ class Bot:
 
 
 class Coach(Bot):
-    """A Bot that says what its choices are worth, so that `arena review` can ask it."""
+    """A Bot that reports the value of each choice, for use by `arena review`."""
 
     values: Mapping[str, float] | None = None
     """The game score to expect from each legal card, or from some passes, written as in

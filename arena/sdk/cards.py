@@ -25,7 +25,7 @@ def points(card: str) -> int:
 
 def of_suit(cards: Iterable[str], suit: str) -> list[str]:
     """Return the cards of one suit, in the order given."""
-    # Before Python 3.12, a comprehension takes far longer over so few cards.
+    # Use a loop: before Python 3.12, a comprehension is much slower for so few cards.
     matching = []
     for card in cards:
         if card[1] == suit:

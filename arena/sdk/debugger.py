@@ -16,7 +16,7 @@ class _RemoteStdin:
         link = int(os.environ["ARENA_DEBUGGER"])
         sys.stderr.flush()
         if sys.platform == "win32":
-            # There a socket is no file.
+            # On Windows a socket is not a file descriptor.
             with socket.fromfd(link, socket.AF_INET, socket.SOCK_STREAM) as line:
                 line.send(b"?")
                 typed = line.recv(65536)

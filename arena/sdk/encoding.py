@@ -44,7 +44,7 @@ _BLANK = array("f", [_UNSEEN <= n < _TRICK for n in range(SIZE)])
 def encode(view: PassView | Mapping[str, Any], chosen: Iterable[str] = ()) -> "array[float]":
     """Encode a view as 32-bit floats, which `numpy.asarray` takes without a copy.
 
-    A pass is made one card at a time. `chosen` are those that have been picked so far.
+    A pass is made one card at a time. `chosen` contains the cards picked so far.
     """
     message = vars(view) if isinstance(view, PassView) else view
     out, seat = _BLANK[:], message["seat"]

@@ -12,9 +12,9 @@ _Message = dict[str, Any]
 
 
 class EventBot(Bot):
-    """A Bot that is told each step of a deal, in order and once, forced plays included.
+    """A Bot that gets an event for each step of a deal, in order and once, forced plays included.
 
-    All that has happened is told just before `pass_cards`, `play` or `deal_end` is called.
+    Pending events are delivered just before `pass_cards`, `play` or `deal_end` is called.
     """
 
     def deal_start(self, view: PassView) -> None:
@@ -30,7 +30,7 @@ class EventBot(Bot):
         """Handle a finished trick, just after its fourth card."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
-        # The methods themselves send the events, so a test that calls `play` gets them too.
+        # Wrap the methods to send the events, so that a test that calls `play` gets them too.
         super().__init_subclass__(**keywords)
         for name, dispatch in _DISPATCH_BEFORE.items():
             method = next(vars(base)[name] for base in cls.__mro__ if name in vars(base))
@@ -74,7 +74,7 @@ class _EventDispatcher:
         self._send(bot, plays, message.get("tricks", []))
 
     def deal_end(self, bot: EventBot, message: _Message) -> None:
-        # Its longest suit gives every seat a choice in every deal, so this one has been begun.
+        # `_deal` is set in real play: every seat gets a request in every deal, in its longest suit.
         if self._deal:
             self._send(bot, _plays(message), message["tricks"])
         self._reset()
@@ -92,7 +92,7 @@ class _EventDispatcher:
 
 
 def _plays(message: _Message) -> list[tuple[int, str]]:
-    """Return the plays in any message. A pass has no tricks, and a deal's end no open one."""
+    """Return the plays in any message. A pass has no `tricks`, and `deal_end` has no `trick`."""
     return PlayView({"tricks": [], "leader": 0, "trick": []} | message).played
 
 

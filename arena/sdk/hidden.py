@@ -1,4 +1,4 @@
-"""Count and sample the ways in which the other three hands can lie."""
+"""Count and sample the possible distributions of the other three hands."""
 
 import itertools
 import math
@@ -20,17 +20,17 @@ from arena.hearts.rules import PASS_STEPS, Rules
 from arena.sdk.views import PassView, PlayView
 
 _ALL = sum(SUIT_MASKS)
-# No rule on what may be played tells two cards of one of these sets apart, once 2C has been led.
+# Once 2C has been led, the legality rules treat all cards within one of these sets alike.
 _KINDS = (*(suit & ~QUEEN_OF_SPADES for suit in SUIT_MASKS), QUEEN_OF_SPADES)
 
 _Group = tuple[tuple[int, ...], list[int]]
-"""Some seats, and the cards that these and no others may hold, each as a mask."""
+"""A set of seats, and the cards (as masks) that exactly those seats may hold."""
 _Shares = tuple[tuple[int, ...], ...]
 """For each group, how many of its cards each of its seats gets."""
 
 
 class HiddenHands:
-    """All ways in which the unseen cards can lie, given everything that this seat knows.
+    """All possible distributions of the unseen cards, given everything that this seat knows.
 
     That is how many cards each seat has, where its own pass went, and whatever a seat can't hold
     if its plays were legal: a suit that it failed to follow, or a safe card when it led an
@@ -53,7 +53,7 @@ class HiddenHands:
         self.count = sum(ways for ways, _ in self._ways)
 
     def sample(self, rng: random.Random) -> list[list[str]]:
-        """Return four hands by seat, as `Position` takes them. Each way is equally likely."""
+        """Sample a distribution uniformly. Return four hands by seat, as `Position` takes them."""
         if not self.count:
             raise ValueError("no hands fit this view, so it can't come from a game by these rules")
         hands = [0, 0, 0, 0]
@@ -72,7 +72,7 @@ class HiddenHands:
 
 
 def _possible_cards(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
-    """Return, by seat, the cards it may hold and their number. This seat gets the unseen and 0."""
+    """Return each seat's possible cards and hand size. The own seat gets the unseen cards and 0."""
     played = [(s, NUMBERS[card]) for s, card in view.played] if isinstance(view, PlayView) else []
     unseen = _ALL & ~mask_of([*(NUMBERS[card] for card in view.hand), *(c for _, c in played)])
     possible, sizes = [unseen] * 4, [13] * 4
@@ -94,7 +94,7 @@ def _possible_cards(view: PassView, rules: Rules) -> tuple[list[int], list[int]]
 
 
 def excluded_cards(deal: Deal, card: int) -> int:
-    """Return the cards that the seat on turn can't hold if it may play this one.
+    """Return the cards that the current seat can't hold, given that `card` is legal for it.
 
     This overwrites that seat's hand in `deal`.
     """
@@ -113,7 +113,7 @@ def _enumerate_shares(groups: list[_Group], room: list[int]) -> Iterator[tuple[i
             yield 1, ()
         return
     (holders, cards), rest = groups[0], groups[1:]
-    # The last group must fill what is left. Only that one can have three seats.
+    # The last group must fill the remaining room. Only the last group can have three seats.
     ranges = [range(0 if rest else room[seat], room[seat] + 1) for seat in holders]
     for amounts in itertools.product(*ranges):
         if sum(amounts) != len(cards):

@@ -1,4 +1,4 @@
-"""Let a bot play ahead from a guess at the hidden cards."""
+"""Let a bot simulate the rest of a deal from a guess at the hidden cards."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,7 +9,7 @@ from arena.sdk.views import PlayView
 
 
 class Position:
-    """A deal with all cards known, to play ahead in. It uses the referee's own rules.
+    """A deal with all cards known, for lookahead. It uses the referee's own rules.
 
     `hands` is a guess, by seat, at the cards that each player holds now.
     """
@@ -45,7 +45,7 @@ class Position:
 
     @property
     def points(self) -> list[int]:
-        """The points taken so far, by seat; once over, what the deal adds, after any moon."""
+        """The points taken so far, by seat. Once over, the deal's score, including moon shots."""
         deal = self._deal
         return (
             score_deal(deal.taken, deal.points, deal.rules)[0] if self.over else deal.points.copy()

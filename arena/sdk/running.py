@@ -14,11 +14,11 @@ from arena.sdk.cards import RANK_OF
 from arena.sdk.views import PassView, PlayView
 
 run_hooks: list[Callable[[Bot | type[Bot]], None]] = []
-"""While `arena.testing` loads a bot's file, the last of these is called in place of `run`."""
+"""While `arena.testing` loads a bot's file, `run` calls the last hook instead of playing."""
 
 
 def run(bot: Bot | type[Bot]) -> None:
-    """Play for arena until it closes stdin. From here on, all that is printed goes to the log.
+    """Play for arena until it closes stdin. After this call, printed output goes to the log.
 
     So that a test can import a bot's file, this does nothing unless arena started the program or
     the main file defines the bot's class.
@@ -35,7 +35,7 @@ def _serve(bot: Bot | type[Bot]) -> None:
     sys.stdout.flush()
     replies = os.dup(1)
     os.dup2(2, 1)
-    # So that input() fails at once, and does not wait for arena's next message.
+    # Replace stdin, so that input() fails at once instead of waiting for arena's next message.
     requests, sys.stdin = sys.stdin.buffer, io.StringIO()
     player = bot() if isinstance(bot, type) else bot
     decode = json.JSONDecoder().raw_decode
@@ -45,7 +45,7 @@ def _serve(bot: Bot | type[Bot]) -> None:
 
 
 def respond(bot: Bot, message: dict[str, Any]) -> bytes:
-    """Give a bot any message. Return the line that answers it, if the message has an id."""
+    """Dispatch a message to a bot. Return the reply line, or b"" if the message has no id."""
     if message["type"] == "play":
         request = message["id"]
         card = bot.play(PlayView(message))
@@ -59,7 +59,7 @@ def respond(bot: Bot, message: dict[str, Any]) -> bytes:
 
 
 def handle(bot: Bot, message: dict[str, Any]) -> dict[str, Any]:
-    """Give a bot any message but `play`, and return its reply's fields."""
+    """Dispatch any message except `play` to a bot, and return the reply's fields."""
     kind = message["type"]
     if kind == "pass":
         cards = bot.pass_cards(PassView(message))

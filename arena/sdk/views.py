@@ -15,7 +15,7 @@ class Trick(NamedTuple):
 
 
 class PassView:
-    """What a seat knows when it passes. `totals` go by seat."""
+    """What a seat knows when it passes. `totals` is indexed by seat."""
 
     seat: int
     deal: int
@@ -45,12 +45,12 @@ class PlayView(PassView):
     hearts_broken: bool
     points: list[int]
 
-    # These are worked out at each use and never kept, since a bot may change what it is given.
+    # These properties are not cached, since a bot may mutate the values that it gets.
 
     @property
     def tricks(self) -> list[Trick]:
         """The finished tricks of this deal."""
-        # Calling Trick would take twice as long.
+        # Use tuple.__new__, since calling Trick would take twice as long.
         new, tricks = tuple.__new__, self.__dict__["tricks"]
         return [new(Trick, (t["leader"], t["cards"], t["winner"])) for t in tricks]
 

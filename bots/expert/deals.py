@@ -1,8 +1,8 @@
-"""Plays thousands of deals in step, as NumPy arrays of bit masks.
+"""Plays thousands of deals in lockstep, as NumPy arrays of bit masks.
 
 A set of cards is one 64-bit word with 16 bits for each suit, so an array of sets can be read as an
 array of suits at no cost. `arena.sdk.Position` plays by the same rules, one deal at a time; the
-tests hold the two together.
+tests check that the two agree.
 """
 
 import copy
@@ -56,7 +56,7 @@ def _or_else(cards: Sets, fallback: Sets) -> Sets:
 
 
 class Deals:
-    """A batch of deals. Each array with four rows goes round from the trick's leader."""
+    """A batch of deals. In each array with four rows, row 0 is the trick's leader."""
 
     def __init__(self, hands: Sets, bold: Array, rules: Rules) -> None:
         """Start from `hands`, by seat and after the pass. A `bold` seat means to shoot the moon."""
@@ -70,16 +70,16 @@ class Deals:
         self.aggression = np.zeros((4, size), np.int8)
         """A count that rises as a player leads high and discards low, as a shooter does."""
         self.queen_sent = np.zeros((4, size), np.uint8)
-        """How many seats further on the player has passed the queen, or 0."""
+        """The offset of the seat to which the player passed the queen, or 0."""
         self.ignores_moon = np.zeros((4, size), bool)
-        """True for a player that does nothing about another's moon."""
+        """True for a player that does not defend against a moon shot."""
         self.leader = np.zeros(size, np.intp)
         self.unplayed = np.full(size, ALL)
         self.table = self.led = self.top = np.zeros(size, np.uint64)
         self.winning = np.zeros(size, np.intp)
         self.points_out = np.zeros(size, np.uint8)
         self.holder = np.full(size, NOBODY, np.uint8)
-        """The place that has taken all the points so far, or NOBODY, or SEVERAL."""
+        """The row of the player that has taken all the points so far, or NOBODY, or SEVERAL."""
         self._rotate((hands & TWO_OF_CLUBS).argmax(axis=0))
 
     @classmethod
@@ -114,7 +114,7 @@ class Deals:
         """Return the legal cards, but only the lowest of any that are equivalent."""
         legal = self.legal()
         plain = legal & ~QUEEN
-        # Adding carries each card up through those that are gone, to the next that is in play.
+        # The addition carries each card's bit past the played cards, to the next card in play.
         cards: Sets = legal & ~(plain & (plain << ONE) + (ALL ^ (self.unplayed | self.table)))
         return cards
 
@@ -154,7 +154,7 @@ class Deals:
         return clone
 
     def with_hands(self, hands: Sets, bold: Array) -> "Deals":
-        """Return one deal as its mover would see it with each whole hand. It can't be played."""
+        """Return one deal as the current player would see it with each hand. It can't be played."""
         clone = copy.copy(self)
         clone.hands = np.tile(hands & self.unplayed, (4, 1))
         clone.bold = np.tile(bold, (4, 1))

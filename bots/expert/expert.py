@@ -1,4 +1,4 @@
-"""Guesses the hidden cards from the pass and the play, and plays its choices out in those deals."""
+"""Infers the hidden cards from the pass and the play, and simulates choices in sampled deals."""
 
 import itertools
 from collections.abc import Callable
@@ -14,13 +14,13 @@ from deals import BIT_OF, CARD_AT, NOBODY, ONE, Array, Deals, Sets, set_of
 from arena.sdk import Coach, PassView, PlayView, of_suit, rank, run, suit
 
 OPTIONS = {
-    # Its effort for one card: at most so many playouts, in half as many worlds. A pass gets more.
+    # The most playouts per card, in half as many sampled deals ("worlds"). A pass gets more.
     "playouts": 1400,
-    # The share of what the pass and the play suggest that it sets aside. 1 infers only from voids.
+    # The share of the evidence from the pass and the play to ignore. 1 infers only from voids.
     "doubt": 0.3,
-    # The weight of winning the game, against that of each place being one better.
+    # The weight of winning the game, relative to that of finishing one place higher.
     "greed": 0.3,
-    # How far it leans to the policy's favourite when the playouts are close. 0 for not at all.
+    # The bias towards the policy's favourite when the playouts are close. 0 disables it.
     "trust": 1.0,
 }
 _RANGES = {"playouts": (1, 100_000), "doubt": (0.01, 1), "greed": (0, 1), "trust": (0, 100)}
@@ -35,7 +35,7 @@ class Plan(NamedTuple):
     """One pass, or equivalent cards, of which the first would be played."""
     bold: bool
     probability: float
-    """The chance that the policy would choose so."""
+    """The probability that the policy would make this choice."""
 
 
 class Expert(Coach):
@@ -95,10 +95,10 @@ class Expert(Coach):
         plans = self.promising_cards(view, tables[-1])
         effort, move = self.playouts, len(view.played)
         if len(plans[0].choices) == len(view.legal):
-            # With nothing to choose between, little is needed for the note.
+            # All legal cards are equivalent, so run only enough playouts for the note.
             effort = min(effort, 60)
         stages = search.rounds(len(plans), effort, move, self.rules)
-        # Late in a deal there are fewer ways for the cards to lie, and each takes longer to weigh.
+        # Sample fewer worlds late in a deal: fewer exist, and each takes longer to weight.
         pool = max(1, effort * min(len(view.hand), 6) // 12)
         doubt, random_stream = self.options["doubt"], self.random_stream(view, move)
         deals, weights = worlds.sample(view, tables, self.net, pool, doubt, random_stream)
@@ -113,7 +113,7 @@ class Expert(Coach):
         return self.decide(view, plans, stages, counts, after)
 
     def promising_cards(self, view: PlayView, table: Deals) -> list[Plan]:
-        """Return every card, and while a moon is possible, the likeliest again as bold plans."""
+        """Return a plan per card, plus bold plans for the likeliest if a moon is still possible."""
         groups = self.group_equivalent(view)
         now = table.select(np.zeros(2, np.intp))
         now.bold[len(view.trick)] = False, True
@@ -131,7 +131,7 @@ class Expert(Coach):
         self, view: PassView, plans: list[Plan], stages: list[tuple[int, int]], counts: Array,
         after: Callable[[Array, Sets, Array], Deals],
     ) -> str:  # fmt: skip
-        """Race the plans. `after` gives the worlds as they are after a plan's cards."""
+        """Choose a plan by playouts. `after` returns the worlds after a plan's cards are played."""
         cards = np.array([set_of(plan.choices[0].split()) for plan in plans])
         bold = np.array([plan.bold for plan in plans])
         is_pass = not isinstance(view, PlayView)
@@ -142,13 +142,13 @@ class Expert(Coach):
             return search.utilities(points, view, self.rules, self.options["greed"], end == 52)
 
         held = [np.flatnonzero([each in plan.choices for plan in plans]) for each in view.weigh]
-        # Each halving of the policy's probability costs a choice the same; being bold costs four.
+        # Penalise a plan one unit per halving of its policy probability, and four if it is bold.
         halvings = np.frexp([plan.probability for plan in plans])[1].clip(-10) - 4 * bold
         priors = self.options["trust"] * _PRIOR_WEIGHT * halvings
         results: dict[str, tuple[float, bool]] = {}
         for number, value in search.race(stages, counts, priors, held, values_of):
             for choice in plans[number].choices:
-                # An estimate may pass the ends of the scale, which no game can.
+                # Clamp the estimate to the range of real game scores.
                 results.setdefault(choice, (min(max(value, -3), 3), plans[number].bold))
         self.values = {choice: round(value, 4) for choice, (value, _) in results.items()}
         made, *others = [(each, value, moon and is_pass) for each, (value, moon) in results.items()]
@@ -157,7 +157,7 @@ class Expert(Coach):
         return made[0]
 
     def group_equivalent(self, view: PlayView) -> list[list[str]]:
-        """Group the legal cards that no card still in play can tell apart."""
+        """Group the legal cards that are equivalent, given the cards still in play."""
         special = {"QS", "JD"} if self.rules.jack_of_diamonds else {"QS"}
         live = view.unseen + view.trick
 
@@ -168,7 +168,7 @@ class Expert(Coach):
         return [list(group) for _, group in itertools.groupby(view.legal, equivalence_key)]
 
     def random_stream(self, view: PassView, move: int) -> worlds.RandomStream:
-        """Return this decision's own stream, so that it does not depend on earlier decisions."""
+        """Return a random stream for this decision, independent of earlier decisions."""
         return worlds.RandomStream(self.seed << 32 | view.deal << 8 | move)
 
 
@@ -177,9 +177,9 @@ def names(cards: np.uint64) -> list[str]:
 
 
 def format_note(choices: list[tuple[str, float, bool]]) -> str:
-    """Format the note.
+    """Format the choices and their values as the note that the replay shows.
 
-    A choice is its cards, value and whether it is for a moon; the first was made.
+    Each choice is (cards, value, whether it tries for a moon). The first is the one that was made.
     """
     values = [round(value, 2) + 0.0 for _, value, _ in choices]
     parts = [

@@ -9,7 +9,7 @@ POINTS_PER_UNIT = 8
 
 
 def table_features(deals: Deals, step: int = 0) -> Array:
-    """Return a row of features for each deal. `step` is that of a pass that is still to come."""
+    """Return a row of features for each deal. `step` is the seat offset of an upcoming pass."""
     size, hands = len(deals.leader), deals.hands.T.copy()
     suits = suit_features.features_of(suits_of(hands), suits_of(hands ^ deals.unplayed[:, None]))
     holders = deals.holder == np.arange(5)[:, None]
@@ -31,6 +31,6 @@ def table_features(deals: Deals, step: int = 0) -> Array:
 
 
 def margins(tables: Array, net: Net) -> Array:
-    """Return how many points below the mean each seat will score, by row and from the leader on."""
+    """Return how many points below the mean each seat will score: a row per deal, leader first."""
     seen = net.hidden("outlook", net.first("table", tables))
     return POINTS_PER_UNIT * net.last("forecast", seen)

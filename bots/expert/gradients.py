@@ -41,7 +41,7 @@ class RecordingNet(Net):
         return sums
 
     def backward(self, grad: Array, *names: str) -> Array:
-        """Backpropagate from the first named layer's sums to the last one's, and return those."""
+        """Backpropagate through the named layers. Return the gradient on the last one's sums."""
         for name in names:
             inputs = self._inputs[name]
             self._gradient[name][:-1] += inputs.T @ grad

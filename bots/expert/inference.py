@@ -1,6 +1,6 @@
-"""Infers from the pass and the play who holds which card, and who is out for the moon.
+"""Infers from the pass and the play who holds which card, and who is trying to shoot the moon.
 
-A network reads each card that an opponent has played, with the table as it lay, and another reads
+One network reads each card that an opponent played, with the table at that time, and another reads
 the pass. Their outputs are added up for each opponent, as logarithms of odds: of holding each card,
 of holding it if bold, and of being bold.
 """
@@ -26,11 +26,11 @@ from net import Net
 
 HOLDS, HOLDS_IF_BOLD, IS_BOLD = slice(0, 52), slice(52, 104), 104
 OPPONENTS = np.arange(1, 4)
-"""The opponents, as the number of seats that each sits further on."""
+"""The opponents, as seat offsets from the bot."""
 
 
 class Moves(NamedTuple):
-    """Cards that were played, each with the table as all saw it just before."""
+    """Played cards, each with the public state of the table just before it."""
 
     card: Sets
     move: Array

@@ -13,10 +13,10 @@ from deals import Array
 WEIGHTS = Path(__file__).with_name("weights.npz")
 WEIGHT_SCALE = 256
 UNIT = 64
-"""An output that is this much higher stands for odds that are e times as high."""
+"""The scale of outputs: a difference of UNIT multiplies the odds by e."""
 
 _ODDS = np.array([max(1, round(1e6 * math.exp(-gap / UNIT))) for gap in range(14 * UNIT)], float)
-# Once glibc has freed a block this large, it stops handing smaller ones back to the kernel, which
+# Allocate and free a large block, so that glibc stops returning smaller ones to the kernel, which
 # would cost a page fault for each 4 KB of every large array.
 np.empty(30 << 20, np.uint8)
 
@@ -57,6 +57,6 @@ def load() -> Net:
 
 
 def odds_of(gaps: Array) -> Array:
-    """Return the odds of outputs that are so far below the best. `exp` would vary by machine."""
+    """Return the odds of outputs that are `gaps` below the best. `exp` would vary by machine."""
     odds: Array = _ODDS.take(gaps.astype(np.intp), mode="clip") / _ODDS[0]
     return odds

@@ -1,7 +1,7 @@
 """Chooses every seat's cards in a playout: a network scores each from what its player can see.
 
-It weighs the moon anew at every turn, both its own and another's. A `bold` seat only wants one
-more than the points say it should, so it tries with weaker hands and gives up later.
+The policy reconsiders moon shots, its own and others', at every turn. A `bold` seat just values a
+moon above its points, so it tries with weaker hands and gives up later.
 """
 
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ _TURN_FLAGS, _TURN_COUNTS, _PASS_FLAGS = 22, 8, 7
 
 
 class Turn(NamedTuple):
-    """What the seats to move know beside their hands. A pass knows none of it."""
+    """What the current players know besides their hands. It is all zero for a pass."""
 
     flags: Sequence[Array | bool]
     counts: Sequence[Array | int]
@@ -47,15 +47,15 @@ class Turn(NamedTuple):
 
 
 class Options(NamedTuple):
-    """The cards open in many deals, one deal's after another's, with their features."""
+    """The legal cards of many deals, concatenated deal by deal, with their features."""
 
     legal: Sets
     choosing: Array
-    """The deals that have more than one card open. `deal` and `first` go by these."""
+    """The deals that have more than one legal card. `deal` and `first` refer to these only."""
     deal: Array
     bit: Array
     first: Array
-    """Where each deal's cards begin."""
+    """The index of each deal's first card."""
     situations: Array
     cards: Array
 
@@ -94,15 +94,15 @@ class Observation(NamedTuple):
         return _options(self.sets, self.known)
 
     def deduplicate(self) -> tuple["Observation", Array]:
-        """Drop the third or so of the columns that are repeats. Also return each deal's column."""
+        """Drop duplicate columns (about a third). Also return each deal's new column index."""
         size = self.sets.shape[1]
         hashes = np.einsum("i,ij", _MIXERS[: len(self.sets)], self.sets ^ self.sets >> _HALF)
         hashes += np.einsum("i,ij", _MIXERS[-len(self.known) :], self.known)
-        # Each carries its column's number, since NumPy sorts far faster than it argsorts.
+        # Put the column index in each hash's low bits, since sort is far faster than argsort.
         low = np.uint64((1 << size.bit_length()) - 1)
         keys = np.sort(hashes & ~low | np.arange(size, dtype=np.uint64))
         order = (keys & low).astype(np.intp)
-        # Should two hashes ever clash, the card is still a legal one.
+        # Compare the legal cards too, so that a hash collision still yields a legal card.
         legal, is_first = self.sets[0].take(order), np.ones(size, bool)
         is_first[1:] = (keys[1:] ^ keys[:-1] > low) | (legal[1:] != legal[:-1])
         kept, inverse = order[is_first], np.empty(size, np.intp)
@@ -169,7 +169,7 @@ def to_play(deals: Deals, legal: Sets) -> Observation:
 
 
 def to_pass(dealt: Sets, passed: Sets, bold: Array, direction: str) -> Observation:
-    """Return the observation for the next card of a pass. All deals must have chosen as many."""
+    """Return the observation for a pass's next card. All deals must be at the same step."""
     hand, none = dealt ^ passed, np.zeros_like(dealt)
     turn = Turn([False] * _TURN_FLAGS, [0] * _TURN_COUNTS, none, none, [none] * 3)
     picked, step = int(_count(passed[0])), STEPS[direction]

@@ -1,4 +1,4 @@
-"""Plays each choice out in many worlds, and spends most of its effort on those that look best."""
+"""Simulates each choice in many sampled deals ("worlds"), with most effort on the best choices."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ _DRIFT_PER_DEAL = 12
 _RISE_PER_DEAL = 8.5
 _MEAN_POINTS = 6.5
 _DEALS_IN_A_FORECAST = 0.6
-"""The luck that is still to come when a playout stops early."""
+"""The remaining variance, in deals, when a playout stops early."""
 _LAST_FORECAST = 28
 _MOVES_PER_EFFORT, _MOVES_PER_FORECAST = 8, 3
 # Values are summed as whole millionths, since the order of a sum of floats varies by machine.
@@ -24,7 +24,7 @@ _MILLION = 1e6
 
 
 def horizon(move: int, rules: Rules) -> int:
-    """Return the move at which playouts stop: early in a deal, two tricks after this one.
+    """Return the move at which playouts stop. Early in a deal, that is after two more tricks.
 
     The forecast takes over there. It is quicker and less noisy, but knows only the usual scoring.
     """
@@ -49,7 +49,7 @@ def utilities(points: Array, view: PassView, rules: Rules, greed: float, sure: b
     """Return two rows: the utility of adding these points, and the expected game score then.
 
     In the utility, `greed` is the weight of winning outright, against each place being one better.
-    The points are `sure` unless they are a forecast.
+    `sure` is False if the points are a forecast.
     """
     seat, after = view.seat, points + np.array(view.totals)[:, None]
     margins = np.delete(after, seat, axis=0) - after[seat]
@@ -58,11 +58,11 @@ def utilities(points: Array, view: PassView, rules: Rules, greed: float, sure: b
     spread = np.maximum(
         _DRIFT_PER_DEAL * np.sqrt(deals_left + (0 if sure else _DEALS_IN_A_FORECAST)), 0.1
     )
-    # An S-curve from exact operations alone, so that all machines round it alike.
+    # Build the sigmoid from correctly rounded operations, so that all machines agree.
     ahead = 0.5 + 0.5 * margins / np.sqrt(margins * margins + 1.5 * spread * spread)
     placed = (ahead[0] + ahead[1] + ahead[2]) / 3
     winning = ahead[0] * ahead[1] * ahead[2]
-    # The last term keeps it from throwing points away in a game that is as good as decided.
+    # Add a small term for points, so that the bot still avoids them in a nearly decided game.
     margin = 0.004 * (points.sum(axis=0) - 4 * points[seat]) / 3
     utility = 6 * ((1 - greed) * placed + greed * winning) - 3 + margin
     return np.array([utility, 6 * placed - 3])
@@ -72,7 +72,7 @@ def rounds(choices: int, effort: int, move: int, rules: Rules) -> list[tuple[int
     """Return the number of choices and of worlds for each round of the race."""
     moves = min(horizon(move, rules) + _MOVES_PER_FORECAST, 48) - move
     playouts = min(max(effort * _MOVES_PER_EFFORT // max(moves, 1), effort // 3), effort)
-    # A round has a cost of its own, about that of 250 playouts, so there are at most two.
+    # Use at most two rounds, since each has an overhead of about 250 playouts.
     sizes = [choices, math.ceil(choices / 3)] if choices > 3 else [choices]
     return [(size, max(1, playouts // len(sizes) // size)) for size in sizes]
 
@@ -81,13 +81,13 @@ def race(
     stages: Sequence[tuple[int, int]], counts: Array, priors: Array, held: Sequence[Array],
     values_of: Callable[[Array, Array], Array],
 ) -> list[tuple[int, float]]:  # fmt: skip
-    """Return the choices with their scores: the winner, its last rivals, then the rest.
+    """Return the choices with their scores: the winner, the other finalists, then the rest.
 
     `values_of` takes a choice and a world for each playout, and gives utilities and scores.
-    `counts` has the times that each world counts. All choices of a round meet the same worlds, so
+    `counts` has each world's weight. All choices of a round are played in the same worlds, so
     that luck cancels between them. A choice's sum starts at its prior, which decides between those
     that the playouts can't tell apart, and is no part of its score. The best of each group in
-    `held` stays in to the end.
+    `held` is never eliminated.
     """
     utility_sums = np.round(_MILLION * priors).astype(np.int64)
     alive, scores = np.arange(len(utility_sums)), np.zeros(len(utility_sums), np.int64)
@@ -109,8 +109,8 @@ def race(
         played += counts[worlds].sum()
         means.append((alive, scores / played / _MILLION))
     winner = int(_in_order(alive, utility_sums)[0])
-    # A choice that dropped out is valued by how far it then trailed the winner. That rests on few
-    # playouts, so it never counts as the best.
+    # Value an eliminated choice by how far it trailed the winner at the time. That is based on few
+    # playouts, so cap it below the best value.
     estimates, last = np.zeros(len(utility_sums)), means[-1][1]
     for runners, mean in means:
         estimates[runners] = last[winner] - (mean[winner] - mean[runners])

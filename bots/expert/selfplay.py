@@ -28,7 +28,7 @@ CRITIC = {"table": (294, 256), "outlook": (256, 128), "forecast": (128, 4)}
 DEALS = 256
 # How much of a trick's error is credited to the trick before it: for the policy, and the forecast.
 _POLICY_LAMBDA, _FORECAST_LAMBDA = 0.6, 0.7
-# The chance, at each trick, that a seat which holds all the points turns bold.
+# The probability, at each trick, that a seat that has taken all the points becomes bold.
 _TURN_BOLD_CHANCE = 0.06
 _DECK = ONE << BITS.astype(np.uint64)
 
@@ -76,7 +76,7 @@ def sample_cards(options: policy.Options, scores: Array, rng: np.random.Generato
 
 
 class Critic:
-    """The value network, as it follows one batch of deals."""
+    """The value network, with its observations of one batch of deals."""
 
     def __init__(self, layers: Layers, gradient: Layers) -> None:
         self._net = RecordingNet(layers, gradient)
@@ -132,7 +132,7 @@ class Batch:
         return *deals.result(), deals.by_seat(deals.bold)
 
     def learn(self, reward: Array, temperature: float) -> float:
-        """Add the gradient, and return the noise. `temperature` is the entropy bonus, in points."""
+        """Add the gradient; return the advantages' SD. `temperature`: entropy bonus, in points."""
         gains = self._critic.learn(reward, _POLICY_LAMBDA)
         for recorder, options, stage, seats, error, spread in self._choices:
             gain = gains[stage, options.choosing % DEALS, seats.take(options.choosing)]
@@ -156,7 +156,7 @@ class Batch:
 
 
 def backpropagate_policy(recorder: RecordingNet, options: policy.Options, grad: Array) -> None:
-    """Backpropagate `grad`, which is on the scores that `recorder` has just given these options."""
+    """Backpropagate `grad`, the gradient on the scores that `recorder` just gave `options`."""
     on_cards = recorder.backward(grad[:, None], "score", "judgement", "card")
     recorder.backward(_by_deal(on_cards, options), "mind", "situation")
 
@@ -175,7 +175,7 @@ def batch_gradient(layers: Layers, seed: int, progress: float) -> tuple[Layers, 
     """Return a gradient and figures to log. `progress` runs from 0 to 1 over the training."""
     batch = Batch(layers, np.random.default_rng(seed))
     points, shot, bold = batch.play(list(STEPS)[seed % 4])
-    # Nobody stumbles on a moon often enough to learn it, unless at first it pays far too well.
+    # Add a large moon bonus early in training, since moons are otherwise too rare to learn.
     bonus = max(0, 1 - 3 * progress)
     reward = points.mean(axis=0) - points + shot * np.where(bold, 16 + 44 * bonus, 16 * bonus)
     noise = batch.learn(reward, 0.07 + 0.18 * (1 - progress) ** 2)

@@ -1,4 +1,4 @@
-"""Computes features of a seat's cards in one suit, against those that the others still hold.
+"""Computes features of a seat's cards in one suit, relative to those that the others still hold.
 
 Cards that are gone make no difference, so a suit is a pattern of up to 13 bits from low to high: 1
 for the seat's card and 0 for another's, under a leading 1 that marks the length.
@@ -33,7 +33,7 @@ def _features() -> Array:
         sums: Array = (values * (own & where)).sum(axis=1)
         return sums
 
-    # Led from the top, while the longest of the others' holdings lasts.
+    # Count the losers if the suit is led from the top until the longest opposing holding runs out.
     losers = total(over > from_high // 2, from_high < (out[:, None] + 3) // 3 + (out[:, None] > 1))
     quarters = [
         held,

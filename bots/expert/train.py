@@ -1,7 +1,7 @@
 """Makes weights.npz by self-play: `python train.py [STEPS]`. The bot itself never runs this.
 
-The policy learns to play beside a critic, which then learns to forecast it (selfplay.py). Last, the
-inference network learns to read it (train_inference.py).
+The policy is trained with a critic, which then learns to forecast its results (selfplay.py). Last,
+the inference network learns to infer hands from the policy's play (train_inference.py).
 """
 
 import os

@@ -1,6 +1,6 @@
 """Trains the inference network: seat 0 watches the policy play, and the true hands are labels.
 
-The players are careless in varying degrees, so that the network is not too sure of a stranger.
+The players' moves have varying noise, so that the network is not overconfident about other bots.
 """
 
 import inference
@@ -18,13 +18,13 @@ MOVES = {"move": (231, 160), "reading": (160, 128), "move_says": (128, 105)}
 PASSES = {"pass": (64, 64), "pass_says": (64, 105)}
 DEALS = 192
 _MAX_TEMPERATURE = 15
-"""The divisor of the most careless player's scores."""
+"""The softmax temperature of the noisiest player."""
 _REGULARISATION = 0.003
-"""The pull of all odds towards even, also of those that the true hands have no bearing on."""
+"""The L2 penalty on all log odds, including those that get no gradient from the true hands."""
 
 
 class ObservedDeals:
-    """Deals as seat 0 saw them, with the truth by trick, deal and opponent."""
+    """Deals as seat 0 saw them, with the true hidden state by trick, deal and opponent."""
 
     def __init__(self, direction: str, rng: np.random.Generator) -> None:
         care = _MAX_TEMPERATURE ** -rng.random((4, DEALS)) / net.UNIT
@@ -92,7 +92,7 @@ def batch_gradient(layers: Layers, seed: int, progress: float) -> tuple[Layers, 
 
 
 def _normalise(odds: Array, room: Array) -> Array:
-    """Return chances that give each card to one opponent, and each about as many as fit."""
+    """Scale odds to probabilities that sum to 1 per card, and to about `room` per opponent."""
     for _ in range(8):
         odds *= (room / (odds @ np.ones(52, np.float32) + np.float32(1e-9)))[..., None]
         odds /= (odds[:, :, 0] + odds[:, :, 1] + odds[:, :, 2] + np.float32(1e-9))[:, :, None]

@@ -12,8 +12,8 @@ from net import Net, odds_of
 
 from arena.sdk import DECK, PassView, PlayView, Rules
 
-# The share of opponents that are taken to do nothing about a moon. Real shooters are better than
-# the policy and real defenders often worse, so under a threat it counts on little help.
+# The share of opponents assumed not to defend against a moon. It is higher during a moon threat,
+# since real shooters are better than the policy, and real defenders often worse.
 IGNORES_MOON, _IGNORES_MOON_UNDER_THREAT = 0.2, 0.6
 _INVERSE_TEMPERATURES = np.array([0.5, 0.18, 0])
 """The inverse temperatures of opponents who follow the policy closely, loosely or not at all."""
@@ -21,7 +21,7 @@ _ROW = 15
 _HANDS_AT_ONCE = 700
 _TOP_BIT = ONE << np.uint64(63)
 _BOLDNESS = np.array(list(itertools.product((False, True), repeat=3)))
-"""The eight ways in which the opponents may be bold or not."""
+"""The eight combinations of bold flags for the three opponents."""
 
 
 class RandomStream:
@@ -42,7 +42,7 @@ def before_pass(view: PassView, net: Net, size: int, chance: RandomStream) -> tu
 
 
 def history(view: PlayView, rules: Rules) -> list[Deals]:
-    """Return the table before each move and now. The others hold only their known cards."""
+    """Return the state before each move, and now. Other seats hold only their known cards."""
     table = Deals(np.array(_known(view))[:, None], np.zeros((4, 1), bool), rules)
     sent = STEPS[view.direction] * ("QS" in view.passed)
     table.queen_sent[(view.seat - table.leader[0]) % 4] = sent
@@ -58,7 +58,7 @@ def sample(
 ) -> tuple[Deals, Array]:
     """Sample worlds at this turn, with a weight for each. At a `doubt` of 1, only voids count.
 
-    Inference treats each card by itself. The weight adds how well a whole hand fits the play.
+    Inference treats cards independently. The weight adds how well a whole hand fits the play.
     """
     played = view.played
     logits = np.rint(doubt * _prior_logits(net) + (1 - doubt) * _evidence(view, tables, net))
@@ -69,7 +69,7 @@ def sample(
     for seat in range(4):
         if seat != view.seat:
             moves = [(tables[nth], card) for nth, (by, card) in enumerate(played) if by == seat]
-            # Many worlds give a seat the same hand. The top bit of a set is free.
+            # Deduplicate the hands, which many worlds share. The unused top bit stores `bold`.
             keys, inverse = np.unique(hands[seat] | bold[seat] * _TOP_BIT, return_inverse=True)
             can, fit = _fit(moves, keys & ALL, keys >= _TOP_BIT, net, doubt)
             possible &= can.take(inverse)
@@ -81,7 +81,7 @@ def sample(
     share = _IGNORES_MOON_UNDER_THREAT if threatened else IGNORES_MOON
     deals.ignores_moon = chance.uniform(4, size) < share
     deals.ignores_moon[len(view.trick)] = False
-    # The root allows for what inference has already made of the same play.
+    # Take the square root, since inference has already used the same plays as evidence.
     return deals, np.sqrt(fits[0] * fits[1] * fits[2] * fits[3]) * np.where(possible, 1, 1e-30)
 
 
@@ -96,12 +96,12 @@ def _fit(
         for table, card in moves[start : start + at_once]:
             deals = table.with_hands(hands, bold)
             legal = deals.legal()
-            # A lead of a heart, or points on the first trick, may show more than a void.
+            # Check legality: a heart lead, or points on the first trick, reveals more than voids.
             possible &= legal & _as_set(card) != 0
-            # The first trick says little that inference has not seen.
+            # Skip the first trick, which adds little to what inference has already used.
             if doubt < 1 and deals.move > 3:
                 turns.append((policy.to_play(deals, legal | _as_set(card)), BIT_OF[card]))
-        # Loose play has a place in _CARE already, so slips need be only a part of the doubt.
+        # Square the doubt, since _INVERSE_TEMPERATURES already models loose play.
         for chances in _chances_of(turns, net, doubt * doubt) if turns else ():
             fits *= chances
     return possible, fits[0] + fits[1] + fits[2]
@@ -125,7 +125,7 @@ def _chances_of(turns: list[tuple[policy.Observation, int]], net: Net, slips: fl
 
 
 def resample(weights: Array, size: int) -> Array:
-    """Return how often each world comes up in so many draws, by systematic resampling."""
+    """Return how often each world is drawn in `size` draws, by systematic resampling."""
     edges = weights.cumsum()
     marks = (np.arange(size) + 0.5) * (edges[-1] / size)
     return np.bincount(edges.searchsorted(marks), minlength=len(weights))
@@ -146,7 +146,7 @@ def _as_set(card: str) -> Sets:
 
 
 def _prior_logits(net: Net) -> Array:
-    """Return the log odds with nothing seen: strong hands are bold."""
+    """Return the log odds before any evidence, which encode that strong hands are bold."""
     logits: Array = inference.from_pass(np.zeros(1, np.uint64), "hold", net)[0].astype(float)
     return logits
 
@@ -170,13 +170,13 @@ def sample_hands(
 ) -> tuple[Sets, Array]:
     """Sample whole hands and boldness by seat, keeping the known cards and the voids.
 
-    Each is as likely as the product of the odds that `logits` gives it.
+    A sample's probability is proportional to the product of its odds in `logits`.
     """
     others = (seat + OPPONENTS) % 4
     held = inference.to_bit_rows(np.array(known))
     hidden = np.flatnonzero(held.sum(axis=0) == 0)
     allowed = np.array([[DECK[card][1] not in voids[each] for each in others] for card in hidden])
-    # By card, opponent and moods.
+    # Indexed by card, opponent and combination of bold flags.
     logs = (
         logits[:, HOLDS].T[hidden, :, None]
         + logits[:, HOLDS_IF_BOLD].T[hidden, :, None] * _BOLDNESS.T
@@ -190,7 +190,7 @@ def sample_hands(
     starts = (np.arange(len(_BOLDNESS)) * _ROW + a + 1) * _ROW + b + 1
     own = logits[:, IS_BOLD] + (logits[:, HOLDS_IF_BOLD] * held[others]).sum(axis=1)
     favour = _BOLDNESS @ own + tops.sum(axis=(0, 1))
-    # In four parts, since a gap may be wider than `odds_of` reaches.
+    # Divide the gap by 4 and raise the odds to the 4th power: it may exceed the range of `odds_of`.
     quarter = odds_of((favour.max() - favour) / 4)
     edges = (ways[0].take(starts) * (quarter * quarter) * (quarter * quarter)).cumsum()
     combos = edges.searchsorted(edges[-1] * chance.uniform(size), side="right")
@@ -214,8 +214,8 @@ def sample_hands(
 def _ways(odds: Array) -> Array:
     """Return the summed odds of all ways to share out the cards from the i-th on.
 
-    Row i is indexed by the moods, by one more than the number that go to the first opponent, and
-    by one more than the second's.
+    Row i is indexed by the combination of bold flags, by 1 + the number of cards that go to the
+    first opponent, and by 1 + the number that go to the second.
     """
     ways: Array = np.zeros((len(odds) + 1, len(_BOLDNESS), _ROW, _ROW))
     ways[-1, :, 1, 1] = 1

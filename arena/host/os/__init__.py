@@ -1,6 +1,6 @@
 """Give Linux, macOS and Windows one interface.
 
-Outside this package and the sandboxes, arena makes no system call that one of them lacks, and
+Outside this package and the sandboxes, arena makes only system calls that all three support, and
 `make lint` checks that.
 """
 

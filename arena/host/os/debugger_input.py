@@ -18,6 +18,6 @@ def open_debugger_socket() -> Iterator[tuple[socket.socket, int]]:
         if sys.platform == "win32":
             yield ours, theirs.fileno()
         else:
-            # Move it above the descriptors that a sandbox's shell rearranges.
+            # Move the bot's end above the descriptors that the sandbox script redirects.
             with socket.socket(fileno=fcntl.fcntl(theirs, fcntl.F_DUPFD_CLOEXEC, 20)) as higher:
                 yield ours, higher.fileno()

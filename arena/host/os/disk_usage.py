@@ -23,9 +23,9 @@ _UNLIMITED = DiskUsage(sys.maxsize, sys.maxsize)
 
 
 def measure(folder: str, threshold: DiskUsage = _UNLIMITED) -> DiskUsage:
-    """Count the bytes and the entries in a folder, stopping once either passes `threshold`.
+    """Count the bytes and the entries in a folder, stopping once either exceeds `threshold`.
 
-    A folder that can't be listed, or lies too deep, could hold anything, and counts as too much.
+    A folder that is unreadable or nested too deeply could contain anything, so its size is maximal.
     """
     size = names = 0
     pending = [(folder, 0)]
@@ -49,7 +49,7 @@ def measure(folder: str, threshold: DiskUsage = _UNLIMITED) -> DiskUsage:
 
 
 def file_bytes(file: os.stat_result) -> int:
-    """Return a file's allocated size, or its length if more: some drives count blocks late."""
+    """Return a file's allocated size, or its length if larger: block counts can lag behind."""
     return max(file.st_size, 512 * getattr(file, "st_blocks", 0) - _BLOCK_BYTES)
 
 
@@ -70,7 +70,7 @@ def remove_tree(folder: str) -> None:
 if sys.platform == "win32":
 
     def _remove_by_force(folder: str) -> None:
-        """Retry for a while, since Windows keeps read-only files and those that are still open."""
+        """Retry the removal for a while, since Windows won't delete read-only or open files."""
 
         def make_writable(function: object, path: str, error: object) -> None:
             with suppress(OSError):

@@ -19,9 +19,9 @@ def start_helper(
 ) -> "subprocess.Popen[bytes]":
     """Call a module's `main` in a new Python that inherits `handles` and has no terminal.
 
-    So on Ctrl-C it is the parent that decides what stops, and when. The `arguments` go as JSON.
+    Ctrl-C thus reaches only the parent, which decides what stops. `arguments` are sent as JSON.
     """
-    # Not the current folder, where a bot called random.py would shadow the standard module.
+    # Omit the current folder, where a bot called random.py would shadow the standard module.
     paths = [*filter(None, map(str, sys.path)), str(Path(arena.__file__).parents[1])]
     program = (
         "import json, sys; sys.path[:], arguments = json.loads(sys.argv[1]); "

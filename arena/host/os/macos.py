@@ -1,4 +1,4 @@
-"""Read from macOS what psutil can't give: there it reports every live process as running."""
+"""Count running threads on macOS, where psutil reports every live process as running."""
 
 import ctypes
 import struct

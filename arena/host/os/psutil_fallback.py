@@ -56,7 +56,7 @@ class Meter:
         return None
 
     def cpu_and_queued_s(self) -> tuple[float, float]:
-        """Return zeros, so a quick turn is charged its wall time: no wait is counted here."""
+        """Return zeros, since queue time is unavailable here. A quick turn is charged wall time."""
         return 0.0, 0.0
 
     def cpu_since_sample_s(self) -> float:

@@ -45,7 +45,7 @@ def end_on_closed_pipe() -> None:
 
 
 def _interrupt(number: int, frame: object) -> None:
-    """Raise KeyboardInterrupt. A second Ctrl-C exits at once, and the workers clean up alone."""
+    """Raise KeyboardInterrupt. A second Ctrl-C exits at once, leaving cleanup to the workers."""
     signal.signal(signal.SIGINT, lambda number, frame: os._exit(130))
     for other in (signal.SIGTERM, _HANG_UP):
         signal.signal(other, lambda number, frame: None)

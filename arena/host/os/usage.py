@@ -11,7 +11,7 @@ else:
     from arena.host.os.linux.cgroups import ControlGroup as Group
 
 SHARED_MAP_BYTES = 16 * MB
-"""The largest shared map in a sandbox with no control group. Each map there counts as this size."""
+"""The largest shared map in a sandbox with no control group, where every map is charged this."""
 
 
 class Isolation(NamedTuple):
@@ -27,7 +27,7 @@ class Isolation(NamedTuple):
     group: Group | None = None
     """The control group or Windows job in which the kernel counts and limits the tree."""
     spare_tasks: int = 0
-    """Threads that the system may add to the tree, and that can't be told from its own."""
+    """The number of threads that the OS may add, which can't be distinguished from the bot's."""
 
     @property
     def confined(self) -> bool:
@@ -55,11 +55,11 @@ class Usage(NamedTuple):
     opaque_maps: int = 0
     """The number of shared maps of unknown size. Each adds `SHARED_MAP_BYTES` of memory."""
     core_worked_s: float = 0.0
-    """Time that the core ran anything at all, since the start."""
+    """The core's total busy time since the start."""
     core_stolen_s: float = 0.0
-    """Time that the core had work, and a hypervisor ran another machine on it, since the start."""
+    """The core's hypervisor steal time since the start."""
     cpu_step_s: float = 0.0
-    """The size of the steps in which the system counts CPU time, or 0 if it counts exactly."""
+    """The resolution of the system's CPU time accounting, or 0 if it is exact."""
     cpu_since_sample_s: float = 0.0
     """CPU time used since the previous sample by those of its processes that still exist."""
 
@@ -78,7 +78,7 @@ class CpuTimeTracker:
         return sum(by_pid.get(pid, known_s) - known_s for pid, known_s in self.by_pid.items())
 
     def total(self, by_pid: dict[int, float], reaped_s: float) -> float:
-        # A sample can miss a live process while it gets a new parent. That one must count once.
+        # A sample can miss a live process while it is reparented. Don't count that process twice.
         self._gone_s -= sum(cpu for pid, cpu in self._just_gone.items() if pid in by_pid)
         self._just_gone = {pid: cpu for pid, cpu in self.by_pid.items() if pid not in by_pid}
         self._gone_s += sum(self._just_gone.values())

@@ -22,7 +22,7 @@ from arena.host.sandbox.visible_files import SYSTEM_FOLDERS, View, is_visible
 _BOT_FOLDER = "/bot"
 _SDK_FOLDER = "/sdk"
 _PACKAGES_FOLDER = f"{_SDK_FOLDER}/{PACKAGES}"
-# bubblewrap itself, and the first process of the PID namespace.
+# The sandbox's own processes: bubblewrap, and the init process of the PID namespace.
 _WRAPPERS = 2
 _FILTER_DESCRIPTOR = 5
 _USER_DESCRIPTOR = 6
@@ -32,7 +32,7 @@ _USER = "bot"
 _OTHER_USERS = "root:x:0:0::/:/bin/sh\nnobody:x:65534:65534::/:/bin/sh"
 _OTHER_GROUPS = "root:x:0:\nnogroup:x:65534:"
 # bubblewrap's own processes keep descriptors 0 to 2 open, which would hide a bot closing its stdin
-# or stdout. So the pipes cross the sandbox as 3 and 4.
+# or stdout. So the pipes are passed into the sandbox as descriptors 3 and 4.
 _OUTER_SCRIPT = f'exec "$@" 3<&0 4>&1 {_FILTER_DESCRIPTOR}<"$0" </dev/null >&2'
 _INNER_SCRIPT = "exec <&3 >&4 3<&- 4>&-; "
 _INSTALL_HINT = "Install it: `sudo apt install bubblewrap`, or `sudo dnf install bubblewrap`."
@@ -44,7 +44,7 @@ class Bubblewrap(Confined, frozen=True):
     shown: tuple[str, ...]
     empty: tuple[str, ...]
     masks: tuple[str, ...]
-    """Arguments that cover private files within what is shown."""
+    """Arguments that hide private files in mounted folders."""
     filter_file: str
     setpriv: str
     """The program with which root runs each bot as a user of its own."""
@@ -56,7 +56,7 @@ class Bubblewrap(Confined, frozen=True):
         return f"bubblewrap {'.'.join(map(str, self.version))}"
 
     def new_user(self) -> int | None:
-        """Return an id that owns no file, and whose processes the kernel counts separately."""
+        """Return a user id that owns no file, and whose processes the kernel counts separately."""
         return 2**30 + secrets.randbelow(2**29) if self.changes_user else None
 
     @property
@@ -74,7 +74,7 @@ class Bubblewrap(Confined, frozen=True):
             set_up += confined.task_limit_script(limits.processes + confined.SPARE_PROCESSES)
         if writable or not self.can_limit_tmp:
             set_up += confined.file_size_limit_script(limits)
-        # Many runtimes and libraries fail for a user or a group that has no name.
+        # Generate /etc/passwd and /etc/group: many runtimes fail for a nameless user or group.
         uid, gid = (user, user) if user else (os.getuid(), os.getgid())
         account = (
             f" {_USER_DESCRIPTOR}<<END {_GROUP_DESCRIPTOR}<<END\n"
@@ -101,13 +101,13 @@ class Bubblewrap(Confined, frozen=True):
         else:
             args += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
         args += ["--seccomp", str(_FILTER_DESCRIPTOR)]
-        # By writing there, a process could reset its peak of memory, or dodge the kernel's kill.
+        # Keep /proc read-only, or a bot could reset its peak memory or avoid the OOM killer.
         args += ["--proc", "/proc", "--remount-ro", "/proc"]
         args += ["--dev", "/dev"]
         if not self.cgroup:
             # /dev/full reads like /dev/zero, but can't be mapped as shared memory of any size.
             args += ["--dev-bind", "/dev/full", "/dev/zero"]
-        # A little over the limit, so that the watchdog can see it passed and say so.
+        # Allow slightly more than the limit, so that the watchdog can report an overrun.
         size = ["--size", str((scratch_mb + 1) * MB)] if self.can_limit_tmp else []
         for scratch in ("/tmp", "/dev/shm"):
             args += [*size, "--perms", "1777", "--tmpfs", scratch]
@@ -122,7 +122,7 @@ class Bubblewrap(Confined, frozen=True):
         args += ["--perms", "0644", "--file", str(_USER_DESCRIPTOR), "/etc/passwd"]
         args += ["--perms", "0644", "--file", str(_GROUP_DESCRIPTOR), "/etc/group"]
         for path in self.shown:
-            # A link to a program stays one, since gcc finds its parts by where it really lies.
+            # Keep symlinks to programs as symlinks: gcc finds its files from its real path.
             real = os.path.realpath(path) if os.path.islink(path) else ""
             linked = os.path.isfile(real) and is_visible(self.shown, real)
             args += ["--symlink", real, path] if linked else ["--ro-bind", path, path]

@@ -10,7 +10,7 @@ from arena.host.os import is_root
 from arena.host.os.linux.cgroups import ControlGroup, ParentCgroup
 from arena.host.sandbox.interface import Program, Sandbox
 
-# The kernel's caps lie this far above the watchdog's limits, to stop what is too fast for it.
+# The kernel's limits are this far above the watchdog's, to stop spikes between its samples.
 SPARE_PROCESSES = 256
 _SPARE_MB = 64
 _MEMORY_SPIKE_GAP = (
@@ -48,7 +48,7 @@ class Confined(Sandbox, frozen=True):
         return False
 
     def _create_group(self, limits: Limits) -> ControlGroup | None:
-        # Both /tmp and /dev/shm may be memory.
+        # Add the scratch limit twice, since both /tmp and /dev/shm may be stored in memory.
         max_mb = limits.memory_mb + 2 * limits.scratch_mb + _SPARE_MB
         max_tasks = limits.processes + SPARE_PROCESSES
         return self.cgroup.create_group(max_mb * MB, max_tasks) if self.cgroup else None
@@ -58,7 +58,7 @@ class Confined(Sandbox, frozen=True):
     ) -> dict[str, str]:
         env = {"HOME": scratch, "TMPDIR": scratch, "USER": user, "LOGNAME": user, "LANG": "C.UTF-8"}
         env |= {"PATH": self.path_variable, "PYTHONPATH": ":".join(filter(None, python_path))}
-        # Each build of OpenSSL has its own place for this file, and Node stops if that is closed.
+        # Use an empty OpenSSL config: its default path varies, and Node exits if it is unreadable.
         env["OPENSSL_CONF"] = os.devnull
         return env | program.environment_with(scratch)
 
@@ -73,7 +73,7 @@ def outer_set_up_script(group: ControlGroup | None) -> str:
 
 
 def task_limit_script(limit: int) -> str:
-    """Return shell code to limit tasks (-u in bash, -p in dash), unless a lower limit holds."""
+    """Return shell code to limit tasks (-u in bash, -p in dash), unless a lower limit applies."""
     return f"{{ ulimit -u {limit} || ulimit -p {limit}; }} 2>/dev/null; "
 
 

@@ -14,7 +14,7 @@ PACKAGES = "site-packages"
 
 
 class Unavailable(Exception):
-    """This machine can't run a sandbox. The message says why, and how to get it."""
+    """This machine can't run a sandbox. The message explains why, and how to fix it."""
 
 
 class Program(Struct, frozen=True):
@@ -59,7 +59,7 @@ class Sandbox(Struct, frozen=True, tag=True):
     """Whether a program sees its folder at one fixed path, wherever the folder really is."""
 
     def known_gaps(self) -> Gaps:
-        """Return the guards that this sandbox lacks here. The guard probe tests all the others."""
+        """Return the guards missing from this sandbox here. The guard probe tests the rest."""
         raise NotImplementedError
 
     def new_user(self) -> int | None:

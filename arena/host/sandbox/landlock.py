@@ -21,13 +21,13 @@ from arena.host.sandbox.confined import Confined
 from arena.host.sandbox.interface import Launch, Program, Unavailable
 from arena.host.sandbox.visible_files import View, list_readable_paths
 
-# A user that has a name everywhere, without which some runtimes don't start.
+# The id of `nobody`, which has a name on every system. Some runtimes need a user name to start.
 _NOBODY = 65534
 _EXTRA_READABLE = (
     *("/dev/zero", "/dev/random", "/dev/urandom", "/etc/passwd", "/etc/group"),
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
 )
-# All of a user's processes count towards `ulimit -u`, so it must leave the other bots room.
+# Headroom for the other bots, since all of a user's processes count towards `ulimit -u`.
 _SPARE_TASKS_PER_CORE = 1024
 _OWN_TMP_GAP = (
     "/tmp and /dev/shm are closed, which is no risk, and bots must use TMPDIR. With bubblewrap "

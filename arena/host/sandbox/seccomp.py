@@ -1,6 +1,6 @@
 """Compile rules about system calls into a classic BPF program.
 
-libseccomp would add a system library to install, for the sake of a few hundred instructions.
+This avoids depending on libseccomp; the program is only a few hundred instructions.
 """
 
 import errno
@@ -11,9 +11,9 @@ from typing import NamedTuple
 from arena.host.sandbox.syscall_numbers import ARCHITECTURE, NEWEST, NUMBERS
 
 PRETEND = 0x00050000
-"""The call does nothing, and succeeds."""
+"""The seccomp action that skips the call and reports success."""
 ASK = 0x7FC00000
-"""The call waits for the answer of a process outside the sandbox."""
+"""The seccomp action that blocks the call until a process outside the sandbox answers it."""
 _ALLOW = 0x7FFF0000
 _ALL_BITS = 0xFFFFFFFF
 
@@ -26,11 +26,11 @@ def fail(error_number: int) -> int:
 
 
 ABSENT = fail(errno.ENOSYS)
-"""The call fails as on a kernel that lacks it, for which libraries have a fallback."""
+"""The seccomp action that fails the call as unimplemented, so that libraries use a fallback."""
 
 
 class Condition(NamedTuple):
-    """A test of one 32-bit half of a call's argument, which is all that BPF can hold."""
+    """A test of one 32-bit half of a call's argument, since BPF registers have 32 bits."""
 
     offset: int
     mask: int
@@ -43,7 +43,7 @@ class Rule(NamedTuple):
     call: str
     action: int
     conditions: tuple[Condition, ...] = ()
-    """The rule applies only if all of these hold."""
+    """The rule applies only if all of these are true."""
 
 
 def rules(calls: str, action: int, *conditions: Condition) -> list[Rule]:
@@ -67,7 +67,7 @@ def above(argument: int, value: int, upper_half: bool = False) -> Condition:
 
 
 def compile_rules(all_rules: Iterable[Rule]) -> bytes:
-    """Return the BPF program. Another architecture's calls, and too new ones, are `ABSENT`."""
+    """Return the BPF program. Calls of another architecture, or above NEWEST, fail with ENOSYS."""
     code = [_op(_LOAD, _ARCHITECTURE), _op(_IF_EQUAL, ARCHITECTURE, 1), _op(_RETURN, ABSENT)]
     code += [_op(_LOAD, _NUMBER), _op(_IF_ABOVE, NEWEST, 0, 1), _op(_RETURN, ABSENT)]
     by_call: dict[int, list[bytes]] = {}

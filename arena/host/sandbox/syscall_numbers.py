@@ -103,4 +103,4 @@ _column, ARCHITECTURE = _PROCESSORS.get(platform.machine(), (0, 0))
 """seccomp's id for this processor, or 0 if its numbers are not listed."""
 NUMBERS = {name: n for name, both in _NUMBERS.items() if (n := both[_column]) is not None}
 NEWEST = 462
-"""The newest call that the filters take into account. Both processors number new ones alike."""
+"""The highest call number that the filters know. New calls have the same number on both CPUs."""

@@ -30,21 +30,21 @@ _O_ACCMODE, _O_TRUNC, _O_CLOEXEC = 3, 0x200, 0x80000
 _PR_SET_DUMPABLE = 4
 
 COMMON = [
-    # Leaving its core would give a bot's threads time of their own.
+    # Keep a bot on its core, or its threads could run in parallel on others.
     *rules("sched_setaffinity", PRETEND),
-    # Memory that no process shows as resident is refused, or kept to a size that can be counted.
+    # Refuse memory that no process reports as resident, or keep it to a known size.
     *rules("memfd_create memfd_secret shmget msgget semget vmsplice", ABSENT),
     *rules("mmap", fail(ENOMEM), has(3, _MAP_HUGETLB)),
     *rules("setsockopt", PRETEND, equals(1, _SOL_SOCKET), equals(2, _SO_SNDBUF)),
     *rules("setsockopt", PRETEND, equals(1, _SOL_SOCKET), equals(2, _SO_RCVBUF)),
     *rules("fcntl", PRETEND, equals(1, _F_SETPIPE_SZ)),
-    # These would hide what a process or a thread has open from the meter.
+    # Stop a process or thread from hiding its open files from the meter.
     *rules("prctl", PRETEND, equals(0, _PR_SET_DUMPABLE)),
     *rules("clone", ABSENT, equals(0, _CLONE_THREAD, _CLONE_THREAD | _CLONE_FILES)),
     *rules("close_range", ABSENT, has(2, _CLOSE_RANGE_UNSHARE)),
-    # With these a bot could keep memory in the sandbox's own first process, which is not measured.
+    # Stop a bot from storing memory in the sandbox's init process, which is not measured.
     *rules("ptrace process_vm_readv process_vm_writev", ABSENT),
-    # These take disk space faster than it can be sampled. libc falls back to writing.
+    # Refuse calls that allocate disk space faster than it is sampled. libc falls back to writing.
     *rules("fallocate", fail(EOPNOTSUPP)),
     *rules(
         "ioctl",
@@ -52,27 +52,27 @@ COMMON = [
         differs(1, _STREAM_IOCTLS, _IOCTL_KIND),
         differs(1, _SOCKET_IOCTLS, _IOCTL_KIND),
     ),
-    # Locks, watches and keys are seen across sandboxes, so two processes could talk by them.
+    # Disable locks, watches and keys, through which bots in different sandboxes could communicate.
     *rules("flock", PRETEND),
     *(rule for lock in _F_LOCKS for rule in rules("fcntl", PRETEND, equals(1, lock))),
     *rules("inotify_init inotify_init1 fanotify_init add_key request_key keyctl", ABSENT),
-    # New namespaces would allow new mounts. clone3 hides its flags; libc falls back to clone.
+    # Refuse new namespaces, which allow mounts. BPF can't read clone3's flags, so libc uses clone.
     *rules("unshare setns clone3", ABSENT),
     *rules("clone", ABSENT, has(0, _CLONE_NEWUSER)),
-    # Network namespaces don't confine this kind of socket.
+    # Refuse vsock sockets, which network namespaces don't confine.
     *rules("socket", fail(EACCES), equals(0, _AF_VSOCK)),
-    # Large parts of the kernel that no bot needs.
+    # Disable large parts of the kernel that no bot needs.
     *rules("io_uring_setup bpf perf_event_open userfaultfd syslog", ABSENT),
 ]
 
 WITHOUT_CGROUP = [
-    # Nothing else shows how much a shared map still holds once a part of it is unmapped.
+    # Cap shared maps: only a control group can measure a map after part of it is unmapped.
     *rules("mmap", fail(ENOMEM), has(3, _SHARED_AND_ANONYMOUS), above(1, SHARED_MAP_BYTES)),
     *rules("mmap", fail(ENOMEM), has(3, _SHARED_AND_ANONYMOUS), above(1, 0, upper_half=True)),
 ]
 
 WITHOUT_NAMESPACES = [
-    # Allow only a pair of connected streams, which can't be aimed elsewhere or carry descriptors.
+    # Allow only connected stream pairs, which can't reach other addresses or carry descriptors.
     *rules("socket bind connect sendmsg sendmmsg", fail(EACCES)),
     *rules("socketpair", fail(EACCES), differs(0, _AF_UNIX)),
     *rules(
@@ -82,35 +82,35 @@ WITHOUT_NAMESPACES = [
         differs(1, _SOCK_SEQPACKET, _SOCKET_TYPE),
     ),
     *rules("ioctl", fail(ENOTTY), equals(1, _SOCKET_IOCTLS, _IOCTL_KIND)),
-    # The queues, semaphores and memory of other programs, which go by numbers that can be guessed.
+    # Block access to other programs' queues, semaphores and shared memory, whose ids are guessable.
     *rules("shmat shmctl msgsnd msgrcv msgctl semop semtimedop semctl mq_open mq_unlink", ABSENT),
-    # What Landlock lets a program do to any file of its user's, at least in its first versions.
+    # Block what Landlock, at least in early versions, allows on any file that the user owns.
     *rules("chown fchown lchown fchownat utime utimes futimesat utimensat", PRETEND),
     *rules("setxattr lsetxattr fsetxattr getxattr lgetxattr", fail(EOPNOTSUPP)),
     *rules("removexattr lremovexattr fremovexattr listxattr llistxattr", fail(EOPNOTSUPP)),
     *rules("truncate", fail(EACCES)),
     *rules("open", fail(EACCES), equals(1, _O_TRUNC, _O_TRUNC | _O_ACCMODE)),
     *rules("openat", fail(EACCES), equals(2, _O_TRUNC, _O_TRUNC | _O_ACCMODE)),
-    # This mode asks neither to read nor to write, so Landlock has nothing to refuse.
+    # Refuse access mode 3, which requests neither read nor write and so bypasses Landlock.
     *rules("open", fail(EACCES), has(1, _O_ACCMODE)),
     *rules("openat", fail(EACCES), has(2, _O_ACCMODE)),
     *rules("openat2 open_by_handle_at fchmodat2", ABSENT),
-    # Ways to slow or signal the user's other processes.
+    # Stop a bot from slowing or signalling the user's other processes.
     *rules("setpriority ioprio_set sched_setscheduler sched_setparam sched_setattr", PRETEND),
     *rules("prlimit64", fail(EPERM), differs(0, 0)),
     *rules("pidfd_open pidfd_send_signal", ABSENT),
     *rules("fcntl", fail(EPERM), equals(1, _F_SETOWN)),
     *rules("fcntl", fail(EPERM), equals(1, _F_SETOWN_EX)),
-    # All of a program's processes stay in one group, so that one signal ends them.
+    # Keep all of a program's processes in one group, so that one signal kills them.
     *rules("setsid setpgid", PRETEND),
 ]
 
 ASK_LAUNCHER = rules(
     "chmod fchmod fchmodat kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo", ASK
 )
-"""The Landlock launcher decides these calls, since BPF can't tell whose the file or process is."""
+"""The Landlock launcher decides these calls, since BPF can't check who owns a file or process."""
 ASK_LAUNCHER_IN_BUILD = [*ASK_LAUNCHER, *rules("openat", ASK, equals(2, _O_CLOEXEC))]
-"""A compiler's helpers also read /proc/self in this mode. Asking each time would slow a bot."""
+"""Adds `openat`, for compiler subprocesses that read /proc/self. It would be too slow for bots."""
 
 
 def base_rules(has_group: bool) -> list[Rule]:

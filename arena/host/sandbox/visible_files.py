@@ -14,9 +14,9 @@ class View(NamedTuple):
     """The part of the file system that a sandboxed program sees."""
 
     shown: tuple[str, ...]
-    """The paths that are visible in addition to the system's folders. None lies in another."""
+    """The paths that are visible in addition to the system's folders. None contains another."""
     hidden: tuple[Path, ...]
-    """The paths to hide, with their links resolved. None lies in another."""
+    """The paths to hide, with symlinks resolved. None contains another."""
     search_path: tuple[str, ...]
     empty: tuple[str, ...] = ()
     """Folders that must exist, though their contents stay hidden."""
@@ -38,13 +38,13 @@ def build_view(paths: Iterable[str], hidden: Iterable[Path], search_path: Sequen
 
 
 def list_readable_paths(view: View) -> Iterator[str]:
-    """Yield the paths for an allow-list. A folder with something hidden is split into parts."""
+    """Yield the paths for an allow-list. A folder containing a hidden path is listed by entry."""
     hidden = set(view.hidden)
     parents_to_split = {folder for path in hidden for folder in path.parents}
     pending = [*{Path(path).resolve() for path in (*SYSTEM_FOLDERS, *view.shown)}]
     for path in pending:
         if path in parents_to_split:
-            # A link's target is visible only if it is listed itself.
+            # Skip symlinks, so that a target is visible only if it is listed itself.
             with suppress(PermissionError):
                 pending += [each for each in path.iterdir() if not each.is_symlink()]
         elif path not in hidden:

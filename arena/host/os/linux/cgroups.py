@@ -1,6 +1,6 @@
-"""Read the limits of the control groups around arena, and create a group for each bot.
+"""Read the limits of the control groups that contain arena, and create a group for each bot.
 
-Versions 1 and 2 both work. A bot's group lies inside arena's own, so arena's limits cover it too.
+Versions 1 and 2 both work. A bot's group is nested in arena's own, so arena's limits cover it too.
 """
 
 import math
@@ -32,7 +32,7 @@ class ControlGroup(NamedTuple):
 
     @property
     def join_files(self) -> list[Path]:
-        """The files to each of which a single-threaded process writes 0 to join the group."""
+        """The files to which a single-threaded process must write 0 to join the group."""
         if self.memory == self.pids:
             return [self.memory / "cgroup.procs"]
         return [self.memory / "tasks", self.pids / "tasks"]
@@ -41,15 +41,15 @@ class ControlGroup(NamedTuple):
         return _read_number(self.memory, "memory.current", "memory.usage_in_bytes") or 0
 
     def shared_bytes(self) -> int:
-        """Return the memory in shared maps, and in files that live in memory."""
+        """Return the memory used by shared maps and in-memory files."""
         return _sum_fields(self.memory, "shmem", "memory.stat")
 
     def tasks(self) -> int:
         return _read_number(self.pids, "pids.current") or 0
 
     def oom_kills(self) -> int:
-        """Count the processes killed for lack of memory, whether the group's or the machine's."""
-        # It is read after every game, so it goes straight to its version's file.
+        """Count the OOM kills in this group, whether the group or the machine ran out of memory."""
+        # This runs after every game, so read only the file for this cgroup version.
         name = "memory.events" if self.memory == self.pids else "memory.oom_control"
         match = _OOM_KILLS.search(procfs.read(f"{self.memory}/{name}"))
         return int(match[1]) if match else 0
@@ -58,7 +58,7 @@ class ControlGroup(NamedTuple):
         """Return True if the group reached its own memory limit."""
         if self.memory == self.pids:
             return _sum_fields(self.memory, "oom", "memory.events") > 0
-        # The peak is kept in batches of pages, and can stop just short of the limit.
+        # Allow 2% slack: the peak is counted in batches of pages, and can stop short of the limit.
         peak = _read_number(self.memory, "memory.max_usage_in_bytes") or 0
         return peak >= 0.98 * (_read_number(self.memory, "memory.limit_in_bytes") or 0)
 
@@ -105,7 +105,7 @@ def find_parent() -> ParentCgroup | None:
         parent.create_group(1 << 30, 1).remove()
     except (OSError, IndexError):
         return None
-    # Remove the groups of workers that were killed. The kernel removes none that has a process.
+    # Remove the groups that killed workers left behind. rmdir fails on a group still in use.
     for stale in (*memory.glob(f"{_PREFIX}*"), *pids.glob(f"{_PREFIX}*")):
         with suppress(OSError):
             if time.time() - stale.stat().st_mtime > _STALE_S:
@@ -117,7 +117,7 @@ def _enable_controllers(own: Path) -> Path:
     """Enable the controllers for child groups in version 2, and return the parent's folder.
 
     A group with processes can't have limited children, so arena first moves into a leaf. It does
-    so only in a group that it has to itself, such as `systemd-run` makes.
+    so only if it is the group's only process, as under `systemd-run`.
     """
     if own.name == _LEAF:
         own = own.parent
@@ -134,7 +134,7 @@ def _enable_controllers(own: Path) -> Path:
 
 
 def core_quotas() -> Iterator[int]:
-    """Yield the CPU quota, in cores, of each group around this process."""
+    """Yield the CPU quota, in cores, of each group that contains this process."""
     for folder in _ancestors("cpu"):
         text = _read_text(folder, "cpu.max") or " ".join(
             _read_text(folder, f"cpu.cfs_{name}_us") for name in ("quota", "period")
@@ -185,6 +185,6 @@ def _read_number(folder: Path, *names: str) -> int | None:
 
 
 def _sum_fields(folder: Path, key: str, *names: str) -> int:
-    """Sum the fields that match `key`. The last of each counts: version 1's totals come last."""
+    """Sum the fields that match `key`. In version 1, a `total_` field overrides the plain one."""
     fields = re.findall(rf"(?m)^({key}) (\d+)$", _read_text(folder, *names))
     return sum({name.removeprefix("total_"): int(value) for name, value in fields}.values())

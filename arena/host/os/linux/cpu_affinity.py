@@ -22,8 +22,8 @@ def usable_cores() -> int:
 def pin_to_core() -> Iterator[None]:
     """Pin this thread, and the processes that it starts, to the least claimed core.
 
-    A claim is a name in the abstract socket namespace, so all runs on the machine see it and it
-    ends with its holder. Nothing listens on it.
+    A claim is a name bound in the abstract socket namespace, so all runs on the machine see it, and
+    it is released when its process exits. Nothing listens on the socket.
     """
     allowed = os.sched_getaffinity(0)
     with socket.socket(socket.AF_UNIX) as claim:
@@ -42,5 +42,5 @@ def pin_to_core() -> Iterator[None]:
 
 
 def adopt_orphans() -> None:
-    """Let this process reap its bots' descendants, which a container's first process may not do."""
+    """Become a subreaper for the bots' descendants, since a container's init may not reap them."""
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))

@@ -1,4 +1,4 @@
-"""Start a program under Landlock and seccomp, and supervise it. This is a script of its own.
+"""Start a program under Landlock and seccomp, and supervise it. This is a standalone script.
 
 With no namespaces, this launcher stays outside the sandbox to do three jobs. It adopts orphans, so
 that the program's whole tree can be found and measured. When the program ends, it kills the rest of
@@ -7,7 +7,7 @@ and a filter can't: `chmod` and signals, which must work on the program's own fi
 and on no others. For a build it also opens files in /proc/self, since a Landlock rule can name only
 those of the first process.
 
-Every bot pays for its start, so it imports little.
+It runs at every bot's start, so it imports little.
 """
 
 import _socket
@@ -27,10 +27,10 @@ _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_FOLDER, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _MAKE_SPECIAL = 1 << 6 | 1 << 9 | 1 << 11  # Devices and sockets.
 _READ = _EXECUTE | _READ_FILE | _READ_FOLDER
 _FILE_ACCESS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
-# How many kinds of access to files each version of Landlock knows, as far as they matter here.
+# The number of relevant file access rights in each Landlock ABI version.
 _ACCESS_BITS_BY_ABI = {1: 13, 2: 14}
 _MAX_ACCESS_BITS = 15
-# Runtimes read these about themselves. The rest of that folder shows the machine's network too.
+# Runtimes read these files. Not all of /proc/self is allowed, since it exposes the host network.
 _PROC_SELF_FILES = [
     f"/proc/self/{name}"
     for name in "auxv cgroup cmdline environ limits maps mountinfo smaps stat statm status".split()
@@ -67,7 +67,7 @@ def main(policy: str, user: str, folder: str, scratch: str, role: str, *rest: st
     ours, theirs = _socket.socketpair()
     if not (child := os.fork()):
         try:
-            # So that a signal does not interrupt a call that is being answered, from Linux 5.19 on.
+            # _WAIT_KILLABLE (Linux 5.19+) stops signals from interrupting a call being handled.
             listener = _install_filter(seccomp, ask_filters[role], _WITH_LISTENER | _WAIT_KILLABLE)
         except OSError:
             listener = _install_filter(seccomp, ask_filters[role], _WITH_LISTENER)
@@ -75,7 +75,7 @@ def main(policy: str, user: str, folder: str, scratch: str, role: str, *rest: st
         theirs.sendmsg([b"."], [rights])
         _apply_landlock(abi, [*readable, folder, packages], writable)
         _install_filter(seccomp, deny_filter, 0)
-        # Python ignores these two, and the program would inherit that.
+        # Reset these signals: Python ignores them, and the program would inherit that.
         for number in (_SIGPIPE, _SIGXFSZ):
             _libc.signal(number, None)
         os.execv(command[0], command)
@@ -94,14 +94,14 @@ def main(policy: str, user: str, folder: str, scratch: str, role: str, *rest: st
 
 
 def _drop_privileges(user: int, capset: int) -> None:
-    """Drop all privileges and switch to `user`. Root keeps the right to pass closed folders.
+    """Drop all privileges and switch to `user`. Root keeps the right to traverse private folders.
 
     One such folder is root's home. Landlock still decides what can be read and written in it.
     """
     header, sets = struct.pack("Ii", _CAPABILITIES_VERSION, 0), ctypes.create_string_buffer(24)
     _check(_libc.capget, header, sets)
     permitted = struct.unpack_from("II", sets)[1]
-    # Docker gives root only the wider of the two.
+    # Keep the narrower capability if permitted. Docker grants root only CAP_DAC_OVERRIDE.
     kept = [n for n in (_CAP_DAC_READ_SEARCH, _CAP_DAC_OVERRIDE) if user and permitted >> n & 1]
     if user:
         _check(_libc.prctl, _PR_SET_SECUREBITS, _KEEP_ON_SETUID, 0, 0, 0)
@@ -178,7 +178,7 @@ def _open_for_program(listener: int, key: int, path: str) -> int:
 
 
 def _require_own_process(target: int) -> None:
-    """Raise ESRCH unless `target` is one of the program's processes. The launcher is not."""
+    """Raise ESRCH unless `target` is one of the program's processes, excluding the launcher."""
     group = os.getpid()
     if target <= 0 or os.getpgid(target) != group or os.path.exists(f"/proc/self/task/{target}"):
         raise OSError(errno.ESRCH, "")
@@ -187,7 +187,7 @@ def _require_own_process(target: int) -> None:
 def _signal_group(sender: int, group: int, number: int) -> None:
     """Signal a process's descendants in place of its group, since `setpgid` is only faked.
 
-    Otherwise `timeout` would end the whole program along with its own child.
+    Otherwise the `timeout` command would kill the whole program along with its own child.
     """
     if group in (0, os.getpid()):
         members = _list_children(sender)
@@ -223,7 +223,7 @@ def _chmod(pid: int, call: str, arguments: list[int], writable: list[str]) -> No
     if call == "fchmod":
         mode = arguments[1]
     elif given_path := _read_path(pid, arguments[1]):
-        # libc names an open file in this way.
+        # libc refers to open files through /proc/self, so map that to the caller's /proc folder.
         path = os.path.join(path, given_path.replace("/proc/self/", f"/proc/{pid}/", 1))
         mode = arguments[2]
     else:
@@ -233,14 +233,14 @@ def _chmod(pid: int, call: str, arguments: list[int], writable: list[str]) -> No
         link = f"/proc/self/fd/{handle}"
         if not any(f"{os.readlink(link)}/".startswith(f"{folder}/") for folder in writable):
             raise OSError(errno.EACCES, "")
-        # The meter must still be able to list a folder.
+        # Keep folders readable, so that the meter can list them.
         os.chmod(link, mode & 0o777 | (0o500 if os.path.isdir(link) else 0))
     finally:
         os.close(handle)
 
 
 def _kill_group_after_exit() -> None:
-    """Have the process group killed once this member of it has passed on the exit code.
+    """Arrange for the process group to be killed after the launcher exits with its exit code.
 
     A shell waits for a pipe that closes when this process ends. A fork would not be safe, since
     another thread is running.

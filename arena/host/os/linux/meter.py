@@ -19,7 +19,7 @@ _SLEEPING = re.compile(rb"nanosleep|do_wait|clone|fork")
 _CONFIRM_S = 0.1
 _FRESH_S = 0.5
 _RUNNING = ([b"R"], [b"D"])
-# A runtime such as Java has many threads that hardly run, and each costs a read.
+# Cheap readings cover only this many threads: Java has many idle ones, and each costs a read.
 _BUSIEST_TASKS = 4
 
 
@@ -33,7 +33,7 @@ class Meter:
         self._user = None if procfs.can_inspect_other_users() else isolation.user
         self._sampled_at, self._newest_task_id = 0.0, 0
         self._mapped_kb: dict[str, int] = {}
-        """Each process's mapped size, keyed by a live task, since an ended one shows nothing."""
+        """Each process's mapped size, keyed by a live task, since an exited task reports none."""
         self._descriptors: list[int] = []
         self._cpu = CpuTimeTracker()
         self._queued_by_task: dict[str, int] = {}
@@ -112,7 +112,7 @@ class Meter:
     def quick_sample(self, last: Usage) -> Usage | None:
         """Return the `last` sample with fresh resident memory, at a fraction of a sample's cost.
 
-        Return None if it is old, or if the tree may have a new task, shared map or descriptor.
+        Return None if `last` is stale, or the tree may have a new task, shared map or descriptor.
         """
         fresh = time.monotonic() - self._sampled_at < _FRESH_S
         if not (fresh and 0 < self._newest_task_id == procfs.newest_task_id()):
@@ -127,7 +127,7 @@ class Meter:
     def cpu_and_queued_s(self) -> tuple[float, float]:
         """Cheaply read the CPU time and the queue time of the last sample's processes.
 
-        Two readings can be compared only if no sample lies between them.
+        Two readings can be compared only if no sample was taken between them.
         """
         return self._known_cpu_s(), sum(map(run_queue_time.queued_s, self._busiest_tasks))
 
@@ -156,9 +156,9 @@ class Meter:
         reading = sleeping = False
         with self._as_bot_user():
             for task in self._queued_by_task:
-                # The kernel names no call for a task that is running, nor for one that it hides.
+                # wchan is 0 for a running task, and also when the kernel hides the value.
                 if (call := read(f"{task}/wchan")) == b"0":
-                    # It shares our core, and most often needs only a moment of it.
+                    # Yield the core: the task shares it, and usually needs only a moment.
                     os.sched_yield()
                     if _is_running(task):
                         return False
@@ -174,8 +174,8 @@ class Meter:
     def proportional_bytes(self, threshold: int) -> int:
         """Return resident memory, with each shared page split among its processes. This is slow.
 
-        A child that is about to run another program shows all of its parent's memory as its own,
-        so more than `threshold` among several processes is believed only if it lasts.
+        A child that is about to exec reports all of its parent's memory as its own, so with several
+        processes a total above `threshold` is accepted only if it persists.
         """
         deadline = time.monotonic() + _CONFIRM_S * (len(self._mapped_kb) > 1)
         with self._as_bot_user():

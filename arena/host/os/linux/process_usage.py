@@ -1,4 +1,4 @@
-"""Measure what a process uses beside resident memory: shared maps, buffers and unlinked files."""
+"""Measure a process's non-resident usage: shared maps, buffers and unlinked files."""
 
 import errno
 import math
@@ -15,10 +15,10 @@ from arena.host.os.linux import procfs
 PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
 _MAPS_AGE_S, _QUIET_MAPS_AGE_S = 0.5, 2.0
 _QUIET_CPU_S = 0.05
-# Enough for as many maps without a file as the kernel allows.
+# The read limit for /proc/PID/maps. It fits the kernel's maximum number of anonymous maps.
 _MAX_MAPS_BYTES = 4 << 20
 _UNNAMED = re.compile(rb" \(deleted\)\n|\[anon_shmem:")
-# A quicker test, which few other lines pass.
+# A fast pre-filter for _UNNAMED: few other lines have these endings.
 _ENDINGS = (b")\n", b"]\n")
 _MAP = re.compile(rb"(\w+)-(\w+) \S+ (\w+) \S+ (\d+) +(.*)")
 _SHARED = (b"/dev/zero", b"[anon_shmem:")
@@ -53,10 +53,10 @@ class ProcessUsage:
             os.close(folder)
 
     def _maps_are_due(self, mapped_kb: int, cpu_s: float) -> bool:
-        """Return whether to read the maps again. That is the slowest part of a sample.
+        """Return whether to re-read the maps, which is the slowest part of a sample.
 
-        Their total size misses a swap at the same size, a file's removal and a writable private
-        map. Hiding much in those ways takes CPU, so a tree that has used little is read less often.
+        The total mapped size doesn't reveal a same-size replacement, an unlinked file or a writable
+        private map. Hiding much that way takes CPU, so a mostly idle tree is re-read less often.
         Maps that count against the limit are always read again, since they may have been freed.
         """
         read_kb, read_cpu_s, read_at = self._maps_read
@@ -89,7 +89,7 @@ class ProcessUsage:
             if inode in self.mapped_files:
                 size = max(size, self.mapped_files[inode][1])
             else:
-                # Only root may ask for its size.
+                # Use the file's real size if possible. Only root may stat map_files.
                 with suppress(OSError):
                     mapped = f"/proc/{os.path.basename(task)}/map_files/{start:x}-{end:x}"
                     size = file_bytes(os.stat(mapped))
@@ -98,17 +98,17 @@ class ProcessUsage:
 
 @cache
 def socket_bytes() -> int:
-    """Return the most that a socket can hold: its buffer, and a last message of the same size."""
+    """Return a socket's maximum memory use: its buffer, plus one message of the same size."""
     return 2 * int(procfs.read("/proc/sys/net/core/wmem_default") or 1 << 18)
 
 
 def network_bytes(task: str) -> int:
-    """Return the socket memory in a task's network namespace, even where no descriptor shows it."""
+    """Return the socket memory in a task's network namespace, even that with no descriptor."""
     counts = re.search(rb"used (\d+)", procfs.read(f"{task}/net/sockstat"))
     if not (sockets := int(counts[1]) if counts else 0):
         return 0
     queued = 0
-    # Only TCP sockets grow their buffers by themselves.
+    # Add the queues of TCP sockets, the only kind whose buffers grow automatically.
     for version in ("", "6"):
         if re.search(rb"TCP6?: inuse [1-9]", procfs.read(f"{task}/net/sockstat{version}")):
             with suppress(*procfs.GONE), open(f"{task}/net/tcp{version}", "rb") as file:

@@ -1,4 +1,4 @@
-"""Read /proc, where a process can vanish at any moment, and where a kernel may lack a file."""
+"""Read /proc, tolerating processes that vanish and files that some kernels don't provide."""
 
 import ctypes
 import os
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
-# Each field is matched on its own, since a kernel may lack any.
+# Match each field separately, since any of them may be missing on some kernels.
 _MEMORY = re.compile(rb"\n(?:Vm|Rss)(HWM|RSS|Swap|PTE|Size|Data|Shmem):\s*(\d+)")
 _CORES = re.compile(rb"\ncpu(\d+)((?: \d+){8})")
 _CAP_SYS_PTRACE = 19
@@ -62,7 +62,7 @@ def count_descriptors(task: str) -> int:
 
 
 def children_by_parent() -> dict[int, list[int]]:
-    """Map every process to its children. This is slow, and for kernels that don't list them."""
+    """Map every process to its children: a slow fallback for kernels with no `children` file."""
     children = defaultdict(list)
     for pid in filter(str.isdigit, os.listdir("/proc")):
         if fields := read_stat(f"/proc/{pid}"):
@@ -71,7 +71,7 @@ def children_by_parent() -> dict[int, list[int]]:
 
 
 def count_oom_kills() -> int:
-    """Count the processes that the kernel has killed for lack of memory since it started."""
+    """Count the OOM kills since boot."""
     return int(dict(map(str.split, read_lines("/proc/vmstat"))).get("oom_kill", 0))
 
 
@@ -81,13 +81,13 @@ def count_all_tasks() -> int:
 
 
 def newest_task_id() -> int:
-    """Return the id that was last given to a process or thread, or 0 if that is not shown."""
+    """Return the most recently assigned process or thread id, or 0 if it is unavailable."""
     match = re.search(rb"(\d+)\n", read("/proc/loadavg"))
     return int(match[1]) if match else 0
 
 
 def core_ticks(cores: Set[int]) -> tuple[int, int]:
-    """Return how long these cores have worked, and how long a hypervisor has stolen from them."""
+    """Return these cores' busy time and hypervisor steal time, in clock ticks."""
     worked = stolen = 0
     for core, counts in _CORES.findall(read("/proc/stat")):
         if int(core) in cores:
@@ -105,7 +105,7 @@ def can_inspect_other_users() -> bool:
 
 @contextmanager
 def opening_files_as(user: int) -> Iterator[None]:
-    """Make this root thread open files as `user` for a while, keeping its capabilities."""
+    """Temporarily make this root thread open files as `user`, keeping its capabilities."""
     libc = ctypes.CDLL(None)
     before = libc.prctl(_PR_GET_SECUREBITS)
     libc.prctl(_PR_SET_SECUREBITS, ctypes.c_ulong(before | _KEEP_ON_SETUID))

@@ -1,6 +1,6 @@
 """Read how long a task has waited for a core, cheaply enough to do so between moves.
 
-Opening a file in /proc costs several times as much as reading it, so the latest stay open.
+Opening a file in /proc costs several times as much as reading it, so recently used files stay open.
 """
 
 import os
@@ -37,7 +37,7 @@ def queued_s(task: str) -> float:
         file = _schedstat(task)
         return int(os.pread(file.number, 128, 0).split()[1]) / 1e9
     except ProcessLookupError:
-        # Its id may be given to a new task, which the open file would never show.
+        # Drop the cached files: a new task may reuse the id, and the old file would not show it.
         _schedstat.cache_clear()
         return 0.0
     except GONE:

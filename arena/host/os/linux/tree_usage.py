@@ -1,4 +1,4 @@
-"""Measure what a process tree uses beside resident memory, in the kernel and on the disk."""
+"""Measure a process tree's non-resident usage: kernel memory and disk space."""
 
 import errno
 import os
@@ -41,7 +41,7 @@ class TreeUsage:
         return all_inspected
 
     def shared_map_bytes(self) -> int:
-        """Return the memory in shared maps. Unmapping a part frees nothing, so sizes may be low."""
+        """Return the memory in shared maps. After a partial unmap, map sizes understate it."""
         maps = (item for each in self._by_task.values() for item in each.maps.items())
         sizes = dict(sorted(maps)).values()
         if not (sizes and self._isolation.confined):
@@ -76,11 +76,11 @@ class TreeUsage:
         return 0
 
     def unlinked_bytes(self, folder: str, folder_inside: str) -> int:
-        """Return the size of the files that the tree has unlinked from `folder` but still holds.
+        """Return the size of the files that the tree has unlinked from `folder` but keeps open.
 
-        `folder_inside` is that folder's path in the sandbox. Nothing shows the size of a file that
-        is only mapped, or is on its way through a socket. So when the drive runs low, a tree that
-        may have one is charged all the space that the drive has lost.
+        `folder_inside` is that folder's path in the sandbox. A file that is only mapped, or is in
+        transit through a socket, can't be measured. So when the drive runs low, a tree that may
+        have such a file is charged the whole drop in the drive's free space.
         """
         processes = self._by_task.values()
         measured = sum(_sizes_in(folder_inside, (each.unlinked for each in processes)))

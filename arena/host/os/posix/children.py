@@ -20,7 +20,7 @@ from arena.host.os.signals import STOP_SIGNALS
 from arena.host.os.usage import Isolation
 
 _CHUNK_BYTES = 65536
-# Python takes a buffer this small from its own pool. The rest of a longer reply is read after it.
+# Small enough for Python's small-object allocator. The rest of a longer reply takes another read.
 _QUICK_REPLY_BYTES = 448
 _START_LOCK = threading.Lock()
 
@@ -28,8 +28,8 @@ _START_LOCK = threading.Lock()
 def wrap_command(command: Sequence[str], stack_mb: int, set_up: str = "") -> list[str]:
     """Wrap a command in a shell that sets the stack size, runs `set_up` and prints an empty line.
 
-    That line tells `Child.wait_for_start` that all set-up has worked, and that the rest is the
-    program's doing. The command's words are only ever "$@": no shell reads them.
+    That line tells `Child.wait_for_start` that set-up succeeded, so any later failure is the
+    program's. The command is passed only as "$@", so the shell never parses it.
     """
     stack = f"ulimit -S -s {min(stack_mb * 1024, hard_limit('stack') // 1024)}; "
     return ["/bin/sh", "-c", f'{stack}{set_up}echo; exec "$@"', "arena", *command]
@@ -50,7 +50,7 @@ def start_detached(argv: Sequence[str], handles: Sequence[int]) -> "subprocess.P
 
 
 def _start(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-    """Start a child in a session of its own, and one at a time whatever the number of threads.
+    """Start a child in a new session. A lock lets only one thread do so at a time.
 
     Until Popen returns, a child holds every file that was open at its fork. That may be a program
     that another thread has just written, which the system would then refuse as "Text file busy".
@@ -98,7 +98,7 @@ class Child:
     def exchange(self, data: bytes | bytearray, wait_ms: int) -> tuple[int, bytes]:
         """Send a request and read a quick reply, in three system calls. Return (count sent, reply).
 
-        It reads nothing unless all was sent and the child has written to stdout alone.
+        Nothing is read unless the whole request was sent and only stdout has output.
         """
         try:
             sent = os.write(self._stdin, data)
@@ -145,7 +145,7 @@ class Child:
         return (number.name, str(signal.strsignal(number))) if number else None
 
     def was_told_to_stop(self) -> bool:
-        """Return True if the child ended as every process does when the machine shuts down."""
+        """Return True if a stop signal or SIGKILL ended the child, as in a system shutdown."""
         return self._signal() in (*STOP_SIGNALS, signal.SIGKILL)
 
     def close_stdin(self) -> None:

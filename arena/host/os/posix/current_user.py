@@ -1,4 +1,4 @@
-"""Check this user's ownership and privileges, and raise their limit on open files, on POSIX."""
+"""Check this user's ownership and privileges, and raise the open-file limit, on POSIX."""
 
 import os
 import resource
@@ -18,7 +18,7 @@ def is_own_file(path: Path) -> bool:
 
 
 def reset_modes(folder: Path, owner: int | None) -> None:
-    """Set every mode in a folder to 755 or 644, and the owner if given. Never follow a link."""
+    """Recursively set modes to 755 or 644, and the owner if given. Never follow a symlink."""
     paths = [str(folder)]
     for path in paths:
         with suppress(OSError):

@@ -25,7 +25,7 @@ def can_access_files(secret: str) -> bool:
 
 
 def shares_network(port: int) -> bool:
-    """Return True if the port that arena holds is in use here too. This connects to nothing."""
+    """Return True if the port that arena has bound is in use here too. This makes no connection."""
     try:
         _socket.socket(_socket.AF_INET, _socket.SOCK_DGRAM).bind(("127.0.0.1", port))
     except OSError as error:
@@ -42,7 +42,7 @@ def can_see_arena(pid: int, namespace: str) -> bool:
 
 
 def is_unfiltered() -> bool:
-    """Return True if no filter is active. The kernel rejects this call, but the filter fakes it."""
+    """Return True if seccomp is inactive. The kernel rejects this call; the filter fakes it."""
     return sys.platform != "linux" or not _succeeds(os.sched_setaffinity, 0, ())
 
 
@@ -61,7 +61,7 @@ def main(link: str, secret: str, port: str, pid: str, namespace: str, threads: s
     ready, report = os.pipe()
     if not os.fork():
         _allocated = b"x" * ALLOCATED_BYTES
-        # A grandchild that leaves its session, and loses its parent.
+        # Create a grandchild that starts a new session and is then orphaned.
         if not os.fork():
             os.setsid()
             if os.fork():

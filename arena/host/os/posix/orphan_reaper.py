@@ -1,6 +1,6 @@
-"""Kill the bots of a process that was itself killed. This is a script of its own.
+"""Kill the bots of a process that was itself killed. This is a standalone script.
 
-It reads `+GROUP` and `-GROUP` lines. Its input ends when its parent does, however that happens.
+It reads `+GROUP` and `-GROUP` lines, and kills the remaining groups when its parent exits.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""Find the program that a command names on POSIX, where a file's mode says whether it can run."""
+"""Resolve a command to a program on POSIX, where the executable bit marks a file as runnable."""
 
 import os
 import shutil

@@ -19,7 +19,7 @@ _RESOURCES = {
     "cpu_s": resource.RLIMIT_CPU,
     "file": resource.RLIMIT_FSIZE,
 }
-# Counting a user's threads takes a while, and under so high a limit they don't matter.
+# Count the user's threads only below this limit: counting is slow, and irrelevant above it.
 _PLENTY_OF_TASKS = 30_000
 
 

@@ -19,9 +19,9 @@ from arena.host.os.windows.program_lookup import find_program, is_damaged
 
 _SUSPENDED = 0x4
 _STDIN_DRAIN_MS = 50
-# A hidden console, a virtual environment's launcher and the system's loader each bring threads.
+# Extra threads allowed for the hidden console, a virtual environment's launcher and the loader.
 _SYSTEM_TASKS = 16
-# The watchdog enforces the limits. The job's are far higher, since it counts unused memory too.
+# The job's limits are far above the watchdog's, since a job counts committed but unused memory.
 _SPARE_MB, _SPARE_PROCESSES = 1024, 256
 _BAD_EXE_FORMAT = 193
 # The file is missing, is not a program for this machine, or needs an administrator.
@@ -43,7 +43,7 @@ _CRASHES = {
 
 
 def wrap_command(command: Sequence[str], stack_mb: int) -> list[str]:
-    """Return the command unchanged: there is no set-up, and a program's file sets its stack."""
+    """Return the command unchanged: there is no set-up, and the executable sets its stack size."""
     return list(command)
 
 
@@ -82,7 +82,7 @@ def _forward_stderr(process: "subprocess.Popen[bytes]", job: JobObject) -> None:
 def _start(
     argv: Sequence[str], handles: Sequence[int], job: JobObject, **options: Any
 ) -> "subprocess.Popen[bytes]":
-    """Start a process in `job`, with a hidden console of its own so that Ctrl-C misses it."""
+    """Start a process in `job`, with its own hidden console so that Ctrl-C doesn't reach it."""
     if os.path.normcase(argv[0]) == os.path.normcase(sys.executable):
         # Skip a virtual environment's launcher, as multiprocessing does. It would be a second
         # process, and would keep the pipes open.
@@ -136,7 +136,7 @@ class Child:
     def _start_program(
         self, argv: Sequence[str], inherited: Sequence[int], **options: Any
     ) -> "subprocess.Popen[bytes]":
-        """Start the program. One that can't run is its author's fault, and fails as in a shell."""
+        """Start the program. If it can't run, start a stub that exits with 126, as in a shell."""
         try:
             if is_damaged(argv[0]):
                 raise OSError(0, "It is damaged.", None, _BAD_EXE_FORMAT)
@@ -158,7 +158,7 @@ class Child:
 
     def exchange(self, data: bytes | bytearray, wait_ms: int) -> tuple[int, bytes]:
         try:
-            # A copy, because the write goes on after this call, and the caller reuses its buffer.
+            # Copy the data: the write is asynchronous, and the caller reuses its buffer.
             sent = self._stdin.write(bytes(data))
         except BrokenPipeError:
             return 0, b""
@@ -183,7 +183,7 @@ class Child:
         return self._stdin.unread_bytes() > 0
 
     def exit_code(self) -> int | None:
-        """Return the exit code with a sign, so that `exit(-1)` shows as it was written."""
+        """Return the exit code as a signed number, so that `exit(-1)` is reported as -1."""
         code = self._process.poll()
         return code and code - (code >> 31 << 32)
 
@@ -194,7 +194,7 @@ class Child:
         return _CRASHES.get(code, unnamed)
 
     def was_told_to_stop(self) -> bool:
-        """Return True if the child ended as every process does when its user signs out."""
+        """Return True if the child has the exit code that Ctrl-C or signing out causes."""
         return self._process.returncode == _CONTROL_C_EXIT
 
     def close_stdin(self) -> None:
@@ -209,7 +209,7 @@ class Child:
             pipe.close()
 
     def try_reap(self) -> bool:
-        """Return True once the child has ended. The rest is gone once its job can be removed."""
+        """Return True once the child has exited. `JobObject.remove` checks its descendants."""
         return self.exit_code() is not None
 
     def _wait(self, wait_ms: int) -> None:
@@ -217,7 +217,7 @@ class Child:
         if any(not (output.events or output.ended) for output in outputs):
             return
         if events := [event for output in outputs for event in output.events]:
-            # Ctrl-C interrupts it, and Python then raises KeyboardInterrupt.
+            # Ctrl-C interrupts the wait, and Python then raises KeyboardInterrupt.
             with suppress(InterruptedError):
                 _winapi.WaitForMultipleObjects(events, False, wait_ms)
         else:

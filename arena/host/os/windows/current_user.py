@@ -11,12 +11,12 @@ from arena.host.os.windows.win32_api import checked
 
 _SE_FILE_OBJECT, _OWNER_INFORMATION = 1, 1
 _TOKEN_QUERY, _TOKEN_USER = 0x8, 1
-# A process may have millions of handles.
+# A nominal limit: a Windows process may have millions of handles.
 _OPEN_FILE_LIMIT = 8192
 
 
 def is_own_file(path: Path) -> bool:
-    """Return True if this user or one of their groups owns a file, as on a drive with no owners."""
+    """Return True if this user or one of their groups owns a file, or the drive has no owners."""
     owner, descriptor, member = LPVOID(), LPVOID(), BOOL()
     query = str(path), _SE_FILE_OBJECT, _OWNER_INFORMATION
     if win32_api.get_security(*query, byref(owner), None, None, None, byref(descriptor)):

@@ -1,4 +1,4 @@
-"""Use resources that the job and arena must then measure. It runs as a bot, until its stdin closes.
+"""Use resources that the job and arena must then measure. This runs as a bot until stdin closes.
 
 It prints one line: its CPU time, the number of threads it started, and its child's id. Windows has
 no sandbox, so there are no other guards to test.
@@ -13,7 +13,7 @@ import time
 PROCESSES = 2
 ALLOCATED_BYTES = 24 << 20
 SHARED_BYTES = SCRATCH_BYTES = 0
-# Several ticks of the system's timer, so that a clock that stands still can't pass.
+# Use several timer ticks of CPU time, so that a stuck clock fails the check.
 _MIN_CPU_S = 0.05
 _CHILD = (
     f"import os; held = b'x' * {ALLOCATED_BYTES}; os.write(1, b'%d' % os.getpid()); os.read(0, 1)"

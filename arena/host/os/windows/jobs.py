@@ -106,7 +106,7 @@ class JobObject:
         return bool(current.flags & _LIMIT_PROCESSES and current.processes == expected)
 
     def oom_kills(self) -> int:
-        """Count the refused allocations. Windows kills nothing: the process must end by itself."""
+        """Count the refused allocations. Windows has no OOM killer: the process has to exit."""
         message, key, pid = DWORD(), c_size_t(), LPVOID()
         while self._job and win32_api.read_port(self._port, *map(byref, (message, key, pid)), 0):
             self._refusals += message.value == _PASSED_MEMORY_LIMIT

@@ -1,4 +1,4 @@
-"""Measure a process tree on Windows, where the job knows its members and all their CPU time."""
+"""Measure a process tree on Windows, using the job's list of processes and total CPU time."""
 
 import _winapi
 import ctypes
@@ -15,7 +15,7 @@ from arena.host.os.usage import Isolation, Usage
 from arena.host.os.windows import win32_api
 from arena.host.os.windows.jobs import open_process
 
-# Windows books CPU time at each tick of its timer, all of it to whoever is running just then.
+# Windows charges each whole timer tick of CPU time to the thread that is running at that tick.
 _CPU_STEP_S = 1 / 64
 _QUIET_S = 0.001
 _FRESH_S = 0.2
@@ -59,7 +59,7 @@ class Meter(psutil_fallback.Meter):
                 memory = psutil.Process(pid).memory_info()
                 memories.append((memory.rss, memory.peak_wset, min(memory.rss, memory.private)))
         resident, peaks, private = zip(*memories, strict=True)
-        # Their libraries are much the same, so only the largest shared part is counted.
+        # Count only the largest shared part, since the processes load mostly the same libraries.
         self._proportional_bytes = sum(private) + max(map(sub, resident, private))
         cpu_s, tasks = self._job.cpu_s(), sum(map(_count_threads_in, pids))
         usage = Usage(cpu_s, 0.0, False, tasks, sum(resident), max(peaks), cpu_step_s=_CPU_STEP_S)
@@ -72,7 +72,7 @@ class Meter(psutil_fallback.Meter):
         return self._proportional_bytes
 
     def is_idle(self) -> bool:
-        """Return True after a moment with no work: Windows doesn't say what a thread waits for."""
+        """Return True if the tree briefly used no CPU. Windows doesn't report why threads wait."""
         now, cycles = time.perf_counter(), sum(map(_cycles, self.pids))
         if cycles != self._cycles:
             self._cycles, self._worked_at = cycles, now
@@ -90,7 +90,7 @@ def _cycles(pid: int) -> int:
 
 
 def _count_threads_in(pid: int) -> int:
-    """Count a process's threads. That takes a list of all processes, so meters share one."""
+    """Count a process's threads, from a system-wide snapshot that all meters share and cache."""
     global _threads
     counted_at, by_pid = _threads
     if pid not in by_pid or time.monotonic() - counted_at > _FRESH_S:

@@ -1,6 +1,6 @@
-"""Provide pipes that never block. Windows can't poll one, so reads and writes are left pending.
+"""Provide non-blocking pipes. Windows can't poll a pipe, so reads and writes are left pending.
 
-Only arena's end uses this overlapped I/O. A child's end is ordinary, as its language expects.
+Only arena's end uses this overlapped I/O. A child's end is synchronous, as its runtime expects.
 """
 
 import _winapi
@@ -29,7 +29,7 @@ class _Pipe:
 
     def close(self) -> None:
         while self._pending:
-            # Its buffer must stay until Windows has let go of it.
+            # Wait for the cancellation: the buffer must stay alive until Windows releases it.
             with suppress(OSError):
                 self._pending[0].cancel()
                 self._pending[0].GetOverlappedResult(True)
@@ -86,7 +86,7 @@ class WritePipe(_Pipe):
         self._sizes: deque[int] = deque()
 
     def write(self, data: bytes) -> int:
-        """Send all, or nothing if much is unread. Raise BrokenPipeError if nobody can read it."""
+        """Send all of `data`, or none if the backlog is full. Raise BrokenPipeError if closed."""
         if not data or self.unread_bytes() >= _BUFFER_BYTES:
             return 0
         self._pending.append(_winapi.WriteFile(self._handle, data, overlapped=True)[0])

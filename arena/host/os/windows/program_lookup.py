@@ -1,4 +1,4 @@
-"""Find the program that a command names on Windows, where a file's name says if it can run."""
+"""Resolve a command to a program on Windows, where the extension marks a file as runnable."""
 
 import os
 import re
@@ -10,14 +10,14 @@ _INTERPRETER = re.compile(rb"(?:\xef\xbb\xbf)?#! *(?:\S*/env +)?(?:\S*/)?([\w+-]
 
 
 def has_run_bit(path: Path) -> bool:
-    """Return True, since Windows has no such bit that a file could lose."""
+    """Return True, since Windows has no executable bit."""
     return True
 
 
 def find_program(name: str, folder: str, path_variable: str) -> list[str]:
     """Return the argv that starts a program (itself, or an interpreter and a script), or [].
 
-    Left to itself, Windows would look in arena's current folder, and along arena's own PATH.
+    Windows' own lookup would search arena's current folder and arena's PATH instead.
     """
     for parent in [folder] if os.path.dirname(name) else path_variable.split(os.pathsep):
         path = os.path.normpath(os.path.join(parent, name))
@@ -28,7 +28,7 @@ def find_program(name: str, folder: str, path_variable: str) -> list[str]:
             if os.path.lexists(path + suffix):
                 return [path + suffix]
         if (shebang := _INTERPRETER.match(header)) and "/" in name:
-            # What Windows calls python3 only offers to install one.
+            # Use `python`: on Windows, `python3` is a stub that only offers to install Python.
             interpreter = re.sub(r"^python\d*$", "python", shebang[1].decode())
             argv = find_program(interpreter, folder, path_variable)
             return argv and [*argv, path]
@@ -36,7 +36,7 @@ def find_program(name: str, folder: str, path_variable: str) -> list[str]:
 
 
 def is_damaged(path: str) -> bool:
-    """Return True for a broken .exe, which Windows would take for DOS code and show a dialog."""
+    """Return True for a broken .exe, which Windows would treat as DOS code, showing a dialog."""
     with suppress(OSError), open(path, "rb") as file:
         if (header := file.read(64)).startswith(b"MZ"):
             file.seek(int.from_bytes(header[60:], "little"))

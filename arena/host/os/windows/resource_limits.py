@@ -7,7 +7,7 @@ import psutil
 from arena.host.os.windows import win32_api
 
 MAX_WORKERS = 60
-"""The limit on workers, since one wait can watch only so many pipes."""
+"""The limit on workers, since one Windows wait call accepts a limited number of pipes."""
 _NO_ERROR_WINDOWS = 0x1 | 0x2
 
 
@@ -16,7 +16,7 @@ def hard_limit(name: str) -> int:
 
 
 def prepare_inherited_settings() -> None:
-    """Turn off error dialogs, so that a bot that lacks a DLL ends instead of awaiting a click."""
+    """Turn off error dialogs, so that a bot with a missing DLL exits without awaiting a click."""
     win32_api.set_error_mode(win32_api.get_error_mode() | _NO_ERROR_WINDOWS)
 
 

@@ -1,4 +1,4 @@
-"""Declare the Windows API functions that Python's own `_winapi` lacks, with their types."""
+"""Declare the Windows API functions that are missing from Python's `_winapi`."""
 
 import ctypes
 from collections.abc import Callable
