@@ -1,6 +1,6 @@
 """Play whole games over pipes as a reference for speed, with no sandbox, clock, check or record.
 
-It has rules of its own, for the standard game only, so that the cost of arena's is measured too.
+It reimplements the standard rules, so that the comparison includes the cost of arena's referee.
 """
 
 import os
@@ -70,7 +70,7 @@ class Table:
 
 
 def _deals(seats: list[_Seat]) -> Iterator[None]:
-    """Play game after game, a deal at each step."""
+    """Play games endlessly, yielding after each deal."""
     rng = random.Random(0)
     while True:
         totals, number = [0, 0, 0, 0], 0

@@ -91,7 +91,7 @@ def _predict_moon(
 
 
 def _ratio_by_block(sums: Floats, bases: Floats) -> Floats:
-    """Express a ratio of sums as one value per block, with that mean and the right variance."""
+    """Express a ratio of sums as one value per block, preserving its mean and variance."""
     ratio = sums.sum() / bases.sum()
     values: Floats = ratio + (sums - ratio * bases) / bases.mean()
     return values

@@ -17,7 +17,7 @@ from arena.store.run_folder import BOTS
 def enter_again(
     store: RunStore, name: str, number: int, changed: Callable[[BotVersion], BotVersion]
 ) -> None:
-    """Add a stage for a copy of the named bot, which `changed` makes a new version."""
+    """Add a stage for a copy of the named bot, which `changed` turns into a new version."""
     plan, bots = store.plan, store.folder / BOTS
     old = next(bot for bot in plan.active if plan.bots[bot].name == name)
     new = replace(plan.bots[old], folder=f"{name}.u{number}")

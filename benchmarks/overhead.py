@@ -14,7 +14,7 @@ from benchmarks import bare_loop, runs, turns
 
 GAMES = 2400
 ROUNDS = 4
-# The bare loop is the same from end to end, so a fifth of the time is enough to know its rate.
+# The bare loop runs at a constant rate, so a fifth of the time is enough to measure it.
 _ARENAS_TURN_S = 4 * turns.TURN_S
 
 
@@ -37,7 +37,7 @@ def measure(scratch: Path) -> None:
     play = partial(side_by_side, bot, [sys.executable, str(bot)])
     folders = [scratch / f"round-{number}" for number in range(ROUNDS)]
     rounds = []
-    # The bare loop plays in the process that times it, so each round needs one of its own.
+    # The bare loop plays in the process that times it, so give each round its own process.
     with ProcessPoolExecutor(usable_cores(), get_context("fork")) as pool:
         for own, bare_rate in pool.map(play, folders):
             rounds.append((own, bare_rate))

@@ -1,4 +1,4 @@
-"""Measure on real games how many times fewer a comparison needs by pairing them."""
+"""Measure, on real games, by what factor pairing reduces the games that a comparison needs."""
 
 import itertools
 import json

@@ -1,4 +1,4 @@
-"""Simulate runs by points whose truth is known, through arena's own schedule and statistics.
+"""Simulate runs ranked by points, with known skills, using arena's schedule and statistics.
 
 In each deal the queen and three sets of hearts each go to the seat that does worst, by its skill,
 the luck of its cards in that block, and noise. All four to one seat are a moon. Games end at 100.
@@ -78,7 +78,7 @@ def _truth(
 def coverage(
     plan: Plan, skills: Floats, table: Conditions, runs: int, truth_games: int = 20_000
 ) -> dict[str, float]:
-    """Return the share of intervals that hold the truth, and of runs whose rank ranges all do.
+    """Return the share of intervals containing the true value, and of runs whose rank ranges do.
 
     The schedule is the same in every run, so that no bias from the opponents met averages out.
     """

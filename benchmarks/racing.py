@@ -1,4 +1,4 @@
-"""Simulate races whose truth is known, by arena's own rule, and compare with equal shares.
+"""Simulate races with known true scores, and compare with giving every candidate equal games.
 
 A candidate's place in a game is either the one that the cards give everybody or, with the chance
 that its play matters, one of its own. So two candidates differ in some games only, as real ones do.
@@ -31,7 +31,7 @@ class Truth:
     matters: float = 0.5
     """The chance that a candidate's play, and not the cards, decides its place."""
     usual: Floats | None = None
-    """Each candidate's score in all blocks but rare ones that it loses outright, if given."""
+    """If given, each candidate's score in every block except rare ones that it loses outright."""
 
     def draw(self, rng: np.random.Generator, blocks: int) -> Floats:
         """Draw the mean of four games, by block and candidate."""
@@ -39,7 +39,7 @@ class Truth:
         if self.usual is not None:
             lost = rng.random(shape[:2]) < (self.usual - self.scores) / (self.usual + 3)
             return np.where(lost, -3.0, self.usual)
-        # The chances of the four places lean by as much as gives the true mean.
+        # Skew the probabilities of the four places so that each candidate gets its true mean.
         lean = (self.scores - self.scores.mean()) / self.matters
         edges = (0.25 + np.outer(lean, _SCORES) / 20).cumsum(axis=1)
         assert (np.diff(edges, prepend=0) > 0).all()
@@ -52,7 +52,7 @@ class Truth:
 
 class RaceSummary(NamedTuple):
     wrong: float
-    """The share of races that name, or end undecided on, one that is over the margin behind."""
+    """The share of races whose final leader trails the true best by more than the margin."""
     best_dropped: float
     undecided: float
     covered: float
@@ -97,9 +97,9 @@ def _looks(truth: Truth, rng: np.random.Generator) -> Iterator[Floats]:
 
 
 def equal_shares(truth: Truth, behind: Floats, error: float) -> float:
-    """Return the games after which the best mean is over the margin behind at most this often.
+    """Return the games needed, split equally, to pick a wrong winner with probability <= `error`.
 
-    It uses the normal approximation, with the true noise. `behind` is how far each candidate is.
+    Wrong means that its `behind` exceeds the margin. Uses the normal approximation and true noise.
     """
     sample = truth.draw(np.random.default_rng(0), 5000)
     sample -= sample.mean(axis=0)
@@ -117,7 +117,7 @@ def equal_shares(truth: Truth, behind: Floats, error: float) -> float:
 
 
 def hardest(candidates: int) -> Floats:
-    """Return true scores of which all but one are just over the margin behind."""
+    """Return true scores in which all others trail the best by just over the margin."""
     return np.append(np.full(candidates - 1, -1.01 * MARGIN), 0)
 
 

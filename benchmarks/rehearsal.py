@@ -10,7 +10,7 @@ from arena import api
 from arena.devtools import starters
 from benchmarks import runs
 
-# Each language's starter, made to dodge tricks but for a share of its moves, which are random.
+# Each language's starter, patched to avoid tricks, except for a share of random moves.
 _PLAY = {
     "python": (
         "return min(view.legal, key=rank)",

@@ -66,7 +66,7 @@ HABITS = [
     ),
 ]
 _FIXED_HABIT = "leading its low cards too soon", "lead"
-# That habit's advice, as a rule.
+# A `duck` bot that follows the review's advice for `_FIXED_HABIT`.
 _FIXED_DUCK = """
 from duck_bot import Duck
 

@@ -114,7 +114,7 @@ def _played(plan: Plan, skills: Floats, rng: np.random.Generator) -> Outcomes:
 
 @mock.patch.object(balanced_tables, "rounds", _cached_rounds)
 def simulate(kind: Season, seasons: int) -> dict[str, float]:
-    """Return the coverages, and the early twin's lead over the late one, with its error."""
+    """Return the coverages, and the first bot's lead over its late twin, with standard error."""
     rng = np.random.default_rng(kind[:3])
     results: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(seasons):

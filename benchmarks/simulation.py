@@ -56,7 +56,7 @@ def build_plan(entrants: int, blocks_each: int, spread: float, format: str) -> t
 def coverage(
     entrants: int, blocks_each: int, runs: int, spread: float = 1.5, format: str = "round_robin"
 ) -> dict[str, float]:
-    """Return the share of intervals that hold the truth, and of runs whose rank ranges all do."""
+    """Return the share of intervals containing the true value, and of runs whose rank ranges do."""
     rng = np.random.default_rng([entrants, blocks_each])
     plan, skills = build_plan(entrants, blocks_each, spread, format)
     truth = _truth(skills, entrants, rng)
@@ -87,7 +87,7 @@ def coverage(
 
 
 def differences(share: float, lead: float) -> Draw:
-    """Draw blocks whose games each differ with this chance, with a mean lead of `lead`."""
+    """Draw blocks whose games each differ with probability `share`, with a mean lead of `lead`."""
     steps = np.array([2.0, 4.0, 6.0])
     odds = np.array([0.55, 0.3, 0.15])
 

@@ -179,7 +179,7 @@ class _Site:
         self._secrets = {name: link.rpartition("/")[2] for name, link in links}
         self.cookies = [*map(self._cookie, _NAMES[:_SIGNED_IN]), *[""] * (_READERS - _SIGNED_IN)]
         _wait_for(self.standings, "the ladder")
-        # The standings name no version. A new one shows by having fewer games than the old.
+        # The standings show no versions, so detect a new version by a drop in the bot's games.
         by_games = sorted(_NAMES, key=self.standings().__getitem__)
         self._others = itertools.cycle(by_games[: len(_NAMES) // 2])
         self._timed = reversed(by_games)
@@ -192,7 +192,7 @@ class _Site:
             response = connection.getresponse()
             text = response.read().decode()
         if response.status == 503 and path == "/standings.csv":
-            # The site has just started, and is still working them out.
+            # The site has just started, and is still computing the standings.
             return "", ""
         if response.status >= 400:
             sys.exit(f"The site answered {response.status}: {text}")

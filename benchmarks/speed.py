@@ -1,4 +1,4 @@
-"""Measure the deals a second of arena with bots of each kind, and of other programs."""
+"""Measure deals per second for arena with each kind of bot, and for other programs."""
 
 import subprocess
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Measure the steps a second of arena.env, beside OpenSpiel's RL environment for Hearts."""
+"""Measure steps per second for arena.env and for OpenSpiel's RL environment for Hearts."""
 
 import random
 import time

@@ -23,7 +23,7 @@ def _resubmit(folder: Path, number: int) -> None:
 
 
 def _skip_ahead(folder: Path, updates: range) -> None:
-    """Add real stages and copies of bots, with the first stage's real games seated again."""
+    """Add real stages and copies of bots, filled with copies of the first stage's games."""
     rng = random.Random(0)
     with RunStore(folder / "run", write=True) as store:
         real = list(store.games(store.plan.stages[0].games))

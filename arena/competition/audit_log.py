@@ -9,7 +9,7 @@ from arena.store.competition_database import CompetitionDatabase
 
 
 def record_terms(db: CompetitionDatabase, terms: SubmissionTerms | None) -> None:
-    """Record the deadline and the quota if they have changed. None is a config with an error."""
+    """Record the deadline and the quota if they have changed. None means an invalid config."""
     text = "can't be used, so no upload is refused as late"
     if terms:
         end = (

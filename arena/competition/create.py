@@ -30,7 +30,7 @@ def create_competition(path: Path) -> None:
     texts = {
         EXAMPLE: read_example(),
         PAGE: _render_page(config),
-        # It makes the folder a competition, so it comes last.
+        # Write the config last, because it marks the folder as a competition.
         CONFIG: _render("config.yaml", name=starters.quote(name)),
     }
     starters.require_free(path, texts)
@@ -46,7 +46,7 @@ def read_example() -> str:
 
 
 def update_page(path: Path) -> Path | None:
-    """Write the page again from the config. Return the old page's backup, if it differed."""
+    """Regenerate ENTRANTS.md from the config. Return the old page's backup, if it differed."""
     text = _render_page(loading.load(path / CONFIG, with_bots=False, other_machine=True))
     page, backup = path / PAGE, None
     disk.remove_drafts(path, name=PAGE)

@@ -57,7 +57,7 @@ class EntryStore:
         return [path for path, each in self.present.items() if name_key(each.name) == key]
 
     def names_in_use(self, ignoring: Path | None = None) -> dict[str, str]:
-        """Return each name by its `name_key`. A withdrawn person's name stays theirs."""
+        """Return the names in use by `name_key`, including those of withdrawn people."""
         known = [(path, each.name) for path, each in self.labels.items() if each.person]
         known += [(path, each.name) for path, each in self.present.items()]
         return {name_key(name): name for path, name in known if path != ignoring}
@@ -69,7 +69,7 @@ class EntryStore:
         return self.folder / f"{safe_name(name, taken)}.zip"
 
     def put(self, packed: Path, target: Path, label: Label, earlier: list[Path]) -> list[Path]:
-        """Store `packed` as `target`, and return where the `earlier` entries have gone.
+        """Store `packed` as `target`, and return the backups of the `earlier` entries.
 
         The label is written last, so an interrupted call is never taken for a finished one.
         Repeating the call completes it.
@@ -77,7 +77,7 @@ class EntryStore:
         backups = [] if self._dry_run else self._copy_in(packed, target, label)
         self.present[target] = Manifest((), name=label.name, author=label.author)
         for path in earlier:
-            # Two spellings may be one file, where case is ignored.
+            # On a case-insensitive file system, two paths may be the same file.
             if path != target and (self._dry_run or not path.samefile(target)):
                 backups.append(self.take_out(path))
         for path, old in list(self.labels.items()):
@@ -100,7 +100,7 @@ class EntryStore:
         self.labels[path] = label
 
     def take_out(self, path: Path) -> Path:
-        """Move an entry to `replaced/`. Its label stays, and reserves its name and its file's."""
+        """Move an entry to `replaced/`. Keep its label, to reserve its name and file name."""
         del self.present[path]
         return path if self._dry_run else self._move_out(path)
 
@@ -118,7 +118,7 @@ class EntryStore:
             disk.remove(labels.path_of(path))
 
     def _copy_in(self, packed: Path, target: Path, label: Label) -> list[Path]:
-        """Put the zip in its place, and return the backup of what was there."""
+        """Copy the zip to `target`, and return the backup of any entry that it replaces."""
         if target.is_file() and filecmp.cmp(packed, target, shallow=False):
             return []
         with disk.replacing(target, durable=True) as draft:
@@ -127,7 +127,7 @@ class EntryStore:
             draft.chmod(0o644)
             backups = [self._back_up(target)] if os.path.lexists(target) else []
             if not target.exists():
-                # No entry is ever there without its owner.
+                # Write a pending label first, so that the entry never exists without an owner.
                 self.relabel(target, structs.replace(label, hash="", pending=True))
         return backups
 
@@ -157,7 +157,7 @@ class EntryStore:
                 return
 
     def _make_shared_folder(self, folder: Path) -> Path:
-        """Make a folder with the mode of `entries/`, so that all on a shared drive can write."""
+        """Make a folder with the mode of `entries/`, so all users of a shared drive can write."""
         folder.mkdir(exist_ok=True)
         with suppress(PermissionError):
             if not os.listdir(folder):
@@ -175,7 +175,7 @@ def open_entry_store(competition: Path, dry_run: bool = False) -> Iterator[Entry
     with ExitStack() as stack:
         if not dry_run:
             (competition / ENTRIES).mkdir(exist_ok=True)
-            # Some shared drives have no locks. The file's own replacement is atomic even there.
+            # Continue unlocked if the drive has no locks. Replacing a file is still atomic.
             with suppress(OSError, NotImplementedError):
                 lock = FileLock(competition / ENTRIES / LOCK, mode=0o666, fallback_to_soft=False)
                 stack.enter_context(lock)
@@ -185,7 +185,7 @@ def open_entry_store(competition: Path, dry_run: bool = False) -> Iterator[Entry
 
 
 def was_handed_in(bot: BotVersion | SkippedEntry) -> bool:
-    """Tell whether an entrant handed this bot in. Any other is the organiser's, of any name."""
+    """Tell whether a bot is an entrant's submission and not the organiser's, whatever its name."""
     return bool(bot.hand_in.submitted) or bot.hand_in.source.startswith(f"{ENTRIES}/")
 
 
@@ -227,7 +227,7 @@ def file_entry(
 
 
 def _require_same_author(path: Path, earlier: Manifest, author: str) -> None:
-    """Refuse to replace another author's entry. Whoever gave no author may give one later."""
+    """Refuse to replace another author's entry. An entry with no author may gain one later."""
     if not (name_key(earlier.author) == name_key(author) if earlier.author else is_own_file(path)):
         holder = earlier.author or "someone who gave no author"
         raise InputError(

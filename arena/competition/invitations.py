@@ -24,12 +24,12 @@ from arena.entries.text_decoding import decode_text
 from arena.store.competition_database import CompetitionDatabase, Person, create_database
 
 JOIN = "/join/"
-"""A link is the site's address, this, and the secret."""
+"""The path between the site's address and the secret in a personal link."""
 SESSION_S = 30 * 24 * 3600
 MAX_PEOPLE = 1000
 _SECRET_BYTES = 20
 _ADDRESS = re.compile(r"(https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?)(/.*)?", re.IGNORECASE)
-# A comma and a space may well be in one name.
+# Matches a column separator. A comma and a space, as in `Lee, Ann`, can be part of a name.
 _ANOTHER_COLUMN = re.compile(r"\t|[,;](\S|.*@)")
 # A comment, Excel's note of its separator, or a Markdown fence. `#1 Fans` is a name.
 _NOT_A_NAME = re.compile(r"#(?!\d)|sep=|```")
@@ -53,7 +53,7 @@ def invite(
     organiser: bool = False,
     deliver: Callable[[list[Invitation]], None] = lambda invitations: None,
 ) -> list[Invitation]:
-    """Invite all of these people or none. Whoever has a link keeps it, unless it is renewed.
+    """Invite all of these people or none. Existing links are kept unless `renew` is set.
 
     A link can't be shown again, so the links are stored only after `deliver` has written them.
     """
@@ -206,7 +206,7 @@ def _parse_address(text: str) -> str:
 
 
 def _refuse_names_of_bots(competition: Path, store: EntryStore, names: list[str]) -> None:
-    """Refuse the name of a built-in or configured bot. An entry of that name becomes theirs."""
+    """Refuse the name of a built-in or configured bot. An existing entry's name is allowed."""
     taken, entries = set(), (competition / ENTRIES).resolve()
     with suppress(InputError):
         line_up = loading.load(competition / CONFIG, allow_empty=True).line_up
@@ -222,7 +222,7 @@ def _refuse_names_of_bots(competition: Path, store: EntryStore, names: list[str]
 
 
 def _require_clear_owners(given: list[str], names: list[str], unclaimed: dict[str, str]) -> None:
-    """Refuse to guess which of two people of one name handed in an entry that is already there."""
+    """Raise InputError if an existing entry could belong to several people of the same name."""
     for listed in {listed for listed, name in zip(given, names, strict=True) if listed != name}:
         if entries := sorted(name for name in unclaimed.values() if _is_namesake(name, listed)):
             raise InputError(
@@ -261,7 +261,7 @@ def _names_to_renew(
 def _names_to_add(
     names: list[str], known: _People, entries: Collection[str], organiser: bool, progress: Progress
 ) -> list[str]:
-    """Return the names that have no account yet, and say how to invite a namesake."""
+    """Return the names that have no account yet, with a hint about duplicate names."""
     old = [known[name_key(name)] for name in names if name_key(name) in known]
     new = [name for name in names if name_key(name) not in known]
 

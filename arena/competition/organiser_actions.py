@@ -29,7 +29,7 @@ def withdraw(db: CompetitionDatabase, by: Person, entrant: int, reason: str = ""
 
 
 def readmit(db: CompetitionDatabase, by: Person, entrant: int) -> None:
-    """Undo a withdrawal. Each upload goes on from where it was."""
+    """Undo a withdrawal. Each upload resumes from its previous state."""
     with _transaction_before_final(db):
         person = db.person(entrant)
         db.put(replace(person, withdrawn=False))
@@ -68,7 +68,7 @@ def extend(
         what = f"gave time until {times.to_text(moment)}" if moment else "ended the later deadline"
         past = times.now() - timedelta(seconds=1)
         if not moment and person.deadline and past > terms.deadline:
-            # What they have sent meanwhile must not come to look late.
+            # Keep the extra time that has elapsed, so that uploads made in it don't become late.
             moment = terms.in_deadline_zone(min(past, datetime.fromisoformat(person.deadline)))
         db.put(replace(person, deadline=moment.isoformat() if moment else ""))
         db.record(by.name, _add_reason(reason, what), person.name)
@@ -86,7 +86,7 @@ def check_again(db: CompetitionDatabase, by: Person, entrant: int, number: int) 
 
 
 def why_no_final(db: CompetitionDatabase, terms: SubmissionTerms, at: datetime) -> str:
-    """Say why no final can be called yet. With no deadline, the final itself closes the uploads."""
+    """Return why a final can't start yet, or "". With no deadline, the final closes uploads."""
     if terms.deadline and at <= terms.deadline:
         return f"The final comes after the deadline, {times.to_text(terms.deadline)}."
     due = db.uploads(*UNCHECKED, "passed") or uploads.find_machine_faults(db)

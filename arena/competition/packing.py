@@ -1,4 +1,4 @@
-"""Pack a bot into a zip that is the same whenever its files are."""
+"""Pack a bot into a reproducible zip: the same files always give the same zip."""
 
 import json
 import os
@@ -47,7 +47,7 @@ def pack(
 def _find_earlier_zips(folder: Path, private: Collection[Path]) -> list[Path]:
     """Find the zips in a bot's folder that arena has packed from that same folder.
 
-    Such a zip has arena's own dates, and a version of the folder's code.
+    Such a zip has arena's fixed timestamp, and shares a source or manifest path with the folder.
     """
     if not folder.is_dir():
         return []

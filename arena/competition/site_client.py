@@ -37,7 +37,7 @@ _Response = TypeVar("_Response")
 
 
 class _Unreachable(InputError):
-    """The site did not answer, and may do so later."""
+    """The site is unreachable, possibly only for a while."""
 
 
 class _NoRedirect(urllib.request.HTTPRedirectHandler):
@@ -57,7 +57,7 @@ def is_this_machine(host: str) -> bool:
 
 
 class SiteClient:
-    """A client of the site's routes for programs, for one entrant."""
+    """A client of the site's JSON API, for one entrant."""
 
     def __init__(self, link: str, progress: Progress) -> None:
         match, host = _LINK.fullmatch(link.strip().strip("<>'\"")), None

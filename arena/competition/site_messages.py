@@ -13,7 +13,7 @@ API = "/api"
 class AccountResponse(Struct, frozen=True):
     name: str
     refusal: str
-    """Why any upload would be refused now, or nothing."""
+    """Why uploads are currently refused, or an empty string."""
     upload_bytes: int
     too_large: str
     """The message for a larger upload."""

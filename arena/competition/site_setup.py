@@ -1,4 +1,4 @@
-"""Load a competition's folder for its site, and check what must hold before the site opens."""
+"""Load a competition's folder for its site, and check the requirements for starting the site."""
 
 import os
 import tempfile
@@ -96,7 +96,7 @@ class CompetitionFolder:
         return db.get_value("run") or safe_name(config.name, set())
 
     def _require_same_conditions(self, config: Config) -> None:
-        """Refuse a config under which uploads would be checked with other limits than they play."""
+        """Refuse a config whose conditions differ from those that entrants have played under."""
         if not (self.folder / SITE / FILE).exists():
             return
         with CompetitionDatabase(self.folder) as db:
@@ -106,7 +106,7 @@ class CompetitionFolder:
             return
         changed = config.describe_changes(plan)
         if changed and any(map(entry_store.was_handed_in, plan.bots)):
-            # The grades of a final rest on its ladder too.
+            # Don't suggest a new ladder once there is a final, whose grades depend on the ladder.
             alternative = "" if final else f", or {new_ladder_hint(run)}"
             raise InputError(
                 f"Entrants have played under other conditions: {'; '.join(changed)}. Undo that in "
@@ -114,7 +114,7 @@ class CompetitionFolder:
             )
 
     def _require_full_sandbox(self, config: Config) -> str:
-        """Refuse a machine that lacks any guard. Return a summary of its sandbox."""
+        """Raise HostError if any sandbox protection is missing. Return a summary of the sandbox."""
         execution = config.execution
         machine = replace(execution.machine, sandbox="auto")
         hidden = private_files.hidden_paths(execution, None, ())

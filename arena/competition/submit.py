@@ -57,7 +57,7 @@ def submit(
         config or (None if only_zip else to / CONFIG), [source], progress
     )
     if not competitions.find_competition(source.source):
-        # It is the sender's own bot, and their machine may have no sandbox.
+        # Trust the bot: it is the sender's own, and their machine may have no sandbox.
         execution = execution.with_trust()
     if not config:
         execution = execution.as_untrusted()
@@ -65,7 +65,7 @@ def submit(
         name = f"{source.name} ({one_line(author.strip(), 60)})"
     named_by_file = source.name == sources.default_name(source.source) and not name
     if named_by_file and not only_zip and windows_paths.name_problem(f"{source.name}.zip"):
-        # The zip must be filed under another name, so a bot.yaml has to keep the bot's.
+        # Record the bot's name in bot.yaml, because the zip needs a different file name.
         name = source.name
     with open_temp_workspace(execution, [source], progress) as workspace:
         packed, private = workspace.folder / "entry.zip", {*workspace.private, to.resolve()}

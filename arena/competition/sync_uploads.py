@@ -17,7 +17,7 @@ from arena.store.plan import HandIn, Plan
 
 
 def sync(db: CompetitionDatabase, store: EntryStore) -> frozenset[str]:
-    """File each entrant's latest accepted upload, and take out or restore withdrawn entries.
+    """Store each entrant's latest accepted upload, and remove or restore withdrawn entries.
 
     Return the `name_key` of each person who was withdrawn when the sync began.
     """
@@ -36,13 +36,13 @@ def withdrawn_keys(people: list[Person]) -> frozenset[str]:
 
 
 def are_all_withdrawn(plan: Plan, withdrawn: frozenset[str]) -> bool:
-    """Tell whether every bot on this ladder is withdrawn. It then waits, with all its games."""
+    """Tell whether every bot on this ladder is withdrawn. If so, it pauses and keeps its games."""
     bots = [plan.bots[index] for index in plan.active if not plan.bots[index].is_house]
     return all(was_handed_in(bot) and name_key(bot.name) in withdrawn for bot in bots)
 
 
 def _take_out(db: CompetitionDatabase, store: EntryStore, person: Person) -> None:
-    """Move a withdrawn entry to where it can be restored from. Later files go to `replaced/`."""
+    """Move a withdrawn entry aside so it can be restored. Any further files go to `replaced/`."""
     kept = db.withdrawn_entry(person)
     for path in store.find_by_name(person.name):
         store.relabel(path, _build_label(store, person, [path]))
@@ -60,7 +60,7 @@ def _restore(db: CompetitionDatabase, store: EntryStore, person: Person) -> Entr
     for path in kept.iterdir() if kept.is_dir() else ():
         target = store.folder / path.name
         if store.find_by_name(person.name) or os.path.lexists(target):
-            # The organiser has put another file in its place, and that one counts.
+            # The organiser has added a replacement, so move the withdrawn entry to `replaced/`.
             store.present[path] = Manifest(())
             store.take_out(path)
             continue
@@ -80,7 +80,7 @@ def _file_latest(db: CompetitionDatabase, store: EntryStore, person: Person) -> 
     for upload in accepted[-1:]:
         packed, entries = db.packed_path(upload), store.find_by_name(person.name)
         if not packed.exists():
-            # Somebody has cleared the disk. An entry that is filed plays on, and holds nobody up.
+            # The packed zip was deleted. Recheck an unfiled upload; a filed entry keeps playing.
             if upload.state == "passed":
                 db.set_state(upload, "waiting")
             return
@@ -110,7 +110,7 @@ def _store_upload(store: EntryStore, person: Person, upload: Upload, packed: Pat
 
 
 def _build_label(store: EntryStore, person: Person, own: list[Path]) -> Label:
-    """Build the person's label, with what is known from any entry that came another way."""
+    """Build the person's label, reusing details of any entry that was not uploaded to the site."""
     label = next(filter(None, map(store.labels.get, own)), None)
     if label is None:
         label = Label(person.name, person.name, "", HandIn())

@@ -59,7 +59,7 @@ class UploadAllowance:
     person: Person
     at: datetime
     deadline_known: bool = True
-    """Whether `terms` has the true deadline. A config that can't be used may hold another."""
+    """Whether `terms` has the true deadline. False while the config is invalid."""
 
     @cached_property
     def uploads(self) -> list[Upload]:
@@ -111,7 +111,7 @@ class UploadAllowance:
                 f"The next can come at {self._format_time(self._counted_today[-quota] + _DAY)}"
                 + (", or at once if one that is waiting fails its check." if waiting else "."),
             )
-        # While the config can't be used no check ends, so waiting could cost them the deadline.
+        # Skip this limit while the config is invalid: checks stall and the deadline may pass.
         if waiting >= MAX_UNCHECKED and self.deadline_known:
             return Refused(
                 "rate", f"{MAX_UNCHECKED} of your uploads wait for their check. Wait for one."
@@ -206,7 +206,7 @@ def find_machine_faults(db: CompetitionDatabase) -> list[Upload]:
 
 
 def retry_machine_faults(db: CompetitionDatabase) -> None:
-    """Queue those uploads again, unless a final has fixed the entries. Call it in a transaction."""
+    """Requeue `find_machine_faults`, unless a final has frozen entries. Call in a transaction."""
     for upload in () if db.final() else find_machine_faults(db):
         db.put(replace(upload, state="waiting"))
 
@@ -238,7 +238,7 @@ def _check_and_store(account: UploadAllowance, files: Sequence[SentFile]) -> Upl
     try:
         _write_files(db, draft, files)
         with db.transaction():
-            # Others may have come in while the files were written.
+            # Check the limits again: other uploads may have arrived during the write.
             account = dataclasses.replace(account, person=db.person(person.id))
             if (refusal := account.find_refusal(size)) and refusal.kind != "disk":
                 raise refusal
@@ -258,18 +258,18 @@ def _check_and_store(account: UploadAllowance, files: Sequence[SentFile]) -> Upl
 
 
 def discard_unfinished(db: CompetitionDatabase) -> None:
-    """Delete the files of uploads that a kill cut short. No upload may be arriving meanwhile."""
+    """Delete the files of uploads interrupted by a kill. Call only while none is arriving."""
     for marker in db.folder.glob(f"uploads/*{_ARRIVING}"):
         _remove_unless_recorded(marker, db.uploads())
 
 
 def _marker_path(db: CompetitionDatabase, upload: Upload) -> Path:
-    """Return the marker file that lies beside an upload's folder while the upload is arriving."""
+    """Return the marker file that exists next to an upload's folder while it is being written."""
     return db.upload_folder(upload).parent.with_name(f"{upload.folder}{_ARRIVING}")
 
 
 def _remove_unless_recorded(marker: Path, recorded: list[Upload]) -> None:
-    """Remove the marker, and the files unless recorded. Even a failed commit may record them."""
+    """Remove the marker, and the files if not in `recorded`. A failed commit may still be saved."""
     if marker.stem not in (upload.folder for upload in recorded):
         shutil.rmtree(marker.with_suffix(""), ignore_errors=True)
     disk.remove(marker)

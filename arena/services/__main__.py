@@ -58,7 +58,7 @@ def main(
 
                 done = _attempt(db, role, partial(check_upload, competition, upload, LogProgress()))
                 sys.exit(0 if done else BLOCKED_EXIT_CODE)
-            # A process that a killed site has left may still be cleaning up.
+            # Wait for the lock: a process left over from a killed site may still be cleaning up.
             with locking.locked(db.folder / f".{role.key}-lock"):
                 if role is Role.LADDER:
                     _run_ladder(competition, db)
@@ -92,7 +92,7 @@ def _run_renderer(db: CompetitionDatabase) -> None:
 
 
 def _attempt(db: CompetitionDatabase, role: Role, work: Callable[[], None]) -> bool:
-    """Do the work, and return whether it succeeded. An expected error goes to the organiser."""
+    """Do the work, and return whether it succeeded. Report expected errors to the organiser."""
     try:
         work()
     except (ArenaError, OSError) as error:

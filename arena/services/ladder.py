@@ -1,7 +1,7 @@
 """Keep the ladder up to date, and play the final. Only this service writes the site's runs.
 
-The service files what has passed its check, and then plays an update, as `arena run --update`
-would. When something changes, it interrupts the update and begins the next, which goes on with the
+It stores accepted uploads in `entries/`, and then plays an update, as `arena run --update`
+would. When something changes, it interrupts the update and begins the next, which resumes the
 games that are left. All its lasting state is in the database or the run, and each step can be
 repeated, so it may be killed at any moment.
 """
@@ -37,10 +37,10 @@ from arena.store.games import FinishedGame
 from arena.store.plan import Audience, Plan
 from arena.store.run_database import RunStore, is_run, stored_plan
 
-# Beginning an update costs some seconds, and uploads that enter together share their games.
+# Minimum play before a restart: starting takes seconds, and uploads batched together share games.
 _MIN_UPDATE_S = 3
 _MIN_UPDATE_WHILE_BUSY_S = 20
-# An entry that is still being copied should not be played, or taken for one that is gone.
+# Wait until files are unchanged for this long, so a half-copied entry isn't played or seen as gone.
 _SETTLING_S = 5
 _POLL_S = 0.5
 _RETEST_BOTS_AFTER_S = 3600
@@ -88,7 +88,7 @@ class LadderService:
             self._interrupted = True
 
     def close(self) -> None:
-        """Write the CSV files as the games stand, so that `arena verify` can check them."""
+        """Write the CSV files for the games so far, so that `arena verify` can check them."""
         with self._open_stores, suppress(ArenaError, OSError):
             if self._unpublished and is_run(self._unpublished):
                 with run_folder.claim(self._unpublished, fresh=False):
@@ -129,14 +129,14 @@ class LadderService:
                 f"{ENTRIES}/ is empty, and the ladder has bots that nobody has withdrawn. "
                 f"Put them back, or {new_ladder_hint(ladder)}."
             )
-        # Once the final has begun, the ladder stands still.
+        # Stop updating the ladder once the final has begun.
         if config.line_up.bots and not (final and is_run(db.run_folder(final))):
             self._play(config, ladder, update=True)
         if final and final.state == "ordered" and not db.uploads("passed"):
             self._play_final(config, ladder, final)
 
     def _require_entries(self, plan: Plan | None) -> None:
-        """Wait for a folder that was moved away. If a new one were made, it could not move back."""
+        """Raise if `entries/` was moved away. Recreating it would block moving it back."""
         entries = self._competition.folder / ENTRIES
         if not entries.is_dir() and (plan or self._db.uploads("filed")):
             self._files_at_update = self._files
@@ -157,7 +157,7 @@ class LadderService:
     def _play(self, config: Config, run: Path, update: bool) -> None:
         self._games_began = 0.0
         self._keep_open(run)
-        # Starting every opponent once more would take longer than a short update's games.
+        # Reuse recent startup tests, which would take longer than a short update's games.
         if (run, config.execution) != self._tested[0] or time.monotonic() > self._retest_at:
             self._tested = (run, config.execution), set()
             self._retest_at = time.monotonic() + _RETEST_BOTS_AFTER_S
@@ -239,7 +239,7 @@ class LadderService:
 
 
 def _set_audience(db: CompetitionDatabase, run: Path, audience: Audience) -> None:
-    """Apply the config's `report` to a run and its files. After the final no update does that."""
+    """Apply the config's `report` to a run and its files, even after the final ends updates."""
     plan, key = stored_plan(run), rewriting_key(run)
     if not plan or (plan.report == audience and not db.get_value(key)):
         return

@@ -5,7 +5,7 @@ import enum
 WARNINGS_KEY = "warnings"
 """The database's key for the warnings of the ladder's last update."""
 BLOCKED_EXIT_CODE = 75
-"""The exit code of a check that an error of the machine or the config has prevented."""
+"""The exit code of a check that could not run because of a machine or config error."""
 
 
 class Role(enum.Enum):

@@ -29,7 +29,7 @@ from arena.store.run_database import RunStore, is_run
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MAX_LATEST_GAMES, _MAX_FORFEITS, _MAX_REPLAYS = 12, 5, 60
-# The ladder service writes a run's files when an update ends, which a slow bot can delay for hours.
+# Rewrite a run's files this often. The ladder service waits for an update's end, maybe for hours.
 _FILES_EVERY_S = 120
 _KIND = TournamentKind()
 
@@ -75,7 +75,7 @@ class Renderer:
                 analysis = _KIND.analyse_cached(store, state.cache)
                 report = results_snapshot.report_path(self._db.competition, run)
                 if new_audience := state.report_audience != store.plan.report:
-                    # The snapshot says whom the report is for, and so must not be written first.
+                    # Delete the old report before the snapshot declares a new audience for it.
                     report.unlink(missing_ok=True)
                 rendered = _render_snapshot(store, analysis, part, people)
                 disk.write(path, msgspec.msgpack.encode(rendered))
@@ -156,7 +156,7 @@ def _render_entrants(
         return _render("snapshot-entrant.html", variables | links)
 
     results = {}
-    # Of two spellings of a name, the one that plays comes last, and so wins.
+    # Sort active bots last, so that they overwrite other spellings of the same name.
     for name in sorted(handed_in, key=active.__contains__):
         index, unplayable, key = active.get(name, -1), broken.get(name), name_key(name)
         row = standings.get(index)
@@ -184,7 +184,7 @@ def _render_entrants(
 
 
 def _index_grades(analysis: Analysis) -> dict[str, dict[str, str]]:
-    """Return each entrant's row. Of two spellings of a name, the one that is ranked wins."""
+    """Return each entrant's row. If a name has two spellings, use the ranked bot's."""
     plan = analysis.plan
     bots: list[BotVersion | SkippedEntry] = [*plan.bots, *plan.skipped, *plan.withdrawn]
     handed_in = {bot.name for bot in bots if was_handed_in(bot)}

@@ -42,7 +42,7 @@ class RunSnapshot(msgspec.Struct, frozen=True):
     entrants: dict[str, EntrantResults] = {}
     """Each entrant's results, by the `name_key` of their real name."""
     grades: dict[str, dict[str, str]] = {}
-    """The run's table of people, by the same keys. It lacks the organiser's own bots."""
+    """The run's table of entrants, by `name_key`. It excludes the organiser's own bots."""
     standings_csv: str = ""
     anonymous: bool = True
     played: int = 0

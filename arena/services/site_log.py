@@ -1,4 +1,4 @@
-"""Log a line for each thing that the site's processes do, and never a secret."""
+"""Log the activity of the site's processes, with the secrets of links redacted."""
 
 import logging
 import re
@@ -22,7 +22,7 @@ def configure() -> None:
     handler.setFormatter(_RedactingFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(handlers=[handler], force=True)
     log.setLevel(logging.INFO)
-    # It would warn whenever a request has to wait for a thread.
+    # Silence waitress's warning about each request that has to wait for a thread.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
 

@@ -60,7 +60,7 @@ class Supervisor:
     def __enter__(self) -> Self:
         self._try_to_write(audit_log.record_start)
         clear_leftovers(self._competition)
-        # The runs may have changed since these were rendered, as they do when a backup is restored.
+        # Delete old snapshots and reports: the runs may have changed, as after restoring a backup.
         for pattern in (f"*{results_snapshot.SUFFIX}", "*.html"):
             for path in self._competition.checks.parent.glob(pattern):
                 path.unlink(missing_ok=True)
@@ -114,7 +114,7 @@ class Supervisor:
                 self._services[role] = self._start(role)
 
     def _collect_checks(self, db: CompetitionDatabase) -> None:
-        """Queue each upload again whose check gave no result, unless it keeps crashing checks."""
+        """Requeue each upload whose check gave no result, unless its checks keep crashing."""
         for upload, child in list(self._checks.items()):
             if child.process.poll() is not None:
                 del self._checks[upload]

@@ -52,7 +52,7 @@ def check_upload(competition: CompetitionFolder, number: int, progress: Progress
 
 
 def give_up(db: CompetitionDatabase, upload: Upload) -> None:
-    """Fail an upload that crashes its checks. It would hold up later uploads and the final."""
+    """Fail an upload whose checks keep crashing, so it can't block later uploads or the final."""
     problem = "arena's own process ended, each time that it tried this upload."
     fix = "Tell the organiser, who can have it tried again."
     failure = Failure("the check itself", problem, fix)

@@ -1,6 +1,6 @@
 """Decide who may use each route.
 
-Every route belongs to a `Routes` blueprint, which has one access rule. Others give 404.
+Every route belongs to a `Routes` blueprint, which has one access rule. Any other route returns 404.
 An entrant's routes name no person: each answers for whoever is signed in, so no id can be guessed.
 """
 

@@ -15,7 +15,7 @@ from arena.web.app_state import AppState
 from arena.web.request_context import RequestContext, json_response, wants_json
 
 _REFUSAL_STATUS = {"closed": 403, "empty": 400, "size": 413, "rate": 429, "disk": 507}
-# The report's plots place their marks by style attributes, which can run and fetch nothing here.
+# Allow style attributes, which the plots need. Under this policy they can't run or fetch anything.
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; "
     "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -47,7 +47,7 @@ def create_app(state: AppState) -> flask.Flask:
     @app.after_request
     def add_headers(response: flask.Response) -> flask.Response:
         if response.status_code == 200 and flask.g.context.is_public:
-            # Open pages poll for changes.
+            # Allow conditional requests, since open pages poll for changes.
             response.headers["Cache-Control"] = "private, no-cache"
             response.add_etag()
             response.make_conditional(flask.request)
@@ -80,7 +80,7 @@ def _handle_error(error: Exception) -> flask.Response:
             status, text = 507, "The site's disk is full, so that was not stored."
     if wants_json():
         return json_response(ErrorResponse(text), status)
-    # Even the error page needs the database.
+    # Fall back to plain text if the database fails, since the error page needs it too.
     with suppress(ArenaError):
         if context:
             return context.render("error.html", status, text=text, code=status)

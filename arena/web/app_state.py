@@ -1,4 +1,4 @@
-"""Hold what all requests share: the current config, the cache, sign-ins and rate limits."""
+"""Define the state that requests share: the current config, cache, sign-ins and rate limits."""
 
 import hashlib
 import os
@@ -31,7 +31,7 @@ class CurrentConfig(NamedTuple):
 class AppState:
     def __init__(self, competition: CompetitionFolder) -> None:
         self.competition = competition
-        # Cookies ignore ports, and one machine may serve two competitions.
+        # Name the cookie per folder: cookies ignore ports, and a host may serve two competitions.
         digest = hashlib.sha256(os.fsencode(competition.folder)).hexdigest()
         self.cookie_name = f"arena_{digest[:8]}"
         self.sign_ins, self.cache = SignIns(), Cache()
@@ -48,7 +48,7 @@ class AppState:
             status = os.stat(self.competition.folder / CONFIG)
             version = status.st_mtime_ns, status.st_ctime_ns, status.st_size
         with self._lock:
-            # The cause of an error may lie outside the file, as a missing mount does.
+            # Retry even if the file is unchanged: the cause may be external, like a missing mount.
             retry = self._current.error and time.monotonic() - self._read_at > _RETRY_S
             if version != self._file_version or retry:
                 self._read_config()

@@ -1,8 +1,8 @@
 """Refuse a request's body before any of it is stored.
 
 waitress reads a whole request before the application sees it, so that a slow client holds no
-thread. Left alone, it would store as much for a stranger as for an entrant, and drop the
-connection with no answer when its disk is full. It has no public hook for this, so these classes
+thread. By default it stores as much for an anonymous client as for an entrant, and drops the
+connection unanswered when its disk is full. It has no public hook for this, so these classes
 extend its internals. pyproject.toml caps its version, and test_waitress_assumptions.py tests them.
 """
 
@@ -29,7 +29,7 @@ from arena.web.app_state import AppState
 from arena.web.request_context import ARRIVED_HEADER, parse_bearer_token
 
 FORM_BYTES = 64 * 1024
-"""The size of the largest body that a stranger can send. An upload may add this to its files."""
+"""The body size limit for anonymous clients, and an upload's allowance for form overhead."""
 _LINGER_S = 30
 _TOO_MANY = (
     "Several of your uploads are still on their way. Let them end. One that has broken off is "
@@ -50,7 +50,7 @@ class _Refusal(Error):
 
 
 class _Drain(wasyncore.dispatcher):
-    """A reader that discards the rest. A client cut off while sending would not see the answer."""
+    """Discards the rest of a refused body. A client cut off while sending would miss the reply."""
 
     def __init__(self, connection: socket.socket, channels: Any) -> None:
         super().__init__(connection, channels)
@@ -77,7 +77,7 @@ def build_channel_class(state: AppState, channels: dict[int, Any]) -> type[HTTPC
     class Parser(HTTPRequestParser):
         _max_bytes = FORM_BYTES
         sender = 0
-        """The person's id, once the body is larger than a stranger's may be."""
+        """The sender's id, looked up once the body exceeds `FORM_BYTES`."""
 
         def received(self, data: bytes) -> int:
             try:
@@ -92,7 +92,7 @@ def build_channel_class(state: AppState, channels: dict[int, Any]) -> type[HTTPC
             return len(data) if self.error else consumed
 
         def close(self) -> None:
-            # On a full disk, the body's file fails once more to write what it has buffered.
+            # Ignore a second write error when the body's file is flushed to a full disk.
             with suppress(OSError):
                 super().close()
 
@@ -144,7 +144,7 @@ def build_channel_class(state: AppState, channels: dict[int, Any]) -> type[HTTPC
 
 
 def _identify_sender(state: AppState, headers: Any) -> int:
-    """Return the person's id, 0 for a stranger, or -1 to leave the decision to the application."""
+    """Return the person's id, 0 if anonymous, or -1 to leave the decision to the application."""
     session = parse_cookie(headers.get("COOKIE", "")).get(state.cookie_name, "")
     secret = parse_bearer_token(headers.get("AUTHORIZATION", ""))
     with suppress(ArenaError), CompetitionDatabase(state.competition.folder) as db:

@@ -36,7 +36,7 @@ class Cache:
 def cache_pages(application: WSGIApplication, cache: Cache, competition: Path) -> WSGIApplication:
     """Wrap the application so that a standings page is rendered once a second for each reader.
 
-    A page follows from the request, the time and a few files. It is reused only while none of those
+    A page depends on the request, the time and a few files. It is reused only while none of those
     has changed, so a reader gets nothing that the application would not give them now.
     """
     sources = [str(competition / path) for path in (CONFIG, Path(SITE, FILE), Path(SITE, WORK))]

@@ -61,7 +61,7 @@ def build_csv_rows(context: RequestContext) -> list[list[str]]:
     tables = {part: run.grades if (run := context.snapshot(part)) else {} for part in parts}
     run_columns = dict.fromkeys(key for row in tables[parts[-1]].values() for key in row)
     leads = [key for key in run_columns if key.startswith("vs_")]
-    # The columns follow how the bots were ranked, which the config may no longer say.
+    # Choose the columns by how the run ranked its bots, since the config may have changed.
     by_points = "points" in run_columns if run_columns else context.config.rank_by == "points"
     points = ["ladder_points", "final_points"] * by_points
     columns = [*_FIRST_COLUMNS, *leads, *points, *_LAST_COLUMNS]

@@ -89,7 +89,7 @@ def feedback_zip(context: RequestContext, part: Part) -> flask.Response:
     file = tempfile.SpooledTemporaryFile(MB)  # noqa: SIM115, since the response closes it
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for path in paths:
-            # The folder may be written again meanwhile.
+            # Skip files that disappear, since the folder may be rewritten meanwhile.
             with suppress(FileNotFoundError):
                 archive.write(path, f"feedback/{path.relative_to(folder).as_posix()}")
     file.seek(0)

@@ -45,7 +45,7 @@ def upload_from_browser(context: RequestContext) -> flask.Response:
 
 @api.get("/me")
 def account(context: RequestContext) -> flask.Response:
-    """Say whether an upload would be taken. A refusal is recorded, as the client then stops."""
+    """Report whether an upload would be accepted. Record a refusal, as the client stops here."""
     terms, refusal = context.config.terms, context.account(context.member).find_refusal()
     if refusal:
         uploads.record_refusal(context.db, context.member, str(refusal))

@@ -101,7 +101,7 @@ def record_csv(context: RequestContext) -> flask.Response:
 @routes.get("/organiser/class.csv")
 def class_csv(context: RequestContext) -> flask.Response:
     for part in PARTS:
-        # A file with its grades missing would look like a whole one.
+        # Return 503 if results are unavailable: a file without its grades would look complete.
         context.snapshot_or_503(part)
     return download(spreadsheet_csv(class_list.build_csv_rows(context)), "text/csv", "class.csv")
 
@@ -115,7 +115,7 @@ def run_csv(context: RequestContext, part: Part, name: str) -> flask.Response:
 
 
 def _list_problems(context: RequestContext) -> Iterator[tuple[str, str]]:
-    """Yield a heading and a text for each thing that holds the site up."""
+    """Yield a heading and a text for each problem that blocks the site."""
     db = context.db
     if context.config_error:
         yield (
@@ -141,7 +141,7 @@ def _list_problems(context: RequestContext) -> Iterator[tuple[str, str]]:
 
 
 def _list_csv_files(context: RequestContext, part: Part) -> list[str]:
-    """List a run's CSV files. A final has none until it is over, so nobody grades by half of it."""
+    """List a run's CSV files. A final has none until it is over, to prevent early grading."""
     if part == "final" and not class_list.is_final_over(context):
         return []
     return sorted(path.stem for path in context.run_folder(part).glob("[a-z]*.csv"))

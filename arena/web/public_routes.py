@@ -153,7 +153,7 @@ def sign_in(context: RequestContext, secret: str) -> flask.Response:
     context.state.apply_rate_limit(person)
     session = context.state.sign_ins.offer(secret)
     response = redirect("/organiser" if person.organiser else "/me")
-    # Anybody can send that header, and gets a stricter cookie for it.
+    # Forging this header is harmless: it only sets the cookie's Secure flag.
     proxied = flask.request.headers.get("X-Forwarded-Proto") == "https"
     secure = proxied or person.address.startswith("https:")
     response.set_cookie(

@@ -39,7 +39,7 @@ class RequestContext:
         arrived = flask.request.environ.get(f"HTTP_{ARRIVED_HEADER}")
         self.arrived_at = datetime.fromisoformat(arrived) if arrived else times.now()
         self._entrant_id: int | None = (flask.request.view_args or {}).pop("entrant", None)
-        # `access.authorise` sets who has sent the request, and which kind of route it has passed.
+        # `access.authorise` sets these: the sender, and the kind of route that was authorised.
         self.person: Person | None = None
         self.is_public = self.is_personal = self.is_for_organiser = False
 
@@ -93,7 +93,7 @@ class RequestContext:
 
     @cached_property
     def unfiltered_snapshots(self) -> dict[Part, RunSnapshot | None]:
-        """Each run's snapshot, whatever names it has. Use `snapshot` for anything that is shown."""
+        """Each run's snapshot, even if its names must be hidden. Use `snapshot` for display."""
         snapshots: dict[Part, RunSnapshot | None] = dict.fromkeys(PARTS)
         for part in PARTS if self.final else PARTS[1:]:
             path = results_snapshot.snapshot_path(self.db.competition, self.run_folder(part))
@@ -106,7 +106,7 @@ class RequestContext:
         return snapshots
 
     def why_hidden(self, part: Part) -> str:
-        """Say why a run's results can't be shown now. That is not the same as having none."""
+        """Return why a run's results can't be shown now, or "" if they can or there are none."""
         if (stored := self.unfiltered_snapshots[part]) is None:
             exists = (part == "ladder" or self.final) and is_run(self.run_folder(part))
             return _NOT_RENDERED if exists else ""
@@ -133,7 +133,7 @@ class RequestContext:
         if not (is_run(run := self.run_folder(part)) and visible):
             flask.abort(404, "No game has been played yet.")
         with RunStore(run) as store:
-            # The snapshot may be older than the run.
+            # Check the run's own setting too, since the snapshot may be out of date.
             if self.hides_names and store.plan.report != "anonymous":
                 flask.abort(503, _HIDDEN)
             yield store

@@ -42,7 +42,7 @@ def serve(
 ) -> None:
     """Serve the site until Ctrl-C, or a request to stop."""
     competition = CompetitionFolder(Path(os.path.abspath(folder)), workers, cluster)
-    # A connection may have a file for its request and one for its answer.
+    # Leave spare descriptors: a connection may buffer its request and its response in files.
     connections = min(CONNECTIONS, raise_fd_limit() // 4)
     config = competition.prepare(progress)
     if cluster:

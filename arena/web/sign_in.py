@@ -1,4 +1,4 @@
-"""Start a session only when the cookie that a personal link has set comes back.
+"""Start a session only when the browser sends back the cookie set by a personal link.
 
 Mail scanners and chat previews fetch links too. They keep no cookie, so they leave no trace.
 """

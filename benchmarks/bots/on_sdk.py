@@ -1,4 +1,4 @@
-"""Makes the choices of plain.py, on the SDK."""
+"""A bot that makes the same choices as plain.py, using the SDK."""
 
 from arena.sdk import Bot, PassView, PlayView, run
 

@@ -1,4 +1,4 @@
-"""Split a class's export into one submission a person. docs/importing.md lists the forms."""
+"""Split a class's export into one submission per person. docs/importing.md lists the formats."""
 
 import itertools
 import os
@@ -47,7 +47,7 @@ class Submission:
     """What one person handed in."""
 
     person: str
-    """An id that is the same in every export of the class, and nobody else's."""
+    """The person's unique id, which is the same in every export of the class."""
     name: str
     source: str
     id: str = ""
@@ -73,7 +73,7 @@ class Export:
 
 
 def parse(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export:
-    """Split the members of the zip or folder `name`. `earlier` is what past imports brought."""
+    """Split the zip or folder `name` into submissions. `earlier` comes from past imports."""
     items = _group_by_top_level(members)
     while wrapper := _find_wrapper(items):
         name, items = wrapper, _group_by_top_level(contents.members_under(items[wrapper], wrapper))
@@ -94,7 +94,7 @@ def parse(name: str, members: list[Member], earlier: Iterable[HandIn]) -> Export
 
 
 def is_one_bot(members: list[Member]) -> bool:
-    """Tell whether a bot's own files, and not people's, lie at the top."""
+    """Tell whether the top level contains a single bot's files rather than many submissions."""
     top = {m.path: m for m in members if not ("/" in m.path or m.ignored or m.problem)}
     code = [PurePosixPath(path) for path in top if languages.source_language(path)]
     if any(map(_CANVAS.fullmatch, top)) or any(map(_MOODLE.fullmatch, top)):
@@ -105,7 +105,7 @@ def is_one_bot(members: list[Member]) -> bool:
     with suppress(contents.BrokenEntry):
         mains = sum(len(each.mains(top)) for each in languages.LANGUAGES)
         bots = mains + sum(map(archives.is_archive, top))
-        # One person may keep an old version or two, and one of a class may have sent a bot.py.
+        # Allow for a few old versions of one bot. With more, a bot.py is just one student's file.
         return (named and bots <= _MAX_VERSIONS) or (len(code) > 1 and mains == bots == 1)
     return False
 
@@ -124,7 +124,7 @@ def _is_folder(item: str, contained: list[Member]) -> bool:
 
 
 def _is_unowned(item: str, contained: list[Member]) -> bool:
-    """Tell whether an item is nobody's, as a roster is, or a name that leads out of the export."""
+    """Tell whether an item is not a submission, such as a roster or a path outside the export."""
     if item in ("", ".."):
         return True
     exported = _CANVAS.fullmatch(item) or _MOODLE.fullmatch(item)
@@ -132,7 +132,7 @@ def _is_unowned(item: str, contained: list[Member]) -> bool:
 
 
 def _find_wrapper(items: _Items) -> str | None:
-    """Return the one folder that holds everybody, as after unzipping, if there is one."""
+    """Return the single top-level folder that contains all submissions, if there is one."""
     names = [item for item, contained in items.items() if not _is_unowned(item, contained)]
     if len(names) != 1 or _MOODLE.fullmatch(names[0]):
         return None
@@ -144,10 +144,10 @@ def _find_wrapper(items: _Items) -> str | None:
 
 
 def _is_from_canvas(items: _Items) -> bool:
-    """Tell whether the names are Canvas's. An id has one owner, unlike a year in two names."""
+    """Tell whether the file names are Canvas's. An id shared by two people, like a year, is not."""
     matches = list(filter(None, map(_CANVAS.fullmatch, items)))
     people = {(match["id"], to_nfc(match["name"] or "")) for match in matches}
-    # A file's own name may look like the other system's.
+    # Require more Canvas matches than Moodle matches, since a file name can match both.
     threshold = max(len(items) // 2, sum(bool(_MOODLE.fullmatch(item)) for item in items))
     return len(matches) > threshold and len(people) == len(dict(people))
 
@@ -159,7 +159,7 @@ def _pop_matching(items: _Items, pattern: re.Pattern[str]) -> _Matches:
 
 
 def _files(item: str, contained: list[Member], name: str) -> list[Member]:
-    """Return a folder's contents, or the file under this name."""
+    """Return the item's contents if it is a folder, or else the file renamed to `name`."""
     if not _is_folder(item, contained):
         return [replace(member, path=name if name.strip(".") else item) for member in contained]
     broken = [member for member in contained if member.path == item and member.problem]
@@ -205,7 +205,7 @@ def _strip_copy_numbers(members: list[Member]) -> list[Member]:
     for member in members:
         plain = _COPY_NUMBER.sub("", member.path)
         is_code = _is_source_or_archive(plain) or discovery.is_manifest(plain)
-        # The number is the entrant's own in weights-2.json if the code says so, or in a series.
+        # Keep the number in weights-2.json if the code uses that name or the file is in a series.
         intended = os.fsencode(member.path) in text or (uses[plain] > 1 and not is_code)
         path = member.path if intended or not posixpath.basename(plain).split(".")[0] else plain
         kept[path] = replace(member, path=path)
@@ -213,12 +213,12 @@ def _strip_copy_numbers(members: list[Member]) -> list[Member]:
 
 
 def _classroom_prefix(name: str, items: _Items, earlier: Iterable[HandIn]) -> str:
-    """Return what the names of Classroom's repositories start with, before the owner's login."""
+    """Return the prefix that precedes the login in GitHub Classroom's repository names."""
     folders = [item for item, contained in items.items() if _is_folder(item, contained)]
     stated = name.removesuffix(_CLASSROOM_FOLDER) + "-"
     if name.endswith(_CLASSROOM_FOLDER) and any(item.startswith(stated) for item in folders):
         return stated
-    # A few repositories may have more in common than the whole class had.
+    # Prefer an earlier import's prefix: a few repositories may share a longer one by chance.
     for each in earlier:
         known = each.source.removesuffix(each.id)
         if each.id and known.endswith("-") and any(item.startswith(known) for item in folders):

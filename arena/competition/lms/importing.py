@@ -1,4 +1,4 @@
-"""Import a class's submissions into a competition folder, one entry a person. None is run."""
+"""Import a class's submissions into a competition folder, one entry each, without running them."""
 
 import dataclasses
 import itertools
@@ -35,7 +35,7 @@ from arena.store.plan import HandIn
 
 MAX_PEOPLE = 2000
 SIZE_FACTOR = 16
-"""An export may hold as much as this many entries at their limits."""
+"""An export's size limits are this many times those of a single entry."""
 _MAX_NAME_CHARACTERS = 50
 # A zip rounds its dates down to even seconds.
 _ROUNDING_S = 2
@@ -49,7 +49,7 @@ class Row(NamedTuple):
     note: str
     """The entry's command, or why it can't run."""
     held_back: str = ""
-    """Why the submission was taken for an older one and not filed, to follow "the files"."""
+    """Why the submission was skipped as outdated: a phrase that follows "the files"."""
 
 
 class Imported(NamedTuple):
@@ -121,7 +121,7 @@ def _read_export(source: Path, competition: Path, stack: ExitStack) -> exports.E
 
 
 def _find_entry(submission: Submission, store: EntryStore, everyone: set[str]) -> Path | None:
-    """Find the person's entry, even a withdrawn one. No id ever leads to another id's entry."""
+    """Find the person's entry, even a withdrawn one. Never match the entry of a different id."""
     name, has_namesake = _namesake_key(submission), submission.has_namesake
     known = {label.person: path for path, label in store.labels.items() if label.person}
     if _person_id(submission) in known:
@@ -135,7 +135,7 @@ def _find_entry(submission: Submission, store: EntryStore, everyone: set[str]) -
             same_file = to_nfc(label.hand_in.source) == to_nfc(submission.source)
             if same_file or (not has_namesake and name_key(label.author) == name):
                 return path
-    # One that was submitted or dropped in under their name, and names nobody else.
+    # Fall back to an entry submitted or copied in under their name, unless it has another author.
     for path in [] if has_namesake else store.find_by_name(name):
         if path not in known.values() and name_key(store.present[path].author) in ("", name):
             return path
@@ -195,7 +195,7 @@ def _import_one(
 
 
 def _why_older(store: EntryStore, from_archive: bool, new: Label, entry: Path) -> str:
-    """Say why a submission is taken to be older than the person's entry, or return nothing."""
+    """Return why a submission seems older than the person's entry, or an empty string."""
     before = store.labels[entry]
     if new.hash in (before.exported, before.hash):
         return ""
@@ -204,7 +204,7 @@ def _why_older(store: EntryStore, from_archive: bool, new: Label, entry: Path) -
     if new.dated and before.dated:
         if new.dated < before.dated:
             return "are older than the entry's"
-        # Copying a folder makes its files look new, while an archive keeps their dates.
+        # Trust newer dates only in an archive, because copying a folder resets its files' dates.
         if new.dated > before.dated and from_archive:
             return ""
     if new.hash and new.hash in map(sources.digest, store.backups(entry)):
@@ -246,7 +246,7 @@ def _namesake_key(submission: Submission) -> str:
 
 
 def _decode_latin1(member: Member) -> Member:
-    """Decode a name that an old archive has in Latin-1, which arena's zips can't hold."""
+    """Decode a name that an old archive has in Latin-1, which arena's zips can't store."""
     path = re.sub("[\udc80-\udcff]", lambda raw: chr(ord(raw[0]) - 0xDC00), member.path)
     return dataclasses.replace(member, path=path)
 
