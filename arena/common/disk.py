@@ -14,7 +14,7 @@ from pathlib import Path
 from arena.common.errors import NO_SPACE
 
 LOCKS_OPEN_FILES = sys.platform == "win32"
-"""Whether this system refuses to rename or delete an open file, or a folder that holds one."""
+"""Whether this system refuses to rename or delete an open file, or a folder containing one."""
 _RETRY_S = 2
 _DRAFT = re.compile(r"\.(.*)\.[0-9a-f]{8}\.draft", re.DOTALL)
 _MAX_DRAFT_STEM = 42
@@ -31,7 +31,7 @@ _CONFLICT_COPY = re.compile(
 
 
 def is_conflict_copy(name: str) -> bool:
-    """Tell whether a sync tool gives such a name to the losing side of a conflict."""
+    """Tell whether this is the name of a conflict copy made by a file sync tool."""
     return bool(_CONFLICT_COPY.search(name))
 
 
@@ -49,7 +49,7 @@ def relative_path(base: Path, path: Path) -> str:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Add `path` to a disk-full error, since a write to an open file names no file."""
+    """Add `path` to a disk-full error, since errors from writing an open file have no filename."""
     try:
         yield
     except OSError as error:
@@ -59,7 +59,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def draft_path(path: Path) -> Path:
-    """Return a new hidden name beside `path`, which `remove_drafts` recognises."""
+    """Return a new hidden temporary path beside `path`, which `remove_drafts` recognises."""
     return path.with_name(f".{path.name[:_MAX_DRAFT_STEM]}.{os.urandom(4).hex()}.draft")
 
 
@@ -78,7 +78,7 @@ def remove_drafts(folder: Path, name: str = "") -> None:
 def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
     """Yield the path of a hidden draft, which atomically replaces `path` if the block succeeds.
 
-    A `durable` file is on the disk before that, and so survives a power cut.
+    A `durable` file is flushed to disk first, so it survives a power cut.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = draft_path(path)
@@ -110,10 +110,10 @@ def retry_if_locked(action: Callable[[], object]) -> None:
             action()
             return
         except OSError as error:
-            # A file that is deleted while it is held stays in its folder until it is let go.
+            # ENOTEMPTY: a deleted file stays in its folder until its last handle is closed.
             if error.errno not in (errno.EACCES, errno.ENOTEMPTY):
                 raise
-            # Windows also refuses for a file's read-only mark, which other systems ignore here.
+            # Clear the read-only attribute, which blocks this action only on Windows.
             locked = error.filename2 or error.filename
             if os.path.lexists(locked) and not os.lstat(locked).st_mode & stat.S_IWRITE:
                 os.chmod(locked, stat.S_IRWXU)

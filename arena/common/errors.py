@@ -44,7 +44,7 @@ _REMEDIES_ON_WINDOWS = _REMEDIES | {
     errno.EFBIG: "Use a drive that takes larger files",
     errno.EMFILE: "Use fewer workers",
     errno.EAGAIN: "Close other programs or use fewer workers",
-    # Windows says the same of a file that is in use, and of the folder that holds one.
+    # Windows also gives EACCES for a file that is in use, and for the folder containing it.
     errno.EACCES: "Close any program that has it or a file in it open, such as Excel. If none "
     "has, check its permissions",
 }
@@ -65,7 +65,7 @@ _BY_WINDOWS_CODE = {
 
 def host_error(error: OSError) -> HostError:
     cause = (error.strerror or str(error)).rstrip(".")
-    # A copy names its source first, and it is the target's disk that is full.
+    # If a copy runs out of space, report its target (filename2), whose disk is the full one.
     path = error.filename2 if error.errno in NO_SPACE and error.filename2 else error.filename
     where = f" ({path})" if path else ""
     remedy = _remedy_on_windows(error) if _WINDOWS else _REMEDIES.get(error.errno or 0)

@@ -1,4 +1,4 @@
-"""Hash arena's own source, so that a cache written by other code is never reused."""
+"""Hash arena's own source, so that a cache written by a different version is never reused."""
 
 import hashlib
 from functools import cache
@@ -12,7 +12,7 @@ _SUFFIXES = (".py", ".html", ".css", ".js")
 def hash_source(*parts: str) -> str:
     """Hash the modules and templates in these files and folders of the package, or all of them.
 
-    A version number would not do, since the code of a checkout changes while its number stays.
+    A version number is not enough, since a checkout's code changes without a new version.
     """
     digest = hashlib.sha256()
     for root in [_PACKAGE / part for part in parts] or [_PACKAGE]:

@@ -60,7 +60,7 @@ DESCRIPTIONS = REQUIRED | {
 }
 
 Gaps = Mapping[str, str]
-"""Maps each guard to the reason why it is missing, or to "" if it holds."""
+"""Maps each guard to the reason why it is missing, or to "" if it works."""
 
 
 def summarize(sandbox: str, gaps: Gaps) -> str:

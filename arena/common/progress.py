@@ -24,7 +24,7 @@ class Progress:
 
 
 class DecisionProgress(Progress):
-    """A Progress that counts a review's decisions instead of its games, which come more slowly."""
+    """A Progress that counts a review's decisions instead of games, which finish less often."""
 
     def decisions(self, valued: int, planned: int) -> None:
         pass

@@ -1,4 +1,4 @@
-"""Quote commands for the user's shell, and expand the arguments that it leaves alone."""
+"""Quote commands for the user's shell, and expand the arguments that the shell does not."""
 
 import glob
 import os
@@ -10,20 +10,20 @@ from collections.abc import Iterable, Iterator
 _WINDOWS = sys.platform == "win32"
 # PowerShell splits a word that begins with one dash at its first dot or colon.
 _BARE = re.compile(r"(?!-[^-].*[.:])[\w./\\:=+-]+")
-# PowerShell takes curly quotes for straight ones.
+# PowerShell treats curly quotes as straight quotes.
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile('[$`"“”„]')
 _SINGLE_QUOTE = re.compile("['‘’‚‛]")
 
 
 def format_command(*words: object) -> str:
-    """Join words into a command to paste. On Windows, cmd takes it unless it has single quotes."""
+    """Quote a command to paste. On Windows it suits cmd too, unless it has single quotes."""
     return " ".join(map(_for_powershell if _WINDOWS else shlex.quote, map(str, words)))
 
 
 def _for_powershell(word: str) -> str:
     if _BARE.fullmatch(word):
         return word
-    # The backslash after a folder's name would escape the quote that the program is given.
+    # Replace a trailing backslash, which would escape the closing quote.
     word = re.sub(r"\\$", "/", word)
     if _SPECIAL_IN_DOUBLE_QUOTES.search(word):
         return "'" + _SINGLE_QUOTE.sub(r"\g<0>\g<0>", word) + "'"
@@ -33,7 +33,7 @@ def _for_powershell(word: str) -> str:
 def expand_arguments(words: Iterable[str]) -> Iterator[str]:
     """Expand `~` and wildcards on Windows, whose shells leave that to the program.
 
-    typer would also expand `$` and `%` in a seed or a name, and take `bot[1].zip` for a pattern.
+    typer would also expand `$` and `%` in a seed or a name, and treat `bot[1].zip` as a pattern.
     """
     for word in words:
         word = os.path.expanduser(word) if _WINDOWS and re.match(r"~([/\\]|$)", word) else word

@@ -14,12 +14,12 @@ _UNPRINTABLE = re.compile(
 DEVICE = re.compile(r"^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³])(?= *(\.|\Z))", re.I)
 """Matches a file name that Windows treats as a device, whatever its suffix."""
 _FORMULA = re.compile(r"(?!-(\d+(\.\d+)?|inf)\Z)\s*[=+@-]")
-# A spreadsheet drops the zeros of 007, shortens twelve digits or more, and multiplies 12e3 out.
+# A spreadsheet turns 007 into 7 and 12e3 into 12000, and shortens twelve digits or more.
 _ALTERED_AS_NUMBER = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+")
 
 
 def printable(text: str) -> str:
-    """Escape what a terminal would obey or a file could not hold. Keep tabs and newlines."""
+    """Escape control characters and text that can't be encoded. Keep tabs and newlines."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -45,7 +45,7 @@ def spreadsheet_csv(rows: Iterable[Sequence[str]], keys: Collection[str] = ()) -
     """Return a CSV file that a spreadsheet opens correctly. The first row is the header.
 
     A byte order mark tells Excel that the file is UTF-8. Plain ASCII needs none, and gets none,
-    since some programs take it for a part of the first heading. Text that looks like a formula gets
+    since some programs read it as part of the first heading. Text that looks like a formula gets
     a `'` before it, and an id such as 007 a tab after it. Columns named in `keys` get no tab.
     """
     header, *body = rows

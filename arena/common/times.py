@@ -11,7 +11,7 @@ from arena.common.text import count, one_line
 EXAMPLE = "2027-03-01 23:59 Europe/Berlin"
 _MAX_CHARACTERS = 200
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(\d\d?):?([0-5]\d)?", re.IGNORECASE)
-# dateutil never sees the zone, since it knows no Europe/Berlin and reads UTC+1 as -01:00.
+# Split off the zone, since dateutil can't parse Europe/Berlin and reads UTC+1 as -01:00.
 _WITH_ZONE = re.compile(
     r"(?i)(.*?(?:\d{4}(?!-)|:[\d.]+|-\d\d?-\d\d?))\s*([-+][\d:]+|(?!T\d)[A-Z]\S*)"
 )
@@ -36,7 +36,7 @@ class _LocalZone(tzinfo):
 def parse(text: str, zone: tzinfo | None = None) -> datetime | None:
     """Parse a time, or return None for blank text. Raise InputError rather than guess.
 
-    The default zone is `zone`, or else this machine's. A day alone means its last second.
+    The default zone is `zone`, or else this machine's. A date with no time means 23:59:59.
     """
     if not (text := " ".join(text.split())):
         return None
@@ -51,11 +51,11 @@ def parse(text: str, zone: tzinfo | None = None) -> datetime | None:
 
 
 def _parse_naive(text: str) -> datetime:
-    """Parse a time twice, with opposite assumptions. Whatever differs was a guess."""
+    """Parse a time twice with different defaults, and reject it if the results differ."""
     from dateutil import parser  # Imported late, since most commands read no date.
 
     class Vocabulary(parser.parserinfo):
-        WEEKDAYS = []  # dateutil would ignore one that contradicts the date.
+        WEEKDAYS = []  # Reject weekdays: dateutil would ignore one that contradicts the date.
 
     def refuse_zone(name: str | None, offset: int | None) -> None:
         if name or offset is not None:
@@ -98,7 +98,7 @@ def now() -> datetime:
 def to_text(moment: datetime) -> str:
     """Format a time so that `parse` reads it back, with its zone's name if it has one.
 
-    People copy this and change the date. A name is then still right, where an offset may not be.
+    People copy this and change the date. A zone name stays correct then; an offset may not.
     """
     if isinstance(moment.tzinfo, ZoneInfo) and not _is_ambiguous(moment):
         return f"{_clock_time(moment)} {moment.tzinfo.key}"

@@ -1,4 +1,4 @@
-"""List zip and tar archives under the same limits. No path that they name is ever written to."""
+"""List zip and tar archives under the same limits, without extracting any member to its path."""
 
 import bz2
 import gzip
@@ -29,9 +29,9 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _UNREADABLE = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip"}
-# Python parses a tar's extended header in a time that grows as the square of its size.
+# Python parses a tar's extended header in time quadratic in its size.
 _MAX_HEADER_WORK = 32_768**2
-# A chain of extended headers takes two reads a link, and a usual member has one link or none.
+# Each extended header takes two reads, and a typical member has at most one such header.
 _MAX_READS_PER_MEMBER = 32
 # Python copies a tar's global fields for each member.
 _MAX_GLOBAL_FIELDS = 32
@@ -46,7 +46,7 @@ def is_archive(name: str) -> bool:
 
 
 def strip_suffix(name: str) -> str:
-    """Return a name without its suffix, which for an archive may be double."""
+    """Return a name without its suffix, which for an archive may be double, as in .tar.gz."""
     return _SUFFIX.sub("", name) if is_archive(name) else os.path.splitext(name)[0]
 
 
@@ -87,7 +87,7 @@ def spool(chunks: Iterable[bytes], stack: ExitStack, entries: int = 1) -> IO[byt
 
 
 def _discard(file: IO[bytes]) -> None:
-    """Close a file. On a full disk, closing would fail again and hide the error that names it."""
+    """Close a file, ignoring errors: on a full disk they would hide the original error."""
     with suppress(OSError):
         file.close()
 
@@ -174,8 +174,8 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
 class _HeaderReader:
     """A file that limits what tarfile reads while it lists an archive.
 
-    tarfile reads only headers then, and must read each before it can parse it. So the limits hold
-    whichever of its own methods a version of Python calls.
+    While listing, tarfile reads only headers, and must read each before parsing it. So the limits
+    apply whichever internal methods a Python version uses.
     """
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -207,7 +207,7 @@ def _list_tar(file: IO[bytes], stack: ExitStack, entries: int) -> list[_Listed]:
         if info.issym():
             return Member(path, len(info.linkname), True, info.linkname)
         if info.islnk():
-            # A hard link becomes a copy. One to nothing in the archive is a link that leaves it.
+            # Treat a hard link as a copy or, if its target is missing, as an escaping symlink.
             if info.linkname not in regular_files:
                 return Member(path, link=f"/{info.linkname.lstrip('/')}")
             return member(regular_files[info.linkname], path)
@@ -227,7 +227,7 @@ def _list_tar(file: IO[bytes], stack: ExitStack, entries: int) -> list[_Listed]:
         if info.isreg():
             regular_files[info.name] = info
         names.append((info.name, None if info.isdir() else partial(member, info)))
-    # tarfile takes a damaged header for the archive's end, which would drop the files behind it.
+    # Detect a damaged header: tarfile treats it as the archive's end, and drops later files.
     if any(reader.last_read):
         raise tarfile.ReadError("a header can't be read")
     reader.is_listing = False

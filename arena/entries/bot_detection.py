@@ -1,6 +1,6 @@
 """Find the bot in an entry, and work out how to run one that has no bot.yaml.
 
-It guesses only where one answer is obvious. Otherwise it names the candidates.
+Detection guesses only if one answer is obvious. Otherwise its error lists the candidates.
 """
 
 import re
@@ -25,7 +25,7 @@ _NOT_THE_BOT = re.compile(
     r"|(^|/)((tests?|benches|build|target|obj)/|test_|(setup|conftest)\.py$|build\.rs$)"
 )
 _READS_INPUT = re.compile(rb"[aA]rena|[sS]tdin|System\.in|\bcin\b|scanf|ReadLine|input\(")
-# An IDE puts such a program into each new project.
+# Matches the placeholder program that an IDE puts into each new project.
 _HELLO_WORLD = re.compile(rb"Hello,? ([wW]orld|and welcome)")
 _IMPORT_ADVICE = "If it is a whole class, file it with `arena import`"
 
@@ -41,7 +41,7 @@ class Result(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    """A possible main file or project. The lower its first four fields, the likelier it is."""
+    """A possible main file or project. Candidates sort by their first four fields, best first."""
 
     boilerplate: bool
     depth: int
@@ -166,7 +166,7 @@ def _rank(source: Member, language: Language) -> _Candidate:
 
 
 def _from_manifest(members: list[Member], paths: list[str], mains: list[str]) -> Result:
-    """Use a nested bot.yaml. `mains` are equally deep, so may be a bot beside a starter's copy."""
+    """Use a nested bot.yaml. Raise if another folder has an equally deep bot."""
     folders = sorted({dirname(path) for path in (*paths, *mains)})
     if len(folders) > 1:
         raise _several_bots_error(folders)
@@ -176,10 +176,10 @@ def _from_manifest(members: list[Member], paths: list[str], mains: list[str]) ->
 
 
 def _from_main(members: list[Member], main: _Candidate) -> Result:
-    """Use a main file. The root is its project's, or the first folder with more than documents."""
+    """Use a main file. The root is its project's folder, or the top one with non-document files."""
     root = dirname(main.path)
     files = _own_files(members)
-    # A project may refer to one that lies beside it.
+    # Widen the root for loose sources, or for a project that refers to a sibling project.
     if main.path not in main.language.projects(files) or b'"..' in files[main.path].head():
         needed = [m.path for m in members if not discovery.is_document(m.path)]
         root = commonpath([root, *map(dirname, needed)])

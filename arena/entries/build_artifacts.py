@@ -1,4 +1,4 @@
-"""Drop an entrant's local build output, which is large and holds paths of their machine."""
+"""Drop an entrant's local build output, which is large and contains machine-specific paths."""
 
 import posixpath
 from collections.abc import Iterator

@@ -10,9 +10,9 @@ SIMPLE_BOTS = {
     "heuristic": "439206b3713287b1",
     "moon": "69c8173d57a0bbba",
 }
-"""The one-file bots that are fast, print nothing and need no package. Each has a class of its name.
+"""The one-file bots that are fast, print nothing and need no package. Each has a same-named class.
 
-That is known only of the file as it came with arena, whose SHA-256 starts with these digits.
+Each value is the SHA-256 prefix of the shipped file; an edited file has no such guarantees.
 """
 NAMES = (*SIMPLE_BOTS, "expert")
 

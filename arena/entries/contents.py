@@ -31,9 +31,9 @@ EXCLUSION_MARKERS = ("pyvenv.cfg", STORE_FILE)
 _PROGRAM_MAGIC = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _SHELL_SCRIPTS = (".sh", ".bash", ".zsh")
 _MAX_LINK_HOPS = 40
-# The limit for a folder, unless long paths are turned on. A file's is 12 characters more.
+# Windows's limit on a folder's path, unless long paths are enabled. A file's is 12 more.
 _MAX_WINDOWS_PATH = 247
-# A local build that is left out may be several times as large as any entry.
+# A listing may exceed the size limit by this factor, since build output is excluded later.
 _LISTING_SIZE_FACTOR = 8
 
 
@@ -53,11 +53,11 @@ class Member:
     path: str
     size: int = 0
     executable: bool = False
-    """Whether it has a run bit. No file in a folder on Windows has."""
+    """Whether it has an executable bit. Always False for a file in a folder on Windows."""
     link: str | None = None
     chunks: Callable[[], Iterator[bytes]] = lambda: iter(())
     problem: str = ""
-    """Why no entry may hold this file. In a class's export, that must stop only its owner."""
+    """Why this file is not allowed. Raised later, so that a class export fails only its owner."""
     ignored: bool = False
     """Whether it is a folder or clutter, which only shows that something was handed in."""
     modified: float = 0
@@ -73,19 +73,19 @@ def is_program(start: bytes) -> bool:
 
 
 def looks_executable(path: str, start: bytes) -> bool:
-    """Tell whether a file is a program by its name and first bytes, which every system keeps."""
+    """Tell whether a file is a program by its name and first bytes, ignoring its mode."""
     return is_program(start) or path.lower().endswith(_SHELL_SCRIPTS)
 
 
 def write(members: list[Member], folder: Path) -> None:
-    """Create the folder, readable by the user that bots run as. A failure leaves nothing."""
+    """Write the members to a new folder that the bots' user can read. Remove it on failure."""
     if windows_paths.WINDOWS and (problem := find_windows_problem(members)):
         raise BrokenEntry(problem)
     folder.mkdir(parents=True)
     try:
         for member in members:
             _write_member(member, folder / member.path)
-        # Links come last, so nothing is written through one by a second name, such as LONGNA~1.
+        # Create symlinks last, so that no write follows one through an alias such as LONGNA~1.
         for member in members:
             if member.link is not None:
                 _create_link(member.path, member.link, folder)
@@ -123,7 +123,7 @@ def _write_member(member: Member, target: Path) -> None:
 
 
 def _create_link(path: str, target: str, folder: Path) -> None:
-    # Windows follows no link that has a / in it. If it makes none, the check below says so.
+    # Windows can't follow a target containing /. The check below reports a failure to link.
     with suppress(OSError) if windows_paths.WINDOWS else nullcontext():
         (folder / path).symlink_to(target.replace("/", os.sep))
     if not (folder / path).is_symlink():
@@ -165,7 +165,7 @@ def members_under(members: Iterable[Member], folder: str) -> list[Member]:
 
 
 def walk(root: Path, is_excluded: Callable[[Path], bool], entries: int = 1) -> list[Member]:
-    """List a folder without checks, unless it is far larger than this many `entries` may be."""
+    """List a folder unchecked. Raise if it far exceeds the limits for this many `entries`."""
     members: list[Member] = []
     folders, size = [(root, "")], 0
     for folder, prefix in folders:
@@ -195,7 +195,7 @@ def walk(root: Path, is_excluded: Callable[[Path], bool], entries: int = 1) -> l
 
 
 def is_link(path: Path) -> bool:
-    """Tell whether a path is a link or a junction, which Python takes for a plain folder."""
+    """Tell whether a path is a symlink or a junction, which Python treats as a plain folder."""
     with suppress(OSError):
         return _is_link(path.lstat())
     return False
@@ -226,11 +226,11 @@ def member_from_disk(path: Path, name: str) -> Member:
 
     def chunks() -> Iterator[bytes]:
         with reading(name), path.open("rb") as file:
-            # Never more than was counted, even if the file grows.
+            # Read no more than the recorded size, even if the file grows.
             for start in range(0, status.st_size, MB):
                 yield file.read(min(MB, status.st_size - start))
 
-    # On Windows, Python makes up a run bit from the suffix.
+    # Ignore the executable bit on Windows, where Python derives it from the suffix.
     executable = bool(status.st_mode & 0o100) and not windows_paths.WINDOWS
     if link is not None:
         return Member(name, status.st_size, executable, link)
@@ -265,7 +265,7 @@ def check_size(members: list[Member]) -> None:
 
 
 def check_tree(listed: list[Member]) -> list[Member]:
-    """Check that valid members keep to the limits, and that no link leaves their folder."""
+    """Check that valid members are within the limits, and that no symlink escapes their folder."""
     check_size(listed)
     members: dict[str, Member] = {}
     for member in listed:
@@ -277,7 +277,7 @@ def check_tree(listed: list[Member]) -> list[Member]:
         if member.path in members:
             raise BrokenEntry(f"holds {one_line(member.path)} twice. Zip the bot's folder again.")
         members[member.path] = member
-    # Case is folded, because on macOS `A` leads through a link that is called `a`.
+    # Ignore case, because on macOS the path `A` follows a symlink named `a`.
     links = {path.casefold(): m.link for path, m in members.items() if m.link is not None}
     for member in members.values():
         folder = member.path
@@ -329,7 +329,7 @@ def reading(name: str) -> Iterator[None]:
     except (BrokenEntry, MemoryError):
         raise
     except (PermissionError, FileNotFoundError) as error:
-        # Windows says the same of a file that another program holds open.
+        # Windows also raises PermissionError for a file that another program has open.
         in_use = windows_paths.WINDOWS and isinstance(error, PermissionError)
         fix = " If a program has it open, close that." * in_use
         raise BrokenEntry(f"can't read {one_line(name)}: {error.strerror}.{fix}") from None

@@ -1,4 +1,4 @@
-"""Tell possible entries from the other files in a folder."""
+"""Distinguish possible entries from the other files in a folder."""
 
 import os
 import posixpath
@@ -48,8 +48,8 @@ def is_ignorable(path: PurePath, is_folder: bool) -> bool:
 def is_stray_copy(path: Path) -> bool:
     """Tell whether a sync tool or a file manager made this file as a copy of an entry.
 
-    Two entrants may well hand in `bot.zip` and `bot (1).zip`. So such a name counts only beside an
-    entry that arena has filed, and an entry that arena has filed is never a copy.
+    Two entrants may hand in `bot.zip` and `bot (1).zip`, so a numbered name counts as a copy only
+    if arena has a label for the original. An entry with its own label is never a copy.
     """
     original = path.with_name(_NUMBERED_COPY.sub("", path.name) or path.name)
     is_copy = is_conflict_copy(path.name) or labels.path_of(original).exists()

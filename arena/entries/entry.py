@@ -21,7 +21,7 @@ class Manifest:
     remarks: tuple[str, ...] = ()
     """Sentences that say how the entry was interpreted, beyond what its bot.yaml says."""
     warning: str = ""
-    """The remark, if any, on other programs in the entry that may have been meant."""
+    """A warning, if the entry contains other programs that could be the intended bot."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Entry:
     hand_in: HandIn = HandIn()
     imported: bool = False
     optional: bool = False
-    """Whether the run goes on without this entry if it is broken through its own fault."""
+    """Whether the run continues without this entry if it is broken through its own fault."""
     problem: str = ""
     """Why the entry is broken, where only the competition's folder records that."""
     reused_version: BotVersion | None = None
@@ -49,12 +49,12 @@ class Entry:
 
 
 def tidy_name(name: str) -> str:
-    """Return the name as outputs show it. A long one stays long enough for `name_problem`."""
+    """Return the display name. An overlong name stays long enough for `name_problem` to reject."""
     return one_line(name.strip(), 10 * MAX_NAME_CHARACTERS)
 
 
 def name_key(name: str) -> str:
-    """Return a key that is equal for all spellings that a person would take for one name."""
+    """Return a key for comparing names, ignoring case, spacing and Unicode form."""
     return " ".join(to_nfc(name).casefold().split())
 
 

@@ -1,6 +1,6 @@
 """Repair mistakes that only Windows or macOS tolerates, where that is safe and unambiguous.
 
-The bot as it was entered, and so its hash, never changes.
+The submitted files and their hash are not changed.
 """
 
 import os
@@ -40,7 +40,7 @@ def fix_letter_case(manifest: Manifest, members: list[Member]) -> Manifest:
 
 
 def fix_run_bits(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
-    """Restore run bits in the working copy. A zip or a copy from Windows loses them."""
+    """Restore executable bits in the working copy. A zip or a copy from Windows loses them."""
     started = {posixpath.normpath(words[0]) for words in commands if words and "/" in words[0]}
     for member in members:
         if member.link is None and not member.executable:

@@ -1,7 +1,7 @@
 """Read the Python packages that an entry asks for.
 
 An entrant's file never reaches the installer, which would obey its options, links and variables.
-Each line is parsed here, and only a name with its extras and versions is written anew.
+Each line is parsed here, and rebuilt from only its name, extras and versions.
 """
 
 import re
@@ -30,13 +30,13 @@ PACKAGE_OF = {
 """Maps an import name, which people list by mistake, to its package."""
 _MAX_LINE_CHARACTERS = 300
 _FILES = ("requirements.txt", "requirements.txt.txt", "requirement.txt", "pyproject.toml")
-# `pip freeze` lists arena itself. Its SDK is always there, and the index has others of these names.
+# Skip arena, which `pip freeze` lists: the SDK is provided, and the index's namesakes differ.
 _PROVIDED = ("arena", "hearts-arena")
-# As `pip freeze` and `conda list --export` write a package that conda has installed.
+# Match a conda-installed package as `pip freeze` and `conda list --export` list it.
 # The path is the folder of conda's build: under a channel's usual root, or NAME_TIME/work.
 _CONDA_PATH = re.compile(r"\s*@\s*file:///\S*(/croot/|/conda|/ci[/_]|/bld/|_\d+/work\b)\S*$")
 _CONDA_PIN = re.compile(r"^([\w.-]+)=([\w.]+)(=\w+)?$")
-# A bot has no GPU. The index decides which build of PyTorch it gets, and what that build needs.
+# Drop build labels and GPU libraries: a bot has no GPU, and the index decides PyTorch's build.
 _BUILD_LABEL = re.compile(r"\+(cpu|cu\d+|rocm[\d.]+|xpu)\b")
 _GPU_LIBRARY = re.compile(r"(nvidia|cuda)-.*|triton")
 _SAFE = re.compile(r"[a-z0-9][a-z0-9-]*+(\[[a-z0-9,-]++\])?+([<>=!~]=?+[a-z0-9.*+!]++,?+)*+", re.I)
@@ -54,7 +54,7 @@ class Requirements:
 
 
 def read_requirements(folder: Path, run: tuple[str, ...], python_version: str) -> Requirements:
-    """Read the first that lists packages: the script's header, requirements.txt, pyproject.toml."""
+    """Read packages from the first to list any: script header, requirements.txt, pyproject.toml."""
     members = [member for member in contents.list_folder(folder) if member.link is None]
     if not any(m.path.lower().endswith(".py") for m in members) and "python" not in run[0]:
         return Requirements()

@@ -1,4 +1,4 @@
-"""List what a path holds, be it a file, a folder or an archive."""
+"""List the files of an entry's source, which may be a file, a folder or an archive."""
 
 import os
 from collections.abc import Collection
@@ -56,7 +56,7 @@ def strip_suffix(name: str) -> str:
 
 
 def unwrap(members: list[Member]) -> list[Member]:
-    """Strip the folder or folders that hold everything else."""
+    """Strip any top-level folders that wrap all the other files."""
     while len({m.path.split("/")[0] for m in members}) == 1 and all("/" in m.path for m in members):
         members = contents.members_under(members, members[0].path.split("/")[0])
     return members

@@ -5,7 +5,7 @@ import logging
 
 from bs4 import UnicodeDammit
 
-# It would complain on the terminal of an empty file.
+# Silence the warning that UnicodeDammit logs for an empty file.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 

@@ -16,7 +16,7 @@ Echo = Callable[[bytes], None]
 class Output:
     def __init__(self, folder: str, echo: Echo | None = None) -> None:
         self._echo = echo
-        # Paths in tracebacks are cut to the bot's own, so that they read the same in every run.
+        # Strip this prefix from paths in tracebacks, so that they are the same in every run.
         self._folder = os.path.join(folder, "")
         self._kept = bytearray()
         self._dropped = 0

@@ -23,7 +23,7 @@ from arena.host.watchdog import Watchdog
 
 _TICK_S = 0.1
 _MAX_NAME_BYTES = 255
-# Compilers need more room than bots.
+# Minimum limits for a build, since compilers need more memory and disk than bots.
 _MIN_MEMORY_MB = 2048
 _MIN_SCRATCH_MB = 512
 # During a build, folders count as files too.
@@ -48,7 +48,7 @@ def build(
     manager: ProcessManager,
     on_wait: Callable[[], None],
 ) -> None:
-    """Build in place, and check the result as an entry. `command` is as the entry wrote it."""
+    """Build in place, and validate the resulting files. `command` is as the entry wrote it."""
     folder, user = Path(program.folder), sandbox.new_user()
     reset_modes(folder, user)
     launch = sandbox.wrap(user, program, limits, writable=True)
@@ -60,7 +60,7 @@ def build(
         problem = forfeit.message
     finally:
         manager.kill(process)
-        # Or a last process could swap a file for a link while its mode is set.
+        # Wait, or a surviving process could swap a file for a symlink while modes are reset.
         manager.wait_for_killed()
         reset_modes(folder, None if user is None else 0)
     if problem:
@@ -109,7 +109,7 @@ def _supervise(
 def add_exe_alias(command: Sequence[str], folder: Path) -> None:
     """Outside Windows, copy a built `bot` to `bot.exe` if the command names that file.
 
-    Compilers for Windows turn `-o bot` into bot.exe, so entries that were written there run that.
+    Windows compilers turn `-o bot` into bot.exe, so entries written on Windows run that name.
     """
     exe_path = posixpath.normpath(command[0])
     if sys.platform == "win32" or not exe_path.endswith(".exe"):
@@ -117,7 +117,7 @@ def add_exe_alias(command: Sequence[str], folder: Path) -> None:
     members = {member.path: member for member in contents.list_folder(folder)}
     built, stale = members.get(exe_path.removesuffix(".exe")), members.get(exe_path)
     missing = not os.path.lexists(folder / exe_path) or (stale and stale.head().startswith(b"MZ"))
-    # A link may lead to no file, and the longer name may be more than a file can have.
+    # Skip the copy if `built` is a dangling symlink, or if adding .exe makes the name too long.
     fits = len(os.fsencode(posixpath.basename(exe_path))) <= _MAX_NAME_BYTES
     if built and built.executable and os.path.isfile(folder / built.path) and fits and missing:
         (folder / exe_path).unlink(missing_ok=True)

@@ -16,27 +16,27 @@ _RUNNER_TASKS = 16
 _ARENA_MB = 128
 # A bot's moves in a long game to 100 points.
 _MAX_MOVES = 16 * 13
-# Java, Node and Go reserve about this much that they never use.
+# Java, Node and Go reserve about this much address space that they never use.
 _RESERVED_MB = 4096
-# Processes that wait for their next game may hold this share of the memory that is free.
+# Idle bot processes may use this share of the free memory.
 _IDLE_MEMORY_SHARE = 0.3
 _MAX_IDLE_PROCESSES = 512
 
 
 class IdleBudget(NamedTuple):
-    """What each worker's idle bot processes, which wait for their next game, may hold in all."""
+    """The total resources that one worker's idle bot processes may use between games."""
 
     memory_bytes: int
     processes: int
     tasks: int
     cpu_s: float
-    """The most CPU that one may have used, so that `ulimit -t` leaves enough for a game."""
+    """The most CPU time a reused process may have used, so `ulimit -t` still allows a game."""
 
 
 def count_workers(requested: int | None, limits: Limits) -> int:
     """Return how many workers to use. By default each gets a core, and one bot's full memory."""
     total_mb = resource_limits.memory_bytes()[0] // MB
-    # A limit that no bot can reach says nothing about what bots use.
+    # If the memory limit exceeds the machine's memory, estimate with the default limit.
     each_mb = _ARENA_MB + (limits if limits.memory_mb < total_mb else Limits()).memory_mb
     workers = requested or min(usable_cores(), total_mb // each_mb)
     return max(1, min(workers, max_tables(limits), resource_limits.MAX_WORKERS))
@@ -57,7 +57,7 @@ def idle_budget(limits: Limits, workers: int) -> IdleBudget:
 
 
 def find_gaps(limits: Limits, probe_tasks: int, folder: Path, unreadable: Sequence[str]) -> Gaps:
-    """Return the guards that this machine lacks resources for. Bots are built in `folder`."""
+    """Return the capacity guards that this machine fails. Bots are built in `folder`."""
     gaps: dict[str, str] = {Guard.ROOM: find_shortage(limits)}
     if not gaps[Guard.ROOM] and probe_tasks < limits.processes:
         gaps[Guard.ROOM] = (

@@ -39,13 +39,13 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | S
     install = cache(partial(_install_packages, workspace))
     installed = {bot.folder: _with_packages(workspace, bot, install) for bot in fresh}
     if any(bot.packages for bot in installed.values()):
-        # The index works, so a list that it had nothing for may only be misspelt.
+        # The index works, so retry the bots blamed on it: their lists may only be misspelt.
         install.cache_clear()
         retried = [bot for bot in fresh if installed[bot.folder].index_failed]
         installed |= {bot.folder: _with_packages(workspace, bot, install) for bot in retried}
     to_test = [bot for bot in installed.values() if bot.packages or bot.index_failed]
     failures = _find_failures(workspace, to_test)
-    # A bot that plays on the Python's own packages must not be lost to a stale list of others.
+    # Retest failing bots without their packages, in case a stale requirements list is the cause.
     suspects = [bot for bot in fresh if bot.folder in failures and installed[bot.folder].packages]
     broken_anyway = _find_failures(workspace, suspects)
     outcomes: dict[str, BotVersion | SkippedEntry] = {**installed}
@@ -53,8 +53,8 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | S
         if bot.folder not in broken_anyway:
             unmet = "It fails with the packages that it lists, so it plays without them."
             outcomes[bot.folder] = replace(bot, unmet=(unmet,))
-    # A bot that imports a package only in play must not forfeit because the index is down.
-    # A test deal can't show all imports: one may come later, or have a weaker fallback.
+    # If the index is down, skip bots with missing imports, so that they don't forfeit in play.
+    # Scan the source, since a test deal misses late imports and those with a weaker fallback.
     for bot in (each for each in installed.values() if each.index_failed):
         modules = python_imports.find_third_party(copies / bot.folder, bot.run)
         if names := workspace.packages.find_missing(modules):
@@ -90,7 +90,7 @@ def inspect_entry(
                 bot = BotVersion(entry.name, name, digest, run, build, remarks=remarks)
             if copies:
                 contents.write(members, copies / name)
-                # What counts is the copy, whatever happens to the source meanwhile.
+                # Hash the copy, since the source may change meanwhile.
                 members = contents.list_folder(copies / name)
             digest = contents.digest(contents.hash_files(members))
         if problem := name_problem(entry.name):

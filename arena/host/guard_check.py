@@ -1,4 +1,4 @@
-"""Run a probe process in a sandbox, to find which guards hold there and which meters work."""
+"""Run a probe process in a sandbox, to find which guards and meters work there."""
 
 import os
 import re
@@ -41,7 +41,7 @@ else:
 
 class GuardReport(NamedTuple):
     holds: dict[Guard, bool]
-    """Whether each guard held, for the guards that a probe can test."""
+    """Whether each guard worked, for the guards that a probe can test."""
     tasks: int
     """How many processes and threads the probe could start, up to its limit."""
 
@@ -91,7 +91,7 @@ def check_guards(
         }
         if sys.platform == "win32":
             holds[Guard.FORK_BOMB] = bool(group and group.caps_processes())
-            # Its hidden console is in the job too.
+            # Allow extra processes, since the probe's hidden console is in the Job Object too.
             counted = len(pids) >= guard_probe.PROCESSES
         else:
             holds[Guard.FORK_BOMB] = group.tasks() >= tasks if group else "forks" not in breaches
@@ -104,7 +104,7 @@ def check_guards(
 
 
 def _create_files(folder: Path) -> tuple[Path, Path]:
-    """Create the probe's folder, and a file outside it that only a sandbox keeps it from."""
+    """Create the probe's folder, and a file outside it that only a sandbox makes unreadable."""
     home, secret = folder / "probe", folder / "secret"
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir()
@@ -141,11 +141,11 @@ def _check_meters(process: Process, cpu_s: float, tasks: int) -> dict[Guard, boo
         raise Unavailable("arena can't look into its bots' processes")
     seen_bytes = min(usage.resident_bytes, meter.proportional_bytes(usage.resident_bytes) + 8 * MB)
     return {
-        # The clocks of some systems are coarse.
+        # Accept half the CPU time, since some systems' clocks are coarse.
         Guard.CPU_TIME: usage.cpu_s >= cpu_s / 2,
         Guard.MEMORY: seen_bytes >= guard_probe.ALLOCATED_BYTES
         and (usage.non_resident_bytes >= guard_probe.SHARED_BYTES or not confined),
-        # With no sandbox, the orphan is lost.
+        # Allow one task fewer: with no sandbox, the probe's orphaned child is not found.
         Guard.PROCESSES: usage.tasks >= tasks - 1,
         Guard.BUSY_CORE: usage.queued_s > 0,
         Guard.SCRATCH: meter.scratch_bytes(guard_probe.SCRATCH_BYTES) >= guard_probe.SCRATCH_BYTES,

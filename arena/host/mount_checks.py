@@ -1,4 +1,4 @@
-"""Check the folders that bots can see, for what must be hidden and for what they can't read."""
+"""Check the folders that bots can see for paths to hide, and for paths that bots can't read."""
 
 import os
 import stat
@@ -46,7 +46,7 @@ def scan(mounts: Sequence[Path]) -> tuple[list[Path], tuple[str, ...]]:
 
 
 def find_unreadable(mounts: Sequence[Path], python: Sequence[str]) -> tuple[str, ...]:
-    """Return the packages on `python`'s paths that other users can't read. Mounts must be open."""
+    """Return packages on `python`'s paths that others can't read. Raise for such a mount."""
     for mount in mounts:
         if not is_public(mount):
             raise InputError(

@@ -1,4 +1,4 @@
-"""Run tasks that start bots side by side, each on a core."""
+"""Run tasks that start bots in parallel, each pinned to a core."""
 
 import threading
 from collections.abc import Callable, Sequence

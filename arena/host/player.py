@@ -52,14 +52,14 @@ class ProcessPlayer:
         self._move_limit = Limit(limits.move_ms / 1000, "move_ms")
         self._startup_limit = Limit(limits.startup_ms / 1000, "startup_ms")
         self._has_budget = limits.deal_ms is not None or limits.bank_ms > 0
-        # The quick clock is less exact, which tight limits can't afford.
+        # Use the faster, less exact clock only when limits are loose.
         self._quick = limits.deal_ms is None and limits.move_ms >= 20 * QUICK_MS
         self._channel: Channel | None = None
-        self._pending: Forfeit | None = None  # Found out of turn, and yet to be raised.
+        self._pending: Forfeit | None = None  # Found between turns; raised later.
         self._reused = False
         self._queued = b""
         self._request = bytearray()
-        """The last request. The next overwrites it, which is cheaper than new memory."""
+        """The last request. The buffer is reused, which is cheaper than allocating."""
         self._request_id = _HELLO_ID
         self._deal = 0
         self._turns_before_deal = 0
@@ -73,7 +73,7 @@ class ProcessPlayer:
         self.startup_s = 0.0
         """How long this game has waited for the process to start."""
         self.crash_between_games: Forfeit | None = None
-        """How a process last failed after its game was over, which costs the bot nothing."""
+        """The last crash of a process after its game was over, which is not a forfeit."""
         self.on_forfeit: Callable[[Forfeit], None] = lambda forfeit: None
 
     @property
@@ -147,7 +147,7 @@ class ProcessPlayer:
         return self._ask({**view, "weigh": choices}).values
 
     def tell(self, message: Message) -> None:
-        """Queue a notification for the next request. None follows `game_end`, so send that now."""
+        """Queue a notification to go with the next request, but send `game_end` at once."""
         self._queued += protocol.encode_notification(message)
         if message["type"] == "game_end" and self._channel:
             self._end_sent_at = self._channel.read_counters()
@@ -159,7 +159,7 @@ class ProcessPlayer:
             raise self._pending
         assert self._channel
         self._channel.expect_silence()
-        # Quick turns are not sampled, and a limit that was passed must cost this game.
+        # Check limits now: fast turns skip sampling, and a breach forfeits this game.
         if not self._channel.watchdog.quick_check():
             self._channel.audit(timed=False)
 
@@ -187,7 +187,7 @@ class ProcessPlayer:
         """Between games, discard a process that has ended. The next game starts another."""
         if self._channel and not self._pending and self._channel.process.has_ended():
             self._channel.read_unsolicited_output()
-            # A child that outlives it could still answer, but would not be measured.
+            # Drop it even if a surviving child could answer: that child would not be measured.
             self._drop(self._channel.process.describe_exit())
 
     def read_stderr(self) -> None:
@@ -212,7 +212,7 @@ class ProcessPlayer:
         return earlier + text
 
     def check_limits(self) -> None:
-        """Check the limits outside the bot's turn. A fault is raised when it is next needed."""
+        """Check the limits outside the bot's turn. A fault is raised at the next request."""
         channel = self._channel
         if channel and not channel.busy and not self._pending and channel.process.meter.has_run():
             try:
@@ -256,7 +256,7 @@ class ProcessPlayer:
         self._require_files(process.isolation.confined)
 
     def _require_files(self, confined: bool) -> None:
-        """Raise HostError if the bot's files are gone. Unconfined, it may remove some itself."""
+        """Raise HostError if the bot's files are gone. An unconfined bot may delete its own."""
         program = self._program
         folders = filter(None, [program.folder, self._sandbox.sdk, program.packages])
         lost = [folder for folder in folders if not os.path.isdir(folder)]
@@ -288,14 +288,14 @@ class ProcessPlayer:
                 reply = channel.ask(data, request_id, limit)
         except Forfeit as forfeit:
             if forfeit.kind == "crash" and request_id == _HELLO_ID + 1 and self._reused:
-                # It may have ended after its last game, which is no fault in this one.
+                # Restart and retry: the process may have exited after its previous game.
                 earlier = self.crash_between_games
                 self._drop(forfeit)
                 crash, self.crash_between_games = self.crash_between_games, earlier
                 self.start_process()
                 self._request = request
                 reply = self._ask_again(data, request_id, limit)
-                # Only now is it known that the request itself was not the cause.
+                # Record the crash only now that the retry shows the request did not cause it.
                 self.crash_between_games = crash
                 return reply
             if channel.charged_s:

@@ -11,7 +11,7 @@ from arena.store.run_folder import RESULTS, SITE, holds_run
 
 
 def private_paths(execution: ExecutionConfig, run: Path | None) -> set[Path]:
-    """Return the paths that hold a seed, so no entry may include them: the config and the runs."""
+    """Return the paths that contain a seed, which no entry may include: the config and runs."""
     parent = run.parent if run else RESULTS
     runs = filter(holds_run, parent.iterdir() if parent.is_dir() else ())
     return {
@@ -23,7 +23,7 @@ def hidden_paths(execution: ExecutionConfig, run: Path | None, sources: Iterable
     """Return the paths that a sandbox must hide, even inside a mount or a runtime's folder."""
     names = (RESULTS.name, "entries", "replaced", SITE, *sources)
     paths = {path.resolve() for path in (RESULTS, *(execution.base / name for name in names))}
-    # A folder that holds a mount or the Python can't be hidden without hiding those.
+    # Don't hide a folder that contains a mount or the bots' Python, which bots need.
     python = Path(execution.machine.python or sys.executable)
     needed = [path.resolve() for path in (*execution.machine.mounts, python.parent)]
     hidden = {path for path in paths if not any(each.is_relative_to(path) for each in needed)}

@@ -1,4 +1,4 @@
-"""Start programs, hold their output and meters, and make sure that they end."""
+"""Start programs, keep their output and resource meters, and make sure that they end."""
 
 import time
 from contextlib import AbstractContextManager
@@ -14,7 +14,7 @@ _REAP_TIMEOUT_S = 5
 
 
 class OutOfMemory(HostError):
-    """The kernel ended a program that was within its limits."""
+    """The OOM killer ended a program that was within its limits."""
 
 
 class NotStarted(HostError):
@@ -72,8 +72,8 @@ class Process:
     def raise_if_oom_killed(self) -> None:
         """After a failure, raise OutOfMemory if the machine's lack of memory may have caused it.
 
-        Without a control group, the kernel does not say whom it ended. A bot that is to blame after
-        all fails again when the game is played again.
+        Without a control group, the OOM killer's victim is unknown. If the bot was at fault after
+        all, it fails again when the game is replayed.
         """
         group = self.isolation.group
         killed = group.oom_kills() if group else count_oom_kills() > self._oom_kills_before
@@ -123,7 +123,7 @@ class ProcessManager(AbstractContextManager["ProcessManager"]):
             return
         strays = []
         if not process.isolation.confined and process.child.exit_code() is None:
-            # Where nothing else ends them, children that left the group are found through the tree.
+            # With no sandbox, walk the process tree to find children that left the process group.
             process.meter.sample()
             strays = process.meter.pids
         process.child.kill(strays)

@@ -61,7 +61,7 @@ class Runtime:
 
     @property
     def cautions(self) -> list[str]:
-        """The warnings for the user. A guard that `required` does not need gets none."""
+        """The warnings for the user, omitting guards that `sandbox: required` does not need."""
         reason = self.unsandboxed
         relevant = guards.MEASUREMENT_GUARDS if reason else self.gaps
         missing = guards.describe_missing({g: gap for g, gap in self.gaps.items() if g in relevant})
@@ -192,7 +192,7 @@ def _search_path(toolchains: Sequence[Toolchain]) -> tuple[str, ...]:
 
 
 def _copy_sdk(folder: Path) -> Path:
-    """Copy the SDK for bots, since the installed one may lie beside results or other packages."""
+    """Copy the SDK for bots, since the installed copy may be next to results or other packages."""
     shutil.rmtree(folder, ignore_errors=True)
     package = Path(__file__).parents[1]
     for source in (path for pattern in _SDK_FILES + _SDK_RULES for path in package.glob(pattern)):

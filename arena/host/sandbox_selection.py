@@ -23,7 +23,7 @@ _Selection = tuple[AnySandbox, GuardReport, str]
 
 
 def select_sandbox(folder: Path, sdk: str, view: View, private: str, probe: _Probe) -> _Selection:
-    """Return the best working sandbox, its report and why no better works, or raise Unavailable.
+    """Return the best sandbox, its report and why better ones failed, or raise Unavailable.
 
     `private` is a part of the bots' Python that only its owner can read, if there is one.
     """
@@ -34,7 +34,7 @@ def select_sandbox(folder: Path, sdk: str, view: View, private: str, probe: _Pro
     except Unavailable:
         if not view.hidden:
             raise
-        # What is hidden may come from somebody else's run, which must not switch the sandbox off.
+        # Retry with nothing hidden: paths from somebody else's run must not disable the sandbox.
         _select(folder, sdk, view._replace(hidden=()), private, probe)
     raise InputError(
         "The sandbox fails when it hides the entries and the runs. Keep those out of the system's "
@@ -47,9 +47,9 @@ def _select(folder: Path, sdk: str, view: View, private: str, probe: _Probe) -> 
     if is_root():
         order += [(bubblewrap, _STILL_ROOT), (landlock, _STILL_ROOT)]
         if private:
-            # That is no fault of bubblewrap's, and one command fixes it.
+            # Prefer bubblewrap as root to Landlock: the cause is file modes, which chmod fixes.
             order.insert(1, (bubblewrap, _ROOT_ONLY.format(one_line(private))))
-    # A control group that can be made can't always be entered.
+    # Also try without a control group, since one that can be created can't always be joined.
     parents, reasons = dict.fromkeys([cgroups.find_parent(), None]), dict[object, str]()
     for kind, root_reason in order:
         failure, fallback_reason = "", reasons[bubblewrap] if kind is landlock else ""

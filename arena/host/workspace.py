@@ -1,6 +1,6 @@
 """Install, build and start admitted bots. Every bot's process is started this way.
 
-A run, a developer tool and a cluster's worker each have a workspace. `bots/` in its folder holds
+A run, a developer tool and a cluster's worker each have a workspace. Its `bots/` folder contains
 the bots as they were entered, and `work/` the copies that are built and played.
 """
 
@@ -226,7 +226,7 @@ class Workspace:
         details: Details | None = None,
     ) -> Symptoms:  # fmt: skip
         facts = command, cause, output, details or {}
-        # Programs on this path may be run outside the sandbox, and it has the Python's folder.
+        # Omit PATH for an untrusted Python: diagnosis runs programs on it outside the sandbox.
         is_trusted = self.runtime.toolchain(PYTHON).trusted
         search_path = self.runtime.sandbox.path_variable if is_trusted else ""
         machine = self.runtime.gaps, self.runtime.unreadable, search_path
@@ -281,13 +281,13 @@ class Workspace:
         disk_usage.remove_tree(str(self._working_copy(bot)))
 
     def _is_intact(self, bot: BotVersion) -> bool:
-        """Return whether the working copy is intact. If run bits were lost, so was the stamp's."""
+        """Return whether the working copy is intact. The stamp's mode reveals lost +x bits."""
         names = self._installed_count(bot)
         kept = names > 0 and has_run_bit(self._stamp_path(bot))
         return kept and disk_usage.measure(str(self._working_copy(bot))).names >= names
 
     def _installed_count(self, bot: BotVersion) -> int:
-        """Return how many files were installed, or 0 if from other sources or on another system."""
+        """Return the installed file count, or 0 if the stamp is missing or from another build."""
         try:
             names, key = self._stamp_path(bot).read_bytes().split()
             return int(names) if key == _build_key(bot).encode() else 0

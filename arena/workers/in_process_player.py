@@ -1,6 +1,6 @@
 """Play a cheap built-in bot inside the worker, with no process and under no limits.
 
-The bot gets what its process would get, as copies, since the referee's messages are its own state.
+The bot gets copies of the usual messages, since the originals share the referee's state.
 """
 
 from collections.abc import Callable, Sequence
@@ -71,7 +71,7 @@ class InProcessPlayer(StandIn):
 
     def tell(self, message: Message) -> None:
         self._view = {}
-        # Copying a deal's tricks takes as long as a move, and most bots never look at them.
+        # Skip deal_end unless the bot overrides it: copying the tricks takes as long as a move.
         if message["type"] != "deal_end" or type(self._bot).deal_end is not sdk.Bot.deal_end:
             handle(self._bot, as_sent(message))
 
@@ -87,9 +87,9 @@ class InProcessPlayer(StandIn):
 
     def _slow_turn_s(self, wall_s: float) -> float:
         """Return the CPU time of a slow turn to within BRIEF_S. None of these bots sleeps."""
-        # Windows books CPU time in steps, so a turn may show none, or more than it lasted.
+        # Clamp the CPU time: Windows counts it in ticks, so it may be 0 or exceed the wall time.
         cpu_s = min(thread_time() - self._cpu_s, wall_s) or BRIEF_S
-        # Something else had the core, which may be a bot out of its turn.
+        # After a long wait, check the limits: another bot may be using the core out of turn.
         if wall_s > _QUICK_S:
             self._on_wait()
         return cpu_s

@@ -1,8 +1,8 @@
-"""Queue the games still to be played, track who has which, and retry when a worker dies.
+"""Queue the unplayed games, track which worker has each, and retry when a worker dies.
 
-This is the one rule for retries, on this machine and on a cluster. The games of a worker that died
-go back to the front of the queue. Any job that it held may have been the cause, so a failed attempt
-is counted for the next game of each, and a game's fifth ends the run.
+Local and cluster runs share this retry rule. A dead worker's games return to the front of the
+queue. Any of its jobs may have been the cause, so each job's next game is charged a failed
+attempt. A game's fifth failed attempt ends the run.
 """
 
 import itertools

@@ -17,7 +17,7 @@ from arena.store.games import FinishedGame, Job, Log
 from arena.store.plan import Plan, SandboxStatus
 
 OUT_OF_MEMORY = 75
-"""The exit code of a worker that gives up its games, and the memory of its bots with them."""
+"""The exit code of a worker that quits after an OOM kill, which frees its bots' memory."""
 
 
 class Setup(Struct, frozen=True):
@@ -61,7 +61,7 @@ class RemoteSetup(Struct, frozen=True):
     mounts: list[str]
     hidden: list[str]
     failing: list[str]
-    """Bots that fail to start on the coordinator too, which says nothing about a worker."""
+    """Bots that also fail to start on the coordinator, so their failure excludes no worker."""
 
 
 class RemoteResult(Struct, frozen=True):

@@ -15,7 +15,7 @@ _CHECK_S = 0.05
 _IDLE_CHECK_S = 0.5
 _EXIT_TIMEOUT_S = 0.3
 _EXIT_TIMEOUT_PER_BOT_S = 0.02
-# Bounds what a process remembers of blocks, and what a slow leak in a bot can add up to.
+# Replace a process after this many games, to bound its set of blocks and any slow leak.
 _GAMES_PER_PROCESS = 2000
 
 
@@ -42,7 +42,7 @@ class PlayerCache:
                 if builtin := load_builtin(name):
                     self._in_process[bot] = InProcessPlayer(builtin, hello, self.check_limits)
             except SystemExit as stop:
-                # A bot that refuses its options is left to a process, whose forfeit says why.
+                # Run a bot that refuses its options as a process, whose forfeit reports why.
                 # A numeric exit code comes from a signal, and is meant for the worker.
                 if not isinstance(stop.code, str):
                     raise
@@ -52,7 +52,7 @@ class PlayerCache:
         everyone = self._seated + self._idle
         for cached in everyone:
             cached.player.close_stdin()
-        # They all shut down on one core.
+        # Allow more time for more bots, since they all shut down on one core.
         deadline = time.monotonic() + _EXIT_TIMEOUT_S + _EXIT_TIMEOUT_PER_BOT_S * len(everyone)
         logs = []
         for cached in everyone:

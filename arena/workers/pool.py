@@ -1,8 +1,8 @@
 """Play jobs in worker processes on this machine.
 
 Each worker has a multiprocess pipe, which closes when it dies; `multiprocess.Pool` would wait
-for ever on one that was killed. A worker starts as a program of its own, because multiprocess
-would first run the caller's script in it, and with it a researcher's whole tuning loop.
+for ever on a killed worker. A worker starts as a separate program, because multiprocess would
+re-run the caller's script in it, which may be a researcher's whole tuning loop.
 """
 
 import os
@@ -111,7 +111,7 @@ class Pool(AbstractContextManager["Pool"]):
             self._receive(busy[connection], queue)
 
     def _dispatch(self, queue: JobQueue) -> None:
-        """Give out jobs. A worker gets its next when it begins the last game of the one before."""
+        """Assign jobs. A worker gets its next job when it starts its current job's last game."""
         while queue.has_waiting():
             idlest = min(self._workers, key=lambda worker: worker.pending, default=None)
             if idlest is None or (idlest.pending and len(self._workers) < self._size):

@@ -23,7 +23,7 @@ else:
 
 
 def main(handle: int, runner_pid: int) -> None:
-    # A pipe that has closed means that the runner has gone, and there is nobody left to tell.
+    # Exit quietly if the pipe closes, which means that the runner has exited.
     with exit_when_stopped(runner_pid), suppress(EOFError, ConnectionError):
         connection = Connection(handle)
         try:
@@ -56,7 +56,7 @@ def _play(setup: Setup, cache: PlayerCache, scheduled: ScheduledGame) -> Finishe
     record = play_game(game, players, seeds)
     forfeited = {fault.seat for fault in record.faults}
     waits = [sum(player.think_times_s) + player.startup_s for player in players]
-    # The rest is small, but for a starved turn or the wait for a crashed bot's exit code.
+    # Charge the remaining time, such as a starved turn or a crash's exit, to seats that forfeited.
     rest_s = time.perf_counter() - began - sum(waits)
     waits = [wait + rest_s * (seat in forfeited) for seat, wait in enumerate(waits)]
     logs = tuple(

@@ -44,7 +44,7 @@ def suggest_fix(kind: Kind, symptoms: Symptoms) -> str:
             "It ended before it answered. On the SDK, end the file with `run(YourBot)`; "
             "otherwise, read stdin line by line until it closes."
         )
-    # A bot that crashed or passed a limit at hello gets the advice for that, not for answering.
+    # For a crash or an exceeded limit at hello, give that kind's advice, not the startup advice.
     underlying: tuple[Kind, ...] = "crash", "resource"
     return _BY_KIND[next((each for each in underlying if symptoms.cause in CAUSES[each]), kind)]
 

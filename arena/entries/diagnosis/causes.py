@@ -38,7 +38,7 @@ def _rule(rule: _Rule) -> _Rule:
 
 @_rule
 def _index_failed(s: Symptoms) -> _Causes:
-    """Blame a failed package index. This is first, so that no guess blames the entrant."""
+    """Report a failed package index. This rule runs first, so that no other blames the entrant."""
     # A bot may catch the ImportError and stop, or its build may be a `pip install`.
     stopped = s.cause in (BUILD, "exited", "exited_early") and not s.search("SyntaxError")
     if s.bot.index_failed and (stopped or s.search(patterns.IMPORT_ERROR)):
@@ -69,7 +69,7 @@ def _foreign_program(s: Symptoms) -> _Causes:
                 system = "Linux"
             elif processor != platform.machine():
                 system = f"Linux on another processor architecture ({processor})"
-        # A build replaces the program.
+        # Skip build failures, since a build would replace the foreign program.
         if system and s.cause != BUILD:
             problem = f"{one_line(path)} is a program for {system}, and can't run here."
             yield f"{problem} {patterns.SEND_SOURCE}"

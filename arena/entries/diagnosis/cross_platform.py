@@ -1,4 +1,4 @@
-"""Warn of what works on the system that a bot is checked on, and would fail on another."""
+"""Warn of things that work on the system where a bot is checked, but would fail on another."""
 
 import os
 import posixpath
@@ -15,7 +15,7 @@ _MAX_SOURCES_READ = 300
 
 
 def find_windows_problems(folder: Path) -> Iterator[str]:
-    """Yield the reasons why a bot, and a run that holds it, can't be used on Windows."""
+    """Yield the reasons why a bot, and a run that contains it, can't be used on Windows."""
     members = contents.list_folder(folder)
     if problem := contents.find_windows_problem(members):
         yield f"It can't play on Windows. {problem}"

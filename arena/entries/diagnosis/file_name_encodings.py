@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from arena.common.text import one_line
 
-# Windows's own zip folders write names in the code page of the system's language, and don't say
-# which. The zip format then has them read as code page 437.
+# Windows's built-in zip tool writes names in the system's code page, without recording which one.
+# The zip format then requires reading them as code page 437.
 _CODE_PAGES = (850, 852, 866, 857, 737, 775, 862, 720, 874, 932, 936, 949, 950, 1258, 1252, 1251)
 
 

@@ -6,14 +6,14 @@ USE_TMPDIR = (
     "A bot can write only to the folder that TMPDIR names, which is not /tmp on every machine. To "
     "log, print to stderr."
 )
-# How a file starts if it is named like source code and is something else.
+# Patterns for the start of a file that has a source suffix but is another type of file.
 WRONG_FILE_TYPE = {
     rb"\A(\xff\xfe|\xfe\xff)": f"is in UTF-16, as PowerShell's > writes it. {_PLAIN_TEXT}",
     rb"\A(\{\\rtf|PK\x03\x04|%PDF)": f"is a document under a program's name. {_PLAIN_TEXT}",
     rb'\A\{\s*"(cells|nbformat)"': "is a notebook under another name. Export it as a .py file.",
     rb"(?i)\A\s*<(!doctype )?html": "is a web page. Download the raw file, and hand that in.",
 }
-# Valid code may hold these too, in a comment or a string, so they count only after a syntax error.
+# These count only after a syntax error, since valid code may have them in a comment or string.
 BAD_SYNTAX = {
     rb"(?m)^<<<<<<< ": "holds git's marks of a merge conflict. Resolve the conflict.",
     rb"(?m)^```": "holds ``` from the page that it was copied from. Remove those lines.",

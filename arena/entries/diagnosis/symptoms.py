@@ -16,7 +16,7 @@ from arena.entries.contents import BrokenEntry
 from arena.store.plan import BotVersion
 
 UNSTARTED = "unstarted"
-"""A cause besides those of a forfeit: the command names nothing that can be started."""
+"""The cause for a command that can't be started. It is not among the forfeit causes."""
 BUILD = "build"
 
 _MAX_FILES_READ = 500
@@ -27,7 +27,7 @@ class Cause(NamedTuple):
     text: str
     """The explanation, in whole sentences that end with the fix."""
     machine_fault: bool = False
-    """Whether this machine lacks something, which the organiser can fix and the entrant can't."""
+    """Whether the fault is this machine's, which the organiser can fix and the entrant can't."""
 
 
 @dataclass(frozen=True)

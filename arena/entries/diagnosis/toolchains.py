@@ -2,7 +2,7 @@
 
 macOS has programs called javac, java, cc, c++ and make even where nothing is installed, and they
 only print an error. So does a version manager's shim with no version. A bot can print the same
-text, so the program itself is asked for its version.
+text, so arena tests the program itself by asking for its version.
 """
 
 import re
@@ -19,7 +19,7 @@ _VERSION_FLAGS = {
     **dict.fromkeys(["javac", "java"], "-version"),
     "go": "version",
 }
-# For a script or another compiler that starts the program, and passes on its output.
+# Identifies the broken program when a script or another compiler ran it and relayed its output.
 _PROGRAM_BY_OUTPUT = {
     "locate a Java Runtime|No Java runtime present": "java",
     "xcrun: error|xcode-select: |Xcode.* license": "cc",
@@ -33,14 +33,14 @@ def find_unusable_program(s: Symptoms) -> Cause | None:
     """Return the cause if a program that the bot needs is missing or fails by itself."""
     if not s.search_path:
         return None
-    # A script may go on to another compiler, whose error is then the cause.
+    # Search only after the last compile error: a script may have fallen back to another compiler.
     missing = replace(s, output=re.split(_COMPILE_ERROR, s.output)[-1]).search(_NOT_FOUND)
     if missing in _VERSION_FLAGS and not shutil.which(missing, path=s.search_path):
         text = f"{missing} is not installed on this machine."
         return Cause(f"{text} {_advice(missing)}", machine_fault=True)
     implied = (name for pattern, name in _PROGRAM_BY_OUTPUT.items() if s.search(pattern))
     for name in dict.fromkeys([s.command[0], *implied]):
-        # Without its SDK, dotnet has no version to give, but still runs a built program.
+        # Test dotnet only for builds: without its SDK, --version fails but built programs run.
         should_test = name in _VERSION_FLAGS and (name != "dotnet" or s.cause == BUILD)
         if should_test and (error := _version_error(name, s.search_path)):
             text = f"This machine's {name} does not work, whatever the bot ({error})."

@@ -1,6 +1,6 @@
 """Define the languages that arena knows: how to recognise, build, mount and start a bot in each.
 
-Any other language works through a bot.yaml, with what the system's own folders hold.
+Any other language works through a bot.yaml, using the tools in the system's folders.
 """
 
 from pathlib import PurePath

@@ -38,7 +38,7 @@ class C(Language):
         return Manifest((f"./{executable_name(files)}",), build)
 
     def locate(self, chosen: str | None) -> Toolchain:
-        """Find the compiler. Some for Windows come only under their own names, and not as `cc`."""
+        """Find the compiler. Some Windows compilers have no `cc` alias, so try the other names."""
         usual, *others = map(shutil.which, self.programs)
         other = None if usual else next(filter(None, others), None)
         return replace(super().locate(chosen), commands={self.programs[0]: other} if other else {})

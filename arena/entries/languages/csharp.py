@@ -28,7 +28,7 @@ class CSharp(Language):
     main_pattern, project = rb"\bMain\s{0,9}\(|(?m:^(?:while\b|Arena\.Run\())", "*.csproj"
     windows_package = "the .NET SDK"
     prefix_parts = ("dotnet", "host", "packs", "sdk", "sdk-manifests", "shared", "metadata")
-    # MSBuild takes the environment for properties.
+    # MSBuild reads these variables as properties.
     offline_environment = {
         "NuGetAudit": "false",
         "UseAppHost": "false",
@@ -57,18 +57,18 @@ class CSharp(Language):
         if not sdks:
             return Toolchain()
         root = Path(sdks[-1]).parent
-        # conda's .NET loads the libraries that lie beside it.
+        # conda's .NET loads shared libraries from its parent folder.
         libraries = [str(root.parent)] * (root.parent.parent / "conda-meta").is_dir()
         paths = self.installation([], [str(root)]) + libraries
         return Toolchain(paths, environment={"DOTNET_ROOT": str(root)}, folder=str(root))
 
     def environment(self, limits: Limits) -> dict[str, str]:
         return {
-            # .NET sizes its heap by the machine's memory unless it is told less.
+            # Without this, .NET sizes its heap by the machine's memory.
             "DOTNET_GCTotalPhysicalMemory": f"{max(64, limits.memory_mb) * MB:x}",
-            # That protection needs memory of a kind that the sandbox refuses.
+            # Disable W^X: the sandbox refuses the memory that it needs.
             "DOTNET_EnableWriteXorExecute": "0",
-            # No helper may outlive a build.
+            # Disable the build servers, which would outlive the build.
             "UseSharedCompilation": "false",
             "MSBUILDDISABLENODEREUSE": "1",
             "DOTNET_EnableDiagnostics": "0",
@@ -77,7 +77,7 @@ class CSharp(Language):
         }
 
     def adapt_sources(self, folder: Path, build: Sequence[str], toolchain: Toolchain) -> None:
-        """Give loose sources a project, and retarget one whose .NET version is not installed."""
+        """Create a .csproj if missing, and retarget any whose .NET version is not installed."""
         if not toolchain.folder:
             return
         if _GENERATED_PROJECT in build and not os.path.lexists(folder / _GENERATED_PROJECT):

@@ -34,7 +34,7 @@ class Go(Language):
         root = query("go", ["$GOROOT/bin", "/usr/local/go/bin"], "env", "GOROOT")
         if not root:
             return Toolchain()
-        # conda keeps the program apart from its root, and the root's bin may hold only a link.
+        # conda installs the program outside GOROOT, so GOROOT/bin/go may be only a symlink.
         program = os.path.join(root, "bin", "go")
         paths = self.installation([program], [root])
         return Toolchain(paths, environment={"GOROOT": root}, folder=os.path.dirname(program))

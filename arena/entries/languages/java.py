@@ -12,7 +12,7 @@ from arena.entries.text_decoding import decode_text
 
 _JAVA = "java", "-XX:+UseSerialGC"
 CLASS_PATH = ("-cp", "-classpath", "--class-path")
-# Not the colon after a drive's letter.
+# Matches a class path separator, but not the colon after a drive letter.
 _SEPARATOR = re.compile(r";|(?<!^[A-Z])(?<!;[A-Z]):|:(?![/\\])")
 
 

@@ -30,15 +30,15 @@ class Toolchain:
     paths: list[str] = field(default_factory=list)
     """The paths that a sandbox must show besides the system's folders."""
     commands: dict[str, str] = field(default_factory=dict)
-    """The programs that a command's first word stands for."""
+    """Maps a command's first word to the program to run for it."""
     environment: dict[str, str] = field(default_factory=dict)
     folder: str = ""
-    """The folder of its real programs, if PATH finds only a proxy such as rustup."""
+    """The folder of the real programs, if PATH finds only a proxy such as rustup."""
     version: str = ""
     trusted: bool = True
     """Whether its programs may run outside a sandbox."""
     expected_folders: Sequence[str] = ()
-    """Folders that it warns about if they are missing. A sandbox may show them empty."""
+    """Folders that the toolchain warns about if missing. A sandbox may show them empty."""
 
 
 class Language(ABC):
@@ -55,7 +55,7 @@ class Language(ABC):
     project: str = ""
     """A pattern for the name of a file that tells the language's tools what to build."""
     programs: tuple[str, ...]
-    """The programs that must be installed. The first implies the others."""
+    """The programs that must be installed. Installing the first provides the others."""
     windows_package = ""
     """What to install on Windows, if that is not named after the first program."""
     prefix_parts: tuple[str, ...] = (
@@ -67,11 +67,11 @@ class Language(ABC):
         "release",
         "pyvenv.cfg",
     )
-    """Patterns for the needed parts of its prefix, which may be a private home folder."""
+    """Globs for the install prefix's needed parts. The prefix may be a private home folder."""
     etc_patterns: tuple[str, ...] = ()
     """Patterns for what its programs read in /etc."""
     offline_environment: Mapping[str, str] = {}
-    """The environment in which its tools don't wait for a network that they can't have."""
+    """Environment variables that stop the tools from waiting for the unavailable network."""
     marker_files: tuple[str, ...] = ()
     """Empty files to create in a build's home, without which its tools would write to /tmp."""
 
@@ -109,7 +109,7 @@ class Language(ABC):
         return Toolchain(self.installation(programs, prefixes) + settings)
 
     def installation(self, programs: Sequence[str], prefixes: Sequence[str]) -> list[str]:
-        """Return the needed parts of these prefixes, and the programs with each link to them."""
+        """Return the needed parts of these prefixes, and each program's chain of symlinks."""
         paths = [
             str(p) for root in prefixes for part in self.prefix_parts for p in Path(root).glob(part)
         ]
@@ -122,7 +122,7 @@ class Language(ABC):
         return paths
 
     def environment(self, limits: Limits) -> dict[str, str]:
-        """Return its variables. Every bot gets every language's, since a script may start any."""
+        """Return this language's variables. Every bot gets them: a script may run any language."""
         return {}
 
     @property
@@ -138,7 +138,7 @@ class Language(ABC):
 
 
 def operand(path: str) -> str:
-    """Return a path in a form that no program takes for a flag, or for a file of flags."""
+    """Return a path in a form that no program mistakes for an option or an @file."""
     return f"./{path}" if path.startswith(("-", "@")) else path
 
 
@@ -155,7 +155,7 @@ def read_output(argv: Sequence[str]) -> bytes:
 def query(program: str, usual_folders: Sequence[str], *arguments: str) -> str:
     """Run an installed program and return its output, or "" if it is missing or fails.
 
-    Installers leave it to the user to add the `usual_folders` to PATH.
+    The `usual_folders` are searched after PATH, since installers don't add them to it.
     """
     usual = (os.path.expandvars(os.path.expanduser(folder)) for folder in usual_folders)
     for folders in (os.get_exec_path(), usual):

@@ -62,12 +62,12 @@ class Python(Language):
             ) from None
         return Toolchain(
             [*self.installation([executable], [prefix, base_prefix]), user_packages],
-            # Windows calls it py.
+            # `py` is the usual command on Windows.
             dict.fromkeys([*self.programs, "py"], executable),
             # A sandbox has a different HOME, and must still find what `pip --user` installed.
             {"PYTHONUSERBASE": user_base},
             version=version,
-            # Since 3.15 it warns of a .pth file's missing folder, such as an editable install's.
+            # Python 3.15+ warns if a .pth file names a missing folder, as in an editable install.
             expected_folders=[each for each in path if os.path.isabs(each) and os.path.isdir(each)],
         )
 
@@ -96,10 +96,10 @@ class Python(Language):
 
     def environment(self, limits: Limits) -> dict[str, str]:
         return {
-            # Tells the SDK's `run` that it is to play, even in a file that is imported.
+            # Makes the SDK's `run` start playing, even if it is called from an imported file.
             "ARENA_BOT": "1",
             "PYTHONSAFEPATH": "",
-            # Otherwise a forgotten breakpoint() would take the protocol for its commands.
+            # Disable breakpoint(), whose debugger would read protocol messages as commands.
             "PYTHONBREAKPOINT": "0",
             "PYTHONUNBUFFERED": "1",
             "PYTHONHASHSEED": "0",

@@ -1,4 +1,4 @@
-"""Run uv on names and versions that arena wrote, for wheels only, so no package's code runs."""
+"""Run uv on sanitised requirements, allowing only wheels, so that no package's code runs."""
 
 import os
 import re
@@ -21,7 +21,7 @@ from arena.entries.languages import Toolchain
 _TIMEOUT_S = 1800
 _POLL_S = 0.2
 _INDEXES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
-# uv's other variables could allow builds, or add files of requirements.
+# Pass only these UV_ variables on: the others could allow builds or add requirements files.
 _NETWORK_VARIABLE = re.compile("UV_(INDEX_|HTTP_|OFFLINE|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST)")
 _LIST_INSTALLED = (
     "import importlib.metadata, pkgutil; "
@@ -41,7 +41,7 @@ _Poll = Callable[[], None]
 
 class Wheel(NamedTuple):
     size: int
-    """The size of the download, or 0 if the index does not say."""
+    """The size of the download, or 0 if the index does not report it."""
     hashes: tuple[str, ...]
     """The hash of each file that the index has for this version."""
 
@@ -62,12 +62,12 @@ class Unreachable(NotInstalled):
 
 
 class IndexRefused(Unreachable):
-    """The index answers at once, but gives nothing. It may still serve another entry's packages."""
+    """The index responds but refuses the request. It may still serve another entry's packages."""
 
 
 class Installer:
     def __init__(self, python: Toolchain, index: str | None) -> None:
-        """Install for `python` from `index`: addresses between spaces, in order of preference.
+        """Install for `python` from `index`: space-separated URLs, in order of preference.
 
         With no `index`, use the one that uv's or pip's variables name, or else PyPI.
         """
@@ -115,8 +115,8 @@ class Installer:
     def require_working_index(self, names: Sequence[str], cache: Path, poll: _Poll) -> None:
         """Raise Unreachable unless each index has a wheel for one of these packages.
 
-        A wrong address, a firewall and a sign-in page all look like an index that lacks whatever it
-        is asked for.
+        A wrong address, a firewall and a sign-in page all look like an index that is missing every
+        requested package.
         """
         main = self.indexes.get("UV_DEFAULT_INDEX")
         addresses = [*self._preferred, main]

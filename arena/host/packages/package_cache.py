@@ -1,7 +1,7 @@
 """Keep the user's cache of packages, which all entries and runs share.
 
 Each wheel is unpacked once, into a folder that is named after its version and its hash. An entry's
-packages are a folder of hard links to those files. Every folder appears whole or not at all.
+packages are a folder of hard links to those files. Every folder is created atomically.
 """
 
 import hashlib
@@ -50,7 +50,7 @@ class PackageCache:
         self._installer = installer.Installer(python, index)
         self._max_mb = max_mb
         self._progress = progress
-        # Another index may have other files of the same name and version.
+        # Include the indexes in the key: each may have different files for one name and version.
         indexes = self._installer.indexes.values()
         self._key_parts = [os.path.realpath(program), python.version, *indexes]
         self._key_parts += ["untrusted"] * (not python.trusted)
@@ -73,15 +73,15 @@ class PackageCache:
         return self._root / "sets" / _key([*map(_folder_name, pins, pins.values())])
 
     def resolve(self, lines: Sequence[str]) -> tuple[Pins, list[str]]:
-        """Return the versions, and a sentence on any lines left out. Raise NotInstalled."""
+        """Return the pins, and a message about any skipped lines. Raise NotInstalled on failure."""
         self._check_size(1)
         saved = self._root / "resolved" / _key(lines)
         try:
-            # Sixty entries need not each wait for an index that does not answer.
+            # Fail at once after an earlier failure, so that each entry does not wait again.
             if self._unreachable:
                 raise self._unreachable
             with self._locked(), self._scratch() as cache:
-                # An index may tell what a wheel needs only by sending all of it.
+                # Limit the size here too: uv may download a whole wheel to read its dependencies.
                 poll = partial(self._check_download, cache, 0)
                 wheels, unmet = _solve_leniently(
                     lines,
@@ -116,7 +116,7 @@ class PackageCache:
                         _link(folder, draft)
 
     def find_missing(self, modules: Sequence[str]) -> list[str]:
-        """Return those of these modules that the bots' Python has not installed itself."""
+        """Return the modules that are not already installed in the bots' Python."""
         return [name for name in modules if name not in self._installer.installed_modules]
 
     def _require_working_index(self, lines: Sequence[str], cache: Path) -> None:
@@ -128,7 +128,7 @@ class PackageCache:
         self._installer.require_working_index(unique, cache, poll)
 
     def _unpack(self, pin: str, folder: Path, used: int, pins: Pins) -> None:
-        """Unpack one wheel, and stop as soon as it passes what `used` has left of the limit."""
+        """Unpack one wheel, and stop as soon as its size plus `used` exceeds the limit."""
         self._progress.say(f"Installing {pin.replace('==', ' ')}.")
         with self._draft(folder) as draft:
             cache = draft.with_name("download")
@@ -188,7 +188,7 @@ class PackageCache:
 def _resolve_on_windows(cache: Path) -> Path:
     """Return the cache's real path, heeding XDG_CACHE_HOME as platformdirs does elsewhere.
 
-    The Microsoft Store's Python has its files redirected, and uv must know where to.
+    Windows redirects the Microsoft Store Python's files, and uv needs the redirected path.
     """
     if chosen := os.environ.get("XDG_CACHE_HOME"):
         cache = Path(chosen, _NAME)
@@ -204,7 +204,7 @@ def _solve_leniently(
 ) -> tuple[dict[str, Wheel], list[str]]:
     """Resolve the lines that can be met, and describe the rest.
 
-    `pip freeze` on Windows lists packages that Linux lacks, and that the bot never uses.
+    `pip freeze` on Windows lists packages that don't exist for Linux, and that the bot never uses.
     """
     try:
         return solve(lines), []
@@ -257,7 +257,7 @@ def _size(folder: Path) -> int:
         for path in (os.path.join(inner, name) for name in names):
             with suppress(OSError):
                 status = os.lstat(path)
-                # Some drives give no file a number.
+                # Fall back to the path on file systems without inode numbers.
                 sizes[status.st_ino or path] = status.st_size
     return sum(sizes.values())
 
@@ -266,7 +266,7 @@ def _link(package: Path, target: Path) -> None:
     """Hard-link a package's files into `target`. If two packages have a file, the first wins."""
     for inner, folders, names in os.walk(package):
         if inner == str(package):
-            # Packages come before the standard library, which an old backport must not replace.
+            # Skip standard library names, or an old backport would shadow the real module.
             for each in (folders, names):
                 each[:] = [n for n in each if n.removesuffix(".py") not in sys.stdlib_module_names]
         folder = target / os.path.relpath(inner, package)

@@ -1,7 +1,7 @@
 """Play jobs on a Dask cluster.
 
 Every task is pinned to one worker. Dask only carries the tasks: the queue decides what happens to
-the games of a worker that goes.
+the games of a worker that is lost.
 """
 
 import itertools
@@ -28,9 +28,9 @@ from arena.workers.messages import RemoteResult, encode, read_exit_logs, read_re
 
 _SCHEDULER_TIMEOUT_S = 30
 _REFRESH_S = 0.5
-# A nanny takes a few seconds to restart its worker.
+# How long to wait when every worker is refused, since Dask takes seconds to restart a worker.
 _ALL_REFUSED_S = 5
-# Long enough to hide Dask's cost for a task, and short enough that little is lost with a worker.
+# A task's target duration: long enough to hide Dask's overhead, short enough to lose little work.
 _TASK_S = 1.0
 _MAX_JOBS_PER_TASK = 64
 _RESUME = "The finished games are kept, and can be resumed with or without --cluster."
@@ -75,7 +75,7 @@ class Cluster(AbstractContextManager["Cluster"]):
         self._unusable_since: float | None = None
 
     def __exit__(self, *error: object) -> None:
-        """Tell the workers to clean up. One that misses this does so itself, a minute later."""
+        """Tell the workers to clean up. A worker that misses this cleans up a minute later."""
         used = [worker.address for worker in self._workers.values() if not worker.refused]
 
         async def close() -> None:
@@ -86,7 +86,7 @@ class Cluster(AbstractContextManager["Cluster"]):
                 self._client.sync(close, callback_timeout=3)
 
     def close(self) -> list[Log]:
-        """Collect what bots print as they exit. All games are in, so a failure loses only that."""
+        """Collect what bots print as they exit. Ignore failures, since all games are received."""
         logs: list[Log] = []
         with suppress(Exception):
             ask = partial(
@@ -149,7 +149,7 @@ class Cluster(AbstractContextManager["Cluster"]):
                 self._progress.say(f"The worker {worker.address} plays {games} at a time.")
 
     def _dispatch(self, queue: JobQueue) -> None:
-        """Give out jobs. Every thread gets a task before any gets a second to follow it."""
+        """Assign jobs, up to two tasks per thread. Every thread gets one before any gets two."""
         ready = [worker for worker in self._workers.values() if worker.ready]
         for depth, worker in itertools.product((1, 2), ready):
             while len(worker.tasks) < depth * worker.threads and queue.has_waiting():
@@ -191,7 +191,7 @@ class Cluster(AbstractContextManager["Cluster"]):
                 for game in result.games:
                     queue.complete(worker, game)
                 self._setup_deaths = 0
-                # The task has waited for one other before it ran.
+                # Allow twice the target duration, since the task was queued behind another.
                 quick = time.monotonic() - sent < 2 * _TASK_S
                 size = jobs * 2 if quick else jobs * 2 // 3
                 worker.jobs_per_task = min(max(size, 1), _MAX_JOBS_PER_TASK)

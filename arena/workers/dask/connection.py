@@ -22,7 +22,7 @@ def connect(address: str) -> Iterator[Any]:
     """Yield a Dask client. TLS follows Dask's own configuration."""
     with warnings.catch_warnings(), ExitStack() as stack:
         warnings.filterwarnings("ignore", module="distributed")
-        # Dask logs a traceback for each failure that arena reports itself.
+        # Silence Dask, which logs a traceback for each failure that arena reports itself.
         for log in map(logging.getLogger, _DASK_LOGS):
             stack.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL + 1)
@@ -51,7 +51,7 @@ def _connect(address: str) -> Any:
 
 
 def _check_tls(use_tls: bool) -> None:
-    """Check the TLS settings first: a client that fails on them hangs when it is collected."""
+    """Check the TLS settings first: a client that fails on them hangs in garbage collection."""
     security: Callable[[], Any] = distributed.Security
     try:
         settings = security().get_connection_args("client")

@@ -1,4 +1,4 @@
-"""Set up and test a Dask worker before it plays, so that what it lacks causes no forfeit."""
+"""Set up and test a Dask worker before it plays, so that a missing dependency causes no forfeit."""
 
 import hashlib
 from collections.abc import Generator

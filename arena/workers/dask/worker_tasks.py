@@ -36,9 +36,9 @@ from arena.workers.job_queue import JobQueue
 from arena.workers.messages import ExitLogs, RemoteResult, Setup, encode
 from arena.workers.pool import Pool, build_setup
 
-# A run that has sent no job for this long has lost its coordinator.
+# After this long without a job, assume that the run's coordinator is gone.
 _ABANDONED_S = 60
-# One bot that only sometimes starts must not rule out every worker.
+# Retry startup, so that a flaky bot does not exclude every worker.
 _TRIES = 5
 _PLAYING_CODE = (
     *("entries", "hearts", "host", "sdk", "store", "workers"),
@@ -65,7 +65,7 @@ _lock = threading.Lock()
 
 
 def identity() -> str:
-    """Return the version and a hash of the code that plays, since checkouts can differ."""
+    """Return the version and a hash of the game-play code, since checkouts can differ."""
     return f"{arena.__version__} ({fingerprint.hash_source(*_PLAYING_CODE)[:8]})"
 
 
@@ -121,7 +121,7 @@ def _task(work: Callable[_Arguments, RemoteResult]) -> Callable[_Arguments, byte
 
 @_task
 def prepare(token: str, message: bytes, threads: int) -> RemoteResult:
-    """Build and start every bot, so that what this machine lacks is never a bot's forfeit."""
+    """Build and start every bot, so that a missing dependency here causes no forfeit."""
     setup = messages.read_remote_setup(message)
     plan, folder = setup.plan, _home() / f"{token}-{os.urandom(4).hex()}"
     if missing := [mount for mount in setup.mounts if not os.path.exists(mount)]:
