@@ -11,6 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from arena.cli.terminal import Display, build_table
+from arena.common.progress import TableProgress
 from arena.common.text import printable
 from arena.common.times import format_duration
 from arena.report.race_summary import HEADINGS
@@ -39,7 +40,7 @@ def fit_to_width(lines: list[list[str]], width: int) -> list[list[str]]:
     return lines
 
 
-class LiveTable(Display):
+class LiveTable(Display, TableProgress):
     """A progress display with a table in place of the bar. A log still gets plain lines."""
 
     def __init__(self) -> None:
@@ -49,7 +50,7 @@ class LiveTable(Display):
         self._rows: Callable[[], list[list[str]]] = list
         self._start_time, self._last_draw_time = time.monotonic(), 0.0
 
-    def race_table(self, rows: Callable[[], list[list[str]]]) -> None:
+    def table(self, rows: Callable[[], list[list[str]]]) -> None:
         self._rows = cache(rows)
 
     def _draw(self, played: int, planned: int, unit: str, state: str) -> None:

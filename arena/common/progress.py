@@ -19,7 +19,11 @@ class Progress:
     def estimate(self, text: str) -> None:
         """Report a comparison's current estimate, or a race's current state."""
 
-    def race_table(self, rows: Callable[[], list[list[str]]]) -> None:
+
+class TableProgress(Progress):
+    """A Progress that can also show a live table. A caller's own object needs only the base."""
+
+    def table(self, rows: Callable[[], list[list[str]]]) -> None:
         """Show a race's standings. `rows` computes them on demand, with the headings first."""
 
 

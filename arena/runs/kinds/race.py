@@ -10,7 +10,7 @@ import pandas as pd
 from msgspec.structs import asdict
 
 from arena.common.errors import InputError, later_release_error
-from arena.common.progress import Progress
+from arena.common.progress import Progress, TableProgress
 from arena.common.text import join_words, one_line
 from arena.config.race_options import Choices, combinations
 from arena.config.settings import LineUp
@@ -243,4 +243,5 @@ def _report_progress(
         progress.warn(race_summary.all_alike_warning(tracker))
     if tracker.blocks:
         progress.estimate(race_summary.describe_state(plan, tracker))
-        progress.race_table(partial(race_summary.live_rows, plan, tracker))
+        if isinstance(progress, TableProgress):
+            progress.table(partial(race_summary.live_rows, plan, tracker))
