@@ -90,10 +90,12 @@ Field = Annotated[
     tuple[str, str, str] | None,
     with_value("A B C", "The opponents. [default: heuristic heuristic moon]", callback=_three_bots),
 ]
-Metric = Annotated[str, with_value("score|win_rate|points", "What decides.")]
+Metric = Annotated[str, with_value("score|win_rate|points", "The metric that decides.")]
 Margin = Annotated[
     float | None,
-    with_value("X", "Too small to matter. [default: 0.15 score, 0.025 win_rate, 0.25 points]"),
+    with_value(
+        "X", "The largest difference to ignore. [default: 0.15 score, 0.025 win_rate, 0.25 points]"
+    ),
 ]
 NewFolder = Annotated[
     Path | None, with_value("DIR", "The run's folder. [default: new, in results]")

@@ -105,7 +105,8 @@ def _store_upload(store: EntryStore, person: Person, upload: Upload, packed: Pat
     target = target or store.free_path(person.name, own)
     label = _build_label(store, person, own)
     hand_in = HandIn(label.hand_in.id, f"{ENTRIES}/{target.name}", upload.at)
-    label = replace(label, hash=upload.hash, hand_in=hand_in, problem="")
+    author = label.author or label.name
+    label = replace(label, author=author, hash=upload.hash, hand_in=hand_in, problem="")
     store.put(packed, target, label, earlier)
 
 
@@ -116,5 +117,5 @@ def _build_label(store: EntryStore, person: Person, own: list[Path]) -> Label:
         label = Label(person.name, person.name, "", HandIn())
         for path in own[:1]:
             known, hand_in = store.present[path], HandIn(source=f"{ENTRIES}/{path.name}")
-            label = Label(known.name, known.author or known.name, sources.digest(path), hand_in)
+            label = Label(known.name, known.author, sources.digest(path), hand_in)
     return replace(label, person=label.person or INVITED, on_site=True)
