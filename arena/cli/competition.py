@@ -71,7 +71,7 @@ def check(
     option: Annotated[list[str] | None, options.bot_option("each bot")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Vet bots: build them, play them, and say what to fix."""
+    """Check bots: build them, play them, and say what to fix."""
     from arena.cli import check_output
     from arena.config import competitions, lineup
     from arena.devtools.check import check_all

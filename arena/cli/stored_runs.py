@@ -51,14 +51,14 @@ def replay(
     if ask is not None:
         from arena.cli.ask_output import Printer, find_own_seat
         from arena.config import competitions, lineup
-        from arena.devtools import replay_ask as rerunning
+        from arena.devtools import replay_ask
 
         entry = lineup.resolve_bot(ask)
         seat = find_own_seat(pack, stored_game, entry.name) if seat is None else seat
         printer = Printer(pack, stored_game, seat, entry.name, deal)
         execution = competitions.choose_execution(config, [entry], Display())
         printer.show_summary(
-            rerunning.ask(pack, stored_game, seat, entry, execution, printer, Display())
+            replay_ask.ask(pack, stored_game, seat, entry, execution, printer, Display())
         )
     elif not html:
         game_transcript.show_game(pack, stored_game, deal)

@@ -275,7 +275,7 @@ def _names_to_add(
             raise InputError(f"{person.name} is {role} already. {namesake_hint(person.name)}")
     entrants = sum(not person.organiser for person in known.values()) + len(new) * (not organiser)
     if len(known) + len(new) > MAX_PEOPLE:
-        raise InputError(f"That passes the limit of {MAX_PEOPLE:,} people. Split the competition.")
+        raise InputError(f"That exceeds the limit of {MAX_PEOPLE:,} people. Split the competition.")
     if old:
         already = (
             f"Invited already, and their links still work: {join_words([p.name for p in old])}. "

@@ -145,14 +145,14 @@ def deadline_of(person: Person, terms: SubmissionTerms) -> datetime | None:
 
 def too_large_message(terms: SubmissionTerms) -> str:
     return (
-        f"That passes the limit of {terms.upload_mb} MB for an upload (upload_mb). Leave out "
+        f"That exceeds the limit of {terms.upload_mb} MB for an upload (upload_mb). Leave out "
         "virtual environments, builds and data that the bot does not need."
     )
 
 
 def too_much_stored_message(terms: SubmissionTerms) -> str:
     return (
-        f"With this one, your uploads pass the limit of {terms.stored_mb:,} MB in all "
+        f"With this one, your uploads exceed the limit of {terms.stored_mb:,} MB in all "
         "(stored_mb). Send a smaller one, or ask the organiser to raise the limit."
     )
 
@@ -228,7 +228,7 @@ def _check_and_store(account: UploadAllowance, files: Sequence[SentFile]) -> Upl
     if not size:
         raise Refused("empty", "That is no file, or an empty one. Choose your bot's file or zip.")
     if len(files) > MAX_FILES:
-        raise Refused("size", f"That passes the limit of {MAX_FILES} files. Send them as a zip.")
+        raise Refused("size", f"That exceeds the limit of {MAX_FILES} files. Send them as a zip.")
     names = _safe_file_names(files)
     at, person = account.at.isoformat(timespec="seconds"), account.person
     folder = f"{safe_name(person.name, set())}-{account.at:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"

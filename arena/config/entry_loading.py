@@ -89,7 +89,7 @@ def _read_command(reader: Reader, node: Node | None, what: str) -> tuple[str, ..
             fixed = one_line(shlex.quote(text.strip()))
             reader.problem(node, f"no shell reads {what}. Write `{what}: sh -c {fixed}`.")
     if len(" ".join(words)) > MAX_COMMAND_CHARACTERS:
-        reader.problem(node, f"{what} passes the limit of {MAX_COMMAND_CHARACTERS:,} characters.")
+        reader.problem(node, f"{what} exceeds the limit of {MAX_COMMAND_CHARACTERS:,} characters.")
     if not words or not words[0]:
         reader.problem(node, f"{what} names no command. Write one, such as `python bot.py`.")
     return tuple(words)

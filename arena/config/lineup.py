@@ -111,7 +111,9 @@ def read_bots(context: Context, nodes: dict[str, Node], reserved: list[str]) -> 
             each = replace(each, baseline=baseline, optional=optional)
             mentions.append(_Mention(each, item, globbed))
         if len(mentions) > MAX_BOTS:
-            reader.problem(item, f"that passes the limit of {MAX_BOTS} bots. Split the tournament.")
+            reader.problem(
+                item, f"that exceeds the limit of {MAX_BOTS} bots. Split the tournament."
+            )
             break
     if node and node.items == ():
         reader.problem(node, "bots is empty. List at least one, such as `- heuristic`.")

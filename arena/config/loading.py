@@ -144,7 +144,7 @@ def load(
         elif key == "seed" and not (node.text in ("null", "~") and not node.quoted):
             values[key] = reader.text(node, key)
             if len(values[key]) > MAX_SEED_CHARACTERS:
-                reader.problem(node, f"seed passes the limit of {MAX_SEED_CHARACTERS} characters.")
+                reader.problem(node, f"seed exceeds the limit of {MAX_SEED_CHARACTERS} characters.")
     format = FORMATS[values.pop("format", ROUND_ROBIN.name)]
     line_up = None
     if with_bots and root.pairs is not None:
@@ -277,7 +277,7 @@ def _read_name(reader: Reader, node: Node | None, file: Path | None) -> str:
     default = one_line(file.stem, MAX_NAME_CHARACTERS) if file else _DICT_CONFIG_NAME
     name = default if node is None else reader.text(node, "name")
     if node and len(name) > MAX_NAME_CHARACTERS:
-        reader.problem(node, f"name passes the limit of {MAX_NAME_CHARACTERS} characters.")
+        reader.problem(node, f"name exceeds the limit of {MAX_NAME_CHARACTERS} characters.")
     return one_line(name.strip())
 
 

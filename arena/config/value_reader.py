@@ -98,7 +98,7 @@ class Reader:
     def path(self, node: Node, what: str) -> str:
         text = self.text(node, what)
         if len(text) > _MAX_PATH_CHARACTERS:
-            self.problem(node, f"{what} passes the limit of {_MAX_PATH_CHARACTERS} characters.")
+            self.problem(node, f"{what} exceeds the limit of {_MAX_PATH_CHARACTERS} characters.")
             return ""
         # Undo accidental escapes: YAML reads the \a of "bots\a.py" as a control character.
         return node.source if node.source and not text.isprintable() else text

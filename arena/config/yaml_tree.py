@@ -59,7 +59,7 @@ class TreeSize:
             raise InputError(f"{where}: is nested deeper than the limit of {MAX_DEPTH} levels.")
         if self.values > MAX_VALUES or self.characters > MAX_BYTES:
             raise InputError(
-                f"{where}: passes the limit of {MAX_VALUES:,} values or {MAX_BYTES // 1024} KB of "
+                f"{where}: exceeds the limit of {MAX_VALUES:,} values or {MAX_BYTES // 1024} KB of "
                 f"text, counting {self.repeat} at its full size."
             )
 

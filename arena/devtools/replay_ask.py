@@ -53,6 +53,8 @@ class Rerun:
 
 
 class Console(Protocol):
+    """The terminal that shows the bot's output and choices, and reads debugger commands."""
+
     def echo(self, output: bytes) -> None:
         """Show what the bot has printed."""
 

@@ -355,7 +355,7 @@ def too_large(entries: int = 1, largest: str = "") -> BrokenEntry:
 
 def too_many(entries: int = 1, largest: str = "") -> BrokenEntry:
     limit = f"{entries * MAX_FILES:,} files in {MAX_DEPTH} levels of folders"
-    return BrokenEntry(f"passes the limit of {limit}. {_advice(entries, largest)}")
+    return BrokenEntry(f"exceeds the limit of {limit}. {_advice(entries, largest)}")
 
 
 def _advice(entries: int, largest: str) -> str:

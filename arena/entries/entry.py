@@ -66,5 +66,5 @@ def name_problem(name: str) -> str | None:
     if not name or name[0] in "=+-@":
         return f"the name `{name}` can't be empty or start with =, +, - or @. Choose another."
     if len(name) > MAX_NAME_CHARACTERS:
-        return f"the name `{name[:20]}...` passes the limit of {MAX_NAME_CHARACTERS} characters."
+        return f"the name `{name[:20]}...` exceeds the limit of {MAX_NAME_CHARACTERS} characters."
     return None

@@ -39,7 +39,9 @@ def fix_letter_case(manifest: Manifest, members: list[Member]) -> Manifest:
     )
 
 
-def fix_run_bits(members: list[Member], folder: Path, commands: Iterable[Sequence[str]]) -> None:
+def fix_execute_permissions(
+    members: list[Member], folder: Path, commands: Iterable[Sequence[str]]
+) -> None:
     """Restore executable bits in the working copy. A zip or a copy from Windows loses them."""
     started = {posixpath.normpath(words[0]) for words in commands if words and "/" in words[0]}
     for member in members:

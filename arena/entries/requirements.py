@@ -76,7 +76,7 @@ def read_requirements(folder: Path, run: tuple[str, ...], python_version: str) -
 def _read_lines(member: Member) -> list[str]:
     name = member.path.lower()
     if member.size > MAX_BYTES and not name.endswith(".py"):
-        raise ValueError(f"it passes the limit of {MAX_BYTES // 1024} KB")
+        raise ValueError(f"it exceeds the limit of {MAX_BYTES // 1024} KB")
     text = "\n".join(decode_text(member.head()[:MAX_BYTES]).replace("\xa0", " ").splitlines())
     if name.endswith(".txt"):
         joined = text.replace("\\\n", " ")
@@ -90,7 +90,7 @@ def _read_lines(member: Member) -> list[str]:
     if not (isinstance(listed, list) and all(isinstance(line, str) for line in listed)):
         raise ValueError('`dependencies` must be a list such as ["numpy"]')
     if len(listed) > MAX_LINES:
-        raise ValueError(f"it passes the limit of {MAX_LINES} packages")
+        raise ValueError(f"it exceeds the limit of {MAX_LINES} packages")
     return listed
 
 

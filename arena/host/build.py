@@ -94,11 +94,11 @@ def _supervise(
         size, names = disk_usage.measure(launch.program.folder, _MAX_USAGE)
         size += process.meter.unlinked_bytes(launch.program.folder, launch.folder_inside)
         if names > _MAX_USAGE.names:
-            return f"passed the limit of {contents.MAX_FILES:,} files."
+            return f"exceeded the limit of {contents.MAX_FILES:,} files."
         if size == sys.maxsize:
             return "made a folder that can't be listed, or that lies too deep."
         if size > _MAX_USAGE.size:
-            return f"passed the limit of {_MAX_USAGE.size // MB} MB in its folder."
+            return f"exceeded the limit of {_MAX_USAGE.size // MB} MB in its folder."
     process.output.add(process.read(0)[0])
     if not process.child.exit_code():
         return None

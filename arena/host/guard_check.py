@@ -28,8 +28,8 @@ _MIN_MEMORY_MB = 256
 _REPORT = re.compile(r"probe (\d+\.\d+) (\d{1,9})([a-z\d ]*)\n")
 if sys.platform == "win32":
     _METER_FAILED = (
-        "The job of a probe process did not show all of it, so a bot can pass that limit. If this "
-        "Python is the Microsoft Store's, install the one from python.org."
+        "The job of a probe process did not show all of it, so a bot can exceed that limit. If "
+        "this Python is the Microsoft Store's, install the one from python.org."
     )
     _GUARD_FAILED = "The job of a probe process did not give it."
 else:

@@ -30,7 +30,7 @@ from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Symptoms
 from arena.entries.languages import PYTHON
 from arena.host import build, capacity, private_files, runtime
 from arena.host.check_steps import STARTUP, Checker
-from arena.host.os import disk_usage, has_run_bit, is_own_file, usable_cores
+from arena.host.os import disk_usage, is_executable, is_own_file, usable_cores
 from arena.host.packages.installer import NotInstalled
 from arena.host.packages.package_cache import PackageCache, get_pins
 from arena.host.parallel import WaitCallback, run_in_parallel
@@ -136,7 +136,7 @@ class Workspace:
                 members = contents.list_folder(self.folder / BOTS / bot.folder)
                 contents.write(members, folder)
                 with disk.writing(folder):
-                    repairs.fix_run_bits(members, folder, (bot.build, bot.run))
+                    repairs.fix_execute_permissions(members, folder, (bot.build, bot.run))
                     repairs.fix_line_ends(members, folder, (bot.build, bot.run))
                 if bot.build:
                     self._build(bot, manager, on_wait)
@@ -283,7 +283,7 @@ class Workspace:
     def _is_intact(self, bot: BotVersion) -> bool:
         """Return whether the working copy is intact. The stamp's mode reveals lost +x bits."""
         names = self._installed_count(bot)
-        kept = names > 0 and has_run_bit(self._stamp_path(bot))
+        kept = names > 0 and is_executable(self._stamp_path(bot))
         return kept and disk_usage.measure(str(self._working_copy(bot))).names >= names
 
     def _installed_count(self, bot: BotVersion) -> int:

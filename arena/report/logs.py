@@ -29,7 +29,7 @@ def write_bot(store: RunStore, index: int, folder: Path) -> None:
             output.append(f"=== game {log.game} ===\n{log.text.rstrip()}\n")
             size += size_of(log.text)
     if size >= LOG_BYTES:
-        output += [f"[arena] This passes {LOG_BYTES:,} bytes, so any other game's is left out.\n"]
+        output += [f"[arena] This exceeds {LOG_BYTES:,} bytes, so any other game's is left out.\n"]
     if output:
         write(log_folder / "output.log", "".join(output))
     for path in stale:

@@ -62,7 +62,7 @@ class BotCopy:
         if not lost or windows_paths.WINDOWS:
             return None
         return (
-            f"This copy of {self._where} has lost the run bit of {join_words(lost)}, as "
+            f"This copy of {self._where} has lost the execute permission of {join_words(lost)}, as "
             "unzipping may do. When the bot plays again, its programs and scripts get theirs back."
         )
 

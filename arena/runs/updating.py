@@ -30,7 +30,7 @@ def apply_changes(
     plan = _relabel(changes)
     if len(plan.bots) + len(changes.entering) > MAX_VERSIONS:
         raise InputError(
-            f"That passes the limit of {MAX_VERSIONS:,} versions in a run. Start again with "
+            f"That exceeds the limit of {MAX_VERSIONS:,} versions in a run. Start again with "
             f"only today's entries: {request.hints.restart}."
         )
     entering, broken = planning.split(admit(_number_versions(plan, changes.entering)))

@@ -11,7 +11,7 @@ SCRIPT = "#!/usr/bin/env python3\n" + sample_bots.python()
 BROKEN = {
     "misspelt": ({"bot.yaml": "run: pyhton b.py"}, "pyhton is not installed.*Did you mean python"),
     "no-dot": ({"bot.yaml": "run: owl", "owl": SCRIPT}, r"write \./owl"),
-    "no-run-bit": ({"bot.yaml": "build: touch go\nrun: ./go"}, r"no run bit.*chmod \+x"),
+    "not-executable": ({"bot.yaml": "build: touch go\nrun: ./go"}, r"not executable.*chmod \+x"),
     "bad-build": (
         {"bot.yaml": "build: sh -c 'echo oops >&2; exit 3'\nrun: ./go"},
         "build .* exited with code 3.*\n.*oops",
@@ -48,7 +48,7 @@ def test_all_broken_bots_are_named_at_once_before_any_game_or_are_skipped(sandbo
         "'-dash",
         *sorted(BROKEN)[1:],
     ]
-    assert "no run bit" in (result.folder / "report.html").read_text()
+    assert "not executable" in (result.folder / "report.html").read_text()
     readmes = "".join(path.read_text() for path in result.folder.glob("feedback/*/README.txt"))
     assert all(reason in readmes for reason in reasons.values())
     assert "Its last output" not in (result.folder / "report.html").read_text()

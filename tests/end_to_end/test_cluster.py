@@ -73,7 +73,7 @@ def worker(folder, address, *args, **environment):
 def set_up(folder):
     """Write the bots and the config.
 
-    The zip's bot needs its run bit and its `tests` folder to reach the worker.
+    The zip's bot needs its execute permission and its `tests` folder to reach the worker.
     """
     with zipfile.ZipFile(folder / "bot.zip", "w") as archive:
         archive.writestr("bot.yaml", "run: ./go")

@@ -224,7 +224,7 @@ def test_files_that_are_deleted_during_a_run_cost_no_forfeit(lost, sandboxed, ho
 
 @pytest.mark.slow
 @needs("cc")
-def test_a_copy_of_a_run_that_lost_its_run_bits_goes_on(sandboxed, home):
+def test_a_copy_of_a_run_that_lost_its_execute_permissions_goes_on(sandboxed, home):
     sample_bots.save(sample_bots.c(), home, "built")
     sample_bots.save({"bot.yaml": "run: sh -c ./go", "go": sample_bots.SCRIPT}, home, "script")
     Path("script/go").chmod(0o755)
@@ -284,7 +284,7 @@ def test_a_build_cannot_fill_the_disk_with_files_that_it_only_maps(sees_sizes, s
         capture_output=True,
         text=True,
     )
-    assert "passed the limit of 256 MB" in result.stdout
+    assert "exceeded the limit of 256 MB" in result.stdout
 
 
 @pytest.mark.slow

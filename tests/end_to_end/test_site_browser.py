@@ -118,7 +118,7 @@ def test_refusals_are_read_on_the_page_also_with_no_script(home, sandboxed, tab)
         for script in (True, False):
             page = tab(link, java_script_enabled=script)
             upload(page, large)
-            expect(page.locator("body")).to_contain_text("passes the limit of 1 MB")
+            expect(page.locator("body")).to_contain_text("exceeds the limit of 1 MB")
         page.goto(f"{site.url}/me")
         upload(page, write("bot.py", good_bot()))
         expect(page.locator("#latest")).to_contain_text("Upload 1.")

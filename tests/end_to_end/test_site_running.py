@@ -119,7 +119,7 @@ def test_a_large_body_is_refused_by_its_headers_and_also_when_it_is_sent_whole()
         assert Guest(site).ask("POST", "/api/uploads", None, huge_length).status == 403
         assert ann.ask("POST", "/api/uploads", None, huge_length | link).status == 413
         with site.db() as db:
-            assert "refused an upload: That passes the limit of 1 MB" in db.events()[0].what
+            assert "refused an upload: That exceeds the limit of 1 MB" in db.events()[0].what
         chunks = (bytes(1 << 16) for _ in range(300))
         for body in (bytes(20 << 20), chunks, bytes((1 << 20) + 1)):
             assert "limit of 1 MB" in ann.api("POST", "/uploads", body).json["error"]

@@ -28,8 +28,8 @@ def test_a_run_that_was_zipped_and_unzipped_names_what_it_lost(home):
         "bots/owl is not the bot that was entered: alias is no longer a link to data/a.txt and "
         "shelf is no longer a link to data. A zip loses links: copy the run with tar, or with "
         "`zip -y` and unzip.",
-        "This copy of bots/owl has lost the run bit of bin/go, as unzipping may do. When the bot "
-        "plays again, its programs and scripts get theirs back.",
+        "This copy of bots/owl has lost the execute permission of bin/go, as unzipping may do. "
+        "When the bot plays again, its programs and scripts get theirs back.",
         "FAILED: 2 problems in received.",
     ]
     with pytest.raises(InputError, match="DS_Store was added"):

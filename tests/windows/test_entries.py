@@ -92,7 +92,7 @@ def test_new_and_init_refuse_a_name_that_windows_cannot_have(name, home):
     assert os.listdir() == []
 
 
-def test_no_file_has_a_run_bit_and_no_copy_is_reported_to_have_lost_one(tmp_path):
+def test_no_file_has_a_execute_permission_and_no_copy_is_reported_to_have_lost_one(tmp_path):
     source = sample_bots.save(FOLDER | {"a.exe": "MZ", "a.bat": ""}, tmp_path / "bots", "owl")
     file_hashes = contents.hash_files(contents.list_folder(source))
     assert not any(file_hash.executable for file_hash in file_hashes)

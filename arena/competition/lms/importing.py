@@ -116,7 +116,7 @@ def _read_export(source: Path, competition: Path, stack: ExitStack) -> exports.E
     if not export.submissions:
         raise InputError(f"{source} holds no hand-in. Give one with a file or folder a person.")
     if len(export.submissions) > MAX_PEOPLE:
-        raise InputError(f"{source} passes the limit of {MAX_PEOPLE:,} people. Split it.")
+        raise InputError(f"{source} exceeds the limit of {MAX_PEOPLE:,} people. Split it.")
     return export
 
 

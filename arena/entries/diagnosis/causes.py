@@ -135,7 +135,7 @@ def _file_cannot_start(s: Symptoms) -> _Causes:
             yield f"{shown} is a script for {shebang[1].decode()}, which this machine lacks."
         yield f"Windows can't start {shown} by itself. In `run`, put its interpreter before it."
     if not (s.folder / path).stat().st_mode & 0o100:
-        yield f"{shown} has no run bit. Run `chmod +x {shown}`."
+        yield f"{shown} is not executable. Run `chmod +x {shown}`."
 
 
 @_rule

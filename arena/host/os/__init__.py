@@ -15,12 +15,12 @@ if sys.platform == "win32":
     from arena.host.os.windows.children import Child, OrphanReaper
     from arena.host.os.windows.current_user import is_own_file, is_root, raise_fd_limit, reset_modes
     from arena.host.os.windows.meter import Meter
-    from arena.host.os.windows.program_lookup import find_program, has_run_bit
+    from arena.host.os.windows.program_lookup import find_program, is_executable
 else:
     from arena.host.os.posix import children, guard_probe, resource_limits
     from arena.host.os.posix.children import Child, OrphanReaper
     from arena.host.os.posix.current_user import is_own_file, is_root, raise_fd_limit, reset_modes
-    from arena.host.os.posix.program_lookup import find_program, has_run_bit
+    from arena.host.os.posix.program_lookup import find_program, is_executable
 
 if sys.platform == "linux":
     from arena.host.os.linux.cpu_affinity import adopt_orphans, pin_to_core, usable_cores
@@ -53,8 +53,8 @@ __all__ = [
     "exit_when_stopped",
     "find_program",
     "guard_probe",
-    "has_run_bit",
     "interrupt_when_stopped",
+    "is_executable",
     "is_own_file",
     "is_root",
     "pin_to_core",

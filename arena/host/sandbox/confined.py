@@ -14,7 +14,7 @@ from arena.host.sandbox.interface import Program, Sandbox
 SPARE_PROCESSES = 256
 _SPARE_MB = 64
 _MEMORY_SPIKE_GAP = (
-    "A bot that passes its memory limit keeps the memory until the next sample. A control group "
+    "A bot that exceeds its memory limit keeps the memory until the next sample. A control group "
     "would stop it at once: with systemd, put `systemd-run --user --scope -p Delegate=yes` before "
     "`arena`."
 )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from arena.host.sandbox.syscall_numbers import ARCHITECTURE, NEWEST, NUMBERS
 
-PRETEND = 0x00050000
+FAKE_SUCCESS = 0x00050000
 """The seccomp action that skips the call and reports success."""
 ASK = 0x7FC00000
 """The seccomp action that blocks the call until a process outside the sandbox answers it."""
@@ -22,7 +22,7 @@ _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 
 
 def fail(error_number: int) -> int:
-    return PRETEND | error_number
+    return FAKE_SUCCESS | error_number
 
 
 ABSENT = fail(errno.ENOSYS)

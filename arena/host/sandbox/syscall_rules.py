@@ -6,7 +6,7 @@ from arena.host.os import SHARED_MAP_BYTES
 from arena.host.sandbox.seccomp import (
     ABSENT,
     ASK,
-    PRETEND,
+    FAKE_SUCCESS,
     Rule,
     above,
     differs,
@@ -31,15 +31,15 @@ _PR_SET_DUMPABLE = 4
 
 COMMON = [
     # Keep a bot on its core, or its threads could run in parallel on others.
-    *rules("sched_setaffinity", PRETEND),
+    *rules("sched_setaffinity", FAKE_SUCCESS),
     # Refuse memory that no process reports as resident, or keep it to a known size.
     *rules("memfd_create memfd_secret shmget msgget semget vmsplice", ABSENT),
     *rules("mmap", fail(ENOMEM), has(3, _MAP_HUGETLB)),
-    *rules("setsockopt", PRETEND, equals(1, _SOL_SOCKET), equals(2, _SO_SNDBUF)),
-    *rules("setsockopt", PRETEND, equals(1, _SOL_SOCKET), equals(2, _SO_RCVBUF)),
-    *rules("fcntl", PRETEND, equals(1, _F_SETPIPE_SZ)),
+    *rules("setsockopt", FAKE_SUCCESS, equals(1, _SOL_SOCKET), equals(2, _SO_SNDBUF)),
+    *rules("setsockopt", FAKE_SUCCESS, equals(1, _SOL_SOCKET), equals(2, _SO_RCVBUF)),
+    *rules("fcntl", FAKE_SUCCESS, equals(1, _F_SETPIPE_SZ)),
     # Stop a process or thread from hiding its open files from the meter.
-    *rules("prctl", PRETEND, equals(0, _PR_SET_DUMPABLE)),
+    *rules("prctl", FAKE_SUCCESS, equals(0, _PR_SET_DUMPABLE)),
     *rules("clone", ABSENT, equals(0, _CLONE_THREAD, _CLONE_THREAD | _CLONE_FILES)),
     *rules("close_range", ABSENT, has(2, _CLOSE_RANGE_UNSHARE)),
     # Stop a bot from storing memory in the sandbox's init process, which is not measured.
@@ -53,8 +53,8 @@ COMMON = [
         differs(1, _SOCKET_IOCTLS, _IOCTL_KIND),
     ),
     # Disable locks, watches and keys, through which bots in different sandboxes could communicate.
-    *rules("flock", PRETEND),
-    *(rule for lock in _F_LOCKS for rule in rules("fcntl", PRETEND, equals(1, lock))),
+    *rules("flock", FAKE_SUCCESS),
+    *(rule for lock in _F_LOCKS for rule in rules("fcntl", FAKE_SUCCESS, equals(1, lock))),
     *rules("inotify_init inotify_init1 fanotify_init add_key request_key keyctl", ABSENT),
     # Refuse new namespaces, which allow mounts. BPF can't read clone3's flags, so libc uses clone.
     *rules("unshare setns clone3", ABSENT),
@@ -85,7 +85,7 @@ WITHOUT_NAMESPACES = [
     # Block access to other programs' queues, semaphores and shared memory, whose ids are guessable.
     *rules("shmat shmctl msgsnd msgrcv msgctl semop semtimedop semctl mq_open mq_unlink", ABSENT),
     # Block what Landlock, at least in early versions, allows on any file that the user owns.
-    *rules("chown fchown lchown fchownat utime utimes futimesat utimensat", PRETEND),
+    *rules("chown fchown lchown fchownat utime utimes futimesat utimensat", FAKE_SUCCESS),
     *rules("setxattr lsetxattr fsetxattr getxattr lgetxattr", fail(EOPNOTSUPP)),
     *rules("removexattr lremovexattr fremovexattr listxattr llistxattr", fail(EOPNOTSUPP)),
     *rules("truncate", fail(EACCES)),
@@ -96,13 +96,13 @@ WITHOUT_NAMESPACES = [
     *rules("openat", fail(EACCES), has(2, _O_ACCMODE)),
     *rules("openat2 open_by_handle_at fchmodat2", ABSENT),
     # Stop a bot from slowing or signalling the user's other processes.
-    *rules("setpriority ioprio_set sched_setscheduler sched_setparam sched_setattr", PRETEND),
+    *rules("setpriority ioprio_set sched_setscheduler sched_setparam sched_setattr", FAKE_SUCCESS),
     *rules("prlimit64", fail(EPERM), differs(0, 0)),
     *rules("pidfd_open pidfd_send_signal", ABSENT),
     *rules("fcntl", fail(EPERM), equals(1, _F_SETOWN)),
     *rules("fcntl", fail(EPERM), equals(1, _F_SETOWN_EX)),
     # Keep all of a program's processes in one group, so that one signal kills them.
-    *rules("setsid setpgid", PRETEND),
+    *rules("setsid setpgid", FAKE_SUCCESS),
 ]
 
 ASK_LAUNCHER = rules(

@@ -34,10 +34,12 @@ def runnable(path):
         return [each.filename for each in archive.infolist() if each.external_attr >> 16 & 0o100]
 
 
-@pytest.mark.parametrize("form", ["folder", "folder with all run bits", *sample_bots.PACKERS])
+@pytest.mark.parametrize(
+    "form", ["folder", "folder with all execute permissions", *sample_bots.PACKERS]
+)
 def test_one_source_gives_one_zip_and_hash_on_every_system(form, tmp_path):
     for name, text in FILES.items():
-        write(tmp_path / "owl" / name, text, executable="run bits" in form)
+        write(tmp_path / "owl" / name, text, executable="execute permissions" in form)
     if form in sample_bots.PACKERS:
         result = packed(write(tmp_path / form, sample_bots.PACKERS[form](FILES)))
     else:
@@ -48,7 +50,7 @@ def test_one_source_gives_one_zip_and_hash_on_every_system(form, tmp_path):
 
 
 @pytest.mark.posix
-def test_a_script_known_only_by_its_run_bit_stays_executable(tmp_path):
+def test_a_script_known_only_by_its_execute_permission_stays_executable(tmp_path):
     source = sample_bots.save({"bot.yaml": "run: sh -c bin/go", "bin/data": ""}, tmp_path)
     write(source / "bin/go", "exec cat", executable=True)
     assert runnable(packed(source)) == ["bin/go"]

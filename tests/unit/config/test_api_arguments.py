@@ -108,7 +108,7 @@ def test_compatible_values_are_converted_to_built_in_types(name, given, expected
 
 
 def test_a_huge_range_is_refused_without_iterating():
-    with pytest.raises(api.InputError, match=r"tries\['a'\]: passes the limit"):
+    with pytest.raises(api.InputError, match=r"tries\['a'\]: exceeds the limit"):
         echo(tries={"a": range(10**15)})
 
 

@@ -93,7 +93,7 @@ UNAMBIGUOUS = {
         {"owl.tar.gz": tarred(WITH_MANIFEST), "notes.py": "", "a.py": ""},
         "python go.py",
     ),
-    "no-run-bit": ({"go": SCRIPT, "weights.bin": ""}, "./go"),
+    "not-executable": ({"go": SCRIPT, "weights.bin": ""}, "./go"),
     "letter-case": ({"bot.yaml": "run: python bot.py", "Bot.py": ""}, "python Bot.py"),
     "both-spellings": (
         {"bot.yaml": "build: cp Bot.py bot.py\nrun: python bot.py", "Bot.py": ""},

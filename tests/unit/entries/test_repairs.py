@@ -6,7 +6,7 @@ from arena.entries import contents, repairs
 FILES = {"go": "#!/bin/sh\r\ncat\r\n", "make.sh": "make\r\n", "data.txt": "a\r\n"}
 
 
-def test_scripts_lose_windows_line_ends_whatever_their_run_bits(tmp_path):
+def test_scripts_lose_windows_line_ends_whatever_their_execute_permissions(tmp_path):
     source = sample_bots.save(FILES, tmp_path)
     members = contents.list_folder(source)
     contents.write(members, tmp_path / "copy")
@@ -17,7 +17,7 @@ def test_scripts_lose_windows_line_ends_whatever_their_run_bits(tmp_path):
 
 
 @pytest.mark.posix
-def test_a_copy_from_windows_gets_the_run_bits_that_its_zip_would_have(tmp_path):
+def test_a_copy_from_windows_gets_the_execute_permissions_that_its_zip_would_have(tmp_path):
     source = sample_bots.save(FILES, tmp_path)
-    repairs.fix_run_bits(contents.list_folder(source), source, [])
+    repairs.fix_execute_permissions(contents.list_folder(source), source, [])
     assert [m.path for m in contents.list_folder(source) if m.executable] == ["go", "make.sh"]

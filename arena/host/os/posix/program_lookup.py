@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 
-def has_run_bit(path: Path) -> bool:
+def is_executable(path: Path) -> bool:
     return bool(path.stat().st_mode & 0o100)
 
 
@@ -15,4 +15,4 @@ def find_program(name: str, folder: str, path_variable: str) -> list[str]:
         return [name] if shutil.which(name, path=path_variable) else []
     path = Path(folder, name)
     outside = not Path(os.path.normpath(path)).is_relative_to(folder)
-    return [name] if outside or (os.path.isfile(path) and has_run_bit(path)) else []
+    return [name] if outside or (os.path.isfile(path) and is_executable(path)) else []

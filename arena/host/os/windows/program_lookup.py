@@ -9,7 +9,7 @@ _SUFFIXES = (".exe", ".com", ".cmd", ".bat")
 _INTERPRETER = re.compile(rb"(?:\xef\xbb\xbf)?#! *(?:\S*/env +)?(?:\S*/)?([\w+-]+)")
 
 
-def has_run_bit(path: Path) -> bool:
+def is_executable(path: Path) -> bool:
     """Return True, since Windows has no executable bit."""
     return True
 
