@@ -28,7 +28,7 @@ def find_own_seat(pack: GamePack, game: PackedGame, name: str) -> int:
 
 
 class Printer:
-    """The terminal's implementation of `ask.Console`, which also prints the summary."""
+    """The terminal's implementation of `replay_ask.Console`, which also prints the summary."""
 
     def __init__(
         self, pack: GamePack, game: PackedGame, seat: int, name: str, deal: int | None

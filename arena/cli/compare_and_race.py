@@ -13,6 +13,7 @@ from arena.cli import options
 from arena.cli.options import expectation, integer, with_value
 from arena.cli.terminal import NOT_STARTED, Display, echo_err, echo_json, exit_with
 from arena.common import shell
+from arena.common.shell import replay_command
 from arena.common.text import count
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result", bound="Run")
 _PASSING_VERDICTS = {"better": ("better",), "not-worse": ("better", "equivalent")}
+# `_run` reads these, `expect` and `as_json` from `context.params`. List a new shared option here.
 _SHARED_OPTIONS = (
     "field metric margin max_games seed out workers config resume trust cluster".split()
 )
@@ -69,8 +71,6 @@ def _check_comparison(result: "Comparison", expect: str) -> list[str]:
 
 
 def _comparison_json(result: "Comparison") -> dict[str, Any]:
-    from arena.runs.kinds.comparison import replay_command
-
     by_bot, swings = Counter(result.faults["bot"]), result.swings.to_dict("records")
     forfeits = {"new": by_bot[result.new], "old": by_bot[result.old]}
     forfeits["field"] = by_bot.total() - sum(forfeits.values())

@@ -14,10 +14,9 @@ from arena.cli.terminal import Display, build_table
 from arena.common.progress import TableProgress
 from arena.common.text import printable
 from arena.common.times import format_duration
-from arena.report.race_summary import HEADINGS
+from arena.report.race_summary import HEADINGS, TEXT_COLUMNS
 
 MAX_ROWS = 20
-TEXT_COLUMNS = (0, 1)
 _REDRAW_S = 0.25
 _MIN_HEADING_WIDTH = 5
 _GUTTER = 2

@@ -29,7 +29,7 @@ def _run() -> None:
     from arena.cli.app import app
     from arena.cli.terminal import echo_err
     from arena.common import shell
-    from arena.common.errors import ArenaError, InputError, host_error
+    from arena.common.errors import ArenaError, InputError, describe_error
 
     try:
         try:
@@ -37,5 +37,5 @@ def _run() -> None:
         finally:
             streams.flush()
     except (ArenaError, OSError) as error:
-        echo_err(f"Error: {host_error(error) if isinstance(error, OSError) else error}")
+        echo_err(f"Error: {describe_error(error)}")
         sys.exit(2 if isinstance(error, InputError) else 1)

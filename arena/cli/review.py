@@ -8,6 +8,7 @@ import typer
 from arena.cli import options
 from arena.cli.options import integer, with_value
 from arena.cli.terminal import Display, echo, echo_json, echo_paragraph, echo_table, exit_with
+from arena.common.shell import replay_command
 
 if TYPE_CHECKING:
     from arena.api import Review
@@ -39,7 +40,6 @@ def review(
 ) -> None:
     """Find where a bot loses most, and what to play instead."""
     from arena import api
-    from arena.runs.kinds.comparison import replay_command
 
     try:
         with Display() as display:

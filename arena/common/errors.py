@@ -72,6 +72,11 @@ def host_error(error: OSError) -> HostError:
     return HostError(f"{cause}{where}. {remedy or 'Fix that'}, then run the same command again.")
 
 
+def describe_error(error: Exception) -> str:
+    """Return an error's message, with the cause and the remedy if it is the system's."""
+    return str(host_error(error) if isinstance(error, OSError) else error)
+
+
 def _remedy_on_windows(error: OSError) -> str | None:
     """Choose the advice by Windows's error code or, since `open` gives none, by the path."""
     code, path = getattr(error, "winerror", None) or 0, str(error.filename or "")

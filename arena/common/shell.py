@@ -20,6 +20,10 @@ def format_command(*words: object) -> str:
     return " ".join(map(_for_powershell if _WINDOWS else shlex.quote, map(str, words)))
 
 
+def replay_command(folder: object, game: int, deal: int) -> str:
+    return format_command("arena", "replay", folder, game, "--deal", deal)
+
+
 def _for_powershell(word: str) -> str:
     if _BARE.fullmatch(word):
         return word

@@ -28,7 +28,7 @@ def one_line(text: str, max_length: int = 200) -> str:
     return shown if len(shown) <= max_length else shown[: max_length - 3] + "..."
 
 
-def key_error_line(output: str) -> str:
+def main_error_line(output: str) -> str:
     """Return a failed program's key line: a compiler's first error, or the last exception."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     errors = [line for line in lines if re.search(r"\berror[:\[]|: error ", line)]

@@ -10,6 +10,7 @@ from arena.common.text import count, one_line
 
 EXAMPLE = "2027-03-01 23:59 Europe/Berlin"
 _MAX_CHARACTERS = 200
+_MAX_OFFSET_HOURS = 14
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(\d\d?):?([0-5]\d)?", re.IGNORECASE)
 # Split off the zone, since dateutil can't parse Europe/Berlin and reads UTC+1 as -01:00.
 _WITH_ZONE = re.compile(
@@ -18,7 +19,10 @@ _WITH_ZONE = re.compile(
 
 
 class _LocalZone(tzinfo):
-    """This machine's zone, with its clock changes. `astimezone()` gives only one day's offset."""
+    """This machine's zone, with its clock changes.
+
+    `astimezone()` gives only one day's offset, and dateutil's `tzlocal` differs in Europe/Dublin.
+    """
 
     def utcoffset(self, moment: datetime | None) -> timedelta | None:
         return moment.replace(tzinfo=None).astimezone().utcoffset() if moment else None
@@ -44,10 +48,12 @@ def parse(text: str, zone: tzinfo | None = None) -> datetime | None:
         if len(text) > _MAX_CHARACTERS:
             raise ValueError("is too long")
         match = _WITH_ZONE.fullmatch(text)
+        if match and ":" not in match[1] and text[match.end(1)] == "-":
+            raise ValueError(f"could end in a time of day or in the offset {match[2]}")
         moment = _parse_naive(match[1] if match else text)
         return moment.replace(tzinfo=_parse_zone(match[2]) if match else zone or _LocalZone())
     except ValueError as error:
-        raise InputError(f"`{one_line(text, 60)}` {error}. Write a time as {EXAMPLE}.") from None
+        raise InputError(f"`{one_line(text, 60)}` {error}.") from None
 
 
 def _parse_naive(text: str) -> datetime:
@@ -82,7 +88,7 @@ def _parse_naive(text: str) -> datetime:
 
 def _parse_zone(text: str) -> tzinfo:
     try:
-        if offset := _OFFSET.fullmatch(text):
+        if (offset := _OFFSET.fullmatch(text)) and int(offset[2]) <= _MAX_OFFSET_HOURS:
             sign, hours, minutes = offset.groups("0")
             return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
         return UTC if text.upper() in ("Z", "UTC", "GMT") else ZoneInfo(text)

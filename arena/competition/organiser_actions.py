@@ -54,8 +54,7 @@ def extend(
     try:
         moment, cause = times.parse(until, terms.deadline.tzinfo), ""
     except InputError as error:
-        # The message below has a better example than the parser's.
-        moment, cause = None, str(error).removesuffix(f"Write a time as {times.EXAMPLE}.")
+        moment, cause = None, f"{error} "
     moment = moment and terms.in_deadline_zone(moment)
     if until.strip() and not (moment and moment > terms.deadline):
         raise InputError(

@@ -58,6 +58,7 @@ class UploadAllowance:
     terms: SubmissionTerms
     person: Person
     at: datetime
+    """For an upload, this is when its last byte came."""
     deadline_known: bool = True
     """Whether `terms` has the true deadline. False while the config is invalid."""
 
@@ -163,19 +164,12 @@ def has_room(db: CompetitionDatabase, size: int = 0) -> bool:
     return not usage.total or usage.free > size + min(RESERVE_BYTES, usage.total // 20)
 
 
-def accept(
-    db: CompetitionDatabase,
-    terms: SubmissionTerms,
-    person: Person,
-    files: Sequence[SentFile],
-    at: datetime,
-    deadline_known: bool = True,
-) -> Upload:
-    """Store an upload durably, or raise `Refused`. `at` is when its last byte came."""
+def accept(allowance: UploadAllowance, files: Sequence[SentFile]) -> Upload:
+    """Store an upload durably, or raise `Refused`."""
     try:
-        return _check_and_store(UploadAllowance(db, terms, person, at, deadline_known), files)
+        return _check_and_store(allowance, files)
     except Refused as refusal:
-        record_refusal(db, person, str(refusal))
+        record_refusal(allowance.db, allowance.person, str(refusal))
         raise
 
 
@@ -221,28 +215,28 @@ def queue(db: CompetitionDatabase) -> list[Upload]:
     return sorted(db.uploads("waiting"), key=lambda upload: (upload.recent_uploads, upload.id))
 
 
-def _check_and_store(account: UploadAllowance, files: Sequence[SentFile]) -> Upload:
-    db, size = account.db, sum(file.size for file in files)
-    if refusal := account.find_refusal(size):
+def _check_and_store(allowance: UploadAllowance, files: Sequence[SentFile]) -> Upload:
+    db, size = allowance.db, sum(file.size for file in files)
+    if refusal := allowance.find_refusal(size):
         raise refusal
     if not size:
         raise Refused("empty", "That is no file, or an empty one. Choose your bot's file or zip.")
     if len(files) > MAX_FILES:
         raise Refused("size", f"That exceeds the limit of {MAX_FILES} files. Send them as a zip.")
     names = _safe_file_names(files)
-    at, person = account.at.isoformat(timespec="seconds"), account.person
-    folder = f"{safe_name(person.name, set())}-{account.at:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
+    at, person = allowance.at.isoformat(timespec="seconds"), allowance.person
+    folder = f"{safe_name(person.name, set())}-{allowance.at:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
     draft = Upload(
-        0, person.id, 0, at, folder, names, size, 0, provisional=not account.deadline_known
+        0, person.id, 0, at, folder, names, size, 0, provisional=not allowance.deadline_known
     )
     try:
         _write_files(db, draft, files)
         with db.transaction():
             # Check the limits again: other uploads may have arrived during the write.
-            account = dataclasses.replace(account, person=db.person(person.id))
-            if (refusal := account.find_refusal(size)) and refusal.kind != "disk":
+            allowance = dataclasses.replace(allowance, person=db.person(person.id))
+            if (refusal := allowance.find_refusal(size)) and refusal.kind != "disk":
                 raise refusal
-            number, recent = len(account.uploads) + 1, len(account.last_hour)
+            number, recent = len(allowance.uploads) + 1, len(allowance.last_hour)
             upload = replace(draft, id=db.next_id(Upload), number=number, recent_uploads=recent)
             db.put(upload)
             db.record(person.name, f"sent upload {number}: {join_words([*names])}, {size:,} bytes")

@@ -162,9 +162,9 @@ def load(
     return Config(execution=execution, line_up=line_up, format=format, terms=terms, **values)
 
 
-def load_execution(path: Path | None) -> ExecutionConfig:
-    """Load a config's settings for games outside its tournament, or return the defaults."""
-    return load(path, with_bots=False, other_machine=True).execution if path else ExecutionConfig()
+def load_execution(path: Path) -> ExecutionConfig:
+    """Load a config's settings for games outside its tournament."""
+    return load(path, with_bots=False, other_machine=True).execution
 
 
 def load_rules(given: object) -> Rules:
@@ -289,7 +289,7 @@ def _read_deadline(reader: Reader, node: Node) -> datetime | None:
             return moment
         reason = f"Write it as {times.EXAMPLE}."
     except InputError as error:
-        reason = str(error)
+        reason = f"{error} Write a time as {times.EXAMPLE}."
     advice = "The zone may also be an offset such as +01:00, or be left out for this machine's."
     reader.problem(node, f"deadline must be a time. {reason} {advice}")
     return None

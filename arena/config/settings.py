@@ -110,7 +110,7 @@ class LineUp:
     bots: tuple[Entry, ...]
     field: tuple[Entry, ...] = ()
     in_order: bool = False
-    """Whether the order of `bots` matters, as NEW before OLD does."""
+    """Whether the order of `bots` matters, as in a comparison or a race."""
     final: FinalConfig | None = None
     passed_over: tuple[str, ...] = ()
     """A warning for each skipped glob match that may have been meant as an entry."""

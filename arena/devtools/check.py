@@ -63,7 +63,7 @@ def check_all(
             failure = Failure(step, bot.full_reason, machine_fault=bot.machine_fault)
             result = CheckResult(bot.name, bot.hash, failure=failure)
         else:
-            result = _FullChecker(workspace, bot, manager, on_wait).check(STEPS)
+            result = _FullChecker(workspace, bot, manager, on_wait).check()
             if not result.failure:
                 workspace.share_build(bot)
         on_result(result)
@@ -98,11 +98,12 @@ class _FullChecker(Checker):
         self._times_s: list[float] = []
         self._bank_peak_ms = 0.0
         self._built: tuple[Path, set[tuple[str, int]]] | None = None
+        """The built folder and its files' modification times, to detect writes by the bot."""
 
-    def check(self, steps: Sequence[str]) -> CheckResult:
+    def check(self) -> CheckResult:
         result = self._result
-        if error := self.run(steps):
-            result.failure = self._diagnose(steps[len(self.passed)], error)
+        if error := self.run(STEPS):
+            result.failure = self._diagnose(STEPS[len(self.passed)], error)
         if crash := self._player.crash_between_games:
             result.warnings.insert(
                 0,
@@ -217,7 +218,7 @@ class _FullChecker(Checker):
                 break
         else:
             self._result.warnings.append(
-                "It keeps using CPU out of turn, and may pass limits.out_of_turn_ms."
+                "It keeps using CPU out of turn, and may exceed limits.out_of_turn_ms."
             )
         usages.append(self._player.usage)
         memory_mb = max(max(usage.peak_bytes, usage.resident_bytes) for usage in usages) / MB

@@ -91,6 +91,7 @@ def play_awkward_hand(player: ProcessPlayer, rules: Rules, number: int, hand: st
     rest = shuffle.shuffled([card for card in range(52) if card not in own], _SEED, hand)
     hands = [mask_of(rest[start::3]) for start in range(3)]
     hands.insert(number % 4, mask_of(own))
+    # Keep the first direction that passes, and "hold" if the rules have it.
     passing = tuple({each == "hold": each for each in rules.passing[::-1]}.values())[::-1]
     short = rules._replace(passing=passing, max_deals=len(passing), target=1000)
     play(player, short, number, lambda deal: hands)

@@ -1,6 +1,6 @@
 """Find which languages work on this machine, by building and starting their starter bots."""
 
-from arena.common.text import key_error_line, one_line
+from arena.common.text import main_error_line, one_line
 from arena.devtools import starters
 from arena.entries.entry import Entry
 from arena.entries.languages import LANGUAGES, Language
@@ -22,5 +22,5 @@ def find_problems(workspace: Workspace) -> dict[Language, str]:
         else:
             errors[language.name] = f"install {language.to_install}"
     for failure in workspace.install_and_test([b for b in bots if isinstance(b, BotVersion)]):
-        errors[failure.name] = one_line(f"{failure.reason} {key_error_line(failure.output)}", 300)
+        errors[failure.name] = one_line(f"{failure.reason} {main_error_line(failure.output)}", 300)
     return {language: errors.get(language.name, "") for language in LANGUAGES}

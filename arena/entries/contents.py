@@ -1,5 +1,6 @@
 """List, check, copy and hash an entry's files. All are checked before any is written."""
 
+import errno
 import hashlib
 import itertools
 import os
@@ -324,6 +325,7 @@ def _escapes_root(path: str, links: dict[str, str]) -> bool:
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
+    """Turn an error from reading `name` into BrokenEntry, unless the machine is at fault."""
     try:
         yield
     except (BrokenEntry, MemoryError):
@@ -335,7 +337,7 @@ def reading(name: str) -> Iterator[None]:
         raise BrokenEntry(f"can't read {one_line(name)}: {error.strerror}.{fix}") from None
     except Exception as error:
         # A damaged archive raises errors of many kinds, among them OSError for a bad offset.
-        if isinstance(error, OSError) and error.errno not in (None, 22):
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise
         raise BrokenEntry(
             f"{one_line(name)} is damaged ({one_line(str(error), 80)}). Zip or download it again."

@@ -91,9 +91,9 @@ def _supervise(
         clock.tick(watchdog.inspect(), _TICK_S)
         if not ended and (clock.out_of_time or clock.past_deadline):
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."
-        size, names = disk_usage.measure(launch.program.folder, _MAX_USAGE)
+        size, file_count = disk_usage.measure(launch.program.folder, _MAX_USAGE)
         size += process.meter.unlinked_bytes(launch.program.folder, launch.folder_inside)
-        if names > _MAX_USAGE.names:
+        if file_count > _MAX_USAGE.file_count:
             return f"exceeded the limit of {contents.MAX_FILES:,} files."
         if size == sys.maxsize:
             return "made a folder that can't be listed, or that lies too deep."

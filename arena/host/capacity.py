@@ -39,19 +39,19 @@ def count_workers(requested: int | None, limits: Limits) -> int:
     # If the memory limit exceeds the machine's memory, estimate with the default limit.
     each_mb = _ARENA_MB + (limits if limits.memory_mb < total_mb else Limits()).memory_mb
     workers = requested or min(usable_cores(), total_mb // each_mb)
-    return max(1, min(workers, max_tables(limits), resource_limits.MAX_WORKERS))
+    return max(1, min(workers, max_parallel_games(limits), resource_limits.MAX_WORKERS))
 
 
-def max_tables(limits: Limits) -> int:
+def max_parallel_games(limits: Limits) -> int:
     """Return how many games can run at once, if every bot starts all the threads that it may."""
-    return _tasks_left() // _tasks_per_table(limits)
+    return _tasks_left() // _tasks_per_game(limits)
 
 
 def idle_budget(limits: Limits, workers: int) -> IdleBudget:
     return IdleBudget(
         int(resource_limits.memory_bytes()[1] * _IDLE_MEMORY_SHARE / workers),
         min(_MAX_IDLE_PROCESSES, (raise_fd_limit() - 64) // 3),
-        max(0, _tasks_left() // workers - _tasks_per_table(limits)),
+        max(0, _tasks_left() // workers - _tasks_per_game(limits)),
         resource_limits.hard_limit("cpu_s") - _cpu_per_game_s(limits),
     )
 
@@ -98,7 +98,7 @@ def _tasks_left() -> int:
     return min(resource_limits.tasks_left()) - _RUNNER_TASKS
 
 
-def _tasks_per_table(limits: Limits) -> int:
+def _tasks_per_game(limits: Limits) -> int:
     return 4 * (limits.processes + SANDBOX_TASKS) + _WORKER_TASKS
 
 
@@ -108,11 +108,11 @@ def _cpu_per_game_s(limits: Limits) -> float:
 
 
 def _task_shortage(limits: Limits) -> str:
-    if max_tables(limits) >= 1:
+    if max_parallel_games(limits) >= 1:
         return ""
     user, container = resource_limits.tasks_left()
     who = "`ulimit -u`" if user <= container else "The container's limit (pids.max)"
-    needed = _tasks_per_table(limits) + _RUNNER_TASKS
+    needed = _tasks_per_game(limits) + _RUNNER_TASKS
     return (
         f"{who} leaves room for {max(0, min(user, container)):,} processes and threads, and a "
         f"game needs {needed:,}, since each bot may run {limits.processes:,}. Raise it, or "

@@ -253,7 +253,7 @@ class Channel:
             # A shutdown signals every process. Let the runner get its signal before this forfeit.
             sleep(0.25)
         self.read_unsolicited_output()
-        self.watchdog.inspect_after_exit()
+        self.watchdog.check_oom_and_scratch()
         if ended:
             return process.describe_exit()
         return Forfeit.from_cause("closed_pipe", process.output.last_lines(), pipe=pipe)

@@ -1,7 +1,7 @@
 """Take a bot through a list of named steps, and stop at the first that fails.
 
-Each caller names its steps. A run uses STARTUP, and admission uses ONE_DEAL to see whether a bot
-needs its packages. `arena check`, `arena submit` and an upload check use the steps in
+Each caller names its steps. A run uses STARTUP, and `entry_installation.admit` uses ONE_DEAL to see
+whether a bot needs its packages. `arena check`, `arena submit` and an upload check use the steps in
 arena/devtools/check.py, which adds the slower steps.
 """
 

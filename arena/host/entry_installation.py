@@ -78,14 +78,11 @@ def inspect_entry(
     try:
         with ExitStack() as stack:
             if entry.reused_version:
-                members, bot = (
-                    sources.list_checked(entry.source, stack, private),
-                    entry.reused_version,
-                )
+                bot = entry.reused_version
+                members = sources.list_checked(entry.source, stack, private)
             else:
-                members, manifest = stack.enter_context(
-                    entry_loading.open_entry(entry.source, private)
-                )
+                opened = entry_loading.open_entry(entry.source, private)
+                members, manifest = stack.enter_context(opened)
                 run, build, remarks = manifest.run, manifest.build, manifest.remarks
                 bot = BotVersion(entry.name, name, digest, run, build, remarks=remarks)
             if copies:

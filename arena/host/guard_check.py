@@ -31,7 +31,7 @@ if sys.platform == "win32":
         "The job of a probe process did not show all of it, so a bot can exceed that limit. If "
         "this Python is the Microsoft Store's, install the one from python.org."
     )
-    _GUARD_FAILED = "The job of a probe process did not give it."
+    _GUARD_FAILED = "Windows did not enforce it on a probe process."
 else:
     _METER_FAILED = (
         "This system did not show it of a probe process. Use a machine with a whole Linux /proc."
@@ -96,6 +96,7 @@ def check_guards(
         else:
             holds[Guard.FORK_BOMB] = group.tasks() >= tasks if group else "forks" not in breaches
             counted = len(pids) == guard_probe.PROCESSES
+        # On Windows the report ends with the id of the probe's child, which the meter must find.
         all_seen = {int(word) for word in breaches if word.isdigit()} <= set(pids)
         holds[Guard.PROCESSES] &= all_seen
         manager.kill(process)

@@ -46,7 +46,7 @@ def scan(mounts: Sequence[Path]) -> tuple[list[Path], tuple[str, ...]]:
 
 
 def find_unreadable(mounts: Sequence[Path], python: Sequence[str]) -> tuple[str, ...]:
-    """Return packages on `python`'s paths that others can't read. Raise for such a mount."""
+    """Return the packages that other users can't read. Raise InputError for an unreadable mount."""
     for mount in mounts:
         if not is_public(mount):
             raise InputError(

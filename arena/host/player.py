@@ -260,8 +260,9 @@ class ProcessPlayer:
         program = self._program
         folders = filter(None, [program.folder, self._sandbox.sdk, program.packages])
         lost = [folder for folder in folders if not os.path.isdir(folder)]
-        if not lost and confined and disk_usage.measure(program.folder).names < program.names:
-            lost = [program.folder]
+        if confined and not lost:
+            file_count = disk_usage.measure(program.folder).file_count
+            lost = [program.folder] if file_count < program.file_count else []
         if lost:
             raise HostError(
                 f"Files that bots need were removed from {lost[0]} while they played. No forfeit "

@@ -56,7 +56,7 @@ class Runtime:
         return self.sandbox.reason if isinstance(self.sandbox, Unconfined) else ""
 
     @property
-    def protection(self) -> SandboxStatus:
+    def sandbox_status(self) -> SandboxStatus:
         return SandboxStatus(str(self.sandbox), self.unsandboxed, dict(self.gaps))
 
     @property
@@ -119,7 +119,7 @@ def _prepare_untrusted(
     folder: Path, machine: MachineConfig, hidden: Iterable[Path], limits: Limits
 ) -> Runtime:
     """Prepare for somebody else's config, whose Python and packages run only in a sandbox."""
-    python = PYTHON.inspect_files(machine.python) if machine.python else PYTHON.locate(None)
+    python = PYTHON.inspect_files(machine.python) if machine.python else PYTHON.locate()
     with disk.writing(folder):
         runtime = _probe_runtime(folder, replace(machine, sandbox="auto"), hidden, limits, python)
     if not runtime.unsandboxed and not guards.describe_missing(runtime.gaps):
@@ -136,7 +136,7 @@ def _prepare_untrusted(
 def _probe_runtime(
     folder: Path, machine: MachineConfig, hidden: Iterable[Path], limits: Limits, python: Toolchain
 ) -> Runtime:
-    toolchains = [python if each is PYTHON else each.locate(None) for each in LANGUAGES]
+    toolchains = [python if each is PYTHON else each.locate() for each in LANGUAGES]
     sdk, search_path = str(_copy_sdk(folder / "sdk")), _search_path(toolchains)
     unconfined = Unconfined(sdk, search_path, "the config says `sandbox: off`.")
     runtime = Runtime(unconfined, toolchains, machine.package_index)

@@ -52,7 +52,8 @@ def _select(folder: Path, sdk: str, view: View, private: str, probe: _Probe) -> 
     # Also try without a control group, since one that can be created can't always be joined.
     parents, reasons = dict.fromkeys([cgroups.find_parent(), None]), dict[object, str]()
     for kind, root_reason in order:
-        failure, fallback_reason = "", reasons[bubblewrap] if kind is landlock else ""
+        failure = ""
+        fallback_reason = reasons[bubblewrap] if kind is landlock else ""
         variants = (kind.list_variants(folder, sdk, view, each, root_reason) for each in parents)
         try:
             for sandbox in chain.from_iterable(variants):

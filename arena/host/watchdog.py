@@ -50,11 +50,11 @@ class Watchdog:
             usage.resident_bytes > left and meter.proportional_bytes(left) > left
         ):
             raise self._memory_forfeit(usage)
-        self.inspect_after_exit()
+        self.check_oom_and_scratch()
         return usage
 
-    def inspect_after_exit(self) -> None:
-        """Check the limits that are measurable after a process exits, and may explain the exit."""
+    def check_oom_and_scratch(self) -> None:
+        """Check for an OOM kill and for scratch space. Both can be read after the process exits."""
         limits, group = self._limits, self._isolation.group
         if group and group.oom_kills() and group.hit_memory_limit():
             raise self._memory_forfeit(Usage())

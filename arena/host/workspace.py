@@ -141,7 +141,7 @@ class Workspace:
                 if bot.build:
                     self._build(bot, manager, on_wait)
                     build.add_exe_alias(bot.run, folder)
-            disk.write(stamp, f"{disk_usage.measure(str(folder)).names} {_build_key(bot)}")
+            disk.write(stamp, f"{disk_usage.measure(str(folder)).file_count} {_build_key(bot)}")
             stamp.chmod(0o755)
         program = self.program(bot)
         self._require_start(bot, bot.run, program)
@@ -168,7 +168,7 @@ class Workspace:
             options=bot.options,
             environment=program.environment | isolation,
             packages=self._packages_folder(bot),
-            names=self._installed_count(bot),
+            file_count=self._installed_count(bot),
         )
 
     def player(
@@ -282,15 +282,15 @@ class Workspace:
 
     def _is_intact(self, bot: BotVersion) -> bool:
         """Return whether the working copy is intact. The stamp's mode reveals lost +x bits."""
-        names = self._installed_count(bot)
-        kept = names > 0 and is_executable(self._stamp_path(bot))
-        return kept and disk_usage.measure(str(self._working_copy(bot))).names >= names
+        installed = self._installed_count(bot)
+        kept = installed > 0 and is_executable(self._stamp_path(bot))
+        return kept and disk_usage.measure(str(self._working_copy(bot))).file_count >= installed
 
     def _installed_count(self, bot: BotVersion) -> int:
         """Return the installed file count, or 0 if the stamp is missing or from another build."""
         try:
-            names, key = self._stamp_path(bot).read_bytes().split()
-            return int(names) if key == _build_key(bot).encode() else 0
+            file_count, key = self._stamp_path(bot).read_bytes().split()
+            return int(file_count) if key == _build_key(bot).encode() else 0
         except (FileNotFoundError, ValueError):
             return 0
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from arena.common.text import key_error_line
+from arena.common.text import main_error_line
 from arena.report import csv_files
 from arena.stats.analysis import Analysis
 from arena.store.plan import BotVersion, SkippedEntry
@@ -53,5 +53,5 @@ def _row(bot: BotVersion | SkippedEntry, status: str, reason: str = "") -> dict[
 
 def _reason(entry: SkippedEntry) -> str:
     """Return why an entry could not play, on one line. skipped.csv has more of its output."""
-    last = key_error_line(entry.output)
+    last = main_error_line(entry.output)
     return " ".join([*entry.reason.splitlines(), *[f"It printed: {last}"] * bool(last)])

@@ -86,7 +86,7 @@ def _write_folder(
     logs.write_bot(store, profile.number, folder)
     readme = feedback_readme.for_ranked(store.folder, analysis, profile, games)
     if budget.exceeded:
-        readme += f"Its notes pass {MAX_TEXT_BYTES // MB} MB, so some games here lack them.\n"
+        readme += f"Its notes exceed {MAX_TEXT_BYTES // MB} MB, so some games here lack them.\n"
     disk.write(folder / _README, readme)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from arena.common.text import key_error_line, one_line
+from arena.common.text import main_error_line, one_line
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, LAST_CARD, Fault
 from arena.hearts.rules import Rules
 from arena.stats.outcomes import charged_points
@@ -66,7 +66,7 @@ def moment(fault: Fault) -> str:
 
 
 def brief_message(fault: Fault) -> str:
-    return f"{one_line(fault.message)}\n{key_error_line(fault.output)}".strip()
+    return f"{one_line(fault.message)}\n{main_error_line(fault.output)}".strip()
 
 
 def describe_points(game: PackedGame, seat: int, deal: int, rules: Rules) -> str:

@@ -11,9 +11,10 @@ import pandas as pd
 from arena.common.text import count, join_words, one_line
 from arena.report import formatting
 from arena.report.formatting import METRIC_LABELS, figure, interval, option_value, with_options
-from arena.stats.race_progress import CandidateStanding, RaceAnalysis, RaceTracker
+from arena.stats.race_tracker import CandidateStanding, RaceAnalysis, RaceTracker
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
+TEXT_COLUMNS = (0, 1)
 HEADINGS = ("candidate", "status", "games", "gap", "±")
 _MAX_LEVELS = 8
 _BANDS = 5

@@ -72,11 +72,11 @@ def _load_stage(store: RunStore, stage: Stage, finished: bool) -> list[Aggregate
     if not finished:
         return list(aggregate_in_batches(store.plan, store.games(stage.games)))
     key = f"{store.fingerprint(stage.games)[:16]}-{fingerprint.hash_source()}"
-    path = _path(store, stage, f"{key}.aggregates")
+    path = _path(store, stage, f"{key}.digest")
     with suppress(FileNotFoundError, msgspec.DecodeError):
         return _decode(path.read_bytes())
     parts = list(aggregate_in_batches(store.plan, store.games(stage.games)))
-    for outdated in path.parent.glob(f"{stage.number}-*.aggregates"):
+    for outdated in path.parent.glob(f"{stage.number}-*.digest"):
         disk.remove(outdated)
     # Ignore a missing temporary file: another process writing the report may have deleted it.
     with suppress(FileNotFoundError):

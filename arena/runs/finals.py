@@ -136,7 +136,7 @@ def _make_entry(run: Path, bot: BotVersion) -> Entry:
 def _select_finalists(
     analysis: Analysis, entered: list[int], top: int
 ) -> tuple[list[int], list[str]]:
-    """Return the bots of `entered` that qualify, and the names of others that might have."""
+    """Return those of `entered` (best first) that qualify, and names of others that might have."""
     bots = analysis.plan.bots
     ranks, ahead = analysis.standings["rank"], analysis.strength.significant_leads()
     last = ranks[entered[:top][-1]]

@@ -53,7 +53,7 @@ def _is_run_of(competition: Path, run: Path) -> bool:
 def new_run_folder(
     name: str, kind: str, out: Path | None, resume: bool, progress: Progress
 ) -> Iterator[Path]:
-    """Yield an unused folder, or `out` to `resume`. A new one is removed if no run begins in it."""
+    """Yield `out` when resuming, or else a new folder, which is removed if no run begins in it."""
     if resume and out is None:
         raise InputError(f"--resume goes on with the {kind} in --out. Add --out and its folder.")
     if resume and out and _is_free(out):

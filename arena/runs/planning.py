@@ -82,13 +82,14 @@ def refuse_broken(
     if can_go_on:
         broken = [each for each in broken if each.name not in optional]
     if can_go_on and request.skip_broken:
+        # The site's ladder skips broken bots unasked, and so has no flag to suggest.
         broken = [each for each in broken if each.machine_fault and not request.hints.skip]
     if not broken:
         return
     shown = {each.name: display_name(each) for each in everyone}
     broken = [replace(each, name=shown.get(each.name, each.name)) for each in broken]
     first = everyone[0].name if everyone else ""
-    reasons = request.kind.describe_broken(sorted(broken, key=_name), first)
+    reasons = request.kind.describe_broken(broken, first)
     them, flag = "it" if len(broken) == 1 else "them", request.hints.skip
     advice = f", or leave {them} out with {flag}" if can_go_on and flag else ""
     heading = f"{count(len(broken), 'bot')} can't play. Fix {them}{advice}."

@@ -24,6 +24,7 @@ def continue_plan(
 ) -> Plan:
     """Return the plan to continue with. Only an update changes bots; rules never change."""
     config, plan, stored = request.config, store.plan, store.stored_mask()
+    # Refuse a format or a method of a later release before anything changes.
     schedule.format_of(plan)
     require_known_methods(plan)
     diff = _check_changes(request, store)

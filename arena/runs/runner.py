@@ -129,7 +129,8 @@ class _Runner:
         runtime = self.workspace.runtime
         self._progress.say(f"Copying, building and starting {count(len(line_up.everyone), 'bot')}.")
         plan = planning.build_plan(request, line_up, self._admit)
-        plan = replace(plan, gaps=runtime.protection.gaps).with_sandbox_status(runtime.protection)
+        status = runtime.sandbox_status
+        plan = replace(plan, gaps=status.gaps).with_sandbox_status(status)
         create(request.folder, plan, (bot_copies.list_files(request.folder, b) for b in plan.bots))
         return plan
 
@@ -152,7 +153,7 @@ class _Runner:
         progress.say(f"{verb} {out}: {played:,} of {at_most}{plan.games:,} games are played.")
         needed = schedule.bots_still_needed(plan, stored)
         self._install(plan, [plan.bots[n] for n in needed if n < len(before.bots)])
-        return plan.with_sandbox_status(self.workspace.runtime.protection), True
+        return plan.with_sandbox_status(self.workspace.runtime.sandbox_status), True
 
     def _install(self, plan: Plan, bots: list[BotVersion]) -> None:
         """Install and test bots that are already in the run, and note those that fail."""

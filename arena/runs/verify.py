@@ -16,7 +16,7 @@ from arena.hearts.game import Game
 from arena.hearts.referee import play_game
 from arena.hearts.scripted_player import ScriptedPlayer
 from arena.report import csv_files
-from arena.runs import verify_updates
+from arena.runs import verify_stages
 from arena.runs.bot_copies import BotCopy
 from arena.runs.kinds import kind_of
 from arena.scheduling import schedule
@@ -58,7 +58,7 @@ def verify(run: Path, progress: Progress) -> Findings:
             copy = BotCopy(store, number)
             findings.problems += filter(None, [copy.problem()])
             findings.remarks += filter(None, [copy.remark()])
-        findings.remarks += verify_updates.remarks(store.plan)
+        findings.remarks += verify_stages.remarks(store.plan)
         invalid = list(
             itertools.islice(kind.verify_plan(store.plan, store.stored_mask()), MAX_PROBLEMS)
         )

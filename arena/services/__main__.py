@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from arena.common.errors import ArenaError, host_error
+from arena.common.errors import ArenaError, describe_error
 from arena.competition.site_setup import CompetitionFolder
 from arena.host.os import adopt_orphans, exit_when_stopped
 from arena.services import site_log
@@ -96,7 +96,7 @@ def _attempt(db: CompetitionDatabase, role: Role, work: Callable[[], None]) -> b
     try:
         work()
     except (ArenaError, OSError) as error:
-        text = str(host_error(error) if isinstance(error, OSError) else error)
+        text = describe_error(error)
         text = text.replace(", then run the same command again", "; the site keeps trying")
         if text != db.get_value(role.key):
             log.error(f"{role.error_heading}: {text}")

@@ -146,7 +146,7 @@ class LadderService:
             )
 
     def _without_withdrawn(self, config: Config) -> Config:
-        """Drop withdrawn entrants. Their files are gone, unless the config names the entry."""
+        """Drop withdrawn entrants whose entry is still in `entries/`, since the config names it."""
         assert config.line_up
         entries, bots = self._competition.folder / ENTRIES, config.line_up.bots
         entered = (bot for bot in bots if not bot.baseline and bot.source.parent == entries)
@@ -206,10 +206,10 @@ class LadderService:
         return None if self._db.uploads(*UNCHECKED) else self._db.final()
 
     def _after_games(self, plan: Plan, games: list[FinishedGame]) -> None:
-        if self._speeds.record_games(plan, games) or self._should_yield():
+        if self._speeds.record_games(plan, games) or self._should_restart():
             raise PlayRestart
 
-    def _should_yield(self) -> bool:
+    def _should_restart(self) -> bool:
         now = time.monotonic()
         self._games_began = self._games_began or now
         if now - self._games_began < _MIN_UPDATE_S or now - self._polled_at < _POLL_S:

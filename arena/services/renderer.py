@@ -127,7 +127,7 @@ def _render_snapshot(
         replays_html=_render("snapshot-replays.html", variables, picks=picks),
         bots_html=bots,
         entrants=_render_entrants(analysis, variables, people),
-        grades=_index_grades(analysis),
+        entrant_rows=_index_entrant_rows(analysis),
         standings_csv=csv_files.csv_text(public.standings),
         anonymous=plan.report == "anonymous",
         played=len(public.stored.id),
@@ -183,7 +183,7 @@ def _render_entrants(
     return results
 
 
-def _index_grades(analysis: Analysis) -> dict[str, dict[str, str]]:
+def _index_entrant_rows(analysis: Analysis) -> dict[str, dict[str, str]]:
     """Return each entrant's row. If a name has two spellings, use the ranked bot's."""
     plan = analysis.plan
     bots: list[BotVersion | SkippedEntry] = [*plan.bots, *plan.skipped, *plan.withdrawn]

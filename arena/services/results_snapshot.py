@@ -41,7 +41,7 @@ class RunSnapshot(msgspec.Struct, frozen=True):
     """Each bot's section, by the name that everybody sees."""
     entrants: dict[str, EntrantResults] = {}
     """Each entrant's results, by the `name_key` of their real name."""
-    grades: dict[str, dict[str, str]] = {}
+    entrant_rows: dict[str, dict[str, str]] = {}
     """The run's table of entrants, by `name_key`. It excludes the organiser's own bots."""
     standings_csv: str = ""
     anonymous: bool = True

@@ -19,11 +19,11 @@ from arena.entries.entry import Entry
 from arena.store.competition_database import CompetitionDatabase, Upload
 
 
-def check_upload(competition: CompetitionFolder, number: int, progress: Progress) -> None:
+def check_upload(competition: CompetitionFolder, upload_id: int, progress: Progress) -> None:
     """Check the upload with this id. If the machine fails, raise and leave it unchecked."""
     config = competition.config()
     with CompetitionDatabase(competition.folder) as db:
-        upload = db.upload(number)
+        upload = db.upload(upload_id)
         if uploads.refuse_if_late(db, config.terms, upload):
             return
         files, name = db.upload_folder(upload), db.person(upload.person).name

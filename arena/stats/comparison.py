@@ -62,13 +62,13 @@ class PairedComparison:
     def blocks(self) -> int:
         return len(self._differences["score"])
 
-    def add(self, block: Sequence[StoredGame]) -> bool:
-        """Add a whole block if it is the next in the schedule, and return whether it was.
+    def add(self, block: Sequence[StoredGame]) -> None:
+        """Add a whole block if it is the next in the schedule.
 
         Blocks after a gap are refused, since quick games finish first and are not typical.
         """
         if block[0].block != self.blocks + 1:
-            return False
+            return
         places = np.array([game.record.places for game in block])
         for metric, values in (("score", score_of(places)), ("win_rate", wins_of(places))):
             self._differences[metric].append(float(values[:4].trace() - values[4:].trace()) / 4)
@@ -85,7 +85,6 @@ class PairedComparison:
         self.swings = heapq.nlargest(
             _SWINGS_KEPT, self.swings + differing, key=lambda s: abs(s.old_points - s.new_points)
         )
-        return True
 
     def differences(self, metric: str) -> Floats:
         return np.array(self._differences[metric])

@@ -80,6 +80,7 @@ class Outcomes:
     totals: Integers
     places: Floats
     points: Integers
+    """The totals, with each forfeited deal counted as at least 26."""
     forfeited: Flags
     card_points: Integers
     """The points of the hearts and queens taken, before any adjustment for shooting the moon."""

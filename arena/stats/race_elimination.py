@@ -3,8 +3,8 @@
 For each two candidates, one bet is that the first is ahead of the second, and another that it is
 not behind by the margin. Only bets that should lose against the truly best candidate can mislead:
 they could drop it, or end the race on one that is over the margin behind. The second bet never has
-less wealth than the first, so one bet per rival covers both. Fewer than K such bets together reach
-K / 5% in under 5% of races, whatever the bots do.
+less wealth than the first, so one bet per rival covers both. With K candidates, these bets together
+reach a wealth of 20 K in under 5% of races, whatever the bots do.
 
 A comparison's normal mixture would be quicker on points. But among many rivals, one that is usually
 a little better and now and then far worse would often knock the best one out.

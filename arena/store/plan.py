@@ -20,7 +20,7 @@ from arena.hearts.rules import Rules
 STORE_FILE = "run.sqlite"
 Audience = Literal["full", "public", "anonymous"]
 ESTIMATOR = 5
-"""The number of the current statistical method. `arena.stats.legacy` has the earlier ones."""
+"""The number of the current statistical method. `arena.stats.legacy` has the released ones."""
 GAMES_PER_TABLE = 4
 """The games that the same four bots play on a block's shuffles. Their ids are adjacent."""
 

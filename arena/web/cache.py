@@ -48,7 +48,7 @@ def cache_pages(application: WSGIApplication, cache: Cache, competition: Path) -
         for path in sources:
             with suppress(OSError):
                 version.append(os.stat(path).st_mtime_ns)
-        responses = cache.get("pages", version, dict[object, Any])
+        responses: dict[object, Any] = cache.get("pages", version, dict)
         key = tuple(map(environ.get, ("PATH_INFO", "HTTP_COOKIE", "HTTP_IF_NONE_MATCH")))
         if not (cached := responses.get(key)):
             response = Response.from_app(application, environ, buffered=True)

@@ -58,7 +58,7 @@ def is_final_over(context: RequestContext) -> bool:
 def build_csv_rows(context: RequestContext) -> list[list[str]]:
     """Return class.csv with its header. Leads over baselines are the final's, once it is over."""
     parts: list[Part] = ["ladder", "final"] if is_final_over(context) else ["ladder"]
-    tables = {part: run.grades if (run := context.snapshot(part)) else {} for part in parts}
+    tables = {part: run.entrant_rows if (run := context.snapshot(part)) else {} for part in parts}
     run_columns = dict.fromkeys(key for row in tables[parts[-1]].values() for key in row)
     leads = [key for key in run_columns if key.startswith("vs_")]
     # Choose the columns by how the run ranked its bots, since the config may have changed.
@@ -66,31 +66,31 @@ def build_csv_rows(context: RequestContext) -> list[list[str]]:
     points = ["ladder_points", "final_points"] * by_points
     columns = [*_FIRST_COLUMNS, *leads, *points, *_LAST_COLUMNS]
     rows = {name_key(e.person.name): _build_row(context, e, tables) for e in list_entrants(context)}
-    for key, grades in tables["ladder"].items():
+    for key, results in tables["ladder"].items():
         if key not in rows:
-            is_waiting = grades["status"] == "ranked" and not grades["rank"]
-            status = "waiting" if is_waiting else _UNINVITED_STATUS[grades["status"]]
-            rows[key] = {"name": grades["bot"], "status": status} | _find_grades(key, tables)
+            is_waiting = results["status"] == "ranked" and not results["rank"]
+            status = "waiting" if is_waiting else _UNINVITED_STATUS[results["status"]]
+            rows[key] = {"name": results["bot"], "status": status} | _run_columns(key, tables)
     ordered = sorted(rows.values(), key=lambda row: row["name"].casefold())
     return [columns, *([row.get(column, "") for column in columns] for row in ordered)]
 
 
-def _find_grades(key: str, tables: _Tables, withdrawn: bool = False) -> dict[str, str]:
+def _run_columns(key: str, tables: _Tables, withdrawn: bool = False) -> dict[str, str]:
     """Return the columns that come from the runs, for the person with this `name_key`."""
     row = {column: tables["ladder"].get(key, {}).get(column, "") for column in _LAST_COLUMNS}
     for part, table in tables.items():
-        grades = table.get(key, {})
-        if grades.get("status") == "ranked" and not withdrawn:
-            row |= {f"{part}_{column}": value for column, value in grades.items()}
+        results = table.get(key, {})
+        if results.get("status") == "ranked" and not withdrawn:
+            row |= {f"{part}_{column}": value for column, value in results.items()}
             if part == [*tables][-1]:
-                row |= {column: grades[column] for column in grades if column.startswith("vs_")}
+                row |= {column: results[column] for column in results if column.startswith("vs_")}
     return row | {"hash": row.get("ladder_hash", "")}
 
 
 def _build_row(context: RequestContext, entrant: ListedEntrant, tables: _Tables) -> dict[str, str]:
     person, status, statuses, _ = entrant
     row = {"name": person.name, "status": status, "uploads": str(len(statuses))}
-    row |= _find_grades(name_key(person.name), tables, person.withdrawn)
+    row |= _run_columns(name_key(person.name), tables, person.withdrawn)
     if deadline := uploads.deadline_of(person, context.config.terms):
         row["deadline"] = context.config.terms.in_deadline_zone(deadline).isoformat()
     for upload, word, _ in reversed(statuses):

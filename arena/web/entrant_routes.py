@@ -24,7 +24,7 @@ def home(context: RequestContext) -> flask.Response:
     statuses = upload_status.load_all(context, context.member)
     return context.render(
         "me.html",
-        account=context.account(context.member),
+        allowance=context.allowance(context.member),
         statuses=statuses,
         check=upload_status.load_check(context, statuses[0].upload) if statuses else None,
         languages=LANGUAGES,
@@ -46,7 +46,7 @@ def upload_from_browser(context: RequestContext) -> flask.Response:
 @api.get("/me")
 def account(context: RequestContext) -> flask.Response:
     """Report whether an upload would be accepted. Record a refusal, as the client stops here."""
-    terms, refusal = context.config.terms, context.account(context.member).find_refusal()
+    terms, refusal = context.config.terms, context.allowance(context.member).find_refusal()
     if refusal:
         uploads.record_refusal(context.db, context.member, str(refusal))
     limit = terms.upload_mb * MB, uploads.too_large_message(terms)
@@ -69,7 +69,6 @@ def describe_upload(context: RequestContext, number: int, code: int = 200) -> fl
 
 
 def _accept(context: RequestContext, files: list[SentFile]) -> flask.Response:
-    person, terms, known = context.member, context.config.terms, not context.config_error
-    upload = uploads.accept(context.db, terms, person, files, context.arrived_at, known)
-    log.info(f"{person.name} has sent upload {upload.number}.")
+    upload = uploads.accept(context.allowance(context.member), files)
+    log.info(f"{context.member.name} has sent upload {upload.number}.")
     return describe_upload(context, upload.number, 201)

@@ -70,7 +70,7 @@ class RequestContext:
     def has_config_or_ladder_error(self) -> bool:
         return bool(self.config_error or self.db.get_value(Role.LADDER.key))
 
-    def account(self, person: Person) -> uploads.UploadAllowance:
+    def allowance(self, person: Person) -> uploads.UploadAllowance:
         terms = self.config.terms
         return uploads.UploadAllowance(
             self.db, terms, person, self.arrived_at, not self.config_error

@@ -56,7 +56,7 @@ def serve(
         listener = stack.enter_context(_listen(host, port))
         site_log.configure()
         state = AppState(competition)
-        state.current_config()
+        state.current_config()  # This records the deadline and the quota in the audit log.
         channels: dict[int, Any] = {}
         server = create_server(
             cache_pages(app.create_app(state), state.cache, competition.folder), channels,

@@ -68,7 +68,7 @@ class RemoteResult(Struct, frozen=True):
     games: list[FinishedGame] = []
     problem: str = ""
     """Why this worker can't be used."""
-    protection: SandboxStatus | None = None
+    sandbox_status: SandboxStatus | None = None
     """The sandbox and the guards of a worker that is ready."""
     expired: bool = False
     """Whether the worker no longer knows the run, and must be prepared again."""

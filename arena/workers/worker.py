@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from arena.common.errors import HostError, host_error
+from arena.common.errors import HostError, describe_error
 from arena.hearts import shuffle
 from arena.hearts.game import Game
 from arena.hearts.referee import play_game
@@ -31,8 +31,7 @@ def main(handle: int, runner_pid: int) -> None:
         except OutOfMemory:
             sys.exit(OUT_OF_MEMORY)
         except (OSError, HostError) as error:
-            failure = host_error(error) if isinstance(error, OSError) else error
-            connection.send_bytes(encode(WorkerError(str(failure))))
+            connection.send_bytes(encode(WorkerError(describe_error(error))))
 
 
 def _serve(connection: Connection) -> None:

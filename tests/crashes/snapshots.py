@@ -66,7 +66,7 @@ def _contents(path):
         return None
     if path.suffix == ".sqlite":
         return _masked(json.dumps(_tables(path), default=repr).replace('\\"', '"'))
-    if path.suffix == ".aggregates":
+    if path.suffix == ".digest":
         return path.stat().st_size > 0
     if path.suffix == ".pyc":
         # Its header holds the source's date.

@@ -18,7 +18,7 @@ from helpers import write
 
 from arena.cli import main
 from arena.common import times
-from arena.common.errors import ArenaError, host_error
+from arena.common.errors import ArenaError, describe_error
 from arena.common.progress import Progress
 from arena.competition import (
     create,
@@ -168,7 +168,7 @@ def on_site(action, *preparations):
             supervisor.clear_leftovers(_competition_folder())
             action()
         except (ArenaError, OSError) as error:
-            print(f"Error: {host_error(error) if isinstance(error, OSError) else error}")
+            print(f"Error: {describe_error(error)}")
             sys.exit(1)
 
     config = partial(competition, CONFIG.replace("sandbox: off\n", ""))
@@ -189,7 +189,7 @@ def upload(version=1):
     data, terms = bot(f"ann {version}").encode(), _competition_folder().config().terms
     with CompetitionDatabase(CUP) as db:
         sent = uploads.SentFile("bot.py", io.BytesIO(data), len(data))
-        uploads.accept(db, terms, db.person(1), [sent], times.now())
+        uploads.accept(uploads.UploadAllowance(db, terms, db.person(1), times.now()), [sent])
 
 
 def check():

@@ -41,6 +41,8 @@ def running(*args):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # Under nohup the run would inherit an ignored SIGHUP.
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
     ) as runner:
         try:
             yield runner

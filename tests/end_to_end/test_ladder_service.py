@@ -32,7 +32,7 @@ def test_a_resumed_update_tests_only_the_bots_that_may_have_changed(home, sandbo
         return install_and_test(workspace, bots, *trial)
 
     monkeypatch.setattr(Workspace, "install_and_test", recording)
-    monkeypatch.setattr(LadderService, "_should_yield", lambda self: True)
+    monkeypatch.setattr(LadderService, "_should_restart", lambda self: True)
     with (
         CompetitionDatabase(home) as db,
         closing(LadderService(competition, db, RecordingProgress())) as service,

@@ -69,7 +69,7 @@ def choices(deal, seat):
 @on_every_screen
 def test_a_swing_opens_at_the_first_decision_that_differed(screen, undecided, games, visit):
     page = visit(undecided.folder / "report.html", screen=screen)
-    buttons = page.locator("#fork button").all()
+    buttons = page.locator("#divergence button").all()
     assert undecided.swings["deal"].max() > 1
     for row, swing in enumerate(undecided.swings.to_dict("records")):
         pair = [games[swing[f"{side}_game"]] for side in ("new", "old")]
@@ -87,7 +87,7 @@ def test_a_swing_opens_at_the_first_decision_that_differed(screen, undecided, ga
         assert all(map(in_sight, buttons))
         for side in (1, 0):
             seat, chosen = first[side]
-            assert cards(page, f"#fork button:nth-of-type({side + 1})") == chosen
+            assert cards(page, f"#divergence button:nth-of-type({side + 1})") == chosen
             buttons[side].click()
             assert buttons[side].get_attribute("aria-pressed") == "true"
             assert page.input_value("#game") == str(pair[side]["game"])
@@ -110,15 +110,15 @@ def test_the_deals_shown_are_those_that_both_bots_played_themselves(visit, home)
     for row, swing in enumerate(result.swings.to_dict("records")):
         page.locator("#swings tbody tr").nth(row).locator("a").first.click()
         expect(page.locator("#game")).to_have_value(str(swing["new_game"]))
-        new, old = page.locator("#fork button").all_inner_texts()
+        new, old = page.locator("#divergence button").all_inner_texts()
         assert old.startswith("old\nplays ")
         trick = int(page.inner_text("#where").split()[-1])
-        assert f"differs is in trick {trick}." in page.inner_text("#fork p")
+        assert f"differs is in trick {trick}." in page.inner_text("#divergence p")
         assert new.startswith("new\nplays ")
         one, other = (games[swing[f"{s}_game"]]["deals"][0]["tricks"] for s in ("new", "old"))
         assert one[: trick - 1] == other[: trick - 1]
         played = [each[trick - 1]["cards"][-each[trick - 1]["leader"]] for each in (one, other)]
-        assert cards(page, "#fork") == played
+        assert cards(page, "#divergence") == played
         assert cards(page, ".trick .south") == played[:1] != played[1:]
 
 
@@ -126,4 +126,4 @@ def test_the_deals_shown_are_those_that_both_bots_played_themselves(visit, home)
 def test_a_comparison_that_was_stopped_early_has_a_page(kept, undecided, visit, tmp_path):
     page = visit(pages.unfinished(undecided, kept, tmp_path), screen=pages.PHONE)
     assert not {"nan", "inf", "+nan"} & set(page.inner_text("main").split())
-    assert page.locator("#fork").is_visible() == bool(kept)
+    assert page.locator("#divergence").is_visible() == bool(kept)

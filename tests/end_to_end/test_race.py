@@ -15,6 +15,7 @@ from pages import cells, on_every_screen
 
 from arena import api
 from arena.common.errors import InputError
+from arena.runs.kinds.race import RaceKind
 from arena.store.run_database import RunStore, is_run
 
 browser, visit = pages.browser, pages.visit
@@ -245,6 +246,19 @@ def test_a_race_whose_plan_was_edited_does_not_verify(path, value, code, message
     edit_store("race", "UPDATE plan SET json = json_set(json, ?, ?)", path, value)
     result = cli("verify", "race", code=code)
     assert message in result.stdout + result.stderr
+
+
+def test_a_race_that_has_cancelled_nothing_verifies_only_before_its_first_games(finished):
+    with RunStore(finished.folder) as store:
+        kind, begun = RaceKind.from_plan(store.plan), store.plan.with_last_stage(called_off=())
+        assert not kind.verify_decisions(begun, [])
+        assert kind.verify_decisions(begun, store.games())
+
+
+def test_candidates_that_break_alike_are_named_in_their_order(race_files):
+    write("quits.py", "raise SystemExit(3)")
+    with pytest.raises(InputError, match=r"quits, quits #1 \(x=1\) and 10 more"):
+        api.race("quits.py", tries={"x": list(range(1, 12))}, config="one.yaml")
 
 
 def test_a_race_has_no_final(home):

@@ -15,7 +15,8 @@ from helpers import ARENA, cli, edit_store, rows, run, write
 from arena import api
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.config import lineup, loading
+from arena.config import lineup
+from arena.config.settings import ExecutionConfig
 from arena.devtools.replay_ask import ask
 from arena.store import game_pack
 
@@ -152,7 +153,7 @@ def test_the_debuggers_prompt_is_shown_before_a_line_is_read_however_slow_arena_
     write("mine.py", MINE.replace("1 / 0", stop))
     source, played = game_pack.find(cup.folder, 1)
     seat, entry = played.names.index("mine"), lineup.resolve_bot("mine.py")
-    ask(source, played, seat, entry, loading.load_execution(None), Stalling(), Progress())
+    ask(source, played, seat, entry, ExecutionConfig(), Stalling(), Progress())
     assert set(at_each_line) == {b"(Pdb) "}
 
 

@@ -16,6 +16,7 @@ from helpers import cli, rows, run, unpack, write
 from arena import api
 from arena.report import feedback
 from arena.sdk import rank
+from arena.store import legacy
 
 FILES = ["answers", "decisions.csv", "habits.csv", "kinds.csv", "moves.csv", "review.html"]
 SHORT = "bots: [duck, moon, heuristic, random]\nrules: {max_deals: 3}\nseed: 1\ngames_per_bot: 12"
@@ -283,6 +284,6 @@ def test_a_full_feedback_folder_is_reviewed_on_the_runs_own_sample(cup, monkeypa
 
 def test_a_full_feedback_folder_of_an_earlier_release_is_known_to_hold_extremes(home, monkeypatch):
     folder = unpack("format-2", home) / "cup/feedback/shaky"
-    monkeypatch.setattr(feedback, "MAX_GAMES", 12)
+    monkeypatch.setattr(legacy, "MAX_FEEDBACK_GAMES", 12)
     result = review(folder, None, coach=coach(HIGH), games=1)
     assert "only the best and the worst" in result.cautions[-1]

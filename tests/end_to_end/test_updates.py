@@ -331,7 +331,7 @@ def test_the_cache_of_earlier_stages_changes_no_figure_and_may_be_lost(cup):
     update()
     kept = {path.name: path.read_bytes() for path in CUP.glob("*.csv")}
     for damage in (lambda path: path.write_bytes(path.read_bytes()[:99]), Path.unlink):
-        assert len([damage(path) for path in CUP.glob("work/digests/*.aggregates")]) == 3
+        assert len([damage(path) for path in CUP.glob("work/digests/*.digest")]) == 3
         update()
         assert {path.name: path.read_bytes() for path in CUP.glob("*.csv")} == kept
 

@@ -26,22 +26,15 @@ class C(Language):
         sources = [path for path in linked if path.encode(errors="replace") not in included]
         headers = {posixpath.dirname(path) for path in files if path.endswith((".h", ".hpp"))}
         folders = [f"-I./{folder}" for folder in sorted(headers) if folder]
-        build = (
-            self.programs[0],
-            *self.flags,
-            *folders,
-            "-o",
-            executable_name(files),
-            *sources,
-            "-lm",
-        )
-        return Manifest((f"./{executable_name(files)}",), build)
+        name = executable_name(files)
+        build = self.programs[0], *self.flags, *folders, "-o", name, *sources, "-lm"
+        return Manifest((f"./{name}",), build)
 
-    def locate(self, chosen: str | None) -> Toolchain:
+    def locate(self) -> Toolchain:
         """Find the compiler. Some Windows compilers have no `cc` alias, so try the other names."""
         usual, *others = map(shutil.which, self.programs)
         other = None if usual else next(filter(None, others), None)
-        return replace(super().locate(chosen), commands={self.programs[0]: other} if other else {})
+        return replace(super().locate(), commands={self.programs[0]: other} if other else {})
 
 
 class Cpp(C):

@@ -52,7 +52,7 @@ class CSharp(Language):
         build = "dotnet", "build", operand(project), "-c", "Release", "-o", "out"
         return Manifest(("dotnet", f"out/{assembly}.dll"), build)
 
-    def locate(self, configured: str | None) -> Toolchain:
+    def locate(self) -> Toolchain:
         sdks = re.findall(r"(?m)^\d+\.\d+\S* \[(.*)\]", query("dotnet", _FOLDERS, "--list-sdks"))
         if not sdks:
             return Toolchain()

@@ -30,7 +30,7 @@ class Go(Language):
         name = executable_name(files)
         return Manifest((f"./{name}",), ("go", "build", "-o", name, *targets))
 
-    def locate(self, configured: str | None) -> Toolchain:
+    def locate(self) -> Toolchain:
         root = query("go", ["$GOROOT/bin", "/usr/local/go/bin"], "env", "GOROOT")
         if not root:
             return Toolchain()

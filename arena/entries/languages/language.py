@@ -99,8 +99,8 @@ class Language(ABC):
         others = {main, *self.mains(files)}
         return [operand(p) for p in (main, *(p for p in self.sources(files) if p not in others))]
 
-    def locate(self, configured: str | None) -> Toolchain:
-        """Find the toolchain. `configured` is the program that the config names for it, if any."""
+    def locate(self) -> Toolchain:
+        """Find the toolchain on this machine."""
         programs = [os.path.abspath(path) for path in map(shutil.which, self.programs) if path]
         prefixes = [str(Path(program).resolve().parent.parent) for program in programs]
         settings = [

@@ -48,7 +48,8 @@ class Python(Language):
                 return [path, *(each for each in mains if each not in {path, *used})]
         return mains
 
-    def locate(self, configured: str | None) -> Toolchain:
+    def locate(self, configured: str | None = None) -> Toolchain:
+        """Find the Python that the config names, or else arena's own."""
         try:
             output = read_output([configured or sys.executable, "-E", "-c", _PROBE])
             facts = json.loads(output.splitlines()[-1])

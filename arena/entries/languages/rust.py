@@ -44,7 +44,7 @@ class Rust(Language):
         built = posixpath.join(".", posixpath.dirname(main), target)
         return Manifest((built,), ("cargo", "build", "--release", *flags))
 
-    def locate(self, configured: str | None) -> Toolchain:
+    def locate(self) -> Toolchain:
         """Find only the toolchain that rustup would choose, and not ~/.cargo with its secrets."""
         root = query("rustc", ["$CARGO_HOME/bin", "~/.cargo/bin"], "--print", "sysroot")
         if not root:

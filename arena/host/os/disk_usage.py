@@ -16,7 +16,8 @@ _REMOVAL_TIMEOUT_S = 3
 class DiskUsage(NamedTuple):
     size: int
     """The bytes in the files, including any space that is allocated beyond their ends."""
-    names: int
+    file_count: int
+    """The number of files and folders."""
 
 
 _UNLIMITED = DiskUsage(sys.maxsize, sys.maxsize)
@@ -27,25 +28,27 @@ def measure(folder: str, threshold: DiskUsage = _UNLIMITED) -> DiskUsage:
 
     A folder that is unreadable or nested too deeply could contain anything, so its size is maximal.
     """
-    size = names = 0
+    size = file_count = 0
     pending = [(folder, 0)]
     for path, depth in pending:
         try:
             with os.scandir(path) as entries:
                 for entry in entries:
-                    names += 1
+                    file_count += 1
                     if entry.is_dir(follow_symlinks=False):
                         pending.append((entry.path, depth + 1))
                     else:
                         with suppress(FileNotFoundError):
                             size += file_bytes(entry.stat(follow_symlinks=False))
-                    if size > threshold.size or names > threshold.names or depth > _MAX_DEPTH:
-                        return DiskUsage(sys.maxsize if depth > _MAX_DEPTH else size, names)
+                    if depth > _MAX_DEPTH:
+                        return DiskUsage(sys.maxsize, file_count)
+                    if size > threshold.size or file_count > threshold.file_count:
+                        return DiskUsage(size, file_count)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
-            return DiskUsage(sys.maxsize, names)
-    return DiskUsage(size, names)
+            return DiskUsage(sys.maxsize, file_count)
+    return DiskUsage(size, file_count)
 
 
 def file_bytes(file: os.stat_result) -> int:

@@ -18,7 +18,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from arena.common import disk
-from arena.common.errors import host_error
+from arena.common.errors import describe_error
 from arena.common.limits import MB
 from arena.common.progress import Progress
 from arena.common.text import join_words
@@ -162,12 +162,14 @@ class PackageCache:
                     disk_usage.remove_tree(str(stale))
                 yield
         except (OSError, locking.NoLocks) as error:
-            why = host_error(error) if isinstance(error, OSError) else error
+            why = describe_error(error)
             raise Unreachable(f"arena can't keep them on this machine. {why}") from None
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory("", "draft-", self._root, True) as folder:
+        with tempfile.TemporaryDirectory(
+            prefix="draft-", dir=self._root, ignore_cleanup_errors=True
+        ) as folder:
             yield Path(folder)
 
     @contextmanager
@@ -220,6 +222,7 @@ def _solve_leniently(
         f"The index has no wheel for this machine that meets {join_words([*problems], 4)}. Check "
         "the name and the version."
     )
+    # Quote uv's reason for the first line only.
     return wheels, [f"{unmet} {error}" for error in problems.values()][:1]
 
 

@@ -29,7 +29,7 @@ class Program(Struct, frozen=True):
     """The descriptors that the program inherits in addition to its three pipes."""
     packages: str = ""
     """The folder of the program's own Python packages, if it has any."""
-    names: int = 0
+    file_count: int = 0
     """The number of files and folders that the program was installed with."""
     marker_files: tuple[str, ...] = ()
     """Empty files that the program needs in its home folder, if it can't write to /tmp."""

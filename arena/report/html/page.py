@@ -60,6 +60,7 @@ def render_run(
         "embedded": chosen.reasons,
         "abridged": join_words(chosen.abridged),
         "shows_ranks": False,
+        "stages": stage_history.summarise_stages(plan, store.stored_mask()),
     }
     return _render(template, chosen.data, common | context)
 
@@ -140,10 +141,10 @@ def environment(*more_templates: Path) -> jinja2.Environment:
     )
     env.globals |= {
         "formatting": formatting,
-        "history": stage_history,
+        "stage_history": stage_history,
         "count": count,
         "printable": printable,
-        "meanings": guards.DESCRIPTIONS,
+        "guard_descriptions": guards.DESCRIPTIONS,
         "command": shlex.join,
         "standard_rules": Rules()._asdict(),
         "step_of_fault": replay_data.step_of_fault,

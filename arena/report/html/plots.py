@@ -12,7 +12,7 @@ from arena.report.html.axis import Axis
 from arena.stats.analysis import Analysis
 from arena.stats.comparison import PairedComparison
 from arena.stats.outcomes import METRICS, Floats, Integers
-from arena.stats.race_progress import RaceTracker
+from arena.stats.race_tracker import RaceTracker
 from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
 from arena.stats.strength import estimate
 from arena.store.plan import GAMES_PER_TABLE, Plan

@@ -82,7 +82,7 @@ def game_data(game: PackedGame, rules: Rules, paired: PairedGame | None = None) 
         totals = after
     if paired:
         for number in range(1, min(len(deals), len(paired.game.record.deals)) + 1):
-            deals[number - 1]["twin"] = _compare_deal(game, paired, number, rules)
+            deals[number - 1]["paired"] = _compare_deal(game, paired, number, rules)
     for note in record.notes:
         step = 1 if note.move == PASSING else _first_card_step(rules, note.deal) + note.move
         deals[note.deal - 1]["notes"].append([step, note.seat, note.text])
@@ -125,7 +125,7 @@ def mark(finding: Finding, rules: Rules) -> dict[str, Any]:
 def _compare_deal(game: PackedGame, paired: PairedGame, deal: int, rules: Rules) -> dict[str, Any]:
     """Return this game's outcome in a deal, and where it first differs from the paired game."""
     outcome = formatting.describe_points(game, paired.seat, deal, rules)
-    side = {"game": paired.game.id, "seat": paired.seat, "outcome": outcome, "fork": None}
+    side = {"game": paired.game.id, "seat": paired.seat, "outcome": outcome, "divergence": None}
     divergence = find_divergence(game, paired, deal, rules)
     if not divergence:
         return side
@@ -141,8 +141,8 @@ def _compare_deal(game: PackedGame, paired: PairedGame, deal: int, rules: Rules)
     else:
         action, cards = "plays", 1 << record.plays[divergence.move]
     by_stand_in = forfeit_at < (deal, divergence.move)
-    choice = {"does": action, "cards": _letters(cards), "standIn": by_stand_in}
-    return side | {"fork": divergence._asdict() | choice}
+    choice = {"action": action, "cards": _letters(cards), "standIn": by_stand_in}
+    return side | {"divergence": divergence._asdict() | choice}
 
 
 def _deal_data(record: DealRecord, number: int, rules: Rules) -> dict[str, Any]:

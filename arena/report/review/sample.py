@@ -13,9 +13,10 @@ from arena.common.errors import InputError, did_you_mean
 from arena.common.text import count, join_words, one_line, safe_name
 from arena.report import feedback
 from arena.report.public_view import as_seen_from, public_names
-from arena.store import game_pack
+from arena.store import game_pack, legacy
 from arena.store.game_pack import GamePack, PackedGame
-from arena.store.run_database import RunStore, is_run, stored_plan
+from arena.store.plan import Plan
+from arena.store.run_database import is_run, stored_plan
 
 
 class Sample(NamedTuple):
@@ -33,7 +34,8 @@ def choose(run: Path, bot_name: str | None, games: int) -> Sample:
     """
     bot = _resolve_name(run, bot_name)
     counts: Counter[tuple[int, bool]] = Counter()
-    ranked = _ranked_version(run, bot)
+    plan = stored_plan(run)
+    ranked = _ranked_version(plan, bot) if plan else None
 
     def keyed_games() -> Iterator[tuple[int, tuple[bool, int], PackedGame]]:
         for _, game, run_fields in game_pack.read_games(run, bot):
@@ -59,11 +61,10 @@ def choose(run: Path, bot_name: str | None, games: int) -> Sample:
         )
     names: dict[str, str] = {}
     folder = safe_name(bot, set())
-    if is_run(run):
-        with RunStore(run) as store:
-            names = public_names(store.plan) | {bot: bot}
-            folder = next(each.folder for each in store.plan.bots if each.name == bot)
-    elif len(source.games) >= feedback.MAX_GAMES and not source.sample_size:
+    if plan:
+        names = public_names(plan) | {bot: bot}
+        folder = next(each.folder for each in plan.bots if each.name == bot)
+    elif len(source.games) >= legacy.MAX_FEEDBACK_GAMES and not source.sample_size:
         cautions.append(
             "An earlier arena wrote this folder, and kept only the best and the worst games, "
             "whose costs are not typical. The organiser's `arena report` writes a fair sample."
@@ -72,10 +73,8 @@ def choose(run: Path, bot_name: str | None, games: int) -> Sample:
     return Sample(replace(source, owner=bot, games=shown), run / "review" / folder, cautions)
 
 
-def _ranked_version(run: Path, bot: str) -> int | None:
+def _ranked_version(plan: Plan, bot: str) -> int | None:
     """Return the bot's ranked version number, which after a restore is not its latest."""
-    if not (plan := stored_plan(run)):
-        return None
     return next((plan.versions[i] for i in plan.active if plan.bots[i].name == bot), None)
 
 

@@ -13,7 +13,7 @@ from arena.common.progress import Progress
 from arena.report import stage_cache
 from arena.report.profiles import Profile
 from arena.report.verdict import Verdict
-from arena.runs import verify_updates
+from arena.runs import verify_stages
 from arena.runs.results import Run
 from arena.scheduling.format import Format
 from arena.stats.analysis import Analysis
@@ -75,7 +75,8 @@ class Kind(ABC, Generic[_Analysis]):
 
     def describe_broken(self, broken: Sequence[SkippedEntry], first: str) -> list[str]:
         """Explain why these bots can't play. `first` is the name of the line-up's first bot."""
-        return [f"{each.name}: {each.full_reason}" for each in broken]
+        in_order = sorted(broken, key=lambda each: each.name)
+        return [f"{each.name}: {each.full_reason}" for each in in_order]
 
     @abstractmethod
     def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> _Analysis:
@@ -107,7 +108,7 @@ class Kind(ABC, Generic[_Analysis]):
 
     def verify_plan(self, plan: Plan, stored: bytearray) -> Iterator[str]:
         """Yield a sentence for each stage that arena would not have planned like this."""
-        return verify_updates.problems(plan, stored)
+        return verify_stages.problems(plan, stored)
 
     def verify_decisions(self, plan: Plan, games: Iterable[StoredGame]) -> Iterable[str]:
         """Return a message for each decision in the plan that these valid games do not support."""

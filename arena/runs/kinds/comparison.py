@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
@@ -102,11 +101,7 @@ class Comparison(Run):
     def _describe_deal(self, number: int, swing: comparison.Swing) -> str:
         source, game = game_pack.find(self.folder, number)
         points = formatting.describe_points(game, swing.seat, swing.deal, source.rules)
-        return f"{points}: {replay_command(self.folder, number, swing.deal)}"
-
-
-def replay_command(folder: Path, game: int, deal: int) -> str:
-    return shell.format_command("arena", "replay", folder, game, "--deal", deal)
+        return f"{points}: {shell.replay_command(self.folder, number, swing.deal)}"
 
 
 @dataclass(frozen=True)

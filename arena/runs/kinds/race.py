@@ -24,10 +24,10 @@ from arena.runs.kinds.base import Batches, Kind, Stages, invalid_plan, read_sett
 from arena.runs.results import Run, Table, format_metrics, metrics_table
 from arena.scheduling import schedule, stages
 from arena.scheduling.format import Format
-from arena.stats import race_progress
+from arena.stats import race_tracker
 from arena.stats.comparison import Criterion
 from arena.stats.outcomes import METRICS
-from arena.stats.race_progress import GAMES_PER_LOOK, RaceAnalysis, RaceState, RaceTracker
+from arena.stats.race_tracker import GAMES_PER_LOOK, RaceAnalysis, RaceState, RaceTracker
 from arena.stats.sequential import BLOCKS_PER_LOOK
 from arena.store.games import StoredGame
 from arena.store.plan import GAMES_PER_TABLE, Plan, SkippedEntry
@@ -94,7 +94,7 @@ class Race(Run):
     def overview(self) -> Iterator[str | Table]:
         note = f"The gap is to the top row, in {METRIC_LABELS[self.metric]}, ± its standard error."
         lines = race_summary.format_rows(self.candidates, self.tried, self.metric)
-        yield Table(lines, (0, 1), [note], self.folder / "candidates.csv")
+        yield Table(lines, race_summary.TEXT_COLUMNS, [note], self.folder / "candidates.csv")
         if self.gain is not None:
             yield f"{self.winner} against {self.first}, on new shuffles. Positive is better."
             yield format_metrics(self.metrics, self.metric, "gain")
@@ -194,7 +194,7 @@ class RaceKind(Kind[RaceAnalysis]):
         return lines
 
     def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> RaceAnalysis:
-        return race_progress.analyse(plan, RaceTracker(plan, self.criterion, self.tried), games)
+        return race_tracker.analyse(plan, RaceTracker(plan, self.criterion, self.tried), games)
 
     def verdict(self, analysis: RaceAnalysis) -> Verdict:
         cautions = [
@@ -231,7 +231,8 @@ class RaceKind(Kind[RaceAnalysis]):
         states = [tracker.state]
         states += [tracker.state for game in games if tracker.add(game)]
         possible = (tuple(state.called_off(plan.entrants, stage.block_count)) for state in states)
-        if stage.called_off in possible:
+        # A race that was stopped before its first games may have cancelled none yet.
+        if stage.called_off in possible or (not stage.called_off and len(states) == 1):
             return ()
         return ["The race's drop-outs or its winner are not those that its games give."]
 

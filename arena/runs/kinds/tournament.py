@@ -128,7 +128,6 @@ class TournamentKind(Kind[Analysis]):
             "head_to_head": plots.head_to_head(analysis),
             "gaps": plots.paired_gaps(analysis) if plan.field and plan.entrants > 1 else None,
             "shows_ranks": True,
-            "stages": list(stage_history.summarise_stages(plan, store.stored_mask())),
         }
         verdict = self.verdict(analysis)
         return page.render_run("tournament.html", store, analysis, profiles, verdict, context)

@@ -8,6 +8,9 @@ from arena.hearts.record import GameRecord
 from arena.store.legacy import run_format_1, run_format_2
 from arena.store.plan import Plan
 
+MAX_FEEDBACK_GAMES = 500
+"""Earlier releases cut a feedback folder to this many games, the best and the worst."""
+
 
 def decode_plan(text: str, format: int) -> Plan:
     """Decode a plan that was stored in an earlier format."""

@@ -140,8 +140,8 @@ class Cluster(AbstractContextManager["Cluster"]):
         except StopIteration as end:
             result: RemoteResult = end.value
             worker.setup = None
-            if result.protection:
-                self._on_ready(worker.address, result.protection)
+            if result.sandbox_status:
+                self._on_ready(worker.address, result.sandbox_status)
             if result.problem:
                 self._refuse(worker, result.problem)
             else:

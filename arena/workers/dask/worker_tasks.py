@@ -21,7 +21,7 @@ from distributed import get_worker
 
 import arena
 from arena.common import disk, fingerprint
-from arena.common.errors import ArenaError, HostError, host_error
+from arena.common.errors import ArenaError, HostError, describe_error
 from arena.common.guards import Guard
 from arena.common.text import one_line
 from arena.config.settings import Conditions, MachineConfig
@@ -113,8 +113,7 @@ def _task(work: Callable[_Arguments, RemoteResult]) -> Callable[_Arguments, byte
         try:
             return encode(work(*args, **keywords))
         except (ArenaError, OSError) as error:
-            failure = host_error(error) if isinstance(error, OSError) else error
-            return encode(RemoteResult(problem=str(failure)))
+            return encode(RemoteResult(problem=describe_error(error)))
 
     return task
 
@@ -134,7 +133,7 @@ def prepare(token: str, message: bytes, threads: int) -> RemoteResult:
         prepared = runtime.prepare(folder / WORK, machine, hidden, plan.limits)
         if gap := prepared.gaps[Guard.ROOM]:
             raise HostError(f"it can't give bots what `limits` promise. {gap}")
-        if (tables := capacity.max_tables(plan.limits)) < threads:
+        if (tables := capacity.max_parallel_games(plan.limits)) < threads:
             raise HostError(f"its limit on processes is enough for only --nthreads {tables}.")
         workspace = Workspace(folder, Conditions(plan.rules, plan.limits), prepared, threads)
         for bot_index, name in setup.archives.items():
@@ -157,7 +156,7 @@ def prepare(token: str, message: bytes, threads: int) -> RemoteResult:
     with _lock:
         _runs[token] = state
     threading.Thread(target=_clean_up_when_done, args=(token, state), daemon=True).start()
-    return RemoteResult(protection=prepared.protection)
+    return RemoteResult(sandbox_status=prepared.sandbox_status)
 
 
 @_task

@@ -38,6 +38,10 @@ def test_each_spelling_of_a_time_parses_to_the_same_moment(text):
     assert times.parse(times.to_text(times.parse(text))) == DUE
 
 
+def test_a_date_with_an_offset_ends_at_that_offsets_midnight():
+    assert times.parse("2027-03-01 -05:00") == datetime(2027, 3, 2, 4, 59, 59, tzinfo=UTC)
+
+
 @pytest.mark.posix
 def test_a_time_with_no_zone_takes_the_local_offset_of_its_date(in_new_york):
     assert times.parse("2027-03-01 17:59") == DUE
@@ -79,6 +83,9 @@ def test_a_time_in_the_hour_that_repeats_is_read_back_as_the_same_moment(hour):
         ("03/04/2027-10:00 UTC", "could be 3 April or 4 March"),
         ("03/04/2027/23:59", "could be 3 April or 4 March"),
         ("1 March 2027-23:59", "is no date"),
+        ("2027-03-01-23:59", "could end in a time of day or in the offset -23:59"),
+        ("2027-03-01-12:00", "could end in a time of day or in the offset -12:00"),
+        ("2027-03-01 17:00-18:00", "`-18:00`, which is no known time zone"),
         ("1 March", "has no year"),
         ("March 2027", "has no day"),
         ("2027-03-01 23", "has no minute"),

@@ -32,7 +32,8 @@ def db(home):
 def send(db, who=ANN, hours=0, size=1, names=("bot.py",), terms=TERMS, final_state=None):
     """Upload files `hours` after the deadline, then set the upload's state to `final_state`."""
     files = [SentFile(name, io.BytesIO(b"x" * size), size) for name in names]
-    upload = uploads.accept(db, terms, db.person(who), files, DUE + timedelta(hours=hours))
+    at = DUE + timedelta(hours=hours)
+    upload = uploads.accept(uploads.UploadAllowance(db, terms, db.person(who), at), files)
     if final_state:
         db.put(replace(upload, state=final_state, counts=final_state != "failed"))
     return upload
@@ -168,7 +169,8 @@ def test_an_extension_past_a_clock_change_keeps_the_deadlines_zone(db):
 
 def test_an_upload_that_came_while_the_deadline_was_unknown_is_judged_by_its_own_time(db):
     files = [SentFile("bot.py", io.BytesIO(b"x"), 1)]
-    upload = uploads.accept(db, TERMS, db.person(ANN), files, DUE + timedelta(hours=2), False)
+    at = DUE + timedelta(hours=2)
+    upload = uploads.accept(uploads.UploadAllowance(db, TERMS, db.person(ANN), at, False), files)
     later = with_fields(TERMS, deadline=DUE + timedelta(hours=2))
     assert not uploads.refuse_if_late(db, later, upload)
     assert uploads.refuse_if_late(db, TERMS, upload)

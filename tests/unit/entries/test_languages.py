@@ -28,7 +28,7 @@ def test_a_toolchain_exposes_its_links_and_own_folders_but_not_their_parents(tmp
     (tmp_path / "opt/lib").mkdir()
     (tmp_path / "node").symlink_to("opt/bin/node")
     monkeypatch.setenv("PATH", str(tmp_path))
-    paths = languages.find_by_name("node").locate(None).paths
+    paths = languages.find_by_name("node").locate().paths
     assert {str(tmp_path / each) for each in ("node", "opt/bin", "opt/lib")} < set(paths)
     assert not {str(tmp_path), str(tmp_path / "opt")} & set(paths)
 

@@ -49,9 +49,9 @@ def paired_games(**players):
     ],
 )
 def test_the_first_decision_that_differs_is_the_same_from_both_sides(players, deal, expected):
-    game, twin = paired_games(**players)
-    sides = (game, twin), (twin.game, PairedGame(game, twin.seat))
+    game, paired = paired_games(**players)
+    sides = (game, paired), (paired.game, PairedGame(game, paired.seat))
     for own, other in sides:
         assert find_divergence(own, other, deal, RULES) == expected
-        drawn = game_data(own, RULES, other)["deals"][deal - 1]["twin"]["fork"]
+        drawn = game_data(own, RULES, other)["deals"][deal - 1]["paired"]["divergence"]
         assert (drawn and drawn["step"]) == (expected and expected.step)

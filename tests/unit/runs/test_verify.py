@@ -12,6 +12,7 @@ from arena import api
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.runs.verify import verify
+from arena.store.plan import ESTIMATOR
 from arena.store.run_database import decode_game
 from arena.store.run_folder import claim
 
@@ -61,7 +62,7 @@ def test_report_corrects_an_old_runs_figures_and_a_new_run_may_not_have_the_old(
     api.report(run)
     assert outcome(run) == ("", "")
     (run / "standings.csv").write_bytes(earlier)
-    edit_store(run, "UPDATE plan SET json = json_set(json, '$.estimator', 4)")
+    edit_store(run, f"UPDATE plan SET json = json_set(json, '$.estimator', {ESTIMATOR})")
     assert outcome(run)[0].startswith("standings.csv does not follow")
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.common.errors import InputError
-from arena.runs import verify_updates
+from arena.runs import verify_stages
 from arena.scheduling import schedule, stages
 
 
@@ -112,13 +112,13 @@ def test_a_restored_bot_plays_only_the_games_that_its_removal_called_off(format,
     assert (plan.active, plan.removed) == (before.active, frozenset())
     assert min(Counter(bot for game in counted_games(plan) for bot in game.bots).values()) >= 24
     assert (plan.stages[-1].game_count == 0) == (played == 1000)
-    assert list(verify_updates.problems(plan, stored)) == []
+    assert list(verify_stages.problems(plan, stored)) == []
 
 
 def test_verify_fails_an_update_that_restores_a_version_that_was_never_removed():
     before = plan_of(6, 24)
     plan = stages.add(before, all_played(before), restored=[2])
-    assert "had not been removed" in "".join(verify_updates.problems(plan, all_played(plan)))
+    assert "had not been removed" in "".join(verify_stages.problems(plan, all_played(plan)))
 
 
 CHANGES = st.tuples(
@@ -150,4 +150,4 @@ def test_after_any_updates_every_active_bot_has_its_games_on_later_shuffles(form
         assert plan.stage_of(game.block).number >= max(entered[bot] for bot in game.bots)
     waiting = {bot for job in schedule.jobs(plan, stored) for game in job for bot in game.bots}
     assert waiting <= set(schedule.bots_still_needed(plan, stored)) <= set(plan.playing)
-    assert list(verify_updates.problems(plan, stored)) == []
+    assert list(verify_stages.problems(plan, stored)) == []

@@ -184,7 +184,7 @@ def _read_number(folder: Path, *names: str) -> int | None:
     return int(text) if text.isdigit() else None
 
 
-def _sum_fields(folder: Path, key: str, *names: str) -> int:
+def _sum_fields(folder: Path, key: str, file: str) -> int:
     """Sum the fields that match `key`. In version 1, a `total_` field overrides the plain one."""
-    fields = re.findall(rf"(?m)^({key}) (\d+)$", _read_text(folder, *names))
+    fields = re.findall(rf"(?m)^({key}) (\d+)$", _read_text(folder, file))
     return sum({name.removeprefix("total_"): int(value) for name, value in fields}.values())

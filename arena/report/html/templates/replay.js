@@ -218,33 +218,33 @@
 
   // A comparison's two games of this deal, NEW's first. Empty unless the page has both.
   function pairedGames() {
-    const other = games.find((each) => each.id === game.deals[deal].twin?.game);
+    const other = games.find((each) => each.id === game.deals[deal].paired?.game);
     return other ? [game, other].sort((a, b) => a.id - b.id) : [];
   }
 
-  function describeDivergence({ seat, fork }) {
-    if (!fork) return ["Both games have the same choices in this deal."];
-    const moment = { "-2": "at the start", "-1": "at the pass", 52: "after the last card" }[fork.move];
-    const link = element("a", moment ?? `in trick ${Math.floor(fork.move / 4) + 1}`);
-    link.href = address(deal, fork.step);
-    const whose = fork.seat === seat ? "." : `, and is that of ${game.names[fork.seat]}.`;
+  function describeDivergence({ seat, divergence }) {
+    if (!divergence) return ["Both games have the same choices in this deal."];
+    const moment = { "-2": "at the start", "-1": "at the pass", 52: "after the last card" }[divergence.move];
+    const link = element("a", moment ?? `in trick ${Math.floor(divergence.move / 4) + 1}`);
+    link.href = address(deal, divergence.step);
+    const whose = divergence.seat === seat ? "." : `, and is that of ${game.names[divergence.seat]}.`;
     return ["The first decision that differs is ", link, whose];
   }
 
-  function choiceAt(fork, own) {
-    const chooser = fork.standIn ? "a stand-in " : own ? "" : `${game.names[fork.seat]} `;
-    return [`${chooser}${fork.does} `, ...[...fork.cards].map(smallCard)];
+  function choiceAt(divergence, own) {
+    const chooser = divergence.standIn ? "a stand-in " : own ? "" : `${game.names[divergence.seat]} `;
+    return [`${chooser}${divergence.action} `, ...[...divergence.cards].map(smallCard)];
   }
 
   function drawDivergence() {
     const pair = pairedGames();
-    find("#fork").hidden = !pair.length;
+    find("#divergence").hidden = !pair.length;
     if (!pair.length) return;
-    find("#fork p").replaceChildren(...describeDivergence(game.deals[deal].twin));
-    root.querySelectorAll("#fork button").forEach((button, side) => {
+    find("#divergence p").replaceChildren(...describeDivergence(game.deals[deal].paired));
+    root.querySelectorAll("#divergence button").forEach((button, side) => {
       const { names, deals } = pair[side];
-      const { seat, fork, outcome } = deals[deal].twin;
-      const choice = container("span", fork ? choiceAt(fork, fork.seat === seat) : []);
+      const { seat, divergence, outcome } = deals[deal].paired;
+      const choice = container("span", divergence ? choiceAt(divergence, divergence.seat === seat) : []);
       button.replaceChildren(element("b", names[seat]), choice, element("span", outcome, "muted"));
       button.setAttribute("aria-pressed", pair[side] === game);
     });
@@ -354,7 +354,7 @@
   }
 
   find("#here").addEventListener("click", copyLink);
-  root.querySelectorAll("#fork button").forEach((button, side) => {
+  root.querySelectorAll("#divergence button").forEach((button, side) => {
     button.addEventListener("click", () => {
       act(() => open(new URLSearchParams(address(deal, step, pairedGames()[side]).slice(1))));
     });

@@ -7,7 +7,7 @@ from helpers import plan_of
 from msgspec.structs import replace
 
 from arena.scheduling import schedule
-from arena.stats.race_progress import RaceState
+from arena.stats.race_tracker import RaceState
 from arena.store.games import FinishedGame, Log
 from arena.store.run_database import RunStore, create
 from arena.store.text_limits import FORFEIT_LOGS

@@ -5,7 +5,7 @@ import pytest
 from helpers import all_played, plan_of, updated
 from msgspec.structs import replace
 
-from arena.runs import verify_updates
+from arena.runs import verify_stages
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +15,7 @@ def plan():
 
 def problems(plan, **changes):
     forged = plan.with_last_stage(**changes)
-    return "\n".join(verify_updates.problems(forged, all_played(plan)))
+    return "\n".join(verify_stages.problems(forged, all_played(plan)))
 
 
 def test_a_stages_seed_is_made_as_the_manual_says(plan):
@@ -50,7 +50,7 @@ def test_chosen_opponents_and_games_that_were_wrongly_called_off_are_found(plan)
 def test_a_first_seed_that_arena_did_not_draw_is_noted(plan):
     def remarks(seed_drawn):
         first = replace(plan.stages[0], seed_drawn=seed_drawn)
-        return "".join(verify_updates.remarks(replace(plan, stages=(first, *plan.stages[1:]))))
+        return "".join(verify_stages.remarks(replace(plan, stages=(first, *plan.stages[1:]))))
 
     assert "stage 1 came from the organiser" in remarks(False)
     assert "may have come from the organiser" in remarks(None)
