@@ -101,25 +101,32 @@ def _truth(plan: Plan, skills: Floats) -> dict[str, Floats]:
     return {metric: np.array(values) for metric, values in results.items()}
 
 
-def _played(plan: Plan, skills: Floats, rng: np.random.Generator) -> Outcomes:
-    scheduled = itertools.chain.from_iterable(schedule.blocks(plan))
-    ids, blocks, bots = map(np.array, zip(*scheduled, strict=True))
-    luck = rng.standard_normal((blocks.max() + 1, 4))[blocks]
-    places = draw_places(skills[bots], luck, rng)
-    chosen = find_counted_games(plan, replace(Outcomes.from_games([]), id=ids, bots=bots))
-    return replace(
-        Outcomes.from_games([]), block=blocks[chosen], bots=bots[chosen], places=places[chosen]
-    )
+def _play_seasons(
+    kind: Season, plans: int, repeats: int
+) -> Iterator[tuple[Plan, Floats, Outcomes]]:
+    """Yield each plan and its skills `repeats` times, each time with new results of its games."""
+    rng, empty = np.random.default_rng(kind[:3]), Outcomes.from_games([])
+    for _ in range(plans):
+        plan, skills = build_plan(kind, rng)
+        scheduled = itertools.chain.from_iterable(schedule.blocks(plan))
+        ids, blocks, bots = map(np.array, zip(*scheduled, strict=True))
+        chosen = find_counted_games(plan, replace(empty, id=ids, bots=bots))
+        counted = replace(empty, block=blocks[chosen], bots=bots[chosen])
+        for _ in range(repeats):
+            luck = rng.standard_normal((blocks.max() + 1, 4))[blocks]
+            places = draw_places(skills[bots], luck, rng)
+            yield plan, skills, replace(counted, places=places[chosen])
 
 
 @mock.patch.object(balanced_tables, "rounds", _cached_rounds)
-def simulate(kind: Season, seasons: int) -> dict[str, float]:
-    """Return the coverages, and the first bot's lead over its late twin, with standard error."""
-    rng = np.random.default_rng(kind[:3])
+def simulate(kind: Season, seasons: int, repeats: int = 1) -> dict[str, float]:
+    """Return the coverages, and the first bot's lead over its late twin, with standard error.
+
+    Planning takes most of the time, so `repeats` of the seasons may share each plan.
+    """
     results: defaultdict[str, list[float]] = defaultdict(list)
-    for _ in range(seasons):
-        plan, skills = build_plan(kind, rng)
-        outcomes, truth = _played(plan, skills, rng), _truth(plan, skills)
+    for plan, skills, outcomes in _play_seasons(kind, seasons // repeats, repeats):
+        truth = _truth(plan, skills)
         strengths = estimate_score_and_wins(plan, outcomes)
         for metric in ("win_rate", "score"):
             strength = strengths[metric].among(plan.active)

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -13,6 +14,8 @@ from arena.host import runtime
 # The tests start arena hundreds of times. Spare each start the compiling and the idle threads.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# Collect garbage as seldom as the `arena` command does.
+gc.set_threshold(100_000)
 # No test may reach a real package index.
 os.environ["UV_DEFAULT_INDEX"] = Path(__file__).with_name("no-index").as_uri()
 for name in ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"):

@@ -1,5 +1,6 @@
 """Imports arena's modules and compiles its templates, so that no forked command has to."""
 
+import gc
 import importlib
 import pkgutil
 from contextlib import suppress
@@ -13,3 +14,5 @@ for part in ("cli", "competition", "devtools", "report", "runs"):
             importlib.import_module(module.name)
 for name in page.environment().list_templates(["html"]):
     page.environment().get_template(name)
+# A collection in a forked process would otherwise copy every page that holds these objects.
+gc.freeze()

@@ -4,7 +4,6 @@ cd tests && python -m crashes [STEP...] [--sample N] [--kind KIND]
 """
 
 import argparse
-import gc
 import importlib
 import os
 import random
@@ -31,7 +30,6 @@ def main():
         return _start_with_library()
     importlib.import_module("preload")
     tempfile.gettempdir()
-    gc.freeze()
     root = Path(os.environ["CRASH_STATE"]).parent
     kinds = options.kind or harness.KINDS
     failures = sum(_try_step(name, root, kinds, options.sample) for name in options.steps or STEPS)

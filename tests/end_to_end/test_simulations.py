@@ -39,15 +39,15 @@ def test_intervals_cover_the_truth_for_bots_that_are_far_apart():
 
 
 @pytest.mark.parametrize(
-    ("kind", "runs"),
+    ("kind", "runs", "repeats"),
     [
-        (seasons.Season(bots=8, weeks=5), 200),
-        (seasons.Season(format="gauntlet", weeks=4), 100),
-        (seasons.Season(), 2000),
+        (seasons.Season(bots=8, weeks=5), 200, 1),
+        (seasons.Season(format="gauntlet", weeks=4), 100, 1),
+        (seasons.Season(), 2000, 10),
     ],
 )
-def test_intervals_cover_the_truth_after_a_season_and_it_is_fair_to_latecomers(kind, runs):
-    result = seasons.simulate(kind, runs)
+def test_intervals_cover_the_truth_after_a_season_and_it_is_fair_to_latecomers(kind, runs, repeats):
+    result = seasons.simulate(kind, runs, repeats)
     for metric in ("score", "win_rate", "differences"):
         assert 0.93 <= result[metric] <= 0.98
     assert result["ranks"] >= 0.95

@@ -45,12 +45,15 @@ def test_sources_are_parsed_in_parallel_even_if_threads_switch_in_the_middle(tmp
     def switch_threads(phase, details):
         time.sleep(0.001)
 
+    usual = gc.get_threshold()
+    gc.set_threshold(700)  # Collect during each parse.
     gc.callbacks.append(switch_threads)
     try:
         with ThreadPoolExecutor(4) as threads:
             results = list(threads.map(lambda _: list(find_misspelt_methods(tmp_path)), range(8)))
     finally:
         gc.callbacks.remove(switch_threads)
+        gc.set_threshold(*usual)
     assert results == [ADVICE] * 8
 
 
