@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from arena.host.os import pin_to_core
@@ -48,10 +50,22 @@ def run_in_parallel(
     with ThreadPoolExecutor(workers) as threads:
         try:
             for future in [threads.submit(work) for _ in items[:workers]]:
-                # On Windows, Ctrl-C does not interrupt a wait for a thread.
-                while wait([future], _POLL_S).not_done:
-                    pass
-                future.result()
+                _wait_for(future)
         finally:
             stopping.set()
     return [results[index] for index in range(len(items))]
+
+
+def _wait_for(future: Future[None]) -> None:
+    """Wait for a future and raise its error, in a way that Ctrl-C can interrupt.
+
+    On Windows, Ctrl-C does not interrupt a wait for a thread, so this polls. It uses a SimpleQueue,
+    since an interrupt inside `futures.wait` can leave a lock held that the thread needs to end.
+    """
+    done: SimpleQueue[Future[None]] = SimpleQueue()
+    future.add_done_callback(done.put)
+    finished = None
+    while not finished:
+        with suppress(Empty):
+            finished = done.get(timeout=_POLL_S)
+    finished.result()

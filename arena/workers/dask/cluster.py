@@ -6,13 +6,13 @@ the games of a worker that is lost.
 
 import itertools
 import secrets
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import distributed
@@ -70,7 +70,8 @@ class Cluster(AbstractContextManager["Cluster"]):
         self._token = secrets.token_hex(8)
         self._workers: dict[str, _Worker] = {}
         self._setup_deaths = 0
-        self._task_done = threading.Event()
+        # Unlike an Event, a SimpleQueue holds no lock after Ctrl-C has interrupted a wait.
+        self._done_tasks: SimpleQueue[object] = SimpleQueue()
         self._refreshed_at = 0.0
         self._unusable_since: float | None = None
 
@@ -101,8 +102,10 @@ class Cluster(AbstractContextManager["Cluster"]):
         try:
             self._refresh_workers(queue)
             self._dispatch(queue)
-            self._task_done.wait(_REFRESH_S)
-            self._task_done.clear()
+            with suppress(Empty):
+                self._done_tasks.get(timeout=_REFRESH_S)
+            while not self._done_tasks.empty():
+                self._done_tasks.get()
             for worker in self._workers.values():
                 self._collect(worker, queue)
         except (OSError, CancelledError, distributed.client.ClosedClientError):
@@ -159,7 +162,7 @@ class Cluster(AbstractContextManager["Cluster"]):
     def _submit(self, worker: _Worker, jobs: int, *task: Any) -> None:
         future = self._client.submit(*task, workers=[worker.address], pure=False)
         worker.tasks[future] = jobs, time.monotonic()
-        future.add_done_callback(lambda future: self._task_done.set())
+        future.add_done_callback(self._done_tasks.put)
 
     def _collect(self, worker: _Worker, queue: JobQueue) -> None:
         while future := next((each for each in worker.tasks if each.done()), None):
