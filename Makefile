@@ -18,10 +18,9 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest $(BY_FILE) -m 'not slow'
 
-# Everything that `make test` leaves out. Wine keeps only one core busy, so it runs beside `slow`.
+# Everything that `make test` leaves out. Wine keeps only one core busy, so it runs beside the rest.
 test-all: .venv/installed-dev
-	$(MAKE) --jobs 2 --output-sync slow wine
-	$(MAKE) lowest newest
+	$(MAKE) --jobs 2 --output-sync wine slow lowest newest
 
 slow: .venv/installed-dev
 	$(BIN)/pytest $(BY_FILE) -m slow
