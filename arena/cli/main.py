@@ -39,3 +39,8 @@ def _run() -> None:
     except (ArenaError, OSError) as error:
         echo_err(f"Error: {describe_error(error)}")
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except UnicodeEncodeError as error:
+        if (encoding := sys.getfilesystemencoding()) == "utf-8":
+            raise
+        echo_err(f"Error: {encoding} can't spell the name {error.object!r}. Set PYTHONUTF8=1.")
+        sys.exit(1)

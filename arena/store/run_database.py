@@ -254,8 +254,10 @@ class RunStore(AbstractContextManager["RunStore"]):
 
     def game(self, number: int) -> StoredGame:
         if 0 < number <= self.plan.last_game:
-            for game in self.games(range(number, number + 1)):
-                return game
+            query = "SELECT msgpack FROM games WHERE id = ?"
+            with _explain_errors(self._path):
+                for (data,) in self._database.execute(query, (number,)):
+                    return decode_game(data)
         raise InputError(f"{self.folder} holds no game {number}. Its games.csv lists its games.")
 
     def files(self, bot: int) -> list[FileRecord] | None:

@@ -40,3 +40,12 @@ def test_a_usage_error_is_explained(args, message, home):
 def test_a_mistake_in_a_config_in_utf_16_is_named(home):
     write("cup.yaml", "bots: [duck]\r\nsandbocks: off\r\n".encode("utf-16"))
     assert "sandbocks" in cli("run", "cup.yaml", code=2).stderr
+
+
+def test_a_name_that_the_locale_cannot_spell_gets_advice_that_works(home, monkeypatch):
+    write("cup.yaml", "name: Zoë\nbots: [duck, moon, random, heuristic]")
+    monkeypatch.setenv("LC_ALL", "C")
+    monkeypatch.setenv("PYTHONUTF8", "0")
+    assert "Set PYTHONUTF8=1" in cli("run", "cup.yaml", "--dry-run", code=1).stderr
+    monkeypatch.setenv("PYTHONUTF8", "1")
+    assert "Zoë" in cli("run", "cup.yaml", "--dry-run").stdout
