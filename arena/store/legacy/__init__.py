@@ -1,6 +1,6 @@
 """Read what earlier releases stored, and convert it to the current types.
 
-No code outside this folder knows an old format, though stats/legacy.py has the old estimators.
+Other code only allows for data that an old run lacks, and stats/legacy.py has the old estimators.
 Reading changes nothing on disk.
 """
 
