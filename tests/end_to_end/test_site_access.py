@@ -150,6 +150,10 @@ def test_an_entrants_section_links_to_the_routes_of_whoever_reads_it(cup):
     assert 'href="/me/' not in organisers
 
 
+def test_an_entrants_rank_and_score_are_separate_sentences(cup):
+    assert re.search(r"Rank <b>\d</b> of [^.]+\.\s+Score a game", cup.ann.get("/me").text)
+
+
 def test_the_standings_highlight_only_the_readers_own_bot(cup):
     page = cup.ann.get("/ladder").text
     (style,) = re.findall(r'href="(/ladder/highlight.css[^"]*)"', page)
