@@ -13,7 +13,6 @@ from arena.cli import options
 from arena.cli.options import expectation, integer, with_value
 from arena.cli.terminal import NOT_STARTED, Display, echo_err, echo_json, exit_with
 from arena.common import shell
-from arena.common.shell import replay_command
 from arena.common.text import count
 
 if TYPE_CHECKING:
@@ -75,8 +74,8 @@ def _comparison_json(result: "Comparison") -> dict[str, Any]:
     forfeits = {"new": by_bot[result.new], "old": by_bot[result.old]}
     forfeits["field"] = by_bot.total() - sum(forfeits.values())
     for swing in swings:
-        swing["new_replay"] = replay_command(result.folder, swing["new_game"], swing["deal"])
-        swing["old_replay"] = replay_command(result.folder, swing["old_game"], swing["deal"])
+        swing["new_replay"] = shell.replay_command(result.folder, swing["new_game"], swing["deal"])
+        swing["old_replay"] = shell.replay_command(result.folder, swing["old_game"], swing["deal"])
     keys = "verdict difference low high games metric margin new old "
     keys += "metrics forfeits swings seed folder"
     return _select_fields(result, keys, forfeits=forfeits, swings=swings)

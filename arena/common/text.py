@@ -29,7 +29,7 @@ def one_line(text: str, max_length: int = 200) -> str:
 
 
 def main_error_line(output: str) -> str:
-    """Return a failed program's key line: a compiler's first error, or the last exception."""
+    """Return a failed program's main error: a compiler's first, or the last exception."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     errors = [line for line in lines if re.search(r"\berror[:\[]|: error ", line)]
     exceptions = [line for line in lines if re.search(r"(Error|Exception)(:|$)", line)]

@@ -70,12 +70,12 @@ def build_csv_rows(context: RequestContext) -> list[list[str]]:
         if key not in rows:
             is_waiting = results["status"] == "ranked" and not results["rank"]
             status = "waiting" if is_waiting else _UNINVITED_STATUS[results["status"]]
-            rows[key] = {"name": results["bot"], "status": status} | _run_columns(key, tables)
+            rows[key] = {"name": results["bot"], "status": status} | _find_results(key, tables)
     ordered = sorted(rows.values(), key=lambda row: row["name"].casefold())
     return [columns, *([row.get(column, "") for column in columns] for row in ordered)]
 
 
-def _run_columns(key: str, tables: _Tables, withdrawn: bool = False) -> dict[str, str]:
+def _find_results(key: str, tables: _Tables, withdrawn: bool = False) -> dict[str, str]:
     """Return the columns that come from the runs, for the person with this `name_key`."""
     row = {column: tables["ladder"].get(key, {}).get(column, "") for column in _LAST_COLUMNS}
     for part, table in tables.items():
@@ -90,7 +90,7 @@ def _run_columns(key: str, tables: _Tables, withdrawn: bool = False) -> dict[str
 def _build_row(context: RequestContext, entrant: ListedEntrant, tables: _Tables) -> dict[str, str]:
     person, status, statuses, _ = entrant
     row = {"name": person.name, "status": status, "uploads": str(len(statuses))}
-    row |= _run_columns(name_key(person.name), tables, person.withdrawn)
+    row |= _find_results(name_key(person.name), tables, person.withdrawn)
     if deadline := uploads.deadline_of(person, context.config.terms):
         row["deadline"] = context.config.terms.in_deadline_zone(deadline).isoformat()
     for upload, word, _ in reversed(statuses):

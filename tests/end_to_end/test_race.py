@@ -256,9 +256,10 @@ def test_a_race_that_has_cancelled_nothing_verifies_only_before_its_first_games(
 
 
 def test_candidates_that_break_alike_are_named_in_their_order(race_files):
-    write("quits.py", "raise SystemExit(3)")
-    with pytest.raises(InputError, match=r"quits, quits #1 \(x=1\) and 10 more"):
-        api.race("quits.py", tries={"x": list(range(1, 12))}, config="one.yaml")
+    for name in "cab":
+        write(f"{name}.py", f"raise SystemExit(3)  # {name}")
+    with pytest.raises(InputError, match="c, a and b: at hello it exited"):
+        api.race(["c.py", "a.py", "b.py"], config="one.yaml")
 
 
 def test_a_race_has_no_final(home):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from arena.host.sandbox.syscall_numbers import ARCHITECTURE, NEWEST, NUMBERS
 
-FAKE_SUCCESS = 0x00050000
-"""The seccomp action that skips the call and reports success."""
+_ERRNO = 0x00050000
+"""The seccomp action that skips the call and reports the error number in its low bits."""
 ASK = 0x7FC00000
 """The seccomp action that blocks the call until a process outside the sandbox answers it."""
 _ALLOW = 0x7FFF0000
@@ -22,9 +22,10 @@ _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 
 
 def fail(error_number: int) -> int:
-    return FAKE_SUCCESS | error_number
+    return _ERRNO | error_number
 
 
+FAKE_SUCCESS = fail(0)
 ABSENT = fail(errno.ENOSYS)
 """The seccomp action that fails the call as unimplemented, so that libraries use a fallback."""
 

@@ -133,8 +133,8 @@ def prepare(token: str, message: bytes, threads: int) -> RemoteResult:
         prepared = runtime.prepare(folder / WORK, machine, hidden, plan.limits)
         if gap := prepared.gaps[Guard.ROOM]:
             raise HostError(f"it can't give bots what `limits` promise. {gap}")
-        if (tables := capacity.max_parallel_games(plan.limits)) < threads:
-            raise HostError(f"its limit on processes is enough for only --nthreads {tables}.")
+        if (games := capacity.max_parallel_games(plan.limits)) < threads:
+            raise HostError(f"its limit on processes is enough for only --nthreads {games}.")
         workspace = Workspace(folder, Conditions(plan.rules, plan.limits), prepared, threads)
         for bot_index, name in setup.archives.items():
             files = msgspec.msgpack.decode((_home() / "archives" / name).read_bytes(), type=_Files)
