@@ -10,6 +10,7 @@ from typing import Any, cast
 from arena.common.errors import ArenaError, HostError, InputError, host_error
 from arena.common.progress import Progress
 from arena.common.text import join_words
+from arena.competition.sync import sync_before_run
 from arena.config import competitions, lineup
 from arena.config.api_arguments import check_arguments
 from arena.config.race_options import parse_choices
@@ -103,6 +104,8 @@ def run(
     """
     progress = progress or Progress()
     with _host_errors():
+        if not (frozen or isinstance(config, Mapping)):
+            sync_before_run(Path(config))
         request = tournament_request.build(
             config if isinstance(config, Mapping) else Path(config),
             progress,

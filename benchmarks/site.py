@@ -34,7 +34,8 @@ from arena.competition import invitations
 from arena.config.competitions import CONFIG, ENTRIES
 from arena.entries import contents
 from arena.runs import bot_copies
-from arena.store.competition_database import UNCHECKED, CompetitionDatabase
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_records import UNCHECKED
 from arena.store.games import StoredGame
 from arena.store.plan import BotVersion
 from arena.store.run_database import RunStore, is_run

@@ -216,12 +216,12 @@ SCRIPT = "#!/usr/bin/env python3\n" + python()
 FOLDER = {"bot.yaml": "name: owl\nrun: ./bin/go", "bin/go": SCRIPT}
 
 
-def zipped(members):
+def zipped(members, date=(1980, 1, 1, 0, 0, 0)):
     """Return a zip of these members. A text that starts with `->` makes a link."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, text in members.items():
-            info = zipfile.ZipInfo(name)
+            info = zipfile.ZipInfo(name, date)
             data = text if isinstance(text, bytes) else text.encode()
             info.external_attr = (stat.S_IFLNK if data[:2] == b"->" else 0o644) << 16
             archive.writestr(info, data.removeprefix(b"->"), zipfile.ZIP_DEFLATED)

@@ -132,7 +132,8 @@ def submit(
         echo("Nothing was submitted.")
         raise typer.Exit(1)
     author = receipt.author or "none, so any entry of this name from this account replaces it"
-    echo(f"\nReceipt\n  bot:    {result.name}\n  author: {author}\n  file:   {filed.path}")
+    name = filed.name or result.name
+    echo(f"\nReceipt\n  bot:    {name}\n  author: {author}\n  file:   {filed.path}")
     echo(f"  holds:  {join_words(receipt.files, 12)}\n  hash:   {result.hash}")
     for path in filed.backups:
         echo(f"The entry that it replaces is now {path}.")
@@ -177,11 +178,11 @@ def import_(
         echo(remark)
     rows = []
     for row in imported.rows:
-        hand_in = row.label.hand_in
+        hand_in = row.hand_in
         if row.outcome == "unusable":
-            echo(f"{row.label.name}: {row.note}")
+            echo(f"{row.name}: {row.note}")
         note = one_line(row.note.split("\n")[0], 50)
-        rows.append((row.label.name, hand_in.id, "late" if hand_in.late else "", row.outcome, note))
+        rows.append((row.name, hand_in.id, "late" if hand_in.late else "", row.outcome, note))
     echo()
     echo_table(["entry", "id", "", "result", "runs, or why not"], rows, left=range(5))
     outcomes = Counter(row.outcome for row in imported.rows)

@@ -103,3 +103,7 @@ NewFolder = Annotated[
 Resume = Annotated[bool, flag("--resume", "Go on with the run in --out.")]
 Trust = Annotated[bool, flag("--trust", "Go on with no sandbox where a config requires one.")]
 Json = Annotated[bool, flag("--json", "Print one JSON object.")]
+Competition = Annotated[Path, typer.Argument(metavar="DIR", help="The competition's folder.")]
+AddDoubtful = Annotated[
+    bool, flag("--add-doubtful", "Add as new people those who may be on the roster already.")
+]

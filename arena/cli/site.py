@@ -1,7 +1,5 @@
 """The commands for a competition's site: `invite` and `serve`."""
 
-import codecs
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,14 +7,11 @@ import typer
 
 from arena.cli import options
 from arena.cli.options import flag, with_value
-from arena.cli.terminal import Display, echo_err
-from arena.common.text import spreadsheet_csv
-
-Competition = Annotated[Path, typer.Argument(metavar="DIR", help="The competition's folder.")]
+from arena.cli.terminal import Display, echo_csv, echo_err
 
 
 def invite(
-    folder: Competition,
+    folder: options.Competition,
     names: Annotated[
         list[str] | None, typer.Argument(metavar="NAME...", help="Each also names that bot.")
     ] = None,
@@ -24,29 +19,34 @@ def invite(
         str | None, with_value("URL", "The site's address. [default: the last given]", "--url")
     ] = None,
     from_file: Annotated[
-        Path | None, with_value("FILE", "More names, one a line.", "--from")
+        Path | None, with_value("FILE", "A course system's class list, or a typed one.", "--from")
     ] = None,
     renew: Annotated[bool, flag("--renew", "Replace these people's lost or leaked links.")] = False,
     organiser: Annotated[
         bool, flag("--organiser", "The links are for organisers, who have no bot.")
     ] = False,
+    add_doubtful: options.AddDoubtful = False,
 ) -> None:
     """Print each entrant's personal link to the site, as CSV."""
     from arena.competition import invitations
+    from arena.competition.roster.commands import read_list
 
-    def print_links(created: list[invitations.Invitation]) -> None:
-        sheet = spreadsheet_csv([("name", "link"), *created])
-        typer.echo(sheet.removeprefix(codecs.BOM_UTF8) if sys.stdout.isatty() else sheet, nl=False)
-
-    all_names = [*(names or ()), *(invitations.read_names(from_file) if from_file else ())]
+    listed = read_list(from_file, Display()) if from_file else []
     invitations.invite(
-        folder, all_names, url, Display(), renew=renew, organiser=organiser, deliver=print_links
+        folder,
+        [*(names or ()), *listed],
+        url,
+        Display(),
+        renew=renew,
+        organiser=organiser,
+        add_doubtful=add_doubtful,
+        deliver=lambda created: echo_csv([("name", "link"), *created]),
     )
     echo_err("Give each link to its owner alone. arena keeps only a hash, and can't show it again.")
 
 
 def serve(
-    folder: Competition,
+    folder: options.Competition,
     host: Annotated[
         str, with_value("ADDRESS", "Where to listen. 0.0.0.0 is for all networks.")
     ] = "127.0.0.1",

@@ -1,5 +1,6 @@
 """Print progress and warnings to stderr, and results to stdout. Users' text is never markup."""
 
+import codecs
 import json
 import math
 import shutil
@@ -10,9 +11,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
+import typer
+
 from arena.cli import streams
 from arena.common.progress import DecisionProgress
-from arena.common.text import count, printable
+from arena.common.text import count, printable, spreadsheet_csv
 from arena.common.times import format_duration
 
 if TYPE_CHECKING:
@@ -61,6 +64,12 @@ def echo_paragraph(text: str) -> None:
         width = min(shutil.get_terminal_size().columns, 100)
         text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
     echo(text)
+
+
+def echo_csv(rows: Iterable[Sequence[str]]) -> None:
+    """Print a table as CSV. Redirected to a file, it opens correctly in a spreadsheet."""
+    sheet = spreadsheet_csv(rows)
+    typer.echo(sheet.removeprefix(codecs.BOM_UTF8) if sys.stdout.isatty() else sheet, nl=False)
 
 
 def echo_table(

@@ -14,6 +14,7 @@ from arena.devtools import starters
 from arena.entries import windows_paths
 from arena.entries.entry import MAX_NAME_CHARACTERS
 from arena.hearts.rules import Rules
+from arena.store.competition_database import create_database
 from arena.store.run_folder import move_aside
 
 EXAMPLE = "entries/example.py"
@@ -38,6 +39,7 @@ def create_competition(path: Path) -> None:
     before = gitignore.read_bytes() if gitignore.exists() else b""
     if _GITIGNORE not in before:
         disk.write_user_path(gitignore, before + _GITIGNORE)
+    create_database(path)
     starters.write_all(path, texts)
 
 

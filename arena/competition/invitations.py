@@ -1,41 +1,35 @@
 """Create personal links, and the sessions that begin with them. Only their hashes are stored."""
 
 import hashlib
-import itertools
 import re
 import secrets
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from arena.common.errors import HostError, InputError
-from arena.common.limits import MB
 from arena.common.progress import Progress
-from arena.common.text import join_words, one_line, to_nfc
-from arena.competition.entry_store import EntryStore, require_competition
+from arena.common.text import join_words, one_line
+from arena.competition import sync
+from arena.competition.class_lists import typed
+from arena.competition.roster import changes, enrolment, identity, people
+from arena.competition.roster.identity import Identity
+from arena.competition.roster.people import Roster
 from arena.config import lineup, loading
-from arena.config.competitions import CONFIG, ENTRIES
-from arena.entries.entry import is_reserved, name_key, name_problem, tidy_name
-from arena.entries.text_decoding import decode_text
-from arena.store.competition_database import CompetitionDatabase, Person, create_database
+from arena.config.competitions import CONFIG, require_competition
+from arena.entries.entry import is_reserved, name_key
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_records import Person
 
 JOIN = "/join/"
 """The path between the site's address and the secret in a personal link."""
 SESSION_S = 30 * 24 * 3600
-MAX_PEOPLE = 1000
+MAX_LINKS = 1000
 _SECRET_BYTES = 20
 _ADDRESS = re.compile(r"(https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?)(/.*)?", re.IGNORECASE)
-# Matches a column separator. A comma and a space, as in `Lee, Ann`, can be part of a name.
-_ANOTHER_COLUMN = re.compile(r"\t|[,;](\S|.*@)")
-# A comment, Excel's note of its separator, or a Markdown fence. `#1 Fans` is a name.
-_NOT_A_NAME = re.compile(r"#(?!\d)|sep=|```")
-_HEADERS = ("name", "names")
-_People = dict[str, Person]
-"""Everyone who is invited, by `name_key`."""
+_BY = "arena invite"
 
 
 class Invitation(NamedTuple):
@@ -45,12 +39,13 @@ class Invitation(NamedTuple):
 
 def invite(
     competition: Path,
-    names: Sequence[str],
+    names: Sequence[str | Identity],
     address: str | None,
     progress: Progress,
     *,
     renew: bool = False,
     organiser: bool = False,
+    add_doubtful: bool = False,
     deliver: Callable[[list[Invitation]], None] = lambda invitations: None,
 ) -> list[Invitation]:
     """Invite all of these people or none. Existing links are kept unless `renew` is set.
@@ -59,17 +54,13 @@ def invite(
     """
     require_competition(competition)
     if not (names or organiser):
-        raise InputError("Name whom to invite, or give a file of names with --from.")
-    given = [tidy_name(" ".join(to_nfc(name).split())) for name in names or ["organiser"]]
-    names = _number_duplicates(given)
+        raise InputError("Name whom to invite, or give a class list with --from.")
+    given = [
+        typed.identify(each) if isinstance(each, str) else each for each in names or ["organiser"]
+    ]
     address = address and _parse_address(address)
-    store = EntryStore(competition, dry_run=True)
-    if not (organiser or renew):
-        _refuse_names_of_bots(competition, store, names)
-    entries = store.names_in_use()
-    create_database(competition)
-    with CompetitionDatabase(competition) as db, ExitStack() as transaction:
-        transaction.enter_context(db.transaction())
+    with sync.open_roster(competition) as db, ExitStack() as transaction:
+        roster = transaction.enter_context(people.changing(db))
         address = address or db.get_value("address")
         if not address:
             raise InputError(
@@ -77,18 +68,14 @@ def invite(
                 "--url https://hearts.example.org, or --url http://127.0.0.1:8000 to try it out."
             )
         db.set_value("address", address)
-        known = {name_key(person.name): person for person in db.people()}
         if renew:
-            wanted = _names_to_renew(given, known, organiser, progress)
+            wanted = _find_to_renew(roster, given, organiser, progress)
+        elif organiser:
+            wanted = _without_links(roster, _add_organisers(roster, given), progress)
         else:
-            _require_clear_owners(given, names, {k: entries[k] for k in entries.keys() - known})
-            wanted = _names_to_add(names, known, entries, organiser, progress)
-            for listed, name in zip(given, names, strict=True):
-                if name != listed and name in wanted:
-                    progress.warn(f"{listed} is listed more than once, so one of them is {name}.")
-        invitations = [
-            _create_link(db, n, known.get(name_key(n)), organiser, address) for n in wanted
-        ]
+            wanted = _add_entrants(roster, given, add_doubtful, progress)
+        invitations = [_create_link(roster, person, address) for person in wanted]
+        _check_limits(roster, progress)
         deliver(invitations)
         try:
             transaction.close()
@@ -97,34 +84,6 @@ def invite(
                 f"The links just printed were not stored, so none works. {error}"
             ) from None
     return invitations
-
-
-def read_names(path: Path) -> list[str]:
-    """Read a file with one name on each line, as an editor or a spreadsheet saves one column."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MB + 1)
-    except OSError as error:
-        raise InputError(f"Can't read the names in {path}: {error.strerror}.") from None
-    text = decode_text(data)
-    if len(data) > MB or "\0" in text:
-        raise InputError(f"{path} is no list of names. Save it as text, a name a line, under 1 MB.")
-    cells = (line.strip().rstrip(",;").strip() for line in text.splitlines())
-    names = [re.sub(r'^"(.*)"$', lambda m: m[1].replace('""', '"'), cell) for cell in cells]
-    names = [name for name in names if name.strip() and not _NOT_A_NAME.match(name)]
-    if any(map(_ANOTHER_COLUMN.search, names)):
-        raise InputError(f"{path} has several columns. Keep only the names, a name a line.")
-    if any(name_key(name) in _HEADERS for name in names[1:]):
-        raise InputError(
-            f"{path} has lines above its header, from `{one_line(names[0])}` on. Keep only the "
-            "names, a name a line."
-        )
-    if broken := [name for name in names if name.startswith('"') and name.count('"') % 2]:
-        raise InputError(
-            f"In {path}, the name `{one_line(broken[0])}` has no closing quote. Put each name on "
-            "one line."
-        )
-    return names[1:] if names and name_key(names[0]) in _HEADERS else names
 
 
 def find_by_link(db: CompetitionDatabase, secret: str) -> Person | None:
@@ -141,7 +100,7 @@ def begin_session(db: CompetitionDatabase, secret: str, session: str) -> Person 
     with db.transaction():
         if person := find_by_link(db, secret):
             db.begin_session(person, _hash(session), time.time() + SESSION_S)
-            db.record_once_a_minute(person.name, "opened their link")
+            db.record_once_a_minute(person, "opened their link")
     return person
 
 
@@ -159,37 +118,15 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _create_link(
-    db: CompetitionDatabase, name: str, known: Person | None, organiser: bool, address: str
-) -> Invitation:
-    secret = secrets.token_hex(_SECRET_BYTES)
-    if known:
-        person = replace(known, link=_hash(secret), address=address)
-        db.end_sessions(person)
-    else:
-        person = Person(db.next_id(Person), name, organiser, _hash(secret), address)
-    db.put(person)
-    role = "an organiser" if organiser else "an entrant"
-    db.record("arena invite", "renewed the link" if known else f"invited {role}", person.name)
+def _create_link(roster: Roster, person: Person, address: str) -> Invitation:
+    """Give a person a new link, and end any that they had, also under a merged name."""
+    secret, had_link = secrets.token_hex(_SECRET_BYTES), roster.has_link(person)
+    for id in roster.merged_ids(person) if had_link else ():
+        roster.db.end_sessions(roster.update(roster.people[id], link=""))
+    roster.update(person, link=_hash(secret), address=address)
+    role = "an organiser" if person.organiser else "an entrant"
+    roster.db.record(_BY, "renewed the link" if had_link else f"invited {role}", person.name)
     return Invitation(person.name, f"{address}{JOIN}{secret}")
-
-
-def _number_duplicates(given: list[str]) -> list[str]:
-    """Number repeated names, as in `Ann Lee (2)`. The same list always gives the same names."""
-    taken, seen, names = set(map(name_key, given)), set(), []
-    for listed in given:
-        name = _free_name(listed, taken) if name_key(listed) in seen else listed
-        if problem := name_problem(name):
-            raise InputError(f"Nobody was invited: {problem}")
-        seen.add(name_key(name))
-        taken.add(name_key(name))
-        names.append(name)
-    return names
-
-
-def _free_name(name: str, taken: Collection[str]) -> str:
-    options = (f"{name} ({number})" for number in itertools.count(2))
-    return next(option for option in options if name_key(option) not in taken)
 
 
 def _parse_address(text: str) -> str:
@@ -205,14 +142,67 @@ def _parse_address(text: str) -> str:
     return match[1].lower()
 
 
-def _refuse_names_of_bots(competition: Path, store: EntryStore, names: list[str]) -> None:
-    """Refuse the name of a built-in or configured bot. An existing entry's name is allowed."""
-    taken, entries = set(), (competition / ENTRIES).resolve()
+def _add_organisers(roster: Roster, given: list[Identity]) -> list[Person]:
+    organisers = []
+    for each in enrolment.number_namesakes(given):
+        name = changes.typed_name(each.name)
+        person = roster.named(name) or roster.add(name, organiser=True, email=each.email)
+        if not person.organiser:
+            raise InputError(f"{person.name} is an entrant already. {_namesake_hint(roster, name)}")
+        organisers.append(person)
+    return organisers
+
+
+def _add_entrants(
+    roster: Roster, given: list[Identity], add_doubtful: bool, progress: Progress
+) -> list[Person]:
+    """Put these people on the roster, and return those who need a link."""
+    typed_names = [changes.typed_name(each.name) for each in given if not identity.ids_of(each)]
+    for name in typed_names:
+        if (person := roster.named(name)) and person.organiser:
+            raise InputError(
+                f"{person.name} is an organiser already. {_namesake_hint(roster, name)}"
+            )
+    _refuse_names_of_bots(roster, typed_names)
+    enrolled = enrolment.add_list(roster, given, add_doubtful, _BY, progress)
+    everyone = [roster.people[id] for id in dict.fromkeys(each.id for each in enrolled)]
+    wanted = _without_links(roster, everyone, progress)
+    guessed = {
+        each.id for each in enrolled if each.match.person and not identity.ids_of(each.given)
+    }
+    if owners := [p.name for p in wanted if p.id in guessed and roster.entrant_of(p).entry]:
+        progress.say(
+            f"An entry of their name is there already, so give each of these links only to whoever "
+            f"handed it in: {join_words(owners)}. {_namesake_hint(roster, owners[0])}"
+        )
+    return wanted
+
+
+def _without_links(roster: Roster, everyone: list[Person], progress: Progress) -> list[Person]:
+    """Return those who have no link yet. Raise InputError if there is nobody."""
+    if old := [person for person in everyone if roster.has_link(person)]:
+        already = (
+            f"Invited already, and their links still work: {join_words([p.name for p in old])}. "
+            f"{_namesake_hint(roster, old[0].name)}"
+        )
+        if len(old) == len(everyone) and not any(map(identity.ids_of, old)):
+            raise InputError(already)
+        progress.warn(already)
+    return [person for person in everyone if not roster.has_link(person)]
+
+
+def _namesake_hint(roster: Roster, name: str) -> str:
+    free = roster.free_name(named.name if (named := roster.named(name)) else name)
+    return f'For another person of the same name, add a number: invite "{free}".'
+
+
+def _refuse_names_of_bots(roster: Roster, names: list[str]) -> None:
+    """Refuse the name of a built-in or configured bot. The name of an entrant's is allowed."""
+    taken = set()
     with suppress(InputError):
-        line_up = loading.load(competition / CONFIG, allow_empty=True).line_up
+        line_up = loading.load(roster.db.competition / CONFIG, allow_empty=True).line_up
         for bot in line_up.everyone if line_up else ():
-            is_entry = bot.source.parent.resolve() == entries and store.find_by_name(bot.name)
-            if bot.baseline or not is_entry:
+            if bot.baseline or not (bot.hand_in.entry and roster.named(bot.name)):
                 taken.add(name_key(bot.name))
     if clashing := [name for name in names if is_reserved(name) or name_key(name) in taken]:
         raise InputError(
@@ -221,74 +211,40 @@ def _refuse_names_of_bots(competition: Path, store: EntryStore, names: list[str]
         )
 
 
-def _require_clear_owners(given: list[str], names: list[str], unclaimed: dict[str, str]) -> None:
-    """Raise InputError if an existing entry could belong to several people of the same name."""
-    for listed in {listed for listed, name in zip(given, names, strict=True) if listed != name}:
-        if entries := sorted(name for name in unclaimed.values() if _is_namesake(name, listed)):
+def _find_to_renew(
+    roster: Roster, given: list[Identity], organiser: bool, progress: Progress
+) -> list[Person]:
+    """Return these people, each of whom must have a link to replace."""
+    found = []
+    for each, match in enrolment.find(roster, enrolment.number_namesakes(given)):
+        person = (
+            match.person if identity.ids_of(each) and not organiser else roster.named(each.name)
+        )
+        if not person and each.has_namesake:
             raise InputError(
-                f"Nobody was invited: {listed} is listed more than once, and arena can't tell who "
-                f"handed in {join_words(entries)}. List the owner of each entry under that entry's "
-                f"name, and any other person as {_free_name(listed, unclaimed)}."
+                f"No link was renewed: a name is listed twice, and nobody is {each.name}."
             )
-
-
-def _is_namesake(other: str, name: str) -> bool:
-    """Tell whether `other` is this name, with or without a number or an id in brackets."""
-    return bool(re.fullmatch(rf"{re.escape(name_key(name))}( \(.+\))?", name_key(other)))
-
-
-def _names_to_renew(
-    names: list[str], known: _People, organiser: bool, progress: Progress
-) -> list[str]:
-    """Check that each of these people has a link to replace, and return their names."""
-    if new := [name for name in names if name_key(name) not in known]:
+        found.append((each.name, person if person and roster.has_link(person) else None))
+    if new := [name for name, person in found if not person]:
         raise InputError(
             f"Not invited yet, so --renew has nothing to end: {join_words(new)}. For a new person, "
-            "leave out --renew. Otherwise give the name as the organiser's page has it."
+            "leave out --renew. Otherwise give the name as `arena roster` has it."
         )
-    names = _number_duplicates(names)
-    for name in names:
-        if not (person := known.get(name_key(name))):
-            raise InputError(f"No link was renewed: a name is listed twice, and nobody is {name}.")
+    wanted = {person.id: person for _, person in found if person}
+    for person in wanted.values():
         if person.organiser != organiser:
             role = "an organiser: add" if person.organiser else "an entrant: leave out"
             raise InputError(f"{person.name} is {role} --organiser to renew that person's link.")
-        if others := [p.name for p in known.values() if p != person and _is_namesake(p.name, name)]:
+        start = f"{name_key(person.name)} ("
+        if others := [p.name for p in roster.current() if name_key(p.name).startswith(start)]:
             progress.warn(f"The link of {person.name} must not go to {join_words(others)}.")
-    return names
+    return list(wanted.values())
 
 
-def _names_to_add(
-    names: list[str], known: _People, entries: Collection[str], organiser: bool, progress: Progress
-) -> list[str]:
-    """Return the names that have no account yet, with a hint about duplicate names."""
-    old = [known[name_key(name)] for name in names if name_key(name) in known]
-    new = [name for name in names if name_key(name) not in known]
-
-    def namesake_hint(name: str) -> str:
-        free = _free_name(name, {*known, *entries, *map(name_key, names)})
-        return f'For another person of the same name, add a number: invite "{free}".'
-
-    for person in old:
-        if person.organiser != organiser:
-            role = "an organiser" if person.organiser else "an entrant"
-            raise InputError(f"{person.name} is {role} already. {namesake_hint(person.name)}")
-    entrants = sum(not person.organiser for person in known.values()) + len(new) * (not organiser)
-    if len(known) + len(new) > MAX_PEOPLE:
-        raise InputError(f"That exceeds the limit of {MAX_PEOPLE:,} people. Split the competition.")
-    if old:
-        already = (
-            f"Invited already, and their links still work: {join_words([p.name for p in old])}. "
-            f"{namesake_hint(old[0].name)}"
-        )
-        if not new:
-            raise InputError(already)
-        progress.warn(already)
+def _check_limits(roster: Roster, progress: Progress) -> None:
+    invited = [person for person in roster.current() if person.link]
+    if len(invited) > MAX_LINKS:
+        raise InputError(f"That exceeds the limit of {MAX_LINKS:,} links. Split the competition.")
+    entrants = len({roster.entrant_of(person).id for person in invited if not person.organiser})
     if entrants > lineup.MAX_BOTS:
         progress.warn(f"A run takes {lineup.MAX_BOTS} bots at most, and {entrants} are invited.")
-    if owners := [name for name in new if name_key(name) in entries and not organiser]:
-        progress.say(
-            f"An entry of their name is there already, so give each of these links only to whoever "
-            f"handed it in: {join_words(owners)}. {namesake_hint(owners[0])}"
-        )
-    return new

@@ -8,36 +8,26 @@ from msgspec.structs import replace
 
 from arena.common import times
 from arena.common.errors import InputError
-from arena.common.text import join_words, one_line, safe_name
+from arena.common.text import join_words, safe_name
 from arena.competition import uploads
+from arena.competition.roster import changes, enrolment, people
+from arena.competition.roster.people import Roster
 from arena.config import lineup
 from arena.config.settings import MAX_GAMES_PER_BOT, SubmissionTerms
-from arena.store.competition_database import UNCHECKED, CompetitionDatabase, FinalRequest, Person
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_records import UNCHECKED, FinalRequest, Person
 from arena.store.run_database import is_run
 from arena.store.run_folder import RESULTS
 
 
 def withdraw(db: CompetitionDatabase, by: Person, entrant: int, reason: str = "") -> None:
-    """Take an entrant off the ladder, and put their unfiled uploads on hold."""
-    with _transaction_before_final(db):
-        person = db.person(entrant)
-        db.put(replace(person, withdrawn=True))
-        for upload in db.uploads_of(entrant):
-            if upload.state in (*UNCHECKED, "passed"):
-                db.put(replace(upload, state="withdrawn"))
-        db.record(by.name, _add_reason(reason, "withdrew the entry"), person.name)
+    with _roster_before_final(db) as roster:
+        changes.withdraw(roster, by.name, roster.people[entrant], reason)
 
 
 def readmit(db: CompetitionDatabase, by: Person, entrant: int) -> None:
-    """Undo a withdrawal. Each upload resumes from its previous state."""
-    with _transaction_before_final(db):
-        person = db.person(entrant)
-        db.put(replace(person, withdrawn=False))
-        for upload in db.uploads_of(entrant):
-            if upload.state == "withdrawn":
-                check = db.get_check(upload)
-                db.put(replace(upload, state="passed" if check and check["ok"] else "waiting"))
-        db.record(by.name, "restored the entry, and allowed uploads again", person.name)
+    with _roster_before_final(db) as roster:
+        changes.restore(roster, by.name, roster.people[entrant])
 
 
 def extend(
@@ -62,7 +52,7 @@ def extend(
             f"{times.to_text(terms.deadline)}, "
             f"written as {times.format_without_zone(terms.deadline)}."
         )
-    with _transaction_before_final(db):
+    with _roster_before_final(db):
         person = db.person(entrant)
         what = f"gave time until {times.to_text(moment)}" if moment else "ended the later deadline"
         past = times.now() - timedelta(seconds=1)
@@ -70,12 +60,12 @@ def extend(
             # Keep the extra time that has elapsed, so that uploads made in it don't become late.
             moment = terms.in_deadline_zone(min(past, datetime.fromisoformat(person.deadline)))
         db.put(replace(person, deadline=moment.isoformat() if moment else ""))
-        db.record(by.name, _add_reason(reason, what), person.name)
+        db.record(by.name, changes.add_reason(reason, what), person.name)
 
 
 def check_again(db: CompetitionDatabase, by: Person, entrant: int, number: int) -> None:
     """Queue a failed or late upload again, such as after an extension. It keeps its time."""
-    with _transaction_before_final(db):
+    with _roster_before_final(db):
         person = db.person(entrant)
         upload = next((each for each in db.uploads_of(entrant) if each.number == number), None)
         if person.withdrawn or not upload or upload.state not in ("failed", "late"):
@@ -91,7 +81,7 @@ def why_no_final(db: CompetitionDatabase, terms: SubmissionTerms, at: datetime) 
     due = db.uploads(*UNCHECKED, "passed") or uploads.find_machine_faults(db)
     if not (due or is_run(db.run_folder())):
         return "There can be a final once somebody has handed in a bot that plays."
-    entrants = [each for each in db.people() if not each.withdrawn]
+    entrants = [each for each in db.people() if each.is_entrant and not each.withdrawn]
     ends = {each.name: uploads.deadline_of(each, terms) for each in entrants}
     late = [f"{name} until {times.to_text(end)}" for name, end in ends.items() if end and at <= end]
     return f"Some may still upload: {join_words(late)}. Wait, or end that." if late else ""
@@ -105,7 +95,7 @@ def call_final(
         raise InputError(
             f"A final has 1 to {lineup.MAX_BOTS} bots, and 1 to {MAX_GAMES_PER_BOT:,} games a bot."
         )
-    with _transaction_before_final(db):
+    with _roster_before_final(db):
         if reason := why_no_final(db, terms, times.now()):
             raise InputError(reason)
         taken = {path.name.casefold() for path in (db.competition / RESULTS).glob("*")}
@@ -126,12 +116,7 @@ def set_final_aside(db: CompetitionDatabase, by: Person) -> None:
 
 
 @contextmanager
-def _transaction_before_final(db: CompetitionDatabase) -> Iterator[None]:
-    with db.transaction():
-        if db.final():
-            raise InputError("A final has been called, and fixes the entries. Set it aside first.")
-        yield
-
-
-def _add_reason(reason: str, what: str) -> str:
-    return f"{what}: {one_line(reason.strip())}" if reason.strip() else what
+def _roster_before_final(db: CompetitionDatabase) -> Iterator[Roster]:
+    with people.changing(db) as roster:
+        enrolment.require_no_final(roster)
+        yield roster

@@ -9,9 +9,16 @@ from arena.common import guards
 from arena.common.errors import HostError, InputError
 from arena.common.progress import Progress
 from arena.common.text import safe_name
-from arena.competition import entry_store
+from arena.competition import sync
+from arena.competition.entry_folder import EntryFolder
 from arena.config import loading
-from arena.config.competitions import CONFIG, ENTRIES, is_competition
+from arena.config.competitions import (
+    CONFIG,
+    ENTRIES,
+    is_competition,
+    require_competition,
+    was_handed_in,
+)
 from arena.config.settings import Config
 from arena.host import private_files, runtime
 from arena.runs.folder_selection import find_run_folder
@@ -66,7 +73,7 @@ class CompetitionFolder:
 
     def prepare(self, progress: Progress) -> Config:
         """Check the config and the sandbox, create the database, and return the config."""
-        entry_store.require_competition(self.folder)
+        require_competition(self.folder)
         config = self.config(with_bots=True)
         self._require_no_run_elsewhere(config)
         progress.say(self._require_full_sandbox(config))
@@ -75,9 +82,10 @@ class CompetitionFolder:
             # The ladder keeps its folder, whatever the competition is called later.
             db.set_value("run", self._run_name(db, config))
             has_begun = is_run(db.run_folder()) or db.uploads("filed")
-        if not has_begun:
-            with entry_store.open_entry_store(self.folder) as store:
-                for remark in store.clear_example():
+        # Leave a missing `entries/` to the ladder, which waits for it to be put back.
+        if not has_begun or (self.folder / ENTRIES).is_dir():
+            with sync.open_roster(self.folder):
+                for remark in () if has_begun else EntryFolder(self.folder).clear_example():
                     progress.say(remark)
         return config
 
@@ -105,7 +113,7 @@ class CompetitionFolder:
         if not (plan := stored_plan(run)):
             return
         changed = config.describe_changes(plan)
-        if changed and any(map(entry_store.was_handed_in, plan.bots)):
+        if changed and any(map(was_handed_in, plan.bots)):
             # Don't suggest a new ladder once there is a final, whose grades depend on the ladder.
             alternative = "" if final else f", or {new_ladder_hint(run)}"
             raise InputError(

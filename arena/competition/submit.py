@@ -9,8 +9,8 @@ from arena.common.disk import write_user_path
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.common.text import one_line
-from arena.competition import entry_store, packing
-from arena.competition.entry_store import Filed
+from arena.competition import packing, submit_to_folder
+from arena.competition.submit_to_folder import Filed
 from arena.config import competitions, lineup, loading
 from arena.config.competitions import CONFIG
 from arena.devtools.check import check_all
@@ -42,7 +42,7 @@ def submit(
     """Check and store a bot. `to` is a competition folder, or the zip to write."""
     only_zip = to.suffix.lower() == ".zip" and not to.is_dir()
     if not only_zip:
-        entry_store.require_competition(to, ", or FILE.zip to write only the zip")
+        competitions.require_competition(to, ", or FILE.zip to write only the zip")
         deadline = loading.load(to / CONFIG, with_bots=False, other_machine=True).terms.deadline
         if deadline and times.now() > deadline:
             raise InputError(
@@ -81,6 +81,6 @@ def submit(
             write_user_path(to, packed.read_bytes())
             filed = Filed(to, [])
         else:
-            filed = entry_store.file_entry(packed, entry.name, manifest, to, take_over)
+            filed = submit_to_folder.hand_in(packed, entry.name, manifest, to, take_over)
         with zipfile.ZipFile(packed) as archive:
             return Receipt(result, manifest.author, archive.namelist(), filed)

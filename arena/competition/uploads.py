@@ -21,7 +21,8 @@ from arena.common.errors import NO_SPACE, HostError, InputError
 from arena.common.limits import MB
 from arena.common.text import count, join_words, safe_name, to_nfc
 from arena.config.settings import SubmissionTerms
-from arena.store.competition_database import UNCHECKED, CompetitionDatabase, Person, Upload
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_records import UNCHECKED, Person, Upload
 
 MAX_FILES = 100
 MAX_UNCHECKED = 3
@@ -56,11 +57,16 @@ class UploadAllowance:
 
     db: CompetitionDatabase
     terms: SubmissionTerms
-    person: Person
+    sender: Person
     at: datetime
     """For an upload, this is when its last byte came."""
     deadline_known: bool = True
     """Whether `terms` has the true deadline. False while the config is invalid."""
+
+    @cached_property
+    def person(self) -> Person:
+        """The entrant whose allowance it is: the sender's team, or else the sender."""
+        return self.db.entrant_of(self.sender)
 
     @cached_property
     def uploads(self) -> list[Upload]:
@@ -84,7 +90,7 @@ class UploadAllowance:
 
     def find_refusal(self, size: int = 0) -> Refused | None:
         """Return why an upload of this many bytes would be refused, or None."""
-        if self.person.withdrawn:
+        if self.person.withdrawn or self.sender.withdrawn or not self.sender.is_current:
             return Refused("closed", "The organiser has withdrawn your entry. Ask them why.")
         if self.deadline_known and self.deadline and self.at > self.deadline:
             return Refused(
@@ -169,7 +175,7 @@ def accept(allowance: UploadAllowance, files: Sequence[SentFile]) -> Upload:
     try:
         return _check_and_store(allowance, files)
     except Refused as refusal:
-        record_refusal(allowance.db, allowance.person, str(refusal))
+        record_refusal(allowance.db, allowance.sender, str(refusal))
         raise
 
 
@@ -196,7 +202,7 @@ def find_machine_faults(db: CompetitionDatabase) -> list[Upload]:
     """
     latest = {each.person: each for each in db.uploads() if each.is_accepted or each.machine_fault}
     failed = (each for each in latest.values() if each.state == "failed")
-    return [each for each in failed if not db.person(each.person).withdrawn]
+    return [each for each in failed if (p := db.person(each.person)).is_current and not p.withdrawn]
 
 
 def retry_machine_faults(db: CompetitionDatabase) -> None:
@@ -207,7 +213,7 @@ def retry_machine_faults(db: CompetitionDatabase) -> None:
 
 def record_refusal(db: CompetitionDatabase, person: Person, refusal: str) -> None:
     with suppress(HostError), db.transaction():
-        db.record_once_a_minute(person.name, f"was refused an upload: {refusal}")
+        db.record_once_a_minute(person, f"was refused an upload: {refusal}")
 
 
 def queue(db: CompetitionDatabase) -> list[Upload]:
@@ -233,13 +239,14 @@ def _check_and_store(allowance: UploadAllowance, files: Sequence[SentFile]) -> U
         _write_files(db, draft, files)
         with db.transaction():
             # Check the limits again: other uploads may have arrived during the write.
-            allowance = dataclasses.replace(allowance, person=db.person(person.id))
+            allowance = dataclasses.replace(allowance, sender=db.current_row(allowance.sender.id))
             if (refusal := allowance.find_refusal(size)) and refusal.kind != "disk":
                 raise refusal
             number, recent = len(allowance.uploads) + 1, len(allowance.last_hour)
             upload = replace(draft, id=db.next_id(Upload), number=number, recent_uploads=recent)
-            db.put(upload)
-            db.record(person.name, f"sent upload {number}: {join_words([*names])}, {size:,} bytes")
+            db.put(upload := replace(upload, person=(person := allowance.person).id))
+            what = f"sent upload {number}: {join_words([*names])}, {size:,} bytes"
+            db.record(allowance.sender.name, what, person.name * person.is_team)
     except (Refused, OSError, HostError) as error:
         full = getattr(error, "errno", 0) in NO_SPACE or not has_room(db)
         if full and not isinstance(error, Refused):

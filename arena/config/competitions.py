@@ -12,6 +12,7 @@ from arena.common.text import join_words, one_line
 from arena.config import loading
 from arena.config.settings import Config, ExecutionConfig
 from arena.entries.entry import Entry
+from arena.store.plan import BotVersion, SkippedEntry
 from arena.store.run_folder import RESULTS, SITE
 
 CONFIG = "config.yaml"
@@ -24,6 +25,19 @@ def is_competition(folder: Path) -> bool:
     """Tell whether a folder has a config.yaml, and a folder for entries or for a site."""
     has_entries = any(os.path.isdir(folder / name) for name in (ENTRIES, REPLACED, SITE))
     return has_entries and os.path.isfile(folder / CONFIG)
+
+
+def require_competition(path: Path, alternative: str = "") -> None:
+    if not (path / CONFIG).is_file():
+        raise InputError(
+            f"{path} is not a competition folder: it has no {CONFIG}. Give the folder that "
+            f"`arena init` made{alternative}."
+        )
+
+
+def was_handed_in(bot: BotVersion | SkippedEntry) -> bool:
+    """Tell whether a bot is an entrant's submission and not the organiser's, whatever its name."""
+    return bool(bot.hand_in.submitted) or bot.hand_in.source.startswith(f"{ENTRIES}/")
 
 
 def find_competition(path: Path) -> Path | None:

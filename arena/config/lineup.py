@@ -25,6 +25,7 @@ from arena.store.plan import HandIn, SkippedEntry
 MAX_BOTS = 256
 _MAX_MATCHES = 10_000
 _REMOVED = "its file was taken out of the competition's entries."
+_WITHDRAWN = "the organiser has withdrawn it."
 _GUESSED, _DECLARED, _IMPORTED, _LISTED = range(4)
 
 
@@ -208,7 +209,11 @@ def _expand_glob(context: Context, node: Node, text: str) -> list[Entry]:
     folder, names = os.path.split(pattern)
     context.withdrawn += [
         SkippedEntry(
-            one_line(each.name), each.hash, _REMOVED, author=each.author, hand_in=each.hand_in
+            one_line(each.name),
+            each.hash,
+            _WITHDRAWN if each.withdrawn else _REMOVED,
+            author=each.author,
+            hand_in=each.hand_in,
         )
         for path, each in labels.read_all(base / folder).items()
         if fnmatch(path.name, names) and not os.path.lexists(path)
@@ -217,13 +222,13 @@ def _expand_glob(context: Context, node: Node, text: str) -> list[Entry]:
 
 
 def _load_entry(path: Path, base: Path) -> Entry:
-    label = labels.read(path)
-    if label and label.person:
+    label = labels.find(path)
+    if label and (label.person or label.hand_in.entry):
         # Keep the recorded problem only if the file is unchanged: the organiser may have fixed it.
         problem = label.problem if label.problem and sources.digest(path) == label.hash else ""
-        name, author = tidy_name(label.name), one_line(label.author)
+        name, author, imported = tidy_name(label.name), one_line(label.author), bool(label.person)
         return Entry(
-            name, path, author=author, hand_in=label.hand_in, imported=True, problem=problem
+            name, path, author=author, hand_in=label.hand_in, imported=imported, problem=problem
         )
     manifest = entry_loading.identify(path)
     hand_in = label.hand_in if label else HandIn(source=one_line(relative_path(base, path), 1000))

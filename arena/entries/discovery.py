@@ -49,10 +49,11 @@ def is_stray_copy(path: Path) -> bool:
     """Tell whether a sync tool or a file manager made this file as a copy of an entry.
 
     Two entrants may hand in `bot.zip` and `bot (1).zip`, so a numbered name counts as a copy only
-    if arena has a label for the original. An entry with its own label is never a copy.
+    if arena filed the original itself. An entry with its own label is never a copy.
     """
     original = path.with_name(_NUMBERED_COPY.sub("", path.name) or path.name)
-    is_copy = is_conflict_copy(path.name) or labels.path_of(original).exists()
+    label = labels.read(original) if original != path else None
+    is_copy = is_conflict_copy(path.name) or bool(label and not label.dropped)
     return is_copy and not labels.path_of(path).exists()
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from arena.common.text import one_line, to_nfc
 from arena.entries import builtin as built_in
-from arena.store.plan import BotVersion, HandIn
+from arena.store.plan import BotVersion, HandIn, SkippedEntry
 
 MAX_NAME_CHARACTERS = 80
 
@@ -56,6 +56,15 @@ def tidy_name(name: str) -> str:
 def name_key(name: str) -> str:
     """Return a key for comparing names, ignoring case, spacing and Unicode form."""
     return " ".join(to_nfc(name).casefold().split())
+
+
+def entry_key(bot: Entry | BotVersion | SkippedEntry) -> str:
+    """Return the key by which a competition's roster knows a bot.
+
+    An entry's key is the `name_key` of its first name. So a bot that played before it was on the
+    roster, and has no key of its own, is still found.
+    """
+    return bot.hand_in.entry or name_key(bot.name)
 
 
 def is_reserved(name: str) -> bool:

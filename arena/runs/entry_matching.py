@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from arena.entries.entry import Entry, name_key
+from arena.config.competitions import was_handed_in
+from arena.entries.entry import Entry, entry_key, name_key
 from arena.store.plan import BotVersion, Plan, SkippedEntry
 
 _Id = TypeVar("_Id")
@@ -20,11 +21,14 @@ class _Identity(NamedTuple):
     options: str
     author: str
     id: str
+    entry: str
+    """The key on a competition's roster, if the bot has one."""
 
 
 _Rule = Callable[[_Identity], Hashable]
 # Each rule gives a key to match by, or a false value if it does not apply. Most reliable first.
 _RULES: list[_Rule] = [
+    lambda bot: bot.entry,
     lambda bot: bot.source and (bot.name, bot.source),
     lambda bot: bot.source and (bot.requested_name, bot.source, bot.options),
     lambda bot: bot.hash and (bot.requested_name, bot.hash, bot.options),
@@ -49,6 +53,11 @@ def match_entries(
         for e in entries
         if e.ranked
     }
+    keys = {each.entry for each in new.values()}
+    for index, bot in bots.items():
+        # A bot that played before it was on the roster has the key that its name gave it.
+        if was_handed_in(bot) and entry_key(bot) in keys:
+            old[index] = old[index]._replace(entry=entry_key(bot))
     for rule in _RULES:
         before, now = _unique_keys(old, rule), _unique_keys(new, rule)
         for key in before.keys() & now.keys():
@@ -60,7 +69,9 @@ def match_entries(
 
 
 def is_same_bot(bot: BotVersion, entry: Entry) -> bool:
-    """Tell whether an entry has a removed bot's name or path, and their owners don't differ."""
+    """Tell whether an entry has a removed bot's key, or its name or path and no other owner."""
+    if was_handed_in(bot) and entry_key(bot) == entry.hand_in.entry:
+        return True
     same_path = bool(bot.hand_in.source) and bot.hand_in.source == entry.hand_in.source
     return (same_path or bot.name == entry.name) and not have_other_owners(bot, entry)
 
@@ -71,6 +82,8 @@ def have_other_owners(one: BotVersion | SkippedEntry, other: Entry) -> bool:
 
 def _owners_differ(one: _Identity, other: _Identity) -> bool:
     """Tell whether the owners differ. A changed author of the same file may be a respelling."""
+    if one.entry and other.entry:
+        return one.entry != other.entry
     if one.id and other.id:
         return one.id != other.id
     named = bool(one.author and other.author)
@@ -84,7 +97,9 @@ def _base_name(bot: BotVersion, listed: set[str]) -> str:
 
 def _identify(bot: Entry | BotVersion | SkippedEntry, wanted: str, digest: str) -> _Identity:
     what = bot.hand_in.source, digest, repr(bot.options)
-    return _Identity(bot.name, wanted, *what, name_key(bot.author), bot.hand_in.id)
+    return _Identity(
+        bot.name, wanted, *what, name_key(bot.author), bot.hand_in.id, bot.hand_in.entry
+    )
 
 
 def _unique_keys(everyone: dict[_Id, _Identity], rule: _Rule) -> dict[Hashable, _Id]:

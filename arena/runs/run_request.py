@@ -37,8 +37,8 @@ class RunRequest:
     """A function that orders the games that are not yet stored. It changes none of them."""
     after_games: Callable[[Plan, list[FinishedGame]], None] | None = None
     """A function that is called with each batch of stored games. It may raise to end the play."""
-    withdrawn_names: frozenset[str] = frozenset()
-    """The `name_key` of each bot that is known to be removed on purpose."""
+    withdrawn_entries: frozenset[str] = frozenset()
+    """The `entry_key` of each bot that is known to be removed on purpose."""
     known_to_start: set[str] = field(default_factory=set)
     """The folders of the bots that are known to start. The runner adds each bot that passes."""
     builds: Path | None = None

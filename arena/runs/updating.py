@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from arena.common.errors import InputError
 from arena.common.text import count, join_words
 from arena.config import lineup
-from arena.entries.entry import Entry, name_key
+from arena.entries.entry import Entry, entry_key
 from arena.report import stage_history
 from arena.runs import entry_matching, planning
 from arena.runs.line_up_changes import Changes
@@ -97,7 +97,7 @@ def _refuse_to_remove_all(request: RunRequest, changes: Changes) -> None:
     """Refuse to discard every game, since the cause is a moved folder or the wrong config."""
     bots = changes.plan.bots
     handed_in = {n for n in changes.plan.active if not (bots[n].builtin or bots[n].baseline)}
-    handed_in = {n for n in handed_in if name_key(bots[n].name) not in request.withdrawn_names}
+    handed_in = {n for n in handed_in if entry_key(bots[n]) not in request.withdrawn_entries}
     if len(handed_in) > 1 and handed_in <= set(changes.removed):
         names = join_words(sorted(bots[n].name for n in handed_in))
         raise InputError(

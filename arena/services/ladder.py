@@ -16,23 +16,21 @@ from msgspec import structs
 
 from arena.common.errors import ArenaError, InputError
 from arena.common.progress import Progress
-from arena.competition import entry_store, sync_uploads
+from arena.competition import entry_folder, sync
+from arena.competition.roster.people import Roster
 from arena.competition.site_setup import CompetitionFolder, new_ladder_hint
-from arena.config.competitions import CONFIG, ENTRIES
+from arena.config.competitions import CONFIG, ENTRIES, was_handed_in
 from arena.config.settings import Config, FinalConfig, LineUp
-from arena.entries.entry import name_key
+from arena.entries.entry import entry_key
 from arena.host.os import disk_usage
 from arena.runs import finals, output_files, runner
 from arena.runs.fair_game_order import BotSpeeds, PlayRestart
 from arena.runs.kinds.tournament import TournamentKind
 from arena.runs.run_request import RecoveryHints, RunRequest
+from arena.services.results_snapshot import are_all_withdrawn
 from arena.store import pseudonyms, run_folder
-from arena.store.competition_database import (
-    UNCHECKED,
-    CompetitionDatabase,
-    FinalRequest,
-    rewriting_key,
-)
+from arena.store.competition_database import CompetitionDatabase, rewriting_key
+from arena.store.competition_records import UNCHECKED, FinalRequest
 from arena.store.games import FinishedGame
 from arena.store.plan import Audience, Plan
 from arena.store.run_database import RunStore, is_run, stored_plan
@@ -63,7 +61,8 @@ class LadderService:
         self._files_at_update: _FileStates | None = None
         """The files as they were when the last update began."""
         self._withdrawn: frozenset[str] = frozenset()
-        """The entrants who were withdrawn then."""
+        """The keys of the entries that were withdrawn then."""
+        self._version: object = None
         self._games_began = self._polled_at = 0.0
         self._interrupted = False
         self._tested: tuple[object, set[str]] = None, set()
@@ -73,8 +72,7 @@ class LadderService:
     def has_changes(self) -> bool:
         if self._interrupted or self._due_final() != self._final:
             return True
-        withdrawals = sync_uploads.withdrawn_keys(self._db.people()) != self._withdrawn
-        to_file = withdrawals or bool(self._db.uploads("passed"))
+        to_file = self._db.entries_version() != self._version or bool(self._db.uploads("passed"))
         return self._has_settled() and (to_file or self._files != self._files_at_update)
 
     def update(self) -> None:
@@ -99,9 +97,12 @@ class LadderService:
         self._final = final = self._due_final()
         plan = stored_plan(ladder)
         self._require_entries(plan)
-        with entry_store.open_entry_store(self._competition.folder) as store:
+        with entry_folder.locked(self._competition.folder):
             try:
-                self._withdrawn = withdrawn = sync_uploads.sync(db, store)
+                # Note the version first, so that a change during the sync is not missed.
+                self._version = db.entries_version()
+                self._withdrawn = withdrawn = Roster(db).withdrawn_keys()
+                sync.sync(db)
             finally:
                 self._files_at_update = self._files = self._scan_files()
             config = self._competition.config(with_bots=True)
@@ -113,10 +114,9 @@ class LadderService:
         _set_audience(db, ladder, config.report or "full")
         if final:
             _set_audience(db, db.run_folder(final), config.report or "full")
-        config = self._without_withdrawn(config)
         assert config.line_up
         changed = plan and config.describe_changes(plan)
-        if plan and changed and not any(map(entry_store.was_handed_in, plan.bots)):
+        if plan and changed and not any(map(was_handed_in, plan.bots)):
             self._open_stores.close()
             self._open_runs.clear()
             self._tested = None, set()
@@ -124,7 +124,7 @@ class LadderService:
                 "The conditions have changed before any entrant has played. The old ladder is now "
                 f"in {run_folder.move_aside(ladder)}."
             )
-        elif plan and not (config.line_up.bots or sync_uploads.are_all_withdrawn(plan, withdrawn)):
+        elif plan and not (config.line_up.bots or are_all_withdrawn(plan, withdrawn)):
             raise InputError(
                 f"{ENTRIES}/ is empty, and the ladder has bots that nobody has withdrawn. "
                 f"Put them back, or {new_ladder_hint(ladder)}."
@@ -145,15 +145,6 @@ class LadderService:
                 "Uploads are stored meanwhile."
             )
 
-    def _without_withdrawn(self, config: Config) -> Config:
-        """Drop withdrawn entrants whose entry is still in `entries/`, since the config names it."""
-        assert config.line_up
-        entries, bots = self._competition.folder / ENTRIES, config.line_up.bots
-        entered = (bot for bot in bots if not bot.baseline and bot.source.parent == entries)
-        dropped = [bot for bot in entered if name_key(bot.name) in self._withdrawn]
-        kept = (bot for bot in bots if bot not in dropped)
-        return replace(config, line_up=replace(config.line_up, bots=tuple(kept)))
-
     def _play(self, config: Config, run: Path, update: bool) -> None:
         self._games_began = 0.0
         self._keep_open(run)
@@ -171,7 +162,7 @@ class LadderService:
             update=update,
             order=self._speeds.jobs,
             after_games=self._after_games,
-            withdrawn_names=self._withdrawn,
+            withdrawn_entries=self._withdrawn,
             known_to_start=self._tested[1],
             builds=self._competition.builds,
         )
@@ -185,8 +176,8 @@ class LadderService:
         assert config.line_up
         plan = stored_plan(ladder)
         bots = [plan.bots[index] for index in plan.active] if plan else []
-        names = (bot.name for bot in bots if entry_store.was_handed_in(bot) and not bot.baseline)
-        entrants = frozenset(name for name in names if name_key(name) not in self._withdrawn)
+        bots = [bot for bot in bots if was_handed_in(bot) and not bot.baseline]
+        entrants = frozenset(bot.name for bot in bots if entry_key(bot) not in self._withdrawn)
         if not (plan and entrants):
             raise InputError("No entrant's bot is on the ladder. Set the final aside.")
         baselines = tuple(bot for bot in config.line_up.bots if bot.baseline)

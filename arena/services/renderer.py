@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from arena.common import disk
-from arena.competition import sync_uploads
-from arena.competition.entry_store import was_handed_in
-from arena.entries.entry import name_key
+from arena.competition.roster.people import Roster
+from arena.config.competitions import was_handed_in
+from arena.entries.entry import entry_key
 from arena.report import csv_files, entrants_table, profiles, stage_cache, stage_history
 from arena.report.html import highlights, page
 from arena.report.public_view import PublicRun, public_names
@@ -23,7 +23,7 @@ from arena.scheduling import schedule
 from arena.services import results_snapshot
 from arena.services.results_snapshot import EntrantResults, Part, RunSnapshot, bot_url
 from arena.stats.analysis import Analysis
-from arena.store.competition_database import CompetitionDatabase, Person
+from arena.store.competition_database import CompetitionDatabase
 from arena.store.plan import STORE_FILE, BotVersion, SkippedEntry
 from arena.store.run_database import RunStore, is_run
 
@@ -63,12 +63,12 @@ class Renderer:
             _clear(path)
             state.rendered_version = None
             return
-        people = self._db.people()
-        withdrawn = sync_uploads.withdrawn_keys(people)
-        version = _file_version(run), withdrawn, len(people)
+        version = _file_version(run), self._db.entries_version()
         if version != state.rendered_version or not path.exists():
+            roster = Roster(self._db)
+            withdrawn, owners = roster.withdrawn_keys(), {p.entry: p.id for p in roster.current()}
             with RunStore(run) as store:
-                if part == "ladder" and sync_uploads.are_all_withdrawn(store.plan, withdrawn):
+                if part == "ladder" and results_snapshot.are_all_withdrawn(store.plan, withdrawn):
                     _clear(path)
                     state.rendered_version = version
                     return
@@ -77,7 +77,7 @@ class Renderer:
                 if new_audience := state.report_audience != store.plan.report:
                     # Delete the old report before the snapshot declares a new audience for it.
                     report.unlink(missing_ok=True)
-                rendered = _render_snapshot(store, analysis, part, people)
+                rendered = _render_snapshot(store, analysis, part, owners)
                 disk.write(path, msgspec.msgpack.encode(rendered))
                 stale = time.monotonic() - state.reported_at > _FILES_EVERY_S
                 if analysis.complete or stale or new_audience:
@@ -102,7 +102,7 @@ def _render(template: str, variables: dict[str, Any], **more: Any) -> str:
 
 
 def _render_snapshot(
-    store: RunStore, analysis: Analysis, part: Part, people: list[Person]
+    store: RunStore, analysis: Analysis, part: Part, owners: dict[str, int]
 ) -> RunSnapshot:
     """Render a run. The public sections get only its public view, so no template can leak more."""
     public = PublicRun(store).shown(analysis)
@@ -126,7 +126,7 @@ def _render_snapshot(
         standings_html=_render("snapshot-standings.html", variables),
         replays_html=_render("snapshot-replays.html", variables, picks=picks),
         bots_html=bots,
-        entrants=_render_entrants(analysis, variables, people),
+        entrants=_render_entrants(analysis, variables, owners),
         entrant_rows=_index_entrant_rows(analysis),
         standings_csv=csv_files.csv_text(public.standings),
         anonymous=plan.report == "anonymous",
@@ -136,7 +136,7 @@ def _render_snapshot(
 
 
 def _render_entrants(
-    analysis: Analysis, public_variables: dict[str, Any], people: list[Person]
+    analysis: Analysis, public_variables: dict[str, Any], owners: dict[str, int]
 ) -> dict[str, EntrantResults]:
     plan, part = analysis.plan, public_variables["part"]
     aliases, versions = public_names(plan), stage_history.versions_by_name(analysis)
@@ -144,12 +144,9 @@ def _render_entrants(
     standings = analysis.standings.to_dict("index")
     active = {plan.bots[index].name: index for index in plan.active}
     broken = {each.name: each for each in (*plan.skipped, *plan.rejected)}
-    homes = {
-        name_key(each.name): f"{results_snapshot.ORGANISER_ENTRANTS_URL}/{each.id}"
-        for each in people
-    }
+    homes = {key: f"{results_snapshot.ORGANISER_ENTRANTS_URL}/{id}" for key, id in owners.items()}
     bots: list[BotVersion | SkippedEntry] = [*plan.bots, *broken.values()]
-    handed_in = dict.fromkeys(bot.name for bot in bots if was_handed_in(bot))
+    keys = _keys_by_name(bots)
 
     def render_section(variables: dict[str, Any], home: str) -> str:
         links = {"home": home, "game_link": lambda number: f"{home}/{part}/games/{number}"}
@@ -157,8 +154,8 @@ def _render_entrants(
 
     results = {}
     # Sort active bots last, so that they overwrite other spellings of the same name.
-    for name in sorted(handed_in, key=active.__contains__):
-        index, unplayable, key = active.get(name, -1), broken.get(name), name_key(name)
+    for name in sorted(keys, key=active.__contains__):
+        index, unplayable, key = active.get(name, -1), broken.get(name), keys[name]
         row = standings.get(index)
         variables = public_variables | {
             "anonymous": False,
@@ -186,11 +183,15 @@ def _render_entrants(
 def _index_entrant_rows(analysis: Analysis) -> dict[str, dict[str, str]]:
     """Return each entrant's row. If a name has two spellings, use the ranked bot's."""
     plan = analysis.plan
-    bots: list[BotVersion | SkippedEntry] = [*plan.bots, *plan.skipped, *plan.withdrawn]
-    handed_in = {bot.name for bot in bots if was_handed_in(bot)}
+    keys = _keys_by_name([*plan.withdrawn, *plan.bots, *plan.skipped])
     rows = entrants_table.rows_by_name(analysis)
-    ranked_last = sorted(handed_in & rows.keys(), key=lambda n: (rows[n]["status"] == "ranked", n))
-    return {name_key(name): rows[name] for name in ranked_last}
+    ranked_last = sorted(keys.keys() & rows, key=lambda n: (rows[n]["status"] == "ranked", n))
+    return {keys[name]: rows[name] for name in ranked_last}
+
+
+def _keys_by_name(bots: list[BotVersion | SkippedEntry]) -> dict[str, str]:
+    """Map each entrant's name in a run to the key of their last version's entry."""
+    return {bot.name: entry_key(bot) for bot in bots if was_handed_in(bot)}
 
 
 def _latest(analysis: Analysis, bot: int, names: list[str]) -> list[dict[str, Any]]:

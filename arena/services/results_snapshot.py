@@ -11,6 +11,9 @@ from urllib.parse import urlencode
 import msgspec
 
 from arena.common import fingerprint
+from arena.config.competitions import was_handed_in
+from arena.entries.entry import entry_key
+from arena.store.plan import Plan
 from arena.store.run_folder import SITE, WORK
 
 Part = Literal["ladder", "final"]
@@ -25,7 +28,7 @@ class EntrantResults(msgspec.Struct, frozen=True):
 
     html: str = ""
     organiser_html: str = ""
-    """The same section with links to the organiser's routes, if the entrant is invited."""
+    """The same section with links to the organiser's routes, if the roster has the entry."""
     hash: str = ""
     """The hash of the version that is ranked."""
     rank: int = 0
@@ -40,9 +43,9 @@ class RunSnapshot(msgspec.Struct, frozen=True):
     bots_html: dict[str, str] = {}
     """Each bot's section, by the name that everybody sees."""
     entrants: dict[str, EntrantResults] = {}
-    """Each entrant's results, by the `name_key` of their real name."""
+    """Each entrant's results, by `entry_key`."""
     entrant_rows: dict[str, dict[str, str]] = {}
-    """The run's table of entrants, by `name_key`. It excludes the organiser's own bots."""
+    """The run's table of entrants, by `entry_key`. It excludes the organiser's own bots."""
     standings_csv: str = ""
     anonymous: bool = True
     played: int = 0
@@ -55,6 +58,12 @@ def snapshot_path(competition: Path, run: Path) -> Path:
 
 def report_path(competition: Path, run: Path) -> Path:
     return snapshot_path(competition, run).with_suffix(".html")
+
+
+def are_all_withdrawn(plan: Plan, withdrawn: frozenset[str]) -> bool:
+    """Tell whether every bot on this ladder is withdrawn. If so, it pauses and keeps its games."""
+    bots = [plan.bots[index] for index in plan.active if not plan.bots[index].is_house]
+    return all(was_handed_in(bot) and entry_key(bot) in withdrawn for bot in bots)
 
 
 def bot_url(part: Part, name: str) -> str:

@@ -16,7 +16,8 @@ from arena.devtools.check_result import CheckResult, Failure
 from arena.devtools.temp_workspace import open_temp_workspace
 from arena.entries.contents import BrokenEntry
 from arena.entries.entry import Entry
-from arena.store.competition_database import CompetitionDatabase, Upload
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_records import Upload
 
 
 def check_upload(competition: CompetitionFolder, upload_id: int, progress: Progress) -> None:
@@ -61,7 +62,8 @@ def give_up(db: CompetitionDatabase, upload: Upload) -> None:
 
 def _store_result(db: CompetitionDatabase, upload: Upload, result: CheckResult, size: int) -> None:
     with db.transaction():
-        if db.upload(upload.id).state != "checking":
+        # Read it again, since a merge may have given it to another entrant.
+        if (upload := db.upload(upload.id)).state != "checking":
             return
         good = [each.hash for each in db.uploads_of(upload.person) if each.is_accepted]
         machine_fault = bool(result.failure and result.failure.machine_fault)
@@ -79,4 +81,4 @@ def _store_result(db: CompetitionDatabase, upload: Upload, result: CheckResult, 
         db.put(upload)
         db.set_check(upload, result.as_data())
         if not is_repeat:
-            db.record("", f"upload {upload.number} {outcome}", result.name)
+            db.record("", f"upload {upload.number} {outcome}", db.person(upload.person).name)

@@ -1,16 +1,16 @@
-"""Store a competition site's data: the invited people, their uploads, and an audit log.
+"""Store a competition's roster, its submissions, the site's uploads, and an audit log.
 
-It is one SQLite file in the competition's `site` folder, beside the uploaded files. All of the
-site's processes communicate through it, and a change is on the disk once `transaction` has ended.
-docs/compatibility.md has the rules for its format.
+It is one SQLite file in the competition's `site` folder, beside the submitted files. The commands
+and the site's processes communicate through it, and a change is on the disk once `transaction`
+has ended. docs/compatibility.md has the rules for its format.
 """
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -19,100 +19,49 @@ from arena.common import times
 from arena.common.disk import is_clutter, writing
 from arena.common.errors import HostError, InputError, later_release_error
 from arena.store import locking
+from arena.store.competition_records import (
+    UNCHECKED,
+    EntryRecord,
+    Event,
+    FinalRequest,
+    Person,
+    State,
+    Submission,
+    Upload,
+)
 from arena.store.decoding import Decoder, Unknown
-from arena.store.legacy.competition_database import JSON_BY_TABLE
-from arena.store.plan import StoredStruct
+from arena.store.legacy.competition_database import MIGRATION_FROM_FORMAT_1
 from arena.store.run_folder import RESULTS, SITE
 
 FILE = "site.sqlite"
-FORMAT = 1
+FORMAT = 2
 MAX_SESSIONS_PER_PERSON = 20
 _WAIT_S = 30
 
-State = Literal[
-    "waiting", "checking", "late", "failed", "passed", "filed", "overtaken", "withdrawn"
-]
-"""An upload's state. `passed` becomes `filed` once in the entries, and `overtaken` if replaced."""
-UNCHECKED: tuple[State, ...] = ("waiting", "checking")
-
-
-class Person(StoredStruct, frozen=True):
-    id: int
-    name: str
-    organiser: bool
-    link: str
-    """The hash of their link's secret."""
-    address: str
-    """The site's address in this person's link."""
-    deadline: str = ""
-    """The person's own deadline, if it is later than everybody's."""
-    withdrawn: bool = False
-
-
-class Upload(StoredStruct, frozen=True):
-    id: int
-    person: int
-    number: int
-    """The upload's number among that person's uploads, from 1."""
-    at: str
-    folder: str
-    files: tuple[str, ...]
-    size: int
-    """The size in bytes. Once the upload has passed, its unpacked size is added."""
-    recent_uploads: int = msgspec.field(name="eagerness")
-    """How many uploads that person had sent in the hour before."""
-    state: State = "waiting"
-    counts: bool = True
-    """Whether it counts towards the day's quota."""
-    hash: str = ""
-    pace_s: float = 0.0
-    """The seconds that the bot took in its check to start, and to think in one game."""
-    provisional: bool = False
-    """Whether the upload arrived while the config was invalid, so it may still become `late`."""
-    machine_fault: bool = False
-    """Whether the last check failed because something is missing on the site's machine."""
-
-    @property
-    def is_accepted(self) -> bool:
-        return self.state in ("passed", "filed", "overtaken")
-
-
-class FinalRequest(StoredStruct, frozen=True):
-    id: int
-    top: int
-    """How many entrants qualify, or 0 for all."""
-    games: int
-    """The number of games for each bot, or 0 for as many as the config gives."""
-    run: str
-    """The name of the final's folder in `results`."""
-    state: Literal["ordered", "played", "set aside"] = "ordered"
-
-
-class Event(StoredStruct, frozen=True):
-    at: str
-    who: str
-    """The person's name, or "" for the site's automatic actions."""
-    what: str
-    whom: str = ""
-
-
-_Row = TypeVar("_Row", Person, Upload, FinalRequest, Event)
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS people (id INTEGER PRIMARY KEY, json TEXT, link TEXT UNIQUE);
+_Stored = Person | EntryRecord | Submission | Upload | FinalRequest
+_Row = TypeVar("_Row", Person, EntryRecord, Submission, Upload, FinalRequest, Event)
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS people (id INTEGER PRIMARY KEY, json TEXT, link TEXT UNIQUE, name TEXT);
+CREATE INDEX IF NOT EXISTS people_by_name ON people (name);
+CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, json TEXT);
+CREATE TABLE IF NOT EXISTS submissions (id INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE IF NOT EXISTS sessions (hash TEXT PRIMARY KEY, person INTEGER, ends REAL);
 CREATE TABLE IF NOT EXISTS uploads (id INTEGER PRIMARY KEY, json TEXT, person INTEGER, state TEXT);
 CREATE INDEX IF NOT EXISTS uploads_by_person ON uploads (person);
 CREATE INDEX IF NOT EXISTS uploads_by_state ON uploads (state);
 CREATE TABLE IF NOT EXISTS checks (upload INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE IF NOT EXISTS finals (id INTEGER PRIMARY KEY, json TEXT);
-CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY, json TEXT);
+CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY, json TEXT, who INTEGER, whom INTEGER);
 CREATE TABLE IF NOT EXISTS memos (topic TEXT PRIMARY KEY, text TEXT);
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
-_TABLES = {Person: "people", Upload: "uploads", FinalRequest: "finals", Event: "events"}
-_INDEXED_FIELDS: dict[type, tuple[str, ...]] = {Person: ("link",), Upload: ("person", "state")}
+_TABLES = {
+    Person: "people",
+    EntryRecord: "entries",
+    Submission: "submissions",
+    Upload: "uploads",
+    FinalRequest: "finals",
+    Event: "events",
+}
 _DECODERS: dict[type, Any] = {kind: Decoder(kind, msgspec.json) for kind in _TABLES}
 
 
@@ -121,9 +70,15 @@ def rewriting_key(run: Path) -> str:
     return f"rewriting {run.name}"
 
 
+def can_open(competition: Path) -> bool:
+    """Tell whether the competition has a database that this account may change."""
+    return os.access(competition / SITE / FILE, os.W_OK)
+
+
 def create_database(competition: Path) -> None:
-    """Create the site's folder and database if they are missing, readable only by their owner."""
+    """Create the database, readable only by its owner, or migrate one of an earlier release."""
     folder = competition / SITE
+    _require_access(folder)
     if not (folder / FILE).exists():
         names = os.listdir(folder) if folder.is_dir() else []
         if folder.is_file() or any(not is_clutter(n) and n != ".gitignore" for n in names):
@@ -140,13 +95,37 @@ def create_database(competition: Path) -> None:
         db.ensure_schema()
 
 
+def _require_access(folder: Path) -> None:
+    if folder.is_dir() and not os.access(folder, os.R_OK | os.X_OK):
+        raise InputError(
+            f"The roster in {folder} is private to another account. Give this command from the "
+            "account that made the competition."
+        )
+
+
 class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
-    def __init__(self, competition: Path) -> None:
-        self.competition, self.folder = competition, competition / SITE
+    def __init__(self, competition: Path, dry_run: bool = False) -> None:
+        """Open the database. With `dry_run`, work on a copy in memory, and store no change."""
+        self.competition, self.folder, self.dry_run = competition, competition / SITE, dry_run
         self._path = self.folder / FILE
         with self._translate_errors():
-            uri = locking.uri(self._path, "mode=rw")
-            self._connection = sqlite3.connect(uri, timeout=_WAIT_S, uri=True, isolation_level=None)
+            self._connection = self._copy_to_memory() if dry_run else self._connect()
+        if dry_run:
+            self.ensure_schema()
+
+    def _connect(self) -> sqlite3.Connection:
+        uri = locking.uri(
+            self._path, f"mode=rw&nolock={int(locking.lacks_locks(self._path.absolute()))}"
+        )
+        return sqlite3.connect(uri, timeout=_WAIT_S, uri=True, isolation_level=None)
+
+    def _copy_to_memory(self) -> sqlite3.Connection:
+        _require_access(self.folder)
+        copy = sqlite3.connect(":memory:", isolation_level=None)
+        if self._path.exists():
+            with closing(self._connect()) as stored:
+                stored.backup(copy)
+        return copy
 
     def __exit__(self, *error: object) -> None:
         self.close()
@@ -154,13 +133,24 @@ class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
     def close(self) -> None:
         self._connection.close()
 
+    @property
+    def total_changes(self) -> int:
+        return self._connection.total_changes
+
     def ensure_schema(self) -> None:
+        """Create the tables, or migrate those of an earlier release, in one transaction."""
+        if self._format() == FORMAT:
+            return
+        with self.transaction():
+            script = MIGRATION_FROM_FORMAT_1 * (self._format() == 1) + _SCHEMA
+            for statement in [*script.split(";"), f"PRAGMA user_version = {FORMAT}"]:
+                self._execute(statement)
+
+    def _format(self) -> int:
         ((format,),) = self._execute("PRAGMA user_version")
         if format > FORMAT:
             raise later_release_error(self.folder)
-        if format < FORMAT:
-            with self._translate_errors():
-                self._connection.executescript(_SCHEMA)
+        return int(format)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -170,26 +160,63 @@ class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
         with self._translate_errors(), self._connection:
             yield
 
-    def put(self, row: Person | Upload | FinalRequest) -> None:
-        keys = [getattr(row, key) for key in _INDEXED_FIELDS.get(type(row), ())]
+    def put(self, row: _Stored) -> None:
+        keys: list[object] = []
+        if isinstance(row, Person):
+            keys = [row.link or None, row.name if row.is_current else None]
+        elif isinstance(row, Upload):
+            keys = [row.person, row.state]
         statement = f"REPLACE INTO {_TABLES[type(row)]} VALUES (?,?{',?' * len(keys)})"
         self._execute(statement, row.id, msgspec.json.encode(row).decode(), *keys)
 
-    def next_id(self, kind: type[Person | Upload | FinalRequest]) -> int:
+    def next_id(self, kind: type[_Stored]) -> int:
         return int(self._execute(f"SELECT coalesce(max(id), 0) + 1 FROM {_TABLES[kind]}")[0][0])
 
     def people(self) -> list[Person]:
+        """Return every row of the roster, even those that were merged or removed."""
         return self._select(Person, "ORDER BY id")
 
     def person(self, number: int) -> Person:
         return self._select(Person, "WHERE id = ?", number)[0]
 
+    def current_row(self, number: int) -> Person:
+        """Return the person with this id, or the one whom they have been merged into."""
+        person = self.person(number)
+        return self.person(person.merged_into) if person.merged_into else person
+
+    def entrant_of(self, person: Person) -> Person:
+        """Return the person's team, or else the person."""
+        return self.person(person.team) if person.team else person
+
+    def entries(self) -> list[EntryRecord]:
+        return self._select(EntryRecord, "ORDER BY id")
+
+    def entries_version(self) -> list[Any]:
+        """Return a value that changes with any entrant's name, entry or withdrawal."""
+        fields = "'$.name', '$.entry', '$.withdrawn', '$.removed'"
+        people = f"SELECT json_extract(json, {fields}) FROM people"
+        taken_out = "SELECT id FROM entries WHERE json_extract(json, '$.taken_out')"
+        return self._execute(f"{people} WHERE json_extract(json, '$.entry') != ''") + self._execute(
+            taken_out
+        )
+
+    def submissions(self) -> list[Submission]:
+        return self._select(Submission, "ORDER BY id")
+
     def find_by_link(self, digest: str) -> Person | None:
-        return next(iter(self._select(Person, "WHERE link = ?", digest)), None)
+        return self._find_current("WHERE link = ?", digest)
 
     def find_by_session(self, digest: str, time: float) -> Person | None:
         where = "WHERE id = (SELECT person FROM sessions WHERE hash = ? AND ends > ?)"
-        return next(iter(self._select(Person, where, digest, time)), None)
+        return self._find_current(where, digest, time)
+
+    def _find_current(self, where: str, *values: object) -> Person | None:
+        """Find a person who has not been removed. Follow a merged row to the one that was kept."""
+        for found in self._select(Person, where, *values):
+            person = self.current_row(found.id) if found.merged_into else found
+            if not person.removed:
+                return replace(person, address=person.address or found.address)
+        return None
 
     def begin_session(self, person: Person, digest: str, ends: float) -> None:
         """Store a session, and end the person's oldest if they have too many."""
@@ -230,10 +257,6 @@ class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
         """Return the path of the zip that was checked. It exists if the upload passed."""
         return self.upload_folder(upload).with_name("entry.zip")
 
-    def withdrawn_entry(self, person: Person) -> Path:
-        """Return the folder in which this person's entry is kept while they are withdrawn."""
-        return self.folder / "withdrawn" / str(person.id)
-
     def get_check(self, upload: Upload) -> dict[str, Any] | None:
         """Return the upload's check, as `arena check --json` gives it for one bot."""
         rows = self._execute("SELECT json FROM checks WHERE upload = ?", upload.id)
@@ -255,19 +278,22 @@ class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
         return self.competition / RESULTS / (final.run if final else self.get_value("run"))
 
     def record(self, who: str, what: str, whom: str = "") -> None:
+        """Record an event. It keeps today's names, and stays with those people if they change."""
         event = msgspec.json.encode(Event(times.now().isoformat(), who, what, whom)).decode()
-        self._execute("INSERT INTO events VALUES (NULL,?)", event)
+        person = "(SELECT id FROM people WHERE name = ?)"
+        self._execute(f"INSERT INTO events VALUES (NULL,?,{person},{person})", event, who, whom)
 
-    def record_once_a_minute(self, who: str, what: str) -> None:
+    def record_once_a_minute(self, person: Person, what: str) -> None:
         """Record an event that anybody with a link can repeat, at most once a minute."""
-        known = [(each.at[:16], each.what) for each in self.events(10, about=who)]
+        known = [(each.at[:16], each.what) for each in self.events(10, about=[person.id])]
         if (times.now().isoformat()[:16], what) not in known:
-            self.record(who, what)
+            self.record(person.name, what)
 
-    def events(self, limit: int = -1, about: str = "") -> list[Event]:
-        """Return the events that name the person `about`, or else all, the latest first."""
-        where = "WHERE ? IN ('', json_extract(json, '$.who'), json_extract(json, '$.whom'))"
-        return self._select(Event, f"{where} ORDER BY id DESC LIMIT ?", about, limit)
+    def events(self, limit: int = -1, about: Collection[int] = ()) -> list[Event]:
+        """Return the events of the people with these ids, or else all, the latest first."""
+        ids = ",".join(str(int(each)) for each in about)
+        where = f"WHERE who IN ({ids}) OR whom IN ({ids})" if about else ""
+        return self._select(Event, f"{where} ORDER BY id DESC LIMIT ?", limit)
 
     def get_value(self, key: str) -> str:
         rows = self._execute("SELECT text FROM memos WHERE topic = ?", key)
@@ -278,8 +304,7 @@ class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
             self._execute("REPLACE INTO memos VALUES (?,?)", key, text)
 
     def _select(self, kind: type[_Row], clause: str, *values: object) -> list[_Row]:
-        column = JSON_BY_TABLE.get(_TABLES[kind], "json")
-        rows = self._execute(f"SELECT {column} FROM {_TABLES[kind]} {clause}", *values)
+        rows = self._execute(f"SELECT json FROM {_TABLES[kind]} {clause}", *values)
         with self._translate_errors():
             return [_DECODERS[kind](text) for (text,) in rows]
 

@@ -1,5 +1,6 @@
-"""Store a label for each entry of a competition, with its owner and submission time.
+"""Store a label for each entry of a competition, with its name, its owner and its time.
 
+Labels repeat what a run needs from the roster, which is private and may be on another machine.
 A label is stored beside its entry, so the entry's hash covers only the entrant's own files.
 """
 
@@ -15,7 +16,7 @@ from arena.store.plan import HandIn, StoredStruct
 FOLDER = ".labels"
 FORMAT = 1
 INVITED = "invited"
-"""The `person` of an entry uploaded to the site, whose owner is in no course system's export."""
+"""The `person` of an entry whose owner is on the roster, and in no course system's download."""
 _MAX_BYTES = 64 * 1024
 
 
@@ -25,7 +26,7 @@ class Label(StoredStruct, frozen=True):
     hash: str
     hand_in: HandIn
     person: str = ""
-    """The unique id of an imported entry's owner, which stays the same in later exports."""
+    """The owner's id in a download. Empty if only the bot's own name is known."""
     exported: str = ""
     """The hash of the last imported files. The entry may have been replaced since."""
     order: int = 0
@@ -34,11 +35,14 @@ class Label(StoredStruct, frozen=True):
     """Why the entry is empty, if its files could not be stored."""
     format: int = FORMAT
     on_site: bool = False
-    """Whether the entry's owner has uploaded to the site, or has been withdrawn there."""
+    """Whether the entry's owner has uploaded to the site."""
     dated: int = 0
     """The date of the imported files, in seconds since 1970, or 0 if that is not known."""
-    pending: bool | None = None
-    """Whether a new entry is still being written. The label then only identifies its owner."""
+    other_names: tuple[str, ...] = ()
+    """The other names under which `arena submit` finds this entry, such as a team's members'."""
+    withdrawn: bool = False
+    dropped: bool = False
+    """Whether the file was put into the folder by hand."""
 
 
 def path_of(entry: Path) -> Path:
@@ -53,6 +57,15 @@ def read(entry: Path) -> Label | None:
     return decode_file(
         path, Label, msgspec.json, newest=FORMAT, max_bytes=_MAX_BYTES, damaged=damaged
     )
+
+
+def find(entry: Path) -> Label | None:
+    """Return an entry's label, or that of the missing zip whose place it has taken."""
+    if label := read(entry):
+        return label
+    zips = (entry.parent / f"{stem}.zip" for stem in (entry.name, entry.stem))
+    found = filter(None, (read(each) for each in zips if not os.path.lexists(each)))
+    return next((each for each in found if each.person or each.hand_in.entry), None)
 
 
 def read_all(folder: Path) -> dict[Path, Label]:

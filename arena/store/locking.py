@@ -5,6 +5,7 @@ played, since nothing would keep two writers apart, but one that nobody is writi
 """
 
 import errno
+import functools
 import os
 import shutil
 import sqlite3
@@ -64,6 +65,12 @@ def has_database_locks(folder: Path) -> bool:
             probe.touch(exist_ok=False)
             held.callback(disk.remove, file := probe)
         return _can_lock(file, "mode=ro")
+
+
+@functools.cache
+def lacks_locks(path: Path) -> bool:
+    """Tell whether a database is on a drive where SQLite can't lock it."""
+    return not _can_lock(path, "mode=rw") and not has_database_locks(path.parent)
 
 
 def connect(path: Path, write: bool) -> sqlite3.Connection:

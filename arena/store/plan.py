@@ -36,8 +36,10 @@ class HandIn(StoredStruct, frozen=True):
     """The owner's id in the system that the class was exported from."""
     source: str = ""
     submitted: str = ""
-    """The time at which the entry was filed in the competition's folder, in ISO 8601."""
+    """When it was handed in or else filed, in ISO 8601, with an offset if the zone is known."""
     late: bool | None = None
+    entry: str = ""
+    """The entry's permanent key on a competition's roster, which outlasts any change of name."""
 
 
 class BotVersion(StoredStruct, frozen=True):

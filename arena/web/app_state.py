@@ -13,7 +13,8 @@ from arena.competition import audit_log, uploads
 from arena.competition.site_setup import CompetitionFolder
 from arena.config.competitions import CONFIG
 from arena.config.settings import Config
-from arena.store.competition_database import CompetitionDatabase, Person
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_records import Person
 from arena.web.cache import Cache
 from arena.web.sign_in import SignIns
 

@@ -1,15 +1,17 @@
 """List the entrants, for the organiser's page and for class.csv.
 
-class.csv is the runs' table of entrants (report/entrants_table.py), with the site's own columns.
+class.csv is the roster's table (competition/roster/table.py), with each entrant's row of the runs'
+table (report/entrants_table.py) and the site's own columns.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from arena.competition import uploads
-from arena.entries.entry import name_key
+from arena.competition.roster import table
+from arena.competition.roster.people import Roster
+from arena.competition.roster.table import RosterRow
 from arena.services.results_snapshot import Part
-from arena.store.competition_database import Person
+from arena.store.competition_records import Person
 from arena.web import upload_status
 from arena.web.request_context import RequestContext
 from arena.web.upload_status import UploadStatus
@@ -17,7 +19,8 @@ from arena.web.upload_status import UploadStatus
 _FIRST_COLUMNS = """name status deadline uploads last_upload last_result counted_upload hash
 ladder_rank ladder_score final_rank final_score""".split()
 _LAST_COLUMNS = ["author", "id", "reason"]
-_UNINVITED_STATUS = {"ranked": "playing", "broken": "failed", "withdrawn": "removed"}
+_ROSTER_COLUMNS = ["email", "team"]
+_RUN_STATUS = {"ranked": "playing", "broken": "failed", "withdrawn": "removed"}
 _Tables = dict[Part, dict[str, dict[str, str]]]
 
 
@@ -26,26 +29,42 @@ class ListedEntrant(NamedTuple):
     status: str
     uploads: list[UploadStatus]
     rank: int
+    rows: list[RosterRow]
+    """The roster's row for the person, or for each member of the team."""
 
 
-def list_entrants(context: RequestContext) -> Iterator[ListedEntrant]:
-    """Yield everyone who is invited as an entrant, by name."""
-    entrants = (each for each in context.db.people() if not each.organiser)
-    for person in sorted(entrants, key=lambda each: each.name.casefold()):
-        statuses = upload_status.load_all(context, person)
-        results = context.results_of(person, "ladder")
-        rank, words = results.rank if results else 0, {each.word for each in statuses}
-        if person.withdrawn:
-            status = "withdrawn"
-        elif rank:
-            status = "playing"
-        elif words & {"waiting", "checking", "entering"}:
-            status = "waiting"
-        elif "replaced" in words and not (results and results.unplayable_hash):
-            status = "removed"
-        else:
-            status = "failed" if words & {"failed", "unplayable"} else "no upload"
-        yield ListedEntrant(person, status, statuses, rank)
+def list_entrants(context: RequestContext, roster: Roster | None = None) -> list[ListedEntrant]:
+    """Return each team, and each person who is in none, by name."""
+    roster, grouped = roster or Roster(context.db), dict[int, list[RosterRow]]()
+    for row in table.list_rows(roster):
+        grouped.setdefault(row.entrant.id, []).append(row)
+    listed = (_describe(context, roster, rows) for rows in grouped.values())
+    return sorted(listed, key=lambda each: each.person.name.casefold())
+
+
+def _describe(context: RequestContext, roster: Roster, rows: list[RosterRow]) -> ListedEntrant:
+    person = rows[0].entrant
+    statuses, results = (
+        upload_status.load_all(context, person),
+        context.results_of(person, "ladder"),
+    )
+    rank, words = results.rank if results else 0, {each.word for each in statuses}
+    entry = roster.entries.get(person.entry)
+    if person.withdrawn:
+        status = "withdrawn"
+    elif not person.is_team and rows[0].status == "unmatched":
+        status = "unmatched"
+    elif rank:
+        status = "playing"
+    elif words & {"waiting", "checking", "entering"}:
+        status = "waiting"
+    elif entry and entry.taken_out:
+        status = "removed"
+    elif entry:
+        status = "failed" if results and results.unplayable_hash else "waiting"
+    else:
+        status = "failed" if "failed" in words else "no upload"
+    return ListedEntrant(person, status, statuses, rank, rows)
 
 
 def is_final_over(context: RequestContext) -> bool:
@@ -64,22 +83,29 @@ def build_csv_rows(context: RequestContext) -> list[list[str]]:
     # Choose the columns by how the run ranked its bots, since the config may have changed.
     by_points = "points" in run_columns if run_columns else context.config.rank_by == "points"
     points = ["ladder_points", "final_points"] * by_points
-    columns = [*_FIRST_COLUMNS, *leads, *points, *_LAST_COLUMNS]
-    rows = {name_key(e.person.name): _build_row(context, e, tables) for e in list_entrants(context)}
-    for key, results in tables["ladder"].items():
-        if key not in rows:
-            is_waiting = results["status"] == "ranked" and not results["rank"]
-            status = "waiting" if is_waiting else _UNINVITED_STATUS[results["status"]]
-            rows[key] = {"name": results["bot"], "status": status} | _find_results(key, tables)
-    ordered = sorted(rows.values(), key=lambda row: row["name"].casefold())
+    columns = [*_FIRST_COLUMNS, *leads, *points, *_LAST_COLUMNS, *_ROSTER_COLUMNS]
+    roster = Roster(context.db)
+    rows = [
+        _build_row(context, entrant, row, tables)
+        for entrant in list_entrants(context, roster)
+        for row in entrant.rows
+    ]
+    # A bot that left the ladder before the competition had a roster keeps its row.
+    rows += [
+        {"name": results["bot"], "status": _RUN_STATUS[results["status"]]}
+        | _find_results(key, tables)
+        for key, results in tables["ladder"].items()
+        if key not in roster.entries
+    ]
+    ordered = sorted(rows, key=lambda row: row["name"].casefold())
     return [columns, *([row.get(column, "") for column in columns] for row in ordered)]
 
 
 def _find_results(key: str, tables: _Tables, withdrawn: bool = False) -> dict[str, str]:
-    """Return the columns that come from the runs, for the person with this `name_key`."""
+    """Return the columns that come from the runs, for the entry with this key."""
     row = {column: tables["ladder"].get(key, {}).get(column, "") for column in _LAST_COLUMNS}
-    for part, table in tables.items():
-        results = table.get(key, {})
+    for part, rows in tables.items():
+        results = rows.get(key, {})
         if results.get("status") == "ranked" and not withdrawn:
             row |= {f"{part}_{column}": value for column, value in results.items()}
             if part == [*tables][-1]:
@@ -87,12 +113,19 @@ def _find_results(key: str, tables: _Tables, withdrawn: bool = False) -> dict[st
     return row | {"hash": row.get("ladder_hash", "")}
 
 
-def _build_row(context: RequestContext, entrant: ListedEntrant, tables: _Tables) -> dict[str, str]:
-    person, status, statuses, _ = entrant
-    row = {"name": person.name, "status": status, "uploads": str(len(statuses))}
-    row |= _find_results(name_key(person.name), tables, person.withdrawn)
-    if deadline := uploads.deadline_of(person, context.config.terms):
-        row["deadline"] = context.config.terms.in_deadline_zone(deadline).isoformat()
+def _build_row(
+    context: RequestContext, entrant: ListedEntrant, listed: RosterRow, tables: _Tables
+) -> dict[str, str]:
+    person, status, statuses, *_ = entrant
+    is_withdrawn = person.withdrawn or listed.person.withdrawn
+    row = _find_results(person.entry, tables, is_withdrawn)
+    row |= {"name": listed.person.name, "status": "withdrawn" if is_withdrawn else status}
+    row |= {"id": listed.id, "email": listed.person.email, "team": listed.team}
+    row["reason"] = row["reason"] or listed.note
+    if listed.is_invited or person.link or statuses:
+        row["uploads"] = str(len(statuses))
+        if deadline := uploads.deadline_of(person, context.config.terms):
+            row["deadline"] = context.config.terms.in_deadline_zone(deadline).isoformat()
     for upload, word, _ in reversed(statuses):
         at = context.local_time(upload.at).isoformat()
         row |= {"last_upload": at, "last_result": word}

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from arena.common.errors import InputError
 from arena.common.limits import MB
-from arena.competition.entry_store import was_handed_in
-from arena.entries.entry import name_key
+from arena.config.competitions import was_handed_in
+from arena.entries.entry import entry_key
 from arena.report import feedback
 from arena.report.public_view import as_seen_from, public_names
 from arena.services.results_snapshot import ORGANISER_ENTRANTS_URL, Part
 from arena.store import game_pack
-from arena.store.competition_database import Person, rewriting_key
+from arena.store.competition_database import rewriting_key
+from arena.store.competition_records import Person
 from arena.store.plan import Plan
 from arena.web import upload_status
 from arena.web.access import PART, Access, Routes
@@ -100,8 +101,7 @@ def feedback_zip(context: RequestContext, part: Part) -> flask.Response:
 
 def _find_bot_indices(plan: Plan, owner: Person) -> list[int]:
     """Return the indices of that person's bot versions, under the latest spelling of their name."""
-    key = name_key(owner.name)
-    names = [bot.name for bot in plan.bots if was_handed_in(bot) and name_key(bot.name) == key]
+    names = [bot.name for bot in plan.bots if was_handed_in(bot) and entry_key(bot) == owner.entry]
     if not names:
         flask.abort(404, f"No bot of {owner.name} has played here.")
     return [index for index, bot in enumerate(plan.bots) if bot.name == names[-1]]

@@ -11,7 +11,7 @@ from arena.competition.site_messages import API, AccountResponse, UploadResponse
 from arena.competition.uploads import SentFile
 from arena.entries.languages import LANGUAGES
 from arena.services.site_log import log
-from arena.store.competition_database import UNCHECKED
+from arena.store.competition_records import UNCHECKED
 from arena.web import upload_status
 from arena.web.access import Access, Routes
 from arena.web.request_context import RequestContext, json_response, redirect, wants_json
@@ -21,7 +21,7 @@ BLUEPRINTS = browser, api = Routes("entrant", Access.ENTRANT), Routes("api", Acc
 
 @browser.get("/me")
 def home(context: RequestContext) -> flask.Response:
-    statuses = upload_status.load_all(context, context.member)
+    statuses = upload_status.load_all(context, context.owner)
     return context.render(
         "me.html",
         allowance=context.allowance(context.member),
@@ -50,7 +50,7 @@ def account(context: RequestContext) -> flask.Response:
     if refusal:
         uploads.record_refusal(context.db, context.member, str(refusal))
     limit = terms.upload_mb * MB, uploads.too_large_message(terms)
-    return json_response(AccountResponse(context.member.name, str(refusal or ""), *limit))
+    return json_response(AccountResponse(context.owner.name, str(refusal or ""), *limit))
 
 
 @api.post("/uploads")

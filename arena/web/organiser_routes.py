@@ -7,6 +7,7 @@ import flask
 from arena.common.errors import InputError
 from arena.common.text import join_words, spreadsheet_csv
 from arena.competition import organiser_actions, uploads
+from arena.competition.roster.people import Roster
 from arena.config.value_reader import parse_integer
 from arena.services.process_roles import WARNINGS_KEY, Role
 from arena.services.results_snapshot import ORGANISER_ENTRANTS_URL, PARTS, Part
@@ -24,11 +25,11 @@ BLUEPRINTS = (routes,)
 
 @routes.get("/organiser")
 def home(context: RequestContext) -> flask.Response:
-    db, entrants = context.db, list(class_list.list_entrants(context))
+    db, entrants = context.db, class_list.list_entrants(context)
     return context.render(
         "organiser.html",
         entrants=entrants,
-        names={each.person.id: each.person.name for each in entrants},
+        names={each.id: each.name for each in db.people()},
         queue=[*db.uploads("checking"), *context.queue],
         problems=list(_list_problems(context)),
         warnings=list(filter(None, db.get_value(WARNINGS_KEY).split("\n\n"))),
@@ -44,8 +45,18 @@ def home(context: RequestContext) -> flask.Response:
 def entrant_page(context: RequestContext) -> flask.Response:
     owner = context.owner
     statuses = upload_status.load_all(context, owner)
-    events = context.db.events(_EVENTS_PER_PAGE, about=owner.name)
-    return context.render("person.html", owner=owner, statuses=statuses, events=events)
+    roster = Roster(context.db)
+    members = roster.members(owner)
+    ids = [id for person in (owner, *members) for id in roster.merged_ids(person)]
+    return context.render(
+        "person.html",
+        owner=owner,
+        members=members,
+        statuses=statuses,
+        submissions=[each for each in reversed(roster.history(owner)) if not each.upload],
+        counted=roster.counted(owner.entry),
+        events=context.db.events(_EVENTS_PER_PAGE, about=ids),
+    )
 
 
 @routes.post(f"{_ENTRANT}/withdraw")

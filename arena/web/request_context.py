@@ -14,12 +14,12 @@ import msgspec
 from arena.common import times
 from arena.competition import uploads
 from arena.competition.site_messages import API
-from arena.entries.entry import name_key
 from arena.report.html import page
 from arena.services import results_snapshot
 from arena.services.process_roles import Role
 from arena.services.results_snapshot import PARTS, EntrantResults, Part, RunSnapshot
-from arena.store.competition_database import CompetitionDatabase, FinalRequest, Person, Upload
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_records import FinalRequest, Person, Upload
 from arena.store.game_pack import PackedGame
 from arena.store.run_database import RunStore, is_run
 from arena.web.app_state import AppState
@@ -56,11 +56,13 @@ class RequestContext:
 
     @cached_property
     def owner(self) -> Person:
-        """The entrant whose id is in an organiser's URL, or else whoever is signed in."""
+        """The entrant whose id is in an organiser's URL, or else the one who is signed in."""
         if self._entrant_id is None:
-            return self.member
-        entrants = {each.id: each for each in self.db.people() if not each.organiser}
-        return entrants.get(self._entrant_id) or flask.abort(404, "There is no such entrant.")
+            return self.db.entrant_of(self.member)
+        ids = {each.id for each in self.db.people() if not each.organiser}
+        if self._entrant_id not in ids or (person := self.db.current_row(self._entrant_id)).removed:
+            flask.abort(404, "There is no such entrant.")
+        return self.db.entrant_of(person)
 
     @cached_property
     def queue(self) -> list[Upload]:
@@ -125,7 +127,7 @@ class RequestContext:
 
     def results_of(self, person: Person, part: Part) -> EntrantResults | None:
         visible = self.snapshot(part)
-        return visible.entrants.get(name_key(person.name)) if visible else None
+        return visible.entrants.get(self.db.entrant_of(person).entry) if visible else None
 
     @contextmanager
     def open_run(self, part: Part) -> Iterator[RunStore]:

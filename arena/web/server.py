@@ -97,6 +97,6 @@ def _announce(
         run, people = folder / db.run_folder().relative_to(competition.folder), db.people()
         url = db.get_value("address") or address
     progress.say(f"Serving {address}/ until Ctrl-C. The games go into {run}.")
-    if not any(person.organiser for person in people):
+    if not any(person.organiser and person.is_current for person in people):
         invite = shlex.join(["arena", "invite", str(folder), "--organiser", "--url", url])
         progress.say(f"For your own link: {invite}")

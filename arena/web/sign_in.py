@@ -7,7 +7,8 @@ import threading
 import time
 
 from arena.competition import invitations
-from arena.store.competition_database import CompetitionDatabase, Person
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_records import Person
 
 _WAIT_S = 300
 

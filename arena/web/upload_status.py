@@ -5,9 +5,8 @@ from typing import NamedTuple
 import flask
 
 from arena.devtools.check_result import CheckResult
-from arena.entries.entry import name_key
 from arena.services.results_snapshot import EntrantResults
-from arena.store.competition_database import Person, Upload
+from arena.store.competition_records import Person, Upload
 from arena.web.request_context import RequestContext
 
 _HELD_UP = " The site is held up, and shows the organiser why. Nothing is lost."
@@ -27,7 +26,7 @@ def load_all(context: RequestContext, person: Person) -> list[UploadStatus]:
     """Return the status of each of the person's uploads, the latest first."""
     own = context.db.uploads_of(person.id)
     ladder = context.unfiltered_snapshots["ladder"]
-    results = (ladder and ladder.entrants.get(name_key(person.name))) or EntrantResults()
+    results = (ladder and ladder.entrants.get(person.entry)) or EntrantResults()
     last_good = next((upload for upload in reversed(own) if upload.is_accepted), None)
     delay = _HELD_UP * context.has_config_or_ladder_error
 

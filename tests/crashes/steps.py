@@ -14,7 +14,7 @@ from unittest import mock
 
 import coaches
 from crashes.harness import Step
-from helpers import write
+from helpers import unpack, write
 
 from arena.cli import main
 from arena.common import times
@@ -22,10 +22,9 @@ from arena.common.errors import ArenaError, describe_error
 from arena.common.progress import Progress
 from arena.competition import (
     create,
-    entry_store,
     invitations,
     organiser_actions,
-    sync_uploads,
+    sync,
     uploads,
 )
 from arena.competition.site_setup import CompetitionFolder
@@ -202,8 +201,8 @@ def check():
 
 
 def file_uploads():
-    with CompetitionDatabase(CUP) as db, entry_store.open_entry_store(CUP) as store:
-        sync_uploads.sync(db, store)
+    with sync.open_roster(CUP):
+        pass
 
 
 def withdraw():
@@ -221,6 +220,8 @@ def readmit():
 _IMPORT = "import class.tar.gz --to cup"
 _SUBMIT = "submit mine.py --to cup --name ann --author ann"
 _BY_HAND = partial(entries, "bo", version=0)
+_TWO_BY_HAND = partial(entries, "ann", "bo")
+_CLASS_LIST = partial(write, "list.csv", "name,team\nAnn Lee,Owls\nbo,Owls\n")
 _TWO_ENTRANTS = partial(gauntlet, "bo")
 _RULES = partial(write, "rules.yaml", RULES)
 _FINAL = f"name: final\nfinal: {{of: results/cup, top: 2}}\ngames_per_bot: 4\n{RULES}"
@@ -240,6 +241,11 @@ STEPS = {
     "import-second": command(_IMPORT, competition, partial(export, 1), _IMPORT, partial(export, 2)),
     "submit-first": command(_SUBMIT, competition, _write_own_bot(1)),
     "submit-second": command(_SUBMIT, competition, _write_own_bot(1), _SUBMIT, _write_own_bot(2)),
+    "roster-list": command(
+        "roster cup --from list.csv", competition, partial(export, 1), _IMPORT, _CLASS_LIST
+    ),
+    "roster-merge": command("roster cup --merge bo ann", competition, _TWO_BY_HAND),
+    "roster-migration": command("roster cup", partial(unpack, "site-1", CUP)),
     "invite": invitation(INVITE),
     "invite-renew": invitation(f"{INVITE} --renew", INVITE),
     "upload": on_site(upload),

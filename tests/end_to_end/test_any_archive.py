@@ -68,13 +68,15 @@ def test_any_export_is_refused_or_filed_inside_entries_with_one_entry_a_person(m
             rows = import_class(source, cup, False, RecordingProgress()).rows
         finally:
             for path in Path(folder).rglob("*"):
-                inside = path.is_relative_to(cup / "entries") and not path.is_symlink()
+                own = any(path.is_relative_to(cup / name) for name in ("entries", "site"))
+                inside = own and not path.is_symlink()
                 assert inside or path in (source, cup, *cup.parents, cup / "config.yaml")
         try:
             bots = loading.load(cup / "config.yaml").line_up.bots
             again = import_class(source, cup, False, RecordingProgress()).rows
         except InputError as error:
             pytest.fail(str(error))
-        assert sorted(each.name for each in bots) == sorted(row.label.name for row in rows)
+        assert sorted(each.name for each in bots) == sorted(row.name for row in rows)
         assert {row.outcome for row in again} <= {"unchanged", "unusable"}
-        assert [row.label for row in again] == [row.label for row in rows]
+        assert [row.name for row in again] == [row.name for row in rows]
+        assert loading.load(cup / "config.yaml").line_up.bots == bots

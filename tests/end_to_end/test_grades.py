@@ -15,12 +15,12 @@ SHORT = "rules: {target: 1}\ngames_per_bot: 1\n"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", classes.FORMS)
+@pytest.mark.parametrize("form", ["Canvas", "Moodle", "GitHub Classroom"])
 def test_a_class_of_sixty_has_one_row_a_person(form, sandboxed, home):
     everyone = classes.people(60)
     cli("init", "cup")
     completed = cli("import", classes.FORMS[form](home, everyone), "--to", "cup")
-    assert f"60 hand-ins ({form})" in completed.stderr
+    assert re.search(rf"60 hand-ins \(.*{form}\)", completed.stderr)
     assert "56 added, 0 replaced, 0 unchanged, 4 unusable" in completed.stdout
     config = Path("cup/config.yaml")
     text = (

@@ -28,7 +28,7 @@ def test_entrants_who_were_never_invited_have_rows_and_the_organisers_bots_have_
             return chief.get("/organiser/class.csv").rows
 
         assert [(row["name"], row["status"], row["uploads"]) for row in listed()] == [
-            ("abe", "playing", ""),
+            ("abe", "unmatched", ""),
             ("Bea", "playing", ""),
             ("Cy", "no upload", "0"),
             ("Dan", "failed", ""),

@@ -25,7 +25,9 @@ FLAGS = {
     "check": "--config --workers -j --trust --option --json",
     "import": "--to --dry-run",
     "submit": "--to --name --author --take-over --config",
-    "invite": "--url --from --renew --organiser",
+    "roster": "--from --add-doubtful --rename --merge --team --withdraw --restore --remove "
+    "--history",
+    "invite": "--url --from --renew --organiser --add-doubtful",
     "serve": "--host --port --workers -j --cluster",
     "init": "--update",
     "play": "--hint --seed --config",

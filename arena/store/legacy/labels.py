@@ -12,10 +12,10 @@ def is_interrupted_import(
 ) -> bool:
     """Tell whether the label describes files that never replaced the entry.
 
-    Version 0.1.0, whose labels have no `pending`, wrote a backup, the label and then the zip, and
+    Version 0.1.0, whose labels have no key, wrote a backup, the label and then the zip, and
     could be stopped in between. A manually restored entry is never older than its backup.
     """
-    if label.pending is not None:
+    if label.hand_in.entry:
         return False
     untouched = any(
         entry.stat().st_mtime < backup.stat().st_mtime and filecmp.cmp(entry, backup, shallow=False)

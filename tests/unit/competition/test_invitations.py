@@ -83,13 +83,13 @@ def test_it_is_not_guessed_which_namesake_has_handed_in_an_entry(entries):
     for name in entries:
         write(f"cup/entries/{name}.py", "")
     message = error_message("Ann", "Ann")
-    assert "can't tell who handed in" in message and all(name in message for name in entries)
+    assert "can't tell whether" in message and all(name in message for name in entries)
     assert list(invite(*entries)) == entries
 
 
 def test_the_name_advised_for_a_namesake_is_not_used_by_an_entry():
     write("cup/entries/Ann (2).py", "")
-    invite("Ann")
+    invite("Ann", add_doubtful=True)
     assert advised_name(error_message("Ann")) == "Ann (3)"
 
 
@@ -157,49 +157,12 @@ def test_a_refusal_invites_and_renews_nobody(names, options, message):
     invite("Chief", organiser=True)
     assert message in error_message(*names, **options)
     with CompetitionDatabase(CUP) as db:
-        assert len(db.people()) == 2 and link_owner(link) == "Ann"
+        assert [person.name for person in db.people()] == ["x", "Ann", "Chief"]
+        assert link_owner(link) == "Ann"
 
 
 def test_the_first_invitation_needs_an_address():
     assert "--url" in error_message("Ann", url=None)
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        "Zoë Ng\nLee, Ann\n".encode(),
-        "Zoë Ng\r\n\r\n  Lee, Ann ".encode("utf-8-sig"),
-        "Zoë Ng\rLee, Ann\r".encode("utf-16"),
-        'Name\r\nZoë Ng\r\n"Lee, Ann"\r\n'.encode("cp1252"),
-        "```\nZoë Ng\nLee, Ann\n```\n".encode(),
-        'sep=;\n# class 7\n"Zoë Ng";;\n"Lee, Ann";;\n;;\n'.encode(),
-    ],
-)
-def test_a_list_of_names_is_read_in_any_common_encoding_and_layout(saved):
-    assert invitations.read_names(write("names.txt", saved)) == ["Zoë Ng", "Lee, Ann"]
-
-
-def test_a_name_that_starts_with_a_number_sign_is_no_comment():
-    assert invitations.read_names(write("names.txt", "# teams\n#1 Fans\n")) == ["#1 Fans"]
-
-
-@pytest.mark.parametrize(
-    ("saved", "message"),
-    [
-        (b"PK\3\4\0\0\1", "Save it as text"),
-        (b"a\n" * 600_000, "under 1 MB"),
-        (b"Ann\tann@example.org\n", "several columns"),
-        (b"name,email\nAnn,ann@example.org\n", "several columns"),
-        (b"Class 7a\n\nName\nAnn\n", "above its header, from `Class 7a` on"),
-        (b'"Ann\nLee"\n', "no closing quote"),
-        (b"Ann;ann@example.org\n", "several columns"),
-        (b"name,link\nAnn,https://hearts.example.org/join/abc\n", "several columns"),
-    ],
-    ids=lambda value: str(value)[:20],
-)
-def test_a_file_that_is_not_a_list_of_names_is_refused(saved, message):
-    with pytest.raises(InputError, match=message):
-        invitations.read_names(write("names.txt", saved))
 
 
 def test_a_folder_that_is_not_arenas_or_is_a_later_arenas_is_left_alone():
@@ -208,7 +171,7 @@ def test_a_folder_that_is_not_arenas_or_is_a_later_arenas_is_left_alone():
     page.unlink()
     invite("Ann")
     with closing(sqlite3.connect("cup/site/site.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     assert "Upgrade" in error_message("Bob")
     write("cup/site/site.sqlite", "not a database" * 100)
     with pytest.raises(HostError, match="Restore it from a backup"):
@@ -239,13 +202,10 @@ def test_a_malformed_link_is_not_echoed_in_the_error(text):
     assert "aaaa" not in str(caught.value)
 
 
-def test_a_person_that_an_earlier_release_stored_opens_and_events_are_found_by_name(tmp_path):
+def test_events_are_found_by_whom_they_are_about_and_not_by_their_text(tmp_path):
     write(tmp_path / "config.yaml", "bots: [entries/*]\n")
     invitations.invite(tmp_path, ['Zoë "Z"', "Bo"], "http://localhost", RecordingProgress())
-    with closing(sqlite3.connect(tmp_path / "site/site.sqlite")) as file, file:
-        file.execute("UPDATE people SET json = json_set(json, '$.leaving', json('false'))")
     with CompetitionDatabase(tmp_path) as db:
-        assert [person.name for person in db.people()] == ['Zoë "Z"', "Bo"]
         db.record("Bo", 'Zoë "Z"')
-        assert [event.whom for event in db.events(about='Zoë "Z"')] == ['Zoë "Z"']
-        assert [len(db.events(about=name)) for name in ("Bo", "B", "")] == [2, 0, 3]
+        assert [event.whom for event in db.events(about=[1])] == ['Zoë "Z"']
+        assert [len(db.events(about=ids)) for ids in ([2], [3], [])] == [2, 0, 3]

@@ -113,7 +113,7 @@ def test_the_audit_log_merges_repeated_refusals_and_filters_by_person(db, monkey
     )
     for who in (ANN, ANN, BOB, ANN):
         error_message(db, who, hours=1)
-    assert [each.who for each in db.events(about="Ann")] == ["Ann", "arena invite"]
+    assert [each.who for each in db.events(about=[1])] == ["Ann", "arena invite"]
 
 
 def test_an_entrant_with_earlier_uploads_queues_behind_one_with_none(db):

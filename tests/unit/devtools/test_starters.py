@@ -24,4 +24,5 @@ def test_what_new_and_init_write_is_utf_8_with_line_feeds(home, monkeypatch):
     starters.create_bot(Path("made/owl"), "python", "Zoë ♠")
     create.create_competition(Path("made/cup"))
     assert "Zoë ♠".encode() in Path("made/owl/bot.yaml").read_bytes()
-    assert [p for p in Path("made").rglob("*") if p.is_file() and b"\r" in p.read_bytes()] == []
+    texts = [p for p in Path("made").rglob("*") if p.is_file() and p.suffix != ".sqlite"]
+    assert [p for p in texts if b"\r" in p.read_bytes()] == []

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from arena.common.errors import InputError
 from arena.common.progress import Progress
-from arena.competition import create, entry_store, packing
+from arena.competition import create, packing, submit_to_folder
 from arena.competition.lms.importing import import_class
 from arena.config import lineup, loading
 from arena.entries import contents, sources
@@ -34,8 +34,8 @@ def run_import(source, dry_run=False):
     if isinstance(source, dict):
         source = write("class.zip", sample_bots.zipped(source))
     rows = import_class(Path(source), Path("cup"), dry_run, Progress()).rows
-    assert len({row.label.name for row in rows}) == len(rows)
-    return {row.label.name: row.outcome for row in rows}
+    assert len({row.name for row in rows}) == len(rows)
+    return {row.name: row.outcome for row in rows}
 
 
 def line_up():
@@ -47,8 +47,8 @@ def files_of(name):
     return zipfile.ZipFile(entry.source).namelist()
 
 
-def snapshot():
-    return {path: path.is_file() and path.read_bytes() for path in Path("cup").rglob("*")}
+def snapshot(folder="cup"):
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
 
 
 @pytest.mark.parametrize("form", classes.FORMS)
@@ -63,7 +63,8 @@ def test_importing_again_changes_only_what_is_new_and_deletes_nothing(form, home
     assert sorted(run_import(source).values()) == ["unchanged"] * 10 + ["unusable"]
     assert snapshot() == after_import
     everyone[6] = (*everyone[6][:2], {"main.py": BOT}, "")
-    more = {"first_file": 950_000} if form == "Canvas" else {}
+    more = {"Canvas": {"first_file": 950_000}, "Moodle": {}, "GitHub Classroom": {}}
+    more = more.get(form, {"day": 9})
     again = run_import(export(home, everyone[1:], **more))
     assert sorted(again.values()) == ["added", "replaced", *["unchanged"] * 8, "unusable"]
     assert {each.name for each in line_up().bots} == {*planned, *again}
@@ -91,6 +92,13 @@ def test_the_person_names_the_entry_and_its_hash_is_that_of_their_own_files(home
         ("doejo_LATE_12_345_my_2_bot-2.py", ("doejo", "12", True)),
         ("doe--jo_late_12_345_bot.py", ("doe--jo", "12", True)),
         ("team_red2_12_345_bot.py", ("team_red2", "12", False)),
+        ("team_1_14_106_bot.py", ("team_1", "14", False)),
+        ("team_1_LATE_14_106_bot.py", ("team_1", "14", True)),
+        ("doejo_14_106_2_bot.py", ("doejo", "14", False)),
+        ("Hearts_bot_j_doe_attempt_2026-10-05-09-15-02_bot.py", ("doe", "doe", None)),
+        ("Jeu_jdoe_Tentative_2026-10-05-09-15-02_1_2_bot.py", ("jdoe", "jdoe", None)),
+        ("31-88 - Jo Doe - 7 December, 2024 915 PM/bot.py", ("Jo Doe", "31", None)),
+        ("31-88 - Jo Doe - 7 déc. 2024 2115 - my - bot.py", ("Jo Doe", "31", None)),
         ("late_12_345_bot.py", ("late", "12", False)),
         ("LATE_anon_Ab3xY_345_bot.py", ("anon_Ab3xY", "anon_Ab3xY", True)),
         ("doejo_12_link.html", ("doejo", "12", False)),
@@ -132,13 +140,19 @@ def test_canvas_copy_numbers_are_removed_and_the_entrants_own_numbers_stay():
     assert zipfile.ZipFile("cup/entries/jo.zip").read("bot.py").endswith(b"bot-10")
 
 
+def test_canvas_numbers_come_off_before_every_suffix_and_so_does_a_uuid():
+    own = "bot-1.py", "weights-1.v2.json", "helper-00000000-0000-4000-8000-00000000000b.py"
+    run_import({f"jo_1_{n}_{name}": BOT * (n == 8) for n, name in enumerate(own, 8)})
+    assert files_of("jo") == ["bot.py", "helper.py", "weights.v2.json"]
+
+
 def test_a_working_entry_is_not_replaced_by_an_older_or_unusable_one():
     run_import({"jo_1_20_bot.py": BOT})
-    before = snapshot()
+    before = snapshot("cup/entries")
     with pytest.warns(match="earlier hand-in: jo"):
         assert run_import({"jo_1_10_main.py": BOT}) == {"jo": "unchanged"}
     assert run_import({"jo_1_30_bot.ipynb": "{}"}) == {"jo": "unusable"}
-    assert snapshot() == before
+    assert snapshot("cup/entries") == before
 
 
 @pytest.mark.posix
@@ -179,7 +193,8 @@ def test_an_entry_that_was_dropped_in_by_hand_is_replaced_only_by_its_own_person
     write("cup/entries/jo.py", "")
     sample_bots.save({"bot.yaml": "name: al\nauthor: Team 7\nrun: ./go"}, Path("cup/entries"))
     write("cup/entries/example.py", "# The organiser's own by now.")
-    assert run_import({"jo.py": BOT, "al.py": BOT}) == {"jo": "replaced", "al (2)": "added"}
+    with pytest.warns(match=r"Is al \(2\) the same as al\?"):
+        assert run_import({"jo.py": BOT, "al.py": BOT}) == {"jo": "replaced", "al (2)": "added"}
     assert {each.name for each in line_up().bots} == {"jo", "al", "al (2)", "example"}
 
 
@@ -187,9 +202,17 @@ def test_an_entry_that_is_taken_out_is_known_as_withdrawn():
     run_import({"jo.py": BOT, "al.py": BOT})
     Path("cup/entries/jo.zip").unlink()
     assert [each.name for each in line_up().withdrawn] == ["jo"]
-    with pytest.warns(match="jo was taken out, and is in this export"):
-        assert run_import({"jo.py": BOT}) == {"jo": "added"}
-    assert line_up().withdrawn == ()
+    for newer in ("", "# newer"):
+        with pytest.warns(match="These stay withdrawn: jo. .*--restore jo"):
+            run_import({"jo.py": BOT + newer})
+        assert [each.name for each in line_up().withdrawn] == ["jo"]
+
+
+def test_a_folder_that_was_cleared_with_its_labels_is_filled_again():
+    run_import({"jo.py": BOT, "al.py": BOT})
+    shutil.rmtree("cup/entries")
+    assert run_import({"jo.py": BOT}) == {"jo": "added"}
+    assert [each.name for each in line_up().bots] == ["jo"]
 
 
 @pytest.mark.parametrize(
@@ -228,7 +251,7 @@ def test_a_manual_fix_or_a_later_submission_survives_importing_the_same_export()
     run_import(export)
     write("cup/entries/al.zip", sample_bots.zipped({"bot.py": BOT}))
     manifest = packing.pack(lineup.resolve_bot(write("b.py", BOT)), Path("b.zip"), (), "jo", "jo")
-    entry_store.file_entry(Path("b.zip"), "jo", manifest, Path("cup"), take_over=False)
+    submit_to_folder.hand_in(Path("b.zip"), "jo", manifest, Path("cup"), take_over=False)
     assert run_import(export) == {"jo": "unchanged", "al": "unchanged"}
     assert (files_of("jo"), files_of("al")) == (["b.py", "bot.yaml"], ["bot.py"])
     assert [each.hand_in.id for each in line_up().bots] == ["2", "1"]

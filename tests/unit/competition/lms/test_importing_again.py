@@ -17,7 +17,7 @@ import pytest
 from helpers import RecordingProgress, write
 
 from arena.common.errors import host_error
-from arena.competition import create, entry_store
+from arena.competition import create, entry_folder
 from arena.competition.lms.importing import import_class
 from arena.store import labels
 
@@ -78,7 +78,8 @@ def filed_version():
 def as_format_1_label(days_ago):
     """Rewrite the label as version 0.1.0 would have written it `days_ago` days ago."""
     label = json.loads(LABEL.read_text())
-    del label["dated"], label["pending"]
+    del label["dated"], label["hand_in"]["entry"]
+    shutil.rmtree("cup/site")
     then = datetime.fromtimestamp(time.time() - days_ago * DAY).astimezone()
     label["hand_in"]["submitted"] = then.isoformat(timespec="seconds")
     LABEL.write_text(json.dumps(label))
@@ -166,7 +167,7 @@ def test_an_import_that_fills_the_disk_names_it_and_is_completed_by_the_next():
     copy = shutil.copyfile
     with (
         mock.patch.object(
-            entry_store.shutil,
+            entry_folder.shutil,
             "copyfile",
             lambda a, b: (raise_disk_full if b.parent == ENTRY.parent else copy)(a, b),
         ),
@@ -174,7 +175,8 @@ def test_an_import_that_fills_the_disk_names_it_and_is_completed_by_the_next():
     ):
         run_import(moodle, 2, days_ago=3)
     assert f"({ENTRY})" in str(host_error(caught.value))
-    assert (run_import(moodle, 2, days_ago=3), filed_version()) == (("replaced", ""), 2)
+    assert filed_version() == 1
+    assert (run_import(moodle, 2, days_ago=3)[1], filed_version()) == ("", 2)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -6,11 +7,13 @@ from msgspec.structs import replace
 from sites import good_bot
 
 from arena.common import times
-from arena.competition import entry_store, invitations, organiser_actions, packing, sync_uploads
+from arena.competition import invitations, organiser_actions, packing, sync
 from arena.competition.lms import importing
 from arena.config import loading
+from arena.entries import sources
 from arena.entries.entry import Entry
-from arena.store.competition_database import CompetitionDatabase, Upload
+from arena.store.competition_database import CompetitionDatabase
+from arena.store.competition_records import Upload
 
 CUP = Path("cup")
 PLUS, SHARP, ANN, ORGANISER = 1, 2, 3, 4
@@ -30,15 +33,14 @@ def add_passed_upload(db, person):
     upload = Upload(number, person, number, times.now().isoformat(), str(number), (), 1, 0)
     source = write(db.upload_folder(upload) / "bot.py", good_bot(number))
     packing.pack(Entry("bot", source), db.packed_path(upload), ())
-    db.put(replace(upload, state="passed"))
+    db.put(replace(upload, state="passed", hash=sources.digest(db.packed_path(upload))))
     db.set_check(upload, {"ok": True})
     return db.packed_path(upload).read_bytes()
 
 
 def sync_entries(db):
     """Sync the uploads into the entries, and return each entry's file by name."""
-    with entry_store.open_entry_store(CUP) as store:
-        sync_uploads.sync(db, store)
+    sync.sync(db)
     return {
         e.name: e.source for e in loading.load(CUP / "config.yaml", allow_empty=True).line_up.bots
     }
@@ -95,7 +97,7 @@ def test_an_entry_that_the_organiser_has_edited_is_restored_with_the_edit(db):
     sync_entries(db)["Ann"].unlink()
     write("cup/entries/Ann/bot.py", good_bot("fixed"))
     sync_entries(db)
-    assert (withdrawn_and_restored(db) / "bot.py").read_text() == good_bot("fixed")
+    assert zipfile.ZipFile(withdrawn_and_restored(db)).read("bot.py").decode() == good_bot("fixed")
 
 
 def test_a_restored_entry_overwrites_no_file_that_has_taken_its_place(db):

@@ -7,16 +7,22 @@ import sample_bots
 from helpers import write
 
 from arena.common.errors import InputError
-from arena.competition import create, entry_store, packing
+from arena.competition import create, packing, submit_to_folder
 from arena.config import lineup, loading
 from arena.devtools import starters
+
+
+@pytest.fixture(autouse=True, params=["with the roster", "without the roster"])
+def roster_access(request, monkeypatch):
+    if request.param == "without the roster":
+        monkeypatch.setattr(submit_to_folder, "can_open", lambda competition: False)
 
 
 def hand_in(source, take_over=False, **labels):
     entry = lineup.resolve_bot(source)
     manifest = packing.pack(entry, Path("packed.zip"), (), **labels)
     name = manifest.name or entry.name
-    return entry_store.file_entry(Path("packed.zip"), name, manifest, Path("cup"), take_over)
+    return submit_to_folder.hand_in(Path("packed.zip"), name, manifest, Path("cup"), take_over)
 
 
 def names():
@@ -36,7 +42,7 @@ def test_submitting_again_keeps_the_old_entry_and_another_author_needs_a_flag(ho
     with pytest.raises(InputError, match=r"taken by Team 7.*--take-over"):
         hand_in("b/night owl")
     with (
-        mock.patch.object(entry_store, "is_own_file", return_value=False),
+        mock.patch.object(submit_to_folder, "is_own_file", return_value=False),
         pytest.raises(InputError, match="gave no author"),
     ):
         hand_in("b/night owl", name="example")

@@ -1,0 +1,246 @@
+"""Read the people in a table, by its headings or, where those are unknown, by its shape."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from arena.common.errors import InputError
+from arena.common.text import join_words, one_line
+from arena.competition.class_lists.headings import Role, role_of
+from arena.competition.roster.identity import Identity, make_ids
+from arena.store.competition_records import NameQuality
+
+EMAIL = re.compile(r"[\w.+'%-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+Rows = list[list[str]]
+_Columns = dict[str, int]
+"""The index of the column for each `Role`, and for `moodle`."""
+
+_MAX_TITLE_ROWS = 10
+_MOODLE_PARTICIPANT = re.compile(r"[^\W\d][^\d]{2,29}?\s?(\d{1,20})")
+_BLACKBOARD_GRADE = re.compile(r".*\] ?\|\d+")
+_NAME_ROLES = ("name", "first", "last")
+_MEANINGS = {
+    "name": "name",
+    "first": "first name",
+    "last": "last name",
+    "email": "email",
+    "student": "student number",
+    "login": "login",
+    "canvas": "Canvas id",
+    "moodle": "Moodle id",
+    "github": "GitHub login",
+    "team": "team",
+    "ids": "ids",
+}
+_STAFF = ("instructor", "teacher", "ta", "reader", "grader", "observer")
+# Canvas's Student View has a login of 40 hexadecimal digits. Blackboard's preview says what it is.
+_TEST_LOGIN = re.compile(r"[0-9a-f]{40}|.*_previewuser")
+
+
+class ClassList(NamedTuple):
+    people: list[Identity]
+    columns: list[str]
+    """What was taken from where, each as a phrase."""
+    skipped: list[str]
+    """The start of each line that is nobody's."""
+
+
+def merit(rows: Rows) -> tuple[int, int]:
+    """Rate one way of splitting a file into cells."""
+    known = max((len(_by_headings(row)) for row in rows[:_MAX_TITLE_ROWS]), default=0)
+    return known, min((sum(map(bool, row)) for row in rows[-3:] if any(row)), default=0)
+
+
+def is_table(rows: Rows) -> bool:
+    """Tell whether these rows have columns, and are not just a name on each line."""
+    rows = [row for row in rows if any(row)]
+    if (header := _find_header(rows)) is not None and sum(map(bool, rows[header])) > 1:
+        return True
+    columns = _columns_of(rows[1:])
+    has_email = any(_is_mostly(EMAIL, column) for column in columns)
+    return len(rows) > 1 and len(columns) > 2 and (has_email or all(map(all, columns[:3])))
+
+
+def read(rows: Rows) -> ClassList:
+    rows = [row for row in rows if any(row)]
+    width = max(map(len, rows))
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    start = _find_header(rows)
+    if start is None:
+        # A first row with an address in it is somebody's, and the table then has no headings.
+        start = -1 if any(map(EMAIL.fullmatch, rows[0])) else 0
+    header, body = rows[start] if start >= 0 else [""] * width, rows[start + 1 :]
+    columns = _find_columns(header, body)
+    people, skipped = [], [_describe(row) for row in rows[: max(start, 0)]]
+    is_canvas = "canvas" in columns
+    for row in body:
+        cells = {role: row[index] for role, index in columns.items()}
+        if row == header or _is_nobody(cells):
+            skipped.append(_describe(row))
+        else:
+            people.append(_identify(cells, is_canvas, _describe(row)))
+    phrases = [
+        f"{_MEANINGS[role]} from "
+        + (f"`{one_line(header[n], 30)}`" if header[n] else f"column {n + 1}")
+        for role, n in sorted(columns.items(), key=lambda item: item[1])
+        if role in _MEANINGS
+    ]
+    return ClassList(people, phrases, skipped)
+
+
+def _find_header(rows: Rows) -> int | None:
+    """Return the index of the first row of headings. A title may stand above it."""
+    for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+        if any(map(EMAIL.search, row)):
+            continue
+        known, later = _by_headings(row), rows[index + 1 :]
+        if len(known) > 1:
+            return index
+        # One known word proves little. It may be a title, or a name that others have too.
+        for column, *_ in known.values():
+            is_repeated = any(each[column : column + 1] == [row[column]] for each in later)
+            is_title = sum(map(bool, row)) == 1 and any(len(_by_headings(r)) > 1 for r in later[:2])
+            if not (is_repeated or is_title):
+                return index
+    return None
+
+
+def _by_headings(header: list[str]) -> dict[Role, list[int]]:
+    found: dict[Role, list[int]] = {}
+    for index, heading in enumerate(header):
+        if role := role_of(heading):
+            found.setdefault(role, []).append(index)
+    return found
+
+
+def _find_columns(header: list[str], body: Rows) -> _Columns:
+    named, values = _by_headings(header), _columns_of(body, keep_empty=True)
+    columns: _Columns = {role: indices[0] for role, indices in named.items()}
+    if "ids" in columns:
+        # This is arena's own table. Its `id` repeats one of `all_ids`.
+        columns.pop("student", None)
+    if "ID" in header[1:3] and "Section" in header:
+        columns["canvas"] = header.index("ID")
+        columns.pop("student")
+        if "SIS User ID" in header:
+            columns["student"] = header.index("SIS User ID")
+    if "email" not in columns:
+        emails = [n for n, column in enumerate(values) if _is_mostly(EMAIL, column)]
+        if len(emails) == 1:
+            columns["email"] = emails[0]
+    if (
+        len(values) > 4
+        and all(map(_MOODLE_PARTICIPANT.fullmatch, values[0]))
+        and _is_worksheet(values)
+    ):
+        columns = {role: n for role, n in columns.items() if n > 1} | {"moodle": 0}
+        # Under anonymous marking the worksheet has neither names nor addresses.
+        return columns | ({"name": 1} if "email" in columns or role_of(header[1]) else {})
+    if len(named.get("name", ())) > 1 and not {"first", "last"} <= named.keys():
+        both = " and ".join(f"`{header[n]}`" for n in named["name"][:2])
+        raise InputError(f"both {both} may hold the names. Rename or delete one of those columns.")
+    if not columns.keys() & {*_NAME_ROLES}:
+        columns |= _find_names_by_shape(header, values, columns)
+    elif "name" in columns and len(parts := columns.keys() & {"first", "last"}) == 1:
+        is_part = " " not in header[columns["name"]]
+        columns |= {({"first", "last"} - parts).pop(): columns.pop("name")} if is_part else {}
+    if {"first", "last"} <= columns.keys():
+        columns.pop("name", None)
+    return columns
+
+
+def _is_worksheet(values: Rows) -> bool:
+    """Tell whether every row starts with the same word, as with Moodle's `Participant 702`."""
+    words = {cell.rstrip("0123456789") for cell in values[0]}
+    return (
+        len(words) == 1
+        and role_of(words.pop()) in (None, "name")
+        and not _is_mostly(EMAIL, values[1])
+    )
+
+
+def _find_names_by_shape(header: list[str], values: Rows, known: _Columns) -> _Columns:
+    """Find the names in a table whose headings are in an unknown language, or missing."""
+    if "canvas" in known:
+        return {"name": 0}
+    if any(map(_BLACKBOARD_GRADE.fullmatch, header)) and len(values) > 3:
+        return {"last": 0, "first": 1, "login": 2, "student": 3}
+    if len(values) > 3 and all(cell == "#" for cell in values[-1]):
+        ids = [n for n, column in enumerate(values[:2]) if all(cell[:1] in "#" for cell in column)]
+        kinds = ["student", "login"] if len(ids) == 2 else ["login"] * len(ids)
+        return dict(zip([*kinds, "last", "first"], range(4), strict=False)) | known
+    words = [n for n, column in enumerate(values) if n not in known.values() and _is_words(column)]
+    before_email = [n for n in words if n < known.get("email", -1)]
+    if before_email == [0, 1] and not _has_spaces(values[0]):
+        return {"first": 0, "last": 1}
+    if len(before_email) == 1 or (len(words) == 1 and known):
+        return {"name": (before_email or words)[0]}
+    if not words and known.keys() & {"team", "email", "login", "github"}:
+        return {}
+    shown = join_words([f"`{one_line(cell, 30)}`" for cell in header if cell] or ["its columns"])
+    raise InputError(
+        f"arena can't tell which of {shown} has the names. Make the first row `name`, `email`, "
+        "`id` and `team`, or `first name` and `last name`, over the columns that have those."
+    )
+
+
+def _columns_of(rows: Rows, keep_empty: bool = False) -> Rows:
+    width = max(map(len, rows), default=0)
+    columns = ([row[n] if n < len(row) else "" for row in rows] for n in range(width))
+    return [column for column in columns if keep_empty or any(column)]
+
+
+def _is_mostly(pattern: re.Pattern[str], column: list[str]) -> bool:
+    return 2 * sum(bool(pattern.fullmatch(cell)) for cell in column) > len(column)
+
+
+def _is_words(column: list[str]) -> bool:
+    """Tell whether a column could hold names: nearly every cell has letters and no address."""
+    named = sum(bool(re.match(r"[^\W\d]", cell)) and "@" not in cell for cell in column)
+    return named > 0.9 * len(column)
+
+
+def _has_spaces(column: list[str]) -> bool:
+    return 2 * sum(" " in cell for cell in column) > len(column)
+
+
+def _is_nobody(cells: dict[str, str]) -> bool:
+    """Tell whether a row is a course system's own, a test student's or a member of staff's."""
+    if "canvas" in cells and (not cells["canvas"] or cells.get("name") == "Student, Test"):
+        return True
+    is_staff = cells.get("role", "").casefold() in _STAFF
+    return is_staff or bool(_TEST_LOGIN.fullmatch(cells.get("login", "").casefold()))
+
+
+def _identify(cells: dict[str, str], is_canvas: bool, shown: str) -> Identity:
+    ids = tuple(_list_ids(cells))
+    email, team = cells.get("email", "").removeprefix("mailto:"), cells.get("team", "")
+    if email and not EMAIL.fullmatch(email):
+        email = ""
+    parts = (cells.get(role, "") for role in ("first", "last"))
+    name = cells.get("name") or " ".join(part for part in parts if part.strip("_.-"))
+    if is_canvas and name.count(", ") == 1:
+        name = " ".join(reversed(name.split(", ")))
+    if name:
+        return Identity(name, ids=ids, email=email, team=team)
+    if "moodle" in cells:
+        return Identity(cells["moodle"], NameQuality.ANONYMOUS, ids)
+    if team and not cells.keys() & {*_NAME_ROLES} and not (ids or email):
+        return Identity(team)
+    short = cells.get("login", "").removeprefix("#") or cells.get("github") or email.split("@")[0]
+    if not short:
+        raise InputError(f"the row `{shown}` has no name. Give it one, or delete the row.")
+    return Identity(short, NameQuality.SHORT, ids, email, team=team)
+
+
+def _list_ids(cells: dict[str, str]) -> Iterator[str]:
+    if match := _MOODLE_PARTICIPANT.fullmatch(cells.get("moodle", "")):
+        yield from make_ids(moodle=match[1])
+    kinds = "canvas", "student", "login", "github"
+    # Brightspace puts # before its ids, to keep a spreadsheet from changing them.
+    yield from make_ids(**{kind: cells.get(kind, "").removeprefix("#") for kind in kinds})
+    yield from (one_line(id) for id in re.split(r" (?=[a-z]+:)", cells.get("ids", "")) if ":" in id)
+
+
+def _describe(row: list[str]) -> str:
+    return one_line(next(filter(None, row)), 40)

@@ -1,0 +1,83 @@
+"""Read a list that somebody typed or pasted: a name on each line, perhaps with an address."""
+
+import re
+from collections.abc import Iterator
+
+from arena.common.errors import InputError
+from arena.common.text import one_line, unescape_cell
+from arena.competition.class_lists.headings import role_of
+from arena.competition.class_lists.tables import EMAIL, ClassList
+from arena.competition.roster.identity import Identity
+from arena.store.competition_records import NameQuality
+
+# `#1 Fans` is a name.
+_COMMENT = re.compile(r"#(?!\d)|.*:$")
+_BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.)])\s+")
+# A comma and a space, as in `Lee, Ann`, can be part of a name.
+_SEPARATOR = re.compile(r"[\t;]|,\S")
+_MAX_TITLE_LINES = 5
+_MAX_LINE_CHARACTERS = 1000
+
+
+def read(lines: list[str]) -> ClassList:
+    lines = [text for line in lines if (text := line.strip().strip(",;").strip())]
+    skipped = [line for line in lines if _COMMENT.match(line)]
+    lines = [line for line in lines if not _COMMENT.match(line)]
+    headings = [n for n, line in enumerate(lines[:_MAX_TITLE_LINES]) if _is_heading(n, line)]
+    if headings:
+        skipped, lines = skipped + lines[: headings[-1] + 1], lines[headings[-1] + 1 :]
+    if all(map(_BULLET.match, lines)):
+        lines = [_BULLET.sub("", line, count=1) for line in lines]
+    parts = [part for line in lines for part in _split_line(line, is_only_line=len(lines) == 1)]
+    people = [identify(part, from_file=True) for part in parts if part.strip()]
+    form = "names and addresses" if any(each.email for each in people) else "names"
+    return ClassList(people, [f"a list of {form}"], [one_line(line, 40) for line in skipped])
+
+
+def identify(text: str, from_file: bool = False) -> Identity:
+    """Read one person, as `Jo Doe`, `Jo Doe <jo@example.org>` or just the address."""
+    if len(text) > _MAX_LINE_CHARACTERS:
+        raise InputError(f"`{one_line(text, 40)}` exceeds the limit of 80 characters for a name.")
+    email = ""
+    if match := EMAIL.search(text):
+        email, before, after = match[0], text[: match.start()], text[match.end() :]
+        text = before.removesuffix("mailto:").rstrip("<([,;:-– \t") + after.lstrip(">)],;:-– \t")
+    name = _unquote(text.strip()) if from_file or email else text
+    if email and not name:
+        return Identity(email.partition("@")[0], NameQuality.SHORT, email=email)
+    return Identity(name, email=email)
+
+
+def _is_heading(index: int, line: str) -> bool:
+    """Tell whether a line is the heading. The further down it is, the plainer it must be."""
+    role = role_of(line)
+    return bool(role) if index == 0 else role == "name" and (index == 1 or "name" in line.lower())
+
+
+def _split_line(line: str, is_only_line: bool) -> Iterator[str]:
+    """Split a line that has several people, as one pasted from a mail's recipients does."""
+    addresses = list(EMAIL.finditer(line))
+    if len(addresses) > 1:
+        ends = [match.end() + (line[match.end() :][:1] in (">", ")")) for match in addresses]
+        parts = (line[a:b] for a, b in zip([0, *ends], [*ends, len(line)], strict=True))
+        yield from (part.strip(",; \t") for part in parts)
+    elif is_only_line and not addresses and re.search(r"[;\t]", line):
+        yield from re.split(r"[;\t]", line)
+    elif is_only_line and not addresses and line.count(",") > 1 and not line.startswith('"'):
+        yield from line.split(",")
+    else:
+        yield line
+
+
+def _unquote(text: str) -> str:
+    """Take a spreadsheet's quotes off a name. Refuse what looks like several columns."""
+    if match := re.fullmatch(r'"((?:[^"]|"")*)"', text):
+        return unescape_cell(match[1].replace('""', '"'))
+    if text.startswith('"') and text.count('"') % 2:
+        raise InputError(f"the name `{one_line(text)}` has no closing quote. Put each on one line.")
+    if _SEPARATOR.search(text):
+        raise InputError(
+            f"`{one_line(text, 60)}` has several columns, and no headings say what they hold. Add "
+            "a first row such as `name,email` or `first name,last name`, or give a name a line."
+        )
+    return unescape_cell(text)

@@ -1,0 +1,1 @@
+"""Keep the people of a competition: who they are, their teams, and their submissions."""
