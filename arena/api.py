@@ -105,7 +105,7 @@ def run(
     progress = progress or Progress()
     with _host_errors():
         if not (frozen or isinstance(config, Mapping)):
-            sync_before_run(Path(config))
+            sync_before_run(Path(config), progress)
         request = tournament_request.build(
             config if isinstance(config, Mapping) else Path(config),
             progress,

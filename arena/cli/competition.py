@@ -168,7 +168,7 @@ def import_(
     ] = False,
 ) -> None:
     """File a class's hand-ins, one entry a person."""
-    from arena.competition.lms import importing
+    from arena.competition.lms import attempts, importing
     from arena.config import competitions, loading
     from arena.runs.folder_selection import find_run_folder
     from arena.store.run_database import is_run
@@ -186,7 +186,7 @@ def import_(
     echo()
     echo_table(["entry", "id", "", "result", "runs, or why not"], rows, left=range(5))
     outcomes = Counter(row.outcome for row in imported.rows)
-    totals = ", ".join(f"{outcomes[each]} {each}" for each in get_args(importing.Outcome))
+    totals = ", ".join(f"{outcomes[each]} {each}" for each in get_args(attempts.Outcome))
     config, has_run = to / competitions.CONFIG, False
     with suppress(InputError):
         has_run = is_run(find_run_folder(loading.load(config, False, other_machine=True), to))

@@ -1,5 +1,6 @@
 """Declare and parse the arguments that several commands share."""
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -66,6 +67,13 @@ def with_value(metavar: str, help: str, *names: str, **settings: Any) -> Any:
 def flag(name: str, help: str) -> Any:
     """Declare an on/off option that has no `--no-` form."""
     return typer.Option(name, help=help)
+
+
+def refuse_repeated(*names: str) -> None:
+    """Refuse an option that is given twice, of which only the last would count."""
+    for name in names:
+        if sum(word.partition("=")[0] == name for word in sys.argv) > 1:
+            raise InputError(f"{name} is given more than once. Use a command for each.")
 
 
 def bot_option(recipient: str) -> Any:

@@ -13,7 +13,10 @@ from arena.cli.terminal import Display, echo_csv, echo_err
 def invite(
     folder: options.Competition,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="NAME...", help="Each also names that bot.")
+        list[str] | None,
+        typer.Argument(
+            metavar="NAME...", help="Each also names that bot. [default: all who have no link]"
+        ),
     ] = None,
     url: Annotated[
         str | None, with_value("URL", "The site's address. [default: the last given]", "--url")
@@ -31,6 +34,7 @@ def invite(
     from arena.competition import invitations
     from arena.competition.roster.commands import read_list
 
+    options.refuse_repeated("--from")
     listed = read_list(from_file, Display()) if from_file else []
     invitations.invite(
         folder,

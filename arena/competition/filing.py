@@ -40,7 +40,8 @@ class StoredFiles(NamedTuple):
     """Whether the files could not be stored, for the reason in `error`."""
 
     def as_submission(self, source: Source, hand_in: HandIn) -> Submission:
-        command, problem = one_line(" ".join(self.manifest.run)), self.error * self.is_empty
+        command = one_line(" ".join(self.manifest.run))
+        problem = self.error if self.is_empty else ""
         return Submission(source, hand_in, self.hash, self.file, command, problem)
 
 
@@ -109,17 +110,18 @@ def file_submission(
     entrant = roster.entrant_of(person)
     key = entrant.entry or roster.add_entry(entrant).key
     history, entrant = roster.history(entrant), roster.people[entrant.id]
-    if new.source == "import":
+    if person.team and (person.withdrawn or person.removed):
+        decision = Decision(False, "They are withdrawn, so it does not count for their team.")
+    elif new.source == "import":
         decision = _judge_import(roster, entrant, new, allow_older, trust_dates)
-        is_known = any((each.hash, each.order) == (new.hash, new.order) for each in history)
         if not decision.accepted:
             _note_same_files(roster, entrant, new, trust_dates)
-            if is_known:
-                return decision
     else:
         # An upload that is checked again keeps its place among the uploads.
         decision = Decision(not new.upload or all(each.upload < new.upload for each in history))
-    keep(roster, key, replace(new, accepted=decision.accepted))
+    is_known = any((each.hash, each.order) == (new.hash, new.order) for each in history)
+    if decision.accepted or new.upload or not is_known:
+        keep(roster, key, replace(new, accepted=decision.accepted))
     if decision.accepted:
         taken_out = roster.entries[key].taken_out and new.source == "import"
         roster.update_entry(key, owner=entrant.id, taken_out=taken_out)
@@ -158,26 +160,27 @@ def _why_older(
     trust_dates: bool,
 ) -> str:
     """Return why imported files seem older than the entry, or "". `before` is its last import."""
-    if before and new.order and before.order and _system(new) == _system(before):
+    if before and new.order and before.order and new.has_canvas_order == before.has_canvas_order:
         return "are from an earlier hand-in" if new.order < before.order else ""
-    dated = before.dated if before and counted.source != "submit" else 0
-    if new.dated and dated:
-        if new.dated < dated:
+    # The last import's date no longer describes an entry that has been submitted anew.
+    entry_date = before.dated if before and counted.source != "submit" else 0
+    if new.dated and entry_date:
+        if new.dated < entry_date:
             return "are older than the entry's"
-        if new.dated > dated and trust_dates:
+        if new.dated > entry_date and trust_dates:
             return ""
     if any(each.hash == new.hash and (each.accepted or not each.sender) for each in history):
         return "were replaced before"
-    is_timed = counted.source != "entries" or before
-    filed = timestamp(before if before and counted.source == "entries" else counted)
-    if new.dated and not dated and is_timed and new.dated + _ROUNDING_S < filed:
+    # When the organiser put a file into the folder says nothing of when it was handed in.
+    handed_in = before if counted.source == "entries" else counted
+    if (
+        handed_in
+        and new.dated
+        and not entry_date
+        and new.dated + _ROUNDING_S < timestamp(handed_in)
+    ):
         return "are dated before the entry was filed"
     return ""
-
-
-def _system(submission: Submission) -> bool:
-    """Tell apart the two kinds of `order`: Canvas counts uploads, and the others give times."""
-    return submission.sender.startswith("canvas")
 
 
 def _note_same_files(roster: Roster, entrant: Person, new: Submission, trust_dates: bool) -> None:

@@ -14,7 +14,7 @@ from arena.common.progress import Progress
 from arena.common.text import join_words, one_line
 from arena.competition import sync
 from arena.competition.class_lists import typed
-from arena.competition.roster import changes, enrolment, identity, people
+from arena.competition.roster import changes, enrolment, identity, people, table
 from arena.competition.roster.identity import Identity
 from arena.competition.roster.people import Roster
 from arena.config import lineup, loading
@@ -29,6 +29,7 @@ SESSION_S = 30 * 24 * 3600
 MAX_LINKS = 1000
 _SECRET_BYTES = 20
 _ADDRESS = re.compile(r"(https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?)(/.*)?", re.IGNORECASE)
+_LIST_FILE = re.compile(r"(?i).+\.(csv|tsv|txt|xlsx?)")
 _BY = "arena invite"
 
 
@@ -48,19 +49,18 @@ def invite(
     add_doubtful: bool = False,
     deliver: Callable[[list[Invitation]], None] = lambda invitations: None,
 ) -> list[Invitation]:
-    """Invite all of these people or none. Existing links are kept unless `renew` is set.
+    """Invite all of these people or none. With no names, invite whoever on the roster has no link.
 
-    A link can't be shown again, so the links are stored only after `deliver` has written them.
+    Existing links are kept unless `renew` is set. A link can't be shown again, so the links are
+    stored only after `deliver` has written them.
     """
     require_competition(competition)
-    if not (names or organiser):
-        raise InputError("Name whom to invite, or give a class list with --from.")
-    given = [
-        typed.identify(each) if isinstance(each, str) else each for each in names or ["organiser"]
-    ]
+    given = [_identify(each) for each in names or (["organiser"] if organiser else [])]
     address = address and _parse_address(address)
     with sync.open_roster(competition) as db, ExitStack() as transaction:
         roster = transaction.enter_context(people.changing(db))
+        if not (given or (uninvited := [] if renew else _list_uninvited(roster))):
+            raise InputError("Name whom to invite, or give a class list with --from.")
         address = address or db.get_value("address")
         if not address:
             raise InputError(
@@ -68,7 +68,9 @@ def invite(
                 "--url https://hearts.example.org, or --url http://127.0.0.1:8000 to try it out."
             )
         db.set_value("address", address)
-        if renew:
+        if not given:
+            wanted = uninvited
+        elif renew:
             wanted = _find_to_renew(roster, given, organiser, progress)
         elif organiser:
             wanted = _without_links(roster, _add_organisers(roster, given), progress)
@@ -142,6 +144,19 @@ def _parse_address(text: str) -> str:
     return match[1].lower()
 
 
+def _identify(given: str | Identity) -> Identity:
+    if isinstance(given, Identity):
+        return given
+    if _LIST_FILE.fullmatch(given):
+        raise InputError(f"{one_line(given)} looks like a file. To invite its people, add --from.")
+    return typed.identify(given)
+
+
+def _list_uninvited(roster: Roster) -> list[Person]:
+    rows = (row for row in table.list_rows(roster) if row.status not in ("unmatched", "withdrawn"))
+    return [row.person for row in rows if not row.is_invited]
+
+
 def _add_organisers(roster: Roster, given: list[Identity]) -> list[Person]:
     organisers = []
     for each in enrolment.number_namesakes(given):
@@ -185,7 +200,7 @@ def _without_links(roster: Roster, everyone: list[Person], progress: Progress) -
             f"Invited already, and their links still work: {join_words([p.name for p in old])}. "
             f"{_namesake_hint(roster, old[0].name)}"
         )
-        if len(old) == len(everyone) and not any(map(identity.ids_of, old)):
+        if len(old) == len(everyone):
             raise InputError(already)
         progress.warn(already)
     return [person for person in everyone if not roster.has_link(person)]

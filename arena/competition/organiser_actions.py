@@ -10,7 +10,7 @@ from arena.common import times
 from arena.common.errors import InputError
 from arena.common.text import join_words, safe_name
 from arena.competition import uploads
-from arena.competition.roster import changes, enrolment, people
+from arena.competition.roster import changes, people
 from arena.competition.roster.people import Roster
 from arena.config import lineup
 from arena.config.settings import MAX_GAMES_PER_BOT, SubmissionTerms
@@ -118,5 +118,5 @@ def set_final_aside(db: CompetitionDatabase, by: Person) -> None:
 @contextmanager
 def _roster_before_final(db: CompetitionDatabase) -> Iterator[Roster]:
     with people.changing(db) as roster:
-        enrolment.require_no_final(roster)
+        changes.require_no_final(roster)
         yield roster

@@ -242,11 +242,11 @@ def _check_and_store(allowance: UploadAllowance, files: Sequence[SentFile]) -> U
             allowance = dataclasses.replace(allowance, sender=db.current_row(allowance.sender.id))
             if (refusal := allowance.find_refusal(size)) and refusal.kind != "disk":
                 raise refusal
-            number, recent = len(allowance.uploads) + 1, len(allowance.last_hour)
+            number, recent = db.next_upload_number(allowance.person.id), len(allowance.last_hour)
             upload = replace(draft, id=db.next_id(Upload), number=number, recent_uploads=recent)
             db.put(upload := replace(upload, person=(person := allowance.person).id))
             what = f"sent upload {number}: {join_words([*names])}, {size:,} bytes"
-            db.record(allowance.sender.name, what, person.name * person.is_team)
+            db.record(allowance.sender.name, what, person.name if person.is_team else "")
     except (Refused, OSError, HostError) as error:
         full = getattr(error, "errno", 0) in NO_SPACE or not has_room(db)
         if full and not isinstance(error, Refused):

@@ -182,6 +182,8 @@ def _read_item(context: Context, item: Node) -> list[tuple[Entry, bool]]:
 def _expand_glob(context: Context, node: Node, text: str) -> list[Entry]:
     reader, base = context.reader, context.base
     if not glob.has_magic(text):
+        if (label := labels.read(base / text)) and label.withdrawn:
+            return []
         reader.problem(node, explain_not_found(text, base))
         return []
     pattern = os.path.expanduser(text.replace("\\", "/"))

@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from arena.common.errors import InputError
 from arena.common.text import count, join_words
 from arena.config import lineup
+from arena.config.competitions import was_handed_in
 from arena.entries.entry import Entry, entry_key
 from arena.report import stage_history
 from arena.runs import entry_matching, planning
 from arena.runs.line_up_changes import Changes
 from arena.runs.run_request import RunRequest
 from arena.scheduling import schedule, stages
-from arena.store.plan import ESTIMATOR, Plan, SkippedEntry
+from arena.store.plan import ESTIMATOR, BotVersion, Plan, SkippedEntry
 
 MAX_VERSIONS = 3000
 _REMOVED = "it was taken out of the line-up."
@@ -110,7 +111,7 @@ def _relabel(changes: Changes) -> Plan:
     """Return the plan with current names, owners and baselines. None of them affects play."""
     plan = changes.plan
     renamed = changes.renamed | _rename_departed(changes)
-    bots = [replace(bot, name=renamed.get(bot.name, bot.name)) for bot in plan.bots]
+    bots = [replace(bot, name=renamed.get(bot.name, bot.name)) for bot in _add_keys(changes)]
     for n, entry in changes.known.items():
         bots[n] = replace(bots[n], baseline=entry.baseline)
         if n in changes.same_files and n not in changes.replaced:
@@ -119,6 +120,21 @@ def _relabel(changes: Changes) -> Plan:
     moved = {new: plan.pseudonyms[old] for old, new in renamed.items() if old in plan.pseudonyms}
     gone = [replace(each, name=renamed.get(each.name, each.name)) for each in plan.withdrawn]
     return replace(plan, bots=tuple(bots), pseudonyms=kept | moved, withdrawn=tuple(gone))
+
+
+def _add_keys(changes: Changes) -> Iterator[BotVersion]:
+    """Yield the run's versions, each with its key on the roster if the line-up has one.
+
+    A version that played before there was a roster has only its name, which is about to change.
+    """
+    plan = changes.plan
+    keys = {plan.bots[n].name: entry.hand_in.entry for n, entry in changes.known.items()}
+    has_roster = any(entry.hand_in.entry for entry in changes.line_up.bots)
+    for bot in plan.bots:
+        if has_roster and was_handed_in(bot) and not bot.hand_in.entry:
+            key = keys.get(bot.name, entry_key(bot))
+            bot = replace(bot, hand_in=replace(bot.hand_in, entry=key))
+        yield bot
 
 
 def _rename_departed(changes: Changes) -> dict[str, str]:
@@ -166,5 +182,12 @@ def _list_withdrawn(plan: Plan, changes: Changes) -> tuple[SkippedEntry, ...]:
     removed = [plan.bots[bot].as_skipped(_REMOVED) for bot in changes.removed]
     removed = [replace(each, hash=rejected.get(each.name, each.hash)) for each in removed]
     unlisted = [replace(each, reason=_REMOVED, output="") for each in plan.skipped]
-    gone = {each.name: each for each in (*plan.withdrawn, *unlisted, *removed, *line_up.withdrawn)}
+    # The roster may have renamed an entry, and then only its key shows that it is listed.
+    now: list[Entry | SkippedEntry] = [*line_up.bots, *line_up.withdrawn]
+    names = {each.hand_in.entry: each.name for each in now if each.hand_in.entry}
+    earlier = [*plan.withdrawn, *unlisted, *removed]
+    earlier = [
+        e for e in earlier if not was_handed_in(e) or names.get(entry_key(e), e.name) == e.name
+    ]
+    gone = {each.name: each for each in (*earlier, *line_up.withdrawn)}
     return tuple(gone[name] for name in sorted(gone) if name not in listed)

@@ -142,7 +142,7 @@ class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
         if self._format() == FORMAT:
             return
         with self.transaction():
-            script = MIGRATION_FROM_FORMAT_1 * (self._format() == 1) + _SCHEMA
+            script = MIGRATION_FROM_FORMAT_1 + _SCHEMA if self._format() == 1 else _SCHEMA
             for statement in [*script.split(";"), f"PRAGMA user_version = {FORMAT}"]:
                 self._execute(statement)
 
@@ -191,14 +191,14 @@ class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
     def entries(self) -> list[EntryRecord]:
         return self._select(EntryRecord, "ORDER BY id")
 
-    def entries_version(self) -> list[Any]:
+    def entries_version(self) -> object:
         """Return a value that changes with any entrant's name, entry or withdrawal."""
-        fields = "'$.name', '$.entry', '$.withdrawn', '$.removed'"
-        people = f"SELECT json_extract(json, {fields}) FROM people"
-        taken_out = "SELECT id FROM entries WHERE json_extract(json, '$.taken_out')"
-        return self._execute(f"{people} WHERE json_extract(json, '$.entry') != ''") + self._execute(
-            taken_out
+        entrants = self._execute(
+            "SELECT json_extract(json, '$.name', '$.entry', '$.withdrawn', '$.removed') "
+            "FROM people WHERE json_extract(json, '$.entry') != ''"
         )
+        taken_out = self._execute("SELECT id FROM entries WHERE json_extract(json, '$.taken_out')")
+        return entrants, taken_out
 
     def submissions(self) -> list[Submission]:
         return self._select(Submission, "ORDER BY id")
@@ -242,6 +242,9 @@ class CompetitionDatabase(AbstractContextManager["CompetitionDatabase"]):
 
     def uploads_of(self, person: int) -> list[Upload]:
         return self._select(Upload, "WHERE person = ? ORDER BY id", person)
+
+    def next_upload_number(self, person: int) -> int:
+        return max((upload.number for upload in self.uploads_of(person)), default=0) + 1
 
     def set_state(self, upload: Upload, state: State) -> bool:
         """Set the upload's state, unless it has changed since it was read, as by a withdrawal."""

@@ -61,6 +61,10 @@ class Person(StoredStruct, frozen=True):
     may_be: tuple[int, ...] = ()
     """The ids of the people whom this row may duplicate, which only the organiser can tell."""
     is_team: bool = False
+    stood_alone: bool = False
+    """Whether a team was an entrant before it had members, as a download's group may be."""
+    former_members: tuple[int, ...] = ()
+    """The members that a team had when it was removed or merged."""
     team: int = 0
     entry: str = ""
     """The key of the entry that plays for this entrant, if they have one."""
@@ -116,6 +120,11 @@ class Submission(StoredStruct, frozen=True):
     entry: str = ""
     id: int = 0
 
+    @property
+    def has_canvas_order(self) -> bool:
+        """Whether `order` is Canvas's count of uploads. The other systems give times."""
+        return bool(self.order) and self.sender.startswith(("canvas", "anonymous"))
+
 
 class Upload(StoredStruct, frozen=True):
     id: int
@@ -140,6 +149,8 @@ class Upload(StoredStruct, frozen=True):
     """Whether the upload arrived while the config was invalid, so it may still become `late`."""
     machine_fault: bool = False
     """Whether the last check failed because something is missing on the site's machine."""
+    earlier: tuple[int, ...] = ()
+    """The entrants whose upload this was before a merge or a team took it over, in order."""
 
     @property
     def is_accepted(self) -> bool:

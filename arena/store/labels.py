@@ -35,7 +35,7 @@ class Label(StoredStruct, frozen=True):
     """Why the entry is empty, if its files could not be stored."""
     format: int = FORMAT
     on_site: bool = False
-    """Whether the entry's owner has uploaded to the site."""
+    """Whether the entry came through the site."""
     dated: int = 0
     """The date of the imported files, in seconds since 1970, or 0 if that is not known."""
     other_names: tuple[str, ...] = ()

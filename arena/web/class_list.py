@@ -60,7 +60,7 @@ def _describe(context: RequestContext, roster: Roster, rows: list[RosterRow]) ->
         status = "waiting"
     elif entry and entry.taken_out:
         status = "removed"
-    elif entry:
+    elif rows[0].counted:
         status = "failed" if results and results.unplayable_hash else "waiting"
     else:
         status = "failed" if "failed" in words else "no upload"

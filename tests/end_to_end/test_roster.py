@@ -11,6 +11,9 @@ import pytest
 from helpers import cli, rows, unpack, wait_for, write
 from sites import Guest, Site, good_bot
 
+from arena.entries.entry import entry_key
+from arena.store.run_database import stored_plan
+
 pytestmark = pytest.mark.usefixtures("home")
 
 TINY = "name: cup\nbots: [entries/*]\ngames_per_bot: 4\nrules: {max_deals: 1}\n"
@@ -50,7 +53,11 @@ def test_no_change_to_the_roster_costs_a_game():
     assert games_by_bot() == {"Ann Fox": each, "Owls": each, "Zed": each}
     assert len(rows(f"{LADDER}/games.csv")) == played
     grades = {row["bot"]: (row["id"], row["status"]) for row in rows(f"{LADDER}/entrants.csv")}
-    assert grades == {"Ann Fox": ("11", "ranked"), "Owls": ("", "ranked"), "Zed": ("13", "ranked")}
+    assert grades == {
+        "Ann Fox": ("11", "ranked"),
+        "Owls": ("12", "ranked"),
+        "Zed": ("13", "ranked"),
+    }
     cli("verify", LADDER)
 
 
@@ -63,8 +70,15 @@ def test_the_command_says_what_is_wrong():
     assert "Can't read the list" in cli("roster", "cup", "--from", "absent.csv", code=2).stderr
     cli("roster", "cup", "--from", write("a.txt", "Jonathan Smith <j@example.org>"))
     invite = "invite", "cup", "Jon Smith", "--url", "http://localhost"
-    assert "Is Jon Smith the same as Jonathan Smith?" in cli(*invite, code=2).stderr
+    assert "Is Jon Smith the same as Jonathan Smith [j@example.org]?" in cli(*invite, code=2).stderr
     assert [row["name"] for row in table(cli(*invite, "--add-doubtful").stdout)] == ["Jon Smith"]
+    assert "add --from" in cli("invite", "cup", "a.txt", code=2).stderr
+    assert [row["name"] for row in table(cli("invite", "cup").stdout)] == ["Jonathan Smith"]
+    twice = "--team", "Owls", "Jon Smith", "--team", "Owls", "Jonathan Smith"
+    assert "more than once" in cli("roster", "cup", *twice, code=2).stderr
+    assert "team first" in cli("roster", "cup", "--team", "Jon Smith", "Owls", code=2).stderr
+    assert list(roster("--dry-run", "--remove", "Jon Smith")) == ["Jonathan Smith"]
+    assert len(roster()) == 2
 
 
 STORED_PEOPLE = {
@@ -109,6 +123,17 @@ def test_a_competition_of_the_last_release_has_all_its_people_and_submissions():
     assert roster() == people
 
 
+def test_versions_of_the_last_release_stay_their_owners_when_names_are_swapped():
+    unpack("competition-1", Path("cup"))
+    write("cup/config.yaml", f"{TINY}sandbox: off\n")
+    for old, new in (("Team Wren", "Old"), ("betastudent", "Team Wren"), ("Old", "betastudent")):
+        cli("roster", "cup", "--rename", old, new)
+    cli("run", "cup/config.yaml", "-j", 1, "--update")
+    bots = stored_plan(Path(LADDER)).bots
+    assert [bot.name for bot in bots if entry_key(bot) == "team wren"] == ["betastudent"] * 2
+    assert [bot.name for bot in bots if entry_key(bot) == "betastudent"] == ["Team Wren"] * 2
+
+
 @pytest.mark.slow
 def test_a_site_of_the_last_release_goes_on_with_its_links_sign_ins_record_and_ladder(sandboxed):
     served = json.loads((unpack("competition-1", Path("cup")) / "as-served.json").read_text())
@@ -118,7 +143,9 @@ def test_a_site_of_the_last_release_goes_on_with_its_links_sign_ins_record_and_l
         database.execute("UPDATE sessions SET ends = ends + 1e10")
     with Site("cup", config=None) as site:
         chief, wren = Guest(site, served["links"]["organiser"]), Guest(site)
-        wren.headers = {"Cookie": served["cookie"]}
+        # The cookie is named after the folder's path, which is another here.
+        cookie = chief.headers["Cookie"].partition("=")[0]
+        wren.headers = {"Cookie": f"{cookie}={served['cookie'].partition('=')[2]}"}
         site.wait_for_games("Team Wren")
         assert (
             "On the ladder" in wren.get("/me").text

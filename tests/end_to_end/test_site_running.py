@@ -313,10 +313,11 @@ def test_grades_and_withdrawals_find_an_entrant_under_any_earlier_name():
     with Site("cup", QUICK + "baselines: [duck]\n") as site:
         ann, organiser = site.guest("Ann"), site.guest("Chief", organiser=True)
         site.link("Cy")
+        cli("roster", "cup", "--merge", "Cy", "x")
         site.configure(QUICK.replace("*]", "*, {path: entries/x.py, name: Cy}]\nbaselines: [duck]"))
         Path("cup/entries/ann.py").unlink()
         wait_for(lambda: "Cy" in site.standings() and "ann" not in site.standings())
-        organiser.post("/organiser/entrants/3/withdraw", sure=1)
+        cli("roster", "cup", "--withdraw", "Cy")
         digest = ann.upload_and_wait(good_bot("uploaded"))["check"]["hash"]
         wait_for(lambda: "Ann" in site.standings() and "Cy" not in site.standings())
         site.wait_for_games("Ann")

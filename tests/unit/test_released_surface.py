@@ -26,7 +26,7 @@ FLAGS = {
     "import": "--to --dry-run",
     "submit": "--to --name --author --take-over --config",
     "roster": "--from --add-doubtful --rename --merge --team --withdraw --restore --remove "
-    "--history",
+    "--history --dry-run",
     "invite": "--url --from --renew --organiser --add-doubtful",
     "serve": "--host --port --workers -j --cluster",
     "init": "--update",

@@ -24,6 +24,7 @@ MAX_ROWS = 5000
 MAX_COLUMNS = 1000
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _LAST_FIRST = re.compile(r"[^,;\t@]+, [^,;\t@]+")
+_WEB_PAGE = re.compile(r"\s*<(!|\?xml|html|table)", re.IGNORECASE)
 _SAVE_AS = "Save it as CSV or as .xlsx"
 
 
@@ -48,7 +49,7 @@ def read(path: Path) -> ClassList:
 
 def _read_text(data: bytes) -> ClassList:
     text = decode_text(data)
-    if data.startswith((_OLD_EXCEL, b"%PDF", b"{\\rtf")) or "\0" in text or text.startswith("<!"):
+    if data.startswith((_OLD_EXCEL, b"%PDF", b"{\\rtf")) or "\0" in text or _WEB_PAGE.match(text):
         raise InputError(f"it is no plain text, CSV or .xlsx file. {_SAVE_AS}.")
     lines = [line for line in text.splitlines() if not line.startswith(("sep=", "```"))]
     _check_size(len(lines), max((max(map(line.count, ",;\t")) for line in lines), default=0))
@@ -57,8 +58,12 @@ def _read_text(data: bytes) -> ClassList:
     rows = max(splits, key=tables.merit, default=[])
     is_last_name_first = all(_LAST_FIRST.fullmatch(line) for line in lines if line.strip())
     if tables.is_table(rows) and not (is_last_name_first and tables.merit(rows)[0] < 2):
-        return tables.read(rows)
-    return typed.read(lines)
+        found = tables.read(rows)
+    else:
+        found = typed.read(lines)
+    if not data.isascii() and text.encode("cp1252", "replace") == data:
+        found.columns.append("Western European letters (if they look wrong, save it as CSV UTF-8)")
+    return found
 
 
 def _split(lines: list[str], separator: str) -> Rows:

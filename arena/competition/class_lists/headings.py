@@ -5,7 +5,19 @@ import unicodedata
 from typing import Literal
 
 Role = Literal[
-    "name", "first", "last", "email", "student", "login", "canvas", "github", "team", "role", "ids"
+    "name",
+    "first",
+    "infix",
+    "last",
+    "second last",
+    "email",
+    "student",
+    "login",
+    "canvas",
+    "github",
+    "team",
+    "role",
+    "ids",
 ]
 """What a column holds. `student` is a student's number, and `ids` is arena's own `all_ids`."""
 
@@ -16,12 +28,14 @@ _HEADINGS: dict[Role, str] = {
     "displayname participant participants entrant entrants player players person people "
     "vollstandigername teilnehmer teilnehmerin schuler nom noms nomcomplet eleve etudiant nombre "
     "nombres nombrecompleto alumno estudiante nome nomecompleto aluno studente naam volledigenaam "
-    "namn navn nimi фио 姓名 氏名 名前 이름",
+    "yourname whatisyourname namn navn nimi фио 姓名 氏名 名前 이름",
     "first": "first firstname givenname givennames forename vorname prenom voornaam fornamn "
     "fornavn etunimi imie jmeno имя 名",
     "last": "last lastname surname familyname nachname familienname nomdefamille apellido "
     "apellidos cognome sobrenome apelido achternaam efternamn etternavn efternavn sukunimi "
-    "nazwisko prijmeni фамилия 姓",
+    "nazwisko prijmeni фамилия 姓 apellido1 primerapellido",
+    "infix": "tussenvoegsel tussenvoegsels",
+    "second last": "apellido2 segundoapellido",
     "email": "email emailaddress mail emailadresse emailadres courriel adressedecourriel "
     "adresseemail correo correoelectronico direcciondecorreo indirizzoemail enderecodeemail",
     "student": "id sid studentid studentnumber studentno idnumber sisuserid userid orgdefinedid "

@@ -1,5 +1,6 @@
 """Read the people in a table, by its headings or, where those are unknown, by its shape."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,6 +12,11 @@ from arena.competition.roster.identity import Identity, make_ids
 from arena.store.competition_records import NameQuality
 
 EMAIL = re.compile(r"[\w.+'%-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+SUMMARY = re.compile(
+    r"(?i)(totals?|sum|summe|gesamt|anzahl|count|average|mean|moyenne|promedio)( ?:.*| \d+)?"
+    r"|\d+ (students|people|participants)"
+)
+SECTION = re.compile(r"(?i)section \w{1,3}")
 Rows = list[list[str]]
 _Columns = dict[str, int]
 """The index of the column for each `Role`, and for `moodle`."""
@@ -18,11 +24,14 @@ _Columns = dict[str, int]
 _MAX_TITLE_ROWS = 10
 _MOODLE_PARTICIPANT = re.compile(r"[^\W\d][^\d]{2,29}?\s?(\d{1,20})")
 _BLACKBOARD_GRADE = re.compile(r".*\] ?\|\d+")
+_NOTHING = re.compile(r"(?i)[-–?.]+|n/?a|none|no|no team|solo|alone|tbd|keine?s?|aucune?|ninguno")
 _NAME_ROLES = ("name", "first", "last")
 _MEANINGS = {
     "name": "name",
     "first": "first name",
+    "infix": "the part before the last name",
     "last": "last name",
+    "second last": "second last name",
     "email": "email",
     "student": "student number",
     "login": "login",
@@ -75,7 +84,8 @@ def read(rows: Rows) -> ClassList:
     is_canvas = "canvas" in columns
     for row in body:
         cells = {role: row[index] for role, index in columns.items()}
-        if row == header or _is_nobody(cells):
+        cells |= {r: "" for r in cells if r not in _NAME_ROLES and _NOTHING.fullmatch(cells[r])}
+        if row == header or _is_nobody(cells) or _is_subtotal(row, cells):
             skipped.append(_describe(row))
         else:
             people.append(_identify(cells, is_canvas, _describe(row)))
@@ -90,17 +100,15 @@ def read(rows: Rows) -> ClassList:
 
 def _find_header(rows: Rows) -> int | None:
     """Return the index of the first row of headings. A title may stand above it."""
-    for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        if any(map(EMAIL.search, row)):
-            continue
-        known, later = _by_headings(row), rows[index + 1 :]
-        if len(known) > 1:
-            return index
-        # One known word proves little. It may be a title, or a name that others have too.
-        for column, *_ in known.values():
-            is_repeated = any(each[column : column + 1] == [row[column]] for each in later)
-            is_title = sum(map(bool, row)) == 1 and any(len(_by_headings(r)) > 1 for r in later[:2])
-            if not (is_repeated or is_title):
+    top = [*itertools.takewhile(lambda r: not any(map(EMAIL.fullmatch, r)), rows[:_MAX_TITLE_ROWS])]
+    known = [_by_headings(row) for row in top]
+    if max(map(len, known), default=0) > 1:
+        return known.index(max(known, key=len))
+    # One known word proves little. It may be a name that others have too.
+    for index, roles in enumerate(known):
+        for column, *_ in roles.values():
+            word, later = top[index][column], rows[index + 1 :]
+            if not (word.endswith(":") or any(row[column : column + 1] == [word] for row in later)):
                 return index
     return None
 
@@ -128,11 +136,7 @@ def _find_columns(header: list[str], body: Rows) -> _Columns:
         emails = [n for n, column in enumerate(values) if _is_mostly(EMAIL, column)]
         if len(emails) == 1:
             columns["email"] = emails[0]
-    if (
-        len(values) > 4
-        and all(map(_MOODLE_PARTICIPANT.fullmatch, values[0]))
-        and _is_worksheet(values)
-    ):
+    if _is_worksheet(header, values):
         columns = {role: n for role, n in columns.items() if n > 1} | {"moodle": 0}
         # Under anonymous marking the worksheet has neither names nor addresses.
         return columns | ({"name": 1} if "email" in columns or role_of(header[1]) else {})
@@ -149,14 +153,15 @@ def _find_columns(header: list[str], body: Rows) -> _Columns:
     return columns
 
 
-def _is_worksheet(values: Rows) -> bool:
-    """Tell whether every row starts with the same word, as with Moodle's `Participant 702`."""
-    words = {cell.rstrip("0123456789") for cell in values[0]}
-    return (
-        len(words) == 1
-        and role_of(words.pop()) in (None, "name")
-        and not _is_mostly(EMAIL, values[1])
-    )
+def _is_worksheet(header: list[str], values: Rows) -> bool:
+    """Tell whether the rows start as those of Moodle's grading worksheet do: `Participant 702`."""
+    if len(values) < 2 or role_of(header[0]) not in (None, "student"):
+        return False
+    if not all(map(_MOODLE_PARTICIPANT.fullmatch, values[0])) or _is_mostly(EMAIL, values[1]):
+        return False
+    words = {cell.rstrip("0123456789 ") for cell in values[0]}
+    is_usual = role_of(min(words)) == "name" or (len(values) > 4 and not role_of(min(words)))
+    return len(words) == 1 and len({*values[0]}) == len(values[0]) and is_usual
 
 
 def _find_names_by_shape(header: list[str], values: Rows, known: _Columns) -> _Columns:
@@ -212,12 +217,24 @@ def _is_nobody(cells: dict[str, str]) -> bool:
     return is_staff or bool(_TEST_LOGIN.fullmatch(cells.get("login", "").casefold()))
 
 
+def _is_subtotal(row: list[str], cells: dict[str, str]) -> bool:
+    """Tell whether a row is a total, an average or the heading of a section."""
+    has_id = any(cells.get(role) for role in ("canvas", "login")) or any(map(EMAIL.search, row))
+    filled = [cell for cell in row if cell]
+    if len(filled) == 1 < len(cells) and SECTION.fullmatch(filled[0]):
+        return True
+    # Sum and Mean are names too, so a row that has both parts of a name is a person's.
+    is_named = bool(cells.get("first") and cells.get("last")) and not filled[0].isdigit()
+    is_named = is_named and not filled[1].replace(".", "").isdigit()
+    return not (has_id or is_named) and any(map(SUMMARY.fullmatch, filled[:2]))
+
+
 def _identify(cells: dict[str, str], is_canvas: bool, shown: str) -> Identity:
     ids = tuple(_list_ids(cells))
     email, team = cells.get("email", "").removeprefix("mailto:"), cells.get("team", "")
     if email and not EMAIL.fullmatch(email):
         email = ""
-    parts = (cells.get(role, "") for role in ("first", "last"))
+    parts = (cells.get(role, "") for role in ("first", "infix", "last", "second last"))
     name = cells.get("name") or " ".join(part for part in parts if part.strip("_.-"))
     if is_canvas and name.count(", ") == 1:
         name = " ".join(reversed(name.split(", ")))

@@ -6,28 +6,37 @@ from collections.abc import Iterator
 from arena.common.errors import InputError
 from arena.common.text import one_line, unescape_cell
 from arena.competition.class_lists.headings import role_of
-from arena.competition.class_lists.tables import EMAIL, ClassList
+from arena.competition.class_lists.tables import EMAIL, SUMMARY, ClassList
 from arena.competition.roster.identity import Identity
 from arena.store.competition_records import NameQuality
 
-# `#1 Fans` is a name.
-_COMMENT = re.compile(r"#(?!\d)|.*:$")
-_BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.)])\s+")
+# A comment or a title. `#1 Fans` is a name.
+_NOT_A_NAME = re.compile(r"(?i)#(?!\d).*|.*:|.*\b(class ?list|klassenliste)\b.*|section \w{1,3}")
+_MAIL_FIELD = re.compile(r"(?i)\A(to|cc|bcc): *")
+_BULLET = re.compile(r"\A(?:[-*•]|\d{1,4}[.)])\s+")
 # A comma and a space, as in `Lee, Ann`, can be part of a name.
-_SEPARATOR = re.compile(r"[\t;]|,\S")
+_SEPARATOR = re.compile(r"[\t;]|,\S|\A\|")
+_SEVERAL_PEOPLE = re.compile(r"[,:][^,]*,")
 _MAX_TITLE_LINES = 5
 _MAX_LINE_CHARACTERS = 1000
 
 
 def read(lines: list[str]) -> ClassList:
     lines = [text for line in lines if (text := line.strip().strip(",;").strip())]
-    skipped = [line for line in lines if _COMMENT.match(line)]
-    lines = [line for line in lines if not _COMMENT.match(line)]
     headings = [n for n, line in enumerate(lines[:_MAX_TITLE_LINES]) if _is_heading(n, line)]
-    if headings:
-        skipped, lines = skipped + lines[: headings[-1] + 1], lines[headings[-1] + 1 :]
-    if all(map(_BULLET.match, lines)):
-        lines = [_BULLET.sub("", line, count=1) for line in lines]
+    start = headings[-1] + 1 if headings else 0
+    # Where the names are numbered, a line with no number is a title or a remark.
+    marks = [match[0].strip() for match in map(_BULLET.match, lines[start:]) if match]
+    is_numbered = len({*marks}) > 1 or len(marks) == len(lines[start:])
+    skipped, kept = lines[:start], list[str]()
+    for line in lines[start:]:
+        if _NOT_A_NAME.fullmatch(line) or (SUMMARY.fullmatch(line) and not line.isalpha()):
+            skipped.append(line)
+        elif is_numbered:
+            (kept if _BULLET.match(line) else skipped).append(_BULLET.sub("", line, count=1))
+        else:
+            kept.append(line)
+    lines = kept
     parts = [part for line in lines for part in _split_line(line, is_only_line=len(lines) == 1)]
     people = [identify(part, from_file=True) for part in parts if part.strip()]
     form = "names and addresses" if any(each.email for each in people) else "names"
@@ -56,6 +65,7 @@ def _is_heading(index: int, line: str) -> bool:
 
 def _split_line(line: str, is_only_line: bool) -> Iterator[str]:
     """Split a line that has several people, as one pasted from a mail's recipients does."""
+    line = _MAIL_FIELD.sub("", line)
     addresses = list(EMAIL.finditer(line))
     if len(addresses) > 1:
         ends = [match.end() + (line[match.end() :][:1] in (">", ")")) for match in addresses]
@@ -79,5 +89,10 @@ def _unquote(text: str) -> str:
         raise InputError(
             f"`{one_line(text, 60)}` has several columns, and no headings say what they hold. Add "
             "a first row such as `name,email` or `first name,last name`, or give a name a line."
+        )
+    if _SEVERAL_PEOPLE.search(text):
+        raise InputError(
+            f"`{one_line(text, 60)}` may be one name or several. Give a name a line, or put quotes "
+            "round one that has such commas. For teams, use the columns `name` and `team`."
         )
     return unescape_cell(text)

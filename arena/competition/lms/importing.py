@@ -3,25 +3,23 @@
 import dataclasses
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from arena.common import shell, times
+from arena.common import shell
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.common.text import count, join_words, one_line
 from arena.competition import filing, sync
 from arena.competition.entry_folder import EntryFolder
-from arena.competition.filing import StoredFiles
 from arena.competition.lms import detection, groups
-from arena.competition.lms.download import Attempt, Download
-from arena.competition.roster import enrolment, identity, people
+from arena.competition.lms.attempts import BY, AttemptFiler, Row, StoredAttempt
+from arena.competition.lms.download import Download
+from arena.competition.roster import enrolment, identity, people, questions
 from arena.competition.roster.enrolment import Enrolled
+from arena.competition.roster.identity import Identity
 from arena.competition.roster.people import Roster
 from arena.config import lineup
 from arena.config.competitions import ENTRIES, REPLACED, require_competition
@@ -29,38 +27,17 @@ from arena.entries import archives, contents, sources
 from arena.entries.contents import BrokenEntry, Member
 from arena.entries.entry import name_key
 from arena.store import labels
-from arena.store.competition_records import NameQuality, Person, Submission
-from arena.store.plan import HandIn
+from arena.store.competition_records import NameQuality
 
 MAX_PEOPLE = 2000
 MAX_ATTEMPTS = 20_000
 SIZE_FACTOR = 16
 """A download's size limits are this many times those of a single entry."""
-_BY = "arena import"
-
-Outcome = Literal["added", "replaced", "unchanged", "unusable"]
-
-
-class Row(NamedTuple):
-    """What became of one entrant's newest hand-in."""
-
-    name: str
-    outcome: Outcome
-    hand_in: HandIn
-    note: str
-    """The entry's command, or why it can't run."""
-    why_older: str = ""
-    """Why the hand-in was kept from counting as outdated: a phrase that follows "the files"."""
 
 
 class Imported(NamedTuple):
     rows: list[Row]
     remarks: list[str]
-
-
-class _Stored(NamedTuple):
-    attempt: Attempt
-    files: StoredFiles
 
 
 def import_class(
@@ -70,20 +47,25 @@ def import_class(
     require_competition(competition)
     with ExitStack() as stack:
         download = _read_download(source, competition, stack)
-        attempts = sorted(download.attempts, key=lambda each: (each.order, each.dated))
-        progress.say(f"Reading {count(len(attempts), 'hand-in')} ({download.system}).")
-        db = stack.enter_context(sync.open_roster(competition, dry_run))
-        # The download's own order decides who gets a plain name, whatever the dates are.
+        progress.say(f"Reading {count(len(download.attempts), 'hand-in')} ({download.system}).")
+        db = stack.enter_context(sync.open_roster(competition, dry_run, may_refill=True))
         senders = [person for attempt in download.attempts for person in attempt.people]
         if any(sender.name_quality == NameQuality.ANONYMOUS for sender in senders):
-            _refuse_unknown_anonymous(Roster(db), download)
-        stored = [_Stored(each, filing.store_files(db, each.members)) for each in attempts]
+            _refuse_unknown_anonymous(Roster(db), senders)
+        files = [filing.store_files(db, attempt.members) for attempt in download.attempts]
         folder = EntryFolder(competition)
         with people.changing(db) as roster:
-            enrolled = enrolment.enrol(roster, enrolment.find(roster, senders), "import", _BY)
-            ids = dict(zip(map(id, senders), (each.id for each in enrolled), strict=True))
-            importer = _Importer(roster, folder, allow_older, not source.is_dir(), progress)
-            rows = importer.file_all(stored, ids, download.names_all_members)
+            enrolled = enrolment.enrol(roster, enrolment.find(roster, senders), "import", BY)
+            ids = (each.id for each in enrolled)
+            stored = [
+                StoredAttempt(attempt, own, [next(ids) for _ in attempt.people])
+                for attempt, own in zip(download.attempts, files, strict=True)
+            ]
+            stored.sort(key=lambda each: (each.attempt.order, each.attempt.dated))
+            for attempt, _, sender_ids in stored:
+                groups.form_team(roster, attempt, sender_ids, download.names_all_members, BY)
+            options = {"allow_older": allow_older, "trust_dates": not source.is_dir()}
+            rows = AttemptFiler(roster, folder, progress, **options).file_all(stored)
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in download.ignored]
         remarks += folder.clear_example(dry_run)
         remarks += _describe_matches(roster, enrolled)
@@ -130,11 +112,9 @@ def _read_download(source: Path, competition: Path, stack: ExitStack) -> Downloa
     return download
 
 
-def _refuse_unknown_anonymous(roster: Roster, download: Download) -> None:
+def _refuse_unknown_anonymous(roster: Roster, senders: list[Identity]) -> None:
     """Refuse anonymous hand-ins that may be from people who are on the roster by name."""
-    found = enrolment.find(
-        roster, [each for attempt in download.attempts for each in attempt.people]
-    )
+    found = enrolment.find(roster, senders)
     unknown = [each.name for each, match in found if match.doubts and not each.name_quality]
     if unknown:
         raise InputError(
@@ -142,93 +122,6 @@ def _refuse_unknown_anonymous(roster: Roster, download: Download) -> None:
             f"roster sent {count(len(unknown), 'hand-in')} in it. In the course system, show the "
             "names or switch anonymous marking off, and download again."
         )
-
-
-@dataclasses.dataclass
-class _Importer:
-    roster: Roster
-    folder: EntryFolder
-    allow_older: bool
-    from_archive: bool
-    progress: Progress
-
-    def file_all(
-        self, stored: list[_Stored], ids: dict[int, int], names_all_members: bool
-    ) -> list[Row]:
-        """File the attempts, the earliest first. `ids` maps `id()` of each sender to their row."""
-        owners = [
-            groups.form_team(
-                self.roster,
-                each.attempt,
-                [ids[id(sender)] for sender in each.attempt.people],
-                names_all_members,
-                _BY,
-            )
-            for each in stored
-        ]
-        by_entrant = defaultdict(list)
-        for each, owner in zip(stored, owners, strict=True):
-            if not (entrant := self.roster.entrant_of(owner)).is_current:
-                entrant = self.roster.entrant_of(
-                    self.roster.people[ids[id(each.attempt.people[0])]]
-                )
-            by_entrant[entrant.id].append(each)
-        return [self._file_own(self.roster.people[id], own) for id, own in by_entrant.items()]
-
-    def _file_own(self, entrant: Person, own: list[_Stored]) -> Row:
-        """File one entrant's attempts, and describe the newest."""
-        roster, before = self.roster, self.roster.counted(entrant.entry)
-        *earlier, newest = own
-        for each in earlier:
-            new = _as_submission(each)
-            # Two attempts of one time would otherwise take each other's place at every import.
-            if all((s.hash, s.order) != (new.hash, new.order) for s in roster.history(entrant)):
-                filing.file_submission(roster, entrant, new, trust_dates=self.from_archive)
-        new, files = _as_submission(newest), newest.files
-        decision = filing.file_submission(
-            roster, entrant, new, allow_older=self.allow_older, trust_dates=self.from_archive
-        )
-        self._warn(entrant, own)
-        entry = roster.entries[roster.people[entrant.id].entry]
-        if entry.taken_out and self.folder.path / entry.file not in self.folder.labels:
-            # Its label is gone too, so the organiser has cleared the folder to begin again.
-            roster.update_entry(entry.key, taken_out=False)
-            before = None
-        counted = roster.counted(entry.key)
-        assert counted
-        is_changed = not before or before.hash != counted.hash
-        if is_changed:
-            roster.db.record(
-                _BY, f"filed {counted.hand_in.source}, with the hash {counted.hash}", entrant.name
-            )
-        outcome: Outcome = "unchanged" if not is_changed else "replaced" if before else "added"
-        note = decision.reason or counted.command
-        if not counted.command or decision.reason == filing.EARLIER_STAYS:
-            outcome, note = "unusable", f"{files.error} {decision.reason}".strip()
-        return Row(entrant.name, outcome, new.hand_in, note, decision.why_older)
-
-    def _warn(self, entrant: Person, own: list[_Stored]) -> None:
-        newest = own[-1]
-        if warning := newest.files.manifest.warning:
-            self.progress.warn(f"{entrant.name}: {warning}")
-        tied = {each.files.hash for each in own if each.attempt.order == newest.attempt.order}
-        if len(tied) > 1:
-            self.progress.warn(
-                f"{entrant.name} has {len(tied)} different hand-ins, and the download does not say "
-                f"which is the newest. arena took {one_line(newest.attempt.source)}. All are kept: "
-                "see `arena roster --history`."
-            )
-
-
-def _as_submission(stored: _Stored) -> Submission:
-    attempt = stored.attempt
-    at = (attempt.at or times.now()).isoformat()
-    hand_in = HandIn(one_line(attempt.id), one_line(attempt.source, 1000), at, attempt.late)
-    first = attempt.people[0]
-    # Labels repeat this, and others may read them. So it is never an email address.
-    sender = first.ids[0] if first.ids and len(attempt.people) == 1 else labels.INVITED
-    submission = stored.files.as_submission("import", hand_in)
-    return replace(submission, sender=sender, order=attempt.order, dated=attempt.dated)
 
 
 def _describe_matches(roster: Roster, enrolled: list[Enrolled]) -> Iterator[str]:
@@ -249,14 +142,13 @@ def _list_warnings(
             f"These keep their entries, since their files in {source} {why}: {names}. "
             "To file those all the same, import again with --allow-older."
         )
-    entries = [roster.entries[roster.find(row.name).entry] for row in rows]
-    if out := [roster.entrant_for(e).name for e in entries if not roster.should_play(e)]:
+    if out := [row.name for row in rows if row.is_out]:
         command = shell.format_command(
             "arena", "roster", roster.db.competition, "--restore", out[0]
         )
         yield f"These stay withdrawn: {join_words(out, 20)}. To bring one back: {command}"
-    if questions := enrolment.ask_about(roster, [roster.people[each.id] for each in enrolled]):
-        yield questions
+    if doubts := questions.about_unmatched(roster, [roster.people[each.id] for each in enrolled]):
+        yield doubts
     if sum(map(roster.should_play, roster.entries.values())) > lineup.MAX_BOTS:
         yield f"A run takes {lineup.MAX_BOTS} bots at most. Split the class."
 

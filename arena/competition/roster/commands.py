@@ -9,7 +9,7 @@ from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.common.text import count, join_words
 from arena.competition import class_lists, filing, sync
-from arena.competition.roster import changes, enrolment, people
+from arena.competition.roster import changes, enrolment, people, teams
 from arena.competition.roster.identity import Identity
 from arena.competition.roster.people import Roster
 from arena.entries.entry import name_key
@@ -19,17 +19,21 @@ _BY = "arena roster"
 
 
 @contextmanager
-def editing(competition: Path) -> Iterator[Roster]:
+def editing(competition: Path, dry_run: bool = False) -> Iterator[Roster]:
     """Yield the roster for one transaction, and afterwards make `entries/` agree with it."""
-    with sync.open_roster(competition) as db, people.changing(db) as roster:
+    with sync.open_roster(competition, dry_run) as db, people.changing(db) as roster:
         yield roster
 
 
 def read_list(path: Path, progress: Progress) -> list[Identity]:
     """Read a class list, and say what was understood."""
     found = class_lists.read(path)
-    names = join_words([each.name for each in found.people], 4)
-    progress.say(f"{path.name} has {count(len(found.people), 'person', 'people')}: {names}.")
+    names = [each.name for each in found.people]
+    # Show both ends, where a title or a total would be.
+    shown = [*names[:3], f"{len(names) - 5:,} more", *names[-2:]] if len(names) > 6 else names
+    progress.say(
+        f"{path.name} has {count(len(found.people), 'person', 'people')}: {join_words(shown)}."
+    )
     progress.say(f"Read as: {'; '.join(found.columns)}.")
     if found.skipped:
         progress.say(f"Passed over: {join_words([f'`{line}`' for line in found.skipped])}.")
@@ -49,43 +53,47 @@ def rename(roster: Roster, old: str, new: str) -> str:
 
 
 def merge(roster: Roster, keep: str, other: str) -> str:
-    enrolment.require_no_final(roster)
+    changes.require_no_final(roster)
     kept, merged = roster.find(keep), roster.find(other)
     changes.merge(roster, _BY, kept, merged)
-    return f"{merged.name} is now part of {kept.name}.{_describe_entry(roster, kept)}"
+    done = f"{merged.name} is now part of {kept.name}.{_describe_entry(roster, kept)}"
+    return f"{done} To undo that: {_restore_command(roster, merged)}"
 
 
 def set_team(roster: Roster, team: str, name: str) -> str:
     """Put a person in a team. A team of `-` takes them out of theirs."""
-    enrolment.require_no_final(roster)
+    changes.require_no_final(roster)
+    if not roster.named(name) and (first := roster.named(team)) and not first.is_team:
+        raise InputError(
+            f"{first.name} is on the roster. Give the team first, and then the person."
+        )
     person = roster.find(name)
     if team.strip() in ("", "-"):
-        changes.leave_team(roster, _BY, person)
+        teams.leave(roster, _BY, person)
         return f"{person.name} has left the team {roster.people[person.team].name}."
-    joined = changes.find_or_add_team(roster, team)
-    changes.join_team(roster, _BY, joined, person)
+    joined = teams.find_or_add(roster, changes.typed_name(team))
+    teams.join(roster, _BY, joined, person)
     members = join_words([member.name for member in roster.members(joined)], 20)
     return f"The team {joined.name} is {members}.{_describe_entry(roster, joined)}"
 
 
 def withdraw(roster: Roster, name: str) -> str:
-    enrolment.require_no_final(roster)
+    changes.require_no_final(roster)
     changes.withdraw(roster, _BY, person := roster.find(name))
     team = roster.entrant_of(person)
-    plays_on = f" The team {team.name} plays on." * (not team.withdrawn)
+    plays_on = "" if team.withdrawn else f" The team {team.name} plays on."
     return f"{person.name} is withdrawn.{plays_on} To undo that: {_restore_command(roster, person)}"
 
 
 def restore(roster: Roster, name: str) -> str:
-    enrolment.require_no_final(roster)
-    removed = [
-        p for p in roster.people.values() if p.removed and name_key(p.name) == name_key(name)
-    ]
+    changes.require_no_final(roster)
+    gone = [p for p in roster.people.values() if not p.is_current]
+    gone = [person for person in gone if name_key(person.name) == name_key(name)]
     current = roster.named(name)
     person = (
-        removed[-1] if removed and not (current and _is_out(roster, current)) else roster.find(name)
+        gone[-1] if gone and not (current and roster.is_withdrawn(current)) else roster.find(name)
     )
-    if not (person.removed or _is_out(roster, person)):
+    if person.is_current and not roster.is_withdrawn(person):
         return f"{person.name} is not withdrawn, so nothing was changed."
     changes.restore(roster, _BY, person)
     entrant = roster.entrant_of(person)
@@ -100,15 +108,9 @@ def restore(roster: Roster, name: str) -> str:
 def remove(roster: Roster, name: str) -> str:
     person = roster.find(name)
     if roster.entries_of(person) or roster.members(person) or roster.db.uploads_of(person.id):
-        enrolment.require_no_final(roster)
+        changes.require_no_final(roster)
     changes.remove(roster, _BY, person)
     return f"{person.name} is off the roster. To undo that: {_restore_command(roster, person)}"
-
-
-def _is_out(roster: Roster, person: Person) -> bool:
-    entrant = roster.entrant_of(person)
-    entry = roster.entries.get(entrant.entry)
-    return person.withdrawn or entrant.withdrawn or bool(entry and entry.taken_out)
 
 
 def _describe_entry(roster: Roster, person: Person) -> str:

@@ -6,18 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from arena.common import shell
-from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.common.text import count, join_words
-from arena.competition.roster import changes, identity, matching
+from arena.competition.roster import changes, identity, matching, questions, teams
 from arena.competition.roster.identity import Identity, ids_of
 from arena.competition.roster.matching import Match
 from arena.competition.roster.people import Roster
 from arena.entries.entry import name_key
-from arena.store.competition_records import NameQuality, Origin, Person
-
-_MAX_QUESTIONS = 20
+from arena.store.competition_records import Origin, Person
 
 
 class Enrolled(NamedTuple):
@@ -28,17 +24,23 @@ class Enrolled(NamedTuple):
 
 
 def find(roster: Roster, identities: Sequence[Identity]) -> list[tuple[Identity, Match]]:
-    """Tidy and match each identity. One that is repeated gets the same Match."""
+    """Tidy and match each identity. One that is repeated gets the same Match.
+
+    Somebody who was removed is still found by an id, so that the next export does not add them.
+    """
     merged = {name_key(p.name): p.merged_into for p in roster.people.values() if p.merged_into}
-    tidied = [
-        dataclasses.replace(each, name=roster.people[merged[name_key(each.name)]].name)
-        if name_key(each.name) in merged and roster.is_free(each.name) and not ids_of(each)
-        else each
-        for each in identity.tidy(identities)
-    ]
+    tidied = []
+    for each in identity.tidy(identities):
+        kept = roster.people.get(merged.get(name_key(each.name), 0))
+        is_merged = kept and kept.is_current and roster.is_free(each.name) and not ids_of(each)
+        tidied.append(dataclasses.replace(each, name=kept.name) if kept and is_merged else each)
     keys = [(name_key(each.name), ids_of(each) or each.team) for each in tidied]
     unique = dict(zip(keys, tidied, strict=True))
     found = matching.match(roster.participants(), [*unique.values()])
+    removed = [person for person in roster.people.values() if person.removed]
+    for match, person in zip(found, matching.match_by_id(removed, [*unique.values()]), strict=True):
+        if person and (match.by_name or not match.person):
+            match.person, match.doubts, match.by_name = person, [], False
     matches = dict(zip(unique, found, strict=True))
     return [(each, matches[key]) for each, key in zip(tidied, keys, strict=True)]
 
@@ -47,40 +49,42 @@ def enrol(
     roster: Roster, found: Sequence[tuple[Identity, Match]], origin: Origin, by: str
 ) -> list[Enrolled]:
     """Add those who were not found, and store what is new about the others."""
-    ids: dict[int, int] = {}
+    ids: dict[Match, int] = {}
     for each, match in found:
-        if id(match) not in ids:
-            person = _learn(roster, match.person, each, origin, by) if match.person else None
-            person = person or _add(roster, each, origin, by)
-            if origin == "list" or match.doubts:
-                doubts = tuple(other.id for other in match.doubts if origin != "list")
-                roster.update(person, may_be=doubts)
-            ids[id(match)] = person.id
-    return [Enrolled(each, match, ids[id(match)]) for each, match in found]
+        if match in ids:
+            continue
+        person = match.person or _add(roster, each, origin, by)
+        ids[match] = person.id
+        if match.person and not person.removed:
+            _learn(roster, roster.people[person.id], each, origin, by)
+        if origin == "list":
+            roster.update(person, may_be=())
+        elif match.doubts:
+            roster.update(person, may_be=tuple(other.id for other in match.doubts))
+    return [Enrolled(each, match, ids[match]) for each, match in found]
 
 
 def add_list(
     roster: Roster, identities: Sequence[Identity], add_doubtful: bool, by: str, progress: Progress
 ) -> list[Enrolled]:
-    """Add a class list and its teams. Unless `add_doubtful` is set, refuse it over any doubt."""
+    """Add a class list and its teams, and return its people who have not been removed.
+
+    Unless `add_doubtful` is set, any doubt refuses the whole list.
+    """
     found = find(roster, number_namesakes(identities))
     if not add_doubtful:
-        _refuse_doubts(roster, [(each, match) for each, match in found if match.doubts])
-    enrolled = enrol(roster, found, "list", by)
-    for each in enrolled:
-        person = roster.people[each.id]
-        if each.given.team and name_key(each.given.team) != name_key(person.name):
-            team = changes.find_or_add_team(roster, identity.plain_name(each.given.team))
-            if person.team != team.id:
-                require_no_final(roster)
-                changes.join_team(roster, by, team, person)
+        questions.refuse_doubts(roster, found)
+    everyone = enrol(roster, found, "list", by)
+    if removed := [
+        roster.people[each.id].name for each in everyone if roster.people[each.id].removed
+    ]:
+        progress.say(
+            f"Removed earlier, and left out until you restore them: {join_words(removed)}."
+        )
+    enrolled = [each for each in everyone if not roster.people[each.id].removed]
+    _form_teams(roster, enrolled, by, progress)
     _report(roster, enrolled, progress)
     return enrolled
-
-
-def require_no_final(roster: Roster) -> None:
-    if roster.db.final():
-        raise InputError("A final has been called, and fixes the entries. Set it aside first.")
 
 
 def number_namesakes(identities: Sequence[Identity]) -> list[Identity]:
@@ -104,31 +108,6 @@ def number_namesakes(identities: Sequence[Identity]) -> list[Identity]:
     return numbered
 
 
-def ask_about(roster: Roster, people: Sequence[Person]) -> str:
-    """Return a question about each of these who may be somebody else, with a command for yes."""
-    pairs = {
-        (person.name, other.name): None
-        for person in people
-        for other in (roster.people[id] for id in person.may_be)
-        if other.is_current
-    }
-    questions = [
-        f"  Is {name} the same as {other}? If so: {_merge_command(roster, other, name)}"
-        for name, other in pairs
-    ]
-    heading = "arena can't tell who these are, so each has a row of its own, marked `unmatched`."
-    return f"{heading}\n{_shorten(questions)}" if questions else ""
-
-
-def _shorten(questions: list[str]) -> str:
-    more = [f"  And {len(questions) - _MAX_QUESTIONS} more."] * (len(questions) > _MAX_QUESTIONS)
-    return "\n".join([*questions[:_MAX_QUESTIONS], *more])
-
-
-def _merge_command(roster: Roster, keep: str, other: str) -> str:
-    return shell.format_command("arena", "roster", roster.db.competition, "--merge", keep, other)
-
-
 def _add(roster: Roster, each: Identity, origin: Origin, by: str) -> Person:
     person = roster.add(
         _free_name(roster, each),
@@ -143,51 +122,49 @@ def _add(roster: Roster, each: Identity, origin: Origin, by: str) -> Person:
     return person
 
 
-def _learn(roster: Roster, person: Person, each: Identity, origin: Origin, by: str) -> Person:
-    person = roster.people[person.id]
+def _learn(roster: Roster, person: Person, each: Identity, origin: Origin, by: str) -> None:
+    """Store a known person's new ids, a list's address, and a better name."""
+    if person.is_team:
+        # A group's hand-in may have the id of one member.
+        own = [id for id in each.ids if identity.kind_of(id) not in identity.PERSONAL_KINDS]
+        each = dataclasses.replace(each, ids=tuple(own), email="")
     email = (each.email or person.email) if origin == "list" else (person.email or each.email)
-    own = identity.make_ids(email=email.casefold())
-    ids = tuple(id for id in dict.fromkeys([*ids_of(person), *ids_of(each)]) if id not in own)
-    origin = changes.better_origin(person.origin, origin)
-    person = roster.update(person, ids=ids, email=email, origin=origin)
-    if each.name_quality > person.name_quality and each.name != person.name:
-        name = _free_name(roster, each, person.id)
-        person = changes.set_name(roster, person, name, each.name_quality, by)
-        person = roster.update(person, author=each.name)
-    return person
+    known = dict.fromkeys([*ids_of(person), *ids_of(each)])
+    ids = tuple(id for id in known if id not in identity.make_ids(email=email.casefold()))
+    roster.update(
+        person, ids=ids, email=email, origin=identity.better_origin(person.origin, origin)
+    )
+    # Keep `Ann` for an `ann` that was typed in a hurry, and take `Ann` for a file's `ann`.
+    is_as_good = name_key(each.name) == name_key(person.name) and not person.name.islower()
+    if each.name_quality > person.name_quality and each.name != person.name and not is_as_good:
+        changes.set_name(roster, person, _free_name(roster, each, person.id), each.name_quality, by)
+        roster.update(person, author=each.name)
 
 
 def _free_name(roster: Roster, each: Identity, owner: int = 0) -> str:
-    files = (identity.value_of(id) for id in each.ids if identity.kind_of(id) == "file")
-    id = identity.main_id(each) or next(files, "") * each.has_namesake
+    files = [identity.value_of(id) for id in each.ids if identity.kind_of(id) == "file"]
+    id = identity.main_id(each) or (files[0] if files and each.has_namesake else "")
     return roster.free_name(each.name, id, each.has_namesake, owner)
 
 
-def _refuse_doubts(roster: Roster, doubtful: list[tuple[Identity, Match]]) -> None:
-    if not doubtful:
-        return
-    others = [person for _, match in doubtful for person in match.doubts]
-    if any(person.name_quality == NameQuality.ANONYMOUS for person in others):
-        raise InputError(
-            "Nothing was changed: the roster has anonymous hand-ins, and arena can't tell whose "
-            "they are. Once the course system shows the names, import its download again, and then "
-            "give this list."
-        )
-    questions = []
-    for each, match in doubtful:
-        given = each.name + f" <{each.email}>" * bool(each.email)
-        names = " or ".join(person.name for person in match.doubts)
-        if match.person:
-            command = _merge_command(roster, match.doubts[0].name, match.person.name)
-            questions.append(f"  {given} is {match.person.name}. Also {names}? If so: {command}")
-        else:
-            questions.append(f"  Is {given} the same as {names}?")
-    raise InputError(
-        "Nothing was changed: arena can't tell whether these are on the roster already.\n"
-        f"{_shorten(questions)}\n"
-        "For the same person, write the roster's name in your list, or correct the roster's with "
-        "`arena roster --rename`. If all who are left are different people, add --add-doubtful."
-    )
+def _form_teams(roster: Roster, enrolled: list[Enrolled], by: str, progress: Progress) -> None:
+    """Put people in the teams that a list gives. Of two rows for one person, the later counts."""
+    moved, left = [], set()
+    for id, name in {each.id: each.given.team for each in enrolled if each.given.team}.items():
+        person = roster.people[id]
+        if name_key(name) == name_key(person.name):
+            continue
+        if (team := teams.find_or_add(roster, identity.plain_name(name))).id != person.team:
+            changes.require_no_final(roster)
+            if person.team:
+                moved.append(f"{person.name} to {team.name}")
+                left.add(person.team)
+            teams.join(roster, by, team, person)
+    if moved:
+        progress.say(f"Moved to another team: {join_words(moved)}.")
+    for team in (roster.people[id] for id in sorted(left)):
+        if team.is_current and not roster.members(team):
+            progress.warn(f"{team.name} has no members left, and stays as an entrant of its own.")
 
 
 def _report(roster: Roster, enrolled: list[Enrolled], progress: Progress) -> None:

@@ -10,12 +10,17 @@ from dataclasses import dataclass
 
 from arena.common.text import one_line, to_nfc
 from arena.entries.entry import MAX_NAME_CHARACTERS, name_key
-from arena.store.competition_records import NameQuality, Person
+from arena.store.competition_records import NameQuality, Origin, Person
 
 SYSTEM_KINDS = ("canvas", "moodle", "brightspace", "github")
 """The kinds of id that a course system gives out itself."""
 SHOWN_KINDS = (*SYSTEM_KINDS, "login", "student")
 """The kinds that people know, in the order in which one is chosen for the `id` column."""
+PERSONAL_KINDS = {"canvas", "brightspace", "student", "email"}
+"""The kinds that no group has."""
+_ORIGINS: tuple[Origin, ...] = ("entries", "submit", "import", "list")
+"""From the least that can be known of a person to the most."""
+_MAX_ROW_DIGITS = 3
 # A person has one id of each of these kinds. Where they disagree, the lower number decides.
 _RANKS = dict.fromkeys(SYSTEM_KINDS, 0) | {"student": 1, "login": 2, "email": 3}
 _WEAKEST = 4
@@ -57,6 +62,25 @@ def value_of(id: str) -> str:
 def ids_of(who: Identity | Person) -> tuple[str, ...]:
     """Return all ids, with the email address as one more."""
     return (*who.ids, *make_ids(email=who.email.casefold()))
+
+
+def comparable_ids(who: Identity | Person) -> list[str]:
+    """Return all ids in the form in which they are compared.
+
+    A student number loses its leading zeros, as it does in a spreadsheet. A short one gets the
+    weak kind `row`, since it may only number the rows of one list.
+    """
+    ids = []
+    for id in ids_of(who):
+        if kind_of(id) == "student" and value_of(id).isdigit():
+            number = value_of(id).lstrip("0")
+            id = f"{'row' if len(number) <= _MAX_ROW_DIGITS else 'student'}:{number}"
+        ids.append(id)
+    return ids
+
+
+def better_origin(one: Origin, other: Origin) -> Origin:
+    return max(one, other, key=_ORIGINS.index)
 
 
 def shown_ids(who: Identity | Person) -> list[str]:

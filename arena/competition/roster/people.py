@@ -110,8 +110,18 @@ class Roster:
 
     def entrant_of(self, person: Person) -> Person:
         """Return the current row of the person's team, or else of the person."""
-        person = self.people[person.id]
+        person = self.current_row(person.id)
         return self.people[person.team] if person.team else person
+
+    def current_row(self, id: int) -> Person:
+        """Return the person with this id, or the one whom they have been merged into."""
+        return self.people[self.people[id].merged_into or id]
+
+    def is_withdrawn(self, person: Person) -> bool:
+        """Tell whether the person or their team is withdrawn, or their entry has been deleted."""
+        entrant = self.entrant_of(person)
+        entry = self.entries.get(entrant.entry)
+        return person.withdrawn or entrant.withdrawn or bool(entry and entry.taken_out)
 
     def entrant_for(self, entry: EntryRecord) -> Person:
         return self.entrant_of(self.people[entry.owner])
@@ -125,7 +135,7 @@ class Roster:
 
     def entries_of(self, entrant: Person) -> list[EntryRecord]:
         """Return the entries of an entrant and its members, of which one is in play."""
-        owners = (entrant.id, *self._members[entrant.id])
+        owners = [id for each in (entrant, *self.members(entrant)) for id in self.merged_ids(each)]
         return [self.entries[key] for key in sorted(k for id in owners for k in self._owned[id])]
 
     def submissions(self, key: str) -> list[Submission]:
@@ -149,7 +159,7 @@ class Roster:
     def should_play(self, entry: EntryRecord) -> bool:
         """Tell whether an entry belongs in `entries/`."""
         entrant = self.entrant_for(entry)
-        is_own = entrant.entry == entry.key and self.people[entry.owner].is_current
+        is_own = entrant.entry == entry.key and self.current_row(entry.owner).is_current
         return is_own and entrant.is_current and not (entrant.withdrawn or entry.taken_out)
 
     def withdrawn_keys(self) -> frozenset[str]:
@@ -160,15 +170,17 @@ class Roster:
         )
 
     def choose_entry(self, entrant: Person) -> None:
-        """Put the entry in play whose submission is the newest that can run."""
-
-        def merit(entry: EntryRecord) -> tuple[bool, bool, float, int]:
-            if not (counted := self.counted(entry.key)):
-                return False, False, 0, 0
-            return not entry.taken_out, bool(counted.command), timestamp(counted), counted.id
-
-        best = max(self.entries_of(entrant), key=merit, default=None)
-        self.update(entrant, entry=best.key if best else "")
+        """Put the entry in play whose submission is the newest, of those that are fit to play."""
+        entrant, fitness = self.people[entrant.id], {}
+        for entry in self.entries_of(entrant):
+            # A withdrawn member brings no entry into a team.
+            is_barred = self.current_row(entry.owner).withdrawn and not entrant.withdrawn
+            if (counted := self.counted(entry.key)) and (
+                entry.key == entrant.entry or not is_barred
+            ):
+                fitness[counted] = not entry.taken_out, bool(counted.command)
+        fittest = [each for each in fitness if fitness[each] == max(fitness.values())]
+        self.update(entrant, entry=_newest(fittest).entry if fittest else "")
 
     def _index(self, row: Person | EntryRecord | Submission) -> object:
         """Hold a row in memory, and return the one that it replaces."""
@@ -192,6 +204,15 @@ class Roster:
             self._by_name[name_key(row.name)] = row.id
             self._members[row.team].add(row.id)
         return person
+
+
+def _newest(submissions: list[Submission]) -> Submission:
+    """Choose by the best evidence that all have, since filing may be long after handing in."""
+    if all(each.has_canvas_order for each in submissions):
+        return max(submissions, key=lambda each: (each.order, each.id))
+    if all(each.dated and not each.order for each in submissions):
+        return max(submissions, key=lambda each: (each.dated, each.id))
+    return max(submissions, key=lambda each: (timestamp(each), each.id))
 
 
 def timestamp(submission: Submission) -> float:

@@ -1,5 +1,6 @@
 """Give keys for a name, such that two spellings of one name have a key in common."""
 
+import itertools
 import re
 import unicodedata
 
@@ -27,7 +28,7 @@ def similar(name: str) -> set[str]:
     They may differ in accents, one letter, a middle name, a short first name or a number in
     brackets. `Team 1` and `Team 2` are not similar.
     """
-    words = words_of(_without_accents(re.sub(r" \([^()]*\)$", "", name)))[:_MAX_WORDS]
+    words = _plain_words(name)
     keys = _rotations(words)
     for key in [key for key in keys if len(key) >= _MIN_LETTERS_FOR_TYPO]:
         keys |= {key[:n] + key[n + 1 :] for n in range(len(key))}
@@ -38,10 +39,24 @@ def similar(name: str) -> set[str]:
     return {f"{key}/{digits}" for key in keys}
 
 
-def short_forms(name: str) -> set[str]:
-    """Return what a person of this name may call a file or a login: `jo`, `doe` or `jdoe`."""
-    words = words_of(_without_accents(name))
-    return {*words, words[0][0] + words[-1]} if len(words) > 1 else set()
+def run_together(name: str) -> str:
+    return "".join(_plain_words(name))
+
+
+def parts(name: str) -> set[str]:
+    """Return shorter names, run together, that may stand for this one or be a part of it.
+
+    For Jo Doe those are `jo`, `doe` and `jdoe`. For `hearts bot - Jo Doe`, one is `jodoe`.
+    """
+    words = _plain_words(name)
+    pairs = map("".join, itertools.pairwise(words))
+    return {*words, *pairs, words[0][0] + words[-1]} if len(words) > 1 else set()
+
+
+def _plain_words(name: str) -> list[str]:
+    """Return the words without accents, or a number in brackets. `Mueller` is like `Müller`."""
+    plain = _without_accents(re.sub(r" \([^()]*\)$", "", name)).casefold()
+    return words_of(re.sub(r"(?<=[aou])e", "", plain))[:_MAX_WORDS]
 
 
 def _rotations(words: list[str]) -> set[str]:

@@ -2,14 +2,18 @@
 
 from typing import Literal, NamedTuple
 
+from arena.common.text import one_line
 from arena.competition.roster import identity
 from arena.competition.roster.people import Roster, timestamp
+from arena.config.competitions import ENTRIES
 from arena.entries.entry import name_key
 from arena.store.competition_records import Person, Submission
 from arena.store.run_folder import SITE
 
 Status = Literal["entered", "no entry", "unusable", "unmatched", "withdrawn"]
-_COLUMNS = "name id email team status submitted source hash invited note arena_id all_ids".split()
+_COLUMNS = (
+    "name id email team status submitted source hash file invited note arena_id all_ids".split()
+)
 _HISTORY_COLUMNS = "name submitted source late hash counts file".split()
 
 
@@ -22,6 +26,8 @@ class RosterRow(NamedTuple):
     counted: Submission | None
     may_be: list[Person]
     is_invited: bool
+    file: str
+    """Where the entry is, if it is in play."""
 
     @property
     def team(self) -> str:
@@ -52,7 +58,13 @@ def people_csv(rows: list[RosterRow]) -> list[list[str]]:
     for row in rows:
         person, counted = row.person, row.counted
         entry = [counted.hand_in.submitted, counted.source, counted.hash] if counted else [""] * 3
-        more = [str(row.is_invited), row.note, str(person.id), " ".join(identity.shown_ids(person))]
+        more = [
+            row.file,
+            str(row.is_invited),
+            row.note,
+            str(person.id),
+            " ".join(identity.shown_ids(person)),
+        ]
         table.append([person.name, row.id, person.email, row.team, row.status, *entry, *more])
     return table
 
@@ -77,11 +89,7 @@ def _build_row(roster: Roster, person: Person, has_list: bool) -> RosterRow:
     may_be = [other for id in person.may_be if (other := roster.people[id]).is_current]
     is_unowned = person.origin == "entries" or (person.origin == "submit" and has_list)
     status: Status
-    if (
-        person.withdrawn
-        or entrant.withdrawn
-        or (counted and roster.entries[entrant.entry].taken_out)
-    ):
+    if roster.is_withdrawn(person):
         status = "withdrawn"
     elif may_be or (is_unowned and not person.team):
         status = "unmatched"
@@ -89,5 +97,6 @@ def _build_row(roster: Roster, person: Person, has_list: bool) -> RosterRow:
         status = "entered" if counted.command else "unusable"
     else:
         status = "no entry"
-    id = course_id(roster, person)
-    return RosterRow(person, entrant, id, status, counted, may_be, roster.has_link(person))
+    id, entry = course_id(roster, person), roster.entries.get(entrant.entry)
+    file = one_line(f"{ENTRIES}/{entry.file}", 300) if entry and entry.placed else ""
+    return RosterRow(person, entrant, id, status, counted, may_be, roster.has_link(person), file)

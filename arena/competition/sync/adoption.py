@@ -57,8 +57,8 @@ def adopt(roster: Roster, folder: EntryFolder, paths: list[Path], store: Store) 
 def keep_backups(
     roster: Roster, key: str, backups: list[Path], store: Store, source: Source
 ) -> None:
-    """Add the files in `replaced/` that the entry's history lacks, each with the date it has."""
-    for path in backups:
+    """Add the zips in `replaced/` that the entry's history lacks, each with the date it has."""
+    for path in (each for each in backups if each.suffix == ".zip"):
         files = store(path)
         if all(each.hash != files.hash for each in roster.submissions(key)):
             at = datetime.fromtimestamp(int(path.stat().st_mtime)).astimezone().isoformat()
@@ -74,7 +74,7 @@ def source_of(label: Label) -> Source:
 
 
 def _identity(label: Label) -> Identity:
-    ids = (label.person,) * (label.person != INVITED)
+    ids: tuple[str, ...] = () if label.person == INVITED else (label.person,)
     kind, id = identity.kind_of(label.person), label.hand_in.id
     if kind == "moodle" and not id:
         ids = identity.make_ids(name=identity.value_of(label.person))
@@ -108,7 +108,9 @@ def _describe_files(
 ) -> list[Submission]:
     """Return the submissions that only a label tells of: its last import, and a missing file's."""
     label, backups, is_present = folder.labels[path], folder.backups(path), path in folder.present
-    found = {(files := store(each)).hash: files for each in (*backups, *[path] * is_present)}
+    found = {
+        (files := store(each)).hash: files for each in ([*backups, path] if is_present else backups)
+    }
     hashes = [label.exported]
     if is_present and is_interrupted_import(label, path, backups, sources.digest):
         return []
@@ -122,7 +124,7 @@ def _describe_files(
         each = Submission(source, hand_in, hash)
         if hash in found:
             each = found[hash].as_submission(source, hand_in)
-        each = replace(each, problem=label.problem * (hash == label.hash))
+        each = replace(each, problem=label.problem if hash == label.hash else "")
         if source == "import":
             each = replace(each, sender=label.person, order=label.order, dated=label.dated)
         submissions.append(each)

@@ -9,12 +9,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.common import times
-from arena.common.text import one_line
+from arena.common.text import one_line, safe_name
 from arena.competition import filing
 from arena.competition.entry_folder import EntryFolder
 from arena.competition.filing import StoredFiles
 from arena.competition.roster import changes, matching, people
 from arena.competition.roster.identity import Identity
+from arena.competition.roster.lookup import names_of
+from arena.competition.roster.matching import Match
 from arena.competition.roster.people import Roster
 from arena.competition.sync import adoption, passed_uploads
 from arena.config.competitions import CONFIG, ENTRIES
@@ -102,18 +104,20 @@ def take_in(db: CompetitionDatabase, folder: EntryFolder) -> list[HeldFile]:
     return held
 
 
-def receive(roster: Roster, entrant: Person, arrival: Arrival) -> HeldFile:
-    """File a bot for this entrant, unless those files count already."""
-    entrant, new = roster.entrant_of(entrant), arrival.as_submission()
+def receive(roster: Roster, person: Person, arrival: Arrival) -> HeldFile:
+    """File a bot for this person or their team, unless those files count already."""
+    entrant, new = roster.entrant_of(person), arrival.as_submission()
     counted = roster.counted(entrant.entry)
     if not (counted and counted.hash == new.hash):
-        filing.file_submission(roster, entrant, new)
+        filing.file_submission(roster, person, new)
         how = "`arena submit` filed" if new.source == "submit" else "found"
         roster.db.record("", f"{how} {new.hand_in.source}, with the hash {new.hash}", entrant.name)
     if entrant.origin in ("submit", "entries") and not entrant.is_team:
         # The row stands for a bot and no known person, so it follows the bot's own name.
         roster.update(entrant, author=arrival.author)
-        if entrant.name_quality < NameQuality.CHOSEN and roster.is_free(arrival.name, entrant.id):
+        is_fixed = entrant.name_quality == NameQuality.CHOSEN
+        is_suffixed = entrant.name.startswith(f"{arrival.name} (")
+        if not (is_fixed or is_suffixed) and roster.is_free(arrival.name, entrant.id):
             changes.set_name(roster, entrant, arrival.name, entrant.name_quality, "")
     return HeldFile(arrival.path, roster.people[entrant.id].entry, new.hash)
 
@@ -124,18 +128,8 @@ def receive_unknown(roster: Roster, arrivals: list[Arrival], playing: set[str]) 
     A bot goes to the person who has its name, its file's name or its author's, unless they have an
     entry there already. Any other bot gets a row of its own.
     """
-    if not arrivals:
-        return []
-    uses = Counter(name_key(each.name) for each in arrivals)
-    identities = [
-        Identity(
-            each.name, NameQuality.SHORT, other_names=(sources.default_name(each.path), each.author)
-        )
-        for each in arrivals
-    ]
-    known = [person for person in roster.participants() if person.origin in ("list", "import")]
-    held = []
-    for arrival, match in zip(arrivals, matching.match(known, identities), strict=True):
+    uses, held = Counter(name_key(each.name) for each in arrivals), []
+    for arrival, match in zip(arrivals, find_owners(roster, arrivals), strict=True):
         has_namesake = uses[name_key(arrival.name)] > 1
         owner = match.person or (None if has_namesake else _find_bot_row(roster, arrival))
         if not owner or roster.entrant_of(owner).entry in playing:
@@ -146,19 +140,50 @@ def receive_unknown(roster: Roster, arrivals: list[Arrival], playing: set[str]) 
     return held
 
 
+def find_owners(roster: Roster, arrivals: list[Arrival]) -> list[Match]:
+    """Match bots to known people. If a bot's name and its author lead to two, that is a doubt."""
+    if not arrivals:
+        return []
+    known = [person for person in roster.participants() if person.origin in ("list", "import")]
+    short, stems = NameQuality.SHORT, [sources.default_name(each.path) for each in arrivals]
+    names = [
+        Identity(a.name, short, other_names=(s,)) for a, s in zip(arrivals, stems, strict=True)
+    ]
+    authors = [Identity(each.author, short) for each in arrivals]
+    matches = []
+    for both in zip(matching.match(known, authors), matching.match(known, names), strict=True):
+        found = [each.person for each in both if each.person]
+        if len({roster.entrant_of(person).id for person in found}) == 1:
+            matches.append(Match(found[0]))
+        else:
+            doubts = {person.id: person for each in both for person in found or each.doubts}
+            matches.append(Match(doubts=list(doubts.values())))
+    return matches
+
+
 class _EntryFinder:
     """Finds the entry that a path in `entries/` belongs to."""
 
     def __init__(self, roster: Roster, folder: EntryFolder) -> None:
         self._roster, self._folder = roster, folder
+        self._by_file: dict[str, str] = {}
+        self._by_stem: dict[str, str] = {}
         present = {path.name for path in folder.present}
-        placed = [entry for entry in roster.entries.values() if entry.file]
-        self._by_file = {entry.file: entry.key for entry in placed}
-        missing = (entry for entry in placed if entry.file not in present)
-        self._by_stem = {sources.strip_suffix(e.file).casefold(): e.key for e in missing}
+        for entry in roster.entries.values():
+            entrant, stem = roster.entrant_for(entry), sources.strip_suffix(entry.file).casefold()
+            if not entry.file or not (
+                entry.placed or (entrant.is_current and entrant.entry == entry.key)
+            ):
+                continue
+            self._by_file[entry.file] = entry.key
+            # A file beside a zip that is named after its owner is a repair, as one in its place is.
+            is_named = stem in {safe_name(name, set()).casefold() for name in names_of(entrant)}
+            is_own_zip = is_named and entry.file.endswith(".zip") and bool(entry.placed)
+            if entry.file not in present or (is_own_zip and entrant.origin in ("list", "import")):
+                self._by_stem[stem] = entry.key
 
     def find(self, path: Path) -> EntryRecord | None:
-        """Go by the label, then the file's name, and then by a missing file of the same stem."""
+        """Go by the label, then by the file's name, and then by that name without its suffix."""
         label = self._folder.labels.get(path)
         key = (label and label.hand_in.entry) or self._by_file.get(path.name)
         if not (key or label):

@@ -75,15 +75,17 @@ class _Writer:
         return target
 
     def _choose_path(self, entry: EntryRecord) -> Path:
-        """Return the path of the entry's zip. It keeps its stem, unless another file has that."""
-        folder, own = self._folder, [each.path for each in self._held[entry.key]]
-        for path in (*self._labelled[entry.key], *[folder.path / entry.file] * bool(entry.file)):
-            target = folder.path / f"{sources.default_name(path)}.zip"
-            label = folder.labels.get(target)
-            is_free = not target.exists() and (not label or target in self._labelled[entry.key])
-            if target in own or is_free:
+        """Return the path of the entry's zip: the one that it has had, or one named after it."""
+        folder, name = self._folder, self.roster.entrant_for(entry).name
+        own, labelled = [each.path for each in self._held[entry.key]], self._labelled[entry.key]
+        for path in [*labelled, folder.path / entry.file] if entry.file else labelled:
+            stem = sources.default_name(path)
+            target = folder.path / f"{stem}.zip"
+            fits = target == path or stem.casefold() == safe_name(name, set()).casefold()
+            is_free = not target.exists() and (target in labelled or target not in folder.labels)
+            if fits and (target in own or is_free):
                 return target
-        return folder.path / f"{safe_name(self.roster.entrant_for(entry).name, self._stems)}.zip"
+        return folder.path / f"{safe_name(name, self._stems)}.zip"
 
     def _label(self, entry: EntryRecord, counted: Submission, path: Path) -> Label:
         roster, entrant = self.roster, self.roster.entrant_for(entry)
@@ -99,20 +101,26 @@ class _Writer:
             handed_in.hand_in.late,
             entry.key,
         )
-        others = (name for each in (entrant, *members) for name in (each.name, *each.other_names))
+        # An old name that is now somebody else's must not lead their submissions here.
+        others = [
+            name
+            for each in (entrant, *(member for member in members if not member.withdrawn))
+            for name in (each.name, *each.other_names)
+            if name != entrant.name and roster.is_free(name, each.id)
+        ]
         is_known = entrant.origin in ("list", "import")
         return Label(
             entrant.name,
             one_line(join_words([member.name for member in members], 10)) or entrant.author,
             counted.hash,
             hand_in,
-            person=(imported.sender if imported else "") or INVITED * is_known,
+            person=(imported.sender if imported else "") or (INVITED if is_known else ""),
             exported=imported.hash if imported else "",
             order=imported.order if imported else 0,
             problem=counted.problem,
             on_site=counted.source == "site",
             dated=imported.dated if imported else 0,
-            other_names=tuple(name for name in others if name != entrant.name)[:_MAX_OTHER_NAMES],
+            other_names=tuple(others[:_MAX_OTHER_NAMES]),
             withdrawn=entrant.withdrawn,
             dropped=counted.source == "entries",
         )

@@ -27,9 +27,16 @@ def file_all(db: CompetitionDatabase) -> None:
 
 
 def adopt_filed(roster: Roster) -> None:
-    """Add the uploads that version 0.1.0 filed. A new entry is taken out until its file is seen."""
-    for upload in _not_filed(roster, "filed", "overtaken"):
+    """Add the good uploads that are not due to be filed: version 0.1.0's, and withdrawn ones.
+
+    A new entry counts as taken out until its file is seen.
+    """
+    for upload in _not_filed(roster, "filed", "overtaken", "withdrawn"):
         entrant = roster.people[upload.person]
+        if upload.state == "withdrawn" and not (
+            upload.hash and roster.db.packed_path(upload).exists()
+        ):
+            continue
         if not (key := entrant.entry):
             roster.update_entry(key := roster.add_entry(entrant).key, taken_out=True)
         filing.keep(roster, key, replace(_describe(roster.db, upload), accepted=True))

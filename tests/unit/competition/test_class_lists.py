@@ -116,6 +116,22 @@ TABLES = {
         "Class 7a,,\n,,\nNo.,Name,E-mail\n1,Zoë Ng,z@example.org\n,,\n2,Bo van Roe,",
         MAIL,
     ),
+    "a teacher's name above the headings": (
+        "Name:,Ms Roy\nClass:,10b\n,\nLast name,First name\nNg,Zoë\nvan Roe,Bo\nTotal,2",
+        "",
+    ),
+    "sections and totals": (
+        "Name,Email,Mark\nSection 1,,\nZoë Ng,z@example.org,1\nBo van Roe,b@example.org,3\n"
+        "Average,,2\n2 students,,",
+        MAIL,
+    ),
+    "Dutch names": ("Voornaam,Tussenvoegsel,Achternaam\nZoë,,Ng\nBo,van,Roe", ""),
+    "Spanish names": ("Nombre,Apellido 1,Apellido 2\nZoë,Ng,\nBo,van,Roe", ""),
+    "a shortened worksheet": (
+        "Identifier,Full name,Email address\nParticipant 702,Zoë Ng,z@example.org\n"
+        "Participant 703,Bo van Roe,b@example.org",
+        f"moodle:702 {MAIL}",
+    ),
     "no headings": ("Zoë Ng,z@example.org\nBo van Roe,b@example.org", MAIL),
     "no headings, and two parts": ("Zoë,Ng,z@example.org\nBo,van Roe,b@example.org", MAIL),
     "no headings, and a class": ("Zoë Ng,7a,z@example.org\nBo van Roe,7a,b@example.org", MAIL),
@@ -134,6 +150,7 @@ def test_a_table_gives_the_same_people_however_it_is_saved(table, form):
 
 
 def test_what_was_understood_is_told():
+    assert "save it as CSV UTF-8" in read("Łukasz".encode("cp1250")).columns[-1]
     found = read(TABLES["Canvas's groups, translated"][0] + "\nnobody,,,,,")
     assert found.columns[0] == "name from `nev`" and found.columns[-1] == "team from `group_name`"
     assert (found.skipped, [each.team for each in found.people]) == (["nobody"], ["Owls", ""])
@@ -149,6 +166,9 @@ def test_what_was_understood_is_told():
         "```\nZoë Ng\nLee, Ann\n```\n",
         'sep=;\n# class 7\n"Zoë Ng";;\n"Lee, Ann";;\n;;\n',
         "Class 7a:\n1. Zoë Ng\n2. Lee, Ann\n",
+        "CS1\n\nSection A\n1.\tZoë Ng\n2.\tLee, Ann\nTotal: 2\n",
+        "CS1 class list\n\nZoë Ng\nLee, Ann\nTotal: 2\n",
+        "To: Zoë Ng <z@example.org>\nCc: Lee, Ann <a@example.org>\n",
         "- Zoë Ng\n- Lee, Ann\n",
         "Zoë Ng; Lee, Ann",
         "Zoë Ng <z@example.org>\nLee, Ann (a@example.org)\n",
@@ -170,6 +190,9 @@ def test_a_typed_list_is_read_in_any_common_encoding_and_layout(saved):
         ("Student, Ann\nRoe, Bo\n", ["Student, Ann", "Roe, Bo"]),
         ("Roe,Student,r@example.org\nLee,Student,l@example.org", ["Roe Student", "Lee Student"]),
         ("Roe, Student\nLee, Student", ["Roe, Student", "Lee, Student"]),
+        ("1. FC Köln\n1. FC Ulm\nOwls", ["1. FC Köln", "1. FC Ulm", "Owls"]),
+        ("Sum\nMean Machines\nTotal Eclipse", ["Sum", "Mean Machines", "Total Eclipse"]),
+        ("first name,last name\nSum,Lee\nAnn,Mean", ["Sum Lee", "Ann Mean"]),
         ("Team\nOwls\nWrens", ["Owls", "Wrens"]),
         ("ann@example.org\nbo@example.org", ["ann", "bo"]),
         ("Ann\nBo\nNom\nCy", ["Ann", "Bo", "Nom", "Cy"]),
@@ -206,6 +229,10 @@ def test_arenas_own_tables_add_nobody_and_lose_no_id():
         (b"Ann,Lee\nBo,Roe\n", "no headings say what they hold"),
         (b"a,b,c\nAnn,Lee,Owls\nBo,Roe,Wrens\n", "which of `a`, `b` and `c` has the names"),
         (b"Name,Student\nOwls,Ann Lee\n", "both `Name` and `Student`"),
+        (b"Ann Lee, Bo Roe, Cy Fox,\nDi Day, Ed Elk\n", "one name or several"),
+        (b"Owls: Ann Lee, Bo Roe\nWrens: Cy Fox\n", "one name or several"),
+        (b"| Name |\n|---|\n| Ann |\n", "several columns"),
+        (b"<html><table>\n<tr><td>Ann</td></tr>", "Save it as CSV"),
         (b"name,id\n,7\n", "the row `7` has no name"),
         (b'"Ann\nLee"\n', "no closing quote"),
     ],

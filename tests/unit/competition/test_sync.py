@@ -9,6 +9,7 @@ from sites import good_bot
 from arena.common import times
 from arena.competition import invitations, organiser_actions, packing, sync
 from arena.competition.lms import importing
+from arena.competition.roster import commands, people
 from arena.config import loading
 from arena.entries import sources
 from arena.entries.entry import Entry
@@ -135,6 +136,17 @@ def test_an_upload_identical_to_the_import_is_not_replaced_by_a_later_import(db)
     assert (CUP / "entries/Ann.zip").read_bytes() == uploaded
     sync_entries(db)
     assert import_version("other") == ["unchanged"]
+
+
+@pytest.mark.parametrize("others", [[], ["C#"]])
+def test_whoever_leaves_a_team_takes_back_the_uploads_that_they_brought(db, others):
+    uploaded = add_passed_upload(db, ANN)
+    with people.changing(db) as roster:
+        for name in (*others, "Ann"):
+            commands.set_team(roster, "Owls", name)
+        commands.set_team(roster, "-", "Ann")
+    assert [each.person for each in db.uploads()] == [ANN]
+    assert sync_entries(db)["Ann"].read_bytes() == uploaded
 
 
 def test_a_deleted_upload_does_not_block_the_others(db):

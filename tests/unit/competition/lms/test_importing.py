@@ -261,7 +261,9 @@ def test_a_person_keeps_one_entry_as_their_files_change():
     run_import({"Ann.py": BOT})
     assert run_import({"ann.py": BOT, "ann.txt": ""}) == {"Ann": "replaced"}
     assert files_of("Ann") == ["ann.py", "ann.txt"]
-    assert run_import({"ann.py": BOT, "ann.js": ""}) == {"Ann": "replaced", "ann (ann.js)": "added"}
+    with pytest.warns(match=r"Is ann \(ann.js\) the same as Ann"):
+        outcomes = run_import({"ann.py": BOT, "ann.js": ""})
+    assert outcomes == {"Ann": "replaced", "ann (ann.js)": "added"}
     assert run_import({"ann/player.py": BOT, "ann/helper.py": ""}) == {"Ann": "replaced"}
 
 

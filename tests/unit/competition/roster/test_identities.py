@@ -49,7 +49,7 @@ def test_two_spellings_are_one_person(file, listed, list_first):
 )
 def test_a_doubtful_name_in_a_list_is_asked_about_and_changes_nothing(listed):
     run_import(moodle("Jonathan Smith_1"))
-    with pytest.raises(InputError, match=f"Is {listed} the same as Jonathan Smith?"):
+    with pytest.raises(InputError, match=f"Is {listed} the same as Jonathan Smith"):
         add_list(f"Ann Lee\n{listed}")
     assert list(people()) == ["Jonathan Smith"]
     add_list(f"Ann Lee\n{listed}", add_doubtful=True)
@@ -104,6 +104,35 @@ def test_a_shared_address_or_a_placeholder_id_joins_nobody():
     add_list(listed)
     add_list(f"{listed}\nCy Roe,c@example.org,n/a")
     assert list(people()) == ["Ann Lee", "Bo Lee", "Cy Roe"]
+
+
+@pytest.mark.parametrize("first", [1, 1001])
+def test_ids_that_only_number_a_forms_rows_join_nobody(first):
+    for n, names in enumerate((["Ann Lee", "Bo Roe"], ["Cy Fox", "Ann Lee"])):
+        lines = (f"{id},{name},{name[:2]}@example.org" for id, name in enumerate(names, first))
+        add_list("ID,Name,Email\n" + "\n".join(lines), add_doubtful=first > 1 and n > 0)
+    assert [people()[name]["email"][:2] for name in ("Ann Lee", "Bo Roe", "Cy Fox")] == [
+        "An",
+        "Bo",
+        "Cy",
+    ]
+    assert len(people()) == 3 or first > 1
+
+
+def test_an_id_that_a_spreadsheet_has_shortened_is_the_same_id():
+    add_list("name,id\nAnn Lee,0012345")
+    add_list("name,id\nAnnie Lee-Roe,12345")
+    assert [row["id"] for row in people().values()] == ["12345"]
+
+
+@pytest.mark.parametrize(
+    "file",
+    ["Jörg Müller (1)", "jörg_müller_v2", "hearts bot - Jörg Müller", "joerg_mueller", "jmuller"],
+)
+def test_a_second_file_with_a_name_like_somebodys_is_asked_about(file):
+    add_list("Jörg Müller")
+    run_import({"Jörg Müller.py": bot(1), f"{file}.py": bot(2)})
+    assert people()[file]["note"] == "may be Jörg Müller" and playing()["Jörg Müller"] == "1"
 
 
 def test_a_student_who_is_listed_in_two_sections_is_one_person():

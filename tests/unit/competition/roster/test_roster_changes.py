@@ -85,6 +85,21 @@ def test_of_two_merged_entries_the_newer_plays_and_both_are_kept():
     assert run_import(download(1)) == ({"Ann Lee": "unchanged"}, "")
 
 
+def test_a_merge_can_be_undone():
+    links, before = invite("Ann Lee", "Bo Roe"), people()
+    change(commands.merge, "Ann Lee", "Bo Roe")
+    change(commands.restore, "Bo Roe")
+    assert people() == before and [*map(link_owner, links.values())] == [*links]
+    assert run_import(download(2))[0] == {"Ann Lee": "replaced", "Bo Roe": "replaced"}
+
+
+def test_an_invitation_that_was_withdrawn_as_a_mistake_withdraws_nobody_by_a_merge():
+    invite("Zed")
+    change(commands.withdraw, "Zed")
+    change(commands.merge, "Ann Lee", "Zed")
+    assert statuses()["Ann Lee"] == "entered"
+
+
 def test_a_team_has_one_entry_and_whoever_leaves_takes_only_their_own():
     for name in ("Ann Lee", "Bo Roe"):
         change(commands.set_team, "Owls", name)
@@ -121,6 +136,58 @@ def test_a_canvas_groups_name_can_become_its_team():
     assert playing()["team1"] == "team 2"
 
 
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+def test_a_withdrawn_member_neither_withdraws_a_team_nor_plays_through_it(order):
+    change(commands.withdraw, "Bo Roe")
+    add_list("name,team\n" + "\n".join(["Ann Lee,Owls", "Bo Roe,Owls"][order]))
+    assert playing() == {"Owls": "Ann 1"}
+    assert "stay withdrawn: Bo Roe" in run_import(download(2))[1]
+    with pytest.raises(InputError, match="has withdrawn Bo Roe"):
+        submit("sly", "owl", "Bo Roe")
+    assert playing() == {"Owls": "Ann 2"}
+
+
+@pytest.mark.parametrize("name", ["Owls", "Bo Roe"])
+def test_a_removed_team_or_member_comes_back_whole(name):
+    add_list("name,team\nAnn Lee,Owls\nBo Roe,Owls")
+    before = {n: row | {"file": ""} for n, row in people().items()}, entries()["Owls"].hand_in.entry
+    change(commands.remove, name)
+    change(commands.restore, name)
+    after = {n: row | {"file": ""} for n, row in people().items()}, entries()["Owls"].hand_in.entry
+    assert after == before
+
+
+def test_a_team_that_a_list_renames_keeps_its_entry():
+    add_list("name,team\nAnn Lee,Owls\nBo Roe,Owls")
+    submit("together", "owl", "Ann Lee")
+    key = entries()["Owls"].hand_in.entry
+    add_list("name,team\nAnn Lee,Night Owls\nBo Roe,Night Owls")
+    assert playing() == {"Night Owls": "together"} and entries()["Night Owls"].hand_in.entry == key
+
+
+def test_an_answer_that_means_no_team_makes_none():
+    add_list("name,team\nAnn Lee,N/A\nBo Roe,n/a\nCy Fox,none\nDi Day,-")
+    assert {row["team"] for row in people().values()} == {""}
+
+
+GROUP_SET = "name,canvas_user_id,group_name\nCy Fox,11,Team 1\nDi Day,12,Team {}\nEd Elk,13,Team 2"
+
+
+def test_a_canvas_groups_hand_in_stays_the_groups_when_its_sender_moves():
+    groups = {"team1_12_200_bot.py": bot("one"), "team2_13_101_bot.py": bot("two")}
+    add_list(GROUP_SET.format(1))
+    run_import(groups)
+    add_list(GROUP_SET.format(2))
+    assert run_import(groups)[0] == {"Team 1": "unchanged", "Team 2": "unchanged"}
+
+
+def test_of_a_canvas_groups_hand_ins_the_later_counts_whichever_was_imported_last():
+    run_import({"team1_12_200_bot.py": bot("later")})
+    assert "group set" in run_import({"team1_11_100_bot.py": bot("earlier")})[1]
+    add_list(GROUP_SET.format(1))
+    assert playing()["Team 1"] == "later" and "unmatched" not in statuses().values()
+
+
 def test_a_team_plays_until_its_last_member_is_withdrawn():
     add_list("name,team\nAnn Lee,Owls\nBo Roe,Owls")
     change(commands.withdraw, "Ann Lee")
@@ -148,6 +215,25 @@ def test_a_removed_person_has_no_row_link_or_entry_and_can_be_restored():
     assert (list(people()), list(playing()), link_owner(link)) == (["Bo Roe"], ["Bo Roe"], None)
     change(commands.restore, "ann lee")
     assert (playing()["Ann Lee"], link_owner(link)) == ("Ann 1", "Ann Lee")
+
+
+def test_a_removed_person_is_not_added_again_by_the_next_export():
+    listed = "name,email\nAnn Lee,a@example.org"
+    add_list(listed)
+    change(commands.remove, "Ann Lee")
+    add_list(listed)
+    assert "--restore" in run_import(download(2))[1]
+    assert list(people()) == list(playing()) == ["Bo Roe"]
+    change(commands.restore, "Ann Lee")
+    assert playing()["Ann Lee"] == "Ann 2"
+
+
+def test_a_missing_folder_of_entries_withdraws_nobody():
+    Path("cup/entries").rename("away")
+    with pytest.raises(InputError, match="Put it back"):
+        people()
+    Path("away").rename("cup/entries")
+    assert set(statuses().values()) == {"entered"}
 
 
 def test_a_removed_name_is_free_for_somebody_who_gets_nothing_of_the_other_person():
@@ -210,6 +296,33 @@ def test_a_run_with_no_roster_at_hand_also_knows_whose_a_repair_is():
     Path("cup/entries/Ann_Lee.zip").unlink()
     write("cup/entries/Ann_Lee.py", bot("repaired"))
     assert entries()["Ann Lee"].hand_in.id == "1"
+
+
+def test_a_repair_may_be_put_beside_the_zip():
+    write("cup/entries/Ann_Lee.py", bot("repaired"))
+    assert len(people()) == 2 and playing()["Ann Lee"] == "repaired"
+
+
+def test_a_file_name_that_a_merge_has_left_behind_leads_to_nobody():
+    write("cup/entries/bot.py", bot("old"))
+    people()
+    submit("new", "owl", "Ann Lee")
+    change(commands.merge, "Ann Lee", "bot")
+    write("cup/entries/bot.py", bot("a stranger's"))
+    assert statuses()["bot"] == "unmatched" and playing()["Ann Lee"] == "new"
+
+
+def test_an_old_name_that_is_now_somebody_elses_leads_to_them():
+    change(commands.rename, "Ann Lee", "Ann B. Lee")
+    add_list("name,email\nAnn B. Lee,b@example.org\nAnn Lee,a@example.org")
+    submit("the other Ann's", "Ann Lee", "Ann Lee")
+    assert (playing()["Ann B. Lee"], playing()["Ann Lee"]) == ("Ann 1", "the other Ann's")
+
+
+def test_a_bot_that_is_named_after_one_person_and_by_another_is_nobodys():
+    add_list("Cy Fox\nDi Day")
+    filed = submit("whose", "Cy Fox", "Di Day")
+    assert people()[filed.name]["note"] == "may be Di Day or Cy Fox"
 
 
 def test_a_dropped_bot_that_nobody_owns_is_unmatched_until_it_is_merged():
