@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
+from msgspec.structs import replace
 
 from arena.common import disk
 from arena.common.text import DEVICE
@@ -80,7 +81,8 @@ class EntryFolder:
         return free
 
     def relabel(self, path: Path, label: Label) -> None:
-        if self.labels.get(path) != label:
+        """Write a label, unless only its date is new, as it is after each download from Moodle."""
+        if (old := self.labels.get(path)) is None or replace(old, dated=label.dated) != label:
             self._make_shared_folder(labels.path_of(path).parent)
             labels.write(path, label)
             self.labels[path] = label

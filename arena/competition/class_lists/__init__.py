@@ -22,6 +22,7 @@ MAX_UNPACKED_BYTES = 64 * MB
 MAX_PEOPLE = 2000
 MAX_ROWS = 5000
 MAX_COLUMNS = 1000
+_MAX_ADDRESSES = 20_000
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _LAST_FIRST = re.compile(r"[^,;\t@]+, [^,;\t@]+")
 _WEB_PAGE = re.compile(r"\s*<(!|\?xml|html|table)", re.IGNORECASE)
@@ -51,6 +52,8 @@ def _read_text(data: bytes) -> ClassList:
     text = decode_text(data)
     if data.startswith((_OLD_EXCEL, b"%PDF", b"{\\rtf")) or "\0" in text or _WEB_PAGE.match(text):
         raise InputError(f"it is no plain text, CSV or .xlsx file. {_SAVE_AS}.")
+    if text.count("@") > _MAX_ADDRESSES:
+        raise InputError(f"it exceeds the limit of {_MAX_ADDRESSES:,} addresses. Split it.")
     lines = [line for line in text.splitlines() if not line.startswith(("sep=", "```"))]
     _check_size(len(lines), max((max(map(line.count, ",;\t")) for line in lines), default=0))
     # Choose the separator that gives the most headings that are known, and then the most columns.

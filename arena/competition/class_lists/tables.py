@@ -127,19 +127,21 @@ def _find_columns(header: list[str], body: Rows) -> _Columns:
     if "ids" in columns:
         # This is arena's own table. Its `id` repeats one of `all_ids`.
         columns.pop("student", None)
-    if "ID" in header[1:3] and "Section" in header:
-        columns["canvas"] = header.index("ID")
+    keys = [cell.casefold() for cell in header]
+    if "id" in keys and ("sis login id" in keys or {"student", "section"} <= {*keys}):
+        columns["canvas"] = keys.index("id")
         columns.pop("student")
-        if "SIS User ID" in header:
-            columns["student"] = header.index("SIS User ID")
+        if "sis user id" in keys:
+            columns["student"] = keys.index("sis user id")
     if "email" not in columns:
         emails = [n for n, column in enumerate(values) if _is_mostly(EMAIL, column)]
         if len(emails) == 1:
             columns["email"] = emails[0]
-    if _is_worksheet(header, values):
-        columns = {role: n for role, n in columns.items() if n > 1} | {"moodle": 0}
-        # Under anonymous marking the worksheet has neither names nor addresses.
-        return columns | ({"name": 1} if "email" in columns or role_of(header[1]) else {})
+    for index in (n for n in range(len(values)) if _has_moodle_ids(header[n], values, n)):
+        columns = {role: n for role, n in columns.items() if n != index} | {"moodle": index}
+        # The name follows the id. Under anonymous marking there are neither names nor addresses.
+        has_names = "email" in columns and columns["email"] != index + 1 < len(values)
+        return {"name": index + 1} | columns if has_names else columns
     if len(named.get("name", ())) > 1 and not {"first", "last"} <= named.keys():
         both = " and ".join(f"`{header[n]}`" for n in named["name"][:2])
         raise InputError(f"both {both} may hold the names. Rename or delete one of those columns.")
@@ -153,15 +155,18 @@ def _find_columns(header: list[str], body: Rows) -> _Columns:
     return columns
 
 
-def _is_worksheet(header: list[str], values: Rows) -> bool:
-    """Tell whether the rows start as those of Moodle's grading worksheet do: `Participant 702`."""
-    if len(values) < 2 or role_of(header[0]) not in (None, "student"):
+def _has_moodle_ids(heading: str, values: Rows, index: int) -> bool:
+    """Tell whether a column is the one of Moodle's grading worksheet with `Participant 702`."""
+    ids = [cell for cell in values[index] if _MOODLE_PARTICIPANT.fullmatch(cell)]
+    words = {cell.rstrip("0123456789 ") for cell in ids}
+    if len(words) != 1 or len({*ids}) < len(ids) or 2 * len(ids) <= len(values[index]):
         return False
-    if not all(map(_MOODLE_PARTICIPANT.fullmatch, values[0])) or _is_mostly(EMAIL, values[1]):
+    if role_of(heading) not in (None, "student") or len(values) < 2:
         return False
-    words = {cell.rstrip("0123456789 ") for cell in values[0]}
-    is_usual = role_of(min(words)) == "name" or (len(values) > 4 and not role_of(min(words)))
-    return len(words) == 1 and len({*values[0]}) == len(values[0]) and is_usual
+    # In an unknown language, go by its place: the first of many columns, and before the names.
+    is_first = index == 0 and len(values) > 4 and not _is_mostly(EMAIL, values[1])
+    role = role_of(words.pop())
+    return (role == "name" and bool(heading)) or (is_first and not role)
 
 
 def _find_names_by_shape(header: list[str], values: Rows, known: _Columns) -> _Columns:
@@ -213,6 +218,8 @@ def _is_nobody(cells: dict[str, str]) -> bool:
     """Tell whether a row is a course system's own, a test student's or a member of staff's."""
     if "canvas" in cells and (not cells["canvas"] or cells.get("name") == "Student, Test"):
         return True
+    if cells.get("name") == "Points Possible":
+        return True
     is_staff = cells.get("role", "").casefold() in _STAFF
     return is_staff or bool(_TEST_LOGIN.fullmatch(cells.get("login", "").casefold()))
 
@@ -240,7 +247,7 @@ def _identify(cells: dict[str, str], is_canvas: bool, shown: str) -> Identity:
         name = " ".join(reversed(name.split(", ")))
     if name:
         return Identity(name, ids=ids, email=email, team=team)
-    if "moodle" in cells:
+    if "moodle" in cells and ids and not email:
         return Identity(cells["moodle"], NameQuality.ANONYMOUS, ids)
     if team and not cells.keys() & {*_NAME_ROLES} and not (ids or email):
         return Identity(team)
@@ -255,7 +262,9 @@ def _list_ids(cells: dict[str, str]) -> Iterator[str]:
         yield from make_ids(moodle=match[1])
     kinds = "canvas", "student", "login", "github"
     # Brightspace puts # before its ids, to keep a spreadsheet from changing them.
-    yield from make_ids(**{kind: cells.get(kind, "").removeprefix("#") for kind in kinds})
+    # A program that took the ids for numbers may have added `.0`.
+    values = (re.sub(r"\A#|(?<=\d)\.0\Z", "", cells.get(kind, "")) for kind in kinds)
+    yield from make_ids(**dict(zip(kinds, values, strict=True)))
     yield from (one_line(id) for id in re.split(r" (?=[a-z]+:)", cells.get("ids", "")) if ":" in id)
 
 

@@ -68,7 +68,7 @@ def _split_line(line: str, is_only_line: bool) -> Iterator[str]:
     line = _MAIL_FIELD.sub("", line)
     addresses = list(EMAIL.finditer(line))
     if len(addresses) > 1:
-        ends = [match.end() + (line[match.end() :][:1] in (">", ")")) for match in addresses]
+        ends = [match.end() + (line.startswith((">", ")"), match.end())) for match in addresses]
         parts = (line[a:b] for a, b in zip([0, *ends], [*ends, len(line)], strict=True))
         yield from (part.strip(",; \t") for part in parts)
     elif is_only_line and not addresses and re.search(r"[;\t]", line):

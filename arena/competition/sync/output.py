@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from arena.common.text import join_words, one_line, safe_name
+from arena.common.text import one_line, safe_name
 from arena.competition import filing
 from arena.competition.entry_folder import EntryFolder
 from arena.competition.roster import people, table
@@ -111,7 +111,8 @@ class _Writer:
         is_known = entrant.origin in ("list", "import")
         return Label(
             entrant.name,
-            one_line(join_words([member.name for member in members], 10)) or entrant.author,
+            # A public page shows the author, so a team's is not its members.
+            entrant.author or (entrant.name if entrant.is_team else ""),
             counted.hash,
             hand_in,
             person=(imported.sender if imported else "") or (INVITED if is_known else ""),

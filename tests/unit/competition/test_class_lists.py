@@ -57,6 +57,15 @@ TABLES = {
         f'"Student, Test",19,,{"0a" * 20},A,',
         "canvas:11 student:901 login:zng",
     ),
+    "Canvas's gradebook, rearranged": (
+        'section,sis login id,student,id\nA,zng,"Ng, Zoë",11.0\nA,bo,"van Roe, Bo",12.0',
+        "canvas:11 login:zng",
+    ),
+    "a rearranged worksheet with a total": (
+        "Email address,Full name,Identifier\nz@example.org,Zoë Ng,Participant 702\n"
+        "b@example.org,Bo van Roe,Participant 703\n,Total,2",
+        f"moodle:702 {MAIL}",
+    ),
     "Canvas's split names": (
         "LastName,FirstName,ID,SIS Login ID,Section\nNg,Zoë,11,zng,A\nvan Roe,Bo,12,bo,A",
         "canvas:11 login:zng",
@@ -225,6 +234,7 @@ def test_arenas_own_tables_add_nobody_and_lose_no_id():
         (workbook([["Ann"]], [["Bo"]]), "several sheets"),
         (b"a\n" * 5_000_000, "limit of 8 MB"),
         (b"a\n" * 6000, "limit of 5,000 rows"),
+        (b"a@b.org " * 20_001, "limit of 20,000 addresses"),
         (b"a\n" * 2001, "limit of 2,000 people"),
         (b"Ann,Lee\nBo,Roe\n", "no headings say what they hold"),
         (b"a,b,c\nAnn,Lee,Owls\nBo,Roe,Wrens\n", "which of `a`, `b` and `c` has the names"),

@@ -103,7 +103,7 @@ def test_an_invitation_that_was_withdrawn_as_a_mistake_withdraws_nobody_by_a_mer
 def test_a_team_has_one_entry_and_whoever_leaves_takes_only_their_own():
     for name in ("Ann Lee", "Bo Roe"):
         change(commands.set_team, "Owls", name)
-    assert playing() == {"Owls": "Bo 1"} and entries()["Owls"].author == "Ann Lee and Bo Roe"
+    assert playing() == {"Owls": "Bo 1"} and entries()["Owls"].author == "Owls"
     assert [(row["team"], row["id"]) for row in people().values()] == [("Owls", "1"), ("Owls", "2")]
     change(commands.set_team, "-", "Bo Roe")
     assert playing() == {"Owls": "Ann 1", "Bo Roe": "Bo 1"}
