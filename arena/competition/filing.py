@@ -121,16 +121,20 @@ def file_submission(
         decision = Decision(not new.upload or all(each.upload < new.upload for each in history))
     is_known = any((each.hash, each.order) == (new.hash, new.order) for each in history)
     if decision.accepted or new.upload or not is_known:
-        keep(roster, key, replace(new, accepted=decision.accepted))
+        keep(roster, key, replace(new, accepted=decision.accepted, person=entrant.id))
     if decision.accepted:
         taken_out = roster.entries[key].taken_out and new.source == "import"
-        roster.update_entry(key, owner=entrant.id, taken_out=taken_out)
+        # A member's entry becomes the team's. That of a merged row stays its own, for an undo.
+        owner = roster.entries[key].owner
+        owner = owner if roster.current_row(owner).id == entrant.id else entrant.id
+        roster.update_entry(key, owner=owner, taken_out=taken_out)
     return decision
 
 
 def keep(roster: Roster, key: str, submission: Submission) -> None:
     """Add a submission to an entry's history as it is."""
-    roster.put(replace(submission, entry=key, id=roster.db.next_id(Submission)))
+    person = submission.person or roster.entries[key].owner
+    roster.put(replace(submission, person=person, entry=key, id=roster.db.next_id(Submission)))
 
 
 def _judge_import(

@@ -174,7 +174,8 @@ def _require_same_author(path: Path, earlier: Label, author: str) -> None:
         holder = earlier.author or "someone who gave no author"
         raise InputError(
             f"The name {earlier.name} is taken by {holder} ({path}). "
-            "Choose another with --name or, if that entry is yours to replace, add --take-over."
+            "Choose another with --name. If that entry is yours, give its author with --author, or "
+            "add --take-over."
         )
 
 

@@ -99,7 +99,7 @@ def _require_access(folder: Path) -> None:
     if folder.is_dir() and not os.access(folder, os.R_OK | os.X_OK):
         raise InputError(
             f"The roster in {folder} is private to another account. Give this command from the "
-            "account that made the competition."
+            "account that owns that folder."
         )
 
 

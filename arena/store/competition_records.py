@@ -117,6 +117,8 @@ class Submission(StoredStruct, frozen=True):
     """The id of the upload, if it came through the site."""
     accepted: bool = False
     """Whether it became the one that counts. Otherwise it is only kept."""
+    person: int = 0
+    """The entrant for whom it was filed, who may since have joined a team or been merged."""
     entry: str = ""
     id: int = 0
 

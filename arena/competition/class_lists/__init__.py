@@ -57,6 +57,8 @@ def _read_text(data: bytes) -> ClassList:
     lines = [line for line in text.splitlines() if not line.startswith(("sep=", "```"))]
     _check_size(len(lines), max((max(map(line.count, ",;\t")) for line in lines), default=0))
     # Choose the separator that gives the most headings that are known, and then the most columns.
+    if text.count('"') % 2 and not any(_split(lines, separator) for separator in "\t;,"):
+        raise InputError("a name or a cell in it has no closing quote. Add the quote.")
     splits = [rows for separator in "\t;," if (rows := _split(lines, separator))]
     rows = max(splits, key=tables.merit, default=[])
     is_last_name_first = all(_LAST_FIRST.fullmatch(line) for line in lines if line.strip())
@@ -70,14 +72,10 @@ def _read_text(data: bytes) -> ClassList:
 
 
 def _split(lines: list[str], separator: str) -> Rows:
+    """Return the cells, or no rows if the quotes make no sense with this separator."""
+    ended = (f"{line.rstrip(' ')}\n" for line in lines)
     try:
-        return _clean(
-            [
-                *csv.reader(
-                    (f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True
-                )
-            ]
-        )
+        return _clean([*csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)])
     except csv.Error:
         return []
 

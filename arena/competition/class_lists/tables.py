@@ -87,6 +87,11 @@ def read(rows: Rows) -> ClassList:
         cells |= {r: "" for r in cells if r not in _NAME_ROLES and _NOTHING.fullmatch(cells[r])}
         if row == header or _is_nobody(cells) or _is_subtotal(row, cells):
             skipped.append(_describe(row))
+        elif _is_shifted(row, header, cells):
+            raise InputError(
+                f"the row `{_describe(row)}` has more cells than the headings. If a name in it has "
+                "a comma, put quotes round that name."
+            )
         else:
             people.append(_identify(cells, is_canvas, _describe(row)))
     phrases = [
@@ -128,9 +133,10 @@ def _find_columns(header: list[str], body: Rows) -> _Columns:
         # This is arena's own table. Its `id` repeats one of `all_ids`.
         columns.pop("student", None)
     keys = [cell.casefold() for cell in header]
-    if "id" in keys and ("sis login id" in keys or {"student", "section"} <= {*keys}):
+    starts_as_canvas = keys[:2] == ["student", "id"] or keys[:3] == ["lastname", "firstname", "id"]
+    if "id" in keys and ("sis login id" in keys or (starts_as_canvas and "section" in keys)):
         columns["canvas"] = keys.index("id")
-        columns.pop("student")
+        columns.pop("student", None)
         if "sis user id" in keys:
             columns["student"] = keys.index("sis user id")
     if "email" not in columns:
@@ -227,6 +233,7 @@ def _is_nobody(cells: dict[str, str]) -> bool:
 def _is_subtotal(row: list[str], cells: dict[str, str]) -> bool:
     """Tell whether a row is a total, an average or the heading of a section."""
     has_id = any(cells.get(role) for role in ("canvas", "login")) or any(map(EMAIL.search, row))
+    has_id = has_id or len(cells.get("student", "")) > 3
     filled = [cell for cell in row if cell]
     if len(filled) == 1 < len(cells) and SECTION.fullmatch(filled[0]):
         return True
@@ -234,6 +241,13 @@ def _is_subtotal(row: list[str], cells: dict[str, str]) -> bool:
     is_named = bool(cells.get("first") and cells.get("last")) and not filled[0].isdigit()
     is_named = is_named and not filled[1].replace(".", "").isdigit()
     return not (has_id or is_named) and any(map(SUMMARY.fullmatch, filled[:2]))
+
+
+def _is_shifted(row: list[str], header: list[str], cells: dict[str, str]) -> bool:
+    """Tell whether a row runs past the headings, with a word in place of an address or id."""
+    last = max((n for n, heading in enumerate(header) if heading), default=len(row))
+    due = (cells.get(role, "") for role in ("email", "student"))
+    return any(row[last + 1 :]) and any(cell and not re.search(r"[@\d]", cell) for cell in due)
 
 
 def _identify(cells: dict[str, str], is_canvas: bool, shown: str) -> Identity:

@@ -13,7 +13,7 @@ from arena.store.competition_records import NameQuality
 # A comment or a title. `#1 Fans` is a name.
 _NOT_A_NAME = re.compile(r"(?i)#(?!\d).*|.*:|.*\b(class ?list|klassenliste)\b.*|section \w{1,3}")
 _MAIL_FIELD = re.compile(r"(?i)\A(to|cc|bcc): *")
-_BULLET = re.compile(r"\A(?:[-*•]|\d{1,4}[.)])\s+")
+_BULLET = re.compile(r"\A(?:[-*•]\s+|\d{1,4}[.)]\s*)")
 # A comma and a space, as in `Lee, Ann`, can be part of a name.
 _SEPARATOR = re.compile(r"[\t;]|,\S|\A\|")
 _SEVERAL_PEOPLE = re.compile(r"[,:][^,]*,")
@@ -25,17 +25,16 @@ def read(lines: list[str]) -> ClassList:
     lines = [text for line in lines if (text := line.strip().strip(",;").strip())]
     headings = [n for n, line in enumerate(lines[:_MAX_TITLE_LINES]) if _is_heading(n, line)]
     start = headings[-1] + 1 if headings else 0
-    # Where the names are numbered, a line with no number is a title or a remark.
-    marks = [match[0].strip() for match in map(_BULLET.match, lines[start:]) if match]
-    is_numbered = len({*marks}) > 1 or len(marks) == len(lines[start:])
     skipped, kept = lines[:start], list[str]()
     for line in lines[start:]:
-        if _NOT_A_NAME.fullmatch(line) or (SUMMARY.fullmatch(line) and not line.isalpha()):
-            skipped.append(line)
-        elif is_numbered:
-            (kept if _BULLET.match(line) else skipped).append(_BULLET.sub("", line, count=1))
-        else:
-            kept.append(line)
+        is_total = SUMMARY.fullmatch(line) and not line.isalpha()
+        (skipped if is_total or _NOT_A_NAME.fullmatch(line) else kept).append(line)
+    marks = {n: match[0].strip() for n, line in enumerate(kept) if (match := _BULLET.match(line))}
+    # Where most lines are numbered, those above are titles. `1. FC Köln` is not numbered.
+    is_numbered = len({*marks.values()}) > 1 or len(marks) == len(kept) > 1
+    if is_numbered and 2 * len(marks) > len(kept):
+        skipped += kept[: min(marks)]
+        kept = [_BULLET.sub("", line) for line in kept[min(marks) :]]
     lines = kept
     parts = [part for line in lines for part in _split_line(line, is_only_line=len(lines) == 1)]
     people = [identify(part, from_file=True) for part in parts if part.strip()]
@@ -46,7 +45,7 @@ def read(lines: list[str]) -> ClassList:
 def identify(text: str, from_file: bool = False) -> Identity:
     """Read one person, as `Jo Doe`, `Jo Doe <jo@example.org>` or just the address."""
     if len(text) > _MAX_LINE_CHARACTERS:
-        raise InputError(f"`{one_line(text, 40)}` exceeds the limit of 80 characters for a name.")
+        raise InputError(f"`{one_line(text, 40)}` is far too long for a name. Give a name a line.")
     email = ""
     if match := EMAIL.search(text):
         email, before, after = match[0], text[: match.start()], text[match.end() :]

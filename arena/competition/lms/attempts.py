@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from arena.common import times
 from arena.common.progress import Progress
-from arena.common.text import one_line
+from arena.common.text import join_paths, one_line
 from arena.competition import filing
 from arena.competition.entry_folder import EntryFolder
 from arena.competition.filing import StoredFiles
@@ -15,6 +15,7 @@ from arena.competition.lms.download import Attempt
 from arena.competition.roster import lookup
 from arena.competition.roster.identity import Identity
 from arena.competition.roster.people import Roster
+from arena.entries import archives
 from arena.store import labels
 from arena.store.competition_records import NameQuality, Person, Submission
 from arena.store.plan import HandIn
@@ -138,6 +139,15 @@ class AttemptFiler:
         newest = own[-1]
         if warning := newest.files.manifest.warning:
             self._progress.warn(f"{entrant.name}: {warning}")
+        sent = {member.path for member in newest.attempt.members}
+        before = {member.path for each in own[-2:-1] for member in each.attempt.members}
+        is_timed = newest.attempt.at and newest.files.manifest.run
+        if is_timed and before and not (sent & before or any(map(archives.is_archive, sent))):
+            self._progress.warn(
+                f"{entrant.name}: the newest hand-in has only {join_paths(sorted(sent))}, and "
+                f"plays without {join_paths(sorted(before))} from the one before. If they belong "
+                "together, put them in a folder in the place of the entry's zip."
+            )
         tied = {each.files.hash for each in own if each.attempt.order == newest.attempt.order}
         if len(tied) > 1:
             self._progress.warn(

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
+from typing import NamedTuple
 
 from arena.competition.lms import download
 from arena.competition.lms.download import Attempt, Items
@@ -21,9 +22,12 @@ from arena.store.competition_records import NameQuality
 NAME = re.compile(
     r"(?P<start>.+?_.+?)_[^\W\d_]+_(?P<time>20\d\d(?:-\d\d){5})(?:\.txt|_(?P<file>.+))", re.DOTALL
 )
-_SENDER = re.compile(
-    r"[^:\n]{1,40}:\s*(?P<name>[^\n]{1,200}?)\s*(?:\((?P<user>[^()\n]+)\))?\s*(\n|\Z)"
-)
+
+
+class _Receipt(NamedTuple):
+    name: str
+    user: str
+    """The user's name or, for a group, its name again."""
 
 
 def read(items: Items) -> list[Attempt]:
@@ -40,7 +44,7 @@ def read(items: Items) -> list[Attempt]:
     attempts = []
     for (start, time), own in by_attempt.items():
         user = start.removeprefix(assignment).strip()
-        name = receipts[start]["name"] if start in receipts else ""
+        name = receipts[start].name if start in receipts else ""
         quality = NameQuality.FULL if name else NameQuality.SHORT
         sender = Identity(name or user, quality, make_ids(login=user))
         sent = [(match, contained) for match, contained in own if match["file"]]
@@ -52,16 +56,20 @@ def read(items: Items) -> list[Attempt]:
     return attempts
 
 
-def _read_receipt(member: Member) -> re.Match[str] | None:
+def _read_receipt(member: Member) -> _Receipt | None:
+    """Read a receipt's first line, such as `Name: Jo Doe (jdoe)`."""
     with suppress(BrokenEntry):
-        return _SENDER.match(decode_text(member.head()).lstrip()[:1000])
+        sender = decode_text(member.head()).lstrip().partition("\n")[0].partition(":")[2].strip()
+        name, _, user = sender.removesuffix(")").rpartition("(")
+        if name and sender.endswith(")"):
+            return _Receipt(name.strip(), user)
+        return _Receipt(sender, sender) if sender else None
     return None
 
 
-def _find_assignment(starts: list[str], receipts: dict[str, re.Match[str]]) -> str:
+def _find_assignment(starts: list[str], receipts: dict[str, _Receipt]) -> str:
     """Return what precedes the user's name. Both that and the name may have underscores."""
-    for start, sender in receipts.items():
-        user = sender["user"] or sender["name"]
+    for start, (_, user) in receipts.items():
         if start.strip().endswith(f"_{user}"):
             return start.strip().removesuffix(user)
     words = zip(*(start.split("_")[:-1] for start in starts), strict=False)

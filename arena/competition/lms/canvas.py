@@ -35,10 +35,14 @@ _COPY_NUMBER = re.compile(
     r"(?:-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|-\d{1,3}| ?\(\d{1,3}\))+(?=(?:\.\w+)*$)"
 )
 _MAX_FILES_READ = 100
+_MAX_SOURCE_CHARACTERS = 1000
 
 
 def count_own(items: Items) -> int:
-    """Count the names that are Canvas's. None is if two people share an id, as they do a year."""
+    """Count the names that are Canvas's.
+
+    Return 0 if they are a minority, or if two people share an id. That id is then a year or a date.
+    """
     matches = [match for match, _ in _split(dict(items))]
     people = {(match["id"], to_nfc(match["name"] or "")) for match in matches}
     return (
@@ -51,7 +55,8 @@ def read(items: Items) -> list[Attempt]:
     for match, contained in sorted(_split(items), key=lambda item: int(item[0]["order"] or 0)):
         attempt = attempts.setdefault(match["id"], Attempt((), "", match["id"]))
         attempt.people = (_identify(match),)
-        attempt.source = "; ".join(filter(None, [attempt.source, match[0]]))
+        if len(attempt.source) < _MAX_SOURCE_CHARACTERS:
+            attempt.source = "; ".join(filter(None, [attempt.source, match[0]]))
         attempt.late, attempt.number = bool(match["late"]), int(match["order"] or 0)
         attempt.members += download.files_of(match[0], contained, match["file"] or match["page"])
     return [replace(each, members=_strip_copy_numbers(each.members)) for each in attempts.values()]
@@ -61,17 +66,19 @@ def _split(items: Items) -> list[tuple[re.Match[str], list[Member]]]:
     """Remove and parse Canvas's items.
 
     In `team_1_14_106_bot.py` the ids are 14 and 106, and in `jo_14_106_2_bot.py` too. The first
-    number is a part of the name if it is the smallest, and shorter than the others' user ids.
+    number is a part of the name if only the second is as long as the other users' ids.
     """
     found = download.pop_matching(items, NAME)
     numbered = {match[0]: _NUMBERED_NAME.fullmatch(match[0]) for match, _ in found}
-    plain_ids = [match["id"] for match, _ in found if not numbered[match[0]]]
-    shortest = min(map(len, plain_ids), default=4)
+    lengths = {len(match["id"]) for match, _ in found if not numbered[match[0]]}
     result = []
     for match, contained in found:
-        other = numbered[match[0]]
-        if other and len(match["id"]) < shortest and int(other["id"]) < int(other["order"]):
-            match = other
+        if other := numbered[match[0]]:
+            if lengths:
+                is_name = len(match["id"]) < min(lengths) <= len(other["id"]) <= max(lengths)
+            else:
+                is_name = len(match["id"]) == 1 and int(other["id"]) < int(other["order"])
+            match = other if is_name else match
         result.append((match, contained))
     return result
 

@@ -76,7 +76,7 @@ def _read_system(name: str, items: Items, earlier: Iterable[HandIn]) -> tuple[st
     system = max(counts, key=counts.__getitem__)
     if canvas.count_own(items) > counts[system]:
         return "Canvas", canvas.read(items)
-    if counts[system]:
+    if counts[system] > (0 if system == "Moodle" else len(items) // 2):
         return system, _BY_NAMES[system][1](items)
     if prefix := classroom.find_prefix(name, items, earlier):
         return "Classroom 50 or GitHub Classroom", classroom.read(items, prefix)

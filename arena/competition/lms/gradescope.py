@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import yaml
@@ -77,13 +77,14 @@ def _parse(folder: str, text: str) -> tuple[tuple[Identity, ...], datetime | Non
             raise _damaged(f"a submitter of {folder} has no name")
         people.append(Identity(name or email, ids=make_ids(student=sid), email=email))
     with suppress(ValueError, OverflowError):
-        return tuple(people), parser.parse(_text(data, ":created_at")).replace(microsecond=0)
+        at = parser.parse(_text(data, ":created_at")).replace(microsecond=0)
+        return tuple(people), at.astimezone(UTC) if at.tzinfo else at
     return tuple(people), None
 
 
 def _text(mapping: object, key: str) -> str:
     value = mapping.get(key) if isinstance(mapping, dict) else None
-    return value.strip() if isinstance(value, str) else ""
+    return value.strip() if isinstance(value, str) and value not in ("null", "~") else ""
 
 
 def _damaged(cause: str) -> InputError:

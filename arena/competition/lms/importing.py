@@ -68,6 +68,12 @@ def import_class(
             rows = AttemptFiler(roster, folder, progress, **options).file_all(stored)
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in download.ignored]
         remarks += folder.clear_example(dry_run)
+        has_order = any(a.order or (a.dated and not source.is_dir()) for a in download.attempts)
+        if not has_order and any(row.outcome == "replaced" for row in rows):
+            remarks.append(
+                f"Nothing in {source.name} proves that it is the newer download, so arena takes it "
+                "to be. If it is not, import the newer one with --allow-older."
+            )
         remarks += _describe_matches(roster, enrolled)
         for warning in _list_warnings(roster, enrolled, rows, source.name):
             progress.warn(warning)
@@ -146,7 +152,7 @@ def _list_warnings(
         command = shell.format_command(
             "arena", "roster", roster.db.competition, "--restore", out[0]
         )
-        yield f"These stay withdrawn: {join_words(out, 20)}. To bring one back: {command}"
+        yield f"These stay withdrawn or removed: {join_words(out, 20)}. To restore one: {command}"
     if doubts := questions.about_unmatched(roster, [roster.people[each.id] for each in enrolled]):
         yield doubts
     if sum(map(roster.should_play, roster.entries.values())) > lineup.MAX_BOTS:

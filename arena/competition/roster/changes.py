@@ -157,7 +157,7 @@ def _bring_back(roster: Roster, by: str, person: Person) -> None:
 
 
 def _separate(roster: Roster, by: str, other: Person) -> None:
-    """Undo a merge. What has been handed in since stays with the row that was kept."""
+    """Undo a merge. What has been handed in since goes by its id, or else to the kept row."""
     keep, own = roster.people[other.merged_into], identity.ids_of(other)
     roster.update(
         keep,
@@ -165,7 +165,11 @@ def _separate(roster: Roster, by: str, other: Person) -> None:
         email="" if keep.email == other.email else keep.email,
         other_names=_without(keep.other_names, _names(other)),
     )
+    since = [each for each in roster.history(keep) if each.person == keep.id]
     _bring_back(roster, by, other)
+    others = {entry.key for entry in roster.entries_of(other)}
+    roster.move_submissions([s for s in since if s.sender in own and s.entry not in others], other)
+    roster.move_submissions([s for s in since if s.sender not in own and s.entry in others], keep)
     if roster.entrant_of(other) != roster.entrant_of(keep):
         teams.return_uploads(roster, roster.entrant_of(keep), other)
     for person in (keep, other):

@@ -12,7 +12,10 @@ from arena.competition import class_lists, filing, sync
 from arena.competition.roster import changes, enrolment, people, teams
 from arena.competition.roster.identity import Identity
 from arena.competition.roster.people import Roster
+from arena.config.competitions import CONFIG
 from arena.entries.entry import name_key
+from arena.host.os import is_own_file
+from arena.store.competition_database import can_open
 from arena.store.competition_records import Person
 
 _BY = "arena roster"
@@ -23,6 +26,12 @@ def editing(competition: Path, dry_run: bool = False) -> Iterator[Roster]:
     """Yield the roster for one transaction, and afterwards make `entries/` agree with it."""
     with sync.open_roster(competition, dry_run) as db, people.changing(db) as roster:
         yield roster
+
+
+def is_another_accounts(competition: Path) -> bool:
+    """Tell whether a competition is another account's, whom a roster made here would lock out."""
+    config = competition / CONFIG
+    return config.is_file() and not (can_open(competition) or is_own_file(config))
 
 
 def read_list(path: Path, progress: Progress) -> list[Identity]:

@@ -26,7 +26,8 @@ class Enrolled(NamedTuple):
 def find(roster: Roster, identities: Sequence[Identity]) -> list[tuple[Identity, Match]]:
     """Tidy and match each identity. One that is repeated gets the same Match.
 
-    Somebody who was removed is still found by an id, so that the next export does not add them.
+    Somebody who was removed is still found, so that the next export does not add them. A name
+    that the organiser types, with no id, is a new person.
     """
     merged = {name_key(p.name): p.merged_into for p in roster.people.values() if p.merged_into}
     tidied = []
@@ -38,9 +39,16 @@ def find(roster: Roster, identities: Sequence[Identity]) -> list[tuple[Identity,
     unique = dict(zip(keys, tidied, strict=True))
     found = matching.match(roster.participants(), [*unique.values()])
     removed = [person for person in roster.people.values() if person.removed]
-    for match, person in zip(found, matching.match_by_id(removed, [*unique.values()]), strict=True):
-        if person and (match.by_name or not match.person):
-            match.person, match.doubts, match.by_name = person, [], False
+    exported = [
+        (each, match) for each, match in zip(unique.values(), found, strict=True) if ids_of(each)
+    ]
+    for (_, match), old in zip(
+        exported, matching.match(removed, [each for each, _ in exported]), strict=True
+    ):
+        # A removed row with an entry and this id beats somebody else of the same name.
+        is_surer = match.by_name and old.person and old.person.entry and not old.by_name
+        if old.person and (is_surer or not (match.person or (match.doubts and old.by_name))):
+            match.person, match.doubts, match.by_name = old.person, [], False
     matches = dict(zip(unique, found, strict=True))
     return [(each, matches[key]) for each, key in zip(tidied, keys, strict=True)]
 

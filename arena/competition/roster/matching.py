@@ -32,6 +32,8 @@ class Match:
 
 def match(people: Sequence[Person], identities: Sequence[Identity]) -> list[Match]:
     """Return a match for each identity. The identities must be of different people."""
+    if not people:
+        return [Match() for _ in identities]
     matcher = _Matcher(people, identities)
     matcher.match_ids()
     matcher.match_roster_names()
@@ -39,12 +41,6 @@ def match(people: Sequence[Person], identities: Sequence[Identity]) -> list[Matc
     matcher.match_unique(lookup.by_letters)
     matcher.find_doubts()
     return [found for _, found in matcher.rows]
-
-
-def match_by_id(people: Sequence[Person], identities: Sequence[Identity]) -> list[Person | None]:
-    matcher = _Matcher(people, identities)
-    matcher.match_ids()
-    return [found.person for _, found in matcher.rows]
 
 
 class _Matcher:

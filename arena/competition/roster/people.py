@@ -64,8 +64,16 @@ class Roster:
         keys = itertools.chain([stem], (f"{stem}#{n}" for n in itertools.count(2)))
         key = next(each for each in keys if each not in self.entries)
         self.put(entry := EntryRecord(len(self.entries) + 1, key, owner.id))
-        self.update(owner, entry=key)
+        if not self.people[owner.id].team:
+            self.update(owner, entry=key)
         return entry
+
+    def move_submissions(self, submissions: list[Submission], owner: Person) -> None:
+        """Put these submissions into an entry that this very row owns."""
+        for each in submissions:
+            key = max(self._owned[owner.id], default="") or self.add_entry(owner).key
+            del self._submissions[each.entry][each.id]
+            self.put(replace(each, entry=key, person=owner.id))
 
     def free_name(self, name: str, id: str = "", namesake: bool = False, owner: int = 0) -> str:
         """Return this name, with an id or else a number in brackets if it is not unique.
@@ -140,7 +148,7 @@ class Roster:
 
     def submissions(self, key: str) -> list[Submission]:
         """Return an entry's submissions, in the order in which they were filed."""
-        return list(self._submissions[key].values())
+        return [each for _, each in sorted(self._submissions[key].items())]
 
     def history(self, entrant: Person) -> list[Submission]:
         """Return all of an entrant's submissions, in the order in which they were filed."""

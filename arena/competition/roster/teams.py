@@ -50,16 +50,21 @@ def join(roster: Roster, by: str, team: Person, person: Person) -> None:
 
 
 def leave(roster: Roster, by: str, person: Person) -> None:
-    """Take a person out of their team, which keeps what was handed in for it.
+    """Take a person out of their team, with what they handed in before they joined.
 
-    The last member ends the team and takes its entry, unless the team has a link or a row of its
-    own from before.
+    The team keeps what was handed in for it. Its last member ends it and takes that too, unless
+    the team has a link, or was on the roster before it had members.
     """
     if not person.team:
         raise InputError(f"{person.name} is in no team.")
     team = roster.people[person.team]
     roster.update(person, team=0)
     return_uploads(roster, team, person)
+    own = roster.merged_ids(person)
+    if roster.members(team) or team.stood_alone or roster.has_link(team):
+        roster.move_submissions(
+            [each for each in roster.history(team) if each.person in own], person
+        )
     roster.db.record(by, f"took them out of the team {team.name}", person.name)
     if not roster.members(team):
         if team.stood_alone or roster.has_link(team):

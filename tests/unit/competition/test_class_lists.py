@@ -134,6 +134,10 @@ TABLES = {
         "Average,,2\n2 students,,",
         MAIL,
     ),
+    "a teacher's own ids and sections": (
+        "Name,ID,Section\nZoë Ng,900001,A\nBo van Roe,,A",
+        "student:900001",
+    ),
     "Dutch names": ("Voornaam,Tussenvoegsel,Achternaam\nZoë,,Ng\nBo,van,Roe", ""),
     "Spanish names": ("Nombre,Apellido 1,Apellido 2\nZoë,Ng,\nBo,van,Roe", ""),
     "a shortened worksheet": (
@@ -202,6 +206,8 @@ def test_a_typed_list_is_read_in_any_common_encoding_and_layout(saved):
         ("1. FC Köln\n1. FC Ulm\nOwls", ["1. FC Köln", "1. FC Ulm", "Owls"]),
         ("Sum\nMean Machines\nTotal Eclipse", ["Sum", "Mean Machines", "Total Eclipse"]),
         ("first name,last name\nSum,Lee\nAnn,Mean", ["Sum Lee", "Ann Mean"]),
+        ("1. Ann\n2. Bo\n3.Cy\nDi", ["Ann", "Bo", "Cy", "Di"]),
+        ("name,id\nSum,900001", ["Sum"]),
         ("Team\nOwls\nWrens", ["Owls", "Wrens"]),
         ("ann@example.org\nbo@example.org", ["ann", "bo"]),
         ("Ann\nBo\nNom\nCy", ["Ann", "Bo", "Nom", "Cy"]),
@@ -243,6 +249,8 @@ def test_arenas_own_tables_add_nobody_and_lose_no_id():
         (b"Owls: Ann Lee, Bo Roe\nWrens: Cy Fox\n", "one name or several"),
         (b"| Name |\n|---|\n| Ann |\n", "several columns"),
         (b"<html><table>\n<tr><td>Ann</td></tr>", "Save it as CSV"),
+        (b'name,email\n"Ann Lee,a@example.org\nBo,b@example.org\n', "no closing quote"),
+        (b"name,email\nLee, Bo,b@example.org\n", "more cells than the headings"),
         (b"name,id\n,7\n", "the row `7` has no name"),
         (b'"Ann\nLee"\n', "no closing quote"),
     ],

@@ -77,6 +77,17 @@ def test_two_brightspace_hand_ins_whose_dates_cannot_be_read_are_refused():
         run_import({f"31-88 - Jo Doe - {day} mai 2026 915/bot.py": bot(day) for day in (5, 12)})
 
 
+def test_a_file_that_is_sent_afterwards_on_its_own_is_named():
+    start = "31-88 - Jo Doe - Oct 9, 2026 "
+    _, warning = run_import({f"{start}915 AM - bot.py": bot(1), f"{start}917 AM - helper.py": ""})
+    assert "has only helper.py, and plays without bot.py" in warning
+
+
+def test_one_file_that_is_named_like_blackboards_does_not_make_a_download_blackboards():
+    names = ["ann", "bo", "Di_Ng_final_2026-10-05-09-15-02_bot"]
+    assert run_import({f"{name}.py": bot(name) for name in names})[0].keys() == {*names}
+
+
 def test_two_hand_ins_of_one_minute_are_named_and_do_not_swap_at_each_import():
     add_list("name,team\nAnn Lee,Owls\nBo Roe,Owls")
     download = {
@@ -128,6 +139,13 @@ def test_gradescopes_groups_are_those_of_its_newest_export(first, second, expect
         gradescope(home, day, *groups)
     assert playing() == expected
     assert [row["status"] for row in people().values()] == ["entered"] * 3
+
+
+def test_gradescopes_missing_ids_and_impossible_times_are_left_empty():
+    metadata = "submission_1:\n  :submitters:\n  - :name: Jo\n    :sid: null\n"
+    metadata += "  :created_at: 2026-10-05 13:15:02 +99:00\n"
+    run_import({"submission_1/bot.py": bot(1), "submission_metadata.yml": metadata})
+    assert people()["Jo"]["id"] == "" and not people()["Jo"]["submitted"].startswith("2026-10-05")
 
 
 def test_a_renamed_gradescope_group_keeps_its_name(home):

@@ -94,6 +94,7 @@ def test_the_person_names_the_entry_and_its_hash_is_that_of_their_own_files(home
         ("team_red2_12_345_bot.py", ("team_red2", "12", False)),
         ("team_1_14_106_bot.py", ("team_1", "14", False)),
         ("team_1_LATE_14_106_bot.py", ("team_1", "14", True)),
+        ("doejo_12_500_2024_bot.py", ("doejo", "12", False)),
         ("doejo_14_106_2_bot.py", ("doejo", "14", False)),
         ("Hearts_bot_j_doe_attempt_2026-10-05-09-15-02_bot.py", ("doe", "doe", None)),
         ("Jeu_jdoe_Tentative_2026-10-05-09-15-02_1_2_bot.py", ("jdoe", "jdoe", None)),
@@ -203,7 +204,7 @@ def test_an_entry_that_is_taken_out_is_known_as_withdrawn():
     Path("cup/entries/jo.zip").unlink()
     assert [each.name for each in line_up().withdrawn] == ["jo"]
     for newer in ("", "# newer"):
-        with pytest.warns(match="These stay withdrawn: jo. .*--restore jo"):
+        with pytest.warns(match="These stay withdrawn or removed: jo. .*--restore jo"):
             run_import({"jo.py": BOT + newer})
         assert [each.name for each in line_up().withdrawn] == ["jo"]
 

@@ -93,6 +93,16 @@ def test_a_merge_can_be_undone():
     assert run_import(download(2))[0] == {"Ann Lee": "replaced", "Bo Roe": "replaced"}
 
 
+@pytest.mark.parametrize("order", [("Ann Lee", "Bo Roe"), ("Bo Roe", "Ann Lee")])
+def test_what_was_imported_during_a_merge_goes_to_its_sender_when_that_is_undone(order):
+    keys = {name: each.hand_in.entry for name, each in entries().items()}
+    change(commands.merge, *order)
+    run_import({path: text for path, text in download(2).items() if "Ann" in path})
+    change(commands.restore, order[1])
+    assert playing() == {"Ann Lee": "Ann 2", "Bo Roe": "Bo 1"}
+    assert {name: each.hand_in.entry for name, each in entries().items()} == keys
+
+
 def test_an_invitation_that_was_withdrawn_as_a_mistake_withdraws_nobody_by_a_merge():
     invite("Zed")
     change(commands.withdraw, "Zed")
@@ -110,7 +120,7 @@ def test_a_team_has_one_entry_and_whoever_leaves_takes_only_their_own():
     change(commands.set_team, "Owls", "Bo Roe")
     assert run_import(download(2))[0] == {"Owls": "replaced"}
     change(commands.set_team, "-", "Bo Roe")
-    assert playing() == {"Owls": "Bo 2"} and statuses()["Bo Roe"] == "no entry"
+    assert playing() == {"Owls": "Bo 2", "Bo Roe": "Bo 1"}
 
 
 def test_a_team_that_was_a_mistake_leaves_nothing_behind():
@@ -141,7 +151,7 @@ def test_a_withdrawn_member_neither_withdraws_a_team_nor_plays_through_it(order)
     change(commands.withdraw, "Bo Roe")
     add_list("name,team\n" + "\n".join(["Ann Lee,Owls", "Bo Roe,Owls"][order]))
     assert playing() == {"Owls": "Ann 1"}
-    assert "stay withdrawn: Bo Roe" in run_import(download(2))[1]
+    assert "stay withdrawn or removed: Bo Roe" in run_import(download(2))[1]
     with pytest.raises(InputError, match="has withdrawn Bo Roe"):
         submit("sly", "owl", "Bo Roe")
     assert playing() == {"Owls": "Ann 2"}
@@ -202,7 +212,7 @@ def test_a_team_plays_until_its_last_member_is_withdrawn():
 def test_a_withdrawn_person_stays_so_until_restored_and_then_has_their_newest_bot(by_hand):
     Path("cup/entries/Ann_Lee.zip").unlink() if by_hand else change(commands.withdraw, "Ann Lee")
     for version in (1, 2):
-        assert "stay withdrawn: Ann Lee" in run_import(download(version))[1]
+        assert "stay withdrawn or removed: Ann Lee" in run_import(download(version))[1]
         add_list("Ann Lee")
         assert list(playing()) == ["Bo Roe"] and statuses()["Ann Lee"] == "withdrawn"
     change(commands.restore, "Ann Lee")
@@ -226,6 +236,20 @@ def test_a_removed_person_is_not_added_again_by_the_next_export():
     assert list(people()) == list(playing()) == ["Bo Roe"]
     change(commands.restore, "Ann Lee")
     assert playing()["Ann Lee"] == "Ann 2"
+
+
+def test_a_removed_person_is_also_known_by_name_in_a_download_that_shares_no_id():
+    add_list("Cy Fox <c@example.org>")
+    change(commands.remove, "Cy Fox")
+    assert "--restore" in run_import({"Cy Fox_7_assignsubmission_file/bot.py": bot(1)})[1]
+    assert "Cy Fox" not in playing()
+
+
+def test_the_address_of_a_removed_mistake_goes_to_the_right_person():
+    add_list("Zed Zed <a@example.org>")
+    change(commands.remove, "Zed Zed")
+    add_list("Ann Lee <a@example.org>")
+    assert people()["Ann Lee"]["email"] == "a@example.org"
 
 
 def test_a_missing_folder_of_entries_withdraws_nobody():
