@@ -50,7 +50,7 @@ def roster(
         raise InputError("--add-doubtful is for the people of a list. Add --from and its file.")
     progress = Display()
     listed = commands.read_list(from_file, progress) if from_file else None
-    only_looks = given in ([], ["--history"]) and commands.is_another_accounts(folder)
+    only_looks = given in ([], ["--history"]) and commands.is_read_only(folder)
     with commands.editing(folder, dry_run or only_looks) as people:
         done = [commands.add(people, listed, add_doubtful, progress)] if listed else []
         done += [commands.rename(people, *rename)] if rename else []

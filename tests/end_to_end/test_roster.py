@@ -11,6 +11,8 @@ import pytest
 from helpers import cli, rows, unpack, wait_for, write
 from sites import Guest, Site, good_bot
 
+from arena.cli import roster as roster_command
+from arena.competition.roster import commands
 from arena.entries.entry import entry_key
 from arena.store.run_database import stored_plan
 
@@ -121,6 +123,28 @@ def test_a_competition_of_the_last_release_has_all_its_people_and_submissions():
     write("class/alphastudent_11_100_bot.py", good_bot("an earlier hand-in"))
     assert "from an earlier hand-in" in cli("import", "class", "--to", "cup").stderr
     assert roster() == people
+
+
+def test_a_stored_roster_has_its_people_teams_and_submissions():
+    unpack("competition-2", Path("cup"))
+    for flags, file in (([], "roster.csv"), (["--history"], "history.csv")):
+        stored, now = rows(f"cup/{file}"), table(cli("roster", "cup", *flags).stdout)
+        assert stored and [{key: row[key] for key in stored[0]} for row in now] == stored
+    cli("roster", "cup", "--restore", "stray", "--restore", "Student Gamma")
+    assert [row["status"] for row in roster().values()].count("entered") == 3
+
+
+def test_looking_at_another_accounts_competition_makes_no_roster_there(monkeypatch, capsys):
+    write("cup/config.yaml", TINY)
+    write("cup/entries/ann.py", good_bot())
+    monkeypatch.setattr(commands, "is_own_file", lambda path: False)
+    roster_command.roster(Path("cup"))
+    assert [row["name"] for row in table(capsys.readouterr().out)] == ["ann"]
+    assert sorted(path.name for path in Path("cup").rglob("*")) == [
+        "ann.py",
+        "config.yaml",
+        "entries",
+    ]
 
 
 def test_versions_of_the_last_release_stay_their_owners_when_names_are_swapped():

@@ -1,5 +1,6 @@
 """Carry out `arena roster`. Each function returns a sentence that says what it did."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,8 +16,9 @@ from arena.competition.roster.people import Roster
 from arena.config.competitions import CONFIG
 from arena.entries.entry import name_key
 from arena.host.os import is_own_file
-from arena.store.competition_database import can_open
+from arena.store.competition_database import FILE, can_open
 from arena.store.competition_records import Person
+from arena.store.run_folder import SITE
 
 _BY = "arena roster"
 
@@ -28,10 +30,15 @@ def editing(competition: Path, dry_run: bool = False) -> Iterator[Roster]:
         yield roster
 
 
-def is_another_accounts(competition: Path) -> bool:
-    """Tell whether a competition is another account's, whom a roster made here would lock out."""
-    config = competition / CONFIG
-    return config.is_file() and not (can_open(competition) or is_own_file(config))
+def is_read_only(competition: Path) -> bool:
+    """Tell whether this account should only look at a competition's roster.
+
+    That is so if it can't write the roster, or if making one would lock the folder's owner out.
+    """
+    config, has_roster = competition / CONFIG, os.path.exists(competition / SITE / FILE)
+    return (
+        config.is_file() and not can_open(competition) and (has_roster or not is_own_file(config))
+    )
 
 
 def read_list(path: Path, progress: Progress) -> list[Identity]:

@@ -24,31 +24,12 @@ class Enrolled(NamedTuple):
 
 
 def find(roster: Roster, identities: Sequence[Identity]) -> list[tuple[Identity, Match]]:
-    """Tidy and match each identity. One that is repeated gets the same Match.
-
-    Somebody who was removed is still found, so that the next export does not add them. A name
-    that the organiser types, with no id, is a new person.
-    """
-    merged = {name_key(p.name): p.merged_into for p in roster.people.values() if p.merged_into}
-    tidied = []
-    for each in identity.tidy(identities):
-        kept = roster.people.get(merged.get(name_key(each.name), 0))
-        is_merged = kept and kept.is_current and roster.is_free(each.name) and not ids_of(each)
-        tidied.append(dataclasses.replace(each, name=kept.name) if kept and is_merged else each)
+    """Tidy and match each identity. One that is repeated gets the same Match."""
+    tidied = _follow_merges(roster, identity.tidy(identities))
     keys = [(name_key(each.name), ids_of(each) or each.team) for each in tidied]
     unique = dict(zip(keys, tidied, strict=True))
     found = matching.match(roster.participants(), [*unique.values()])
-    removed = [person for person in roster.people.values() if person.removed]
-    exported = [
-        (each, match) for each, match in zip(unique.values(), found, strict=True) if ids_of(each)
-    ]
-    for (_, match), old in zip(
-        exported, matching.match(removed, [each for each, _ in exported]), strict=True
-    ):
-        # A removed row with an entry and this id beats somebody else of the same name.
-        is_surer = match.by_name and old.person and old.person.entry and not old.by_name
-        if old.person and (is_surer or not (match.person or (match.doubts and old.by_name))):
-            match.person, match.doubts, match.by_name = old.person, [], False
+    _find_removed(roster, dict(zip(found, unique.values(), strict=True)))
     matches = dict(zip(unique, found, strict=True))
     return [(each, matches[key]) for each, key in zip(tidied, keys, strict=True)]
 
@@ -114,6 +95,42 @@ def number_namesakes(identities: Sequence[Identity]) -> list[Identity]:
             each = dataclasses.replace(each, name=name, has_namesake=True)
         numbered.append(each)
     return numbered
+
+
+def _follow_merges(roster: Roster, identities: list[Identity]) -> list[Identity]:
+    """Replace each typed name of a merged row by that of the row that was kept."""
+    kept = {
+        name_key(person.name): other.name
+        for person in roster.people.values()
+        if person.merged_into
+        and (other := roster.current_row(person.id)).is_current
+        and roster.is_free(person.name)
+    }
+    return [
+        each
+        if ids_of(each)
+        else dataclasses.replace(each, name=kept.get(name_key(each.name), each.name))
+        for each in identities
+    ]
+
+
+def _find_removed(roster: Roster, found: dict[Match, Identity]) -> None:
+    """Match people with removed rows too, so that the next export does not add them again.
+
+    A name that the organiser types, with no id, is a new person.
+    """
+    removed = [person for person in roster.people.values() if person.removed]
+    exported = {match: each for match, each in found.items() if ids_of(each)}
+    for match, old in zip(exported, matching.match(removed, [*exported.values()]), strict=True):
+        if not old.person:
+            continue
+        if match.person:
+            # Only the id of a removed entry's owner is surer than the name of a current person.
+            is_removed = match.by_name and not old.by_name and bool(old.person.entry)
+        else:
+            is_removed = not (match.doubts and old.by_name)
+        if is_removed:
+            match.person, match.doubts, match.by_name = old.person, [], False
 
 
 def _add(roster: Roster, each: Identity, origin: Origin, by: str) -> Person:

@@ -39,7 +39,7 @@ def adopt(roster: Roster, folder: EntryFolder, paths: list[Path], store: Store) 
         paths, identities, matching.match(candidates, identities), strict=True
     ):
         label, person = folder.labels[path], roster.named(each.name)
-        if person and person in candidates and not person.entry:
+        if person and not (person.organiser or person.entry):
             ids = tuple(dict.fromkeys([*person.ids, *each.ids]))
             person = roster.update(person, ids=ids, author=label.author or person.author)
             if each.ids:

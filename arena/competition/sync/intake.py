@@ -71,13 +71,13 @@ def take_in(db: CompetitionDatabase, folder: EntryFolder) -> list[HeldFile]:
     finder = _EntryFinder(Roster(db), folder)
     present = [path for path in folder.present if finder.find(path) or not folder.is_example(path)]
     hashes = {path: finder.known_hash(path) or store(path).hash for path in present}
-    strangers = [
+    to_adopt = [
         path for path, label in folder.labels.items() if label.person and not finder.find(path)
     ]
-    for backup in (each for path in strangers for each in folder.backups(path)):
+    for backup in (each for path in to_adopt for each in folder.backups(path)):
         store(backup)
     with people.changing(db) as roster:
-        adoption.adopt(roster, folder, strangers, store)
+        adoption.adopt(roster, folder, to_adopt, store)
         passed_uploads.adopt_filed(roster)
         finder = _EntryFinder(roster, folder)
         held, unknown = [], []
@@ -95,7 +95,7 @@ def take_in(db: CompetitionDatabase, folder: EntryFolder) -> list[HeldFile]:
             else:
                 unknown.append(arrival)
         held += receive_unknown(roster, unknown, {each.key for each in held})
-        for path in strangers:
+        for path in to_adopt:
             if entry := finder.find(path):
                 adoption.keep_backups(roster, entry.key, folder.backups(path), store, "replaced")
         for file in [each for each in held if _was_submitted(roster, each)]:
