@@ -59,7 +59,8 @@ def invite(
     address = address and _parse_address(address)
     with sync.open_roster(competition) as db, ExitStack() as transaction:
         roster = transaction.enter_context(people.changing(db))
-        if not (given or (uninvited := [] if renew else _list_uninvited(roster))):
+        uninvited = [] if given or renew else _list_uninvited(roster)
+        if not (given or uninvited):
             raise InputError("Name whom to invite, or give a class list with --from.")
         address = address or db.get_value("address")
         if not address:

@@ -63,6 +63,7 @@ class LadderService:
         self._withdrawn: frozenset[str] = frozenset()
         """The keys of the entries that were withdrawn then."""
         self._version: object = None
+        """The database's `entries_version` then."""
         self._games_began = self._polled_at = 0.0
         self._interrupted = False
         self._tested: tuple[object, set[str]] = None, set()

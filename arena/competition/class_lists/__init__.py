@@ -56,13 +56,12 @@ def _read_text(data: bytes) -> ClassList:
         raise InputError(f"it exceeds the limit of {_MAX_ADDRESSES:,} addresses. Split it.")
     lines = [line for line in text.splitlines() if not line.startswith(("sep=", "```"))]
     _check_size(len(lines), max((max(map(line.count, ",;\t")) for line in lines), default=0))
-    # Choose the separator that gives the most headings that are known, and then the most columns.
-    if text.count('"') % 2 and not any(_split(lines, separator) for separator in "\t;,"):
-        raise InputError("a name or a cell in it has no closing quote. Add the quote.")
     splits = [rows for separator in "\t;," if (rows := _split(lines, separator))]
-    rows = max(splits, key=tables.merit, default=[])
+    if text.count('"') % 2 and not splits:
+        raise InputError("a name or a cell in it has no closing quote. Add the quote.")
+    rows = max(splits, key=tables.rate_split, default=[])
     is_last_name_first = all(_LAST_FIRST.fullmatch(line) for line in lines if line.strip())
-    if tables.is_table(rows) and not (is_last_name_first and tables.merit(rows)[0] < 2):
+    if tables.is_table(rows) and not (is_last_name_first and tables.rate_split(rows)[0] < 2):
         found = tables.read(rows)
     else:
         found = typed.read(lines)

@@ -54,8 +54,8 @@ class ClassList(NamedTuple):
     """The start of each line that is nobody's."""
 
 
-def merit(rows: Rows) -> tuple[int, int]:
-    """Rate one way of splitting a file into cells."""
+def rate_split(rows: Rows) -> tuple[int, int]:
+    """Rate one way of splitting a file into cells: by its known headings, then by its columns."""
     known = max((len(_by_headings(row)) for row in rows[:_MAX_TITLE_ROWS]), default=0)
     return known, min((sum(map(bool, row)) for row in rows[-3:] if any(row)), default=0)
 

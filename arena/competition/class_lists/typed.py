@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from arena.common.errors import InputError
 from arena.common.text import one_line, unescape_cell
 from arena.competition.class_lists.headings import role_of
-from arena.competition.class_lists.tables import EMAIL, SUMMARY, ClassList
+from arena.competition.class_lists.tables import EMAIL, SECTION, SUMMARY, ClassList
 from arena.competition.roster.identity import Identity
 from arena.store.competition_records import NameQuality
 
 # A comment or a title. `#1 Fans` is a name.
-_NOT_A_NAME = re.compile(r"(?i)#(?!\d).*|.*:|.*\b(class ?list|klassenliste)\b.*|section \w{1,3}")
+_NOT_A_NAME = re.compile(r"(?i)#(?!\d).*|.*:|.*\b(class ?list|klassenliste)\b.*")
 _MAIL_FIELD = re.compile(r"(?i)\A(to|cc|bcc): *")
 _BULLET = re.compile(r"\A(?:[-*•]\s+|\d{1,4}[.)]\s*)")
 # A comma and a space, as in `Lee, Ann`, can be part of a name.
@@ -28,7 +28,8 @@ def read(lines: list[str]) -> ClassList:
     skipped, kept = lines[:start], list[str]()
     for line in lines[start:]:
         is_total = SUMMARY.fullmatch(line) and not line.isalpha()
-        (skipped if is_total or _NOT_A_NAME.fullmatch(line) else kept).append(line)
+        is_title = _NOT_A_NAME.fullmatch(line) or SECTION.fullmatch(line)
+        (skipped if is_total or is_title else kept).append(line)
     marks = {n: match[0].strip() for n, line in enumerate(kept) if (match := _BULLET.match(line))}
     # Where most lines are numbered, those above are titles. `1. FC Köln` is not numbered.
     is_numbered = len({*marks.values()}) > 1 or len(marks) == len(kept) > 1

@@ -4,7 +4,6 @@ Each attempt also has a receipt, `Hearts_jdoe_attempt_2026-10-05-09-15-02.txt`, 
 has the person's name. A group has its name in the place of the user's.
 """
 
-import itertools
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -72,8 +71,7 @@ def _find_assignment(starts: list[str], receipts: dict[str, _Receipt]) -> str:
     for start, (_, user) in receipts.items():
         if start.strip().endswith(f"_{user}"):
             return start.strip().removesuffix(user)
-    words = zip(*(start.split("_")[:-1] for start in starts), strict=False)
-    return "".join(f"{each[0]}_" for each in itertools.takewhile(lambda w: len({*w}) == 1, words))
+    return download.shared_prefix(starts, "_")
 
 
 def _parse_time(text: str) -> datetime | None:

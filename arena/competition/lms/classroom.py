@@ -1,6 +1,5 @@
 """Read the checkouts that Classroom 50 and GitHub Classroom make, named as `hw1-jodoe/`."""
 
-import itertools
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -29,9 +28,7 @@ def find_prefix(name: str, items: Items, earlier: Iterable[HandIn]) -> str:
         if known.endswith("-") and any(item.startswith(known) for item in folders):
             return known
     cloned = [item for item in folders if any(map(_marks_checkout, items[item]))]
-    words = zip(*(item.split("-")[:-1] for item in cloned), strict=False)
-    shared = itertools.takewhile(lambda each: len(set(each)) == 1, words)
-    return "".join(f"{each[0]}-" for each in shared) if len(cloned) > 1 else ""
+    return download.shared_prefix(cloned, "-") if len(cloned) > 1 else ""
 
 
 def read(items: Items, prefix: str) -> list[Attempt]:

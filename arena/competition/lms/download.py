@@ -1,5 +1,6 @@
 """Describe a course system's download, and help to split its files by who handed them in."""
 
+import itertools
 import re
 import time
 from collections import defaultdict
@@ -80,6 +81,13 @@ def pop_matching(
     """Remove and return the items whose names match."""
     matches = list(filter(None, map(pattern.fullmatch, items)))
     return [(match, items.pop(match[0])) for match in matches]
+
+
+def shared_prefix(names: list[str], separator: str) -> str:
+    """Return the words that all names start with, each with its separator. Never a last word."""
+    words = zip(*(name.split(separator)[:-1] for name in names), strict=False)
+    shared = itertools.takewhile(lambda each: len(set(each)) == 1, words)
+    return "".join(f"{each[0]}{separator}" for each in shared)
 
 
 def files_of(item: str, contained: list[Member], name: str) -> list[Member]:

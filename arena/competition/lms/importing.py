@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.common import shell
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.common.text import count, join_words, one_line
@@ -53,7 +52,7 @@ def import_class(
         if any(sender.name_quality == NameQuality.ANONYMOUS for sender in senders):
             _refuse_unknown_anonymous(Roster(db), senders)
         files = [filing.store_files(db, attempt.members) for attempt in download.attempts]
-        folder = EntryFolder(competition)
+        folder, trust_dates = EntryFolder(competition), not source.is_dir()
         with people.changing(db) as roster:
             enrolled = enrolment.enrol(roster, enrolment.find(roster, senders), "import", BY)
             ids = (each.id for each in enrolled)
@@ -64,11 +63,13 @@ def import_class(
             stored.sort(key=lambda each: (each.attempt.order, each.attempt.dated))
             for attempt, _, sender_ids in stored:
                 groups.form_team(roster, attempt, sender_ids, download.names_all_members, BY)
-            options = {"allow_older": allow_older, "trust_dates": not source.is_dir()}
-            rows = AttemptFiler(roster, folder, progress, **options).file_all(stored)
+            filer = AttemptFiler(
+                roster, folder, progress, allow_older=allow_older, trust_dates=trust_dates
+            )
+            rows = filer.file_all(stored)
         remarks = [f"{one_line(name)} is nobody's hand-in." for name in download.ignored]
         remarks += folder.clear_example(dry_run)
-        has_order = any(a.order or (a.dated and not source.is_dir()) for a in download.attempts)
+        has_order = any(a.order or (a.dated and trust_dates) for a in download.attempts)
         if not has_order and any(row.outcome == "replaced" for row in rows):
             remarks.append(
                 f"Nothing in {source.name} proves that it is the newer download, so arena takes it "
@@ -149,9 +150,7 @@ def _list_warnings(
             "To file those all the same, import again with --allow-older."
         )
     if out := [row.name for row in rows if row.is_out]:
-        command = shell.format_command(
-            "arena", "roster", roster.db.competition, "--restore", out[0]
-        )
+        command = questions.roster_command(roster, "--restore", out[0])
         yield f"These stay withdrawn or removed: {join_words(out, 20)}. To restore one: {command}"
     if doubts := questions.about_unmatched(roster, [roster.people[each.id] for each in enrolled]):
         yield doubts

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from arena.common import shell
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.common.text import count, join_words
 from arena.competition import class_lists, filing, sync
-from arena.competition.roster import changes, enrolment, people, teams
+from arena.competition.roster import changes, enrolment, people, questions, teams
 from arena.competition.roster.identity import Identity
 from arena.competition.roster.people import Roster
 from arena.config.competitions import CONFIG
@@ -140,4 +139,4 @@ def _describe_entry(roster: Roster, person: Person) -> str:
 
 
 def _restore_command(roster: Roster, person: Person) -> str:
-    return shell.format_command("arena", "roster", roster.db.competition, "--restore", person.name)
+    return questions.roster_command(roster, "--restore", person.name)

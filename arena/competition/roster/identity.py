@@ -84,7 +84,7 @@ def better_origin(one: Origin, other: Origin) -> Origin:
 
 
 def shown_ids(who: Identity | Person) -> list[str]:
-    """Return the ids that people know, the most telling first, and of one kind the latest."""
+    """Return the ids in the order of `SHOWN_KINDS`, and of one kind the latest first."""
     known = (id for id in reversed(who.ids) if kind_of(id) in SHOWN_KINDS)
     return sorted(known, key=lambda id: SHOWN_KINDS.index(kind_of(id)))
 

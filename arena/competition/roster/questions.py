@@ -59,6 +59,11 @@ def refuse_doubts(roster: Roster, found: Sequence[tuple[Identity, Match]]) -> No
         )
 
 
+def roster_command(roster: Roster, *arguments: str) -> str:
+    """Return an `arena roster` command for this competition, ready to paste."""
+    return shell.format_command("arena", "roster", roster.db.competition, *arguments)
+
+
 def _describe(who: Identity | Person) -> str:
     """Return a name with the ids and the address that tell it from another."""
     details = ", ".join(filter(None, [*identity.shown_ids(who), who.email]))
@@ -66,10 +71,9 @@ def _describe(who: Identity | Person) -> str:
 
 
 def _answer(roster: Roster, keep: Person, other: Person) -> str:
-    if any(map("canvas".__eq__, map(identity.kind_of, identity.conflicts(keep.ids, other.ids)))):
+    if "canvas" in map(identity.kind_of, identity.conflicts(keep.ids, other.ids)):
         return "If that is a group, give Canvas's group set to `arena roster --from`."
-    words = "arena", "roster", roster.db.competition, "--merge", keep.name, other.name
-    return f"If so: {shell.format_command(*words)}"
+    return f"If so: {roster_command(roster, '--merge', keep.name, other.name)}"
 
 
 def _shorten(questions: list[str]) -> str:

@@ -47,7 +47,7 @@ def list_rows(roster: Roster) -> list[RosterRow]:
 
 
 def course_id(roster: Roster, entrant: Person) -> str:
-    """Return the entrant's most telling id, or else what their last download had in its place."""
+    """Return the entrant's `main_id`, or else what their last download had in its place."""
     imported = roster.last_import(entrant)
     return identity.main_id(entrant) or (imported.hand_in.id if imported else "")
 
