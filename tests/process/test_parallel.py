@@ -1,3 +1,4 @@
+import gc
 import itertools
 import sys
 import threading
@@ -22,6 +23,15 @@ def test_no_task_begins_after_one_has_failed_in_any_thread():
     assert len(begun) < 200
 
 
+@pytest.fixture
+def no_garbage_collection():
+    """Keep the finalizers of other tests' garbage from running: Python ignores what they raise."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
+@pytest.mark.usefixtures("no_garbage_collection")
 def test_ctrl_c_at_any_point_of_the_wait_ends_the_tasks(monkeypatch):
     """A profiler raises the interrupt at each call and return in turn, once the wait has begun."""
     monkeypatch.setattr(parallel, "_POLL_S", 0.0001)
