@@ -87,7 +87,7 @@ def _supervise(
         on_wait()
         until = time.monotonic() + _TICK_S
         while not (ended := process.has_ended()) and time.monotonic() < until:
-            process.output.add(process.read(10)[0])
+            process.read(10)
         clock.tick(watchdog.inspect(), _TICK_S)
         if not ended and (clock.out_of_time or clock.past_deadline):
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."
@@ -99,7 +99,6 @@ def _supervise(
             return "made a folder that can't be listed, or that lies too deep."
         if size > _MAX_USAGE.size:
             return f"exceeded the limit of {_MAX_USAGE.size // MB} MB in its folder."
-    process.output.add(process.read(0)[0])
     if not process.child.exit_code():
         return None
     process.raise_if_oom_killed()

@@ -31,8 +31,9 @@ class Process:
         self.isolation = launch.isolation
         self._oom_kills_before = 0 if self.isolation.group else count_oom_kills()
         self.child = Child(
-            launch.argv, launch.environment, program.folder, program.handles, self.isolation
-        )
+            launch.argv, launch.environment, program.folder, program.handles, self.isolation,
+            program.stdout_to_stderr,
+        )  # fmt: skip
         self.meter = Meter(self.child.pid, self.isolation)
         self.output = Output(launch.folder_inside, echo)
 

@@ -84,7 +84,9 @@ class Bubblewrap(Confined, frozen=True):
         script = confined.outer_set_up_script(group) + _OUTER_SCRIPT + account
         argv = ["/bin/sh", "-c", script, self.filter_file]
         argv += self._build_arguments(program, limits.scratch_mb, user, writable)
-        argv += children.wrap_command(program.command, limits.stack_mb, set_up)
+        argv += children.wrap_command(
+            program.command, limits.stack_mb, program.stdout_to_stderr, set_up
+        )
         python_path = _SDK_FOLDER, program.packages and _PACKAGES_FOLDER
         environment = self._build_environment(program, "/tmp", _USER, python_path)
         isolation = Isolation(_WRAPPERS, True, "", user, group)

@@ -33,6 +33,8 @@ class Program(Struct, frozen=True):
     """The number of files and folders that the program was installed with."""
     marker_files: tuple[str, ...] = ()
     """Empty files that the program needs in its home folder, if it can't write to /tmp."""
+    stdout_to_stderr: bool = False
+    """Whether the program's stdout is its stderr pipe, which keeps all its output in order."""
 
     def environment_with(self, scratch: str) -> dict[str, str]:
         return {key: value.replace(SCRATCH, scratch) for key, value in self.environment.items()}

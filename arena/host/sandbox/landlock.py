@@ -67,7 +67,9 @@ class Landlock(Confined, frozen=True):
         argv = ["/bin/sh", "-c", confined.outer_set_up_script(group) + 'exec "$@"', "arena"]
         argv += [sys.executable, "-I", "-S", landlock_launcher.__file__, self.policy_file]
         argv += [str(user or 0), folder, scratch, "build" if writable else "bot", program.packages]
-        argv += children.wrap_command(program.command, limits.stack_mb, set_up)
+        argv += children.wrap_command(
+            program.command, limits.stack_mb, program.stdout_to_stderr, set_up
+        )
         python_path = self.sdk, program.packages
         environment = self._build_environment(program, scratch, _user_name(user), python_path)
         return Launch(program, argv, environment, folder, Isolation(1, False, scratch, user, group))

@@ -32,6 +32,6 @@ class Unconfined(Sandbox, frozen=True):
         paths = {"PATH": self.path_variable, "PYTHONPATH": os.pathsep.join(packages)}
         scratch = children.temporary_folder()
         environment = {"TMPDIR": scratch, **os.environ, **paths} | program.environment_with(scratch)
-        argv = children.wrap_command(program.command, limits.stack_mb)
+        argv = children.wrap_command(program.command, limits.stack_mb, program.stdout_to_stderr)
         isolation = children.unconfined_isolation(limits)
         return Launch(program, argv, environment, program.folder, isolation)

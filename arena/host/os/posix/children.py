@@ -25,14 +25,17 @@ _QUICK_REPLY_BYTES = 448
 _START_LOCK = threading.Lock()
 
 
-def wrap_command(command: Sequence[str], stack_mb: int, set_up: str = "") -> list[str]:
+def wrap_command(
+    command: Sequence[str], stack_mb: int, stdout_to_stderr: bool, set_up: str = ""
+) -> list[str]:
     """Wrap a command in a shell that sets the stack size, runs `set_up` and prints an empty line.
 
     That line tells `Child.wait_for_start` that set-up succeeded, so any later failure is the
     program's. The command is passed only as "$@", so the shell never parses it.
     """
     stack = f"ulimit -S -s {min(stack_mb * 1024, hard_limit('stack') // 1024)}; "
-    return ["/bin/sh", "-c", f'{stack}{set_up}echo; exec "$@"', "arena", *command]
+    redirect = " >&2" if stdout_to_stderr else ""
+    return ["/bin/sh", "-c", f'{stack}{set_up}echo; exec "$@"{redirect}', "arena", *command]
 
 
 def unconfined_isolation(limits: Limits) -> Isolation:
@@ -69,7 +72,9 @@ class Child:
         folder: str,
         inherited: Sequence[int],
         isolation: Isolation,
+        stdout_to_stderr: bool,
     ) -> None:
+        """Start the process. `wrap_command` redirects stdout, since the set-up needs it first."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), PIPE)
         options = {"env": environment, "cwd": folder, "pass_fds": inherited, **pipes}
         process = self._process = _start(argv, **options)

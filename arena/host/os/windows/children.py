@@ -42,8 +42,8 @@ _CRASHES = {
 }
 
 
-def wrap_command(command: Sequence[str], stack_mb: int) -> list[str]:
-    """Return the command unchanged: there is no set-up, and the executable sets its stack size."""
+def wrap_command(command: Sequence[str], stack_mb: int, stdout_to_stderr: bool) -> list[str]:
+    """Return the command unchanged. The executable sets its stack size, and `Child` redirects."""
     return list(command)
 
 
@@ -113,12 +113,15 @@ class Child:
         folder: str,
         inherited: Sequence[int],
         isolation: Isolation,
+        stdout_to_stderr: bool,
     ) -> None:
         assert isolation.group
         self._job = isolation.group
         self._stdin, self._stdout, self._stderr = self._pipes = WritePipe(), ReadPipe(), ReadPipe()
         ends = [pipe.child_end for pipe in self._pipes]
         options = dict(zip(("stdin", "stdout", "stderr"), ends, strict=True))
+        if stdout_to_stderr:
+            options["stdout"] = options["stderr"]
         try:
             program = find_program(argv[0], folder, environment["PATH"])
             self._process = self._start_program(
