@@ -49,7 +49,9 @@ def _index_failed(s: Symptoms) -> _Causes:
 def _machine_failed(s: Symptoms) -> _Causes:
     if (gap := s.gaps.get(Guard.PROGRAMS)) and s.search(patterns.CANNOT_START):
         yield Cause(gap, machine_fault=True)
-    words = set(re.findall(r"\w+", s.output.rpartition("\n")[2]))
+    # Prefer the exception's line to the last one, since stdout may be logged after a traceback.
+    reason = s.search(patterns.EXCEPTION_LINE) or s.output.rpartition("\n")[2]
+    words = set(re.findall(r"\w+", reason))
     if words & {os.path.basename(path).partition(".")[0] for path in s.unreadable}:
         yield Cause(s.gaps[Guard.PACKAGES], machine_fault=True)
     yield find_unusable_program(s)

@@ -76,6 +76,7 @@ NO_FILE = (
 )
 CANNOT_START = "Permission denied|EACCES|failed to map segment"
 NO_MODULE = r"No module named '([\w.]+)'"
+EXCEPTION_LINE = r"(?m)^[\w.]*(?:Error|Exception): .*"
 IMPORT_ERROR = "ModuleNotFoundError|ImportError"
 NO_HELPER = (
     r"arena\.h(pp)?: No such file|package Arena does not|symbol: +(variable|class) Arena"

@@ -7,8 +7,9 @@ import pytest
 
 from arena import protocol
 from arena.common.faults import Forfeit
+from arena.common.guards import Guard
 from arena.common.limits import Limits
-from arena.entries.diagnosis import Symptoms, find_misspelt_methods, suggest_fix
+from arena.entries.diagnosis import Symptoms, find_cause, find_misspelt_methods, suggest_fix
 from arena.store.plan import BotVersion
 
 MISSPELT = "class Mine(Bot):\n    def pass_card(self, view): pass\n"
@@ -65,3 +66,22 @@ def test_reading_a_bots_source_raises_no_warning_in_arena(tmp_path, recwarn):
 
 def test_a_bot_that_exceeds_a_limit_at_hello_is_not_told_to_answer_it():
     assert "Use less" in fix_for(Forfeit.from_cause("memory", most=64).as_startup_fault(""))
+
+
+@pytest.mark.parametrize(
+    ("output", "is_machine_fault"),
+    [
+        ("ModuleNotFoundError: No module named 'torch'", True),
+        ("ModuleNotFoundError: No module named 'torch'\nloading the model", True),
+        ("this bot needs torch", True),
+        ("using torch\nZeroDivisionError: division by zero", False),
+        ("ZeroDivisionError: division by zero\nusing torch", False),
+    ],
+)
+def test_an_unreadable_package_is_blamed_wherever_stdout_lands_in_the_log(output, is_machine_fault):
+    bot = BotVersion("owl", "owl", "", ("python", "bot.py"))
+    machine = {"gaps": {Guard.PACKAGES: "Open it."}, "unreadable": ("/packages/torch",)}
+    cause = find_cause(
+        Symptoms(Path("absent"), bot, Limits(), bot.run, "exited", output, **machine)
+    )
+    assert bool(cause and cause.machine_fault) == is_machine_fault
